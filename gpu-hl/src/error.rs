@@ -143,6 +143,11 @@ pub enum FaultKind {
     },
     /// An integer was divided by zero, which gave zero.
     DivisionByZero,
+    /// An assertion did not hold. The lane went on.
+    Assertion {
+        /// What the kernel says of it.
+        message: String,
+    },
 }
 
 impl fmt::Display for Fault {
@@ -156,6 +161,7 @@ impl fmt::Display for Fault {
                 write!(f, ": index {index} is out of range for `{array}`, whose length is {length}")
             }
             FaultKind::DivisionByZero => f.write_str(": integer division by zero"),
+            FaultKind::Assertion { message } => write!(f, ": assertion failed: {message}"),
         }
     }
 }

@@ -122,6 +122,11 @@ pub(crate) trait Device: Any + Controls + Debug + Send + Sync {
         Ok(None)
     }
 
+    /// Whether its kernels keep the checks that their authors skipped, so that a wrong `unsafe` shows.
+    fn checks_everything(&self) -> bool {
+        false
+    }
+
     /// Runs on a deep stack. The kernel needs nothing that the target lacks.
     fn compile(&self, kernel: &Lowered) -> Result<Box<dyn Program>>;
 

@@ -22,6 +22,7 @@ impl Printer<'_> {
             }
             UnaryOp::Abs => self.value(x),
             UnaryOp::CountOnes | UnaryOp::LeadingZeros | UnaryOp::TrailingZeros => self.count_bits(op, x),
+            UnaryOp::ReverseBits => self.reverse_bits(x),
             UnaryOp::Sqrt => self.libm("sqrt", scalar, &[x]),
             UnaryOp::Floor => self.libm("floor", scalar, &[x]),
             UnaryOp::Ceil => self.libm("ceil", scalar, &[x]),
@@ -150,6 +151,27 @@ impl Printer<'_> {
         };
         let x = self.unsigned(x);
         self.helper(stem, scalar, &function("u32 $NAME($T x)", &[&format!("return {count};")]), [x])
+    }
+
+    fn reverse_bits(&mut self, x: Value) -> Code {
+        let scalar = self.kernel.scalar(x);
+        let word = if scalar.size() == 8 { Scalar::U64 } else { Scalar::U32 };
+        let mut statements = vec![format!("{word} y = x;")];
+        if self.dialect.has_ptx() {
+            statements.push(format!(r#"asm("brev.b{} %0, %0;" : "+{}"(y));"#, word.bits(), ptx_register(word)));
+        } else {
+            // Swaps neighbouring bits, then pairs, and so on.
+            statements.extend((0..word.bits().ilog2()).map(|step| {
+                let shift = 1 << step;
+                let mask = self.dialect.int(word, i128::from(u64::MAX) / ((1 << shift) + 1));
+                format!("y = (y & {mask}) << {shift} | (y >> {shift} & {mask});")
+            }));
+        }
+        statements.push(match word.bits() - scalar.bits() {
+            0 => "return ($T)y;".into(),
+            spare => format!("return ($T)(y >> {spare});"),
+        });
+        self.apply("reverse_bits", &function(UNARY, &statements.iter().map(String::as_str).collect::<Vec<_>>()), &[x])
     }
 
     /// Most dividends are within one divisor of their remainder, and a division costs tens of instructions.

@@ -16,6 +16,13 @@ impl Printer<'_> {
         });
     }
 
+    pub(super) fn sleep(&mut self, nanoseconds: Value) {
+        if self.dialect.has_ptx() {
+            let time = self.value(nanoseconds);
+            self.line(format!(r#"asm volatile("nanosleep.u32 %0;" :: "r"({time}));"#));
+        }
+    }
+
     pub(super) fn atomic(&mut self, result: Value, op: AtomicOp, access: &Access, operands: &[Value], order: Ordering) {
         if self.is_never_made(access) {
             return self.define(result, 0);

@@ -61,6 +61,8 @@ impl Printer<'_> {
             Stmt::Fence(scope) => self.fence(*scope),
             Stmt::Shuffle { result, mode, value, operand } => self.shuffle(*result, *mode, *value, *operand),
             Stmt::Vote { result, vote, predicate } => self.vote(*result, *vote, *predicate),
+            Stmt::Sleep(time) => self.sleep(*time),
+            Stmt::Comment(text) => self.comment(text),
             Stmt::Check { ok, site, index } => self.check(*ok, *site, *index),
             Stmt::Broadcast { .. } | Stmt::Line(_) => unreachable!("lowering removes broadcasts and lines"),
         }

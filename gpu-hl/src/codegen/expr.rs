@@ -58,6 +58,10 @@ impl<'a> Printer<'a> {
             Expr::Unary(op, x) => self.unary(result, op, x),
             Expr::Binary(op, x, y) => self.binary(result, op, x, y),
             Expr::Math(function, ref args) => self.math(function, scalar, args),
+            Expr::Fast(approximation, ref args) => match self.approximate(approximation, args) {
+                Some(code) => code,
+                None => self.expression(result, &approximation.exact(args)),
+            },
             Expr::Select(condition, x, y) => self.value(condition).choose(self.value(x), self.value(y)),
             Expr::Cast(x) => self.cast(x, scalar),
             Expr::Bitcast(x) => self.dialect.bitcast(self.value(x), self.kernel.scalar(x), scalar),

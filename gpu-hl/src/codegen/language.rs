@@ -14,7 +14,8 @@ pub enum Language {
 }
 
 impl Language {
-    pub(crate) fn target(self) -> Target {
+    /// The device that [`Kernel::source`] prints for.
+    pub fn target(self) -> Target {
         match self {
             Self::Cuda => Target::NVIDIA,
             Self::OpenCl => Target::PORTABLE,

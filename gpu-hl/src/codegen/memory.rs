@@ -1,4 +1,4 @@
-//! Arrays, loads and stores.
+//! Loads and stores.
 //!
 //! An access to several scalars is split into the widest words that its alignment allows. Devices are little-endian.
 
@@ -7,8 +7,6 @@ use super::prelude::function;
 use super::{Dialect, Printer};
 use crate::ir::{Access, Array, ArrayInfo, CacheHint, Scalar, Space, Value};
 
-/// CUDA refuses more shared memory than this in arrays of a fixed size.
-const MAX_STATIC_SHARED_BYTES: u64 = 48 << 10;
 const MAX_WORD_BYTES: u32 = 16;
 const FIELDS: [char; 4] = ['x', 'y', 'z', 'w'];
 
@@ -69,42 +67,6 @@ impl Word {
 }
 
 impl Printer<'_> {
-    /// Declares the shared arrays, and returns the bytes that a launch must provide for them.
-    pub(super) fn declare_shared(&mut self) -> u32 {
-        let dynamic = self.dialect == Dialect::Cuda && self.kernel.shared_bytes() > MAX_STATIC_SHARED_BYTES;
-        if dynamic {
-            self.line("extern __shared__ __attribute__((aligned(16))) u8 hl_shared[];");
-        }
-        let mut bytes = 0;
-        for (array, info) in self.kernel.arrays.iter() {
-            let Space::Shared { len: len @ 1.. } = info.space else { continue };
-            let (ty, name) = (type_name(stored(info.layout.scalar)), &self.arrays[array]);
-            if dynamic {
-                self.line(format!("{ty}* {name} = ({ty}*)(hl_shared + {bytes});"));
-                bytes += (len * info.layout.size() as u32).next_multiple_of(16);
-            } else {
-                let (space, scalars) = (self.dialect.pick("__shared__", "__local"), len * info.layout.width);
-                self.line(format!("{space} __attribute__((aligned(16))) {ty} {name}[{scalars}];"));
-            }
-        }
-        bytes
-    }
-
-    pub(super) fn declare_private(&mut self, array: Array) {
-        let (info, name) = (&self.kernel.arrays[array], &self.arrays[array]);
-        let scalars = info.fixed_len().unwrap_or(0) * info.layout.width;
-        if scalars == 0 {
-            return;
-        }
-        let declaration = format!("{} {name}[{scalars}] = {{0}};", type_name(stored(info.layout.scalar)));
-        if let Some(hoisted) = &mut self.hoisted {
-            hoisted.push(declaration);
-            self.line(format!("for (int hl_i = 0; hl_i < {scalars}; hl_i++) {name}[hl_i] = 0;"));
-        } else {
-            self.line(declaration);
-        }
-    }
-
     /// Whether `access` is to an array with no elements, which C cannot declare and no index is in range of.
     pub(super) fn is_never_made(&self, access: &Access) -> bool {
         self.kernel.arrays[access.array].fixed_len() == Some(0)
@@ -173,7 +135,8 @@ impl Printer<'_> {
         match self.kernel.arrays[array].space {
             Space::Buffer { writable: false, .. } => self.dialect.pick("const ", "__global const "),
             Space::Buffer { .. } => self.dialect.pick("", "__global "),
-            Space::Shared { .. } => self.dialect.pick("", "__local "),
+            Space::Shared { .. } | Space::Dynamic => self.dialect.pick("", "__local "),
+            Space::Constant { .. } => self.dialect.pick("const ", "__constant "),
             Space::Private { .. } => "",
         }
     }
@@ -197,14 +160,17 @@ impl Printer<'_> {
         if word.scalars == 1 {
             return type_name(word.part).into();
         }
-        let name = format!("{}x{}", word.part, word.parts);
-        let (part, parts) = (type_name(word.part), word.parts);
-        let definition = match (self.dialect, word.part) {
+        self.aliasing_type(word.part, word.parts)
+    }
+
+    pub(super) fn aliasing_type(&mut self, scalar: Scalar, parts: u32) -> String {
+        let (name, part) = (format!("{scalar}x{parts}"), type_name(scalar));
+        let definition = match (self.dialect, scalar) {
             _ if parts == 1 => format!("typedef {part} __attribute__((may_alias)) {name};"),
             // CUDA's own vectors are structs, which take the attribute only where they are defined.
             (Dialect::Cuda, _) => {
                 let fields = Code::list(FIELDS[..parts as usize].iter().map(|field| Code::atom(field.to_string())));
-                let bytes = parts as usize * word.part.size();
+                let bytes = parts as usize * scalar.size();
                 format!("struct __attribute__((may_alias, aligned({bytes}))) {name} {{ {part} {fields}; }};")
             }
             (_, scalar) => {
@@ -221,31 +187,46 @@ impl Printer<'_> {
         name
     }
 
-    fn streams(&self, access: &Access, word: Word) -> bool {
+    /// The name of an access's hint and PTX's operator for it, if it has one that applies.
+    fn cache_operator(&self, access: &Access) -> Option<(&'static str, &'static str)> {
         let is_buffer = matches!(self.kernel.arrays[access.array].space, Space::Buffer { .. });
-        access.hint == CacheHint::Streaming && is_buffer && self.dialect.has_ptx() && word.part.size() >= 4
+        match access.hint {
+            _ if !(is_buffer && self.dialect.has_ptx()) => None,
+            CacheHint::Normal => None,
+            CacheHint::Streaming => Some(("stream", "cs")),
+            CacheHint::Global => Some(("global", "cg")),
+        }
+    }
+
+    /// The type of a word in a register, where nothing is shorter than 32 bits.
+    fn register_type(&mut self, word: Word) -> String {
+        match word.part {
+            part if part.size() >= 4 => self.word_type(word),
+            part => type_name(if part.is_signed() { Scalar::I32 } else { Scalar::U32 }).into(),
+        }
     }
 
     fn read(&mut self, access: &Access, word: Word) -> Code {
         let place = self.place(access, word);
-        if !self.streams(access, word) {
-            return place;
+        if self.plan.arrays[access.array].as_bits {
+            return self.dialect.bitcast(place, word.part.unsigned(), word.part);
         }
+        let Some((hint, operator)) = self.cache_operator(access) else { return place };
         let (stem, path, clobbers) = match self.kernel.arrays[access.array].space {
-            Space::Buffer { writable: false, .. } => ("stream_constant", ".nc", ""),
-            _ => ("stream_in", "", r#" : "memory""#),
+            Space::Buffer { writable: false, .. } => ("constant", ".nc", ""),
+            _ => ("in", "", r#" : "memory""#),
         };
         let (ty, suffix, (numbers, outputs)) = (self.word_type(word), word.ptx_suffix(), word.ptx_operands(0, "="));
-        let instruction = format!("ld.global.cs{path}.{suffix} {numbers}, [%{}];", word.parts);
+        let instruction = format!("ld.global.{operator}{path}.{suffix} {numbers}, [%{}];", word.parts);
         let definition = function(
             &format!("{ty} $NAME({}const void* from)", self.dialect.pick("", "__global ")),
             &[
-                &format!("{ty} word = {};", self.dialect.pick("{}", "0")),
+                &format!("{} word = {};", self.register_type(word), self.dialect.pick("{}", "0")),
                 &format!(r#"asm volatile("{instruction}" : {outputs} : "l"(from){clobbers});"#),
                 "return word;",
             ],
         );
-        self.helper(&format!("{stem}{}", word.parts), word.part, &definition, [place.prefix("&")])
+        self.helper(&format!("{hint}_{stem}{}", word.parts), word.part, &definition, [place.prefix("&")])
     }
 
     /// The statement that stores `values` as one word.
@@ -258,22 +239,28 @@ impl Printer<'_> {
             Dialect::Cuda => format!("{ty}{{{parts}}}"),
             Dialect::OpenCl { .. } => format!("({ty})({parts})"),
         };
-        if !self.streams(access, word) {
-            return format!("{place} = {data};");
-        }
+        let Some((hint, operator)) = self.cache_operator(access) else { return format!("{place} = {data};") };
+        let ty = self.register_type(word);
         let (suffix, (numbers, inputs)) = (word.ptx_suffix(), word.ptx_operands(1, ""));
         let definition = function(
             &format!("void $NAME({}void* to, {ty} word)", self.dialect.pick("", "__global ")),
-            &[&format!(r#"asm volatile("st.global.cs.{suffix} [%0], {numbers};" :: "l"(to), {inputs} : "memory");"#)],
+            &[&format!(
+                r#"asm volatile("st.global.{operator}.{suffix} [%0], {numbers};" :: "l"(to), {inputs} : "memory");"#
+            )],
         );
         let args = [place.prefix("&"), Code::atom(data)];
-        format!("{};", self.helper(&format!("stream_out{}", word.parts), word.part, &definition, args))
+        format!("{};", self.helper(&format!("{hint}_out{}", word.parts), word.part, &definition, args))
     }
 
     /// One value as it is, or several short ones side by side in a `U32`.
     fn pack(&mut self, values: &[Value]) -> Option<Code> {
         if let [value] = *values {
             return Some(self.value(value));
+        }
+        let bits = self.kernel.scalar(values[0]).bits();
+        let append = |high: i128, &value| Some(high << bits | self.constant(value)? & ((1 << bits) - 1));
+        if let Some(constant) = values.iter().rev().try_fold(0, append) {
+            return Some(self.dialect.int(Scalar::U32, constant));
         }
         let fields = values.iter().zip(0..).map(|(&value, i)| {
             let bits = self.unsigned(value).cast(Scalar::U32);

@@ -9,7 +9,9 @@ mod atomic;
 mod code;
 mod control;
 mod convert;
+mod debug;
 mod expr;
+mod fast;
 mod fault;
 mod image;
 mod language;
@@ -22,6 +24,7 @@ mod prelude;
 #[cfg(test)]
 pub(crate) mod samples;
 mod signature;
+mod storage;
 mod subgroup;
 #[cfg(test)]
 mod tests;
@@ -70,6 +73,8 @@ pub(crate) struct Source {
     pub slots: Vec<Slot>,
     /// The shared memory that each launch must ask for. Only CUDA has any.
     pub dynamic_shared_bytes: u32,
+    /// The most that a launch may come to, with what it asks for itself.
+    pub max_dynamic_shared_bytes: u32,
     pub fast_math: bool,
 }
 
@@ -100,12 +105,15 @@ pub(crate) fn print(lowered: &Lowered, dialect: Dialect) -> Source {
     let entry = names::entry(&kernel.name);
     let (heading, slots) = printer.signature(&entry);
     let dynamic_shared_bytes = printer.declare_shared();
+    let max_dynamic_shared_bytes =
+        kernel.dynamic_array().map_or(dynamic_shared_bytes, |_| lowered.target.max_shared_bytes);
+    printer.declare_constants();
     printer.declare_fault();
     printer.statements(&kernel.body);
     printer.report_fault();
     let function = format!("{heading} {{\n{}}}\n", printer.out);
     let text = printer.prelude.before(&function, dialect, kernel);
-    Source { text, entry, slots, dynamic_shared_bytes, fast_math: kernel.fast_math }
+    Source { text, entry, slots, dynamic_shared_bytes, max_dynamic_shared_bytes, fast_math: kernel.fast_math }
 }
 
 /// The tables of strings hold what each thing is called in the text, once it has been declared.

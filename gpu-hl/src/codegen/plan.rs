@@ -5,7 +5,7 @@
 use std::collections::BTreeSet;
 
 use crate::ir::{
-    Arena, Array, Expr, Extent, Image, ImageFact, Kernel, Label, Lowered, Ordering, SiteKind, Stmt, Value, Var,
+    Arena, Array, Builtin, Expr, Extent, Image, ImageFact, Kernel, Label, Lowered, Ordering, SiteKind, Stmt, Value, Var,
 };
 
 /// The most operations that nest in one printed expression.
@@ -45,6 +45,11 @@ enum After {
 pub(super) struct ArrayUse {
     pub length: bool,
     pub atomic: bool,
+    pub accessed: bool,
+    /// Whether the lanes of a subgroup may use different indices at once.
+    pub scattered: bool,
+    /// Whether a constant array of floats is declared as integers.
+    pub as_bits: bool,
 }
 
 pub(super) struct Plan<'a> {
@@ -94,6 +99,7 @@ impl<'a> Plan<'a> {
             },
             statements: Vec::new(),
             loops: Vec::new(),
+            may_vary: kernel.values.map(|_| false),
             loop_ends: kernel.labels.map(|()| 0),
             assignments: kernel.vars.map(|_| Vec::new()),
         };
@@ -142,6 +148,8 @@ struct Survey<'a> {
     plan: Plan<'a>,
     statements: Vec<&'a Stmt>,
     loops: Vec<Label>,
+    /// A quick guess at whether a value differs between lanes. Only speed rests on it.
+    may_vary: Arena<Value, bool>,
     /// The position after each loop.
     loop_ends: Arena<Label, usize>,
     assignments: Arena<Var, Vec<usize>>,
@@ -158,8 +166,23 @@ impl<'a> Survey<'a> {
         let position = self.statements.len();
         self.statements.push(stmt);
         stmt.operands().into_iter().for_each(|value| self.note_use(value, position));
+        let may_vary = match stmt {
+            Stmt::Let(_, Expr::Builtin(builtin)) => {
+                matches!(builtin, Builtin::GlobalId(_) | Builtin::LocalId(_) | Builtin::LocalIndex | Builtin::Lane)
+            }
+            Stmt::Let(..) | Stmt::Load(..) | Stmt::For { .. } => stmt.operands().iter().any(|&x| self.may_vary[x]),
+            _ => true,
+        };
         for &value in stmt.results() {
             self.plan.uses[value].loops = self.loops.len();
+            self.may_vary[value] = may_vary;
+        }
+        if let Stmt::For { counter, .. } = *stmt {
+            self.may_vary[counter] = may_vary;
+        }
+        if let Some((access, _)) = stmt.access() {
+            self.plan.arrays[access.array].accessed = true;
+            self.plan.arrays[access.array].scattered |= self.may_vary[access.index];
         }
         if let Some((access, 2..)) = stmt.access() {
             // It may take several words, each with its own address.

@@ -36,7 +36,9 @@ impl Prelude {
     pub(super) fn before(self, function: &str, dialect: Dialect, kernel: &Kernel) -> String {
         let code = format!("{}\n{}{function}", self.types, self.functions);
         // No name of the user's can be one of the words that are looked for.
-        let words: FxHashSet<_> = code.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').collect();
+        let lines = code.lines().filter(|line| !line.trim_start().starts_with("//"));
+        let words: FxHashSet<_> =
+            lines.flat_map(|line| line.split(|c: char| !c.is_ascii_alphanumeric() && c != '_')).collect();
         let mut text = String::new();
         if dialect != Dialect::Cuda {
             text += &format!("#pragma OPENCL FP_CONTRACT {}\n", if kernel.fast_math { "ON" } else { "OFF" });

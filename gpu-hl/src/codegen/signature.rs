@@ -1,6 +1,7 @@
 //! A kernel's parameters: how they are printed, and what a launch passes for each.
 
 use super::code::{stored, type_name};
+use super::storage::DYNAMIC_SHARED;
 use super::{Dialect, Printer};
 use crate::ir::{Array, ImageFact, Param, Scalar, Space};
 
@@ -13,6 +14,10 @@ pub(crate) enum Slot {
     Offset { argument: usize },
     /// A buffer's size divided by `element_bytes`, as an unsigned integer of `bytes`. Absent if nothing needs it.
     Length { argument: usize, element_bytes: usize, bytes: usize },
+    /// OpenCL only: local memory for the dynamic shared array, of at least the launch's bytes.
+    Shared,
+    /// The launch's dynamic shared memory divided by `element_bytes`, otherwise as `Length`.
+    SharedLength { element_bytes: usize, bytes: usize },
     /// The low `bytes` of a scalar.
     Scalar { argument: usize, bytes: usize },
     /// In CUDA, an image's surface object. In OpenCL, its memory object.
@@ -46,12 +51,22 @@ impl Printer<'_> {
                 }
             }
         }
+        if let Some(array) = self.kernel.dynamic_array() {
+            if self.dialect != Dialect::Cuda {
+                // The driver aligns it to its type.
+                params.push((format!("__local uint4* {DYNAMIC_SHARED}"), Slot::Shared));
+            }
+            self.length_param(array, |element_bytes, bytes| Slot::SharedLength { element_bytes, bytes }, &mut params);
+        }
         if self.lowered.has_checks() {
             params.push((format!("{}u32* fault_record", self.dialect.pick("", "__global ")), Slot::Record));
             params.push(("u32 fault_tag".into(), Slot::Tag));
         }
         let bounds = self.kernel.group_size.map_or(String::new(), |[x, y, z]| match self.dialect {
-            Dialect::Cuda => format!("__launch_bounds__({}) ", x * y * z),
+            Dialect::Cuda => {
+                let groups = self.kernel.groups_per_unit.map(|groups| format!(", {groups}")).unwrap_or_default();
+                format!("__launch_bounds__({}{groups}) ", x * y * z)
+            }
             Dialect::OpenCl { .. } => format!("__attribute__((reqd_work_group_size({x}, {y}, {z}))) "),
         });
         let start =
@@ -77,9 +92,14 @@ impl Printer<'_> {
             self.line(format!("{pointer} {name} = ({pointer})({memory} + {offset});"));
             self.any_offset.get_or_insert(offset);
         }
-        if usage.length {
-            let (scalar, length) = (self.length_type(), self.names.user(&format!("{name}_len")));
-            let slot = Slot::Length { argument, element_bytes: info.layout.size(), bytes: scalar.size() };
+        self.length_param(array, |element_bytes, bytes| Slot::Length { argument, element_bytes, bytes }, params);
+    }
+
+    /// `slot` is given the sizes of an element and of the length.
+    fn length_param(&mut self, array: Array, slot: impl Fn(usize, usize) -> Slot, params: &mut Vec<(String, Slot)>) {
+        if self.plan.arrays[array].length {
+            let (scalar, length) = (self.length_type(), self.names.user(&format!("{}_len", self.arrays[array])));
+            let slot = slot(self.kernel.arrays[array].layout.size(), scalar.size());
             params.push((format!("{} {length}", type_name(scalar)), slot));
             self.lengths[array] = length;
         }

@@ -1,7 +1,9 @@
 //! A kernel and the things that its statements refer to.
 
+use std::sync::Arc;
+
 use super::arena::handle;
-use super::{Arena, Block, Image, ImageInfo, Layout, Scalar};
+use super::{Arena, Block, Constant, Image, ImageInfo, Layout, Scalar};
 
 handle!(
     /// A scalar that never changes. It can be used until the block that defines it ends.
@@ -12,7 +14,7 @@ handle!(
     pub Var
 );
 handle!(
-    /// Indexed memory: a buffer parameter, or a group-shared or private array.
+    /// Indexed memory: a buffer parameter, or a group-shared, private or constant array.
     pub Array
 );
 handle!(
@@ -41,6 +43,10 @@ pub struct Kernel {
     pub(crate) body: Block,
     /// The only group size it may be launched with, if it has one.
     pub(crate) group_size: Option<[u32; 3]>,
+    /// The only subgroup width it may be compiled for, if it has one.
+    pub(crate) subgroup_width: Option<u32>,
+    /// How many groups a compute unit should have the registers for.
+    pub(crate) groups_per_unit: Option<u32>,
     /// Whether float operations may be fused and approximated.
     pub(crate) fast_math: bool,
 }
@@ -61,9 +67,19 @@ impl Kernel {
         private.map(|(_, array)| array.fixed_bytes()).fold(0, u64::saturating_add)
     }
 
-    /// The bytes of shared arrays that a group has, each starting on a multiple of 16.
+    pub(crate) fn constant_bytes(&self) -> u64 {
+        let constant = self.arrays.iter().filter(|(_, array)| array.table.is_some());
+        constant.map(|(_, array)| array.fixed_bytes()).fold(0, u64::saturating_add)
+    }
+
+    /// The shared array that a launch gives its size, if there is one.
+    pub(crate) fn dynamic_array(&self) -> Option<Array> {
+        self.arrays.iter().find(|(_, array)| array.space == Space::Dynamic).map(|(array, _)| array)
+    }
+
+    /// The bytes of fixed shared arrays that a group has, each starting on a multiple of 16.
     pub(crate) fn shared_bytes(&self) -> u64 {
-        let shared = self.arrays.iter().filter(|(_, array)| matches!(array.space, Space::Shared { .. }));
+        let shared = self.arrays.iter().filter(|(_, array)| array.space.is_shared() && array.view_of.is_none());
         shared.map(|(_, array)| array.fixed_bytes().next_multiple_of(16)).fold(0, u64::saturating_add)
     }
 }
@@ -90,18 +106,31 @@ pub(crate) struct ArrayInfo {
     pub space: Space,
     /// What the address of element 0 is a multiple of. Lowering raises it from the scalar's size, up to 16.
     pub align: u32,
+    /// For a shared array with no memory of its own, the one whose bytes it is. That is earlier, and is no view.
+    pub view_of: Option<Array>,
+    /// Whether the kernel's author vouches that this shared array is written before it is read.
+    pub skips_clearing: bool,
+    /// What a constant array holds.
+    pub table: Option<Arc<Table>>,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) struct Table {
+    pub scalars: Vec<Constant>,
+    /// The least and the greatest of them, if they are integers.
+    pub bounds: Option<(i128, i128)>,
 }
 
 impl ArrayInfo {
     /// The number of elements, unless the launch decides it.
     pub(crate) fn fixed_len(&self) -> Option<u32> {
         match self.space {
-            Space::Buffer { .. } => None,
-            Space::Shared { len } | Space::Private { len } => Some(len),
+            Space::Buffer { .. } | Space::Dynamic => None,
+            Space::Shared { len } | Space::Private { len } | Space::Constant { len } => Some(len),
         }
     }
 
-    fn fixed_bytes(&self) -> u64 {
+    pub(crate) fn fixed_bytes(&self) -> u64 {
         u64::from(self.fixed_len().unwrap_or(0)) * self.layout.size() as u64
     }
 }
@@ -119,6 +148,20 @@ pub(crate) enum Space {
     Shared { len: u32 },
     /// One for each lane, cleared by its `DeclareArray`. In a lowered kernel, an unused one has no elements.
     Private { len: u32 },
+    /// Like `Shared`, with as many elements as fit the launch's dynamic shared memory. A kernel has at most one.
+    Dynamic,
+    /// Read-only data that is part of the kernel.
+    Constant { len: u32 },
+}
+
+impl Space {
+    pub(crate) fn is_shared(self) -> bool {
+        matches!(self, Self::Shared { .. } | Self::Dynamic)
+    }
+
+    pub(crate) fn is_read_only(self) -> bool {
+        matches!(self, Self::Buffer { writable: false, .. } | Self::Constant { .. })
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -155,13 +198,14 @@ pub(crate) enum SiteKind {
         width: u32,
     },
     DivisionByZero,
+    Assertion(Box<str>),
 }
 
 /// A length that is the same for every lane, so that a fault need not carry it until the lane ends.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Extent {
     Fixed(u64),
-    /// Of a buffer without `same_length`.
+    /// Of a buffer without `same_length`, or of the dynamic shared array.
     Length(Array),
     Param(ScalarParam),
     /// Along an axis.

@@ -41,19 +41,23 @@ pub use kernel::{Array, Kernel, Label, Value, Var};
 pub use ops::{AtomicOp, BinaryOp, Builtin, MathFn, Ordering, Scope, Shuffle, UnaryOp, Vote};
 pub use scalar::{Constant, Layout, Scalar};
 pub use stmt::{Access, CacheHint};
+pub use target::{Architecture, Target};
 
 pub(crate) use arena::{Arena, Handle};
 pub(crate) use image::{ImageAccess, ImageFact, ImageInfo, ImageUse, MAX_IMAGE_EXTENT};
 pub(crate) use kernel::{
-    ArrayInfo, Extent, Param, ScalarParam, ScalarParamInfo, Site, SiteInfo, SiteKind, Space, ValueInfo, VarInfo,
+    ArrayInfo, Extent, Param, ScalarParam, ScalarParamInfo, Site, SiteInfo, SiteKind, Space, Table, ValueInfo, VarInfo,
 };
 pub(crate) use lower::{Lowered, Variant};
+pub(crate) use ops::Approximation;
 pub(crate) use stack::with_deep_stack;
 pub(crate) use stmt::{Block, Expr, Stmt};
-pub(crate) use target::Target;
 
 /// How deeply blocks, loops and `if`s may nest in a kernel.
 pub const MAX_DEPTH: usize = 1024;
 
 /// How many bytes of private arrays a lane may have.
 pub const MAX_PRIVATE_BYTES: usize = 8192;
+
+/// How many bytes of constant arrays a kernel may have.
+pub const MAX_CONSTANT_BYTES: usize = 64 << 10;

@@ -1,6 +1,6 @@
 //! The operations, what each means, and the types it takes. They mean the same on every device.
 
-use super::Scalar;
+use super::{Expr, Scalar, Value};
 
 /// An operation on one value. The result has the operand's type unless stated.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -18,6 +18,8 @@ pub enum UnaryOp {
     LeadingZeros,
     /// The number of zero bits below an integer's lowest one, as `U32`.
     TrailingZeros,
+    /// An integer with its bits in the opposite order.
+    ReverseBits,
     /// The correctly rounded square root of a float.
     Sqrt,
     /// A float rounded down.
@@ -43,6 +45,7 @@ impl UnaryOp {
             Self::Neg | Self::Abs => (x != Scalar::Bool).then_some(x),
             Self::Not => (!x.is_float()).then_some(x),
             Self::CountOnes | Self::LeadingZeros | Self::TrailingZeros => x.is_integer().then_some(Scalar::U32),
+            Self::ReverseBits => x.is_integer().then_some(x),
             Self::Sqrt | Self::Floor | Self::Ceil | Self::Trunc | Self::Round | Self::RoundTiesEven => {
                 x.is_float().then_some(x)
             }
@@ -159,6 +162,25 @@ math_functions! {
     Erf "erf" 1, Erfc "erfc" 1, Gamma "tgamma" 1, LnGamma "lgamma" 1,
     Pow "pow" 2, Atan2 "atan2" 2, Hypot "hypot" 2, Remainder "remainder" 2, NextAfter "nextafter" 2,
     MulAdd "fma" 3,
+}
+
+/// A function of `F32`s that some hardware has a quick, inexact instruction for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Approximation {
+    Math(MathFn),
+    Sqrt,
+    Div,
+}
+
+impl Approximation {
+    /// What other hardware computes instead.
+    pub(crate) fn exact(self, args: &[Value]) -> Expr {
+        match self {
+            Self::Math(function) => Expr::Math(function, args.into()),
+            Self::Sqrt => Expr::Unary(UnaryOp::Sqrt, args[0]),
+            Self::Div => Expr::Binary(BinaryOp::Div, args[0], args[1]),
+        }
+    }
 }
 
 /// Where a lane is in its launch. Axes are 0, 1 and 2; each is a `U32` unless stated.

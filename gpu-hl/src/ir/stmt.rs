@@ -3,8 +3,8 @@
 use smallvec::SmallVec;
 
 use super::{
-    Array, AtomicOp, BinaryOp, Builtin, Constant, Image, ImageAccess, ImageFact, ImageUse, Label, MathFn, Ordering,
-    ScalarParam, Scope, Shuffle, Site, UnaryOp, Value, Var, Vote,
+    Approximation, Array, AtomicOp, BinaryOp, Builtin, Constant, Image, ImageAccess, ImageFact, ImageUse, Label,
+    MathFn, Ordering, ScalarParam, Scope, Shuffle, Site, UnaryOp, Value, Var, Vote,
 };
 
 pub(crate) type Block = Vec<Stmt>;
@@ -15,7 +15,7 @@ pub(crate) type Values = SmallVec<[Value; 4]>;
 pub(crate) enum Expr {
     Const(Constant),
     Param(ScalarParam),
-    /// A buffer's number of elements: `U64`, or `U32` when lowered for narrow addresses.
+    /// The number of elements of a buffer or the dynamic shared array: `U64`, or `U32` when lowered for narrow addresses.
     Length(Array),
     Image(Image, ImageFact),
     /// When lowered for narrow addresses, every builtin is `U32`.
@@ -24,6 +24,7 @@ pub(crate) enum Expr {
     /// When lowered, an integer divisor is never zero.
     Binary(BinaryOp, Value, Value),
     Math(MathFn, Values),
+    Fast(Approximation, Values),
     /// The second if the first is true, else the third.
     Select(Value, Value, Value),
     /// Rust's `as`, to the result's type. `Bool` becomes 0 or 1; nothing is cast to `Bool`.
@@ -39,7 +40,7 @@ impl Expr {
             Self::Unary(_, x) | Self::Cast(x) | Self::Bitcast(x) => Values::from_slice(&[x]),
             Self::Binary(_, x, y) => Values::from_slice(&[x, y]),
             Self::Select(c, x, y) => Values::from_slice(&[c, x, y]),
-            Self::Math(_, ref args) => args.clone(),
+            Self::Math(_, ref args) | Self::Fast(_, ref args) => args.clone(),
         }
     }
 }
@@ -53,6 +54,8 @@ pub enum CacheHint {
     Normal,
     /// It will not be touched again soon.
     Streaming,
+    /// It is best kept only in the cache that all groups share, as is data that goes from one group to another.
+    Global,
 }
 
 /// A place in an array, for moving several adjacent scalars at once.
@@ -67,6 +70,8 @@ pub struct Access {
     pub(crate) stride: u32,
     pub(crate) offset: u32,
     pub(crate) hint: CacheHint,
+    /// Whether the kernel's author vouches that it is in range.
+    pub(crate) unchecked: bool,
     /// Set by lowering: where this `Bool` is false, nothing is touched and results are zero.
     pub(crate) guard: Option<Value>,
 }
@@ -74,7 +79,7 @@ pub struct Access {
 impl Access {
     /// Row `index` of `array`, seen as rows of `stride` scalars.
     pub fn new(array: Array, index: Value, stride: u32) -> Self {
-        Self { array, index, stride, offset: 0, hint: CacheHint::Normal, guard: None }
+        Self { array, index, stride, offset: 0, hint: CacheHint::Normal, unchecked: false, guard: None }
     }
 
     /// Starts `offset` scalars into the row.
@@ -87,6 +92,15 @@ impl Access {
     #[must_use]
     pub fn hint(self, hint: CacheHint) -> Self {
         Self { hint, ..self }
+    }
+
+    /// Leaves out the check of its index. The host device checks and reports it all the same.
+    ///
+    /// # Safety
+    /// The row is in range whenever the access runs, in every launch of the kernel.
+    #[must_use]
+    pub unsafe fn unchecked(self) -> Self {
+        Self { unchecked: true, ..self }
     }
 }
 
@@ -154,6 +168,10 @@ pub(crate) enum Stmt {
         result: Value,
         value: Value,
     },
+    /// Lets others run for about this many nanoseconds, a `U32`, where the device can.
+    Sleep(Value),
+    /// Any text, for readers of generated source.
+    Comment(Box<str>),
     /// Records a fault where `ok` is false, and goes on. `index` is an integer, recorded as if cast to `U64`.
     Check {
         ok: Value,
@@ -178,6 +196,7 @@ impl Stmt {
             Self::Store(access, operands) | Self::Atomic { access, operands, .. } => with_access(access, operands),
             Self::Declare(_, x)
             | Self::Assign(_, x)
+            | Self::Sleep(x)
             | Self::If { condition: x, .. }
             | Self::Vote { predicate: x, .. }
             | Self::Broadcast { value: x, .. } => Values::from_slice(&[*x]),
@@ -191,6 +210,7 @@ impl Stmt {
             | Self::Break(_)
             | Self::Barrier(_)
             | Self::Fence(_)
+            | Self::Comment(_)
             | Self::Line(_) => Values::new(),
         }
     }

@@ -2,8 +2,11 @@
 
 /// The facts that shape a kernel's code. It names no back end.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Target {
-    /// A power of two from 1 to 64.
+#[non_exhaustive]
+pub struct Target {
+    /// The hardware whose instructions and tuning apply.
+    pub architecture: Architecture,
+    /// The lanes in a subgroup: a power of two from 1 to 64.
     pub subgroup_width: u32,
     /// The most lanes in a group.
     pub max_group_size: u32,
@@ -17,15 +20,33 @@ pub(crate) struct Target {
     pub max_group_private_bytes: u64,
     /// How many adjacent bytes a lane should move at once for speed; 1 where items are best taken one a lane.
     pub vector_bytes: u32,
+    /// Whether it computes with `f64`.
     pub f64: bool,
+    /// Whether it has atomics of 64 bits.
     pub atomics_64: bool,
     /// Whether a group that has started keeps running while another waits for it, as look-back needs.
     pub forward_progress: bool,
 }
 
+/// A family of hardware.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Architecture {
+    /// An NVIDIA GPU, through CUDA or OpenCL, or the host device posing as one.
+    Nvidia {
+        /// The compute capability's first number: 9 for an H100.
+        major: u32,
+        /// Its second number.
+        minor: u32,
+    },
+    /// Anything else.
+    Other,
+}
+
 impl Target {
     /// A current NVIDIA GPU, such as an H100.
-    pub(crate) const NVIDIA: Self = Self {
+    pub const NVIDIA: Self = Self {
+        architecture: Architecture::Nvidia { major: 9, minor: 0 },
         subgroup_width: 32,
         max_group_size: 1024,
         max_group_extent: [1024, 1024, 64],
@@ -39,7 +60,8 @@ impl Target {
     };
 
     /// A device of which only a common OpenCL GPU's abilities are assumed.
-    pub(crate) const PORTABLE: Self = Self {
+    pub const PORTABLE: Self = Self {
+        architecture: Architecture::Other,
         subgroup_width: 1,
         max_group_size: 256,
         max_group_extent: [256, 256, 64],

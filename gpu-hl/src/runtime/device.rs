@@ -145,7 +145,8 @@ impl Device {
         self.target().max_group_size
     }
 
-    pub(crate) fn target(&self) -> &Target {
+    /// The facts that shape a kernel's code, for choosing what to build.
+    pub fn target(&self) -> &Target {
         self.0.raw.target()
     }
 

@@ -15,7 +15,7 @@ use super::properties::describe;
 use crate::Result;
 use crate::backend::driver::unavailable;
 use crate::backend::{self, DeviceInfo, Version};
-use crate::ir::Target;
+use crate::ir::{Architecture, Target};
 
 /// Finds an NVRTC for a driver's version.
 pub(super) type LoadNvrtc = fn(c_int) -> Result<Nvrtc, LoadError>;
@@ -97,6 +97,7 @@ impl backend::Adapter for Adapter {
 
     fn open(&self) -> Result<Box<dyn backend::Device>> {
         let compiler = self.compiler()?;
+        let Version { major, minor } = self.info.compute_capability.unwrap_or_default();
         // The other limits are the same for every compute capability.
         let max_shared_bytes = self.attribute(Attribute::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)?;
         let context = Arc::new(Context::retain(&self.cu, self.device, &self.info.name)?);
@@ -106,7 +107,7 @@ impl backend::Adapter for Adapter {
         Ok(Box::new(Device {
             context,
             compiler,
-            target: Target { max_shared_bytes, ..Target::NVIDIA },
+            target: Target { architecture: Architecture::Nvidia { major, minor }, max_shared_bytes, ..Target::NVIDIA },
             concurrent_managed_access: self.attribute(Attribute::CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS)? != 0,
             cooperative_launch: self.attribute(Attribute::CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH)? != 0,
             // The driver counts down from 0, the default.

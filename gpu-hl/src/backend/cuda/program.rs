@@ -18,10 +18,14 @@ impl Program {
     /// # Safety
     /// `cubin` is whole, and was compiled from `source`.
     pub(super) unsafe fn load(context: &Arc<Context>, cubin: &[u8], source: Source) -> Result<Self> {
-        let Source { entry, slots, dynamic_shared_bytes, .. } = source;
+        let Source { entry, slots, dynamic_shared_bytes, max_dynamic_shared_bytes, .. } = source;
         // SAFETY: the caller vouches for the image.
         let module = unsafe { Module::load(context, cubin) }?;
-        Ok(Self { function: Function::new(module, &entry, dynamic_shared_bytes)?, slots })
+        let function = Function::new(module, &entry, dynamic_shared_bytes)?;
+        if max_dynamic_shared_bytes > dynamic_shared_bytes {
+            function.allow_shared(max_dynamic_shared_bytes)?;
+        }
+        Ok(Self { function, slots })
     }
 }
 

@@ -58,7 +58,8 @@ impl Queue {
     unsafe fn word(&self, cu: &Driver, launch: &Launch<'_>, slot: Slot) -> Result<u64> {
         Ok(match slot {
             Slot::Buffer { argument } => address(launch.region(argument)?)?,
-            Slot::Offset { .. } => 0,
+            Slot::Offset { .. } | Slot::Shared => 0,
+            Slot::SharedLength { element_bytes, .. } => (launch.extras.shared_bytes as usize / element_bytes) as u64,
             Slot::Image { argument } => launch.image::<Image>(argument)?.0.surface(),
             Slot::Sampler { argument } => {
                 launch.texture(argument).and_then(|(image, sampler)| Image::texture(image, sampler))?

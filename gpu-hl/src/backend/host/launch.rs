@@ -38,6 +38,8 @@ pub(super) struct Job {
     pub group: [u32; 3],
     /// The most groups in a batch.
     pub batch_groups: u32,
+    /// The dynamic shared memory of each group.
+    pub dynamic_bytes: usize,
     arguments: Vec<OwnedArgument>,
     record: Option<HostRecord>,
     tag: u32,
@@ -69,6 +71,7 @@ impl Job {
             grid: launch.grid,
             group: launch.group,
             batch_groups: (lanes / launch.group.iter().product::<u32>()).clamp(1, launch.grid[0]),
+            dynamic_bytes: launch.extras.shared_bytes as usize,
             arguments: arguments.collect(),
             record: launch.record.map(|record| own::<HostRecord>(record).clone()),
             tag: launch.tag,

@@ -82,6 +82,15 @@ impl Allocation {
         })
     }
 
+    /// A copy of a few bytes.
+    pub(super) fn holding(bytes: &[u8]) -> Self {
+        let refused = |_| std::alloc::handle_alloc_error(Layout::for_value(bytes));
+        let copy = Self::new(bytes.len()).unwrap_or_else(refused);
+        // SAFETY: the allocation is as long as `bytes`, and nothing else has it yet.
+        unsafe { copy.start.as_ptr().copy_from_nonoverlapping(bytes.as_ptr(), bytes.len()) };
+        copy
+    }
+
     fn layout(bytes: usize) -> Option<Layout> {
         Layout::from_size_align(bytes.max(1), 16).ok()
     }

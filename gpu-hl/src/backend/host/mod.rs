@@ -105,6 +105,10 @@ impl Device for HostDevice {
         Ok(Box::new(HostQueue::new(self.threads.clone())?))
     }
 
+    fn checks_everything(&self) -> bool {
+        true
+    }
+
     fn compile(&self, kernel: &Lowered) -> Result<Box<dyn Program>> {
         if let Some(nvrtc) = &self.nvrtc {
             nvrtc.compile_kernel(kernel)?;

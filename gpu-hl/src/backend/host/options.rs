@@ -1,6 +1,6 @@
 //! How the host device can be made to behave like other devices.
 
-use crate::ir::Target;
+use crate::ir::{Architecture, Target};
 use crate::{Error, Result};
 
 /// Settings of the host device, for testing without a GPU the paths that a GPU takes.
@@ -19,7 +19,8 @@ pub struct HostOptions {
 impl Default for HostOptions {
     fn default() -> Self {
         // Consecutive items in consecutive lanes are moved as one slice, so a lane is best given one item.
-        Self { target: Target { vector_bytes: 1, ..Target::NVIDIA }, seed: None, cuda_capability: None }
+        let target = Target { architecture: Architecture::Other, vector_bytes: 1, ..Target::NVIDIA };
+        Self { target, seed: None, cuda_capability: None }
     }
 }
 
@@ -49,7 +50,8 @@ impl HostOptions {
     /// no GPU or driver, but opening the device fails without NVRTC. This implies [`like_h100`](Self::like_h100).
     #[must_use]
     pub fn compile_for_cuda(self, capability: u32) -> Self {
-        Self { cuda_capability: Some(capability), ..self.like_h100() }
+        let architecture = Architecture::Nvidia { major: capability / 10, minor: capability % 10 };
+        Self { target: Target { architecture, ..Target::NVIDIA }, cuda_capability: Some(capability), ..self }
     }
 
     pub(super) fn target(&self) -> Result<Target> {

@@ -23,7 +23,7 @@ impl Team {
         Ok(Self {
             strands: strands.collect::<Result<_>>()?,
             strand_lanes,
-            shared: Allocation::new(job.code.shared_bytes)?,
+            shared: Allocation::new(job.code.shared_bytes + job.dynamic_bytes)?,
             ready: Vec::new(),
             arrived: Vec::new(),
         })

@@ -88,7 +88,13 @@ impl backend::Program for Program {
     }
 
     fn describe(&self, attributes: &mut KernelAttributes) -> Result<()> {
-        describe(&self.context, &lock(&self.kernel), attributes)
+        let fixed_bytes = attributes.shared_bytes;
+        describe(&self.context, &lock(&self.kernel), attributes)?;
+        if self.slots.contains(&Slot::Shared) {
+            // The driver also counts what the latest launch asked for.
+            attributes.shared_bytes = fixed_bytes;
+        }
+        Ok(())
     }
 }
 

@@ -6,7 +6,7 @@ use super::library::{Answer, Library, query};
 use super::vendors::Vendors;
 use crate::Result;
 use crate::backend::{Backend, DeviceInfo, DeviceKind, Maker, Platform, Version};
-use crate::ir::Target;
+use crate::ir::{Architecture, Target};
 
 const NVIDIA_VENDOR_ID: u64 = 0x10de;
 
@@ -88,6 +88,10 @@ impl Properties {
         // NVIDIA's compiler takes a few bytes of shared memory for itself.
         let shared_bytes = number(CL_DEVICE_LOCAL_MEM_SIZE)?.saturating_sub(if is_nvidia { 16 } else { 0 });
         let target = Target {
+            architecture: match info.compute_capability {
+                Some(Version { major, minor }) if is_nvidia => Architecture::Nvidia { major, minor },
+                _ => Architecture::Other,
+            },
             max_group_size,
             max_group_extent: extents(&ask(CL_DEVICE_MAX_WORK_ITEM_SIZES)?, max_group_size),
             max_grid,

@@ -139,6 +139,15 @@ impl backend::Queue for Queue {
                     let (image, sampler) = launch.image::<Image>(argument)?;
                     (image.shape.fact(fact, sampler).into(), size_of::<u32>())
                 }
+                Slot::Shared => {
+                    let bytes = launch.extras.shared_bytes.max(1).next_multiple_of(16) as usize;
+                    // SAFETY: the kernel is locked, and local memory is asked for with no value.
+                    unsafe { call!(library.clSetKernelArg(kernel, index, bytes, null())) }?;
+                    continue;
+                }
+                Slot::SharedLength { element_bytes, bytes } => {
+                    ((launch.extras.shared_bytes as usize / element_bytes) as u64, bytes)
+                }
                 Slot::Scalar { argument, bytes } => (launch.scalar(argument)?, bytes),
                 // SAFETY: the queue is live, and the caller keeps the record alive.
                 Slot::Record => handle(unsafe { launch.own_record::<FaultRecord>()?.prepare(queue) }?),

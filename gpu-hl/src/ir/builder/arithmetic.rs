@@ -1,7 +1,7 @@
 //! The builder's expressions.
 
 use super::Builder;
-use crate::ir::{BinaryOp, Builtin, Constant, Expr, MathFn, Scalar, UnaryOp, Value};
+use crate::ir::{Approximation, BinaryOp, Builtin, Constant, Expr, MathFn, Scalar, UnaryOp, Value};
 
 macro_rules! shorthands {
     ($($method:ident $op:ident),*) => {$(
@@ -47,6 +47,30 @@ impl Builder {
     pub fn math(&mut self, function: MathFn, args: &[Value]) -> Value {
         let scalar = args.first().map_or(Scalar::F32, |&x| self.scalar(x));
         self.define(scalar, Expr::Math(function, args.into()))
+    }
+
+    /// The hardware's approximation of `Exp`, `Exp2`, `Ln`, `Log2`, `Sin`, `Cos`, `Tan`, `Tanh`, `Pow` or `Rsqrt` of `F32`s,
+    /// which may take a subnormal for zero. For `Pow`, the base must be positive. It is [`math`](Self::math) for other
+    /// functions, for `F64`, and on hardware that has none.
+    pub fn fast(&mut self, function: MathFn, args: &[Value]) -> Value {
+        self.approximate(Approximation::Math(function), args)
+    }
+
+    /// The square root, as [`fast`](Self::fast) computes functions.
+    pub fn fast_sqrt(&mut self, x: Value) -> Value {
+        self.approximate(Approximation::Sqrt, &[x])
+    }
+
+    /// The quotient, as [`fast`](Self::fast) computes functions. It may be zero for a divisor beyond 2^126.
+    pub fn fast_div(&mut self, x: Value, y: Value) -> Value {
+        self.approximate(Approximation::Div, &[x, y])
+    }
+
+    fn approximate(&mut self, approximation: Approximation, args: &[Value]) -> Value {
+        match args.first().map_or(Scalar::F32, |&x| self.scalar(x)) {
+            Scalar::F32 => self.define(Scalar::F32, Expr::Fast(approximation, args.into())),
+            scalar => self.define(scalar, approximation.exact(args)),
+        }
     }
 
     /// `x` where `condition` holds, else `y`.

@@ -87,6 +87,11 @@ impl Builder {
         self.push(Stmt::Fence(scope));
     }
 
+    /// Lets other lanes run for up to twice `nanoseconds`, a `U32`, on NVIDIA's GPUs. Elsewhere it takes no time.
+    pub fn sleep(&mut self, nanoseconds: Value) {
+        self.push(Stmt::Sleep(nanoseconds));
+    }
+
     /// Another lane's `value`, chosen by `mode` and the `U32` `operand`. The whole subgroup must take part.
     pub fn shuffle(&mut self, mode: Shuffle, value: Value, operand: Value) -> Value {
         let result = self.fresh(self.scalar(value));

@@ -79,8 +79,12 @@ impl Builder {
         operands: &[Value],
         ordering: Ordering,
     ) -> Value {
-        let result = self.fresh(self.element(array));
-        let access = Access::new(array, index, 1);
+        self.atomic_at(op, Access::new(array, index, 1), operands, ordering)
+    }
+
+    /// As [`atomic`](Self::atomic), on the scalar where `access` starts.
+    pub fn atomic_at(&mut self, op: AtomicOp, access: Access, operands: &[Value], ordering: Ordering) -> Value {
+        let result = self.fresh(self.element(access.array));
         self.push(Stmt::Atomic { result, op, access, operands: operands.into(), ordering });
         result
     }
@@ -106,9 +110,11 @@ impl Builder {
         ok
     }
 
-    fn add_array(&mut self, name: &str, layout: Layout, space: Space) -> Array {
+    pub(super) fn add_array(&mut self, name: &str, layout: Layout, space: Space) -> Array {
         let align = layout.scalar.size() as u32;
-        let array = self.kernel.arrays.push(ArrayInfo { name: name.into(), layout, space, align });
+        let (name, view_of, table) = (name.into(), None, None);
+        let array =
+            self.kernel.arrays.push(ArrayInfo { name, layout, space, align, view_of, skips_clearing: false, table });
         if let Space::Buffer { .. } = space {
             self.kernel.params.push(Param::Buffer(array));
         }

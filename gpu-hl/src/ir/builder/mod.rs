@@ -2,8 +2,10 @@
 
 mod arithmetic;
 mod control;
+mod debug;
 mod image;
 mod memory;
+mod storage;
 
 use super::{
     Arena, Block, Constant, Expr, Kernel, Label, Param, Scalar, ScalarParamInfo, Stmt, Value, ValueInfo, Var, VarInfo,
@@ -63,6 +65,19 @@ impl Builder {
     /// Fixes the size of the kernel's groups, which lets more checks be proved needless.
     pub fn group_size(&mut self, size: [u32; 3]) {
         self.kernel.group_size = Some(size);
+    }
+
+    /// Makes a device refuse to compile the kernel unless its subgroups have `lanes` lanes.
+    pub fn require_subgroup_width(&mut self, lanes: u32) {
+        if let Some(other) = self.kernel.subgroup_width.replace(lanes).filter(|&other| other != lanes) {
+            self.complain(format!("it requires subgroups of both {other} and {lanes} lanes"));
+        }
+    }
+
+    /// Asks CUDA's compiler to use so few registers that `groups` groups fit on a compute unit at once. It changes speed
+    /// only, and needs a [`group_size`](Self::group_size).
+    pub fn groups_per_unit(&mut self, groups: u32) {
+        self.kernel.groups_per_unit = Some(groups);
     }
 
     /// Allows float operations to be fused and approximated, so that devices may differ in the last bits.

@@ -3,9 +3,10 @@
 //! A check is an ordinary comparison, so whatever proves comparisons removes it: ranges, or an enclosing `if` that made
 //! the same one. The value that it compares is the value that the access then uses.
 
-use super::Variant;
 use super::facts::Statement;
+use super::range::Range;
 use super::rewrite::Rewriter;
+use super::{Trust, Variant};
 use crate::ir::{Access, BinaryOp, Extent, Scalar, SiteInfo, SiteKind, Space, Stmt, Value};
 
 impl Rewriter<'_> {
@@ -24,6 +25,9 @@ impl Rewriter<'_> {
         // A negative index becomes at least 2^31 as `U32`, or 2^63 as `U64`: beyond any length that is compared so.
         let short = self.facts.range(length).high * i128::from(width) <= Variant::NARROW_SCALARS.into();
         let address = if short { Scalar::U32 } else { Scalar::U64 };
+        if access.unchecked && self.trust == Trust::Given {
+            return Access { index: self.cast(index, address), ..access };
+        }
         let index_is_narrow = self.narrowest(Scalar::U64, &[self.facts.range(index)]).size() == 4;
         let compared = if index_is_narrow { address } else { Scalar::U64 };
         let [position, rows] = [index, rows].map(|value| self.cast(value, compared));
@@ -31,12 +35,35 @@ impl Rewriter<'_> {
 
         let length = match info.space {
             Space::Buffer { same_length, .. } => Extent::Length(same_length.unwrap_or(access.array)),
-            Space::Shared { len } | Space::Private { len } => Extent::Fixed(len.into()),
+            Space::Shared { len } | Space::Private { len } | Space::Constant { len } => Extent::Fixed(len.into()),
+            Space::Dynamic => Extent::Length(access.array),
         };
         let signed = self.new.scalar(index).is_signed();
         let guard =
             self.check(ok, SiteKind::Index { array: info.name.as_str().into(), length, signed, stride, width }, index);
         Access { index: self.cast(position, address), guard, ..access }
+    }
+
+    /// A load from a constant array is folded where its index is known.
+    pub(super) fn load(&mut self, results: &[Value], access: Access) {
+        let (access, table) = (self.checked(access), self.old.arrays[access.array].table.as_deref());
+        if let (Some(table), Some(row), None) = (table, self.facts.range(access.index).single(), access.guard)
+            && let Ok(first) = usize::try_from(row * i128::from(access.stride) + i128::from(access.offset))
+            && let Some(constants) = table.scalars.get(first..).and_then(|rest| rest.get(..results.len()))
+        {
+            for (&result, &constant) in results.iter().zip(constants) {
+                let value = self.constant(constant);
+                self.bind(result, value);
+            }
+            return;
+        }
+        let range = match table.and_then(|table| table.bounds).map(|(low, high)| Range::new(low, high)) {
+            Some(range) if access.guard.is_some() => range.union(Range::only(0)),
+            Some(range) => range,
+            None => Range::all(self.old.scalar(results[0])),
+        };
+        let results = results.iter().map(|&result| self.within(result, range)).collect();
+        self.push(Stmt::Load(results, access));
     }
 
     /// An integer division or remainder that gives zero, and reports it, where the divisor is zero.

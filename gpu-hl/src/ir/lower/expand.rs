@@ -1,44 +1,15 @@
 //! Spells out what back ends need not know: clearing shared memory, group broadcasts, and subgroups of one lane.
 
-use crate::ir::{
-    Array, BinaryOp, Block, Builder, Builtin, Constant, Expr, Kernel, Scalar, Scope, Space, Stmt, Target, Value,
-};
+use super::{Trust, clear};
+use crate::ir::{Block, Builder, Builtin, Constant, Expr, Kernel, Scalar, Scope, Stmt, Target, Value};
 
-pub(super) fn expand(mut kernel: Kernel, target: &Target) -> Kernel {
+pub(super) fn expand(mut kernel: Kernel, target: &Target, trust: Trust) -> Kernel {
+    let fills = clear::fills(&kernel, trust);
     let body = std::mem::take(&mut kernel.body);
-    let shared = kernel.arrays.iter().filter_map(|(array, info)| match info.space {
-        Space::Shared { len } => Some((array, info.layout.scalar, u64::from(len) * u64::from(info.layout.width))),
-        _ => None,
-    });
-    let shared: Vec<_> = shared.collect();
     let mut b = Builder::reopen(kernel);
-    for &(array, scalar, scalars) in &shared {
-        clear(&mut b, array, scalar, scalars);
-    }
-    if !shared.is_empty() {
-        b.barrier(Scope::Group);
-    }
+    clear::fill_all(&mut b, &fills, target);
     block(&mut b, body, target.subgroup_width);
     b.close()
-}
-
-/// Has the lanes of the group write zeros to all of `array`.
-fn clear(b: &mut Builder, array: Array, scalar: Scalar, scalars: u64) {
-    let [x, y, z] = [0, 1, 2].map(|axis| b.builtin(Builtin::GroupSize(axis)));
-    let plane = b.mul(x, y);
-    let lanes = b.mul(plane, z);
-    let [first, count, last] = [0, scalars, scalars - 1].map(|n| b.int(Scalar::U32, n.into()));
-    let whole_rounds = b.div(last, lanes);
-    let rounds = b.with_int(BinaryOp::Add, whole_rounds, 1);
-    let (_, round) = b.begin_for(first, rounds);
-    let (done, lane) = (b.mul(round, lanes), b.builtin(Builtin::LocalIndex));
-    let index = b.add(done, lane);
-    let inside = b.lt(index, count);
-    b.when(inside, |b| {
-        let zero = b.int(scalar, 0);
-        b.store(array, index, zero);
-    });
-    b.end();
 }
 
 fn block(b: &mut Builder, body: Block, width: u32) {

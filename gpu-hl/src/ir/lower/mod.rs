@@ -1,6 +1,7 @@
 //! Turns a valid kernel into the one that a back end runs: specialised, simplified, and safe for any arguments.
 
 mod checks;
+mod clear;
 mod expand;
 mod facts;
 mod images;
@@ -11,7 +12,7 @@ mod simplify;
 #[cfg(test)]
 mod tests;
 
-use super::{Kernel, Param, Space, Target};
+use super::{Kernel, Param, Target};
 
 /// What a launch has found out about its arguments. A kernel is compiled once for each variant that it meets.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -25,10 +26,10 @@ pub(crate) struct Variant {
 /// A kernel that cannot touch memory outside its arrays, given arguments that fit its parameters and its variant.
 ///
 /// Beyond what holds of any valid kernel:
-/// - each access is proved in range or has a guard, and its index is `U32` or `U64`;
+/// - each access is proved in range, is vouched for, or has a guard, and its index is `U32` or `U64`;
 /// - `index * stride + offset` does not wrap in the index's type where the guard holds;
 /// - each image access is within its image, or its sampler's reach;
-/// - no integer divisor is zero, and shared arrays are cleared before use;
+/// - no integer divisor is zero, and shared arrays are written before they are read;
 /// - there is no `Broadcast`, `Line` or `SubgroupWidth`, and no subgroup operation or builtin at a width of 1;
 /// - with subgroup operations, a group is a whole number of subgroups.
 #[derive(Debug)]
@@ -47,12 +48,28 @@ impl Variant {
     pub(crate) const COMMON: Self = Self { narrow: true, misaligned: 0 };
 }
 
+/// Whether lowering takes a kernel's author, and its own proofs about shared memory, at their word.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Trust {
+    Given,
+    Withheld,
+}
+
 impl Lowered {
     /// Recurses as deep as the kernel nests: call it on a deep stack.
     pub(crate) fn new(kernel: &Kernel, target: &Target, variant: Variant) -> Self {
-        let mut kernel = expand::expand(kernel.clone(), target);
+        Self::with(kernel, target, variant, Trust::Given)
+    }
+
+    /// As `new`, but unchecked accesses are checked, and shared arrays that are not cleared are filled with junk.
+    pub(crate) fn distrusting(kernel: &Kernel, target: &Target, variant: Variant) -> Self {
+        Self::with(kernel, target, variant, Trust::Withheld)
+    }
+
+    fn with(kernel: &Kernel, target: &Target, variant: Variant, trust: Trust) -> Self {
+        let mut kernel = expand::expand(kernel.clone(), target, trust);
         prune::flatten(&mut kernel);
-        let mut kernel = rewrite::rewrite(&kernel, target, variant);
+        let mut kernel = rewrite::rewrite(&kernel, target, variant, trust);
         prune::remove_dead_code(&mut kernel);
         for (n, param) in kernel.params.iter().enumerate() {
             match *param {
@@ -60,7 +77,7 @@ impl Lowered {
                 _ => {}
             }
         }
-        for array in kernel.arrays.values_mut().filter(|array| matches!(array.space, Space::Shared { .. })) {
+        for array in kernel.arrays.values_mut().filter(|array| array.space.is_shared()) {
             array.align = 16;
         }
         Self { kernel, variant, target: target.clone() }

@@ -114,7 +114,9 @@ fn sweep(kernel: &Kernel, block: &mut Block, live: &FxHashSet<Item>) {
         stmt.blocks_mut().for_each(|nested| sweep(kernel, nested, live));
         match stmt {
             // An empty `Loop` stays: it never ends.
-            Stmt::If { .. } | Stmt::Block { .. } | Stmt::For { .. } => stmt.blocks().any(|nested| !nested.is_empty()),
+            Stmt::If { .. } | Stmt::Block { .. } | Stmt::For { .. } => {
+                stmt.blocks().flatten().any(|nested| !matches!(nested, Stmt::Comment(_)))
+            }
             _ => purpose(kernel, stmt).is_none_or(|items| items.iter().any(|item| live.contains(item))),
         }
     });

@@ -4,13 +4,13 @@
 
 use std::mem::{replace, take};
 
-use super::Variant;
 use super::facts::Facts;
 use super::range::Range;
+use super::{Trust, Variant};
 use crate::ir::stmt::Values;
 use crate::ir::{Arena, Block, Builtin, Expr, Kernel, Label, Scalar, Space, Stmt, Target, Value, ValueInfo, Var};
 
-pub(super) fn rewrite(old: &Kernel, target: &Target, variant: Variant) -> Kernel {
+pub(super) fn rewrite(old: &Kernel, target: &Target, variant: Variant, trust: Trust) -> Kernel {
     let new = Kernel {
         name: old.name.clone(),
         params: old.params.clone(),
@@ -20,12 +20,23 @@ pub(super) fn rewrite(old: &Kernel, target: &Target, variant: Variant) -> Kernel
         vars: old.vars.clone(),
         labels: old.labels.clone(),
         group_size: old.group_size,
+        subgroup_width: old.subgroup_width,
+        groups_per_unit: old.groups_per_unit,
         fast_math: old.fast_math,
         ..Kernel::default()
     };
     let renamed = old.values.map(|_| None);
-    let mut rewriter =
-        Rewriter { old, new, target, variant, renamed, facts: Facts::default(), assigned: Vec::new(), line: None };
+    let mut rewriter = Rewriter {
+        old,
+        new,
+        target,
+        variant,
+        trust,
+        renamed,
+        facts: Facts::default(),
+        assigned: Vec::new(),
+        line: None,
+    };
     rewriter.statements(&old.body);
     rewriter.new
 }
@@ -36,6 +47,7 @@ pub(super) struct Rewriter<'a> {
     pub new: Kernel,
     target: &'a Target,
     variant: Variant,
+    pub trust: Trust,
     renamed: Arena<Value, Option<Value>>,
     pub facts: Facts,
     /// Every assignment so far, so that a construct can tell what it may have changed.
@@ -80,8 +92,12 @@ impl Rewriter<'_> {
 
     /// The new value for a result about which nothing is known.
     pub(super) fn unknown(&mut self, old: Value) -> Value {
-        let scalar = self.old.scalar(old);
-        let new = self.fresh(scalar, Range::all(scalar), None);
+        self.within(old, Range::all(self.old.scalar(old)))
+    }
+
+    /// The new value for a result of which only the range is known.
+    pub(super) fn within(&mut self, old: Value, range: Range) -> Value {
+        let new = self.fresh(self.old.scalar(old), range, None);
         self.bind(old, new);
         new
     }
@@ -117,8 +133,8 @@ impl Rewriter<'_> {
                 Stmt::Read(value, var)
             }
             Stmt::Load(ref results, access) => {
-                let access = self.checked(access);
-                Stmt::Load(results.iter().map(|&result| self.unknown(result)).collect(), access)
+                self.load(results, access);
+                return Flow::Continues;
             }
             Stmt::Store(access, ref values) => Stmt::Store(self.checked(access), self.get_all(values)),
             Stmt::Atomic { result, op, access, ref operands, ordering } => {
@@ -160,7 +176,8 @@ impl Rewriter<'_> {
                 self.line = Some(line);
                 return Flow::Continues;
             }
-            Stmt::DeclareArray(_) | Stmt::Barrier(_) | Stmt::Fence(_) => stmt.clone(),
+            Stmt::Sleep(time) => Stmt::Sleep(self.get(time)),
+            Stmt::DeclareArray(_) | Stmt::Barrier(_) | Stmt::Fence(_) | Stmt::Comment(_) => stmt.clone(),
             Stmt::Broadcast { .. } => unreachable!("broadcasts are expanded first"),
         };
         self.push(new);
@@ -217,6 +234,7 @@ impl Rewriter<'_> {
         let scalar = self.narrowest(declared, &[from, to]);
         let (start, end) = (self.cast(start, scalar), self.cast(end, scalar));
         let counter = self.fresh(scalar, Range::new(from.low, (to.high - 1).max(from.low)), None);
+        let body = if from.low >= to.high { &[] } else { body };
         let body = self.repeated(body, |this| {
             this.facts.learn_less(counter, end);
             let wide = this.cast(counter, declared);
@@ -244,6 +262,9 @@ impl Rewriter<'_> {
             Expr::Math(function, ref args) => {
                 self.emit(scalar, Expr::Math(function, self.get_all(args)), Range::all(scalar))
             }
+            Expr::Fast(approximation, ref args) => {
+                self.emit(scalar, Expr::Fast(approximation, self.get_all(args)), Range::all(scalar))
+            }
             Expr::Select(condition, x, y) => self.select(self.get(condition), self.get(x), self.get(y)),
             Expr::Cast(x) => self.cast(self.get(x), scalar),
             Expr::Bitcast(x) => self.bitcast(self.get(x), scalar),
@@ -254,7 +275,13 @@ impl Rewriter<'_> {
     pub(super) fn length(&mut self, array: crate::ir::Array) -> Value {
         let info = &self.old.arrays[array];
         match info.space {
-            Space::Shared { len } | Space::Private { len } => self.int(Scalar::U64, len.into()),
+            Space::Shared { len } | Space::Private { len } | Space::Constant { len } => {
+                self.int(Scalar::U64, len.into())
+            }
+            Space::Dynamic => {
+                let most = self.target.max_shared_bytes as usize / info.layout.size();
+                self.address(Expr::Length(array), Range::new(0, most as i128))
+            }
             Space::Buffer { same_length: Some(owner), .. } => self.length(owner),
             Space::Buffer { .. } => {
                 let most = match self.variant.narrow {

@@ -60,6 +60,10 @@ impl Rewriter<'_> {
                 let ones = if scalar.is_signed() { -1 } else { scalar.bounds().1 };
                 Range::new(ones - high, ones - low)
             }
+            (UnaryOp::ReverseBits, _) if low == high => {
+                let bits = (low as u64).reverse_bits() >> (64 - from.bits());
+                return self.constant(Constant::from_bits(from, bits));
+            }
             (UnaryOp::Abs, _) if low >= 0 => return x,
             (UnaryOp::Abs, _) if low > scalar.bounds().0 => Range::new((-high).max(0), high.max(-low)),
             (UnaryOp::CountOnes | UnaryOp::LeadingZeros | UnaryOp::TrailingZeros, _) => {

@@ -6,7 +6,7 @@ mod structure;
 mod tests;
 mod uniformity;
 
-use super::{Kernel, MAX_PRIVATE_BYTES, Scalar, Space};
+use super::{Kernel, MAX_CONSTANT_BYTES, MAX_PRIVATE_BYTES, Scalar, Space};
 
 /// The reason why a kernel is refused.
 type Checked = Result<(), String>;
@@ -35,6 +35,13 @@ fn declarations(kernel: &Kernel) -> Checked {
         let lanes = size.iter().try_fold(1u32, |lanes, &extent| lanes.checked_mul(extent));
         require!(lanes.is_some_and(|lanes| lanes > 0), "a group cannot have the size {size:?}");
     }
+    if let Some(width) = kernel.subgroup_width {
+        require!(width.is_power_of_two() && width <= 64, "a subgroup has 1, 2, 4, 8, 16, 32 or 64 lanes, not {width}");
+    }
+    if let Some(groups) = kernel.groups_per_unit {
+        require!((1..=1024).contains(&groups), "a compute unit cannot hold {groups} groups");
+        require!(kernel.group_size.is_some(), "it sets the groups on a compute unit, which needs a fixed group size");
+    }
     for (_, param) in kernel.scalars.iter() {
         let name = &param.name;
         require!(param.scalar != Scalar::Bool, "the parameter `{name}` is a bool; pass an integer");
@@ -54,6 +61,11 @@ fn declarations(kernel: &Kernel) -> Checked {
             require!(owns, "`{name}` can only take its length from an earlier buffer that has its own");
         }
     }
+    let constant = kernel.constant_bytes();
+    require!(
+        constant <= MAX_CONSTANT_BYTES as u64,
+        "its constant arrays take {constant} bytes, and the limit is {MAX_CONSTANT_BYTES}; pass a buffer instead"
+    );
     let private = kernel.private_bytes();
     require!(
         private <= MAX_PRIVATE_BYTES as u64,

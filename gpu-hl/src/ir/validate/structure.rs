@@ -55,6 +55,8 @@ impl Checker<'_> {
         match stmt {
             Stmt::Let(result, expr) => self.expression(kernel.scalar(*result), expr)?,
             Stmt::Declare(..) | Stmt::DeclareArray(_) | Stmt::Fence(_) | Stmt::Broadcast { .. } => {}
+            Stmt::Comment(_) => {}
+            Stmt::Sleep(time) => self.expect(*time, Scalar::U32, format_args!("a time to sleep"))?,
             Stmt::Read(value, var) | Stmt::Assign(var, value) => {
                 require!(self.vars.get(*var) == Some(&true), "a variable is used outside the block that declares it");
                 let info = &kernel.vars[*var];
@@ -120,7 +122,10 @@ impl Checker<'_> {
             Expr::Const(_) | Expr::Param(_) | Expr::Cast(_) => {}
             Expr::Length(array) => {
                 let space = self.kernel.arrays.get(*array).map(|info| info.space);
-                require!(matches!(space, Some(Space::Buffer { .. })), "an array belongs to another kernel");
+                require!(
+                    matches!(space, Some(Space::Buffer { .. } | Space::Dynamic)),
+                    "an array belongs to another kernel"
+                );
             }
             Expr::Image(image, fact) => image::fact(self.kernel, *image, *fact)?,
             Expr::Builtin(builtin) => {
@@ -136,6 +141,7 @@ impl Checker<'_> {
                     args.len() == function.arity() && result.is_float() && args.iter().all(|x| scalar(x) == result);
                 require!(fits, "{function:?} takes {} floats of one type", function.arity());
             }
+            Expr::Fast(approximation, args) => self.expression(result, &approximation.exact(args))?,
             Expr::Select(condition, x, y) => {
                 self.expect(*condition, Scalar::Bool, format_args!("a condition"))?;
                 require!(
@@ -160,7 +166,7 @@ impl Checker<'_> {
         let (name, index) = (&array.name, self.kernel.scalar(access.index));
         let Access { stride, offset, .. } = *access;
         require!(index.is_integer(), "`{name}` is indexed by {index}, not by an integer");
-        require!(!(writes && matches!(array.space, Space::Buffer { writable: false, .. })), "`{name}` is read-only");
+        require!(!(writes && array.space.is_read_only()), "`{name}` is read-only");
         require!(stride <= MAX_ROW, "a row of `{name}` has more than {MAX_ROW} scalars");
         let fits = count > 0 && u64::from(offset) + count as u64 <= u64::from(stride);
         require!(fits, "{count} scalars from offset {offset} do not lie in a row of {stride} of `{name}`");

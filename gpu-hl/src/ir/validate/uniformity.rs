@@ -4,7 +4,7 @@
 //! kernel until none does finds them.
 
 use super::Checked;
-use crate::ir::{Arena, Builtin, Expr, Kernel, Label, Scope, Shuffle, Space, Stmt, Value, Var};
+use crate::ir::{Arena, Builtin, Expr, Kernel, Label, Scope, Shuffle, Stmt, Value, Var};
 
 /// How far lanes can disagree.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -138,7 +138,7 @@ impl Analysis<'_> {
             Stmt::Read(_, var) => self.vars[*var],
             // Any other memory can be raced on, and then two lanes read different values at one index.
             Stmt::Load(_, access) => match self.kernel.arrays[access.array].space {
-                Space::Buffer { writable: false, .. } => operands,
+                space if space.is_read_only() => operands,
                 _ => Spread::Varying,
             },
             Stmt::Shuffle { mode: Shuffle::Index, operand, .. } => {

@@ -34,7 +34,8 @@ impl Compiled {
     pub(super) fn new(device: &Device, kernel: &Kernel, variant: Variant) -> Result<Self> {
         ir::with_deep_stack(|| {
             let target = device.target();
-            let lowered = Lowered::new(kernel, target, variant);
+            let lower = if device.0.raw.checks_everything() { Lowered::distrusting } else { Lowered::new };
+            let lowered = lower(kernel, target, variant);
             let kernel = &lowered.kernel;
             if let Some(lack) = lack(&lowered) {
                 return Err(device.unsupported(format!("{lack}, which the kernel `{}` needs", kernel.name)));
@@ -44,12 +45,14 @@ impl Compiled {
             let room = target.max_group_private_bytes / kernel.private_bytes().max(1);
             let most = raw.max_group_size().min(target.max_group_size).min(room.try_into().unwrap_or(u32::MAX));
             let step = if Stmt::walk(&kernel.body).any(uses_subgroups) { target.subgroup_width } else { 1 };
+            let spare = target.max_shared_bytes - kernel.shared_bytes() as u32;
+            let shared_room = if kernel.dynamic_array().is_some() { spare / 16 * 16 } else { 0 };
             let sites = kernel.sites.iter().map(|(_, site)| site.clone()).collect();
             Ok(Self {
                 raw,
                 tag: NEXT_TAG.fetch_add(1, Relaxed),
                 reads: reads(kernel),
-                groups: GroupRules { fixed: kernel.group_size, most, step, shared_room: 0 },
+                groups: GroupRules { fixed: kernel.group_size, most, step, shared_room },
                 answers: Answers::default(),
                 shared_bytes: kernel.shared_bytes() as u32,
                 private_bytes: kernel.private_bytes(),
@@ -90,6 +93,7 @@ impl Compiled {
         let site = self.sites.get(raw.site as usize)?;
         let kind = match site.kind {
             SiteKind::DivisionByZero => FaultKind::DivisionByZero,
+            SiteKind::Assertion(ref message) => FaultKind::Assertion { message: message.to_string() },
             SiteKind::Index { ref array, signed, stride, width, .. } => {
                 let index = if signed { i128::from(raw.index as i64) } else { raw.index.into() };
                 // Rows of whole elements are told as elements; anything else in the kernel's own steps.
@@ -125,12 +129,16 @@ fn lack(Lowered { kernel, target, .. }: &Lowered) -> Option<String> {
         |stmt: &Stmt| matches!(*stmt, Stmt::Atomic { result, .. } if kernel.scalar(result).size() == 8);
     let group = kernel.group_size.unwrap_or([1; 3]);
     let too_long = group.iter().zip(target.max_group_extent).any(|(&extent, most)| extent > most);
-    if !target.f64 && statements().any(|stmt| stmt.results().iter().any(is_f64)) {
+    // OpenCL has no empty array.
+    let shared_bytes = kernel.shared_bytes().saturating_add(kernel.dynamic_array().map_or(0, |_| 16));
+    if let Some(width) = kernel.subgroup_width.filter(|&width| width != target.subgroup_width) {
+        Some(format!("subgroups of {width} lanes (it has {})", target.subgroup_width))
+    } else if !target.f64 && statements().any(|stmt| stmt.results().iter().any(is_f64)) {
         Some("f64 (in C, a literal such as 2.0 is a double; 2.0f is not)".into())
     } else if !target.atomics_64 && statements().any(is_wide_atomic) {
         Some("64-bit atomics".into())
-    } else if kernel.shared_bytes() > target.max_shared_bytes.into() {
-        Some(format!("{} bytes of shared arrays (it has {})", kernel.shared_bytes(), target.max_shared_bytes))
+    } else if shared_bytes > target.max_shared_bytes.into() {
+        Some(format!("{shared_bytes} bytes of shared arrays (it has {})", target.max_shared_bytes))
     } else if too_long || group.iter().product::<u32>() > target.max_group_size {
         Some(format!(
             "groups of {group:?} (it has {} lanes, within {:?})",

@@ -122,7 +122,7 @@ impl LaunchConfig {
         Self { group: None, best_group: true, ..self }
     }
 
-    /// Gives each group of a native kernel `bytes` of dynamic shared memory, up to all that the device has.
+    /// Gives each group `bytes` of dynamic shared memory, up to all that the device has, for a kernel that takes any.
     pub fn shared_bytes(self, bytes: usize) -> Self {
         Self { shared: Shared { per_group: bytes as u64, ..self.shared }, ..self }
     }

@@ -2,6 +2,7 @@
 
 use super::{Address, Code, Instruction, Jump, Op, Place, Reg, Regs, Shortcut, Uniform, may_wait, synchronises};
 use crate::backend::host::functions;
+use crate::backend::host::memory::Allocation;
 use crate::ir::{
     Access, Arena, Array, BinaryOp, Expr, Extent, Handle, Image, ImageFact, Kernel, Label, Param, Scalar, Scope,
     SiteKind, Space, Stmt, Value, Var,
@@ -9,7 +10,7 @@ use crate::ir::{
 
 pub(super) fn flatten(kernel: &Kernel, code: &mut Code) {
     code.registers = kernel.values.len() + kernel.vars.len();
-    let mut places = Arena::default();
+    let (mut places, mut constants) = (Arena::<Array, Place>::default(), Vec::new());
     for (array, info) in kernel.arrays.iter() {
         let reserve = |used: &mut usize, len: u32| {
             let (offset, bytes) = (*used, len as usize * info.layout.size());
@@ -20,6 +21,16 @@ pub(super) fn flatten(kernel: &Kernel, code: &mut Code) {
             Space::Buffer { writable, .. } => {
                 Place::Buffer { argument: argument(kernel, Param::Buffer(array)), writable }
             }
+            Space::Shared { .. } if info.view_of.is_some() => places[info.view_of.unwrap_or(array)],
+            Space::Dynamic => Place::Shared { offset: code.shared_bytes, bytes: usize::MAX },
+            Space::Constant { .. } => {
+                let offset = constants.len().next_multiple_of(size_of::<u64>());
+                constants.resize(offset, 0);
+                for constant in info.table.iter().flat_map(|table| &table.scalars) {
+                    constants.extend(&constant.bits().to_le_bytes()[..constant.scalar().size()]);
+                }
+                Place::Constant { offset, bytes: constants.len() - offset }
+            }
             Space::Shared { len } => {
                 let (offset, bytes) = reserve(&mut code.shared_bytes, len);
                 Place::Shared { offset, bytes }
@@ -29,6 +40,10 @@ pub(super) fn flatten(kernel: &Kernel, code: &mut Code) {
                 Place::Private { offset, bytes }
             }
         });
+    }
+    code.constants = Allocation::holding(&constants);
+    if let Some(array) = kernel.dynamic_array() {
+        places[array] = Place::Shared { offset: code.shared_bytes, bytes: usize::MAX };
     }
     let mut flattener = Flattener { kernel, code, places, labels: kernel.labels.map(|()| 0), open: Vec::new() };
     flattener.until_join(|this, _| this.block(&kernel.body));
@@ -146,12 +161,14 @@ impl Flattener<'_> {
             Stmt::Fence(Scope::Device) => self.emit(Op::Fence, &[], &[]),
             // A group runs on one thread, and a strand in lock step.
             Stmt::Barrier(_) | Stmt::Fence(_) => {}
+            Stmt::Sleep(_) => self.emit(Op::Pause, &[], &[]),
+            Stmt::Comment(_) => {}
             Stmt::Shuffle { mode, .. } => self.emit(Op::Shuffle(mode), &reads, &writes),
             Stmt::Vote { vote, .. } => self.emit(Op::Vote(vote), &reads, &writes),
             Stmt::Check { site, .. } => {
                 let length = match self.kernel.sites[site].kind {
                     SiteKind::Index { length, .. } => self.extent(length),
-                    SiteKind::DivisionByZero => Uniform::Bits(0),
+                    SiteKind::DivisionByZero | SiteKind::Assertion(_) => Uniform::Bits(0),
                 };
                 self.emit(Op::Check { site: site.index() as u32, length }, &reads, &[]);
             }
@@ -203,6 +220,7 @@ impl Flattener<'_> {
             Expr::Unary(op, _) => Op::Apply(functions::unary(op, from), Shortcut::None),
             Expr::Binary(op, ..) => return self.binary(op, reads[0], reads[1], result),
             Expr::Math(function, _) => Op::Apply(functions::math(function, from), Shortcut::None),
+            Expr::Fast(approximation, ref args) => return self.expression(&approximation.exact(args), reads, result),
             Expr::Select(..) => Op::Apply(functions::select(result.scalar), Shortcut::Select),
             Expr::Cast(_) if integers && from.size() == result.scalar.size() => Op::Copy,
             Expr::Cast(_) if integers => Op::Apply(functions::cast(from, result.scalar), Shortcut::Cast),
@@ -232,6 +250,9 @@ impl Flattener<'_> {
             Extent::Fixed(length) => Uniform::Bits(length),
             Extent::Param(param) => Uniform::Argument(argument(self.kernel, Param::Scalar(param))),
             Extent::Image(image, axis) => self.image_fact(image, ImageFact::Extent(axis)),
+            Extent::Length(array) if self.kernel.arrays[array].space == Space::Dynamic => {
+                Uniform::SharedLength { element_bytes: self.kernel.arrays[array].layout.size() }
+            }
             Extent::Length(array) => Uniform::Length {
                 argument: argument(self.kernel, Param::Buffer(array)),
                 element_bytes: self.kernel.arrays[array].layout.size(),

@@ -15,15 +15,17 @@ use std::fmt;
 use smallvec::SmallVec;
 
 use super::functions::Function;
-use crate::ir::{
-    AtomicOp, BinaryOp, Builtin, ImageFact, ImageUse, Lowered, Ordering, Scalar, Shuffle, Space, Stmt, Vote,
-};
+use super::memory::Allocation;
+use crate::ir::{AtomicOp, BinaryOp, Builtin, ImageFact, ImageUse, Lowered, Ordering, Scalar, Shuffle, Stmt, Vote};
 
 pub(super) struct Code {
     pub instructions: Vec<Instruction>,
     pub registers: usize,
     pub junctions: usize,
+    /// Those of the fixed arrays. The dynamic one follows.
     pub shared_bytes: usize,
+    /// What the constant arrays hold.
+    pub constants: Allocation,
     /// For each lane.
     pub private_bytes: usize,
     pub subgroup_width: usize,
@@ -40,12 +42,13 @@ impl Code {
     pub(super) fn new(lowered: &Lowered, seed: Option<u64>) -> Self {
         let kernel = &lowered.kernel;
         let by_subgroup = seed.is_some() || Stmt::walk(&kernel.body).any(may_wait);
-        let shares = kernel.arrays.iter().any(|(_, array)| matches!(array.space, Space::Shared { .. }));
+        let shares = kernel.arrays.iter().any(|(_, array)| array.space.is_shared());
         let mut code = Self {
             instructions: Vec::new(),
             registers: 0,
             junctions: 0,
             shared_bytes: 0,
+            constants: Allocation::holding(&[]),
             private_bytes: 0,
             subgroup_width: lowered.target.subgroup_width as usize,
             by_subgroup,
@@ -75,7 +78,7 @@ fn may_wait(stmt: &Stmt) -> bool {
 }
 
 fn synchronises(stmt: &Stmt) -> bool {
-    matches!(stmt, Stmt::Atomic { .. } | Stmt::Fence(_))
+    matches!(stmt, Stmt::Atomic { .. } | Stmt::Fence(_) | Stmt::Sleep(_))
 }
 
 /// A register, and the type that it holds at this point.
@@ -149,6 +152,7 @@ pub(super) enum Uniform {
     Bits(u64),
     Argument(usize),
     Length { argument: usize, element_bytes: usize },
+    SharedLength { element_bytes: usize },
     Image { argument: usize, fact: ImageFact },
 }
 
@@ -170,7 +174,12 @@ pub(super) enum Place {
         argument: usize,
         writable: bool,
     },
+    /// The dynamic array has `usize::MAX` bytes: it ends where the group's memory does.
     Shared {
+        offset: usize,
+        bytes: usize,
+    },
+    Constant {
         offset: usize,
         bytes: usize,
     },

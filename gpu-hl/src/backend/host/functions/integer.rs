@@ -11,6 +11,7 @@ macro_rules! integers {
                     UnaryOp::Neg => of_one(Self::wrapping_neg),
                     UnaryOp::Not => of_one(|x: Self| !x),
                     UnaryOp::Abs => of_one(|x: Self| x.abs_diff(0)),
+                    UnaryOp::ReverseBits => of_one(Self::reverse_bits),
                     UnaryOp::CountOnes => of_one(Self::count_ones),
                     UnaryOp::LeadingZeros => of_one(Self::leading_zeros),
                     UnaryOp::TrailingZeros => of_one(Self::trailing_zeros),

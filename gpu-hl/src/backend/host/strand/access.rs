@@ -23,7 +23,7 @@ macro_rules! with_slots {
                 let $slots = unsafe { view.slots::<<W as Bits>::Atomic>() };
                 $body
             } else {
-                // SAFETY: nothing writes a read-only buffer, and only this thread has the shared and private arrays.
+                // SAFETY: nothing writes what is read-only, and only this thread has the shared and private arrays.
                 let $slots = unsafe { view.slots::<Cell<W>>() };
                 $body
             }
@@ -40,7 +40,9 @@ pub(super) fn view<'a>(
 ) -> View<'a> {
     match place {
         Place::Buffer { argument, .. } => job.buffer(argument),
+        Place::Shared { offset, bytes: usize::MAX } => shared.view(offset, job.dynamic_bytes),
         Place::Shared { offset, bytes } => shared.view(offset, bytes),
+        Place::Constant { offset, bytes } => job.code.constants.view(offset, bytes),
         Place::Private { offset, bytes } => private.view(offset * capacity, bytes * capacity),
     }
 }
@@ -85,7 +87,10 @@ impl Strand {
     }
 
     pub(super) fn store(&mut self, job: &Job, shared: &Allocation, address: Address, index: Reg, values: &[Reg]) {
-        assert!(!matches!(address.place, Place::Buffer { writable: false, .. }), "a read-only buffer is written");
+        assert!(
+            !matches!(address.place, Place::Buffer { writable: false, .. } | Place::Constant { .. }),
+            "a read-only array is written"
+        );
         let mut positions = self.positions(address, index);
         with_slots!(self, job, shared, address, slots => for &value in values {
             self.registers.spell(value, &self.active.span());

@@ -20,7 +20,10 @@ impl Strand {
         (index, operands): (Reg, &[Reg]),
         result: Reg,
     ) {
-        assert!(!matches!(address.place, Place::Buffer { writable: false, .. }), "a read-only buffer is written");
+        assert!(
+            !matches!(address.place, Place::Buffer { writable: false, .. } | Place::Constant { .. }),
+            "a read-only array is written"
+        );
         operands.iter().for_each(|&operand| self.registers.spell(operand, &self.active.span()));
         let positions = self.positions(address, index);
         let view = view(job, shared, &self.private, self.capacity, address.place);

@@ -181,6 +181,7 @@ fn evaluate(uniform: Uniform, job: &Job) -> u64 {
         Uniform::Bits(bits) => bits,
         Uniform::Argument(argument) => job.scalar(argument),
         Uniform::Image { argument, fact } => job.image(argument).shape.fact(fact, job.image(argument).sampler).into(),
+        Uniform::SharedLength { element_bytes } => (job.dynamic_bytes / element_bytes) as u64,
         Uniform::Length { argument, element_bytes } => (job.buffer(argument).bytes() / element_bytes) as u64,
     }
 }
