@@ -122,6 +122,8 @@ impl Error {
 pub struct Fault {
     /// The kernel's name.
     pub kernel: String,
+    /// The file of its source, if known. A snippet has none.
+    pub file: Option<String>,
     /// The line of its source, if known.
     pub line: Option<u32>,
     /// What went wrong.
@@ -150,12 +152,18 @@ pub enum FaultKind {
     },
 }
 
+fn write_place(f: &mut fmt::Formatter<'_>, file: Option<&str>, line: Option<u32>) -> fmt::Result {
+    match (file, line) {
+        (Some(file), Some(line)) => write!(f, " at {file}:{line}"),
+        (None, Some(line)) => write!(f, ", line {line}"),
+        (_, None) => Ok(()),
+    }
+}
+
 impl fmt::Display for Fault {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "in the kernel `{}`", self.kernel)?;
-        if let Some(line) = self.line {
-            write!(f, ", line {line}")?;
-        }
+        write_place(f, self.file.as_deref(), self.line)?;
         match &self.kind {
             FaultKind::OutOfRange { array, index, length } => {
                 write!(f, ": index {index} is out of range for `{array}`, whose length is {length}")

@@ -63,6 +63,7 @@ impl Printer<'_> {
             Stmt::Vote { result, vote, predicate } => self.vote(*result, *vote, *predicate),
             Stmt::Sleep(time) => self.sleep(*time),
             Stmt::Comment(text) => self.comment(text),
+            Stmt::Match { result, value } => self.match_any(*result, *value),
             Stmt::Check { ok, site, index } => self.check(*ok, *site, *index),
             Stmt::Broadcast { .. } | Stmt::Line(_) => unreachable!("lowering removes broadcasts and lines"),
         }

@@ -48,6 +48,20 @@ impl Printer<'_> {
         self.define(result, call);
     }
 
+    pub(super) fn match_any(&mut self, result: Value, value: Value) {
+        let (word, constraint) =
+            if self.kernel.scalar(value).size() == 8 { (Scalar::U64, 'l') } else { (Scalar::U32, 'r') };
+        let bits = self.value(value).cast(word);
+        let call = if self.dialect == Dialect::Cuda {
+            Code::call("__match_any_sync", [Code::atom(ALL_LANES), bits])
+        } else {
+            let ptx = format!("match.any.sync.b{} %0, %1, {ALL_LANES};", word.bits());
+            let ask = format!(r#"asm volatile("{ptx}" : "=r"(peers) : "{constraint}"(x));"#);
+            self.helper("match_any", word, &function("u32 $NAME($T x)", &["u32 peers;", &ask, "return peers;"]), [bits])
+        };
+        self.define(result, call);
+    }
+
     pub(super) fn vote(&mut self, result: Value, vote: Vote, predicate: Value) {
         let call = if self.dialect == Dialect::Cuda {
             let name = format!("__{vote:?}_sync").to_lowercase();

@@ -183,7 +183,7 @@ pub(crate) struct VarInfo {
 pub(crate) struct SiteInfo {
     pub kind: SiteKind,
     /// The line of the user's source, if known.
-    pub line: Option<u32>,
+    pub line: Option<super::Line>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

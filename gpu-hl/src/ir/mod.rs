@@ -27,6 +27,7 @@ mod arena;
 mod builder;
 mod image;
 mod kernel;
+mod line;
 mod lower;
 mod ops;
 mod scalar;
@@ -48,6 +49,7 @@ pub(crate) use image::{ImageAccess, ImageFact, ImageInfo, ImageUse, MAX_IMAGE_EX
 pub(crate) use kernel::{
     ArrayInfo, Extent, Param, ScalarParam, ScalarParamInfo, Site, SiteInfo, SiteKind, Space, Table, ValueInfo, VarInfo,
 };
+pub(crate) use line::Line;
 pub(crate) use lower::{Lowered, Variant};
 pub(crate) use ops::Approximation;
 pub(crate) use stack::with_deep_stack;

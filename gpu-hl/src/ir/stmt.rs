@@ -163,6 +163,11 @@ pub(crate) enum Stmt {
         vote: Vote,
         predicate: Value,
     },
+    /// A `U64` with a bit for each lane of the subgroup whose integer `value` equals this lane's.
+    Match {
+        result: Value,
+        value: Value,
+    },
     /// Gives every lane of the group the value of its lane 0. Lowering turns it into shared memory and barriers.
     Broadcast {
         result: Value,
@@ -179,7 +184,7 @@ pub(crate) enum Stmt {
         index: Value,
     },
     /// What follows comes from this line of the user's source. Lowering moves it into the sites.
-    Line(u32),
+    Line(super::Line),
 }
 
 impl Stmt {
@@ -199,6 +204,7 @@ impl Stmt {
             | Self::Sleep(x)
             | Self::If { condition: x, .. }
             | Self::Vote { predicate: x, .. }
+            | Self::Match { value: x, .. }
             | Self::Broadcast { value: x, .. } => Values::from_slice(&[*x]),
             Self::For { start: x, end: y, .. }
             | Self::Shuffle { value: x, operand: y, .. }
@@ -223,6 +229,7 @@ impl Stmt {
             | Self::Atomic { result, .. }
             | Self::Shuffle { result, .. }
             | Self::Vote { result, .. }
+            | Self::Match { result, .. }
             | Self::Broadcast { result, .. } => std::slice::from_ref(result),
             Self::Load(results, _) => results,
             Self::Image(access) if access.usage != ImageUse::Store => &access.pixel,

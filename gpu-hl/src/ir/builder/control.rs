@@ -3,7 +3,7 @@
 use std::mem::take;
 
 use super::{Builder, Open};
-use crate::ir::{Label, MAX_DEPTH, Scope, Shuffle, Stmt, Value, Vote};
+use crate::ir::{Label, MAX_DEPTH, Scalar, Scope, Shuffle, Stmt, Value, Vote};
 
 impl Builder {
     /// Runs what `then` builds where `condition` holds.
@@ -103,6 +103,14 @@ impl Builder {
     pub fn vote(&mut self, vote: Vote, predicate: Value) -> Value {
         let result = self.fresh(vote.result());
         self.push(Stmt::Vote { result, vote, predicate });
+        result
+    }
+
+    /// A `U64` with bit `n` set if lane `n` of the subgroup has the same integer `value` as this lane. The whole subgroup
+    /// must take part.
+    pub fn match_any(&mut self, value: Value) -> Value {
+        let result = self.fresh(Scalar::U64);
+        self.push(Stmt::Match { result, value });
         result
     }
 

@@ -8,8 +8,8 @@ mod memory;
 mod storage;
 
 use super::{
-    Arena, Block, Constant, Expr, Kernel, Label, Param, Scalar, ScalarParamInfo, Stmt, Value, ValueInfo, Var, VarInfo,
-    validate, with_deep_stack,
+    Arena, Block, Constant, Expr, Kernel, Label, Line, Param, Scalar, ScalarParamInfo, Stmt, Value, ValueInfo, Var,
+    VarInfo, validate, with_deep_stack,
 };
 use crate::{Error, Result};
 
@@ -23,7 +23,7 @@ pub struct Builder {
     definitions: Arena<Value, Option<Expr>>,
     /// The first misuse that the kernel itself would not show.
     mistake: Option<String>,
-    line: Option<u32>,
+    line: Option<Line>,
 }
 
 #[derive(Debug)]
@@ -85,9 +85,20 @@ impl Builder {
         self.kernel.fast_math = allowed;
     }
 
-    /// Marks what follows as coming from `line` of the user's source, for errors.
+    /// Marks what follows as coming from `line` of a source that is no file, such as a snippet, for errors.
     pub fn at_line(&mut self, line: u32) {
-        if self.line.replace(line) != Some(line) {
+        self.mark(Line { file: None, number: line });
+    }
+
+    /// Marks what follows as coming from `line` of `file`, for errors. The generated source does not depend on either.
+    pub fn at(&mut self, file: &str, line: u32) {
+        let current = self.line.as_ref().and_then(|line| line.file.clone()).filter(|current| **current == *file);
+        self.mark(Line { file: Some(current.unwrap_or_else(|| file.into())), number: line });
+    }
+
+    fn mark(&mut self, line: Line) {
+        if self.line.as_ref() != Some(&line) {
+            self.line = Some(line.clone());
             self.push(Stmt::Line(line));
         }
     }
@@ -188,6 +199,6 @@ impl Builder {
     }
 
     fn complain(&mut self, mistake: impl Into<String>) {
-        self.mistake.get_or_insert_with(|| mistake.into());
+        self.mistake.get_or_insert_with(|| Line::before(self.line.as_ref(), mistake.into()));
     }
 }

@@ -84,7 +84,7 @@ impl Rewriter<'_> {
             return None;
         }
         if self.facts.learn(Statement::Checked(ok)) {
-            let site = self.new.sites.push(SiteInfo { kind, line: self.line });
+            let site = self.new.sites.push(SiteInfo { kind, line: self.line.clone() });
             let source = self.facts.source(index);
             let index = if self.new.scalar(source).is_integer() { source } else { index };
             self.push(Stmt::Check { ok, site, index });

@@ -27,6 +27,7 @@ fn block(b: &mut Builder, body: Block, width: u32) {
             Stmt::Let(result, Expr::Builtin(Builtin::Lane)) => constant(result, 0),
             Stmt::Let(result, Expr::Builtin(Builtin::SubgroupId)) => same(result, b.builtin(Builtin::LocalIndex)),
             Stmt::Shuffle { result, value, .. } | Stmt::Vote { result, predicate: value, .. } => same(result, value),
+            Stmt::Match { result, .. } => Stmt::Let(result, Expr::Const(Constant::from(1u64))),
             Stmt::Barrier(Scope::Subgroup) | Stmt::Fence(Scope::Subgroup) => continue,
             _ => stmt,
         };

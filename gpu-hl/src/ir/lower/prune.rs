@@ -31,6 +31,8 @@ fn merge(from: Block, into: &mut Block, needed: &mut Arena<Label, bool>) {
 }
 
 fn drop_final_breaks(block: &mut Block, label: Label) {
+    // Whether a line is marked depends on how the user's code is laid out, and must not change what is generated.
+    let lines = block.split_off(block.iter().rposition(|stmt| !matches!(stmt, Stmt::Line(_))).map_or(0, |at| at + 1));
     match block.last_mut() {
         Some(Stmt::Break(target)) if *target == label => _ = block.pop(),
         Some(last @ (Stmt::If { .. } | Stmt::Block { .. })) => {
@@ -38,6 +40,7 @@ fn drop_final_breaks(block: &mut Block, label: Label) {
         }
         _ => {}
     }
+    block.extend(lines);
 }
 
 /// Anything whose only purpose is to be used.
@@ -72,9 +75,12 @@ pub(super) fn remove_dead_code(kernel: &mut Kernel) {
 fn purpose(kernel: &Kernel, stmt: &Stmt) -> Option<smallvec::SmallVec<[Item; 4]>> {
     let one = |item| Some([item].into_iter().collect());
     match stmt {
-        Stmt::Let(..) | Stmt::Read(..) | Stmt::Load(..) | Stmt::Shuffle { .. } | Stmt::Vote { .. } => {
-            Some(stmt.results().iter().copied().map(Item::Value).collect())
-        }
+        Stmt::Let(..)
+        | Stmt::Read(..)
+        | Stmt::Load(..)
+        | Stmt::Shuffle { .. }
+        | Stmt::Vote { .. }
+        | Stmt::Match { .. } => Some(stmt.results().iter().copied().map(Item::Value).collect()),
         Stmt::Image(_) if !stmt.results().is_empty() => Some(stmt.results().iter().copied().map(Item::Value).collect()),
         Stmt::Declare(var, _) | Stmt::Assign(var, _) => one(Item::Var(*var)),
         Stmt::DeclareArray(array) => one(Item::Private(*array)),

@@ -52,7 +52,7 @@ pub(super) struct Rewriter<'a> {
     pub facts: Facts,
     /// Every assignment so far, so that a construct can tell what it may have changed.
     assigned: Vec<Var>,
-    pub line: Option<u32>,
+    pub line: Option<crate::ir::Line>,
 }
 
 /// Whether control can reach the end of some statements.
@@ -99,6 +99,13 @@ impl Rewriter<'_> {
     pub(super) fn within(&mut self, old: Value, range: Range) -> Value {
         let new = self.fresh(self.old.scalar(old), range, None);
         self.bind(old, new);
+        new
+    }
+
+    /// The new value for a result that has at most one bit for each lane of the subgroup.
+    fn lane_mask(&mut self, old: Value) -> Value {
+        let new = self.unknown(old);
+        self.facts.restrict(new, Range::new(0, (1 << self.target.subgroup_width) - 1));
         new
     }
 
@@ -166,14 +173,15 @@ impl Rewriter<'_> {
                 Stmt::Shuffle { result: self.unknown(result), mode, value: self.get(value), operand: self.get(operand) }
             }
             Stmt::Vote { result, vote, predicate } => {
-                Stmt::Vote { result: self.unknown(result), vote, predicate: self.get(predicate) }
+                Stmt::Vote { result: self.lane_mask(result), vote, predicate: self.get(predicate) }
             }
+            Stmt::Match { result, value } => Stmt::Match { result: self.lane_mask(result), value: self.get(value) },
             Stmt::Check { ok, site, index } => {
                 self.check(self.get(ok), self.old.sites[site].kind.clone(), self.get(index));
                 return Flow::Continues;
             }
-            Stmt::Line(line) => {
-                self.line = Some(line);
+            Stmt::Line(ref line) => {
+                self.line = Some(line.clone());
                 return Flow::Continues;
             }
             Stmt::Sleep(time) => Stmt::Sleep(self.get(time)),

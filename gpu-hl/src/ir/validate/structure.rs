@@ -2,7 +2,7 @@
 
 use super::{Checked, MAX_ROW, image, require};
 use crate::ir::{
-    Access, Arena, Array, AtomicOp, Expr, Kernel, Label, Ordering, Scalar, Scope, Space, Stmt, Value, Var,
+    Access, Arena, Array, AtomicOp, Expr, Kernel, Label, Line, Ordering, Scalar, Scope, Space, Stmt, Value, Var,
 };
 
 pub(super) fn check(kernel: &Kernel) -> Checked {
@@ -14,10 +14,7 @@ pub(super) fn check(kernel: &Kernel) -> Checked {
         labels: kernel.labels.map(|()| false),
         line: None,
     };
-    checker.block(&kernel.body).map_err(|reason| match checker.line {
-        Some(line) => format!("line {line}: {reason}"),
-        None => reason,
-    })
+    checker.block(&kernel.body).map_err(|reason| Line::before(checker.line.as_ref(), reason))
 }
 
 /// The tables say what is in scope.
@@ -27,7 +24,7 @@ struct Checker<'a> {
     vars: Arena<Var, bool>,
     arrays: Arena<Array, bool>,
     labels: Arena<Label, bool>,
-    line: Option<u32>,
+    line: Option<Line>,
 }
 
 impl Checker<'_> {
@@ -101,10 +98,17 @@ impl Checker<'_> {
             }
             Stmt::Barrier(scope) => require!(*scope != Scope::Device, "no barrier spans the device"),
             Stmt::Shuffle { operand, .. } => self.expect(*operand, Scalar::U32, format_args!("a shuffle's lane"))?,
+            Stmt::Match { value, .. } => {
+                require!(
+                    kernel.scalar(*value).is_integer(),
+                    "lanes match on integers, not on {}",
+                    kernel.scalar(*value)
+                );
+            }
             Stmt::Vote { predicate: flag, .. } | Stmt::Check { ok: flag, .. } => {
                 self.expect(*flag, Scalar::Bool, format_args!("a predicate"))?;
             }
-            Stmt::Line(line) => self.line = Some(*line),
+            Stmt::Line(line) => self.line = Some(line.clone()),
         }
         Ok(())
     }

@@ -4,7 +4,7 @@
 //! kernel until none does finds them.
 
 use super::Checked;
-use crate::ir::{Arena, Builtin, Expr, Kernel, Label, Scope, Shuffle, Stmt, Value, Var};
+use crate::ir::{Arena, Builtin, Expr, Kernel, Label, Line, Scope, Shuffle, Stmt, Value, Var};
 
 /// How far lanes can disagree.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -37,7 +37,7 @@ pub(super) fn check(kernel: &Kernel) -> Checked {
 /// The widest spread of control that `stmt` allows, and its name in an error.
 fn needs(stmt: &Stmt) -> Option<(Spread, &'static str)> {
     match stmt {
-        Stmt::Barrier(Scope::Subgroup) | Stmt::Shuffle { .. } | Stmt::Vote { .. } => Some((
+        Stmt::Barrier(Scope::Subgroup) | Stmt::Shuffle { .. } | Stmt::Vote { .. } | Stmt::Match { .. } => Some((
             Spread::SubgroupUniform,
             "a subgroup operation depends on a condition that can differ within a subgroup",
         )),
@@ -57,7 +57,7 @@ struct Analysis<'a> {
     /// The labels that are open, each with the spread of the breaks from it so far.
     departed: Vec<(Label, Spread)>,
     grew: bool,
-    line: Option<u32>,
+    line: Option<Line>,
 }
 
 impl Analysis<'_> {
@@ -70,10 +70,8 @@ impl Analysis<'_> {
         let mut control = around.max(self.missing());
         for stmt in block {
             if let Some((_, reason)) = needs(stmt).filter(|&(allowed, _)| control > allowed) {
-                let line = self.line.map(|line| format!("line {line}: ")).unwrap_or_default();
-                return Err(format!(
-                    "{line}{reason}; move it out of the condition, or vote on or broadcast the condition"
-                ));
+                let advice = "move it out of the condition, or vote on or broadcast the condition";
+                return Err(Line::before(self.line.as_ref(), format_args!("{reason}; {advice}")));
             }
             let operands = stmt.operands().iter().map(|&value| self.values[value]).max().unwrap_or_default();
             match stmt {
@@ -94,7 +92,7 @@ impl Analysis<'_> {
                     let open = self.departed.iter_mut().filter(|(open, _)| open == label);
                     open.for_each(|(_, spread)| *spread = control.max(*spread));
                 }
-                Stmt::Line(line) => self.line = Some(*line),
+                Stmt::Line(line) => self.line = Some(line.clone()),
                 _ => {
                     let spread = self.result(stmt, operands);
                     stmt.results().iter().for_each(|&value| grow(&mut self.values[value], spread, &mut self.grew));
@@ -134,7 +132,7 @@ impl Analysis<'_> {
                 | Builtin::GroupCount(_)
                 | Builtin::SubgroupWidth => Spread::GroupUniform,
             },
-            Stmt::Let(..) => operands,
+            Stmt::Let(..) | Stmt::Match { .. } => operands,
             Stmt::Read(_, var) => self.vars[*var],
             // Any other memory can be raced on, and then two lanes read different values at one index.
             Stmt::Load(_, access) => match self.kernel.arrays[access.array].space {

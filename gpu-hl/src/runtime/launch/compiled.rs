@@ -104,7 +104,8 @@ impl Compiled {
                 FaultKind::OutOfRange { array: array.to_string(), index, length }
             }
         };
-        Some(Fault { kernel: self.name.clone(), line: site.line, kind })
+        let (file, line) = ir::Line::parts(site.line.as_ref());
+        Some(Fault { kernel: self.name.clone(), file, line, kind })
     }
 }
 
@@ -154,6 +155,7 @@ fn uses_subgroups(stmt: &Stmt) -> bool {
         stmt,
         Stmt::Shuffle { .. }
             | Stmt::Vote { .. }
+            | Stmt::Match { .. }
             | Stmt::Barrier(Scope::Subgroup)
             | Stmt::Let(_, Expr::Builtin(Builtin::Lane | Builtin::SubgroupId))
     )

@@ -38,7 +38,7 @@ pub(super) fn every_access_is_checked(context: &Context) -> Result<()> {
         for n in 0..8u32 {
             let (array, chosen) = (arrays[n as usize / 3], b.with(Eq, which, n));
             b.when(chosen, |b| {
-                b.at_line(100 + n);
+                b.at("src/probe.rs", 100 + n);
                 let seen = match n % 3 {
                     0 => b.load(array, index),
                     1 => {
@@ -71,6 +71,8 @@ pub(super) fn every_access_is_checked(context: &Context) -> Result<()> {
             let fault = fault(outcome).with_context(|| format!("access {which} at {index}"))?;
             let kind = out_of_range(arrays[which as usize / 3], index, LEN.into());
             ensure!((&*fault.kernel, fault.line, &fault.kind) == ("probe", Some(100 + which), &kind), "{fault:?}");
+            let place = format!("`probe` at src/probe.rs:{}: index", 100 + which);
+            ensure!(fault.file.as_deref() == Some("src/probe.rs") && fault.to_string().contains(&place), "{fault}");
             ensure!(found == [0, 105], "access {which} at {index} left {found:?}");
             same(&stream.download(&guarded)?, &[7; 13])?;
         }

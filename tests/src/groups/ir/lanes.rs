@@ -2,7 +2,7 @@
 
 use anyhow::{Context as _, Result};
 use gpu_hl::HostOptions;
-use gpu_hl::ir::BinaryOp::{Add, Div, Eq, Lt, Mul, Ne, Rem, Xor};
+use gpu_hl::ir::BinaryOp::{Add, Div, Eq, Lt, Mul, Ne, Rem, Shl, Xor};
 use gpu_hl::ir::{Access, Builder, Builtin, Scalar, Scope, Shuffle, Value, Vote};
 use gpu_hl::prelude::*;
 
@@ -138,6 +138,7 @@ pub(super) fn barriers(context: &Context) -> Result<()> {
 }
 
 const SHUFFLES: [Shuffle; 4] = [Shuffle::Index, Shuffle::Up, Shuffle::Down, Shuffle::Xor];
+const MATCHED: [Scalar; 4] = [Scalar::I8, Scalar::U16, Scalar::I32, Scalar::U64];
 
 fn check_subgroups(device: &Device) -> Result<()> {
     let (width, group) = (device.subgroup_width(), 192);
@@ -147,7 +148,8 @@ fn check_subgroups(device: &Device) -> Result<()> {
     let found = rows(device, [3, group], |b, i| {
         let (zero, wide, subgroup) = (b.constant(0u64), b.cast(i, Scalar::U64), b.builtin(Builtin::SubgroupId));
         let (board, local) = (b.shared("board", Scalar::U32, group), b.builtin(Builtin::LocalIndex));
-        let results: Vec<_> = (0..SHUFFLES.len() * scalars.len() + 4).map(|_| b.var("result", zero)).collect();
+        let results: Vec<_> =
+            (0..SHUFFLES.len() * scalars.len() + 4 + MATCHED.len()).map(|_| b.var("result", zero)).collect();
         // Every third subgroup sits out.
         let third = b.with(Rem, subgroup, 3);
         let takes_part = b.with(Ne, third, 1);
@@ -166,6 +168,13 @@ fn check_subgroups(device: &Device) -> Result<()> {
         b.barrier(Scope::Subgroup);
         let mirror = b.with(Xor, local, width - 1);
         values.push(b.load(board, mirror));
+        for scalar in MATCHED {
+            // The lanes differ in their top bits alone.
+            let class = b.with(Rem, i, 5);
+            let class = b.cast(class, scalar);
+            let key = b.with(Shl, class, 8 * scalar.size() as u32 - 3);
+            values.push(b.match_any(key));
+        }
         for (&result, value) in results.iter().zip(values) {
             let value = b.cast(value, Scalar::U64);
             b.assign(result, value);
@@ -193,7 +202,12 @@ fn check_subgroups(device: &Device) -> Result<()> {
         let shuffled = scalars.iter().flat_map(|&scalar| sources.map(|source| value(scalar, source.into())));
         let ballot: u64 = (0..width).map(|n| u64::from((i - lane + n) % 250 < 107) << n).sum();
         let rest = [(ballot != 0).into(), (ballot.count_ones() == width).into(), ballot, (i ^ (width - 1)).into()];
-        shuffled.chain(rest).map(|value| if i % group / width % 3 == 1 { 0 } else { value }).collect()
+        let peers = (0..width).map(|n| u64::from((i - lane + n) % 5 == i % 5) << n).sum();
+        shuffled
+            .chain(rest)
+            .chain([peers; MATCHED.len()])
+            .map(|value| if i % group / width % 3 == 1 { 0 } else { value })
+            .collect()
     });
     same(&found, &expected.collect::<Vec<_>>()).with_context(|| format!("subgroups of {width}"))
 }

@@ -165,6 +165,7 @@ impl Flattener<'_> {
             Stmt::Comment(_) => {}
             Stmt::Shuffle { mode, .. } => self.emit(Op::Shuffle(mode), &reads, &writes),
             Stmt::Vote { vote, .. } => self.emit(Op::Vote(vote), &reads, &writes),
+            Stmt::Match { .. } => self.emit(Op::Match, &reads, &writes),
             Stmt::Check { site, .. } => {
                 let length = match self.kernel.sites[site].kind {
                     SiteKind::Index { length, .. } => self.extent(length),

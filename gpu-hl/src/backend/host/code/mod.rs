@@ -119,6 +119,7 @@ pub(super) enum Op {
     },
     Shuffle(Shuffle),
     Vote(Vote),
+    Match,
     /// Reads whether all is well, and the index to report if not.
     Check {
         site: u32,

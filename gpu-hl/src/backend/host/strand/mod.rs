@@ -94,6 +94,7 @@ impl Strand {
                 Op::Image { argument, usage } => self.image(job.image(argument), usage, reads, writes),
                 Op::Shuffle(mode) => self.shuffle(mode, job.code.subgroup_width, reads[0], reads[1], writes[0]),
                 Op::Vote(vote) => self.vote(vote, job.code.subgroup_width, reads[0], writes[0]),
+                Op::Match => self.match_any(job.code.subgroup_width, reads[0], writes[0]),
                 Op::Check { site, length } => {
                     if let Some(index) = self.failed_index(reads[0], reads[1]) {
                         job.report(site, index, evaluate(length, job));

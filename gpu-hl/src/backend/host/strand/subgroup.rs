@@ -32,6 +32,20 @@ impl Strand {
         });
     }
 
+    pub(super) fn match_any(&mut self, width: usize, value: Reg, result: Reg) {
+        let lanes = self.active.span();
+        self.registers.spell(value, &lanes);
+        with_bits!(value.scalar, W => {
+            let (results, sources) = self.registers.write::<u64>(result);
+            let subgroups = sources.get::<W>(value)[lanes.clone()].chunks(width);
+            for (values, results) in subgroups.zip(results[lanes].chunks_mut(width)) {
+                for (own, peers) in values.iter().zip(results) {
+                    *peers = values.iter().rev().fold(0, |peers, other| peers << 1 | u64::from(other == own));
+                }
+            }
+        });
+    }
+
     pub(super) fn vote(&mut self, vote: Vote, width: usize, predicate: Reg, result: Reg) {
         let lanes = self.active.span();
         self.registers.spell(predicate, &lanes);

@@ -94,7 +94,7 @@ fn an_index_that_is_never_assigned_stays_the_same_value() {
 fn accesses_and_divisions_name_their_lines() {
     let (kernel, _) = lower_as(&accept("int x = 1;\nc[idx] =\n  a[idx]\n  / x;"), DType::I32).unwrap();
     let lines =
-        Stmt::walk(&kernel.body).filter_map(|stmt| if let Stmt::Line(line) = stmt { Some(*line) } else { None });
+        Stmt::walk(&kernel.body).filter_map(|stmt| if let Stmt::Line(line) = stmt { Some(line.number) } else { None });
     assert_eq!(lines.collect::<Vec<_>>(), [3, 4, 2]);
 }
 
