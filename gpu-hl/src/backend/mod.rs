@@ -19,6 +19,7 @@ pub(crate) mod native;
 pub(crate) mod opencl;
 mod resources;
 mod sampler;
+pub(crate) mod stdout;
 pub(crate) mod tool;
 
 use std::any::Any;

@@ -61,6 +61,10 @@ impl Printer<'_> {
             Stmt::Fence(scope) => self.fence(*scope),
             Stmt::Shuffle { result, mode, value, operand } => self.shuffle(*result, *mode, *value, *operand),
             Stmt::Vote { result, vote, predicate } => self.vote(*result, *vote, *predicate),
+            Stmt::Call { results, routine, args } => self.call(results, *routine, args),
+            Stmt::Enter(_) => {}
+            Stmt::Return(results) => self.give(results),
+            Stmt::Print(pieces, values) => self.print(pieces, values),
             Stmt::Sleep(time) => self.sleep(*time),
             Stmt::Comment(text) => self.comment(text),
             Stmt::Match { result, value } => self.match_any(*result, *value),

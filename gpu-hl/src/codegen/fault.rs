@@ -30,9 +30,12 @@ pub(crate) struct Report {
 impl Printer<'_> {
     pub(super) fn declare_fault(&mut self) {
         if self.lowered.has_checks() {
-            self.line("u32 fault_site = 0;");
-            self.line(if self.plan.wide_faults { "u64 fault_index = 0;" } else { "u32 fault_index = 0;" });
+            self.fault_variables().iter().for_each(|variable| self.line(format!("{variable} = 0;")));
         }
+    }
+
+    pub(super) fn fault_variables(&self) -> [&'static str; 2] {
+        ["u32 fault_site", if self.plan.wide_faults { "u64 fault_index" } else { "u32 fault_index" }]
     }
 
     fn marks_signs(&self) -> bool {

@@ -26,6 +26,7 @@ pub(crate) mod samples;
 mod signature;
 mod storage;
 mod subgroup;
+mod subroutine;
 #[cfg(test)]
 mod tests;
 
@@ -33,7 +34,7 @@ pub(crate) use fault::Report;
 pub use language::Language;
 pub(crate) use signature::Slot;
 
-use crate::ir::{Arena, Array, Image, Kernel, Label, Lowered, ScalarParam, Value, Var};
+use crate::ir::{Arena, Array, Image, Kernel, Label, Lowered, Routine, ScalarParam, Value, Var};
 use image::ImageNames;
 use names::Names;
 use plan::Plan;
@@ -93,6 +94,8 @@ pub(crate) fn print(lowered: &Lowered, dialect: Dialect) -> Source {
         images: kernel.images.map(|_| ImageNames::default()),
         vars: kernel.vars.map(|_| String::new()),
         values: kernel.values.map(|_| String::new()),
+        routines: kernel.routines.map(|_| String::new()),
+        routine: None,
         flat_labels: kernel.labels.map(|()| false),
         names,
         prelude: Prelude::default(),
@@ -108,10 +111,11 @@ pub(crate) fn print(lowered: &Lowered, dialect: Dialect) -> Source {
     let max_dynamic_shared_bytes =
         kernel.dynamic_array().map_or(dynamic_shared_bytes, |_| lowered.target.max_shared_bytes);
     printer.declare_constants();
+    let subroutines = printer.subroutines();
     printer.declare_fault();
     printer.statements(&kernel.body);
     printer.report_fault();
-    let function = format!("{heading} {{\n{}}}\n", printer.out);
+    let function = format!("{subroutines}{heading} {{\n{}}}\n", printer.out);
     let text = printer.prelude.before(&function, dialect, kernel);
     Source { text, entry, slots, dynamic_shared_bytes, max_dynamic_shared_bytes, fast_math: kernel.fast_math }
 }
@@ -129,6 +133,9 @@ struct Printer<'a> {
     images: Arena<Image, ImageNames>,
     vars: Arena<Var, String>,
     values: Arena<Value, String>,
+    routines: Arena<Routine, String>,
+    /// The subroutine that is being printed.
+    routine: Option<Routine>,
     /// Whether a label's statement is printed with `goto`s alone.
     flat_labels: Arena<Label, bool>,
     prelude: Prelude,

@@ -40,6 +40,12 @@ impl Names {
         }
     }
 
+    /// A new identifier for a function. It ends in an underscore, so that `result` can be appended.
+    pub(super) fn function(&mut self, text: &str) -> String {
+        let stem = stem(text);
+        self.user(&if stem.len() == 1 { stem + "1" } else { stem })
+    }
+
     /// A new identifier for something that the user did not name.
     pub(super) fn temporary(&mut self, prefix: &str) -> String {
         self.temporaries += 1;

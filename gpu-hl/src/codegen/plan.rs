@@ -5,7 +5,8 @@
 use std::collections::BTreeSet;
 
 use crate::ir::{
-    Arena, Array, Builtin, Expr, Extent, Image, ImageFact, Kernel, Label, Lowered, Ordering, SiteKind, Stmt, Value, Var,
+    Arena, Array, Builtin, Expr, Extent, Image, ImageFact, Kernel, Label, Lowered, Ordering, Routine, SiteKind, Stmt,
+    Value, Var,
 };
 
 /// The most operations that nest in one printed expression.
@@ -65,6 +66,8 @@ pub(super) struct Plan<'a> {
     /// Whether a check records an index of 64 bits, and whether one records a shorter signed index.
     pub wide_faults: bool,
     pub signed_faults: bool,
+    /// Whether a subroutine, or one that it calls, has a check.
+    pub faults: Arena<Routine, bool>,
     uses: Arena<Value, Uses>,
     after: Arena<Label, After>,
 }
@@ -94,6 +97,7 @@ impl<'a> Plan<'a> {
                 synchronises: false,
                 wide_faults: false,
                 signed_faults: false,
+                faults: kernel.routines.map(|_| false),
                 uses: kernel.values.map(|_| Uses::default()),
                 after: kernel.labels.map(|()| After::More),
             },
@@ -111,6 +115,13 @@ impl<'a> Plan<'a> {
                 }
                 _ => {}
             }
+        }
+        for (routine, info) in kernel.routines.iter() {
+            survey.block(&info.body, After::More);
+            survey.plan.faults[routine] = Stmt::walk(&info.body).any(|stmt| match *stmt {
+                Stmt::Call { routine, .. } => survey.plan.faults[routine],
+                _ => matches!(stmt, Stmt::Check { .. }),
+            });
         }
         // A kernel with checks has one exit, where it reports.
         survey.block(&kernel.body, if lowered.has_checks() { After::More } else { After::End });

@@ -35,14 +35,14 @@ impl Prelude {
     /// The whole text of a program whose kernel is `function`.
     pub(super) fn before(self, function: &str, dialect: Dialect, kernel: &Kernel) -> String {
         let code = format!("{}\n{}{function}", self.types, self.functions);
-        // No name of the user's can be one of the words that are looked for.
-        let lines = code.lines().filter(|line| !line.trim_start().starts_with("//"));
+        // No name of the user's can be one of the words that are looked for. Comments and strings have their own lines.
+        let lines = code.lines().filter(|line| !line.trim_start().starts_with(['/', '"']));
         let words: FxHashSet<_> =
             lines.flat_map(|line| line.split(|c: char| !c.is_ascii_alphanumeric() && c != '_')).collect();
         let mut text = String::new();
         if dialect != Dialect::Cuda {
             text += &format!("#pragma OPENCL FP_CONTRACT {}\n", if kernel.fast_math { "ON" } else { "OFF" });
-            let mut results = Stmt::walk(&kernel.body).flat_map(Stmt::results);
+            let mut results = kernel.statements().flat_map(Stmt::results);
             let doubles = words.contains("double") || results.any(|&value| kernel.scalar(value) == Scalar::F64);
             if doubles {
                 text += "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n";

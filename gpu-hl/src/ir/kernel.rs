@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::arena::handle;
-use super::{Arena, Block, Constant, Image, ImageInfo, Layout, Scalar};
+use super::{Arena, Block, Constant, Image, ImageInfo, Layout, Scalar, Stmt};
 
 handle!(
     /// A scalar that never changes. It can be used until the block that defines it ends.
@@ -20,6 +20,14 @@ handle!(
 handle!(
     /// A block or loop that a `break` can leave.
     pub Label
+);
+handle!(
+    /// Statements that are compiled once, and called from anywhere.
+    pub Subroutine
+);
+handle!(
+    /// A finished subroutine. It calls only earlier ones.
+    pub(crate) Routine
 );
 handle!(pub(crate) ScalarParam);
 handle!(
@@ -40,6 +48,7 @@ pub struct Kernel {
     pub(crate) vars: Arena<Var, VarInfo>,
     pub(crate) labels: Arena<Label, ()>,
     pub(crate) sites: Arena<Site, SiteInfo>,
+    pub(crate) routines: Arena<Routine, RoutineInfo>,
     pub(crate) body: Block,
     /// The only group size it may be launched with, if it has one.
     pub(crate) group_size: Option<[u32; 3]>,
@@ -59,6 +68,20 @@ impl Kernel {
 
     pub(crate) fn scalar(&self, value: Value) -> Scalar {
         self.values[value].scalar
+    }
+
+    /// The bodies of its subroutines, and then its own.
+    pub(crate) fn bodies(&self) -> impl Iterator<Item = &Block> {
+        self.routines.iter().map(|(_, routine)| &routine.body).chain([&self.body])
+    }
+
+    pub(crate) fn bodies_mut(&mut self) -> impl Iterator<Item = &mut Block> {
+        self.routines.values_mut().map(|routine| &mut routine.body).chain([&mut self.body])
+    }
+
+    /// Every statement of every body.
+    pub(crate) fn statements(&self) -> impl Iterator<Item = &Stmt> {
+        self.bodies().flat_map(|body| Stmt::walk(body))
     }
 
     /// The bytes of private arrays that a lane has.
@@ -89,6 +112,13 @@ pub(crate) enum Param {
     Buffer(Array),
     Scalar(ScalarParam),
     Image(Image),
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct RoutineInfo {
+    pub name: Box<str>,
+    /// It begins with `Enter` and ends with `Return`. In a lowered kernel, it is empty if nothing calls it.
+    pub body: Block,
 }
 
 #[derive(Clone, Debug)]

@@ -38,7 +38,7 @@ mod validate;
 
 pub use builder::Builder;
 pub use image::{Channel, Image, ImageType};
-pub use kernel::{Array, Kernel, Label, Value, Var};
+pub use kernel::{Array, Kernel, Label, Subroutine, Value, Var};
 pub use ops::{AtomicOp, BinaryOp, Builtin, MathFn, Ordering, Scope, Shuffle, UnaryOp, Vote};
 pub use scalar::{Constant, Layout, Scalar};
 pub use stmt::{Access, CacheHint};
@@ -47,7 +47,8 @@ pub use target::{Architecture, Target};
 pub(crate) use arena::{Arena, Handle};
 pub(crate) use image::{ImageAccess, ImageFact, ImageInfo, ImageUse, MAX_IMAGE_EXTENT};
 pub(crate) use kernel::{
-    ArrayInfo, Extent, Param, ScalarParam, ScalarParamInfo, Site, SiteInfo, SiteKind, Space, Table, ValueInfo, VarInfo,
+    ArrayInfo, Extent, Param, Routine, RoutineInfo, ScalarParam, ScalarParamInfo, Site, SiteInfo, SiteKind, Space,
+    Table, ValueInfo, VarInfo,
 };
 pub(crate) use line::Line;
 pub(crate) use lower::{Lowered, Variant};

@@ -1,10 +1,12 @@
 //! Statements and expressions.
 
+use std::sync::Arc;
+
 use smallvec::SmallVec;
 
 use super::{
     Approximation, Array, AtomicOp, BinaryOp, Builtin, Constant, Image, ImageAccess, ImageFact, ImageUse, Label,
-    MathFn, Ordering, ScalarParam, Scope, Shuffle, Site, UnaryOp, Value, Var, Vote,
+    MathFn, Ordering, Routine, ScalarParam, Scope, Shuffle, Site, UnaryOp, Value, Var, Vote,
 };
 
 pub(crate) type Block = Vec<Stmt>;
@@ -173,6 +175,17 @@ pub(crate) enum Stmt {
         result: Value,
         value: Value,
     },
+    Call {
+        results: Values,
+        routine: Routine,
+        args: Values,
+    },
+    /// Defines a subroutine's parameters.
+    Enter(Values),
+    /// Gives a subroutine's results.
+    Return(Values),
+    /// Writes the texts to the standard output, with a value between each and the next. No text has a NUL.
+    Print(Arc<[Box<str>]>, Values),
     /// Lets others run for about this many nanoseconds, a `U32`, where the device can.
     Sleep(Value),
     /// Any text, for readers of generated source.
@@ -198,6 +211,7 @@ impl Stmt {
             Self::Let(_, expr) => expr.operands(),
             Self::Load(_, access) => with_access(access, &[]),
             Self::Image(access) => access.operands(),
+            Self::Call { args, .. } | Self::Return(args) | Self::Print(_, args) => args.clone(),
             Self::Store(access, operands) | Self::Atomic { access, operands, .. } => with_access(access, operands),
             Self::Declare(_, x)
             | Self::Assign(_, x)
@@ -216,6 +230,7 @@ impl Stmt {
             | Self::Break(_)
             | Self::Barrier(_)
             | Self::Fence(_)
+            | Self::Enter(_)
             | Self::Comment(_)
             | Self::Line(_) => Values::new(),
         }
@@ -231,7 +246,7 @@ impl Stmt {
             | Self::Vote { result, .. }
             | Self::Match { result, .. }
             | Self::Broadcast { result, .. } => std::slice::from_ref(result),
-            Self::Load(results, _) => results,
+            Self::Load(results, _) | Self::Call { results, .. } | Self::Enter(results) => results,
             Self::Image(access) if access.usage != ImageUse::Store => &access.pixel,
             _ => &[],
         }

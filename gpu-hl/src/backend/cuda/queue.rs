@@ -99,7 +99,7 @@ impl backend::Queue for Queue {
         let (cu, from) = (self.idle()?, address(from)?);
         // SAFETY: as for `upload`.
         let copied = unsafe { call!(cu.cuMemcpyDtoHAsync_v2(to.as_mut_ptr().cast(), from, to.len(), self.stream.0)) };
-        copied.and(twice(|| self.finish()))
+        copied.and(twice(|| self.finish())).map(|()| backend::stdout::flush())
     }
 
     unsafe fn copy(&self, from: Region<'_>, to: Region<'_>) -> Result<()> {

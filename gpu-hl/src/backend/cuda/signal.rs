@@ -9,6 +9,7 @@ use cuda_sys::driver::{CUevent, CUevent_flags, CUresult};
 use super::context::Context;
 use super::library::{call, check};
 use crate::backend::driver::{Raw, own};
+use crate::backend::stdout;
 use crate::{Result, backend};
 
 #[derive(Debug)]
@@ -34,6 +35,8 @@ impl backend::Signal for Signal {
         // SAFETY: the event is live.
         match unsafe { cu.cuEventQuery(self.event.0) } {
             Ok(CUresult::CUDA_ERROR_NOT_READY) => Ok(false),
+            // The driver hands over what kernels printed at a wait, but not at a query.
+            Ok(CUresult::CUDA_SUCCESS) if stdout::has_prints() => self.wait().map(|()| true),
             outcome => check(cu, "cuEventQuery", outcome).map(|()| true),
         }
     }
@@ -41,7 +44,7 @@ impl backend::Signal for Signal {
     fn wait(&self) -> Result<()> {
         let cu = self.context.current()?;
         // SAFETY: the event is live.
-        unsafe { call!(cu.cuEventSynchronize(self.event.0)) }
+        unsafe { call!(cu.cuEventSynchronize(self.event.0)) }.map(|()| stdout::flush())
     }
 
     fn seconds_since(&self, start: &dyn backend::Signal) -> Result<f64> {

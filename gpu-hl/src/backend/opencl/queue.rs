@@ -55,7 +55,7 @@ impl Queue {
 
     /// Makes sure that a blocking copy which failed has let go of the host's memory.
     fn settle(&self, copied: Result<()>) -> Result<()> {
-        copied.or_else(|error| backend::Queue::finish(self).and(Err(error)))
+        copied.or_else(|error| backend::Queue::finish(self).and(Err(error))).map(|()| backend::stdout::flush())
     }
 }
 

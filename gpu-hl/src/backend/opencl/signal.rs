@@ -8,6 +8,7 @@ use opencl_sys::*;
 use super::context::Context;
 use super::library::{Owned, call, failure, query};
 use crate::backend::driver::own;
+use crate::backend::stdout;
 use crate::{Result, backend};
 
 #[derive(Debug)]
@@ -31,6 +32,9 @@ impl backend::Signal for Signal {
         let (name, to) = (CL_EVENT_COMMAND_EXECUTION_STATUS, (&raw mut status).cast());
         // SAFETY: the event is live, and the status has as much room as the driver is told.
         unsafe { call!(library.clGetEventInfo(event, name, size_of::<cl_int>(), to, null_mut())) }?;
+        if status == CL_COMPLETE {
+            stdout::flush();
+        }
         if status < CL_COMPLETE { Err(failure("an earlier command", status)) } else { Ok(status == CL_COMPLETE) }
     }
 
@@ -39,7 +43,7 @@ impl backend::Signal for Signal {
         // SAFETY: the list is one live event.
         let waited = unsafe { call!(library.clWaitForEvents(1, &self.event.raw())) };
         // The event knows why its command failed; the wait, only that it did.
-        waited.or_else(|error| self.is_complete().and(Err(error)))
+        waited.or_else(|error| self.is_complete().and(Err(error))).map(|()| stdout::flush())
     }
 
     fn seconds_since(&self, start: &dyn backend::Signal) -> Result<f64> {

@@ -64,6 +64,7 @@ impl Builder {
             return self.complain(format!("blocks nest more than {MAX_DEPTH} deep"));
         }
         self.push(match open {
+            Open::Subroutine(_, name) => return self.complain(format!("an end has no beginning in `{name}`")),
             Open::Then(condition) => Stmt::If { condition, then: body, otherwise: Vec::new() },
             Open::Else(condition, then) => Stmt::If { condition, then, otherwise: body },
             Open::Block(label) => Stmt::Block { label, body },
@@ -121,7 +122,7 @@ impl Builder {
         result
     }
 
-    fn begin(&mut self, open: Open) {
+    pub(super) fn begin(&mut self, open: Open) {
         self.open.push((open, take(&mut self.kernel.body)));
     }
 }

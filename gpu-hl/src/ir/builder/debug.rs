@@ -3,6 +3,9 @@
 use super::Builder;
 use crate::ir::{SiteInfo, SiteKind, Stmt, Value};
 
+/// CUDA prints no more at once.
+const MAX_PRINTED: usize = 32;
+
 impl Builder {
     /// Reports [`FaultKind::Assertion`](crate::FaultKind::Assertion) where the `Bool` `ok` is false. The lane goes on, so
     /// no later check rests on it.
@@ -10,6 +13,18 @@ impl Builder {
         let site = self.kernel.sites.push(SiteInfo { kind: SiteKind::Assertion(message.into()), line: None });
         let index = self.constant(0u32);
         self.push(Stmt::Check { ok, site, index });
+    }
+
+    /// Writes `pieces` to the process's standard output, with one of up to 32 `values` between each piece and the next.
+    ///
+    /// It is there by the time that a later wait returns. Lanes print in any order, and a driver drops what its buffer
+    /// has no room for, commonly beyond 1 MiB. Floats are written as by C's `%.9g` and `%.17g`.
+    pub fn print(&mut self, pieces: &[&str], values: &[Value]) {
+        if pieces.len() != values.len() + 1 || values.len() > MAX_PRINTED {
+            self.complain(format!("a print takes up to {MAX_PRINTED} values, and one more piece of text than values"));
+        }
+        let pieces = pieces.iter().map(|piece| piece.replace('\0', "\\0").into()).collect();
+        self.push(Stmt::Print(pieces, values.into()));
     }
 
     /// Puts any text into generated source, as a comment.

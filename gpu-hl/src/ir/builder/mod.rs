@@ -6,10 +6,11 @@ mod debug;
 mod image;
 mod memory;
 mod storage;
+mod subroutine;
 
 use super::{
-    Arena, Block, Constant, Expr, Kernel, Label, Line, Param, Scalar, ScalarParamInfo, Stmt, Value, ValueInfo, Var,
-    VarInfo, validate, with_deep_stack,
+    Arena, Block, Constant, Expr, Kernel, Label, Line, Param, Scalar, ScalarParamInfo, Stmt, Subroutine, Value,
+    ValueInfo, Var, VarInfo, validate, with_deep_stack,
 };
 use crate::{Error, Result};
 
@@ -21,6 +22,8 @@ pub struct Builder {
     /// The constructs around that block, outermost first, each with the statements before it.
     open: Vec<(Open, Block)>,
     definitions: Arena<Value, Option<Expr>>,
+    /// What a call needs to know of each subroutine, once it is finished.
+    subroutines: Arena<Subroutine, Option<subroutine::Callee>>,
     /// The first misuse that the kernel itself would not show.
     mistake: Option<String>,
     line: Option<Line>,
@@ -32,6 +35,7 @@ enum Open {
     Else(Value, Block),
     Block(Label),
     Loop(Label),
+    Subroutine(Subroutine, Box<str>),
     For { label: Label, counter: Value, start: Value, end: Value },
 }
 
@@ -42,6 +46,7 @@ impl Builder {
             kernel: Kernel { name: name.into(), ..Kernel::default() },
             open: Vec::new(),
             definitions: Arena::default(),
+            subroutines: Arena::default(),
             mistake: None,
             line: None,
         }
@@ -167,7 +172,7 @@ impl Builder {
 
     /// Goes on with a finished kernel, for a pass that adds to it.
     pub(super) fn reopen(kernel: Kernel) -> Self {
-        Self { definitions: kernel.values.map(|_| None), kernel, open: Vec::new(), mistake: None, line: None }
+        Self { definitions: kernel.values.map(|_| None), kernel, ..Self::new("") }
     }
 
     /// Ends what `reopen` began, without validating.

@@ -6,10 +6,15 @@ use crate::ir::{Block, Builder, Builtin, Constant, Expr, Kernel, Scalar, Scope, 
 pub(super) fn expand(mut kernel: Kernel, target: &Target, trust: Trust) -> Kernel {
     let fills = clear::fills(&kernel, trust);
     let body = std::mem::take(&mut kernel.body);
+    let mut routines = std::mem::take(&mut kernel.routines);
     let mut b = Builder::reopen(kernel);
+    for routine in routines.values_mut() {
+        let statements = std::mem::take(&mut routine.body);
+        routine.body = b.aside(|b| block(b, statements, target.subgroup_width));
+    }
     clear::fill_all(&mut b, &fills, target);
     block(&mut b, body, target.subgroup_width);
-    b.close()
+    Kernel { routines, ..b.close() }
 }
 
 fn block(b: &mut Builder, body: Block, width: u32) {

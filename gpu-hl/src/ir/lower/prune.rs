@@ -8,9 +8,7 @@ use crate::ir::{Arena, Array, Block, Kernel, Label, Space, Stmt, Value, Var};
 /// function that only returns at its end becomes straight code.
 pub(super) fn flatten(kernel: &mut Kernel) {
     let mut needed = kernel.labels.map(|()| false);
-    let mut body = Vec::new();
-    merge(std::mem::take(&mut kernel.body), &mut body, &mut needed);
-    kernel.body = body;
+    kernel.bodies_mut().for_each(|body| merge(std::mem::take(body), body, &mut needed));
 }
 
 fn merge(from: Block, into: &mut Block, needed: &mut Arena<Label, bool>) {
@@ -52,13 +50,17 @@ enum Item {
 }
 
 pub(super) fn remove_dead_code(kernel: &mut Kernel) {
-    let mut body = std::mem::take(&mut kernel.body);
+    let mut bodies: Vec<_> = kernel.bodies_mut().map(std::mem::take).collect();
     // Emptying an `if` frees its condition. What two rounds leave is harmless.
-    for _ in 0..2 {
-        let live = live_items(kernel, &body);
-        sweep(kernel, &mut body, &live);
+    for body in &mut bodies {
+        for _ in 0..2 {
+            let live = live_items(kernel, body);
+            sweep(kernel, body, &live);
+        }
     }
-    let declared: FxHashSet<_> = Stmt::walk(&body)
+    kernel.bodies_mut().zip(bodies).for_each(|(place, body)| *place = body);
+    let declared: FxHashSet<_> = kernel
+        .statements()
         .filter_map(|stmt| if let Stmt::DeclareArray(array) = stmt { Some(*array) } else { None })
         .collect();
     let unused: Vec<_> =
@@ -68,7 +70,6 @@ pub(super) fn remove_dead_code(kernel: &mut Kernel) {
             *len = 0;
         }
     }
-    kernel.body = body;
 }
 
 /// The items that a statement exists to provide, or nothing if it has an effect of its own.

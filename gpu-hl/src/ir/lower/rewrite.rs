@@ -8,7 +8,10 @@ use super::facts::Facts;
 use super::range::Range;
 use super::{Trust, Variant};
 use crate::ir::stmt::Values;
-use crate::ir::{Arena, Block, Builtin, Expr, Kernel, Label, Scalar, Space, Stmt, Target, Value, ValueInfo, Var};
+use crate::ir::{
+    Arena, Block, Builtin, Expr, Handle, Kernel, Label, Routine, RoutineInfo, Scalar, Space, Stmt, Target, Value,
+    ValueInfo, Var,
+};
 
 pub(super) fn rewrite(old: &Kernel, target: &Target, variant: Variant, trust: Trust) -> Kernel {
     let new = Kernel {
@@ -19,6 +22,7 @@ pub(super) fn rewrite(old: &Kernel, target: &Target, variant: Variant, trust: Tr
         images: old.images.clone(),
         vars: old.vars.clone(),
         labels: old.labels.clone(),
+        routines: old.routines.map(|routine| RoutineInfo { name: routine.name.clone(), body: Vec::new() }),
         group_size: old.group_size,
         subgroup_width: old.subgroup_width,
         groups_per_unit: old.groups_per_unit,
@@ -35,9 +39,17 @@ pub(super) fn rewrite(old: &Kernel, target: &Target, variant: Variant, trust: Tr
         renamed,
         facts: Facts::default(),
         assigned: Vec::new(),
+        called: old.routines.map(|_| false),
         line: None,
     };
-    rewriter.statements(&old.body);
+    rewriter.new.body = rewriter.nested(&old.body, |_| {}).0;
+    // Callers come after what they call.
+    for routine in (0..old.routines.len()).rev().map(Routine::new) {
+        if rewriter.called[routine] {
+            rewriter.line = None;
+            rewriter.new.routines[routine].body = rewriter.nested(&old.routines[routine].body, |_| {}).0;
+        }
+    }
     rewriter.new
 }
 
@@ -52,6 +64,7 @@ pub(super) struct Rewriter<'a> {
     pub facts: Facts,
     /// Every assignment so far, so that a construct can tell what it may have changed.
     assigned: Vec<Var>,
+    called: Arena<Routine, bool>,
     pub line: Option<crate::ir::Line>,
 }
 
@@ -93,6 +106,10 @@ impl Rewriter<'_> {
     /// The new value for a result about which nothing is known.
     pub(super) fn unknown(&mut self, old: Value) -> Value {
         self.within(old, Range::all(self.old.scalar(old)))
+    }
+
+    fn all_unknown(&mut self, old: &[Value]) -> Values {
+        old.iter().map(|&value| self.unknown(value)).collect()
     }
 
     /// The new value for a result of which only the range is known.
@@ -184,6 +201,13 @@ impl Rewriter<'_> {
                 self.line = Some(line.clone());
                 return Flow::Continues;
             }
+            Stmt::Call { ref results, routine, ref args } => {
+                self.called[routine] = true;
+                Stmt::Call { results: self.all_unknown(results), routine, args: self.get_all(args) }
+            }
+            Stmt::Enter(ref params) => Stmt::Enter(self.all_unknown(params)),
+            Stmt::Return(ref results) => Stmt::Return(self.get_all(results)),
+            Stmt::Print(ref pieces, ref values) => Stmt::Print(pieces.clone(), self.get_all(values)),
             Stmt::Sleep(time) => Stmt::Sleep(self.get(time)),
             Stmt::DeclareArray(_) | Stmt::Barrier(_) | Stmt::Fence(_) | Stmt::Comment(_) => stmt.clone(),
             Stmt::Broadcast { .. } => unreachable!("broadcasts are expanded first"),

@@ -13,7 +13,13 @@ pub(super) fn check(kernel: &Kernel) -> Checked {
         arrays: kernel.arrays.map(|array| !matches!(array.space, Space::Private { .. })),
         labels: kernel.labels.map(|()| false),
         line: None,
+        subroutine: None,
     };
+    for (_, routine) in kernel.routines.iter() {
+        (checker.subroutine, checker.line) = (Some(&*routine.name), None);
+        checker.block(&routine.body).map_err(|reason| Line::before(checker.line.as_ref(), reason))?;
+    }
+    (checker.subroutine, checker.line) = (None, None);
     checker.block(&kernel.body).map_err(|reason| Line::before(checker.line.as_ref(), reason))
 }
 
@@ -25,18 +31,49 @@ struct Checker<'a> {
     arrays: Arena<Array, bool>,
     labels: Arena<Label, bool>,
     line: Option<Line>,
+    /// The name of the one that is being checked.
+    subroutine: Option<&'a str>,
 }
 
 impl Checker<'_> {
     fn block(&mut self, block: &[Stmt]) -> Checked {
         for stmt in block {
             let visible = stmt.operands().iter().all(|&value| self.values.get(value) == Some(&true));
+            if let Some(name) = self.subroutine {
+                require!(
+                    visible,
+                    "the subroutine `{name}` uses a value from outside it or its block; pass it as an argument"
+                );
+                if let Some(what) = self.needs_kernel(stmt) {
+                    return Err(format!("the subroutine `{name}` cannot use {what}; inline it instead"));
+                }
+            }
             require!(visible, "a value is used outside the block that defines it");
             self.statement(stmt)?;
             self.set_scope(stmt, true);
         }
         block.iter().for_each(|stmt| self.set_scope(stmt, false));
         Ok(())
+    }
+
+    /// What `stmt` uses that only a kernel's own body can.
+    fn needs_kernel(&self, stmt: &Stmt) -> Option<String> {
+        let array = match *stmt {
+            Stmt::Let(_, Expr::Param(_)) => return Some("a kernel's parameter".into()),
+            Stmt::Let(_, Expr::Image(..)) | Stmt::Image(_) => return Some("an image".into()),
+            Stmt::Barrier(_) | Stmt::Broadcast { .. } => return Some("a barrier".into()),
+            Stmt::Shuffle { .. } | Stmt::Vote { .. } | Stmt::Match { .. } => {
+                return Some("a subgroup operation".into());
+            }
+            Stmt::Let(_, Expr::Length(array)) => array,
+            _ => stmt.access()?.0.array,
+        };
+        let info = self.kernel.arrays.get(array)?;
+        match info.space {
+            Space::Buffer { .. } => Some(format!("the buffer `{}`", info.name)),
+            Space::Shared { .. } | Space::Dynamic => Some(format!("the shared array `{}`", info.name)),
+            Space::Private { .. } | Space::Constant { .. } => None,
+        }
     }
 
     fn set_scope(&mut self, stmt: &Stmt, visible: bool) {
@@ -52,7 +89,7 @@ impl Checker<'_> {
         match stmt {
             Stmt::Let(result, expr) => self.expression(kernel.scalar(*result), expr)?,
             Stmt::Declare(..) | Stmt::DeclareArray(_) | Stmt::Fence(_) | Stmt::Broadcast { .. } => {}
-            Stmt::Comment(_) => {}
+            Stmt::Comment(_) | Stmt::Print(..) | Stmt::Call { .. } | Stmt::Enter(_) | Stmt::Return(_) => {}
             Stmt::Sleep(time) => self.expect(*time, Scalar::U32, format_args!("a time to sleep"))?,
             Stmt::Read(value, var) | Stmt::Assign(var, value) => {
                 require!(self.vars.get(*var) == Some(&true), "a variable is used outside the block that declares it");

@@ -4,7 +4,7 @@
 //! kernel until none does finds them.
 
 use super::Checked;
-use crate::ir::{Arena, Builtin, Expr, Kernel, Label, Line, Scope, Shuffle, Stmt, Value, Var};
+use crate::ir::{Arena, Builtin, Expr, Kernel, Label, Line, Routine, Scope, Shuffle, Stmt, Value, Var};
 
 /// How far lanes can disagree.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -24,6 +24,7 @@ pub(super) fn check(kernel: &Kernel) -> Checked {
         values: kernel.values.map(|_| Spread::default()),
         vars: kernel.vars.map(|_| Spread::default()),
         loops: kernel.labels.map(|()| Spread::default()),
+        routines: routine_spreads(kernel),
         departed: Vec::new(),
         grew: true,
         line: None,
@@ -32,6 +33,33 @@ pub(super) fn check(kernel: &Kernel) -> Checked {
         analysis.block(&kernel.body, Spread::GroupUniform)?;
     }
     Ok(())
+}
+
+/// How far each subroutine's results can differ for the same arguments. It sees no memory that another lane can write.
+fn routine_spreads(kernel: &Kernel) -> Arena<Routine, Spread> {
+    let mut spreads = Arena::default();
+    for (_, routine) in kernel.routines.iter() {
+        let sources = Stmt::walk(&routine.body).map(|stmt| match *stmt {
+            Stmt::Let(_, Expr::Builtin(builtin)) => builtin_spread(builtin),
+            Stmt::Call { routine, .. } => spreads[routine],
+            _ => Spread::GroupUniform,
+        });
+        let widest = sources.max().unwrap_or_default();
+        spreads.push(widest);
+    }
+    spreads
+}
+
+fn builtin_spread(builtin: Builtin) -> Spread {
+    match builtin {
+        Builtin::GlobalId(_) | Builtin::LocalId(_) | Builtin::LocalIndex | Builtin::Lane => Spread::Varying,
+        Builtin::SubgroupId => Spread::SubgroupUniform,
+        Builtin::GlobalSize(_)
+        | Builtin::GroupSize(_)
+        | Builtin::GroupId(_)
+        | Builtin::GroupCount(_)
+        | Builtin::SubgroupWidth => Spread::GroupUniform,
+    }
 }
 
 /// The widest spread of control that `stmt` allows, and its name in an error.
@@ -54,6 +82,7 @@ struct Analysis<'a> {
     vars: Arena<Var, Spread>,
     /// How far lanes can disagree on whether a loop goes round again.
     loops: Arena<Label, Spread>,
+    routines: Arena<Routine, Spread>,
     /// The labels that are open, each with the spread of the breaks from it so far.
     departed: Vec<(Label, Spread)>,
     grew: bool,
@@ -123,15 +152,8 @@ impl Analysis<'_> {
 
     fn result(&self, stmt: &Stmt, operands: Spread) -> Spread {
         match stmt {
-            Stmt::Let(_, Expr::Builtin(builtin)) => match builtin {
-                Builtin::GlobalId(_) | Builtin::LocalId(_) | Builtin::LocalIndex | Builtin::Lane => Spread::Varying,
-                Builtin::SubgroupId => Spread::SubgroupUniform,
-                Builtin::GlobalSize(_)
-                | Builtin::GroupSize(_)
-                | Builtin::GroupId(_)
-                | Builtin::GroupCount(_)
-                | Builtin::SubgroupWidth => Spread::GroupUniform,
-            },
+            Stmt::Let(_, Expr::Builtin(builtin)) => builtin_spread(*builtin),
+            Stmt::Call { routine, .. } => operands.max(self.routines[*routine]),
             Stmt::Let(..) | Stmt::Match { .. } => operands,
             Stmt::Read(_, var) => self.vars[*var],
             // Any other memory can be raced on, and then two lanes read different values at one index.

@@ -41,10 +41,13 @@ impl Compiled {
                 return Err(device.unsupported(format!("{lack}, which the kernel `{}` needs", kernel.name)));
             }
             device.check_images(kernel)?;
+            if kernel.statements().any(|stmt| matches!(stmt, Stmt::Print(..))) {
+                backend::stdout::expect_prints();
+            }
             let raw = device.0.raw.compile(&lowered)?;
             let room = target.max_group_private_bytes / kernel.private_bytes().max(1);
             let most = raw.max_group_size().min(target.max_group_size).min(room.try_into().unwrap_or(u32::MAX));
-            let step = if Stmt::walk(&kernel.body).any(uses_subgroups) { target.subgroup_width } else { 1 };
+            let step = if kernel.statements().any(uses_subgroups) { target.subgroup_width } else { 1 };
             let spare = target.max_shared_bytes - kernel.shared_bytes() as u32;
             let shared_room = if kernel.dynamic_array().is_some() { spare / 16 * 16 } else { 0 };
             let sites = kernel.sites.iter().map(|(_, site)| site.clone()).collect();
@@ -124,7 +127,7 @@ fn reads(kernel: &Kernel) -> Vec<Option<String>> {
 
 /// Something that the kernel needs and its target lacks.
 fn lack(Lowered { kernel, target, .. }: &Lowered) -> Option<String> {
-    let statements = || Stmt::walk(&kernel.body);
+    let statements = || kernel.statements();
     let is_f64 = |&value: &ir::Value| kernel.scalar(value) == Scalar::F64;
     let is_wide_atomic =
         |stmt: &Stmt| matches!(*stmt, Stmt::Atomic { result, .. } if kernel.scalar(result).size() == 8);

@@ -12,6 +12,10 @@ pub(super) fn allocate(code: &mut Code) {
     let (mut busy, mut free) = (BinaryHeap::new(), Vec::new());
     let mut count = 0;
     for (at, instruction) in code.instructions.iter_mut().enumerate() {
+        if let Op::Enter = instruction.op {
+            busy.clear();
+            free.clear();
+        }
         while let Some(&Reverse((until, number))) = busy.peek()
             && until < at
         {

@@ -45,8 +45,15 @@ pub(super) fn flatten(kernel: &Kernel, code: &mut Code) {
     if let Some(array) = kernel.dynamic_array() {
         places[array] = Place::Shared { offset: code.shared_bytes, bytes: usize::MAX };
     }
-    let mut flattener = Flattener { kernel, code, places, labels: kernel.labels.map(|()| 0), open: Vec::new() };
+    let mut flattener =
+        Flattener { kernel, code, places, labels: kernel.labels.map(|()| 0), open: Vec::new(), first_junction: 0 };
     flattener.until_join(|this, _| this.block(&kernel.body));
+    flattener.emit(Op::Return, &[], &[]);
+    for (_, routine) in kernel.routines.iter() {
+        flattener.code.entries.push(flattener.here());
+        flattener.first_junction = flattener.code.junctions;
+        flattener.block(&routine.body);
+    }
 }
 
 fn argument(kernel: &Kernel, param: Param) -> usize {
@@ -61,6 +68,8 @@ struct Flattener<'a> {
     labels: Arena<Label, usize>,
     /// For each junction whose `Join` is still to come, the instructions that go there when idle.
     open: Vec<Vec<usize>>,
+    /// The first junction of the body that is being flattened.
+    first_junction: usize,
 }
 
 impl Flattener<'_> {
@@ -99,7 +108,7 @@ impl Flattener<'_> {
 
     /// Emits `inside`, which is given a junction, and then that junction's `Join`.
     fn until_join(&mut self, inside: impl FnOnce(&mut Self, usize)) {
-        let junction = self.open.len();
+        let junction = self.first_junction + self.open.len();
         self.code.junctions = self.code.junctions.max(junction + 1);
         self.open.push(Vec::new());
         inside(self, junction);
@@ -163,6 +172,10 @@ impl Flattener<'_> {
             Stmt::Barrier(_) | Stmt::Fence(_) => {}
             Stmt::Sleep(_) => self.emit(Op::Pause, &[], &[]),
             Stmt::Comment(_) => {}
+            Stmt::Call { routine, .. } => self.emit(Op::Call(routine.index()), &reads, &writes),
+            Stmt::Enter(_) => self.emit(Op::Enter, &[], &writes),
+            Stmt::Return(_) => self.emit(Op::Return, &reads, &[]),
+            Stmt::Print(ref pieces, _) => self.emit(Op::Print(pieces.clone()), &reads, &[]),
             Stmt::Shuffle { mode, .. } => self.emit(Op::Shuffle(mode), &reads, &writes),
             Stmt::Vote { vote, .. } => self.emit(Op::Vote(vote), &reads, &writes),
             Stmt::Match { .. } => self.emit(Op::Match, &reads, &writes),

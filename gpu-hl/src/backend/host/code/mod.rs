@@ -1,7 +1,7 @@
 //! Flat code for a kernel.
 //!
 //! A strand has a mask of active lanes. Lanes that take another way than the rest are parked at a junction, and the
-//! `Join` of that junction, further on, makes them active again. Only `Repeat` goes backward. No instruction but `Join`
+//! `Join` of that junction, further on, makes them active again. Only `Repeat` and calls go backward. No instruction but `Join`
 //! ever runs without an active lane.
 //!
 //! A value cannot be used outside the block that defines it, so no parked lane ever needs an older value of it: an
@@ -11,6 +11,7 @@ mod allocate;
 mod flatten;
 
 use std::fmt;
+use std::sync::Arc;
 
 use smallvec::SmallVec;
 
@@ -20,6 +21,8 @@ use crate::ir::{AtomicOp, BinaryOp, Builtin, ImageFact, ImageUse, Lowered, Order
 
 pub(super) struct Code {
     pub instructions: Vec<Instruction>,
+    /// Where each subroutine starts. They follow the kernel's own instructions, and share no register or junction.
+    pub entries: Vec<usize>,
     pub registers: usize,
     pub junctions: usize,
     /// Those of the fixed arrays. The dynamic one follows.
@@ -45,6 +48,7 @@ impl Code {
         let shares = kernel.arrays.iter().any(|(_, array)| array.space.is_shared());
         let mut code = Self {
             instructions: Vec::new(),
+            entries: Vec::new(),
             registers: 0,
             junctions: 0,
             shared_bytes: 0,
@@ -138,6 +142,12 @@ pub(super) enum Op {
     Join(Jump),
     /// Goes back to this instruction.
     Repeat(usize),
+    /// Copies its operands to the results of this subroutine's `Enter`, and goes on there.
+    Call(usize),
+    Enter,
+    /// Copies its operands to the results of the latest `Call`, and goes on after that. Without one, the strand ends.
+    Return,
+    Print(Arc<[Box<str>]>),
 }
 
 #[derive(Clone, Copy)]

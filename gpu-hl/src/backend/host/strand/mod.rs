@@ -5,6 +5,7 @@ mod atomic;
 mod ids;
 mod image;
 mod mask;
+mod print;
 mod ramp;
 mod registers;
 mod subgroup;
@@ -33,6 +34,8 @@ pub(super) enum Stop {
 pub(super) struct Strand {
     /// The next instruction.
     next: usize,
+    /// The `Call`s that have not returned.
+    calls: Vec<usize>,
     registers: Registers,
     active: Mask,
     /// The lanes at each junction.
@@ -51,6 +54,7 @@ impl Strand {
     pub(super) fn new(code: &Code, capacity: usize) -> Result<Self> {
         Ok(Self {
             next: 0,
+            calls: Vec::new(),
             registers: Registers::new(code.registers, capacity)?,
             active: Mask::new(capacity),
             parked: (0..code.junctions).map(|_| Mask::new(capacity)).collect(),
@@ -116,9 +120,27 @@ impl Strand {
                     self.skip_if_idle(jump);
                 }
                 Op::Repeat(top) => self.next = top,
+                Op::Call(routine) => {
+                    self.calls.push(self.next - 1);
+                    self.hand_over(job, reads, job.code.entries[routine]);
+                }
+                Op::Enter => {}
+                Op::Return => match self.calls.pop() {
+                    Some(call) => self.hand_over(job, reads, call),
+                    None => break,
+                },
+                Op::Print(ref pieces) => self.print(pieces, reads),
             }
         }
         Stop::End
+    }
+
+    /// Makes `values` the results of the instruction `to`, and goes on after it.
+    fn hand_over(&mut self, job: &Job, values: &[Reg], to: usize) {
+        for (&value, &result) in values.iter().zip(&job.code.instructions[to].writes) {
+            self.registers.copy(value, result, self.active.span());
+        }
+        self.next = to + 1;
     }
 
     fn skip_if_idle(&mut self, jump: Jump) {
