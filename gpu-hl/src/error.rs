@@ -145,6 +145,24 @@ pub enum FaultKind {
     },
     /// An integer was divided by zero, which gave zero.
     DivisionByZero,
+    /// The host's [checking mode](crate::HostOptions::check) found two accesses that conflict and that nothing orders.
+    DataRace {
+        /// The name of the array, as the second access has it.
+        array: String,
+        /// The element of that array.
+        index: u64,
+        /// The access that happened to run first.
+        first: crate::RacingAccess,
+        /// The other, whose file and line are the fault's.
+        second: crate::RacingAccess,
+    },
+    /// The checking mode found a read of shared memory that was neither cleared nor written.
+    Unwritten {
+        /// The array's name.
+        array: String,
+        /// The element.
+        index: u64,
+    },
     /// An assertion did not hold. The lane went on.
     Assertion {
         /// What the kernel says of it.
@@ -152,7 +170,7 @@ pub enum FaultKind {
     },
 }
 
-fn write_place(f: &mut fmt::Formatter<'_>, file: Option<&str>, line: Option<u32>) -> fmt::Result {
+pub(crate) fn write_place(f: &mut fmt::Formatter<'_>, file: Option<&str>, line: Option<u32>) -> fmt::Result {
     match (file, line) {
         (Some(file), Some(line)) => write!(f, " at {file}:{line}"),
         (None, Some(line)) => write!(f, ", line {line}"),
@@ -163,10 +181,18 @@ fn write_place(f: &mut fmt::Formatter<'_>, file: Option<&str>, line: Option<u32>
 impl fmt::Display for Fault {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "in the kernel `{}`", self.kernel)?;
-        write_place(f, self.file.as_deref(), self.line)?;
+        if !matches!(self.kind, FaultKind::DataRace { .. }) {
+            write_place(f, self.file.as_deref(), self.line)?;
+        }
         match &self.kind {
             FaultKind::OutOfRange { array, index, length } => {
                 write!(f, ": index {index} is out of range for `{array}`, whose length is {length}")
+            }
+            FaultKind::DataRace { array, index, first, second } => {
+                write!(f, ": a data race on `{array}[{index}]`: nothing orders {first} and {second}")
+            }
+            FaultKind::Unwritten { array, index } => {
+                write!(f, ": `{array}[{index}]` is read before it is written, and its clearing was skipped")
             }
             FaultKind::DivisionByZero => f.write_str(": integer division by zero"),
             FaultKind::Assertion { message } => write!(f, ": assertion failed: {message}"),

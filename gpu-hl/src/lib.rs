@@ -30,6 +30,7 @@ mod element;
 mod error;
 mod fork;
 pub mod ir;
+mod race;
 mod runtime;
 mod snippet;
 mod sync;
@@ -62,6 +63,7 @@ pub use error::{Error, Fault, FaultKind, Result};
 pub use gpu_hl_macros::Element;
 pub use half::{bf16, f16};
 pub use num_complex::Complex;
+pub use race::{AccessKind, RacingAccess};
 pub use runtime::native;
 pub use runtime::{
     AnyArray, Arg, Arguments, Array, AsView, AsViewMut, Buffer, Destination, Device, Dims, Download, Event, Graph,
@@ -105,6 +107,8 @@ mod manual {
     struct Profiling;
     #[doc = include_str!("../../docs/ir.md")]
     struct Ir;
+    #[doc = include_str!("../../docs/debugging.md")]
+    struct Debugging;
     #[doc = include_str!("../../docs/memory-and-streams.md")]
     struct MemoryAndStreams;
     #[doc = include_str!("../../docs/launching.md")]

@@ -128,6 +128,11 @@ pub(crate) trait Device: Any + Controls + Debug + Send + Sync {
         false
     }
 
+    /// Whether it also finds data races. Its fault records then give them as errors.
+    fn finds_races(&self) -> bool {
+        false
+    }
+
     /// Runs on a deep stack. The kernel needs nothing that the target lacks.
     fn compile(&self, kernel: &Lowered) -> Result<Box<dyn Program>>;
 

@@ -31,6 +31,10 @@ handle!(
 );
 handle!(pub(crate) ScalarParam);
 handle!(
+    /// An access that could be part of a data race.
+    pub(crate) Watch
+);
+handle!(
     /// A place where a kernel can report a fault.
     pub(crate) Site
 );
@@ -49,6 +53,8 @@ pub struct Kernel {
     pub(crate) labels: Arena<Label, ()>,
     pub(crate) sites: Arena<Site, SiteInfo>,
     pub(crate) routines: Arena<Routine, RoutineInfo>,
+    /// Their lines. Empty unless it is lowered for finding races.
+    pub(crate) watched: Arena<Watch, Option<super::Line>>,
     pub(crate) body: Block,
     /// The only group size it may be launched with, if it has one.
     pub(crate) group_size: Option<[u32; 3]>,

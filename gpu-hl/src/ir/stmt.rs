@@ -76,12 +76,14 @@ pub struct Access {
     pub(crate) unchecked: bool,
     /// Set by lowering: where this `Bool` is false, nothing is touched and results are zero.
     pub(crate) guard: Option<Value>,
+    /// Set by lowering for a device that finds races.
+    pub(crate) watch: Option<super::kernel::Watch>,
 }
 
 impl Access {
     /// Row `index` of `array`, seen as rows of `stride` scalars.
     pub fn new(array: Array, index: Value, stride: u32) -> Self {
-        Self { array, index, stride, offset: 0, hint: CacheHint::Normal, unchecked: false, guard: None }
+        Self { array, index, stride, offset: 0, hint: CacheHint::Normal, unchecked: false, guard: None, watch: None }
     }
 
     /// Starts `offset` scalars into the row.

@@ -48,10 +48,11 @@ impl Platform {
 
 impl Device {
     /// Opens the device that `GPU_HL_DEVICE` selects. Without that, it is the first that can compile and run a kernel
-    /// of: CUDA, an OpenCL GPU, an OpenCL CPU, the host.
+    /// of: CUDA, an OpenCL GPU, an OpenCL CPU, the host. With `GPU_HL_CHECK=1` it is the host, which then
+    /// [checks for races](HostOptions::check).
     ///
     /// # Errors
-    /// As [`open`](Self::open), if the variable is set.
+    /// As [`open`](Self::open), if a variable is set.
     pub fn best() -> Result<Self> {
         match std::env::var_os(VARIABLE).filter(|selector| !selector.is_empty()) {
             Some(selector) => Self::open(&selector.to_string_lossy()).map_err(|error| match error {
@@ -61,6 +62,7 @@ impl Device {
                 }
                 other => other,
             }),
+            None if backend::host::is_check_requested()? => Self::open(&Backend::Host.to_string()),
             None => {
                 crate::fork::check()?;
                 let found = Backend::ALL.iter().flat_map(|&backend| backend::adapters(backend).unwrap_or_default());

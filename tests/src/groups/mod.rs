@@ -15,6 +15,7 @@ mod memory;
 mod native;
 mod profiles;
 mod properties;
+mod races;
 mod raw;
 mod snippets;
 mod streams;
@@ -28,6 +29,7 @@ pub(crate) const ALL: &[Group] = &[
     Group { name: "c", cases: c::CASES },
     Group { name: "properties", cases: properties::CASES },
     Group { name: "ir", cases: ir::CASES },
+    Group { name: "races", cases: races::CASES },
     Group { name: "images", cases: images::CASES },
     Group { name: "memory", cases: memory::CASES },
     Group { name: "streams", cases: streams::CASES },

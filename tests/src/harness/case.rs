@@ -42,7 +42,7 @@ impl Case {
         Self { name, body: Body::Child(main), full: false, once: false, racy: false }
     }
 
-    /// Runs only under `--full`.
+    /// Runs only under `--full`, and is not checked for races on the host.
     pub(crate) const fn full(self) -> Self {
         Self { full: true, ..self }
     }
@@ -52,7 +52,7 @@ impl Case {
         Self { once: true, ..self }
     }
 
-    /// Races on purpose, so Oclgrind's reports of races do not fail it. Its other reports still do.
+    /// Races on purpose, so the host does not check it, and Oclgrind's reports of races do not fail it.
     pub(crate) const fn racy(self) -> Self {
         Self { racy: true, ..self }
     }

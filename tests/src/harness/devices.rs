@@ -35,6 +35,11 @@ impl Selector {
     pub(crate) fn open(&self) -> gpu_hl::Result<Device> {
         self.host_options().map_or_else(|| Device::open(&self.0), Device::host)
     }
+
+    /// The same device in its checking mode, if it stands in for a GPU.
+    pub(super) fn open_checking(&self) -> Option<gpu_hl::Result<Device>> {
+        self.host_options().map(|options| Device::host(options.check()))
+    }
 }
 
 /// A row of the matrix.
@@ -56,7 +61,7 @@ impl Found {
 
     fn stand_in(selector: &str) -> Self {
         let also = if selector == NVRTC { ", with every kernel also compiled by NVRTC" } else { "" };
-        Self::new(selector, &format!("the host with an H100's limits{also}"))
+        Self::new(selector, &format!("the host with an H100's limits, checking for races{also}"))
     }
 
     /// The row of the cases that run once.

@@ -2,7 +2,7 @@
 
 use std::panic::{self, AssertUnwindSafe};
 
-use super::case::{Body, Entry, Skip};
+use super::case::{Body, Case, Entry, Skip};
 use super::report::Outcome;
 use super::{Context, Selector};
 
@@ -15,9 +15,11 @@ pub(super) fn run<'a>(
     entries: &[&'a Entry],
     mut done: impl FnMut(&'a Entry, Outcome),
 ) {
-    let context = selector.open().map(|device| Context { device, full, selector: selector.clone() });
+    let around = |device| Context { device, full, selector: selector.clone() };
+    let (plain, checking) = (selector.open().map(around), selector.open_checking().map(|device| device.map(around)));
     for entry in entries {
-        match &context {
+        let Case { racy, full, .. } = entry.case;
+        match checking.as_ref().filter(|_| !racy && !full).unwrap_or(&plain) {
             Ok(context) => done(entry, run_one(context, entry)),
             Err(error) => done(entry, Outcome::Failed(format!("the device does not open: {error}"))),
         }

@@ -5,10 +5,11 @@
 
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, OnceLock, PoisonError, RwLock};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError, RwLock};
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
+use super::check::Checker;
 use super::code::Code;
 use super::image::OwnedImage;
 use super::memory::{OwnedRegion, View};
@@ -16,6 +17,7 @@ use super::queue::without_panic;
 use super::team::Team;
 use super::{HostProgram, HostRecord, interleave, own};
 use crate::backend::{Argument, Launch, RawFault};
+use crate::sync::lock;
 use crate::{Error, Result};
 
 /// The most lanes in a batch of several groups: enough to hide the cost of decoding an instruction.
@@ -24,6 +26,8 @@ const BATCH_LANES: usize = 1024;
 const BATCH_BYTES: usize = 512 << 10;
 /// The most batches that a thread claims at once. Neighbouring batches touch neighbouring memory.
 const CLAIM: u64 = 64;
+/// The checker may take one part in this many of the free memory, and a few times that for what many lanes read.
+const CHECKER_SHARE: u64 = 8;
 
 enum OwnedArgument {
     Buffer(OwnedRegion),
@@ -46,6 +50,8 @@ pub(super) struct Job {
     /// The first batch that no thread has claimed.
     next: AtomicU64,
     failure: OnceLock<Error>,
+    /// In the checking mode, until it has found something.
+    checker: Mutex<Option<Checker>>,
 }
 
 /// Groups that follow one another along axis 0.
@@ -59,7 +65,11 @@ impl Job {
     /// # Safety
     /// While the job runs, nothing else touches a writable buffer, and nothing writes a read-only one.
     pub(super) unsafe fn new(launch: &Launch<'_>) -> Self {
-        let code = own::<HostProgram>(launch.program).code.clone();
+        let HostProgram { code, budget, .. } = own(launch.program);
+        let checker = code.plan.clone().map(|plan| {
+            let (lanes, room) = (launch.group.iter().product::<u32>(), budget.free() / CHECKER_SHARE);
+            Checker::new(plan, launch.grid, lanes as usize, code.subgroup_width, room as usize)
+        });
         let lanes = if code.batches { (BATCH_BYTES / code.lane_bytes().max(1)).min(BATCH_LANES) as u32 } else { 0 };
         let arguments = launch.arguments.iter().map(|argument| match *argument {
             Argument::Buffer(region) => OwnedArgument::Buffer(OwnedRegion::new(region)),
@@ -67,7 +77,8 @@ impl Job {
             Argument::Image(image, sampler) => OwnedArgument::Image(OwnedImage::new(image, sampler)),
         });
         Self {
-            code,
+            code: code.clone(),
+            checker: Mutex::new(checker),
             grid: launch.grid,
             group: launch.group,
             batch_groups: (lanes / launch.group.iter().product::<u32>()).clamp(1, launch.grid[0]),
@@ -107,8 +118,25 @@ impl Job {
 
     pub(super) fn report(&self, site: u32, index: u64, length: u64) {
         if let Some(record) = &self.record {
-            record.report(RawFault { tag: self.tag, site, index, length });
+            record.report(Ok(RawFault { tag: self.tag, site, index, length }));
         }
+    }
+
+    /// Has the checker, if there is one, look at something. What it finds is reported, and ends its work.
+    pub(super) fn check(&self, look: impl FnOnce(&mut Checker) -> Result<()>) {
+        let Some(mut checker) = self.code.plan.as_ref().map(|_| lock(&self.checker)) else { return };
+        if let (Some(Err(finding)), Some(record)) = (checker.as_mut().map(look), &self.record) {
+            record.report(Err(finding));
+            *checker = None;
+        }
+    }
+
+    /// The same for an event that cannot be a finding.
+    pub(super) fn tell(&self, event: impl FnOnce(&mut Checker)) {
+        self.check(|checker| {
+            event(checker);
+            Ok(())
+        });
     }
 
     fn row_batches(&self) -> u64 {
@@ -177,7 +205,7 @@ impl Threads {
         if let Some(seed) = job.code.seed {
             return interleave::run(&job, seed);
         }
-        let threads = job.batches().min(self.cores as u64);
+        let threads = if job.code.plan.is_some() { 1 } else { job.batches().min(self.cores as u64) };
         // A group that waits for the one before it would hold up all of its claim.
         let count = if job.code.by_subgroup { 1 } else { (job.batches() / (16 * threads)).clamp(1, CLAIM) };
 

@@ -2,12 +2,13 @@
 //!
 //! `code` flattens a kernel into instructions. A `strand` is some lanes that run them in lock step, one instruction
 //! over all its lanes at a time. A `team` is the strands that share memory and barriers, and `launch` hands teams to
-//! threads, or to the seeded scheduler in `interleave`.
+//! threads, or to the seeded scheduler in `interleave`. `check` looks for data races, if it is asked to.
 //!
 //! Whatever a kernel does, it is never undefined behaviour here: writable buffers are only touched through atomics, and
 //! every access is bounds-checked again. As on a GPU that runs a subgroup in lock step, a lane may wait for another
 //! subgroup or for an earlier group, but not for a lane of its own subgroup.
 
+mod check;
 mod code;
 mod functions;
 mod image;
@@ -28,6 +29,7 @@ use std::any::Any;
 use std::ptr::NonNull;
 use std::sync::{Arc, Mutex};
 
+pub(crate) use check::is_check_requested;
 pub use options::HostOptions;
 
 use self::code::Code;
@@ -63,6 +65,7 @@ impl Adapter for HostAdapter {
         Ok(Box::new(HostDevice {
             target: self.options.target()?,
             seed: self.options.seed,
+            checks: is_check_requested()? || self.options.checks,
             nvrtc: self.options.cuda_capability.map(Compiler::offline).transpose()?,
             budget: Budget::new(self.info.total_memory),
             threads: Arc::new(Threads::new(self.info.compute_units as usize)),
@@ -74,6 +77,7 @@ impl Adapter for HostAdapter {
 struct HostDevice {
     target: Target,
     seed: Option<u64>,
+    checks: bool,
     nvrtc: Option<Compiler>,
     budget: Arc<Budget>,
     threads: Arc<Threads>,
@@ -109,12 +113,16 @@ impl Device for HostDevice {
         true
     }
 
+    fn finds_races(&self) -> bool {
+        self.checks
+    }
+
     fn compile(&self, kernel: &Lowered) -> Result<Box<dyn Program>> {
         if let Some(nvrtc) = &self.nvrtc {
             nvrtc.compile_kernel(kernel)?;
         }
         let code = Arc::new(Code::new(kernel, self.seed));
-        Ok(Box::new(HostProgram { code, max_group_size: self.target.max_group_size }))
+        Ok(Box::new(HostProgram { code, max_group_size: self.target.max_group_size, budget: self.budget.clone() }))
     }
 
     fn fault_record(&self) -> Result<Box<dyn FaultRecord>> {
@@ -126,6 +134,7 @@ impl Device for HostDevice {
 struct HostProgram {
     code: Arc<Code>,
     max_group_size: u32,
+    budget: Arc<Budget>,
 }
 
 impl Program for HostProgram {
@@ -135,18 +144,18 @@ impl Program for HostProgram {
 }
 
 #[derive(Clone, Debug, Default)]
-struct HostRecord(Arc<Mutex<Option<RawFault>>>);
+struct HostRecord(Arc<Mutex<Option<Result<RawFault>>>>);
 
 impl HostRecord {
     /// Keeps `fault` if it is the first.
-    fn report(&self, fault: RawFault) {
+    fn report(&self, fault: Result<RawFault>) {
         lock(&self.0).get_or_insert(fault);
     }
 }
 
 impl FaultRecord for HostRecord {
     fn take(&self) -> Result<Option<RawFault>> {
-        Ok(lock(&self.0).take())
+        lock(&self.0).take().transpose()
     }
 }
 

@@ -13,6 +13,7 @@ use crate::{Error, Result};
 pub struct HostOptions {
     target: Target,
     pub(super) seed: Option<u64>,
+    pub(super) checks: bool,
     pub(super) cuda_capability: Option<u32>,
 }
 
@@ -20,7 +21,7 @@ impl Default for HostOptions {
     fn default() -> Self {
         // Consecutive items in consecutive lanes are moved as one slice, so a lane is best given one item.
         let target = Target { architecture: Architecture::Other, vector_bytes: 1, ..Target::NVIDIA };
-        Self { target, seed: None, cuda_capability: None }
+        Self { target, seed: None, checks: false, cuda_capability: None }
     }
 }
 
@@ -44,6 +45,14 @@ impl HostOptions {
     #[must_use]
     pub fn interleave(self, seed: u64) -> Self {
         Self { seed: Some(seed), ..self }
+    }
+
+    /// Looks for data races, as `GPU_HL_CHECK=1` has every host device do. It assumes no lock step, not even within a
+    /// subgroup. The next wait reports [`FaultKind::DataRace`](crate::FaultKind::DataRace), or
+    /// [`FaultKind::Unwritten`](crate::FaultKind::Unwritten) for a read of shared memory that has no value yet.
+    #[must_use]
+    pub fn check(self) -> Self {
+        Self { checks: true, ..self }
     }
 
     /// Also compiles each kernel with NVRTC for a compute capability, such as 90 for 9.0, and fails if that does. It needs

@@ -10,6 +10,7 @@ pub(super) struct Team {
     strands: Vec<Strand>,
     strand_lanes: usize,
     shared: Allocation,
+    batch: Batch,
     /// The strands that can run, and those that wait at a barrier. The rest have ended.
     ready: Vec<usize>,
     arrived: Vec<usize>,
@@ -24,6 +25,7 @@ impl Team {
             strands: strands.collect::<Result<_>>()?,
             strand_lanes,
             shared: Allocation::new(job.code.shared_bytes + job.dynamic_bytes)?,
+            batch: Batch::default(),
             ready: Vec::new(),
             arrived: Vec::new(),
         })
@@ -36,6 +38,8 @@ impl Team {
             strand.start(batch, first, self.strand_lanes.min(lanes - first));
         }
         self.ready.extend(0..self.strands.len());
+        self.batch = batch;
+        job.tell(|checker| checker.start(batch.first));
     }
 
     pub(super) fn is_done(&self) -> bool {
@@ -57,6 +61,8 @@ impl Team {
         }
         if self.ready.is_empty() {
             std::mem::swap(&mut self.ready, &mut self.arrived);
+            let group = self.batch.first;
+            job.tell(|checker| if self.is_done() { checker.end(group) } else { checker.barrier(group) });
         }
         stop
     }

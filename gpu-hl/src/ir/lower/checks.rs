@@ -41,7 +41,9 @@ impl Rewriter<'_> {
         let signed = self.new.scalar(index).is_signed();
         let guard =
             self.check(ok, SiteKind::Index { array: info.name.as_str().into(), length, signed, stride, width }, index);
-        Access { index: self.cast(position, address), guard, ..access }
+        let could_race = info.space.is_shared() || matches!(info.space, Space::Buffer { writable: true, .. });
+        let watch = (could_race && self.trust == Trust::Watched).then(|| self.new.watched.push(self.line.clone()));
+        Access { index: self.cast(position, address), guard, watch, ..access }
     }
 
     /// A load from a constant array is folded where its index is known.

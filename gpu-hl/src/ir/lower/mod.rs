@@ -53,6 +53,8 @@ impl Variant {
 enum Trust {
     Given,
     Withheld,
+    /// Nor that the kernel is free of races.
+    Watched,
 }
 
 impl Lowered {
@@ -64,6 +66,12 @@ impl Lowered {
     /// As `new`, but unchecked accesses are checked, and shared arrays that are not cleared are filled with junk.
     pub(crate) fn distrusting(kernel: &Kernel, target: &Target, variant: Variant) -> Self {
         Self::with(kernel, target, variant, Trust::Withheld)
+    }
+
+    /// As `distrusting`, but every access that could race is kept and has a `watch`, and there is no junk: the device
+    /// reports a read of what nothing has written.
+    pub(crate) fn watched(kernel: &Kernel, target: &Target, variant: Variant) -> Self {
+        Self::with(kernel, target, variant, Trust::Watched)
     }
 
     fn with(kernel: &Kernel, target: &Target, variant: Variant, trust: Trust) -> Self {

@@ -76,6 +76,7 @@ pub(super) fn remove_dead_code(kernel: &mut Kernel) {
 fn purpose(kernel: &Kernel, stmt: &Stmt) -> Option<smallvec::SmallVec<[Item; 4]>> {
     let one = |item| Some([item].into_iter().collect());
     match stmt {
+        Stmt::Load(_, access) if access.watch.is_some() => None,
         Stmt::Let(..)
         | Stmt::Read(..)
         | Stmt::Load(..)

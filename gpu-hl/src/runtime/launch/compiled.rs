@@ -26,6 +26,8 @@ pub(in crate::runtime) struct Compiled {
     pub(super) private_bytes: u64,
     pub name: String,
     sites: Vec<SiteInfo>,
+    /// Whether the device looks for races in it.
+    watched: bool,
     /// Lets its native module, if it has one, tell that it is in use.
     _module: Option<Arc<()>>,
 }
@@ -34,8 +36,19 @@ impl Compiled {
     pub(super) fn new(device: &Device, kernel: &Kernel, variant: Variant) -> Result<Self> {
         ir::with_deep_stack(|| {
             let target = device.target();
-            let lower = if device.0.raw.checks_everything() { Lowered::distrusting } else { Lowered::new };
+            let lower = match &device.0.raw {
+                raw if raw.finds_races() => Lowered::watched,
+                raw if raw.checks_everything() => Lowered::distrusting,
+                _ => Lowered::new,
+            };
             let lowered = lower(kernel, target, variant);
+            let watched = lowered.kernel.watched.len() > 0;
+            // A load that is kept only to be watched must not make a write-only buffer unfit.
+            let reads = if watched {
+                reads(&Lowered::distrusting(kernel, target, variant).kernel)
+            } else {
+                reads(&lowered.kernel)
+            };
             let kernel = &lowered.kernel;
             if let Some(lack) = lack(&lowered) {
                 return Err(device.unsupported(format!("{lack}, which the kernel `{}` needs", kernel.name)));
@@ -54,13 +67,14 @@ impl Compiled {
             Ok(Self {
                 raw,
                 tag: NEXT_TAG.fetch_add(1, Relaxed),
-                reads: reads(kernel),
+                reads,
                 groups: GroupRules { fixed: kernel.group_size, most, step, shared_room },
                 answers: Answers::default(),
                 shared_bytes: kernel.shared_bytes() as u32,
                 private_bytes: kernel.private_bytes(),
                 name: kernel.name.clone(),
                 sites,
+                watched,
                 _module: None,
             })
         })
@@ -83,12 +97,13 @@ impl Compiled {
             private_bytes: 0,
             name: name.into(),
             sites: Vec::new(),
+            watched: false,
             _module: Some(module),
         }
     }
 
     pub(in crate::runtime) fn has_checks(&self) -> bool {
-        !self.sites.is_empty()
+        !self.sites.is_empty() || self.watched
     }
 
     /// What a fault that this kernel recorded means.

@@ -31,7 +31,7 @@ pub(super) fn every_command_is_replayed(context: &Context) -> Result<()> {
 
 pub(super) fn new_buffers_start_as_zeros(context: &Context) -> Result<()> {
     let (stream, count) = (context.device.stream()?, Snippet::unary(COUNT)?);
-    let (scatter, mut target) = (Snippet::unary("c[a[0]] = 7;")?, stream.zeros::<i32>(3)?);
+    let (scatter, mut target) = (Snippet::unary("if (idx == 1) c[a[0]] = 7;")?, stream.zeros::<i32>(3)?);
     let (graph, (marks, mut counts)) = context.device.record(|stream| {
         let mut counts = stream.zeros::<i32>(3)?;
         count.run_in_place(stream, &mut counts.slice_mut(..2)?)?;

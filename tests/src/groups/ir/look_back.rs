@@ -222,7 +222,9 @@ pub(super) fn scan_interleaved(context: &Context) -> Result<()> {
     for width in [1, 4, 32, 64] {
         let mut most_rounds = 0;
         for seed in 0..if context.full { 16 } else { 2 } {
-            let device = Device::host(HostOptions::default().like_h100().subgroup_width(width).interleave(seed))?;
+            let options = HostOptions::default().like_h100().subgroup_width(width).interleave(seed);
+            // With narrow subgroups each lane reads many totals, which takes the checker long.
+            let device = Device::host(if width >= 32 || context.full { options.check() } else { options })?;
             let rounds = check(&device, &[200 * TILE - 7]);
             most_rounds = most_rounds.max(rounds.with_context(|| format!("subgroups of {width}, seed {seed}"))?);
         }

@@ -1,11 +1,14 @@
 //! Turns statements into instructions, with a register for every value and variable.
 
-use super::{Address, Code, Instruction, Jump, Op, Place, Reg, Regs, Shortcut, Uniform, may_wait, synchronises};
+use super::{
+    Address, Code, Instruction, Jump, Op, Place, Reg, Regs, Shortcut, Uniform, Watched, may_wait, synchronises,
+};
+use crate::backend::host::check::Plan;
 use crate::backend::host::functions;
 use crate::backend::host::memory::Allocation;
 use crate::ir::{
-    Access, Arena, Array, BinaryOp, Expr, Extent, Handle, Image, ImageFact, Kernel, Label, Param, Scalar, Scope,
-    SiteKind, Space, Stmt, Value, Var,
+    Access, Arena, Array, AtomicOp, BinaryOp, Expr, Extent, Handle, Image, ImageFact, Kernel, Label, Param, Scalar,
+    Scope, SiteKind, Space, Stmt, Value, Var,
 };
 
 pub(super) fn flatten(kernel: &Kernel, code: &mut Code) {
@@ -45,8 +48,16 @@ pub(super) fn flatten(kernel: &Kernel, code: &mut Code) {
     if let Some(array) = kernel.dynamic_array() {
         places[array] = Place::Shared { offset: code.shared_bytes, bytes: usize::MAX };
     }
-    let mut flattener =
-        Flattener { kernel, code, places, labels: kernel.labels.map(|()| 0), open: Vec::new(), first_junction: 0 };
+    let plan = (kernel.watched.len() > 0).then(|| Plan::new(kernel));
+    let mut flattener = Flattener {
+        kernel,
+        code,
+        places,
+        plan,
+        labels: kernel.labels.map(|()| 0),
+        open: Vec::new(),
+        first_junction: 0,
+    };
     flattener.until_join(|this, _| this.block(&kernel.body));
     flattener.emit(Op::Return, &[], &[]);
     for (_, routine) in kernel.routines.iter() {
@@ -54,6 +65,7 @@ pub(super) fn flatten(kernel: &Kernel, code: &mut Code) {
         flattener.first_junction = flattener.code.junctions;
         flattener.block(&routine.body);
     }
+    flattener.code.plan = flattener.plan.map(Into::into);
 }
 
 fn argument(kernel: &Kernel, param: Param) -> usize {
@@ -64,6 +76,7 @@ struct Flattener<'a> {
     kernel: &'a Kernel,
     code: &'a mut Code,
     places: Arena<Array, Place>,
+    plan: Option<Plan>,
     /// The junction after each label's statement.
     labels: Arena<Label, usize>,
     /// For each junction whose `Join` is still to come, the instructions that go there when idle.
@@ -129,7 +142,33 @@ impl Flattener<'_> {
     }
 
     fn block(&mut self, block: &[Stmt]) {
-        block.iter().for_each(|stmt| self.statement(stmt));
+        for stmt in block {
+            self.statement(stmt);
+            if let Some((watched, reads)) = self.watched(stmt) {
+                self.emit(Op::Watch(watched), &reads, &[]);
+            }
+        }
+    }
+
+    /// What the checker is told after `stmt`, and the registers that it needs for that.
+    fn watched(&mut self, stmt: &Stmt) -> Option<(Watched, Regs)> {
+        self.plan.as_ref()?;
+        let event = match *stmt {
+            Stmt::Barrier(Scope::Group) if !self.code.by_subgroup => Watched::GroupBarrier,
+            Stmt::Barrier(Scope::Subgroup) => Watched::SubgroupBarrier,
+            Stmt::Fence(scope) => Watched::Fence(scope),
+            _ => {
+                let (&access, _) = stmt.access()?;
+                let address = self.address(access);
+                let site = self.plan.as_mut()?.add(self.kernel, stmt, address)?;
+                let mut reads: Vec<_> = [access.index].into_iter().chain(access.guard).collect();
+                if let Stmt::Atomic { op: AtomicOp::CompareExchange, operands, result, .. } = stmt {
+                    reads.extend([operands[0], *result]);
+                }
+                return Some((Watched::Access { address, site }, self.values(&reads)));
+            }
+        };
+        Some((event, Regs::new()))
     }
 
     fn statement(&mut self, stmt: &Stmt) {

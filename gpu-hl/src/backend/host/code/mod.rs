@@ -15,9 +15,12 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
+use super::check::Plan;
 use super::functions::Function;
 use super::memory::Allocation;
-use crate::ir::{AtomicOp, BinaryOp, Builtin, ImageFact, ImageUse, Lowered, Ordering, Scalar, Shuffle, Stmt, Vote};
+use crate::ir::{
+    AtomicOp, BinaryOp, Builtin, ImageFact, ImageUse, Lowered, Ordering, Scalar, Scope, Shuffle, Stmt, Vote,
+};
 
 pub(super) struct Code {
     pub instructions: Vec<Instruction>,
@@ -38,6 +41,8 @@ pub(super) struct Code {
     pub batches: bool,
     /// The seed of the scheduler, if it is used.
     pub seed: Option<u64>,
+    /// What the checker needs, if the kernel is watched for races.
+    pub plan: Option<Arc<Plan>>,
 }
 
 impl Code {
@@ -56,8 +61,9 @@ impl Code {
             private_bytes: 0,
             subgroup_width: lowered.target.subgroup_width as usize,
             by_subgroup,
-            batches: !by_subgroup && !shares,
+            batches: !by_subgroup && !shares && kernel.watched.len() == 0,
             seed,
+            plan: None,
         };
         flatten::flatten(kernel, &mut code);
         allocate::allocate(&mut code);
@@ -130,6 +136,8 @@ pub(super) enum Op {
         length: Uniform,
     },
     Fence,
+    /// Tells the checker of the instruction before it, or of a statement that needs none.
+    Watch(Watched),
     /// Waits for the other strands of the group.
     Barrier,
     /// Lets other strands run.
@@ -148,6 +156,19 @@ pub(super) enum Op {
     /// Copies its operands to the results of the latest `Call`, and goes on after that. Without one, the strand ends.
     Return,
     Print(Arc<[Box<str>]>),
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Watched {
+    /// Reads the index, the guard, and for a compare-exchange the value that it expected and the one that it found.
+    Access {
+        address: Address,
+        site: u32,
+    },
+    /// Of a strand that is a whole group. Otherwise its team tells of it.
+    GroupBarrier,
+    SubgroupBarrier,
+    Fence(Scope),
 }
 
 #[derive(Clone, Copy)]

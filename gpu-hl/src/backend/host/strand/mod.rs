@@ -9,6 +9,7 @@ mod print;
 mod ramp;
 mod registers;
 mod subgroup;
+mod watch;
 
 use std::sync::atomic::{Ordering, fence};
 
@@ -105,6 +106,7 @@ impl Strand {
                     }
                 }
                 Op::Fence => fence(Ordering::SeqCst),
+                Op::Watch(watched) => self.watch(job, watched, reads),
                 Op::Barrier => return Stop::Barrier,
                 Op::Pause => return Stop::Pause,
                 Op::Branch(jump) => {
