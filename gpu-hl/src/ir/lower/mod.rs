@@ -9,6 +9,7 @@ mod prune;
 mod range;
 mod rewrite;
 mod simplify;
+mod strength;
 #[cfg(test)]
 mod tests;
 

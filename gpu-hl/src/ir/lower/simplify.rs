@@ -1,5 +1,5 @@
 //! Makes expressions: folds constants, reuses what is already computed, and does 64-bit arithmetic in 32 bits where
-//! that gives the same result. Floats are left exactly as written.
+//! that gives the same result. Floats keep exactly the values that were written.
 
 use super::range::{Range, fold};
 use super::rewrite::Rewriter;
@@ -79,6 +79,9 @@ impl Rewriter<'_> {
         let from = self.new.scalar(x);
         let scalar = op.result(from, self.new.scalar(y)).expect("the kernel is valid");
         if from.is_float() {
+            if let Some(product) = (op == BinaryOp::Div).then(|| self.reciprocal_product(x, y)).flatten() {
+                return product;
+            }
             return self.emit(scalar, Expr::Binary(op, x, y), Range::all(scalar));
         }
         let (left, right) = (self.facts.range(x), self.facts.range(y));
@@ -89,7 +92,8 @@ impl Rewriter<'_> {
             return result;
         }
         let Some(range) = Range::binary(op, from, left, right).filter(|range| range.fits(scalar)) else {
-            return self.emit(scalar, Expr::Binary(op, x, y), Range::all(scalar));
+            let reduced = self.reduced(op, x, y, None);
+            return reduced.unwrap_or_else(|| self.emit(scalar, Expr::Binary(op, x, y), Range::all(scalar)));
         };
         let shifts = matches!(op, BinaryOp::Shl | BinaryOp::Shr);
         let narrow = self.narrowest(from, &[left, right, range]);
@@ -98,6 +102,9 @@ impl Rewriter<'_> {
             let (x, y) = (self.cast(x, narrow), self.cast(y, narrow));
             let result = self.binary(op, x, y);
             return self.cast(result, scalar);
+        }
+        if let Some(result) = self.reduced(op, x, y, Some(range)) {
+            return result;
         }
         let (expr, first_new) = (Expr::Binary(op, x, y), self.new.values.len());
         let result = self.emit(scalar, expr.clone(), range);
