@@ -86,7 +86,10 @@ impl<'a> Printer<'a> {
         self.libm(&format!("{}{}", if native { "native_" } else { "" }, function.c_name()), scalar, args)
     }
 
-    fn builtin(&self, builtin: Builtin, scalar: Scalar) -> Code {
+    pub(super) fn builtin(&self, builtin: Builtin, scalar: Scalar) -> Code {
+        if let Some(code) = self.in_rows.then(|| self.row_builtin(builtin)).flatten() {
+            return code;
+        }
         let part = |builtin| self.builtin(builtin, Scalar::U32);
         let wide = |builtin| if scalar == Scalar::U32 { part(builtin) } else { part(builtin).cast(scalar) };
         let width = || self.dialect.literal(Constant::from(self.lowered.target.subgroup_width));
@@ -96,7 +99,7 @@ impl<'a> Printer<'a> {
         };
         match builtin {
             // Compilers for processors vectorise by this call. NVIDIA's need not compute it in 64 bits.
-            Builtin::GlobalId(axis) if !self.dialect.has_ptx() => {
+            Builtin::GlobalId(axis) if !self.dialect.has_ptx() && !self.in_rows => {
                 Code::atom(format!("get_global_id({axis})")).cast(scalar)
             }
             Builtin::GlobalId(axis) => {

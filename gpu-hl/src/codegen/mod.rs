@@ -11,6 +11,7 @@ mod control;
 mod convert;
 mod debug;
 mod expr;
+mod extension;
 mod fast;
 mod fault;
 mod image;
@@ -48,7 +49,7 @@ pub(crate) enum Dialect {
     /// OpenCL C 1.2.
     OpenCl {
         /// Whether the compiler is NVIDIA's, for compute capability 7.0 or later. That gives acquire and release, cache
-        /// hints and subgroups of 32; without it, the target's subgroup width must be 1.
+        /// hints and subgroups of 32; without it, a subgroup width above 1 needs Intel's extensions, and is at most 32.
         inline_ptx: bool,
     },
 }
@@ -77,13 +78,17 @@ pub(crate) struct Source {
     /// The most that a launch may come to, with what it asks for itself.
     pub max_dynamic_shared_bytes: u32,
     pub fast_math: bool,
+    /// OpenCL only: whether a launch must put each group in one row, and give the size of a group as its global offset.
+    pub in_rows: bool,
 }
 
 /// Prints `lowered`. It recurses over nested blocks, so it needs a deep stack.
 pub(crate) fn print(lowered: &Lowered, dialect: Dialect) -> Source {
     let kernel = &lowered.kernel;
     let mut names = Names::default();
+    let in_rows = !dialect.has_ptx() && kernel.uses_subgroups();
     let mut printer = Printer {
+        in_rows,
         lowered,
         kernel,
         dialect,
@@ -117,7 +122,7 @@ pub(crate) fn print(lowered: &Lowered, dialect: Dialect) -> Source {
     printer.report_fault();
     let function = format!("{subroutines}{heading} {{\n{}}}\n", printer.out);
     let text = printer.prelude.before(&function, dialect, kernel);
-    Source { text, entry, slots, dynamic_shared_bytes, max_dynamic_shared_bytes, fast_math: kernel.fast_math }
+    Source { text, entry, slots, dynamic_shared_bytes, max_dynamic_shared_bytes, fast_math: kernel.fast_math, in_rows }
 }
 
 /// The tables of strings hold what each thing is called in the text, once it has been declared.
@@ -126,6 +131,8 @@ struct Printer<'a> {
     kernel: &'a Kernel,
     dialect: Dialect,
     plan: Plan<'a>,
+    /// Whether it has subgroups through `extension`.
+    in_rows: bool,
     names: Names,
     arrays: Arena<Array, String>,
     lengths: Arena<Array, String>,

@@ -69,6 +69,7 @@ impl Printer<'_> {
             }
             Dialect::OpenCl { .. } => format!("__attribute__((reqd_work_group_size({x}, {y}, {z}))) "),
         });
+        let bounds = if self.in_rows { self.row_attributes() } else { bounds };
         let start =
             self.dialect.pick(format!("extern \"C\" __global__ void {bounds}"), format!("__kernel {bounds}void "));
         let (texts, slots): (Vec<_>, _) =

@@ -1,8 +1,9 @@
-//! What lanes do together: barriers, shuffles and votes. A subgroup is one of NVIDIA's warps, all 32 lanes of it.
+//! What lanes do together: barriers, shuffles and votes. A subgroup is one of NVIDIA's warps, all 32 lanes of it,
+//! unless it comes from `extension`.
 
 use super::code::Code;
 use super::prelude::function;
-use super::{Dialect, Printer};
+use super::{Dialect, Printer, extension};
 use crate::ir::{Scalar, Scope, Shuffle, Value, Vote};
 
 const ALL_LANES: &str = "0xffffffff";
@@ -11,6 +12,7 @@ impl Printer<'_> {
     pub(super) fn barrier(&mut self, scope: Scope) {
         self.line(match (scope, self.dialect) {
             (Scope::Subgroup, Dialect::Cuda) => "__syncwarp();",
+            (Scope::Subgroup, _) if self.in_rows => extension::BARRIER,
             (Scope::Subgroup, _) => r#"asm volatile("bar.warp.sync 0xffffffff;" ::: "memory");"#,
             (_, Dialect::Cuda) => "__syncthreads();",
             _ => "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);",
@@ -28,6 +30,7 @@ impl Printer<'_> {
         };
         let exchange = |word: &str| match self.dialect {
             Dialect::Cuda => format!("{word} = __shfl{cuda}_sync({ALL_LANES}, {word}, lane);"),
+            Dialect::OpenCl { .. } if self.in_rows => self.row_exchange(mode, word),
             Dialect::OpenCl { .. } => {
                 format!(
                     r#"asm volatile("shfl.sync.{ptx}.b32 %0, %0, %1, {limit}, {ALL_LANES};" : "+r"({word}) : "r"(lane));"#
@@ -54,6 +57,8 @@ impl Printer<'_> {
         let bits = self.value(value).cast(word);
         let call = if self.dialect == Dialect::Cuda {
             Code::call("__match_any_sync", [Code::atom(ALL_LANES), bits])
+        } else if self.in_rows {
+            self.row_match(word, bits)
         } else {
             let ptx = format!("match.any.sync.b{} %0, %1, {ALL_LANES};", word.bits());
             let ask = format!(r#"asm volatile("{ptx}" : "=r"(peers) : "{constraint}"(x));"#);
@@ -66,6 +71,8 @@ impl Printer<'_> {
         let call = if self.dialect == Dialect::Cuda {
             let name = format!("__{vote:?}_sync").to_lowercase();
             Code::call(&name, [Code::atom(ALL_LANES), self.value(predicate)])
+        } else if self.in_rows {
+            self.row_vote(vote, predicate)
         } else {
             let ptx = format!("{{ .reg .pred p; setp.ne.u32 p, %0, 0; vote.sync.ballot.b32 %0, p, {ALL_LANES}; }}");
             let statements = ["u32 bits = x;", &format!(r#"asm volatile("{ptx}" : "+r"(bits));"#), "return bits;"];

@@ -90,6 +90,21 @@ impl Kernel {
         self.bodies().flat_map(|body| Stmt::walk(body))
     }
 
+    /// Whether it matters which lanes make a subgroup.
+    pub(crate) fn uses_subgroups(&self) -> bool {
+        use super::{Builtin, Expr, Scope};
+        self.statements().any(|stmt| {
+            matches!(
+                stmt,
+                Stmt::Shuffle { .. }
+                    | Stmt::Vote { .. }
+                    | Stmt::Match { .. }
+                    | Stmt::Barrier(Scope::Subgroup)
+                    | Stmt::Let(_, Expr::Builtin(Builtin::Lane | Builtin::SubgroupId))
+            )
+        })
+    }
+
     /// The bytes of private arrays that a lane has.
     pub(crate) fn private_bytes(&self) -> u64 {
         let private = self.arrays.iter().filter(|(_, array)| matches!(array.space, Space::Private { .. }));

@@ -20,6 +20,7 @@ pub(super) struct Program {
     /// A kernel holds its arguments, so it is locked from setting them until it is enqueued.
     pub kernel: Mutex<Owned<cl_kernel>>,
     pub slots: Vec<Slot>,
+    pub in_rows: bool,
     max_group_size: u32,
     _program: Owned<cl_program>,
     context: Arc<Context>,
@@ -40,6 +41,7 @@ impl Program {
             max_group_size: max_group_size(context, &kernel, lowered.kernel.private_bytes())?,
             kernel: Mutex::new(kernel),
             slots: source.slots,
+            in_rows: source.in_rows,
             _program: program,
             context: context.clone(),
         })
@@ -57,18 +59,22 @@ pub(super) fn max_group_size(context: &Context, kernel: &Owned<cl_kernel>, priva
     Ok(lanes.min(room).min(properties.target.max_group_size.into()) as u32)
 }
 
+/// `in_rows` is as in [`codegen::Source`].
+///
 /// # Safety
 /// `queue` is live and of the kernel's context, every argument is set, and the rest is as for [`backend::Queue::launch`].
 pub(super) unsafe fn enqueue(
     queue: cl_command_queue,
     kernel: &Owned<cl_kernel>,
     launch: &backend::Launch<'_>,
+    in_rows: bool,
 ) -> Result<()> {
     let (library, kernel, group) = (&kernel.library, kernel.raw(), launch.group.map(|lanes| lanes as usize));
+    let (offset, group) = if in_rows { (group, [group.iter().product(), 1, 1]) } else { ([0; 3], group) };
     let lanes = [0, 1, 2].map(|axis| launch.grid[axis] as usize * group[axis]);
-    let (lanes, group) = (lanes.as_ptr(), group.as_ptr());
+    let (offset, lanes, group) = (if in_rows { offset.as_ptr() } else { null() }, lanes.as_ptr(), group.as_ptr());
     // SAFETY: each list has three sizes, and the caller vouches for the rest.
-    unsafe { call!(library.clEnqueueNDRangeKernel(queue, kernel, 3, null(), lanes, group, 0, null(), null_mut())) }
+    unsafe { call!(library.clEnqueueNDRangeKernel(queue, kernel, 3, offset, lanes, group, 0, null(), null_mut())) }
 }
 
 fn options(properties: &Properties, fast_math: bool) -> String {

@@ -87,13 +87,18 @@ impl Properties {
         }
         // NVIDIA's compiler takes a few bytes of shared memory for itself.
         let shared_bytes = number(CL_DEVICE_LOCAL_MEM_SIZE)?.saturating_sub(if is_nvidia { 16 } else { 0 });
+        let max_group_extent = extents(&ask(CL_DEVICE_MAX_WORK_ITEM_SIZES)?, max_group_size);
+        // With subgroups from an extension, any group must fit in one row.
+        let extension_width =
+            vendors.subgroup_width(&info.platform.name).filter(|_| max_group_extent[0] == max_group_size);
         let target = Target {
+            subgroup_width: if inline_ptx { Target::NVIDIA.subgroup_width } else { extension_width.unwrap_or(1) },
             architecture: match info.compute_capability {
                 Some(Version { major, minor }) if is_nvidia => Architecture::Nvidia { major, minor },
                 _ => Architecture::Other,
             },
             max_group_size,
-            max_group_extent: extents(&ask(CL_DEVICE_MAX_WORK_ITEM_SIZES)?, max_group_size),
+            max_group_extent,
             max_grid,
             max_shared_bytes: shared_bytes.min(u32::MAX.into()) as u32,
             // A processor runs a group on one thread, and nothing checks that it fits the stack.

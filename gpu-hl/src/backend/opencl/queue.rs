@@ -157,7 +157,7 @@ impl backend::Queue for Queue {
             unsafe { call!(library.clSetKernelArg(kernel, index, bytes, (&raw const word).cast())) }?;
         }
         // SAFETY: every argument is set, and the caller vouches for the rest.
-        unsafe { enqueue(queue, &locked, launch) }
+        unsafe { enqueue(queue, &locked, launch, program.in_rows) }
     }
 
     unsafe fn signal(&self, record: Option<&dyn backend::FaultRecord>) -> Result<Arc<dyn backend::Signal>> {

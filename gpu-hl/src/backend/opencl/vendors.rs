@@ -35,6 +35,16 @@ impl Vendors<'_> {
         Some(self.under(AMD, CL_DEVICE_BOARD_NAME_AMD)?.text()).filter(|name| !name.is_empty())
     }
 
+    /// A subgroup width that every kernel can demand, if there is one. `cl_khr_subgroups` alone leaves it to the compiler.
+    pub(super) fn subgroup_width(&self, platform: &str) -> Option<u32> {
+        // PoCL has these extensions, but gives wrong results where only some of a group's subgroups take a branch.
+        let trusted = platform != "Portable Computing Language";
+        let shuffles = self.extensions.iter().any(|own| own == "cl_intel_subgroups");
+        let answer = self.under("cl_intel_required_subgroup_size", CL_DEVICE_SUB_GROUP_SIZES_INTEL)?;
+        let offers = |width: &u32| answer.bytes().as_chunks().0.contains(&(*width as usize).to_ne_bytes());
+        [16, 32, 8].into_iter().find(offers).filter(|_| trusted && shuffles)
+    }
+
     /// The answer is in KiB, and some drivers follow it with the largest free block.
     pub(super) fn free_memory(&self) -> Option<u64> {
         let answer = self.under(AMD, CL_DEVICE_GLOBAL_FREE_MEMORY_AMD)?;
@@ -56,6 +66,21 @@ impl Vendors<'_> {
         let [domain, bus, device, function] = standard().or_else(nvidia).or_else(amd)?;
         Some(PciAddress { domain, bus: bus as u8, device: device as u8, function: function as u8 })
     }
+}
+
+#[test]
+fn subgroups_need_a_width_that_can_be_demanded() {
+    let all = ["cl_khr_subgroups", "cl_intel_subgroups", "cl_intel_required_subgroup_size"].map(String::from);
+    let width = |extensions, sizes: &[usize], platform| {
+        let ask = |_| Some(AttributeValue(bytemuck::cast_slice(sizes).into()));
+        Vendors { extensions, ask: &ask }.subgroup_width(platform)
+    };
+    assert_eq!(width(&all, &[8, 16, 32], "Intel(R) OpenCL"), Some(16));
+    assert_eq!(width(&all, &[32, 64], "Intel(R) OpenCL"), Some(32));
+    assert_eq!(width(&all, &[64], "Intel(R) OpenCL"), None);
+    assert_eq!(width(&all[..2], &[16], "Intel(R) OpenCL"), None);
+    assert_eq!(width(&all[2..], &[16], "Intel(R) OpenCL"), None);
+    assert_eq!(width(&all, &[16], "Portable Computing Language"), None);
 }
 
 #[test]

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use super::config::GroupRules;
 use super::fit::Answers;
 use crate::backend::{self, RawFault};
-use crate::ir::{self, Builtin, Expr, Kernel, Lowered, Param, Scalar, Scope, SiteInfo, SiteKind, Stmt, Variant};
+use crate::ir::{self, Kernel, Lowered, Param, Scalar, SiteInfo, SiteKind, Stmt, Variant};
 use crate::runtime::Device;
 use crate::{Fault, FaultKind, Result};
 
@@ -60,7 +60,7 @@ impl Compiled {
             let raw = device.0.raw.compile(&lowered)?;
             let room = target.max_group_private_bytes / kernel.private_bytes().max(1);
             let most = raw.max_group_size().min(target.max_group_size).min(room.try_into().unwrap_or(u32::MAX));
-            let step = if kernel.statements().any(uses_subgroups) { target.subgroup_width } else { 1 };
+            let step = if kernel.uses_subgroups() { target.subgroup_width } else { 1 };
             let spare = target.max_shared_bytes - kernel.shared_bytes() as u32;
             let shared_room = if kernel.dynamic_array().is_some() { spare / 16 * 16 } else { 0 };
             let sites = kernel.sites.iter().map(|(_, site)| site.clone()).collect();
@@ -166,15 +166,4 @@ fn lack(Lowered { kernel, target, .. }: &Lowered) -> Option<String> {
     } else {
         None
     }
-}
-
-fn uses_subgroups(stmt: &Stmt) -> bool {
-    matches!(
-        stmt,
-        Stmt::Shuffle { .. }
-            | Stmt::Vote { .. }
-            | Stmt::Match { .. }
-            | Stmt::Barrier(Scope::Subgroup)
-            | Stmt::Let(_, Expr::Builtin(Builtin::Lane | Builtin::SubgroupId))
-    )
 }

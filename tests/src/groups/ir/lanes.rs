@@ -30,7 +30,13 @@ fn rows(
 }
 
 pub(super) fn ids(context: &Context) -> Result<()> {
-    let (grid, group, width) = ([3, 2, 4], [16, 2, 2], context.device.subgroup_width() as usize);
+    [false, true].into_iter().try_for_each(|fixed| check_ids(context, fixed))
+}
+
+/// `fixed` says whether the kernel knows its group's size.
+fn check_ids(context: &Context, fixed: bool) -> Result<()> {
+    // Rows are shorter than most subgroups.
+    let (grid, group, width) = ([3, 2, 4], [4, 8, 2], context.device.subgroup_width() as usize);
     let size: [usize; 3] = std::array::from_fn(|axis| grid[axis] * group[axis]);
     let per_axis = |axis| {
         use Builtin::{GlobalId, GlobalSize, GroupCount, GroupId, GroupSize, LocalId};
@@ -39,6 +45,9 @@ pub(super) fn ids(context: &Context) -> Result<()> {
     let others = [Builtin::LocalIndex, Builtin::SubgroupWidth, Builtin::SubgroupId, Builtin::Lane];
     let builtins: Vec<_> = (0..3).flat_map(per_axis).chain(others).collect();
     let program = compile(&context.device, "ids", |b| {
+        if fixed {
+            b.group_size(group.map(|lanes| lanes as u32));
+        }
         let (out, start) = (b.buffer_mut("out", Scalar::U64), b.constant(0u64));
         let row = (0..3).rev().fold(start, |row, axis| {
             let (first, id) = (b.with(Mul, row, size[axis] as u64), b.builtin(Builtin::GlobalId(axis as u8)));

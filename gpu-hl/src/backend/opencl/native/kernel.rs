@@ -96,7 +96,7 @@ impl Kernel {
             unsafe { call!(library.clSetKernelArg(kernel.raw(), index, bytes, value)) }?;
         }
         // SAFETY: every argument is set, and the caller vouches for the rest.
-        unsafe { enqueue(queue, &kernel, launch) }
+        unsafe { enqueue(queue, &kernel, launch, false) }
     }
 }
 
