@@ -157,7 +157,7 @@ fn arithmetic(b: &mut Builder, sink: &mut Sink, [x, y, count]: [Value; 3]) {
     use {BinaryOp::*, UnaryOp::*};
     let scalar = b.scalar(x);
     let mut results = Vec::new();
-    let bits = [Neg, Not, Abs, CountOnes, LeadingZeros, TrailingZeros];
+    let bits = [Neg, Not, Abs, CountOnes, LeadingZeros, TrailingZeros, ReverseBits];
     let floats = [Sqrt, Floor, Ceil, Trunc, Round, RoundTiesEven, HalfToFloat, FloatToHalf];
     results.extend(bits.into_iter().chain(floats).filter(|op| op.result(scalar).is_some()).map(|op| b.unary(op, x)));
     let numeric = [Add, Sub, Mul, Div, Rem, RemEuclid, MulHigh, Min, Max, CopySign, Ldexp];
@@ -170,6 +170,9 @@ fn arithmetic(b: &mut Builder, sink: &mut Sink, [x, y, count]: [Value; 3]) {
     }
     if scalar.is_float() {
         results.extend(MathFn::ALL.iter().map(|&function| b.math(function, &[x, y, x][..function.arity()])));
+    }
+    if scalar == F32 {
+        results.extend(MathFn::ALL.iter().map(|&function| b.fast(function, &[x, y, x][..function.arity()])));
     }
     results.extend(SCALARS[1..].iter().map(|&to| b.cast(x, to)));
     results.into_iter().for_each(|result| sink.keep(b, result));
@@ -194,7 +197,9 @@ fn accesses(b: &mut Builder, sink: &mut Sink, i: Value, [x, y, _]: [Value; 3]) {
     let (shared, private) = (b.shared("shared", scalar, 64), b.private("private", scalar, 32));
     let mut last = Vec::new();
     for (from, to) in [(input, private), (private, shared), (shared, global), (global, global)] {
-        for (hint, offset, count) in [(CacheHint::Normal, 1, 15), (CacheHint::Streaming, 0, 15)] {
+        for (hint, offset, count) in
+            [(CacheHint::Normal, 1, 15), (CacheHint::Streaming, 0, 15), (CacheHint::Global, 1, 3)]
+        {
             last = b.load_many(Access::new(from, i, 16).offset(offset).hint(hint), count);
             last.reverse();
             b.store_many(Access::new(to, i, 16).offset(offset).hint(hint), &last);

@@ -1,10 +1,8 @@
-//! Spells out what back ends need not know: clearing shared memory, group broadcasts, and subgroups of one lane.
+//! Spells out what back ends need not know: group broadcasts, and subgroups of one lane.
 
-use super::{Trust, clear};
 use crate::ir::{Block, Builder, Builtin, Constant, Expr, Kernel, Scalar, Scope, Stmt, Target, Value};
 
-pub(super) fn expand(mut kernel: Kernel, target: &Target, trust: Trust) -> Kernel {
-    let fills = clear::fills(&kernel, trust);
+pub(super) fn expand(mut kernel: Kernel, target: &Target) -> Kernel {
     let body = std::mem::take(&mut kernel.body);
     let mut routines = std::mem::take(&mut kernel.routines);
     let mut b = Builder::reopen(kernel);
@@ -12,7 +10,6 @@ pub(super) fn expand(mut kernel: Kernel, target: &Target, trust: Trust) -> Kerne
         let statements = std::mem::take(&mut routine.body);
         routine.body = b.aside(|b| block(b, statements, target.subgroup_width));
     }
-    clear::fill_all(&mut b, &fills, target);
     block(&mut b, body, target.subgroup_width);
     Kernel { routines, ..b.close() }
 }
@@ -44,6 +41,8 @@ fn broadcast(b: &mut Builder, value: Value) -> Value {
     let scalar = b.scalar(value);
     let stored = if scalar == Scalar::Bool { Scalar::U32 } else { scalar };
     let slot = b.shared("broadcast", stored, 1);
+    // SAFETY: the first lane writes it before the barrier after which it is read.
+    unsafe { b.skip_clearing(slot) };
     let (lane, zero) = (b.builtin(Builtin::LocalIndex), b.constant(0u32));
     let first = b.eq(lane, zero);
     b.when(first, |b| {

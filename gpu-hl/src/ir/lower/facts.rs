@@ -9,7 +9,8 @@ use crate::ir::{Arena, BinaryOp, Expr, Scalar, UnaryOp, Value, Var};
 pub(super) struct Facts {
     values: Arena<Value, Known>,
     computed: FxHashMap<(Scalar, Expr), Value>,
-    held: FxHashMap<Var, Value>,
+    /// Every variable that is in scope.
+    held: FxHashMap<Var, Held>,
     statements: FxHashSet<Statement>,
     undo: Vec<Undo>,
 }
@@ -27,10 +28,17 @@ pub(super) enum Statement {
     Checked(Value),
 }
 
+/// What is known of a variable.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Held {
+    Value(Value),
+    Within(Range),
+}
+
 enum Undo {
     Range(Value, Range),
     Computed((Scalar, Expr)),
-    Held(Var, Option<Value>),
+    Held(Var, Option<Held>),
     Statement(Statement),
 }
 
@@ -82,18 +90,26 @@ impl Facts {
         }
     }
 
-    pub(super) fn held(&self, var: Var) -> Option<Value> {
+    pub(super) fn held(&self, var: Var) -> Option<Held> {
         self.held.get(&var).copied()
     }
 
-    pub(super) fn hold(&mut self, var: Var, value: Option<Value>) {
-        let before = self.set_held(var, value);
-        if before != value {
+    /// Nothing if `var` is out of scope.
+    pub(super) fn var_range(&self, var: Var) -> Option<Range> {
+        Some(match self.held(var)? {
+            Held::Value(value) => self.range(value),
+            Held::Within(range) => range,
+        })
+    }
+
+    pub(super) fn hold(&mut self, var: Var, held: Held) {
+        let before = self.set_held(var, Some(held));
+        if before != Some(held) {
             self.undo.push(Undo::Held(var, before));
         }
     }
 
-    fn set_held(&mut self, var: Var, value: Option<Value>) -> Option<Value> {
+    fn set_held(&mut self, var: Var, value: Option<Held>) -> Option<Held> {
         match value {
             Some(value) => self.held.insert(var, value),
             None => self.held.remove(&var),
@@ -140,8 +156,22 @@ impl Facts {
                     self.order(x, y, 0);
                     self.order(y, x, 0);
                 }
+                (BinaryOp::Eq, false) | (BinaryOp::Ne, true) => {
+                    self.exclude(x, y);
+                    self.exclude(y, x);
+                }
                 _ => {}
             },
+            _ => {}
+        }
+    }
+
+    /// Learns that `x` is not `y`, which tells something if `y` is one end of its range.
+    fn exclude(&mut self, x: Value, y: Value) {
+        let Range { low, high } = self.range(x);
+        match self.range(y).single() {
+            Some(end) if end == low => self.restrict(x, Range::new(low + 1, high)),
+            Some(end) if end == high => self.restrict(x, Range::new(low, high - 1)),
             _ => {}
         }
     }

@@ -4,6 +4,7 @@ mod checks;
 mod clear;
 mod expand;
 mod facts;
+mod ids;
 mod images;
 mod prune;
 mod range;
@@ -12,6 +13,8 @@ mod simplify;
 mod strength;
 #[cfg(test)]
 mod tests;
+mod variables;
+mod written;
 
 use super::{Kernel, Param, Target};
 
@@ -76,7 +79,7 @@ impl Lowered {
     }
 
     fn with(kernel: &Kernel, target: &Target, variant: Variant, trust: Trust) -> Self {
-        let mut kernel = expand::expand(kernel.clone(), target, trust);
+        let mut kernel = expand::expand(kernel.clone(), target);
         prune::flatten(&mut kernel);
         let mut kernel = rewrite::rewrite(&kernel, target, variant, trust);
         prune::remove_dead_code(&mut kernel);

@@ -38,6 +38,10 @@ impl Range {
         (self.low..=self.high).contains(&value)
     }
 
+    pub(super) fn includes(self, other: Self) -> bool {
+        self.low <= other.low && other.high <= self.high
+    }
+
     pub(super) fn union(self, other: Self) -> Self {
         Self::new(self.low.min(other.low), self.high.max(other.high))
     }

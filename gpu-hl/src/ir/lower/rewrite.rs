@@ -1,19 +1,31 @@
-//! Writes a kernel anew in one walk, carrying what is known into each statement.
+//! Writes a kernel anew in a walk, carrying what is known into each statement.
 //!
-//! This file follows the control flow; `simplify` makes the expressions and `checks` the accesses.
+//! This file follows the control flow; `simplify` makes the expressions, `checks` the accesses and `variables` the rest.
 
 use std::mem::{replace, take};
 
-use super::facts::Facts;
+use super::facts::{Facts, Held};
 use super::range::Range;
+use super::variables::Guesses;
 use super::{Trust, Variant};
 use crate::ir::stmt::Values;
 use crate::ir::{
-    Arena, Block, Builtin, Expr, Handle, Kernel, Label, Routine, RoutineInfo, Scalar, Space, Stmt, Target, Value,
-    ValueInfo, Var,
+    Arena, Block, Expr, Handle, Kernel, Label, Routine, RoutineInfo, Scalar, Stmt, Target, Value, ValueInfo, Var,
 };
 
 pub(super) fn rewrite(old: &Kernel, target: &Target, variant: Variant, trust: Trust) -> Kernel {
+    let mut guesses = Guesses::new(old);
+    loop {
+        let mut rewriter = attempt(old, target, variant, trust, guesses);
+        if rewriter.guesses.were_right() {
+            rewriter.prepare_shared();
+            return rewriter.new;
+        }
+        guesses = rewriter.guesses.again();
+    }
+}
+
+fn attempt<'a>(old: &'a Kernel, target: &'a Target, variant: Variant, trust: Trust, guesses: Guesses) -> Rewriter<'a> {
     let new = Kernel {
         name: old.name.clone(),
         params: old.params.clone(),
@@ -29,41 +41,42 @@ pub(super) fn rewrite(old: &Kernel, target: &Target, variant: Variant, trust: Tr
         fast_math: old.fast_math,
         ..Kernel::default()
     };
-    let renamed = old.values.map(|_| None);
     let mut rewriter = Rewriter {
         old,
         new,
         target,
         variant,
         trust,
-        renamed,
+        renamed: old.values.map(|_| None),
         facts: Facts::default(),
+        guesses,
         assigned: Vec::new(),
         called: old.routines.map(|_| false),
         line: None,
     };
-    rewriter.new.body = rewriter.nested(&old.body, |_| {}).0;
+    rewriter.new.body = rewriter.nested(&old.body);
     // Callers come after what they call.
     for routine in (0..old.routines.len()).rev().map(Routine::new) {
         if rewriter.called[routine] {
             rewriter.line = None;
-            rewriter.new.routines[routine].body = rewriter.nested(&old.routines[routine].body, |_| {}).0;
+            rewriter.new.routines[routine].body = rewriter.nested(&old.routines[routine].body);
         }
     }
-    rewriter.new
+    rewriter
 }
 
 pub(super) struct Rewriter<'a> {
     pub old: &'a Kernel,
     /// Its body is the block being written.
     pub new: Kernel,
-    target: &'a Target,
-    variant: Variant,
+    pub target: &'a Target,
+    pub variant: Variant,
     pub trust: Trust,
     renamed: Arena<Value, Option<Value>>,
     pub facts: Facts,
-    /// Every assignment so far, so that a construct can tell what it may have changed.
-    assigned: Vec<Var>,
+    pub guesses: Guesses,
+    /// Every assignment so far with its range, so that a construct can tell what it may have changed.
+    pub assigned: Vec<(Var, Range)>,
     called: Arena<Routine, bool>,
     pub line: Option<crate::ir::Line>,
 }
@@ -138,23 +151,12 @@ impl Rewriter<'_> {
                 self.bind(result, value);
                 return Flow::Continues;
             }
-            Stmt::Declare(var, value) => {
-                self.facts.hold(var, Some(self.get(value)));
-                Stmt::Declare(var, self.get(value))
-            }
-            Stmt::Assign(var, value) => {
-                self.facts.hold(var, Some(self.get(value)));
-                self.assigned.push(var);
-                Stmt::Assign(var, self.get(value))
-            }
+            Stmt::Declare(var, value) => self.declare(var, self.get(value)),
+            Stmt::Assign(var, value) => self.assign(var, self.get(value)),
             Stmt::Read(result, var) => {
-                if let Some(value) = self.facts.held(var) {
-                    self.bind(result, value);
-                    return Flow::Continues;
-                }
-                let value = self.unknown(result);
-                self.facts.hold(var, Some(value));
-                Stmt::Read(value, var)
+                let value = self.read(var);
+                self.bind(result, value);
+                return Flow::Continues;
             }
             Stmt::Load(ref results, access) => {
                 self.load(results, access);
@@ -174,11 +176,11 @@ impl Rewriter<'_> {
             }
             Stmt::Block { label, ref body } => {
                 let first = self.assigned.len();
-                let (body, _) = self.nested(body, |_| {});
-                self.forget_assigned(first);
+                let body = self.nested(body);
+                self.allow_for_assigned(first);
                 Stmt::Block { label, body }
             }
-            Stmt::Loop { label, ref body } => Stmt::Loop { label, body: self.repeated(body, |_| {}) },
+            Stmt::Loop { label, ref body } => Stmt::Loop { label, body: self.repeated(label, body, |_| {}) },
             Stmt::For { label, counter, start, end, ref body } => {
                 self.counted(label, counter, self.get(start), self.get(end), body)
             }
@@ -187,7 +189,15 @@ impl Rewriter<'_> {
                 return Flow::Leaves;
             }
             Stmt::Shuffle { result, mode, value, operand } => {
-                Stmt::Shuffle { result: self.unknown(result), mode, value: self.get(value), operand: self.get(operand) }
+                // The whole subgroup is here, so what is known holds in each of its lanes.
+                let (value, scalar, operand) = (self.get(value), self.old.scalar(result), self.get(operand));
+                let range = self.facts.range(value);
+                let narrow = self.narrowest(scalar, &[range]);
+                let (value, moved) = (self.cast(value, narrow), self.fresh(narrow, range, None));
+                self.push(Stmt::Shuffle { result: moved, mode, value, operand });
+                let moved = self.cast(moved, scalar);
+                self.bind(result, moved);
+                return Flow::Continues;
             }
             Stmt::Vote { result, vote, predicate } => {
                 Stmt::Vote { result: self.lane_mask(result), vote, predicate: self.get(predicate) }
@@ -216,20 +226,16 @@ impl Rewriter<'_> {
         Flow::Continues
     }
 
-    fn nested(&mut self, body: &[Stmt], enter: impl FnOnce(&mut Self)) -> (Block, Flow) {
+    /// The statements that `build` adds. What it learns is forgotten.
+    pub(super) fn scoped<R>(&mut self, build: impl FnOnce(&mut Self) -> R) -> (Block, R) {
         let (outer, mark) = (take(&mut self.new.body), self.facts.mark());
-        enter(self);
-        let flow = self.statements(body);
+        let result = build(self);
         self.facts.forget_since(mark);
-        (replace(&mut self.new.body, outer), flow)
+        (replace(&mut self.new.body, outer), result)
     }
 
-    fn forget_assigned(&mut self, first: usize) {
-        let mut changed = self.assigned.split_off(first);
-        changed.sort_unstable();
-        changed.dedup();
-        changed.iter().for_each(|&var| self.facts.hold(var, None));
-        self.assigned.append(&mut changed);
+    fn nested(&mut self, body: &[Stmt]) -> Block {
+        self.scoped(|this| this.statements(body)).0
     }
 
     fn branch(&mut self, condition: Value, then: &[Stmt], otherwise: &[Stmt]) -> Flow {
@@ -237,27 +243,41 @@ impl Rewriter<'_> {
             return self.statements(if truth == 1 { then } else { otherwise });
         }
         let first = self.assigned.len();
-        let (then, after_then) = self.nested(then, |this| this.facts.assume(condition, true));
-        let (otherwise, after_otherwise) = self.nested(otherwise, |this| this.facts.assume(condition, false));
-        self.forget_assigned(first);
+        let [(then, after_then), (otherwise, after_otherwise)] =
+            [(then, true), (otherwise, false)].map(|(body, truth)| {
+                self.scoped(|this| {
+                    this.facts.assume(condition, truth);
+                    let own = this.assigned.len();
+                    (this.statements(body) == Flow::Continues).then(|| this.outcome(own))
+                })
+            });
         self.push(Stmt::If { condition, then, otherwise });
-        match (after_then, after_otherwise) {
-            (Flow::Leaves, Flow::Leaves) => return Flow::Leaves,
-            (Flow::Leaves, Flow::Continues) => self.facts.assume(condition, false),
-            (Flow::Continues, Flow::Leaves) => self.facts.assume(condition, true),
-            (Flow::Continues, Flow::Continues) => {}
+        self.summarise_assigned(first);
+        match [after_then, after_otherwise] {
+            [None, None] => return Flow::Leaves,
+            [Some(then), Some(otherwise)] => self.merge(condition, [then, otherwise]),
+            [then, otherwise] => {
+                self.facts.assume(condition, then.is_some());
+                for (var, range) in then.or(otherwise).into_iter().flatten() {
+                    if self.facts.held(var).is_some() {
+                        self.facts.hold(var, Held::Within(range));
+                    }
+                }
+            }
         }
         Flow::Continues
     }
 
-    /// A loop's body may start, and the loop may end, after any of the body's assignments.
-    fn repeated(&mut self, body: &[Stmt], enter: impl FnOnce(&mut Self)) -> Block {
-        for stmt in Stmt::walk(body) {
-            if let Stmt::Assign(var, _) = *stmt {
-                self.facts.hold(var, None);
+    fn repeated(&mut self, label: Label, body: &[Stmt], enter: impl FnOnce(&mut Self)) -> Block {
+        let (first, invariants) = (self.assigned.len(), self.guess_invariants(label, body));
+        let (body, ()) = self.scoped(|this| {
+            enter(this);
+            if this.statements(body) == Flow::Continues {
+                this.verify_invariants(label, &invariants);
             }
-        }
-        self.nested(body, enter).0
+        });
+        self.allow_for_assigned(first);
+        body
     }
 
     fn counted(&mut self, label: Label, old_counter: Value, start: Value, end: Value, body: &[Stmt]) -> Stmt {
@@ -267,7 +287,7 @@ impl Rewriter<'_> {
         let (start, end) = (self.cast(start, scalar), self.cast(end, scalar));
         let counter = self.fresh(scalar, Range::new(from.low, (to.high - 1).max(from.low)), None);
         let body = if from.low >= to.high { &[] } else { body };
-        let body = self.repeated(body, |this| {
+        let body = self.repeated(label, body, |this| {
             this.facts.learn_less(counter, end);
             let wide = this.cast(counter, declared);
             this.bind(old_counter, wide);
@@ -301,60 +321,5 @@ impl Rewriter<'_> {
             Expr::Cast(x) => self.cast(self.get(x), scalar),
             Expr::Bitcast(x) => self.bitcast(self.get(x), scalar),
         }
-    }
-
-    /// An array's number of elements, as `U64`.
-    pub(super) fn length(&mut self, array: crate::ir::Array) -> Value {
-        let info = &self.old.arrays[array];
-        match info.space {
-            Space::Shared { len } | Space::Private { len } | Space::Constant { len } => {
-                self.int(Scalar::U64, len.into())
-            }
-            Space::Dynamic => {
-                let most = self.target.max_shared_bytes as usize / info.layout.size();
-                self.address(Expr::Length(array), Range::new(0, most as i128))
-            }
-            Space::Buffer { same_length: Some(owner), .. } => self.length(owner),
-            Space::Buffer { .. } => {
-                let most = match self.variant.narrow {
-                    true => Variant::NARROW_SCALARS / u64::from(info.layout.width),
-                    false => i64::MAX as u64 / info.layout.size() as u64,
-                };
-                self.address(Expr::Length(array), Range::new(0, most.into()))
-            }
-        }
-    }
-
-    /// A `U64` that the device provides in 32 bits when the launch is narrow.
-    fn address(&mut self, expr: Expr, range: Range) -> Value {
-        let value = self.emit(if self.variant.narrow { Scalar::U32 } else { Scalar::U64 }, expr, range);
-        self.cast(value, Scalar::U64)
-    }
-
-    fn builtin(&mut self, builtin: Builtin) -> Value {
-        let axis = usize::from(builtin.axis().unwrap_or(0));
-        let up_to = |most: u32| Range::new(1, most.into());
-        let (extent, lanes) = match self.old.group_size {
-            Some(size) => (Range::only(size[axis].into()), size.iter().product()),
-            None => (up_to(self.target.max_group_extent[axis]), self.target.max_group_size),
-        };
-        let groups = up_to(self.target.max_grid[axis]);
-        let limit = if self.variant.narrow { Variant::NARROW_LANES } else { u64::MAX };
-        let global = Range::new(extent.low, (extent.high * groups.high).min(limit.into()).max(extent.low));
-        let below = |size: Range| Range::new(0, size.high - 1);
-        let width = self.target.subgroup_width;
-        let range = match builtin {
-            Builtin::GlobalId(_) => return self.address(Expr::Builtin(builtin), below(global)),
-            Builtin::GlobalSize(_) => return self.address(Expr::Builtin(builtin), global),
-            Builtin::LocalId(_) => below(extent),
-            Builtin::GroupSize(_) => extent,
-            Builtin::GroupId(_) => Range::new(0, groups.high.min(global.high / extent.low) - 1),
-            Builtin::GroupCount(_) => groups,
-            Builtin::LocalIndex => below(up_to(lanes)),
-            Builtin::SubgroupWidth => Range::only(width.into()),
-            Builtin::SubgroupId => below(up_to(lanes.div_ceil(width))),
-            Builtin::Lane => below(up_to(width)),
-        };
-        self.emit(Scalar::U32, Expr::Builtin(builtin), range)
     }
 }

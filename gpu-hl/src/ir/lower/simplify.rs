@@ -66,12 +66,36 @@ impl Rewriter<'_> {
             }
             (UnaryOp::Abs, _) if low >= 0 => return x,
             (UnaryOp::Abs, _) if low > scalar.bounds().0 => Range::new((-high).max(0), high.max(-low)),
+            (UnaryOp::CountOnes | UnaryOp::LeadingZeros | UnaryOp::TrailingZeros, _)
+                if self.narrowest(from, &[Range::new(low, high)]) == Scalar::U32 && from.size() == 8 =>
+            {
+                return self.count_in_low_half(op, x);
+            }
+            (UnaryOp::CountOnes, _) if low >= 0 => {
+                Range::new((low > 0).into(), (i128::BITS - high.leading_zeros()).into())
+            }
+            (UnaryOp::LeadingZeros | UnaryOp::TrailingZeros, _) if low > 0 => Range::new(0, (from.bits() - 1).into()),
             (UnaryOp::CountOnes | UnaryOp::LeadingZeros | UnaryOp::TrailingZeros, _) => {
                 Range::new(0, from.bits().into())
             }
             _ => Range::all(scalar),
         };
         self.emit(scalar, Expr::Unary(op, x), range)
+    }
+
+    /// A count of the bits of a 64-bit `x` whose upper half is zero, such as a ballot of 32 lanes.
+    fn count_in_low_half(&mut self, op: UnaryOp, x: Value) -> Value {
+        let half = self.cast(x, Scalar::U32);
+        let count = self.unary(op, half);
+        let [zero, upper, all] = [0, 32, 64].map(|n| self.int(Scalar::U32, n));
+        match op {
+            UnaryOp::LeadingZeros => self.binary(BinaryOp::Add, count, upper),
+            UnaryOp::TrailingZeros => {
+                let any = self.binary(BinaryOp::Lt, zero, half);
+                self.select(any, count, all)
+            }
+            _ => count,
+        }
     }
 
     /// An integer divisor must not be zero.
@@ -96,7 +120,8 @@ impl Rewriter<'_> {
             return reduced.unwrap_or_else(|| self.emit(scalar, Expr::Binary(op, x, y), Range::all(scalar)));
         };
         let shifts = matches!(op, BinaryOp::Shl | BinaryOp::Shr);
-        let narrow = self.narrowest(from, &[left, right, range]);
+        // Bits that a mask drops need not fit.
+        let narrow = self.narrowest(from, &if op == BinaryOp::And { [range; 3] } else { [left, right, range] });
         // These two depend on the width itself.
         if narrow != from && op != BinaryOp::MulHigh && (!shifts || (right.low >= 0 && right.high < 32)) {
             let (x, y) = (self.cast(x, narrow), self.cast(y, narrow));
@@ -176,6 +201,14 @@ impl Rewriter<'_> {
             if keeps_bits || self.facts.source(x) == inner {
                 return self.cast(inner, to);
             }
+        }
+        if let Some(&Expr::Unary(UnaryOp::Not, inner)) = self.facts.definition(x)
+            && (from.size(), to.size()) == (8, 4)
+            && to.is_integer()
+            && !self.facts.range(x).fits(to)
+        {
+            let inner = self.cast(inner, to);
+            return self.unary(UnaryOp::Not, inner);
         }
         let range = self.facts.range(x);
         let kept = !from.is_float() && !to.is_float() && range.fits(to);

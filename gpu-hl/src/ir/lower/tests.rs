@@ -1,7 +1,7 @@
 //! Which checks lowering keeps, and which it removes. What the code then computes is tested on devices.
 
 use super::{Lowered, Variant};
-use crate::ir::{Array, BinaryOp, Builder, Builtin, Expr, Scalar, Stmt, Target, Value};
+use crate::ir::{Array, BinaryOp, Builder, Builtin, Expr, Scalar, Scope, Stmt, Target, UnaryOp, Value, Vote};
 
 fn lower(variant: Variant, build: impl FnOnce(&mut Builder, Array, Value)) -> Lowered {
     let mut b = Builder::new("test");
@@ -105,4 +105,97 @@ fn a_narrow_launch_computes_its_indices_in_32_bits() {
     let lets: Vec<_> = Stmt::walk(&kernel.body).filter(|stmt| matches!(stmt, Stmt::Let(_, Expr::Binary(..)))).collect();
     assert_eq!(lets.len(), 3);
     assert!(Stmt::walk(&kernel.body).flat_map(Stmt::results).all(|&value| kernel.scalar(value).size() <= 4));
+}
+
+/// Builds `for (var = start; var < end; var = next(var)) body(var)`.
+fn stepping(b: &mut Builder, [start, end]: [Value; 2], next: (BinaryOp, i128), body: impl FnOnce(&mut Builder, Value)) {
+    let (var, turns) = (b.var("var", start), b.begin_loop());
+    let now = b.read(var);
+    let done = b.le(end, now);
+    b.when(done, |b| b.break_from(turns));
+    body(b, now);
+    let next = b.with_int(next.0, now, next.1);
+    b.assign(var, next);
+    b.end();
+}
+
+#[test]
+fn variables_have_ranges_after_branches_and_in_loops() {
+    for (limit, expected) in [(9, 0), (10, 1)] {
+        let clamped = |b: &mut Builder, _, i| {
+            let (tile, at, limit) = (b.shared("tile", Scalar::U32, 10), b.var("at", i), b.int(Scalar::U64, limit));
+            let beyond = b.lt(limit, i);
+            b.when(beyond, |b| b.assign(at, limit));
+            let at = b.read(at);
+            touch(b, tile, at);
+        };
+        assert_eq!(guards(clamped), expected);
+    }
+    for (op, expected) in [(BinaryOp::Shr, 0), (BinaryOp::Shl, 1)] {
+        let halving = |b: &mut Builder, _, _| {
+            let (tile, bounds) = (b.shared("tile", Scalar::U32, 129), [128u64, 999].map(|n| b.constant(n)));
+            stepping(b, bounds, (op, 1), |b, stride| touch(b, tile, stride));
+        };
+        assert_eq!(guards(halving), expected);
+    }
+}
+
+#[test]
+fn a_strided_loop_and_a_ballot_are_computed_in_32_bits() {
+    let kernel = lower(Variant::COMMON, |b, x, i| {
+        let odd = b.cast(i, Scalar::Bool);
+        let ballot = b.vote(Vote::Ballot, odd);
+        let (count, len) = (b.unary(UnaryOp::TrailingZeros, ballot), b.length(x));
+        stepping(b, [i, len], (BinaryOp::Add, 1000), |b, at| b.store(x, at, count));
+    })
+    .kernel;
+    assert_eq!(kernel.sites.len(), 0);
+    let mut operands =
+        kernel.statements().filter(|stmt| !matches!(stmt, Stmt::Let(_, Expr::Cast(_)))).flat_map(Stmt::operands);
+    assert!(operands.all(|value| kernel.scalar(value).size() <= 4));
+}
+
+/// Whether a tile is cleared that `write` fills in a loop, given the lane's id, and that is then read anywhere.
+fn is_cleared(len: u32, write: impl FnOnce(&mut Builder, Array, Value)) -> bool {
+    let lowered = lower(Variant::COMMON, |b, x, i| {
+        let (tile, zero, tiles) = (b.shared("tile", Scalar::U32, len), b.constant(0u64), b.length(x));
+        b.begin_for(zero, tiles);
+        let lane = b.builtin(Builtin::LocalId(0));
+        write(b, tile, lane);
+        let at = b.load(x, i);
+        let found = b.load(tile, at);
+        b.store(x, i, found);
+        b.end();
+    });
+    lowered.kernel.body.iter().any(|stmt| matches!(stmt, Stmt::Barrier(_)))
+}
+
+#[test]
+fn a_shared_array_is_cleared_unless_it_is_written_first() {
+    let each = |b: &mut Builder, tile, lane| {
+        touch(b, tile, lane);
+        b.barrier(Scope::Group);
+    };
+    assert_eq!([is_cleared(256, each), is_cleared(257, each), is_cleared(256, touch)], [false, true, true]);
+    for both_sides in [true, false] {
+        let guarded = |b: &mut Builder, tile, lane| {
+            let group = b.builtin(Builtin::GroupId(0));
+            let inside = b.lt(lane, group);
+            b.begin_if(inside);
+            touch(b, tile, lane);
+            b.begin_else();
+            both_sides.then(|| touch(b, tile, lane));
+            b.end();
+            b.barrier(Scope::Group);
+        };
+        assert_eq!(is_cleared(256, guarded), !both_sides);
+    }
+    for (step, cleared) in [(256, false), (257, true)] {
+        let strided = |b: &mut Builder, tile, lane| {
+            let end = b.constant(1000u32);
+            stepping(b, [lane, end], (BinaryOp::Add, step), |b, at| touch(b, tile, at));
+            b.barrier(Scope::Group);
+        };
+        assert_eq!(is_cleared(1000, strided), cleared);
+    }
 }

@@ -258,3 +258,74 @@ fn lanes_must_agree_on_reaching_what_they_do_together() {
         }
     }
 }
+
+#[test]
+fn constant_and_unusual_shared_arrays_have_limits() {
+    let table = |b: &mut Builder, len| b.constant_array("t", Scalar::U8, &vec![0u8.into(); len]);
+    refused("pass a buffer instead", |b, _, _| [crate::ir::MAX_CONSTANT_BYTES, 1].map(|len| table(b, len)));
+    refused("`t` has no elements", |b, _, _| table(b, 0));
+    refused("do not make elements of u32", |b, _, _| b.constant_array("t", Scalar::U32, &[1u8.into()]));
+    refused("`t` is read-only", |b, n, _| {
+        let (table, zero) = (table(b, 1), b.constant(0u8));
+        b.store(table, n, zero);
+    });
+    refused("`b` is a second shared array", |b, _, _| ["a", "b"].map(|name| b.shared_dynamic(name, Scalar::U8)));
+    refused("`v` can only be a view", |b, _, _| {
+        let dynamic = b.shared_dynamic("a", Scalar::U8);
+        b.shared_view("v", dynamic, Scalar::U8)
+    });
+    refused("`v` has no elements", |b, _, _| {
+        let short = b.shared("a", Scalar::U8, 3);
+        b.shared_view("v", short, Scalar::U32)
+    });
+    refused("needs a fixed group size", |b, _, _| b.groups_per_unit(2));
+    refused("not 3", |b, _, _| b.require_subgroup_width(3));
+    refused("one more piece", |b, n, _| b.print(&[""], &[n]));
+}
+
+#[test]
+fn a_subroutine_sees_only_its_own() {
+    let inside = |words, build: fn(&mut Builder, Value, [Array; 2], Value)| {
+        refused(words, |b, outer, _| {
+            let arrays = [b.buffer("x", Scalar::U32), b.shared("tile", Scalar::U32, 1)];
+            let (_, params) = b.begin_subroutine("f", &[Scalar::U32]);
+            build(b, params[0], arrays, outer);
+            b.end_subroutine(&[]);
+        });
+    };
+    inside("`f` uses a value from outside", |b, n, _, outer| _ = b.add(n, outer));
+    inside("`f` cannot use the buffer `x`", |b, _, [x, _], _| _ = b.length(x));
+    inside("`f` cannot use the shared array `tile`", |b, n, [_, tile], _| b.store(tile, n, n));
+    inside("`f` cannot use a barrier", |b, _, _, _| b.barrier(Scope::Group));
+    inside("`f` cannot use a subgroup operation", |b, n, _, _| _ = b.shuffle(Shuffle::Up, n, n));
+    inside("ends inside a block", |b, _, _, _| _ = b.begin_block());
+    inside("no beginning in `f`", |b, _, _, _| b.end());
+    refused("no recursion", |b, _, _| {
+        let (f, _) = b.begin_subroutine("f", &[]);
+        b.call(f, &[]);
+        b.end_subroutine(&[]);
+    });
+    refused("`f` takes (u32), not (f32)", |b, _, x| {
+        let (f, _) = b.begin_subroutine("f", &[Scalar::U32]);
+        b.end_subroutine(&[]);
+        b.call(f, &[x])
+    });
+}
+
+#[test]
+fn a_call_varies_as_much_as_the_ids_that_it_reads() {
+    for (builtin, allowed) in [(Builtin::GroupId(0), true), (Builtin::LocalIndex, false)] {
+        let reason = refusal(|b, _, _| {
+            let (outer, _) = b.begin_subroutine("outer", &[]);
+            let (inner, _) = b.begin_subroutine("inner", &[]);
+            let id = b.builtin(builtin);
+            b.end_subroutine(&[id]);
+            let id = b.call(inner, &[]);
+            b.end_subroutine(&id);
+            let id = b.call(outer, &[])[0];
+            let condition = b.cast(id, Scalar::Bool);
+            b.when(condition, |b| b.barrier(Scope::Group));
+        });
+        assert_eq!(reason.is_none(), allowed, "{reason:?}");
+    }
+}

@@ -92,7 +92,9 @@ pub(super) fn wide_accesses<T: Number>(context: &Context) -> Result<()> {
         let (tile, zero) = (b.shared("tile", T::LAYOUT, 32 * GROUP), b.constant(0u32));
         for (n, [stride, offset, count]) in SHAPES.into_iter().enumerate() {
             let (y, own) = (b.buffer_mut(&format!("y{n}"), T::LAYOUT), b.private("own", T::LAYOUT, stride));
-            let hint = [CacheHint::Normal, CacheHint::Streaming][n % 2];
+            let hint =
+                [CacheHint::Global, CacheHint::Streaming, CacheHint::Normal, CacheHint::Streaming, CacheHint::Normal]
+                    [n % 5];
             let access = |array, row| Access::new(array, row, stride).offset(offset).hint(hint);
             let mut values = b.load_many(access(x, i), count);
             for place in [access(tile, local), access(own, zero)] {

@@ -9,14 +9,14 @@ use gpu_hl::{Error, Fault, FaultKind};
 use super::kit::{Shorthand, compile, refused, same};
 use crate::harness::Context;
 
-fn fault(result: gpu_hl::Result<()>) -> Result<Fault> {
+pub(super) fn fault(result: gpu_hl::Result<()>) -> Result<Fault> {
     match result {
         Err(Error::Fault(fault)) => Ok(*fault),
         other => bail!("the result is {other:?}, not a fault"),
     }
 }
 
-fn out_of_range(array: &str, index: impl Into<i128>, length: u64) -> FaultKind {
+pub(super) fn out_of_range(array: &str, index: impl Into<i128>, length: u64) -> FaultKind {
     FaultKind::OutOfRange { array: array.into(), index: index.into(), length }
 }
 

@@ -122,6 +122,7 @@ macro_rules! integers {
                     unary(UnaryOp::Neg, Self::wrapping_neg),
                     unary(UnaryOp::Not, |x: Self| !x),
                     unary(UnaryOp::Abs, |x: Self| i128::from(x).unsigned_abs() as Self),
+                    unary(UnaryOp::ReverseBits, Self::reverse_bits),
                     unary(UnaryOp::CountOnes, Self::count_ones),
                     unary(UnaryOp::LeadingZeros, Self::leading_zeros),
                     unary(UnaryOp::TrailingZeros, Self::trailing_zeros),
