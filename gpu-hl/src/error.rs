@@ -143,6 +143,13 @@ pub enum FaultKind {
         /// The array's length.
         length: u64,
     },
+    /// As `OutOfRange`, for a part of an array whose length the kernel computed.
+    OutOfSlice {
+        /// The array's name.
+        array: String,
+        /// The index that was used, counted from the start of the part.
+        index: i128,
+    },
     /// An integer was divided by zero, which gave zero.
     DivisionByZero,
     /// The host's [checking mode](crate::HostOptions::check) found two accesses that conflict and that nothing orders.
@@ -194,6 +201,7 @@ impl fmt::Display for Fault {
             FaultKind::Unwritten { array, index } => {
                 write!(f, ": `{array}[{index}]` is read before it is written, and its clearing was skipped")
             }
+            FaultKind::OutOfSlice { array, index } => write!(f, ": index {index} is out of range for `{array}`"),
             FaultKind::DivisionByZero => f.write_str(": integer division by zero"),
             FaultKind::Assertion { message } => write!(f, ": assertion failed: {message}"),
         }

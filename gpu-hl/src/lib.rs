@@ -23,6 +23,9 @@
 //! Safe code cannot crash a device. A kernel's bad index or division by zero comes back as [`Error::Fault`] from the next
 //! wait or download, and work on different streams that touches the same bytes is ordered without being asked.
 
+// What the macros write names this crate, also within it.
+extern crate self as gpu_hl;
+
 mod backend;
 pub mod cache;
 mod codegen;
@@ -30,6 +33,7 @@ mod element;
 mod error;
 mod fork;
 pub mod ir;
+pub mod lang;
 mod race;
 mod runtime;
 mod snippet;
@@ -80,10 +84,16 @@ pub mod __private {
     pub use bytemuck::{Pod, Zeroable};
 
     pub use crate::element::struct_layout;
+    pub use crate::lang::expansion::*;
 }
 
 /// What most programs need: `use gpu_hl::prelude::*;`.
 pub mod prelude {
+    pub use crate::lang::{
+        Arithmetic, Data, Float, Integer, Items, Op, Real, Shared, Storable, Vec2, Vec4, barrier, device, global_id,
+        global_id_along, global_size, global_size_along, group_count, group_count_along, group_id, group_id_along,
+        group_size, group_size_along, kernel, local_id, local_id_along, op, select, subgroup, vec2, vec4,
+    };
     pub use crate::{
         Address, Array, AsView, AsViewMut, Buffer, Complex, DType, Destination, Device, Element, Event, Feature, Image,
         LaunchConfig, Launchable, Norm, Order, Sampler, Snippet, Source, Stream, bf16, f16,

@@ -31,7 +31,10 @@ pub(crate) fn derive(input: DeriveInput) -> Result<TokenStream> {
     let types: Vec<_> = data.fields.iter().map(|field| &field.ty).collect();
     let layouts = types.iter().map(|ty| quote_spanned!(ty.span()=> <#ty as ::gpu_hl::Element>::LAYOUT));
     let padded = format!("`{name}` has padding; reorder its fields, or add one that fills the gap");
+    let data = crate::data::derive(&input)?;
     Ok(quote! {
+        #data
+
         const _: () = {
             ::core::assert!(::core::mem::size_of::<#name>() == 0 #(+ ::core::mem::size_of::<#types>())*, #padded);
 

@@ -1,11 +1,51 @@
 //! The procedural macros of gpu-hl. Use them through that crate, which documents them.
 
+mod body;
+mod data;
+mod device;
 mod element;
+mod kernel;
+mod operator;
+mod types;
 
 use proc_macro::TokenStream;
+
+fn finish(expansion: syn::Result<proc_macro2::TokenStream>) -> TokenStream {
+    expansion.unwrap_or_else(syn::Error::into_compile_error).into()
+}
 
 /// It needs `#[repr(C)]` or `#[repr(transparent)]`, fields that are elements, and no padding or generic parameters.
 #[proc_macro_derive(Element)]
 pub fn derive_element(input: TokenStream) -> TokenStream {
-    syn::parse(input).and_then(element::derive).unwrap_or_else(syn::Error::into_compile_error).into()
+    finish(syn::parse(input).and_then(element::derive))
+}
+
+/// Its fields must be types that kernels hold.
+#[proc_macro_derive(Data)]
+pub fn derive_data(input: TokenStream) -> TokenStream {
+    finish(syn::parse(input).and_then(|input| data::derive(&input)))
+}
+
+/// A parameter marked `#[host]` is an argument of `compile`, and is plain Rust within the kernel.
+#[proc_macro_attribute]
+pub fn kernel(options: TokenStream, input: TokenStream) -> TokenStream {
+    finish(syn::parse(input).and_then(|function| kernel::expand(options.into(), function)))
+}
+
+/// A parameter marked `#[host]` keeps its Rust type.
+#[proc_macro_attribute]
+pub fn device(options: TokenStream, input: TokenStream) -> TokenStream {
+    finish(device::expand(options.into(), input.into()))
+}
+
+/// It captures the variables with lower-case names that it does not bind.
+#[proc_macro]
+pub fn op(input: TokenStream) -> TokenStream {
+    finish(syn::parse(input).and_then(operator::expand))
+}
+
+/// Its value is that of its last expression.
+#[proc_macro]
+pub fn code(input: TokenStream) -> TokenStream {
+    finish(body::statements(input.into()))
 }

@@ -250,6 +250,11 @@ pub(crate) enum SiteKind {
     },
     DivisionByZero,
     Assertion(Box<str>),
+    /// An index beyond a part of an array whose length may differ between lanes.
+    Slice {
+        array: Box<str>,
+        signed: bool,
+    },
 }
 
 /// A length that is the same for every lane, so that a fault need not carry it until the lane ends.

@@ -25,6 +25,7 @@
 
 mod arena;
 mod builder;
+mod fold;
 mod image;
 mod kernel;
 mod line;

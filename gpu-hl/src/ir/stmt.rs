@@ -74,7 +74,7 @@ pub struct Access {
     pub(crate) hint: CacheHint,
     /// Whether the kernel's author vouches that it is in range.
     pub(crate) unchecked: bool,
-    /// Set by lowering: where this `Bool` is false, nothing is touched and results are zero.
+    /// Set by lowering, or by a front end that makes checks of its own: where this `Bool` is false, nothing is touched and results are zero.
     pub(crate) guard: Option<Value>,
     /// Set by lowering for a device that finds races.
     pub(crate) watch: Option<super::kernel::Watch>,
@@ -96,6 +96,10 @@ impl Access {
     #[must_use]
     pub fn hint(self, hint: CacheHint) -> Self {
         Self { hint, ..self }
+    }
+
+    pub(crate) fn guard(self, guard: Option<Value>) -> Self {
+        Self { guard, ..self }
     }
 
     /// Leaves out the check of its index. The host device checks and reports it all the same.

@@ -34,5 +34,6 @@ pub use stream::Stream;
 pub use transfer::{Destination, Download, Source, Window, WindowMut};
 
 pub(crate) use image::BoundImage;
+pub(crate) use launch::sealed as launchable;
 pub(crate) use memory::{Shape, Span};
 pub(crate) use order::Mode;

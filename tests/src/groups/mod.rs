@@ -9,6 +9,7 @@ mod graphs;
 mod images;
 mod info;
 mod ir;
+mod kernels;
 mod launch;
 mod math;
 mod memory;
@@ -30,6 +31,7 @@ pub(crate) const ALL: &[Group] = &[
     Group { name: "properties", cases: properties::CASES },
     Group { name: "ir", cases: ir::CASES },
     Group { name: "races", cases: races::CASES },
+    Group { name: "kernels", cases: kernels::CASES },
     Group { name: "images", cases: images::CASES },
     Group { name: "memory", cases: memory::CASES },
     Group { name: "streams", cases: streams::CASES },

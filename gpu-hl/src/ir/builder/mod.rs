@@ -5,6 +5,7 @@ mod control;
 mod debug;
 mod image;
 mod memory;
+mod staging;
 mod storage;
 mod subroutine;
 
@@ -203,7 +204,7 @@ impl Builder {
         value
     }
 
-    fn complain(&mut self, mistake: impl Into<String>) {
+    pub(crate) fn complain(&mut self, mistake: impl Into<String>) {
         self.mistake.get_or_insert_with(|| Line::before(self.line.as_ref(), mistake.into()));
     }
 }

@@ -7,7 +7,7 @@ use super::facts::Statement;
 use super::range::Range;
 use super::rewrite::Rewriter;
 use super::{Trust, Variant};
-use crate::ir::{Access, BinaryOp, Extent, Scalar, SiteInfo, SiteKind, Space, Stmt, Value};
+use crate::ir::{Access, BinaryOp, Extent, Scalar, SiteInfo, SiteKind, Space, Stmt, UnaryOp, Value};
 
 impl Rewriter<'_> {
     /// The new form of an old access.
@@ -15,6 +15,8 @@ impl Rewriter<'_> {
         let info = &self.old.arrays[access.array];
         let (stride, width) = (access.stride, info.layout.width);
         let index = self.get(access.index);
+        let wanted =
+            access.guard.map(|guard| self.get(guard)).filter(|&guard| self.facts.range(guard).single() != Some(1));
 
         let length = self.length(access.array);
         let (times, over) = if stride.is_multiple_of(width) { (1, stride / width) } else { (width, stride) };
@@ -26,7 +28,7 @@ impl Rewriter<'_> {
         let short = self.facts.range(length).high * i128::from(width) <= Variant::NARROW_SCALARS.into();
         let address = if short { Scalar::U32 } else { Scalar::U64 };
         if access.unchecked && self.trust == Trust::Given {
-            return Access { index: self.cast(index, address), ..access };
+            return Access { index: self.cast(index, address), guard: wanted, ..access };
         }
         let index_is_narrow = self.narrowest(Scalar::U64, &[self.facts.range(index)]).size() == 4;
         let compared = if index_is_narrow { address } else { Scalar::U64 };
@@ -39,8 +41,16 @@ impl Rewriter<'_> {
             Space::Dynamic => Extent::Length(access.array),
         };
         let signed = self.new.scalar(index).is_signed();
-        let guard =
-            self.check(ok, SiteKind::Index { array: info.name.as_str().into(), length, signed, stride, width }, index);
+        let kind = SiteKind::Index { array: info.name.as_str().into(), length, signed, stride, width };
+        let guard = match wanted {
+            None => self.check(ok, kind, index),
+            Some(wanted) => {
+                let skipped = self.unary(UnaryOp::Not, wanted);
+                let harmless = self.binary(BinaryOp::Or, skipped, ok);
+                self.check(harmless, kind, index);
+                Some(self.binary(BinaryOp::And, wanted, ok))
+            }
+        };
         let could_race = info.space.is_shared() || matches!(info.space, Space::Buffer { writable: true, .. });
         let watch = (could_race && self.trust == Trust::Watched).then(|| self.new.watched.push(self.line.clone()));
         Access { index: self.cast(position, address), guard, watch, ..access }

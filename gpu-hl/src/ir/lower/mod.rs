@@ -16,6 +16,8 @@ mod tests;
 mod variables;
 mod written;
 
+pub(super) use range::fold;
+
 use super::{Kernel, Param, Target};
 
 /// What a launch has found out about its arguments. A kernel is compiled once for each variant that it meets.

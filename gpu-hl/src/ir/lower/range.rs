@@ -107,7 +107,7 @@ impl Range {
 }
 
 /// `x op y` for integers or `Bool`s, right in its low `scalar.bits()` bits. Nothing for a divisor of zero.
-pub(super) fn fold(op: BinaryOp, scalar: Scalar, x: i128, y: i128) -> Option<i128> {
+pub(in crate::ir) fn fold(op: BinaryOp, scalar: Scalar, x: i128, y: i128) -> Option<i128> {
     let count = y & i128::from(scalar.bits() - 1);
     Some(match op {
         BinaryOp::Add => x + y,

@@ -186,13 +186,7 @@ impl Rewriter<'_> {
             return x;
         }
         if let Some(constant) = self.known(x) {
-            let (least, greatest) = to.bounds();
-            return self.constant(match (constant.to_int(), constant.to_float(), to) {
-                (_, Some(float), Scalar::F32) => (float as f32).into(),
-                (_, Some(float), Scalar::F64) => float.into(),
-                (_, Some(float), _) => Constant::from_int(to, (float as i128).clamp(least, greatest)),
-                (int, None, _) => Constant::from_int(to, int.unwrap_or_default()),
-            });
+            return self.constant(constant.cast(to));
         }
         if let Some(&Expr::Cast(inner)) = self.facts.definition(x) {
             // The first cast is needless if it keeps the value, or keeps all the bits that the second does.

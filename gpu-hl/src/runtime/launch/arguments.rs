@@ -12,7 +12,7 @@ use crate::runtime::{AsView, AsViewMut, BoundImage, Mode, Span, View, ViewMut};
 #[derive(Debug)]
 pub struct Arg<'a>(Kind<'a>);
 
-#[derive(Debug)]
+#[derive(Clone, Copy, Debug)]
 enum Kind<'a> {
     Scalar(Constant),
     Buffer { span: Span<'a>, layout: Layout, mode: Mode },
@@ -36,6 +36,15 @@ impl<'a> Arg<'a> {
             }
             Kind::Image(_) => None,
         }
+    }
+
+    /// The same again, but only to be read.
+    pub(crate) fn shared(&self) -> Self {
+        Self(match self.0 {
+            Kind::Buffer { span, layout, .. } => Kind::Buffer { span, layout, mode: Mode::Read },
+            Kind::Image(image) => Kind::Image(BoundImage { mode: Mode::Read, ..image }),
+            scalar @ Kind::Scalar(_) => scalar,
+        })
     }
 
     pub(crate) fn image(image: BoundImage<'a>) -> Self {

@@ -111,6 +111,10 @@ impl Compiled {
         let site = self.sites.get(raw.site as usize)?;
         let kind = match site.kind {
             SiteKind::DivisionByZero => FaultKind::DivisionByZero,
+            SiteKind::Slice { ref array, signed } => {
+                let index = if signed { i128::from(raw.index as i64) } else { raw.index.into() };
+                FaultKind::OutOfSlice { array: array.to_string(), index }
+            }
             SiteKind::Assertion(ref message) => FaultKind::Assertion { message: message.to_string() },
             SiteKind::Index { ref array, signed, stride, width, .. } => {
                 let index = if signed { i128::from(raw.index as i64) } else { raw.index.into() };

@@ -9,7 +9,7 @@ const DEFAULT_GROUP: u32 = 256;
 
 /// Sizes along x, y and z, made from a number or an array of one to three.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Dims([u64; 3]);
+pub struct Dims(pub(crate) [u64; 3]);
 
 impl From<usize> for Dims {
     fn from(x: usize) -> Self {

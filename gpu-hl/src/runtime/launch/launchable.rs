@@ -5,7 +5,7 @@ use crate::backend::Tuning;
 use crate::runtime::Device;
 use crate::{CachePreference, Error, Feature, KernelAttributes, Result};
 
-pub(in crate::runtime) mod sealed {
+pub(crate) mod sealed {
     use std::sync::Arc;
 
     use super::{Compiled, Device, Result, Tuning};

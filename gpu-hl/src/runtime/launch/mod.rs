@@ -12,7 +12,7 @@ pub use arguments::{Arg, Arguments};
 pub(super) use compiled::Compiled;
 pub(super) use config::GroupRules;
 pub use config::{Dims, LaunchConfig, LaunchShape};
-pub(super) use launchable::sealed;
+pub(crate) use launchable::sealed;
 pub use launchable::{Launchable, Occupancy};
 pub use program::Program;
 pub(super) use repeat::Repeats;

@@ -1,0 +1,328 @@
+//! Branches, loops, closures, and the ways out of them.
+
+use proc_macro2::{Span, TokenStream};
+use quote::quote;
+use syn::{Attribute, Block, Error, Expr, Ident, Lifetime, Pat, Result};
+
+use super::{Body, Use, at};
+
+/// A construct that `break`, `continue` or `return` can leave.
+pub(super) struct Target {
+    kind: Kind,
+    label: Option<Lifetime>,
+    /// The variable that holds its `Exit`.
+    exit: Ident,
+    is_left: bool,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Kind {
+    Function,
+    Loop,
+    Turn,
+    Block,
+}
+
+fn is_marked(attributes: &[Attribute], name: &str) -> Result<bool> {
+    match attributes.iter().find(|attribute| !attribute.path().is_ident(name)) {
+        Some(other) => Err(Error::new_spanned(other, format!("the only attribute that can stand here is `#[{name}]`"))),
+        None => Ok(!attributes.is_empty()),
+    }
+}
+
+impl Body {
+    pub(super) fn control(&mut self, expr: &Expr, usage: Use) -> Result<TokenStream> {
+        match expr {
+            Expr::Block(syn::ExprBlock { label: None, block, .. }) => self.block(block, usage),
+            Expr::Block(syn::ExprBlock { label, block, .. }) => {
+                let (target, (dead_end, code)) =
+                    self.within(Kind::Block, label, |body| body.may_end(|body| body.block(block, Use::Value)))?;
+                let (exit, end) = (&target.exit, self.end(&target.exit));
+                Ok(at!(expr, rt => { let #exit = #rt::Exit::block(); #dead_end: { #exit.fall(#code) } #end }))
+            }
+            Expr::Unsafe(syn::ExprUnsafe { unsafe_token, block, .. }) => {
+                self.block(block, usage).map(|block| quote!(#unsafe_token #block))
+            }
+            Expr::If(branch) if is_marked(&branch.attrs, "specialize")? => self.chosen_if(branch, usage),
+            Expr::If(branch) => {
+                let condition = self.value(&branch.cond)?;
+                let usage = if branch.else_branch.is_some() { usage } else { Use::Effect };
+                let otherwise = |body: &mut Self| match &branch.else_branch {
+                    Some((_, otherwise)) => body.expression(otherwise, usage),
+                    None => Ok(quote!(())),
+                };
+                self.branch(&branch.cond, condition, usage, |body| body.block(&branch.then_branch, usage), otherwise)
+            }
+            Expr::Match(choice) if is_marked(&choice.attrs, "specialize")? => self.chosen_match(choice, usage),
+            Expr::Match(choice) => self.match_on_device(choice, usage),
+            Expr::ForLoop(each) => self.for_loop(each),
+            Expr::While(repeat) => self.repeat(expr, &repeat.label, &repeat.attrs, Some(&repeat.cond), &repeat.body),
+            Expr::Loop(repeat) => self.repeat(expr, &repeat.label, &repeat.attrs, None, &repeat.body),
+            Expr::Break(leave) => self.leave(expr, Kind::Loop, leave.label.as_ref(), leave.expr.as_deref()),
+            Expr::Continue(leave) => self.leave(expr, Kind::Turn, leave.label.as_ref(), None),
+            Expr::Return(leave) => self.leave(expr, Kind::Function, None, leave.expr.as_deref()),
+            Expr::Closure(closure) if closure.asyncness.is_none() => self.closure(closure),
+            _ => Err(Error::new_spanned(expr, "kernels do not support this kind of expression")),
+        }
+    }
+
+    /// Translates code that has a Rust closure around it, which nothing can leave.
+    pub(super) fn apart<T>(&mut self, within: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = (std::mem::take(&mut self.targets), self.dead_end.take());
+        let result = self.scoped(within);
+        (self.targets, self.dead_end) = outer;
+        result
+    }
+
+    pub(super) fn callable(
+        &mut self,
+        parameters: &[(Pat, Ident)],
+        code: impl FnOnce(&mut Self) -> Result<TokenStream>,
+    ) -> Result<TokenStream> {
+        self.apart(|body| {
+            let bindings = parameters.iter().map(|(pattern, name)| body.bind(pattern, quote!(#name)));
+            let bindings = bindings.collect::<Result<TokenStream>>()?;
+            let (Target { exit, is_left, .. }, (dead_end, code)) =
+                body.within(Kind::Function, &None, |body| body.may_end(code))?;
+            // Otherwise its result need not be a value.
+            if !is_left && !mentions(code.clone(), &dead_end.ident) {
+                return Ok(quote!(#bindings #code));
+            }
+            Ok(quote! {
+                #bindings
+                let #exit = ::gpu_hl::__private::Exit::block();
+                #dead_end: { #exit.fall(#code) }
+                #exit.finish()
+            })
+        })
+    }
+
+    fn closure(&mut self, closure: &syn::ExprClosure) -> Result<TokenStream> {
+        let (mut parameters, mut inputs) = (Vec::new(), Vec::new());
+        for input in &closure.inputs {
+            let name = self.temporary("input");
+            let (pattern, ty) = match input {
+                Pat::Type(typed) => (&*typed.pat, self.types.handle(&typed.ty).map(|ty| quote!(#ty))?),
+                pattern => (pattern, quote!(_)),
+            };
+            inputs.push(quote!(#name: #ty));
+            parameters.push((pattern.clone(), name));
+        }
+        let (capture, mut output) = (&closure.capture, closure.output.clone());
+        self.types.output(&mut output)?;
+        let code = self.callable(&parameters, |body| body.value(&closure.body))?;
+        Ok(at!(closure => #capture |#(#inputs),*| #output { #code }))
+    }
+
+    fn within<T>(
+        &mut self,
+        kind: Kind,
+        label: &Option<syn::Label>,
+        translate: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<(Target, T)> {
+        let (exit, label) = (self.temporary("exit"), label.as_ref().map(|label| label.name.clone()));
+        self.targets.push(Target { kind, label, exit, is_left: false });
+        let result = translate(self);
+        Ok((self.targets.pop().expect("it was pushed above"), result?))
+    }
+
+    /// Translates code that control may not get through, and gives the label of the Rust block to put around it.
+    fn may_end(&mut self, translate: impl FnOnce(&mut Self) -> Result<TokenStream>) -> Result<(Lifetime, TokenStream)> {
+        let label = Lifetime { apostrophe: Span::mixed_site(), ident: self.temporary("end") };
+        let outer = self.dead_end.replace(label.clone());
+        let code = translate(self);
+        self.dead_end = outer;
+        Ok((label, code?))
+    }
+
+    /// The value of a construct, if control gets past it.
+    fn end(&self, exit: &Ident) -> TokenStream {
+        // Until something is left, only an endless loop stops control, and then what follows does not matter.
+        match self.dead_end.as_ref().filter(|_| self.targets.iter().any(|target| target.is_left)) {
+            Some(dead_end) => quote!(match #exit.end() { Some(value) => value, None => break #dead_end }),
+            None => quote!(#exit.finish()),
+        }
+    }
+
+    fn leave(
+        &mut self,
+        expr: &Expr,
+        kind: Kind,
+        label: Option<&Lifetime>,
+        value: Option<&Expr>,
+    ) -> Result<TokenStream> {
+        let value = value.map_or(Ok(quote!(())), |value| self.value(value))?;
+        let fits = |target: &&mut Target| match label {
+            Some(_) => {
+                target.label.as_ref() == label
+                    && (target.kind == kind || target.kind == Kind::Block && kind == Kind::Loop)
+            }
+            None => target.kind == kind,
+        };
+        let Some((target, dead_end)) = self.targets.iter_mut().rev().find(fits).zip(self.dead_end.as_ref()) else {
+            return Err(Error::new_spanned(
+                expr,
+                "there is nothing to leave here; a closure, `&&` or `||` cannot be left",
+            ));
+        };
+        target.is_left = true;
+        let exit = &target.exit;
+        Ok(at!(expr => { #exit.leave(#value); break #dead_end }))
+    }
+
+    pub(super) fn branch(
+        &mut self,
+        source: &impl quote::ToTokens,
+        condition: TokenStream,
+        usage: Use,
+        then: impl FnOnce(&mut Self) -> Result<TokenStream>,
+        otherwise: impl FnOnce(&mut Self) -> Result<TokenStream>,
+    ) -> Result<TokenStream> {
+        let exit = self.temporary("exit");
+        let (then, otherwise) = (self.may_end(then)?, self.may_end(otherwise)?);
+        let [then, otherwise] = [then, otherwise].map(|(dead_end, code)| match usage {
+            Use::Value => at!(code => #dead_end: { #exit.fall(#code) }),
+            Use::Effect => at!(code => #dead_end: { #code; #exit.fall(()) }),
+        });
+        let end = self.end(&exit);
+        Ok(at!(source, rt => {
+            let #exit = #rt::Exit::branch(#condition);
+            if #exit.then() { #then }
+            if #exit.otherwise() { #otherwise }
+            #end
+        }))
+    }
+
+    /// What plain Rust decides by.
+    pub(super) fn known(&mut self, expr: &Expr) -> Result<TokenStream> {
+        self.value(expr).map(|value| at!(expr, rt => #rt::Any(#value).__known()))
+    }
+
+    fn chosen_if(&mut self, branch: &syn::ExprIf, usage: Use) -> Result<TokenStream> {
+        let (condition, then) = self.scoped(|body| -> Result<_> {
+            let condition = match &*branch.cond {
+                Expr::Let(syn::ExprLet { pat, expr, .. }) => {
+                    let value = body.known(expr)?;
+                    body.bind_on_host(pat);
+                    quote!(let #pat = #value)
+                }
+                condition => body.known(condition)?,
+            };
+            Ok((condition, body.block(&branch.then_branch, usage)?))
+        })?;
+        let otherwise = match branch.else_branch.as_ref().map(|(_, otherwise)| &**otherwise) {
+            Some(Expr::If(next)) => self.chosen_if(next, usage)?,
+            Some(otherwise) => self.expression(otherwise, usage)?,
+            None => quote!(),
+        };
+        Ok(at!(branch.if_token => (if #condition #then else { #otherwise })))
+    }
+
+    fn chosen_match(&mut self, choice: &syn::ExprMatch, usage: Use) -> Result<TokenStream> {
+        let value = self.known(&choice.expr)?;
+        let arms = choice.arms.iter().map(|syn::Arm { pat, body: code, .. }| {
+            self.scoped(|body| {
+                body.bind_on_host(pat);
+                let end = (usage == Use::Effect).then(|| quote!(;));
+                body.expression(code, usage).map(|code| quote!(#pat => { #code #end }))
+            })
+        });
+        let arms = arms.collect::<Result<TokenStream>>()?;
+        Ok(at!(choice.match_token => (match #value { #arms })))
+    }
+
+    /// One turn of a loop, which `continue` leaves.
+    fn turn(&mut self, label: &Option<syn::Label>, block: &Block) -> Result<TokenStream> {
+        let (Target { exit, .. }, (dead_end, code)) =
+            self.within(Kind::Turn, label, |body| body.may_end(|body| body.block(block, Use::Effect)))?;
+        let end = self.end(&exit);
+        Ok(quote!(let #exit = ::gpu_hl::__private::Exit::block(); #dead_end: { #code; #exit.fall(()) } #end;))
+    }
+
+    fn for_loop(&mut self, each: &syn::ExprForLoop) -> Result<TokenStream> {
+        let source = self.value(&each.expr)?;
+        let [sequence, item] = ["sequence", "item"].map(|stem| self.temporary(stem));
+        let (Target { exit, .. }, (dead_end, turn)) = self.within(Kind::Loop, &each.label, |body| {
+            body.may_end(|body| {
+                body.scoped(|body| {
+                    let outer = body.bound.len();
+                    let bindings = body.bind(&each.pat, quote!(#item))?;
+                    // What stands for a `&mut` is written through `DerefMut`.
+                    let names = if let Expr::Range(_) = *each.expr { Vec::new() } else { body.bound[outer..].to_vec() };
+                    let turn = body.turn(&each.label, &each.body)?;
+                    Ok(quote!(#bindings #(let mut #names = #names;)* #turn))
+                })
+            })
+        })?;
+        let code = match is_marked(&each.attrs, "unroll")? {
+            true => at!(each.expr, rt =>
+                let #exit = #rt::Exit::block();
+                #dead_end: {
+                    for #item in #rt::turns(&#sequence) {
+                        let #item = ::gpu_hl::lang::Sequence::nth(&#sequence, #item);
+                        #turn
+                    }
+                    #exit.fall(())
+                }
+            ),
+            false => at!(each.expr =>
+                let (#exit, #item) = ::gpu_hl::lang::Sequence::begin(&#sequence);
+                #dead_end: { #turn }
+            ),
+        };
+        let end = self.end(&exit);
+        Ok(at!(each.expr => { let #sequence = ::gpu_hl::lang::IntoSequence::into_sequence(#source); #code #end }))
+    }
+
+    fn repeat(
+        &mut self,
+        expr: &Expr,
+        label: &Option<syn::Label>,
+        attributes: &[Attribute],
+        condition: Option<&Expr>,
+        block: &Block,
+    ) -> Result<TokenStream> {
+        let unrolled = is_marked(attributes, "unroll")?;
+        let (target, (dead_end, turn)) = self.within(Kind::Loop, label, |body| {
+            body.may_end(|body| {
+                let leave = |body: &mut Self| body.leave(expr, Kind::Loop, None, None);
+                let test = match condition {
+                    Some(condition) if unrolled => {
+                        let (holds, leave) = (body.known(condition)?, leave(body)?);
+                        quote!(if !#holds #leave)
+                    }
+                    Some(condition) => {
+                        let holds = body.value(condition)?;
+                        body.branch(condition, holds, Use::Effect, |_| Ok(quote!(())), leave)?
+                    }
+                    None => quote!(),
+                };
+                body.turn(label, block).map(|turn| quote!(#test; #turn))
+            })
+        })?;
+        let (exit, turns) = (&target.exit, self.temporary("turns"));
+        let unit = (!target.is_left).then(|| quote!(::<()>));
+        let code = match unrolled {
+            true => at!(expr, rt =>
+                let (#exit, mut #turns) = (#rt::Exit #unit::block(), 0);
+                #dead_end: { while #rt::another_turn(&mut #turns) { #turn } }
+            ),
+            false => at!(expr, rt => let #exit = #rt::Exit #unit::endless(); #dead_end: { #turn }),
+        };
+        Ok(match self.dead_end.as_ref().filter(|_| !target.is_left) {
+            Some(outer) => quote!({ #code #exit.finish(); break #outer }),
+            None => {
+                let end = self.end(exit);
+                quote!({ #code #end })
+            }
+        })
+    }
+}
+
+fn mentions(tokens: TokenStream, name: &Ident) -> bool {
+    tokens.into_iter().any(|token| match token {
+        proc_macro2::TokenTree::Ident(ident) => ident == *name,
+        proc_macro2::TokenTree::Group(group) => mentions(group.stream(), name),
+        _ => false,
+    })
+}

@@ -1,0 +1,281 @@
+//! Operators, calls, places and literals.
+
+use proc_macro2::TokenStream;
+use quote::quote;
+use syn::{BinOp, Error, Expr, Ident, Lit, Member, Result, UnOp};
+
+use super::{Body, Use, at};
+
+const PRIMITIVES: [&str; 14] =
+    ["i8", "u8", "i16", "u16", "i32", "u32", "i64", "u64", "isize", "usize", "f16", "bf16", "f32", "f64"];
+
+/// What is done with a place.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Access {
+    Read,
+    Write,
+}
+
+/// The type that stands for the letters of `name`, if it is a swizzle.
+pub(crate) fn swizzle(name: &Ident) -> Option<TokenStream> {
+    let letters: Vec<_> = name.to_string().chars().map(|letter| "xyzw".find(letter)).collect::<Option<_>>()?;
+    let (count, code) = (letters.len(), letters.iter().rfold(0, |code, letter| code * 4 + letter));
+    matches!(count, 2 | 4).then(|| at!(name, rt => #rt::Pick::<#count, #code>))
+}
+
+fn is_place(expr: &Expr) -> bool {
+    match expr {
+        Expr::Group(inner) => is_place(&inner.expr),
+        Expr::Paren(inner) => is_place(&inner.expr),
+        Expr::Path(path) => variable(path).is_some(),
+        Expr::Unary(unary) => matches!(unary.op, UnOp::Deref(_)),
+        _ => matches!(expr, Expr::Field(_) | Expr::Index(_)),
+    }
+}
+
+/// Constants and types begin with a capital.
+fn variable(path: &syn::ExprPath) -> Option<&Ident> {
+    path.path.get_ident().filter(|name| !name.to_string().starts_with(char::is_uppercase))
+}
+
+/// Whether a method of this name changes its receiver, which then must be allowed to change.
+fn writes(method: &Ident) -> bool {
+    let name = method.to_string();
+    name.starts_with("fetch_")
+        || name.ends_with("_mut")
+        || ["store", "swap", "compare_exchange", "copy_from_slice"].contains(&&*name)
+}
+
+fn unsupported(expr: &Expr, what: &str) -> Result<TokenStream> {
+    Err(Error::new_spanned(expr, format!("kernels have no {what}")))
+}
+
+impl Body {
+    pub(super) fn expression(&mut self, expr: &Expr, usage: Use) -> Result<TokenStream> {
+        Ok(match expr {
+            Expr::Group(inner) => self.expression(&inner.expr, usage)?,
+            Expr::Paren(inner) => self.expression(&inner.expr, usage)?,
+            Expr::Lit(literal) => match literal.lit {
+                Lit::Int(_) | Lit::Float(_) | Lit::Bool(_) | Lit::Byte(_) => at!(expr, rt => #rt::literal(#literal)),
+                _ => return unsupported(expr, "strings or characters, except in `println!` and `assert!`"),
+            },
+            Expr::Const(_) => at!(expr, rt => #rt::Any(#expr).__read()),
+            Expr::Path(path) if variable(path).is_none() => {
+                let path = Self::function_path(path, true);
+                at!(expr, rt => #rt::Any(#path).__read())
+            }
+            Expr::Unary(unary) if !is_place(expr) => match (&unary.op, &*unary.expr) {
+                (UnOp::Neg(_), Expr::Lit(_)) => at!(expr, rt => #rt::literal(#expr)),
+                (op, operand) => self.value(operand).map(|operand| at!(expr => (#op #operand)))?,
+            },
+            Expr::Path(_) | Expr::Field(_) | Expr::Unary(_) => {
+                let place = self.place(expr, Access::Read)?;
+                if self.reborrows {
+                    at!(expr => #place.__reborrow().__read())
+                } else {
+                    at!(expr, rt => #rt::Any(#place).__read())
+                }
+            }
+            Expr::Index(_) | Expr::Call(_) | Expr::MethodCall(_) => {
+                let place = self.place(expr, Access::Read)?;
+                if usage == Use::Effect { place } else { at!(expr, rt => #rt::Any(#place).__read()) }
+            }
+            Expr::Reference(syn::ExprReference { mutability: None, expr: inner, .. }) => {
+                self.place(inner, Access::Read).map(|place| at!(expr => (&#place)))?
+            }
+            Expr::Reference(syn::ExprReference { expr: inner, .. }) => {
+                let place = self.place(inner, Access::Write)?;
+                self.reborrows = true;
+                match is_place(inner) || matches!(**inner, Expr::MethodCall(_)) {
+                    true => at!(expr => (&mut #place)),
+                    false => at!(expr, rt => (&mut #rt::Any(#place).__mutable("temporary"))),
+                }
+            }
+            Expr::Binary(binary) => self.binary(binary)?,
+            Expr::Assign(assign) => {
+                let (value, name) = (self.value(&assign.right)?, self.temporary("value"));
+                let assignment = self.assignment(&assign.left, quote!(#name))?;
+                quote!({ let #name = #value; #assignment })
+            }
+            Expr::Cast(syn::ExprCast { expr: inner, ty, .. }) => {
+                let mut inner = &**inner;
+                while let Expr::Paren(syn::ExprParen { expr, .. }) | Expr::Group(syn::ExprGroup { expr, .. }) = inner {
+                    inner = expr;
+                }
+                let value = match inner {
+                    // Rust gives such a literal the type that it is cast to, which holds it.
+                    Expr::Lit(syn::ExprLit { lit: Lit::Int(int), .. }) if int.suffix().is_empty() => {
+                        at!(inner, rt => #rt::literal::<u64>(#int))
+                    }
+                    _ => self.value(inner)?,
+                };
+                at!(expr, rt => #rt::cast::<#ty>(#value))
+            }
+            Expr::Tuple(tuple) if tuple.elems.is_empty() => quote!(#tuple),
+            Expr::Tuple(tuple) => {
+                self.values(&tuple.elems).map(|fields| at!(expr, rt => #rt::tuple((#(#fields,)*))))?
+            }
+            Expr::Array(array) => self.values(&array.elems).map(|items| at!(expr, rt => #rt::array([#(#items),*])))?,
+            Expr::Repeat(syn::ExprRepeat { expr: item, len, .. }) => {
+                self.value(item).map(|item| at!(expr, rt => #rt::array([#item; #len])))?
+            }
+            Expr::Struct(literal) => self.structure(literal)?,
+            Expr::Range(syn::ExprRange { start, limits, end, .. }) => {
+                let (start, end) = (self.values(start.as_deref())?, self.values(end.as_deref())?);
+                at!(expr => (#(#start)* #limits #(#end)*))
+            }
+            Expr::Macro(call) => self.macro_call(&call.mac)?,
+            Expr::Try(_) => return unsupported(expr, "`?`, since they have no `Option` or `Result`"),
+            Expr::Let(_) => {
+                return unsupported(
+                    expr,
+                    "`if let` or `while let`, unless `#[specialize]` decides an `if` when building",
+                );
+            }
+            Expr::RawAddr(_) => return unsupported(expr, "pointers"),
+            _ => self.control(expr, usage)?,
+        })
+    }
+
+    /// An expression that is not read: what is assigned to or borrowed, or has a method called.
+    pub(super) fn place(&mut self, expr: &Expr, access: Access) -> Result<TokenStream> {
+        Ok(match expr {
+            Expr::Group(inner) => self.place(&inner.expr, access)?,
+            Expr::Paren(inner) => self.place(&inner.expr, access)?,
+            Expr::Path(path) if is_place(expr) => {
+                let name = variable(path).filter(|name| !self.bound.contains(name) && !self.free.contains(name));
+                self.free.extend(name.cloned());
+                quote!(#path)
+            }
+            Expr::Unary(unary) if is_place(expr) => {
+                self.place(&unary.expr, access).map(|inner| at!(expr => (*#inner)))?
+            }
+            Expr::Field(syn::ExprField { base, member, .. }) => {
+                let base = match &**base {
+                    // The rest of a constant need not be of the language.
+                    Expr::Path(path) if variable(path).is_none() => {
+                        return Ok(at!(expr, rt => #rt::Any(#expr).__read()));
+                    }
+                    base => self.place(base, access)?,
+                };
+                match member {
+                    Member::Named(name) => swizzle(name).map(|pick| at!(name => #base.swizzle(#pick))),
+                    Member::Unnamed(_) => None,
+                }
+                .unwrap_or_else(|| at!(expr => #base.#member))
+            }
+            Expr::Index(syn::ExprIndex { expr: base, index, .. }) => {
+                let (base, index, name) = (self.place(base, access)?, self.value(index)?, self.temporary("index"));
+                match access {
+                    Access::Read => at!(expr => #base.at(#index)),
+                    Access::Write => at!(expr => ({ let #name = #index; #base.at_mut(#name) })),
+                }
+            }
+            Expr::Call(call) => {
+                let function = match &*call.func {
+                    Expr::Path(path)
+                        if path
+                            .path
+                            .get_ident()
+                            .is_some_and(|name| Some(name) == self.own_name.as_ref() && !self.bound.contains(name)) =>
+                    {
+                        return unsupported(expr, "recursion; use a loop");
+                    }
+                    Expr::Path(path) => Self::function_path(path, false),
+                    other => self.place(other, Access::Read).map(|function| quote!((#function)))?,
+                };
+                let arguments = self.values(&call.args)?;
+                at!(expr => #function(#(#arguments),*))
+            }
+            Expr::MethodCall(syn::ExprMethodCall { receiver, method, turbofish, args, .. }) => {
+                let receiver = self.place(receiver, if writes(method) { Access::Write } else { access })?;
+                let arguments = self.values(args)?;
+                at!(method => #receiver.#method #turbofish(#(#arguments),*))
+            }
+            _ => self.value(expr).map(|value| at!(expr => (#value)))?,
+        })
+    }
+
+    /// `f32::max` and its like are `Val`'s. As values, only paths of functions are changed.
+    fn function_path(path: &syn::ExprPath, as_value: bool) -> TokenStream {
+        let segments: Vec<_> = path.path.segments.iter().collect();
+        match segments[..] {
+            [ty, function] if PRIMITIVES.iter().any(|name| ty.ident == name) => match function.ident.to_string() {
+                name if as_value && name.starts_with(char::is_uppercase) => quote!(#path),
+                name if name == "from" => at!(path, rt => #rt::cast::<#ty>),
+                _ => at!(path => ::gpu_hl::lang::Val::<#ty>::#function),
+            },
+            _ => quote!(#path),
+        }
+    }
+
+    fn binary(&mut self, binary: &syn::ExprBinary) -> Result<TokenStream> {
+        let (op, left, right) = (&binary.op, &binary.left, &binary.right);
+        let text = quote!(#op).to_string();
+        let function = match op {
+            BinOp::And(_) | BinOp::Or(_) => {
+                let (left, right) = (self.value(left)?, self.apart(|body| body.value(right))?);
+                let function = if matches!(op, BinOp::And(_)) { quote!(and) } else { quote!(or) };
+                return Ok(at!(op, rt => #rt::#function(#left, || #right)));
+            }
+            BinOp::Eq(_) => "eq",
+            BinOp::Ne(_) => "ne",
+            BinOp::Lt(_) => "lt",
+            BinOp::Le(_) => "le",
+            BinOp::Gt(_) => "gt",
+            BinOp::Ge(_) => "ge",
+            _ if text.ends_with('=') => {
+                let mut plain: Vec<_> = quote!(#op).into_iter().collect();
+                plain.pop();
+                let (value, place) = (self.value(right)?, self.place(left, Access::Write)?);
+                let [operand, target, result] = ["operand", "place", "result"].map(|stem| self.temporary(stem));
+                return Ok(at!(op, rt => {
+                    let #operand = #value;
+                    let #target = &mut #place;
+                    let #result = #rt::Any(*#target).__read() #(#plain)* #operand;
+                    #rt::assign(#target, #result)
+                }));
+            }
+            _ => {
+                let (left, right) = (self.value(left)?, self.value(right)?);
+                return Ok(at!(binary => ((#left) #op #right)));
+            }
+        };
+        let (left, right) = (self.value(left)?, self.value(right)?);
+        let function = Ident::new(function, syn::spanned::Spanned::span(op));
+        Ok(at!(op, rt => #rt::#function(#left, #right)))
+    }
+
+    fn assignment(&mut self, left: &Expr, value: TokenStream) -> Result<TokenStream> {
+        match left {
+            Expr::Infer(_) => Ok(quote!()),
+            Expr::Tuple(tuple) => {
+                let names: Vec<_> = tuple.elems.iter().map(|_| self.temporary("field")).collect();
+                let each = tuple.elems.iter().zip(&names).map(|(left, name)| self.assignment(left, quote!(#name)));
+                let each = each.collect::<Result<TokenStream>>()?;
+                Ok(at!(left, rt => let (#(#names,)*) = #rt::Any(#value).__parts(); #each))
+            }
+            _ => self.place(left, Access::Write).map(|place| at!(left, rt => #rt::assign(&mut #place, #value);)),
+        }
+    }
+
+    /// A closure that never runs has Rust check the literal and infer its type.
+    fn structure(&mut self, literal: &syn::ExprStruct) -> Result<TokenStream> {
+        let (path, members): (_, Vec<_>) = (&literal.path, literal.fields.iter().map(|field| &field.member).collect());
+        let values = self.values(literal.fields.iter().map(|field| &field.expr))?;
+        let names: Vec<_> = values.iter().map(|_| self.temporary("field")).collect();
+        let result = self.temporary("result");
+        let start = match &literal.rest {
+            Some(rest) => {
+                self.value(rest).map(|rest| at!(literal => { let #result: ::gpu_hl::lang::Val<_> = #rest; #result }))?
+            }
+            None => at!(literal, rt => #rt::blank(|| #path { #(#members: #rt::witness(&#names)),* })),
+        };
+        Ok(at!(literal => {
+            #(let #names = #values;)*
+            let mut #result = #start;
+            #(#result.#members = #names;)*
+            #result
+        }))
+    }
+}

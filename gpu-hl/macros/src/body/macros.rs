@@ -1,0 +1,106 @@
+//! The macros that kernels have.
+
+use proc_macro2::TokenStream;
+use quote::{ToTokens, quote};
+use syn::punctuated::Punctuated;
+use syn::{Error, Expr, Lit, LitStr, Macro, Result, Token, parse_quote_spanned};
+
+use super::{Body, at};
+
+const KNOWN: &str = "kernels have only the macros `print!`, `println!`, `assert!`, `assert_eq!`, `assert_ne!`, \
+    `debug_assert!`, `comment!`, `items!`, `host!`, `matches!` and `cfg!`";
+
+fn arguments(call: &Macro) -> Result<Vec<Expr>> {
+    Ok(call.parse_body_with(Punctuated::<Expr, Token![,]>::parse_terminated)?.into_iter().collect())
+}
+
+fn string(expr: &Expr) -> Result<&LitStr> {
+    match expr {
+        Expr::Lit(syn::ExprLit { lit: Lit::Str(text), .. }) => Ok(text),
+        _ => Err(Error::new_spanned(expr, "this needs to be a string literal")),
+    }
+}
+
+impl Body {
+    pub(super) fn macro_call(&mut self, call: &Macro) -> Result<TokenStream> {
+        let (name, tokens) = (call.path.segments.last().map(|last| last.ident.to_string()), &call.tokens);
+        Ok(match name.as_deref().unwrap_or_default() {
+            "host" => at!(call, rt => #rt::Any({ #tokens }).__read()),
+            "cfg" | "matches" => at!(call, rt => #rt::literal(#call)),
+            "comment" => at!(call, rt => #rt::comment(&::std::format!(#tokens))),
+            "items" => {
+                let (item, len) = call.parse_body_with(|input: syn::parse::ParseStream<'_>| {
+                    let (item, _, len) = (input.parse::<Expr>()?, input.parse::<Token![;]>()?, input.parse::<Expr>()?);
+                    Ok((item, len))
+                })?;
+                let (item, len, name) = (self.value(&item)?, self.value(&len)?, self.temporary("item"));
+                at!(call => { let #name = #item; ::gpu_hl::lang::Items::from_fn(#len, |_| #name) })
+            }
+            "print" => self.print(call, "")?,
+            "println" => self.print(call, "\n")?,
+            "assert" => self.assertion(call, None)?,
+            "assert_eq" => self.assertion(call, Some(quote!(==)))?,
+            "assert_ne" => self.assertion(call, Some(quote!(!=)))?,
+            "debug_assert" => {
+                self.assertion(call, None).map(|code| quote!(if ::core::cfg!(debug_assertions) { #code }))?
+            }
+            _ => return Err(Error::new_spanned(&call.path, KNOWN)),
+        })
+    }
+
+    fn assertion(&mut self, call: &Macro, comparison: Option<TokenStream>) -> Result<TokenStream> {
+        let (arguments, span) = (arguments(call)?, syn::spanned::Spanned::span(call));
+        let (condition, rest) = match (comparison, &arguments[..]) {
+            (None, [condition, rest @ ..]) => (condition.clone(), rest),
+            (Some(op), [left, right, rest @ ..]) => (parse_quote_spanned!(span=> #left #op #right), rest),
+            _ => return Err(Error::new_spanned(call, "this assertion lacks an argument")),
+        };
+        let message = match rest {
+            [] => condition.to_token_stream().to_string(),
+            [message] => string(message)?.value(),
+            [_, more, ..] => {
+                return Err(Error::new_spanned(more, "an assertion's message cannot show values; use `println!`"));
+            }
+        };
+        self.value(&condition).map(|condition| at!(call, rt => #rt::assert(#condition, #message)))
+    }
+
+    fn print(&mut self, call: &Macro, end: &str) -> Result<TokenStream> {
+        let arguments = arguments(call)?;
+        let mut arguments = arguments.iter();
+        let format = arguments
+            .next()
+            .map_or(Ok(LitStr::new("", proc_macro2::Span::call_site())), |first| string(first).cloned())?;
+        let refuse = |reason| Error::new(format.span(), reason);
+        let (source, mut text, mut calls) = (format.value(), String::new(), quote!());
+        let mut rest = &source[..];
+        while let Some(start) = rest.find(['{', '}']) {
+            text += &rest[..start];
+            rest = &rest[start..];
+            if rest.starts_with("{{") || rest.starts_with("}}") {
+                text += &rest[..1];
+                rest = &rest[2..];
+                continue;
+            }
+            let Some((inside, after)) = rest.strip_prefix('{').and_then(|open| open.split_once('}')) else {
+                return Err(refuse("a brace has no partner; write two for one"));
+            };
+            let value = match inside.strip_suffix(":?").unwrap_or(inside) {
+                "" => self.value(arguments.next().ok_or_else(|| refuse("a `{}` has no argument"))?)?,
+                name => {
+                    let mut name: syn::Ident =
+                        syn::parse_str(name).map_err(|_| refuse("kernels print `{}` and `{name}` only"))?;
+                    name.set_span(format.span());
+                    self.value(&syn::parse_quote!(#name))?
+                }
+            };
+            calls.extend(quote!(.text(#text).value(#value)));
+            (text, rest) = (String::new(), after);
+        }
+        if let Some(spare) = arguments.next() {
+            return Err(Error::new_spanned(spare, "no `{}` prints this"));
+        }
+        let text = text + rest + end;
+        Ok(at!(call, rt => #rt::Print::default() #calls.text(#text).finish()))
+    }
+}

@@ -1,0 +1,166 @@
+//! Rewrites Rust statements into ones that build them into a kernel.
+//!
+//! Types are left to Rust's compiler: each value becomes a `Val`, whose operators and methods mirror Rust's, and the new
+//! tokens keep the user's spans so that errors point there. `gpu_hl::lang::expansion` has all that the output calls.
+
+mod control;
+mod expression;
+mod macros;
+mod pattern;
+
+use proc_macro2::{Span, TokenStream};
+use quote::quote;
+use syn::parse::Parser;
+use syn::spanned::Spanned;
+use syn::{Block, Error, Expr, Ident, Lifetime, Pat, Result, Stmt};
+
+pub(crate) use expression::swizzle;
+
+use crate::types::Types;
+
+/// What the output does that a user's own code would be warned of.
+pub(crate) const LINTS: &str = "#[allow(unreachable_code, unused_labels, unused_parens, unused_braces, unused_mut, \
+    unused_imports, clippy::complexity, clippy::style, clippy::pedantic, clippy::nursery)]";
+
+/// Quotes with the span of `$at`. `$rt` names what the output calls.
+macro_rules! at {
+    ($at:expr, $rt:ident => $($tokens:tt)*) => {{
+        let span = syn::spanned::Spanned::span(&$at);
+        let $rt = quote::quote_spanned!(span=> ::gpu_hl::__private);
+        quote::quote_spanned!(span=> $($tokens)*)
+    }};
+    ($at:expr => $($tokens:tt)*) => {
+        quote::quote_spanned!(syn::spanned::Spanned::span(&$at)=> $($tokens)*)
+    };
+}
+use at;
+
+/// Whether an expression's value is wanted.
+#[derive(Clone, Copy, PartialEq)]
+enum Use {
+    Value,
+    Effect,
+}
+
+pub(crate) struct Body {
+    types: Types,
+    /// The variables in scope.
+    bound: Vec<Ident>,
+    free: Vec<Ident>,
+    /// The constructs that can be left, innermost last.
+    targets: Vec<control::Target>,
+    /// The Rust block that is left when the code that follows cannot be reached.
+    dead_end: Option<Lifetime>,
+    names: usize,
+    own_name: Option<Ident>,
+    /// Whether a variable may be a `&mut`. Borrowing one anew needs its type to be known by then.
+    reborrows: bool,
+}
+
+/// `code!`.
+pub(crate) fn statements(input: TokenStream) -> Result<TokenStream> {
+    let block = Block { brace_token: Default::default(), stmts: Block::parse_within.parse2(input)? };
+    let (code, lints): (_, TokenStream) = (Body::new(Types::default()).function(&[], &block)?, LINTS.parse()?);
+    Ok(quote!({ #lints let __value = { #code }; __value }))
+}
+
+impl Body {
+    pub(crate) fn new(types: Types) -> Self {
+        Self {
+            types,
+            bound: Vec::new(),
+            free: Vec::new(),
+            targets: Vec::new(),
+            dead_end: None,
+            names: 0,
+            own_name: None,
+            reborrows: true,
+        }
+    }
+
+    pub(crate) fn refuse_calls_of(&mut self, name: &Ident) {
+        self.own_name = Some(name.clone());
+    }
+
+    pub(crate) fn takes_values(&mut self) {
+        self.reborrows = false;
+    }
+
+    /// The variables that were used and never bound.
+    pub(crate) fn free_variables(self) -> Vec<Ident> {
+        self.free
+    }
+
+    /// The statements of a function whose `parameters` are patterns for the values of those names.
+    pub(crate) fn function(&mut self, parameters: &[(Pat, Ident)], block: &Block) -> Result<TokenStream> {
+        let code = self.callable(parameters, |body| body.block(block, Use::Value))?;
+        Ok(quote! {
+            use ::gpu_hl::__private::{Reborrow as _, Swizzle as _, Untouched as _};
+            use ::gpu_hl::lang::Sequence as _;
+            #code
+        })
+    }
+
+    fn scoped<T>(&mut self, within: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = self.bound.len();
+        let result = within(self);
+        self.bound.truncate(outer);
+        result
+    }
+
+    fn temporary(&mut self, stem: &str) -> Ident {
+        self.names += 1;
+        Ident::new(&format!("__{stem}{}", self.names), Span::mixed_site())
+    }
+
+    fn block(&mut self, block: &Block, usage: Use) -> Result<TokenStream> {
+        let statements = self.scoped(|body| {
+            let last = block.stmts.len().saturating_sub(1);
+            let each = |(i, stmt)| body.statement(stmt, if i == last { usage } else { Use::Effect });
+            block.stmts.iter().enumerate().map(each).collect::<Result<TokenStream>>()
+        })?;
+        Ok(at!(block.brace_token.span.join() => { #statements }))
+    }
+
+    fn statement(&mut self, stmt: &Stmt, usage: Use) -> Result<TokenStream> {
+        match stmt {
+            Stmt::Local(local) => self.local(local),
+            Stmt::Item(item) => Ok(quote!(#item)),
+            Stmt::Expr(expr, None) if usage == Use::Value => self.value(expr),
+            Stmt::Expr(expr, _) => self.expression(expr, Use::Effect).map(|code| quote!(#code;)),
+            Stmt::Macro(call) => {
+                let end = (usage == Use::Effect || call.semi_token.is_some()).then(|| quote!(;));
+                self.macro_call(&call.mac).map(|code| quote!(#code #end))
+            }
+        }
+    }
+
+    fn local(&mut self, local: &syn::Local) -> Result<TokenStream> {
+        let (mut pattern, annotation) = match &local.pat {
+            Pat::Type(typed) => ((*typed.pat).clone(), Some(self.types.handle(&typed.ty)?)),
+            pattern => (pattern.clone(), None),
+        };
+        let value = match (&local.init, &mut pattern) {
+            (Some(syn::LocalInit { diverge: Some((word, _)), .. }), _) => {
+                return Err(Error::new(word.span(), "kernels have no `let else`; use `if`"));
+            }
+            (Some(init), _) => self.value(&init.expr)?,
+            (None, Pat::Ident(later)) => {
+                later.mutability = Some(Default::default());
+                at!(later => ::gpu_hl::lang::Val::zeroed())
+            }
+            (None, _) => return Err(Error::new_spanned(pattern, "give these variables their values here")),
+        };
+        let (attributes, name) = (&local.attrs, self.temporary("value"));
+        let (annotation, bindings) = (annotation.map(|ty| quote!(: #ty)), self.bind(&pattern, quote!(#name))?);
+        Ok(quote!(#(#attributes)* let #name #annotation = #value; #bindings))
+    }
+
+    fn value(&mut self, expr: &Expr) -> Result<TokenStream> {
+        self.expression(expr, Use::Value)
+    }
+
+    fn values<'a>(&mut self, exprs: impl IntoIterator<Item = &'a Expr>) -> Result<Vec<TokenStream>> {
+        exprs.into_iter().map(|expr| self.value(expr)).collect()
+    }
+}

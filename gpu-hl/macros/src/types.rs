@@ -1,0 +1,130 @@
+//! From the types that a user writes to those of the handles that stand for them.
+
+use proc_macro2::TokenStream;
+use quote::quote;
+use syn::punctuated::Punctuated;
+use syn::spanned::Spanned;
+use syn::{
+    Attribute, Error, GenericParam, Generics, Ident, PathArguments, Result, ReturnType, Token, Type, TypeParamBound,
+    WherePredicate, parse_quote, parse_quote_spanned,
+};
+
+/// Types of the language that are no values, and are the same within a kernel as outside.
+const HANDLES: [&str; 8] = ["Self", "Items", "Shared", "Slice", "Subgroup", "Ordering", "Scope", "CacheHint"];
+
+type Bounds = Punctuated<TypeParamBound, Token![+]>;
+
+/// Knows which of a function's type parameters are closures.
+#[derive(Default)]
+pub(crate) struct Types {
+    closures: Vec<Ident>,
+}
+
+impl Types {
+    /// Rewrites the bounds of `generics` too.
+    pub(crate) fn new(generics: &mut Generics) -> Result<Self> {
+        let mut types = Self::default();
+        for param in &mut generics.params {
+            if let GenericParam::Type(param) = param
+                && types.bounds(&mut param.bounds)?
+            {
+                types.closures.push(param.ident.clone());
+            }
+        }
+        for predicate in generics.where_clause.iter_mut().flat_map(|clause| &mut clause.predicates) {
+            if let WherePredicate::Type(predicate) = predicate
+                && types.bounds(&mut predicate.bounds)?
+                && let Type::Path(bounded) = &predicate.bounded_ty
+            {
+                types.closures.extend(bounded.path.get_ident().cloned());
+            }
+        }
+        Ok(types)
+    }
+
+    /// Returns whether they are a closure's.
+    fn bounds(&self, bounds: &mut Bounds) -> Result<bool> {
+        let (mut is_closure, mut is_element) = (false, false);
+        for bound in bounds.iter_mut() {
+            let TypeParamBound::Trait(bound) = bound else { continue };
+            let Some(last) = bound.path.segments.last_mut() else { continue };
+            is_element |= last.ident == "Element" || last.ident == "Number";
+            if let PathArguments::Parenthesized(signature) = &mut last.arguments {
+                is_closure = true;
+                for input in &mut signature.inputs {
+                    input.ty = self.handle(&input.ty)?;
+                }
+                self.output(&mut signature.output)?;
+            }
+        }
+        if is_element {
+            bounds.push(parse_quote!(::gpu_hl::lang::Data));
+        }
+        Ok(is_closure)
+    }
+
+    pub(crate) fn output(&self, output: &mut ReturnType) -> Result<()> {
+        if let ReturnType::Type(_, ty) = output {
+            **ty = self.handle(ty)?;
+        }
+        Ok(())
+    }
+
+    pub(crate) fn handle(&self, ty: &Type) -> Result<Type> {
+        let span = ty.span();
+        let mut handle = ty.clone();
+        match &mut handle {
+            Type::Group(inner) => return self.handle(&inner.elem),
+            Type::Paren(inner) => return self.handle(&inner.elem),
+            Type::Infer(_) => {}
+            Type::Tuple(tuple) if tuple.elems.is_empty() => {}
+            Type::Macro(host) if host.mac.path.is_ident("host") => return host.mac.parse_body(),
+            Type::Reference(reference) => {
+                *reference.elem = match last_segment(&reference.elem) {
+                    Some(("Image", arguments)) if reference.mutability.is_some() => {
+                        parse_quote_spanned!(span=> ::gpu_hl::lang::ImageMut #arguments)
+                    }
+                    _ => self.handle(&reference.elem)?,
+                }
+            }
+            Type::Slice(syn::TypeSlice { elem, .. }) => {
+                return Ok(parse_quote_spanned!(span=> ::gpu_hl::lang::Slice<#elem>));
+            }
+            Type::ImplTrait(syn::TypeImplTrait { bounds, .. })
+            | Type::TraitObject(syn::TypeTraitObject { bounds, .. }) => {
+                self.bounds(bounds)?;
+            }
+            Type::Ptr(_) | Type::FnPtr(_) => {
+                return Err(Error::new(span, "kernels have no pointers; use a slice or a closure"));
+            }
+            Type::Path(path) if path.path.get_ident().is_some_and(|name| self.closures.contains(name)) => {}
+            Type::Path(path)
+                if path.path.segments.last().is_some_and(|last| HANDLES.iter().any(|name| last.ident == name)) => {}
+            _ => {
+                return Ok(match last_segment(ty) {
+                    Some(("Image", arguments)) => parse_quote_spanned!(span=> ::gpu_hl::lang::Image #arguments),
+                    Some(("Texture", arguments)) => parse_quote_spanned!(span=> ::gpu_hl::lang::Texture #arguments),
+                    _ => parse_quote_spanned!(span=> ::gpu_hl::lang::Val<#ty>),
+                });
+            }
+        }
+        Ok(handle)
+    }
+}
+
+/// For an image or a texture, which it is and its generic arguments other than lifetimes.
+pub(crate) fn last_segment(ty: &Type) -> Option<(&'static str, TokenStream)> {
+    let Type::Path(path) = ty else { return None };
+    let last = path.path.segments.last()?;
+    let name = ["Image", "Texture"].into_iter().find(|name| last.ident == name)?;
+    let PathArguments::AngleBracketed(list) = &last.arguments else { return None };
+    let arguments = list.args.iter().filter(|argument| !matches!(argument, syn::GenericArgument::Lifetime(_)));
+    Some((name, quote!(<#(#arguments),*>)))
+}
+
+/// Removes the attribute `#[name]`, and tells whether it was there.
+pub(crate) fn take_attribute(attributes: &mut Vec<Attribute>, name: &str) -> bool {
+    let before = attributes.len();
+    attributes.retain(|attribute| !attribute.path().is_ident(name));
+    attributes.len() < before
+}

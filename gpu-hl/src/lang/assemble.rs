@@ -1,0 +1,116 @@
+//! Putting a kernel together at run time: its parameters, its options, and the target that it is for.
+
+use super::trace::{self, Node, Shape};
+use super::{Data, Slice, Storable, Target, Val};
+use crate::Result;
+use crate::ir::{Kernel, Scalar};
+
+/// Builds the kernel that `body` describes for `target`, which is what [`kernel`](super::kernel) does.
+///
+/// `body` is plain Rust that declares parameters and calls device functions or [`code!`](super::code). It may be run more
+/// than once. A launch passes an argument for each buffer and image, and one for each scalar of a value, with a `u8` for
+/// a `bool` and a `u64` for a `usize`.
+///
+/// ```
+/// use gpu_hl::lang::{self, Val};
+/// use gpu_hl::prelude::*;
+///
+/// let coefficients = vec![2.0f32, 0.0, 1.0];
+/// let device = Device::best()?;
+/// let polynomial = lang::build("polynomial", device.target(), || {
+///     let mut x = lang::parameter::<&mut [f32]>("x");
+///     let here = x.at(global_id()).get();
+///     let sum = coefficients.iter().fold(Val::from(0.0), |sum, &c| sum * here + Val::from(c));
+///     lang::code! { x[global_id()] = sum };
+/// })?;
+///
+/// let stream = device.stream()?;
+/// let mut x = stream.upload(&[1.0f32, 2.0])?;
+/// device.compile(&polynomial)?.launch(&stream, LaunchConfig::grid(1).group(2), (&mut x,))?;
+/// assert_eq!(stream.download(&x)?, [3.0, 9.0]);
+/// # Ok::<(), gpu_hl::Error>(())
+/// ```
+///
+/// # Errors
+/// [`Error::InvalidKernel`](crate::Error::InvalidKernel), with the file and line, if only some lanes might reach a barrier,
+/// or something that must be known when building is not.
+#[track_caller]
+pub fn build(name: &str, target: &Target, body: impl Fn()) -> Result<Kernel> {
+    trace::build(name, target, &body)
+}
+
+/// The facts of the device that the kernel is being built for.
+pub fn target() -> Target {
+    trace::with(|trace| trace.target.clone())
+}
+
+/// Fixes the size of the kernel's groups along one to three axes. Call it before anything asks for that.
+pub fn fix_group_size(size: impl Into<crate::Dims>) {
+    let size = size.into().0.map(|extent| extent.try_into().unwrap_or(u32::MAX));
+    trace::with(|trace| trace.builder.group_size(size));
+}
+
+/// Asks for so few registers that `groups` groups of a fixed size fit on a compute unit at once. It changes speed only.
+pub fn groups_per_unit(groups: usize) {
+    trace::with(|trace| trace.builder.groups_per_unit(groups.try_into().unwrap_or(u32::MAX)));
+}
+
+/// Lets the kernel's float operations be fused and approximated, so that devices may differ in the last bits.
+pub fn fast_math() {
+    trace::with(|trace| trace.builder.fast_math(true));
+}
+
+/// Adds a parameter to the kernel. Call it outside any branch or loop.
+pub fn parameter<P: Parameter>(name: &str) -> P::Handle {
+    P::declare(name)
+}
+
+/// The type of a kernel's parameter.
+#[diagnostic::on_unimplemented(
+    message = "a kernel cannot take a `{Self}`",
+    note = "it takes values, `&[T]` and `&mut [T]` of elements, `&Image`, `&mut Image`, `Texture` and `impl Fn`",
+    note = "mark a parameter `#[host]` to use any Rust value while the kernel is built"
+)]
+pub trait Parameter {
+    /// What it is within the kernel.
+    type Handle: 'static;
+    #[doc(hidden)]
+    fn declare(name: &str) -> Self::Handle;
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Data> Parameter for T {
+    type Handle = Val<T>;
+
+    fn declare(name: &str) -> Val<T> {
+        Val::from_node(scalars(name, T::SHAPE))
+    }
+}
+
+fn scalars(name: &str, shape: Shape) -> Node {
+    trace::with(|trace| {
+        trace.make(shape, &mut |trace, scalar| {
+            let passed = trace.builder.param(name, if scalar == Scalar::Bool { Scalar::U8 } else { scalar });
+            trace.cast(passed.into(), scalar)
+        })
+    })
+}
+
+macro_rules! buffers {
+    ($($slice:ty, $declare:ident;)*) => {$(
+        impl<T: Storable> Parameter for $slice {
+            type Handle = Slice<T>;
+
+            fn declare(name: &str) -> Slice<T> {
+                Slice::from_node(trace::with(|trace| {
+                    let array = trace.builder.$declare(name, T::LAYOUT);
+                    trace.whole(array, T::LAYOUT, T::SHAPE)
+                }))
+            }
+        }
+    )*};
+}
+buffers! {
+    &[T], buffer;
+    &mut [T], buffer_mut;
+}

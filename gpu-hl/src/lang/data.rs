@@ -1,0 +1,153 @@
+//! The types that a lane can hold.
+
+use half::{bf16, f16};
+use num_complex::Complex;
+
+use super::trace::{self, Node, Shape};
+use super::{Slice, Val};
+use crate::Element;
+use crate::ir::{Constant, Scalar};
+
+/// A type that a kernel can hold in a variable.
+///
+/// Numbers, `bool`, `usize`, vectors, and arrays and tuples of these have it. A struct gets it by deriving
+/// [`Element`](macro@crate::Element) or [`Data`](macro@super::Data).
+#[diagnostic::on_unimplemented(
+    message = "a kernel cannot hold a `{Self}`",
+    label = "not a type of the kernel language",
+    note = "kernels hold numbers, `bool`, vectors, arrays, tuples, and structs that derive `Element` or `Data`",
+    note = "a type parameter needs a bound such as `Storable`, `Real` or `Float`",
+    note = "mark a parameter `#[host]` to use any Rust value while the kernel is built"
+)]
+pub trait Data: Copy + 'static {
+    /// What a [`Val`] of it holds: for a struct, a `Val` of each field.
+    #[doc(hidden)]
+    type Parts: Copy + 'static;
+    #[doc(hidden)]
+    const SHAPE: Shape;
+    #[doc(hidden)]
+    fn split(node: Node) -> Self::Parts;
+    #[doc(hidden)]
+    fn join(parts: Self::Parts) -> Node;
+    /// Gives `each` its scalars, in order.
+    #[doc(hidden)]
+    fn scalars(&self, each: &mut dyn FnMut(Constant));
+}
+
+/// A type whose `Val` derefs to its parts. Scalars do not, so that a literal's type can be inferred later than its use.
+pub trait Composite: Data {}
+
+impl<T: Data, const N: usize> Composite for [T; N] {}
+impl<T: Data> Composite for Complex<T> {}
+
+/// A type that both buffers and kernels hold: the bound for a kernel that is generic over elements.
+#[diagnostic::on_unimplemented(
+    message = "a buffer cannot hold a `{Self}`",
+    note = "use a number of a fixed size, such as `u8` for `bool` and `u64` for `usize`, or derive `Element`"
+)]
+pub trait Storable: Data + Element {}
+
+#[diagnostic::do_not_recommend]
+impl<T: Data + Element> Storable for T {}
+
+macro_rules! scalars {
+    ($($rust:ty: $shape:ident $(($scalar:ident))?, $bits:expr;)*) => {$(
+        impl Data for $rust {
+            type Parts = Node;
+            const SHAPE: Shape = Shape::$shape$((Scalar::$scalar))?;
+
+            fn split(node: Node) -> Node {
+                node
+            }
+
+            fn join(node: Node) -> Node {
+                node
+            }
+
+            #[inline]
+            fn scalars(&self, each: &mut dyn FnMut(Constant)) {
+                each(Constant::from($bits(*self)));
+            }
+        }
+    )*};
+}
+scalars! {
+    bool: Scalar(Bool), bool::from; i8: Scalar(I8), i8::from; u8: Scalar(U8), u8::from; i16: Scalar(I16), i16::from; u16: Scalar(U16), u16::from;
+    i32: Scalar(I32), i32::from; u32: Scalar(U32), u32::from; i64: Scalar(I64), i64::from; u64: Scalar(U64), u64::from;
+    isize: Scalar(I64), |x| x as i64; usize: Scalar(U64), |x| x as u64;
+    f16: F16, f16::to_bits; bf16: BF16, bf16::to_bits; f32: Scalar(F32), f32::from; f64: Scalar(F64), f64::from;
+}
+
+impl<T: Data, const N: usize> Data for [T; N] {
+    type Parts = Slice<T>;
+    const SHAPE: Shape = Shape::Array(&T::SHAPE, N as u32);
+
+    fn split(node: Node) -> Slice<T> {
+        Slice::from_node(node)
+    }
+
+    fn join(items: Slice<T>) -> Node {
+        items.node()
+    }
+
+    fn scalars(&self, each: &mut dyn FnMut(Constant)) {
+        self.iter().for_each(|item| item.scalars(each));
+    }
+}
+
+/// The fields of a struct's node.
+pub fn fields<const N: usize>(node: Node) -> [Node; N] {
+    let parts = trace::with(|trace| trace.parts(node));
+    parts.try_into().expect("a value is used only in the kernel that made it")
+}
+
+/// The node of a struct.
+pub fn record(fields: &[Node]) -> Node {
+    trace::with(|trace| trace.list(fields.to_vec()))
+}
+
+macro_rules! tuples {
+    ($(($($type:ident $field:tt),*))*) => {$(
+        impl<$($type: Data),*> Composite for ($($type,)*) {}
+
+        impl<$($type: Data),*> Data for ($($type,)*) {
+            type Parts = ($(Val<$type>,)*);
+            const SHAPE: Shape = Shape::Struct(&[$($type::SHAPE),*]);
+
+            fn split(node: Node) -> Self::Parts {
+                let fields: [Node; [$($field),*].len()] = fields(node);
+                ($(Val::from_node(fields[$field]),)*)
+            }
+
+            fn join(parts: Self::Parts) -> Node {
+                record(&[$(parts.$field.node()),*])
+            }
+
+            fn scalars(&self, each: &mut dyn FnMut(Constant)) {
+                $(self.$field.scalars(each);)*
+            }
+        }
+    )*};
+}
+tuples! {
+    (A 0) (A 0, B 1) (A 0, B 1, C 2) (A 0, B 1, C 2, D 3) (A 0, B 1, C 2, D 3, E 4) (A 0, B 1, C 2, D 3, E 4, F 5)
+    (A 0, B 1, C 2, D 3, E 4, F 5, G 6) (A 0, B 1, C 2, D 3, E 4, F 5, G 6, H 7)
+}
+
+impl<T: Data> Data for Complex<T> {
+    type Parts = Complex<Val<T>>;
+    const SHAPE: Shape = Shape::Struct(&[T::SHAPE, T::SHAPE]);
+
+    fn split(node: Node) -> Self::Parts {
+        let [re, im] = fields(node).map(Val::from_node);
+        Complex { re, im }
+    }
+
+    fn join(parts: Self::Parts) -> Node {
+        record(&[parts.re.node(), parts.im.node()])
+    }
+
+    fn scalars(&self, each: &mut dyn FnMut(Constant)) {
+        [self.re, self.im].scalars(each);
+    }
+}

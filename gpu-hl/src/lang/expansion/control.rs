@@ -1,0 +1,157 @@
+//! Branches, loops and calls.
+//!
+//! The macros put each body in a labelled Rust block. A `break` tells its [`Exit`] and then leaves that block, and so
+//! does a construct that control cannot get past; thus Rust's own rules on diverging code hold in kernels.
+
+use std::any::TypeId;
+use std::marker::PhantomData;
+
+use super::super::trace::{self, Arrival, Node, Trace};
+use super::super::{Data, Integer, Sequence, Val};
+use super::Held;
+use crate::ir::BinaryOp;
+
+/// The end of an open construct whose value is a `T`.
+#[derive(Clone, Copy)]
+pub struct Exit<T> {
+    scope: usize,
+    /// For an `if`, its condition if that is known.
+    known: Option<bool>,
+    value: PhantomData<T>,
+}
+
+impl<T: Held> Exit<T> {
+    fn at(scope: usize) -> Self {
+        Self { scope, known: None, value: PhantomData }
+    }
+
+    pub fn block() -> Self {
+        Self::at(trace::with(Trace::begin_block))
+    }
+
+    pub fn endless() -> Self {
+        Self::at(trace::with(Trace::begin_loop))
+    }
+
+    pub fn branch(condition: Val<bool>) -> Self {
+        let condition = condition.get();
+        Self { known: condition.known(), ..Self::at(trace::with(|trace| trace.begin_if(condition.node()))) }
+    }
+
+    /// Whether the first side is built.
+    pub fn then(self) -> bool {
+        self.known != Some(false)
+    }
+
+    /// Begins the second side, if it is built.
+    pub fn otherwise(self) -> bool {
+        if self.known.is_none() {
+            trace::with(|trace| trace.begin_else(self.scope));
+        }
+        self.known != Some(true)
+    }
+
+    #[track_caller]
+    pub fn fall(self, value: T) {
+        arrive(self.scope, Arrival::Falls, value.to_node());
+    }
+
+    #[track_caller]
+    pub fn leave(self, value: T) {
+        arrive(self.scope, Arrival::Breaks, value.to_node());
+    }
+
+    /// Nothing if control cannot get here.
+    pub fn end(self) -> Option<T> {
+        trace::with(Trace::end).map(T::from_node)
+    }
+
+    /// Where Rust needs a value in any case.
+    pub fn finish(self) -> T {
+        T::from_node(trace::with(Trace::end).flatten())
+    }
+}
+
+#[track_caller]
+fn arrive(scope: usize, arrival: Arrival, value: Option<Node>) {
+    trace::here(|trace| trace.arrive(scope, arrival, value));
+}
+
+impl Exit<()> {
+    pub fn counted<I: Integer>(start: Val<I>, end: Val<I>) -> (Self, Val<I>) {
+        let (start, end) = (start.node(), end.node());
+        let (scope, counter) = trace::with(|trace| trace.begin_for(start, end));
+        (Self::at(scope), Val::from_node(counter))
+    }
+}
+
+type Positions = std::iter::Map<std::ops::Range<usize>, fn(usize) -> Val<usize>>;
+
+/// The positions of an unrolled `for`.
+#[track_caller]
+pub fn turns(sequence: &impl Sequence) -> Positions {
+    positions(sequence.count())
+}
+
+#[track_caller]
+fn positions(count: Val<usize>) -> Positions {
+    let count = trace::here(|trace| trace.require_count(count.node(), "the number of turns of an unrolled loop"));
+    (0..count as usize).map(Val::from)
+}
+
+/// Counts a turn of an unrolled `while`, and tells whether it may be built.
+#[track_caller]
+pub fn another_turn(turns: &mut u64) -> bool {
+    *turns += 1;
+    trace::here(|trace| trace.require_count(Node::size(*turns), "the number of turns of an unrolled loop")) > 0
+}
+
+pub fn and(left: Val<bool>, right: impl FnOnce() -> Val<bool>) -> Val<bool> {
+    lazily(BinaryOp::And, left, right)
+}
+
+pub fn or(left: Val<bool>, right: impl FnOnce() -> Val<bool>) -> Val<bool> {
+    lazily(BinaryOp::Or, left, right)
+}
+
+fn lazily(op: BinaryOp, left: Val<bool>, right: impl FnOnce() -> Val<bool>) -> Val<bool> {
+    let left = left.get();
+    let scope = match left.known() {
+        Some(truth) if truth == (op == BinaryOp::Or) => return left,
+        Some(_) => None,
+        None => Some(trace::with(|trace| trace.begin_right_side(op, left.node()))),
+    };
+    let right = right();
+    scope.map_or(right, |scope| Val::traced(|trace| trace.end_right_side(scope, op, left.node(), right.node())))
+}
+
+/// Calls `body` as a subroutine, which is defined at its first call. It captures nothing, so its type tells it apart.
+#[track_caller]
+pub fn subroutine<In: Data, Out: Data, F>(name: &str, input: Val<In>, body: F) -> Val<Out>
+where
+    F: FnOnce(Val<In>) -> Val<Out> + 'static,
+{
+    let (key, input) = (TypeId::of::<F>(), input.get().node());
+    let arguments = trace::here(|trace| trace.values(input));
+    let subroutine = trace::with(|trace| trace.subroutines.get(&key).copied()).unwrap_or_else(|| {
+        let subroutine = Trace::apart(|| {
+            let (subroutine, parameters) = trace::with(|trace| {
+                let scalars: Vec<_> = arguments.iter().map(|&value| trace.builder.scalar(value)).collect();
+                let (subroutine, parameters) = trace.builder.begin_subroutine(name, &scalars);
+                (subroutine, trace.with_values(In::SHAPE, parameters))
+            });
+            let result = body(Val::from_node(parameters)).node();
+            trace::with(|trace| {
+                let results = trace.values(result);
+                trace.builder.end_subroutine(&results);
+            });
+            subroutine
+        });
+        trace::with(|trace| trace.subroutines.insert(key, subroutine));
+        subroutine
+    });
+    Val::from_node(trace::here(|trace| {
+        let results = trace.builder.call(subroutine, &arguments);
+        trace.with_values(Out::SHAPE, results)
+    }))
+}

@@ -1,0 +1,15 @@
+//! What the macros' output calls. It is no part of the API.
+
+#![allow(missing_docs, missing_debug_implementations)]
+
+mod control;
+mod output;
+mod values;
+
+pub use control::*;
+pub use output::*;
+pub use values::*;
+
+pub use super::data::{Composite, fields, record};
+pub use super::operator::Code;
+pub use super::trace::{Node, Shape};

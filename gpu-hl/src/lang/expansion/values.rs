@@ -1,0 +1,296 @@
+//! Reading, binding, building and comparing values.
+
+use super::super::number::Primitive;
+use super::super::shared::Content;
+use super::super::trace::{self, Node, Shape};
+use super::super::{Data, Items, Real, Ref, Shared, Val};
+use super::Code;
+use crate::ir::BinaryOp;
+
+/// What can be a variable, and the result of an `if`.
+#[diagnostic::on_unimplemented(
+    message = "a `{Self}` cannot be chosen or assigned on the device",
+    note = "only values can; to choose anything else while the kernel is built, mark the `if` with `#[specialize]`"
+)]
+pub trait Held: Copy {
+    fn to_node(self) -> Option<Node>;
+    /// Gives zeros for nothing.
+    fn from_node(node: Option<Node>) -> Self;
+    #[track_caller]
+    fn variable(self, name: &str) -> Self;
+}
+
+impl Held for () {
+    fn to_node(self) -> Option<Node> {
+        None
+    }
+
+    fn from_node(_: Option<Node>) {}
+
+    fn variable(self, _: &str) {}
+}
+
+impl<T: Data> Held for Val<T> {
+    fn to_node(self) -> Option<Node> {
+        Some(self.node())
+    }
+
+    fn from_node(node: Option<Node>) -> Self {
+        node.map_or_else(Val::zeroed, Val::from_node)
+    }
+
+    fn variable(self, name: &str) -> Self {
+        self.variable(name)
+    }
+}
+
+impl<T: Data> Held for Items<T> {
+    fn to_node(self) -> Option<Node> {
+        Some(self.node())
+    }
+
+    fn from_node(node: Option<Node>) -> Self {
+        node.map_or_else(|| Items::of(std::iter::empty()), Items::from_node)
+    }
+
+    fn variable(self, name: &str) -> Self {
+        self.variable(name)
+    }
+}
+
+/// What is read, or made a constant, where an expression uses it.
+pub trait Operand {
+    type Read;
+    fn read(self) -> Self::Read;
+}
+
+impl<T: Data> Operand for T {
+    type Read = Val<T>;
+
+    fn read(self) -> Val<T> {
+        self.into()
+    }
+}
+
+impl<T: Data> Operand for Val<T> {
+    type Read = Self;
+
+    fn read(self) -> Self {
+        self.get()
+    }
+}
+
+impl<T: Data> Operand for Ref<T> {
+    type Read = Val<T>;
+
+    fn read(self) -> Val<T> {
+        self.get()
+    }
+}
+
+impl<T: Data> Operand for Items<T> {
+    type Read = Self;
+
+    fn read(self) -> Self {
+        self.to_items()
+    }
+}
+
+/// What a `let` does more with than bind it.
+pub trait Bound {
+    fn name(&self, name: &str);
+    #[track_caller]
+    fn mutable(self, name: &str) -> Self;
+}
+
+impl<T: Held> Bound for T {
+    fn name(&self, name: &str) {
+        self.to_node().into_iter().for_each(|node| trace::with(|trace| trace.name(node, name)));
+    }
+
+    fn mutable(self, name: &str) -> Self {
+        self.variable(name)
+    }
+}
+
+impl<T: Content + ?Sized> Bound for Shared<T> {
+    fn name(&self, name: &str) {
+        self.name(name);
+    }
+
+    fn mutable(self, name: &str) -> Self {
+        self.name(name);
+        self
+    }
+}
+
+/// An expression of a type that the macros cannot see. Its own methods apply where their bounds hold, and those of
+/// [`Untouched`] elsewhere, so plain Rust values pass through a kernel as they are.
+pub struct Any<T>(pub T);
+
+impl<T: Operand> Any<T> {
+    pub fn __read(self) -> T::Read {
+        self.0.read()
+    }
+}
+
+impl<T: Bound> Any<T> {
+    pub fn __named(self, name: &str) -> T {
+        self.0.name(name);
+        self.0
+    }
+
+    #[track_caller]
+    pub fn __mutable(self, name: &str) -> T {
+        self.0.mutable(name)
+    }
+}
+
+impl<T: super::Composite> Any<Val<T>> {
+    /// What a pattern takes apart.
+    pub fn __parts(self) -> T::Parts {
+        *self.0
+    }
+}
+
+impl<T: Primitive> Any<Val<T>> {
+    #[track_caller]
+    pub fn __known(self) -> T {
+        let node = self.0.node();
+        trace::here(|trace| trace.require_known(node, "what `#[specialize]` and `#[unroll]` decide by"));
+        self.0.known().unwrap_or(T::from_constant(0u64.into()))
+    }
+}
+
+pub trait Untouched: Sized {
+    type Inner;
+    fn __read(self) -> Self::Inner;
+
+    fn __named(self, _: &str) -> Self::Inner {
+        self.__read()
+    }
+
+    fn __mutable(self, _: &str) -> Self::Inner {
+        self.__read()
+    }
+
+    fn __parts(self) -> Self::Inner {
+        self.__read()
+    }
+
+    fn __known(self) -> Self::Inner {
+        self.__read()
+    }
+}
+
+impl<T> Untouched for Any<T> {
+    type Inner = T;
+
+    fn __read(self) -> T {
+        self.0
+    }
+}
+
+/// As a method's receiver, a `&mut` is borrowed anew and not moved.
+pub trait Reborrow: Sized {
+    fn __reborrow(self) -> Any<Self> {
+        Any(self)
+    }
+}
+
+impl<T> Reborrow for T {}
+
+/// The argument of a swizzle: two bits for each of `N` letters.
+pub struct Pick<const N: usize, const CODE: usize>;
+
+pub trait Swizzle<P> {
+    type Output;
+    fn swizzle(&self, pick: P) -> Self::Output;
+}
+
+pub fn literal<T: Data>(value: T) -> Val<T> {
+    value.into()
+}
+
+#[track_caller]
+pub fn assign<T: Held>(place: &mut T, value: T) {
+    if let Some((place, value)) = place.to_node().zip(value.to_node()) {
+        trace::here(|trace| trace.assign(place, value));
+    }
+}
+
+pub fn cast<U: Real>(value: Val<impl Primitive>) -> Val<U> {
+    value.cast()
+}
+
+/// A Rust value of the right type, for code that is only type-checked.
+pub fn witness<T: Data>(_: &Val<T>) -> T {
+    unreachable!("it is called only in closures that never run")
+}
+
+/// Zeros of the type that `_example` would give.
+pub fn blank<T: Data>(_example: impl FnOnce() -> T) -> Val<T> {
+    Val::zeroed()
+}
+
+/// Tuples of values.
+#[diagnostic::on_unimplemented(message = "a tuple in a kernel holds up to eight values, and this is `{Self}`")]
+pub trait Tuple {
+    type Data: Data<Parts = Self>;
+}
+
+macro_rules! tuples {
+    () => {};
+    ($first:ident $($rest:ident)*) => {
+        impl<$first: Data, $($rest: Data),*> Tuple for (Val<$first>, $(Val<$rest>),*) {
+            type Data = ($first, $($rest),*);
+        }
+        tuples!($($rest)*);
+    };
+}
+tuples!(A B C D E F G H);
+
+pub fn tuple<T: Tuple>(fields: T) -> Val<T::Data> {
+    Val::from_parts(fields)
+}
+
+pub fn array<T: Data, const N: usize>(items: [Val<T>; N]) -> Val<[T; N]> {
+    Val::from_node(Items::of(items.into_iter()).node())
+}
+
+pub fn array_items<T: Data, const N: usize>(array: Val<[T; N]>) -> [Val<T>; N] {
+    super::fields(array.node()).map(Val::from_node)
+}
+
+macro_rules! comparisons {
+    ($($name:ident $bound:ident $op:ident $swapped:literal;)*) => {$(
+        pub fn $name<T: $bound>(left: Val<T>, right: Val<T>) -> Val<bool> {
+            if $swapped { right.binary(BinaryOp::$op, left) } else { left.binary(BinaryOp::$op, right) }
+        }
+    )*};
+}
+comparisons! { lt Real Lt false; le Real Le false; gt Real Lt true; ge Real Le true; }
+
+/// Field by field, as `#[derive(PartialEq)]` does.
+pub fn eq<T: Data>(left: Val<T>, right: Val<T>) -> Val<bool> {
+    Val::from_node(compare(BinaryOp::Eq, BinaryOp::And, T::SHAPE, [left.node(), right.node()]))
+}
+
+pub fn ne<T: Data>(left: Val<T>, right: Val<T>) -> Val<bool> {
+    Val::from_node(compare(BinaryOp::Ne, BinaryOp::Or, T::SHAPE, [left.node(), right.node()]))
+}
+
+fn compare(op: BinaryOp, join: BinaryOp, shape: Shape, sides: [Node; 2]) -> Node {
+    trace::with(|trace| {
+        let [left, right] = sides.map(|side| super::super::number::widened(trace, side, shape));
+        let pairs = trace.leaves(left).into_iter().zip(trace.leaves(right));
+        let results: Vec<_> = pairs.map(|(x, y)| trace.binary(op, x, y)).collect();
+        let all = results.into_iter().reduce(|x, y| trace.binary(join, x, y));
+        all.unwrap_or(crate::ir::Constant::from(op == BinaryOp::Eq).into())
+    })
+}
+
+/// The operator that a kernel's `impl Fn` stands for.
+pub fn operator<In: Data, Out: Data>(code: &Code) -> impl Fn(Val<In>) -> Val<Out> + use<In, Out> {
+    code.typed()
+}

@@ -1,0 +1,193 @@
+//! Launches whose arguments Rust's compiler holds against the kernel's signature.
+
+use std::any::TypeId;
+use std::fmt;
+use std::marker::PhantomData;
+use std::sync::{Arc, Mutex};
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::operator::Code;
+use super::{Data, Storable, Target, Texel};
+use crate::ir::{Kernel, Scalar};
+use crate::runtime::launchable::{Sealed, Setting, Usual};
+use crate::sync::lock;
+use crate::{
+    Arg, AsView, AsViewMut, Device, Error, Image, LaunchConfig, Launchable, Program, Result, Stream, Texture, View,
+    ViewMut,
+};
+
+/// A [`kernel`](super::kernel) on one device, whose parameters have the types in the tuple `P`.
+///
+/// One that takes operators is compiled at its first launch with each.
+pub struct TypedProgram<P>(Programs, PhantomData<fn(P)>);
+
+/// Builds a kernel with these operators.
+type Build = dyn Fn(&Target, &[Code]) -> Result<Kernel> + Send + Sync;
+
+enum Programs {
+    One(Program),
+    ByOperators { device: Device, build: Box<Build>, known: Mutex<FxHashMap<Keys, Arc<Program>>> },
+}
+
+type Keys = SmallVec<[TypeId; 2]>;
+
+impl<P> TypedProgram<P> {
+    #[doc(hidden)]
+    pub fn new(device: &Device, kernel: &Kernel) -> Result<Self> {
+        Ok(Self(Programs::One(device.compile(kernel)?), PhantomData))
+    }
+
+    #[doc(hidden)]
+    pub fn with_operators(device: &Device, build: Box<Build>) -> Self {
+        Self(Programs::ByOperators { device: device.clone(), build, known: Mutex::default() }, PhantomData)
+    }
+
+    /// Starts the kernel after the stream's earlier work. `arguments` is a tuple with one for each parameter.
+    ///
+    /// # Errors
+    /// [`Error::InvalidArgument`], with nothing done, if `config` breaks a limit or an argument is on another device. A
+    /// fault in the kernel comes from a later wait or download.
+    pub fn launch<'a>(&self, stream: &Stream, config: LaunchConfig, arguments: impl Signature<'a, P>) -> Result<()> {
+        let mut passed = Passed::default();
+        arguments.pass(&mut passed);
+        self.0.launch(stream, config, &passed)
+    }
+}
+
+impl Programs {
+    fn launch(&self, stream: &Stream, config: LaunchConfig, passed: &Passed<'_>) -> Result<()> {
+        let (device, build, known) = match self {
+            Self::One(program) => return program.launch_args(stream, config, &passed.args),
+            Self::ByOperators { device, build, known } => (device, build, known),
+        };
+        let keys: Keys = passed.operators.iter().map(|code| code.key).collect();
+        let found = lock(known).get(&keys).cloned();
+        let program = match found {
+            Some(program) => program,
+            None => {
+                let program = Program::lazy(device.clone(), build(device.target(), &passed.operators)?);
+                lock(known).entry(keys).or_insert(program.into()).clone()
+            }
+        };
+        program.launch_args(stream, config, &passed.args)
+    }
+
+    fn only(&self) -> Result<&Program> {
+        match self {
+            Self::One(program) => Ok(program),
+            Self::ByOperators { .. } => {
+                Err(Error::invalid("a kernel that takes operators is compiled only by a launch"))
+            }
+        }
+    }
+}
+
+impl<P> Launchable for TypedProgram<P> {}
+
+impl<P> Sealed for TypedProgram<P> {
+    fn usual(&self) -> Result<Usual<'_>> {
+        self.0.only()?.usual()
+    }
+
+    fn apply(&self, setting: Setting) -> Result<()> {
+        self.0.only()?.apply(setting)
+    }
+}
+
+impl<P> fmt::Debug for TypedProgram<P> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.0 {
+            Programs::One(program) => program.fmt(f),
+            Programs::ByOperators { device, .. } => write!(f, "Program(by operators, on {device})"),
+        }
+    }
+}
+
+/// The arguments of a launch, so far.
+#[derive(Debug, Default)]
+pub struct Passed<'a> {
+    pub(super) args: SmallVec<[Arg<'a>; 8]>,
+    pub(super) operators: SmallVec<[Code; 2]>,
+}
+
+impl Passed<'_> {
+    pub(super) fn value(&mut self, value: &impl Data) {
+        value.scalars(&mut |constant| {
+            self.args.push(if constant.scalar() == Scalar::Bool { constant.cast(Scalar::U8) } else { constant }.into());
+        });
+    }
+}
+
+/// What can be passed for a parameter of the type `P`.
+#[diagnostic::on_unimplemented(
+    message = "the kernel takes `{P}` here, and is given `{Self}`",
+    label = "an argument does not fit the kernel's signature",
+    note = "a value needs exactly its parameter's type; `&[T]` takes `&` of a buffer or a view, and `&mut [T]` takes `&mut`"
+)]
+pub trait Argument<'a, P> {
+    #[doc(hidden)]
+    fn pass(self, passed: &mut Passed<'a>);
+}
+
+#[diagnostic::do_not_recommend]
+impl<'a, T: Data> Argument<'a, T> for T {
+    fn pass(self, passed: &mut Passed<'a>) {
+        passed.value(&self);
+    }
+}
+
+macro_rules! arguments {
+    ($([$($generics:tt)*] $argument:ty => $parameter:ty;)*) => {$(
+        #[diagnostic::do_not_recommend]
+        impl<'a, $($generics)*> Argument<'a, $parameter> for $argument {
+            fn pass(self, passed: &mut Passed<'a>) {
+                passed.args.push(self.into());
+            }
+        }
+    )*};
+}
+arguments! {
+    [T: Storable, V: AsView<Item = T>] &'a V => &'static [T];
+    [T: Storable, V: AsViewMut<Item = T>] &'a mut V => &'static [T];
+    [T: Storable] View<'a, T> => &'static [T];
+    [T: Storable, V: AsViewMut<Item = T>] &'a mut V => &'static mut [T];
+    [T: Storable] ViewMut<'a, T> => &'static mut [T];
+    [P: Texel, const N: usize] &'a Image<P, N> => &'static Image<P, N>;
+    [P: Texel, const N: usize] &'a mut Image<P, N> => &'static mut Image<P, N>;
+    [P: Texel, const N: usize] Texture<'a, P, N> => Texture<'static, P, N>;
+}
+
+/// A tuple with an [`Argument`] for each of the up to sixteen parameters in `P`.
+#[diagnostic::on_unimplemented(
+    message = "the kernel takes the arguments `{P}`, and is given `{Self}`",
+    label = "this needs to be a tuple with one for each parameter",
+    note = "a tuple of one is written `(x,)`"
+)]
+pub trait Signature<'a, P> {
+    #[doc(hidden)]
+    fn pass(self, passed: &mut Passed<'a>);
+}
+
+macro_rules! signatures {
+    () => {
+        impl Signature<'_, ()> for () {
+            fn pass(self, _: &mut Passed<'_>) {}
+        }
+    };
+    ($first:ident $for:ident $($argument:ident $parameter:ident)*) => {
+        impl<'a, $for, $first: Argument<'a, $for>, $($parameter, $argument: Argument<'a, $parameter>),*>
+            Signature<'a, ($for, $($parameter),*)> for ($first, $($argument),*)
+        {
+            #[allow(non_snake_case, reason = "the types' names serve as the values'")]
+            fn pass(self, passed: &mut Passed<'a>) {
+                let ($first, $($argument),*) = self;
+                $first.pass(passed);
+                $($argument.pass(passed);)*
+            }
+        }
+        signatures!($($argument $parameter)*);
+    };
+}
+signatures!(A PA B PB C PC D PD E PE F PF G PG H PH I PI J PJ K PK L PL M PM N PN O PO Q PQ);

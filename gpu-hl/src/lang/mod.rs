@@ -1,0 +1,78 @@
+//! Kernels in Rust.
+//!
+//! ```
+//! use gpu_hl::prelude::*;
+//!
+//! #[kernel]
+//! fn saxpy(alpha: f32, x: &[f32], y: &mut [f32]) {
+//!     let i = global_id();
+//!     if i < y.len() {
+//!         y[i] += alpha * x[i];
+//!     }
+//! }
+//!
+//! let device = Device::best()?;
+//! let stream = device.stream()?;
+//! let (x, mut y) = (stream.upload(&[1.0, 2.0])?, stream.upload(&[10.0, 20.0])?);
+//! saxpy::compile(&device)?.launch(&stream, LaunchConfig::linear(y.len()), (2.0, &x, &mut y))?;
+//! assert_eq!(stream.download(&y)?, [12.0, 24.0]);
+//! # Ok::<(), gpu_hl::Error>(())
+//! ```
+//!
+//! [`kernel`] rewrites a function so that running it builds the kernel. Each `f32` in it becomes a [`Val<f32>`], and each
+//! `&[f32]` a [`&Slice<f32>`](Slice): their methods are what a kernel can call, and their names are what the compiler's
+//! errors show. The functions here panic if they are called while no kernel is being built.
+
+mod assemble;
+mod atomic;
+mod data;
+#[doc(hidden)]
+pub mod expansion;
+mod group;
+mod image;
+mod items;
+mod launch;
+mod math;
+mod number;
+mod operator;
+mod sequence;
+mod shared;
+mod slice;
+mod subgroup;
+mod trace;
+mod val;
+mod vector;
+
+pub use assemble::{Parameter, build, fast_math, fix_group_size, groups_per_unit, parameter, target};
+pub use atomic::{Atomic, fence, sleep};
+pub use data::{Data, Storable};
+/// Lets kernels hold a struct that is no [`Element`](crate::Element): one with padding, a `bool` or type parameters.
+pub use gpu_hl_macros::Data;
+/// Runs statements of the kernel language within [`build`], or in any plain function that a kernel calls.
+pub use gpu_hl_macros::code;
+/// Makes a function that kernels can call. It is written as a [`kernel`] is, and may return a value.
+///
+/// Its body is put in place of each call. With `#[inline(never)]` it is a subroutine instead, which takes and returns
+/// values only. It may be a method: `self` and `Self` stay the plain Rust that they are.
+pub use gpu_hl_macros::device;
+/// Makes a function a kernel: a type of the same name, with `compile(&device)`, `build(&target)` and `source(language)`.
+///
+/// Its options are `group = 256` or `group = [16, 16]`, `groups_per_unit = 2`, and `fast_math`. The manual's page on
+/// kernels describes the language.
+pub use gpu_hl_macros::kernel;
+/// Makes an [`Op`] of a closure in the kernel language.
+pub use gpu_hl_macros::op;
+pub use group::*;
+pub use image::{Image, ImageMut, Texel, Texture};
+pub use items::Items;
+pub use launch::{Argument, Signature, TypedProgram};
+pub use number::{Arithmetic, Bits, Float, Integer, Real};
+pub use operator::{Capture, Op};
+pub use sequence::{IntoSequence, Ref, Sequence};
+pub use shared::Shared;
+pub use slice::{Slice, SliceIndex};
+pub use subgroup::{Subgroup, subgroup};
+pub use val::{Val, select};
+pub use vector::{Vec2, Vec4, vec2, vec4};
+
+pub use crate::ir::{Architecture, CacheHint, Ordering, Scope, Target};

@@ -1,0 +1,306 @@
+//! The kinds of numbers, their operators, comparisons and casts.
+
+use std::ops;
+
+use half::{bf16, f16};
+use num_complex::Complex;
+
+use super::trace::{self, Node, Shape, Trace};
+use super::{Data, Storable, Val};
+use crate::ir::{BinaryOp, Constant, Scalar, UnaryOp};
+
+pub(super) mod sealed {
+    pub trait Sealed {}
+}
+
+/// A type with `+`, `-`, `*` and `/`: a real or complex number, or a vector. Integers wrap.
+#[diagnostic::on_unimplemented(message = "kernels have no arithmetic on `{Self}`")]
+pub trait Arithmetic: Data + sealed::Sealed {
+    /// What changes nothing when it is added.
+    const ZERO: Self;
+    /// What changes nothing when it is multiplied by.
+    const ONE: Self;
+    #[doc(hidden)]
+    #[track_caller]
+    fn apply(op: BinaryOp, x: Val<Self>, y: Val<Self>) -> Val<Self>;
+    #[doc(hidden)]
+    fn negate(x: Val<Self>) -> Val<Self>;
+}
+
+/// A type that `as` converts from and `==` compares: a [`Real`] or `bool`.
+#[diagnostic::on_unimplemented(message = "`{Self}` is neither a number nor a `bool`")]
+pub trait Primitive: Data + sealed::Sealed {
+    const FORMAT: Format;
+    fn from_constant(constant: Constant) -> Self;
+}
+
+/// An integer or a float.
+#[diagnostic::on_unimplemented(message = "`{Self}` is neither an integer nor a float")]
+pub trait Real: Arithmetic + Primitive {
+    /// What no other is less than: for a float, negative infinity.
+    const LEAST: Self;
+    /// What no other is greater than: for a float, infinity.
+    const GREATEST: Self;
+}
+
+/// A type with `&`, `|`, `^` and `!`: an integer or `bool`.
+#[diagnostic::on_unimplemented(message = "`{Self}` is neither an integer nor a `bool`")]
+pub trait Bits: Primitive {}
+
+/// An integer of 8 to 64 bits. `usize` and `isize` have 64, and take 32 where a launch's sizes allow.
+#[diagnostic::on_unimplemented(message = "`{Self}` is not an integer")]
+pub trait Integer: Real + Bits {
+    /// The number of bits.
+    const BITS: u32;
+}
+
+/// `f32` or `f64`; or `f16` or `bf16`, whose operations are done in `f32` and rounded.
+#[diagnostic::on_unimplemented(message = "`{Self}` is not a float")]
+pub trait Float: Real + Storable {
+    /// The unsigned integer of the same size.
+    type Bits: Integer + Storable;
+}
+
+/// How a number is held.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Format {
+    /// As what it is computed in.
+    Plain(Scalar),
+    /// As the bits of an `f16`.
+    F16,
+    /// As the bits of a `bf16`.
+    BF16,
+}
+
+impl Format {
+    /// `x` as the scalar that it is computed in.
+    pub(super) fn widen(self, trace: &mut Trace, x: Node) -> Node {
+        match self {
+            Self::Plain(_) => x,
+            Self::F16 => trace.unary(UnaryOp::HalfToFloat, x),
+            Self::BF16 => {
+                let bits = trace.value(x);
+                trace.builder.bf16_to_f32(bits).into()
+            }
+        }
+    }
+
+    /// Any scalar, as this.
+    pub(super) fn convert(self, trace: &mut Trace, x: Node) -> Node {
+        if let Self::Plain(scalar) = self {
+            return trace.cast(x, scalar);
+        }
+        let x = trace.value(x);
+        if self == Self::F16 { trace.builder.to_f16(x) } else { trace.builder.to_bf16(x) }.into()
+    }
+
+    #[track_caller]
+    pub(super) fn binary(self, op: BinaryOp, x: Node, y: Node) -> Node {
+        let compute = |trace: &mut Trace| {
+            let (x, y) = (self.widen(trace, x), self.widen(trace, y));
+            let result = trace.binary(op, x, y);
+            if op.is_comparison() { result } else { self.convert(trace, result) }
+        };
+        if op.is_division() { trace::here(compute) } else { trace::with(compute) }
+    }
+
+    pub(super) fn unary(self, op: UnaryOp, x: Node) -> Node {
+        trace::with(|trace| {
+            let x = self.widen(trace, x);
+            let result = trace.unary(op, x);
+            self.convert(trace, result)
+        })
+    }
+
+    fn cast(self, x: Node, to: Self) -> Node {
+        trace::with(|trace| match self == to {
+            true => trace.read(x),
+            false => {
+                let x = self.widen(trace, x);
+                to.convert(trace, x)
+            }
+        })
+    }
+}
+
+/// What `node` holds, with each 16-bit float as an `f32`.
+pub(super) fn widened(trace: &mut Trace, node: Node, shape: Shape) -> Node {
+    let node = trace.read(node);
+    match shape {
+        Shape::Scalar(_) => node,
+        Shape::F16 => Format::F16.widen(trace, node),
+        Shape::BF16 => Format::BF16.widen(trace, node),
+        Shape::Array(..) | Shape::Struct(_) => {
+            let parts = trace.parts(node).into_iter().enumerate();
+            let parts = parts.map(|(i, part)| widened(trace, part, shape.part(i))).collect();
+            trace.list(parts)
+        }
+    }
+}
+
+macro_rules! reals {
+    ($rust:ty, $format:expr, $from_bits:expr, $zero:expr, $one:expr, $least:expr, $greatest:expr) => {
+        impl sealed::Sealed for $rust {}
+        impl Primitive for $rust {
+            const FORMAT: Format = $format;
+
+            fn from_constant(constant: Constant) -> Self {
+                $from_bits(constant.bits() as _)
+            }
+        }
+        impl Arithmetic for $rust {
+            const ZERO: Self = $zero;
+            const ONE: Self = $one;
+
+            fn apply(op: BinaryOp, x: Val<Self>, y: Val<Self>) -> Val<Self> {
+                x.binary(op, y)
+            }
+
+            fn negate(x: Val<Self>) -> Val<Self> {
+                x.unary(UnaryOp::Neg)
+            }
+        }
+        impl Real for $rust {
+            const LEAST: Self = $least;
+            const GREATEST: Self = $greatest;
+        }
+    };
+}
+
+macro_rules! integers {
+    ($($rust:ty: $scalar:ident),*) => {$(
+        reals!($rust, Format::Plain(Scalar::$scalar), std::convert::identity, 0, 1, Self::MIN, Self::MAX);
+        impl Bits for $rust {}
+        impl Integer for $rust {
+            const BITS: u32 = Scalar::$scalar.bits();
+        }
+    )*};
+}
+integers!(i8: I8, u8: U8, i16: I16, u16: U16, i32: I32, u32: U32, i64: I64, u64: U64, isize: I64, usize: U64);
+
+macro_rules! floats {
+    ($($rust:ty: $bits:ty, $format:expr, $zero:expr, $one:expr;)*) => {$(
+        reals!($rust, $format, Self::from_bits, $zero, $one, Self::NEG_INFINITY, Self::INFINITY);
+        impl Float for $rust {
+            type Bits = $bits;
+        }
+    )*};
+}
+floats! {
+    f16: u16, Format::F16, f16::ZERO, f16::ONE;
+    bf16: u16, Format::BF16, bf16::ZERO, bf16::ONE;
+    f32: u32, Format::Plain(Scalar::F32), 0.0, 1.0;
+    f64: u64, Format::Plain(Scalar::F64), 0.0, 1.0;
+}
+
+impl sealed::Sealed for bool {}
+impl Bits for bool {}
+impl Primitive for bool {
+    const FORMAT: Format = Format::Plain(Scalar::Bool);
+
+    fn from_constant(constant: Constant) -> Self {
+        constant.bits() != 0
+    }
+}
+
+impl<T: Float> sealed::Sealed for Complex<T> {}
+
+/// The formulas are those of `num_complex`, so the bits are too.
+impl<T: Float> Arithmetic for Complex<T> {
+    const ZERO: Self = Complex { re: T::ZERO, im: T::ZERO };
+    const ONE: Self = Complex { re: T::ONE, im: T::ZERO };
+
+    fn apply(op: BinaryOp, x: Val<Self>, y: Val<Self>) -> Val<Self> {
+        let (re, im) = match op {
+            BinaryOp::Mul => (x.re * y.re - x.im * y.im, x.re * y.im + x.im * y.re),
+            BinaryOp::Div => {
+                let square = y.re * y.re + y.im * y.im;
+                ((x.re * y.re + x.im * y.im) / square, (x.im * y.re - x.re * y.im) / square)
+            }
+            _ => (T::apply(op, x.re, y.re), T::apply(op, x.im, y.im)),
+        };
+        Val::from_parts(Complex { re, im })
+    }
+
+    fn negate(x: Val<Self>) -> Val<Self> {
+        Val::from_parts(Complex { re: -x.re, im: -x.im })
+    }
+}
+
+impl<T: Primitive> Val<T> {
+    /// Its value, if that is known while the kernel is built.
+    pub fn known(self) -> Option<T> {
+        self.get().node().constant().map(T::from_constant)
+    }
+
+    /// What `as` does: integers wrap, and a float saturates, with NaN giving 0.
+    pub fn cast<U: Real>(self) -> Val<U> {
+        Val::from_node(T::FORMAT.cast(self.node(), U::FORMAT))
+    }
+
+    pub(super) fn unary(self, op: UnaryOp) -> Self {
+        Self::from_node(T::FORMAT.unary(op, self.node()))
+    }
+
+    #[track_caller]
+    pub(super) fn binary<U: Primitive>(self, op: BinaryOp, other: Self) -> Val<U> {
+        Val::from_node(T::FORMAT.binary(op, self.node(), other.node()))
+    }
+}
+
+macro_rules! operators {
+    ($($bound:ident: $trait:ident $method:ident $op:ident $via:path;)*) => {$(
+        impl<T: $bound> ops::$trait for Val<T> {
+            type Output = Self;
+
+            #[track_caller]
+            fn $method(self, other: Self) -> Self {
+                $via(BinaryOp::$op, self, other)
+            }
+        }
+    )*};
+}
+operators! {
+    Arithmetic: Add add Add T::apply; Arithmetic: Sub sub Sub T::apply;
+    Arithmetic: Mul mul Mul T::apply; Arithmetic: Div div Div T::apply;
+    Real: Rem rem Rem T::apply;
+    Bits: BitAnd bitand And bitwise; Bits: BitOr bitor Or bitwise; Bits: BitXor bitxor Xor bitwise;
+}
+
+fn bitwise<T: Bits>(op: BinaryOp, x: Val<T>, y: Val<T>) -> Val<T> {
+    x.binary(op, y)
+}
+
+impl<T: Arithmetic> ops::Neg for Val<T> {
+    type Output = Self;
+
+    fn neg(self) -> Self {
+        T::negate(self)
+    }
+}
+
+impl<T: Bits> ops::Not for Val<T> {
+    type Output = Self;
+
+    fn not(self) -> Self {
+        self.unary(UnaryOp::Not)
+    }
+}
+
+/// The count is taken modulo the width.
+impl<T: Integer, U: Integer> ops::Shl<Val<U>> for Val<T> {
+    type Output = Self;
+
+    fn shl(self, count: Val<U>) -> Self {
+        Self::from_node(T::FORMAT.binary(BinaryOp::Shl, self.node(), count.node()))
+    }
+}
+
+/// The count is taken modulo the width.
+impl<T: Integer, U: Integer> ops::Shr<Val<U>> for Val<T> {
+    type Output = Self;
+
+    fn shr(self, count: Val<U>) -> Self {
+        Self::from_node(T::FORMAT.binary(BinaryOp::Shr, self.node(), count.node()))
+    }
+}

@@ -1,0 +1,208 @@
+//! Closures that kernels call.
+
+use std::any::TypeId;
+use std::fmt;
+use std::marker::PhantomData;
+use std::sync::Arc;
+
+use super::launch::{Argument, Passed};
+use super::trace::Node;
+use super::{Data, Parameter, Storable, Texel, Val};
+use crate::{Array, AsView, Buffer, Image, Texture, View};
+
+/// A function from `In` to `Out` that a kernel can call, made by [`op!`](super::op). Several arguments are one tuple.
+///
+/// What it captures is passed at each launch, so a new value compiles nothing. A kernel takes one as an `impl Fn`.
+///
+/// ```
+/// use gpu_hl::prelude::*;
+///
+/// #[kernel]
+/// fn apply(function: impl Fn(f32) -> f32, x: &mut [f32]) {
+///     let i = global_id();
+///     if i < x.len() {
+///         x[i] = function(x[i]);
+///     }
+/// }
+///
+/// let device = Device::best()?;
+/// let (stream, apply) = (device.stream()?, apply::compile(&device)?);
+/// let mut x = stream.upload(&[1.0, 5.0])?;
+/// for limit in [4.0, 3.0] {
+///     apply.launch(&stream, LaunchConfig::linear(2), (op!(|x: f32| x.min(limit)), &mut x))?;
+/// }
+/// assert_eq!(stream.download(&x)?, [1.0, 3.0]);
+/// # Ok::<(), gpu_hl::Error>(())
+/// ```
+pub struct Op<'a, In, Out> {
+    captures: Vec<crate::Arg<'a>>,
+    code: Code,
+    types: PhantomData<fn(In) -> Out>,
+}
+
+/// An operator within a kernel.
+pub(super) type Function = Box<dyn Fn(Node) -> Node>;
+
+/// What an operator does, apart from the values that it captured.
+#[derive(Clone)]
+pub struct Code {
+    /// Operators with one key are the same code.
+    pub(super) key: TypeId,
+    /// Adds the parameters for what it captures.
+    pub(super) declare: Arc<dyn Fn() -> Function + Send + Sync>,
+}
+
+impl<'a, In: Data, Out: Data> Op<'a, In, Out> {
+    /// `body` captures nothing, so its type says all that it does. `types` brings what the caller expects to it.
+    #[doc(hidden)]
+    pub fn new<C: Captures<'a>, F>(
+        types: PhantomData<fn(In) -> Out>,
+        captures: C,
+        names: &'static [&'static str],
+        body: F,
+    ) -> Self
+    where
+        F: Fn(C::Handles, Val<In>) -> Val<Out> + Copy + Send + Sync + 'static,
+    {
+        const {
+            assert!(
+                size_of::<F>() == 0,
+                "`op!` captures only variables with lower-case names, and calls only functions"
+            )
+        };
+        let mut passed = Passed::default();
+        captures.pass(&mut passed);
+        let declare_captures: fn(&[&str]) -> C::Handles = C::declare;
+        let code = erase(declare_captures, names, body, TypeId::of::<(F, C::Parameters)>());
+        Self { captures: passed.args.into_vec(), code, types }
+    }
+
+    /// Within [`build`](super::build), adds the parameters for what it captures, and gives the function to call.
+    pub fn declare(&self) -> impl Fn(Val<In>) -> Val<Out> + use<In, Out> {
+        self.code.typed()
+    }
+
+    /// The arguments for the parameters that [`declare`](Self::declare) adds.
+    pub fn arguments(&self) -> impl Iterator<Item = crate::Arg<'a>> {
+        self.captures.iter().map(crate::Arg::shared)
+    }
+}
+
+fn erase<H: Copy + 'static, In: Data, Out: Data>(
+    declare: fn(&[&str]) -> H,
+    names: &'static [&'static str],
+    body: impl Fn(H, Val<In>) -> Val<Out> + Copy + Send + Sync + 'static,
+    key: TypeId,
+) -> Code {
+    let declare = move || -> Function {
+        let handles = declare(names);
+        Box::new(move |input| body(handles, Val::from_node(input)).node())
+    };
+    Code { key, declare: Arc::new(declare) }
+}
+
+impl Code {
+    pub(super) fn typed<In: Data, Out: Data>(&self) -> impl Fn(Val<In>) -> Val<Out> + use<In, Out> {
+        let function = (self.declare)();
+        move |input| Val::from_node(function(input.get().node()))
+    }
+}
+
+impl<'a, In: Data, Out: Data> Argument<'a, Op<'static, In, Out>> for &Op<'a, In, Out> {
+    fn pass(self, passed: &mut Passed<'a>) {
+        passed.args.extend(self.arguments());
+        passed.operators.push(self.code.clone());
+    }
+}
+
+impl<'a, In: Data, Out: Data> Argument<'a, Op<'static, In, Out>> for Op<'a, In, Out> {
+    fn pass(self, passed: &mut Passed<'a>) {
+        (&self).pass(passed);
+    }
+}
+
+/// A reference to what an operator can capture: a value, or a buffer, image or texture, which it can read.
+#[diagnostic::on_unimplemented(
+    message = "an operator cannot capture this, which it sees as `{Self}`",
+    note = "it captures values that kernels can hold, buffers, views, images and textures"
+)]
+pub trait Capture<'a> {
+    /// The parameter that it becomes.
+    type Parameter: Parameter<Handle: Copy> + 'static;
+    #[doc(hidden)]
+    fn capture(self, passed: &mut Passed<'a>);
+}
+
+#[diagnostic::do_not_recommend]
+impl<'a, T: Data> Capture<'a> for &T {
+    type Parameter = T;
+
+    fn capture(self, passed: &mut Passed<'a>) {
+        passed.value(self);
+    }
+}
+
+macro_rules! captures {
+    ($([$($generics:tt)*] $type:ty => $parameter:ty, |$it:ident| $argument:expr;)*) => {$(
+        impl<'a, $($generics)*> Capture<'a> for $type {
+            type Parameter = $parameter;
+
+            fn capture(self, passed: &mut Passed<'a>) {
+                let $it = self;
+                passed.args.push($argument.into());
+            }
+        }
+    )*};
+}
+captures! {
+    [T: Storable] &'a Buffer<T> => &'static [T], |it| it.view();
+    [T: Storable] &&'a Buffer<T> => &'static [T], |it| *it;
+    [T: Storable] &'a Array<T> => &'static [T], |it| it.view();
+    [T: Storable] &&'a Array<T> => &'static [T], |it| *it;
+    [T: Storable] &View<'a, T> => &'static [T], |it| *it;
+    [P: Texel, const N: usize] &'a Image<P, N> => &'static Image<P, N>, |it| it;
+    [P: Texel, const N: usize] &Texture<'a, P, N> => Texture<'static, P, N>, |it| *it;
+}
+
+/// All that an operator captures, as nested pairs.
+pub trait Captures<'a> {
+    type Parameters: 'static;
+    type Handles: Copy + 'static;
+    fn pass(self, passed: &mut Passed<'a>);
+    fn declare(names: &[&str]) -> Self::Handles;
+}
+
+impl Captures<'_> for () {
+    type Parameters = ();
+    type Handles = ();
+
+    fn pass(self, _: &mut Passed<'_>) {}
+
+    fn declare(_: &[&str]) {}
+}
+
+impl<'a, C: Capture<'a>, Rest: Captures<'a>> Captures<'a> for (C, Rest) {
+    type Parameters = (C::Parameter, Rest::Parameters);
+    type Handles = (<C::Parameter as Parameter>::Handle, Rest::Handles);
+
+    fn pass(self, passed: &mut Passed<'a>) {
+        self.0.capture(passed);
+        self.1.pass(passed);
+    }
+
+    fn declare(names: &[&str]) -> Self::Handles {
+        (C::Parameter::declare(names[0]), Rest::declare(&names[1..]))
+    }
+}
+
+impl<In, Out> fmt::Debug for Op<'_, In, Out> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Op({} -> {})", std::any::type_name::<In>(), std::any::type_name::<Out>())
+    }
+}
+
+impl fmt::Debug for Code {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.key.fmt(f)
+    }
+}

@@ -1,0 +1,197 @@
+//! Items that can be indexed, wherever they are.
+
+use std::fmt;
+use std::marker::PhantomData;
+use std::ops::{Range, RangeFrom, RangeFull, RangeInclusive, RangeTo};
+
+use super::sequence::{Chunks, Iter};
+use super::trace::{self, Node, Run, Shape};
+use super::{CacheHint, Data, Integer, Items, Val};
+use crate::ir::Scalar;
+
+/// What a `[T]` is within a kernel: a buffer, shared memory, a lane's own array, or a part of one.
+///
+/// An index is any integer. One that is out of range is reported; the read gives zeros and the write is skipped.
+pub struct Slice<T>(Node, PhantomData<*const T>);
+
+/// What can be within a slice's brackets: an integer, or a range of them.
+#[diagnostic::on_unimplemented(message = "a slice is indexed by an integer or a range, not by `{Self}`")]
+pub trait SliceIndex<T: Data> {
+    /// An item or a part.
+    type Output;
+    #[doc(hidden)]
+    #[track_caller]
+    fn of(self, slice: Slice<T>) -> Self::Output;
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Data, I: Integer> SliceIndex<T> for Val<I> {
+    type Output = Val<T>;
+
+    fn of(self, slice: Slice<T>) -> Val<T> {
+        let index = self.node();
+        Val::from_node(trace::here(|trace| trace.item(slice.0, T::SHAPE, index)))
+    }
+}
+
+macro_rules! ranges {
+    ($($range:ty $(where $index:ident)?: |$it:pat_param, $slice:pat_param| $ends:expr;)*) => {$(
+        #[diagnostic::do_not_recommend]
+        impl<T: Data $(, $index: Integer)?> SliceIndex<T> for $range {
+            type Output = Slice<T>;
+
+            fn of(self, slice: Slice<T>) -> Slice<T> {
+                let ($it, $slice) = (self, slice);
+                Slice::from_node(part(slice.0, T::SHAPE, $ends))
+            }
+        }
+    )*};
+}
+ranges! {
+    Range<Val<I>> where I: |it, _| [it.start.node(), it.end.node()];
+    RangeInclusive<Val<I>> where I: |it, _| [it.start().node(), (it.end().cast::<usize>() + Val::from(1)).node()];
+    RangeFrom<Val<I>> where I: |it, all| [it.start.node(), all.len().node()];
+    RangeTo<Val<I>> where I: |it, _| [Node::size(0), it.end.node()];
+    RangeFull: |_, all| [Node::size(0), all.len().node()];
+}
+
+#[track_caller]
+fn part(array: Node, item: Shape, ends: [Node; 2]) -> Node {
+    trace::here(|trace| {
+        let [start, end] = ends.map(|end| trace.cast(end, Scalar::U64));
+        if start.int() == Some(0) && end == trace.len(array) { array } else { trace.part(array, item, start, end) }
+    })
+}
+
+impl<T: Data> Slice<T> {
+    /// Constant data, which becomes part of the kernel.
+    pub fn constant(items: &[T]) -> Self {
+        *Items::of(items.iter().map(|&item| item.into()))
+    }
+
+    /// The number of items.
+    pub fn len(&self) -> Val<usize> {
+        Val::traced(|trace| trace.len(self.0))
+    }
+
+    /// Whether there are none.
+    pub fn is_empty(&self) -> Val<bool> {
+        super::expansion::eq(self.len(), 0.into())
+    }
+
+    /// What `slice[index]` is: a place, not yet read.
+    #[track_caller]
+    pub fn at<I: SliceIndex<T>>(&self, index: I) -> I::Output {
+        index.of(*self)
+    }
+
+    /// What `slice[index]` is where it is written.
+    #[track_caller]
+    pub fn at_mut<I: SliceIndex<T>>(&mut self, index: I) -> I::Output {
+        index.of(*self)
+    }
+
+    /// The `len` items from `index * len`, where `len` is known when the kernel is built.
+    ///
+    /// A chunk of a whole buffer or shared array is aligned, so it is read and written up to 16 bytes at a time. It is in
+    /// range only as a whole.
+    #[track_caller]
+    pub fn chunk<I: Integer>(&self, index: Val<I>, len: Val<usize>) -> Self {
+        let (index, len) = (index.node(), len.node());
+        Self::from_node(trace::here(|trace| {
+            let len = trace.require_count(len, "a chunk's length");
+            trace.chunk(self.0, T::SHAPE, index, len)
+        }))
+    }
+
+    /// All the whole [chunks](Self::chunk) of `len` items, for a `for` loop.
+    pub fn chunks_exact(&self, len: Val<usize>) -> Chunks<T> {
+        Chunks(*self, len.get())
+    }
+
+    /// The items, for a `for` loop.
+    pub fn iter(&self) -> Iter<T> {
+        Iter(*self)
+    }
+
+    /// The items, for a `for` loop that assigns to them.
+    pub fn iter_mut(&mut self) -> Iter<T> {
+        Iter(*self)
+    }
+
+    /// Reads all the items. Their number must be known when the kernel is built.
+    #[track_caller]
+    pub fn to_items(&self) -> Items<T> {
+        Items::from_node(trace::here(|trace| trace.read(self.0)))
+    }
+
+    /// Reads all the items, which must be `N`.
+    #[track_caller]
+    pub fn to_array<const N: usize>(&self) -> Val<[T; N]> {
+        Val::from_node(trace::here(|trace| {
+            if trace.len(self.0).int() == Some(N as i128) {
+                return trace.read(self.0);
+            }
+            trace.refuse(format_args!("the slice is not known to have {N} items; take `[..{N}]` of it"));
+            trace.zeros(<[T; N]>::SHAPE)
+        }))
+    }
+
+    /// Writes all the items. The two must have one length, which is known when the kernel is built.
+    #[track_caller]
+    pub fn copy_from_slice(&mut self, source: &Self) {
+        trace::here(|trace| trace.assign(self.0, source.0));
+    }
+
+    /// Exchanges two items.
+    #[track_caller]
+    pub fn swap<I: Integer>(&mut self, i: Val<I>, j: Val<I>) {
+        let (mut first, mut second) = (self.at(i), self.at(j));
+        let (x, y) = (first.get(), second.get());
+        first.assign(y);
+        second.assign(x);
+    }
+
+    /// The same items of a buffer, accessed with `hint`. It changes speed only.
+    pub fn hint(&self, hint: CacheHint) -> Self {
+        self.changed(&|run| run.base.hint = hint)
+    }
+
+    /// The same items, with no checks of indices or ranges. The host device still checks that they are in the array.
+    ///
+    /// # Safety
+    /// In every launch, each access through the result, and through what is taken from it, is in range.
+    pub unsafe fn unchecked(&self) -> Self {
+        self.changed(&|run| run.base.trusted = true)
+    }
+
+    fn changed(&self, change: &dyn Fn(&mut Run)) -> Self {
+        Self::from_node(trace::with(|trace| {
+            let Some(mut run) = trace.as_run(self.0) else { return self.0 };
+            change(&mut run);
+            trace.add_run(run)
+        }))
+    }
+
+    pub(super) fn from_node(node: Node) -> Self {
+        Self(node, PhantomData)
+    }
+
+    pub(super) fn node(self) -> Node {
+        self.0
+    }
+}
+
+impl<T> Clone for Slice<T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for Slice<T> {}
+
+impl<T> fmt::Debug for Slice<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Slice<{}>", std::any::type_name::<T>())
+    }
+}

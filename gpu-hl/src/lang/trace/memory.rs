@@ -1,0 +1,210 @@
+//! Places in memory, and the loads and stores of them.
+//!
+//! An array is made of words of one type, and an element may be made of other scalars. Those that lie side by side move
+//! in one access, so that a struct, a vector or a chunk takes as few instructions as its alignment allows.
+
+use super::node::Kind;
+use super::{Node, Place, Shape, Trace};
+use crate::ir::{Access, Array, AtomicOp, BinaryOp, CacheHint, Layout, Ordering, Scalar};
+
+/// The address `row * stride`, from which offsets count. All are in bytes.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(in crate::lang) struct Base {
+    pub array: Array,
+    pub(super) word: Scalar,
+    /// Nothing at the start of the array.
+    pub(super) row: Option<Node>,
+    pub(super) stride: u64,
+    /// Whether every index on the way here was in range.
+    pub(super) guard: Option<Node>,
+    /// The number of rows, if `row` is yet to be held against it. The IR does that, unless a further index is added.
+    pub(super) rows: Option<Node>,
+    /// Whether the user has promised that indices are in range.
+    pub trusted: bool,
+    pub hint: CacheHint,
+    pub(super) place: Place,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Cell {
+    base: Base,
+    offset: u64,
+    pub scalar: Scalar,
+}
+
+/// Items one after another. Where the guard holds and the row is in range, all of them lie within the array.
+#[derive(Clone, Copy, Debug)]
+pub(in crate::lang) struct Run {
+    pub base: Base,
+    pub(super) offset: u64,
+    pub(super) item: Shape,
+    pub(super) len: Node,
+}
+
+impl Trace {
+    /// All of `array`, whose elements have `layout` and are seen as `item`, which has their size.
+    pub(in crate::lang) fn whole(&mut self, array: Array, layout: Layout, item: Shape) -> Node {
+        let len = self.builder.length(array);
+        let len = self.builder.as_constant(len).map_or(len.into(), Node::from);
+        if item.bytes() != layout.size() as u64 {
+            self.refuse("an element's layout does not have the size of its fields");
+        }
+        let (word, place, hint) = (layout.scalar(), self.place, CacheHint::Normal);
+        let base = Base { array, word, row: None, stride: 0, guard: None, rows: None, trusted: false, hint, place };
+        self.add_run(Run { base, offset: 0, item, len })
+    }
+
+    pub(in crate::lang) fn add_run(&mut self, run: Run) -> Node {
+        self.runs.push(run);
+        Node(Kind::Run(self.runs.len() as u32 - 1))
+    }
+
+    pub(in crate::lang) fn as_run(&self, node: Node) -> Option<Run> {
+        if let Kind::Run(run) = node.0 { Some(self.runs[run as usize]) } else { None }
+    }
+
+    pub(super) fn run(&self, node: Node) -> Run {
+        self.as_run(node).expect("an array's handle is a list or a run")
+    }
+
+    /// The place of a `shape` at `offset` from `base`.
+    pub(super) fn place_of(&mut self, base: Base, mut offset: u64, shape: Shape) -> Node {
+        match shape {
+            Shape::Scalar(scalar) => {
+                self.cells.push(Cell { base, offset, scalar });
+                Node(Kind::Cell(self.cells.len() as u32 - 1))
+            }
+            Shape::F16 | Shape::BF16 => self.place_of(base, offset, Shape::Scalar(Scalar::U16)),
+            Shape::Array(item, len) => self.add_run(Run { base, offset, item: *item, len: Node::size(len.into()) }),
+            Shape::Struct(fields) => {
+                let fields = fields.iter().map(|&field| {
+                    offset += field.bytes();
+                    self.place_of(base, offset - field.bytes(), field)
+                });
+                let fields = fields.collect();
+                self.list(fields)
+            }
+        }
+    }
+
+    /// A private array that starts as the array `node`.
+    pub(super) fn private_copy(&mut self, node: Node, item: Shape, name: &str) -> Node {
+        let len = self.parts(node).len() as u32;
+        let array = self.builder.private(name, item.layout(), len);
+        let copy = self.whole(array, item.layout(), item);
+        if self.leaves(node).iter().any(|leaf| leaf.constant().is_none_or(|constant| constant.bits() != 0)) {
+            self.assign(copy, node);
+        }
+        copy
+    }
+
+    fn cell(&self, node: Node) -> Cell {
+        let Kind::Cell(cell) = node.0 else { unreachable!("only cells are loaded and stored") };
+        self.cells[cell as usize]
+    }
+
+    /// The lengths of the stretches of `cells` that lie side by side.
+    fn stretches(&self, cells: &[Node]) -> Vec<usize> {
+        let adjacent = |&x: &Node, &y: &Node| {
+            let (x, y) = (self.cell(x), self.cell(y));
+            x.base == y.base && x.offset + x.scalar.size() as u64 == y.offset
+        };
+        cells.chunk_by(adjacent).map(<[_]>::len).collect()
+    }
+
+    pub(super) fn load(&mut self, mut cells: &[Node]) -> Vec<Node> {
+        let mut loaded = Vec::with_capacity(cells.len());
+        for len in self.stretches(cells) {
+            let stretch = cells.split_off(..len).unwrap_or_default();
+            let scalars: Vec<_> = stretch.iter().map(|&cell| self.scalar(cell)).collect();
+            let Cell { base, offset, .. } = self.cell(stretch[0]);
+            let words = self.load_words(base, offset, scalars.iter().map(|scalar| scalar.size() as u64).sum());
+            loaded.extend(self.repack(&words, offset % base.word.size() as u64, &scalars));
+        }
+        loaded
+    }
+
+    pub(super) fn store(&mut self, stores: &[(Node, Node)]) {
+        let (cells, values): (Vec<_>, Vec<_>) = stores.iter().copied().unzip();
+        let mut first = 0;
+        for len in self.stretches(&cells) {
+            let Cell { base, offset, .. } = self.cell(cells[first]);
+            let size = base.word.size() as u64;
+            let end = offset + values[first..][..len].iter().map(|&x| self.scalar(x).size() as u64).sum::<u64>();
+            // A word that is written in part keeps its other bytes.
+            let mut pieces = self.load_bytes(base, offset - offset % size..offset);
+            pieces.extend(&values[first..][..len]);
+            pieces.extend(self.load_bytes(base, end..end.next_multiple_of(size)));
+            let count = end.div_ceil(size) - offset / size;
+            let mut words = self.repack(&pieces, 0, &vec![base.word; count as usize]).into_iter();
+            for (access, count) in self.accesses(base, offset / size, count) {
+                let values: Vec<_> = words.by_ref().take(count as usize).map(|word| self.value(word)).collect();
+                self.builder.store_many(access, &values);
+            }
+            first += len;
+        }
+    }
+
+    pub(in crate::lang) fn atomic(&mut self, place: Node, op: AtomicOp, operands: &[Node], ordering: Ordering) -> Node {
+        let scalar = self.scalar(place);
+        let Kind::Cell(_) = place.0 else {
+            self.refuse("an atomic needs an element of a buffer or of shared memory, such as `counts[i]`");
+            return Node::of(scalar, 0);
+        };
+        let Cell { base, offset, .. } = self.cell(place);
+        let size = base.word.size() as u64;
+        let moves_bits =
+            matches!(op, AtomicOp::Load | AtomicOp::Store | AtomicOp::Exchange | AtomicOp::CompareExchange);
+        if (scalar != base.word && !moves_bits) || scalar.size() as u64 != size || offset % size != 0 {
+            self.refuse(format_args!("there is no atomic {scalar} in a struct of mixed types; give it its own array"));
+            return Node::of(scalar, 0);
+        }
+        let words: Vec<_> = operands.iter().map(|&operand| self.bitcast(operand, base.word)).collect();
+        let operands: Vec<_> = words.into_iter().map(|word| self.value(word)).collect();
+        let (access, _) = self.accesses(base, offset / size, 1)[0];
+        let old = self.builder.atomic_at(op, access, &operands, ordering);
+        self.bitcast(old.into(), scalar)
+    }
+
+    fn load_bytes(&mut self, base: Base, bytes: std::ops::Range<u64>) -> Vec<Node> {
+        if bytes.is_empty() {
+            return Vec::new();
+        }
+        let words = self.load_words(base, bytes.start, bytes.end - bytes.start);
+        self.repack(&words, bytes.start % base.word.size() as u64, &vec![Scalar::U8; bytes.count()])
+    }
+
+    /// The words that hold `bytes` from `offset`.
+    fn load_words(&mut self, base: Base, offset: u64, bytes: u64) -> Vec<Node> {
+        let size = base.word.size() as u64;
+        let accesses = self.accesses(base, offset / size, (offset + bytes).div_ceil(size) - offset / size);
+        accesses.into_iter().flat_map(|(access, count)| self.builder.load_many(access, count)).map(Node::from).collect()
+    }
+
+    /// The accesses to `count` words from the word `first`, each with its number of words: one for each row.
+    fn accesses(&mut self, base: Base, mut first: u64, count: u64) -> Vec<(Access, u32)> {
+        self.go_to(base.place);
+        let (size, end) = (base.word.size() as u64, first + count);
+        if !base.stride.is_multiple_of(size) {
+            self.refuse("an array within a struct of mixed types needs an index that is known when building");
+        }
+        let stride = (base.stride / size).max(1);
+        let guard = base.guard.map(|guard| self.value(guard));
+        let mut accesses = Vec::new();
+        while first < end {
+            let row = self.with_int(BinaryOp::Add, base.row.unwrap_or(Node::size(0)), first / stride);
+            let (offset, row) = (first % stride, self.value(row));
+            let count = (stride - offset).min(end - first);
+            let stride = stride.try_into().unwrap_or(u32::MAX);
+            let mut access = Access::new(base.array, row, stride).offset(offset as u32).hint(base.hint).guard(guard);
+            if base.trusted || base.rows.is_none() {
+                // SAFETY: either the user has promised it, or no check is owed and the guard holds only where the run
+                // that this is part of lies within the array.
+                access = unsafe { access.unchecked() };
+            }
+            accesses.push((access, count as u32));
+            first += count;
+        }
+        accesses
+    }
+}

@@ -1,0 +1,154 @@
+//! The kernel that this thread is building, and all that the language does to it, with no Rust types.
+//!
+//! A kernel's function is run once, on handles, and each operation adds to an [`ir::Builder`](Builder). The typed layer
+//! above is thin, so that a user's crate compiles little of this.
+
+mod compute;
+mod control;
+mod indexing;
+mod memory;
+mod node;
+mod variables;
+
+use std::any::TypeId;
+use std::cell::RefCell;
+use std::fmt::Display;
+use std::panic::Location;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+pub(super) use control::Arrival;
+pub(super) use memory::Run;
+pub use node::{Node, Shape};
+
+use crate::Result;
+use crate::ir::{Builder, Kernel, Subroutine, Target, Var};
+use node::Kind;
+
+/// Where something is written in the user's source.
+pub(super) type Place = &'static Location<'static>;
+
+thread_local!(static BUILDING: RefCell<Vec<Trace>> = const { RefCell::new(Vec::new()) });
+
+pub(super) struct Trace {
+    pub builder: Builder,
+    pub target: Target,
+    pub subroutines: FxHashMap<TypeId, Subroutine>,
+    place: Place,
+    lists: Vec<Vec<Node>>,
+    cells: Vec<memory::Cell>,
+    runs: Vec<Run>,
+    scopes: Vec<control::Scope>,
+    /// How many scopes have been begun.
+    begun: u32,
+    /// What each variable was last given, and in which scope.
+    held: FxHashMap<Var, (Node, u32)>,
+    /// The `let` that declared each variable.
+    origins: FxHashMap<Var, Place>,
+    /// The `let`s whose arrays are indexed on the device, and so cannot be kept in registers.
+    in_memory: FxHashSet<Place>,
+}
+
+/// Runs `work` on the kernel that is being built.
+#[track_caller]
+pub(super) fn with<R>(work: impl FnOnce(&mut Trace) -> R) -> R {
+    let outcome = BUILDING.with_borrow_mut(|building| building.last_mut().map(work));
+    outcome.expect("device code can only be called from a kernel, or within `lang::build`")
+}
+
+/// As [`with`], for what can fail or be refused, which is then blamed on the caller's line.
+#[track_caller]
+pub(super) fn here<R>(work: impl FnOnce(&mut Trace) -> R) -> R {
+    let place = Location::caller();
+    with(|trace| {
+        trace.go_to(place);
+        work(trace)
+    })
+}
+
+/// Runs `body` until it has shown which of its arrays need memory.
+#[track_caller]
+pub(super) fn build(name: &str, target: &Target, body: &dyn Fn()) -> Result<Kernel> {
+    /// Ends the trace even if the body panics.
+    struct Building(usize);
+    impl Drop for Building {
+        fn drop(&mut self) {
+            BUILDING.with_borrow_mut(|building| building.truncate(self.0));
+        }
+    }
+    let (mut in_memory, place) = (FxHashSet::default(), Location::caller());
+    loop {
+        let before = in_memory.len();
+        let _building = BUILDING.with_borrow_mut(|building| {
+            building.push(Trace::new(name, target, place, in_memory));
+            Building(building.len() - 1)
+        });
+        body();
+        let trace = BUILDING.with_borrow_mut(Vec::pop).expect("it was pushed above");
+        if trace.in_memory.len() == before {
+            return trace.builder.finish();
+        }
+        in_memory = trace.in_memory;
+    }
+}
+
+impl Trace {
+    fn new(name: &str, target: &Target, place: Place, in_memory: FxHashSet<Place>) -> Self {
+        Self {
+            builder: Builder::new(name),
+            target: target.clone(),
+            subroutines: FxHashMap::default(),
+            place,
+            lists: Vec::new(),
+            cells: Vec::new(),
+            runs: Vec::new(),
+            scopes: Vec::new(),
+            begun: 0,
+            held: FxHashMap::default(),
+            origins: FxHashMap::default(),
+            in_memory,
+        }
+    }
+
+    fn go_to(&mut self, place: Place) {
+        self.place = place;
+        self.builder.at(place.file(), place.line());
+    }
+
+    /// Refuses the kernel. Building goes on, with whatever values are at hand.
+    pub(super) fn refuse(&mut self, reason: impl Display) {
+        self.go_to(self.place);
+        self.builder.complain(reason.to_string());
+    }
+
+    /// The integer or `bool` that `node` is, which must be known by now.
+    pub(super) fn require_known(&mut self, node: Node, what: &str) -> Option<i128> {
+        let known = self.read(node).int();
+        if known.is_none() {
+            self.refuse(format_args!("{what} must be known when the kernel is built, and this depends on the launch"));
+        }
+        known
+    }
+
+    /// As [`require_known`](Self::require_known), for a number of things that are each written out.
+    pub(super) fn require_count(&mut self, node: Node, what: &str) -> u32 {
+        const MOST: i128 = 1 << 16;
+        match self.require_known(node, what) {
+            Some(count @ 0..=MOST) => count as u32,
+            Some(count) => {
+                self.refuse(format_args!("{what} is {count}, and can be at most {MOST}"));
+                0
+            }
+            None => 0,
+        }
+    }
+
+    /// Names what `node` holds, for generated source and for errors.
+    pub(super) fn name(&mut self, node: Node, name: &str) {
+        match node.0 {
+            Kind::Value(value) => _ = self.builder.name(value, name),
+            Kind::List(_) => self.parts(node).into_iter().for_each(|part| self.name(part, name)),
+            _ => {}
+        }
+    }
+}

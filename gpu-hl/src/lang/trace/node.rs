@@ -1,0 +1,193 @@
+//! What a handle stands for: a tree whose leaves are scalars.
+
+use super::Trace;
+use crate::ir::{Constant, Layout, Scalar, Value, Var};
+
+/// How a type is made of scalars. In memory they lie in order, with no padding.
+#[derive(Clone, Copy, Debug)]
+pub enum Shape {
+    /// One of them.
+    Scalar(Scalar),
+    /// The bits of an `f16`.
+    F16,
+    /// The bits of a `bf16`.
+    BF16,
+    /// So many items.
+    Array(&'static Shape, u32),
+    /// Fields.
+    Struct(&'static [Shape]),
+}
+
+impl Shape {
+    pub(in crate::lang) fn bytes(self) -> u64 {
+        match self {
+            Self::Scalar(scalar) => scalar.size() as u64,
+            Self::F16 | Self::BF16 => 2,
+            Self::Array(item, len) => item.bytes().saturating_mul(len.into()),
+            Self::Struct(fields) => fields.iter().map(|field| field.bytes()).fold(0, u64::saturating_add),
+        }
+    }
+
+    /// How it is kept in an array of the kernel's own: in words that no two scalars share.
+    pub(in crate::lang) fn layout(self) -> Layout {
+        let word = self.word().unwrap_or(Scalar::U8);
+        Layout::new(word, (self.bytes() / word.size() as u64).try_into().unwrap_or(u32::MAX))
+    }
+
+    /// The shape of its field or item `i`.
+    pub(in crate::lang) fn part(self, i: usize) -> Self {
+        match self {
+            Self::Array(item, _) => *item,
+            Self::Struct(fields) => fields[i],
+            scalar => scalar,
+        }
+    }
+
+    fn word(self) -> Option<Scalar> {
+        let common = |x: Scalar, y: Scalar| match x.size() < y.size() {
+            _ if x == y => x,
+            true => x.unsigned(),
+            false => y.unsigned(),
+        };
+        match self {
+            Self::Scalar(Scalar::Bool) => Some(Scalar::U8),
+            Self::Scalar(scalar) => Some(scalar),
+            Self::F16 | Self::BF16 => Some(Scalar::U16),
+            Self::Array(item, _) => item.word(),
+            Self::Struct(fields) => fields.iter().filter_map(|field| field.word()).reduce(common),
+        }
+    }
+}
+
+/// A value, or a place that holds one, in the kernel that is being built.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Node(pub(super) Kind);
+
+/// The numbers are positions in the trace's tables.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Kind {
+    Const(Constant),
+    Value(Value),
+    Var(Var),
+    /// A scalar in memory.
+    Cell(u32),
+    /// The fields of a struct, or the items of an array that is not in memory.
+    List(u32),
+    /// Items in memory.
+    Run(u32),
+}
+
+impl From<Constant> for Node {
+    fn from(constant: Constant) -> Self {
+        Self(Kind::Const(constant))
+    }
+}
+
+impl From<Value> for Node {
+    fn from(value: Value) -> Self {
+        Self(Kind::Value(value))
+    }
+}
+
+impl Node {
+    pub(in crate::lang) fn of(scalar: Scalar, int: i128) -> Self {
+        Constant::from_int(scalar, int).into()
+    }
+
+    pub(in crate::lang) fn size(size: u64) -> Self {
+        Constant::from(size).into()
+    }
+
+    pub(in crate::lang) fn constant(self) -> Option<Constant> {
+        if let Kind::Const(constant) = self.0 { Some(constant) } else { None }
+    }
+
+    pub(in crate::lang) fn int(self) -> Option<i128> {
+        self.constant()?.to_int()
+    }
+
+    fn is_leaf(self) -> bool {
+        !matches!(self.0, Kind::List(_) | Kind::Run(_))
+    }
+}
+
+impl Trace {
+    pub(in crate::lang) fn list(&mut self, parts: Vec<Node>) -> Node {
+        self.lists.push(parts);
+        Node(Kind::List(self.lists.len() as u32 - 1))
+    }
+
+    /// The fields or items, of which there must be a known number.
+    pub(in crate::lang) fn parts(&mut self, node: Node) -> Vec<Node> {
+        match node.0 {
+            Kind::List(list) => self.lists[list as usize].clone(),
+            _ => {
+                let len = self.len(node);
+                let len = self.require_count(len, "the length of a slice that is read or written whole");
+                (0..len).map(|i| self.run_item(self.run(node), Node::size(i.into()))).collect()
+            }
+        }
+    }
+
+    pub(in crate::lang) fn leaves(&mut self, node: Node) -> Vec<Node> {
+        let (mut leaves, mut pending) = (Vec::new(), vec![node]);
+        while let Some(node) = pending.pop() {
+            if node.is_leaf() { leaves.push(node) } else { pending.extend(self.parts(node).into_iter().rev()) }
+        }
+        leaves
+    }
+
+    /// The same tree with other leaves, taken in order.
+    pub(in crate::lang) fn map(&mut self, node: Node, leaf: &mut dyn FnMut(&mut Self, Node) -> Node) -> Node {
+        if node.is_leaf() {
+            return leaf(self, node);
+        }
+        let parts = self.parts(node).into_iter().map(|part| self.map(part, leaf)).collect();
+        self.list(parts)
+    }
+
+    /// A tree of that shape.
+    pub(in crate::lang) fn make(&mut self, shape: Shape, leaf: &mut dyn FnMut(&mut Self, Scalar) -> Node) -> Node {
+        let parts = match shape {
+            Shape::Scalar(scalar) => return leaf(self, scalar),
+            Shape::F16 | Shape::BF16 => return leaf(self, Scalar::U16),
+            Shape::Array(item, len) => (0..len).map(|_| self.make(*item, leaf)).collect(),
+            Shape::Struct(fields) => fields.iter().map(|&field| self.make(field, leaf)).collect(),
+        };
+        self.list(parts)
+    }
+
+    pub(in crate::lang) fn zeros(&mut self, shape: Shape) -> Node {
+        self.make(shape, &mut |_, scalar| Node::of(scalar, 0))
+    }
+
+    pub(in crate::lang) fn with_values(&mut self, shape: Shape, values: Vec<impl Into<Node>>) -> Node {
+        let mut values = values.into_iter();
+        self.make(shape, &mut |_, scalar| values.next().map_or(Node::of(scalar, 0), Into::into))
+    }
+
+    /// A leaf's type.
+    pub(in crate::lang) fn scalar(&self, leaf: Node) -> Scalar {
+        match leaf.0 {
+            Kind::Const(constant) => constant.scalar(),
+            Kind::Value(value) => self.builder.scalar(value),
+            Kind::Var(var) => self.builder.var_scalar(var),
+            Kind::Cell(cell) => self.cells[cell as usize].scalar,
+            Kind::List(_) | Kind::Run(_) => unreachable!("a scalar's handle is a leaf"),
+        }
+    }
+
+    /// What a leaf holds now.
+    pub(in crate::lang) fn value(&mut self, leaf: Node) -> Value {
+        match self.read(leaf).0 {
+            Kind::Const(constant) => self.builder.constant(constant),
+            Kind::Value(value) => value,
+            _ => unreachable!("a scalar's handle is a leaf"),
+        }
+    }
+
+    pub(in crate::lang) fn values(&mut self, node: Node) -> Vec<Value> {
+        let node = self.read(node);
+        self.leaves(node).into_iter().map(|leaf| self.value(leaf)).collect()
+    }
+}

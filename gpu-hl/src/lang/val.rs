@@ -1,0 +1,124 @@
+//! A value of a kernel.
+
+use std::fmt;
+use std::marker::PhantomData;
+use std::ops::{Deref, DerefMut};
+
+use super::data::Composite;
+use super::trace::{self, Node, Shape, Trace};
+use super::{Data, Storable};
+
+/// What a `T` is within a kernel: a constant, the result of an operation, or a place such as a variable or `x[i]`.
+///
+/// Its fields are `T`'s, each a `Val`, and an array's methods are those of [`Slice`](super::Slice). A copy made in plain
+/// Rust names the same place; [`get`](Self::get) takes what the place holds now.
+pub struct Val<T: Data>(T::Parts, PhantomData<*const ()>);
+
+impl<T: Data> Val<T> {
+    /// The value whose scalars are all zero.
+    pub fn zeroed() -> Self {
+        Self::traced(|trace| trace.zeros(T::SHAPE))
+    }
+
+    /// What it holds now.
+    pub fn get(self) -> Self {
+        let node = self.node();
+        Self::traced(|trace| trace.read(node))
+    }
+
+    /// A new variable that starts as this, which is what `let mut` makes.
+    #[track_caller]
+    pub fn variable(self, name: &str) -> Self {
+        let node = self.node();
+        Self::from_node(trace::here(|trace| trace.declare(node, T::SHAPE, name)))
+    }
+
+    /// Assigns to the place that this is.
+    #[track_caller]
+    pub fn assign(&mut self, value: Self) {
+        let (place, value) = (self.node(), value.node());
+        trace::here(|trace| trace.assign(place, value));
+    }
+
+    /// The same bytes as another type. It does not compile unless the two have one size.
+    pub fn bit_cast<U: Storable>(self) -> Val<U>
+    where
+        T: Storable,
+    {
+        const { assert!(size_of::<T>() == size_of::<U>(), "a bit cast is between types of one size") };
+        Val::from_node(reinterpret(self.node(), U::SHAPE))
+    }
+
+    #[doc(hidden)]
+    pub fn from_parts(parts: T::Parts) -> Self {
+        Self(parts, PhantomData)
+    }
+
+    #[doc(hidden)]
+    pub fn from_node(node: Node) -> Self {
+        Self::from_parts(T::split(node))
+    }
+
+    #[doc(hidden)]
+    pub fn node(self) -> Node {
+        T::join(self.0)
+    }
+
+    pub(super) fn traced(make: impl FnOnce(&mut Trace) -> Node) -> Self {
+        Self::from_node(trace::with(make))
+    }
+}
+
+/// The bytes of `node` in another shape, cut short or filled up with zeros.
+pub(super) fn reinterpret(node: Node, shape: Shape) -> Node {
+    trace::with(|trace| {
+        let (node, blank) = (trace.read(node), trace.zeros(shape));
+        let (pieces, blanks) = (trace.leaves(node), trace.leaves(blank));
+        let scalars: Vec<_> = blanks.into_iter().map(|leaf| trace.scalar(leaf)).collect();
+        let mut leaves = trace.repack(&pieces, 0, &scalars).into_iter();
+        trace.map(blank, &mut |_, blank| leaves.next().unwrap_or(blank))
+    })
+}
+
+/// A constant.
+impl<T: Data> From<T> for Val<T> {
+    fn from(value: T) -> Self {
+        let mut scalars = Vec::new();
+        value.scalars(&mut |constant| scalars.push(constant));
+        Self::traced(|trace| trace.with_values(T::SHAPE, scalars))
+    }
+}
+
+/// `x` where `condition` holds, and `y` elsewhere. Unlike `if`, it computes both and never branches.
+pub fn select<T: Data>(condition: Val<bool>, x: Val<T>, y: Val<T>) -> Val<T> {
+    let (condition, x, y) = (condition.node(), x.node(), y.node());
+    Val::traced(|trace| trace.select(condition, x, y))
+}
+
+impl<T: Data> Clone for Val<T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T: Data> Copy for Val<T> {}
+
+impl<T: Composite> Deref for Val<T> {
+    type Target = T::Parts;
+
+    fn deref(&self) -> &T::Parts {
+        &self.0
+    }
+}
+
+impl<T: Composite> DerefMut for Val<T> {
+    fn deref_mut(&mut self) -> &mut T::Parts {
+        &mut self.0
+    }
+}
+
+impl<T: Data> fmt::Debug for Val<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Val<{}>", std::any::type_name::<T>())
+    }
+}

@@ -1,0 +1,30 @@
+//! The Rust kernel language.
+
+mod building;
+mod faults;
+mod lanes;
+mod memory;
+mod syntax;
+
+use crate::harness::Case;
+
+pub(crate) const CASES: &[Case] = &[
+    Case::new("means_what_rust_means", syntax::means_what_rust_means),
+    Case::new("vectors_and_complex_numbers", syntax::vectors_and_complex_numbers),
+    Case::new("structs_in_buffers", memory::structs_in_buffers),
+    Case::new("slices_and_chunks", memory::slices_and_chunks),
+    Case::new("shared_memory", memory::shared_memory),
+    Case::new("atomics", memory::atomics),
+    Case::new("images", memory::images),
+    Case::new("ids", lanes::ids),
+    Case::new("subgroups", lanes::subgroups),
+    Case::new("subgroups_of_other_widths", lanes::subgroups_of_other_widths).once(),
+    Case::new("bad_indices_name_their_line", faults::bad_indices_name_their_line),
+    Case::new("refusals_name_their_line", faults::refusals_name_their_line).once(),
+    Case::new("a_missing_barrier_is_found", faults::a_missing_barrier_is_found).once(),
+    Case::new("printing", faults::printing),
+    Case::child("prints", faults::prints),
+    Case::new("operators", building::operators),
+    Case::new("generics_and_specialising", building::generics_and_specialising),
+    Case::new("generated_source", building::generated_source).once(),
+];
