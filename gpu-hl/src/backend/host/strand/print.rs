@@ -48,7 +48,7 @@ fn general(x: f64, digits: i32) -> String {
 
 #[test]
 fn floats_are_spelt_as_in_c() {
-    let floats = [0.1f32, -0.0, 100.0, 1e9, 123_456_792.0, 1.5e-5, 0.000_244_140_625, f32::NAN, f32::NEG_INFINITY];
+    let floats = [0.1f32, -0.0, 100.0, 1e9, 123_456_792.0, 1.5e-5, 1.0 / 4096.0, f32::NAN, f32::NEG_INFINITY];
     let texts = ["0.100000001", "-0", "100", "1e+09", "123456792", "1.49999996e-05", "0.000244140625", "nan", "-inf"];
     assert_eq!(floats.map(|x| spell(x.into())), texts);
     assert_eq!(spell(f64::MAX.into()), "1.7976931348623157e+308");
