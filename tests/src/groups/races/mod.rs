@@ -5,6 +5,7 @@ mod handover;
 mod kit;
 mod settings;
 mod shared;
+mod sort;
 
 use crate::harness::Case;
 
@@ -18,6 +19,7 @@ pub(crate) const CASES: &[Case] = &[
     Case::new("chains", handover::chains).once(),
     Case::new("the_last_group", handover::the_last_group).once(),
     Case::new("a_lock", handover::a_lock).once(),
+    Case::new("a_radix_sort", sort::is_clean).once(),
     Case::new("shared_views", shared::views).once(),
     Case::new("unwritten", shared::unwritten).once(),
     Case::new("the_variable", settings::the_variable).once(),

@@ -3,6 +3,7 @@
 //! After a look-back a lane knows of every earlier group, and of nearly the same ones as its neighbours. So a clock is a
 //! persistent Patricia tree (Okasaki and Gill, "Fast Mergeable Integer Maps"), and joining two costs only their difference.
 
+use std::cell::{Ref, RefCell};
 use std::sync::Arc;
 
 /// For each party, a time before which all its accesses are known to have happened.
@@ -47,6 +48,37 @@ impl Clock {
         if let Some(other) = &other.0 {
             self.0 = Some(self.0.as_ref().map_or_else(|| other.clone(), |own| join(own, other)));
         }
+    }
+}
+
+/// Clocks that are joined only once the result is asked for. When each lane of a group has looked back along a chain of
+/// its own, joining theirs takes as long as all the chains, and seldom does anything after the barrier need it.
+#[derive(Clone, Default)]
+pub(super) struct Union {
+    joined: RefCell<Clock>,
+    waiting: RefCell<Vec<Clock>>,
+}
+
+impl Union {
+    const MOST_WAITING: usize = 4096;
+
+    pub(super) fn add(&mut self, clock: Clock) {
+        if !clock.is_empty() {
+            self.waiting.get_mut().push(clock);
+        }
+        if self.waiting.get_mut().len() > Self::MOST_WAITING {
+            self.get();
+        }
+    }
+
+    /// Moves all of `other` here.
+    pub(super) fn absorb(&mut self, other: &mut Self) {
+        other.waiting.get_mut().drain(..).chain([other.joined.take()]).for_each(|clock| self.add(clock));
+    }
+
+    pub(super) fn get(&self) -> Ref<'_, Clock> {
+        self.waiting.borrow_mut().drain(..).for_each(|clock| self.joined.borrow_mut().join(&clock));
+        self.joined.borrow()
     }
 }
 

@@ -8,7 +8,7 @@ use std::mem::take;
 
 use rustc_hash::FxHashMap;
 
-use super::clock::Clock;
+use super::clock::{Clock, Union};
 use super::shadow::Stamp;
 use crate::ir::Scope;
 
@@ -30,7 +30,7 @@ pub(super) struct Group {
 #[derive(Clone, Default)]
 struct Meeting {
     time: u32,
-    acquired: Clock,
+    acquired: Union,
 }
 
 #[derive(Clone, Default)]
@@ -86,8 +86,8 @@ impl Group {
         self.parties(self.number, lane).get(level(scope) + 1).copied().unwrap_or(u64::MAX)
     }
 
-    fn clocks(&self, lane: usize) -> [&Clock; 3] {
-        [&self.lanes[lane].acquired, &self.subgroups[self.subgroup(lane)].acquired, &self.whole.acquired]
+    fn meetings(&self, lane: usize) -> [&Meeting; 2] {
+        [&self.subgroups[self.subgroup(lane)], &self.whole]
     }
 
     /// Whether the `earlier` access happens before what `lane` does now.
@@ -103,17 +103,16 @@ impl Group {
 
     fn acquired(&self, lane: usize, earlier: Stamp) -> bool {
         let parties = self.parties(earlier.group, earlier.lane.into());
-        let covers =
-            |clock: &&Clock| !clock.is_empty() && parties.iter().any(|&party| earlier.time < clock.time(party));
-        self.clocks(lane).iter().any(covers)
+        let covers = |clock: &Clock| !clock.is_empty() && parties.iter().any(|&party| earlier.time < clock.time(party));
+        let could_know = |meeting: &&Meeting| earlier.group != self.number || earlier.time < meeting.time;
+        covers(&self.lanes[lane].acquired)
+            || self.meetings(lane).into_iter().filter(could_know).any(|meeting| covers(&meeting.acquired.get()))
     }
 
     pub(super) fn barrier(&mut self) {
         self.whole.time = self.tick();
-        let of_lanes = self.lanes.iter_mut().map(|lane| &mut lane.acquired);
-        for acquired in of_lanes.chain(self.subgroups.iter_mut().map(|subgroup| &mut subgroup.acquired)) {
-            self.whole.acquired.join(&take(acquired));
-        }
+        self.lanes.iter_mut().for_each(|lane| self.whole.acquired.add(take(&mut lane.acquired)));
+        self.subgroups.iter_mut().for_each(|subgroup| self.whole.acquired.absorb(&mut subgroup.acquired));
     }
 
     /// A barrier of the subgroup that starts at lane `first`.
@@ -122,7 +121,7 @@ impl Group {
         let meeting = &mut self.subgroups[subgroup];
         meeting.time = time;
         for lane in self.lanes.iter_mut().skip(first).take(1 << self.subgroup_shift) {
-            meeting.acquired.join(&take(&mut lane.acquired));
+            meeting.acquired.add(take(&mut lane.acquired));
         }
     }
 
@@ -162,7 +161,8 @@ impl Group {
         let times = [self.tick(), self.subgroups[self.subgroup(lane)].time, self.whole.time];
         let mut past = Clock::default();
         self.parties(self.number, lane).iter().zip(times).for_each(|(&party, time)| past.join(&Clock::of(party, time)));
-        self.clocks(lane).into_iter().for_each(|clock| past.join(clock));
+        past.join(&self.lanes[lane].acquired);
+        self.meetings(lane).into_iter().for_each(|meeting| past.join(&meeting.acquired.get()));
         past
     }
 
