@@ -22,15 +22,31 @@ impl Constant {
         let result = op.result(scalar)?;
         let int = match (op, self.to_int()) {
             (UnaryOp::Neg, None) => return Some(Self::from_bits(scalar, bits ^ 1 << (scalar.bits() - 1))),
+            (UnaryOp::Abs, None) => return Some(Self::from_bits(scalar, bits & !(1 << (scalar.bits() - 1)))),
             (UnaryOp::Not, _) => return Some(Self::from_bits(scalar, !bits)),
             (UnaryOp::Neg, Some(int)) => -int,
             (UnaryOp::Abs, Some(int)) => int.abs(),
             (UnaryOp::CountOnes, _) => bits.count_ones().into(),
             (UnaryOp::LeadingZeros, _) => (bits.leading_zeros() - (64 - scalar.bits())).into(),
             (UnaryOp::TrailingZeros, _) => bits.trailing_zeros().min(scalar.bits()).into(),
-            _ => return None,
+            (UnaryOp::ReverseBits, _) => (bits.reverse_bits() >> (64 - scalar.bits())).into(),
+            _ => return self.rounded(op),
         };
         Some(Self::from_int(result, int))
+    }
+
+    /// A float's root, or a whole number near it. As in `binary`, going by way of `f64` changes no result.
+    fn rounded(self, op: UnaryOp) -> Option<Self> {
+        let function = match op {
+            UnaryOp::Sqrt => f64::sqrt,
+            UnaryOp::Floor => f64::floor,
+            UnaryOp::Ceil => f64::ceil,
+            UnaryOp::Trunc => f64::trunc,
+            UnaryOp::Round => f64::round,
+            UnaryOp::RoundTiesEven => f64::round_ties_even,
+            _ => return None,
+        };
+        Some(Self::from(function(self.to_float()?)).cast(self.scalar()))
     }
 
     /// Nothing for an operation that is left to the device, as an integer's division by zero is.

@@ -52,6 +52,8 @@ pub trait Bits: Primitive {}
 pub trait Integer: Real + Bits {
     /// The number of bits.
     const BITS: u32;
+    /// The unsigned integer of the same size.
+    type Unsigned: Integer;
 }
 
 /// `f32` or `f64`; or `f16` or `bf16`, whose operations are done in `f32` and rounded.
@@ -59,6 +61,8 @@ pub trait Integer: Real + Bits {
 pub trait Float: Real + Storable {
     /// The unsigned integer of the same size.
     type Bits: Integer + Storable;
+    /// What it is computed in: `f64` for `f64`, and `f32` for the others.
+    type Wide: Float;
 }
 
 /// How a number is held.
@@ -168,29 +172,34 @@ macro_rules! reals {
 }
 
 macro_rules! integers {
-    ($($rust:ty: $scalar:ident),*) => {$(
+    ($($rust:ty: $scalar:ident $unsigned:ty),*) => {$(
         reals!($rust, Format::Plain(Scalar::$scalar), std::convert::identity, 0, 1, Self::MIN, Self::MAX);
         impl Bits for $rust {}
         impl Integer for $rust {
             const BITS: u32 = Scalar::$scalar.bits();
+            type Unsigned = $unsigned;
         }
     )*};
 }
-integers!(i8: I8, u8: U8, i16: I16, u16: U16, i32: I32, u32: U32, i64: I64, u64: U64, isize: I64, usize: U64);
+integers! {
+    i8: I8 u8, u8: U8 u8, i16: I16 u16, u16: U16 u16, i32: I32 u32, u32: U32 u32, i64: I64 u64, u64: U64 u64,
+    isize: I64 usize, usize: U64 usize
+}
 
 macro_rules! floats {
-    ($($rust:ty: $bits:ty, $format:expr, $zero:expr, $one:expr;)*) => {$(
+    ($($rust:ty: $bits:ty, $wide:ty, $format:expr, $zero:expr, $one:expr;)*) => {$(
         reals!($rust, $format, Self::from_bits, $zero, $one, Self::NEG_INFINITY, Self::INFINITY);
         impl Float for $rust {
             type Bits = $bits;
+            type Wide = $wide;
         }
     )*};
 }
 floats! {
-    f16: u16, Format::F16, f16::ZERO, f16::ONE;
-    bf16: u16, Format::BF16, bf16::ZERO, bf16::ONE;
-    f32: u32, Format::Plain(Scalar::F32), 0.0, 1.0;
-    f64: u64, Format::Plain(Scalar::F64), 0.0, 1.0;
+    f16: u16, f32, Format::F16, f16::ZERO, f16::ONE;
+    bf16: u16, f32, Format::BF16, bf16::ZERO, bf16::ONE;
+    f32: u32, f32, Format::Plain(Scalar::F32), 0.0, 1.0;
+    f64: u64, f64, Format::Plain(Scalar::F64), 0.0, 1.0;
 }
 
 impl sealed::Sealed for bool {}
