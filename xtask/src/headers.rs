@@ -11,7 +11,7 @@ use xshell::{Shell, cmd};
 
 use crate::{setup, workspace};
 
-const CRATES: [&str; 2] = ["cuda-sys", "opencl-sys"];
+const CRATES: [&str; 3] = ["cal-sys", "cuda-sys", "opencl-sys"];
 
 #[derive(clap::Args)]
 pub(crate) struct Args {

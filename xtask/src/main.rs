@@ -4,6 +4,7 @@ mod bench;
 mod bundle;
 mod headers;
 mod setup;
+mod soft_cal;
 mod test_gpu;
 mod workspace;
 
@@ -23,6 +24,8 @@ enum Command {
     TestGpu(test_gpu::Args),
     /// Time gpu-hl against its peers, and print one JSON object for each row.
     Bench(bench::Args),
+    /// Build the software CAL driver into a folder, as libaticalrt and libaticalcl.
+    SoftCal(soft_cal::Args),
 }
 
 fn main() -> Result<()> {
@@ -34,5 +37,6 @@ fn main() -> Result<()> {
         Command::Headers(args) => headers::run(&shell, &args),
         Command::TestGpu(args) => test_gpu::run(&shell, &args),
         Command::Bench(args) => bench::run(&shell, &args),
+        Command::SoftCal(args) => soft_cal::run(&shell, &args),
     }
 }
