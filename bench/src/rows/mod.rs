@@ -1,5 +1,6 @@
 //! The rows, a module for each family.
 
+mod kernels;
 mod runtime;
 mod snippets;
 pub(crate) mod warm_start;
@@ -18,7 +19,7 @@ pub(crate) struct Row {
 }
 
 pub(crate) fn all() -> impl Iterator<Item = &'static Row> {
-    snippets::ROWS.iter().chain(runtime::ROWS).chain(warm_start::ROWS)
+    snippets::ROWS.iter().chain(runtime::ROWS).chain(warm_start::ROWS).chain(kernels::ROWS)
 }
 
 /// The error with which a row says that it cannot run on this device.

@@ -133,7 +133,7 @@ pub(super) fn a_missing_barrier_is_found(_: &Context) -> Result<()> {
         stream.wait()
     };
     run(true)?;
-    match refused(run(false), &["`tile`", &place("writes"), &place("reads")])? {
+    match refused(run(false), &["`tile[", &place("writes"), &place("reads")])? {
         Error::Fault(fault) if matches!(fault.kind, FaultKind::DataRace { .. }) => Ok(()),
         other => bail!("it is no race: {other}"),
     }
