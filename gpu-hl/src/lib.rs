@@ -34,6 +34,8 @@ mod error;
 mod fork;
 pub mod ir;
 pub mod lang;
+pub mod lazy;
+pub mod primitives;
 mod race;
 mod runtime;
 mod snippet;
@@ -89,6 +91,7 @@ pub mod __private {
 
 /// What most programs need: `use gpu_hl::prelude::*;`.
 pub mod prelude {
+    pub use crate::lazy::{InPlace, Input, Output, constant, counting, discard, unzip, zip};
     pub use crate::lang::{
         Arithmetic, Data, Float, Integer, Items, Op, Real, Shared, Storable, Vec2, Vec4, barrier, device, global_id,
         global_id_along, global_size, global_size_along, group_count, group_count_along, group_id, group_id_along,

@@ -20,7 +20,8 @@ struct Parameters {
     launch: Vec<TokenStream>,
     declarations: Vec<TokenStream>,
     patterns: Vec<(Pat, syn::Ident)>,
-    operators: usize,
+    /// Those of them whose code comes with the arguments.
+    late: Vec<TokenStream>,
 }
 
 pub(crate) fn expand(options: TokenStream, function: ItemFn) -> Result<TokenStream> {
@@ -35,7 +36,7 @@ pub(crate) fn expand(options: TokenStream, function: ItemFn) -> Result<TokenStre
     let (options, types) = (parse_options(options)?, Types::new(&mut sig.generics)?);
     let mut parameters = Parameters::default();
     sig.inputs.iter_mut().try_for_each(|input| parameters.add(input))?;
-    let Parameters { host_names, host_types, launch, declarations, patterns, operators } = parameters;
+    let Parameters { host_names, host_types, launch, declarations, patterns, late } = parameters;
     let code = Body::new(types).function(&patterns, &block)?;
 
     let (name, text) = (&sig.ident, sig.ident.to_string());
@@ -45,31 +46,50 @@ pub(crate) fn expand(options: TokenStream, function: ItemFn) -> Result<TokenStre
     // What an unsafe kernel needs of its launches is promised where it is compiled.
     let safety = matches!(sig.safety, Safety::Unsafe(_)).then(|| quote!(unsafe));
     let program = quote!(::gpu_hl::lang::TypedProgram<(#(#launch,)*)>);
-    let host = quote!(#(#host_names: #host_types),*);
-    let entries = if operators == 0 {
+    let host = quote!(#(#host_names: #host_types,)*);
+    let (given, codes) = match late.is_empty() {
+        true => (quote!(), quote!(&[])),
+        false => (
+            quote!(code: impl ::gpu_hl::lang::Signature<'a, (#(#late,)*)>),
+            quote!(&::gpu_hl::__private::Passed::of(code)?.codes),
+        ),
+    };
+    // The code of operators and lazy inputs comes only with a launch.
+    let compile = late.is_empty().then(|| {
         quote! {
             /// Compiles the kernel for `device`.
             #vis #safety fn compile(device: &::gpu_hl::Device, #host) -> ::gpu_hl::Result<#program> {
                 ::gpu_hl::lang::TypedProgram::new(device, &Self::trace(device.target(), &[], #(&#host_names),*)?)
             }
-
-            /// The kernel in the IR, for devices like `target`.
-            #vis #safety fn build(target: &::gpu_hl::lang::Target, #host) -> ::gpu_hl::Result<::gpu_hl::ir::Kernel> {
-                Self::trace(target, &[], #(&#host_names),*)
-            }
-
-            /// The source that a device would compile.
-            #vis fn source(language: ::gpu_hl::Language, #host) -> ::gpu_hl::Result<::std::string::String> {
-                Ok(Self::trace(&language.target(), &[], #(&#host_names),*)?.source(language))
-            }
         }
-    } else {
-        quote! {
-            /// Makes the kernel ready for `device`. A launch compiles it for the operators that it is given.
-            #vis #safety fn compile(device: &::gpu_hl::Device, #host) -> ::gpu_hl::Result<#program> {
-                let build = move |target: &_, operators: &_| Self::trace(target, operators, #(&#host_names),*);
-                Ok(::gpu_hl::lang::TypedProgram::with_operators(device, ::std::boxed::Box::new(build)))
-            }
+    });
+    let entries = quote! {
+        #compile
+
+        /// Starts the kernel. The device compiles it the first time, and keeps it.
+        #vis #safety fn launch<'a>(
+            stream: &::gpu_hl::Stream,
+            config: ::gpu_hl::LaunchConfig,
+            #host
+            arguments: impl ::gpu_hl::lang::Signature<'a, (#(#launch,)*)>,
+        ) -> ::gpu_hl::Result<()>
+        where
+            Self: 'static,
+            #(for<'any> #host_types: ::core::hash::Hash,)*
+        {
+            let __passed = ::gpu_hl::__private::Passed::of(arguments)?;
+            let __build = || Self::trace(stream.device().target(), &__passed.codes, #(&#host_names),*);
+            __passed.launch(stream, config, (::core::any::TypeId::of::<Self>(), #(&#host_names),*), &__build)
+        }
+
+        /// The kernel in the IR, for devices like `target`.
+        #vis #safety fn build<'a>(target: &::gpu_hl::lang::Target, #host #given) -> ::gpu_hl::Result<::gpu_hl::ir::Kernel> {
+            Self::trace(target, #codes, #(&#host_names),*)
+        }
+
+        /// The source that a device would compile.
+        #vis fn source<'a>(language: ::gpu_hl::Language, #host #given) -> ::gpu_hl::Result<::std::string::String> {
+            Ok(Self::trace(&language.target(), #codes, #(&#host_names),*)?.source(language))
         }
     };
     let lints: TokenStream = LINTS.parse()?;
@@ -78,7 +98,7 @@ pub(crate) fn expand(options: TokenStream, function: ItemFn) -> Result<TokenStre
         #[allow(non_camel_case_types, missing_debug_implementations)]
         #vis struct #name #generics (::core::marker::PhantomData<fn(#(#markers),*)>) #bounds;
 
-        #[allow(dead_code, clippy::type_complexity, clippy::too_many_arguments, clippy::missing_safety_doc)]
+        #[allow(dead_code, clippy::type_complexity, clippy::too_many_arguments, clippy::missing_safety_doc, clippy::extra_unused_lifetimes, clippy::needless_lifetimes)]
         #(#others)*
         impl #generics #name #arguments #bounds {
             #entries
@@ -86,7 +106,7 @@ pub(crate) fn expand(options: TokenStream, function: ItemFn) -> Result<TokenStre
             #lints
             fn trace(
                 __target: &::gpu_hl::lang::Target,
-                __operators: &[::gpu_hl::__private::Code],
+                __codes: &[::gpu_hl::__private::Code],
                 #(#host_names: &#host_types),*
             ) -> ::gpu_hl::Result<::gpu_hl::ir::Kernel> {
                 ::gpu_hl::lang::build(#text, __target, || {
@@ -135,6 +155,12 @@ impl Parameters {
         }
         let (launch, borrow) = match ty {
             Type::ImplTrait(operator) => return self.add_operator(&name, operator),
+            Type::Path(path) if path.path.segments.last().is_some_and(|last| last.ident == "Reader" || last.ident == "Writer") => {
+                let position = self.add_late(quote!(#ty));
+                self.declarations.push(quote!(let #name = &<#ty>::declare(&__codes[#position], #text);));
+                self.patterns.push(((*input.pat).clone(), name));
+                return Ok(());
+            }
             Type::Reference(syn::TypeReference { mutability, elem, .. }) => {
                 (quote_spanned!(span=> &'static #mutability #elem), quote!(&#mutability))
             }
@@ -155,6 +181,12 @@ impl Parameters {
         Ok(())
     }
 
+    fn add_late(&mut self, ty: TokenStream) -> usize {
+        self.launch.push(ty.clone());
+        self.late.push(ty);
+        self.late.len() - 1
+    }
+
     fn add_operator(&mut self, name: &syn::Ident, operator: &syn::TypeImplTrait) -> Result<()> {
         let refuse =
             || Error::new_spanned(operator, "an operator's type is `impl Fn(..) -> T`, with at least one argument");
@@ -171,11 +203,9 @@ impl Parameters {
             1 => (quote!(#(#inputs)*), quote!(#(#names)*)),
             _ => (quote!((#(#inputs),*)), quote!(::gpu_hl::__private::tuple((#(#names),*)))),
         };
-        let position = self.operators;
-        self.operators += 1;
-        self.launch.push(quote!(::gpu_hl::lang::Op<'static, #input, #output>));
+        let position = self.add_late(quote!(::gpu_hl::lang::Op<'static, #input, #output>));
         self.declarations.push(quote! {
-            let #name = ::gpu_hl::__private::operator::<#input, #output>(&__operators[#position]);
+            let #name = ::gpu_hl::__private::operator::<#input, #output>(&__codes[#position]);
             let #name = |#(#names: ::gpu_hl::lang::Val<#inputs>),*| #name(#packed);
         });
         Ok(())

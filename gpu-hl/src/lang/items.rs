@@ -30,7 +30,7 @@ impl<T: Data> Items<T> {
         Self::from_node(super::data::record(&items.map(Val::node).collect::<Vec<_>>()))
     }
 
-    pub(super) fn from_node(node: Node) -> Self {
+    pub(crate) fn from_node(node: Node) -> Self {
         Self(Slice::from_node(node))
     }
 }

@@ -1,47 +1,26 @@
 //! Launches whose arguments Rust's compiler holds against the kernel's signature.
 
-use std::any::TypeId;
 use std::fmt;
+use std::hash::Hash;
 use std::marker::PhantomData;
-use std::sync::{Arc, Mutex};
 
-use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::operator::Code;
-use super::{Data, Storable, Target, Texel};
+use super::late::{Code, Key, Late};
+use super::{Data, Storable, Texel};
 use crate::ir::{Kernel, Scalar};
 use crate::runtime::launchable::{Sealed, Setting, Usual};
-use crate::sync::lock;
 use crate::{
-    Arg, AsView, AsViewMut, Device, Error, Image, LaunchConfig, Launchable, Program, Result, Stream, Texture, View,
-    ViewMut,
+    Arg, AsView, AsViewMut, Device, Error, Image, LaunchConfig, Launchable, Program, Result, Stream, Texture, View, ViewMut,
 };
 
 /// A [`kernel`](super::kernel) on one device, whose parameters have the types in the tuple `P`.
-///
-/// One that takes operators is compiled at its first launch with each.
-pub struct TypedProgram<P>(Programs, PhantomData<fn(P)>);
-
-/// Builds a kernel with these operators.
-type Build = dyn Fn(&Target, &[Code]) -> Result<Kernel> + Send + Sync;
-
-enum Programs {
-    One(Program),
-    ByOperators { device: Device, build: Box<Build>, known: Mutex<FxHashMap<Keys, Arc<Program>>> },
-}
-
-type Keys = SmallVec<[TypeId; 2]>;
+pub struct TypedProgram<P>(Program, PhantomData<fn(P)>);
 
 impl<P> TypedProgram<P> {
     #[doc(hidden)]
     pub fn new(device: &Device, kernel: &Kernel) -> Result<Self> {
-        Ok(Self(Programs::One(device.compile(kernel)?), PhantomData))
-    }
-
-    #[doc(hidden)]
-    pub fn with_operators(device: &Device, build: Box<Build>) -> Self {
-        Self(Programs::ByOperators { device: device.clone(), build, known: Mutex::default() }, PhantomData)
+        Ok(Self(device.compile(kernel)?, PhantomData))
     }
 
     /// Starts the kernel after the stream's earlier work. `arguments` is a tuple with one for each parameter.
@@ -50,37 +29,7 @@ impl<P> TypedProgram<P> {
     /// [`Error::InvalidArgument`], with nothing done, if `config` breaks a limit or an argument is on another device. A
     /// fault in the kernel comes from a later wait or download.
     pub fn launch<'a>(&self, stream: &Stream, config: LaunchConfig, arguments: impl Signature<'a, P>) -> Result<()> {
-        let mut passed = Passed::default();
-        arguments.pass(&mut passed);
-        self.0.launch(stream, config, &passed)
-    }
-}
-
-impl Programs {
-    fn launch(&self, stream: &Stream, config: LaunchConfig, passed: &Passed<'_>) -> Result<()> {
-        let (device, build, known) = match self {
-            Self::One(program) => return program.launch_args(stream, config, &passed.args),
-            Self::ByOperators { device, build, known } => (device, build, known),
-        };
-        let keys: Keys = passed.operators.iter().map(|code| code.key).collect();
-        let found = lock(known).get(&keys).cloned();
-        let program = match found {
-            Some(program) => program,
-            None => {
-                let program = Program::lazy(device.clone(), build(device.target(), &passed.operators)?);
-                lock(known).entry(keys).or_insert(program.into()).clone()
-            }
-        };
-        program.launch_args(stream, config, &passed.args)
-    }
-
-    fn only(&self) -> Result<&Program> {
-        match self {
-            Self::One(program) => Ok(program),
-            Self::ByOperators { .. } => {
-                Err(Error::invalid("a kernel that takes operators is compiled only by a launch"))
-            }
-        }
+        self.0.launch_args(stream, config, &Passed::of(arguments)?.args)
     }
 }
 
@@ -88,32 +37,53 @@ impl<P> Launchable for TypedProgram<P> {}
 
 impl<P> Sealed for TypedProgram<P> {
     fn usual(&self) -> Result<Usual<'_>> {
-        self.0.only()?.usual()
+        self.0.usual()
     }
 
     fn apply(&self, setting: Setting) -> Result<()> {
-        self.0.only()?.apply(setting)
+        self.0.apply(setting)
     }
 }
 
 impl<P> fmt::Debug for TypedProgram<P> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match &self.0 {
-            Programs::One(program) => program.fmt(f),
-            Programs::ByOperators { device, .. } => write!(f, "Program(by operators, on {device})"),
-        }
+        self.0.fmt(f)
     }
 }
 
 /// The arguments of a launch, so far.
 #[derive(Debug, Default)]
 pub struct Passed<'a> {
-    pub(super) args: SmallVec<[Arg<'a>; 8]>,
-    pub(super) operators: SmallVec<[Code; 2]>,
+    pub(crate) args: SmallVec<[Arg<'a>; 12]>,
+    pub codes: SmallVec<[Code; 4]>,
+    pub(crate) error: Option<Error>,
 }
 
-impl Passed<'_> {
-    pub(super) fn value(&mut self, value: &impl Data) {
+impl<'a> Passed<'a> {
+    pub fn of<P>(arguments: impl Signature<'a, P>) -> Result<Self> {
+        let mut passed = Self::default();
+        arguments.pass(&mut passed);
+        passed.error.take().map_or(Ok(passed), Err)
+    }
+
+    /// Launches the kernel that `identity` and these arguments' code stand for, which the device keeps.
+    pub fn launch(
+        &self,
+        stream: &Stream,
+        config: LaunchConfig,
+        identity: impl Hash,
+        build: &dyn Fn() -> Result<Kernel>,
+    ) -> Result<()> {
+        let key = Key::of((identity, &self.codes));
+        stream.device().kept_program(&key.0, build)?.launch_args(stream, config, &self.args)
+    }
+
+    pub(crate) fn late(&mut self, late: &Late<'a>) {
+        self.args.extend(late.args.iter().map(Arg::again));
+        self.codes.push(late.code.clone());
+    }
+
+    pub(crate) fn value(&mut self, value: &impl Data) {
         value.scalars(&mut |constant| {
             self.args.push(if constant.scalar() == Scalar::Bool { constant.cast(Scalar::U8) } else { constant }.into());
         });

@@ -31,15 +31,17 @@ pub mod expansion;
 mod group;
 mod image;
 mod items;
+pub(crate) mod late;
 mod launch;
 mod math;
 mod number;
-mod operator;
+pub(crate) mod operator;
+pub(crate) mod ports;
 mod sequence;
 mod shared;
 mod slice;
 mod subgroup;
-mod trace;
+pub(crate) mod trace;
 mod val;
 mod vector;
 
@@ -55,7 +57,7 @@ pub use gpu_hl_macros::code;
 /// Its body is put in place of each call. With `#[inline(never)]` it is a subroutine instead, which takes and returns
 /// values only. It may be a method: `self` and `Self` stay the plain Rust that they are.
 pub use gpu_hl_macros::device;
-/// Makes a function a kernel: a type of the same name, with `compile(&device)`, `build(&target)` and `source(language)`.
+/// Makes a function a kernel: a type of the same name, with `compile`, `launch`, `build` and `source`.
 ///
 /// Its options are `group = 256` or `group = [16, 16]`, `groups_per_unit = 2`, and `fast_math`. The manual's page on
 /// kernels describes the language.
@@ -68,6 +70,7 @@ pub use items::Items;
 pub use launch::{Argument, Signature, TypedProgram};
 pub use number::{Arithmetic, Bits, Float, Integer, Real};
 pub use operator::{Capture, Op};
+pub use ports::{Reader, Writer};
 pub use sequence::{IntoSequence, Ref, Sequence};
 pub use shared::Shared;
 pub use slice::{Slice, SliceIndex};

@@ -3,8 +3,9 @@
 use std::any::TypeId;
 use std::fmt;
 use std::marker::PhantomData;
-use std::sync::Arc;
+use std::rc::Rc;
 
+use super::late::{Code, Late};
 use super::launch::{Argument, Passed};
 use super::trace::Node;
 use super::{Data, Parameter, Storable, Texel, Val};
@@ -25,32 +26,22 @@ use crate::{Array, AsView, Buffer, Image, Texture, View};
 ///     }
 /// }
 ///
-/// let device = Device::best()?;
-/// let (stream, apply) = (device.stream()?, apply::compile(&device)?);
+/// let stream = Device::best()?.stream()?;
 /// let mut x = stream.upload(&[1.0, 5.0])?;
 /// for limit in [4.0, 3.0] {
-///     apply.launch(&stream, LaunchConfig::linear(2), (op!(|x: f32| x.min(limit)), &mut x))?;
+///     apply::launch(&stream, LaunchConfig::linear(2), (op!(|x: f32| x.min(limit)), &mut x))?;
 /// }
 /// assert_eq!(stream.download(&x)?, [1.0, 3.0]);
 /// # Ok::<(), gpu_hl::Error>(())
 /// ```
 pub struct Op<'a, In, Out> {
-    captures: Vec<crate::Arg<'a>>,
-    code: Code,
+    /// Its handle is a [`Function`], and its arguments are only read.
+    pub(crate) late: Late<'a>,
     types: PhantomData<fn(In) -> Out>,
 }
 
 /// An operator within a kernel.
-pub(super) type Function = Box<dyn Fn(Node) -> Node>;
-
-/// What an operator does, apart from the values that it captured.
-#[derive(Clone)]
-pub struct Code {
-    /// Operators with one key are the same code.
-    pub(super) key: TypeId,
-    /// Adds the parameters for what it captures.
-    pub(super) declare: Arc<dyn Fn() -> Function + Send + Sync>,
-}
+pub(crate) type Function = Rc<dyn Fn(Node) -> Node>;
 
 impl<'a, In: Data, Out: Data> Op<'a, In, Out> {
     /// `body` captures nothing, so its type says all that it does. `types` brings what the caller expects to it.
@@ -72,19 +63,14 @@ impl<'a, In: Data, Out: Data> Op<'a, In, Out> {
         };
         let mut passed = Passed::default();
         captures.pass(&mut passed);
-        let declare_captures: fn(&[&str]) -> C::Handles = C::declare;
-        let code = erase(declare_captures, names, body, TypeId::of::<(F, C::Parameters)>());
-        Self { captures: passed.args.into_vec(), code, types }
+        let declare: fn(&[&str]) -> C::Handles = C::declare;
+        let code = Code::new(TypeId::of::<(F, C::Parameters)>(), erase(declare, names, body));
+        Self { late: Late { code, args: passed.args.into_vec() }, types }
     }
 
-    /// Within [`build`](super::build), adds the parameters for what it captures, and gives the function to call.
-    pub fn declare(&self) -> impl Fn(Val<In>) -> Val<Out> + use<In, Out> {
-        self.code.typed()
-    }
-
-    /// The arguments for the parameters that [`declare`](Self::declare) adds.
-    pub fn arguments(&self) -> impl Iterator<Item = crate::Arg<'a>> {
-        self.captures.iter().map(crate::Arg::shared)
+    /// `late` has a [`Function`] from `In` to `Out` for its handle, and only reads its arguments.
+    pub(crate) fn from_late(late: Late<'a>) -> Self {
+        Self { late, types: PhantomData }
     }
 }
 
@@ -92,32 +78,34 @@ fn erase<H: Copy + 'static, In: Data, Out: Data>(
     declare: fn(&[&str]) -> H,
     names: &'static [&'static str],
     body: impl Fn(H, Val<In>) -> Val<Out> + Copy + Send + Sync + 'static,
-    key: TypeId,
-) -> Code {
-    let declare = move || -> Function {
+) -> impl Fn(&str) -> Function + Send + Sync + 'static {
+    move |_| {
         let handles = declare(names);
-        Box::new(move |input| body(handles, Val::from_node(input)).node())
-    };
-    Code { key, declare: Arc::new(declare) }
+        Rc::new(move |input| body(handles, Val::from_node(input)).node())
+    }
 }
 
-impl Code {
-    pub(super) fn typed<In: Data, Out: Data>(&self) -> impl Fn(Val<In>) -> Val<Out> + use<In, Out> {
-        let function = (self.declare)();
-        move |input| Val::from_node(function(input.get().node()))
+/// The operator that a kernel's `impl Fn` stands for.
+pub fn operator<In: Data, Out: Data>(code: &Code) -> impl Fn(Val<In>) -> Val<Out> + Clone + use<In, Out> {
+    let function: Function = code.declare("");
+    move |input| Val::from_node(function(input.get().node()))
+}
+
+impl<In, Out> Clone for Op<'_, In, Out> {
+    fn clone(&self) -> Self {
+        Self { late: self.late.again(), types: PhantomData }
     }
 }
 
 impl<'a, In: Data, Out: Data> Argument<'a, Op<'static, In, Out>> for &Op<'a, In, Out> {
     fn pass(self, passed: &mut Passed<'a>) {
-        passed.args.extend(self.arguments());
-        passed.operators.push(self.code.clone());
+        passed.late(&self.late);
     }
 }
 
 impl<'a, In: Data, Out: Data> Argument<'a, Op<'static, In, Out>> for Op<'a, In, Out> {
     fn pass(self, passed: &mut Passed<'a>) {
-        (&self).pass(passed);
+        passed.late(&self.late);
     }
 }
 
@@ -161,6 +149,7 @@ captures! {
     [T: Storable] &&'a Array<T> => &'static [T], |it| *it;
     [T: Storable] &View<'a, T> => &'static [T], |it| *it;
     [P: Texel, const N: usize] &'a Image<P, N> => &'static Image<P, N>, |it| it;
+    [P: Texel, const N: usize] &&'a Image<P, N> => &'static Image<P, N>, |it| *it;
     [P: Texel, const N: usize] &Texture<'a, P, N> => Texture<'static, P, N>, |it| *it;
 }
 
@@ -198,11 +187,5 @@ impl<'a, C: Capture<'a>, Rest: Captures<'a>> Captures<'a> for (C, Rest) {
 impl<In, Out> fmt::Debug for Op<'_, In, Out> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "Op({} -> {})", std::any::type_name::<In>(), std::any::type_name::<Out>())
-    }
-}
-
-impl fmt::Debug for Code {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.key.fmt(f)
     }
 }

@@ -173,11 +173,11 @@ impl<T: Data> Slice<T> {
         }))
     }
 
-    pub(super) fn from_node(node: Node) -> Self {
+    pub(crate) fn from_node(node: Node) -> Self {
         Self(node, PhantomData)
     }
 
-    pub(super) fn node(self) -> Node {
+    pub(crate) fn node(self) -> Node {
         self.0
     }
 }

@@ -33,6 +33,7 @@ pub(super) struct Shared {
     pub pool: Pool,
     pinned_pool: Pool,
     streams: Mutex<Vec<Weak<Timeline>>>,
+    pub programs: Mutex<rustc_hash::FxHashMap<Box<[u8]>, Arc<super::launch::Variants>>>,
     pub records: Arc<Records>,
     pub raw: Arc<dyn backend::Device>,
 }
@@ -53,6 +54,7 @@ impl Device {
             pool,
             pinned_pool,
             streams: Mutex::default(),
+            programs: Mutex::default(),
             records,
             raw,
         })))

@@ -35,5 +35,5 @@ pub use transfer::{Destination, Download, Source, Window, WindowMut};
 
 pub(crate) use image::BoundImage;
 pub(crate) use launch::sealed as launchable;
-pub(crate) use memory::{Shape, Span};
+pub(crate) use memory::{Shape, Span, ViewSealed};
 pub(crate) use order::Mode;

@@ -11,5 +11,7 @@ pub use output::*;
 pub use values::*;
 
 pub use super::data::{Composite, fields, record};
-pub use super::operator::Code;
+pub use super::late::Code;
+pub use super::launch::Passed;
+pub use super::operator::operator;
 pub use super::trace::{Node, Shape};

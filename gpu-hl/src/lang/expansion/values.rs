@@ -4,7 +4,6 @@ use super::super::number::Primitive;
 use super::super::shared::Content;
 use super::super::trace::{self, Node, Shape};
 use super::super::{Data, Items, Real, Ref, Shared, Val};
-use super::Code;
 use crate::ir::BinaryOp;
 
 /// What can be a variable, and the result of an `if`.
@@ -288,9 +287,4 @@ fn compare(op: BinaryOp, join: BinaryOp, shape: Shape, sides: [Node; 2]) -> Node
         let all = results.into_iter().reduce(|x, y| trace.binary(join, x, y));
         all.unwrap_or(crate::ir::Constant::from(op == BinaryOp::Eq).into())
     })
-}
-
-/// The operator that a kernel's `impl Fn` stands for.
-pub fn operator<In: Data, Out: Data>(code: &Code) -> impl Fn(Val<In>) -> Val<Out> + use<In, Out> {
-    code.typed()
 }

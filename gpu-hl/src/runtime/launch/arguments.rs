@@ -38,13 +38,23 @@ impl<'a> Arg<'a> {
         }
     }
 
-    /// The same again, but only to be read.
-    pub(crate) fn shared(&self) -> Self {
-        Self(match self.0 {
-            Kind::Buffer { span, layout, .. } => Kind::Buffer { span, layout, mode: Mode::Read },
-            Kind::Image(image) => Kind::Image(BoundImage { mode: Mode::Read, ..image }),
-            scalar @ Kind::Scalar(_) => scalar,
-        })
+    /// The same again. If it can be written, the two must not go to one launch, nor the copy outlive a borrow of this.
+    pub(crate) fn again(&self) -> Self {
+        Self(self.0)
+    }
+
+    /// Spares a writable buffer its clearing if it has at most `len` elements.
+    ///
+    /// # Safety
+    /// The launch writes each of its first `len` elements before it reads that one; or else no one but the caller reads it
+    /// afterwards, and then only what was written.
+    pub(crate) unsafe fn overwrite(&mut self, len: usize) {
+        let fits = self.0.len() <= len;
+        if let Kind::Buffer { mode: mode @ Mode::Write, .. } = &mut self.0
+            && fits
+        {
+            *mode = Mode::Overwrite;
+        }
     }
 
     pub(crate) fn image(image: BoundImage<'a>) -> Self {

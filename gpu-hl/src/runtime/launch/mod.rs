@@ -15,4 +15,5 @@ pub use config::{Dims, LaunchConfig, LaunchShape};
 pub(crate) use launchable::sealed;
 pub use launchable::{Launchable, Occupancy};
 pub use program::Program;
+pub(super) use program::Variants;
 pub(super) use repeat::Repeats;

@@ -24,6 +24,12 @@ use crate::{Error, Result};
 /// A launch with a buffer of 2^31 scalars or more, or with a view that does not start on a multiple of 16 bytes,
 /// compiles another variant the first time. [`Launchable`] tells of the usual one.
 pub struct Program {
+    variants: Arc<Variants>,
+    device: Device,
+}
+
+/// All of a program but its device, so that the device can keep it.
+pub(in crate::runtime) struct Variants {
     kernel: Kernel,
     common: OnceLock<Arc<Compiled>>,
     recent: Recent,
@@ -31,7 +37,6 @@ pub struct Program {
     others: Mutex<FxHashMap<Variant, Arc<Compiled>>>,
     /// The latest of each kind, for variants still to be compiled. It is locked after `others`.
     tunings: Mutex<Vec<Tuning>>,
-    device: Device,
 }
 
 impl Device {
@@ -44,19 +49,26 @@ impl Device {
         program.variant(Variant::COMMON)?;
         Ok(program)
     }
+
+    /// The program that `build` gave the first time for `key`. It is kept for as long as the device.
+    pub(crate) fn kept_program(&self, key: &[u8], build: &dyn Fn() -> Result<Kernel>) -> Result<Program> {
+        let found = lock(&self.0.programs).get(key).cloned();
+        let variants = match found {
+            Some(variants) => variants,
+            None => {
+                let built = Program::lazy(self.clone(), build()?).variants;
+                lock(&self.0.programs).entry(key.into()).or_insert(built).clone()
+            }
+        };
+        Ok(Program { variants, device: self.clone() })
+    }
 }
 
 impl Program {
     /// Compiles nothing until a launch shows which variant is needed.
     pub(crate) fn lazy(device: Device, kernel: Kernel) -> Self {
-        Self {
-            kernel,
-            common: OnceLock::new(),
-            recent: Recent::default(),
-            others: Mutex::default(),
-            tunings: Mutex::default(),
-            device,
-        }
+        let (common, recent, others, tunings) = Default::default();
+        Self { variants: Arc::new(Variants { kernel, common, recent, others, tunings }), device }
     }
 
     /// Starts the kernel after the stream's earlier work. A launch of no lanes does nothing.
@@ -70,9 +82,9 @@ impl Program {
 
     pub(crate) fn launch_args(&self, stream: &Stream, config: LaunchConfig, args: &[Arg<'_>]) -> Result<()> {
         let may_repeat = |_: &&Arc<Compiled>| {
-            self.device.0.packs && self.recent.had(args) && stream.tape.is_none() && !profile::is_on()
+            self.device.0.packs && self.variants.recent.had(args) && stream.tape.is_none() && !profile::is_on()
         };
-        let Some(common) = self.common.get().filter(may_repeat) else {
+        let Some(common) = self.variants.common.get().filter(may_repeat) else {
             return self.launch_anew(stream, config, args, false);
         };
         closure::may_wait()?;
@@ -90,12 +102,12 @@ impl Program {
     /// With `keep`, the stream is not recording, and the launch is kept to be repeated.
     #[inline(never)]
     fn launch_anew(&self, stream: &Stream, config: LaunchConfig, args: &[Arg<'_>], keep: bool) -> Result<()> {
-        let refuse = |why: String| Error::invalid(format!("cannot launch `{}`: {why}", self.kernel.name));
+        let refuse = |why: String| Error::invalid(format!("cannot launch `{}`: {why}", self.variants.kernel.name));
         stream.device().must_own("the kernel", &self.device)?;
         let (mut bound, target) = (Bound::default(), self.device.target());
-        let mut variant = bound.bind(&self.kernel, args).map_err(refuse)?;
+        let mut variant = bound.bind(&self.variants.kernel, args).map_err(refuse)?;
         variant.narrow &= config.is_narrow(target);
-        let kernel = match self.common.get().filter(|_| variant == Variant::COMMON) {
+        let kernel = match self.variants.common.get().filter(|_| variant == Variant::COMMON) {
             Some(common) => Cow::Borrowed(common),
             None => Cow::Owned(self.variant(variant)?),
         };
@@ -134,23 +146,23 @@ impl Program {
 
     /// Compiles the variant that a launch with `config` and `args` would.
     pub(crate) fn compile_for(&self, config: LaunchConfig, args: &[Arg<'_>]) -> Result<()> {
-        let mut variant = Bound::default().bind(&self.kernel, args).map_err(Error::invalid)?;
+        let mut variant = Bound::default().bind(&self.variants.kernel, args).map_err(Error::invalid)?;
         variant.narrow &= config.is_narrow(self.device.target());
         self.variant(variant).map(drop)
     }
 
     fn variant(&self, variant: Variant) -> Result<Arc<Compiled>> {
         closure::may_wait()?;
-        let mut others = lock(&self.others);
+        let mut others = lock(&self.variants.others);
         if let Some(compiled) = others.get(&variant) {
             return Ok(compiled.clone());
         }
-        let compile = || Compiled::new(&self.device, &self.kernel, variant);
-        let compiled = Arc::new(profile::on_host(ActivityKind::Compile, &self.kernel.name, 0, compile)?);
-        lock(&self.tunings).iter().try_for_each(|&tuning| compiled.tune(tuning))?;
+        let compile = || Compiled::new(&self.device, &self.variants.kernel, variant);
+        let compiled = Arc::new(profile::on_host(ActivityKind::Compile, &self.variants.kernel.name, 0, compile)?);
+        lock(&self.variants.tunings).iter().try_for_each(|&tuning| compiled.tune(tuning))?;
         others.insert(variant, compiled.clone());
         if variant == Variant::COMMON {
-            self.common.get_or_init(|| compiled.clone());
+            self.variants.common.get_or_init(|| compiled.clone());
         }
         Ok(compiled)
     }
@@ -164,9 +176,9 @@ impl Sealed for Program {
     }
 
     fn apply(&self, Setting(tuning): Setting) -> Result<()> {
-        let variants = lock(&self.others);
+        let variants = lock(&self.variants.others);
         variants.values().try_for_each(|compiled| compiled.tune(tuning))?;
-        let mut tunings = lock(&self.tunings);
+        let mut tunings = lock(&self.variants.tunings);
         tunings.retain(|old| discriminant(old) != discriminant(&tuning));
         tunings.push(tuning);
         Ok(())
@@ -175,6 +187,6 @@ impl Sealed for Program {
 
 impl fmt::Debug for Program {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Program(`{}` on {})", self.kernel.name, self.device)
+        write!(f, "Program(`{}` on {})", self.variants.kernel.name, self.device)
     }
 }

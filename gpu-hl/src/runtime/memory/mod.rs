@@ -23,4 +23,5 @@ pub use pool::{Pool, PoolStats};
 pub use restricted::{ReadOnly, WriteOnly};
 pub use shape::Order;
 pub(crate) use shape::Shape;
+pub(crate) use view::sealed::Sealed as ViewSealed;
 pub use view::{AsView, AsViewMut, View, ViewMut};

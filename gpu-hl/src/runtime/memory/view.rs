@@ -8,7 +8,7 @@ use super::{Array, Order, Shape, Span};
 use crate::runtime::Device;
 use crate::{Element, Error, MemoryKind, Result};
 
-pub(super) mod sealed {
+pub(crate) mod sealed {
     /// The runtime trusts `&mut` on an implementor to be the only way to its bytes.
     pub trait Sealed {
         /// The extents and order of an array; nothing for what has only a length.

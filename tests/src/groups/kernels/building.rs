@@ -19,11 +19,11 @@ fn fold_kept(keep: impl Fn(u32) -> bool, combine: impl Fn(u32, u32) -> u32, x: &
 }
 
 pub(super) fn operators(context: &Context) -> Result<()> {
-    let (stream, program) = (context.device.stream()?, fold_kept::compile(&context.device)?);
+    let stream = context.device.stream()?;
     let (x, weights) = (stream.upload(&[1, 2, 3, 4])?, stream.upload(&[0, 10, 20, 30, 40u32])?);
     let run = |keep: &Op<'_, u32, bool>, combine: &Op<'_, (u32, u32), u32>| -> Result<u32> {
         let mut result = stream.zeros(1)?;
-        program.launch(&stream, LaunchConfig::grid(1).group(1), (keep, combine, &x, &mut result))?;
+        fold_kept::launch(&stream, LaunchConfig::grid(1).group(1), (keep, combine, &x, &mut result))?;
         Ok(stream.get(&result, 0)?)
     };
     let above = |limit: u32| op!(|x: u32| x > limit);
@@ -119,6 +119,8 @@ fn saxpy(alpha: f32, x: &[f32], y: &mut [f32]) {
 pub(super) fn generated_source(_: &Context) -> Result<()> {
     let text = saxpy::source(Language::Cuda)?;
     ensure!(text.contains("y[i] = ") && !text.contains("fault"), "it is unreadable or has needless checks:\n{text}");
+    let text = fold_kept::source(Language::OpenCl, (op!(|x| x > 77), op!(|a, b| a ^ b)))?;
+    ensure!(text.contains("77") && text.contains(" ^ "), "it lacks the operators:\n{text}");
     let text = cook::<f32, 64>::build(&Target::NVIDIA, recipe())?.source(Language::Cuda);
     let is_right = text.contains("2 steps") && text.contains("f32x4") && !text.contains("for (");
     ensure!(is_right, "it lacks the comment or a wide access, or has a loop:\n{text}");

@@ -1,0 +1,112 @@
+//! Arguments that bring code with them: operators, lazy inputs and outputs.
+
+use std::any::Any;
+use std::fmt;
+use std::hash::{Hash, Hasher};
+use std::sync::Arc;
+
+use smallvec::SmallVec;
+
+use super::launch::Passed;
+use super::{Data, Val, parameter};
+use crate::Arg;
+
+/// All the bytes that some values hash, which tell them apart.
+#[derive(Default)]
+pub(super) struct Key(pub SmallVec<[u8; 128]>);
+
+impl Key {
+    pub(super) fn of(values: impl Hash) -> Self {
+        let mut key = Self::default();
+        values.hash(&mut key);
+        key
+    }
+}
+
+impl Hasher for Key {
+    fn write(&mut self, bytes: &[u8]) {
+        self.0.extend_from_slice(bytes);
+    }
+
+    fn finish(&self) -> u64 {
+        unreachable!("a key is compared whole")
+    }
+}
+
+/// What an argument does, apart from its values.
+#[derive(Clone)]
+pub struct Code(Arc<Described<Declare>>);
+
+type Declare = dyn Fn(&str) -> Box<dyn Any> + Send + Sync;
+
+struct Described<F: ?Sized> {
+    key: Key,
+    declare: F,
+}
+
+impl Code {
+    /// `declare` adds the parameters under a name, and gives a handle. Codes with one `identity` must do the same.
+    pub(crate) fn new<H: 'static>(identity: impl Hash, declare: impl Fn(&str) -> H + Send + Sync + 'static) -> Self {
+        let declare = move |name: &str| -> Box<dyn Any> { Box::new(declare(name)) };
+        Self(Arc::new(Described { key: Key::of(identity), declare }))
+    }
+
+    pub(crate) fn declare<H: 'static>(&self, name: &str) -> H {
+        *(self.0.declare)(name).downcast().expect("the type of an argument says what its handle is")
+    }
+}
+
+impl Hash for Code {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.0.key.0.hash(state);
+    }
+}
+
+impl fmt::Debug for Code {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("Code")
+    }
+}
+
+/// Code, and the arguments for the parameters that it adds.
+#[derive(Debug)]
+pub(crate) struct Late<'a> {
+    pub code: Code,
+    pub args: Vec<Arg<'a>>,
+}
+
+impl<'a> Late<'a> {
+    /// Its handle is a `Val<T>`.
+    pub(crate) fn value<T: Data>(value: T) -> Self {
+        let mut passed = Passed::default();
+        passed.value(&value);
+        let declare: fn(&str) -> Val<T> = parameter::<T>;
+        Self { code: Code::new(std::any::TypeId::of::<Val<T>>(), declare), args: passed.args.into_vec() }
+    }
+
+    /// The handle that `join` makes of this one's. `join` captures nothing but what `identity` tells.
+    pub(crate) fn map<A: 'static, H: 'static, F>(self, identity: impl Hash, join: F) -> Self
+    where
+        F: Fn(A) -> H + Send + Sync + 'static,
+    {
+        let key = (std::any::TypeId::of::<F>(), identity, self.code.clone());
+        Self { code: Code::new(key, move |name| join(self.code.declare(name))), args: self.args }
+    }
+
+    /// The handle that `join`, which captures nothing, makes of this one's and `other`'s.
+    pub(crate) fn zip<A: 'static, B: 'static, H: 'static, F>(mut self, other: Self, join: F) -> Self
+    where
+        F: Fn(A, B) -> H + Send + Sync + 'static,
+    {
+        const { assert!(size_of::<F>() == 0) };
+        self.args.extend(other.args);
+        let key = (std::any::TypeId::of::<F>(), self.code.clone(), other.code.clone());
+        let declare = move |name: &str| join(self.code.declare(name), other.code.declare(name));
+        Self { code: Code::new(key, declare), args: self.args }
+    }
+
+    /// As [`Arg::again`].
+    pub(crate) fn again(&self) -> Self {
+        Self { code: self.code.clone(), args: self.args.iter().map(Arg::again).collect() }
+    }
+}

@@ -1,0 +1,84 @@
+//! Items that a primitive changes where they are.
+
+use std::any::TypeId;
+use std::cell::Cell;
+
+use super::output::writing;
+use super::sources::reading;
+use super::{Lazy, Length, Sink};
+use crate::lang::late::{Code, Late};
+use crate::lang::trace::Node;
+use crate::lang::{Slice, Storable, parameter};
+use crate::{AsView, AsViewMut, ViewMut};
+
+/// A mutable view whose length may be on the device.
+#[derive(Debug)]
+pub struct Limited<'a, T: Storable> {
+    pub(crate) view: ViewMut<'a, T>,
+    pub(crate) length: Length<'a>,
+}
+
+/// What a primitive works on in place: `&mut` of a buffer or an array, a mutable view, or a [`Limited`].
+#[diagnostic::on_unimplemented(message = "`{Self}` cannot be changed in place", note = "pass `&mut buffer` or a mutable view")]
+pub trait InPlace<'a>: Sized {
+    /// The type of its items.
+    type Item: Storable;
+
+    /// The same items.
+    fn limited(self) -> Limited<'a, Self::Item>;
+
+    /// The first `count` items, or all if there are fewer. The count is one number on the device, such as a select's
+    /// result, so nothing waits for it. The other items stay as they are.
+    fn limit_mut(self, count: &'a impl AsView<Item = u64>) -> Limited<'a, Self::Item> {
+        let mut limited = self.limited();
+        limited.length.limit(count.view());
+        limited
+    }
+}
+
+impl<'a, T: Storable> InPlace<'a> for Limited<'a, T> {
+    type Item = T;
+
+    fn limited(self) -> Self {
+        self
+    }
+}
+
+impl<'a, T: Storable> InPlace<'a> for ViewMut<'a, T> {
+    type Item = T;
+
+    fn limited(self) -> Limited<'a, T> {
+        Limited { length: Length::exactly(self.len()), view: self }
+    }
+}
+
+impl<'a, V: AsViewMut<Item: Storable>> InPlace<'a> for &'a mut V {
+    type Item = V::Item;
+
+    fn limited(self) -> Limited<'a, V::Item> {
+        self.view_mut().limited()
+    }
+}
+
+thread_local! {
+    /// The buffer that the input of a pair declared, until its output takes it.
+    static DECLARED: Cell<Option<Node>> = const { Cell::new(None) };
+}
+
+impl<'a, T: Storable> Limited<'a, T> {
+    /// An input and an output that are both these items.
+    ///
+    /// A kernel takes the input at most once, and the output only after the input, with no other such input between.
+    pub(crate) fn both_ways(self) -> (Lazy<'a, T>, Sink<'a, T>) {
+        let input = Code::new(("in place", TypeId::of::<T>()), |name| {
+            let buffer = parameter::<&mut [T]>(name);
+            DECLARED.set(Some(buffer.node()));
+            reading(buffer)
+        });
+        let output = Code::new(("the same place", TypeId::of::<T>()), |_| {
+            writing(Slice::<T>::from_node(DECLARED.take().expect("the input of the pair comes first")))
+        });
+        let sink = Sink::new(Late { code: output, args: Vec::new() }, self.length.capacity);
+        (Lazy::new(Late { code: input, args: vec![self.view.into()] }, self.length), sink)
+    }
+}

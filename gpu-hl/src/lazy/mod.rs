@@ -1,0 +1,28 @@
+//! Inputs that are computed where they are read, and outputs that compute where they are written.
+//!
+//! They become part of the kernel that takes them, so a chain of them costs no pass over memory and no temporary.
+//!
+//! ```
+//! use gpu_hl::prelude::*;
+//!
+//! let stream = Device::best()?.stream()?;
+//! let (x, y) = (stream.upload(&[1.0f32, 2.0])?, stream.upload(&[4.0, 6.0])?);
+//! let squares = zip(&x, &y).map(op!(|(x, y)| (x - y) * (x - y)));
+//! assert_eq!(stream.sum(squares)?.read()?, 25.0);
+//! # Ok::<(), gpu_hl::Error>(())
+//! ```
+
+mod in_place;
+mod input;
+mod length;
+mod output;
+mod result;
+mod sources;
+
+pub use in_place::{InPlace, Limited};
+pub use input::{Input, Lazy, zip};
+pub use output::{Output, Sink, discard, unzip};
+pub use result::{Count, OnDevice};
+pub use sources::{constant, counting};
+
+pub(crate) use length::Length;

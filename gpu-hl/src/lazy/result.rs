@@ -1,0 +1,65 @@
+//! A result that stays on the device until it is asked for.
+
+use std::fmt;
+
+use crate::runtime::ViewSealed;
+use crate::{AsView, Buffer, Element, Result, Stream, View};
+
+/// One `T` on a device, which [reads](Self::read) as an `R`.
+///
+/// Nothing waits for it until then. It is also a view of that one element, so later work can take it where it is.
+pub struct OnDevice<T, R = T> {
+    pub(crate) value: Buffer<T>,
+    /// For a least or greatest item, its position, or `u64::MAX` if there are no items.
+    pub(crate) position: Option<Buffer<u64>>,
+    decode: fn(T, u64) -> R,
+}
+
+/// A number of items, which can be the [limit](super::Input::limit) of a later primitive's input.
+pub type Count = OnDevice<u64, usize>;
+
+impl<T: Element, R> OnDevice<T, R> {
+    /// One that is zero until it is written. `decode` also gets the position, if it has one.
+    pub(crate) fn new(stream: &Stream, decode: fn(T, u64) -> R) -> Result<Self> {
+        Ok(Self { value: stream.zeros(1)?, position: None, decode })
+    }
+
+    /// Waits for the work that computes it. In a graph, that is the latest replay.
+    ///
+    /// # Errors
+    /// If that work had a fault.
+    pub fn read(&self) -> Result<R> {
+        let stream = self.device().stream()?;
+        let position = self.position.as_ref().map_or(Ok(0), |position| stream.get(position, 0))?;
+        Ok((self.decode)(stream.get(&self.value, 0)?, position))
+    }
+}
+
+impl Count {
+    pub(crate) fn count(stream: &Stream) -> Result<Self> {
+        Self::new(stream, |count, _| count as usize)
+    }
+}
+
+impl<T: Element> OnDevice<T, Option<(usize, T)>> {
+    /// A view of the position, which is `u64::MAX` if there were no items.
+    pub fn position(&self) -> View<'_, u64> {
+        self.position.as_ref().expect("a result with a position has one").view()
+    }
+}
+
+impl<T, R> ViewSealed for OnDevice<T, R> {}
+
+impl<T: Element, R> AsView for OnDevice<T, R> {
+    type Item = T;
+
+    fn view(&self) -> View<'_, T> {
+        self.value.view()
+    }
+}
+
+impl<T: Element, R> fmt::Debug for OnDevice<T, R> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "OnDevice({} on {})", std::any::type_name::<R>(), self.device())
+    }
+}

@@ -1,0 +1,53 @@
+//! Running a lazy input to its end.
+
+mod kernels;
+
+use crate::lang::{Data, Op, Storable};
+use crate::lazy::{InPlace, Input, Lazy, Output, Sink};
+use crate::{Buffer, LaunchConfig, Result, Stream};
+
+/// Small enough for any device, and large enough for all to be busy.
+const GROUP: usize = 256;
+
+impl Stream {
+    /// A new buffer with the items of `input`. Beyond a length that is on the device, it holds zeros.
+    ///
+    /// # Errors
+    /// If there is no memory, or the input's parts do not fit.
+    pub fn collect<'a, T: Storable>(&self, input: impl Input<'a, Item = T>) -> Result<Buffer<T>> {
+        let input = input.lazy();
+        let mut items = self.zeros(input.capacity()?)?;
+        self.collect_into(input, &mut items)?;
+        Ok(items)
+    }
+
+    /// Writes the items of `input` to the start of `output`.
+    ///
+    /// # Errors
+    /// If the output is shorter than the input's capacity.
+    pub fn collect_into<'a, T: Data>(&self, input: impl Input<'a, Item = T>, output: impl Output<'a, Item = T>) -> Result<()> {
+        let (input, output) = (input.lazy(), output.sink());
+        let len = input.capacity()?;
+        output.require(len, "collecting")?;
+        // SAFETY: the kernel writes every item of the input.
+        let output = if input.is_exact() { unsafe { output.overwritten(len) } } else { output };
+        transfer(self, input, output)
+    }
+
+    /// Replaces each item with what `function` makes of it.
+    ///
+    /// # Errors
+    /// If something is on another device.
+    pub fn for_each<'a, T: Storable>(&self, items: impl InPlace<'a, Item = T>, function: Op<'a, T, T>) -> Result<()> {
+        let (input, output) = items.limited().both_ways();
+        transfer(self, input.map(function), output)
+    }
+}
+
+fn transfer<'a, T: Data>(stream: &Stream, input: Lazy<'a, T>, output: Sink<'a, T>) -> Result<()> {
+    let target = stream.device().target();
+    let chunk = (target.vector_bytes as usize / size_of::<T>().max(1).next_power_of_two()).max(1);
+    let group = GROUP.min(target.max_group_size as usize);
+    let groups = input.capacity()?.div_ceil(group * chunk).min(target.max_grid[0] as usize);
+    kernels::transfer::launch(stream, LaunchConfig::grid(groups).group(group), chunk, (input, output))
+}
