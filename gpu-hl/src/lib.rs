@@ -91,12 +91,12 @@ pub mod __private {
 
 /// What most programs need: `use gpu_hl::prelude::*;`.
 pub mod prelude {
-    pub use crate::lazy::{InPlace, Input, Output, constant, counting, discard, unzip, zip};
     pub use crate::lang::{
         Arithmetic, Data, Float, Integer, Items, Op, Real, Shared, Storable, Vec2, Vec4, barrier, device, global_id,
         global_id_along, global_size, global_size_along, group_count, group_count_along, group_id, group_id_along,
         group_size, group_size_along, kernel, local_id, local_id_along, op, select, subgroup, vec2, vec4,
     };
+    pub use crate::lazy::{InPlace, Input, Output, constant, counting, discard, unzip, zip};
     pub use crate::{
         Address, Array, AsView, AsViewMut, Buffer, Complex, DType, Destination, Device, Element, Event, Feature, Image,
         LaunchConfig, Launchable, Norm, Order, Sampler, Snippet, Source, Stream, bf16, f16,

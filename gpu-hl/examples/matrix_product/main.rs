@@ -13,7 +13,8 @@ use tiled::Tiles;
 fn main() -> Result<()> {
     let device = Device::best()?;
     let (stream, tiles) = (device.stream()?, Tiles::DEFAULT);
-    let [rows, inner, columns] = if device.info().kind == DeviceKind::Gpu { [4096, 2048, 6144] } else { [256, 48, 512] };
+    let [rows, inner, columns] =
+        if device.info().kind == DeviceKind::Gpu { [4096, 2048, 6144] } else { [256, 48, 512] };
     // Small whole numbers make every order of adding exact.
     let a: Vec<_> = (0..rows * inner).map(|i| (i % 13) as f32 - 6.0).collect();
     let b: Vec<_> = (0..inner * columns).map(|i| (i % 11) as f32 - 4.0).collect();

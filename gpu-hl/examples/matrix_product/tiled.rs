@@ -56,20 +56,21 @@ pub(crate) fn product(#[host] tiles: Tiles, inner: u32, a: &[f32], b: &[f32], c:
         });
         host!((from_a, from_b))
     };
-    let keep = |a_slabs: &mut [f32], b_slabs: &mut [f32], half: usize, from_a: Items<[f32; 4]>, from_b: Items<[f32; 4]>| {
-        #[unroll]
-        for (i, four) in from_a.iter().enumerate() {
-            let (row, k) = divide(i * group_size() + lane, depth / 4);
+    let keep =
+        |a_slabs: &mut [f32], b_slabs: &mut [f32], half: usize, from_a: Items<[f32; 4]>, from_b: Items<[f32; 4]>| {
             #[unroll]
-            for j in 0..4 {
-                a_slabs[(half * depth + 4 * k + j) * pitch + row] = four[j];
+            for (i, four) in from_a.iter().enumerate() {
+                let (row, k) = divide(i * group_size() + lane, depth / 4);
+                #[unroll]
+                for j in 0..4 {
+                    a_slabs[(half * depth + 4 * k + j) * pitch + row] = four[j];
+                }
             }
-        }
-        #[unroll]
-        for (i, four) in from_b.iter().enumerate() {
-            b_slabs.chunk(half * depth * columns / 4 + i * group_size() + lane, 4).copy_from_slice(&four);
-        }
-    };
+            #[unroll]
+            for (i, four) in from_b.iter().enumerate() {
+                b_slabs.chunk(half * depth * columns / 4 + i * group_size() + lane, 4).copy_from_slice(&four);
+            }
+        };
 
     // Each 32 lanes are 4 by 8, and a lane's fours lie that far apart, so that their reads do not conflict.
     let (down, across) = divide(lane / 32, columns / (8 * tiles.lane_columns));

@@ -23,13 +23,22 @@ fn main() -> Result<()> {
     }
 }
 
-fn simulate<T: Float + Into<f64>>(device: &Device, bodies: &[[f64; 4]], of: fn(f64) -> T, tolerance: f64) -> Result<()> {
+fn simulate<T: Float + Into<f64>>(
+    device: &Device,
+    bodies: &[[f64; 4]],
+    of: fn(f64) -> T,
+    tolerance: f64,
+) -> Result<()> {
     let (stream, accelerate) = (device.stream()?, gravity::accelerate::<T>::compile(device)?);
     let on_device = stream.upload(&bodies.iter().map(|body| Vec4::from(body.map(of))).collect::<Vec<_>>())?;
     let mut accelerations = stream.zeros(bodies.len())?;
     let mut run = || {
         let start = Instant::now();
-        accelerate.launch(&stream, LaunchConfig::linear(bodies.len()), (of(SOFTENING), &on_device, &mut accelerations))?;
+        accelerate.launch(
+            &stream,
+            LaunchConfig::linear(bodies.len()),
+            (of(SOFTENING), &on_device, &mut accelerations),
+        )?;
         stream.wait().map(|()| start.elapsed())
     };
     let time = run()?.min(run()?);
@@ -45,6 +54,10 @@ fn simulate<T: Float + Into<f64>>(device: &Device, bodies: &[[f64; 4]], of: fn(f
         }
     }
     let rate = (bodies.len() as f64).powi(2) / time.as_secs_f64() / 1e9;
-    println!("ok: {} bodies in {}, {rate:.2} billion pairs a second on {device}", bodies.len(), std::any::type_name::<T>());
+    println!(
+        "ok: {} bodies in {}, {rate:.2} billion pairs a second on {device}",
+        bodies.len(),
+        std::any::type_name::<T>()
+    );
     Ok(())
 }

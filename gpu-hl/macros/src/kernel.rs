@@ -155,7 +155,9 @@ impl Parameters {
         }
         let (launch, borrow) = match ty {
             Type::ImplTrait(operator) => return self.add_operator(&name, operator),
-            Type::Path(path) if path.path.segments.last().is_some_and(|last| last.ident == "Reader" || last.ident == "Writer") => {
+            Type::Path(path)
+                if path.path.segments.last().is_some_and(|last| last.ident == "Reader" || last.ident == "Writer") =>
+            {
                 let position = self.add_late(quote!(#ty));
                 self.declarations.push(quote!(let #name = &<#ty>::declare(&__codes[#position], #text);));
                 self.patterns.push(((*input.pat).clone(), name));

@@ -10,7 +10,8 @@ use syn::{
 };
 
 /// Types of the language that are no values, and are the same within a kernel as outside.
-const HANDLES: [&str; 10] = ["Self", "Reader", "Writer", "Items", "Shared", "Slice", "Subgroup", "Ordering", "Scope", "CacheHint"];
+const HANDLES: [&str; 10] =
+    ["Self", "Reader", "Writer", "Items", "Shared", "Slice", "Subgroup", "Ordering", "Scope", "CacheHint"];
 
 type Bounds = Punctuated<TypeParamBound, Token![+]>;
 

@@ -11,7 +11,8 @@ use super::{Data, Storable, Texel};
 use crate::ir::{Kernel, Scalar};
 use crate::runtime::launchable::{Sealed, Setting, Usual};
 use crate::{
-    Arg, AsView, AsViewMut, Device, Error, Image, LaunchConfig, Launchable, Program, Result, Stream, Texture, View, ViewMut,
+    Arg, AsView, AsViewMut, Device, Error, Image, LaunchConfig, Launchable, Program, Result, Stream, Texture, View,
+    ViewMut,
 };
 
 /// A [`kernel`](super::kernel) on one device, whose parameters have the types in the tuple `P`.
@@ -52,6 +53,7 @@ impl<P> fmt::Debug for TypedProgram<P> {
 }
 
 /// The arguments of a launch, so far.
+#[allow(missing_docs, reason = "only the macros can name it")]
 #[derive(Debug, Default)]
 pub struct Passed<'a> {
     pub(crate) args: SmallVec<[Arg<'a>; 12]>,
@@ -59,6 +61,7 @@ pub struct Passed<'a> {
     pub(crate) error: Option<Error>,
 }
 
+#[allow(missing_docs, reason = "only the macros can name it")]
 impl<'a> Passed<'a> {
     pub fn of<P>(arguments: impl Signature<'a, P>) -> Result<Self> {
         let mut passed = Self::default();

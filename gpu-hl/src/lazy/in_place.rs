@@ -19,7 +19,10 @@ pub struct Limited<'a, T: Storable> {
 }
 
 /// What a primitive works on in place: `&mut` of a buffer or an array, a mutable view, or a [`Limited`].
-#[diagnostic::on_unimplemented(message = "`{Self}` cannot be changed in place", note = "pass `&mut buffer` or a mutable view")]
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be changed in place",
+    note = "pass `&mut buffer` or a mutable view"
+)]
 pub trait InPlace<'a>: Sized {
     /// The type of its items.
     type Item: Storable;

@@ -58,7 +58,8 @@ pub trait Input<'a>: Sized {
     fn gather<I: Input<'a, Item: Integer>>(self, indices: I) -> Lazy<'a, Self::Item> {
         let (items, Lazy { source, mut length, .. }) = (self.lazy(), indices.lazy());
         length.error = length.error.or(items.length.error.clone());
-        let items = if items.is_plain { items.source } else { items.source.zip(items.length.late(), bounded::<Self::Item>) };
+        let items =
+            if items.is_plain { items.source } else { items.source.zip(items.length.late(), bounded::<Self::Item>) };
         Lazy::new(items.zip(source, gathered::<Self::Item, I::Item>), length)
     }
 
@@ -76,7 +77,10 @@ pub fn zip<'a, A: Input<'a>, B: Input<'a>>(first: A, second: B) -> Lazy<'a, (A::
     let (Lazy { source, mut length, .. }, second) = (first.lazy(), second.lazy());
     length.error = length.error.or(second.length.error);
     if length.capacity != second.length.capacity {
-        length.refuse(format!("inputs of {} and {} items cannot go side by side", length.capacity, second.length.capacity));
+        length.refuse(format!(
+            "inputs of {} and {} items cannot go side by side",
+            length.capacity, second.length.capacity
+        ));
     }
     length.counts.extend(second.length.counts);
     Lazy::new(source.zip(second.source, zipped::<A::Item, B::Item>), length)

@@ -141,7 +141,8 @@ impl<'a, V: AsViewMut<Item: Storable>> Output<'a> for &'a mut V {
 impl<'a, O: Output<'a>> Argument<'a, Writer<O::Item>> for O {
     fn pass(self, passed: &mut Passed<'a>) {
         let Sink { drain, capacity, .. } = self.sink();
-        passed.late(&drain.zip(Length::exactly(capacity).late(), |drain: Drain<O::Item>, len: Val<usize>| (drain, len)));
+        passed
+            .late(&drain.zip(Length::exactly(capacity).late(), |drain: Drain<O::Item>, len: Val<usize>| (drain, len)));
     }
 }
 

@@ -25,7 +25,11 @@ impl Stream {
     ///
     /// # Errors
     /// If the output is shorter than the input's capacity.
-    pub fn collect_into<'a, T: Data>(&self, input: impl Input<'a, Item = T>, output: impl Output<'a, Item = T>) -> Result<()> {
+    pub fn collect_into<'a, T: Data>(
+        &self,
+        input: impl Input<'a, Item = T>,
+        output: impl Output<'a, Item = T>,
+    ) -> Result<()> {
         let (input, output) = (input.lazy(), output.sink());
         let len = input.capacity()?;
         output.require(len, "collecting")?;
