@@ -44,6 +44,17 @@ pub fn target() -> Target {
     trace::with(|trace| trace.target.clone())
 }
 
+/// Refuses the kernel: building it gives [`Error::InvalidKernel`](crate::Error::InvalidKernel), with the caller's line.
+#[track_caller]
+pub fn refuse(reason: impl std::fmt::Display) {
+    trace::here(|trace| trace.refuse(reason));
+}
+
+/// Refuses the kernel for its [`target`]: building it gives [`Error::Unsupported`](crate::Error::Unsupported), of `what`.
+pub fn unsupported(what: impl std::fmt::Display) {
+    trace::with(|trace| _ = trace.lacks.get_or_insert(what.to_string()));
+}
+
 /// Fixes the size of the kernel's groups along one to three axes. Call it before anything asks for that.
 pub fn fix_group_size(size: impl Into<crate::Dims>) {
     let size = size.into().0.map(|extent| extent.try_into().unwrap_or(u32::MAX));

@@ -34,6 +34,11 @@ pub trait Data: Copy + 'static {
     fn scalars(&self, each: &mut dyn FnMut(Constant));
 }
 
+/// The bytes that a `T` takes in a kernel's memory, where it has no padding and a `bool` is a byte.
+pub fn packed_size<T: Data>() -> usize {
+    T::SHAPE.bytes() as usize
+}
+
 /// A type whose `Val` derefs to its parts. Scalars do not, so that a literal's type can be inferred later than its use.
 pub trait Composite: Data {}
 

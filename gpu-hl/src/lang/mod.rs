@@ -45,9 +45,11 @@ pub(crate) mod trace;
 mod val;
 mod vector;
 
-pub use assemble::{Parameter, build, fast_math, fix_group_size, groups_per_unit, parameter, target};
+pub use assemble::{
+    Parameter, build, fast_math, fix_group_size, groups_per_unit, parameter, refuse, target, unsupported,
+};
 pub use atomic::{Atomic, fence, sleep};
-pub use data::{Data, Storable};
+pub use data::{Data, Storable, packed_size};
 /// Lets kernels hold a struct that is no [`Element`](crate::Element): one with padding, a `bool` or type parameters.
 pub use gpu_hl_macros::Data;
 /// Runs statements of the kernel language within [`build`], or in any plain function that a kernel calls.

@@ -6,7 +6,7 @@ use std::ops::{Deref, DerefMut};
 
 use super::data::Composite;
 use super::trace::{self, Node, Shape, Trace};
-use super::{Data, Storable};
+use super::{Data, Integer, Items, Slice, Storable, packed_size};
 
 /// What a `T` is within a kernel: a constant, the result of an operation, or a place such as a variable or `x[i]`.
 ///
@@ -47,6 +47,17 @@ impl<T: Data> Val<T> {
     {
         const { assert!(size_of::<T>() == size_of::<U>(), "a bit cast is between types of one size") };
         Val::from_node(reinterpret(self.node(), U::SHAPE))
+    }
+
+    /// Its [packed](packed_size) bytes, from the lowest of the first word, filled up with zeros.
+    pub fn to_words<W: Integer>(self) -> Items<W> {
+        let len = packed_size::<T>().div_ceil(size_of::<W>());
+        Items::from_node(reinterpret(self.node(), Shape::Array(const { &W::SHAPE }, len as u32)))
+    }
+
+    /// The value whose [words](Self::to_words) these are. Bytes that are missing are zero, and spare ones are ignored.
+    pub fn from_words<W: Integer>(words: &Slice<W>) -> Self {
+        Self::from_node(reinterpret(words.node(), T::SHAPE))
     }
 
     #[doc(hidden)]

@@ -34,6 +34,8 @@ pub(super) struct Trace {
     pub builder: Builder,
     pub target: Target,
     pub subroutines: FxHashMap<TypeId, Subroutine>,
+    /// What the kernel needs and the target has not.
+    pub lacks: Option<String>,
     place: Place,
     lists: Vec<Vec<Node>>,
     cells: Vec<memory::Cell>,
@@ -85,6 +87,9 @@ pub(super) fn build(name: &str, target: &Target, body: &dyn Fn()) -> Result<Kern
         });
         body();
         let trace = BUILDING.with_borrow_mut(Vec::pop).expect("it was pushed above");
+        if let Some(what) = trace.lacks {
+            return Err(crate::Error::Unsupported { device: format!("the device for `{name}`"), what });
+        }
         if trace.in_memory.len() == before {
             return trace.builder.finish();
         }
@@ -98,6 +103,7 @@ impl Trace {
             builder: Builder::new(name),
             target: target.clone(),
             subroutines: FxHashMap::default(),
+            lacks: None,
             place,
             lists: Vec::new(),
             cells: Vec::new(),
