@@ -29,6 +29,7 @@ extern crate self as gpu_hl;
 mod backend;
 pub mod cache;
 mod codegen;
+pub mod collective;
 mod element;
 mod error;
 mod fork;

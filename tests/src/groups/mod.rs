@@ -2,6 +2,7 @@
 
 mod c;
 mod cache;
+mod collectives;
 mod copies;
 mod devices;
 mod failures;
@@ -32,6 +33,7 @@ pub(crate) const ALL: &[Group] = &[
     Group { name: "ir", cases: ir::CASES },
     Group { name: "races", cases: races::CASES },
     Group { name: "kernels", cases: kernels::CASES },
+    Group { name: "collectives", cases: collectives::CASES },
     Group { name: "images", cases: images::CASES },
     Group { name: "memory", cases: memory::CASES },
     Group { name: "streams", cases: streams::CASES },

@@ -1,0 +1,281 @@
+//! Prefixes between groups in one pass, after Merrill and Garland, "Single-pass Parallel Prefix Scan with Decoupled
+//! Look-back".
+
+use std::marker::PhantomData;
+
+use crate::lang::Ordering::{Acquire, Relaxed, Release};
+use crate::lang::{self, Data, Items, Slice, Val, broadcast, device, local_id, packed_size, select, sleep, subgroup};
+
+/// A tile's status until it has published anything.
+const EMPTY: u32 = 0;
+/// It has published the total of its own items.
+const OWN: u32 = 1;
+/// It has published the total of all items up to its end.
+const WHOLE: u32 = 2;
+
+/// A word's status is its highest byte.
+const STATUS_SHIFT: u32 = 56;
+/// The words before the first tile's. The ticket counter has a cache line to itself.
+const HEADER: usize = 16;
+
+/// How a [`LookBack`] waits, and what it promises.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct LookBackOptions {
+    /// The nanoseconds from publishing a tile's total to the first look at the others'.
+    pub first_delay: u32,
+    /// The nanoseconds between two looks at tiles that are not ready.
+    pub poll_delay: u32,
+    /// Combines the totals strictly from left to right, so that floats give the same bits however groups are scheduled.
+    pub reproducible: bool,
+    /// Orders other memory too: what the groups of earlier tiles did before their last barrier happens before what follows
+    /// this group's next. Compacting in place needs that.
+    pub orders_memory: bool,
+}
+
+impl Default for LookBackOptions {
+    fn default() -> Self {
+        Self { first_delay: 0, poll_delay: 128, reproducible: false, orders_memory: false }
+    }
+}
+
+/// Gives each tile the total of all tiles before it, within one launch.
+///
+/// A group takes a [`ticket`](Self::ticket) to learn which tile is its own, and asks for the [`prefix`](Self::prefix) from
+/// the closure of [`inclusive_scan_with`](super::group::inclusive_scan_with). Every tile must do so once, or later ones hang.
+#[derive(Clone, Copy, Debug)]
+pub struct LookBack<T> {
+    state: Slice<u64>,
+    options: LookBackOptions,
+    total: PhantomData<T>,
+}
+
+impl<T: Data> LookBack<T> {
+    /// The length of the state for so many tiles.
+    pub fn state_len(tiles: usize) -> usize {
+        tiles.saturating_mul(Self::slot_len()).saturating_add(HEADER)
+    }
+
+    /// `state` has [`state_len`](Self::state_len) words, and is zeros when the launch starts.
+    ///
+    /// A device without [`Feature::ForwardProgress`](crate::Feature::ForwardProgress) refuses the kernel.
+    pub fn new(state: &mut Slice<u64>, options: LookBackOptions) -> Self {
+        if !lang::target().forward_progress {
+            lang::unsupported("`Feature::ForwardProgress`, which look-back needs");
+        }
+        Self { state: *state, options, total: PhantomData }
+    }
+
+    /// The next tile's number, from 0. The whole group calls it: it is a barrier, and barriers may depend on its result.
+    ///
+    /// Tiles are given out in the order of these calls, so a group waits only for groups that are running.
+    #[device]
+    pub fn ticket(self) -> usize {
+        let mut state = self.state;
+        broadcast(if local_id() == 0 { state[0].fetch_add(1, Relaxed) as u32 } else { 0 }) as usize
+    }
+
+    /// Publishes the `total` of the tile number `tile`, and returns that of all before it, and whether there are any.
+    ///
+    /// One whole subgroup calls it, and all its lanes give and get the same.
+    #[device]
+    #[track_caller]
+    pub fn prefix(self, tile: usize, total: T, op: impl Fn(T, T) -> T) -> (T, bool) {
+        let looks = self.looks(tile);
+        (self.exchange(tile, looks, total, total, &op), looks)
+    }
+
+    /// As [`prefix`](Self::prefix), with `start` before the first tile.
+    #[device]
+    #[track_caller]
+    pub fn prefix_from(self, tile: usize, total: T, start: T, op: impl Fn(T, T) -> T) -> T {
+        let looks = self.looks(tile);
+        let first = if looks { total } else { op(start, total) };
+        select(looks, self.exchange(tile, looks, total, first, &op), start)
+    }
+
+    /// Whether there are earlier tiles. One that has no room in the state is reported, and does not wait for ever.
+    #[device]
+    #[track_caller]
+    fn looks(self, tile: usize) -> bool {
+        let fits = tile < (self.state.len().max(HEADER) - HEADER) / Self::slot_len();
+        assert!(fits, "the state of a look-back is too short for this tile");
+        fits & (tile > 0)
+    }
+
+    /// `first` is what the first tile publishes.
+    #[device]
+    fn exchange(self, tile: usize, looks: bool, total: T, first: T, op: impl Fn(T, T) -> T) -> T {
+        let (mut prefix, mut whole) = (Val::<T>::zeroed(), first);
+        if self.options.orders_memory {
+            subgroup().barrier();
+        }
+        if looks {
+            self.publish(tile, OWN, total);
+            if self.options.first_delay > 0 {
+                sleep(self.options.first_delay);
+            }
+            prefix = if self.options.reproducible { self.left_to_right(tile, &op) } else { self.by_windows(tile, &op) };
+            whole = op(prefix, total);
+            // What each lane has acquired is then the first lane's to release.
+            if self.options.orders_memory {
+                subgroup().barrier();
+            }
+        }
+        self.publish(tile, WHOLE, whole);
+        prefix
+    }
+
+    /// Goes back a window at a time, and combines each as a tree.
+    #[device]
+    fn by_windows(self, tile: usize, op: impl Fn(T, T) -> T) -> T {
+        let part = subgroup();
+        let (mut end, mut prefix) = (tile, Val::<T>::zeroed());
+        loop {
+            let (mut sum, nearest) = self.window(end);
+            let (farthest, mut distance) = (nearest.min(part.width() - 1), 1);
+            #[unroll]
+            while distance < part.width() {
+                let earlier = part.shuffle_down(sum, distance);
+                if part.lane() + distance <= farthest {
+                    sum = op(earlier, sum);
+                }
+                distance *= 2;
+            }
+            if part.lane() == 0 {
+                prefix = if end == tile { sum } else { op(sum, prefix) };
+            }
+            if nearest < part.width() {
+                break part.broadcast(prefix);
+            }
+            end -= part.width();
+        }
+    }
+
+    /// Goes back to a whole total, and then forward a tile at a time. So all whole totals are those of one serial scan.
+    #[device]
+    fn left_to_right(self, tile: usize, op: impl Fn(T, T) -> T) -> T {
+        let part = subgroup();
+        let (mut end, mut prefix, mut has_begun) = (tile, Val::<T>::zeroed(), false);
+        loop {
+            let (total, nearest) = self.window(end);
+            if nearest < part.width() {
+                (prefix, has_begun) = (part.shuffle(total, nearest), true);
+            }
+            if !has_begun {
+                end -= part.width();
+                continue;
+            }
+            for lane in (0..nearest.min(part.width())).rev() {
+                prefix = op(prefix, part.shuffle(total, lane));
+            }
+            if end == tile {
+                break prefix;
+            }
+            end += part.width();
+        }
+    }
+
+    /// Each lane reads a tile, from the one before `end` backwards. Returns its total, and the first lane whose total is
+    /// whole, or 64. Only the lanes up to that one are waited for.
+    #[device]
+    fn window(self, end: usize) -> (T, usize) {
+        let part = subgroup();
+        // The first tile's total is whole, so the lanes that read it again do not count.
+        let tile = end.max(part.lane() + 1) - (part.lane() + 1);
+        loop {
+            let (status, total) = self.read(tile);
+            let nearest = part.ballot(status == WHOLE).trailing_zeros() as usize;
+            if !part.any((status == EMPTY) & (part.lane() < nearest)) {
+                break (total, nearest);
+            }
+            sleep(self.options.poll_delay);
+        }
+    }
+
+    #[device]
+    fn publish(self, tile: usize, status: u32, total: T) {
+        let mut state = self.state;
+        let slot = HEADER + tile * Self::slot_len();
+        let tag = (status as u64) << STATUS_SHIFT;
+        let ordering = host!(if self.options.orders_memory { Release } else { Relaxed });
+        if subgroup().lane() == 0 {
+            #[specialize]
+            match Self::packing() {
+                Packing::OneWord => state[slot].store(u64::from_words(&total.to_words::<u64>()) | tag, ordering),
+                Packing::TaggedWords =>
+                {
+                    #[unroll]
+                    for (i, word) in total.to_words::<u32>().iter().enumerate() {
+                        state[slot + i].store(*word as u64 | tag, ordering);
+                    }
+                }
+                Packing::Apart => {
+                    let words = total.to_words::<u64>();
+                    let first = slot + 1 + (status - OWN) as usize * words.len();
+                    #[unroll]
+                    for i in 0..words.len() {
+                        state[first + i].store(words[i], Relaxed);
+                    }
+                    state[slot].store(tag, Release);
+                }
+            }
+        }
+    }
+
+    /// A tile's status, and the total that goes with it.
+    #[device]
+    fn read(self, tile: usize) -> (u32, T) {
+        let slot = HEADER + tile * Self::slot_len();
+        let ordering = host!(if self.options.orders_memory { Acquire } else { Relaxed });
+        let status_of = |word: u64| (word >> STATUS_SHIFT) as u32;
+        #[specialize]
+        match Self::packing() {
+            Packing::OneWord => {
+                let word = self.state[slot].load(ordering);
+                (status_of(word), Val::<T>::from_words(&[word]))
+            }
+            Packing::TaggedWords => {
+                let words = Items::from_fn(Self::slot_len(), |i| self.state[slot + i].load(ordering));
+                // Each status is published once, so words that agree on it belong together.
+                let mut status = WHOLE | OWN;
+                #[unroll]
+                for &word in words.iter() {
+                    status &= status_of(word);
+                }
+                (status, Val::<T>::from_words(&Items::from_fn(words.len(), |i| words[i] as u32)))
+            }
+            Packing::Apart => {
+                let (status, len) = (status_of(self.state[slot].load(Acquire)), Self::slot_len() / 2);
+                let first = slot + 1 + (status == WHOLE) as usize * len;
+                (status, Val::<T>::from_words(&Items::from_fn(len, |i| self.state[first + i].load(Relaxed))))
+            }
+        }
+    }
+
+    fn packing() -> Packing {
+        match packed_size::<T>() {
+            0..8 => Packing::OneWord,
+            8..=16 => Packing::TaggedWords,
+            _ => Packing::Apart,
+        }
+    }
+
+    /// The number of words for each tile.
+    fn slot_len() -> usize {
+        match Self::packing() {
+            Packing::OneWord => 1,
+            Packing::TaggedWords => packed_size::<T>().div_ceil(4),
+            Packing::Apart => 1 + 2 * packed_size::<T>().div_ceil(8),
+        }
+    }
+}
+
+/// How a tile's total lies in the state.
+enum Packing {
+    /// Below the status, in one word.
+    OneWord,
+    /// Four bytes to a word, each with the status, so that it needs no fence.
+    TaggedWords,
+    /// After a status that is released and acquired, with room for both totals.
+    Apart,
+}

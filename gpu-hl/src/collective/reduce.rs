@@ -1,0 +1,64 @@
+//! Combining a tile's items into one.
+
+use super::Tile;
+use super::scan::{across_subgroups, fold, no_prefix};
+use crate::lang::{Data, Subgroup, Val, device, subgroup};
+
+/// Combines the valid items in order, and gives that to every lane. With none, the result is unspecified.
+///
+/// The tile is blocked or subgroup-striped. It has two barriers, or three in a group of very many subgroups.
+#[device]
+#[track_caller]
+pub fn reduce<T: Data>(#[host] tile: Tile, items: &[T], op: impl Fn(T, T) -> T) -> T {
+    let tile = tile.in_order(items);
+    let share = tile.share();
+    let part = host!(tile.part().unwrap_or_else(subgroup));
+    let mut total = Val::<T>::zeroed();
+    #[unroll]
+    for row in 0..tile.rows() {
+        let first = row * tile.chunk;
+        let own = fold(share, items, first..first + tile.chunk, &op);
+        let sum = in_first_lane(part, share, first, own, &op);
+        if row == 0 {
+            total = sum;
+        } else if part.lane() == 0 && share.has(first) {
+            total = op(total, sum);
+        }
+    }
+    finish(tile, part, total, &op)
+}
+
+/// As [`reduce`], for an operator that commutes: any arrangement, with as few shuffles as a blocked one.
+///
+/// The order is the same in every run.
+#[device]
+#[track_caller]
+pub fn reduce_unordered<T: Data>(#[host] tile: Tile, items: &[T], op: impl Fn(T, T) -> T) -> T {
+    tile.expect(items);
+    let part = host!(tile.part().unwrap_or_else(subgroup));
+    let own = fold(tile, items, 0..tile.items, &op);
+    finish(tile, part, in_first_lane(part, tile, 0, own, &op), &op)
+}
+
+/// Gives the first lane the `value`s of the lanes that have the item number `item`, combined.
+#[device]
+fn in_first_lane<T: Data>(part: Subgroup, #[host] tile: Tile, item: usize, mut value: T, op: impl Fn(T, T) -> T) -> T {
+    let mut distance = 1;
+    #[unroll]
+    while distance < part.width() {
+        let above = part.shuffle_down(value, distance);
+        let offset = item * tile.row_lanes() + distance * tile.chunk;
+        if (part.lane() < part.width() - distance) & tile.has_offset(offset) {
+            value = op(value, above);
+        }
+        distance *= 2;
+    }
+    value
+}
+
+/// The tile's total, from that of each subgroup in its first lane.
+#[device]
+fn finish<T: Data>(#[host] tile: Tile, part: Subgroup, total: T, op: impl Fn(T, T) -> T) -> T {
+    #[specialize]
+    if tile.part().is_some() { part.broadcast(total) } else { across_subgroups(tile, total, 0, &op, no_prefix).total }
+}

@@ -1,0 +1,34 @@
+//! What a subgroup, or each [part](Subgroup::split) of one, does by itself. None of this has a group's barrier.
+//!
+//! These take blocked items. Every function of [`group`](super::group) that takes a [`Tile`] does the same for a tile
+//! that is [`within`](Tile::within) a subgroup.
+
+use super::{Tile, group};
+use crate::lang::{Data, Integer, Subgroup, device};
+
+/// Combines the first `valid` of the part's items in order, and gives that to each of its lanes.
+#[device]
+pub fn reduce<T: Data>(part: Subgroup, items: &[T], valid: usize, op: impl Fn(T, T) -> T) -> T {
+    group::reduce(Tile::blocked(items.len()).within(part).valid(valid), items, op)
+}
+
+/// Combines each of the first `valid` of the part's items with those before it, and returns their total.
+#[device]
+pub fn inclusive_scan<T: Data>(part: Subgroup, items: &mut [T], valid: usize, op: impl Fn(T, T) -> T) -> T {
+    group::inclusive_scan(Tile::blocked(items.len()).within(part).valid(valid), items, op)
+}
+
+/// Replaces each of the first `valid` of the part's items by `start` combined with those before it, and returns their
+/// total, without `start`.
+#[device]
+pub fn exclusive_scan<T: Data>(part: Subgroup, items: &mut [T], valid: usize, start: T, op: impl Fn(T, T) -> T) -> T {
+    group::exclusive_scan(Tile::blocked(items.len()).within(part).valid(valid), items, start, op)
+}
+
+/// The sum of `value` over the part's lanes before this one, and over all of them.
+#[device]
+pub fn exclusive_sum<T: Integer>(part: Subgroup, value: T) -> (T, T) {
+    let mut sum = [value];
+    let total = inclusive_scan(part, &mut sum, part.width(), |x, y| x + y);
+    (sum[0] - value, total)
+}
