@@ -3,7 +3,7 @@
 use super::power;
 use crate::ir::BinaryOp;
 use crate::lang::expansion::{assert, eq, gt, le, lt, ne};
-use crate::lang::{Integer, Val, select};
+use crate::lang::{Arithmetic, Integer, Val, select};
 
 macro_rules! wrapping {
     ($($method:ident($other:ty) $op:tt;)*) => {$(
@@ -31,11 +31,9 @@ impl<T: Integer> Val<T> {
     }
 
     /// Whether `factor` divides it. Only 0 is a multiple of 0.
-    #[track_caller]
     pub fn is_multiple_of(self, factor: Self) -> Val<bool> {
-        let (x, zero) = (self.get(), Self::zeroed());
-        let by_zero = eq(factor, zero);
-        eq(select(by_zero, x, x % select(by_zero, T::ONE.into(), factor)), zero)
+        let (x, factor, zero) = (self.unsigned_abs(), factor.unsigned_abs(), Val::zeroed());
+        eq(select(eq(factor, zero), x, x % factor.max(T::Unsigned::ONE.into())), zero)
     }
 
     /// Whether it is 1, 2, 4 and so on.

@@ -52,6 +52,9 @@ impl<T: Real> Val<T> {
     /// The whole quotient whose remainder is [`rem_euclid`](Self::rem_euclid).
     #[track_caller]
     pub fn div_euclid(self, divisor: Self) -> Self {
+        if matches!(T::FORMAT, Format::F16 | Format::BF16) {
+            return self.cast::<f32>().div_euclid(divisor.cast()).cast();
+        }
         let (x, zero, one) = (self.get(), Self::zeroed(), Self::from(T::ONE));
         let quotient = if is_integer::<T>() { x / divisor } else { (x / divisor).unary(UnaryOp::Trunc) };
         select(lt(x % divisor, zero), select(gt(divisor, zero), quotient - one, quotient + one), quotient)

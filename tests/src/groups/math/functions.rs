@@ -24,8 +24,10 @@ fn judge<T: Float>(device: &Device, rows: &[Vec<Row<T>>], found: &[T]) -> Result
         let promised = |row: &Row<T>| !(may_flush && row.args[..arity].iter().chain([&row.result]).any(is_subnormal));
         let errors = rows.iter().zip(found).filter(|(row, _)| promised(row));
         let errors = errors.map(|(row, &found)| (error::<T>(function, found.into(), row.result.into()), row, found));
-        let mut wrong: Vec<_> = errors.filter(|&(error, ..)| error > bound).collect();
+        let mut wrong: Vec<_> = errors.filter(|&(error, ..)| error > 0.0).collect();
         wrong.sort_by(|a, b| b.0.total_cmp(&a.0));
+        println!("{name:10} {:5.1} of {bound:2} ULP", wrong.first().map_or(0.0, |worst| worst.0));
+        wrong.retain(|&(error, ..)| error > bound);
         failures.extend(wrong.iter().take(4).map(|(error, row, found)| {
             let (args, result, count) = (&row.args[..arity], row.result, wrong.len());
             format!("{name}{args:?} is {found:?}, not {result:?}: {error:.1e} ULP; {count} rows are over {bound}")

@@ -1,7 +1,9 @@
-//! The errors of maths functions, and the rounding of 16-bit floats.
+//! The kernel language's operations, the errors of maths functions, and the rounding of 16-bit floats.
 
+mod fast;
 mod functions;
 mod halves;
+mod methods;
 mod reference;
 
 use crate::harness::Case;
@@ -12,6 +14,13 @@ pub(crate) const CASES: &[Case] = &[
     Case::new("constant_arguments_f32", functions::on_constants::<f32>),
     Case::new("constant_arguments_f64", functions::on_constants::<f64>).full(),
     Case::new("fast_math_stays_close", functions::fast_math_stays_close),
+    Case::new("fast_forms", fast::stay_within_their_bounds),
+    Case::new("methods_of_common_types", methods::of_common_types),
+    Case::new("methods_of_other_types", methods::of_other_types).full(),
+    Case::new("methods_of_other_types_on_the_host", methods::of_other_types).once(),
+    Case::new("methods_of_constants", methods::of_constants).once(),
+    Case::new("methods_that_fail_are_reported", methods::that_fail_are_reported),
+    Case::new("methods_need_nothing_more", methods::need_nothing_more).once(),
     Case::new("halves_widen_exactly", halves::widen_exactly),
     Case::new("halves_round_once", halves::round_once),
 ];

@@ -1,8 +1,8 @@
 //! What each function should give, and how far from that it may be.
 
 use anyhow::{Context as _, Result};
-use gpu_hl::Number;
 use gpu_hl::ir::{Constant, MathFn};
+use gpu_hl::{Number, bf16, f16};
 
 use crate::groups::ir::kit::scramble;
 
@@ -15,7 +15,12 @@ const ROWS: usize = 400;
 
 /// The most ULP by which the manual lets `function` miss.
 pub(super) fn bound(function: MathFn) -> Result<f64> {
-    let name = format!("`{}`", function.c_name());
+    stated(function.c_name())
+}
+
+/// The number that begins the row of the manual that has `name`.
+pub(super) fn stated(name: &str) -> Result<f64> {
+    let name = format!("`{name}`");
     let mut rows = MANUAL.lines().filter_map(|line| line.strip_prefix("| ")?.split_once(" | "));
     let row = rows.find_map(|(ulp, functions)| ulp.parse().ok().filter(|_| functions.contains(&name)));
     row.with_context(|| format!("the manual states no error for {name}"))
@@ -28,20 +33,33 @@ pub(super) struct Row<T> {
     pub result: T,
 }
 
-pub(super) trait Float: Number + Into<f64> + Into<Constant> {
+pub(super) trait Format {
     const EPSILON: f64;
     const MIN_POSITIVE: f64;
     const MAX: f64;
+}
 
+macro_rules! formats {
+    ($($type:ty: $widen:expr;)*) => {$(
+        impl Format for $type {
+            const EPSILON: f64 = $widen(Self::EPSILON);
+            const MIN_POSITIVE: f64 = $widen(Self::MIN_POSITIVE);
+            const MAX: f64 = $widen(Self::MAX);
+        }
+    )*};
+}
+formats! { f16: f16::to_f64_const; bf16: bf16::to_f64_const; f32: widen; f64: std::convert::identity; }
+
+const fn widen(x: f32) -> f64 {
+    x as f64
+}
+
+pub(super) trait Float: Format + Number + Into<f64> + Into<Constant> {
     /// As many for each function, with special arguments first. Some are added for `more`, where that is possible.
     fn rows(function: MathFn, more: u64) -> Vec<Row<Self>>;
 }
 
 impl Float for f64 {
-    const EPSILON: f64 = f64::EPSILON;
-    const MIN_POSITIVE: f64 = f64::MIN_POSITIVE;
-    const MAX: f64 = f64::MAX;
-
     fn rows(function: MathFn, _: u64) -> Vec<Row<Self>> {
         let before = MathFn::ALL.iter().take_while(|&&other| other != function).map(|other| other.arity() + 1);
         let values = TABLE.as_chunks().0.iter().map(|&bytes| f64::from_le_bytes(bytes));
@@ -52,10 +70,6 @@ impl Float for f64 {
 }
 
 impl Float for f32 {
-    const EPSILON: f64 = f32::EPSILON as f64;
-    const MIN_POSITIVE: f64 = f32::MIN_POSITIVE as f64;
-    const MAX: f64 = f32::MAX as f64;
-
     fn rows(function: MathFn, more: u64) -> Vec<Row<Self>> {
         let narrowed = f64::rows(function, 0).into_iter().map(|row| row.args.map(|x| x as f32));
         let any = |bits: u64| match bits % 4 {
@@ -110,7 +124,7 @@ fn by_way_of_f64(function: MathFn, args: [f32; 3]) -> f32 {
 }
 
 /// How far `found` is from `expected`, in units of the last place of the latter.
-pub(super) fn error<T: Float>(function: MathFn, found: f64, expected: f64) -> f64 {
+pub(super) fn error<T: Format>(function: MathFn, found: f64, expected: f64) -> f64 {
     if found.is_nan() || expected.is_nan() {
         return if found.is_nan() == expected.is_nan() { 0.0 } else { f64::INFINITY };
     }
