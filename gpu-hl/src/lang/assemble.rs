@@ -94,11 +94,11 @@ impl<T: Data> Parameter for T {
     type Handle = Val<T>;
 
     fn declare(name: &str) -> Val<T> {
-        Val::from_node(scalars(name, T::SHAPE))
+        Val::from_node(parameter_of_shape(name, T::SHAPE))
     }
 }
 
-fn scalars(name: &str, shape: Shape) -> Node {
+pub(crate) fn parameter_of_shape(name: &str, shape: Shape) -> Node {
     trace::with(|trace| {
         trace.make(shape, &mut |trace, scalar| {
             let passed = trace.builder.param(name, if scalar == Scalar::Bool { Scalar::U8 } else { scalar });

@@ -45,6 +45,7 @@ pub(crate) mod trace;
 mod val;
 mod vector;
 
+pub(crate) use assemble::parameter_of_shape;
 pub use assemble::{
     Parameter, build, fast_math, fix_group_size, groups_per_unit, parameter, refuse, target, unsupported,
 };

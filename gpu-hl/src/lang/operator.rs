@@ -7,13 +7,15 @@ use std::rc::Rc;
 
 use super::late::{Code, Late};
 use super::launch::{Argument, Passed};
-use super::trace::Node;
+use super::trace::{self, Node, Shape};
 use super::{Data, Parameter, Storable, Texel, Val};
+use crate::ir::{Builder, Value};
 use crate::{Array, AsView, Buffer, Image, Texture, View};
 
-/// A function from `In` to `Out` that a kernel can call, made by [`op!`](super::op). Several arguments are one tuple.
+/// A function from `In` to `Out` that a kernel can call, made by [`op!`](super::op) or [from C](Self::c).
 ///
-/// What it captures is passed at each launch, so a new value compiles nothing. A kernel takes one as an `impl Fn`.
+/// Several arguments are one tuple. What it captures is passed at each launch, so a new value compiles nothing.
+/// A kernel takes one as an `impl Fn`.
 ///
 /// ```
 /// use gpu_hl::prelude::*;
@@ -83,6 +85,15 @@ fn erase<H: Copy + 'static, In: Data, Out: Data>(
         let handles = declare(names);
         Rc::new(move |input| body(handles, Val::from_node(input)).node())
     }
+}
+
+/// Lets `body` write IR itself, from all the scalars of `inputs` to those of a value of the shape `result`.
+pub(crate) fn emit(inputs: &[Node], result: Shape, body: impl FnOnce(&mut Builder, Vec<Value>) -> Vec<Value>) -> Node {
+    trace::with(|trace| {
+        let inputs = inputs.iter().flat_map(|&input| trace.values(input)).collect();
+        let values = body(&mut trace.builder, inputs);
+        trace.with_values(result, values)
+    })
 }
 
 /// The operator that a kernel's `impl Fn` stands for.

@@ -12,6 +12,7 @@
 //! # Ok::<(), gpu_hl::Error>(())
 //! ```
 
+mod c_operator;
 mod in_place;
 mod input;
 mod length;
@@ -19,6 +20,7 @@ mod output;
 mod result;
 mod sources;
 
+pub use c_operator::{CArguments, CValue};
 pub use in_place::{InPlace, Limited};
 pub use input::{Input, Lazy, zip};
 pub use output::{Output, Sink, discard, unzip};

@@ -8,6 +8,7 @@ mod c;
 mod call;
 mod definition;
 mod environment;
+mod expression;
 mod forms;
 mod geometry;
 mod kernel;
@@ -19,3 +20,5 @@ pub use c::Diagnostic;
 pub use call::{Call, Outputs};
 pub use definition::{Snippet, SnippetBuilder};
 pub use forms::{Binary, General, Unary};
+
+pub(crate) use expression::Expression;

@@ -23,6 +23,8 @@ pub(super) struct Tree {
     pub locals: Vec<Local>,
     pub helpers: Vec<Helper>,
     pub main: Body,
+    /// Whether the text is one expression, which becomes part of a kernel with lines of its own.
+    pub is_expression: bool,
     pub uses_shape: bool,
     /// For each texture operand that is sampled, the number of coordinates.
     pub texture_axes: BTreeMap<usize, usize>,

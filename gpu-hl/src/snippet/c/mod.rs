@@ -23,10 +23,12 @@ mod typing;
 pub use diagnostic::Diagnostic;
 
 use self::ast::Tree;
-use self::lexer::{Kind, Symbols};
+use self::lexer::{Kind, Symbols, Token};
 use self::limits::{Cost, MAX_SOURCE_BYTES};
 use self::source::{Source, Span};
+use self::typing::Typing;
 use super::environment::{Environment, Operand};
+use crate::DType;
 use crate::ir::{self, Builder};
 
 /// A snippet that has been parsed, and is valid for some element types at least.
@@ -40,21 +42,38 @@ pub(crate) struct Program {
 
 /// Parses `source`, in which `operands` can be named. Errors call it `title`.
 pub(crate) fn parse(source: &str, title: &str, operands: &[Operand]) -> Result<Program, Diagnostic> {
+    parse_with(source, title, operands.len(), &|tokens, symbols| parser::parse(tokens, symbols, operands))
+}
+
+/// As [`parse`], for one expression. The program stores it, or its truth if it `is_condition`, to one further operand.
+pub(crate) fn parse_expression(
+    source: &str,
+    title: &str,
+    operands: &[Operand],
+    is_condition: bool,
+) -> Result<Program, Diagnostic> {
+    let grammar: &Grammar<'_> = &|tokens, symbols| parser::parse_expression(tokens, symbols, operands, is_condition);
+    parse_with(source, title, operands.len() + 1, grammar)
+}
+
+type Grammar<'a> = dyn Fn(&[Token], &Symbols) -> diagnostic::Result<(Tree, Cost)> + Sync + 'a;
+
+fn parse_with(source: &str, title: &str, operands: usize, grammar: &Grammar<'_>) -> Result<Program, Diagnostic> {
     let source = Source::new(title, source);
-    match ir::with_deep_stack(|| parse_text(&source.text, operands)) {
-        Ok((tree, cost)) => Ok(Program { source, tree, operands: operands.len(), cost }),
+    match ir::with_deep_stack(|| parse_text(&source.text, grammar)) {
+        Ok((tree, cost)) => Ok(Program { source, tree, operands, cost }),
         Err(problem) => Err(Diagnostic::new(&source, problem)),
     }
 }
 
-fn parse_text(text: &str, operands: &[Operand]) -> diagnostic::Result<(Tree, Cost)> {
+fn parse_text(text: &str, grammar: &Grammar<'_>) -> diagnostic::Result<(Tree, Cost)> {
     if text.len() > MAX_SOURCE_BYTES {
         return diagnostic::fail(Span::default(), "the snippet is over 1 MiB");
     }
     let mut symbols = Symbols::default();
     let tokens = lexer::tokenize(text, &mut symbols)?;
     let tokens = preprocessor::preprocess(&tokens, &mut symbols)?;
-    parser::parse(&tokens, &symbols, operands)
+    grammar(&tokens, &symbols)
 }
 
 /// Checks that a snippet could refer to an operand by `name`, or says why not.
@@ -72,6 +91,12 @@ pub(crate) fn check_name(name: &str) -> Result<(), String> {
 }
 
 impl Program {
+    /// Gives the error that [`lower`](Self::lower) would for operands of these types.
+    pub(crate) fn check(&self, dtypes: &[DType]) -> Result<(), Diagnostic> {
+        let typing = Typing::of_tree(&self.tree, dtypes.iter().copied());
+        typing.map(drop).map_err(|problem| Diagnostic::new(&self.source, problem))
+    }
+
     /// Emits the code for one element. On an error nothing is emitted.
     ///
     /// Call it inside [`ir::with_deep_stack`].

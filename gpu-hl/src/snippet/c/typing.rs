@@ -8,6 +8,7 @@ use super::ast::{Array, BinaryOp, Expr, ExprId, Node, Tree, UnaryOp};
 use super::diagnostic::{Result, fail};
 use super::source::Span;
 use super::types::{Scalar, Type};
+use crate::DType;
 
 /// The type of a value: `None` if it depends on element types that are not known.
 type Known = Option<Scalar>;
@@ -21,6 +22,13 @@ pub(super) struct Typing {
 impl Typing {
     pub(super) fn new(operands: Vec<Type>) -> Self {
         Self { operands, types: Vec::new() }
+    }
+
+    /// Types all of `tree` for operands of `dtypes`.
+    pub(super) fn of_tree(tree: &Tree, dtypes: impl Iterator<Item = DType>) -> Result<Self> {
+        let mut typing = Self::new(dtypes.map(|dtype| Type::Scalar(Scalar::read_from(dtype))).collect());
+        tree.nodes.iter().try_for_each(|node| typing.push(tree, node))?;
+        Ok(typing)
     }
 
     pub(super) fn of(&self, id: ExprId) -> Type {

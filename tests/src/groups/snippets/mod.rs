@@ -6,6 +6,7 @@ mod indexing;
 mod kit;
 mod language;
 mod operands;
+mod operators;
 mod shapes;
 mod sizes;
 mod types;
@@ -19,6 +20,9 @@ pub(crate) const CASES: &[Case] = &[
     Case::new("in_place", operands::in_place),
     Case::new("tables", operands::tables),
     Case::new("scalars", operands::scalars),
+    Case::new("operator_values", operators::values),
+    Case::new("operator_identity", operators::identity).once(),
+    Case::new("operator_mistakes", operators::mistakes).once(),
     Case::new("promotion", types::promotion),
     Case::new("conversions", types::conversions),
     Case::new("c_inside", types::c_inside),

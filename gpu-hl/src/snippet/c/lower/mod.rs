@@ -15,18 +15,14 @@ use super::Program;
 use super::ast::{AXES, LocalId, Tree};
 use super::diagnostic::Result;
 use super::source::{Source, Span};
-use super::types::{Scalar, Type};
+use super::types::Scalar;
 use super::typing::Typing;
 use crate::ir::{self, Builder, Label, Value, Var};
 use crate::snippet::environment::Environment;
 
 pub(super) fn lower(program: &Program, b: &mut Builder, environment: &mut dyn Environment) -> Result<()> {
     let Program { tree, source, .. } = program;
-    let operands = (0..program.operands).map(|operand| Type::Scalar(Scalar::read_from(environment.dtype(operand))));
-    let mut typing = Typing::new(operands.collect());
-    for node in &tree.nodes {
-        typing.push(tree, node)?;
-    }
+    let typing = Typing::of_tree(tree, (0..program.operands).map(|operand| environment.dtype(operand)))?;
 
     let bindings = vec![Binding::Slots(Vec::new()); tree.locals.len()];
     let mut lowering =
@@ -105,7 +101,8 @@ impl Lowering<'_> {
 
     /// Makes a fault in what follows name the line of `span`.
     fn locate(&mut self, span: Span) {
-        self.b.at_line(self.source.line_of(span));
+        let line = self.source.line_of(span);
+        if self.tree.is_expression { self.b.at(&self.source.title, line) } else { self.b.at_line(line) }
     }
 
     fn new_variable(&mut self, name: &str, scalar: Scalar) -> Variable {

@@ -7,12 +7,14 @@ mod declaration;
 mod expression;
 mod helper;
 mod keywords;
+mod lone;
 mod postfix;
 mod scope;
 mod statement;
 mod texture;
 
 pub(super) use self::keywords::is_keyword;
+pub(super) use self::lone::parse_expression;
 use self::scope::{Meaning, Scopes};
 use super::ast::{AXES, Expr, ExprId, HelperId, Local, LocalId, Node, Statement, StatementId, Tree};
 use super::builtins::{COUNT_NAME, INDEX_NAMES};
@@ -26,10 +28,7 @@ use super::typing::Typing;
 use crate::snippet::environment::Operand;
 
 pub(super) fn parse(tokens: &[Token], symbols: &Symbols, operands: &[Operand]) -> Result<(Tree, Cost)> {
-    let mut parser = Parser::new(tokens, symbols, operands, Span::default());
-    for name in [INDEX_NAMES[0], COUNT_NAME] {
-        parser.tree.locals.push(Local::scalar(name, Scalar::I64));
-    }
+    let mut parser = Parser::for_element(tokens, symbols, operands);
     for name in INDEX_NAMES {
         parser.scopes.declare(name, Meaning::Local(LocalId::INDEX));
     }
@@ -109,6 +108,15 @@ impl<'a> Parser<'a> {
             depth: 0,
             initialising: None,
         }
+    }
+
+    /// One whose tree has the locals `idx` and `N`.
+    fn for_element(tokens: &'a [Token], symbols: &'a Symbols, operands: &'a [Operand]) -> Self {
+        let mut parser = Self::new(tokens, symbols, operands, Span::default());
+        for name in [INDEX_NAMES[0], COUNT_NAME] {
+            parser.tree.locals.push(Local::scalar(name, Scalar::I64));
+        }
+        parser
     }
 
     fn peek(&self) -> Option<Token> {
