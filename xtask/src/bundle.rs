@@ -32,15 +32,15 @@ impl Program {
     }
 }
 
-/// Writes `main` and `others` to `folder`, stripped, with a `run.sh` that passes its arguments on to `main`.
-pub(crate) fn write(shell: &Shell, folder: &Path, main: &Program, others: &[Program]) -> Result<()> {
+/// Writes `main` and `others` to `folder`, stripped, with `files` and a `run.sh` that passes its arguments on to `main`.
+pub(crate) fn write(shell: &Shell, folder: &Path, main: &Program, others: &[Program], files: &[PathBuf]) -> Result<()> {
     // The shell stands in the checkout's root; the user means the folder that they stand in.
     let folder = shell.create_dir(path::absolute(folder)?)?;
     let mut bytes = 0;
-    for program in [main].into_iter().chain(others) {
-        let built = program.build(shell, &["-C", "strip=symbols"])?;
-        shell.copy_file(&built, &folder)?;
-        bytes += built.metadata()?.len();
+    let programs = [main].into_iter().chain(others).map(|program| program.build(shell, &["-C", "strip=symbols"]));
+    for file in programs.collect::<Result<Vec<_>>>()?.iter().chain(files) {
+        shell.copy_file(file, &folder)?;
+        bytes += file.metadata()?.len();
     }
     let script = folder.join("run.sh");
     shell.write_file(&script, include_str!("bundle/run.sh").replace('\r', "").replace("@PROGRAM@", main.binary))?;

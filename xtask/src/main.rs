@@ -2,6 +2,7 @@
 
 mod bench;
 mod bundle;
+mod cub;
 mod headers;
 mod setup;
 mod soft_cal;

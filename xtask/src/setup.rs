@@ -28,7 +28,11 @@ const OCLGRIND: [&str; 3] = [
 pub(crate) fn run(shell: &Shell) -> Result<()> {
     install_debian_packages(shell, &DEBIAN_PACKAGES)?;
     list_opencl_vendors(shell)?;
-    install_wheels(shell)?;
+    if cfg!(target_os = "macos") {
+        eprintln!("NVIDIA has no packages for macOS: leaving out the CUDA headers and NVRTC.");
+    } else {
+        install_wheels(shell, &wheels(), &WHEELS)?;
+    }
     eprintln!("Set up. Other xtask commands set these themselves; for plain cargo commands:");
     for (name, value) in environment() {
         println!("export {name}='{}'", value.display().to_string().replace('\'', r"'\''"));
@@ -81,8 +85,8 @@ fn install_debian_packages(shell: &Shell, packages: &[&str]) -> Result<()> {
     run_aside(apt_get().args(["install", "--no-install-recommends"]).args(missing))
 }
 
-/// Runs an installer with its output on stderr, since our stdout is for a shell to evaluate.
-fn run_aside(command: Cmd<'_>) -> Result<()> {
+/// Runs a tool with its output on stderr, since our stdout is for other programs to read.
+pub(crate) fn run_aside(command: Cmd<'_>) -> Result<()> {
     let shown = command.to_string();
     eprintln!("$ {shown}");
     let status =
@@ -110,12 +114,9 @@ fn list_opencl_vendors(shell: &Shell) -> Result<()> {
     Ok(())
 }
 
-fn install_wheels(shell: &Shell) -> Result<()> {
-    if cfg!(target_os = "macos") {
-        eprintln!("NVIDIA has no packages for macOS: leaving out the CUDA headers and NVRTC.");
-        return Ok(());
-    }
-    let (stamp, wanted) = (wheels().join("installed.txt"), WHEELS.join("\n"));
+/// Makes `folder` hold these Python packages and no others.
+pub(crate) fn install_wheels(shell: &Shell, folder: &Path, packages: &[&str]) -> Result<()> {
+    let (stamp, wanted) = (folder.join("installed.txt"), packages.join("\n"));
     if shell.read_file(&stamp).is_ok_and(|installed| installed == wanted) {
         return Ok(());
     }
@@ -125,12 +126,12 @@ fn install_wheels(shell: &Shell) -> Result<()> {
     }
     // The folder gets its name only when it is whole, so an interrupted run is never taken for one
     // that finished.
-    let partial = wheels().with_extension("partial");
+    let partial = folder.with_extension("partial");
     shell.remove_path(&partial)?;
     let pip = cmd!(shell, "{python} -m pip install --quiet --no-deps --only-binary :all: --target {partial}");
-    run_aside(pip.args(WHEELS).env("PIP_ROOT_USER_ACTION", "ignore"))
+    run_aside(pip.args(packages).env("PIP_ROOT_USER_ACTION", "ignore"))
         .context("could not get NVIDIA's Python packages")?;
-    shell.remove_path(wheels())?;
-    std::fs::rename(partial, wheels())?;
+    shell.remove_path(folder)?;
+    std::fs::rename(partial, folder)?;
     Ok(shell.write_file(stamp, wanted)?)
 }

@@ -33,7 +33,7 @@ pub(crate) struct Args {
 
 pub(crate) fn run(shell: &Shell, args: &Args) -> Result<()> {
     if let Some(folder) = &args.bundle {
-        return bundle::write(shell, folder, &SUITE, &[]);
+        return bundle::write(shell, folder, &SUITE, &[], &[]);
     }
     // After the first of the suite's options, clap takes every word for another.
     let options: Vec<_> = args.suite.iter().filter(|option| *option != "--suite-only").collect();
