@@ -135,6 +135,10 @@ mod manual {
     struct Waiting;
     #[doc = include_str!("../../docs/graphs.md")]
     struct Graphs;
+    #[doc = include_str!("../../docs/primitives/segments.md")]
+    struct Segments;
+    #[doc = include_str!("../../docs/primitives/histogram.md")]
+    struct Histogram;
     #[doc = include_str!("../../docs/interoperation.md")]
     struct Interoperation;
 }

@@ -5,7 +5,13 @@
 
 // In each folder, `mod.rs` has the calls, `dispatch.rs` the launches, `kernels.rs` the code of a tile, and `policy.rs` the
 // numbers that tune it.
+mod axes;
+mod copy_ranges;
 mod each;
+mod histogram;
+mod reduce_segments;
 mod segments;
+mod stretches;
 
+pub use histogram::{Bins, Counter, Level};
 pub use segments::Segments;

@@ -19,6 +19,7 @@ mod profiles;
 mod properties;
 mod races;
 mod raw;
+mod segments;
 mod snippets;
 mod streams;
 mod waiting;
@@ -34,6 +35,7 @@ pub(crate) const ALL: &[Group] = &[
     Group { name: "races", cases: races::CASES },
     Group { name: "kernels", cases: kernels::CASES },
     Group { name: "collectives", cases: collectives::CASES },
+    Group { name: "segments", cases: segments::CASES },
     Group { name: "images", cases: images::CASES },
     Group { name: "memory", cases: memory::CASES },
     Group { name: "streams", cases: streams::CASES },

@@ -1,0 +1,54 @@
+//! Combining the rows of matrices, a lane for each few columns.
+
+use super::policy::Policy;
+use crate::lang::{CacheHint, Reader, Val, Writer};
+use crate::prelude::*;
+
+/// Makes one row of each `band` rows of a row-major `[outer, rows, chunks]` array of chunks, after `start` if there is one.
+#[kernel(group = policy.group, groups_per_unit = policy.groups_per_unit)]
+pub(super) fn reduce_columns<T: Data>(
+    #[host] policy: Policy,
+    input: Reader<T>,
+    shape: [usize; 3],
+    band: usize,
+    start: (T, bool),
+    op: impl Fn(T, T) -> T,
+    output: Writer<T>,
+) {
+    let ([outer, rows, chunks], chunk) = (shape, policy.chunk);
+    let input = input.hint(host!(CacheHint::Streaming));
+    let bands = rows.div_ceil(band);
+    let is_whole = input.len() == outer * rows * chunks * chunk;
+    assert!(is_whole, "the input has all the items of its shape");
+    let mut place = global_id();
+    while place < outer * bands * chunks {
+        let mut totals = items![Val::<T>::zeroed(); chunk];
+        if is_whole {
+            let (matrix, row) = (place / chunks / bands, place / chunks % bands * band);
+            let (mut at, mut left) = ((matrix * rows + row) * chunks + place % chunks, band.min(rows - row) - 1);
+            totals = input.chunk(at, chunk);
+            if start.1 {
+                totals = Items::from_fn(chunk, |column| op(start.0, totals[column]));
+            }
+            // Whole batches of rows, and then the rest one by one.
+            #[unroll]
+            for round in 0..host!(policy.rows_at_once.min(2)) {
+                let batch = if round == 0 { policy.rows_at_once } else { 1 };
+                while left >= batch {
+                    let mut values = items![Val::<T>::zeroed(); batch * chunk];
+                    #[unroll]
+                    for row in 0..batch {
+                        values.chunk(row, chunk).copy_from_slice(&input.chunk(at + (row + 1) * chunks, chunk));
+                    }
+                    #[unroll]
+                    for item in 0..batch * chunk {
+                        totals[item % chunk] = op(totals[item % chunk], values[item]);
+                    }
+                    (at, left) = (at + batch * chunks, left - batch);
+                }
+            }
+        }
+        output.set_chunk(place, &totals);
+        place += global_size();
+    }
+}

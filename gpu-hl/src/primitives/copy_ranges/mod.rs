@@ -1,0 +1,45 @@
+//! Many copies in one call.
+
+mod kernels;
+mod policy;
+
+use self::policy::Policy;
+use super::Segments;
+use super::stretches::lay_out;
+use crate::lang::{Data, Integer};
+use crate::lazy::{Input, Output};
+use crate::{Error, Result, Stream};
+
+impl Stream {
+    /// Copies each of `segments` of `input` to `output`, from the same of `destinations` on. The rest of `output` is kept.
+    ///
+    /// The segments may overlap, and the work is shared out evenly whatever their lengths.
+    ///
+    /// # Errors
+    /// If there are not as many destinations as segments. A segment that runs backwards or past the end, a copy that does
+    /// not fit in the output, and two that overlap there are faults, which a later wait reports.
+    pub fn copy_ranges<'a, T: Data>(
+        &self,
+        input: impl Input<'a, Item = T>,
+        segments: Segments<'a>,
+        destinations: impl Input<'a, Item: Integer>,
+        output: impl Output<'a, Item = T>,
+    ) -> Result<()> {
+        let (input, destinations, output) = (input.lazy(), destinations.cast::<u64>(), output.sink());
+        let (len, count, places) = (input.capacity()?, segments.ranges.capacity()?, destinations.capacity()?);
+        if places != count {
+            return Err(Error::invalid(format!("{count} ranges need as many destinations, and there are {places}")));
+        }
+        if count == 0 {
+            return Ok(());
+        }
+        // An output without end keeps nothing, so nothing overlaps there.
+        let is_kept = output.capacity() < usize::MAX;
+        let policy = Policy::new(self.device().target(), size_of::<T>(), segments.are_adjacent, is_kept);
+        let (config, _) = policy.sharing.launch(self.device(), &segments, len);
+        let offsets = lay_out(self, &segments, len)?;
+        let mut taken = self.zeros::<u32>(if is_kept { output.capacity().div_ceil(32) } else { 0 })?;
+        let arguments = (input, segments.ranges, &offsets, destinations, output, &mut taken);
+        kernels::copy_stretches::launch(self, config, policy, arguments)
+    }
+}

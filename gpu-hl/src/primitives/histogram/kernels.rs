@@ -1,0 +1,130 @@
+//! Each group counts in shared memory, and then adds that to the result.
+
+use super::bins::OUTSIDE;
+use super::policy::Policy;
+use super::{Counter, Region};
+use crate::lang::Ordering::Relaxed;
+use crate::lang::{CacheHint, Reader, Val};
+use crate::prelude::*;
+
+/// Adds to `counts`.
+#[kernel(group = policy.group, groups_per_unit = policy.groups_per_unit)]
+pub(super) fn tally<P: Data, T: Real, C: Counter>(
+    #[host] policy: Policy,
+    input: Reader<P>,
+    region: Region,
+    sample: impl Fn(P, usize) -> T,
+    bin: impl Fn(T, usize) -> u32,
+    counts: &mut [C],
+) {
+    let (channels, slots, copies) = (policy.job.channels, policy.slots, policy.copies);
+    let mut add = |bin: u32, count: u32| {
+        if count > 0 && bin != OUTSIDE {
+            let before = counts[bin].fetch_add(count as C, Relaxed);
+            if policy.job.may_overflow {
+                assert!(before + count as C > before, "each count of a histogram fits its type");
+            }
+        }
+    };
+
+    #[specialize]
+    if slots == 0 {
+        // A lane counts a run in one bin by itself, or else constant data would queue up at one address.
+        let mut runs = items![(OUTSIDE, 0u32); channels];
+        visit(policy, input, region, |item| {
+            #[unroll]
+            for channel in 0..channels {
+                let bin = bin(sample(item, channel), channel);
+                if bin != runs[channel].0 {
+                    add(runs[channel].0, runs[channel].1);
+                    runs[channel] = (bin, 0);
+                }
+                runs[channel].1 += 1;
+            }
+        });
+        #[unroll]
+        for channel in 0..channels {
+            add(runs[channel].0, runs[channel].1);
+        }
+    } else {
+        let mut table = Shared::<[u32]>::with_len(slots * copies);
+        visit(policy, input, region, |item| {
+            #[unroll]
+            for channel in 0..channels {
+                let sample = sample(item, channel);
+                let slot = if policy.job.has_bytes {
+                    channel as u32 * 256 + sample as u8 as u32
+                } else {
+                    bin(sample, channel)
+                };
+                if policy.job.has_bytes || slot < slots as u32 {
+                    table[slot as usize * copies + local_id() % copies].fetch_add(1, Relaxed);
+                }
+            }
+        });
+        barrier();
+        for slot in (local_id()..slots).step_by(group_size()) {
+            let mut count = 0;
+            // Each lane starts in another bank.
+            for copy in 0..copies {
+                count += table[slot * copies + (slot + copy) % copies];
+            }
+            add(if policy.job.has_bytes { bin(slot as u8 as T, slot / 256) } else { slot as u32 }, count);
+        }
+    }
+}
+
+/// Gives each item of the input, or of the region if the job has one, to `count` in one lane of the grid.
+#[device]
+fn visit<P: Data>(#[host] policy: Policy, input: &Reader<P>, region: Region, mut count: impl FnMut(P)) {
+    let input = input.hint(host!(CacheHint::Streaming));
+    let chunk = input.chunk_len();
+    let mut at = global_id();
+    #[specialize]
+    if policy.job.has_region {
+        // A row is cut at multiples of the chunk, so only its ends are read item by item.
+        let pieces = (region.columns + chunk - 1).div_ceil(chunk);
+        while at < region.rows * pieces {
+            let start = region.first + at / pieces * region.pitch;
+            let piece = start / chunk + at % pieces;
+            let (from, to) =
+                (start.max(piece * chunk), (start + region.columns).min((piece + 1) * chunk).min(input.len()));
+            if chunk > 1 && from + chunk == to {
+                let items = input.chunk(piece, chunk);
+                #[unroll]
+                for item in 0..chunk {
+                    count(items[item]);
+                }
+            } else {
+                for index in from..to {
+                    count(input[index]);
+                }
+            }
+            at += global_size();
+        }
+    } else {
+        let whole = input.len() / chunk;
+        while at < whole {
+            let mut items = items![Val::<P>::zeroed(); policy.chunks * chunk];
+            #[unroll]
+            for row in 0..policy.chunks {
+                if row == 0 || at + row * global_size() < whole {
+                    items.chunk(row, chunk).copy_from_slice(&input.chunk(at + row * global_size(), chunk));
+                }
+            }
+            #[unroll]
+            for row in 0..policy.chunks {
+                if row == 0 || at + row * global_size() < whole {
+                    #[unroll]
+                    for item in 0..chunk {
+                        count(items[row * chunk + item]);
+                    }
+                }
+            }
+            at += policy.chunks * global_size();
+        }
+        if chunk > 1 && whole * chunk + global_id() < input.len() {
+            count(input[whole * chunk + global_id()]);
+        }
+    }
+}

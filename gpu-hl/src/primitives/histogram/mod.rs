@@ -1,0 +1,112 @@
+//! Counting items by bin.
+
+mod bins;
+mod even;
+mod kernels;
+mod policy;
+
+use std::ops::Range;
+
+pub use bins::Bins;
+pub use even::Level;
+
+use self::policy::Policy;
+use crate::lang::{Atomic, Data, Integer, Real, Storable};
+use crate::lazy::{Input, Lazy};
+use crate::{AsViewMut, Error, LaunchConfig, Result, Stream, ViewMut};
+
+impl Stream {
+    /// Writes to `counts`, which are `u32` or `u64`, how many items of `input` lie in each of `bins`. Items that lie in
+    /// none are not counted.
+    ///
+    /// # Errors
+    /// If the bins are not valid, or there are not as many counts as bins. A count too large for its type is a fault,
+    /// which a later wait reports.
+    pub fn histogram<'a, P: Data, T: Real, C: Counter>(
+        &self,
+        input: impl Input<'a, Item = P>,
+        bins: Bins<'a, P, T>,
+        counts: &mut impl AsViewMut<Item = C>,
+    ) -> Result<()> {
+        count(self, input.lazy(), None, bins, counts.view_mut())
+    }
+
+    /// As [`histogram`](Self::histogram), for some `columns` and `rows` of a picture whose rows start `pitch` items apart.
+    ///
+    /// # Errors
+    /// Also if the region is not within the picture.
+    pub fn histogram_region<'a, P: Data, T: Real, C: Counter>(
+        &self,
+        input: impl Input<'a, Item = P>,
+        pitch: usize,
+        [columns, rows]: [Range<usize>; 2],
+        bins: Bins<'a, P, T>,
+        counts: &mut impl AsViewMut<Item = C>,
+    ) -> Result<()> {
+        let input = input.lazy();
+        let region = Region::new(input.capacity()?, pitch, columns, rows)?;
+        count(self, input, Some(region), bins, counts.view_mut())
+    }
+}
+
+/// The type of a histogram's counts: `u32` or `u64`.
+#[diagnostic::on_unimplemented(message = "a histogram counts in `u32` or `u64`, not in `{Self}`")]
+pub trait Counter: Atomic + Integer + Storable {}
+
+impl Counter for u32 {}
+impl Counter for u64 {}
+
+/// Rows of an input, none of them empty.
+#[derive(Clone, Copy, Default, Data)]
+struct Region {
+    first: usize,
+    pitch: usize,
+    columns: usize,
+    rows: usize,
+}
+
+impl Region {
+    fn new(len: usize, pitch: usize, columns: Range<usize>, rows: Range<usize>) -> Result<Self> {
+        let end = || (rows.end - 1).checked_mul(pitch)?.checked_add(columns.end);
+        let is_empty = columns.is_empty() || rows.is_empty();
+        let is_ordered = columns.start <= columns.end && columns.end <= pitch && rows.start <= rows.end;
+        if !is_ordered || !is_empty && end().is_none_or(|end| end > len) {
+            return Err(Error::invalid(format!(
+                "the columns {columns:?} of the rows {rows:?} are not within {len} items in rows of {pitch}"
+            )));
+        }
+        Ok(match is_empty {
+            true => Self::default(),
+            false => {
+                Self { first: rows.start * pitch + columns.start, pitch, columns: columns.len(), rows: rows.len() }
+            }
+        })
+    }
+}
+
+fn count<'a, P: Data, T: Real, C: Counter>(
+    stream: &Stream,
+    input: Lazy<'a, P>,
+    region: Option<Region>,
+    bins: Bins<'a, P, T>,
+    mut counts: ViewMut<'_, C>,
+) -> Result<()> {
+    let (capacity, total) = (input.capacity()?, bins.count()?);
+    if crate::AsView::len(&counts) != total {
+        return Err(Error::invalid(format!("a histogram of {total} bins needs as many counts, and has {counts:?}")));
+    }
+    stream.fill(&mut counts, C::ZERO)?;
+    let len = region.map_or(capacity, |region| region.rows * region.columns);
+    if len == 0 {
+        return Ok(());
+    }
+    let job = policy::Job {
+        channels: bins.channels,
+        has_bytes: size_of::<T>() == 1,
+        has_region: region.is_some(),
+        may_overflow: C::BITS == 32 && len > u32::MAX as usize,
+    };
+    let policy = Policy::new(stream.device().target(), job, total);
+    let config = LaunchConfig::grid(policy.groups(stream.device(), len));
+    kernels::tally::launch(stream, config, policy, (input, region.unwrap_or_default(), bins.sample, bins.bin?, counts))
+}

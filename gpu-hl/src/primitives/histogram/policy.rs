@@ -1,0 +1,63 @@
+//! The numbers that tune a histogram.
+
+use crate::Device;
+use crate::lang::{Architecture, Target};
+
+/// What a kernel is asked to do.
+#[derive(Clone, Copy, Debug, Hash)]
+pub(super) struct Job {
+    pub channels: usize,
+    /// Whether a sample is one byte. A slot is then a value in a channel, and not a bin.
+    pub has_bytes: bool,
+    pub has_region: bool,
+    pub may_overflow: bool,
+}
+
+#[derive(Clone, Copy, Debug, Hash)]
+pub(super) struct Policy {
+    pub job: Job,
+    pub group: usize,
+    /// How many groups there are for each unit, all of which should fit at once.
+    pub groups_per_unit: usize,
+    /// The counters that a group has in shared memory. With none, it adds straight to the result.
+    pub slots: usize,
+    /// How many times it has each, a power of two. With as many as there are banks, no two lanes ever meet in one.
+    pub copies: usize,
+    /// The chunks that a lane reads before it counts any.
+    pub chunks: usize,
+    /// The fewest items that are worth a lane.
+    least_items: usize,
+}
+
+impl Policy {
+    pub(super) fn new(target: &Target, job: Job, bins: usize) -> Self {
+        let (group, groups_per_unit, most_copies, chunks) = match target.architecture {
+            Architecture::Nvidia { .. } => (512, 3, 32, 2),
+            _ => (256, 4, 1, 1),
+        };
+        // Rounding up lets many numbers of bins share a kernel.
+        let slots = if job.has_bytes { 256 * job.channels } else { bins.next_power_of_two().max(256) };
+        // How many copies fit on a unit, with a little left for the driver.
+        let room = (target.max_shared_bytes as usize * 7 / 8 / 4).min(1 << 16) / slots;
+        let (group, groups_per_unit) = match room {
+            1.. if room < groups_per_unit => (2 * group, room.min(2)),
+            _ => (group, groups_per_unit),
+        };
+        Self {
+            job,
+            group: group.min(target.max_group_size as usize),
+            groups_per_unit: groups_per_unit.min((1536 / group).max(1)),
+            slots: if room > 0 { slots } else { 0 },
+            copies: 1 << (room / groups_per_unit).clamp(1, most_copies).ilog2(),
+            chunks,
+            least_items: 32,
+        }
+    }
+
+    /// The number of groups for `len` items.
+    pub(super) fn groups(self, device: &Device, len: usize) -> usize {
+        let worthwhile = len.div_ceil((self.group * self.least_items).max(self.slots));
+        // No group has so many items that a counter of 32 bits in shared memory could wrap.
+        worthwhile.min(device.info().compute_units as usize * self.groups_per_unit).max(len.div_ceil(1 << 26))
+    }
+}

@@ -1,0 +1,37 @@
+//! The two launches of a reduction of segments.
+
+use super::kernels::{join_parts, reduce_stretches};
+use super::policy::Policy;
+use crate::lang::{Op, Storable};
+use crate::lazy::{Lazy, Output, Sink};
+use crate::primitives::Segments;
+use crate::primitives::stretches::lay_out;
+use crate::{Result, Stream};
+
+/// Without a `start`, an empty segment gives zeros.
+pub(in crate::primitives) fn reduce<'a, T: Storable>(
+    stream: &Stream,
+    input: Lazy<'a, T>,
+    segments: Segments<'a>,
+    start: Option<T>,
+    op: Op<'a, (T, T), T>,
+    mut output: Sink<'a, T>,
+) -> Result<()> {
+    let (len, count) = (input.capacity()?, segments.ranges.capacity()?);
+    output.require(count, "a reduction of segments")?;
+    if count == 0 {
+        return Ok(());
+    }
+    let policy = Policy::new(stream.device().target(), size_of::<T>(), segments.are_adjacent);
+    let (config, stretches) = policy.sharing.launch(stream.device(), &segments, len);
+    let offsets = lay_out(stream, &segments, len)?;
+    let start = (start.unwrap_or_else(T::zeroed), start.is_some());
+
+    let (mut parts, mut joins) = (stream.zeros::<T>(2 * stretches)?, stream.zeros::<[u64; 2]>(stretches)?);
+    // SAFETY: each subgroup writes its two parts and its join, whatever the segments are.
+    let scratch =
+        unsafe { ((&mut parts).sink().overwritten(2 * stretches), (&mut joins).sink().overwritten(stretches)) };
+    let arguments = (input, segments.ranges, &offsets, start, &op, &mut output, scratch.0, scratch.1);
+    reduce_stretches::launch(stream, config, policy, arguments)?;
+    join_parts::launch(stream, config, policy.sharing.group, (&parts, &joins, start, &op, &mut output))
+}

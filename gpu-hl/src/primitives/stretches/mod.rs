@@ -1,0 +1,63 @@
+//! Sharing segments out evenly, whatever their lengths (Merrill and Garland, "Merge-based parallel sparse matrix-vector
+//! multiplication").
+//!
+//! The segments are laid end to end. A path runs through them with one step for each item and one for each segment's end,
+//! and every subgroup takes an equal stretch of that path. So a long segment is split, and many empty ones are too.
+
+mod path;
+
+pub(super) use path::{Path, Stretch};
+
+use super::Segments;
+use crate::lang::op;
+use crate::lazy::Input;
+use crate::{AsViewMut, Buffer, Device, LaunchConfig, Result, Stream};
+
+/// How many stretches there are.
+#[derive(Clone, Copy, Debug, Hash)]
+pub(super) struct Sharing {
+    /// The lanes in a group, a multiple of the subgroup width.
+    pub group: usize,
+    /// The most groups for each compute unit.
+    pub groups_per_unit: usize,
+    /// The fewest steps that are worth a subgroup.
+    pub least_steps: usize,
+}
+
+impl Sharing {
+    /// The launch for `segments` of up to `len` items, and its number of subgroups.
+    pub(super) fn launch(self, device: &Device, segments: &Segments<'_>, len: usize) -> (LaunchConfig, usize) {
+        let count = segments.ranges.length.capacity;
+        let steps = if segments.are_adjacent { len } else { len.saturating_mul(count) }.saturating_add(count);
+        let subgroups = self.group / device.subgroup_width() as usize;
+        let most = device.info().compute_units as usize * self.groups_per_unit;
+        let groups = steps.div_ceil(self.least_steps * subgroups).min(most).max(1);
+        (LaunchConfig::grid(groups), groups * subgroups)
+    }
+}
+
+/// Where each of `segments` starts if they are laid end to end, and where the last ends. Adjacent ones need none.
+///
+/// One that is no range of `len` items counts as empty.
+pub(super) fn lay_out(stream: &Stream, segments: &Segments<'_>, len: usize) -> Result<Buffer<u64>> {
+    if segments.are_adjacent {
+        return stream.zeros(0);
+    }
+    let (mut offsets, len) = (stream.zeros(segments.ranges.capacity()?.saturating_add(1))?, len as u64);
+    let length = op!(|(start, end): (u64, u64)| if start <= end && end <= len { end - start } else { 0 });
+    inclusive_sum(stream, segments.ranges.clone().map(length), offsets.slice_mut(1..)?)?;
+    Ok(offsets)
+}
+
+#[crate::lang::kernel]
+fn serial(x: crate::lang::Reader<u64>, y: &mut [u64]) {
+    let mut s = 0;
+    for i in 0..x.len() {
+        s += x[i];
+        y[i] = s;
+    }
+}
+
+fn inclusive_sum(stream: &Stream, x: crate::lazy::Lazy<'_, u64>, y: crate::ViewMut<'_, u64>) -> Result<()> {
+    serial::launch(stream, LaunchConfig::grid(1).group(1), (x, y))
+}

@@ -1,0 +1,118 @@
+//! A kernel's view of the path through segments.
+
+use crate::lang::{Reader, Slice, Val};
+use crate::prelude::*;
+
+/// Segments of an input, laid end to end. A *position* counts the items as they are laid.
+pub(in crate::primitives) struct Path {
+    ranges: Reader<(u64, u64)>,
+    /// What [`lay_out`](super::lay_out) made. Without them, a position is an index of the input.
+    offsets: Option<Slice<u64>>,
+    len: Val<usize>,
+}
+
+/// A subgroup's share of a path.
+#[derive(Clone, Copy, Data)]
+pub(in crate::primitives) struct Stretch {
+    /// Its number in the grid.
+    pub id: usize,
+    /// The first segment, which an earlier stretch may have begun.
+    pub first: usize,
+    /// The first segment that does not end here. It may have items here, unless it is past the last.
+    pub open: usize,
+    /// The first segment that has nothing to do with it.
+    pub beyond: usize,
+    /// The position of its first item.
+    pub from: usize,
+    /// The position after its last item, which is no less than `from` and within the input or the offsets.
+    pub to: usize,
+    /// The position of the path's first item.
+    origin: usize,
+    /// The length of every stretch but the last few.
+    steps: usize,
+}
+
+impl Stretch {
+    /// The stretch that has the first item of `segment`, which starts at `position`.
+    #[device]
+    pub(in crate::primitives) fn owner(stretch: Stretch, segment: usize, position: usize) -> usize {
+        (position.saturating_sub(stretch.origin) + segment) / stretch.steps
+    }
+}
+
+impl Path {
+    /// For an input of `len` items.
+    pub(in crate::primitives) fn new(
+        ranges: &Reader<(u64, u64)>,
+        offsets: Option<Slice<u64>>,
+        len: Val<usize>,
+    ) -> Self {
+        Self { ranges: ranges.clone(), offsets, len }
+    }
+
+    /// Whether a position is an index of the input.
+    pub(in crate::primitives) fn is_direct(&self) -> bool {
+        self.offsets.is_none()
+    }
+
+    /// The positions at which `segment` starts and ends.
+    #[device]
+    pub(in crate::primitives) fn positions(&self, segment: usize) -> (usize, usize) {
+        #[specialize]
+        if let Some(offsets) = self.offsets {
+            (offsets[segment] as usize, offsets[segment + 1] as usize)
+        } else {
+            let (start, end) = self.ranges.at(segment);
+            ((start as usize).min(self.len), (end as usize).min(self.len))
+        }
+    }
+
+    /// What to add to a position in `segment` to get an index of the input. It may wrap.
+    #[device]
+    pub(in crate::primitives) fn shift(&self, segment: usize) -> usize {
+        if self.is_direct() { 0 } else { self.ranges.at(segment).0 as usize - self.positions(segment).0 }
+    }
+
+    /// Whether `segment` is a range of the input. If not, that is reported.
+    #[device]
+    pub(in crate::primitives) fn check(&self, segment: usize) -> bool {
+        let (start, end) = self.ranges.at(segment);
+        let is_range = (start <= end) & (end <= self.len as u64);
+        assert!(is_range, "no segment runs backwards or past the end");
+        is_range
+    }
+
+    /// This subgroup's stretch, of at least `least_steps`.
+    ///
+    /// Each segment ends in exactly one stretch, even if the offsets are not in order.
+    #[device]
+    pub(in crate::primitives) fn stretch(&self, least_steps: usize) -> Stretch {
+        let part = subgroup();
+        let (count, subgroups) = (self.ranges.len(), group_size() / part.width());
+        let id = group_id() * subgroups + part.id();
+        let (origin, end) = if count > 0 { (self.positions(0).0, self.positions(count - 1).1) } else { (0, 0) };
+        let total = end.saturating_sub(origin) + count;
+        let steps = total.div_ceil(group_count() * subgroups).max(least_steps);
+        let bounds = [(id * steps).min(total), ((id + 1) * steps).min(total)];
+
+        // How many segments end before each bound. Every lane probes, so a round divides the span by the width.
+        let (bits, mut ended) = (part.width().max(2).ilog2(), [0usize; 2]);
+        let mut span = if bounds[0] < total { 1usize << (count.max(1).ilog2() / bits * bits) } else { 0 };
+        while span > 0 {
+            #[unroll]
+            for side in 0..2usize {
+                let probe = ended[side] + (part.lane() + 1) * span - 1;
+                let is_before = probe < count && self.positions(probe).1.saturating_sub(origin) + probe < bounds[side];
+                let passed = part.ballot(is_before).trailing_ones().min((1 << bits) - 1);
+                ended[side] += passed as usize * span;
+            }
+            span >>= bits;
+        }
+        let first = if bounds[0] < total { ended[0] } else { count };
+        let open = if bounds[1] < total { ended[1] } else { count };
+        let end = end.max(origin);
+        let from = (origin + bounds[0].saturating_sub(first)).min(end);
+        let to = (origin + bounds[1].saturating_sub(open)).min(end).max(from);
+        Stretch { id, first, open, beyond: (open + 1).min(count), from, to, origin, steps }
+    }
+}
