@@ -119,6 +119,8 @@ mod manual {
     struct Snippets;
     #[doc = include_str!("../../docs/profiling.md")]
     struct Profiling;
+    #[doc = include_str!("../../docs/collectives.md")]
+    struct Collectives;
     #[doc = include_str!("../../docs/ir.md")]
     struct Ir;
     #[doc = include_str!("../../docs/debugging.md")]

@@ -76,116 +76,123 @@ impl<T: Data> LookBack<T> {
 
     /// Publishes the `total` of the tile number `tile`, and returns that of all before it, and whether there are any.
     ///
-    /// One whole subgroup calls it, and all its lanes give and get the same.
+    /// One whole subgroup calls it, and all its lanes give and get the same. The first tile gets zeros.
     #[device]
     #[track_caller]
     pub fn prefix(self, tile: usize, total: T, op: impl Fn(T, T) -> T) -> (T, bool) {
-        let looks = self.looks(tile);
-        (self.exchange(tile, looks, total, total, &op), looks)
+        let is_first = tile == 0;
+        (self.exchange(tile, total, total, &op), !is_first)
     }
 
     /// As [`prefix`](Self::prefix), with `start` before the first tile.
     #[device]
     #[track_caller]
     pub fn prefix_from(self, tile: usize, total: T, start: T, op: impl Fn(T, T) -> T) -> T {
-        let looks = self.looks(tile);
-        let first = if looks { total } else { op(start, total) };
-        select(looks, self.exchange(tile, looks, total, first, &op), start)
+        let first = if tile == 0 { op(start, total) } else { total };
+        select(tile == 0, start, self.exchange(tile, total, first, &op))
     }
 
-    /// Whether there are earlier tiles. One that has no room in the state is reported, and does not wait for ever.
+    /// `first` is what the first tile publishes. A tile that has no room in the state is reported, and does not wait.
     #[device]
     #[track_caller]
-    fn looks(self, tile: usize) -> bool {
-        let fits = tile < (self.state.len().max(HEADER) - HEADER) / Self::slot_len();
-        assert!(fits, "the state of a look-back is too short for this tile");
-        fits & (tile > 0)
+    fn exchange(self, tile: usize, total: T, first: T, op: impl Fn(T, T) -> T) -> T {
+        let room = ((self.state.len().max(HEADER) - HEADER) / Self::slot_len()).min(u32::MAX as usize);
+        assert!(tile < room, "the state of a look-back is too short for this tile");
+        let (mut prefix, mut whole) = (Val::<T>::zeroed(), first);
+        if tile < room {
+            // SAFETY: only the slots of this tile and of earlier ones are used, and they lie within the state.
+            let board = host!(Self { state: unsafe { self.state.unchecked() }, ..self });
+            let tile = tile as u32;
+            board.gather_subgroup();
+            if tile > 0 {
+                board.publish(tile, OWN, total);
+                if self.options.first_delay > 0 {
+                    sleep(self.options.first_delay);
+                }
+                prefix = if self.options.reproducible {
+                    board.left_to_right(tile, &op)
+                } else {
+                    board.by_windows(tile, &op)
+                };
+                whole = op(prefix, total);
+                board.gather_subgroup();
+            }
+            board.publish(tile, WHOLE, whole);
+        }
+        prefix
     }
 
-    /// `first` is what the first tile publishes.
-    #[device]
-    fn exchange(self, tile: usize, looks: bool, total: T, first: T, op: impl Fn(T, T) -> T) -> T {
-        let (mut prefix, mut whole) = (Val::<T>::zeroed(), first);
+    /// Makes what each lane has done or acquired the first lane's to release.
+    fn gather_subgroup(self) {
         if self.options.orders_memory {
             subgroup().barrier();
         }
-        if looks {
-            self.publish(tile, OWN, total);
-            if self.options.first_delay > 0 {
-                sleep(self.options.first_delay);
-            }
-            prefix = if self.options.reproducible { self.left_to_right(tile, &op) } else { self.by_windows(tile, &op) };
-            whole = op(prefix, total);
-            // What each lane has acquired is then the first lane's to release.
-            if self.options.orders_memory {
-                subgroup().barrier();
-            }
-        }
-        self.publish(tile, WHOLE, whole);
-        prefix
     }
 
     /// Goes back a window at a time, and combines each as a tree.
     #[device]
-    fn by_windows(self, tile: usize, op: impl Fn(T, T) -> T) -> T {
+    fn by_windows(self, tile: u32, op: impl Fn(T, T) -> T) -> T {
         let part = subgroup();
+        let (lane, width) = (part.lane() as u32, part.width() as u32);
         let (mut end, mut prefix) = (tile, Val::<T>::zeroed());
         loop {
-            let (mut sum, nearest) = self.window(end);
-            let (farthest, mut distance) = (nearest.min(part.width() - 1), 1);
+            let (mut sum, nearest) = self.window(tile, end);
+            let (farthest, mut distance) = (nearest.min(width - 1), 1);
             #[unroll]
-            while distance < part.width() {
+            while distance < width {
                 let earlier = part.shuffle_down(sum, distance);
-                if part.lane() + distance <= farthest {
+                if lane + distance <= farthest {
                     sum = op(earlier, sum);
                 }
                 distance *= 2;
             }
-            if part.lane() == 0 {
+            if lane == 0 {
                 prefix = if end == tile { sum } else { op(sum, prefix) };
             }
-            if nearest < part.width() {
+            if nearest < width {
                 break part.broadcast(prefix);
             }
-            end -= part.width();
+            end -= width;
         }
     }
 
     /// Goes back to a whole total, and then forward a tile at a time. So all whole totals are those of one serial scan.
     #[device]
-    fn left_to_right(self, tile: usize, op: impl Fn(T, T) -> T) -> T {
+    fn left_to_right(self, tile: u32, op: impl Fn(T, T) -> T) -> T {
         let part = subgroup();
+        let width = part.width() as u32;
         let (mut end, mut prefix, mut has_begun) = (tile, Val::<T>::zeroed(), false);
         loop {
-            let (total, nearest) = self.window(end);
-            if nearest < part.width() {
+            let (total, nearest) = self.window(tile, end);
+            if nearest < width {
                 (prefix, has_begun) = (part.shuffle(total, nearest), true);
             }
             if !has_begun {
-                end -= part.width();
+                end -= width;
                 continue;
             }
-            for lane in (0..nearest.min(part.width())).rev() {
+            for lane in (0..nearest.min(width)).rev() {
                 prefix = op(prefix, part.shuffle(total, lane));
             }
             if end == tile {
                 break prefix;
             }
-            end += part.width();
+            end += width;
         }
     }
 
-    /// Each lane reads a tile, from the one before `end` backwards. Returns its total, and the first lane whose total is
+    /// Each lane reads a tile before `tile`, from the one before `end` backwards. Returns its total, and the first lane whose total is
     /// whole, or 64. Only the lanes up to that one are waited for.
     #[device]
-    fn window(self, end: usize) -> (T, usize) {
+    fn window(self, tile: u32, end: u32) -> (T, u32) {
         let part = subgroup();
+        let lane = part.lane() as u32;
         // The first tile's total is whole, so the lanes that read it again do not count.
-        let tile = end.max(part.lane() + 1) - (part.lane() + 1);
+        let earlier = end.min(tile).max(lane + 1) - (lane + 1);
         loop {
-            let (status, total) = self.read(tile);
-            let nearest = part.ballot(status == WHOLE).trailing_zeros() as usize;
-            if !part.any((status == EMPTY) & (part.lane() < nearest)) {
+            let (status, total) = self.read(earlier);
+            let nearest = part.ballot(status == WHOLE).trailing_zeros();
+            if !part.any((status == EMPTY) & (lane < nearest)) {
                 break (total, nearest);
             }
             sleep(self.options.poll_delay);
@@ -193,9 +200,9 @@ impl<T: Data> LookBack<T> {
     }
 
     #[device]
-    fn publish(self, tile: usize, status: u32, total: T) {
+    fn publish(self, tile: u32, status: u32, total: T) {
         let mut state = self.state;
-        let slot = HEADER + tile * Self::slot_len();
+        let slot = HEADER + tile as usize * Self::slot_len();
         let tag = (status as u64) << STATUS_SHIFT;
         let ordering = host!(if self.options.orders_memory { Release } else { Relaxed });
         if subgroup().lane() == 0 {
@@ -224,8 +231,8 @@ impl<T: Data> LookBack<T> {
 
     /// A tile's status, and the total that goes with it.
     #[device]
-    fn read(self, tile: usize) -> (u32, T) {
-        let slot = HEADER + tile * Self::slot_len();
+    fn read(self, tile: u32) -> (u32, T) {
+        let slot = HEADER + tile as usize * Self::slot_len();
         let ordering = host!(if self.options.orders_memory { Acquire } else { Relaxed });
         let status_of = |word: u64| (word >> STATUS_SHIFT) as u32;
         #[specialize]

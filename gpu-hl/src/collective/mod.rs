@@ -25,22 +25,46 @@
 //! - The kernel's group size must be fixed, to a multiple of the subgroup width.
 //! - A call may follow another, or itself in a loop, with no barrier between them. The barriers that it has protect its
 //!   own memory: a group of one subgroup needs none, so do not rely on them.
+//! - Where it takes `scratch`, that is shared memory of the length that the function named `.._scratch` gives. No lane may
+//!   still be using it at the call, and after the call none is. What it held does not matter.
 
+mod exchange;
+mod histogram;
 mod look_back;
+mod merge;
+mod merge_sort;
+mod neighbours;
+mod radix_key;
+mod radix_rank;
+mod radix_sort;
 mod reduce;
+mod run_length;
 mod scan;
+mod segmented;
 mod tile;
 mod transfer;
 
 pub use look_back::{LookBack, LookBackOptions};
+pub use merge::{merge_path, serial_merge};
+pub use radix_key::RadixKey;
+pub use radix_rank::Ranks;
+pub use segmented::segmented;
 pub use tile::Tile;
 
 /// What a whole group does. All its lanes must make the same calls.
 pub mod group {
+    pub use super::exchange::{exchange, exchange_scratch, scatter};
+    pub use super::histogram::{add_to_histogram, histogram};
+    pub use super::merge_sort::{merge_sort, merge_sort_scratch};
+    pub use super::neighbours::{adjacent_difference_left, adjacent_difference_right, head_flags, tail_flags};
+    pub use super::radix_rank::{radix_digits, radix_rank, radix_rank_scratch, radix_rank_with};
+    pub use super::radix_sort::{radix_sort, radix_sort_pairs, radix_sort_scratch};
     pub use super::reduce::{reduce, reduce_unordered};
+    pub use super::run_length::{run_length_decode, run_length_decode_scratch};
     pub use super::scan::{
         exclusive_scan, exclusive_scan_with, exclusive_sum, inclusive_scan, inclusive_scan_from, inclusive_scan_with,
     };
+    pub use super::segmented::{segmented_exclusive_scan, segmented_inclusive_scan, segmented_reduce};
     pub use super::transfer::{load, load_with, store, store_with};
 }
 

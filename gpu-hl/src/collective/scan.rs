@@ -246,7 +246,9 @@ pub(super) fn across_subgroups<T: Data>(
     // SAFETY: the first subgroup writes every entry before the last barrier, and they are read only after it.
     let mut befores = unsafe { Shared::<[T]>::with_len(rakes + 1).uncleared() };
     // SAFETY: as above.
-    let mut summary = unsafe { Shared::<(T, bool)>::new().uncleared() };
+    let mut whole = unsafe { Shared::<T>::new().uncleared() };
+    // SAFETY: as above.
+    let mut has_prefix = unsafe { Shared::<bool>::new().uncleared() };
     if part.lane() == holder % part.width() {
         totals[id] = total;
     }
@@ -279,14 +281,14 @@ pub(super) fn across_subgroups<T: Data>(
         }
         if part.lane() == 0 {
             befores[0] = value;
-            *summary = (total, exists);
+            (*whole, *has_prefix) = (total, exists);
         }
     }
     barrier();
 
-    let mut before = (befores[id / rake], (id >= rake) | host!(is_known.get().map_or(summary.1, Val::from)));
+    let mut before = (befores[id / rake], (id >= rake) | host!(is_known.get().map_or(*has_prefix, Val::from)));
     if rake > 1 && id % rake > 0 && id < filled {
         before = (if before.1 { op(before.0, in_rake) } else { in_rake }, true);
     }
-    Sums { before, prefix: befores[0], total: summary.0 }
+    Sums { before, prefix: befores[0], total: *whole }
 }

@@ -114,7 +114,7 @@ impl Tile {
 
     /// The number of positions, valid or not.
     pub fn size(self) -> Val<usize> {
-        (self.items * self.lanes()).into()
+        self.len().into()
     }
 
     /// The number of valid positions.
@@ -143,7 +143,7 @@ impl Tile {
 
     /// How far a lane's item lies after its first.
     #[device]
-    fn offset(self, item: usize) -> usize {
+    pub(super) fn offset(self, item: usize) -> usize {
         item / self.chunk * (self.row_lanes() * self.chunk) + item % self.chunk
     }
 
@@ -209,13 +209,51 @@ impl Tile {
         }
     }
 
+    /// The length of a group's scratch memory, if a tile needs `len` items of it.
+    pub(super) fn scratch_len(self, len: usize) -> Val<usize> {
+        (len * group_lanes().div_ceil(self.lanes())).into()
+    }
+
+    /// This tile's `len` items of the group's `scratch`.
+    #[track_caller]
+    pub(super) fn region<T: Data>(self, scratch: &Slice<T>, len: usize) -> Slice<T> {
+        if let Some((has, needs)) = scratch.len().known().zip(self.scratch_len(len).known())
+            && has < needs
+        {
+            lang::refuse(format_args!("this needs {needs} items of scratch memory, and is given {has}"));
+        }
+        scratch.chunk(self.part.map_or(0.into(), Subgroup::id), len.into())
+    }
+
+    /// Another arrangement of the same lanes and valid positions.
+    pub(super) fn arranged_as(self, other: Self) -> Self {
+        let Self { items, chunk, spans_group, .. } = other;
+        Self { items, chunk, spans_group: spans_group && self.part.is_none(), ..self }
+    }
+
+    /// Whether each lane holds the same positions of both.
+    pub(super) fn is_arranged_as(self, other: Self) -> bool {
+        let [x, y] = [self, other].map(Self::simplified).map(|tile| (tile.items, tile.chunk, tile.row_lanes()));
+        x == y
+    }
+
+    /// Whether it is [`within`](Self::within) a subgroup.
+    pub(super) fn is_within(self) -> bool {
+        self.part.is_some()
+    }
+
+    /// The number of positions.
+    pub(super) fn len(self) -> usize {
+        self.items * self.lanes()
+    }
+
     /// Waits for its lanes.
     pub(super) fn barrier(self) {
         self.part.map_or_else(lang::barrier, Subgroup::barrier);
     }
 
     pub(super) fn is_whole(self) -> bool {
-        self.count().known() == Some(self.items * self.lanes())
+        self.count().known() == Some(self.len())
     }
 
     pub(super) fn lanes(self) -> usize {

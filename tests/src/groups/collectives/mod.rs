@@ -2,13 +2,22 @@
 
 mod kit;
 mod look_back;
+mod runs;
 mod scans;
+mod sorts;
 
 use crate::harness::Case;
 
 pub(crate) const CASES: &[Case] = &[
     Case::new("scans", |context| scans::check(&context.device)),
     Case::new("scans_at_other_widths", |_| kit::at_other_widths(scans::check)).once(),
+    Case::new("ranks_and_exchanges", |context| sorts::ranks(&context.device)),
+    Case::new("ranks_at_other_widths", |_| kit::at_other_widths(sorts::ranks)).once(),
+    Case::new("sorts", |context| sorts::sorts(&context.device)),
+    Case::new("sorts_at_other_widths", |_| kit::at_other_widths(sorts::sorts)).once(),
+    Case::new("radix_keys", sorts::radix_keys),
+    Case::new("runs", |context| runs::check(&context.device)),
+    Case::new("runs_at_other_widths", |_| kit::at_other_widths(runs::check)).once(),
     Case::new("look_back", look_back::on_the_device),
     Case::new("look_back_interleaved", look_back::interleaved).once(),
     Case::new("look_back_refusals", look_back::refusals).once(),
