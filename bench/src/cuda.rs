@@ -24,10 +24,16 @@ pub(crate) struct Kernel<'a> {
 impl Peer {
     /// A stream of its own on the card that the row runs on.
     pub(crate) fn beside(setup: &Setup) -> Result<Self> {
-        let info = setup.stream.device().info();
-        if info.backend != Backend::Cuda {
+        if setup.stream.device().info().backend != Backend::Cuda {
             bail!(Skip("its peer needs CUDA"));
         }
+        Self::on_card_of(setup)
+    }
+
+    /// The same, also if the row reaches the card by another driver.
+    pub(crate) fn on_card_of(setup: &Setup) -> Result<Self> {
+        let Some(device) = setup.card_through_cuda() else { bail!(Skip("its peer needs CUDA")) };
+        let info = device.info();
         let ordinal = info.selector.rsplit(':').next().context("a selector ends in a number")?.parse()?;
         Ok(Self { stream: CudaContext::new(ordinal)?.new_stream()? })
     }

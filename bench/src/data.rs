@@ -17,6 +17,17 @@ pub(crate) fn random<T: Pod + Send>(len: usize, seed: u32, draw: impl Fn(&mut Rn
     data
 }
 
+/// `len` zeros, whose pages all the cores have touched, so that a download into them is quick.
+pub(crate) fn blank<T: Pod + Send>(len: usize) -> Vec<T> {
+    rayon::iter::repeat_n(T::zeroed(), len).collect()
+}
+
+/// Fails unless the sums, which are of positive numbers, differ by no more than the order of addition explains.
+pub(crate) fn check_sums(got: &[f32], expected: &[f32]) -> Result<()> {
+    let is_near = |i: usize| (got[i] - expected[i]).abs() <= 2e-5 * expected[i];
+    check(got, expected.len(), |i| if is_near(i) { got[i] } else { expected[i] })
+}
+
 /// Fails unless `got` has `len` elements, each with the bits of `expected(index)`.
 pub(crate) fn check<T: Pod + Debug + Sync>(got: &[T], len: usize, expected: impl Fn(usize) -> T + Sync) -> Result<()> {
     ensure!(got.len() == len, "the result has {} elements, not {len}", got.len());

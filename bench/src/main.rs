@@ -2,6 +2,7 @@
 
 mod cuda;
 mod data;
+mod rival;
 mod rows;
 mod timing;
 

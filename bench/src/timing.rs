@@ -21,12 +21,14 @@ pub(crate) struct Times {
 pub(crate) struct Work<'a> {
     start: Box<dyn FnMut() -> Result<()> + 'a>,
     finish: Box<dyn Fn() -> Result<()> + 'a>,
+    /// What comes before each call, outside the timing. With it, each call is also waited for.
+    prepare: Option<Box<dyn FnMut() -> Result<()> + 'a>>,
 }
 
 impl<'a> Work<'a> {
     /// Work that `finish` waits for.
     pub(crate) fn new(start: impl FnMut() -> Result<()> + 'a, finish: impl Fn() -> Result<()> + 'a) -> Self {
-        Self { start: Box::new(start), finish: Box::new(finish) }
+        Self { start: Box::new(start), finish: Box::new(finish), prepare: None }
     }
 
     /// Work that `start` puts on `stream`. What it returns is dropped at once, inside the timing.
@@ -39,8 +41,25 @@ impl<'a> Work<'a> {
         Self::new(run, || Ok(()))
     }
 
+    /// The same work, with each call timed alone, from when `prepare` has finished until the call has.
+    pub(crate) fn after(self, prepare: impl FnMut() -> Result<()> + 'a) -> Self {
+        Self { prepare: Some(Box::new(prepare)), ..self }
+    }
+
     /// The mean time of a call.
     fn sample(&mut self, calls: u32) -> Result<Duration> {
+        if let Some(prepare) = &mut self.prepare {
+            let mut total = Duration::ZERO;
+            for _ in 0..calls {
+                prepare()?;
+                (self.finish)()?;
+                let start = Instant::now();
+                (self.start)()?;
+                (self.finish)()?;
+                total += start.elapsed();
+            }
+            return Ok(total / calls);
+        }
         let start = Instant::now();
         (0..calls).try_for_each(|_| (self.start)())?;
         (self.finish)()?;
@@ -64,6 +83,14 @@ pub(crate) fn race(mut ours: Work<'_>, mut peer: Work<'_>) -> Result<Times> {
     }
     Ok(Times { ours_ms: median_ms(our_times), peer_ms: median_ms(peer_times) })
 }
+
+/// As [`race`], but each call starts on an idle device and is waited for, so that launches cannot hide one another.
+pub(crate) fn race_latency(ours: Work<'_>, peer: Work<'_>) -> Result<Times> {
+    race(ours.after(|| Ok(())), peer.after(|| Ok(())))
+}
+
+/// [`race`] or [`race_latency`].
+pub(crate) type Race = fn(Work<'_>, Work<'_>) -> Result<Times>;
 
 pub(crate) fn median_ms(mut times: Vec<Duration>) -> f64 {
     times.sort();

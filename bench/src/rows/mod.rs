@@ -2,14 +2,24 @@
 
 mod kernels;
 mod runtime;
+mod segments;
 mod snippets;
+mod tallies;
 pub(crate) mod warm_start;
 
+use std::cell::RefCell;
+use std::fmt::Debug;
+
 use anyhow::Result;
-use gpu_hl::{Device, Stream};
+use gpu_hl::{Backend, Buffer, Device, Element, Stream};
 
 use crate::data;
+use crate::rival::Prepared;
 use crate::timing::{Times, Work, race};
+
+/// The length of a primitive's input, and of a small one.
+const ITEMS: usize = 1 << 28;
+const SMALL_ITEMS: usize = 1 << 16;
 
 pub(crate) struct Row {
     pub name: &'static str,
@@ -19,7 +29,9 @@ pub(crate) struct Row {
 }
 
 pub(crate) fn all() -> impl Iterator<Item = &'static Row> {
-    snippets::ROWS.iter().chain(runtime::ROWS).chain(warm_start::ROWS).chain(kernels::ROWS)
+    let basics = [snippets::ROWS, runtime::ROWS, warm_start::ROWS, kernels::ROWS];
+    let primitives = [tallies::ROWS, segments::ROWS];
+    basics.into_iter().chain(primitives).flatten()
 }
 
 /// The error with which a row says that it cannot run on this device.
@@ -43,12 +55,39 @@ impl Setup {
         if self.small { (full >> 12).max(2) } else { full }
     }
 
+    /// The row's device if that is CUDA's, or else the same card as CUDA has it.
+    pub(crate) fn card_through_cuda(&self) -> Option<Device> {
+        let own = self.stream.device();
+        if own.info().backend == Backend::Cuda {
+            return Some(own.clone());
+        }
+        Device::open("cuda").ok().filter(|cuda| cuda.info().name == own.info().name)
+    }
+
+    /// Times `ours`, which changes buffers that hold `inputs` before each call, and checks them against `peer`'s results.
+    fn race_in_place<T: Element + Debug, const N: usize>(
+        &self,
+        inputs: [&[T]; N],
+        ours: impl Fn(&mut [Buffer<T>; N]) -> gpu_hl::Result<()>,
+        peer: &Prepared<'_>,
+    ) -> Result<Times> {
+        let stream = &self.stream;
+        let originals = inputs.iter().map(|input| stream.upload(input)).collect::<gpu_hl::Result<Vec<_>>>()?;
+        let buffers = inputs.iter().map(|input| stream.zeros(input.len())).collect::<gpu_hl::Result<Vec<_>>>()?;
+        let buffers = RefCell::new(<[_; N]>::try_from(buffers).expect("there is one for each input"));
+        let restore =
+            || Ok(originals.iter().zip(&mut *buffers.borrow_mut()).try_for_each(|(from, to)| stream.copy(from, to))?);
+        let times = race(Work::on(stream, || ours(&mut buffers.borrow_mut())).after(restore), peer.work())?;
+        for (result, buffer) in buffers.borrow().iter().enumerate() {
+            peer.check(result, &stream.download(buffer)?)?;
+        }
+        Ok(times)
+    }
+
     /// Times `ours` against a copy that reads and writes `traffic` bytes in all. The copy is CUDA's if that has the
     /// same card, so that a slow copy in another driver does not flatter us.
     fn race_copy(&self, ours: Work<'_>, traffic: usize) -> Result<Times> {
-        let own = self.stream.device();
-        let cuda = Device::open("cuda").ok().filter(|cuda| cuda.info().name == own.info().name);
-        let stream = cuda.as_ref().unwrap_or(own).stream()?;
+        let stream = self.card_through_cuda().as_ref().unwrap_or(self.stream.device()).stream()?;
         let from = stream.upload(&data::random(traffic / 2 / size_of::<u64>(), 0, |rng| rng.u64(..)))?;
         let mut to = stream.zeros(gpu_hl::AsView::len(&from))?;
         race(ours, Work::on(&stream, || stream.copy(&from, &mut to)))

@@ -1,0 +1,98 @@
+//! The tasks in plain Rust, so that `--small` can check the rows on any device.
+
+use std::cell::RefCell;
+
+use anyhow::{Context, Result};
+use bytemuck::Pod;
+
+use super::{Side, Task};
+use crate::timing::Work;
+
+pub(super) struct StandIn<'a> {
+    task: Task<'a>,
+    results: RefCell<Vec<Vec<u8>>>,
+}
+
+impl<'a> StandIn<'a> {
+    pub(super) fn new(task: Task<'a>) -> Self {
+        Self { task, results: RefCell::default() }
+    }
+}
+
+impl Side for StandIn<'_> {
+    fn work(&self) -> Work<'_> {
+        Work::blocking(|| {
+            self.results.replace(results(self.task));
+            Ok(())
+        })
+    }
+
+    fn read(&self, result: usize, bytes: &mut [u8]) -> Result<()> {
+        bytes.copy_from_slice(self.results.borrow()[result].get(..bytes.len()).context("the result is shorter")?);
+        Ok(())
+    }
+}
+
+fn results(task: Task<'_>) -> Vec<Vec<u8>> {
+    match task {
+        Task::Sum(x) => vec![bytes([sum(x)])],
+        Task::Argmax(x) => {
+            let first = (0..x.len()).fold(0, |best, i| if x[i] > x[best] { i } else { best });
+            vec![bytes([x[first]]), bytes([first as u64])]
+        }
+        Task::ExclusiveSum(x) => {
+            vec![bytes(x.iter().scan(0u32, |sum, &item| Some(std::mem::replace(sum, sum.wrapping_add(item)))))]
+        }
+        Task::SelectOdd(x) => {
+            let odd = x.iter().copied().filter(|item| item & 1 == 1);
+            vec![bytes(odd.clone()), bytes([odd.count() as u32])]
+        }
+        Task::SumByKey(keys, mut rest) => by_run(keys, |len| sum(rest.split_off(..len).unwrap_or_default())),
+        Task::RunLengths(x) => by_run(x, |len| len as u32),
+        Task::Histogram(x) => {
+            let mut counts = [0u32; 256];
+            x.iter().for_each(|&item| counts[usize::from(item)] += 1);
+            vec![bytes(counts)]
+        }
+        Task::Sort(keys) | Task::MergeSort(keys) => vec![bytes(sorted(keys))],
+        Task::SortWide(keys) => vec![bytes(sorted(keys))],
+        Task::SortPairs(keys, values) => {
+            let mut order: Vec<_> = (0..keys.len()).collect();
+            order.sort_by_key(|&i| keys[i]);
+            [keys, values].map(|items| bytes(order.iter().map(|&i| items[i]))).into()
+        }
+        Task::SumSegments { items, offsets } => vec![bytes(segments(items, offsets).map(sum))],
+        Task::SortSegments { keys, offsets } => vec![bytes(segments(keys, offsets).flat_map(sorted))],
+        Task::CopyRanges { items, offsets, places, .. } => {
+            let mut output = vec![0; items.len()];
+            for (range, &place) in segments(items, offsets).zip(places) {
+                output[place as usize..][..range.len()].copy_from_slice(range);
+            }
+            vec![bytes(output)]
+        }
+    }
+}
+
+fn bytes<T: Pod>(items: impl IntoIterator<Item = T>) -> Vec<u8> {
+    bytemuck::cast_slice(&items.into_iter().collect::<Vec<_>>()).to_vec()
+}
+
+fn sum(items: &[f32]) -> f32 {
+    items.iter().copied().map(f64::from).sum::<f64>() as f32
+}
+
+fn sorted<T: Ord + Copy>(items: &[T]) -> Vec<T> {
+    let mut items = items.to_vec();
+    items.sort_unstable();
+    items
+}
+
+fn segments<'a, T>(items: &'a [T], offsets: &'a [u32]) -> impl Iterator<Item = &'a [T]> {
+    offsets.windows(2).map(|ends| &items[ends[0] as usize..ends[1] as usize])
+}
+
+/// Each run's key, what `total` makes of its length, and the count of runs.
+fn by_run<T: Pod>(keys: &[u32], total: impl FnMut(usize) -> T) -> Vec<Vec<u8>> {
+    let runs = || keys.chunk_by(u32::eq);
+    vec![bytes(runs().map(|run| run[0])), bytes(runs().map(<[_]>::len).map(total)), bytes([runs().count() as u32])]
+}

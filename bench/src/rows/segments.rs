@@ -1,0 +1,74 @@
+//! Primitives over segments, which both sides are given as 32-bit offsets.
+
+use anyhow::Result;
+use fastrand::Rng;
+use gpu_hl::primitives::Segments;
+
+use super::{Row, Setup};
+use crate::data::{check_sums, random};
+use crate::rival::{Rival, Task};
+use crate::timing::{Times, Work, race};
+
+pub(super) const ROWS: &[Row] = &[
+    Row { name: "seg-sum-8", device: "cuda", run: |setup| sums(setup, Lengths::Even(8)) },
+    Row { name: "seg-sum-256", device: "cuda", run: |setup| sums(setup, Lengths::Even(256)) },
+    Row { name: "seg-sum-4m", device: "cuda", run: |setup| sums(setup, Lengths::Even(setup.size(1 << 22))) },
+    Row { name: "seg-sum-skewed", device: "cuda", run: |setup| sums(setup, Lengths::Skewed) },
+    Row { name: "seg-copy-skewed", device: "cuda", run: copies },
+];
+
+const ITEMS: usize = 1 << 26;
+
+#[derive(Clone, Copy)]
+enum Lengths {
+    Even(usize),
+    /// Pareto distributed: shape 1.1, least 4, cut at 10^7.
+    Skewed,
+}
+
+impl Lengths {
+    /// The offsets of segments that cover `len` items.
+    fn offsets(self, len: usize) -> Vec<u32> {
+        let mut rng = Rng::with_seed(3);
+        let mut draw = || match self {
+            Self::Even(length) => length,
+            Self::Skewed => (4.0 * (1.0 - rng.f64()).powf(-1.0 / 1.1)).min(1e7) as usize,
+        };
+        let ends = std::iter::successors(Some(0), |&end| (end < len).then(|| len.min(end + draw())));
+        ends.map(|end| end as u32).collect()
+    }
+}
+
+fn sums(setup: &Setup, lengths: Lengths) -> Result<Times> {
+    let (stream, rival, len) = (&setup.stream, Rival::beside(setup)?, setup.size(ITEMS));
+    let (items, offsets) = (random(len, 1, |rng| rng.f32()), lengths.offsets(len));
+    let count = offsets.len() - 1;
+    let (x, on_offsets, mut sums) = (stream.upload(&items)?, stream.upload(&offsets)?, stream.zeros::<f32>(count)?);
+    let peer = rival.prepare(Task::SumSegments { items: &items, offsets: &offsets })?;
+    let ours = || stream.sum_segments(&x, Segments::offsets(&on_offsets), &mut sums);
+    let times = race(Work::on(stream, ours), peer.work())?;
+    check_sums(&stream.download(&sums)?, &peer.items(0, count)?).map(|()| times)
+}
+
+/// The ranges fill the output in a random order. The peer is the faster of CUB's two calls.
+fn copies(setup: &Setup) -> Result<Times> {
+    let (stream, rival, len) = (&setup.stream, Rival::beside(setup)?, setup.size(ITEMS));
+    let (items, offsets) = (random(len, 1, |rng| rng.u32(..)), Lengths::Skewed.offsets(len));
+    let mut order: Vec<_> = (0..offsets.len() - 1).collect();
+    Rng::with_seed(4).shuffle(&mut order);
+    let (mut places, mut end) = (vec![0; order.len()], 0);
+    for range in order {
+        places[range] = end;
+        end += offsets[range + 1] - offsets[range];
+    }
+
+    let (x, on_offsets, on_places) = (stream.upload(&items)?, stream.upload(&offsets)?, stream.upload(&places)?);
+    let mut output = stream.zeros::<u32>(len)?;
+    let mut against = |by_bytes| {
+        let peer = rival.prepare(Task::CopyRanges { items: &items, offsets: &offsets, places: &places, by_bytes })?;
+        let ours = || stream.copy_ranges(&x, Segments::offsets(&on_offsets), &on_places, &mut output);
+        let times = race(Work::on(stream, ours), peer.work())?;
+        peer.check(0, &stream.download(&output)?).map(|()| times)
+    };
+    Ok(std::cmp::min_by(against(false)?, against(true)?, |x, y| x.peer_ms.total_cmp(&y.peer_ms)))
+}

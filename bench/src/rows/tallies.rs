@@ -1,0 +1,45 @@
+//! Primitives with many totals: a histogram, and the sums of a matrix's columns.
+
+use anyhow::Result;
+use gpu_hl::prelude::*;
+use gpu_hl::primitives::Bins;
+use rayon::prelude::*;
+
+use super::{Row, Setup};
+use crate::data::{check_sums, random};
+use crate::rival::{Rival, Task};
+use crate::timing::{Times, Work, race};
+
+pub(super) const ROWS: &[Row] = &[
+    Row { name: "prim-histogram", device: "cuda", run: histogram },
+    Row { name: "prim-columns", device: "cuda", run: columns },
+];
+
+fn histogram(setup: &Setup) -> Result<Times> {
+    let (stream, rival) = (&setup.stream, Rival::beside(setup)?);
+    let words = random(setup.size(1 << 30) / size_of::<u64>(), 1, |rng| rng.u64(..));
+    let items: &[u8] = bytemuck::cast_slice(&words);
+    let (x, mut counts) = (stream.upload(items)?, stream.zeros::<u32>(256)?);
+    let peer = rival.prepare(Task::Histogram(items))?;
+    let times = race(Work::on(stream, || stream.histogram(&x, Bins::even(256, 0, 256), &mut counts)), peer.work())?;
+    peer.check(0, &stream.download(&counts)?).map(|()| times)
+}
+
+fn columns(setup: &Setup) -> Result<Times> {
+    const COLUMNS: usize = 1 << 14;
+    const STRIP: usize = 1 << 8;
+    let (stream, rows) = (&setup.stream, setup.size(1 << 14));
+    let items = random(rows * COLUMNS, 1, |rng| rng.f32());
+    let matrix = stream.upload(&items)?.shaped(&[rows, COLUMNS])?;
+    let ours = || stream.sum_axes(&matrix, &[0]);
+    let times = setup.race_copy(Work::on(stream, ours), (rows + 1) * COLUMNS * size_of::<f32>())?;
+
+    let strips = (0..COLUMNS / STRIP).into_par_iter().flat_map_iter(|strip| {
+        let mut sums = [0.0; STRIP];
+        for row in items.chunks(COLUMNS) {
+            sums.iter_mut().zip(&row[strip * STRIP..]).for_each(|(sum, &item)| *sum += f64::from(item));
+        }
+        sums.map(|sum| sum as f32)
+    });
+    check_sums(&stream.download(&ours()?)?, &strips.collect::<Vec<_>>()).map(|()| times)
+}
