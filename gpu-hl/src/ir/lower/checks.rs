@@ -7,7 +7,14 @@ use super::facts::Statement;
 use super::range::Range;
 use super::rewrite::Rewriter;
 use super::{Trust, Variant};
-use crate::ir::{Access, BinaryOp, Extent, Scalar, SiteInfo, SiteKind, Space, Stmt, UnaryOp, Value};
+use crate::ir::{
+    Access, Architecture, BinaryOp, Expr, Extent, Scalar, SiteInfo, SiteKind, Space, Stmt, UnaryOp, Value,
+};
+
+/// How deep in an index a constant is looked for.
+const MAX_SUM_DEPTH: u32 = 4;
+/// The most scalars that are moved from an index to an offset.
+const MAX_OFFSET: i128 = 1 << 20;
 
 impl Rewriter<'_> {
     /// The new form of an old access.
@@ -28,7 +35,7 @@ impl Rewriter<'_> {
         let short = self.facts.range(length).high * i128::from(width) <= Variant::NARROW_SCALARS.into();
         let address = if short { Scalar::U32 } else { Scalar::U64 };
         if access.unchecked && self.trust == Trust::Given {
-            return Access { index: self.cast(index, address), guard: wanted, ..access };
+            return self.addressed(Access { index, guard: wanted, ..access }, address);
         }
         let index_is_narrow = self.narrowest(Scalar::U64, &[self.facts.range(index)]).size() == 4;
         let compared = if index_is_narrow { address } else { Scalar::U64 };
@@ -53,7 +60,43 @@ impl Rewriter<'_> {
         };
         let could_race = info.space.is_shared() || matches!(info.space, Space::Buffer { writable: true, .. });
         let watch = (could_race && self.trust == Trust::Watched).then(|| self.new.watched.push(self.line.clone()));
-        Access { index: self.cast(position, address), guard, watch, ..access }
+        self.addressed(Access { index: position, guard, watch, ..access }, address)
+    }
+
+    /// `access`, which is in range where it runs, with an index of the type `address`.
+    ///
+    /// NVIDIA's compiler must assume that a sum of indices wraps, and so spends three instructions and a register on each
+    /// of `x[i]`, `x[i + 32]` and so on. As an offset, the constant becomes part of the instruction.
+    fn addressed(&mut self, mut access: Access, address: Scalar) -> Access {
+        let is_buffer = matches!(self.old.arrays[access.array].space, Space::Buffer { .. });
+        if is_buffer && self.trust == Trust::Given && self.target.architecture != Architecture::Other {
+            let (mut terms, mut rows) = (Vec::new(), 0);
+            self.summands(access.index, MAX_SUM_DEPTH, &mut terms, &mut rows);
+            let offset = rows * i128::from(access.stride) + i128::from(access.offset);
+            if rows > 0 && offset <= MAX_OFFSET {
+                let zero = self.int(address, 0);
+                access.offset = offset as u32;
+                access.index = terms.into_iter().fold(zero, |sum, term| {
+                    let term = self.cast(term, address);
+                    self.binary(BinaryOp::Add, sum, term)
+                });
+            }
+        }
+        Access { index: self.cast(access.index, address), ..access }
+    }
+
+    /// Takes `value` apart into `terms` and a `constant`, through sums that do not wrap and have no negative part.
+    fn summands(&self, value: Value, depth: u32, terms: &mut Vec<Value>, constant: &mut i128) {
+        let source = self.facts.source(value);
+        let fits = |x: Range, y: Range| x.low.min(y.low) >= 0 && x.high + y.high <= self.new.scalar(source).bounds().1;
+        match self.facts.definition(source) {
+            Some(&Expr::Const(known)) if depth < MAX_SUM_DEPTH => *constant += known.to_int().unwrap_or(0),
+            Some(&Expr::Binary(BinaryOp::Add, x, y)) if depth > 0 && fits(self.facts.range(x), self.facts.range(y)) => {
+                self.summands(x, depth - 1, terms, constant);
+                self.summands(y, depth - 1, terms, constant);
+            }
+            _ => terms.push(value),
+        }
     }
 
     /// A load from a constant array is folded where its index is known.

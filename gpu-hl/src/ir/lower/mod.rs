@@ -33,7 +33,8 @@ pub(crate) struct Variant {
 ///
 /// Beyond what holds of any valid kernel:
 /// - each access is proved in range, is vouched for, or has a guard, and its index is `U32` or `U64`;
-/// - `index * stride + offset` does not wrap in the index's type where the guard holds;
+/// - `index * stride + offset` does not wrap in the index's type where the guard holds, and an offset may reach past its
+///   row;
 /// - each image access is within its image, or its sampler's reach;
 /// - no integer divisor is zero, and shared arrays are written before they are read;
 /// - there is no `Broadcast`, `Line` or `SubgroupWidth`, and no subgroup operation or builtin at a width of 1;
