@@ -99,7 +99,7 @@ impl<T: Data> Slice<T> {
     pub fn chunk<I: Integer>(&self, index: Val<I>, len: Val<usize>) -> Self {
         let (index, len) = (index.node(), len.node());
         Self::from_node(trace::here(|trace| {
-            let len = trace.require_count(len, "a chunk's length");
+            let len = trace.require_known(len, "a chunk's length").unwrap_or(0).try_into().unwrap_or(u32::MAX);
             trace.chunk(self.0, T::SHAPE, index, len)
         }))
     }
