@@ -55,7 +55,9 @@ impl Printer<'_> {
         let (word, constraint) =
             if self.kernel.scalar(value).size() == 8 { (Scalar::U64, 'l') } else { (Scalar::U32, 'r') };
         let bits = self.value(value).cast(word);
-        let call = if self.dialect == Dialect::Cuda {
+        let call = if self.kernel.scalar(value).size() == 1 && self.dialect.has_ptx() {
+            self.match_byte(bits)
+        } else if self.dialect == Dialect::Cuda {
             Code::call("__match_any_sync", [Code::atom(ALL_LANES), bits])
         } else if self.in_rows {
             self.row_match(word, bits)
@@ -65,6 +67,16 @@ impl Printer<'_> {
             self.helper("match_any", word, &function("u32 $NAME($T x)", &["u32 peers;", &ask, "return peers;"]), [bits])
         };
         self.define(result, call);
+    }
+
+    /// A ballot for each bit, as NVIDIA's own radix sort takes. From C, its compiler makes up to twice the instructions.
+    fn match_byte(&mut self, byte: Code) -> Code {
+        let vote = format!("vote.sync.ballot.b32 %0, p, {ALL_LANES};");
+        let ptx = format!("{{ .reg .pred p; and.b32 %0, %1, %2; setp.eq.u32 p, %0, 0; {vote} @p not.b32 %0, %0; }}");
+        let ask = format!(r#"    asm volatile("{ptx}" : "=r"(differ) : "r"(x), "r"(1u << bit));"#);
+        let each = ["#pragma unroll", "for (u32 bit = 0; bit < 8; bit++) {", &ask, "    peers &= ~differ;", "}"];
+        let statements = [&["u32 peers = ~0u, differ = 0;"][..], &each, &["return peers;"]].concat();
+        self.helper("match_byte", Scalar::U32, &function("u32 $NAME($T x)", &statements), [byte])
     }
 
     pub(super) fn vote(&mut self, result: Value, vote: Vote, predicate: Value) {

@@ -8,7 +8,7 @@ use super::Tile;
 use super::scan::exclusive_sum;
 use super::tile::{group_lanes, width};
 use crate::lang::Ordering::Relaxed;
-use crate::lang::{self, Integer, Items, Val, barrier, device, local_id, select, subgroup};
+use crate::lang::{self, Architecture, Integer, Items, Val, barrier, device, local_id, select, subgroup};
 
 /// What [`radix_rank`](super::group::radix_rank) gives a lane.
 #[derive(Clone, Copy, Debug)]
@@ -223,18 +223,31 @@ fn rank_row(#[host] plan: Plan, digit: u32, counters: &mut [u32]) -> u32 {
 }
 
 /// Of the lanes that have this lane's digit: how many there are up to this one, and which is the last.
-///
-/// NVIDIA's own sort takes a ballot for each bit too, and not `match_any`.
 #[device]
 fn peers<Mask: Integer>(digit: u32, bits: u32) -> (u32, u32) {
     let part = subgroup();
-    let mut peers = !Mask::ZERO >> (Mask::BITS - part.width() as u32);
-    #[unroll]
-    for bit in 0..bits {
-        let is_set = digit & 1 << bit != 0;
-        let ones = part.ballot(is_set) as Mask;
-        peers &= select(is_set, ones, !ones);
-    }
+    // On NVIDIA's GPUs, matching a byte is eight ballots in the fewest instructions.
+    let is_nvidia = host!(lang::target().architecture != Architecture::Other);
+    let peers = if is_nvidia && (bits == 7 || bits == 8) {
+        part.match_any(digit as u8) as Mask
+    } else {
+        by_ballots::<Mask>(digit, bits)
+    };
     let through = ((2 as Mask) << part.lane()) - Mask::ONE;
     ((peers & through).count_ones(), Mask::BITS - 1 - peers.leading_zeros())
+}
+
+/// The lanes that have this lane's digit.
+#[device]
+fn by_ballots<Mask: Integer>(digit: u32, bits: u32) -> Mask {
+    let part = subgroup();
+    let mut others = Mask::ZERO;
+    // Of the ways to say this, NVIDIA's compiler makes the least of this one.
+    #[unroll]
+    for bit in 0..bits {
+        let is_clear = digit & 1 << bit == 0;
+        let zeros = part.ballot(is_clear) as Mask;
+        others |= select(is_clear, !zeros, zeros);
+    }
+    !others & !Mask::ZERO >> (Mask::BITS - part.width() as u32)
 }

@@ -118,6 +118,8 @@ impl Subgroup {
     }
 
     /// A bit for each lane, from the lowest, that is set if its `value` equals this lane's.
+    ///
+    /// On NVIDIA's GPUs, a value of 8 bits takes a ballot for each, and a wider one the matching instruction.
     #[track_caller]
     pub fn match_any<I: Integer>(self, value: Val<I>) -> Val<u64> {
         let value = value.node();

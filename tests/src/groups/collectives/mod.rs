@@ -5,6 +5,7 @@ mod look_back;
 mod runs;
 mod scans;
 mod sorts;
+mod sources;
 
 use crate::harness::Case;
 
@@ -18,6 +19,8 @@ pub(crate) const CASES: &[Case] = &[
     Case::new("radix_keys", sorts::radix_keys),
     Case::new("runs", |context| runs::check(&context.device)),
     Case::new("runs_at_other_widths", |_| kit::at_other_widths(runs::check)).once(),
+    Case::new("cuda_source", sources::cuda).once(),
+    Case::new("refusals", sources::refusals).once(),
     Case::new("look_back", look_back::on_the_device),
     Case::new("look_back_interleaved", look_back::interleaved).once(),
     Case::new("look_back_refusals", look_back::refusals).once(),
