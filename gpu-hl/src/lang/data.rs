@@ -106,6 +106,11 @@ pub fn fields<const N: usize>(node: Node) -> [Node; N] {
     parts.try_into().expect("a value is used only in the kernel that made it")
 }
 
+/// The fields or items of a node, however many.
+pub(crate) fn parts(node: Node) -> Vec<Node> {
+    trace::with(|trace| trace.parts(node))
+}
+
 /// The node of a struct.
 pub fn record(fields: &[Node]) -> Node {
     trace::with(|trace| trace.list(fields.to_vec()))

@@ -50,6 +50,7 @@ pub use assemble::{
     Parameter, build, fast_math, fix_group_size, groups_per_unit, parameter, refuse, target, unsupported,
 };
 pub use atomic::{Atomic, fence, sleep};
+pub(crate) use data::parts;
 pub use data::{Data, Storable, packed_size};
 /// Lets kernels hold a struct that is no [`Element`](crate::Element): one with padding, a `bool` or type parameters.
 pub use gpu_hl_macros::Data;

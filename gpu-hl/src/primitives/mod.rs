@@ -10,8 +10,12 @@ mod copy_ranges;
 mod each;
 mod histogram;
 mod reduce_segments;
+mod search;
 mod segments;
+mod segments;
+mod sort;
 mod stretches;
 
 pub use histogram::{Bins, Counter, Level};
 pub use segments::Segments;
+pub use sort::SortOrder;

@@ -21,6 +21,7 @@ mod races;
 mod raw;
 mod segments;
 mod snippets;
+mod sort;
 mod streams;
 mod waiting;
 
@@ -36,6 +37,7 @@ pub(crate) const ALL: &[Group] = &[
     Group { name: "kernels", cases: kernels::CASES },
     Group { name: "collectives", cases: collectives::CASES },
     Group { name: "segments", cases: segments::CASES },
+    Group { name: "sort", cases: sort::CASES },
     Group { name: "images", cases: images::CASES },
     Group { name: "memory", cases: memory::CASES },
     Group { name: "streams", cases: streams::CASES },

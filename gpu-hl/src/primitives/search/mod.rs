@@ -1,0 +1,99 @@
+//! Binary search of many needles.
+
+mod kernels;
+
+use super::SortOrder;
+use crate::lang::{Data, Integer, Op, Real};
+use crate::lazy::{Input, Lazy, Output, Sink};
+use crate::{Error, LaunchConfig, Result, Stream};
+
+/// Small enough for any device, and large enough for all to be busy.
+const GROUP: usize = 256;
+
+impl Stream {
+    /// For each of `needles`, the number of items of `sorted` that are less: the first place where it could be inserted.
+    ///
+    /// `sorted` is in the order that [`sort`](Self::sort) gives. If not, the places are unspecified, but within it.
+    ///
+    /// # Errors
+    /// If `places` is shorter than `needles`, or its integers cannot hold the length of `sorted`.
+    pub fn lower_bounds<'a, T: Real, I: Integer>(
+        &self,
+        sorted: impl Input<'a, Item = T>,
+        needles: impl Input<'a, Item = T>,
+        places: impl Output<'a, Item = I>,
+    ) -> Result<()> {
+        self.lower_bounds_by(sorted, needles, SortOrder::ascending().less()?, places)
+    }
+
+    /// For each of `needles`, the number of items of `sorted` that are not greater: the last place where it could be
+    /// inserted.
+    ///
+    /// # Errors
+    /// As [`lower_bounds`](Self::lower_bounds).
+    pub fn upper_bounds<'a, T: Real, I: Integer>(
+        &self,
+        sorted: impl Input<'a, Item = T>,
+        needles: impl Input<'a, Item = T>,
+        places: impl Output<'a, Item = I>,
+    ) -> Result<()> {
+        self.upper_bounds_by(sorted, needles, SortOrder::ascending().less()?, places)
+    }
+
+    /// As [`lower_bounds`](Self::lower_bounds), among items that are sorted by `less`.
+    ///
+    /// # Errors
+    /// As [`lower_bounds`](Self::lower_bounds).
+    pub fn lower_bounds_by<'a, T: Data, I: Integer>(
+        &self,
+        sorted: impl Input<'a, Item = T>,
+        needles: impl Input<'a, Item = T>,
+        less: Op<'a, (T, T), bool>,
+        places: impl Output<'a, Item = I>,
+    ) -> Result<()> {
+        search(self, false, sorted.lazy(), needles.lazy(), less, places.sink())
+    }
+
+    /// As [`upper_bounds`](Self::upper_bounds), among items that are sorted by `less`.
+    ///
+    /// # Errors
+    /// As [`lower_bounds`](Self::lower_bounds).
+    pub fn upper_bounds_by<'a, T: Data, I: Integer>(
+        &self,
+        sorted: impl Input<'a, Item = T>,
+        needles: impl Input<'a, Item = T>,
+        less: Op<'a, (T, T), bool>,
+        places: impl Output<'a, Item = I>,
+    ) -> Result<()> {
+        search(self, true, sorted.lazy(), needles.lazy(), less, places.sink())
+    }
+}
+
+fn search<'a, T: Data, I: Integer>(
+    stream: &Stream,
+    is_upper: bool,
+    sorted: Lazy<'a, T>,
+    needles: Lazy<'a, T>,
+    less: Op<'a, (T, T), bool>,
+    places: Sink<'a, I>,
+) -> Result<()> {
+    let (len, count) = (sorted.capacity()?, needles.capacity()?);
+    places.require(count, "a search")?;
+    require_room::<I>(len, "places among", len)?;
+    // SAFETY: the kernel writes a place for every needle.
+    let places = if needles.is_exact() { unsafe { places.overwritten(count) } } else { places };
+    let target = stream.device().target();
+    let group = GROUP.min(target.max_group_size as usize);
+    let config = LaunchConfig::grid(count.div_ceil(group).min(target.max_grid[0] as usize)).group(group);
+    kernels::search::<T, I>::launch(stream, config, (is_upper, sorted, needles, less, places))
+}
+
+/// Fails unless an `I` can hold `greatest`, which it needs for `what` so many `items`.
+pub(super) fn require_room<I: Integer>(greatest: usize, what: &str, items: usize) -> Result<()> {
+    let mut room = 0;
+    I::GREATEST.scalars(&mut |constant| room = constant.to_int().unwrap_or(0));
+    match greatest as i128 > room {
+        true => Err(Error::invalid(format!("a `{}` cannot hold the {what} {items} items", std::any::type_name::<I>()))),
+        false => Ok(()),
+    }
+}

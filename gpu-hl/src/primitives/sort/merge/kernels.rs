@@ -1,0 +1,104 @@
+//! The kernels of a merge sort. At `level`, runs have `2^level` tiles.
+
+use super::super::rows::Rows;
+use super::stage::{Stage, Staging, merge_path};
+use crate::lang::Ordering::Relaxed;
+use crate::lang::Reader;
+use crate::prelude::*;
+
+/// Sorts each tile, in place or into the spare rows.
+#[kernel]
+pub(super) fn sort_tiles<K: Storable, V: Storable>(
+    #[host] staging: Staging,
+    less: impl Fn(K, K) -> bool,
+    rows: Reader<usize>,
+    keys: &mut [K],
+    values: &mut [V],
+    spare_keys: &mut [K],
+    spare_values: &mut [V],
+    to_spare: bool,
+) {
+    let stage = Stage::<K, V>::new(staging);
+    let home = Rows::new(keys, values, staging.pairs);
+    let start = group_id() * staging.policy.tile();
+    if start < rows.len() {
+        let len = (rows.len() - start).min(staging.policy.tile()) as u32;
+        let place = |slot: u32| (start + slot as usize, slot < len);
+        let lanes = len.div_ceil(staging.policy.items as u32);
+        let levels = 32 - (lanes - 1).leading_zeros();
+        stage.fill(home, &place);
+        stage.sort(levels, select(local_id() >> levels == 0, len, 0), &less);
+        if to_spare {
+            stage.drain(home, &place, Rows::new(spare_keys, spare_values, staging.pairs), &place);
+        } else {
+            stage.drain(home, &place, home, &place);
+        }
+    }
+}
+
+/// The start, the middle and the end of the two runs that a tile is merged from.
+#[device]
+fn runs(tile: usize, tile_len: usize, level: u32, len: usize) -> (usize, usize, usize) {
+    let (start, run) = ((tile >> (level + 1) << (level + 1)) * tile_len, tile_len << level);
+    (start, (start + run).min(len), (start + 2 * run).min(len))
+}
+
+/// Two lanes find how many rows of the first run come before a tile's start and before its end. If any tile's two do not
+/// fit, the comparison contradicts itself, and `are_broken[level]` is set.
+#[kernel(group = group)]
+pub(super) fn split_runs<K: Storable>(
+    #[host] group: usize,
+    #[host] tile_len: usize,
+    less: impl Fn(K, K) -> bool,
+    rows: Reader<usize>,
+    keys: &[K],
+    level: u32,
+    are_broken: &mut [u32],
+    splits: &mut [u64],
+) {
+    let (tile, side) = (global_id() / 2, global_id() % 2);
+    let mut found = Shared::<[usize]>::with_len(group);
+    let exists = tile * tile_len < rows.len();
+    if exists {
+        let (start, middle, end) = runs(tile, tile_len, level, rows.len());
+        let (diagonal, lens) = (((tile + side) * tile_len).min(end) - start, (middle - start, end - middle));
+        let taken = merge_path(diagonal, lens, |i, j| less(keys[middle + j], keys[start + i]));
+        (found[local_id()], splits[global_id()]) = (taken, taken as u64);
+    }
+    barrier();
+    if exists && side == 1 && found[local_id()] - found[local_id() ^ 1] > (rows.len() - tile * tile_len).min(tile_len) {
+        are_broken[level].store(1, Relaxed);
+    }
+}
+
+/// Writes a tile of the merged runs, or copies it if `are_broken[level]` is set.
+#[kernel]
+pub(super) fn merge_runs<K: Storable, V: Storable>(
+    #[host] staging: Staging,
+    less: impl Fn(K, K) -> bool,
+    rows: Reader<usize>,
+    keys: &[K],
+    values: &[V],
+    level: u32,
+    are_broken: &[u32],
+    splits: &[u64],
+    merged_keys: &mut [K],
+    merged_values: &mut [V],
+) {
+    let stage = Stage::<K, V>::new(staging);
+    let source = Rows::new(keys, values, staging.pairs);
+    let (tile, tile_len) = (group_id(), staging.policy.tile());
+    let first = tile * tile_len;
+    if first < rows.len() {
+        let (start, middle, _) = runs(tile, tile_len, level, rows.len());
+        let len = (rows.len() - first).min(tile_len) as u32;
+        let (before, after) = (splits[2 * tile] as usize, splits[2 * tile + 1] as usize);
+        let (left, lefts) = select(are_broken[level] != 0, (first, len), (start + before, (after - before) as u32));
+        let right = middle + (first - start - before) - lefts as usize;
+        let origin = |slot: u32| (select(slot < lefts, left, right) + slot as usize, slot < len);
+        stage.fill(source, &origin);
+        stage.merge(staging.policy.group.trailing_zeros(), 0, lefts, len, &less);
+        let merged = Rows::new(merged_keys, merged_values, staging.pairs);
+        stage.drain(source, &origin, merged, |slot| (first + slot as usize, slot < len));
+    }
+}

@@ -1,0 +1,55 @@
+//! Merge sort: each group sorts a tile, and then each pass merges neighbouring runs, cut into tiles along the merge path.
+//!
+//! After Green, McColl and Bader, "GPU Merge Path: A GPU Merging Algorithm".
+
+mod kernels;
+mod stage;
+
+pub(super) use stage::{Stage, Staging};
+
+use super::policy::{MergePolicy, light_group};
+use super::rows::{Scratch, Table};
+use crate::lang::{Op, Storable};
+use crate::{AsViewMut, LaunchConfig, Result, Stream};
+
+/// `is_trusted` says that `less` cannot contradict itself.
+pub(super) fn sort<K: Storable, V: Storable>(
+    stream: &Stream,
+    mut table: Table<'_, K, V>,
+    less: &Op<'_, (K, K), bool>,
+    is_trusted: bool,
+) -> Result<()> {
+    let (target, capacity) = (stream.device().target(), table.positions.capacity()?);
+    if capacity < 2 {
+        return Ok(());
+    }
+    let policy = MergePolicy::whole(target, table.bytes());
+    let (staging, tiles) = (Staging { policy, pairs: table.pairs, is_trusted }, capacity.div_ceil(policy.tile()));
+    let (passes, grid) = (tiles.next_power_of_two().ilog2() as usize, LaunchConfig::grid(tiles));
+    let (mut spare_keys, mut spare_values) = table.spare(stream, if passes > 0 { capacity } else { 0 })?;
+    let Table { keys, values, positions, .. } = &mut table;
+
+    // The last pass must end in the caller's rows.
+    let is_in_spare = passes % 2 == 1;
+    // SAFETY: a kernel that writes there writes every row below the length, and no row beyond it is read.
+    let spare = unsafe { Scratch::both(&mut spare_keys, &mut spare_values, true) };
+    let arguments = (less, &*positions, &mut *keys, &mut *values, spare.0, spare.1, is_in_spare);
+    kernels::sort_tiles::<K, V>::launch(stream, grid, staging, arguments)?;
+    if passes == 0 {
+        return Ok(());
+    }
+
+    let (mut splits, mut are_broken) = (stream.zeros::<u64>(2 * tiles)?, stream.zeros::<u32>(passes)?);
+    let (mut from, mut to) = ((keys.view_mut(), values.view_mut()), (spare_keys.view_mut(), spare_values.view_mut()));
+    for level in 0..passes as u32 {
+        if level > 0 || is_in_spare {
+            std::mem::swap(&mut from, &mut to);
+        }
+        let (group, config) = (light_group(target), LaunchConfig::linear(2 * tiles));
+        let arguments = (less, &*positions, &from.0, level, &mut are_broken, &mut splits);
+        kernels::split_runs::<K>::launch(stream, config, group, policy.tile(), arguments)?;
+        let arguments = (less, &*positions, &from.0, &from.1, level, &are_broken, &splits, &mut to.0, &mut to.1);
+        kernels::merge_runs::<K, V>::launch(stream, grid, staging, arguments)?;
+    }
+    Ok(())
+}

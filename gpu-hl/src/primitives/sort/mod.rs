@@ -1,0 +1,145 @@
+//! Stable sorts: by the digits of a key, by a comparison, and within segments.
+
+mod merge;
+mod order;
+mod policy;
+mod radix;
+mod rows;
+mod segmented;
+
+pub use order::SortOrder;
+use rows::Table;
+
+use super::Segments;
+use crate::lang::{Integer, Op, Real, Storable};
+use crate::lazy::{InPlace, Input, Limited};
+use crate::{AsViewMut, Buffer, Result, Stream};
+
+impl Stream {
+    /// Sorts numbers in ascending order, which for floats is that of `total_cmp`.
+    ///
+    /// # Errors
+    /// If there is no memory for a second copy of the items.
+    pub fn sort<'a, K: Real + Storable>(&self, items: impl InPlace<'a, Item = K>) -> Result<()> {
+        self.sort_with(items, SortOrder::ascending())
+    }
+
+    /// Sorts items in `order`. Those that are equal in it stay in the order that they had.
+    ///
+    /// # Errors
+    /// As [`sort`](Self::sort), or if the order has bits that its key has not.
+    pub fn sort_with<'a, K: Storable>(&self, items: impl InPlace<'a, Item = K>, order: SortOrder<'_, K>) -> Result<()> {
+        radix::sort(self, Table::keys(items.limited(), &mut self.zeros(0)?), &order.key()?)
+    }
+
+    /// Sorts `keys` as [`sort`](Self::sort) does, and moves each of `values` with its key. It is stable.
+    ///
+    /// # Errors
+    /// As [`sort`](Self::sort), or if the two have different lengths.
+    pub fn sort_pairs<'a, K: Real + Storable, V: Storable>(
+        &self,
+        keys: impl InPlace<'a, Item = K>,
+        values: impl InPlace<'a, Item = V>,
+    ) -> Result<()> {
+        self.sort_pairs_with(keys, values, SortOrder::ascending())
+    }
+
+    /// Sorts `keys` in `order`, and moves each of `values` with its key. It is stable.
+    ///
+    /// # Errors
+    /// As [`sort_with`](Self::sort_with), or if the two have different lengths.
+    pub fn sort_pairs_with<'a, K: Storable, V: Storable>(
+        &self,
+        keys: impl InPlace<'a, Item = K>,
+        values: impl InPlace<'a, Item = V>,
+        order: SortOrder<'_, K>,
+    ) -> Result<()> {
+        radix::sort(self, Table::pairs(keys.limited(), values.limited()), &order.key()?)
+    }
+
+    /// The positions of `keys` in the order that a stable sort would give them. Beyond a length that is on the device, it
+    /// holds zeros.
+    ///
+    /// # Errors
+    /// As [`sort_with`](Self::sort_with), or if an `I` cannot hold every position.
+    pub fn argsort<'a, I: Integer + Storable, K: Storable>(
+        &self,
+        keys: impl Input<'a, Item = K>,
+        order: SortOrder<'_, K>,
+    ) -> Result<Buffer<I>> {
+        let keys = keys.lazy();
+        let len = keys.capacity()?;
+        super::search::require_room::<I>(len.saturating_sub(1), "positions of", len)?;
+        let (mut copy, mut positions) = (self.collect(&keys)?, self.collect(keys.positions().cast::<I>())?);
+        let copy = Limited { view: copy.view_mut(), length: keys.length };
+        self.sort_pairs_with(copy, &mut positions, order)?;
+        Ok(positions)
+    }
+
+    /// Sorts items so that none is `less` than one before it. It is stable.
+    ///
+    /// If `less` contradicts itself, as `<` does where there is a NaN, the items end in an unspecified order.
+    ///
+    /// # Errors
+    /// As [`sort`](Self::sort).
+    pub fn sort_by<'a, K: Storable>(
+        &self,
+        items: impl InPlace<'a, Item = K>,
+        less: Op<'_, (K, K), bool>,
+    ) -> Result<()> {
+        merge::sort(self, Table::keys(items.limited(), &mut self.zeros(0)?), &less, false)
+    }
+
+    /// Sorts `keys` as [`sort_by`](Self::sort_by) does, and moves each of `values` with its key.
+    ///
+    /// # Errors
+    /// As [`sort_pairs`](Self::sort_pairs).
+    pub fn sort_pairs_by<'a, K: Storable, V: Storable>(
+        &self,
+        keys: impl InPlace<'a, Item = K>,
+        values: impl InPlace<'a, Item = V>,
+        less: Op<'_, (K, K), bool>,
+    ) -> Result<()> {
+        merge::sort(self, Table::pairs(keys.limited(), values.limited()), &less, false)
+    }
+
+    /// Sorts each segment as [`sort`](Self::sort) does. What lies in a gap stays as it is.
+    ///
+    /// # Errors
+    /// As [`sort`](Self::sort). A segment that runs backwards, runs past the end or overlaps another is a fault, which a
+    /// later wait reports; then no item has moved.
+    pub fn sort_segments<'a, K: Real + Storable>(
+        &self,
+        items: impl InPlace<'a, Item = K>,
+        segments: Segments<'_>,
+    ) -> Result<()> {
+        self.sort_segments_with(items, segments, SortOrder::ascending())
+    }
+
+    /// Sorts each segment in `order`. It is stable.
+    ///
+    /// # Errors
+    /// As [`sort_segments`](Self::sort_segments) and [`sort_with`](Self::sort_with).
+    pub fn sort_segments_with<'a, K: Storable>(
+        &self,
+        items: impl InPlace<'a, Item = K>,
+        segments: Segments<'_>,
+        order: SortOrder<'_, K>,
+    ) -> Result<()> {
+        segmented::sort(self, Table::keys(items.limited(), &mut self.zeros(0)?), &segments, &order.key()?)
+    }
+
+    /// Sorts each segment of `keys` in `order`, and moves each of `values` with its key. It is stable.
+    ///
+    /// # Errors
+    /// As [`sort_segments`](Self::sort_segments) and [`sort_pairs_with`](Self::sort_pairs_with).
+    pub fn sort_segment_pairs<'a, K: Storable, V: Storable>(
+        &self,
+        keys: impl InPlace<'a, Item = K>,
+        values: impl InPlace<'a, Item = V>,
+        segments: Segments<'_>,
+        order: SortOrder<'_, K>,
+    ) -> Result<()> {
+        segmented::sort(self, Table::pairs(keys.limited(), values.limited()), &segments, &order.key()?)
+    }
+}

@@ -1,0 +1,202 @@
+//! What items are sorted by: any key becomes one unsigned integer of several words.
+
+use std::fmt;
+use std::ops::Range;
+use std::rc::Rc;
+
+use half::{bf16, f16};
+
+use crate::ir::Scalar;
+use crate::lang::expansion::{array, array_items, eq, fields, lt};
+use crate::lang::late::Late;
+use crate::lang::operator::Function;
+use crate::lang::trace::{Node, Shape};
+use crate::lang::{Data, Integer, Op, Real, Val, op, parts};
+use crate::{Error, Result};
+
+const WORDS: usize = 8;
+
+/// A key as an unsigned integer, from its lowest word. The words that it does not need are constant, and cost nothing.
+pub(super) type Words = [u32; WORDS];
+
+/// The order of a sort: what the key of an item is, which of its bits count, and the direction.
+///
+/// Each different order is compiled into kernels of its own.
+///
+/// ```no_run
+/// use gpu_hl::prelude::*;
+/// use gpu_hl::primitives::SortOrder;
+///
+/// let by_low_half = SortOrder::<u32>::ascending().bits(0..16);
+/// let by_row_then_column = SortOrder::by_key(op!(|point: [f32; 2]| (point[1], point[0]))).reversed();
+/// ```
+#[derive(Clone)]
+#[must_use]
+pub struct SortOrder<'a, K> {
+    /// Its result has the shape `shape`, whatever its type says.
+    function: Op<'a, K, Words>,
+    shape: Shape,
+    bits: Option<Range<u32>>,
+    is_reversed: bool,
+    is_identity: bool,
+}
+
+/// An order that has been checked.
+pub(super) struct Key<'a, K> {
+    pub words: Op<'a, K, Words>,
+    pub bits: u32,
+    /// Whether it is a part of the item, which every kernel then agrees on.
+    pub is_trusted: bool,
+    /// Whether items with equal keys have the same bits.
+    pub is_whole_item: bool,
+}
+
+impl<K: Real> SortOrder<'_, K> {
+    /// Numbers from the least to the greatest. Floats are in the order of `total_cmp`.
+    pub fn ascending() -> Self {
+        Self { is_identity: true, ..Self::by_key(op!(|item: K| item)) }
+    }
+
+    /// Numbers from the greatest to the least.
+    pub fn descending() -> Self {
+        Self::ascending().reversed()
+    }
+}
+
+impl<'a, K: Data> SortOrder<'a, K> {
+    /// Items in ascending order of what `key` makes of them: a number, a `bool`, or a tuple, array or struct of those, whose
+    /// first field counts most. It may have 256 bits, and is computed several times for each item.
+    pub fn by_key<R: Data>(key: Op<'a, K, R>) -> Self {
+        Self { function: Op::from_late(key.late), shape: R::SHAPE, bits: None, is_reversed: false, is_identity: false }
+    }
+
+    /// The opposite direction. Items with equal keys still stay in the order that they had.
+    pub fn reversed(self) -> Self {
+        Self { is_reversed: !self.is_reversed, ..self }
+    }
+
+    /// Looks only at these bits of the key, which saves a pass for each eight that are left out.
+    ///
+    /// Bit 0 is the lowest of the last field. A signed number or a float counts as the unsigned integer that has its place
+    /// in the order.
+    pub fn bits(self, bits: Range<u32>) -> Self {
+        Self { bits: Some(bits), ..self }
+    }
+
+    /// Whether one item comes strictly before another, as [`lower_bounds_by`](crate::Stream::lower_bounds_by) takes it.
+    ///
+    /// # Errors
+    /// If the order has bits that its key has not, or more than 256.
+    pub fn less(self) -> Result<Op<'a, (K, K), bool>> {
+        Ok(self.key()?.less())
+    }
+
+    pub(super) fn key(self) -> Result<Key<'a, K>> {
+        let all = width(self.shape);
+        let bits = self.bits.unwrap_or(0..all);
+        if bits.start > bits.end || bits.end > all {
+            return Err(Error::invalid(format!("{bits:?} is not a range within the {all} bits of the key")));
+        }
+        let count = bits.end - bits.start;
+        if count > 32 * WORDS as u32 {
+            return Err(Error::invalid(format!("a key of {count} bits is too wide for a radix sort; use `sort_by`")));
+        }
+        let words = Op::from_late(to_words(self.function.late, self.shape, bits, self.is_reversed));
+        Ok(Key { words, bits: count, is_trusted: self.is_identity, is_whole_item: self.is_identity && count == all })
+    }
+}
+
+impl<'a, K: Data> Key<'a, K> {
+    pub(super) fn less(&self) -> Op<'a, (K, K), bool> {
+        Op::from_late(to_comparison(self.words.late.again(), self.bits))
+    }
+}
+
+impl<K> fmt::Debug for SortOrder<'_, K> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("SortOrder").field("bits", &self.bits).field("is_reversed", &self.is_reversed).finish()
+    }
+}
+
+fn width(shape: Shape) -> u32 {
+    match shape {
+        Shape::Scalar(Scalar::Bool) => 1,
+        Shape::Scalar(scalar) => scalar.bits(),
+        Shape::F16 | Shape::BF16 => 16,
+        Shape::Array(item, len) => width(*item).saturating_mul(len),
+        Shape::Struct(fields) => fields.iter().map(|&field| width(field)).fold(0, u32::saturating_add),
+    }
+}
+
+fn to_words(function: Late<'_>, shape: Shape, bits: Range<u32>, is_reversed: bool) -> Late<'_> {
+    function.map((bits.clone(), is_reversed), move |function: Function| -> Function {
+        let bits = bits.clone();
+        Rc::new(move |item| {
+            let mut pieces = Vec::new();
+            take_apart(function(item), shape, &mut pieces);
+            pack(&pieces, &bits, is_reversed).node()
+        })
+    })
+}
+
+fn to_comparison(words: Late<'_>, bits: u32) -> Late<'_> {
+    words.map(bits, move |words: Function| -> Function {
+        Rc::new(move |pair| {
+            let [x, y] = fields(pair).map(|item| array_items(Val::<Words>::from_node(words(item))));
+            let higher = 1..bits.div_ceil(32) as usize;
+            higher.fold(lt(x[0], y[0]), |below, i| lt(x[i], y[i]) | eq(x[i], y[i]) & below).node()
+        })
+    })
+}
+
+/// Adds the key's bits to `pieces` from the lowest, up to 32 at a time, each with its width.
+fn take_apart(key: Node, shape: Shape, pieces: &mut Vec<(Val<u32>, u32)>) {
+    fn unsigned<I: Integer>(bits: Val<I>, pieces: &mut Vec<(Val<u32>, u32)>) {
+        let bits = bits.cast::<I::Unsigned>();
+        pieces.extend((0..I::BITS).step_by(32).map(|low| ((bits >> Val::from(low)).cast(), I::BITS.min(32))));
+    }
+    fn signed<I: Integer>(bits: Val<I>, pieces: &mut Vec<(Val<u32>, u32)>) {
+        unsigned(bits ^ I::LEAST.into(), pieces);
+    }
+    fn float<I: Integer>(bits: Val<I>, pieces: &mut Vec<(Val<u32>, u32)>) {
+        unsigned(bits ^ (bits >> Val::from(I::BITS - 1) | I::LEAST.into()), pieces);
+    }
+    match shape {
+        Shape::Scalar(Scalar::Bool) => pieces.push((Val::<bool>::from_node(key).cast(), 1)),
+        Shape::Scalar(Scalar::U8) => unsigned(Val::<u8>::from_node(key), pieces),
+        Shape::Scalar(Scalar::U16) => unsigned(Val::<u16>::from_node(key), pieces),
+        Shape::Scalar(Scalar::U32) => unsigned(Val::<u32>::from_node(key), pieces),
+        Shape::Scalar(Scalar::U64) => unsigned(Val::<u64>::from_node(key), pieces),
+        Shape::Scalar(Scalar::I8) => signed(Val::<i8>::from_node(key), pieces),
+        Shape::Scalar(Scalar::I16) => signed(Val::<i16>::from_node(key), pieces),
+        Shape::Scalar(Scalar::I32) => signed(Val::<i32>::from_node(key), pieces),
+        Shape::Scalar(Scalar::I64) => signed(Val::<i64>::from_node(key), pieces),
+        Shape::F16 => float(Val::<f16>::from_node(key).bit_cast::<i16>(), pieces),
+        Shape::BF16 => float(Val::<bf16>::from_node(key).bit_cast::<i16>(), pieces),
+        Shape::Scalar(Scalar::F32) => float(Val::<f32>::from_node(key).bit_cast::<i32>(), pieces),
+        Shape::Scalar(Scalar::F64) => float(Val::<f64>::from_node(key).bit_cast::<i64>(), pieces),
+        Shape::Array(item, _) => parts(key).into_iter().rev().for_each(|part| take_apart(part, *item, pieces)),
+        Shape::Struct(fields) => {
+            parts(key).into_iter().zip(fields).rev().for_each(|(part, &field)| take_apart(part, field, pieces));
+        }
+    }
+}
+
+/// The range `bits` of the pieces, moved down to bit 0.
+fn pack(pieces: &[(Val<u32>, u32)], bits: &Range<u32>, is_reversed: bool) -> Val<Words> {
+    let (mut words, mut position) = ([Val::from(0u32); WORDS], 0);
+    for &(piece, width) in pieces {
+        let (low, high) = (bits.start.max(position), bits.end.min(position + width));
+        if low < high {
+            let piece = if is_reversed { !piece } else { piece };
+            let field = piece >> Val::from(low - position) & Val::from(u32::MAX >> (32 - (high - low)));
+            let (word, shift) = ((low - bits.start) as usize / 32, (low - bits.start) % 32);
+            words[word] = words[word] | field << Val::from(shift);
+            if shift + high - low > 32 {
+                words[word + 1] = field >> Val::from(32 - shift);
+            }
+        }
+        position += width;
+    }
+    array(words)
+}

@@ -1,0 +1,145 @@
+//! Radix sort from the lowest digit, of all rows or of long segments.
+//!
+//! Where groups can wait for each other it is Adinets and Merrill's "Onesweep": one histogram of all digits, and then one
+//! sweep for each, whose tiles look back. Elsewhere each digit has a count, and a scatter that adds up the counts.
+
+mod counts;
+mod kernels;
+mod pieces;
+mod tile;
+
+pub(super) use pieces::{Piece, Pieces};
+
+use super::merge;
+use super::order::Key;
+use super::policy::{DIGIT_BITS, MergePolicy, RADIX, RadixPolicy};
+use super::rows::{Scratch, Table};
+use crate::lang::{Storable, Target};
+use crate::{AsView, AsViewMut, LaunchConfig, Result, Stream};
+
+/// The words before the first count. They hold the mask of the digits that vary, or a ticket counter for each pass.
+const HEADER: usize = 32;
+
+/// What shapes the kernels.
+#[derive(Clone, Copy, Debug, Hash)]
+pub(super) struct Plan {
+    policy: RadixPolicy,
+    /// The digits of a key.
+    digits: usize,
+    pairs: bool,
+    is_segmented: bool,
+    /// Whether rows with equal keys cannot be told apart.
+    is_anonymous: bool,
+    /// Whether all kernels agree on the keys.
+    is_trusted: bool,
+}
+
+impl Plan {
+    pub(super) fn new<K: Storable, V: Storable>(
+        target: &Target,
+        table: &Table<'_, K, V>,
+        key: &Key<'_, K>,
+        is_segmented: bool,
+    ) -> Self {
+        let policy = RadixPolicy::new(target, table.bytes(), table.keys.len(), is_segmented);
+        let (digits, pairs) = (key.bits.div_ceil(DIGIT_BITS) as usize, table.pairs);
+        Self {
+            policy,
+            digits,
+            pairs,
+            is_segmented,
+            is_anonymous: key.is_whole_item && !pairs,
+            is_trusted: key.is_trusted,
+        }
+    }
+
+    /// The most rows in a [`Piece`].
+    pub(super) fn piece_len(&self, target: &Target, capacity: usize) -> usize {
+        // Without look-back each group adds up the counts of all, so the groups must be few.
+        let least = if target.forward_progress { 1 } else { (capacity / 1024).max(capacity.isqrt() * 8).max(1) };
+        least.next_multiple_of(self.policy.tile())
+    }
+
+    /// The words of a key.
+    fn key_words(&self) -> usize {
+        (self.digits * DIGIT_BITS as usize).div_ceil(32)
+    }
+
+    /// The words of a count.
+    fn words(&self) -> usize {
+        1 + usize::from(self.policy.wide)
+    }
+
+    /// The copies that a group keeps of the histogram: a power of two.
+    fn copies(&self) -> usize {
+        1 << (self.policy.histogram_bytes / (self.digits * RADIX * 4)).clamp(1, 32).ilog2()
+    }
+}
+
+pub(super) fn sort<K: Storable, V: Storable>(stream: &Stream, table: Table<'_, K, V>, key: &Key<'_, K>) -> Result<()> {
+    let (target, capacity) = (stream.device().target(), table.positions.capacity()?);
+    if key.bits == 0 {
+        return Ok(());
+    }
+    if capacity <= MergePolicy::whole(target, table.bytes()).tile() {
+        return merge::sort(stream, table, &key.less(), key.is_trusted);
+    }
+    let plan = Plan::new(target, &table, key, false);
+    let (len, no_list, no_count) = (plan.piece_len(target, capacity), stream.zeros(0)?, stream.zeros(0)?);
+    let pieces =
+        Pieces { len, most: capacity.div_ceil(len), segments: 1, list: no_list.view(), count: no_count.view() };
+    sort_pieces(stream, table, key, plan, pieces)
+}
+
+pub(super) fn sort_pieces<K: Storable, V: Storable>(
+    stream: &Stream,
+    mut table: Table<'_, K, V>,
+    key: &Key<'_, K>,
+    plan: Plan,
+    pieces: Pieces<'_>,
+) -> Result<()> {
+    let (device, capacity) = (stream.device(), table.keys.len());
+    let (mut spare_keys, mut spare_values) = table.spare(stream, capacity)?;
+    let Table { keys, values, positions, .. } = &mut table;
+    let (Pieces { len, list, count, .. }, rows, words) = (pieces, &*positions, &key.words);
+    // An even number of passes ends in the caller's rows.
+    let passes = plan.digits.next_multiple_of(2) as u32;
+
+    if device.target().forward_progress {
+        let resident = device.info().compute_units.max(1) as usize * plan.policy.groups_per_unit;
+        // A group counts in 32 bits.
+        let grid = LaunchConfig::grid(resident.max(capacity >> 30).min(pieces.most));
+        let totals_len = HEADER + pieces.segments * plan.digits * RADIX * plan.words();
+        let mut state = stream.zeros::<u32>(totals_len + HEADER + pieces.most * RADIX * plan.words())?;
+        // One buffer is cleared at once.
+        stream.fill(&mut state, 0)?;
+        let (mut totals, mut chain) = state.split_at_mut(totals_len)?;
+        kernels::histogram::<K>::launch(stream, grid, plan, (words, rows, list, count, &*keys, &mut totals))?;
+        for pass in 0..passes {
+            // SAFETY: if all kernels agree on the keys, a pass writes each row of each piece, and no other row is read.
+            let spare = unsafe { Scratch::both(&mut spare_keys, &mut spare_values, key.is_trusted) };
+            let arguments =
+                (words, rows, list, count, pass, &totals, &mut chain, &mut *keys, &mut *values, spare.0, spare.1);
+            kernels::sweep::<K, V>::launch(stream, grid, plan, arguments)?;
+        }
+        return Ok(());
+    }
+
+    let (grid, mut counts) = (LaunchConfig::grid(pieces.most), stream.zeros::<u32>(pieces.most * RADIX)?);
+    for pass in 0..passes {
+        if (pass as usize) < plan.digits {
+            let source = if pass % 2 == 0 { keys.view() } else { spare_keys.view() };
+            kernels::count_digit::<K>::launch(
+                stream,
+                grid,
+                plan,
+                (words, rows, list, count, len, pass, source, &mut counts),
+            )?;
+        }
+        // SAFETY: as above.
+        let spare = unsafe { Scratch::both(&mut spare_keys, &mut spare_values, key.is_trusted) };
+        let arguments = (words, rows, list, count, len, pass, &counts, &mut *keys, &mut *values, spare.0, spare.1);
+        kernels::scatter::<K, V>::launch(stream, grid, plan, arguments)?;
+    }
+    Ok(())
+}

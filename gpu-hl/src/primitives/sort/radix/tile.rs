@@ -1,0 +1,350 @@
+//! One tile's part of a pass: its rows are counted, ranked into shared memory, and written out in runs of one digit.
+//!
+//! A team of lanes has a stretch of the tile, which it takes a row of keys at a time, and a counter for each digit. A tile
+//! that is not full is padded with its last row, under the highest digit, so that the padding ranks last.
+
+use super::super::order::Words;
+use super::super::policy::{DIGIT_BITS, RADIX, TEAM};
+use super::super::rows::Rows;
+use super::Plan;
+use super::pieces::Span;
+use crate::collective::group;
+use crate::lang::Ordering::Relaxed;
+use crate::lang::{Slice, Val};
+use crate::prelude::*;
+
+/// The digits in a word.
+const PER_WORD: usize = (u32::BITS / DIGIT_BITS) as usize;
+
+/// The digit of `key` that `pass` sorts by.
+#[device]
+pub(super) fn digit_of(#[host] plan: Plan, key: Words, pass: u32) -> u32 {
+    let mut word = key[0];
+    #[unroll]
+    for higher in 1..plan.key_words() {
+        word = select(pass >= (higher * PER_WORD) as u32, key[higher], word);
+    }
+    word >> (pass * DIGIT_BITS) & (RADIX as u32 - 1)
+}
+
+/// Whether two keys have the same digits below `pass`.
+#[device]
+fn agree_below(#[host] plan: Plan, x: Words, y: Words, pass: u32) -> bool {
+    let mut difference = 0u32;
+    #[unroll]
+    for word in 0..plan.key_words() {
+        let bits = (pass * DIGIT_BITS).max(32 * word as u32) - 32 * word as u32;
+        difference |= (x[word] ^ y[word]).bit_field(0, bits);
+    }
+    difference == 0
+}
+
+/// How many adjacent digits a lane looks after.
+#[device]
+pub(super) fn own_digits(#[host] plan: Plan) -> usize {
+    host!(RADIX.div_ceil(plan.policy.group))
+}
+
+/// Calls `work` with the place and the value of each digit that this lane looks after.
+#[device]
+pub(super) fn each_own_digit(#[host] plan: Plan, mut work: impl FnMut(usize, usize)) {
+    #[unroll]
+    for own in 0..own_digits(plan) {
+        let digit = local_id() * own_digits(plan) + own;
+        if digit < RADIX {
+            work(own, digit);
+        }
+    }
+}
+
+/// For each of the lane's own digits, the sum of the `counts` of all lower digits.
+#[device]
+pub(super) fn sums_below<I: Integer>(counts: &[I]) -> Items<I> {
+    let mut sums = items![I::ZERO; counts.len()];
+    let mut sum = I::ZERO;
+    #[unroll]
+    for own in 0..counts.len() {
+        sums[own] = sum;
+        sum += counts[own];
+    }
+    let before = group::exclusive_sum(sum).0;
+    Items::from_fn(counts.len(), |own| before + sums[own])
+}
+
+/// A pass, and a group's memory for it.
+#[derive(Clone, Copy)]
+pub(super) struct Pass<K, V> {
+    plan: Plan,
+    number: Val<u32>,
+    /// Whether it goes from the spare rows to the caller's.
+    returns: Val<bool>,
+    home: Rows<K, V>,
+    spare: Rows<K, V>,
+    staged: Rows<K, V>,
+    /// For each team and digit: first a count, and then the next rank.
+    counters: Slice<u32>,
+    /// For each team and digit, the lanes that have it, if they do not vote.
+    peers: Slice<u32>,
+    /// For each digit, what to add to a rank to get a position: the low words, and then any high ones.
+    shifts: Slice<u32>,
+}
+
+impl<K: Data, V: Data> Pass<K, V> {
+    #[device]
+    pub(super) fn new(
+        #[host] plan: Plan,
+        number: u32,
+        returns: bool,
+        #[host] home: Rows<K, V>,
+        #[host] spare: Rows<K, V>,
+    ) -> Self {
+        let len = plan.policy.teams() * RADIX;
+        // SAFETY: the ranks of a tile, with its padding, are all its slots, and they are read after a barrier.
+        let staged = unsafe { Rows::<K, V>::shared(plan.policy.tile(), plan.pairs) };
+        let counters = Shared::<[u32]>::with_len(len);
+        let peers = Shared::<[u32]>::with_len(if plan.policy.votes { 1 } else { len });
+        let shifts = Shared::<[u32]>::with_len(RADIX * plan.words());
+        host!(Self { plan, number, returns, home, spare, staged, counters: *counters, peers: *peers, shifts: *shifts })
+    }
+
+    /// Moves the rows of `span` as they are.
+    #[device]
+    pub(super) fn copy(self, span: Span) {
+        let (group, at_once) = (self.plan.policy.group, host!(self.plan.policy.items.min(8)));
+        let mut first = span.start + local_id();
+        while first < span.end {
+            let mut rows = items![Val::<(K, V)>::zeroed(); at_once];
+            let position = |item: usize| first + item * group;
+            self.with_rows(self.returns, |source| {
+                rows = Items::from_fn(at_once, |item| source.get_if(position(item) < span.end, position(item)));
+            });
+            self.with_rows(!self.returns, |destination| {
+                #[unroll]
+                for item in 0..at_once {
+                    destination.set_if(position(item) < span.end, position(item), rows[item]);
+                }
+            });
+            first += at_once * group;
+        }
+    }
+
+    /// Sorts the tile of `span` from `start` into shared memory, and has the group wait. A barrier must come between the
+    /// last [`write`](Self::write) and this.
+    ///
+    /// `counted` gets the count of each of the lane's own digits as early as can be. Later `placed` gets them too, and gives
+    /// where in the segment the first key with each goes.
+    #[device]
+    pub(super) fn rank(
+        self,
+        span: Span,
+        start: usize,
+        key: impl Fn(K) -> Words,
+        counted: impl FnOnce(&[u32]),
+        placed: impl FnOnce(&[u32]) -> Items<usize>,
+    ) {
+        let plan = self.plan;
+        let mut counters = self.counters;
+        let mut shifts = self.shifts;
+        let (items, len) = (plan.policy.items, self.len(span, start));
+        let keys = self.load(start, len, |rows, position| rows.key(position));
+        let digits = self.digits(&keys, len, &key);
+        let digit =
+            |item: usize| digits[item / PER_WORD] >> ((item % PER_WORD) as u32 * DIGIT_BITS) & (RADIX as u32 - 1);
+        let own_counters = local_id() / TEAM * RADIX;
+        #[unroll]
+        for item in 0..items {
+            counters[own_counters + digit(item) as usize].fetch_add(1, Relaxed);
+        }
+        barrier();
+
+        let mut counts = items![0u32; own_digits(plan)];
+        each_own_digit(plan, |own, digit| {
+            #[unroll]
+            for team in 0..plan.policy.teams() {
+                counts[own] += counters[team * RADIX + digit];
+            }
+        });
+        counted(&counts);
+        let first_ranks = sums_below(&counts);
+        each_own_digit(plan, |own, digit| {
+            let mut rank = first_ranks[own];
+            #[unroll]
+            for team in 0..plan.policy.teams() {
+                let count = counters[team * RADIX + digit];
+                counters[team * RADIX + digit] = rank;
+                rank += count;
+            }
+        });
+        barrier();
+
+        // SAFETY: a rank counts keys of this tile by the same digits that were counted above, so it is below their number.
+        let staged = unsafe { self.staged.unchecked() };
+        let mut ranks = items![0u32; items];
+        if self.may_shuffle(&keys, len, &key) {
+            #[unroll]
+            for item in 0..items {
+                staged.set_key(counters[own_counters + digit(item) as usize].fetch_add(1, Relaxed), keys[item]);
+            }
+        } else {
+            #[unroll]
+            for item in 0..items {
+                ranks[item] = self.next_rank(digit(item));
+                staged.set_key(ranks[item], keys[item]);
+            }
+        }
+        if plan.pairs {
+            let values = self.load(start, len, |rows, position| rows.value(position));
+            #[unroll]
+            for item in 0..items {
+                staged.set_value(ranks[item], values[item]);
+            }
+        }
+
+        let places = placed(&counts);
+        each_own_digit(plan, |own, digit| {
+            let shift = span.segment_start + places[own] - first_ranks[own] as usize;
+            #[unroll]
+            for word in 0..plan.words() {
+                shifts[word * RADIX + digit] = (shift >> (32 * word)) as u32;
+            }
+        });
+        barrier();
+    }
+
+    /// Writes what [`rank`](Self::rank) has sorted.
+    #[device]
+    pub(super) fn write(self, span: Span, start: usize, key: impl Fn(K) -> Words) {
+        let plan = self.plan;
+        let len = self.len(span, start);
+        let mut counters = self.counters;
+        #[unroll]
+        for turn in 0..RADIX / TEAM {
+            counters[turn * plan.policy.group + local_id()] = 0;
+        }
+        self.with_rows(!self.returns, |destination| {
+            #[unroll]
+            for item in 0..plan.policy.items {
+                let rank = (item * plan.policy.group + local_id()) as u32;
+                let row = self.staged.get(rank);
+                let digit = digit_of(plan, key(row.0), self.number) as usize;
+                let position = if plan.policy.wide {
+                    ((self.shifts[RADIX + digit] as usize) << 32 | self.shifts[digit] as usize) + rank as usize
+                } else {
+                    (self.shifts[digit] + rank) as usize
+                };
+                // Only a key function that contradicts itself can lead out of the segment.
+                let is_inside = plan.is_trusted || (position >= span.segment_start) & (position < span.segment_end);
+                destination.set_if((rank < len) & is_inside, position, row);
+            }
+        });
+    }
+
+    #[device]
+    fn len(self, span: Span, start: usize) -> u32 {
+        (span.end - start).min(self.plan.policy.tile()) as u32
+    }
+
+    /// Where a lane's item lies in the tile.
+    #[device]
+    fn slot(self, item: usize) -> u32 {
+        ((local_id() / TEAM * self.plan.policy.items + item) * TEAM + local_id() % TEAM) as u32
+    }
+
+    #[device]
+    fn with_rows(self, is_spare: bool, mut work: impl FnMut(host!(Rows<K, V>))) {
+        if is_spare {
+            work(self.spare);
+        } else {
+            work(self.home);
+        }
+    }
+
+    /// What `read` gives for each of a lane's items of the `len` rows from `start`.
+    #[device]
+    fn load<T: Data>(self, start: usize, len: u32, read: impl Fn(host!(Rows<K, V>), usize) -> T) -> Items<T> {
+        let (count, tile) = (self.plan.policy.items, self.plan.policy.tile());
+        let mut items = items![Val::<T>::zeroed(); count];
+        self.with_rows(self.returns, |rows| {
+            if len as usize == tile && start < rows.len() && rows.len() - start >= tile {
+                // SAFETY: a slot is below the size of a tile, and a whole tile lies within the rows.
+                let rows = unsafe { rows.unchecked() };
+                let first = start + self.slot(0) as usize;
+                items = Items::from_fn(count, |item| read(rows, first + item * TEAM));
+            } else if start < rows.len() {
+                let last = (len as usize - 1).min(rows.len() - 1 - start) as u32;
+                // SAFETY: `start + last` is within the rows.
+                let rows = unsafe { rows.unchecked() };
+                items = Items::from_fn(count, |item| read(rows, start + self.slot(item).min(last) as usize));
+            }
+        });
+        items
+    }
+
+    /// The digits of a lane's keys, packed into words.
+    #[device]
+    fn digits(self, keys: &[K], len: u32, key: impl Fn(K) -> Words) -> Items<u32> {
+        let mut digits = items![0u32; keys.len().div_ceil(PER_WORD)];
+        let shift = |item: usize| (item % PER_WORD) as u32 * DIGIT_BITS;
+        #[unroll]
+        for item in 0..keys.len() {
+            digits[item / PER_WORD] |= digit_of(self.plan, key(keys[item]), self.number) << shift(item);
+        }
+        if (len as usize) < self.plan.policy.tile() {
+            #[unroll]
+            for item in 0..keys.len() {
+                digits[item / PER_WORD] |= select(self.slot(item) < len, 0, (RADIX as u32 - 1) << shift(item));
+            }
+        }
+        digits
+    }
+
+    /// Whether the subgroup's keys may be ranked in any order, because earlier passes have not told them apart and equal
+    /// ones look the same. They are sorted by their lower digits, so the first and the last decide.
+    #[device]
+    fn may_shuffle(self, keys: &[K], len: u32, key: impl Fn(K) -> Words) -> bool {
+        self.plan.is_anonymous && self.plan.policy.votes && {
+            let (first, last) = (key(subgroup().broadcast(keys[0])), key(keys[keys.len() - 1]));
+            subgroup().all((len as usize == self.plan.policy.tile()) & agree_below(self.plan, first, last, self.number))
+        }
+    }
+
+    /// The rank of the lane's key in the team's next row.
+    #[device]
+    fn next_rank(self, digit: u32) -> u32 {
+        let mut counters = self.counters;
+        let mut shared_peers = self.peers;
+        let lane = (local_id() % TEAM) as u32;
+        let (counter, mut peers) = (local_id() / TEAM * RADIX + digit as usize, u32::MAX);
+        if self.plan.policy.votes {
+            #[unroll]
+            for bit in 0..DIGIT_BITS {
+                let is_set = digit & 1 << bit != 0;
+                let set = subgroup().split(TEAM).ballot(is_set) as u32;
+                peers &= select(is_set, set, !set);
+            }
+        } else {
+            shared_peers[counter].fetch_or(1 << lane, Relaxed);
+            wait_for_team();
+            peers = shared_peers[counter];
+        }
+        let rank = counters[counter] + (peers & ((1 << lane) - 1)).count_ones();
+        wait_for_team();
+        if peers & (!1 << lane) == 0 {
+            counters[counter] = rank + 1;
+            if !self.plan.policy.votes {
+                shared_peers[counter] = 0;
+            }
+        }
+        wait_for_team();
+        rank
+    }
+}
+
+#[device]
+fn wait_for_team() {
+    if host!(crate::lang::target().subgroup_width as usize) >= TEAM {
+        subgroup().barrier();
+    } else {
+        barrier();
+    }
+}

@@ -1,0 +1,134 @@
+//! What the cases share.
+
+use std::env;
+use std::fmt::Debug;
+
+use anyhow::{Context as _, Result, anyhow};
+use gpu_hl::lang::Architecture;
+use gpu_hl::prelude::*;
+use gpu_hl::{DeviceKind, ViewMut};
+use proptest::strategy::Strategy;
+use proptest::test_runner::{Config, RngSeed, TestCaseError, TestRunner};
+
+use crate::harness::{Context, same};
+
+/// A device, and how much to ask of it.
+pub(super) struct Bench {
+    pub stream: Stream,
+    pub full: bool,
+    /// Whether it is so slow that a case keeps to a few lengths.
+    pub is_slow: bool,
+}
+
+/// Where the sorts change their ways.
+pub(super) struct Edges {
+    /// The longest segment that a lane sorts.
+    pub lane: usize,
+    /// The longest segment that a group sorts.
+    pub group: usize,
+    pub merge_tile: usize,
+    pub radix_tile: usize,
+}
+
+impl Bench {
+    pub(super) fn new(context: &Context) -> Result<Self> {
+        let checks = context.selector.host_options().is_some();
+        Self::on(&context.device, context.full, checks || context.is_slow())
+    }
+
+    pub(super) fn on(device: &Device, full: bool, is_slow: bool) -> Result<Self> {
+        Ok(Self { stream: device.stream()?, full, is_slow })
+    }
+
+    pub(super) fn is_simulated(&self) -> bool {
+        self.stream.device().info().kind == DeviceKind::Simulator
+    }
+
+    /// For rows of 4 or 8 bytes.
+    pub(super) fn edges(&self, bytes: usize) -> Edges {
+        match (self.stream.device().target().architecture, bytes) {
+            (Architecture::Nvidia { .. }, 4) => Edges { lane: 9, group: 4608, merge_tile: 8704, radix_tile: 2048 },
+            (Architecture::Nvidia { .. }, _) => Edges { lane: 9, group: 4608, merge_tile: 4608, radix_tile: 1024 },
+            _ => Edges { lane: 5, group: 640, merge_tile: 640, radix_tile: 512 },
+        }
+    }
+
+    /// The lengths at and on either side of each of `edges`, or on a slow device only the one after.
+    pub(super) fn around(&self, edges: &[usize]) -> Vec<usize> {
+        let steps = if self.is_slow && !self.full { 2..3 } else { 0..3 };
+        edges.iter().flat_map(|edge| steps.clone().map(move |step| edge + step - 1)).collect()
+    }
+
+    /// Tests generated cases. `GPU_HL_SEED` chooses others.
+    pub(super) fn property<S: Strategy>(&self, strategy: S, test: impl Fn(S::Value) -> Result<()>) -> Result<()> {
+        let seed =
+            env::var("GPU_HL_SEED").map_or(Ok(0), |seed| seed.parse()).context("GPU_HL_SEED must be a number")?;
+        let cases = if self.is_slow { 1 } else { 4 } * if self.full { 10 } else { 1 };
+        let quiet = Config { failure_persistence: None, max_shrink_iters: 30, ..Config::default() };
+        TestRunner::new(Config { cases, rng_seed: RngSeed::Fixed(seed), ..quiet })
+            .run(&strategy, |case| test(case).map_err(|error| TestCaseError::fail(format!("{error:#}"))))
+            .map_err(|error| anyhow!("{error}"))
+    }
+
+    /// `items` from element 1 of a buffer, between two guards.
+    pub(super) fn guarded<T: Element>(&self, items: &[T]) -> Result<Guarded<'_, T>> {
+        Ok(Guarded { buffer: self.stream.upload(&with_guards(items))?, stream: &self.stream })
+    }
+
+    /// Leaves junk in the pool, where a sort of `len` words finds its scratch memory.
+    pub(super) fn litter(&self, len: usize) -> Result<()> {
+        let junk = vec![0xdead_beef_u32; len];
+        drop([self.stream.upload(&junk)?, self.stream.upload(&junk)?]);
+        Ok(())
+    }
+}
+
+pub(super) struct Guarded<'a, T> {
+    buffer: Buffer<T>,
+    stream: &'a Stream,
+}
+
+fn with_guards<T: Element>(items: &[T]) -> Vec<T> {
+    let guard = [bytemuck::pod_read_unaligned(&vec![0xa5; size_of::<T>()])];
+    [&guard, items, &guard].concat()
+}
+
+impl<T: Element + Debug> Guarded<'_, T> {
+    pub(super) fn inner(&mut self) -> ViewMut<'_, T> {
+        let end = self.buffer.len() - 1;
+        self.buffer.slice_mut(1..end).expect("it has two guards")
+    }
+
+    pub(super) fn download(&self) -> Result<Vec<T>> {
+        Ok(self.stream.download(&self.buffer.slice(1..self.buffer.len() - 1)?)?)
+    }
+
+    /// Compares bits, the guards' too.
+    #[track_caller]
+    pub(super) fn holds(&self, expected: &[T]) -> Result<()> {
+        let (found, expected) = (self.stream.download(&self.buffer)?, with_guards(expected));
+        if bytemuck::cast_slice::<T, u8>(&found) == bytemuck::cast_slice::<T, u8>(&expected) {
+            return Ok(());
+        }
+        let show = |items: &[T]| Vec::from_iter(items.iter().map(|x| format!("{x:?} {:x?}", bytemuck::bytes_of(x))));
+        same(&show(&found), &show(&expected)).context("with a guard before the first item")
+    }
+}
+
+pub(super) fn random(len: usize, seed: u64) -> Vec<u64> {
+    let mix = |x: u64| (x ^ x >> 31).wrapping_mul(0x94d0_49bb_1331_11eb);
+    (1..=len as u64).map(|i| mix(mix((i ^ seed << 32).wrapping_mul(0x9e37_79b9_7f4a_7c15))).rotate_left(29)).collect()
+}
+
+/// Random words with only the bits of `mask`, and never zero, which padding is.
+pub(super) fn words(len: usize, seed: u64, mask: u32) -> Vec<u32> {
+    random(len, seed).into_iter().map(|bits| bits as u32 & mask | 1 << 9).collect()
+}
+
+pub(super) fn positions(len: usize) -> Vec<u32> {
+    (0..len as u32).collect()
+}
+
+pub(super) fn pick<T: Copy>(items: &[T], positions: &[u32]) -> Vec<T> {
+    positions.iter().map(|&i| items[i as usize]).collect()
+}

@@ -1,0 +1,62 @@
+//! Sorts and searches give what the standard library's do.
+
+mod by_comparison;
+mod by_key;
+mod huge;
+mod kit;
+mod search;
+mod segments;
+mod types;
+
+use anyhow::{Context as _, Result};
+use gpu_hl::{Device, HostOptions};
+
+use self::kit::Bench;
+use crate::harness::{Case, Context};
+
+pub(crate) const CASES: &[Case] = &[
+    Case::new("numbers", |context| by_key::numbers(&Bench::new(context)?)),
+    Case::new("records_in_a_graph", |context| by_key::records_in_a_graph(&Bench::new(context)?)),
+    Case::new("comparisons", |context| by_comparison::check(&Bench::new(context)?)),
+    Case::new("ranges", |context| segments::ranges(&Bench::new(context)?)),
+    Case::new("searches", |context| search::numbers(&Bench::new(context)?)),
+    Case::new("offsets", |context| segments::offsets(&Bench::new(context)?)).once(),
+    Case::new("orders", |context| types::orders(&Bench::new(context)?)).once(),
+    Case::new("searches_by_a_comparison", |context| search::by_comparison(&Bench::new(context)?)).once(),
+    Case::new("refusals", |context| types::refusals(&Bench::new(context)?)).once(),
+    Case::new("at_other_widths", at_other_widths).once(),
+    Case::new("interleaved_like_an_h100", interleaved).once(),
+    Case::new("every_type", |context| types::every_type(&Bench::new(context)?)).full(),
+    Case::new("every_path", every_path).full(),
+    Case::new("beyond_32_bits", huge::keys).full(),
+    Case::new("segments_beyond_32_bits", huge::segments).full(),
+];
+
+fn checking(context: &Context, options: HostOptions) -> Result<Bench> {
+    Bench::on(&Device::host(options.check())?, context.full, true)
+}
+
+fn at_other_widths(context: &Context) -> Result<()> {
+    [1, 64].into_iter().try_for_each(|width| {
+        let bench = checking(context, HostOptions::default().subgroup_width(width).interleave(width.into()))?;
+        let checks = [by_key::numbers, by_key::records_in_a_graph, by_comparison::check, segments::ranges];
+        checks.iter().try_for_each(|check| check(&bench)).with_context(|| format!("with subgroups of {width}"))
+    })
+}
+
+fn interleaved(context: &Context) -> Result<()> {
+    let bench = checking(context, HostOptions::default().like_h100().interleave(7))?;
+    by_key::numbers(&bench)?;
+    by_key::large_tiles(&bench)?;
+    segments::offsets(&bench)
+}
+
+/// The kernels that the benchmarks run, and that the other cases leave to the host.
+fn every_path(context: &Context) -> Result<()> {
+    let bench = Bench::new(context)?;
+    by_key::large_tiles(&bench)?;
+    segments::offsets(&bench)?;
+    types::orders(&bench)?;
+    search::by_comparison(&bench)?;
+    huge::millions(&bench)
+}
