@@ -12,7 +12,6 @@ mod histogram;
 mod reduce_segments;
 mod search;
 mod segments;
-mod segments;
 mod sort;
 mod stretches;
 
