@@ -4,6 +4,7 @@ mod kernels;
 mod runtime;
 mod segments;
 mod snippets;
+mod sorts;
 mod tallies;
 pub(crate) mod warm_start;
 
@@ -30,7 +31,7 @@ pub(crate) struct Row {
 
 pub(crate) fn all() -> impl Iterator<Item = &'static Row> {
     let basics = [snippets::ROWS, runtime::ROWS, warm_start::ROWS, kernels::ROWS];
-    let primitives = [tallies::ROWS, segments::ROWS];
+    let primitives = [tallies::ROWS, sorts::ROWS, segments::ROWS];
     basics.into_iter().chain(primitives).flatten()
 }
 

@@ -14,6 +14,10 @@ pub(super) const ROWS: &[Row] = &[
     Row { name: "seg-sum-256", device: "cuda", run: |setup| sums(setup, Lengths::Even(256)) },
     Row { name: "seg-sum-4m", device: "cuda", run: |setup| sums(setup, Lengths::Even(setup.size(1 << 22))) },
     Row { name: "seg-sum-skewed", device: "cuda", run: |setup| sums(setup, Lengths::Skewed) },
+    Row { name: "seg-sort-8", device: "cuda", run: |setup| sorts(setup, Lengths::Even(8)) },
+    Row { name: "seg-sort-256", device: "cuda", run: |setup| sorts(setup, Lengths::Even(256)) },
+    Row { name: "seg-sort-4m", device: "cuda", run: |setup| sorts(setup, Lengths::Even(setup.size(1 << 22))) },
+    Row { name: "seg-sort-skewed", device: "cuda", run: |setup| sorts(setup, Lengths::Skewed) },
     Row { name: "seg-copy-skewed", device: "cuda", run: copies },
 ];
 
@@ -48,6 +52,14 @@ fn sums(setup: &Setup, lengths: Lengths) -> Result<Times> {
     let ours = || stream.sum_segments(&x, Segments::offsets(&on_offsets), &mut sums);
     let times = race(Work::on(stream, ours), peer.work())?;
     check_sums(&stream.download(&sums)?, &peer.items(0, count)?).map(|()| times)
+}
+
+fn sorts(setup: &Setup, lengths: Lengths) -> Result<Times> {
+    let (stream, rival, len) = (&setup.stream, Rival::beside(setup)?, setup.size(ITEMS));
+    let (keys, offsets) = (random(len, 1, |rng| rng.u32(..)), lengths.offsets(len));
+    let on_offsets = stream.upload(&offsets)?;
+    let peer = rival.prepare(Task::SortSegments { keys: &keys, offsets: &offsets })?;
+    setup.race_in_place([&keys], |[keys]| stream.sort_segments(keys, Segments::offsets(&on_offsets)), &peer)
 }
 
 /// The ranges fill the output in a random order. The peer is the faster of CUB's two calls.
