@@ -34,7 +34,7 @@ pub fn radix_sort<K: RadixKey>(
     descending: bool,
     scratch: &mut [u32],
 ) {
-    radix_sort_pairs(tile, keys, &mut items![[0u8; 0]; tile.items], bits, descending, scratch);
+    radix_sort_pairs(tile, keys, &mut items![Val::<[u8; 0]>::zeroed(); tile.items], bits, descending, scratch);
 }
 
 /// As [`radix_sort`], and each value moves with its key.

@@ -4,11 +4,18 @@ use anyhow::{Context as _, Result};
 use gpu_hl::HostOptions;
 use gpu_hl::prelude::*;
 
-use crate::harness::same;
+use crate::harness::{Context, same, skip};
+
+pub(super) fn on_the_device(context: &Context, check: fn(&Device) -> Result<()>) -> Result<()> {
+    if context.is_slow() && !context.full {
+        return Err(skip("it takes a simulator long; `--full` runs it"));
+    }
+    check(&context.device)
+}
 
 /// Runs `check` on hosts that look for races, with the widths that the suite's own host has not.
 pub(super) fn at_other_widths(check: fn(&Device) -> Result<()>) -> Result<()> {
-    [1, 64].into_iter().try_for_each(|width| {
+    [1, 4, 64].into_iter().try_for_each(|width| {
         let device = Device::host(HostOptions::default().like_h100().subgroup_width(width).check())?;
         check(&device).with_context(|| format!("with subgroups of {width}"))
     })

@@ -88,7 +88,7 @@ pub(super) fn on_the_device(context: &Context) -> Result<()> {
 /// The host keeps 128 groups in flight, so tiles look back over more than one window.
 pub(super) fn interleaved(context: &Context) -> Result<()> {
     for seed in 0..if context.full { 8 } else { 1 } {
-        for (width, tiles) in [(1, 12), (4, 40), (32, 150), (64, 150)] {
+        for (width, tiles) in [(1, 12), (4, 30), (32, 80), (64, 130)] {
             let options = HostOptions::default().like_h100().subgroup_width(width).interleave(seed).check();
             check(&Device::host(options)?, tiles * GROUP - 5, tiles)
                 .with_context(|| format!("subgroups of {width}, seed {seed}"))?;

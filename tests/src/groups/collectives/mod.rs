@@ -10,14 +10,14 @@ mod sources;
 use crate::harness::Case;
 
 pub(crate) const CASES: &[Case] = &[
-    Case::new("scans", |context| scans::check(&context.device)),
+    Case::new("scans", |context| kit::on_the_device(context, scans::check)),
     Case::new("scans_at_other_widths", |_| kit::at_other_widths(scans::check)).once(),
-    Case::new("ranks_and_exchanges", |context| sorts::ranks(&context.device)),
+    Case::new("ranks_and_exchanges", |context| kit::on_the_device(context, sorts::ranks)),
     Case::new("ranks_at_other_widths", |_| kit::at_other_widths(sorts::ranks)).once(),
-    Case::new("sorts", |context| sorts::sorts(&context.device)),
+    Case::new("sorts", |context| kit::on_the_device(context, sorts::sorts)),
     Case::new("sorts_at_other_widths", |_| kit::at_other_widths(sorts::sorts)).once(),
     Case::new("radix_keys", sorts::radix_keys),
-    Case::new("runs", |context| runs::check(&context.device)),
+    Case::new("runs", |context| kit::on_the_device(context, runs::check)),
     Case::new("runs_at_other_widths", |_| kit::at_other_widths(runs::check)).once(),
     Case::new("cuda_source", sources::cuda).once(),
     Case::new("refusals", sources::refusals).once(),

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use anyhow::{Context as _, Result};
-use gpu_hl::collective::{RadixKey, Tile, group};
+use gpu_hl::collective::{RadixKey, Tile, group, serial_merge};
 use gpu_hl::lang::Val;
 use gpu_hl::prelude::*;
 
@@ -107,6 +107,12 @@ fn sort_all(x: &[u32], bits: (u32, u32), descending: bool, chaotic: bool, y: &mu
     let mut items = group::load(small, x, part.id());
     group::merge_sort(small, &mut items, less, &mut scratch);
     group::store(blocked, y, 4, &items);
+
+    if local_id() == 0 {
+        let mut merged = [0; 6];
+        let origins = serial_merge(&[1, 3, 3, 2, 3, 9], 0..3, 3..6, &mut merged, |a: u32, b: u32| a < b);
+        y[5 * blocked.size()..][..6].copy_from_slice(&Items::from_fn(6, |item| merged[item] * 10 + origins[item]));
+    }
 }
 
 pub(super) fn sorts(device: &Device) -> Result<()> {
@@ -120,7 +126,7 @@ pub(super) fn sorts(device: &Device) -> Result<()> {
         (500, (3, 5), true, true),
     ];
     for (len, bits, descending, chaotic) in runs {
-        let (x, mut y) = (random(len, 4).into_iter().map(|x| x | 1 << 20).collect::<Vec<_>>(), stream.zeros(5 * TILE)?);
+        let (x, mut y) = (random(len, 4).into_iter().map(|x| x | 1 << 20).collect::<Vec<_>>(), stream.zeros(6 * TILE)?);
         program.launch(&stream, LaunchConfig::grid(1), (&stream.upload(&x)?, bits, descending, chaotic, &mut y))?;
         let verify = || {
             let mut y = stream.download(&y)?;
@@ -139,7 +145,8 @@ pub(super) fn sorts(device: &Device) -> Result<()> {
             let short: Vec<_> = x.iter().map(|x| x & 0xffff).collect();
             rows.next("short keys", &sorted_by(&short, |x| x >> 3 & 0x1ff))?;
             rows.next("merged", &merged(&x))?;
-            rows.next("merged in parts", &x.chunks(3 * part).flat_map(merged).collect::<Vec<_>>())
+            rows.next("merged in parts", &x.chunks(3 * part).flat_map(merged).collect::<Vec<_>>())?;
+            rows.next("one lane's merge", &[10, 23, 31, 32, 34, 95])
         };
         verify().with_context(|| format!("{len} items"))?;
     }
