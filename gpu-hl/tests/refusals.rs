@@ -1,9 +1,6 @@
 //! Programs that would break a safety rule do not compile, each for its own reason.
-//!
-//! They are given to `rustc` with the library that this test was built against, so nothing is built again.
 
-use std::path::PathBuf;
-use std::process::Command;
+mod compiler;
 
 /// Statements, or items before them, and a part of the compiler's complaint.
 const REFUSED: &[(&str, &str)] = &[
@@ -42,8 +39,6 @@ const ACCEPTED: &str = "
 
 /// The compiler's errors.
 fn errors(statements: &str) -> String {
-    let folder = tempfile::tempdir().unwrap();
-    let (source, deps) = (folder.path().join("program.rs"), std::env::current_exe().unwrap().with_file_name(""));
     let program = format!(
         "use gpu_hl::prelude::*;
          pub fn run(device: Device, module: gpu_hl::native::Module, config: LaunchConfig) -> gpu_hl::Result<()> {{
@@ -53,22 +48,7 @@ fn errors(statements: &str) -> String {
              Ok(())
          }}"
     );
-    std::fs::write(&source, program).unwrap();
-    let is_library = |path: &PathBuf| {
-        path.file_name()
-            .and_then(|name| name.to_str())
-            .is_some_and(|n| n.starts_with("libgpu_hl-") && n.ends_with(".rlib"))
-    };
-    let libraries = deps.read_dir().unwrap().map(|entry| entry.unwrap().path()).filter(is_library);
-    let library = libraries.max_by_key(|path| path.metadata().unwrap().modified().unwrap()).unwrap();
-    let output = Command::new(std::env::var_os("RUSTC").unwrap_or("rustc".into()))
-        .args(["--edition=2024", "--crate-type=lib", "--emit=metadata", "--cap-lints=allow", "--error-format=short"])
-        .args([format!("--extern=gpu_hl={}", library.display()), format!("-Ldependency={}", deps.display())])
-        .arg("--out-dir")
-        .args([folder.path(), &source])
-        .output()
-        .unwrap();
-    String::from_utf8_lossy(&output.stderr).into()
+    compiler::complaints(&program, &["--cap-lints=allow", "--error-format=short"])
 }
 
 #[test]

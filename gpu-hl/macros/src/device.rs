@@ -54,6 +54,7 @@ pub(crate) fn expand(options: TokenStream, input: TokenStream) -> Result<TokenSt
     let Some(block) = block else { return Ok(quote!(#(#attributes)* #visibility #signature;)) };
     let mut body = Body::new(types);
     body.refuse_calls_of(&signature.ident);
+    body.note_read_only(&signature);
     let mut code = body.function(&parameters, &block)?;
     if is_subroutine {
         code = subroutine(&signature, &parameters, &code)?;

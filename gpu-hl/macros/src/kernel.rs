@@ -1,6 +1,6 @@
 //! `#[kernel]`: a type that builds and compiles the function.
 
-use proc_macro2::TokenStream;
+use proc_macro2::{Span, TokenStream, TokenTree};
 use quote::{format_ident, quote, quote_spanned};
 use syn::parse::Parser;
 use syn::spanned::Spanned;
@@ -8,7 +8,8 @@ use syn::{Error, Expr, FnArg, ItemFn, Pat, PathArguments, Result, ReturnType, Sa
 
 use crate::body::{Body, LINTS};
 use crate::device::refuse_qualifiers;
-use crate::types::{Types, last_segment, take_attribute};
+use crate::spans::stretch;
+use crate::types::{Types, last_segment, refuse_foreign, take_attribute};
 
 /// What the signature comes to.
 #[derive(Default)]
@@ -37,7 +38,9 @@ pub(crate) fn expand(options: TokenStream, function: ItemFn) -> Result<TokenStre
     let mut parameters = Parameters::default();
     sig.inputs.iter_mut().try_for_each(|input| parameters.add(input))?;
     let Parameters { host_names, host_types, launch, declarations, patterns, late } = parameters;
-    let code = Body::new(types).function(&patterns, &block)?;
+    let mut body = Body::new(types);
+    body.note_read_only(&sig);
+    let code = body.function(&patterns, &block)?;
 
     let (name, text) = (&sig.ident, sig.ident.to_string());
     let (generics, arguments, bounds) = sig.generics.split_for_impl();
@@ -63,15 +66,16 @@ pub(crate) fn expand(options: TokenStream, function: ItemFn) -> Result<TokenStre
             }
         }
     });
+    let shown = launch.iter().cloned().map(hide_static);
     let entries = quote! {
         #compile
 
         /// Starts the kernel. The device compiles it the first time, and keeps it.
-        #vis #safety fn launch<'a>(
+        #vis #safety fn launch<'a, 'kernel: 'static>(
             stream: &::gpu_hl::Stream,
             config: ::gpu_hl::LaunchConfig,
             #host
-            arguments: impl ::gpu_hl::lang::Signature<'a, (#(#launch,)*)>,
+            arguments: impl ::gpu_hl::lang::Signature<'a, (#(#shown,)*)>,
         ) -> ::gpu_hl::Result<()>
         where
             Self: 'static,
@@ -92,11 +96,19 @@ pub(crate) fn expand(options: TokenStream, function: ItemFn) -> Result<TokenStre
             Ok(Self::trace(&language.target(), #codes, #(&#host_names),*)?.source(language))
         }
     };
+    let ignored = sig.inputs.iter().map(|_| quote!(_: impl ::core::marker::Sized));
     let lints: TokenStream = LINTS.parse()?;
     Ok(quote! {
         #(#docs)*
-        #[allow(non_camel_case_types, missing_debug_implementations)]
-        #vis struct #name #generics (::core::marker::PhantomData<fn(#(#markers),*)>) #bounds;
+        #[allow(dead_code, non_camel_case_types, missing_debug_implementations)]
+        #vis struct #name #generics #bounds {
+            marker: ::core::marker::PhantomData<fn(#(#markers),*)>,
+        }
+
+        // It only explains why it cannot be called.
+        #[doc(hidden)]
+        #[allow(dead_code, unreachable_pub, non_snake_case, clippy::too_many_arguments)]
+        #vis fn #name(#(#ignored),*) where for<'any> ::gpu_hl::__private::Kernel: ::gpu_hl::__private::Callable<'any> {}
 
         #[allow(dead_code, clippy::type_complexity, clippy::too_many_arguments, clippy::missing_safety_doc, clippy::extra_unused_lifetimes, clippy::needless_lifetimes)]
         #(#others)*
@@ -118,6 +130,15 @@ pub(crate) fn expand(options: TokenStream, function: ItemFn) -> Result<TokenStre
             }
         }
     })
+}
+
+/// Errors show `'static`, but not a lifetime that is inferred to be it.
+fn hide_static(ty: TokenStream) -> TokenStream {
+    let rename = |token| match token {
+        TokenTree::Ident(word) if word == "static" => syn::Ident::new("kernel", Span::call_site()).into(),
+        other => other,
+    };
+    ty.into_iter().map(rename).collect::<TokenStream>()
 }
 
 fn parse_options(options: TokenStream) -> Result<Vec<TokenStream>> {
@@ -153,7 +174,11 @@ impl Parameters {
         while let Type::Group(group) = ty {
             ty = &group.elem;
         }
+        refuse_foreign(ty)?;
         let (launch, borrow) = match ty {
+            Type::Slice(_) => {
+                return Err(Error::new_spanned(ty, "a kernel borrows a buffer; write `&` or `&mut` before this"));
+            }
             Type::ImplTrait(operator) => return self.add_operator(&name, operator),
             Type::Path(path)
                 if path.path.segments.last().is_some_and(|last| last.ident == "Reader" || last.ident == "Writer") =>
@@ -177,7 +202,8 @@ impl Parameters {
                 _ => (quote!(#ty), quote!()),
             },
         };
-        self.declarations.push(quote_spanned!(span=> let #name = #borrow ::gpu_hl::lang::parameter::<#launch>(#text);));
+        let declaration = stretch(quote_spanned!(span=> ::gpu_hl::__private::declare::<#launch, _>(#text)), ty);
+        self.declarations.push(quote_spanned!(span=> let #name = #borrow #declaration;));
         self.launch.push(launch);
         self.patterns.push(((*input.pat).clone(), name));
         Ok(())

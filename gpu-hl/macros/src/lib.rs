@@ -6,6 +6,7 @@ mod device;
 mod element;
 mod kernel;
 mod operator;
+mod spans;
 mod types;
 
 use proc_macro::TokenStream;

@@ -13,6 +13,8 @@ use syn::{
 const HANDLES: [&str; 10] =
     ["Self", "Reader", "Writer", "Items", "Shared", "Slice", "Subgroup", "Ordering", "Scope", "CacheHint"];
 
+pub(crate) const NO_HEAP: &str = "kernels cannot allocate; use an array, `items![x; n]` or a slice";
+
 type Bounds = Punctuated<TypeParamBound, Token![+]>;
 
 /// Knows which of a function's type parameters are closures.
@@ -72,6 +74,7 @@ impl Types {
     }
 
     pub(crate) fn handle(&self, ty: &Type) -> Result<Type> {
+        refuse_foreign(ty)?;
         let span = ty.span();
         let mut handle = ty.clone();
         match &mut handle {
@@ -111,6 +114,25 @@ impl Types {
         }
         Ok(handle)
     }
+}
+
+/// Refuses the types that newcomers try, with what to write instead.
+pub(crate) fn refuse_foreign(ty: &Type) -> Result<()> {
+    let last = match ty {
+        Type::Reference(reference) => return refuse_foreign(&reference.elem),
+        Type::Path(path) => path.path.segments.last(),
+        _ => None,
+    };
+    let reason = match last.map(|last| (last.ident.to_string(), last.arguments.is_empty())) {
+        Some((name, is_plain)) => match (&*name, is_plain) {
+            ("Vec", false) | ("String", true) => NO_HEAP,
+            ("Option" | "Result", false) => "kernels have no `Option` or `Result`; use a value and a `bool`",
+            ("Buffer" | "Array" | "View" | "ViewMut", false) => "within a kernel, a buffer is a `&[T]` or a `&mut [T]`",
+            _ => return Ok(()),
+        },
+        None => return Ok(()),
+    };
+    Err(Error::new_spanned(ty, reason))
 }
 
 /// For an image or a texture, which it is and its generic arguments other than lifetimes.

@@ -112,8 +112,8 @@ impl<'a, T: Data> Argument<'a, T> for T {
 }
 
 macro_rules! arguments {
-    ($([$($generics:tt)*] $argument:ty => $parameter:ty;)*) => {$(
-        #[diagnostic::do_not_recommend]
+    ($($(#[$mark:meta])? [$($generics:tt)*] $argument:ty => $parameter:ty;)*) => {$(
+        $(#[$mark])?
         impl<'a, $($generics)*> Argument<'a, $parameter> for $argument {
             fn pass(self, passed: &mut Passed<'a>) {
                 passed.args.push(self.into());
@@ -121,15 +121,16 @@ macro_rules! arguments {
         }
     )*};
 }
+// If an error had none of these to list, it would list every tuple that is a `Signature`.
 arguments! {
-    [T: Storable, V: AsView<Item = T>] &'a V => &'static [T];
-    [T: Storable, V: AsViewMut<Item = T>] &'a mut V => &'static [T];
+    #[diagnostic::do_not_recommend] [T: Storable, V: AsView<Item = T>] &'a V => &'static [T];
+    #[diagnostic::do_not_recommend] [T: Storable, V: AsViewMut<Item = T>] &'a mut V => &'static [T];
     [T: Storable] View<'a, T> => &'static [T];
-    [T: Storable, V: AsViewMut<Item = T>] &'a mut V => &'static mut [T];
+    #[diagnostic::do_not_recommend] [T: Storable, V: AsViewMut<Item = T>] &'a mut V => &'static mut [T];
     [T: Storable] ViewMut<'a, T> => &'static mut [T];
-    [P: Texel, const N: usize] &'a Image<P, N> => &'static Image<P, N>;
-    [P: Texel, const N: usize] &'a mut Image<P, N> => &'static mut Image<P, N>;
-    [P: Texel, const N: usize] Texture<'a, P, N> => Texture<'static, P, N>;
+    #[diagnostic::do_not_recommend] [P: Texel, const N: usize] &'a Image<P, N> => &'static Image<P, N>;
+    #[diagnostic::do_not_recommend] [P: Texel, const N: usize] &'a mut Image<P, N> => &'static mut Image<P, N>;
+    #[diagnostic::do_not_recommend] [P: Texel, const N: usize] Texture<'a, P, N> => Texture<'static, P, N>;
 }
 
 /// A tuple with an [`Argument`] for each of the up to sixteen parameters in `P`.

@@ -108,12 +108,14 @@ impl<In, Out> Clone for Op<'_, In, Out> {
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl<'a, In: Data, Out: Data> Argument<'a, Op<'static, In, Out>> for &Op<'a, In, Out> {
     fn pass(self, passed: &mut Passed<'a>) {
         passed.late(&self.late);
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl<'a, In: Data, Out: Data> Argument<'a, Op<'static, In, Out>> for Op<'a, In, Out> {
     fn pass(self, passed: &mut Passed<'a>) {
         passed.late(&self.late);

@@ -5,6 +5,7 @@ use quote::quote;
 use syn::{Attribute, Block, Error, Expr, Ident, Lifetime, Pat, Result};
 
 use super::{Body, Use, at};
+use crate::spans::stretch;
 
 /// A construct that `break`, `continue` or `return` can leave.
 pub(super) struct Target {
@@ -51,7 +52,13 @@ impl Body {
                     Some((_, otherwise)) => body.expression(otherwise, usage),
                     None => Ok(quote!(())),
                 };
-                self.branch(&branch.cond, condition, usage, |body| body.block(&branch.then_branch, usage), otherwise)
+                self.branch(
+                    &branch.if_token,
+                    condition,
+                    usage,
+                    |body| body.block(&branch.then_branch, usage),
+                    otherwise,
+                )
             }
             Expr::Match(choice) if is_marked(&choice.attrs, "specialize")? => self.chosen_match(choice, usage),
             Expr::Match(choice) => self.match_on_device(choice, usage),
@@ -241,7 +248,10 @@ impl Body {
 
     fn for_loop(&mut self, each: &syn::ExprForLoop) -> Result<TokenStream> {
         let source = self.value(&each.expr)?;
-        let [sequence, item] = ["sequence", "item"].map(|stem| self.temporary(stem));
+        let [mut holder, item] = ["sequence", "item"].map(|stem| self.temporary(stem));
+        // With the span of the source, Rust complains only once if that is no sequence.
+        holder.set_span(syn::spanned::Spanned::span(&each.expr));
+        let sequence = stretch(at!(each.expr => #holder.0), &each.expr);
         let (Target { exit, .. }, (dead_end, turn)) = self.within(Kind::Loop, &each.label, |body| {
             body.may_end(|body| {
                 body.scoped(|body| {
@@ -271,7 +281,7 @@ impl Body {
             ),
         };
         let end = self.end(&exit);
-        Ok(at!(each.expr => { let #sequence = ::gpu_hl::lang::IntoSequence::into_sequence(#source); #code #end }))
+        Ok(at!(each.expr => { let #holder = (::gpu_hl::lang::IntoSequence::into_sequence(#source),); #code #end }))
     }
 
     fn repeat(

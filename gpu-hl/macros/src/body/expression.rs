@@ -5,6 +5,8 @@ use quote::quote;
 use syn::{BinOp, Error, Expr, Ident, Lit, Member, Result, UnOp};
 
 use super::{Body, Use, at};
+use crate::spans::stretch;
+use crate::types::NO_HEAP;
 
 const PRIMITIVES: [&str; 14] =
     ["i8", "u8", "i16", "u16", "i32", "u32", "i64", "u64", "isize", "usize", "f16", "bf16", "f32", "f64"];
@@ -46,13 +48,17 @@ fn writes(method: &Ident) -> bool {
         || ["store", "swap", "compare_exchange", "copy_from_slice"].contains(&&*name)
 }
 
+fn allocates(function: &syn::ExprPath) -> bool {
+    function.path.segments.iter().rev().nth(1).is_some_and(|ty| ty.ident == "Vec" || ty.ident == "String")
+}
+
 fn unsupported(expr: &Expr, what: &str) -> Result<TokenStream> {
     Err(Error::new_spanned(expr, format!("kernels have no {what}")))
 }
 
 impl Body {
     pub(super) fn expression(&mut self, expr: &Expr, usage: Use) -> Result<TokenStream> {
-        Ok(match expr {
+        let code = match expr {
             Expr::Group(inner) => self.expression(&inner.expr, usage)?,
             Expr::Paren(inner) => self.expression(&inner.expr, usage)?,
             Expr::Lit(literal) => match literal.lit {
@@ -94,7 +100,8 @@ impl Body {
             Expr::Binary(binary) => self.binary(binary)?,
             Expr::Assign(assign) => {
                 let (value, name) = (self.value(&assign.right)?, self.temporary("value"));
-                let assignment = self.assignment(&assign.left, quote!(#name))?;
+                let assignment =
+                    self.assignment(&assign.left, stretch(at!(assign.right, rt => #rt::Any(#name).0), &assign.right))?;
                 quote!({ let #name = #value; #assignment })
             }
             Expr::Cast(syn::ExprCast { expr: inner, ty, .. }) => {
@@ -133,8 +140,9 @@ impl Body {
                 );
             }
             Expr::RawAddr(_) => return unsupported(expr, "pointers"),
-            _ => self.control(expr, usage)?,
-        })
+            _ => return self.control(expr, usage),
+        };
+        Ok(stretch(code, expr))
     }
 
     /// An expression that is not read: what is assigned to or borrowed, or has a method called.
@@ -164,11 +172,18 @@ impl Body {
                 }
                 .unwrap_or_else(|| at!(expr => #base.#member))
             }
-            Expr::Index(syn::ExprIndex { expr: base, index, .. }) => {
+            Expr::Index(syn::ExprIndex { expr: base, index, bracket_token: brackets, .. }) => {
+                if let Expr::Path(path) = &**base
+                    && let Some(name) = variable(path).filter(|name| access == Access::Write && self.is_read_only(name))
+                {
+                    let reason = format!("`{name}` is read-only; to write to it, make its type `&mut [..]`");
+                    return Err(Error::new_spanned(expr, reason));
+                }
                 let (base, index, name) = (self.place(base, access)?, self.value(index)?, self.temporary("index"));
+                let method = Ident::new(if access == Access::Read { "at" } else { "at_mut" }, brackets.span.join());
                 match access {
-                    Access::Read => at!(expr => #base.at(#index)),
-                    Access::Write => at!(expr => ({ let #name = #index; #base.at_mut(#name) })),
+                    Access::Read => stretch(at!(expr => #base.#method(#index)), expr),
+                    Access::Write => at!(expr => ({ let #name = #index; #base.#method(#name) })),
                 }
             }
             Expr::Call(call) => {
@@ -181,6 +196,7 @@ impl Body {
                     {
                         return unsupported(expr, "recursion; use a loop");
                     }
+                    Expr::Path(path) if allocates(path) => return Err(Error::new_spanned(expr, NO_HEAP)),
                     Expr::Path(path) => Self::function_path(path, false),
                     other => self.place(other, Access::Read).map(|function| quote!((#function)))?,
                 };
@@ -190,7 +206,7 @@ impl Body {
             Expr::MethodCall(syn::ExprMethodCall { receiver, method, turbofish, args, .. }) => {
                 let receiver = self.place(receiver, if writes(method) { Access::Write } else { access })?;
                 let arguments = self.values(args)?;
-                at!(method => #receiver.#method #turbofish(#(#arguments),*))
+                stretch(at!(method => #receiver.#method #turbofish(#(#arguments),*)), expr)
             }
             _ => self.value(expr).map(|value| at!(expr => (#value)))?,
         })

@@ -6,6 +6,7 @@ use syn::punctuated::Punctuated;
 use syn::{Error, Expr, Lit, LitStr, Macro, Result, Token, parse_quote_spanned};
 
 use super::{Body, at};
+use crate::types::NO_HEAP;
 
 const KNOWN: &str = "kernels have only the macros `print!`, `println!`, `assert!`, `assert_eq!`, `assert_ne!`, \
     `debug_assert!`, `comment!`, `items!`, `host!`, `matches!` and `cfg!`";
@@ -44,6 +45,11 @@ impl Body {
             "debug_assert" => {
                 self.assertion(call, None).map(|code| quote!(if ::core::cfg!(debug_assertions) { #code }))?
             }
+            "panic" | "unreachable" | "todo" | "unimplemented" => {
+                let reason = "kernels cannot panic; `assert!(false, \"..\")` reports a fault, and the lane goes on";
+                return Err(Error::new_spanned(call, reason));
+            }
+            "vec" | "format" => return Err(Error::new_spanned(call, NO_HEAP)),
             _ => return Err(Error::new_spanned(&call.path, KNOWN)),
         })
     }

@@ -47,6 +47,8 @@ pub(crate) struct Body {
     /// The variables in scope.
     bound: Vec<Ident>,
     free: Vec<Ident>,
+    /// The parameters that are `&`.
+    read_only: Vec<Ident>,
     /// The constructs that can be left, innermost last.
     targets: Vec<control::Target>,
     /// The Rust block that is left when the code that follows cannot be reached.
@@ -70,6 +72,7 @@ impl Body {
             types,
             bound: Vec::new(),
             free: Vec::new(),
+            read_only: Vec::new(),
             targets: Vec::new(),
             dead_end: None,
             names: 0,
@@ -80,6 +83,22 @@ impl Body {
 
     pub(crate) fn refuse_calls_of(&mut self, name: &Ident) {
         self.own_name = Some(name.clone());
+    }
+
+    /// Notes which parameters cannot be written through, which Rust would say with advice that does not apply.
+    pub(crate) fn note_read_only(&mut self, signature: &syn::Signature) {
+        for input in &signature.inputs {
+            if let syn::FnArg::Typed(input) = input
+                && let (Pat::Ident(name), syn::Type::Reference(reference)) = (&*input.pat, &*input.ty)
+                && reference.mutability.is_none()
+            {
+                self.read_only.push(name.ident.clone());
+            }
+        }
+    }
+
+    fn is_read_only(&self, name: &Ident) -> bool {
+        self.read_only.contains(name) && self.bound.iter().filter(|bound| *bound == name).count() == 1
     }
 
     pub(crate) fn takes_values(&mut self) {
@@ -136,6 +155,19 @@ impl Body {
     }
 
     fn local(&mut self, local: &syn::Local) -> Result<TokenStream> {
+        if let (Pat::Tuple(patterns), Some(syn::LocalInit { expr, diverge: None, .. })) = (&local.pat, &local.init)
+            && let Expr::Tuple(tuple) = &**expr
+            && tuple.elems.len() == patterns.elems.len()
+            && !patterns.elems.iter().any(|pattern| matches!(pattern, Pat::Rest(_)))
+            && local.attrs.is_empty()
+        {
+            // No tuple is made, so the fields need not be values.
+            let values = self.values(&tuple.elems)?;
+            let names: Vec<_> = values.iter().map(|_| self.temporary("value")).collect();
+            let bindings = patterns.elems.iter().zip(&names).map(|(pattern, name)| self.bind(pattern, quote!(#name)));
+            let bindings = bindings.collect::<Result<TokenStream>>()?;
+            return Ok(quote!(#(let #names = #values;)* #bindings));
+        }
         let (mut pattern, annotation) = match &local.pat {
             Pat::Type(typed) => ((*typed.pat).clone(), Some(self.types.handle(&typed.ty)?)),
             pattern => (pattern.clone(), None),

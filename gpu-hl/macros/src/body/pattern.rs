@@ -5,6 +5,7 @@ use quote::quote;
 use syn::{Error, Pat, RangeLimits, Result};
 
 use super::{Body, Use, at};
+use crate::spans::{last, stretch};
 
 fn is_constant(name: &syn::PatIdent) -> bool {
     name.ident.to_string().starts_with(char::is_uppercase)
@@ -69,11 +70,13 @@ impl Body {
             pattern => quote!(#pattern),
         });
         let patterns: Vec<_> = patterns.collect();
+        let ends = choice.arms.iter().map(|arm| at!(last(&arm.body) => ()));
+        let subject = stretch(at!(choice.expr, rt => #rt::witness(&#name)), &choice.expr);
         let chain = self.arms(&choice.arms, &quote!(#name), usage)?;
-        Ok(at!(choice.expr, rt => {
+        Ok(at!(choice.expr => {
             let #name = #value;
             #[allow(unused_variables)]
-            let _ = || match #rt::witness(&#name) { #(#patterns => {})* };
+            let _ = || match #subject { #(#patterns => #ends),* };
             #chain
         }))
     }
@@ -86,8 +89,11 @@ impl Body {
         };
         let with_bindings = |body: &mut Self, code: &dyn Fn(&mut Self) -> Result<TokenStream>| {
             body.scoped(|body| {
+                let outer = body.bound.len();
                 let (_, bindings) = body.test(pattern, value)?;
-                code(body).map(|code| quote!({ #[allow(unused_variables)] { #bindings #code } }))
+                // The guard and the arm bind the same names, and need not both use them.
+                let shared = if guard.is_some() { body.bound[outer..].to_vec() } else { Vec::new() };
+                code(body).map(|code| quote!({ #bindings #(let _ = &#shared;)* #code }))
             })
         };
         let taken = |body: &mut Self| with_bindings(body, &|body| body.expression(&arm.body, usage));

@@ -4,7 +4,6 @@
 //! does a construct that control cannot get past; thus Rust's own rules on diverging code hold in kernels.
 
 use std::any::TypeId;
-use std::marker::PhantomData;
 
 use super::super::trace::{self, Arrival, Node, Trace};
 use super::super::{Data, Integer, Sequence, Val};
@@ -17,12 +16,14 @@ pub struct Exit<T> {
     scope: usize,
     /// For an `if`, its condition if that is known.
     known: Option<bool>,
-    value: PhantomData<T>,
+    /// Only making an `Exit` needs [`Held`], so that a type that lacks it is one error.
+    to_node: fn(T) -> Option<Node>,
+    from_node: fn(Option<Node>) -> T,
 }
 
 impl<T: Held> Exit<T> {
     fn at(scope: usize) -> Self {
-        Self { scope, known: None, value: PhantomData }
+        Self { scope, known: None, to_node: T::to_node, from_node: T::from_node }
     }
 
     pub fn block() -> Self {
@@ -37,7 +38,9 @@ impl<T: Held> Exit<T> {
         let condition = condition.get();
         Self { known: condition.known(), ..Self::at(trace::with(|trace| trace.begin_if(condition.node()))) }
     }
+}
 
+impl<T> Exit<T> {
     /// Whether the first side is built.
     pub fn then(self) -> bool {
         self.known != Some(false)
@@ -53,22 +56,22 @@ impl<T: Held> Exit<T> {
 
     #[track_caller]
     pub fn fall(self, value: T) {
-        arrive(self.scope, Arrival::Falls, value.to_node());
+        arrive(self.scope, Arrival::Falls, (self.to_node)(value));
     }
 
     #[track_caller]
     pub fn leave(self, value: T) {
-        arrive(self.scope, Arrival::Breaks, value.to_node());
+        arrive(self.scope, Arrival::Breaks, (self.to_node)(value));
     }
 
     /// Nothing if control cannot get here.
     pub fn end(self) -> Option<T> {
-        trace::with(Trace::end).map(T::from_node)
+        trace::with(Trace::end).map(self.from_node)
     }
 
     /// Where Rust needs a value in any case.
     pub fn finish(self) -> T {
-        T::from_node(trace::with(Trace::end).flatten())
+        (self.from_node)(trace::with(Trace::end).flatten())
     }
 }
 

@@ -4,10 +4,12 @@
 
 mod control;
 mod output;
+mod signature;
 mod values;
 
 pub use control::*;
 pub use output::*;
+pub use signature::*;
 pub use values::*;
 
 pub use super::data::{Composite, fields, record};

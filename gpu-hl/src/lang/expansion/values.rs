@@ -9,7 +9,9 @@ use crate::ir::BinaryOp;
 /// What can be a variable, and the result of an `if`.
 #[diagnostic::on_unimplemented(
     message = "a `{Self}` cannot be chosen or assigned on the device",
-    note = "only values can; to choose anything else while the kernel is built, mark the `if` with `#[specialize]`"
+    label = "this gives something that is no value of the kernel language",
+    note = "in place of an `Option`, use a value and a `bool`",
+    note = "to choose anything else while the kernel is built, mark the `if` with `#[specialize]`"
 )]
 pub trait Held: Copy {
     fn to_node(self) -> Option<Node>;
@@ -19,6 +21,7 @@ pub trait Held: Copy {
     fn variable(self, name: &str) -> Self;
 }
 
+#[diagnostic::do_not_recommend]
 impl Held for () {
     fn to_node(self) -> Option<Node> {
         None
@@ -29,6 +32,7 @@ impl Held for () {
     fn variable(self, _: &str) {}
 }
 
+#[diagnostic::do_not_recommend]
 impl<T: Data> Held for Val<T> {
     fn to_node(self) -> Option<Node> {
         Some(self.node())
@@ -43,6 +47,7 @@ impl<T: Data> Held for Val<T> {
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl<T: Data> Held for Items<T> {
     fn to_node(self) -> Option<Node> {
         Some(self.node())

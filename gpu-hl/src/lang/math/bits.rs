@@ -56,13 +56,13 @@ impl<T: Integer> Val<T> {
     /// Shifts left, and the bits that leave come in at the right.
     pub fn rotate_left(self, count: Val<u32>) -> Self {
         let x = self.unsigned();
-        (x << count | x >> -count).cast()
+        (x << count | x >> (Val::from(T::BITS) - count)).cast()
     }
 
     /// Shifts right, and the bits that leave come in at the left.
     pub fn rotate_right(self, count: Val<u32>) -> Self {
         let x = self.unsigned();
-        (x >> count | x << -count).cast()
+        (x >> count | x << (Val::from(T::BITS) - count)).cast()
     }
 
     /// Shifts left, and the top bits of `low` come in. The count is taken modulo the width.
