@@ -36,7 +36,7 @@ macro_rules! subject {
             x.wrapping_add(y).wrapping_mul(z).wrapping_sub(y).wrapping_neg(); x.wrapping_div(d); x.wrapping_rem(d);
             x.wrapping_shl(y as u32); x.wrapping_shr(y as u32); x.wrapping_pow(z as u32 % 5);
             x.min(y); x.max(y); x.clamp(y.min(z), y.max(z)); x.abs_diff(y); x.saturating_add(y); x.saturating_sub(y);
-            x.abs() => (x as i128).abs() as $t; x.wrapping_abs() => (x as i128).abs() as $t;
+            x.abs() => (x as i128).unsigned_abs() as $t; x.wrapping_abs() => (x as i128).unsigned_abs() as $t;
             x.unsigned_abs() => (x as i128).unsigned_abs() as $u; x.signum() => (x as i128).signum() as $t;
             x.div_euclid(d) => x.wrapping_div_euclid(d); x.rem_euclid(d) => x.wrapping_rem_euclid(d);
             x.div_ceil(d) => ceiling(x as i128, d as i128) as $t;
