@@ -74,6 +74,18 @@ impl<'a, In: Data, Out: Data> Op<'a, In, Out> {
     pub(crate) fn from_late(late: Late<'a>) -> Self {
         Self { late, types: PhantomData }
     }
+
+    /// The operator `outer`, which captures nothing and is given this one to call.
+    pub(crate) fn within<A: Data, B: Data>(
+        self,
+        outer: impl Fn(&dyn Fn(Val<In>) -> Val<Out>, Val<A>) -> Val<B> + Copy + Send + Sync + 'static,
+    ) -> Op<'a, A, B> {
+        debug_assert_eq!(size_of_val(&outer), 0);
+        Op::from_late(self.late.map((), move |inner: Function| -> Function {
+            let inner = move |input: Val<In>| Val::from_node(inner(input.get().node()));
+            Rc::new(move |input| outer(&inner, Val::from_node(input)).node())
+        }))
+    }
 }
 
 fn erase<H: Copy + 'static, In: Data, Out: Data>(

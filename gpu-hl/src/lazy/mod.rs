@@ -12,6 +12,7 @@
 //! # Ok::<(), gpu_hl::Error>(())
 //! ```
 
+mod beside;
 mod c_operator;
 mod in_place;
 mod input;
@@ -27,4 +28,5 @@ pub use output::{Output, Sink, discard, unzip};
 pub use result::{Count, OnDevice};
 pub use sources::{constant, counting};
 
+pub(crate) use beside::Side;
 pub(crate) use length::Length;

@@ -5,12 +5,12 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::rc::Rc;
 
-use super::Length;
+use super::{Lazy, Length};
 use crate::lang::expansion::Passed;
 use crate::lang::late::{Code, Late};
 use crate::lang::operator::Function;
-use crate::lang::ports::{Drain, Port, Request};
-use crate::lang::{Argument, Data, Items, Op, Slice, Storable, Val, Writer, parameter};
+use crate::lang::ports::{Drain, Port, Request, Source};
+use crate::lang::{Argument, Data, Items, Op, Slice, Storable, Val, Writer, code, parameter};
 use crate::{AsView, AsViewMut, Error, Result, ViewMut};
 
 /// A place for items that a kernel may change on their way there.
@@ -73,6 +73,21 @@ fn unzipped<A: Data, B: Data>(first: Drain<A>, second: Drain<B>) -> Drain<(A, B)
     })
 }
 
+fn masked<T: Data>(inner: Drain<T>, mask: Source<bool>) -> Drain<T> {
+    drain(inner.bytes, move |request, items: Slice<T>| {
+        let (mask, positions) = ((mask.access)(request), request.positions());
+        let write = |index, item| (inner.access)(Request { index, len: 1.into(), ..request }, item);
+        code! {
+            #[unroll]
+            for i in 0..request.len {
+                if mask[i] {
+                    write(positions[i], items.chunk(i, 1));
+                }
+            }
+        }
+    })
+}
+
 impl<'a, T: Data> Sink<'a, T> {
     pub(super) fn new(drain: Late<'a>, capacity: usize) -> Self {
         Self { drain, capacity, item: PhantomData }
@@ -81,6 +96,11 @@ impl<'a, T: Data> Sink<'a, T> {
     /// The most items that it takes.
     pub fn capacity(&self) -> usize {
         self.capacity
+    }
+
+    /// Leaves each position as it is where `mask`, which has an item for each that is written, is `false`.
+    pub(crate) fn only_where(self, mask: Lazy<'a, bool>) -> Self {
+        Self::new(self.drain.zip(mask.source, masked::<T>), self.capacity)
     }
 
     /// Fails unless it has room for `len` items of `what`, such as "a scan".

@@ -6,15 +6,22 @@
 // In each folder, `mod.rs` has the calls, `dispatch.rs` the launches, `kernels.rs` the code of a tile, and `policy.rs` the
 // numbers that tune it.
 mod axes;
+mod by_key;
 mod copy_ranges;
+mod difference;
 mod each;
 mod histogram;
+mod prefix;
 mod reduce_segments;
+mod runs;
+mod scan;
 mod search;
 mod segments;
+mod select;
 mod sort;
 mod stretches;
 
 pub use histogram::{Bins, Counter, Level};
+pub use scan::Scan;
 pub use segments::Segments;
 pub use sort::SortOrder;

@@ -20,6 +20,7 @@ mod properties;
 mod races;
 mod raw;
 mod segments;
+mod scans;
 mod snippets;
 mod sort;
 mod streams;
@@ -38,6 +39,7 @@ pub(crate) const ALL: &[Group] = &[
     Group { name: "collectives", cases: collectives::CASES },
     Group { name: "segments", cases: segments::CASES },
     Group { name: "sort", cases: sort::CASES },
+    Group { name: "scans", cases: scans::CASES },
     Group { name: "images", cases: images::CASES },
     Group { name: "memory", cases: memory::CASES },
     Group { name: "streams", cases: streams::CASES },

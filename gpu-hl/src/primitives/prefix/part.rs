@@ -1,0 +1,127 @@
+//! One tile of an input.
+
+use super::Policy;
+use crate::collective::Tile;
+use crate::lang::{Reader, Val, Writer};
+use crate::prelude::*;
+
+/// A tile that has items. A lane holds rows of them, each one chunk, which is read and scanned where it lies.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Part {
+    pub items: Tile,
+    /// The same with each chunk as one item.
+    pub rows: Tile,
+    /// The position of its first item in the input.
+    pub start: Val<usize>,
+    index: Val<usize>,
+    is_whole: bool,
+    policy: Policy,
+}
+
+impl Part {
+    /// The tile number `index`.
+    ///
+    /// # Safety
+    /// All its positions are within every input and output that its methods are given.
+    pub(super) unsafe fn whole(policy: Policy, index: Val<usize>) -> Self {
+        let items = Tile::subgroup_striped(policy.items.into()).in_chunks(policy.chunk.into());
+        let rows = Tile::subgroup_striped((policy.items / policy.chunk).into());
+        Self { items, rows, start: index * items.size(), index, is_whole: true, policy }
+    }
+
+    /// The tile number `index`, of which `count` positions are valid.
+    pub(super) fn partial(policy: Policy, index: Val<usize>, count: Val<usize>) -> Self {
+        // SAFETY: the result is not whole, so its accesses are checked.
+        let whole = unsafe { Self::whole(policy, index) };
+        let items = whole.items.valid(count);
+        Self { items, rows: whole.rows.valid(items.count().div_ceil(whole.chunk())), is_whole: false, ..whole }
+    }
+
+    pub(crate) fn chunk(self) -> Val<usize> {
+        self.policy.chunk.into()
+    }
+
+    /// Whether it is the last of `len` items.
+    #[device]
+    pub(crate) fn is_last(self, len: usize) -> bool {
+        self.start + self.items.size() >= len
+    }
+
+    /// Calls `each` with the number and the value of each of this lane's valid items.
+    #[device]
+    pub(crate) fn visit<T: Data>(self, input: &Reader<T>, mut each: impl FnMut(usize, T)) {
+        if self.is_whole {
+            // SAFETY: a whole part lies within the input.
+            let input = unsafe { input.unchecked() }.hint(self.policy.hint);
+            #[unroll]
+            for row in 0..self.rows.items() {
+                let chunk = input.chunk(self.chunk_index(row), self.chunk());
+                #[unroll]
+                for i in 0..self.chunk() {
+                    each(row * self.chunk() + i, chunk[i]);
+                }
+            }
+        } else {
+            #[unroll]
+            for item in 0..self.items.items() {
+                if self.items.has(item) {
+                    each(item, input[self.start + self.items.position(item)]);
+                }
+            }
+        }
+    }
+
+    /// This lane's items. Padding is zeros.
+    #[device]
+    pub(crate) fn load<T: Data>(self, input: &Reader<T>) -> Items<T> {
+        let mut items = items![Val::<T>::zeroed(); self.items.items()];
+        self.visit(input, |item, value| items[item] = value);
+        items
+    }
+
+    /// Writes this lane's valid items to their positions.
+    #[device]
+    pub(crate) fn store<T: Data>(self, output: &Writer<T>, items: &[T]) {
+        if self.is_whole {
+            // SAFETY: a whole part lies within the output.
+            let output = unsafe { output.unchecked() }.hint(self.policy.hint);
+            #[unroll]
+            for row in 0..self.rows.items() {
+                output.set_chunk(self.chunk_index(row), &items.chunk(row, self.chunk()));
+            }
+        } else {
+            #[unroll]
+            for item in 0..self.items.items() {
+                if self.items.has(item) {
+                    output.set(self.start + self.items.position(item), items[item]);
+                }
+            }
+        }
+    }
+
+    /// Of `marks`, which has a bit for each of a lane's items, the bits of one row.
+    #[device]
+    pub(crate) fn row_marks(self, marks: u64, row: usize) -> u64 {
+        marks >> (row * self.chunk()) & u64::MAX >> (64 - self.chunk())
+    }
+
+    /// Writes `item(i)` to `output[first + i]` for each `i` below `count`, with neighbouring lanes side by side.
+    #[device]
+    #[track_caller]
+    pub(crate) fn spread<T: Data>(self, output: &Writer<T>, first: usize, count: u32, item: impl Fn(u32) -> T) {
+        let room = output.len().max(first) - first;
+        assert!(count as usize <= room, "the output has room for all the results");
+        let (count, mut i) = ((count as usize).min(room) as u32, local_id() as u32);
+        // SAFETY: `i` stays below the room that is left after `first`.
+        let output = unsafe { output.unchecked() }.hint(self.policy.hint);
+        while i < count {
+            output.set(first + i as usize, item(i));
+            i += group_size() as u32;
+        }
+    }
+
+    #[device]
+    fn chunk_index(self, row: usize) -> usize {
+        self.index * self.rows.size() + self.rows.position(row)
+    }
+}

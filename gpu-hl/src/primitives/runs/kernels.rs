@@ -1,0 +1,156 @@
+//! From marked items to runs, and from runs to items.
+//!
+//! Encoding keeps one bit of each item, so its tiles are large, and a lane with no mark does nothing but read. The item
+//! that stands for a run is read again.
+
+use crate::collective::{Tile, group};
+use crate::lang::{Reader, Val, Writer};
+use crate::prelude::*;
+use crate::primitives::prefix::{Job, Part, Policy, Tally, ask, run};
+
+/// Which items of a run are marked.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Marked {
+    /// The last, and the next run follows at once.
+    Last,
+    /// The first and the last, which are not the same.
+    FirstAndLast,
+}
+
+/// `runs` gets the item at the start of each run, and its length.
+#[kernel(group = policy.group, groups_per_unit = policy.groups_per_unit)]
+pub(super) fn encode<T: Data>(
+    #[host] policy: Policy,
+    #[host] marked: Marked,
+    marks: Reader<bool>,
+    items: Reader<T>,
+    runs: Writer<(T, u64)>,
+    count: Writer<u64>,
+    state: &mut [u64],
+) {
+    // SAFETY: the ranks of a tile's marks are all the numbers below their count, and only those entries are read.
+    let positions = unsafe { Shared::<[u16]>::with_len(policy.tile_len()).uncleared() };
+    run(policy, &host!(Encoding { marked, marks, items, runs, count, positions }), state);
+}
+
+struct Encoding<'k, T: Data> {
+    marked: Marked,
+    marks: &'k Reader<bool>,
+    items: &'k Reader<T>,
+    runs: &'k Writer<(T, u64)>,
+    count: &'k Writer<u64>,
+    /// Where the marks of a tile are.
+    positions: Shared<[u16]>,
+}
+
+impl<T: Data> Encoding<'_, T> {
+    /// A bit for each of this lane's items.
+    #[device]
+    fn load(&self, #[host] part: Part) -> u64 {
+        let mut marks = 0u64;
+        part.visit(self.marks, |item, is_marked: bool| marks |= (is_marked as u64) << item);
+        marks
+    }
+
+    fn marks_per_run(&self) -> usize {
+        if self.marked == Marked::Last { 1 } else { 2 }
+    }
+}
+
+impl<T: Data> Job for Encoding<'_, T> {
+    /// The number of marks, and the position after the last or zero.
+    type Sum = (Tally, Tally);
+
+    fn len(&self) -> Val<usize> {
+        self.marks.len()
+    }
+
+    #[device]
+    fn combine(&self, earlier: (Tally, Tally), later: (Tally, Tally)) -> (Tally, Tally) {
+        (Tally::sum(earlier.0, later.0), select(Tally::count(later.0) > 0, later.1, earlier.1))
+    }
+
+    #[device]
+    fn total(&self, #[host] part: Part) -> (Tally, Tally) {
+        let marks = self.load(part);
+        let end = if marks == 0 { 0 } else { part.items.position(63 - marks.leading_zeros() as usize) as u32 + 1 };
+        let join = |x: (u32, u32), y: (u32, u32)| (x.0 + y.0, x.1.max(y.1));
+        let (count, end) = group::reduce(Tile::blocked(1), &[(marks.count_ones(), end)], join);
+        (Tally::of(count as usize), Tally::of(part.start + end as usize))
+    }
+
+    #[device]
+    fn finish(&self, #[host] part: Part, prefix: impl FnOnce((Tally, Tally)) -> ((Tally, Tally), bool)) {
+        let marks = self.load(part);
+        let mut ranks = Items::from_fn(part.rows.items(), |row| part.row_marks(marks, row).count_ones());
+        let count = group::exclusive_scan(part.rows, &mut ranks, 0, |x, y| x + y);
+        if marks != 0 {
+            // SAFETY: a rank is below the number of the tile's items.
+            let mut positions = unsafe { self.positions.unchecked() };
+            #[unroll]
+            for item in 0..part.items.items() {
+                if marks >> item & 1 == 1 {
+                    positions[ranks[item / part.chunk()]] = part.items.position(item) as u16;
+                    ranks[item / part.chunk()] += 1;
+                }
+            }
+        }
+        barrier();
+
+        let after = |rank: u32| part.start + self.positions[rank] as usize + 1;
+        let end = if count > 0 { after(count - 1) } else { 0 };
+        // SAFETY: it is read after the barrier below.
+        let before = unsafe { ask((Tally::of(count as usize), Tally::of(end)), prefix) };
+        barrier();
+
+        let (earlier_marks, earlier_end) = (Tally::count((*before).0), Tally::count((*before).1));
+        let each = self.marks_per_run();
+        let (first, runs) = (earlier_marks / each, (earlier_marks + count as usize) / each);
+        part.spread(self.runs, first, (runs - first) as u32, |i| {
+            let rank = (i + 1) * each as u32 - 1 - (earlier_marks % each) as u32;
+            let start = if rank == 0 { earlier_end } else { after(rank - 1) } - (each - 1);
+            (self.items[start], (after(rank) - start) as u64)
+        });
+        if part.is_last(self.len()) & (local_id() == 0) {
+            self.count.set(0, runs as u64);
+        }
+    }
+}
+
+/// `ends` has the position after each run. A group writes tiles of `items` a lane, and searches only the runs of a tile.
+#[kernel]
+pub(super) fn decode<T: Data>(items: usize, values: Reader<T>, ends: &[u64], output: Writer<T>, count: Writer<u64>) {
+    let total = if values.len() == 0 { 0 } else { ends[values.len() - 1] };
+    if global_id() == 0 {
+        assert!(total <= output.len() as u64, "the output has room for all the results");
+        count.set(0, total);
+    }
+    let (len, size) = ((total as usize).min(output.len()), group_size() * items);
+    let mut start = group_id() * size;
+    while start < len {
+        let end = (start + size).min(len);
+        let mut run = run_at(ends, 0, values.len() - 1, start);
+        let last = run_at(ends, run, values.len() - 1, end - 1);
+        let mut position = start + local_id();
+        while position < end {
+            run = run_at(ends, run, last, position);
+            output.set(position, values[run]);
+            position += group_size();
+        }
+        start += group_count() * size;
+    }
+}
+
+/// The run that has `position`, which is one of those from `first` to `last`.
+#[device]
+fn run_at(ends: &[u64], mut first: usize, mut last: usize, position: usize) -> usize {
+    while first < last {
+        let middle = first + (last - first) / 2;
+        if ends[middle] <= position as u64 {
+            first = middle + 1;
+        } else {
+            last = middle;
+        }
+    }
+    first
+}

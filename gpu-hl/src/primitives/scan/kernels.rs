@@ -1,0 +1,118 @@
+//! Scanning a tile, and starting again at the edges of runs and segments.
+
+use crate::collective::group;
+use crate::lang::{Ordering, Reader, Val, Writer};
+use crate::prelude::*;
+use crate::primitives::prefix::{Job, Part, Policy, run};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Kind {
+    Inclusive,
+    /// Inclusive, with a start.
+    InclusiveFrom,
+    Exclusive,
+}
+
+/// `start` has one item, which a plain inclusive scan does not read.
+#[kernel(group = policy.group, groups_per_unit = policy.groups_per_unit)]
+pub(super) fn scan<T: Data>(
+    #[host] policy: Policy,
+    #[host] kind: Kind,
+    input: Reader<T>,
+    start: Reader<T>,
+    op: impl Fn(T, T) -> T,
+    output: Writer<T>,
+    state: &mut [u64],
+) {
+    run(policy, &host!(Scanning { kind, input, start, op: &op, output }), state);
+}
+
+struct Scanning<'k, T: Data> {
+    kind: Kind,
+    input: &'k Reader<T>,
+    start: &'k Reader<T>,
+    op: &'k dyn Fn(Val<T>, Val<T>) -> Val<T>,
+    output: &'k Writer<T>,
+}
+
+impl<T: Data> Job for Scanning<'_, T> {
+    type Sum = T;
+
+    fn len(&self) -> Val<usize> {
+        self.input.len().min(self.output.len())
+    }
+
+    #[device]
+    fn combine(&self, earlier: T, later: T) -> T {
+        (self.op)(earlier, later)
+    }
+
+    #[device]
+    fn total(&self, #[host] part: Part) -> T {
+        group::reduce(part.items, &part.load(self.input), self.op)
+    }
+
+    #[device]
+    fn finish(&self, #[host] part: Part, prefix: impl FnOnce(T) -> (T, bool)) {
+        let mut items = part.load(self.input);
+        let after_start = |(before, exists): (T, bool)| {
+            if exists { self.combine(self.start[0], before) } else { self.start[0] }
+        };
+        #[specialize]
+        match self.kind {
+            Kind::Inclusive => group::inclusive_scan_with(part.items, &mut items, self.op, prefix),
+            Kind::InclusiveFrom => {
+                group::inclusive_scan_with(part.items, &mut items, self.op, |total| (after_start(prefix(total)), true))
+            }
+            Kind::Exclusive => {
+                group::exclusive_scan_with(part.items, &mut items, self.op, |total| after_start(prefix(total)))
+            }
+        };
+        part.store(self.output, &items);
+    }
+}
+
+/// `op` for items that say whether they forget all before them.
+#[device]
+pub(super) fn restarting<T: Data>(op: &dyn Fn((T, T)) -> T, (earlier, later): ((bool, T), (bool, T))) -> (bool, T) {
+    (earlier.0 | later.0, if later.0 { later.1 } else { op((earlier.1, later.1)) })
+}
+
+/// An item, after `start` if a stretch begins with it.
+#[device]
+pub(super) fn starting<T: Data>(
+    op: &dyn Fn((T, T)) -> T,
+    (start, is_first, is_inside, item): (T, bool, bool, T),
+) -> (bool, T) {
+    (is_first, if is_first & is_inside { op((start, item)) } else { item })
+}
+
+/// Sets the bits of the first and the last item of each segment. `marks` has a word of each kind for every 32 items.
+#[kernel]
+pub(super) fn mark_segments(items: Reader<usize>, ranges: Reader<(u64, u64)>, marks: &mut [[u32; 2]]) {
+    let mut segment = global_id();
+    while segment < ranges.len() {
+        let (start, end) = ranges[segment];
+        let is_valid = (start <= end) & (end <= items.len() as u64);
+        assert!(is_valid, "each segment runs forwards and ends within the input");
+        if is_valid & (start < end) {
+            let bit = |position: u64| 1u32 << (position % 32) as u32;
+            let firsts = marks[start / 32][0].fetch_or(bit(start), Ordering::Relaxed);
+            assert!(firsts & bit(start) == 0, "no two segments overlap");
+            marks[(end - 1) / 32][1].fetch_or(bit(end - 1), Ordering::Relaxed);
+        }
+        segment += global_size();
+    }
+}
+
+/// Whether the item at `position` is in a segment, is the first of one, and is the last. `edges_before` has the number of
+/// marks before each pair of words.
+#[device]
+pub(super) fn place(marks: &[[u32; 2]], edges_before: &[u32], position: usize) -> (bool, bool, bool) {
+    let ([firsts, lasts], bit) = (marks[position / 32], 1u32 << (position % 32) as u32);
+    // Firsts and lasts take turns, up to the first overlap.
+    let is_open = (edges_before[position / 32] + ((firsts ^ lasts) & (bit - 1)).count_ones()) & 1 == 1;
+    let is_first = firsts & bit != 0;
+    assert!(!(is_open & is_first), "no two segments overlap");
+    (is_open | is_first, is_first, lasts & bit != 0)
+}

@@ -1,0 +1,181 @@
+//! Sending the items of a tile different ways.
+//!
+//! An item comes with the number of its way. The first `N` ways are counted, and the way `N` has all other items. A tile is
+//! put in order in shared memory, so that each way's items leave it side by side.
+
+use crate::collective::{Tile, group};
+use crate::lang::{Reader, Val, Writer};
+use crate::prelude::*;
+use crate::primitives::prefix::{Job, Part, Policy, Tally, ask, run};
+
+/// Within a tile, the counts of the ways share a word.
+const COUNT_BITS: usize = 16;
+
+/// Only the first `ways` outputs are written. `counts` gets those of the first two ways.
+#[kernel(group = policy.group, groups_per_unit = policy.groups_per_unit)]
+pub(super) fn split<T: Data, const N: usize>(
+    #[host] policy: Policy,
+    #[host] ways: usize,
+    input: Reader<(u32, T)>,
+    first: Writer<T>,
+    second: Writer<T>,
+    third: Writer<T>,
+    counts: Writer<(u64, u64)>,
+    state: &mut [u64],
+) {
+    // SAFETY: the ranks of the items that are staged are all the numbers below their count, and only those are read.
+    let staged = unsafe { Shared::<[T]>::with_len(policy.tile_len()).uncleared() };
+    let outputs = host!([first, second, third]);
+    run(policy, &host!(Splitting::<T, N> { input, outputs: &outputs[..ways], counts, staged }), state);
+}
+
+struct Splitting<'k, T: Data, const N: usize> {
+    input: &'k Reader<(u32, T)>,
+    outputs: &'k [&'k Writer<T>],
+    counts: &'k Writer<(u64, u64)>,
+    staged: Shared<[T]>,
+}
+
+impl<T: Data, const N: usize> Splitting<'_, T, N> {
+    /// This lane's items, after setting their bits in the `marks` of their ways.
+    #[device]
+    fn load(&self, #[host] part: Part, marks: &mut [u64]) -> Items<T> {
+        let mut items = items![Val::<T>::zeroed(); part.items.items()];
+        part.visit(self.input, |item, (its_way, value): (u32, T)| {
+            items[item] = value;
+            #[unroll]
+            for way in 0..N {
+                marks[way] |= ((its_way == way as u32) as u64) << item;
+            }
+        });
+        items
+    }
+
+    /// The counts of all ways in one word.
+    #[device]
+    fn pack(marks: impl Fn(usize) -> u64) -> u32 {
+        let mut counts = 0u32;
+        #[unroll]
+        for way in 0..N {
+            counts += marks(way).count_ones() << (way * COUNT_BITS);
+        }
+        counts
+    }
+
+    #[device]
+    fn count(counts: u32, way: usize) -> u32 {
+        if way + 1 == N {
+            counts >> (way * COUNT_BITS)
+        } else {
+            counts.bit_field((way * COUNT_BITS) as u32, COUNT_BITS as u32)
+        }
+    }
+
+    #[device]
+    fn widen(counts: u32) -> [Tally; N] {
+        Items::from_fn(N, |way| Tally::of(Self::count(counts, way) as usize)).to_array::<N>()
+    }
+
+    /// The number of items of the ways before `way`.
+    #[device]
+    fn below(counts: u32, way: usize) -> u32 {
+        let mut sum = 0u32;
+        #[unroll]
+        for earlier in 0..way {
+            sum += Self::count(counts, earlier);
+        }
+        sum
+    }
+
+    fn keeps_rest(&self) -> bool {
+        self.outputs.len() > N
+    }
+
+    fn output(&self, way: Val<usize>) -> &Writer<T> {
+        self.outputs[way.known().expect("the loop over the ways is unrolled")]
+    }
+}
+
+impl<T: Data, const N: usize> Job for Splitting<'_, T, N> {
+    type Sum = [Tally; N];
+
+    fn len(&self) -> Val<usize> {
+        self.input.len()
+    }
+
+    #[device]
+    fn combine(&self, earlier: [Tally; N], later: [Tally; N]) -> [Tally; N] {
+        Items::from_fn(N, |way| Tally::sum(earlier[way], later[way])).to_array::<N>()
+    }
+
+    #[device]
+    fn total(&self, #[host] part: Part) -> [Tally; N] {
+        let mut marks = items![0u64; N];
+        self.load(part, &mut marks);
+        Self::widen(group::reduce(Tile::blocked(1), &[Self::pack(|way| marks[way])], |x, y| x + y))
+    }
+
+    #[device]
+    fn finish(&self, #[host] part: Part, prefix: impl FnOnce([Tally; N]) -> ([Tally; N], bool)) {
+        let mut marks = items![0u64; N];
+        let staged = self.staged;
+        let items = self.load(part, &mut marks);
+        let mut ranks = Items::from_fn(part.rows.items(), |row| Self::pack(|way| part.row_marks(marks[way], row)));
+        let counts = group::exclusive_scan(part.rows, &mut ranks, 0, |x, y| x + y);
+        // SAFETY: it is read after the barrier below.
+        let before = unsafe { ask(Self::widen(counts), prefix) };
+
+        #[unroll]
+        for item in 0..part.items.items() {
+            let row = item / part.chunk();
+            let mut place = Self::below(counts, N) + part.items.position(item) as u32 - Self::below(ranks[row], N);
+            let mut is_kept = self.keeps_rest() & part.items.has(item);
+            #[unroll]
+            for way in 0..N {
+                let is_marked = marks[way] >> item & 1 == 1;
+                let own = Self::below(counts, way) + Self::count(ranks[row], way);
+                place = if self.keeps_rest() { select(is_marked, own, place) } else { own };
+                is_kept |= is_marked;
+                ranks[row] += (is_marked as u32) << (way * COUNT_BITS);
+            }
+            if is_kept {
+                // SAFETY: a place is below the number of the tile's items.
+                let mut staged = unsafe { staged.unchecked() };
+                staged[place] = items[item];
+            }
+        }
+        barrier();
+
+        let (before, mut rest_before) = (*before, part.start);
+        let spread = |way: usize, first: usize, count: u32| {
+            // SAFETY: the ways together have at most the tile's items.
+            part.spread(self.output(way), first, count, |i| unsafe {
+                staged.unchecked()[Self::below(counts, way) + i]
+            });
+        };
+        #[unroll]
+        for way in 0..N {
+            spread(way, Tally::count(before[way]), Self::count(counts, way));
+            rest_before -= Tally::count(before[way]);
+        }
+        if self.keeps_rest() {
+            spread(N, rest_before, part.items.count() as u32 - Self::below(counts, N));
+        }
+        if part.is_last(self.len()) & (local_id() == 0) {
+            let totals = self.combine(before, Self::widen(counts));
+            self.counts.set(0, (Tally::count(totals[0]) as u64, Tally::count(totals[N - 1]) as u64));
+        }
+    }
+}
+
+/// The first way for an item that passes `test`, and the second for others.
+#[device]
+pub(super) fn tested<T: Data>(test: &dyn Fn(T) -> bool, item: T) -> (u32, T) {
+    (!test(item) as u32, item)
+}
+
+/// Sends the items of the second way that fail `test` the third.
+#[device]
+pub(super) fn tested_again<T: Data>(test: &dyn Fn(T) -> bool, (way, item): (u32, T)) -> (u32, T) {
+    (way + (way == 1 && !test(item)) as u32, item)
+}

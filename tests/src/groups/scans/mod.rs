@@ -1,0 +1,97 @@
+//! Scans, selections, runs and differences, against the standard library.
+
+mod contracts;
+mod huge;
+mod kit;
+mod runs;
+mod scanning;
+mod selecting;
+mod types;
+
+use anyhow::Result;
+use gpu_hl::{Device, HostOptions};
+
+use self::kit::{Check, Trial, compiles_slowly, sweep};
+use crate::harness::{Case, Context, skip};
+
+pub(crate) const CASES: &[Case] = &[
+    Case::new("kernels", |context| sweep(context, KERNELS)),
+    Case::new("variants", |context| sweep(unhurried(context)?, VARIANTS)),
+    Case::new("other_hosts", other_hosts).once(),
+    Case::new("faults", |context| contracts::faults(unhurried(context)?)),
+    Case::new("refusals", contracts::refusals).once(),
+    Case::new("special_floats", |context| contracts::special_floats(unhurried(context)?)),
+    Case::new("repeatable", |context| contracts::repeatable(unhurried(context)?)),
+    Case::new("repeatable_in_any_order", contracts::repeatable_in_any_order).once(),
+    Case::new("graph", |context| contracts::graph(unhurried(context)?)),
+    Case::new("types", types::sweep).full(),
+    Case::new("large_tiles", large_tiles).full(),
+    Case::new("scan_beyond_32_bits", huge::scan).full(),
+    Case::new("select_beyond_32_bits", huge::selection).full(),
+    Case::new("runs_beyond_32_bits", huge::runs).full(),
+    Case::new("four_busy_streams", huge::four_busy_streams).full(),
+];
+
+/// One use of each kernel that passes totals between tiles.
+const KERNELS: &[Check] = &[
+    ("inclusive_scan", scanning::inclusive),
+    ("select", selecting::by_predicate),
+    ("reduce_by_key", runs::reduce_by_key),
+    ("run_length_encode", runs::encode),
+];
+
+/// Those kernels with other inputs and outputs, and the simple ones.
+const VARIANTS: &[Check] = &[
+    ("exclusive_sum", scanning::exclusive_sum),
+    ("scan_in_place", scanning::in_place),
+    ("scan by key", scanning::by_key),
+    ("scan of segments", scanning::segments),
+    ("select_flagged", selecting::by_flags),
+    ("unique", selecting::unique),
+    ("partition", selecting::two_ways),
+    ("partition_three_ways", selecting::three_ways),
+    ("non_trivial_runs", runs::non_trivial),
+    ("run_length_decode", runs::decode),
+    ("adjacent_difference", runs::differences),
+];
+
+/// Leaves a case with many kernels to `--full` where each costs a second.
+fn unhurried(context: &Context) -> Result<&Context> {
+    if compiles_slowly(context) { Err(skip("its many kernels compile slowly here; pass --full")) } else { Ok(context) }
+}
+
+fn other_hosts(context: &Context) -> Result<()> {
+    let host = || HostOptions::default().check();
+    let more = if context.full { VARIANTS } else { &VARIANTS[7..8] };
+    let hosts = [
+        (host().subgroup_width(1), [1023, 5000]),
+        (host().subgroup_width(32).interleave(1), [2049, 40_000]),
+        (host().subgroup_width(64), [1025, 5000]),
+        (host().like_h100().interleave(2), [16_385, 70_001]),
+    ];
+    for (options, lens) in hosts {
+        let stream = Device::host(options)?.stream()?;
+        for (len, run) in lens.into_iter().zip([2, 3000]) {
+            Trial { len, run, seed: 5, offset: 0, spare: None }.check(&stream, KERNELS.iter().chain(more))?;
+        }
+    }
+    Ok(())
+}
+
+/// Either side of where NVIDIA's GPUs change to their largest tiles, and of a multiple of each of those.
+fn large_tiles(context: &Context) -> Result<()> {
+    if context.is_slow() {
+        return Err(skip("it is too large for a simulator"));
+    }
+    let stream = context.device.stream()?;
+    let trials = [
+        ((1 << 23) - 1, 5, 0, None),
+        (1 << 23, 1, 0, None),
+        ((9 << 20) + 1, 100_000, 0, None),
+        ((9 << 20) - 1, 40, 1, Some(70_000)),
+    ];
+    for (len, run, offset, spare) in trials {
+        Trial { len, run, seed: 7, offset, spare }.check(&stream, KERNELS.iter().chain(VARIANTS))?;
+    }
+    Ok(())
+}
