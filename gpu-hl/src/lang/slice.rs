@@ -153,22 +153,29 @@ impl<T: Data> Slice<T> {
     }
 
     /// The same items of a buffer, accessed with `hint`. It changes speed only.
+    #[track_caller]
     pub fn hint(&self, hint: CacheHint) -> Self {
-        self.changed(&|run| run.base.hint = hint)
+        self.changed(&|_, run| run.base.hint = hint)
     }
 
     /// The same items, with no checks of indices or ranges. The host device still checks that they are in the array.
     ///
     /// # Safety
     /// In every launch, each access through the result, and through what is taken from it, is in range.
+    #[track_caller]
     pub unsafe fn unchecked(&self) -> Self {
-        self.changed(&|run| run.base.trusted = true)
+        self.changed(&|trace, run| {
+            // The promise is about indices within this slice, so a chunk still owes the check of its own.
+            trace.settle(&mut run.base);
+            run.base.trusted = true;
+        })
     }
 
-    fn changed(&self, change: &dyn Fn(&mut Run)) -> Self {
-        Self::from_node(trace::with(|trace| {
+    #[track_caller]
+    fn changed(&self, change: &dyn Fn(&mut trace::Trace, &mut Run)) -> Self {
+        Self::from_node(trace::here(|trace| {
             let Some(mut run) = trace.as_run(self.0) else { return self.0 };
-            change(&mut run);
+            change(trace, &mut run);
             trace.add_run(run)
         }))
     }

@@ -183,7 +183,7 @@ impl Trace {
     }
 
     /// Makes the check that the IR would have made of the row.
-    fn settle(&mut self, base: &mut Base) {
+    pub(in crate::lang) fn settle(&mut self, base: &mut Base) {
         let Some((row, rows)) = base.row.zip(base.rows.take()).filter(|_| !base.trusted) else { return };
         let position = self.cast(row, Scalar::U64);
         let ok = self.binary(BinaryOp::Lt, position, rows);

@@ -116,7 +116,16 @@ fn saxpy(alpha: f32, x: &[f32], y: &mut [f32]) {
     }
 }
 
+#[kernel]
+fn trust_a_chunk(index: usize, x: &mut [u32]) {
+    // SAFETY: the chunk has four items.
+    let mut chunk = unsafe { x.chunk(index, 4).unchecked() };
+    chunk[local_id() % 4] = 1;
+}
+
 pub(super) fn generated_source(_: &Context) -> Result<()> {
+    let text = trust_a_chunk::source(Language::Cuda)?;
+    ensure!(text.contains("fault"), "a chunk that is made unchecked has lost its own check:\n{text}");
     let text = saxpy::source(Language::Cuda)?;
     ensure!(text.contains("y[i] = ") && !text.contains("fault"), "it is unreadable or has needless checks:\n{text}");
     let text = fold_kept::source(Language::OpenCl, (op!(|x| x > 77), op!(|a, b| a ^ b)))?;
