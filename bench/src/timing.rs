@@ -23,12 +23,13 @@ pub(crate) struct Work<'a> {
     finish: Box<dyn Fn() -> Result<()> + 'a>,
     /// What comes before each call, outside the timing. With it, each call is also waited for.
     prepare: Option<Box<dyn FnMut() -> Result<()> + 'a>>,
+    is_stand_in: bool,
 }
 
 impl<'a> Work<'a> {
     /// Work that `finish` waits for.
     pub(crate) fn new(start: impl FnMut() -> Result<()> + 'a, finish: impl Fn() -> Result<()> + 'a) -> Self {
-        Self { start: Box::new(start), finish: Box::new(finish), prepare: None }
+        Self { start: Box::new(start), finish: Box::new(finish), prepare: None, is_stand_in: false }
     }
 
     /// Work that `start` puts on `stream`. What it returns is dropped at once, inside the timing.
@@ -39,6 +40,11 @@ impl<'a> Work<'a> {
     /// Work that is done when `run` returns.
     pub(crate) fn blocking(run: impl FnMut() -> Result<()> + 'a) -> Self {
         Self::new(run, || Ok(()))
+    }
+
+    /// Blocking work that is only there for its results, so that a race against it takes just two calls.
+    pub(crate) fn stand_in(run: impl FnMut() -> Result<()> + 'a) -> Self {
+        Self { is_stand_in: true, ..Self::blocking(run) }
     }
 
     /// The same work, with each call timed alone, from when `prepare` has finished until the call has.
@@ -75,9 +81,9 @@ impl<'a> Work<'a> {
 
 /// Samples the two in turn.
 pub(crate) fn race(mut ours: Work<'_>, mut peer: Work<'_>) -> Result<Times> {
-    let calls = ours.calibrate()?.min(peer.calibrate()?);
+    let (samples, calls) = if peer.is_stand_in { (2, 1) } else { (SAMPLES, ours.calibrate()?.min(peer.calibrate()?)) };
     let (mut our_times, mut peer_times) = (Vec::new(), Vec::new());
-    for _ in 0..SAMPLES {
+    for _ in 0..samples {
         our_times.push(ours.sample(calls)?);
         peer_times.push(peer.sample(calls)?);
     }

@@ -21,7 +21,7 @@ impl<'a> StandIn<'a> {
 
 impl Side for StandIn<'_> {
     fn work(&self) -> Work<'_> {
-        Work::blocking(|| {
+        Work::stand_in(|| {
             self.results.replace(results(self.task));
             Ok(())
         })

@@ -2,6 +2,7 @@
 
 mod kernels;
 mod runtime;
+mod scans;
 mod segments;
 mod snippets;
 mod sorts;
@@ -31,7 +32,7 @@ pub(crate) struct Row {
 
 pub(crate) fn all() -> impl Iterator<Item = &'static Row> {
     let basics = [snippets::ROWS, runtime::ROWS, warm_start::ROWS, kernels::ROWS];
-    let primitives = [tallies::ROWS, sorts::ROWS, segments::ROWS];
+    let primitives = [scans::ROWS, tallies::ROWS, sorts::ROWS, segments::ROWS];
     basics.into_iter().chain(primitives).flatten()
 }
 
