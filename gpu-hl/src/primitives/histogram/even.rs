@@ -36,7 +36,8 @@ macro_rules! levels {
 }
 levels! {
     Integer |x| x as i128, i8 u8 i16 u16 i32 u32 i64 u64 isize usize i128;
-    Float |x| x.into(), f16 bf16 f32 f64;
+    Float |x| x.into(), f16 bf16 f32;
+    Float |x| x, f64;
 }
 
 type Bin<T> = Op<'static, (T, usize), u32>;

@@ -45,19 +45,6 @@ pub(super) fn lay_out(stream: &Stream, segments: &Segments<'_>, len: usize) -> R
     }
     let (mut offsets, len) = (stream.zeros(segments.ranges.capacity()?.saturating_add(1))?, len as u64);
     let length = op!(|(start, end): (u64, u64)| if start <= end && end <= len { end - start } else { 0 });
-    inclusive_sum(stream, segments.ranges.clone().map(length), offsets.slice_mut(1..)?)?;
+    stream.inclusive_sum(segments.ranges.clone().map(length), offsets.slice_mut(1..)?)?;
     Ok(offsets)
-}
-
-#[crate::lang::kernel]
-fn serial(x: crate::lang::Reader<u64>, y: &mut [u64]) {
-    let mut s = 0;
-    for i in 0..x.len() {
-        s += x[i];
-        y[i] = s;
-    }
-}
-
-fn inclusive_sum(stream: &Stream, x: crate::lazy::Lazy<'_, u64>, y: crate::ViewMut<'_, u64>) -> Result<()> {
-    serial::launch(stream, LaunchConfig::grid(1).group(1), (x, y))
 }

@@ -110,9 +110,9 @@ pub(super) fn sparse_product(context: &Context) -> Result<()> {
 }
 
 pub(super) fn other_types(context: &Context) -> Result<()> {
-    fn sums<T: Integer + Storable, const N: usize>(context: &Context, narrow: fn(u64) -> T) -> Result<()>
+    fn sums<T, const N: usize>(context: &Context, narrow: fn(u64) -> T) -> Result<()>
     where
-        T: PartialEq + std::fmt::Debug,
+        T: Integer + Storable + PartialEq + std::fmt::Debug,
     {
         let stream = context.device.stream()?;
         let add = op!(|mut x: [T; N], y: [T; N]| {
