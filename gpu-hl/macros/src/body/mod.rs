@@ -20,7 +20,8 @@ use crate::types::Types;
 
 /// What the output does that a user's own code would be warned of.
 pub(crate) const LINTS: &str = "#[allow(unreachable_code, unused_labels, unused_parens, unused_braces, unused_mut, \
-    unused_imports, clippy::complexity, clippy::style, clippy::pedantic, clippy::nursery)]";
+    unused_imports, clippy::complexity, clippy::style, clippy::pedantic, clippy::nursery, \
+    clippy::zero_repeat_side_effects)]";
 
 /// Quotes with the span of `$at`. `$rt` names what the output calls.
 macro_rules! at {

@@ -56,13 +56,22 @@ impl<T: Integer> Val<T> {
     /// Shifts left, and the bits that leave come in at the right.
     pub fn rotate_left(self, count: Val<u32>) -> Self {
         let x = self.unsigned();
-        (x << count | x >> (Val::from(T::BITS) - count)).cast()
+        match count.known() {
+            Some(_) => x << count | x >> -count,
+            // Two shifts would take four instructions on NVIDIA's GPUs, and this takes two.
+            None => x.funnel_shl(x, count),
+        }
+        .cast()
     }
 
     /// Shifts right, and the bits that leave come in at the left.
     pub fn rotate_right(self, count: Val<u32>) -> Self {
         let x = self.unsigned();
-        (x >> count | x << (Val::from(T::BITS) - count)).cast()
+        match count.known() {
+            Some(_) => x >> count | x << -count,
+            None => x.funnel_shr(x, count),
+        }
+        .cast()
     }
 
     /// Shifts left, and the top bits of `low` come in. The count is taken modulo the width.
