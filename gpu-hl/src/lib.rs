@@ -137,6 +137,8 @@ mod manual {
     struct Waiting;
     #[doc = include_str!("../../docs/graphs.md")]
     struct Graphs;
+    #[doc = include_str!("../../docs/primitives/scan.md")]
+    struct Scans;
     #[doc = include_str!("../../docs/primitives/segments.md")]
     struct Segments;
     #[doc = include_str!("../../docs/primitives/histogram.md")]
