@@ -48,6 +48,7 @@ impl<K: Data, V: Data> Reducing<'_, K, V> {
             *heads |= (is_head as u64) << item;
             values[item] = value;
         });
+        *heads = part.packed(*heads);
         values
     }
 

@@ -99,7 +99,22 @@ impl Part {
         }
     }
 
-    /// Of `marks`, which has a bit for each of a lane's items, the bits of one row.
+    /// The same `marks`, which have a bit for each of a lane's items, as a word that compilers cannot see through.
+    ///
+    /// They would otherwise keep each bit in a register of its own until it is used, and spill.
+    #[device]
+    pub(crate) fn packed(self, marks: u64) -> u64 {
+        let hidden = |half: u64| subgroup().shuffle(half as u32, subgroup().lane()) as u64;
+        if !self.policy.whole_tiles {
+            marks
+        } else if self.items.items() <= 32 {
+            hidden(marks)
+        } else {
+            hidden(marks >> 32) << 32 | hidden(marks)
+        }
+    }
+
+    /// The bits of one row.
     #[device]
     pub(crate) fn row_marks(self, marks: u64, row: usize) -> u64 {
         marks >> (row * self.chunk()) & u64::MAX >> (64 - self.chunk())

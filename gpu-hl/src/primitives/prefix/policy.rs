@@ -3,7 +3,7 @@
 use crate::collective::LookBackOptions;
 use crate::lang::{Architecture, CacheHint, Target};
 
-/// A lane keeps a bit for each of its items in one word.
+/// Except in a scan, a lane keeps a bit for each of its items in one word.
 const MOST_ITEMS: usize = 64;
 /// Positions and counts within a tile have 16 bits.
 const LARGEST_TILE: usize = 1 << 15;
@@ -93,7 +93,7 @@ fn hopper(family: Family) -> Tuning {
         medium: Shape(256, 16, 4),
         large_from: 1 << 23,
         large: match family {
-            Family::Scan => Shape(384, 64, 2),
+            Family::Scan => Shape(256, 96, 2),
             Family::Select => Shape(384, 48, 2),
             Family::ReduceByKey => Shape(384, 32, 2),
             Family::Runs => Shape(256, 64, 4),
@@ -158,7 +158,8 @@ impl Shape {
     fn fit(self, target: &Target, demand: Demand, sum_bytes: usize) -> (usize, usize, usize) {
         let (Self(group, items, _), width) = (self, target.subgroup_width as usize);
         let bytes = demand.item_bytes.max(1);
-        let mut items = (items / bytes.div_ceil(4)).clamp(1, MOST_ITEMS);
+        let most_items = if let Family::Scan = demand.family { usize::MAX } else { MOST_ITEMS };
+        let mut items = (items / bytes.div_ceil(4)).clamp(1, most_items);
         // Wide totals need more registers than the lanes of a large group have.
         let group = if sum_bytes > 32 { group.min(128) } else { group };
         let most = target.max_group_size.min(target.max_group_extent[0]) as usize;

@@ -49,7 +49,7 @@ impl<T: Data> Encoding<'_, T> {
     fn load(&self, #[host] part: Part) -> u64 {
         let mut marks = 0u64;
         part.visit(self.marks, |item, is_marked: bool| marks |= (is_marked as u64) << item);
-        marks
+        part.packed(marks)
     }
 
     fn marks_per_run(&self) -> usize {
@@ -88,10 +88,11 @@ impl<T: Data> Job for Encoding<'_, T> {
             // SAFETY: a rank is below the number of the tile's items.
             let mut positions = unsafe { self.positions.unchecked() };
             #[unroll]
-            for item in 0..part.items.items() {
-                if marks >> item & 1 == 1 {
-                    positions[ranks[item / part.chunk()]] = part.items.position(item) as u16;
-                    ranks[item / part.chunk()] += 1;
+            for row in 0..part.rows.items() {
+                let (mut rest, mut rank) = (part.row_marks(marks, row), ranks[row]);
+                while rest != 0 {
+                    positions[rank] = (part.items.position(row * part.chunk()) as u32 + rest.trailing_zeros()) as u16;
+                    (rest, rank) = (rest & (rest - 1), rank + 1);
                 }
             }
         }

@@ -48,6 +48,10 @@ impl<T: Data, const N: usize> Splitting<'_, T, N> {
                 marks[way] |= ((its_way == way as u32) as u64) << item;
             }
         });
+        #[unroll]
+        for way in 0..N {
+            marks[way] = part.packed(marks[way]);
+        }
         items
     }
 
