@@ -44,51 +44,70 @@ pub(super) fn copy_stretches<T: Data>(
             }
         }
 
+        // This changes no piece, and lets the compiler count in 32 bits where the lengths allow.
+        let (from, to) = (piece.from.min(input.len()), piece.to.min(output.len()));
+        let piece = Piece { from, to, len: piece.len.min(input.len() - from).min(output.len() - to) };
+
+        // The answer to a claim is looked at only after the copy, so that the two wait for memory together.
         if policy.long > 1 {
             let short = Piece { len: if piece.len < policy.long { piece.len } else { 0 }, ..piece };
-            if policy.claims {
-                #[unroll]
-                for word in 0..(policy.long + 30).div_ceil(32) {
-                    clashes |= claim(taken, short, short.to / 32 + word);
-                }
+            let words = if policy.claims { (policy.long + 30).div_ceil(32) } else { 1 };
+            let claims = Items::from_fn(words, |word| claim(policy.claims, taken, short, short.to / 32 + word));
+            // SAFETY: the piece was cut to both lengths above, and is short.
+            unsafe { copy_short(policy.short_items, input, output, short) };
+            #[unroll]
+            for word in 0..words {
+                clashes |= claims[word].0 & claims[word].1;
             }
-            copy_short(policy.short_items, input, output, short);
         }
         let mut waiting = part.ballot(piece.len >= policy.long);
         while waiting != 0 {
             let long = part.shuffle(piece, waiting.trailing_zeros());
             let mut word = long.to / 32 + part.lane();
-            while policy.claims && word * 32 < long.to + long.len {
-                clashes |= claim(taken, long, word);
+            let mut claimed = claim(policy.claims, taken, long, word);
+            // SAFETY: it is one lane's piece, which was cut to both lengths above.
+            unsafe { copy_long(policy.long_items, input, output, long) };
+            while claimed.1 != 0 {
+                clashes |= claimed.0 & claimed.1;
                 word += part.width();
+                claimed = claim(policy.claims, taken, long, word);
             }
-            copy_long(policy.long_items, input, output, long);
             waiting &= waiting - 1;
         }
-        batch += part.width();
+        batch = (batch + part.width()).min(stretch.beyond);
     }
     assert!(clashes == 0, "no two ranges overlap in the output");
 }
 
-/// Sets the bits that `piece` has of `word`, and gives those of them that were set already.
+/// Sets the bits that `piece` has of `word`, if that is `wanted`. Gives what the word was, and those bits.
 #[device]
-fn claim(taken: &mut [u32], piece: Piece, word: usize) -> u32 {
-    let bits_below = |position: usize| !u32::MAX.unbounded_shl(position.saturating_sub(word * 32).min(32) as u32);
-    let bits = bits_below(piece.to + piece.len) & !bits_below(piece.to);
-    if bits != 0 { taken[word].fetch_or(bits, Ordering::Relaxed) & bits } else { 0 }
+fn claim(wanted: bool, taken: &mut [u32], piece: Piece, word: usize) -> (u32, u32) {
+    let (end, mut before, mut bits) = (piece.to + piece.len, 0, 0);
+    if wanted && (piece.len > 0) & (word * 32 < end) {
+        let from_start = select(word == piece.to / 32, u32::MAX << (piece.to as u32 % 32), u32::MAX);
+        bits = from_start & select(word == end / 32, !(u32::MAX << (end as u32 % 32)), u32::MAX);
+        before = taken[word].fetch_or(bits, Ordering::Relaxed);
+    }
+    (before, bits)
 }
 
 /// Copies the one piece that all lanes have. Each row of writes is aligned.
+///
+/// # Safety
+/// The piece lies within the input and the output.
 #[device]
-fn copy_long<T: Data>(items: usize, input: &Reader<T>, output: &Writer<T>, piece: Piece) {
+unsafe fn copy_long<T: Data>(items: usize, input: &Reader<T>, output: &Writer<T>, piece: Piece) {
+    // SAFETY: only items of the piece are read.
+    let input = unsafe { input.unchecked() };
+    // SAFETY: only items of the piece are written.
+    let output = unsafe { output.unchecked() };
     let part = subgroup();
     let (lead, mut done) = (piece.to % part.width(), 0);
     while done < lead + piece.len {
-        // Before the piece's start, this wraps to beyond its end.
+        // Before the piece's start, this wraps.
         let first = done + part.lane() - lead;
-        let (own, left) = (part.lane() as i32 - select(done == 0, lead, 0) as i32, lead + piece.len - done);
-        let left = left.min(items * part.width()) as i32 - part.lane() as i32;
-        let has = |item: usize| ((item * part.width()) as i32) < left && (item > 0 || own >= 0);
+        let left = (lead + piece.len - done).min(items * part.width()) as i32 - part.lane() as i32;
+        let has = |item: usize| (((item * part.width()) as i32) < left) & (item > 0 || done + part.lane() >= lead);
         let mut values = items![Val::<T>::zeroed(); items];
         #[unroll]
         for item in 0..items {
@@ -107,8 +126,15 @@ fn copy_long<T: Data>(items: usize, input: &Reader<T>, output: &Writer<T>, piece
 }
 
 /// Copies every lane's piece. They are laid end to end, and the lanes take turns with the items.
+///
+/// # Safety
+/// Each piece lies within the input and the output, and together they have fewer than 2^31 items.
 #[device]
-fn copy_short<T: Data>(items: usize, input: &Reader<T>, output: &Writer<T>, piece: Piece) {
+unsafe fn copy_short<T: Data>(items: usize, input: &Reader<T>, output: &Writer<T>, piece: Piece) {
+    // SAFETY: a position below the total is within its owner's piece.
+    let input = unsafe { input.unchecked() };
+    // SAFETY: as above.
+    let output = unsafe { output.unchecked() };
     let part = subgroup();
     let (before, total) = collective::subgroup::exclusive_sum(part, piece.len as u32);
     let (total, mut done) = (part.broadcast(total), 0u32);
@@ -119,16 +145,18 @@ fn copy_short<T: Data>(items: usize, input: &Reader<T>, output: &Writer<T>, piec
         #[unroll]
         for item in 0..items {
             // The last lane whose piece starts no later.
-            let (mut owner, mut step) = (0u32, part.width() as u32 / 2);
+            let (mut owner, mut start, mut step) = (0u32, 0u32, part.width() as u32 / 2);
             #[unroll]
             while step > 0 {
-                owner += select(part.shuffle(before, owner + step) <= position(item), step, 0);
+                let other = part.shuffle(before, owner + step);
+                (owner, start) = select(other <= position(item), (owner + step, other), (owner, start));
                 step /= 2;
             }
-            let (from, to) = part.shuffle((piece.from - before as usize, piece.to - before as usize), owner);
-            places[item] = to + position(item) as usize;
+            let (from, to) = part.shuffle((piece.from, piece.to), owner);
+            let within = (position(item) - start) as usize;
+            places[item] = to + within;
             if position(item) < total {
-                values[item] = input[from + position(item) as usize];
+                values[item] = input[from + within];
             }
         }
         #[unroll]

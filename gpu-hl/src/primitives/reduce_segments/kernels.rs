@@ -133,7 +133,7 @@ fn tile_by_tile<T: Data>(
                 ends_here = is_last | (end <= base + tile);
             }
             let count = part.ballot(ends_here).trailing_ones() as usize;
-            next += count;
+            next = (next + count).min(stretch.beyond);
             if count < width {
                 break;
             }
@@ -165,7 +165,7 @@ fn tile_by_tile<T: Data>(
         carry = part.shuffle(total, width - 1);
         part.barrier();
 
-        let mut ending = segment + lane;
+        let mut ending = (segment + lane).min(next);
         while ending < next {
             let (began, end) = path.positions(ending);
             let (from, to) = (began.max(stretch.from), end.min(stretch.to));
@@ -176,7 +176,7 @@ fn tile_by_tile<T: Data>(
                 total = op(befores[lanes + holder], total);
             }
             deliver(ending, began, total, from < to);
-            ending += width;
+            ending = (ending + width).min(next);
         }
         if is_last {
             break;
@@ -208,13 +208,15 @@ fn scan_lanes<T: Data>(mut total: T, has_head: bool, carry: T, op: impl Fn(T, T)
 /// Those of the `items` from `first`, a multiple of that, which have a bit in `valid`.
 #[device]
 fn load<T: Data>(input: &Reader<T>, first: usize, items: usize, valid: u32) -> Items<T> {
+    // SAFETY: each read is compared with the length.
+    let input = unsafe { input.unchecked() };
     let mut values = items![Val::<T>::zeroed(); items];
-    if valid == u32::MAX >> (32 - items) {
+    if valid == u32::MAX >> (32 - items) && first / items < input.len() / items {
         values = input.chunk(first / items, items);
     } else {
         #[unroll]
         for item in 0..items {
-            if valid & (1 << item) != 0 {
+            if (valid & (1 << item) != 0) & (first + item < input.len()) {
                 values[item] = input[first + item];
             }
         }

@@ -18,7 +18,6 @@ impl Policy {
     pub(super) fn new(target: &Target, bytes: usize, is_direct: bool) -> Self {
         let (width, bytes) = (target.subgroup_width as usize, bytes.max(1));
         let (lane_bytes, group, groups_per_unit, least_tiles) = match target.architecture {
-            Architecture::Nvidia { .. } if is_direct && bytes <= 4 => (64, 128, 10, 2),
             Architecture::Nvidia { .. } => (if is_direct { 64 } else { 32 }, 128, 8, 2),
             _ if width == 1 => (16, 64, 8, 16),
             _ => (16, 64, 8, 4),

@@ -55,6 +55,14 @@ impl Path {
         self.offsets.is_none()
     }
 
+    /// Its start and end in the input, as they were given. Past the last segment, both are zero.
+    #[device]
+    fn range(&self, segment: usize) -> (u64, u64) {
+        // SAFETY: the one read is below the length.
+        let ranges = unsafe { self.ranges.unchecked() };
+        if segment < ranges.len() { ranges.at(segment) } else { (0, 0) }
+    }
+
     /// The positions at which `segment` starts and ends.
     #[device]
     pub(in crate::primitives) fn positions(&self, segment: usize) -> (usize, usize) {
@@ -62,7 +70,7 @@ impl Path {
         if let Some(offsets) = self.offsets {
             (offsets[segment] as usize, offsets[segment + 1] as usize)
         } else {
-            let (start, end) = self.ranges.at(segment);
+            let (start, end) = self.range(segment);
             ((start as usize).min(self.len), (end as usize).min(self.len))
         }
     }
@@ -70,13 +78,13 @@ impl Path {
     /// What to add to a position in `segment` to get an index of the input. It may wrap.
     #[device]
     pub(in crate::primitives) fn shift(&self, segment: usize) -> usize {
-        if self.is_direct() { 0 } else { self.ranges.at(segment).0 as usize - self.positions(segment).0 }
+        if self.is_direct() { 0 } else { self.range(segment).0 as usize - self.positions(segment).0 }
     }
 
     /// Whether `segment` is a range of the input. If not, that is reported.
     #[device]
     pub(in crate::primitives) fn check(&self, segment: usize) -> bool {
-        let (start, end) = self.ranges.at(segment);
+        let (start, end) = self.range(segment);
         let is_range = (start <= end) & (end <= self.len as u64);
         assert!(is_range, "no segment runs backwards or past the end");
         is_range
@@ -108,8 +116,8 @@ impl Path {
             }
             span >>= bits;
         }
-        let first = if bounds[0] < total { ended[0] } else { count };
-        let open = if bounds[1] < total { ended[1] } else { count };
+        let first = if bounds[0] < total { ended[0].min(count) } else { count };
+        let open = if bounds[1] < total { ended[1].min(count) } else { count };
         let end = end.max(origin);
         let from = (origin + bounds[0].saturating_sub(first)).min(end);
         let to = (origin + bounds[1].saturating_sub(open)).min(end).max(from);
