@@ -95,6 +95,8 @@ pub(super) fn merge_runs<K: Storable, V: Storable>(
         let (before, after) = (splits[2 * tile] as usize, splits[2 * tile + 1] as usize);
         let (left, lefts) = select(are_broken[level] != 0, (first, len), (start + before, (after - before) as u32));
         let right = middle + (first - start - before) - lefts as usize;
+        // These change nothing, but show that positions have as few bits as the length.
+        let (left, right) = (left.min(rows.len()), right.min(rows.len()));
         let origin = |slot: u32| (select(slot < lefts, left, right) + slot as usize, slot < len);
         stage.fill(source, &origin);
         stage.merge(staging.policy.group.trailing_zeros(), 0, lefts, len, &less);

@@ -147,14 +147,10 @@ impl<K: Data, V: Data> Pass<K, V> {
         let mut shifts = self.shifts;
         let (items, len) = (plan.policy.items, self.len(span, start));
         let keys = self.load(start, len, |rows, position| rows.key(position));
-        let digits = self.digits(&keys, len, &key);
+        let digits = self.count(&keys, len, &key);
         let digit =
             |item: usize| digits[item / PER_WORD] >> ((item % PER_WORD) as u32 * DIGIT_BITS) & (RADIX as u32 - 1);
         let own_counters = local_id() / TEAM * RADIX;
-        #[unroll]
-        for item in 0..items {
-            counters[own_counters + digit(item) as usize].fetch_add(1, Relaxed);
-        }
         barrier();
 
         let mut counts = items![0u32; own_digits(plan)];
@@ -221,20 +217,35 @@ impl<K: Data, V: Data> Pass<K, V> {
         for turn in 0..RADIX / TEAM {
             counters[turn * plan.policy.group + local_id()] = 0;
         }
+        let placed = |rank: u32| {
+            let row = self.staged.get(rank.min(plan.policy.tile() as u32 - 1));
+            let digit = digit_of(plan, key(row.0), self.number) as usize;
+            let position = if plan.policy.wide {
+                ((self.shifts[RADIX + digit] as usize) << 32 | self.shifts[digit] as usize) + rank as usize
+            } else {
+                (self.shifts[digit] + rank) as usize
+            };
+            (position, row)
+        };
+        // Only a key function that contradicts itself can lead out of the segment.
+        let is_inside = |position: usize| (position >= span.segment_start) & (position < span.segment_end);
         self.with_rows(!self.returns, |destination| {
-            #[unroll]
-            for item in 0..plan.policy.items {
-                let rank = (item * plan.policy.group + local_id()) as u32;
-                let row = self.staged.get(rank);
-                let digit = digit_of(plan, key(row.0), self.number) as usize;
-                let position = if plan.policy.wide {
-                    ((self.shifts[RADIX + digit] as usize) << 32 | self.shifts[digit] as usize) + rank as usize
-                } else {
-                    (self.shifts[digit] + rank) as usize
-                };
-                // Only a key function that contradicts itself can lead out of the segment.
-                let is_inside = plan.is_trusted || (position >= span.segment_start) & (position < span.segment_end);
-                destination.set_if((rank < len) & is_inside, position, row);
+            if len as usize == plan.policy.tile() && span.segment_end <= destination.len() {
+                // SAFETY: the segment lies within the rows. Where all kernels agree on the keys, a position counts other
+                // keys of the segment, and elsewhere it is tested.
+                let destination = unsafe { destination.unchecked() };
+                #[unroll]
+                for item in 0..plan.policy.items {
+                    let (position, row) = placed((item * plan.policy.group + local_id()) as u32);
+                    if plan.is_trusted || is_inside(position) {
+                        destination.set(position, row);
+                    }
+                }
+            } else {
+                for rank in (local_id() as u32..len).step_by(plan.policy.group) {
+                    let (position, row) = placed(rank);
+                    destination.set_if(is_inside(position), position, row);
+                }
             }
         });
     }
@@ -280,22 +291,22 @@ impl<K: Data, V: Data> Pass<K, V> {
         items
     }
 
-    /// The digits of a lane's keys, packed into words.
+    /// Counts the digits of a lane's keys, and gives them packed into words, which take fewer registers.
     #[device]
-    fn digits(self, keys: &[K], len: u32, key: impl Fn(K) -> Words) -> Items<u32> {
-        let mut digits = items![0u32; keys.len().div_ceil(PER_WORD)];
-        let shift = |item: usize| (item % PER_WORD) as u32 * DIGIT_BITS;
-        #[unroll]
-        for item in 0..keys.len() {
-            digits[item / PER_WORD] |= digit_of(self.plan, key(keys[item]), self.number) << shift(item);
-        }
-        if (len as usize) < self.plan.policy.tile() {
+    fn count(self, keys: &[K], len: u32, key: impl Fn(K) -> Words) -> Items<u32> {
+        let mut counters = self.counters;
+        let mut count = |is_full: bool| {
+            let mut digits = items![0u32; keys.len().div_ceil(PER_WORD)];
             #[unroll]
             for item in 0..keys.len() {
-                digits[item / PER_WORD] |= select(self.slot(item) < len, 0, (RADIX as u32 - 1) << shift(item));
+                let digit = digit_of(self.plan, key(keys[item]), self.number);
+                let digit = select(is_full || self.slot(item) < len, digit, RADIX as u32 - 1);
+                counters[local_id() / TEAM * RADIX + digit as usize].fetch_add(1, Relaxed);
+                digits[item / PER_WORD] += digit << ((item % PER_WORD) as u32 * DIGIT_BITS);
             }
-        }
-        digits
+            digits
+        };
+        if len as usize == self.plan.policy.tile() { count(true) } else { count(false) }
     }
 
     /// Whether the subgroup's keys may be ranked in any order, because earlier passes have not told them apart and equal
@@ -318,9 +329,10 @@ impl<K: Data, V: Data> Pass<K, V> {
         if self.plan.policy.votes {
             #[unroll]
             for bit in 0..DIGIT_BITS {
-                let is_set = digit & 1 << bit != 0;
-                let set = subgroup().split(TEAM).ballot(is_set) as u32;
-                peers &= select(is_set, set, !set);
+                // Asked this way round, NVIDIA's compiler tests the bit once for both uses.
+                let is_clear = digit & 1 << bit == 0;
+                let clear = subgroup().split(TEAM).ballot(is_clear) as u32;
+                peers &= select(is_clear, clear, !clear);
             }
         } else {
             shared_peers[counter].fetch_or(1 << lane, Relaxed);

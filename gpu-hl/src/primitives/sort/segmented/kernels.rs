@@ -3,7 +3,7 @@
 use super::super::merge::{Stage, Staging};
 use super::super::radix::Piece;
 use super::super::rows::Rows;
-use super::{IS_REFUSED, LONG, Lists, PIECES};
+use super::{IS_REFUSED, LONG, Lists, NARROW, PIECES};
 use crate::lang::Ordering::Relaxed;
 use crate::lang::Reader;
 use crate::prelude::*;
@@ -27,6 +27,7 @@ fn sort_batch<K: Data, V: Data>(
     #[host] staging: Staging,
     #[host] stage: Stage<K, V>,
     #[host] rows: Rows<K, V>,
+    is_narrow: bool,
     class: u32,
     segment: u64,
     less: impl Fn(K, K) -> bool,
@@ -39,6 +40,7 @@ fn sort_batch<K: Data, V: Data>(
     barrier();
     let place = |slot: u32| {
         let (start, len) = parts(shares[(slot / items).min(staging.policy.group as u32 - 1)]);
+        let start = if is_narrow { start & NARROW } else { start };
         (start + (slot % items) as usize, slot % items < len)
     };
     stage.fill(rows, &place);
@@ -50,6 +52,7 @@ fn sort_batch<K: Data, V: Data>(
 #[kernel]
 pub(super) fn sort_short<K: Storable, V: Storable>(
     #[host] staging: Staging,
+    #[host] is_narrow: bool,
     #[host] classes: usize,
     less: impl Fn(K, K) -> bool,
     segments: Reader<(u64, u64)>,
@@ -94,7 +97,7 @@ pub(super) fn sort_short<K: Storable, V: Storable>(
     }
 
     let own = entry(start as usize, select((class == 0) & (len > 1), len as u32, 0));
-    sort_batch(staging, stage, Rows::new(keys, values, staging.pairs), 0, own, &less);
+    sort_batch(staging, stage, Rows::new(keys, values, staging.pairs), is_narrow, 0, own, &less);
 }
 
 /// Indexing would move the array out of the kernel's parameters.
@@ -112,6 +115,7 @@ fn list_start(starts: Lists, class: u32) -> u64 {
 #[kernel]
 pub(super) fn sort_listed<K: Storable, V: Storable>(
     #[host] staging: Staging,
+    #[host] is_narrow: bool,
     less: impl Fn(K, K) -> bool,
     list_starts: Lists,
     tally: &[u32],
@@ -132,7 +136,7 @@ pub(super) fn sort_listed<K: Storable, V: Storable>(
         }
         let number = (batch << shift) + (local_id() as u32 >> class);
         let segment = if number < count { lists[list_start(list_starts, class) + number as u64] } else { 0 };
-        sort_batch(staging, stage, rows, class, segment, &less);
+        sort_batch(staging, stage, rows, is_narrow, class, segment, &less);
         barrier();
         batch += group_count() as u32;
     }

@@ -23,6 +23,9 @@ const LONG: usize = 14;
 /// The number of their pieces.
 const PIECES: usize = 15;
 
+/// Up to this capacity, kernels are told that a position has no other bits, so that they count in 32.
+const NARROW: usize = (1 << 30) - 1;
+
 /// Where the lists of the classes start. The first is that of class 1, and after the last comes the end.
 type Lists = [u64; LONG];
 
@@ -64,11 +67,17 @@ pub(super) fn sort<K: Storable, V: Storable>(
     let arguments =
         (&less, ranges, &*positions, starts, piece_len, &mut tally, new_lists, &mut pieces, &mut *keys, &mut *values);
     let grid = LaunchConfig::grid(count.div_ceil(short.policy.group));
-    kernels::sort_short::<K, V>::launch(stream, grid, short, classes, arguments)?;
+    kernels::sort_short::<K, V>::launch(stream, grid, short, capacity <= NARROW, classes, arguments)?;
     if capacity > short.policy.items {
         let resident = device.info().compute_units.max(1) as usize * middling.policy.groups_per_unit;
         let grid = LaunchConfig::grid(resident.min(count));
-        kernels::sort_listed::<K, V>::launch(stream, grid, middling, (&less, starts, &tally, &lists, keys, values))?;
+        kernels::sort_listed::<K, V>::launch(
+            stream,
+            grid,
+            middling,
+            capacity <= NARROW,
+            (&less, starts, &tally, &lists, keys, values),
+        )?;
     }
     if long > 0 {
         let pieces =
