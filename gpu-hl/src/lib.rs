@@ -141,6 +141,8 @@ mod manual {
     struct Scans;
     #[doc = include_str!("../../docs/primitives/segments.md")]
     struct Segments;
+    #[doc = include_str!("../../docs/primitives/sort.md")]
+    struct Sort;
     #[doc = include_str!("../../docs/primitives/histogram.md")]
     struct Histogram;
     #[doc = include_str!("../../docs/interoperation.md")]

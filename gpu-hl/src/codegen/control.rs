@@ -4,8 +4,8 @@ use std::mem::{replace, take};
 
 use super::code::{Code, type_name};
 use super::plan::Jump;
-use super::{Dialect, Printer};
-use crate::ir::{Handle, Label, Stmt, Value};
+use super::{Dialect, Printer, closing};
+use crate::ir::{Handle, Label, Scope, Stmt, Value};
 
 /// Clang refuses more than 256 nested brackets, so beyond this many braces code is printed flat, with `goto`s.
 const MAX_BRACES: usize = 64;
@@ -51,7 +51,12 @@ impl Printer<'_> {
             }
             Stmt::Image(access) => self.image_access(access),
             Stmt::If { condition, then, otherwise } => self.branch(*condition, then, otherwise),
-            Stmt::Block { label, body } => self.labelled(*label, |printer| printer.block(*label, body)),
+            Stmt::Block { label, body } => {
+                self.labelled(*label, |printer| printer.block(*label, body));
+                if closing::joins_in_barrier(self.dialect, stmt) {
+                    self.barrier(Scope::Group);
+                }
+            }
             Stmt::Loop { label, body } => self.looping(*label, |printer| printer.repeat(*label, body)),
             Stmt::For { label, counter, start, end, body } => {
                 self.looping(*label, |printer| printer.count(*label, *counter, [*start, *end], body));
@@ -103,22 +108,22 @@ impl Printer<'_> {
         if self.is_flat() {
             let (test, skip) = (self.condition(condition, !holds), self.names.temporary("skip"));
             self.line(format!("if ({test}) goto {skip};"));
-            self.statements(then);
+            self.closed(then);
             if otherwise.is_empty() {
                 return self.line(format!("{skip}:;"));
             }
             let join = self.names.temporary("join");
             self.line(format!("goto {join};"));
             self.line(format!("{skip}:;"));
-            self.statements(otherwise);
+            self.closed(otherwise);
             return self.line(format!("{join}:;"));
         }
         let test = self.condition(condition, holds);
         self.line(format!("if ({test}) {{"));
-        self.indented(|printer| printer.statements(then));
+        self.indented(|printer| printer.closed(then));
         if !otherwise.is_empty() {
             self.line("} else {");
-            self.indented(|printer| printer.statements(otherwise));
+            self.indented(|printer| printer.closed(otherwise));
         }
         self.line("}");
     }
@@ -140,9 +145,17 @@ impl Printer<'_> {
     fn block(&mut self, label: Label, body: &[Stmt]) {
         if self.plan.jumped_to[label] && !self.is_flat() {
             // The braces keep the `goto` from entering the scope of a declaration.
-            self.braces("", |printer| printer.statements(body));
+            self.braces("", |printer| printer.closed(body));
         } else {
-            self.statements(body);
+            self.closed(body);
+        }
+    }
+
+    /// Prints code that a group may go around.
+    fn closed(&mut self, block: &[Stmt]) {
+        self.statements(block);
+        if closing::ends_in_barrier(self.dialect, block) {
+            self.barrier(Scope::Group);
         }
     }
 

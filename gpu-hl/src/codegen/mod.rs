@@ -6,6 +6,7 @@
 
 mod arithmetic;
 mod atomic;
+mod closing;
 mod code;
 mod control;
 mod convert;
@@ -92,7 +93,7 @@ pub(crate) fn print(lowered: &Lowered, dialect: Dialect) -> Source {
         lowered,
         kernel,
         dialect,
-        plan: Plan::new(lowered),
+        plan: Plan::new(lowered, dialect),
         arrays: kernel.arrays.map(|array| names.user(&array.name)),
         scalars: kernel.scalars.map(|param| names.user(&param.name)),
         lengths: kernel.arrays.map(|_| String::new()),

@@ -4,6 +4,7 @@
 
 use std::collections::BTreeSet;
 
+use super::{Dialect, closing};
 use crate::ir::{
     Arena, Array, Builtin, Expr, Extent, Image, ImageFact, Kernel, Label, Lowered, Ordering, Routine, SiteKind, Stmt,
     Value, Var,
@@ -84,10 +85,11 @@ struct Uses {
 }
 
 impl<'a> Plan<'a> {
-    pub(super) fn new(lowered: &'a Lowered) -> Self {
+    pub(super) fn new(lowered: &'a Lowered, dialect: Dialect) -> Self {
         let kernel = &lowered.kernel;
         let mut survey = Survey {
             kernel,
+            dialect,
             plan: Self {
                 forms: kernel.values.map(|_| Form::Local),
                 foldable: kernel.values.map(|_| false),
@@ -155,6 +157,7 @@ impl<'a> Plan<'a> {
 }
 
 struct Survey<'a> {
+    dialect: Dialect,
     kernel: &'a Kernel,
     plan: Plan<'a>,
     statements: Vec<&'a Stmt>,
@@ -168,6 +171,7 @@ struct Survey<'a> {
 
 impl<'a> Survey<'a> {
     fn block(&mut self, block: &'a [Stmt], after: After) {
+        let after = if closing::ends_in_barrier(self.dialect, block) { After::More } else { after };
         for (i, stmt) in block.iter().enumerate() {
             self.statement(stmt, if i + 1 == block.len() { after } else { After::More });
         }
@@ -222,6 +226,7 @@ impl<'a> Survey<'a> {
             }
             Stmt::If { .. } => stmt.blocks().for_each(|block| self.block(block, after)),
             Stmt::Block { label, ref body } => {
+                let after = if closing::joins_in_barrier(self.dialect, stmt) { After::More } else { after };
                 self.plan.after[label] = after;
                 self.block(body, after);
             }

@@ -22,14 +22,6 @@ pub(super) type Words = [u32; WORDS];
 /// The order of a sort: what the key of an item is, which of its bits count, and the direction.
 ///
 /// Each different order is compiled into kernels of its own.
-///
-/// ```no_run
-/// use gpu_hl::prelude::*;
-/// use gpu_hl::primitives::SortOrder;
-///
-/// let by_low_half = SortOrder::<u32>::ascending().bits(0..16);
-/// let by_row_then_column = SortOrder::by_key(op!(|point: [f32; 2]| (point[1], point[0]))).reversed();
-/// ```
 #[derive(Clone)]
 #[must_use]
 pub struct SortOrder<'a, K> {

@@ -100,3 +100,40 @@ pub(super) fn subgroups_of_other_widths(_: &Context) -> Result<()> {
         .into_iter()
         .try_for_each(|width| check_subgroups(&Device::host(HostOptions::default().subgroup_width(width))?))
 }
+
+/// In each of its ways, some groups skip the barrier, and in the others only some lanes write after it.
+#[kernel(group = 64)]
+fn reverse_some(way: u32, len: usize, results: &mut [u32]) {
+    let mut staged = Shared::<[u32; 64]>::new();
+    let i = global_id();
+    staged[local_id()] = i as u32;
+    if way == 0 {
+        if group_id() * 64 < len {
+            barrier();
+            if i < len {
+                results[i] = staged[63 - local_id()];
+            }
+        }
+        return;
+    }
+    if group_id() * 64 >= len {
+        return;
+    }
+    barrier();
+    if way == 1 && i >= len {
+        return;
+    }
+    if i < len {
+        results[i] = staged[63 - local_id()];
+    }
+}
+
+pub(super) fn branches_after_a_barrier_that_groups_skip(context: &Context) -> Result<()> {
+    let stream = context.device.stream()?;
+    (0..3).try_for_each(|way| {
+        let mut results = stream.zeros(192)?;
+        reverse_some::launch(&stream, LaunchConfig::grid(3), (way, 100, &mut results))?;
+        let expected = Vec::from_iter((0..192).map(|i| if i < 100 { i ^ 63 } else { 0 }));
+        same(&stream.download(&results)?, &expected).map_err(|error| error.context(format!("in way {way}")))
+    })
+}

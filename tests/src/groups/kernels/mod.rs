@@ -17,6 +17,7 @@ pub(crate) const CASES: &[Case] = &[
     Case::new("atomics", memory::atomics),
     Case::new("images", memory::images),
     Case::new("ids", lanes::ids),
+    Case::new("branches_after_a_barrier_that_groups_skip", lanes::branches_after_a_barrier_that_groups_skip),
     Case::new("subgroups", lanes::subgroups),
     Case::new("subgroups_of_other_widths", lanes::subgroups_of_other_widths).once(),
     Case::new("bad_indices_name_their_line", faults::bad_indices_name_their_line),

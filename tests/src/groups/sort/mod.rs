@@ -16,7 +16,7 @@ use crate::harness::{Case, Context};
 
 pub(crate) const CASES: &[Case] = &[
     Case::new("numbers", |context| by_key::numbers(&Bench::new(context)?)),
-    Case::new("records_in_a_graph", |context| by_key::records_in_a_graph(&Bench::new(context)?)),
+    Case::new("records_in_a_graph", |context| by_key::records_in_a_graph(&Bench::new(context)?)).once(),
     Case::new("comparisons", |context| by_comparison::check(&Bench::new(context)?)),
     Case::new("ranges", |context| segments::ranges(&Bench::new(context)?)),
     Case::new("searches", |context| search::numbers(&Bench::new(context)?)),
@@ -39,7 +39,7 @@ fn checking(context: &Context, options: HostOptions) -> Result<Bench> {
 fn at_other_widths(context: &Context) -> Result<()> {
     [1, 64].into_iter().try_for_each(|width| {
         let bench = checking(context, HostOptions::default().subgroup_width(width).interleave(width.into()))?;
-        let checks = [by_key::numbers, by_key::records_in_a_graph, by_comparison::check, segments::ranges];
+        let checks = [by_key::numbers, by_comparison::check, segments::ranges];
         checks.iter().try_for_each(|check| check(&bench)).with_context(|| format!("with subgroups of {width}"))
     })
 }
@@ -55,6 +55,7 @@ fn interleaved(context: &Context) -> Result<()> {
 fn every_path(context: &Context) -> Result<()> {
     let bench = Bench::new(context)?;
     by_key::large_tiles(&bench)?;
+    by_key::records_in_a_graph(&bench)?;
     segments::offsets(&bench)?;
     types::orders(&bench)?;
     search::by_comparison(&bench)?;

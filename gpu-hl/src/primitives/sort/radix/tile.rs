@@ -325,20 +325,14 @@ impl<K: Data, V: Data> Pass<K, V> {
         let mut counters = self.counters;
         let mut shared_peers = self.peers;
         let lane = (local_id() % TEAM) as u32;
-        let (counter, mut peers) = (local_id() / TEAM * RADIX + digit as usize, u32::MAX);
-        if self.plan.policy.votes {
-            #[unroll]
-            for bit in 0..DIGIT_BITS {
-                // Asked this way round, NVIDIA's compiler tests the bit once for both uses.
-                let is_clear = digit & 1 << bit == 0;
-                let clear = subgroup().split(TEAM).ballot(is_clear) as u32;
-                peers &= select(is_clear, clear, !clear);
-            }
+        let counter = local_id() / TEAM * RADIX + digit as usize;
+        let peers = if self.plan.policy.votes {
+            subgroup().split(TEAM).match_any(digit as u8) as u32
         } else {
             shared_peers[counter].fetch_or(1 << lane, Relaxed);
             wait_for_team();
-            peers = shared_peers[counter];
-        }
+            shared_peers[counter]
+        };
         let rank = counters[counter] + (peers & ((1 << lane) - 1)).count_ones();
         wait_for_team();
         if peers & (!1 << lane) == 0 {
