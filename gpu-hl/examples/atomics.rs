@@ -1,6 +1,7 @@
 //! Counts bytes with atomics: each group in its shared memory first, and then all groups in one buffer.
 
 use anyhow::{Result, ensure};
+use gpu_hl::DeviceKind;
 use gpu_hl::lang::Ordering::Relaxed;
 use gpu_hl::prelude::*;
 
@@ -20,10 +21,11 @@ fn count(text: &[u8], totals: &mut [u32], last_newline: &mut [i64]) {
 
 fn main() -> Result<()> {
     let device = Device::best()?;
-    let (stream, text) = (device.stream()?, include_bytes!("atomics.rs").repeat(100));
+    let (copies, groups) = if device.info().kind == DeviceKind::Gpu { (50_000, 1024) } else { (100, 64) };
+    let (stream, text) = (device.stream()?, include_bytes!("atomics.rs").repeat(copies));
     let (mut totals, mut last_newline) = (stream.zeros(256)?, stream.upload(&[-1])?);
     let arguments = (&stream.upload(&text)?, &mut totals, &mut last_newline);
-    count::compile(&device)?.launch(&stream, LaunchConfig::grid(64), arguments)?;
+    count::compile(&device)?.launch(&stream, LaunchConfig::grid(groups), arguments)?;
 
     let mut expected = [0; 256];
     text.iter().for_each(|&byte| expected[usize::from(byte)] += 1);

@@ -1,8 +1,8 @@
 //! Finds the edges in a picture with Sobel's filter, which reads a texture and writes an image.
 
 use anyhow::{Result, ensure};
-use gpu_hl::Texture;
 use gpu_hl::prelude::*;
+use gpu_hl::{DeviceKind, Texture};
 
 const WEIGHTS: [[f32; 3]; 3] = [[-1.0, 0.0, 1.0], [-2.0, 0.0, 2.0], [-1.0, 0.0, 1.0]];
 
@@ -24,7 +24,8 @@ fn sobel(picture: Texture<Norm<u8>>, edges: &mut Image<f32>) {
 
 fn main() -> Result<()> {
     let device = Device::best()?;
-    let (stream, [width, height]) = (device.stream()?, [200, 150]);
+    let stream = device.stream()?;
+    let [width, height] = if device.info().kind == DeviceKind::Gpu { [1920, 1080] } else { [200, 150] };
     let rings = |i: usize| ((i % width).pow(2) + (i / width).pow(2)).isqrt() / 20 * 50;
     let shades: Vec<_> = (0..width * height).map(|i| Norm(rings(i) as u8)).collect();
     let (mut picture, mut edges) = (stream.image([width, height])?, stream.image([width, height])?);

@@ -17,7 +17,9 @@
 //! | Hold data | [`Buffer`], [`Array`], [`View`] |
 //! | Sample pictures and volumes | [`Image`], [`Texture`] |
 //! | Write a kernel in a few lines of C | [`Snippet`] |
-//! | Build a kernel at run time | [`ir`], [`Program`] |
+//! | Write a kernel in Rust | [`lang`], [`collective`] |
+//! | Scan, select, sort and count | [`primitives`], [`lazy`] |
+//! | Build a kernel at run time | [`lang::build`], [`ir`], [`Program`] |
 //! | Run CUDA C++, PTX or OpenCL C | [`native`] |
 //!
 //! Safe code cannot crash a device. A kernel's bad index or division by zero comes back as [`Error::Fault`] from the next
@@ -117,6 +119,8 @@ mod manual {
     struct Devices;
     #[doc = include_str!("../../docs/snippets.md")]
     struct Snippets;
+    #[doc = include_str!("../../docs/kernels.md")]
+    struct Kernels;
     #[doc = include_str!("../../docs/profiling.md")]
     struct Profiling;
     #[doc = include_str!("../../docs/collectives.md")]

@@ -44,6 +44,8 @@ const IN_A_KERNEL: &[(&str, &str)] = &[
     ("if «let Some(first) = x.first()» {}", "kernels have no `if let`"),
     ("y[0] = «x.get(0)?»;", "kernels have no `?`"),
     ("«panic!(\"no\")»;", "kernels cannot panic; `assert!"),
+    ("assert!(n > 0, «\"it is {n}\"»);", "an assertion's message cannot show values"),
+    ("#«[cfg(test)]» { y[0] = 1.0; }", "kernels have no `#[cfg]`"),
     ("«dbg»!(n);", "kernels have only the macros `print!`"),
     ("if «n» {}", "expected `Val<bool>`, found `Val<u32>`"),
     ("while «x[0]» {}", "expected `Val<bool>`, found `Val<f32>`"),

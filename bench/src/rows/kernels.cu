@@ -21,14 +21,16 @@ accelerate(float softening, const float4* __restrict__ bodies, unsigned count, f
     for (unsigned first = 0; first < count; first += TILE) {
         tile[threadIdx.x] = bodies[first + threadIdx.x];
         __syncthreads();
+        float4 part = {};
         for (int k = 0; k < TILE; k++) {
             float4 other = tile[k];
             float x = other.x - me.x, y = other.y - me.y, z = other.z - me.z, inverse;
             // What `rsqrtf` is under --use_fast_math.
             asm("rsqrt.approx.ftz.f32 %0, %1;" : "=f"(inverse) : "f"(fmaf(x, x, fmaf(y, y, fmaf(z, z, softening)))));
             float pull = other.w * inverse * (inverse * inverse);
-            sum = {fmaf(x, pull, sum.x), fmaf(y, pull, sum.y), fmaf(z, pull, sum.z), 0};
+            part = {fmaf(x, pull, part.x), fmaf(y, pull, part.y), fmaf(z, pull, part.z), 0};
         }
+        sum = {sum.x + part.x, sum.y + part.y, sum.z + part.z, 0};
         __syncthreads();
     }
     accelerations[i] = sum;

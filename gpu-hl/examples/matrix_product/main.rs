@@ -34,6 +34,6 @@ fn main() -> Result<()> {
         ensure!(c[i] == expected, "element {i} is {}, not {expected}", c[i]);
     }
     let rate = 2.0 * (rows * inner * columns) as f64 / time.as_secs_f64() / 1e9;
-    println!("ok: {rows} x {inner} times {inner} x {columns} in {time:.2?}, {rate:.0} GFLOP/s on {device}");
+    println!("ok: {rows} x {inner} times {inner} x {columns} in {time:.2?}, {rate:.1} GFLOP/s on {device}");
     Ok(())
 }

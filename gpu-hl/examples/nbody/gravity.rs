@@ -14,12 +14,15 @@ pub(crate) fn accelerate<T: Float>(softening: T, bodies: &[Vec4<T>], acceleratio
     for first in (0..bodies.len()).step_by(TILE) {
         tile[local_id()] = body(first + local_id());
         barrier();
+        // Added straight to the whole sum, the pulls of far bodies would be rounded away in `f32`.
+        let mut part = Vec4::<T>::ZERO;
         for other in tile.iter() {
             let d = *other - me;
             let inverse = d.x.mul_add(d.x, d.y.mul_add(d.y, d.z.mul_add(d.z, softening))).fast_rsqrt();
             let pull = other.w * inverse * (inverse * inverse);
-            sum = vec4(d.x.mul_add(pull, sum.x), d.y.mul_add(pull, sum.y), d.z.mul_add(pull, sum.z), T::ZERO);
+            part = vec4(d.x.mul_add(pull, part.x), d.y.mul_add(pull, part.y), d.z.mul_add(pull, part.z), T::ZERO);
         }
+        sum += part;
         barrier();
     }
     if global_id() < accelerations.len() {

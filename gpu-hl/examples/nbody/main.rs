@@ -17,10 +17,11 @@ fn main() -> Result<()> {
     let body = |i: f32| [(i * 0.7).cos() * i.sqrt(), (i * 0.7).sin() * i.sqrt(), (i * 1.3).sin(), 1.0 + i % 3.0];
     let bodies: Vec<_> = (0..count).map(|i| body(i as f32).map(f64::from)).collect();
     simulate(&device, &bodies, |x| x as f32, 1e-4)?;
-    match device.target().f64 {
-        true => simulate(&device, &bodies, |x| x, 1e-12),
-        false => Ok(println!("skipped: {device} has no f64")),
+    if !device.target().f64 {
+        println!("skipped: {device} has no f64");
+        return Ok(());
     }
+    simulate(&device, &bodies, |x| x, 1e-12)
 }
 
 fn simulate<T: Float + Into<f64>>(

@@ -50,50 +50,55 @@ pub(crate) fn expand(options: TokenStream, function: ItemFn) -> Result<TokenStre
     let safety = matches!(sig.safety, Safety::Unsafe(_)).then(|| quote!(unsafe));
     let program = quote!(::gpu_hl::lang::TypedProgram<(#(#launch,)*)>);
     let host = quote!(#(#host_names: #host_types,)*);
+    // A `#[host]` parameter may have any of these names.
+    let [device, stream, config, passed, target, language, code_of] =
+        ["device", "stream", "config", "arguments", "target", "language", "code"]
+            .map(|name| syn::Ident::new(name, Span::mixed_site()));
     let (given, codes) = match late.is_empty() {
         true => (quote!(), quote!(&[])),
         false => (
-            quote!(code: impl ::gpu_hl::lang::Signature<'a, (#(#late,)*)>),
-            quote!(&::gpu_hl::__private::Passed::of(code)?.codes),
+            quote!(#code_of: impl ::gpu_hl::lang::Signature<'a, (#(#late,)*)>),
+            quote!(&::gpu_hl::__private::Passed::of(#code_of)?.codes),
         ),
     };
     // The code of operators and lazy inputs comes only with a launch.
     let compile = late.is_empty().then(|| {
         quote! {
             /// Compiles the kernel for `device`.
-            #vis #safety fn compile(device: &::gpu_hl::Device, #host) -> ::gpu_hl::Result<#program> {
-                ::gpu_hl::lang::TypedProgram::new(device, &Self::trace(device.target(), &[], #(&#host_names),*)?)
+            #vis #safety fn compile(#device: &::gpu_hl::Device, #host) -> ::gpu_hl::Result<#program> {
+                ::gpu_hl::lang::TypedProgram::new(#device, &Self::trace(#device.target(), &[], #(&#host_names),*)?)
             }
         }
     });
     let shown = launch.iter().cloned().map(hide_static);
+    let hashed = host_types.iter().map(|ty| name_lifetimes(quote!(#ty)));
     let entries = quote! {
         #compile
 
-        /// Starts the kernel. The device compiles it the first time, and keeps it.
+        /// Starts the kernel. The device compiles it the first time, and keeps it under all that `#[host]` values hash.
         #vis #safety fn launch<'a, 'kernel: 'static>(
-            stream: &::gpu_hl::Stream,
-            config: ::gpu_hl::LaunchConfig,
+            #stream: &::gpu_hl::Stream,
+            #config: ::gpu_hl::LaunchConfig,
             #host
-            arguments: impl ::gpu_hl::lang::Signature<'a, (#(#shown,)*)>,
+            #passed: impl ::gpu_hl::lang::Signature<'a, (#(#shown,)*)>,
         ) -> ::gpu_hl::Result<()>
         where
             Self: 'static,
-            #(for<'any> #host_types: ::core::hash::Hash,)*
+            #(for<'any> #hashed: ::core::hash::Hash,)*
         {
-            let __passed = ::gpu_hl::__private::Passed::of(arguments)?;
-            let __build = || Self::trace(stream.device().target(), &__passed.codes, #(&#host_names),*);
-            __passed.launch(stream, config, (::core::any::TypeId::of::<Self>(), #(&#host_names),*), &__build)
+            let __passed = ::gpu_hl::__private::Passed::of(#passed)?;
+            let __build = || Self::trace(#stream.device().target(), &__passed.codes, #(&#host_names),*);
+            __passed.launch(#stream, #config, (::core::any::TypeId::of::<Self>(), #(&#host_names),*), &__build)
         }
 
         /// The kernel in the IR, for devices like `target`.
-        #vis #safety fn build<'a>(target: &::gpu_hl::lang::Target, #host #given) -> ::gpu_hl::Result<::gpu_hl::ir::Kernel> {
-            Self::trace(target, #codes, #(&#host_names),*)
+        #vis #safety fn build<'a>(#target: &::gpu_hl::lang::Target, #host #given) -> ::gpu_hl::Result<::gpu_hl::ir::Kernel> {
+            Self::trace(#target, #codes, #(&#host_names),*)
         }
 
         /// The source that a device would compile.
-        #vis fn source<'a>(language: ::gpu_hl::Language, #host #given) -> ::gpu_hl::Result<::std::string::String> {
-            Ok(Self::trace(&language.target(), #codes, #(&#host_names),*)?.source(language))
+        #vis fn source<'a>(#language: ::gpu_hl::Language, #host #given) -> ::gpu_hl::Result<::std::string::String> {
+            Ok(Self::trace(&#language.target(), #codes, #(&#host_names),*)?.source(#language))
         }
     };
     let ignored = sig.inputs.iter().map(|_| quote!(_: impl ::core::marker::Sized));
@@ -139,6 +144,28 @@ fn hide_static(ty: TokenStream) -> TokenStream {
         other => other,
     };
     ty.into_iter().map(rename).collect::<TokenStream>()
+}
+
+/// A bound cannot leave out a reference's lifetime, so each becomes `'any`.
+fn name_lifetimes(ty: TokenStream) -> TokenStream {
+    let (mut tokens, mut named) = (ty.into_iter().peekable(), TokenStream::new());
+    let is_sign = |token: &TokenTree, sign| matches!(token, TokenTree::Punct(punct) if punct.as_char() == sign);
+    while let Some(token) = tokens.next() {
+        let next = tokens.peek();
+        named.extend(match token {
+            TokenTree::Group(group) => {
+                let group = proc_macro2::Group::new(group.delimiter(), name_lifetimes(group.stream()));
+                quote!(#group)
+            }
+            _ if is_sign(&token, '&') && !next.is_some_and(|next| is_sign(next, '\'')) => quote!(&'any),
+            _ if is_sign(&token, '\'') && next.is_some_and(|next| next.to_string() == "_") => {
+                tokens.next();
+                quote!('any)
+            }
+            _ => quote!(#token),
+        });
+    }
+    named
 }
 
 fn parse_options(options: TokenStream) -> Result<Vec<TokenStream>> {

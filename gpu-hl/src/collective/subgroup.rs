@@ -1,6 +1,6 @@
 //! What a subgroup, or each [part](Subgroup::split) of one, does by itself. None of this has a group's barrier.
 //!
-//! These take blocked items. Every function of [`group`](super::group) that takes a [`Tile`] does the same for a tile
+//! These take blocked items. Every function of [`group`] that takes a [`Tile`] does the same for a tile
 //! that is [`within`](Tile::within) a subgroup.
 
 use super::{Tile, group};

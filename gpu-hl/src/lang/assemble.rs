@@ -34,6 +34,9 @@ use crate::ir::{Kernel, Scalar};
 /// # Errors
 /// [`Error::InvalidKernel`](crate::Error::InvalidKernel), with the file and line, if only some lanes might reach a barrier,
 /// or something that must be known when building is not.
+///
+/// # Panics
+/// If `body` uses a value that was kept from another kernel, or from an earlier run of itself.
 #[track_caller]
 pub fn build(name: &str, target: &Target, body: impl Fn()) -> Result<Kernel> {
     trace::build(name, target, &body)
@@ -56,9 +59,18 @@ pub fn unsupported(what: impl std::fmt::Display) {
 }
 
 /// Fixes the size of the kernel's groups along one to three axes. Call it before anything asks for that.
+///
+/// A kernel that fixes two different sizes is refused.
+#[track_caller]
 pub fn fix_group_size(size: impl Into<crate::Dims>) {
     let size = size.into().0.map(|extent| extent.try_into().unwrap_or(u32::MAX));
-    trace::with(|trace| trace.builder.group_size(size));
+    trace::here(|trace| match trace.builder.fixed_group_size() {
+        // Code that was built for the first size may leave out checks that only that size makes needless.
+        Some(first) if first != size => {
+            trace.refuse(format_args!("its groups are fixed to both {first:?} and {size:?}"))
+        }
+        _ => trace.builder.group_size(size),
+    });
 }
 
 /// Asks for so few registers that `groups` groups of a fixed size fit on a compute unit at once. It changes speed only.

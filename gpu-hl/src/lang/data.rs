@@ -3,7 +3,7 @@
 use half::{bf16, f16};
 use num_complex::Complex;
 
-use super::trace::{self, Node, Shape};
+use super::trace::{self, Node, Shape, Stamped};
 use super::{Slice, Val};
 use crate::Element;
 use crate::ir::{Constant, Scalar};
@@ -58,15 +58,15 @@ impl<T: Data + Element> Storable for T {}
 macro_rules! scalars {
     ($($rust:ty: $shape:ident $(($scalar:ident))?, $bits:expr;)*) => {$(
         impl Data for $rust {
-            type Parts = Node;
+            type Parts = Stamped<Node>;
             const SHAPE: Shape = Shape::$shape$((Scalar::$scalar))?;
 
-            fn split(node: Node) -> Node {
-                node
+            fn split(node: Node) -> Stamped<Node> {
+                Stamped::new(node)
             }
 
-            fn join(node: Node) -> Node {
-                node
+            fn join(node: Stamped<Node>) -> Node {
+                node.get()
             }
 
             #[inline]
@@ -103,7 +103,7 @@ impl<T: Data, const N: usize> Data for [T; N] {
 /// The fields of a struct's node.
 pub fn fields<const N: usize>(node: Node) -> [Node; N] {
     let parts = trace::with(|trace| trace.parts(node));
-    parts.try_into().expect("a value is used only in the kernel that made it")
+    parts.try_into().expect("a node has the shape of its type")
 }
 
 /// The fields or items of a node, however many.

@@ -3,7 +3,7 @@
 use std::marker::PhantomData;
 
 use super::assemble::Parameter;
-use super::trace::{self, Node};
+use super::trace::{self, Node, Stamped};
 use super::{Data, Integer, Val, Vec2, Vec4};
 use crate::{Norm, Pixel, f16, ir};
 
@@ -39,12 +39,12 @@ macro_rules! images {
     ($($(#[$doc:meta])* $name:ident for $parameter:ty, $declare:ident;)*) => {$(
         $(#[$doc])*
         #[derive(Clone, Copy, Debug)]
-        pub struct $name<P, const N: usize = 2>(ir::Image, PhantomData<*const P>);
+        pub struct $name<P, const N: usize = 2>(Stamped<ir::Image>, PhantomData<*const P>);
 
         impl<P: Texel, const N: usize> $name<P, N> {
             /// The number of pixels along each axis, beginning with x.
             pub fn size(&self) -> Val<[usize; N]> {
-                Val::from_node(size(self.0, N))
+                Val::from_node(size(self.0.get(), N))
             }
         }
 
@@ -52,7 +52,8 @@ macro_rules! images {
             type Handle = $name<P, N>;
 
             fn declare(name: &str) -> $name<P, N> {
-                $name(trace::with(|trace| trace.builder.$declare(name, crate::Image::<P, N>::TYPE)), PhantomData)
+                let image = trace::with(|trace| trace.builder.$declare(name, crate::Image::<P, N>::TYPE));
+                $name(Stamped::new(image), PhantomData)
             }
         }
     )*};
@@ -70,7 +71,7 @@ impl<P: Texel, const N: usize> Image<P, N> {
     /// The pixel at `position`. Out of range, it gives zeros and is reported.
     #[track_caller]
     pub fn load<I: Integer>(&self, position: Val<[I; N]>) -> Val<P::Value> {
-        read(position.node(), None, &|builder, position, _| builder.load_pixel(self.0, position))
+        read(position.node(), None, &|builder, position, _| builder.load_pixel(self.0.get(), position))
     }
 }
 
@@ -81,7 +82,7 @@ impl<P: Texel, const N: usize> ImageMut<P, N> {
         let (position, value) = (position.node(), value.node());
         trace::here(|trace| {
             let (position, channels) = (trace.values(position), trace.values(value));
-            trace.builder.store_pixel(self.0, &position, &channels);
+            trace.builder.store_pixel(self.0.get(), &position, &channels);
         });
     }
 }
@@ -90,13 +91,15 @@ impl<P: Texel, const N: usize> Texture<P, N> {
     /// What the sampler gives for `position`. Any position will do.
     #[track_caller]
     pub fn sample(&self, position: Val<[f32; N]>) -> Val<P::Value> {
-        read(position.node(), None, &|builder, position, _| builder.sample(self.0, position))
+        read(position.node(), None, &|builder, position, _| builder.sample(self.0.get(), position))
     }
 
     /// As [`sample`](Self::sample), further on by `offset` pixels, whatever the sampler's coordinates are.
     #[track_caller]
     pub fn sample_offset(&self, position: Val<[f32; N]>, offset: Val<[i32; N]>) -> Val<P::Value> {
-        read(position.node(), Some(offset.node()), &|builder, at, offset| builder.sample_offset(self.0, at, offset))
+        read(position.node(), Some(offset.node()), &|builder, at, offset| {
+            builder.sample_offset(self.0.get(), at, offset)
+        })
     }
 
     /// The pixel at `position`, with no sampler. Out of range, it gives zeros and is reported.

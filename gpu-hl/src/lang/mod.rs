@@ -21,7 +21,8 @@
 //!
 //! [`kernel`] rewrites a function so that running it builds the kernel. Each `f32` in it becomes a [`Val<f32>`], and each
 //! `&[f32]` a [`&Slice<f32>`](Slice): their methods are what a kernel can call, and their names are what the compiler's
-//! errors show. The functions here panic if they are called while no kernel is being built.
+//! errors show. The functions here panic if they are called while no kernel is being built, or are given a value that
+//! was kept from another kernel. The manual's page on kernels describes the language.
 
 mod assemble;
 mod atomic;

@@ -72,7 +72,6 @@ macro_rules! ports {
             }
 
             /// The number of items. It is the same in every lane, even if an earlier kernel computed it.
-            #[expect(clippy::len_without_is_empty, reason = "kernels compare it with indices")]
             pub fn len(&self) -> Val<usize> {
                 self.len
             }

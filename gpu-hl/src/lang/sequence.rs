@@ -11,6 +11,7 @@ pub trait Sequence: Sized {
     type Item;
 
     /// How many there are.
+    #[track_caller]
     fn count(&self) -> Val<usize>;
 
     /// The one at `position`, which is below the count.
@@ -36,6 +37,7 @@ pub trait Sequence: Sized {
     }
 
     /// Each with its position.
+    #[track_caller]
     fn enumerate(self) -> Zip<Range<Val<usize>>, Self> {
         Zip(0.into()..self.count(), self)
     }

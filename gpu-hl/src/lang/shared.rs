@@ -3,7 +3,7 @@
 use std::fmt;
 use std::ops::{Deref, DerefMut};
 
-use super::trace::{self, Node, Shape, Trace};
+use super::trace::{self, Node, Shape, Stamped, Trace};
 use super::{Data, Slice, Val};
 use crate::ir::Array;
 
@@ -14,7 +14,7 @@ pub(super) const UNNAMED: &str = "shared";
 ///
 /// Each place where one is made, in each call of a device function, is one piece of memory, also within a loop. A
 /// [`barrier`](super::barrier) must lie between one lane's write and another's access.
-pub struct Shared<T: Content + ?Sized>(T::Handle, Array);
+pub struct Shared<T: Content + ?Sized>(T::Handle, Stamped<Array>);
 
 /// What shared memory can be: a value or a slice.
 pub trait Content {
@@ -41,7 +41,7 @@ impl<T: Data> Shared<T> {
                 (trace.parts(one)[0], array)
             }
         });
-        Self(Val::from_node(node), array)
+        Self(Val::from_node(node), Stamped::new(array))
     }
 }
 
@@ -66,7 +66,7 @@ impl<T: Data> Shared<[T]> {
     }
 
     fn of((node, array): (Node, Array)) -> Self {
-        Self(Slice::from_node(node), array)
+        Self(Slice::from_node(node), Stamped::new(array))
     }
 }
 
@@ -75,7 +75,7 @@ impl<T: Content + ?Sized> Shared<T> {
     #[track_caller]
     pub fn view_as<U: Data>(&mut self) -> Shared<[U]> {
         Shared::of(trace::here(|trace| {
-            let array = trace.builder.shared_view(UNNAMED, self.1, U::SHAPE.layout());
+            let array = trace.builder.shared_view(UNNAMED, self.1.get(), U::SHAPE.layout());
             (trace.whole(array, U::SHAPE.layout(), U::SHAPE), array)
         }))
     }
@@ -87,12 +87,12 @@ impl<T: Content + ?Sized> Shared<T> {
     #[must_use]
     pub unsafe fn uncleared(self) -> Self {
         // SAFETY: the caller promises it.
-        trace::with(|trace| unsafe { trace.builder.skip_clearing(self.1) });
+        trace::with(|trace| unsafe { trace.builder.skip_clearing(self.1.get()) });
         self
     }
 
     pub(super) fn name(&self, name: &str) {
-        trace::with(|trace| match trace.builder.array_name(self.1) {
+        trace::with(|trace| match trace.builder.array_name(self.1.get()) {
             old if old == UNNAMED => *old = name.into(),
             _ => {}
         });

@@ -2,17 +2,17 @@
 
 use std::fmt;
 use std::marker::PhantomData;
-use std::ops::{Range, RangeFrom, RangeFull, RangeInclusive, RangeTo};
+use std::ops::{Range, RangeFrom, RangeFull, RangeInclusive, RangeTo, RangeToInclusive};
 
 use super::sequence::{Chunks, Iter};
-use super::trace::{self, Node, Run, Shape};
+use super::trace::{self, Node, Run, Shape, Stamped};
 use super::{CacheHint, Data, Integer, Items, Val};
 use crate::ir::Scalar;
 
 /// What a `[T]` is within a kernel: a buffer, shared memory, a lane's own array, or a part of one.
 ///
 /// An index is any integer. One that is out of range is reported; the read gives zeros and the write is skipped.
-pub struct Slice<T>(Node, PhantomData<*const T>);
+pub struct Slice<T>(Stamped<Node>, PhantomData<*const T>);
 
 /// What can be within a slice's brackets: an integer, or a range of them.
 #[diagnostic::on_unimplemented(message = "a slice is indexed by an integer or a range, not by `{Self}`")]
@@ -30,7 +30,7 @@ impl<T: Data, I: Integer> SliceIndex<T> for Val<I> {
 
     fn of(self, slice: Slice<T>) -> Val<T> {
         let index = self.node();
-        Val::from_node(trace::here(|trace| trace.item(slice.0, T::SHAPE, index)))
+        Val::from_node(trace::here(|trace| trace.item(slice.node(), T::SHAPE, index)))
     }
 }
 
@@ -42,17 +42,23 @@ macro_rules! ranges {
 
             fn of(self, slice: Slice<T>) -> Slice<T> {
                 let ($it, $slice) = (self, slice);
-                Slice::from_node(part(slice.0, T::SHAPE, $ends))
+                Slice::from_node(part(slice.node(), T::SHAPE, $ends))
             }
         }
     )*};
 }
 ranges! {
     Range<Val<I>> where I: |it, _| [it.start.node(), it.end.node()];
-    RangeInclusive<Val<I>> where I: |it, _| [it.start().node(), (it.end().cast::<usize>() + Val::from(1)).node()];
+    RangeInclusive<Val<I>> where I: |it, _| [it.start().node(), after(*it.end())];
     RangeFrom<Val<I>> where I: |it, all| [it.start.node(), all.len().node()];
     RangeTo<Val<I>> where I: |it, _| [Node::size(0), it.end.node()];
+    RangeToInclusive<Val<I>> where I: |it, _| [Node::size(0), after(it.end)];
     RangeFull: |_, all| [Node::size(0), all.len().node()];
+}
+
+/// The end of a range whose last index is `last`. It does not wrap to zero, which would be in range.
+fn after<I: Integer>(last: Val<I>) -> Node {
+    (last.cast::<usize>().min((usize::MAX - 1).into()) + Val::from(1)).node()
 }
 
 #[track_caller]
@@ -71,7 +77,7 @@ impl<T: Data> Slice<T> {
 
     /// The number of items.
     pub fn len(&self) -> Val<usize> {
-        Val::traced(|trace| trace.len(self.0))
+        Val::traced(|trace| trace.len(self.node()))
     }
 
     /// Whether there are none.
@@ -100,7 +106,7 @@ impl<T: Data> Slice<T> {
         let (index, len) = (index.node(), len.node());
         Self::from_node(trace::here(|trace| {
             let len = trace.require_known(len, "a chunk's length").unwrap_or(0).try_into().unwrap_or(u32::MAX);
-            trace.chunk(self.0, T::SHAPE, index, len)
+            trace.chunk(self.node(), T::SHAPE, index, len)
         }))
     }
 
@@ -122,15 +128,15 @@ impl<T: Data> Slice<T> {
     /// Reads all the items. Their number must be known when the kernel is built.
     #[track_caller]
     pub fn to_items(&self) -> Items<T> {
-        Items::from_node(trace::here(|trace| trace.read(self.0)))
+        Items::from_node(trace::here(|trace| trace.read(self.node())))
     }
 
     /// Reads all the items, which must be `N`.
     #[track_caller]
     pub fn to_array<const N: usize>(&self) -> Val<[T; N]> {
         Val::from_node(trace::here(|trace| {
-            if trace.len(self.0).int() == Some(N as i128) {
-                return trace.read(self.0);
+            if trace.len(self.node()).int() == Some(N as i128) {
+                return trace.read(self.node());
             }
             trace.refuse(format_args!("the slice is not known to have {N} items; take `[..{N}]` of it"));
             trace.zeros(<[T; N]>::SHAPE)
@@ -140,7 +146,7 @@ impl<T: Data> Slice<T> {
     /// Writes all the items. The two must have one length, which is known when the kernel is built.
     #[track_caller]
     pub fn copy_from_slice(&mut self, source: &Self) {
-        trace::here(|trace| trace.assign(self.0, source.0));
+        trace::here(|trace| trace.assign(self.node(), source.node()));
     }
 
     /// Exchanges two items.
@@ -174,18 +180,18 @@ impl<T: Data> Slice<T> {
     #[track_caller]
     fn changed(&self, change: &dyn Fn(&mut trace::Trace, &mut Run)) -> Self {
         Self::from_node(trace::here(|trace| {
-            let Some(mut run) = trace.as_run(self.0) else { return self.0 };
+            let Some(mut run) = trace.as_run(self.node()) else { return self.node() };
             change(trace, &mut run);
             trace.add_run(run)
         }))
     }
 
     pub(crate) fn from_node(node: Node) -> Self {
-        Self(node, PhantomData)
+        Self(Stamped::new(node), PhantomData)
     }
 
     pub(crate) fn node(self) -> Node {
-        self.0
+        self.0.get()
     }
 }
 

@@ -118,7 +118,15 @@ impl Body {
         let (capture, mut output) = (&closure.capture, closure.output.clone());
         self.types.output(&mut output)?;
         let code = self.callable(&parameters, |body| body.value(&closure.body))?;
-        Ok(at!(closure => #capture |#(#inputs),*| #output { #code }))
+        // Moving a variable's handle would leave the closure with the same variable, and not with a copy.
+        let is_moved = |name: &&Ident| capture.is_some() && self.bound.contains(name) && mentions(code.clone(), name);
+        let copies = self.mutable.iter().filter(is_moved).map(|name| {
+            let text = name.to_string();
+            at!(name, rt => #[allow(unused_variables)] let mut #name = #rt::Any(#name).__mutable(#text);)
+        });
+        let (copies, closure) =
+            (copies.collect::<TokenStream>(), at!(closure => #capture |#(#inputs),*| #output { #code }));
+        Ok(if copies.is_empty() { closure } else { quote!({ #copies #closure }) })
     }
 
     fn within<T>(

@@ -48,6 +48,27 @@ fn writes(method: &Ident) -> bool {
         || ["store", "swap", "compare_exchange", "copy_from_slice"].contains(&&*name)
 }
 
+/// Whether numbers or vectors have a method of this name that takes arguments. Rust reads its receiver before them, and
+/// they may change that place.
+fn computes(method: &Ident) -> bool {
+    const NAMES: &str = "min max clamp pow powi powf log ldexp hypot atan2 copysign mul_add mul_high abs_diff div_ceil \
+        div_euclid rem_euclid next_multiple_of is_multiple_of with_bit_field dot scale unscale zip_map";
+    const FAMILIES: [&str; 7] = ["wrapping_", "saturating_", "rotate_", "funnel_", "unbounded_", "bit_", "fast_"];
+    let name = method.to_string();
+    NAMES.split(' ').any(|known| known == name) || FAMILIES.iter().any(|family| name.starts_with(family))
+}
+
+/// Whether it is a variable or a field of one, so that naming it computes nothing.
+fn is_named(expr: &Expr) -> bool {
+    match expr {
+        Expr::Group(syn::ExprGroup { expr, .. })
+        | Expr::Paren(syn::ExprParen { expr, .. })
+        | Expr::Unary(syn::ExprUnary { op: UnOp::Deref(_), expr, .. })
+        | Expr::Field(syn::ExprField { base: expr, .. }) => is_named(expr),
+        _ => matches!(expr, Expr::Path(_)),
+    }
+}
+
 fn allocates(function: &syn::ExprPath) -> bool {
     function.path.segments.iter().rev().nth(1).is_some_and(|ty| ty.ident == "Vec" || ty.ident == "String")
 }
@@ -76,11 +97,7 @@ impl Body {
             },
             Expr::Path(_) | Expr::Field(_) | Expr::Unary(_) => {
                 let place = self.place(expr, Access::Read)?;
-                if self.reborrows {
-                    at!(expr => #place.__reborrow().__read())
-                } else {
-                    at!(expr, rt => #rt::Any(#place).__read())
-                }
+                self.any(expr, place, "__read")
             }
             Expr::Index(_) | Expr::Call(_) | Expr::MethodCall(_) => {
                 let place = self.place(expr, Access::Read)?;
@@ -179,11 +196,17 @@ impl Body {
                     let reason = format!("`{name}` is read-only; to write to it, make its type `&mut [..]`");
                     return Err(Error::new_spanned(expr, reason));
                 }
+                let named = is_named(base);
                 let (base, index, name) = (self.place(base, access)?, self.value(index)?, self.temporary("index"));
                 let method = Ident::new(if access == Access::Read { "at" } else { "at_mut" }, brackets.span.join());
                 match access {
                     Access::Read => stretch(at!(expr => #base.#method(#index)), expr),
-                    Access::Write => at!(expr => ({ let #name = #index; #base.#method(#name) })),
+                    // The index may read the array, which is borrowed only after it.
+                    Access::Write if named => at!(expr => ({ let #name = #index; #base.#method(#name) })),
+                    Access::Write => {
+                        let array = self.temporary("array");
+                        at!(expr => (match (#base, #index) { (mut #array, #name) => #array.#method(#name) }))
+                    }
                 }
             }
             Expr::Call(call) => {
@@ -197,19 +220,43 @@ impl Body {
                         return unsupported(expr, "recursion; use a loop");
                     }
                     Expr::Path(path) if allocates(path) => return Err(Error::new_spanned(expr, NO_HEAP)),
-                    Expr::Path(path) => Self::function_path(path, false),
+                    Expr::Path(path) => self.of_mem(path).unwrap_or_else(|| Self::function_path(path, false)),
                     other => self.place(other, Access::Read).map(|function| quote!((#function)))?,
                 };
                 let arguments = self.values(&call.args)?;
                 at!(expr => #function(#(#arguments),*))
             }
             Expr::MethodCall(syn::ExprMethodCall { receiver, method, turbofish, args, .. }) => {
-                let receiver = self.place(receiver, if writes(method) { Access::Write } else { access })?;
+                let place = self.place(receiver, if writes(method) { Access::Write } else { access })?;
+                let receiver = match computes(method) && !args.is_empty() {
+                    true => self.any(receiver, place, "__receiver"),
+                    false => place,
+                };
                 let arguments = self.values(args)?;
                 stretch(at!(method => #receiver.#method #turbofish(#(#arguments),*)), expr)
             }
             _ => self.value(expr).map(|value| at!(expr => (#value)))?,
         })
+    }
+
+    /// Calls a method of `Any` on `place`, the translation of `expr`.
+    fn any(&self, expr: &Expr, place: TokenStream, method: &str) -> TokenStream {
+        let method = Ident::new(method, syn::spanned::Spanned::span(expr));
+        match self.reborrows && is_place(expr) {
+            true => at!(expr => #place.__reborrow().#method()),
+            false => at!(expr, rt => #rt::Any(#place).#method()),
+        }
+    }
+
+    /// What stands for the functions of `std::mem` that write through a `&mut`.
+    fn of_mem(&self, path: &syn::ExprPath) -> Option<TokenStream> {
+        let mut segments = path.path.segments.iter().rev();
+        let function = segments.next().filter(|last| ["swap", "replace", "take"].iter().any(|name| last.ident == name));
+        let name = &function?.ident;
+        match segments.next() {
+            Some(module) => (module.ident == "mem").then(|| at!(path, rt => #rt::#name)),
+            None => (!self.bound.contains(name)).then(|| at!(path, rt => #rt::not_of_mem(#path))),
+        }
     }
 
     /// `f32::max` and its like are `Val`'s. As values, only paths of functions are changed.

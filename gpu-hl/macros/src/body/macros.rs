@@ -3,13 +3,15 @@
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 use syn::punctuated::Punctuated;
-use syn::{Error, Expr, Lit, LitStr, Macro, Result, Token, parse_quote_spanned};
+use syn::{BinOp, Error, Expr, Lit, LitStr, Macro, Result, Token};
 
 use super::{Body, at};
 use crate::types::NO_HEAP;
 
 const KNOWN: &str = "kernels have only the macros `print!`, `println!`, `assert!`, `assert_eq!`, `assert_ne!`, \
-    `debug_assert!`, `comment!`, `items!`, `host!`, `matches!` and `cfg!`";
+    their `debug_` forms, `comment!`, `items!`, `host!`, `matches!` and `cfg!`";
+
+const NO_VALUES: &str = "an assertion's message cannot show values; use `println!`";
 
 fn arguments(call: &Macro) -> Result<Vec<Expr>> {
     Ok(call.parse_body_with(Punctuated::<Expr, Token![,]>::parse_terminated)?.into_iter().collect())
@@ -39,11 +41,9 @@ impl Body {
             }
             "print" => self.print(call, "")?,
             "println" => self.print(call, "\n")?,
-            "assert" => self.assertion(call, None)?,
-            "assert_eq" => self.assertion(call, Some(quote!(==)))?,
-            "assert_ne" => self.assertion(call, Some(quote!(!=)))?,
-            "debug_assert" => {
-                self.assertion(call, None).map(|code| quote!(if ::core::cfg!(debug_assertions) { #code }))?
+            name @ ("assert" | "assert_eq" | "assert_ne") => self.assertion(call, name)?,
+            name @ ("debug_assert" | "debug_assert_eq" | "debug_assert_ne") => {
+                self.assertion(call, name).map(|code| quote!(if ::core::cfg!(debug_assertions) { #code }))?
             }
             "panic" | "unreachable" | "todo" | "unimplemented" => {
                 let reason = "kernels cannot panic; `assert!(false, \"..\")` reports a fault, and the lane goes on";
@@ -54,19 +54,31 @@ impl Body {
         })
     }
 
-    fn assertion(&mut self, call: &Macro, comparison: Option<TokenStream>) -> Result<TokenStream> {
+    fn assertion(&mut self, call: &Macro, name: &str) -> Result<TokenStream> {
         let (arguments, span) = (arguments(call)?, syn::spanned::Spanned::span(call));
+        let comparison = match name.rsplit('_').next() {
+            Some("eq") => Some(BinOp::Eq(Token![==](span))),
+            Some("ne") => Some(BinOp::Ne(Token![!=](span))),
+            _ => None,
+        };
         let (condition, rest) = match (comparison, &arguments[..]) {
             (None, [condition, rest @ ..]) => (condition.clone(), rest),
-            (Some(op), [left, right, rest @ ..]) => (parse_quote_spanned!(span=> #left #op #right), rest),
+            (Some(op), [left, right, rest @ ..]) => {
+                let [left, right] = [left, right].map(|side| Box::new(side.clone()));
+                (Expr::Binary(syn::ExprBinary { attrs: Vec::new(), left, op, right }), rest)
+            }
             _ => return Err(Error::new_spanned(call, "this assertion lacks an argument")),
         };
         let message = match rest {
             [] => condition.to_token_stream().to_string(),
-            [message] => string(message)?.value(),
-            [_, more, ..] => {
-                return Err(Error::new_spanned(more, "an assertion's message cannot show values; use `println!`"));
+            [message] => {
+                let text = string(message)?.value();
+                if text.replace("{{", "").contains('{') {
+                    return Err(Error::new_spanned(message, NO_VALUES));
+                }
+                text.replace("{{", "{").replace("}}", "}")
             }
+            [_, more, ..] => return Err(Error::new_spanned(more, NO_VALUES)),
         };
         self.value(&condition).map(|condition| at!(call, rt => #rt::assert(#condition, #message)))
     }

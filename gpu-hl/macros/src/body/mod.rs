@@ -8,7 +8,7 @@ mod expression;
 mod macros;
 mod pattern;
 
-use proc_macro2::{Span, TokenStream};
+use proc_macro2::{Span, TokenStream, TokenTree};
 use quote::quote;
 use syn::parse::Parser;
 use syn::spanned::Spanned;
@@ -48,6 +48,8 @@ pub(crate) struct Body {
     /// The variables in scope.
     bound: Vec<Ident>,
     free: Vec<Ident>,
+    /// Every name that has been bound with `mut`.
+    mutable: Vec<Ident>,
     /// The parameters that are `&`.
     read_only: Vec<Ident>,
     /// The constructs that can be left, innermost last.
@@ -67,12 +69,29 @@ pub(crate) fn statements(input: TokenStream) -> Result<TokenStream> {
     Ok(quote!({ #lints let __value = { #code }; __value }))
 }
 
+/// The rewriting keeps no attribute of a statement, an arm or a field, so what is configured out would be built.
+fn refuse_cfg(tokens: TokenStream) -> Result<()> {
+    let mut follows_hash = false;
+    for token in tokens {
+        if let TokenTree::Group(group) = &token {
+            let is_cfg = |first| matches!(first, TokenTree::Ident(name) if name == "cfg" || name == "cfg_attr");
+            if follows_hash && group.stream().into_iter().next().is_some_and(is_cfg) {
+                return Err(Error::new(group.span(), "kernels have no `#[cfg]`; write `if cfg!(..)`"));
+            }
+            refuse_cfg(group.stream())?;
+        }
+        follows_hash = matches!(token, TokenTree::Punct(sign) if sign.as_char() == '#');
+    }
+    Ok(())
+}
+
 impl Body {
     pub(crate) fn new(types: Types) -> Self {
         Self {
             types,
             bound: Vec::new(),
             free: Vec::new(),
+            mutable: Vec::new(),
             read_only: Vec::new(),
             targets: Vec::new(),
             dead_end: None,
@@ -113,6 +132,7 @@ impl Body {
 
     /// The statements of a function whose `parameters` are patterns for the values of those names.
     pub(crate) fn function(&mut self, parameters: &[(Pat, Ident)], block: &Block) -> Result<TokenStream> {
+        refuse_cfg(quote!(#block))?;
         let code = self.callable(parameters, |body| body.block(block, Use::Value))?;
         Ok(quote! {
             use ::gpu_hl::__private::{Reborrow as _, Swizzle as _, Untouched as _};

@@ -18,6 +18,10 @@ impl Body {
             Pat::Ident(syn::PatIdent { by_ref: None, mutability, ident, subpat, .. }) => {
                 let inner = subpat.as_ref().map(|(_, inner)| self.bind(inner, value.clone())).transpose()?;
                 self.bound.push(ident.clone());
+                if mutability.is_some() {
+                    self.mutable.retain(|earlier| earlier != ident);
+                    self.mutable.push(ident.clone());
+                }
                 let (text, how) =
                     (ident.to_string(), if mutability.is_some() { quote!(__mutable) } else { quote!(__named) });
                 let how = syn::Ident::new(&how.to_string(), ident.span());

@@ -1,5 +1,7 @@
 //! Reading, binding, building and comparing values.
 
+use num_complex::Complex;
+
 use super::super::number::Primitive;
 use super::super::shared::Content;
 use super::super::trace::{self, Node, Shape};
@@ -92,6 +94,15 @@ impl<T: Data> Operand for Ref<T> {
     }
 }
 
+/// What `Complex::new` gives.
+impl<T: Data> Operand for Complex<Val<T>> {
+    type Read = Val<Complex<T>>;
+
+    fn read(self) -> Self::Read {
+        Self::Read::from_parts(self).get()
+    }
+}
+
 impl<T: Data> Operand for Items<T> {
     type Read = Self;
 
@@ -136,6 +147,17 @@ impl<T: Operand> Any<T> {
     pub fn __read(self) -> T::Read {
         self.0.read()
     }
+
+    /// As `__read`, for the receiver of a method that takes a value.
+    pub fn __receiver(self) -> T::Read {
+        self.0.read()
+    }
+}
+
+impl<T: Data> Any<&mut Val<T>> {
+    pub fn __receiver(self) -> Val<T> {
+        self.0.get()
+    }
 }
 
 impl<T: Bound> Any<T> {
@@ -169,6 +191,10 @@ impl<T: Primitive> Any<Val<T>> {
 pub trait Untouched: Sized {
     type Inner;
     fn __read(self) -> Self::Inner;
+
+    fn __receiver(self) -> Self::Inner {
+        self.__read()
+    }
 
     fn __named(self, _: &str) -> Self::Inner {
         self.__read()
@@ -221,6 +247,38 @@ pub fn assign<T: Held>(place: &mut T, value: T) {
     if let Some((place, value)) = place.to_node().zip(value.to_node()) {
         trace::here(|trace| trace.assign(place, value));
     }
+}
+
+/// `std::mem`'s own would exchange the handles, once, whatever branch or loop they are called in.
+#[track_caller]
+pub fn swap<T: Held>(first: &mut T, second: &mut T) {
+    let old = replace(first, held_now(*second));
+    assign(second, old);
+}
+
+#[track_caller]
+pub fn replace<T: Held>(place: &mut T, value: T) -> T {
+    let old = held_now(*place);
+    assign(place, value);
+    old
+}
+
+#[track_caller]
+pub fn take<T: Data + Default>(place: &mut Val<T>) -> Val<T> {
+    replace(place, T::default().into())
+}
+
+fn held_now<T: Held>(place: T) -> T {
+    T::from_node(place.to_node().map(|node| trace::with(|trace| trace.read(node))))
+}
+
+/// A function that is called by one of those three names alone, which may be the user's own.
+#[track_caller]
+pub fn not_of_mem<F>(function: F) -> F {
+    if std::any::type_name::<F>().starts_with("core::mem::") {
+        super::super::refuse("a kernel calls `swap`, `replace` and `take` by a path, as in `mem::swap`");
+    }
+    function
 }
 
 pub fn cast<U: Real>(value: Val<impl Primitive>) -> Val<U> {

@@ -8,6 +8,7 @@ mod control;
 mod indexing;
 mod memory;
 mod node;
+mod stamp;
 mod variables;
 
 use std::any::TypeId;
@@ -20,6 +21,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 pub(super) use control::Arrival;
 pub(super) use memory::Run;
 pub use node::{Node, Shape};
+pub(super) use stamp::Stamped;
 
 use crate::Result;
 use crate::ir::{Builder, Kernel, Subroutine, Target, Var};
@@ -85,8 +87,12 @@ pub(super) fn build(name: &str, target: &Target, body: &dyn Fn()) -> Result<Kern
             building.push(Trace::new(name, target, place, in_memory));
             Building(building.len() - 1)
         });
+        let _era = stamp::Era::begin();
         body();
-        let trace = BUILDING.with_borrow_mut(Vec::pop).expect("it was pushed above");
+        let mut trace = BUILDING.with_borrow_mut(Vec::pop).expect("it was pushed above");
+        if !trace.scopes.is_empty() {
+            trace.refuse("plain Rust left a branch or a loop of the kernel, as `host!(return)` does");
+        }
         if let Some(what) = trace.lacks {
             return Err(crate::Error::Unsupported { device: format!("the device for `{name}`"), what });
         }

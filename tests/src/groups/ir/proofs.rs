@@ -245,7 +245,7 @@ pub(super) fn nothing_uncleared_is_read(context: &Context) -> Result<()> {
     let device = Device::host(HostOptions::default().subgroup_width(2).interleave(5))?;
     let (stream, mut uncleared) = (device.stream()?, 0);
     let mut out = stream.zeros::<u32>(Sharing::LANES as usize)?;
-    for seed in 0..if context.full { 40_000 } else { 2000 } {
+    for seed in 0..if context.full { 48_000 } else { 2400 } {
         // A barrier may have fallen under a condition that varies.
         let Ok(kernel) = Sharing::kernel(seed) else { continue };
         let (program, source) = (device.compile(&kernel)?, kernel.source(Language::OpenCl));
@@ -261,6 +261,6 @@ pub(super) fn nothing_uncleared_is_read(context: &Context) -> Result<()> {
             );
         }
     }
-    ensure!(uncleared > 100, "only {uncleared} kernels were proved");
+    ensure!(uncleared > 200, "only {uncleared} kernels were proved");
     Ok(())
 }

@@ -108,6 +108,24 @@ pub(super) fn generics_and_specialising(context: &Context) -> Result<()> {
     check(&context.device, bf16::from)
 }
 
+/// Its parameters have the names of those that `launch` adds.
+#[kernel]
+fn look_up(#[host] config: &[u32], #[host] stream: u32, #[host] device: Option<&'_ str>, x: &mut [u32]) {
+    x[0] = lang::Slice::constant(config)[x[0]] + stream.min(x[1]) + host!(device.map_or(0, str::len)) as u32;
+}
+
+pub(super) fn host_values_choose_the_kept_kernel(_: &Context) -> Result<()> {
+    let stream = Device::host(gpu_hl::HostOptions::default())?.stream()?;
+    let run = |table: &[u32], most, name| -> Result<u32> {
+        let mut x = stream.upload(&[1, 50])?;
+        look_up::launch(&stream, LaunchConfig::grid(1).group(1), table, most, name, (&mut x,))?;
+        Ok(stream.get(&x, 0)?)
+    };
+    let found =
+        [run(&[1, 2], 10, None)?, run(&[1, 3], 10, None)?, run(&[1, 2], 70, None)?, run(&[1, 2], 10, Some("ab"))?];
+    same(&found, &[12, 13, 52, 14])
+}
+
 #[kernel]
 fn saxpy(alpha: f32, x: &[f32], y: &mut [f32]) {
     let i = global_id();

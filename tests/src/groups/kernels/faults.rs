@@ -1,7 +1,11 @@
 //! What goes wrong, and how it is told.
 
+use std::cell::Cell;
+use std::mem::swap;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
 use anyhow::{Result, bail, ensure};
-use gpu_hl::lang::Target;
+use gpu_hl::lang::{self, Target, Val};
 use gpu_hl::prelude::*;
 use gpu_hl::{Error, FaultKind, HostOptions};
 
@@ -18,14 +22,16 @@ fn misbehave(which: u32, i: i32, rows: &mut [[u32; 3]], x: &[u32]) {
     let mut tile = Shared::<[[u32; 4]; 2]>::new();
     let mut own = [1, 2, 3];
     rows[0][0] = match which {
-        0 => x[i],                         // buffer
-        1 => x[2..x.len() - 1][i],         // part
-        2 => x[i as usize..].len() as u32, // range
-        3 => x.chunk(i, 4)[0],             // chunk
-        4 => tile[0][i],                   // column
-        5 => tile[i][which - 5],           // row
-        6 => 8 / i as u32,                 // division
-        7 => [4, 5][i],                    // value
+        0 => x[i],                                       // buffer
+        1 => x[2..x.len() - 1][i],                       // part
+        2 => x[i as usize..].len() as u32,               // range
+        3 => x.chunk(i, 4)[0],                           // chunk
+        4 => tile[0][i],                                 // column
+        5 => tile[i][which - 5],                         // row
+        6 => 8 / i as u32,                               // division
+        7 => [4, 5][i],                                  // value
+        12 => x[..=i].len() as u32,                      // inclusive
+        13 => (0..0).step_by(i as usize).count() as u32, // step
         _ => {
             match which {
                 8 => rows[0][i] = 9,              // field
@@ -55,6 +61,8 @@ pub(super) fn bad_indices_name_their_line(context: &Context) -> Result<()> {
         ("own", -2, "index -2 is out of range for `own[..]`, whose length is 3"),
         ("element", 2, "index 2 is out of range for `rows`, whose length is 2"),
         ("assertion", 3, "assertion failed: too great"),
+        ("inclusive", -1, "is out of range for `x`, whose length is 6"),
+        ("step", 0, "division by zero"),
     ];
     for (which, (mark, i, message)) in (0..).zip(cases) {
         let mut rows = stream.upload(&[[5; 3]; 3])?;
@@ -65,7 +73,7 @@ pub(super) fn bad_indices_name_their_line(context: &Context) -> Result<()> {
     Ok(())
 }
 
-#[kernel]
+#[kernel(group = 64)]
 #[rustfmt::skip]
 fn mistaken(#[host] which: u32, n: usize, x: &mut [u32]) {
     #[specialize]
@@ -91,9 +99,11 @@ fn mistaken(#[host] which: u32, n: usize, x: &mut [u32]) {
                 x[0] = 1;
             }
         }
+        7 => host!(lang::fix_group_size(32)), // twice
+        8 => swap(&mut x[0], &mut x[1]), // bare
         _ => {
             let mut own = 0u32;
-            own.fetch_add(1, gpu_hl::lang::Ordering::Relaxed); // atomic
+            own.fetch_add(1, lang::Ordering::Relaxed); // atomic
         }
     }
 }
@@ -107,11 +117,57 @@ pub(super) fn refusals_name_their_line(_: &Context) -> Result<()> {
         ("width", "no parts of 3"),
         ("lengths", "different lengths"),
         ("chosen", "`#[specialize]`"),
+        ("twice", "fixed to both [64, 1, 1] and [32, 1, 1]"),
+        ("bare", "as in `mem::swap`"),
         ("atomic", "an atomic needs an element of a buffer"),
     ];
     for (which, (mark, message)) in (0..).zip(cases) {
         refused(mistaken::build(&Target::NVIDIA, which), &["`mistaken`", &place(mark), message])?;
     }
+    Ok(())
+}
+
+#[kernel]
+fn smuggle(#[host] out_of_a_branch: bool, x: &mut [u32]) {
+    let kept = host!(Cell::new(None));
+    if x[0] > 0 {
+        let inner = x[1];
+        host!(kept.set(Some(inner)));
+        host!(if !out_of_a_branch {
+            return;
+        });
+    }
+    x[2] = host!(kept.get().unwrap());
+}
+
+pub(super) fn nothing_outlives_its_scope(_: &Context) -> Result<()> {
+    refused(smuggle::build(&Target::NVIDIA, true), &["outside"])?;
+    refused(smuggle::build(&Target::NVIDIA, false), &["plain Rust left a branch"])?;
+
+    let build = |body: &dyn Fn()| lang::build("keeper", &Target::NVIDIA, body);
+    let declare = || {
+        let image = lang::parameter::<&Image<f32>>("image");
+        (lang::parameter::<u32>("n"), lang::parameter::<&[u32]>("x"), Shared::<u32>::new(), image)
+    };
+    let kept = Cell::new(None);
+    build(&|| kept.set(Some(declare())))?;
+    let Some((n, x, shared, image)) = kept.get() else { bail!("the body did not run") };
+    let uses: [&dyn Fn(); 5] =
+        [&|| _ = n + Val::from(1), &|| _ = x.len(), &|| _ = { shared }.view_as::<u8>(), &|| _ = image.size(), &|| {
+            let outer = global_id();
+            _ = build(&|| _ = outer + global_id());
+        }];
+    for (which, stale) in uses.into_iter().enumerate() {
+        // This kernel has the same things in the same places, so only the handles' origin tells them apart.
+        let outcome = catch_unwind(AssertUnwindSafe(|| build(&|| (_ = declare(), stale()).1)));
+        let message = outcome.err().and_then(|panic| panic.downcast::<&str>().ok());
+        ensure!(message.is_some_and(|message| message.contains("was kept")), "use {which} was let through");
+    }
+    build(&|| {
+        let outer = global_id();
+        _ = build(&|| {});
+        _ = outer + outer;
+    })?;
     Ok(())
 }
 

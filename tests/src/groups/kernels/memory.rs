@@ -69,7 +69,7 @@ fn cut_up(x: &[u16], reversed: &mut [u16], sums: &mut [u32]) {
     }
     let [a, b] = x[i + 1..][..2].to_array();
     // SAFETY: there are four lanes, and 32 items.
-    sums[i] = sum + (a + b + x[4..6][1] + unsafe { x.unchecked() }[i]) as u32;
+    sums[i] = sum + (a + b + x[..=5][4..6][1] + unsafe { x.unchecked() }[i]) as u32;
 }
 
 pub(super) fn slices_and_chunks(context: &Context) -> Result<()> {

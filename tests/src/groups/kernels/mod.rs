@@ -22,10 +22,12 @@ pub(crate) const CASES: &[Case] = &[
     Case::new("subgroups_of_other_widths", lanes::subgroups_of_other_widths).once(),
     Case::new("bad_indices_name_their_line", faults::bad_indices_name_their_line),
     Case::new("refusals_name_their_line", faults::refusals_name_their_line).once(),
+    Case::new("nothing_outlives_its_scope", faults::nothing_outlives_its_scope).once(),
     Case::new("a_missing_barrier_is_found", faults::a_missing_barrier_is_found).once(),
     Case::new("printing", faults::printing),
     Case::child("prints", faults::prints),
     Case::new("operators", building::operators),
     Case::new("generics_and_specialising", building::generics_and_specialising),
+    Case::new("host_values_choose_the_kept_kernel", building::host_values_choose_the_kept_kernel).once(),
     Case::new("generated_source", building::generated_source).once(),
 ];

@@ -63,6 +63,16 @@ twins! {
     fn twice(function: impl Fn(u32) -> u32, x: u32) -> u32 {
         function(function(x))
     }
+    fn next(state: &mut u32) -> u32 {
+        *state = (*state * 5 + 3) % 1009;
+        *state
+    }
+    fn mix(state: &mut u32) -> u32 {
+        state.wrapping_sub(next(state)) % 100
+    }
+    fn take(x: u32) -> u32 {
+        x + 1
+    }
     #[inline(never)]
     fn gcd(mut a: u32, mut b: u32) -> u32 {
         while b != 0 {
@@ -214,6 +224,49 @@ twins! {
         }
         twice(|y| { if y > 20 { return y } y + step }, x) + calls * 1000
     }
+    a_receiver_is_read_before_its_arguments |x| {
+        let mut state = [x];
+        let first = state[0].wrapping_add(next(&mut state[0]));
+        let mut other = x;
+        first + other.min(next(&mut other)) * 2000 + mix(&mut other) * 1_000_000
+    }
+    indices_go_from_left_to_right |x| {
+        let (mut state, mut grid) = (x, [[0; 3]; 3]);
+        grid[next(&mut state) as usize % 3][next(&mut state) as usize % 3] = 1;
+        grid[grid[0][0] as usize][grid[1][1] as usize] += 2;
+        grid[0][1] + grid[0][2] * 10 + grid[1][2] * 100 + grid[0][0] * 1000
+    }
+    swapping_and_replacing |x| {
+        let (mut a, mut b, mut items) = (x, 20, [1, 2, 3]);
+        if a > b {
+            std::mem::swap(&mut a, &mut b);
+        }
+        for i in 0..x as usize % 4 {
+            std::mem::swap(&mut a, &mut items[i]);
+        }
+        let old = if x % 2 == 0 { std::mem::replace(&mut b, 7) } else { std::mem::take(&mut items[1]) };
+        take(a) + b * 100 + old * 10_000 + items[1] * 1_000_000
+    }
+    a_move_closure_has_copies |x| {
+        let mut a = x;
+        let mut count = move || { a += 1; a };
+        a += 100;
+        count() + count() * 100 + a * 10_000
+    }
+    an_array_starts_anew_in_each_turn |x| {
+        let mut sum = 0;
+        for i in 0..x as usize {
+            let mut seen = [0; 12];
+            seen[i % 12] += 1;
+            sum += seen[x as usize % 12] + seen[0];
+        }
+        sum
+    }
+    assertions_compare_whole_sides |x| {
+        assert_ne!(x < 99 || x == 0, false);
+        debug_assert_eq!(x > 99 && x.is_power_of_two(), false, "{{never}}");
+        x
+    }
     subroutines |x| {
         let (whole, float) = both((x, 12), x as f32);
         gcd(x, 18) + if x > 3 { gcd(35, x) * 100 } else { 0 } + whole * 10_000 + float as u32
@@ -241,7 +294,7 @@ fn shuffle_components(v: &mut [Vec4<f32>], z: &mut [Complex<f32>], h: &mut [Vec2
     v[1] = 2.0 * a.wzyx - a / 2.0;
     v[2].zx = vec2(a.dot(v[0]), -a.xxxx.w);
     v[3] = a.zip_map(v[0], |p, q| select(p > q, p, 0.0));
-    z[2] = z[0] * z[1] - z[0] / z[1] + Complex { re: 1.0, im: z[0].re };
+    z[2] = z[0] * z[1] - z[0] / z[1] + Complex::new(1.0, z[0].re);
     h[1] = h[0].yx * h[0] + 0.5 as f16 * h[0];
 }
 
