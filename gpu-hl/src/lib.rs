@@ -34,6 +34,7 @@ mod codegen;
 pub mod collective;
 mod element;
 mod error;
+mod folders;
 mod fork;
 pub mod ir;
 pub mod lang;
@@ -43,6 +44,7 @@ mod race;
 mod runtime;
 mod snippet;
 mod sync;
+pub mod tuning;
 
 pub use backend::host::HostOptions;
 pub use backend::{Address, Sampler};

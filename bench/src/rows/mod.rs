@@ -7,6 +7,7 @@ mod segments;
 mod snippets;
 mod sorts;
 mod tallies;
+mod totals;
 pub(crate) mod warm_start;
 
 use std::cell::RefCell;
@@ -32,7 +33,7 @@ pub(crate) struct Row {
 
 pub(crate) fn all() -> impl Iterator<Item = &'static Row> {
     let basics = [snippets::ROWS, runtime::ROWS, warm_start::ROWS, kernels::ROWS];
-    let primitives = [scans::ROWS, tallies::ROWS, sorts::ROWS, segments::ROWS];
+    let primitives = [totals::ROWS, scans::ROWS, tallies::ROWS, sorts::ROWS, segments::ROWS];
     basics.into_iter().chain(primitives).flatten()
 }
 

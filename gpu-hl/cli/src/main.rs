@@ -5,13 +5,14 @@ mod npy;
 mod output;
 mod profile;
 mod snippet;
+mod tuner;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
 
 use clap::{CommandFactory, FromArgMatches, Parser};
 
-use crate::commands::{Misuse, cache, devices, emit, run};
+use crate::commands::{Misuse, cache, devices, emit, run, tune};
 
 /// Runs a few lines of C over NumPy files, on CUDA, OpenCL or the CPU.
 #[derive(Parser)]
@@ -25,6 +26,8 @@ enum Command {
     Emit(emit::Args),
     /// Show or clear the disk cache of compiled kernels.
     Cache(cache::Args),
+    /// Search for the numbers that make the primitives fastest on a device, and store them.
+    Tune(tune::Args),
 }
 
 fn main() -> ExitCode {
@@ -35,6 +38,7 @@ fn main() -> ExitCode {
         Command::Run(args) => run::run(&args),
         Command::Emit(args) => emit::run(&args),
         Command::Cache(args) => cache::run(&args),
+        Command::Tune(args) => tune::run(&args),
     };
     let Err(error) = outcome else { return ExitCode::SUCCESS };
     if let Some(Misuse(why)) = error.downcast_ref()

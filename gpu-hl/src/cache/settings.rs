@@ -5,6 +5,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 use std::sync::{LazyLock, Mutex};
 
+use crate::folders::{self, Purpose};
 use crate::sync::lock;
 
 const DEFAULT_LIMIT: u64 = 512 << 20;
@@ -41,17 +42,10 @@ pub fn configure(settings: Settings) {
 impl Settings {
     pub(super) fn read(environment: impl Fn(&str) -> Option<OsString>) -> Self {
         let variable = |name: &str| environment(name).filter(|value| !value.is_empty());
-        // A relative path here would make the current folder a place to load code from.
-        let standard = |name| variable(name).map(PathBuf::from).filter(|folder| folder.is_absolute());
-        let of_user = || match env::consts::OS {
-            "windows" => standard("LOCALAPPDATA"),
-            "macos" => Some(standard("HOME")?.join("Library/Caches")),
-            _ => standard("XDG_CACHE_HOME").or_else(|| Some(standard("HOME")?.join(".cache"))),
-        };
         let named = variable("GPU_HL_CACHE_DIR").and_then(|folder| std::path::absolute(folder).ok());
         Self {
             enabled: parse(&variable, "GPU_HL_CACHE", switch).unwrap_or(true),
-            folder: named.or_else(|| Some(of_user()?.join("gpu-hl"))),
+            folder: named.or_else(|| folders::of_user(Purpose::Cache, variable)),
             limit: parse(&variable, "GPU_HL_CACHE_LIMIT", size).unwrap_or(DEFAULT_LIMIT),
         }
     }

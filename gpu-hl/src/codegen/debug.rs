@@ -1,7 +1,9 @@
 //! Comments and printing.
 
-use super::Printer;
+use std::mem::take;
+
 use super::code::Code;
+use super::{Dialect, Printer};
 use crate::ir::{Scalar, Value};
 
 impl Printer<'_> {
@@ -26,21 +28,35 @@ impl Printer<'_> {
     }
 
     pub(super) fn print(&mut self, pieces: &[Box<str>], values: &[Value]) {
+        /// NVIDIA's `printf` ignores any more.
+        const MOST_ARGUMENTS: usize = 32;
         let (mut format, mut args) = (escape(&pieces[0]), Vec::new());
         for (&value, piece) in values.iter().zip(&pieces[1..]) {
             let (scalar, code) = (self.kernel.scalar(value), self.value(value));
-            let (conversion, arg) = match scalar {
-                Scalar::Bool => ("%s", code.choose(Code::atom(r#""true""#), Code::atom(r#""false""#))),
-                Scalar::F32 => ("%.9g", code),
-                Scalar::F64 => ("%.17g", code),
-                Scalar::I64 => (self.dialect.pick("%lld", "%ld"), code),
-                Scalar::U64 => (self.dialect.pick("%llu", "%lu"), code),
-                Scalar::U32 => ("%u", code),
-                _ => ("%d", code.cast(Scalar::I32)),
+            let choice = |(yes, no)| code.clone().choose(Code::atom(yes), Code::atom(no));
+            let (conversion, more) = match scalar {
+                // There, a string that is no literal is a bad access. `%.0x` prints nothing for zero.
+                Scalar::Bool if self.dialect == (Dialect::OpenCl { inline_ptx: true }) => {
+                    ("%.0x%c%c%ce", [("0", "0xf"), ("'t'", "'a'"), ("'r'", "'l'"), ("'u'", "'s'")].map(choice).into())
+                }
+                Scalar::Bool => ("%s", vec![choice((r#""true""#, r#""false""#))]),
+                Scalar::F32 => ("%.9g", vec![code]),
+                Scalar::F64 => ("%.17g", vec![code]),
+                Scalar::I64 => (self.dialect.pick("%lld", "%ld"), vec![code]),
+                Scalar::U64 => (self.dialect.pick("%llu", "%lu"), vec![code]),
+                Scalar::U32 => ("%u", vec![code]),
+                _ => ("%d", vec![code.cast(Scalar::I32)]),
             };
+            if args.len() + more.len() > MOST_ARGUMENTS {
+                self.printf(take(&mut format), take(&mut args));
+            }
             format.extend([conversion, &escape(piece)]);
-            args.push(arg);
+            args.extend(more);
         }
+        self.printf(format, args);
+    }
+
+    fn printf(&mut self, format: String, args: Vec<Code>) {
         if format.is_empty() {
             return;
         }

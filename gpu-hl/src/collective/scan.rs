@@ -3,6 +3,8 @@
 //! A subgroup scans the totals of its lanes' chunks by shuffles, row by row, and leaves in each chunk what lies before
 //! it. The first subgroup then scans the subgroups' totals, and each lane runs through its chunks once more. So an item
 //! costs two operations, and nothing but the items is kept while the prefix is awaited.
+//!
+//! Operators are `dyn` within, so that Rust compiles most of this once for each type of item.
 
 use std::cell::Cell;
 use std::ops::Range;
@@ -89,19 +91,19 @@ fn scan<T: Data>(
     #[host] tile: Tile,
     inclusive: bool,
     items: &mut [T],
-    op: impl Fn(T, T) -> T,
+    op: &dyn Fn(T, T) -> T,
     prefix: impl FnOnce(T) -> (T, bool),
 ) -> (T, T) {
     #[specialize]
     if let Some(part) = tile.part() {
-        let (value, total) = in_subgroup(part, tile, inclusive, items, &op, prefix);
+        let (value, total) = in_subgroup(part, tile, inclusive, items, op, prefix);
         (value.0, total)
     } else {
         let part = subgroup();
         let share = tile.share();
-        let total = begin(part, share, inclusive, items, &op);
-        let sums = across_subgroups(tile, total, part.width() - 1, &op, prefix);
-        end(share, inclusive, items, sums.before, &op);
+        let total = begin(part, share, inclusive, items, op);
+        let sums = across_subgroups(tile, total, part.width() - 1, op, prefix);
+        end(share, inclusive, items, sums.before, op);
         (sums.prefix, sums.total)
     }
 }
@@ -112,13 +114,13 @@ fn in_subgroup<T: Data>(
     #[host] tile: Tile,
     inclusive: bool,
     items: &mut [T],
-    op: impl Fn(T, T) -> T,
+    op: &dyn Fn(T, T) -> T,
     prefix: impl FnOnce(T) -> (T, bool),
 ) -> ((T, bool), T) {
-    let total = begin(part, tile, inclusive, items, &op);
+    let total = begin(part, tile, inclusive, items, op);
     let total = if tile.is_whole() { part.shuffle(total, part.width() - 1) } else { total };
     let before = prefix(total);
-    end(tile, inclusive, items, before, &op);
+    end(tile, inclusive, items, before, op);
     (before, total)
 }
 
@@ -128,7 +130,7 @@ pub(super) fn fold<T: Data>(
     #[host] tile: Tile,
     items: &[T],
     #[host] range: Range<Val<usize>>,
-    op: impl Fn(T, T) -> T,
+    op: &dyn Fn(T, T) -> T,
 ) -> T {
     let mut sum = items[range.start];
     #[unroll]
@@ -151,14 +153,14 @@ fn last_lane(#[host] tile: Tile, row: usize) -> usize {
 /// save that an exclusive scan's very first item is yet to come. Returns the total: in the last lane if the tile is whole,
 /// and otherwise in all.
 #[device]
-fn begin<T: Data>(part: Subgroup, #[host] tile: Tile, inclusive: bool, items: &mut [T], op: impl Fn(T, T) -> T) -> T {
+fn begin<T: Data>(part: Subgroup, #[host] tile: Tile, inclusive: bool, items: &mut [T], op: &dyn Fn(T, T) -> T) -> T {
     let (lane, mut earlier_rows) = (part.lane(), Val::<T>::zeroed());
     let lanes = host!(tile.count().known().map_or(usize::MAX, |count| count.div_ceil(tile.chunk)).min(tile.lanes()));
     #[unroll]
     for row in 0..tile.rows() {
         let first = row * tile.chunk;
         let present = tile.has(first);
-        let (mut sum, mut distance) = (fold(tile, items, first..first + tile.chunk, &op), 1);
+        let (mut sum, mut distance) = (fold(tile, items, first..first + tile.chunk, op), 1);
         #[unroll]
         while distance < lanes {
             let below = part.shuffle_up(sum, distance);
@@ -200,7 +202,7 @@ fn begin<T: Data>(part: Subgroup, #[host] tile: Tile, inclusive: bool, items: &m
 
 /// Completes what [`begin`] left, given what lies before the subgroup's tile and whether anything does.
 #[device]
-fn end<T: Data>(#[host] tile: Tile, inclusive: bool, items: &mut [T], before: (T, bool), op: impl Fn(T, T) -> T) {
+fn end<T: Data>(#[host] tile: Tile, inclusive: bool, items: &mut [T], before: (T, bool), op: &dyn Fn(T, T) -> T) {
     #[unroll]
     for item in 0..tile.items {
         if item % tile.chunk > 0 {
@@ -234,7 +236,7 @@ pub(super) fn across_subgroups<T: Data>(
     #[host] tile: Tile,
     total: T,
     holder: usize,
-    op: impl Fn(T, T) -> T,
+    op: &dyn Fn(T, T) -> T,
     prefix: impl FnOnce(T) -> (T, bool),
 ) -> Sums<T> {
     let part = subgroup();
@@ -271,7 +273,7 @@ pub(super) fn across_subgroups<T: Data>(
         let upper = Tile::blocked(rakes.div_ceil(part.width())).within(part).valid(filled.div_ceil(rake));
         let last = |item: usize| ((upper.position(item) + 1) * rake).min(filled) - 1;
         let mut sums = Items::<T>::from_fn(upper.items, |item| totals[last(item)]);
-        let ((value, exists), total) = in_subgroup(part, upper, true, &mut sums, &op, prefix);
+        let ((value, exists), total) = in_subgroup(part, upper, true, &mut sums, op, prefix);
         host!(is_known.set(exists.known()));
         #[unroll]
         for item in 0..upper.items {

@@ -69,4 +69,10 @@ impl Target {
         forward_progress: false,
         ..Self::NVIDIA
     };
+
+    /// The largest group of whole subgroups along one axis that has at most `lanes`, or else one subgroup.
+    pub(crate) fn fit_group(&self, lanes: usize) -> usize {
+        let (width, most) = (self.subgroup_width as usize, self.max_group_size.min(self.max_group_extent[0]));
+        (lanes.min(most as usize) / width).max(1) * width
+    }
 }

@@ -18,6 +18,7 @@ mod in_place;
 mod input;
 mod length;
 mod output;
+mod packed;
 mod result;
 mod sources;
 
@@ -30,3 +31,4 @@ pub use sources::{constant, counting};
 
 pub(crate) use beside::Side;
 pub(crate) use length::Length;
+pub(crate) use packed::Packed;

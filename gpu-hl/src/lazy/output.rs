@@ -52,7 +52,7 @@ pub fn unzip<'a, A: Output<'a>, B: Output<'a>>(first: A, second: B) -> Sink<'a, 
     Sink::new(first.drain.zip(second.drain, unzipped::<A::Item, B::Item>), first.capacity.min(second.capacity))
 }
 
-fn drain<T: Data>(bytes: Option<usize>, write: impl Fn(Request, Slice<T>) + 'static) -> Drain<T> {
+pub(super) fn drain<T: Data>(bytes: Option<usize>, write: impl Fn(Request, Slice<T>) + 'static) -> Drain<T> {
     Port { access: Rc::new(write), bytes }
 }
 

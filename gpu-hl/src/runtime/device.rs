@@ -1,13 +1,14 @@
 //! An open device.
 
 use std::fmt;
-use std::sync::{Arc, Mutex, Weak};
+use std::sync::{Arc, Mutex, OnceLock, Weak};
 
 use super::order::{Records, Timeline};
 use super::{Pool, Stream, closure};
 use crate::backend::{self, Adapter};
 use crate::ir::Target;
 use crate::sync::lock;
+use crate::tuning::Tuning;
 use crate::{DeviceInfo, Error, Feature, MemoryKind, Result};
 
 /// Something that runs kernels: a GPU, or the machine's own processor.
@@ -35,6 +36,7 @@ pub(super) struct Shared {
     streams: Mutex<Vec<Weak<Timeline>>>,
     pub programs: Mutex<rustc_hash::FxHashMap<Box<[u8]>, Arc<super::launch::Variants>>>,
     pub records: Arc<Records>,
+    tuning: OnceLock<Arc<Tuning>>,
     pub raw: Arc<dyn backend::Device>,
 }
 
@@ -56,6 +58,7 @@ impl Device {
             streams: Mutex::default(),
             programs: Mutex::default(),
             records,
+            tuning: OnceLock::new(),
             raw,
         })))
     }
@@ -94,7 +97,11 @@ impl Device {
             streams.retain(|stream| stream.strong_count() > 0);
         }
         streams.push(Arc::downgrade(&timeline));
-        Stream { timeline, priority, tape: None }
+        Stream { timeline, priority, tape: None, tuning: Mutex::default(), cleared_words: Mutex::default() }
+    }
+
+    pub(super) fn tuning(&self) -> &Arc<Tuning> {
+        self.0.tuning.get_or_init(|| Tuning::of_device(self.target(), self.info()).into())
     }
 
     /// The highest priority of a stream. It is 0 where there are no priorities.

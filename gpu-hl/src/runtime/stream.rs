@@ -7,7 +7,8 @@ use super::graph::Tape;
 use super::order::Timeline;
 use super::{Device, Event, closure};
 use crate::sync::lock;
-use crate::{Error, Result};
+use crate::tuning::Tuning;
+use crate::{Buffer, Error, Result};
 
 /// Runs work on a device in the order given, while the caller goes on.
 ///
@@ -18,6 +19,9 @@ pub struct Stream {
     pub(super) priority: u32,
     /// Takes the commands instead of the timeline, while a graph is being recorded.
     pub(super) tape: Option<Box<Mutex<Tape>>>,
+    /// Nothing while it is the device's.
+    pub(super) tuning: Mutex<Option<Arc<Tuning>>>,
+    pub(super) cleared_words: Mutex<Option<Buffer<u64>>>,
 }
 
 impl Stream {
@@ -34,6 +38,23 @@ impl Stream {
     /// Names its track in profiles.
     pub fn set_name(&self, name: &str) {
         *lock(&self.timeline.name) = Some(name.into());
+    }
+
+    /// The value of every [knob](crate::tuning) for the primitives on this stream.
+    pub fn tuning(&self) -> Arc<Tuning> {
+        lock(&self.tuning).clone().unwrap_or_else(|| self.device().tuning().clone())
+    }
+
+    /// Gives later primitives on this stream the values of `tuning`, and the device's for all other knobs.
+    pub fn set_tuning(&self, tuning: &Tuning) {
+        let mut whole = Tuning::clone(self.device().tuning());
+        whole.overlay(tuning);
+        *lock(&self.tuning) = Some(whole.into());
+    }
+
+    /// A place for zeros that one piece of work leaves to the next. A graph has none, since it can be replayed.
+    pub(crate) fn cleared_words(&self) -> Option<&Mutex<Option<Buffer<u64>>>> {
+        self.tape.is_none().then_some(&self.cleared_words)
     }
 
     /// The timeline, for `what` a graph cannot hold.

@@ -4,6 +4,7 @@ pub(crate) mod cache;
 pub(crate) mod devices;
 pub(crate) mod emit;
 pub(crate) mod run;
+pub(crate) mod tune;
 
 use std::fmt;
 use std::io::{self, ErrorKind, Write};

@@ -118,14 +118,15 @@ pub fn or(left: Val<bool>, right: impl FnOnce() -> Val<bool>) -> Val<bool> {
 }
 
 fn lazily(op: BinaryOp, left: Val<bool>, right: impl FnOnce() -> Val<bool>) -> Val<bool> {
+    // These two are not generic, so that they are compiled once.
+    fn begin(op: BinaryOp, left: Val<bool>) -> Option<usize> {
+        left.known().is_none().then(|| trace::with(|trace| trace.begin_right_side(op, left.node())))
+    }
+    fn end(scope: Option<usize>, op: BinaryOp, left: Val<bool>, right: Val<bool>) -> Val<bool> {
+        scope.map_or(right, |scope| Val::traced(|trace| trace.end_right_side(scope, op, left.node(), right.node())))
+    }
     let left = left.get();
-    let scope = match left.known() {
-        Some(truth) if truth == (op == BinaryOp::Or) => return left,
-        Some(_) => None,
-        None => Some(trace::with(|trace| trace.begin_right_side(op, left.node()))),
-    };
-    let right = right();
-    scope.map_or(right, |scope| Val::traced(|trace| trace.end_right_side(scope, op, left.node(), right.node())))
+    if left.known() == Some(op == BinaryOp::Or) { left } else { end(begin(op, left), op, left, right()) }
 }
 
 /// Calls `body` as a subroutine, which is defined at its first call. It captures nothing, so its type tells it apart.

@@ -15,6 +15,7 @@ use std::any::TypeId;
 use std::cell::RefCell;
 use std::fmt::Display;
 use std::panic::Location;
+use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -30,7 +31,7 @@ use node::Kind;
 /// Where something is written in the user's source.
 pub(super) type Place = &'static Location<'static>;
 
-thread_local!(static BUILDING: RefCell<Vec<Trace>> = const { RefCell::new(Vec::new()) });
+thread_local!(static BUILDING: Rc<RefCell<Vec<Trace>>> = Rc::default());
 
 pub(super) struct Trace {
     pub builder: Builder,
@@ -56,8 +57,17 @@ pub(super) struct Trace {
 /// Runs `work` on the kernel that is being built.
 #[track_caller]
 pub(super) fn with<R>(work: impl FnOnce(&mut Trace) -> R) -> R {
-    let outcome = BUILDING.with_borrow_mut(|building| building.last_mut().map(work));
-    outcome.expect("device code can only be called from a kernel, or within `lang::build`")
+    work(
+        building()
+            .borrow_mut()
+            .last_mut()
+            .expect("device code can only be called from a kernel, or within `lang::build`"),
+    )
+}
+
+/// It is not generic, so that little of [`with`] is compiled for each of its very many callers.
+fn building() -> Rc<RefCell<Vec<Trace>>> {
+    BUILDING.with(Rc::clone)
 }
 
 /// As [`with`], for what can fail or be refused, which is then blamed on the caller's line.
@@ -77,19 +87,17 @@ pub(super) fn build(name: &str, target: &Target, body: &dyn Fn()) -> Result<Kern
     struct Building(usize);
     impl Drop for Building {
         fn drop(&mut self) {
-            BUILDING.with_borrow_mut(|building| building.truncate(self.0));
+            building().borrow_mut().truncate(self.0);
         }
     }
     let (mut in_memory, place) = (FxHashSet::default(), Location::caller());
     loop {
         let before = in_memory.len();
-        let _building = BUILDING.with_borrow_mut(|building| {
-            building.push(Trace::new(name, target, place, in_memory));
-            Building(building.len() - 1)
-        });
+        let _building = Building(building().borrow().len());
+        building().borrow_mut().push(Trace::new(name, target, place, in_memory));
         let _era = stamp::Era::begin();
         body();
-        let mut trace = BUILDING.with_borrow_mut(Vec::pop).expect("it was pushed above");
+        let mut trace = building().borrow_mut().pop().expect("it was pushed above");
         if !trace.scopes.is_empty() {
             trace.refuse("plain Rust left a branch or a loop of the kernel, as `host!(return)` does");
         }

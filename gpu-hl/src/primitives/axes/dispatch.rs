@@ -88,7 +88,7 @@ fn run<T: Storable>(
         reduce_segments::reduce(stream, input, segments, start, op.clone(), (&mut totals).sink())?;
         return Ok(totals);
     }
-    let policy = Policy::new(stream.device().target(), size_of::<T>(), columns);
+    let policy = Policy::new(stream, size_of::<T>(), columns);
     let lanes = outer * (columns / policy.chunk);
     let band = policy.band(stream.device(), lanes, rows, columns * size_of::<T>());
     let bands = rows.div_ceil(band);

@@ -1,7 +1,6 @@
 //! The numbers that tune a reduction of columns.
 
-use crate::Device;
-use crate::lang::{Architecture, Target};
+use crate::{Device, Stream};
 
 #[derive(Clone, Copy, Debug, Hash)]
 pub(super) struct Policy {
@@ -20,17 +19,13 @@ pub(super) struct Policy {
 
 impl Policy {
     /// For rows of `columns` items of `bytes`.
-    pub(super) fn new(target: &Target, bytes: usize, columns: usize) -> Self {
-        let widest = (target.vector_bytes as usize / bytes.max(1)).max(1).ilog2();
-        let group = 256.min(target.max_group_size as usize);
-        let (chunk, rows_at_once) = match target.architecture {
-            Architecture::Nvidia { .. } => {
-                let chunk = 1 << widest.min(columns.trailing_zeros());
-                (chunk, (128 / (chunk * bytes.max(4))).clamp(1, 16))
-            }
-            _ => (1, 1),
-        };
-        Self { group, groups_per_unit: 4, chunk, rows_at_once, least_rows: 32, narrow_bytes: 128 }
+    pub(super) fn new(stream: &Stream, bytes: usize, columns: usize) -> Self {
+        let (target, tuning) = (stream.device().target(), stream.tuning());
+        let [group, groups_per_unit, items] = ["group", "resident", "items"].map(tuning.family("columns"));
+        let widest = (target.vector_bytes as usize / bytes.max(1)).clamp(1, items).ilog2();
+        let (group, chunk) = (target.fit_group(group), 1 << widest.min(columns.trailing_zeros()));
+        let rows_at_once = (items * 4 / (chunk * bytes.max(4))).clamp(1, 16);
+        Self { group, groups_per_unit, chunk, rows_at_once, least_rows: 32, narrow_bytes: 128 }
     }
 
     /// How many of `rows` a lane combines, if `lanes` are at work on each band.

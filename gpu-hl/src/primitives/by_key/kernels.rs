@@ -19,12 +19,13 @@ pub(super) fn reduce_runs<K: Data, V: Data>(
     totals: Writer<V>,
     count: Writer<u64>,
     state: &mut [u64],
+    next_state: &mut [u64],
 ) {
     // SAFETY: the ranks of a tile's heads are all the numbers below their count, and only those entries are read.
     let positions = unsafe { Shared::<[u16]>::with_len(policy.tile_len()).uncleared() };
     // SAFETY: as above.
     let ended = unsafe { Shared::<[V]>::with_len(policy.tile_len()).uncleared() };
-    run(policy, &host!(Reducing { keys, values, op: &op, unique, totals, count, positions, ended }), state);
+    run(policy, &host!(Reducing { keys, values, op: &op, unique, totals, count, positions, ended }), state, next_state);
 }
 
 struct Reducing<'k, K: Data, V: Data> {

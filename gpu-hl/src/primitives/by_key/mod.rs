@@ -54,9 +54,12 @@ fn reduce<'a, K: Data, V: Data>(
     let (values, mut count) = (zip(keys.clone().edges(Side::Before), values), Count::count(stream)?);
     let (item_bytes, staged_bytes) = (packed_size::<K>().max(packed_size::<V>()), packed_size::<(u16, V)>());
     let demand = Demand { repeatable, ..Demand::new(Family::ReduceByKey, item_bytes, staged_bytes) };
-    Plan::new::<(Tally, V)>(stream, demand, values.capacity()?).launch(stream, &mut |config, policy, state| {
-        let arguments = (&keys, &values, op, &mut unique, &mut totals, &mut count.value, state);
-        kernels::reduce_runs::launch(stream, config, policy, arguments)
-    })?;
+    Plan::new::<(Tally, V)>(stream, demand, values.capacity()?).launch(
+        stream,
+        &mut |config, policy, state, next_state| {
+            let arguments = (&keys, &values, op, &mut unique, &mut totals, &mut count.value, state, next_state);
+            kernels::reduce_runs::launch(stream, config, policy, arguments)
+        },
+    )?;
     Ok(count)
 }

@@ -35,7 +35,7 @@ impl Stream {
         }
         // An output without end keeps nothing, so nothing overlaps there.
         let is_kept = output.capacity() < usize::MAX;
-        let policy = Policy::new(self.device().target(), size_of::<T>(), segments.are_adjacent, is_kept);
+        let policy = Policy::new(self, size_of::<T>(), segments.are_adjacent, is_kept);
         let (config, _) = policy.sharing.launch(self.device(), &segments, len);
         let offsets = lay_out(self, &segments, len)?;
         let mut taken = self.zeros::<u32>(if is_kept { output.capacity().div_ceil(32) } else { 0 })?;

@@ -1,6 +1,6 @@
 //! The numbers that tune a copy of ranges.
 
-use crate::lang::{Architecture, Target};
+use crate::Stream;
 use crate::primitives::stretches::Sharing;
 
 #[derive(Clone, Copy, Debug, Hash)]
@@ -22,14 +22,12 @@ pub(super) struct Policy {
 
 impl Policy {
     /// For items of `bytes`.
-    pub(super) fn new(target: &Target, bytes: usize, is_direct: bool, claims: bool) -> Self {
-        let width = target.subgroup_width as usize;
-        let (group, resident, waves, least_rows, long_items) = match target.architecture {
-            Architecture::Nvidia { .. } => (128, 10, 4, 32, (32 / bytes.max(1)).clamp(1, 16)),
-            _ => (64, 4, 2, if width == 1 { 64 } else { 16 }, 1),
-        };
-        let group = (group.min(target.max_group_size as usize) / width).max(1) * width;
-        let sharing = Sharing { group, groups_per_unit: resident * waves, least_steps: least_rows * width };
+    pub(super) fn new(stream: &Stream, bytes: usize, is_direct: bool, claims: bool) -> Self {
+        let (target, tuning) = (stream.device().target(), stream.tuning());
+        let (knob, width) = (tuning.family("copy_ranges"), target.subgroup_width as usize);
+        let (group, resident) = (target.fit_group(knob("group")), knob("resident"));
+        let long_items = (knob("items") * 4 / bytes.max(1)).clamp(1, 2 * knob("items") - 1);
+        let sharing = Sharing { group, groups_per_unit: resident * knob("waves"), least_steps: 32 * width.max(2) };
         let long = if width == 1 { 1 } else { 2 * width };
         Self { sharing, resident, long, long_items, short_items: long_items.div_ceil(2).min(4), is_direct, claims }
     }

@@ -106,7 +106,7 @@ fn count<'a, P: Data, T: Real, C: Counter>(
         has_region: region.is_some(),
         may_overflow: C::BITS == 32 && len > u32::MAX as usize,
     };
-    let policy = Policy::new(stream.device().target(), job, total);
+    let policy = Policy::new(stream, job, total);
     let config = LaunchConfig::grid(policy.groups(stream.device(), len));
     kernels::tally::launch(stream, config, policy, (input, region.unwrap_or_default(), bins.sample, bins.bin?, counts))
 }

@@ -1,7 +1,7 @@
 //! The numbers that tune a histogram.
 
-use crate::Device;
-use crate::lang::{Architecture, Target};
+use crate::lang::Architecture;
+use crate::{Device, Stream};
 
 /// What a kernel is asked to do.
 #[derive(Clone, Copy, Debug, Hash)]
@@ -30,11 +30,10 @@ pub(super) struct Policy {
 }
 
 impl Policy {
-    pub(super) fn new(target: &Target, job: Job, bins: usize) -> Self {
-        let (group, groups_per_unit, most_copies, chunks) = match target.architecture {
-            Architecture::Nvidia { .. } => (512, 3, 32, 2),
-            _ => (256, 4, 1, 1),
-        };
+    pub(super) fn new(stream: &Stream, job: Job, bins: usize) -> Self {
+        let (target, tuning) = (stream.device().target(), stream.tuning());
+        let [group, groups_per_unit, chunks] = ["group", "resident", "chunks"].map(tuning.family("histogram"));
+        let most_copies = if let Architecture::Nvidia { .. } = target.architecture { 32 } else { 1 };
         // Rounding up lets many numbers of bins share a kernel.
         let slots = if job.has_bytes { 256 * job.channels } else { bins.next_power_of_two().max(256) };
         // How many copies fit on a unit, with a little left for the driver.
@@ -45,7 +44,7 @@ impl Policy {
         };
         Self {
             job,
-            group: group.min(target.max_group_size as usize),
+            group: target.fit_group(group),
             groups_per_unit: groups_per_unit.min((1536 / group).max(1)),
             slots: if room > 0 { slots } else { 0 },
             copies: 1 << (room / groups_per_unit).clamp(1, most_copies).ilog2(),

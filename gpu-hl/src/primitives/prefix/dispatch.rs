@@ -3,6 +3,8 @@
 use super::policy::{Demand, MOST_SPANS, Pass, Policy};
 use crate::collective::LookBack;
 use crate::lang::{Data, packed_size};
+use crate::primitives::scratch::Scratch;
+use crate::sync::lock;
 use crate::{Buffer, LaunchConfig, Result, Stream};
 
 /// How a job is spread over a device.
@@ -13,18 +15,20 @@ pub(crate) struct Plan {
     state_len: usize,
 }
 
-/// Launches a job's kernel with that state.
-type Launch<'a> = dyn FnMut(LaunchConfig, Policy, &mut Buffer<u64>) -> Result<()> + 'a;
+/// Launches a job's kernel with that state, and with words that it clears for a later launch.
+type Launch<'a> = dyn FnMut(LaunchConfig, Policy, &mut Buffer<u64>, Scratch<'_, u64>) -> Result<()> + 'a;
+
+/// A state of up to so many words is cleared by the job before it on the stream, which saves a small job half its time.
+const HANDED_ON: usize = 1024;
 
 impl Plan {
     /// For up to `len` items of a job whose totals are `S`s.
     pub(crate) fn new<S: Data>(stream: &Stream, demand: Demand, len: usize) -> Self {
-        let policy = Policy::choose(stream.device().target(), demand, packed_size::<S>(), len);
+        let policy = Policy::choose(stream, demand, packed_size::<S>(), len);
         let tiles = len.div_ceil(policy.tile_len());
         let groups = if policy.pass == Pass::Spans { tiles.min(MOST_SPANS) } else { tiles };
         let state_len = match policy.pass {
             Pass::LookBack => LookBack::<S>::state_len(tiles),
-            Pass::Recount => 0,
             Pass::Totals | Pass::Spans => groups.saturating_sub(1) * packed_size::<S>().div_ceil(8),
         };
         Self { policy, groups, state_len }
@@ -36,10 +40,26 @@ impl Plan {
     }
 
     pub(crate) fn launch(self, stream: &Stream, launch: &mut Launch<'_>) -> Result<()> {
-        let (config, mut state) = (LaunchConfig::grid(self.groups), stream.zeros(self.state_len)?);
-        if !self.is_one_launch() {
-            launch(config, Policy { pass: Pass::Totals, ..self.policy }, &mut state)?;
+        let mut launch = |policy, state: &mut _, next_len| {
+            let mut next_state = stream.zeros(next_len)?;
+            // SAFETY: the launch has a group if there are any words, and its last group writes them all.
+            let words = unsafe { Scratch::new(&mut next_state, true) };
+            launch(LaunchConfig::grid(self.groups), policy, state, words).map(|()| next_state)
+        };
+        if self.policy.pass == Pass::LookBack
+            && self.groups > 0
+            && self.state_len <= HANDED_ON
+            && let Some(kept) = stream.cleared_words()
+        {
+            let state = lock(kept).take();
+            let next_state = launch(self.policy, &mut state.map_or_else(|| stream.zeros(HANDED_ON), Ok)?, HANDED_ON)?;
+            let _unused = lock(kept).replace(next_state);
+            return Ok(());
         }
-        launch(config, self.policy, &mut state)
+        let mut state = stream.zeros(self.state_len)?;
+        if !self.is_one_launch() {
+            launch(Policy { pass: Pass::Totals, ..self.policy }, &mut state, 0)?;
+        }
+        launch(self.policy, &mut state, 0).map(drop)
     }
 }

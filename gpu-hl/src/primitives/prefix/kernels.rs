@@ -30,9 +30,14 @@ pub(crate) trait Job {
     fn finish(&self, #[host] part: Part, prefix: impl FnOnce(Self::Sum) -> (Self::Sum, bool));
 }
 
-/// The body of a job's kernel.
+/// The body of a job's kernel. It also clears `next_state`, for a later launch.
 #[device]
-pub(crate) fn run<J: Job>(#[host] policy: Policy, #[host] job: &J, state: &mut [u64]) {
+pub(crate) fn run<J: Job>(#[host] policy: Policy, #[host] job: &J, state: &mut [u64], next_state: &mut [u64]) {
+    if group_id() == group_count() - 1 {
+        for word in (local_id()..next_state.len()).step_by(group_size()) {
+            next_state[word] = 0;
+        }
+    }
     let tiles = job.len().div_ceil(policy.tile_len());
     let words = host!(packed_size::<J::Sum>().div_ceil(8));
     let span = || {
@@ -43,16 +48,9 @@ pub(crate) fn run<J: Job>(#[host] policy: Policy, #[host] job: &J, state: &mut [
     match policy.pass {
         Pass::LookBack => {
             let earlier = LookBack::<J::Sum>::new(state, policy.look_back);
-            let index = earlier.ticket();
+            let index = if policy.tickets { earlier.ticket() } else { group_id() };
             if index < tiles {
                 finish(policy, job, index, |total| earlier.prefix(index, total, |x, y| job.combine(x, y)));
-            }
-        }
-        Pass::Recount => {
-            if group_id() < tiles {
-                // SAFETY: this group's tile follows them.
-                let before = unsafe { total(policy, job, 0..group_id()) };
-                finish(policy, job, group_id(), |_| (before, group_id() > 0));
             }
         }
         Pass::Totals => {

@@ -22,7 +22,7 @@ pub(in crate::primitives) fn reduce<'a, T: Storable>(
     if count == 0 {
         return Ok(());
     }
-    let policy = Policy::new(stream.device().target(), size_of::<T>(), segments.are_adjacent);
+    let policy = Policy::new(stream, size_of::<T>(), segments.are_adjacent);
     let (config, stretches) = policy.sharing.launch(stream.device(), &segments, len);
     let offsets = lay_out(stream, &segments, len)?;
     let start = (start.unwrap_or_else(T::zeroed), start.is_some());

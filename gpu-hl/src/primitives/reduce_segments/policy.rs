@@ -1,6 +1,6 @@
 //! The numbers that tune a reduction of segments.
 
-use crate::lang::{Architecture, Target};
+use crate::Stream;
 use crate::primitives::stretches::Sharing;
 
 #[derive(Clone, Copy, Debug, Hash)]
@@ -15,17 +15,14 @@ pub(super) struct Policy {
 
 impl Policy {
     /// For items of `bytes`.
-    pub(super) fn new(target: &Target, bytes: usize, is_direct: bool) -> Self {
-        let (width, bytes) = (target.subgroup_width as usize, bytes.max(1));
-        let (lane_bytes, group, groups_per_unit, least_tiles) = match target.architecture {
-            Architecture::Nvidia { .. } => (if is_direct { 64 } else { 32 }, 128, 8, 2),
-            _ if width == 1 => (16, 64, 8, 16),
-            _ => (16, 64, 8, 4),
-        };
-        let items = 1 << (lane_bytes / bytes).clamp(1, 16).ilog2();
-        let fitting = target.max_shared_bytes as usize / ((items + 1) * bytes + 16);
-        let group = (group.min(target.max_group_size as usize).min(fitting) / width).max(1) * width;
-        let least_steps = least_tiles * items * width;
+    pub(super) fn new(stream: &Stream, bytes: usize, is_direct: bool) -> Self {
+        let (target, tuning, bytes) = (stream.device().target(), stream.tuning(), bytes.max(1));
+        let [group, groups_per_unit, items] = ["group", "resident", "items"].map(tuning.family("reduce_segments"));
+        // Finding each item takes registers.
+        let items = if is_direct { items } else { items.min(8) };
+        let items = 1 << (items * 4 / bytes).clamp(1, items.max(16)).ilog2();
+        let group = target.fit_group(group.min(target.max_shared_bytes as usize / ((items + 1) * bytes + 16)));
+        let least_steps = items * (2 * target.subgroup_width as usize).max(16);
         Self { sharing: Sharing { group, groups_per_unit, least_steps }, items, is_direct }
     }
 }

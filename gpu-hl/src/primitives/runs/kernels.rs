@@ -27,10 +27,11 @@ pub(super) fn encode<T: Data>(
     runs: Writer<(T, u64)>,
     count: Writer<u64>,
     state: &mut [u64],
+    next_state: &mut [u64],
 ) {
     // SAFETY: the ranks of a tile's marks are all the numbers below their count, and only those entries are read.
     let positions = unsafe { Shared::<[u16]>::with_len(policy.tile_len()).uncleared() };
-    run(policy, &host!(Encoding { marked, marks, items, runs, count, positions }), state);
+    run(policy, &host!(Encoding { marked, marks, items, runs, count, positions }), state, next_state);
 }
 
 struct Encoding<'k, T: Data> {

@@ -80,8 +80,17 @@ fn encode<T: Data>(
     mut runs: Sink<'_, (T, u64)>,
 ) -> Result<Count> {
     let (demand, mut count) = (Demand::new(Family::Runs, item_bytes, size_of::<u16>()), Count::count(stream)?);
-    Plan::new::<(Tally, Tally)>(stream, demand, marks.capacity()?).launch(stream, &mut |config, policy, state| {
-        kernels::encode::launch(stream, config, policy, marked, (marks, items, &mut runs, &mut count.value, state))
-    })?;
+    Plan::new::<(Tally, Tally)>(stream, demand, marks.capacity()?).launch(
+        stream,
+        &mut |config, policy, state, next_state| {
+            kernels::encode::launch(
+                stream,
+                config,
+                policy,
+                marked,
+                (marks, items, &mut runs, &mut count.value, state, next_state),
+            )
+        },
+    )?;
     Ok(count)
 }

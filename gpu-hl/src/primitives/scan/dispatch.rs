@@ -30,8 +30,7 @@ impl<'a, T: Data> Scan<'a, T> {
     pub(super) fn plain(self, stream: &Stream, input: Lazy<'a, T>, output: Sink<'a, T>) -> Result<()> {
         let len = input.capacity()?;
         output.require(len, "a scan")?;
-        let (repeatable, in_place) = (self.repeatable, self.in_place);
-        let demand = Demand { repeatable, in_place, ..Demand::new(Family::Scan, packed_size::<T>(), 0) };
+        let demand = Demand { repeatable: self.repeatable, ..Demand::new(Family::Scan, packed_size::<T>(), 0) };
         let plan = Plan::new::<T>(stream, demand, len);
         let is_overwritten = input.is_exact() && plan.is_one_launch() && self.writes_all;
         // SAFETY: the one launch writes an item for each of the input's.
@@ -40,8 +39,14 @@ impl<'a, T: Data> Scan<'a, T> {
             None => (Kind::Inclusive, counting(0..1usize).map(op!(|_| Val::<T>::zeroed()))),
             Some(start) => (if self.is_exclusive { Kind::Exclusive } else { Kind::InclusiveFrom }, constant(start, 1)),
         };
-        plan.launch(stream, &mut |config, policy, state| {
-            kernels::scan::launch(stream, config, policy, kind, (&input, &start, &self.op, &mut output, state))
+        plan.launch(stream, &mut |config, policy, state, next_state| {
+            kernels::scan::launch(
+                stream,
+                config,
+                policy,
+                kind,
+                (&input, &start, &self.op, &mut output, state, next_state),
+            )
         })
     }
 
@@ -55,7 +60,7 @@ impl<'a, T: Data> Scan<'a, T> {
     /// An inclusive scan forgets what came before the first item of a stretch. An exclusive one never needs the last, and
     /// puts the start in its place.
     fn restarting(self, stream: &Stream, input: Lazy<'a, ((bool, bool), T)>, output: Sink<'a, T>) -> Result<()> {
-        let Self { start, is_exclusive, op, repeatable, in_place, writes_all, .. } = self;
+        let Self { start, is_exclusive, op, repeatable, writes_all, .. } = self;
         let input = match start {
             None => input.map(op!(|((is_first, _), item): ((bool, bool), T)| (is_first, item))),
             Some(start) if is_exclusive => {
@@ -67,7 +72,7 @@ impl<'a, T: Data> Scan<'a, T> {
         };
         let start = start.filter(|_| is_exclusive).map(|start| (true, start));
         let (op, stretches) = (op.within(kernels::restarting::<T>), Stretches::Whole);
-        let scan = Scan { start, is_exclusive, op, stretches, repeatable, in_place, writes_all };
+        let scan = Scan { start, is_exclusive, op, stretches, repeatable, writes_all };
         scan.plain(stream, input, output.map_from(op!(|(_, total): (bool, T)| total)))
     }
 

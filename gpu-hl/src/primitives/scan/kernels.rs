@@ -23,8 +23,9 @@ pub(super) fn scan<T: Data>(
     op: impl Fn(T, T) -> T,
     output: Writer<T>,
     state: &mut [u64],
+    next_state: &mut [u64],
 ) {
-    run(policy, &host!(Scanning { kind, input, start, op: &op, output }), state);
+    run(policy, &host!(Scanning { kind, input, start, op: &op, output }), state, next_state);
 }
 
 struct Scanning<'k, T: Data> {

@@ -17,7 +17,6 @@ pub struct Scan<'a, T> {
     is_exclusive: bool,
     stretches: Stretches<'a>,
     repeatable: bool,
-    in_place: bool,
     /// Whether each item of the input gives one of the output.
     writes_all: bool,
 }
@@ -35,7 +34,7 @@ impl<'a, T: Data> Scan<'a, T> {
     /// Gives each item combined with those before it.
     pub fn inclusive(op: Op<'a, (T, T), T>) -> Self {
         let stretches = Stretches::Whole;
-        Self { op, start: None, is_exclusive: false, stretches, repeatable: false, in_place: false, writes_all: true }
+        Self { op, start: None, is_exclusive: false, stretches, repeatable: false, writes_all: true }
     }
 
     /// As [`inclusive`](Self::inclusive), with `start` before the first item.
@@ -139,7 +138,7 @@ impl Stream {
     /// If the keys have another capacity.
     pub fn scan_in_place<'a, T: Storable>(&self, items: impl InPlace<'a, Item = T>, scan: Scan<'a, T>) -> Result<()> {
         let (input, output) = items.limited().both_ways();
-        Scan { in_place: true, ..scan }.dispatch(self, input, output)
+        scan.dispatch(self, input, output)
     }
 }
 

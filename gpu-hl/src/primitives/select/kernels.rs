@@ -22,11 +22,12 @@ pub(super) fn split<T: Data, const N: usize>(
     third: Writer<T>,
     counts: Writer<(u64, u64)>,
     state: &mut [u64],
+    next_state: &mut [u64],
 ) {
     // SAFETY: the ranks of the items that are staged are all the numbers below their count, and only those are read.
     let staged = unsafe { Shared::<[T]>::with_len(policy.tile_len()).uncleared() };
     let outputs = host!([first, second, third]);
-    run(policy, &host!(Splitting::<T, N> { input, outputs: &outputs[..ways], counts, staged }), state);
+    run(policy, &host!(Splitting::<T, N> { input, outputs: &outputs[..ways], counts, staged }), state, next_state);
 }
 
 struct Splitting<'k, T: Data, const N: usize> {

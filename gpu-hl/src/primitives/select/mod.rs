@@ -139,8 +139,11 @@ fn split<T: Data, const N: usize>(
     mut counts: Sink<'_, (u64, u64)>,
 ) -> Result<()> {
     let demand = Demand::new(Family::Select, packed_size::<T>(), packed_size::<T>());
-    Plan::new::<[Tally; N]>(stream, demand, items.capacity()?).launch(stream, &mut |config, policy, state| {
-        let arguments = (items, &mut first, &mut second, &mut third, &mut counts, state);
-        kernels::split::<T, N>::launch(stream, config, policy, ways, arguments)
-    })
+    Plan::new::<[Tally; N]>(stream, demand, items.capacity()?).launch(
+        stream,
+        &mut |config, policy, state, next_state| {
+            let arguments = (items, &mut first, &mut second, &mut third, &mut counts, state, next_state);
+            kernels::split::<T, N>::launch(stream, config, policy, ways, arguments)
+        },
+    )
 }

@@ -14,7 +14,7 @@ use crate::lang::trace::{Node, Shape};
 use crate::lang::{Data, Integer, Op, Real, Val, op, parts};
 use crate::{Error, Result};
 
-const WORDS: usize = 8;
+pub(super) const WORDS: usize = 8;
 
 /// A key as an unsigned integer, from its lowest word. The words that it does not need are constant, and cost nothing.
 pub(super) type Words = [u32; WORDS];

@@ -1,24 +1,23 @@
 //! The numbers that tune the sorts.
 
+use crate::Stream;
 use crate::lang::{Architecture, Target};
 
-/// The bits of a digit.
-pub(super) const DIGIT_BITS: u32 = 8;
-/// The values of a digit.
-pub(super) const RADIX: usize = 1 << DIGIT_BITS;
+/// A sort keeps a bit for each of its passes in one word.
+const MOST_PASSES: u32 = 32;
 /// The lanes that rank a stretch of keys together, and have counters of their own.
 pub(super) const TEAM: usize = 32;
 
 /// The shared memory that is left for collectives and broadcasts.
 const RESERVE: usize = 1024;
-/// Up to so many items, small tiles are needed to keep an H100 busy.
-const FEW_ITEMS: usize = 1 << 20;
 
 /// A pass of a radix sort.
 #[derive(Clone, Copy, Debug, Hash)]
 pub(super) struct RadixPolicy {
-    /// A multiple of [`TEAM`], and a power of two if it is below [`RADIX`].
+    /// A multiple of [`TEAM`], and a power of two if it is below the radix.
     pub group: usize,
+    /// At most 8.
+    pub digit_bits: u32,
     /// The keys of a lane.
     pub items: usize,
     pub groups_per_unit: usize,
@@ -35,38 +34,46 @@ pub(super) struct RadixPolicy {
 }
 
 impl RadixPolicy {
-    /// `bytes` are the sizes of a key and a value.
-    pub(super) fn new(target: &Target, bytes: [usize; 2], capacity: usize, is_segmented: bool) -> Self {
+    /// `bytes` are the sizes of an item and a value, and `key_bits` those that are sorted by.
+    pub(super) fn new(stream: &Stream, bytes: [usize; 2], key_bits: u32, capacity: usize, is_segmented: bool) -> Self {
+        let (target, tuning) = (stream.device().target(), stream.tuning());
         let (row, is_nvidia) = (bytes[0] + bytes[1], matches!(target.architecture, Architecture::Nvidia { .. }));
-        let (group, items, groups_per_unit) = match row {
-            _ if !is_nvidia => (128, 4, 1),
-            _ if capacity <= FEW_ITEMS => (256, (32 / row).clamp(1, 8), 2),
-            ..=4 if is_segmented => (256, 24, 4),
-            ..=4 => (512, 24, 2),
-            5..=8 => (512, 16, 2),
-            _ => (256, (192 / row).max(1), 3),
+        // Large tiles would leave compute units idle.
+        let is_small = capacity >> tuning.family("sort_small")("below_log2") == 0;
+        // Each family is tuned for rows of some size.
+        let (family, tuned_row) = match bytes {
+            _ if is_small => ("sort_small", 4),
+            _ if row <= 4 => (if is_segmented { "sort_long_segments" } else { "sort" }, 4),
+            [_, 0] => ("sort_wide", 8),
+            _ => ("sort_pairs", 8),
         };
-        let has_copies = is_nvidia && capacity > FEW_ITEMS && !is_segmented;
+        let knob = tuning.family(family);
         let mut policy = Self {
-            group: group.min(largest_group(target)),
-            items,
-            groups_per_unit,
+            group: if target.fit_group(knob("group")) == knob("group") { knob("group") } else { largest_group(target) },
+            digit_bits: (knob("digit_bits") as u32).max(key_bits.div_ceil(MOST_PASSES)),
+            items: (knob("items") * tuned_row / row.max(tuned_row)).max(1),
+            groups_per_unit: knob("resident"),
             votes: target.subgroup_width as usize >= TEAM,
-            window: if is_nvidia { 8 } else { 2 },
-            poll_delay: 32,
-            histogram_bytes: if has_copies { (64 << 10).min(room(target)) } else { 0 },
+            window: knob("window"),
+            poll_delay: knob("poll_delay") as u32,
+            histogram_bytes: if is_nvidia && !is_small && !is_segmented { (64 << 10).min(room(target)) } else { 0 },
             wide: capacity >= 1 << 30 || !is_nvidia,
         };
-        let counters = |policy: &Self| (policy.teams() * if policy.votes { 1 } else { 2 } + 2) * RADIX * 4;
+        let counters = |policy: &Self| (policy.teams() * if policy.votes { 1 } else { 2 } + 2) * policy.radix() * 4;
         while policy.tile() * row + counters(&policy) > room(target) {
             match policy {
-                Self { group: 257.., .. } => policy.group = RADIX,
+                Self { group: 257.., .. } => policy.group = 256,
                 Self { items: 2.., .. } => policy.items -= 1,
                 _ if policy.group > TEAM.max(target.subgroup_width as usize) => policy.group /= 2,
                 _ => break,
             }
         }
         policy
+    }
+
+    /// The values of a digit.
+    pub(super) fn radix(&self) -> usize {
+        1 << self.digit_bits
     }
 
     pub(super) fn tile(&self) -> usize {
@@ -90,23 +97,29 @@ pub(super) struct MergePolicy {
 
 impl MergePolicy {
     /// For a sort by a comparison, and for a radix sort that fits one tile.
-    pub(super) fn whole(target: &Target, bytes: [usize; 2]) -> Self {
-        Self::fitted(target, bytes, Self { group: 512, items: 17, groups_per_unit: 2 })
+    pub(super) fn whole(stream: &Stream, bytes: [usize; 2]) -> Self {
+        Self::fitted(stream, bytes, "sort_by")
     }
 
     /// For the segments that one lane sorts, and for the longer ones that fit a group. They have the same `items`.
-    pub(super) fn segments(target: &Target, bytes: [usize; 2]) -> [Self; 2] {
-        let longer = Self::fitted(target, bytes, Self { group: 512, items: 9, groups_per_unit: 3 });
-        [Self { group: longer.group.min(256), groups_per_unit: 5, ..longer }, longer]
+    pub(super) fn segments(stream: &Stream, bytes: [usize; 2]) -> [Self; 2] {
+        let longer = Self::fitted(stream, bytes, "sort_segments");
+        let [group, groups_per_unit] = ["short_group", "short_resident"].map(stream.tuning().family("sort_segments"));
+        let group = longer.group.min(group.max(stream.device().subgroup_width() as usize));
+        [Self { group, groups_per_unit, ..longer }, longer]
     }
 
-    /// `hopper` is for an H100 and rows of four bytes.
-    fn fitted(target: &Target, bytes: [usize; 2], hopper: Self) -> Self {
-        let row = bytes[0] + bytes[1];
-        let mut policy = match target.architecture {
-            Architecture::Nvidia { .. } if row <= 4 => hopper,
-            Architecture::Nvidia { .. } => Self { items: (72 / row).min(9) | 1, groups_per_unit: 2, ..hopper },
-            _ => Self { group: 128, items: 5, groups_per_unit: 1 },
+    /// A family is tuned for rows of four bytes.
+    fn fitted(stream: &Stream, bytes: [usize; 2], family: &str) -> Self {
+        let (target, row) = (stream.device().target(), bytes[0] + bytes[1]);
+        let [group, items, groups_per_unit] = ["group", "items", "resident"].map(stream.tuning().family(family));
+        let mut policy = match row {
+            ..=4 => Self { group, items, groups_per_unit },
+            _ => Self {
+                group,
+                items: (72 / row).min(items).min(9) | 1,
+                groups_per_unit: groups_per_unit.min(1024 / group),
+            },
         };
         policy.group = policy.group.min(largest_group(target));
         // A lane also shares where its rows come from, and where it has split two runs.

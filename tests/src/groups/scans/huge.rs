@@ -66,6 +66,18 @@ fn bytes(stream: &Stream) -> Result<Buffer<u8>> {
     Ok(stream.collect(counting(0..LEN).map(op!(|i| byte_at(i))))?)
 }
 
+pub(super) fn sum(context: &Context) -> Result<()> {
+    on_a_gpu(context, &[LEN as u64], |stream| {
+        let mut items = bytes(stream)?;
+        let expected = (LEN / 251 * (250 * 251 / 2) + (0..LEN % 251).sum::<usize>()) as u64;
+        same(&[stream.sum((&items).cast::<u64>())?.read()?], &[expected])?;
+        same(&[stream.reduce((&items).cast::<u64>(), 1, op!(|x: u64, y: u64| x + y))?.read()?], &[expected + 1])?;
+        counted(&stream.count(&items, op!(|byte: u8| byte < 255))?, LEN)?;
+        stream.fill(&mut items.slice_mut(LEN - 2..)?, 255)?;
+        same(&[stream.argmax(&items)?.read()?], &[Some((LEN - 2, 255))])
+    })
+}
+
 pub(super) fn scan(context: &Context) -> Result<()> {
     on_a_gpu(context, &[LEN as u64, 4 * LEN as u64], |stream| {
         let (items, mut sums) = (bytes(stream)?, stream.zeros::<u32>(LEN)?);

@@ -1,11 +1,13 @@
-//! Scans, selections, runs and differences, against the standard library.
+//! Reductions, scans, selections, runs and differences, against the standard library.
 
 mod contracts;
 mod huge;
 mod kit;
+mod lazy;
 mod runs;
 mod scanning;
 mod selecting;
+mod totals;
 mod types;
 
 use anyhow::Result;
@@ -16,7 +18,9 @@ use crate::harness::{Case, Context, skip};
 
 pub(crate) const CASES: &[Case] = &[
     Case::new("kernels", |context| sweep(context, KERNELS)),
-    Case::new("variants", |context| sweep(unhurried(context)?, VARIANTS)),
+    Case::new("scan_variants", |context| sweep(unhurried(context)?, &VARIANTS[..4])),
+    Case::new("select_variants", |context| sweep(unhurried(context)?, &VARIANTS[4..8])),
+    Case::new("other_variants", |context| sweep(unhurried(context)?, &VARIANTS[8..])),
     Case::new("other_hosts", other_hosts).once(),
     Case::new("faults", |context| contracts::faults(unhurried(context)?)),
     Case::new("refusals", contracts::refusals).once(),
@@ -24,8 +28,13 @@ pub(crate) const CASES: &[Case] = &[
     Case::new("repeatable", |context| contracts::repeatable(unhurried(context)?)),
     Case::new("repeatable_in_any_order", contracts::repeatable_in_any_order).once(),
     Case::new("graph", |context| contracts::graph(unhurried(context)?)),
+    Case::new("special_totals", |context| totals::special_floats(unhurried(context)?)),
+    Case::new("totals_in_a_graph", |context| totals::in_a_graph(unhurried(context)?)),
+    Case::new("lazy_mistakes", lazy::mistakes).once(),
+    Case::new("lazy_pixels", lazy::pixels),
     Case::new("types", types::sweep).full(),
     Case::new("large_tiles", large_tiles).full(),
+    Case::new("sum_beyond_32_bits", huge::sum).full(),
     Case::new("scan_beyond_32_bits", huge::scan).full(),
     Case::new("select_beyond_32_bits", huge::selection).full(),
     Case::new("runs_beyond_32_bits", huge::runs).full(),
@@ -34,6 +43,8 @@ pub(crate) const CASES: &[Case] = &[
 
 /// One use of each kernel that passes totals between tiles.
 const KERNELS: &[Check] = &[
+    ("reduce", totals::in_order),
+    ("argmax", totals::argmax),
     ("inclusive_scan", scanning::inclusive),
     ("select", selecting::by_predicate),
     ("reduce_by_key", runs::reduce_by_key),
@@ -53,6 +64,10 @@ const VARIANTS: &[Check] = &[
     ("non_trivial_runs", runs::non_trivial),
     ("run_length_decode", runs::decode),
     ("adjacent_difference", runs::differences),
+    ("sum and min", totals::sums_and_extremes),
+    ("count, any and all", totals::questions),
+    ("lazy chains", lazy::chains),
+    ("for_each", lazy::in_place),
 ];
 
 /// Leaves a case with many kernels to `--full` where each costs a second.

@@ -8,8 +8,9 @@ mod stage;
 pub(super) use stage::{Stage, Staging};
 
 use super::policy::{MergePolicy, light_group};
-use super::rows::{Scratch, Table};
+use super::rows::Table;
 use crate::lang::{Op, Storable};
+use crate::primitives::scratch::Scratch;
 use crate::{AsViewMut, LaunchConfig, Result, Stream};
 
 /// `is_trusted` says that `less` cannot contradict itself.
@@ -23,7 +24,7 @@ pub(super) fn sort<K: Storable, V: Storable>(
     if capacity < 2 {
         return Ok(());
     }
-    let policy = MergePolicy::whole(target, table.bytes());
+    let policy = MergePolicy::whole(stream, table.bytes());
     let (staging, tiles) = (Staging { policy, pairs: table.pairs, is_trusted }, capacity.div_ceil(policy.tile()));
     let (passes, grid) = (tiles.next_power_of_two().ilog2() as usize, LaunchConfig::grid(tiles));
     let (mut spare_keys, mut spare_values) = table.spare(stream, if passes > 0 { capacity } else { 0 })?;

@@ -1,6 +1,5 @@
 //! The counts that groups share, in words of 32 bits: the histograms, and the chain that tiles look back along.
 
-use super::super::policy::RADIX;
 use super::{HEADER, Plan};
 use crate::lang::Ordering::Relaxed;
 use crate::lang::{Slice, Val, sleep};
@@ -34,7 +33,7 @@ impl Totals {
         words[0].fetch_or(passes, Relaxed);
     }
 
-    /// `counter` is `pass * RADIX + digit`.
+    /// `counter` is `pass * radix + digit`.
     #[device]
     pub(super) fn add(self, segment: u32, counter: usize, count: u32) {
         let mut words = self.words;
@@ -54,7 +53,7 @@ impl Totals {
 
     #[device]
     fn index(self, segment: u32, counter: usize) -> usize {
-        HEADER + (segment as usize * (self.plan.digits * RADIX) + counter) * self.plan.words()
+        HEADER + (segment as usize * (self.plan.digits * self.plan.policy.radix()) + counter) * self.plan.words()
     }
 }
 
@@ -127,6 +126,6 @@ impl Chain {
 
     #[device]
     fn index(self, tile: u32, digit: usize) -> usize {
-        HEADER + (tile as usize * RADIX + digit) * self.plan.words()
+        HEADER + (tile as usize * self.plan.policy.radix() + digit) * self.plan.words()
     }
 }

@@ -1,7 +1,6 @@
 //! The kernels of a radix sort.
 
 use super::super::order::Words;
-use super::super::policy::RADIX;
 use super::super::rows::Rows;
 use super::Plan;
 use super::counts::{Chain, OWN, Totals, WHOLE};
@@ -26,13 +25,13 @@ pub(super) fn histogram<K: Storable>(
     let totals = host!(Totals { plan, words: *totals });
     let source = Rows::new(keys, keys, false);
     let (group, copies) = (plan.policy.group, plan.copies());
-    let mut counters = Shared::<[u32]>::with_len(plan.digits * RADIX * copies);
+    let mut counters = Shared::<[u32]>::with_len(plan.digits * plan.policy.radix() * copies);
     let mut varying = Shared::<[u32]>::with_len(1);
     let mut tally = |item: K| {
         let words = key(item);
         #[unroll]
         for pass in 0..plan.digits {
-            let counter = pass * RADIX + digit_of(plan, words, pass as u32) as usize;
+            let counter = pass * plan.policy.radix() + digit_of(plan, words, pass as u32) as usize;
             counters[counter * copies + local_id() % copies].fetch_add(1, Relaxed);
         }
     };
@@ -72,7 +71,7 @@ fn flush(#[host] totals: Totals, counters: &[u32], varying: &[u32], segment: u32
     let mut counters = *counters;
     let mut varying = *varying;
     let (copies, mut passes) = (plan.copies(), 0u32);
-    for counter in (local_id()..plan.digits * RADIX).step_by(plan.policy.group) {
+    for counter in (local_id()..plan.digits * plan.policy.radix()).step_by(plan.policy.group) {
         let mut count = 0u32;
         #[unroll]
         for copy in 0..copies {
@@ -82,9 +81,9 @@ fn flush(#[host] totals: Totals, counters: &[u32], varying: &[u32], segment: u32
             counters[index] = 0;
         }
         if count > 0 {
-            let pass = (counter / RADIX) as u32;
+            let pass = (counter / plan.policy.radix()) as u32;
             totals.add(segment, counter, count);
-            passes |= (((counter % RADIX) as u32 != digit_of(plan, model, pass)) as u32) << pass;
+            passes |= (((counter % plan.policy.radix()) as u32 != digit_of(plan, model, pass)) as u32) << pass;
         }
     }
     if passes != 0 {
@@ -133,7 +132,9 @@ pub(super) fn sweep<K: Storable, V: Storable>(
         let is_first = tile == span.first;
         let mut starts = items![0usize; own_digits(plan)];
         if is_first {
-            each_own_digit(plan, |own, digit| starts[own] = totals.get(span.segment, number as usize * RADIX + digit));
+            each_own_digit(plan, |own, digit| {
+                starts[own] = totals.get(span.segment, number as usize * plan.policy.radix() + digit)
+            });
             starts = sums_below(&starts);
         }
         let counted = |counts: &[u32]| {
@@ -172,14 +173,14 @@ pub(super) fn count_digit<K: Storable>(
     counts: &mut [u32],
 ) {
     let layout = Layout::new(plan, rows.len(), piece_len, list, listed);
-    let mut counters = Shared::<[u32; RADIX]>::new();
+    let mut counters = Shared::<[u32]>::with_len(plan.policy.radix());
     if (group_id() as u32) < layout.pieces() {
         let span = layout.span(group_id() as u32);
         for position in (span.start + local_id()..span.end).step_by(plan.policy.group) {
             counters[digit_of(plan, key(keys[position]), number)].fetch_add(1, Relaxed);
         }
         barrier();
-        each_own_digit(plan, |_, digit| counts[group_id() * RADIX + digit] = counters[digit]);
+        each_own_digit(plan, |_, digit| counts[group_id() * plan.policy.radix() + digit] = counters[digit]);
     }
 }
 
@@ -217,7 +218,7 @@ pub(super) fn scatter<K: Storable, V: Storable>(
     let first = span.first as usize;
     for other in first..first + (span.segment_end - span.segment_start).div_ceil(piece_len) {
         each_own_digit(plan, |own, digit| {
-            let count = counts[other * RADIX + digit] as usize;
+            let count = counts[other * plan.policy.radix() + digit] as usize;
             totals[own] += count;
             next[own] += select(other < group_id(), count, 0);
         });

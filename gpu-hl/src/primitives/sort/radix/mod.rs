@@ -11,10 +11,11 @@ mod tile;
 pub(super) use pieces::{Piece, Pieces};
 
 use super::merge;
-use super::order::Key;
-use super::policy::{DIGIT_BITS, MergePolicy, RADIX, RadixPolicy};
-use super::rows::{Scratch, Table};
+use super::order::{Key, WORDS};
+use super::policy::{MergePolicy, RadixPolicy};
+use super::rows::Table;
 use crate::lang::{Storable, Target};
+use crate::primitives::scratch::Scratch;
 use crate::{AsView, AsViewMut, LaunchConfig, Result, Stream};
 
 /// The words before the first count. They hold the mask of the digits that vary, or a ticket counter for each pass.
@@ -36,13 +37,13 @@ pub(super) struct Plan {
 
 impl Plan {
     pub(super) fn new<K: Storable, V: Storable>(
-        target: &Target,
+        stream: &Stream,
         table: &Table<'_, K, V>,
         key: &Key<'_, K>,
         is_segmented: bool,
     ) -> Self {
-        let policy = RadixPolicy::new(target, table.bytes(), table.keys.len(), is_segmented);
-        let (digits, pairs) = (key.bits.div_ceil(DIGIT_BITS) as usize, table.pairs);
+        let policy = RadixPolicy::new(stream, table.bytes(), key.bits, table.keys.len(), is_segmented);
+        let (digits, pairs) = (key.bits.div_ceil(policy.digit_bits) as usize, table.pairs);
         Self {
             policy,
             digits,
@@ -62,7 +63,7 @@ impl Plan {
 
     /// The words of a key.
     fn key_words(&self) -> usize {
-        (self.digits * DIGIT_BITS as usize).div_ceil(32)
+        (self.digits * self.policy.digit_bits as usize).div_ceil(32).min(WORDS)
     }
 
     /// The words of a count.
@@ -72,7 +73,7 @@ impl Plan {
 
     /// The copies that a group keeps of the histogram: a power of two.
     fn copies(&self) -> usize {
-        1 << (self.policy.histogram_bytes / (self.digits * RADIX * 4)).clamp(1, 32).ilog2()
+        1 << (self.policy.histogram_bytes / (self.digits * self.policy.radix() * 4)).clamp(1, 32).ilog2()
     }
 }
 
@@ -81,10 +82,10 @@ pub(super) fn sort<K: Storable, V: Storable>(stream: &Stream, table: Table<'_, K
     if key.bits == 0 {
         return Ok(());
     }
-    if capacity <= MergePolicy::whole(target, table.bytes()).tile() {
+    if capacity <= MergePolicy::whole(stream, table.bytes()).tile() {
         return merge::sort(stream, table, &key.less(), key.is_trusted);
     }
-    let plan = Plan::new(target, &table, key, false);
+    let plan = Plan::new(stream, &table, key, false);
     let (len, no_list, no_count) = (plan.piece_len(target, capacity), stream.zeros(0)?, stream.zeros(0)?);
     let pieces =
         Pieces { len, most: capacity.div_ceil(len), segments: 1, list: no_list.view(), count: no_count.view() };
@@ -109,8 +110,8 @@ pub(super) fn sort_pieces<K: Storable, V: Storable>(
         let resident = device.info().compute_units.max(1) as usize * plan.policy.groups_per_unit;
         // A group counts in 32 bits.
         let grid = LaunchConfig::grid(resident.max(capacity >> 30).min(pieces.most));
-        let totals_len = HEADER + pieces.segments * plan.digits * RADIX * plan.words();
-        let mut state = stream.zeros::<u32>(totals_len + HEADER + pieces.most * RADIX * plan.words())?;
+        let totals_len = HEADER + pieces.segments * plan.digits * plan.policy.radix() * plan.words();
+        let mut state = stream.zeros::<u32>(totals_len + HEADER + pieces.most * plan.policy.radix() * plan.words())?;
         // One buffer is cleared at once.
         stream.fill(&mut state, 0)?;
         let (mut totals, mut chain) = state.split_at_mut(totals_len)?;
@@ -125,7 +126,7 @@ pub(super) fn sort_pieces<K: Storable, V: Storable>(
         return Ok(());
     }
 
-    let (grid, mut counts) = (LaunchConfig::grid(pieces.most), stream.zeros::<u32>(pieces.most * RADIX)?);
+    let (grid, mut counts) = (LaunchConfig::grid(pieces.most), stream.zeros::<u32>(pieces.most * plan.policy.radix())?);
     for pass in 0..passes {
         if (pass as usize) < plan.digits {
             let source = if pass % 2 == 0 { keys.view() } else { spare_keys.view() };

@@ -4,7 +4,7 @@
 //! that is not full is padded with its last row, under the highest digit, so that the padding ranks last.
 
 use super::super::order::Words;
-use super::super::policy::{DIGIT_BITS, RADIX, TEAM};
+use super::super::policy::TEAM;
 use super::super::rows::Rows;
 use super::Plan;
 use super::pieces::Span;
@@ -13,18 +13,21 @@ use crate::lang::Ordering::Relaxed;
 use crate::lang::{Slice, Val};
 use crate::prelude::*;
 
-/// The digits in a word.
-const PER_WORD: usize = (u32::BITS / DIGIT_BITS) as usize;
+/// The digits that a lane keeps in a word, a byte for each.
+const PER_WORD: usize = 4;
 
 /// The digit of `key` that `pass` sorts by.
 #[device]
 pub(super) fn digit_of(#[host] plan: Plan, key: Words, pass: u32) -> u32 {
-    let mut word = key[0];
+    let (bits, words) = (plan.policy.digit_bits, plan.key_words());
+    let word = |index: usize| if index < words { key[index] } else { 0 };
+    let (mut low, mut high) = (word(0), word(1));
     #[unroll]
-    for higher in 1..plan.key_words() {
-        word = select(pass >= (higher * PER_WORD) as u32, key[higher], word);
+    for higher in 1..words {
+        (low, high) = select(pass * bits >= 32 * higher as u32, (word(higher), word(higher + 1)), (low, high));
     }
-    word >> (pass * DIGIT_BITS) & (RADIX as u32 - 1)
+    let shifted = if 32 % bits == 0 { low >> (pass * bits) } else { high.funnel_shr(low, pass * bits) };
+    shifted & ((1 << bits) - 1)
 }
 
 /// Whether two keys have the same digits below `pass`.
@@ -33,7 +36,7 @@ fn agree_below(#[host] plan: Plan, x: Words, y: Words, pass: u32) -> bool {
     let mut difference = 0u32;
     #[unroll]
     for word in 0..plan.key_words() {
-        let bits = (pass * DIGIT_BITS).max(32 * word as u32) - 32 * word as u32;
+        let bits = (pass * plan.policy.digit_bits).max(32 * word as u32) - 32 * word as u32;
         difference |= (x[word] ^ y[word]).bit_field(0, bits);
     }
     difference == 0
@@ -42,7 +45,7 @@ fn agree_below(#[host] plan: Plan, x: Words, y: Words, pass: u32) -> bool {
 /// How many adjacent digits a lane looks after.
 #[device]
 pub(super) fn own_digits(#[host] plan: Plan) -> usize {
-    host!(RADIX.div_ceil(plan.policy.group))
+    host!(plan.policy.radix().div_ceil(plan.policy.group))
 }
 
 /// Calls `work` with the place and the value of each digit that this lane looks after.
@@ -51,7 +54,7 @@ pub(super) fn each_own_digit(#[host] plan: Plan, mut work: impl FnMut(usize, usi
     #[unroll]
     for own in 0..own_digits(plan) {
         let digit = local_id() * own_digits(plan) + own;
-        if digit < RADIX {
+        if digit < plan.policy.radix() {
             work(own, digit);
         }
     }
@@ -98,12 +101,12 @@ impl<K: Data, V: Data> Pass<K, V> {
         #[host] home: Rows<K, V>,
         #[host] spare: Rows<K, V>,
     ) -> Self {
-        let len = plan.policy.teams() * RADIX;
+        let len = plan.policy.teams() * plan.policy.radix();
         // SAFETY: the ranks of a tile, with its padding, are all its slots, and they are read after a barrier.
         let staged = unsafe { Rows::<K, V>::shared(plan.policy.tile(), plan.pairs) };
         let counters = Shared::<[u32]>::with_len(len);
         let peers = Shared::<[u32]>::with_len(if plan.policy.votes { 1 } else { len });
-        let shifts = Shared::<[u32]>::with_len(RADIX * plan.words());
+        let shifts = Shared::<[u32]>::with_len(plan.policy.radix() * plan.words());
         host!(Self { plan, number, returns, home, spare, staged, counters: *counters, peers: *peers, shifts: *shifts })
     }
 
@@ -149,15 +152,15 @@ impl<K: Data, V: Data> Pass<K, V> {
         let keys = self.load(start, len, |rows, position| rows.key(position));
         let digits = self.count(&keys, len, &key);
         let digit =
-            |item: usize| digits[item / PER_WORD] >> ((item % PER_WORD) as u32 * DIGIT_BITS) & (RADIX as u32 - 1);
-        let own_counters = local_id() / TEAM * RADIX;
+            |item: usize| digits[item / PER_WORD] >> ((item % PER_WORD) as u32 * 8) & (plan.policy.radix() as u32 - 1);
+        let own_counters = local_id() / TEAM * plan.policy.radix();
         barrier();
 
         let mut counts = items![0u32; own_digits(plan)];
         each_own_digit(plan, |own, digit| {
             #[unroll]
             for team in 0..plan.policy.teams() {
-                counts[own] += counters[team * RADIX + digit];
+                counts[own] += counters[team * plan.policy.radix() + digit];
             }
         });
         counted(&counts);
@@ -166,8 +169,8 @@ impl<K: Data, V: Data> Pass<K, V> {
             let mut rank = first_ranks[own];
             #[unroll]
             for team in 0..plan.policy.teams() {
-                let count = counters[team * RADIX + digit];
-                counters[team * RADIX + digit] = rank;
+                let count = counters[team * plan.policy.radix() + digit];
+                counters[team * plan.policy.radix() + digit] = rank;
                 rank += count;
             }
         });
@@ -201,7 +204,7 @@ impl<K: Data, V: Data> Pass<K, V> {
             let shift = span.segment_start + places[own] - first_ranks[own] as usize;
             #[unroll]
             for word in 0..plan.words() {
-                shifts[word * RADIX + digit] = (shift >> (32 * word)) as u32;
+                shifts[word * plan.policy.radix() + digit] = (shift >> (32 * word)) as u32;
             }
         });
         barrier();
@@ -214,14 +217,15 @@ impl<K: Data, V: Data> Pass<K, V> {
         let len = self.len(span, start);
         let mut counters = self.counters;
         #[unroll]
-        for turn in 0..RADIX / TEAM {
+        for turn in 0..plan.policy.radix() / TEAM {
             counters[turn * plan.policy.group + local_id()] = 0;
         }
         let placed = |rank: u32| {
             let row = self.staged.get(rank.min(plan.policy.tile() as u32 - 1));
             let digit = digit_of(plan, key(row.0), self.number) as usize;
             let position = if plan.policy.wide {
-                ((self.shifts[RADIX + digit] as usize) << 32 | self.shifts[digit] as usize) + rank as usize
+                ((self.shifts[plan.policy.radix() + digit] as usize) << 32 | self.shifts[digit] as usize)
+                    + rank as usize
             } else {
                 (self.shifts[digit] + rank) as usize
             };
@@ -300,9 +304,9 @@ impl<K: Data, V: Data> Pass<K, V> {
             #[unroll]
             for item in 0..keys.len() {
                 let digit = digit_of(self.plan, key(keys[item]), self.number);
-                let digit = select(is_full || self.slot(item) < len, digit, RADIX as u32 - 1);
-                counters[local_id() / TEAM * RADIX + digit as usize].fetch_add(1, Relaxed);
-                digits[item / PER_WORD] += digit << ((item % PER_WORD) as u32 * DIGIT_BITS);
+                let digit = select(is_full || self.slot(item) < len, digit, self.plan.policy.radix() as u32 - 1);
+                counters[local_id() / TEAM * self.plan.policy.radix() + digit as usize].fetch_add(1, Relaxed);
+                digits[item / PER_WORD] += digit << ((item % PER_WORD) as u32 * 8);
             }
             digits
         };
@@ -325,7 +329,7 @@ impl<K: Data, V: Data> Pass<K, V> {
         let mut counters = self.counters;
         let mut shared_peers = self.peers;
         let lane = (local_id() % TEAM) as u32;
-        let counter = local_id() / TEAM * RADIX + digit as usize;
+        let counter = local_id() / TEAM * self.plan.policy.radix() + digit as usize;
         let peers = if self.plan.policy.votes {
             subgroup().split(TEAM).match_any(digit as u8) as u32
         } else {

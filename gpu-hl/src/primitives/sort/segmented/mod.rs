@@ -11,8 +11,9 @@ use super::merge::Staging;
 use super::order::Key;
 use super::policy::{MergePolicy, light_group};
 use super::radix::{self, Pieces, Plan};
-use super::rows::{Scratch, Table};
+use super::rows::Table;
 use crate::lang::Storable;
+use crate::primitives::scratch::Scratch;
 use crate::{AsView, LaunchConfig, Result, Stream};
 
 // The tally has the number of segments of each class from 1, and these.
@@ -46,7 +47,7 @@ pub(super) fn sort<K: Storable, V: Storable>(
         return Ok(());
     }
 
-    let [short, middling] = MergePolicy::segments(target, table.bytes()).map(|policy| Staging {
+    let [short, middling] = MergePolicy::segments(stream, table.bytes()).map(|policy| Staging {
         policy,
         pairs: table.pairs,
         is_trusted: key.is_trusted,
@@ -56,7 +57,7 @@ pub(super) fn sort<K: Storable, V: Storable>(
     for class in 0..classes {
         starts[class + 1] = starts[class] + most_above(middling.policy.items << class) as u64;
     }
-    let plan = Plan::new(target, &table, key, true);
+    let plan = Plan::new(stream, &table, key, true);
     let (piece_len, long) = (plan.piece_len(target, capacity), most_above(middling.policy.tile()));
     let most = if long > 0 { long + capacity / piece_len } else { 0 };
     let (mut lists, mut pieces) = (stream.zeros::<u64>(starts[classes] as usize)?, stream.zeros(most)?);

@@ -1,0 +1,130 @@
+//! Running a family's jobs with one tuning.
+
+use std::time::{Duration, Instant};
+
+use gpu_hl::prelude::*;
+use gpu_hl::tuning::Tuning;
+use gpu_hl::{Result, View};
+
+use super::families::{Family, Job, Lengths};
+
+/// A job is timed until this has passed, and at least three times.
+const TIMED: Duration = Duration::from_millis(6);
+
+/// What jobs read. It is made on the device.
+pub(super) struct Inputs {
+    random: Buffer<u32>,
+    /// Runs of 4096.
+    runs: Buffer<u32>,
+    bytes: Buffer<u8>,
+}
+
+/// What one job reads and writes. Those that sort find random items in their outputs.
+pub(super) struct Work<'a> {
+    pub stream: &'a Stream,
+    pub random: View<'a, u32>,
+    pub runs: View<'a, u32>,
+    /// Four for each item.
+    pub bytes: View<'a, u8>,
+    /// Of segments that cover the items, if the job has any.
+    pub offsets: Buffer<u32>,
+    pub first: Buffer<u32>,
+    pub second: Buffer<u32>,
+    pub wide: Buffer<u64>,
+}
+
+pub(super) struct Outcome {
+    /// The geometric mean of the jobs' median times.
+    pub time: Duration,
+    /// A hash of all that each job wrote.
+    pub digests: Vec<u64>,
+}
+
+/// The finaliser of Steele, Lea and Flood's SplitMix64.
+#[device]
+fn mixed(x: u64) -> u64 {
+    let x = (x ^ x >> 30) * 0xbf58_476d_1ce4_e5b9;
+    let x = (x ^ x >> 27) * 0x94d0_49bb_1331_11eb;
+    x ^ x >> 31
+}
+
+impl Inputs {
+    pub(super) fn new(stream: &Stream, log2_items: u32) -> Result<Self> {
+        let positions = counting(0..1u64 << log2_items);
+        let random = stream.collect((&positions).map(op!(|i: u64| mixed(i + 1) as u32)))?;
+        let bytes = stream.collect(counting(0..4u64 << log2_items).map(op!(|i: u64| mixed(i) as u8)))?;
+        Ok(Self { random, bytes, runs: stream.collect(positions.map(op!(|i: u64| (i >> 12) as u32)))? })
+    }
+
+    /// Runs each job on up to `2^log2_items` items: once, and then more often if it `is_timed`.
+    pub(super) fn measure(
+        &self,
+        stream: &Stream,
+        family: &Family,
+        tuning: &Tuning,
+        log2_items: u32,
+        is_timed: bool,
+    ) -> Result<Outcome> {
+        let (mut logarithms, mut digests) = (0.0, Vec::new());
+        for job in family.jobs {
+            stream.set_tuning(&Tuning::new());
+            let mut work = self.work(stream, job, 1 << job.log2_items.min(log2_items))?;
+            stream.set_tuning(tuning);
+            work.time(job)?;
+            if is_timed {
+                let (began, mut times) = (Instant::now(), Vec::new());
+                while times.len() < 3 || began.elapsed() < TIMED {
+                    times.push(work.time(job)?);
+                }
+                times.sort();
+                logarithms += times[times.len() / 2].as_secs_f64().ln();
+                stream.set_tuning(&Tuning::new());
+                digests.push(work.digest()?);
+            }
+        }
+        Ok(Outcome { time: Duration::from_secs_f64((logarithms / family.jobs.len() as f64).exp()), digests })
+    }
+
+    fn work<'a>(&'a self, stream: &'a Stream, job: &Job, len: usize) -> Result<Work<'a>> {
+        let (random, end) = (self.random.slice(..len)?, len as u32);
+        let offsets = match job.lengths {
+            Lengths::None => stream.zeros(0)?,
+            Lengths::Even(each) => {
+                stream.collect(counting(0..end.div_ceil(each) + 1).map(op!(|i: u32| (i * each).min(end))))?
+            }
+            Lengths::Skewed => {
+                // Pareto distributed, with a mean of about 32.
+                let length = op!(|x: u32| (4.0 * (x as f32 / 4.295e9).powf(-1.0 / 1.1)).min(1e7) as u64);
+                let mut offsets = stream.zeros(len / 32)?;
+                let within = (&mut offsets).map_from(op!(|offset: u64| offset.min(end as u64) as u32));
+                stream.exclusive_sum(random.slice(..len / 32)?.map(length), within)?;
+                offsets
+            }
+        };
+        let (first, second, wide) = (stream.zeros(len)?, stream.zeros(len)?, stream.zeros(len)?);
+        let (runs, bytes) = (self.runs.slice(..len)?, self.bytes.slice(..4 * len)?);
+        Ok(Work { stream, random, runs, bytes, offsets, first, second, wide })
+    }
+}
+
+impl Work<'_> {
+    fn time(&mut self, job: &Job) -> Result<Duration> {
+        if job.sorts {
+            self.stream.copy(&self.random, &mut self.first)?;
+            self.stream.copy(&self.runs, &mut self.second)?;
+            self.stream.collect_into(self.random.map(op!(|x: u32| mixed(x as u64))), &mut self.wide)?;
+        }
+        self.stream.wait()?;
+        let began = Instant::now();
+        (job.run)(self)?;
+        self.stream.wait().map(|()| began.elapsed())
+    }
+
+    /// It depends on where each item is.
+    fn digest(&self) -> Result<u64> {
+        let hash = op!(|(i, ((x, y), z)): (usize, ((u32, u32), u64))| {
+            mixed(mixed(mixed(i as u64) ^ z) ^ ((x as u64) << 32 | y as u64))
+        });
+        self.stream.sum(zip(zip(&self.first, &self.second), &self.wide).enumerate().map(hash))?.read()
+    }
+}

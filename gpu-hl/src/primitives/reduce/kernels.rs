@@ -1,0 +1,100 @@
+//! A total for each group. Items and totals come after a flag that says whether they exist, so zeros are padding.
+
+use super::policy::Policy;
+use crate::collective::{Tile, group};
+use crate::lang::{Reader, Val, Writer};
+use crate::prelude::*;
+
+#[kernel(group = policy.group, groups_per_unit = policy.groups_per_unit)]
+pub(super) fn reduce<T: Data>(
+    #[host] policy: Policy,
+    input: Reader<(bool, T)>,
+    op: impl Fn(T, T) -> T,
+    output: Writer<(bool, T)>,
+) {
+    let either = |x: (bool, T), y: (bool, T)| if x.0 & y.0 { (true, op(x.1, y.1)) } else { select(x.0, x, y) };
+    let input = input.hint(policy.hint);
+    let own = if policy.commutes { by_lanes(policy, &input, &either) } else { by_subgroups(policy, &input, &either) };
+    let total = group::reduce(Tile::blocked(1), &[own], &either);
+    if local_id() == 0 {
+        output.set(group_id(), total);
+    }
+}
+
+/// The groups take tiles in turn, and each lane totals its own items.
+#[device]
+fn by_lanes<T: Data>(#[host] policy: Policy, input: &Reader<T>, op: impl Fn(T, T) -> T) -> T {
+    let tile = Tile::striped(policy.items).in_chunks(policy.chunk);
+    let (whole, mut index, mut total) = (input.len() / tile.size(), group_id(), Val::<T>::zeroed());
+    while index < whole {
+        // SAFETY: the tile is whole.
+        let items = unsafe { load(tile, policy.chunk, input, index) };
+        let mut sum = items[0];
+        #[unroll]
+        for item in 1..items.len() {
+            sum = op(sum, items[item]);
+        }
+        (total, index) = (op(total, sum), index + group_count());
+    }
+    if index == whole {
+        let rest = Tile::striped(policy.items).valid(input.len() % tile.size());
+        #[unroll]
+        for &item in group::load_with(rest, |position| input[whole * tile.size() + position]).iter() {
+            total = op(total, item);
+        }
+    }
+    total
+}
+
+/// Each subgroup totals a stretch in order, and gives that in its first lane.
+#[device]
+fn by_subgroups<T: Data>(#[host] policy: Policy, input: &Reader<T>, op: impl Fn(T, T) -> T) -> T {
+    let part = subgroup();
+    let tile = Tile::subgroup_striped(policy.items).in_chunks(policy.chunk).within(part);
+    let (whole, subgroups) = (input.len() / tile.size(), group_size() / part.width());
+    let share = (whole + 1).div_ceil(group_count() * subgroups);
+    let first = (group_id() * subgroups + part.id()) * share;
+    let mut total = Val::<T>::zeroed();
+    for index in first..(first + share).min(whole) {
+        // SAFETY: the tile is whole.
+        let items = unsafe { load(tile, policy.chunk, input, index) };
+        total = op(total, group::reduce(tile, &items, &op));
+    }
+    if (first <= whole) & (whole < first + share) {
+        let rest = Tile::blocked(policy.items).within(part);
+        let read = |position: usize| input[whole * tile.size() + position];
+        total = op(total, group::reduce(rest, &group::load_with(rest.valid(input.len() % tile.size()), read), &op));
+    }
+    select(part.lane() == 0, total, Val::<T>::zeroed())
+}
+
+/// # Safety
+/// The tile number `index` lies within the input.
+#[device]
+unsafe fn load<T: Data>(#[host] tile: Tile, chunk: usize, input: &Reader<T>, index: usize) -> Items<T> {
+    // SAFETY: the caller promises it.
+    let input = unsafe { input.unchecked() };
+    let mut items = items![Val::<T>::zeroed(); tile.items()];
+    #[unroll]
+    for row in 0..tile.items() / chunk {
+        let at = index * (tile.size() / chunk) + tile.position(row * chunk) / chunk;
+        items.chunk(row, chunk).copy_from_slice(&input.chunk(at, chunk));
+    }
+    items
+}
+
+/// `start`, combined with the total if there is one.
+#[device]
+pub(super) fn after_start<T: Data>(op: &dyn Fn((T, T)) -> T, (start, (exists, total)): (T, (bool, T))) -> T {
+    if exists { op((start, total)) } else { start }
+}
+
+/// Of two items with their positions, the least or the greatest. A NaN loses, and a tie goes to the earlier.
+#[device]
+pub(super) fn better<T: Real>(is_max: bool, x: (usize, T), y: (usize, T)) -> (usize, T) {
+    let (x_wins, y_wins) = if is_max { (x.1 > y.1, y.1 > x.1) } else { (x.1 < y.1, y.1 < x.1) };
+    #[expect(clippy::eq_op, reason = "a NaN is not equal to itself")]
+    let (x_is_number, y_is_number) = (x.1 == x.1, y.1 == y.1);
+    let is_tie = !x_wins & (x_is_number == y_is_number);
+    select(y_wins | (y_is_number & !x_is_number) | (is_tie & (y.0 < x.0)), y, x)
+}

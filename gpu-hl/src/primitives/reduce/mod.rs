@@ -1,0 +1,148 @@
+//! Reductions of a whole input.
+
+mod kernels;
+mod policy;
+
+use self::policy::Policy;
+use crate::lang::{Arithmetic, Data, Op, Real, Storable, op, packed_size, select};
+use crate::lazy::{Count, Input, Lazy, OnDevice, Output, Packed, Sink, unzip};
+use crate::{LaunchConfig, Result, Stream};
+
+impl Stream {
+    /// The sum of the items, or zero if there are none. Integers wrap: [`cast`](Input::cast) them for a wider sum.
+    ///
+    /// # Errors
+    /// If there is no memory, or the input's parts do not fit. That goes for all reductions.
+    pub fn sum<'a, T: Arithmetic + Storable>(&self, input: impl Input<'a, Item = T>) -> Result<OnDevice<T>> {
+        self.total(input.lazy(), op!(|x: T, y: T| x + y), |sum, _| sum)
+    }
+
+    /// `start` combined with all items, in order. `op` must be associative, and need not commute.
+    pub fn reduce<'a, T: Storable>(
+        &self,
+        input: impl Input<'a, Item = T>,
+        start: T,
+        op: Op<'a, (T, T), T>,
+    ) -> Result<OnDevice<T>> {
+        let mut result = OnDevice::new(self, |total, _| total)?;
+        let output = (&mut result.value).map_from(op.clone().within(kernels::after_start::<T>));
+        let output = output.map_from(op!(|total: (bool, T)| (start, total)));
+        dispatch(self, input.lazy(), packed_size::<T>(), &op, false, output)?;
+        Ok(result)
+    }
+
+    /// The least item, or `None` if there are none. As with [`f32::min`], it is NaN only if all items are.
+    pub fn min<'a, T: Real + Storable>(&self, input: impl Input<'a, Item = T>) -> Result<OnDevice<T, Option<T>>> {
+        self.extreme(input.lazy(), op!(|x: T, y: T| x.min(y)))
+    }
+
+    /// The greatest item, in the way of [`min`](Self::min).
+    pub fn max<'a, T: Real + Storable>(&self, input: impl Input<'a, Item = T>) -> Result<OnDevice<T, Option<T>>> {
+        self.extreme(input.lazy(), op!(|x: T, y: T| x.max(y)))
+    }
+
+    /// The first position of the least item, and that item. A NaN is chosen only if all items are NaN.
+    pub fn argmin<'a, T: Real + Storable>(
+        &self,
+        input: impl Input<'a, Item = T>,
+    ) -> Result<OnDevice<T, Option<(usize, T)>>> {
+        self.placed_extreme(input.lazy(), op!(|x: (usize, T), y: (usize, T)| kernels::better(false, x, y)))
+    }
+
+    /// The first position of the greatest item, and that item. A NaN is chosen only if all items are NaN.
+    pub fn argmax<'a, T: Real + Storable>(
+        &self,
+        input: impl Input<'a, Item = T>,
+    ) -> Result<OnDevice<T, Option<(usize, T)>>> {
+        self.placed_extreme(input.lazy(), op!(|x: (usize, T), y: (usize, T)| kernels::better(true, x, y)))
+    }
+
+    /// The number of items that pass `predicate`.
+    pub fn count<'a, T: Data>(&self, input: impl Input<'a, Item = T>, predicate: Op<'a, T, bool>) -> Result<Count> {
+        let ones = input.map(predicate).map(op!(|passes: bool| passes as u64));
+        self.total(ones, op!(|x: u64, y: u64| x + y), |count, _| count as usize)
+    }
+
+    /// Whether an item passes `predicate`. On the device, that is a number that is not zero.
+    pub fn any<'a, T: Data>(
+        &self,
+        input: impl Input<'a, Item = T>,
+        predicate: Op<'a, T, bool>,
+    ) -> Result<OnDevice<u32, bool>> {
+        let flags = input.map(predicate).map(op!(|passes: bool| passes as u32));
+        self.total(flags, op!(|x: u32, y: u32| x | y), |flag, _| flag != 0)
+    }
+
+    /// Whether no item fails `predicate`. On the device, that is a number that is not zero.
+    pub fn all<'a, T: Data>(
+        &self,
+        input: impl Input<'a, Item = T>,
+        predicate: Op<'a, T, bool>,
+    ) -> Result<OnDevice<u32, bool>> {
+        let mut result = OnDevice::new(self, |flag, _| flag != 0)?;
+        let output = (&mut result.value).map_from(op!(|(exists, passes): (bool, bool)| (passes | !exists) as u32));
+        dispatch(self, input.map(predicate), packed_size::<T>(), &op!(|x: bool, y: bool| x & y), true, output)?;
+        Ok(result)
+    }
+
+    /// For an `op` that commutes, and gives zero for no items.
+    fn total<T: Storable, R>(
+        &self,
+        input: Lazy<'_, T>,
+        op: Op<'_, (T, T), T>,
+        decode: fn(T, u64) -> R,
+    ) -> Result<OnDevice<T, R>> {
+        let mut result = OnDevice::new(self, decode)?;
+        let output = (&mut result.value).map_from(op!(|(_, total): (bool, T)| total));
+        dispatch(self, input, packed_size::<T>(), &op, true, output)?;
+        Ok(result)
+    }
+
+    fn extreme<T: Storable>(&self, input: Lazy<'_, T>, op: Op<'_, (T, T), T>) -> Result<OnDevice<T, Option<T>>> {
+        let (mut result, mut position) = (OnDevice::new(self, |x, at| (at != u64::MAX).then_some(x))?, self.zeros(1)?);
+        let split = op!(|(exists, item): (bool, T)| (select(exists, 0, u64::MAX), item));
+        dispatch(self, input, packed_size::<T>(), &op, true, unzip(&mut position, &mut result.value).map_from(split))?;
+        result.position = Some(position);
+        Ok(result)
+    }
+
+    fn placed_extreme<T: Storable>(
+        &self,
+        input: Lazy<'_, T>,
+        op: Op<'_, ((usize, T), (usize, T)), (usize, T)>,
+    ) -> Result<OnDevice<T, Option<(usize, T)>>> {
+        let decode = |item, at| (at != u64::MAX).then_some((at as usize, item));
+        let (mut result, mut position) = (OnDevice::new(self, decode)?, self.zeros(1)?);
+        let split = op!(|(exists, (at, item)): (bool, (usize, T))| (select(exists, at as u64, u64::MAX), item));
+        let output = unzip(&mut position, &mut result.value).map_from(split);
+        dispatch(self, input.enumerate(), packed_size::<T>(), &op, true, output)?;
+        result.position = Some(position);
+        Ok(result)
+    }
+}
+
+/// Writes one item to `output`, which is new: whether the input has items, and their total or else zeros. `bytes` is the
+/// size of what is read for an item.
+fn dispatch<T: Data>(
+    stream: &Stream,
+    input: Lazy<'_, T>,
+    bytes: usize,
+    op: &Op<'_, (T, T), T>,
+    commutes: bool,
+    output: Sink<'_, (bool, T)>,
+) -> Result<()> {
+    let launch = |policy, groups, input: Lazy<'_, _>, output: Sink<'_, _>| {
+        kernels::reduce::launch(stream, LaunchConfig::grid(groups), policy, (input, op, output))
+    };
+    // SAFETY: the one launch that is given it has one group, which writes its item.
+    let output = unsafe { output.overwritten(1) };
+    let (policy, groups) = Policy::choose(stream, bytes, input.capacity()?, commutes);
+    let input = input.map(op!(|item: T| (true, item)));
+    if groups == 1 {
+        return launch(policy, 1, input, output);
+    }
+    let mut totals = Packed::new(stream, groups)?;
+    // SAFETY: each group writes its item.
+    launch(policy, groups, input, unsafe { totals.overwritten() })?;
+    launch(Policy { items: 4.min(policy.items), chunk: 1, ..policy }, 1, totals.input(), output)
+}
