@@ -17,7 +17,7 @@ use self::rows::{Row, Setup, Skip};
 /// Times gpu-hl against its peers.
 #[derive(Parser)]
 struct Args {
-    /// Run only the rows whose name contains one of these.
+    /// Run only the rows whose name contains one of these. A `$` marks the end of a name.
     filters: Vec<String>,
     /// Run every row on this device instead of its own.
     #[arg(long, value_name = "SELECTOR")]
@@ -39,7 +39,9 @@ fn main() -> ExitCode {
     let mut settings = gpu_hl::cache::settings();
     settings.enabled = false;
     gpu_hl::cache::configure(settings);
-    let wanted = |row: &&Row| args.filters.is_empty() || args.filters.iter().any(|filter| row.name.contains(filter));
+    let wanted = |row: &&Row| {
+        args.filters.is_empty() || args.filters.iter().any(|filter| format!("{}$", row.name).contains(filter))
+    };
     let rows: Vec<_> = rows::all().filter(wanted).collect();
     if rows.is_empty() {
         eprintln!("no row matches; there are {}", rows::all().map(|row| row.name).collect::<Vec<_>>().join(", "));

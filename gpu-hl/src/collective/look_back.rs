@@ -70,8 +70,16 @@ impl<T: Data> LookBack<T> {
     /// Tiles are given out in the order of these calls, so a group waits only for groups that are running.
     #[device]
     pub fn ticket(self) -> usize {
+        self.ticket_after(|| {})
+    }
+
+    /// As [`ticket`](Self::ticket), and does `work` while the number is on its way. The barrier follows that.
+    #[device]
+    pub fn ticket_after(self, work: impl FnOnce()) -> usize {
         let mut state = self.state;
-        broadcast(if local_id() == 0 { state[0].fetch_add(1, Relaxed) as u32 } else { 0 }) as usize
+        let ticket = if local_id() == 0 { state[0].fetch_add(1, Relaxed) as u32 } else { 0 };
+        work();
+        broadcast(ticket) as usize
     }
 
     /// Publishes the `total` of the tile number `tile`, and returns that of all before it, and whether there are any.
@@ -80,46 +88,63 @@ impl<T: Data> LookBack<T> {
     #[device]
     #[track_caller]
     pub fn prefix(self, tile: usize, total: T, op: impl Fn(T, T) -> T) -> (T, bool) {
-        let is_first = tile == 0;
-        (self.exchange(tile, total, total, &op), !is_first)
+        self.announce(tile, total);
+        if self.options.first_delay > 0 && tile > 0 {
+            sleep(self.options.first_delay);
+        }
+        self.resolve(tile, total, &op)
     }
 
     /// As [`prefix`](Self::prefix), with `start` before the first tile.
     #[device]
     #[track_caller]
     pub fn prefix_from(self, tile: usize, total: T, start: T, op: impl Fn(T, T) -> T) -> T {
-        let first = if tile == 0 { op(start, total) } else { total };
-        select(tile == 0, start, self.exchange(tile, total, first, &op))
+        let total = if tile == 0 { op(start, total) } else { total };
+        select(tile == 0, start, self.prefix(tile, total, &op).0)
     }
 
-    /// `first` is what the first tile publishes. A tile that has no room in the state is reported, and does not wait.
+    /// The first half of [`prefix`](Self::prefix), which never waits. A group that has other work to do before it calls
+    /// [`resolve`](Self::resolve), such as loading its next tile, seldom waits there either.
     #[device]
     #[track_caller]
-    fn exchange(self, tile: usize, total: T, first: T, op: impl Fn(T, T) -> T) -> T {
-        let room = ((self.state.len().max(HEADER) - HEADER) / Self::slot_len()).min(u32::MAX as usize);
-        assert!(tile < room, "the state of a look-back is too short for this tile");
-        let (mut prefix, mut whole) = (Val::<T>::zeroed(), first);
-        if tile < room {
-            // SAFETY: only the slots of this tile and of earlier ones are used, and they lie within the state.
-            let board = host!(Self { state: unsafe { self.state.unchecked() }, ..self });
-            let tile = tile as u32;
-            board.gather_subgroup();
-            if tile > 0 {
-                board.publish(tile, OWN, total);
-                if self.options.first_delay > 0 {
-                    sleep(self.options.first_delay);
-                }
-                prefix = if self.options.reproducible {
-                    board.left_to_right(tile, &op)
-                } else {
-                    board.by_windows(tile, &op)
-                };
-                whole = op(prefix, total);
-                board.gather_subgroup();
-            }
-            board.publish(tile, WHOLE, whole);
+    pub fn announce(self, tile: usize, total: T) {
+        assert!(tile < self.room(), "the state of a look-back is too short for this tile");
+        if tile < self.room() {
+            self.gather_subgroup();
+            // SAFETY: the tile's slot lies within the state.
+            unsafe { self.unchecked() }.publish(tile as u32, select(tile == 0, WHOLE, OWN), total);
         }
-        prefix
+    }
+
+    /// The second half of [`prefix`](Self::prefix), for the same subgroup and the same `total`.
+    #[device]
+    #[track_caller]
+    pub fn resolve(self, tile: usize, total: T, op: impl Fn(T, T) -> T) -> (T, bool) {
+        let mut prefix = Val::<T>::zeroed();
+        // A tile that has no room was reported when it was announced, and does not wait.
+        if (tile > 0) & (tile < self.room()) {
+            // SAFETY: only the slots of this tile and of earlier ones are used, and they lie within the state.
+            let board = unsafe { self.unchecked() };
+            let tile = tile as u32;
+            prefix =
+                if self.options.reproducible { board.left_to_right(tile, &op) } else { board.by_windows(tile, &op) };
+            board.gather_subgroup();
+            board.publish(tile, WHOLE, op(prefix, total));
+        }
+        (prefix, tile > 0)
+    }
+
+    /// The number of tiles that the state has slots for.
+    #[device]
+    fn room(self) -> usize {
+        ((self.state.len().max(HEADER) - HEADER) / Self::slot_len()).min(u32::MAX as usize)
+    }
+
+    /// # Safety
+    /// Only the slots of tiles that it has [`room`](Self::room) for are used.
+    unsafe fn unchecked(self) -> Self {
+        // SAFETY: the caller promises it.
+        Self { state: unsafe { self.state.unchecked() }, ..self }
     }
 
     /// Makes what each lane has done or acquired the first lane's to release.

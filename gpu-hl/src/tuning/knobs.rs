@@ -39,13 +39,11 @@ const DELAYS: &[u32] = &[0, 32, 128, 256, 512, 1024];
 const REDUCE: &[Row] = &[("group", POWERS, 64), ("items", &[4, 8, 16, 32, 64], 4), VECTOR];
 const PREFIX: &[Row] = &[
     ("group", GROUPS, 128),
-    ("items", &[4, 8, 12, 16, 24, 32, 40, 48, 64, 80, 96], 8),
+    ("items", &[4, 8, 12, 16, 20, 24, 28, 32, 40, 48, 56, 64, 80, 96], 8),
     ("resident", RESIDENT, 1),
     VECTOR,
-    ("first_delay", DELAYS, 0),
     ("poll_delay", DELAYS, 128),
     ("streaming", SWITCH, 0),
-    ("tickets", SWITCH, 1),
 ];
 const RADIX: &[Row] = &[
     ("group", GROUPS, 128),

@@ -8,6 +8,9 @@ use crate::lang::{Reader, Val, Writer};
 use crate::prelude::*;
 use crate::primitives::prefix::{Job, Part, Policy, Tally, run};
 
+/// A tile's first row adds this to its number of heads, so that the scan forgets what it began with.
+const FIRST_ROW: u32 = 1 << 16;
+
 /// `values` come with whether they are heads.
 #[kernel(group = policy.group, groups_per_unit = policy.groups_per_unit)]
 pub(super) fn reduce_runs<K: Data, V: Data>(
@@ -35,7 +38,7 @@ struct Reducing<'k, K: Data, V: Data> {
     unique: &'k Writer<K>,
     totals: &'k Writer<V>,
     count: &'k Writer<u64>,
-    /// For each head of a tile, where it is and the total of the run that it ends.
+    /// For each head of a tile, where it is and the total of what the tile has of the run that it ends.
     positions: Shared<[u16]>,
     ended: Shared<[V]>,
 }
@@ -76,8 +79,8 @@ impl<K: Data, V: Data> Reducing<'_, K, V> {
 
     /// Stages the heads of a row, given the heads of the tile before it and the total since the last.
     #[device]
-    fn stage(&self, #[host] part: Part, row: usize, heads: u64, values: &[V], before: (u32, V)) {
-        let (mut rank, mut total) = before;
+    fn stage_row(&self, #[host] part: Part, row: usize, heads: u64, values: &[V], before: (u32, V)) {
+        let (mut rank, mut total) = (before.0 % FIRST_ROW, before.1);
         // SAFETY: a rank is below the number of the tile's items.
         let mut positions = unsafe { self.positions.unchecked() };
         // SAFETY: as above.
@@ -87,6 +90,8 @@ impl<K: Data, V: Data> Reducing<'_, K, V> {
             if heads >> item & 1 == 1 {
                 (positions[rank], ended[rank]) = (part.items.position(item) as u16, total);
                 (rank, total) = (rank + 1, values[item]);
+            } else if item == 0 && local_id() == 0 {
+                total = values[item];
             } else if part.items.has(item) {
                 total = (self.op)(total, values[item]);
             }
@@ -116,39 +121,44 @@ impl<K: Data, V: Data> Job for Reducing<'_, K, V> {
     }
 
     #[device]
-    fn finish(&self, #[host] part: Part, prefix: impl FnOnce((Tally, V)) -> ((Tally, V), bool)) {
+    fn stage(&self, #[host] part: Part, loaded: impl FnOnce(), totalled: impl FnOnce((Tally, V))) -> (Tally, V) {
         let mut heads = 0u64;
         let values = self.load(part, &mut heads);
+        loaded();
         let mut rows = self.row_totals(part, heads, &values);
-        // SAFETY: the first lane writes it during the scan, and it is read after the barrier below.
-        let mut earlier_runs = unsafe { Shared::<usize>::new().uncleared() };
-        let join = |x: (u32, V), y: (u32, V)| self.join(x, y);
-        // The very first item is a head, so the operator never sees the zeros before it.
-        let (carried, own) = group::exclusive_scan_with(part.rows, &mut rows, join, |(count, total): (u32, V)| {
-            let (before, _) = prefix((Tally::of(count as usize), total));
-            if subgroup().lane() == 0 {
-                *earlier_runs = Tally::count(before.0);
-            }
-            (0, before.1)
-        });
+        rows[0].0 += select(local_id() == 0, FIRST_ROW, 0);
+        let own = group::exclusive_scan(part.rows, &mut rows, (0, Val::<V>::zeroed()), |x, y| self.join(x, y));
+        let total = (Tally::of((own.0 % FIRST_ROW) as usize), own.1);
+        totalled(total);
         if heads != 0 {
             #[unroll]
             for row in 0..part.rows.items() {
                 if part.row_marks(heads, row) != 0 {
-                    self.stage(part, row, heads, &values, rows[row]);
+                    self.stage_row(part, row, heads, &values, rows[row]);
                 }
             }
         }
-        barrier();
+        total
+    }
 
-        let (first, count) = (*earlier_runs, own.0);
+    #[device]
+    fn write(&self, #[host] part: Part, before: (Tally, V), total: (Tally, V)) {
+        let (first, count) = (Tally::count(before.0), Tally::count(total.0) as u32);
         part.spread(self.unique, first, count, |i| self.keys[part.start + self.positions[i] as usize]);
-        // The very first head ends no run.
-        let skipped = (first == 0) as u32;
-        part.spread(self.totals, first.max(1) - 1, count - skipped, |i| self.ended[i + skipped]);
+        // The very first item is a head, which ends no run. So the operator never sees the zeros before it.
+        let skipped = part.is_first() as u32;
+        part.spread(self.totals, first.max(1) - 1, count - skipped, |i| {
+            if i + skipped > 0 {
+                self.ended[i + skipped]
+            } else if self.positions[0] > 0 {
+                (self.op)(before.1, self.ended[0])
+            } else {
+                before.1
+            }
+        });
         if part.is_last(self.len()) {
             let runs = first + count as usize;
-            part.spread(self.totals, runs - 1, 1, |_| self.join(carried, own).1);
+            part.spread(self.totals, runs - 1, 1, |_| self.combine(before, total).1);
             if local_id() == 0 {
                 self.count.set(0, runs as u64);
             }

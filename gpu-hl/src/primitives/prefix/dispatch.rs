@@ -18,6 +18,8 @@ pub(crate) struct Plan {
 /// Launches a job's kernel with that state, and with words that it clears for a later launch.
 type Launch<'a> = dyn FnMut(LaunchConfig, Policy, &mut Buffer<u64>, Scratch<'_, u64>) -> Result<()> + 'a;
 
+/// A device with few compute units may still run many groups at once.
+const LEAST_GROUPS: usize = 64;
 /// A state of up to so many words is cleared by the job before it on the stream, which saves a small job half its time.
 const HANDED_ON: usize = 1024;
 
@@ -26,7 +28,8 @@ impl Plan {
     pub(crate) fn new<S: Data>(stream: &Stream, demand: Demand, len: usize) -> Self {
         let policy = Policy::choose(stream, demand, packed_size::<S>(), len);
         let tiles = len.div_ceil(policy.tile_len());
-        let groups = if policy.pass == Pass::Spans { tiles.min(MOST_SPANS) } else { tiles };
+        let resident = stream.device().info().compute_units.max(1) as usize * policy.groups_per_unit;
+        let groups = tiles.min(if policy.pass == Pass::Spans { MOST_SPANS } else { resident.max(LEAST_GROUPS) });
         let state_len = match policy.pass {
             Pass::LookBack => LookBack::<S>::state_len(tiles),
             Pass::Totals | Pass::Spans => groups.saturating_sub(1) * packed_size::<S>().div_ceil(8),

@@ -1,14 +1,12 @@
 //! Getting totals from tile to tile.
 
-use std::ops::Range;
-
 use super::policy::Pass;
 use super::{Part, Policy};
 use crate::collective::LookBack;
 use crate::lang::{Val, packed_size};
 use crate::prelude::*;
 
-/// What a primitive does with a tile. The whole group calls `total` and `finish`.
+/// What a primitive does with a tile. The whole group calls its methods.
 pub(crate) trait Job {
     /// All that later items need to know of a stretch of items.
     type Sum: Data;
@@ -24,10 +22,16 @@ pub(crate) trait Job {
     #[device]
     fn total(&self, #[host] part: Part) -> Self::Sum;
 
-    /// Writes a tile's results. The first subgroup calls `prefix` once with the tile's total, and gets that of all tiles
-    /// before it, or zeros and `false`.
+    /// Puts all that [`write`](Self::write) needs in shared memory, and gives the tile's total.
+    ///
+    /// It calls `loaded` once its reads are under way. After a collective it calls `totalled` with the total, and only then
+    /// touches that memory.
     #[device]
-    fn finish(&self, #[host] part: Part, prefix: impl FnOnce(Self::Sum) -> (Self::Sum, bool));
+    fn stage(&self, #[host] part: Part, loaded: impl FnOnce(), totalled: impl FnOnce(Self::Sum)) -> Self::Sum;
+
+    /// Writes the results of the tile that is staged, given its `total`, and the total `before` it or zeros.
+    #[device]
+    fn write(&self, #[host] part: Part, before: Self::Sum, total: Self::Sum);
 }
 
 /// The body of a job's kernel. It also clears `next_state`, for a later launch.
@@ -38,98 +42,120 @@ pub(crate) fn run<J: Job>(#[host] policy: Policy, #[host] job: &J, state: &mut [
             next_state[word] = 0;
         }
     }
-    let tiles = job.len().div_ceil(policy.tile_len());
-    let words = host!(packed_size::<J::Sum>().div_ceil(8));
-    let span = || {
-        let len = tiles.div_ceil(group_count());
-        (group_id() * len, (group_id() + 1) * len)
-    };
     #[specialize]
     match policy.pass {
-        Pass::LookBack => {
-            let earlier = LookBack::<J::Sum>::new(state, policy.look_back);
-            let index = if policy.tickets { earlier.ticket() } else { group_id() };
-            if index < tiles {
-                finish(policy, job, index, |total| earlier.prefix(index, total, |x, y| job.combine(x, y)));
-            }
-        }
-        Pass::Totals => {
-            let (first, end) = span();
-            if end < tiles {
-                // SAFETY: the tile `end` follows them.
-                let total = unsafe { total(policy, job, first..end) };
-                if local_id() == 0 {
-                    state.chunk(group_id(), words).copy_from_slice(&total.to_words::<u64>());
-                }
-            }
-        }
-        Pass::Spans => {
-            let (first, end) = span();
-            let mut before = Val::<J::Sum>::zeroed();
-            if (first < tiles) & (subgroup().id() == 0) {
-                for group in 0..group_id() {
-                    let total = Val::<J::Sum>::from_words(&state.chunk(group, words));
-                    before = if group == 0 { total } else { job.combine(before, total) };
-                }
-            }
-            for index in first..end.min(tiles) {
-                finish(policy, job, index, |total| {
-                    let prefix = before;
-                    before = if index == 0 { total } else { job.combine(prefix, total) };
-                    (prefix, index > 0)
-                });
-                // The next tile takes over the job's shared memory.
-                barrier();
-            }
-        }
+        Pass::LookBack => looking_back(policy, job, state),
+        Pass::Totals => total_span(policy, job, state),
+        Pass::Spans => finish_span(policy, job, state),
     }
 }
 
-/// The total of some tiles, or zeros.
-///
-/// # Safety
-/// They are full.
+/// A group keeps one tile staged while it loads the next, and only then asks what lies before the first. By then the earlier
+/// tiles have announced their totals, so it seldom waits, and memory is busy if it does.
 #[device]
-unsafe fn total<J: Job>(#[host] policy: Policy, #[host] job: &J, #[host] tiles: Range<Val<usize>>) -> J::Sum {
-    let mut sum = Val::<J::Sum>::zeroed();
-    for index in tiles.start..tiles.end {
+fn looking_back<J: Job>(#[host] policy: Policy, #[host] job: &J, state: &mut [u64]) {
+    let earlier = LookBack::<J::Sum>::new(state, policy.look_back);
+    let (whole, tiles) = (job.len() / policy.tile_len(), job.len().div_ceil(policy.tile_len()));
+    // SAFETY: it is read only where a tile is staged, after `resolve` and a barrier.
+    let before = unsafe { Shared::<J::Sum>::new().uncleared() };
+    let resolve = |staged: usize, total: J::Sum| {
+        let mut before = before;
+        if (staged < tiles) & (subgroup().id() == 0) {
+            let (prefix, _) = earlier.resolve(staged, total, |x, y| job.combine(x, y));
+            if subgroup().lane() == 0 {
+                *before = prefix;
+            }
+        }
+    };
+    let announce = |index: usize, total: J::Sum| {
+        after_collective(policy);
+        if subgroup().id() == 0 {
+            earlier.announce(index, total);
+        }
+    };
+
+    let (mut index, mut staged, mut total) = (earlier.ticket(), tiles, Val::<J::Sum>::zeroed());
+    while index < whole {
+        let mut next = index;
         // SAFETY: the tile is within the job's length.
-        let total = job.total(unsafe { Part::whole(policy, index) });
-        sum = if index == tiles.start { total } else { job.combine(sum, total) };
+        let part = unsafe { Part::whole(policy, index) };
+        let totalled = |its_total: J::Sum| {
+            announce(index, its_total);
+            next = earlier.ticket_after(|| {
+                if staged < whole {
+                    // SAFETY: as above.
+                    job.write(unsafe { Part::whole(policy, staged) }, *before, total);
+                }
+            });
+        };
+        total = job.stage(part, || resolve(staged, total), totalled);
+        (staged, index) = (index, next);
     }
-    sum
+    // What is staged, and then perhaps the last tile, which is not full.
+    loop {
+        if staged < tiles {
+            resolve(staged, total);
+            barrier();
+            job.write(Part::any(policy, staged, job.len()), *before, total);
+        }
+        if index >= tiles {
+            break;
+        }
+        total = job.stage(Part::any(policy, index, job.len()), || {}, |total| announce(index, total));
+        (staged, index) = (index, tiles);
+    }
+}
+
+/// A collective is a barrier, unless the group is one subgroup.
+#[device]
+fn after_collective(#[host] policy: Policy) {
+    if policy.group <= subgroup().width() {
+        barrier();
+    }
+}
+
+/// The tiles from the first of this group to the first of the next, and the number of all.
+#[device]
+fn span<J: Job>(#[host] policy: Policy, #[host] job: &J) -> (usize, usize, usize) {
+    let tiles = job.len().div_ceil(policy.tile_len());
+    let len = tiles.div_ceil(group_count());
+    (group_id() * len, (group_id() + 1) * len, tiles)
 }
 
 #[device]
-fn finish<J: Job>(
-    #[host] policy: Policy,
-    #[host] job: &J,
-    index: usize,
-    mut prefix: impl FnMut(J::Sum) -> (J::Sum, bool),
-) {
-    if policy.whole_tiles && index < job.len() / policy.tile_len() {
-        // SAFETY: the tile is within the job's length.
-        job.finish(unsafe { Part::whole(policy, index) }, &mut prefix);
-    } else {
-        job.finish(Part::partial(policy, index, job.len() - index * policy.tile_len()), &mut prefix);
-    }
-}
-
-/// Has the first subgroup ask for the prefix while the others go on.
-///
-/// # Safety
-/// The result is read only after a barrier.
-#[device]
-pub(crate) unsafe fn ask<S: Data>(total: S, prefix: impl FnOnce(S) -> (S, bool)) -> Shared<S> {
-    // SAFETY: the first lane writes it before that barrier.
-    let mut before = unsafe { Shared::<S>::new().uncleared() };
-    if subgroup().id() == 0 {
-        let (answer, _) = prefix(total);
-        if subgroup().lane() == 0 {
-            *before = answer;
+fn total_span<J: Job>(#[host] policy: Policy, #[host] job: &J, state: &mut [u64]) {
+    let (first, end, tiles) = span(policy, job);
+    if end < tiles {
+        let mut sum = Val::<J::Sum>::zeroed();
+        for index in first..end {
+            // SAFETY: the tile `end` follows it.
+            let total = job.total(unsafe { Part::whole(policy, index) });
+            sum = if index == first { total } else { job.combine(sum, total) };
+        }
+        if local_id() == 0 {
+            let words = sum.to_words::<u64>();
+            state.chunk(group_id(), words.len()).copy_from_slice(&words);
         }
     }
-    before
+}
+
+#[device]
+fn finish_span<J: Job>(#[host] policy: Policy, #[host] job: &J, state: &[u64]) {
+    let (first, end, tiles) = span(policy, job);
+    let mut before = Val::<J::Sum>::zeroed();
+    if first < tiles {
+        for group in 0..group_id() {
+            let total = Val::<J::Sum>::from_words(&state.chunk(group, host!(packed_size::<J::Sum>().div_ceil(8))));
+            before = if group == 0 { total } else { job.combine(before, total) };
+        }
+    }
+    for index in first..end.min(tiles) {
+        let part = Part::any(policy, index, job.len());
+        let total = job.stage(part, || {}, |_| after_collective(policy));
+        barrier();
+        job.write(part, before, total);
+        before = if index == 0 { total } else { job.combine(before, total) };
+    }
 }
 
 /// A number of items in 48 bits, which a look-back publishes in one word with its status.

@@ -1,6 +1,6 @@
 //! The engine of every primitive in which a tile needs the total of all tiles before it.
 //!
-//! A primitive is a [`Job`], which can total a tile and can finish one. A [`Plan`] chooses the tiles and how totals get from
+//! A primitive is a [`Job`], which can total a tile, stage one in shared memory, and write that out. A [`Plan`] chooses the tiles and how totals get from
 //! one to the next, and [`run`] is the body of the kernel that does so.
 
 mod dispatch;
@@ -9,6 +9,6 @@ mod part;
 mod policy;
 
 pub(super) use dispatch::Plan;
-pub(super) use kernels::{Job, Tally, ask, run};
+pub(super) use kernels::{Job, Tally, run};
 pub(super) use part::Part;
 pub(super) use policy::{Demand, Family, Policy};

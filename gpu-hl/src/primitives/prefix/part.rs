@@ -29,16 +29,21 @@ impl Part {
         Self { items, rows, start: index * items.size(), index, is_whole: true, policy }
     }
 
-    /// The tile number `index`, of which `count` positions are valid.
-    pub(super) fn partial(policy: Policy, index: Val<usize>, count: Val<usize>) -> Self {
-        // SAFETY: the result is not whole, so its accesses are checked.
+    /// The tile number `index` of a job's `len` items, which need not be full.
+    pub(super) fn any(policy: Policy, index: Val<usize>, len: Val<usize>) -> Self {
+        // SAFETY: the result is not whole, so it goes by its count, which is cut to the length.
         let whole = unsafe { Self::whole(policy, index) };
-        let items = whole.items.valid(count);
+        let items = whole.items.valid(len.max(whole.start) - whole.start);
         Self { items, rows: whole.rows.valid(items.count().div_ceil(whole.chunk())), is_whole: false, ..whole }
     }
 
     pub(crate) fn chunk(self) -> Val<usize> {
         self.policy.chunk.into()
+    }
+
+    #[device]
+    pub(crate) fn is_first(self) -> bool {
+        self.index == 0
     }
 
     /// Whether it is the last of `len` items.
@@ -79,22 +84,22 @@ impl Part {
         items
     }
 
-    /// Writes this lane's valid items to their positions.
+    /// Writes the tile's valid positions. `items(index, len)` gives the `len` items from `index * len`.
     #[device]
-    pub(crate) fn store<T: Data>(self, output: &Writer<T>, items: &[T]) {
-        if self.is_whole {
-            // SAFETY: a whole part lies within the output.
+    pub(crate) fn store<T: Data>(self, output: &Writer<T>, items: impl Fn(usize, usize) -> Items<T>) {
+        let mut done = 0;
+        if self.is_whole || self.chunk() > 1 && (self.items.count() == self.items.size()) {
+            // SAFETY: a full tile lies within the job's length, and so within the output.
             let output = unsafe { output.unchecked() }.hint(self.policy.hint);
             #[unroll]
             for row in 0..self.rows.items() {
-                output.set_chunk(self.chunk_index(row), &items.chunk(row, self.chunk()));
+                output.set_chunk(self.chunk_index(row), &items(self.rows.position(row), self.chunk()));
             }
-        } else {
-            #[unroll]
-            for item in 0..self.items.items() {
-                if self.items.has(item) {
-                    output.set(self.start + self.items.position(item), items[item]);
-                }
+            done = self.items.size();
+        }
+        if !self.is_whole {
+            for position in (done + local_id()..self.items.count()).step_by(self.policy.group) {
+                output.set(self.start + position, items(position, 1)[0]);
             }
         }
     }
@@ -105,7 +110,7 @@ impl Part {
     #[device]
     pub(crate) fn packed(self, marks: u64) -> u64 {
         let hidden = |half: u64| subgroup().shuffle(half as u32, subgroup().lane()) as u64;
-        if !self.policy.whole_tiles {
+        if !self.policy.hides_marks {
             marks
         } else if self.items.items() <= 32 {
             hidden(marks)

@@ -41,7 +41,7 @@ impl Demand {
 /// What one launch does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Pass {
-    /// A group has one tile, and waits for the totals of the groups before it.
+    /// Groups take tiles in order, and wait for the totals of those before.
     LookBack,
     /// A group totals a span of tiles, for `Spans`.
     Totals,
@@ -57,12 +57,10 @@ pub(crate) struct Policy {
     /// The items of a lane, and how many of them lie side by side.
     pub(super) items: usize,
     pub(super) chunk: usize,
-    /// Whether full tiles have code of their own, which is faster and doubles the kernel.
-    pub(super) whole_tiles: bool,
+    /// Whether the compiler must be kept from giving each of a lane's marks a register.
+    pub(super) hides_marks: bool,
     pub(super) hint: CacheHint,
     pub(super) look_back: LookBackOptions,
-    /// Whether a group asks a counter for its tile, and does not rely on groups starting in the order of their ids.
-    pub(super) tickets: bool,
     pub(super) pass: Pass,
 }
 
@@ -84,24 +82,21 @@ impl Policy {
         });
         let shape = Shape(knob("group"), knob("items"), knob("vector_bytes").min(target.vector_bytes as usize));
         let (group, items, chunk) = shape.fit(target, demand, sum_bytes);
-        let [first_delay, poll_delay] = ["first_delay", "poll_delay"].map(|name| knob(name) as u32);
-        let is_nvidia = matches!(target.architecture, Architecture::Nvidia { .. });
-        let looks_back =
-            target.forward_progress && target.atomics_64 && len.div_ceil(group * items) <= target.max_grid[0] as usize;
+        // Tickets have 32 bits.
+        let looks_back = target.forward_progress && target.atomics_64 && len / (group * items) < 1 << 31;
         Self {
             group,
             groups_per_unit: knob("resident"),
             items,
             chunk,
-            whole_tiles: is_nvidia,
+            hides_marks: matches!(target.architecture, Architecture::Nvidia { .. }),
             hint: if knob("streaming") == 1 { CacheHint::Streaming } else { CacheHint::Normal },
             look_back: LookBackOptions {
-                first_delay,
-                poll_delay,
+                first_delay: 0,
+                poll_delay: knob("poll_delay") as u32,
                 reproducible: demand.repeatable,
                 orders_memory: false,
             },
-            tickets: knob("tickets") == 1 || !is_nvidia,
             pass: if looks_back { Pass::LookBack } else { Pass::Spans },
         }
     }

@@ -5,20 +5,28 @@ use crate::collective::{Tile, group};
 use crate::lang::{Reader, Val, Writer};
 use crate::prelude::*;
 
+/// `in_lane` gives what `op` does for items that come in order, and may be cheaper.
 #[kernel(group = policy.group, groups_per_unit = policy.groups_per_unit)]
 pub(super) fn reduce<T: Data>(
     #[host] policy: Policy,
     input: Reader<(bool, T)>,
     op: impl Fn(T, T) -> T,
+    in_lane: impl Fn(T, T) -> T,
     output: Writer<(bool, T)>,
 ) {
-    let either = |x: (bool, T), y: (bool, T)| if x.0 & y.0 { (true, op(x.1, y.1)) } else { select(x.0, x, y) };
+    let either = |x: (bool, T), y: (bool, T)| lifted(&op, x, y);
+    let in_lane = |x: (bool, T), y: (bool, T)| lifted(&in_lane, x, y);
     let input = input.hint(policy.hint);
-    let own = if policy.commutes { by_lanes(policy, &input, &either) } else { by_subgroups(policy, &input, &either) };
+    let own = if policy.commutes { by_lanes(policy, &input, &in_lane) } else { by_subgroups(policy, &input, &either) };
     let total = group::reduce(Tile::blocked(1), &[own], &either);
     if local_id() == 0 {
         output.set(group_id(), total);
     }
+}
+
+#[device]
+fn lifted<T: Data>(op: &dyn Fn(T, T) -> T, x: (bool, T), y: (bool, T)) -> (bool, T) {
+    if x.0 & y.0 { (true, op(x.1, y.1)) } else { select(x.0, x, y) }
 }
 
 /// The groups take tiles in turn, and each lane totals its own items.
@@ -89,12 +97,18 @@ pub(super) fn after_start<T: Data>(op: &dyn Fn((T, T)) -> T, (start, (exists, to
     if exists { op((start, total)) } else { start }
 }
 
-/// Of two items with their positions, the least or the greatest. A NaN loses, and a tie goes to the earlier.
+/// Of two items with their positions, the least or the greatest. A NaN loses, and a tie goes to `x`.
 #[device]
 pub(super) fn better<T: Real>(is_max: bool, x: (usize, T), y: (usize, T)) -> (usize, T) {
-    let (x_wins, y_wins) = if is_max { (x.1 > y.1, y.1 > x.1) } else { (x.1 < y.1, y.1 < x.1) };
+    let is_no_worse = if is_max { x.1 >= y.1 } else { x.1 <= y.1 };
     #[expect(clippy::eq_op, reason = "a NaN is not equal to itself")]
-    let (x_is_number, y_is_number) = (x.1 == x.1, y.1 == y.1);
-    let is_tie = !x_wins & (x_is_number == y_is_number);
-    select(y_wins | (y_is_number & !x_is_number) | (is_tie & (y.0 < x.0)), y, x)
+    let is_nan = y.1 != y.1;
+    select(is_no_worse | is_nan, x, y)
+}
+
+/// As [`better`], and a tie goes to the earlier.
+#[device]
+pub(super) fn first_better<T: Real>(is_max: bool, x: (usize, T), y: (usize, T)) -> (usize, T) {
+    let (earlier, later) = select(x.0 < y.0, (x, y), (y, x));
+    better(is_max, earlier, later)
 }

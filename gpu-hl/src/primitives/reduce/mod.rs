@@ -27,7 +27,7 @@ impl Stream {
         let mut result = OnDevice::new(self, |total, _| total)?;
         let output = (&mut result.value).map_from(op.clone().within(kernels::after_start::<T>));
         let output = output.map_from(op!(|total: (bool, T)| (start, total)));
-        dispatch(self, input.lazy(), packed_size::<T>(), &op, false, output)?;
+        dispatch(self, input.lazy(), packed_size::<T>(), &op, None, output)?;
         Ok(result)
     }
 
@@ -46,7 +46,7 @@ impl Stream {
         &self,
         input: impl Input<'a, Item = T>,
     ) -> Result<OnDevice<T, Option<(usize, T)>>> {
-        self.placed_extreme(input.lazy(), op!(|x: (usize, T), y: (usize, T)| kernels::better(false, x, y)))
+        self.placed_extreme::<T, false>(input.lazy())
     }
 
     /// The first position of the greatest item, and that item. A NaN is chosen only if all items are NaN.
@@ -54,7 +54,7 @@ impl Stream {
         &self,
         input: impl Input<'a, Item = T>,
     ) -> Result<OnDevice<T, Option<(usize, T)>>> {
-        self.placed_extreme(input.lazy(), op!(|x: (usize, T), y: (usize, T)| kernels::better(true, x, y)))
+        self.placed_extreme::<T, true>(input.lazy())
     }
 
     /// The number of items that pass `predicate`.
@@ -81,7 +81,8 @@ impl Stream {
     ) -> Result<OnDevice<u32, bool>> {
         let mut result = OnDevice::new(self, |flag, _| flag != 0)?;
         let output = (&mut result.value).map_from(op!(|(exists, passes): (bool, bool)| (passes | !exists) as u32));
-        dispatch(self, input.map(predicate), packed_size::<T>(), &op!(|x: bool, y: bool| x & y), true, output)?;
+        let op = op!(|x: bool, y: bool| x & y);
+        dispatch(self, input.map(predicate), packed_size::<T>(), &op, Some(&op), output)?;
         Ok(result)
     }
 
@@ -94,55 +95,64 @@ impl Stream {
     ) -> Result<OnDevice<T, R>> {
         let mut result = OnDevice::new(self, decode)?;
         let output = (&mut result.value).map_from(op!(|(_, total): (bool, T)| total));
-        dispatch(self, input, packed_size::<T>(), &op, true, output)?;
+        dispatch(self, input, packed_size::<T>(), &op, Some(&op), output)?;
         Ok(result)
     }
 
     fn extreme<T: Storable>(&self, input: Lazy<'_, T>, op: Op<'_, (T, T), T>) -> Result<OnDevice<T, Option<T>>> {
         let (mut result, mut position) = (OnDevice::new(self, |x, at| (at != u64::MAX).then_some(x))?, self.zeros(1)?);
         let split = op!(|(exists, item): (bool, T)| (select(exists, 0, u64::MAX), item));
-        dispatch(self, input, packed_size::<T>(), &op, true, unzip(&mut position, &mut result.value).map_from(split))?;
+        dispatch(
+            self,
+            input,
+            packed_size::<T>(),
+            &op,
+            Some(&op),
+            unzip(&mut position, &mut result.value).map_from(split),
+        )?;
         result.position = Some(position);
         Ok(result)
     }
 
-    fn placed_extreme<T: Storable>(
+    fn placed_extreme<T: Real + Storable, const IS_MAX: bool>(
         &self,
         input: Lazy<'_, T>,
-        op: Op<'_, ((usize, T), (usize, T)), (usize, T)>,
     ) -> Result<OnDevice<T, Option<(usize, T)>>> {
         let decode = |item, at| (at != u64::MAX).then_some((at as usize, item));
         let (mut result, mut position) = (OnDevice::new(self, decode)?, self.zeros(1)?);
         let split = op!(|(exists, (at, item)): (bool, (usize, T))| (select(exists, at as u64, u64::MAX), item));
         let output = unzip(&mut position, &mut result.value).map_from(split);
-        dispatch(self, input.enumerate(), packed_size::<T>(), &op, true, output)?;
+        let op = op!(|x: (usize, T), y: (usize, T)| kernels::first_better(IS_MAX, x, y));
+        let in_lane = op!(|x: (usize, T), y: (usize, T)| kernels::better(IS_MAX, x, y));
+        dispatch(self, input.enumerate(), packed_size::<T>(), &op, Some(&in_lane), output)?;
         result.position = Some(position);
         Ok(result)
     }
 }
 
 /// Writes one item to `output`, which is new: whether the input has items, and their total or else zeros. `bytes` is the
-/// size of what is read for an item.
+/// size of what is read for an item. `in_lane` is given if `op` commutes: it does the same for items that come in order.
 fn dispatch<T: Data>(
     stream: &Stream,
     input: Lazy<'_, T>,
     bytes: usize,
     op: &Op<'_, (T, T), T>,
-    commutes: bool,
+    in_lane: Option<&Op<'_, (T, T), T>>,
     output: Sink<'_, (bool, T)>,
 ) -> Result<()> {
-    let launch = |policy, groups, input: Lazy<'_, _>, output: Sink<'_, _>| {
-        kernels::reduce::launch(stream, LaunchConfig::grid(groups), policy, (input, op, output))
+    let launch = |policy, groups, input: Lazy<'_, _>, in_lane: &Op<'_, _, _>, output: Sink<'_, _>| {
+        kernels::reduce::launch(stream, LaunchConfig::grid(groups), policy, (input, op, in_lane, output))
     };
     // SAFETY: the one launch that is given it has one group, which writes its item.
     let output = unsafe { output.overwritten(1) };
-    let (policy, groups) = Policy::choose(stream, bytes, input.capacity()?, commutes);
+    let (policy, groups) = Policy::choose(stream, bytes, input.capacity()?, in_lane.is_some());
+    let in_lane = in_lane.unwrap_or(op);
     let input = input.map(op!(|item: T| (true, item)));
     if groups == 1 {
-        return launch(policy, 1, input, output);
+        return launch(policy, 1, input, in_lane, output);
     }
     let mut totals = Packed::new(stream, groups)?;
     // SAFETY: each group writes its item.
-    launch(policy, groups, input, unsafe { totals.overwritten() })?;
-    launch(Policy { items: 4.min(policy.items), chunk: 1, ..policy }, 1, totals.input(), output)
+    launch(policy, groups, input, in_lane, unsafe { totals.overwritten() })?;
+    launch(Policy { items: 4.min(policy.items), chunk: 1, ..policy }, 1, totals.input(), op, output)
 }

@@ -6,7 +6,7 @@
 use crate::collective::{Tile, group};
 use crate::lang::{Reader, Val, Writer};
 use crate::prelude::*;
-use crate::primitives::prefix::{Job, Part, Policy, Tally, ask, run};
+use crate::primitives::prefix::{Job, Part, Policy, Tally, run};
 
 /// Which items of a run are marked.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -53,6 +53,14 @@ impl<T: Data> Encoding<'_, T> {
         part.packed(marks)
     }
 
+    #[device]
+    fn total_of(#[host] part: Part, marks: u64) -> (Tally, Tally) {
+        let end = if marks == 0 { 0 } else { part.items.position(63 - marks.leading_zeros() as usize) as u32 + 1 };
+        let join = |x: (u32, u32), y: (u32, u32)| (x.0 + y.0, x.1.max(y.1));
+        let (count, end) = group::reduce(Tile::blocked(1), &[(marks.count_ones(), end)], join);
+        (Tally::of(count as usize), Tally::of(part.start + end as usize))
+    }
+
     fn marks_per_run(&self) -> usize {
         if self.marked == Marked::Last { 1 } else { 2 }
     }
@@ -73,18 +81,22 @@ impl<T: Data> Job for Encoding<'_, T> {
 
     #[device]
     fn total(&self, #[host] part: Part) -> (Tally, Tally) {
-        let marks = self.load(part);
-        let end = if marks == 0 { 0 } else { part.items.position(63 - marks.leading_zeros() as usize) as u32 + 1 };
-        let join = |x: (u32, u32), y: (u32, u32)| (x.0 + y.0, x.1.max(y.1));
-        let (count, end) = group::reduce(Tile::blocked(1), &[(marks.count_ones(), end)], join);
-        (Tally::of(count as usize), Tally::of(part.start + end as usize))
+        Self::total_of(part, self.load(part))
     }
 
     #[device]
-    fn finish(&self, #[host] part: Part, prefix: impl FnOnce((Tally, Tally)) -> ((Tally, Tally), bool)) {
+    fn stage(
+        &self,
+        #[host] part: Part,
+        loaded: impl FnOnce(),
+        totalled: impl FnOnce((Tally, Tally)),
+    ) -> (Tally, Tally) {
         let marks = self.load(part);
+        loaded();
+        let total = Self::total_of(part, marks);
+        totalled(total);
         let mut ranks = Items::from_fn(part.rows.items(), |row| part.row_marks(marks, row).count_ones());
-        let count = group::exclusive_scan(part.rows, &mut ranks, 0, |x, y| x + y);
+        group::exclusive_scan(part.rows, &mut ranks, 0, |x, y| x + y);
         if marks != 0 {
             // SAFETY: a rank is below the number of the tile's items.
             let mut positions = unsafe { self.positions.unchecked() };
@@ -97,17 +109,15 @@ impl<T: Data> Job for Encoding<'_, T> {
                 }
             }
         }
-        barrier();
+        total
+    }
 
+    #[device]
+    fn write(&self, #[host] part: Part, before: (Tally, Tally), total: (Tally, Tally)) {
         let after = |rank: u32| part.start + self.positions[rank] as usize + 1;
-        let end = if count > 0 { after(count - 1) } else { 0 };
-        // SAFETY: it is read after the barrier below.
-        let before = unsafe { ask((Tally::of(count as usize), Tally::of(end)), prefix) };
-        barrier();
-
-        let (earlier_marks, earlier_end) = (Tally::count((*before).0), Tally::count((*before).1));
+        let (earlier_marks, earlier_end) = (Tally::count(before.0), Tally::count(before.1));
         let each = self.marks_per_run();
-        let (first, runs) = (earlier_marks / each, (earlier_marks + count as usize) / each);
+        let (first, runs) = (earlier_marks / each, (earlier_marks + Tally::count(total.0)) / each);
         part.spread(self.runs, first, (runs - first) as u32, |i| {
             let rank = (i + 1) * each as u32 - 1 - (earlier_marks % each) as u32;
             let start = if rank == 0 { earlier_end } else { after(rank - 1) } - (each - 1);

@@ -25,7 +25,9 @@ pub(super) fn scan<T: Data>(
     state: &mut [u64],
     next_state: &mut [u64],
 ) {
-    run(policy, &host!(Scanning { kind, input, start, op: &op, output }), state, next_state);
+    // SAFETY: a tile's items are written when it is staged, and only those are read.
+    let staged = unsafe { Shared::<[T]>::with_len(policy.tile_len()).uncleared() };
+    run(policy, &host!(Scanning { kind, input, start, op: &op, output, staged }), state, next_state);
 }
 
 struct Scanning<'k, T: Data> {
@@ -34,6 +36,8 @@ struct Scanning<'k, T: Data> {
     start: &'k Reader<T>,
     op: &'k dyn Fn(Val<T>, Val<T>) -> Val<T>,
     output: &'k Writer<T>,
+    /// The inclusive scan of a tile by itself.
+    staged: Shared<[T]>,
 }
 
 impl<T: Data> Job for Scanning<'_, T> {
@@ -54,22 +58,40 @@ impl<T: Data> Job for Scanning<'_, T> {
     }
 
     #[device]
-    fn finish(&self, #[host] part: Part, prefix: impl FnOnce(T) -> (T, bool)) {
+    fn stage(&self, #[host] part: Part, loaded: impl FnOnce(), totalled: impl FnOnce(T)) -> T {
         let mut items = part.load(self.input);
-        let after_start = |(before, exists): (T, bool)| {
-            if exists { self.combine(self.start[0], before) } else { self.start[0] }
-        };
-        #[specialize]
-        match self.kind {
-            Kind::Inclusive => group::inclusive_scan_with(part.items, &mut items, self.op, prefix),
-            Kind::InclusiveFrom => {
-                group::inclusive_scan_with(part.items, &mut items, self.op, |total| (after_start(prefix(total)), true))
-            }
-            Kind::Exclusive => {
-                group::exclusive_scan_with(part.items, &mut items, self.op, |total| after_start(prefix(total)))
-            }
-        };
-        part.store(self.output, &items);
+        loaded();
+        let total = group::inclusive_scan(part.items, &mut items, self.op);
+        totalled(total);
+        #[unroll]
+        for row in 0..part.rows.items() {
+            self.staged.chunk(part.rows.position(row), part.chunk()).copy_from_slice(&items.chunk(row, part.chunk()));
+        }
+        total
+    }
+
+    #[device]
+    fn write(&self, #[host] part: Part, before: T, _total: T) {
+        let has_start = host!(self.kind != Kind::Inclusive);
+        let mut before = before;
+        if has_start {
+            before = if part.is_first() { self.start[0] } else { self.combine(self.start[0], before) };
+        }
+        let after = |own: T| if has_start || !part.is_first() { self.combine(before, own) } else { own };
+        part.store(self.output, |index, len| {
+            let own = self.staged.chunk(index, len).to_items();
+            Items::from_fn(len, |i| {
+                if host!(self.kind != Kind::Exclusive) {
+                    after(own[i])
+                } else if i > 0 {
+                    after(own[i - 1])
+                } else if index > 0 {
+                    after(self.staged[index * len - 1])
+                } else {
+                    before
+                }
+            })
+        });
     }
 }
 

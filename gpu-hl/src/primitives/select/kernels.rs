@@ -6,7 +6,7 @@
 use crate::collective::{Tile, group};
 use crate::lang::{Reader, Val, Writer};
 use crate::prelude::*;
-use crate::primitives::prefix::{Job, Part, Policy, Tally, ask, run};
+use crate::primitives::prefix::{Job, Part, Policy, Tally, run};
 
 /// Within a tile, the counts of the ways share a word.
 const COUNT_BITS: usize = 16;
@@ -121,14 +121,14 @@ impl<T: Data, const N: usize> Job for Splitting<'_, T, N> {
     }
 
     #[device]
-    fn finish(&self, #[host] part: Part, prefix: impl FnOnce([Tally; N]) -> ([Tally; N], bool)) {
+    fn stage(&self, #[host] part: Part, loaded: impl FnOnce(), totalled: impl FnOnce([Tally; N])) -> [Tally; N] {
         let mut marks = items![0u64; N];
         let staged = self.staged;
         let items = self.load(part, &mut marks);
+        loaded();
         let mut ranks = Items::from_fn(part.rows.items(), |row| Self::pack(|way| part.row_marks(marks[way], row)));
         let counts = group::exclusive_scan(part.rows, &mut ranks, 0, |x, y| x + y);
-        // SAFETY: it is read after the barrier below.
-        let before = unsafe { ask(Self::widen(counts), prefix) };
+        totalled(Self::widen(counts));
 
         #[unroll]
         for item in 0..part.items.items() {
@@ -149,25 +149,25 @@ impl<T: Data, const N: usize> Job for Splitting<'_, T, N> {
                 staged[place] = items[item];
             }
         }
-        barrier();
+        Self::widen(counts)
+    }
 
-        let (before, mut rest_before) = (*before, part.start);
-        let spread = |way: usize, first: usize, count: u32| {
-            // SAFETY: the ways together have at most the tile's items.
-            part.spread(self.output(way), first, count, |i| unsafe {
-                staged.unchecked()[Self::below(counts, way) + i]
-            });
-        };
+    #[device]
+    fn write(&self, #[host] part: Part, before: [Tally; N], total: [Tally; N]) {
+        // SAFETY: the ways together have at most the tile's items.
+        let staged = unsafe { self.staged.unchecked() };
+        let (mut rest_before, mut below) = (part.start, 0u32);
         #[unroll]
         for way in 0..N {
-            spread(way, Tally::count(before[way]), Self::count(counts, way));
-            rest_before -= Tally::count(before[way]);
+            let count = Tally::count(total[way]) as u32;
+            part.spread(self.output(way), Tally::count(before[way]), count, |i| staged[below + i]);
+            (rest_before, below) = (rest_before - Tally::count(before[way]), below + count);
         }
         if self.keeps_rest() {
-            spread(N, rest_before, part.items.count() as u32 - Self::below(counts, N));
+            part.spread(self.output(N), rest_before, part.items.count() as u32 - below, |i| staged[below + i]);
         }
         if part.is_last(self.len()) & (local_id() == 0) {
-            let totals = self.combine(before, Self::widen(counts));
+            let totals = self.combine(before, total);
             self.counts.set(0, (Tally::count(totals[0]) as u64, Tally::count(totals[N - 1]) as u64));
         }
     }

@@ -88,9 +88,20 @@ impl Chain {
         }
     }
 
-    /// Where the tile's first key with `digit` goes. The tile `first`, an earlier one, publishes only [`WHOLE`].
+    /// Where the tile's first key with `digit` goes, once this lane has published their `count`. The segment's `first` tile
+    /// publishes only [`WHOLE`].
     #[device]
-    pub(super) fn look_back(self, tile: u32, first: u32, digit: usize) -> usize {
+    pub(super) fn resolve(self, tile: u32, first: u32, digit: usize, count: u32) -> usize {
+        if tile == first {
+            return self.read(tile, digit).1 - count as usize;
+        }
+        let place = self.look_back(tile, first, digit);
+        self.publish(tile, digit, WHOLE, place + count as usize);
+        place
+    }
+
+    #[device]
+    fn look_back(self, tile: u32, first: u32, digit: usize) -> usize {
         let (mut nearest, mut sum) = (tile - 1, 0usize);
         loop {
             let earlier = |back: usize| nearest - (back as u32).min(nearest - first);

@@ -126,36 +126,50 @@ pub(super) fn sweep<K: Storable, V: Storable>(
         return;
     }
 
-    let mut tile = broadcast(chain.ticket());
-    while tile < layout.pieces() {
+    // A tile stays staged while the next is loaded. By then the earlier tiles have published their counts, so the look-back
+    // seldom waits, and memory is busy if it does.
+    let whereabouts = |tile: u32| (layout.span(tile), layout.span(tile).start);
+    let aim = |tile: u32, digits: &[(u32, u32)]| {
         let span = layout.span(tile);
+        each_own_digit(plan, |own, digit| {
+            let (count, first_rank) = digits[own];
+            pass.aim(span, digit, first_rank, chain.resolve(tile, span.first, digit, count));
+        });
+    };
+    let (mut tile, mut staged, mut has_staged) = (broadcast(chain.ticket()), 0u32, false);
+    let mut digits = items![(0u32, 0u32); own_digits(plan)];
+    while tile < layout.pieces() {
+        let (span, mut next) = (layout.span(tile), 0u32);
         let is_first = tile == span.first;
         let mut starts = items![0usize; own_digits(plan)];
         if is_first {
             each_own_digit(plan, |own, digit| {
-                starts[own] = totals.get(span.segment, number as usize * plan.policy.radix() + digit)
+                starts[own] = totals.get(span.segment, number as usize * plan.policy.radix() + digit);
             });
             starts = sums_below(&starts);
         }
+        let loading = || {
+            if has_staged {
+                aim(staged, &digits);
+            }
+        };
         let counted = |counts: &[u32]| {
             each_own_digit(plan, |own, digit| {
                 chain.publish(tile, digit, select(is_first, WHOLE, OWN), starts[own] + counts[own] as usize);
             });
-        };
-        let placed = |counts: &[u32]| {
-            let mut places = starts;
-            if !is_first {
-                each_own_digit(plan, |own, digit| {
-                    places[own] = chain.look_back(tile, span.first, digit);
-                    chain.publish(tile, digit, WHOLE, places[own] + counts[own] as usize);
-                });
+            let ticket = chain.ticket();
+            if has_staged {
+                pass.write(whereabouts(staged), true, &key);
             }
-            places
+            ticket
         };
-        pass.rank(span, span.start, &key, counted, placed);
-        let next = chain.ticket();
-        pass.write(span, span.start, &key);
-        tile = broadcast(next);
+        digits = pass.stage(whereabouts(tile), &key, loading, counted, |ticket| next = broadcast(ticket));
+        (tile, staged, has_staged) = (next, tile, true);
+    }
+    if has_staged {
+        aim(staged, &digits);
+        barrier();
+        pass.write(whereabouts(staged), false, &key);
     }
 }
 
@@ -225,13 +239,12 @@ pub(super) fn scatter<K: Storable, V: Storable>(
     }
     let starts = sums_below(&totals);
     for start in (span.start..span.end).step_by(plan.policy.tile()) {
-        let placed = |counts: &[u32]| {
-            let places = Items::from_fn(counts.len(), |own| starts[own] + next[own]);
-            next = Items::from_fn(counts.len(), |own| next[own] + counts[own] as usize);
-            places
-        };
-        pass.rank(span, start, &key, |_| {}, placed);
-        pass.write(span, start, &key);
+        let digits = pass.stage((span, start), &key, || {}, |_| 0, |_| barrier());
+        each_own_digit(plan, |own, digit| {
+            pass.aim(span, digit, digits[own].1, starts[own] + next[own]);
+            next[own] += digits[own].0 as usize;
+        });
         barrier();
+        pass.write((span, start), true, &key);
     }
 }

@@ -131,54 +131,56 @@ impl<K: Data, V: Data> Pass<K, V> {
         }
     }
 
-    /// Sorts the tile of `span` from `start` into shared memory, and has the group wait. A barrier must come between the
-    /// last [`write`](Self::write) and this.
+    /// Sorts the tile of `span` from `start` into shared memory. Gives the count and the first rank of each of the lane's own
+    /// digits.
     ///
-    /// `counted` gets the count of each of the lane's own digits as early as can be. Later `placed` gets them too, and gives
-    /// where in the segment the first key with each goes.
+    /// It calls `loading` while the keys are on their way. After a barrier, `counted` gets the counts, and may still
+    /// [`write`](Self::write) the tile before. `wait` gets what that returns, and must be a barrier.
     #[device]
-    pub(super) fn rank(
+    pub(super) fn stage(
         self,
-        span: Span,
-        start: usize,
+        (span, start): (Span, usize),
         key: impl Fn(K) -> Words,
-        counted: impl FnOnce(&[u32]),
-        placed: impl FnOnce(&[u32]) -> Items<usize>,
-    ) {
+        loading: impl FnOnce(),
+        counted: impl FnOnce(&[u32]) -> u32,
+        wait: impl FnOnce(u32),
+    ) -> Items<(u32, u32)> {
         let plan = self.plan;
         let mut counters = self.counters;
-        let mut shifts = self.shifts;
-        let (items, len) = (plan.policy.items, self.len(span, start));
+        let (items, radix, len) = (plan.policy.items, plan.policy.radix(), self.len(span, start));
         let keys = self.load(start, len, |rows, position| rows.key(position));
+        loading();
         let digits = self.count(&keys, len, &key);
-        let digit =
-            |item: usize| digits[item / PER_WORD] >> ((item % PER_WORD) as u32 * 8) & (plan.policy.radix() as u32 - 1);
-        let own_counters = local_id() / TEAM * plan.policy.radix();
+        let digit = |item: usize| digits[item / PER_WORD] >> ((item % PER_WORD) as u32 * 8) & (radix as u32 - 1);
+        let mut values = items![Val::<V>::zeroed(); items];
+        if plan.pairs {
+            values = self.load(start, len, |rows, position| rows.value(position));
+        }
         barrier();
 
         let mut counts = items![0u32; own_digits(plan)];
         each_own_digit(plan, |own, digit| {
             #[unroll]
             for team in 0..plan.policy.teams() {
-                counts[own] += counters[team * plan.policy.radix() + digit];
+                counts[own] += counters[team * radix + digit];
             }
         });
-        counted(&counts);
+        let note = counted(&counts);
         let first_ranks = sums_below(&counts);
         each_own_digit(plan, |own, digit| {
             let mut rank = first_ranks[own];
             #[unroll]
             for team in 0..plan.policy.teams() {
-                let count = counters[team * plan.policy.radix() + digit];
-                counters[team * plan.policy.radix() + digit] = rank;
+                let count = counters[team * radix + digit];
+                counters[team * radix + digit] = rank;
                 rank += count;
             }
         });
-        barrier();
+        wait(note);
 
         // SAFETY: a rank counts keys of this tile by the same digits that were counted above, so it is below their number.
         let staged = unsafe { self.staged.unchecked() };
-        let mut ranks = items![0u32; items];
+        let own_counters = local_id() / TEAM * radix;
         if self.may_shuffle(&keys, len, &key) {
             #[unroll]
             for item in 0..items {
@@ -187,39 +189,34 @@ impl<K: Data, V: Data> Pass<K, V> {
         } else {
             #[unroll]
             for item in 0..items {
-                ranks[item] = self.next_rank(digit(item));
-                staged.set_key(ranks[item], keys[item]);
+                staged.set(self.next_rank(digit(item)), (keys[item], values[item]));
             }
         }
-        if plan.pairs {
-            let values = self.load(start, len, |rows, position| rows.value(position));
-            #[unroll]
-            for item in 0..items {
-                staged.set_value(ranks[item], values[item]);
-            }
+        wait_for_team();
+        #[unroll]
+        for turn in 0..radix / TEAM {
+            counters[own_counters + turn * TEAM + local_id() % TEAM] = 0;
         }
-
-        let places = placed(&counts);
-        each_own_digit(plan, |own, digit| {
-            let shift = span.segment_start + places[own] - first_ranks[own] as usize;
-            #[unroll]
-            for word in 0..plan.words() {
-                shifts[word * plan.policy.radix() + digit] = (shift >> (32 * word)) as u32;
-            }
-        });
-        barrier();
+        wait_for_team();
+        Items::from_fn(counts.len(), |own| (counts[own], first_ranks[own]))
     }
 
-    /// Writes what [`rank`](Self::rank) has sorted.
+    /// Says where in the segment the staged tile's first key with `digit` goes, whose rank is `first_rank`.
     #[device]
-    pub(super) fn write(self, span: Span, start: usize, key: impl Fn(K) -> Words) {
+    pub(super) fn aim(self, span: Span, digit: usize, first_rank: u32, place: usize) {
+        let mut shifts = self.shifts;
+        let shift = span.segment_start + place - first_rank as usize;
+        #[unroll]
+        for word in 0..self.plan.words() {
+            shifts[word * self.plan.policy.radix() + digit] = (shift >> (32 * word)) as u32;
+        }
+    }
+
+    /// Writes the staged tile, after a barrier has followed its [`aim`](Self::aim)s. Unless it `is_hot`, the code is short.
+    #[device]
+    pub(super) fn write(self, (span, start): (Span, usize), is_hot: bool, key: impl Fn(K) -> Words) {
         let plan = self.plan;
         let len = self.len(span, start);
-        let mut counters = self.counters;
-        #[unroll]
-        for turn in 0..plan.policy.radix() / TEAM {
-            counters[turn * plan.policy.group + local_id()] = 0;
-        }
         let placed = |rank: u32| {
             let row = self.staged.get(rank.min(plan.policy.tile() as u32 - 1));
             let digit = digit_of(plan, key(row.0), self.number) as usize;
@@ -234,7 +231,7 @@ impl<K: Data, V: Data> Pass<K, V> {
         // Only a key function that contradicts itself can lead out of the segment.
         let is_inside = |position: usize| (position >= span.segment_start) & (position < span.segment_end);
         self.with_rows(!self.returns, |destination| {
-            if len as usize == plan.policy.tile() && span.segment_end <= destination.len() {
+            if is_hot && len as usize == plan.policy.tile() && span.segment_end <= destination.len() {
                 // SAFETY: the segment lies within the rows. Where all kernels agree on the keys, a position counts other
                 // keys of the segment, and elsewhere it is tested.
                 let destination = unsafe { destination.unchecked() };
