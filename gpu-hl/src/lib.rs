@@ -18,7 +18,7 @@
 //! | Sample pictures and volumes | [`Image`], [`Texture`] |
 //! | Write a kernel in a few lines of C | [`Snippet`] |
 //! | Write a kernel in Rust | [`lang`], [`collective`] |
-//! | Scan, select, sort and count | [`primitives`], [`lazy`] |
+//! | Scan, select, sort and count | [`primitives`], [`lazy`], [`tuning`] |
 //! | Build a kernel at run time | [`lang::build`], [`ir`], [`Program`] |
 //! | Run CUDA C++, PTX or OpenCL C | [`native`] |
 //!
@@ -143,6 +143,10 @@ mod manual {
     struct Waiting;
     #[doc = include_str!("../../docs/graphs.md")]
     struct Graphs;
+    #[doc = include_str!("../../docs/tuning.md")]
+    struct Tuning;
+    #[doc = include_str!("../../docs/primitives/lazy.md")]
+    struct Lazy;
     #[doc = include_str!("../../docs/primitives/scan.md")]
     struct Scans;
     #[doc = include_str!("../../docs/primitives/segments.md")]

@@ -324,4 +324,9 @@ pub(crate) trait Queue: Any + Debug + Send + Sync {
 
     /// Waits for all commands. It is the last resort when no signal can be made.
     fn finish(&self) -> Result<()>;
+
+    /// Whether [`finish`](Self::finish) does all that waiting for a signal does, and so leaves fault records readable.
+    fn can_finish_unsignalled(&self) -> bool {
+        false
+    }
 }

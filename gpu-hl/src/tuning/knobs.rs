@@ -50,6 +50,8 @@ const RADIX: &[Row] = &[
     ("items", &[2, 4, 8, 12, 16, 20, 24, 28, 32, 40, 48], 4),
     ("resident", RESIDENT, 1),
     ("digit_bits", &[6, 7, 8], 8),
+    ("batch", &[4, 7, 8, 12, 16, 48], 48),
+    ("early", SWITCH, 0),
     ("window", &[1, 2, 4, 8, 16], 2),
     ("poll_delay", DELAYS, 32),
 ];
@@ -74,6 +76,7 @@ const FAMILIES: &[(&str, &[Row])] = &[
     ("sort_small", &[("below_log2", &[17, 18, 19, 20, 21, 22], 20)]),
     ("sort_long_segments", RADIX),
     ("sort_by", MERGE),
+    ("sort_by", &[("first_tiles", &[1, 2, 4], 1)]),
     ("sort_segments", MERGE),
     ("sort_segments", &[("short_group", POWERS, 128), ("short_resident", RESIDENT, 1)]),
     ("histogram", &[("group", POWERS, 256), ("resident", RESIDENT, 4), ("chunks", &[1, 2, 4], 1)]),

@@ -24,6 +24,7 @@ mod segments;
 mod snippets;
 mod sort;
 mod streams;
+mod tuning;
 mod waiting;
 
 use crate::harness::Group;
@@ -40,6 +41,7 @@ pub(crate) const ALL: &[Group] = &[
     Group { name: "segments", cases: segments::CASES },
     Group { name: "sort", cases: sort::CASES },
     Group { name: "scans", cases: scans::CASES },
+    Group { name: "tuning", cases: tuning::CASES },
     Group { name: "images", cases: images::CASES },
     Group { name: "memory", cases: memory::CASES },
     Group { name: "streams", cases: streams::CASES },

@@ -9,3 +9,4 @@ mod npy;
 mod output;
 mod sandbox;
 mod snippets;
+mod tune;

@@ -54,6 +54,7 @@ impl Sandbox {
         let mut command = Command::new(program);
         command.args(args).current_dir(&self.0).env_remove("GPU_HL_DEVICE").env("NO_COLOR", "1");
         command.env("GPU_HL_CACHE_DIR", self.path("cache")).env_remove("GPU_HL_CACHE").env_remove("GPU_HL_CACHE_LIMIT");
+        command.env("GPU_HL_TUNING", self.path("tuning.txt"));
         for library in ["CUDA", "NVRTC", "OPENCL"] {
             command.env(format!("GPU_HL_{library}_LIBRARY"), self.path("no-such-library"));
         }

@@ -4,6 +4,7 @@ use std::any::Any;
 use std::mem::MaybeUninit;
 use std::ptr::null_mut;
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use cuda_sys::driver::{CUDA_MEMCPY3D, CUevent_flags, CUmemorytype, CUstream, CUstream_flags, Driver};
 
@@ -99,7 +100,7 @@ impl backend::Queue for Queue {
         let (cu, from) = (self.idle()?, address(from)?);
         // SAFETY: as for `upload`.
         let copied = unsafe { call!(cu.cuMemcpyDtoHAsync_v2(to.as_mut_ptr().cast(), from, to.len(), self.stream.0)) };
-        copied.and(twice(|| self.finish())).map(|()| backend::stdout::flush())
+        copied.and(twice(|| self.finish()))
     }
 
     unsafe fn copy(&self, from: Region<'_>, to: Region<'_>) -> Result<()> {
@@ -232,7 +233,12 @@ impl backend::Queue for Queue {
     fn finish(&self) -> Result<()> {
         let cu = self.context.current()?;
         // SAFETY: the stream is live.
-        unsafe { call!(cu.cuStreamSynchronize(self.stream.0)) }
+        unsafe { call!(cu.cuStreamSynchronize(self.stream.0)) }.map(|()| backend::stdout::flush())
+    }
+
+    /// Only an event can be waited for asleep.
+    fn can_finish_unsignalled(&self) -> bool {
+        !self.context.sleeps.load(Ordering::Relaxed)
     }
 }
 

@@ -23,6 +23,10 @@ pub(super) struct RadixPolicy {
     pub groups_per_unit: usize,
     /// Whether a team finds its equal digits by votes, which takes a subgroup as wide as itself, or in shared memory.
     pub votes: bool,
+    /// The keys that a lane ranks before it stages them, and loads as many of the next tile.
+    pub batch: usize,
+    /// Whether a tile looks back before it is staged, and not after.
+    pub looks_early: bool,
     /// The earlier tiles that a lane reads at once when it looks back.
     pub window: usize,
     /// The nanoseconds between two looks at a tile that is not ready.
@@ -54,6 +58,8 @@ impl RadixPolicy {
             items: (knob("items") * tuned_row / row.max(tuned_row)).max(1),
             groups_per_unit: knob("resident"),
             votes: target.subgroup_width as usize >= TEAM,
+            batch: knob("batch"),
+            looks_early: knob("early") == 1,
             window: knob("window"),
             poll_delay: knob("poll_delay") as u32,
             histogram_bytes: if is_nvidia && !is_small && !is_segmented { (64 << 10).min(room(target)) } else { 0 },
@@ -101,6 +107,17 @@ impl MergePolicy {
         Self::fitted(stream, bytes, "sort_by")
     }
 
+    /// For the tiles that a sort by a comparison begins with. They may be several of this policy's, which spares passes.
+    pub(super) fn first(self, stream: &Stream, bytes: [usize; 2]) -> Self {
+        let target = stream.device().target();
+        let mut group = (self.group * stream.tuning().family("sort_by")("first_tiles")).min(largest_group(target));
+        // Wide rows need more registers than the lanes of a large group have.
+        while group > self.group && (bytes[0] + bytes[1] > 4 || !(Self { group, ..self }).fits(target, 4)) {
+            group /= 2;
+        }
+        Self { group, groups_per_unit: (self.groups_per_unit * self.group).div_ceil(group), ..self }
+    }
+
     /// For the segments that one lane sorts, and for the longer ones that fit a group. They have the same `items`.
     pub(super) fn segments(stream: &Stream, bytes: [usize; 2]) -> [Self; 2] {
         let longer = Self::fitted(stream, bytes, "sort_segments");
@@ -122,8 +139,7 @@ impl MergePolicy {
             },
         };
         policy.group = policy.group.min(largest_group(target));
-        // A lane also shares where its rows come from, and where it has split two runs.
-        while policy.group * (policy.items * row + 16) > room(target) {
+        while !policy.fits(target, row) {
             match policy {
                 Self { items: 3.., group: ..=128, .. } => policy.items -= 2,
                 _ if policy.group > (target.subgroup_width as usize).max(2) => policy.group /= 2,
@@ -131,6 +147,11 @@ impl MergePolicy {
             }
         }
         policy
+    }
+
+    /// A lane also shares where its rows come from, and where it has split two runs.
+    fn fits(&self, target: &Target, row: usize) -> bool {
+        self.group * (self.items * row + 16) <= room(target)
     }
 
     pub(super) fn tile(&self) -> usize {

@@ -93,20 +93,25 @@ fn other_hosts(context: &Context) -> Result<()> {
     Ok(())
 }
 
-/// Either side of where NVIDIA's GPUs change to their largest tiles, and of a multiple of each of those.
+/// Either side of the change to large tiles, and of a multiple of those.
 fn large_tiles(context: &Context) -> Result<()> {
     if context.is_slow() {
         return Err(skip("it is too large for a simulator"));
     }
     let stream = context.device.stream()?;
+    let knob = |name| stream.tuning().get(name).expect("there is such a knob") as usize;
+    let large = 1usize << knob("scan_small.below_log2");
     let trials = [
-        ((1 << 23) - 1, 5, 0, None),
-        (1 << 23, 1, 0, None),
-        ((9 << 20) + 1, 100_000, 0, None),
-        ((9 << 20) - 1, 40, 1, Some(70_000)),
+        (large - 1, 5, 0, None),
+        (large, 1, 0, None),
+        (large.next_multiple_of(knob("scan.group") * knob("scan.items")) + 1, 100_000, 0, None),
+        (large.next_multiple_of(knob("select.group") * knob("select.items")) - 1, 40, 1, Some(70_000)),
     ];
-    for (len, run, offset, spare) in trials {
-        Trial { len, run, seed: 7, offset, spare }.check(&stream, KERNELS.iter().chain(VARIANTS))?;
-    }
-    Ok(())
+    let check = |(len, run, offset, spare)| {
+        Trial { len, run, seed: 7, offset, spare }.check(&context.device.stream()?, KERNELS.iter().chain(VARIANTS))
+    };
+    std::thread::scope(|scope| {
+        let threads = trials.map(|trial| scope.spawn(move || check(trial)));
+        threads.into_iter().try_for_each(|thread| thread.join().expect("no thread panics"))
+    })
 }

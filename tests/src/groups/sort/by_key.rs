@@ -41,9 +41,9 @@ pub(super) fn numbers(bench: &Bench) -> Result<()> {
 /// A large capacity chooses the large tiles, and a length on the device keeps the work small.
 pub(super) fn large_tiles(bench: &Bench) -> Result<()> {
     let stream = &bench.stream;
-    for len in bench.around(&[2 * 12_288]) {
+    for len in bench.around(&[2 * bench.tile("sort")]) {
         let (mut keys, count) = (words(len + 1, 3, u32::MAX), stream.upload(&[len as u64])?);
-        keys.resize((1 << 20) + 1, 0);
+        keys.resize(1 << bench.knob("sort_small", "below_log2"), 0);
         let mut buffer = bench.guarded(&keys)?;
         stream.sort(buffer.inner().limit_mut(&count))?;
         keys[..len].sort_unstable();

@@ -4,7 +4,6 @@ use std::env;
 use std::fmt::Debug;
 
 use anyhow::{Context as _, Result, anyhow};
-use gpu_hl::lang::Architecture;
 use gpu_hl::prelude::*;
 use gpu_hl::{DeviceKind, ViewMut};
 use proptest::strategy::Strategy;
@@ -46,11 +45,18 @@ impl Bench {
 
     /// For rows of 4 or 8 bytes.
     pub(super) fn edges(&self, bytes: usize) -> Edges {
-        match (self.stream.device().target().architecture, bytes) {
-            (Architecture::Nvidia { .. }, 4) => Edges { lane: 9, group: 4608, merge_tile: 8704, radix_tile: 2048 },
-            (Architecture::Nvidia { .. }, _) => Edges { lane: 9, group: 4608, merge_tile: 4608, radix_tile: 1024 },
-            _ => Edges { lane: 5, group: 640, merge_tile: 640, radix_tile: 512 },
-        }
+        let items = |family| self.knob(family, "items").min(if bytes > 4 { 9 } else { usize::MAX });
+        let tile = |family| self.knob(family, "group") * items(family);
+        let radix_tile = self.tile("sort_small") * 4 / bytes;
+        Edges { lane: items("sort_segments"), group: tile("sort_segments"), merge_tile: tile("sort_by"), radix_tile }
+    }
+
+    pub(super) fn knob(&self, family: &str, name: &str) -> usize {
+        self.stream.tuning().get(&format!("{family}.{name}")).expect("there is such a knob") as usize
+    }
+
+    pub(super) fn tile(&self, family: &str) -> usize {
+        self.knob(family, "group") * self.knob(family, "items")
     }
 
     /// The lengths at and on either side of each of `edges`, or on a slow device only the one after.

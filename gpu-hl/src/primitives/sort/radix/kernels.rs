@@ -126,20 +126,19 @@ pub(super) fn sweep<K: Storable, V: Storable>(
         return;
     }
 
-    // A tile stays staged while the next is loaded. By then the earlier tiles have published their counts, so the look-back
-    // seldom waits, and memory is busy if it does.
-    let whereabouts = |tile: u32| (layout.span(tile), layout.span(tile).start);
-    let aim = |tile: u32, digits: &[(u32, u32)]| {
-        let span = layout.span(tile);
-        each_own_digit(plan, |own, digit| {
-            let (count, first_rank) = digits[own];
-            pass.aim(span, digit, first_rank, chain.resolve(tile, span.first, digit, count));
-        });
+    // Three tiles are under way: one is written while the next is counted, and the third is loaded while that is staged.
+    // Between publishing its counts and looking back a group has work to do, so it seldom waits.
+    let tile_of = |number: u32| {
+        let span = layout.span(number.min(layout.pieces() - 1));
+        (span, select(number < layout.pieces(), span.start, span.end))
     };
-    let (mut tile, mut staged, mut has_staged) = (broadcast(chain.ticket()), 0u32, false);
-    let mut digits = items![(0u32, 0u32); own_digits(plan)];
+    let mut tile = broadcast(chain.ticket());
+    if tile >= layout.pieces() {
+        return;
+    }
+    let (mut keys, mut staged, mut has_staged) = (pass.keys(tile_of(tile)), 0u32, false);
     while tile < layout.pieces() {
-        let (span, mut next) = (layout.span(tile), 0u32);
+        let span = layout.span(tile);
         let is_first = tile == span.first;
         let mut starts = items![0usize; own_digits(plan)];
         if is_first {
@@ -148,29 +147,32 @@ pub(super) fn sweep<K: Storable, V: Storable>(
             });
             starts = sums_below(&starts);
         }
-        let loading = || {
-            if has_staged {
-                aim(staged, &digits);
-            }
-        };
-        let counted = |counts: &[u32]| {
+        let counted = pass.count((span, span.start), &keys, &key);
+        each_own_digit(plan, |own, digit| {
+            chain.publish(tile, digit, select(is_first, WHOLE, OWN), starts[own] + counted.counts[own] as usize);
+        });
+        let ticket = chain.ticket();
+        if has_staged {
+            pass.write(tile_of(staged), true, &key);
+        }
+        let first_ranks = pass.rank(&counted.counts);
+        let next = broadcast(ticket);
+        let aim = || {
             each_own_digit(plan, |own, digit| {
-                chain.publish(tile, digit, select(is_first, WHOLE, OWN), starts[own] + counts[own] as usize);
+                pass.aim(span, digit, first_ranks[own], chain.resolve(tile, span.first, digit, counted.counts[own]));
             });
-            let ticket = chain.ticket();
-            if has_staged {
-                pass.write(whereabouts(staged), true, &key);
-            }
-            ticket
         };
-        digits = pass.stage(whereabouts(tile), &key, loading, counted, |ticket| next = broadcast(ticket));
+        if plan.policy.looks_early {
+            aim();
+        }
+        pass.stage((span, span.start), &mut keys, &counted, tile_of(next), &key);
+        if !plan.policy.looks_early {
+            aim();
+        }
         (tile, staged, has_staged) = (next, tile, true);
     }
-    if has_staged {
-        aim(staged, &digits);
-        barrier();
-        pass.write(whereabouts(staged), false, &key);
-    }
+    barrier();
+    pass.write(tile_of(staged), false, &key);
 }
 
 /// Counts one digit in each piece.
@@ -238,12 +240,16 @@ pub(super) fn scatter<K: Storable, V: Storable>(
         });
     }
     let starts = sums_below(&totals);
+    let mut keys = pass.keys((span, span.start));
     for start in (span.start..span.end).step_by(plan.policy.tile()) {
-        let digits = pass.stage((span, start), &key, || {}, |_| 0, |_| barrier());
+        let counted = pass.count((span, start), &keys, &key);
+        let first_ranks = pass.rank(&counted.counts);
         each_own_digit(plan, |own, digit| {
-            pass.aim(span, digit, digits[own].1, starts[own] + next[own]);
-            next[own] += digits[own].0 as usize;
+            pass.aim(span, digit, first_ranks[own], starts[own] + next[own]);
+            next[own] += counted.counts[own] as usize;
         });
+        barrier();
+        pass.stage((span, start), &mut keys, &counted, (span, span.end.min(start + plan.policy.tile())), &key);
         barrier();
         pass.write((span, start), true, &key);
     }

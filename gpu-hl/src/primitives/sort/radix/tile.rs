@@ -74,6 +74,18 @@ pub(super) fn sums_below<I: Integer>(counts: &[I]) -> Items<I> {
     Items::from_fn(counts.len(), |own| before + sums[own])
 }
 
+/// A span, and where in it a tile starts. One that starts at the span's end has no rows.
+pub(super) type Tile = (Span, usize);
+
+/// What a lane knows of a tile once it is counted.
+pub(super) struct Counted<V: Data> {
+    /// Of the lane's own digits, in the whole tile.
+    pub counts: Items<u32>,
+    /// Those of its keys, packed into words, which take fewer registers.
+    digits: Items<u32>,
+    values: Items<V>,
+}
+
 /// A pass, and a group's memory for it.
 #[derive(Clone, Copy)]
 pub(super) struct Pass<K, V> {
@@ -131,30 +143,32 @@ impl<K: Data, V: Data> Pass<K, V> {
         }
     }
 
-    /// Sorts the tile of `span` from `start` into shared memory. Gives the count and the first rank of each of the lane's own
-    /// digits.
-    ///
-    /// It calls `loading` while the keys are on their way. After a barrier, `counted` gets the counts, and may still
-    /// [`write`](Self::write) the tile before. `wait` gets what that returns, and must be a barrier.
+    /// This lane's keys of `tile`.
     #[device]
-    pub(super) fn stage(
-        self,
-        (span, start): (Span, usize),
-        key: impl Fn(K) -> Words,
-        loading: impl FnOnce(),
-        counted: impl FnOnce(&[u32]) -> u32,
-        wait: impl FnOnce(u32),
-    ) -> Items<(u32, u32)> {
-        let plan = self.plan;
+    pub(super) fn keys(self, tile: Tile) -> Items<K> {
+        self.load(tile, 0, self.plan.policy.items, |rows, position| rows.key(position))
+    }
+
+    /// Counts the digits of the tile that has these `keys`, and has the group wait.
+    #[device]
+    pub(super) fn count(self, tile: Tile, keys: &[K], key: impl Fn(K) -> Words) -> host!(Counted<V>) {
+        let (plan, radix) = (self.plan, self.plan.policy.radix());
         let mut counters = self.counters;
-        let (items, radix, len) = (plan.policy.items, plan.policy.radix(), self.len(span, start));
-        let keys = self.load(start, len, |rows, position| rows.key(position));
-        loading();
-        let digits = self.count(&keys, len, &key);
-        let digit = |item: usize| digits[item / PER_WORD] >> ((item % PER_WORD) as u32 * 8) & (radix as u32 - 1);
-        let mut values = items![Val::<V>::zeroed(); items];
+        let mut count = |is_full: bool| {
+            let mut digits = items![0u32; keys.len().div_ceil(PER_WORD)];
+            #[unroll]
+            for item in 0..keys.len() {
+                let digit = digit_of(plan, key(keys[item]), self.number);
+                let digit = select(is_full || self.slot(item) < self.len(tile), digit, radix as u32 - 1);
+                counters[local_id() / TEAM * radix + digit as usize].fetch_add(1, Relaxed);
+                digits[item / PER_WORD] += digit << ((item % PER_WORD) as u32 * 8);
+            }
+            digits
+        };
+        let digits = if self.len(tile) as usize == plan.policy.tile() { count(true) } else { count(false) };
+        let mut values = items![Val::<V>::zeroed(); keys.len()];
         if plan.pairs {
-            values = self.load(start, len, |rows, position| rows.value(position));
+            values = self.load(tile, 0, keys.len(), |rows, position| rows.value(position));
         }
         barrier();
 
@@ -165,32 +179,57 @@ impl<K: Data, V: Data> Pass<K, V> {
                 counts[own] += counters[team * radix + digit];
             }
         });
-        let note = counted(&counts);
-        let first_ranks = sums_below(&counts);
-        each_own_digit(plan, |own, digit| {
+        host!(Counted { counts, digits, values })
+    }
+
+    /// Turns the teams' counts into ranks, and gives the first rank of each of the lane's own digits. It has the group wait
+    /// first, and a barrier must follow.
+    #[device]
+    pub(super) fn rank(self, counts: &[u32]) -> Items<u32> {
+        let mut counters = self.counters;
+        let first_ranks = sums_below(counts);
+        each_own_digit(self.plan, |own, digit| {
             let mut rank = first_ranks[own];
             #[unroll]
-            for team in 0..plan.policy.teams() {
-                let count = counters[team * radix + digit];
-                counters[team * radix + digit] = rank;
-                rank += count;
+            for team in 0..self.plan.policy.teams() {
+                let counter = team * self.plan.policy.radix() + digit;
+                (rank, counters[counter]) = (rank + counters[counter], rank);
             }
         });
-        wait(note);
+        first_ranks
+    }
 
-        // SAFETY: a rank counts keys of this tile by the same digits that were counted above, so it is below their number.
+    /// Sorts the rows of `tile` into shared memory. As its `keys` leave their registers, those of `next` are loaded.
+    #[device]
+    pub(super) fn stage(
+        self,
+        tile: Tile,
+        keys: &mut [K],
+        #[host] counted: &Counted<V>,
+        next: Tile,
+        key: impl Fn(K) -> Words,
+    ) {
+        let (items, radix) = (self.plan.policy.items, self.plan.policy.radix());
+        let mut counters = self.counters;
+        let digit =
+            |item: usize| counted.digits[item / PER_WORD] >> ((item % PER_WORD) as u32 * 8) & (radix as u32 - 1);
+        // SAFETY: a rank counts keys of this tile by the same digits that were counted, so it is below their number.
         let staged = unsafe { self.staged.unchecked() };
-        let own_counters = local_id() / TEAM * radix;
-        if self.may_shuffle(&keys, len, &key) {
+        let (own_counters, may_shuffle) = (local_id() / TEAM * radix, self.may_shuffle(keys, self.len(tile), &key));
+        #[unroll]
+        for first in (0..items).step_by(self.plan.policy.batch) {
+            let len = (items - first).min(self.plan.policy.batch);
+            let ranks = if may_shuffle {
+                Items::from_fn(len, |i| counters[own_counters + digit(first + i) as usize].fetch_add(1, Relaxed))
+            } else {
+                Items::from_fn(len, |i| self.next_rank(digit(first + i)))
+            };
             #[unroll]
-            for item in 0..items {
-                staged.set_key(counters[own_counters + digit(item) as usize].fetch_add(1, Relaxed), keys[item]);
+            for i in 0..len {
+                staged.set(ranks[i], (keys[first + i], counted.values[first + i]));
             }
-        } else {
-            #[unroll]
-            for item in 0..items {
-                staged.set(self.next_rank(digit(item)), (keys[item], values[item]));
-            }
+            let loaded = self.load(next, first, len, |rows, position| rows.key(position));
+            keys[first..first + len].copy_from_slice(&loaded);
         }
         wait_for_team();
         #[unroll]
@@ -198,7 +237,6 @@ impl<K: Data, V: Data> Pass<K, V> {
             counters[own_counters + turn * TEAM + local_id() % TEAM] = 0;
         }
         wait_for_team();
-        Items::from_fn(counts.len(), |own| (counts[own], first_ranks[own]))
     }
 
     /// Says where in the segment the staged tile's first key with `digit` goes, whose rank is `first_rank`.
@@ -214,9 +252,9 @@ impl<K: Data, V: Data> Pass<K, V> {
 
     /// Writes the staged tile, after a barrier has followed its [`aim`](Self::aim)s. Unless it `is_hot`, the code is short.
     #[device]
-    pub(super) fn write(self, (span, start): (Span, usize), is_hot: bool, key: impl Fn(K) -> Words) {
+    pub(super) fn write(self, tile: Tile, is_hot: bool, key: impl Fn(K) -> Words) {
         let plan = self.plan;
-        let len = self.len(span, start);
+        let (span, len) = (tile.0, self.len(tile));
         let placed = |rank: u32| {
             let row = self.staged.get(rank.min(plan.policy.tile() as u32 - 1));
             let digit = digit_of(plan, key(row.0), self.number) as usize;
@@ -252,7 +290,7 @@ impl<K: Data, V: Data> Pass<K, V> {
     }
 
     #[device]
-    fn len(self, span: Span, start: usize) -> u32 {
+    fn len(self, (span, start): Tile) -> u32 {
         (span.end - start).min(self.plan.policy.tile()) as u32
     }
 
@@ -271,43 +309,31 @@ impl<K: Data, V: Data> Pass<K, V> {
         }
     }
 
-    /// What `read` gives for each of a lane's items of the `len` rows from `start`.
+    /// What `read` gives for `count` of a lane's items of `tile`, from the item `first`.
     #[device]
-    fn load<T: Data>(self, start: usize, len: u32, read: impl Fn(host!(Rows<K, V>), usize) -> T) -> Items<T> {
-        let (count, tile) = (self.plan.policy.items, self.plan.policy.tile());
+    fn load<T: Data>(
+        self,
+        tile: Tile,
+        first: usize,
+        count: usize,
+        read: impl Fn(host!(Rows<K, V>), usize) -> T,
+    ) -> Items<T> {
+        let (start, len, size) = (tile.1, self.len(tile), self.plan.policy.tile());
         let mut items = items![Val::<T>::zeroed(); count];
         self.with_rows(self.returns, |rows| {
-            if len as usize == tile && start < rows.len() && rows.len() - start >= tile {
+            if len as usize == size && start < rows.len() && rows.len() - start >= size {
                 // SAFETY: a slot is below the size of a tile, and a whole tile lies within the rows.
                 let rows = unsafe { rows.unchecked() };
-                let first = start + self.slot(0) as usize;
-                items = Items::from_fn(count, |item| read(rows, first + item * TEAM));
-            } else if start < rows.len() {
+                let own = start + self.slot(0) as usize;
+                items = Items::from_fn(count, |i| read(rows, own + (first + i) * TEAM));
+            } else if len > 0 && start < rows.len() {
                 let last = (len as usize - 1).min(rows.len() - 1 - start) as u32;
                 // SAFETY: `start + last` is within the rows.
                 let rows = unsafe { rows.unchecked() };
-                items = Items::from_fn(count, |item| read(rows, start + self.slot(item).min(last) as usize));
+                items = Items::from_fn(count, |i| read(rows, start + self.slot(first + i).min(last) as usize));
             }
         });
         items
-    }
-
-    /// Counts the digits of a lane's keys, and gives them packed into words, which take fewer registers.
-    #[device]
-    fn count(self, keys: &[K], len: u32, key: impl Fn(K) -> Words) -> Items<u32> {
-        let mut counters = self.counters;
-        let mut count = |is_full: bool| {
-            let mut digits = items![0u32; keys.len().div_ceil(PER_WORD)];
-            #[unroll]
-            for item in 0..keys.len() {
-                let digit = digit_of(self.plan, key(keys[item]), self.number);
-                let digit = select(is_full || self.slot(item) < len, digit, self.plan.policy.radix() as u32 - 1);
-                counters[local_id() / TEAM * self.plan.policy.radix() + digit as usize].fetch_add(1, Relaxed);
-                digits[item / PER_WORD] += digit << ((item % PER_WORD) as u32 * 8);
-            }
-            digits
-        };
-        if len as usize == self.plan.policy.tile() { count(true) } else { count(false) }
     }
 
     /// Whether the subgroup's keys may be ranked in any order, because earlier passes have not told them apart and equal

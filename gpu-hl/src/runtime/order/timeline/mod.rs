@@ -17,7 +17,7 @@ use crate::runtime::launch::{Compiled, Repeats};
 use crate::runtime::profile::{self, ActivityKind, Pending, Track};
 use crate::runtime::{Device, Span, closure};
 use crate::sync::lock;
-use crate::{Error, Result};
+use crate::{Error, Result, fork};
 
 /// The commands in an epoch that nothing closes early.
 const EPOCH_COMMANDS: u32 = 96;
@@ -39,6 +39,8 @@ pub(in crate::runtime) struct Timeline {
 
 #[derive(Debug)]
 struct State {
+    /// How many recorders there have been.
+    turns: u64,
     open: Arc<Epoch>,
     commands: u32,
     /// What the open epoch has launched.
@@ -76,6 +78,7 @@ impl Timeline {
         let id = new_id();
         Arc::new_cyclic(|this| {
             let state = State {
+                turns: 0,
                 open: Epoch::new(id, 0, this.clone()),
                 commands: 0,
                 kernels: Vec::new(),
@@ -94,13 +97,13 @@ impl Timeline {
 
     #[inline]
     pub(in crate::runtime) fn recorder(&self) -> Recorder<'_> {
-        Recorder { timeline: self, state: lock(&self.state) }
+        Recorder::new(self, lock(&self.state))
     }
 
     pub(in crate::runtime) fn try_recorder(&self) -> Option<Recorder<'_>> {
         match self.state.try_lock() {
-            Ok(state) => Some(Recorder { timeline: self, state }),
-            Err(TryLockError::Poisoned(poisoned)) => Some(Recorder { timeline: self, state: poisoned.into_inner() }),
+            Ok(state) => Some(Recorder::new(self, state)),
+            Err(TryLockError::Poisoned(poisoned)) => Some(Recorder::new(self, poisoned.into_inner())),
             Err(TryLockError::WouldBlock) => None,
         }
     }
@@ -157,7 +160,19 @@ impl Timeline {
 
     /// Waits for the work so far, and gives the first fault that the stream has not yet given.
     pub(in crate::runtime) fn wait(&self) -> Result<()> {
-        let epoch = self.recorder().close()?;
+        let mut recorder = self.recorder();
+        let mut is_done = false;
+        // That spares a signal, which matters to small work, unless another thread has had a turn meanwhile.
+        if self.queue.can_finish_unsignalled() {
+            let turn = recorder.state.turns;
+            drop(recorder);
+            fork::check()?;
+            self.queue.finish()?;
+            recorder = self.recorder();
+            is_done = recorder.state.turns == turn + 1;
+        }
+        let epoch = recorder.end_epoch(is_done)?;
+        drop(recorder);
         epoch.wait()?;
         self.recorder().conclude(&epoch)
     }
@@ -187,6 +202,12 @@ impl Timeline {
 }
 
 impl<'a> Recorder<'a> {
+    #[inline]
+    fn new(timeline: &'a Timeline, mut state: MutexGuard<'a, State>) -> Self {
+        state.turns += 1;
+        Self { timeline, state }
+    }
+
     pub(in crate::runtime) fn queue(&self) -> &'a dyn Queue {
         &*self.timeline.queue
     }
@@ -271,10 +292,15 @@ impl<'a> Recorder<'a> {
 
     /// Ends the open epoch, and returns it.
     pub(in crate::runtime) fn close(&mut self) -> Result<Arc<Epoch>> {
+        self.end_epoch(false)
+    }
+
+    /// With `is_done`, the queue has finished all of its commands, and needs no signal.
+    fn end_epoch(&mut self, is_done: bool) -> Result<Arc<Epoch>> {
         self.retire()?;
         let (queue, state) = (self.queue(), &mut *self.state);
         // SAFETY: The record is kept in the verdict, which `in_flight` holds until the signal has completed.
-        let signal = unsafe { queue.signal(state.record.as_deref()) }?;
+        let signal = (!is_done).then(|| unsafe { queue.signal(state.record.as_deref()) }).transpose()?;
         state.repeats.clear();
         let kernels = take(&mut state.kernels);
         let mut verdicts = take(&mut state.verdicts);
@@ -285,7 +311,7 @@ impl<'a> Recorder<'a> {
         state.suspects.extend_from_slice(&verdicts);
         let next = state.open.successor();
         let epoch = std::mem::replace(&mut state.open, next);
-        epoch.set_end(End { signal: Some(signal), suspects: state.suspects.clone() });
+        epoch.set_end(End { signal, suspects: state.suspects.clone() });
         let commands = take(&mut state.commands);
         state.commands_in_flight += commands;
         state.in_flight.push_back(InFlight {
