@@ -19,8 +19,15 @@
 #include <thrust/iterator/transform_iterator.h>
 
 using u8 = std::uint8_t;
+using u16 = std::uint16_t;
 using u32 = std::uint32_t;
 using u64 = std::uint64_t;
+
+// An item of 16 bytes, which is added field by field.
+struct alignas(16) Pair {
+    u64 x, y;
+    __host__ __device__ Pair operator+(Pair other) const { return {x + other.x, y + other.y}; }
+};
 
 // `Call` in bench/src/rival/cub.rs.
 struct Call {
@@ -51,8 +58,21 @@ EXPORT const char* shim_error_text(cudaError_t error) { return cudaGetErrorStrin
 // Each algorithm's comment names its buffers.
 #define ALGORITHM(name) EXPORT cudaError_t shim_##name(Call& c)
 
+// A template's entry points end in the size of an item.
+#define NUMBERS(name)                            \
+    ALGORITHM(name##_1) { return name<u8>(c); }  \
+    ALGORITHM(name##_2) { return name<u16>(c); } \
+    ALGORITHM(name##_4) { return name<u32>(c); } \
+    ALGORITHM(name##_8) { return name<u64>(c); }
+#define NUMBERS_AND_PAIRS(name) NUMBERS(name) ALGORITHM(name##_16) { return name<Pair>(c); }
+
 // Items, sum.
-ALGORITHM(sum) { return cub::DeviceReduce::Sum(c.scratch, c.bytes, c.at<float>(0), c.at<float>(1), c.items, c.stream); }
+template <class T>
+static cudaError_t sum(Call& c) {
+    return cub::DeviceReduce::Sum(c.scratch, c.bytes, c.at<T>(0), c.at<T>(1), c.items, c.stream);
+}
+NUMBERS_AND_PAIRS(sum)
+ALGORITHM(sum_floats) { return sum<float>(c); }
 
 // Items, greatest item, its index.
 ALGORITHM(argmax) {
@@ -61,19 +81,24 @@ ALGORITHM(argmax) {
 }
 
 // Items, sums.
-ALGORITHM(exclusive_sum) {
-    return cub::DeviceScan::ExclusiveSum(c.scratch, c.bytes, c.at<u32>(0), c.at<u32>(1), c.items, c.stream);
+template <class T>
+static cudaError_t exclusive_sum(Call& c) {
+    return cub::DeviceScan::ExclusiveSum(c.scratch, c.bytes, c.at<T>(0), c.at<T>(1), c.items, c.stream);
 }
+NUMBERS_AND_PAIRS(exclusive_sum)
 
 struct IsOdd {
-    __device__ bool operator()(u32 item) const { return item & 1; }
+    template <class T>
+    __device__ bool operator()(T item) const { return item & 1; }
+    __device__ bool operator()(Pair item) const { return item.x & 1; }
 };
 
 // Items, those kept, their count.
-ALGORITHM(select_odd) {
-    return cub::DeviceSelect::If(
-        c.scratch, c.bytes, c.at<u32>(0), c.at<u32>(1), c.at<int>(2), c.items, IsOdd{}, c.stream);
+template <class T>
+static cudaError_t select_odd(Call& c) {
+    return cub::DeviceSelect::If(c.scratch, c.bytes, c.at<T>(0), c.at<T>(1), c.at<int>(2), c.items, IsOdd{}, c.stream);
 }
+NUMBERS_AND_PAIRS(select_odd)
 
 // Keys, values, each run's key, its sum, the count of runs.
 ALGORITHM(sum_by_key) {
@@ -94,6 +119,7 @@ ALGORITHM(histogram) {
         c.scratch, c.bytes, c.at<u8>(0), c.at<u32>(1), 257, 0, 256, c.items, c.stream);
 }
 
+// Keys, spare keys.
 template <class Key>
 static cudaError_t sort(Call& c) {
     cub::DoubleBuffer<Key> keys(c.at<Key>(0), c.at<Key>(1));
@@ -101,18 +127,18 @@ static cudaError_t sort(Call& c) {
     c.in_spare = keys.selector;
     return error;
 }
-
-// Keys, spare keys.
-ALGORITHM(sort_u32) { return sort<u32>(c); }
-ALGORITHM(sort_u64) { return sort<u64>(c); }
+NUMBERS(sort)
 
 // Keys, spare keys, values, spare values.
-ALGORITHM(sort_pairs) {
-    cub::DoubleBuffer<u32> keys(c.at<u32>(0), c.at<u32>(1)), values(c.at<u32>(2), c.at<u32>(3));
-    auto error = cub::DeviceRadixSort::SortPairs(c.scratch, c.bytes, keys, values, c.items, 0, 32, c.stream);
+template <class T>
+static cudaError_t sort_pairs(Call& c) {
+    cub::DoubleBuffer<T> keys(c.at<T>(0), c.at<T>(1)), values(c.at<T>(2), c.at<T>(3));
+    auto error = cub::DeviceRadixSort::SortPairs(c.scratch, c.bytes, keys, values, c.items, 0, 8 * sizeof(T), c.stream);
     c.in_spare = keys.selector;
     return error;
 }
+ALGORITHM(sort_pairs_4) { return sort_pairs<u32>(c); }
+ALGORITHM(sort_pairs_8) { return sort_pairs<u64>(c); }
 
 // Keys.
 ALGORITHM(merge_sort) {

@@ -9,12 +9,17 @@ use rayon::prelude::*;
 
 /// `len` values from `draw`. The same seed gives the same values.
 pub(crate) fn random<T: Pod + Send>(len: usize, seed: u32, draw: impl Fn(&mut Rng) -> T + Sync) -> Vec<T> {
-    let mut data = vec![T::zeroed(); len];
-    data.par_chunks_mut(1 << 16).enumerate().for_each(|(chunk, values)| {
-        let mut rng = Rng::with_seed(u64::from(seed) << 32 | chunk as u64).fork();
-        values.fill_with(|| draw(&mut rng));
-    });
-    data
+    indexed(len, seed, |_, rng| draw(rng))
+}
+
+/// As [`random`], for values that also depend on their index.
+pub(crate) fn indexed<T: Send>(len: usize, seed: u32, draw: impl Fn(usize, &mut Rng) -> T + Sync) -> Vec<T> {
+    (0..len).into_par_iter().map(|index| draw(index, &mut generator(seed, index))).collect()
+}
+
+/// A generator of its own for each seed and index.
+pub(crate) fn generator(seed: u32, index: usize) -> Rng {
+    Rng::with_seed(u64::from(seed) << 32 | index as u64).fork()
 }
 
 /// `len` zeros, whose pages all the cores have touched, so that a download into them is quick.
@@ -26,6 +31,10 @@ pub(crate) fn blank<T: Pod + Send>(len: usize) -> Vec<T> {
 pub(crate) fn check_sums(got: &[f32], expected: &[f32]) -> Result<()> {
     let is_near = |i: usize| (got[i] - expected[i]).abs() <= 2e-5 * expected[i];
     check(got, expected.len(), |i| if is_near(i) { got[i] } else { expected[i] })
+}
+
+pub(crate) fn check_same<T: Pod + Debug + Sync>(got: &[T], expected: &[T]) -> Result<()> {
+    check(got, expected.len(), |i| expected[i])
 }
 
 /// Fails unless `got` has `len` elements, each with the bits of `expected(index)`.

@@ -2,15 +2,17 @@
 
 mod cuda;
 mod data;
+mod items;
 mod rival;
 mod rows;
 mod timing;
 
-use std::process::ExitCode;
+use std::process::{ExitCode, Termination};
+use std::time::Instant;
 
 use anyhow::Result;
 use clap::Parser;
-use gpu_hl::Device;
+use gpu_hl::{Backend, Device};
 
 use self::rows::{Row, Setup, Skip};
 
@@ -28,12 +30,18 @@ struct Args {
     /// Be one of the processes that `runtime-warm-start` times.
     #[arg(long, hide = true, value_name = "SELECTOR")]
     first_snippet: Option<String>,
+    /// Be the process that `start-sort` times.
+    #[arg(long, hide = true, value_name = "SELECTOR")]
+    first_sort: Option<String>,
 }
 
 fn main() -> ExitCode {
     let args = Args::parse();
     if let Some(selector) = &args.first_snippet {
-        return std::process::Termination::report(rows::warm_start::first_snippet(selector));
+        return rows::warm_start::first_snippet(selector).report();
+    }
+    if let Some(selector) = &args.first_sort {
+        return rows::cold_start::first_sort(selector, args.small).report();
     }
     // The rows leave the user's cache alone.
     let mut settings = gpu_hl::cache::settings();
@@ -47,9 +55,9 @@ fn main() -> ExitCode {
         eprintln!("no row matches; there are {}", rows::all().map(|row| row.name).collect::<Vec<_>>().join(", "));
         return ExitCode::from(2);
     }
-    let mut status = ExitCode::SUCCESS;
+    let (mut status, mut open) = (ExitCode::SUCCESS, Vec::new());
     for row in rows {
-        match report(row, &args) {
+        match report(row, &args, &mut open) {
             Ok(()) => {}
             Err(error) if error.is::<Skip>() => eprintln!("{}: skipped: {error}", row.name),
             Err(error) => {
@@ -61,7 +69,9 @@ fn main() -> ExitCode {
     status
 }
 
-fn report(row: &Row, args: &Args) -> Result<()> {
+/// The row's devices are added to `open`, so that later rows need not open them or compile their kernels again.
+fn report(row: &Row, args: &Args, open: &mut Vec<Device>) -> Result<()> {
+    let start = Instant::now();
     let device = match &args.device {
         Some(selector) => Device::open(selector)?,
         None => match Device::open(row.device) {
@@ -72,10 +82,20 @@ fn report(row: &Row, args: &Args) -> Result<()> {
             }
         },
     };
-    let times = (row.run)(&Setup { stream: device.stream()?, small: args.small })?;
+    // No row inherits the memory of another.
+    open.iter().for_each(|device| device.pool().trim());
+    let setup = Setup::new(&device, args.small)?;
+    let peers = (device.info().backend == Backend::OpenCl).then(|| setup.card_through_cuda()).flatten();
+    for device in peers.iter().chain([&device]) {
+        if !open.contains(device) {
+            open.push(device.clone());
+        }
+    }
+    let times = (row.run)(&setup)?;
     let name = format!("{}{}", row.name, if args.small { "/small" } else { "" });
     let (ours, peer) = (times.ours_ms, times.peer_ms);
     println!("{}", serde_json::json!({ "row": name, "device": device.info().name, "ours_ms": ours, "peer_ms": peer }));
-    eprintln!("{name}: ratio {:.3} ({ours:.4} ms against {peer:.4} ms) on {device}", peer / ours);
+    let (ratio, seconds) = (peer / ours, start.elapsed().as_secs_f64());
+    eprintln!("{name}: ratio {ratio:.3} ({ours:.4} ms against {peer:.4} ms) on {device}, in {seconds:.2} s");
     Ok(())
 }

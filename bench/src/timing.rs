@@ -5,11 +5,14 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use gpu_hl::Stream;
 
-pub(crate) const SAMPLES: usize = 21;
+pub(crate) const SAMPLES: usize = 15;
 const WARM_UP_SAMPLES: usize = 3;
 
 /// A sample repeats its work for about this long, so that the one wait at its end hardly counts.
 const SAMPLE_TIME: Duration = Duration::from_millis(10);
+
+/// The same for calls that are each waited for, where more of them would hide no wait.
+const WAITED_SAMPLE_TIME: Duration = Duration::from_millis(2);
 
 /// The median time of one call of each.
 pub(crate) struct Times {
@@ -74,8 +77,9 @@ impl<'a> Work<'a> {
 
     /// Warms up, and finds how many calls fill a sample.
     fn calibrate(&mut self) -> Result<u32> {
+        let time = if self.prepare.is_some() { WAITED_SAMPLE_TIME } else { SAMPLE_TIME };
         (0..WARM_UP_SAMPLES)
-            .try_fold(1, |calls, _| Ok((SAMPLE_TIME.as_nanos() / self.sample(calls)?.as_nanos().max(1)).max(1) as u32))
+            .try_fold(1, |calls, _| Ok((time.as_nanos() / self.sample(calls)?.as_nanos().max(1)).max(1) as u32))
     }
 }
 

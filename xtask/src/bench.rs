@@ -1,12 +1,14 @@
-//! `bench`: builds the benchmarks, and runs or bundles them.
+//! `bench`: builds the benchmarks, runs or bundles them, and draws their results.
 
+use std::io::{BufRead, BufReader};
 use std::path::PathBuf;
+use std::process::{Command, Stdio};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use xshell::{Shell, cmd};
 
 use crate::bundle::{self, Program};
-use crate::{cub, setup};
+use crate::{cub, draw, setup};
 
 const BENCH: Program = Program { package: "gpu-hl-bench", binary: "gpu-hl-bench", profile: "release" };
 const COMMAND: Program = Program { package: "gpu-hl-cli", binary: "gpu-hl", profile: "release" };
@@ -17,6 +19,11 @@ pub(crate) struct Args {
     /// takes the benchmarks' options.
     #[arg(long, value_name = "DIR", conflicts_with = "options")]
     bundle: Option<PathBuf>,
+
+    /// Write docs/speed.svg and docs/throughput.svg, and print Markdown tables: of the RESULTS of an earlier run, and
+    /// then nothing runs, or else of this run. `--draw -- FILTER` runs and draws some rows.
+    #[arg(long, value_name = "RESULTS", conflicts_with = "bundle")]
+    draw: Option<Option<PathBuf>>,
 
     /// The GPU architecture to build the CUB shim for.
     #[arg(long, value_name = "ARCH", default_value = "sm_90")]
@@ -32,6 +39,11 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(shell: &Shell, args: &Args) -> Result<()> {
+    if let Some(Some(file)) = &args.draw {
+        ensure!(args.options.is_empty(), "`--draw RESULTS` runs nothing, so it takes no filters or other options");
+        let results = std::fs::read_to_string(file).with_context(|| format!("could not read {}", file.display()))?;
+        return draw::run(shell, &results);
+    }
     let shim = (!args.no_cub).then(|| cub::library(shell, &args.cub_arch)).transpose();
     if let Some(folder) = &args.bundle {
         let shim = shim.context("`--no-cub` makes a bundle without CUB")?;
@@ -45,5 +57,16 @@ pub(crate) fn run(shell: &Shell, args: &Args) -> Result<()> {
         Ok(None) => {}
         Err(error) => eprintln!("The rows that need CUB will be skipped: {error:#}"),
     }
-    Ok(cmd!(shell, "{program}").args(&args.options).envs(setup::environment()).quiet().run()?)
+    let command = cmd!(shell, "{program}").args(&args.options).envs(setup::environment()).quiet();
+    if args.draw.is_some() { draw::run(shell, &echoed(command.into())?) } else { Ok(command.run()?) }
+}
+
+/// What the benchmarks print, which is also passed on as it comes.
+fn echoed(mut command: Command) -> Result<String> {
+    let mut child = command.stdout(Stdio::piped()).spawn()?;
+    let lines = BufReader::new(child.stdout.take().context("its output is a pipe")?).lines();
+    let lines: Result<Vec<_>, _> = lines.map(|line| line.inspect(|line| println!("{line}"))).collect();
+    let status = child.wait()?;
+    ensure!(status.success(), "the benchmarks failed ({status}), so nothing is drawn");
+    Ok(lines?.join("\n"))
 }

@@ -3,6 +3,7 @@
 mod bench;
 mod bundle;
 mod cub;
+mod draw;
 mod headers;
 mod setup;
 mod soft_cal;

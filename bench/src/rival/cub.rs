@@ -1,6 +1,6 @@
 //! CUB, through the library that `cargo xtask bench` builds of `cub/shim.cu` and puts beside this program.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::ffi::{CStr, c_char, c_int};
 use std::sync::OnceLock;
 
@@ -8,7 +8,8 @@ use anyhow::{Result, bail, ensure};
 use bytemuck::Pod;
 use cudarc::driver::{CudaSlice, result, sys};
 
-use super::{Side, Task};
+use super::staging::Staging;
+use super::{Side, Task, Words};
 use crate::cuda::Peer;
 use crate::rows::{Setup, Skip};
 use crate::timing::Work;
@@ -32,6 +33,9 @@ type Algorithm = unsafe extern "C" fn(*mut Call) -> c_int;
 pub(super) struct Library {
     shim: &'static libloading::Library,
     peer: Peer,
+    staging: RefCell<Staging>,
+    /// The element of its buffer at which each input and result starts.
+    first: usize,
 }
 
 impl Library {
@@ -40,8 +44,9 @@ impl Library {
         static SHIM: OnceLock<libloading::Library> = OnceLock::new();
 
         let peer = Peer::on_card_of(setup)?;
+        let (staging, first) = (RefCell::new(Staging::new(peer.stream.clone())?), setup.first);
         if let Some(shim) = SHIM.get() {
-            return Ok(Self { shim, peer });
+            return Ok(Self { shim, peer, staging, first });
         }
         let path = std::env::current_exe()?.with_file_name(libloading::library_filename("cub_shim"));
         if !path.exists() {
@@ -53,7 +58,7 @@ impl Library {
         // SAFETY: that is the function's type.
         let version = unsafe { shim.get::<extern "C" fn() -> c_int>("shim_cub_version") }?();
         eprintln!("the peer is CUB {}.{}.{}", version / 100_000, version / 100 % 1000, version % 100);
-        Ok(Self { shim, peer })
+        Ok(Self { shim, peer, staging, first })
     }
 
     fn check(&self, status: c_int) -> Result<()> {
@@ -71,34 +76,37 @@ impl Library {
 /// One of an algorithm's buffers.
 #[derive(Clone, Copy)]
 enum Role<'a> {
-    Input(&'a [u8]),
-    /// A result of so many bytes.
-    Output(usize),
+    Input(Words<'a>),
+    /// A result of `len` items of `width` bytes.
+    Output {
+        len: usize,
+        width: usize,
+    },
     /// An input and a result. The result may also be in the next buffer, if that is a spare.
-    InPlace(&'a [u8]),
+    InPlace(Words<'a>),
     /// So many bytes.
     Spare(usize),
 }
 
 /// A task in the shim's terms.
 struct Plan<'a> {
-    name: &'static str,
+    name: String,
     items: usize,
     segments: usize,
     buffers: Vec<Role<'a>>,
 }
 
 fn input<T: Pod>(items: &[T]) -> Role<'_> {
-    Role::Input(bytemuck::cast_slice(items))
+    Role::Input(Words::of(items))
 }
 
 /// A result with room for as much as `items`.
-fn like<T>(items: &[T]) -> Role<'static> {
-    Role::Output(size_of_val(items))
+fn like(items: Words<'_>) -> Role<'static> {
+    Role::Output { len: items.len(), width: items.width }
 }
 
-fn double<T: Pod>(items: &[T]) -> Vec<Role<'_>> {
-    vec![Role::InPlace(bytemuck::cast_slice(items)), Role::Spare(size_of_val(items))]
+fn double(items: Words<'_>) -> Vec<Role<'_>> {
+    vec![Role::InPlace(items), Role::Spare(items.bytes.len())]
 }
 
 /// The number of segments, which must lie in order within `len` items.
@@ -110,28 +118,35 @@ fn segments(offsets: &[u32], len: usize) -> Result<usize> {
 impl<'a> Plan<'a> {
     /// Fails unless the algorithm stays within the buffers.
     fn of(task: Task<'a>) -> Result<Self> {
-        let word = Role::Output(4);
-        let plan = |name, items, buffers| Self { name, items, segments: 0, buffers };
+        let one = |width| Role::Output { len: 1, width };
+        let plan = |name: &str, items, buffers| Self { name: name.into(), items, segments: 0, buffers };
+        let sized = |name, x: Words<'_>, buffers| plan(&format!("{name}_{}", x.width), x.len(), buffers);
         Ok(match task {
-            Task::Sum(x) => plan("sum", x.len(), vec![input(x), word]),
-            Task::Argmax(x) => plan("argmax", x.len(), vec![input(x), word, Role::Output(8)]),
-            Task::ExclusiveSum(x) => plan("exclusive_sum", x.len(), vec![input(x), like(x)]),
-            Task::SelectOdd(x) => plan("select_odd", x.len(), vec![input(x), like(x), word]),
+            Task::Sum(x) => sized("sum", x, vec![Role::Input(x), one(x.width)]),
+            Task::SumFloats(x) => plan("sum_floats", x.len(), vec![input(x), one(4)]),
+            Task::Argmax(x) => plan("argmax", x.len(), vec![input(x), one(4), one(8)]),
+            Task::ExclusiveSum(x) => sized("exclusive_sum", x, vec![Role::Input(x), like(x)]),
+            Task::SelectOdd(x) => sized("select_odd", x, vec![Role::Input(x), like(x), one(4)]),
             Task::SumByKey(keys, x) => {
-                plan("sum_by_key", keys.len().min(x.len()), vec![input(keys), input(x), like(keys), like(x), word])
+                let buffers = vec![input(keys), input(x), like(Words::of(keys)), like(Words::of(x)), one(4)];
+                plan("sum_by_key", keys.len().min(x.len()), buffers)
             }
-            Task::RunLengths(x) => plan("run_length_encode", x.len(), vec![input(x), like(x), like(x), word]),
-            Task::Histogram(x) => plan("histogram", x.len(), vec![input(x), Role::Output(4 * 256)]),
-            Task::Sort(keys) => plan("sort_u32", keys.len(), double(keys)),
-            Task::SortWide(keys) => plan("sort_u64", keys.len(), double(keys)),
-            Task::SortPairs(keys, x) => plan("sort_pairs", keys.len().min(x.len()), [double(keys), double(x)].concat()),
-            Task::MergeSort(keys) => plan("merge_sort", keys.len(), vec![Role::InPlace(bytemuck::cast_slice(keys))]),
+            Task::RunLengths(x) => {
+                plan("run_length_encode", x.len(), vec![input(x), like(Words::of(x)), like(Words::of(x)), one(4)])
+            }
+            Task::Histogram(x) => plan("histogram", x.len(), vec![input(x), Role::Output { len: 256, width: 4 }]),
+            Task::Sort(keys) => sized("sort", keys, double(keys)),
+            Task::SortPairs(keys, x) => {
+                ensure!((keys.len(), keys.width) == (x.len(), x.width), "the keys and the values differ in size");
+                sized("sort_pairs", keys, [double(keys), double(x)].concat())
+            }
+            Task::MergeSort(keys) => plan("merge_sort", keys.len(), vec![Role::InPlace(Words::of(keys))]),
             Task::SumSegments { items, offsets } => {
-                let buffers = vec![input(items), input(offsets), like(offsets)];
+                let buffers = vec![input(items), input(offsets), like(Words::of(offsets))];
                 Self { segments: segments(offsets, items.len())?, ..plan("sum_segments", items.len(), buffers) }
             }
             Task::SortSegments { keys, offsets } => {
-                let buffers = [double(keys), vec![input(offsets)]].concat();
+                let buffers = [double(Words::of(keys)), vec![input(offsets)]].concat();
                 Self { segments: segments(offsets, keys.len())?, ..plan("sort_segments", keys.len(), buffers) }
             }
             Task::CopyRanges { items, offsets, places, by_bytes } => {
@@ -140,7 +155,7 @@ impl<'a> Plan<'a> {
                     |(ends, &place): (&[u32], &u32)| place as usize + (ends[1] - ends[0]) as usize <= items.len();
                 ensure!(places.len() == segments && offsets.windows(2).zip(places).all(fits), "bad places");
                 let name = if by_bytes { "memcpy_ranges" } else { "copy_ranges" };
-                let buffers = vec![input(items), input(offsets), input(places), like(items)];
+                let buffers = vec![input(items), input(offsets), input(places), like(Words::of(items))];
                 Self { segments, ..plan(name, items.len(), buffers) }
             }
         })
@@ -166,16 +181,21 @@ impl<'a> Cub<'a> {
         let algorithm = *unsafe { library.shim.get::<Algorithm>(format!("shim_{}", plan.name).as_str()) }?;
         let (mut buffers, mut results, mut originals, mut addresses) = (Vec::new(), Vec::new(), Vec::new(), [0; 5]);
         for (index, role) in plan.buffers.into_iter().enumerate() {
-            let buffer = match role {
-                Role::Input(bytes) | Role::InPlace(bytes) => stream.clone_htod(bytes)?,
-                Role::Output(bytes) | Role::Spare(bytes) => stream.alloc_zeros(bytes)?,
+            let (start, bytes) = match role {
+                Role::Input(items) | Role::InPlace(items) => (library.first * items.width, items.bytes.len()),
+                Role::Output { len, width } => (library.first * width, len * width),
+                Role::Spare(bytes) => (0, bytes),
             };
-            addresses[index] = peer.address(&buffer);
-            if let Role::Output(_) | Role::InPlace(_) = role {
+            let mut buffer = stream.alloc_zeros(start + bytes)?;
+            if let Role::Input(items) | Role::InPlace(items) = role {
+                library.staging.borrow_mut().upload(items.bytes, &mut buffer, start)?;
+            }
+            addresses[index] = peer.address(&buffer) + start as u64;
+            if let Role::Output { .. } | Role::InPlace(_) = role {
                 results.push(index);
             }
             if let Role::InPlace(_) = role {
-                originals.push((addresses[index], stream.clone_dtod(&buffer)?));
+                originals.push((peer.address(&buffer), stream.clone_dtod(&buffer)?));
             }
             buffers.push(buffer);
         }
@@ -215,11 +235,12 @@ impl Side for Cub<'_> {
         if self.originals.is_empty() { work } else { work.after(|| self.restore()) }
     }
 
-    fn read(&self, result: usize, bytes: &mut [u8]) -> Result<()> {
-        let buffer = &self.buffers[self.results[result] + self.call.get().in_spare as usize];
-        ensure!(bytes.len() <= buffer.len(), "CUB's result has only {} bytes", buffer.len());
-        let stream = &self.library.peer.stream;
-        stream.memcpy_dtoh(&buffer.slice(..bytes.len()), bytes)?;
-        Ok(stream.synchronize()?)
+    fn read(&self, result: usize, start: usize, bytes: &mut [u8]) -> Result<()> {
+        let call = self.call.get();
+        let index = self.results[result] + call.in_spare as usize;
+        let buffer = &self.buffers[index];
+        let start = start + (call.buffers[index] - self.library.peer.address(buffer)) as usize;
+        ensure!(start + bytes.len() <= buffer.len(), "CUB's result has only {} bytes", buffer.len());
+        self.library.staging.borrow_mut().download(buffer, start, bytes)
     }
 }

@@ -1,12 +1,14 @@
 //! The peer of the primitives: CUB, or the CPU on tiny inputs where there is no CUB.
 
 mod cub;
+mod staging;
 mod stand_in;
 
 use std::fmt::Debug;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use bytemuck::Pod;
+use gpu_hl::{AsView, Element, Stream, View};
 
 use self::cub::Cub;
 use self::stand_in::StandIn;
@@ -14,17 +16,37 @@ use crate::data;
 use crate::rows::{Setup, Skip};
 use crate::timing::Work;
 
+/// Items whose size is known at run time. Where a task takes these, they are unsigned integers, or at 16 bytes a
+/// [`Pair`](crate::items::Pair).
+#[derive(Clone, Copy)]
+pub(crate) struct Words<'a> {
+    bytes: &'a [u8],
+    width: usize,
+}
+
+impl<'a> Words<'a> {
+    pub(crate) fn of<T: Pod>(items: &'a [T]) -> Self {
+        Self { bytes: bytemuck::cast_slice(items), width: size_of::<T>() }
+    }
+
+    fn len(self) -> usize {
+        self.bytes.len() / self.width
+    }
+}
+
 /// What the peer does, and on which data. Each comment names the results, in order.
 #[derive(Clone, Copy)]
 pub(crate) enum Task<'a> {
     /// The sum.
-    Sum(&'a [f32]),
+    Sum(Words<'a>),
+    /// The sum.
+    SumFloats(&'a [f32]),
     /// The greatest item, and its first index as a `u64`.
     Argmax(&'a [f32]),
     /// The sums.
-    ExclusiveSum(&'a [u32]),
+    ExclusiveSum(Words<'a>),
     /// The odd items, and their count.
-    SelectOdd(&'a [u32]),
+    SelectOdd(Words<'a>),
     /// Each run's key, its sum, and the count of runs.
     SumByKey(&'a [u32], &'a [f32]),
     /// Each run's item, its length as a `u32`, and the count of runs.
@@ -32,11 +54,9 @@ pub(crate) enum Task<'a> {
     /// 256 counts.
     Histogram(&'a [u8]),
     /// The keys.
-    Sort(&'a [u32]),
-    /// The keys.
-    SortWide(&'a [u64]),
+    Sort(Words<'a>),
     /// The keys and the values.
-    SortPairs(&'a [u32], &'a [u32]),
+    SortPairs(Words<'a>, Words<'a>),
     /// The keys.
     MergeSort(&'a [u32]),
     /// The sums.
@@ -56,8 +76,8 @@ pub(crate) struct Prepared<'a>(Box<dyn Side + 'a>);
 trait Side {
     fn work(&self) -> Work<'_>;
 
-    /// Fills `bytes` from the start of a result of the latest call.
-    fn read(&self, result: usize, bytes: &mut [u8]) -> Result<()>;
+    /// Fills `bytes` from a result of the latest call, from its byte `start` on.
+    fn read(&self, result: usize, start: usize, bytes: &mut [u8]) -> Result<()>;
 }
 
 impl Rival {
@@ -87,14 +107,31 @@ impl Prepared<'_> {
     /// The first `len` items of a result.
     pub(crate) fn items<T: Pod + Send>(&self, result: usize, len: usize) -> Result<Vec<T>> {
         let mut items = data::blank(len);
-        self.0.read(result, bytemuck::cast_slice_mut(&mut items))?;
+        self.0.read(result, 0, bytemuck::cast_slice_mut(&mut items))?;
         Ok(items)
     }
 
     /// Fails unless a result starts with the bits of `ours`.
-    pub(crate) fn check<T: Pod + Debug + Send + Sync>(&self, result: usize, ours: &[T]) -> Result<()> {
-        let expected = self.items(result, ours.len())?;
-        data::check(ours, ours.len(), |i| expected[i])
+    pub(crate) fn check<T: Element + Debug>(&self, result: usize, stream: &Stream, ours: View<'_, T>) -> Result<()> {
+        self.check_with(result, stream, ours, data::check_same)
+    }
+
+    /// Holds `ours` against the start of a result, a piece at a time, so that the host needs little new memory.
+    pub(crate) fn check_with<T: Element, U: Pod + Send>(
+        &self,
+        result: usize,
+        stream: &Stream,
+        ours: View<'_, T>,
+        check: impl Fn(&[T], &[U]) -> Result<()>,
+    ) -> Result<()> {
+        let piece = (1 << 26) / size_of::<T>();
+        let (mut got, mut expected) = (data::blank::<T>(piece.min(ours.len())), data::blank(piece.min(ours.len())));
+        (0..ours.len()).step_by(piece).try_for_each(|start| {
+            let len = piece.min(ours.len() - start);
+            stream.copy(&ours.slice(start..start + len)?, &mut got[..len])?;
+            self.0.read(result, start * size_of::<U>(), bytemuck::cast_slice_mut(&mut expected[..len]))?;
+            check(&got[..len], &expected[..len]).with_context(|| format!("counting from element {start}"))
+        })
     }
 
     pub(crate) fn count(&self, result: usize) -> Result<usize> {

@@ -5,7 +5,7 @@ use std::cell::RefCell;
 use anyhow::{Context, Result};
 use bytemuck::Pod;
 
-use super::{Side, Task};
+use super::{Side, Task, Words};
 use crate::timing::Work;
 
 pub(super) struct StandIn<'a> {
@@ -27,25 +27,27 @@ impl Side for StandIn<'_> {
         })
     }
 
-    fn read(&self, result: usize, bytes: &mut [u8]) -> Result<()> {
-        bytes.copy_from_slice(self.results.borrow()[result].get(..bytes.len()).context("the result is shorter")?);
+    fn read(&self, result: usize, start: usize, bytes: &mut [u8]) -> Result<()> {
+        let range = start..start + bytes.len();
+        bytes.copy_from_slice(self.results.borrow()[result].get(range).context("the result is shorter")?);
         Ok(())
     }
 }
 
 fn results(task: Task<'_>) -> Vec<Vec<u8>> {
     match task {
-        Task::Sum(x) => vec![bytes([sum(x)])],
+        Task::Sum(x) => vec![x.narrow([x.wide().fold(0, add)])],
+        Task::SumFloats(x) => vec![bytes([sum(x)])],
         Task::Argmax(x) => {
             let first = (0..x.len()).fold(0, |best, i| if x[i] > x[best] { i } else { best });
             vec![bytes([x[first]]), bytes([first as u64])]
         }
         Task::ExclusiveSum(x) => {
-            vec![bytes(x.iter().scan(0u32, |sum, &item| Some(std::mem::replace(sum, sum.wrapping_add(item)))))]
+            vec![x.narrow(x.wide().scan(0, |sum, item| Some(std::mem::replace(sum, add(*sum, item)))))]
         }
         Task::SelectOdd(x) => {
-            let odd = x.iter().copied().filter(|item| item & 1 == 1);
-            vec![bytes(odd.clone()), bytes([odd.count() as u32])]
+            let odd = x.wide().filter(|item| item & 1 == 1);
+            vec![x.narrow(odd.clone()), bytes([odd.count() as u32])]
         }
         Task::SumByKey(keys, mut rest) => by_run(keys, |len| sum(rest.split_off(..len).unwrap_or_default())),
         Task::RunLengths(x) => by_run(x, |len| len as u32),
@@ -54,12 +56,12 @@ fn results(task: Task<'_>) -> Vec<Vec<u8>> {
             x.iter().for_each(|&item| counts[usize::from(item)] += 1);
             vec![bytes(counts)]
         }
-        Task::Sort(keys) | Task::MergeSort(keys) => vec![bytes(sorted(keys))],
-        Task::SortWide(keys) => vec![bytes(sorted(keys))],
+        Task::Sort(keys) => vec![keys.narrow(sorted(&keys.wide().collect::<Vec<_>>()))],
+        Task::MergeSort(keys) => vec![bytes(sorted(keys))],
         Task::SortPairs(keys, values) => {
-            let mut order: Vec<_> = (0..keys.len()).collect();
-            order.sort_by_key(|&i| keys[i]);
-            [keys, values].map(|items| bytes(order.iter().map(|&i| items[i]))).into()
+            let mut pairs: Vec<_> = keys.wide().zip(values.wide()).collect();
+            pairs.sort_by_key(|pair| pair.0);
+            vec![keys.narrow(pairs.iter().map(|pair| pair.0)), values.narrow(pairs.iter().map(|pair| pair.1))]
         }
         Task::SumSegments { items, offsets } => vec![bytes(segments(items, offsets).map(sum))],
         Task::SortSegments { keys, offsets } => vec![bytes(segments(keys, offsets).flat_map(sorted))],
@@ -71,6 +73,23 @@ fn results(task: Task<'_>) -> Vec<Vec<u8>> {
             vec![bytes(output)]
         }
     }
+}
+
+impl Words<'_> {
+    fn wide(self) -> impl Iterator<Item = u128> + Clone {
+        self.bytes.chunks(self.width).map(|item| item.iter().rfold(0, |high, &byte| high << 8 | u128::from(byte)))
+    }
+
+    /// The bytes of `items`, each cut to the size of these.
+    fn narrow(self, items: impl IntoIterator<Item = u128>) -> Vec<u8> {
+        items.into_iter().flat_map(|item| item.to_le_bytes().into_iter().take(self.width)).collect()
+    }
+}
+
+/// Adds each half apart, as a pair's fields are.
+fn add(x: u128, y: u128) -> u128 {
+    let half = |shift: u32| u128::from(((x >> shift) as u64).wrapping_add((y >> shift) as u64)) << shift;
+    half(0) | half(64)
 }
 
 fn bytes<T: Pod>(items: impl IntoIterator<Item = T>) -> Vec<u8> {

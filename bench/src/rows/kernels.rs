@@ -98,7 +98,7 @@ fn gathering(setup: &Setup) -> Result<Times> {
 
     let ours = || program.launch(stream, LaunchConfig::linear(len).group(GROUP), (&on_a, &on_index, &mut c));
     let times = race(Work::on(stream, ours), peer.work(launch))?;
-    check(&stream.download(&c)?, len, |i| a[index[i] as usize]).map(|()| times)
+    check(&setup.download(&c)?, len, |i| a[index[i] as usize]).map(|()| times)
 }
 
 fn matrices(setup: &Setup) -> Result<Times> {
@@ -119,7 +119,7 @@ fn matrices(setup: &Setup) -> Result<Times> {
     let times = race(Work::on(stream, ours), peer.work(multiply))?;
     let expected: Vec<f32> = peer.stream.clone_dtoh(&their_c)?;
     // The sums are near 7, and may be added in another order.
-    let agree = stream.download(&c)?.iter().zip(&expected).all(|(ours, theirs)| (ours - theirs).abs() < 1e-3);
+    let agree = setup.download(&c)?.iter().zip(&expected).all(|(ours, theirs)| (ours - theirs).abs() < 1e-3);
     ensure!(agree, "the product differs from cuBLAS's");
     Ok(times)
 }

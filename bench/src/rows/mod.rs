@@ -1,9 +1,12 @@
 //! The rows, a module for each family.
 
+mod cliffs;
+pub(crate) mod cold_start;
 mod kernels;
 mod runtime;
 mod scans;
 mod segments;
+mod sizes;
 mod snippets;
 mod sorts;
 mod tallies;
@@ -14,7 +17,7 @@ use std::cell::RefCell;
 use std::fmt::Debug;
 
 use anyhow::Result;
-use gpu_hl::{Backend, Buffer, Device, Element, Stream};
+use gpu_hl::{AsView, AsViewMut, Backend, Buffer, Device, Element, Stream, ViewMut};
 
 use crate::data;
 use crate::rival::Prepared;
@@ -31,10 +34,16 @@ pub(crate) struct Row {
     pub run: fn(&Setup) -> Result<Times>,
 }
 
+/// Rows for CUDA, each a name and what it does with the [`Setup`].
+macro_rules! rows {
+    ($setup:ident: $($name:expr => $run:expr,)*) => { &[$(Row { name: $name, device: "cuda", run: |$setup| $run }),*] };
+}
+use rows;
+
 pub(crate) fn all() -> impl Iterator<Item = &'static Row> {
     let basics = [snippets::ROWS, runtime::ROWS, warm_start::ROWS, kernels::ROWS];
     let primitives = [totals::ROWS, scans::ROWS, tallies::ROWS, sorts::ROWS, segments::ROWS];
-    basics.into_iter().chain(primitives).flatten()
+    basics.into_iter().chain(primitives).chain([cliffs::ROWS, sizes::ROWS, cold_start::ROWS]).flatten()
 }
 
 /// The error with which a row says that it cannot run on this device.
@@ -50,9 +59,39 @@ impl std::fmt::Display for Skip {
 pub(crate) struct Setup {
     pub stream: Stream,
     pub small: bool,
+    /// The element of its buffer at which each input and output starts.
+    pub first: usize,
 }
 
 impl Setup {
+    pub(crate) fn new(device: &Device, small: bool) -> Result<Self> {
+        Ok(Self { stream: device.stream()?, small, first: 0 })
+    }
+
+    /// The same, for a row whose inputs and outputs start at element 1.
+    fn offset(&self) -> Result<Self> {
+        Ok(Self { first: 1, ..Self::new(self.stream.device(), self.small)? })
+    }
+
+    /// A buffer with `len` zeros from `first` on.
+    fn zeros<T: Element>(&self, len: usize) -> Result<Buffer<T>> {
+        Ok(self.stream.zeros(self.first + len)?)
+    }
+
+    /// A buffer with `items` from `first` on.
+    fn upload<T: Element>(&self, items: &[T]) -> Result<Buffer<T>> {
+        let mut buffer = self.zeros(items.len())?;
+        self.stream.copy(items, &mut buffer.slice_mut(self.first..)?)?;
+        Ok(buffer)
+    }
+
+    /// A download whose page faults all the cores share.
+    fn download<T: Element>(&self, from: &impl AsView<Item = T>) -> Result<Vec<T>> {
+        let mut items = data::blank(from.len());
+        self.stream.copy(from, &mut items[..])?;
+        Ok(items)
+    }
+
     /// A row's length, or the extent of its slowest axis.
     fn size(&self, full: usize) -> usize {
         if self.small { (full >> 12).max(2) } else { full }
@@ -71,18 +110,19 @@ impl Setup {
     fn race_in_place<T: Element + Debug, const N: usize>(
         &self,
         inputs: [&[T]; N],
-        ours: impl Fn(&mut [Buffer<T>; N]) -> gpu_hl::Result<()>,
+        ours: impl Fn(&mut [ViewMut<'_, T>; N]) -> gpu_hl::Result<()>,
         peer: &Prepared<'_>,
     ) -> Result<Times> {
         let stream = &self.stream;
         let originals = inputs.iter().map(|input| stream.upload(input)).collect::<gpu_hl::Result<Vec<_>>>()?;
-        let buffers = inputs.iter().map(|input| stream.zeros(input.len())).collect::<gpu_hl::Result<Vec<_>>>()?;
-        let buffers = RefCell::new(<[_; N]>::try_from(buffers).expect("there is one for each input"));
+        let mut buffers = inputs.iter().map(|input| self.zeros(input.len())).collect::<Result<Vec<_>>>()?;
+        let views = buffers.iter_mut().map(|buffer| buffer.slice_mut(self.first..)).collect::<Result<Vec<_>, _>>()?;
+        let buffers = RefCell::new(<[_; N]>::try_from(views).expect("there is one for each input"));
         let restore =
             || Ok(originals.iter().zip(&mut *buffers.borrow_mut()).try_for_each(|(from, to)| stream.copy(from, to))?);
         let times = race(Work::on(stream, || ours(&mut buffers.borrow_mut())).after(restore), peer.work())?;
         for (result, buffer) in buffers.borrow().iter().enumerate() {
-            peer.check(result, &stream.download(buffer)?)?;
+            peer.check(result, stream, buffer.view())?;
         }
         Ok(times)
     }
@@ -92,7 +132,7 @@ impl Setup {
     fn race_copy(&self, ours: Work<'_>, traffic: usize) -> Result<Times> {
         let stream = self.card_through_cuda().as_ref().unwrap_or(self.stream.device()).stream()?;
         let from = stream.upload(&data::random(traffic / 2 / size_of::<u64>(), 0, |rng| rng.u64(..)))?;
-        let mut to = stream.zeros(gpu_hl::AsView::len(&from))?;
+        let mut to = stream.zeros(from.len())?;
         race(ours, Work::on(&stream, || stream.copy(&from, &mut to)))
     }
 }

@@ -126,7 +126,7 @@ fn upload(setup: &Setup) -> Result<Times> {
         Work::on(stream, || stream.copy(&data, &mut ours)),
         peer.work(|| Ok(peer.stream.memcpy_htod(&data, &mut theirs)?)),
     )?;
-    check(&stream.download(&ours)?, data.len(), |i| data[i]).map(|()| times)
+    check(&setup.download(&ours)?, data.len(), |i| data[i]).map(|()| times)
 }
 
 fn download(setup: &Setup) -> Result<Times> {

@@ -6,70 +6,96 @@ use gpu_hl::prelude::*;
 use rayon::prelude::*;
 
 use super::{ITEMS, Row, SMALL_ITEMS, Setup};
-use crate::data::{check, check_sums, random};
-use crate::rival::{Rival, Task};
+use crate::data::{check, check_sums, generator, indexed, random};
+use crate::items::Values::Random;
+use crate::items::{Item, Values};
+use crate::rival::{Rival, Task, Words};
 use crate::timing::{Race, Times, Work, race, race_latency};
 
 pub(super) const ROWS: &[Row] = &[
-    Row { name: "prim-scan", device: "cuda", run: |setup| scan(setup, ITEMS, race) },
-    Row { name: "prim-select", device: "cuda", run: selection },
-    Row { name: "prim-reduce-by-key", device: "cuda", run: sums_by_key },
-    Row { name: "prim-run-length", device: "cuda", run: run_lengths },
-    Row { name: "prim-small-scan", device: "cuda", run: |setup| scan(setup, SMALL_ITEMS, race_latency) },
-    Row { name: "prim-opencl-scan", device: "opencl", run: |setup| scan(setup, ITEMS, race) },
+    Row { name: "prim-scan", device: "cuda", run: |setup| scan::<u32>(setup, ITEMS, race) },
+    Row { name: "prim-select", device: "cuda", run: |setup| selection::<u32>(setup, ITEMS, Random, race) },
+    Row { name: "prim-reduce-by-key", device: "cuda", run: |setup| sums_by_key(setup, ITEMS, Runs::Long) },
+    Row { name: "prim-run-length", device: "cuda", run: |setup| run_lengths(setup, ITEMS, Runs::Long) },
+    Row { name: "prim-small-scan", device: "cuda", run: |setup| scan::<u32>(setup, SMALL_ITEMS, race_latency) },
+    Row { name: "prim-opencl-scan", device: "opencl", run: |setup| scan::<u32>(setup, ITEMS, race) },
 ];
 
-const RUNS: usize = 1 << 16;
-
-fn scan(setup: &Setup, len: usize, race: Race) -> Result<Times> {
+pub(super) fn scan<T: Item>(setup: &Setup, len: usize, race: Race) -> Result<Times> {
     let (stream, rival, len) = (&setup.stream, Rival::beside(setup)?, setup.size(len));
-    let items = random(len, 1, |rng| rng.u32(..));
-    let (x, mut sums) = (stream.upload(&items)?, stream.zeros::<u32>(len)?);
-    let peer = rival.prepare(Task::ExclusiveSum(&items))?;
-    let times = race(Work::on(stream, || stream.exclusive_sum(&x, &mut sums)), peer.work())?;
-    peer.check(0, &stream.download(&sums)?).map(|()| times)
+    let items = Random.items::<T>(len, 1);
+    let (input, mut output) = (setup.upload(&items)?, setup.zeros::<T>(len)?);
+    let (x, mut sums) = (input.slice(setup.first..)?, output.slice_mut(setup.first..)?);
+    let peer = rival.prepare(Task::ExclusiveSum(Words::of(&items)))?;
+    let times = race(Work::on(stream, || stream.exclusive_sum(x, &mut sums)), peer.work())?;
+    peer.check(0, stream, sums.view()).map(|()| times)
 }
 
-fn selection(setup: &Setup) -> Result<Times> {
-    let (stream, rival, len) = (&setup.stream, Rival::beside(setup)?, setup.size(ITEMS));
-    let items = random(len, 1, |rng| rng.u32(..));
-    let (x, mut kept) = (stream.upload(&items)?, stream.zeros::<u32>(len)?);
-    let peer = rival.prepare(Task::SelectOdd(&items))?;
-    let mut ours = || stream.select(&x, op!(|x: u32| x & 1 == 1), &mut kept);
+pub(super) fn selection<T: Item>(setup: &Setup, len: usize, values: Values, race: Race) -> Result<Times> {
+    let (stream, rival, len) = (&setup.stream, Rival::beside(setup)?, setup.size(len));
+    let items = values.items::<T>(len, 1);
+    let peer = rival.prepare(Task::SelectOdd(Words::of(&items)))?;
+    let (input, mut output) = (setup.upload(&items)?, setup.zeros::<T>(len)?);
+    let (x, mut kept) = (input.slice(setup.first..)?, output.slice_mut(setup.first..)?);
+    let mut ours = || stream.select(x, T::is_odd(), &mut kept);
     let times = race(Work::on(stream, &mut ours), peer.work())?;
     let count = same_count(ours()?.read()?, peer.count(1)?)?;
-    peer.check(0, &stream.download(&kept.slice(..count)?)?).map(|()| times)
+    peer.check(0, stream, kept.slice(..count)?).map(|()| times)
 }
 
-fn sums_by_key(setup: &Setup) -> Result<Times> {
-    let (stream, rival, len) = (&setup.stream, Rival::beside(setup)?, setup.size(ITEMS));
-    let (keys, values) = (runs(len, setup.size(RUNS)), random(len, 1, |rng| rng.f32()));
+pub(super) fn sums_by_key(setup: &Setup, len: usize, runs: Runs) -> Result<Times> {
+    let (stream, rival, len) = (&setup.stream, Rival::beside(setup)?, setup.size(len));
+    let (keys, values) = (runs.keys(setup, len), random(len, 1, |rng| rng.f32()));
     let (on_keys, on_values) = (stream.upload(&keys)?, stream.upload(&values)?);
     let (mut unique, mut sums) = (stream.zeros::<u32>(len)?, stream.zeros::<f32>(len)?);
     let peer = rival.prepare(Task::SumByKey(&keys, &values))?;
     let mut ours = || stream.reduce_by_key(&on_keys, &on_values, op!(|a: f32, b: f32| a + b), &mut unique, &mut sums);
     let times = race(Work::on(stream, &mut ours), peer.work())?;
     let count = same_count(ours()?.read()?, peer.count(2)?)?;
-    peer.check(0, &stream.download(&unique.slice(..count)?)?)?;
-    check_sums(&stream.download(&sums.slice(..count)?)?, &peer.items(1, count)?).map(|()| times)
+    peer.check(0, stream, unique.slice(..count)?)?;
+    peer.check_with(1, stream, sums.slice(..count)?, check_sums).map(|()| times)
 }
 
-fn run_lengths(setup: &Setup) -> Result<Times> {
-    let (stream, rival, len) = (&setup.stream, Rival::beside(setup)?, setup.size(ITEMS));
-    let items = runs(len, setup.size(RUNS));
+pub(super) fn run_lengths(setup: &Setup, len: usize, runs: Runs) -> Result<Times> {
+    let (stream, rival, len) = (&setup.stream, Rival::beside(setup)?, setup.size(len));
+    let items = runs.keys(setup, len);
     let (x, mut unique, mut lengths) = (stream.upload(&items)?, stream.zeros::<u32>(len)?, stream.zeros::<u64>(len)?);
     let peer = rival.prepare(Task::RunLengths(&items))?;
     let mut ours = || stream.run_length_encode(&x, &mut unique, &mut lengths);
     let times = race(Work::on(stream, &mut ours), peer.work())?;
     let count = same_count(ours()?.read()?, peer.count(2)?)?;
-    peer.check(0, &stream.download(&unique.slice(..count)?)?)?;
-    let expected = peer.items::<u32>(1, count)?;
-    check(&stream.download(&lengths.slice(..count)?)?, count, |i| expected[i].into()).map(|()| times)
+    peer.check(0, stream, unique.slice(..count)?)?;
+    let same = |ours: &[u64], theirs: &[u32]| check(ours, theirs.len(), |i| theirs[i].into());
+    peer.check_with(1, stream, lengths.slice(..count)?, same).map(|()| times)
 }
 
 fn same_count(ours: usize, peer: usize) -> Result<usize> {
     ensure!(ours == peer, "the count is {ours}, not {peer}");
     Ok(ours)
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Runs {
+    /// 65,536 of them.
+    Long,
+    /// Of each three items, at random the first or the last is alone, and the other two are a run.
+    Short,
+}
+
+impl Runs {
+    fn keys(self, setup: &Setup, len: usize) -> Vec<u32> {
+        match self {
+            Self::Long => runs(len, setup.size(1 << 16)),
+            Self::Short => {
+                indexed(len, 2, |i, _| key_of_run(i / 3 * 2 + usize::from(i % 3 > generator(2, i / 3).usize(..2))))
+            }
+        }
+    }
+}
+
+/// An odd factor gives each run another key.
+fn key_of_run(index: usize) -> u32 {
+    (index as u32).wrapping_mul(0x9e37_79b1)
 }
 
 /// `len` keys in `count` runs, which end at random places.
@@ -81,7 +107,6 @@ fn runs(len: usize, count: usize) -> Vec<u32> {
     let mut keys = vec![0; len];
     let mut rest = &mut keys[..];
     let runs: Vec<_> = ends.iter().filter_map(|end| rest.split_off_mut(..end - (len - rest.len()))).collect();
-    // An odd factor gives each run another key.
-    runs.into_par_iter().enumerate().for_each(|(index, run)| run.fill((index as u32).wrapping_mul(0x9e37_79b1)));
+    runs.into_par_iter().enumerate().for_each(|(index, run)| run.fill(key_of_run(index)));
     keys
 }

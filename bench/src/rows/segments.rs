@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 use fastrand::Rng;
+use gpu_hl::AsView;
 use gpu_hl::primitives::Segments;
 
 use super::{Row, Setup};
@@ -51,7 +52,7 @@ fn sums(setup: &Setup, lengths: Lengths) -> Result<Times> {
     let peer = rival.prepare(Task::SumSegments { items: &items, offsets: &offsets })?;
     let ours = || stream.sum_segments(&x, Segments::offsets(&on_offsets), &mut sums);
     let times = race(Work::on(stream, ours), peer.work())?;
-    check_sums(&stream.download(&sums)?, &peer.items(0, count)?).map(|()| times)
+    peer.check_with(0, stream, sums.view(), check_sums).map(|()| times)
 }
 
 fn sorts(setup: &Setup, lengths: Lengths) -> Result<Times> {
@@ -80,7 +81,7 @@ fn copies(setup: &Setup) -> Result<Times> {
         let peer = rival.prepare(Task::CopyRanges { items: &items, offsets: &offsets, places: &places, by_bytes })?;
         let ours = || stream.copy_ranges(&x, Segments::offsets(&on_offsets), &on_places, &mut output);
         let times = race(Work::on(stream, ours), peer.work())?;
-        peer.check(0, &stream.download(&output)?).map(|()| times)
+        peer.check(0, stream, output.view()).map(|()| times)
     };
     Ok(std::cmp::min_by(against(false)?, against(true)?, |x, y| x.peer_ms.total_cmp(&y.peer_ms)))
 }

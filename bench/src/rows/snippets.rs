@@ -33,7 +33,7 @@ fn two_a_plus_b<T: Number + std::fmt::Debug>(
     let (stream, snippet) = (&setup.stream, Snippet::binary(TWO_A_PLUS_B)?);
     let (on_a, on_b) = (stream.upload(a)?.shaped(a_shape)?, stream.upload(b)?.shaped(b_shape)?);
     let run = || snippet.run_as::<T>(stream, &on_a, &on_b);
-    check(&stream.download(&run()?)?, a.len(), expected)?;
+    check(&setup.download(&run()?)?, a.len(), expected)?;
     setup.race_copy(Work::on(stream, run), 2 * size_of_val(a) + size_of_val(b))
 }
 
@@ -67,7 +67,7 @@ fn shift(setup: &Setup) -> Result<Times> {
     let on_a = stream.upload(&a)?.shaped(&[z, y, x])?;
     let run = || snippet.run(stream, &on_a);
     let expected = |i: usize| a[((i / (y * x) + 3) % z * y + (i / x + y - 5) % y) * x + (i + 7) % x];
-    check(&stream.download(&run()?)?, a.len(), expected)?;
+    check(&setup.download(&run()?)?, a.len(), expected)?;
     setup.race_copy(Work::on(stream, run), 2 * size_of_val(&*a))
 }
 
@@ -81,6 +81,6 @@ fn host(setup: &Setup) -> Result<Times> {
         Ok(())
     };
     let times = race(Work::on(stream, run), Work::blocking(rayon_loop))?;
-    check(&stream.download(&run()?)?, len, |i| c[i])?;
+    check(&setup.download(&run()?)?, len, |i| c[i])?;
     Ok(times)
 }

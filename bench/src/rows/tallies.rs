@@ -7,22 +7,22 @@ use rayon::prelude::*;
 
 use super::{Row, Setup};
 use crate::data::{check_sums, random};
+use crate::items::Values;
 use crate::rival::{Rival, Task};
 use crate::timing::{Times, Work, race};
 
 pub(super) const ROWS: &[Row] = &[
-    Row { name: "prim-histogram", device: "cuda", run: histogram },
+    Row { name: "prim-histogram", device: "cuda", run: |setup| histogram(setup, 1 << 30, Values::Random) },
     Row { name: "prim-columns", device: "cuda", run: columns },
 ];
 
-fn histogram(setup: &Setup) -> Result<Times> {
+pub(super) fn histogram(setup: &Setup, len: usize, values: Values) -> Result<Times> {
     let (stream, rival) = (&setup.stream, Rival::beside(setup)?);
-    let words = random(setup.size(1 << 30) / size_of::<u64>(), 1, |rng| rng.u64(..));
-    let items: &[u8] = bytemuck::cast_slice(&words);
-    let (x, mut counts) = (stream.upload(items)?, stream.zeros::<u32>(256)?);
-    let peer = rival.prepare(Task::Histogram(items))?;
+    let items = values.items::<u8>(setup.size(len), 1);
+    let (x, mut counts) = (stream.upload(&items)?, stream.zeros::<u32>(256)?);
+    let peer = rival.prepare(Task::Histogram(&items))?;
     let times = race(Work::on(stream, || stream.histogram(&x, Bins::even(256, 0, 256), &mut counts)), peer.work())?;
-    peer.check(0, &stream.download(&counts)?).map(|()| times)
+    peer.check(0, stream, counts.view()).map(|()| times)
 }
 
 fn columns(setup: &Setup) -> Result<Times> {

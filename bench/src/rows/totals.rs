@@ -5,22 +5,32 @@ use gpu_hl::prelude::*;
 use rayon::prelude::*;
 
 use super::{ITEMS, Row, SMALL_ITEMS, Setup};
-use crate::data::{check_sums, random};
-use crate::rival::{Rival, Task};
+use crate::data::{check_same, check_sums, random};
+use crate::items::{Item, Values};
+use crate::rival::{Rival, Task, Words};
 use crate::timing::{Race, Times, Work, race, race_latency};
 
 pub(super) const ROWS: &[Row] = &[
-    Row { name: "prim-sum", device: "cuda", run: |setup| sum(setup, ITEMS, race) },
+    Row { name: "prim-sum", device: "cuda", run: |setup| sum_floats(setup, ITEMS, race) },
     Row { name: "prim-argmax", device: "cuda", run: argmax },
     Row { name: "prim-fused", device: "cuda", run: fused },
-    Row { name: "prim-small-sum", device: "cuda", run: |setup| sum(setup, SMALL_ITEMS, race_latency) },
-    Row { name: "prim-opencl-sum", device: "opencl", run: |setup| sum(setup, ITEMS, race) },
+    Row { name: "prim-small-sum", device: "cuda", run: |setup| sum_floats(setup, SMALL_ITEMS, race_latency) },
+    Row { name: "prim-opencl-sum", device: "opencl", run: |setup| sum_floats(setup, ITEMS, race) },
 ];
 
-fn sum(setup: &Setup, len: usize, race: Race) -> Result<Times> {
+pub(super) fn sum<T: Item>(setup: &Setup, len: usize, race: Race) -> Result<Times> {
+    let (stream, rival) = (&setup.stream, Rival::beside(setup)?);
+    let items = Values::Random.items::<T>(setup.size(len), 1);
+    let (input, peer) = (setup.upload(&items)?, rival.prepare(Task::Sum(Words::of(&items)))?);
+    let x = input.slice(setup.first..)?;
+    let times = race(Work::on(stream, || stream.sum(x)), peer.work())?;
+    check_same(&[stream.sum(x)?.read()?], &peer.items(0, 1)?).map(|()| times)
+}
+
+fn sum_floats(setup: &Setup, len: usize, race: Race) -> Result<Times> {
     let (stream, rival) = (&setup.stream, Rival::beside(setup)?);
     let items = random(setup.size(len), 1, |rng| rng.f32());
-    let (x, peer) = (stream.upload(&items)?, rival.prepare(Task::Sum(&items))?);
+    let (x, peer) = (stream.upload(&items)?, rival.prepare(Task::SumFloats(&items))?);
     let times = race(Work::on(stream, || stream.sum(&x)), peer.work())?;
     check_sums(&[stream.sum(&x)?.read()?], &peer.items(0, 1)?).map(|()| times)
 }

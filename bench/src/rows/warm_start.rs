@@ -46,14 +46,18 @@ fn warm_start(setup: &Setup) -> Result<Times> {
 }
 
 fn sample(selector: &str, folder: &Path, cache: &str) -> Result<Sample> {
+    let [ready, done, hits] = serde_json::from_str(&in_new_process(&["--first-snippet", selector], folder, cache)?)?;
+    Ok(Sample { ready: Duration::from_nanos(ready), done: Duration::from_nanos(done), hits })
+}
+
+/// The last line that this program prints, with its cache in `folder` and `on` or `off`, and the drivers' caches off.
+pub(super) fn in_new_process(args: &[&str], folder: &Path, cache: &str) -> Result<String> {
     let mut command = Command::new(std::env::current_exe()?);
-    command.args(["--first-snippet", selector]).env("GPU_HL_CACHE_DIR", folder).env("GPU_HL_CACHE", cache);
+    command.args(args).env("GPU_HL_CACHE_DIR", folder).env("GPU_HL_CACHE", cache);
     command.env_remove("GPU_HL_CACHE_LIMIT").envs([("CUDA_CACHE_DISABLE", "1"), ("POCL_KERNEL_CACHE", "0")]);
     let output = command.output()?;
     ensure!(output.status.success(), "{}: {}", output.status, String::from_utf8_lossy(&output.stderr));
-    let line = output.stdout.trim_ascii_end().rsplit(|&byte| byte == b'\n').next().context("it printed nothing")?;
-    let [ready, done, hits] = serde_json::from_slice(line)?;
-    Ok(Sample { ready: Duration::from_nanos(ready), done: Duration::from_nanos(done), hits })
+    Ok(String::from_utf8_lossy(&output.stdout).lines().last().context("it printed nothing")?.into())
 }
 
 /// The `main` of a sample's process.
