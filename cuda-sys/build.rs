@@ -7,7 +7,8 @@ use sys_support::build::Bindings;
 #[path = "src/toolkit.rs"]
 pub mod toolkit;
 
-const VARIABLES: &[&str] = &["GPU_HL_CUDA_INCLUDE_DIR", "CUDA_PATH", "CUDA_HOME", "CONDA_PREFIX", "VIRTUAL_ENV"];
+const VARIABLES: &[&str] =
+    &["GPU_HL_CUDA_INCLUDE_DIR", "GPU_HL_NCCL_INCLUDE_DIR", "CUDA_PATH", "CUDA_HOME", "CONDA_PREFIX", "VIRTUAL_ENV"];
 
 /// Symbols that drivers keep for programs built before CUDA 4.1, most of them with 32-bit sizes
 /// and addresses. Each has a `_v2`, and a call to one of these would be a slip that compiles.
@@ -50,6 +51,18 @@ fn main() -> std::io::Result<()> {
         variables: VARIABLES,
         items: "(nvrtc|NVRTC).*",
         function: |name| Some(("Nvrtc", name)),
+        constant_types: |_| HashMap::new(),
+    }
+    .write()?;
+    Bindings {
+        name: "nccl",
+        // Of the runtime's headers, which need a whole toolkit, nccl.h uses one type.
+        wrapper: "#define __CUDA_RUNTIME_H__\n#define __CUDA_FP16_H__\ntypedef struct CUstream_st *cudaStream_t;\n\
+                  #include <stddef.h>\n#include <nccl.h>\n",
+        include_folders: toolkit::nccl_include_folders,
+        variables: VARIABLES,
+        items: "(nccl|NCCL).*",
+        function: |name| Some(("Nccl", name)),
         constant_types: |_| HashMap::new(),
     }
     .write()

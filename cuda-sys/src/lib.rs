@@ -1,7 +1,7 @@
-//! Raw bindings to the CUDA driver API and NVRTC, loaded at run time.
+//! Raw bindings to the CUDA driver API, NVRTC and NCCL, loaded at run time.
 //!
 //! Nothing is linked, so a program builds without a toolkit and starts without a driver. Each
-//! library is a table of functions, [`driver::Driver`] or [`nvrtc::Nvrtc`], whose methods have the
+//! library is a table of functions, such as [`driver::Driver`], whose methods have the
 //! names, arguments and safety contracts of NVIDIA's functions. A method returns
 //! [`MissingSymbol`] if the loaded library lacks its function, and otherwise what the function
 //! returned.
@@ -22,10 +22,11 @@
 //! # Ok::<(), cuda_sys::MissingSymbol>(())
 //! ```
 //!
-//! The declarations are those of CUDA 13.0. They come from installed headers if the `bindgen`
-//! feature is on and the headers match, and otherwise from a snapshot with the same items.
+//! The declarations are those of CUDA 13.0 and NCCL 2.28. They come from installed headers if the
+//! `bindgen` feature is on and the headers match, and otherwise from a snapshot with the same items.
 
 pub mod driver;
+pub mod nccl;
 pub mod nvrtc;
 pub mod nvtx;
 pub mod toolkit;

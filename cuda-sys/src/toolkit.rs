@@ -50,3 +50,19 @@ pub fn include_folders(headers: &[&str]) -> Option<Vec<PathBuf>> {
     folders.dedup();
     Some(folders)
 }
+
+/// The folders that may hold NCCL's `include` and `lib`: `NCCL_HOME`, its Python package, then the toolkits.
+pub fn nccl_roots() -> Vec<PathBuf> {
+    let packages = existing(python_packages(), &["nvidia/nccl"]);
+    variable("NCCL_HOME").into_iter().chain(packages).chain(roots()).collect()
+}
+
+/// The folders to search so that `nccl.h` and what it includes are found, or `None` if one is not installed.
+///
+/// If `GPU_HL_NCCL_INCLUDE_DIR` is set, `nccl.h` is looked for nowhere else.
+pub fn nccl_include_folders() -> Option<Vec<PathBuf>> {
+    let candidates =
+        variable("GPU_HL_NCCL_INCLUDE_DIR").map_or_else(|| existing(nccl_roots(), &["include"]), |f| vec![f]);
+    let own = candidates.into_iter().find(|folder| folder.join("nccl.h").is_file())?;
+    Some([vec![own], include_folders(&["cuda_runtime.h", "cuda_fp16.h"])?].concat())
+}

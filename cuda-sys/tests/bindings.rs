@@ -7,6 +7,7 @@ use std::ptr::null;
 use std::sync::Arc;
 
 use cuda_sys::driver::*;
+use cuda_sys::nccl::*;
 use cuda_sys::nvrtc::*;
 use cuda_sys::{MissingSymbol, toolkit};
 use sys_support::probe;
@@ -17,12 +18,15 @@ use tempfile::tempdir;
 mod example;
 
 const DRIVER: Probe = probe!("driver");
+const NCCL: Probe = probe!("nccl");
 const NVRTC: Probe = probe!("nvrtc");
 
 fn main() -> ExitCode {
     testing::main(tests, |request| {
         let origin = match request {
             "driver" => Driver::load().map(|driver| driver.origin().to_owned()),
+            // As below: no NCCL that is installed is this new.
+            "nccl" => Nccl::load_at_least(90_100).map(|nccl| nccl.origin().to_owned()),
             // Only the NVRTC that a test makes is this old, so one that is installed is passed over.
             _ => Nvrtc::load_for_driver(1000).map(|nvrtc| nvrtc.origin().to_owned()),
         };
@@ -39,6 +43,8 @@ fn tests() -> Vec<Test> {
         ("layouts_match_the_headers", has_headers, layouts_match_the_headers),
         ("the_probe_sees_a_difference", has_headers, the_probe_sees_a_difference),
         ("every_declared_function_is_bound", has_headers, every_declared_function_is_bound),
+        ("nccl_matches_its_header", nccl_headers().is_ok(), nccl_matches_its_header),
+        ("nccl_is_found_if_it_is_new_enough", is_linux, nccl_is_found_if_it_is_new_enough),
         ("old_versions_are_bound_but_not_ancient_ones", true, old_versions_are_bound),
         ("enums_hold_unknown_values", true, enums_hold_unknown_values),
         ("a_table_calls_and_keeps_its_lookup", true, a_table_calls_and_keeps_its_lookup),
@@ -96,6 +102,42 @@ fn every_declared_function_is_bound() -> Outcome {
         declared.retain(|name| !table.contains(&name.as_str()));
         assert!(declared.is_empty(), "not bound: {declared:?}");
     }
+    Ok(())
+}
+
+fn nccl_headers() -> Outcome<Vec<PathBuf>> {
+    let folders = toolkit::nccl_include_folders().ok_or("NCCL's header is not installed")?;
+    let text = std::fs::read_to_string(folders[0].join("nccl.h"))?;
+    let matches = text.contains(&format!("#define NCCL_VERSION_CODE {NCCL_VERSION_CODE}"));
+    if matches { Ok(folders) } else { Err("NCCL's header is of another version".into()) }
+}
+
+fn nccl_matches_its_header() -> Outcome {
+    let config = NCCL_CONFIG_INITIALIZER;
+    let written_out = [
+        ("((ncclConfig_t)NCCL_CONFIG_INITIALIZER).size", config.size as u64),
+        ("((ncclConfig_t)NCCL_CONFIG_INITIALIZER).magic", config.magic.into()),
+        ("((ncclConfig_t)NCCL_CONFIG_INITIALIZER).version", config.version.into()),
+        ("((ncclConfig_t)NCCL_CONFIG_INITIALIZER).blocking", config.blocking as u64),
+    ];
+    NCCL.check(&nccl_headers()?, &written_out)?;
+    let mut declared = NCCL.functions(NCCL.wrapper, &nccl_headers()?, "nccl")?;
+    assert!(declared.len() >= Nccl::FUNCTIONS.len(), "only {} were declared", declared.len());
+    declared.retain(|name| !Nccl::FUNCTIONS.contains(&name.as_str()));
+    assert!(declared.is_empty(), "not bound: {declared:?}");
+    Ok(())
+}
+
+fn nccl_is_found_if_it_is_new_enough() -> Outcome {
+    let (home, packages) = (tempdir()?, tempdir()?);
+    let variables = [("NCCL_HOME", home.path()), ("PYTHONPATH", packages.path())];
+    let source = |version| format!("EXPORT int ncclGetVersion(int *v) {{ *v = {version}; return 0; }}");
+    let (old, new) = (home.path().join("lib/libnccl.so.2"), packages.path().join("nvidia/nccl/lib/libnccl.so.2"));
+    NCCL.library(&old, &source(2804))?;
+    let error = in_child("nccl", &variables)?;
+    assert!(error.contains(&format!("{}: NCCL 2.8.4 is older than 9.1.0", old.display())), "{error}");
+    NCCL.library(&new, &source(90_100))?;
+    assert_eq!(Path::new(&in_child("nccl", &variables)?), new);
     Ok(())
 }
 

@@ -81,6 +81,18 @@ pub enum Error {
         message: String,
     },
 
+    /// The ranks of a [communicator](crate::cluster::Communicator) did not meet, or lost each other. The device stays usable.
+    #[error("communication failed on rank {rank} of {size}: {reason}")]
+    #[non_exhaustive]
+    Communication {
+        /// The rank that reports it, which need not be the cause.
+        rank: usize,
+        /// The number of ranks.
+        size: usize,
+        /// What was seen.
+        reason: String,
+    },
+
     /// A file could not be read or written.
     #[error("cannot {action} `{}`: {cause}", path.display())]
     #[non_exhaustive]
@@ -109,6 +121,11 @@ pub enum Error {
 impl Error {
     pub(crate) fn io(action: &'static str, path: &std::path::Path, cause: std::io::Error) -> Self {
         Self::Io { action, path: path.into(), cause: cause.into() }
+    }
+
+    /// Whether a wait that gives it has still done its own part.
+    pub(crate) fn is_of_earlier_work(&self) -> bool {
+        matches!(self, Self::Fault(_) | Self::Panic { .. } | Self::Communication { .. })
     }
 
     pub(crate) fn invalid(message: impl Into<String>) -> Self {

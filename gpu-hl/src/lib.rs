@@ -21,6 +21,7 @@
 //! | Scan, select, sort and count | [`primitives`], [`lazy`], [`tuning`] |
 //! | Build a kernel at run time | [`lang::build`], [`ir`], [`Program`] |
 //! | Run CUDA C++, PTX or OpenCL C | [`native`] |
+//! | Work across processes and machines | [`cluster`], [`SharedEvent`] |
 //!
 //! Safe code cannot crash a device. A kernel's bad index or division by zero comes back as [`Error::Fault`] from the next
 //! wait or download, and work on different streams that touches the same bytes is ordered without being asked.
@@ -48,7 +49,7 @@ pub mod tuning;
 
 pub use backend::host::HostOptions;
 pub use backend::{Address, Sampler};
-pub use backend::{Advice, Backend, DeviceInfo, DeviceKind, Feature, Location, MemoryKind};
+pub use backend::{Advice, Backend, DeviceInfo, DeviceKind, Feature, Location, MemoryKind, PeerLink};
 pub use backend::{Attribute, AttributeValue, Limit, Maker, PciAddress, Platform, Version, WaitPolicy};
 pub use backend::{CachePreference, KernelAttributes};
 pub use codegen::Language;
@@ -81,8 +82,8 @@ pub use runtime::{
     HostBuffer, HostView, HostViewMut, LaunchConfig, LaunchShape, Launchable, Occupancy, Order, Pool, PoolStats,
     Program, ReadOnly, Source, Stream, View, ViewMut, Window, WindowMut, WriteOnly,
 };
-pub use runtime::{Image, Norm, Pixel, Texture};
-pub use runtime::{profile, raw};
+pub use runtime::{Image, Norm, Pixel, SharedEvent, Texture};
+pub use runtime::{cluster, profile, raw};
 pub use snippet::{Binary, Binding, Call, Diagnostic, General, Outputs, Snippet, SnippetBuilder, Unary};
 
 /// What the macros' output refers to. It is no part of the API.
@@ -143,6 +144,8 @@ mod manual {
     struct Waiting;
     #[doc = include_str!("../../docs/graphs.md")]
     struct Graphs;
+    #[doc = include_str!("../../docs/clusters.md")]
+    struct Clusters;
     #[doc = include_str!("../../docs/tuning.md")]
     struct Tuning;
     #[doc = include_str!("../../docs/primitives/lazy.md")]

@@ -34,6 +34,9 @@ pub(crate) fn run(shell: &Shell, args: &Args) -> Result<()> {
             println!("{name} was rewritten");
         }
     }
+    if !setup::has_nccl() {
+        println!("cuda-sys/snapshot/nccl.rs was skipped: `cargo xtask setup --nccl` installs its header");
+    }
     ensure!(
         stale.is_empty(),
         "the installed headers do not give {}; `cargo xtask headers` rewrites the snapshots",
@@ -62,6 +65,9 @@ fn generate(shell: &Shell, request: &str, source: &str) -> Result<Vec<(PathBuf, 
             .find_map(|message| message["out_dir"].as_str())
             .with_context(|| format!("cargo did not run the build script of {name}"))?;
         for snapshot in shell.read_dir(Path::new(name).join("snapshot"))? {
+            if snapshot.ends_with("nccl.rs") && !setup::has_nccl() {
+                continue;
+            }
             let generated = Path::new(out).join(snapshot.file_name().unwrap_or_default());
             ensure!(
                 shell.read_file(generated.with_extension("source"))? == source,

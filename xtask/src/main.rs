@@ -19,7 +19,7 @@ use xshell::Shell;
 #[command(bin_name = "cargo xtask")]
 enum Command {
     /// Install the optional parts: PoCL, Oclgrind, libclang, headers and NVRTC.
-    Setup,
+    Setup(setup::Args),
     /// Regenerate the -sys crates' snapshots from the vendors' headers.
     Headers(headers::Args),
     /// Run all tests: the workspace's own, and the suite on every device.
@@ -35,7 +35,7 @@ fn main() -> Result<()> {
     let shell = Shell::new()?;
     shell.change_dir(workspace::root());
     match command {
-        Command::Setup => setup::run(&shell),
+        Command::Setup(args) => setup::run(&shell, &args),
         Command::Headers(args) => headers::run(&shell, &args),
         Command::TestGpu(args) => test_gpu::run(&shell, &args),
         Command::Bench(args) => bench::run(&shell, &args),

@@ -18,6 +18,9 @@ const DEBIAN_PACKAGES: [&str; 5] =
 const WHEELS: [&str; 3] =
     ["nvidia-cuda-nvrtc==13.0.88", "nvidia-cuda-profiler-api==13.0.85", "nvidia-cuda-runtime==13.0.96"];
 
+/// The same. It has 200 MB, and so is installed only when asked for.
+const NCCL_WHEEL: &str = "nvidia-nccl-cu13==2.28.9";
+
 /// Oclgrind installs no vendor file, so that it is never chosen by accident.
 const OCLGRIND: [&str; 3] = [
     "/usr/lib/oclgrind/liboclgrind-rt-icd.so",
@@ -25,13 +28,23 @@ const OCLGRIND: [&str; 3] = [
     "/usr/local/lib/liboclgrind-rt-icd.so",
 ];
 
-pub(crate) fn run(shell: &Shell) -> Result<()> {
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// Also install NCCL and its header, which take 200 MB.
+    #[arg(long)]
+    nccl: bool,
+}
+
+pub(crate) fn run(shell: &Shell, args: &Args) -> Result<()> {
     install_debian_packages(shell, &DEBIAN_PACKAGES)?;
     list_opencl_vendors(shell)?;
     if cfg!(target_os = "macos") {
         eprintln!("NVIDIA has no packages for macOS: leaving out the CUDA headers and NVRTC.");
     } else {
         install_wheels(shell, &wheels(), &WHEELS)?;
+    }
+    if args.nccl {
+        install_wheels(shell, &nccl_wheel(), &[NCCL_WHEEL])?;
     }
     eprintln!("Set up. Other xtask commands set these themselves; for plain cargo commands:");
     for (name, value) in environment() {
@@ -49,6 +62,8 @@ pub(crate) fn environment() -> Vec<(&'static str, PathBuf)> {
     let all = [
         ("GPU_HL_CUDA_INCLUDE_DIR", toolkit.join("include")),
         ("GPU_HL_NVRTC_LIBRARY", toolkit.join(libraries)),
+        ("GPU_HL_NCCL_INCLUDE_DIR", nccl_wheel().join("nvidia/nccl/include")),
+        ("GPU_HL_NCCL_LIBRARY", nccl_wheel().join("nvidia/nccl/lib")),
         ("OCL_ICD_VENDORS", vendors()),
     ];
     all.into_iter().filter(|(name, path)| env::var_os(name).is_none() && path.is_dir()).collect()
@@ -56,6 +71,15 @@ pub(crate) fn environment() -> Vec<(&'static str, PathBuf)> {
 
 fn wheels() -> PathBuf {
     workspace::target().join("setup/wheels")
+}
+
+/// Whether `setup` has installed NCCL's header, or the user has named one.
+pub(crate) fn has_nccl() -> bool {
+    nccl_wheel().is_dir() || env::var_os("GPU_HL_NCCL_INCLUDE_DIR").is_some_and(|folder| !folder.is_empty())
+}
+
+fn nccl_wheel() -> PathBuf {
+    workspace::target().join("setup/nccl")
 }
 
 fn vendors() -> PathBuf {

@@ -145,6 +145,8 @@ features! {
     ManagedMemory,
     /// The driver's own handles, in [`raw`](crate::raw).
     RawHandles,
+    /// Buffers and [events](crate::SharedEvent) can be shared with other processes.
+    Ipc,
     /// [`Device::pointer_info`](crate::Device::pointer_info).
     PointerInfo,
     /// [`Device::build`](crate::Device::build) takes CUDA C++, PTX and cubins, and the host can reach their variables.

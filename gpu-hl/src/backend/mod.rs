@@ -4,8 +4,10 @@
 //! Validation, ordering between streams, lifetimes, clearing and pooling are written once, above these traits.
 //!
 //! Every object may be used and dropped on any thread, and keeps alive the driver objects that it depends on. Nothing
-//! panics for a driver's failure. An object is only ever passed to objects of the same [`Device`], which downcast it.
+//! panics for a driver's failure. An object is only ever passed to objects of the same [`Device`], which downcast it,
+//! or to those of its [`Peers`].
 
+mod beyond;
 mod controls;
 pub(crate) mod cuda;
 mod driver;
@@ -27,6 +29,8 @@ use std::fmt::Debug;
 use std::ptr::NonNull;
 use std::sync::Arc;
 
+pub(crate) use beyond::{Combine, Ipc, Link, MeetingPoint, Network, Peers, Token, Transfer};
+pub use beyond::{PeerLink, Reduction};
 pub(crate) use controls::Controls;
 pub use controls::{Attribute, AttributeValue, Limit, WaitPolicy};
 pub use identity::{Maker, PciAddress, Platform, Version};
@@ -111,6 +115,21 @@ pub(crate) trait Device: Any + Controls + Debug + Send + Sync {
     /// Absent if it has no driver.
     fn interop(&self) -> Option<&dyn Interop> {
         None
+    }
+
+    /// Absent if it reaches no other device.
+    fn peers(&self) -> Option<&dyn Peers> {
+        None
+    }
+
+    /// It is asked only with [`Feature::Ipc`].
+    fn ipc(&self) -> Option<&dyn Ipc> {
+        None
+    }
+
+    /// Loads what moves its data between ranks, if there is such a thing.
+    fn network(&self) -> Result<Option<Box<dyn Network>>> {
+        Ok(None)
     }
 
     /// Starts or stops a vendor's profiler, if the process runs under one.

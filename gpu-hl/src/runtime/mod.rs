@@ -4,6 +4,7 @@
 //! timelines or two trackers.
 
 mod closure;
+pub mod cluster;
 mod command;
 mod controls;
 mod device;
@@ -11,10 +12,12 @@ mod discovery;
 mod event;
 mod graph;
 mod image;
+mod ipc;
 mod launch;
 mod memory;
 pub mod native;
 mod order;
+mod peers;
 pub mod profile;
 pub mod raw;
 mod reactor;
@@ -25,6 +28,7 @@ pub use device::Device;
 pub use event::Event;
 pub use graph::Graph;
 pub use image::{Image, Norm, Pixel, Texture};
+pub use ipc::SharedEvent;
 pub use launch::{Arg, Arguments, Dims, LaunchConfig, LaunchShape, Launchable, Occupancy, Program};
 pub use memory::{
     AnyArray, Array, AsView, AsViewMut, Buffer, HostBuffer, HostView, HostViewMut, Order, Pool, PoolStats, ReadOnly,

@@ -1,6 +1,6 @@
 //! Runs bindgen so that its output depends on the vendor's headers alone.
 //!
-//! The headers are always read as for one target and against our own three standard headers. What
+//! The headers are always read as for one target and against our own few standard headers. What
 //! differs between real targets stays symbolic (`c_char`, `c_long`, `usize`, `extern "system"`),
 //! so one text serves them all, and no C library need be installed.
 
@@ -40,7 +40,7 @@ pub(super) fn declarations(bindings: &Bindings, folders: &[PathBuf], out: &Path)
     }
     let standard = out.join("include");
     fs::create_dir_all(&standard).map_err(|error| error.to_string())?;
-    for header in ["stddef.h", "stdint.h", "stdlib.h"] {
+    for header in ["limits.h", "stddef.h", "stdint.h", "stdlib.h"] {
         fs::write(standard.join(header), STANDARD_TYPES).map_err(|error| error.to_string())?;
     }
     let includes = [&standard].into_iter().chain(folders);

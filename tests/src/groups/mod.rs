@@ -9,12 +9,15 @@ mod failures;
 mod graphs;
 mod images;
 mod info;
+mod ipc;
 mod ir;
 mod kernels;
 mod launch;
 mod math;
 mod memory;
 mod native;
+mod nccl;
+mod peers;
 mod profiles;
 mod properties;
 mod races;
@@ -57,4 +60,7 @@ pub(crate) const ALL: &[Group] = &[
     Group { name: "launch", cases: launch::CASES },
     Group { name: "native", cases: native::CASES },
     Group { name: "raw", cases: raw::CASES },
+    Group { name: "peers", cases: peers::CASES },
+    Group { name: "ipc", cases: ipc::CASES },
+    Group { name: "nccl", cases: nccl::CASES },
 ];

@@ -70,6 +70,11 @@ impl Found {
     }
 }
 
+/// Every device that can have a row, whichever were chosen.
+pub(crate) fn all_devices() -> Vec<Selector> {
+    Inventory::take().devices.into_iter().map(|found| found.selector).collect()
+}
+
 pub(super) struct Inventory {
     devices: Vec<Found>,
     /// Each with the reason.

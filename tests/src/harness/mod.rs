@@ -25,9 +25,9 @@ use clap::Parser;
 
 use self::case::Entry;
 pub(crate) use self::case::{Case, Context, Group, skip};
-pub(crate) use self::child::child;
+pub(crate) use self::child::{Running, child};
 use self::devices::Inventory;
-pub(crate) use self::devices::Selector;
+pub(crate) use self::devices::{Selector, all_devices};
 pub(crate) use self::expect::{refused, same};
 pub(crate) use self::memory::with_memory;
 use self::options::Options;

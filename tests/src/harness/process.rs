@@ -43,12 +43,16 @@ impl Process {
             }
         }
     }
+
+    pub(super) fn kill(&mut self) {
+        if self.child.kill().is_ok() {
+            drop(self.child.wait());
+        }
+    }
 }
 
 impl Drop for Process {
     fn drop(&mut self) {
-        if self.child.kill().is_ok() {
-            drop(self.child.wait());
-        }
+        self.kill();
     }
 }

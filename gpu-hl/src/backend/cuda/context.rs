@@ -2,8 +2,9 @@
 
 use std::ptr::null_mut;
 use std::sync::atomic::AtomicBool;
+use std::sync::{Mutex, Weak};
 
-use cuda_sys::driver::{CU_DEVICE_CPU, CUcontext, CUdevice, CUdevice_attribute, Driver};
+use cuda_sys::driver::{CU_DEVICE_CPU, CUcontext, CUdevice, CUdevice_attribute, CUdeviceptr, Driver};
 
 use super::library::{attribute, call};
 use crate::backend::Location;
@@ -19,6 +20,10 @@ pub(super) struct Context {
     pub name: String,
     /// Whether waits should sleep. An event follows a flag of its own in that, and not the context's.
     pub sleeps: AtomicBool,
+    /// The contexts whose memory it has mapped.
+    pub peers: Mutex<Vec<Weak<Context>>>,
+    /// Where it has mapped the memory of other processes.
+    pub imports: Mutex<Vec<CUdeviceptr>>,
 }
 
 impl Context {
@@ -26,7 +31,8 @@ impl Context {
         let mut raw = null_mut();
         // SAFETY: the pointer is to a live handle.
         unsafe { call!(cu.cuDevicePrimaryCtxRetain(&mut raw, device)) }?;
-        Ok(Self { cu: cu.clone(), device, raw: Raw(raw), name: name.into(), sleeps: AtomicBool::new(false) })
+        let (sleeps, peers, imports) = Default::default();
+        Ok(Self { cu: cu.clone(), device, raw: Raw(raw), name: name.into(), sleeps, peers, imports })
     }
 
     /// Makes this context the calling thread's, and gives the driver.

@@ -9,6 +9,7 @@ use super::fault::FaultRecord;
 use super::graph::Graph;
 use super::library::call;
 use super::memory::Memory;
+use super::nccl::Network;
 use super::program::Program;
 use super::queue::Queue;
 use crate::backend::{Commands, Feature, MemoryKind};
@@ -38,6 +39,7 @@ impl backend::Device for Device {
             Feature::CooperativeLaunch => self.cooperative_launch,
             Feature::CudaPrograms | Feature::Occupancy | Feature::CachePreference | Feature::PointerInfo => true,
             Feature::NativeF16 | Feature::FreeMemory | Feature::Limits | Feature::WaitPolicy => true,
+            Feature::Ipc => cfg!(target_os = "linux"),
             _ => false,
         }
     }
@@ -90,6 +92,18 @@ impl backend::Device for Device {
 
     fn interop(&self) -> Option<&dyn backend::Interop> {
         Some(self)
+    }
+
+    fn peers(&self) -> Option<&dyn backend::Peers> {
+        Some(self)
+    }
+
+    fn ipc(&self) -> Option<&dyn backend::Ipc> {
+        Some(self)
+    }
+
+    fn network(&self) -> Result<Option<Box<dyn backend::Network>>> {
+        Ok(Some(Box::new(Network::load(&self.context)?)))
     }
 
     fn fault_record(&self) -> Result<Box<dyn backend::FaultRecord>> {

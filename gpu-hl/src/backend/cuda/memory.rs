@@ -10,6 +10,7 @@ use cuda_sys::driver::{
 
 use super::context::Context;
 use super::function::Module;
+use super::ipc::Import;
 use super::library::call;
 use crate::backend::driver::{Raw, own};
 use crate::backend::{self, Advice, Location, MemoryKind, Region};
@@ -33,6 +34,8 @@ enum Owner {
     /// The module whose variables it holds.
     Module(#[expect(dead_code, reason = "it is only kept")] Arc<Module>),
     Caller,
+    /// Another process.
+    Exporter(#[expect(dead_code, reason = "it is only kept")] Import),
 }
 
 impl Memory {
@@ -76,6 +79,16 @@ impl Memory {
     pub(super) fn foreign(context: &Arc<Context>, address: CUdeviceptr, owned: bool) -> Self {
         let owner = if owned { Owner::This } else { Owner::Caller };
         Self { context: context.clone(), kind: MemoryKind::Device, address, host: Raw(null_mut()), owner }
+    }
+
+    pub(super) fn imported(import: Import) -> Self {
+        let (context, address) = (import.context.clone(), import.address);
+        Self { context, kind: MemoryKind::Device, address, host: Raw(null_mut()), owner: Owner::Exporter(import) }
+    }
+
+    /// Whether it is all of what the driver allocated.
+    pub(super) fn is_allocation(&self) -> bool {
+        matches!(self.owner, Owner::This)
     }
 
     fn with_address(mut self) -> Result<Self> {
@@ -130,7 +143,7 @@ impl Drop for Memory {
         // SAFETY: the allocation is this object's, and no work in flight uses it.
         self.context.release(|cu| unsafe {
             match self.kind {
-                _ if !matches!(self.owner, Owner::This) => Ok(()),
+                _ if !self.is_allocation() => Ok(()),
                 MemoryKind::Device | MemoryKind::Managed => call!(cu.cuMemFree_v2(self.address)),
                 MemoryKind::Pinned | MemoryKind::Mapped => call!(cu.cuMemFreeHost(self.host.0)),
                 MemoryKind::Image => unreachable!("an image is no linear memory"),

@@ -37,7 +37,10 @@ use self::launch::Threads;
 use self::memory::{Budget, HostMemory};
 use self::queue::HostQueue;
 use super::cuda::Compiler;
-use super::{Adapter, Device, DeviceInfo, FaultRecord, Feature, Images, Memory, MemoryKind, Program, Queue, RawFault};
+use super::{
+    Adapter, Device, DeviceInfo, FaultRecord, Feature, Images, Memory, MemoryKind, PeerLink, Peers, Program, Queue,
+    RawFault,
+};
 use crate::Result;
 use crate::ir::{Lowered, Target};
 use crate::sync::lock;
@@ -109,6 +112,10 @@ impl Device for HostDevice {
         Ok(Box::new(HostQueue::new(self.threads.clone())?))
     }
 
+    fn peers(&self) -> Option<&dyn Peers> {
+        Some(self)
+    }
+
     fn checks_everything(&self) -> bool {
         true
     }
@@ -127,6 +134,12 @@ impl Device for HostDevice {
 
     fn fault_record(&self) -> Result<Box<dyn FaultRecord>> {
         Ok(Box::<HostRecord>::default())
+    }
+}
+
+impl Peers for HostDevice {
+    fn link(&self, peer: &dyn Device) -> Result<Option<PeerLink>> {
+        Ok((peer as &dyn Any).is::<Self>().then_some(PeerLink { direct: true, atomics: true, performance_rank: 0 }))
     }
 }
 

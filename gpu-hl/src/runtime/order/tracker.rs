@@ -51,6 +51,10 @@ impl Tracker {
         self.unwritten.remove(bytes);
     }
 
+    pub(in crate::runtime) fn has_unwritten(&self, bytes: &Range<usize>) -> bool {
+        self.unwritten.first_within(bytes).is_some()
+    }
+
     /// Refuses a use that conflicts with a view of the host's.
     pub(super) fn check_views(&self, writes: bool) -> Result<()> {
         match self.host_writes || writes && self.host_readers > 0 {

@@ -19,18 +19,18 @@ impl Stream {
     /// Between buffers the caller does not wait. Ordinary host memory is done with on return: a copy to it waits for the
     /// work so far, and a copy from it may.
     ///
+    /// If one end is on this stream's device, the other may be on any device. The caller then waits too, unless both are
+    /// adjacent elements of device memory and the two devices have a [link](crate::Device::peer_link).
+    ///
     /// # Errors
-    /// If the lengths differ, two windows differ in size, or a buffer is of another device. A copy to ordinary memory
-    /// also fails as [`wait`](Self::wait) does; after a fault, `to` holds what the kernel left.
+    /// If the lengths differ, two windows differ in size, or the only device involved is another. A copy that waits also
+    /// fails as [`wait`](Self::wait) does; after a fault, `to` holds what the kernel left.
     pub fn copy<T: Element>(
         &self,
         from: &(impl Source<T> + ?Sized),
         to: &mut (impl Destination<T> + ?Sized),
     ) -> Result<()> {
-        self.copy_ends(from.end(), to.end_mut(), size_of::<T>())
-    }
-
-    pub(super) fn copy_ends(&self, from: End<'_, &[u8]>, to: End<'_, &mut [u8]>, element: usize) -> Result<()> {
+        let (from, to, element) = (from.end(), to.end_mut(), size_of::<T>());
         if let Some((from, to)) = from.shape.zip(to.shape).filter(|(from, to)| from.size != to.size) {
             let [from, to] = [from.size, to.size].map(|[row, rows, slices]| [row / element, rows, slices]);
             return Err(Error::invalid(format!("cannot copy a window of {from:?} elements to one of {to:?}")));
@@ -41,13 +41,21 @@ impl Stream {
                 "cannot copy {from} elements to a place for {to}; slice the longer one"
             )));
         }
+        match from.device().zip(to.device()).filter(|(source, target)| source != target) {
+            Some((near, far) | (far, near)) if near == self.device() => self.copy_across(from, to, far),
+            _ => self.copy_ends(from, to),
+        }
+    }
+
+    /// The two have as many bytes, and if both are boxes, are of one size. An end on another device is refused.
+    pub(super) fn copy_ends(&self, from: End<'_, &[u8]>, to: End<'_, &mut [u8]>) -> Result<()> {
         let (bytes, gaps) = (from.bytes(), to.gaps());
         match (from.side, to.side) {
             (_, Side::Host(host)) => {
                 let Some(shape) = gaps else { return self.read_end(from, as_room(host)) };
                 let mut packed = vec![0; bytes];
                 let read = self.read_end(from, as_room(&mut packed));
-                if matches!(read, Ok(()) | Err(Error::Fault(_) | Error::Panic { .. })) {
+                if read.as_ref().err().is_none_or(Error::is_of_earlier_work) {
                     let rows = shape.rows().zip(packed.chunks(shape.size[0]));
                     rows.for_each(|(start, row)| host[start..][..row.len()].copy_from_slice(row));
                 }
@@ -82,7 +90,7 @@ impl Stream {
             (Side::Device(span), None) if span.kind().suits_kernels() => self.read_span(span, to),
             _ => {
                 let scratch = self.zeros::<u8>(to.len())?;
-                self.copy_ends(from, End { side: Side::Device(scratch.view().span), shape: None }, 1)?;
+                self.copy_ends(from, scratch.view().span.into())?;
                 self.read_span(scratch.view().span, to)
             }
         }
@@ -147,7 +155,7 @@ fn pack(bytes: &[u8], shape: Pitched) -> Vec<u8> {
 }
 
 /// For a callee that writes only initialised bytes.
-fn as_room(bytes: &mut [u8]) -> &mut [MaybeUninit<u8>] {
+pub(super) fn as_room(bytes: &mut [u8]) -> &mut [MaybeUninit<u8>] {
     // SAFETY: the layouts are the same, and this module never writes an uninitialised byte.
     unsafe { std::slice::from_raw_parts_mut(bytes.as_mut_ptr().cast(), bytes.len()) }
 }

@@ -2,7 +2,7 @@
 
 use std::pin::Pin;
 
-use super::Source;
+use super::{Source, Writable};
 use crate::runtime::{Event, HostBuffer, Stream};
 use crate::{Element, Error, MemoryKind, Result};
 
@@ -42,7 +42,7 @@ impl Stream {
         self.live("a download")?;
         let len = from.end().bytes() / size_of::<T>();
         let mut landing = HostBuffer::uninitialised(self.device(), MemoryKind::Pinned, len)?;
-        self.copy(from, &mut landing)?;
+        self.copy_ends(from.end(), landing.end_mut())?;
         Ok(Download { landing, event: self.event()? })
     }
 }

@@ -4,7 +4,9 @@ use std::marker::PhantomData;
 use std::ops::Range;
 
 use self::sealed::{Bytes, End, Readable, Side, Writable};
+use super::Pixels;
 use crate::backend::Pitched;
+use crate::runtime::{Device, Span};
 use crate::{AsView, AsViewMut, Element, Error, Result};
 
 pub(super) mod sealed {
@@ -97,7 +99,29 @@ impl<'a, T> WindowMut<'a, T> {
     }
 }
 
-impl<H: Bytes> End<'_, H> {
+impl<'a, H> From<Span<'a>> for End<'a, H> {
+    fn from(span: Span<'a>) -> Self {
+        Self { side: Side::Device(span), shape: None }
+    }
+}
+
+impl<'a, H: Bytes> End<'a, H> {
+    /// Nothing for ordinary host memory.
+    pub(super) fn device(&self) -> Option<&'a Device> {
+        match self.side {
+            Side::Host(_) => None,
+            Side::Device(span) | Side::Image(Pixels { image: span, .. }) => Some(span.device()),
+        }
+    }
+
+    /// Its bytes, if they are a buffer's and have no gaps.
+    pub(super) fn adjacent(&self) -> Option<Span<'a>> {
+        match self.side {
+            Side::Device(span) if self.gaps().is_none() => Some(span),
+            _ => None,
+        }
+    }
+
     /// The bytes that are copied.
     pub(super) fn bytes(&self) -> usize {
         self.shape.map_or_else(|| self.side.len(), |shape| shape.bytes())
@@ -166,14 +190,14 @@ impl Bytes for &mut [u8] {
 impl<V: AsView> Source<V::Item> for V {}
 impl<V: AsView> Readable for V {
     fn end(&self) -> End<'_, &[u8]> {
-        End { side: Side::Device(self.view().span), shape: None }
+        self.view().span.into()
     }
 }
 
 impl<V: AsViewMut> Destination<V::Item> for V {}
 impl<V: AsViewMut> Writable for V {
     fn end_mut(&mut self) -> End<'_, &mut [u8]> {
-        End { side: Side::Device(self.view().span), shape: None }
+        self.view().span.into()
     }
 }
 

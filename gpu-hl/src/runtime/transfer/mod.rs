@@ -3,6 +3,7 @@
 //! `copy` and `fill` reduce every case to three things that a queue does: an upload or a download of adjacent bytes,
 //! and a command between buffers or images.
 
+mod across;
 mod copy;
 mod download;
 mod end;

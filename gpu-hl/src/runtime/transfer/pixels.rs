@@ -53,7 +53,7 @@ impl Stream {
         }
         let scratch = self.zeros::<u8>(to.bytes())?;
         let span = scratch.view().span;
-        self.copy_ends(from, End { side: Side::Device(span), shape: None }, 1)?;
+        self.copy_ends(from, span.into())?;
         self.copy_pixels(to, span, Direction::ToImage)
     }
 
@@ -66,7 +66,7 @@ impl Stream {
         let scratch = self.zeros::<u8>(from.bytes())?;
         let span = scratch.view().span;
         self.copy_pixels(from, span, Direction::FromImage)?;
-        self.copy_ends(End { side: Side::Device(span), shape: None }, to, 1)
+        self.copy_ends(span.into(), to)
     }
 
     /// The caller has borrowed `to` mutably, and a pixel is a whole number of values.

@@ -1,7 +1,7 @@
 //! Copies and fills between every kind of memory, and what each kind allows.
 
 mod kinds;
-mod places;
+pub(super) mod places;
 mod windows;
 
 use crate::harness::Case;

@@ -9,7 +9,7 @@ use gpu_hl::{DeviceKind, HostBuffer, MemoryKind};
 use crate::groups::ir::kit::{refused, same, scramble};
 use crate::harness::Context;
 
-pub(super) enum Place<T> {
+pub(crate) enum Place<T> {
     Ordinary(Vec<T>),
     Device(Buffer<T>),
     Host(HostBuffer<T>),
@@ -25,17 +25,17 @@ macro_rules! with_place {
         }
     };
 }
-pub(super) use with_place;
+pub(crate) use with_place;
 
 /// The kinds that the device has, where `None` is ordinary host memory.
-pub(super) fn kinds(device: &Device) -> Vec<Option<MemoryKind>> {
+pub(crate) fn kinds(device: &Device) -> Vec<Option<MemoryKind>> {
     let managed = device.supports(Feature::ManagedMemory).then_some(MemoryKind::Managed);
     let always = [MemoryKind::Device, MemoryKind::Pinned, MemoryKind::Registered, MemoryKind::Mapped];
     always.into_iter().chain(managed).map(Some).chain([None]).collect()
 }
 
 impl<T: Element> Place<T> {
-    pub(super) fn holding(stream: &Stream, kind: Option<MemoryKind>, data: &[T]) -> Result<Self> {
+    pub(crate) fn holding(stream: &Stream, kind: Option<MemoryKind>, data: &[T]) -> Result<Self> {
         let device = stream.device();
         let mut buffer = match kind {
             None => return Ok(Self::Ordinary(data.to_vec())),
@@ -50,7 +50,7 @@ impl<T: Element> Place<T> {
         Ok(Self::Host(buffer))
     }
 
-    pub(super) fn contents(&self, stream: &Stream) -> Result<Vec<T>> {
+    pub(crate) fn contents(&self, stream: &Stream) -> Result<Vec<T>> {
         Ok(match self {
             Self::Ordinary(data) => data.clone(),
             Self::Device(buffer) => stream.download(buffer)?,

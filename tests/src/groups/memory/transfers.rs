@@ -81,7 +81,7 @@ pub(super) fn mistakes_are_refused(context: &Context) -> Result<()> {
     refused(other.fill(&mut four, 0), &["another device"])?;
     refused(other.copy(&[0; 4], &mut four), &["another device"])?;
     refused(other.download(&four), &["another device"])?;
-    refused(stream.copy(&other.zeros(4)?, &mut four), &["another device"])?;
+    refused(other.copy(&stream.zeros(4)?, &mut four), &["another device"])?;
     same(&stream.download(&four)?, &[1, 2, 3, 4])
 }
 

@@ -13,20 +13,20 @@ use crate::groups::ir::kit::{compile, refused, same};
 use crate::harness::Context;
 
 /// What the error says when [`Poke`] misses a buffer of 4 with the index 9.
-const MISSED: &[&str] = &["`poke`", "`y`", "index 9", "length is 4"];
+pub(crate) const MISSED: &[&str] = &["`poke`", "`y`", "index 9", "length is 4"];
 
 /// `y[index] = 1`.
-struct Poke(Program);
+pub(crate) struct Poke(Program);
 
 impl Poke {
-    fn new(device: &Device, name: &str) -> Result<Self> {
+    pub(crate) fn new(device: &Device, name: &str) -> Result<Self> {
         Ok(Self(compile(device, name, |b| {
             let (y, index, one) = (b.buffer_mut("y", Scalar::U32), b.param("index", Scalar::U32), b.constant(1u32));
             b.store(y, index, one);
         })?))
     }
 
-    fn run(&self, stream: &Stream, y: &mut Buffer<u32>, index: u32) -> gpu_hl::Result<()> {
+    pub(crate) fn run(&self, stream: &Stream, y: &mut Buffer<u32>, index: u32) -> gpu_hl::Result<()> {
         self.0.launch(stream, LaunchConfig::grid(1).group(1), (y, index))
     }
 }

@@ -1,7 +1,7 @@
 //! The order of work on several streams, and who hears of its faults.
 
 pub(super) mod brake;
-mod faults;
+pub(super) mod faults;
 mod order;
 
 use crate::harness::Case;

@@ -54,7 +54,7 @@ impl Recorder<'_> {
             if let Some(open) = self.admit(&mut tracker, span.range(), mode != Mode::Read)? {
                 return Ok(Some(open));
             }
-            if span.is_whole() && tracker.unwritten.first_within(&span.range()).is_none() {
+            if span.is_whole() && !tracker.has_unwritten(&span.range()) && *span.device() == self.timeline.device {
                 span.pass().grant(&self.state.open, mode != Mode::Read);
             }
         }

@@ -126,21 +126,31 @@ impl Timeline {
         let passes = |(span, mode): &(Span<'_>, Mode)| span.pass().admits(open, *mode != Mode::Read);
         let admitted = *commands < EPOCH_COMMANDS && uses.iter().all(passes);
         if !admitted {
-            recorder = self.admit(recorder, uses)?;
+            recorder = self.admit_own(recorder, uses)?;
         }
-        recorder.state.commands += 1;
-        let result = command(&mut recorder)?;
-        for (span, _) in uses.iter().filter(|(_, mode)| !admitted && *mode == Mode::Overwrite) {
-            span.tracker().set_written(&span.range());
-        }
-        Ok(result)
+        recorder.carry_out(if admitted { &[] } else { uses }, command)
+    }
+
+    /// As [`submit`](Self::submit), but a use may be of a peer's memory.
+    ///
+    /// # Safety
+    /// The two devices have a link, and the peer's bytes need no clearing.
+    pub(in crate::runtime) unsafe fn submit_with_peer(
+        &self,
+        uses: &[(Span<'_>, Mode)],
+        command: impl FnOnce(&mut Recorder<'_>) -> Result<()>,
+    ) -> Result<()> {
+        closure::may_wait()?;
+        self.admit(self.recorder(), uses)?.carry_out(uses, command)
     }
 
     #[inline(never)]
+    fn admit_own<'a>(&'a self, recorder: Recorder<'a>, uses: &[(Span<'_>, Mode)]) -> Result<Recorder<'a>> {
+        uses.iter().try_for_each(|(span, _)| self.device.must_own("a buffer", span.device()))?;
+        self.admit(recorder, uses)
+    }
+
     fn admit<'a>(&'a self, mut recorder: Recorder<'a>, uses: &[(Span<'_>, Mode)]) -> Result<Recorder<'a>> {
-        for (span, _) in uses {
-            self.device.must_own("a buffer", span.device())?;
-        }
         loop {
             if recorder.state.commands >= EPOCH_COMMANDS {
                 recorder.close()?;
@@ -210,6 +220,17 @@ impl<'a> Recorder<'a> {
 
     pub(in crate::runtime) fn queue(&self) -> &'a dyn Queue {
         &*self.timeline.queue
+    }
+
+    /// Runs `command`, and notes what it has overwritten of the `uses` that were admitted for it.
+    #[inline(always)]
+    fn carry_out<R>(&mut self, uses: &[(Span<'_>, Mode)], command: impl FnOnce(&mut Self) -> Result<R>) -> Result<R> {
+        self.state.commands += 1;
+        let result = command(self)?;
+        for (span, _) in uses.iter().filter(|(_, mode)| *mode == Mode::Overwrite) {
+            span.tracker().set_written(&span.range());
+        }
+        Ok(result)
     }
 
     /// Has `command` enqueue its work. If there is a hook, it will hear of that as `describe` says: its kind, its name and

@@ -1,0 +1,213 @@
+//! The typed calls, which check all that one rank can know.
+
+use super::{Communicator, Reduction};
+use crate::backend::{Combine, Region, Transfer};
+use crate::runtime::{AsView, AsViewMut, Mode, Stream};
+use crate::{DType, Element, Error, Number, Result};
+
+impl Communicator {
+    /// Replaces each rank's `items` with the reduction of all ranks' items.
+    ///
+    /// # Errors
+    /// As [all calls](Self#errors). There are no reductions of 16-bit integers, and only sums and means of complex numbers.
+    pub fn all_reduce<T: Number>(
+        &mut self,
+        stream: &Stream,
+        items: &mut impl AsViewMut<Item = T>,
+        reduction: Reduction,
+    ) -> Result<()> {
+        let (items, combine) = (items.view().span, self.combine::<T>(reduction)?);
+        let transfer = Transfer::AllReduce(items.region(), combine);
+        // SAFETY: the items are borrowed mutably.
+        unsafe { self.run(stream, "an all-reduce", &[(items, Mode::Write)], &[transfer]) }
+    }
+
+    /// As [`all_reduce`](Self::all_reduce), but only the items of rank `root` change.
+    ///
+    /// # Errors
+    /// As there.
+    pub fn reduce<T: Number>(
+        &mut self,
+        stream: &Stream,
+        items: &mut impl AsViewMut<Item = T>,
+        reduction: Reduction,
+        root: usize,
+    ) -> Result<()> {
+        let (items, combine) = (items.view().span, self.combine::<T>(reduction)?);
+        let transfer = Transfer::Reduce(items.region(), combine, self.member(root)?);
+        // SAFETY: the items are borrowed mutably.
+        unsafe { self.run(stream, "a reduce", &[(items, Mode::Write)], &[transfer]) }
+    }
+
+    /// Replaces each rank's `items` with those of rank `root`.
+    ///
+    /// # Errors
+    /// As [all calls](Self#errors).
+    pub fn broadcast(&mut self, stream: &Stream, items: &mut impl AsViewMut, root: usize) -> Result<()> {
+        let items = items.view().span;
+        let transfer = Transfer::Broadcast(items.region(), self.member(root)?);
+        // SAFETY: the items are borrowed mutably.
+        unsafe { self.run(stream, "a broadcast", &[(items, Mode::Write)], &[transfer]) }
+    }
+
+    /// Fills `to` with each rank's `from`, in the order of the ranks.
+    ///
+    /// # Errors
+    /// As [all calls](Self#errors). `to` must be [`size`](Self::size) times as long as `from`.
+    pub fn all_gather<T: Element>(
+        &mut self,
+        stream: &Stream,
+        from: &impl AsView<Item = T>,
+        to: &mut impl AsViewMut<Item = T>,
+    ) -> Result<()> {
+        self.require_shares(to.len(), from.len())?;
+        let (from, to) = (from.view().span, to.view().span);
+        let transfer = Transfer::AllGather { from: from.region(), to: to.region() };
+        // SAFETY: the lengths fit, and `to` is borrowed mutably.
+        unsafe { self.run(stream, "an all-gather", &[(from, Mode::Read), (to, Mode::Write)], &[transfer]) }
+    }
+
+    /// Reduces the ranks' `from`, cuts the result into equal shares, and gives each rank its own in `to`.
+    ///
+    /// # Errors
+    /// As [`all_reduce`](Self::all_reduce). `from` must be [`size`](Self::size) times as long as `to`.
+    pub fn reduce_scatter<T: Number>(
+        &mut self,
+        stream: &Stream,
+        from: &impl AsView<Item = T>,
+        to: &mut impl AsViewMut<Item = T>,
+        reduction: Reduction,
+    ) -> Result<()> {
+        self.require_shares(from.len(), to.len())?;
+        let (from, to, combine) = (from.view().span, to.view().span, self.combine::<T>(reduction)?);
+        let transfer = Transfer::ReduceScatter { from: from.region(), to: to.region(), combine };
+        // SAFETY: the lengths fit, and `to` is borrowed mutably.
+        unsafe { self.run(stream, "a reduce-scatter", &[(from, Mode::Read), (to, Mode::Write)], &[transfer]) }
+    }
+
+    /// Sends `items` to rank `peer`, which [receives](Self::receive) as many. It may not end before that, so ranks that
+    /// both send and receive use [`send_receive`](Self::send_receive).
+    ///
+    /// # Errors
+    /// As [all calls](Self#errors), and if `peer` is this rank.
+    pub fn send(&mut self, stream: &Stream, items: &impl AsView, peer: usize) -> Result<()> {
+        let items = items.view().span;
+        let transfer = Transfer::Send(items.region(), self.other(peer)?);
+        // SAFETY: the items are only read, and the peer is another rank.
+        unsafe { self.run(stream, "a send", &[(items, Mode::Read)], &[transfer]) }
+    }
+
+    /// Fills `items` with what rank `peer` sends.
+    ///
+    /// # Errors
+    /// As [`send`](Self::send).
+    pub fn receive(&mut self, stream: &Stream, items: &mut impl AsViewMut, peer: usize) -> Result<()> {
+        let items = items.view().span;
+        let transfer = Transfer::Receive(items.region(), self.other(peer)?);
+        // SAFETY: the items are borrowed mutably, and the peer is another rank.
+        unsafe { self.run(stream, "a receive", &[(items, Mode::Write)], &[transfer]) }
+    }
+
+    /// Sends `from` to rank `target` while it receives `to` from rank `source`, as each rank of a ring does.
+    ///
+    /// # Errors
+    /// As [all calls](Self#errors). If one of the two is this rank, both must be, with equal lengths.
+    pub fn send_receive<T: Element>(
+        &mut self,
+        stream: &Stream,
+        from: &impl AsView<Item = T>,
+        target: usize,
+        to: &mut impl AsViewMut<Item = T>,
+        source: usize,
+    ) -> Result<()> {
+        if [target, source] == [self.rank(); 2] {
+            self.require_own(from.len(), to.len())?;
+        } else {
+            self.other(target).and(self.other(source))?;
+        }
+        let (from, to) = (from.view().span, to.view().span);
+        let transfers = [Transfer::Send(from.region(), target), Transfer::Receive(to.region(), source)];
+        // SAFETY: `to` is borrowed mutably, and this rank receives what it sends itself.
+        unsafe { self.run(stream, "a send-receive", &[(from, Mode::Read), (to, Mode::Write)], &transfers) }
+    }
+
+    /// Sends the first `send_counts[0]` elements of `from` to rank 0, the next `send_counts[1]` to rank 1, and so on, and
+    /// fills `to` in the same way with `receive_counts[r]` elements from each rank `r`.
+    ///
+    /// # Errors
+    /// As [all calls](Self#errors). Each list must have a count for each rank, and add up to its elements.
+    pub fn all_to_all<T: Element>(
+        &mut self,
+        stream: &Stream,
+        from: &impl AsView<Item = T>,
+        send_counts: &[usize],
+        to: &mut impl AsViewMut<Item = T>,
+        receive_counts: &[usize],
+    ) -> Result<()> {
+        let (sent, received) = (self.cut(from, send_counts, "send")?, self.cut(&*to, receive_counts, "receive")?);
+        self.require_own(send_counts[self.rank()], receive_counts[self.rank()])?;
+        let pairs = sent.into_iter().zip(received).enumerate();
+        let transfers = pairs.flat_map(|(peer, (from, to))| [Transfer::Send(from, peer), Transfer::Receive(to, peer)]);
+        let uses = [(from.view().span, Mode::Read), (to.view().span, Mode::Write)];
+        // SAFETY: the parts lie within the two, `to` is borrowed mutably, and this rank receives what it sends itself.
+        unsafe { self.run(stream, "an all-to-all", &uses, &Vec::from_iter(transfers)) }
+    }
+
+    /// A part of `items` for each rank.
+    fn cut<'a, T: Element>(
+        &self,
+        items: &'a impl AsView<Item = T>,
+        counts: &[usize],
+        verb: &str,
+    ) -> Result<Vec<Region<'a>>> {
+        let (total, len) = (counts.iter().map(|&count| count as u128).sum::<u128>(), items.len());
+        if counts.len() != self.size() {
+            return Err(Error::invalid(format!("there are {} {verb} counts for {} ranks", counts.len(), self.size())));
+        }
+        if total != len as u128 {
+            return Err(Error::invalid(format!("the {verb} counts add up to {total}, and there are {len} elements")));
+        }
+        let (span, mut end) = (items.view().span, 0);
+        let part = |count: &usize| {
+            let (start, bytes) = (end, count * size_of::<T>());
+            end += bytes;
+            span.part(start, bytes).region()
+        };
+        Ok(counts.iter().map(part).collect())
+    }
+
+    fn combine<T: Number>(&self, reduction: Reduction) -> Result<Combine> {
+        let is_linear = matches!(reduction, Reduction::Sum | Reduction::Mean);
+        match matches!(T::DTYPE, DType::I16 | DType::U16) || T::DTYPE.is_complex() && !is_linear {
+            true => Err(self.device.unsupported(format!("the reduction `{reduction:?}` of {} across ranks", T::DTYPE))),
+            false => Ok((reduction, T::DTYPE.real())),
+        }
+    }
+
+    fn member(&self, rank: usize) -> Result<usize> {
+        super::Placement::new(rank, self.size()).map(|_| rank)
+    }
+
+    fn other(&self, rank: usize) -> Result<usize> {
+        match rank == self.rank() {
+            true => Err(Error::invalid(format!("rank {rank} can send to itself only while it receives from itself"))),
+            false => self.member(rank),
+        }
+    }
+
+    fn require_own(&self, sent: usize, received: usize) -> Result<()> {
+        let rank = self.rank();
+        match sent == received {
+            true => Ok(()),
+            false => Err(Error::invalid(format!("rank {rank} sends itself {sent} elements, and expects {received}"))),
+        }
+    }
+
+    fn require_shares(&self, whole: usize, share: usize) -> Result<()> {
+        let size = self.size();
+        match share.checked_mul(size) == Some(whole) {
+            true => Ok(()),
+            false => Err(Error::invalid(format!("{whole} elements are not {share} for each of {size} ranks"))),
+        }
+    }
+}

@@ -1,0 +1,168 @@
+//! Joining the other ranks, and putting a transfer on a stream.
+
+use std::fmt;
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::watch::Watch;
+use super::{Placement, rendezvous};
+use crate::backend::{Link, Network, Transfer};
+use crate::runtime::command::Uses;
+use crate::runtime::order::Recorder;
+use crate::runtime::profile::ActivityKind;
+use crate::runtime::{Device, Stream, closure};
+use crate::{Error, Result, fork};
+
+/// Tells ranks where to meet. One process makes it, and passes its bytes to all others by any means.
+///
+/// It serves for one communicator, and is NCCL's `ncclUniqueId`, so the other ranks need not use gpu-hl.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct CommunicatorId([u8; 128]);
+
+impl CommunicatorId {
+    /// Starts to listen for ranks, so this process must live until they have joined.
+    ///
+    /// # Errors
+    /// [`Error::Unsupported`] unless `device` is CUDA's, and [`Error::Unavailable`] without NCCL 2.24 or later.
+    pub fn new(device: &Device) -> Result<Self> {
+        network(device)?.meeting_point().map(Self)
+    }
+
+    /// What to pass on.
+    pub fn to_bytes(self) -> [u8; 128] {
+        self.0
+    }
+
+    /// What was passed on.
+    pub fn from_bytes(bytes: [u8; 128]) -> Self {
+        Self(bytes)
+    }
+}
+
+/// Leaves out the bytes, with which anyone could join.
+impl fmt::Debug for CommunicatorId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("CommunicatorId(..)")
+    }
+}
+
+fn network(device: &Device) -> Result<Box<dyn Network>> {
+    closure::may_wait()?;
+    device.0.raw.network()?.ok_or_else(|| device.unsupported("communicators, which need CUDA and NCCL"))
+}
+
+/// One rank's connection to the others, each of which has a GPU of its own.
+///
+/// All ranks make the same calls in the same order, with the same types and lengths. Each call is work on a stream,
+/// ordered with all other work on its buffers, and the caller waits only while NCCL makes connections.
+///
+/// # Errors
+/// A call is refused, with nothing done, if its lengths or ranks do not fit, if its memory is pinned or of another device,
+/// or if a graph is being recorded.
+///
+/// When another rank dies or a call outlasts the time-out, the unfinished calls end and leave unspecified values. The waits
+/// that follow them return [`Error::Communication`], and so does each later call. The device stays usable.
+///
+/// Dropping it waits for its calls.
+pub struct Communicator {
+    pub(super) device: Device,
+    watch: Arc<Watch>,
+}
+
+impl Communicator {
+    /// Waits until all ranks have called this with the same `id`.
+    ///
+    /// `timeout` bounds that wait, and each later call: from when it was made and the one before it had ended, to its own
+    /// end on the device. So it must cover the longest work that any rank does between two calls.
+    ///
+    /// # Errors
+    /// As [`CommunicatorId::new`], and [`Error::Communication`] if a rank does not come, or two share a GPU.
+    pub fn new(device: &Device, id: &CommunicatorId, placement: Placement, timeout: Duration) -> Result<Self> {
+        let link = network(device)?.join(&id.0, placement.rank, placement.size);
+        Self::around(device, link.map_err(|error| placement.failure(error.to_string()))?, placement, timeout)
+    }
+
+    /// As [`new`](Self::new), with an id that rank 0 passes on through a file at `path`, in a folder that all ranks share.
+    ///
+    /// Each other rank also writes `path` with a dot and its number. All are removed again, and those left by a crash do no
+    /// harm. Runs that overlap in time need different paths.
+    ///
+    /// # Errors
+    /// As [`new`](Self::new), and if the files cannot be written or hold something else.
+    pub fn through_file(
+        device: &Device,
+        path: impl AsRef<Path>,
+        placement: Placement,
+        timeout: Duration,
+    ) -> Result<Self> {
+        let network = network(device)?;
+        let point = rendezvous::meet(path.as_ref(), placement, timeout, || network.meeting_point())?;
+        Self::new(device, &CommunicatorId(point), placement, timeout)
+    }
+
+    pub(super) fn around(
+        device: &Device,
+        link: Box<dyn Link>,
+        placement: Placement,
+        timeout: Duration,
+    ) -> Result<Self> {
+        Ok(Self { device: device.clone(), watch: Watch::join(link, placement, timeout)? })
+    }
+
+    /// This rank's number, from 0.
+    pub fn rank(&self) -> usize {
+        self.watch.placement.rank
+    }
+
+    /// The number of ranks.
+    pub fn size(&self) -> usize {
+        self.watch.placement.size
+    }
+
+    /// Changes the time-out, for unfinished calls too.
+    pub fn set_timeout(&mut self, timeout: Duration) {
+        self.watch.set_timeout(timeout);
+    }
+
+    /// # Safety
+    /// `transfers` are as their variants say, and touch only `uses`, as their modes say. One that is written overlaps no
+    /// other, and is not `Overwrite`: a transfer that is cut short leaves bytes as they were.
+    pub(super) unsafe fn run(
+        &mut self,
+        stream: &Stream,
+        name: &'static str,
+        uses: Uses<'_, '_>,
+        transfers: &[Transfer<'_>],
+    ) -> Result<()> {
+        let timeline = stream.live(name)?;
+        stream.device().must_own("the communicator", &self.device)?;
+        if let Some(kind) = uses.iter().map(|(span, _)| span.kind()).find(|kind| !kind.suits_kernels()) {
+            return Err(Error::invalid(format!("{name} cannot use {kind} memory; copy it to the device")));
+        }
+        self.watch.check()?;
+        let issue = |recorder: &mut Recorder<'_>| {
+            // SAFETY: the recorder has the queue to itself and has admitted the uses, and `self` is borrowed mutably.
+            let (number, watch) = (unsafe { self.watch.run(name, recorder.queue(), transfers) }?, self.watch.clone());
+            recorder.afterwards(move || watch.outcome(number));
+            Ok(())
+        };
+        let label = name.split_once(' ').map_or(name, |(_article, label)| label);
+        let describe = || (ActivityKind::Copy, label, uses.iter().map(|(span, _)| span.bytes).sum());
+        timeline.submit(uses, |recorder| recorder.timed(describe, issue))
+    }
+}
+
+impl Drop for Communicator {
+    fn drop(&mut self) {
+        if !fork::happened() {
+            self.watch.close(!closure::must_not_wait());
+        }
+    }
+}
+
+impl fmt::Debug for Communicator {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Communicator(rank {} of {} on {})", self.rank(), self.size(), self.device)
+    }
+}

@@ -1,0 +1,232 @@
+//! What needs no GPU: the environment, the rendezvous, and a communicator on the host whose link is a script.
+
+use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+use std::{fs, thread};
+
+use super::{Communicator, Placement, Reduction, rendezvous};
+use crate::backend::{Link, MeetingPoint, Queue, Transfer};
+use crate::prelude::*;
+use crate::sync::lock;
+use crate::{Error, HostOptions, Result};
+
+const SHORT: Duration = Duration::from_millis(100);
+const LONG: Duration = Duration::from_secs(60);
+
+#[track_caller]
+fn refused<T>(result: Result<T>, words: &str) {
+    let message = result.err().expect("it must fail").to_string();
+    assert!(message.contains(words), "{message}");
+}
+
+#[test]
+fn each_launcher_is_understood() {
+    let read = |text: &str| {
+        let value =
+            |name: &str| text.split(' ').find_map(|pair| Some(pair.strip_prefix(name)?.strip_prefix('=')?.into()));
+        Placement::from_variables(value).map(|place| (place.rank(), place.size(), place.local_rank()))
+    };
+    let slurm = "SLURM_PROCID=5 SLURM_STEP_NUM_TASKS=8 SLURM_LOCALID=1";
+    for (variables, expected) in [
+        ("RANK=", (5, 8, Some(1))),
+        ("PMI_RANK=5 PMI_SIZE=8", (5, 8, Some(1))),
+        ("PMI_RANK=2 PMI_SIZE=3 MPI_LOCALRANKID=0", (2, 3, Some(0))),
+        ("OMPI_COMM_WORLD_RANK=6 OMPI_COMM_WORLD_SIZE=7 OMPI_COMM_WORLD_LOCAL_RANK=2", (6, 7, Some(2))),
+        ("RANK=43 WORLD_SIZE=64 LOCAL_RANK=3", (43, 64, Some(3))),
+        ("RANK=5 WORLD_SIZE=64", (5, 64, None)),
+    ] {
+        assert_eq!(read(&format!("{variables} {slurm}")).unwrap(), expected, "{variables}");
+    }
+    refused(read(""), "none of RANK (torchrun), OMPI_COMM_WORLD_RANK");
+    refused(read("SLURM_PROCID=0 SLURM_NTASKS=8"), "not SLURM_STEP_NUM_TASKS; did srun start");
+    refused(read("RANK=-1 WORLD_SIZE=2"), "RANK is `-1`");
+    refused(read("RANK=2 WORLD_SIZE=2"), "by RANK and WORLD_SIZE, there is no rank 2 of 2");
+    refused(read("RANK=0 WORLD_SIZE=2147483648"), "fewer than 2^31");
+}
+
+/// Has each of `ranks`, given with the size that it believes, come after the one before.
+fn gather(path: &Path, ranks: &[(usize, usize)], timeout: Duration, id: u8) -> Vec<Result<MeetingPoint>> {
+    thread::scope(|scope| {
+        let start = |&(rank, size): &(usize, usize)| {
+            thread::sleep(Duration::from_millis(15));
+            scope.spawn(move || {
+                rendezvous::meet(path, Placement::new(rank, size)?, timeout, || Ok([id + rank as u8; 128]))
+            })
+        };
+        Vec::from_iter(ranks.iter().map(start)).into_iter().map(|rank| rank.join().unwrap()).collect()
+    })
+}
+
+#[test]
+fn ranks_meet_whatever_a_crash_has_left() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("meeting");
+    for (id, order) in [(1, [0, 1, 2]), (2, [2, 1, 0]), (3, [1, 0, 2])] {
+        let (magic, word) = (b"gpu-hl rendezvous 1\n".as_slice(), [9; 8].as_slice());
+        fs::write(&path, [magic, &[99; 128], word, word, word].concat()).unwrap();
+        fs::write(folder.path().join("meeting.2"), [magic, word].concat()).unwrap();
+        for point in gather(&path, &order.map(|rank| (rank, 3)), LONG, id) {
+            assert_eq!(point.unwrap(), [id; 128]);
+        }
+        assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 0);
+    }
+    assert_eq!(gather(&path, &[(0, 1)], Duration::ZERO, 4).remove(0).unwrap(), [4; 128]);
+}
+
+#[test]
+fn a_meeting_that_fails_says_why() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("meeting");
+    refused(gather(&path, &[(0, 3)], SHORT, 0).remove(0), "rank 0 of 3: ranks 1, 2 did not come to");
+    refused(gather(&path, &[(0, 64)], SHORT, 0).remove(0), "7, 8 and 55 more did not come");
+    refused(gather(&path, &[(1, 2)], SHORT, 0).remove(0), "rank 0 did not come");
+    refused(gather(&path, &[(0, 2), (1, 3)], LONG, 0).remove(1), "rank 1 of 3: rank 0 counts 2 ranks");
+    refused(gather(&path.join("absent"), &[(1, 2)], LONG, 0).remove(0), "cannot write");
+    assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 0);
+    fs::write(&path, "a thesis").unwrap();
+    gather(&path, &[(0, 2), (1, 2)], LONG, 0).into_iter().for_each(|met| refused(met, "holds something else"));
+    assert_eq!(fs::read_to_string(&path).unwrap(), "a thesis");
+}
+
+/// What the other ranks do, and what has become of the link.
+#[derive(Debug, Default)]
+struct Script {
+    is_connecting: AtomicBool,
+    is_stuck: AtomicBool,
+    is_broken: AtomicBool,
+    is_closed: AtomicBool,
+    is_dropped: AtomicBool,
+    /// Each send and receive: the peer, the offset and the bytes.
+    parts: Mutex<Vec<[usize; 3]>>,
+}
+
+#[derive(Debug)]
+struct Scripted(Arc<Script>);
+
+impl Link for Scripted {
+    fn is_ready(&mut self) -> Result<bool> {
+        match self.0.is_broken.load(SeqCst) {
+            true => Err(Error::invalid("the cable is cut")),
+            false => Ok(!self.0.is_connecting.load(SeqCst)),
+        }
+    }
+
+    unsafe fn start(&mut self, queue: &dyn Queue, transfers: &[Transfer<'_>]) -> Result<()> {
+        for transfer in transfers {
+            if let Transfer::Send(region, peer) | Transfer::Receive(region, peer) = transfer {
+                lock(&self.0.parts).push([*peer, region.offset, region.bytes]);
+            }
+        }
+        let script = self.0.clone();
+        queue.call(Box::new(move || {
+            while script.is_stuck.load(SeqCst) && !script.is_dropped.load(SeqCst) {
+                thread::sleep(Duration::from_millis(1));
+            }
+        }))
+    }
+
+    fn close(self: Box<Self>) {
+        self.0.is_closed.store(true, SeqCst);
+    }
+}
+
+impl Drop for Scripted {
+    fn drop(&mut self) {
+        self.0.is_dropped.store(true, SeqCst);
+    }
+}
+
+/// Rank 1 of 3.
+fn scripted(script: &Arc<Script>, timeout: Duration) -> Result<(Communicator, Stream)> {
+    let (device, link) = (Device::host(HostOptions::default())?, Box::new(Scripted(script.clone())));
+    Ok((Communicator::around(&device, link, Placement::new(1, 3)?, timeout)?, device.stream()?))
+}
+
+#[test]
+fn a_rank_that_never_connects_is_a_time_out() -> Result<()> {
+    let script = Arc::new(Script { is_connecting: true.into(), ..Script::default() });
+    refused(scripted(&script, SHORT), "rank 1 of 3: joining the other ranks did not end within 100ms");
+    assert!(script.is_dropped.load(SeqCst) && !script.is_closed.load(SeqCst));
+
+    let script = Arc::default();
+    let (mut ranks, stream) = scripted(&script, SHORT)?;
+    script.is_connecting.store(true, SeqCst);
+    refused(ranks.send(&stream, &stream.zeros::<u8>(1)?, 0), "a send did not end within");
+    assert!(script.is_dropped.load(SeqCst), "the call returned while the link could still use its buffer");
+    Ok(())
+}
+
+#[test]
+fn a_stuck_call_fails_the_work_that_follows_it() -> Result<()> {
+    for (is_broken, words) in
+        [(false, "an all-reduce did not end within 100ms"), (true, "all-reduce, the cable is cut")]
+    {
+        let script = Arc::default();
+        let (mut ranks, stream) = scripted(&script, LONG)?;
+        let (mut items, other) = (stream.zeros::<u32>(5)?, stream.device().stream()?);
+        script.is_stuck.store(true, SeqCst);
+        let start = Instant::now();
+        ranks.all_reduce(&stream, &mut items, Reduction::Sum)?;
+        script.is_broken.store(is_broken, SeqCst);
+        ranks.set_timeout(if is_broken { LONG } else { SHORT });
+        refused(other.download(&items), words);
+        assert!(start.elapsed() < LONG / 2 && (is_broken || start.elapsed() >= SHORT));
+        refused(stream.wait(), words);
+        refused(ranks.broadcast(&stream, &mut items, 0), words);
+        assert_eq!(stream.download(&items)?, [0; 5]);
+        drop(ranks);
+        assert!(!script.is_closed.load(SeqCst));
+    }
+    Ok(())
+}
+
+#[test]
+fn an_idle_communicator_has_no_deadline_and_closes_after_its_calls() -> Result<()> {
+    let script = Arc::default();
+    let (mut ranks, stream) = scripted(&script, LONG)?;
+    let mut items = stream.zeros::<u32>(5)?;
+    ranks.set_timeout(SHORT);
+    thread::sleep(2 * SHORT);
+    ranks.set_timeout(Duration::MAX);
+    script.is_stuck.store(true, SeqCst);
+    ranks.broadcast(&stream, &mut items, 0)?;
+    let dropping = thread::spawn(move || drop(ranks));
+    thread::sleep(SHORT);
+    assert!(!dropping.is_finished() && !script.is_dropped.load(SeqCst));
+    script.is_stuck.store(false, SeqCst);
+    dropping.join().unwrap();
+    assert!(script.is_closed.load(SeqCst));
+    stream.wait()
+}
+
+#[test]
+fn calls_are_checked_before_they_reach_the_link() -> Result<()> {
+    let script = Arc::<Script>::default();
+    let (mut ranks, stream) = scripted(&script, LONG)?;
+    let (s, from, to) = (&stream, &stream.zeros::<u32>(6)?, &mut stream.zeros::<u32>(4)?);
+    refused(ranks.all_gather(s, from, to), "4 elements are not 6 for each of 3 ranks");
+    refused(ranks.reduce_scatter(s, from, to, Reduction::Sum), "6 elements are not 4 for each");
+    refused(ranks.broadcast(s, to, 3), "no rank 3 of 3");
+    refused(ranks.reduce(s, to, Reduction::Max, usize::MAX), "no rank");
+    refused(ranks.send(s, from, 1), "to itself only");
+    refused(ranks.receive(s, to, 3), "no rank 3");
+    refused(ranks.send_receive(s, from, 1, to, 0), "to itself only");
+    refused(ranks.send_receive(s, from, 1, to, 1), "sends itself 6 elements, and expects 4");
+    refused(ranks.all_to_all(s, from, &[3, 3], to, &[1, 3, 0]), "2 send counts for 3 ranks");
+    refused(ranks.all_to_all(s, from, &[3, 3, 0], to, &[usize::MAX, 3, 2]), "receive counts add up to");
+    refused(ranks.all_to_all(s, from, &[3, 3, 0], to, &[1, 2, 1]), "sends itself 3 elements, and expects 2");
+    refused(ranks.all_reduce(s, &mut s.zeros::<i16>(1)?, Reduction::Sum), "`Sum` of int16");
+    refused(ranks.all_reduce(s, &mut s.zeros::<Complex<f32>>(1)?, Reduction::Product), "`Product` of complex64");
+    refused(ranks.send(s, &s.device().pinned::<u8>(1)?, 0), "pinned memory");
+    let foreign = Device::host(HostOptions::default())?.stream()?;
+    refused(ranks.send(s, &foreign.zeros::<u8>(1)?, 0), "a buffer belongs to another device");
+    refused(ranks.send(&foreign, from, 0), "the communicator belongs to another device");
+    refused(s.device().record(|s| ranks.send(s, from, 0)), "a send cannot be recorded");
+    assert!(lock(&script.parts).is_empty());
+
+    ranks.all_to_all(s, &from.slice(1..)?, &[3, 2, 0], to, &[1, 2, 1])?;
+    assert_eq!(*lock(&script.parts), [[0, 4, 12], [0, 0, 4], [1, 16, 8], [1, 4, 8], [2, 24, 0], [2, 12, 4]]);
+    stream.wait()
+}

@@ -1,0 +1,67 @@
+//! Copies that have one end on another device.
+
+use super::copy::as_room;
+use super::end::sealed::{End, Side};
+use crate::runtime::command::Command;
+use crate::runtime::{Device, Mode, Span, Stream};
+use crate::{MemoryKind, Result};
+
+/// The most of the host's memory that a copy of adjacent elements passes through at a time.
+const PIECE_BYTES: usize = 64 << 20;
+
+impl Stream {
+    /// One end is on this stream's device and the other on `other`. They have as many bytes.
+    pub(super) fn copy_across(&self, from: End<'_, &[u8]>, to: End<'_, &mut [u8]>, other: &Device) -> Result<()> {
+        self.live("a copy between devices")?;
+        let spans = from.adjacent().zip(to.adjacent());
+        if let Some((from, to)) = spans.filter(|(from, to)| [from.kind(), to.kind()] == [MemoryKind::Device; 2])
+            && let Some(link) = self.device().peer_link(other)?
+        {
+            if link.direct
+                && let Err(error) = self.device().enable_peer_access(other)
+            {
+                tracing::debug!(%error, "the driver will pass a copy between devices through the host");
+            }
+            return self.copy_with_peer(from, to);
+        }
+
+        // A fault does not stop the copy, as it does not stop a download.
+        let mut fault = Ok(());
+        let mut go_on = |step: Result<()>| match step {
+            Err(error) if error.is_of_earlier_work() => {
+                fault = fault.clone().and(Err(error));
+                Ok(())
+            }
+            step => step,
+        };
+        let visitor = other.stream()?;
+        let (reader, writer) = if from.device() == Some(other) { (&visitor, self) } else { (self, &visitor) };
+        go_on(self.wait())?;
+        let mut passing = vec![0; if spans.is_some() { from.bytes().min(PIECE_BYTES) } else { from.bytes() }];
+        let mut pass = |from: End<'_, &[u8]>, to: End<'_, &mut [u8]>| {
+            let passing = &mut passing[..from.bytes()];
+            go_on(reader.read_end(from, as_room(passing)))?;
+            writer.copy_ends(End { side: Side::Host(passing), shape: None }, to)
+        };
+        match spans {
+            Some((from, to)) => (0..from.bytes).step_by(PIECE_BYTES).try_for_each(|start| {
+                let bytes = PIECE_BYTES.min(from.bytes - start);
+                pass(from.part(start, bytes).into(), to.part(start, bytes).into())
+            })?,
+            None => pass(from, to)?,
+        }
+        fault.and(visitor.wait())
+    }
+
+    /// The caller has borrowed `to` mutably. It is as long as `from`, and one of them is a peer's device memory.
+    fn copy_with_peer(&self, from: Span<'_>, to: Span<'_>) -> Result<()> {
+        // Only its own device can write the zeros that a new buffer stands for. Dropping the stream waits for them.
+        if from.device() != self.device() && from.bytes > 0 && from.tracker().has_unwritten(&from.range()) {
+            from.device().stream()?.timeline.submit(&[(from, Mode::Read)], |_| Ok(()))?;
+        }
+        let uses = [(from, Mode::Read), (to, Mode::Overwrite)];
+        // SAFETY: the devices have a link, so the queue can follow the work of both, and copy between their memory. What
+        // is read needs no clearing, and the uses are admitted before the command is issued.
+        unsafe { self.timeline.submit_with_peer(&uses, |recorder| Command::Copy.issue(recorder, &uses)) }
+    }
+}
