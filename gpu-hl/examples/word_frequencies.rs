@@ -29,10 +29,10 @@ fn hash(text: &[u8], mut at: usize) -> u64 {
 fn frequencies(stream: &Stream, text: &Buffer<u8>) -> Result<Vec<[u64; 2]>> {
     let most = text.len().div_ceil(2);
     let (mut starts, mut totals) = (stream.zeros::<u64>(most)?, stream.zeros::<[u64; 2]>(most)?);
-    let begins_word = op!(|at: u64| is_letter(text, at as usize) && !is_letter(text, at as usize - 1));
+    let begins_word = op!(|at: u64| is_letter(&text, at as usize) && !is_letter(&text, at as usize - 1));
     let words = stream.select(counting(0..text.len() as u64), begins_word, &mut starts)?;
 
-    let mut hashes = stream.collect((&starts).limit(&words).map(op!(|at: u64| hash(text, at as usize))))?;
+    let mut hashes = stream.collect((&starts).limit(&words).map(op!(|at: u64| hash(&text, at as usize))))?;
     stream.sort_pairs((&mut hashes).limit_mut(&words), &mut starts)?;
 
     let ones = (&starts).map(op!(|at: u64| [1, at]));

@@ -6,7 +6,7 @@ use gpu_hl::prelude::*;
 use rayon::prelude::*;
 
 use super::{ITEMS, Row, SMALL_ITEMS, Setup};
-use crate::data::{check, check_sums, generator, indexed, random};
+use crate::data::{check_sums, generator, indexed, random};
 use crate::items::Values::Random;
 use crate::items::{Item, Values};
 use crate::rival::{Rival, Task, Words};
@@ -59,14 +59,14 @@ pub(super) fn sums_by_key(setup: &Setup, len: usize, runs: Runs) -> Result<Times
 pub(super) fn run_lengths(setup: &Setup, len: usize, runs: Runs) -> Result<Times> {
     let (stream, rival, len) = (&setup.stream, Rival::beside(setup)?, setup.size(len));
     let items = runs.keys(setup, len);
-    let (x, mut unique, mut lengths) = (stream.upload(&items)?, stream.zeros::<u32>(len)?, stream.zeros::<u64>(len)?);
+    let (x, mut unique, mut lengths) = (stream.upload(&items)?, stream.zeros::<u32>(len)?, stream.zeros::<u32>(len)?);
     let peer = rival.prepare(Task::RunLengths(&items))?;
-    let mut ours = || stream.run_length_encode(&x, &mut unique, &mut lengths);
+    // Both sides write lengths of 32 bits.
+    let mut ours = || stream.run_length_encode(&x, &mut unique, (&mut lengths).map_from(op!(|n: u64| n as u32)));
     let times = race(Work::on(stream, &mut ours), peer.work())?;
     let count = same_count(ours()?.read()?, peer.count(2)?)?;
     peer.check(0, stream, unique.slice(..count)?)?;
-    let same = |ours: &[u64], theirs: &[u32]| check(ours, theirs.len(), |i| theirs[i].into());
-    peer.check_with(1, stream, lengths.slice(..count)?, same).map(|()| times)
+    peer.check(1, stream, lengths.slice(..count)?).map(|()| times)
 }
 
 fn same_count(ours: usize, peer: usize) -> Result<usize> {

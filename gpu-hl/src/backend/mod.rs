@@ -152,6 +152,11 @@ pub(crate) trait Device: Any + Controls + Debug + Send + Sync {
         false
     }
 
+    /// For a device that poses as another: compiles a kernel as that one would, with only the checks that it keeps.
+    fn rehearse(&self, _trusted: &dyn Fn() -> Lowered) -> Result<()> {
+        Ok(())
+    }
+
     /// Runs on a deep stack. The kernel needs nothing that the target lacks.
     fn compile(&self, kernel: &Lowered) -> Result<Box<dyn Program>>;
 

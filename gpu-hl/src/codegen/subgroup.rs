@@ -70,12 +70,15 @@ impl Printer<'_> {
     }
 
     /// A ballot for each bit, as NVIDIA's own radix sort takes. From C, its compiler makes up to twice the instructions.
+    ///
+    /// It would test seven bits at once, and then fail for want of predicates. The product hides the high four from it.
     fn match_byte(&mut self, byte: Code) -> Code {
         let vote = format!("vote.sync.ballot.b32 %0, p, {ALL_LANES};");
         let ptx = format!("{{ .reg .pred p; and.b32 %0, %1, %2; setp.eq.u32 p, %0, 0; {vote} @p not.b32 %0, %0; }}");
-        let ask = format!(r#"    asm volatile("{ptx}" : "=r"(differ) : "r"(x), "r"(1u << bit));"#);
+        let ask = format!(r#"    asm volatile("{ptx}" : "=r"(differ) : "r"(bit < 4 ? x : high), "r"(1u << bit % 4));"#);
+        let high = r#"asm volatile("mul.hi.u32 %0, %1, 0x10000001;" : "=r"(high) : "r"(x));"#;
         let each = ["#pragma unroll", "for (u32 bit = 0; bit < 8; bit++) {", &ask, "    peers &= ~differ;", "}"];
-        let statements = [&["u32 peers = ~0u, differ = 0;"][..], &each, &["return peers;"]].concat();
+        let statements = [&["u32 peers = ~0u, differ = 0, high = 0;", high][..], &each, &["return peers;"]].concat();
         self.helper("match_byte", Scalar::U32, &function("u32 $NAME($T x)", &statements), [byte])
     }
 

@@ -133,6 +133,11 @@ impl<'a, T: Data> Lazy<'a, T> {
         self.length.capacity()
     }
 
+    /// Whether its buffers start on multiples of 16 bytes.
+    pub(crate) fn is_aligned(&self) -> bool {
+        self.source.args.iter().all(crate::Arg::is_aligned)
+    }
+
     /// Whether its length is its capacity.
     pub(crate) fn is_exact(&self) -> bool {
         self.length.counts.is_empty()

@@ -18,7 +18,6 @@ mod in_place;
 mod input;
 mod length;
 mod output;
-mod packed;
 mod result;
 mod sources;
 
@@ -31,4 +30,3 @@ pub use sources::{constant, counting};
 
 pub(crate) use beside::Side;
 pub(crate) use length::Length;
-pub(crate) use packed::Packed;

@@ -11,7 +11,7 @@ use crate::lang::late::{Code, Late};
 use crate::lang::operator::Function;
 use crate::lang::ports::{Drain, Port, Request, Source};
 use crate::lang::{Argument, Data, Items, Op, Slice, Storable, Val, Writer, code, parameter};
-use crate::{AsView, AsViewMut, Error, Result, ViewMut};
+use crate::{Arg, AsView, AsViewMut, Error, Result, ViewMut};
 
 /// A place for items that a kernel may change on their way there.
 pub struct Sink<'a, T> {
@@ -52,7 +52,7 @@ pub fn unzip<'a, A: Output<'a>, B: Output<'a>>(first: A, second: B) -> Sink<'a, 
     Sink::new(first.drain.zip(second.drain, unzipped::<A::Item, B::Item>), first.capacity.min(second.capacity))
 }
 
-pub(super) fn drain<T: Data>(bytes: Option<usize>, write: impl Fn(Request, Slice<T>) + 'static) -> Drain<T> {
+fn drain<T: Data>(bytes: Option<usize>, write: impl Fn(Request, Slice<T>) + 'static) -> Drain<T> {
     Port { access: Rc::new(write), bytes }
 }
 
@@ -96,6 +96,11 @@ impl<'a, T: Data> Sink<'a, T> {
     /// The most items that it takes.
     pub fn capacity(&self) -> usize {
         self.capacity
+    }
+
+    /// Whether its buffers start on multiples of 16 bytes. Work in place has them in its input.
+    pub(crate) fn is_aligned(&self) -> bool {
+        self.drain.args.iter().all(Arg::is_aligned)
     }
 
     /// Leaves each position as it is where `mask`, which has an item for each that is written, is `false`.

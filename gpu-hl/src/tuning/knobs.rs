@@ -36,7 +36,14 @@ const WAVES: &[u32] = &[1, 2, 4, 8, 16, 32];
 const VECTOR: Row = ("vector_bytes", &[4, 8, 16], 16);
 const DELAYS: &[u32] = &[0, 32, 128, 256, 512, 1024];
 
-const REDUCE: &[Row] = &[("group", POWERS, 64), ("items", &[4, 8, 16, 32, 64], 4), VECTOR];
+const REDUCE: &[Row] = &[
+    ("group", POWERS, 64),
+    ("items", &[4, 8, 16, 32, 64], 4),
+    ("resident", RESIDENT, 1),
+    ("waves", WAVES, 4),
+    VECTOR,
+    ("streaming", SWITCH, 0),
+];
 const PREFIX: &[Row] = &[
     ("group", GROUPS, 128),
     ("items", &[4, 8, 12, 16, 20, 24, 28, 32, 40, 48, 56, 64, 80, 96], 8),
@@ -60,9 +67,8 @@ const MERGE: &[Row] =
 
 const FAMILIES: &[(&str, &[Row])] = &[
     ("reduce", REDUCE),
-    ("reduce", &[("resident", RESIDENT, 1), ("waves", WAVES, 4), ("streaming", SWITCH, 0)]),
     ("reduce_small", REDUCE),
-    ("reduce_small", &[("most_kib", &[16, 64, 128, 256, 512, 1024], 16)]),
+    ("reduce_small", &[("below_log2", &[18, 20, 22, 24], 20)]),
     ("scan", PREFIX),
     ("select", PREFIX),
     ("reduce_by_key", PREFIX),
@@ -81,6 +87,7 @@ const FAMILIES: &[(&str, &[Row])] = &[
     ("sort_segments", &[("short_group", POWERS, 128), ("short_resident", RESIDENT, 1)]),
     ("histogram", &[("group", POWERS, 256), ("resident", RESIDENT, 4), ("chunks", &[1, 2, 4], 1)]),
     ("columns", &[("group", POWERS, 256), ("resident", RESIDENT, 4), ("items", &[1, 8, 16, 32, 64], 1)]),
+    ("reduce_segments", &[("rows", &[1, 2, 3, 4], 1), ("waves", WAVES, 1)]),
     ("reduce_segments", &[("group", POWERS, 64), ("resident", RESIDENT, 8), ("items", &[4, 8, 16, 32], 4)]),
     (
         "copy_ranges",

@@ -17,7 +17,7 @@ pub use knobs::{Knob, knobs};
 use crate::ir::{Architecture, Target};
 use crate::{DeviceInfo, Error, Result};
 
-/// Values for some [knobs](knobs), by name.
+/// Values for some [`knobs()`], by name.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Tuning(BTreeMap<Box<str>, u32>);
 

@@ -77,7 +77,7 @@ const COPY: Job = Job::new(|w| {
 
 pub(crate) const FAMILIES: &[Family] = &[
     Family { name: "reduce", jobs: &[SUM, ARGMAX] },
-    Family { name: "reduce_small", jobs: &[SUM.of(14), SUM.of(16), SUM.of(17), SUM.of(18)] },
+    Family { name: "reduce_small", jobs: &[SUM.of(16), SUM.of(19), SUM.of(21), SUM.of(23)] },
     Family { name: "scan", jobs: &[SCAN] },
     Family { name: "scan_small", jobs: &[SCAN.of(16), SCAN.of(20), SCAN.of(22), SELECT.of(18), SELECT.of(23)] },
     Family { name: "select", jobs: &[SELECT] },
@@ -104,6 +104,7 @@ pub(crate) const FAMILIES: &[Family] = &[
         jobs: &[
             SUM_SEGMENTS.within(Lengths::Even(8)),
             SUM_SEGMENTS.within(Lengths::Even(256)),
+            SUM_SEGMENTS.within(Lengths::Even(1 << 22)),
             SUM_SEGMENTS.within(Lengths::Skewed),
         ],
     },

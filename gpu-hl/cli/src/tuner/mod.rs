@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 use gpu_hl::tuning::{Knob, Tuning, knobs};
-use gpu_hl::{Device, DeviceKind};
+use gpu_hl::{Device, DeviceKind, Error};
 use indicatif::ProgressBar;
 
 pub(crate) use self::families::{FAMILIES, Family};
@@ -96,7 +96,7 @@ impl<'a> Search<'a> {
                         }
                     }
                     // It needs more of something than the device has.
-                    Err(error @ (gpu_hl::Error::Unsupported { .. } | gpu_hl::Error::OutOfMemory { .. })) => {
+                    Err(error @ (Error::Unsupported { .. } | Error::OutOfMemory { .. } | Error::Build { .. })) => {
                         self.note(format_args!("  refused  {changes}: {error}"));
                     }
                     Err(error) => return Err(anyhow::Error::new(error).context(format!("with {changes}"))),

@@ -93,11 +93,12 @@ impl Inputs {
                 stream.collect(counting(0..end.div_ceil(each) + 1).map(op!(|i: u32| (i * each).min(end))))?
             }
             Lengths::Skewed => {
-                // Pareto distributed, with a mean of about 32.
+                // Pareto distributed, with a mean of about 35. The last takes what is left.
                 let length = op!(|x: u32| (4.0 * (x as f32 / 4.295e9).powf(-1.0 / 1.1)).min(1e7) as u64);
-                let mut offsets = stream.zeros(len / 32)?;
+                let mut offsets = stream.zeros(len / 40)?;
                 let within = (&mut offsets).map_from(op!(|offset: u64| offset.min(end as u64) as u32));
-                stream.exclusive_sum(random.slice(..len / 32)?.map(length), within)?;
+                stream.exclusive_sum(random.slice(..len / 40)?.map(length), within)?;
+                stream.fill(&mut offsets.slice_mut(len / 40 - 1..)?, end)?;
                 offsets
             }
         };

@@ -124,10 +124,11 @@ impl Device for HostDevice {
         self.checks
     }
 
+    fn rehearse(&self, trusted: &dyn Fn() -> Lowered) -> Result<()> {
+        self.nvrtc.as_ref().map_or(Ok(()), |nvrtc| nvrtc.compile_kernel(&trusted()).map(drop))
+    }
+
     fn compile(&self, kernel: &Lowered) -> Result<Box<dyn Program>> {
-        if let Some(nvrtc) = &self.nvrtc {
-            nvrtc.compile_kernel(kernel)?;
-        }
         let code = Arc::new(Code::new(kernel, self.seed));
         Ok(Box::new(HostProgram { code, max_group_size: self.target.max_group_size, budget: self.budget.clone() }))
     }

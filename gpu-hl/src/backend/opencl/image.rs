@@ -110,7 +110,7 @@ impl Image {
         let size = [ask(CL_IMAGE_WIDTH)?, ask(CL_IMAGE_HEIGHT)?, ask(CL_IMAGE_DEPTH)?].map(|n| n.max(1) as usize);
         let wanted = format(shape.ty);
         let wanted = u64::from(wanted.image_channel_order) | u64::from(wanted.image_channel_data_type) << 32;
-        Ok(kind == object_type(shape.ty).into() && size == shape.size && ask(CL_IMAGE_FORMAT)? == wanted)
+        Ok(kind == u64::from(object_type(shape.ty)) && size == shape.size && ask(CL_IMAGE_FORMAT)? == wanted)
     }
 
     pub(super) fn object(&self) -> cl_mem {

@@ -128,7 +128,7 @@ impl Interop for Device {
         let library = self.context.library();
         // SAFETY: the object is live.
         let ask = |name| unsafe { query!(library.clGetMemObjectInfo(raw.cast(), name)) }.map(|answer| answer.number());
-        let room = if ask(CL_MEM_TYPE)? == CL_MEM_OBJECT_BUFFER.into() { ask(CL_MEM_SIZE)? } else { 0 };
+        let room = if ask(CL_MEM_TYPE)? == u64::from(CL_MEM_OBJECT_BUFFER) { ask(CL_MEM_SIZE)? } else { 0 };
         if bytes.max(1) as u64 > room {
             return Err(handle.refusal(format!("it is a buffer of {room} bytes, and {bytes} are needed")));
         }

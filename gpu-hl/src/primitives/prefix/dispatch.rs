@@ -3,8 +3,7 @@
 use super::policy::{Demand, MOST_SPANS, Pass, Policy};
 use crate::collective::LookBack;
 use crate::lang::{Data, packed_size};
-use crate::primitives::scratch::Scratch;
-use crate::sync::lock;
+use crate::primitives::scratch::{Scratch, Zeros};
 use crate::{Buffer, LaunchConfig, Result, Stream};
 
 /// How a job is spread over a device.
@@ -20,8 +19,6 @@ type Launch<'a> = dyn FnMut(LaunchConfig, Policy, &mut Buffer<u64>, Scratch<'_, 
 
 /// A device with few compute units may still run many groups at once.
 const LEAST_GROUPS: usize = 64;
-/// A state of up to so many words is cleared by the job before it on the stream, which saves a small job half its time.
-const HANDED_ON: usize = 1024;
 
 impl Plan {
     /// For up to `len` items of a job whose totals are `S`s.
@@ -49,15 +46,9 @@ impl Plan {
             let words = unsafe { Scratch::new(&mut next_state, true) };
             launch(LaunchConfig::grid(self.groups), policy, state, words).map(|()| next_state)
         };
-        if self.policy.pass == Pass::LookBack
-            && self.groups > 0
-            && self.state_len <= HANDED_ON
-            && let Some(kept) = stream.cleared_words()
-        {
-            let state = lock(kept).take();
-            let next_state = launch(self.policy, &mut state.map_or_else(|| stream.zeros(HANDED_ON), Ok)?, HANDED_ON)?;
-            let _unused = lock(kept).replace(next_state);
-            return Ok(());
+        if self.policy.pass == Pass::LookBack && self.groups > 0 {
+            let (mut state, next_len) = (Zeros::take(stream, self.state_len)?, Zeros::to_leave(stream, self.state_len));
+            return launch(self.policy, &mut state, next_len).map(|next_state| Zeros::leave(stream, next_state));
         }
         let mut state = stream.zeros(self.state_len)?;
         if !self.is_one_launch() {

@@ -91,9 +91,11 @@ impl Part {
         if self.is_whole || self.chunk() > 1 && (self.items.count() == self.items.size()) {
             // SAFETY: a full tile lies within the job's length, and so within the output.
             let output = unsafe { output.unchecked() }.hint(self.policy.hint);
+            let len = if self.policy.stores_chunks { self.chunk() } else { 1 };
             #[unroll]
-            for row in 0..self.rows.items() {
-                output.set_chunk(self.chunk_index(row), &items(self.rows.position(row), self.chunk()));
+            for row in 0..self.items.items() / len {
+                let index = row * self.policy.group + local_id();
+                output.set_chunk(self.index * (self.items.size() / len) + index, &items(index, len));
             }
             done = self.items.size();
         }
@@ -134,9 +136,18 @@ impl Part {
         let (count, mut i) = ((count as usize).min(room) as u32, local_id() as u32);
         // SAFETY: `i` stays below the room that is left after `first`.
         let output = unsafe { output.unchecked() }.hint(self.policy.hint);
+        let (group, at_once) = (group_size() as u32, self.policy.spread);
+        // Items may come from memory, so several are asked for before any is written.
+        while at_once > 1 && i + (at_once as u32 - 1) * group < count {
+            #[unroll]
+            for (turn, &item) in Items::from_fn(at_once, |turn| item(i + turn as u32 * group)).iter().enumerate() {
+                output.set(first + (i + turn as u32 * group) as usize, item);
+            }
+            i += at_once as u32 * group;
+        }
         while i < count {
             output.set(first + i as usize, item(i));
-            i += group_size() as u32;
+            i += group;
         }
     }
 

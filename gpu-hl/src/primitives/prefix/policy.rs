@@ -30,11 +30,13 @@ pub(crate) struct Demand {
     pub staged_bytes: usize,
     /// Whether floats must give the same bits in every run.
     pub repeatable: bool,
+    /// Whether the output starts on a multiple of 16 bytes.
+    pub is_aligned: bool,
 }
 
 impl Demand {
     pub(crate) fn new(family: Family, item_bytes: usize, staged_bytes: usize) -> Self {
-        Self { family, item_bytes, staged_bytes, repeatable: false }
+        Self { family, item_bytes, staged_bytes, repeatable: false, is_aligned: true }
     }
 }
 
@@ -59,6 +61,10 @@ pub(crate) struct Policy {
     pub(super) chunk: usize,
     /// Whether the compiler must be kept from giving each of a lane's marks a register.
     pub(super) hides_marks: bool,
+    /// Whether a chunk is stored at once. Where it is not aligned, its parts would not lie side by side.
+    pub(super) stores_chunks: bool,
+    /// The results that a lane gathers before it writes any.
+    pub(super) spread: usize,
     pub(super) hint: CacheHint,
     pub(super) look_back: LookBackOptions,
     pub(super) pass: Pass,
@@ -82,6 +88,7 @@ impl Policy {
         });
         let shape = Shape(knob("group"), knob("items"), knob("vector_bytes").min(target.vector_bytes as usize));
         let (group, items, chunk) = shape.fit(target, demand, sum_bytes);
+        let is_nvidia = matches!(target.architecture, Architecture::Nvidia { .. });
         // Tickets have 32 bits.
         let looks_back = target.forward_progress && target.atomics_64 && len / (group * items) < 1 << 31;
         Self {
@@ -89,7 +96,9 @@ impl Policy {
             groups_per_unit: knob("resident"),
             items,
             chunk,
-            hides_marks: matches!(target.architecture, Architecture::Nvidia { .. }),
+            hides_marks: is_nvidia,
+            stores_chunks: demand.is_aligned,
+            spread: if is_nvidia && demand.item_bytes <= 8 { 4 } else { 1 },
             hint: if knob("streaming") == 1 { CacheHint::Streaming } else { CacheHint::Normal },
             look_back: LookBackOptions {
                 first_delay: 0,

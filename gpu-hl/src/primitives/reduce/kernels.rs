@@ -1,11 +1,12 @@
-//! A total for each group. Items and totals come after a flag that says whether they exist, so zeros are padding.
+//! A total for each group, and then of those. Items and totals come after a flag that says whether they exist, so zeros are padding.
 
-use super::policy::Policy;
+use super::policy::{Pass, Policy};
 use crate::collective::{Tile, group};
-use crate::lang::{Reader, Val, Writer};
+use crate::lang::{Ordering, Reader, Val, Writer, broadcast, packed_size};
 use crate::prelude::*;
 
-/// `in_lane` gives what `op` does for items that come in order, and may be cheaper.
+/// `in_lane` gives what `op` does for items that come in order, and may be cheaper. `totals` has room for those of `groups`.
+/// The first of `arrivals` is zero before and after.
 #[kernel(group = policy.group, groups_per_unit = policy.groups_per_unit)]
 pub(super) fn reduce<T: Data>(
     #[host] policy: Policy,
@@ -13,15 +14,45 @@ pub(super) fn reduce<T: Data>(
     op: impl Fn(T, T) -> T,
     in_lane: impl Fn(T, T) -> T,
     output: Writer<(bool, T)>,
+    groups: usize,
+    totals: &mut [u64],
+    arrivals: &mut [u64],
 ) {
     let either = |x: (bool, T), y: (bool, T)| lifted(&op, x, y);
     let in_lane = |x: (bool, T), y: (bool, T)| lifted(&in_lane, x, y);
-    let input = input.hint(policy.hint);
-    let own = if policy.commutes { by_lanes(policy, &input, &in_lane) } else { by_subgroups(policy, &input, &either) };
-    let total = group::reduce(Tile::blocked(1), &[own], &either);
-    if local_id() == 0 {
-        output.set(group_id(), total);
+    let (mut total, words) = (Val::<(bool, T)>::zeroed(), host!(packed_size::<(bool, T)>().div_ceil(8)));
+    if host!(policy.pass != Pass::Join) {
+        let input = input.hint(policy.hint);
+        let own =
+            if policy.commutes { by_lanes(policy, &input, &in_lane) } else { by_subgroups(policy, &input, &either) };
+        total = group::reduce(Tile::blocked(1), &[own], &either);
     }
+    if groups > 1 {
+        if host!(policy.pass != Pass::Join) && local_id() == 0 {
+            totals.chunk(group_id(), words).copy_from_slice(&total.to_words::<u64>());
+        }
+        if host!(policy.pass == Pass::Totals) || host!(policy.pass == Pass::Both) && !is_last(groups, arrivals) {
+            return;
+        }
+        let (each, mut own) = (groups.div_ceil(policy.group), Val::<(bool, T)>::zeroed());
+        for group in local_id() * each..((local_id() + 1) * each).min(groups) {
+            own = either(own, Val::<(bool, T)>::from_words(&totals.chunk(group, words)));
+        }
+        total = group::reduce(Tile::blocked(1), &[own], &either);
+    }
+    if local_id() == 0 {
+        output.set(0, total);
+    }
+}
+
+/// Whether all other groups have been here. If so, this one sees what their first lanes wrote before.
+#[device]
+fn is_last(groups: usize, arrivals: &mut [u64]) -> bool {
+    let is_last = local_id() == 0 && arrivals[0].fetch_add(1, Ordering::AcqRel) as usize == groups - 1;
+    if is_last {
+        arrivals[0].store(0, Ordering::Relaxed);
+    }
+    broadcast(is_last)
 }
 
 #[device]
@@ -101,7 +132,6 @@ pub(super) fn after_start<T: Data>(op: &dyn Fn((T, T)) -> T, (start, (exists, to
 #[device]
 pub(super) fn better<T: Real>(is_max: bool, x: (usize, T), y: (usize, T)) -> (usize, T) {
     let is_no_worse = if is_max { x.1 >= y.1 } else { x.1 <= y.1 };
-    #[expect(clippy::eq_op, reason = "a NaN is not equal to itself")]
     let is_nan = y.1 != y.1;
     select(is_no_worse | is_nan, x, y)
 }

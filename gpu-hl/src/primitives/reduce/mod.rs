@@ -3,10 +3,11 @@
 mod kernels;
 mod policy;
 
-use self::policy::Policy;
+use self::policy::{Pass, Policy};
+use super::scratch::{Scratch, Zeros};
 use crate::lang::{Arithmetic, Data, Op, Real, Storable, op, packed_size, select};
-use crate::lazy::{Count, Input, Lazy, OnDevice, Output, Packed, Sink, unzip};
-use crate::{LaunchConfig, Result, Stream};
+use crate::lazy::{Count, Input, Lazy, OnDevice, Output, Sink, discard, unzip};
+use crate::{Buffer, LaunchConfig, Result, Stream};
 
 impl Stream {
     /// The sum of the items, or zero if there are none. Integers wrap: [`cast`](Input::cast) them for a wider sum.
@@ -140,19 +141,26 @@ fn dispatch<T: Data>(
     in_lane: Option<&Op<'_, (T, T), T>>,
     output: Sink<'_, (bool, T)>,
 ) -> Result<()> {
-    let launch = |policy, groups, input: Lazy<'_, _>, in_lane: &Op<'_, _, _>, output: Sink<'_, _>| {
-        kernels::reduce::launch(stream, LaunchConfig::grid(groups), policy, (input, op, in_lane, output))
-    };
-    // SAFETY: the one launch that is given it has one group, which writes its item.
-    let output = unsafe { output.overwritten(1) };
     let (policy, groups) = Policy::choose(stream, bytes, input.capacity()?, in_lane.is_some());
-    let in_lane = in_lane.unwrap_or(op);
-    let input = input.map(op!(|item: T| (true, item)));
-    if groups == 1 {
-        return launch(policy, 1, input, in_lane, output);
+    let (input, in_lane) = (input.map(op!(|item: T| (true, item))), in_lane.unwrap_or(op));
+    let mut totals = stream.zeros(if groups > 1 { groups * packed_size::<(bool, T)>().div_ceil(8) } else { 0 })?;
+    let mut launch = |pass, grid, output: Sink<'_, _>, arrivals: &mut Buffer<u64>| {
+        // SAFETY: each group of the first launch writes its total before any is read.
+        let totals = unsafe { Scratch::new(&mut totals, true) };
+        let arguments = (&input, op, in_lane, output, groups, totals, arrivals);
+        kernels::reduce::launch(stream, LaunchConfig::grid(grid), Policy { pass, ..policy }, arguments)
+    };
+    // SAFETY: one group of the one launch that is given it writes its item.
+    let output = unsafe { output.overwritten(1) };
+    match policy.pass {
+        pass if groups == 1 => launch(pass, 1, output, &mut stream.zeros(0)?),
+        Pass::Both => {
+            let mut arrivals = Zeros::take(stream, 1)?;
+            launch(Pass::Both, groups, output, &mut arrivals).map(|()| Zeros::leave(stream, arrivals))
+        }
+        _ => {
+            launch(Pass::Totals, groups, discard(), &mut stream.zeros(0)?)?;
+            launch(Pass::Join, 1, output, &mut stream.zeros(0)?)
+        }
     }
-    let mut totals = Packed::new(stream, groups)?;
-    // SAFETY: each group writes its item.
-    launch(policy, groups, input, in_lane, unsafe { totals.overwritten() })?;
-    launch(Policy { items: 4.min(policy.items), chunk: 1, ..policy }, 1, totals.input(), op, output)
 }

@@ -3,8 +3,20 @@
 use crate::Stream;
 use crate::lang::CacheHint;
 
+/// What one launch does.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Pass {
+    /// Each group totals its items.
+    Totals,
+    /// One group combines those totals.
+    Join,
+    /// The last group to end does that too, which takes a device that orders memory between groups.
+    Both,
+}
+
 #[derive(Clone, Copy, Debug, Hash)]
 pub(super) struct Policy {
+    pub pass: Pass,
     pub group: usize,
     pub groups_per_unit: usize,
     /// The items that a lane reads before it combines any, and how many of them lie side by side.
@@ -19,24 +31,21 @@ impl Policy {
     /// For up to `len` items that are read from elements of `bytes`. Also gives the number of groups.
     pub(super) fn choose(stream: &Stream, bytes: usize, len: usize, commutes: bool) -> (Self, usize) {
         let (device, tuning, bytes) = (stream.device(), stream.tuning(), bytes.max(1).next_power_of_two());
-        let (target, small, large) = (device.target(), tuning.family("reduce_small"), tuning.family("reduce"));
-        let is_small = len.saturating_mul(bytes) <= small("most_kib") << 10;
-        // Wide items need more registers than the lanes of a large group have.
-        let knob = if is_small && bytes <= 16 { &small } else { &large };
-        let items = (knob("items") * 4 / bytes).clamp(1, knob("items"));
+        let is_small = (len.saturating_mul(bytes) / 4) >> tuning.family("reduce_small")("below_log2") == 0;
+        let (target, knob) = (device.target(), tuning.family(if is_small { "reduce_small" } else { "reduce" }));
+        let items = (knob("items") * 4 / bytes).clamp(1, knob("items").max(64));
         let policy = Self {
-            group: target.fit_group(knob("group")),
-            groups_per_unit: if is_small { 1 } else { large("resident") },
+            pass: if target.forward_progress && target.atomics_64 { Pass::Both } else { Pass::Totals },
+            // Wide items need more registers than the lanes of a large group have.
+            group: target.fit_group(if bytes > 16 { knob("group").min(128) } else { knob("group") }),
+            groups_per_unit: knob("resident"),
             items,
             chunk: (knob("vector_bytes").min(target.vector_bytes as usize) / bytes).clamp(1, items),
-            hint: if !is_small && large("streaming") == 1 { CacheHint::Streaming } else { CacheHint::Normal },
+            hint: if knob("streaming") == 1 { CacheHint::Streaming } else { CacheHint::Normal },
             commutes,
         };
-        if is_small {
-            return (policy, 1);
-        }
         // Many groups keep each lane's sum short, and so its rounding error small.
-        let most = (device.info().compute_units as usize * policy.groups_per_unit * large("waves")).max(256);
-        (policy, len.div_ceil(policy.group * items).min(most))
+        let most = (device.info().compute_units as usize * policy.groups_per_unit * knob("waves")).max(256);
+        (policy, len.div_ceil(policy.group * items).clamp(1, most))
     }
 }

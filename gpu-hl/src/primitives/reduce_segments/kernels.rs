@@ -11,7 +11,7 @@ use crate::primitives::stretches::{Path, Stretch};
 /// A stretch has two `parts`: what it has of its first segment, if that began earlier, and what it has of its open one.
 /// Its join is twice that first segment, plus one if it has items here; and the stretch in which it began, which is its own
 /// if there is nothing to join.
-#[kernel(group = policy.sharing.group, groups_per_unit = policy.sharing.groups_per_unit)]
+#[kernel(group = policy.sharing.group, groups_per_unit = policy.resident)]
 pub(super) fn reduce_stretches<T: Storable>(
     #[host] policy: Policy,
     input: Reader<T>,
@@ -43,7 +43,7 @@ pub(super) fn reduce_stretches<T: Storable>(
         if subgroup().width() == 1 {
             item_by_item(&path, stretch, input, &op, deliver);
         } else {
-            tile_by_tile(policy.items, &path, stretch, input, &op, deliver);
+            tile_by_tile(policy, &path, stretch, input, &op, deliver);
         }
     }
 
@@ -92,7 +92,7 @@ fn item_by_item<T: Data>(
 /// each segment's total at its last item.
 #[device]
 fn tile_by_tile<T: Data>(
-    items: usize,
+    #[host] policy: Policy,
     #[host] path: &Path,
     stretch: Stretch,
     input: &Reader<T>,
@@ -100,7 +100,7 @@ fn tile_by_tile<T: Data>(
     deliver: impl Fn(usize, usize, T, bool),
 ) {
     let part = subgroup();
-    let (lane, width) = (part.lane(), part.width());
+    let (lane, width, items) = (part.lane(), part.width(), policy.items);
     let (tile, lanes) = (items * width, part.id() * width);
     let chunk = host!(1usize << (target().vector_bytes as usize / size_of::<T>().max(1)).max(1).ilog2()).min(items);
     // For each lane, a bit for each of its items that starts a segment.
@@ -122,20 +122,19 @@ fn tile_by_tile<T: Data>(
 
         // The segments from `segment` to `next` end in this tile.
         let mut next = segment;
-        loop {
-            let mut ends_here = false;
-            if next + lane < stretch.beyond {
-                let (began, end) = path.positions(next + lane);
-                let at = began.max(stretch.from) - base;
-                if at < tile {
+        'segments: loop {
+            let ahead = |row: usize| path.positions((next + row * width + lane).min(stretch.beyond - 1));
+            #[unroll]
+            for &(began, end) in Items::from_fn(policy.rows, ahead).iter() {
+                let (exists, at) = (next + lane < stretch.beyond, began.max(stretch.from) - base);
+                if exists & (at < tile) {
                     starts[lanes + at / items].fetch_or(1u32 << (at % items), Ordering::Relaxed);
                 }
-                ends_here = is_last | (end <= base + tile);
-            }
-            let count = part.ballot(ends_here).trailing_ones() as usize;
-            next = (next + count).min(stretch.beyond);
-            if count < width {
-                break;
+                let count = part.ballot(exists & (is_last | (end <= base + tile))).trailing_ones() as usize;
+                next = (next + count).min(stretch.beyond);
+                if count < width {
+                    break 'segments;
+                }
             }
         }
         if !path.is_direct() {

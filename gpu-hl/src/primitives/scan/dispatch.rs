@@ -30,8 +30,11 @@ impl<'a, T: Data> Scan<'a, T> {
     pub(super) fn plain(self, stream: &Stream, input: Lazy<'a, T>, output: Sink<'a, T>) -> Result<()> {
         let len = input.capacity()?;
         output.require(len, "a scan")?;
-        let demand =
-            Demand { repeatable: self.repeatable, ..Demand::new(Family::Scan, packed_size::<T>(), size_of::<T>()) };
+        let demand = Demand {
+            repeatable: self.repeatable,
+            is_aligned: output.is_aligned() && input.is_aligned(),
+            ..Demand::new(Family::Scan, packed_size::<T>(), size_of::<T>())
+        };
         let plan = Plan::new::<T>(stream, demand, len);
         let is_overwritten = input.is_exact() && plan.is_one_launch() && self.writes_all;
         // SAFETY: the one launch writes an item for each of the input's.

@@ -38,6 +38,11 @@ impl<'a> Arg<'a> {
         }
     }
 
+    /// Whether it is no buffer, or one that starts on a multiple of 16 bytes.
+    pub(crate) fn is_aligned(&self) -> bool {
+        !matches!(self.0, Kind::Buffer { span, .. } if !span.offset.is_multiple_of(16))
+    }
+
     /// The same again. If it can be written, the two must not go to one launch, nor the copy outlive a borrow of this.
     pub(crate) fn again(&self) -> Self {
         Self(self.0)

@@ -49,7 +49,7 @@ impl Compiled {
             } else {
                 reads(&lowered.kernel)
             };
-            let kernel = &lowered.kernel;
+            let (unlowered, kernel) = (kernel, &lowered.kernel);
             if let Some(lack) = lack(&lowered) {
                 return Err(device.unsupported(format!("{lack}, which the kernel `{}` needs", kernel.name)));
             }
@@ -57,6 +57,7 @@ impl Compiled {
             if kernel.statements().any(|stmt| matches!(stmt, Stmt::Print(..))) {
                 backend::stdout::expect_prints();
             }
+            device.0.raw.rehearse(&|| Lowered::new(unlowered, target, variant))?;
             let raw = device.0.raw.compile(&lowered)?;
             let room = target.max_group_private_bytes / kernel.private_bytes().max(1);
             let most = raw.max_group_size().min(target.max_group_size).min(room.try_into().unwrap_or(u32::MAX));

@@ -2,13 +2,27 @@
 
 use super::super::order::Words;
 use super::super::rows::Rows;
-use super::Plan;
 use super::counts::{Chain, OWN, Totals, WHOLE};
 use super::pieces::{Layout, Piece};
 use super::tile::{Pass, digit_of, each_own_digit, own_digits, sums_below};
+use super::{HEADER, Plan};
 use crate::lang::Ordering::Relaxed;
 use crate::lang::{Reader, broadcast};
 use crate::prelude::*;
+
+/// Clears the totals of the `listed` segments, and from `chain` the counts of the listed pieces. There is room for many more.
+#[kernel]
+pub(super) fn clear(listed: &[u32], per_segment: usize, per_piece: usize, chain: usize, state: &mut [u32]) {
+    let mut clear = |start: usize, len: usize| {
+        let mut word = start + global_id();
+        while word < start + HEADER + len {
+            state[word] = 0;
+            word += global_size();
+        }
+    };
+    clear(0, listed[1] as usize * per_segment);
+    clear(chain, listed[0] as usize * per_piece);
+}
 
 /// Counts all digits of all keys, and notes the passes in which a key's digit is not that of its segment's first key.
 #[kernel]

@@ -110,10 +110,18 @@ pub(super) fn sort_pieces<K: Storable, V: Storable>(
         let resident = device.info().compute_units.max(1) as usize * plan.policy.groups_per_unit;
         // A group counts in 32 bits.
         let grid = LaunchConfig::grid(resident.max(capacity >> 30).min(pieces.most));
-        let totals_len = HEADER + pieces.segments * plan.digits * plan.policy.radix() * plan.words();
-        let mut state = stream.zeros::<u32>(totals_len + HEADER + pieces.most * plan.policy.radix() * plan.words())?;
-        // One buffer is cleared at once.
-        stream.fill(&mut state, 0)?;
+        let (per_piece, per_segment) =
+            (plan.policy.radix() * plan.words(), plan.digits * plan.policy.radix() * plan.words());
+        let totals_len = HEADER + pieces.segments * per_segment;
+        let mut state = stream.zeros::<u32>(totals_len + HEADER + pieces.most * per_piece)?;
+        if plan.is_segmented {
+            // SAFETY: the kernel clears the words of the pieces and segments that there are, and no others are read.
+            let arguments = (count, per_segment, per_piece, totals_len, unsafe { Scratch::new(&mut state, true) });
+            kernels::clear::launch(stream, grid.group(plan.policy.group), arguments)?;
+        } else {
+            // One buffer is cleared at once.
+            stream.fill(&mut state, 0)?;
+        }
         let (mut totals, mut chain) = state.split_at_mut(totals_len)?;
         kernels::histogram::<K>::launch(stream, grid, plan, (words, rows, list, count, &*keys, &mut totals))?;
         for pass in 0..passes {

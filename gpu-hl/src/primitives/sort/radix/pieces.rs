@@ -30,7 +30,7 @@ pub(in super::super) struct Pieces<'a> {
     pub segments: usize,
     /// Empty if all rows are one segment.
     pub list: View<'a, Piece>,
-    /// The number of them that are in the list.
+    /// The number of them that are in the list, and of their segments.
     pub count: View<'a, u32>,
 }
 

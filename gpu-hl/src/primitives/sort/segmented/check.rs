@@ -75,8 +75,9 @@ fn check_segments(
     starts: &[u32],
     tally: &mut [u32],
 ) {
-    for segment in (global_id()..segments.len()).step_by(global_size()) {
-        let (start, end) = segments[segment];
+    let read = |segment: usize| if segment < segments.len() { segments[segment] } else { (0, 0) };
+    #[unroll]
+    for &(start, end) in Items::from_fn(PER_LANE, |turn| read(global_id() + turn * global_size())).iter() {
         let (is_forward, is_inside) = (start <= end, end <= rows.len() as u64);
         let is_alone = !(may_overlap
             && is_forward

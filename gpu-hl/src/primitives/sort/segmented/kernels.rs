@@ -80,8 +80,8 @@ pub(super) fn sort_short<K: Storable, V: Storable>(
             pieces[number] = Piece { start, end, first, segment };
         }
     }
-    let mut counts = Shared::<[u32; LONG]>::new();
-    let mut firsts = Shared::<[u64; LONG]>::new();
+    let mut counts = Shared::<[u32; PIECES]>::new();
+    let mut firsts = Shared::<[u64; PIECES]>::new();
     let is_listed = (class > 0) & (class <= classes);
     let rank = if is_listed { counts[class].fetch_add(1, Relaxed) } else { 0 };
     barrier();
@@ -105,7 +105,7 @@ pub(super) fn sort_short<K: Storable, V: Storable>(
 fn list_start(starts: Lists, class: u32) -> u64 {
     let mut start = 0u64;
     #[unroll]
-    for i in 1..LONG {
+    for i in 1..PIECES {
         start = select(class as usize == i + 1, starts[i], start);
     }
     start

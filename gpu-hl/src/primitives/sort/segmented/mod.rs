@@ -19,16 +19,16 @@ use crate::{AsView, LaunchConfig, Result, Stream};
 // The tally has the number of segments of each class from 1, and these.
 /// Whether a segment is at fault.
 const IS_REFUSED: usize = 0;
-/// The number of segments that no group can hold.
-const LONG: usize = 14;
-/// The number of their pieces.
-const PIECES: usize = 15;
+/// The number of pieces of the segments that no group can hold. All classes are below it.
+const PIECES: usize = 14;
+/// The number of those segments.
+const LONG: usize = 15;
 
 /// Up to this capacity, kernels are told that a position has no other bits, so that they count in 32.
 const NARROW: usize = (1 << 30) - 1;
 
 /// Where the lists of the classes start. The first is that of class 1, and after the last comes the end.
-type Lists = [u64; LONG];
+type Lists = [u64; PIECES];
 
 pub(super) fn sort<K: Storable, V: Storable>(
     stream: &Stream,
@@ -41,7 +41,7 @@ pub(super) fn sort<K: Storable, V: Storable>(
     if count == 0 {
         return Ok(());
     }
-    let mut tally = stream.zeros::<u32>(PIECES + 1)?;
+    let mut tally = stream.zeros::<u32>(LONG + 1)?;
     check::segments(stream, segments, &table.positions, light_group(target), &mut tally)?;
     if capacity < 2 || key.bits == 0 {
         return Ok(());
@@ -53,7 +53,7 @@ pub(super) fn sort<K: Storable, V: Storable>(
         is_trusted: key.is_trusted,
     });
     let (classes, most_above) = (middling.policy.group.ilog2() as usize, |len: usize| count.min(capacity / (len + 1)));
-    let mut starts: Lists = [0; LONG];
+    let mut starts: Lists = [0; PIECES];
     for class in 0..classes {
         starts[class + 1] = starts[class] + most_above(middling.policy.items << class) as u64;
     }
