@@ -4,8 +4,8 @@ use std::mem::{replace, take};
 
 use super::code::{Code, type_name};
 use super::plan::Jump;
-use super::{Dialect, Printer, closing};
-use crate::ir::{Handle, Label, Scope, Stmt, Value};
+use super::{Dialect, Printer};
+use crate::ir::{Handle, Label, Stmt, Value};
 
 /// Clang refuses more than 256 nested brackets, so beyond this many braces code is printed flat, with `goto`s.
 const MAX_BRACES: usize = 64;
@@ -51,12 +51,7 @@ impl Printer<'_> {
             }
             Stmt::Image(access) => self.image_access(access),
             Stmt::If { condition, then, otherwise } => self.branch(*condition, then, otherwise),
-            Stmt::Block { label, body } => {
-                self.labelled(*label, |printer| printer.block(*label, body));
-                if closing::joins_in_barrier(self.dialect, stmt) {
-                    self.barrier(Scope::Group);
-                }
-            }
+            Stmt::Block { label, body } => self.labelled(*label, |printer| printer.block(*label, body)),
             Stmt::Loop { label, body } => self.looping(*label, |printer| printer.repeat(*label, body)),
             Stmt::For { label, counter, start, end, body } => {
                 self.looping(*label, |printer| printer.count(*label, *counter, [*start, *end], body));
@@ -83,6 +78,9 @@ impl Printer<'_> {
     }
 
     fn leave(&self, label: Label) -> String {
+        if let Some(leave) = self.leave_passing(label) {
+            return leave;
+        }
         match self.plan.jump(label, self.innermost_loop) {
             Jump::Return => "return;".into(),
             Jump::Break if !self.flat_labels[label] => "break;".into(),
@@ -108,22 +106,22 @@ impl Printer<'_> {
         if self.is_flat() {
             let (test, skip) = (self.condition(condition, !holds), self.names.temporary("skip"));
             self.line(format!("if ({test}) goto {skip};"));
-            self.closed(then);
+            self.statements(then);
             if otherwise.is_empty() {
                 return self.line(format!("{skip}:;"));
             }
             let join = self.names.temporary("join");
             self.line(format!("goto {join};"));
             self.line(format!("{skip}:;"));
-            self.closed(otherwise);
+            self.statements(otherwise);
             return self.line(format!("{join}:;"));
         }
         let test = self.condition(condition, holds);
         self.line(format!("if ({test}) {{"));
-        self.indented(|printer| printer.closed(then));
+        self.indented(|printer| printer.statements(then));
         if !otherwise.is_empty() {
             self.line("} else {");
-            self.indented(|printer| printer.closed(otherwise));
+            self.indented(|printer| printer.statements(otherwise));
         }
         self.line("}");
     }
@@ -145,17 +143,9 @@ impl Printer<'_> {
     fn block(&mut self, label: Label, body: &[Stmt]) {
         if self.plan.jumped_to[label] && !self.is_flat() {
             // The braces keep the `goto` from entering the scope of a declaration.
-            self.braces("", |printer| printer.closed(body));
+            self.braces("", |printer| printer.statements(body));
         } else {
-            self.closed(body);
-        }
-    }
-
-    /// Prints code that a group may go around.
-    fn closed(&mut self, block: &[Stmt]) {
-        self.statements(block);
-        if closing::ends_in_barrier(self.dialect, block) {
-            self.barrier(Scope::Group);
+            self.statements(body);
         }
     }
 

@@ -6,7 +6,6 @@
 
 mod arithmetic;
 mod atomic;
-mod closing;
 mod code;
 mod control;
 mod convert;
@@ -21,6 +20,7 @@ mod memory;
 mod names;
 mod negation;
 mod opaque;
+mod passing;
 mod plan;
 mod prelude;
 #[cfg(test)]
@@ -110,6 +110,8 @@ pub(crate) fn print(lowered: &Lowered, dialect: Dialect) -> Source {
         innermost_loop: None,
         hoisted: None,
         any_offset: None,
+        next_stop: String::new(),
+        passed_ifs: 0,
     };
     let entry = names::entry(&kernel.name);
     let (heading, slots) = printer.signature(&entry);
@@ -119,7 +121,7 @@ pub(crate) fn print(lowered: &Lowered, dialect: Dialect) -> Source {
     printer.declare_constants();
     let subroutines = printer.subroutines();
     printer.declare_fault();
-    printer.statements(&kernel.body);
+    printer.kernel_body(&kernel.body);
     printer.report_fault();
     let function = format!("{subroutines}{heading} {{\n{}}}\n", printer.out);
     let text = printer.prelude.before(&function, dialect, kernel);
@@ -156,6 +158,9 @@ struct Printer<'a> {
     hoisted: Option<Vec<String>>,
     /// In OpenCL, the parameter with some buffer's offset. Its top byte is zero, which no compiler can know.
     any_offset: Option<String>,
+    /// For `passing`: the label that ends the code between two barriers, and how many `if`s have a number so far.
+    next_stop: String,
+    passed_ifs: usize,
 }
 
 impl Printer<'_> {

@@ -4,7 +4,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{Dialect, closing};
+use super::{Dialect, passing};
 use crate::ir::{
     Arena, Array, Builtin, Expr, Extent, Image, ImageFact, Kernel, Label, Lowered, Ordering, Routine, SiteKind, Stmt,
     Value, Var,
@@ -62,6 +62,8 @@ pub(super) struct Plan<'a> {
     pub image_facts: Arena<Image, BTreeSet<ImageFact>>,
     /// Whether some `Break` from a label needs a `goto`.
     pub jumped_to: Arena<Label, bool>,
+    /// Whether a label's statement is printed by `passing`.
+    pub passed: Arena<Label, bool>,
     /// Whether lanes can see each other's ordinary writes.
     pub synchronises: bool,
     /// Whether a check records an index of 64 bits, and whether one records a shorter signed index.
@@ -96,6 +98,7 @@ impl<'a> Plan<'a> {
                 arrays: kernel.arrays.map(|_| ArrayUse::default()),
                 image_facts: kernel.images.map(|_| BTreeSet::new()),
                 jumped_to: kernel.labels.map(|()| false),
+                passed: kernel.labels.map(|()| false),
                 synchronises: false,
                 wide_faults: false,
                 signed_faults: false,
@@ -171,7 +174,6 @@ struct Survey<'a> {
 
 impl<'a> Survey<'a> {
     fn block(&mut self, block: &'a [Stmt], after: After) {
-        let after = if closing::ends_in_barrier(self.dialect, block) { After::More } else { after };
         for (i, stmt) in block.iter().enumerate() {
             self.statement(stmt, if i + 1 == block.len() { after } else { After::More });
         }
@@ -204,6 +206,8 @@ impl<'a> Survey<'a> {
             self.note_use(access.index, position);
             access.guard.into_iter().for_each(|guard| self.note_use(guard, position));
         }
+        let passed = passing::is_passed(self.dialect, stmt);
+        let after = if passed { After::More } else { after };
         match *stmt {
             Stmt::Let(_, Expr::Length(array)) => self.plan.arrays[array].length = true,
             Stmt::Let(_, Expr::Image(image, fact)) => _ = self.plan.image_facts[image].insert(fact),
@@ -226,18 +230,19 @@ impl<'a> Survey<'a> {
             }
             Stmt::If { .. } => stmt.blocks().for_each(|block| self.block(block, after)),
             Stmt::Block { label, ref body } => {
-                let after = if closing::joins_in_barrier(self.dialect, stmt) { After::More } else { after };
+                self.plan.passed[label] = passed;
                 self.plan.after[label] = after;
                 self.block(body, after);
             }
             Stmt::Loop { label, ref body } | Stmt::For { label, ref body, .. } => {
                 self.plan.after[label] = after;
+                self.plan.passed[label] = passed;
                 self.loops.push(label);
                 if let Stmt::For { end, .. } = *stmt {
                     // C evaluates it on each turn.
                     self.note_use(end, position);
                 }
-                self.block(body, After::Turn(label));
+                self.block(body, if passed { After::More } else { After::Turn(label) });
                 self.loops.pop();
                 self.loop_ends[label] = self.statements.len();
             }

@@ -53,6 +53,11 @@ pub(crate) fn main(groups: &'static [Group]) -> Result<ExitCode> {
     supervise(groups, &entries, &options)
 }
 
+/// What generated cases start from. `GPU_HL_SEED` chooses others.
+pub(crate) fn seed() -> Result<u64> {
+    std::env::var("GPU_HL_SEED").map_or(Ok(0), |seed| seed.parse()).context("GPU_HL_SEED must be a number")
+}
+
 fn supervise(groups: &[Group], entries: &[Entry], options: &Options) -> Result<ExitCode> {
     let start = Instant::now();
     let (chosen, left_out): (Vec<_>, Vec<_>) =

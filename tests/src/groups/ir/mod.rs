@@ -4,6 +4,7 @@ mod arrays;
 mod atomics;
 mod debugging;
 mod faults;
+mod flow;
 pub(super) mod kit;
 mod lanes;
 mod launches;
@@ -59,6 +60,7 @@ pub(crate) const CASES: &[Case] = &[
     Case::new("tickets_are_unique", atomics::tickets_are_unique),
     Case::new("ids", lanes::ids),
     Case::new("control_flow", lanes::control_flow),
+    Case::new("generated_control_flow", flow::generated),
     Case::new("barriers", lanes::barriers),
     Case::new("subgroups", lanes::subgroups),
     Case::new("subgroups_of_any_width", lanes::subgroups_of_any_width).once(),

@@ -1,9 +1,8 @@
 //! What the properties share: seeding, how many cases to try, shrinking, and moving values to and from a device.
 
-use std::env;
 use std::fmt::Debug;
 
-use anyhow::{Context as _, Result, anyhow};
+use anyhow::{Result, anyhow};
 use gpu_hl::prelude::*;
 use gpu_hl::{AnyArray, Backend};
 use proptest::strategy::{Strategy, ValueTree};
@@ -13,10 +12,9 @@ use super::value::{Type, Value};
 use crate::harness::Context;
 
 pub(super) fn runner() -> Result<TestRunner> {
-    let seed = env::var("GPU_HL_SEED").map_or(Ok(0), |seed| seed.parse()).context("GPU_HL_SEED must be a number")?;
     let quiet = Config { failure_persistence: None, ..Config::default() };
     // Each step of shrinking compiles a kernel.
-    Ok(TestRunner::new(Config { rng_seed: RngSeed::Fixed(seed), max_shrink_iters: 300, ..quiet }))
+    Ok(TestRunner::new(Config { rng_seed: RngSeed::Fixed(crate::harness::seed()?), max_shrink_iters: 300, ..quiet }))
 }
 
 /// How many kernels to try, given the number for a device that has to compile them.

@@ -177,9 +177,8 @@ pub(super) fn sweep(context: &Context, checks: &[Check]) -> Result<()> {
         offset: 1,
         spare: Some(spare),
     });
-    let seed = std::env::var("GPU_HL_SEED").map_or(Ok(0), |seed| seed.parse()).context("GPU_HL_SEED is no number")?;
     let quiet = Config { failure_persistence: None, max_shrink_iters: 100, ..Config::default() };
-    TestRunner::new(Config { cases, rng_seed: RngSeed::Fixed(seed), ..quiet })
+    TestRunner::new(Config { cases, rng_seed: RngSeed::Fixed(crate::harness::seed()?), ..quiet })
         .run(&trials, |trial| trial.check(&stream, checks).map_err(|error| TestCaseError::fail(format!("{error:#}"))))
         .map_err(|error| anyhow!("{error}"))
 }

@@ -1,10 +1,9 @@
 //! What the cases share: an operator that does not commute, layouts of segments, and guards around outputs.
 
-use std::env;
 use std::fmt::Debug;
 use std::ops::Range;
 
-use anyhow::{Context as _, Result, anyhow};
+use anyhow::{Result, anyhow};
 use gpu_hl::ViewMut;
 use gpu_hl::prelude::*;
 use gpu_hl::primitives::Segments;
@@ -55,10 +54,9 @@ pub(super) fn holds<S: Strategy>(
     strategy: S,
     test: impl Fn(S::Value) -> Result<()>,
 ) -> Result<()> {
-    let seed = env::var("GPU_HL_SEED").map_or(Ok(0), |seed| seed.parse()).context("GPU_HL_SEED must be a number")?;
     let cases = if context.is_slow() { 2 } else { cases } * if context.full { 20 } else { 1 };
     let quiet = Config { failure_persistence: None, max_shrink_iters: 200, ..Config::default() };
-    TestRunner::new(Config { cases, rng_seed: RngSeed::Fixed(seed), ..quiet })
+    TestRunner::new(Config { cases, rng_seed: RngSeed::Fixed(crate::harness::seed()?), ..quiet })
         .run(&strategy, |value| test(value).map_err(|error| TestCaseError::fail(format!("{error:#}"))))
         .map_err(|error| anyhow!("{error}"))
 }

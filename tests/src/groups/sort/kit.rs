@@ -1,6 +1,5 @@
 //! What the cases share.
 
-use std::env;
 use std::fmt::Debug;
 
 use anyhow::{Context as _, Result, anyhow};
@@ -67,11 +66,9 @@ impl Bench {
 
     /// Tests generated cases. `GPU_HL_SEED` chooses others.
     pub(super) fn property<S: Strategy>(&self, strategy: S, test: impl Fn(S::Value) -> Result<()>) -> Result<()> {
-        let seed =
-            env::var("GPU_HL_SEED").map_or(Ok(0), |seed| seed.parse()).context("GPU_HL_SEED must be a number")?;
         let cases = if self.is_slow { 1 } else { 4 } * if self.full { 10 } else { 1 };
         let quiet = Config { failure_persistence: None, max_shrink_iters: 30, ..Config::default() };
-        TestRunner::new(Config { cases, rng_seed: RngSeed::Fixed(seed), ..quiet })
+        TestRunner::new(Config { cases, rng_seed: RngSeed::Fixed(crate::harness::seed()?), ..quiet })
             .run(&strategy, |case| test(case).map_err(|error| TestCaseError::fail(format!("{error:#}"))))
             .map_err(|error| anyhow!("{error}"))
     }
