@@ -11,21 +11,33 @@ use super::launch::Passed;
 use super::{Data, Val, parameter};
 use crate::Arg;
 
-/// All the bytes that some values hash, which tell them apart.
-#[derive(Default)]
-pub(super) struct Key(pub SmallVec<[u8; 128]>);
+/// All that some values hash, which tells them apart. It has room for `N` words in place.
+pub(super) struct Key<const N: usize>(pub SmallVec<[u64; N]>);
 
-impl Key {
+impl<const N: usize> Key<N> {
+    #[inline]
     pub(super) fn of(values: impl Hash) -> Self {
-        let mut key = Self::default();
+        let mut key = Self(SmallVec::new());
         values.hash(&mut key);
         key
     }
 }
 
-impl Hasher for Key {
+macro_rules! as_one_word {
+    ($($method:ident $type:ty),*) => {$(
+        #[inline]
+        fn $method(&mut self, number: $type) {
+            self.0.push(number as u64);
+        }
+    )*};
+}
+
+impl<const N: usize> Hasher for Key<N> {
+    as_one_word!(write_u8 u8, write_u32 u32, write_u64 u64, write_usize usize);
+
     fn write(&mut self, bytes: &[u8]) {
-        self.0.extend_from_slice(bytes);
+        self.0.push(bytes.len() as u64);
+        self.0.extend(bytes.chunks(8).map(|chunk| chunk.iter().fold(0, |word, &byte| word << 8 | u64::from(byte))));
     }
 
     fn finish(&self) -> u64 {
@@ -40,15 +52,25 @@ pub struct Code(Arc<Described<Declare>>);
 type Declare = dyn Fn(&str) -> Box<dyn Any> + Send + Sync;
 
 struct Described<F: ?Sized> {
-    key: Key,
+    key: Key<4>,
+    /// What it is made of, which is part of its identity.
+    parts: [Option<Code>; 2],
     declare: F,
 }
 
 impl Code {
     /// `declare` adds the parameters under a name, and gives a handle. Codes with one `identity` must do the same.
     pub(crate) fn new<H: 'static>(identity: impl Hash, declare: impl Fn(&str) -> H + Send + Sync + 'static) -> Self {
+        Self::of_parts(identity, [None, None], declare)
+    }
+
+    fn of_parts<H: 'static>(
+        identity: impl Hash,
+        parts: [Option<Self>; 2],
+        declare: impl Fn(&str) -> H + Send + Sync + 'static,
+    ) -> Self {
         let declare = move |name: &str| -> Box<dyn Any> { Box::new(declare(name)) };
-        Self(Arc::new(Described { key: Key::of(identity), declare }))
+        Self(Arc::new(Described { key: Key::of(identity), parts, declare }))
     }
 
     pub(crate) fn declare<H: 'static>(&self, name: &str) -> H {
@@ -58,7 +80,10 @@ impl Code {
 
 impl Hash for Code {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        self.0.key.0.hash(state);
+        let Described { key, parts, .. } = &*self.0;
+        state.write_usize(3 * key.0.len() + parts.iter().flatten().count());
+        key.0.iter().for_each(|&word| state.write_u64(word));
+        parts.iter().flatten().for_each(|part| part.hash(state));
     }
 }
 
@@ -89,8 +114,8 @@ impl<'a> Late<'a> {
     where
         F: Fn(A) -> H + Send + Sync + 'static,
     {
-        let key = (std::any::TypeId::of::<F>(), identity, self.code.clone());
-        Self { code: Code::new(key, move |name| join(self.code.declare(name))), args: self.args }
+        let (key, parts) = ((std::any::TypeId::of::<F>(), identity), [Some(self.code.clone()), None]);
+        Self { code: Code::of_parts(key, parts, move |name| join(self.code.declare(name))), args: self.args }
     }
 
     /// The handle that `join`, which captures nothing, makes of this one's and `other`'s.
@@ -100,9 +125,9 @@ impl<'a> Late<'a> {
     {
         const { assert!(size_of::<F>() == 0) };
         self.args.extend(other.args);
-        let key = (std::any::TypeId::of::<F>(), self.code.clone(), other.code.clone());
+        let (key, parts) = (std::any::TypeId::of::<F>(), [Some(self.code.clone()), Some(other.code.clone())]);
         let declare = move |name: &str| join(self.code.declare(name), other.code.declare(name));
-        Self { code: Code::new(key, declare), args: self.args }
+        Self { code: Code::of_parts(key, parts, declare), args: self.args }
     }
 
     /// As [`Arg::again`].

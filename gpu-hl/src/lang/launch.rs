@@ -56,8 +56,8 @@ impl<P> fmt::Debug for TypedProgram<P> {
 #[allow(missing_docs, reason = "only the macros can name it")]
 #[derive(Debug, Default)]
 pub struct Passed<'a> {
-    pub(crate) args: SmallVec<[Arg<'a>; 12]>,
-    pub codes: SmallVec<[Code; 4]>,
+    pub(crate) args: SmallVec<[Arg<'a>; 16]>,
+    pub codes: SmallVec<[Code; 8]>,
     pub(crate) error: Option<Error>,
 }
 
@@ -77,7 +77,7 @@ impl<'a> Passed<'a> {
         identity: impl Hash,
         build: &dyn Fn() -> Result<Kernel>,
     ) -> Result<()> {
-        let key = Key::of((identity, &self.codes));
+        let key = Key::<128>::of((identity, &self.codes));
         stream.device().kept_program(&key.0, build)?.launch_args(stream, config, &self.args)
     }
 

@@ -1,5 +1,7 @@
 //! How many items there are, which the device may know better than the host.
 
+use std::sync::LazyLock;
+
 use crate::lang::late::{Code, Late};
 use crate::lang::{Val, parameter};
 use crate::{Error, Result, View};
@@ -39,19 +41,27 @@ impl<'a> Length<'a> {
 
     /// Its handle is a `Val<usize>`, whose range lets a kernel count in 32 bits if the capacity does.
     pub(super) fn late(&self) -> Late<'a> {
-        let (narrow, fewer) = (self.capacity <= NARROW, Vec::from_iter(self.counts.iter().map(|&(_, less)| less)));
-        let identity = ("length", narrow, fewer.clone());
-        let declare = move |name: &str| -> Val<usize> {
-            let mut len = parameter::<usize>(&format!("{name}_len"));
-            for less in fewer.iter().map(|&less| Val::from(less)) {
-                let count = parameter::<&[u64]>(&format!("{name}_count")).at(Val::from(0)).cast::<usize>();
-                len = len.min(count.max(less) - less);
-            }
-            // The second keeps sums of a few positions from wrapping.
-            len.min(if narrow { NARROW } else { usize::MAX >> 2 }.into())
+        /// Those of lengths that the host knows, which nearly every launch has several of.
+        static EXACT: LazyLock<[Code; 2]> = LazyLock::new(|| [false, true].map(|narrow| code(narrow, Vec::new())));
+        let narrow = self.capacity <= NARROW;
+        let code = match self.counts.as_slice() {
+            [] => EXACT[usize::from(narrow)].clone(),
+            counts => code(narrow, counts.iter().map(|&(_, less)| less).collect()),
         };
         let counts = self.counts.iter().map(|&(count, _)| count.into());
-        let args = [(self.capacity as u64).into()].into_iter().chain(counts).collect();
-        Late { code: Code::new(identity, declare), args }
+        Late { code, args: [(self.capacity as u64).into()].into_iter().chain(counts).collect() }
     }
+}
+
+/// `fewer` has what is taken from each count.
+fn code(narrow: bool, fewer: Vec<usize>) -> Code {
+    Code::new(("length", narrow, fewer.clone()), move |name: &str| -> Val<usize> {
+        let mut len = parameter::<usize>(&format!("{name}_len"));
+        for less in fewer.iter().map(|&less| Val::from(less)) {
+            let count = parameter::<&[u64]>(&format!("{name}_count")).at(Val::from(0)).cast::<usize>();
+            len = len.min(count.max(less) - less);
+        }
+        // The second keeps sums of a few positions from wrapping.
+        len.min(if narrow { NARROW } else { usize::MAX >> 2 }.into())
+    })
 }

@@ -34,7 +34,7 @@ pub(super) struct Shared {
     pub pool: Pool,
     pinned_pool: Pool,
     streams: Mutex<Vec<Weak<Timeline>>>,
-    pub programs: Mutex<rustc_hash::FxHashMap<Box<[u8]>, Arc<super::launch::Variants>>>,
+    pub programs: Mutex<rustc_hash::FxHashMap<Box<[u64]>, Arc<super::launch::Variants>>>,
     pub records: Arc<Records>,
     tuning: OnceLock<Arc<Tuning>>,
     pub raw: Arc<dyn backend::Device>,

@@ -123,7 +123,7 @@ impl FromStr for TuningFile {
             match knobs::find(name) {
                 Some(_) => *tuning = std::mem::take(tuning).with(name, value).map_err(|error| bad(&error))?,
                 // Another version of gpu-hl may have it.
-                None => drop(tuning.0.insert(name.into(), value)),
+                None => tuning.set(name, value),
             }
         }
         Err(Error::invalid("it is cut off: its last line is not `end`"))

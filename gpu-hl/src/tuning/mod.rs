@@ -7,8 +7,6 @@
 mod file;
 mod knobs;
 
-use std::collections::BTreeMap;
-use std::ops::Bound;
 use std::sync::LazyLock;
 
 pub use file::TuningFile;
@@ -19,7 +17,10 @@ use crate::{DeviceInfo, Error, Result};
 
 /// Values for some [`knobs()`], by name.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Tuning(BTreeMap<Box<str>, u32>);
+pub struct Tuning(
+    /// In the order of the names.
+    Vec<(Box<str>, u32)>,
+);
 
 /// What every NVIDIA GPU starts with. `gpu-hl tune` found it on an H100.
 static HOPPER: LazyLock<TuningFile> =
@@ -40,23 +41,23 @@ impl Tuning {
         if !knob.values().contains(&value) {
             return Err(Error::invalid(format!("`{name}` takes one of {:?}, and not {value}", knob.values())));
         }
-        self.0.insert(name.into(), value);
+        self.set(name, value);
         Ok(self)
     }
 
     /// The value of the knob `name`, if it has one.
     pub fn get(&self, name: &str) -> Option<u32> {
-        self.0.get(name).copied()
+        self.find(name).ok().map(|index| self.0[index].1)
     }
 
     /// Its names and values, in the order of the names.
     pub fn iter(&self) -> impl Iterator<Item = (&str, u32)> {
-        self.0.iter().map(|(name, &value)| (&**name, value))
+        self.0.iter().map(|(name, value)| (&**name, *value))
     }
 
     /// Takes all of `other`'s values, and keeps the rest of its own.
     pub fn overlay(&mut self, other: &Self) {
-        self.0.extend(other.0.clone());
+        other.iter().for_each(|(name, value)| self.set(name, value));
     }
 
     /// A value for every knob.
@@ -73,10 +74,24 @@ impl Tuning {
 
     /// Gives the value of each knob of `family`, in a tuning that has them all.
     pub(crate) fn family<'a>(&'a self, family: &'a str) -> impl Fn(&str) -> usize + 'a {
-        let members = self.0.range::<str, _>((Bound::Excluded(family), Bound::Unbounded));
+        let members = &self.0[self.0.partition_point(|(name, _)| **name < *family)..];
         move |name| {
-            let mut members = members.clone().map_while(|(whole, value)| Some((whole.strip_prefix(family)?, value)));
-            *members.find(|(rest, _)| rest.strip_prefix('.') == Some(name)).expect("there is such a knob").1 as usize
+            let is_it = |whole: &str| {
+                whole.len() == family.len() + 1 + name.len()
+                    && whole.strip_suffix(name).and_then(|rest| rest.strip_suffix('.')) == Some(family)
+            };
+            members.iter().find(|(whole, _)| is_it(whole)).expect("there is such a knob").1 as usize
+        }
+    }
+
+    fn find(&self, name: &str) -> std::result::Result<usize, usize> {
+        self.0.binary_search_by(|(known, _)| (**known).cmp(name))
+    }
+
+    fn set(&mut self, name: &str, value: u32) {
+        match self.find(name) {
+            Ok(index) => self.0[index].1 = value,
+            Err(index) => self.0.insert(index, (name.into(), value)),
         }
     }
 }

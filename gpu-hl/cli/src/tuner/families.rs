@@ -53,6 +53,10 @@ const BY_KEY: Job = Job::new(|w| {
     w.stream.reduce_by_key(w.runs, w.random, op!(|x: u32, y: u32| x + y), &mut w.first, &mut w.second).map(drop)
 });
 const RUNS: Job = Job::new(|w| w.stream.run_length_encode(w.runs, &mut w.first, &mut w.wide).map(drop));
+const SHORT_BY_KEY: Job = Job::new(|w| {
+    w.stream.reduce_by_key(w.coins, w.random, op!(|x: u32, y: u32| x + y), &mut w.first, &mut w.second).map(drop)
+});
+const SHORT_RUNS: Job = Job::new(|w| w.stream.run_length_encode(w.coins, &mut w.first, &mut w.wide).map(drop));
 const SORT: Job = Job::sort(|w| w.stream.sort(&mut w.first));
 const PAIRS: Job = Job::sort(|w| w.stream.sort_pairs(&mut w.first, &mut w.second));
 const SORT_WIDE: Job = Job::sort(|w| w.stream.sort(&mut w.wide));
@@ -77,12 +81,12 @@ const COPY: Job = Job::new(|w| {
 
 pub(crate) const FAMILIES: &[Family] = &[
     Family { name: "reduce", jobs: &[SUM, ARGMAX] },
-    Family { name: "reduce_small", jobs: &[SUM.of(16), SUM.of(19), SUM.of(21), SUM.of(23)] },
+    Family { name: "reduce_small", jobs: &[SUM.of(14), SUM.of(16), SUM.of(17), SUM.of(19), SUM.of(21), SUM.of(23)] },
     Family { name: "scan", jobs: &[SCAN] },
     Family { name: "scan_small", jobs: &[SCAN.of(16), SCAN.of(20), SCAN.of(22), SELECT.of(18), SELECT.of(23)] },
     Family { name: "select", jobs: &[SELECT] },
-    Family { name: "reduce_by_key", jobs: &[BY_KEY] },
-    Family { name: "run_length", jobs: &[RUNS] },
+    Family { name: "reduce_by_key", jobs: &[BY_KEY, SHORT_BY_KEY.of(26)] },
+    Family { name: "run_length", jobs: &[RUNS, SHORT_RUNS.of(26)] },
     Family { name: "histogram", jobs: &[HISTOGRAM] },
     Family { name: "columns", jobs: &[COLUMNS] },
     Family { name: "sort", jobs: &[SORT] },

@@ -16,6 +16,8 @@ pub(super) struct Inputs {
     random: Buffer<u32>,
     /// Runs of 4096.
     runs: Buffer<u32>,
+    /// Zeros and ones, so that runs are short.
+    coins: Buffer<u32>,
     bytes: Buffer<u8>,
 }
 
@@ -24,6 +26,7 @@ pub(super) struct Work<'a> {
     pub stream: &'a Stream,
     pub random: View<'a, u32>,
     pub runs: View<'a, u32>,
+    pub coins: View<'a, u32>,
     /// Four for each item.
     pub bytes: View<'a, u8>,
     /// Of segments that cover the items, if the job has any.
@@ -53,7 +56,8 @@ impl Inputs {
         let positions = counting(0..1u64 << log2_items);
         let random = stream.collect((&positions).map(op!(|i: u64| mixed(i + 1) as u32)))?;
         let bytes = stream.collect(counting(0..4u64 << log2_items).map(op!(|i: u64| mixed(i) as u8)))?;
-        Ok(Self { random, bytes, runs: stream.collect(positions.map(op!(|i: u64| (i >> 12) as u32)))? })
+        let coins = stream.collect((&random).map(op!(|x: u32| x >> 31)))?;
+        Ok(Self { random, coins, bytes, runs: stream.collect(positions.map(op!(|i: u64| (i >> 12) as u32)))? })
     }
 
     /// Runs each job on up to `2^log2_items` items: once, and then more often if it `is_timed`.
@@ -104,7 +108,7 @@ impl Inputs {
         };
         let (first, second, wide) = (stream.zeros(len)?, stream.zeros(len)?, stream.zeros(len)?);
         let (runs, bytes) = (self.runs.slice(..len)?, self.bytes.slice(..4 * len)?);
-        Ok(Work { stream, random, runs, bytes, offsets, first, second, wide })
+        Ok(Work { stream, random, runs, coins: self.coins.slice(..len)?, bytes, offsets, first, second, wide })
     }
 }
 

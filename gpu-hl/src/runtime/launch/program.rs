@@ -51,7 +51,7 @@ impl Device {
     }
 
     /// The program that `build` gave the first time for `key`. It is kept for as long as the device.
-    pub(crate) fn kept_program(&self, key: &[u8], build: &dyn Fn() -> Result<Kernel>) -> Result<Program> {
+    pub(crate) fn kept_program(&self, key: &[u64], build: &dyn Fn() -> Result<Kernel>) -> Result<Program> {
         let found = lock(&self.0.programs).get(key).cloned();
         let variants = match found {
             Some(variants) => variants,

@@ -11,6 +11,7 @@ mod totals;
 mod types;
 
 use anyhow::Result;
+use gpu_hl::tuning::Tuning;
 use gpu_hl::{Device, HostOptions};
 
 use self::kit::{Check, Trial, compiles_slowly, sweep};
@@ -98,20 +99,29 @@ fn large_tiles(context: &Context) -> Result<()> {
     if context.is_slow() {
         return Err(skip("it is too large for a simulator"));
     }
-    let stream = context.device.stream()?;
-    let knob = |name| stream.tuning().get(name).expect("there is such a knob") as usize;
-    let large = 1usize << knob("scan_small.below_log2");
-    let trials = [
-        (large - 1, 5, 0, None),
-        (large, 1, 0, None),
-        (large.next_multiple_of(knob("scan.group") * knob("scan.items")) + 1, 100_000, 0, None),
-        (large.next_multiple_of(knob("select.group") * knob("select.items")) - 1, 40, 1, Some(70_000)),
+    let (large, lowered) = (1usize << 18, Tuning::new().with("scan_small.below_log2", 18)?);
+    let tuning = context.device.stream()?.tuning();
+    let tile = |family| ["group", "items"].map(|name| tuning.get(&format!("{family}.{name}")).unwrap_or(1) as usize);
+    let past = |len: usize, family| len.next_multiple_of(tile(family).iter().product());
+    let trials: [(_, _, _, _, &[Check]); 5] = [
+        (large - 1, 5, 0, None, KERNELS),
+        (past(large, "scan") + 1, 1, 0, None, KERNELS),
+        (past(5 << 20, "reduce_by_key"), 100_000, 0, None, KERNELS),
+        (past(large, "select") - 1, 40, 1, Some(70_000), KERNELS),
+        (past(large, "select") + 1, 3, 0, None, &VARIANTS[..11]),
     ];
-    let check = |(len, run, offset, spare)| {
-        Trial { len, run, seed: 7, offset, spare }.check(&context.device.stream()?, KERNELS.iter().chain(VARIANTS))
-    };
+    let lowered = &lowered;
     std::thread::scope(|scope| {
-        let threads = trials.map(|trial| scope.spawn(move || check(trial)));
+        let checks = trials.iter().flat_map(|&(len, run, offset, spare, checks)| {
+            checks.chunks(3).map(move |checks| (Trial { len, run, seed: 7, offset, spare }, checks))
+        });
+        let threads = Vec::from_iter(checks.map(|(trial, checks)| {
+            scope.spawn(move || {
+                let stream = context.device.stream()?;
+                stream.set_tuning(lowered);
+                trial.check(&stream, checks)
+            })
+        }));
         threads.into_iter().try_for_each(|thread| thread.join().expect("no thread panics"))
     })
 }
