@@ -1,4 +1,4 @@
-//! Safe, fast GPU computing: write a kernel once, and run it on CUDA, OpenCL or the processor.
+//! Safe, fast GPU computing: write a kernel once, and run it on CUDA, OpenCL, AMD's CAL or the processor.
 //!
 //! ```
 //! use gpu_hl::prelude::*;
@@ -20,7 +20,7 @@
 //! | Write a kernel in Rust | [`lang`], [`collective`] |
 //! | Scan, select, sort and count | [`primitives`], [`lazy`], [`tuning`] |
 //! | Build a kernel at run time | [`lang::build`], [`ir`], [`Program`] |
-//! | Run CUDA C++, PTX or OpenCL C | [`native`] |
+//! | Run CUDA C++, PTX, OpenCL C or IL | [`native`] |
 //! | Work across processes and machines | [`cluster`], [`SharedEvent`] |
 //!
 //! Safe code cannot crash a device. A kernel's bad index or division by zero comes back as [`Error::Fault`] from the next
@@ -160,4 +160,6 @@ mod manual {
     struct Histogram;
     #[doc = include_str!("../../docs/interoperation.md")]
     struct Interoperation;
+    #[doc = include_str!("../../docs/cal.md")]
+    struct Cal;
 }

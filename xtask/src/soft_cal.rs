@@ -22,16 +22,25 @@ pub(crate) fn run(shell: &Shell, args: &Args) -> Result<()> {
     Ok(())
 }
 
-pub(crate) fn install(shell: &Shell, folder: &Path) -> Result<()> {
+fn file(name: &str) -> String {
+    format!("{DLL_PREFIX}{name}{DLL_SUFFIX}")
+}
+
+/// Builds the library, and gives its path. gpu-hl can take that one file for both of AMD's.
+pub(crate) fn build(shell: &Shell) -> Result<PathBuf> {
     let cargo = workspace::cargo();
     cmd!(shell, "{cargo} build --profile suite --package gpu-hl-soft-cal").run()?;
-    let file = |name| format!("{DLL_PREFIX}{name}{DLL_SUFFIX}");
+    Ok(workspace::target().join("suite").join(file("soft_cal")))
+}
+
+fn install(shell: &Shell, folder: &Path) -> Result<()> {
+    let built = build(shell)?;
     let [runtime, compiler] = ["aticalrt", "aticalcl"].map(|name| folder.join(file(name)));
     shell.create_dir(folder)?;
     // Writing over a library would change it under any program that has it open.
     shell.remove_path(&compiler)?;
     shell.remove_path(&runtime)?;
-    shell.copy_file(workspace::target().join("suite").join(file("soft_cal")), &runtime)?;
+    shell.copy_file(built, &runtime)?;
     // The two names must load one copy, because the runtime looks up the compiler's images.
     Ok(shell.hard_link(runtime, compiler)?)
 }

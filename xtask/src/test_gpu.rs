@@ -8,9 +8,12 @@ use anyhow::{Context, Result, bail, ensure};
 use xshell::{Shell, cmd};
 
 use crate::bundle::{self, Program};
-use crate::{setup, workspace};
+use crate::{setup, soft_cal, workspace};
 
 const SUITE: Program = Program { package: "gpu-hl-tests", binary: "gpu-hl-suite", profile: "suite" };
+
+/// Unless it is set, the suite's CAL device is soft-cal.
+const CAL_VARIABLE: &str = "GPU_HL_CAL_DIR";
 
 /// The reasons that `#[ignore]` may give, each with the suite's name for what such a test needs.
 const NEEDS: [(&str, &str); 3] =
@@ -32,8 +35,9 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(shell: &Shell, args: &Args) -> Result<()> {
+    let soft_cal = soft_cal::build(shell)?;
     if let Some(folder) = &args.bundle {
-        return bundle::write(shell, folder, &SUITE, &[], &[]);
+        return bundle::write(shell, folder, &SUITE, &[], &[soft_cal]);
     }
     // After the first of the suite's options, clap takes every word for another.
     let options: Vec<_> = args.suite.iter().filter(|option| *option != "--suite-only").collect();
@@ -41,7 +45,8 @@ pub(crate) fn run(shell: &Shell, args: &Args) -> Result<()> {
     let suite_only = args.suite_only || options.len() < args.suite.len() || only_asks;
 
     let program = SUITE.build(shell, &[])?;
-    let suite = || cmd!(shell, "{program}").args(&options).envs(setup::environment()).quiet();
+    let cal = std::env::var_os(CAL_VARIABLE).unwrap_or(soft_cal.into());
+    let suite = || cmd!(shell, "{program}").args(&options).envs(setup::environment()).env(CAL_VARIABLE, &cal).quiet();
     // Asking what is present also checks the options and `--require`, before any long wait.
     let unit_tests_passed = suite_only || cargo_test(shell, &suite().arg("--present").read()?)?;
     suite().run()?;

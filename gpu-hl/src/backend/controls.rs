@@ -14,6 +14,8 @@ pub enum Attribute {
     OpenClDevice(u32),
     /// A `CL_PLATFORM_*`, of the device's platform.
     OpenClPlatform(u32),
+    /// A field of `CALdeviceattribs`, by its position from 0. Each is a `u32`.
+    Cal(u32),
 }
 
 impl Attribute {
@@ -21,6 +23,7 @@ impl Attribute {
         match self {
             Self::Cuda(_) => Backend::Cuda,
             Self::OpenClDevice(_) | Self::OpenClPlatform(_) => Backend::OpenCl,
+            Self::Cal(_) => Backend::Cal,
         }
     }
 }

@@ -13,13 +13,15 @@ pub enum Backend {
     Cuda,
     /// Any OpenCL 1.2 to 3.0 platform.
     OpenCl,
+    /// AMD's CAL, for Radeon HD 5000 and 6000 cards. It has run on a software driver only.
+    Cal,
     /// This process's own threads. It needs no driver.
     Host,
 }
 
 impl Backend {
     /// Every back end, the most preferred first.
-    pub const ALL: &[Self] = &[Self::Cuda, Self::OpenCl, Self::Host];
+    pub const ALL: &[Self] = &[Self::Cuda, Self::OpenCl, Self::Cal, Self::Host];
 }
 
 /// Shows the name that selects it.
@@ -28,6 +30,7 @@ impl fmt::Display for Backend {
         f.pad(match self {
             Self::Cuda => "cuda",
             Self::OpenCl => "opencl",
+            Self::Cal => "cal",
             Self::Host => "host",
         })
     }
@@ -153,6 +156,8 @@ features! {
     CudaPrograms,
     /// [`Device::build`](crate::Device::build) takes OpenCL C.
     OpenClPrograms,
+    /// [`Device::build`](crate::Device::build) takes AMD's IL.
+    IlPrograms,
     /// [`LaunchConfig::cooperative`](crate::LaunchConfig::cooperative).
     CooperativeLaunch,
     /// [`Launchable::occupancy`](crate::Launchable::occupancy).

@@ -8,6 +8,7 @@
 //! or to those of its [`Peers`].
 
 mod beyond;
+mod cal;
 mod controls;
 pub(crate) mod cuda;
 mod driver;
@@ -22,6 +23,7 @@ pub(crate) mod opencl;
 mod resources;
 mod sampler;
 pub(crate) mod stdout;
+mod thread;
 pub(crate) mod tool;
 
 use std::any::Any;
@@ -53,6 +55,7 @@ pub(crate) fn adapters(backend: Backend) -> Result<Vec<Arc<dyn Adapter>>> {
     match backend {
         Backend::Cuda => cuda::adapters(),
         Backend::OpenCl => opencl::adapters(),
+        Backend::Cal => cal::adapters(),
         Backend::Host => Ok(vec![host::adapter(host::HostOptions::default())]),
     }
 }

@@ -1,6 +1,6 @@
 //! Printing a kernel for a reader, with no device.
 
-use super::{Dialect, print};
+use super::{Dialect, il, print};
 use crate::ir::{self, Kernel, Lowered, Target, Variant};
 
 /// A language that kernels are printed in.
@@ -11,6 +11,8 @@ pub enum Language {
     Cuda,
     /// OpenCL C 1.2, for any GPU.
     OpenCl,
+    /// AMD's Intermediate Language, for a Radeon HD 5870. If that cannot run the kernel, the first line says why.
+    Il,
 }
 
 impl Language {
@@ -19,6 +21,7 @@ impl Language {
         match self {
             Self::Cuda => Target::NVIDIA,
             Self::OpenCl => Target::PORTABLE,
+            Self::Il => il::target(64, true),
         }
     }
 }
@@ -26,10 +29,16 @@ impl Language {
 impl Kernel {
     /// The source that a device would compile for the usual launch: aligned buffers of fewer than 2^31 scalars.
     pub fn source(&self, language: Language) -> String {
-        let dialect = match language {
-            Language::Cuda => Dialect::Cuda,
-            Language::OpenCl => Dialect::OpenCl { inline_ptx: false },
-        };
-        ir::with_deep_stack(|| print(&Lowered::new(self, &language.target(), Variant::COMMON), dialect).text)
+        ir::with_deep_stack(|| {
+            let lowered = Lowered::new(self, &language.target(), Variant::COMMON);
+            match language {
+                Language::Cuda => print(&lowered, Dialect::Cuda).text,
+                Language::OpenCl => print(&lowered, Dialect::OpenCl { inline_ptx: false }).text,
+                Language::Il => match il::print(&lowered) {
+                    il::Shader { lack: Some(lack), text, .. } => format!("; The hardware lacks {lack}.\n{text}"),
+                    shader => shader.text,
+                },
+            }
+        })
     }
 }

@@ -1,4 +1,4 @@
-//! Prints a lowered kernel as CUDA C or OpenCL C.
+//! Prints a lowered kernel as CUDA C or OpenCL C. AMD's IL has a printer of its own, in [`il`].
 //!
 //! The two languages differ in spelling only, so one printer serves both. Printing cannot fail, and takes time and
 //! space linear in the kernel. The text includes no header, and has the IR's meaning without resting on anything that C
@@ -14,6 +14,7 @@ mod expr;
 mod extension;
 mod fast;
 mod fault;
+pub(crate) mod il;
 mod image;
 mod language;
 mod memory;

@@ -11,7 +11,7 @@ thread_local!(static INSIDE: Cell<bool> = const { Cell::new(false) });
 
 impl Stream {
     /// Runs `closure` on another thread, after the earlier work and before the later. The caller does not wait, except
-    /// on a simulator.
+    /// on Oclgrind.
     ///
     /// The closure may view host buffers that earlier work has filled, and drop buffers. Using a stream there is an
     /// error, and whatever else waits for the device may never return. A panic in it comes back from the next wait, as

@@ -48,7 +48,7 @@ impl Platform {
 
 impl Device {
     /// Opens the device that `GPU_HL_DEVICE` selects. Without that, it is the first that can compile and run a kernel
-    /// of: CUDA, an OpenCL GPU, an OpenCL CPU, the host. With `GPU_HL_CHECK=1` it is the host, which then
+    /// of: CUDA, an OpenCL GPU, a CAL GPU, an OpenCL CPU, the host. With `GPU_HL_CHECK=1` it is the host, which then
     /// [checks for races](HostOptions::check).
     ///
     /// # Errors
@@ -73,8 +73,8 @@ impl Device {
 
     /// Opens the device that `selector` names, and never another.
     ///
-    /// A selector is `cuda`, `opencl` or `host` for a back end's best device. It may go on with a colon and a number,
-    /// part of a name or a PCI address: `cuda:1`, `opencl:radeon`, `cuda:0000:3b:00.0`.
+    /// A selector is `cuda`, `opencl`, `cal` or `host` for a back end's best device. It may go on with a colon and a
+    /// number, part of a name or a PCI address: `cuda:1`, `opencl:radeon`, `cuda:0000:3b:00.0`.
     ///
     /// # Errors
     /// [`Error::InvalidArgument`] if that is no selector, and [`Error::Unavailable`] if there is no such device.
@@ -91,6 +91,10 @@ impl Device {
         };
         let all = backend::adapters(backend)?;
         let chosen = match which.parse::<usize>() {
+            // A back end that has nothing but simulators is named only for their sake.
+            _ if which.is_empty() && all.iter().all(|adapter| adapter.info().kind == DeviceKind::Simulator) => {
+                all.clone()
+            }
             _ if which.is_empty() => ranked(all.iter().cloned()),
             Ok(number) if number < all.len() => vec![all[number].clone()],
             // A short number is a position; a longer one, as in `cuda:4090`, is part of a name.

@@ -25,7 +25,10 @@ pub(crate) const CASES: &[Case] = &[
 fn stream(context: &Context) -> Result<Stream> {
     if !context.device.supports(Feature::RawHandles) {
         ensure!(matches!(refused(context.device.as_raw(), &["raw handles"])?, Error::Unsupported { .. }));
-        return Err(skip("it has no driver"));
+        return Err(skip(match context.device.info().backend {
+            gpu_hl::Backend::Cal => "a CAL context serves one thread, and cannot be lent",
+            _ => "it has no driver",
+        }));
     }
     Ok(context.device.stream()?)
 }

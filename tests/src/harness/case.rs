@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::fmt;
 
 use anyhow::{Result, ensure};
-use gpu_hl::{Device, DeviceKind};
+use gpu_hl::{Backend, Device, DeviceKind};
 
 use super::Selector;
 
@@ -72,10 +72,15 @@ pub(crate) struct Context {
 }
 
 impl Context {
-    /// Whether the device is a simulator, on which a case should keep to a few thousand lanes.
+    /// Whether the device is Oclgrind, on which a case should keep to a few thousand lanes. soft-cal is as quick as
+    /// the host.
     pub(crate) fn is_slow(&self) -> bool {
-        self.device.info().kind == DeviceKind::Simulator
+        is_oclgrind(&self.device)
     }
+}
+
+pub(crate) fn is_oclgrind(device: &Device) -> bool {
+    (device.info().backend, device.info().kind) == (Backend::OpenCl, DeviceKind::Simulator)
 }
 
 /// The error with which a case says that it cannot run here.

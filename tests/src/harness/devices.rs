@@ -101,6 +101,7 @@ impl Inventory {
                 absent.push((part, error.cloned().unwrap_or_else(|| format!("{backend} lists no such device"))));
             }
         }
+        absent.extend(why_not.into_iter().find(|(failed, _)| *failed == Backend::Cal).map(|(_, why)| (Part::Cal, why)));
         let nvrtc = Selector::new(NVRTC).open();
         let has_gpu = listed.iter().any(|info| info.backend == Backend::Cuda);
         let stand_in = Found::stand_in(if nvrtc.is_ok() && !has_gpu { NVRTC } else { LIKE_H100 });

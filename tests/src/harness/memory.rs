@@ -15,7 +15,11 @@ pub(crate) fn with_memory(context: &Context, buffers: &[u64], test: impl FnOnce(
     }
     pool.trim();
     // A system that overcommits grants the memory, and ends the process later.
-    let room = if info.kind == DeviceKind::Cpu { available().unwrap_or(info.total_memory / 2) } else { u64::MAX };
+    let room = if matches!(info.kind, DeviceKind::Cpu | DeviceKind::Simulator) {
+        available().unwrap_or(info.total_memory / 2)
+    } else {
+        u64::MAX
+    };
     let total: u64 = buffers.iter().sum();
     if total + total / 4 > room.min(info.total_memory) || buffers.iter().any(|&bytes| bytes > info.max_allocation) {
         return Err(skip("memory is short"));

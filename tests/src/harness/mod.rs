@@ -24,7 +24,7 @@ use anyhow::{Context as _, Result, ensure};
 use clap::Parser;
 
 use self::case::Entry;
-pub(crate) use self::case::{Case, Context, Group, skip};
+pub(crate) use self::case::{Case, Context, Group, is_oclgrind, skip};
 pub(crate) use self::child::{Running, child};
 use self::devices::Inventory;
 pub(crate) use self::devices::{Selector, all_devices};

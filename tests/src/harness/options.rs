@@ -64,6 +64,8 @@ pub(super) enum Part {
     Opencl,
     /// The OpenCL simulator that finds races and bad accesses.
     Oclgrind,
+    /// A CAL device: a card, or the software driver.
+    Cal,
     /// NVIDIA's compiler library.
     Nvrtc,
     /// A C compiler.

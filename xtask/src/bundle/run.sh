@@ -28,4 +28,9 @@ if [ -n "$library" ] && [ ! -f "$vendors" ] && ! grep -qs libnvidia-opencl "$ven
     echo "$library" >"${OCL_ICD_VENDORS}nvidia.icd"
 fi
 
+soft_cal=$(cd "$(dirname "$0")" && pwd)/libsoft_cal.so
+if [ -f "$soft_cal" ]; then
+    export GPU_HL_CAL_DIR="${GPU_HL_CAL_DIR-$soft_cal}"
+fi
+
 ${RUNNER:-} "$(dirname "$0")/@PROGRAM@" "$@"

@@ -33,6 +33,7 @@ pub(crate) struct Args {
 enum Target {
     Cuda,
     Opencl,
+    Il,
 }
 
 pub(crate) fn run(args: &Args) -> Result<()> {
@@ -40,6 +41,7 @@ pub(crate) fn run(args: &Args) -> Result<()> {
     let language = match args.target {
         Target::Cuda => Language::Cuda,
         Target::Opencl => Language::OpenCl,
+        Target::Il => Language::Il,
     };
     // The binary form knows every name that the unary one does, so its error is the one that holds for both.
     let (snippet, inputs) = match args.options.build(&text, 1) {

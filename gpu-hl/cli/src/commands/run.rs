@@ -24,7 +24,7 @@ pub(crate) struct Args {
     #[arg(short, long, value_name = "C.npy")]
     output: PathBuf,
 
-    /// A selector from `gpu-hl devices`, or `cuda`, `opencl`, `opencl:<part of a name>`
+    /// A selector from `gpu-hl devices`, or `cuda`, `opencl`, `cal`, `opencl:<part of a name>`
     /// [default: $GPU_HL_DEVICE, or the best device]
     #[arg(long)]
     device: Option<String>,

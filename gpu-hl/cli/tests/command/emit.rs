@@ -5,12 +5,16 @@ use gpu_hl::{DType, Language, Order, Snippet};
 use crate::sandbox::{COPY, Sandbox, failed, succeeded};
 
 #[test]
-fn both_targets_need_no_device() {
-    for (target, mark) in [("cuda", "__global__ void"), ("opencl", "__kernel void")] {
+fn no_target_needs_a_device() {
+    for (target, marks) in [
+        ("cuda", ["__global__ void", "float"]),
+        ("opencl", ["__kernel void", "float"]),
+        ("il", ["il_cs_2_0\n", "uav_raw_store"]),
+    ] {
         let sandbox = Sandbox::new(&[]);
         let output = sandbox.command(&["emit", COPY, "--target", target]).env("GPU_HL_DEVICE", target).output();
         let source = String::from_utf8(succeeded(output.unwrap())).unwrap();
-        assert!(source.contains(mark) && source.contains("float") && !source.contains("#include"), "{source}");
+        assert!(marks.iter().all(|mark| source.contains(mark)) && !source.contains("#include"), "{source}");
     }
 }
 

@@ -1,22 +1,18 @@
 //! Queues: each has a thread that runs its commands in order, so that callers go on as they would with a GPU.
 
 use std::mem::MaybeUninit;
-use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::{Arc, OnceLock, mpsc};
-use std::time::Instant;
+use std::sync::{Arc, mpsc};
 
+use super::image;
 use super::launch::{Job, Threads};
 use super::memory::OwnedRegion;
-use super::{image, own};
+use crate::backend::thread::{Mark, STAGED_BYTES, failure, without_panic};
 use crate::backend::{Closure, FaultRecord, ImageCopy, Launch, Pitched, Queue, Region, Signal};
 use crate::{Error, Result};
 
-/// An upload of up to this many bytes is copied aside, so that it need not wait for earlier commands.
-const STAGED_BYTES: usize = 64 << 10;
-
 enum Command {
     Run(Box<dyn FnOnce() -> Result<()> + Send>),
-    Signal(Arc<HostSignal>),
+    Signal(Arc<Mark>),
 }
 
 /// Once a command has failed, later ones are skipped and every later signal gives its error: they would work on
@@ -35,7 +31,7 @@ impl HostQueue {
             for command in received {
                 match command {
                     Command::Run(work) => state = state.and_then(|()| without_panic(work)),
-                    Command::Signal(signal) => _ = signal.0.set(state.clone().map(|()| Instant::now())),
+                    Command::Signal(signal) => signal.reach(state.clone()),
                 }
             }
         };
@@ -55,7 +51,7 @@ impl HostQueue {
     }
 
     fn mark(&self) -> Result<Arc<dyn Signal>> {
-        let signal = Arc::new(HostSignal::default());
+        let signal = Arc::new(Mark::default());
         self.send(Command::Signal(signal.clone()))?;
         Ok(signal)
     }
@@ -159,34 +155,4 @@ impl Queue for HostQueue {
     fn finish(&self) -> Result<()> {
         self.mark()?.wait()
     }
-}
-
-#[derive(Debug, Default)]
-struct HostSignal(OnceLock<Result<Instant>>);
-
-impl Signal for HostSignal {
-    fn is_complete(&self) -> Result<bool> {
-        self.0.get().map_or(Ok(false), |state| state.clone().map(|_| true))
-    }
-
-    fn wait(&self) -> Result<()> {
-        self.0.wait().clone().map(drop)
-    }
-
-    fn seconds_since(&self, start: &dyn Signal) -> Result<f64> {
-        let (start, end) = (own::<Self>(start).0.wait().clone()?, self.0.wait().clone()?);
-        Ok((end - start).as_secs_f64() - (start - end).as_secs_f64())
-    }
-}
-
-/// Runs `work`, and turns a panic into an error.
-pub(super) fn without_panic(work: impl FnOnce() -> Result<()>) -> Result<()> {
-    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
-        let text = panic.downcast_ref::<String>().map(String::as_str).or_else(|| panic.downcast_ref().copied());
-        Err(failure(text.unwrap_or("it panicked")))
-    })
-}
-
-fn failure(reason: &str) -> Error {
-    Error::Driver { call: "a command on the host device", code: -1, message: reason.into() }
 }

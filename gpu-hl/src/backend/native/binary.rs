@@ -116,7 +116,7 @@ impl Binary {
         &self.target
     }
 
-    /// The driver's own bytes: a cubin, or an OpenCL program binary.
+    /// The driver's own bytes: a cubin, an OpenCL program binary, or a CAL image.
     pub fn code(&self) -> &[u8] {
         &self.code
     }

@@ -35,6 +35,7 @@ pub(crate) enum Form {
     Cuda(String),
     OpenCl(String),
     Ptx(String),
+    Il(String),
     Cubin(Vec<u8>),
 }
 
@@ -52,6 +53,11 @@ impl Code {
     /// PTX, which the driver compiles.
     pub fn ptx(source: impl Into<String>) -> Self {
         Self::new(Form::Ptx(source.into()), "program.ptx")
+    }
+
+    /// A compute shader or a pixel shader in AMD's Intermediate Language. Its one kernel is called `main`.
+    pub fn il(source: impl Into<String>) -> Self {
+        Self::new(Form::Il(source.into()), "program.il")
     }
 
     /// A cubin, such as `nvcc -cubin` writes.
@@ -104,7 +110,11 @@ impl Code {
 
     /// The back end whose devices take it.
     pub(crate) fn backend(&self) -> Backend {
-        if matches!(self.form, Form::OpenCl(_)) { Backend::OpenCl } else { Backend::Cuda }
+        match self.form {
+            Form::OpenCl(_) => Backend::OpenCl,
+            Form::Il(_) => Backend::Cal,
+            Form::Cuda(_) | Form::Ptx(_) | Form::Cubin(_) => Backend::Cuda,
+        }
     }
 
     /// What `accept` makes of its binary, which comes from the disk cache or else from `compile`.
@@ -129,11 +139,13 @@ impl Code {
 
     /// Absent if there is nothing to compile, or if what the compiler will read cannot be told.
     fn key(&self, identity: Key) -> Option<Key> {
-        let (Form::Cuda(text) | Form::OpenCl(text) | Form::Ptx(text)) = &self.form else { return None };
+        let (Form::Cuda(text) | Form::OpenCl(text) | Form::Ptx(text) | Form::Il(text)) = &self.form else {
+            return None;
+        };
         let key = identity.with("native program").with(super::format::VERSION.to_le_bytes());
         let key = key.with(self.form.to_string()).with(&self.name).with(text).with_all(&self.options);
         let key = key.with_all(self.headers.iter().flat_map(|(name, text)| [name, text])).with_all(&self.instances);
-        if matches!(self.form, Form::Ptx(_)) { Some(key) } else { includes::add_files(key, self, text) }
+        if matches!(self.form, Form::Ptx(_) | Form::Il(_)) { Some(key) } else { includes::add_files(key, self, text) }
     }
 
     fn validate(&self) -> Result<()> {
@@ -161,6 +173,7 @@ impl fmt::Display for Form {
             Self::Cuda(_) => "CUDA C++",
             Self::OpenCl(_) => "OpenCL C",
             Self::Ptx(_) => "PTX",
+            Self::Il(_) => "IL",
             Self::Cubin(_) => "a cubin",
         })
     }

@@ -56,6 +56,11 @@ pub(crate) trait Module: std::any::Any + Debug + Send + Sync {
         usize::MAX
     }
 
+    /// Its machine code as text, if the driver tells.
+    fn disassembly(&self) -> Option<String> {
+        None
+    }
+
     /// The size of each of a kernel's parameters, if the driver tells.
     fn parameter_sizes(&self, _kernel: &KernelInfo) -> Result<Option<Vec<usize>>> {
         Ok(None)
@@ -80,7 +85,7 @@ pub(crate) struct Bank {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Slot {
     /// One buffer argument.
-    Buffer,
+    Buffer { writes: bool },
     /// The same, for a pointer to constant memory.
     Constant,
     /// As many scalar arguments as it takes to hold `bytes`, eight to each.
@@ -90,7 +95,7 @@ pub(crate) enum Slot {
     /// A pointer to the launch's dynamic shared memory. It takes no argument.
     DynamicShared,
     /// One image argument.
-    Image,
+    Image { writes: bool },
     /// The sampler of the argument before. It takes none of its own.
     Sampler,
 }

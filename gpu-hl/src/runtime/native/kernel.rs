@@ -11,6 +11,7 @@ use super::signature::sealed::{Packed, Parameters};
 use super::signature::{Declared, Role};
 use super::{Fits, Module, Signature};
 use crate::backend::native::{ParamKind, Slot};
+use crate::ir::ImageUse;
 use crate::runtime::command::{Command, Dispatch};
 use crate::runtime::launch::sealed::{Sealed, Setting, Usual};
 use crate::runtime::launch::{Compiled, GroupRules};
@@ -148,9 +149,9 @@ impl Paired {
         match declared.role {
             Role::Value | Role::Length => Slot::Value { bytes: declared.layout.size() },
             Role::Buffer(_) if self.known.kind == ParamKind::Constant => Slot::Constant,
-            Role::Buffer(_) => Slot::Buffer,
+            Role::Buffer(mode) => Slot::Buffer { writes: mode != Mode::Read },
             Role::Shared => Slot::Shared,
-            Role::Image(..) => Slot::Image,
+            Role::Image(_, usage) => Slot::Image { writes: usage == ImageUse::Store },
             Role::Sampler => Slot::Sampler,
         }
     }
@@ -160,7 +161,7 @@ impl BufferRules {
     /// For the first of `params`, if that is a buffer or an image.
     fn new(module: &Module, params: &[Paired]) -> Option<Self> {
         let (param, rest) = params.split_first()?;
-        if param.slot() == Slot::Image {
+        if matches!(param.slot(), Slot::Image { .. }) {
             return Some(Self { label: param.label.clone(), alignment: 1, max_bytes: usize::MAX });
         }
         let element = param.declared.filter(|declared| matches!(declared.role, Role::Buffer(_)))?.layout;

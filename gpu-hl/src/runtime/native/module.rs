@@ -46,8 +46,8 @@ impl Device {
     /// Compiles native code and loads it. What was compiled before comes from the [disk cache](crate::cache).
     ///
     /// # Errors
-    /// [`Error::Build`] with the compiler's log. [`Error::Unsupported`] without [`Feature::CudaPrograms`] or
-    /// [`Feature::OpenClPrograms`], whichever the code needs.
+    /// [`Error::Build`] with the compiler's log. [`Error::Unsupported`] without [`Feature::CudaPrograms`],
+    /// [`Feature::OpenClPrograms`] or [`Feature::IlPrograms`], whichever the code needs.
     pub fn build(&self, code: &Code) -> Result<Module> {
         let toolchain = self.toolchain(code.backend(), &code.form)?;
         profile::on_host(ActivityKind::Compile, &code.name, 0, || {
@@ -70,7 +70,11 @@ impl Device {
 
     fn toolchain(&self, language: Backend, what: &dyn fmt::Display) -> Result<&dyn Toolchain> {
         closure::may_wait()?;
-        let feature = if language == Backend::Cuda { Feature::CudaPrograms } else { Feature::OpenClPrograms };
+        let feature = match language {
+            Backend::Cuda => Feature::CudaPrograms,
+            Backend::Cal => Feature::IlPrograms,
+            _ => Feature::OpenClPrograms,
+        };
         self.0.raw.toolchain().filter(|_| self.supports(feature)).ok_or_else(|| self.unsupported(what.to_string()))
     }
 }
@@ -98,6 +102,11 @@ impl Module {
     /// The compiled program, with its log and its PTX.
     pub fn binary(&self) -> &Binary {
         &self.0.binary
+    }
+
+    /// Its machine code as text. Only CAL's compiler gives that.
+    pub fn disassembly(&self) -> Option<String> {
+        self.0.raw.disassembly()
     }
 
     /// The device that it is loaded on.

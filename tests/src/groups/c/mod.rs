@@ -89,7 +89,7 @@ fn agrees(context: &Context, program: &str, needs: Needs) -> Result<()> {
         return Err(skip("the device has no f64"));
     }
     if needs == Needs::ExactFloats && !context.device.info().exact_floats {
-        return Err(skip("the device does not promise IEEE 754's rounding"));
+        return Err(skip("its f32 lacks IEEE 754's subnormal numbers or rounding"));
     }
     let wanted = native::run(program)?;
     let got = on_device(&context.device.stream()?, program)?;

@@ -32,7 +32,9 @@ pub(super) fn a_drivers_own_options_are_in_the_key(context: &Context) -> Result<
 }
 
 pub(super) fn devices_share_a_folder_and_no_entry(context: &Context) -> Result<()> {
-    let listed = [Backend::Cuda, Backend::OpenCl].into_iter().flat_map(|backend| backend.devices().unwrap_or_default());
+    let listed = [Backend::Cuda, Backend::OpenCl, Backend::Cal]
+        .into_iter()
+        .flat_map(|backend| backend.devices().unwrap_or_default());
     let mut devices: Vec<_> = listed.filter(|info| Device::open(&info.selector).is_ok()).collect();
     // CUDA's devices of one architecture rightly share their binaries, and so do OpenCL's of one model.
     devices.sort_by_key(|info| (info.backend == Backend::Cuda, info.name.clone()));

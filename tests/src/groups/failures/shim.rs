@@ -38,6 +38,16 @@ const MAKERS: &[(&str, usize)] = &[
     ("cuArray3DCreate_v2", 0),
     ("cuTexObjectCreate", 0),
     ("cuSurfObjectCreate", 0),
+    ("calCtxCreate", 0),
+    ("calCtxGetMem", 0),
+    ("calImageRead", 0),
+    ("calModuleLoad", 0),
+    ("calResAllocLocal1D", 0),
+    ("calResAllocLocal2D", 0),
+    ("calResAllocRemote1D", 0),
+    ("calResMap", 0),
+    ("calclCompile", 0),
+    ("calclLink", 0),
 ];
 
 /// The commands that are asked for an event, with that argument.
@@ -48,14 +58,19 @@ const RELEASES: &[&str] = &["Release", "Destroy", "Free", "Unload", "Unregister"
 
 /// The variable that makes gpu-hl load the shim, and the shim's path.
 pub(super) fn build(backend: Backend, folder: &Path) -> Result<(&'static str, PathBuf)> {
-    // The failures are `CUDA_ERROR_UNKNOWN` and `CL_OUT_OF_HOST_MEMORY`.
+    // The failures are `CUDA_ERROR_UNKNOWN`, `CL_OUT_OF_HOST_MEMORY` and `CAL_RESULT_ERROR`.
+    let cal = [cal_sys::Runtime::FUNCTIONS, cal_sys::Compiler::FUNCTIONS].concat();
     let (variable, real, functions, failure) = match backend {
         _ if !cfg!(target_os = "linux") => return Err(skip("the shim is for Linux")),
         Backend::Cuda => ("GPU_HL_CUDA_LIBRARY", Driver::load()?.origin().to_owned(), Driver::FUNCTIONS, 999),
         Backend::OpenCl => ("GPU_HL_OPENCL_LIBRARY", OpenCl::load()?.origin().to_owned(), OpenCl::FUNCTIONS, -6),
+        Backend::Cal => ("GPU_HL_CAL_DIR", cal_sys::Runtime::load()?.origin().to_owned(), &cal[..], 1),
         _ => return Err(skip("it has no driver")),
     };
     let mut text = format!("#define REAL_DRIVER {real:?}\n#define FAILURE {failure}\n{}", include_str!("shim.c"));
+    if backend == Backend::Cal {
+        text.insert_str(0, &format!("#define REAL_COMPILER {:?}\n", cal_sys::Compiler::load()?.origin()));
+    }
     for name in functions {
         let [status, output] = [MAKERS, EVENT_MAKERS].map(|list| list.iter().find(|(known, _)| known == name));
         let releases = RELEASES.iter().any(|part| name.contains(part));

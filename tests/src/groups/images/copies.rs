@@ -5,7 +5,7 @@ use std::ops::Range;
 use anyhow::{Context as _, Result, ensure};
 use gpu_hl::prelude::*;
 
-use super::kit::{Format, need};
+use super::kit::{Format, need, need_volumes};
 use super::reference::bytes_of;
 use crate::groups::ir::kit::scramble;
 use crate::groups::streams::brake::Brake;
@@ -41,6 +41,7 @@ fn indices<const N: usize>(size: [usize; N], part: &[Range<usize>; N]) -> Vec<us
 pub(super) fn regions_meet_every_kind_of_memory(context: &Context) -> Result<()> {
     regions(context, [19])?;
     regions(context, [5, 7])?;
+    need_volumes(&context.device)?;
     regions(context, [5, 4, 3])
 }
 
@@ -158,6 +159,7 @@ pub(super) fn large_fills(context: &Context) -> Result<()> {
         return Err(skip("a simulator is too slow"));
     }
     check(context, [1030, 1100])?;
+    need_volumes(&context.device)?;
     check(context, [130, 100, 90])
 }
 

@@ -5,7 +5,7 @@ use gpu_hl::ir::{Builder, Builtin, Scalar};
 use gpu_hl::prelude::*;
 use gpu_hl::{Error, FaultKind, Language};
 
-use super::kit::need;
+use super::kit::{need, need_volumes};
 use crate::groups::ir::kit::compile;
 use crate::harness::{Context, same};
 
@@ -83,6 +83,7 @@ pub(super) fn the_longest_axes(context: &Context) -> Result<()> {
 pub(super) fn bad_coordinates_are_reported(context: &Context) -> Result<()> {
     faults(context, [4])?;
     faults(context, [4, 3])?;
+    need_volumes(&context.device)?;
     faults(context, [4, 3, 2])
 }
 

@@ -1,6 +1,7 @@
 //! Images of every type behind one trait, so that a case is compiled once and not for each.
 
 use anyhow::Result;
+use gpu_hl::Backend;
 use gpu_hl::ir::ImageType;
 use gpu_hl::{Arg, Device, DeviceKind, Error, Feature, Image, Norm, Pixel, Sampler, Stream, f16};
 
@@ -80,7 +81,9 @@ impl Format {
 
     /// Processors compile image kernels slowly, so unless the run is full they take each pixel with one number of axes.
     pub(super) fn with_channels(context: &Context, stream: &Stream, channels: usize) -> Result<Vec<Self>> {
-        let all_axes = context.full || context.device.info().kind == DeviceKind::Gpu;
+        let all_axes = context.full
+            || context.device.info().kind == DeviceKind::Gpu
+            || context.device.info().backend == Backend::Cal;
         let chosen =
             |ty: ImageType| all_axes || (ty.channel() as usize + channels.ilog2() as usize) % 3 + 1 == ty.axes();
         Self::supported(
@@ -93,6 +96,11 @@ impl Format {
     pub(super) fn size(self) -> [usize; 3] {
         [[37, 1, 1], [7, 5, 1], [5, 3, 2]][self.ty.axes() - 1]
     }
+}
+
+/// Skips the rest of a case unless there are images of three axes.
+pub(super) fn need_volumes(device: &Device) -> Result<()> {
+    if device.max_image_size::<3>()? == [0; 3] { Err(skip("it has no 3D images; the others passed")) } else { Ok(()) }
 }
 
 /// Skips the case unless kernels can read and write images of each of `types`.

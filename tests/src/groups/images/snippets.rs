@@ -4,7 +4,7 @@ use anyhow::{Result, bail, ensure};
 use gpu_hl::prelude::*;
 use gpu_hl::{Error, FaultKind, Language};
 
-use super::kit::need;
+use super::kit::{need, need_volumes};
 use crate::harness::{Context, refused, same};
 
 fn snippet(source: &str) -> gpu_hl::Result<Snippet> {
@@ -37,6 +37,7 @@ pub(super) fn sample(context: &Context) -> Result<()> {
     }
     same(&stream.download(&c)?, &[u32::MAX.into(), 0, 3, -4])?;
 
+    need_volumes(&context.device)?;
     let volume = stream.upload_image([2, 2, 2], &[0u32, 1, 2, 3, 4, 5, 6, 7])?;
     let call = snippet("c[idx] = tex3D(t, idx == 0, idx == 1, idx > 1);")?;
     call.call().with("t", volume.texture(Sampler::nearest())?).with("c", &mut c).run(&stream)?;

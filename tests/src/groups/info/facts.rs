@@ -40,8 +40,12 @@ pub(super) fn properties_make_sense(Context { device, .. }: &Context) -> Result<
 
 pub(super) fn attributes_agree_with_properties(Context { device, .. }: &Context) -> Result<()> {
     let info = device.info();
-    // The number of compute units, as cuda.h and cl.h ask for it.
-    for (backend, units) in [(Backend::Cuda, Attribute::Cuda(16)), (Backend::OpenCl, Attribute::OpenClDevice(0x1002))] {
+    // The number of compute units, as cuda.h, cl.h and cal.h ask for it.
+    for (backend, units) in [
+        (Backend::Cuda, Attribute::Cuda(16)),
+        (Backend::OpenCl, Attribute::OpenClDevice(0x1002)),
+        (Backend::Cal, Attribute::Cal(8)),
+    ] {
         if backend == info.backend {
             let value = device.attribute(units)?;
             ensure!(value.get() == Some(info.compute_units) && value.get::<u64>().is_none(), "{value:?}");
@@ -58,12 +62,17 @@ pub(super) fn attributes_agree_with_properties(Context { device, .. }: &Context)
 }
 
 pub(super) fn any_attribute_can_be_asked(Context { device, .. }: &Context) -> Result<()> {
-    let kinds = [Attribute::Cuda, Attribute::OpenClDevice, Attribute::OpenClPlatform];
+    let kinds = [Attribute::Cuda, Attribute::OpenClDevice, Attribute::OpenClPlatform, Attribute::Cal];
     let mut known = 0;
     for number in (0..200).chain(0x900..0x910).chain(0x1000..0x1080).chain(0x4000..0x4060) {
         known += kinds.iter().filter(|kind| device.attribute(kind(number)).is_ok()).count();
     }
-    ensure!((known > 50) == (device.info().backend != Backend::Host), "{known} attributes are known");
+    let due = match device.info().backend {
+        Backend::Host => 0..=0,
+        Backend::Cal => 28..=28,
+        _ => 51..=usize::MAX,
+    };
+    ensure!(due.contains(&known), "{known} attributes are known");
     for attribute in [0x7654_3210, u32::MAX].into_iter().flat_map(|number| kinds.map(|kind| kind(number))) {
         let answer = device.attribute(attribute);
         ensure!(matches!(answer, Err(Error::Unsupported { .. })), "{attribute:?} gives {answer:?}");

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt::Debug;
 
 use anyhow::{Result, ensure};
+use gpu_hl::Backend;
 use gpu_hl::ir::{Access, BinaryOp, Builder, Constant, Scalar, UnaryOp, Value};
 use gpu_hl::prelude::*;
 use gpu_hl::{Element, Error, FaultKind};
@@ -230,6 +231,10 @@ fn agrees(found: u64, expected: Constant) -> bool {
         || is_nan(expected) && is_nan(Constant::from_bits(expected.scalar(), found))
 }
 
+fn is_subnormal(constant: Constant) -> bool {
+    constant.scalar() == Scalar::F32 && f32::from_bits(constant.bits() as u32).is_subnormal()
+}
+
 /// An operation, with constants in place of the operands that are given.
 type Column<'a, T> = (&'a Operation<T>, Option<T>, Option<T>);
 
@@ -261,7 +266,10 @@ fn check<T: Operand>(device: &Device, columns: &[Column<'_, T>], pairs: &[[T; 2]
         for (&(operation, fixed_x, fixed_y), &found) in columns.iter().zip(row) {
             let (x, y) = (fixed_x.unwrap_or(pair[0]), fixed_y.unwrap_or(pair[1]));
             let expected = (operation.expect)(x, y);
-            if !agrees(found, expected) {
+            let square = x.into().to_float().filter(|_| operation.name == "x * x - y").map_or(0.0, |x| (x * x) as f32);
+            let touched = [x.into(), y.into(), square.into(), expected];
+            let is_flushed = !device.info().exact_floats && touched.into_iter().any(is_subnormal);
+            if !agrees(found, expected) && !is_flushed {
                 let name = format!("{}, constants {:?}", operation.name, [fixed_x.is_some(), fixed_y.is_some()]);
                 wrong.entry(name).or_insert_with(|| format!("{x:?}, {y:?} give {found:#x}, not {expected:x?}"));
             }
@@ -273,14 +281,17 @@ fn check<T: Operand>(device: &Device, columns: &[Column<'_, T>], pairs: &[[T; 2]
 
 /// The operations on `T` that the device is due to get exactly right.
 fn operations<T: Operand>(device: &Device) -> Result<Vec<Operation<T>>> {
+    // With doubles, CAL's `f32` falls short in subnormal numbers only.
+    let rounds_rightly =
+        device.info().exact_floats || device.info().backend == Backend::Cal && device.supports(Feature::F64);
     let promised = |operation: &Operation<T>| match &*operation.name {
-        "as f32" => device.info().exact_floats,
+        "as f32" => rounds_rightly,
         "as f64" => device.supports(Feature::F64),
         _ => true,
     };
     match T::LAYOUT.scalar() {
         Scalar::F64 if !device.supports(Feature::F64) => Err(skip("it has no f64")),
-        Scalar::F32 if !device.info().exact_floats => Err(skip("it says that its f32 is not exact")),
+        Scalar::F32 if !rounds_rightly => Err(skip("it says that its f32 is not exact")),
         _ => Ok(T::operations().into_iter().filter(promised).collect()),
     }
 }

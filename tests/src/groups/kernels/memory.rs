@@ -151,6 +151,9 @@ pub(super) fn atomics(context: &Context) -> Result<()> {
         same(&stream.download(&floats)?, &[Vec2 { x: 0.0, y: 49.5 }])
     }
     check::<i32>(&context.device)?;
+    if !context.device.supports(Feature::Atomics64) {
+        return Err(skip("it lacks 64-bit atomics; the others passed"));
+    }
     check::<i64>(&context.device)
 }
 

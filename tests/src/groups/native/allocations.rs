@@ -42,18 +42,26 @@ unsafe impl GlobalAlloc for Counting {
     }
 }
 
-/// A stream allocates once every few dozen commands, so it is the usual launch that must not.
 pub(super) fn a_launch_allocates_nothing(context: &Context) -> Result<()> {
     let (module, stream) = (common(context)?, context.device.stream()?);
     let values = declare::<(i8, u64, u8, Particle, i16, Complex<f32>, i32, &mut [u64])>(&module, "values")?;
     let start = module.view_alignment();
     let (particle, mut out) = (Particle { position: [0.0; 3], id: 0, born: 0 }, stream.zeros(start + 10)?);
+    seldom_allocates(|| {
+        let view = out.slice_mut(start..)?;
+        Ok(values.launch(&stream, LaunchConfig::grid(1).group(1), (0, 0, 0, particle, 0, Complex::ZERO, 0, view))?)
+    })?;
+    Ok(stream.wait()?)
+}
+
+/// Makes 200 launches. A stream allocates once every few dozen commands, so it is the usual launch that must not.
+pub(super) fn seldom_allocates(mut launch: impl FnMut() -> Result<()>) -> Result<()> {
     let mut allocating = 0;
     for _ in 0..200 {
-        let (before, view) = (ALLOCATIONS.get(), out.slice_mut(start..)?);
-        values.launch(&stream, LaunchConfig::grid(1).group(1), (0, 0, 0, particle, 0, Complex::ZERO, 0, view))?;
+        let before = ALLOCATIONS.get();
+        launch()?;
         allocating += usize::from(ALLOCATIONS.get() > before);
     }
     ensure!((1..=8).contains(&allocating), "{allocating} of 200 launches allocated");
-    Ok(stream.wait()?)
+    Ok(())
 }

@@ -14,9 +14,10 @@ pub(super) fn other_languages_are_unsupported(context: &Context) -> Result<()> {
         (Feature::CudaPrograms, Code::ptx(""), "PTX"),
         (Feature::CudaPrograms, Code::cubin([]), "cubin"),
         (Feature::OpenClPrograms, Code::opencl(""), "OpenCL C"),
+        (Feature::IlPrograms, Code::il(""), "IL"),
     ];
     let lacking: Vec<_> = forms.iter().filter(|(feature, ..)| !context.device.supports(*feature)).collect();
-    ensure!(!lacking.is_empty(), "it claims both languages");
+    ensure!(!lacking.is_empty(), "it claims every language");
     for (_, code, word) in lacking {
         let error = refused(context.device.build(code), &[word])?;
         ensure!(matches!(error, Error::Unsupported { .. }), "{error:?}");

@@ -36,7 +36,7 @@ pub(crate) fn either(device: &Device, cuda: &str, opencl: &str) -> Result<Code> 
     match (device.supports(Feature::CudaPrograms), device.supports(Feature::OpenClPrograms)) {
         (true, _) => Ok(Code::cuda(cuda)),
         (_, true) => Ok(Code::opencl(opencl)),
-        _ => Err(skip("it takes no native programs")),
+        _ => Err(skip("it takes neither CUDA C++ nor OpenCL C")),
     }
 }
 

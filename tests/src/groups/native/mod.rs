@@ -1,10 +1,11 @@
-//! Programs in CUDA C++, PTX and OpenCL C.
+//! Programs in CUDA C++, PTX, OpenCL C and IL.
 
 mod allocations;
 mod arguments;
 mod building;
 mod cache;
 mod cuda;
+mod il;
 pub(super) mod kit;
 mod opencl;
 mod ordering;
@@ -37,6 +38,11 @@ pub(crate) const CASES: &[Case] = &[
     Case::new("cuda_variables_are_ordered", cuda::variables_are_ordered),
     Case::new("cuda_ptx", cuda::ptx),
     Case::new("cuda_cubins", cuda::cubins),
+    Case::new("il_compute_shaders", il::compute_shaders),
+    Case::new("il_pixel_shaders", il::pixel_shaders),
+    Case::new("il_wrong_signatures_are_refused", il::wrong_signatures_are_refused),
+    Case::new("il_builds_are_saved_and_shown", il::builds_are_saved_and_shown),
+    Case::new("il_a_launch_allocates_nothing", il::a_launch_allocates_nothing),
     Case::new("opencl_local_pointers", opencl::local_pointers),
     Case::new("opencl_constant_pointers", opencl::constant_pointers),
     Case::new("opencl_too_much_local_memory", opencl::too_much_local_memory),

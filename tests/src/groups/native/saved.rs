@@ -17,7 +17,8 @@ const OPENCL_V1: &[u8] = include_bytes!("samples/opencl-v1.bin");
 pub(super) fn run_saxpy(module: &Module) -> Result<()> {
     let stream = module.device().stream()?;
     let (x, mut y) = (stream.upload(&[1.0, 2.0, 3.0])?, stream.upload(&[0.5; 4])?);
-    declare::<Saxpy>(module, "saxpy")?.launch(&stream, LaunchConfig::linear(3).group(8), (2.0, &x, &mut y))?;
+    let name = if module.binary().backend() == Backend::Cal { "main" } else { "saxpy" };
+    declare::<Saxpy>(module, name)?.launch(&stream, LaunchConfig::linear(3).group(8), (2.0, &x, &mut y))?;
     same(&stream.download(&y)?, &[2.5, 4.5, 6.5, 0.5])
 }
 

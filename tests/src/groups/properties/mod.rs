@@ -35,7 +35,7 @@ const UNGUARDED: Grammar = Grammar { mistakes: true, ..INTEGERS };
 fn with_floats(context: &Context) -> Result<Grammar> {
     match (context.device.supports(Feature::F64), context.device.info().exact_floats) {
         (false, _) => Err(skip("the device has no f64")),
-        (_, false) => Err(skip("the device does not promise IEEE 754's rounding")),
+        (_, false) => Err(skip("its f32 lacks IEEE 754's subnormal numbers or rounding")),
         _ => Ok(Grammar { types: Type::ALL, mistakes: false }),
     }
 }

@@ -135,7 +135,7 @@ pub(super) fn counted(count: &Count, expected: usize) -> Result<()> {
 
 pub(super) fn compiles_slowly(context: &Context) -> bool {
     let info = context.device.info();
-    let compiles = info.backend != Backend::Host || context.selector.as_str() == "nvrtc";
+    let compiles = !matches!(info.backend, Backend::Host | Backend::Cal) || context.selector.as_str() == "nvrtc";
     compiles && info.kind != DeviceKind::Gpu && !context.full
 }
 

@@ -3,8 +3,8 @@
 use std::fmt::Debug;
 
 use anyhow::{Context as _, Result, anyhow};
+use gpu_hl::ViewMut;
 use gpu_hl::prelude::*;
-use gpu_hl::{DeviceKind, ViewMut};
 use proptest::strategy::Strategy;
 use proptest::test_runner::{Config, RngSeed, TestCaseError, TestRunner};
 
@@ -39,7 +39,7 @@ impl Bench {
     }
 
     pub(super) fn is_simulated(&self) -> bool {
-        self.stream.device().info().kind == DeviceKind::Simulator
+        crate::harness::is_oclgrind(self.stream.device())
     }
 
     /// For rows of 4 or 8 bytes.

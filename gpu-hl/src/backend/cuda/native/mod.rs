@@ -35,7 +35,7 @@ impl Toolchain for Device {
                 Ok(Binary { ptx: ptx.clone(), log, ..cubin::describe(&code.name, cubin)? })
             }
             Form::Cubin(cubin) => cubin::describe(&code.name, cubin.clone()),
-            Form::OpenCl(_) => Err(Error::invalid("a CUDA device takes no OpenCL C")),
+            form @ (Form::OpenCl(_) | Form::Il(_)) => Err(Error::invalid(format!("a CUDA device takes no {form}"))),
         }
     }
 

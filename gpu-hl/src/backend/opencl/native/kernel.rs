@@ -58,7 +58,7 @@ impl Kernel {
         for (&slot, index) in self.slots.iter().zip(0..) {
             let mut words = SmallVec::<[u64; INLINE_ARGUMENTS]>::new();
             let (bytes, taken) = match slot {
-                Slot::Buffer | Slot::Constant => {
+                Slot::Buffer { .. } | Slot::Constant => {
                     let region = launch.region(next)?;
                     let memory = own::<Memory>(region.memory)?;
                     let mut object = memory.handle.raw();
@@ -78,7 +78,7 @@ impl Kernel {
                     }
                     (bytes, words.len())
                 }
-                Slot::Image => {
+                Slot::Image { .. } => {
                     words.push(launch.image::<Image>(next)?.0.object().expose_provenance() as u64);
                     (size_of::<cl_mem>(), 1)
                 }

@@ -74,7 +74,11 @@ fn for_each(
     }
     ensure!(all.is_empty(), "{}", all.join("\n"));
     let names: Vec<_> = left_out.iter().map(|subject| subject.name).collect();
-    if names.is_empty() { Ok(()) } else { Err(skip(format!("it does not promise {names:?}; the other types passed"))) }
+    if names.is_empty() {
+        Ok(())
+    } else {
+        Err(skip(format!("it lacks IEEE 754's arithmetic for {names:?}; the other types passed")))
+    }
 }
 
 /// Operands come from a buffer: each edge with each, and random ones.

@@ -1,0 +1,202 @@
+//! Queues: each has a thread, which gives its commands to a context in order.
+
+use std::collections::VecDeque;
+use std::fmt;
+use std::mem::MaybeUninit;
+use std::sync::{Arc, Condvar, Mutex, PoisonError};
+
+use super::context::{Context, Job};
+use super::copy::End;
+use super::device::Gpu;
+use super::fault::FaultRecord;
+use super::image::Image;
+use crate::Result;
+use crate::backend::driver::{own, unavailable};
+use crate::backend::thread::{Mark, STAGED_BYTES, without_panic};
+use crate::backend::{self, Closure, ImageCopy, Launch, Pitched, Region, Signal};
+use crate::sync::lock;
+
+/// After an error, it can be done again.
+type Work = Box<dyn FnMut(&mut Context) -> Result<()> + Send>;
+
+#[allow(clippy::large_enum_variant, reason = "a launch allocates nothing")]
+enum Command {
+    Run(Job),
+    Other(Work),
+    Call(Closure),
+    Signal(Arc<Mark>),
+    End,
+}
+
+/// A channel would allocate every few dozen commands.
+#[derive(Default)]
+struct Commands {
+    waiting: Mutex<VecDeque<Command>>,
+    arrived: Condvar,
+}
+
+/// Once a command has failed, later ones are skipped and every later signal gives its error. Dropping the queue does
+/// not wait; its thread ends after the last command.
+pub(super) struct Queue {
+    pub gpu: Arc<Gpu>,
+    commands: Arc<Commands>,
+}
+
+/// A failure may be passing, and would cost the whole queue.
+fn attempt(mut work: impl FnMut() -> Result<()>) -> Result<()> {
+    without_panic(|| work().or_else(|_| work()))
+}
+
+fn serve(commands: &Commands, mut context: Context) {
+    let mut state = Ok(());
+    loop {
+        let waiting = commands.arrived.wait_while(lock(&commands.waiting), |waiting| waiting.is_empty());
+        let command = waiting.unwrap_or_else(PoisonError::into_inner).pop_front();
+        match command {
+            // SAFETY: whoever sent it vouches for it until a later signal, which waits for it.
+            Some(Command::Run(job)) => state = state.and_then(|()| attempt(|| unsafe { context.run(&job) })),
+            Some(Command::Other(mut work)) => state = state.and_then(|()| attempt(|| work(&mut context))),
+            Some(Command::Call(closure)) => {
+                state = state.and(context.settle());
+                match state {
+                    Ok(()) => closure(),
+                    // What it owns may wait for this thread as it is dropped.
+                    Err(_) => _ = std::thread::Builder::new().spawn(move || drop(closure)),
+                }
+            }
+            Some(Command::Signal(mark)) => {
+                state = state.and(context.settle());
+                mark.reach(state.clone());
+            }
+            Some(Command::End) | None => return,
+        }
+    }
+}
+
+/// # Safety
+/// For each unsafe method, as for the commands of [`backend::Queue`].
+impl Queue {
+    pub(super) fn new(gpu: &Arc<Gpu>) -> Result<Self> {
+        let (context, commands) = (Context::new(gpu)?, Arc::<Commands>::default());
+        lock(&commands.waiting).reserve(64);
+        let served = commands.clone();
+        let thread = std::thread::Builder::new().name("gpu-hl queue".into()).spawn(move || serve(&served, context));
+        thread.map_err(|error| unavailable("a thread for a stream of a CAL device", error))?;
+        Ok(Self { gpu: gpu.clone(), commands })
+    }
+
+    fn push(&self, command: Command) {
+        lock(&self.commands.waiting).push_back(command);
+        self.commands.arrived.notify_one();
+    }
+
+    pub(super) fn send(&self, work: impl FnMut(&mut Context) -> Result<()> + Send + 'static) {
+        self.push(Command::Other(Box::new(work)));
+    }
+
+    pub(super) unsafe fn run(&self, job: Job) {
+        self.push(Command::Run(job));
+    }
+
+    pub(super) unsafe fn copy_ends(&self, from: End, to: End) {
+        // SAFETY: the contract is the same.
+        self.send(move |context| unsafe { context.copy(&from, &to) });
+    }
+
+    pub(super) unsafe fn fill_end(&self, to: End, pattern: [u8; 4]) {
+        // SAFETY: the contract is the same.
+        self.send(move |context| unsafe { context.fill(&to, pattern) });
+    }
+
+    fn mark(&self) -> Arc<dyn Signal> {
+        let mark = Arc::<Mark>::default();
+        self.push(Command::Signal(mark.clone()));
+        mark
+    }
+}
+
+impl backend::Queue for Queue {
+    unsafe fn upload(&self, from: &[u8], to: Region<'_>) -> Result<()> {
+        let to = End::of(to)?;
+        if from.len() <= STAGED_BYTES {
+            let mut staged = from.to_vec();
+            // SAFETY: the caller vouches for the region, and the copy is done with the vector when it returns.
+            self.send(move |context| unsafe { context.copy(&End::host(staged.as_mut_ptr(), staged.len()), &to) });
+            return Ok(());
+        }
+        // SAFETY: the caller vouches for the region. `from` is only read, and not after the wait.
+        unsafe { self.copy_ends(End::host(from.as_ptr().cast_mut(), from.len()), to) };
+        self.finish()
+    }
+
+    unsafe fn download(&self, from: Region<'_>, to: &mut [MaybeUninit<u8>]) -> Result<()> {
+        // SAFETY: the caller vouches for the region, and `to` is not written after the wait.
+        unsafe { self.copy_ends(End::of(from)?, End::host(to.as_mut_ptr().cast(), to.len())) };
+        self.finish()
+    }
+
+    unsafe fn copy(&self, from: Region<'_>, to: Region<'_>) -> Result<()> {
+        // SAFETY: the contract is the same.
+        unsafe { self.copy_ends(End::of(from)?, End::of(to)?) };
+        Ok(())
+    }
+
+    unsafe fn copy_pitched(&self, from: (Region<'_>, Pitched), to: (Region<'_>, Pitched)) -> Result<()> {
+        // SAFETY: the contract is the same.
+        unsafe { self.copy_ends(End { shape: from.1, ..End::of(from.0)? }, End { shape: to.1, ..End::of(to.0)? }) };
+        Ok(())
+    }
+
+    unsafe fn copy_image(&self, ImageCopy { image, area, buffer, direction }: ImageCopy<'_>) -> Result<()> {
+        let (image, buffer) = (own::<Image>(image)?, End::of(buffer)?);
+        let (resource, shape) = (image.resource.clone(), image.shape);
+        // SAFETY: the contract is the same.
+        self.send(move |context| unsafe { context.copy_image((&resource, shape, area), buffer.clone(), direction) });
+        Ok(())
+    }
+
+    unsafe fn fill(&self, to: Region<'_>, pattern: &[u8]) -> Result<()> {
+        // SAFETY: the contract is the same.
+        unsafe { self.fill_end(End::of(to)?, std::array::from_fn(|n| pattern[n % pattern.len()])) };
+        Ok(())
+    }
+
+    unsafe fn launch(&self, launch: &Launch<'_>) -> Result<()> {
+        // SAFETY: the contract is the same.
+        unsafe { self.start(launch) }
+    }
+
+    fn call(&self, closure: Closure) -> Result<()> {
+        self.push(Command::Call(closure));
+        Ok(())
+    }
+
+    unsafe fn signal(&self, record: Option<&dyn backend::FaultRecord>) -> Result<Arc<dyn Signal>> {
+        if let Some(record) = record {
+            own::<FaultRecord>(record)?.read_back(self)?;
+        }
+        Ok(self.mark())
+    }
+
+    fn wait_for(&self, signal: &Arc<dyn Signal>) -> Result<()> {
+        let signal = signal.clone();
+        self.send(move |_| signal.wait());
+        Ok(())
+    }
+
+    fn finish(&self) -> Result<()> {
+        self.mark().wait()
+    }
+}
+
+impl Drop for Queue {
+    fn drop(&mut self) {
+        self.push(Command::End);
+    }
+}
+
+impl fmt::Debug for Queue {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Queue({})", self.gpu.properties.info.selector)
+    }
+}

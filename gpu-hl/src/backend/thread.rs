@@ -1,0 +1,50 @@
+//! What the back ends whose queues are threads of this process have in common.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::OnceLock;
+use std::time::Instant;
+
+use super::Signal;
+use super::driver::own;
+use crate::{Error, Result};
+
+/// An upload of up to this many bytes is copied aside, so that it need not wait for earlier commands.
+pub(super) const STAGED_BYTES: usize = 64 << 10;
+
+/// A signal that a queue's thread completes. Its clock is the host's.
+#[derive(Debug, Default)]
+pub(super) struct Mark(OnceLock<Result<Instant>>);
+
+impl Mark {
+    /// `state` tells whether every command before it succeeded.
+    pub(super) fn reach(&self, state: Result<()>) {
+        _ = self.0.set(state.map(|()| Instant::now()));
+    }
+}
+
+impl Signal for Mark {
+    fn is_complete(&self) -> Result<bool> {
+        self.0.get().map_or(Ok(false), |state| state.clone().map(|_| true))
+    }
+
+    fn wait(&self) -> Result<()> {
+        self.0.wait().clone().map(drop)
+    }
+
+    fn seconds_since(&self, start: &dyn Signal) -> Result<f64> {
+        let (start, end) = (own::<Self>(start)?.0.wait().clone()?, self.0.wait().clone()?);
+        Ok((end - start).as_secs_f64() - (start - end).as_secs_f64())
+    }
+}
+
+/// Runs `work`, and turns a panic into an error.
+pub(super) fn without_panic(work: impl FnOnce() -> Result<()>) -> Result<()> {
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
+        let text = panic.downcast_ref::<String>().map(String::as_str).or_else(|| panic.downcast_ref().copied());
+        Err(failure(text.unwrap_or("it panicked")))
+    })
+}
+
+pub(super) fn failure(reason: &str) -> Error {
+    Error::Driver { call: "a command on a queue's thread", code: -1, message: reason.into() }
+}
