@@ -18,7 +18,7 @@ pub struct Lazy<'a, T> {
     pub(super) source: Late<'a>,
     pub(crate) length: Length<'a>,
     /// Whether it is a buffer and no more, whose own checks are then all that an index needs.
-    pub(super) is_plain: bool,
+    pub(crate) is_plain: bool,
     item: PhantomData<fn() -> T>,
 }
 
@@ -136,6 +136,12 @@ impl<'a, T: Data> Lazy<'a, T> {
     /// Whether its buffers start on multiples of 16 bytes.
     pub(crate) fn is_aligned(&self) -> bool {
         self.source.args.iter().all(crate::Arg::is_aligned)
+    }
+
+    /// Whether a graph may hold one of its buffers, or its length.
+    pub(crate) fn is_in_a_graph(&self) -> bool {
+        self.source.args.iter().any(crate::Arg::is_in_a_graph)
+            || self.length.counts.iter().any(|&(count, _)| crate::Arg::from(count).is_in_a_graph())
     }
 
     /// Whether its length is its capacity.

@@ -98,6 +98,11 @@ impl<'a, T: Data> Sink<'a, T> {
         self.capacity
     }
 
+    /// Whether it has any memory. One without end keeps nothing.
+    pub(crate) fn is_kept(&self) -> bool {
+        self.capacity < usize::MAX
+    }
+
     /// Whether its buffers start on multiples of 16 bytes. Work in place has them in its input.
     pub(crate) fn is_aligned(&self) -> bool {
         self.drain.args.iter().all(Arg::is_aligned)

@@ -66,7 +66,7 @@ impl Stream {
         }
     }
 
-    /// Blocks until the work so far is done.
+    /// Blocks until the work so far is done. It may also wait for work that another thread adds meanwhile.
     ///
     /// # Errors
     /// [`Error::Fault`] if a check failed in that work, or in work on another stream that it had

@@ -33,8 +33,8 @@ impl Stream {
         if count == 0 {
             return Ok(());
         }
-        // An output without end keeps nothing, so nothing overlaps there.
-        let is_kept = output.capacity() < usize::MAX;
+        // Nothing overlaps where nothing is kept.
+        let is_kept = output.is_kept();
         let policy = Policy::new(self, size_of::<T>(), segments.are_adjacent, is_kept);
         let (config, _) = policy.sharing.launch(self.device(), &segments, len);
         let offsets = lay_out(self, &segments, len)?;

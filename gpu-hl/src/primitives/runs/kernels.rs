@@ -130,14 +130,22 @@ impl<T: Data> Job for Encoding<'_, T> {
 }
 
 /// `ends` has the position after each run. A group writes tiles of `items` a lane, and searches only the runs of a tile.
+/// Unless the output `is_kept`, they are only counted.
 #[kernel]
-pub(super) fn decode<T: Data>(items: usize, values: Reader<T>, ends: &[u64], output: Writer<T>, count: Writer<u64>) {
+pub(super) fn decode<T: Data>(
+    items: usize,
+    is_kept: bool,
+    values: Reader<T>,
+    ends: &[u64],
+    output: Writer<T>,
+    count: Writer<u64>,
+) {
     let total = if values.len() == 0 { 0 } else { ends[values.len() - 1] };
     if global_id() == 0 {
         assert!(total <= output.len() as u64, "the output has room for all the results");
         count.set(0, total);
     }
-    let (len, size) = ((total as usize).min(output.len()), group_size() * items);
+    let (len, size) = (select(is_kept, (total as usize).min(output.len()), 0), group_size() * items);
     let mut start = group_id() * size;
     while start < len {
         let end = (start + size).min(len);

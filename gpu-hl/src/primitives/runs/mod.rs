@@ -64,8 +64,9 @@ impl Stream {
         let values = zip(values, lengths.positions()).map(op!(|(value, _)| value));
         self.inclusive_scan(lengths, op!(|x: u64, y: u64| x.saturating_add(y)), &mut ends)?;
         let group = DECODING_GROUP.min(self.device().target().max_group_size as usize);
-        let groups = output.capacity().div_ceil(group * DECODING_ITEMS).clamp(1, DECODING_GROUPS);
-        let arguments = (DECODING_ITEMS, values, &ends, output, &mut count.value);
+        let room = if output.is_kept() { output.capacity() } else { 0 };
+        let groups = room.div_ceil(group * DECODING_ITEMS).clamp(1, DECODING_GROUPS);
+        let arguments = (DECODING_ITEMS, output.is_kept(), values, &ends, output, &mut count.value);
         kernels::decode::launch(self, LaunchConfig::grid(groups).group(group), arguments)?;
         Ok(count)
     }

@@ -29,7 +29,7 @@ impl Stream {
     /// # Errors
     /// As [`sort`](Self::sort), or if the order has bits that its key has not.
     pub fn sort_with<'a, K: Storable>(&self, items: impl InPlace<'a, Item = K>, order: SortOrder<'_, K>) -> Result<()> {
-        radix::sort(self, Table::keys(items.limited(), &mut self.zeros(0)?), &order.key()?)
+        by_digits(self, Table::keys(items.limited(), &mut self.zeros(0)?), order)
     }
 
     /// Sorts `keys` as [`sort`](Self::sort) does, and moves each of `values` with its key. It is stable.
@@ -54,7 +54,7 @@ impl Stream {
         values: impl InPlace<'a, Item = V>,
         order: SortOrder<'_, K>,
     ) -> Result<()> {
-        radix::sort(self, Table::pairs(keys.limited(), values.limited()), &order.key()?)
+        by_digits(self, Table::pairs(keys.limited(), values.limited()), order)
     }
 
     /// The positions of `keys` in the order that a stable sort would give them. Beyond a length that is on the device, it
@@ -87,7 +87,7 @@ impl Stream {
         items: impl InPlace<'a, Item = K>,
         less: Op<'_, (K, K), bool>,
     ) -> Result<()> {
-        merge::sort(self, Table::keys(items.limited(), &mut self.zeros(0)?), &less, false)
+        by_comparison(self, Table::keys(items.limited(), &mut self.zeros(0)?), &less)
     }
 
     /// Sorts `keys` as [`sort_by`](Self::sort_by) does, and moves each of `values` with its key.
@@ -100,7 +100,7 @@ impl Stream {
         values: impl InPlace<'a, Item = V>,
         less: Op<'_, (K, K), bool>,
     ) -> Result<()> {
-        merge::sort(self, Table::pairs(keys.limited(), values.limited()), &less, false)
+        by_comparison(self, Table::pairs(keys.limited(), values.limited()), &less)
     }
 
     /// Sorts each segment as [`sort`](Self::sort) does. What lies in a gap stays as it is.
@@ -126,7 +126,7 @@ impl Stream {
         segments: Segments<'_>,
         order: SortOrder<'_, K>,
     ) -> Result<()> {
-        segmented::sort(self, Table::keys(items.limited(), &mut self.zeros(0)?), &segments, &order.key()?)
+        by_segments(self, Table::keys(items.limited(), &mut self.zeros(0)?), &segments, order)
     }
 
     /// Sorts each segment of `keys` in `order`, and moves each of `values` with its key. It is stable.
@@ -140,6 +140,30 @@ impl Stream {
         segments: Segments<'_>,
         order: SortOrder<'_, K>,
     ) -> Result<()> {
-        segmented::sort(self, Table::pairs(keys.limited(), values.limited()), &segments, &order.key()?)
+        by_segments(self, Table::pairs(keys.limited(), values.limited()), &segments, order)
     }
+}
+
+fn by_digits<K: Storable, V: Storable>(stream: &Stream, table: Table<'_, K, V>, order: SortOrder<'_, K>) -> Result<()> {
+    stream.undisturbed(table.is_in_a_graph(), |stream| radix::sort(stream, table, &order.key()?))
+}
+
+fn by_comparison<K: Storable, V: Storable>(
+    stream: &Stream,
+    table: Table<'_, K, V>,
+    less: &Op<'_, (K, K), bool>,
+) -> Result<()> {
+    stream.undisturbed(table.is_in_a_graph(), |stream| merge::sort(stream, table, less, false))
+}
+
+fn by_segments<K: Storable, V: Storable>(
+    stream: &Stream,
+    table: Table<'_, K, V>,
+    segments: &Segments<'_>,
+    order: SortOrder<'_, K>,
+) -> Result<()> {
+    let key = order.key()?;
+    stream.undisturbed(table.is_in_a_graph() || segments.ranges.is_in_a_graph(), |stream| {
+        segments.settled(stream, |segments| segmented::sort(stream, table, segments, &key))
+    })
 }

@@ -2,7 +2,7 @@
 
 use crate::lang::{Data, Integer, Shared, Slice, Storable, Val, device};
 use crate::lazy::{Lazy, Limited, zip};
-use crate::{AsViewMut, Buffer, Result, Stream, ViewMut};
+use crate::{Arg, AsView, AsViewMut, Buffer, Result, Stream, ViewMut};
 
 /// What a sort moves.
 pub(super) struct Table<'a, K, V> {
@@ -29,6 +29,11 @@ impl<'a, K: Storable, V: Storable> Table<'a, K, V> {
     /// The sizes of a key and of a value.
     pub(super) fn bytes(&self) -> [usize; 2] {
         [size_of::<K>(), if self.pairs { size_of::<V>() } else { 0 }]
+    }
+
+    /// Whether a graph may hold the keys or their number. All of a sort's launches must find those as it left them.
+    pub(super) fn is_in_a_graph(&self) -> bool {
+        Arg::from(self.keys.view()).is_in_a_graph() || self.positions.is_in_a_graph()
     }
 
     /// Room for `len` rows.

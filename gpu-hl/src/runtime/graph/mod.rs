@@ -12,7 +12,7 @@ use self::tape::{Step, borrow};
 use super::launch::Compiled;
 use super::memory::OwnedSpan;
 use super::{AsView, Device, Mode, Stream};
-use crate::sync::get_mut;
+use crate::sync::{get_mut, lock};
 use crate::{Result, backend};
 
 /// Work that was recorded, and that [`Stream::replay`] starts in one call.
@@ -49,6 +49,11 @@ impl Device {
     /// # Errors
     /// What `work` returns. On its stream, waits, downloads, events and closures are errors.
     pub fn record<R>(&self, work: impl FnOnce(&Stream) -> Result<R>) -> Result<(Graph, R)> {
+        self.record_as(true, work)
+    }
+
+    /// Only with `may_capture` does the driver get to make its own form of the graph, which takes time.
+    fn record_as<R>(&self, may_capture: bool, work: impl FnOnce(&Stream) -> Result<R>) -> Result<(Graph, R)> {
         let mut stream = self.stream()?;
         stream.tape = Some(Box::default());
         let result = work(&stream)?;
@@ -57,7 +62,7 @@ impl Device {
         let kernels = steps.iter().filter_map(|step| step.command.kernel());
         let kernels: FxHashMap<_, _> = kernels.map(|kernel| (Arc::as_ptr(kernel), kernel.clone())).collect();
         let (mut captured, mut footprint) = (None, tape::footprint(&steps));
-        if steps.iter().all(|step| step.command.can_be_captured()) {
+        if may_capture && steps.iter().all(|step| step.command.can_be_captured()) {
             captured = self.0.raw.capture(&|queue, record| {
                 // SAFETY: each step was checked as it was recorded, and nothing runs until a replay, which orders the uses.
                 steps
@@ -98,6 +103,21 @@ impl Stream {
             // SAFETY: each step was checked as it was recorded, and the footprint covers its uses.
             None => steps.try_for_each(|(command, uses)| unsafe { command.issue(recorder, &uses) }),
         })
+    }
+
+    /// Does `work`, whose launches rely on memory that nothing else changes between them.
+    ///
+    /// A borrow sees to that unless the memory `is_in_a_graph`, which another thread could replay. Then the launches are
+    /// submitted as one command.
+    pub(crate) fn undisturbed(&self, is_in_a_graph: bool, work: impl FnOnce(&Self) -> Result<()>) -> Result<()> {
+        if !is_in_a_graph || self.tape.is_some() {
+            return work(self);
+        }
+        let (graph, ()) = self.device().record_as(false, |stream| {
+            *lock(&stream.tuning) = Some(self.tuning());
+            work(stream)
+        })?;
+        self.replay(&graph)
     }
 }
 

@@ -43,6 +43,11 @@ impl<'a> Arg<'a> {
         !matches!(self.0, Kind::Buffer { span, .. } if !span.offset.is_multiple_of(16))
     }
 
+    /// Whether it is a buffer that a graph may hold, and so write without a borrow.
+    pub(crate) fn is_in_a_graph(&self) -> bool {
+        matches!(self.0, Kind::Buffer { span, .. } if span.owners() > 1)
+    }
+
     /// The same again. If it can be written, the two must not go to one launch, nor the copy outlive a borrow of this.
     pub(crate) fn again(&self) -> Self {
         Self(self.0)

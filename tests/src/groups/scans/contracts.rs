@@ -45,6 +45,9 @@ pub(super) fn faults(context: &Context) -> Result<()> {
     overflows(&|output| stream.run_length_decode(&items, constant(1u8, 3000), output))?;
     stream.run_length_decode(constant(1u32, 2), &stream.upload(&[-1i32, 2])?, &mut stream.zeros(8)?)?;
     refused(stream.wait(), &["room for all the results"])?;
+    stream.run_length_decode(constant(1u32, 2), &stream.upload(&[-1i32, 2])?, discard())?;
+    refused(stream.wait(), &["room for all the results"])?;
+    counted(&stream.run_length_decode(constant(1u32, 2), constant(1u64 << 50, 2), discard())?, 1 << 51)?;
 
     let mistakes = [
         ([5, 9], [3, 10], "runs forwards"),

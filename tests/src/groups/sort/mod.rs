@@ -2,6 +2,7 @@
 
 mod by_comparison;
 mod by_key;
+mod disturbed;
 mod huge;
 mod kit;
 mod search;
@@ -24,6 +25,8 @@ pub(crate) const CASES: &[Case] = &[
     Case::new("orders", |context| types::orders(&Bench::new(context)?)).once(),
     Case::new("searches_by_a_comparison", |context| search::by_comparison(&Bench::new(context)?)).once(),
     Case::new("refusals", |context| types::refusals(&Bench::new(context)?)).once(),
+    Case::new("beside_replays", |context| disturbed::by_replays(&Bench::new(context)?)).once(),
+    Case::new("lazy_segments", |context| disturbed::by_lazy_segments(&Bench::new(context)?)).once(),
     Case::new("at_other_widths", at_other_widths).once(),
     Case::new("interleaved_like_an_h100", interleaved).once(),
     Case::new("every_type", |context| types::every_type(&Bench::new(context)?)).full(),
@@ -57,6 +60,8 @@ fn every_path(context: &Context) -> Result<()> {
     by_key::large_tiles(&bench)?;
     by_key::records_in_a_graph(&bench)?;
     segments::offsets(&bench)?;
+    disturbed::by_replays(&bench)?;
+    disturbed::by_lazy_segments(&bench)?;
     types::orders(&bench)?;
     search::by_comparison(&bench)?;
     huge::millions(&bench)
