@@ -49,16 +49,21 @@ pub(crate) fn sort(stream: &Stream, ranks: &mut impl Ranks, mut keys: Buffer<u32
     stream.sort(&mut keys)?;
     let mut total = stream.upload(&[keys.len() as u64])?;
     ranks.sum(stream, &mut total)?;
-    let total = u128::from(stream.get(&total, 0)?);
-    let borders = Vec::from_iter((0..=size).map(|share| (total * share as u128 / size as u128) as u64));
-    let splitters = stream.upload(&splitters(stream, ranks, &keys, &borders)?)?;
+    let borders = borders(stream.get(&total, 0)?, size);
+    let count_below = |candidates: &[u32]| {
+        let mut below = stream.zeros::<u64>(candidates.len())?;
+        stream.lower_bounds(&keys, &stream.upload(candidates)?, &mut below)?;
+        ranks.sum(stream, &mut below)?;
+        stream.download(&below)
+    };
+    let splitters = stream.upload(&splitters(&borders, count_below)?)?;
 
     let (mut own, mut all) = (stream.zeros(2 * borders.len())?, stream.zeros(2 * borders.len() * size)?);
     let (mut lower, mut upper) = own.split_at_mut(borders.len())?;
     stream.lower_bounds(&keys, &splitters, &mut lower)?;
     stream.upper_bounds(&keys, &splitters, &mut upper)?;
     ranks.gather(stream, &own, &mut all)?;
-    let plan = plan(rank, &borders, &stream.download(&all)?);
+    let plan = plan(rank, &cuts(&borders, &stream.download(&all)?));
 
     let mut share = stream.zeros(plan.receive.iter().sum())?;
     ranks.deal(stream, &keys, &mut share, &plan)?;
@@ -67,16 +72,18 @@ pub(crate) fn sort(stream: &Stream, ranks: &mut impl Ranks, mut keys: Buffer<u32
     Ok(share)
 }
 
-/// For each border, the greatest number that has no more keys below it than lie before the border.
-fn splitters(stream: &Stream, ranks: &mut impl Ranks, sorted: &Buffer<u32>, borders: &[u64]) -> Result<Vec<u32>> {
+/// Where each of `size` shares starts, and where the last ends.
+pub(crate) fn borders(total: u64, size: usize) -> Vec<u64> {
+    (0..=size).map(|share| (u128::from(total) * share as u128 / size as u128) as u64).collect()
+}
+
+/// For each border, the greatest number that has no more keys below it than lie before the border. `count_below` counts
+/// over all ranks.
+pub(crate) fn splitters(borders: &[u64], mut count_below: impl FnMut(&[u32]) -> Result<Vec<u64>>) -> Result<Vec<u32>> {
     let mut splitters = vec![0u32; borders.len()];
     for shift in (0..u32::BITS).step_by(DIGIT_BITS).rev() {
         let next_digits = |&found: &u32| (1..1 << DIGIT_BITS).map(move |digit: u32| found | digit << shift);
-        let candidates = stream.upload_iter(splitters.iter().flat_map(next_digits))?;
-        let mut below = stream.zeros::<u64>(candidates.len())?;
-        stream.lower_bounds(sorted, &candidates, &mut below)?;
-        ranks.sum(stream, &mut below)?;
-        let below = stream.download(&below)?;
+        let below = count_below(&Vec::from_iter(splitters.iter().flat_map(next_digits)))?;
         for ((splitter, border), below) in splitters.iter_mut().zip(borders).zip(below.chunks((1 << DIGIT_BITS) - 1)) {
             *splitter |= (below.partition_point(|count| count <= border) as u32) << shift;
         }
@@ -84,10 +91,11 @@ fn splitters(stream: &Stream, ranks: &mut impl Ranks, sorted: &Buffer<u32>, bord
     Ok(splitters)
 }
 
-/// `bounds` has, for each rank, where each splitter's run of keys starts, and then where each ends.
-fn plan(rank: usize, borders: &[u64], bounds: &[u64]) -> Plan {
+/// For each border, where each rank cuts its keys. `bounds` has, for each rank, where each splitter's run of keys starts,
+/// and then where each ends.
+pub(crate) fn cuts(borders: &[u64], bounds: &[u64]) -> Vec<Vec<usize>> {
     let rows = Vec::from_iter(bounds.chunks(2 * borders.len()).map(|row| row.split_at(borders.len())));
-    // Where each rank cuts its keys for one border. Lower ranks put their equal keys before it, until it is reached.
+    // Lower ranks put their equal keys before a border, until it is reached.
     let cuts = |border: usize| {
         let mut room = borders[border] - rows.iter().map(|(lower, _)| lower[border]).sum::<u64>();
         Vec::from_iter(rows.iter().map(|(lower, upper)| {
@@ -96,9 +104,12 @@ fn plan(rank: usize, borders: &[u64], bounds: &[u64]) -> Plan {
             (lower[border] + taken) as usize
         }))
     };
-    let cuts = Vec::from_iter((0..borders.len()).map(cuts));
+    (0..borders.len()).map(cuts).collect()
+}
+
+pub(crate) fn plan(rank: usize, cuts: &[Vec<usize>]) -> Plan {
     let count = |from: usize, to: usize| cuts[to + 1][from] - cuts[to][from];
-    let peers = 0..rows.len();
+    let peers = 0..cuts.len() - 1;
     Plan {
         send: peers.clone().map(|to| count(rank, to)).collect(),
         receive: peers.map(|from| count(from, rank)).collect(),

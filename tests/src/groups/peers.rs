@@ -1,4 +1,7 @@
-//! Copies between the device and every other that the suite knows.
+//! Copies between the device and others that the suite knows.
+
+use std::sync::LazyLock;
+use std::thread;
 
 use anyhow::{Context as _, Result, ensure};
 use gpu_hl::prelude::*;
@@ -8,22 +11,27 @@ use super::copies::places::{Place, kinds, with_place};
 use super::ir::kit::scramble;
 use super::streams::brake::Brake;
 use super::streams::faults::{MISSED, Poke};
-use crate::harness::{Case, Context, all_devices, refused, same};
+use crate::harness::{Case, Context, Selector, all_devices, refused, same};
 
 pub(crate) const CASES: &[Case] = &[
     Case::new("between_every_two_kinds", |context| with_each_other(context, between_every_two_kinds)),
     Case::new("windows_and_images", |context| with_each_other(context, windows_and_images)),
     Case::new("new_buffers_are_zeros", |context| with_each_other(context, new_buffers_are_zeros)),
     Case::new("copies_are_ordered", copies_are_ordered),
+    Case::new("threads_copy_both_ways", |context| with_each_other(context, threads_copy_both_ways)),
     Case::new("a_fault_follows_the_data", a_fault_follows_the_data),
     Case::new("mistakes_name_both_devices", |context| with_each_other(context, mistakes_name_both_devices)),
     Case::new("links_are_told", |context| with_each_other(context, links_are_told)),
     Case::new("long_copies_go_in_pieces", long_copies_go_in_pieces).once(),
 ];
 
-/// Gives `check` a stream of the case's device, and one of each other device in turn.
+/// Gives `check` a stream of the case's device, and one of each other device in turn. Without `--full` that is only the next
+/// device, so the rows make a ring: each back end meets two others, and a device meets its twin.
 fn with_each_other(context: &Context, check: impl Fn(&Stream, &Stream) -> Result<()>) -> Result<()> {
-    let others = all_devices().into_iter().map(|selector| selector.open()).collect::<Result<Vec<_>, _>>()?;
+    static ALL: LazyLock<Vec<Selector>> = LazyLock::new(all_devices);
+    let next = ALL.iter().position(|own| *own == context.selector).map_or(0, |own| (own + 1) % ALL.len());
+    let chosen = if context.full { &ALL[..] } else { &ALL[next..=next] };
+    let others = chosen.iter().map(Selector::open).collect::<Result<Vec<_>, _>>()?;
     for other in others.iter().filter(|other| **other != context.device) {
         check(&context.device.stream()?, &other.stream()?).with_context(|| format!("with {other}"))?;
     }
@@ -104,6 +112,22 @@ fn copies_are_ordered(context: &Context) -> Result<()> {
         }
         Ok(())
     })
+}
+
+/// Each thread reads what the other's stream wrote last, and so must end that stream's open run of commands.
+fn threads_copy_both_ways(near: &Stream, far: &Stream) -> Result<()> {
+    let (mut here, mut there) = ([near.upload(&[1])?, near.zeros(1)?], [far.zeros(1)?, far.upload(&[2])?]);
+    for _ in 0..10 {
+        let ([from_here, to_here], [to_there, from_there]) = (&mut here, &mut there);
+        thread::scope(|scope| {
+            let back = scope.spawn(|| far.copy(from_there, to_here));
+            near.copy(from_here, to_there).and(back.join().expect("a copy does not panic"))
+        })?;
+        here.swap(0, 1);
+        there.swap(0, 1);
+    }
+    same(&[near.get(&here[0], 0)?, near.get(&here[1], 0)?], &[1, 2])?;
+    same(&[far.get(&there[0], 0)?, far.get(&there[1], 0)?], &[1, 2])
 }
 
 fn a_fault_follows_the_data(context: &Context) -> Result<()> {

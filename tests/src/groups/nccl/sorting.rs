@@ -1,4 +1,4 @@
-//! The example's sort: on a communicator, and on threads that stand in for one.
+//! The example's sort: on a communicator, on threads that stand in for one, and its logic alone.
 
 #[path = "../../../../gpu-hl/examples/cluster_sort/sort.rs"]
 mod example;
@@ -40,7 +40,11 @@ fn inputs((_, sixteenths, key): Pattern, size: usize, most: u64) -> Vec<Vec<u32>
 fn check(stream: &Stream, ranks: &mut impl Ranks, inputs: &[Vec<u32>], sorted: &[u32]) -> Result<()> {
     let (rank, size) = ranks.place();
     let share = example::sort(stream, ranks, stream.upload(&inputs[rank])?)?;
-    same(&stream.download(&share)?, &sorted[sorted.len() * rank / size..sorted.len() * (rank + 1) / size])
+    same(&stream.download(&share)?, due(sorted, rank, size))
+}
+
+fn due(sorted: &[u32], rank: usize, size: usize) -> &[u32] {
+    &sorted[sorted.len() * rank / size..sorted.len() * (rank + 1) / size]
 }
 
 pub(super) fn on_a_communicator(stream: &Stream, ranks: &mut Communicator) -> Result<()> {
@@ -54,24 +58,56 @@ pub(super) fn on_a_communicator(stream: &Stream, ranks: &mut Communicator) -> Re
     Ok(())
 }
 
-pub(super) fn on_threads(context: &Context) -> Result<()> {
-    for size in 1..=64 {
-        let is_chosen =
-            |&(position, _): &(usize, Pattern)| context.full || size <= 5 || position == size % PATTERNS.len();
-        for (_, pattern) in PATTERNS.into_iter().enumerate().filter(is_chosen) {
-            sort_on_threads(&context.device, &inputs(pattern, size, 16))
-                .with_context(|| format!("{size} ranks, {}", pattern.0))?;
+/// Gives `check` each rank's keys, and all keys in order. Without `--full`, over three ranks get one pattern that has keys.
+fn for_sizes(
+    context: &Context,
+    sizes: impl IntoIterator<Item = usize>,
+    check: impl Fn(&mut [Vec<u32>], &[u32]) -> Result<()>,
+) -> Result<()> {
+    for size in sizes {
+        let patterns = if context.full || size <= 3 { &PATTERNS[..] } else { &PATTERNS[size % 6..][..1] };
+        for &pattern in patterns {
+            let mut inputs = inputs(pattern, size, 16);
+            let mut sorted = inputs.concat();
+            sorted.sort_unstable();
+            check(&mut inputs, &sorted).with_context(|| format!("{size} ranks, {}", pattern.0))?;
         }
     }
     Ok(())
 }
 
-fn sort_on_threads(device: &Device, inputs: &[Vec<u32>]) -> Result<()> {
-    let mut sorted = inputs.concat();
-    sorted.sort_unstable();
+/// The splitters, counts and offsets, with the standard library in place of the device and the network.
+pub(super) fn logic(context: &Context) -> Result<()> {
+    for_sizes(context, 1..=64, |inputs, sorted| {
+        let (size, borders) = (inputs.len(), example::borders(sorted.len() as u64, inputs.len()));
+        let bounds = |keys: &[u32], wanted: &[u32], is_before: fn(&u32, &u32) -> bool| {
+            Vec::from_iter(wanted.iter().map(|wanted| keys.partition_point(|key| is_before(key, wanted)) as u64))
+        };
+        let splitters = example::splitters(&borders, |candidates| Ok(bounds(sorted, candidates, u32::lt)))?;
+        inputs.iter_mut().for_each(|keys| keys.sort_unstable());
+        let runs = inputs.iter().flat_map(|keys| [u32::lt, u32::le].map(|order| bounds(keys, &splitters, order)));
+        let cuts = example::cuts(&borders, &Vec::from_iter(runs.flatten()));
+        let plans = Vec::from_iter((0..size).map(|rank| example::plan(rank, &cuts)));
+        for (rank, plan) in plans.iter().enumerate() {
+            same(&plan.receive, &Vec::from_iter(plans.iter().map(|theirs| theirs.send[rank])))?;
+            let mut share = Vec::new();
+            inputs.iter_mut().zip(&plan.receive).for_each(|(keys, &count)| share.extend(keys.drain(..count)));
+            share.sort_unstable();
+            same(&share, due(sorted, rank, size)).with_context(|| format!("rank {rank}"))?;
+        }
+        Ok(())
+    })
+}
+
+pub(super) fn on_threads(context: &Context) -> Result<()> {
+    let sizes = (1..=64).filter(|size| context.full || [1, 3, 12].contains(size));
+    for_sizes(context, sizes, |inputs, sorted| sort_on_threads(&context.device, inputs, sorted))
+}
+
+fn sort_on_threads(device: &Device, inputs: &[Vec<u32>], sorted: &[u32]) -> Result<()> {
     thread::scope(|scope| {
         let start = |rank| {
-            let ((to_hub, requests), (replies, from_hub), sorted) = (mpsc::channel(), mpsc::channel(), &sorted);
+            let ((to_hub, requests), (replies, from_hub)) = (mpsc::channel(), mpsc::channel());
             let mut spoke = Spoke { place: (rank, inputs.len()), to_hub, from_hub };
             let work =
                 move || check(&device.stream()?, &mut spoke, inputs, sorted).with_context(|| format!("rank {rank}"));
