@@ -33,11 +33,13 @@ fn check(nccl: &Nccl, call: &'static str, outcome: Result<ncclResult_t, MissingS
     if status == ncclResult_t::ncclSuccess || status == ncclResult_t::ncclInProgress {
         return Ok(());
     }
-    // SAFETY: both give null or a static C string, and the second does not look at its argument.
+    // SAFETY: both give null or a C string in static memory, and the second does not look at its argument. NCCL's threads
+    // may write a newer text there, so the bytes are copied before they are taken for UTF-8.
     let texts = unsafe {
         let texts = [nccl.ncclGetErrorString(status), nccl.ncclGetLastError(null_mut())].into_iter().flatten();
-        Vec::from_iter(texts.filter(|text| !text.is_null()).map(|text| CStr::from_ptr(text).to_string_lossy()))
+        Vec::from_iter(texts.filter(|text| !text.is_null()).map(|text| CStr::from_ptr(text).to_bytes().to_vec()))
     };
+    let texts = Vec::from_iter(texts.iter().map(|bytes| String::from_utf8_lossy(bytes)));
     let texts = Vec::from_iter(texts.iter().map(|text| text.trim()).filter(|text| !text.is_empty()));
     Err(Error::Driver { call, code: status.0 as i32, message: texts.join(": ") })
 }

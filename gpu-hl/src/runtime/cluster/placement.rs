@@ -12,6 +12,9 @@ const LAUNCHERS: [(&str, [&str; 3]); 4] = [
     ("srun", ["SLURM_PROCID", "SLURM_STEP_NUM_TASKS", "SLURM_LOCALID"]),
 ];
 
+/// Meeting and joining take memory and time for each rank before any time-out, so a wild size must not get that far.
+const MAX_SIZE: usize = 1 << 20;
+
 /// A process's place among those that work together: its rank, from 0, and their number.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Placement {
@@ -24,12 +27,12 @@ impl Placement {
     /// Number `rank` of `size`.
     ///
     /// # Errors
-    /// Unless `rank` is below `size`, and that below 2^31.
+    /// Unless `rank` is below `size`, and that is at most 2^20.
     pub fn new(rank: usize, size: usize) -> Result<Self> {
-        match rank < size && i32::try_from(size).is_ok() {
+        match rank < size && size <= MAX_SIZE {
             true => Ok(Self { rank, size, local_rank: None }),
             false => Err(Error::invalid(format!(
-                "there is no rank {rank} of {size}: ranks count from 0, and there are fewer than 2^31"
+                "there is no rank {rank} of {size}: ranks count from 0, and there are at most {MAX_SIZE}"
             ))),
         }
     }

@@ -5,7 +5,7 @@
 //! id and removes its question, and once all have, rank 0 removes the answer.
 
 use std::hash::{BuildHasher, RandomState};
-use std::io::{ErrorKind, Write};
+use std::io::{self, ErrorKind, Read, Write};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant, SystemTime};
 use std::{fs, thread};
@@ -104,14 +104,29 @@ fn question(path: &Path, rank: usize) -> PathBuf {
 
 /// Nothing if there is no such file.
 fn read(path: &Path) -> Result<Option<Vec<u8>>> {
-    match fs::read(path) {
+    let refuse = |why: &str| Err(Error::invalid(format!("`{}` {why}; meet at a new name", path.display())));
+    // Opening a pipe would wait for ever, and a device can pass for an empty file and be replaced.
+    if fs::metadata(path).is_ok_and(|found| !found.is_file()) {
+        return refuse("is not an ordinary file");
+    }
+    match read_if_ours(path) {
         Ok(bytes) if bytes.starts_with(MAGIC) => Ok(Some(bytes[MAGIC.len()..].to_vec())),
         // A launch script may have reserved the name.
         Ok(bytes) if bytes.is_empty() => Ok(None),
-        Ok(_) => Err(Error::invalid(format!("`{}` holds something else; meet at a new name", path.display()))),
+        Ok(_) => refuse("holds something else"),
         Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::StaleNetworkFileHandle) => Ok(None),
         Err(error) => Err(Error::io("read", path, error)),
     }
+}
+
+/// Only the start of another's file, which may be of any size.
+fn read_if_ours(path: &Path) -> io::Result<Vec<u8>> {
+    let (mut file, mut bytes) = (fs::File::open(path)?, Vec::new());
+    (&file).take(MAGIC.len() as u64).read_to_end(&mut bytes)?;
+    if bytes == MAGIC {
+        file.read_to_end(&mut bytes)?;
+    }
+    Ok(bytes)
 }
 
 /// Nobody sees half of it, and only this user can read it.

@@ -43,7 +43,7 @@ fn each_launcher_is_understood() {
     refused(read("SLURM_PROCID=0 SLURM_NTASKS=8"), "not SLURM_STEP_NUM_TASKS; did srun start");
     refused(read("RANK=-1 WORLD_SIZE=2"), "RANK is `-1`");
     refused(read("RANK=2 WORLD_SIZE=2"), "by RANK and WORLD_SIZE, there is no rank 2 of 2");
-    refused(read("RANK=0 WORLD_SIZE=2147483648"), "fewer than 2^31");
+    refused(read("RANK=0 WORLD_SIZE=2147483647"), "at most 1048576");
 }
 
 /// Has each of `ranks`, given with the size that it believes, come after the one before.
@@ -88,6 +88,17 @@ fn a_meeting_that_fails_says_why() {
     fs::write(&path, "a thesis").unwrap();
     gather(&path, &[(0, 2), (1, 2)], LONG, 0).into_iter().for_each(|met| refused(met, "holds something else"));
     assert_eq!(fs::read_to_string(&path).unwrap(), "a thesis");
+
+    // It takes no room on the disk, and would not fit in memory.
+    fs::File::create(&path).unwrap().set_len(if cfg!(unix) { 1 << 40 } else { 1 }).unwrap();
+    refused(gather(&path, &[(0, 1)], LONG, 0).remove(0), "holds something else");
+    refused(gather(folder.path(), &[(0, 1)], LONG, 0).remove(0), "is not an ordinary file");
+    if cfg!(unix) {
+        let pipe = folder.path().join("pipe");
+        assert!(std::process::Command::new("mkfifo").arg(&pipe).status().unwrap().success());
+        gather(&pipe, &[(0, 2), (1, 2)], LONG, 0).into_iter().for_each(|met| refused(met, "not an ordinary file"));
+        assert!(pipe.exists());
+    }
 }
 
 /// What the other ranks do, and what has become of the link.
@@ -199,6 +210,16 @@ fn an_idle_communicator_has_no_deadline_and_closes_after_its_calls() -> Result<(
     dropping.join().unwrap();
     assert!(script.is_closed.load(SeqCst));
     stream.wait()
+}
+
+#[test]
+fn a_link_that_broke_while_idle_is_dropped_and_not_closed() -> Result<()> {
+    let script = Arc::default();
+    let (ranks, _stream) = scripted(&script, LONG)?;
+    script.is_broken.store(true, SeqCst);
+    drop(ranks);
+    assert!(script.is_dropped.load(SeqCst) && !script.is_closed.load(SeqCst));
+    Ok(())
 }
 
 #[test]

@@ -182,8 +182,8 @@ impl Watch {
                 thread::sleep(PAUSE);
             }
         }
-        // After a failure, whoever met it ends the link.
-        if self.check().is_ok() {
+        // After a failure, whoever met it ends the link. One that has broken while idle cannot be closed, only dropped.
+        if self.check().is_ok() && self.with_link("leaving", |link| link.is_ready()).is_ok() {
             self.end(Link::close);
         }
     }
