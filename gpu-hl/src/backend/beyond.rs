@@ -25,7 +25,7 @@ pub(crate) trait Ipc {
     /// For device memory. It refuses what the driver cannot name.
     fn export_memory(&self, memory: &dyn Memory) -> Result<Token>;
 
-    /// At least `bytes` of device memory. It refuses what this process has open already.
+    /// At least `bytes` of device memory. It refuses what this device has open already.
     ///
     /// # Safety
     /// The token is of that much memory, which outlives the result.
@@ -109,7 +109,7 @@ pub(crate) trait Link: Debug + Send {
     /// otherwise follow the rules for a launch's.
     unsafe fn start(&mut self, queue: &dyn Queue, transfers: &[Transfer<'_>]) -> Result<()>;
 
-    /// Ends it once its commands are complete. It may wait until other ranks have taken what they were sent.
+    /// Ends it once its commands are complete, if it is ready. It may wait until other ranks have taken what they were sent.
     fn close(self: Box<Self>);
 }
 

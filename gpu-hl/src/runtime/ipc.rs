@@ -87,11 +87,11 @@ impl Device {
     ///
     /// # Safety
     /// The bytes are as that process gave them, and it keeps its buffer until this one is dropped. Work on the two is
-    /// ordered as the export demands.
+    /// ordered as the export demands, and so is work on two imports of it by different devices of this process.
     ///
     /// # Errors
     /// [`Error::Unsupported`] without [`Feature::Ipc`]. Also if the bytes are no buffer's, its elements are of another
-    /// size, or this process exported it or has it open already.
+    /// size, this process exported it, or this device has it open already.
     pub unsafe fn import_buffer<T: Element>(&self, exported: &[u8]) -> Result<Buffer<T>> {
         let ticket = Ticket::read(exported, BUFFER, "buffer")?;
         if ticket.element_bytes != size_of::<T>() as u64 {

@@ -36,7 +36,7 @@ impl Import {
         if imports.contains(&address) {
             // SAFETY: this undoes that count.
             unsafe { call!(cu.cuIpcCloseMemHandle(address)) }?;
-            return Err(Error::invalid("this process has that buffer open already; use that one, or drop it first"));
+            return Err(Error::invalid("this device has that buffer open already; use that one, or drop it first"));
         }
         imports.push(address);
         Ok(Self { context: context.clone(), address })

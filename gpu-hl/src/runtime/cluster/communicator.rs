@@ -62,7 +62,8 @@ fn network(device: &Device) -> Result<Box<dyn Network>> {
 /// or if a graph is being recorded.
 ///
 /// When another rank dies or a call outlasts the time-out, the unfinished calls end and leave unspecified values. The waits
-/// that follow them return [`Error::Communication`], and so does each later call. The device stays usable.
+/// that follow them return [`Error::Communication`], and so does each later call. The device stays usable. Those values
+/// can reach a rank that has not yet given up, so take an error on any rank for the failure of all.
 ///
 /// Dropping it waits for its calls.
 pub struct Communicator {
