@@ -85,6 +85,7 @@ const FAMILIES: &[(&str, &[Row])] = &[
     ("sort_by", &[("first_tiles", &[1, 2, 4], 1)]),
     ("sort_segments", MERGE),
     ("sort_segments", &[("short_group", POWERS, 128), ("short_resident", RESIDENT, 1)]),
+    ("histogram", &[("waves", WAVES, 1)]),
     ("histogram", &[("group", POWERS, 256), ("resident", RESIDENT, 4), ("chunks", &[1, 2, 4], 1)]),
     ("columns", &[("group", POWERS, 256), ("resident", RESIDENT, 4), ("items", &[1, 8, 16, 32, 64], 1)]),
     ("reduce_segments", &[("rows", &[1, 2, 3, 4], 1), ("waves", WAVES, 1)]),

@@ -17,8 +17,9 @@ pub(super) struct Job {
 pub(super) struct Policy {
     pub job: Job,
     pub group: usize,
-    /// How many groups there are for each unit, all of which should fit at once.
+    /// How many groups should fit on a unit at once, and how many times more are launched.
     pub groups_per_unit: usize,
+    waves: usize,
     /// The counters that a group has in shared memory. With none, it adds straight to the result.
     pub slots: usize,
     /// How many times it has each, a power of two. With as many as there are banks, no two lanes ever meet in one.
@@ -32,7 +33,8 @@ pub(super) struct Policy {
 impl Policy {
     pub(super) fn new(stream: &Stream, job: Job, bins: usize) -> Self {
         let (target, tuning) = (stream.device().target(), stream.tuning());
-        let [group, groups_per_unit, chunks] = ["group", "resident", "chunks"].map(tuning.family("histogram"));
+        let [group, groups_per_unit, waves, chunks] =
+            ["group", "resident", "waves", "chunks"].map(tuning.family("histogram"));
         let most_copies = if let Architecture::Nvidia { .. } = target.architecture { 32 } else { 1 };
         // Rounding up lets many numbers of bins share a kernel.
         let slots = if job.has_bytes { 256 * job.channels } else { bins.next_power_of_two().max(256) };
@@ -49,6 +51,7 @@ impl Policy {
             slots: if room > 0 { slots } else { 0 },
             copies: 1 << (room / groups_per_unit).clamp(1, most_copies).ilog2(),
             chunks,
+            waves,
             least_items: 32,
         }
     }
@@ -57,6 +60,8 @@ impl Policy {
     pub(super) fn groups(self, device: &Device, len: usize) -> usize {
         let worthwhile = len.div_ceil((self.group * self.least_items).max(self.slots));
         // No group has so many items that a counter of 32 bits in shared memory could wrap.
-        worthwhile.min(device.info().compute_units as usize * self.groups_per_unit).max(len.div_ceil(1 << 26))
+        worthwhile
+            .min(device.info().compute_units as usize * self.groups_per_unit * self.waves)
+            .max(len.div_ceil(1 << 26))
     }
 }

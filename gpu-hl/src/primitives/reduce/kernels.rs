@@ -1,16 +1,19 @@
-//! A total for each group, and then of those. Items and totals come after a flag that says whether they exist, so zeros are padding.
+//! A total for each group, and then of those.
 
 use super::policy::{Pass, Policy};
 use crate::collective::{Tile, group};
 use crate::lang::{Ordering, Reader, Val, Writer, broadcast, packed_size};
 use crate::prelude::*;
 
-/// `in_lane` gives what `op` does for items that come in order, and may be cheaper. `totals` has room for those of `groups`.
-/// The first of `arrivals` is zero before and after.
+/// Writes whether there are items, and their total.
+///
+/// `op` changes nothing by what `neutral` gives. `in_lane` does what `op` does for items that come in order, and may be
+/// cheaper. `totals` has room for those of `groups`. The first of `arrivals` is zero before and after.
 #[kernel(group = policy.group, groups_per_unit = policy.groups_per_unit)]
 pub(super) fn reduce<T: Data>(
     #[host] policy: Policy,
-    input: Reader<(bool, T)>,
+    input: Reader<T>,
+    neutral: impl Fn(bool) -> T,
     op: impl Fn(T, T) -> T,
     in_lane: impl Fn(T, T) -> T,
     output: Writer<(bool, T)>,
@@ -18,14 +21,16 @@ pub(super) fn reduce<T: Data>(
     totals: &mut [u64],
     arrivals: &mut [u64],
 ) {
-    let either = |x: (bool, T), y: (bool, T)| lifted(&op, x, y);
-    let in_lane = |x: (bool, T), y: (bool, T)| lifted(&in_lane, x, y);
-    let (mut total, words) = (Val::<(bool, T)>::zeroed(), host!(packed_size::<(bool, T)>().div_ceil(8)));
+    let (neutral, words) = (neutral(true), host!(packed_size::<T>().div_ceil(8)));
+    let mut total = neutral;
     if host!(policy.pass != Pass::Join) {
         let input = input.hint(policy.hint);
-        let own =
-            if policy.commutes { by_lanes(policy, &input, &in_lane) } else { by_subgroups(policy, &input, &either) };
-        total = group::reduce(Tile::blocked(1), &[own], &either);
+        let own = if policy.commutes {
+            by_lanes(policy, &input, neutral, &op, &in_lane)
+        } else {
+            by_subgroups(policy, &input, neutral, &op)
+        };
+        total = group::reduce(Tile::blocked(1), &[own], &op);
     }
     if groups > 1 {
         if host!(policy.pass != Pass::Join) && local_id() == 0 {
@@ -34,14 +39,14 @@ pub(super) fn reduce<T: Data>(
         if host!(policy.pass == Pass::Totals) || host!(policy.pass == Pass::Both) && !is_last(groups, arrivals) {
             return;
         }
-        let (each, mut own) = (groups.div_ceil(policy.group), Val::<(bool, T)>::zeroed());
+        let (each, mut own) = (groups.div_ceil(policy.group), neutral);
         for group in local_id() * each..((local_id() + 1) * each).min(groups) {
-            own = either(own, Val::<(bool, T)>::from_words(&totals.chunk(group, words)));
+            own = op(own, Val::<T>::from_words(&totals.chunk(group, words)));
         }
-        total = group::reduce(Tile::blocked(1), &[own], &either);
+        total = group::reduce(Tile::blocked(1), &[own], &op);
     }
     if local_id() == 0 {
-        output.set(0, total);
+        output.set(0, (input.len() > 0, total));
     }
 }
 
@@ -55,56 +60,64 @@ fn is_last(groups: usize, arrivals: &mut [u64]) -> bool {
     broadcast(is_last)
 }
 
-#[device]
-fn lifted<T: Data>(op: &dyn Fn(T, T) -> T, x: (bool, T), y: (bool, T)) -> (bool, T) {
-    if x.0 & y.0 { (true, op(x.1, y.1)) } else { select(x.0, x, y) }
-}
-
 /// The groups take tiles in turn, and each lane totals its own items.
 #[device]
-fn by_lanes<T: Data>(#[host] policy: Policy, input: &Reader<T>, op: impl Fn(T, T) -> T) -> T {
-    let tile = Tile::striped(policy.items).in_chunks(policy.chunk);
-    let (whole, mut index, mut total) = (input.len() / tile.size(), group_id(), Val::<T>::zeroed());
+fn by_lanes<T: Data>(
+    #[host] policy: Policy,
+    input: &Reader<T>,
+    neutral: T,
+    op: &dyn Fn(T, T) -> T,
+    in_lane: &dyn Fn(T, T) -> T,
+) -> T {
+    let (count, chunk) = host!(policy.rows(input));
+    let tile = Tile::striped(count).in_chunks(chunk);
+    let (whole, mut index, mut total) = (input.len() / tile.size(), group_id(), neutral);
     while index < whole {
         // SAFETY: the tile is whole.
-        let items = unsafe { load(tile, policy.chunk, input, index) };
+        let items = unsafe { load(tile, chunk, input, index) };
         let mut sum = items[0];
         #[unroll]
         for item in 1..items.len() {
-            sum = op(sum, items[item]);
+            sum = in_lane(sum, items[item]);
         }
         (total, index) = (op(total, sum), index + group_count());
     }
-    if index == whole {
-        let rest = Tile::striped(policy.items).valid(input.len() % tile.size());
+    // All groups share what is left, from the one that was next.
+    let (mut first, at_once) = (whole * tile.size() + (index - whole) * policy.group + local_id(), count.min(8));
+    while first < input.len() {
+        let read = |at: usize| if at < input.len() { input[at] } else { neutral };
         #[unroll]
-        for &item in group::load_with(rest, |position| input[whole * tile.size() + position]).iter() {
+        for &item in Items::from_fn(at_once, |turn| read(first + turn * global_size())).iter() {
             total = op(total, item);
         }
+        first += at_once * global_size();
     }
     total
 }
 
 /// Each subgroup totals a stretch in order, and gives that in its first lane.
 #[device]
-fn by_subgroups<T: Data>(#[host] policy: Policy, input: &Reader<T>, op: impl Fn(T, T) -> T) -> T {
+fn by_subgroups<T: Data>(#[host] policy: Policy, input: &Reader<T>, neutral: T, op: &dyn Fn(T, T) -> T) -> T {
     let part = subgroup();
-    let tile = Tile::subgroup_striped(policy.items).in_chunks(policy.chunk).within(part);
+    let (count, chunk) = host!(policy.rows(input));
+    let tile = Tile::subgroup_striped(count).in_chunks(chunk).within(part);
     let (whole, subgroups) = (input.len() / tile.size(), group_size() / part.width());
     let share = (whole + 1).div_ceil(group_count() * subgroups);
     let first = (group_id() * subgroups + part.id()) * share;
-    let mut total = Val::<T>::zeroed();
+    let mut total = neutral;
     for index in first..(first + share).min(whole) {
         // SAFETY: the tile is whole.
-        let items = unsafe { load(tile, policy.chunk, input, index) };
-        total = op(total, group::reduce(tile, &items, &op));
+        let items = unsafe { load(tile, chunk, input, index) };
+        total = op(total, group::reduce(tile, &items, op));
     }
     if (first <= whole) & (whole < first + share) {
-        let rest = Tile::blocked(policy.items).within(part);
-        let read = |position: usize| input[whole * tile.size() + position];
-        total = op(total, group::reduce(rest, &group::load_with(rest.valid(input.len() % tile.size()), read), &op));
+        let (own, mut sum) = (whole * tile.size() + part.lane() * count, neutral);
+        for at in own..(own + count).min(input.len()) {
+            sum = op(sum, input[at]);
+        }
+        total = op(total, group::reduce(Tile::blocked(1).within(part), &[sum], op));
     }
-    select(part.lane() == 0, total, Val::<T>::zeroed())
+    select(part.lane() == 0, total, neutral)
 }
 
 /// # Safety
@@ -120,6 +133,19 @@ unsafe fn load<T: Data>(#[host] tile: Tile, chunk: usize, input: &Reader<T>, ind
         items.chunk(row, chunk).copy_from_slice(&input.chunk(at, chunk));
     }
     items
+}
+
+/// `op` for items that come after a flag that says whether they exist, so that it needs no neutral item.
+#[device]
+pub(super) fn lifted<T: Data>(op: &dyn Fn((T, T)) -> T, (x, y): ((bool, T), (bool, T))) -> (bool, T) {
+    if x.0 & y.0 { (true, op((x.1, y.1))) } else { select(x.0, x, y) }
+}
+
+/// What loses to every other number. For floats that is a NaN.
+#[device]
+pub(super) fn worst<T: Real>(is_max: bool) -> T {
+    let nan = T::GREATEST * T::ZERO;
+    select(nan != nan, nan, select(is_max, T::LEAST, T::GREATEST))
 }
 
 /// `start`, combined with the total if there is one.

@@ -1,7 +1,7 @@
 //! The numbers that tune a reduction.
 
 use crate::Stream;
-use crate::lang::CacheHint;
+use crate::lang::{CacheHint, Data, Reader, Val, packed_size};
 
 /// What one launch does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -19,15 +19,24 @@ pub(super) struct Policy {
     pub pass: Pass,
     pub group: usize,
     pub groups_per_unit: usize,
-    /// The items that a lane reads before it combines any, and how many of them lie side by side.
+    /// The items that a lane reads before it combines any, a power of two.
     pub items: usize,
-    pub chunk: usize,
+    /// How many times narrower than the widest a load is.
+    pub narrowing: usize,
     pub hint: CacheHint,
     /// Whether the operator commutes, so that a lane can combine items that are not neighbours.
     pub commutes: bool,
 }
 
 impl Policy {
+    /// The items that a lane reads at once, and how many of them lie side by side. Only the input knows how narrow its
+    /// buffers are, as when bytes are added up in 64 bits.
+    pub(super) fn rows<T: Data>(self, input: &Reader<T>) -> (Val<usize>, Val<usize>) {
+        let chunk = (input.chunk_len().known().unwrap_or(1) / self.narrowing).max(1);
+        let items = if packed_size::<T>() <= 16 && chunk > 1 { self.items.max(2 * chunk) } else { self.items };
+        (items.into(), chunk.min(items).into())
+    }
+
     /// For up to `len` items that are read from elements of `bytes`. Also gives the number of groups.
     pub(super) fn choose(stream: &Stream, bytes: usize, len: usize, commutes: bool) -> (Self, usize) {
         let (device, tuning, bytes) = (stream.device(), stream.tuning(), bytes.max(1).next_power_of_two());
@@ -40,7 +49,7 @@ impl Policy {
             group: target.fit_group(if bytes > 16 { knob("group").min(128) } else { knob("group") }),
             groups_per_unit: knob("resident"),
             items,
-            chunk: (knob("vector_bytes").min(target.vector_bytes as usize) / bytes).clamp(1, items),
+            narrowing: (target.vector_bytes as usize / knob("vector_bytes")).max(1),
             hint: if knob("streaming") == 1 { CacheHint::Streaming } else { CacheHint::Normal },
             commutes,
         };
