@@ -81,6 +81,7 @@ const FAMILIES: &[(&str, &[Row])] = &[
     ("sort_small", RADIX),
     ("sort_small", &[("below_log2", &[17, 18, 19, 20, 21, 22], 20)]),
     ("sort_long_segments", RADIX),
+    ("sort_tiny", MERGE),
     ("sort_by", MERGE),
     ("sort_by", &[("first_tiles", &[1, 2, 4], 1)]),
     ("sort_segments", MERGE),

@@ -93,6 +93,7 @@ pub(crate) const FAMILIES: &[Family] = &[
     Family { name: "sort_pairs", jobs: &[PAIRS] },
     Family { name: "sort_wide", jobs: &[SORT_WIDE.of(27)] },
     Family { name: "sort_small", jobs: &[SORT.of(16), SORT.of(18), SORT.of(20), SORT.of(21)] },
+    Family { name: "sort_tiny", jobs: &[SORT.of(8), SORT.of(10), SORT.of(11), SORT.of(12)] },
     Family { name: "sort_by", jobs: &[SORT_BY.of(27)] },
     Family {
         name: "sort_segments",

@@ -93,7 +93,7 @@ impl Policy {
         let looks_back = target.forward_progress && target.atomics_64 && len / (group * items) < 1 << 31;
         Self {
             group,
-            groups_per_unit: knob("resident"),
+            groups_per_unit: knob("resident") * (knob("group") / group).clamp(1, 4),
             items,
             chunk,
             hides_marks: is_nvidia,
@@ -134,7 +134,8 @@ impl Shape {
             let shared = subgroups * width * items * demand.staged_bytes + 3 * (2 * subgroups + 4) * (sum_bytes + 8);
             shared <= target.max_shared_bytes as usize && subgroups * width * items <= LARGEST_TILE
         };
-        while subgroups > 1 && !fits(subgroups, items.min(4)) {
+        // Smaller groups come before fewer items, since more of them then fit a unit.
+        while subgroups > 1 && !fits(subgroups, if subgroups * width > 256 { items } else { items.min(4) }) {
             subgroups /= 2;
         }
         while items > 1 && !fits(subgroups, items) {

@@ -38,7 +38,8 @@ pub(super) fn dispatch<T: Data>(
         // SAFETY: each group of the first launch writes its total before any is read.
         let totals = unsafe { Scratch::new(&mut totals, true) };
         let arguments = (&input, neutral, op, in_lane.as_ref().unwrap_or(op), output, groups, totals, arrivals);
-        kernels::reduce::launch(stream, LaunchConfig::grid(grid), Policy { pass, ..policy }, arguments)
+        // SAFETY: `totals` was sized above, and each call below gives an output with room, and `arrivals` where it is used.
+        unsafe { kernels::reduce::launch(stream, LaunchConfig::grid(grid), Policy { pass, ..policy }, arguments) }
     };
     // SAFETY: one group of the one launch that is given it writes its item.
     let output = unsafe { output.overwritten(1) };

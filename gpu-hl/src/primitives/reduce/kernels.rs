@@ -8,9 +8,13 @@ use crate::prelude::*;
 /// Writes whether there are items, and their total.
 ///
 /// `op` changes nothing by what `neutral` gives. `in_lane` does what `op` does for items that come in order, and may be
-/// cheaper. `totals` has room for those of `groups`. The first of `arrivals` is zero before and after.
+/// cheaper. The first of `arrivals` is zero before and after.
+///
+/// # Safety
+/// The output has an item, and the grid has at most `groups`. If those are several, `totals` has the words of each, and in
+/// [`Pass::Both`] `arrivals` has a word.
 #[kernel(group = policy.group, groups_per_unit = policy.groups_per_unit)]
-pub(super) fn reduce<T: Data>(
+pub(super) unsafe fn reduce<T: Data>(
     #[host] policy: Policy,
     input: Reader<T>,
     neutral: impl Fn(bool) -> T,
@@ -21,6 +25,10 @@ pub(super) fn reduce<T: Data>(
     totals: &mut [u64],
     arrivals: &mut [u64],
 ) {
+    // With no check left in it, a launch needs no record of faults, which a tiny one would notice.
+    // SAFETY: the launch promises their lengths.
+    let (output, mut totals, mut arrivals) =
+        unsafe { host!((output.unchecked(), totals.unchecked(), arrivals.unchecked())) };
     let (neutral, words) = (neutral(true), host!(packed_size::<T>().div_ceil(8)));
     let mut total = neutral;
     if host!(policy.pass != Pass::Join) {
@@ -36,7 +44,7 @@ pub(super) fn reduce<T: Data>(
         if host!(policy.pass != Pass::Join) && local_id() == 0 {
             totals.chunk(group_id(), words).copy_from_slice(&total.to_words::<u64>());
         }
-        if host!(policy.pass == Pass::Totals) || host!(policy.pass == Pass::Both) && !is_last(groups, arrivals) {
+        if host!(policy.pass == Pass::Totals) || host!(policy.pass == Pass::Both) && !is_last(groups, &mut arrivals) {
             return;
         }
         let (each, mut own) = (groups.div_ceil(policy.group), neutral);
@@ -83,9 +91,10 @@ fn by_lanes<T: Data>(
         (total, index) = (op(total, sum), index + group_count());
     }
     // All groups share what is left, from the one that was next.
-    let (mut first, at_once) = (whole * tile.size() + (index - whole) * policy.group + local_id(), count.min(8));
+    let (mut first, at_once) = (whole * tile.size() + (index - whole) * policy.group + local_id(), count.min(16));
     while first < input.len() {
-        let read = |at: usize| if at < input.len() { input[at] } else { neutral };
+        // SAFETY: the position is compared with the length.
+        let read = |at: usize| if at < input.len() { unsafe { input.unchecked() }.at(at) } else { neutral };
         #[unroll]
         for &item in Items::from_fn(at_once, |turn| read(first + turn * global_size())).iter() {
             total = op(total, item);

@@ -68,12 +68,13 @@ impl RadixPolicy {
         let counters = |policy: &Self| (policy.teams() * if policy.votes { 1 } else { 2 } + 2) * policy.radix() * 4;
         while policy.tile() * row + counters(&policy) > room(target) {
             match policy {
-                Self { group: 257.., .. } => policy.group = 256,
+                Self { group: 257.., .. } => policy.group = policy.group.next_power_of_two() / 2,
                 Self { items: 2.., .. } => policy.items -= 1,
                 _ if policy.group > TEAM.max(target.subgroup_width as usize) => policy.group /= 2,
                 _ => break,
             }
         }
+        policy.groups_per_unit *= (knob("group") / policy.group).clamp(1, 4);
         policy
     }
 
@@ -102,9 +103,16 @@ pub(super) struct MergePolicy {
 }
 
 impl MergePolicy {
-    /// For a sort by a comparison, and for a radix sort that fits one tile.
-    pub(super) fn whole(stream: &Stream, bytes: [usize; 2]) -> Self {
-        Self::fitted(stream, bytes, "sort_by")
+    /// For any sort that fits its one tile. Its lanes have few rows, so that they end soon.
+    pub(super) fn tiny(stream: &Stream, bytes: [usize; 2]) -> Self {
+        Self::fitted(stream, bytes, "sort_tiny")
+    }
+
+    /// For a sort of up to `capacity` rows by a comparison.
+    pub(super) fn whole(stream: &Stream, bytes: [usize; 2], capacity: usize) -> Self {
+        Some(Self::tiny(stream, bytes))
+            .filter(|tiny| capacity <= tiny.tile())
+            .unwrap_or_else(|| Self::fitted(stream, bytes, "sort_by"))
     }
 
     /// For the tiles that a sort by a comparison begins with. They may be several of this policy's, which spares passes.

@@ -47,7 +47,7 @@ impl Bench {
         let items = |family| self.knob(family, "items").min(if bytes > 4 { 9 } else { usize::MAX });
         let tile = |family| self.knob(family, "group") * items(family);
         let radix_tile = self.tile("sort_small") * 4 / bytes;
-        Edges { lane: items("sort_segments"), group: tile("sort_segments"), merge_tile: tile("sort_by"), radix_tile }
+        Edges { lane: items("sort_segments"), group: tile("sort_segments"), merge_tile: tile("sort_tiny"), radix_tile }
     }
 
     pub(super) fn knob(&self, family: &str, name: &str) -> usize {

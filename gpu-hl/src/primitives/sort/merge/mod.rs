@@ -24,7 +24,7 @@ pub(super) fn sort<K: Storable, V: Storable>(
     if capacity < 2 {
         return Ok(());
     }
-    let policy = MergePolicy::whole(stream, table.bytes());
+    let policy = MergePolicy::whole(stream, table.bytes(), capacity);
     let (staging, tiles) = (Staging { policy, pairs: table.pairs, is_trusted }, capacity.div_ceil(policy.tile()));
     let (passes, grid) = (tiles.next_power_of_two().ilog2() as usize, LaunchConfig::grid(tiles));
     // Large tiles would leave compute units idle.

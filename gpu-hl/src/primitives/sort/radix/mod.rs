@@ -82,7 +82,7 @@ pub(super) fn sort<K: Storable, V: Storable>(stream: &Stream, table: Table<'_, K
     if key.bits == 0 {
         return Ok(());
     }
-    if capacity <= MergePolicy::whole(stream, table.bytes()).tile() {
+    if capacity <= MergePolicy::tiny(stream, table.bytes()).tile() {
         return merge::sort(stream, table, &key.less(), key.is_trusted);
     }
     let plan = Plan::new(stream, &table, key, false);
