@@ -169,7 +169,16 @@ pub(super) fn sweep(context: &Context, checks: &[Check]) -> Result<()> {
     }
 
     let (cases, most) = if is_thorough { (24, 18u32) } else { (4, 12) };
-    let len = (4..=most).prop_flat_map(|bits| 0..2usize << bits);
+    generated(&stream, cases, (4..=most).prop_flat_map(|bits| 0..2usize << bits), checks)
+}
+
+/// Runs `checks` on `cases` generated inputs, and shrinks one that fails.
+pub(super) fn generated(
+    stream: &Stream,
+    cases: u32,
+    len: impl Strategy<Value = usize>,
+    checks: &[Check],
+) -> Result<()> {
     let trials = (len, 0..14u32, any::<u32>(), 0..3000usize).prop_map(move |(len, run, seed, spare)| Trial {
         len,
         run: 1 << run,
@@ -179,6 +188,6 @@ pub(super) fn sweep(context: &Context, checks: &[Check]) -> Result<()> {
     });
     let quiet = Config { failure_persistence: None, max_shrink_iters: 100, ..Config::default() };
     TestRunner::new(Config { cases, rng_seed: RngSeed::Fixed(crate::harness::seed()?), ..quiet })
-        .run(&trials, |trial| trial.check(&stream, checks).map_err(|error| TestCaseError::fail(format!("{error:#}"))))
+        .run(&trials, |trial| trial.check(stream, checks).map_err(|error| TestCaseError::fail(format!("{error:#}"))))
         .map_err(|error| anyhow!("{error}"))
 }

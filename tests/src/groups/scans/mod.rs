@@ -14,7 +14,7 @@ use anyhow::Result;
 use gpu_hl::tuning::Tuning;
 use gpu_hl::{Device, HostOptions};
 
-use self::kit::{Check, Trial, compiles_slowly, sweep};
+use self::kit::{Check, Trial, compiles_slowly, generated, sweep};
 use crate::harness::{Case, Context, skip};
 
 pub(crate) const CASES: &[Case] = &[
@@ -76,6 +76,7 @@ fn unhurried(context: &Context) -> Result<&Context> {
     if compiles_slowly(context) { Err(skip("its many kernels compile slowly here; pass --full")) } else { Ok(context) }
 }
 
+/// The hosts share the variants out for their generated inputs, but under `--full` each takes all.
 fn other_hosts(context: &Context) -> Result<()> {
     let host = || HostOptions::default().check();
     let more = if context.full { VARIANTS } else { &VARIANTS[7..8] };
@@ -85,11 +86,14 @@ fn other_hosts(context: &Context) -> Result<()> {
         (host().subgroup_width(64), [1025, 5000]),
         (host().like_h100().interleave(2), [16_385, 70_001]),
     ];
-    for (options, lens) in hosts {
+    let (cases, sharers) = if context.full { (3, 1) } else { (1, hosts.len()) };
+    for (i, (options, lens)) in hosts.into_iter().enumerate() {
         let stream = Device::host(options)?.stream()?;
         for (len, run) in lens.into_iter().zip([2, 3000]) {
             Trial { len, run, seed: 5, offset: 0, spare: None }.check(&stream, KERNELS.iter().chain(more))?;
         }
+        let share = VARIANTS.iter().skip(i % sharers).step_by(sharers);
+        generated(&stream, cases, lens[0]..2 * lens[0], &Vec::from_iter(KERNELS.iter().chain(share).copied()))?;
     }
     Ok(())
 }

@@ -51,8 +51,19 @@ pub(super) fn in_order(context: &Context) -> Result<()> {
             check(&stream, shape, order, axes).with_context(|| format!("along {axes:?} of {shape:?}, {order:?}"))?;
         }
     }
+    generated(context)
+}
+
+/// Two axes that may be longer than a subgroup, and then many short ones.
+pub(super) fn generated(context: &Context) -> Result<()> {
+    let stream = context.device.stream()?;
     let orders = prop_oneof![Just(Order::RowMajor), Just(Order::ColumnMajor)];
-    holds(context, 12, (prop::collection::vec((1..8usize, any::<bool>()), 1..6), orders), |(axes, order)| {
+    let long = if context.is_slow() { 40 } else { 150usize };
+    let short = prop::collection::vec((1..8usize, any::<bool>()), 1..6);
+    holds(context, 4, (1..long, 1..long, 0..2usize, orders.clone()), |(rows, columns, axis, order)| {
+        check(&stream, &[rows, columns], order, &[axis])
+    })?;
+    holds(context, 12, (short, orders), |(axes, order)| {
         let shape: Vec<_> = axes.iter().map(|&(extent, _)| extent).collect();
         check(&stream, &shape, order, &(0..axes.len()).filter(|&axis| axes[axis].1).collect::<Vec<_>>())
     })

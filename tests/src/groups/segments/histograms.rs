@@ -20,6 +20,10 @@ fn even(x: impl Into<i128>, count: usize, low: i128, high: i128) -> Option<usize
     (low..high).contains(&x).then(|| ((x - low) * count as i128 / (high - low)) as usize)
 }
 
+fn between<T: PartialOrd + Copy>(x: T, edges: &[T]) -> Option<usize> {
+    edges.windows(2).position(|bin| (bin[0]..bin[1]).contains(&x))
+}
+
 fn check<T>(stream: &Stream, items: &[T], count: usize, low: i128, high: i128) -> Result<()>
 where
     T: Integer + Storable + Level + Into<i128>,
@@ -96,7 +100,7 @@ pub(super) fn floats(context: &Context) -> Result<()> {
 
     let all = [f32::NEG_INFINITY, -0.5, 0.0, 0.125, 0.125, 7.3, 20.0, 49.0, f32::INFINITY];
     for edges in [&all[..], &all[2..4], &all[1..7]] {
-        let bins = items.iter().map(|x| edges.windows(2).position(|bin| (bin[0]..bin[1]).contains(x)));
+        let bins = items.iter().map(|&x| between(x, edges));
         let (expected, edges) = (tally(edges.len() - 1, bins), stream.upload(edges)?);
         writes(&stream, 9, &expected, |mut counts| {
             stream.histogram(input.slice(1..)?, Bins::edges(&edges), &mut counts)
@@ -131,6 +135,64 @@ pub(super) fn pixels(context: &Context) -> Result<()> {
         }
     }
     Ok(())
+}
+
+pub(super) fn generated(context: &Context) -> Result<()> {
+    generated_samples(context)?;
+    generated_pictures(context)
+}
+
+/// Runs of samples, some in no bin: in few or many even bins, and between edges of which some are equal.
+fn generated_samples(context: &Context) -> Result<()> {
+    let stream = context.device.stream()?;
+    let samples = (0..if context.is_slow() { 500 } else { 20_000usize }, 0..8u32, 0..1usize << 30);
+    let bins = ((0..17u32).prop_flat_map(|bits| 1..=1usize << bits), -1200..0i128, 1..1200i128);
+    let edges = prop::collection::vec(-60..60i8, 2..50);
+    holds(context, 3, (samples, bins, edges), |((len, run, seed), (count, low, high), mut edges)| {
+        let items = Vec::from_iter((0..len).map(|i| (noise(seed + (i >> run)) % 2048) as i32 - 1024));
+        check(&stream, &items, count, low, high)?;
+
+        edges.sort_unstable();
+        let edges = Vec::from_iter(edges.into_iter().map(f32::from));
+        let items = Vec::from_iter(items.into_iter().map(|x| x as f32 / 16.0));
+        let expected = tally(edges.len() - 1, items.iter().map(|&x| between(x, &edges)));
+        let (input, edges) = (shifted(&stream, items)?, stream.upload(&edges)?);
+        writes(&stream, 9, &expected, |mut counts| {
+            stream.histogram(input.slice(1..)?, Bins::edges(&edges), &mut counts)
+        })
+        .context("between the edges")
+    })
+}
+
+/// Three of four channels, in the whole of a picture and in a region of it.
+fn generated_pictures(context: &Context) -> Result<()> {
+    let stream = context.device.stream()?;
+    let side = (1..if context.is_slow() { 25 } else { 150usize }).prop_flat_map(|len| (Just(len), 0..=len, 0..=len));
+    let side = side.prop_map(|(len, from, to)| (len, from.min(to)..from.max(to)));
+    let bins = (1..300usize, -20..128i128, 128..300i128);
+    let inputs =
+        ([side.clone(), side], [bins.clone(), bins], prop::collection::vec(0..=256u16, 2..20), 0..1usize << 30);
+    holds(context, 3, inputs, |([(pitch, columns), (height, rows)], [red, blue], mut edges, seed)| {
+        edges.sort_unstable();
+        let pixels = Vec::from_iter((0..pitch * height).map(|i| (noise(seed + i) as u32).to_le_bytes()));
+        let expected = |pixels: &[[u8; 4]]| {
+            let reds = tally(red.0, pixels.iter().map(|pixel| even(pixel[0], red.0, red.1, red.2)));
+            let greens = tally(edges.len() - 1, pixels.iter().map(|pixel| between(pixel[1].into(), &edges)));
+            let blues = tally(blue.0, pixels.iter().map(|pixel| even(pixel[2], blue.0, blue.1, blue.2)));
+            [reds, greens, blues].concat()
+        };
+        let (input, green) = (stream.upload(&pixels)?, stream.upload(&edges)?);
+        let bins = || {
+            Bins::channels([Bins::even(red.0, red.1, red.2), Bins::edges(&green), Bins::even(blue.0, blue.1, blue.2)])
+        };
+        writes(&stream, 9, &expected(&pixels), |mut counts| stream.histogram(&input, bins(), &mut counts))?;
+
+        let inside = Vec::from_iter(rows.clone().flat_map(|row| &pixels[row * pitch..][columns.clone()]).copied());
+        writes(&stream, 9, &expected(&inside), |mut counts| {
+            stream.histogram_region(&input, pitch, [columns, rows], bins(), &mut counts)
+        })
+        .context("in the region")
+    })
 }
 
 pub(super) fn refusals(context: &Context) -> Result<()> {

@@ -18,6 +18,7 @@ pub(crate) const CASES: &[Case] = &[
     Case::new("reduce_lengths_on_the_device", reductions::lengths_on_the_device),
     Case::new("float_sums", reductions::float_sums),
     Case::new("sparse_product", reductions::sparse_product),
+    Case::new("generated_products", reductions::generated_products),
     Case::new("axes_in_order", axes::in_order),
     Case::new("axes_refused", axes::refusals).once(),
     Case::new("copy", copies::any_ranges),
@@ -25,6 +26,7 @@ pub(crate) const CASES: &[Case] = &[
     Case::new("histogram_of_integers", histograms::integers),
     Case::new("histogram_of_floats", histograms::floats),
     Case::new("histogram_of_pixels", histograms::pixels),
+    Case::new("generated_histograms", histograms::generated),
     Case::new("histogram_arithmetic", histograms::arithmetic).once(),
     Case::new("histogram_refused", histograms::refusals).once(),
     Case::new("every_width", every_width).once(),
@@ -40,7 +42,14 @@ fn every_width(context: &Context) -> Result<()> {
     for options in [host().subgroup_width(1), host(), host().subgroup_width(64), host().like_h100().interleave(5)] {
         let device = Device::host(options.clone().check())?;
         let context = Context { device, full: context.full, selector: context.selector.clone() };
-        for case in [reductions::generated, copies::generated, histograms::of_bytes] {
+        for case in [
+            reductions::generated,
+            reductions::generated_products,
+            axes::generated,
+            copies::generated,
+            histograms::of_bytes,
+            histograms::generated,
+        ] {
             case(&context).with_context(|| format!("with {options:?}"))?;
         }
     }

@@ -109,6 +109,24 @@ pub(super) fn sparse_product(context: &Context) -> Result<()> {
     refused(stream.multiply_csr(&offsets, good.slice(1..)?, &values, &x, discard()), &["side by side"]).map(drop)
 }
 
+/// The numbers are small and whole, so that sums are exact in any order.
+pub(super) fn generated_products(context: &Context) -> Result<()> {
+    let stream = context.device.stream()?;
+    let vectors = proptest::collection::vec(-100..100i8, 1..300);
+    holds(context, 4, (Layout::any(context), vectors), |(layout, x)| {
+        let rows = Layout::adjacent(0, layout.ranges.iter().map(ExactSizeIterator::len));
+        let offsets =
+            stream.upload(&Vec::from_iter([0].into_iter().chain(rows.ranges.iter().map(|row| row.end as u32))))?;
+        let entry = |i| ((noise(i) as usize % x.len()) as i32, (noise(i) >> 60) as f32 - 8.0);
+        let (columns, values): (Vec<_>, Vec<_>) = (0..rows.len).map(entry).unzip();
+        let x = Vec::from_iter(x.iter().copied().map(f32::from));
+        let product = |i: usize| values[i] * x[columns[i] as usize];
+        let expected = Vec::from_iter(rows.ranges.into_iter().map(|row| row.map(product).sum::<f32>()));
+        let (columns, values, x) = (stream.upload(&columns)?, stream.upload(&values)?, stream.upload(&x)?);
+        writes(&stream, 0.5, &expected, |y| stream.multiply_csr(&offsets, &columns, &values, &x, y))
+    })
+}
+
 pub(super) fn other_types(context: &Context) -> Result<()> {
     fn sums<T, const N: usize>(context: &Context, narrow: fn(u64) -> T) -> Result<()>
     where

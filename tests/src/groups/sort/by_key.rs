@@ -8,6 +8,7 @@ use gpu_hl::primitives::SortOrder;
 use proptest::sample::select;
 
 use super::kit::{Bench, pick, positions, random, words};
+use crate::harness::same;
 
 /// Each has another set of digits that vary. Two have few different keys.
 const MASKS: [u32; 8] = [u32::MAX, 0xffff, 0xffff_ff00, 0x00ff_00ff, 0xff00_0000, 0, 0x0101_0101, 0x00ff_ff01];
@@ -36,6 +37,21 @@ pub(super) fn numbers(bench: &Bench) -> Result<()> {
     sorts(bench, (0..tiles as u32 + 3).map(|i| u32::MAX - i % 3).collect())?;
     let longest = if bench.is_slow { 2 * tiles } else { 40 * edges.radix_tile };
     bench.property((0..longest, 0..1000u64, select(&MASKS)), |(len, seed, mask)| sorts(bench, words(len, seed, mask)))
+}
+
+/// Keys that one group sorts, and keys for the radix sort. Most masks leave ties, which keep their order.
+pub(super) fn argsort(bench: &Bench) -> Result<()> {
+    let (stream, edges) = (&bench.stream, bench.edges(8));
+    let longest = edges.merge_tile + edges.radix_tile * if bench.is_slow { 2 } else { 20 };
+    let ranges = [0..edges.merge_tile + 1, edges.merge_tile + 1..longest];
+    ranges.into_iter().take(if bench.is_simulated() && !bench.full { 1 } else { 2 }).try_for_each(|lens| {
+        bench.property((lens, 0..1000u64, select(&MASKS)), |(len, seed, mask)| {
+            let (keys, mut expected) = (words(len, seed, mask), positions(len));
+            let found = stream.argsort::<u32, _>(&stream.upload(&keys)?, SortOrder::ascending())?;
+            expected.sort_by_key(|&i| keys[i as usize]);
+            same(&stream.download(&found)?, &expected)
+        })
+    })
 }
 
 /// A large capacity chooses the large tiles, and a length on the device keeps the work small.

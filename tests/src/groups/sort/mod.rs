@@ -18,6 +18,7 @@ use crate::harness::{Case, Context};
 pub(crate) const CASES: &[Case] = &[
     Case::new("numbers", |context| by_key::numbers(&Bench::new(context)?)),
     Case::new("records_in_a_graph", |context| by_key::records_in_a_graph(&Bench::new(context)?)).once(),
+    Case::new("argsort", |context| by_key::argsort(&Bench::new(context)?)),
     Case::new("comparisons", |context| by_comparison::check(&Bench::new(context)?)),
     Case::new("ranges", |context| segments::ranges(&Bench::new(context)?)),
     Case::new("searches", |context| search::numbers(&Bench::new(context)?)),
@@ -42,7 +43,14 @@ fn checking(context: &Context, options: HostOptions) -> Result<Bench> {
 fn at_other_widths(context: &Context) -> Result<()> {
     [1, 64].into_iter().try_for_each(|width| {
         let bench = checking(context, HostOptions::default().subgroup_width(width).interleave(width.into()))?;
-        let checks = [by_key::numbers, by_comparison::check, segments::ranges];
+        let checks = [
+            by_key::numbers,
+            by_key::argsort,
+            by_comparison::check,
+            segments::ranges,
+            search::numbers,
+            search::by_comparison,
+        ];
         checks.iter().try_for_each(|check| check(&bench)).with_context(|| format!("with subgroups of {width}"))
     })
 }
@@ -50,7 +58,10 @@ fn at_other_widths(context: &Context) -> Result<()> {
 fn interleaved(context: &Context) -> Result<()> {
     let bench = checking(context, HostOptions::default().like_h100().interleave(7))?;
     by_key::numbers(&bench)?;
+    by_key::argsort(&bench)?;
     by_key::large_tiles(&bench)?;
+    search::numbers(&bench)?;
+    search::by_comparison(&bench)?;
     segments::offsets(&bench)
 }
 

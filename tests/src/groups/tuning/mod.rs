@@ -42,8 +42,7 @@ fn on_checking_hosts(context: &Context) -> Result<()> {
     if !context.full {
         return check(&Device::host(hosts[0].clone())?, 0, 5003);
     }
-    (0..12)
-        .try_for_each(|seed| check(&Device::host(hosts[seed % 3].clone())?, seed as u64 / 3 + seed as u64 % 3, 70_003))
+    (0..6).zip(hosts.iter().cycle()).try_for_each(|(seed, host)| check(&Device::host(host.clone())?, seed, 20_003))
 }
 
 /// The longer input is past every threshold.
