@@ -72,8 +72,8 @@ impl TuningFile {
         other.0.iter().for_each(|(model, tuning)| self.0.entry(model.clone()).or_default().overlay(tuning));
     }
 
-    pub(super) fn sections(&self) -> impl Iterator<Item = &Tuning> {
-        self.0.values()
+    pub(super) fn first(&self) -> Option<&Tuning> {
+        self.0.values().next()
     }
 
     /// What is at [`path`](Self::path), read once in a process. A bad file is logged, and counts as empty.

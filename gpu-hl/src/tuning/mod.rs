@@ -22,7 +22,7 @@ pub struct Tuning(
     Vec<(Box<str>, u32)>,
 );
 
-/// What every NVIDIA GPU starts with. `gpu-hl tune` found it on an H100.
+/// What `gpu-hl tune` found on an H100. Every NVIDIA GPU starts with the first section, and then takes any of its own.
 static HOPPER: LazyLock<TuningFile> =
     LazyLock::new(|| include_str!("hopper.txt").parse().expect("a test reads the table that ships"));
 
@@ -64,7 +64,7 @@ impl Tuning {
     pub(crate) fn of_device(target: &Target, info: &DeviceInfo) -> Self {
         let mut tuning = Self(knobs().iter().map(|knob| (knob.name().into(), knob.modest)).collect());
         if let Architecture::Nvidia { .. } = target.architecture {
-            HOPPER.sections().for_each(|shipped| tuning.overlay(shipped));
+            HOPPER.first().into_iter().chain(HOPPER.get(info)).for_each(|shipped| tuning.overlay(shipped));
         }
         if let Some(found) = TuningFile::of_user().get(info) {
             tuning.overlay(found);
