@@ -58,9 +58,14 @@ pub(super) fn histogram<K: Storable>(
         if span.end - span.start == plan.policy.tile() && span.end <= keys.len() {
             // SAFETY: the whole tile lies within the keys.
             let source = unsafe { source.unchecked() };
-            #[unroll]
-            for &item in Items::from_fn(plan.policy.items, |item| source.key(position(item))).iter() {
-                tally(item);
+            // A loop over a few batches compiles much sooner than all of them written out.
+            let (batch, mut done) = (plan.histogram_batch(), 0usize);
+            while done < plan.policy.items {
+                #[unroll]
+                for &item in Items::from_fn(batch, |item| source.key(position(done + item))).iter() {
+                    tally(item);
+                }
+                done += batch;
             }
         } else {
             for position in (position(0)..span.end).step_by(group) {

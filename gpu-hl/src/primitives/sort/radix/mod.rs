@@ -71,6 +71,11 @@ impl Plan {
         1 + usize::from(self.policy.wide)
     }
 
+    /// The keys that a lane reads before it counts any, which divides its items.
+    fn histogram_batch(&self) -> usize {
+        (1..=16).rev().find(|&batch| self.policy.items.is_multiple_of(batch)).unwrap_or(1)
+    }
+
     /// The copies that a group keeps of the histogram: a power of two.
     fn copies(&self) -> usize {
         1 << (self.policy.histogram_bytes / (self.digits * self.policy.radix() * 4)).clamp(1, 32).ilog2()

@@ -146,7 +146,7 @@ impl<K: Data, V: Data> Pass<K, V> {
     /// This lane's keys of `tile`.
     #[device]
     pub(super) fn keys(self, tile: Tile) -> Items<K> {
-        self.load(tile, 0, self.plan.policy.items, |rows, position| rows.key(position))
+        self.load(tile, false, 0, self.plan.policy.items, |rows, position| rows.key(position))
     }
 
     /// Counts the digits of the tile that has these `keys`, and has the group wait.
@@ -168,7 +168,7 @@ impl<K: Data, V: Data> Pass<K, V> {
         let digits = if self.len(tile) as usize == plan.policy.tile() { count(true) } else { count(false) };
         let mut values = items![Val::<V>::zeroed(); keys.len()];
         if plan.pairs {
-            values = self.load(tile, 0, keys.len(), |rows, position| rows.value(position));
+            values = self.load(tile, true, 0, keys.len(), |rows, position| rows.value(position));
         }
         barrier();
 
@@ -228,7 +228,7 @@ impl<K: Data, V: Data> Pass<K, V> {
             for i in 0..len {
                 staged.set(ranks[i], (keys[first + i], counted.values[first + i]));
             }
-            let loaded = self.load(next, first, len, |rows, position| rows.key(position));
+            let loaded = self.load(next, true, first, len, |rows, position| rows.key(position));
             keys[first..first + len].copy_from_slice(&loaded);
         }
         wait_for_team();
@@ -309,11 +309,12 @@ impl<K: Data, V: Data> Pass<K, V> {
         }
     }
 
-    /// What `read` gives for `count` of a lane's items of `tile`, from the item `first`.
+    /// What `read` gives for `count` of a lane's items of `tile`, from the item `first`. Unless it `is_hot`, the code is short.
     #[device]
     fn load<T: Data>(
         self,
         tile: Tile,
+        is_hot: bool,
         first: usize,
         count: usize,
         read: impl Fn(host!(Rows<K, V>), usize) -> T,
@@ -321,7 +322,7 @@ impl<K: Data, V: Data> Pass<K, V> {
         let (start, len, size) = (tile.1, self.len(tile), self.plan.policy.tile());
         let mut items = items![Val::<T>::zeroed(); count];
         self.with_rows(self.returns, |rows| {
-            if len as usize == size && start < rows.len() && rows.len() - start >= size {
+            if is_hot && len as usize == size && start < rows.len() && rows.len() - start >= size {
                 // SAFETY: a slot is below the size of a tile, and a whole tile lies within the rows.
                 let rows = unsafe { rows.unchecked() };
                 let own = start + self.slot(0) as usize;
