@@ -42,9 +42,19 @@ pub enum Handle {
     OpenClProgram(*mut c_void),
     /// A `cl_kernel`.
     OpenClKernel(*mut c_void),
+    /// A `CALdevice`.
+    CalDevice(u32),
+    /// A stream's `CALcontext`. It serves one thread, so use it only in [`with_raw`](crate::Stream::with_raw).
+    CalContext(u32),
+    /// A `CALresource` that is a global buffer of one axis, and the offset of the first element in bytes.
+    CalMemory(u32, usize),
+    /// A `CALresource` that holds pixels.
+    CalImage(u32),
+    /// A `CALimage`, which is a compiled shader. One that changes hands is from `calImageRead`.
+    CalProgram(*mut c_void),
 }
 
-// SAFETY: it is only a name, and both drivers let any thread use any object.
+// SAFETY: it is only a name, and using it takes `unsafe` of its own.
 unsafe impl Send for Handle {}
 // SAFETY: as for `Send`.
 unsafe impl Sync for Handle {}
@@ -54,6 +64,7 @@ impl Handle {
         match self {
             Self::CudaContext(..) => Some(Backend::Cuda),
             Self::OpenClContext(..) => Some(Backend::OpenCl),
+            Self::CalDevice(_) => Some(Backend::Cal),
             _ => None,
         }
     }
@@ -98,6 +109,11 @@ pub(crate) trait Interop {
     /// Readies the calling thread for the driver's calls.
     fn enter(&self) -> Result<()> {
         Ok(())
+    }
+
+    /// Runs `work` once on the calling thread, where it may use the handle of `queue`. After an error it has not run.
+    fn lend(&self, _queue: &dyn Queue, work: &mut dyn FnMut()) -> Result<()> {
+        self.enter().map(|()| work())
     }
 
     /// Asked only with [`Feature::PointerInfo`](super::Feature::PointerInfo).

@@ -10,7 +10,8 @@
 //! | [`Kernel`], [`Program`] | [`AsRaw`] | With its module | As its module |
 //! | [`Graph`] | [`AsRaw`], on CUDA | | Launch it in [`Stream::with_raw`] |
 //!
-//! All of it needs [`Feature::RawHandles`](crate::Feature::RawHandles), which the host device lacks.
+//! All of it needs [`Feature::RawHandles`](crate::Feature::RawHandles), which the host device lacks. On CAL, an event
+//! has no handle.
 
 use std::any::Any;
 use std::marker::PhantomData;
@@ -76,6 +77,8 @@ impl Stream {
     /// `work` gets the stream's handle and one for each of `memory`, with CUDA's context current. What it enqueues may use
     /// that memory as it was borrowed. It must not call gpu-hl, which returns errors there.
     ///
+    /// On CAL this first waits for the earlier work, and `work` must wait for its own and release its `CALmem`s.
+    ///
     /// # Errors
     /// If some memory is of another device or has no handle, or a graph is being recorded.
     pub fn with_raw<const N: usize, R>(
@@ -89,12 +92,12 @@ impl Stream {
             self.device().must_own("a buffer", span.device())?;
             *handle = self.device().handle(span.region().memory, span.offset, &format!("{} memory", span.kind()))?;
         }
-        let mut result = None;
+        let (mut work, mut result) = (Some(work), None);
         self.timeline.submit(&uses, |recorder| {
             let bytes = || uses.iter().map(|(span, _)| span.bytes).sum();
             let describe = || (ActivityKind::Launch { grid: [0; 3], group: [0; 3] }, "foreign work", bytes());
-            let run =
-                |_: &mut Recorder<'_>| self.device().interop()?.enter().map(|()| result = Some(work(stream, handles)));
+            let mut work = || result = work.take().map(|work| work(stream, handles));
+            let run = |_: &mut Recorder<'_>| self.device().interop()?.lend(&*self.timeline.queue, &mut work);
             closure::holding_up(|| recorder.timed(describe, run))
         })?;
         Ok(result.expect("the work has run"))
@@ -125,7 +128,8 @@ impl Device {
     /// A stream around an in-order queue of this device. On OpenCL, it has times only if the queue has profiling on.
     ///
     /// # Safety
-    /// The handle is live, and stays so as `ownership` says.
+    /// The handle is live, and stays so as `ownership` says. A CAL context is of this device, has no work in flight,
+    /// and is used only through the stream from now on.
     ///
     /// # Errors
     /// If the handle is of another kind or context. It is then still the caller's, as with all of these.
@@ -151,7 +155,8 @@ impl Device {
     ///
     /// # Safety
     /// The memory is live, stays so as `ownership` says, and has been written. Until the buffer is dropped, other work
-    /// reaches it only through [`Stream::with_raw`].
+    /// reaches it only through [`Stream::with_raw`]. CAL cannot check a resource, so there it is of this device, is not
+    /// mapped, and has room for the elements, rounded up to 16 bytes.
     ///
     /// # Errors
     /// If the handle is of another kind or context, or the memory is too short or does not start on 16 bytes.
@@ -170,7 +175,7 @@ impl Device {
     /// An image around one of this size and format. A CUDA array needs the flag `CUDA_ARRAY3D_SURFACE_LDST` and no other.
     ///
     /// # Safety
-    /// As for [`buffer_from_raw`](Self::buffer_from_raw).
+    /// As for [`buffer_from_raw`](Self::buffer_from_raw). On CAL, the size and the format are the resource's.
     ///
     /// # Errors
     /// If the handle is of another kind, context, size or format.

@@ -3,11 +3,12 @@
 use std::ptr::{null, null_mut};
 
 use anyhow::{Result, bail, ensure};
+use cal_sys::{CALdeviceinfo, CALdomain3D, CALlanguage, CALprogramGrid, CALresult};
 use cuda_sys::driver::{CUresult, Driver};
 use gpu_hl::native::Code;
 use gpu_hl::prelude::*;
 use gpu_hl::raw::{AsRaw, Handle, IntoRaw, Ownership};
-use gpu_hl::{Error, MemoryKind};
+use gpu_hl::{Backend, Error, MemoryKind};
 use opencl_sys::{CL_SUCCESS, OpenCl};
 
 use crate::groups::streams::brake::{Brake, large};
@@ -16,7 +17,8 @@ use crate::harness::{Case, Context, refused, same, skip};
 pub(crate) const CASES: &[Case] = &[
     Case::new("foreign_work_is_ordered", foreign_work_is_ordered),
     Case::new("buffers_and_images", buffers_and_images),
-    Case::new("streams_and_events", streams_and_events),
+    Case::new("streams", streams),
+    Case::new("events", events),
     Case::new("modules", modules),
     Case::new("devices", devices),
     Case::new("pointers", pointers),
@@ -25,10 +27,7 @@ pub(crate) const CASES: &[Case] = &[
 fn stream(context: &Context) -> Result<Stream> {
     if !context.device.supports(Feature::RawHandles) {
         ensure!(matches!(refused(context.device.as_raw(), &["raw handles"])?, Error::Unsupported { .. }));
-        return Err(skip(match context.device.info().backend {
-            gpu_hl::Backend::Cal => "a CAL context serves one thread, and cannot be lent",
-            _ => "it has no driver",
-        }));
+        return Err(skip("it has no driver"));
     }
     Ok(context.device.stream()?)
 }
@@ -39,7 +38,7 @@ fn give<T: IntoRaw>(object: T) -> gpu_hl::Result<Handle> {
 
 /// # Safety
 /// Both have `bytes`, and `to` may be written.
-unsafe fn bare_copy(stream: Handle, [from, to]: [Handle; 2], bytes: usize) -> Result<()> {
+unsafe fn bare_copy(device: &Device, stream: Handle, [from, to]: [Handle; 2], bytes: usize) -> Result<()> {
     // SAFETY: the caller vouches for the handles.
     let copied = unsafe {
         match (stream, from, to) {
@@ -50,11 +49,64 @@ unsafe fn bare_copy(stream: Handle, [from, to]: [Handle; 2], bytes: usize) -> Re
                 let (cl, queue, from, to) = (OpenCl::load()?, queue.cast(), from.cast(), to.cast());
                 cl.clEnqueueCopyBuffer(queue, from, to, start, offset, bytes, 0, null(), null_mut())? == CL_SUCCESS
             }
+            (Handle::CalContext(context), Handle::CalMemory(from, start), Handle::CalMemory(to, offset)) => {
+                return cal_copy(device, context, [from, to], [start, offset, bytes]);
+            }
             other => bail!("these do not go together: {other:?}"),
         }
     };
     ensure!(copied, "the driver refused the copy");
     Ok(())
+}
+
+/// CAL itself copies only whole resources, so this runs a shader.
+///
+/// # Safety
+/// As for [`bare_copy`], with whole words.
+unsafe fn cal_copy(device: &Device, context: u32, resources: [u32; 2], [from, to, bytes]: [usize; 3]) -> Result<()> {
+    let source = std::ffi::CString::new(format!(
+        "il_cs_2_0
+        dcl_num_thread_per_group 64
+        dcl_raw_uav_id(0)
+        dcl_raw_uav_id(1)
+        dcl_literal l0, {from}, {to}, {bytes}, 2
+        ishl r0, vAbsTidFlat.x, l0.w
+        ult r1.x___, r0.x, l0.z
+        iadd r0, r0, l0
+        if_logicalnz r1.x
+            uav_raw_load_id(0) r1.x___, r0.x
+            uav_raw_store_id(1) mem.x___, r0.y, r1.x
+        endif
+        end"
+    ))?;
+    let (cal, compiler) = (cal_sys::Runtime::load()?, cal_sys::Compiler::load()?);
+    let check = |code| {
+        ensure!(code == CALresult::CAL_RESULT_OK, "the driver gave {code:?}");
+        Ok(())
+    };
+    let [group, groups] = [64, bytes.div_ceil(256) as u32].map(|width| CALdomain3D { width, height: 1, depth: 1 });
+    let mut grid = CALprogramGrid { gridBlock: group, gridSize: groups, ..Default::default() };
+    let (mut info, mut object, mut image) = (CALdeviceinfo::default(), null_mut(), null_mut());
+    let ([mut module, mut name, mut event], mut memories) = ([0; 3], [0; 2]);
+    // SAFETY: every pointer is to a live value or a C string, and the caller vouches for the handles.
+    unsafe {
+        check(cal.calDeviceGetInfo(&mut info, device.info().selector.trim_start_matches("cal:").parse()?)?)?;
+        check(compiler.calclCompile(&mut object, CALlanguage::CAL_LANGUAGE_IL, source.as_ptr(), info.target)?)?;
+        check(compiler.calclLink(&mut image, &mut object, 1)?)?;
+        check(cal.calModuleLoad(&mut module, context, image)?)?;
+        for ((memory, resource), text) in memories.iter_mut().zip(resources).zip([c"uav0", c"uav1"]) {
+            check(cal.calCtxGetMem(memory, context, resource)?)?;
+            check(cal.calModuleGetName(&mut name, context, module, text.as_ptr())?)?;
+            check(cal.calCtxSetMem(context, name, *memory)?)?;
+        }
+        check(cal.calModuleGetEntry(&mut grid.func, context, module, c"main".as_ptr())?)?;
+        check(cal.calCtxRunProgramGrid(&mut event, context, &mut grid)?)?;
+        while cal.calCtxIsEventDone(context, event)? == CALresult::CAL_RESULT_PENDING {}
+        check(cal.calCtxIsEventDone(context, event)?)?;
+        memories.into_iter().try_for_each(|memory| check(cal.calCtxReleaseMem(context, memory)?))?;
+        check(cal.calModuleUnload(context, module)?)?;
+        check(compiler.calclFreeImage(image)?).and(check(compiler.calclFreeObject(object)?))
+    }
 }
 
 fn foreign_work_is_ordered(context: &Context) -> Result<()> {
@@ -66,7 +118,7 @@ fn foreign_work_is_ordered(context: &Context) -> Result<()> {
     own.with_raw([(&from.slice(2..)?).into(), (&mut to.slice_mut(1..)?).into()], |raw, memory| {
         refused(own.wait(), &["cannot start work"])?;
         // SAFETY: both views have this many bytes.
-        unsafe { bare_copy(raw, memory, 4 * (len - 2)) }
+        unsafe { bare_copy(&context.device, raw, memory, 4 * (len - 2)) }
     })??;
     same(&after.download(&to)?, &[&[0, 0], &*vec![5; len - 3], &[0]].concat())?;
     refused(context.device.record(|stream| stream.with_raw([], |_, []| ())), &["cannot be recorded"]).map(drop)
@@ -97,21 +149,38 @@ fn buffers_and_images(context: &Context) -> Result<()> {
     let handle = give(stream.upload_image([3, 2], &pixels)?)?;
     // SAFETY: as above.
     unsafe {
-        refused(device.image_from_raw::<[f32; 4], 2>(handle, [2, 3], Ownership::Owned), &["cannot take"])?;
-        refused(device.image_from_raw::<[u32; 4], 2>(handle, [3, 2], Ownership::Owned), &["cannot take"])?;
+        refused(device.image_from_raw::<[f32; 4], 2>(stream.as_raw()?, [3, 2], Ownership::Owned), &["cannot take"])?;
+        // CAL has no call that tells a resource's size or format.
+        if device.info().backend != Backend::Cal {
+            refused(device.image_from_raw::<[f32; 4], 2>(handle, [2, 3], Ownership::Owned), &["cannot take"])?;
+            refused(device.image_from_raw::<[u32; 4], 2>(handle, [3, 2], Ownership::Owned), &["cannot take"])?;
+        }
         [Ownership::Borrowed, Ownership::Owned].into_iter().try_for_each(|ownership| {
             same(&stream.download(&device.image_from_raw::<[f32; 4], 2>(handle, [3, 2], ownership)?)?, &pixels)
         })
     }
 }
 
-fn streams_and_events(context: &Context) -> Result<()> {
+fn streams(context: &Context) -> Result<()> {
     let (handle, device) = (give(stream(context)?)?, &context.device);
-    let (brake, other) = (Brake::new(device)?, device.stream()?);
     for ownership in [Ownership::Borrowed, Ownership::Owned] {
         // SAFETY: the queue is ours, and is freed only by the last stream.
         let stream = unsafe { device.stream_from_raw(handle, ownership) }?;
         ensure!(stream.as_raw()? == handle && stream.get(&stream.upload(&[3u8])?, 0)? == 3);
+    }
+    Ok(())
+}
+
+fn events(context: &Context) -> Result<()> {
+    let (own, device) = (stream(context)?, &context.device);
+    if device.info().backend == Backend::Cal {
+        ensure!(matches!(refused(own.event()?.as_raw(), &["an event"])?, Error::Unsupported { .. }));
+        return Err(skip("CAL has no call that records an event, or that makes a context wait for another's"));
+    }
+    let (handle, brake, other) = (give(own)?, Brake::new(device)?, device.stream()?);
+    for ownership in [Ownership::Borrowed, Ownership::Owned] {
+        // SAFETY: as in `streams`.
+        let stream = unsafe { device.stream_from_raw(handle, ownership) }?;
         brake.apply(&stream)?;
         let event = stream.event()?;
         refused(give(event.clone()), &["something else holds it"])?;
@@ -127,22 +196,31 @@ fn streams_and_events(context: &Context) -> Result<()> {
     Ok(())
 }
 
+const COUNT: &str = "il_cs_2_0
+dcl_num_thread_per_group 1
+dcl_raw_uav_id(0)
+dcl_literal l0, 0, 1, 0, 0
+uav_read_add_id(0) r0.x___, l0.x, l0.y
+end";
+
 fn modules(context: &Context) -> Result<()> {
     type Count<'a> = (&'a mut [i32],);
     let (stream, device) = (stream(context)?, &context.device);
-    let module = device.build(&match device.supports(Feature::CudaPrograms) {
-        true => Code::cuda("__global__ void count(int* x) { x[0] += 1; }"),
-        false => Code::opencl("kernel void count(global int* x) { x[0] += 1; }"),
-    })?;
+    let (code, name) = match device.info().backend {
+        Backend::Cuda => (Code::cuda("__global__ void count(int* x) { x[0] += 1; }"), "count"),
+        Backend::Cal => (Code::il(COUNT), "main"),
+        _ => (Code::opencl("kernel void count(global int* x) { x[0] += 1; }"), "count"),
+    };
+    let module = device.build(&code)?;
     let mut counter = stream.zeros::<i32>(1)?;
     // SAFETY: the kernel writes one element, in one lane. Each handle outlives the modules that borrow it.
     unsafe {
         let mut count = |handle, ownership| {
-            let kernel = device.module_from_raw(handle, ownership)?.kernel::<Count<'_>>("count")?;
+            let kernel = device.module_from_raw(handle, ownership)?.kernel::<Count<'_>>(name)?;
             kernel.launch(&stream, LaunchConfig::grid(1).group(1), (&mut counter,)).and(stream.wait())
         };
         count(module.as_raw()?, Ownership::Borrowed)?;
-        let kernel = module.kernel::<Count<'_>>("count")?;
+        let kernel = module.kernel::<Count<'_>>(name)?;
         count(kernel.as_raw()?, Ownership::Borrowed)?;
         let (config, mut other) = (LaunchConfig::grid(1).group(1), stream.zeros::<i32>(1)?);
         let (graph, ()) = device.record(|stream| kernel.launch(stream, config, (&mut other,)))?;
@@ -176,7 +254,7 @@ fn pointers(context: &Context) -> Result<()> {
     let device = &context.device;
     if !device.supports(Feature::PointerInfo) {
         ensure!(matches!(refused(device.pointer_info(16), &["pointer"])?, Error::Unsupported { .. }));
-        return Err(skip("its driver has no pointers"));
+        return Err(skip("its API has no addresses of device memory"));
     }
     let (stream, ordinary) = (device.stream()?, vec![0u8; 64]);
     let (buffer, pinned, managed) = (stream.zeros::<u8>(999)?, device.pinned::<u8>(999)?, device.managed::<u8>(999)?);

@@ -123,6 +123,10 @@ impl backend::Adapter for Adapter {
         &self.properties.info
     }
 
+    fn is_named_by(&self, context: backend::Handle) -> bool {
+        lock(&self.opened).map(backend::Handle::CalDevice) == Some(context)
+    }
+
     fn open(&self) -> Result<Box<dyn backend::Device>> {
         let (library, info, mut opened) = (self.library, self.info(), lock(&self.opened));
         if let Some(why) = self.properties.obstacle(library) {

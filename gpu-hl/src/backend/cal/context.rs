@@ -11,7 +11,7 @@ use super::library::call;
 use super::memory::{Heap, Resource};
 use super::program::{Executable, Program};
 use crate::backend::driver::{log_failure, twice};
-use crate::backend::{INLINE_ARGUMENTS, Sampler, WaitPolicy};
+use crate::backend::{INLINE_ARGUMENTS, Ownership, Sampler, WaitPolicy};
 use crate::sync::lock;
 use crate::{Error, Result};
 
@@ -44,7 +44,8 @@ struct Loaded {
 
 pub(super) struct Context {
     pub gpu: Arc<Gpu>,
-    handle: CALcontext,
+    pub handle: CALcontext,
+    ownership: Ownership,
     modules: Vec<Loaded>,
     constants: [Option<Arc<Resource>>; DEPTH],
     /// The jobs in flight, and their memory.
@@ -61,8 +62,12 @@ impl Context {
         let (library, mut handle) = (gpu.library, 0);
         // SAFETY: the device is open.
         unsafe { call!(library.runtime.calCtxCreate(&mut handle, gpu.handle)) }?;
+        Ok(Self::around(gpu, handle, Ownership::Owned))
+    }
+
+    pub(super) fn around(gpu: &Arc<Gpu>, handle: CALcontext, ownership: Ownership) -> Self {
         let (modules, constants, running, held, lost, staging) = Default::default();
-        Ok(Self { gpu: gpu.clone(), handle, modules, constants, running, held, lost, staging })
+        Self { gpu: gpu.clone(), handle, ownership, modules, constants, running, held, lost, staging }
     }
 
     /// The module of `program`, which is loaded if this is its first use, and its entry point.
@@ -135,7 +140,7 @@ impl Context {
     /// # Safety
     /// What it does to its memory conflicts with nothing that the host or another context does until [`Self::settle`].
     pub(super) unsafe fn run(&mut self, job: &Job) -> Result<()> {
-        if self.running.len() == DEPTH {
+        if self.running.len() == DEPTH || self.lost.is_some() {
             self.settle()?;
         }
         let (library, context, (module, function)) = (self.gpu.library, self.handle, self.load(&job.program)?);
@@ -194,6 +199,10 @@ impl Context {
             log_failure(unsafe { call!(library.runtime.calCtxReleaseMem(self.handle, memory)) });
         }
         self.running.clear();
+        if self.ownership == Ownership::Borrowed {
+            // Its owner may take it back before this is dropped.
+            self.unload(|_| true);
+        }
         self.lost.clone().map_or(Ok(()), Err)
     }
 
@@ -227,7 +236,9 @@ impl Drop for Context {
         let library = self.gpu.library;
         log_failure(self.settle());
         self.unload(|_| true);
-        // SAFETY: it is live, and has no work.
-        log_failure(unsafe { call!(library.runtime.calCtxDestroy(self.handle)) });
+        if self.ownership == Ownership::Owned {
+            // SAFETY: it is live, and has no work.
+            log_failure(unsafe { call!(library.runtime.calCtxDestroy(self.handle)) });
+        }
     }
 }

@@ -79,6 +79,10 @@ impl backend::Device for Device {
         Some(self)
     }
 
+    fn interop(&self) -> Option<&dyn backend::Interop> {
+        Some(self)
+    }
+
     fn fault_record(&self) -> Result<Box<dyn backend::FaultRecord>> {
         Ok(Box::new(FaultRecord::new(&self.0)?))
     }

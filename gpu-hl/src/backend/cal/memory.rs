@@ -8,6 +8,7 @@ use cal_sys::*;
 
 use super::device::Gpu;
 use super::library::{Library, call};
+use crate::backend::Ownership;
 use crate::backend::driver::{Raw, log_failure, twice};
 use crate::{Error, Result, backend};
 
@@ -29,6 +30,7 @@ pub(super) enum Heap {
 pub(super) struct Resource {
     library: &'static Library,
     pub handle: CALresource,
+    ownership: Ownership,
     pub bytes: usize,
     /// The memory under a pinned one.
     host: Option<(Raw<*mut u8>, Layout)>,
@@ -81,8 +83,8 @@ impl Resource {
         host: Option<(Raw<*mut u8>, Layout)>,
         create: impl FnOnce(&mut CALresource) -> Result<()>,
     ) -> Result<Arc<Self>> {
-        let (mut resource, mut handle) =
-            (Self { library: gpu.library, handle: 0, bytes, host, mapping: RwLock::default() }, 0);
+        let (ownership, mapping, mut handle) = (Ownership::Owned, RwLock::default(), 0);
+        let mut resource = Self { library: gpu.library, handle, ownership, bytes, host, mapping };
         // CAL has no code of its own for a lack of memory.
         create(&mut handle).map_err(|error| match error {
             Error::Driver { code, .. } if code == CALresult::CAL_RESULT_ERROR.0 as i32 => {
@@ -92,6 +94,11 @@ impl Resource {
         })?;
         resource.handle = handle;
         Ok(Arc::new(resource))
+    }
+
+    /// Around another library's.
+    pub(super) fn around(gpu: &Gpu, handle: CALresource, bytes: usize, ownership: Ownership) -> Arc<Self> {
+        Arc::new(Self { library: gpu.library, handle, ownership, bytes, host: None, mapping: RwLock::default() })
     }
 
     /// The start of a pinned one.
@@ -127,9 +134,9 @@ fn no_room(gpu: &Gpu, bytes: usize, detail: String) -> Error {
 
 impl Drop for Resource {
     fn drop(&mut self) {
-        let library = self.library;
+        let (library, is_ours) = (self.library, self.handle != 0 && self.ownership == Ownership::Owned);
         // SAFETY: contexts hold the resources of their work in flight, so there is none.
-        let freed = if self.handle == 0 { Ok(()) } else { unsafe { call!(library.runtime.calResFree(self.handle)) } };
+        let freed = if is_ours { unsafe { call!(library.runtime.calResFree(self.handle)) } } else { Ok(()) };
         if let (Ok(()), Some((start, layout))) = (&freed, &self.host) {
             // SAFETY: it was allocated so, and the driver has let go of it.
             unsafe { alloc::dealloc(start.0, *layout) };

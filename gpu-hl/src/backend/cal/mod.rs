@@ -9,6 +9,7 @@ mod copy;
 mod device;
 mod fault;
 mod image;
+mod interop;
 mod launch;
 mod library;
 mod memory;

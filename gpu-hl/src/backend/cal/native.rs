@@ -58,8 +58,8 @@ impl Toolchain for Device {
 }
 
 #[derive(Debug)]
-struct Module {
-    executable: Arc<Executable>,
+pub(super) struct Module {
+    pub executable: Arc<Executable>,
     is_pixel_shader: bool,
     info: CALfuncInfo,
     /// Those that it has, the kinds in the order in which they are given out.
@@ -68,7 +68,7 @@ struct Module {
 
 impl Module {
     /// Loads it in a context of its own, to ask the driver about it.
-    fn inspect(gpu: &Arc<Gpu>, executable: Executable, is_pixel_shader: bool) -> Result<Self> {
+    pub(super) fn inspect(gpu: &Arc<Gpu>, executable: Executable, is_pixel_shader: bool) -> Result<Self> {
         let (executable, mut context) = (Arc::new(executable), Context::new(gpu)?);
         let loaded =
             context.load(&Arc::new(Program { executable: executable.clone(), names: Vec::new(), is_pixel_shader }))?;
@@ -78,6 +78,10 @@ impl Module {
         let names =
             names.filter(|name| c_string(name).and_then(|name| context.name(loaded.0, &name)).is_ok()).collect();
         Ok(Self { executable, is_pixel_shader, info: context.describe(loaded)?, names })
+    }
+
+    pub(super) fn has_outputs(&self) -> bool {
+        self.names.iter().any(|name| name.starts_with('o'))
     }
 }
 

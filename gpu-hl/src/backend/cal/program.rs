@@ -2,6 +2,7 @@
 
 use std::cell::RefCell;
 use std::ffi::{CString, c_char};
+use std::mem::ManuallyDrop;
 use std::ptr::null_mut;
 use std::sync::Arc;
 
@@ -58,6 +59,12 @@ impl Executable {
         // SAFETY: the caller vouches for the bytes, whose number fitted 32 bits when they were saved.
         unsafe { call!(library.runtime.calImageRead(&mut image, bytes.as_ptr().cast(), bytes.len() as u32)) }?;
         Ok(Self { library, raw: Raw(image), is_linked: false })
+    }
+
+    /// # Safety
+    /// `image` is live. If the result is dropped, it came from `calImageRead` and nothing else frees it.
+    pub(super) unsafe fn around(library: &'static Library, image: CALimage) -> ManuallyDrop<Self> {
+        ManuallyDrop::new(Self { library, raw: Raw(image), is_linked: false })
     }
 
     pub(super) fn save(&self) -> Result<Vec<u8>> {

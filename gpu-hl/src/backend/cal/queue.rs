@@ -3,7 +3,9 @@
 use std::collections::VecDeque;
 use std::fmt;
 use std::mem::MaybeUninit;
-use std::sync::{Arc, Condvar, Mutex, PoisonError};
+use std::sync::{Arc, Condvar, Mutex, PoisonError, mpsc};
+
+use cal_sys::CALcontext;
 
 use super::context::{Context, Job};
 use super::copy::End;
@@ -39,6 +41,7 @@ struct Commands {
 /// not wait; its thread ends after the last command.
 pub(super) struct Queue {
     pub gpu: Arc<Gpu>,
+    pub context: CALcontext,
     commands: Arc<Commands>,
 }
 
@@ -77,12 +80,33 @@ fn serve(commands: &Commands, mut context: Context) {
 /// For each unsafe method, as for the commands of [`backend::Queue`].
 impl Queue {
     pub(super) fn new(gpu: &Arc<Gpu>) -> Result<Self> {
-        let (context, commands) = (Context::new(gpu)?, Arc::<Commands>::default());
+        Self::serving(gpu, || Context::new(gpu))
+    }
+
+    /// The context is made last, so that no failure drops one that is still its caller's.
+    pub(super) fn serving(gpu: &Arc<Gpu>, context: impl FnOnce() -> Result<Context>) -> Result<Self> {
+        let (commands, (give, given)) = (Arc::<Commands>::default(), mpsc::sync_channel(1));
         lock(&commands.waiting).reserve(64);
         let served = commands.clone();
-        let thread = std::thread::Builder::new().name("gpu-hl queue".into()).spawn(move || serve(&served, context));
+        let body = move || given.recv().map(|context| serve(&served, context));
+        let thread = std::thread::Builder::new().name("gpu-hl queue".into()).spawn(body);
         thread.map_err(|error| unavailable("a thread for a stream of a CAL device", error))?;
-        Ok(Self { gpu: gpu.clone(), commands })
+        let context = context()?;
+        let queue = Self { gpu: gpu.clone(), context: context.handle, commands };
+        _ = give.send(context);
+        Ok(queue)
+    }
+
+    /// Waits for the earlier commands, and keeps the queue's thread off the context while `work` runs on this one.
+    pub(super) fn lend(&self, work: &mut dyn FnMut()) -> Result<()> {
+        let ((lend, lent), (_loan, returned)) = (mpsc::channel(), mpsc::channel::<()>());
+        self.send(move |context| context.settle().map(|()| _ = lend.send(()).map(|()| returned.recv())));
+        match lent.recv() {
+            Ok(()) => work(),
+            // The queue has failed, and has dropped the command.
+            Err(_) => backend::Queue::finish(self)?,
+        }
+        Ok(())
     }
 
     fn push(&self, command: Command) {

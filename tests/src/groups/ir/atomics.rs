@@ -58,7 +58,9 @@ atoms!(i32 u32 i64 u64; f32 f64);
 /// Skips where a device says that it lacks the type, or its atomics.
 fn or_skip<T>(result: gpu_hl::Result<T>) -> Result<T> {
     result.map_err(|error| match error {
-        Error::Unsupported { what, .. } if what.contains("64") => skip("it lacks f64 or 64-bit atomics"),
+        Error::Unsupported { what, .. } if what.contains("64") => {
+            skip(format!("it lacks {}", if what.contains("atomics") { "64-bit atomics" } else { "f64" }))
+        }
         error => error.into(),
     })
 }

@@ -5,7 +5,7 @@ use gpu_hl::Error;
 use gpu_hl::prelude::*;
 
 use super::census;
-use crate::groups::native::kit::{common, declare};
+use crate::groups::native::kit::{common, declare, in_any_language};
 use crate::harness::{Context, refused, same};
 
 /// Each launch has the shape that was foretold, and the fewest groups that cover what was asked for.
@@ -79,9 +79,9 @@ pub(super) fn limits_are_named(context: &Context) -> Result<()> {
 }
 
 pub(super) fn a_native_kernel_limits_its_group(context: &Context) -> Result<()> {
-    let (kernel, stream) = (declare::<(&mut [u32],)>(&common(context)?, "reverse_32")?, context.device.stream()?);
+    let ((kernel, name), stream) = (in_any_language::<(&mut [u32],)>(context, "reverse_32")?, context.device.stream()?);
     let mut x = stream.upload(&(0..64).collect::<Vec<u32>>())?;
-    refused(kernel.launch(&stream, LaunchConfig::linear(64).group(64), (&mut x,)), &["`reverse_32`", "32", "64"])?;
+    refused(kernel.launch(&stream, LaunchConfig::linear(64).group(64), (&mut x,)), &[&name, "32", "64"])?;
     kernel.launch(&stream, LaunchConfig::linear(64), (&mut x,))?;
     same(&stream.download(&x)?, &(0..64).map(|i| i ^ 31).collect::<Vec<_>>())?;
     let attributes = kernel.attributes()?;

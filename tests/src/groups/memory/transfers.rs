@@ -88,7 +88,11 @@ pub(super) fn mistakes_are_refused(context: &Context) -> Result<()> {
 fn need(context: &Context, bytes: u64) -> Result<()> {
     let info = context.device.info();
     let fits = bytes <= info.max_allocation.min(info.total_memory / 2).min(isize::MAX as u64);
-    if fits && !context.is_slow() { Ok(()) } else { Err(skip("it has too little memory")) }
+    match (fits, context.is_slow()) {
+        (false, _) => Err(skip("it cannot have so large a buffer")),
+        (_, true) => Err(skip("it is too large for a simulator")),
+        _ => Ok(()),
+    }
 }
 
 pub(super) fn beyond_two_gibibytes(context: &Context) -> Result<()> {

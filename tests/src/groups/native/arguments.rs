@@ -5,19 +5,19 @@ use gpu_hl::native::{Counted, Module, Shared, Signature};
 use gpu_hl::prelude::*;
 use gpu_hl::{Error, HostOptions};
 
-use super::kit::{Particle, Saxpy, common, declare, one};
+use super::kit::{Particle, Saxpy, common, declare, in_any_language, one};
 use crate::harness::{Context, refused, same};
 
 /// Small and large values lie side by side, where a wrong alignment would show.
 pub(super) fn values_of_every_shape(context: &Context) -> Result<()> {
-    let (module, stream) = (common(context)?, context.device.stream()?);
-    let values = declare::<(i8, u64, u8, (Particle, i16, Complex<f32>), i32, &mut [u64])>(&module, "values")?;
+    type Values = (i8, u64, u8, (Particle, i16, Complex<f32>), i32, &'static mut [u64]);
+    let ((values, _), stream) = (in_any_language::<Values>(context, "values")?, context.device.stream()?);
     let (particle, mut out) = (Particle { position: [1.0, 2.0, 3.0], id: -4, born: 5 << 40 }, stream.zeros(10)?);
     values.launch(&stream, one(), (-1, u64::MAX - 1, 200, (particle, -6, Complex::new(7.0, 8.0)), -9, &mut out))?;
     same(&stream.download(&out)?, &[-1, -2, 200, 3, -4, 5 << 40, -6, 7, 8, -9].map(i64::cast_unsigned))?;
 
     let (particles, mut out) = (stream.upload(&[particle; 2])?, stream.zeros(2)?);
-    let named = declare::<(f32, &[Particle], &mut [f32])>(&module, "named_types")?;
+    let (named, _) = in_any_language::<(f32, &[Particle], &mut [f32])>(context, "named_types")?;
     named.launch(&stream, LaunchConfig::grid(2).group(1), (1.5, &particles, &mut out))?;
     same(&stream.download(&out)?, &[3.0; 2])
 }
@@ -84,16 +84,16 @@ pub(super) fn views_work_or_are_refused(context: &Context) -> Result<()> {
 }
 
 pub(super) fn unfit_buffers_are_refused(context: &Context) -> Result<()> {
-    let (module, stream) = (common(context)?, context.device.stream()?);
-    let length = declare::<(Counted<&[u8], u8>, &mut [u32])>(&module, "length_of")?;
+    let (length, name) = in_any_language::<(Counted<&[u8], u8>, &mut [u32])>(context, "length_of")?;
+    let stream = context.device.stream()?;
     let (x, mut out) = (stream.zeros::<u8>(256)?, stream.zeros::<u32>(1)?.write_only());
     let other = Device::host(HostOptions::default())?.stream()?;
     let (foreign, pinned, blind) = (other.zeros(1)?, context.device.pinned::<u8>(1)?, stream.zeros(1)?.write_only());
     length.launch(&stream, one(), (x.slice(..255)?, &mut out))?;
-    refused(length.launch(&stream, one(), (&x, &mut out)), &["`length_of`", "256 bytes", "255"])?;
+    refused(length.launch(&stream, one(), (&x, &mut out)), &[&name, "256 bytes", "255"])?;
     refused(length.launch(&stream, one(), (&foreign, &mut out)), &["buffer", "another device"])?;
     refused(length.launch(&other, one(), (x.slice(..1)?, &mut out)), &["kernel", "another device"])?;
-    refused(length.launch(&stream, one(), (&pinned, &mut out)), &["`length_of`", "pinned"])?;
-    refused(length.launch(&stream, one(), (&blind, &mut out)), &["`length_of`", "write-only"])?;
+    refused(length.launch(&stream, one(), (&pinned, &mut out)), &[&name, "pinned"])?;
+    refused(length.launch(&stream, one(), (&blind, &mut out)), &[&name, "write-only"])?;
     same(&stream.download(&out)?, &[255])
 }

@@ -3,27 +3,12 @@
 use anyhow::{Result, ensure};
 use gpu_hl::native::{Binary, Code, Module, Shared};
 use gpu_hl::prelude::*;
+use gpu_hl::raw::{AsRaw, Ownership};
 use gpu_hl::{Error, Texture};
 
-use super::kit::{Saxpy, declare, need};
+use super::kit::{Saxpy, declare, il, need};
 use super::saved::run_saxpy;
 use crate::harness::{Context, refused, same};
-
-const SAXPY: &str = "il_cs_2_0
-dcl_max_thread_per_group 64
-dcl_raw_uav_id(2)
-dcl_raw_uav_id(7)
-dcl_cb cb0[2]
-dcl_literal l0, 2, 0, 0, 0
-ult r0.x___, vAbsTid.x, cb0[1].x
-if_logicalnz r0.x
-    ishl r0.x___, vAbsTid.x, l0.x
-    uav_raw_load_id(2) r1.x___, r0.x
-    uav_raw_load_id(7) r2.x___, r0.x
-    mad_ieee r2.x___, cb0[0].x, r1.x, r2.x
-    uav_raw_store_id(7) mem.x___, r0.x, r2.x
-endif
-end";
 
 /// Each of 32 lanes adds its element of `cb1` to the value, and hands that to its opposite through the LDS.
 const REVERSE: &str = "il_cs_2_0
@@ -61,7 +46,7 @@ fn build(context: &Context, text: &str) -> Result<Module> {
 
 /// A shader sees a view from its start, and what lies around it is left alone.
 pub(super) fn compute_shaders(context: &Context) -> Result<()> {
-    let (module, stream) = (build(context, SAXPY)?, context.device.stream()?);
+    let (module, stream) = (build(context, il("saxpy")?)?, context.device.stream()?);
     run_saxpy(&module)?;
     let (saxpy, mut both) =
         (declare::<Saxpy>(&module, "main")?, stream.upload(&[1.0f32, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0])?);
@@ -86,6 +71,8 @@ pub(super) fn compute_shaders(context: &Context) -> Result<()> {
 pub(super) fn pixel_shaders(context: &Context) -> Result<()> {
     type Shift = (Texture<'static, f32>, [f32; 2], &'static mut Image<f32>, &'static mut Image<[f32; 2]>);
     let (shift, stream) = (declare::<Shift>(&build(context, SHIFT)?, "main")?, context.device.stream()?);
+    // SAFETY: the kernel outlives the call.
+    refused(unsafe { context.device.module_from_raw(shift.as_raw()?, Ownership::Borrowed) }, &["pixel shader"])?;
     let from = stream.upload_image([3, 2], &[1.0f32, 2.0, 4.0, 8.0, 16.0, 32.0])?;
     let (mut to, mut places) = (stream.image([3, 2])?, stream.image([4, 2])?);
     let mut run = |size: [usize; 2], sampler| {
@@ -99,7 +86,7 @@ pub(super) fn pixel_shaders(context: &Context) -> Result<()> {
 }
 
 pub(super) fn wrong_signatures_are_refused(context: &Context) -> Result<()> {
-    let module = build(context, SAXPY)?;
+    let module = build(context, il("saxpy")?)?;
     refused(declare::<Saxpy>(&module, "saxpy"), &["`saxpy`", "only `main`"])?;
     refused(declare::<(f32, &[f32], u32)>(&module, "main"), &["uav2, uav7, cb0", "nothing for `uav7`"])?;
     refused(declare::<(&[f32], &mut [f32])>(&module, "main"), &["nothing for `cb0`"])?;
@@ -113,7 +100,7 @@ pub(super) fn wrong_signatures_are_refused(context: &Context) -> Result<()> {
 }
 
 pub(super) fn builds_are_saved_and_shown(context: &Context) -> Result<()> {
-    let (device, built) = (&context.device, build(context, SAXPY)?);
+    let (device, built) = (&context.device, build(context, il("saxpy")?)?);
     let binary = Binary::open(&built.binary().save())?;
     ensure!(binary == *built.binary() && binary.kernels().eq(["main"]), "{binary:?} changed");
     let loaded = device.load(&binary)?;
@@ -121,14 +108,15 @@ pub(super) fn builds_are_saved_and_shown(context: &Context) -> Result<()> {
     ensure!(loaded.disassembly().is_some_and(|text| text.lines().count() > 5), "{:?}", loaded.disassembly());
     refused(Device::open("host")?.load(&binary), &["`shader.il`", binary.target()])?;
 
-    let error = refused(device.build(&Code::il(SAXPY.replace("ishl", "misspelt")).name("wrong.il")), &["`wrong.il`"])?;
+    let error =
+        refused(device.build(&Code::il(il("saxpy")?.replace("ishl", "misspelt")).name("wrong.il")), &["`wrong.il`"])?;
     ensure!(matches!(error, Error::Build { .. }), "{error:?}");
-    refused(device.build(&Code::il(SAXPY).option("-O3")), &["IL takes no options"])?;
+    refused(device.build(&Code::il(il("saxpy")?).option("-O3")), &["IL takes no options"])?;
     refused(device.build(&Code::il("il_cs_2_0\0")), &["NUL"]).map(drop)
 }
 
 pub(super) fn a_launch_allocates_nothing(context: &Context) -> Result<()> {
-    let (saxpy, stream) = (declare::<Saxpy>(&build(context, SAXPY)?, "main")?, context.device.stream()?);
+    let (saxpy, stream) = (declare::<Saxpy>(&build(context, il("saxpy")?)?, "main")?, context.device.stream()?);
     let (x, mut y) = (stream.upload(&[1.0])?, stream.zeros(1)?);
     super::allocations::seldom_allocates(|| Ok(saxpy.launch(&stream, LaunchConfig::linear(1), (2.0, &x, &mut y))?))?;
     same(&stream.download(&y)?, &[400.0])

@@ -2,9 +2,9 @@
 
 use std::sync::Mutex;
 
-use anyhow::Result;
+use anyhow::{Context as _, Result};
 use gpu_hl::native::{Binary, Code, Counted, Kernel, Module, Signature};
-use gpu_hl::{Device, Element, Feature, LaunchConfig};
+use gpu_hl::{Device, DeviceKind, Element, Feature, LaunchConfig};
 
 use crate::harness::{Context, skip};
 
@@ -36,7 +36,7 @@ pub(crate) fn either(device: &Device, cuda: &str, opencl: &str) -> Result<Code> 
     match (device.supports(Feature::CudaPrograms), device.supports(Feature::OpenClPrograms)) {
         (true, _) => Ok(Code::cuda(cuda)),
         (_, true) => Ok(Code::opencl(opencl)),
-        _ => Err(skip("it takes neither CUDA C++ nor OpenCL C")),
+        _ => Err(skip("the case has its kernels only in CUDA C++ and OpenCL C")),
     }
 }
 
@@ -57,6 +57,21 @@ pub(crate) fn common(context: &Context) -> Result<Module> {
     Ok(module)
 }
 
+/// The shader of `kernels.il` that has this name.
+pub(super) fn il(name: &str) -> Result<&'static str> {
+    let mut shaders = include_str!("kernels.il").split("; kernel ").filter_map(|part| part.split_once('\n'));
+    Ok(shaders.find(|(heading, _)| heading.trim() == name).with_context(|| format!("there is no `{name}` in IL"))?.1)
+}
+
+/// A kernel that is in `kernels.il` too, and how errors quote it. Its module has been dropped.
+pub(crate) fn in_any_language<S: Signature>(context: &Context, name: &str) -> Result<(Kernel<S>, String)> {
+    let (module, name) = match context.device.supports(Feature::IlPrograms) {
+        true => (context.device.build(&Code::il(il(name)?))?, "main"),
+        false => (common(context)?, name),
+    };
+    Ok((declare(&module, name)?, format!("`{name}`")))
+}
+
 pub(crate) fn features_code() -> Code {
     let instances = ["maths::add<int, 3>", "maths::add<float, 5>", "&seed<short>"];
     instances.into_iter().fold(Code::cuda(include_str!("features.cu")).name("features.cu"), Code::instantiate)
@@ -70,5 +85,9 @@ pub(crate) fn declare<S: Signature>(module: &Module, name: &str) -> gpu_hl::Resu
 
 /// Enough rounds of the slow kernels for some milliseconds.
 pub(super) fn rounds(context: &Context) -> u32 {
-    if context.is_slow() { 200 } else { 2_000_000 }
+    match context.device.info().kind {
+        _ if context.is_slow() => 200,
+        DeviceKind::Simulator => 100_000,
+        _ => 2_000_000,
+    }
 }

@@ -4,7 +4,7 @@ use anyhow::Result;
 use gpu_hl::native::Counted;
 use gpu_hl::prelude::*;
 
-use super::kit::{Saxpy, common, declare, rounds};
+use super::kit::{Saxpy, common, declare, in_any_language, rounds};
 use crate::harness::{Context, same};
 
 type Slow = (u32, Counted<&'static mut [u32]>);
@@ -14,7 +14,7 @@ fn eight() -> LaunchConfig {
 }
 
 pub(super) fn streams_are_ordered(context: &Context) -> Result<()> {
-    let (device, slow) = (&context.device, declare::<Slow>(&common(context)?, "slow")?);
+    let (device, (slow, _)) = (&context.device, in_any_language::<Slow>(context, "slow")?);
     let (first, second) = (device.stream()?, device.stream()?);
     drop(first.upload(&[99u32; 8])?);
     // It takes the block that was just dropped, and starts as zeros all the same.
@@ -29,9 +29,7 @@ pub(super) fn streams_are_ordered(context: &Context) -> Result<()> {
 
 pub(super) fn work_keeps_what_it_uses(context: &Context) -> Result<()> {
     let stream = context.device.stream()?;
-    let (module, mut x) = (common(context)?, stream.zeros::<u32>(8)?);
-    let slow = declare::<Slow>(&module, "slow")?;
-    drop(module);
+    let ((slow, _), mut x) = (in_any_language::<Slow>(context, "slow")?, stream.zeros::<u32>(8)?);
     slow.launch(&stream, eight(), (rounds(context), &mut stream.zeros::<u32>(8)?))?;
     slow.launch(&stream, eight(), (rounds(context), &mut x))?;
     std::thread::scope(|scope| _ = scope.spawn(move || drop(slow)));
@@ -61,7 +59,7 @@ pub(super) fn graphs_hold_launches(context: &Context) -> Result<()> {
 
 /// No thread's arguments end up in another's launch.
 pub(super) fn threads_share_a_kernel(context: &Context) -> Result<()> {
-    let (device, saxpy) = (&context.device, declare::<Saxpy>(&common(context)?, "saxpy")?);
+    let (device, (saxpy, _)) = (&context.device, in_any_language::<Saxpy>(context, "saxpy")?);
     let x = device.stream()?.upload(&[1f32; 8])?;
     let work = |alpha: f32| {
         let stream = device.stream()?;
