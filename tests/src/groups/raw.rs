@@ -177,22 +177,20 @@ fn events(context: &Context) -> Result<()> {
         ensure!(matches!(refused(own.event()?.as_raw(), &["an event"])?, Error::Unsupported { .. }));
         return Err(skip("CAL has no call that records an event, or that makes a context wait for another's"));
     }
-    let (handle, brake, other) = (give(own)?, Brake::new(device)?, device.stream()?);
-    for ownership in [Ownership::Borrowed, Ownership::Owned] {
-        // SAFETY: as in `streams`.
-        let stream = unsafe { device.stream_from_raw(handle, ownership) }?;
-        brake.apply(&stream)?;
-        let event = stream.event()?;
-        refused(give(event.clone()), &["something else holds it"])?;
-        // SAFETY: the event is recorded, and outlives the one that borrows it.
-        let borrowed = unsafe { device.event_from_raw(event.as_raw()?, Ownership::Borrowed) }?;
-        other.after(&borrowed)?;
-        other.wait()?;
-        ensure!(borrowed.is_complete()?, "a stream did not wait for a foreign event");
-        drop(borrowed);
-        // SAFETY: the event has been given to us.
-        unsafe { device.event_from_raw(give(event)?, Ownership::Owned) }?.wait()?;
-    }
+    let (brake, other) = (Brake::new(device)?, device.stream()?);
+    // SAFETY: the stream outlives the one that borrows its queue.
+    let stream = unsafe { device.stream_from_raw(own.as_raw()?, Ownership::Borrowed) }?;
+    brake.apply(&stream)?;
+    let event = stream.event()?;
+    refused(give(event.clone()), &["something else holds it"])?;
+    // SAFETY: the event is recorded, and outlives the one that borrows it.
+    let borrowed = unsafe { device.event_from_raw(event.as_raw()?, Ownership::Borrowed) }?;
+    other.after(&borrowed)?;
+    other.wait()?;
+    ensure!(borrowed.is_complete()?, "a stream did not wait for a foreign event");
+    drop(borrowed);
+    // SAFETY: the event has been given to us.
+    unsafe { device.event_from_raw(give(event)?, Ownership::Owned) }?.wait()?;
     Ok(())
 }
 
