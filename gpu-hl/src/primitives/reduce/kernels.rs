@@ -27,8 +27,8 @@ pub(super) unsafe fn reduce<T: Data>(
 ) {
     // With no check left in it, a launch needs no record of faults, which a tiny one would notice.
     // SAFETY: the launch promises their lengths.
-    let (output, mut totals, mut arrivals) =
-        unsafe { host!((output.unchecked(), totals.unchecked(), arrivals.unchecked())) };
+    let unchecked = unsafe { host!((output.unchecked(), totals.unchecked(), arrivals.unchecked())) };
+    let (output, mut totals, mut arrivals) = host!(unchecked);
     let (neutral, words) = (neutral(true), host!(packed_size::<T>().div_ceil(8)));
     let mut total = neutral;
     if host!(policy.pass != Pass::Join) {
