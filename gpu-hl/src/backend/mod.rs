@@ -352,6 +352,9 @@ pub(crate) trait Queue: Any + Debug + Send + Sync {
     /// Waits for all commands. It is the last resort when no signal can be made.
     fn finish(&self) -> Result<()>;
 
+    /// Says that its handle has a new owner. The queue is then leaked, and must not use the handle by itself.
+    fn give_away(&self) {}
+
     /// Whether [`finish`](Self::finish) does all that waiting for a signal does, and so leaves fault records readable.
     fn can_finish_unsignalled(&self) -> bool {
         false

@@ -262,6 +262,7 @@ impl IntoRaw for Stream {
     fn into_raw(self) -> Result<Handle, (Error, Self)> {
         match self.wait().and_then(|()| self.as_raw()) {
             Ok(handle) => {
+                self.timeline.queue.give_away();
                 std::mem::forget(self.timeline.queue.clone());
                 Ok(handle)
             }

@@ -12,12 +12,14 @@ use gpu_hl::{Backend, Error, MemoryKind};
 use opencl_sys::{CL_SUCCESS, OpenCl};
 
 use crate::groups::streams::brake::{Brake, large};
-use crate::harness::{Case, Context, refused, same, skip};
+use crate::harness::{Case, Context, Selector, child, refused, same, skip};
 
 pub(crate) const CASES: &[Case] = &[
     Case::new("foreign_work_is_ordered", foreign_work_is_ordered),
     Case::new("buffers_and_images", buffers_and_images),
     Case::new("streams", streams),
+    Case::new("exit_after_giving_a_stream_away", exit_after_giving_a_stream_away),
+    Case::child("give_a_stream_away", give_a_stream_away),
     Case::new("events", events),
     Case::new("modules", modules),
     Case::new("devices", devices),
@@ -169,6 +171,16 @@ fn streams(context: &Context) -> Result<()> {
         ensure!(stream.as_raw()? == handle && stream.get(&stream.upload(&[3u8])?, 0)? == 3);
     }
     Ok(())
+}
+
+/// The C library fills what is freed with junk, so that a use of the released queue shows.
+fn exit_after_giving_a_stream_away(context: &Context) -> Result<()> {
+    stream(context)?;
+    child(context, "raw::give_a_stream_away").env("MALLOC_PERTURB_", "165").run().map(drop)
+}
+
+fn give_a_stream_away(selector: &Selector) -> Result<()> {
+    streams(&Context { device: selector.open()?, full: false, selector: selector.clone() })
 }
 
 fn events(context: &Context) -> Result<()> {

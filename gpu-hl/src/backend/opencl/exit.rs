@@ -26,6 +26,11 @@ pub(super) fn watch(queue: &Arc<Owned<cl_command_queue>>) {
     watch_thread();
 }
 
+/// For a queue whose new owner may release it.
+pub(super) fn unwatch(queue: &Arc<Owned<cl_command_queue>>) {
+    lock(&QUEUES).retain(|watched| watched.as_ptr() != Arc::as_ptr(queue));
+}
+
 /// Puts our handler first if this thread should be the one to exit.
 pub(super) fn watch_thread() {
     thread_local!(static REGISTRAR: Registrar = const { Registrar });

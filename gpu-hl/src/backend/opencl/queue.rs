@@ -185,6 +185,10 @@ impl backend::Queue for Queue {
         // SAFETY: the queue is live.
         unsafe { call!(library.clFinish(queue)) }
     }
+
+    fn give_away(&self) {
+        exit::unwatch(&self.handle);
+    }
 }
 
 impl Drop for Queue {
