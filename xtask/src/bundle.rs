@@ -42,6 +42,14 @@ pub(crate) fn write(shell: &Shell, folder: &Path, main: &Program, others: &[Prog
         shell.copy_file(file, &folder)?;
         bytes += file.metadata()?.len();
     }
+    // The suite is built unoptimised to save minutes, and is then mostly repetition.
+    let (plain, packed) = (folder.join(main.binary), folder.join(format!("{}.gz", main.binary)));
+    shell.remove_path(&packed)?;
+    if bytes >= MAX_BYTES {
+        bytes -= plain.metadata()?.len();
+        cmd!(shell, "gzip {plain}").quiet().run()?;
+        bytes += packed.metadata()?.len();
+    }
     let script = folder.join("run.sh");
     shell.write_file(&script, include_str!("bundle/run.sh").replace('\r', "").replace("@PROGRAM@", main.binary))?;
     #[cfg(unix)]

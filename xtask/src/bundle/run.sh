@@ -33,4 +33,11 @@ if [ -f "$soft_cal" ]; then
     export GPU_HL_CAL_DIR="${GPU_HL_CAL_DIR-$soft_cal}"
 fi
 
-${RUNNER:-} "$(dirname "$0")/@PROGRAM@" "$@"
+program=$(dirname "$0")/@PROGRAM@
+if [ ! -e "$program" ]; then
+    gzip -dc "$program.gz" >"$program.$$"
+    chmod +x "$program.$$"
+    mv "$program.$$" "$program"
+fi
+
+${RUNNER:-} "$program" "$@"
