@@ -73,7 +73,7 @@ fn extensions_are_found_by_their_ids() -> Outcome {
     // SAFETY: the functions above have the right signatures, or ignore their arguments.
     unsafe {
         let cal = Runtime::open(&path)?;
-        assert_eq!(cal.calCtxFlush(1), Err(MissingSymbol { name: "calCtxFlush" }));
+        assert_eq!(cal.calCtxFlush(1).unwrap_err().name, "calCtxFlush");
         let extensions = cal.extensions();
         let found: Vec<_> = Extensions::FUNCTIONS.iter().copied().filter(|name| extensions.has(name)).collect();
         assert_eq!(found, ["calCtxSetSamplerParams", "calCtxWaitForEvents"]);

@@ -29,6 +29,8 @@ pub mod driver;
 pub mod nccl;
 pub mod nvrtc;
 pub mod nvtx;
+// For the build script and the tests. It is no part of the API.
+#[doc(hidden)]
 pub mod toolkit;
 
 pub use sys_support::{Attempt, BindingsSource, LoadError, MissingSymbol};

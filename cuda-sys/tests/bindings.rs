@@ -9,7 +9,7 @@ use std::sync::Arc;
 use cuda_sys::driver::*;
 use cuda_sys::nccl::*;
 use cuda_sys::nvrtc::*;
-use cuda_sys::{MissingSymbol, toolkit};
+use cuda_sys::toolkit;
 use sys_support::probe;
 use sys_support::testing::{self, Outcome, Probe, Test, in_child};
 use tempfile::tempdir;
@@ -192,7 +192,7 @@ fn a_missing_symbol_is_an_error() -> Outcome {
         (driver.clone(), driver.cuProfilerStart().unwrap_err())
     };
     assert_eq!(version, 12000);
-    assert_eq!(missing, MissingSymbol { name: "cuProfilerStart" });
+    assert_eq!(missing.name, "cuProfilerStart");
     assert!(missing.to_string().contains("`cuProfilerStart`"));
     assert!(driver.has("cuDriverGetVersion") && !driver.has("cuInit") && !driver.has("printf"));
     Ok(())

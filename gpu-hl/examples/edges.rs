@@ -31,7 +31,7 @@ fn main() -> Result<()> {
     let (mut picture, mut edges) = (stream.image([width, height])?, stream.image([width, height])?);
     stream.copy(&shades, &mut picture)?;
 
-    let texture = picture.texture(Sampler::nearest().address(Address::Clamp))?;
+    let texture = picture.texture(Sampler::nearest().address(AddressMode::Clamp))?;
     sobel::compile(&device)?.launch(&stream, LaunchConfig::lanes([width, height]), (texture, &mut edges))?;
 
     for (i, found) in stream.download(&edges)?.into_iter().enumerate() {

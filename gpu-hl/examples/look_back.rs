@@ -19,7 +19,7 @@ fn scan_tile(#[host] tile: Tile, #[host] earlier: LookBack<u32>, index: usize, x
 #[kernel(group = GROUP)]
 fn prefix_sum(x: &[u32], y: &mut [u32], state: &mut [u64]) {
     let earlier = LookBack::new(state, LookBackOptions::default());
-    let tile = Tile::vectorised::<u32>(ITEMS);
+    let tile = Tile::vectorized::<u32>(ITEMS);
     let index = earlier.ticket();
     // Only the last tile pays for asking which of its items are there.
     if index < x.len() / tile.size() {

@@ -53,8 +53,8 @@ fn run(device: &Device) -> Result<()> {
         false => (Code::opencl(OPENCL).option("-DT=int"), "group_sums"),
     };
     // The saved bytes could go to a file, and be loaded by another run without the source.
-    let saved = device.build(&code)?.binary().save();
-    let module = device.load(&Binary::open(&saved)?)?;
+    let saved = device.compile_native(&code)?.binary().to_bytes();
+    let module = device.load_native(&Binary::from_bytes(&saved)?)?;
 
     // SAFETY: the kernel tests its indices against both lengths, and the one launch below, which is along x, gives each
     // lane an element of `tile`.

@@ -4,7 +4,8 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 use gpu_hl::prelude::*;
-use gpu_hl::{DeviceKind, HostBuffer, Unary};
+use gpu_hl::snippet::Unary;
+use gpu_hl::{DeviceKind, HostBuffer};
 
 const PIECES: usize = 16;
 const ROUNDS: u32 = 64;

@@ -30,7 +30,7 @@ fn simulate() -> Result<()> {
     let mut heat = stream.zeros::<f32>(CELLS)?.shaped(&[CELLS])?;
     stream.set(&mut heat, CELLS / 2, 1.0)?;
     for frame in 0..5 {
-        let _range = profile::range(Label::new(format!("frame {frame}")).colour(0x33_99ff));
+        let _range = profile::range(Label::new(format!("frame {frame}")).color(0x33_99ff));
         for _ in 0..10 {
             heat = diffuse.run(&stream, &heat)?;
         }

@@ -36,11 +36,11 @@ fn main() -> Result<()> {
     stream.copy(&bytes, &mut picture.channels_mut())?;
 
     let (blur, rotate) = (filter(BLUR)?, filter(ROTATE)?);
-    apply(&stream, &blur, &mut picture, Address::Clamp, 0.0)?;
+    apply(&stream, &blur, &mut picture, AddressMode::Clamp, 0.0)?;
     check_blur(size, &bytes, &stream.download(&picture.channels())?)?;
     println!("ok: the blur of {size:?} pixels matches the CPU's");
     // The border is zeros, so the corners become transparent.
-    apply(&stream, &rotate, &mut picture, Address::Border, 30f32.to_radians())?;
+    apply(&stream, &rotate, &mut picture, AddressMode::Border, 30f32.to_radians())?;
 
     let path = paths.next().unwrap_or_else(|| "texture.png".into());
     write_png(&path, size, &stream.download(&picture.channels())?).with_context(|| format!("cannot write {path}"))?;
@@ -54,7 +54,13 @@ fn filter(body: &str) -> gpu_hl::Result<Snippet> {
     Snippet::builder(&source).texture("picture").scalar("amount").output("out").build()
 }
 
-fn apply(stream: &Stream, filter: &Snippet, picture: &mut Picture, edges: Address, amount: f32) -> gpu_hl::Result<()> {
+fn apply(
+    stream: &Stream,
+    filter: &Snippet,
+    picture: &mut Picture,
+    edges: AddressMode,
+    amount: f32,
+) -> gpu_hl::Result<()> {
     let ([width, height], texture) = (picture.size(), picture.texture(Sampler::linear().address(edges))?);
     let call = filter.call().with("picture", texture).with("amount", amount).dtype("out", DType::U8);
     let out = call.shape(&[height, width, 4]).run(stream)?.take::<u8>("out")?;

@@ -35,7 +35,7 @@ pub enum Error {
 
     /// A snippet's text is wrong, or makes no sense for the element types.
     #[error(transparent)]
-    Snippet(#[from] crate::Diagnostic),
+    Snippet(#[from] crate::snippet::Diagnostic),
 
     /// A kernel breaks a rule of the language.
     #[error("the kernel `{kernel}` is invalid: {reason}")]
@@ -50,7 +50,7 @@ pub enum Error {
     /// The device's compiler refused a kernel.
     #[error("compiling `{kernel}` failed:\n{log}")]
     #[non_exhaustive]
-    Build {
+    Compile {
         /// The kernel's name.
         kernel: String,
         /// What the compiler said.

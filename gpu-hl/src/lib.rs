@@ -19,7 +19,7 @@
 //! | Write a kernel in a few lines of C | [`Snippet`] |
 //! | Write a kernel in Rust | [`lang`], [`collective`] |
 //! | Scan, select, sort and count | [`primitives`], [`lazy`], [`tuning`] |
-//! | Build a kernel at run time | [`lang::build`], [`ir`], [`Program`] |
+//! | Build a kernel at run time | [`lang::build`], [`ir`], [`CompiledKernel`] |
 //! | Run CUDA C++, PTX, OpenCL C or IL | [`native`] |
 //! | Work across processes and machines | [`cluster`], [`SharedEvent`] |
 //!
@@ -43,12 +43,12 @@ pub mod lazy;
 pub mod primitives;
 mod race;
 mod runtime;
-mod snippet;
+pub mod snippet;
 mod sync;
 pub mod tuning;
 
 pub use backend::host::HostOptions;
-pub use backend::{Address, Sampler};
+pub use backend::{AddressMode, Sampler};
 pub use backend::{Advice, Backend, DeviceInfo, DeviceKind, Feature, Location, MemoryKind, PeerLink};
 pub use backend::{Attribute, AttributeValue, Limit, Maker, PciAddress, Platform, Version, WaitPolicy};
 pub use backend::{CachePreference, KernelAttributes};
@@ -78,13 +78,13 @@ pub use num_complex::Complex;
 pub use race::{AccessKind, RacingAccess};
 pub use runtime::native;
 pub use runtime::{
-    AnyArray, Arg, Arguments, Array, AsView, AsViewMut, Buffer, Destination, Device, Dims, Download, Event, Graph,
-    HostBuffer, HostView, HostViewMut, LaunchConfig, LaunchShape, Launchable, Occupancy, Order, Pool, PoolStats,
-    Program, ReadOnly, Source, Stream, View, ViewMut, Window, WindowMut, WriteOnly,
+    AnyArray, Arg, Arguments, Array, AsView, AsViewMut, Buffer, CompiledKernel, Destination, Device, Dims, Download,
+    Event, Graph, HostBuffer, HostView, HostViewMut, LaunchConfig, LaunchShape, Launchable, Occupancy, Order, Pool,
+    PoolStats, ReadOnly, Source, Stream, View, ViewMut, Window, WindowMut, WriteOnly,
 };
 pub use runtime::{Image, Norm, Pixel, SharedEvent, Texture};
 pub use runtime::{cluster, profile, raw};
-pub use snippet::{Binary, Binding, Call, Diagnostic, General, Outputs, Snippet, SnippetBuilder, Unary};
+pub use snippet::Snippet;
 
 /// What the macros' output refers to. It is no part of the API.
 #[doc(hidden)]
@@ -104,8 +104,8 @@ pub mod prelude {
     };
     pub use crate::lazy::{InPlace, Input, Output, constant, counting, discard, unzip, zip};
     pub use crate::{
-        Address, Array, AsView, AsViewMut, Buffer, Complex, DType, Destination, Device, Element, Event, Feature, Image,
-        LaunchConfig, Launchable, Norm, Order, Sampler, Snippet, Source, Stream, bf16, f16,
+        AddressMode, Array, AsView, AsViewMut, Buffer, Complex, DType, Destination, Device, Element, Event, Feature,
+        Image, LaunchConfig, Launchable, Norm, Order, Sampler, Snippet, Source, Stream, bf16, f16,
     };
 }
 

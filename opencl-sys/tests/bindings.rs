@@ -84,7 +84,7 @@ fn a_missing_symbol_is_an_error() -> Outcome {
     // SAFETY: the one function that is present is given a live integer.
     unsafe {
         assert_eq!((cl.clGetPlatformIDs(0, null_mut(), &mut count)?, count), (CL_SUCCESS, 7));
-        assert_eq!(cl.clFinish(null_mut()), Err(MissingSymbol { name: "clFinish" }));
+        assert_eq!(cl.clFinish(null_mut()).unwrap_err().name, "clFinish");
         assert!(cl.extensions(null_mut()).clTerminateContextKHR(null_mut()).is_err());
     }
     Ok(())

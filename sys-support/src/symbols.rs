@@ -9,6 +9,7 @@ use std::sync::Arc;
 
 /// A function was called that the loaded library does not export.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub struct MissingSymbol {
     /// The function's name.
     pub name: &'static str,

@@ -1,5 +1,6 @@
 //! Development tasks, run as `cargo xtask COMMAND`. Each command is one module.
 
+mod api;
 mod bench;
 mod bundle;
 mod cub;
@@ -22,6 +23,8 @@ enum Command {
     Setup(setup::Args),
     /// Regenerate the -sys crates' snapshots from the vendors' headers.
     Headers(headers::Args),
+    /// Rewrite the listings of the public API.
+    Api(api::Args),
     /// Run all tests: the workspace's own, and the suite on every device.
     TestGpu(test_gpu::Args),
     /// Time gpu-hl against its peers, and print one JSON object for each row.
@@ -37,6 +40,7 @@ fn main() -> Result<()> {
     match command {
         Command::Setup(args) => setup::run(&shell, &args),
         Command::Headers(args) => headers::run(&shell, &args),
+        Command::Api(args) => api::run(&shell, &args),
         Command::TestGpu(args) => test_gpu::run(&shell, &args),
         Command::Bench(args) => bench::run(&shell, &args),
         Command::SoftCal(args) => soft_cal::run(&shell, &args),

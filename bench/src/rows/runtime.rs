@@ -1,7 +1,7 @@
 //! The runtime's own costs, against the bare driver and cudarc.
 
 use anyhow::{Result, ensure};
-use gpu_hl::Program;
+use gpu_hl::CompiledKernel;
 use gpu_hl::ir::{Builder, Builtin, Scalar};
 use gpu_hl::native::Code;
 use gpu_hl::prelude::*;
@@ -30,7 +30,7 @@ const TINY_IN_C: &str = r#"extern "C" __global__ void tiny(const float* a, const
 
 /// The same kernel with its checks on, and its three buffers.
 struct Tiny {
-    program: Program,
+    program: CompiledKernel,
     buffers: [Buffer<f32>; 3],
 }
 
@@ -91,7 +91,7 @@ fn launch_varied(setup: &Setup) -> Result<Times> {
 
 fn launch_native(setup: &Setup) -> Result<Times> {
     let (peer, stream, mut tiny) = (Peer::beside(setup)?, &setup.stream, Tiny::new(&setup.stream)?);
-    let (module, [a, b, c]) = (stream.device().build(&Code::cuda(TINY_IN_C))?, &mut tiny.buffers);
+    let (module, [a, b, c]) = (stream.device().compile_native(&Code::cuda(TINY_IN_C))?, &mut tiny.buffers);
     // SAFETY: it is launched as one group, and each buffer has an element for every lane.
     let kernel = unsafe { module.kernel::<(&[f32], &[f32], &mut [f32])>("tiny") }?;
     let launch = || kernel.launch(stream, LaunchConfig::grid(1).group(LANES), (&*a, &*b, &mut *c));

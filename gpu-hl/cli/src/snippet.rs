@@ -6,7 +6,8 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use gpu_hl::{Order, Snippet, SnippetBuilder};
+use gpu_hl::snippet::SnippetBuilder;
+use gpu_hl::{Order, Snippet};
 
 pub(crate) const INPUTS: [&str; 2] = ["a", "b"];
 pub(crate) const OUTPUT: &str = "c";

@@ -48,7 +48,7 @@ pub(crate) fn expand(options: TokenStream, function: ItemFn) -> Result<TokenStre
     let (docs, others): (Vec<_>, Vec<_>) = attrs.iter().partition(|attribute| attribute.path().is_ident("doc"));
     // What an unsafe kernel needs of its launches is promised where it is compiled.
     let safety = matches!(sig.safety, Safety::Unsafe(_)).then(|| quote!(unsafe));
-    let program = quote!(::gpu_hl::lang::TypedProgram<(#(#launch,)*)>);
+    let program = quote!(::gpu_hl::lang::TypedKernel<(#(#launch,)*)>);
     let host = quote!(#(#host_names: #host_types,)*);
     // A `#[host]` parameter may have any of these names.
     let [device, stream, config, passed, target, language, code_of] =
@@ -57,7 +57,7 @@ pub(crate) fn expand(options: TokenStream, function: ItemFn) -> Result<TokenStre
     let (given, codes) = match late.is_empty() {
         true => (quote!(), quote!(&[])),
         false => (
-            quote!(#code_of: impl ::gpu_hl::lang::Signature<'a, (#(#late,)*)>),
+            quote!(#code_of: impl ::gpu_hl::lang::Arguments<'a, (#(#late,)*)>),
             quote!(&::gpu_hl::__private::Passed::of(#code_of)?.codes),
         ),
     };
@@ -66,7 +66,7 @@ pub(crate) fn expand(options: TokenStream, function: ItemFn) -> Result<TokenStre
         quote! {
             /// Compiles the kernel for `device`.
             #vis #safety fn compile(#device: &::gpu_hl::Device, #host) -> ::gpu_hl::Result<#program> {
-                ::gpu_hl::lang::TypedProgram::new(#device, &Self::trace(#device.target(), &[], #(&#host_names),*)?)
+                ::gpu_hl::lang::TypedKernel::new(#device, &Self::trace(#device.target(), &[], #(&#host_names),*)?)
             }
         }
     });
@@ -80,7 +80,7 @@ pub(crate) fn expand(options: TokenStream, function: ItemFn) -> Result<TokenStre
             #stream: &::gpu_hl::Stream,
             #config: ::gpu_hl::LaunchConfig,
             #host
-            #passed: impl ::gpu_hl::lang::Signature<'a, (#(#shown,)*)>,
+            #passed: impl ::gpu_hl::lang::Arguments<'a, (#(#shown,)*)>,
         ) -> ::gpu_hl::Result<()>
         where
             Self: 'static,

@@ -74,15 +74,15 @@ impl ImageShape {
 
     /// The bits that a kernel is given.
     pub(super) fn fact(self, fact: ImageFact, sampler: Option<Sampler>) -> u32 {
-        let normalised = sampler.is_some_and(|sampler| sampler.normalised);
+        let normalized = sampler.is_some_and(|sampler| sampler.normalized);
         let float = match fact {
             ImageFact::Extent(axis) => return self.size[usize::from(axis)] as u32,
-            ImageFact::Step(axis) if normalised => (self.size[usize::from(axis)] as f32).recip(),
+            ImageFact::Step(axis) if normalized => (self.size[usize::from(axis)] as f32).recip(),
             ImageFact::Step(_) => 1.0,
             // From here on every float is an even number, and so means what 0 does.
             ImageFact::Reach if sampler.is_some_and(Sampler::repeats) => (1 << f32::MANTISSA_DIGITS) as f32,
             // These two are over half a pixel outside, beyond which nothing changes.
-            ImageFact::Reach if normalised => 2.0,
+            ImageFact::Reach if normalized => 2.0,
             ImageFact::Reach => (self.size.into_iter().fold(0, usize::max) + 1) as f32,
         };
         float.to_bits()

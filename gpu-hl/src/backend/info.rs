@@ -152,11 +152,11 @@ features! {
     Ipc,
     /// [`Device::pointer_info`](crate::Device::pointer_info).
     PointerInfo,
-    /// [`Device::build`](crate::Device::build) takes CUDA C++, PTX and cubins, and the host can reach their variables.
+    /// [`Device::compile_native`](crate::Device::compile_native) takes CUDA C++, PTX and cubins, and the host can reach their variables.
     CudaPrograms,
-    /// [`Device::build`](crate::Device::build) takes OpenCL C.
+    /// [`Device::compile_native`](crate::Device::compile_native) takes OpenCL C.
     OpenClPrograms,
-    /// [`Device::build`](crate::Device::build) takes AMD's IL.
+    /// [`Device::compile_native`](crate::Device::compile_native) takes AMD's IL.
     IlPrograms,
     /// [`LaunchConfig::cooperative`](crate::LaunchConfig::cooperative).
     CooperativeLaunch,

@@ -76,6 +76,7 @@ impl Handle {
 
 /// Who frees a handle that gpu-hl is given.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Ownership {
     /// The caller, after the new object and its work are gone.
     Borrowed,

@@ -44,7 +44,7 @@ pub use memory::{Advice, Location, MemoryKind};
 pub(crate) use memory::{Memory, Pitched, Region};
 pub use resources::{CachePreference, KernelAttributes};
 pub(crate) use resources::{Residency, Tuning};
-pub use sampler::{Address, Sampler};
+pub use sampler::{AddressMode, Sampler};
 
 use crate::ir::{Lowered, Target};
 use crate::{Error, Result, fork};

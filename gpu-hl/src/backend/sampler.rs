@@ -5,23 +5,23 @@
 /// Pixel `i` covers the positions from `i` up to `i + 1`, so its centre is at `i + 0.5`.
 ///
 /// ```
-/// use gpu_hl::{Address, Sampler};
+/// use gpu_hl::{AddressMode, Sampler};
 ///
 /// let smooth = Sampler::linear(); // coordinates count pixels, and the edge goes on for ever
-/// let tiled = Sampler::nearest().normalised(true).address(Address::Wrap);
+/// let tiled = Sampler::nearest().normalized(true).address(AddressMode::Wrap);
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[must_use]
 pub struct Sampler {
     pub(crate) linear: bool,
-    pub(crate) address: Address,
-    pub(crate) normalised: bool,
+    pub(crate) address: AddressMode,
+    pub(crate) normalized: bool,
 }
 
 /// What lies beyond an image's edges, along every axis.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
-pub enum Address {
+pub enum AddressMode {
     /// The nearest pixel of the edge.
     Clamp,
     /// Zeros.
@@ -35,7 +35,7 @@ pub enum Address {
 impl Sampler {
     /// Gives the pixel that covers the position.
     pub const fn nearest() -> Self {
-        Self { linear: false, address: Address::Clamp, normalised: false }
+        Self { linear: false, address: AddressMode::Clamp, normalized: false }
     }
 
     /// Blends the pixels whose centres surround the position. It is not for integer pixels.
@@ -43,17 +43,17 @@ impl Sampler {
         Self { linear: true, ..Self::nearest() }
     }
 
-    /// Sets what lies beyond the edges. It starts as [`Address::Clamp`].
-    pub const fn address(self, address: Address) -> Self {
+    /// Sets what lies beyond the edges. It starts as [`AddressMode::Clamp`].
+    pub const fn address(self, address: AddressMode) -> Self {
         Self { address, ..self }
     }
 
     /// Makes coordinates run from 0 to 1 across the image, instead of counting pixels.
-    pub const fn normalised(self, normalised: bool) -> Self {
-        Self { normalised, ..self }
+    pub const fn normalized(self, normalized: bool) -> Self {
+        Self { normalized, ..self }
     }
 
     pub(crate) fn repeats(self) -> bool {
-        matches!(self.address, Address::Wrap | Address::Mirror)
+        matches!(self.address, AddressMode::Wrap | AddressMode::Mirror)
     }
 }

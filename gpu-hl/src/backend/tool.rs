@@ -8,17 +8,17 @@ fn text(text: &str) -> CString {
     CString::new(text.replace('\0', " ")).unwrap_or_default()
 }
 
-fn opaque(colour: Option<u32>) -> Option<u32> {
-    colour.map(|rgb| 0xff00_0000 | rgb)
+fn opaque(color: Option<u32>) -> Option<u32> {
+    color.map(|rgb| 0xff00_0000 | rgb)
 }
 
 /// A range that the tool knows of, which ends when this is dropped.
 #[derive(Debug)]
 pub(crate) struct Range(&'static Nvtx, u64);
 
-pub(crate) fn range(label: &str, colour: Option<u32>) -> Option<Range> {
+pub(crate) fn range(label: &str, color: Option<u32>) -> Option<Range> {
     let tool = Nvtx::attached()?;
-    tool.range_start(&text(label), opaque(colour)).map(|range| Range(tool, range))
+    tool.range_start(&text(label), opaque(color)).map(|range| Range(tool, range))
 }
 
 impl Drop for Range {
@@ -28,8 +28,8 @@ impl Drop for Range {
     }
 }
 
-pub(crate) fn mark(label: &str, colour: Option<u32>) {
-    Nvtx::attached().inspect(|tool| tool.mark(&text(label), opaque(colour)));
+pub(crate) fn mark(label: &str, color: Option<u32>) {
+    Nvtx::attached().inspect(|tool| tool.mark(&text(label), opaque(color)));
 }
 
 pub(crate) fn name_thread(name: &str) {

@@ -220,8 +220,8 @@ impl Printer<'_> {
             function(BINARY, &[&instruction, "return x;"])
         } else {
             let (wins, merge) = if which == "min" { ("<", "|") } else { (">", "&") };
-            let [x, y] = ["x", "y"].map(|name| self.dialect.bitcast(Code::atom(name), scalar, scalar.unsigned()));
-            let tie = self.dialect.bitcast(x.infix(merge, y), scalar.unsigned(), scalar);
+            let [x, y] = ["x", "y"].map(|name| self.dialect.bit_cast(Code::atom(name), scalar, scalar.unsigned()));
+            let tie = self.dialect.bit_cast(x.infix(merge, y), scalar.unsigned(), scalar);
             function(BINARY, &[&format!("return x == y ? {tie} : x {wins} y || y != y ? x : y;")])
         };
         self.apply(which, &definition, &[x, y])

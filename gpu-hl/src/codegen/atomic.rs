@@ -69,7 +69,7 @@ impl Printer<'_> {
         let pointer = Code::atom("p");
         let pointer =
             if word == scalar { pointer } else { pointer.prefix(&format!("({qualifiers}{}*)", type_name(word))) };
-        let [x, y] = ["x", "y"].map(|name| dialect.bitcast(Code::atom(name), scalar, word));
+        let [x, y] = ["x", "y"].map(|name| dialect.bit_cast(Code::atom(name), scalar, word));
         let call = |cuda: &str, opencl: &str, operands: Vec<Code>| {
             let prefix = if scalar.size() == 8 { "atom" } else { "atomic" };
             let name = dialect.pick(format!("atomic{cuda}"), format!("{prefix}_{opencl}"));
@@ -91,8 +91,8 @@ impl Printer<'_> {
                 ];
             }
             AtomicOp::Add if float_add && !typed => {
-                let value = dialect.bitcast(Code::atom("seen"), word, scalar);
-                let sum = dialect.bitcast(value.clone().infix("+", Code::atom("x")), scalar, word);
+                let value = dialect.bit_cast(Code::atom("seen"), word, scalar);
+                let sum = dialect.bit_cast(value.clone().infix("+", Code::atom("x")), scalar, word);
                 return vec![
                     "for ($U seen = 0;;) {".into(),
                     format!("    $U found = {};", call("CAS", "cmpxchg", vec![Code::atom("seen"), sum])),
@@ -112,7 +112,7 @@ impl Printer<'_> {
             AtomicOp::Or => call("Or", "or", vec![x]),
             AtomicOp::Xor => call("Xor", "xor", vec![x]),
         };
-        vec![format!("return {};", dialect.bitcast(old, word, scalar))]
+        vec![format!("return {};", dialect.bit_cast(old, word, scalar))]
     }
 }
 

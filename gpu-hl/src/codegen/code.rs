@@ -139,7 +139,7 @@ impl Dialect {
                 Scalar::F32 if value == 0.0 || (single.is_normal() && reads_back) => signed(text + "f"),
                 Scalar::F64 if value == 0.0 || value.is_normal() => signed(format!("{value:?}")),
                 _ => {
-                    self.bitcast(self.literal(Constant::from_bits(scalar.unsigned(), bits)), scalar.unsigned(), scalar)
+                    self.bit_cast(self.literal(Constant::from_bits(scalar.unsigned(), bits)), scalar.unsigned(), scalar)
                 }
             };
         }
@@ -161,13 +161,13 @@ impl Dialect {
     }
 
     /// The bits of `x`, a `from`, as a `to` of the same size.
-    pub(super) fn bitcast(self, x: Code, from: Scalar, to: Scalar) -> Code {
+    pub(super) fn bit_cast(self, x: Code, from: Scalar, to: Scalar) -> Code {
         let function = match (from, to) {
             _ if from == to => return x,
             (Scalar::F32, Scalar::I32) => self.pick("__float_as_int", "as_int"),
             (Scalar::F32, _) => self.pick("__float_as_uint", "as_uint"),
             (Scalar::F64, Scalar::I64) => self.pick("__double_as_longlong", "as_long"),
-            (Scalar::F64, _) => return self.bitcast(x, from, Scalar::I64).cast(to),
+            (Scalar::F64, _) => return self.bit_cast(x, from, Scalar::I64).cast(to),
             (Scalar::I32, Scalar::F32) => self.pick("__int_as_float", "as_float"),
             (_, Scalar::F32) => self.pick("__uint_as_float", "as_float"),
             (_, Scalar::F64) => self.pick("__longlong_as_double", "as_double"),

@@ -64,7 +64,7 @@ impl<'a> Printer<'a> {
             },
             Expr::Select(condition, x, y) => self.value(condition).choose(self.value(x), self.value(y)),
             Expr::Cast(x) => self.cast(x, scalar),
-            Expr::Bitcast(x) => self.dialect.bitcast(self.value(x), self.kernel.scalar(x), scalar),
+            Expr::Bitcast(x) => self.dialect.bit_cast(self.value(x), self.kernel.scalar(x), scalar),
         };
         self.guard_negation(expr, scalar, code)
     }

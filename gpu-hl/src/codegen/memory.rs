@@ -209,7 +209,7 @@ impl Printer<'_> {
     fn read(&mut self, access: &Access, word: Word) -> Code {
         let place = self.place(access, word);
         if self.plan.arrays[access.array].as_bits {
-            return self.dialect.bitcast(place, word.part.unsigned(), word.part);
+            return self.dialect.bit_cast(place, word.part.unsigned(), word.part);
         }
         let Some((hint, operator)) = self.cache_operator(access) else { return place };
         let (stem, path, clobbers) = match self.kernel.arrays[access.array].space {

@@ -48,8 +48,8 @@ impl Printer<'_> {
         }
         // PoCL compiles a launch's sizes into the kernel, but not its arguments. A kernel with no buffer has no results.
         let Some(offset) = self.any_offset.clone() else { return code };
-        let bits = self.dialect.bitcast(Code::atom("x"), scalar, scalar.unsigned());
-        let same = self.dialect.bitcast(bits.infix("^", Code::atom("($U)(offset >> 56)")), scalar.unsigned(), scalar);
+        let bits = self.dialect.bit_cast(Code::atom("x"), scalar, scalar.unsigned());
+        let same = self.dialect.bit_cast(bits.infix("^", Code::atom("($U)(offset >> 56)")), scalar.unsigned(), scalar);
         let definition = function("$T $NAME($T x, i64 offset)", &[&format!("return {same};")]);
         self.helper("opaque", scalar, &definition, [code, Code::atom(offset)])
     }

@@ -127,7 +127,7 @@ struct Sink {
 impl Sink {
     fn keep(&mut self, b: &mut Builder, value: Value) {
         let scalar = b.scalar(value);
-        let bits = if scalar.is_float() { b.bitcast(value, scalar.unsigned()) } else { value };
+        let bits = if scalar.is_float() { b.bit_cast(value, scalar.unsigned()) } else { value };
         let (bits, at) = (b.cast(bits, U64), b.constant(self.next));
         b.store(self.out, at, bits);
         self.next += 1;

@@ -37,8 +37,8 @@ impl Printer<'_> {
                 )
             }
         };
-        let bits = self.dialect.bitcast(Code::atom("x"), scalar, scalar.unsigned());
-        let back = |bits| format!("return {};", self.dialect.bitcast(bits, scalar.unsigned(), scalar));
+        let bits = self.dialect.bit_cast(Code::atom("x"), scalar, scalar.unsigned());
+        let back = |bits| format!("return {};", self.dialect.bit_cast(bits, scalar.unsigned(), scalar));
         let heading = "$T $NAME($T x, u32 lane)";
         let definition = if scalar.size() == 8 {
             let split = format!("u32 low = (u32){bits}, high = (u32)({bits} >> 32);");

@@ -20,21 +20,40 @@ const HEADER: usize = 16;
 
 /// How a [`LookBack`] waits, and what it promises.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[must_use]
 pub struct LookBackOptions {
-    /// The nanoseconds from publishing a tile's total to the first look at the others'.
-    pub first_delay: u32,
-    /// The nanoseconds between two looks at tiles that are not ready.
-    pub poll_delay: u32,
-    /// Combines the totals strictly from left to right, so that floats give the same bits however groups are scheduled.
-    pub reproducible: bool,
-    /// Orders other memory too: what the groups of earlier tiles did before their last barrier happens before what follows
-    /// this group's next. Compacting in place needs that.
-    pub orders_memory: bool,
+    first_delay: u32,
+    poll_delay: u32,
+    repeatable: bool,
+    orders_memory: bool,
 }
 
 impl Default for LookBackOptions {
     fn default() -> Self {
-        Self { first_delay: 0, poll_delay: 128, reproducible: false, orders_memory: false }
+        Self { first_delay: 0, poll_delay: 128, repeatable: false, orders_memory: false }
+    }
+}
+
+impl LookBackOptions {
+    /// Sets the time from publishing a tile's total to the first look at the others'.
+    pub const fn first_delay(self, nanoseconds: u32) -> Self {
+        Self { first_delay: nanoseconds, ..self }
+    }
+
+    /// Sets the time between two looks at tiles that are not ready.
+    pub const fn poll_delay(self, nanoseconds: u32) -> Self {
+        Self { poll_delay: nanoseconds, ..self }
+    }
+
+    /// Combines the totals strictly from left to right, so that floats give the same bits however groups are scheduled.
+    pub const fn repeatable(self, repeatable: bool) -> Self {
+        Self { repeatable, ..self }
+    }
+
+    /// Orders other memory too: what the groups of earlier tiles did before their last barrier happens before what follows
+    /// this group's next. Compacting in place needs that.
+    pub const fn orders_memory(self, orders_memory: bool) -> Self {
+        Self { orders_memory, ..self }
     }
 }
 
@@ -126,8 +145,7 @@ impl<T: Data> LookBack<T> {
             // SAFETY: only the slots of this tile and of earlier ones are used, and they lie within the state.
             let board = unsafe { self.unchecked() };
             let tile = tile as u32;
-            prefix =
-                if self.options.reproducible { board.left_to_right(tile, &op) } else { board.by_windows(tile, &op) };
+            prefix = if self.options.repeatable { board.left_to_right(tile, &op) } else { board.by_windows(tile, &op) };
             board.gather_subgroup();
             board.publish(tile, WHOLE, op(prefix, total));
         }

@@ -6,7 +6,7 @@
 //!
 //! #[kernel(group = 64)]
 //! fn running_max(x: &[u32], y: &mut [u32]) {
-//!     let tile = Tile::vectorised::<u32>(8).valid(x.len());
+//!     let tile = Tile::vectorized::<u32>(8).valid(x.len());
 //!     let mut items = group::load(tile, x, 0);
 //!     group::inclusive_scan(tile, &mut items, u32::max);
 //!     group::store(tile, y, 0, &items);

@@ -12,6 +12,7 @@ use crate::lang::{self, Architecture, Integer, Items, Val, barrier, device, loca
 
 /// What [`radix_rank`](super::group::radix_rank) gives a lane.
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub struct Ranks {
     /// For each of its valid items, the position in the sorted tile.
     pub ranks: Items<u32>,

@@ -69,7 +69,7 @@ impl Tile {
     ///
     /// Its loads and stores are wide and coalesced, and it is scanned with no exchange.
     #[track_caller]
-    pub fn vectorised<T: Data>(items: Val<usize>) -> Self {
+    pub fn vectorized<T: Data>(items: Val<usize>) -> Self {
         let tile = Self::blocked(items);
         let most = (lang::target().vector_bytes as usize / packed_size::<T>().max(1)).max(1);
         Self { chunk: 1 << most.ilog2().min(tile.items.trailing_zeros()), ..tile }

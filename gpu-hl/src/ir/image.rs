@@ -62,8 +62,8 @@ impl Channel {
 
     /// The integer that stands for 1, if it is normalised.
     pub(crate) fn full_scale(self) -> Option<f32> {
-        let normalised = matches!(self, Self::Unorm8 | Self::Snorm8 | Self::Unorm16 | Self::Snorm16);
-        normalised.then(|| self.stored().bounds().1 as f32)
+        let normalized = matches!(self, Self::Unorm8 | Self::Snorm8 | Self::Unorm16 | Self::Snorm16);
+        normalized.then(|| self.stored().bounds().1 as f32)
     }
 }
 

@@ -40,7 +40,7 @@ handle!(
 );
 
 /// A valid kernel, ready to be compiled for any device.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub struct Kernel {
     pub(crate) name: String,
     /// In the order of a launch's arguments.
@@ -67,6 +67,31 @@ pub struct Kernel {
 }
 
 impl Kernel {
+    /// One that takes nothing and does nothing.
+    pub(super) fn empty(name: &str) -> Self {
+        let (params, scalars, arrays, images, values, vars, labels, sites, routines, watched, body) =
+            Default::default();
+        let (name, (group_size, subgroup_width, groups_per_unit, fast_math)) = (name.into(), Default::default());
+        Self {
+            name,
+            params,
+            scalars,
+            arrays,
+            images,
+            values,
+            vars,
+            labels,
+            sites,
+            routines,
+            watched,
+            body,
+            group_size,
+            subgroup_width,
+            groups_per_unit,
+            fast_math,
+        }
+    }
+
     /// The name that errors and profiles show.
     pub fn name(&self) -> &str {
         &self.name

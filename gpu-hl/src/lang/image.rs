@@ -29,11 +29,11 @@ macro_rules! texels {
 macro_rules! plain {
     ($($value:ty: $stored:ty),*) => { $(texels!($value: $stored, [$stored; 2], [$stored; 4]);)* };
 }
-macro_rules! normalised {
+macro_rules! normalized {
     ($($stored:ty),*) => { $(texels!(f32: Norm<$stored>, Norm<[$stored; 2]>, Norm<[$stored; 4]>);)* };
 }
 plain!(u32: u8, u32: u16, u32: u32, i32: i8, i32: i16, i32: i32, f32: f16, f32: f32);
-normalised!(u8, i8, u16, i16);
+normalized!(u8, i8, u16, i16);
 
 macro_rules! images {
     ($($(#[$doc:meta])* $name:ident for $parameter:ty, $declare:ident;)*) => {$(

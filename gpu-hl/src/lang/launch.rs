@@ -11,14 +11,14 @@ use super::{Data, Storable, Texel};
 use crate::ir::{Kernel, Scalar};
 use crate::runtime::launchable::{Sealed, Setting, Usual};
 use crate::{
-    Arg, AsView, AsViewMut, Device, Error, Image, LaunchConfig, Launchable, Program, Result, Stream, Texture, View,
-    ViewMut,
+    Arg, AsView, AsViewMut, CompiledKernel, Device, Error, Image, LaunchConfig, Launchable, Result, Stream, Texture,
+    View, ViewMut,
 };
 
 /// A [`kernel`](super::kernel) on one device, whose parameters have the types in the tuple `P`.
-pub struct TypedProgram<P>(Program, PhantomData<fn(P)>);
+pub struct TypedKernel<P>(CompiledKernel, PhantomData<fn(P)>);
 
-impl<P> TypedProgram<P> {
+impl<P> TypedKernel<P> {
     #[doc(hidden)]
     pub fn new(device: &Device, kernel: &Kernel) -> Result<Self> {
         Ok(Self(device.compile(kernel)?, PhantomData))
@@ -29,14 +29,20 @@ impl<P> TypedProgram<P> {
     /// # Errors
     /// [`Error::InvalidArgument`], with nothing done, if `config` breaks a limit or an argument is on another device. A
     /// fault in the kernel comes from a later wait or download.
-    pub fn launch<'a>(&self, stream: &Stream, config: LaunchConfig, arguments: impl Signature<'a, P>) -> Result<()> {
+    pub fn launch<'a>(&self, stream: &Stream, config: LaunchConfig, arguments: impl Arguments<'a, P>) -> Result<()> {
         self.0.launch_args(stream, config, &Passed::of(arguments)?.args)
     }
 }
 
-impl<P> Launchable for TypedProgram<P> {}
+impl<P> Clone for TypedKernel<P> {
+    fn clone(&self) -> Self {
+        Self(self.0.clone(), PhantomData)
+    }
+}
 
-impl<P> Sealed for TypedProgram<P> {
+impl<P> Launchable for TypedKernel<P> {}
+
+impl<P> Sealed for TypedKernel<P> {
     fn usual(&self) -> Result<Usual<'_>> {
         self.0.usual()
     }
@@ -46,7 +52,7 @@ impl<P> Sealed for TypedProgram<P> {
     }
 }
 
-impl<P> fmt::Debug for TypedProgram<P> {
+impl<P> fmt::Debug for TypedKernel<P> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.0.fmt(f)
     }
@@ -63,7 +69,7 @@ pub struct Passed<'a> {
 
 #[allow(missing_docs, reason = "only the macros can name it")]
 impl<'a> Passed<'a> {
-    pub fn of<P>(arguments: impl Signature<'a, P>) -> Result<Self> {
+    pub fn of<P>(arguments: impl Arguments<'a, P>) -> Result<Self> {
         let mut passed = Self::default();
         arguments.pass(&mut passed);
         passed.error.take().map_or(Ok(passed), Err)
@@ -121,7 +127,7 @@ macro_rules! arguments {
         }
     )*};
 }
-// If an error had none of these to list, it would list every tuple that is a `Signature`.
+// If an error had none of these to list, it would list every tuple that is a `Arguments`.
 arguments! {
     #[diagnostic::do_not_recommend] [T: Storable, V: AsView<Item = T>] &'a V => &'static [T];
     #[diagnostic::do_not_recommend] [T: Storable, V: AsViewMut<Item = T>] &'a mut V => &'static [T];
@@ -139,20 +145,20 @@ arguments! {
     label = "this needs to be a tuple with one for each parameter",
     note = "a tuple of one is written `(x,)`"
 )]
-pub trait Signature<'a, P> {
+pub trait Arguments<'a, P> {
     #[doc(hidden)]
     fn pass(self, passed: &mut Passed<'a>);
 }
 
 macro_rules! signatures {
     () => {
-        impl Signature<'_, ()> for () {
+        impl Arguments<'_, ()> for () {
             fn pass(self, _: &mut Passed<'_>) {}
         }
     };
     ($first:ident $for:ident $($argument:ident $parameter:ident)*) => {
         impl<'a, $for, $first: Argument<'a, $for>, $($parameter, $argument: Argument<'a, $parameter>),*>
-            Signature<'a, ($for, $($parameter),*)> for ($first, $($argument),*)
+            Arguments<'a, ($for, $($parameter),*)> for ($first, $($argument),*)
         {
             #[allow(non_snake_case, reason = "the types' names serve as the values'")]
             fn pass(self, passed: &mut Passed<'a>) {

@@ -72,7 +72,7 @@ pub use gpu_hl_macros::op;
 pub use group::*;
 pub use image::{Image, ImageMut, Texel, Texture};
 pub use items::Items;
-pub use launch::{Argument, Signature, TypedProgram};
+pub use launch::{Argument, Arguments, TypedKernel};
 pub use number::{Arithmetic, Bits, Float, Integer, Real};
 pub use operator::{Capture, Op};
 pub use ports::{Reader, Writer};

@@ -6,7 +6,7 @@ use super::expansion::{Exit, le, lt};
 use super::{Data, Integer, Items, Slice, Val, select};
 
 /// Things in a row, of which any can be had by its position: a kernel's iterator.
-pub trait Sequence: Sized {
+pub trait Sequence: Sized + sealed::Sealed {
     /// What the loop's variable is.
     type Item;
 
@@ -48,6 +48,18 @@ pub trait Sequence: Sized {
     }
 }
 
+mod sealed {
+    pub trait Sealed {}
+
+    impl<I> Sealed for super::Range<I> {}
+    impl<I> Sealed for super::RangeInclusive<I> {}
+    impl<T> Sealed for super::Iter<T> {}
+    impl<T> Sealed for super::Chunks<T> {}
+    impl<S> Sealed for super::Rev<S> {}
+    impl<S> Sealed for super::StepBy<S> {}
+    impl<A, B> Sealed for super::Zip<A, B> {}
+}
+
 /// What can follow `in`.
 #[diagnostic::on_unimplemented(
     message = "a kernel cannot loop over `{Self}`",
@@ -57,7 +69,7 @@ pub trait IntoSequence {
     /// What it becomes.
     type Sequence: Sequence;
 
-    /// Makes it that.
+    #[doc(hidden)]
     fn into_sequence(self) -> Self::Sequence;
 }
 

@@ -9,8 +9,9 @@ use crate::lang::late::{Code, Late};
 use crate::lang::operator::{Function, emit};
 use crate::lang::trace::{Node, Shape};
 use crate::lang::{Data, Op, parameter_of_shape};
+use crate::snippet::Binding;
 use crate::snippet::Expression;
-use crate::{Binding, DType, Number, Result};
+use crate::{DType, Number, Result};
 
 /// What an operator [in C](Op::c) can give: a [`Number`], `usize` or `bool`.
 #[diagnostic::on_unimplemented(message = "`{Self}` is neither a number nor a `bool`, so C has no such value")]

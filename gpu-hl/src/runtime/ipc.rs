@@ -156,15 +156,6 @@ impl SharedEvent {
         timeline.submit(&[], |recorder| ipc.move_signal(&*self.signal, recorder.queue()))
     }
 
-    /// Holds the later work of `stream` back until the marked work is done. The caller does not wait.
-    ///
-    /// # Errors
-    /// As [`record`](Self::record).
-    pub fn hold(&self, stream: &Stream) -> Result<()> {
-        stream.device().must_own("the event", &self.device)?;
-        stream.live("a shared event")?.submit(&[], |recorder| recorder.queue().wait_for(&self.signal))
-    }
-
     /// Blocks until the marked work is done.
     ///
     /// # Errors
@@ -179,6 +170,17 @@ impl SharedEvent {
     /// If the driver fails.
     pub fn is_complete(&self) -> Result<bool> {
         self.signal.is_complete()
+    }
+}
+
+impl Stream {
+    /// Holds later work back until the work that `event` marks is done. The caller does not wait.
+    ///
+    /// # Errors
+    /// If the event is of another device, or the stream is recording a graph.
+    pub fn after_shared(&self, event: &SharedEvent) -> Result<()> {
+        self.device().must_own("the event", &event.device)?;
+        self.live("a shared event")?.submit(&[], |recorder| recorder.queue().wait_for(&event.signal))
     }
 }
 

@@ -29,7 +29,7 @@ pub use event::Event;
 pub use graph::Graph;
 pub use image::{Image, Norm, Pixel, Texture};
 pub use ipc::SharedEvent;
-pub use launch::{Arg, Arguments, Dims, LaunchConfig, LaunchShape, Launchable, Occupancy, Program};
+pub use launch::{Arg, Arguments, CompiledKernel, Dims, LaunchConfig, LaunchShape, Launchable, Occupancy};
 pub use memory::{
     AnyArray, Array, AsView, AsViewMut, Buffer, HostBuffer, HostView, HostViewMut, Order, Pool, PoolStats, ReadOnly,
     View, ViewMut, WriteOnly,

@@ -7,7 +7,7 @@
 //! | [`Event`] | [`AsRaw`] | [`IntoRaw`] | [`Device::event_from_raw`] |
 //! | [`Buffer`], [`Image`] | [`Stream::with_raw`], for views too | [`IntoRaw`] | [`Device::buffer_from_raw`], [`Device::image_from_raw`] |
 //! | [`Module`] | [`AsRaw`] | [`IntoRaw`] | [`Device::module_from_raw`] |
-//! | [`Kernel`], [`Program`] | [`AsRaw`] | With its module | As its module |
+//! | [`Kernel`], [`CompiledKernel`] | [`AsRaw`] | With its module | As its module |
 //! | [`Graph`] | [`AsRaw`], on CUDA | | Launch it in [`Stream::with_raw`] |
 //!
 //! All of it needs [`Feature::RawHandles`](crate::Feature::RawHandles), which the host device lacks. On CAL, an event
@@ -22,25 +22,43 @@ use super::memory::OwnedSpan;
 use super::native::{Kernel, Module};
 use super::order::{Epoch, Recorder};
 use super::profile::ActivityKind;
-use super::{AsView, AsViewMut, Buffer, Device, Event, Graph, Image, Mode, Pixel, Program, Span, Stream, closure};
+use super::{
+    AsView, AsViewMut, Buffer, CompiledKernel, Device, Event, Graph, Image, Mode, Pixel, Span, Stream, closure,
+};
 use crate::backend::Interop;
 pub use crate::backend::{Handle, Ownership, PointerInfo};
 use crate::{Element, Error, Feature, MemoryKind, Result};
 
 /// An object that lends its handle, which is valid while the object lives.
-pub trait AsRaw {
+pub trait AsRaw: sealed::Sealed {
+    /// The driver's handle.
+    ///
     /// # Errors
     /// [`Error::Unsupported`] if the driver has no such object.
     fn as_raw(&self) -> Result<Handle>;
 }
 
 /// An object that gives its handle away, for the caller to free. CUDA's context then lives as long as the process.
-pub trait IntoRaw: Sized {
+pub trait IntoRaw: Sized + sealed::Sealed {
     /// Waits for the work that uses it, except for an event.
     ///
     /// # Errors
     /// The cause, with the object as it was. Nothing else may hold it: no clone, kernel or graph.
     fn into_raw(self) -> Result<Handle, (Error, Self)>;
+}
+
+mod sealed {
+    pub trait Sealed {}
+
+    impl Sealed for super::Device {}
+    impl Sealed for super::Stream {}
+    impl Sealed for super::Event {}
+    impl Sealed for super::Graph {}
+    impl Sealed for super::Module {}
+    impl Sealed for super::CompiledKernel {}
+    impl<S> Sealed for super::Kernel<S> {}
+    impl<T> Sealed for super::Buffer<T> {}
+    impl<P, const N: usize> Sealed for super::Image<P, N> {}
 }
 
 /// Memory that foreign work uses: `(&x).into()` if it reads it, and `(&mut x).into()` if it may write it.
@@ -239,7 +257,7 @@ impl<S> AsRaw for Kernel<S> {
 }
 
 /// The usual variant's. Its parameters are gpu-hl's own, so the handle is good for queries only.
-impl AsRaw for Program {
+impl AsRaw for CompiledKernel {
     fn as_raw(&self) -> Result<Handle> {
         self.usual().and_then(|usual| usual.1.handle(&*usual.0.raw, 0, "a kernel"))
     }

@@ -14,7 +14,7 @@ use super::plan::{self, Origin, Plan};
 use crate::ir::{self, Constant, Scalar};
 use crate::runtime::{Mode, Shape};
 use crate::sync::lock;
-use crate::{AnyArray, Arg, AsView, Buffer, DType, Error, LaunchConfig, Program, Result, Stream};
+use crate::{AnyArray, Arg, AsView, Buffer, CompiledKernel, DType, Error, LaunchConfig, Result, Stream};
 
 /// What a call says of one operand. It suits the operand's role.
 #[derive(Clone, Debug)]
@@ -35,7 +35,7 @@ pub(super) enum Goal {
 
 /// A plan's kernel on one device.
 pub(super) struct Prepared {
-    program: Program,
+    program: CompiledKernel,
     sources: Vec<Source>,
 }
 
@@ -170,7 +170,7 @@ impl<'a> Run<'a> {
             return Ok(prepared.clone());
         }
         let built = ir::with_deep_stack(|| kernel::build(self.definition, plan))?;
-        let prepared = Prepared { program: Program::lazy(key.0.clone(), built.kernel), sources: built.sources };
+        let prepared = Prepared { program: CompiledKernel::lazy(key.0.clone(), built.kernel), sources: built.sources };
         Ok(lock(&self.definition.prepared).entry(key).or_insert(Arc::new(prepared)).clone())
     }
 

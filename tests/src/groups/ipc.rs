@@ -50,7 +50,7 @@ fn exporter(context: &Context) -> Result<()> {
     tell("recorded", &[])?;
 
     importer.expect("recorded")?;
-    answered.hold(&stream)?;
+    stream.after_shared(&answered)?;
     same(&stream.download(&new)?, &[0, LARGE - 2, LARGE - 1]).context("the exporter did not see the answer")?;
     answered.wait()?;
     ensure!(answered.is_complete()? && filled.is_complete()?, "an event that has happened is not complete");
@@ -83,7 +83,7 @@ fn importer(selector: &Selector) -> Result<()> {
     println!("opened");
 
     hear("recorded")?;
-    filled.hold(&stream)?;
+    stream.after_shared(&filled)?;
     same(&stream.download(&large)?, &Vec::from_iter(0..LARGE)).context("the importer did not see the data")?;
     brake.apply(&stream)?;
     stream.copy(&large.slice(large.len() - 2..)?, &mut new.slice_mut(1..)?)?;
@@ -110,7 +110,7 @@ fn mistakes_are_refused(context: &Context) -> Result<()> {
         refused(device.import_buffer::<u32>(&event.export()), &["not an exported buffer"])?;
         refused(device.import_buffer::<u32>(&exported), &["exported itself"])?;
         refused(event.record(&Device::open("host")?.stream()?), &["another device"])?;
-        refused(device.record(|stream| event.hold(stream)), &["graph"])?;
+        refused(device.record(|stream| stream.after_shared(&event)), &["graph"])?;
     }
     same(&stream.download(&buffer)?, &[1, 2])
 }

@@ -221,7 +221,7 @@ fn modules(context: &Context) -> Result<()> {
         Backend::Cal => (Code::il(COUNT), "main"),
         _ => (Code::opencl("kernel void count(global int* x) { x[0] += 1; }"), "count"),
     };
-    let module = device.build(&code)?;
+    let module = device.compile_native(&code)?;
     let mut counter = stream.zeros::<i32>(1)?;
     // SAFETY: the kernel writes one element, in one lane. Each handle outlives the modules that borrow it.
     unsafe {

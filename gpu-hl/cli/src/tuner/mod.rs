@@ -96,7 +96,7 @@ impl<'a> Search<'a> {
                         }
                     }
                     // It needs more of something than the device has.
-                    Err(error @ (Error::Unsupported { .. } | Error::OutOfMemory { .. } | Error::Build { .. })) => {
+                    Err(error @ (Error::Unsupported { .. } | Error::OutOfMemory { .. } | Error::Compile { .. })) => {
                         self.note(format_args!("  refused  {changes}: {error}"));
                     }
                     Err(error) => return Err(anyhow::Error::new(error).context(format!("with {changes}"))),

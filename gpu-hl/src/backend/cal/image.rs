@@ -8,7 +8,7 @@ use super::device::Device;
 use super::library::call;
 use super::memory::Resource;
 use crate::Result;
-use crate::backend::{self, Address, ImageShape, Images, Sampler};
+use crate::backend::{self, AddressMode, ImageShape, Images, Sampler};
 use crate::ir::{Channel, ImageType};
 
 #[derive(Debug)]
@@ -39,10 +39,10 @@ pub(super) fn settings(sampler: Sampler) -> [(CALsamplerParameter, [f32; 4]); 5]
         false => (CALsamplerParamMinFilter::CAL_SAMPLER_MIN_NEAREST, CALsamplerParamMagFilter::CAL_SAMPLER_MAG_NEAREST),
     };
     let wrap = match sampler.address {
-        Address::Clamp => CALsamplerParamWrapMode::CAL_SAMPLER_WRAP_CLAMP_TO_EDGE,
-        Address::Border => CALsamplerParamWrapMode::CAL_SAMPLER_WRAP_CLAMP_TO_BORDER,
-        Address::Wrap => CALsamplerParamWrapMode::CAL_SAMPLER_WRAP_REPEAT,
-        Address::Mirror => CALsamplerParamWrapMode::CAL_SAMPLER_WRAP_MIRRORED_REPEAT,
+        AddressMode::Clamp => CALsamplerParamWrapMode::CAL_SAMPLER_WRAP_CLAMP_TO_EDGE,
+        AddressMode::Border => CALsamplerParamWrapMode::CAL_SAMPLER_WRAP_CLAMP_TO_BORDER,
+        AddressMode::Wrap => CALsamplerParamWrapMode::CAL_SAMPLER_WRAP_REPEAT,
+        AddressMode::Mirror => CALsamplerParamWrapMode::CAL_SAMPLER_WRAP_MIRRORED_REPEAT,
     };
     [
         (CALsamplerParameter::CAL_SAMPLER_PARAM_MIN_FILTER, min.0),

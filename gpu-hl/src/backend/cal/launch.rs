@@ -142,7 +142,7 @@ fn word(parameter: Parameter, launch: &Launch<'_>, moved: &[Moved]) -> Result<u3
         Parameter::ImageFact(argument, fact) => {
             launch.image::<Image>(argument).map(|(image, sampler)| image.shape.fact(fact, sampler))?
         }
-        Parameter::Normalised(argument) => launch.texture::<Image>(argument)?.1.normalised.into(),
+        Parameter::Normalised(argument) => launch.texture::<Image>(argument)?.1.normalized.into(),
         Parameter::GroupSize(axis) => launch.group[usize::from(axis)],
         Parameter::GroupCount(axis) => launch.grid[usize::from(axis)],
         Parameter::Tag => launch.tag,

@@ -48,7 +48,7 @@ impl Executable {
                 },
             )
         };
-        linked.map_err(|error| Error::Build { kernel: name.into(), log: error.to_string() })?;
+        linked.map_err(|error| Error::Compile { kernel: name.into(), log: error.to_string() })?;
         Ok(Self { library, raw: Raw(image), is_linked: true })
     }
 

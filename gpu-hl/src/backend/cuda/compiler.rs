@@ -122,7 +122,7 @@ impl Compiler {
             names.pointers.iter().try_for_each(|&name| call!(nvrtc.nvrtcAddNameExpression(raw, name)))?;
             if let Err(error) = call!(nvrtc.nvrtcCompileProgram(raw, options.len(), options.start())) {
                 let log = program.log().unwrap_or_else(|error| error.to_string());
-                return Err(Error::Build { kernel: name.into(), log: format!("{error}\n{log}") });
+                return Err(Error::Compile { kernel: name.into(), log: format!("{error}\n{log}") });
             }
             Ok(program)
         }

@@ -12,7 +12,7 @@ use super::memory::{address, explain};
 use crate::Result;
 use crate::backend::driver::{Raw, own};
 use crate::backend::image::Prepared;
-use crate::backend::{self, Address, Direction, ImageCopy, ImageShape, Images, MemoryKind, Sampler};
+use crate::backend::{self, AddressMode, Direction, ImageCopy, ImageShape, Images, MemoryKind, Sampler};
 use crate::ir::{Channel, ImageType, Scalar};
 use crate::sync::get_mut;
 
@@ -175,11 +175,11 @@ fn format(channel: Channel) -> CUarray_format {
 
 fn describe(sampler: Sampler, ty: ImageType) -> CUDA_TEXTURE_DESC {
     // A border along an axis that the image lacks could be blended in.
-    let mode = |axis: usize| match if axis < ty.axes() { sampler.address } else { Address::Clamp } {
-        Address::Clamp => CUaddress_mode::CU_TR_ADDRESS_MODE_CLAMP,
-        Address::Border => CUaddress_mode::CU_TR_ADDRESS_MODE_BORDER,
-        Address::Wrap => CUaddress_mode::CU_TR_ADDRESS_MODE_WRAP,
-        Address::Mirror => CUaddress_mode::CU_TR_ADDRESS_MODE_MIRROR,
+    let mode = |axis: usize| match if axis < ty.axes() { sampler.address } else { AddressMode::Clamp } {
+        AddressMode::Clamp => CUaddress_mode::CU_TR_ADDRESS_MODE_CLAMP,
+        AddressMode::Border => CUaddress_mode::CU_TR_ADDRESS_MODE_BORDER,
+        AddressMode::Wrap => CUaddress_mode::CU_TR_ADDRESS_MODE_WRAP,
+        AddressMode::Mirror => CUaddress_mode::CU_TR_ADDRESS_MODE_MIRROR,
     };
     let integers = if ty.channel.scalar().is_integer() { CU_TRSF_READ_AS_INTEGER } else { 0 };
     CUDA_TEXTURE_DESC {
@@ -188,7 +188,7 @@ fn describe(sampler: Sampler, ty: ImageType) -> CUDA_TEXTURE_DESC {
             true => CUfilter_mode::CU_TR_FILTER_MODE_LINEAR,
             false => CUfilter_mode::CU_TR_FILTER_MODE_POINT,
         },
-        flags: integers | if sampler.normalised { CU_TRSF_NORMALIZED_COORDINATES } else { 0 },
+        flags: integers | if sampler.normalized { CU_TRSF_NORMALIZED_COORDINATES } else { 0 },
         ..Default::default()
     }
 }

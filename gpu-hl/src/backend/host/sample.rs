@@ -2,7 +2,7 @@
 
 use half::f16;
 
-use crate::backend::{Address, ImageShape, Sampler};
+use crate::backend::{AddressMode, ImageShape, Sampler};
 use crate::ir::{Channel, Constant};
 
 /// The bits of each channel at `position`, which is finite. `stored` gives the channel at an index into the image.
@@ -15,7 +15,7 @@ pub(super) fn sample(
     let (channel, channels, axes) = (shape.ty.channel, shape.ty.channels(), shape.ty.axes());
     let (mut first, mut fraction) = ([0; 3], [0.0; 3]);
     for axis in 0..axes {
-        let scale = if sampler.normalised { shape.size[axis] as f64 } else { 1.0 };
+        let scale = if sampler.normalized { shape.size[axis] as f64 } else { 1.0 };
         let pixels = f64::from(position[axis]) * scale - if sampler.linear { 0.5 } else { 0.0 };
         (first[axis], fraction[axis]) = (pixels.floor() as i64, pixels - pixels.floor());
     }
@@ -46,13 +46,13 @@ pub(super) fn sample(
 }
 
 /// The pixel that stands at `coordinate`, unless the border does.
-fn resolve(address: Address, coordinate: i64, extent: i64) -> Option<i64> {
+fn resolve(address: AddressMode, coordinate: i64, extent: i64) -> Option<i64> {
     match address {
         _ if (0..extent).contains(&coordinate) => Some(coordinate),
-        Address::Border => None,
-        Address::Clamp => Some(coordinate.clamp(0, extent - 1)),
-        Address::Wrap => Some(coordinate.rem_euclid(extent)),
-        Address::Mirror => {
+        AddressMode::Border => None,
+        AddressMode::Clamp => Some(coordinate.clamp(0, extent - 1)),
+        AddressMode::Wrap => Some(coordinate.rem_euclid(extent)),
+        AddressMode::Mirror => {
             let within_pair = coordinate.rem_euclid(2 * extent);
             Some(within_pair.min(2 * extent - 1 - within_pair))
         }

@@ -98,7 +98,7 @@ impl Code {
     /// Compiles CUDA C++ for a compute capability, such as 90 for 9.0. It needs NVRTC, and no GPU or driver.
     ///
     /// # Errors
-    /// [`Error::Build`] with the compiler's log, or [`Error::Unavailable`] without NVRTC.
+    /// [`Error::Compile`] with the compiler's log, or [`Error::Unavailable`] without NVRTC.
     pub fn compile_for_cuda(&self, capability: u32) -> Result<Binary> {
         let Form::Cuda(text) = &self.form else {
             return Err(Error::invalid(format!("`{}` is {}, and not CUDA C++", self.name, self.form)));
@@ -126,13 +126,13 @@ impl Code {
     ) -> Result<T> {
         self.validate()?;
         let key = self.key(identity);
-        if let Some(found) = key.and_then(|key| key.load(|saved| accept(Binary::open(saved)?))) {
+        if let Some(found) = key.and_then(|key| key.load(|saved| accept(Binary::from_bytes(saved)?))) {
             return Ok(found);
         }
         let binary = ir::with_deep_stack(compile)?;
         // A header that changed during the build may have been read in either state.
         if let Some(key) = key.filter(|&key| self.key(identity) == Some(key)) {
-            key.store(|| Ok(binary.save()));
+            key.store(|| Ok(binary.to_bytes()));
         }
         accept(binary)
     }

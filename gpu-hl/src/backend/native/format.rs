@@ -10,8 +10,8 @@ const MAGIC: &[u8] = b"gpu-hl program\n\0";
 pub(super) const VERSION: u32 = 1;
 
 impl Binary {
-    /// The bytes that [`open`](Self::open) reads back, in this version of gpu-hl or a later one.
-    pub fn save(&self) -> Vec<u8> {
+    /// The bytes that [`from_bytes`](Self::from_bytes) reads back, in this version of gpu-hl or a later one.
+    pub fn to_bytes(&self) -> Vec<u8> {
         let mut body = Writer(Vec::new());
         for text in [&self.name, &self.backend.to_string(), &self.target, &self.identity, &self.options] {
             body.bytes(text);
@@ -24,14 +24,15 @@ impl Binary {
         [MAGIC, &VERSION.to_le_bytes(), blake3::hash(&body.0).as_bytes(), &body.0].concat()
     }
 
-    /// Reads what [`save`](Self::save) gave. The checksum catches damage, not malice: trust the bytes as you would code.
+    /// Reads what [`to_bytes`](Self::to_bytes) gave. The checksum catches damage, not malice: trust the bytes as you would code.
     ///
     /// # Errors
     /// [`Error::InvalidArgument`] if they are cut off, changed, of another kind or from a later version.
-    pub fn open(saved: &[u8]) -> Result<Self> {
+    pub fn from_bytes(saved: &[u8]) -> Result<Self> {
         let refuse = |why: &str| Error::invalid(format!("cannot open a saved program: {why}"));
         let damaged = || refuse("it is cut off or damaged; build it again");
-        let rest = saved.strip_prefix(MAGIC).ok_or_else(|| refuse("these bytes did not come from `Binary::save`"))?;
+        let rest =
+            saved.strip_prefix(MAGIC).ok_or_else(|| refuse("these bytes did not come from `Binary::to_bytes`"))?;
         let mut reader = Reader(rest);
         let version = reader.number().ok_or_else(damaged)?;
         if version != VERSION {

@@ -82,7 +82,7 @@ fn finish(context: &Context, name: &str, program: Owned<cl_program>, options: &s
         if let Err(error) = call!(library.clBuildProgram(raw, 1, &device, options.as_ptr(), None, null_mut())) {
             let log = query!(library.clGetProgramBuildInfo(raw, device, CL_PROGRAM_BUILD_LOG));
             let log = log.map_or_else(|error| error.to_string(), |log| log.text());
-            return Err(Error::Build { kernel: name.into(), log: format!("{error}\n{log}") });
+            return Err(Error::Compile { kernel: name.into(), log: format!("{error}\n{log}") });
         }
     }
     Ok(program)

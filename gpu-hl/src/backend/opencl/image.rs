@@ -11,7 +11,7 @@ use super::queue::Queue;
 use crate::Result;
 use crate::backend::driver::own;
 use crate::backend::image::Prepared;
-use crate::backend::{self, Address, Direction, ImageCopy, ImageShape, Images, Sampler};
+use crate::backend::{self, AddressMode, Direction, ImageCopy, ImageShape, Images, Sampler};
 use crate::ir::{Channel, ImageType};
 
 impl Device {
@@ -121,17 +121,17 @@ impl Image {
     pub(super) fn sampler(&self, sampler: Sampler) -> Result<cl_sampler> {
         let (context, library) = (self.memory.context.handle.raw(), self.memory.context.library());
         let address = match sampler.address {
-            Address::Clamp => CL_ADDRESS_CLAMP_TO_EDGE,
-            Address::Border => CL_ADDRESS_CLAMP,
-            Address::Wrap => CL_ADDRESS_REPEAT,
-            Address::Mirror => CL_ADDRESS_MIRRORED_REPEAT,
+            AddressMode::Clamp => CL_ADDRESS_CLAMP_TO_EDGE,
+            AddressMode::Border => CL_ADDRESS_CLAMP,
+            AddressMode::Wrap => CL_ADDRESS_REPEAT,
+            AddressMode::Mirror => CL_ADDRESS_MIRRORED_REPEAT,
         };
         let filter = if sampler.linear { CL_FILTER_LINEAR } else { CL_FILTER_NEAREST };
         // SAFETY: the context is live, and the new sampler has no other owner.
         let make = || unsafe {
             Ok(Owned::new(
                 library,
-                create!(library.clCreateSampler(context, sampler.normalised.into(), address, filter))?,
+                create!(library.clCreateSampler(context, sampler.normalized.into(), address, filter))?,
             ))
         };
         self.samplers.get(sampler, make, Owned::raw)

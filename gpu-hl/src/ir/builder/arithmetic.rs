@@ -91,7 +91,7 @@ impl Builder {
     }
 
     /// The same bits as another type of the same size.
-    pub fn bitcast(&mut self, x: Value, to: Scalar) -> Value {
+    pub fn bit_cast(&mut self, x: Value, to: Scalar) -> Value {
         if self.scalar(x) == to { x } else { self.define(to, Expr::Bitcast(x)) }
     }
 
@@ -99,7 +99,7 @@ impl Builder {
     pub fn bf16_to_f32(&mut self, bits: Value) -> Value {
         let wide = self.cast(bits, Scalar::U32);
         let high = self.with_int(BinaryOp::Shl, wide, 16);
-        self.bitcast(high, Scalar::F32)
+        self.bit_cast(high, Scalar::F32)
     }
 
     /// The bits of the `f16` nearest to any number, rounded once.
@@ -111,7 +111,7 @@ impl Builder {
     /// The bits of the bfloat16 nearest to any number, rounded once.
     pub fn to_bf16(&mut self, x: Value) -> Value {
         let x = self.round_to_odd(x);
-        let bits = self.bitcast(x, Scalar::U32);
+        let bits = self.bit_cast(x, Scalar::U32);
         let kept = self.with_int(BinaryOp::Shr, bits, 16);
         let odd = self.with_int(BinaryOp::And, kept, 1);
         let bias = self.with_int(BinaryOp::Add, odd, 0x7fff);
@@ -147,9 +147,9 @@ impl Builder {
         });
         let overshot = self.lt(exact, back);
         let [overshot, inexact] = [overshot, inexact].map(|flag| self.cast(flag, Scalar::U32));
-        let bits = self.bitcast(near, Scalar::U32);
+        let bits = self.bit_cast(near, Scalar::U32);
         let cut = self.sub(bits, overshot);
         let odd = self.or(cut, inexact);
-        self.bitcast(odd, Scalar::F32)
+        self.bit_cast(odd, Scalar::F32)
     }
 }

@@ -44,7 +44,7 @@ impl Builder {
     /// Starts an empty kernel.
     pub fn new(name: &str) -> Self {
         Self {
-            kernel: Kernel { name: name.into(), ..Kernel::default() },
+            kernel: Kernel::empty(name),
             open: Vec::new(),
             definitions: Arena::default(),
             subroutines: Arena::default(),

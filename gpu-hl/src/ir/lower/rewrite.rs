@@ -27,7 +27,6 @@ pub(super) fn rewrite(old: &Kernel, target: &Target, variant: Variant, trust: Tr
 
 fn attempt<'a>(old: &'a Kernel, target: &'a Target, variant: Variant, trust: Trust, guesses: Guesses) -> Rewriter<'a> {
     let new = Kernel {
-        name: old.name.clone(),
         params: old.params.clone(),
         scalars: old.scalars.clone(),
         arrays: old.arrays.clone(),
@@ -39,7 +38,7 @@ fn attempt<'a>(old: &'a Kernel, target: &'a Target, variant: Variant, trust: Tru
         subgroup_width: old.subgroup_width,
         groups_per_unit: old.groups_per_unit,
         fast_math: old.fast_math,
-        ..Kernel::default()
+        ..Kernel::empty(&old.name)
     };
     let mut rewriter = Rewriter {
         old,
@@ -319,7 +318,7 @@ impl Rewriter<'_> {
             }
             Expr::Select(condition, x, y) => self.select(self.get(condition), self.get(x), self.get(y)),
             Expr::Cast(x) => self.cast(self.get(x), scalar),
-            Expr::Bitcast(x) => self.bitcast(self.get(x), scalar),
+            Expr::Bitcast(x) => self.bit_cast(self.get(x), scalar),
         }
     }
 }

@@ -209,11 +209,11 @@ impl Rewriter<'_> {
         self.emit(to, Expr::Cast(x), if kept { range } else { Range::all(to) })
     }
 
-    pub(super) fn bitcast(&mut self, x: Value, to: Scalar) -> Value {
+    pub(super) fn bit_cast(&mut self, x: Value, to: Scalar) -> Value {
         match (self.known(x), self.facts.definition(x)) {
             (Some(constant), _) => self.constant(Constant::from_bits(to, constant.bits())),
             _ if self.new.scalar(x).is_float() == to.is_float() => self.cast(x, to),
-            (_, Some(&Expr::Bitcast(inner))) => self.bitcast(inner, to),
+            (_, Some(&Expr::Bitcast(inner))) => self.bit_cast(inner, to),
             _ => self.emit(to, Expr::Bitcast(x), Range::all(to)),
         }
     }

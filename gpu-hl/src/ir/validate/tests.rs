@@ -48,7 +48,7 @@ fn types_must_match() {
     refused("Sqrt does not take u32", |b, n, _| b.unary(UnaryOp::Sqrt, n));
     refused("Sin takes 1 floats", |b, n, _| b.math(MathFn::Sin, &[n]));
     refused("Pow takes 2 floats", |b, _, x| b.math(MathFn::Pow, &[x]));
-    refused("bits of f32 do not make u64", |b, _, x| b.bitcast(x, Scalar::U64));
+    refused("bits of f32 do not make u64", |b, _, x| b.bit_cast(x, Scalar::U64));
     refused("axes are", |b, _, _| b.builtin(Builtin::LocalId(3)));
     refused("a condition must be bool", |b, n, _| b.when(n, |_| {}));
     refused("a predicate must be bool", |b, n, _| b.vote(Vote::Any, n));

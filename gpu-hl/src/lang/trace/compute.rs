@@ -40,14 +40,14 @@ impl Trace {
     }
 
     /// The same bits as a type of the same size. A `Bool` is a byte that is true unless it is zero.
-    pub(in crate::lang) fn bitcast(&mut self, x: Node, to: Scalar) -> Node {
+    pub(in crate::lang) fn bit_cast(&mut self, x: Node, to: Scalar) -> Node {
         let x = self.read(x);
         match x.constant() {
             _ if to == Scalar::Bool || self.scalar(x) == Scalar::Bool => self.cast(x, to),
             Some(constant) => Constant::from_bits(to, constant.bits()).into(),
             None => {
                 let x = self.value(x);
-                self.builder.bitcast(x, to).into()
+                self.builder.bit_cast(x, to).into()
             }
         }
     }
@@ -71,10 +71,10 @@ impl Trace {
         for &piece in pieces {
             let scalar = self.scalar(piece);
             if start == offset && scalar.size() == to.size() {
-                return self.bitcast(piece, to);
+                return self.bit_cast(piece, to);
             }
             if start < end && offset < start + scalar.size() as u64 {
-                let piece = self.bitcast(piece, scalar.unsigned());
+                let piece = self.bit_cast(piece, scalar.unsigned());
                 let high = self.with_int(BinaryOp::Shr, piece, 8 * offset.saturating_sub(start));
                 let resized = self.cast(high, to.unsigned());
                 let placed = self.with_int(BinaryOp::Shl, resized, 8 * start.saturating_sub(offset));
@@ -82,7 +82,7 @@ impl Trace {
             }
             start += scalar.size() as u64;
         }
-        self.bitcast(bits.unwrap_or(Node::of(to.unsigned(), 0)), to)
+        self.bit_cast(bits.unwrap_or(Node::of(to.unsigned(), 0)), to)
     }
 
     /// The bytes of `pieces`, from `skip` on, as scalars of the types `into`.

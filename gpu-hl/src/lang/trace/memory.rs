@@ -159,11 +159,11 @@ impl Trace {
             self.refuse(format_args!("there is no atomic {scalar} in a struct of mixed types; give it its own array"));
             return Node::of(scalar, 0);
         }
-        let words: Vec<_> = operands.iter().map(|&operand| self.bitcast(operand, base.word)).collect();
+        let words: Vec<_> = operands.iter().map(|&operand| self.bit_cast(operand, base.word)).collect();
         let operands: Vec<_> = words.into_iter().map(|word| self.value(word)).collect();
         let (access, _) = self.accesses(base, offset / size, 1)[0];
         let old = self.builder.atomic_at(op, access, &operands, ordering);
-        self.bitcast(old.into(), scalar)
+        self.bit_cast(old.into(), scalar)
     }
 
     fn load_bytes(&mut self, base: Base, bytes: std::ops::Range<u64>) -> Vec<Node> {

@@ -100,12 +100,7 @@ impl Policy {
             stores_chunks: demand.is_aligned,
             spread: if is_nvidia && demand.item_bytes <= 8 { 4 } else { 1 },
             hint: if knob("streaming") == 1 { CacheHint::Streaming } else { CacheHint::Normal },
-            look_back: LookBackOptions {
-                first_delay: 0,
-                poll_delay: knob("poll_delay") as u32,
-                reproducible: demand.repeatable,
-                orders_memory: false,
-            },
+            look_back: LookBackOptions::default().poll_delay(knob("poll_delay") as u32).repeatable(demand.repeatable),
             pass: if looks_back { Pass::LookBack } else { Pass::Spans },
         }
     }

@@ -57,12 +57,23 @@ impl Stream {
         by_digits(self, Table::pairs(keys.limited(), values.limited()), order)
     }
 
-    /// The positions of `keys` in the order that a stable sort would give them. Beyond a length that is on the device, it
-    /// holds zeros.
+    /// The positions of `keys` in the order that [`sort_pairs`](Self::sort_pairs) would give them. Beyond a length that is on
+    /// the device, it holds zeros.
     ///
     /// # Errors
-    /// As [`sort_with`](Self::sort_with), or if an `I` cannot hold every position.
-    pub fn argsort<'a, I: Integer + Storable, K: Storable>(
+    /// As [`sort`](Self::sort), or if an `I` cannot hold every position.
+    pub fn argsort<'a, I: Integer + Storable, K: Real + Storable>(
+        &self,
+        keys: impl Input<'a, Item = K>,
+    ) -> Result<Buffer<I>> {
+        self.argsort_with(keys, SortOrder::ascending())
+    }
+
+    /// As [`argsort`](Self::argsort), in `order`.
+    ///
+    /// # Errors
+    /// As [`argsort`](Self::argsort) and [`sort_with`](Self::sort_with).
+    pub fn argsort_with<'a, I: Integer + Storable, K: Storable>(
         &self,
         keys: impl Input<'a, Item = K>,
         order: SortOrder<'_, K>,
@@ -129,11 +140,24 @@ impl Stream {
         by_segments(self, Table::keys(items.limited(), &mut self.zeros(0)?), &segments, order)
     }
 
+    /// Sorts each segment of `keys` as [`sort`](Self::sort) does, and moves each of `values` with its key. It is stable.
+    ///
+    /// # Errors
+    /// As [`sort_segments`](Self::sort_segments) and [`sort_pairs`](Self::sort_pairs).
+    pub fn sort_segment_pairs<'a, K: Real + Storable, V: Storable>(
+        &self,
+        keys: impl InPlace<'a, Item = K>,
+        values: impl InPlace<'a, Item = V>,
+        segments: Segments<'_>,
+    ) -> Result<()> {
+        self.sort_segment_pairs_with(keys, values, segments, SortOrder::ascending())
+    }
+
     /// Sorts each segment of `keys` in `order`, and moves each of `values` with its key. It is stable.
     ///
     /// # Errors
     /// As [`sort_segments`](Self::sort_segments) and [`sort_pairs_with`](Self::sort_pairs_with).
-    pub fn sort_segment_pairs<'a, K: Storable, V: Storable>(
+    pub fn sort_segment_pairs_with<'a, K: Storable, V: Storable>(
         &self,
         keys: impl InPlace<'a, Item = K>,
         values: impl InPlace<'a, Item = V>,

@@ -39,9 +39,9 @@ impl<T: Element> Element for Norm<T> {
 }
 
 macro_rules! pixels {
-    ($($stored:ty: $channel:ident $($normalised:ident)?),*) => {$(
+    ($($stored:ty: $channel:ident $($normalized:ident)?),*) => {$(
         pixels!(@each $stored, $channel: $stored, [$stored; 2], [$stored; 4]);
-        $(pixels!(@each $stored, $normalised: Norm<$stored>, Norm<[$stored; 2]>, Norm<[$stored; 4]>);)?
+        $(pixels!(@each $stored, $normalized: Norm<$stored>, Norm<[$stored; 2]>, Norm<[$stored; 4]>);)?
     )*};
     (@each $stored:ty, $channel:ident: $($pixel:ty),*) => {$(
         impl sealed::Sealed for $pixel {}

@@ -24,8 +24,8 @@ impl<P: Pixel, const N: usize> Image<P, N> {
         if sampler.linear && P::CHANNEL.scalar().is_integer() {
             return Err(refuse("integers have no linear filtering; use `Norm` or float pixels".into()));
         }
-        if sampler.repeats() && !sampler.normalised {
-            return Err(refuse(format!("`Address::{:?}` needs normalised coordinates", sampler.address)));
+        if sampler.repeats() && !sampler.normalized {
+            return Err(refuse(format!("`AddressMode::{:?}` needs normalised coordinates", sampler.address)));
         }
         let images = self.device().0.raw.images().expect("a device that made an image has images");
         images.prepare(self.span.borrow().region().memory, sampler)?;

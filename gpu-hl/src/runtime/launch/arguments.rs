@@ -113,11 +113,17 @@ impl<'a, V: AsViewMut> From<&'a mut V> for Arg<'a> {
     }
 }
 
-/// All the arguments of a launch: a tuple of up to twelve things that make an [`Arg`], or a `Vec` of them.
-pub trait Arguments<'a> {
-    /// The arguments, in order.
+/// All the arguments of a launch: a tuple of up to sixteen things that make an [`Arg`], or a `Vec` of them.
+pub trait Arguments<'a>: sealed::Sealed {
+    #[doc(hidden)]
     fn into_args(self) -> impl AsRef<[Arg<'a>]>;
 }
+
+mod sealed {
+    pub trait Sealed {}
+}
+
+impl sealed::Sealed for Vec<Arg<'_>> {}
 
 impl<'a> Arguments<'a> for Vec<Arg<'a>> {
     fn into_args(self) -> impl AsRef<[Arg<'a>]> {
@@ -127,6 +133,7 @@ impl<'a> Arguments<'a> for Vec<Arg<'a>> {
 
 macro_rules! tuple_arguments {
     () => {
+        impl sealed::Sealed for () {}
         impl<'a> Arguments<'a> for () {
             fn into_args(self) -> impl AsRef<[Arg<'a>]> {
                 []
@@ -134,6 +141,7 @@ macro_rules! tuple_arguments {
         }
     };
     ($first:ident $($rest:ident)*) => {
+        impl<$first, $($rest),*> sealed::Sealed for ($first, $($rest),*) {}
         impl<'a, $first: Into<Arg<'a>>, $($rest: Into<Arg<'a>>),*> Arguments<'a> for ($first, $($rest),*) {
             #[allow(non_snake_case, reason = "the types' names serve as the values'")]
             fn into_args(self) -> impl AsRef<[Arg<'a>]> {
@@ -144,7 +152,7 @@ macro_rules! tuple_arguments {
         tuple_arguments!($($rest)*);
     };
 }
-tuple_arguments!(A B C D E F G H I J K L);
+tuple_arguments!(A B C D E F G H I J K L M N O P);
 
 /// Arguments that fit a kernel.
 #[derive(Default)]

@@ -14,6 +14,6 @@ pub(super) use config::GroupRules;
 pub use config::{Dims, LaunchConfig, LaunchShape};
 pub(crate) use launchable::sealed;
 pub use launchable::{Launchable, Occupancy};
-pub use program::Program;
+pub use program::CompiledKernel;
 pub(super) use program::Variants;
 pub(super) use repeat::Repeats;

@@ -22,13 +22,14 @@ use crate::{Error, Result};
 /// A kernel that is compiled for one device.
 ///
 /// A launch with a buffer of 2^31 scalars or more, or with a view that does not start on a multiple of 16 bytes,
-/// compiles another variant the first time. [`Launchable`] tells of the usual one.
-pub struct Program {
+/// compiles another variant the first time. [`Launchable`] tells of the usual one. Clones share the variants and their settings.
+#[derive(Clone)]
+pub struct CompiledKernel {
     variants: Arc<Variants>,
     device: Device,
 }
 
-/// All of a program but its device, so that the device can keep it.
+/// All of a compiled kernel but its device, so that the device can keep it.
 pub(in crate::runtime) struct Variants {
     kernel: Kernel,
     common: OnceLock<Arc<Compiled>>,
@@ -43,28 +44,28 @@ impl Device {
     /// Compiles a kernel that was built with [`ir::Builder`](crate::ir::Builder).
     ///
     /// # Errors
-    /// [`Error::Unsupported`] if the kernel needs what the device lacks, and [`Error::Build`] if its compiler fails.
-    pub fn compile(&self, kernel: &Kernel) -> Result<Program> {
-        let program = Program::lazy(self.clone(), crate::ir::with_deep_stack(|| kernel.clone()));
+    /// [`Error::Unsupported`] if the kernel needs what the device lacks, and [`Error::Compile`] if its compiler fails.
+    pub fn compile(&self, kernel: &Kernel) -> Result<CompiledKernel> {
+        let program = CompiledKernel::lazy(self.clone(), crate::ir::with_deep_stack(|| kernel.clone()));
         program.variant(Variant::COMMON)?;
         Ok(program)
     }
 
-    /// The program that `build` gave the first time for `key`. It is kept for as long as the device.
-    pub(crate) fn kept_program(&self, key: &[u64], build: &dyn Fn() -> Result<Kernel>) -> Result<Program> {
+    /// The kernel that `build` gave the first time for `key`. It is kept for as long as the device.
+    pub(crate) fn kept_program(&self, key: &[u64], build: &dyn Fn() -> Result<Kernel>) -> Result<CompiledKernel> {
         let found = lock(&self.0.programs).get(key).cloned();
         let variants = match found {
             Some(variants) => variants,
             None => {
-                let built = Program::lazy(self.clone(), build()?).variants;
+                let built = CompiledKernel::lazy(self.clone(), build()?).variants;
                 lock(&self.0.programs).entry(key.into()).or_insert(built).clone()
             }
         };
-        Ok(Program { variants, device: self.clone() })
+        Ok(CompiledKernel { variants, device: self.clone() })
     }
 }
 
-impl Program {
+impl CompiledKernel {
     /// Compiles nothing until a launch shows which variant is needed.
     pub(crate) fn lazy(device: Device, kernel: Kernel) -> Self {
         let (common, recent, others, tunings) = Default::default();
@@ -168,9 +169,9 @@ impl Program {
     }
 }
 
-impl Launchable for Program {}
+impl Launchable for CompiledKernel {}
 
-impl Sealed for Program {
+impl Sealed for CompiledKernel {
     fn usual(&self) -> Result<Usual<'_>> {
         Ok(Usual(self.variant(Variant::COMMON)?, &self.device))
     }
@@ -185,8 +186,8 @@ impl Sealed for Program {
     }
 }
 
-impl fmt::Debug for Program {
+impl fmt::Debug for CompiledKernel {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Program(`{}` on {})", self.variants.kernel.name, self.device)
+        write!(f, "CompiledKernel(`{}` on {})", self.variants.kernel.name, self.device)
     }
 }

@@ -9,7 +9,7 @@ use super::check::{Paired, pair};
 use super::images::with_samplers;
 use super::signature::sealed::{Packed, Parameters};
 use super::signature::{Declared, Role};
-use super::{Fits, Module, Signature};
+use super::{Arguments, Module, Signature};
 use crate::backend::native::{ParamKind, Slot};
 use crate::ir::ImageUse;
 use crate::runtime::command::{Command, Dispatch};
@@ -73,7 +73,7 @@ impl<S: Signature> Kernel<S> {
     /// [`Error::InvalidArgument`], with nothing done, if `config` breaks a limit or the kernel cannot reach a buffer, as
     /// when a view does not start on a multiple of [`Module::view_alignment`].
     #[inline]
-    pub fn launch<'a>(&'a self, stream: &Stream, config: LaunchConfig, args: impl Fits<'a, S>) -> Result<()> {
+    pub fn launch<'a>(&'a self, stream: &Stream, config: LaunchConfig, args: impl Arguments<'a, S>) -> Result<()> {
         let mut packed = Packed::default();
         args.pass(&mut packed);
         self.untyped.launch(stream, &config, &mut packed)

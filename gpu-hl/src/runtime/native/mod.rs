@@ -6,7 +6,7 @@
 //!
 //! let device = Device::best()?;
 //! if device.supports(Feature::OpenClPrograms) {
-//!     let module = device.build(&Code::opencl(
+//!     let module = device.compile_native(&Code::opencl(
 //!         "kernel void scale(float by, global float* x, uint n) { if (get_global_id(0) < n) x[get_global_id(0)] *= by; }",
 //!     ))?;
 //!     // SAFETY: it touches only the `n` elements of `x`.
@@ -28,7 +28,7 @@ mod signature;
 
 pub use kernel::Kernel;
 pub use module::Module;
-pub use signature::{Counted, Fits, Shared, Signature};
+pub use signature::{Arguments, Counted, Shared, Signature};
 
 pub use super::memory::Global;
 pub use crate::backend::native::{Binary, Code};

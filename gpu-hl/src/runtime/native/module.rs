@@ -46,9 +46,9 @@ impl Device {
     /// Compiles native code and loads it. What was compiled before comes from the [disk cache](crate::cache).
     ///
     /// # Errors
-    /// [`Error::Build`] with the compiler's log. [`Error::Unsupported`] without [`Feature::CudaPrograms`],
+    /// [`Error::Compile`] with the compiler's log. [`Error::Unsupported`] without [`Feature::CudaPrograms`],
     /// [`Feature::OpenClPrograms`] or [`Feature::IlPrograms`], whichever the code needs.
-    pub fn build(&self, code: &Code) -> Result<Module> {
+    pub fn compile_native(&self, code: &Code) -> Result<Module> {
         let toolchain = self.toolchain(code.backend(), &code.form)?;
         profile::on_host(ActivityKind::Compile, &code.name, 0, || {
             code.cached(
@@ -63,7 +63,7 @@ impl Device {
     ///
     /// # Errors
     /// [`Error::Unsupported`] if it was compiled for another kind of device, or with OpenCL, by another driver.
-    pub fn load(&self, binary: &Binary) -> Result<Module> {
+    pub fn load_native(&self, binary: &Binary) -> Result<Module> {
         let what = format!("`{}`, which is compiled for {}", binary.name, binary.target);
         Module::load(self, self.toolchain(binary.backend, &what)?, binary.clone())
     }

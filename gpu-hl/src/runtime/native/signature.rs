@@ -28,9 +28,9 @@ pub trait Signature: Declare {}
 impl<S: Declare> Signature for S {}
 
 /// The arguments of a launch of a kernel whose signature is `S`.
-pub trait Fits<'a, S>: Pass<'a, S> {}
+pub trait Arguments<'a, S>: Pass<'a, S> {}
 
-impl<'a, S, A: Pass<'a, S>> Fits<'a, S> for A {}
+impl<'a, S, A: Pass<'a, S>> Arguments<'a, S> for A {}
 
 /// In a [`Signature`], two parameters: the buffer `B`, and its number of elements as the integer `N`.
 ///

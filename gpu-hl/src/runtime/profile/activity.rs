@@ -60,13 +60,13 @@ pub enum ActivityKind {
     #[non_exhaustive]
     Range {
         /// Its label's colour.
-        colour: Option<u32>,
+        color: Option<u32>,
     },
     /// A [`mark`](super::mark) was made. It takes no time.
     #[non_exhaustive]
     Mark {
         /// Its label's colour.
-        colour: Option<u32>,
+        color: Option<u32>,
     },
 }
 

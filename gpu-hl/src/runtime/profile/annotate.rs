@@ -17,18 +17,18 @@ thread_local!(static NAME: RefCell<Option<Arc<str>>> = const { RefCell::new(None
 #[must_use]
 pub struct Label {
     text: Cow<'static, str>,
-    colour: Option<u32>,
+    color: Option<u32>,
 }
 
 impl Label {
     /// With no colour.
     pub fn new(text: impl Into<Cow<'static, str>>) -> Self {
-        Self { text: text.into(), colour: None }
+        Self { text: text.into(), color: None }
     }
 
     /// Sets the colour, as `0xRRGGBB`.
-    pub fn colour(self, rgb: u32) -> Self {
-        Self { colour: Some(rgb & 0xff_ffff), ..self }
+    pub fn color(self, rgb: u32) -> Self {
+        Self { color: Some(rgb & 0xff_ffff), ..self }
     }
 }
 
@@ -49,14 +49,14 @@ pub struct Range {
 /// Begins a range on the calling thread.
 pub fn range(label: impl Into<Label>) -> Range {
     let label = label.into();
-    let _mirrored = tool::range(&label.text, label.colour);
+    let _mirrored = tool::range(&label.text, label.color);
     Range { heard: courier::is_on().then(|| (label, this_thread(), Instant::now())), _mirrored }
 }
 
 impl Drop for Range {
     fn drop(&mut self) {
-        if let Some((Label { text, colour }, track, start)) = self.heard.take() {
-            let (kind, duration) = (ActivityKind::Range { colour }, start.elapsed());
+        if let Some((Label { text, color }, track, start)) = self.heard.take() {
+            let (kind, duration) = (ActivityKind::Range { color }, start.elapsed());
             courier::send(Activity { kind, name: text.into(), track, start, duration, bytes: 0 });
         }
     }
@@ -64,10 +64,10 @@ impl Drop for Range {
 
 /// Marks this moment on the calling thread.
 pub fn mark(label: impl Into<Label>) {
-    let Label { text, colour } = label.into();
-    tool::mark(&text, colour);
+    let Label { text, color } = label.into();
+    tool::mark(&text, color);
     if courier::is_on() {
-        let (kind, track, start) = (ActivityKind::Mark { colour }, this_thread(), Instant::now());
+        let (kind, track, start) = (ActivityKind::Mark { color }, this_thread(), Instant::now());
         courier::send(Activity { kind, name: text.into(), track, start, duration: Duration::ZERO, bytes: 0 });
     }
 }

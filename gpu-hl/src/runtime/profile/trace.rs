@@ -120,8 +120,8 @@ impl Writer {
         };
         let args = match kind {
             ActivityKind::Launch { grid, group } => format!(r#""grid":{grid:?},"group":{group:?},"bytes":{bytes}"#),
-            ActivityKind::Range { colour } | ActivityKind::Mark { colour } => {
-                colour.map(|rgb| format!(r##""colour":"#{rgb:06x}""##)).unwrap_or_default()
+            ActivityKind::Range { color } | ActivityKind::Mark { color } => {
+                color.map(|rgb| format!(r##""color":"#{rgb:06x}""##)).unwrap_or_default()
             }
             _ => format!(r#""bytes":{bytes}"#),
         };

@@ -29,9 +29,9 @@ fn look(
 ) {
     let usual = LookBackOptions::default();
     let narrow = LookBack::<Narrow>::new(narrow, usual);
-    let middle = LookBack::<Middle>::new(middle, host!(LookBackOptions { orders_memory: true, ..usual }));
-    let wide = LookBack::<Wide>::new(wide, host!(LookBackOptions { first_delay: 100, ..usual }));
-    let floats = LookBack::<f32>::new(floats, host!(LookBackOptions { reproducible: true, ..usual }));
+    let middle = LookBack::<Middle>::new(middle, host!(usual.orders_memory(true)));
+    let wide = LookBack::<Wide>::new(wide, host!(usual.first_delay(100)));
+    let floats = LookBack::<f32>::new(floats, host!(usual.repeatable(true)));
     let index = narrow.ticket();
     let tile = Tile::blocked(1).valid(x.len() - index * GROUP);
     let mut items = group::load(tile, x, index);

@@ -10,7 +10,7 @@ use crate::harness::Context;
 
 #[kernel(group = 256)]
 fn scan_and_rank(#[host] valid: Option<usize>, x: &mut [u32]) {
-    let whole = Tile::vectorised::<u32>(8);
+    let whole = Tile::vectorized::<u32>(8);
     let tile = host!(valid.map_or(whole, |valid| whole.valid(valid.into())));
     let rows = Tile::subgroup_striped(8);
     if group_id() < x.len() / tile.size() {
@@ -25,7 +25,7 @@ fn scan_and_rank(#[host] valid: Option<usize>, x: &mut [u32]) {
 /// More items than an array in registers may have.
 #[kernel(group = 1024)]
 fn copy_large_tile(x: &[u8], y: &mut [u8]) {
-    let tile = Tile::vectorised::<u8>(96);
+    let tile = Tile::vectorized::<u8>(96);
     group::store(tile, y, 0, &group::load(tile, x, 0));
 }
 

@@ -4,7 +4,7 @@ use std::sync::Barrier;
 use std::thread;
 
 use anyhow::{Result, anyhow};
-use gpu_hl::Program;
+use gpu_hl::CompiledKernel;
 use gpu_hl::ir::Scalar;
 use gpu_hl::prelude::*;
 
@@ -12,7 +12,7 @@ use crate::groups::ir::kit::{Shorthand, compile, same};
 use crate::harness::Context;
 
 /// `y[i] = x[i] + n`.
-pub(super) fn adder(device: &Device) -> gpu_hl::Result<Program> {
+pub(super) fn adder(device: &Device) -> gpu_hl::Result<CompiledKernel> {
     compile(device, "add", |b| {
         let (x, n, y) = (b.buffer("x", Scalar::U32), b.param("n", Scalar::U32), b.buffer_mut("y", Scalar::U32));
         let i = b.id();

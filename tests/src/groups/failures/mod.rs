@@ -61,7 +61,7 @@ fn wider_program(selector: &Selector) -> Result<Vec<i32>> {
         Backend::Cal => (Code::il(NEGATE), "main"),
         _ => (Code::opencl("kernel void negate(global int* x) { x[get_local_id(0)] *= -1; }"), "negate"),
     };
-    let module = device.build(&code)?;
+    let module = device.compile_native(&code)?;
     // SAFETY: it is launched with a lane for each of the first 8 elements.
     let negate = unsafe { module.kernel::<(&mut [i32],)>(name) }?;
 

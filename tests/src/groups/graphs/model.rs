@@ -8,7 +8,8 @@ use std::sync::{Condvar, Mutex};
 
 use anyhow::{Result, anyhow};
 use gpu_hl::prelude::*;
-use gpu_hl::{Binary, Graph, HostBuffer};
+use gpu_hl::snippet::Binary;
+use gpu_hl::{Graph, HostBuffer};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngAlgorithm, TestCaseError, TestRng, TestRunner};
 

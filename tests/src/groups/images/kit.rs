@@ -59,9 +59,9 @@ impl Format {
             ($($pixel:ty),*) => { $(all.extend([Self::of::<$pixel, 1>(), Self::of::<$pixel, 2>(), Self::of::<$pixel, 3>()]);)* };
         }
         macro_rules! add_channels {
-            ($($plain:ty),*; $($normalised:ty),*) => {
+            ($($plain:ty),*; $($normalized:ty),*) => {
                 $(add!($plain, [$plain; 2], [$plain; 4]);)*
-                $(add!(Norm<$normalised>, Norm<[$normalised; 2]>, Norm<[$normalised; 4]>);)*
+                $(add!(Norm<$normalized>, Norm<[$normalized; 2]>, Norm<[$normalized; 4]>);)*
             };
         }
         add_channels!(u8, i8, u16, i16, u32, i32, f16, f32; u8, i8, u16, i16);

@@ -30,14 +30,14 @@ type Plain = Image<f32>;
 pub(super) fn launch(context: &Context) -> Result<()> {
     let (device, stream) = (&context.device, context.device.stream()?);
     need(device, &[Plain::TYPE])?;
-    let module = device.build(&either(device, CUDA, OPENCL)?)?;
+    let module = device.compile_native(&either(device, CUDA, OPENCL)?)?;
     // SAFETY: it is launched on one group of 4 by 2 lanes, with as many pixels and elements in each argument.
     let shift = unsafe { module.kernel::<(Texture<f32>, f32, &Plain, &mut Plain, &mut [f32])>("shift") }?;
     let from = stream.upload_image([4, 2], &[1.0f32, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0, 8.0])?;
     let (plus, mut to, mut out) =
         (stream.upload_image([4, 2], &[10.0f32; 8])?, stream.image([4, 2])?, stream.zeros(8)?);
-    for (address, last) in [(Address::Wrap, [11.0, 15.0]), (Address::Border, [10.0, 10.0])] {
-        let texture = from.texture(Sampler::nearest().normalised(true).address(address))?;
+    for (address, last) in [(AddressMode::Wrap, [11.0, 15.0]), (AddressMode::Border, [10.0, 10.0])] {
+        let texture = from.texture(Sampler::nearest().normalized(true).address(address))?;
         shift.launch(&stream, LaunchConfig::grid(1).group([4, 2]), (texture, 1.5, &plus, &mut to, &mut out))?;
         let due = [12.0, 13.0, 14.0, last[0], 16.0, 17.0, 18.0, last[1]];
         same(&device.stream()?.download(&to)?, &due)?;

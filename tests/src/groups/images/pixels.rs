@@ -48,10 +48,10 @@ fn build(b: &mut Builder, Format { ty, .. }: Format, as_texture: bool, writes: b
     }
     let inside = b.with(BinaryOp::Eq, rest, 0);
     b.when(inside, |b| {
-        let bits: Vec<_> = b.load_pixel(from, &position).into_iter().map(|x| b.bitcast(x, Scalar::U32)).collect();
+        let bits: Vec<_> = b.load_pixel(from, &position).into_iter().map(|x| b.bit_cast(x, Scalar::U32)).collect();
         b.store_many(Access::new(loaded, lane, channels), &bits);
         let bits = b.load_many(Access::new(given, lane, channels), channels);
-        let pixel: Vec<_> = bits.into_iter().map(|bits| b.bitcast(bits, ty.channel().scalar())).collect();
+        let pixel: Vec<_> = bits.into_iter().map(|bits| b.bit_cast(bits, ty.channel().scalar())).collect();
         to.into_iter().for_each(|to| b.store_pixel(to, &position, &pixel));
     });
 }
@@ -70,7 +70,7 @@ fn trial(stream: &Stream, formats: &[(Format, bool)]) -> Result<()> {
     for (n, ((from, loaded, given, to, ..), &(format, writes))) in cases.iter_mut().zip(formats).enumerate() {
         // A load must ignore the sampler.
         let sampler = if format.ty.channel().scalar().is_float() { Sampler::linear() } else { Sampler::nearest() };
-        args.push(if n % 2 == 1 { from.sampled(sampler.normalised(true))? } else { from.read() });
+        args.push(if n % 2 == 1 { from.sampled(sampler.normalized(true))? } else { from.read() });
         args.extend([loaded.into(), (&*given).into()].into_iter().chain(writes.then(|| to.written())));
     }
     program.launch(stream, LaunchConfig::linear(64).group(32), args)?;

@@ -1,7 +1,7 @@
 //! What pixels and samples mean, from the manual's words.
 
 use gpu_hl::ir::{Channel, ImageType, Scalar};
-use gpu_hl::{Address, f16};
+use gpu_hl::{AddressMode, f16};
 
 use crate::groups::ir::kit::scramble;
 
@@ -80,8 +80,8 @@ pub(super) struct Picture {
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Rules {
     pub linear: bool,
-    pub address: Address,
-    pub normalised: bool,
+    pub address: AddressMode,
+    pub normalized: bool,
 }
 
 impl Picture {
@@ -104,15 +104,15 @@ impl Picture {
         self.bytes.chunks(bytes_of(self.ty.channel())).map(|bytes| decode(self.ty.channel(), bytes))
     }
 
-    fn at(&self, address: Address, position: [i64; 3], channel: usize) -> f64 {
+    fn at(&self, address: AddressMode, position: [i64; 3], channel: usize) -> f64 {
         let mut index = 0;
         for (mut i, extent) in position.into_iter().zip(self.size.map(|extent| extent as i64)).rev() {
             while i < 0 || i >= extent {
                 i = match address {
-                    Address::Clamp => i.clamp(0, extent - 1),
-                    Address::Wrap => i - i.signum() * extent,
-                    Address::Mirror if i < 0 => -1 - i,
-                    Address::Mirror => 2 * extent - 1 - i,
+                    AddressMode::Clamp => i.clamp(0, extent - 1),
+                    AddressMode::Wrap => i - i.signum() * extent,
+                    AddressMode::Mirror if i < 0 => -1 - i,
+                    AddressMode::Mirror => 2 * extent - 1 - i,
                     _ => return 0.0,
                 };
             }
@@ -130,12 +130,12 @@ impl Picture {
         channel: usize,
         found: f64,
     ) -> Result<(), String> {
-        let repeats = matches!(rules.address, Address::Wrap | Address::Mirror);
+        let repeats = matches!(rules.address, AddressMode::Wrap | AddressMode::Mirror);
         // For each axis, the pixels that may count, with their exact weights.
         let reach = [0, 1, 2].map(|axis| -> Vec<(i64, f64)> {
             let (given, extent) = (f64::from(place.0[axis]), self.size[axis] as f64);
             let pixels =
-                if given.is_nan() { f64::INFINITY } else { given * if rules.normalised { extent } else { 1.0 } };
+                if given.is_nan() { f64::INFINITY } else { given * if rules.normalized { extent } else { 1.0 } };
             let pixels = pixels + f64::from(place.1[axis]);
             if axis >= self.ty.axes() {
                 return vec![(0, 1.0)];
@@ -147,7 +147,7 @@ impl Picture {
             let near = (-2..=2).map(|step| pixels.floor() as i64 + step).map(|i| (i, (i as f64 + 0.5 - pixels).abs()));
             match rules.linear {
                 true => near.filter(|&(_, far)| far < 1.0 + SLACK).map(|(i, far)| (i, (1.0 - far).max(0.0))).collect(),
-                false if !rules.normalised && given.fract() == 0.0 => vec![(pixels as i64, 1.0)],
+                false if !rules.normalized && given.fract() == 0.0 => vec![(pixels as i64, 1.0)],
                 false => near.filter(|&(_, far)| far <= 0.5 + SLACK).collect(),
             }
         });

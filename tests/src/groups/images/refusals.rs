@@ -31,7 +31,7 @@ pub(super) fn wrong_images(context: &Context) -> Result<()> {
     refused(image.region_mut([0..1, 2..1]), &["2..1"])?;
     refused(image.window([6], [0..1]), &["regions"])?;
     refused(stream.copy(&stream.image::<f32, 2>([2, 3])?, &mut image), &["[2, 3, 1]", "[3, 2, 1]"])?;
-    for address in [Address::Wrap, Address::Mirror] {
+    for address in [AddressMode::Wrap, AddressMode::Mirror] {
         refused(image.texture(Sampler::linear().address(address)), &["normalised coordinates"])?;
     }
     refused(stream.image::<u32, 2>([1, 1])?.texture(Sampler::linear()), &["2D u32", "linear"])?;

@@ -2,7 +2,7 @@
 
 use anyhow::{Result, bail};
 use gpu_hl::ir::{Access, Scalar};
-use gpu_hl::{Address, Arg, Device, LaunchConfig, Program, Sampler, Stream};
+use gpu_hl::{AddressMode, Arg, CompiledKernel, Device, LaunchConfig, Sampler, Stream};
 
 use super::kit::{Format, IMAGES_PER_KERNEL};
 use super::reference::{Picture, Rules, from_register, unit};
@@ -26,11 +26,11 @@ pub(super) fn every_sampler<const CHANNELS: usize>(context: &Context) -> Result<
         let program = sampling(&context.device, formats)?;
         for linear in [false, true].into_iter().filter(|&linear| !linear || formats[0].ty.channel().scalar().is_float())
         {
-            let bounded = [Address::Clamp, Address::Border].map(|address| (address, false));
-            let normalised =
-                [Address::Clamp, Address::Border, Address::Wrap, Address::Mirror].map(|address| (address, true));
-            for (address, normalised) in bounded.into_iter().chain(normalised) {
-                failures.extend(trial(&stream, &program, formats, Rules { linear, address, normalised }, lanes)?);
+            let bounded = [AddressMode::Clamp, AddressMode::Border].map(|address| (address, false));
+            let normalized = [AddressMode::Clamp, AddressMode::Border, AddressMode::Wrap, AddressMode::Mirror]
+                .map(|address| (address, true));
+            for (address, normalized) in bounded.into_iter().chain(normalized) {
+                failures.extend(trial(&stream, &program, formats, Rules { linear, address, normalized }, lanes)?);
             }
         }
     }
@@ -42,7 +42,7 @@ pub(super) fn every_sampler<const CHANNELS: usize>(context: &Context) -> Result<
 }
 
 /// For each format it takes a texture, positions, offsets, and room for a sample without the offset and one with it.
-fn sampling(device: &Device, formats: &[Format]) -> gpu_hl::Result<Program> {
+fn sampling(device: &Device, formats: &[Format]) -> gpu_hl::Result<CompiledKernel> {
     compile(device, "sample", |b| {
         let lane = b.id();
         for Format { ty, .. } in formats {
@@ -51,14 +51,14 @@ fn sampling(device: &Device, formats: &[Format]) -> gpu_hl::Result<Program> {
             let out = b.buffer_mut("out", Scalar::U32);
             let [position, offset] = [positions, offsets].map(|array| b.load_many(Access::new(array, lane, 3), axes));
             let samples = [b.sample(texture, &position), b.sample_offset(texture, &position, &offset)].concat();
-            let bits: Vec<_> = samples.into_iter().map(|value| b.bitcast(value, Scalar::U32)).collect();
+            let bits: Vec<_> = samples.into_iter().map(|value| b.bit_cast(value, Scalar::U32)).collect();
             b.store_many(Access::new(out, lane, bits.len() as u32), &bits);
         }
     })
 }
 
 /// Anywhere from two images before to two after; near and on edges and centres; and what no API defines.
-fn place(lane: usize, size: [usize; 3], normalised: bool) -> Place {
+fn place(lane: usize, size: [usize; 3], normalized: bool) -> Place {
     let position = std::array::from_fn(|axis| {
         let (extent, random) = (size[axis] as f64, unit(lane * 3 + axis));
         let pixels = match lane % 4 {
@@ -67,20 +67,26 @@ fn place(lane: usize, size: [usize; 3], normalised: bool) -> Place {
             2 => (random * (extent + 2.0) * 2.0).floor() / 2.0 - 1.0,
             _ => random * (extent + 2.0) - 1.0,
         };
-        (if normalised { pixels / extent } else { pixels }) as f32
+        (if normalized { pixels / extent } else { pixels }) as f32
     });
     let most = if lane.is_multiple_of(5) { 40.0 } else { 2.0 };
     (position, std::array::from_fn(|axis| ((unit(!(lane * 3 + axis)) * 2.0 - 1.0) * most).round() as i32))
 }
 
 /// Describes the first wrong sample of each format that has one.
-fn trial(stream: &Stream, program: &Program, formats: &[Format], rules: Rules, lanes: usize) -> Result<Vec<String>> {
+fn trial(
+    stream: &Stream,
+    program: &CompiledKernel,
+    formats: &[Format],
+    rules: Rules,
+    lanes: usize,
+) -> Result<Vec<String>> {
     let sampler = if rules.linear { Sampler::linear() } else { Sampler::nearest() };
-    let sampler = sampler.address(rules.address).normalised(rules.normalised);
+    let sampler = sampler.address(rules.address).normalized(rules.normalized);
     let (mut cases, mut inputs, mut outputs) = (Vec::new(), Vec::new(), Vec::new());
     for format in formats {
         let picture = Picture::random(format.ty, format.size());
-        let places: Vec<_> = (0..lanes).map(|lane| place(lane, picture.size, rules.normalised)).collect();
+        let places: Vec<_> = (0..lanes).map(|lane| place(lane, picture.size, rules.normalized)).collect();
         let positions = stream.upload_iter(places.iter().flat_map(|place| place.0))?;
         let offsets = stream.upload_iter(places.iter().flat_map(|place| place.1))?;
         inputs.push(((format.upload)(stream, picture.size, &picture.bytes)?, positions, offsets));

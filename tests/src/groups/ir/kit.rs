@@ -1,7 +1,7 @@
 //! What the cases that build their own kernels share.
 
 use gpu_hl::ir::{BinaryOp, Builder, Builtin, Value};
-use gpu_hl::{Device, Program};
+use gpu_hl::{CompiledKernel, Device};
 
 pub(crate) use crate::harness::{refused, same};
 
@@ -26,7 +26,7 @@ impl Shorthand for Builder {
 }
 
 /// Compiles the kernel that `build` makes.
-pub(crate) fn compile(device: &Device, name: &str, build: impl FnOnce(&mut Builder)) -> gpu_hl::Result<Program> {
+pub(crate) fn compile(device: &Device, name: &str, build: impl FnOnce(&mut Builder)) -> gpu_hl::Result<CompiledKernel> {
     let mut builder = Builder::new(name);
     build(&mut builder);
     device.compile(&builder.finish()?)

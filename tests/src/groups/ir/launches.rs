@@ -19,7 +19,7 @@ pub(super) fn scalars_of_every_type(context: &Context) -> Result<()> {
         let i = b.id();
         for (n, value) in values.iter().enumerate() {
             let (x, y) = (b.param(&format!("x{n}"), value.scalar()), b.buffer_mut(&format!("y{n}"), U64));
-            let bits = b.bitcast(x, value.scalar().unsigned());
+            let bits = b.bit_cast(x, value.scalar().unsigned());
             let bits = b.cast(bits, U64);
             b.store(y, i, bits);
         }

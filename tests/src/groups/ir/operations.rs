@@ -188,7 +188,7 @@ macro_rules! floats {
                     let square = b.mul(x, x);
                     b.sub(square, y)
                 };
-                let to_bits = |b: &mut Builder, x| b.bitcast(x, <$bits>::LAYOUT.scalar());
+                let to_bits = |b: &mut Builder, x| b.bit_cast(x, <$bits>::LAYOUT.scalar());
                 let mut all = vec![
                     unary(UnaryOp::Neg, |x: Self| -x),
                     unary(UnaryOp::Abs, Self::abs),
@@ -221,7 +221,7 @@ floats!(f32 u32, f64 u64);
 /// A result as 64 bits. Integers are cast, which shows any that was not wrapped to its own width.
 fn widen(b: &mut Builder, value: Value) -> Value {
     let scalar = b.scalar(value);
-    let value = if scalar.is_float() { b.bitcast(value, scalar.unsigned()) } else { value };
+    let value = if scalar.is_float() { b.bit_cast(value, scalar.unsigned()) } else { value };
     b.cast(value, Scalar::U64)
 }
 

@@ -29,7 +29,7 @@ pub(super) fn constant_arrays(context: &Context) -> Result<()> {
         let any = b.cast(found[0], Scalar::Bool);
         b.when(any, |b| b.barrier(Scope::Group));
         for value in &mut found {
-            let bits = b.bitcast(*value, b.scalar(*value).unsigned());
+            let bits = b.bit_cast(*value, b.scalar(*value).unsigned());
             *value = b.cast(bits, Scalar::U64);
         }
         b.store_many(Access::new(out, i, 6), &found);
@@ -129,7 +129,7 @@ pub(super) fn dynamic_shared(context: &Context) -> Result<()> {
 }
 
 /// `y[i] = x[i ^ 1]`, by way of `written` elements of a shared array, with neither checks nor clearing.
-fn trusting(device: &Device, written: u32) -> gpu_hl::Result<gpu_hl::Program> {
+fn trusting(device: &Device, written: u32) -> gpu_hl::Result<gpu_hl::CompiledKernel> {
     compile(device, "trusting", |b| {
         let (x, y, i) = (b.buffer("x", Scalar::U32), b.buffer_mut("y", Scalar::U32), b.id());
         let (tile, limit) = (b.shared("tile", Scalar::U32, 4), b.constant(u64::from(written)));

@@ -72,7 +72,7 @@ pub(super) fn calls(context: &Context) -> Result<()> {
         b.call(nothing, &[]);
         let float = b.cast(n, Scalar::F32);
         let half = b.call(halve, &[float])[0];
-        let results = [b.read(sum), b.bitcast(half, Scalar::U32), b.call(gcd, &[n, three])[0]];
+        let results = [b.read(sum), b.bit_cast(half, Scalar::U32), b.call(gcd, &[n, three])[0]];
         b.store_many(Access::new(out, i, 3), &results);
     })?;
     let (stream, config) = (context.device.stream()?, LaunchConfig::grid(2).group(LANES as usize / 2));

@@ -174,7 +174,7 @@ pub(super) fn images(context: &Context) -> Result<()> {
     let (mut source, mut numbers, mut result) = (stream.image([2, 2])?, stream.image([3])?, stream.image([2, 2])?);
     stream.copy(&[1.0, 2.0, 3.0, 4.0], &mut source)?;
     stream.copy(&[[0; 4], [0; 4], [1, 2, 3, 40]], &mut numbers)?;
-    let arguments = (source.texture(Sampler::nearest().address(Address::Clamp))?, &numbers, &mut result);
+    let arguments = (source.texture(Sampler::nearest().address(AddressMode::Clamp))?, &numbers, &mut result);
     mix_images::compile(&context.device)?.launch(&stream, LaunchConfig::grid(1).group([2, 2]), arguments)?;
     let expected = [[1.0, 2.0, 1.0, 42.0], [2.0, 2.0, 1.0, 42.0], [3.0, 4.0, 3.0, 42.0], [4.0, 4.0, 3.0, 42.0]];
     same(&stream.download(&result)?, &expected)

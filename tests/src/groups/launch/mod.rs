@@ -5,7 +5,7 @@ mod shared;
 mod sizes;
 
 use anyhow::Result;
-use gpu_hl::Program;
+use gpu_hl::CompiledKernel;
 use gpu_hl::ir::{AtomicOp, BinaryOp, Builtin, Ordering, Scalar};
 
 use super::ir::kit::{Shorthand, compile};
@@ -27,7 +27,7 @@ pub(crate) const CASES: &[Case] = &[
 ];
 
 /// The same as the native `census`: it writes the grid, the group, and the number of lanes that ran.
-fn census(context: &Context) -> Result<Program> {
+fn census(context: &Context) -> Result<CompiledKernel> {
     Ok(compile(&context.device, "census", |b| {
         let (out, last, one) = (b.buffer_mut("out", Scalar::U32), b.constant(6u32), b.constant(1u32));
         let ticket = b.atomic(AtomicOp::Add, out, last, &[one], Ordering::Relaxed);

@@ -3,7 +3,7 @@
 use anyhow::{Result, ensure};
 use gpu_hl::ir::Scalar;
 use gpu_hl::prelude::*;
-use gpu_hl::{Backend, CachePreference, Error, Program};
+use gpu_hl::{Backend, CachePreference, CompiledKernel, Error};
 
 use super::census;
 use crate::groups::ir::kit::{Shorthand, compile};
@@ -17,7 +17,7 @@ fn unsupported<T>(result: gpu_hl::Result<T>, word: &str) -> Result<()> {
 }
 
 /// A kernel with 16 KiB of shared memory, and groups of the size given.
-fn tiled(device: &Device, group: Option<[u32; 3]>) -> gpu_hl::Result<Program> {
+fn tiled(device: &Device, group: Option<[u32; 3]>) -> gpu_hl::Result<CompiledKernel> {
     compile(device, "tiled", |b| {
         group.inspect(|&size| b.group_size(size));
         let (y, tile, i) = (b.buffer_mut("y", Scalar::U32), b.shared("tile", Scalar::U32, 4096), b.id());
@@ -37,7 +37,7 @@ pub(super) fn attributes(context: &Context) -> Result<()> {
     ensure!((fixed.fixed_group, fixed.max_group_size) == (Some([8, 2, 1]), 16), "{fixed:?}");
     if device.info().backend == Backend::Cuda {
         ensure!(free.registers.is_some_and(|registers| (4..=255).contains(&registers)), "{free:?}");
-        let weigh = declare::<(u32, &mut [i32])>(&device.build(&features_code())?, "weigh")?.attributes()?;
+        let weigh = declare::<(u32, &mut [i32])>(&device.compile_native(&features_code())?, "weigh")?.attributes()?;
         ensure!(weigh.constant_bytes.is_some_and(|bytes| bytes >= 16), "{weigh:?}");
     }
     Ok(())
@@ -108,7 +108,7 @@ pub(super) fn cooperative(context: &Context) -> Result<()> {
     same(&stream.download(&out)?, &[2, 1, 1, 1, 1, 1, 2])?;
 
     need(device, Feature::CudaPrograms)?;
-    let meet = declare::<(&mut [u32], &mut [u32])>(&device.build(&features_code())?, "meet")?;
+    let meet = declare::<(&mut [u32], &mut [u32])>(&device.compile_native(&features_code())?, "meet")?;
     let config = |groups: u32| LaunchConfig::grid(groups as usize).group(256).cooperative();
     let most = meet.occupancy(config(1))?.groups;
     let run = |stream: &Stream, groups: u32| {

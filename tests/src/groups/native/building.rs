@@ -19,7 +19,7 @@ pub(super) fn other_languages_are_unsupported(context: &Context) -> Result<()> {
     let lacking: Vec<_> = forms.iter().filter(|(feature, ..)| !context.device.supports(*feature)).collect();
     ensure!(!lacking.is_empty(), "it claims every language");
     for (_, code, word) in lacking {
-        let error = refused(context.device.build(code), &[word])?;
+        let error = refused(context.device.compile_native(code), &[word])?;
         ensure!(matches!(error, Error::Unsupported { .. }), "{error:?}");
     }
     Ok(())
@@ -35,28 +35,28 @@ pub(super) fn options_and_headers(context: &Context) -> Result<()> {
         .header("lib/outer.h", "#include \"inner.h\"\n#define FROM_OUTER 20")
         .header("inner.h", "#error it was not replaced")
         .header("inner.h", "#define FROM_INNER 300");
-    let (module, mut out) = (device.build(&code)?, stream.zeros::<i32>(1)?);
+    let (module, mut out) = (device.compile_native(&code)?, stream.zeros::<i32>(1)?);
     declare::<(&mut [i32],)>(&module, "sum")?.launch(&stream, one(), (&mut out,))?;
     same(&stream.download(&out)?, &[321])?;
     ensure!(module.binary().log().contains("mind the gap"), "the log is {:?}", module.binary().log());
 
     for name in ["../outer.h", "/outer.h", ""] {
-        refused(device.build(&code.clone().header(name, "")), &["header's name"])?;
+        refused(device.compile_native(&code.clone().header(name, "")), &["header's name"])?;
     }
-    refused(device.build(&code.option("-D\0")), &["NUL"]).map(drop)
+    refused(device.compile_native(&code.option("-D\0")), &["NUL"]).map(drop)
 }
 
 pub(super) fn a_failed_build_has_its_log(context: &Context) -> Result<()> {
     let device = &context.device;
     let code = either(device, "\n\n__global__ void f() { misspelt = 1; }", "\n\nkernel void f() { misspelt = 1; }")?;
-    let error = refused(device.build(&code.name("broken.c")), &["`broken.c`"])?;
-    let Error::Build { log, .. } = &error else { anyhow::bail!("{error:?}") };
+    let error = refused(device.compile_native(&code.name("broken.c")), &["`broken.c`"])?;
+    let Error::Compile { log, .. } = &error else { anyhow::bail!("{error:?}") };
     ensure!(log.contains("misspelt") && [":3:", "broken.c(3)"].iter().any(|place| log.contains(place)), "{log}");
 
     let empty = either(device, "__global__ void f() {}", "kernel void f() {}")?;
-    let error = refused(device.build(&empty.clone().option("--no-such-option")), &[])?;
-    ensure!(matches!(error, Error::Build { .. }), "{error:?}");
-    same(&device.build(&empty)?.binary().kernels().collect::<Vec<_>>(), &["f"])
+    let error = refused(device.compile_native(&empty.clone().option("--no-such-option")), &[])?;
+    ensure!(matches!(error, Error::Compile { .. }), "{error:?}");
+    same(&device.compile_native(&empty)?.binary().kernels().collect::<Vec<_>>(), &["f"])
 }
 
 pub(super) fn kernels_are_found_by_name(context: &Context) -> Result<()> {

@@ -28,13 +28,13 @@ pub(super) fn the_cache_is_cold_then_warm(context: &Context) -> Result<()> {
 /// Changes each part of the key alone, and then goes back to the first.
 pub(super) fn build_and_count(selector: &Selector) -> Result<()> {
     let (device, headers) = (selector.open()?, env::var("HEADERS")?);
-    let (module, stream) = (device.build(&common_code(&device)?)?, device.stream()?);
+    let (module, stream) = (device.compile_native(&common_code(&device)?)?, device.stream()?);
     check_signatures(&module)?;
     run_saxpy(&module)?;
 
     let run = |code: Code, expected: i32| {
         let mut out = stream.zeros::<i32>(1)?;
-        declare::<(&mut [i32],)>(&device.build(&code)?, "sum")?.launch(&stream, one(), (&mut out,))?;
+        declare::<(&mut [i32],)>(&device.compile_native(&code)?, "sum")?.launch(&stream, one(), (&mut out,))?;
         same(&stream.download(&out)?, &[expected])
     };
     let code = |include: &str, [text, option, given, file]: [i32; 4]| {

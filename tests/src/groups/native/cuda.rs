@@ -17,7 +17,7 @@ fn four() -> LaunchConfig {
 
 fn features(context: &Context) -> Result<Module> {
     need(&context.device, Feature::CudaPrograms)?;
-    Ok(context.device.build(&features_code())?)
+    Ok(context.device.compile_native(&features_code())?)
 }
 
 /// Whether the driver tells the sizes of parameters, as it does from 12.4 on.
@@ -73,7 +73,7 @@ pub(super) fn variables_are_buffers(context: &Context) -> Result<()> {
     same(&stream.download(&x)?, &[2, 110, 110, 20])?;
 
     // Another module has its own, and a variable outlives its module without ever reaching the pool.
-    let (launches, twin) = (module.global::<u32>("launches")?, context.device.load(module.binary())?);
+    let (launches, twin) = (module.global::<u32>("launches")?, context.device.load_native(module.binary())?);
     drop((module, weights));
     same(&stream.download(&launches)?, &[1])?;
     same(&stream.download(&twin.global::<i32>("maths::weights")?)?, &[1, 2, 3, 4])
@@ -98,7 +98,7 @@ pub(super) fn variables_are_ordered(context: &Context) -> Result<()> {
 pub(super) fn ptx(context: &Context) -> Result<()> {
     let (device, text) = (&context.device, include_str!("increment.ptx"));
     need(device, Feature::CudaPrograms)?;
-    let (module, stream) = (device.build(&Code::ptx(text))?, device.stream()?);
+    let (module, stream) = (device.compile_native(&Code::ptx(text))?, device.stream()?);
     ensure!(module.binary().ptx() == Some(text) && module.binary().code().starts_with(b"\x7fELF"));
     let (increment, mut x) = (declare::<(&mut [u32], u32)>(&module, "increment")?, stream.upload(&[1, 2, 3, 4])?);
     increment.launch(&stream, four(), (&mut x, 10))?;
@@ -111,9 +111,9 @@ pub(super) fn ptx(context: &Context) -> Result<()> {
         refused(declare::<(&mut [u32],)>(&module, "increment"), &["2 parameters"])?;
     }
     refused(declare::<(Shared<u32>, u32)>(&module, "increment"), &["shared_bytes"])?;
-    refused(device.build(&Code::ptx(text).option("-O3")), &["PTX takes no options"])?;
-    match refused(device.build(&Code::ptx(text.replace("add.u32", "misspelt.u32"))), &["misspelt"])? {
-        Error::Build { .. } => Ok(()),
+    refused(device.compile_native(&Code::ptx(text).option("-O3")), &["PTX takes no options"])?;
+    match refused(device.compile_native(&Code::ptx(text.replace("add.u32", "misspelt.u32"))), &["misspelt"])? {
+        Error::Compile { .. } => Ok(()),
         error => bail!("{error:?}"),
     }
 }
@@ -123,18 +123,18 @@ pub(super) fn cubins(context: &Context) -> Result<()> {
     need(device, Feature::CudaPrograms)?;
     let built = common(context)?;
     let cubin = built.binary().code();
-    let module = device.build(&Code::cubin(cubin))?;
+    let module = device.compile_native(&Code::cubin(cubin))?;
     ensure!(module.binary().ptx().is_none() && module.binary().kernels().eq(built.binary().kernels()));
     run_saxpy(&module)?;
     if tells_sizes(device) {
         refused(declare::<(f64, &[f32], u32, &mut [f32])>(&module, "saxpy"), &["parameter 1", "4 bytes", "`f64`"])?;
     }
     for length in [0, 3, 64, cubin.len() / 2, cubin.len() - 1] {
-        refused(device.build(&Code::cubin(&cubin[..length])), &["not a whole cubin"])?;
+        refused(device.compile_native(&Code::cubin(&cubin[..length])), &["not a whole cubin"])?;
     }
     // No GPU runs the code of another major version.
     let other = Code::cuda(CUDA).compile_for_cuda(if built.binary().target().starts_with("sm_8") { 90 } else { 80 })?;
-    let error = refused(device.build(&Code::cubin(other.code())), &[other.target(), "no PTX"])?;
+    let error = refused(device.compile_native(&Code::cubin(other.code())), &[other.target(), "no PTX"])?;
     ensure!(matches!(error, Error::Unsupported { .. }), "{error:?}");
     Ok(())
 }

@@ -41,7 +41,7 @@ end";
 
 fn build(context: &Context, text: &str) -> Result<Module> {
     need(&context.device, Feature::IlPrograms)?;
-    Ok(context.device.build(&Code::il(text).name("shader.il"))?)
+    Ok(context.device.compile_native(&Code::il(text).name("shader.il"))?)
 }
 
 /// A shader sees a view from its start, and what lies around it is left alone.
@@ -101,18 +101,20 @@ pub(super) fn wrong_signatures_are_refused(context: &Context) -> Result<()> {
 
 pub(super) fn builds_are_saved_and_shown(context: &Context) -> Result<()> {
     let (device, built) = (&context.device, build(context, il("saxpy")?)?);
-    let binary = Binary::open(&built.binary().save())?;
+    let binary = Binary::from_bytes(&built.binary().to_bytes())?;
     ensure!(binary == *built.binary() && binary.kernels().eq(["main"]), "{binary:?} changed");
-    let loaded = device.load(&binary)?;
+    let loaded = device.load_native(&binary)?;
     run_saxpy(&loaded)?;
     ensure!(loaded.disassembly().is_some_and(|text| text.lines().count() > 5), "{:?}", loaded.disassembly());
-    refused(Device::open("host")?.load(&binary), &["`shader.il`", binary.target()])?;
+    refused(Device::open("host")?.load_native(&binary), &["`shader.il`", binary.target()])?;
 
-    let error =
-        refused(device.build(&Code::il(il("saxpy")?.replace("ishl", "misspelt")).name("wrong.il")), &["`wrong.il`"])?;
-    ensure!(matches!(error, Error::Build { .. }), "{error:?}");
-    refused(device.build(&Code::il(il("saxpy")?).option("-O3")), &["IL takes no options"])?;
-    refused(device.build(&Code::il("il_cs_2_0\0")), &["NUL"]).map(drop)
+    let error = refused(
+        device.compile_native(&Code::il(il("saxpy")?.replace("ishl", "misspelt")).name("wrong.il")),
+        &["`wrong.il`"],
+    )?;
+    ensure!(matches!(error, Error::Compile { .. }), "{error:?}");
+    refused(device.compile_native(&Code::il(il("saxpy")?).option("-O3")), &["IL takes no options"])?;
+    refused(device.compile_native(&Code::il("il_cs_2_0\0")), &["NUL"]).map(drop)
 }
 
 pub(super) fn a_launch_allocates_nothing(context: &Context) -> Result<()> {

@@ -50,9 +50,9 @@ pub(crate) fn common(context: &Context) -> Result<Module> {
     static BUILT: Mutex<Vec<(String, Binary)>> = Mutex::new(Vec::new());
     let (device, mut built) = (&context.device, BUILT.lock().unwrap());
     if let Some((_, binary)) = built.iter().find(|(selector, _)| *selector == device.info().selector) {
-        return Ok(device.load(binary)?);
+        return Ok(device.load_native(binary)?);
     }
-    let module = device.build(&common_code(device)?)?;
+    let module = device.compile_native(&common_code(device)?)?;
     built.push((device.info().selector.clone(), module.binary().clone()));
     Ok(module)
 }
@@ -66,7 +66,7 @@ pub(super) fn il(name: &str) -> Result<&'static str> {
 /// A kernel that is in `kernels.il` too, and how errors quote it. Its module has been dropped.
 pub(crate) fn in_any_language<S: Signature>(context: &Context, name: &str) -> Result<(Kernel<S>, String)> {
     let (module, name) = match context.device.supports(Feature::IlPrograms) {
-        true => (context.device.build(&Code::il(il(name)?))?, "main"),
+        true => (context.device.compile_native(&Code::il(il(name)?))?, "main"),
         false => (common(context)?, name),
     };
     Ok((declare(&module, name)?, format!("`{name}`")))

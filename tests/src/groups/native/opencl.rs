@@ -10,7 +10,7 @@ use crate::harness::{Context, refused, same};
 
 fn build(context: &Context, text: &str) -> Result<Module> {
     need(&context.device, Feature::OpenClPrograms)?;
-    Ok(context.device.build(&Code::opencl(text))?)
+    Ok(context.device.compile_native(&Code::opencl(text))?)
 }
 
 pub(super) fn local_pointers(context: &Context) -> Result<()> {
@@ -61,7 +61,10 @@ pub(super) fn too_much_local_memory(context: &Context) -> Result<()> {
             x[1] = tile[x[2]];
         }",
     );
-    let error = refused(context.device.build(&code).and_then(|module| declare::<(&mut [u32],)>(&module, "huge")), &[])?;
-    ensure!(matches!(error, Error::Unsupported { .. } | Error::Build { .. }), "{error:?}");
+    let error = refused(
+        context.device.compile_native(&code).and_then(|module| declare::<(&mut [u32],)>(&module, "huge")),
+        &[],
+    )?;
+    ensure!(matches!(error, Error::Unsupported { .. } | Error::Compile { .. }), "{error:?}");
     Ok(())
 }

@@ -24,17 +24,17 @@ pub(super) fn run_saxpy(module: &Module) -> Result<()> {
 
 pub(super) fn a_saved_program_runs(context: &Context) -> Result<()> {
     let built = common(context)?;
-    let binary = Binary::open(&built.binary().save())?;
+    let binary = Binary::from_bytes(&built.binary().to_bytes())?;
     ensure!(binary == *built.binary() && !binary.code().is_empty(), "{binary:?} changed");
     ensure!(binary.ptx().is_some() == (binary.backend() == Backend::Cuda), "its PTX is {:?}", binary.ptx());
-    let module = context.device.load(&binary)?;
+    let module = context.device.load_native(&binary)?;
     check_signatures(&module)?;
     run_saxpy(&module)
 }
 
 /// A sample runs where it can, through its PTX on later GPUs, and is refused elsewhere before a driver sees it.
 pub(super) fn the_first_format_opens(context: &Context) -> Result<()> {
-    let (cuda, opencl, info) = (Binary::open(CUDA_V1)?, Binary::open(OPENCL_V1)?, context.device.info());
+    let (cuda, opencl, info) = (Binary::from_bytes(CUDA_V1)?, Binary::from_bytes(OPENCL_V1)?, context.device.info());
     ensure!((cuda.backend(), cuda.target(), cuda.name()) == (Backend::Cuda, "sm_75", "kernels"), "{cuda:?}");
     ensure!(cuda.code().starts_with(b"\x7fELF") && cuda.ptx().is_some_and(|ptx| ptx.contains(".entry saxpy")));
     ensure!(opencl.backend() == Backend::OpenCl && opencl.target().starts_with("Oclgrind"), "{opencl:?}");
@@ -42,10 +42,10 @@ pub(super) fn the_first_format_opens(context: &Context) -> Result<()> {
         ensure!(binary.kernels().count() == 10 && binary.kernels().any(|name| name == "values"), "{binary:?}");
         let is_its_kind =
             binary.target().starts_with(&info.name) || [binary.backend(), info.backend] == [Backend::Cuda; 2];
-        match context.device.load(binary) {
+        match context.device.load_native(binary) {
             Ok(module) if is_its_kind => check_signatures(&module).and_then(|()| run_saxpy(&module))?,
             // An older driver cannot read this PTX.
-            Err(Error::Build { .. }) if is_its_kind && info.version.starts_with("CUDA 12") => {}
+            Err(Error::Compile { .. }) if is_its_kind && info.version.starts_with("CUDA 12") => {}
             Err(error)
                 if is_its_kind
                     && (info.backend == Backend::Cuda || binary.target().ends_with(&info.driver_version)) =>
@@ -64,14 +64,14 @@ pub(super) fn the_first_format_opens(context: &Context) -> Result<()> {
 pub(super) fn damage_is_refused(_: &Context) -> Result<()> {
     let places = || (0..100).chain((100..OPENCL_V1.len()).step_by(97)).chain([OPENCL_V1.len() - 1]);
     for place in places() {
-        refused(Binary::open(&OPENCL_V1[..place]), &["cannot open a saved program"])?;
+        refused(Binary::from_bytes(&OPENCL_V1[..place]), &["cannot open a saved program"])?;
         let mut changed = OPENCL_V1.to_vec();
         changed[place] ^= 4;
-        refused(Binary::open(&changed), &["cannot open a saved program"])?;
+        refused(Binary::from_bytes(&changed), &["cannot open a saved program"])?;
     }
-    refused(Binary::open(&[OPENCL_V1, b"\n"].concat()), &["damaged"])?;
-    refused(Binary::open(Binary::open(CUDA_V1)?.code()), &["did not come from"])?;
+    refused(Binary::from_bytes(&[OPENCL_V1, b"\n"].concat()), &["damaged"])?;
+    refused(Binary::from_bytes(Binary::from_bytes(CUDA_V1)?.code()), &["did not come from"])?;
     let mut later = OPENCL_V1.to_vec();
     later[16] = 200;
-    refused(Binary::open(&later), &["version 200"]).map(drop)
+    refused(Binary::from_bytes(&later), &["version 200"]).map(drop)
 }

@@ -29,7 +29,7 @@ pub(super) fn hears_of_everything(context: &Context) -> Result<()> {
     let (mut pinned, mut other) = (device.pinned::<i32>(100)?, stream.zeros::<i32>(100)?);
     stream.set_name("mine");
     let all = heard(|| {
-        let _range = profile::range(profile::Label::new("all").colour(0x12_3456));
+        let _range = profile::range(profile::Label::new("all").color(0x12_3456));
         let input = stream.upload(&[1; 100])?;
         let (graph, output) = device.record(|stream| negate.run(stream, &input))?;
         stream.replay(&graph)?;
@@ -50,7 +50,7 @@ pub(super) fn hears_of_everything(context: &Context) -> Result<()> {
     for expected in ["allocation device memory 400", "compile negate 0", "mark done 0", "range all 0"] {
         ensure!(on_host.iter().any(|found| found == expected), "`{expected}` is not in {on_host:?}");
     }
-    ensure!(matches!(all.last().map(|last| last.kind), Some(ActivityKind::Range { colour: Some(0x12_3456), .. })));
+    ensure!(matches!(all.last().map(|last| last.kind), Some(ActivityKind::Range { color: Some(0x12_3456), .. })));
     Ok(())
 }
 

@@ -15,7 +15,7 @@ const AWKWARD: &str = "a \"name\"\\\n\u{0}é";
 /// Two streams and some notes. It leaves work in flight.
 fn work(device: &Device) -> Result<[Stream; 2]> {
     profile::name_thread("worker");
-    let _range = profile::range(Label::new("both").colour(0xff_8000));
+    let _range = profile::range(Label::new("both").color(0xff_8000));
     let (streams, negate) = ([device.stream()?, device.stream()?], Snippet::builder("c[idx] = -a[idx];").name(AWKWARD));
     let (negate, input) = (negate.unary()?, streams[0].upload(&[1f32; 1000])?);
     streams[1].set_name(AWKWARD);
@@ -58,7 +58,7 @@ pub(super) fn the_environment_writes_a_trace(context: &Context) -> Result<()> {
     let of = |kind: &'static str| events.iter().filter(move |event| event["cat"] == kind);
     same(&of("launch").map(|event| track(event) == AWKWARD).collect::<Vec<_>>(), &[false, true, true])?;
     ensure!(of("launch").all(|event| event["name"] == AWKWARD && event["ph"] == "X" && event["dur"].is_number()));
-    ensure!(of("range").any(|event| event["args"]["colour"] == "#ff8000" && track(event) == "worker"));
+    ensure!(of("range").any(|event| event["args"]["color"] == "#ff8000" && track(event) == "worker"));
     ensure!(of("mark").any(|event| event["name"] == "sent"));
 
     ensure!(run("-".as_ref())?.lines().any(|line| line.starts_with("copy") && line.contains("upload")));
@@ -70,10 +70,10 @@ pub(super) fn the_environment_writes_a_trace(context: &Context) -> Result<()> {
 const TOOL: &str = r#"
 #include <stdint.h>
 #include <stdio.h>
-typedef struct { uint16_t version, size; uint32_t category; int32_t colour_type; uint32_t colour;
+typedef struct { uint16_t version, size; uint32_t category; int32_t color_type; uint32_t color;
                  int32_t payload_type, reserved; uint64_t payload; int32_t message_type; const char *message; } Event;
-static void mark(const Event *e) { printf("mark %s %d\n", e->message, e->colour_type); }
-static uint64_t begin(const Event *e) { printf("begin %s %d %x\n", e->message, e->colour_type, e->colour); return 42; }
+static void mark(const Event *e) { printf("mark %s %d\n", e->message, e->color_type); }
+static uint64_t begin(const Event *e) { printf("begin %s %d %x\n", e->message, e->color_type, e->color); return 42; }
 static void end(uint64_t range) { printf("end %d\n", (int)range); }
 static void name(uint32_t thread, const char *text) { printf("thread %s %d\n", text, thread > 0); }
 int InitializeInjectionNvtx2(const void *(*exported)(uint32_t)) {

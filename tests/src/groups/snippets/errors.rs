@@ -65,7 +65,7 @@ pub(super) fn bad_calls(context: &Context) -> Result<()> {
     let (stream, scale) = (context.device.stream()?, builder().output("c").build()?);
     ensure!(scale.name() == "scale");
     let (a, mut c) = (stream.upload(&[1, 2, 3])?, stream.upload(&[9; 3])?);
-    let fails = |call: gpu_hl::Call<'_>, words: &str| {
+    let fails = |call: gpu_hl::snippet::Call<'_>, words: &str| {
         let error = refused(call.run(&stream), &["`scale`", words])?;
         ensure!(matches!(error, Error::InvalidArgument(_)), "{error:?}");
         Ok(())
@@ -101,7 +101,7 @@ fn after_fault<T: Number>(stream: &Stream, c: &impl AsView<Item = T>, kind: &Fau
     Ok(stream.download(c)?)
 }
 
-fn culprit(line: &str) -> Result<Snippet<gpu_hl::Binary>> {
+fn culprit(line: &str) -> Result<Snippet<gpu_hl::snippet::Binary>> {
     Ok(Snippet::builder(&format!("\n{line}")).name("culprit").binary()?)
 }
 
@@ -119,7 +119,7 @@ pub(super) fn out_of_range(context: &Context) -> Result<()> {
         let read = |snippet: &Snippet<_>, a, name| {
             after_fault(
                 &stream,
-                &Snippet::<gpu_hl::Binary>::run_as::<i32>(snippet, &stream, a, &b)?,
+                &Snippet::<gpu_hl::snippet::Binary>::run_as::<i32>(snippet, &stream, a, &b)?,
                 &outside(name, index, 3),
             )
         };

@@ -104,7 +104,7 @@ pub(super) fn tables(context: &Context) -> Result<()> {
 }
 
 pub(super) fn scalars(context: &Context) -> Result<()> {
-    fn passes<T: Sample + for<'a> Into<gpu_hl::Binding<'a>>>(stream: &Stream, fill: &Snippet) -> Result<()> {
+    fn passes<T: Sample + for<'a> Into<gpu_hl::snippet::Binding<'a>>>(stream: &Stream, fill: &Snippet) -> Result<()> {
         // A pattern with all bytes different, and no NaN.
         let pattern: Vec<u8> = (0xc1..).take(size_of::<T>()).collect();
         for value in [T::of(3), bytemuck::pod_read_unaligned(&pattern)] {

@@ -1,8 +1,8 @@
 //! Sizes on either side of every width of access and size of group, in views that start anywhere.
 
 use anyhow::{Context as _, Result, ensure};
-use gpu_hl::Binary;
 use gpu_hl::prelude::*;
+use gpu_hl::snippet::Binary;
 
 use super::kit::{Sample, counting, for_each_type, holds};
 use crate::harness::Context;

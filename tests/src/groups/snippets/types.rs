@@ -50,7 +50,7 @@ pub(super) fn promotion(context: &Context) -> Result<()> {
 /// From each type to each.
 pub(super) fn conversions(context: &Context) -> Result<()> {
     const VALUES: [u8; 5] = [0, 1, 2, 100, 127];
-    fn to<C: Sample>(stream: &Stream, made: &mut gpu_hl::Outputs) -> Result<()> {
+    fn to<C: Sample>(stream: &Stream, made: &mut gpu_hl::snippet::Outputs) -> Result<()> {
         holds(stream, &made.take(&format!("as_{}", C::DTYPE))?, &VALUES.map(C::of))
     }
     fn from<A: Sample>(stream: &Stream, snippet: &Snippet) -> Result<()> {

@@ -47,7 +47,7 @@ pub(super) fn argsort(bench: &Bench) -> Result<()> {
     ranges.into_iter().take(if bench.is_simulated() && !bench.full { 1 } else { 2 }).try_for_each(|lens| {
         bench.property((lens, 0..1000u64, select(&MASKS)), |(len, seed, mask)| {
             let (keys, mut expected) = (words(len, seed, mask), positions(len));
-            let found = stream.argsort::<u32, _>(&stream.upload(&keys)?, SortOrder::ascending())?;
+            let found = stream.argsort::<u32, _>(&stream.upload(&keys)?)?;
             expected.sort_by_key(|&i| keys[i as usize]);
             same(&stream.download(&found)?, &expected)
         })

@@ -37,7 +37,7 @@ fn sorts_ranges(bench: &Bench, keys: &[u32], ranges: &[Range<usize>]) -> Result<
     let (mut sorted, mut values) = (bench.guarded(keys)?, bench.guarded(&expected)?);
     bench.litter(keys.len())?;
     let order = SortOrder::ascending().bits(8..24);
-    stream.sort_segment_pairs(sorted.inner(), values.inner(), Segments::ranges(&starts, &ends), order)?;
+    stream.sort_segment_pairs_with(sorted.inner(), values.inner(), Segments::ranges(&starts, &ends), order)?;
     let result = stream.wait();
     for range in ranges.iter().filter(|_| result.is_ok()) {
         let segment = expected.get_mut(range.clone()).with_context(|| format!("{range:?} was taken"))?;

@@ -55,7 +55,7 @@ pub(super) fn orders(bench: &Bench) -> Result<()> {
         // The fields straddle words, and the range cuts into two of them.
         let (keys, mut expected) = (words(len, 12, 0x8300_00c3), positions(len));
         let order = SortOrder::by_key(op!(|x: u32| (x >> 31 == 1, (x << 6) as i32 as i64, x as u8))).bits(3..73);
-        let found = stream.argsort::<u32, _>(&stream.upload(&keys)?, order.reversed())?;
+        let found = stream.argsort_with::<u32, _>(&stream.upload(&keys)?, order.reversed())?;
         let key = |x: u32| Reverse((x >> 31, (x << 6) as i32, x as u8 >> 3));
         expected.sort_by_key(|&i| key(keys[i as usize]));
         same(&stream.download(&found)?, &expected).with_context(|| format!("{len} keys of three fields"))?;
@@ -91,7 +91,7 @@ pub(super) fn refusals(bench: &Bench) -> Result<()> {
     refused(stream.sort_pairs(&mut keys, &mut fewer), &["300", "299"])?;
     refused(stream.sort_with(&mut keys, SortOrder::ascending().bits(8..33)), &["8..33", "32 bits"])?;
     refused(stream.sort_with(&mut keys, SortOrder::by_key(op!(|x: u32| [x; 9]))), &["288 bits", "sort_by"])?;
-    refused(stream.argsort::<u8, _>(&keys, SortOrder::ascending()), &["u8", "300"])?;
+    refused(stream.argsort::<u8, _>(&keys), &["u8", "300"])?;
     refused(stream.lower_bounds(&keys, &keys, &mut fewer), &["300", "299"])?;
     refused(stream.upper_bounds(&keys, &keys, &mut stream.zeros::<u8>(300)?), &["u8", "300"])?;
     stream.sort_with(&mut keys, SortOrder::ascending().bits(5..5))?;

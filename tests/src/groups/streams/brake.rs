@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use gpu_hl::Program;
+use gpu_hl::CompiledKernel;
 use gpu_hl::ir::{BinaryOp, Scalar};
 use gpu_hl::prelude::*;
 
@@ -15,7 +15,7 @@ const DELAY: Duration = Duration::from_millis(30);
 
 /// A kernel of one lane that takes at least [`DELAY`].
 pub(crate) struct Brake {
-    program: Program,
+    program: CompiledKernel,
     rounds: u32,
 }
 

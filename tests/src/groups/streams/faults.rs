@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex};
 
 use anyhow::{Result, ensure};
-use gpu_hl::Program;
+use gpu_hl::CompiledKernel;
 use gpu_hl::ir::Scalar;
 use gpu_hl::prelude::*;
 use tracing::{Metadata, Subscriber, span};
@@ -16,7 +16,7 @@ use crate::harness::Context;
 pub(crate) const MISSED: &[&str] = &["`poke`", "`y`", "index 9", "length is 4"];
 
 /// `y[index] = 1`.
-pub(crate) struct Poke(Program);
+pub(crate) struct Poke(CompiledKernel);
 
 impl Poke {
     pub(crate) fn new(device: &Device, name: &str) -> Result<Self> {

@@ -3,14 +3,14 @@
 use anyhow::{Context as _, Result, bail, ensure};
 use gpu_hl::ir::{BinaryOp, Scalar};
 use gpu_hl::prelude::*;
-use gpu_hl::{HostOptions, Program};
+use gpu_hl::{CompiledKernel, HostOptions};
 
 use super::brake::{Brake, large};
 use crate::groups::ir::kit::{Shorthand, compile, refused, same, scramble};
 use crate::harness::Context;
 
 /// `y = 3 * y + x`, whose result depends on the order of launches.
-struct Mix(Program);
+struct Mix(CompiledKernel);
 
 impl Mix {
     fn new(device: &Device) -> Result<Self> {

@@ -40,6 +40,6 @@ pub(super) fn compile_ptx(context: &Context, name: &str, ptx: &str) -> Result<(V
     let log = [from_c_string(&errors), from_c_string(&notes)].join("\n").trim().to_owned();
     match cubin {
         Ok(cubin) => Ok((cubin, log)),
-        Err(error) => Err(Error::Build { kernel: name.into(), log: format!("{error}\n{log}") }),
+        Err(error) => Err(Error::Compile { kernel: name.into(), log: format!("{error}\n{log}") }),
     }
 }

@@ -117,8 +117,8 @@ fn a_cubin_that_is_cut_off_anywhere_is_refused() {
 #[test]
 #[ignore = "needs NVRTC"]
 fn signatures_are_held_against_the_compiler_and_the_driver() {
-    let source = device("cuFuncGetParamInfo").build(&Code::cuda(SOURCE)).unwrap();
-    let cubin = device("").build(&Code::cubin(source.binary().code())).unwrap();
+    let source = device("cuFuncGetParamInfo").compile_native(&Code::cuda(SOURCE)).unwrap();
+    let cubin = device("").compile_native(&Code::cubin(source.binary().code())).unwrap();
     assert_eq!(source.binary().log(), "");
     let cases = [
         (refusal::<(f32, [i32; 3], &[f32], u32)>(&source, "mix"), ""),
@@ -142,7 +142,7 @@ fn signatures_are_held_against_the_compiler_and_the_driver() {
 #[ignore = "needs NVRTC"]
 fn launches_reach_the_driver_in_order_with_the_variables() {
     let device = device("");
-    let module = device.build(&Code::cuda(SOURCE)).unwrap();
+    let module = device.compile_native(&Code::cuda(SOURCE)).unwrap();
     // SAFETY: nothing runs.
     let mix = unsafe { module.kernel::<(f32, [i32; 3], Counted<&[f32]>)>("mix") }.unwrap();
     assert_eq!(mix.best_group_size().unwrap(), 768);

@@ -52,7 +52,7 @@ impl Toolchain for Device {
         };
         let (program, mut kernels) = match build([""; 2], ARGUMENT_INFO) {
             Ok(program) => inspect::kernels(context, &program).map(|kernels| (program, kernels))?,
-            Err(Error::Build { .. }) => {
+            Err(Error::Compile { .. }) => {
                 let program = build([""; 2], "")?;
                 let mut kernels = inspect::kernels(context, &program)?;
                 if let Err(error) = describe_apart(context, &mut kernels, |macros| build([macros, ""], ARGUMENT_INFO)) {

@@ -99,11 +99,11 @@ fn floats_are_multiplied_only_where_that_is_exact() {
         let divisors: Vec<_> = reduced.into_iter().chain(kept).map(constant).collect();
         let kernel = kernel(|b, x| {
             let x = b.cast(x, scalar.unsigned());
-            let x = b.bitcast(x, scalar);
+            let x = b.bit_cast(x, scalar);
             let quotients = divisors.iter().map(|&y| {
                 let y = b.constant(y);
                 let quotient = b.div(x, y);
-                b.bitcast(quotient, scalar.unsigned())
+                b.bit_cast(quotient, scalar.unsigned())
             });
             quotients.collect()
         });

@@ -69,7 +69,7 @@ fn of_real(b: &mut Builder, operation: Operation, arguments: &[Value], result: S
             b.ne(tiny, finite)
         }
         Operation::SignBit => {
-            let bits = b.bitcast(x, if single { ir::Scalar::I32 } else { ir::Scalar::I64 });
+            let bits = b.bit_cast(x, if single { ir::Scalar::I32 } else { ir::Scalar::I64 });
             b.with_int(BinaryOp::Lt, bits, 0)
         }
         Operation::MakeComplex => return Number::from_parts(result, arguments),
