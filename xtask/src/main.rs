@@ -6,6 +6,7 @@ mod bundle;
 mod cub;
 mod draw;
 mod headers;
+mod packages;
 mod setup;
 mod soft_cal;
 mod test_gpu;
@@ -27,6 +28,8 @@ enum Command {
     Api(api::Args),
     /// Run all tests: the workspace's own, and the suite on every device.
     TestGpu(test_gpu::Args),
+    /// Try the last commit from crates outside the checkout: by git, packaged, and installed.
+    Packages,
     /// Time gpu-hl against its peers, and print one JSON object for each row.
     Bench(bench::Args),
     /// Build the software CAL driver into a folder, as libaticalrt and libaticalcl.
@@ -42,6 +45,7 @@ fn main() -> Result<()> {
         Command::Headers(args) => headers::run(&shell, &args),
         Command::Api(args) => api::run(&shell, &args),
         Command::TestGpu(args) => test_gpu::run(&shell, &args),
+        Command::Packages => packages::run(&shell),
         Command::Bench(args) => bench::run(&shell, &args),
         Command::SoftCal(args) => soft_cal::run(&shell, &args),
     }

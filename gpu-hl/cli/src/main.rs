@@ -12,7 +12,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, FromArgMatches, Parser};
 
-use crate::commands::{Misuse, cache, devices, emit, run, tune};
+use crate::commands::{Misuse, cache, completions, devices, emit, run, tune};
 
 /// Runs a few lines of C over NumPy files, on CUDA, OpenCL or the CPU.
 #[derive(Parser)]
@@ -28,6 +28,8 @@ enum Command {
     Cache(cache::Args),
     /// Search for the numbers that make the primitives fastest on a device, and store them.
     Tune(tune::Args),
+    /// Print a script with which a shell completes this command.
+    Completions(completions::Args),
 }
 
 fn main() -> ExitCode {
@@ -39,6 +41,7 @@ fn main() -> ExitCode {
         Command::Emit(args) => emit::run(&args),
         Command::Cache(args) => cache::run(&args),
         Command::Tune(args) => tune::run(&args),
+        Command::Completions(args) => completions::run(&args, Command::command()),
     };
     let Err(error) = outcome else { return ExitCode::SUCCESS };
     if let Some(Misuse(why)) = error.downcast_ref()

@@ -1,6 +1,7 @@
 //! The subcommands, and what they share.
 
 pub(crate) mod cache;
+pub(crate) mod completions;
 pub(crate) mod devices;
 pub(crate) mod emit;
 pub(crate) mod run;

@@ -1,10 +1,12 @@
 //! The `gpu-hl` command, run as a user runs it. Only the host device is in reach, so every machine gives the same.
 
 mod cache;
+mod completions;
 mod devices;
 mod emit;
 mod errors;
 mod formats;
+mod manual;
 mod npy;
 mod output;
 mod sandbox;

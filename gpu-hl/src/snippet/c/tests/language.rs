@@ -53,16 +53,6 @@ fn every_builtin_function_lowers_for_the_types_that_it_takes() {
     }
 }
 
-#[test]
-fn the_examples_in_the_manual_lower() {
-    let manual = std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/snippet-language.md")).unwrap();
-    let examples: Vec<_> = manual.split("```").filter_map(|block| block.strip_prefix("c\n")).collect();
-    assert!(!examples.is_empty());
-    for example in examples {
-        lower_as(&accept(example), DType::F32).unwrap();
-    }
-}
-
 /// Any text gives a diagnostic or valid IR, never a panic.
 #[test]
 fn damaged_snippets_are_refused_or_lower() {
