@@ -86,6 +86,11 @@ pub(crate) trait Memory: Any + Debug + Send + Sync {
     fn advise(&self, _offset: usize, _bytes: usize, _advice: Advice) -> Result<()> {
         Ok(())
     }
+
+    /// Whether commands keep it alive themselves, so that it can be dropped when a wait for them has failed.
+    fn is_held_by_work(&self) -> bool {
+        false
+    }
 }
 
 /// Some bytes of a [`Memory`].

@@ -352,6 +352,12 @@ pub(crate) trait Queue: Any + Debug + Send + Sync {
     /// Waits for all commands. It is the last resort when no signal can be made.
     fn finish(&self) -> Result<()>;
 
+    /// Whether commands keep their programs and records alive themselves, so that those can be dropped when a wait has
+    /// failed.
+    fn holds_its_work(&self) -> bool {
+        false
+    }
+
     /// Says that its handle has a new owner. The queue is then leaked, and must not use the handle by itself.
     fn give_away(&self) {}
 

@@ -10,10 +10,10 @@ use super::device::Gpu;
 use super::library::call;
 use super::memory::{Heap, Resource};
 use super::program::{Executable, Program};
-use crate::backend::driver::{log_failure, twice};
+use crate::Result;
+use crate::backend::driver::log_failure;
 use crate::backend::{INLINE_ARGUMENTS, Ownership, Sampler, WaitPolicy};
 use crate::sync::lock;
-use crate::{Error, Result};
 
 /// How many jobs can be in flight. Each has a constant buffer to itself.
 const DEPTH: usize = 32;
@@ -51,8 +51,6 @@ pub(super) struct Context {
     /// The jobs in flight, and their memory.
     running: Vec<(CALevent, Arc<Program>)>,
     held: Vec<(CALmem, Arc<Resource>)>,
-    /// The failure of a job that had started.
-    lost: Option<Error>,
     /// For copies with the host's own memory.
     pub staging: Option<Arc<Resource>>,
 }
@@ -66,8 +64,8 @@ impl Context {
     }
 
     pub(super) fn around(gpu: &Arc<Gpu>, handle: CALcontext, ownership: Ownership) -> Self {
-        let (modules, constants, running, held, lost, staging) = Default::default();
-        Self { gpu: gpu.clone(), handle, ownership, modules, constants, running, held, lost, staging }
+        let (modules, constants, running, held, staging) = Default::default();
+        Self { gpu: gpu.clone(), handle, ownership, modules, constants, running, held, staging }
     }
 
     /// The module of `program`, which is loaded if this is its first use, and its entry point.
@@ -135,12 +133,12 @@ impl Context {
         slot.insert(resource.clone()).write(bytes).map(|()| resource)
     }
 
-    /// Starts a job. After an error it has not started.
+    /// Starts a job.
     ///
     /// # Safety
     /// What it does to its memory conflicts with nothing that the host or another context does until [`Self::settle`].
     pub(super) unsafe fn run(&mut self, job: &Job) -> Result<()> {
-        if self.running.len() == DEPTH || self.lost.is_some() {
+        if self.running.len() == DEPTH {
             self.settle()?;
         }
         let (library, context, (module, function)) = (self.gpu.library, self.handle, self.load(&job.program)?);
@@ -180,22 +178,19 @@ impl Context {
                 let mut launch = CALprogramGrid { func: function, gridBlock: group, gridSize: grid, flags: 0 };
                 call!(library.runtime.calCtxRunProgramGrid(&mut event, context, &mut launch))?;
             }
-            // A wait flushes too.
-            log_failure(call!(library.runtime.calCtxFlush(context)));
+            self.running.push((event, job.program.clone()));
+            call!(library.runtime.calCtxFlush(context))
         }
-        self.running.push((event, job.program.clone()));
-        Ok(())
     }
 
-    /// Waits for the work in flight, and lets go of what it used. Once a job has failed, this always does.
+    /// Waits for the work in flight, and lets go of what it used, after an error too.
     pub(super) fn settle(&mut self) -> Result<()> {
-        for &(event, _) in &self.running {
-            let ended = twice(|| self.wait(event));
-            self.lost = self.lost.take().or(ended.err());
-        }
+        // An error may be the shader's, and be told only once. Or it may be the wait's, and the shader still runs.
+        let wait = |&(event, _): &(CALevent, _)| self.wait(event).inspect_err(|_| _ = self.wait(event));
+        let outcome = self.running.iter().map(wait).fold(Ok(()), Result::and);
         let library = self.gpu.library;
         for (memory, _resource) in self.held.drain(..) {
-            // SAFETY: the handle is this context's, and its work has ended.
+            // SAFETY: the handle is this context's, and its work has ended or been given up by the driver.
             log_failure(unsafe { call!(library.runtime.calCtxReleaseMem(self.handle, memory)) });
         }
         self.running.clear();
@@ -203,7 +198,7 @@ impl Context {
             // Its owner may take it back before this is dropped.
             self.unload(|_| true);
         }
-        self.lost.clone().map_or(Ok(()), Err)
+        outcome
     }
 
     fn wait(&self, mut event: CALevent) -> Result<()> {

@@ -17,7 +17,11 @@ pub(super) struct Image {
     pub shape: ImageShape,
 }
 
-impl backend::Memory for Image {}
+impl backend::Memory for Image {
+    fn is_held_by_work(&self) -> bool {
+        self.resource.is_ours()
+    }
+}
 
 fn format(ty: ImageType) -> CALformat {
     let family = match ty.channel {

@@ -101,6 +101,11 @@ impl Resource {
         Arc::new(Self { library: gpu.library, handle, ownership, bytes, host: None, mapping: RwLock::default() })
     }
 
+    /// Whether it lives for as long as this does, and no longer.
+    pub(super) fn is_ours(&self) -> bool {
+        self.handle != 0 && self.ownership == Ownership::Owned
+    }
+
     /// The start of a pinned one.
     pub(super) fn host(&self) -> Option<*mut u8> {
         self.host.as_ref().map(|(start, _)| start.0)
@@ -113,7 +118,7 @@ impl Resource {
         // SAFETY: the resource and the pointers are live.
         unsafe { call!(library.runtime.calResMap(&mut start, &mut pitch, self.handle, 0)) }?;
         let result = visit(start.cast(), pitch as usize);
-        // SAFETY: the mapping is no longer used.
+        // SAFETY: the mapping is no longer used. A resource that stayed mapped could never be freed, hence the two tries.
         twice(|| unsafe { call!(library.runtime.calResUnmap(self.handle)) }).and(result)
     }
 
@@ -134,7 +139,7 @@ fn no_room(gpu: &Gpu, bytes: usize, detail: String) -> Error {
 
 impl Drop for Resource {
     fn drop(&mut self) {
-        let (library, is_ours) = (self.library, self.handle != 0 && self.ownership == Ownership::Owned);
+        let (library, is_ours) = (self.library, self.is_ours());
         // SAFETY: contexts hold the resources of their work in flight, so there is none.
         let freed = if is_ours { unsafe { call!(library.runtime.calResFree(self.handle)) } } else { Ok(()) };
         if let (Ok(()), Some((start, layout))) = (&freed, &self.host) {
@@ -181,5 +186,9 @@ impl Memory {
 impl backend::Memory for Memory {
     unsafe fn map(&self, _: bool) -> Result<NonNull<u8>> {
         self.host().and_then(NonNull::new).ok_or_else(|| Error::invalid("the host cannot reach local memory"))
+    }
+
+    fn is_held_by_work(&self) -> bool {
+        self.resource().is_ok_and(|resource| resource.is_ours())
     }
 }

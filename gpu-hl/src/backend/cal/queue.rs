@@ -18,8 +18,7 @@ use crate::backend::thread::{Mark, STAGED_BYTES, without_panic};
 use crate::backend::{self, Closure, ImageCopy, Launch, Pitched, Region, Signal};
 use crate::sync::lock;
 
-/// After an error, it can be done again.
-type Work = Box<dyn FnMut(&mut Context) -> Result<()> + Send>;
+type Work = Box<dyn FnOnce(&mut Context) -> Result<()> + Send>;
 
 #[allow(clippy::large_enum_variant, reason = "a launch allocates nothing")]
 enum Command {
@@ -37,17 +36,13 @@ struct Commands {
     arrived: Condvar,
 }
 
-/// Once a command has failed, later ones are skipped and every later signal gives its error. Dropping the queue does
-/// not wait; its thread ends after the last command.
+/// Once a command has failed, later ones are skipped and every later signal gives its error: its sender was told that it
+/// would run, and it may have been the clearing of a buffer. Dropping the queue does not wait; its thread ends after the
+/// last command.
 pub(super) struct Queue {
     pub gpu: Arc<Gpu>,
     pub context: CALcontext,
     commands: Arc<Commands>,
-}
-
-/// A failure may be passing, and would cost the whole queue.
-fn attempt(mut work: impl FnMut() -> Result<()>) -> Result<()> {
-    without_panic(|| work().or_else(|_| work()))
 }
 
 fn serve(commands: &Commands, mut context: Context) {
@@ -57,8 +52,8 @@ fn serve(commands: &Commands, mut context: Context) {
         let command = waiting.unwrap_or_else(PoisonError::into_inner).pop_front();
         match command {
             // SAFETY: whoever sent it vouches for it until a later signal, which waits for it.
-            Some(Command::Run(job)) => state = state.and_then(|()| attempt(|| unsafe { context.run(&job) })),
-            Some(Command::Other(mut work)) => state = state.and_then(|()| attempt(|| work(&mut context))),
+            Some(Command::Run(job)) => state = state.and_then(|()| without_panic(|| unsafe { context.run(&job) })),
+            Some(Command::Other(work)) => state = state.and_then(|()| without_panic(|| work(&mut context))),
             Some(Command::Call(closure)) => {
                 state = state.and(context.settle());
                 match state {
@@ -114,7 +109,7 @@ impl Queue {
         self.commands.arrived.notify_one();
     }
 
-    pub(super) fn send(&self, work: impl FnMut(&mut Context) -> Result<()> + Send + 'static) {
+    pub(super) fn send(&self, work: impl FnOnce(&mut Context) -> Result<()> + Send + 'static) {
         self.push(Command::Other(Box::new(work)));
     }
 
@@ -175,7 +170,7 @@ impl backend::Queue for Queue {
         let (image, buffer) = (own::<Image>(image)?, End::of(buffer)?);
         let (resource, shape) = (image.resource.clone(), image.shape);
         // SAFETY: the contract is the same.
-        self.send(move |context| unsafe { context.copy_image((&resource, shape, area), buffer.clone(), direction) });
+        self.send(move |context| unsafe { context.copy_image((&resource, shape, area), buffer, direction) });
         Ok(())
     }
 
@@ -210,6 +205,10 @@ impl backend::Queue for Queue {
 
     fn finish(&self) -> Result<()> {
         self.mark().wait()
+    }
+
+    fn holds_its_work(&self) -> bool {
+        true
     }
 }
 

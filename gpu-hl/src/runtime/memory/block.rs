@@ -58,7 +58,7 @@ impl Drop for Block {
             let heir = Self { memory, held, tracker, ..*self };
             return closure::drop_elsewhere(move || drop(heir));
         }
-        if !self.tracker().drain() {
+        if !self.tracker().drain() && !self.memory.as_ref().is_some_and(|memory| memory.is_held_by_work()) {
             tracing::error!("work may still be using {} bytes of {} memory, so they are leaked", self.size, self.kind);
             std::mem::forget((self.memory.take(), self.held.take()));
         }

@@ -20,6 +20,8 @@ pub(crate) const CASES: &[Case] = &[
     Case::new("every_call_of_a_program", every_call_of_a_program),
     Case::new("every_call_of_a_wider_program", every_call_of_a_wider_program).full(),
     Case::new("every_call_of_discovery", every_call_of_discovery),
+    Case::new("the_device_outlives_a_failure", the_device_outlives_a_failure),
+    Case::child("outlive", outlive),
     Case::child("sweep", |selector| sweep(selector, typical_program)),
     Case::child("wider_sweep", |selector| sweep(selector, wider_program)),
     Case::child("discover", discover),
@@ -114,12 +116,34 @@ fn sweep(selector: &Selector, program: fn(&Selector) -> Result<Vec<i32>>) -> Res
         ensure!(shim.handles()? == 0, "{} handles are left, {}", shim.handles()?, what());
         if failed.is_none() {
             println!("{errors} of {nth} failures came back as errors");
-            // CAL's queues make most calls on threads of their own, which try each twice.
-            let share = if selector.open()?.info().backend == Backend::Cal { 100 } else { 2 };
-            ensure!(errors * share > nth, "too few");
+            ensure!(errors * 2 > nth, "too few");
             break;
         }
     }
+    Ok(())
+}
+
+/// Each call fails in turn while a recycled block is cleared and read. Its old contents never show, on any stream, and
+/// new work is right.
+fn outlive(selector: &Selector) -> Result<()> {
+    let (shim, device, mut errors) = (Shim::open()?, selector.open()?, 0);
+    for nth in 1.. {
+        let [first, second] = [device.stream()?, device.stream()?];
+        same(&first.download(&first.upload(&RIGHT)?)?, &RIGHT)?;
+        let zeros = first.zeros::<i32>(RIGHT.len())?;
+        shim.arm(nth)?;
+        let early = first.download(&zeros);
+        let failed = shim.arm(0)?;
+        errors += u32::from(early.is_err());
+        let (again, _) = (first.download(&zeros), drop(first));
+        for found in [early, again, second.download(&zeros)].into_iter().flatten() {
+            same(&found, &[0; 8]).with_context(|| format!("with call {nth} failing, which was {failed:?}"))?;
+        }
+        if failed.is_none() {
+            break;
+        }
+    }
+    ensure!(errors > 0, "no failure came back as an error");
     Ok(())
 }
 
@@ -139,6 +163,10 @@ fn every_call_of_a_program(context: &Context) -> Result<()> {
 
 fn every_call_of_a_wider_program(context: &Context) -> Result<()> {
     with_shim(context, "failures::wider_sweep", |run| run(0).map(drop))
+}
+
+fn the_device_outlives_a_failure(context: &Context) -> Result<()> {
+    with_shim(context, "failures::outlive", |run| run(0).map(drop))
 }
 
 /// A process finds its devices once, so each failure needs a new one. Only `--full` tries them all.

@@ -62,6 +62,8 @@ static void *find(const char *name) {
  * argument that takes the status, if the result does not. Positions count from 1. */
 static intptr_t forward(const char *name, int change, int output, int status, PARAMETERS) {
     intptr_t arguments[] = {0, ARGUMENTS}, result = 0;
+    /* CAL says that a shader lacks a name by failing, and that answer is no call to fail. */
+    if (!strcmp(name, "calModuleGetName") && (int)(result = ((intptr_t (*)(PARAMETERS))find(name))(ARGUMENTS))) return result;
     /* CAL's text for an error is a result, and no status. */
     int fails = !(compiler && strstr(name, "ErrorString")) && countdown-- == 1;
     /* A release that is reported as failed still happens: nothing could be done about one that did not. */

@@ -200,6 +200,7 @@ impl Timeline {
                 recorder.retire_through(u64::MAX);
                 recorder.state.open.set_end(End { signal: None, suspects: Vec::new() });
             }
+            Err(error) if self.queue.holds_its_work() => tracing::error!(%error, "a stream that had failed is dropped"),
             Err(error) => {
                 tracing::error!(%error, "a stream's work may still be running, so what it uses is leaked");
                 let state = &mut *recorder.state;
