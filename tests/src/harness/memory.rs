@@ -13,6 +13,9 @@ pub(crate) fn with_memory(context: &Context, buffers: &[u64], test: impl FnOnce(
     if context.is_slow() {
         return Err(skip("it is too large for a simulator"));
     }
+    if buffers.iter().any(|&bytes| bytes > info.max_allocation) {
+        return Err(skip("it cannot have so large a buffer"));
+    }
     pool.trim();
     // A system that overcommits grants the memory, and ends the process later.
     let room = if matches!(info.kind, DeviceKind::Cpu | DeviceKind::Simulator) {
@@ -21,7 +24,7 @@ pub(crate) fn with_memory(context: &Context, buffers: &[u64], test: impl FnOnce(
         u64::MAX
     };
     let total: u64 = buffers.iter().sum();
-    if total + total / 4 > room.min(info.total_memory) || buffers.iter().any(|&bytes| bytes > info.max_allocation) {
+    if total + total / 4 > room.min(info.total_memory) {
         return Err(skip("memory is short"));
     }
     let result = test();

@@ -6,7 +6,7 @@ use gpu_hl::prelude::*;
 use gpu_hl::{Error, Texture};
 
 use super::kit::need;
-use crate::groups::native::kit::either;
+use crate::groups::native::kit::{either, takes_il};
 use crate::harness::{Context, refused, same, skip};
 
 const CUDA: &str = "
@@ -25,14 +25,36 @@ kernel void shift(image2d_t from, sampler_t how, float by, image2d_t plus, write
     out[4 * y + x] = sum.x;
 }";
 
+const IL: &str = "il_cs_2_0
+dcl_num_thread_per_group 4, 2, 1
+dcl_resource_id(0)_type(2d)_fmtx(float)_fmty(float)_fmtz(float)_fmtw(float)
+dcl_resource_id(1)_type(2d)_fmtx(float)_fmty(float)_fmtz(float)_fmtw(float)
+dcl_uav_id(0)_type(2d)_fmtx(float)
+dcl_raw_uav_id(1)
+dcl_cb cb0[1]
+dcl_literal l0, 0.25, 0.5, 0.5, 0
+dcl_literal l1, 2, 0, 0, 0
+utof r0.xy__, vTidInGrp.xy
+add r0.x___, r0.x, cb0[0].x
+add r0._y__, r0.y, l0.z
+mul_ieee r0.xy__, r0.xy, l0.xy
+sample_resource(0)_sampler(0) r1, r0.xy
+load_resource(1) r2, vTidInGrp.xy
+add r1, r1, r2
+uav_store_id(0) vTidInGrp.xy, r1
+ishl r0.x___, vTidInGrpFlat.x, l1.x
+uav_raw_store_id(1) mem.x___, r0.x, r1.x
+end";
+
 type Plain = Image<f32>;
 
 pub(super) fn launch(context: &Context) -> Result<()> {
     let (device, stream) = (&context.device, context.device.stream()?);
     need(device, &[Plain::TYPE])?;
-    let module = device.compile_native(&either(device, CUDA, OPENCL)?)?;
+    let (code, name) = if takes_il(device) { (Code::il(IL), "main") } else { (either(device, CUDA, OPENCL)?, "shift") };
+    let module = device.compile_native(&code)?;
     // SAFETY: it is launched on one group of 4 by 2 lanes, with as many pixels and elements in each argument.
-    let shift = unsafe { module.kernel::<(Texture<f32>, f32, &Plain, &mut Plain, &mut [f32])>("shift") }?;
+    let shift = unsafe { module.kernel::<(Texture<f32>, f32, &Plain, &mut Plain, &mut [f32])>(name) }?;
     let from = stream.upload_image([4, 2], &[1.0f32, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0, 8.0])?;
     let (plus, mut to, mut out) =
         (stream.upload_image([4, 2], &[10.0f32; 8])?, stream.image([4, 2])?, stream.zeros(8)?);
@@ -46,6 +68,12 @@ pub(super) fn launch(context: &Context) -> Result<()> {
 
     // SAFETY: none of these is launched.
     unsafe {
+        // A shader's names have no types.
+        if takes_il(device) {
+            refused(module.kernel::<(Texture<f32>, &Plain, &Plain, &mut Plain, &mut [f32])>(name), &["an image"])?;
+            refused(module.kernel::<(Texture<f32>, f32, Texture<f32>, &mut Plain, &mut [f32])>(name), &["sampler"])?;
+            return refused(module.kernel::<(&Plain, f32, &Plain, &mut Plain, &mut [f32])>(name), &["`s0`"]).map(drop);
+        }
         refused(module.kernel::<(Texture<f32>, &Plain, &Plain, &mut Plain, &mut [f32])>("shift"), &["Image<f32"])?;
         refused(module.kernel::<(Texture<f32>, f32, &Plain, &mut Plain, &mut Plain)>("shift"), &["Image<f32"])?;
         refused(module.kernel::<(Texture<f32>, f32, &[f32], &mut Plain, &mut [f32])>("shift"), &["&[f32]"])?;

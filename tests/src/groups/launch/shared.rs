@@ -5,7 +5,7 @@ use gpu_hl::native::Kernel;
 use gpu_hl::prelude::*;
 
 use super::census;
-use crate::groups::native::kit::{common, declare, one};
+use crate::groups::native::kit::{beyond_il, common, declare, one};
 use crate::harness::{Context, refused, same};
 
 type Reverse = (&'static mut [u32], u32);
@@ -20,9 +20,14 @@ fn reverse(context: &Context, kernel: &Kernel<Reverse>, config: LaunchConfig, wo
     same(&stream.download(&x)?, &expected)
 }
 
+fn reverser(context: &Context) -> Result<Kernel<Reverse>> {
+    beyond_il(&context.device, "shared memory that is sized at launch")?;
+    Ok(declare(&common(context)?, "reverse")?)
+}
+
 /// On CUDA, that is far beyond the 48 KiB that a kernel has without asking.
 pub(super) fn up_to_all_of_it(context: &Context) -> Result<()> {
-    let (kernel, config) = (declare::<Reverse>(&common(context)?, "reverse")?, LaunchConfig::grid(2).group(4));
+    let (kernel, config) = (reverser(context)?, LaunchConfig::grid(2).group(4));
     let most = kernel.attributes()?.max_dynamic_shared_bytes;
     ensure!(most >= 16 << 10, "it has {most} bytes");
     for words in [4, most / 16 * 4, 8] {
@@ -34,7 +39,7 @@ pub(super) fn up_to_all_of_it(context: &Context) -> Result<()> {
 }
 
 pub(super) fn per_lane(context: &Context) -> Result<()> {
-    let kernel = declare::<Reverse>(&common(context)?, "reverse")?;
+    let kernel = reverser(context)?;
     let most = kernel.attributes()?.max_dynamic_shared_bytes as usize;
     // The larger leaves room for 100 lanes or fewer.
     for per_lane in [4, most / 400 * 4] {

@@ -5,7 +5,7 @@ use gpu_hl::Error;
 use gpu_hl::prelude::*;
 
 use super::census;
-use crate::groups::native::kit::{common, declare, in_any_language};
+use crate::groups::native::kit::in_any_language;
 use crate::harness::{Context, refused, same};
 
 /// Each launch has the shape that was foretold, and the fewest groups that cover what was asked for.
@@ -51,7 +51,7 @@ pub(super) fn round_up(context: &Context) -> Result<()> {
 }
 
 pub(super) fn round_up_for_native_kernels(context: &Context) -> Result<()> {
-    let kernel = declare::<(&mut [u32],)>(&common(context)?, "census")?;
+    let (kernel, _) = in_any_language::<(&mut [u32],)>(context, "census")?;
     check_rounding(context, &kernel, |stream, config, out| kernel.launch(stream, config, (out,)))
 }
 

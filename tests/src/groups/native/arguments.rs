@@ -5,7 +5,7 @@ use gpu_hl::native::{Counted, Module, Shared, Signature};
 use gpu_hl::prelude::*;
 use gpu_hl::{Error, HostOptions};
 
-use super::kit::{Particle, Saxpy, common, declare, in_any_language, one};
+use super::kit::{Particle, Saxpy, declare, in_any_language, module_with, one, takes_il};
 use crate::harness::{Context, refused, same};
 
 /// Small and large values lie side by side, where a wrong alignment would show.
@@ -23,7 +23,7 @@ pub(super) fn values_of_every_shape(context: &Context) -> Result<()> {
 }
 
 pub(super) fn wrong_signatures_are_refused(context: &Context) -> Result<()> {
-    check_signatures(&common(context)?)
+    check_signatures(&module_with(context, "saxpy")?.0)
 }
 
 /// Each refusal names the kernel, and the parameter by its name or else its position.
@@ -34,6 +34,9 @@ pub(super) fn check_signatures(module: &Module) -> Result<()> {
         let error = error.map_err(|error| error.context(std::any::type_name::<S>()))?;
         ensure!(matches!(error, Error::InvalidArgument(_)), "{error:?}");
         Ok(())
+    }
+    if takes_il(module.device()) {
+        return super::il::check_signatures(module);
     }
     let (first, x, n, y) = ("parameter 1", ["`x`", "parameter 2"], ["`n`", "parameter 3"], ["`y`", "parameter 4"]);
     wrong::<(f64, &[f32], u32, &mut [f32])>(module, "saxpy", ["`alpha`", first], &["`f64`"])?;
@@ -56,8 +59,8 @@ pub(super) fn check_signatures(module: &Module) -> Result<()> {
 
 /// The elements on either side of a view are left alone.
 pub(super) fn views_work_or_are_refused(context: &Context) -> Result<()> {
-    let (module, stream) = (common(context)?, context.device.stream()?);
-    let (saxpy, config) = (declare::<Saxpy>(&module, "saxpy")?, LaunchConfig::linear(3).group(4));
+    let ((module, name), stream) = (module_with(context, "saxpy")?, context.device.stream()?);
+    let (saxpy, config) = (declare::<Saxpy>(&module, name)?, LaunchConfig::linear(3).group(4));
     let step = (module.view_alignment() / 4).max(1);
     let mut expected: Vec<_> = (0..24 * step + 8).map(|i| i as f32).collect();
     let mut both = stream.upload(&expected)?;
@@ -75,9 +78,13 @@ pub(super) fn views_work_or_are_refused(context: &Context) -> Result<()> {
     saxpy.launch(&stream, config, (1.0, x.slice(1..1)?, both.slice_mut(3..3)?))?;
     same(&stream.download(&both)?, &expected)?;
 
-    // A vector must be aligned, whatever the device allows otherwise.
-    let (vector, mut out) = (declare::<(&[f32], &mut [f32])>(&module, "first_vector")?, stream.zeros(1)?);
-    refused(vector.launch(&stream, one(), (both.slice(2..6)?, &mut out)), &["`first_vector`", "8 bytes into"])?;
+    // A vector must be aligned, whatever the device allows otherwise. A shader gets a copy that is.
+    let ((vector, _), mut out) = (in_any_language::<(&[f32], &mut [f32])>(context, "first_vector")?, stream.zeros(1)?);
+    let unaligned = vector.launch(&stream, one(), (both.slice(2..6)?, &mut out));
+    match takes_il(&context.device) {
+        true => same(&unaligned.and_then(|()| stream.download(&out))?, &[expected[2] + expected[5]])?,
+        false => _ = refused(unaligned, &["`first_vector`", "8 bytes into"])?,
+    }
     let start = step.max(4);
     vector.launch(&stream, one(), (both.slice(start..start + 4)?, &mut out))?;
     same(&stream.download(&out)?, &[expected[start] + expected[start + 3]])

@@ -5,7 +5,7 @@ use gpu_hl::Error;
 use gpu_hl::native::Code;
 use gpu_hl::prelude::*;
 
-use super::kit::{common, declare, either, one};
+use super::kit::{beyond_il, declare, either, il, module_with, one, takes_il};
 use crate::harness::{Context, refused, same};
 
 pub(super) fn other_languages_are_unsupported(context: &Context) -> Result<()> {
@@ -27,6 +27,7 @@ pub(super) fn other_languages_are_unsupported(context: &Context) -> Result<()> {
 
 pub(super) fn options_and_headers(context: &Context) -> Result<()> {
     let (device, stream) = (&context.device, context.device.stream()?);
+    beyond_il(device, "preprocessor, and its compiler no options")?;
     let body = "{ *out = FROM_OPTION + FROM_OUTER + FROM_INNER; }\n#warning mind the gap\n";
     let [cuda, opencl] = ["__global__ void sum(int* out)", "kernel void sum(global int* out)"]
         .map(|heading| format!("#include \"lib/outer.h\"\n{heading} {body}"));
@@ -48,11 +49,19 @@ pub(super) fn options_and_headers(context: &Context) -> Result<()> {
 
 pub(super) fn a_failed_build_has_its_log(context: &Context) -> Result<()> {
     let device = &context.device;
-    let code = either(device, "\n\n__global__ void f() { misspelt = 1; }", "\n\nkernel void f() { misspelt = 1; }")?;
+    let code = match takes_il(device) {
+        true => Code::il("il_cs_2_0\ndcl_num_thread_per_group 1\nmisspelt r0, r1\nend"),
+        false => either(device, "\n\n__global__ void f() { misspelt = 1; }", "\n\nkernel void f() { misspelt = 1; }")?,
+    };
     let error = refused(device.compile_native(&code.name("broken.c")), &["`broken.c`"])?;
     let Error::Compile { log, .. } = &error else { anyhow::bail!("{error:?}") };
-    ensure!(log.contains("misspelt") && [":3:", "broken.c(3)"].iter().any(|place| log.contains(place)), "{log}");
+    let places = [":3:", "broken.c(3)", "line 3:"];
+    ensure!(log.contains("misspelt") && places.iter().any(|place| log.contains(place)), "{log}");
 
+    if takes_il(device) {
+        return refused(device.compile_native(&Code::il(il("nothing")?).option("-O3")), &["IL takes no options"])
+            .map(drop);
+    }
     let empty = either(device, "__global__ void f() {}", "kernel void f() {}")?;
     let error = refused(device.compile_native(&empty.clone().option("--no-such-option")), &[])?;
     ensure!(matches!(error, Error::Compile { .. }), "{error:?}");
@@ -60,12 +69,15 @@ pub(super) fn a_failed_build_has_its_log(context: &Context) -> Result<()> {
 }
 
 pub(super) fn kernels_are_found_by_name(context: &Context) -> Result<()> {
-    let (module, stream) = (common(context)?, context.device.stream()?);
+    let ((module, nothing), stream) = (module_with(context, "nothing")?, context.device.stream()?);
     let mut names: Vec<_> = module.binary().kernels().collect();
     names.sort_unstable();
-    let all = "census first_vector length_of named_types nothing reverse reverse_32 saxpy slow values";
+    let (all, listed) = match takes_il(&context.device) {
+        true => ("main", "`main`"),
+        false => ("census first_vector length_of named_types nothing reverse reverse_32 saxpy slow values", "`saxpy`"),
+    };
     same(&names, &all.split(' ').collect::<Vec<_>>())?;
-    refused(declare::<()>(&module, "saxpi"), &["`saxpi`", "`kernels` has only", "`saxpy`"])?;
-    declare::<()>(&module, "nothing")?.launch(&stream, one(), ())?;
+    refused(declare::<()>(&module, "saxpi"), &["`saxpi`", "`kernels` has only", listed])?;
+    declare::<()>(&module, nothing)?.launch(&stream, one(), ())?;
     Ok(stream.wait()?)
 }

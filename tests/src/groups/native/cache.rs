@@ -5,14 +5,17 @@ use std::{env, fs};
 use anyhow::{Result, ensure};
 use gpu_hl::cache;
 use gpu_hl::native::Code;
+use gpu_hl::prelude::*;
 
 use super::arguments::check_signatures;
-use super::kit::{common_code, declare, either, one};
+use super::kit::{common_code, declare, either, il, one, takes_il};
 use super::saved::run_saxpy;
 use crate::harness::{Context, Selector, child, same};
 
 pub(super) fn the_cache_is_cold_then_warm(context: &Context) -> Result<()> {
-    either(&context.device, "", "").map(drop)?;
+    if !takes_il(&context.device) {
+        either(&context.device, "", "").map(drop)?;
+    }
     let (folder, headers) = (tempfile::tempdir()?, tempfile::tempdir()?);
     for expected in ["hits 1, misses 6", "hits 7, misses 0"] {
         let output = child(context, "native::build_and_count")
@@ -25,10 +28,34 @@ pub(super) fn the_cache_is_cold_then_warm(context: &Context) -> Result<()> {
     Ok(())
 }
 
-/// Changes each part of the key alone, and then goes back to the first.
 pub(super) fn build_and_count(selector: &Selector) -> Result<()> {
-    let (device, headers) = (selector.open()?, env::var("HEADERS")?);
-    let (module, stream) = (device.compile_native(&common_code(&device)?)?, device.stream()?);
+    let device = selector.open()?;
+    if takes_il(&device) { build_shaders(&device) } else { build_programs(&device) }?;
+    let cache::Stats { hits, misses, .. } = cache::stats();
+    println!("hits {hits}, misses {misses}");
+    Ok(())
+}
+
+/// A shader's key is its text. The driver does not tell a pixel shader from its binary, so the cache must.
+fn build_shaders(device: &Device) -> Result<()> {
+    let (module, stream) = (device.compile_native(&Code::il(il("saxpy")?))?, device.stream()?);
+    // This builds two more.
+    check_signatures(&module)?;
+    run_saxpy(&module)?;
+    for value in [1, 2, 3, 1] {
+        let text = format!("il_ps_2_0\ndcl_output_generic o0\ndcl_literal l0, {value}, 0, 0, 0\nmov o0, l0\nend");
+        let (paint, mut image) =
+            (declare::<(&mut Image<u32>,)>(&device.compile_native(&Code::il(text))?, "main")?, stream.image([2, 2])?);
+        paint.launch(&stream, LaunchConfig::lanes([2, 2]), (&mut image,))?;
+        same(&stream.download(&image)?, &[value; 4])?;
+    }
+    Ok(())
+}
+
+/// Changes each part of the key alone, and then goes back to the first.
+fn build_programs(device: &Device) -> Result<()> {
+    let headers = env::var("HEADERS")?;
+    let (module, stream) = (device.compile_native(&common_code(device)?)?, device.stream()?);
     check_signatures(&module)?;
     run_saxpy(&module)?;
 
@@ -45,7 +72,7 @@ pub(super) fn build_and_count(selector: &Selector) -> Result<()> {
         });
         fs::write(format!("{headers}/outer.h"), "#include \"inner.h\"")?;
         fs::write(format!("{headers}/inner.h"), format!("#define ON_DISK {file}"))?;
-        let code = either(&device, &cuda, &opencl)?.option(format!("-I{headers}")).option(format!("-DOPTION={option}"));
+        let code = either(device, &cuda, &opencl)?.option(format!("-I{headers}")).option(format!("-DOPTION={option}"));
         anyhow::Ok(code.header("given.h", format!("#define GIVEN {given}\n#define OUTER \"outer.h\"")))
     };
     for parts in [[0; 4], [1, 0, 0, 0], [0, 2, 0, 0], [0, 0, 3, 0], [0, 0, 0, 4], [0; 4]] {
@@ -55,7 +82,5 @@ pub(super) fn build_and_count(selector: &Selector) -> Result<()> {
     for file in [5, 6] {
         run(code("OUTER", [0, 0, 0, file])?, file)?;
     }
-    let cache::Stats { hits, misses, .. } = cache::stats();
-    println!("hits {hits}, misses {misses}");
     Ok(())
 }

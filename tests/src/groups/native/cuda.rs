@@ -5,7 +5,7 @@ use gpu_hl::Error;
 use gpu_hl::native::{Code, Module, Shared};
 use gpu_hl::prelude::*;
 
-use super::kit::{CUDA, common, declare, features_code, need, rounds};
+use super::kit::{CUDA, common, declare, features_code, module_with, need, rounds};
 use super::saved::run_saxpy;
 use crate::harness::{Context, refused, same, skip};
 
@@ -54,8 +54,8 @@ pub(super) fn templates_and_namespaces(context: &Context) -> Result<()> {
 }
 
 pub(super) fn variables_are_buffers(context: &Context) -> Result<()> {
-    if context.device.supports(Feature::OpenClPrograms) {
-        let error = refused(common(context)?.global::<u32>("launches"), &["variables"])?;
+    if !context.device.supports(Feature::CudaPrograms) {
+        let error = refused(module_with(context, "nothing")?.0.global::<u32>("launches"), &["variables"])?;
         ensure!(matches!(error, Error::Unsupported { .. }), "{error:?}");
         return Ok(());
     }

@@ -1,10 +1,10 @@
 //! Compute and pixel shaders in AMD's IL.
 
 use anyhow::{Result, ensure};
+use gpu_hl::Texture;
 use gpu_hl::native::{Binary, Code, Module, Shared};
 use gpu_hl::prelude::*;
 use gpu_hl::raw::{AsRaw, Ownership};
-use gpu_hl::{Error, Texture};
 
 use super::kit::{Saxpy, declare, il, need};
 use super::saved::run_saxpy;
@@ -85,17 +85,16 @@ pub(super) fn pixel_shaders(context: &Context) -> Result<()> {
     same(&stream.download(&places)?[4..], &[[0.5, 1.5], [1.5, 1.5], [2.5, 1.5], [0.0; 2]])
 }
 
-pub(super) fn wrong_signatures_are_refused(context: &Context) -> Result<()> {
-    let module = build(context, il("saxpy")?)?;
-    refused(declare::<Saxpy>(&module, "saxpy"), &["`saxpy`", "only `main`"])?;
-    refused(declare::<(f32, &[f32], u32)>(&module, "main"), &["uav2, uav7, cb0", "nothing for `uav7`"])?;
-    refused(declare::<(&[f32], &mut [f32])>(&module, "main"), &["nothing for `cb0`"])?;
-    refused(declare::<(Saxpy, &[f32])>(&module, "main"), &["no name is left for a buffer"])?;
-    refused(declare::<(Saxpy, &Image<f32>)>(&module, "main"), &["no name is left for an image"])?;
-    refused(declare::<(Saxpy, Shared<f32>)>(&module, "main"), &["shared memory"])?;
-    let module = build(context, REVERSE)?;
+/// `module` is `saxpy`. A shader's names have no types, so only their number and kinds are checked.
+pub(super) fn check_signatures(module: &Module) -> Result<()> {
+    refused(declare::<(f32, &[f32], u32)>(module, "main"), &["uav2, uav7, cb0", "nothing for `uav7`"])?;
+    refused(declare::<(&[f32], &mut [f32])>(module, "main"), &["nothing for `cb0`"])?;
+    refused(declare::<(Saxpy, &[f32])>(module, "main"), &["no name is left for a buffer"])?;
+    refused(declare::<(Saxpy, &Image<f32>)>(module, "main"), &["no name is left for an image"])?;
+    refused(declare::<(Saxpy, Shared<f32>)>(module, "main"), &["shared memory"])?;
+    let module = module.device().compile_native(&Code::il(REVERSE))?;
     refused(declare::<(u32, &mut [u32], &mut [u32])>(&module, "main"), &["a written buffer"])?;
-    let module = build(context, "il_cs_2_0\ndcl_num_thread_per_group 1\nend")?;
+    let module = module.device().compile_native(&Code::il(il("nothing")?))?;
     refused(declare::<(u32,)>(&module, "main"), &["a value needs `cb0`"]).map(drop)
 }
 
@@ -107,19 +106,5 @@ pub(super) fn builds_are_saved_and_shown(context: &Context) -> Result<()> {
     run_saxpy(&loaded)?;
     ensure!(loaded.disassembly().is_some_and(|text| text.lines().count() > 5), "{:?}", loaded.disassembly());
     refused(Device::open("host")?.load_native(&binary), &["`shader.il`", binary.target()])?;
-
-    let error = refused(
-        device.compile_native(&Code::il(il("saxpy")?.replace("ishl", "misspelt")).name("wrong.il")),
-        &["`wrong.il`"],
-    )?;
-    ensure!(matches!(error, Error::Compile { .. }), "{error:?}");
-    refused(device.compile_native(&Code::il(il("saxpy")?).option("-O3")), &["IL takes no options"])?;
     refused(device.compile_native(&Code::il("il_cs_2_0\0")), &["NUL"]).map(drop)
-}
-
-pub(super) fn a_launch_allocates_nothing(context: &Context) -> Result<()> {
-    let (saxpy, stream) = (declare::<Saxpy>(&build(context, il("saxpy")?)?, "main")?, context.device.stream()?);
-    let (x, mut y) = (stream.upload(&[1.0])?, stream.zeros(1)?);
-    super::allocations::seldom_allocates(|| Ok(saxpy.launch(&stream, LaunchConfig::linear(1), (2.0, &x, &mut y))?))?;
-    same(&stream.download(&y)?, &[400.0])
 }

@@ -1,4 +1,4 @@
-; Some of the kernels in kernels.cu. Each is a shader of its own.
+; The kernels in kernels.cu. Each is a shader of its own.
 
 ; kernel saxpy
 il_cs_2_0
@@ -59,6 +59,22 @@ mul_ieee r1.x___, cb0[0].x, r1.x
 uav_raw_store_id(1) mem.x___, r0.y, r1.x
 end
 
+; kernel first_vector
+il_cs_2_0
+dcl_max_thread_per_group 64
+dcl_raw_uav_id(0)
+dcl_raw_uav_id(1)
+dcl_literal l0, 0, 0, 0, 0
+uav_raw_load_id(0) r0, l0.x
+add r0.x___, r0.x, r0.w
+uav_raw_store_id(1) mem.x___, l0.x, r0.x
+end
+
+; kernel nothing
+il_cs_2_0
+dcl_max_thread_per_group 64
+end
+
 ; kernel length_of
 il_cs_2_0
 dcl_max_thread_per_group 64
@@ -89,6 +105,46 @@ if_logicalnz r1.x
     uav_raw_load_id(0) r2.x___, r0.x
     iadd r2.x___, r2.x, r1.x
     uav_raw_store_id(0) mem.x___, r0.x, r2.x
+endif
+end
+
+; kernel census
+; No register holds the sizes, so each is one more than the greatest id.
+il_cs_2_0
+dcl_max_thread_per_group 256
+dcl_raw_uav_id(0)
+dcl_literal l0, 0, 4, 8, 1
+dcl_literal l1, 12, 16, 20, 24
+iadd r0.xyz_, vThreadGrpId.xyz, l0.w
+iadd r1.xyz_, vTidInGrp.xyz, l0.w
+uav_umax_id(0) l0.x, r0.x
+uav_umax_id(0) l0.y, r0.y
+uav_umax_id(0) l0.z, r0.z
+uav_umax_id(0) l1.x, r1.x
+uav_umax_id(0) l1.y, r1.y
+uav_umax_id(0) l1.z, r1.z
+uav_add_id(0) l1.w, l0.w
+end
+
+; kernel reverse
+; It has no dynamic shared memory, and is for one group. The first lane swaps from both ends.
+il_cs_2_0
+dcl_max_thread_per_group 64
+dcl_raw_uav_id(0)
+dcl_cb cb0[1]
+dcl_literal l0, 0, 4, 4, -4
+if_logicalz vAbsTid.x
+    mov r0.x___, l0.x
+    imad r0._y__, cb0[0].x, l0.y, l0.w
+    whileloop
+        ige r1.x___, r0.x, r0.y
+        break_logicalnz r1.x
+        uav_raw_load_id(0) r2.x___, r0.x
+        uav_raw_load_id(0) r3.x___, r0.y
+        uav_raw_store_id(0) mem.x___, r0.x, r3.x
+        uav_raw_store_id(0) mem.x___, r0.y, r2.x
+        iadd r0.xy__, r0.xy, l0.zw
+    endloop
 endif
 end
 

@@ -2,7 +2,7 @@
 
 use std::sync::Mutex;
 
-use anyhow::{Context as _, Result};
+use anyhow::{Context as _, Result, bail};
 use gpu_hl::native::{Binary, Code, Counted, Kernel, Module, Signature};
 use gpu_hl::{Device, DeviceKind, Element, Feature, LaunchConfig};
 
@@ -31,12 +31,22 @@ pub(crate) fn need(device: &Device, feature: Feature) -> Result<()> {
     if device.supports(feature) { Ok(()) } else { Err(skip(format!("it lacks {feature:?}"))) }
 }
 
-/// Whichever of two texts the device takes. A device that takes neither is skipped.
+pub(crate) fn takes_il(device: &Device) -> bool {
+    device.supports(Feature::IlPrograms)
+}
+
+/// Skips a device whose language is IL, which has no such `thing`.
+pub(crate) fn beyond_il(device: &Device, thing: &str) -> Result<()> {
+    if takes_il(device) { Err(skip(format!("IL has no {thing}"))) } else { Ok(()) }
+}
+
+/// Whichever of two texts the device takes. A device that takes neither is skipped, so a case sees to IL first.
 pub(crate) fn either(device: &Device, cuda: &str, opencl: &str) -> Result<Code> {
     match (device.supports(Feature::CudaPrograms), device.supports(Feature::OpenClPrograms)) {
         (true, _) => Ok(Code::cuda(cuda)),
         (_, true) => Ok(Code::opencl(opencl)),
-        _ => Err(skip("the case has its kernels only in CUDA C++ and OpenCL C")),
+        _ if takes_il(device) => bail!("the case has no kernels in IL"),
+        _ => Err(skip("it takes no native programs")),
     }
 }
 
@@ -63,12 +73,17 @@ pub(super) fn il(name: &str) -> Result<&'static str> {
     Ok(shaders.find(|(heading, _)| heading.trim() == name).with_context(|| format!("there is no `{name}` in IL"))?.1)
 }
 
-/// A kernel that is in `kernels.il` too, and how errors quote it. Its module has been dropped.
-pub(crate) fn in_any_language<S: Signature>(context: &Context, name: &str) -> Result<(Kernel<S>, String)> {
-    let (module, name) = match context.device.supports(Feature::IlPrograms) {
-        true => (context.device.compile_native(&Code::il(il(name)?))?, "main"),
+/// A module with a kernel that is in `kernels.il` too, and the kernel's name there.
+pub(super) fn module_with<'a>(context: &Context, name: &'a str) -> Result<(Module, &'a str)> {
+    Ok(match takes_il(&context.device) {
+        true => (context.device.compile_native(&Code::il(il(name)?).name("kernels"))?, "main"),
         false => (common(context)?, name),
-    };
+    })
+}
+
+/// Such a kernel, and how errors quote it. Its module has been dropped.
+pub(crate) fn in_any_language<S: Signature>(context: &Context, name: &str) -> Result<(Kernel<S>, String)> {
+    let (module, name) = module_with(context, name)?;
     Ok((declare(&module, name)?, format!("`{name}`")))
 }
 

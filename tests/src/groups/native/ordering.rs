@@ -4,7 +4,7 @@ use anyhow::Result;
 use gpu_hl::native::Counted;
 use gpu_hl::prelude::*;
 
-use super::kit::{Saxpy, common, declare, in_any_language, rounds};
+use super::kit::{Saxpy, in_any_language, rounds, takes_il};
 use crate::harness::{Context, same};
 
 type Slow = (u32, Counted<&'static mut [u32]>);
@@ -39,15 +39,16 @@ pub(super) fn work_keeps_what_it_uses(context: &Context) -> Result<()> {
 }
 
 pub(super) fn graphs_hold_launches(context: &Context) -> Result<()> {
-    let (module, stream) = (common(context)?, context.device.stream()?);
-    let (saxpy, reverse) = (declare::<Saxpy>(&module, "saxpy")?, declare::<(&mut [u32], u32)>(&module, "reverse")?);
+    let ((saxpy, _), stream) = (in_any_language::<Saxpy>(context, "saxpy")?, context.device.stream()?);
+    let (reverse, _) = in_any_language::<(&mut [u32], u32)>(context, "reverse")?;
+    let shared = if takes_il(&context.device) { 0 } else { 12 };
     let (mut x, mut y, mut order) = (stream.zeros(8)?, stream.zeros(8)?, stream.upload(&[1u32, 2, 3])?);
     let (graph, ()) = context.device.record(|stream| {
         saxpy.launch(stream, eight(), (2.0, &x, &mut y))?;
-        reverse.launch(stream, LaunchConfig::grid(1).group(2).shared_bytes(12), (&mut order, 3))?;
+        reverse.launch(stream, LaunchConfig::grid(1).group(2).shared_bytes(shared), (&mut order, 3))?;
         saxpy.launch(stream, eight(), (10.0, &x, &mut y))
     })?;
-    drop((module, saxpy, reverse));
+    drop((saxpy, reverse));
     same(&stream.download(&order)?, &[1, 2, 3])?;
     for value in [1.0, 2.0, 3.0] {
         stream.fill(&mut x, value)?;

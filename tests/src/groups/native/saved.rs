@@ -6,7 +6,7 @@ use gpu_hl::prelude::*;
 use gpu_hl::{Backend, Error};
 
 use super::arguments::check_signatures;
-use super::kit::{Saxpy, common, declare};
+use super::kit::{Saxpy, declare, module_with};
 use crate::harness::{Context, refused, same};
 
 /// `kernels.cu` for sm_75 from NVRTC 13.0, and `kernels.cl` from Oclgrind, in version 1 of the format. They are never
@@ -23,7 +23,7 @@ pub(super) fn run_saxpy(module: &Module) -> Result<()> {
 }
 
 pub(super) fn a_saved_program_runs(context: &Context) -> Result<()> {
-    let built = common(context)?;
+    let (built, _) = module_with(context, "saxpy")?;
     let binary = Binary::from_bytes(&built.binary().to_bytes())?;
     ensure!(binary == *built.binary() && !binary.code().is_empty(), "{binary:?} changed");
     ensure!(binary.ptx().is_some() == (binary.backend() == Backend::Cuda), "its PTX is {:?}", binary.ptx());

@@ -126,8 +126,8 @@ pub(super) fn runs(context: &Context) -> Result<()> {
 
 /// 10,000 scans of all sizes on a GPU, and fewer elsewhere. Each has its own start, so that a stale result shows.
 pub(super) fn four_busy_streams(context: &Context) -> Result<()> {
-    if context.is_slow() || !context.device.target().atomics_64 {
-        return Err(skip("it needs a fast device with 64-bit atomics"));
+    if context.is_slow() {
+        return Err(skip("it is too large for a simulator"));
     }
     let (rounds, most) = if context.device.info().kind == DeviceKind::Gpu { (2500, 1 << 24) } else { (16, 1 << 18) };
     let device = &context.device;
