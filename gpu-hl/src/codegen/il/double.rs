@@ -88,8 +88,9 @@ impl<'a> Double<'a> {
         Self::of(&self.instruction(name, 2, &[other.beside(self).spell()]))
     }
 
+    /// It writes a pair of components, as it does in the programs that are known to have run on cards.
     fn compare(self, name: &str, other: impl Operand<'a>) -> Word<'a> {
-        self.instruction(name, 1, &[other.beside(self).spell()])[0]
+        self.instruction(name, 2, &[other.beside(self).spell()])[0]
     }
 
     pub(super) fn eq(self, other: impl Operand<'a>) -> Word<'a> {

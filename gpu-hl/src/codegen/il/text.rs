@@ -29,6 +29,8 @@ pub(super) struct Text {
 #[derive(Clone)]
 struct Function {
     number: usize,
+    /// How deep its branches and loops nest, with those of what it calls.
+    deepest: usize,
     params: Vec<Source>,
     results: Vec<Source>,
 }
@@ -136,21 +138,24 @@ impl Text {
         body: impl FnOnce(&[Word<'a>]) -> Vec<Word<'a>>,
     ) -> Vec<Word<'a>> {
         let known = self.functions.borrow().get(name).cloned();
-        let Function { number, params, results } = known.unwrap_or_else(|| self.define(name, args.len(), body));
+        let Function { number, deepest, params, results } =
+            known.unwrap_or_else(|| self.define(name, args.len(), body));
         let words = |sources: Vec<Source>| sources.into_iter().map(|source| self.word(source)).collect::<Vec<_>>();
         assign(&words(params), args);
+        self.deepest.set(self.deepest.get().max(self.depth.get() + deepest));
         self.line(format_args!("call {number} ; {name}"));
         self.copy(&words(results))
     }
 
     fn define<'a>(&'a self, name: &str, params: usize, body: impl FnOnce(&[Word<'a>]) -> Vec<Word<'a>>) -> Function {
         let (caller, depth, params) = (self.body.take(), self.depth.replace(0), self.variables(params));
+        let deepest_outside = self.deepest.take();
         let results = body(&params);
         let (text, number) = (self.body.replace(caller), self.functions.borrow().len() + 1);
         self.depth.set(depth);
         _ = write!(self.finished.borrow_mut(), "\nfunc {number} ; {name}\n{text}ret\nendfunc\n");
         let [params, results] = [params, results].map(|words| words.iter().map(|word| word.source).collect());
-        let function = Function { number, params, results };
+        let function = Function { number, deepest: self.deepest.replace(deepest_outside), params, results };
         self.functions.borrow_mut().insert(name.into(), function.clone());
         function
     }
@@ -177,7 +182,9 @@ pub(super) fn assign(variables: &[Word<'_>], words: &[Word<'_>]) {
     variables.iter().zip(words).for_each(|(variable, &word)| variable.set(word));
 }
 
-/// `text` on one line of printable ASCII.
+/// `text` on one line of printable ASCII, and with no backslash at its end that could join the next to it.
 pub(super) fn plain(text: &str) -> String {
-    text.chars().map(|c| if matches!(c, ' '..='~') { c.to_string() } else { c.escape_unicode().to_string() }).collect()
+    text.chars()
+        .map(|c| if matches!(c, ' '..='~') && c != '\\' { c.to_string() } else { c.escape_unicode().to_string() })
+        .collect()
 }
