@@ -1,5 +1,7 @@
 //! Transfers between ranks, through NCCL's non-blocking communicators: only those can be given up while they connect.
 
+mod blocking;
+
 use std::ffi::{CStr, c_int, c_void};
 use std::ptr::{null_mut, without_provenance_mut};
 use std::sync::{Arc, OnceLock};
@@ -52,9 +54,7 @@ pub(super) struct Network {
 impl Network {
     pub(super) fn load(context: &Arc<Context>) -> Result<Self> {
         static NCCL: OnceLock<Result<Nccl>> = OnceLock::new();
-        if std::env::var("NCCL_COMM_BLOCKING").is_ok_and(|value| value.trim() == "1") {
-            return Err(Error::invalid("with NCCL_COMM_BLOCKING=1, a missing rank would hang the others; unset it"));
-        }
+        blocking::refuse()?;
         let nccl = NCCL.get_or_init(|| Nccl::load_at_least(OLDEST).map_err(|error| unavailable("NCCL", error)));
         Ok(Self { context: context.clone(), nccl: nccl.as_ref().map_err(Error::clone)? })
     }

@@ -1,0 +1,78 @@
+//! Finds the setting that makes communicators block, whatever they ask for, wherever NCCL would.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::{env, fs};
+
+use crate::{Error, Result};
+
+const BLOCKING: &str = "NCCL_COMM_BLOCKING";
+
+pub(super) fn refuse() -> Result<()> {
+    let own_file = env::var_os("NCCL_CONF_FILE").filter(|name| !name.is_empty()).map(PathBuf::from);
+    let own_file = own_file.or_else(|| Some(home()?.join(".nccl.conf")));
+    refuse_in(env::var_os(BLOCKING), own_file.into_iter().chain(["/etc/nccl.conf".into()]))
+}
+
+/// NCCL goes by the user's account, and not by `HOME`.
+#[cfg(unix)]
+fn home() -> Option<PathBuf> {
+    use std::ffi::{CStr, OsStr};
+    use std::os::unix::ffi::OsStrExt;
+
+    let (mut account, mut texts, mut found) =
+        (std::mem::MaybeUninit::uninit(), vec![0; 64 << 10], std::ptr::null_mut());
+    // SAFETY: `texts` has as much room as the call is told. It leaves `found` null, or pointing at the account, which it
+    // has then filled with C strings in `texts`.
+    let folder = unsafe {
+        libc::getpwuid_r(libc::getuid(), account.as_mut_ptr(), texts.as_mut_ptr(), texts.len(), &mut found);
+        CStr::from_ptr(found.as_ref().filter(|account| !account.pw_dir.is_null())?.pw_dir)
+    };
+    Some(OsStr::from_bytes(folder.to_bytes()).into())
+}
+
+#[cfg(not(unix))]
+fn home() -> Option<PathBuf> {
+    env::home_dir()
+}
+
+/// NCCL takes a setting from the environment, or else from the first line of its `files` that has it.
+fn refuse_in(in_environment: Option<OsString>, mut files: impl Iterator<Item = PathBuf>) -> Result<()> {
+    let in_file = |file: PathBuf| {
+        let text = String::from_utf8_lossy(&fs::read(&file).ok()?).into_owned();
+        let value = text.lines().find_map(|line| line.strip_prefix(BLOCKING)?.strip_prefix('='))?;
+        Some((value.to_owned(), format!("`{}`", file.display())))
+    };
+    let in_environment = in_environment.map(|value| (value.to_string_lossy().into_owned(), "the environment".into()));
+    match in_environment.or_else(|| files.find_map(in_file)) {
+        // It reads a number as C does, so there are many ways to write 1.
+        Some((value, place)) if !matches!(value.trim(), "" | "0") => Err(Error::invalid(format!(
+            "with {BLOCKING}={} in {place}, a missing rank would hang the others; set it to 0",
+            value.trim().escape_debug()
+        ))),
+        _ => Ok(()),
+    }
+}
+
+#[test]
+fn blocking_is_refused_wherever_it_is_set() {
+    let folder = tempfile::tempdir().unwrap();
+    let refusal = |in_environment: Option<&str>, texts: [&str; 2]| {
+        let files = ["absent", "own", "system"].map(|name| folder.path().join(name));
+        files[1..].iter().zip(texts).for_each(|(file, text)| fs::write(file, text).unwrap());
+        let checked = refuse_in(in_environment.map(Into::into), files.into_iter());
+        checked.err().map_or(String::new(), |error| error.to_string())
+    };
+    let (on, off) = ("NCCL_DEBUG=WARN\nNCCL_COMM_BLOCKING=1\n", "NCCL_COMM_BLOCKING=0\nNCCL_COMM_BLOCKING=1");
+    assert!(refusal(Some("0x1"), [off, off]).contains("NCCL_COMM_BLOCKING=0x1 in the environment"));
+    assert!(refusal(None, [on, off]).contains("own`"));
+    assert!(refusal(None, ["#NCCL_COMM_BLOCKING=0", on]).contains("system`"));
+    assert_eq!([refusal(None, [off, on]), refusal(Some("0"), [on, on]), refusal(None, ["", ""])], ["", "", ""]);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn the_home_is_that_of_the_account() {
+    let listed = std::process::Command::new("sh").args(["-c", "getent passwd $(id -ru)"]).output().unwrap().stdout;
+    assert_eq!(home(), String::from_utf8_lossy(&listed).split(':').nth(5).map(PathBuf::from));
+}
