@@ -1,13 +1,15 @@
 //! What needs no GPU: the environment, the rendezvous, and a communicator on the host whose link is a script.
 
+use std::mem::MaybeUninit;
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 use std::{fs, thread};
 
+use super::watch::Watch;
 use super::{Communicator, Placement, Reduction, rendezvous};
-use crate::backend::{Link, MeetingPoint, Queue, Transfer};
+use crate::backend::{Closure, FaultRecord, Launch, Link, MeetingPoint, Pitched, Queue, Region, Signal, Transfer};
 use crate::prelude::*;
 use crate::sync::lock;
 use crate::{Error, HostOptions, Result};
@@ -190,6 +192,54 @@ fn a_stuck_call_fails_the_work_that_follows_it() -> Result<()> {
         drop(ranks);
         assert!(!script.is_closed.load(SeqCst));
     }
+    Ok(())
+}
+
+/// A queue whose driver is held by a thread that frees memory, which lasts until the link is dropped.
+#[derive(Debug)]
+struct Held(Arc<Script>);
+
+impl Held {
+    fn enter<T>(&self) -> Result<T> {
+        let start = Instant::now();
+        while !self.0.is_dropped.load(SeqCst) && start.elapsed() < LONG / 6 {
+            thread::sleep(Duration::from_millis(1));
+        }
+        Err(Error::invalid("the driver was held"))
+    }
+}
+
+macro_rules! held {
+    ($([$($unsafe:tt)?] $name:ident($($type:ty),*) -> $output:ty;)*) => {
+        impl Queue for Held {
+            $($($unsafe)? fn $name(&self, $(_: $type),*) -> Result<$output> { self.enter() })*
+        }
+    };
+}
+held! {
+    [unsafe] upload(&[u8], Region<'_>) -> ();
+    [unsafe] download(Region<'_>, &mut [MaybeUninit<u8>]) -> ();
+    [unsafe] copy(Region<'_>, Region<'_>) -> ();
+    [unsafe] copy_pitched((Region<'_>, Pitched), (Region<'_>, Pitched)) -> ();
+    [unsafe] fill(Region<'_>, &[u8]) -> ();
+    [unsafe] launch(&Launch<'_>) -> ();
+    [unsafe] signal(Option<&dyn FaultRecord>) -> Arc<dyn Signal>;
+    [] call(Closure) -> ();
+    [] wait_for(&Arc<dyn Signal>) -> ();
+    [] finish() -> ();
+}
+
+#[test]
+fn a_call_that_waits_for_the_driver_does_not_hold_up_the_time_out() -> Result<()> {
+    let script = Arc::new(Script { is_stuck: true.into(), ..Script::default() });
+    let watch = Watch::join(Box::new(Scripted(script.clone())), Placement::new(1, 3)?, 3 * SHORT)?;
+    let (stream, start) = (Device::host(HostOptions::default())?.stream()?, Instant::now());
+    // SAFETY: there are no transfers, and nothing else uses the queues.
+    unsafe {
+        watch.run("the first", &*stream.timeline.queue, &[])?;
+        refused(watch.run("the second", &Held(script), &[]), "the first did not end within 300ms");
+    }
+    assert!(start.elapsed() < LONG / 6);
     Ok(())
 }
 

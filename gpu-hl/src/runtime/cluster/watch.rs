@@ -71,11 +71,15 @@ impl Watch {
     /// # Safety
     /// The caller alone uses the queue and starts transfers, and the regions are as [`Link::start`] needs them.
     pub(super) unsafe fn run(&self, name: &'static str, queue: &dyn Queue, transfers: &[Transfer<'_>]) -> Result<u64> {
+        // A link cannot be ended while it starts a transfer. So if an earlier one holds the driver up already, this thread
+        // must wait for that here. One that comes to hold it between the two calls is not caught.
+        if !lock(&self.state).pending.is_empty() {
+            self.signal(name, queue)?;
+        }
         // SAFETY: the link was left ready, and is again, or dropped, when `settle` returns.
         self.with_link(name, |link| unsafe { link.start(queue, transfers) })?;
         self.settle(name)?;
-        // SAFETY: no record is given.
-        let signal = unsafe { queue.signal(None) }.map_err(|error| self.fail(format!("in {name}, {error}")))?;
+        let signal = self.signal(name, queue)?;
         let mut state = lock(&self.state);
         if state.pending.is_empty() {
             state.since = Instant::now();
@@ -83,6 +87,12 @@ impl Watch {
         state.pending.push_back((signal, name));
         self.changed.notify_all();
         Ok(state.done + state.pending.len() as u64)
+    }
+
+    /// After an error, the link has ended.
+    fn signal(&self, name: &str, queue: &dyn Queue) -> Result<Arc<dyn Signal>> {
+        // SAFETY: no record is given.
+        unsafe { queue.signal(None) }.map_err(|error| self.fail(format!("in {name}, {error}")))
     }
 
     /// For a transfer whose command has completed: the failure that may have cut it short.
