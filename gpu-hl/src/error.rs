@@ -133,6 +133,10 @@ impl Error {
     }
 }
 
+pub(crate) fn unavailable(what: impl fmt::Display, reason: impl fmt::Display) -> Error {
+    Error::Unavailable { what: what.to_string(), reason: reason.to_string() }
+}
+
 /// A failed check in a kernel. Where several fail, this is one of them.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]

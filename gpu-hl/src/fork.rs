@@ -2,6 +2,7 @@
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
+use crate::error::unavailable;
 use crate::{Error, Result};
 
 static FORKED: AtomicBool = AtomicBool::new(false);
@@ -32,6 +33,6 @@ pub(crate) fn check() -> Result<()> {
 
 #[cold]
 fn refusal() -> Error {
-    let reason = "this process is a fork of one that had used it; fork first, or start a new program".into();
-    Error::Unavailable { what: "gpu-hl".into(), reason }
+    let reason = "this process is a fork of one that had used it; fork first, or start a new program";
+    unavailable("gpu-hl", reason)
 }

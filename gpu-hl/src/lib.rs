@@ -45,6 +45,7 @@ mod race;
 mod runtime;
 pub mod snippet;
 mod sync;
+mod threads;
 pub mod tuning;
 
 pub use backend::host::HostOptions;

@@ -2,12 +2,12 @@
 
 use std::any::Any;
 use std::ffi::CString;
-use std::fmt::Display;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::{Argument, Launch, RawFault, Region, Sampler};
 use crate::codegen::Report;
+pub(super) use crate::error::unavailable;
 use crate::sync::lock;
 use crate::{Error, Result};
 
@@ -25,10 +25,6 @@ unsafe impl<T> Sync for Raw<*mut T> {}
 #[inline]
 pub(super) fn own<T: Any>(object: &dyn Any) -> Result<&T> {
     object.downcast_ref().ok_or_else(|| Error::invalid("an object of another back end was passed to this device"))
-}
-
-pub(super) fn unavailable(what: impl Display, reason: impl Display) -> Error {
-    Error::Unavailable { what: what.to_string(), reason: reason.to_string() }
 }
 
 /// For a call whose failure would leak, hang or leave memory in use, and may be passing.

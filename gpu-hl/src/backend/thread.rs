@@ -6,6 +6,7 @@ use std::time::Instant;
 
 use super::Signal;
 use super::driver::own;
+use crate::threads::panic_text;
 use crate::{Error, Result};
 
 /// An upload of up to this many bytes is copied aside, so that it need not wait for earlier commands.
@@ -39,10 +40,8 @@ impl Signal for Mark {
 
 /// Runs `work`, and turns a panic into an error.
 pub(super) fn without_panic(work: impl FnOnce() -> Result<()>) -> Result<()> {
-    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
-        let text = panic.downcast_ref::<String>().map(String::as_str).or_else(|| panic.downcast_ref().copied());
-        Err(failure(text.unwrap_or("it panicked")))
-    })
+    catch_unwind(AssertUnwindSafe(work))
+        .unwrap_or_else(|panic| Err(failure(panic_text(&*panic).unwrap_or("it panicked"))))
 }
 
 pub(super) fn failure(reason: &str) -> Error {

@@ -5,7 +5,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, OnceLock};
 
 use super::Stream;
-use crate::{Error, Result, fork};
+use crate::{Error, Result, fork, threads};
 
 thread_local!(static INSIDE: Cell<bool> = const { Cell::new(false) });
 
@@ -28,8 +28,7 @@ impl Stream {
                 recorder.queue().call(Box::new(move || {
                     before.set_complete();
                     if let Err(payload) = catch_unwind(AssertUnwindSafe(|| holding_up(closure))) {
-                        let text = payload.downcast_ref::<String>().map(String::as_str);
-                        let text = text.or_else(|| payload.downcast_ref().copied()).unwrap_or("no message");
+                        let text = threads::panic_text(&*payload).unwrap_or("no message");
                         _ = outcome.set(Some(Error::Panic { message: text.into() }));
                         // Dropping the payload can panic too.
                         _ = catch_unwind(AssertUnwindSafe(|| drop(payload))).map_err(std::mem::forget);

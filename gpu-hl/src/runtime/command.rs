@@ -82,6 +82,11 @@ impl Dispatch<'_> {
     }
 }
 
+/// The widest pattern of zeros that can fill `bytes`.
+pub(super) fn zeros_for(bytes: &std::ops::Range<usize>) -> &'static [u8] {
+    if (bytes.start | bytes.end).is_multiple_of(4) { &[0; 4] } else { &[0] }
+}
+
 impl Command<'_> {
     /// The same command, borrowing nothing.
     pub(super) fn keep(&self) -> Command<'static> {
@@ -101,7 +106,7 @@ impl Command<'_> {
 
     /// Writes zeros to `span`.
     pub(super) fn clear(span: Span<'_>) -> Self {
-        Self::Fill(SmallVec::from_elem(0, if (span.offset | span.bytes).is_multiple_of(4) { 4 } else { 1 }))
+        Self::Fill(zeros_for(&span.range()).into())
     }
 
     /// Whether a driver's graph can hold it.

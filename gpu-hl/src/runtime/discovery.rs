@@ -6,6 +6,7 @@ use super::Device;
 use super::device::Shared;
 use super::raw::{AsRaw, Handle};
 use crate::backend::{self, Adapter};
+use crate::error::unavailable;
 use crate::sync::lock;
 use crate::{Backend, DeviceInfo, DeviceKind, Error, HostOptions, Platform, Result};
 
@@ -57,9 +58,7 @@ impl Device {
         match std::env::var_os(VARIABLE).filter(|selector| !selector.is_empty()) {
             Some(selector) => Self::open(&selector.to_string_lossy()).map_err(|error| match error {
                 Error::InvalidArgument(why) => Error::invalid(format!("{VARIABLE}: {why}")),
-                Error::Unavailable { what, reason } => {
-                    Error::Unavailable { what: format!("{what} ({VARIABLE})"), reason }
-                }
+                Error::Unavailable { what, reason } => unavailable(format!("{what} ({VARIABLE})"), reason),
                 other => other,
             }),
             None if backend::host::is_check_requested()? => Self::open(&Backend::Host.to_string()),
@@ -105,7 +104,7 @@ impl Device {
         if chosen.is_empty() {
             let present = all.iter().map(|adapter| format!("{} ({})", adapter.info().selector, adapter.info().name));
             let reason = format!("there is only {}", present.collect::<Vec<_>>().join(", "));
-            return Err(Error::Unavailable { what, reason });
+            return Err(unavailable(what, reason));
         }
         open_first(&what, chosen)
     }
@@ -177,7 +176,7 @@ fn open_first(what: &str, adapters: Vec<Arc<dyn Adapter>>) -> Result<Device> {
             }
         }
     }
-    Err(first_error.unwrap_or_else(|| Error::Unavailable { what: what.into(), reason: "none was found".into() }))
+    Err(first_error.unwrap_or_else(|| unavailable(what, "none was found")))
 }
 
 /// Opens a device once, so that buffers pass between parts of a program that each asked for it.

@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use super::order::Epoch;
 use crate::sync::lock;
-use crate::{Error, Result};
+use crate::{Result, threads};
 
 /// The pause between polls starts short for each new future, and grows.
 const SHORTEST_PAUSE: Duration = Duration::from_micros(10);
@@ -52,9 +52,7 @@ fn watch(waiter: &Arc<Waiter>) -> Result<()> {
     if let Some(thread) = &reactor.thread {
         thread.unpark();
     } else {
-        let spawned = thread::Builder::new().name("gpu-hl reactor".into()).spawn(serve);
-        let refuse = |error: std::io::Error| Error::Unavailable { what: "a thread".into(), reason: error.to_string() };
-        reactor.thread = Some(spawned.map_err(refuse)?.thread().clone());
+        reactor.thread = Some(threads::spawn("reactor", serve)?.thread().clone());
     }
     reactor.arrivals.push(Arc::downgrade(waiter));
     Ok(())

@@ -23,6 +23,8 @@ pub(crate) const CASES: &[Case] = &[
     Case::new("events", events),
     Case::new("modules", modules),
     Case::new("devices", devices),
+    Case::new("a_context_of_two_devices", a_context_of_two_devices),
+    Case::child("share_a_context", share_a_context),
     Case::new("pointers", pointers),
 ];
 
@@ -257,6 +259,37 @@ fn devices(context: &Context) -> Result<()> {
         refused(device.stream_from_raw(stream.as_raw()?, Ownership::Borrowed), &["another context"])?;
         let stream = device.stream()?;
         same(&stream.download(&Snippet::unary("c[idx] = -a[idx];")?.run(&stream, &stream.upload(&[4])?)?)?, &[-4])
+    }
+}
+
+const POCL: &str = "Portable Computing Language";
+
+fn a_context_of_two_devices(context: &Context) -> Result<()> {
+    if context.device.info().platform.name != POCL {
+        return Err(skip("only PoCL can be told to have two devices"));
+    }
+    child(context, "raw::share_a_context").env("POCL_DEVICES", "pthread pthread").run().map(drop)
+}
+
+fn share_a_context(_: &Selector) -> Result<()> {
+    let mut ids = Vec::new();
+    for info in Backend::OpenCl.devices()?.iter().filter(|info| info.platform.name == POCL) {
+        let Handle::OpenClContext(_, id) = Device::open(&info.selector)?.as_raw()? else { bail!("no context") };
+        ids.push(id);
+    }
+    ensure!(ids.len() == 2, "there are {} devices", ids.len());
+    // SAFETY: the handles are live, the context is never released, and the kernel writes one element in one lane.
+    unsafe {
+        let raw = OpenCl::load()?.clCreateContext(null(), 2, ids.as_ptr().cast(), None, null_mut(), null_mut())?;
+        ensure!(!raw.is_null(), "no context could be made");
+        ids.iter().try_for_each(|&id| {
+            let device = Device::from_raw(Handle::OpenClContext(raw.cast(), id))?;
+            let module = device.build(&Code::opencl("kernel void set(global int* x) { x[0] = 7; }"))?;
+            let stream = device.stream()?;
+            let mut x = stream.zeros::<i32>(1)?;
+            module.kernel::<(&mut [i32],)>("set")?.launch(&stream, LaunchConfig::grid(1).group(1), (&mut x,))?;
+            same(&stream.download(&x)?, &[7])
+        })
     }
 }
 

@@ -8,6 +8,7 @@ use super::launch::{Job, Threads};
 use super::memory::OwnedRegion;
 use crate::backend::thread::{Mark, STAGED_BYTES, failure, without_panic};
 use crate::backend::{Closure, FaultRecord, ImageCopy, Launch, Pitched, Queue, Region, Signal};
+use crate::threads::spawn;
 use crate::{Error, Result};
 
 enum Command {
@@ -35,10 +36,7 @@ impl HostQueue {
                 }
             }
         };
-        std::thread::Builder::new().name("gpu-hl queue".into()).spawn(serve).map_err(|error| Error::Unavailable {
-            what: "a thread for a stream of the host device".into(),
-            reason: error.to_string(),
-        })?;
+        spawn("queue", serve)?;
         Ok(Self { commands, threads })
     }
 

@@ -7,9 +7,9 @@ use opencl_sys::*;
 
 use super::library::{Owned, call, create};
 use super::queue::Queue;
-use crate::Result;
-use crate::backend::driver::{log_failure, twice, unavailable};
+use crate::backend::driver::{log_failure, twice};
 use crate::backend::{Closure, Queue as _};
+use crate::{Result, threads};
 
 /// A user event that completes when this is dropped.
 struct Gate(Owned<cl_event>);
@@ -40,8 +40,7 @@ pub(super) fn enqueue(queue: &Queue, closure: Closure) -> Result<()> {
             closure();
         }
     };
-    let thread = std::thread::Builder::new().name("gpu-hl closure".into()).spawn(serve);
-    thread.map_err(|error| unavailable("a thread for a closure", error))?;
+    threads::spawn("closure", serve)?;
     // SAFETY: the queue and the event are live, and the command keeps a reference of its own.
     unsafe { call!(library.clEnqueueBarrierWithWaitList(raw, 1, &event, null_mut())) }?;
     _ = hand_over.send((closure, gate));

@@ -1,5 +1,6 @@
 //! Which rank of how many a process is.
 
+use crate::error::unavailable;
 use crate::{Error, Result};
 
 /// Each launcher's variables for the rank, the size and the rank on the machine. An inner launcher comes before the one
@@ -68,7 +69,7 @@ impl Placement {
             return Ok(Self { local_rank, ..placement });
         }
         let names = LAUNCHERS.map(|(launcher, [rank, ..])| format!("{rank} ({launcher})")).join(", ");
-        Err(Error::Unavailable { what: "this process's rank".into(), reason: format!("none of {names} is set") })
+        Err(unavailable("this process's rank", format!("none of {names} is set")))
     }
 
     /// This process's number, from 0.

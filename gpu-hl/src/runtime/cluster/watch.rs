@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 use super::Placement;
 use crate::backend::{Link, Queue, Signal, Transfer};
 use crate::sync::lock;
-use crate::{Error, Result};
+use crate::{Error, Result, threads};
 
 /// The pause between polls, once a wait has lasted that long.
 const PAUSE: Duration = Duration::from_millis(1);
@@ -52,8 +52,7 @@ impl Watch {
         watch.settle("joining the other ranks")?;
         for serve in [Self::count, Self::keep_time] {
             let shared = watch.clone();
-            let spawned = thread::Builder::new().name("gpu-hl watch".into()).spawn(move || serve(&shared));
-            spawned.map_err(|error| watch.fail(format!("no thread could be started: {error}")))?;
+            threads::spawn("watch", move || serve(&shared)).map_err(|error| watch.fail(error.to_string()))?;
         }
         Ok(watch)
     }

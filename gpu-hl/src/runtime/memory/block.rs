@@ -199,7 +199,7 @@ impl<'a> Span<'a> {
         self.allocation.serial.load(Relaxed)
     }
 
-    /// A number that no other living allocation has.
+    /// A number that no other living allocation has. Unlike the serial, it stays when a buffer becomes write-only.
     pub(in crate::runtime) fn identity(self) -> usize {
         Arc::as_ptr(self.allocation).addr()
     }

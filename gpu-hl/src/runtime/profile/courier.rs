@@ -11,7 +11,7 @@ use super::{Activity, ActivityKind, Hook, Track};
 use crate::backend::{Device, Signal};
 use crate::runtime::closure;
 use crate::sync::lock;
-use crate::{Error, Result, fork};
+use crate::{Result, fork, threads};
 
 /// A driver's wait may spin, and take a core from the program that is being measured.
 const POLL_PAUSE: Duration = Duration::from_micros(200);
@@ -59,9 +59,7 @@ pub fn install(hook: Arc<dyn Hook>) -> Result<Installed> {
     let mut state = lock(&STATE);
     if state.courier.is_none() {
         let (sender, messages) = mpsc::channel();
-        let spawned = thread::Builder::new().name("gpu-hl profiler".into()).spawn(|| serve(messages));
-        let refuse = |error: std::io::Error| Error::Unavailable { what: "a thread".into(), reason: error.to_string() };
-        state.courier = Some((sender, spawned.map_err(refuse)?.thread().id()));
+        state.courier = Some((sender, threads::spawn("profiler", || serve(messages))?.thread().id()));
     }
     state.hooks += 1;
     state.send(Message::Install(hook.clone()));

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::{Recorder, State, holds};
 use crate::Result;
+use crate::runtime::command::zeros_for;
 use crate::runtime::order::{Epoch, Tracker};
 use crate::runtime::profile::ActivityKind;
 use crate::runtime::{Mode, Span};
@@ -45,7 +46,7 @@ impl Recorder<'_> {
                 if let Some(open) = self.admit(&mut tracker, junk.clone(), true)? {
                     return Ok(Some(open));
                 }
-                let pattern: &[u8] = if (junk.start | junk.end) % 4 == 0 { &[0; 4] } else { &[0] };
+                let pattern = zeros_for(&junk);
                 // SAFETY: The bytes lie in the span and are not empty, and the write has just been admitted.
                 let clear = |this: &mut Self| unsafe { this.queue().fill(span.block_region(junk.clone()), pattern) };
                 self.timed(|| (ActivityKind::Fill, "clear", junk.len()), clear)?;
