@@ -42,15 +42,11 @@ struct State {
     /// How many recorders there have been.
     turns: u64,
     open: Arc<Epoch>,
-    commands: u32,
-    /// What the open epoch has launched.
-    kernels: Vec<Arc<Compiled>>,
-    graphs: Vec<Arc<dyn Graph>>,
+    /// The open epoch's. Its record's verdict is added as it closes.
+    work: Work,
     repeats: Repeats,
     record: Option<Box<dyn FaultRecord>>,
-    /// The open epoch's verdicts, apart from its record's.
-    verdicts: Vec<Arc<Verdict>>,
-    in_flight: VecDeque<InFlight>,
+    in_flight: VecDeque<(Arc<Epoch>, Work)>,
     commands_in_flight: u32,
     /// The verdicts that this stream is ordered after and has not reported, oldest first.
     suspects: Vec<Arc<Verdict>>,
@@ -58,13 +54,13 @@ struct State {
     followed: SmallVec<[(u64, u64); 4]>,
 }
 
-#[derive(Debug)]
-struct InFlight {
-    epoch: Arc<Epoch>,
+/// What an epoch has started, and keeps until it completes.
+#[derive(Debug, Default)]
+struct Work {
     commands: u32,
     verdicts: Vec<Arc<Verdict>>,
-    _graphs: Vec<Arc<dyn Graph>>,
-    _kernels: Vec<Arc<Compiled>>,
+    graphs: Vec<Arc<dyn Graph>>,
+    kernels: Vec<Arc<Compiled>>,
 }
 
 /// The sole right to add commands to a timeline.
@@ -80,12 +76,9 @@ impl Timeline {
             let state = State {
                 turns: 0,
                 open: Epoch::new(id, 0, this.clone()),
-                commands: 0,
-                kernels: Vec::new(),
-                graphs: Vec::new(),
+                work: Work::default(),
                 repeats: Repeats::default(),
                 record: None,
-                verdicts: Vec::new(),
                 in_flight: VecDeque::new(),
                 commands_in_flight: 0,
                 suspects: Vec::new(),
@@ -121,10 +114,10 @@ impl Timeline {
     ) -> Result<R> {
         closure::may_wait()?;
         let mut recorder = self.recorder();
-        let State { open, commands, .. } = &*recorder.state;
+        let State { open, work, .. } = &*recorder.state;
         // Only an epoch of this device's can have a pass, so that is checked too.
         let passes = |(span, mode): &(Span<'_>, Mode)| span.pass().admits(open, *mode != Mode::Read);
-        let admitted = *commands < EPOCH_COMMANDS && uses.iter().all(passes);
+        let admitted = work.commands < EPOCH_COMMANDS && uses.iter().all(passes);
         if !admitted {
             recorder = self.admit_own(recorder, uses)?;
         }
@@ -152,7 +145,7 @@ impl Timeline {
 
     fn admit<'a>(&'a self, mut recorder: Recorder<'a>, uses: &[(Span<'_>, Mode)]) -> Result<Recorder<'a>> {
         loop {
-            if recorder.state.commands >= EPOCH_COMMANDS {
+            if recorder.state.work.commands >= EPOCH_COMMANDS {
                 recorder.close()?;
             }
             recorder.throttle()?;
@@ -204,8 +197,7 @@ impl Timeline {
             Err(error) => {
                 tracing::error!(%error, "a stream's work may still be running, so what it uses is leaked");
                 let state = &mut *recorder.state;
-                std::mem::forget((take(&mut state.in_flight), take(&mut state.kernels), state.record.take()));
-                std::mem::forget(take(&mut state.graphs));
+                std::mem::forget((take(&mut state.in_flight), take(&mut state.work), state.record.take()));
                 state.commands_in_flight = 0;
             }
         }
@@ -226,7 +218,7 @@ impl<'a> Recorder<'a> {
     /// Runs `command`, and notes what it has overwritten of the `uses` that were admitted for it.
     #[inline(always)]
     fn carry_out<R>(&mut self, uses: &[(Span<'_>, Mode)], command: impl FnOnce(&mut Self) -> Result<R>) -> Result<R> {
-        self.state.commands += 1;
+        self.state.work.commands += 1;
         let result = command(self)?;
         for (span, _) in uses.iter().filter(|(_, mode)| *mode == Mode::Overwrite) {
             span.tracker().set_written(&span.range());
@@ -263,15 +255,15 @@ impl<'a> Recorder<'a> {
     /// Counts a command that needs no admission, if the open epoch has room for it.
     #[inline]
     pub(in crate::runtime) fn count(&mut self) -> bool {
-        self.state.commands += 1;
-        self.state.commands <= EPOCH_COMMANDS
+        self.state.work.commands += 1;
+        self.state.work.commands <= EPOCH_COMMANDS
     }
 
     /// Keeps `kernel` until the open epoch completes. Returns the record if it needs one.
     #[inline]
     pub(in crate::runtime) fn enlist(&mut self, kernel: &Arc<Compiled>) -> Result<Option<&dyn FaultRecord>> {
-        if !self.state.kernels.iter().rev().take(EPOCH_COMMANDS as usize).any(|known| Arc::ptr_eq(known, kernel)) {
-            self.state.kernels.push(kernel.clone());
+        if !self.state.work.kernels.iter().rev().take(EPOCH_COMMANDS as usize).any(|known| Arc::ptr_eq(known, kernel)) {
+            self.state.work.kernels.push(kernel.clone());
         }
         self.record(kernel.has_checks())
     }
@@ -282,9 +274,9 @@ impl<'a> Recorder<'a> {
         graph: &Arc<dyn Graph>,
         kernels: &[Arc<Compiled>],
     ) -> Result<Option<&dyn FaultRecord>> {
-        if !self.state.graphs.iter().any(|known| Arc::ptr_eq(known, graph)) {
-            self.state.graphs.push(graph.clone());
-            self.state.kernels.extend_from_slice(kernels);
+        if !self.state.work.graphs.iter().any(|known| Arc::ptr_eq(known, graph)) {
+            self.state.work.graphs.push(graph.clone());
+            self.state.work.kernels.extend_from_slice(kernels);
         }
         self.record(kernels.iter().any(|kernel| kernel.has_checks()))
     }
@@ -300,15 +292,15 @@ impl<'a> Recorder<'a> {
     /// Has `examine` called once the open epoch has completed, with a timeline perhaps held. An error from it is reported
     /// as a fault is.
     pub(in crate::runtime) fn afterwards(&mut self, examine: impl FnOnce() -> Option<Error> + Send + 'static) {
-        self.state.verdicts.push(Verdict::new(Box::new(examine)));
+        self.state.work.verdicts.push(Verdict::new(Box::new(examine)));
     }
 
     /// Whether all work is known to be done. If so, it concludes it.
     pub(in crate::runtime) fn is_idle(&mut self) -> Result<bool> {
-        if self.state.commands > 0 || self.state.in_flight.is_empty() && !self.state.suspects.is_empty() {
+        if self.state.work.commands > 0 || self.state.in_flight.is_empty() && !self.state.suspects.is_empty() {
             self.close()?;
         }
-        let Some(last) = self.state.in_flight.back().map(|last| last.epoch.clone()) else { return Ok(true) };
+        let Some(last) = self.state.in_flight.back().map(|(last, _)| last.clone()) else { return Ok(true) };
         if last.poll()? { self.conclude(&last).map(|()| true) } else { Ok(false) }
     }
 
@@ -324,25 +316,18 @@ impl<'a> Recorder<'a> {
         // SAFETY: The record is kept in the verdict, which `in_flight` holds until the signal has completed.
         let signal = (!is_done).then(|| unsafe { queue.signal(state.record.as_deref()) }).transpose()?;
         state.repeats.clear();
-        let kernels = take(&mut state.kernels);
-        let mut verdicts = take(&mut state.verdicts);
+        let mut work = take(&mut state.work);
         if let Some(record) = state.record.take() {
-            let evidence = Evidence { record, kernels: kernels.clone(), home: self.timeline.device.0.records.clone() };
-            verdicts.push(Verdict::new(Box::new(|| evidence.examine())));
+            let evidence =
+                Evidence { record, kernels: work.kernels.clone(), home: self.timeline.device.0.records.clone() };
+            work.verdicts.push(Verdict::new(Box::new(|| evidence.examine())));
         }
-        state.suspects.extend_from_slice(&verdicts);
+        state.suspects.extend_from_slice(&work.verdicts);
         let next = state.open.successor();
         let epoch = std::mem::replace(&mut state.open, next);
         epoch.set_end(End { signal, suspects: state.suspects.clone() });
-        let commands = take(&mut state.commands);
-        state.commands_in_flight += commands;
-        state.in_flight.push_back(InFlight {
-            epoch: epoch.clone(),
-            commands,
-            verdicts,
-            _graphs: take(&mut state.graphs),
-            _kernels: kernels,
-        });
+        state.commands_in_flight += work.commands;
+        state.in_flight.push_back((epoch.clone(), work));
         Ok(epoch)
     }
 
@@ -358,7 +343,7 @@ impl<'a> Recorder<'a> {
     /// Waits while the host is too far ahead.
     fn throttle(&mut self) -> Result<()> {
         while self.state.in_flight.len() >= MAX_EPOCHS_AHEAD || self.state.commands_in_flight >= MAX_COMMANDS_AHEAD {
-            let oldest = self.state.in_flight[0].epoch.clone();
+            let oldest = self.state.in_flight[0].0.clone();
             oldest.wait()?;
             self.retire_through(oldest.number);
         }
@@ -367,7 +352,7 @@ impl<'a> Recorder<'a> {
 
     /// Lets go of the epochs that have completed.
     fn retire(&mut self) -> Result<()> {
-        while let Some(epoch) = self.state.in_flight.front().map(|oldest| oldest.epoch.clone()) {
+        while let Some(epoch) = self.state.in_flight.front().map(|(oldest, _)| oldest.clone()) {
             if !epoch.poll()? {
                 break;
             }
@@ -387,11 +372,11 @@ impl<'a> Recorder<'a> {
 
     /// Lets go of the epochs up to `number`, which have completed.
     fn retire_through(&mut self, number: u64) {
-        let count = self.state.in_flight.partition_point(|old| old.epoch.number <= number);
+        let count = self.state.in_flight.partition_point(|(old, _)| old.number <= number);
         let State { in_flight, commands_in_flight, .. } = &mut *self.state;
-        for done in in_flight.drain(..count) {
+        for (epoch, done) in in_flight.drain(..count) {
             *commands_in_flight -= done.commands;
-            done.epoch.set_complete();
+            epoch.set_complete();
             done.verdicts.iter().for_each(|verdict| _ = verdict.reach());
         }
     }
