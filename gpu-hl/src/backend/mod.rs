@@ -43,7 +43,7 @@ pub use interop::{Handle, Ownership, PointerInfo};
 pub use memory::{Advice, Location, MemoryKind};
 pub(crate) use memory::{Memory, Pitched, Region};
 pub use resources::{CachePreference, KernelAttributes};
-pub(crate) use resources::{Residency, Tuning};
+pub(crate) use resources::{CacheSetting, Residency};
 pub use sampler::{AddressMode, Sampler};
 
 use crate::ir::{Lowered, Target};
@@ -205,7 +205,7 @@ pub(crate) trait Program: Any + Debug + Send + Sync {
     }
 
     /// It is called only with [`Feature::CachePreference`].
-    fn tune(&self, _tuning: Tuning) -> Result<()> {
+    fn set_cache(&self, _setting: CacheSetting) -> Result<()> {
         Ok(())
     }
 }

@@ -39,7 +39,7 @@ pub enum CachePreference {
 
 /// A setting of one kernel that changes speed, and never results.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Tuning {
+pub(crate) enum CacheSetting {
     Cache(CachePreference),
     /// The percentage that should be shared memory, or the driver's choice.
     Carveout(Option<u8>),

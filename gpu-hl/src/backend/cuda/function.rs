@@ -10,7 +10,7 @@ use super::context::Context;
 use super::library::{attribute, call};
 use crate::Result;
 use crate::backend::driver::{Raw, c_string};
-use crate::backend::{KernelAttributes, Launch, Location, Residency, Tuning};
+use crate::backend::{CacheSetting, KernelAttributes, Launch, Location, Residency};
 
 /// A loaded cubin.
 #[derive(Debug)]
@@ -99,13 +99,13 @@ impl Function {
         Ok(Residency { groups: groups.max(0) as u32, max_lanes })
     }
 
-    pub(super) fn tune(&self, tuning: Tuning) -> Result<()> {
-        let config = match tuning {
-            Tuning::Carveout(percent) => {
+    pub(super) fn set_cache(&self, setting: CacheSetting) -> Result<()> {
+        let config = match setting {
+            CacheSetting::Carveout(percent) => {
                 let carveout = Attribute::CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT;
                 return self.set(carveout, percent.map_or(-1, c_int::from));
             }
-            Tuning::Cache(preference) => super::controls::cache_config(preference),
+            CacheSetting::Cache(preference) => super::controls::cache_config(preference),
         };
         let cu = self.module.context.current()?;
         // SAFETY: the function is live.

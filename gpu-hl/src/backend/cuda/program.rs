@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::context::Context;
 use super::function::{Function, Module};
-use crate::backend::{KernelAttributes, Residency, Tuning};
+use crate::backend::{CacheSetting, KernelAttributes, Residency};
 use crate::codegen::{Slot, Source};
 use crate::{Result, backend};
 
@@ -42,7 +42,7 @@ impl backend::Program for Program {
         self.function.residency(lanes, shared_bytes)
     }
 
-    fn tune(&self, tuning: Tuning) -> Result<()> {
-        self.function.tune(tuning)
+    fn set_cache(&self, setting: CacheSetting) -> Result<()> {
+        self.function.set_cache(setting)
     }
 }

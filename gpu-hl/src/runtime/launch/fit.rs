@@ -4,7 +4,7 @@ use std::sync::Mutex;
 
 use super::config::Shared;
 use super::{Compiled, LaunchConfig, LaunchShape};
-use crate::backend::{Residency, Tuning};
+use crate::backend::{CacheSetting, Residency};
 use crate::runtime::Device;
 use crate::sync::lock;
 use crate::{Error, Feature, KernelAttributes, Result};
@@ -84,8 +84,8 @@ impl Compiled {
         recall(&self.answers.residency, [lanes, shared_bytes], || self.raw.residency(lanes, shared_bytes))
     }
 
-    pub(in crate::runtime) fn tune(&self, tuning: Tuning) -> Result<()> {
-        self.raw.tune(tuning)?;
+    pub(in crate::runtime) fn set_cache(&self, setting: CacheSetting) -> Result<()> {
+        self.raw.set_cache(setting)?;
         lock(&self.answers.best_lanes).clear();
         lock(&self.answers.residency).clear();
         Ok(())

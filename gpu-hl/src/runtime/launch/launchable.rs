@@ -1,21 +1,21 @@
 //! What can be asked of any compiled kernel, and set on it.
 
 use super::{Compiled, LaunchConfig, LaunchShape};
-use crate::backend::Tuning;
+use crate::backend::CacheSetting;
 use crate::runtime::Device;
 use crate::{CachePreference, Error, Feature, KernelAttributes, Result};
 
 pub(crate) mod sealed {
     use std::sync::Arc;
 
-    use super::{Compiled, Device, Result, Tuning};
+    use super::{CacheSetting, Compiled, Device, Result};
 
     /// A kernel as most launches run it.
     #[derive(Debug)]
     pub struct Usual<'a>(pub(in crate::runtime) Arc<Compiled>, pub(in crate::runtime) &'a Device);
 
     #[derive(Debug)]
-    pub struct Setting(pub(in crate::runtime) Tuning);
+    pub struct Setting(pub(in crate::runtime) CacheSetting);
 
     pub trait Sealed {
         fn usual(&self) -> Result<Usual<'_>>;
@@ -91,7 +91,7 @@ pub trait Launchable: sealed::Sealed {
     /// # Errors
     /// [`Error::Unsupported`] without [`Feature::CachePreference`].
     fn set_cache_preference(&self, preference: CachePreference) -> Result<()> {
-        tune(self, Tuning::Cache(preference))
+        set_cache(self, CacheSetting::Cache(preference))
     }
 
     /// Asks for a percentage of the most shared memory that a compute unit can have, the rest being cache. `None` leaves
@@ -102,15 +102,15 @@ pub trait Launchable: sealed::Sealed {
     fn set_shared_carveout(&self, percent: Option<u8>) -> Result<()> {
         match percent {
             Some(percent @ 101..) => Err(Error::invalid(format!("a carve-out is 0 to 100 per cent, not {percent}"))),
-            _ => tune(self, Tuning::Carveout(percent)),
+            _ => set_cache(self, CacheSetting::Carveout(percent)),
         }
     }
 }
 
-fn tune(kernel: &(impl Launchable + ?Sized), tuning: Tuning) -> Result<()> {
+fn set_cache(kernel: &(impl Launchable + ?Sized), setting: CacheSetting) -> Result<()> {
     let Usual(_, device) = kernel.usual()?;
     if !device.supports(Feature::CachePreference) {
         return Err(device.unsupported("dividing memory between cache and shared memory"));
     }
-    kernel.apply(Setting(tuning))
+    kernel.apply(Setting(setting))
 }

@@ -11,7 +11,7 @@ use super::arguments::Bound;
 use super::launchable::sealed::{Sealed, Setting, Usual};
 use super::repeat::Recent;
 use super::{Arg, Arguments, Compiled, LaunchConfig, Launchable};
-use crate::backend::Tuning;
+use crate::backend::CacheSetting;
 use crate::ir::{Kernel, Variant};
 use crate::runtime::command::{Command, Dispatch};
 use crate::runtime::profile::{self, ActivityKind};
@@ -37,7 +37,7 @@ pub(in crate::runtime) struct Variants {
     /// Held while compiling, so that threads do not all compile the same.
     others: Mutex<FxHashMap<Variant, Arc<Compiled>>>,
     /// The latest of each kind, for variants still to be compiled. It is locked after `others`.
-    tunings: Mutex<Vec<Tuning>>,
+    settings: Mutex<Vec<CacheSetting>>,
 }
 
 impl Device {
@@ -68,8 +68,8 @@ impl Device {
 impl CompiledKernel {
     /// Compiles nothing until a launch shows which variant is needed.
     pub(crate) fn lazy(device: Device, kernel: Kernel) -> Self {
-        let (common, recent, others, tunings) = Default::default();
-        Self { variants: Arc::new(Variants { kernel, common, recent, others, tunings }), device }
+        let (common, recent, others, settings) = Default::default();
+        Self { variants: Arc::new(Variants { kernel, common, recent, others, settings }), device }
     }
 
     /// Starts the kernel after the stream's earlier work. A launch of no lanes does nothing.
@@ -160,7 +160,7 @@ impl CompiledKernel {
         }
         let compile = || Compiled::new(&self.device, &self.variants.kernel, variant);
         let compiled = Arc::new(profile::on_host(ActivityKind::Compile, &self.variants.kernel.name, 0, compile)?);
-        lock(&self.variants.tunings).iter().try_for_each(|&tuning| compiled.tune(tuning))?;
+        lock(&self.variants.settings).iter().try_for_each(|&setting| compiled.set_cache(setting))?;
         others.insert(variant, compiled.clone());
         if variant == Variant::COMMON {
             self.variants.common.get_or_init(|| compiled.clone());
@@ -176,12 +176,12 @@ impl Sealed for CompiledKernel {
         Ok(Usual(self.variant(Variant::COMMON)?, &self.device))
     }
 
-    fn apply(&self, Setting(tuning): Setting) -> Result<()> {
+    fn apply(&self, Setting(setting): Setting) -> Result<()> {
         let variants = lock(&self.variants.others);
-        variants.values().try_for_each(|compiled| compiled.tune(tuning))?;
-        let mut tunings = lock(&self.variants.tunings);
-        tunings.retain(|old| discriminant(old) != discriminant(&tuning));
-        tunings.push(tuning);
+        variants.values().try_for_each(|compiled| compiled.set_cache(setting))?;
+        let mut settings = lock(&self.variants.settings);
+        settings.retain(|old| discriminant(old) != discriminant(&setting));
+        settings.push(setting);
         Ok(())
     }
 }

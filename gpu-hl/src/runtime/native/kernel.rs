@@ -202,8 +202,8 @@ impl<S> Sealed for Kernel<S> {
         Ok(Usual(self.untyped.compiled.clone(), self.untyped.module.device()))
     }
 
-    fn apply(&self, Setting(tuning): Setting) -> Result<()> {
-        self.untyped.compiled.tune(tuning)
+    fn apply(&self, Setting(setting): Setting) -> Result<()> {
+        self.untyped.compiled.set_cache(setting)
     }
 }
 

@@ -11,7 +11,7 @@ use crate::backend::cuda::image::Image;
 use crate::backend::cuda::memory::address;
 use crate::backend::driver::own;
 use crate::backend::native::Slot;
-use crate::backend::{Argument, INLINE_ARGUMENTS, KernelAttributes, Launch, Program, Residency, Tuning};
+use crate::backend::{Argument, CacheSetting, INLINE_ARGUMENTS, KernelAttributes, Launch, Program, Residency};
 
 #[derive(Debug)]
 pub(in crate::backend::cuda) struct Kernel {
@@ -61,7 +61,7 @@ impl Program for Kernel {
         self.function.residency(lanes, shared_bytes)
     }
 
-    fn tune(&self, tuning: Tuning) -> Result<()> {
-        self.function.tune(tuning)
+    fn set_cache(&self, setting: CacheSetting) -> Result<()> {
+        self.function.set_cache(setting)
     }
 }
