@@ -35,13 +35,13 @@ mod codegen;
 pub mod collective;
 mod element;
 mod error;
+mod fault;
 mod folders;
 mod fork;
 pub mod ir;
 pub mod lang;
 pub mod lazy;
 pub mod primitives;
-mod race;
 mod runtime;
 pub mod snippet;
 mod sync;
@@ -55,7 +55,8 @@ pub use backend::{Attribute, AttributeValue, Limit, Maker, PciAddress, Platform,
 pub use backend::{CachePreference, KernelAttributes};
 pub use codegen::Language;
 pub use element::{DType, Element, Number, Promote};
-pub use error::{Error, Fault, FaultKind, Result};
+pub use error::{Error, Result};
+pub use fault::{AccessKind, Fault, FaultKind, RacingAccess};
 /// Makes a plain struct an [`Element`](trait@Element), and implements bytemuck's `Pod` and `Zeroable` for it.
 ///
 /// ```
@@ -76,7 +77,6 @@ pub use error::{Error, Fault, FaultKind, Result};
 pub use gpu_hl_macros::Element;
 pub use half::{bf16, f16};
 pub use num_complex::Complex;
-pub use race::{AccessKind, RacingAccess};
 pub use runtime::native;
 pub use runtime::{
     AnyArray, Arg, Arguments, Array, AsView, AsViewMut, Buffer, CompiledKernel, Destination, Device, Dims, Download,

@@ -10,7 +10,7 @@
 mod beyond;
 mod cal;
 mod controls;
-pub(crate) mod cuda;
+mod cuda;
 mod driver;
 pub(crate) mod host;
 mod identity;
@@ -19,7 +19,7 @@ mod info;
 mod interop;
 mod memory;
 pub(crate) mod native;
-pub(crate) mod opencl;
+mod opencl;
 mod resources;
 mod sampler;
 pub(crate) mod stdout;

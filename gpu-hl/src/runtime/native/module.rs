@@ -70,12 +70,8 @@ impl Device {
 
     fn toolchain(&self, language: Backend, what: &dyn fmt::Display) -> Result<&dyn Toolchain> {
         closure::may_wait()?;
-        let feature = match language {
-            Backend::Cuda => Feature::CudaPrograms,
-            Backend::Cal => Feature::IlPrograms,
-            _ => Feature::OpenClPrograms,
-        };
-        self.0.raw.toolchain().filter(|_| self.supports(feature)).ok_or_else(|| self.unsupported(what.to_string()))
+        let toolchain = self.0.raw.toolchain().filter(|_| self.info().backend == language);
+        toolchain.ok_or_else(|| self.unsupported(what.to_string()))
     }
 }
 
