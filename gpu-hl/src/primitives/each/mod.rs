@@ -50,8 +50,10 @@ impl Stream {
 
 fn transfer<'a, T: Data>(stream: &Stream, input: Lazy<'a, T>, output: Sink<'a, T>) -> Result<()> {
     let target = stream.device().target();
-    let chunk = (target.vector_bytes as usize / size_of::<T>().max(1).next_power_of_two()).max(1);
     let group = GROUP.min(target.max_group_size as usize);
+    let chunk = target.vector_bytes as usize / size_of::<T>().max(1).next_power_of_two();
+    // The items after the last whole chunk take a lane each.
+    let chunk = chunk.clamp(1, 1 << group.ilog2());
     let groups = input.capacity()?.div_ceil(group * chunk).min(target.max_grid[0] as usize);
     kernels::transfer::launch(stream, LaunchConfig::grid(groups).group(group), chunk, (input, output))
 }

@@ -4,7 +4,7 @@ use anyhow::{Result, ensure};
 use gpu_hl::prelude::*;
 
 use super::kit::Trial;
-use crate::harness::{Context, same, skip};
+use crate::harness::{Context, Selector, child, same, skip};
 
 pub(super) fn chains(stream: &Stream, trial: Trial) -> Result<()> {
     let (items, table) = (trial.numbers(), [5u8, 9, 200, 31]);
@@ -55,4 +55,19 @@ pub(super) fn pixels(context: &Context) -> Result<()> {
     let image = stream.upload_image([17, 17], &pixels)?;
     same(&stream.download(&stream.collect(&image)?)?, &pixels)?;
     same(&[stream.min(&image)?.read()?], &[Some(5.0)])
+}
+
+/// A group then has fewer lanes than a chunk has items.
+pub(super) fn in_tiny_groups(context: &Context) -> Result<()> {
+    if !context.device.info().platform.name.contains("Oclgrind") {
+        return Err(skip("only Oclgrind has wide accesses, and can be told to have tiny groups"));
+    }
+    child(context, "scans::collect_bytes").env("OCLGRIND_MAX_WGSIZE", "3").run().map(drop)
+}
+
+pub(super) fn collect_bytes(selector: &Selector) -> Result<()> {
+    let stream = selector.open()?.stream()?;
+    ensure!(stream.device().max_group_size() == 3, "the groups are not tiny");
+    let items = Vec::from_iter(1..32u8);
+    same(&stream.download(&stream.collect(&stream.upload(&items)?)?)?, &items)
 }

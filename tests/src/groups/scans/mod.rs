@@ -32,6 +32,8 @@ pub(crate) const CASES: &[Case] = &[
     Case::new("special_totals", |context| totals::special_floats(unhurried(context)?)),
     Case::new("totals_in_a_graph", |context| totals::in_a_graph(unhurried(context)?)),
     Case::new("lazy_mistakes", lazy::mistakes).once(),
+    Case::new("lazy_in_tiny_groups", lazy::in_tiny_groups),
+    Case::child("collect_bytes", lazy::collect_bytes),
     Case::new("lazy_pixels", lazy::pixels),
     Case::new("types", types::sweep).full(),
     Case::new("large_tiles", large_tiles).full(),
