@@ -13,7 +13,7 @@ use crate::{Backend, DeviceInfo, DeviceKind, Error, HostOptions, Platform, Resul
 /// The environment variable that decides what [`Device::best`] gives.
 const VARIABLE: &str = "GPU_HL_DEVICE";
 
-/// The devices that were opened by a selector.
+/// The devices that were opened by a selector or a context, each with that as text.
 static OPEN: Mutex<Vec<(String, Weak<Shared>)>> = Mutex::new(Vec::new());
 
 impl Backend {
@@ -127,7 +127,7 @@ impl Device {
         let adapter = adapter.ok_or_else(|| context.refusal("there is no such device"))?;
         // SAFETY: the caller vouches for the handle.
         match unsafe { adapter.open_in(context) }? {
-            Some(raw) => Self::around(adapter.info().clone(), raw.into()),
+            Some(raw) => open_once(&format!("{context:?}"), || Self::around(adapter.info().clone(), raw.into())),
             None => Some(open_shared(&**adapter)?)
                 .filter(has_it)
                 .ok_or_else(|| context.refusal("it is not the primary context")),
@@ -179,15 +179,19 @@ fn open_first(what: &str, adapters: Vec<Arc<dyn Adapter>>) -> Result<Device> {
     Err(first_error.unwrap_or_else(|| unavailable(what, "none was found")))
 }
 
-/// Opens a device once, so that buffers pass between parts of a program that each asked for it.
 fn open_shared(adapter: &dyn Adapter) -> Result<Device> {
-    let (mut open, selector) = (lock(&OPEN), &adapter.info().selector);
-    if let Some(shared) = open.iter().find(|(name, _)| name == selector).and_then(|(_, shared)| shared.upgrade()) {
+    open_once(&adapter.info().selector, || Device::from_adapter(adapter))
+}
+
+/// Opens a device once, so that buffers pass between parts of a program that each asked for it.
+fn open_once(name: &str, make: impl FnOnce() -> Result<Device>) -> Result<Device> {
+    let mut open = lock(&OPEN);
+    if let Some(shared) = open.iter().filter(|(own, _)| own == name).find_map(|(_, shared)| shared.upgrade()) {
         return Ok(Device(shared));
     }
-    let device = Device::from_adapter(adapter)?;
-    open.retain(|(name, _)| name != selector);
-    open.push((selector.clone(), Arc::downgrade(&device.0)));
+    let device = make()?;
+    open.retain(|(_, shared)| shared.strong_count() > 0);
+    open.push((name.into(), Arc::downgrade(&device.0)));
     Ok(device)
 }
 

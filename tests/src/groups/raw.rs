@@ -25,6 +25,7 @@ pub(crate) const CASES: &[Case] = &[
     Case::new("devices", devices),
     Case::new("a_context_of_two_devices", a_context_of_two_devices),
     Case::child("share_a_context", share_a_context),
+    Case::new("parts_of_foreign_buffers", parts_of_foreign_buffers),
     Case::new("pointers", pointers),
 ];
 
@@ -284,12 +285,49 @@ fn share_a_context(_: &Selector) -> Result<()> {
         ensure!(!raw.is_null(), "no context could be made");
         ids.iter().try_for_each(|&id| {
             let device = Device::from_raw(Handle::OpenClContext(raw.cast(), id))?;
-            let module = device.build(&Code::opencl("kernel void set(global int* x) { x[0] = 7; }"))?;
+            ensure!(Device::from_raw(device.as_raw()?)? == device, "one context gave two devices");
+            let module = device.compile_native(&Code::opencl("kernel void set(global int* x) { x[0] = 7; }"))?;
             let stream = device.stream()?;
             let mut x = stream.zeros::<i32>(1)?;
             module.kernel::<(&mut [i32],)>("set")?.launch(&stream, LaunchConfig::grid(1).group(1), (&mut x,))?;
             same(&stream.download(&x)?, &[7])
         })
+    }
+}
+
+/// Other libraries' slices and pools are sub-buffers, of which OpenCL makes no sub-buffers.
+fn parts_of_foreign_buffers(context: &Context) -> Result<()> {
+    let (stream, device) = (stream(context)?, &context.device);
+    let Handle::OpenClContext(raw, _) = device.as_raw()? else { return Err(skip("only OpenCL has sub-buffers")) };
+    let module =
+        device.compile_native(&Code::opencl("kernel void copy(constant int* x, global int* y) { *y = *x; }"))?;
+    let (cl, step) = (OpenCl::load()?, module.view_alignment().max(16) / 4);
+    let mut expected = Vec::from_iter(0..4 * step as i32);
+    let whole @ Handle::OpenClMemory(parent, _) = give(stream.upload(&expected)?)? else { bail!("no buffer") };
+    let region = opencl_sys::cl_buffer_region { origin: 4 * step, size: 12 * step };
+    let mut host = [0u128; 2];
+    // SAFETY: the handles are live, the memory is written and is in one buffer at a time, `host` outlives the buffer around
+    // it, and the kernel touches one element of each argument.
+    unsafe {
+        let kind = opencl_sys::CL_BUFFER_CREATE_TYPE_REGION;
+        let part = cl.clCreateSubBuffer(parent.cast(), 0, kind, (&raw const region).cast(), null_mut())?;
+        ensure!(!part.is_null(), "no sub-buffer could be made");
+        let mut part =
+            device.buffer_from_raw::<i32>(Handle::OpenClMemory(part.cast(), 0), 3 * step, Ownership::Owned)?;
+        let (low, high) = part.split_at_mut(2 * step)?;
+        let copy = module.kernel::<(&[i32], &mut [i32])>("copy")?;
+        copy.launch(&stream, LaunchConfig::grid(1).group(1), (low.slice(step..)?, high))?;
+        drop(part);
+        expected[3 * step] = expected[2 * step];
+        same(&stream.download(&device.buffer_from_raw::<i32>(whole, 4 * step, Ownership::Owned)?)?, &expected)?;
+
+        let start = host.as_mut_ptr().byte_add(4).cast();
+        let askew = cl.clCreateBuffer(raw.cast(), opencl_sys::CL_MEM_USE_HOST_PTR, 16, start, null_mut())?;
+        ensure!(!askew.is_null(), "no buffer could be made");
+        let taken =
+            device.buffer_from_raw::<i32>(Handle::OpenClMemory(askew.cast(), 0), 4, Ownership::Borrowed).map(drop);
+        cl.clReleaseMemObject(askew)?;
+        refused(taken, &["multiple of 16"]).map(drop)
     }
 }
 

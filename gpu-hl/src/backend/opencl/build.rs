@@ -43,7 +43,7 @@ pub(super) fn build(context: &Context, name: &str, text: &str, options: &str) ->
     // SAFETY: the cache gives back only what it was given, which this driver made for such a device.
     match key.load(|binary| unsafe { from_binary(context, name, binary, options) }) {
         Some(program) => Ok(program),
-        None => from_source(context, name, text, options).inspect(|program| key.store(|| binary(program))),
+        None => from_source(context, name, text, options).inspect(|program| key.store(|| binary(context, program))),
     }
 }
 
@@ -88,21 +88,25 @@ fn finish(context: &Context, name: &str, program: Owned<cl_program>, options: &s
     Ok(program)
 }
 
-/// What the driver made of a program that was built for one device.
-pub(super) fn binary(program: &Owned<cl_program>) -> Result<Vec<u8>> {
+/// What the driver made of a program that was built for the context's device.
+pub(super) fn binary(context: &Context, program: &Owned<cl_program>) -> Result<Vec<u8>> {
     let (library, raw) = (&program.library, program.raw());
-    // SAFETY: the program is live, and the one pointer is to as much room as the driver asked for.
-    unsafe {
-        let size = query!(library.clGetProgramInfo(raw, CL_PROGRAM_BINARY_SIZES))?.sizes().next().unwrap_or(0);
-        if size == 0 {
-            return Err(Error::invalid("the driver gives no binary"));
-        }
-        let mut binary = vec![0u8; size];
-        let mut list = [binary.as_mut_ptr()];
-        let (room, to) = (size_of_val(&list), list.as_mut_ptr().cast());
-        call!(library.clGetProgramInfo(raw, CL_PROGRAM_BINARIES, room, to, null_mut()))?;
-        Ok(binary)
-    }
+    // SAFETY: the program is live.
+    let ask = |name| unsafe { query!(library.clGetProgramInfo(raw, name)) };
+    // Another library's context can have several devices, and each then has a place in these lists.
+    let mut binaries = Vec::from_iter(ask(CL_PROGRAM_BINARY_SIZES)?.sizes().map(|size| vec![0u8; size]));
+    let own = match binaries.len() {
+        1 => Some(0),
+        _ => ask(CL_PROGRAM_DEVICES)?.sizes().position(|device| device == context.device.0.addr()),
+    };
+    let own = own.filter(|&own| binaries.get(own).is_some_and(|binary| !binary.is_empty()));
+    let own = own.ok_or_else(|| Error::invalid("the driver gives no binary"))?;
+    let start = |binary: &mut Vec<u8>| if binary.is_empty() { null_mut() } else { binary.as_mut_ptr() };
+    let mut list = Vec::from_iter(binaries.iter_mut().map(start));
+    let (room, to) = (size_of_val(&*list), list.as_mut_ptr().cast());
+    // SAFETY: the program is live, and each pointer is to as much room as the driver asked for.
+    unsafe { call!(library.clGetProgramInfo(raw, CL_PROGRAM_BINARIES, room, to, null_mut())) }?;
+    Ok(binaries.swap_remove(own))
 }
 
 #[test]

@@ -4,10 +4,11 @@ use std::ptr::{null, null_mut};
 
 use opencl_sys::*;
 
-use super::library::{Owned, call, create};
-use super::memory::{Memory, Place, is_pageable, place};
+use super::library::{Owned, call};
+use super::memory::{Memory, Place, is_pageable, place, sub_buffer};
 use super::queue::Queue;
 use crate::Result;
+use crate::backend::driver::own;
 use crate::backend::{Pitched, Queue as _, Region};
 
 /// A fill is cut at the multiples of this, and later parts go to sub-buffers: NVIDIA's driver faults on a fill whose offset
@@ -101,14 +102,13 @@ impl Queue {
         let end = start + to.bytes;
         (start - start % FILL_STEP..end).step_by(FILL_STEP).try_for_each(|origin| {
             let (first, last) = (start.max(origin), end.min(origin + FILL_STEP));
-            let (kind, region) = (CL_BUFFER_CREATE_TYPE_REGION, cl_buffer_region { origin, size: last - origin });
+            let part = (origin > 0)
+                .then(|| sub_buffer(&own::<Memory>(to.memory)?.handle, origin, last - origin))
+                .transpose()?;
+            let (memory, offset, bytes) = (part.as_ref().map_or(memory, Owned::raw), first - origin, last - first);
             // SAFETY: the caller vouches for the region, within whose buffer the part lies. The command keeps the part, and
             // the pattern is copied before the call returns.
             unsafe {
-                let part = (origin > 0)
-                    .then(|| create!(library.clCreateSubBuffer(memory, 0, kind, (&raw const region).cast())));
-                let part = part.transpose()?.map(|raw| Owned::new(self.context.library(), raw));
-                let (memory, offset, bytes) = (part.as_ref().map_or(memory, Owned::raw), first - origin, last - first);
                 call!(library.clEnqueueFillBuffer(queue, memory, pattern, size, offset, bytes, 0, null(), null_mut()))
             }
         })

@@ -132,6 +132,10 @@ impl Interop for Device {
         if bytes.max(1) as u64 > room {
             return Err(handle.refusal(format!("it is a buffer of {room} bytes, and {bytes} are needed")));
         }
+        // A device may use the host's memory where it is.
+        if !ask(CL_MEM_HOST_PTR)?.is_multiple_of(16) {
+            return Err(handle.refusal("its host memory does not start on a multiple of 16"));
+        }
         // SAFETY: the caller vouches for the handle.
         Ok(Box::new(unsafe { self.adopt_object(handle, raw, room as usize, ownership) }?))
     }

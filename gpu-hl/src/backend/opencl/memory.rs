@@ -8,7 +8,7 @@ use std::sync::Arc;
 use opencl_sys::*;
 
 use super::context::Context;
-use super::library::{Owned, call, create, failure};
+use super::library::{Owned, call, create, failure, query};
 use super::native::Parts;
 use crate::backend::driver::{Raw, log_failure, own};
 use crate::backend::{self, DeviceKind, Memory as _, Region};
@@ -55,6 +55,22 @@ impl Memory {
         }
         Ok(self)
     }
+}
+
+/// A sub-buffer of `whole`. The driver refuses a range that is empty or misaligned.
+pub(super) fn sub_buffer(whole: &Owned<cl_mem>, origin: usize, size: usize) -> Result<Owned<cl_mem>> {
+    let library = &whole.library;
+    // SAFETY: the buffer is live.
+    let ask =
+        |name| unsafe { query!(library.clGetMemObjectInfo(whole.raw(), name)) }.map(|answer| answer.number() as usize);
+    // Another library's buffer can be a sub-buffer itself, and those cannot have any.
+    let (parent, origin) = match ask(CL_MEM_ASSOCIATED_MEMOBJECT)? {
+        0 => (whole.raw(), origin),
+        parent => (std::ptr::with_exposed_provenance_mut(parent), ask(CL_MEM_OFFSET)? + origin),
+    };
+    let (kind, region) = (CL_BUFFER_CREATE_TYPE_REGION, cl_buffer_region { origin, size });
+    // SAFETY: a sub-buffer keeps its parent alive, the pointer is to a region, and the new one has no other owner.
+    unsafe { Ok(Owned::new(library, create!(library.clCreateSubBuffer(parent, 0, kind, (&raw const region).cast()))?)) }
 }
 
 fn no_room(context: &Context, bytes: usize, detail: String) -> Error {

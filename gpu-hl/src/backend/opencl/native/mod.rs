@@ -76,7 +76,7 @@ impl Toolchain for Device {
             backend: Backend::OpenCl,
             target: format!("{} with driver {}", info.name, info.driver_version),
             identity: context.properties.identity.clone(),
-            code: build::binary(&program)?,
+            code: build::binary(context, &program)?,
             options,
             ptx: String::new(),
             log,
