@@ -36,7 +36,7 @@ impl Tiles {
 /// `c = a b`, where `a` has `inner` columns.
 #[kernel(group = tiles.lanes(), groups_per_unit = tiles.groups)]
 pub(crate) fn product(#[host] tiles: Tiles, inner: u32, a: &[f32], b: &[f32], c: &mut [f32]) {
-    let (rows, columns, depth, lane) = (tiles.rows, tiles.columns, tiles.depth, local_id());
+    let (rows, columns, depth, lane) = (tiles.rows, tiles.columns, tiles.depth, local_index());
     // Indices into the matrices count fours of floats.
     let (a_row, b_row) = (inner / 4, (group_count() * columns / 4) as u32);
     let (top, left) = ((group_id_along(1) * rows) as u32, (group_id() * columns / 4) as u32);
@@ -46,12 +46,12 @@ pub(crate) fn product(#[host] tiles: Tiles, inner: u32, a: &[f32], b: &[f32], c:
     let mut b_slabs = Shared::<[f32]>::with_len(2 * depth * columns);
 
     let fetch = |slab: u32| {
-        let from_a = Items::from_fn(rows * depth / 4 / group_size(), |i| {
-            let (row, k) = divide(i * group_size() + lane, depth / 4);
+        let from_a = Items::from_fn(rows * depth / 4 / group_lanes(), |i| {
+            let (row, k) = divide(i * group_lanes() + lane, depth / 4);
             a.chunk((top + row as u32) * a_row + slab * (depth / 4) as u32 + k as u32, 4).to_array::<4>()
         });
-        let from_b = Items::from_fn(columns * depth / 4 / group_size(), |i| {
-            let (k, column) = divide(i * group_size() + lane, columns / 4);
+        let from_b = Items::from_fn(columns * depth / 4 / group_lanes(), |i| {
+            let (k, column) = divide(i * group_lanes() + lane, columns / 4);
             b.chunk((slab * depth as u32 + k as u32) * b_row + left + column as u32, 4).to_array::<4>()
         });
         host!((from_a, from_b))
@@ -60,7 +60,7 @@ pub(crate) fn product(#[host] tiles: Tiles, inner: u32, a: &[f32], b: &[f32], c:
         |a_slabs: &mut [f32], b_slabs: &mut [f32], half: usize, from_a: Items<[f32; 4]>, from_b: Items<[f32; 4]>| {
             #[unroll]
             for (i, four) in from_a.iter().enumerate() {
-                let (row, k) = divide(i * group_size() + lane, depth / 4);
+                let (row, k) = divide(i * group_lanes() + lane, depth / 4);
                 #[unroll]
                 for j in 0..4 {
                     a_slabs[(half * depth + 4 * k + j) * pitch + row] = four[j];
@@ -68,7 +68,7 @@ pub(crate) fn product(#[host] tiles: Tiles, inner: u32, a: &[f32], b: &[f32], c:
             }
             #[unroll]
             for (i, four) in from_b.iter().enumerate() {
-                b_slabs.chunk(half * depth * columns / 4 + i * group_size() + lane, 4).copy_from_slice(&four);
+                b_slabs.chunk(half * depth * columns / 4 + i * group_lanes() + lane, 4).copy_from_slice(&four);
             }
         };
 

@@ -12,7 +12,7 @@ pub(crate) fn accelerate<T: Float>(softening: T, bodies: &[Vec4<T>], acceleratio
     let me = body(global_id());
     let mut sum = Vec4::<T>::ZERO;
     for first in (0..bodies.len()).step_by(TILE) {
-        tile[local_id()] = body(first + local_id());
+        tile[local_index()] = body(first + local_index());
         barrier();
         // Added straight to the whole sum, the pulls of far bodies would be rounded away in `f32`.
         let mut part = Vec4::<T>::ZERO;

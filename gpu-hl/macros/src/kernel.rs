@@ -48,7 +48,6 @@ pub(crate) fn expand(options: TokenStream, function: ItemFn) -> Result<TokenStre
     let (docs, others): (Vec<_>, Vec<_>) = attrs.iter().partition(|attribute| attribute.path().is_ident("doc"));
     // What an unsafe kernel needs of its launches is promised where it is compiled.
     let safety = matches!(sig.safety, Safety::Unsafe(_)).then(|| quote!(unsafe));
-    let program = quote!(::gpu_hl::lang::TypedKernel<(#(#launch,)*)>);
     let host = quote!(#(#host_names: #host_types,)*);
     // A `#[host]` parameter may have any of these names.
     let [device, stream, config, passed, target, language, code_of] =
@@ -65,12 +64,23 @@ pub(crate) fn expand(options: TokenStream, function: ItemFn) -> Result<TokenStre
     let compile = late.is_empty().then(|| {
         quote! {
             /// Compiles the kernel for `device`.
-            #vis #safety fn compile(#device: &::gpu_hl::Device, #host) -> ::gpu_hl::Result<#program> {
+            #vis #safety fn compile(#device: &::gpu_hl::Device, #host) -> ::gpu_hl::Result<::gpu_hl::lang::TypedKernel<Self>> {
                 ::gpu_hl::lang::TypedKernel::new(#device, &Self::trace(#device.target(), &[], #(&#host_names),*)?)
             }
         }
     });
-    let shown = launch.iter().cloned().map(hide_static);
+    let shown: Vec<_> = launch.iter().cloned().map(hide_static).collect();
+    let signature = late.is_empty().then(|| {
+        // A parameter that lacks its bound is reported where it is declared, and not here too.
+        let mut lasting = sig.generics.clone();
+        lasting.type_params_mut().for_each(|param| param.bounds.push(syn::parse_quote!('static)));
+        let (generics, ..) = lasting.split_for_impl();
+        quote! {
+            impl #generics ::gpu_hl::lang::Signature for #name #arguments #bounds {
+                type Parameters<'kernel> = (#(#shown,)*);
+            }
+        }
+    });
     let hashed = host_types.iter().map(|ty| name_lifetimes(quote!(#ty)));
     let entries = quote! {
         #compile
@@ -109,6 +119,8 @@ pub(crate) fn expand(options: TokenStream, function: ItemFn) -> Result<TokenStre
         #vis struct #name #generics #bounds {
             marker: ::core::marker::PhantomData<fn(#(#markers),*)>,
         }
+
+        #signature
 
         // It only explains why it cannot be called.
         #[doc(hidden)]

@@ -86,7 +86,7 @@ impl Types {
             Type::Reference(reference) => {
                 *reference.elem = match last_segment(&reference.elem) {
                     Some(("Image", arguments)) if reference.mutability.is_some() => {
-                        parse_quote_spanned!(span=> ::gpu_hl::lang::ImageMut #arguments)
+                        parse_quote_spanned!(span=> ::gpu_hl::lang::ImageHandleMut #arguments)
                     }
                     _ => self.handle(&reference.elem)?,
                 }
@@ -106,8 +106,10 @@ impl Types {
                 if path.path.segments.last().is_some_and(|last| HANDLES.iter().any(|name| last.ident == name)) => {}
             _ => {
                 return Ok(match last_segment(ty) {
-                    Some(("Image", arguments)) => parse_quote_spanned!(span=> ::gpu_hl::lang::Image #arguments),
-                    Some(("Texture", arguments)) => parse_quote_spanned!(span=> ::gpu_hl::lang::Texture #arguments),
+                    Some(("Image", arguments)) => parse_quote_spanned!(span=> ::gpu_hl::lang::ImageHandle #arguments),
+                    Some(("Texture", arguments)) => {
+                        parse_quote_spanned!(span=> ::gpu_hl::lang::TextureHandle #arguments)
+                    }
                     _ => parse_quote_spanned!(span=> ::gpu_hl::lang::Val<#ty>),
                 });
             }

@@ -4,7 +4,9 @@
 use std::marker::PhantomData;
 
 use crate::lang::Ordering::{Acquire, Relaxed, Release};
-use crate::lang::{self, Data, Items, Slice, Val, broadcast, device, local_id, packed_size, select, sleep, subgroup};
+use crate::lang::{
+    self, Data, Items, Slice, Val, broadcast, device, local_index, packed_size, select, sleep, subgroup,
+};
 
 /// A tile's status until it has published anything.
 const EMPTY: u32 = 0;
@@ -96,7 +98,7 @@ impl<T: Data> LookBack<T> {
     #[device]
     pub fn ticket_after(self, work: impl FnOnce()) -> usize {
         let mut state = self.state;
-        let ticket = if local_id() == 0 { state[0].fetch_add(1, Relaxed) as u32 } else { 0 };
+        let ticket = if local_index() == 0 { state[0].fetch_add(1, Relaxed) as u32 } else { 0 };
         work();
         broadcast(ticket) as usize
     }

@@ -2,9 +2,9 @@
 
 use super::Tile;
 use super::merge::{merge_into, merge_path};
-use super::tile::group_lanes;
+use super::tile::known_lanes;
 use crate::lang::Ordering::Relaxed;
-use crate::lang::{self, Data, Shared, Val, barrier, device, local_id, select};
+use crate::lang::{self, Data, Shared, Val, barrier, device, local_index, select};
 
 /// The length of the scratch memory of [`merge_sort`].
 pub fn merge_sort_scratch(tile: Tile) -> Val<usize> {
@@ -95,15 +95,15 @@ fn any_gap(#[host] tile: Tile, follows: bool, start: u32, end: u32) -> bool {
         part.any(follows & (part.shuffle_up(end, 1) != start))
     } else {
         // SAFETY: each lane writes its entry before the first barrier, and they are read only after it.
-        let mut ends = unsafe { Shared::<[u32]>::with_len(group_lanes()).uncleared() };
+        let mut ends = unsafe { Shared::<[u32]>::with_len(known_lanes()).uncleared() };
         // SAFETY: the first lane writes it before the first barrier. In a loop, its readers have passed the caller's.
         let mut found = unsafe { Shared::<u32>::new().uncleared() };
-        ends[local_id()] = end;
-        if local_id() == 0 {
+        ends[local_index()] = end;
+        if local_index() == 0 {
             *found = 0;
         }
         barrier();
-        if follows && ends[local_id().max(1) - 1] != start {
+        if follows && ends[local_index().max(1) - 1] != start {
             found.store(1, Relaxed);
         }
         barrier();

@@ -1,7 +1,7 @@
 //! Each item with the one before or after it.
 
 use super::Tile;
-use super::tile::{group_lanes, width};
+use super::tile::{known_lanes, width};
 use crate::lang::{Data, Items, Shared, Val, barrier, device, select, subgroup};
 
 /// Whether each item starts a run: it is valid, and `differ(previous, item)` holds or nothing is before it.
@@ -103,7 +103,7 @@ fn shifted<T: Data>(#[host] tile: Tile, items: &[T], from_left: bool) -> Items<T
     let mut outer = Val::<T>::zeroed();
     #[specialize]
     if tile.part().is_none() {
-        let subgroups = host!(group_lanes().div_ceil(width(part)));
+        let subgroups = host!(known_lanes().div_ceil(width(part)));
         let id = mirrored(part.id(), subgroups);
         // SAFETY: each subgroup writes its entry before the first barrier, and they are read only after it.
         let mut edges = unsafe { Shared::<[T]>::with_len(subgroups).uncleared() };

@@ -6,9 +6,9 @@
 
 use super::Tile;
 use super::scan::exclusive_sum;
-use super::tile::{group_lanes, width};
+use super::tile::{known_lanes, width};
 use crate::lang::Ordering::Relaxed;
-use crate::lang::{self, Architecture, Integer, Items, Val, barrier, device, local_id, select, subgroup};
+use crate::lang::{self, Architecture, Integer, Items, Val, barrier, device, local_index, select, subgroup};
 
 /// What [`radix_rank`](super::group::radix_rank) gives a lane.
 #[derive(Clone, Copy, Debug)]
@@ -41,7 +41,7 @@ impl Plan {
         }
         let (bits, width) = (known_bits(bits), width(subgroup()));
         let is_direct = width >= 16 && tile.is_arranged_as(Tile::subgroup_striped(tile.items()));
-        let stretches = group_lanes().div_ceil(if is_direct { width } else { width.max(32) });
+        let stretches = known_lanes().div_ceil(if is_direct { width } else { width.max(32) });
         let stretch_len = tile.len().div_ceil(stretches).next_multiple_of(width);
         Self { bits, digits: 1 << bits, stretches, stretch_len, is_direct }
     }
@@ -73,7 +73,7 @@ pub fn radix_rank_scratch(tile: Tile, bits: Val<u32>) -> Val<usize> {
 #[track_caller]
 pub fn radix_digits(bits: Val<u32>) -> Tile {
     let digits = 1usize << known_bits(bits);
-    Tile::blocked(digits.div_ceil(group_lanes()).next_power_of_two().into()).valid(digits.into())
+    Tile::blocked(digits.div_ceil(known_lanes()).next_power_of_two().into()).valid(digits.into())
 }
 
 /// Ranks the valid items by the low `bits` of their `digits`. Items with one digit keep their order.
@@ -105,8 +105,8 @@ pub fn radix_rank_with(
     barrier();
 
     let own = radix_digits(bits);
-    let row = |stretch: usize| stretch * (plan.digits / own.items) + local_id();
-    let has_digits = local_id() < plan.digits / own.items;
+    let row = |stretch: usize| stretch * (plan.digits / own.items) + local_index();
+    let has_digits = local_index() < plan.digits / own.items;
     let mut counts = items![0u32; own.items];
     if has_digits {
         #[unroll]
@@ -158,7 +158,7 @@ fn count(#[host] plan: Plan, #[host] tile: Tile, digits: &[u32], scratch: &mut [
         }
         part.barrier();
     } else {
-        for counter in (local_id()..plan.counters()).step_by(group_lanes()) {
+        for counter in (local_index()..plan.counters()).step_by(known_lanes()) {
             scratch[counter] = 0;
         }
         barrier();

@@ -10,8 +10,8 @@ use std::cell::Cell;
 use std::ops::Range;
 
 use super::Tile;
-use super::tile::{group_lanes, width};
-use crate::lang::{Data, Integer, Items, Shared, Subgroup, Val, barrier, device, local_id, subgroup};
+use super::tile::{known_lanes, width};
+use crate::lang::{Data, Integer, Items, Shared, Subgroup, Val, barrier, device, local_index, subgroup};
 
 /// Combines each valid item with those before it, and returns their total. Padding becomes unspecified.
 ///
@@ -240,8 +240,8 @@ pub(super) fn across_subgroups<T: Data>(
     prefix: impl FnOnce(T) -> (T, bool),
 ) -> Sums<T> {
     let part = subgroup();
-    let (id, subgroups) = (part.id(), host!(group_lanes().div_ceil(width(part))));
-    let rake = host!(rake_len(group_lanes().div_ceil(width(part)), width(part)));
+    let (id, subgroups) = (part.id(), host!(known_lanes().div_ceil(width(part))));
+    let rake = host!(rake_len(known_lanes().div_ceil(width(part)), width(part)));
     let (rakes, filled) = (subgroups.div_ceil(rake), tile.count().div_ceil(tile.share_size()).min(subgroups).max(1));
     // SAFETY: one lane of each subgroup writes its entry before the first barrier, and they are read only after it.
     let mut totals = unsafe { Shared::<[T]>::with_len(subgroups).uncleared() };
@@ -258,7 +258,7 @@ pub(super) fn across_subgroups<T: Data>(
 
     let mut in_rake = Val::<T>::zeroed();
     if rake > 1 {
-        let first = local_id() * rake;
+        let first = local_index() * rake;
         if first < filled {
             for other in first + 1..(first + rake).min(filled) {
                 totals[other] = op(totals[other - 1], totals[other]);

@@ -1,6 +1,6 @@
 //! Where the items that lanes hold lie in the whole.
 
-use crate::lang::{self, Data, Slice, Subgroup, Val, device, group_size, local_id, packed_size, subgroup};
+use crate::lang::{self, Data, Slice, Subgroup, Val, device, group_lanes, local_index, packed_size, subgroup};
 
 /// The items that a group holds together: how many a lane has, in what arrangement, and how many are valid.
 ///
@@ -36,8 +36,8 @@ pub(super) fn known(count: Val<usize>, what: &str) -> usize {
 }
 
 /// The number of lanes in the group.
-pub(super) fn group_lanes() -> usize {
-    known(group_size(), "for a collective, the size of a group (`#[kernel(group = ..)]`)")
+pub(super) fn known_lanes() -> usize {
+    known(group_lanes(), "for a collective, the size of a group (`#[kernel(group = ..)]`)")
 }
 
 /// The number of lanes in `part`.
@@ -178,7 +178,7 @@ impl Tile {
 
     /// The subgroup that holds all of it, if one does.
     pub(super) fn part(self) -> Option<Subgroup> {
-        self.part.or_else(|| Some(subgroup()).filter(|&part| width(part) >= group_lanes()))
+        self.part.or_else(|| Some(subgroup()).filter(|&part| width(part) >= known_lanes()))
     }
 
     /// The same positions as one chunk a lane, if they are that.
@@ -211,7 +211,7 @@ impl Tile {
 
     /// The length of a group's scratch memory, if a tile needs `len` items of it.
     pub(super) fn scratch_len(self, len: usize) -> Val<usize> {
-        (len * group_lanes().div_ceil(self.lanes())).into()
+        (len * known_lanes().div_ceil(self.lanes())).into()
     }
 
     /// This tile's `len` items of the group's `scratch`.
@@ -257,11 +257,11 @@ impl Tile {
     }
 
     pub(super) fn lanes(self) -> usize {
-        self.part.map_or_else(group_lanes, width)
+        self.part.map_or_else(known_lanes, width)
     }
 
     pub(super) fn lane(self) -> Val<usize> {
-        self.part.map_or_else(local_id, Subgroup::lane)
+        self.part.map_or_else(local_index, Subgroup::lane)
     }
 
     /// The number of chunks a lane.

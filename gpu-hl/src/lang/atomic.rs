@@ -38,8 +38,9 @@ impl<T: Atomic> Val<T> {
     }
 
     /// Writes `new` if it has the bits of `current`.
+    #[doc(alias = "compare_exchange")]
     #[track_caller]
-    pub fn compare_exchange(&mut self, current: Self, new: Self, ordering: Ordering) -> Self {
+    pub fn compare_and_swap(&mut self, current: Self, new: Self, ordering: Ordering) -> Self {
         self.atomic(AtomicOp::CompareExchange, [current, new], ordering)
     }
 

@@ -21,19 +21,17 @@ fn along(axis: Val<usize>, make: fn(u8) -> Builtin) -> Val<usize> {
 }
 
 macro_rules! axes {
-    ($($what:literal $builtin:ident $along:ident $($first:ident)?;)*) => {$(
+    ($($what:literal $builtin:ident $along:ident $first:ident;)*) => {$(
         #[doc = concat!($what, " along `axis`, which is 0, 1 or 2.")]
         #[track_caller]
         pub fn $along(axis: Val<usize>) -> Val<usize> {
             along(axis, Builtin::$builtin)
         }
 
-        $(
-            #[doc = concat!($what, " along the first axis.")]
-            pub fn $first() -> Val<usize> {
-                builtin(Builtin::$builtin(0))
-            }
-        )?
+        #[doc = concat!($what, " along the first axis.")]
+        pub fn $first() -> Val<usize> {
+            builtin(Builtin::$builtin(0))
+        }
     )*};
 }
 axes! {
@@ -41,17 +39,17 @@ axes! {
     "The number of lanes in the grid" GlobalSize global_size_along global_size;
     "The group's position in the grid" GroupId group_id_along group_id;
     "The number of groups" GroupCount group_count_along group_count;
-    "The lane's position in its group" LocalId local_id_along;
-    "The number of lanes in a group" GroupSize group_size_along;
+    "The lane's position in its group" LocalId local_id_along local_id;
+    "The number of lanes in a group" GroupSize group_size_along group_size;
 }
 
 /// The lane's number in its group, over all axes, with the first running fastest.
-pub fn local_id() -> Val<usize> {
+pub fn local_index() -> Val<usize> {
     builtin(Builtin::LocalIndex)
 }
 
 /// The number of lanes in a group, over all axes. With `#[kernel(group = ..)]` it is known when the kernel is built.
-pub fn group_size() -> Val<usize> {
+pub fn group_lanes() -> Val<usize> {
     let [x, y, z] = [0, 1, 2].map(|axis| builtin(Builtin::GroupSize(axis)));
     x * y * z
 }

@@ -60,14 +60,14 @@ macro_rules! images {
 }
 images! {
     /// What an `&Image` is within a kernel.
-    Image for &crate::Image<P, N>, image;
+    ImageHandle for &crate::Image<P, N>, image;
     /// What an `&mut Image` is within a kernel. It can only be written.
-    ImageMut for &mut crate::Image<P, N>, image_mut;
+    ImageHandleMut for &mut crate::Image<P, N>, image_mut;
     /// What a `Texture` is within a kernel.
-    Texture for crate::Texture<'_, P, N>, texture;
+    TextureHandle for crate::Texture<'_, P, N>, texture;
 }
 
-impl<P: Texel, const N: usize> Image<P, N> {
+impl<P: Texel, const N: usize> ImageHandle<P, N> {
     /// The pixel at `position`. Out of range, it gives zeros and is reported.
     #[track_caller]
     pub fn load<I: Integer>(&self, position: Val<[I; N]>) -> Val<P::Value> {
@@ -75,7 +75,7 @@ impl<P: Texel, const N: usize> Image<P, N> {
     }
 }
 
-impl<P: Texel, const N: usize> ImageMut<P, N> {
+impl<P: Texel, const N: usize> ImageHandleMut<P, N> {
     /// Sets the pixel at `position` to the nearest that its format holds. Out of range, it is skipped and reported.
     #[track_caller]
     pub fn store<I: Integer>(&mut self, position: Val<[I; N]>, value: Val<P::Value>) {
@@ -87,7 +87,7 @@ impl<P: Texel, const N: usize> ImageMut<P, N> {
     }
 }
 
-impl<P: Texel, const N: usize> Texture<P, N> {
+impl<P: Texel, const N: usize> TextureHandle<P, N> {
     /// What the sampler gives for `position`. Any position will do.
     #[track_caller]
     pub fn sample(&self, position: Val<[f32; N]>) -> Val<P::Value> {
@@ -105,7 +105,7 @@ impl<P: Texel, const N: usize> Texture<P, N> {
     /// The pixel at `position`, with no sampler. Out of range, it gives zeros and is reported.
     #[track_caller]
     pub fn load<I: Integer>(&self, position: Val<[I; N]>) -> Val<P::Value> {
-        Image::<P, N>(self.0, PhantomData).load(position)
+        ImageHandle::<P, N>(self.0, PhantomData).load(position)
     }
 
     /// As [`load`](Self::load), further on by `offset` pixels.

@@ -15,34 +15,48 @@ use crate::{
     View, ViewMut,
 };
 
-/// A [`kernel`](super::kernel) on one device, whose parameters have the types in the tuple `P`.
-pub struct TypedKernel<P>(CompiledKernel, PhantomData<fn(P)>);
+/// The type that [`kernel`](super::kernel) makes of a function, if it has `compile`. Only that macro implements it.
+pub trait Signature {
+    /// A tuple of the parameters' types. The lifetime is always inferred to be `'static`, which errors then do not show.
+    #[doc(hidden)]
+    type Parameters<'kernel>;
+}
 
-impl<P> TypedKernel<P> {
+/// The [`kernel`](super::kernel) `K` on one device, such as `TypedKernel<saxpy>`.
+pub struct TypedKernel<K>(CompiledKernel, PhantomData<fn(K)>);
+
+impl<K> TypedKernel<K> {
     #[doc(hidden)]
     pub fn new(device: &Device, kernel: &Kernel) -> Result<Self> {
         Ok(Self(device.compile(kernel)?, PhantomData))
     }
+}
 
+impl<K: Signature> TypedKernel<K> {
     /// Starts the kernel after the stream's earlier work. `arguments` is a tuple with one for each parameter.
     ///
     /// # Errors
     /// [`Error::InvalidArgument`], with nothing done, if `config` breaks a limit or an argument is on another device. A
     /// fault in the kernel comes from a later wait or download.
-    pub fn launch<'a>(&self, stream: &Stream, config: LaunchConfig, arguments: impl Arguments<'a, P>) -> Result<()> {
+    pub fn launch<'a, 'kernel>(
+        &self,
+        stream: &Stream,
+        config: LaunchConfig,
+        arguments: impl Arguments<'a, K::Parameters<'kernel>>,
+    ) -> Result<()> {
         self.0.launch_args(stream, config, &Passed::of(arguments)?.args)
     }
 }
 
-impl<P> Clone for TypedKernel<P> {
+impl<K> Clone for TypedKernel<K> {
     fn clone(&self) -> Self {
         Self(self.0.clone(), PhantomData)
     }
 }
 
-impl<P> Launchable for TypedKernel<P> {}
+impl<K> Launchable for TypedKernel<K> {}
 
-impl<P> Sealed for TypedKernel<P> {
+impl<K> Sealed for TypedKernel<K> {
     fn usual(&self) -> Result<Usual<'_>> {
         self.0.usual()
     }
@@ -52,7 +66,7 @@ impl<P> Sealed for TypedKernel<P> {
     }
 }
 
-impl<P> fmt::Debug for TypedKernel<P> {
+impl<K> fmt::Debug for TypedKernel<K> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.0.fmt(f)
     }
@@ -127,7 +141,7 @@ macro_rules! arguments {
         }
     )*};
 }
-// If an error had none of these to list, it would list every tuple that is a `Arguments`.
+// If an error had none of these to list, it would list every tuple that is `Arguments`.
 arguments! {
     #[diagnostic::do_not_recommend] [T: Storable, V: AsView<Item = T>] &'a V => &'static [T];
     #[diagnostic::do_not_recommend] [T: Storable, V: AsViewMut<Item = T>] &'a mut V => &'static [T];

@@ -70,9 +70,9 @@ pub use gpu_hl_macros::kernel;
 /// Makes an [`Op`] of a closure in the kernel language.
 pub use gpu_hl_macros::op;
 pub use group::*;
-pub use image::{Image, ImageMut, Texel, Texture};
+pub use image::{ImageHandle, ImageHandleMut, Texel, TextureHandle};
 pub use items::Items;
-pub use launch::{Argument, Arguments, TypedKernel};
+pub use launch::{Argument, Arguments, Signature, TypedKernel};
 pub use number::{Arithmetic, Bits, Float, Integer, Real};
 pub use operator::{Capture, Op};
 pub use ports::{Reader, Writer};

@@ -137,7 +137,7 @@ impl<'a, In: Data, Out: Data> Argument<'a, Op<'static, In, Out>> for Op<'a, In, 
 /// A reference to what an operator can capture: a value, or a buffer, image or texture, which it can read.
 #[diagnostic::on_unimplemented(
     message = "an operator cannot capture this, which it sees as `{Self}`",
-    note = "it captures values that kernels can hold, buffers, views, images and textures"
+    note = "it captures values that kernels can hold, buffers, views, images and textures; of any other `AsView`, capture its `view()`"
 )]
 pub trait Capture<'a> {
     /// The parameter that it becomes.

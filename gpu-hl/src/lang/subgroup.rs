@@ -1,6 +1,6 @@
 //! What the lanes of a subgroup do together.
 
-use super::expansion::{eq, lt, ne};
+use super::expansion::{assert, eq, lt, ne};
 use super::group::builtin;
 use super::trace::{self, Node};
 use super::{Data, Integer, Scope, Val, select};
@@ -53,7 +53,7 @@ impl Subgroup {
 
     /// The subgroup's number in its group.
     pub fn id(self) -> Val<usize> {
-        if self.is_whole() { builtin(Builtin::SubgroupId) } else { super::local_id() / self.width() }
+        if self.is_whole() { builtin(Builtin::SubgroupId) } else { super::local_index() / self.width() }
     }
 
     /// Waits for the subgroup, whose earlier writes are then visible to all of it.
@@ -77,26 +77,26 @@ impl Subgroup {
         self.shuffle(value, Val::from(0u32))
     }
 
-    /// The `value` of the lane `distance` below, modulo the width. A lane with none there keeps its own.
+    /// The `value` of the lane `distance` below. A lane with none there keeps its own. More than the width is a fault.
     #[track_caller]
     pub fn shuffle_up<T: Data, I: Integer>(self, value: Val<T>, distance: Val<I>) -> Val<T> {
-        let distance = self.wrap(distance);
+        let distance = self.below(self.width + 1, distance);
         let moved = exchange(Shuffle::Up, value, distance);
         if self.is_whole() { moved } else { select(lt(self.lane(), distance), value, moved) }
     }
 
-    /// The `value` of the lane `distance` above, modulo the width. A lane with none there keeps its own.
+    /// The `value` of the lane `distance` above. A lane with none there keeps its own. More than the width is a fault.
     #[track_caller]
     pub fn shuffle_down<T: Data, I: Integer>(self, value: Val<T>, distance: Val<I>) -> Val<T> {
-        let distance = self.wrap(distance);
+        let distance = self.below(self.width + 1, distance);
         let moved = exchange(Shuffle::Down, value, distance);
         if self.is_whole() { moved } else { select(lt(self.lane() + distance, self.width()), moved, value) }
     }
 
-    /// The `value` of the lane whose number differs in the bits of `mask`, modulo the width.
+    /// The `value` of the lane whose number differs in the bits of `mask`. A mask of the width or more is a fault.
     #[track_caller]
     pub fn shuffle_xor<T: Data, I: Integer>(self, value: Val<T>, mask: Val<I>) -> Val<T> {
-        exchange(Shuffle::Xor, value, self.wrap(mask))
+        exchange(Shuffle::Xor, value, self.below(self.width, mask))
     }
 
     /// A bit for each lane, from the lowest, that is set if its `condition` holds.
@@ -138,8 +138,15 @@ impl Subgroup {
         builtin(Builtin::Lane) & (self.whole - self.width).into()
     }
 
-    fn wrap<I: Integer>(self, operand: Val<I>) -> Val<usize> {
-        operand.cast::<usize>() & (self.width - 1).into()
+    /// Checks a shuffle's operand, so that code for 32 lanes is not silently wrong on fewer, and takes it modulo the width.
+    #[track_caller]
+    fn below<I: Integer>(self, limit: usize, operand: Val<I>) -> Val<usize> {
+        let operand = operand.cast::<usize>();
+        if operand.known().is_none_or(|operand| operand >= limit) {
+            let message = format!("a shuffle stays within its subgroup, whose width is {}", self.width);
+            assert(lt(operand, limit.into()), &message);
+        }
+        operand & (self.width - 1).into()
     }
 
     fn own_bits(self, bits: Val<u64>) -> Val<u64> {

@@ -34,6 +34,13 @@ macro_rules! vector {
             const LAYOUT: Layout = <[T; $len]>::LAYOUT;
         }
 
+        impl<T> $name<T> {
+            /// Makes one on the host. A kernel calls [`vec2`] or [`vec4`].
+            pub const fn new($($field: T),*) -> Self {
+                Self { $($field),* }
+            }
+        }
+
         impl<T> From<[T; $len]> for $name<T> {
             fn from([$($field),*]: [T; $len]) -> Self {
                 Self { $($field),* }

@@ -45,7 +45,7 @@ fn writes(method: &Ident) -> bool {
     let name = method.to_string();
     name.starts_with("fetch_")
         || name.ends_with("_mut")
-        || ["store", "swap", "compare_exchange", "copy_from_slice"].contains(&&*name)
+        || ["store", "swap", "compare_and_swap", "copy_from_slice"].contains(&&*name)
 }
 
 /// Whether numbers or vectors have a method of this name that takes arguments. Rust reads its receiver before them, and

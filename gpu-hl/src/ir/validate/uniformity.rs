@@ -99,7 +99,8 @@ impl Analysis<'_> {
         let mut control = around.max(self.missing());
         for stmt in block {
             if let Some((_, reason)) = needs(stmt).filter(|&(allowed, _)| control > allowed) {
-                let advice = "move it out of the condition, or vote on or broadcast the condition";
+                let advice = "move it out of the condition, or vote on or broadcast the condition. A whole subgroup can be \
+                    chosen by `subgroup().id()`, but not by a lane's id";
                 return Err(Line::before(self.line.as_ref(), format_args!("{reason}; {advice}")));
             }
             let operands = stmt.operands().iter().map(|&value| self.values[value]).max().unwrap_or_default();

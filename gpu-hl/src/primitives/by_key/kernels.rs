@@ -90,7 +90,7 @@ impl<K: Data, V: Data> Reducing<'_, K, V> {
             if heads >> item & 1 == 1 {
                 (positions[rank], ended[rank]) = (part.items.position(item) as u16, total);
                 (rank, total) = (rank + 1, values[item]);
-            } else if item == 0 && local_id() == 0 {
+            } else if item == 0 && local_index() == 0 {
                 total = values[item];
             } else if part.items.has(item) {
                 total = (self.op)(total, values[item]);
@@ -126,7 +126,7 @@ impl<K: Data, V: Data> Job for Reducing<'_, K, V> {
         let values = self.load(part, &mut heads);
         loaded();
         let mut rows = self.row_totals(part, heads, &values);
-        rows[0].0 += select(local_id() == 0, FIRST_ROW, 0);
+        rows[0].0 += select(local_index() == 0, FIRST_ROW, 0);
         let own = group::exclusive_scan(part.rows, &mut rows, (0, Val::<V>::zeroed()), |x, y| self.join(x, y));
         let total = (Tally::of((own.0 % FIRST_ROW) as usize), own.1);
         totalled(total);
@@ -159,7 +159,7 @@ impl<K: Data, V: Data> Job for Reducing<'_, K, V> {
         if part.is_last(self.len()) {
             let runs = first + count as usize;
             part.spread(self.totals, runs - 1, 1, |_| self.combine(before, total).1);
-            if local_id() == 0 {
+            if local_index() == 0 {
                 self.count.set(0, runs as u64);
             }
         }

@@ -58,12 +58,12 @@ pub(super) fn tally<P: Data, T: Real, C: Counter>(
                     bin(sample, channel)
                 };
                 if policy.job.has_bytes || slot < slots as u32 {
-                    table[slot as usize * copies + local_id() % copies].fetch_add(1, Relaxed);
+                    table[slot as usize * copies + local_index() % copies].fetch_add(1, Relaxed);
                 }
             }
         });
         barrier();
-        for slot in (local_id()..slots).step_by(group_size()) {
+        for slot in (local_index()..slots).step_by(group_lanes()) {
             let mut count = 0;
             // Each lane starts in another bank.
             for copy in 0..copies {

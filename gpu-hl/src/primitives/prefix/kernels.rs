@@ -38,7 +38,7 @@ pub(crate) trait Job {
 #[device]
 pub(crate) fn run<J: Job>(#[host] policy: Policy, #[host] job: &J, state: &mut [u64], next_state: &mut [u64]) {
     if group_id() == group_count() - 1 {
-        for word in (local_id()..next_state.len()).step_by(group_size()) {
+        for word in (local_index()..next_state.len()).step_by(group_lanes()) {
             next_state[word] = 0;
         }
     }
@@ -132,7 +132,7 @@ fn total_span<J: Job>(#[host] policy: Policy, #[host] job: &J, state: &mut [u64]
             let total = job.total(unsafe { Part::whole(policy, index) });
             sum = if index == first { total } else { job.combine(sum, total) };
         }
-        if local_id() == 0 {
+        if local_index() == 0 {
             let words = sum.to_words::<u64>();
             state.chunk(group_id(), words.len()).copy_from_slice(&words);
         }

@@ -94,13 +94,13 @@ impl Part {
             let len = if self.policy.stores_chunks { self.chunk() } else { 1 };
             #[unroll]
             for row in 0..self.items.items() / len {
-                let index = row * self.policy.group + local_id();
+                let index = row * self.policy.group + local_index();
                 output.set_chunk(self.index * (self.items.size() / len) + index, &items(index, len));
             }
             done = self.items.size();
         }
         if !self.is_whole {
-            for position in (done + local_id()..self.items.count()).step_by(self.policy.group) {
+            for position in (done + local_index()..self.items.count()).step_by(self.policy.group) {
                 output.set(self.start + position, items(position, 1)[0]);
             }
         }
@@ -133,10 +133,10 @@ impl Part {
     pub(crate) fn spread<T: Data>(self, output: &Writer<T>, first: usize, count: u32, item: impl Fn(u32) -> T) {
         let room = output.len().max(first) - first;
         assert!(count as usize <= room, "the output has room for all the results");
-        let (count, mut i) = ((count as usize).min(room) as u32, local_id() as u32);
+        let (count, mut i) = ((count as usize).min(room) as u32, local_index() as u32);
         // SAFETY: `i` stays below the room that is left after `first`.
         let output = unsafe { output.unchecked() }.hint(self.policy.hint);
-        let (group, at_once) = (group_size() as u32, self.policy.spread);
+        let (group, at_once) = (group_lanes() as u32, self.policy.spread);
         // Items may come from memory, so several are asked for before any is written.
         while at_once > 1 && i + (at_once as u32 - 1) * group < count {
             #[unroll]

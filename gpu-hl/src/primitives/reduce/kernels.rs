@@ -41,19 +41,19 @@ pub(super) unsafe fn reduce<T: Data>(
         total = group::reduce(Tile::blocked(1), &[own], &op);
     }
     if groups > 1 {
-        if host!(policy.pass != Pass::Join) && local_id() == 0 {
+        if host!(policy.pass != Pass::Join) && local_index() == 0 {
             totals.chunk(group_id(), words).copy_from_slice(&total.to_words::<u64>());
         }
         if host!(policy.pass == Pass::Totals) || host!(policy.pass == Pass::Both) && !is_last(groups, &mut arrivals) {
             return;
         }
         let (each, mut own) = (groups.div_ceil(policy.group), neutral);
-        for group in local_id() * each..((local_id() + 1) * each).min(groups) {
+        for group in local_index() * each..((local_index() + 1) * each).min(groups) {
             own = op(own, Val::<T>::from_words(&totals.chunk(group, words)));
         }
         total = group::reduce(Tile::blocked(1), &[own], &op);
     }
-    if local_id() == 0 {
+    if local_index() == 0 {
         output.set(0, (input.len() > 0, total));
     }
 }
@@ -61,7 +61,7 @@ pub(super) unsafe fn reduce<T: Data>(
 /// Whether all other groups have been here. If so, this one sees what their first lanes wrote before.
 #[device]
 fn is_last(groups: usize, arrivals: &mut [u64]) -> bool {
-    let is_last = local_id() == 0 && arrivals[0].fetch_add(1, Ordering::AcqRel) as usize == groups - 1;
+    let is_last = local_index() == 0 && arrivals[0].fetch_add(1, Ordering::AcqRel) as usize == groups - 1;
     if is_last {
         arrivals[0].store(0, Ordering::Relaxed);
     }
@@ -91,7 +91,7 @@ fn by_lanes<T: Data>(
         (total, index) = (op(total, sum), index + group_count());
     }
     // All groups share what is left, from the one that was next.
-    let (mut first, at_once) = (whole * tile.size() + (index - whole) * policy.group + local_id(), count.min(16));
+    let (mut first, at_once) = (whole * tile.size() + (index - whole) * policy.group + local_index(), count.min(16));
     while first < input.len() {
         // SAFETY: the position is compared with the length.
         let read = |at: usize| if at < input.len() { unsafe { input.unchecked() }.at(at) } else { neutral };
@@ -110,7 +110,7 @@ fn by_subgroups<T: Data>(#[host] policy: Policy, input: &Reader<T>, neutral: T, 
     let part = subgroup();
     let (count, chunk) = host!(policy.rows(input));
     let tile = Tile::subgroup_striped(count).in_chunks(chunk).within(part);
-    let (whole, subgroups) = (input.len() / tile.size(), group_size() / part.width());
+    let (whole, subgroups) = (input.len() / tile.size(), group_lanes() / part.width());
     let share = (whole + 1).div_ceil(group_count() * subgroups);
     let first = (group_id() * subgroups + part.id()) * share;
     let mut total = neutral;

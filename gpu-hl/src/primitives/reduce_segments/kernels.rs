@@ -104,11 +104,11 @@ fn tile_by_tile<T: Data>(
     let (tile, lanes) = (items * width, part.id() * width);
     let chunk = host!(1usize << (target().vector_bytes as usize / size_of::<T>().max(1)).max(1).ilog2()).min(items);
     // For each lane, a bit for each of its items that starts a segment.
-    let mut starts = Shared::<[u32]>::with_len(group_size());
+    let mut starts = Shared::<[u32]>::with_len(group_lanes());
     // SAFETY: a subgroup reads only its own share, and only after each of its lanes has written all of theirs.
-    let mut scanned = unsafe { Shared::<[T]>::with_len(group_size() * items).uncleared() };
+    let mut scanned = unsafe { Shared::<[T]>::with_len(group_lanes() * items).uncleared() };
     // SAFETY: as above.
-    let mut befores = unsafe { Shared::<[T]>::with_len(group_size()).uncleared() };
+    let mut befores = unsafe { Shared::<[T]>::with_len(group_lanes()).uncleared() };
 
     let (mut base, mut segment, mut carry) = (stretch.from / items * items, stretch.first, Val::<T>::zeroed());
     loop {

@@ -123,7 +123,7 @@ impl<T: Data> Job for Encoding<'_, T> {
             let start = if rank == 0 { earlier_end } else { after(rank - 1) } - (each - 1);
             (self.items[start], (after(rank) - start) as u64)
         });
-        if part.is_last(self.len()) & (local_id() == 0) {
+        if part.is_last(self.len()) & (local_index() == 0) {
             self.count.set(0, runs as u64);
         }
     }
@@ -145,17 +145,17 @@ pub(super) fn decode<T: Data>(
         assert!(total <= output.len() as u64, "the output has room for all the results");
         count.set(0, total);
     }
-    let (len, size) = (select(is_kept, (total as usize).min(output.len()), 0), group_size() * items);
+    let (len, size) = (select(is_kept, (total as usize).min(output.len()), 0), group_lanes() * items);
     let mut start = group_id() * size;
     while start < len {
         let end = (start + size).min(len);
         let mut run = run_at(ends, 0, values.len() - 1, start);
         let last = run_at(ends, run, values.len() - 1, end - 1);
-        let mut position = start + local_id();
+        let mut position = start + local_index();
         while position < end {
             run = run_at(ends, run, last, position);
             output.set(position, values[run]);
-            position += group_size();
+            position += group_lanes();
         }
         start += group_count() * size;
     }

@@ -166,7 +166,7 @@ impl<T: Data, const N: usize> Job for Splitting<'_, T, N> {
         if self.keeps_rest() {
             part.spread(self.output(N), rest_before, part.items.count() as u32 - below, |i| staged[below + i]);
         }
-        if part.is_last(self.len()) & (local_id() == 0) {
+        if part.is_last(self.len()) & (local_index() == 0) {
             let totals = self.combine(before, total);
             self.counts.set(0, (Tally::count(totals[0]) as u64, Tally::count(totals[N - 1]) as u64));
         }

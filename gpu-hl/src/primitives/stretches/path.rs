@@ -96,7 +96,7 @@ impl Path {
     #[device]
     pub(in crate::primitives) fn stretch(&self, least_steps: usize) -> Stretch {
         let part = subgroup();
-        let (count, subgroups) = (self.ranges.len(), group_size() / part.width());
+        let (count, subgroups) = (self.ranges.len(), group_lanes() / part.width());
         let id = group_id() * subgroups + part.id();
         let (origin, end) = if count > 0 { (self.positions(0).0, self.positions(count - 1).1) } else { (0, 0) };
         let total = end.saturating_sub(origin) + count;

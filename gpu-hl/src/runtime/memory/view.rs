@@ -51,7 +51,7 @@ pub trait AsView: sealed::Sealed {
     /// # Errors
     /// If `range` runs backwards or past the end.
     fn slice(&self, range: impl RangeBounds<usize>) -> Result<View<'_, Self::Item>> {
-        self.view().narrow(range)
+        self.view().slice(range)
     }
 
     /// The same elements as a row-major array with the extents `shape`.
@@ -87,7 +87,7 @@ pub trait AsViewMut: AsView {
     /// If `middle` is past the end.
     #[expect(clippy::type_complexity, reason = "it is a slice's signature")]
     fn split_at_mut(&mut self, middle: usize) -> Result<(ViewMut<'_, Self::Item>, ViewMut<'_, Self::Item>)> {
-        Ok((ViewMut(self.slice(..middle)?), ViewMut(self.slice(middle..)?)))
+        self.view_mut().into_split(middle)
     }
 }
 
@@ -99,6 +99,22 @@ pub struct View<'a, T> {
 }
 
 /// Adjacent elements of a buffer, for reading and writing.
+///
+/// ```
+/// # use gpu_hl::prelude::*;
+/// fn ends(all: ViewMut<'_, u8>) -> gpu_hl::Result<(ViewMut<'_, u8>, ViewMut<'_, u8>)> {
+///     let (first, rest) = all.into_split(1)?;
+///     Ok((first, rest.into_slice(2..)?))
+/// }
+///
+/// let stream = Device::best()?.stream()?;
+/// let mut x = stream.upload(&[1, 2, 3, 4])?;
+/// let (first, mut last) = ends(x.view_mut())?;
+/// stream.copy(&first, &mut last)?;
+/// let tail = x.view().slice(1..)?;
+/// assert_eq!(stream.download(&tail)?, [2, 3, 1]);
+/// # Ok::<(), gpu_hl::Error>(())
+/// ```
 pub struct ViewMut<'a, T>(pub(crate) View<'a, T>);
 
 impl<'a, T: Element> View<'a, T> {
@@ -106,7 +122,11 @@ impl<'a, T: Element> View<'a, T> {
         Self { span, element: PhantomData }
     }
 
-    fn narrow(self, range: impl RangeBounds<usize>) -> Result<Self> {
+    /// Some of the elements, borrowed for as long as all were.
+    ///
+    /// # Errors
+    /// If `range` runs backwards or past the end.
+    pub fn slice(self, range: impl RangeBounds<usize>) -> Result<Self> {
         let len = self.len();
         let start = match range.start_bound() {
             Bound::Included(&start) => start,
@@ -126,6 +146,24 @@ impl<'a, T: Element> View<'a, T> {
 
     pub(super) fn describe(self, kind: &str, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{kind}([{}; {}] on {})", std::any::type_name::<T>(), self.len(), self.device())
+    }
+}
+
+impl<T: Element> ViewMut<'_, T> {
+    /// As [`slice_mut`](AsViewMut::slice_mut), borrowed for as long as all were.
+    ///
+    /// # Errors
+    /// If `range` runs backwards or past the end.
+    pub fn into_slice(self, range: impl RangeBounds<usize>) -> Result<Self> {
+        self.0.slice(range).map(Self)
+    }
+
+    /// As [`split_at_mut`](AsViewMut::split_at_mut), borrowed for as long as all were.
+    ///
+    /// # Errors
+    /// If `middle` is past the end.
+    pub fn into_split(self, middle: usize) -> Result<(Self, Self)> {
+        Ok((Self(self.0.slice(..middle)?), Self(self.0.slice(middle..)?)))
     }
 }
 

@@ -35,17 +35,17 @@ fn look(
     let index = narrow.ticket();
     let tile = Tile::blocked(1).valid(x.len() - index * GROUP);
     let mut items = group::load(tile, x, index);
-    if local_id() == 0 {
+    if local_index() == 0 {
         prefixes[index][5] = 1;
     }
     group::inclusive_scan_with(tile, &mut items, compose, |total| {
         let (sum, exists) = narrow.prefix(index, (total, true), |a, b| (compose(a.0, b.0), a.1 ^ b.1));
         let counted = middle.prefix_from(index, (total, 1 << 40), (1 << 16, 0), |a, b| (compose(a.0, b.0), a.1 + b.1));
         // Only the order that the look-back gives keeps this from racing.
-        let farthest = if local_id() == 0 { prefixes[index / 2][5] } else { 0 };
+        let farthest = if local_index() == 0 { prefixes[index / 2][5] } else { 0 };
         let (last, _) = wide.prefix(index, (total, [total; 5]), |a, b| (compose(a.0, b.0), b.1));
         let rounded = floats.prefix_from(index, total as f32, 0.5, |a, b| a + b);
-        if local_id() == 0 {
+        if local_index() == 0 {
             let counts = (counted.1 >> 40) as u32 * 4 + sum.1 as u32 * 2 + farthest;
             prefixes[index][..5].copy_from_slice(&[counts, counted.0, last.0, last.1[4], rounded.bit_cast::<u32>()]);
         }

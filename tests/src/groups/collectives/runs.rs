@@ -39,15 +39,15 @@ fn run_all(x: &[u32], keys: &[u32], has_edges: bool, y: &mut [u32]) {
     let mut decoded = 0;
     for round in 0..2 {
         group::histogram(tile, &Items::from_fn(4, |item| (items[item] % 128) as i32 - 9), &mut counts);
-        if local_id() < 100 {
-            y[(6 + round) * TILE + 99 - local_id()] = counts[99 - local_id()];
+        if local_index() < 100 {
+            y[(6 + round) * TILE + 99 - local_index()] = counts[99 - local_index()];
         }
         decoded =
             group::run_length_decode(tile, &items, &lengths, Tile::blocked(3), &mut scratch, |i, value, offset| {
                 y[(8 + round) * TILE + i as usize] = value + offset;
             });
     }
-    y[10 * TILE + local_id()] = segments << 16 | decoded;
+    y[10 * TILE + local_index()] = segments << 16 | decoded;
 }
 
 pub(super) fn check(device: &Device) -> Result<()> {

@@ -46,7 +46,7 @@ fn scan_all(#[host] whole: bool, x: &[u32], y: &mut [u32], facts: &mut [[u32; 10
     let items = group::load(striped, x, 0);
     told[4] = group::reduce_unordered(striped, &items, u32::min);
     group::store(striped, y, 4, &items);
-    (told[5], told[6]) = group::exclusive_sum(local_id() as u32);
+    (told[5], told[6]) = group::exclusive_sum(local_index() as u32);
 
     let part = subgroup().split(subgroup().width().min(8));
     let mut items = group::load(blocked, x, 0);
@@ -56,7 +56,7 @@ fn scan_all(#[host] whole: bool, x: &[u32], y: &mut [u32], facts: &mut [[u32; 10
     told[8] = select(rest > 0, subgroup::exclusive_scan(part, &mut items, rest, START, compose), 0);
     told[9] = subgroup::exclusive_sum(part, 3).0;
     group::store(blocked, y, 5, &items);
-    facts[local_id()] = told;
+    facts[local_index()] = told;
 }
 
 pub(super) fn check(device: &Device) -> Result<()> {

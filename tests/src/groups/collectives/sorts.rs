@@ -99,7 +99,7 @@ fn sort_all(x: &[u32], bits: (u32, u32), descending: bool, chaotic: bool, y: &mu
     group::merge_sort(blocked, &mut items, less, &mut scratch);
     group::store(blocked, y, 3, &items);
     // The scratch memory is free at once.
-    scratch[blocked.size() - 1 - local_id()] = 0;
+    scratch[blocked.size() - 1 - local_index()] = 0;
     barrier();
 
     let part = subgroup().split(subgroup().width().min(8));
@@ -108,7 +108,7 @@ fn sort_all(x: &[u32], bits: (u32, u32), descending: bool, chaotic: bool, y: &mu
     group::merge_sort(small, &mut items, less, &mut scratch);
     group::store(blocked, y, 4, &items);
 
-    if local_id() == 0 {
+    if local_index() == 0 {
         let mut merged = [0; 6];
         let origins = serial_merge(&[1, 3, 3, 2, 3, 9], 0..3, 3..6, &mut merged, |a: u32, b: u32| a < b);
         y[5 * blocked.size()..][..6].copy_from_slice(&Items::from_fn(6, |item| merged[item] * 10 + origins[item]));

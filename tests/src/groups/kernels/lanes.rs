@@ -4,7 +4,7 @@ use anyhow::Result;
 use gpu_hl::HostOptions;
 use gpu_hl::prelude::*;
 
-use crate::harness::{Context, same};
+use crate::harness::{Context, refused, same};
 
 #[kernel]
 fn tell_ids(results: &mut [[u32; 7]]) {
@@ -19,7 +19,7 @@ fn tell_ids(results: &mut [[u32; 7]]) {
             row[k + 3] = row[k + 3] * 100 + more[k] as u32;
         }
     }
-    row[6] = (local_id() * 100 + group_size()) as u32;
+    row[6] = (((local_id() * 100 + group_size()) * 100 + local_index()) * 100 + group_lanes()) as u32;
     results[(global_id_along(2) * global_size_along(1) + global_id_along(1)) * global_size() + global_id()] = row;
 }
 
@@ -31,7 +31,15 @@ pub(super) fn ids(context: &Context) -> Result<()> {
     let row = |i: u32| {
         let (x, y, z, pack) = (i % 4, i / 4 % 9, i / 36, |x: u32, y: u32, z: u32| (x * 100 + y) * 100 + z);
         let lane = (z * 3 + y % 3) * 2 + x % 2;
-        [pack(x, y, z), 40902, pack(x / 2, y / 3, 0), 20301, pack(x % 2, y % 3, z), 20302, lane * 100 + 12]
+        [
+            pack(x, y, z),
+            40902,
+            pack(x / 2, y / 3, 0),
+            20301,
+            pack(x % 2, y % 3, z),
+            20302,
+            pack(x % 2, 2, lane) * 100 + 12,
+        ]
     };
     same(&stream.download(&results)?, &(0..72).map(row).collect::<Vec<_>>())
 }
@@ -49,9 +57,9 @@ fn exchange(results: &mut [[u64; 10]]) {
         results[row] = [
             (part.id() * 100 + part.lane()) as u64,
             low as u64 + wide as u64,
-            part.shuffle_up(me, 3),
-            part.shuffle_down(me, 3),
-            part.shuffle_xor(me, 5),
+            part.shuffle_up(me, 3 % width),
+            part.shuffle_down(me, 3 % width),
+            part.shuffle_xor(me, 5 % width),
             part.broadcast(me),
             part.ballot(me % 3 == 0),
             part.any(me % 11 == 0) as u64,
@@ -99,6 +107,26 @@ pub(super) fn subgroups_of_other_widths(_: &Context) -> Result<()> {
     [1, 8, 64]
         .into_iter()
         .try_for_each(|width| check_subgroups(&Device::host(HostOptions::default().subgroup_width(width))?))
+}
+
+#[kernel(group = 64)]
+fn reach(up: i32, down: i32, mask: i32, results: &mut [i32]) {
+    let (part, me) = (subgroup(), local_id() as i32);
+    results[me] = part.shuffle_up(me, up) + part.shuffle_down(me, down) + part.shuffle_xor(me, mask);
+}
+
+pub(super) fn a_shuffle_beyond_the_width_is_a_fault(context: &Context) -> Result<()> {
+    let (stream, width) = (context.device.stream()?, context.device.subgroup_width() as i32);
+    let run = |up, down, mask| {
+        let mut results = stream.zeros(64)?;
+        reach::launch(&stream, LaunchConfig::grid(1), (up, down, mask, &mut results))?;
+        stream.download(&results)
+    };
+    same(&run(width, width, width - 1)?, &Vec::from_iter((0..64).map(|me| 2 * me + (me ^ (width - 1)))))?;
+    for outcome in [run(width + 1, 0, 0), run(0, width + 1, 0), run(0, -1, 0), run(0, 0, width)] {
+        refused(outcome, &[file!(), &format!("whose width is {width}")])?;
+    }
+    Ok(())
 }
 
 /// In each of its ways, some groups skip the barrier, and in the others only some lanes write after it.

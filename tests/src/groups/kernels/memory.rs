@@ -91,9 +91,9 @@ pub(super) fn slices_and_chunks(context: &Context) -> Result<()> {
 
 #[kernel(group = [4, 4])]
 fn share(results: &mut [[u64; 6]]) {
-    let (x, y, lane) = (local_id_along(0), local_id_along(1), local_id());
+    let (x, y, lane) = (local_id_along(0), local_id_along(1), local_index());
     let mut tile = Shared::<[[u32; 5]; 4]>::new();
-    let mut pairs = Shared::<[(bool, u64)]>::with_len(group_size());
+    let mut pairs = Shared::<[(bool, u64)]>::with_len(group_lanes());
     let mut spare = Shared::<[u16]>::sized_at_launch();
     let mut total = Shared::<u32>::new();
     tile[y][x] = lane as u32;
@@ -133,7 +133,7 @@ fn update<T: Integer + Storable + gpu_hl::lang::Atomic>(cells: &mut [T], floats:
     cells[6].fetch_xor(i, Relaxed);
     let taken = cells[7].swap(T::ZERO, Relaxed);
     cells[8].fetch_add(taken, Relaxed);
-    if cells[9].compare_exchange(20 as T, 21 as T, Relaxed) == 20 as T {
+    if cells[9].compare_and_swap(20 as T, 21 as T, Relaxed) == 20 as T {
         let seen = cells[9].load(Relaxed);
         cells[10].store(seen, Relaxed);
     }

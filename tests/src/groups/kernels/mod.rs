@@ -19,6 +19,7 @@ pub(crate) const CASES: &[Case] = &[
     Case::new("ids", lanes::ids),
     Case::new("branches_after_a_barrier_that_groups_skip", lanes::branches_after_a_barrier_that_groups_skip),
     Case::new("subgroups", lanes::subgroups),
+    Case::new("a_shuffle_beyond_the_width_is_a_fault", lanes::a_shuffle_beyond_the_width_is_a_fault),
     Case::new("subgroups_of_other_widths", lanes::subgroups_of_other_widths).once(),
     Case::new("bad_indices_name_their_line", faults::bad_indices_name_their_line),
     Case::new("refusals_name_their_line", faults::refusals_name_their_line).once(),

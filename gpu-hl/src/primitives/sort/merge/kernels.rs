@@ -27,7 +27,7 @@ pub(super) fn sort_tiles<K: Storable, V: Storable>(
         let lanes = len.div_ceil(staging.policy.items as u32);
         let levels = 32 - (lanes - 1).leading_zeros();
         stage.fill(home, &place);
-        stage.sort(levels, select(local_id() >> levels == 0, len, 0), &less);
+        stage.sort(levels, select(local_index() >> levels == 0, len, 0), &less);
         if to_spare {
             stage.drain(home, &place, Rows::new(spare_keys, spare_values, staging.pairs), &place);
         } else {
@@ -63,10 +63,13 @@ pub(super) fn split_runs<K: Storable>(
         let (start, middle, end) = runs(tile, tile_len, level, rows.len());
         let (diagonal, lens) = (((tile + side) * tile_len).min(end) - start, (middle - start, end - middle));
         let taken = merge_path(diagonal, lens, |i, j| less(keys[middle + j], keys[start + i]));
-        (found[local_id()], splits[global_id()]) = (taken, taken as u64);
+        (found[local_index()], splits[global_id()]) = (taken, taken as u64);
     }
     barrier();
-    if exists && side == 1 && found[local_id()] - found[local_id() ^ 1] > (rows.len() - tile * tile_len).min(tile_len) {
+    if exists
+        && side == 1
+        && found[local_index()] - found[local_index() ^ 1] > (rows.len() - tile * tile_len).min(tile_len)
+    {
         are_broken[level].store(1, Relaxed);
     }
 }

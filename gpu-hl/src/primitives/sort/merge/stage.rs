@@ -94,7 +94,7 @@ impl<K: Data, V: Data> Stage<K, V> {
     /// Has each `2^levels` lanes sort the first `len` of their slots.
     #[device]
     pub(in super::super) fn sort(self, levels: u32, len: u32, less: impl Fn(K, K) -> bool) {
-        let (lane, items) = (local_id() as u32, self.staging.policy.items as u32);
+        let (lane, items) = (local_index() as u32, self.staging.policy.items as u32);
         let first = |level: u32| (lane >> level << level) * items;
         let end = first(levels) + len;
         if lane * items < end {
@@ -113,7 +113,7 @@ impl<K: Data, V: Data> Stage<K, V> {
         let items = self.staging.policy.items;
         let mut splits = self.splits;
         let mut is_broken = self.is_broken;
-        let own = (local_id() * items) as u32;
+        let own = (local_index() * items) as u32;
         let is_active = (own < end) & (start < middle) & (middle < end);
         let mut merged = items![Val::<(K, V)>::zeroed(); items];
         let mut left = 0u32;
@@ -126,7 +126,7 @@ impl<K: Data, V: Data> Stage<K, V> {
             left = start + taken;
             let mut right = middle + (own - start - taken);
             if !self.staging.is_trusted {
-                splits[local_id()] = left;
+                splits[local_index()] = left;
             }
             let mut heads = (key(left), key(right));
             #[unroll]
@@ -145,9 +145,9 @@ impl<K: Data, V: Data> Stage<K, V> {
         if is_active {
             #[unroll]
             for item in 0..items {
-                self.rows.set(local_id() * items + item, merged[item]);
+                self.rows.set(local_index() * items + item, merged[item]);
             }
-            if !self.staging.is_trusted && own + (items as u32) < end && splits[local_id() + 1] != left {
+            if !self.staging.is_trusted && own + (items as u32) < end && splits[local_index() + 1] != left {
                 is_broken[0].store(1, Relaxed);
             }
         }
@@ -156,7 +156,7 @@ impl<K: Data, V: Data> Stage<K, V> {
     /// Sorts the first `len` of a lane's own slots, at least one, by exchanging neighbours, which is stable.
     #[device]
     fn sort_own(self, len: u32, less: impl Fn(K, K) -> bool) {
-        let (items, own) = (self.staging.policy.items, local_id() * self.staging.policy.items);
+        let (items, own) = (self.staging.policy.items, local_index() * self.staging.policy.items);
         let exists = |item: usize| (item as u32) < len;
         let mut rows = Items::from_fn(items, |item| self.rows.get(own + select(exists(item), item, 0)));
         #[unroll]
@@ -187,6 +187,6 @@ impl<K: Data, V: Data> Stage<K, V> {
 
     #[device]
     fn striped(self, item: usize) -> u32 {
-        (item * self.staging.policy.group + local_id()) as u32
+        (item * self.staging.policy.group + local_index()) as u32
     }
 }

@@ -74,7 +74,7 @@ impl Chain {
     #[device]
     pub(super) fn ticket(self) -> u32 {
         let mut words = self.words;
-        if local_id() == 0 { words[self.sweeps].fetch_add(1, Relaxed) } else { 0 }
+        if local_index() == 0 { words[self.sweeps].fetch_add(1, Relaxed) } else { 0 }
     }
 
     #[device]

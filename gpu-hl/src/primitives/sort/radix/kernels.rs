@@ -46,7 +46,7 @@ pub(super) fn histogram<K: Storable>(
         #[unroll]
         for pass in 0..plan.digits {
             let counter = pass * plan.policy.radix() + digit_of(plan, words, pass as u32) as usize;
-            counters[counter * copies + local_id() % copies].fetch_add(1, Relaxed);
+            counters[counter * copies + local_index() % copies].fetch_add(1, Relaxed);
         }
     };
     let share = layout.pieces().div_ceil(group_count() as u32);
@@ -54,7 +54,7 @@ pub(super) fn histogram<K: Storable>(
     let end = layout.pieces().min(first + share);
     for number in first..end {
         let span = layout.span(number);
-        let position = |item: usize| span.start + local_id() + item * group;
+        let position = |item: usize| span.start + local_index() + item * group;
         if span.end - span.start == plan.policy.tile() && span.end <= keys.len() {
             // SAFETY: the whole tile lies within the keys.
             let source = unsafe { source.unchecked() };
@@ -78,7 +78,7 @@ pub(super) fn histogram<K: Storable>(
             barrier();
         }
     }
-    if local_id() == 0 && varying[0] != 0 {
+    if local_index() == 0 && varying[0] != 0 {
         totals.mark_varying(varying[0]);
     }
 }
@@ -90,12 +90,12 @@ fn flush(#[host] totals: Totals, counters: &[u32], varying: &[u32], segment: u32
     let mut counters = *counters;
     let mut varying = *varying;
     let (copies, mut passes) = (plan.copies(), 0u32);
-    for counter in (local_id()..plan.digits * plan.policy.radix()).step_by(plan.policy.group) {
+    for counter in (local_index()..plan.digits * plan.policy.radix()).step_by(plan.policy.group) {
         let mut count = 0u32;
         #[unroll]
         for copy in 0..copies {
             // Neighbouring lanes begin on different banks.
-            let index = counter * copies + (copy + local_id()) % copies;
+            let index = counter * copies + (copy + local_index()) % copies;
             count += counters[index];
             counters[index] = 0;
         }
@@ -211,7 +211,7 @@ pub(super) fn count_digit<K: Storable>(
     let mut counters = Shared::<[u32]>::with_len(plan.policy.radix());
     if (group_id() as u32) < layout.pieces() {
         let span = layout.span(group_id() as u32);
-        for position in (span.start + local_id()..span.end).step_by(plan.policy.group) {
+        for position in (span.start + local_index()..span.end).step_by(plan.policy.group) {
             counters[digit_of(plan, key(keys[position]), number)].fetch_add(1, Relaxed);
         }
         barrier();

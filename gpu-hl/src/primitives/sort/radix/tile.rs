@@ -53,7 +53,7 @@ pub(super) fn own_digits(#[host] plan: Plan) -> usize {
 pub(super) fn each_own_digit(#[host] plan: Plan, mut work: impl FnMut(usize, usize)) {
     #[unroll]
     for own in 0..own_digits(plan) {
-        let digit = local_id() * own_digits(plan) + own;
+        let digit = local_index() * own_digits(plan) + own;
         if digit < plan.policy.radix() {
             work(own, digit);
         }
@@ -126,7 +126,7 @@ impl<K: Data, V: Data> Pass<K, V> {
     #[device]
     pub(super) fn copy(self, span: Span) {
         let (group, at_once) = (self.plan.policy.group, host!(self.plan.policy.items.min(8)));
-        let mut first = span.start + local_id();
+        let mut first = span.start + local_index();
         while first < span.end {
             let mut rows = items![Val::<(K, V)>::zeroed(); at_once];
             let position = |item: usize| first + item * group;
@@ -160,7 +160,7 @@ impl<K: Data, V: Data> Pass<K, V> {
             for item in 0..keys.len() {
                 let digit = digit_of(plan, key(keys[item]), self.number);
                 let digit = select(is_full || self.slot(item) < self.len(tile), digit, radix as u32 - 1);
-                counters[local_id() / TEAM * radix + digit as usize].fetch_add(1, Relaxed);
+                counters[local_index() / TEAM * radix + digit as usize].fetch_add(1, Relaxed);
                 digits[item / PER_WORD] += digit << ((item % PER_WORD) as u32 * 8);
             }
             digits
@@ -215,7 +215,7 @@ impl<K: Data, V: Data> Pass<K, V> {
             |item: usize| counted.digits[item / PER_WORD] >> ((item % PER_WORD) as u32 * 8) & (radix as u32 - 1);
         // SAFETY: a rank counts keys of this tile by the same digits that were counted, so it is below their number.
         let staged = unsafe { self.staged.unchecked() };
-        let (own_counters, may_shuffle) = (local_id() / TEAM * radix, self.may_shuffle(keys, self.len(tile), &key));
+        let (own_counters, may_shuffle) = (local_index() / TEAM * radix, self.may_shuffle(keys, self.len(tile), &key));
         #[unroll]
         for first in (0..items).step_by(self.plan.policy.batch) {
             let len = (items - first).min(self.plan.policy.batch);
@@ -234,7 +234,7 @@ impl<K: Data, V: Data> Pass<K, V> {
         wait_for_team();
         #[unroll]
         for turn in 0..radix / TEAM {
-            counters[own_counters + turn * TEAM + local_id() % TEAM] = 0;
+            counters[own_counters + turn * TEAM + local_index() % TEAM] = 0;
         }
         wait_for_team();
     }
@@ -275,13 +275,13 @@ impl<K: Data, V: Data> Pass<K, V> {
                 let destination = unsafe { destination.unchecked() };
                 #[unroll]
                 for item in 0..plan.policy.items {
-                    let (position, row) = placed((item * plan.policy.group + local_id()) as u32);
+                    let (position, row) = placed((item * plan.policy.group + local_index()) as u32);
                     if plan.is_trusted || is_inside(position) {
                         destination.set(position, row);
                     }
                 }
             } else {
-                for rank in (local_id() as u32..len).step_by(plan.policy.group) {
+                for rank in (local_index() as u32..len).step_by(plan.policy.group) {
                     let (position, row) = placed(rank);
                     destination.set_if(is_inside(position), position, row);
                 }
@@ -297,7 +297,7 @@ impl<K: Data, V: Data> Pass<K, V> {
     /// Where a lane's item lies in the tile.
     #[device]
     fn slot(self, item: usize) -> u32 {
-        ((local_id() / TEAM * self.plan.policy.items + item) * TEAM + local_id() % TEAM) as u32
+        ((local_index() / TEAM * self.plan.policy.items + item) * TEAM + local_index() % TEAM) as u32
     }
 
     #[device]
@@ -352,8 +352,8 @@ impl<K: Data, V: Data> Pass<K, V> {
     fn next_rank(self, digit: u32) -> u32 {
         let mut counters = self.counters;
         let mut shared_peers = self.peers;
-        let lane = (local_id() % TEAM) as u32;
-        let counter = local_id() / TEAM * self.plan.policy.radix() + digit as usize;
+        let lane = (local_index() % TEAM) as u32;
+        let counter = local_index() / TEAM * self.plan.policy.radix() + digit as usize;
         let peers = if self.plan.policy.votes {
             subgroup().split(TEAM).match_any(digit as u8) as u32
         } else {

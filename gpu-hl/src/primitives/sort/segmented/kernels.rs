@@ -33,10 +33,10 @@ fn sort_batch<K: Data, V: Data>(
     less: impl Fn(K, K) -> bool,
 ) {
     let (items, (start, len)) = (staging.policy.items as u32, parts(segment));
-    let before = (local_id() as u32 & ((1 << class) - 1)) * items;
+    let before = (local_index() as u32 & ((1 << class) - 1)) * items;
     // Neighbouring lanes move neighbouring slots, so each tells the others where its own lie.
     let mut shares = Shared::<[u64]>::with_len(staging.policy.group);
-    shares[local_id()] = entry(start + before as usize, len.max(before) - before);
+    shares[local_index()] = entry(start + before as usize, len.max(before) - before);
     barrier();
     let place = |slot: u32| {
         let (start, len) = parts(shares[(slot / items).min(staging.policy.group as u32 - 1)]);
@@ -85,7 +85,7 @@ pub(super) fn sort_short<K: Storable, V: Storable>(
     let is_listed = (class > 0) & (class <= classes);
     let rank = if is_listed { counts[class].fetch_add(1, Relaxed) } else { 0 };
     barrier();
-    for class in (local_id() + 1..classes + 1).step_by(staging.policy.group) {
+    for class in (local_index() + 1..classes + 1).step_by(staging.policy.group) {
         if counts[class] > 0 {
             firsts[class] =
                 list_start(list_starts, class as u32) + tally[class].fetch_add(counts[class], Relaxed) as u64;
@@ -134,7 +134,7 @@ pub(super) fn sort_listed<K: Storable, V: Storable>(
             (class, batch) = (class - 1, batch - batches);
             continue;
         }
-        let number = (batch << shift) + (local_id() as u32 >> class);
+        let number = (batch << shift) + (local_index() as u32 >> class);
         let segment = if number < count { lists[list_start(list_starts, class) + number as u64] } else { 0 };
         sort_batch(staging, stage, rows, is_narrow, class, segment, &less);
         barrier();
