@@ -60,6 +60,61 @@ fn buffers_share_a_uav_only_when_they_must() {
 }
 
 #[test]
+fn no_name_or_comment_leaves_its_comment() {
+    let printed = |text: &str| {
+        let mut b = Builder::new(text);
+        let (buffer, image) = (b.buffer_mut(text, Scalar::F32), b.image(text, crate::Image::<f32, 1>::TYPE));
+        let (subroutine, params) = b.begin_subroutine(text, &[Scalar::F32]);
+        b.comment(text);
+        let square = b.mul(params[0], params[0]);
+        b.end_subroutine(&[square]);
+        let i = b.constant(0u32);
+        let pixel = b.load_pixel(image, &[i]);
+        let once = b.call(subroutine, &pixel[..1]);
+        let twice = b.call(subroutine, &once);
+        b.comment(text);
+        b.print(&[text, text], &twice);
+        b.store(buffer, i, twice[0]);
+        shader(&b.finish().unwrap(), true).text
+    };
+    fn code(text: &str) -> Vec<&str> {
+        text.lines().filter_map(|line| line.split(';').next()).filter(|code| !code.trim().is_empty()).collect()
+    }
+    let (plain, awkward) = (printed("plain"), printed("a\nend\rend\r\nend\0end\u{b}end\u{85}end\u{2028}end\\"));
+    assert!(plain.matches("plain").count() >= 8, "{plain}");
+    assert_eq!(code(&awkward), code(&plain));
+    assert!(awkward.chars().all(|c| matches!(c, ' '..='~' | '\n')) && !awkward.contains("\\\n"), "{awkward}");
+}
+
+#[test]
+fn nesting_counts_through_calls() {
+    let nest = |b: &mut Builder, x: Value, body: &dyn Fn(&mut Builder) -> Value, depth: u32| {
+        let result = b.var("result", x);
+        for level in 0..depth {
+            let bound = b.constant(level as f32);
+            let is_above = b.lt(bound, x);
+            b.begin_if(is_above);
+        }
+        let value = body(b);
+        b.assign(result, value);
+        (0..depth).for_each(|_| b.end());
+        b.read(result)
+    };
+    let lack = |outer: u32| {
+        let kernel = mapping(1, |b, x| {
+            let (subroutine, params) = b.begin_subroutine("inner", &[Scalar::F32]);
+            let result = nest(b, params[0], &|b| b.add(params[0], params[0]), 200);
+            b.end_subroutine(&[result]);
+            let first = b.call(subroutine, &[x])[0];
+            nest(b, first, &|b| b.call(subroutine, &[first])[0], outer)
+        });
+        shader(&kernel, true).lack
+    };
+    assert_eq!(lack(56), None);
+    assert!(lack(57).is_some_and(|lack| lack.contains("nest 257 deep")));
+}
+
+#[test]
 fn what_the_hardware_lacks_is_named() {
     let lacks: Vec<_> = samples::all().iter().filter_map(|kernel| shader(kernel, true).lack).collect();
     assert!(lacks[0].contains("nest 312 deep") && lacks[1..] == ["64-bit atomics"; 3], "{lacks:?}");
