@@ -5,12 +5,12 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::rc::Rc;
 
-use super::{Lazy, Length};
+use super::{Input, Lazy, Length, counting};
 use crate::lang::expansion::Passed;
 use crate::lang::late::{Code, Late};
 use crate::lang::operator::Function;
 use crate::lang::ports::{Drain, Port, Request, Source};
-use crate::lang::{Argument, Data, Items, Op, Slice, Storable, Val, Writer, code, parameter};
+use crate::lang::{Argument, Data, Items, Op, Slice, Storable, Val, Writer, code, op, parameter};
 use crate::{Arg, AsView, AsViewMut, Error, Result, ViewMut};
 
 /// A place for items that a kernel may change on their way there.
@@ -111,6 +111,13 @@ impl<'a, T: Data> Sink<'a, T> {
     /// Leaves each position as it is where `mask`, which has an item for each that is written, is `false`.
     pub(crate) fn only_where(self, mask: Lazy<'a, bool>) -> Self {
         Self::new(self.drain.zip(mask.source, masked::<T>), self.capacity)
+    }
+
+    /// Takes `len` items, and drops those that do not fit without a fault.
+    pub(crate) fn dropping_up_to(self, len: usize) -> Self {
+        let room = self.capacity;
+        let fits = counting(0..len).map(op!(|position: usize| position < room));
+        Self { capacity: len, ..self.only_where(fits) }
     }
 
     /// Fails unless it has room for `len` items of `what`, such as "a scan".

@@ -11,6 +11,7 @@ mod copy_ranges;
 mod difference;
 mod each;
 mod histogram;
+mod merge;
 mod prefix;
 mod reduce;
 mod reduce_segments;

@@ -1,5 +1,6 @@
 //! Stable sorts: by the digits of a key, by a comparison, and within segments.
 
+mod first;
 mod merge;
 mod order;
 mod policy;
@@ -85,6 +86,33 @@ impl Stream {
         let copy = Limited { view: copy.view_mut(), length: keys.length };
         self.sort_pairs_with(copy, &mut positions, order)?;
         Ok(positions)
+    }
+
+    /// The first `count` positions of [`argsort`](Self::argsort), or all if there are fewer: the top k, in order.
+    ///
+    /// Where these are few among many, the other keys are not sorted, but read once for each eight bits, and once more.
+    ///
+    /// # Errors
+    /// As [`argsort`](Self::argsort).
+    pub fn argsort_first<'a, I: Integer + Storable, K: Real + Storable>(
+        &self,
+        keys: impl Input<'a, Item = K>,
+        count: usize,
+    ) -> Result<Buffer<I>> {
+        self.argsort_first_with(keys, count, SortOrder::ascending())
+    }
+
+    /// As [`argsort_first`](Self::argsort_first), in `order`.
+    ///
+    /// # Errors
+    /// As [`argsort_with`](Self::argsort_with).
+    pub fn argsort_first_with<'a, I: Integer + Storable, K: Storable>(
+        &self,
+        keys: impl Input<'a, Item = K>,
+        count: usize,
+        order: SortOrder<'_, K>,
+    ) -> Result<Buffer<I>> {
+        first::positions(self, &keys.lazy(), count, order)
     }
 
     /// Sorts items so that none is `less` than one before it. It is stable.

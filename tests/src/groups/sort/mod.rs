@@ -3,8 +3,10 @@
 mod by_comparison;
 mod by_key;
 mod disturbed;
+mod first;
 mod huge;
 mod kit;
+mod merging;
 mod search;
 mod segments;
 mod types;
@@ -22,6 +24,10 @@ pub(crate) const CASES: &[Case] = &[
     Case::new("comparisons", |context| by_comparison::check(&Bench::new(context)?)),
     Case::new("ranges", |context| segments::ranges(&Bench::new(context)?)),
     Case::new("searches", |context| search::numbers(&Bench::new(context)?)),
+    Case::new("merges", |context| merging::pairs(&Bench::new(context)?)),
+    Case::new("first_positions", |context| first::numbers(&Bench::new(context)?)),
+    Case::new("merges_of_numbers", |context| merging::numbers(&Bench::new(context)?)).once(),
+    Case::new("first_positions_of_orders", |context| first::orders(&Bench::new(context)?)).once(),
     Case::new("offsets", |context| segments::offsets(&Bench::new(context)?)).once(),
     Case::new("orders", |context| types::orders(&Bench::new(context)?)).once(),
     Case::new("searches_by_a_comparison", |context| search::by_comparison(&Bench::new(context)?)).once(),
@@ -74,6 +80,8 @@ fn every_path(context: &Context) -> Result<()> {
     disturbed::by_replays(&bench)?;
     disturbed::by_lazy_segments(&bench)?;
     types::orders(&bench)?;
+    merging::numbers(&bench)?;
+    first::orders(&bench)?;
     search::by_comparison(&bench)?;
     huge::millions(&bench)
 }

@@ -1,0 +1,71 @@
+//! Merging two sorted inputs, cut into tiles along the merge path.
+
+mod kernels;
+
+use super::SortOrder;
+use crate::lang::{Data, Op, Real, packed_size};
+use crate::lazy::{Input, Lazy, Output, Sink};
+use crate::{LaunchConfig, Result, Stream};
+
+/// Small enough for any device, and large enough for all to be busy.
+const GROUP: usize = 128;
+/// About what a lane holds.
+const LANE_BYTES: usize = 44;
+const MOST_ITEMS: usize = 11;
+
+impl Stream {
+    /// Writes the numbers of two inputs in the order that [`sort`](Self::sort) gives, which each is in already.
+    ///
+    /// # Errors
+    /// If the output is shorter than both inputs' capacities together.
+    pub fn merge<'a, T: Real>(
+        &self,
+        first: impl Input<'a, Item = T>,
+        second: impl Input<'a, Item = T>,
+        output: impl Output<'a, Item = T>,
+    ) -> Result<()> {
+        self.merge_by(first, second, SortOrder::ascending().less()?, output)
+    }
+
+    /// As [`merge`](Self::merge), for inputs that are sorted by `less`. Among equal items, those of `first` come first.
+    ///
+    /// For keys with values, `zip` each input and `unzip` the output. If an input is not sorted, it is unspecified which of
+    /// the items are written, and how often.
+    ///
+    /// # Errors
+    /// As [`merge`](Self::merge).
+    pub fn merge_by<'a, T: Data>(
+        &self,
+        first: impl Input<'a, Item = T>,
+        second: impl Input<'a, Item = T>,
+        less: Op<'a, (T, T), bool>,
+        output: impl Output<'a, Item = T>,
+    ) -> Result<()> {
+        merge(self, &first.lazy(), &second.lazy(), &less, output.sink())
+    }
+}
+
+fn merge<'a, T: Data>(
+    stream: &Stream,
+    first: &Lazy<'a, T>,
+    second: &Lazy<'a, T>,
+    less: &Op<'a, (T, T), bool>,
+    output: Sink<'a, T>,
+) -> Result<()> {
+    let len = first.capacity()?.saturating_add(second.capacity()?);
+    output.require(len, "a merge")?;
+    // SAFETY: whatever the comparison answers, the kernel writes as many items as the inputs have.
+    let output = if first.is_exact() && second.is_exact() { unsafe { output.overwritten(len) } } else { output };
+
+    let (target, bytes) = (stream.device().target(), packed_size::<T>().max(1));
+    // An odd number keeps neighbouring lanes on different banks.
+    let items = (LANE_BYTES / bytes).min(MOST_ITEMS) | 1;
+    let group = target.fit_group(GROUP.min(target.max_shared_bytes as usize / (2 * items * bytes)));
+    let tiles = len.div_ceil(group * items);
+    let grid = |groups: usize| LaunchConfig::grid(groups.min(target.max_grid[0] as usize)).group(group);
+
+    let mut splits = stream.zeros::<u64>(tiles + 1)?;
+    let arguments = (first, second, less, &mut splits);
+    kernels::split::<T>::launch(stream, grid((tiles + 1).div_ceil(group)), group * items, arguments)?;
+    kernels::merge::<T>::launch(stream, grid(tiles), group, items, (first, second, less, &splits, output))
+}

@@ -1,0 +1,54 @@
+//! Holding keys against the bound. Both are unsigned integers of `N` words, from the lowest.
+
+use super::RADIX;
+use crate::lang::Reader;
+use crate::prelude::*;
+
+/// The digit under `mask` of a key whose `decided` bits are the bound's. Any other key gives one that is not counted.
+#[device]
+pub(super) fn digit<const N: usize>(
+    key: [u32; N],
+    bound: &[u32],
+    decided: [u32; N],
+    mask: [u32; N],
+    shift: u32,
+) -> u32 {
+    let (mut difference, mut digit) = (0, 0);
+    #[unroll]
+    for word in 0..N {
+        difference |= (key[word] ^ bound[word]) & decided[word];
+        digit |= key[word] & mask[word];
+    }
+    select(difference == 0, digit >> shift, RADIX)
+}
+
+/// The sign of the key less the bound.
+#[device]
+pub(super) fn compare<const N: usize>(key: [u32; N], bound: &[u32]) -> i32 {
+    let mut sign = 0;
+    #[unroll]
+    for word in 0..N {
+        sign = select(key[word] == bound[word], sign, select(key[word] < bound[word], -1, 1));
+    }
+    sign
+}
+
+/// Gives the bound the digit at which `wanted` keys are reached, or the greatest if there are not so many. `below` counts the
+/// keys that are known to be less than the bound. One lane does it.
+#[kernel]
+pub(super) fn extend_bound(
+    counts: Reader<u64>,
+    wanted: u64,
+    word: usize,
+    shift: u32,
+    bound: &mut [u32],
+    below: &mut [u64],
+) {
+    let (mut digit, mut passed, mut reached) = (0u32, below[0], below[0]);
+    for value in 0..RADIX - 1 {
+        reached += counts[value as usize];
+        (digit, passed) = select(reached < wanted, (value + 1, reached), (digit, passed));
+    }
+    bound[word] |= digit << shift;
+    below[0] = passed;
+}
