@@ -70,9 +70,12 @@ fn read(path: &Path) -> Result<String> {
     let utf16 = |unit: fn([u8; 2]) -> u16| {
         String::from_utf16_lossy(&bytes.as_chunks().0.iter().copied().map(unit).collect::<Vec<_>>())
     };
-    Ok(match bytes[..] {
+    let text = match bytes[..] {
         [0xff, 0xfe, ..] => utf16(u16::from_le_bytes),
         [0xfe, 0xff, ..] => utf16(u16::from_be_bytes),
         _ => String::from_utf8_lossy(&bytes).into_owned(),
-    })
+    };
+    // It would be a snippet that gives zeros.
+    ensure!(!text.trim_start_matches('\u{feff}').trim().is_empty(), "it is empty");
+    Ok(text)
 }

@@ -33,8 +33,13 @@ impl Expression {
     /// Emits it for the parts of each number, and gives the result's.
     pub(crate) fn emit(&self, builder: &mut Builder, numbers: &[&[Value]]) -> Vec<Value> {
         let mut environment = Numbers { dtypes: &self.dtypes, numbers, result: Vec::new() };
-        ir::with_deep_stack(|| self.program.lower(builder, &mut environment)).expect("`new` checked the types");
-        environment.result
+        let Err(error) = ir::with_deep_stack(|| self.program.lower(builder, &mut environment)) else {
+            return environment.result;
+        };
+        // `new` checked the types, so it is too large.
+        builder.complain(error.message());
+        let result = self.dtypes[numbers.len()].layout();
+        vec![builder.int(result.scalar(), 0); result.width() as usize]
     }
 }
 

@@ -15,6 +15,8 @@ const MAGIC: &str = "gpu-hl tuning ";
 const VERSION: u32 = 1;
 /// Far more than a thousand devices need.
 const MOST_BYTES: u64 = 16 << 20;
+/// For one device. Each is put in its place in a list, which would take hours for a file that is full of them.
+const MOST_KNOBS: usize = 4096;
 
 /// A [`Tuning`] for each of some models of device, as `gpu-hl tune` stores them.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -98,7 +100,8 @@ impl FromStr for TuningFile {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        let lines = (1..).zip(text.trim_start_matches('\u{feff}').lines().map(str::trim));
+        let lines = text.trim_start_matches('\u{feff}').lines().flat_map(|line| line.split('\r'));
+        let lines = (1..).zip(lines.map(str::trim));
         let mut lines = lines.filter(|(_, line)| !line.is_empty() && !line.starts_with('#'));
         match lines.next().and_then(|(_, line)| line.strip_prefix(MAGIC)?.parse().ok()) {
             Some(VERSION) => {}
@@ -117,6 +120,7 @@ impl FromStr for TuningFile {
                 section = Some(model);
                 continue;
             }
+            let line = line.split('#').next().unwrap_or(line);
             let pair = line.split_once('=').and_then(|(name, value)| Some((name.trim(), value.trim().parse().ok()?)));
             let (name, value) = pair.ok_or_else(|| bad(&"expected `[device]`, `knob = number` or `end`"))?;
             let tuning = file.0.entry(section.ok_or_else(|| bad(&"a `[device]` must come first"))?.into()).or_default();
@@ -124,6 +128,9 @@ impl FromStr for TuningFile {
                 Some(_) => *tuning = std::mem::take(tuning).with(name, value).map_err(|error| bad(&error))?,
                 // Another version of gpu-hl may have it.
                 None => tuning.set(name, value),
+            }
+            if tuning.0.len() > MOST_KNOBS {
+                return Err(bad(&format_args!("a device has more than {MOST_KNOBS} knobs")));
             }
         }
         Err(Error::invalid("it is cut off: its last line is not `end`"))

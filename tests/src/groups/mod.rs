@@ -13,6 +13,7 @@ mod ipc;
 mod ir;
 mod kernels;
 mod launch;
+mod limits;
 mod math;
 mod memory;
 mod native;
@@ -58,6 +59,7 @@ pub(crate) const ALL: &[Group] = &[
     Group { name: "cache", cases: cache::CASES },
     Group { name: "math", cases: math::CASES },
     Group { name: "launch", cases: launch::CASES },
+    Group { name: "limits", cases: limits::CASES },
     Group { name: "native", cases: native::CASES },
     Group { name: "raw", cases: raw::CASES },
     Group { name: "peers", cases: peers::CASES },

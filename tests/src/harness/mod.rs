@@ -7,6 +7,7 @@ mod case;
 mod child;
 mod devices;
 mod expect;
+pub(crate) mod heap;
 mod memory;
 mod options;
 mod process;

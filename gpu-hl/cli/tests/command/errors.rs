@@ -30,13 +30,17 @@ fn a_wrong_snippet() {
     sandbox.refuses(&["c[idx] = b[idx];", "a.npy"], 1, "give a second input file");
     sandbox.write("copy.c", COPY);
     sandbox.refuses(&["copy.c", "a.npy"], 1, "use -f");
+    for blank in ["", "\u{feff}\r\n"] {
+        sandbox.write("blank.c", blank);
+        sandbox.refuses(&["-f", "blank.c", "a.npy"], 1, "cannot read `blank.c`: it is empty");
+    }
 }
 
 #[test]
 fn a_snippet_over_the_limits() {
     let sandbox = sandbox();
     for (text, cause) in
-        [(" ".repeat((1 << 20) + 1), "1 MiB"), (" ".repeat(9 << 20), "1 MiB"), ("{".repeat(9999), "256")]
+        [(";".repeat((1 << 20) + 1), "1 MiB"), (" ".repeat(9 << 20), "1 MiB"), ("{".repeat(9999), "256")]
     {
         sandbox.write("large.c", text);
         sandbox.refuses(&["-f", "large.c", "a.npy"], 1, cause);

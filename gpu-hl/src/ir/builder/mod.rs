@@ -9,9 +9,11 @@ mod staging;
 mod storage;
 mod subroutine;
 
+use rustc_hash::FxHashMap;
+
 use super::{
-    Arena, Block, Constant, Expr, Kernel, Label, Line, Param, Scalar, ScalarParamInfo, Stmt, Subroutine, Value,
-    ValueInfo, Var, VarInfo, validate, with_deep_stack,
+    Arena, Array, Block, Constant, Expr, Kernel, Label, Layout, Line, Param, Routine, Scalar, ScalarParamInfo, Stmt,
+    Subroutine, Value, ValueInfo, Var, VarInfo, validate, with_deep_stack,
 };
 use crate::{Error, Result};
 
@@ -25,6 +27,10 @@ pub struct Builder {
     definitions: Arena<Value, Option<Expr>>,
     /// What a call needs to know of each subroutine, once it is finished.
     subroutines: Arena<Subroutine, Option<subroutine::Callee>>,
+    /// The subroutines in the longest chain of calls that starts with each.
+    call_depths: Arena<Routine, u32>,
+    /// The constant arrays, by their names and contents.
+    tables: FxHashMap<(String, Layout, Vec<Constant>), Array>,
     /// The first misuse that the kernel itself would not show.
     mistake: Option<String>,
     line: Option<Line>,
@@ -48,6 +54,8 @@ impl Builder {
             open: Vec::new(),
             definitions: Arena::default(),
             subroutines: Arena::default(),
+            call_depths: Arena::default(),
+            tables: FxHashMap::default(),
             mistake: None,
             line: None,
         }

@@ -9,6 +9,11 @@ impl Builder {
         self.open.len()
     }
 
+    /// The number of values that have been made.
+    pub(crate) fn size(&self) -> usize {
+        self.kernel.values.len()
+    }
+
     /// Begins a block around the open construct that is within `depth` others.
     pub(crate) fn begin_block_at(&mut self, depth: usize) -> Label {
         let label = self.kernel.labels.push(());

@@ -11,12 +11,8 @@ impl Builder {
     /// again takes no more.
     pub fn constant_array(&mut self, name: &str, element: impl Into<Layout>, scalars: &[Constant]) -> Array {
         let layout = element.into();
-        let same = self.kernel.arrays.iter().find(|(_, info)| {
-            info.table
-                .as_ref()
-                .is_some_and(|table| info.name == name && info.layout == layout && table.scalars == scalars)
-        });
-        if let Some((array, _)) = same {
+        let key = (name.into(), layout, scalars.into());
+        if let Some(&array) = self.tables.get(&key) {
             return array;
         }
         let width = layout.width.max(1) as usize;
@@ -28,6 +24,7 @@ impl Builder {
         let table = Table { scalars: scalars.into(), bounds: integers().min().zip(integers().max()) };
         let array = self.add_array(name, layout, Space::Constant { len });
         self.kernel.arrays[array].table = Some(Arc::new(table));
+        self.tables.insert(key, array);
         array
     }
 

@@ -12,8 +12,6 @@ pub(super) struct Callee {
     routine: Routine,
     params: Vec<Scalar>,
     results: Vec<Scalar>,
-    /// The subroutines in the longest chain of calls that starts with it.
-    depth: u32,
 }
 
 impl Builder {
@@ -43,11 +41,8 @@ impl Builder {
 
         let scalars = |values: &[Value]| values.iter().map(|&value| self.scalar(value)).collect();
         let (params, results) = (scalars(body.first().map_or(&[], Stmt::results)), scalars(results));
-        let depth_of = |called| {
-            self.subroutines.iter().find_map(|(_, callee)| callee.as_ref().filter(|callee| callee.routine == called))
-        };
         let depths = Stmt::walk(&body).filter_map(|stmt| match *stmt {
-            Stmt::Call { routine, .. } => depth_of(routine).map(|callee| callee.depth),
+            Stmt::Call { routine, .. } => self.call_depths.get(routine).copied(),
             _ => None,
         });
         let depth = depths.max().unwrap_or(0) + 1;
@@ -55,12 +50,13 @@ impl Builder {
             self.complain(format!("calls from `{name}` nest more than {MAX_CALL_DEPTH} deep"));
         }
         let routine = self.kernel.routines.push(RoutineInfo { name, body });
-        self.subroutines[subroutine] = Some(Callee { routine, params, results, depth });
+        self.call_depths.push(depth);
+        self.subroutines[subroutine] = Some(Callee { routine, params, results });
     }
 
     /// Runs a subroutine that has ended, and gives its results.
     pub fn call(&mut self, subroutine: Subroutine, args: &[Value]) -> Vec<Value> {
-        let Some(Some(Callee { routine, params, results, .. })) = self.subroutines.get(subroutine) else {
+        let Some(Some(Callee { routine, params, results })) = self.subroutines.get(subroutine) else {
             self.complain("a subroutine is called before its end; there is no recursion");
             return Vec::new();
         };

@@ -1,10 +1,13 @@
 //! Proves that all the lanes that a barrier or subgroup operation needs do reach it together.
 //!
-//! Each value, variable and point of control gets the widest spread that it can have. Spreads only grow, so walking the
-//! kernel until none does finds them.
+//! Each value, variable and point of control gets the widest spread that it can have. One walk finds what each
+//! depends on. Spreads then flow along those dependencies, each of them at most twice, so the work is linear.
+
+use smallvec::SmallVec;
 
 use super::Checked;
-use crate::ir::{Arena, Builtin, Expr, Kernel, Label, Line, Routine, Scope, Shuffle, Stmt, Value, Var};
+use crate::ir::arena::handle;
+use crate::ir::{Arena, Builtin, Expr, Handle, Kernel, Label, Line, Routine, Scope, Shuffle, Stmt, Value, Var};
 
 /// How far lanes can disagree.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -15,22 +18,38 @@ enum Spread {
     Varying,
 }
 
+impl Spread {
+    const ALL: [Self; 3] = [Self::GroupUniform, Self::SubgroupUniform, Self::Varying];
+
+    /// The node that has this spread in every graph.
+    fn node(self) -> Node {
+        Node::new(self as usize)
+    }
+}
+
 pub(super) fn check(kernel: &Kernel) -> Checked {
     if !Stmt::walk(&kernel.body).any(|stmt| needs(stmt).is_some()) {
         return Ok(());
     }
+    let mut graph = Graph::new();
     let mut analysis = Analysis {
         kernel,
-        values: kernel.values.map(|_| Spread::default()),
-        vars: kernel.vars.map(|_| Spread::default()),
-        loops: kernel.labels.map(|()| Spread::default()),
+        values: kernel.values.map(|_| graph.node()),
+        vars: kernel.vars.map(|_| graph.node()),
+        graph,
         routines: routine_spreads(kernel),
         departed: Vec::new(),
-        grew: true,
+        demands: Vec::new(),
         line: None,
     };
-    while std::mem::take(&mut analysis.grew) {
-        analysis.block(&kernel.body, Spread::GroupUniform)?;
+    analysis.block(&kernel.body, Spread::GroupUniform.node());
+    let spreads = analysis.graph.solve();
+    for (control, (allowed, reason), line) in analysis.demands {
+        if spreads[control] > allowed {
+            let advice = "move it out of the condition, or vote on or broadcast the condition. A whole subgroup can be \
+                chosen by `subgroup().id()`, but not by a lane's id";
+            return Err(Line::before(line, format_args!("{reason}; {advice}")));
+        }
     }
     Ok(())
 }
@@ -76,104 +95,154 @@ fn needs(stmt: &Stmt) -> Option<(Spread, &'static str)> {
     }
 }
 
-struct Analysis<'a> {
-    kernel: &'a Kernel,
-    values: Arena<Value, Spread>,
-    vars: Arena<Var, Spread>,
-    /// How far lanes can disagree on whether a loop goes round again.
-    loops: Arena<Label, Spread>,
-    routines: Arena<Routine, Spread>,
-    /// The labels that are open, each with the spread of the breaks from it so far.
-    departed: Vec<(Label, Spread)>,
-    grew: bool,
-    line: Option<Line>,
-}
+handle!(
+    /// A value, a variable or a point of control.
+    Node
+);
 
-impl Analysis<'_> {
-    /// Lanes that broke from any open label are missing here, whatever the conditions around this point.
-    fn missing(&self) -> Spread {
-        self.departed.iter().map(|&(_, spread)| spread).max().unwrap_or_default()
+/// For each node, those that have at least its spread, each up to a cap.
+struct Graph(Arena<Node, SmallVec<[(Node, Spread); 2]>>);
+
+impl Graph {
+    fn new() -> Self {
+        let mut graph = Self(Arena::default());
+        Spread::ALL.iter().for_each(|_| _ = graph.node());
+        graph
     }
 
-    fn block(&mut self, block: &[Stmt], around: Spread) -> Checked {
-        let mut control = around.max(self.missing());
-        for stmt in block {
-            if let Some((_, reason)) = needs(stmt).filter(|&(allowed, _)| control > allowed) {
-                let advice = "move it out of the condition, or vote on or broadcast the condition. A whole subgroup can be \
-                    chosen by `subgroup().id()`, but not by a lane's id";
-                return Err(Line::before(self.line.as_ref(), format_args!("{reason}; {advice}")));
+    fn node(&mut self) -> Node {
+        self.0.push(SmallVec::new())
+    }
+
+    fn flow(&mut self, from: Node, to: Node) {
+        self.0[from].push((to, Spread::Varying));
+    }
+
+    fn capped(&mut self, from: Node, cap: Spread) -> Node {
+        let to = self.node();
+        self.0[from].push((to, cap));
+        to
+    }
+
+    /// A node with the widest spread of `nodes`. Nothing more may flow to it.
+    fn widest(&mut self, nodes: impl IntoIterator<Item = Node>) -> Node {
+        let uniform = Spread::GroupUniform.node();
+        let widest = nodes.into_iter().filter(|&node| node != uniform).reduce(|x, y| {
+            let both = self.capped(x, Spread::Varying);
+            self.flow(y, both);
+            both
+        });
+        widest.unwrap_or(uniform)
+    }
+
+    fn solve(&self) -> Arena<Node, Spread> {
+        let mut spreads = self.0.map(|_| Spread::GroupUniform);
+        let mut pending = Vec::from(Spread::ALL.map(|spread| (spread.node(), spread)));
+        while let Some((node, spread)) = pending.pop() {
+            if spread > spreads[node] {
+                spreads[node] = spread;
+                pending.extend(self.0[node].iter().map(|&(to, cap)| (to, spread.min(cap))));
             }
-            let operands = stmt.operands().iter().map(|&value| self.values[value]).max().unwrap_or_default();
+        }
+        spreads
+    }
+}
+
+struct Analysis<'a> {
+    kernel: &'a Kernel,
+    graph: Graph,
+    values: Arena<Value, Node>,
+    vars: Arena<Var, Node>,
+    routines: Arena<Routine, Spread>,
+    /// The labels that are open, each with the spread of the breaks from it so far.
+    departed: Vec<(Label, Node)>,
+    /// The control at each statement that [`needs`] something of it.
+    demands: Vec<(Node, (Spread, &'static str), Option<&'a Line>)>,
+    line: Option<&'a Line>,
+}
+
+impl<'a> Analysis<'a> {
+    /// Lanes that broke from any open label are missing here, whatever the conditions around this point.
+    fn with_missing(&mut self, control: Node) -> Node {
+        self.graph.widest(self.departed.iter().map(|&(_, breaks)| breaks).chain([control]))
+    }
+
+    fn block(&mut self, block: &'a [Stmt], around: Node) {
+        let mut control = self.with_missing(around);
+        for stmt in block {
+            self.demands.extend(needs(stmt).map(|need| (control, need, self.line)));
+            let operands = self.graph.widest(stmt.operands().iter().map(|&value| self.values[value]));
             match stmt {
                 Stmt::Declare(var, _) | Stmt::Assign(var, _) => {
-                    grow(&mut self.vars[*var], operands.max(control), &mut self.grew)
+                    self.graph.flow(operands, self.vars[*var]);
+                    self.graph.flow(control, self.vars[*var]);
                 }
                 Stmt::If { then, otherwise, .. } => {
-                    self.block(then, control.max(operands))?;
-                    self.block(otherwise, control.max(operands))?;
+                    let within = self.graph.widest([control, operands]);
+                    self.block(then, within);
+                    self.block(otherwise, within);
                 }
-                Stmt::Block { label, body } => drop(self.labelled(*label, body, control)?),
-                Stmt::Loop { label, body } => self.repeat(*label, body, control)?,
+                Stmt::Block { label, body } => _ = self.labelled(*label, body, control),
+                Stmt::Loop { label, body } => self.repeat(*label, body, control),
                 Stmt::For { label, counter, body, .. } => {
-                    grow(&mut self.values[*counter], operands, &mut self.grew);
-                    self.repeat(*label, body, control.max(operands))?;
+                    self.graph.flow(operands, self.values[*counter]);
+                    let within = self.graph.widest([control, operands]);
+                    self.repeat(*label, body, within);
                 }
                 Stmt::Break(label) => {
                     let open = self.departed.iter_mut().filter(|(open, _)| open == label);
-                    open.for_each(|(_, spread)| *spread = control.max(*spread));
+                    open.for_each(|(_, breaks)| *breaks = self.graph.widest([*breaks, control]));
                 }
-                Stmt::Line(line) => self.line = Some(line.clone()),
+                Stmt::Line(line) => self.line = Some(line),
                 _ => {
                     let spread = self.result(stmt, operands);
-                    stmt.results().iter().for_each(|&value| grow(&mut self.values[value], spread, &mut self.grew));
+                    stmt.results().iter().for_each(|&value| self.graph.flow(spread, self.values[value]));
                 }
             }
             if stmt.blocks().next().is_some() {
-                control = control.max(self.missing());
+                control = self.with_missing(control);
             }
         }
-        Ok(())
     }
 
     /// Returns the spread of the lanes that are missing at the end of `body`.
-    fn labelled(&mut self, label: Label, body: &[Stmt], around: Spread) -> Result<Spread, String> {
-        self.departed.push((label, Spread::default()));
-        self.block(body, around)?;
-        let missing = self.missing();
+    fn labelled(&mut self, label: Label, body: &'a [Stmt], around: Node) -> Node {
+        let none = Spread::GroupUniform.node();
+        self.departed.push((label, none));
+        self.block(body, around);
+        let missing = self.with_missing(none);
         self.departed.pop();
-        Ok(missing)
+        missing
     }
 
     /// A lane that leaves late in one round is missing from the start of the next.
-    fn repeat(&mut self, label: Label, body: &[Stmt], around: Spread) -> Checked {
-        let missing = self.labelled(label, body, around.max(self.loops[label]))?;
-        grow(&mut self.loops[label], missing, &mut self.grew);
-        Ok(())
+    fn repeat(&mut self, label: Label, body: &'a [Stmt], around: Node) {
+        let start = self.graph.node();
+        self.graph.flow(around, start);
+        let missing = self.labelled(label, body, start);
+        self.graph.flow(missing, start);
     }
 
-    fn result(&self, stmt: &Stmt, operands: Spread) -> Spread {
+    fn result(&mut self, stmt: &Stmt, operands: Node) -> Node {
         match stmt {
-            Stmt::Let(_, Expr::Builtin(builtin)) => builtin_spread(*builtin),
-            Stmt::Call { routine, .. } => operands.max(self.routines[*routine]),
+            Stmt::Let(_, Expr::Builtin(builtin)) => builtin_spread(*builtin).node(),
+            Stmt::Call { routine, .. } => self.graph.widest([operands, self.routines[*routine].node()]),
             Stmt::Let(..) | Stmt::Match { .. } => operands,
             Stmt::Read(_, var) => self.vars[*var],
             // Any other memory can be raced on, and then two lanes read different values at one index.
             Stmt::Load(_, access) => match self.kernel.arrays[access.array].space {
                 space if space.is_read_only() => operands,
-                _ => Spread::Varying,
+                _ => Spread::Varying.node(),
             },
-            Stmt::Shuffle { mode: Shuffle::Index, operand, .. } => {
-                operands.min(self.values[*operand].max(Spread::SubgroupUniform))
+            // Lanes that name the same lane get the same value.
+            Stmt::Shuffle { mode: Shuffle::Index, value, operand, .. } => {
+                let chosen = self.graph.capped(self.values[*value], Spread::SubgroupUniform);
+                self.graph.widest([chosen, self.values[*operand]])
             }
             Stmt::Shuffle { value, .. } => self.values[*value],
-            Stmt::Vote { .. } => Spread::SubgroupUniform,
-            Stmt::Broadcast { .. } => Spread::GroupUniform,
-            _ => Spread::Varying,
+            Stmt::Vote { .. } => Spread::SubgroupUniform.node(),
+            Stmt::Broadcast { .. } => Spread::GroupUniform.node(),
+            _ => Spread::Varying.node(),
         }
     }
-}
-
-fn grow(spread: &mut Spread, to: Spread, grew: &mut bool) {
-    *grew |= to > *spread;
-    *spread = to.max(*spread);
 }

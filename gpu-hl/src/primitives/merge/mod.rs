@@ -29,8 +29,8 @@ impl Stream {
 
     /// As [`merge`](Self::merge), for inputs that are sorted by `less`. Among equal items, those of `first` come first.
     ///
-    /// For keys with values, `zip` each input and `unzip` the output. If an input is not sorted, it is unspecified which of
-    /// the items are written, and how often.
+    /// For keys with values, `zip` each input and `unzip` the output. If an input is not sorted, or `less` contradicts
+    /// itself, it is unspecified which of the items are written, and how often.
     ///
     /// # Errors
     /// As [`merge`](Self::merge).

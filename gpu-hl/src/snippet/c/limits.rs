@@ -20,6 +20,9 @@ pub(super) const MAX_NESTING: usize = 256;
 /// Operands, operators and statements, with a helper's counted once for each call.
 pub(super) const MAX_OPERATIONS: usize = 1 << 20;
 
+/// The values in the kernel. One operation can make over a hundred, as `cpow` does, so the limit on those does not bound it.
+pub(super) const MAX_VALUES: usize = 1 << 21;
+
 pub(super) const MAX_DIMENSIONS: usize = 8;
 
 // One level becomes at most three in the IR, as in `while (a || b && (...))`. The rest is for
@@ -32,6 +35,10 @@ pub(super) fn too_deep<T>(span: Span) -> Result<T> {
 
 pub(super) fn too_many_operations<T>(span: Span) -> Result<T> {
     fail(span, format!("the snippet has over {MAX_OPERATIONS} operations with its helpers inlined"))
+}
+
+pub(super) fn too_many_values<T>() -> Result<T> {
+    fail(Span::default(), format!("the snippet is too large: for these types it takes over {MAX_VALUES} instructions"))
 }
 
 pub(super) fn check_private_bytes(bytes: u64, span: Span) -> Result<()> {

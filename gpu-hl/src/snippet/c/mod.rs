@@ -91,13 +91,13 @@ pub(crate) fn check_name(name: &str) -> Result<(), String> {
 }
 
 impl Program {
-    /// Gives the error that [`lower`](Self::lower) would for operands of these types.
+    /// Gives the error that [`lower`](Self::lower) would for operands of these types, unless that is for its size.
     pub(crate) fn check(&self, dtypes: &[DType]) -> Result<(), Diagnostic> {
         let typing = Typing::of_tree(&self.tree, dtypes.iter().copied());
         typing.map(drop).map_err(|problem| Diagnostic::new(&self.source, problem))
     }
 
-    /// Emits the code for one element. On an error nothing is emitted.
+    /// Emits the code for one element. After an error the builder is of no more use.
     ///
     /// Call it inside [`ir::with_deep_stack`].
     pub(crate) fn lower(&self, builder: &mut Builder, environment: &mut dyn Environment) -> Result<(), Diagnostic> {

@@ -1,46 +1,10 @@
 //! Counts what launches take from the heap.
 
-use std::alloc::{GlobalAlloc, Layout, System};
-use std::cell::Cell;
-
 use anyhow::{Result, ensure};
 use gpu_hl::prelude::*;
 
 use super::kit::{Particle, declare, module_with, takes_il};
-use crate::harness::Context;
-
-thread_local!(static ALLOCATIONS: Cell<usize> = const { Cell::new(0) });
-
-struct Counting;
-
-#[global_allocator]
-static COUNTING: Counting = Counting;
-
-// SAFETY: each call goes to the system's allocator unchanged, and the counter needs no memory.
-unsafe impl GlobalAlloc for Counting {
-    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        ALLOCATIONS.set(ALLOCATIONS.get() + 1);
-        // SAFETY: the contract is the same.
-        unsafe { System.alloc(layout) }
-    }
-
-    unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
-        ALLOCATIONS.set(ALLOCATIONS.get() + 1);
-        // SAFETY: the contract is the same.
-        unsafe { System.alloc_zeroed(layout) }
-    }
-
-    unsafe fn realloc(&self, start: *mut u8, layout: Layout, bytes: usize) -> *mut u8 {
-        ALLOCATIONS.set(ALLOCATIONS.get() + 1);
-        // SAFETY: the contract is the same.
-        unsafe { System.realloc(start, layout, bytes) }
-    }
-
-    unsafe fn dealloc(&self, start: *mut u8, layout: Layout) {
-        // SAFETY: the contract is the same.
-        unsafe { System.dealloc(start, layout) }
-    }
-}
+use crate::harness::{Context, heap};
 
 pub(super) fn a_launch_allocates_nothing(context: &Context) -> Result<()> {
     let ((module, name), stream) = (module_with(context, "values")?, context.device.stream()?);
@@ -59,9 +23,9 @@ pub(super) fn a_launch_allocates_nothing(context: &Context) -> Result<()> {
 fn seldom_allocates(mut launch: impl FnMut() -> Result<()>) -> Result<()> {
     let mut allocating = 0;
     for _ in 0..200 {
-        let before = ALLOCATIONS.get();
+        let before = heap::allocations();
         launch()?;
-        allocating += usize::from(ALLOCATIONS.get() > before);
+        allocating += usize::from(heap::allocations() > before);
     }
     ensure!((1..=8).contains(&allocating), "{allocating} of 200 launches allocated");
     Ok(())

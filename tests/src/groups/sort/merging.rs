@@ -6,8 +6,10 @@ use gpu_hl::prelude::*;
 use super::kit::{Bench, positions, words};
 use crate::harness::same;
 
+type Pair = (u32, u32);
+
 /// Compares the keys' high halves, so that equal keys can be told apart.
-fn less() -> Op<'static, ((u32, u32), (u32, u32)), bool> {
+fn less() -> Op<'static, (Pair, Pair), bool> {
     op!(|x: (u32, u32), y: (u32, u32)| {
         assert!(x.0 != 0 && y.0 != 0, "a comparison was given padding");
         x.0 >> 16 < y.0 >> 16
@@ -15,7 +17,7 @@ fn less() -> Op<'static, ((u32, u32), (u32, u32)), bool> {
 }
 
 /// The first `middle` keys with the rest, each with its position. Both lengths are on the device, and below the capacities.
-fn merged(bench: &Bench, keys: &[u32], middle: usize) -> Result<Vec<(u32, u32)>> {
+fn merged(bench: &Bench, keys: &[u32], middle: usize) -> Result<Vec<Pair>> {
     let (stream, spare) = (&bench.stream, 700);
     let hold = |range: std::ops::Range<usize>| -> Result<_> {
         let [keys, values] = [keys, &positions(keys.len())].map(|all| [&all[range.clone()], &vec![0; spare]].concat());

@@ -42,7 +42,8 @@ pub(super) fn format_1(context: &Context) -> Result<()> {
     let file: TuningFile = SAMPLE.parse()?;
     same(&[file.to_string()], &[SAMPLE.replace('\r', "")])?;
     let edited = format!("\u{feff}# Mine\n{}", SAMPLE.replace(" = 7", "=7  ")).replace('\n', "\r\n");
-    same(&[&edited.parse()?], &[&file])?;
+    let annotated = SAMPLE.replace(" = 7", " = 7 # was = 8").replace('\n', "\r");
+    same(&[&edited.parse()?, &annotated.parse()?], &[&file; 2])?;
 
     let (mut merged, mut other, info) = (file.clone(), TuningFile::default(), context.device.info());
     merged.add(info, &Tuning::new().with("scan.group", 64)?.with("scan.items", 4)?);
@@ -61,7 +62,9 @@ pub(super) fn damage(_: &Context) -> Result<()> {
     for end in 0..SAMPLE.trim_end().len() {
         ensure!(SAMPLE[..end].parse::<TuningFile>().is_err(), "a file that is cut after {end} bytes was read");
     }
+    let endless: String = (0..5000).map(|n| format!("\nknob{n} = 1")).collect();
     let changes = [
+        ("\nend", &*endless, "more than 4096 knobs"),
         ("tuning 1", "tuning 2", "format 2"),
         ("= 512", "= 511", "line 4: `scan.group` takes one of"),
         ("= 512", "= -1", "line 4: expected"),

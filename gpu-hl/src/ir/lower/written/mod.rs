@@ -38,6 +38,7 @@ pub(super) fn read_first(kernel: &Kernel, target: &Target) -> Arena<Array, bool>
         size,
         width: target.subgroup_width,
         extents,
+        subjects: Vec::new(),
         is_open: kernel.arrays.map(|_| false),
         read_first: kernel.arrays.map(|_| false),
         matters: FxHashSet::default(),
@@ -50,7 +51,8 @@ pub(super) fn read_first(kernel: &Kernel, target: &Target) -> Arena<Array, bool>
         let owner = proof.owner(access);
         proof.is_open[owner] = kernel.arrays[owner].space.is_shared() && !kernel.arrays[owner].skips_clearing;
     }
-    if !proof.is_open.iter().any(|(_, &open)| open) {
+    proof.subjects = proof.is_open.iter().filter(|&(_, &open)| open).map(|(array, _)| array).collect();
+    if proof.subjects.is_empty() {
         return proof.read_first;
     }
     proof.find_what_matters();
@@ -78,6 +80,8 @@ struct Proof<'a> {
     width: u32,
     /// Addresses for each array, apart from all others'.
     extents: Arena<Array, Range<u64>>,
+    /// The arrays that were open at the start.
+    subjects: Vec<Array>,
     /// Whether an array's fate is still to be decided.
     is_open: Arena<Array, bool>,
     read_first: Arena<Array, bool>,
@@ -125,7 +129,7 @@ impl Proof<'_> {
 
     /// Whether any statement from here on could be telling.
     fn has_doubts(&self, state: &State) -> bool {
-        self.is_open.iter().any(|(array, &open)| open && !state.settled.covers(&self.extents[array]))
+        self.subjects.iter().any(|&array| self.is_open[array] && !state.settled.covers(&self.extents[array]))
     }
 
     fn block(&mut self, block: &[Stmt], state: &mut State) {

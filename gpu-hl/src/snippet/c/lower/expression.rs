@@ -15,6 +15,10 @@ impl Lowering<'_> {
 
     /// `None` is `void`.
     pub(super) fn evaluate(&mut self, id: ExprId) -> Option<Number> {
+        if self.is_full() {
+            let Type::Scalar(scalar) = self.typing.of(id) else { return None };
+            return Some(arithmetic::zero(self.b, scalar));
+        }
         let tree = self.tree;
         let node = &tree[id];
         if let (Some(value), Type::Scalar(scalar)) = (node.constant, self.typing.of(id)) {
@@ -41,8 +45,14 @@ impl Lowering<'_> {
                 arithmetic::unary(self.b, *op, operand)
             }
             Expr::Chain(first, links) => {
-                let first = self.evaluate(*first);
-                return links.iter().fold(first, |left, link| self.link(left, *link));
+                let mut left = self.evaluate(*first);
+                for &link in links {
+                    if self.is_full() {
+                        return self.evaluate(id);
+                    }
+                    left = self.link(left, link);
+                }
+                return left;
             }
             Expr::Conditional(arms, otherwise) => return self.conditional(arms, *otherwise),
             &Expr::Assign { target, op, value, yields_old } => {

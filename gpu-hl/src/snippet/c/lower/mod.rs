@@ -14,6 +14,7 @@ use self::place::Binding;
 use super::Program;
 use super::ast::{AXES, LocalId, Tree};
 use super::diagnostic::Result;
+use super::limits::{MAX_VALUES, too_many_values};
 use super::source::{Source, Span};
 use super::types::Scalar;
 use super::typing::Typing;
@@ -29,7 +30,7 @@ pub(super) fn lower(program: &Program, b: &mut Builder, environment: &mut dyn En
         Lowering { tree, source, typing: &typing, b, environment, bindings, shape: None, exits: Exits::default() };
     lowering.prologue();
     lowering.body(&tree.main, "result", None);
-    Ok(())
+    if lowering.is_full() { too_many_values() } else { Ok(()) }
 }
 
 /// A C value. A comparison's stays a `Bool` until it is converted: every use of it promotes it to the `int` of C.
@@ -85,6 +86,11 @@ struct Lowering<'a> {
 }
 
 impl Lowering<'_> {
+    /// From then on statements are left out and expressions are zero, so that the walk ends at once.
+    fn is_full(&self) -> bool {
+        self.b.size() > MAX_VALUES
+    }
+
     fn prologue(&mut self) {
         let (index, count) = (self.environment.index(self.b), self.environment.count(self.b));
         self.bind(LocalId::INDEX, Number::real(Scalar::I64, index));

@@ -38,6 +38,7 @@ impl Lowering<'_> {
     fn statement(&mut self, id: StatementId) {
         let tree = self.tree;
         match &tree[id] {
+            _ if self.is_full() => {}
             Statement::Expr(effect) => _ = self.evaluate(*effect),
             Statement::Declare(local, values) => self.declare(*local, values),
             Statement::Block(statements) => self.statements(statements),
