@@ -3,7 +3,7 @@
 use std::fs;
 
 use anyhow::Result;
-use gpu_hl::DeviceKind;
+use gpu_hl::{DeviceKind, Stream};
 
 use super::{Context, skip};
 
@@ -30,6 +30,14 @@ pub(crate) fn with_memory(context: &Context, buffers: &[u64], test: impl FnOnce(
     let result = test();
     pool.trim();
     result
+}
+
+/// As [`with_memory`], for work that only a GPU does in time. A limit of the device's is the first reason to skip it.
+pub(crate) fn on_a_gpu(context: &Context, buffers: &[u64], test: impl FnOnce(&Stream) -> Result<()>) -> Result<()> {
+    with_memory(context, buffers, || match context.device.info().kind {
+        DeviceKind::Gpu => test(&context.device.stream()?),
+        _ => Err(skip("it takes too long without a GPU")),
+    })
 }
 
 /// What Linux could give this process.

@@ -9,9 +9,10 @@ use super::context::{Bound, Job};
 use super::copy::End;
 use super::fault::FaultRecord;
 use super::image::Image;
-use super::memory::{Heap, Memory, Resource};
+use super::memory::{Memory, Resource};
 use super::program::Kernel;
 use super::queue::Queue;
+use super::scratch::Turn;
 use crate::backend::driver::own;
 use crate::backend::{Launch, stdout};
 use crate::codegen::il::{Binding, Format, LOG_BYTES, Parameter};
@@ -32,16 +33,15 @@ impl Queue {
     pub(super) unsafe fn start(&self, launch: &Launch<'_>) -> Result<()> {
         let kernel = own::<Kernel>(launch.program)?;
         self.check_size(kernel, launch)?;
+        let mut scratch = Turn::new(self);
         let (mut moved, mut log, mut bound) = (Vec::new(), None, SmallVec::new());
         for binding in &kernel.bindings {
             bound.push(match *binding {
-                Binding::Buffers(ref parts) => Bound::Memory(self.gather(kernel, launch, parts, &mut moved)?),
+                Binding::Buffers(ref parts) => Bound::Memory(gather(kernel, launch, parts, &mut scratch, &mut moved)?),
                 Binding::Image(argument) => Bound::Image(launch.image::<Image>(argument)?.0.resource.clone()),
                 Binding::Sampler(argument) => Bound::Sampler(launch.texture::<Image>(argument)?.1),
                 Binding::Record => Bound::Memory(launch.own_record::<FaultRecord>()?.prepare(self)?.clone()),
-                Binding::Log => {
-                    Bound::Memory(log.insert(Resource::linear(&self.gpu, Heap::Local, LOG_BYTES as usize)?).clone())
-                }
+                Binding::Log => Bound::Memory(log.insert(scratch.take(LOG_BYTES as usize)?).clone()),
                 Binding::Table(_) => Bound::Memory(kernel.table.clone().expect("it is made with the kernel")),
             });
         }
@@ -51,7 +51,7 @@ impl Queue {
         let log = log.map(|log| End::whole(&log, LOG_BYTES as usize));
 
         // SAFETY: the caller vouches for the launch. The copies read what it may read and write what it may write, and
-        // nothing else has the other resources.
+        // the turn keeps other launches' use of the scratch from coming between.
         unsafe {
             moved.iter().for_each(|buffer| self.copy_ends(buffer.home.clone(), buffer.away.clone()));
             log.iter().for_each(|log| self.fill_end(log.clone(), [0; 4]));
@@ -101,29 +101,29 @@ impl Queue {
             ))),
         }
     }
+}
 
-    /// The resource that holds the buffers `parts`. A native kernel knows of no offset, so its buffer must start it.
-    fn gather(
-        &self,
-        kernel: &Kernel,
-        launch: &Launch<'_>,
-        parts: &[(usize, bool)],
-        moved: &mut Vec<Moved>,
-    ) -> Result<Arc<Resource>> {
-        let first = launch.region(parts[0].0)?;
-        if parts.len() == 1 && (kernel.native.is_none() || first.offset == 0) {
-            return own::<Memory>(first.memory)?.resource().cloned();
-        }
-        let regions = parts.iter().map(|&(argument, _)| launch.region(argument)).collect::<Result<Vec<_>>>()?;
-        let bytes = regions.iter().map(|region| region.bytes.next_multiple_of(16)).sum();
-        let (resource, mut offset) = (Resource::linear(&self.gpu, Heap::Local, bytes)?, 0);
-        for (&(argument, is_written), region) in parts.iter().zip(regions).filter(|(_, region)| region.bytes > 0) {
-            let away = End { offset, ..End::whole(&resource, region.bytes) };
-            moved.push(Moved { argument, home: End::of(region)?, away, is_written });
-            offset += region.bytes.next_multiple_of(16);
-        }
-        Ok(resource)
+/// The resource that holds the buffers `parts`. A native kernel knows of no offset, so its buffer must start it.
+fn gather(
+    kernel: &Kernel,
+    launch: &Launch<'_>,
+    parts: &[(usize, bool)],
+    scratch: &mut Turn<'_>,
+    moved: &mut Vec<Moved>,
+) -> Result<Arc<Resource>> {
+    let first = launch.region(parts[0].0)?;
+    if parts.len() == 1 && (kernel.native.is_none() || first.offset == 0) {
+        return own::<Memory>(first.memory)?.resource().cloned();
     }
+    let regions = parts.iter().map(|&(argument, _)| launch.region(argument)).collect::<Result<Vec<_>>>()?;
+    let bytes = regions.iter().map(|region| region.bytes.next_multiple_of(16)).sum();
+    let (resource, mut offset) = (scratch.take(bytes)?, 0);
+    for (&(argument, is_written), region) in parts.iter().zip(regions).filter(|(_, region)| region.bytes > 0) {
+        let away = End { offset, ..End::whole(&resource, region.bytes) };
+        moved.push(Moved { argument, home: End::of(region)?, away, is_written });
+        offset += region.bytes.next_multiple_of(16);
+    }
+    Ok(resource)
 }
 
 fn word(parameter: Parameter, launch: &Launch<'_>, moved: &[Moved]) -> Result<u32> {

@@ -16,5 +16,6 @@ mod memory;
 mod native;
 mod program;
 mod queue;
+mod scratch;
 
 pub(crate) use adapter::adapters;

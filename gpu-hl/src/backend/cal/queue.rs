@@ -12,6 +12,7 @@ use super::copy::End;
 use super::device::Gpu;
 use super::fault::FaultRecord;
 use super::image::Image;
+use super::scratch::Scratch;
 use crate::Result;
 use crate::backend::driver::{own, unavailable};
 use crate::backend::thread::{Mark, STAGED_BYTES, without_panic};
@@ -42,6 +43,7 @@ struct Commands {
 pub(super) struct Queue {
     pub gpu: Arc<Gpu>,
     pub context: CALcontext,
+    pub scratch: Scratch,
     commands: Arc<Commands>,
 }
 
@@ -87,7 +89,7 @@ impl Queue {
         let thread = std::thread::Builder::new().name("gpu-hl queue".into()).spawn(body);
         thread.map_err(|error| unavailable("a thread for a stream of a CAL device", error))?;
         let context = context()?;
-        let queue = Self { gpu: gpu.clone(), context: context.handle, commands };
+        let queue = Self { gpu: gpu.clone(), context: context.handle, scratch: Scratch::default(), commands };
         _ = give.send(context);
         Ok(queue)
     }

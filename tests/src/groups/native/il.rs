@@ -68,6 +68,24 @@ pub(super) fn compute_shaders(context: &Context) -> Result<()> {
     Ok(())
 }
 
+/// Both views are copied aside for each launch, which takes 2 MiB.
+pub(super) fn waiting_launches_share_scratch(context: &Context) -> Result<()> {
+    const LEN: usize = 1 << 18;
+    let (device, saxpy) = (&context.device, declare::<Saxpy>(&build(context, il("saxpy")?)?, "main")?);
+    let stream = device.stream()?;
+    let (x, mut y) = (stream.upload(&vec![3.0f32; LEN + 1])?, stream.zeros::<f32>(LEN + 1)?);
+    let (gate, held) = std::sync::mpsc::channel::<()>();
+    stream.call(move || _ = held.recv())?;
+    let before = device.free_memory()?;
+    for _ in 0..16 {
+        saxpy.launch(&stream, LaunchConfig::linear(64), (2.0, x.slice(1..)?, y.slice_mut(1..)?))?;
+    }
+    let taken = before.saturating_sub(device.free_memory()?);
+    drop(gate);
+    ensure!(taken <= 4 << 20, "16 waiting launches hold {taken} bytes");
+    same(&stream.download(&y.slice(..66)?)?, &[&[0.0][..], &[96.0; 64], &[0.0]].concat())
+}
+
 pub(super) fn pixel_shaders(context: &Context) -> Result<()> {
     type Shift = (Texture<'static, f32>, [f32; 2], &'static mut Image<f32>, &'static mut Image<[f32; 2]>);
     let (shift, stream) = (declare::<Shift>(&build(context, SHIFT)?, "main")?, context.device.stream()?);

@@ -39,6 +39,7 @@ pub(crate) const CASES: &[Case] = &[
     Case::new("cuda_ptx", cuda::ptx),
     Case::new("cuda_cubins", cuda::cubins),
     Case::new("il_compute_shaders", il::compute_shaders),
+    Case::new("il_waiting_launches_share_scratch", il::waiting_launches_share_scratch),
     Case::new("il_pixel_shaders", il::pixel_shaders),
     Case::new("il_builds_are_saved_and_shown", il::builds_are_saved_and_shown),
     Case::new("opencl_local_pointers", opencl::local_pointers),

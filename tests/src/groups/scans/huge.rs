@@ -6,7 +6,7 @@ use gpu_hl::lang::{Ordering, Reader};
 use gpu_hl::prelude::*;
 
 use super::kit::counted;
-use crate::harness::{Context, same, skip, with_memory};
+use crate::harness::{Context, on_a_gpu, same, skip};
 
 const LEN: usize = (1 << 32) + 5;
 
@@ -47,13 +47,6 @@ fn all_right<'a>(stream: &Stream, what: &str, is_right: impl Input<'a, Item = bo
     let mut report = Report::new(stream)?;
     report.add(stream, is_right)?;
     report.check(stream, what)
-}
-
-fn on_a_gpu(context: &Context, buffers: &[u64], test: impl FnOnce(&Stream) -> Result<()>) -> Result<()> {
-    if context.device.info().kind != DeviceKind::Gpu {
-        return Err(skip("it takes too long without a GPU"));
-    }
-    with_memory(context, buffers, || test(&context.device.stream()?))
 }
 
 /// It differs at positions that are 2^32 apart.

@@ -1,12 +1,11 @@
 //! Sizes that fill a GPU, and those beyond 32 bits.
 
 use anyhow::{Context as _, Result};
-use gpu_hl::DeviceKind;
 use gpu_hl::prelude::*;
 use gpu_hl::primitives::{Bins, Segments};
 
 use super::kit::{Layout, noise};
-use crate::harness::{Context, refused, same, skip, with_memory};
+use crate::harness::{Context, on_a_gpu, refused, same, with_memory};
 
 const LEN: usize = (1 << 32) + 5;
 
@@ -40,14 +39,9 @@ pub(super) fn many_segments(context: &Context) -> Result<()> {
     })
 }
 
-fn require_gpu(context: &Context) -> Result<()> {
-    (context.device.info().kind == DeviceKind::Gpu).then_some(()).ok_or_else(|| skip("it takes too long without a GPU"))
-}
-
 pub(super) fn segments(context: &Context) -> Result<()> {
-    require_gpu(context)?;
-    with_memory(context, &[LEN as u64, LEN as u64 / 8], || {
-        let (stream, len) = (context.device.stream()?, LEN as u64);
+    on_a_gpu(context, &[LEN as u64, LEN as u64 / 8], |stream| {
+        let len = LEN as u64;
         let sum = |start: u64, end: u64| (u128::from(start + end - 1) * u128::from(end - start) / 2) as u64;
         let (offsets, mut sums) = (stream.upload(&[1, len - 3, len])?, stream.zeros(2)?);
         let scattered = Segments::ranges(offsets.slice(..2)?, offsets.slice(1..)?);
@@ -75,9 +69,7 @@ pub(super) fn segments(context: &Context) -> Result<()> {
 }
 
 pub(super) fn histogram(context: &Context) -> Result<()> {
-    require_gpu(context)?;
-    with_memory(context, &[LEN as u64], || {
-        let stream = context.device.stream()?;
+    on_a_gpu(context, &[LEN as u64], |stream| {
         let mut bytes = stream.collect(counting(0..LEN).map(op!(|i| (i % 251) as u8)))?;
         let expected = |bins: usize| (0..bins).map(move |bin| (LEN / bins + usize::from(bin < LEN % bins)) as u32);
         let mut counts = stream.zeros::<u32>(251)?;

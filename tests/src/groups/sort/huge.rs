@@ -7,9 +7,10 @@ use gpu_hl::prelude::*;
 use gpu_hl::primitives::Segments;
 
 use super::kit::Bench;
-use crate::harness::{Context, skip, with_memory};
+use crate::harness::{Context, on_a_gpu};
 
 const BEYOND: usize = (1 << 32) + 5;
+const BUFFERS: [u64; 3] = [4 * BEYOND as u64, 4 * BEYOND as u64, 8 << 30];
 
 #[device]
 fn mix(x: u64) -> u32 {
@@ -60,15 +61,8 @@ fn in_segments(stream: &Stream, len: usize, segment_len: usize) -> Result<()> {
     sorts(stream, [len, segment_len], u32::MAX, |keys| stream.sort_segments(keys, Segments::offsets(&offsets)))
 }
 
-fn on_a_gpu(context: &Context, test: impl FnOnce(&Stream) -> Result<()>) -> Result<()> {
-    if context.device.info().kind != DeviceKind::Gpu {
-        return Err(skip("only a GPU sorts so many keys in time"));
-    }
-    with_memory(context, &[4 * BEYOND as u64, 4 * BEYOND as u64, 8 << 30], || test(&context.device.stream()?))
-}
-
 pub(super) fn keys(context: &Context) -> Result<()> {
-    on_a_gpu(context, |stream| {
+    on_a_gpu(context, &BUFFERS, |stream| {
         // With the second mask, one count is beyond 32 bits in three passes.
         [u32::MAX, 0xff00]
             .into_iter()
@@ -78,7 +72,9 @@ pub(super) fn keys(context: &Context) -> Result<()> {
 }
 
 pub(super) fn segments(context: &Context) -> Result<()> {
-    on_a_gpu(context, |stream| [1000, BEYOND - 3].into_iter().try_for_each(|len| in_segments(stream, BEYOND, len)))
+    on_a_gpu(context, &BUFFERS, |stream| {
+        [1000, BEYOND - 3].into_iter().try_for_each(|len| in_segments(stream, BEYOND, len))
+    })
 }
 
 /// Enough tiles to fill a GPU many times.
