@@ -17,6 +17,10 @@ const INTEGERS: [(&str, &str, &str); 7] = [
     ("u64", "unsigned long long", "ulong"),
 ];
 
+/// OpenCL's atomics on 64 bits.
+const WIDE_ATOMICS: [&str; 9] =
+    ["atom_add", "atom_sub", "atom_min", "atom_max", "atom_and", "atom_or", "atom_xor", "atom_xchg", "atom_cmpxchg"];
+
 #[derive(Default)]
 pub(super) struct Prelude {
     defined: FxHashSet<String>,
@@ -50,7 +54,7 @@ impl Prelude {
             if kernel.images.iter().any(|(_, image)| image.usage == ImageUse::Store && image.ty.axes == 3) {
                 text += "#pragma OPENCL EXTENSION cl_khr_3d_image_writes : enable\n";
             }
-            if words.iter().any(|word| word.starts_with("atom_") && !word.ends_with('_')) {
+            if WIDE_ATOMICS.iter().any(|name| words.contains(name)) {
                 text += "#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable\n";
                 text += "#pragma OPENCL EXTENSION cl_khr_int64_extended_atomics : enable\n";
             }

@@ -167,6 +167,9 @@ impl<'a> Printer<'a> {
         if 4 * words > CONSTANT_BYTES {
             self.lacks(format!("{} bytes of arguments (it takes {CONSTANT_BYTES})", 4 * words));
         }
+        if self.text.is_too_long() {
+            self.lacks(format!("room for over {} MiB of IL", text::MAX_BYTES >> 20));
+        }
         if words > 0 {
             self.text.declare(format_args!("dcl_cb cb0[{}] ; the arguments", words.div_ceil(4)));
         }

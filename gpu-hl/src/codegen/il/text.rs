@@ -9,6 +9,9 @@ use rustc_hash::FxHashMap;
 
 use super::word::{Source, Word};
 
+/// One operation of the IR can take a hundred instructions, so the limits on a kernel do not bound its text.
+pub(super) const MAX_BYTES: usize = 128 << 20;
+
 #[derive(Default)]
 pub(super) struct Text {
     declarations: RefCell<String>,
@@ -18,6 +21,8 @@ pub(super) struct Text {
     /// Each holds one word or one double.
     literals: RefCell<FxHashMap<u64, usize>>,
     functions: RefCell<FxHashMap<String, Function>>,
+    /// The length of all instructions.
+    bytes: Cell<usize>,
     registers: Cell<u32>,
     depth: Cell<usize>,
     pub deepest: Cell<usize>,
@@ -42,7 +47,17 @@ impl Text {
 
     pub(super) fn line(&self, line: impl Display) {
         const MAX_INDENT: usize = 16;
-        _ = writeln!(self.body.borrow_mut(), "{:1$}{line}", "", 4 * self.depth.get().min(MAX_INDENT));
+        if !self.is_too_long() {
+            let mut body = self.body.borrow_mut();
+            let before = body.len();
+            _ = writeln!(body, "{:1$}{line}", "", 4 * self.depth.get().min(MAX_INDENT));
+            self.bytes.set(self.bytes.get() + body.len() - before);
+        }
+    }
+
+    /// If it is, later instructions are left out.
+    pub(super) fn is_too_long(&self) -> bool {
+        self.bytes.get() > MAX_BYTES
     }
 
     pub(super) fn word(&self, source: Source) -> Word<'_> {

@@ -4,13 +4,13 @@ use std::env;
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
-use gpu_hl::{DType, Snippet};
+use gpu_hl::{DType, Language, Snippet};
 
 use super::shapes::LANGUAGES;
 use crate::harness::{Context, Selector, child, refused};
 
 /// The variable that gives the child a position in `LARGEST`.
-const WHICH: &str = "GPU_HL_SUITE_SNIPPET";
+const WHICH: &str = "GPU_HL_TEST_SNIPPET";
 const ADDRESS_SPACE: u64 = 3 << 30;
 const SECONDS: u64 = 120;
 
@@ -20,7 +20,8 @@ type Row = (DType, fn() -> String, Option<&'static str>);
 const LARGEST: &[Row] = &[
     (DType::F32, || filled("float x = a[idx]; c[idx] = x", "+x", ";"), None),
     (DType::I32, || filled("int x = a[idx]; c[idx] = x", "&&x", ";"), None),
-    (DType::I32, || filled("", "c[N]=a[0];", ""), None),
+    // Eleven operations in as many bytes, so it is at both limits.
+    (DType::I32, || filled("", "c[N] =a[0];", ""), None),
     (DType::I32, || inlined("int", "a[x] + x * x + x * x", 15), None),
     (DType::I64, || filled("long x = a[idx]; c[idx] = x", "/x", ";"), None),
     (DType::ComplexF64, || filled("double complex x = a[idx]; c[idx] = x", "/x", ";"), Some("too large")),
@@ -57,7 +58,13 @@ pub(super) fn compile_under_a_cap(_: &Selector) -> Result<()> {
         let source = snippet.source(language, &[dtype; 2], 1);
         match error {
             Some(words) => drop(refused(source, &[words])?),
-            None => println!("{language:?}: {} bytes", source?.len()),
+            None => {
+                let source = source?;
+                let is_cut = source.lines().next().is_some_and(|line| line.contains("over 128 MiB of IL"));
+                // Each division of 64 bits takes about a hundred instructions there.
+                ensure!(is_cut == (language == Language::Il && dtype == DType::I64), "{language:?}: cut: {is_cut}");
+                println!("{language:?}: {} bytes", source.len());
+            }
         }
     }
     Ok(())

@@ -1,5 +1,6 @@
 //! Launches and allocations leave nothing behind.
 
+use std::sync::mpsc;
 use std::time::Duration;
 use std::{env, fs};
 
@@ -9,7 +10,7 @@ use gpu_hl::prelude::*;
 use crate::harness::{Context, Selector, child, heap, same, skip};
 
 /// The variable that gives the child its number of rounds.
-const ROUNDS: &str = "GPU_HL_SUITE_ROUNDS";
+const ROUNDS: &str = "GPU_HL_TEST_ROUNDS";
 /// Work in flight holds what it uses, so only a program that waits now and then can stay flat.
 const ROUNDS_IN_FLIGHT: u32 = 100;
 
@@ -42,6 +43,7 @@ pub(super) fn launch_and_allocate(selector: &Selector) -> Result<()> {
     let (device, rounds) = (selector.open()?, env::var(ROUNDS)?.parse::<u32>()?);
     let (streams, increment) = ([device.stream()?, device.stream()?], Snippet::unary("c[idx] = a[idx] + 1;")?);
     let (mut latest, mut done) = (streams[0].zeros::<u32>(4)?.shaped(&[4])?, 0);
+    fill_the_queues(&streams, |stream| increment.run(stream, &latest))?;
     let mut measure_after = |rounds: u32| -> Result<[u64; 2]> {
         for _ in 0..rounds / ROUNDS_IN_FLIGHT {
             for round in 0..ROUNDS_IN_FLIGHT {
@@ -60,6 +62,21 @@ pub(super) fn launch_and_allocate(selector: &Selector) -> Result<()> {
     let (before, after) = (measure_after(1000)?, measure_after(rounds)?);
     println!("heap and resident bytes: {before:?}, and {rounds} rounds later {after:?}");
     ensure!(after[0] <= before[0] + HEAP_SLACK && after[1] <= before[1] + RESIDENT_SLACK, "memory grew");
+    Ok(())
+}
+
+/// A queue keeps room for the most commands that it ever held. That must not depend on when the device happens to lag.
+fn fill_the_queues(streams: &[Stream; 2], launch: impl Fn(&Stream) -> gpu_hl::Result<Array<u32>>) -> Result<()> {
+    for stream in streams {
+        launch(stream)?;
+        let (gate, held) = mpsc::channel::<()>();
+        // A driver may wait for the stream in one of the calls that follow.
+        stream.call(move || _ = held.recv_timeout(Duration::from_secs(5)))?;
+        (0..2 * ROUNDS_IN_FLIGHT).try_for_each(|_| launch(stream).map(drop))?;
+        drop(gate);
+        stream.wait()?;
+    }
+    streams[0].device().pool().trim();
     Ok(())
 }
 

@@ -10,7 +10,7 @@ use super::shapes::SHAPES;
 use crate::harness::{Context, Selector, child, heap, skip};
 
 /// The variable that gives the child a shape's position and its size.
-const SHAPE: &str = "GPU_HL_SUITE_SHAPE";
+const SHAPE: &str = "GPU_HL_TEST_SHAPE";
 const SIZES: [u32; 2] = [200, 2000];
 
 /// Lists grow by doubling, so what they take in all is known to a factor of two. A square would give 100.

@@ -20,9 +20,10 @@ pub(super) enum Shape {
     Rust,
 }
 
+/// A small snippet is compiled for several elements a lane, so each repeated part has at least six operations.
 pub(super) const SHAPES: &[(&str, Shape)] = &[
     ("statements", Text(["", "x = x * 3 + $;", ""])),
-    ("terms", Text(["x = x", " + x / $", ";"])),
+    ("terms", Text(["x = x", " + x / $ - x * $", ";"])),
     ("conditions", Text(["x = x", " && x != $ || x < -$", ";"])),
     ("choices", Text(["x = ", "x % 9 == $ ? x : x == -$ ? 2 : ", "0;"])),
     ("variables", Text(["long v0 = x;", "long v$ = v@; if (x > $) v$ ^= 1; x ^= v$;", ""])),
