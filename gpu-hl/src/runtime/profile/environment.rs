@@ -42,7 +42,7 @@ fn begin() -> Result<Option<(Installed, Output)>> {
 extern "C" fn finish() {
     static FINISHED: std::sync::Once = std::sync::Once::new();
     let Some(Ok(Some((installed, output)))) = PROFILE.get().filter(|_| !fork::happened()) else { return };
-    let finish = || {
+    let finish = move || {
         installed.flush_within(EXIT_WAIT);
         match output {
             Output::Summary(summary) => eprint!("{summary}"),
