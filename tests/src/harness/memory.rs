@@ -1,4 +1,4 @@
-//! Whether there is room for a huge case.
+//! How much memory is in use, and whether there is room for a huge case.
 
 use std::fs;
 
@@ -42,8 +42,18 @@ pub(crate) fn on_a_gpu(context: &Context, buffers: &[u64], test: impl FnOnce(&St
 
 /// What Linux could give this process.
 fn available() -> Option<u64> {
-    let text = fs::read_to_string("/proc/meminfo").ok()?;
-    let kibibytes = text.lines().find_map(|line| line.strip_prefix("MemAvailable:"))?.split_whitespace().next()?;
     let limit = fs::read_to_string("/sys/fs/cgroup/memory.max").ok().and_then(|limit| limit.trim().parse().ok());
-    Some(limit.unwrap_or(u64::MAX).min(kibibytes.parse::<u64>().ok()? << 10))
+    Some(limit.unwrap_or(u64::MAX).min(told_by_linux("/proc/meminfo", "MemAvailable:")?))
+}
+
+/// The bytes of this process that are in memory. Only Linux tells it.
+pub(crate) fn resident() -> Option<u64> {
+    told_by_linux("/proc/self/status", "VmRSS:")
+}
+
+/// The size after `label` in a file that counts kibibytes, in bytes.
+fn told_by_linux(path: &str, label: &str) -> Option<u64> {
+    let text = fs::read_to_string(path).ok()?;
+    let kibibytes = text.lines().find_map(|line| line.strip_prefix(label))?.split_whitespace().next()?;
+    Some(kibibytes.parse::<u64>().ok()? << 10)
 }

@@ -30,7 +30,7 @@ pub(crate) use self::child::{Running, child};
 use self::devices::Inventory;
 pub(crate) use self::devices::{Selector, all_devices};
 pub(crate) use self::expect::{refused, same};
-pub(crate) use self::memory::{on_a_gpu, with_memory};
+pub(crate) use self::memory::{on_a_gpu, resident, with_memory};
 use self::options::Options;
 use self::report::{Outcome, Row};
 pub(crate) use self::tools::c_compiler;

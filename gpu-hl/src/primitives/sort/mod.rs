@@ -81,7 +81,7 @@ impl Stream {
     ) -> Result<Buffer<I>> {
         let keys = keys.lazy();
         let len = keys.capacity()?;
-        super::search::require_room::<I>(len.saturating_sub(1), "positions of", len)?;
+        require_positions::<I>(len)?;
         let (mut copy, mut positions) = (self.collect(&keys)?, self.collect(keys.positions().cast::<I>())?);
         let copy = Limited { view: copy.view_mut(), length: keys.length };
         self.sort_pairs_with(copy, &mut positions, order)?;
@@ -195,6 +195,11 @@ impl Stream {
     ) -> Result<()> {
         by_segments(self, Table::pairs(keys.limited(), values.limited()), &segments, order)
     }
+}
+
+/// Fails unless an `I` holds every position among `len` keys.
+fn require_positions<I: Integer>(len: usize) -> Result<()> {
+    super::search::require_room::<I>(len.saturating_sub(1), "positions of", len)
 }
 
 fn by_digits<K: Storable, V: Storable>(stream: &Stream, table: Table<'_, K, V>, order: SortOrder<'_, K>) -> Result<()> {

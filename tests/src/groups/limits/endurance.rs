@@ -1,13 +1,13 @@
 //! Launches and allocations leave nothing behind.
 
+use std::env;
 use std::sync::mpsc;
 use std::time::Duration;
-use std::{env, fs};
 
 use anyhow::{Result, ensure};
 use gpu_hl::prelude::*;
 
-use crate::harness::{Context, Selector, child, heap, same, skip};
+use crate::harness::{Context, Selector, child, heap, resident, same, skip};
 
 /// The variable that gives the child its number of rounds.
 const ROUNDS: &str = "GPU_HL_TEST_ROUNDS";
@@ -20,20 +20,17 @@ const HEAP_SLACK: u64 = 16 << 10;
 const RESIDENT_SLACK: u64 = 16 << 20;
 
 pub(super) fn briefly(context: &Context) -> Result<()> {
-    if context.is_slow() {
-        return Err(skip("it is too long for a simulator"));
-    }
     run(context, 3000)
 }
 
 pub(super) fn at_length(context: &Context) -> Result<()> {
-    if context.is_slow() {
-        return Err(skip("it is too long for a simulator"));
-    }
     run(context, 1_000_000)
 }
 
 fn run(context: &Context, rounds: u32) -> Result<()> {
+    if context.is_slow() {
+        return Err(skip("it is too long for a simulator"));
+    }
     let child = child(context, "limits::launch_and_allocate").env(ROUNDS, rounds.to_string());
     child.start(Duration::from_secs(if context.full { 1500 } else { 240 }))?.finish().map(drop)
 }
@@ -78,11 +75,4 @@ fn fill_the_queues(streams: &[Stream; 2], launch: impl Fn(&Stream) -> gpu_hl::Re
     }
     streams[0].device().pool().trim();
     Ok(())
-}
-
-/// Only Linux tells it.
-fn resident() -> Option<u64> {
-    let status = fs::read_to_string("/proc/self/status").ok()?;
-    let kibibytes = status.lines().find_map(|line| line.strip_prefix("VmRSS:"))?.split_whitespace().next()?;
-    Some(kibibytes.parse::<u64>().ok()? << 10)
 }

@@ -26,7 +26,7 @@ pub(super) fn positions<I: Integer + Storable, K: Storable>(
     if capacity <= MergePolicy::tiny(stream, [size_of::<K>(), size_of::<I>()]).tile() || count > capacity / 2 {
         return stream.collect(stream.argsort_with::<I, K>(keys, order)?.slice(..count.min(capacity))?);
     }
-    crate::primitives::search::require_room::<I>(capacity - 1, "positions of", capacity)?;
+    super::require_positions::<I>(capacity)?;
     let key = order.clone().key()?;
     let words = keys.map(key.words);
     let (chosen, len) = match key.bits {
