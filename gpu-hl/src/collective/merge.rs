@@ -13,11 +13,8 @@ pub fn merge_path<I: Integer>(lens: (I, I), count: I, second_is_less: impl Fn(I,
     let (mut low, mut high) = (count.max(lens.1) - lens.1, count.min(lens.0));
     while low < high {
         let middle = low + ((high - low) >> 1);
-        if second_is_less(middle, count - I::ONE - middle) {
-            high = middle;
-        } else {
-            low = middle + I::ONE;
-        }
+        let is_late = second_is_less(middle, count - I::ONE - middle);
+        (low, high) = (select(is_late, low, middle + I::ONE), select(is_late, middle, high));
     }
     low
 }

@@ -62,8 +62,8 @@ const RADIX: &[Row] = &[
     ("window", &[1, 2, 4, 8, 16], 2),
     ("poll_delay", DELAYS, 32),
 ];
-const MERGE: &[Row] =
-    &[("group", POWERS, 128), ("items", &[3, 5, 7, 9, 11, 13, 15, 17, 19, 23, 27, 31], 5), ("resident", RESIDENT, 1)];
+const ODD_ITEMS: &[u32] = &[3, 5, 7, 9, 11, 13, 15, 17, 19, 23, 27, 31];
+const MERGE: &[Row] = &[("group", POWERS, 128), ("items", ODD_ITEMS, 5), ("resident", RESIDENT, 1)];
 
 const FAMILIES: &[(&str, &[Row])] = &[
     ("reduce", REDUCE),
@@ -78,6 +78,7 @@ const FAMILIES: &[(&str, &[Row])] = &[
     ("sort", RADIX),
     ("sort_pairs", RADIX),
     ("sort_wide", RADIX),
+    ("sort_wide", &[("ties_log2", &[10, 20, 22, 23, 24, 25, 26, 30], 24)]),
     ("sort_small", RADIX),
     ("sort_small", &[("below_log2", &[17, 18, 19, 20, 21, 22], 20)]),
     ("sort_long_segments", RADIX),
@@ -86,6 +87,7 @@ const FAMILIES: &[(&str, &[Row])] = &[
     ("sort_by", &[("first_tiles", &[1, 2, 4], 1)]),
     ("sort_segments", MERGE),
     ("sort_segments", &[("short_group", POWERS, 128), ("short_resident", RESIDENT, 1)]),
+    ("merge", &[("group", POWERS, 128), ("items", ODD_ITEMS, 11)]),
     ("histogram", &[("waves", WAVES, 1)]),
     ("histogram", &[("group", POWERS, 256), ("resident", RESIDENT, 4), ("chunks", &[1, 2, 4], 1)]),
     ("columns", &[("group", POWERS, 256), ("resident", RESIDENT, 4), ("items", &[1, 8, 16, 32, 64], 1)]),

@@ -62,6 +62,11 @@ const PAIRS: Job = Job::sort(|w| w.stream.sort_pairs(&mut w.first, &mut w.second
 const SORT_WIDE: Job = Job::sort(|w| w.stream.sort(&mut w.wide));
 const SORT_BY: Job = Job::sort(|w| w.stream.sort_by(&mut w.first, op!(|x: u32, y: u32| x < y)));
 const SORT_SEGMENTS: Job = Job::sort(|w| w.stream.sort_segments(&mut w.first, Segments::offsets(&w.offsets)));
+const MERGE: Job = Job::new(|w| {
+    let half = w.rising.len() / 2;
+    let later = w.rising.slice(half..)?;
+    w.stream.merge(w.rising.slice(..half)?, later.map(op!(|x: u32| x - later[0])), &mut w.first)
+});
 const SUM_SEGMENTS: Job = Job::new(|w| w.stream.sum_segments(w.random, Segments::offsets(&w.offsets), &mut w.first));
 
 const HISTOGRAM: Job =
@@ -95,6 +100,7 @@ pub(crate) const FAMILIES: &[Family] = &[
     Family { name: "sort_small", jobs: &[SORT.of(16), SORT.of(18), SORT.of(20), SORT.of(21)] },
     Family { name: "sort_tiny", jobs: &[SORT.of(8), SORT.of(10), SORT.of(11), SORT.of(12)] },
     Family { name: "sort_by", jobs: &[SORT_BY.of(27)] },
+    Family { name: "merge", jobs: &[MERGE] },
     Family {
         name: "sort_segments",
         jobs: &[

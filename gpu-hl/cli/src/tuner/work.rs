@@ -18,6 +18,8 @@ pub(super) struct Inputs {
     runs: Buffer<u32>,
     /// Zeros and ones, so that runs are short.
     coins: Buffer<u32>,
+    /// Each is from 1 to 7 above the one before, and 4 on average.
+    rising: Buffer<u32>,
     bytes: Buffer<u8>,
 }
 
@@ -27,6 +29,7 @@ pub(super) struct Work<'a> {
     pub random: View<'a, u32>,
     pub runs: View<'a, u32>,
     pub coins: View<'a, u32>,
+    pub rising: View<'a, u32>,
     /// Four for each item.
     pub bytes: View<'a, u8>,
     /// Of segments that cover the items, if the job has any.
@@ -57,7 +60,9 @@ impl Inputs {
         let random = stream.collect((&positions).map(op!(|i: u64| mixed(i + 1) as u32)))?;
         let bytes = stream.collect(counting(0..4u64 << log2_items).map(op!(|i: u64| mixed(i) as u8)))?;
         let coins = stream.collect((&random).map(op!(|x: u32| x >> 31)))?;
-        Ok(Self { random, coins, bytes, runs: stream.collect(positions.map(op!(|i: u64| (i >> 12) as u32)))? })
+        let mut rising = stream.zeros(random.len())?;
+        stream.exclusive_sum((&random).map(op!(|x: u32| 1 + x % 7)), &mut rising)?;
+        Ok(Self { random, coins, rising, bytes, runs: stream.collect(positions.map(op!(|i: u64| (i >> 12) as u32)))? })
     }
 
     /// Runs each job on up to `2^log2_items` items: once, and then more often if it `is_timed`.
@@ -108,7 +113,18 @@ impl Inputs {
         };
         let (first, second, wide) = (stream.zeros(len)?, stream.zeros(len)?, stream.zeros(len)?);
         let (runs, bytes) = (self.runs.slice(..len)?, self.bytes.slice(..4 * len)?);
-        Ok(Work { stream, random, runs, coins: self.coins.slice(..len)?, bytes, offsets, first, second, wide })
+        Ok(Work {
+            stream,
+            random,
+            runs,
+            coins: self.coins.slice(..len)?,
+            rising: self.rising.slice(..len)?,
+            bytes,
+            offsets,
+            first,
+            second,
+            wide,
+        })
     }
 }
 

@@ -7,12 +7,6 @@ use crate::lang::{Data, Op, Real, packed_size};
 use crate::lazy::{Input, Lazy, Output, Sink};
 use crate::{LaunchConfig, Result, Stream};
 
-/// Small enough for any device, and large enough for all to be busy.
-const GROUP: usize = 128;
-/// About what a lane holds.
-const LANE_BYTES: usize = 44;
-const MOST_ITEMS: usize = 11;
-
 impl Stream {
     /// Writes the numbers of two inputs in the order that [`sort`](Self::sort) gives, which each is in already.
     ///
@@ -58,9 +52,11 @@ fn merge<'a, T: Data>(
     let output = if first.is_exact() && second.is_exact() { unsafe { output.overwritten(len) } } else { output };
 
     let (target, bytes) = (stream.device().target(), packed_size::<T>().max(1));
+    let tuning = stream.tuning();
+    let [group, items] = ["group", "items"].map(tuning.family("merge"));
     // An odd number keeps neighbouring lanes on different banks.
-    let items = (LANE_BYTES / bytes).min(MOST_ITEMS) | 1;
-    let group = target.fit_group(GROUP.min(target.max_shared_bytes as usize / (2 * items * bytes)));
+    let (items, room) = ((items * 4 / bytes).min(items) | 1, target.max_shared_bytes as usize / 2);
+    let group = target.fit_group(group.min(room / (items * bytes)));
     let tiles = len.div_ceil(group * items);
     let grid = |groups: usize| LaunchConfig::grid(groups.min(target.max_grid[0] as usize)).group(group);
 

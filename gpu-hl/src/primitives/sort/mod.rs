@@ -7,6 +7,7 @@ mod policy;
 mod radix;
 mod rows;
 mod segmented;
+mod ties;
 
 pub use order::SortOrder;
 use rows::Table;
@@ -202,16 +203,27 @@ fn require_positions<I: Integer>(len: usize) -> Result<()> {
     super::search::require_room::<I>(len.saturating_sub(1), "positions of", len)
 }
 
-fn by_digits<K: Storable, V: Storable>(stream: &Stream, table: Table<'_, K, V>, order: SortOrder<'_, K>) -> Result<()> {
-    stream.undisturbed(table.is_in_a_graph(), |stream| radix::sort(stream, table, &order.key()?))
+fn by_digits<K: Storable, V: Storable>(
+    stream: &Stream,
+    mut table: Table<'_, K, V>,
+    order: SortOrder<'_, K>,
+) -> Result<()> {
+    let key = order.key()?;
+    stream.undisturbed(table.is_in_a_graph(), |stream| {
+        if ties::is_worthwhile(stream, &table, &key)? {
+            ties::sort(stream, &mut table, &key)
+        } else {
+            radix::sort(stream, &mut table, &key, None)
+        }
+    })
 }
 
 fn by_comparison<K: Storable, V: Storable>(
     stream: &Stream,
-    table: Table<'_, K, V>,
+    mut table: Table<'_, K, V>,
     less: &Op<'_, (K, K), bool>,
 ) -> Result<()> {
-    stream.undisturbed(table.is_in_a_graph(), |stream| merge::sort(stream, table, less, false))
+    stream.undisturbed(table.is_in_a_graph(), |stream| merge::sort(stream, &mut table, less, false))
 }
 
 fn by_segments<K: Storable, V: Storable>(

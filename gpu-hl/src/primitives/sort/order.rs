@@ -11,13 +11,25 @@ use crate::lang::expansion::{array, array_items, eq, fields, lt};
 use crate::lang::late::Late;
 use crate::lang::operator::Function;
 use crate::lang::trace::{Node, Shape};
-use crate::lang::{Data, Integer, Op, Real, Val, op, parts};
+use crate::lang::{Data, Integer, Op, Real, Val, device, op, parts};
 use crate::{Error, Result};
 
 pub(super) const WORDS: usize = 8;
 
 /// A key as an unsigned integer, from its lowest word. The words that it does not need are constant, and cost nothing.
 pub(super) type Words = [u32; WORDS];
+
+/// Whether two keys of `bits` bits have the same ones from `low` up to `high`.
+#[device]
+pub(super) fn agree(bits: u32, x: Words, y: Words, low: u32, high: u32) -> bool {
+    let mut difference = 0u32;
+    #[unroll]
+    for word in 0..bits.div_ceil(32) as usize {
+        let below = |bit: u32| (x[word] ^ y[word]).bit_field(0, bit.max(32 * word as u32) - 32 * word as u32);
+        difference |= below(high) ^ below(low);
+    }
+    difference == 0
+}
 
 /// The order of a sort: what the key of an item is, which of its bits count, and the direction.
 ///

@@ -9,6 +9,7 @@ mod kit;
 mod merging;
 mod search;
 mod segments;
+mod ties;
 mod types;
 
 use anyhow::{Context as _, Result};
@@ -21,6 +22,8 @@ pub(crate) const CASES: &[Case] = &[
     Case::new("numbers", |context| by_key::numbers(&Bench::new(context)?)),
     Case::new("records_in_a_graph", |context| by_key::records_in_a_graph(&Bench::new(context)?)).once(),
     Case::new("argsort", |context| by_key::argsort(&Bench::new(context)?)),
+    Case::new("tied_keys", |context| ties::keys(&Bench::new(context)?)),
+    Case::new("tied_pairs", |context| ties::pairs_in_a_graph(&Bench::new(context)?)),
     Case::new("comparisons", |context| by_comparison::check(&Bench::new(context)?)),
     Case::new("ranges", |context| segments::ranges(&Bench::new(context)?)),
     Case::new("searches", |context| search::numbers(&Bench::new(context)?)),

@@ -68,6 +68,14 @@ pub(super) fn check(stream: &Stream, len: usize) -> Result<()> {
     stream.copy(&x, &mut y)?;
     stream.sort_by(&mut y, op!(|x: u32, y: u32| x < y))?;
     starts(&y, &sorted, "a sort by a comparison")?;
+    let halves = [0, 1].map(|first| Vec::from_iter(sorted.iter().copied().skip(first).step_by(2)));
+    stream.merge(&stream.upload(&halves[0])?, &stream.upload(&halves[1])?, &mut z)?;
+    starts(&z, &sorted, "a merge")?;
+    // Runs of up to seven agree in their high halves.
+    let wide = |x: u32| u64::from(x / (7 * step) * (7 * step)) << 32 | u64::from(x);
+    let mut keys = stream.upload(&Vec::from_iter(items.iter().copied().map(wide)))?;
+    stream.sort(&mut keys)?;
+    same(&stream.download(&keys)?, &Vec::from_iter(sorted.iter().copied().map(wide))).context("a sort of wide keys")?;
     stream.copy(&x, &mut y)?;
     stream.collect_into((&x).map(op!(|x: u32| !x)), &mut z)?;
     stream.sort_pairs(&mut y, &mut z)?;

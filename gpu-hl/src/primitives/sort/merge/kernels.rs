@@ -1,7 +1,8 @@
 //! The kernels of a merge sort. At `level`, runs have `2^level` tiles.
 
 use super::super::rows::Rows;
-use super::stage::{Stage, Staging, merge_path};
+use super::stage::{Stage, Staging};
+use crate::collective::merge_path;
 use crate::lang::Ordering::Relaxed;
 use crate::lang::Reader;
 use crate::prelude::*;
@@ -62,7 +63,7 @@ pub(super) fn split_runs<K: Storable>(
     if exists {
         let (start, middle, end) = runs(tile, tile_len, level, rows.len());
         let (diagonal, lens) = (((tile + side) * tile_len).min(end) - start, (middle - start, end - middle));
-        let taken = merge_path(diagonal, lens, |i, j| less(keys[middle + j], keys[start + i]));
+        let taken = merge_path(lens, diagonal, |i, j| less(keys[middle + j], keys[start + i]));
         (found[local_index()], splits[global_id()]) = (taken, taken as u64);
     }
     barrier();

@@ -16,7 +16,7 @@ use crate::{AsViewMut, LaunchConfig, Result, Stream};
 /// `is_trusted` says that `less` cannot contradict itself.
 pub(super) fn sort<K: Storable, V: Storable>(
     stream: &Stream,
-    mut table: Table<'_, K, V>,
+    table: &mut Table<'_, K, V>,
     less: &Op<'_, (K, K), bool>,
     is_trusted: bool,
 ) -> Result<()> {
@@ -32,7 +32,7 @@ pub(super) fn sort<K: Storable, V: Storable>(
     let first = if is_large { policy.first(stream, table.bytes()) } else { policy };
     let skipped = (first.group / policy.group).ilog2() as usize;
     let (mut spare_keys, mut spare_values) = table.spare(stream, if passes > skipped { capacity } else { 0 })?;
-    let Table { keys, values, positions, .. } = &mut table;
+    let Table { keys, values, positions, .. } = table;
 
     // The last pass must end in the caller's rows.
     let is_in_spare = (passes - skipped) % 2 == 1;

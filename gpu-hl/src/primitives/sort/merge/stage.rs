@@ -3,8 +3,10 @@
 //! A lane owns `items` adjacent slots. If a comparison contradicts itself, the lanes' shares of a merge do not join up, and
 //! rows would be lost. That is noticed, and the group then writes its rows as it found them.
 
+use super::super::order::Key;
 use super::super::policy::MergePolicy;
-use super::super::rows::Rows;
+use super::super::rows::{Rows, Table, sort_few};
+use crate::collective::merge_path;
 use crate::lang::Ordering::Relaxed;
 use crate::lang::{self, Slice, Val};
 use crate::prelude::*;
@@ -18,6 +20,12 @@ pub(in super::super) struct Staging {
     pub is_trusted: bool,
 }
 
+impl Staging {
+    pub(in super::super) fn new<K, V>(policy: MergePolicy, table: &Table<'_, K, V>, key: &Key<'_, K>) -> Self {
+        Self { policy, pairs: table.pairs, is_trusted: key.is_trusted }
+    }
+}
+
 #[derive(Clone, Copy)]
 pub(in super::super) struct Stage<K, V> {
     staging: Staging,
@@ -25,19 +33,6 @@ pub(in super::super) struct Stage<K, V> {
     /// Where each lane began in the first of two runs.
     splits: Slice<u32>,
     is_broken: Slice<u32>,
-}
-
-/// How many of the first `diagonal` items of a merge come from the first run, of `lens`. `overtakes(i, j)` tells whether
-/// the second run's item `j` is less than the first's item `i`. The result is possible whatever that answers.
-#[device]
-pub(super) fn merge_path<I: Integer>(diagonal: I, lens: (I, I), overtakes: impl Fn(I, I) -> bool) -> I {
-    let (mut low, mut high) = (diagonal.max(lens.1) - lens.1, diagonal.min(lens.0));
-    while low < high {
-        let middle = (low + high) >> 1;
-        let is_late = overtakes(middle, diagonal - I::ONE - middle);
-        (low, high) = (select(is_late, low, middle + I::ONE), select(is_late, middle, high));
-    }
-    low
 }
 
 impl<K: Data, V: Data> Stage<K, V> {
@@ -122,7 +117,7 @@ impl<K: Data, V: Data> Stage<K, V> {
             let last = (end - 1).min(self.staging.policy.tile() as u32 - 1);
             let key = |slot: u32| self.rows.key(slot.min(last));
             let lens = (middle - start, end - middle);
-            let taken = merge_path(own - start, lens, |i, j| less(key(middle + j), key(start + i)));
+            let taken = merge_path(lens, own - start, |i, j| less(key(middle + j), key(start + i)));
             left = start + taken;
             let mut right = middle + (own - start - taken);
             if !self.staging.is_trusted {
@@ -153,21 +148,12 @@ impl<K: Data, V: Data> Stage<K, V> {
         }
     }
 
-    /// Sorts the first `len` of a lane's own slots, at least one, by exchanging neighbours, which is stable.
+    /// Sorts the first `len` of a lane's own slots, at least one.
     #[device]
     fn sort_own(self, len: u32, less: impl Fn(K, K) -> bool) {
         let (items, own) = (self.staging.policy.items, local_index() * self.staging.policy.items);
-        let exists = |item: usize| (item as u32) < len;
-        let mut rows = Items::from_fn(items, |item| self.rows.get(own + select(exists(item), item, 0)));
-        #[unroll]
-        for round in 0..items {
-            #[unroll]
-            for item in (round % 2 + 1..items).step_by(2) {
-                let (before, after) = (rows[item - 1], rows[item]);
-                let swaps = exists(item) & less(after.0, before.0);
-                (rows[item - 1], rows[item]) = select(swaps, (after, before), (before, after));
-            }
-        }
+        let mut rows = Items::from_fn(items, |item| self.rows.get(own + select((item as u32) < len, item, 0)));
+        sort_few(&mut rows, len, less);
         #[unroll]
         for item in 0..items {
             self.rows.set(own + item, rows[item]);

@@ -33,6 +33,12 @@ impl Totals {
         words[0].fetch_or(passes, Relaxed);
     }
 
+    #[device]
+    pub(super) fn set_varying(self, passes: u32) {
+        let mut words = self.words;
+        words[0] = passes;
+    }
+
     /// `counter` is `pass * radix + digit`.
     #[device]
     pub(super) fn add(self, segment: u32, counter: usize, count: u32) {

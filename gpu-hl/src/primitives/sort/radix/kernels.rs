@@ -134,7 +134,8 @@ pub(super) fn sweep<K: Storable, V: Storable>(
     let (sweeps, returns) = ((sorting & earlier).count_ones(), ((sorting | copying) & earlier).count_ones() % 2 == 1);
     let home = Rows::new(keys, values, plan.pairs);
     let spare = Rows::new(spare_keys, spare_values, plan.pairs);
-    let pass = Pass::new(plan, number, returns, home, spare);
+    let first = if plan.may_cut { sorting.trailing_zeros() } else { 0 };
+    let pass = Pass::new(plan, (first, number), returns, home, spare);
     let chain = host!(Chain { plan, words: *chain, sweeps });
     if copying >> number & 1 == 1 {
         for tile in (group_id() as u32..layout.pieces()).step_by(group_count()) {
@@ -238,7 +239,7 @@ pub(super) fn scatter<K: Storable, V: Storable>(
     let layout = Layout::new(plan, rows.len(), piece_len, list, listed);
     let home = Rows::new(keys, values, plan.pairs);
     let spare = Rows::new(spare_keys, spare_values, plan.pairs);
-    let pass = Pass::new(plan, number, number % 2 == 1, home, spare);
+    let pass = Pass::new(plan, (0, number), number % 2 == 1, home, spare);
     if group_id() as u32 >= layout.pieces() {
         return;
     }

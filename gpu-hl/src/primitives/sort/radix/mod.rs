@@ -5,6 +5,7 @@
 
 mod counts;
 mod kernels;
+mod leading;
 mod pieces;
 mod tile;
 
@@ -16,7 +17,7 @@ use super::policy::{MergePolicy, RadixPolicy};
 use super::rows::Table;
 use crate::lang::{Storable, Target};
 use crate::primitives::scratch::Scratch;
-use crate::{AsView, AsViewMut, LaunchConfig, Result, Stream};
+use crate::{AsView, AsViewMut, Buffer, LaunchConfig, Result, Stream};
 
 /// The words before the first count. They hold the mask of the digits that vary, or a ticket counter for each pass.
 const HEADER: usize = 32;
@@ -33,6 +34,8 @@ pub(super) struct Plan {
     is_anonymous: bool,
     /// Whether all kernels agree on the keys.
     is_trusted: bool,
+    /// Whether the lowest digits may be left unsorted.
+    may_cut: bool,
 }
 
 impl Plan {
@@ -51,6 +54,7 @@ impl Plan {
             is_segmented,
             is_anonymous: key.is_whole_item && !pairs,
             is_trusted: key.is_trusted,
+            may_cut: false,
         }
     }
 
@@ -82,7 +86,13 @@ impl Plan {
     }
 }
 
-pub(super) fn sort<K: Storable, V: Storable>(stream: &Stream, table: Table<'_, K, V>, key: &Key<'_, K>) -> Result<()> {
+/// Given a `cut` that holds zero, it may sort only by the bits from some one up, and then writes that one's number there.
+pub(super) fn sort<K: Storable, V: Storable>(
+    stream: &Stream,
+    table: &mut Table<'_, K, V>,
+    key: &Key<'_, K>,
+    cut: Option<&mut Buffer<u32>>,
+) -> Result<()> {
     let (target, capacity) = (stream.device().target(), table.positions.capacity()?);
     if key.bits == 0 {
         return Ok(());
@@ -90,23 +100,24 @@ pub(super) fn sort<K: Storable, V: Storable>(stream: &Stream, table: Table<'_, K
     if capacity <= MergePolicy::tiny(stream, table.bytes()).tile() {
         return merge::sort(stream, table, &key.less(), key.is_trusted);
     }
-    let plan = Plan::new(stream, &table, key, false);
+    let plan = Plan { may_cut: cut.is_some(), ..Plan::new(stream, table, key, false) };
     let (len, no_list, no_count) = (plan.piece_len(target, capacity), stream.zeros(0)?, stream.zeros(0)?);
     let pieces =
         Pieces { len, most: capacity.div_ceil(len), segments: 1, list: no_list.view(), count: no_count.view() };
-    sort_pieces(stream, table, key, plan, pieces)
+    sort_pieces(stream, table, key, plan, pieces, cut)
 }
 
 pub(super) fn sort_pieces<K: Storable, V: Storable>(
     stream: &Stream,
-    mut table: Table<'_, K, V>,
+    table: &mut Table<'_, K, V>,
     key: &Key<'_, K>,
     plan: Plan,
     pieces: Pieces<'_>,
+    cut: Option<&mut Buffer<u32>>,
 ) -> Result<()> {
     let (device, capacity) = (stream.device(), table.keys.len());
     let (mut spare_keys, mut spare_values) = table.spare(stream, capacity)?;
-    let Table { keys, values, positions, .. } = &mut table;
+    let Table { keys, values, positions, .. } = table;
     let (Pieces { len, list, count, .. }, rows, words) = (pieces, &*positions, &key.words);
     // An even number of passes ends in the caller's rows.
     let passes = plan.digits.next_multiple_of(2) as u32;
@@ -129,6 +140,9 @@ pub(super) fn sort_pieces<K: Storable, V: Storable>(
         }
         let (mut totals, mut chain) = state.split_at_mut(totals_len)?;
         kernels::histogram::<K>::launch(stream, grid, plan, (words, rows, list, count, &*keys, &mut totals))?;
+        if let Some(cut) = cut {
+            leading::choose_digits::launch(stream, LaunchConfig::grid(1), plan, (rows, &mut totals, cut))?;
+        }
         for pass in 0..passes {
             // SAFETY: if all kernels agree on the keys, a pass writes each row of each piece, and no other row is read.
             let spare = unsafe { Scratch::both(&mut spare_keys, &mut spare_values, key.is_trusted) };

@@ -3,7 +3,7 @@
 //! A team of lanes has a stretch of the tile, which it takes a row of keys at a time, and a counter for each digit. A tile
 //! that is not full is padded with its last row, under the highest digit, so that the padding ranks last.
 
-use super::super::order::Words;
+use super::super::order::{Words, agree};
 use super::super::policy::TEAM;
 use super::super::rows::Rows;
 use super::Plan;
@@ -28,18 +28,6 @@ pub(super) fn digit_of(#[host] plan: Plan, key: Words, pass: u32) -> u32 {
     }
     let shifted = if 32 % bits == 0 { low >> (pass * bits) } else { high.funnel_shr(low, pass * bits) };
     shifted & ((1 << bits) - 1)
-}
-
-/// Whether two keys have the same digits below `pass`.
-#[device]
-fn agree_below(#[host] plan: Plan, x: Words, y: Words, pass: u32) -> bool {
-    let mut difference = 0u32;
-    #[unroll]
-    for word in 0..plan.key_words() {
-        let bits = (pass * plan.policy.digit_bits).max(32 * word as u32) - 32 * word as u32;
-        difference |= (x[word] ^ y[word]).bit_field(0, bits);
-    }
-    difference == 0
 }
 
 /// How many adjacent digits a lane looks after.
@@ -91,6 +79,8 @@ pub(super) struct Counted<V: Data> {
 pub(super) struct Pass<K, V> {
     plan: Plan,
     number: Val<u32>,
+    /// The first pass that sorts, or an earlier one if the digits between them are constant.
+    first: Val<u32>,
     /// Whether it goes from the spare rows to the caller's.
     returns: Val<bool>,
     home: Rows<K, V>,
@@ -108,7 +98,7 @@ impl<K: Data, V: Data> Pass<K, V> {
     #[device]
     pub(super) fn new(
         #[host] plan: Plan,
-        number: u32,
+        (first, number): (u32, u32),
         returns: bool,
         #[host] home: Rows<K, V>,
         #[host] spare: Rows<K, V>,
@@ -119,7 +109,18 @@ impl<K: Data, V: Data> Pass<K, V> {
         let counters = Shared::<[u32]>::with_len(len);
         let peers = Shared::<[u32]>::with_len(if plan.policy.votes { 1 } else { len });
         let shifts = Shared::<[u32]>::with_len(plan.policy.radix() * plan.words());
-        host!(Self { plan, number, returns, home, spare, staged, counters: *counters, peers: *peers, shifts: *shifts })
+        host!(Self {
+            plan,
+            number,
+            first,
+            returns,
+            home,
+            spare,
+            staged,
+            counters: *counters,
+            peers: *peers,
+            shifts: *shifts
+        })
     }
 
     /// Moves the rows of `span` as they are.
@@ -338,12 +339,15 @@ impl<K: Data, V: Data> Pass<K, V> {
     }
 
     /// Whether the subgroup's keys may be ranked in any order, because earlier passes have not told them apart and equal
-    /// ones look the same. They are sorted by their lower digits, so the first and the last decide.
+    /// ones look the same. They are sorted by the digits of those, so the first and the last decide.
     #[device]
     fn may_shuffle(self, keys: &[K], len: u32, key: impl Fn(K) -> Words) -> bool {
         self.plan.is_anonymous && self.plan.policy.votes && {
             let (first, last) = (key(subgroup().broadcast(keys[0])), key(keys[keys.len() - 1]));
-            subgroup().all((len as usize == self.plan.policy.tile()) & agree_below(self.plan, first, last, self.number))
+            let digit = self.plan.policy.digit_bits;
+            let are_tied =
+                agree(32 * self.plan.key_words() as u32, first, last, self.first * digit, self.number * digit);
+            subgroup().all((len as usize == self.plan.policy.tile()) & are_tied)
         }
     }
 
