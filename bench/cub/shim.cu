@@ -7,6 +7,7 @@
 #include <cub/device/device_copy.cuh>
 #include <cub/device/device_histogram.cuh>
 #include <cub/device/device_memcpy.cuh>
+#include <cub/device/device_merge.cuh>
 #include <cub/device/device_merge_sort.cuh>
 #include <cub/device/device_radix_sort.cuh>
 #include <cub/device/device_reduce.cuh>
@@ -143,6 +144,12 @@ ALGORITHM(sort_pairs_8) { return sort_pairs<u64>(c); }
 // Keys.
 ALGORITHM(merge_sort) {
     return cub::DeviceMergeSort::SortKeys(c.scratch, c.bytes, c.at<u32>(0), c.items, cuda::std::less<u32>{}, c.stream);
+}
+
+// Keys, as many other keys, all of them.
+ALGORITHM(merge) {
+    return cub::DeviceMerge::MergeKeys(
+        c.scratch, c.bytes, c.at<u32>(0), c.items, c.at<u32>(1), c.items, c.at<u32>(2), cuda::std::less<u32>{}, c.stream);
 }
 
 // Items, offsets, sums.

@@ -5,7 +5,7 @@ use std::fmt::Debug;
 use fastrand::Rng;
 use gpu_hl::prelude::*;
 
-use crate::data::indexed;
+use crate::data::{generator, indexed};
 
 /// An unsigned integer, or a [`Pair`].
 pub(crate) trait Item: Arithmetic + Storable + Debug {
@@ -58,12 +58,17 @@ pub(crate) enum Values {
     FewOdd,
     /// Random, with one item in 1024 even.
     FewEven,
+    /// Random values that each come about so many times.
+    Repeated(usize),
+    /// The same in their high 32 bits of 64. The low ones are random.
+    Clustered(usize),
 }
 
 impl Values {
     pub(crate) fn items<T: Item>(self, len: usize, seed: u32) -> Vec<T> {
         let (step, spare_bits) = (u64::MAX / len as u64, 64usize.saturating_sub(8 * size_of::<T>()));
         let few_odd = |rng: &mut Rng| rng.u64(..) << 1 | u64::from(rng.u32(..1024) == 0);
+        let repeated = |rng: &mut Rng, times: usize| generator(0, rng.usize(..len.div_ceil(times))).u64(..);
         indexed(len, seed, |index, rng| {
             T::from_bits(match self {
                 Self::Random => rng.u64(..),
@@ -73,6 +78,8 @@ impl Values {
                 Self::LowEntropy => (0..4).fold(u64::MAX, |bits, _| bits & rng.u64(..)),
                 Self::FewOdd => few_odd(rng),
                 Self::FewEven => !few_odd(rng),
+                Self::Repeated(times) => repeated(rng, times),
+                Self::Clustered(times) => repeated(rng, times) << 32 | u64::from(rng.u32(..)),
             })
         })
     }

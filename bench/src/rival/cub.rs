@@ -141,6 +141,11 @@ impl<'a> Plan<'a> {
                 sized("sort_pairs", keys, [double(keys), double(x)].concat())
             }
             Task::MergeSort(keys) => plan("merge_sort", keys.len(), vec![Role::InPlace(Words::of(keys))]),
+            Task::Merge(first, second) => {
+                ensure!(first.len() == second.len(), "the inputs of a merge differ in length");
+                let merged = Role::Output { len: 2 * first.len(), width: 4 };
+                plan("merge", first.len(), vec![input(first), input(second), merged])
+            }
             Task::SumSegments { items, offsets } => {
                 let buffers = vec![input(items), input(offsets), like(Words::of(offsets))];
                 Self { segments: segments(offsets, items.len())?, ..plan("sum_segments", items.len(), buffers) }

@@ -59,6 +59,8 @@ pub(crate) enum Task<'a> {
     SortPairs(Words<'a>, Words<'a>),
     /// The keys.
     MergeSort(&'a [u32]),
+    /// The keys of both.
+    Merge(&'a [u32], &'a [u32]),
     /// The sums.
     SumSegments { items: &'a [f32], offsets: &'a [u32] },
     /// The keys.

@@ -58,6 +58,7 @@ fn results(task: Task<'_>) -> Vec<Vec<u8>> {
         }
         Task::Sort(keys) => vec![keys.narrow(sorted(&keys.wide().collect::<Vec<_>>()))],
         Task::MergeSort(keys) => vec![bytes(sorted(keys))],
+        Task::Merge(first, second) => vec![bytes(sorted(&[first, second].concat()))],
         Task::SortPairs(keys, values) => {
             let mut pairs: Vec<_> = keys.wide().zip(values.wide()).collect();
             pairs.sort_by_key(|pair| pair.0);

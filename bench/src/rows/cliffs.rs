@@ -9,7 +9,7 @@ use super::tallies::histogram;
 use super::totals::sum;
 use super::{Row, rows};
 use crate::items::Pair;
-use crate::items::Values::{Constant, FewEven, FewOdd, LowEntropy, Random, Sorted};
+use crate::items::Values::{Clustered, Constant, FewEven, FewOdd, LowEntropy, Random, Repeated, Sorted};
 use crate::timing::race;
 
 const ITEMS: usize = 1 << 26;
@@ -48,6 +48,16 @@ pub(super) const ROWS: &[Row] = rows![setup:
     "cliff-sort-sorted" => keys::<u32>(setup, ITEMS, Sorted),
     "cliff-sort-constant" => keys::<u32>(setup, ITEMS, Constant),
     "cliff-sort-low-entropy" => keys::<u32>(setup, ITEMS, LowEntropy),
+
+    "cliff-sort-u64-sorted" => keys::<u64>(setup, ITEMS, Sorted),
+    "cliff-sort-u64-low-entropy" => keys::<u64>(setup, ITEMS, LowEntropy),
+    "cliff-sort-u64-repeated" => keys::<u64>(setup, ITEMS, Repeated(256)),
+    "cliff-sort-u64-clusters-3" => keys::<u64>(setup, ITEMS, Clustered(3)),
+    "cliff-sort-u64-clusters-10" => keys::<u64>(setup, ITEMS, Clustered(10)),
+    "cliff-sort-u64-clusters-300" => keys::<u64>(setup, ITEMS, Clustered(300)),
+    "cliff-sort-u64-clusters-2500" => keys::<u64>(setup, ITEMS, Clustered(2500)),
+    "cliff-sort-u64-clusters-5000" => keys::<u64>(setup, ITEMS, Clustered(5000)),
+    "cliff-sort-u64-clusters-100000" => keys::<u64>(setup, ITEMS, Clustered(100_000)),
 
     "cliff-sort-by-sorted" => by_comparison(setup, ITEMS, Sorted),
     "cliff-sort-by-constant" => by_comparison(setup, ITEMS, Constant),

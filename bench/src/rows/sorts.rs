@@ -1,13 +1,14 @@
-//! Sorts. Each call starts from the same keys, on both sides.
+//! Sorts, and their kin. Each call starts from the same keys, on both sides.
 
 use anyhow::Result;
 use gpu_hl::prelude::*;
+use rayon::prelude::*;
 
 use super::{ITEMS, Row, SMALL_ITEMS, Setup};
 use crate::items::Values::{Narrow, Random};
 use crate::items::{Item, Values};
 use crate::rival::{Rival, Task, Words};
-use crate::timing::Times;
+use crate::timing::{Times, Work, race};
 
 pub(super) const ROWS: &[Row] = &[
     Row { name: "prim-sort", device: "cuda", run: |setup| keys::<u32>(setup, ITEMS, Random) },
@@ -15,6 +16,8 @@ pub(super) const ROWS: &[Row] = &[
     Row { name: "prim-sort-u64", device: "cuda", run: |setup| keys::<u64>(setup, ITEMS, Random) },
     Row { name: "prim-sort-narrow", device: "cuda", run: |setup| keys::<u32>(setup, ITEMS, Narrow) },
     Row { name: "prim-sort-by", device: "cuda", run: |setup| by_comparison(setup, ITEMS, Random) },
+    Row { name: "prim-merge", device: "cuda", run: merge },
+    Row { name: "top-k", device: "cuda", run: first },
     Row { name: "prim-small-sort", device: "cuda", run: |setup| keys::<u32>(setup, SMALL_ITEMS, Random) },
     Row { name: "prim-opencl-sort", device: "opencl", run: |setup| keys::<u32>(setup, ITEMS, Random) },
 ];
@@ -37,4 +40,24 @@ pub(super) fn by_comparison(setup: &Setup, len: usize, values: Values) -> Result
     let keys = values.items(setup.size(len), 1);
     let peer = rival.prepare(Task::MergeSort(&keys))?;
     setup.race_in_place([&keys], |[keys]| setup.stream.sort_by(keys, op!(|a: u32, b: u32| a < b)), &peer)
+}
+
+fn merge(setup: &Setup) -> Result<Times> {
+    let (stream, rival, len) = (&setup.stream, Rival::beside(setup)?, setup.size(ITEMS));
+    let [mut first, mut second] = [1, 2].map(|seed| Random.items::<u32>(len / 2, seed));
+    [&mut first, &mut second].into_iter().for_each(|keys| keys.par_sort_unstable());
+    let (x, y, mut merged) = (stream.upload(&first)?, stream.upload(&second)?, stream.zeros::<u32>(len)?);
+    let peer = rival.prepare(Task::Merge(&first, &second))?;
+    let times = race(Work::on(stream, || stream.merge(&x, &y, &mut merged)), peer.work())?;
+    peer.check(0, stream, merged.view()).map(|()| times)
+}
+
+/// CUB 3.0 has no such call, so it sorts all keys with their positions.
+fn first(setup: &Setup) -> Result<Times> {
+    let (stream, rival, len) = (&setup.stream, Rival::beside(setup)?, setup.size(ITEMS));
+    let (keys, positions) = (Random.items::<u32>(len, 1), Vec::from_iter(0..len as u32));
+    let (x, peer) = (stream.upload(&keys)?, rival.prepare(Task::SortPairs(Words::of(&keys), Words::of(&positions)))?);
+    let ours = || stream.argsort_first::<u32, _>(&x, 1024);
+    let times = race(Work::on(stream, ours).after(|| Ok(())), peer.work())?;
+    peer.check(1, stream, ours()?.view()).map(|()| times)
 }
