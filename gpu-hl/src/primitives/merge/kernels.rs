@@ -1,7 +1,7 @@
 //! Finding what each tile takes from each input, and merging that in shared memory.
 
 use crate::collective::{merge_path, serial_merge};
-use crate::lang::{Reader, Writer};
+use crate::lang::{Reader, Val, Writer};
 use crate::prelude::*;
 
 /// For the start of each tile, and the end of the last, how many of the items before it come from `first`.
@@ -29,28 +29,40 @@ pub(super) fn merge<T: Data>(
     splits: &[u64],
     output: Writer<T>,
 ) {
-    let (total, tile_len) = (first.len() + second.len(), group * items);
-    let mut staged = Shared::<[T]>::with_len(tile_len);
-    for tile in (group_id()..total.div_ceil(tile_len)).step_by(group_count()) {
-        let (start, taken) = (tile * tile_len, splits[tile] as usize);
+    let (total, tile_len) = ((first.len() + second.len()).min(output.len()), group * items);
+    // SAFETY: each tile writes every slot before it reads any.
+    let mut staged = unsafe { Shared::<[T]>::with_len(tile_len).uncleared() };
+    let mut tile = group_id();
+    while tile * tile_len < total {
+        let (start, slot) = (tile * tile_len, |item: usize| item * group + local_index());
         let len = (total - start).min(tile_len);
-        // Where an input is not sorted, splits can run backwards or too far. Clamped, they stay within both inputs.
-        let firsts = (splits[tile + 1] as usize).saturating_sub(taken).min(len);
+        // Where an input is not sorted, splits can run backwards or too far, so they are clamped to what the inputs have.
+        let taken = (splits[tile] as usize).min(start).min(first.len());
+        let passed = (start - taken).min(second.len());
+        let firsts = (splits[tile + 1] as usize).min(first.len()).saturating_sub(taken).min(len);
+        let (middle, end) = (firsts as u32, (firsts + (second.len() - passed)).min(len) as u32);
+        let loaded = Items::from_fn(items, |item| {
+            let (own, mut value) = (slot(item) as u32, Val::<T>::zeroed());
+            if own < middle {
+                // SAFETY: `taken + middle` is within the input.
+                value = unsafe { first.unchecked() }[taken + slot(item)];
+            }
+            if (own >= middle) & (own < end) {
+                // SAFETY: so is `passed + end - middle`.
+                value = unsafe { second.unchecked() }[passed - firsts + slot(item)];
+            }
+            value
+        });
         #[unroll]
         for item in 0..items {
-            let slot = item * group + local_index();
-            if slot < firsts {
-                staged[slot] = first[taken + slot];
-            } else if slot < len {
-                staged[slot] = second[start - taken + slot - firsts];
-            }
+            staged[slot(item)] = loaded[item];
         }
         barrier();
 
-        let (middle, end) = (firsts as u32, len as u32);
         let before = ((local_index() * items) as u32).min(end);
-        let own = merge_path((middle, end - middle), before, |i, j| less(staged[middle + j], staged[i]));
-        let mut merged = items![crate::lang::Val::<T>::zeroed(); items];
+        let read = |slot: u32| staged[slot.min(tile_len as u32 - 1)];
+        let own = merge_path((middle, end - middle), before, |i, j| less(read(middle + j), read(i)));
+        let mut merged = items![Val::<T>::zeroed(); items];
         serial_merge(&staged, own..middle, middle + before - own..end, &mut merged, &less);
         barrier();
         staged.chunk(local_index(), items).copy_from_slice(&merged);
@@ -59,10 +71,11 @@ pub(super) fn merge<T: Data>(
         // A lane reads here the slots that it fills for the next tile, so no barrier need follow.
         #[unroll]
         for item in 0..items {
-            let slot = item * group + local_index();
-            if slot < len {
-                output.set(start + slot, staged[slot]);
+            if (slot(item) as u32) < len as u32 {
+                // SAFETY: `start + len` is within the output.
+                unsafe { output.unchecked() }.set(start + slot(item), staged[slot(item)]);
             }
         }
+        tile += group_count();
     }
 }
