@@ -55,7 +55,7 @@ pub(super) const ROWS: &[Row] = rows![setup:
     "cliff-sort-u64-clusters-3" => keys::<u64>(setup, ITEMS, Clustered(3)),
     "cliff-sort-u64-clusters-10" => keys::<u64>(setup, ITEMS, Clustered(10)),
     "cliff-sort-u64-clusters-300" => keys::<u64>(setup, ITEMS, Clustered(300)),
-    "cliff-sort-u64-clusters-2500" => keys::<u64>(setup, ITEMS, Clustered(2500)),
+    "cliff-sort-u64-clusters-1200" => keys::<u64>(setup, ITEMS, Clustered(1200)),
     "cliff-sort-u64-clusters-5000" => keys::<u64>(setup, ITEMS, Clustered(5000)),
     "cliff-sort-u64-clusters-100000" => keys::<u64>(setup, ITEMS, Clustered(100_000)),
 

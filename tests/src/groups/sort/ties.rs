@@ -58,9 +58,11 @@ pub(super) fn keys(bench: &Bench) -> Result<()> {
     // The leading digits decide nothing, or are all that varies.
     sorts(bench, tied(len, 4, &[len], 0xff_ffff)).context("a constant start")?;
     sorts(bench, Vec::from_iter(random(len, 5).iter().map(|key| key << 48))).context("a constant end")?;
-    let runs = vec(1..if bench.is_slow { 200 } else { 3 * edges.group }, 0..12);
+    sorts(bench, tied(len, 6, &vec![len / 64; 64], 0xffff_ffff)).context("nothing but clusters")?;
+    let runs = vec(1..if bench.is_slow { 200 } else { 2 * edges.group }, 0..8);
     bench.property((0..1000u64, runs, select(&[0, 1, 0xff00, 0xffff_ffff])), |(seed, runs, mask)| {
-        sorts(bench, tied(len + seed as usize, seed, &runs, mask))
+        // If most keys were in runs, a sample would show it, and no ties would be left.
+        sorts(bench, tied(len.max(2 * runs.iter().sum::<usize>()) + seed as usize, seed, &runs, mask))
     })
 }
 

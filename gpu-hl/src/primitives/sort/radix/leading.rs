@@ -1,20 +1,32 @@
 //! Choosing how many of a key's highest digits nearly decide its place.
 
+use super::super::order::{Words, agree};
 use super::Plan;
 use super::counts::Totals;
 use super::tile::each_own_digit;
 use crate::collective::{Tile, group};
-use crate::lang::Reader;
+use crate::lang::Ordering::Relaxed;
+use crate::lang::{self, Reader};
 use crate::prelude::*;
 
 /// How many other keys a key may expect to tie with. Beyond it, two more sweeps cost less than breaking the ties.
 const MOST_TIES: f32 = 0.5;
 
+/// How many may tie with it and yet differ, in a sample. Beyond it, runs are apt to be too long for a group.
+const MOST_SAMPLED_TIES: f32 = 1024.0;
+
 /// If fewer digits will do, marks only those as varying, and writes the lowest bit of them to `cut`. One group does it.
 ///
-/// It takes the digits for independent. Where they are not, there are more ties, which only costs time.
+/// It takes the digits for independent, and a sample shows if they are far from it. A wrong choice only costs time.
 #[kernel(group = plan.policy.group)]
-pub(super) fn choose_digits(#[host] plan: Plan, rows: Reader<usize>, totals: &mut [u32], cut: &mut [u32]) {
+pub(super) fn choose_digits<K: Storable>(
+    #[host] plan: Plan,
+    key: impl Fn(K) -> Words,
+    rows: Reader<usize>,
+    keys: &[K],
+    totals: &mut [u32],
+    cut: &mut [u32],
+) {
     let totals = host!(Totals { plan, words: *totals });
     let (len, varying) = (rows.len() as f32, totals.varying());
     let (mut ties, mut chosen) = (len, 0u32);
@@ -32,10 +44,52 @@ pub(super) fn choose_digits(#[host] plan: Plan, rows: Reader<usize>, totals: &mu
         }
         barrier();
     }
-    if local_index() == 0 && chosen != varying {
-        totals.set_varying(chosen);
-        cut[0] = chosen.trailing_zeros() * plan.policy.digit_bits;
+    let low = chosen.trailing_zeros() * plan.policy.digit_bits;
+    if lang::broadcast(chosen != varying) {
+        let is_clustered = is_clustered(plan, rows.len(), low, |position| key(keys[position]));
+        if local_index() == 0 && !is_clustered {
+            totals.set_varying(chosen);
+            cut[0] = low;
+        }
     }
+}
+
+/// Whether many of `len` keys agree with many others in their bits from `low`, and differ below.
+///
+/// Each key of a random sample claims a slot by those bits, and is then compared with the one that got it.
+#[device]
+fn is_clustered(#[host] plan: Plan, len: usize, low: u32, key: impl Fn(usize) -> Words) -> bool {
+    let slots = host!(1usize << (lang::target().max_shared_bytes / 8).min(8192).ilog2());
+    let (bits, samples) = (32 * plan.key_words() as u32, slots / 2);
+    let mut owners = Shared::<[u32]>::with_len(slots);
+    let sampled = |sample: u32| key(((mix(mix(sample)) as u64 * len as u64) >> 32) as usize);
+    let slot = |key: Words| {
+        let mut hash = 0u32;
+        #[unroll]
+        for word in 0..plan.key_words() {
+            hash = mix(hash ^ key[word] ^ key[word].bit_field(0, low.saturating_sub(32 * word as u32)));
+        }
+        hash as usize % slots
+    };
+    for sample in (local_index() as u32..samples as u32).step_by(plan.policy.group) {
+        owners[slot(sampled(sample))].fetch_max(sample, Relaxed);
+    }
+    barrier();
+    let mut ties = [0u32];
+    for sample in (local_index() as u32..samples as u32).step_by(plan.policy.group) {
+        let own = sampled(sample);
+        let other = sampled(owners[slot(own)]);
+        ties[0] += (agree(bits, own, other, low, bits) & !agree(bits, own, other, 0, low)) as u32;
+    }
+    let share = group::reduce(Tile::blocked(1), &ties, |x, y| x + y) as f32 / samples as f32;
+    // Of two that meet, one is counted. Among few keys, the share nears its limit before the runs are long.
+    share > (0.5 * MOST_SAMPLED_TIES * samples as f32 / len as f32).min(0.5)
+}
+
+#[device]
+fn mix(x: u32) -> u32 {
+    let x = (x ^ x >> 16).wrapping_mul(0x9e37_79b9);
+    x ^ x >> 15
 }
 
 #[cfg(test)]
@@ -45,10 +99,24 @@ mod tests {
     use crate::prelude::*;
     use crate::primitives::SortOrder;
 
+    fn mix(i: u64) -> u64 {
+        (0..3).fold(i, |x, _| (x ^ x >> 31).wrapping_mul(0x94d0_49bb_1331_11eb))
+    }
+
+    /// Sorts `keys` from the bit that it gives.
+    fn cut(keys: &[u64]) -> crate::Result<u32> {
+        let stream = Device::open("host")?.stream()?;
+        let (mut buffer, mut nothing, mut cut) = (stream.upload(keys)?, stream.zeros(0)?, stream.zeros(1)?);
+        let mut table = Table::keys((&mut buffer).limited(), &mut nothing);
+        super::super::sort(&stream, &mut table, &SortOrder::ascending().key()?, Some(&mut cut))?;
+        drop(table);
+        let lowest = stream.download(&cut)?[0];
+        assert!(stream.download(&buffer)?.is_sorted_by_key(|key| key >> lowest));
+        Ok(lowest)
+    }
+
     #[test]
     fn the_cut_follows_what_the_digits_tell_apart() -> crate::Result<()> {
-        let stream = Device::open("host")?.stream()?;
-        let mix = |i: u64| (i ^ i >> 31).wrapping_mul(0x94d0_49bb_1331_11eb);
         let cases = [
             (u64::MAX, 48),
             // A digit that is constant is passed over.
@@ -59,14 +127,19 @@ mod tests {
             (0xffff_0000, 0),
         ];
         for (mask, lowest) in cases {
-            let keys = Vec::from_iter((1..=5000u64).map(|i| mix(mix(i.wrapping_mul(0x9e37_79b9_7f4a_7c15))) & mask));
-            let (mut buffer, mut nothing, mut cut) = (stream.upload(&keys)?, stream.zeros(0)?, stream.zeros(1)?);
-            let mut table = Table::keys((&mut buffer).limited(), &mut nothing);
-            super::super::sort(&stream, &mut table, &SortOrder::ascending().key()?, Some(&mut cut))?;
-            drop(table);
-            assert_eq!(stream.download(&cut)?, [lowest], "within {mask:#x}");
-            assert!(stream.download(&buffer)?.is_sorted_by_key(|key| key >> lowest), "within {mask:#x}");
+            assert_eq!(cut(&Vec::from_iter((1..=5000).map(|i| mix(i) & mask)))?, lowest, "within {mask:#x}");
         }
+        Ok(())
+    }
+
+    #[test]
+    fn keys_in_large_clusters_are_sorted_by_every_digit() -> crate::Result<()> {
+        // Each digit takes up to 256 values, so it seems that four would do.
+        let clustered = Vec::from_iter((1..=40_000).map(|i| mix(i % 500 + 1) << 32 | mix(i) >> 32));
+        assert_eq!(cut(&clustered)?, 0);
+        // Equal keys leave no ties to break.
+        let repeated = Vec::from_iter((1..=40_000).map(|i| mix(i % 500 + 1)));
+        assert_eq!(cut(&repeated)?, 32);
         Ok(())
     }
 }

@@ -141,7 +141,8 @@ pub(super) fn sort_pieces<K: Storable, V: Storable>(
         let (mut totals, mut chain) = state.split_at_mut(totals_len)?;
         kernels::histogram::<K>::launch(stream, grid, plan, (words, rows, list, count, &*keys, &mut totals))?;
         if let Some(cut) = cut {
-            leading::choose_digits::launch(stream, LaunchConfig::grid(1), plan, (rows, &mut totals, cut))?;
+            let arguments = (words, rows, &*keys, &mut totals, cut);
+            leading::choose_digits::<K>::launch(stream, LaunchConfig::grid(1), plan, arguments)?;
         }
         for pass in 0..passes {
             // SAFETY: if all kernels agree on the keys, a pass writes each row of each piece, and no other row is read.
