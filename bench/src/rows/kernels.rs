@@ -102,7 +102,7 @@ fn gathering(setup: &Setup) -> Result<Times> {
 }
 
 fn matrices(setup: &Setup) -> Result<Times> {
-    let (stream, peer, tiles) = (&setup.stream, Peer::beside(setup)?, tiled::Tiles::DEFAULT);
+    let (stream, peer, tiles) = (&setup.stream, Peer::beside(setup)?, tiled::Tiles::fitting(setup.stream.device()));
     let n = setup.size(8192).next_multiple_of(256);
     let [a, b] = [1, 2].map(|seed| random(n * n, seed, |rng| rng.f32() - 0.5));
     let (on_a, on_b, mut c) = (stream.upload(&a)?, stream.upload(&b)?, stream.zeros(n * n)?);

@@ -12,7 +12,7 @@ use tiled::Tiles;
 
 fn main() -> Result<()> {
     let device = Device::best()?;
-    let (stream, tiles) = (device.stream()?, Tiles::DEFAULT);
+    let (stream, tiles) = (device.stream()?, Tiles::fitting(&device));
     let [rows, inner, columns] =
         if device.info().kind == DeviceKind::Gpu { [4096, 2048, 6144] } else { [256, 48, 512] };
     // Small whole numbers make every order of adding exact.
