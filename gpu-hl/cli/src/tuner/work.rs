@@ -18,8 +18,8 @@ pub(super) struct Inputs {
     runs: Buffer<u32>,
     /// Zeros and ones, so that runs are short.
     coins: Buffer<u32>,
-    /// Each is from 1 to 7 above the one before, and 4 on average.
-    rising: Buffer<u32>,
+    /// Two of half the length, in which each item is from 1 to 7 above the one before.
+    rising: [Buffer<u32>; 2],
     bytes: Buffer<u8>,
 }
 
@@ -29,7 +29,7 @@ pub(super) struct Work<'a> {
     pub random: View<'a, u32>,
     pub runs: View<'a, u32>,
     pub coins: View<'a, u32>,
-    pub rising: View<'a, u32>,
+    pub rising: [View<'a, u32>; 2],
     /// Four for each item.
     pub bytes: View<'a, u8>,
     /// Of segments that cover the items, if the job has any.
@@ -60,8 +60,11 @@ impl Inputs {
         let random = stream.collect((&positions).map(op!(|i: u64| mixed(i + 1) as u32)))?;
         let bytes = stream.collect(counting(0..4u64 << log2_items).map(op!(|i: u64| mixed(i) as u8)))?;
         let coins = stream.collect((&random).map(op!(|x: u32| x >> 31)))?;
-        let mut rising = stream.zeros(random.len())?;
-        stream.exclusive_sum((&random).map(op!(|x: u32| 1 + x % 7)), &mut rising)?;
+        let half = random.len() / 2;
+        let mut rising = [stream.zeros(half)?, stream.zeros(half)?];
+        for (i, rising) in rising.iter_mut().enumerate() {
+            stream.exclusive_sum(random.slice(i * half..(i + 1) * half)?.map(op!(|x: u32| 1 + x % 7)), rising)?;
+        }
         Ok(Self { random, coins, rising, bytes, runs: stream.collect(positions.map(op!(|i: u64| (i >> 12) as u32)))? })
     }
 
@@ -118,7 +121,7 @@ impl Inputs {
             random,
             runs,
             coins: self.coins.slice(..len)?,
-            rising: self.rising.slice(..len)?,
+            rising: [self.rising[0].slice(..len / 2)?, self.rising[1].slice(..len / 2)?],
             bytes,
             offsets,
             first,
