@@ -213,7 +213,7 @@ fn by_digits<K: Storable, V: Storable>(
         if ties::is_worthwhile(stream, &table, &key)? {
             ties::sort(stream, &mut table, &key)
         } else {
-            radix::sort(stream, &mut table, &key, None)
+            radix::sort(stream, &mut table, &key)
         }
     })
 }

@@ -24,6 +24,7 @@ pub(crate) const CASES: &[Case] = &[
     Case::new("argsort", |context| by_key::argsort(&Bench::new(context)?)),
     Case::new("tied_keys", |context| ties::keys(&Bench::new(context)?)),
     Case::new("tied_pairs", |context| ties::pairs_in_a_graph(&Bench::new(context)?)),
+    Case::new("tied_scratch", ties::scratch_in_a_graph).once(),
     Case::new("comparisons", |context| by_comparison::check(&Bench::new(context)?)),
     Case::new("ranges", |context| segments::ranges(&Bench::new(context)?)),
     Case::new("searches", |context| search::numbers(&Bench::new(context)?)),

@@ -1,6 +1,7 @@
 //! Wide numbers, which are sorted by their highest digits before their ties are broken.
 
-use anyhow::{Context as _, Result};
+use anyhow::{Context as _, Result, ensure};
+use gpu_hl::HostOptions;
 use gpu_hl::prelude::*;
 use gpu_hl::primitives::SortOrder;
 use gpu_hl::tuning::Tuning;
@@ -8,7 +9,7 @@ use proptest::collection::vec;
 use proptest::sample::select;
 
 use super::kit::{Bench, pick, positions, random};
-use crate::harness::skip;
+use crate::harness::{Context, skip};
 
 /// Has short inputs take that way, and gives a length that does.
 fn enable(bench: &Bench) -> Result<usize> {
@@ -48,7 +49,7 @@ pub(super) fn keys(bench: &Bench) -> Result<()> {
     // Runs of each class of length. The long one spoils the digits' spread, so more keys surround it.
     let runs = [vec![2, 3, 4, 5, 31, 32, 33, 70], bench.around(&[edges.lane, 2 * edges.lane])].concat();
     sorts(bench, tied(len, 1, &runs, 0xffff)).context("short runs")?;
-    sorts(bench, tied(3 * edges.group, 2, &bench.around(&[edges.group])[..1], 0xff)).context("a long run")?;
+    sorts(bench, tied(3 * edges.group, 2, &[edges.group + 1], 0xff)).context("a long run")?;
     // These runs are the first and the last, and the end falls on a word of marks, or just within one.
     for len in [len, len + 1] {
         let mut keys = random(len, 3);
@@ -83,5 +84,16 @@ pub(super) fn pairs_in_a_graph(bench: &Bench) -> Result<()> {
         expected[..len].sort_by(|&i, &j| floats[j as usize].total_cmp(&floats[i as usize]));
         keys.holds(&pick(&floats, &expected)).and_then(|()| values.holds(&expected)).context(format!("{len} pairs"))?;
     }
+    Ok(())
+}
+
+/// A graph keeps all the scratch memory of its sort, of which a second copy of the keys is the most.
+pub(super) fn scratch_in_a_graph(_: &Context) -> Result<()> {
+    let (device, len) = (Device::host(HostOptions::default().like_h100())?, 1 << 24);
+    let mut keys = device.stream()?.zeros::<u64>(len)?;
+    let before = device.pool().stats().in_use;
+    let _graph = device.record(|stream| stream.sort(&mut keys))?;
+    let per_key = (device.pool().stats().in_use - before) as f64 / len as f64;
+    ensure!((9.0..15.0).contains(&per_key), "it takes {per_key} bytes for each key");
     Ok(())
 }

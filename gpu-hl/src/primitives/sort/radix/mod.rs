@@ -22,6 +22,9 @@ use crate::{AsView, AsViewMut, Buffer, LaunchConfig, Result, Stream};
 /// The words before the first count. They hold the mask of the digits that vary, or a ticket counter for each pass.
 const HEADER: usize = 32;
 
+/// A second copy of a table's rows, once a sort has needed it. A graph keeps all that it allocates, so its sorts share one.
+pub(super) type Spare<K, V> = Option<(Buffer<K>, Buffer<V>)>;
+
 /// What shapes the kernels.
 #[derive(Clone, Copy, Debug, Hash)]
 pub(super) struct Plan {
@@ -65,6 +68,11 @@ impl Plan {
         least.next_multiple_of(self.policy.tile())
     }
 
+    /// The scratch memory of a segment's counts, and of those of its first piece.
+    pub(super) fn bytes_per_segment(&self) -> usize {
+        (self.digits + 1) * self.policy.radix() * self.words() * size_of::<u32>()
+    }
+
     /// The words of a key.
     fn key_words(&self) -> usize {
         (self.digits * self.policy.digit_bits as usize).div_ceil(32).min(WORDS)
@@ -86,25 +94,34 @@ impl Plan {
     }
 }
 
-/// Given a `cut` that holds zero, it may sort only by the bits from some one up, and then writes that one's number there.
 pub(super) fn sort<K: Storable, V: Storable>(
     stream: &Stream,
     table: &mut Table<'_, K, V>,
     key: &Key<'_, K>,
-    cut: Option<&mut Buffer<u32>>,
 ) -> Result<()> {
-    let (target, capacity) = (stream.device().target(), table.positions.capacity()?);
     if key.bits == 0 {
         return Ok(());
     }
-    if capacity <= MergePolicy::tiny(stream, table.bytes()).tile() {
+    if table.positions.capacity()? <= MergePolicy::tiny(stream, table.bytes()).tile() {
         return merge::sort(stream, table, &key.less(), key.is_trusted);
     }
+    sort_rows(stream, table, key, &mut None, None)
+}
+
+/// Given a `cut` that holds zero, it may sort only by the bits from some one up, and then writes that one's number there.
+pub(super) fn sort_rows<K: Storable, V: Storable>(
+    stream: &Stream,
+    table: &mut Table<'_, K, V>,
+    key: &Key<'_, K>,
+    spare: &mut Spare<K, V>,
+    cut: Option<&mut Buffer<u32>>,
+) -> Result<()> {
+    let (target, capacity) = (stream.device().target(), table.positions.capacity()?);
     let plan = Plan { may_cut: cut.is_some(), ..Plan::new(stream, table, key, false) };
     let (len, no_list, no_count) = (plan.piece_len(target, capacity), stream.zeros(0)?, stream.zeros(0)?);
     let pieces =
         Pieces { len, most: capacity.div_ceil(len), segments: 1, list: no_list.view(), count: no_count.view() };
-    sort_pieces(stream, table, key, plan, pieces, cut)
+    sort_pieces(stream, table, key, plan, pieces, spare, cut)
 }
 
 pub(super) fn sort_pieces<K: Storable, V: Storable>(
@@ -113,10 +130,14 @@ pub(super) fn sort_pieces<K: Storable, V: Storable>(
     key: &Key<'_, K>,
     plan: Plan,
     pieces: Pieces<'_>,
+    spare: &mut Spare<K, V>,
     cut: Option<&mut Buffer<u32>>,
 ) -> Result<()> {
     let (device, capacity) = (stream.device(), table.keys.len());
-    let (mut spare_keys, mut spare_values) = table.spare(stream, capacity)?;
+    let (spare_keys, spare_values) = match spare {
+        Some(rows) => rows,
+        None => spare.insert(table.spare(stream, capacity)?),
+    };
     let Table { keys, values, positions, .. } = table;
     let (Pieces { len, list, count, .. }, rows, words) = (pieces, &*positions, &key.words);
     // An even number of passes ends in the caller's rows.
@@ -146,7 +167,7 @@ pub(super) fn sort_pieces<K: Storable, V: Storable>(
         }
         for pass in 0..passes {
             // SAFETY: if all kernels agree on the keys, a pass writes each row of each piece, and no other row is read.
-            let spare = unsafe { Scratch::both(&mut spare_keys, &mut spare_values, key.is_trusted) };
+            let spare = unsafe { Scratch::both(spare_keys, spare_values, key.is_trusted) };
             let arguments =
                 (words, rows, list, count, pass, &totals, &mut chain, &mut *keys, &mut *values, spare.0, spare.1);
             kernels::sweep::<K, V>::launch(stream, grid, plan, arguments)?;
@@ -166,7 +187,7 @@ pub(super) fn sort_pieces<K: Storable, V: Storable>(
             )?;
         }
         // SAFETY: as above.
-        let spare = unsafe { Scratch::both(&mut spare_keys, &mut spare_values, key.is_trusted) };
+        let spare = unsafe { Scratch::both(spare_keys, spare_values, key.is_trusted) };
         let arguments = (words, rows, list, count, len, pass, &counts, &mut *keys, &mut *values, spare.0, spare.1);
         kernels::scatter::<K, V>::launch(stream, grid, plan, arguments)?;
     }

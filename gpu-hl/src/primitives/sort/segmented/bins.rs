@@ -3,7 +3,7 @@
 use super::super::merge::Staging;
 use super::super::order::Key;
 use super::super::policy::MergePolicy;
-use super::super::radix::{self, Piece, Pieces, Plan};
+use super::super::radix::{self, Piece, Pieces, Plan, Spare};
 use super::super::rows::Table;
 use super::{LONG, NARROW, PIECES, kernels};
 use crate::Result;
@@ -100,6 +100,7 @@ impl Bins {
         stream: &Stream,
         table: &mut Table<'_, K, V>,
         key: &Key<'_, K>,
+        spare: &mut Spare<K, V>,
     ) -> Result<()> {
         let Self { staging, plan, starts, piece_len, long, tally, lists, pieces, .. } = self;
         if !lists.is_empty() {
@@ -113,7 +114,7 @@ impl Bins {
         if long > 0 {
             let (most, list, count) = (pieces.len(), pieces.view(), tally.slice(PIECES..)?);
             let pieces = Pieces { len: piece_len, most, segments: long, list, count };
-            radix::sort_pieces(stream, table, key, plan, pieces, None)?;
+            radix::sort_pieces(stream, table, key, plan, pieces, spare, None)?;
         }
         Ok(())
     }

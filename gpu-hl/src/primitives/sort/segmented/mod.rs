@@ -57,5 +57,5 @@ pub(super) fn sort<K: Storable, V: Storable>(
     let Table { keys, values, positions, .. } = &mut table;
     let arguments = (&less, ranges, &*positions, starts, piece_len, tally, lists, pieces, keys, values);
     kernels::sort_short::<K, V>::launch(stream, grid, staging, capacity <= NARROW, classes, arguments)?;
-    bins.sort(stream, &mut table, key)
+    bins.sort(stream, &mut table, key, &mut None)
 }

@@ -28,6 +28,8 @@ pub(super) fn is_worthwhile<K: Storable, V: Storable>(
     key: &Key<'_, K>,
 ) -> Result<bool> {
     let (device, capacity, bytes) = (stream.device(), table.positions.capacity()?, table.bytes());
+    let long_runs = (capacity / MergePolicy::segments(stream, bytes)[1].tile()) as u64;
+    let counts = || long_runs * radix::Plan::new(stream, table, key, true).bytes_per_segment() as u64;
     // The runs of a key function that contradicts itself could be anything.
     Ok(key.is_trusted
         && key.bits > 32
@@ -35,8 +37,8 @@ pub(super) fn is_worthwhile<K: Storable, V: Storable>(
         && device.subgroup_width() as usize >= TEAM
         && (1 << stream.tuning().family("sort_wide")("ties_log2")..=segmented::NARROW).contains(&capacity)
         && capacity > MergePolicy::tiny(stream, bytes).tile()
-        // Its lists take memory, which must not be what keeps a sort from fitting.
-        && capacity as u64 * (bytes[0] + bytes[1]) as u64 <= device.info().total_memory / 4)
+        // Its lists and counts take memory, which must not be what keeps a sort from fitting.
+        && capacity as u64 * (bytes[0] + bytes[1]) as u64 + counts() <= device.info().total_memory / 4)
 }
 
 pub(super) fn sort<K: Storable, V: Storable>(
@@ -45,8 +47,8 @@ pub(super) fn sort<K: Storable, V: Storable>(
     key: &Key<'_, K>,
 ) -> Result<()> {
     let (capacity, group) = (table.positions.capacity()?, light_group(stream.device().target()));
-    let mut cut = stream.zeros::<u32>(1)?;
-    radix::sort(stream, table, key, Some(&mut cut))?;
+    let (mut cut, mut spare) = (stream.zeros::<u32>(1)?, None);
+    radix::sort_rows(stream, table, key, &mut spare, Some(&mut cut))?;
 
     // The end has a mark too.
     let (most_words, less) = (capacity / TEAM + 1, key.less());
@@ -67,5 +69,5 @@ pub(super) fn sort<K: Storable, V: Storable>(
     let (keys, values, grid) = (&mut table.keys, &mut table.values, LaunchConfig::linear(most_words));
     let arguments = (&less, &marks, &open_runs, starts, piece_len, tally, lists, pieces, keys, values);
     kernels::break_ties::<K, V>::launch(stream, grid, group, table.pairs, classes, arguments)?;
-    bins.sort(stream, table, key)
+    bins.sort(stream, table, key, &mut spare)
 }
