@@ -62,7 +62,7 @@ const PAIRS: Job = Job::sort(|w| w.stream.sort_pairs(&mut w.first, &mut w.second
 const SORT_WIDE: Job = Job::sort(|w| w.stream.sort(&mut w.wide));
 const SORT_BY: Job = Job::sort(|w| w.stream.sort_by(&mut w.first, op!(|x: u32, y: u32| x < y)));
 const SORT_SEGMENTS: Job = Job::sort(|w| w.stream.sort_segments(&mut w.first, Segments::offsets(&w.offsets)));
-const MERGE: Job = Job::new(|w| w.stream.merge(&w.rising[0], &w.rising[1], &mut w.first));
+const MERGE: Job = Job::new(|w| w.stream.merge(w.rising[0], w.rising[1], &mut w.first));
 const SUM_SEGMENTS: Job = Job::new(|w| w.stream.sum_segments(w.random, Segments::offsets(&w.offsets), &mut w.first));
 
 const HISTOGRAM: Job =
