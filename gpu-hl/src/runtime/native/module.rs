@@ -123,6 +123,7 @@ impl Module {
     /// - touches only its buffers and images within their bounds, the module's variables, and its own shared and private memory;
     /// - accesses each image as the type that it is declared with, and writes only those declared with `&mut`;
     /// - writes no buffer that is declared as `&[T]`, and reads no memory before it has been written;
+    /// - fits the device's shared memory, on PoCL 5 and 6, which do not tell how much a kernel has;
     /// - does nothing else that its language leaves undefined, or that ends it early, as a trap or a failed `assert` does.
     ///
     /// # Errors

@@ -16,6 +16,7 @@ pub(crate) const CASES: &[Case] = &[
     Case::new("native_sizes_round_up", sizes::round_up_for_native_kernels),
     Case::new("limits_are_named", sizes::limits_are_named),
     Case::new("a_native_kernel_limits_its_group", sizes::a_native_kernel_limits_its_group),
+    Case::new("a_native_kernel_tells_its_shared_memory", sizes::a_native_kernel_tells_its_shared_memory),
     Case::new("dynamic_shared_memory", shared::up_to_all_of_it),
     Case::new("shared_memory_per_lane", shared::per_lane),
     Case::new("shared_memory_needs_a_taker", shared::needs_a_taker),

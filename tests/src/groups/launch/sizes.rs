@@ -5,7 +5,7 @@ use gpu_hl::Error;
 use gpu_hl::prelude::*;
 
 use super::census;
-use crate::groups::native::kit::in_any_language;
+use crate::groups::native::kit::{in_any_language, need_shared_sizes};
 use crate::harness::{Context, refused, same};
 
 /// Each launch has the shape that was foretold, and the fewest groups that cover what was asked for.
@@ -86,6 +86,12 @@ pub(super) fn a_native_kernel_limits_its_group(context: &Context) -> Result<()> 
     same(&stream.download(&x)?, &(0..64).map(|i| i ^ 31).collect::<Vec<_>>())?;
     let attributes = kernel.attributes()?;
     ensure!(attributes.max_group_size == 32 && kernel.best_group_size()? == 32, "{attributes:?}");
+    Ok(())
+}
+
+pub(super) fn a_native_kernel_tells_its_shared_memory(context: &Context) -> Result<()> {
+    need_shared_sizes(&context.device)?;
+    let attributes = in_any_language::<(&mut [u32],)>(context, "reverse_32")?.0.attributes()?;
     ensure!(attributes.shared_bytes >= 128, "{attributes:?}");
     Ok(())
 }

@@ -106,3 +106,10 @@ pub(super) fn rounds(context: &Context) -> u32 {
         _ => 2_000_000,
     }
 }
+
+/// Skips the case on PoCL 5 and 6, which report no local memory for any kernel.
+pub(crate) fn need_shared_sizes(device: &Device) -> Result<()> {
+    let info = device.info();
+    let is_silent = info.version.contains("PoCL") && matches!(info.driver_version.split('.').next(), Some("5" | "6"));
+    if is_silent { Err(skip("this version of PoCL does not tell how much local memory a kernel has")) } else { Ok(()) }
+}

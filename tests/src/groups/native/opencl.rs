@@ -5,7 +5,7 @@ use gpu_hl::Error;
 use gpu_hl::native::{Code, Module, Shared};
 use gpu_hl::prelude::*;
 
-use super::kit::{declare, need, one};
+use super::kit::{declare, need, need_shared_sizes, one};
 use crate::harness::{Context, refused, same};
 
 fn build(context: &Context, text: &str) -> Result<Module> {
@@ -53,6 +53,7 @@ pub(super) fn constant_pointers(context: &Context) -> Result<()> {
 /// PoCL would abort the process at the launch. Other drivers fail the build.
 pub(super) fn too_much_local_memory(context: &Context) -> Result<()> {
     need(&context.device, Feature::OpenClPrograms)?;
+    need_shared_sizes(&context.device)?;
     let code = Code::opencl(
         "kernel void huge(global uint* x) {
             local uint tile[1 << 24];
