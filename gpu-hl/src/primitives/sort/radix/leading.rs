@@ -108,7 +108,7 @@ mod tests {
         let stream = Device::open("host")?.stream()?;
         let (mut buffer, mut nothing, mut cut) = (stream.upload(keys)?, stream.zeros(0)?, stream.zeros(1)?);
         let mut table = Table::keys((&mut buffer).limited(), &mut nothing);
-        super::super::sort(&stream, &mut table, &SortOrder::ascending().key()?, Some(&mut cut))?;
+        super::super::sort_rows(&stream, &mut table, &SortOrder::ascending().key()?, &mut None, Some(&mut cut))?;
         drop(table);
         let lowest = stream.download(&cut)?[0];
         assert!(stream.download(&buffer)?.is_sorted_by_key(|key| key >> lowest));
