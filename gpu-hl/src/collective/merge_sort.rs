@@ -25,7 +25,7 @@ pub fn merge_sort<T: Data>(#[host] tile: Tile, items: &mut [T], less: impl Fn(T,
         host!(lang::refuse("a merge sort needs a blocked tile"));
     }
     let tile = tile.simplified();
-    sort_own(tile, items, &less);
+    sort_in_lane(items, |second, x, y| tile.has(second) && less(y, x));
     let share = tile.share();
     let mut own_scratch = host!(share.region(scratch, share.len()));
     for level in 0..host!(share.lanes().ilog2()) {
@@ -41,15 +41,17 @@ pub fn merge_sort<T: Data>(#[host] tile: Tile, items: &mut [T], less: impl Fn(T,
     tile.barrier();
 }
 
-/// Odd-even transposition, which is stable and needs no index that is not known.
+/// Sorts a lane's own items by odd-even transposition, which is stable and needs no index that is not known.
+///
+/// `swaps` gets the index of an item, the item before it and the item itself, and says whether they change places.
 #[device]
-fn sort_own<T: Data>(#[host] tile: Tile, items: &mut [T], less: impl Fn(T, T) -> bool) {
+pub(crate) fn sort_in_lane<T: Data>(items: &mut [T], swaps: impl Fn(usize, T, T) -> bool) {
     #[unroll]
-    for round in 0..tile.items {
+    for round in 0..items.len() {
         #[unroll]
-        for second in (1 + round % 2..tile.items).step_by(2) {
+        for second in (1 + round % 2..items.len()).step_by(2) {
             let (x, y) = (items[second - 1], items[second]);
-            (items[second - 1], items[second]) = select(tile.has(second) && less(y, x), (y, x), (x, y));
+            (items[second - 1], items[second]) = select(swaps(second, x, y), (y, x), (x, y));
         }
     }
 }

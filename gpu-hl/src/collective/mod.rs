@@ -46,6 +46,7 @@ mod transfer;
 
 pub use look_back::{LookBack, LookBackOptions};
 pub use merge::{merge_path, serial_merge};
+pub(crate) use merge_sort::sort_in_lane;
 pub use radix_key::RadixKey;
 pub use radix_rank::Ranks;
 pub use segmented::segmented;

@@ -1,6 +1,7 @@
 //! Keys, and perhaps a value beside each: on the host a [`Table`], and in a kernel [`Rows`].
 
-use crate::lang::{Data, Integer, Shared, Slice, Storable, Val, device, select};
+use crate::collective::sort_in_lane;
+use crate::lang::{Data, Integer, Shared, Slice, Storable, Val, device};
 use crate::lazy::{Lazy, Limited, zip};
 use crate::{Arg, AsView, AsViewMut, Buffer, Result, Stream, ViewMut};
 
@@ -141,16 +142,8 @@ impl<K: Data, V: Data> Rows<K, V> {
     }
 }
 
-/// Sorts the first `len` of a lane's `rows` by exchanging neighbours, which is stable. All must have real keys.
+/// Sorts the first `len` of a lane's `rows`, stably. All must have real keys.
 #[device]
 pub(super) fn sort_few<K: Data, V: Data>(rows: &mut [(K, V)], len: u32, less: impl Fn(K, K) -> bool) {
-    #[unroll]
-    for round in 0..rows.len() {
-        #[unroll]
-        for item in (round % 2 + 1..rows.len()).step_by(2) {
-            let (before, after) = (rows[item - 1], rows[item]);
-            let swaps = ((item as u32) < len) & less(after.0, before.0);
-            (rows[item - 1], rows[item]) = select(swaps, (after, before), (before, after));
-        }
-    }
+    sort_in_lane(rows, |item, before: (K, V), after: (K, V)| ((item as u32) < len) & less(after.0, before.0));
 }
