@@ -24,6 +24,7 @@ mod opaque;
 mod passing;
 mod plan;
 mod prelude;
+mod ranges;
 #[cfg(test)]
 pub(crate) mod samples;
 mod signature;

@@ -4,6 +4,7 @@ mod fast;
 mod functions;
 mod halves;
 mod methods;
+mod nans;
 mod reference;
 
 use crate::harness::Case;
@@ -15,6 +16,7 @@ pub(crate) const CASES: &[Case] = &[
     Case::new("constant_arguments_f64", functions::on_constants::<f64>).full(),
     Case::new("fast_math_stays_close", functions::fast_math_stays_close),
     Case::new("fast_forms", fast::stay_within_their_bounds),
+    Case::new("nans_stay_unordered", nans::stay_unordered),
     Case::new("methods_of_common_types", methods::of_common_types),
     Case::new("methods_of_other_types", methods::of_other_types).full(),
     Case::new("methods_of_other_types_on_the_host", methods::of_other_types).once(),
