@@ -13,6 +13,8 @@ impl Printer<'_> {
             self.saturate(x, to)
         } else if from.is_signed() && to == from.unsigned() {
             self.unsigned(x)
+        } else if to == Scalar::F64 {
+            self.untraced(x).cast(to)
         } else {
             self.value(x).cast(to)
         }

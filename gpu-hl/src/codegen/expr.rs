@@ -64,7 +64,7 @@ impl<'a> Printer<'a> {
             },
             Expr::Select(condition, x, y) => self.value(condition).choose(self.value(x), self.value(y)),
             Expr::Cast(x) => self.cast(x, scalar),
-            Expr::Bitcast(x) => self.dialect.bit_cast(self.bits_operand(x), self.kernel.scalar(x), scalar),
+            Expr::Bitcast(x) => self.dialect.bit_cast(self.untraced(x), self.kernel.scalar(x), scalar),
         };
         let code = self.guard_range(expr, scalar, code);
         self.guard_negation(expr, scalar, code)

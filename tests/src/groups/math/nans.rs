@@ -58,8 +58,11 @@ fn operations(b: &mut Builder, x: Value, has_f64: bool) -> Vec<(String, Value)> 
     ];
     if has_f64 {
         let wide = b.cast(x, Scalar::F64);
-        let wide = b.unary(UnaryOp::Abs, wide);
-        all.push(("abs as f64".into(), b.cast(wide, Scalar::F32)));
+        let (abs, bits) = (b.unary(UnaryOp::Abs, wide), b.bit_cast(wide, Scalar::I64));
+        let is_negative = b.with(BinaryOp::Lt, bits, 0);
+        all.push(("abs as f64".into(), abs));
+        all.push(("abs as f64, narrowed".into(), b.cast(abs, Scalar::F32)));
+        all.push(("choosing by the sign as f64".into(), b.select(is_negative, negated, x)));
     }
     for &function in MathFn::ALL {
         all.push((format!("{function:?} of abs"), b.math(function, &vec![abs; function.arity()])));
@@ -72,7 +75,7 @@ fn operations(b: &mut Builder, x: Value, has_f64: bool) -> Vec<(String, Value)> 
 
 /// A bit for each of five tests that hold for every small number.
 fn comparisons(b: &mut Builder, value: Value) -> Value {
-    let [low, high, shift] = [-1e9f32, 1e9, 200.0].map(|number| b.constant(number));
+    let [low, high, shift] = [-1_000_000_000, 1_000_000_000, 200].map(|number| b.int(b.scalar(value), number));
     let shifted = b.add(value, shift);
     let saturated = b.cast(shifted, Scalar::I8);
     let tests = [b.lt(low, value), b.le(low, shifted), b.lt(value, high), b.le(shifted, high)];
