@@ -149,6 +149,11 @@ impl<'a, T: Data> Lazy<'a, T> {
         self.length.counts.is_empty()
     }
 
+    /// Whether the host knows that it has an item.
+    pub(crate) fn is_never_empty(&self) -> bool {
+        self.is_exact() && self.length.capacity > 0
+    }
+
     /// Each item with the next: one fewer than there are items.
     pub(crate) fn neighbours(self) -> Lazy<'a, (T, T)> {
         let pairs = |inner: Source<T>| {

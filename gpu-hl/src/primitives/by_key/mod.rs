@@ -52,12 +52,14 @@ fn reduce<'a, K: Data, V: Data>(
     mut totals: Sink<'a, V>,
 ) -> Result<Count> {
     let (values, mut count) = (zip(keys.clone().edges(Side::Before), values), Count::count(stream)?);
+    // SAFETY: the last tile writes it, and after an error it is dropped.
+    let mut counted = unsafe { (&mut count.value).sink().overwritten(values.is_never_empty().into()) };
     let (item_bytes, staged_bytes) = (packed_size::<K>().max(packed_size::<V>()), packed_size::<(u16, V)>());
     let demand = Demand { repeatable, ..Demand::new(Family::ReduceByKey, item_bytes, staged_bytes) };
     Plan::new::<(Tally, V)>(stream, demand, values.capacity()?).launch(
         stream,
         &mut |config, policy, state, next_state| {
-            let arguments = (&keys, &values, op, &mut unique, &mut totals, &mut count.value, state, next_state);
+            let arguments = (&keys, &values, op, &mut unique, &mut totals, &mut counted, state, next_state);
             kernels::reduce_runs::launch(stream, config, policy, arguments)
         },
     )?;

@@ -66,7 +66,9 @@ impl Stream {
         let group = DECODING_GROUP.min(self.device().target().max_group_size as usize);
         let room = if output.is_kept() { output.capacity() } else { 0 };
         let groups = room.div_ceil(group * DECODING_ITEMS).clamp(1, DECODING_GROUPS);
-        let arguments = (DECODING_ITEMS, output.is_kept(), values, &ends, output, &mut count.value);
+        // SAFETY: the launch has a group, whose first lane writes it.
+        let counted = unsafe { (&mut count.value).sink().overwritten(1) };
+        let arguments = (DECODING_ITEMS, output.is_kept(), values, &ends, output, counted);
         kernels::decode::launch(self, LaunchConfig::grid(groups).group(group), arguments)?;
         Ok(count)
     }
@@ -81,6 +83,8 @@ fn encode<T: Data>(
     mut runs: Sink<'_, (T, u64)>,
 ) -> Result<Count> {
     let (demand, mut count) = (Demand::new(Family::Runs, item_bytes, size_of::<u16>()), Count::count(stream)?);
+    // SAFETY: the last tile writes it, and after an error it is dropped.
+    let mut counted = unsafe { (&mut count.value).sink().overwritten(marks.is_never_empty().into()) };
     Plan::new::<(Tally, Tally)>(stream, demand, marks.capacity()?).launch(
         stream,
         &mut |config, policy, state, next_state| {
@@ -89,7 +93,7 @@ fn encode<T: Data>(
                 config,
                 policy,
                 marked,
-                (marks, items, &mut runs, &mut count.value, state, next_state),
+                (marks, items, &mut runs, &mut counted, state, next_state),
             )
         },
     )?;

@@ -136,8 +136,10 @@ fn split<T: Data, const N: usize>(
     items: &Lazy<'_, (u32, T)>,
     ways: usize,
     [mut first, mut second, mut third]: [Sink<'_, T>; 3],
-    mut counts: Sink<'_, (u64, u64)>,
+    counts: Sink<'_, (u64, u64)>,
 ) -> Result<()> {
+    // SAFETY: the last tile writes them, and after an error the callers drop them.
+    let mut counts = unsafe { counts.overwritten(items.is_never_empty().into()) };
     let demand = Demand::new(Family::Select, packed_size::<T>(), packed_size::<T>());
     Plan::new::<[Tally; N]>(stream, demand, items.capacity()?).launch(
         stream,
