@@ -49,7 +49,7 @@ impl<const N: usize> Hasher for Key<N> {
 #[derive(Clone)]
 pub struct Code(Arc<Described<Declare>>);
 
-type Declare = dyn Fn(&str) -> Box<dyn Any> + Send + Sync;
+type Declare = dyn Fn(&[Option<Code>; 2], &str) -> Box<dyn Any> + Send + Sync;
 
 struct Described<F: ?Sized> {
     key: Key<4>,
@@ -61,21 +61,35 @@ struct Described<F: ?Sized> {
 impl Code {
     /// `declare` adds the parameters under a name, and gives a handle. Codes with one `identity` must do the same.
     pub(crate) fn new<H: 'static>(identity: impl Hash, declare: impl Fn(&str) -> H + Send + Sync + 'static) -> Self {
-        Self::of_parts(identity, [None, None], declare)
+        Self::of_parts(identity, [None, None], move |_, name| declare(name))
+    }
+
+    /// The handle that `join`, which captures nothing, makes of this one's and `other`'s.
+    pub(super) fn zip<A: 'static, B: 'static, H: 'static, F>(self, other: Self, join: F) -> Self
+    where
+        F: Fn(A, B) -> H + Send + Sync + 'static,
+    {
+        const { assert!(size_of::<F>() == 0) };
+        let declare = move |parts: &[_; 2], name: &str| join(part(parts, 0, name), part(parts, 1, name));
+        Self::of_parts(std::any::TypeId::of::<F>(), [Some(self), Some(other)], declare)
     }
 
     fn of_parts<H: 'static>(
         identity: impl Hash,
         parts: [Option<Self>; 2],
-        declare: impl Fn(&str) -> H + Send + Sync + 'static,
+        declare: impl Fn(&[Option<Self>; 2], &str) -> H + Send + Sync + 'static,
     ) -> Self {
-        let declare = move |name: &str| -> Box<dyn Any> { Box::new(declare(name)) };
+        let declare = move |parts: &[_; 2], name: &str| -> Box<dyn Any> { Box::new(declare(parts, name)) };
         Self(Arc::new(Described { key: Key::of(identity), parts, declare }))
     }
 
     pub(crate) fn declare<H: 'static>(&self, name: &str) -> H {
-        *(self.0.declare)(name).downcast().expect("the type of an argument says what its handle is")
+        *(self.0.declare)(&self.0.parts, name).downcast().expect("the type of an argument says what its handle is")
     }
+}
+
+fn part<H: 'static>(parts: &[Option<Code>; 2], index: usize, name: &str) -> H {
+    parts[index].as_ref().expect("a code declares only the parts that it has").declare(name)
 }
 
 impl Hash for Code {
@@ -114,8 +128,8 @@ impl<'a> Late<'a> {
     where
         F: Fn(A) -> H + Send + Sync + 'static,
     {
-        let (key, parts) = ((std::any::TypeId::of::<F>(), identity), [Some(self.code.clone()), None]);
-        Self { code: Code::of_parts(key, parts, move |name| join(self.code.declare(name))), args: self.args }
+        let (key, parts) = ((std::any::TypeId::of::<F>(), identity), [Some(self.code), None]);
+        Self { code: Code::of_parts(key, parts, move |parts, name| join(part(parts, 0, name))), args: self.args }
     }
 
     /// The handle that `join`, which captures nothing, makes of this one's and `other`'s.
@@ -123,11 +137,8 @@ impl<'a> Late<'a> {
     where
         F: Fn(A, B) -> H + Send + Sync + 'static,
     {
-        const { assert!(size_of::<F>() == 0) };
         self.args.extend(other.args);
-        let (key, parts) = (std::any::TypeId::of::<F>(), [Some(self.code.clone()), Some(other.code.clone())]);
-        let declare = move |name: &str| join(self.code.declare(name), other.code.declare(name));
-        Self { code: Code::of_parts(key, parts, declare), args: self.args }
+        Self { code: self.code.zip(other.code, join), args: self.args }
     }
 
     /// As [`Arg::again`].

@@ -106,6 +106,18 @@ impl<'a> Passed<'a> {
         self.codes.push(late.code.clone());
     }
 
+    /// Passes what [`Late::zip`] would give, without gathering the arguments twice.
+    pub(crate) fn zipped<A: 'static, B: 'static, H: 'static>(
+        &mut self,
+        first: Late<'a>,
+        second: Late<'a>,
+        join: impl Fn(A, B) -> H + Send + Sync + 'static,
+    ) {
+        self.args.extend(first.args);
+        self.args.extend(second.args);
+        self.codes.push(first.code.zip(second.code, join));
+    }
+
     pub(crate) fn value(&mut self, value: &impl Data) {
         value.scalars(&mut |constant| {
             self.args.push(if constant.scalar() == Scalar::Bool { constant.cast(Scalar::U8) } else { constant }.into());

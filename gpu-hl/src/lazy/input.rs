@@ -200,7 +200,7 @@ impl<'a, T: Data> Input<'a> for &Lazy<'a, T> {
 impl<'a, I: Input<'a>> Argument<'a, Reader<I::Item>> for I {
     fn pass(self, passed: &mut Passed<'a>) {
         let Lazy { source, length, .. } = self.lazy();
-        passed.late(&source.zip(length.late(), |source: Source<I::Item>, len: Val<usize>| (source, len)));
+        passed.zipped(source, length.late(), |source: Source<I::Item>, len: Val<usize>| (source, len));
         passed.error = passed.error.take().or(length.error);
     }
 }

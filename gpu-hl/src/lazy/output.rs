@@ -178,8 +178,7 @@ impl<'a, V: AsViewMut<Item: Storable>> Output<'a> for &'a mut V {
 impl<'a, O: Output<'a>> Argument<'a, Writer<O::Item>> for O {
     fn pass(self, passed: &mut Passed<'a>) {
         let Sink { drain, capacity, .. } = self.sink();
-        passed
-            .late(&drain.zip(Length::exactly(capacity).late(), |drain: Drain<O::Item>, len: Val<usize>| (drain, len)));
+        passed.zipped(drain, Length::exactly(capacity).late(), |drain: Drain<O::Item>, len: Val<usize>| (drain, len));
     }
 }
 
