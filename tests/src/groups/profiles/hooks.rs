@@ -11,7 +11,7 @@ use crate::groups::streams::brake::Brake;
 use crate::harness::{Context, same, skip};
 
 /// What a hook hears while `work` runs.
-fn heard(work: impl FnOnce() -> Result<()>) -> Result<Vec<Activity>> {
+pub(crate) fn heard(work: impl FnOnce() -> Result<()>) -> Result<Vec<Activity>> {
     let (send, all) = mpsc::channel();
     let installed = profile::install(Arc::new(move |activity: &Activity| _ = send.send(activity.clone())))?;
     work()?;

@@ -1,6 +1,6 @@
 //! Hooks, and the summary, the trace and the notes that are built on them.
 
-mod hooks;
+pub(super) mod hooks;
 mod outputs;
 
 use crate::harness::Case;

@@ -1,6 +1,7 @@
 //! Reductions, scans, selections, runs and differences, against the standard library.
 
 mod contracts;
+mod counts;
 mod huge;
 mod kit;
 mod lazy;
@@ -29,6 +30,8 @@ pub(crate) const CASES: &[Case] = &[
     Case::new("repeatable", |context| contracts::repeatable(unhurried(context)?)),
     Case::new("repeatable_in_any_order", contracts::repeatable_in_any_order).once(),
     Case::new("graph", |context| contracts::graph(unhurried(context)?)),
+    Case::new("counts_are_not_cleared_first", |context| counts::are_not_cleared_first(unhurried(context)?)),
+    Case::new("counts_of_nothing_are_zero", |context| counts::of_nothing_are_zero(unhurried(context)?)),
     Case::new("special_totals", |context| totals::special_floats(unhurried(context)?)),
     Case::new("totals_in_a_graph", |context| totals::in_a_graph(unhurried(context)?)),
     Case::new("lazy_mistakes", lazy::mistakes).once(),
