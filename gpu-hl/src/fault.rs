@@ -21,6 +21,7 @@ pub struct Fault {
 #[non_exhaustive]
 pub enum FaultKind {
     /// An access was out of range: a read gave zero, or a write was skipped.
+    #[non_exhaustive]
     OutOfRange {
         /// The array's name.
         array: String,
@@ -30,6 +31,7 @@ pub enum FaultKind {
         length: u64,
     },
     /// As `OutOfRange`, for a part of an array whose length the kernel computed.
+    #[non_exhaustive]
     OutOfSlice {
         /// The array's name.
         array: String,
@@ -39,6 +41,7 @@ pub enum FaultKind {
     /// An integer was divided by zero, which gave zero.
     DivisionByZero,
     /// The host's [checking mode](crate::HostOptions::check) found two accesses that conflict and that nothing orders.
+    #[non_exhaustive]
     DataRace {
         /// The name of the array, as the second access has it.
         array: String,
@@ -50,6 +53,7 @@ pub enum FaultKind {
         second: RacingAccess,
     },
     /// The checking mode found a read of shared memory that was neither cleared nor written.
+    #[non_exhaustive]
     Unwritten {
         /// The array's name.
         array: String,
@@ -57,6 +61,7 @@ pub enum FaultKind {
         index: u64,
     },
     /// An assertion did not hold. The lane went on.
+    #[non_exhaustive]
     Assertion {
         /// What the kernel says of it.
         message: String,

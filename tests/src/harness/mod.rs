@@ -6,6 +6,7 @@
 mod case;
 mod child;
 mod devices;
+mod due;
 mod expect;
 pub(crate) mod heap;
 mod memory;
@@ -29,6 +30,7 @@ pub(crate) use self::case::{Case, Context, Group, is_oclgrind, skip};
 pub(crate) use self::child::{Running, child};
 use self::devices::Inventory;
 pub(crate) use self::devices::{Selector, all_devices};
+pub(crate) use self::due::Due;
 pub(crate) use self::expect::{refused, same};
 pub(crate) use self::memory::{on_a_gpu, resident, with_memory};
 use self::options::Options;

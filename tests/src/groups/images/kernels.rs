@@ -3,11 +3,11 @@
 use anyhow::{Context as _, Result, bail, ensure};
 use gpu_hl::ir::{Builder, Builtin, Scalar};
 use gpu_hl::prelude::*;
-use gpu_hl::{Error, FaultKind, Language};
+use gpu_hl::{Error, Language};
 
 use super::kit::{need, need_volumes};
 use crate::groups::ir::kit::compile;
-use crate::harness::{Context, same};
+use crate::harness::{Context, Due, same};
 
 /// Builds `to[x, y] = from[x, y] + 1` for the lanes that are inside both images.
 fn increment(b: &mut Builder) {
@@ -120,7 +120,7 @@ fn faults<const N: usize>(context: &Context, size: [usize; N]) -> Result<()> {
             args.extend(writes.then(|| (&mut to).into()));
             program.launch(&stream, LaunchConfig::grid(1).group(1), args)?;
             let array = format!("{name}.{}", ["x", "y", "z"][axis]);
-            let due = FaultKind::OutOfRange { array, index: index.into(), length: size[axis] as u64 };
+            let due = Due::OutOfRange { array, index: index.into(), length: size[axis] as u64 };
             match stream.wait() {
                 Err(Error::Fault(fault)) if fault.kind == due => {}
                 other => bail!("{ty}: {other:?}, where {due:?} was due"),

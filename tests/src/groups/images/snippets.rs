@@ -2,10 +2,10 @@
 
 use anyhow::{Result, bail, ensure};
 use gpu_hl::prelude::*;
-use gpu_hl::{Error, FaultKind, Language};
+use gpu_hl::{Error, Language};
 
 use super::kit::{need, need_volumes};
-use crate::harness::{Context, refused, same};
+use crate::harness::{Context, Due, refused, same};
 
 fn snippet(source: &str) -> gpu_hl::Result<Snippet> {
     Snippet::builder(source).texture("t").output("c").build()
@@ -32,7 +32,7 @@ pub(super) fn sample(context: &Context) -> Result<()> {
     pick.call().with("t", single.texture(Sampler::nearest())?).with("c", &mut c.slice_mut(..2)?).run(&stream)?;
     match stream.wait() {
         Err(Error::Fault(fault))
-            if fault.kind == FaultKind::OutOfRange { array: "t.channels".into(), index: 1, length: 1 } => {}
+            if fault.kind == Due::OutOfRange { array: "t.channels".into(), index: 1, length: 1 } => {}
         other => bail!("a channel that is not there gave {other:?}"),
     }
     same(&stream.download(&c)?, &[u32::MAX.into(), 0, 3, -4])?;

@@ -3,14 +3,14 @@
 use std::io::Write;
 
 use anyhow::{Result, ensure};
+use gpu_hl::Language;
 use gpu_hl::ir::BinaryOp::{Eq, Lt};
 use gpu_hl::ir::{Builder, Constant, Scalar};
 use gpu_hl::prelude::*;
-use gpu_hl::{FaultKind, Language};
 
 use super::faults::fault;
 use super::kit::{Shorthand, compile, same};
-use crate::harness::{Context, Selector, child};
+use crate::harness::{Context, Due, Selector, child};
 
 /// Each would end a comment early, or swallow the statement after it.
 const COMMENTS: [&str; 7] = [
@@ -47,8 +47,8 @@ pub(super) fn assertions_and_comments(context: &Context) -> Result<()> {
     same(&stream.download(&y)?, &[7; COMMENTS.len()])?;
     program.launch(&stream, one, (4u32, &mut y))?;
     let found = fault(stream.wait())?;
-    let kind = FaultKind::Assertion { message: "it is \"small\"".into() };
-    ensure!((found.line, &found.kind) == (Some(12), &kind), "{found:?}");
+    let kind = Due::Assertion { message: "it is \"small\"".into() };
+    ensure!(found.line == Some(12) && found.kind == kind, "{found:?}");
     ensure!(found.to_string().ends_with("assertion failed: it is \"small\""), "{found}");
     same(&stream.download(&y)?, &[0; COMMENTS.len()])
 }

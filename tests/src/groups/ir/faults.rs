@@ -7,7 +7,7 @@ use gpu_hl::prelude::*;
 use gpu_hl::{Error, Fault, FaultKind};
 
 use super::kit::{Shorthand, compile, refused, same};
-use crate::harness::Context;
+use crate::harness::{Context, Due};
 
 pub(super) fn fault(result: gpu_hl::Result<()>) -> Result<Fault> {
     match result {
@@ -16,8 +16,8 @@ pub(super) fn fault(result: gpu_hl::Result<()>) -> Result<Fault> {
     }
 }
 
-pub(super) fn out_of_range(array: &str, index: impl Into<i128>, length: u64) -> FaultKind {
-    FaultKind::OutOfRange { array: array.into(), index: index.into(), length }
+pub(super) fn out_of_range(array: &str, index: impl Into<i128>, length: u64) -> Due {
+    Due::OutOfRange { array: array.into(), index: index.into(), length }
 }
 
 /// Each sort of access to each sort of array, with an index that is just out, far out, or in range once cut short.

@@ -1,14 +1,14 @@
 //! Subroutines.
 
 use anyhow::{Result, ensure};
+use gpu_hl::Language;
 use gpu_hl::ir::BinaryOp::{Add, And, Eq, Lt, Mul, Rem};
 use gpu_hl::ir::{Access, Builder, Constant, Scalar, Subroutine};
 use gpu_hl::prelude::*;
-use gpu_hl::{FaultKind, Language};
 
 use super::faults::{fault, out_of_range};
 use super::kit::{Shorthand, compile, same};
-use crate::harness::Context;
+use crate::harness::{Context, Due};
 
 /// The greatest common divisor, and whether it is 1. Lanes leave its loop at different times.
 fn gcd(b: &mut Builder) -> Subroutine {
@@ -82,11 +82,11 @@ pub(super) fn calls(context: &Context) -> Result<()> {
     let sum = |n| (n..n + 3).map(|x| gcd(x, 12) + 12 + u32::from(gcd(x, 12) == 1) + 2 + 1).sum::<u32>();
     let expected = (0..LANES).flat_map(|n| [n % 2 * sum(n), (n as f32 * -0.5).to_bits(), gcd(n, 3)]);
     same(&stream.download(&out)?, &expected.collect::<Vec<_>>())?;
-    let assertion = FaultKind::Assertion { message: "not one".into() };
-    for (mistake, kind) in [(-1i8, out_of_range("primes", -1, 3)), (1, assertion), (2, FaultKind::DivisionByZero)] {
+    let assertion = Due::Assertion { message: "not one".into() };
+    for (mistake, kind) in [(-1i8, out_of_range("primes", -1, 3)), (1, assertion), (2, Due::DivisionByZero)] {
         program.launch(&stream, config, (mistake, &mut out))?;
         let found = fault(stream.wait())?;
-        ensure!((found.line, &found.kind) == (Some(7), &kind), "with {mistake}: {found:?}");
+        ensure!(found.line == Some(7) && found.kind == kind, "with {mistake}: {found:?}");
     }
     Ok(())
 }

@@ -7,11 +7,11 @@ use gpu_hl::ir::BinaryOp::{Add, Lt, Rem};
 use gpu_hl::ir::{Builder, Builtin, Channel, ImageType, Kernel, Scalar, Scope};
 use gpu_hl::prelude::*;
 use gpu_hl::profile::{self, Trace};
-use gpu_hl::{Arg, FaultKind, Language};
+use gpu_hl::{Arg, Language};
 use serde_json::Value;
 
 use crate::groups::ir::kit::Shorthand;
-use crate::harness::{Context, Selector, child, same};
+use crate::harness::{Context, Due, Selector, child, same};
 
 /// What would end a comment, a string or a line, and words that the languages or their printers have a use for.
 const TEXTS: [&str; 20] = [
@@ -97,7 +97,7 @@ pub(super) fn in_kernels(context: &Context) -> Result<()> {
         };
         launch(1)?;
         let Err(gpu_hl::Error::Fault(fault)) = launch(100) else { anyhow::bail!("no assertion failed") };
-        same(&[(&*fault.kernel, &fault.kind)], &[(texts[0], &FaultKind::Assertion { message: texts[1].into() })])?;
+        ensure!(fault.kernel == texts[0] && fault.kind == Due::Assertion { message: texts[1].into() }, "{fault:?}");
         let found = buffers.iter().map(|buffer| stream.get(buffer, 0)).collect::<gpu_hl::Result<Vec<_>>>()?;
         same(&found, &(0..10).map(|n| 7 + 2 * n + 100 * n).collect::<Vec<_>>())?;
     }

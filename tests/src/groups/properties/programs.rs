@@ -94,7 +94,9 @@ fn reported(stream: &Stream) -> Result<Option<Mistake>> {
     let Err(error) = stream.wait() else { return Ok(None) };
     let Error::Fault(fault) = error else { return Err(error.into()) };
     Ok(Some(match fault.kind {
-        FaultKind::OutOfRange { array, index, length } => Mistake::OutOfRange { array, index, length: length as usize },
+        FaultKind::OutOfRange { array, index, length, .. } => {
+            Mistake::OutOfRange { array, index, length: length as usize }
+        }
         FaultKind::DivisionByZero => Mistake::DivisionByZero,
         _ => bail!(fault),
     }))

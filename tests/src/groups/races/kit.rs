@@ -61,7 +61,7 @@ pub(super) fn race(groups: usize, build: impl Fn(&mut Builder, Start)) -> Result
         races.push(match run(&Device::host(options)?, [groups, 1, 1], &build) {
             Ok(_) => None,
             Err(Error::Fault(fault)) => {
-                let FaultKind::DataRace { array, index, first, second } = fault.kind.clone() else { bail!(fault) };
+                let FaultKind::DataRace { array, index, first, second, .. } = fault.kind.clone() else { bail!(fault) };
                 ensure!(
                     (&*fault.kernel, &fault.file, fault.line) == ("suspect", &second.file, second.line),
                     "{fault:?}"

@@ -3,10 +3,10 @@
 use anyhow::{Result, bail, ensure};
 use gpu_hl::ir::BinaryOp::{Div, Mul, Ne};
 use gpu_hl::ir::{AtomicOp, Ordering, Scalar, Scope};
-use gpu_hl::{Device, Error, FaultKind, HostOptions};
+use gpu_hl::{Device, Error, HostOptions};
 
 use super::kit::{FILE, LANES, Shorthand, expect, only, race, run};
-use crate::harness::Context;
+use crate::harness::{Context, Due};
 
 /// Each lane writes a byte of its own word, and one lane then reads a word through a wider view.
 pub(super) fn views(_: &Context) -> Result<()> {
@@ -52,7 +52,7 @@ pub(super) fn unwritten(_: &Context) -> Result<()> {
         match (groups, outcome) {
             (1, Ok(_)) => {}
             (2, Err(Error::Fault(fault))) => {
-                let kind = FaultKind::Unwritten { array: "tile".into(), index: 37 };
+                let kind = Due::Unwritten { array: "tile".into(), index: 37 };
                 ensure!(
                     fault.kind == kind && fault.to_string().contains("src/main.rs:5: `tile[37]` is read"),
                     "{fault}"

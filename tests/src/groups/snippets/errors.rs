@@ -2,10 +2,10 @@
 
 use anyhow::{Context as _, Result, bail, ensure};
 use gpu_hl::prelude::*;
-use gpu_hl::{Error, FaultKind, Number};
+use gpu_hl::{Error, Number};
 
 use super::kit::{counting, holds, map};
-use crate::harness::{Context, refused, same};
+use crate::harness::{Context, Due, refused, same};
 
 pub(super) fn bad_text(context: &Context) -> Result<()> {
     // A line, where in it the caret belongs, and a word of the message.
@@ -88,16 +88,16 @@ pub(super) fn bad_calls(context: &Context) -> Result<()> {
 }
 
 /// Reads `c`, which must report `kind` on line 2 of `culprit`, and only once.
-fn after_fault<T: Number>(stream: &Stream, c: &impl AsView<Item = T>, kind: &FaultKind) -> Result<Vec<T>> {
+fn after_fault<T: Number>(stream: &Stream, c: &impl AsView<Item = T>, kind: &Due) -> Result<Vec<T>> {
     let words = match kind {
-        FaultKind::OutOfRange { array, index, length } => {
+        Due::OutOfRange { array, index, length } => {
             vec![format!("`{array}`"), index.to_string(), length.to_string()]
         }
         _ => vec!["division by zero".into()],
     };
     let words: Vec<_> = words.iter().map(String::as_str).chain(["`culprit`"]).collect();
     let Error::Fault(fault) = refused(stream.download(c), &words)? else { bail!("the error is no fault") };
-    ensure!((&*fault.kernel, fault.line, &fault.kind) == ("culprit", Some(2), kind), "{fault:?}");
+    ensure!((&*fault.kernel, fault.line) == ("culprit", Some(2)) && fault.kind == *kind, "{fault:?}");
     Ok(stream.download(c)?)
 }
 
@@ -108,7 +108,7 @@ fn culprit(line: &str) -> Result<Snippet<gpu_hl::snippet::Binary>> {
 pub(super) fn out_of_range(context: &Context) -> Result<()> {
     let stream = context.device.stream()?;
     let outside =
-        |array: &str, index: i64, length| FaultKind::OutOfRange { array: array.into(), index: index.into(), length };
+        |array: &str, index: i64, length| Due::OutOfRange { array: array.into(), index: index.into(), length };
     // The views have neighbours that a stray access would reach.
     let around = counting(&stream, &[5], Order::RowMajor)?;
     let (a, one) = (around.slice(1..4)?, around.slice(1..2)?);
@@ -146,7 +146,7 @@ pub(super) fn division_by_zero(context: &Context) -> Result<()> {
     for (line, expected) in [("c[idx] = a[idx] / b[idx];", [3, 0, 2]), ("c[idx] = (size_t)a[idx] % b[idx];", [1, 0, 1])]
     {
         let snippet = culprit(line)?;
-        same(&after_fault(&stream, &snippet.run(&stream, &a, &b)?, &FaultKind::DivisionByZero)?, &expected)?;
+        same(&after_fault(&stream, &snippet.run(&stream, &a, &b)?, &Due::DivisionByZero)?, &expected)?;
         snippet.run(&stream, &b, &a)?;
         stream.wait()?;
     }

@@ -1,11 +1,11 @@
 //! More elements than 32 bits can count.
 
 use anyhow::{Result, ensure};
+use gpu_hl::Error;
 use gpu_hl::prelude::*;
-use gpu_hl::{Error, FaultKind};
 
 use super::kit::holds;
-use crate::harness::{Context, refused, with_memory};
+use crate::harness::{Context, Due, refused, with_memory};
 
 /// The powers of two leave different remainders by this prime, so an index that loses its high bits shows.
 const PERIOD: usize = 251;
@@ -61,7 +61,7 @@ pub(super) fn beyond_2_to_the_32(context: &Context) -> Result<()> {
         let places = stream.upload(&[N - 1, 1 << 32, N])?;
         let c = look_up.call().with("i", &places).with("t", &a).run(&stream)?.take::<u64>("c")?;
         let (error, kind) =
-            (refused(stream.wait(), &[])?, FaultKind::OutOfRange { array: "t".into(), index: N.into(), length: N });
+            (refused(stream.wait(), &[])?, Due::OutOfRange { array: "t".into(), index: N.into(), length: N });
         ensure!(matches!(&error, Error::Fault(fault) if fault.kind == kind), "{error}");
         holds(&stream, &c, &[(N - 1) % PERIOD as u64, (1 << 32) % PERIOD as u64, 0])?;
         let end = Snippet::unary("c[idx] = a[idx];")?.run(&stream, &a.slice(n - PERIOD..)?)?;
