@@ -2,10 +2,10 @@
 
 use half::{bf16, f16};
 
-use crate::lang::{Data, Integer, Val};
+use crate::lang::{Data, Integer, NumberSealed, Val};
 
 /// A type that a radix sort can order: every number, with floats as `total_cmp` has them.
-pub trait RadixKey: Data {
+pub trait RadixKey: Data + NumberSealed {
     /// An unsigned integer.
     type Ordered: Integer;
 

@@ -9,7 +9,7 @@ use super::trace::{self, Node, Shape, Trace};
 use super::{Data, Storable, Val};
 use crate::ir::{BinaryOp, Constant, Scalar, UnaryOp};
 
-pub(super) mod sealed {
+pub(crate) mod sealed {
     pub trait Sealed {}
 }
 

@@ -11,6 +11,28 @@
 //! assert_eq!(stream.sum(squares)?.read()?, 25.0);
 //! # Ok::<(), gpu_hl::Error>(())
 //! ```
+//!
+//! A type of your own can implement [`Input`], [`Output`] or [`InPlace`], each with one method:
+//!
+//! ```
+//! use gpu_hl::lazy::Lazy;
+//! use gpu_hl::prelude::*;
+//!
+//! struct Scaled(Buffer<u8>, f32);
+//!
+//! impl<'a> Input<'a> for &'a Scaled {
+//!     type Item = f32;
+//!
+//!     fn lazy(self) -> Lazy<'a, f32> {
+//!         let scale = self.1;
+//!         self.0.map(op!(|byte: u8| byte as f32 * scale))
+//!     }
+//! }
+//!
+//! let stream = Device::best()?.stream()?;
+//! assert_eq!(stream.sum(&Scaled(stream.upload(&[2, 3])?, 0.5))?.read()?, 2.5);
+//! # Ok::<(), gpu_hl::Error>(())
+//! ```
 
 mod beside;
 mod c_operator;
