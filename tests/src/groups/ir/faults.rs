@@ -70,7 +70,7 @@ pub(super) fn every_access_is_checked(context: &Context) -> Result<()> {
             }
             let fault = fault(outcome).with_context(|| format!("access {which} at {index}"))?;
             let kind = out_of_range(arrays[which as usize / 3], index, LEN.into());
-            ensure!((&*fault.kernel, fault.line, &fault.kind) == ("probe", Some(100 + which), &kind), "{fault:?}");
+            ensure!((&*fault.kernel, fault.line) == ("probe", Some(100 + which)) && fault.kind == kind, "{fault:?}");
             let place = format!("`probe` at src/probe.rs:{}: index", 100 + which);
             ensure!(fault.file.as_deref() == Some("src/probe.rs") && fault.to_string().contains(&place), "{fault}");
             ensure!(found == [0, 105], "access {which} at {index} left {found:?}");

@@ -32,7 +32,7 @@ pub(super) fn are_not_cleared_first(context: &Context) -> Result<()> {
     let items = stream.upload(&ITEMS)?;
     for (name, call, expected) in CALLS {
         let all = heard(|| counted(&call(&stream, items.lazy())?, expected)).context(name)?;
-        let is_cleared = all.iter().any(|activity| activity.name == "clear" && activity.bytes == size_of::<u64>());
+        let is_cleared = all.iter().any(|activity| activity.name == "clear" && activity.bytes == 8);
         ensure!(!is_cleared, "{name} clears its count: {all:?}");
     }
     Ok(())
