@@ -2,8 +2,8 @@
 
 use super::trace::{self, Node, Shape};
 use super::{Data, Slice, Storable, Target, Val};
-use crate::Result;
 use crate::ir::{Kernel, Scalar};
+use crate::{Error, Result};
 
 /// Builds the kernel that `body` describes for `target`, which is what [`kernel`](super::kernel) does.
 ///
@@ -32,13 +32,17 @@ use crate::ir::{Kernel, Scalar};
 /// ```
 ///
 /// # Errors
-/// [`Error::InvalidKernel`](crate::Error::InvalidKernel), with the file and line, if only some lanes might reach a barrier,
-/// or something that must be known when building is not.
+/// [`Error::InvalidKernel`], with the file and line, if only some lanes might reach a barrier, or something that must be
+/// known when building is not. [`Error::InvalidArgument`] if no device could have the target's subgroups.
 ///
 /// # Panics
 /// If `body` uses a value that was kept from another kernel, or from an earlier run of itself.
 #[track_caller]
 pub fn build(name: &str, target: &Target, body: impl Fn()) -> Result<Kernel> {
+    let width = target.subgroup_width;
+    if !width.is_power_of_two() || width > 64 {
+        return Err(Error::invalid(format!("a target's `subgroup_width` is a power of two up to 64, and not {width}")));
+    }
     trace::build(name, target, &body)
 }
 
@@ -47,13 +51,13 @@ pub fn target() -> Target {
     trace::with(|trace| trace.target.clone())
 }
 
-/// Refuses the kernel: building it gives [`Error::InvalidKernel`](crate::Error::InvalidKernel), with the caller's line.
+/// Refuses the kernel: building it gives [`Error::InvalidKernel`], with the caller's line.
 #[track_caller]
 pub fn refuse(reason: impl std::fmt::Display) {
     trace::here(|trace| trace.refuse(reason));
 }
 
-/// Refuses the kernel for its [`target`]: building it gives [`Error::Unsupported`](crate::Error::Unsupported), of `what`.
+/// Refuses the kernel for its [`target`]: building it gives [`Error::Unsupported`], of `what`.
 pub fn unsupported(what: impl std::fmt::Display) {
     trace::with(|trace| _ = trace.lacks.get_or_insert(what.to_string()));
 }

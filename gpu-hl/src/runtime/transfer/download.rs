@@ -4,7 +4,7 @@ use std::pin::Pin;
 
 use super::{Source, Writable};
 use crate::runtime::{Event, HostBuffer, Stream};
-use crate::{Element, Error, MemoryKind, Result};
+use crate::{Element, MemoryKind, Result};
 
 /// Elements on their way to the host. It can be awaited on any executor.
 #[derive(Debug)]
@@ -22,11 +22,7 @@ impl Stream {
     pub fn download<T: Element>(&self, from: &(impl Source<T> + ?Sized)) -> Result<Vec<T>> {
         let (from, mut data) = (from.end(), Vec::<T>::new());
         let (bytes, len) = (from.bytes(), from.bytes() / size_of::<T>());
-        data.try_reserve_exact(len).map_err(|error| Error::OutOfMemory {
-            device: "the host".into(),
-            requested: bytes as u64,
-            detail: error.to_string(),
-        })?;
+        data.try_reserve_exact(len).map_err(|error| super::no_room::<T>(len, &error))?;
         // SAFETY: The vector has room for this many bytes, which may hold anything as `MaybeUninit`.
         self.read_end(from, unsafe { std::slice::from_raw_parts_mut(data.as_mut_ptr().cast(), bytes) })?;
         // SAFETY: Every byte has been written, and any bits are an element.

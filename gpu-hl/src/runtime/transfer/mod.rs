@@ -11,20 +11,22 @@ mod fill;
 mod pixels;
 mod staging;
 
+use std::collections::TryReserveError;
+
 pub use download::Download;
 pub(super) use end::sealed::{End, Readable, Writable};
 pub use end::{Destination, Source, Window, WindowMut};
 pub(super) use pixels::Pixels;
 
 use super::{AsView, AsViewMut, Buffer, Stream};
-use crate::{Element, Result};
+use crate::{Element, Error, Result};
 
 impl Stream {
     /// Makes a buffer of `len` zeros. They are written only where something could read them, so this is also the
     /// quickest way to get room for a result.
     ///
     /// # Errors
-    /// [`Error::OutOfMemory`](crate::Error::OutOfMemory).
+    /// [`Error::OutOfMemory`].
     pub fn zeros<T: Element>(&self, len: usize) -> Result<Buffer<T>> {
         Buffer::allocate(self, len)
     }
@@ -32,7 +34,7 @@ impl Stream {
     /// Makes a buffer that holds `data`, which is not needed after the call.
     ///
     /// # Errors
-    /// [`Error::OutOfMemory`](crate::Error::OutOfMemory).
+    /// [`Error::OutOfMemory`].
     pub fn upload<T: Element>(&self, data: &[T]) -> Result<Buffer<T>> {
         let mut buffer = self.zeros(data.len())?;
         self.copy(data, &mut buffer)?;
@@ -42,9 +44,17 @@ impl Stream {
     /// Makes a buffer that holds `items`.
     ///
     /// # Errors
-    /// [`Error::OutOfMemory`](crate::Error::OutOfMemory).
+    /// [`Error::OutOfMemory`].
     pub fn upload_iter<T: Element>(&self, items: impl IntoIterator<Item = T>) -> Result<Buffer<T>> {
-        self.upload(&items.into_iter().collect::<Vec<_>>())
+        let (mut items, mut data) = (items.into_iter().fuse(), Vec::new());
+        while let Some(first) = items.next() {
+            let more = items.size_hint().0.saturating_add(1);
+            data.try_reserve(more).map_err(|error| no_room::<T>(data.len().saturating_add(more), &error))?;
+            data.push(first);
+            let room = data.capacity() - data.len();
+            data.extend(items.by_ref().take(room));
+        }
+        self.upload(&data)
     }
 
     /// Waits for the work so far, and returns one element.
@@ -63,4 +73,10 @@ impl Stream {
     pub fn set<T: Element>(&self, to: &mut impl AsViewMut<Item = T>, index: usize, value: T) -> Result<()> {
         self.fill(&mut to.slice_mut(index..=index)?, value)
     }
+}
+
+/// The error for a vector that cannot grow to `len` items.
+fn no_room<T>(len: usize, cause: &TryReserveError) -> Error {
+    let requested = (len as u64).saturating_mul(size_of::<T>() as u64);
+    Error::OutOfMemory { device: "the host".into(), requested, detail: cause.to_string() }
 }

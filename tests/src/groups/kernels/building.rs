@@ -5,7 +5,7 @@ use gpu_hl::lang::{self, Architecture, Target};
 use gpu_hl::prelude::*;
 use gpu_hl::{Language, profile};
 
-use crate::harness::{Context, same};
+use crate::harness::{Context, refused, same};
 
 #[kernel]
 fn fold_kept(keep: impl Fn(u32) -> bool, combine: impl Fn(u32, u32) -> u32, x: &[u32], result: &mut [u32]) {
@@ -151,5 +151,10 @@ pub(super) fn generated_source(_: &Context) -> Result<()> {
     let text = cook::<f32, 64>::build(&Target::NVIDIA, recipe())?.source(Language::Cuda);
     let is_right = text.contains("2 steps") && text.contains("f32x4") && !text.contains("for (");
     ensure!(is_right, "it lacks the comment or a wide access, or has a loop:\n{text}");
+    for width in [0, 3, 128] {
+        let mut target = Target::NVIDIA;
+        target.subgroup_width = width;
+        refused(saxpy::build(&target), &["`subgroup_width`", &format!("not {width}")])?;
+    }
     Ok(())
 }

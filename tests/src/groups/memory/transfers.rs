@@ -73,6 +73,11 @@ pub(super) fn mistakes_are_refused(context: &Context) -> Result<()> {
     refused(four.slice(start..end), &["3..2"])?;
     refused(four.slice(..5), &["0..5", "4 elements"])?;
     refused(four.slice(..=usize::MAX), &["4 elements"])?;
+    for endless in [0..u64::MAX, 0..1 << 59] {
+        refused(stream.upload_iter(endless), &["out of memory", "the host"])?;
+    }
+    let of_unknown_length = || (0..1000u32).filter(|x| x % 3 > 0);
+    same(&stream.download(&stream.upload_iter(of_unknown_length())?)?, &Vec::from_iter(of_unknown_length()))?;
     refused(four.split_at_mut(5), &["4 elements"])?;
     refused(four.view().shaped(&[2, 3]), &["[2, 3]", "4"])?;
     refused(four.view().shaped(&[usize::MAX / 2 + 3, 2]), &["too many"])?;
