@@ -27,7 +27,8 @@ impl<T: Element, R> OnDevice<T, R> {
     /// Waits for the work that computes it. In a graph, that is the latest replay.
     ///
     /// # Errors
-    /// If that work had a fault.
+    /// [`Error::Fault`](crate::Error::Fault) if a check failed in that work and nothing has reported it yet. The stream that
+    /// did the work still reports it at its next wait.
     pub fn read(&self) -> Result<R> {
         let stream = self.device().stream()?;
         let position = self.position.as_ref().map_or(Ok(0), |position| stream.get(position, 0))?;

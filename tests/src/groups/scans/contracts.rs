@@ -49,6 +49,16 @@ pub(super) fn faults(context: &Context) -> Result<()> {
     refused(stream.wait(), &["room for all the results"])?;
     counted(&stream.run_length_decode(constant(1u32, 2), constant(1u64 << 50, 2), discard())?, 1 << 51)?;
 
+    // A result's `read` reports a fault that is new, and the stream does too.
+    let beyond = || stream.sum(items.gather(counting(2999..3001u32)));
+    let sum = beyond()?;
+    refused(sum.read(), &["index 3000"])?;
+    same(&[sum.read()?], &[2999])?;
+    refused(stream.wait(), &["index 3000"])?;
+    let sum = beyond()?;
+    refused(stream.wait(), &["index 3000"])?;
+    same(&[sum.read()?], &[2999])?;
+
     let mistakes = [
         ([5, 9], [3, 10], "runs forwards"),
         ([0, 9], [3, 3001], "within the input"),
