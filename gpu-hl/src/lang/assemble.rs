@@ -40,7 +40,7 @@ use crate::{Error, Result};
 #[track_caller]
 pub fn build(name: &str, target: &Target, body: impl Fn()) -> Result<Kernel> {
     let width = target.subgroup_width;
-    if !width.is_power_of_two() || width > 64 {
+    if !Target::is_subgroup_width(width) {
         return Err(Error::invalid(format!("a target's `subgroup_width` is a power of two up to 64, and not {width}")));
     }
     trace::build(name, target, &body)

@@ -10,6 +10,7 @@ use crate::Result;
 use crate::backend::driver::unavailable;
 use crate::backend::{self, Backend, DeviceInfo, DeviceKind, Maker, Platform, Version};
 use crate::codegen::il;
+use crate::ir::Target;
 use crate::sync::lock;
 
 /// Every CAL device, of which there is at least one, or why there is none.
@@ -99,7 +100,7 @@ impl Properties {
             Some("it is not of the Radeon HD 5000 or 6000 series".into())
         } else if (uavs as usize) < il::UAVS {
             Some(format!("its driver gives a shader {uavs} UAVs, and {} are needed", il::UAVS))
-        } else if !lanes.is_power_of_two() || lanes > 64 {
+        } else if !Target::is_subgroup_width(lanes) {
             Some(format!("its wavefronts have {lanes} lanes"))
         } else if !library.extensions.has("calResCreate1D") {
             Some("its driver cannot pin memory".into())

@@ -65,7 +65,7 @@ impl HostOptions {
 
     pub(super) fn target(&self) -> Result<Target> {
         match self.target.subgroup_width {
-            width if width.is_power_of_two() && width <= 64 => Ok(self.target.clone()),
+            width if Target::is_subgroup_width(width) => Ok(self.target.clone()),
             width => Err(Error::invalid(format!(
                 "the host device's subgroup width must be a power of two from 1 to 64, not {width}"
             ))),

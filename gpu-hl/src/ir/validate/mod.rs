@@ -6,7 +6,7 @@ mod structure;
 mod tests;
 mod uniformity;
 
-use super::{Kernel, MAX_CONSTANT_BYTES, MAX_PRIVATE_BYTES, Scalar, Space};
+use super::{Kernel, MAX_CONSTANT_BYTES, MAX_PRIVATE_BYTES, Scalar, Space, Target};
 
 /// The reason why a kernel is refused.
 type Checked = Result<(), String>;
@@ -36,7 +36,7 @@ fn declarations(kernel: &Kernel) -> Checked {
         require!(lanes.is_some_and(|lanes| lanes > 0), "a group cannot have the size {size:?}");
     }
     if let Some(width) = kernel.subgroup_width {
-        require!(width.is_power_of_two() && width <= 64, "a subgroup has 1, 2, 4, 8, 16, 32 or 64 lanes, not {width}");
+        require!(Target::is_subgroup_width(width), "a subgroup has 1, 2, 4, 8, 16, 32 or 64 lanes, not {width}");
     }
     if let Some(groups) = kernel.groups_per_unit {
         require!((1..=1024).contains(&groups), "a compute unit cannot hold {groups} groups");
