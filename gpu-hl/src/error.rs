@@ -71,7 +71,7 @@ pub enum Error {
         detail: String,
     },
 
-    /// A check failed in a kernel that ran earlier. The device stays usable.
+    /// A check failed in a kernel that ran earlier, or that the data came from. The device stays usable.
     #[error(transparent)]
     Fault(#[from] Box<Fault>),
 
@@ -123,11 +123,6 @@ pub enum Error {
 impl Error {
     pub(crate) fn io(action: &'static str, path: &std::path::Path, cause: std::io::Error) -> Self {
         Self::Io { action, path: path.into(), cause: cause.into() }
-    }
-
-    /// Whether a wait that gives it has still done its own part.
-    pub(crate) fn is_of_earlier_work(&self) -> bool {
-        matches!(self, Self::Fault(_) | Self::Panic { .. } | Self::Communication { .. })
     }
 
     pub(crate) fn invalid(message: impl Into<String>) -> Self {

@@ -40,6 +40,12 @@ pub enum FaultKind {
     },
     /// An integer was divided by zero, which gave zero.
     DivisionByZero,
+    /// A primitive's sum of integers, or a product in it, does not fit in their type.
+    #[non_exhaustive]
+    Overflow {
+        /// The type's name, such as `u8`.
+        integer: String,
+    },
     /// The host's [checking mode](crate::HostOptions::check) found two accesses that conflict and that nothing orders.
     #[non_exhaustive]
     DataRace {
@@ -94,6 +100,9 @@ impl fmt::Display for Fault {
             }
             FaultKind::OutOfSlice { array, index } => write!(f, ": index {index} is out of range for `{array}`"),
             FaultKind::DivisionByZero => f.write_str(": integer division by zero"),
+            FaultKind::Overflow { integer } => {
+                write!(f, ": a sum does not fit in `{integer}`; `cast` its items to a wider type")
+            }
             FaultKind::Assertion { message } => write!(f, ": assertion failed: {message}"),
         }
     }

@@ -5,8 +5,8 @@ use std::ffi::CString;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use super::{Argument, Launch, RawFault, Region, Sampler};
-use crate::codegen::Report;
+use super::{Argument, FaultReport, Launch, RawFault, Region, Sampler};
+use crate::codegen::{Report, Reports};
 pub(super) use crate::error::unavailable;
 use crate::sync::lock;
 use crate::{Error, Result};
@@ -118,15 +118,22 @@ impl Readiness {
     /// Empties the host's side of the record.
     ///
     /// # Safety
-    /// `report` is valid, and no command that writes it is in flight.
-    pub(super) unsafe fn take(&self, report: *mut Report) -> Option<RawFault> {
+    /// `reports` is valid, and no command that writes it is in flight.
+    pub(super) unsafe fn take(&self, reports: *mut Reports, used: usize) -> Vec<FaultReport> {
         let _clearing = lock(&self.clearing);
         // SAFETY: the caller keeps the device away, and the lock other threads.
-        let Report { site, tag, index, length } = unsafe { report.read_volatile() };
-        let site = site.checked_sub(1)?;
-        // SAFETY: as above.
-        unsafe { report.write_volatile(Report::default()) };
-        self.ready.store(false, Ordering::Release);
-        Some(RawFault { tag, site, index, length })
+        let reports = unsafe { &mut *reports };
+        let mut found = Vec::new();
+        for (report, position) in reports[..used].iter_mut().zip(0..) {
+            if report.last_tag == 0 {
+                continue;
+            }
+            let steps = report.steps();
+            let Report { site, index, length, .. } = std::mem::take(report);
+            let fault = Ok(RawFault { site: site.wrapping_sub(1), index, length });
+            found.push(FaultReport { position, steps, fault });
+            self.ready.store(false, Ordering::Release);
+        }
+        found
     }
 }

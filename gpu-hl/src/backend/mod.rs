@@ -28,6 +28,7 @@ pub(crate) mod tool;
 
 use std::any::Any;
 use std::fmt::Debug;
+use std::ops::RangeInclusive;
 use std::ptr::NonNull;
 use std::sync::Arc;
 
@@ -46,6 +47,7 @@ pub use resources::{CachePreference, KernelAttributes};
 pub(crate) use resources::{CacheSetting, Residency};
 pub use sampler::{AddressMode, Sampler};
 
+use crate::codegen::Tag;
 use crate::ir::{Lowered, Target};
 use crate::{Error, Result, fork};
 
@@ -172,7 +174,8 @@ pub(crate) trait Device: Any + Controls + Debug + Send + Sync {
     fn fault_record(&self) -> Result<Box<dyn FaultRecord>>;
 }
 
-/// Gives a queue copies, fills and launches, and nothing else. Kernels with checks get the record.
+/// Gives a queue copies, fills and launches, and nothing else. Kernels with checks get the record, and tags
+/// that name its first report.
 pub(crate) type Commands<'a> = &'a dyn Fn(&dyn Queue, &dyn FaultRecord) -> Result<()>;
 
 /// Commands that were captured. It does not keep what they use alive.
@@ -180,9 +183,11 @@ pub(crate) trait Graph: Any + Debug + Send + Sync {}
 
 /// A launch in the driver's own form, for one queue. It does not keep what the launch uses alive.
 pub(crate) trait Packet: Debug + Send + Sync {
+    /// Makes the launch with another tag.
+    ///
     /// # Safety
     /// As for [`Queue::launch`] of the launch that it was made from. The queue is alive, and the record has not been taken.
-    unsafe fn launch(&mut self) -> Result<()>;
+    unsafe fn launch(&mut self, tag: Tag) -> Result<()>;
 }
 
 /// Work for the host that neither panics nor waits for the device.
@@ -210,17 +215,27 @@ pub(crate) trait Program: Any + Debug + Send + Sync {
     }
 }
 
-/// Where kernels leave the first fault that they meet. From one `take` to the next, only one queue uses it.
+/// Where kernels leave their faults: [`Tag::REPORTS`] reports, of which a launch's tag names one. From one `take` to the
+/// next, only one queue uses it.
 pub(crate) trait FaultRecord: Any + Debug + Send + Sync {
-    /// Empties the record. Called only when the signal that followed its last use has completed; must not wait for
-    /// other work, and is cheap when there was no fault.
-    fn take(&self) -> Result<Option<RawFault>>;
+    /// Empties the record, and gives those of its first `used` reports that have a fault, in order. Called only when the
+    /// signal that followed its last use has completed; must not wait for other work, and is cheap when there was no fault.
+    fn take(&self, used: usize) -> Vec<FaultReport>;
+}
+
+/// What the launches that share a report have left in it.
+#[derive(Debug)]
+pub(crate) struct FaultReport {
+    /// Its place in the record.
+    pub position: u32,
+    /// The steps in the tags of the first launch that faulted and of the last.
+    pub steps: RangeInclusive<u32>,
+    /// One fault of the first. What a device finds apart from a kernel's own checks, such as a race, is an error.
+    pub fault: Result<RawFault>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct RawFault {
-    /// The launch's `tag`.
-    pub tag: u32,
     /// The position of the site in the kernel's list.
     pub site: u32,
     pub index: u64,
@@ -265,8 +280,8 @@ pub(crate) struct Launch<'a> {
     pub arguments: &'a [Argument<'a>],
     /// Given exactly if the kernel has checks.
     pub record: Option<&'a dyn FaultRecord>,
-    /// Goes into the record with a fault, to tell which launch it was.
-    pub tag: u32,
+    /// Says where in the record its fault goes.
+    pub tag: Tag,
 }
 
 /// What few launches ask for, and only where the kernel and the device allow it.
@@ -326,11 +341,12 @@ pub(crate) trait Queue: Any + Debug + Send + Sync {
         Ok(None)
     }
 
-    /// Runs captured commands. `record` is given exactly if one of their kernels has checks.
+    /// Runs captured commands. A record, and the report in it that takes their faults, are given exactly if one of
+    /// their kernels has checks.
     ///
     /// # Safety
     /// Also, the rules hold for each of the commands, and no other replay of the graph runs meanwhile.
-    unsafe fn replay(&self, _graph: &dyn Graph, _record: Option<&dyn FaultRecord>) -> Result<()> {
+    unsafe fn replay(&self, _graph: &dyn Graph, _report: Option<(&dyn FaultRecord, u32)>) -> Result<()> {
         Err(Error::invalid("this device captures no graphs"))
     }
 

@@ -1,9 +1,13 @@
 //! Checks, and how a failed one reaches the host.
 //!
 //! A check only notes the lane's first fault in two locals, so it neither branches nor touches memory. The kernel has one
-//! exit, where a lane with a fault tries to claim the record, and the one that succeeds fills it in.
+//! exit, where a lane with a fault tries to claim the launch's report, and the one that succeeds fills it in.
+//!
+//! A fault record has a report for each command of a batch, so that the host can tell which of them faulted. The launches
+//! of a graph share one: it keeps the first launch's fault, and the tag of the last launch that had one.
 
 use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
 
 use super::code::Code;
 use super::{Dialect, Printer};
@@ -12,19 +16,66 @@ use crate::ir::{Extent, Handle, ImageFact, Scalar, Site, SiteKind, Value};
 /// Set in `fault_site` if `fault_index` has 32 bits and a sign.
 const SIGNED: u32 = 1 << 31;
 
+/// Tells a launch which report of the record is its own, and in a graph, which step it is. It is never zero.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Tag(u32);
+
+impl Tag {
+    /// The reports in a record, a power of two.
+    pub(crate) const REPORTS: u32 = 128;
+    /// No step's number is as great.
+    pub(crate) const STEPS: u32 = u32::MAX / Self::REPORTS;
+
+    #[inline]
+    pub(crate) const fn new(report: u32, step: u32) -> Self {
+        assert!(report < Self::REPORTS && step < Self::STEPS);
+        Self((step + 1) * Self::REPORTS + report)
+    }
+
+    pub(crate) fn bits(self) -> u32 {
+        self.0
+    }
+
+    pub(crate) fn report(self) -> u32 {
+        self.0 % Self::REPORTS
+    }
+
+    pub(crate) fn step(self) -> u32 {
+        (self.0 / Self::REPORTS).wrapping_sub(1)
+    }
+}
+
 /// What a kernel writes about a fault.
 ///
-/// In OpenCL the record is a report, claimed through its `site`. In CUDA the report is in host memory, where not every
-/// bus has atomics, so the record is two 64-bit words of device memory: a claim that starts as zero, then the report's
-/// address.
+/// In OpenCL and IL the record is the reports, each claimed through its `last_tag`. In CUDA the reports are in host memory,
+/// where not every bus has atomics. There the record has two 64-bit words of device memory for each: a claim that starts
+/// as zero, then the report's address.
 #[derive(Clone, Copy, Debug, Default)]
 #[repr(C)]
 pub(crate) struct Report {
-    /// One more than the site's position; zero if there was no fault.
+    /// That of the last launch that had a fault; zero if none had.
+    pub last_tag: u32,
+    /// That of the first, which wrote the fields below.
+    pub first_tag: u32,
+    /// One more than the site's position.
     pub site: u32,
-    pub tag: u32,
+    pub padding: u32,
     pub index: u64,
     pub length: u64,
+}
+
+/// All that a record has.
+pub(crate) type Reports = [Report; Tag::REPORTS as usize];
+
+/// Those of an empty record.
+pub(crate) const NO_REPORTS: Reports =
+    [Report { last_tag: 0, first_tag: 0, site: 0, padding: 0, index: 0, length: 0 }; Tag::REPORTS as usize];
+
+impl Report {
+    /// The steps of the first launch that had a fault and of the last.
+    pub(crate) fn steps(&self) -> RangeInclusive<u32> {
+        Tag(self.first_tag).step()..=Tag(self.last_tag).step()
+    }
 }
 
 impl Printer<'_> {
@@ -59,25 +110,30 @@ impl Printer<'_> {
         } else {
             ("fault_site", "fault_index")
         };
-        let (claim, report) = match self.dialect {
-            // The plain read keeps a grid full of faults from queueing for one atomic.
-            Dialect::Cuda => (
-                "!*(volatile u32*)fault_record && !atomicExch(fault_record, 1u)".into(),
-                "u64* fault_report = ((u64**)fault_record)[1];",
-            ),
-            Dialect::OpenCl { .. } => (
-                format!("!atomic_cmpxchg(fault_record, 0u, {site})"),
-                "__global u64* fault_report = (__global u64*)fault_record;",
-            ),
-        };
-        self.braces(&format!("if (fault_site && {claim})"), |printer| {
-            printer.line(report);
-            printer.line(printer.dialect.pick(
-                format!("fault_report[0] = (u64)fault_tag << 32 | ({site});"),
-                "fault_record[1] = fault_tag;".into(),
-            ));
-            printer.line(format!("fault_report[1] = {index};"));
-            printer.braces(&format!("switch ({site})"), Self::report_lengths);
+        let own = format!("(fault_tag & {}u)", Tag::REPORTS - 1);
+        self.braces("if (fault_site)", |printer| {
+            match printer.dialect {
+                Dialect::Cuda => {
+                    printer.line(format!("u32* fault_claim = fault_record + 4 * {own};"));
+                    // The plain read keeps a grid full of faults from queueing for one atomic.
+                    printer.line("u32 fault_earlier = *(volatile u32*)fault_claim;");
+                    printer.line("if (fault_earlier != fault_tag) fault_earlier = atomicExch(fault_claim, fault_tag);");
+                    printer.line("u32* fault_report = ((u32**)fault_claim)[1];");
+                    printer.line("if (fault_earlier != fault_tag) fault_report[0] = fault_tag;");
+                }
+                Dialect::OpenCl { .. } => {
+                    printer.line(format!("__global u32* fault_report = fault_record + 8 * {own};"));
+                    printer.line("u32 fault_earlier = atomic_xchg(fault_report, fault_tag);");
+                }
+            }
+            printer.braces("if (!fault_earlier)", |printer| {
+                let wide = printer.dialect.pick("u64*", "__global u64*");
+                printer.line("fault_report[1] = fault_tag;");
+                printer.line(format!("fault_report[2] = {site};"));
+                printer.line(format!("{wide} fault_numbers = ({wide})fault_report + 2;"));
+                printer.line(format!("fault_numbers[0] = {index};"));
+                printer.braces(&format!("switch ({site})"), Self::report_lengths);
+            });
         });
     }
 
@@ -94,8 +150,8 @@ impl Printer<'_> {
             *cases.entry(length).or_default() += &format!("case {}: ", site.index() + 1);
         }
         for (length, labels) in cases {
-            self.line(format!("{labels}fault_report[2] = {length}; break;"));
+            self.line(format!("{labels}fault_numbers[1] = {length}; break;"));
         }
-        self.line("default: fault_report[2] = 0;");
+        self.line("default: fault_numbers[1] = 0;");
     }
 }

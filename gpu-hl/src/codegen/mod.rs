@@ -34,7 +34,7 @@ mod subroutine;
 #[cfg(test)]
 mod tests;
 
-pub(crate) use fault::Report;
+pub(crate) use fault::{NO_REPORTS, Report, Reports, Tag};
 pub use language::Language;
 pub(crate) use signature::Slot;
 

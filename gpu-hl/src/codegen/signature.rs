@@ -28,7 +28,7 @@ pub(crate) enum Slot {
     ImageFact { argument: usize, fact: ImageFact },
     /// Where faults go: see [`Report`](super::Report). Absent, as is the tag, if the kernel has no checks.
     Record,
-    /// The launch's tag, as a `u32`.
+    /// The launch's [`Tag`](super::Tag), as a `u32`.
     Tag,
 }
 

@@ -274,6 +274,8 @@ pub(crate) enum SiteKind {
         width: u32,
     },
     DivisionByZero,
+    /// A sum that does not fit in this type.
+    Overflow(Scalar),
     Assertion(Box<str>),
     /// An index beyond a part of an array whose length may differ between lanes.
     Slice {

@@ -25,6 +25,7 @@
 
 mod arena;
 mod builder;
+mod coverage;
 mod fold;
 mod image;
 mod kernel;
@@ -46,6 +47,7 @@ pub use stmt::{Access, CacheHint};
 pub use target::{Architecture, Target};
 
 pub(crate) use arena::{Arena, Handle};
+pub(crate) use coverage::Coverage;
 pub(crate) use image::{ImageAccess, ImageFact, ImageInfo, ImageUse, MAX_IMAGE_EXTENT};
 pub(crate) use kernel::{
     ArrayInfo, Extent, Param, Routine, RoutineInfo, ScalarParam, ScalarParamInfo, Site, SiteInfo, SiteKind, Space,

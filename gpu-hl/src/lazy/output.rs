@@ -128,11 +128,17 @@ impl<'a, T: Data> Sink<'a, T> {
         }
     }
 
+    /// Rids a buffer of its taint, if it has no more than `len` items. The first launch that is given it writes those, or
+    /// leaves some to later launches that depend on it.
+    pub(crate) fn rewritten(mut self, len: usize) -> Self {
+        self.drain.args.iter_mut().for_each(|arg| arg.rewrite(len));
+        self
+    }
+
     /// Spares a new buffer its clearing, if it has no more than `len` items.
     ///
     /// # Safety
-    /// The first launch that is given it writes all of the first `len` items; or else the caller owns the buffer, and lets
-    /// nothing read an item that was not written.
+    /// The first launch that is given it writes all of the first `len` items.
     pub(crate) unsafe fn overwritten(mut self, len: usize) -> Self {
         // SAFETY: the caller promises it.
         self.drain.args.iter_mut().for_each(|arg| unsafe { arg.overwrite(len) });

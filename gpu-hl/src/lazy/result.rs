@@ -27,8 +27,8 @@ impl<T: Element, R> OnDevice<T, R> {
     /// Waits for the work that computes it. In a graph, that is the latest replay.
     ///
     /// # Errors
-    /// [`Error::Fault`](crate::Error::Fault) if a check failed in that work and nothing has reported it yet. The stream that
-    /// did the work still reports it at its next wait.
+    /// [`Error::Fault`](crate::Error::Fault), every time, if a check failed in that work or in work that its inputs came
+    /// from. The stream that did the work still reports the fault at its next wait.
     pub fn read(&self) -> Result<R> {
         let stream = self.device().stream()?;
         let position = self.position.as_ref().map_or(Ok(0), |position| stream.get(position, 0))?;

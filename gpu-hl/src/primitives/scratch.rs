@@ -3,7 +3,7 @@
 use crate::lang::expansion::Passed;
 use crate::lang::{Argument, Storable};
 use crate::sync::lock;
-use crate::{Arg, AsViewMut, Buffer, Result, Stream, ViewMut};
+use crate::{Arg, AsView, AsViewMut, Buffer, Result, Stream, ViewMut};
 
 /// A new buffer as a kernel's `&mut [T]`, which may be spared its clearing.
 pub(super) struct Scratch<'a, T>(ViewMut<'a, T>, bool);
@@ -31,7 +31,7 @@ impl<'a, T: Storable> Argument<'a, &'static mut [T]> for Scratch<'a, T> {
         let mut arg = Arg::from(self.0);
         if self.1 {
             // SAFETY: whoever made it has promised that.
-            unsafe { arg.overwrite(usize::MAX) };
+            unsafe { arg.make_scratch() };
         }
         passed.args.push(arg);
     }
@@ -56,7 +56,9 @@ impl Zeros {
 
     /// `words` are zeros once the stream's work so far is done.
     pub(super) fn leave(stream: &Stream, words: Buffer<u64>) {
-        if let Some(left) = stream.cleared_words().filter(|_| crate::AsView::len(&words) == Self::LEN) {
+        if let Some(left) = stream.cleared_words().filter(|_| words.len() == Self::LEN) {
+            // They are zeros even after a fault, which must not pass through them to an unrelated call.
+            words.view().span.exempt_from_taint();
             let _surplus = lock(left).replace(words);
         }
     }

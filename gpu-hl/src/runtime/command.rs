@@ -6,13 +6,14 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 
 use super::launch::{Compiled, LaunchShape};
-use super::order::Recorder;
+use super::order::{Journal, Recorder, Unread};
 use super::profile::ActivityKind;
 use super::{Mode, Span, Stream};
 use crate::backend::{
     Area, Argument, Direction, Extras, FaultRecord, INLINE_ARGUMENTS, ImageCopy, Launch, Location, Pitched, Queue,
     Sampler,
 };
+use crate::codegen::Tag;
 use crate::sync::lock;
 use crate::{Error, MemoryKind, Result};
 
@@ -64,6 +65,7 @@ impl Dispatch<'_> {
         &self,
         uses: Uses<'_, '_>,
         record: Option<&dyn FaultRecord>,
+        tag: Tag,
         then: impl FnOnce(&Launch<'_>) -> R,
     ) -> R {
         let (Self { kernel, shape, operands }, region) = (self, |position: usize| uses[position].0.region());
@@ -77,7 +79,7 @@ impl Dispatch<'_> {
         }
         let (program, record) = (&*kernel.raw, record.filter(|_| kernel.has_checks()));
         let LaunchShape { grid, group, shared_bytes, cooperative } = *shape;
-        let (extras, tag) = (Extras { shared_bytes, cooperative }, kernel.tag);
+        let extras = Extras { shared_bytes, cooperative };
         then(&Launch { program, grid, group, extras, arguments: &arguments, record, tag })
     }
 }
@@ -121,19 +123,55 @@ impl Command<'_> {
         }
     }
 
+    /// Its kernel, if it is a launch that can fault.
+    pub(super) fn checked_kernel(&self) -> Option<&Arc<Compiled>> {
+        self.kernel().filter(|kernel| kernel.has_checks())
+    }
+
+    /// Tells `journal`, which holds the `uses`, how data flows through it. It has a `check` if it can fault.
+    #[inline]
+    pub(super) fn note(&self, journal: &mut Journal, uses: Uses<'_, '_>, check: Option<u32>) {
+        let unread = match self {
+            Self::Prefetch(_) => return,
+            Self::Copy => return journal.copy(uses[0].0, uses[1].0),
+            Self::Launch(dispatch) => dispatch.kernel.unread,
+            Self::CopyPitched(..) | Self::CopyImage(..) | Self::Fill(_) => {
+                Unread::unless(uses, |mode| mode == Mode::Read)
+            }
+        };
+        let accesses = journal.accesses(uses, unread);
+        journal.compute(accesses, check);
+    }
+
+    /// Starts it as a command of its own.
+    ///
     /// # Safety
     /// `uses` are as the variant says, and have been admitted to the recorder's epoch.
     #[inline]
     pub(super) unsafe fn issue(&self, recorder: &mut Recorder<'_>, uses: Uses<'_, '_>) -> Result<()> {
+        let checked = self.kernel().map(|kernel| recorder.enlist(kernel)).transpose()?.flatten();
+        let report = checked.map(|kernel| recorder.next_report(kernel));
+        let tag = Tag::new(report.unwrap_or(0), 0);
         let issue = |recorder: &mut Recorder<'_>| {
-            let queue = recorder.queue();
-            let record = match self.kernel() {
-                Some(kernel) => recorder.enlist(kernel)?,
-                None => None,
-            };
             // SAFETY: the epoch has ordered the uses, and keeps the kernel and the record.
-            unsafe { self.enqueue(queue, uses, record) }
+            unsafe { self.enqueue(recorder.queue(), uses, recorder.record(), tag) }?;
+            self.note(recorder.journal(), uses, report);
+            Ok(())
         };
+        recorder.timed(|| self.describe(uses), issue)
+    }
+
+    /// Starts it as a step of a replay, which has been noted in the journal as a whole.
+    ///
+    /// # Safety
+    /// As for [`issue`](Self::issue).
+    pub(super) unsafe fn issue_step(&self, recorder: &mut Recorder<'_>, uses: Uses<'_, '_>, tag: Tag) -> Result<()> {
+        if let Some(kernel) = self.kernel() {
+            recorder.enlist(kernel)?;
+        }
+        // SAFETY: the epoch has ordered the uses, and keeps the kernel and the record.
+        let issue =
+            |recorder: &mut Recorder<'_>| unsafe { self.enqueue(recorder.queue(), uses, recorder.record(), tag) };
         recorder.timed(|| self.describe(uses), issue)
     }
 
@@ -166,12 +204,13 @@ impl Command<'_> {
         queue: &dyn Queue,
         uses: Uses<'_, '_>,
         record: Option<&dyn FaultRecord>,
+        tag: Tag,
     ) -> Result<()> {
         let region = |position: usize| uses[position].0.region();
         // SAFETY: the caller vouches for all of it.
         unsafe {
             match self {
-                Self::Launch(dispatch) => dispatch.with_launch(uses, record, |launch| queue.launch(launch)),
+                Self::Launch(dispatch) => dispatch.with_launch(uses, record, tag, |launch| queue.launch(launch)),
                 _ if uses[0].0.bytes == 0 => Ok(()),
                 Self::Copy => queue.copy(region(0), region(1)),
                 Self::CopyPitched(from, to) => queue.copy_pitched((region(0), *from), (region(1), *to)),

@@ -7,7 +7,7 @@ use bytemuck::{Pod, Zeroable};
 
 use super::memory::OwnedSpan;
 use super::order::Epoch;
-use super::{AsView, Buffer, Device, Mode, Stream, closure};
+use super::{AsView, Buffer, Device, Stream, closure};
 use crate::backend::{Ipc, Signal, Token};
 use crate::{Element, Error, Feature, MemoryKind, Result};
 
@@ -61,14 +61,14 @@ impl Stream {
     /// elements, no other has any that touches them: gpu-hl cannot see that work, so order it with a [`SharedEvent`].
     ///
     /// # Errors
-    /// [`Error::Unsupported`] without [`Feature::Ipc`], if the buffer is borrowed or imported itself, and as
+    /// [`Error::Unsupported`] without [`Feature::Ipc`], if the buffer is borrowed, imported or tainted, and as
     /// [`wait`](Self::wait).
     pub unsafe fn export_buffer<T: Element>(&self, buffer: &mut Buffer<T>) -> Result<Vec<u8>> {
         let (timeline, span) = (self.live("an export")?, buffer.view().span);
         self.device().must_own("a buffer", span.device())?;
         let token = self.device().ipc()?.export_memory(span.region().memory)?;
         // The zeros of a new buffer are written now, or they would later wipe what another process has stored.
-        timeline.submit(&[(span, Mode::Write)], |_| Ok(()))?;
+        timeline.hand_over(span)?;
         self.wait()?;
         let ticket =
             Ticket { element_bytes: size_of::<T>() as u64, len: buffer.len() as u64, ..Ticket::new(BUFFER, token) };

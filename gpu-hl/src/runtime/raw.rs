@@ -112,6 +112,7 @@ impl Stream {
         }
         let (mut work, mut result) = (Some(work), None);
         self.timeline.submit(&uses, |recorder| {
+            recorder.journal().unchecked(&uses);
             let bytes = || uses.iter().map(|(span, _)| span.bytes).sum();
             let describe = || (ActivityKind::Launch { grid: [0; 3], group: [0; 3] }, "foreign work", bytes());
             let mut work = || result = work.take().map(|work| work(stream, handles));
@@ -320,14 +321,14 @@ impl IntoRaw for Module {
     }
 }
 
-/// Writes what stands for zeros, waits for all uses, and lets go of the memory.
+/// Writes what stands for zeros, waits for all uses, and lets go of the memory unless it is tainted.
 fn surrender(span: Span<'_>) -> Result<Handle> {
     if span.owners() > 1 {
         return Err(shared("memory"));
     }
     let stream = span.device().stream()?;
     let handle = stream.with_raw([Access(span, Mode::Write)], |_, [handle]| handle)?;
-    stream.wait()?;
+    stream.timeline.hand_over(span)?;
     span.disown();
     Ok(handle)
 }

@@ -70,7 +70,8 @@ impl Stream {
     ///
     /// # Errors
     /// [`Error::Fault`] if a check failed in that work, or in work on another stream that it had
-    /// to wait for. A stream reports a fault once, and stays usable.
+    /// to wait for. A stream reports a fault once, here or in a download, and stays usable. What the faulty launch wrote
+    /// goes on reading as an error.
     pub fn wait(&self) -> Result<()> {
         self.live("a wait")?.wait()
     }

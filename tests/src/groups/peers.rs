@@ -137,7 +137,8 @@ fn a_fault_follows_the_data(context: &Context) -> Result<()> {
         poke.run(near, &mut x, 9)?;
         refused(far.copy(&x, &mut y).and_then(|()| far.wait()), MISSED)?;
         refused(near.wait(), MISSED)?;
-        same(&far.download(&y)?, &[1, 2, 3, 4])
+        refused(far.download(&y), MISSED)?;
+        same(&far.download_ignoring_faults(&y)?, &[1, 2, 3, 4])
     })
 }
 

@@ -1,4 +1,4 @@
-//! Fault records. Shaders write a report in local memory, and each signal copies it, so a launch costs no copy.
+//! Fault records. Shaders write their reports in local memory, and each signal copies those, so a launch costs no copy.
 
 use std::sync::Arc;
 
@@ -8,8 +8,8 @@ use super::memory::{Heap, Resource};
 use super::queue::Queue;
 use crate::Result;
 use crate::backend::driver::Readiness;
-use crate::backend::{self, RawFault};
-use crate::codegen::Report;
+use crate::backend::{self, FaultReport};
+use crate::codegen::{NO_REPORTS, Reports};
 
 #[derive(Debug)]
 pub(super) struct FaultRecord {
@@ -21,14 +21,14 @@ pub(super) struct FaultRecord {
 impl FaultRecord {
     pub(super) fn new(gpu: &Gpu) -> Result<Self> {
         let [on_device, on_host] =
-            [Heap::Local, Heap::Pinned].map(|heap| Resource::linear(gpu, heap, size_of::<Report>()));
+            [Heap::Local, Heap::Pinned].map(|heap| Resource::linear(gpu, heap, size_of::<Reports>()));
         let record = Self { on_device: on_device?, on_host: on_host?, readiness: Readiness::default() };
         // SAFETY: the memory is new, aligned and large enough.
-        unsafe { record.report().write(Report::default()) };
+        unsafe { record.reports().write(NO_REPORTS) };
         Ok(record)
     }
 
-    fn report(&self) -> *mut Report {
+    fn reports(&self) -> *mut Reports {
         self.on_host.host().expect("it is pinned").cast()
     }
 
@@ -36,14 +36,14 @@ impl FaultRecord {
     pub(super) fn prepare(&self, queue: &Queue) -> Result<&Arc<Resource>> {
         self.readiness.ensure(|| {
             // SAFETY: only this queue uses the record until it is taken.
-            unsafe { queue.fill_end(End::whole(&self.on_device, size_of::<Report>()), [0; 4]) };
+            unsafe { queue.fill_end(End::whole(&self.on_device, size_of::<Reports>()), [0; 4]) };
             Ok(())
         })?;
         Ok(&self.on_device)
     }
 
     pub(super) fn read_back(&self, queue: &Queue) -> Result<()> {
-        let [from, to] = [self.prepare(queue)?, &self.on_host].map(|side| End::whole(side, size_of::<Report>()));
+        let [from, to] = [self.prepare(queue)?, &self.on_host].map(|side| End::whole(side, size_of::<Reports>()));
         // SAFETY: as in `prepare`.
         unsafe { queue.copy_ends(from, to) };
         Ok(())
@@ -51,8 +51,8 @@ impl FaultRecord {
 }
 
 impl backend::FaultRecord for FaultRecord {
-    fn take(&self) -> Result<Option<RawFault>> {
-        // SAFETY: the report was initialised, and the copies to it have ended.
-        Ok(unsafe { self.readiness.take(self.report()) })
+    fn take(&self, used: usize) -> Vec<FaultReport> {
+        // SAFETY: the reports were initialised, and the copies to them have ended.
+        unsafe { self.readiness.take(self.reports(), used) }
     }
 }

@@ -145,7 +145,7 @@ fn word(parameter: Parameter, launch: &Launch<'_>, moved: &[Moved]) -> Result<u3
         Parameter::Normalised(argument) => launch.texture::<Image>(argument)?.1.normalized.into(),
         Parameter::GroupSize(axis) => launch.group[usize::from(axis)],
         Parameter::GroupCount(axis) => launch.grid[usize::from(axis)],
-        Parameter::Tag => launch.tag,
+        Parameter::Tag => launch.tag.bits(),
         Parameter::Padding => 0,
     })
 }

@@ -1,5 +1,6 @@
 //! Fault records. A kernel writes its report straight to host memory, so a launch without a fault costs no copy.
 
+use std::mem::offset_of;
 use std::sync::Arc;
 
 use cuda_sys::driver::{CUdeviceptr, CUstream, Driver};
@@ -9,26 +10,40 @@ use super::library::call;
 use super::memory::Memory;
 use crate::Result;
 use crate::backend::driver::Readiness;
-use crate::backend::{self, MemoryKind, RawFault};
-use crate::codegen::Report;
+use crate::backend::{self, FaultReport, MemoryKind};
+use crate::codegen::{NO_REPORTS, Report, Reports, Tag};
+
+/// The word that lanes compete for, which starts as zero, and then the address of the report that it stands for.
+type Claim = [u64; 2];
+
+type Claims = [Claim; Tag::REPORTS as usize];
 
 #[derive(Debug)]
 pub(super) struct FaultRecord {
-    /// Two 64-bit words: the claim, then the address of `report`.
-    claim: Memory,
-    report: Memory,
+    /// The [`Claims`], in device memory.
+    claims: Memory,
+    /// A [`HostSide`], in mapped memory.
+    host_side: Memory,
     readiness: Readiness,
 }
 
+#[repr(C)]
+struct HostSide {
+    reports: Reports,
+    /// What the device's claims are reset to.
+    empty_claims: Claims,
+}
+
 impl FaultRecord {
-    pub(super) const CLAIM_BYTES: usize = 16;
+    pub(super) const CLAIM_BYTES: usize = size_of::<Claim>();
 
     pub(super) fn new(context: &Arc<Context>) -> Result<Self> {
-        let report = Memory::new(context, MemoryKind::Mapped, size_of::<Report>())?;
-        // SAFETY: the memory is new, aligned and of a report's size.
-        unsafe { report.host.0.cast::<Report>().write(Report::default()) };
-        let claim = Memory::new(context, MemoryKind::Device, Self::CLAIM_BYTES)?;
-        Ok(Self { claim, report, readiness: Readiness::default() })
+        let host_side = Memory::new(context, MemoryKind::Mapped, size_of::<HostSide>())?;
+        let empty_claims = std::array::from_fn(|report| [0, host_side.address + (report * size_of::<Report>()) as u64]);
+        // SAFETY: the memory is new, aligned and of that size.
+        unsafe { host_side.host.0.cast::<HostSide>().write(HostSide { reports: NO_REPORTS, empty_claims }) };
+        let claims = Memory::new(context, MemoryKind::Device, size_of::<Claims>())?;
+        Ok(Self { claims, host_side, readiness: Readiness::default() })
     }
 
     /// What a kernel that is next in `stream` takes as its record.
@@ -37,20 +52,18 @@ impl FaultRecord {
     /// `stream` is live and of the current context, and this record outlives its commands.
     #[inline]
     pub(super) unsafe fn prepare(&self, cu: &Driver, stream: CUstream) -> Result<CUdeviceptr> {
-        let (claim, report) = (self.claim.address, self.report.address);
-        // SAFETY: the words lie within the claim's 16 bytes.
-        self.readiness.ensure(|| unsafe {
-            call!(cu.cuMemsetD32Async(claim, 0, 2, stream))?;
-            call!(cu.cuMemsetD32Async(claim + 8, report as u32, 1, stream))?;
-            call!(cu.cuMemsetD32Async(claim + 12, (report >> 32) as u32, 1, stream))
+        self.readiness.ensure(|| {
+            let empty_claims = self.host_side.address + offset_of!(HostSide, empty_claims) as u64;
+            // SAFETY: both sides hold all the claims, and the caller keeps them alive.
+            unsafe { call!(cu.cuMemcpyAsync(self.claims.address, empty_claims, size_of::<Claims>(), stream)) }
         })?;
-        Ok(claim)
+        Ok(self.claims.address)
     }
 }
 
 impl backend::FaultRecord for FaultRecord {
-    fn take(&self) -> Result<Option<RawFault>> {
-        // SAFETY: the report was initialised, and the kernels that could write it have ended.
-        Ok(unsafe { self.readiness.take(self.report.host.0.cast()) })
+    fn take(&self, used: usize) -> Vec<FaultReport> {
+        // SAFETY: the reports come first and were initialised, and the kernels that could write them have ended.
+        unsafe { self.readiness.take(self.host_side.host.0.cast(), used) }
     }
 }

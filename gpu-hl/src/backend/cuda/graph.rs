@@ -17,7 +17,7 @@ use crate::backend::{self, Commands, Queue as _};
 pub(super) struct Graph {
     context: Arc<Context>,
     pub executable: Raw<CUgraphExec>,
-    /// The record that its kernels have as an argument. Each replay points it at the real one's report.
+    /// The record that its kernels have as an argument. Each replay points its first claim at a report of the real one.
     relay: FaultRecord,
 }
 
@@ -45,12 +45,13 @@ impl Graph {
 
     /// # Safety
     /// `stream` is live, and the rest is as for [`backend::Queue::replay`].
-    pub(super) unsafe fn launch(&self, stream: CUstream, record: Option<&FaultRecord>) -> Result<()> {
+    pub(super) unsafe fn launch(&self, stream: CUstream, report: Option<(&FaultRecord, u32)>) -> Result<()> {
         let cu = self.context.current()?;
         // SAFETY: the caller keeps the record and the graph alive, and other replays away from the relay.
         unsafe {
-            if let Some(record) = record {
-                let (to, from) = (self.relay.prepare(cu, stream)?, record.prepare(cu, stream)?);
+            if let Some((record, report)) = report {
+                let to = self.relay.prepare(cu, stream)?;
+                let from = record.prepare(cu, stream)? + u64::from(report) * FaultRecord::CLAIM_BYTES as u64;
                 call!(cu.cuMemcpyDtoDAsync_v2(to, from, FaultRecord::CLAIM_BYTES, stream))?;
             }
             call!(cu.cuGraphLaunch(self.executable.0, stream))

@@ -13,6 +13,7 @@ use super::queue::Queue;
 use crate::Result;
 use crate::backend::driver::Raw;
 use crate::backend::{self, Launch};
+use crate::codegen::Tag;
 
 #[derive(Debug)]
 pub(super) struct Packet {
@@ -24,11 +25,19 @@ pub(super) struct Packet {
     /// The address of each word.
     pointers: Vec<Raw<*mut c_void>>,
     _words: Vec<u64>,
+    /// The position of the tag among them, if the kernel has checks.
+    tag: Option<usize>,
 }
 
 impl Packet {
     /// `words` has one for each parameter.
-    pub(super) fn new(queue: &Queue, function: &Function, launch: &Launch<'_>, mut words: Vec<u64>) -> Self {
+    pub(super) fn new(
+        queue: &Queue,
+        function: &Function,
+        launch: &Launch<'_>,
+        mut words: Vec<u64>,
+        tag: Option<usize>,
+    ) -> Self {
         let first = words.as_mut_ptr();
         Self {
             context: queue.context.clone(),
@@ -38,12 +47,17 @@ impl Packet {
             shared_bytes: function.own_shared_bytes + launch.extras.shared_bytes,
             pointers: (0..words.len()).map(|position| Raw(first.wrapping_add(position).cast())).collect(),
             _words: words,
+            tag,
         }
     }
 }
 
 impl backend::Packet for Packet {
-    unsafe fn launch(&mut self) -> Result<()> {
+    unsafe fn launch(&mut self, tag: Tag) -> Result<()> {
+        if let Some(position) = self.tag {
+            // SAFETY: the pointer is to one of this packet's words, and the driver copied those at the last launch.
+            unsafe { self.pointers[position].0.cast::<u64>().write(tag.bits().into()) };
+        }
         let (cu, [[x, y, z], [width, height, depth]]) = (self.context.current()?, self.sizes);
         let (function, stream, params) = (self.function.0, self.stream.0, self.pointers.as_mut_ptr().cast());
         // SAFETY: each pointer is to its parameter's word, and the caller vouches for what those name.

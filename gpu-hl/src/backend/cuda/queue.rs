@@ -72,7 +72,7 @@ impl Queue {
             Slot::Scalar { argument, .. } => launch.scalar(argument)?,
             // SAFETY: the stream is live, its context is current, and the caller keeps the record alive.
             Slot::Record => unsafe { launch.own_record::<FaultRecord>()?.prepare(cu, self.stream.0) }?,
-            Slot::Tag => launch.tag.into(),
+            Slot::Tag => launch.tag.bits().into(),
         })
     }
 
@@ -202,13 +202,18 @@ impl backend::Queue for Queue {
         let (Some(program), cu) = (program, self.context.current()?) else { return Ok(None) };
         // SAFETY: the context is current, and the caller vouches for the launch.
         let words = program.slots.iter().map(|&slot| unsafe { self.word(cu, launch, slot) }).collect::<Result<_>>()?;
-        Ok(Some(Box::new(Packet::new(self, &program.function, launch, words))))
+        let tag = program.slots.iter().position(|slot| matches!(slot, Slot::Tag));
+        Ok(Some(Box::new(Packet::new(self, &program.function, launch, words, tag))))
     }
 
-    unsafe fn replay(&self, graph: &dyn backend::Graph, record: Option<&dyn backend::FaultRecord>) -> Result<()> {
-        let record = record.map(|record| own(record)).transpose()?;
+    unsafe fn replay(
+        &self,
+        graph: &dyn backend::Graph,
+        report: Option<(&dyn backend::FaultRecord, u32)>,
+    ) -> Result<()> {
+        let report = report.map(|(record, position)| own(record).map(|record| (record, position))).transpose()?;
         // SAFETY: the stream is live, and the caller vouches for the rest.
-        unsafe { own::<Graph>(graph)?.launch(self.stream.0, record) }
+        unsafe { own::<Graph>(graph)?.launch(self.stream.0, report) }
     }
 
     fn call(&self, closure: Closure) -> Result<()> {

@@ -10,7 +10,7 @@ use cuda_sys::nvrtc::Nvrtc;
 use super::adapter::enumerate;
 use crate::Error;
 use crate::backend::{Argument, Launch, RawFault, Region};
-use crate::codegen::{Report, samples};
+use crate::codegen::{Report, Tag, samples};
 use crate::ir::{Lowered, Target, Variant, with_deep_stack};
 
 const CONTEXT: CUcontext = without_provenance_mut(0xc0);
@@ -57,7 +57,7 @@ fn allocate(bytes: usize) -> *mut c_void {
     vec![u64::MAX; bytes.div_ceil(8)].leak().as_mut_ptr().cast()
 }
 
-/// One device with host memory for its own, where every launch is of `saxpy` and fails its check if its tag is odd.
+/// One device with host memory for its own, where every launch is of `saxpy` and fails its check if its step is odd.
 pub(super) fn driver(hidden: &'static str) -> Driver {
     type Handle = *mut c_void;
     table! { Driver, hidden,
@@ -95,9 +95,7 @@ pub(super) fn driver(hidden: &'static str) -> Driver {
         cuMemHostAlloc(host: *mut Handle, bytes: usize, _: c_uint) { *host = allocate(bytes) }
         cuMemHostGetDevicePointer_v2(address: *mut u64, host: Handle, _: c_uint) { *address = host as u64 }
         cuMemFreeHost(_: Handle) { needs_context("cuMemFreeHost") }
-        cuMemsetD32Async(to: u64, word: c_uint, count: usize, _: Handle) {
-            std::slice::from_raw_parts_mut(to as *mut u32, count).fill(word)
-        }
+        cuMemcpyAsync(to: u64, from: u64, bytes: usize, _: Handle) { (to as *mut u8).copy_from(from as *const u8, bytes) }
         cuCtxGetStreamPriorityRange(_: *mut c_int, _: *mut c_int) {}
         cuStreamCreateWithPriority(_: *mut Handle, _: c_uint, _: c_int) { needs_context("cuStreamCreate") }
         cuStreamDestroy_v2(_: Handle) { needs_context("cuStreamDestroy") }
@@ -111,10 +109,15 @@ pub(super) fn driver(hidden: &'static str) -> Driver {
         ) {
             needs_context("cuLaunchKernel");
             let mut words: [u64; 7] = std::array::from_fn(|i| *(*params.add(i)).cast());
-            let (record, tag) = (&mut *(words[5] as *mut [u64; 2]), words[6] as u32);
-            words[5] = record[0];
-            if tag % 2 == 1 && std::mem::replace(&mut record[0], 1) == 0 {
-                *(record[1] as *mut Report) = Report { site: 1, tag, index: 5, length: 3 };
+            let tag = words[6] as u32;
+            let [claim, report] = &mut *(words[5] as *mut [u64; 2]).add((tag % Tag::REPORTS) as usize);
+            let report = &mut *(*report as *mut Report);
+            words[5] = *claim;
+            if (tag / Tag::REPORTS - 1) % 2 == 1 {
+                if std::mem::replace(claim, tag.into()) == 0 {
+                    *report = Report { first_tag: tag, site: 1, index: 5, length: 3, ..Report::default() };
+                }
+                report.last_tag = tag;
             }
             LAUNCHES.with_borrow_mut(|launches| launches.push(words));
         }
@@ -229,8 +232,9 @@ fn launches_pass_their_arguments_and_faults_in_their_own_context() {
 
     let [x, y] = [(16, 12), (32, 24)].map(|(offset, bytes)| Region { memory: &*memory, offset, bytes });
     let arguments = &[Argument::Scalar(0x4000_0000), Argument::Buffer(x), Argument::Buffer(y)];
-    let faults = [&[2][..], &[3, 5], &[4], &[7]].map(|tags| {
-        for &tag in tags {
+    let tags = [(0, 2), (1, 3), (1, 5), (2, 1), (1, 4), (1, 7)].map(|(report, step)| Tag::new(report, step));
+    let faults = [0..1, 1..4, 4..5, 5..6].map(|batch| {
+        for &tag in &tags[batch] {
             let (program, record) = (&*program, Some(&*record));
             // SAFETY: the arguments fit, and the launch has ended on return.
             elsewhere(unsafe {
@@ -246,12 +250,14 @@ fn launches_pass_their_arguments_and_faults_in_their_own_context() {
             })
             .unwrap();
         }
-        record.take().unwrap()
+        Vec::from_iter(record.take(3).into_iter().map(|report| (report.position, report.steps, report.fault.unwrap())))
     });
-    let fault = |tag| Some(RawFault { tag, site: 0, index: 5, length: 3 });
-    assert_eq!(faults, [None, fault(3), None, fault(7)]);
+    let fault = RawFault { site: 0, index: 5, length: 3 };
+    assert_eq!(faults, [vec![], vec![(1, 3..=5, fault), (2, 1..=1, fault)], vec![], vec![(1, 7..=7, fault)]]);
     let [x, y] = [x, y].map(|region| super::memory::address(region).unwrap());
-    let expected = [(0, 2), (0, 3), (1, 5), (0, 4), (0, 7)].map(|(claim, tag)| [0x4000_0000, x, 3, y, 6, claim, tag]);
+    let claims = [0, 0, tags[1].bits(), 0, 0, 0];
+    let words = |(claim, tag): (u32, Tag)| [0x4000_0000, x, 3, y, 6, claim.into(), tag.bits().into()];
+    let expected = Vec::from_iter(claims.into_iter().zip(tags).map(words));
     assert_eq!(LAUNCHES.take(), expected);
 
     drop(elsewhere(program));

@@ -17,6 +17,7 @@ use super::team::Team;
 use super::{HostProgram, HostRecord, interleave, own};
 use crate::backend::thread::without_panic;
 use crate::backend::{Argument, Launch, RawFault};
+use crate::codegen::Tag;
 use crate::sync::lock;
 use crate::{Error, Result};
 
@@ -46,7 +47,7 @@ pub(super) struct Job {
     pub dynamic_bytes: usize,
     arguments: Vec<OwnedArgument>,
     record: Option<HostRecord>,
-    tag: u32,
+    tag: Tag,
     /// The first batch that no thread has claimed.
     next: AtomicU64,
     failure: OnceLock<Error>,
@@ -118,7 +119,7 @@ impl Job {
 
     pub(super) fn report(&self, site: u32, index: u64, length: u64) {
         if let Some(record) = &self.record {
-            record.report(Ok(RawFault { tag: self.tag, site, index, length }));
+            record.report(self.tag, Ok(RawFault { site, index, length }));
         }
     }
 
@@ -126,7 +127,7 @@ impl Job {
     pub(super) fn check(&self, look: impl FnOnce(&mut Checker) -> Result<()>) {
         let Some(mut checker) = self.code.plan.as_ref().map(|_| lock(&self.checker)) else { return };
         if let (Some(Err(finding)), Some(record)) = (checker.as_mut().map(look), &self.record) {
-            record.report(Err(finding));
+            record.report(self.tag, Err(finding));
             *checker = None;
         }
     }

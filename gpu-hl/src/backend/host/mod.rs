@@ -38,10 +38,11 @@ use self::memory::{Budget, HostMemory};
 use self::queue::HostQueue;
 use super::cuda::Compiler;
 use super::{
-    Adapter, Device, DeviceInfo, FaultRecord, Feature, Images, Memory, MemoryKind, PeerLink, Peers, Program, Queue,
-    RawFault,
+    Adapter, Device, DeviceInfo, FaultRecord, FaultReport, Feature, Images, Memory, MemoryKind, PeerLink, Peers,
+    Program, Queue, RawFault,
 };
 use crate::Result;
+use crate::codegen::Tag;
 use crate::ir::{Lowered, Target};
 use crate::sync::lock;
 
@@ -158,18 +159,22 @@ impl Program for HostProgram {
 }
 
 #[derive(Clone, Debug, Default)]
-struct HostRecord(Arc<Mutex<Option<Result<RawFault>>>>);
+struct HostRecord(Arc<Mutex<Vec<FaultReport>>>);
 
 impl HostRecord {
-    /// Keeps `fault` if it is the first.
-    fn report(&self, fault: Result<RawFault>) {
-        lock(&self.0).get_or_insert(fault);
+    /// Keeps `fault` if it is the first in its report. A queue's launches run in order, so that is the last or a new one.
+    fn report(&self, tag: Tag, fault: Result<RawFault>) {
+        let mut reports = lock(&self.0);
+        match reports.last_mut().filter(|last| last.position == tag.report()) {
+            Some(last) => last.steps = *last.steps.start()..=tag.step(),
+            None => reports.push(FaultReport { position: tag.report(), steps: tag.step()..=tag.step(), fault }),
+        }
     }
 }
 
 impl FaultRecord for HostRecord {
-    fn take(&self) -> Result<Option<RawFault>> {
-        lock(&self.0).take().transpose()
+    fn take(&self, _used: usize) -> Vec<FaultReport> {
+        std::mem::take(&mut lock(&self.0))
     }
 }
 

@@ -1,4 +1,4 @@
-//! Fault records. Kernels write a report in device memory, and each signal reads it back, so a launch costs no copy.
+//! Fault records. Kernels write their reports in device memory, and each signal reads those back, so a launch costs no copy.
 
 use std::ptr::{null, null_mut};
 use std::sync::Arc;
@@ -10,14 +10,14 @@ use super::library::call;
 use super::memory::{Memory, Pinned};
 use crate::Result;
 use crate::backend::driver::Readiness;
-use crate::backend::{self, RawFault};
-use crate::codegen::Report;
+use crate::backend::{self, FaultReport};
+use crate::codegen::{NO_REPORTS, Reports};
 
-const BYTES: usize = size_of::<Report>();
+const BYTES: usize = size_of::<Reports>();
 
 #[derive(Debug)]
 pub(super) struct FaultRecord {
-    report: Memory,
+    reports: Memory,
     copy: Pinned,
     readiness: Readiness,
 }
@@ -25,10 +25,10 @@ pub(super) struct FaultRecord {
 impl FaultRecord {
     pub(super) fn new(context: &Arc<Context>) -> Result<Self> {
         let copy = Pinned::new(context, BYTES)?;
-        // SAFETY: the memory is new, aligned and of a report's size.
-        unsafe { copy.host.0.cast::<Report>().write(Report::default()) };
+        // SAFETY: the memory is new, aligned and of the reports' size.
+        unsafe { copy.host.0.cast::<Reports>().write(NO_REPORTS) };
         Ok(Self {
-            report: Memory::with_flags(context, CL_MEM_READ_WRITE, BYTES)?,
+            reports: Memory::with_flags(context, CL_MEM_READ_WRITE, BYTES)?,
             copy,
             readiness: Readiness::default(),
         })
@@ -39,7 +39,7 @@ impl FaultRecord {
     /// # Safety
     /// `queue` is live and of this record's context, and this record outlives its commands.
     pub(super) unsafe fn prepare(&self, queue: cl_command_queue) -> Result<cl_mem> {
-        let (library, report, zero) = (&self.report.handle.library, self.report.handle.raw(), [0u8; 4]);
+        let (library, report, zero) = (&self.reports.handle.library, self.reports.handle.raw(), [0u8; 4]);
         // SAFETY: the range is the whole buffer, and the pattern is copied before the call returns.
         self.readiness.ensure(|| unsafe {
             let pattern = zero.as_ptr().cast();
@@ -48,13 +48,13 @@ impl FaultRecord {
         Ok(report)
     }
 
-    /// Has `queue` copy the report to the host, and gives that command's event.
+    /// Has `queue` copy the reports to the host, and gives that command's event.
     ///
     /// # Safety
     /// As for [`Self::prepare`].
     pub(super) unsafe fn read_back(&self, queue: cl_command_queue) -> Result<cl_event> {
-        let (library, to, mut event) = (&self.report.handle.library, self.copy.host.0, null_mut());
-        // SAFETY: both sides hold a report, and the caller keeps them alive.
+        let (library, to, mut event) = (&self.reports.handle.library, self.copy.host.0, null_mut());
+        // SAFETY: both sides hold the reports, and the caller keeps them alive.
         unsafe {
             let report = self.prepare(queue)?;
             call!(library.clEnqueueReadBuffer(queue, report, CL_FALSE, 0, BYTES, to, 0, null(), &mut event))?;
@@ -64,8 +64,8 @@ impl FaultRecord {
 }
 
 impl backend::FaultRecord for FaultRecord {
-    fn take(&self) -> Result<Option<RawFault>> {
+    fn take(&self, used: usize) -> Vec<FaultReport> {
         // SAFETY: the copy was initialised, and the commands that write it have ended.
-        Ok(unsafe { self.readiness.take(self.copy.host.0.cast()) })
+        unsafe { self.readiness.take(self.copy.host.0.cast(), used) }
     }
 }

@@ -151,7 +151,7 @@ impl backend::Queue for Queue {
                 Slot::Scalar { argument, bytes } => (launch.scalar(argument)?, bytes),
                 // SAFETY: the queue is live, and the caller keeps the record alive.
                 Slot::Record => handle(unsafe { launch.own_record::<FaultRecord>()?.prepare(queue) }?),
-                Slot::Tag => (launch.tag.into(), size_of::<u32>()),
+                Slot::Tag => (launch.tag.bits().into(), size_of::<u32>()),
             };
             // SAFETY: the kernel is locked, and the word's first bytes are its low ones.
             unsafe { call!(library.clSetKernelArg(kernel, index, bytes, (&raw const word).cast())) }?;

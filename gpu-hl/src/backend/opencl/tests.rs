@@ -11,6 +11,7 @@ use opencl_sys::*;
 use super::adapter::{adapters, enumerate};
 use crate::Error;
 use crate::backend::{Argument, Device, DeviceKind, FaultRecord, Launch, Memory, Program, Queue, RawFault, Region};
+use crate::codegen::Tag;
 use crate::codegen::samples;
 use crate::ir::{Builder, Builtin, Kernel, Lowered, MAX_PRIVATE_BYTES, Scalar, Scope, Variant, with_deep_stack};
 
@@ -103,12 +104,20 @@ impl Bench {
         compiled.unwrap_or_else(|error| panic!("{error}"))
     }
 
-    /// Starts a kernel that has checks, with the tag 9.
+    /// Starts a kernel that has checks, as step 4 of report 9.
     fn start(&self, program: &dyn Program, [groups, lanes]: [u32; 2], arguments: &[Argument<'_>]) {
         let (grid, group, record) = ([groups, 1, 1], [lanes, 1, 1], Some(&*self.record));
         // SAFETY: each test gives arguments that fit, and keeps them until the kernel has ended.
         unsafe {
-            self.queue.launch(&Launch { program, grid, group, extras: Default::default(), arguments, record, tag: 9 })
+            self.queue.launch(&Launch {
+                program,
+                grid,
+                group,
+                extras: Default::default(),
+                arguments,
+                record,
+                tag: Tag::new(9, 4),
+            })
         }
         .unwrap();
     }
@@ -119,7 +128,9 @@ impl Bench {
         let signal = unsafe { self.queue.signal(Some(&*self.record)) }.unwrap();
         signal.wait().unwrap();
         assert!(signal.is_complete().unwrap());
-        self.record.take().unwrap()
+        let report = self.record.take(10).pop()?;
+        assert_eq!((report.position, report.steps), (9, 4..=4));
+        Some(report.fault.unwrap())
     }
 }
 
@@ -143,10 +154,10 @@ fn a_failed_check_is_reported_once_and_the_rest_is_computed() {
         let run = |keys: &[i32]| bench.run(&*program, [4, 16], &[bench.buffer(keys).argument(), counts.argument()]);
         assert_eq!(run(&keys), None);
         keys[33] = -5;
-        assert_eq!(run(&keys), Some(RawFault { tag: 9, site: 1, index: -5i64 as u64, length: 16 }));
+        assert_eq!(run(&keys), Some(RawFault { site: 1, index: -5i64 as u64, length: 16 }));
         keys[33] = 15;
         assert_eq!(run(&keys), None);
-        assert_eq!(run(&keys[..63]), Some(RawFault { tag: 9, site: 0, index: 63, length: 63 }));
+        assert_eq!(run(&keys[..63]), Some(RawFault { site: 0, index: 63, length: 63 }));
         assert_eq!(bench.read::<u32>(&counts), [33, 29, 32, 32, 32, 32, 32, 31, 0, 0, 0, 0, 0, 0, 0, 2]);
     }
 }

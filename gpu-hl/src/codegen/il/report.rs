@@ -8,6 +8,7 @@ use super::interface::{LOG_BYTES, Parameter};
 use super::long::Long;
 use super::memory::Bank;
 use super::text::assign;
+use crate::codegen::{Report, Tag};
 use crate::ir::{Extent, Handle, ImageFact, Scalar, Site, SiteKind, Value};
 
 /// The texts of a `print`, and the types of the values between them.
@@ -38,13 +39,14 @@ impl<'a> Printer<'a> {
         text.close("endif");
     }
 
-    /// A lane with a fault tries to claim the record, and the one that succeeds fills it in.
+    /// A lane with a fault tries to claim its launch's [`Report`], and the one that succeeds fills it in.
     pub(super) fn report_fault(&mut self) {
         let Some(record) = self.record.map(Bank::Uav) else { return };
         let (tag, zero) = (self.parameter(Parameter::Tag), self.text.literal(0));
         self.fault[0].then(|| {
-            let is_first = record.compare_exchange(zero, zero, self.fault[0]).eq(0);
-            is_first.then(|| record.store(zero + 4, &[&[tag], &self.fault[1..]].concat()));
+            let report = (tag & (Tag::REPORTS - 1)) << size_of::<Report>().ilog2();
+            let is_first = record.atomic("xchg", report, tag).eq(0);
+            is_first.then(|| record.store(report + 4, &[&[tag, self.fault[0], zero], &self.fault[1..]].concat()));
         });
     }
 

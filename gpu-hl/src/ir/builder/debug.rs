@@ -1,7 +1,7 @@
 //! The builder's aids to finding mistakes.
 
 use super::Builder;
-use crate::ir::{SiteInfo, SiteKind, Stmt, Value};
+use crate::ir::{Scalar, SiteInfo, SiteKind, Stmt, Value};
 
 /// CUDA prints no more at once.
 const MAX_PRINTED: usize = 32;
@@ -10,7 +10,16 @@ impl Builder {
     /// Reports [`FaultKind::Assertion`](crate::FaultKind::Assertion) where the `Bool` `ok` is false. The lane goes on, so
     /// no later check rests on it.
     pub fn assert(&mut self, ok: Value, message: &str) {
-        let site = self.kernel.sites.push(SiteInfo { kind: SiteKind::Assertion(message.into()), line: None });
+        self.check_that(ok, SiteKind::Assertion(message.into()));
+    }
+
+    /// Reports that a sum does not fit in `scalar`, where the `Bool` `fits` is false.
+    pub(crate) fn check_sum(&mut self, fits: Value, scalar: Scalar) {
+        self.check_that(fits, SiteKind::Overflow(scalar));
+    }
+
+    fn check_that(&mut self, ok: Value, kind: SiteKind) {
+        let site = self.kernel.sites.push(SiteInfo { kind, line: None });
         let index = self.constant(0u32);
         self.push(Stmt::Check { ok, site, index });
     }

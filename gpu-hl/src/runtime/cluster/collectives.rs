@@ -46,8 +46,9 @@ impl Communicator {
     pub fn broadcast(&mut self, stream: &Stream, items: &mut impl AsViewMut, root: usize) -> Result<()> {
         let items = items.view().span;
         let transfer = Transfer::Broadcast(items.region(), self.member(root)?);
+        let mode = if root == self.rank() { Mode::Write } else { Mode::Rewrite };
         // SAFETY: the items are borrowed mutably.
-        unsafe { self.run(stream, "a broadcast", &[(items, Mode::Write)], &[transfer]) }
+        unsafe { self.run(stream, "a broadcast", &[(items, mode)], &[transfer]) }
     }
 
     /// Fills `to` with each rank's `from`, in the order of the ranks.
@@ -64,7 +65,7 @@ impl Communicator {
         let (from, to) = (from.view().span, to.view().span);
         let transfer = Transfer::AllGather { from: from.region(), to: to.region() };
         // SAFETY: the lengths fit, and `to` is borrowed mutably.
-        unsafe { self.run(stream, "an all-gather", &[(from, Mode::Read), (to, Mode::Write)], &[transfer]) }
+        unsafe { self.run(stream, "an all-gather", &[(from, Mode::Read), (to, Mode::Rewrite)], &[transfer]) }
     }
 
     /// Reduces the ranks' `from`, cuts the result into equal shares, and gives each rank its own in `to`.
@@ -82,7 +83,7 @@ impl Communicator {
         let (from, to, combine) = (from.view().span, to.view().span, self.combine::<T>(reduction)?);
         let transfer = Transfer::ReduceScatter { from: from.region(), to: to.region(), combine };
         // SAFETY: the lengths fit, and `to` is borrowed mutably.
-        unsafe { self.run(stream, "a reduce-scatter", &[(from, Mode::Read), (to, Mode::Write)], &[transfer]) }
+        unsafe { self.run(stream, "a reduce-scatter", &[(from, Mode::Read), (to, Mode::Rewrite)], &[transfer]) }
     }
 
     /// Sends `items` to rank `peer`, which [receives](Self::receive) as many. It may not end before that, so ranks that
@@ -105,7 +106,7 @@ impl Communicator {
         let items = items.view().span;
         let transfer = Transfer::Receive(items.region(), self.other(peer)?);
         // SAFETY: the items are borrowed mutably, and the peer is another rank.
-        unsafe { self.run(stream, "a receive", &[(items, Mode::Write)], &[transfer]) }
+        unsafe { self.run(stream, "a receive", &[(items, Mode::Rewrite)], &[transfer]) }
     }
 
     /// Sends `from` to rank `target` while it receives `to` from rank `source`, as each rank of a ring does.
@@ -128,7 +129,7 @@ impl Communicator {
         let (from, to) = (from.view().span, to.view().span);
         let transfers = [Transfer::Send(from.region(), target), Transfer::Receive(to.region(), source)];
         // SAFETY: `to` is borrowed mutably, and this rank receives what it sends itself.
-        unsafe { self.run(stream, "a send-receive", &[(from, Mode::Read), (to, Mode::Write)], &transfers) }
+        unsafe { self.run(stream, "a send-receive", &[(from, Mode::Read), (to, Mode::Rewrite)], &transfers) }
     }
 
     /// Sends the first `send_counts[0]` elements of `from` to rank 0, the next `send_counts[1]` to rank 1, and so on, and
@@ -148,7 +149,7 @@ impl Communicator {
         self.require_own(send_counts[self.rank()], receive_counts[self.rank()])?;
         let pairs = sent.into_iter().zip(received).enumerate();
         let transfers = pairs.flat_map(|(peer, (from, to))| [Transfer::Send(from, peer), Transfer::Receive(to, peer)]);
-        let uses = [(from.view().span, Mode::Read), (to.view().span, Mode::Write)];
+        let uses = [(from.view().span, Mode::Read), (to.view().span, Mode::Rewrite)];
         // SAFETY: the parts lie within the two, `to` is borrowed mutably, and this rank receives what it sends itself.
         unsafe { self.run(stream, "an all-to-all", &uses, &Vec::from_iter(transfers)) }
     }

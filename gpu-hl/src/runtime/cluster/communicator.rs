@@ -11,7 +11,7 @@ use crate::backend::{Link, Network, Transfer};
 use crate::runtime::command::Uses;
 use crate::runtime::order::Recorder;
 use crate::runtime::profile::ActivityKind;
-use crate::runtime::{Device, Stream, closure};
+use crate::runtime::{Device, Mode, Stream, closure};
 use crate::{Error, Result, fork};
 
 /// Tells ranks where to meet. One process makes it, and passes its bytes to all others by any means.
@@ -55,15 +55,17 @@ fn network(device: &Device) -> Result<Box<dyn Network>> {
 /// One rank's connection to the others, each of which has a GPU of its own.
 ///
 /// All ranks make the same calls in the same order, with the same types and lengths. Each call is work on a stream,
-/// ordered with all other work on its buffers, and the caller waits only while NCCL makes connections.
+/// ordered with all other work on its buffers, and does not wait for the other ranks once NCCL has made its connections.
+/// It does wait for the stream's earlier work if that could fault, since tainted data must not leave the rank.
 ///
 /// # Errors
 /// A call is refused, with nothing done, if its lengths or ranks do not fit, if its memory is pinned or of another device,
-/// or if a graph is being recorded.
+/// or if a graph is being recorded. One that would send tainted data returns that [`Error::Fault`] and ends the
+/// communicator, so that the call fails on the other ranks too.
 ///
-/// When another rank dies or a call outlasts the time-out, the unfinished calls end and leave unspecified values. The waits
-/// that follow them return [`Error::Communication`], and so does each later call. The device stays usable. Those values
-/// can reach a rank that has not yet given up, so take an error on any rank for the failure of all.
+/// When another rank dies or a call outlasts the time-out, the unfinished calls end and taint what they wrote. The waits
+/// that follow them return [`Error::Communication`], and so does each later call. The device stays usable. A call that
+/// was cut short can reach a rank that has not yet given up, so take an error on any rank for the failure of all.
 ///
 /// Dropping it waits for its calls.
 pub struct Communicator {
@@ -128,7 +130,8 @@ impl Communicator {
 
     /// # Safety
     /// `transfers` are as their variants say, and touch only `uses`, as their modes say. One that is written overlaps no
-    /// other, and is not `Overwrite`: a transfer that is cut short leaves bytes as they were.
+    /// other, and is not `Overwrite`: a transfer that is cut short leaves bytes as they were. One that is only received
+    /// into is `Rewrite`.
     pub(super) unsafe fn run(
         &mut self,
         stream: &Stream,
@@ -142,10 +145,17 @@ impl Communicator {
             return Err(Error::invalid(format!("{name} cannot use {kind} memory; copy it to the device")));
         }
         self.watch.check()?;
+        // Other ranks would take tainted bytes for good ones. Ending the link makes their calls fail instead.
+        for &(sent, _) in uses.iter().filter(|(_, mode)| *mode != Mode::Rewrite) {
+            if let Some(cause) = timeline.find_taint(sent)? {
+                self.watch.fail(format!("{name} was given data that came from a fault: {}", cause.report()));
+                return timeline.recorder().conclude_read(Some(cause));
+            }
+        }
         let issue = |recorder: &mut Recorder<'_>| {
             // SAFETY: the recorder has the queue to itself and has admitted the uses, and `self` is borrowed mutably.
             let (number, watch) = (unsafe { self.watch.run(name, recorder.queue(), transfers) }?, self.watch.clone());
-            recorder.afterwards(move || watch.outcome(number));
+            recorder.afterwards(uses, move || watch.outcome(number));
             Ok(())
         };
         let label = name.split_once(' ').map_or(name, |(_article, label)| label);

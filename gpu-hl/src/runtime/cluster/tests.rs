@@ -172,6 +172,24 @@ fn a_rank_that_never_connects_is_a_time_out() -> Result<()> {
 }
 
 #[test]
+fn tainted_data_never_leaves_its_rank() -> Result<()> {
+    let script = Arc::default();
+    let (mut ranks, stream) = scripted(&script, LONG)?;
+    let one = stream.upload(&[7u32])?;
+    let faulty = || stream.collect(one.gather(counting(0..2u32)));
+
+    let mut items = faulty()?;
+    ranks.receive(&stream, &mut items, 0)?;
+    stream.download(&items)?;
+
+    refused(ranks.send(&stream, &faulty()?, 2), "index 1 is out of range");
+    assert_eq!(*lock(&script.parts), [[0, 0, 8]]);
+    assert!(script.is_dropped.load(SeqCst), "the other ranks would go on waiting");
+    refused(ranks.send(&stream, &one, 2), "a send was given data that came from a fault");
+    Ok(())
+}
+
+#[test]
 fn a_stuck_call_fails_the_work_that_follows_it() -> Result<()> {
     for (is_broken, words) in
         [(false, "an all-reduce did not end within 100ms"), (true, "all-reduce, the cable is cut")]
@@ -188,7 +206,8 @@ fn a_stuck_call_fails_the_work_that_follows_it() -> Result<()> {
         assert!(start.elapsed() < LONG / 2 && (is_broken || start.elapsed() >= SHORT));
         refused(stream.wait(), words);
         refused(ranks.broadcast(&stream, &mut items, 0), words);
-        assert_eq!(stream.download(&items)?, [0; 5]);
+        refused(stream.download(&items), words);
+        assert_eq!(stream.download_ignoring_faults(&items)?, [0; 5]);
         drop(ranks);
         assert!(!script.is_closed.load(SeqCst));
     }

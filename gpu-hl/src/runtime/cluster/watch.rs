@@ -140,7 +140,7 @@ impl Watch {
     }
 
     /// Ends the link, and gives the first failure.
-    fn fail(&self, reason: String) -> Error {
+    pub(super) fn fail(&self, reason: String) -> Error {
         let error = lock(&self.state).failure.get_or_insert_with(|| self.placement.failure(reason)).clone();
         self.changed.notify_all();
         self.end(drop);

@@ -11,9 +11,11 @@ pub(super) use self::tape::Tape;
 use self::tape::{Step, borrow};
 use super::launch::Compiled;
 use super::memory::OwnedSpan;
+use super::order::{Journal, Recorder};
 use super::{AsView, Device, Mode, Stream};
+use crate::codegen::Tag;
 use crate::sync::{get_mut, lock};
-use crate::{Result, backend};
+use crate::{Error, Result, backend};
 
 /// Work that was recorded, and that [`Stream::replay`] starts in one call.
 ///
@@ -39,6 +41,9 @@ pub struct Graph {
     /// Each of the steps' kernels, once.
     kernels: Vec<Arc<Compiled>>,
     steps: Vec<Step>,
+    /// The kernel of each step that has checks.
+    checked: Arc<[Arc<Compiled>]>,
+    journal: Arc<Journal>,
     footprint: Vec<(OwnedSpan, Mode)>,
     pub(super) device: Device,
 }
@@ -61,13 +66,18 @@ impl Device {
 
         let kernels = steps.iter().filter_map(|step| step.command.kernel());
         let kernels: FxHashMap<_, _> = kernels.map(|kernel| (Arc::as_ptr(kernel), kernel.clone())).collect();
+        let checked: Arc<[_]> = steps.iter().filter_map(|step| step.command.checked_kernel()).cloned().collect();
+        if checked.len() >= Tag::STEPS as usize {
+            return Err(Error::invalid(format!("a graph holds fewer than {} launches", Tag::STEPS)));
+        }
         let (mut captured, mut footprint) = (None, tape::footprint(&steps));
         if may_capture && steps.iter().all(|step| step.command.can_be_captured()) {
             captured = self.0.raw.capture(&|queue, record| {
-                // SAFETY: each step was checked as it was recorded, and nothing runs until a replay, which orders the uses.
-                steps
-                    .iter()
-                    .try_for_each(|step| unsafe { step.command.enqueue(queue, &borrow(&step.uses), Some(record)) })
+                tape::numbered(&steps).try_for_each(|(number, Step { command, uses })| {
+                    // SAFETY: each step was checked as it was recorded, and nothing runs until a replay, which orders the
+                    // uses.
+                    unsafe { command.enqueue(queue, &borrow(uses), Some(record), Tag::new(0, number)) }
+                })
             })?;
         }
         if captured.is_some() {
@@ -75,7 +85,8 @@ impl Device {
             footprint.push((stream.zeros::<u8>(1)?.view().span.keep(), Mode::Overwrite));
         }
         let kernels = kernels.into_values().collect();
-        Ok((Graph { captured, kernels, steps, footprint, device: self.clone() }, result))
+        let journal = tape::journal(&steps).into();
+        Ok((Graph { captured, kernels, steps, checked, journal, footprint, device: self.clone() }, result))
     }
 }
 
@@ -86,23 +97,12 @@ impl Stream {
     /// If the graph is of another device, or a host view of its memory is in the way. Nothing has then been started.
     pub fn replay(&self, graph: &Graph) -> Result<()> {
         self.device().must_own("the graph", &graph.device)?;
-        let mut steps = graph.steps.iter().map(|step| (&step.command, borrow(&step.uses)));
         if self.tape.is_some() {
             // SAFETY: each step was checked as it was recorded.
-            return steps.try_for_each(|(command, uses)| unsafe { self.run(command, &uses) });
+            return graph.steps.iter().try_for_each(|step| unsafe { self.run(&step.command, &borrow(&step.uses)) });
         }
-        // A hook hears of each step, which a driver's graph would hide.
-        let captured = graph.captured.as_ref().filter(|_| !super::profile::is_on());
-        self.timeline.submit(&borrow(&graph.footprint), |recorder| match captured {
-            Some(captured) => {
-                let queue = recorder.queue();
-                let record = recorder.enlist_graph(captured, &graph.kernels)?;
-                // SAFETY: the footprint covers every step's uses and keeps other replays away; the epoch keeps the rest.
-                unsafe { queue.replay(&**captured, record) }
-            }
-            // SAFETY: each step was checked as it was recorded, and the footprint covers its uses.
-            None => steps.try_for_each(|(command, uses)| unsafe { command.issue(recorder, &uses) }),
-        })
+        // SAFETY: `submit` admits the footprint.
+        self.timeline.submit(&borrow(&graph.footprint), |recorder| unsafe { graph.issue(recorder) })
     }
 
     /// Does `work`, whose launches rely on memory that nothing else changes between them.
@@ -118,6 +118,25 @@ impl Stream {
             work(stream)
         })?;
         self.replay(&graph)
+    }
+}
+
+impl Graph {
+    /// # Safety
+    /// The footprint has been admitted to the recorder's epoch.
+    unsafe fn issue(&self, recorder: &mut Recorder<'_>) -> Result<()> {
+        let report = recorder.next_report_of_graph(&self.checked)?;
+        recorder.journal().replay(self.journal.clone(), report);
+        // A hook hears of each step, which a driver's graph would hide.
+        if let Some(captured) = self.captured.as_ref().filter(|_| !super::profile::is_on()) {
+            recorder.enlist_graph(captured, &self.kernels);
+            // SAFETY: the footprint covers every step's uses and keeps other replays away; the epoch keeps the rest.
+            return unsafe { recorder.queue().replay(&**captured, recorder.record().zip(report)) };
+        }
+        tape::numbered(&self.steps).try_for_each(|(number, Step { command, uses })| {
+            // SAFETY: each step was checked as it was recorded, and the footprint covers its uses.
+            unsafe { command.issue_step(recorder, &borrow(uses), Tag::new(report.unwrap_or(0), number)) }
+        })
     }
 }
 

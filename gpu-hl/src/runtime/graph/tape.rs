@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use crate::runtime::command::{Command, Uses};
 use crate::runtime::memory::OwnedSpan;
-use crate::runtime::order::Ranges;
+use crate::runtime::order::{Journal, Ranges};
 use crate::runtime::{Mode, Span};
 
 #[derive(Debug, Default)]
@@ -34,15 +34,20 @@ impl Tape {
     }
 
     pub(in crate::runtime) fn push(&mut self, command: &Command<'_>, uses: Uses<'_, '_>) {
-        for &(span, mode) in uses {
+        let mut uses: Vec<_> = uses.iter().map(|(span, mode)| (span.keep(), *mode)).collect();
+        for (span, mode) in &mut uses {
+            let span = span.borrow();
             let Some((whole, unwritten)) = self.born.get_mut(&span.identity()) else { continue };
-            while let Some(junk) = unwritten.first_within(&span.range()).filter(|_| mode != Mode::Overwrite) {
+            // New scratch memory holds nothing of an earlier replay, and so none of that replay's taint.
+            if *mode == Mode::Scratch && unwritten.first_within(&span.range()) == Some(span.range()) {
+                *mode = Mode::Overwrite;
+            }
+            while let Some(junk) = unwritten.first_within(&span.range()).filter(|_| mode.needs_clearing()) {
                 self.steps.push(Step::clear(whole.borrow().part(junk.start, junk.len())));
                 unwritten.remove(&junk);
             }
             unwritten.remove(&span.range());
         }
-        let uses = uses.iter().map(|(span, mode)| (span.keep(), *mode)).collect();
         self.steps.push(Step { command: command.keep(), uses });
     }
 
@@ -67,6 +72,26 @@ impl Step {
     fn clear(span: Span<'_>) -> Self {
         Self { command: Command::clear(span), uses: vec![(span.keep(), Mode::Overwrite)] }
     }
+}
+
+/// Each step with its number, which counts the launches with checks before it.
+pub(super) fn numbered(steps: &[Step]) -> impl Iterator<Item = (u32, &Step)> {
+    steps.iter().scan(0, |next, step| {
+        let number = *next;
+        *next += u32::from(step.command.checked_kernel().is_some());
+        Some((number, step))
+    })
+}
+
+/// How data flows through `steps`.
+pub(super) fn journal(steps: &[Step]) -> Journal {
+    let mut journal = Journal::default();
+    for (number, Step { command, uses }) in numbered(steps) {
+        let uses = borrow(uses);
+        uses.iter().for_each(|&(span, _)| journal.hold(span));
+        command.note(&mut journal, &uses, command.checked_kernel().map(|_| number));
+    }
+    journal
 }
 
 /// What `steps` do to memory, taken as one command.

@@ -2,8 +2,9 @@
 
 use smallvec::SmallVec;
 
+use super::LaunchShape;
 use crate::Element;
-use crate::ir::{Constant, Kernel, Layout, Param, Space, Variant};
+use crate::ir::{Constant, Coverage, Kernel, Layout, Param, Space, Variant};
 use crate::runtime::command::{Operand, Operands};
 use crate::runtime::{AsView, AsViewMut, BoundImage, Mode, Span, View, ViewMut};
 
@@ -56,15 +57,31 @@ impl<'a> Arg<'a> {
     /// Spares a writable buffer its clearing if it has at most `len` elements.
     ///
     /// # Safety
-    /// The launch writes each of its first `len` elements before it reads that one; or else no one but the caller reads it
-    /// afterwards, and then only what was written.
+    /// The launch writes each of its first `len` elements before it reads that one.
     pub(crate) unsafe fn overwrite(&mut self, len: usize) {
+        self.promote(len, Mode::Overwrite);
+    }
+
+    /// Rids a writable buffer of its taint if it has at most `len` elements, all of which the caller is about to write.
+    pub(crate) fn rewrite(&mut self, len: usize) {
+        self.promote(len, Mode::Rewrite);
+    }
+
+    fn promote(&mut self, len: usize, to: Mode) {
         let fits = self.0.len() <= len;
         if let Kind::Buffer { mode: mode @ Mode::Write, .. } = &mut self.0
             && fits
         {
-            *mode = Mode::Overwrite;
+            *mode = to;
         }
+    }
+
+    /// Spares a writable buffer its clearing.
+    ///
+    /// # Safety
+    /// Nothing reads an element of it before a kernel has written that element.
+    pub(crate) unsafe fn make_scratch(&mut self) {
+        self.promote(usize::MAX, Mode::Scratch);
     }
 
     pub(crate) fn image(image: BoundImage<'a>) -> Self {
@@ -218,6 +235,25 @@ impl<'a> Bound<'a> {
             }
         }
         Ok(variant)
+    }
+
+    /// Notes that the launch writes all of a buffer, if `coverage` shows that for these `args`, which it has taken.
+    pub(super) fn cover(&mut self, coverage: &Coverage, args: &[Arg<'a>], shape: &LaunchShape) {
+        let len = args[coverage.buffer].0.len() as u64;
+        let lanes = u64::from(shape.grid[0]) * u64::from(shape.group[0]);
+        let bound = |&position: &usize| match args[position].0 {
+            // A negative number has its top bit set, and so is too great.
+            Kind::Scalar(value) => value.bits(),
+            ref buffer => buffer.len() as u64,
+        };
+        let mut bounds = coverage.bounds.iter().map(bound).chain([len]);
+        if len <= lanes
+            && bounds.all(|bound| (len..=Coverage::MAX_BOUND).contains(&bound))
+            && let Operand::Buffer(position) = self.operands[coverage.buffer]
+            && let mode @ Mode::Write = &mut self.uses[position].1
+        {
+            *mode = Mode::Rewrite;
+        }
     }
 }
 

@@ -1,24 +1,24 @@
 //! One variant of a kernel, as a device runs it.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use super::config::GroupRules;
 use super::fit::Answers;
 use crate::backend::{self, RawFault};
-use crate::ir::{self, Kernel, Lowered, Param, Scalar, SiteInfo, SiteKind, Stmt, Variant};
+use crate::ir::{self, Coverage, Kernel, Lowered, Param, Scalar, SiteInfo, SiteKind, Stmt, Variant};
 use crate::runtime::Device;
+use crate::runtime::order::Unread;
 use crate::{Fault, FaultKind, Result};
-
-static NEXT_TAG: AtomicU32 = AtomicU32::new(0);
 
 #[derive(Debug)]
 pub(in crate::runtime) struct Compiled {
     pub raw: Box<dyn backend::Program>,
-    /// Tells it from other kernels in a fault record.
-    pub tag: u32,
+    /// Its buffers and images that it never reads, whose taint therefore reaches nothing that it writes.
+    pub unread: Unread,
     /// For each parameter, its name if it is a buffer that the kernel may read.
     pub(super) reads: Vec<Option<String>>,
+    /// The buffers that a large enough launch writes all of, which rids them of their taint.
+    pub(super) coverage: Vec<Coverage>,
     pub(super) groups: GroupRules,
     pub(super) answers: Answers,
     /// The bytes of its arrays, for each group and for each lane.
@@ -67,8 +67,9 @@ impl Compiled {
             let sites = kernel.sites.iter().map(|(_, site)| site.clone()).collect();
             Ok(Self {
                 raw,
-                tag: NEXT_TAG.fetch_add(1, Relaxed),
+                unread: unread(kernel, &reads),
                 reads,
+                coverage: Coverage::of(unlowered),
                 groups: GroupRules { fixed: kernel.group_size, most, step, shared_room },
                 answers: Answers::default(),
                 shared_bytes: kernel.shared_bytes() as u32,
@@ -90,8 +91,9 @@ impl Compiled {
     ) -> Self {
         Self {
             raw,
-            tag: NEXT_TAG.fetch_add(1, Relaxed),
+            unread: Unread::default(),
             reads: Vec::new(),
+            coverage: Vec::new(),
             groups,
             answers: Answers::default(),
             shared_bytes: 0,
@@ -111,6 +113,7 @@ impl Compiled {
     pub(in crate::runtime) fn explain(&self, raw: RawFault) -> Option<Fault> {
         let site = self.sites.get(raw.site as usize)?;
         let kind = match site.kind {
+            SiteKind::Overflow(scalar) => FaultKind::Overflow { integer: scalar.to_string() },
             SiteKind::DivisionByZero => FaultKind::DivisionByZero,
             SiteKind::Slice { ref array, signed } => {
                 let index = if signed { i128::from(raw.index as i64) } else { raw.index.into() };
@@ -143,6 +146,16 @@ fn reads(kernel: &Kernel) -> Vec<Option<String>> {
         _ => None,
     };
     kernel.params.iter().map(name).collect()
+}
+
+/// `reads` is what [`reads`] gave. A launch has a use for each parameter that is no scalar.
+fn unread(kernel: &Kernel, reads: &[Option<String>]) -> Unread {
+    let uses = kernel.params.iter().zip(reads).filter_map(|(param, read)| match *param {
+        Param::Scalar(_) => None,
+        Param::Buffer(_) => Some(read.is_none()),
+        Param::Image(image) => Some(kernel.images[image].usage == ir::ImageUse::Store),
+    });
+    Unread(uses.zip(0..64).map(|(is_unread, position)| u64::from(is_unread) << position).sum())
 }
 
 /// Something that the kernel needs and its target lacks.

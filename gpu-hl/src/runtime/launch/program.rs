@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 
 use super::arguments::Bound;
 use super::launchable::sealed::{Sealed, Setting, Usual};
-use super::repeat::Recent;
+use super::repeat::{self, Recent};
 use super::{Arg, Arguments, Compiled, LaunchConfig, Launchable};
 use crate::backend::CacheSetting;
 use crate::ir::{Kernel, Variant};
@@ -76,7 +76,7 @@ impl CompiledKernel {
     ///
     /// # Errors
     /// [`Error::InvalidArgument`], with nothing done, if an argument does not fit its parameter or `config` breaks a
-    /// limit. A fault in the kernel comes from a later wait or download.
+    /// limit. A fault in the kernel comes from a later wait, and from reading what it wrote.
     pub fn launch<'a>(&self, stream: &Stream, config: LaunchConfig, args: impl Arguments<'a>) -> Result<()> {
         self.launch_args(stream, config, args.into_args().as_ref())
     }
@@ -89,15 +89,8 @@ impl CompiledKernel {
             return self.launch_anew(stream, config, args, false);
         };
         closure::may_wait()?;
-        let mut recorder = stream.timeline.recorder();
-        if recorder.count()
-            && let Some(packet) = recorder.repeats().find(common, &config, args)
-        {
-            // SAFETY: the open epoch has made this very launch, so it holds the kernel and the record and has the uses.
-            return unsafe { packet.launch() };
-        }
-        drop(recorder);
-        self.launch_anew(stream, config, args, true)
+        let repeated = repeat::repeat(&mut stream.timeline.recorder(), common, &config, args);
+        repeated.unwrap_or_else(|| self.launch_anew(stream, config, args, true))
     }
 
     /// With `keep`, the stream is not recording, and the launch is kept to be repeated.
@@ -119,6 +112,9 @@ impl CompiledKernel {
         if shape.grid.contains(&0) {
             return Ok(());
         }
+        for coverage in &kernel.coverage {
+            bound.cover(coverage, args, &shape);
+        }
         let command = Command::Launch(Dispatch { kernel, shape, operands: Cow::Borrowed(&bound.operands) });
         // SAFETY: `bind` and `shape` held the arguments and sizes against this variant. What is written came from `&mut`,
         // so overlaps nothing.
@@ -127,17 +123,8 @@ impl CompiledKernel {
             Command::Launch(dispatch) if keep && variant == Variant::COMMON => {
                 // The launch is made, so a failure here only costs the next one time.
                 _ = stream.timeline.submit(&bound.uses, |recorder| {
-                    let queue = recorder.queue();
-                    if recorder.repeats().has_room() {
-                        let record = recorder.enlist(&dispatch.kernel)?;
-                        // SAFETY: as above, and this epoch too has admitted the uses and keeps the kernel and the record.
-                        let packet =
-                            dispatch.with_launch(&bound.uses, record, |launch| unsafe { queue.pack(launch) })?;
-                        packet
-                            .into_iter()
-                            .for_each(|packet| recorder.repeats().add(&dispatch.kernel, config, args, packet));
-                    }
-                    Ok(())
+                    // SAFETY: as above, and `submit` admits the uses.
+                    unsafe { repeat::keep(recorder, dispatch, &bound.uses, config, args) }
                 });
                 Ok(())
             }

@@ -3,10 +3,15 @@
 //! That holds for as long as the epoch of the first is open: it keeps the kernel and the record, and whatever conflicts
 //! with the launch's uses must close it.
 
+use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use super::{Arg, Compiled, LaunchConfig};
-use crate::backend::Packet;
+use crate::Result;
+use crate::backend::{Launch, Packet};
+use crate::codegen::Tag;
+use crate::runtime::command::{Dispatch, Uses};
+use crate::runtime::order::Recorder;
 
 /// How many launches an epoch keeps.
 const MAX_REPEATS: usize = 8;
@@ -43,36 +48,71 @@ struct Repeat {
     kernel: usize,
     config: LaunchConfig,
     keys: Vec<Option<[u64; 4]>>,
+    /// The kernel's position in the epoch, if it has checks.
+    checked: Option<usize>,
+    /// Where its uses are in the epoch's journal.
+    accesses: Range<usize>,
     packet: Box<dyn Packet>,
 }
 
 impl Repeats {
     #[inline(always)]
-    pub(super) fn find(
-        &mut self,
-        kernel: &Compiled,
-        config: &LaunchConfig,
-        args: &[Arg<'_>],
-    ) -> Option<&mut Box<dyn Packet>> {
-        let is_same = |repeat: &&mut Repeat| {
+    fn position(&self, kernel: &Compiled, config: &LaunchConfig, args: &[Arg<'_>]) -> Option<usize> {
+        self.0.iter().position(|repeat| {
             repeat.kernel == std::ptr::from_ref(kernel).addr()
                 && repeat.keys.len() == args.len()
                 && repeat.keys.iter().zip(args).all(|(key, arg)| key.is_some() && *key == arg.key())
                 && repeat.config == *config
-        };
-        Some(&mut self.0.iter_mut().find(is_same)?.packet)
-    }
-
-    pub(super) fn has_room(&self) -> bool {
-        self.0.len() < MAX_REPEATS
-    }
-
-    pub(super) fn add(&mut self, kernel: &Compiled, config: LaunchConfig, args: &[Arg<'_>], packet: Box<dyn Packet>) {
-        let (kernel, keys) = (std::ptr::from_ref(kernel).addr(), args.iter().map(Arg::key).collect());
-        self.0.push(Repeat { kernel, config, keys, packet });
+        })
     }
 
     pub(in crate::runtime) fn clear(&mut self) {
         self.0.clear();
     }
+}
+
+/// Makes the launch, if the open epoch has kept it and has room for it.
+#[inline(always)]
+pub(super) fn repeat(
+    recorder: &mut Recorder<'_>,
+    kernel: &Compiled,
+    config: &LaunchConfig,
+    args: &[Arg<'_>],
+) -> Option<Result<()>> {
+    if !recorder.count() {
+        return None;
+    }
+    let position = recorder.repeats().position(kernel, config, args)?;
+    let kept = &recorder.repeats().0[position];
+    let accesses = kept.accesses.clone();
+    let report = kept.checked.map(|kernel| recorder.next_report(kernel));
+    let tag = Tag::new(report.unwrap_or(0), 0);
+    // SAFETY: the open epoch has made this very launch, so it holds the kernel and the record and has the uses.
+    let launched = unsafe { recorder.repeats().0[position].packet.launch(tag) };
+    Some(launched.map(|()| recorder.journal().compute(accesses, report)))
+}
+
+/// Keeps a launch for the open epoch to repeat, if there is room.
+///
+/// # Safety
+/// `dispatch` and its `uses` are what `config` and `args` make, and the open epoch has admitted the uses.
+pub(super) unsafe fn keep(
+    recorder: &mut Recorder<'_>,
+    dispatch: &Dispatch<'_>,
+    uses: Uses<'_, '_>,
+    config: LaunchConfig,
+    args: &[Arg<'_>],
+) -> Result<()> {
+    if recorder.repeats().0.len() >= MAX_REPEATS {
+        return Ok(());
+    }
+    let checked = recorder.enlist(&dispatch.kernel)?;
+    // SAFETY: the caller vouches for the launch, and the epoch keeps the kernel and the record.
+    let pack = |launch: &Launch<'_>| unsafe { recorder.queue().pack(launch) };
+    let Some(packet) = dispatch.with_launch(uses, recorder.record(), Tag::new(0, 0), pack)? else { return Ok(()) };
+    let kernel = std::ptr::from_ref::<Compiled>(&dispatch.kernel).addr();
+    let keys = args.iter().map(Arg::key).collect();
+    let accesses = recorder.journal().accesses(uses, dispatch.kernel.unread);
+    recorder.repeats().0.push(Repeat { kernel, config, keys, checked, accesses, packet });
+    Ok(())
 }

@@ -3,10 +3,10 @@
 use std::any::Any;
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 
 use crate::backend::{Memory, Region};
-use crate::runtime::order::{Pass, Tracker};
+use crate::runtime::order::{Pass, Taint, Tracker};
 use crate::runtime::profile::{self, ActivityKind};
 use crate::runtime::{Device, closure};
 use crate::sync::{get_mut, lock};
@@ -74,6 +74,8 @@ pub(super) struct Allocation {
     /// No other allocation has ever had it, and it is not 0. It changes with what kernels may do to this one.
     serial: AtomicU64,
     pass: Pass,
+    /// Made at its first use.
+    taint: OnceLock<Arc<Taint>>,
     write_only: AtomicBool,
     /// Whether its memory has been given to the caller.
     disowned: AtomicBool,
@@ -88,6 +90,7 @@ impl Allocation {
             bytes,
             serial: new_serial().into(),
             pass: Pass::default(),
+            taint: OnceLock::new(),
             write_only: false.into(),
             disowned: false.into(),
             device: device.clone(),
@@ -188,6 +191,16 @@ impl<'a> Span<'a> {
     #[inline]
     pub(in crate::runtime) fn pass(self) -> &'a Pass {
         &self.allocation.pass
+    }
+
+    #[inline]
+    pub(in crate::runtime) fn taint(self) -> &'a Arc<Taint> {
+        self.allocation.taint.get_or_init(Arc::default)
+    }
+
+    /// Keeps faults from ever tainting its allocation, which holds the same whatever the launches that write it meet.
+    pub(crate) fn exempt_from_taint(self) {
+        self.taint().exempt();
     }
 
     pub(in crate::runtime) fn is_whole(self) -> bool {

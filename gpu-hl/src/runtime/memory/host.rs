@@ -107,7 +107,7 @@ impl<T: Element> HostBuffer<T> {
     /// Waits for the work that writes it, and lends its elements. Meanwhile, replaying a graph that writes it is an error.
     ///
     /// # Errors
-    /// [`Error::Fault`] if a check failed in that work and nothing has reported it yet.
+    /// [`Error::Fault`] if an element came from a fault, until a copy or a fill overwrites it.
     pub fn read(&self) -> Result<HostView<'_, T>> {
         Ok(HostView(Mapping::new(self.span(), false)?, PhantomData))
     }

@@ -22,12 +22,18 @@ unsafe impl Send for Mapping<'_> {}
 unsafe impl Sync for Mapping<'_> {}
 
 impl<'a> Mapping<'a> {
-    /// Waits for the work that conflicts, and gives its first fault that nothing has reported.
+    /// Waits for the work that conflicts, and fails if the span is tainted.
     pub(in crate::runtime) fn new(span: Span<'a>, writes: bool) -> Result<Self> {
         fork::check()?;
         let conflicts = span.tracker().begin_view(writes)?;
         let mut mapping = Self { span, writes, start: None };
-        conflicts.iter().try_for_each(|epoch| epoch.fresh_outcome())?;
+        for epoch in &conflicts {
+            epoch.wait()?;
+            epoch.settle();
+        }
+        if let Some(cause) = span.taint().cause(&span.range()) {
+            return Err(cause.report());
+        }
         // SAFETY: earlier work has ended, and the tracker refuses later work and views that conflict.
         mapping.start = Some(unsafe { span.region().memory.map(writes) }?);
         Ok(mapping)

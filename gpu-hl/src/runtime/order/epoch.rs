@@ -1,12 +1,15 @@
 //! A run of one stream's commands that complete as one.
 
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
-use std::sync::{Arc, OnceLock, Weak};
+use std::sync::{Arc, Mutex, OnceLock, Weak};
 
-use super::Timeline;
-use super::verdict::Verdict;
+use smallvec::{SmallVec, smallvec};
+
+use super::outcome::Outcome;
+use super::{Journal, Timeline};
 use crate::backend::Signal;
 use crate::runtime::closure;
+use crate::sync::lock;
 use crate::{Error, Result, fork};
 
 #[derive(Debug)]
@@ -26,8 +29,31 @@ pub(in crate::runtime) struct Epoch {
 pub(super) struct End {
     /// Absent if the epoch had completed by the time it was closed.
     pub signal: Option<Arc<dyn Signal>>,
-    /// The verdicts, its own included, that it is ordered after and that its stream has not reported.
-    pub suspects: Vec<Arc<Verdict>>,
+    /// The outcomes, its own included, that it is ordered after and that its stream has not reported.
+    pub unreported: Vec<Arc<Outcome>>,
+    unsettled: Mutex<Option<Unsettled>>,
+    is_settled: AtomicBool,
+}
+
+/// What it takes to bring the taints up to the end of an epoch.
+#[derive(Debug)]
+pub(super) struct Unsettled {
+    /// The epochs that it was ordered after, which are settled first.
+    pub earlier: Vec<Arc<Epoch>>,
+    pub journal: Journal,
+    /// All of its own.
+    pub outcomes: Vec<Arc<Outcome>>,
+}
+
+impl End {
+    pub(super) fn new(signal: Option<Arc<dyn Signal>>, unreported: Vec<Arc<Outcome>>, work: Unsettled) -> Self {
+        Self { signal, unreported, unsettled: Mutex::new(Some(work)), is_settled: false.into() }
+    }
+
+    /// Of an epoch that has none of our commands.
+    pub(super) fn empty(signal: Option<Arc<dyn Signal>>) -> Self {
+        Self { signal, unreported: Vec::new(), unsettled: Mutex::new(None), is_settled: true.into() }
+    }
 }
 
 impl Epoch {
@@ -40,7 +66,7 @@ impl Epoch {
     /// Another library's work, up to `signal`.
     pub(in crate::runtime) fn foreign(signal: Arc<dyn Signal>) -> Arc<Self> {
         let epoch = Self::new(super::timeline::new_id(), 0, Weak::new());
-        epoch.set_end(End { signal: Some(signal), suspects: Vec::new() });
+        epoch.set_end(End::empty(Some(signal)));
         epoch
     }
 
@@ -83,9 +109,37 @@ impl Epoch {
         self.complete.load(Ordering::Acquire)
     }
 
+    /// Whether the taints are up to date with its commands.
+    pub(super) fn is_settled(&self) -> bool {
+        self.end().is_some_and(|end| end.is_settled.load(Ordering::Acquire))
+    }
+
     /// Whether later work needs neither to wait for it nor to hear of its faults.
     pub(super) fn is_spent(&self) -> bool {
-        self.is_complete() && self.end().is_some_and(|end| end.suspects.iter().all(|verdict| verdict.is_spent()))
+        let is_told = |end: &End| end.unreported.iter().all(|outcome| outcome.is_spent());
+        self.is_complete() && self.is_settled() && self.end().is_some_and(is_told)
+    }
+
+    /// Brings the taints up to its end. It is closed and has completed, and so have all that it was ordered after.
+    pub(in crate::runtime) fn settle(self: &Arc<Self>) {
+        // A thousand epochs can wait for each other, so this keeps a stack of its own.
+        let mut stack: SmallVec<[Arc<Self>; 4]> = smallvec![self.clone()];
+        while let Some(epoch) = stack.pop() {
+            let Some(end) = epoch.end() else { continue };
+            // The lock is held while the journal is played, so that no other thread goes on before it is done.
+            let mut unsettled = lock(&end.unsettled);
+            let earlier = unsettled.iter().flat_map(|work| &work.earlier);
+            let earlier: SmallVec<[Arc<Self>; 4]> = earlier.filter(|earlier| !earlier.is_settled()).cloned().collect();
+            if !earlier.is_empty() {
+                stack.push(epoch.clone());
+                stack.extend(earlier);
+                continue;
+            }
+            if let Some(Unsettled { journal, outcomes, .. }) = unsettled.take() {
+                journal.settle(&outcomes);
+            }
+            end.is_settled.store(true, Ordering::Release);
+        }
     }
 
     /// Asks the driver whether it has completed. An open epoch has not.
@@ -111,15 +165,15 @@ impl Epoch {
         Ok(())
     }
 
-    /// Waits, and gives the first fault in it or in work that it is ordered after.
+    /// Waits, and gives the first failure in it or in work that it is ordered after.
     pub(in crate::runtime) fn outcome(&self) -> Result<()> {
         self.wait()?;
-        Verdict::report(&self.close()?.suspects)
+        Outcome::report(&self.close()?.unreported)
     }
 
-    /// The same, but passes over faults that have been reported.
-    pub(in crate::runtime) fn fresh_outcome(&self) -> Result<()> {
+    /// The same, but passes over the faults of kernels, which belong to their data.
+    pub(in crate::runtime) fn outcome_apart_from_kernels(&self) -> Result<()> {
         self.wait()?;
-        Verdict::report(self.close()?.suspects.iter().filter(|verdict| !verdict.is_spent()))
+        Outcome::report(self.close()?.unreported.iter().filter(|outcome| !outcome.is_of_kernels))
     }
 }

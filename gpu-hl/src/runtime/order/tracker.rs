@@ -19,8 +19,24 @@ pub(crate) enum Mode {
     Read,
     /// It may read them, and may write them.
     Write,
+    /// It may read them, and writes every one.
+    Rewrite,
     /// It writes every one, and reads none before that, so they need no clearing.
     Overwrite,
+    /// It may read and write them, and reads only what it or an earlier command has written, so they need no clearing.
+    Scratch,
+}
+
+impl Mode {
+    /// Whether bytes that were never written must be cleared first.
+    pub(in crate::runtime) fn needs_clearing(self) -> bool {
+        !matches!(self, Self::Overwrite | Self::Scratch)
+    }
+
+    /// Whether nothing of the old bytes is left afterwards, unless the command read them.
+    pub(super) fn writes_all(self) -> bool {
+        matches!(self, Self::Rewrite | Self::Overwrite)
+    }
 }
 
 #[derive(Debug, Default)]
@@ -120,7 +136,7 @@ impl Tracker {
 
     /// Readies the block to be a new buffer of `bytes`, unless a stream other than `stream` may still be using it.
     pub(in crate::runtime) fn recycle(&mut self, bytes: usize, stream: Option<u64>) -> bool {
-        // The old contents are gone, so only the order matters, not the faults.
+        // The new buffer has a taint of its own, so only the order matters, not the faults.
         self.uses.retain(|old| match Some(old.epoch.stream) == stream {
             true => !old.epoch.is_complete(),
             false => !old.epoch.poll().unwrap_or(false),

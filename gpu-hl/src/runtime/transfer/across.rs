@@ -4,10 +4,21 @@ use super::copy::as_room;
 use super::end::sealed::{End, Side};
 use crate::runtime::command::Command;
 use crate::runtime::{Device, Mode, Span, Stream};
-use crate::{MemoryKind, Result};
+use crate::{Error, MemoryKind, Result};
 
 /// The most of the host's memory that a copy of adjacent elements passes through at a time.
 const PIECE_BYTES: usize = 64 << 20;
+
+impl<'a, H> End<'a, H> {
+    /// From its first byte to its last, unless it is ordinary host memory.
+    fn span(&self) -> Option<Span<'a>> {
+        match self.side {
+            Side::Host(_) => None,
+            Side::Device(span) => Some(span),
+            Side::Image(pixels) => Some(pixels.span()),
+        }
+    }
+}
 
 impl Stream {
     /// One end is on this stream's device and the other on `other`. They have as many bytes.
@@ -25,23 +36,25 @@ impl Stream {
             return self.copy_with_peer(from, to);
         }
 
-        // A fault does not stop the copy, as it does not stop a download.
-        let mut fault = Ok(());
-        let mut go_on = |step: Result<()>| match step {
-            Err(error) if error.is_of_earlier_work() => {
-                fault = fault.clone().and(Err(error));
-                Ok(())
-            }
-            step => step,
-        };
         let visitor = other.stream()?;
         let (reader, writer) = if from.device() == Some(other) { (&visitor, self) } else { (self, &visitor) };
-        go_on(self.wait())?;
+        self.timeline.finish()?;
+        // Taint does not stop the copy, as it does not stop a download. It goes along with the bytes.
+        let mut first_taint = None;
         let mut passing = vec![0; if spans.is_some() { from.bytes().min(PIECE_BYTES) } else { from.bytes() }];
         let mut pass = |from: End<'_, &[u8]>, to: End<'_, &mut [u8]>| {
             let passing = &mut passing[..from.bytes()];
-            go_on(reader.read_end(from, as_room(passing)))?;
-            writer.copy_ends(End { side: Side::Host(passing), shape: None }, to)
+            let taint = reader.read_end(from, as_room(passing))?;
+            let written = to.span();
+            writer.copy_ends(End { side: Side::Host(passing), shape: None }, to)?;
+            if let Some((span, cause)) = written.zip(taint) {
+                first_taint.get_or_insert_with(|| cause.clone());
+                writer.timeline.submit(&[(span, Mode::Write)], |recorder| {
+                    recorder.journal().inherit(span, cause);
+                    Ok(())
+                })?;
+            }
+            Ok::<_, Error>(())
         };
         match spans {
             Some((from, to)) => (0..from.bytes).step_by(PIECE_BYTES).try_for_each(|start| {
@@ -50,7 +63,8 @@ impl Stream {
             })?,
             None => pass(from, to)?,
         }
-        fault.and(visitor.wait())
+        visitor.timeline.finish()?;
+        self.conclude_read(first_taint)
     }
 
     /// The caller has borrowed `to` mutably. It is as long as `from`, and one of them is a peer's device memory.

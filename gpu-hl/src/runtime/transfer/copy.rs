@@ -8,7 +8,7 @@ use super::{Destination, Source};
 use crate::backend::Pitched;
 use crate::runtime::command::Command;
 use crate::runtime::memory::Buffer;
-use crate::runtime::order::Recorder;
+use crate::runtime::order::{Cause, Recorder};
 use crate::runtime::profile::ActivityKind;
 use crate::runtime::{AsView, Mode, Span, Stream};
 use crate::{Element, Error, Result};
@@ -24,7 +24,7 @@ impl Stream {
     ///
     /// # Errors
     /// If the lengths differ, two windows differ in size, or the only device involved is another. A copy that waits also
-    /// fails as [`wait`](Self::wait) does; after a fault, `to` holds what the kernel left.
+    /// fails as [`download`](Self::download) does; after a fault, `to` holds what the kernel left.
     pub fn copy<T: Element>(
         &self,
         from: &(impl Source<T> + ?Sized),
@@ -52,14 +52,8 @@ impl Stream {
         let (bytes, gaps) = (from.bytes(), to.gaps());
         match (from.side, to.side) {
             (_, Side::Host(host)) => {
-                let Some(shape) = gaps else { return self.read_end(from, as_room(host)) };
-                let mut packed = vec![0; bytes];
-                let read = self.read_end(from, as_room(&mut packed));
-                if read.as_ref().err().is_none_or(Error::is_of_earlier_work) {
-                    let rows = shape.rows().zip(packed.chunks(shape.size[0]));
-                    rows.for_each(|(start, row)| host[start..][..row.len()].copy_from_slice(row));
-                }
-                read
+                let taint = self.read_into_box(from, host, gaps)?;
+                self.conclude_read(taint)
             }
             (_, Side::Image(pixels)) => self.copy_to_image(from, pixels),
             (Side::Image(pixels), side) => self.copy_from_image(pixels, End { side, shape: to.shape }),
@@ -78,14 +72,29 @@ impl Stream {
         }
     }
 
-    /// Fills all of `to`, which has as many bytes as `from`, unless it fails with something other than a fault.
-    pub(super) fn read_end(&self, from: End<'_, &[u8]>, to: &mut [MaybeUninit<u8>]) -> Result<()> {
+    /// As [`read_end`](Self::read_end), into host memory that may have `gaps`.
+    fn read_into_box(&self, from: End<'_, &[u8]>, to: &mut [u8], gaps: Option<Pitched>) -> Result<Option<Cause>> {
+        let Some(shape) = gaps else { return self.read_end(from, as_room(to)) };
+        let mut packed = vec![0; from.bytes()];
+        let taint = self.read_end(from, as_room(&mut packed))?;
+        let rows = shape.rows().zip(packed.chunks(shape.size[0]));
+        rows.for_each(|(start, row)| to[start..][..row.len()].copy_from_slice(row));
+        Ok(taint)
+    }
+
+    /// The result of a read that found `taint` in its bytes.
+    pub(super) fn conclude_read(&self, taint: Option<Cause>) -> Result<()> {
+        self.timeline.recorder().conclude_read(taint)
+    }
+
+    /// Fills all of `to`, which has as many bytes as `from`, and gives the cause if one of those is tainted.
+    pub(super) fn read_end(&self, from: End<'_, &[u8]>, to: &mut [MaybeUninit<u8>]) -> Result<Option<Cause>> {
         self.live("a copy to ordinary host memory")?;
         match (from.side, from.gaps()) {
             (Side::Host(host), gaps) => {
                 let packed = gaps.map(|shape| pack(host, shape));
                 to.iter_mut().zip(packed.as_deref().unwrap_or(host)).for_each(|(to, &from)| _ = to.write(from));
-                Ok(())
+                Ok(None)
             }
             (Side::Device(span), None) if span.kind().suits_kernels() => self.read_span(span, to),
             _ => {
@@ -126,10 +135,15 @@ impl Stream {
             None => unsafe { recorder.queue().upload(data, to.region()) },
         };
         let describe = || (ActivityKind::Copy, "upload", to.bytes);
-        self.timeline.submit(&[(to, Mode::Overwrite)], |recorder| recorder.timed(describe, upload))
+        let uses = [(to, Mode::Overwrite)];
+        self.timeline.submit(&uses, |recorder| {
+            recorder.timed(describe, upload)?;
+            recorder.journal().unchecked(&uses);
+            Ok(())
+        })
     }
 
-    fn read_span(&self, from: Span<'_>, to: &mut [MaybeUninit<u8>]) -> Result<()> {
+    fn read_span(&self, from: Span<'_>, to: &mut [MaybeUninit<u8>]) -> Result<Option<Cause>> {
         let mut staging = Staging::for_copy(self.device(), to.len(), DOWNLOAD_THREADS);
         let download = |recorder: &mut Recorder<'_>| match &mut staging {
             _ if from.bytes == 0 => Ok(()),
@@ -140,9 +154,7 @@ impl Stream {
         };
         self.timeline.submit(&[(from, Mode::Read)], |recorder| {
             recorder.timed(|| (ActivityKind::Copy, "download", from.bytes), download)?;
-            let epoch = recorder.close()?;
-            epoch.wait()?;
-            recorder.conclude(&epoch)
+            recorder.wait_for_taint(from)
         })
     }
 }

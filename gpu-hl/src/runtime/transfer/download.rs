@@ -3,7 +3,8 @@
 use std::pin::Pin;
 
 use super::{Source, Writable};
-use crate::runtime::{Event, HostBuffer, Stream};
+use crate::runtime::order::Cause;
+use crate::runtime::{Event, HostBuffer, Stream, reactor};
 use crate::{Element, MemoryKind, Result};
 
 /// Elements on their way to the host. It can be awaited on any executor.
@@ -18,16 +19,42 @@ impl Stream {
     /// Waits for the work so far, and returns the elements of `from`.
     ///
     /// # Errors
-    /// As [`wait`](Self::wait), and if the host has no room.
+    /// [`Error::Fault`](crate::Error::Fault), every time, if an element is tainted: a faulty launch may have written it, or
+    /// it was copied or computed from such an element. Also if a closure on the stream panicked, or the host has no room.
     pub fn download<T: Element>(&self, from: &(impl Source<T> + ?Sized)) -> Result<Vec<T>> {
+        let (data, taint) = self.download_with_taint(from)?;
+        self.conclude_read(taint).map(|()| data)
+    }
+
+    /// As [`download`](Self::download), but returns tainted elements as the kernels left them. It is for debugging.
+    ///
+    /// ```
+    /// use gpu_hl::prelude::*;
+    ///
+    /// let stream = Device::best()?.stream()?;
+    /// let (x, indices) = (stream.upload(&[10, 20, 30])?, stream.upload(&[1u32, 9])?);
+    /// let picked = stream.collect(x.gather(&indices))?;
+    /// assert!(stream.download(&picked).is_err());
+    /// assert_eq!(stream.download_ignoring_faults(&picked)?, [20, 0]);
+    /// # Ok::<(), gpu_hl::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If the driver fails, or the host has no room.
+    pub fn download_ignoring_faults<T: Element>(&self, from: &(impl Source<T> + ?Sized)) -> Result<Vec<T>> {
+        Ok(self.download_with_taint(from)?.0)
+    }
+
+    fn download_with_taint<T: Element>(&self, from: &(impl Source<T> + ?Sized)) -> Result<(Vec<T>, Option<Cause>)> {
         let (from, mut data) = (from.end(), Vec::<T>::new());
         let (bytes, len) = (from.bytes(), from.bytes() / size_of::<T>());
         data.try_reserve_exact(len).map_err(|error| super::no_room::<T>(len, &error))?;
         // SAFETY: The vector has room for this many bytes, which may hold anything as `MaybeUninit`.
-        self.read_end(from, unsafe { std::slice::from_raw_parts_mut(data.as_mut_ptr().cast(), bytes) })?;
+        let room = unsafe { std::slice::from_raw_parts_mut(data.as_mut_ptr().cast(), bytes) };
+        let taint = self.read_end(from, room)?;
         // SAFETY: Every byte has been written, and any bits are an element.
         unsafe { data.set_len(len) };
-        Ok(data)
+        Ok((data, taint))
     }
 
     /// Starts to download `from` as it is after the work so far. The caller does not wait.
@@ -52,9 +79,9 @@ impl<T: Element> Download<T> {
     /// Blocks until the elements have arrived.
     ///
     /// # Errors
-    /// As [`Event::wait`].
+    /// As [`Stream::download`].
     pub fn wait(self) -> Result<Vec<T>> {
-        self.event.wait()?;
+        self.event.epoch.outcome_apart_from_kernels()?;
         self.landing.into_vec()
     }
 }
@@ -65,7 +92,7 @@ impl<T: Element> IntoFuture for Download<T> {
 
     fn into_future(self) -> Self::IntoFuture {
         Box::pin(async move {
-            self.event.clone().await?;
+            reactor::completion(self.event.epoch.clone()).await?;
             self.wait()
         })
     }

@@ -60,7 +60,7 @@ impl Stream {
     /// Waits for the work so far, and returns one element.
     ///
     /// # Errors
-    /// As [`wait`](Self::wait), and if `index` is out of range.
+    /// As [`download`](Self::download), and if `index` is out of range.
     pub fn get<T: Element>(&self, from: &impl AsView<Item = T>, index: usize) -> Result<T> {
         let mut value = [T::zeroed()];
         self.copy(&from.slice(index..=index)?, &mut value).map(|()| value[0])

@@ -25,7 +25,7 @@ impl<'a> Pixels<'a> {
     }
 
     /// What stands for the area in the image's tracker: from its first pixel to its last.
-    fn span(self) -> Span<'a> {
+    pub(super) fn span(self) -> Span<'a> {
         let (start, rows) = self.shape.locate(self.area);
         self.image.part(if rows.bytes() == 0 { 0 } else { start }, rows.reach())
     }
@@ -92,8 +92,10 @@ impl Stream {
 
     /// `buffer` is as `direct` wants it, and the caller has borrowed what is written mutably.
     fn copy_pixels(&self, pixels: Pixels<'_>, buffer: Span<'_>, direction: Direction) -> Result<()> {
+        let has_gaps = pixels.span().bytes > pixels.bytes();
+        let written = if has_gaps { Mode::Write } else { Mode::Overwrite };
         let uses = match direction {
-            Direction::ToImage => [(pixels.span(), Mode::Write), (buffer, Mode::Read)],
+            Direction::ToImage => [(pixels.span(), written), (buffer, Mode::Read)],
             Direction::FromImage => [(pixels.span(), Mode::Read), (buffer, Mode::Overwrite)],
         };
         // SAFETY: the area lies within the image, and the buffer is aligned device memory of as many bytes.

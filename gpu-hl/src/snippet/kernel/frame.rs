@@ -94,6 +94,10 @@ impl<'a> Frame<'a> {
             Role::Output if planned.origin == Origin::New && !usage.other => {
                 (b.buffer_mut(name, layout), Mode::Overwrite)
             }
+            // Each lane stores its own elements, whether or not the snippet changed them.
+            Role::Output if usage.own && !usage.other && planned.strides.is_none() => {
+                (b.buffer_mut(name, layout), Mode::Rewrite)
+            }
             Role::Output => (b.buffer_mut(name, layout), Mode::Write),
             _ => (b.buffer(name, layout), Mode::Read),
         };

@@ -127,7 +127,8 @@ pub(super) fn a_host_view_reports_faults(context: &Context) -> Result<()> {
     let shifted = Snippet::unary("c[idx] = a[idx + 1];")?.run(&stream, &stream.upload(&[1, 2])?)?;
     stream.copy(&shifted, &mut pinned)?;
     refused(pinned.read(), &["index 2", "`a`"])?;
-    same(&pinned.read()?, &[2, 0])
+    refused(pinned.read(), &["index 2", "`a`"])?;
+    same(&stream.download_ignoring_faults(&pinned)?, &[2, 0])
 }
 
 pub(super) fn restricted_buffers(context: &Context) -> Result<()> {

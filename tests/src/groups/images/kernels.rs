@@ -127,8 +127,8 @@ fn faults<const N: usize>(context: &Context, size: [usize; N]) -> Result<()> {
             }
             let mut stored = vec![[0; 4]; count];
             stored[0] = [if writes && name == "from" { 7 } else { 0 }; 4];
-            same(&stream.download(&to)?, &stored).with_context(|| format!("{ty} after {due:?}"))?;
-            same(&stream.download(&out)?, &[if name == "from" { 0 } else { 5 }])?;
+            same(&stream.download_ignoring_faults(&to)?, &stored).with_context(|| format!("{ty} after {due:?}"))?;
+            same(&stream.download_ignoring_faults(&out)?, &[if name == "from" { 0 } else { 5 }])?;
         }
     }
     Ok(())

@@ -35,7 +35,7 @@ pub(super) fn sample(context: &Context) -> Result<()> {
             if fault.kind == Due::OutOfRange { array: "t.channels".into(), index: 1, length: 1 } => {}
         other => bail!("a channel that is not there gave {other:?}"),
     }
-    same(&stream.download(&c)?, &[u32::MAX.into(), 0, 3, -4])?;
+    same(&stream.download_ignoring_faults(&c)?, &[u32::MAX.into(), 0, 3, -4])?;
 
     need_volumes(&context.device)?;
     let volume = stream.upload_image([2, 2, 2], &[0u32, 1, 2, 3, 4, 5, 6, 7])?;

@@ -50,7 +50,7 @@ pub(super) fn assertions_and_comments(context: &Context) -> Result<()> {
     let kind = Due::Assertion { message: "it is \"small\"".into() };
     ensure!(found.line == Some(12) && found.kind == kind, "{found:?}");
     ensure!(found.to_string().ends_with("assertion failed: it is \"small\""), "{found}");
-    same(&stream.download(&y)?, &[0; COMMENTS.len()])
+    same(&stream.download_ignoring_faults(&y)?, &[0; COMMENTS.len()])
 }
 
 const ODD: &str = "100% %s %n \"q\" \\n ??/ */ größe\t1";

@@ -74,7 +74,9 @@ pub(super) fn every_access_is_checked(context: &Context) -> Result<()> {
             let place = format!("`probe` at src/probe.rs:{}: index", 100 + which);
             ensure!(fault.file.as_deref() == Some("src/probe.rs") && fault.to_string().contains(&place), "{fault}");
             ensure!(found == [0, 105], "access {which} at {index} left {found:?}");
-            same(&stream.download(&guarded)?, &[7; 13])?;
+            same(&stream.download_ignoring_faults(&guarded)?, &[7; 13])?;
+            stream.fill(&mut guarded, 7)?;
+            stream.fill(&mut out, 0)?;
         }
     }
     Ok(())
@@ -107,7 +109,7 @@ pub(super) fn indices_keep_their_value(context: &Context) -> Result<()> {
             program.launch(&stream, one_lane, (n as u32, bits, &mut y))?;
             let found = fault(stream.wait())?.kind;
             ensure!(found == out_of_range("y", index, len as u64), "with {scalar}: {found:?}");
-            same(&stream.download(&y)?, &vec![0; len])?;
+            same(&stream.download_ignoring_faults(&y)?, &vec![0; len])?;
         }
     }
     Ok(())
@@ -124,7 +126,7 @@ pub(super) fn a_partial_row_is_out_of_range(context: &Context) -> Result<()> {
     program.launch(&stream, LaunchConfig::grid(1).group(3), (y.slice_mut(..11)?,))?;
     let FaultKind::OutOfRange { index, length, .. } = fault(stream.wait())?.kind else { bail!("the wrong fault") };
     ensure!((8..12).contains(&index) && length == 11, "index {index} and length {length} were reported");
-    same(&stream.download(&y)?, &[[1.0; 4], [1.0; 4], [0.0; 4]].concat())
+    same(&stream.download_ignoring_faults(&y)?, &[[1.0; 4], [1.0; 4], [0.0; 4]].concat())
 }
 
 /// Most lanes fault, in every group, and all still meet at the barrier and finish.
@@ -147,7 +149,7 @@ pub(super) fn lanes_go_on_after_a_fault(context: &Context) -> Result<()> {
     let error = refused(stream.download(&y), &["`neighbours`", "`x`", "length is 3"])?;
     let found = fault(Err(error))?.kind;
     ensure!((3..64).any(|index| found == out_of_range("x", index, 3)), "{found:?}");
-    same(&stream.download(&y)?, &[&[1; 61][..], &[11; 3]].concat().repeat(groups))?;
+    same(&stream.download_ignoring_faults(&y)?, &[&[1; 61][..], &[11; 3]].concat().repeat(groups))?;
 
     program.launch(&stream, config, (&x, &mut y))?;
     same(&stream.download(&y)?, &vec![11; 64 * groups])

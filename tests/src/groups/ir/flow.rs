@@ -36,7 +36,7 @@ fn outcomes(device: &Device, kernel: &Kernel) -> Result<Vec<u32>> {
         let ended = stream.wait();
         outcomes.push(ended.is_err().into());
         ensure!(matches!(ended, Ok(()) | Err(Error::Fault(_))), "{ended:?}");
-        outcomes.extend(stream.download(&results)?);
+        outcomes.extend(stream.download_ignoring_faults(&results)?);
     }
     Ok(outcomes)
 }

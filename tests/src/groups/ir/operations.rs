@@ -262,7 +262,7 @@ fn check<T: Operand>(device: &Device, columns: &[Column<'_, T>], pairs: &[[T; 2]
     ensure!(if T::LAYOUT.scalar().is_float() { outcome.is_ok() } else { reported }, "the wait gave {outcome:?}");
 
     let mut wrong = BTreeMap::new();
-    for (pair, row) in pairs.iter().zip(stream.download(&out)?.chunks(columns.len())) {
+    for (pair, row) in pairs.iter().zip(stream.download_ignoring_faults(&out)?.chunks(columns.len())) {
         for (&(operation, fixed_x, fixed_y), &found) in columns.iter().zip(row) {
             let (x, y) = (fixed_x.unwrap_or(pair[0]), fixed_y.unwrap_or(pair[1]));
             let expected = (operation.expect)(x, y);

@@ -254,7 +254,7 @@ pub(super) fn nothing_uncleared_is_read(context: &Context) -> Result<()> {
             program.launch(&stream, LaunchConfig::grid(1), (uniform, &mut out))?;
             // Many indices are out of range.
             ensure!(matches!(stream.wait(), Ok(()) | Err(Error::Fault(_))));
-            let seen = stream.download(&out)?;
+            let seen = stream.download_ignoring_faults(&out)?;
             ensure!(
                 seen.iter().all(|bits| bits & !0x1_0001 == 0),
                 "seed {seed} with {uniform} saw {seen:x?}:\n{source}"

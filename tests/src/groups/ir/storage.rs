@@ -47,7 +47,7 @@ pub(super) fn constant_arrays(context: &Context) -> Result<()> {
     program.launch(&stream, config, (last as u32 + 1, &mut out))?;
     let found = fault(stream.wait())?.kind;
     ensure!(found == out_of_range("pairs", last as u64 + 1, last as u64 + 1), "{found:?}");
-    same(&stream.download(&out)?, &expected([0; 2]))
+    same(&stream.download_ignoring_faults(&out)?, &expected([0; 2]))
 }
 
 /// A lane reads as one type what it has just written as another, with no barrier to stop a compiler's reordering.
@@ -80,7 +80,7 @@ pub(super) fn shared_views(context: &Context) -> Result<()> {
             let found = fault(stream.wait())?.kind;
             ensure!(found == out_of_range("longs", GROUP, GROUP.into()), "{found:?}");
         }
-        same(&stream.download(&out)?, &expected)?;
+        same(&stream.download_ignoring_faults(&out)?, &expected)?;
     }
     Ok(())
 }
@@ -160,5 +160,5 @@ pub(super) fn the_host_takes_nobody_at_their_word(_: &Context) -> Result<()> {
     trusting(&device, 2)?.launch(&stream, config, (&x, &mut y))?;
     let found = fault(stream.wait())?.kind;
     ensure!(found == out_of_range("x", 3, 3), "{found:?}");
-    same(&stream.download(&y)?, &[2, 1, 0xcdcd_cdcd, 0xcdcd_cdcd])
+    same(&stream.download_ignoring_faults(&y)?, &[2, 1, 0xcdcd_cdcd, 0xcdcd_cdcd])
 }

@@ -68,7 +68,7 @@ pub(super) fn bad_indices_name_their_line(context: &Context) -> Result<()> {
         let mut rows = stream.upload(&[[5; 3]; 3])?;
         program.launch(&stream, LaunchConfig::grid(1).group(1), (which, i, rows.slice_mut(..2)?, &x))?;
         refused(stream.wait(), &["`misbehave`", &place(mark), message])?;
-        same(&stream.download(&rows)?, &[[0, 5, 5], [5; 3], [5; 3]])?;
+        same(&stream.download_ignoring_faults(&rows)?, &[[0, 5, 5], [5; 3], [5; 3]])?;
     }
     Ok(())
 }

@@ -98,8 +98,11 @@ pub(super) fn in_kernels(context: &Context) -> Result<()> {
         launch(1)?;
         let Err(gpu_hl::Error::Fault(fault)) = launch(100) else { anyhow::bail!("no assertion failed") };
         ensure!(fault.kernel == texts[0] && fault.kind == Due::Assertion { message: texts[1].into() }, "{fault:?}");
-        let found = buffers.iter().map(|buffer| stream.get(buffer, 0)).collect::<gpu_hl::Result<Vec<_>>>()?;
-        same(&found, &(0..10).map(|n| 7 + 2 * n + 100 * n).collect::<Vec<_>>())?;
+        let found = buffers.iter().map(|buffer| stream.download_ignoring_faults(buffer));
+        same(
+            &found.collect::<gpu_hl::Result<Vec<_>>>()?.concat(),
+            &(0..10).map(|n| 7 + 2 * n + 100 * n).collect::<Vec<_>>(),
+        )?;
     }
     Ok(())
 }

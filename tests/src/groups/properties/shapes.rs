@@ -195,6 +195,7 @@ impl Run {
         for (name, pattern) in outputs() {
             let c = made.take_any(&name)?;
             ensure!(c.shape() == shape && c.order() == self.order, "{pattern:?} gave {c:?}, not the shape {shape:?}");
+            stream.wait()?;
             let got = trial::download(stream, self.output, &c)?;
             for (index, (got, wanted)) in got.into_iter().zip(self.wanted(pattern, &shape)).enumerate() {
                 ensure!(got.is(wanted), "{pattern:?} gave {got:?} at {index}, not {wanted:?}");

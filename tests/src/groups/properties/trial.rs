@@ -54,11 +54,12 @@ pub(super) fn upload(stream: &Stream, ty: Type, values: &[Value], shape: &[usize
     Ok(AnyArray::new(stream.upload(&bytes)?, dtype(ty), shape, order)?)
 }
 
+/// The caller has waited, and so knows of any fault.
 pub(super) fn download(stream: &Stream, ty: Type, array: &AnyArray) -> Result<Vec<Value>> {
     let decode = |bytes: &[u8]| {
         let mut word = [0; 8];
         word[low_bytes(ty)].copy_from_slice(bytes);
         Value::from_bits(ty, u64::from_ne_bytes(word))
     };
-    Ok(stream.download(&array.bytes())?.chunks(low_bytes(ty).len()).map(decode).collect())
+    Ok(stream.download_ignoring_faults(&array.bytes())?.chunks(low_bytes(ty).len()).map(decode).collect())
 }

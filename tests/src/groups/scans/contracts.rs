@@ -37,7 +37,7 @@ pub(super) fn faults(context: &Context) -> Result<()> {
         let mut output = PLAIN.room(&stream, 2999)?;
         write(output.output())?;
         refused(stream.wait(), &["room for all the results"])?;
-        output.expect(&stream, &all[..2999])
+        output.expect_after_fault(&stream, &all[..2999])
     };
     overflows(&|output| stream.select(&items, op!(|_| true), output))?;
     overflows(&|output| stream.reduce_by_key(&items, &items, add(), discard(), output))?;
@@ -49,15 +49,13 @@ pub(super) fn faults(context: &Context) -> Result<()> {
     refused(stream.wait(), &["room for all the results"])?;
     counted(&stream.run_length_decode(constant(1u32, 2), constant(1u64 << 50, 2), discard())?, 1 << 51)?;
 
-    // A result's `read` reports a fault that is new, and the stream does too.
-    let beyond = || stream.sum(items.gather(counting(2999..3001u32)));
-    let sum = beyond()?;
+    // A result's `read` reports its fault every time, and the stream does once.
+    let sum = stream.sum(items.gather(counting(2999..3001u32)))?;
     refused(sum.read(), &["index 3000"])?;
-    same(&[sum.read()?], &[2999])?;
     refused(stream.wait(), &["index 3000"])?;
-    let sum = beyond()?;
-    refused(stream.wait(), &["index 3000"])?;
-    same(&[sum.read()?], &[2999])?;
+    refused(sum.read(), &["index 3000"])?;
+    same(&stream.download_ignoring_faults(&sum)?, &[2999])?;
+    stream.wait()?;
 
     let mistakes = [
         ([5, 9], [3, 10], "runs forwards"),

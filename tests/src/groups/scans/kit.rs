@@ -73,6 +73,11 @@ impl Trial {
         (0..self.len).map(next).collect()
     }
 
+    /// Numbers whose sum fits in their type.
+    pub(super) fn summands(self) -> Vec<u32> {
+        self.numbers().into_iter().map(|x| x / self.len as u32).collect()
+    }
+
     pub(super) fn affines(self) -> Vec<Affine> {
         self.numbers().into_iter().map(|x| Affine { scale: x | 1, shift: x.rotate_left(11) }).collect()
     }
@@ -121,9 +126,19 @@ impl<T: Storable + Debug + PartialEq> Held<T> {
     /// Fails unless it starts with `expected`, and all else is guards.
     #[track_caller]
     pub(super) fn expect(&self, stream: &Stream, expected: &[T]) -> Result<()> {
+        self.compare(&stream.download(&self.buffer)?, expected)
+    }
+
+    /// The same, for an output that must be tainted.
+    pub(super) fn expect_after_fault(&self, stream: &Stream, expected: &[T]) -> Result<()> {
+        ensure!(stream.download(&self.buffer).is_err(), "the output of a faulty call reads as usual");
+        self.compare(&stream.download_ignoring_faults(&self.buffer)?, expected)
+    }
+
+    fn compare(&self, found: &[T], expected: &[T]) -> Result<()> {
         let mut all = vec![guard(); self.buffer.len()];
         all[self.range.start..][..expected.len()].copy_from_slice(expected);
-        same(&stream.download(&self.buffer)?, &all)
+        same(found, &all)
     }
 }
 

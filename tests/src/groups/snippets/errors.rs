@@ -98,7 +98,7 @@ fn after_fault<T: Number>(stream: &Stream, c: &impl AsView<Item = T>, kind: &Due
     let words: Vec<_> = words.iter().map(String::as_str).chain(["`culprit`"]).collect();
     let Error::Fault(fault) = refused(stream.download(c), &words)? else { bail!("the error is no fault") };
     ensure!((&*fault.kernel, fault.line) == ("culprit", Some(2)) && fault.kind == *kind, "{fault:?}");
-    Ok(stream.download(c)?)
+    Ok(stream.download_ignoring_faults(c)?)
 }
 
 fn culprit(line: &str) -> Result<Snippet<gpu_hl::snippet::Binary>> {
@@ -161,7 +161,7 @@ pub(super) fn each_subscript_is_checked(context: &Context) -> Result<()> {
     for (indices, wrong) in [([1, -1], -1), ([0, 4], 4), ([1i64 << 62, 0], 1i64 << 62)] {
         let c = snippet.run(&stream, &stream.upload(&indices)?)?;
         crate::harness::refused(stream.wait(), &["`w`", &format!("index {wrong} ")])?;
-        crate::harness::same(&stream.download(&c)?, &[0, 0])?;
+        crate::harness::same(&stream.download_ignoring_faults(&c)?, &[0, 0])?;
     }
     Ok(())
 }

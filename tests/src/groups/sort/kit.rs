@@ -109,7 +109,19 @@ impl<T: Element + Debug> Guarded<'_, T> {
     /// Compares bits, the guards' too.
     #[track_caller]
     pub(super) fn holds(&self, expected: &[T]) -> Result<()> {
-        let (found, expected) = (self.stream.download(&self.buffer)?, with_guards(expected));
+        Self::compare(self.stream.download(&self.buffer)?, expected)
+    }
+
+    /// The same, for items that must be tainted.
+    #[track_caller]
+    pub(super) fn holds_after_fault(&self, expected: &[T]) -> Result<()> {
+        anyhow::ensure!(self.download().is_err(), "the items of a faulty sort read as usual");
+        Self::compare(self.stream.download_ignoring_faults(&self.buffer)?, expected)
+    }
+
+    #[track_caller]
+    fn compare(found: Vec<T>, expected: &[T]) -> Result<()> {
+        let expected = with_guards(expected);
         if bytemuck::cast_slice::<T, u8>(&found) == bytemuck::cast_slice::<T, u8>(&expected) {
             return Ok(());
         }

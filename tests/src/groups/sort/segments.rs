@@ -43,8 +43,13 @@ fn sorts_ranges(bench: &Bench, keys: &[u32], ranges: &[Range<usize>]) -> Result<
         let segment = expected.get_mut(range.clone()).with_context(|| format!("{range:?} was taken"))?;
         segment.sort_by_key(|&i| keys[i as usize] & 0x00ff_ff00);
     }
-    sorted.holds(&pick(keys, &expected))?;
-    values.holds(&expected)?;
+    if result.is_ok() {
+        sorted.holds(&pick(keys, &expected))?;
+        values.holds(&expected)?;
+    } else {
+        sorted.holds_after_fault(&pick(keys, &expected))?;
+        values.holds_after_fault(&expected)?;
+    }
     Ok(result)
 }
 

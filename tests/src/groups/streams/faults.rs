@@ -43,7 +43,11 @@ pub(super) fn a_fault_follows_the_data(context: &Context) -> Result<()> {
     refused(third.download(&copy), MISSED)?;
     refused(second.wait(), MISSED)?;
     refused(first.wait(), MISSED)?;
-    [first, second, third].iter().try_for_each(|stream| same(&stream.download(&copy)?, &[0; 4]))
+    [first, second, third].iter().try_for_each(|stream| {
+        stream.wait()?;
+        refused(stream.download(&copy), MISSED)?;
+        same(&stream.download_ignoring_faults(&copy)?, &[0; 4])
+    })
 }
 
 pub(super) fn a_fault_follows_events(context: &Context) -> Result<()> {
@@ -73,7 +77,7 @@ pub(super) fn a_fault_outlasts_later_work(context: &Context) -> Result<()> {
     (0..500).try_for_each(|_| good.run(&first, &mut y, 1))?;
     drop(first);
     refused(second.download(&y), MISSED)?;
-    same(&second.download(&y)?, &[1, 1, 0, 0])
+    same(&second.download_ignoring_faults(&y)?, &[1, 1, 0, 0])
 }
 
 pub(super) fn an_unseen_fault_is_logged(context: &Context) -> Result<()> {

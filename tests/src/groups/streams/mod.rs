@@ -3,6 +3,8 @@
 pub(super) mod brake;
 pub(super) mod faults;
 mod order;
+mod taint;
+mod taint_model;
 
 use crate::harness::Case;
 
@@ -19,4 +21,10 @@ pub(crate) const CASES: &[Case] = &[
     Case::new("a_fault_follows_events", faults::a_fault_follows_events),
     Case::new("a_fault_outlasts_later_work", faults::a_fault_outlasts_later_work),
     Case::new("an_unseen_fault_is_logged", faults::an_unseen_fault_is_logged),
+    Case::new("each_result_has_its_own_fault", taint::each_result_has_its_own_fault),
+    Case::new("a_repeated_launch_has_its_own_fault", taint::a_repeated_launch_has_its_own_fault),
+    Case::new("every_way_to_read_reports", taint::every_way_to_read_reports),
+    Case::new("only_overwriting_cleans", taint::only_overwriting_cleans),
+    Case::new("graphs_carry_taint_step_by_step", taint::graphs_carry_taint_step_by_step),
+    Case::new("taint_follows_its_model", taint_model::random_programs),
 ];

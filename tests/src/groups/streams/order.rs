@@ -229,5 +229,5 @@ pub(super) fn repeated_launches_stay_right(context: &Context) -> Result<()> {
     (0..50).try_for_each(|_| repeat(1, 1, &mut y.view_mut()))?;
     repeat(2, 1, &mut y.view_mut())?;
     refused(stream.wait(), &["index 1"])?;
-    same(&stream.download(&y)?, &[255])
+    same(&stream.download_ignoring_faults(&y)?, &[255])
 }

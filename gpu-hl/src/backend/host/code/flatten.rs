@@ -221,7 +221,10 @@ impl Flattener<'_> {
             Stmt::Check { site, .. } => {
                 let length = match self.kernel.sites[site].kind {
                     SiteKind::Index { length, .. } => self.extent(length),
-                    SiteKind::DivisionByZero | SiteKind::Assertion(_) | SiteKind::Slice { .. } => Uniform::Bits(0),
+                    SiteKind::DivisionByZero
+                    | SiteKind::Overflow(_)
+                    | SiteKind::Assertion(_)
+                    | SiteKind::Slice { .. } => Uniform::Bits(0),
                 };
                 self.emit(Op::Check { site: site.index() as u32, length }, &reads, &[]);
             }

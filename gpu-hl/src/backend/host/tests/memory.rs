@@ -1,6 +1,6 @@
 //! Accesses, faults and allocation.
 
-use super::{HostOptions, Rig, TAG, check, kernel, line, outcome};
+use super::{HostOptions, Rig, check, kernel, line, outcome};
 use crate::Error;
 use crate::backend::RawFault;
 use crate::backend::host::memory::{Budget, HostMemory};
@@ -31,14 +31,14 @@ fn a_bad_read_gives_zero_and_is_reported() {
     });
     let mut expected = vec![5; 101];
     expected[1] = 0;
-    let fault = RawFault { tag: TAG, site: 0, index: -1i64 as u64, length: 101 };
+    let fault = RawFault { site: 0, index: -1i64 as u64, length: 101 };
     assert_eq!(outcome(HostOptions::default(), &kernel, line(2, 50), &[5; 101]), (expected, Some(fault)));
 }
 
 #[test]
 fn a_bad_write_is_skipped_and_reported() {
     let kernel = kernel(|b, out, i| b.store(out, i, i));
-    let fault = RawFault { tag: TAG, site: 0, index: 99, length: 99 };
+    let fault = RawFault { site: 0, index: 99, length: 99 };
     assert_eq!(outcome(HostOptions::default(), &kernel, line(2, 50), &[0; 99]), ((0..99).collect(), Some(fault)));
 }
 

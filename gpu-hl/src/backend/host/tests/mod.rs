@@ -10,9 +10,10 @@ use std::mem::MaybeUninit;
 use super::{HostOptions, adapter};
 use crate::Result;
 use crate::backend::{Argument, Device, Launch, Memory, Queue, RawFault, Region};
+use crate::codegen::Tag;
 use crate::ir::{Array, Builder, Builtin, Kernel, Lowered, Scalar, Value, Variant, with_deep_stack};
 
-const TAG: u32 = 7;
+const TAG: Tag = Tag::new(7, 2);
 
 struct Rig {
     device: Box<dyn Device>,
@@ -82,7 +83,12 @@ impl Rig {
         };
         // SAFETY: the buffers are distinct and fit the kernel, and the host's commands keep what they use alive.
         let signal = unsafe { self.queue.launch(&launch).and_then(|()| self.queue.signal(record)) }.unwrap();
-        move || signal.wait().and_then(|()| faults.take())
+        move || {
+            signal.wait()?;
+            let Some(report) = faults.take(8).pop() else { return Ok(None) };
+            assert_eq!((report.position, report.steps), (7, 2..=2));
+            report.fault.map(Some)
+        }
     }
 
     /// Runs a kernel whose only parameter is a buffer that starts as `data`.

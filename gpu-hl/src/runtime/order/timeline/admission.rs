@@ -15,7 +15,7 @@ const MAX_FOLLOWED: usize = 32;
 
 impl Recorder<'_> {
     /// Orders later commands after `epoch`. Returns false, having done nothing, if it is still open.
-    pub(in crate::runtime) fn follow(&mut self, epoch: &Epoch) -> Result<bool> {
+    pub(in crate::runtime) fn follow(&mut self, epoch: &Arc<Epoch>) -> Result<bool> {
         let known =
             self.state.followed.iter().any(|&(stream, number)| stream == epoch.stream && number >= epoch.number);
         if known || epoch.stream == self.timeline.id {
@@ -25,12 +25,13 @@ impl Recorder<'_> {
         if let Some(signal) = end.signal.as_ref().filter(|_| !epoch.is_complete()) {
             self.queue().wait_for(signal)?;
         }
-        let State { suspects, followed, .. } = &mut *self.state;
-        for verdict in &end.suspects {
-            if !verdict.is_spent() && !holds(suspects, verdict) {
-                suspects.push(verdict.clone());
+        let State { unreported, followed, notes, .. } = &mut *self.state;
+        for outcome in &end.unreported {
+            if !outcome.is_spent() && !holds(unreported, outcome) {
+                unreported.push(outcome.clone());
             }
         }
+        notes.followed.push(epoch.clone());
         followed.retain(|(stream, _)| *stream != epoch.stream);
         followed.truncate(MAX_FOLLOWED - 1);
         followed.insert(0, (epoch.stream, epoch.number));
@@ -39,10 +40,13 @@ impl Recorder<'_> {
 
     /// Returns another stream's epoch if that must be closed first. It is safe to start over at any point.
     pub(super) fn admit_all(&mut self, uses: &[(Span<'_>, Mode)]) -> Result<Option<Arc<Epoch>>> {
+        for &(span, _) in uses {
+            self.journal().hold(span);
+        }
         for &(span, mode) in uses.iter().filter(|(span, _)| span.bytes > 0) {
             let mut tracker = span.tracker();
             // Readers on two threads can meet here, so the tracker stays locked until the zeros are on their way.
-            while let Some(junk) = tracker.unwritten.first_within(&span.range()).filter(|_| mode != Mode::Overwrite) {
+            while let Some(junk) = tracker.unwritten.first_within(&span.range()).filter(|_| mode.needs_clearing()) {
                 if let Some(open) = self.admit(&mut tracker, junk.clone(), true)? {
                     return Ok(Some(open));
                 }

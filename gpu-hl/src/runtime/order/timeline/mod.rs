@@ -1,6 +1,8 @@
 //! One stream's queue, with the work that is in flight on it.
 
 mod admission;
+mod reporting;
+mod work;
 
 use std::collections::VecDeque;
 use std::mem::take;
@@ -9,11 +11,12 @@ use std::sync::{Arc, Mutex, MutexGuard, TryLockError};
 
 use smallvec::SmallVec;
 
-use super::epoch::End;
-use super::verdict::{Evidence, Verdict};
+use self::work::{Notes, Work};
+use super::epoch::{End, Unsettled};
+use super::outcome::{Checks, Outcome};
 use super::{Epoch, Mode};
-use crate::backend::{FaultRecord, Graph, Queue};
-use crate::runtime::launch::{Compiled, Repeats};
+use crate::backend::{FaultRecord, Queue, Signal};
+use crate::runtime::launch::Repeats;
 use crate::runtime::profile::{self, ActivityKind, Pending, Track};
 use crate::runtime::{Device, Span, closure};
 use crate::sync::lock;
@@ -24,8 +27,6 @@ const EPOCH_COMMANDS: u32 = 96;
 /// How many epochs, and how many commands, the host may run ahead of the device.
 const MAX_EPOCHS_AHEAD: usize = 1024;
 const MAX_COMMANDS_AHEAD: u32 = 64 * EPOCH_COMMANDS;
-/// How many faults wait to be reported. Later ones are logged.
-const MAX_FAULTS: usize = 8;
 
 #[derive(Debug)]
 pub(in crate::runtime) struct Timeline {
@@ -42,25 +43,17 @@ struct State {
     /// How many recorders there have been.
     turns: u64,
     open: Arc<Epoch>,
-    /// The open epoch's. Its record's verdict is added as it closes.
+    /// The open epoch's, as are the next three.
     work: Work,
+    notes: Notes,
     repeats: Repeats,
     record: Option<Box<dyn FaultRecord>>,
     in_flight: VecDeque<(Arc<Epoch>, Work)>,
     commands_in_flight: u32,
-    /// The verdicts that this stream is ordered after and has not reported, oldest first.
-    suspects: Vec<Arc<Verdict>>,
+    /// The outcomes that this stream is ordered after and has not reported, oldest first.
+    unreported: Vec<Arc<Outcome>>,
     /// Other streams, each with the last of its epochs that this one is ordered after.
     followed: SmallVec<[(u64, u64); 4]>,
-}
-
-/// What an epoch has started, and keeps until it completes.
-#[derive(Debug, Default)]
-struct Work {
-    commands: u32,
-    verdicts: Vec<Arc<Verdict>>,
-    graphs: Vec<Arc<dyn Graph>>,
-    kernels: Vec<Arc<Compiled>>,
 }
 
 /// The sole right to add commands to a timeline.
@@ -77,11 +70,12 @@ impl Timeline {
                 turns: 0,
                 open: Epoch::new(id, 0, this.clone()),
                 work: Work::default(),
+                notes: Notes::default(),
                 repeats: Repeats::default(),
                 record: None,
                 in_flight: VecDeque::new(),
                 commands_in_flight: 0,
-                suspects: Vec::new(),
+                unreported: Vec::new(),
                 followed: SmallVec::new(),
             };
             Self { id, name: Mutex::default(), state: Mutex::new(state), queue, device }
@@ -103,6 +97,8 @@ impl Timeline {
 
     /// Has `command` enqueue work that makes `uses`, once it is ordered after all that it conflicts with and the bytes
     /// that it may read have been written. The blocks outlive that work: each waits for its uses before it is freed.
+    ///
+    /// If `command` writes anything, it says so in the [journal](Recorder::journal).
     ///
     /// A thread that makes a conflicting use meanwhile must close this epoch, and so waits until `command` has returned.
     /// For that to hold, `command` closes the epoch only after it has made its uses.
@@ -163,6 +159,12 @@ impl Timeline {
 
     /// Waits for the work so far, and gives the first fault that the stream has not yet given.
     pub(in crate::runtime) fn wait(&self) -> Result<()> {
+        let epoch = self.finish()?;
+        self.recorder().conclude(&epoch)
+    }
+
+    /// Waits for the work so far, and gives its last epoch. Its faults are left to a later wait.
+    pub(in crate::runtime) fn finish(&self) -> Result<Arc<Epoch>> {
         let mut recorder = self.recorder();
         let mut is_done = false;
         // That spares a signal, which matters to small work, unless another thread has had a turn meanwhile.
@@ -177,21 +179,20 @@ impl Timeline {
         let epoch = recorder.end_epoch(is_done)?;
         drop(recorder);
         epoch.wait()?;
-        self.recorder().conclude(&epoch)
+        Ok(epoch)
     }
 
     /// Waits for all work, so that what it uses can be dropped. Faults that are left are logged.
     pub(in crate::runtime) fn shut_down(&self) {
         let mut recorder = self.recorder();
         let closed = recorder.close().and_then(|epoch| epoch.wait());
-        match closed.or_else(|_| self.queue.finish()) {
+        // Without a signal, a fault record may never have been read back.
+        let finished = closed.or_else(|error| self.queue.finish().map(|()| _ = recorder.seal(None, Some(error))));
+        match finished {
             Ok(()) => {
-                for verdict in &recorder.state.suspects {
-                    verdict.reach();
-                    verdict.log_if_unseen();
-                }
                 recorder.retire_through(u64::MAX);
-                recorder.state.open.set_end(End { signal: None, suspects: Vec::new() });
+                recorder.log_unseen(&recorder.state.unreported);
+                recorder.state.open.set_end(End::empty(None));
             }
             Err(error) if self.queue.holds_its_work() => tracing::error!(%error, "a stream that had failed is dropped"),
             Err(error) => {
@@ -220,7 +221,7 @@ impl<'a> Recorder<'a> {
     fn carry_out<R>(&mut self, uses: &[(Span<'_>, Mode)], command: impl FnOnce(&mut Self) -> Result<R>) -> Result<R> {
         self.state.work.commands += 1;
         let result = command(self)?;
-        for (span, _) in uses.iter().filter(|(_, mode)| *mode == Mode::Overwrite) {
+        for (span, _) in uses.iter().filter(|(_, mode)| !mode.needs_clearing()) {
             span.tracker().set_written(&span.range());
         }
         Ok(result)
@@ -246,58 +247,9 @@ impl<'a> Recorder<'a> {
         Ok(())
     }
 
-    /// The open epoch's, which end with it.
-    #[inline]
-    pub(in crate::runtime) fn repeats(&mut self) -> &mut Repeats {
-        &mut self.state.repeats
-    }
-
-    /// Counts a command that needs no admission, if the open epoch has room for it.
-    #[inline]
-    pub(in crate::runtime) fn count(&mut self) -> bool {
-        self.state.work.commands += 1;
-        self.state.work.commands <= EPOCH_COMMANDS
-    }
-
-    /// Keeps `kernel` until the open epoch completes. Returns the record if it needs one.
-    #[inline]
-    pub(in crate::runtime) fn enlist(&mut self, kernel: &Arc<Compiled>) -> Result<Option<&dyn FaultRecord>> {
-        if !self.state.work.kernels.iter().rev().take(EPOCH_COMMANDS as usize).any(|known| Arc::ptr_eq(known, kernel)) {
-            self.state.work.kernels.push(kernel.clone());
-        }
-        self.record(kernel.has_checks())
-    }
-
-    /// The same for a graph of `kernels`.
-    pub(in crate::runtime) fn enlist_graph(
-        &mut self,
-        graph: &Arc<dyn Graph>,
-        kernels: &[Arc<Compiled>],
-    ) -> Result<Option<&dyn FaultRecord>> {
-        if !self.state.work.graphs.iter().any(|known| Arc::ptr_eq(known, graph)) {
-            self.state.work.graphs.push(graph.clone());
-            self.state.work.kernels.extend_from_slice(kernels);
-        }
-        self.record(kernels.iter().any(|kernel| kernel.has_checks()))
-    }
-
-    #[inline]
-    fn record(&mut self, needed: bool) -> Result<Option<&dyn FaultRecord>> {
-        if needed && self.state.record.is_none() {
-            self.state.record = Some(self.timeline.device.0.records.take()?);
-        }
-        Ok(self.state.record.as_deref().filter(|_| needed))
-    }
-
-    /// Has `examine` called once the open epoch has completed, with a timeline perhaps held. An error from it is reported
-    /// as a fault is.
-    pub(in crate::runtime) fn afterwards(&mut self, examine: impl FnOnce() -> Option<Error> + Send + 'static) {
-        self.state.work.verdicts.push(Verdict::new(Box::new(examine)));
-    }
-
     /// Whether all work is known to be done. If so, it concludes it.
     pub(in crate::runtime) fn is_idle(&mut self) -> Result<bool> {
-        if self.state.work.commands > 0 || self.state.in_flight.is_empty() && !self.state.suspects.is_empty() {
+        if self.state.work.commands > 0 || self.state.in_flight.is_empty() && !self.state.unreported.is_empty() {
             self.close()?;
         }
         let Some(last) = self.state.in_flight.back().map(|(last, _)| last.clone()) else { return Ok(true) };
@@ -312,32 +264,40 @@ impl<'a> Recorder<'a> {
     /// With `is_done`, the queue has finished all of its commands, and needs no signal.
     fn end_epoch(&mut self, is_done: bool) -> Result<Arc<Epoch>> {
         self.retire()?;
-        let (queue, state) = (self.queue(), &mut *self.state);
-        // SAFETY: The record is kept in the verdict, which `in_flight` holds until the signal has completed.
-        let signal = (!is_done).then(|| unsafe { queue.signal(state.record.as_deref()) }).transpose()?;
-        state.repeats.clear();
-        let mut work = take(&mut state.work);
-        if let Some(record) = state.record.take() {
-            let evidence =
-                Evidence { record, kernels: work.kernels.clone(), home: self.timeline.device.0.records.clone() };
-            work.verdicts.push(Verdict::new(Box::new(|| evidence.examine())));
-        }
-        state.suspects.extend_from_slice(&work.verdicts);
-        let next = state.open.successor();
-        let epoch = std::mem::replace(&mut state.open, next);
-        epoch.set_end(End { signal, suspects: state.suspects.clone() });
-        state.commands_in_flight += work.commands;
-        state.in_flight.push_back((epoch.clone(), work));
-        Ok(epoch)
+        // SAFETY: The record is kept in the epoch's outcome, which `in_flight` holds until the signal has completed.
+        let signal = (!is_done).then(|| unsafe { self.queue().signal(self.record()) }).transpose()?;
+        Ok(self.seal(signal, None))
     }
 
-    /// Given an epoch of this stream that has completed, gives the first fault up to it that has not yet been given.
-    pub(in crate::runtime) fn conclude(&mut self, epoch: &Epoch) -> Result<()> {
-        self.retire_through(epoch.number);
-        let due = |verdict: &mut Arc<Verdict>| epoch.end().is_some_and(|end| holds(&end.suspects, verdict));
-        let due: Vec<_> = self.state.suspects.extract_if(.., due).collect();
-        due.iter().for_each(|verdict| _ = verdict.reach());
-        Verdict::report(&due).inspect_err(|_| due.iter().for_each(|verdict| verdict.log_if_unseen()))
+    /// Ends the open epoch with `signal`, and opens the next. With an error, the epoch's fault record is `lost`.
+    fn seal(&mut self, signal: Option<Arc<dyn Signal>>, lost: Option<Error>) -> Arc<Epoch> {
+        let Timeline { id, device, .. } = self.timeline;
+        let state = &mut *self.state;
+        state.repeats.clear();
+        let work = take(&mut state.work);
+        let next_notes = Notes { journal: state.notes.journal.successor(), ..Notes::default() };
+        let Notes { journal, reporters, mut outcomes, followed } = std::mem::replace(&mut state.notes, next_notes);
+
+        outcomes.extend(state.record.take().map(|record| match lost {
+            Some(error) => Outcome::of_lost_record(*id, reporters.len(), error),
+            None => {
+                let checks =
+                    Checks { record, reporters, kernels: work.kernels.clone(), home: device.0.records.clone() };
+                Outcome::of_kernels(*id, checks)
+            }
+        }));
+        state.unreported.extend_from_slice(&outcomes);
+
+        // An epoch that is no longer in flight has been settled.
+        let mut earlier = followed;
+        earlier.extend(state.in_flight.back().map(|(previous, _)| previous.clone()));
+
+        let next = state.open.successor();
+        let epoch = std::mem::replace(&mut state.open, next);
+        epoch.set_end(End::new(signal, state.unreported.clone(), Unsettled { earlier, journal, outcomes }));
+        state.commands_in_flight += work.commands;
+        state.in_flight.push_back((epoch.clone(), work));
+        epoch
     }
 
     /// Waits while the host is too far ahead.
@@ -358,15 +318,7 @@ impl<'a> Recorder<'a> {
             }
             self.retire_through(epoch.number);
         }
-        let mut faults = 0;
-        self.state.suspects.retain(|verdict| {
-            faults += usize::from(verdict.is_fault());
-            let surplus = verdict.is_fault() && faults > MAX_FAULTS;
-            if surplus {
-                verdict.log_if_unseen();
-            }
-            !(verdict.is_clean() || surplus)
-        });
+        self.prune_unreported();
         Ok(())
     }
 
@@ -377,7 +329,7 @@ impl<'a> Recorder<'a> {
         for (epoch, done) in in_flight.drain(..count) {
             *commands_in_flight -= done.commands;
             epoch.set_complete();
-            done.verdicts.iter().for_each(|verdict| _ = verdict.reach());
+            epoch.settle();
         }
     }
 }
@@ -387,6 +339,6 @@ pub(super) fn new_id() -> u64 {
     NEXT.fetch_add(1, Relaxed)
 }
 
-fn holds(list: &[Arc<Verdict>], verdict: &Arc<Verdict>) -> bool {
-    list.iter().any(|held| Arc::ptr_eq(held, verdict))
+fn holds(list: &[Arc<Outcome>], outcome: &Arc<Outcome>) -> bool {
+    list.iter().any(|held| Arc::ptr_eq(held, outcome))
 }

@@ -132,18 +132,27 @@ pub(super) fn that_fail_are_reported(context: &Context) -> Result<()> {
             3 => 7i32.div_euclid(zero),
             4 => 7i32.rem_euclid(zero),
             5 => 7i32.next_multiple_of(zero),
-            _ => 7i32.wrapping_rem(zero),
+            6 => 7i32.wrapping_rem(zero),
+            7 => 7i32.clamp(1, zero),
+            _ => 7f32.clamp(1.0, zero as f32) as i32,
         };
     }
     let (program, stream) = (failing::compile(&context.device)?, context.device.stream()?);
-    for which in 0..7 {
+    for which in 0..9 {
         let mut out = stream.upload(&[9])?;
         program.launch(&stream, LaunchConfig::grid(1).group(1), (which, 0, &mut out))?;
         let outcome = stream.wait();
         let Err(Error::Fault(fault)) = &outcome else { anyhow::bail!("case {which} gave {outcome:?}") };
         let is_placed = fault.to_string().contains(&format!("mod.rs:{}", FIRST + which));
-        ensure!(is_placed && (fault.kind == FaultKind::DivisionByZero) == (which > 1), "case {which}: {fault}");
-        ensure!(stream.download(&out)? == [0], "case {which} gave {:?}", stream.download(&out)?);
+        ensure!(
+            is_placed && (fault.kind == FaultKind::DivisionByZero) == (2..7).contains(&which),
+            "case {which}: {fault}"
+        );
+        ensure!(
+            stream.download_ignoring_faults(&out)? == [0],
+            "case {which} gave {:?}",
+            stream.download_ignoring_faults(&out)?
+        );
     }
     Ok(())
 }

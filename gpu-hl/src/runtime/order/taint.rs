@@ -1,0 +1,66 @@
+//! Which bytes of an allocation came from a fault.
+
+use std::ops::Range;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use rangemap::RangeMap;
+
+use super::Cause;
+use crate::sync::lock;
+
+/// The tainted bytes of one allocation, as of the last epoch that was settled.
+///
+/// Journals share it, because taint can pass through a temporary buffer that was dropped long before they are played.
+#[derive(Debug, Default)]
+pub(in crate::runtime) struct Taint {
+    causes: Mutex<RangeMap<usize, Cause>>,
+    /// Whether `causes` has an entry, which spares the usual case a lock.
+    is_present: AtomicBool,
+    is_exempt: AtomicBool,
+}
+
+impl Taint {
+    pub(super) fn is_clean(&self) -> bool {
+        !self.is_present.load(Ordering::Acquire) || self.is_exempt.load(Ordering::Acquire)
+    }
+
+    /// Makes the allocation count as clean from now on, whatever writes it.
+    pub(in crate::runtime) fn exempt(&self) {
+        self.is_exempt.store(true, Ordering::Release);
+    }
+
+    /// The cause of the first tainted byte among `bytes`.
+    pub(in crate::runtime) fn cause(&self, bytes: &Range<usize>) -> Option<Cause> {
+        if self.is_clean() || bytes.is_empty() {
+            return None;
+        }
+        lock(&self.causes).overlapping(bytes).next().map(|(_, cause)| cause.clone())
+    }
+
+    /// Each run of tainted bytes among `bytes`, counted from their start.
+    pub(super) fn runs(&self, bytes: &Range<usize>) -> Vec<(Range<usize>, Cause)> {
+        if self.is_clean() || bytes.is_empty() {
+            return Vec::new();
+        }
+        let within = |run: &Range<usize>| {
+            let start = run.start.max(bytes.start);
+            let end = run.end.min(bytes.end);
+            start - bytes.start..end - bytes.start
+        };
+        lock(&self.causes).overlapping(bytes).map(|(run, cause)| (within(run), cause.clone())).collect()
+    }
+
+    /// Taints `bytes`, or without a `cause` cleans them.
+    pub(super) fn set(&self, bytes: Range<usize>, cause: Option<Cause>) {
+        if bytes.is_empty() {
+            return;
+        }
+        let mut causes = lock(&self.causes);
+        match cause {
+            Some(cause) => causes.insert(bytes, cause),
+            None => causes.remove(bytes),
+        }
+        self.is_present.store(!causes.is_empty(), Ordering::Release);
+    }
+}
