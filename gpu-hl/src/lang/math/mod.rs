@@ -9,7 +9,7 @@ mod float;
 mod functions;
 mod integer;
 
-use super::expansion::{gt, lt, ne};
+use super::expansion::{assert, gt, le, lt, ne};
 use super::number::Format;
 use super::{Real, Val, code, select};
 use crate::ir::{BinaryOp, UnaryOp};
@@ -30,8 +30,12 @@ impl<T: Real> Val<T> {
         self.binary(BinaryOp::Max, other)
     }
 
-    /// The nearest value from `min` to `max`. A NaN stays a NaN. Bounds in the wrong order give `max`.
+    /// The nearest value from `min` to `max`. A NaN stays a NaN. Bounds in the wrong order, or a NaN for one, are a fault.
+    #[track_caller]
     pub fn clamp(self, min: Self, max: Self) -> Self {
+        let min = min.get();
+        let max = max.get();
+        assert(le(min, max), "the bounds of `clamp` must be in order");
         if is_integer::<T>() {
             return self.max(min).min(max);
         }
