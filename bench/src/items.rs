@@ -12,6 +12,9 @@ pub(crate) trait Item: Arithmetic + Storable + Debug {
     /// The item with as many of these low bits as it holds.
     fn from_bits(bits: u64) -> Self;
 
+    /// A random item, so small that the sum of `len` of them fits in the type.
+    fn summand(rng: &mut Rng, len: usize) -> Self;
+
     fn is_odd() -> Op<'static, Self, bool>;
 }
 
@@ -23,6 +26,14 @@ macro_rules! integers {
         impl Item for $type {
             fn from_bits(bits: u64) -> Self {
                 bits as Self
+            }
+
+            fn summand(rng: &mut Rng, len: usize) -> Self {
+                match u64::from(Self::MAX) / len as u64 {
+                    // Even ones are too many, so about half as many as fit are spread among zeros.
+                    0 => (rng.usize(..len) < Self::MAX as usize / 2).into(),
+                    most => rng.u64(..=most) as Self,
+                }
             }
 
             fn is_odd() -> Op<'static, Self, bool> {
@@ -37,6 +48,10 @@ integers!(u8 u16 u32 u64);
 impl Item for Pair {
     fn from_bits(bits: u64) -> Self {
         Self { x: bits, y: bits.swap_bytes() }
+    }
+
+    fn summand(rng: &mut Rng, len: usize) -> Self {
+        Self { x: u64::summand(rng, len), y: u64::summand(rng, len) }
     }
 
     fn is_odd() -> Op<'static, Self, bool> {

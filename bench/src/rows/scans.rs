@@ -23,7 +23,7 @@ pub(super) const ROWS: &[Row] = &[
 
 pub(super) fn scan<T: Item>(setup: &Setup, len: usize, race: Race) -> Result<Times> {
     let (stream, rival, len) = (&setup.stream, Rival::beside(setup)?, setup.size(len));
-    let items = Random.items::<T>(len, 1);
+    let items = random(len, 1, |rng| T::summand(rng, len));
     let (input, mut output) = (setup.upload(&items)?, setup.zeros::<T>(len)?);
     let (x, mut sums) = (input.slice(setup.first..)?, output.slice_mut(setup.first..)?);
     let peer = rival.prepare(Task::ExclusiveSum(Words::of(&items)))?;

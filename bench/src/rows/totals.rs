@@ -6,7 +6,7 @@ use rayon::prelude::*;
 
 use super::{ITEMS, Row, SMALL_ITEMS, Setup};
 use crate::data::{check_same, check_sums, random};
-use crate::items::{Item, Values};
+use crate::items::Item;
 use crate::rival::{Rival, Task, Words};
 use crate::timing::{Race, Times, Work, race, race_latency};
 
@@ -20,7 +20,8 @@ pub(super) const ROWS: &[Row] = &[
 
 pub(super) fn sum<T: Item>(setup: &Setup, len: usize, race: Race) -> Result<Times> {
     let (stream, rival) = (&setup.stream, Rival::beside(setup)?);
-    let items = Values::Random.items::<T>(setup.size(len), 1);
+    let len = setup.size(len);
+    let items = random(len, 1, |rng| T::summand(rng, len));
     let (input, peer) = (setup.upload(&items)?, rival.prepare(Task::Sum(Words::of(&items)))?);
     let x = input.slice(setup.first..)?;
     let times = race(Work::on(stream, || stream.sum(x)), peer.work())?;

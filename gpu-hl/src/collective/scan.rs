@@ -11,7 +11,7 @@ use std::ops::Range;
 
 use super::Tile;
 use super::tile::{known_lanes, width};
-use crate::lang::{Data, Integer, Items, Shared, Subgroup, Val, barrier, device, local_index, subgroup};
+use crate::lang::{Arithmetic, Data, Items, Shared, Subgroup, Val, barrier, device, local_index, subgroup, summation};
 
 /// Combines each valid item with those before it, and returns their total. Padding becomes unspecified.
 ///
@@ -73,11 +73,27 @@ pub fn exclusive_scan_with<T: Data>(
 }
 
 /// The sum of `value` over the lanes before this one, and over all. Its barriers are those of [`inclusive_scan`].
+///
+/// Integers wrap. `f16` and `bf16` are added as `f32`, and each result is rounded once.
 #[device]
-pub fn exclusive_sum<T: Integer>(value: T) -> (T, T) {
-    let mut sum = [value];
-    let total = inclusive_scan_from(Tile::blocked(1), &mut sum, T::ZERO, |x, y| x + y);
-    (sum[0] - value, total)
+pub fn exclusive_sum<T: Arithmetic>(value: T) -> (T, T) {
+    sum_lanes(Tile::blocked(1), value)
+}
+
+/// As [`exclusive_sum`], for the lanes of a tile that has one item for each.
+#[device]
+pub(super) fn sum_lanes<T: Arithmetic>(#[host] tile: Tile, value: T) -> (T, T) {
+    #[specialize]
+    if host!(summation::is_integer::<T>()) {
+        // Subtracting the lane's own value spares a shuffle. For floats it would not be exact.
+        let mut sum = [value];
+        let total = inclusive_scan_from(tile, &mut sum, T::ZERO, |x, y| x + y);
+        (sum[0] - value, total)
+    } else {
+        let mut sum = [summation::to_term(value)];
+        let total = exclusive_scan(tile, &mut sum, summation::to_term(T::ZERO), |x, y| x + y);
+        (summation::from_term::<T>(sum[0]), summation::from_term::<T>(total))
+    }
 }
 
 #[device]

@@ -3,8 +3,9 @@
 //! These take blocked items. Every function of [`group`] that takes a [`Tile`] does the same for a tile
 //! that is [`within`](Tile::within) a subgroup.
 
+use super::scan::sum_lanes;
 use super::{Tile, group};
-use crate::lang::{Data, Integer, Subgroup, device};
+use crate::lang::{Arithmetic, Data, Subgroup, device};
 
 /// Combines the first `valid` of the part's items in order, and gives that to each of its lanes.
 #[device]
@@ -26,9 +27,9 @@ pub fn exclusive_scan<T: Data>(part: Subgroup, items: &mut [T], valid: usize, st
 }
 
 /// The sum of `value` over the part's lanes before this one, and over all of them.
+///
+/// Integers wrap. `f16` and `bf16` are added as `f32`, and each result is rounded once.
 #[device]
-pub fn exclusive_sum<T: Integer>(part: Subgroup, value: T) -> (T, T) {
-    let mut sum = [value];
-    let total = inclusive_scan(part, &mut sum, part.width(), |x, y| x + y);
-    (sum[0] - value, total)
+pub fn exclusive_sum<T: Arithmetic>(part: Subgroup, value: T) -> (T, T) {
+    sum_lanes(Tile::blocked(1).within(part), value)
 }

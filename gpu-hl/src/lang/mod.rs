@@ -42,6 +42,7 @@ mod sequence;
 mod shared;
 mod slice;
 mod subgroup;
+pub(crate) mod summation;
 pub(crate) mod trace;
 mod val;
 mod vector;

@@ -20,6 +20,12 @@ pub trait Arithmetic: Data + sealed::Sealed {
     const ZERO: Self;
     /// What changes nothing when it is multiplied by.
     const ONE: Self;
+    /// The same, with `f32` for 16-bit floats.
+    #[doc(hidden)]
+    type SumTerm: Arithmetic;
+    /// What its sums are accumulated in.
+    #[doc(hidden)]
+    type SumTotal: Storable;
     #[doc(hidden)]
     #[track_caller]
     fn apply(op: BinaryOp, x: Val<Self>, y: Val<Self>) -> Val<Self>;
@@ -41,6 +47,9 @@ pub trait Real: Arithmetic + Primitive {
     const LEAST: Self;
     /// What no other is greater than: for a float, infinity.
     const GREATEST: Self;
+    /// Its `SumTerm`, known to be real.
+    #[doc(hidden)]
+    type RealSumTerm: Real;
 }
 
 /// A type with `&`, `|`, `^` and `!`: an integer or `bool`.
@@ -143,7 +152,7 @@ pub(super) fn widened(trace: &mut Trace, node: Node, shape: Shape) -> Node {
 }
 
 macro_rules! reals {
-    ($rust:ty, $format:expr, $from_bits:expr, $zero:expr, $one:expr, $least:expr, $greatest:expr) => {
+    ($rust:ty, $term:ty, $total:ty, $format:expr, $from_bits:expr, $zero:expr, $one:expr, $least:expr, $greatest:expr) => {
         impl sealed::Sealed for $rust {}
         impl Primitive for $rust {
             const FORMAT: Format = $format;
@@ -155,6 +164,8 @@ macro_rules! reals {
         impl Arithmetic for $rust {
             const ZERO: Self = $zero;
             const ONE: Self = $one;
+            type SumTerm = $term;
+            type SumTotal = $total;
 
             fn apply(op: BinaryOp, x: Val<Self>, y: Val<Self>) -> Val<Self> {
                 x.binary(op, y)
@@ -167,13 +178,14 @@ macro_rules! reals {
         impl Real for $rust {
             const LEAST: Self = $least;
             const GREATEST: Self = $greatest;
+            type RealSumTerm = $term;
         }
     };
 }
 
 macro_rules! integers {
-    ($($rust:ty: $scalar:ident $unsigned:ty),*) => {$(
-        reals!($rust, Format::Plain(Scalar::$scalar), std::convert::identity, 0, 1, Self::MIN, Self::MAX);
+    ($($rust:ty: $scalar:ident, $unsigned:ty, $total:ty;)*) => {$(
+        reals!($rust, $rust, $total, Format::Plain(Scalar::$scalar), std::convert::identity, 0, 1, Self::MIN, Self::MAX);
         impl Bits for $rust {}
         impl Integer for $rust {
             const BITS: u32 = Scalar::$scalar.bits();
@@ -182,13 +194,21 @@ macro_rules! integers {
     )*};
 }
 integers! {
-    i8: I8 u8, u8: U8 u8, i16: I16 u16, u16: U16 u16, i32: I32 u32, u32: U32 u32, i64: I64 u64, u64: U64 u64,
-    isize: I64 usize, usize: U64 usize
+    i8: I8, u8, i64;
+    u8: U8, u8, i64;
+    i16: I16, u16, i64;
+    u16: U16, u16, i64;
+    i32: I32, u32, i64;
+    u32: U32, u32, i64;
+    i64: I64, u64, [u64; 2];
+    u64: U64, u64, [u64; 2];
+    isize: I64, usize, [u64; 2];
+    usize: U64, usize, [u64; 2];
 }
 
 macro_rules! floats {
     ($($rust:ty: $bits:ty, $wide:ty, $format:expr, $zero:expr, $one:expr;)*) => {$(
-        reals!($rust, $format, Self::from_bits, $zero, $one, Self::NEG_INFINITY, Self::INFINITY);
+        reals!($rust, $wide, $wide, $format, Self::from_bits, $zero, $one, Self::NEG_INFINITY, Self::INFINITY);
         impl Float for $rust {
             type Bits = $bits;
             type Wide = $wide;
@@ -218,6 +238,8 @@ impl<T: Float> sealed::Sealed for Complex<T> {}
 impl<T: Float> Arithmetic for Complex<T> {
     const ZERO: Self = Complex { re: T::ZERO, im: T::ZERO };
     const ONE: Self = Complex { re: T::ONE, im: T::ZERO };
+    type SumTerm = Complex<T::Wide>;
+    type SumTotal = [T::SumTotal; 2];
 
     fn apply(op: BinaryOp, x: Val<Self>, y: Val<Self>) -> Val<Self> {
         let (re, im) = match op {

@@ -76,6 +76,8 @@ macro_rules! vector {
         impl<T: Real> Arithmetic for $name<T> {
             const ZERO: Self = Self { $($field: T::ZERO),* };
             const ONE: Self = Self { $($field: T::ONE),* };
+            type SumTerm = $name<T::RealSumTerm>;
+            type SumTotal = [T::SumTotal; $len];
 
             fn apply(op: BinaryOp, left: Val<Self>, right: Val<Self>) -> Val<Self> {
                 $make($(T::apply(op, left.$field, right.$field)),*)

@@ -15,6 +15,7 @@ mod merge;
 mod prefix;
 mod reduce;
 mod reduce_segments;
+mod running;
 mod runs;
 mod scan;
 mod scratch;
@@ -23,6 +24,7 @@ mod segments;
 mod select;
 mod sort;
 mod stretches;
+mod sums;
 
 pub use histogram::{Bins, Counter, Level};
 pub use scan::Scan;

@@ -28,6 +28,7 @@ mod segments;
 mod snippets;
 mod sort;
 mod streams;
+mod sums;
 mod tuning;
 mod waiting;
 
@@ -45,6 +46,7 @@ pub(crate) const ALL: &[Group] = &[
     Group { name: "segments", cases: segments::CASES },
     Group { name: "sort", cases: sort::CASES },
     Group { name: "scans", cases: scans::CASES },
+    Group { name: "sums", cases: sums::CASES },
     Group { name: "tuning", cases: tuning::CASES },
     Group { name: "images", cases: images::CASES },
     Group { name: "memory", cases: memory::CASES },

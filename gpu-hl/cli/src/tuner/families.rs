@@ -45,9 +45,9 @@ impl Job {
     }
 }
 
-const SUM: Job = Job::new(|w| w.stream.copy(&w.stream.sum(w.random)?, &mut w.first.slice_mut(..1)?));
+const SUM: Job = Job::new(|w| w.stream.copy(&w.stream.sum(w.coins)?, &mut w.first.slice_mut(..1)?));
 const ARGMAX: Job = Job::new(|w| w.stream.copy(&w.stream.argmax(w.random)?.position(), &mut w.wide.slice_mut(..1)?));
-const SCAN: Job = Job::new(|w| w.stream.exclusive_sum(w.random, &mut w.first));
+const SCAN: Job = Job::new(|w| w.stream.exclusive_sum(w.coins, &mut w.first));
 const SELECT: Job = Job::new(|w| w.stream.select(w.random, op!(|x: u32| x & 1 == 1), &mut w.first).map(drop));
 const BY_KEY: Job = Job::new(|w| {
     w.stream.reduce_by_key(w.runs, w.random, op!(|x: u32, y: u32| x + y), &mut w.first, &mut w.second).map(drop)
@@ -63,7 +63,9 @@ const SORT_WIDE: Job = Job::sort(|w| w.stream.sort(&mut w.wide));
 const SORT_BY: Job = Job::sort(|w| w.stream.sort_by(&mut w.first, op!(|x: u32, y: u32| x < y)));
 const SORT_SEGMENTS: Job = Job::sort(|w| w.stream.sort_segments(&mut w.first, Segments::offsets(&w.offsets)));
 const MERGE: Job = Job::new(|w| w.stream.merge(w.rising[0], w.rising[1], &mut w.first));
-const SUM_SEGMENTS: Job = Job::new(|w| w.stream.sum_segments(w.random, Segments::offsets(&w.offsets), &mut w.first));
+const SUM_SEGMENTS: Job = Job::new(|w| {
+    w.stream.reduce_segments(w.random, Segments::offsets(&w.offsets), 0, op!(|x: u32, y: u32| x + y), &mut w.first)
+});
 
 const HISTOGRAM: Job =
     Job::new(|w| w.stream.histogram(w.bytes, Bins::even(256, 0, 256), &mut w.first.slice_mut(..256)?));

@@ -16,7 +16,7 @@ pub(super) struct Inputs {
     random: Buffer<u32>,
     /// Runs of 4096.
     runs: Buffer<u32>,
-    /// Zeros and ones, so that runs are short.
+    /// Zeros and ones, so that runs are short and sums fit.
     coins: Buffer<u32>,
     /// Two of half the length, in which each item is from 1 to 7 above the one before.
     rising: [Buffer<u32>; 2],
@@ -149,6 +149,6 @@ impl Work<'_> {
         let hash = op!(|(i, ((x, y), z)): (usize, ((u32, u32), u64))| {
             mixed(mixed(mixed(i as u64) ^ z) ^ ((x as u64) << 32 | y as u64))
         });
-        self.stream.sum(zip(zip(&self.first, &self.second), &self.wide).enumerate().map(hash))?.read()
+        self.stream.wrapping_sum(zip(zip(&self.first, &self.second), &self.wide).enumerate().map(hash))?.read()
     }
 }

@@ -3,7 +3,8 @@
 use super::kernels::reduce_columns;
 use super::policy::Policy;
 use crate::lang::{Op, Storable, op};
-use crate::lazy::{Input, Lazy, Output, counting};
+use crate::lazy::{Input, Lazy, Output, Sink, constant, counting};
+use crate::primitives::running::Running;
 use crate::primitives::{Segments, reduce_segments};
 use crate::runtime::Shape;
 use crate::{Buffer, Error, LaunchConfig, Order, Result, Stream};
@@ -56,49 +57,59 @@ impl Plan {
     }
 }
 
-pub(super) fn reduce<'a, T: Storable>(
+/// `output` has an item for each of the result's.
+pub(super) fn reduce<'a, T: Storable, R: Running<T>>(
     stream: &Stream,
     input: Lazy<'a, T>,
     plan: &Plan,
     start: T,
-    op: Op<'a, (T, T), T>,
-) -> Result<Buffer<T>> {
-    let Some((&first, rest)) = plan.passes.split_first() else {
-        let mut result = stream.zeros(Shape::count(&plan.shape)?)?;
-        return stream.fill(&mut result, start).map(|()| result);
+    op: &Op<'a, (T, T), T>,
+    output: Sink<'a, T>,
+) -> Result<()> {
+    let Some((&last, earlier)) = plan.passes.split_last() else {
+        return stream.collect_into(constant(start, output.capacity()), output);
     };
-    let mut result = run(stream, input, first, rest.is_empty().then_some(start), &op)?;
-    for (done, &pass) in (1..).zip(rest) {
-        result = run(stream, (&result).lazy(), pass, (done == rest.len()).then_some(start), &op)?;
+    let mut so_far: Option<Buffer<T>> = None;
+    for &pass in earlier {
+        let mut totals = stream.zeros(pass.outer * pass.columns)?;
+        let input = so_far.as_ref().map_or_else(|| input.clone(), Input::lazy);
+        run::<T, R>(stream, input, pass, None, op, (&mut totals).sink())?;
+        so_far = Some(totals);
     }
-    Ok(result)
+    run::<T, R>(stream, so_far.as_ref().map_or(input, Input::lazy), last, Some(start), op, output)
 }
 
-fn run<T: Storable>(
+/// `output` has an item for each column of each matrix.
+fn run<T: Storable, R: Running<T>>(
     stream: &Stream,
     input: Lazy<'_, T>,
     pass: Pass,
     start: Option<T>,
     op: &Op<'_, (T, T), T>,
-) -> Result<Buffer<T>> {
+    output: Sink<'_, T>,
+) -> Result<()> {
     let Pass { outer, rows, columns } = pass;
     if columns == 1 {
-        let mut totals = stream.zeros(outer)?;
         let segments = Segments::offsets(counting(0..outer + 1).map(op!(|i: usize| i * rows)));
-        reduce_segments::reduce(stream, input, segments, start, op.clone(), (&mut totals).sink())?;
-        return Ok(totals);
+        return reduce_segments::reduce::<T, R>(stream, input, segments, start, op.clone(), output);
     }
-    let policy = Policy::new(stream, size_of::<T>(), columns);
+    let policy = Policy::new(stream, size_of::<T>(), columns, R::IS_COMPENSATED);
     let lanes = outer * (columns / policy.chunk);
     let band = policy.band(stream.device(), lanes, rows, columns * size_of::<T>());
     let bands = rows.div_ceil(band);
     let len = outer * bands * columns;
+    let launch = |start: Option<T>, output: Sink<'_, T>| {
+        // SAFETY: the kernel writes every column of every band.
+        let output = unsafe { output.overwritten(len) };
+        let groups = (lanes * bands).div_ceil(policy.group).min(stream.device().target().max_grid[0] as usize);
+        let start = (start.unwrap_or_else(T::zeroed), start.is_some());
+        let arguments = (&input, [outer, rows, columns / policy.chunk], band, start, op, output);
+        reduce_columns::<T, R>::launch(stream, LaunchConfig::grid(groups), policy, arguments)
+    };
+    if bands == 1 {
+        return launch(start, output);
+    }
     let mut totals = stream.zeros(len)?;
-    // SAFETY: the kernel writes every column of every band.
-    let output = unsafe { (&mut totals).sink().overwritten(len) };
-    let groups = (lanes * bands).div_ceil(policy.group).min(stream.device().target().max_grid[0] as usize);
-    let first = (start.unwrap_or_else(T::zeroed), start.is_some() && bands == 1);
-    let arguments = (input, [outer, rows, columns / policy.chunk], band, first, op, output);
-    reduce_columns::launch(stream, LaunchConfig::grid(groups), policy, arguments)?;
-    if bands == 1 { Ok(totals) } else { run(stream, (&totals).lazy(), Pass { rows: bands, ..pass }, start, op) }
+    launch(None, (&mut totals).sink())?;
+    run::<T, R>(stream, (&totals).lazy(), Pass { rows: bands, ..pass }, start, op, output)
 }

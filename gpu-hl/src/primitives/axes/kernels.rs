@@ -3,10 +3,11 @@
 use super::policy::Policy;
 use crate::lang::{CacheHint, Reader, Val, Writer};
 use crate::prelude::*;
+use crate::primitives::running::Running;
 
 /// Makes one row of each `band` rows of a row-major `[outer, rows, chunks]` array of chunks, after `start` if there is one.
 #[kernel(group = policy.group, groups_per_unit = policy.groups_per_unit)]
-pub(super) fn reduce_columns<T: Data>(
+pub(super) fn reduce_columns<T: Data, R: Running<T>>(
     #[host] policy: Policy,
     input: Reader<T>,
     shape: [usize; 3],
@@ -22,14 +23,15 @@ pub(super) fn reduce_columns<T: Data>(
     assert!(is_whole, "the input has all the items of its shape");
     let mut place = global_id();
     while place < outer * bands * chunks {
-        let mut totals = items![Val::<T>::zeroed(); chunk];
+        let mut totals = items![Val::<R>::zeroed(); chunk];
         if is_whole {
             let (matrix, row) = (place / chunks / bands, place / chunks % bands * band);
             let (mut at, mut left) = ((matrix * rows + row) * chunks + place % chunks, band.min(rows - row) - 1);
-            totals = input.chunk(at, chunk);
+            let mut first_row = input.chunk(at, chunk);
             if start.1 {
-                totals = Items::from_fn(chunk, |column| op(start.0, totals[column]));
+                first_row = Items::from_fn(chunk, |column| op(start.0, first_row[column]));
             }
+            totals = Items::from_fn(chunk, |column| R::of(first_row[column]));
             // Whole batches of rows, and then the rest one by one.
             #[unroll]
             for round in 0..host!(policy.rows_at_once.min(2)) {
@@ -41,14 +43,19 @@ pub(super) fn reduce_columns<T: Data>(
                         values.chunk(row, chunk).copy_from_slice(&input.chunk(at + (row + 1) * chunks, chunk));
                     }
                     #[unroll]
-                    for item in 0..batch * chunk {
-                        totals[item % chunk] = op(totals[item % chunk], values[item]);
+                    for column in 0..chunk {
+                        let mut in_batch = values[column];
+                        #[unroll]
+                        for row in 1..batch {
+                            in_batch = op(in_batch, values[row * chunk + column]);
+                        }
+                        totals[column] = R::join_by(totals[column], R::of(in_batch), &op);
                     }
                     (at, left) = (at + batch * chunks, left - batch);
                 }
             }
         }
-        output.set_chunk(place, &totals);
+        output.set_chunk(place, &Items::from_fn(chunk, |column| R::value(totals[column])));
         place += global_size();
     }
 }

@@ -4,12 +4,16 @@ mod dispatch;
 mod kernels;
 mod policy;
 
-use crate::lang::{Arithmetic, Op, Storable, op};
-use crate::lazy::Input;
+use super::running::Compensated;
+use super::sums;
+use crate::lang::{Arithmetic, Op, Storable};
+use crate::lazy::{Input, Output};
+use crate::runtime::Shape;
 use crate::{Array, AsView, Order, Result, Stream};
 
 impl Stream {
-    /// The sums of `array` along `axes`: an array with the other axes, in the same order. Integers wrap.
+    /// The sums of `array` along `axes`: an array with the other axes, in the same order. Each is as
+    /// [`sum`](Self::sum) gives it.
     ///
     /// # Errors
     /// If an axis is named twice, or is not one of the array's.
@@ -18,7 +22,39 @@ impl Stream {
         array: &Array<T, impl AsView<Item = T>>,
         axes: &[usize],
     ) -> Result<Array<T>> {
-        self.reduce_axes(array, axes, T::ZERO, op!(|x, y| x + y))
+        self.sum_shaped(array.view(), array.shape(), array.order(), axes)
+    }
+
+    /// As [`sum_axes`](Self::sum_axes), for any input whose items lie in `order` with the extents `shape`. That is how the
+    /// sums get a wider type than the array.
+    ///
+    /// ```
+    /// use gpu_hl::prelude::*;
+    ///
+    /// let stream = Device::best()?.stream()?;
+    /// let pixels = stream.upload(&[200u8, 1, 100, 2])?.shaped(&[2, 2])?;
+    /// let columns = stream.sum_shaped(pixels.cast::<u32>(), pixels.shape(), pixels.order(), &[0])?;
+    /// assert_eq!(stream.download(&columns)?, [300, 3]);
+    /// # Ok::<(), gpu_hl::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// As [`reduce_shaped`](Self::reduce_shaped).
+    pub fn sum_shaped<'a, T: Arithmetic + Storable>(
+        &self,
+        input: impl Input<'a, Item = T>,
+        shape: &[usize],
+        order: Order,
+        axes: &[usize],
+    ) -> Result<Array<T>> {
+        let totals = sums::totals_of(input.lazy());
+        let len = totals.capacity()?;
+        let plan = dispatch::Plan::new(len, shape, order, axes)?;
+        let mut result = self.zeros(Shape::count(&plan.shape)?)?;
+        let output = sums::as_items((&mut result).sink());
+        let zero = bytemuck::Zeroable::zeroed();
+        dispatch::reduce::<_, Compensated<_>>(self, totals, &plan, zero, &sums::add::<T>(len), output)?;
+        Array::new(result, &plan.shape, order)
     }
 
     /// For each place along the other axes, `start` combined with the items along `axes`, in the order in which they are
@@ -53,6 +89,8 @@ impl Stream {
     ) -> Result<Array<T>> {
         let input = input.lazy();
         let plan = dispatch::Plan::new(input.capacity()?, shape, order, axes)?;
-        Array::new(dispatch::reduce(self, input, &plan, start, op)?, &plan.shape, order)
+        let mut result = self.zeros(Shape::count(&plan.shape)?)?;
+        dispatch::reduce::<T, T>(self, input, &plan, start, &op, (&mut result).sink())?;
+        Array::new(result, &plan.shape, order)
     }
 }

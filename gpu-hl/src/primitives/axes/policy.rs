@@ -18,13 +18,13 @@ pub(super) struct Policy {
 }
 
 impl Policy {
-    /// For rows of `columns` items of `bytes`.
-    pub(super) fn new(stream: &Stream, bytes: usize, columns: usize) -> Self {
+    /// For rows of `columns` items of `bytes`, whose totals may be `compensated`.
+    pub(super) fn new(stream: &Stream, bytes: usize, columns: usize, compensated: bool) -> Self {
         let (target, tuning) = (stream.device().target(), stream.tuning());
         let [group, groups_per_unit, items] = ["group", "resident", "items"].map(tuning.family("columns"));
         let widest = (target.vector_bytes as usize / bytes.max(1)).clamp(1, items).ilog2();
         let (group, chunk) = (target.fit_group(group), 1 << widest.min(columns.trailing_zeros()));
-        let rows_at_once = (items * 4 / (chunk * bytes.max(4))).clamp(1, 16);
+        let rows_at_once = (items * 4 / (chunk * bytes.max(4))).clamp(if compensated { 4 } else { 1 }, 16);
         Self { group, groups_per_unit, chunk, rows_at_once, least_rows: 32, narrow_bytes: 128 }
     }
 

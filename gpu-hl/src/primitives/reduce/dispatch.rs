@@ -4,6 +4,7 @@ use super::kernels;
 use super::policy::{Pass, Policy};
 use crate::lang::{Data, Op, packed_size};
 use crate::lazy::{Lazy, Sink, discard};
+use crate::primitives::running::Running;
 use crate::primitives::scratch::{Scratch, Zeros};
 use crate::{Buffer, LaunchConfig, Result, Stream};
 
@@ -24,7 +25,7 @@ impl<'a, T> Monoid<'a, T> {
 }
 
 /// Writes one item to `output`, which is new: whether the input has items, and their total. `bytes` are read for each item.
-pub(super) fn dispatch<T: Data>(
+pub(super) fn dispatch<T: Data, R: Running<T>>(
     stream: &Stream,
     input: Lazy<'_, T>,
     bytes: usize,
@@ -39,7 +40,9 @@ pub(super) fn dispatch<T: Data>(
         let totals = unsafe { Scratch::new(&mut totals, true) };
         let arguments = (&input, neutral, op, in_lane.as_ref().unwrap_or(op), output, groups, totals, arrivals);
         // SAFETY: `totals` was sized above, and each call below gives an output with room, and `arrivals` where it is used.
-        unsafe { kernels::reduce::launch(stream, LaunchConfig::grid(grid), Policy { pass, ..policy }, arguments) }
+        unsafe {
+            kernels::reduce::<T, R>::launch(stream, LaunchConfig::grid(grid), Policy { pass, ..policy }, arguments)
+        }
     };
     // SAFETY: one group of the one launch that is given it writes its item.
     let output = unsafe { output.overwritten(1) };

@@ -4,6 +4,7 @@ use super::policy::{Pass, Policy};
 use crate::collective::{Tile, group};
 use crate::lang::{Ordering, Reader, Val, Writer, broadcast, packed_size};
 use crate::prelude::*;
+use crate::primitives::running::{Running, fold};
 
 /// Writes whether there are items, and their total.
 ///
@@ -14,7 +15,7 @@ use crate::prelude::*;
 /// The output has an item, and the grid has at most `groups`. If those are several, `totals` has the words of each, and in
 /// [`Pass::Both`] `arrivals` has a word.
 #[kernel(group = policy.group, groups_per_unit = policy.groups_per_unit)]
-pub(super) unsafe fn reduce<T: Data>(
+pub(super) unsafe fn reduce<T: Data, R: Running<T>>(
     #[host] policy: Policy,
     input: Reader<T>,
     neutral: impl Fn(bool) -> T,
@@ -34,7 +35,7 @@ pub(super) unsafe fn reduce<T: Data>(
     if host!(policy.pass != Pass::Join) {
         let input = input.hint(policy.hint);
         let own = if policy.commutes {
-            by_lanes(policy, &input, neutral, &op, &in_lane)
+            by_lanes::<T, R>(policy, &input, neutral, &op, &in_lane)
         } else {
             by_subgroups(policy, &input, neutral, &op)
         };
@@ -47,10 +48,11 @@ pub(super) unsafe fn reduce<T: Data>(
         if host!(policy.pass == Pass::Totals) || host!(policy.pass == Pass::Both) && !is_last(groups, &mut arrivals) {
             return;
         }
-        let (each, mut own) = (groups.div_ceil(policy.group), neutral);
-        for group in local_index() * each..((local_index() + 1) * each).min(groups) {
-            own = op(own, Val::<T>::from_words(&totals.chunk(group, words)));
-        }
+        let each = groups.div_ceil(policy.group);
+        let first = local_index() * each;
+        let total_of = |group: usize| Val::<T>::from_words(&totals.chunk(group, words));
+        let own =
+            if first < groups { fold::<T, R>(first, (first + each).min(groups), &total_of, &op) } else { neutral };
         total = group::reduce(Tile::blocked(1), &[own], &op);
     }
     if local_index() == 0 {
@@ -70,7 +72,7 @@ fn is_last(groups: usize, arrivals: &mut [u64]) -> bool {
 
 /// The groups take tiles in turn, and each lane totals its own items.
 #[device]
-fn by_lanes<T: Data>(
+fn by_lanes<T: Data, R: Running<T>>(
     #[host] policy: Policy,
     input: &Reader<T>,
     neutral: T,
@@ -79,7 +81,9 @@ fn by_lanes<T: Data>(
 ) -> T {
     let (count, chunk) = host!(policy.rows(input));
     let tile = Tile::striped(count).in_chunks(chunk);
-    let (whole, mut index, mut total) = (input.len() / tile.size(), group_id(), neutral);
+    let whole = input.len() / tile.size();
+    let mut index = group_id();
+    let mut running = R::of(neutral);
     while index < whole {
         // SAFETY: the tile is whole.
         let items = unsafe { load(tile, chunk, input, index) };
@@ -88,8 +92,10 @@ fn by_lanes<T: Data>(
         for item in 1..items.len() {
             sum = in_lane(sum, items[item]);
         }
-        (total, index) = (op(total, sum), index + group_count());
+        running = R::join_by(running, R::of(sum), op);
+        index += group_count();
     }
+    let mut total = R::value(running);
     // All groups share what is left, from the one that was next.
     let (mut first, at_once) = (whole * tile.size() + (index - whole) * policy.group + local_index(), count.min(16));
     while first < input.len() {

@@ -53,7 +53,7 @@ impl Policy {
             hint: if knob("streaming") == 1 { CacheHint::Streaming } else { CacheHint::Normal },
             commutes,
         };
-        // Many groups keep each lane's sum short, and so its rounding error small.
+        // A device that tells of few compute units may still run many groups at once.
         let most = (device.info().compute_units as usize * policy.groups_per_unit * knob("waves")).max(256);
         (policy, len.div_ceil(policy.group * items).clamp(1, most))
     }

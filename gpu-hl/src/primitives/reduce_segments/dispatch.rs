@@ -5,11 +5,12 @@ use super::policy::Policy;
 use crate::lang::{Op, Storable};
 use crate::lazy::{Lazy, Output, Sink};
 use crate::primitives::Segments;
+use crate::primitives::running::Running;
 use crate::primitives::stretches::lay_out;
 use crate::{Result, Stream};
 
 /// Without a `start`, an empty segment gives zeros.
-pub(in crate::primitives) fn reduce<'a, T: Storable>(
+pub(in crate::primitives) fn reduce<'a, T: Storable, R: Running<T>>(
     stream: &Stream,
     input: Lazy<'a, T>,
     segments: Segments<'a>,
@@ -31,7 +32,9 @@ pub(in crate::primitives) fn reduce<'a, T: Storable>(
     // SAFETY: each subgroup writes its two parts and its join, whatever the segments are.
     let scratch =
         unsafe { ((&mut parts).sink().overwritten(2 * stretches), (&mut joins).sink().overwritten(stretches)) };
-    let arguments = (input, segments.ranges, &offsets, start, &op, &mut output, scratch.0, scratch.1);
-    reduce_stretches::launch(stream, config, policy, arguments)?;
-    join_parts::launch(stream, config, policy.sharing.group, (&parts, &joins, start, &op, &mut output))
+    let written = if segments.ranges.is_exact() { count } else { 0 };
+    let results = (&mut output).sink().rewritten(written);
+    let arguments = (input, segments.ranges, &offsets, start, &op, results, scratch.0, scratch.1);
+    reduce_stretches::<T, R>::launch(stream, config, policy, arguments)?;
+    join_parts::<T, R>::launch(stream, config, policy.sharing.group, (&parts, &joins, start, &op, &mut output))
 }

@@ -4,6 +4,7 @@ use super::policy::Policy;
 use crate::collective;
 use crate::lang::{Ordering, Reader, Val, Writer, target};
 use crate::prelude::*;
+use crate::primitives::running::{Running, fold};
 use crate::primitives::stretches::{Path, Stretch};
 
 /// Writes the result of each segment that lies within one stretch.
@@ -12,7 +13,7 @@ use crate::primitives::stretches::{Path, Stretch};
 /// Its join is twice that first segment, plus one if it has items here; and the stretch in which it began, which is its own
 /// if there is nothing to join.
 #[kernel(group = policy.sharing.group, groups_per_unit = policy.resident)]
-pub(super) fn reduce_stretches<T: Storable>(
+pub(super) fn reduce_stretches<T: Storable, R: Running<T>>(
     #[host] policy: Policy,
     input: Reader<T>,
     ranges: Reader<(u64, u64)>,
@@ -41,9 +42,9 @@ pub(super) fn reduce_stretches<T: Storable>(
     if stretch.first < stretch.beyond {
         #[specialize]
         if subgroup().width() == 1 {
-            item_by_item(&path, stretch, input, &op, deliver);
+            item_by_item::<T, R>(&path, stretch, input, &op, deliver);
         } else {
-            tile_by_tile(policy, &path, stretch, input, &op, deliver);
+            tile_by_tile::<T, R>(policy, &path, stretch, input, &op, deliver);
         }
     }
 
@@ -67,7 +68,7 @@ fn after<T: Data>(start: (T, bool), total: T, op: impl Fn(T, T) -> T) -> T {
 
 /// Where a subgroup is one lane. `deliver` gets each segment, its first position, and its total here if it has one.
 #[device]
-fn item_by_item<T: Data>(
+fn item_by_item<T: Data, R: Running<T>>(
     #[host] path: &Path,
     stretch: Stretch,
     input: &Reader<T>,
@@ -79,10 +80,7 @@ fn item_by_item<T: Data>(
         let (from, to) = (began.max(stretch.from) + shift, (end.min(stretch.to) + shift).min(input.len()));
         let mut total = Val::<T>::zeroed();
         if from < to {
-            total = input[from];
-            for index in from + 1..to {
-                total = op(total, input[index]);
-            }
+            total = fold::<T, R>(from, to, &|index: usize| input[index], &op);
         }
         deliver(segment, began, total, from < to);
     }
@@ -91,7 +89,7 @@ fn item_by_item<T: Data>(
 /// As [`item_by_item`], for lanes that work together. A tile is scanned from the start of each segment in it, which leaves
 /// each segment's total at its last item.
 #[device]
-fn tile_by_tile<T: Data>(
+fn tile_by_tile<T: Data, R: Running<T>>(
     #[host] policy: Policy,
     #[host] path: &Path,
     stretch: Stretch,
@@ -110,7 +108,10 @@ fn tile_by_tile<T: Data>(
     // SAFETY: as above.
     let mut befores = unsafe { Shared::<[T]>::with_len(group_lanes()).uncleared() };
 
-    let (mut base, mut segment, mut carry) = (stretch.from / items * items, stretch.first, Val::<T>::zeroed());
+    let mut base = stretch.from / items * items;
+    let mut segment = stretch.first;
+    // The total of what earlier tiles have of the segment that is open.
+    let mut carry = Val::<R>::zeroed();
     loop {
         let (own, is_last) = (base + lane * items, base + tile >= stretch.to);
         let bits_below = |position: usize| !u32::MAX.unbounded_shl(position.saturating_sub(own).min(items) as u32);
@@ -151,17 +152,21 @@ fn tile_by_tile<T: Data>(
                 values[item] = op(values[item - 1], values[item]);
             }
         }
-        let total = scan_lanes(values[items - 1], heads != 0, carry, &op);
+        let lanes_with_heads = part.ballot(heads != 0);
+        let in_tile = scan_lanes(values[items - 1], lanes_with_heads, &op);
         if next > segment {
+            let is_continued = lanes_with_heads << (63 - lane) == 0;
+            let total = if is_continued { op(R::value(carry), in_tile) } else { in_tile };
             // Chunks are stored with the lanes side by side, so that they fall in different banks.
             #[unroll]
             for row in 0..items / chunk {
                 let place = lanes * (items / chunk) + row * width + lane;
                 scanned.chunk(place, chunk).copy_from_slice(&values.chunk(row, chunk));
             }
-            befores[lanes + lane] = select(lane == 0, carry, part.shuffle_up(total, 1u32));
+            befores[lanes + lane] = select(lane == 0, R::value(carry), part.shuffle_up(total, 1u32));
         }
-        carry = part.shuffle(total, width - 1);
+        let at_end = R::of(part.shuffle(in_tile, width - 1));
+        carry = if lanes_with_heads == 0 { R::join_by(carry, at_end, &op) } else { at_end };
         part.barrier();
 
         let mut ending = (segment + lane).min(next);
@@ -184,14 +189,11 @@ fn tile_by_tile<T: Data>(
     }
 }
 
-/// Combines each lane's `total` with those before it, back to a lane that has a head, or else to `carry`.
+/// Combines each lane's `total` with those before it, back to a lane that has a head, or else to the first.
 #[device]
-fn scan_lanes<T: Data>(mut total: T, has_head: bool, carry: T, op: impl Fn(T, T) -> T) -> T {
+fn scan_lanes<T: Data>(mut total: T, lanes_with_heads: u64, op: impl Fn(T, T) -> T) -> T {
     let part = subgroup();
-    if part.lane() == 0 && !has_head {
-        total = op(carry, total);
-    }
-    let reach = ((part.ballot(has_head) | 1) << (63 - part.lane())).leading_zeros();
+    let reach = ((lanes_with_heads | 1) << (63 - part.lane())).leading_zeros();
     let mut distance = 1u32;
     #[unroll]
     while distance < part.width() as u32 {
@@ -256,7 +258,7 @@ fn gather<T: Data>(
 
 /// Each subgroup writes the result of the segment that began before its stretch and ends in it.
 #[kernel(group = group)]
-pub(super) fn join_parts<T: Storable>(
+pub(super) fn join_parts<T: Storable, R: Running<T>>(
     #[host] group: usize,
     parts: &[T],
     joins: &[[u64; 2]],
@@ -274,10 +276,7 @@ pub(super) fn join_parts<T: Storable>(
         let each = count.div_ceil(part.width());
         let (from, mut total) = (part.lane() * each, Val::<T>::zeroed());
         if from < count {
-            total = at(from);
-            for index in from + 1..(from + each).min(count) {
-                total = op(total, at(index));
-            }
+            total = fold::<T, R>(from, (from + each).min(count), &at, &op);
         }
         let total = collective::subgroup::reduce(part, &[total], count.div_ceil(each), &op);
         if part.lane() == 0 {

@@ -6,13 +6,15 @@ mod policy;
 
 pub(super) use dispatch::reduce;
 
-use super::Segments;
-use crate::lang::{Arithmetic, Integer, Op, Storable, op};
-use crate::lazy::{Input, Output, zip};
+use super::running::Compensated;
+use super::{Segments, sums};
+use crate::lang::{Arithmetic, Integer, Op, Storable, op, summation};
+use crate::lazy::{Input, Lazy, Output, Sink, zip};
 use crate::{Result, Stream};
 
 impl Stream {
-    /// Writes the sum of each of `segments` to `output`. Integers wrap, and an empty segment gives zero.
+    /// Writes the sum of each of `segments` to `output`. Each is as [`sum`](Self::sum) gives it, and an empty segment gives
+    /// zero.
     ///
     /// # Errors
     /// As [`reduce_segments`](Self::reduce_segments).
@@ -22,7 +24,7 @@ impl Stream {
         segments: Segments<'a>,
         output: impl Output<'a, Item = T>,
     ) -> Result<()> {
-        self.reduce_segments(input, segments, T::ZERO, op!(|x, y| x + y), output)
+        sum_totals(self, sums::totals_of(input.lazy()), segments, output.sink())
     }
 
     /// Writes to `output`, for each of `segments`, `start` combined with its items in order.
@@ -31,8 +33,7 @@ impl Stream {
     /// lengths, and a call that is repeated on one device gives the same bits.
     ///
     /// # Errors
-    /// If the output is shorter than the number of segments. A segment that runs backwards or past the end is a fault,
-    /// which a later wait reports.
+    /// If the output is shorter than the number of segments. A segment that runs backwards or past the end is a fault.
     pub fn reduce_segments<'a, T: Storable>(
         &self,
         input: impl Input<'a, Item = T>,
@@ -41,7 +42,7 @@ impl Stream {
         op: Op<'a, (T, T), T>,
         output: impl Output<'a, Item = T>,
     ) -> Result<()> {
-        reduce(self, input.lazy(), segments, Some(start), op, output.sink())
+        reduce::<T, T>(self, input.lazy(), segments, Some(start), op, output.sink())
     }
 
     /// Writes to `y` the product of a sparse matrix and the vector `x`.
@@ -51,7 +52,7 @@ impl Stream {
     ///
     /// # Errors
     /// If there are not as many columns as values, or `y` is shorter than the number of rows. A bad offset, or a column
-    /// that `x` does not have, is a fault, which a later wait reports.
+    /// that `x` does not have, is a fault. So is an integer product or result that does not fit its type.
     pub fn multiply_csr<'a, T: Arithmetic + Storable>(
         &self,
         offsets: impl Input<'a, Item: Integer>,
@@ -60,6 +61,18 @@ impl Stream {
         x: impl Input<'a, Item = T>,
         y: impl Output<'a, Item = T>,
     ) -> Result<()> {
-        self.sum_segments(zip(values, x.gather(columns)).map(op!(|(a, x)| a * x)), Segments::offsets(offsets), y)
+        let products = zip(values, x.gather(columns)).map(op!(|(a, x): (T, T)| summation::product(a, x)));
+        sum_totals(self, products, Segments::offsets(offsets), y.sink())
     }
+}
+
+fn sum_totals<'a, T: Arithmetic>(
+    stream: &Stream,
+    totals: Lazy<'a, T::SumTotal>,
+    segments: Segments<'a>,
+    output: Sink<'a, T>,
+) -> Result<()> {
+    let add = sums::add::<T>(totals.capacity()?);
+    let zero = bytemuck::Zeroable::zeroed();
+    reduce::<_, Compensated<_>>(stream, totals, segments, Some(zero), add, sums::as_items(output))
 }

@@ -8,6 +8,7 @@ use crate::lazy::{Lazy, Side, Sink};
 use crate::prelude::*;
 use crate::primitives::Segments;
 use crate::primitives::prefix::{Demand, Family, Plan};
+use crate::primitives::running::Running;
 
 /// The lanes in a group that marks segments, and the most groups.
 const MARKING_GROUP: usize = 256;
@@ -28,6 +29,17 @@ impl<'a, T: Data> Scan<'a, T> {
 
     /// Scans all items as one stretch.
     pub(super) fn plain(self, stream: &Stream, input: Lazy<'a, T>, output: Sink<'a, T>) -> Result<()> {
+        self.launch::<T>(stream, false, input, output)
+    }
+
+    /// The same, with an `R` for the total of earlier tiles. With `checks_overflow`, the operator adds integers.
+    pub(super) fn launch<R: Running<T>>(
+        self,
+        stream: &Stream,
+        checks_overflow: bool,
+        input: Lazy<'a, T>,
+        output: Sink<'a, T>,
+    ) -> Result<()> {
         let len = input.capacity()?;
         output.require(len, "a scan")?;
         let demand = Demand {
@@ -35,20 +47,22 @@ impl<'a, T: Data> Scan<'a, T> {
             is_aligned: output.is_aligned() && input.is_aligned(),
             ..Demand::new(Family::Scan, packed_size::<T>(), size_of::<T>())
         };
-        let plan = Plan::new::<T>(stream, demand, len);
-        let is_overwritten = input.is_exact() && plan.is_one_launch() && self.writes_all;
+        let plan = Plan::new::<R>(stream, demand, len);
+        let written = if input.is_exact() && self.writes_all { len } else { 0 };
         // SAFETY: the one launch writes an item for each of the input's.
-        let mut output = if is_overwritten { unsafe { output.overwritten(len) } } else { output };
+        let mut output =
+            if plan.is_one_launch() { unsafe { output.overwritten(written) } } else { output.rewritten(written) };
         let (kind, start) = match self.start {
             None => (Kind::Inclusive, counting(0..1usize).map(op!(|_| Val::<T>::zeroed()))),
             Some(start) => (if self.is_exclusive { Kind::Exclusive } else { Kind::InclusiveFrom }, constant(start, 1)),
         };
         plan.launch(stream, &mut |config, policy, state, next_state| {
-            kernels::scan::launch(
+            kernels::scan::<T, R>::launch(
                 stream,
                 config,
                 policy,
                 kind,
+                checks_overflow,
                 (&input, &start, &self.op, &mut output, state, next_state),
             )
         })
@@ -108,6 +122,7 @@ fn mark(stream: &Stream, items: Lazy<'_, usize>, segments: &Segments<'_>) -> Res
     let config = LaunchConfig::grid(segments.ranges.capacity()?.div_ceil(group).min(MARKING_GROUPS)).group(group);
     kernels::mark_segments::launch(stream, config, (items, &segments.ranges, &mut marks))?;
     let edges = (&marks).map(op!(|words: [u32; 2]| (words[0] ^ words[1]).count_ones()));
-    stream.exclusive_sum(edges, &mut edges_before)?;
+    // Only the lowest bit of a sum is used, so it may wrap.
+    stream.exclusive_scan(edges, 0, op!(|x: u32, y: u32| x + y), &mut edges_before)?;
     Ok((marks, edges_before))
 }

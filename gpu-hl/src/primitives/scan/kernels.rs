@@ -1,9 +1,12 @@
 //! Scanning a tile, and starting again at the edges of runs and segments.
 
+use std::marker::PhantomData;
+
 use crate::collective::group;
-use crate::lang::{Ordering, Reader, Val, Writer};
+use crate::lang::{Ordering, Reader, Val, Writer, summation};
 use crate::prelude::*;
 use crate::primitives::prefix::{Job, Part, Policy, run};
+use crate::primitives::running::Running;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Kind {
@@ -15,9 +18,10 @@ pub(super) enum Kind {
 
 /// `start` has one item, which a plain inclusive scan does not read.
 #[kernel(group = policy.group, groups_per_unit = policy.groups_per_unit)]
-pub(super) fn scan<T: Data>(
+pub(super) fn scan<T: Data, R: Running<T>>(
     #[host] policy: Policy,
     #[host] kind: Kind,
+    #[host] checks_overflow: bool,
     input: Reader<T>,
     start: Reader<T>,
     op: impl Fn(T, T) -> T,
@@ -27,41 +31,45 @@ pub(super) fn scan<T: Data>(
 ) {
     // SAFETY: a tile's items are written when it is staged, and only those are read.
     let staged = unsafe { Shared::<[T]>::with_len(policy.tile_len()).uncleared() };
-    run(policy, &host!(Scanning { kind, input, start, op: &op, output, staged }), state, next_state);
+    let job =
+        host!(Scanning { kind, checks_overflow, input, start, op: &op, output, staged, running: PhantomData::<R> });
+    run(policy, &job, state, next_state);
 }
 
-struct Scanning<'k, T: Data> {
+struct Scanning<'k, T: Data, R> {
     kind: Kind,
+    checks_overflow: bool,
     input: &'k Reader<T>,
     start: &'k Reader<T>,
     op: &'k dyn Fn(Val<T>, Val<T>) -> Val<T>,
     output: &'k Writer<T>,
     /// The inclusive scan of a tile by itself.
     staged: Shared<[T]>,
+    running: PhantomData<R>,
 }
 
-impl<T: Data> Job for Scanning<'_, T> {
-    type Sum = T;
+impl<T: Data, R: Running<T>> Job for Scanning<'_, T, R> {
+    type Sum = R;
 
     fn len(&self) -> Val<usize> {
         self.input.len().min(self.output.len())
     }
 
     #[device]
-    fn combine(&self, earlier: T, later: T) -> T {
-        (self.op)(earlier, later)
+    fn combine(&self, earlier: R, later: R) -> R {
+        R::join_by(earlier, later, self.op)
     }
 
     #[device]
-    fn total(&self, #[host] part: Part) -> T {
-        group::reduce(part.items, &part.load(self.input), self.op)
+    fn total(&self, #[host] part: Part) -> R {
+        R::of(group::reduce(part.items, &part.load(self.input), self.op))
     }
 
     #[device]
-    fn stage(&self, #[host] part: Part, loaded: impl FnOnce(), totalled: impl FnOnce(T)) -> T {
+    fn stage(&self, #[host] part: Part, loaded: impl FnOnce(), totalled: impl FnOnce(R)) -> R {
         let mut items = part.load(self.input);
         loaded();
-        let total = group::inclusive_scan(part.items, &mut items, self.op);
+        let total = R::of(group::inclusive_scan(part.items, &mut items, self.op));
         totalled(total);
         #[unroll]
         for row in 0..part.rows.items() {
@@ -71,26 +79,39 @@ impl<T: Data> Job for Scanning<'_, T> {
     }
 
     #[device]
-    fn write(&self, #[host] part: Part, before: T, _total: T) {
+    fn write(&self, #[host] part: Part, before: R, _total: R) {
         let has_start = host!(self.kind != Kind::Inclusive);
-        let mut before = before;
+        let is_exclusive = host!(self.kind == Kind::Exclusive);
+        let mut before = R::value(before);
         if has_start {
-            before = if part.is_first() { self.start[0] } else { self.combine(self.start[0], before) };
+            before = if part.is_first() { self.start[0] } else { (self.op)(self.start[0], before) };
         }
-        let after = |own: T| if has_start || !part.is_first() { self.combine(before, own) } else { own };
+        let after = |own: T| if has_start || !part.is_first() { (self.op)(before, own) } else { own };
         part.store(self.output, |index, len| {
             let own = self.staged.chunk(index, len).to_items();
-            Items::from_fn(len, |i| {
-                if host!(self.kind != Kind::Exclusive) {
-                    after(own[i])
-                } else if i > 0 {
+            let inclusive = |i: usize| after(own[i]);
+            let exclusive = |i: usize| {
+                if i > 0 {
                     after(own[i - 1])
                 } else if index > 0 {
                     after(self.staged[index * len - 1])
                 } else {
                     before
                 }
-            })
+            };
+            let results = Items::from_fn(len, |i| if is_exclusive { exclusive(i) } else { inclusive(i) });
+            #[specialize]
+            if host!(self.checks_overflow) {
+                // The sum of all items is not among those of an exclusive scan, so it need not fit.
+                let is_unused = is_exclusive && part.start + (index + 1) * len == self.len();
+                let mut fits = true;
+                #[unroll]
+                for i in 0..len {
+                    fits &= summation::step_fits(exclusive(i), inclusive(i)) | (i + 1 == len && is_unused);
+                }
+                summation::check_fits::<T>(fits);
+            }
+            results
         });
     }
 }

@@ -4,8 +4,9 @@ mod dispatch;
 mod kernels;
 
 use super::Segments;
-use crate::lang::{Arithmetic, Data, Op, Storable, op};
-use crate::lazy::{InPlace, Input, Lazy, Output};
+use super::running::Compensated;
+use crate::lang::{Arithmetic, Data, Op, Storable, op, summation};
+use crate::lazy::{InPlace, Input, Lazy, Output, Sink};
 use crate::{Result, Stream};
 
 /// What [`Stream::scan`] and [`Stream::scan_in_place`] compute. Its operator must be associative, and need not commute.
@@ -95,7 +96,11 @@ impl Stream {
         Scan::exclusive(start, op).plain(self, input.lazy(), output.sink())
     }
 
-    /// Writes the sum of each item and those before it. Integers wrap.
+    /// Writes the sum of each item and those before it.
+    ///
+    /// A sum of integers that does not fit their type is a fault: [`cast`](Input::cast) them for wider ones, or
+    /// [scan](Self::inclusive_scan) with `+` for sums that wrap. `f16` and `bf16` are added as `f32`, and each sum is rounded
+    /// once. Sums of floats are grouped differently from one to the next, so those of positive items need not ascend.
     ///
     /// # Errors
     /// If the output is shorter than the input's capacity.
@@ -104,10 +109,10 @@ impl Stream {
         input: impl Input<'a, Item = T>,
         output: impl Output<'a, Item = T>,
     ) -> Result<()> {
-        self.inclusive_scan(input, add(), output)
+        prefix_sums(self, false, input.lazy(), output.sink())
     }
 
-    /// Writes, for each item, the sum of those before it. Integers wrap.
+    /// Writes, for each item, the sum of those before it, in the way of [`inclusive_sum`](Self::inclusive_sum).
     ///
     /// # Errors
     /// If the output is shorter than the input's capacity.
@@ -116,7 +121,7 @@ impl Stream {
         input: impl Input<'a, Item = T>,
         output: impl Output<'a, Item = T>,
     ) -> Result<()> {
-        self.exclusive_scan(input, T::ZERO, add(), output)
+        prefix_sums(self, true, input.lazy(), output.sink())
     }
 
     /// Writes any [`Scan`] of `input`: with a start, by key, over segments, or with repeatable bits.
@@ -142,6 +147,24 @@ impl Stream {
     }
 }
 
-fn add<'a, T: Arithmetic>() -> Op<'a, (T, T), T> {
-    op!(|x: T, y: T| x + y)
+fn prefix_sums<'a, T: Arithmetic>(
+    stream: &Stream,
+    is_exclusive: bool,
+    input: Lazy<'a, T>,
+    output: Sink<'a, T>,
+) -> Result<()> {
+    // A constant condition keeps the other branch out of the user's build.
+    if const { summation::is_integer::<T>() } {
+        // Integers need no wider type: their sums are all right if no step from one to the next has wrapped.
+        addition(is_exclusive).launch::<T>(stream, true, input, output)
+    } else {
+        let input = input.map(op!(|item: T| summation::to_term(item)));
+        let output = output.map_from(op!(|sum: T::SumTerm| summation::from_term::<T>(sum)));
+        addition(is_exclusive).launch::<Compensated<T::SumTerm>>(stream, false, input, output)
+    }
+}
+
+fn addition<'a, T: Arithmetic>(is_exclusive: bool) -> Scan<'a, T> {
+    let add = op!(|x: T, y: T| x + y);
+    if is_exclusive { Scan::exclusive(T::ZERO, add) } else { Scan::inclusive(add) }
 }

@@ -61,10 +61,10 @@ pub(super) fn inclusive(stream: &Stream, trial: Trial) -> Result<()> {
 }
 
 pub(super) fn exclusive_sum(stream: &Stream, trial: Trial) -> Result<()> {
-    let items = trial.numbers();
+    let items = trial.summands();
     let (input, mut output) = (trial.hold(stream, &items)?, trial.room(stream, trial.len)?);
     stream.exclusive_sum(input.input(), output.output())?;
-    let sums = items.iter().scan(0u32, |sum, &x| Some(std::mem::replace(sum, sum.wrapping_add(x))));
+    let sums = items.iter().scan(0u32, |sum, &x| Some(std::mem::replace(sum, *sum + x)));
     output.expect(stream, &sums.collect::<Vec<_>>())
 }
 

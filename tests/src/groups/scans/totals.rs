@@ -20,9 +20,9 @@ pub(super) fn argmax(stream: &Stream, trial: Trial) -> Result<()> {
 }
 
 pub(super) fn sums_and_extremes(stream: &Stream, trial: Trial) -> Result<()> {
-    let items = trial.numbers();
+    let items = trial.summands();
     let held = trial.hold(stream, &items)?;
-    same(&[stream.sum(held.input())?.read()?], &[items.iter().fold(0u32, |sum, &x| sum.wrapping_add(x))])?;
+    same(&[stream.sum(held.input())?.read()?], &[items.iter().sum()])?;
     same(&[stream.min(held.input())?.read()?], &[items.iter().copied().min()])
 }
 

@@ -74,7 +74,7 @@ pub(super) fn refusals(context: &Context) -> Result<()> {
     let bytes = stream.upload(&[200u8; 6])?.shaped(&[2, 3])?;
     refused(stream.sum_axes(&bytes, &[2]), &["[2]", "[2, 3]"])?;
     refused(stream.sum_axes(&bytes, &[1, 1]), &["different axes"])?;
-    same(&stream.download(&stream.sum_axes(&bytes, &[0])?)?, &[144; 3])?;
+    refused(stream.download(&stream.sum_axes(&bytes, &[0])?), &["`u8`", "`cast`"])?;
 
     let mut len = stream.upload(&[6u64])?;
     let sum = |len: &Buffer<u64>, shape: &[usize], axis| {

@@ -21,7 +21,7 @@ pub(super) fn many_segments(context: &Context) -> Result<()> {
         let sum = |start: usize, end: usize| ((start + end).wrapping_sub(1).wrapping_mul(end - start) / 2) as u32;
         for layout in [adjacent.clone(), adjacent.scattered()] {
             let (bounds, mut sums) = (layout.upload(&stream)?, stream.zeros(layout.ranges.len())?);
-            stream.sum_segments(&input, bounds.segments(), &mut sums)?;
+            stream.reduce_segments(&input, bounds.segments(), 0, op!(|x, y| x + y), &mut sums)?;
             same(
                 &stream.download(&sums)?,
                 &Vec::from_iter(layout.ranges.iter().map(|range| sum(range.start, range.end))),
@@ -31,7 +31,8 @@ pub(super) fn many_segments(context: &Context) -> Result<()> {
             same(&stream.download(&copy)?, &Vec::from_iter(layout.ranges.into_iter().flatten().map(|i| i as u32)))?;
         }
         for (rows, columns) in [(3000, 4000), (3_000_000, 3)] {
-            let sums = stream.sum_axes(&input.slice(..rows * columns)?.shaped(&[rows, columns])?, &[0])?;
+            let matrix = input.slice(..rows * columns)?.shaped(&[rows, columns])?;
+            let sums = stream.reduce_axes(&matrix, &[0], 0, op!(|x, y| x + y))?;
             let column = |i| sum(0, rows).wrapping_mul(columns as u32).wrapping_add((i * rows) as u32);
             same(&stream.download(&sums)?, &Vec::from_iter((0..columns).map(column)))?;
         }

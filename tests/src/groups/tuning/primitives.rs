@@ -19,10 +19,13 @@ pub(super) fn check(stream: &Stream, len: usize) -> Result<()> {
         same(&stream.download(&buffer.slice(..expected.len())?)?, expected).context(what)
     };
 
-    same(&[stream.sum(&x)?.read()?], &[sum(&items)]).context("a sum")?;
-    stream.inclusive_sum(&x, &mut y)?;
-    let sums = items.iter().scan(0u32, |total, &x| {
-        *total = total.wrapping_add(x);
+    // Sums take items that are small enough for all of them to fit.
+    let small = Vec::from_iter(items.iter().map(|&x| x / len as u32));
+    let summands = stream.upload(&small)?;
+    same(&[stream.sum(&summands)?.read()?], &[sum(&small)]).context("a sum")?;
+    stream.inclusive_sum(&summands, &mut y)?;
+    let sums = small.iter().scan(0u32, |total, &x| {
+        *total += x;
         Some(*total)
     });
     starts(&y, &Vec::from_iter(sums), "a scan")?;
@@ -38,8 +41,8 @@ pub(super) fn check(stream: &Stream, len: usize) -> Result<()> {
     items.iter().for_each(|&x| counts[x as usize >> 24] += 1);
     stream.histogram(&x, Bins::even(256, 0u64, 1 << 32), &mut y.slice_mut(..256)?)?;
     starts(&y, &counts, "a histogram")?;
-    let columns = stream.sum_axes(&x.slice(..len / 40 * 40)?.shaped(&[len / 40, 40])?, &[0])?;
-    let column = |column| items.chunks_exact(40).fold(0u32, |sum, row| sum.wrapping_add(row[column]));
+    let columns = stream.sum_axes(&summands.slice(..len / 40 * 40)?.shaped(&[len / 40, 40])?, &[0])?;
+    let column = |column| small.chunks_exact(40).map(|row| row[column]).sum::<u32>();
     same(&stream.download(&columns)?, &Vec::from_iter((0..40).map(column))).context("columns")?;
 
     // Segments of every class of length, and a long one at the end.
@@ -47,8 +50,8 @@ pub(super) fn check(stream: &Stream, len: usize) -> Result<()> {
     let offsets = Vec::from_iter(cubes.chain([len]).map(|end| end as u32));
     let ranges = || offsets.windows(2).map(|ends| ends[0] as usize..ends[1] as usize);
     let on_offsets = stream.upload(&offsets)?;
-    stream.sum_segments(&x, Segments::offsets(&on_offsets), &mut y)?;
-    starts(&y, &Vec::from_iter(ranges().map(|range| sum(&items[range]))), "sums of segments")?;
+    stream.sum_segments(&summands, Segments::offsets(&on_offsets), &mut y)?;
+    starts(&y, &Vec::from_iter(ranges().map(|range| sum(&small[range]))), "sums of segments")?;
     stream.copy_ranges(&x, Segments::offsets(&on_offsets), on_offsets.slice(..offsets.len() - 1)?, &mut y)?;
     starts(&y, &items, "copies")?;
     stream.sort_segments(&mut y, Segments::offsets(&on_offsets))?;
