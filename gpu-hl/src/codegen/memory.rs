@@ -23,7 +23,7 @@ struct Word {
 
 impl Word {
     fn split(array: &ArrayInfo, access: &Access, count: usize) -> Vec<Self> {
-        let scalar = stored(array.layout.scalar);
+        let scalar = stored(access.scalar_in(array));
         let size = scalar.size() as u32;
         // Private arrays stay in registers only if they are used scalar by scalar.
         let align = if matches!(array.space, Space::Private { .. }) { size } else { array.align.max(size) };
@@ -74,7 +74,7 @@ impl Printer<'_> {
 
     pub(super) fn load(&mut self, results: &[Value], access: &Access) {
         let info = &self.kernel.arrays[access.array];
-        let scalar = info.layout.scalar;
+        let scalar = access.scalar_in(info);
         if self.is_never_made(access) {
             return results.iter().for_each(|&result| self.define(result, 0));
         }
@@ -126,7 +126,7 @@ impl Printer<'_> {
 
     /// The one scalar that `access` names.
     pub(super) fn scalar_place(&mut self, access: &Access) -> Code {
-        let part = self.kernel.arrays[access.array].layout.scalar;
+        let part = access.scalar_in(&self.kernel.arrays[access.array]);
         self.place(access, Word { offset: access.offset, scalars: 1, part, parts: 1 })
     }
 
@@ -143,8 +143,11 @@ impl Printer<'_> {
 
     fn place(&mut self, access: &Access, word: Word) -> Code {
         let mut base = Code::atom(&self.arrays[access.array]);
-        if word.scalars > 1 {
-            base = base.prefix(&format!("({}{}*)", self.qualifiers(access.array), self.word_type(word)));
+        // C lets a compiler assume that accesses of different types touch different bytes. An atomic has a plain type,
+        // so in an array that is seen as several types, even the accesses of its own type must be marked.
+        if word.scalars > 1 || self.plan.arrays[access.array].reinterpreted {
+            let ty = self.aliasing_type(word.part, word.parts);
+            base = base.prefix(&format!("({}{ty}*)", self.qualifiers(access.array)));
         }
         let (stride, offset) = (access.stride / word.scalars, word.offset / word.scalars);
         let mut row = self.value(access.index);

@@ -48,6 +48,8 @@ pub(super) struct ArrayUse {
     pub length: bool,
     pub atomic: bool,
     pub accessed: bool,
+    /// Whether some access sees it as another type than its own.
+    pub reinterpreted: bool,
     /// Whether the lanes of a subgroup may use different indices at once.
     pub scattered: bool,
     /// Whether a constant array of floats is declared as integers.
@@ -198,7 +200,9 @@ impl<'a> Survey<'a> {
             self.may_vary[counter] = may_vary;
         }
         if let Some((access, _)) = stmt.access() {
+            let info = &self.kernel.arrays[access.array];
             self.plan.arrays[access.array].accessed = true;
+            self.plan.arrays[access.array].reinterpreted |= access.scalar_in(info) != info.layout.scalar;
             self.plan.arrays[access.array].scattered |= self.may_vary[access.index];
         }
         if let Some((access, 2..)) = stmt.access() {

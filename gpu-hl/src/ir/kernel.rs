@@ -209,6 +209,17 @@ impl ArrayInfo {
     pub(crate) fn fixed_bytes(&self) -> u64 {
         u64::from(self.fixed_len().unwrap_or(0)) * self.layout.size() as u64
     }
+
+    /// Whether an access may see its bytes as `scalar`s.
+    pub(crate) fn can_be_seen_as(&self, scalar: Scalar) -> bool {
+        match self.space {
+            _ if scalar == Scalar::Bool => false,
+            // A view may start at any element, so it is aligned only to the buffer's own scalar.
+            Space::Buffer { .. } => scalar.size() <= self.layout.scalar.size(),
+            Space::Shared { .. } | Space::Dynamic => true,
+            Space::Private { .. } | Space::Constant { .. } => scalar == self.layout.scalar,
+        }
+    }
 }
 
 /// Where an array lives. Lengths count elements.

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 
 use super::{
-    Approximation, Array, AtomicOp, BinaryOp, Builtin, Constant, Image, ImageAccess, ImageFact, ImageUse, Label,
-    MathFn, Ordering, Routine, ScalarParam, Scope, Shuffle, Site, UnaryOp, Value, Var, Vote,
+    Approximation, Array, ArrayInfo, AtomicOp, BinaryOp, Builtin, Constant, Image, ImageAccess, ImageFact, ImageUse,
+    Label, MathFn, Ordering, Routine, Scalar, ScalarParam, Scope, Shuffle, Site, UnaryOp, Value, Var, Vote,
 };
 
 pub(crate) type Block = Vec<Stmt>;
@@ -69,6 +69,8 @@ pub struct Access {
     pub(crate) array: Array,
     /// Any integer; `U32` or `U64` when lowered.
     pub(crate) index: Value,
+    /// The type that `stride` and `offset` count and that values have, if it was chosen. Otherwise it is the array's.
+    pub(crate) scalar: Option<Scalar>,
     pub(crate) stride: u32,
     pub(crate) offset: u32,
     pub(crate) hint: CacheHint,
@@ -83,7 +85,36 @@ pub struct Access {
 impl Access {
     /// Row `index` of `array`, seen as rows of `stride` scalars.
     pub fn new(array: Array, index: Value, stride: u32) -> Self {
-        Self { array, index, stride, offset: 0, hint: CacheHint::Normal, unchecked: false, guard: None, watch: None }
+        let hint = CacheHint::Normal;
+        Self { array, index, scalar: None, stride, offset: 0, hint, unchecked: false, guard: None, watch: None }
+    }
+
+    /// Sees the array's bytes as scalars of another type, as a struct's field needs. The stride and the offset then count
+    /// those, and no other bytes are touched. Devices are little-endian.
+    ///
+    /// A shared array can be seen as any number type. A buffer can be seen as one that is no wider than its own scalar,
+    /// since it may be aligned no further. Private and constant arrays have only their own type.
+    ///
+    /// ```
+    /// use gpu_hl::ir::{Access, Builder, Builtin, Layout, Scalar};
+    ///
+    /// // Sets `y` in a buffer of `struct { mass: f64, x: f32, y: f32 }`.
+    /// let mut b = Builder::new("set_y");
+    /// let bodies = b.buffer_mut("bodies", Layout::new(Scalar::U64, 2));
+    /// let i = b.builtin(Builtin::GlobalId(0));
+    /// let y = b.constant(1.5f32);
+    /// b.store_many(Access::new(bodies, i, 4).scalar(Scalar::F32).offset(3), &[y]);
+    /// b.finish()?;
+    /// # Ok::<(), gpu_hl::Error>(())
+    /// ```
+    #[must_use]
+    pub fn scalar(self, scalar: Scalar) -> Self {
+        Self { scalar: Some(scalar), ..self }
+    }
+
+    /// The type that it moves. `array` describes its array.
+    pub(crate) fn scalar_in(&self, array: &ArrayInfo) -> Scalar {
+        self.scalar.unwrap_or(array.layout.scalar)
     }
 
     /// Starts `offset` scalars into the row.

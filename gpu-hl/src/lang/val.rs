@@ -86,7 +86,7 @@ pub(super) fn reinterpret(node: Node, shape: Shape) -> Node {
         let (node, blank) = (trace.read(node), trace.zeros(shape));
         let (pieces, blanks) = (trace.leaves(node), trace.leaves(blank));
         let scalars: Vec<_> = blanks.into_iter().map(|leaf| trace.scalar(leaf)).collect();
-        let mut leaves = trace.repack(&pieces, 0, &scalars).into_iter();
+        let mut leaves = trace.repack(&pieces, &scalars).into_iter();
         trace.map(blank, &mut |_, blank| leaves.next().unwrap_or(blank))
     })
 }

@@ -68,12 +68,21 @@ unsafe impl<W: Word> Slot for Cell<W> {
 /// The unsigned integer that stands for every scalar of its size where values are only moved.
 pub(super) trait Bits: Word {
     type Atomic: Slot<Word = Self>;
+
+    /// Replaces the value in `slot` with what `change` makes of it, indivisibly. `change` may run more than once.
+    fn update(slot: &Self::Atomic, order: Ordering, change: impl FnMut(Self) -> Self);
 }
 
 macro_rules! atomic_slots {
     ($($word:ty: $atomic:ty),*) => {$(
         impl Bits for $word {
             type Atomic = $atomic;
+
+            #[inline]
+            fn update(slot: &$atomic, order: Ordering, mut change: impl FnMut(Self) -> Self) {
+                // It fails only where the closure gives `None`.
+                _ = slot.fetch_update(order, order, |old| Some(change(old)));
+            }
         }
 
         // SAFETY: an atomic integer has its integer's size and bit patterns, and is aligned to its size.

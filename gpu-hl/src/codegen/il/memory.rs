@@ -192,7 +192,8 @@ impl<'a> Printer<'a> {
         let info = &self.kernel.arrays[access.array];
         let (bank, start) =
             self.homes[info.view_of.unwrap_or(access.array)].filter(|_| guard.and_then(Word::known) != Some(0))?;
-        let (scalar, size) = (info.layout.scalar, info.layout.scalar.size() as u32);
+        let scalar = access.scalar_in(info);
+        let size = scalar.size() as u32;
         let (index, row_bytes) = (self.word(access.index), access.stride.wrapping_mul(size));
         let skipped = if row_bytes.is_power_of_two() { index << row_bytes.ilog2() } else { index * row_bytes };
         if info.fixed_len().is_some() && skipped.known().is_some_and(|bytes| u64::from(bytes) >= info.fixed_bytes()) {
@@ -205,8 +206,8 @@ impl<'a> Printer<'a> {
 
     pub(super) fn load(&mut self, results: &[Value], access: &Access) {
         let (zero, info) = (self.text.literal(0), &self.kernel.arrays[access.array]);
-        let (each, hint) =
-            (info.layout.scalar.size().div_ceil(4), if info.space.is_read_only() { "_cached" } else { "" });
+        let each = access.scalar_in(info).size().div_ceil(4);
+        let hint = if info.space.is_read_only() { "_cached" } else { "" };
         let count = results.len() * each;
         let read = |place: &Place<'a>| {
             let (scalar, bank) = (place.scalar, place.bank);

@@ -59,7 +59,7 @@ impl Builder {
 
     /// Reads `count` adjacent scalars.
     pub fn load_many(&mut self, access: Access, count: u32) -> Vec<Value> {
-        let scalar = self.element(access.array);
+        let scalar = self.accessed_scalar(access);
         let results: Values = (0..count).map(|_| self.fresh(scalar)).collect();
         self.push(Stmt::Load(results.clone(), access));
         results.into_vec()
@@ -84,7 +84,7 @@ impl Builder {
 
     /// As [`atomic`](Self::atomic), on the scalar where `access` starts.
     pub fn atomic_at(&mut self, op: AtomicOp, access: Access, operands: &[Value], ordering: Ordering) -> Value {
-        let result = self.fresh(self.element(access.array));
+        let result = self.fresh(self.accessed_scalar(access));
         self.push(Stmt::Atomic { result, op, access, operands: operands.into(), ordering });
         result
     }
@@ -121,8 +121,8 @@ impl Builder {
         array
     }
 
-    fn element(&self, array: Array) -> Scalar {
-        self.kernel.arrays.get(array).map_or(Scalar::Bool, |info| info.layout.scalar)
+    fn accessed_scalar(&self, access: Access) -> Scalar {
+        self.kernel.arrays.get(access.array).map_or(Scalar::Bool, |info| access.scalar_in(info))
     }
 
     fn length_owner(&self, array: Array) -> Array {

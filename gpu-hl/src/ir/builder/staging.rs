@@ -59,6 +59,11 @@ impl Builder {
         &mut self.kernel.arrays[array].name
     }
 
+    /// Whether an access may see the bytes of `array` as `scalar`s.
+    pub(crate) fn can_see_as(&self, array: Array, scalar: Scalar) -> bool {
+        self.kernel.arrays[array].can_be_seen_as(scalar)
+    }
+
     /// Unless `ok`, reports that `array` has no row `index` of `stride` scalars.
     pub(crate) fn check_row(&mut self, array: Array, ok: Value, index: Value, stride: u32) {
         let info = &self.kernel.arrays[array];

@@ -20,7 +20,11 @@ impl Rewriter<'_> {
     /// The new form of an old access.
     pub(super) fn checked(&mut self, access: Access) -> Access {
         let info = &self.old.arrays[access.array];
-        let (stride, width) = (access.stride, info.layout.width);
+        // Rows and elements are both measured in the narrower of the access's scalar and the array's.
+        let size = access.scalar_in(info).size();
+        let unit = size.min(info.layout.scalar.size());
+        let stride = access.stride * (size / unit) as u32;
+        let width = (info.layout.size() / unit) as u32;
         let index = self.get(access.index);
         let wanted =
             access.guard.map(|guard| self.get(guard)).filter(|&guard| self.facts.range(guard).single() != Some(1));
@@ -31,14 +35,14 @@ impl Rewriter<'_> {
         let scaled = self.binary(BinaryOp::Mul, length, times);
         let rows = self.binary(BinaryOp::Div, scaled, over);
 
-        // A negative index becomes at least 2^31 as `U32`, or 2^63 as `U64`: beyond any length that is compared so.
-        let short = self.facts.range(length).high * i128::from(width) <= Variant::NARROW_SCALARS.into();
-        let address = if short { Scalar::U32 } else { Scalar::U64 };
+        let counter = |most: i128| if most <= Variant::NARROW_SCALARS.into() { Scalar::U32 } else { Scalar::U64 };
+        let address = counter(self.facts.range(length).high * i128::from(width));
         if access.unchecked && self.trust == Trust::Given {
             return self.addressed(Access { index, guard: wanted, ..access }, address);
         }
         let index_is_narrow = self.narrowest(Scalar::U64, &[self.facts.range(index)]).size() == 4;
-        let compared = if index_is_narrow { address } else { Scalar::U64 };
+        // A negative index becomes at least 2^31 as `U32`, or 2^63 as `U64`: beyond any length that is compared so.
+        let compared = if index_is_narrow { counter(self.facts.range(rows).high) } else { Scalar::U64 };
         let [position, rows] = [index, rows].map(|value| self.cast(value, compared));
         let ok = self.binary(BinaryOp::Lt, position, rows);
 

@@ -11,7 +11,7 @@ use super::{Kernel, MAX_CONSTANT_BYTES, MAX_PRIVATE_BYTES, Scalar, Space, Target
 /// The reason why a kernel is refused.
 type Checked = Result<(), String>;
 
-/// The most scalars in an element or in a row of an access. It keeps sizes far from overflow.
+/// The most of an array's own scalars in an element or in a row of an access. It keeps sizes far from overflow.
 const MAX_ROW: u32 = 1 << 16;
 
 macro_rules! require {

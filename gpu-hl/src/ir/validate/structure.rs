@@ -208,12 +208,15 @@ impl Checker<'_> {
         let Access { stride, offset, .. } = *access;
         require!(index.is_integer(), "`{name}` is indexed by {index}, not by an integer");
         require!(!(writes && array.space.is_read_only()), "`{name}` is read-only");
-        require!(stride <= MAX_ROW, "a row of `{name}` has more than {MAX_ROW} scalars");
+        let own = array.layout.scalar;
+        let scalar = access.scalar_in(array);
+        require!(array.can_be_seen_as(scalar), "`{name}` holds {own}, and cannot be accessed as {scalar}");
+        let row_bytes = u64::from(stride) * scalar.size() as u64;
+        let most_bytes = u64::from(MAX_ROW) * own.size() as u64;
+        require!(row_bytes <= most_bytes, "a row of `{name}` has more than {MAX_ROW} scalars");
         let fits = count > 0 && u64::from(offset) + count as u64 <= u64::from(stride);
         require!(fits, "{count} scalars from offset {offset} do not lie in a row of {stride} of `{name}`");
-        values
-            .iter()
-            .try_for_each(|&value| self.expect(value, array.layout.scalar, format_args!("an element of `{name}`")))
+        values.iter().try_for_each(|&value| self.expect(value, scalar, format_args!("an element of `{name}`")))
     }
 
     fn expect(&self, value: Value, expected: Scalar, what: std::fmt::Arguments<'_>) -> Checked {

@@ -84,6 +84,16 @@ fn accesses_must_fit_their_array() {
     store("do not lie in a row", writable, 4, u32::MAX, |n, x| [n, x]);
     store("a row of `a` has more", writable, u32::MAX, 0, |n, x| [n, x]);
 
+    let load_as = |words, array: fn(&mut Builder) -> _, scalar| {
+        refused(words, |b, n, _| {
+            let array = array(b);
+            b.load_many(Access::new(array, n, 1).scalar(scalar), 1)
+        });
+    };
+    load_as("`a` holds f32, and cannot be accessed as u64", writable, Scalar::U64);
+    load_as("cannot be accessed as bool", |b| b.shared("a", Scalar::U8, 1), Scalar::Bool);
+    load_as("cannot be accessed as u8", |b| b.private("a", Scalar::F32, 1), Scalar::U8);
+
     let atomic = |words, array: fn(&mut Builder) -> _, op, operands, ordering| {
         refused(words, |b, n, x| {
             let array = array(b);

@@ -85,8 +85,10 @@ impl Trace {
         self.bit_cast(bits.unwrap_or(Node::of(to.unsigned(), 0)), to)
     }
 
-    /// The bytes of `pieces`, from `skip` on, as scalars of the types `into`.
-    pub(in crate::lang) fn repack(&mut self, mut pieces: &[Node], mut skip: u64, into: &[Scalar]) -> Vec<Node> {
+    /// The bytes of `pieces`, as scalars of the types `into`.
+    pub(in crate::lang) fn repack(&mut self, mut pieces: &[Node], into: &[Scalar]) -> Vec<Node> {
+        // The bytes at the start of `pieces` that have been used.
+        let mut skip = 0;
         let mut packed = Vec::with_capacity(into.len());
         for &scalar in into {
             while let Some(size) = pieces.first().map(|&first| self.scalar(first).size() as u64)

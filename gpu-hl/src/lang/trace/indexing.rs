@@ -144,7 +144,7 @@ impl Trace {
     fn table(&mut self, array: Node, item: Shape) -> Node {
         let (layout, leaves) = (item.layout(), self.leaves(array));
         let count = self.parts(array).len() * layout.width() as usize;
-        let words = self.repack(&leaves, 0, &vec![layout.scalar(); count]);
+        let words = self.repack(&leaves, &vec![layout.scalar(); count]);
         let words: Vec<_> = words.iter().filter_map(|word| word.constant()).collect();
         let table = self.builder.constant_array("table", layout, &words);
         self.whole(table, layout, item)

@@ -1,7 +1,8 @@
 //! Places in memory, and the loads and stores of them.
 //!
-//! An array is made of words of one type, and an element may be made of other scalars. Those that lie side by side move
-//! in one access, so that a struct, a vector or a chunk takes as few instructions as its alignment allows.
+//! An array is declared as words of one type, and an element may be made of other scalars. An access touches the bytes of
+//! its own scalars and no others, so lanes that use different fields never race. Scalars that lie side by side move in one
+//! access, so that a struct, a vector or a chunk takes as few instructions as its alignment allows.
 
 use super::node::Kind;
 use super::{Node, Place, Shape, Trace};
@@ -116,10 +117,13 @@ impl Trace {
         let mut loaded = Vec::with_capacity(cells.len());
         for len in self.stretches(cells) {
             let stretch = cells.split_off(..len).unwrap_or_default();
+            let (unit, count) = self.units(stretch);
+            let mut units = Vec::new();
+            for (access, count) in self.accesses(self.cell(stretch[0]), unit, count) {
+                units.extend(self.builder.load_many(access, count).into_iter().map(Node::from));
+            }
             let scalars: Vec<_> = stretch.iter().map(|&cell| self.scalar(cell)).collect();
-            let Cell { base, offset, .. } = self.cell(stretch[0]);
-            let words = self.load_words(base, offset, scalars.iter().map(|scalar| scalar.size() as u64).sum());
-            loaded.extend(self.repack(&words, offset % base.word.size() as u64, &scalars));
+            loaded.extend(self.repack(&units, &scalars));
         }
         loaded
     }
@@ -128,17 +132,10 @@ impl Trace {
         let (cells, values): (Vec<_>, Vec<_>) = stores.iter().copied().unzip();
         let mut first = 0;
         for len in self.stretches(&cells) {
-            let Cell { base, offset, .. } = self.cell(cells[first]);
-            let size = base.word.size() as u64;
-            let end = offset + values[first..][..len].iter().map(|&x| self.scalar(x).size() as u64).sum::<u64>();
-            // A word that is written in part keeps its other bytes.
-            let mut pieces = self.load_bytes(base, offset - offset % size..offset);
-            pieces.extend(&values[first..][..len]);
-            pieces.extend(self.load_bytes(base, end..end.next_multiple_of(size)));
-            let count = end.div_ceil(size) - offset / size;
-            let mut words = self.repack(&pieces, 0, &vec![base.word; count as usize]).into_iter();
-            for (access, count) in self.accesses(base, offset / size, count) {
-                let values: Vec<_> = words.by_ref().take(count as usize).map(|word| self.value(word)).collect();
+            let (unit, count) = self.units(&cells[first..][..len]);
+            let mut units = self.repack(&values[first..][..len], &vec![unit; count as usize]).into_iter();
+            for (access, count) in self.accesses(self.cell(cells[first]), unit, count) {
+                let values: Vec<_> = units.by_ref().take(count as usize).map(|unit| self.value(unit)).collect();
                 self.builder.store_many(access, &values);
             }
             first += len;
@@ -151,52 +148,55 @@ impl Trace {
             self.refuse("an atomic needs an element of a buffer or of shared memory, such as `counts[i]`");
             return Node::of(scalar, 0);
         };
-        let Cell { base, offset, .. } = self.cell(place);
-        let size = base.word.size() as u64;
-        let moves_bits =
-            matches!(op, AtomicOp::Load | AtomicOp::Store | AtomicOp::Exchange | AtomicOp::CompareExchange);
-        if (scalar != base.word && !moves_bits) || scalar.size() as u64 != size || offset % size != 0 {
-            self.refuse(format_args!("there is no atomic {scalar} in a struct of mixed types; give it its own array"));
+        let cell = self.cell(place);
+        if !self.can_access_as(cell, scalar) {
+            let size = scalar.size();
+            self.refuse(format_args!(
+                "an atomic {scalar} must be in a buffer or in shared memory, and aligned to {size} bytes; make both the \
+                 field's offset and the struct's size multiples of {size}"
+            ));
             return Node::of(scalar, 0);
         }
-        let words: Vec<_> = operands.iter().map(|&operand| self.bit_cast(operand, base.word)).collect();
-        let operands: Vec<_> = words.into_iter().map(|word| self.value(word)).collect();
-        let (access, _) = self.accesses(base, offset / size, 1)[0];
-        let old = self.builder.atomic_at(op, access, &operands, ordering);
-        self.bit_cast(old.into(), scalar)
+        let operands: Vec<_> = operands.iter().map(|&operand| self.value(operand)).collect();
+        let (access, _) = self.accesses(cell, scalar, 1)[0];
+        self.builder.atomic_at(op, access, &operands, ordering).into()
     }
 
-    fn load_bytes(&mut self, base: Base, bytes: std::ops::Range<u64>) -> Vec<Node> {
-        if bytes.is_empty() {
-            return Vec::new();
-        }
-        let words = self.load_words(base, bytes.start, bytes.end - bytes.start);
-        self.repack(&words, bytes.start % base.word.size() as u64, &vec![Scalar::U8; bytes.count()])
+    /// Whether an access of the type `scalar` can start at `cell`, in every row.
+    fn can_access_as(&self, Cell { base, offset, .. }: Cell, scalar: Scalar) -> bool {
+        let size = scalar.size() as u64;
+        offset.is_multiple_of(size) && base.stride.is_multiple_of(size) && self.builder.can_see_as(base.array, scalar)
     }
 
-    /// The words that hold `bytes` from `offset`.
-    fn load_words(&mut self, base: Base, offset: u64, bytes: u64) -> Vec<Node> {
-        let size = base.word.size() as u64;
-        let accesses = self.accesses(base, offset / size, (offset + bytes).div_ceil(size) - offset / size);
-        accesses.into_iter().flat_map(|(access, count)| self.builder.load_many(access, count)).map(Node::from).collect()
+    /// The type in which a stretch of cells is moved, and how many of that cover it exactly.
+    ///
+    /// That is the cells' own type if they have one. Mixed cells, and those that a packed struct leaves unaligned, move as
+    /// the array's words if they fill them, and otherwise as the widest integers that they do fill.
+    fn units(&self, stretch: &[Node]) -> (Scalar, u64) {
+        let first = self.cell(stretch[0]);
+        let bytes: u64 = stretch.iter().map(|&cell| self.scalar(cell).size() as u64).sum();
+        let own = stretch.iter().all(|&cell| self.scalar(cell) == first.scalar).then_some(first.scalar);
+        let mut candidates = own.into_iter().chain([first.base.word, Scalar::U32, Scalar::U16]);
+        let fits = |&unit: &Scalar| bytes.is_multiple_of(unit.size() as u64) && self.can_access_as(first, unit);
+        let unit = candidates.find(fits).unwrap_or(Scalar::U8);
+        (unit, bytes / unit.size() as u64)
     }
 
-    /// The accesses to `count` words from the word `first`, each with its number of words: one for each row.
-    fn accesses(&mut self, base: Base, mut first: u64, count: u64) -> Vec<(Access, u32)> {
+    /// The accesses to `count` scalars of the type `unit` from `cell` on, each with its number of them: one for each row.
+    fn accesses(&mut self, Cell { base, offset, .. }: Cell, unit: Scalar, count: u64) -> Vec<(Access, u32)> {
         self.go_to(base.place);
-        let (size, end) = (base.word.size() as u64, first + count);
-        if !base.stride.is_multiple_of(size) {
-            self.refuse("an array within a struct of mixed types needs an index that is known when building");
-        }
+        let size = unit.size() as u64;
         let stride = (base.stride / size).max(1);
+        let mut first = offset / size;
+        let end = first + count;
         let guard = base.guard.map(|guard| self.value(guard));
         let mut accesses = Vec::new();
         while first < end {
             let row = self.with_int(BinaryOp::Add, base.row.unwrap_or(Node::size(0)), first / stride);
             let (offset, row) = (first % stride, self.value(row));
             let count = (stride - offset).min(end - first);
-            let stride = stride.try_into().unwrap_or(u32::MAX);
-            let mut access = Access::new(base.array, row, stride).offset(offset as u32).hint(base.hint).guard(guard);
+            let row = Access::new(base.array, row, stride.try_into().unwrap_or(u32::MAX));
+            let mut access = row.scalar(unit).offset(offset as u32).hint(base.hint).guard(guard);
             if base.trusted || base.rows.is_none() {
                 // SAFETY: either the user has promised it, or no check is owed and the guard holds only where the run
                 // that this is part of lies within the array.

@@ -2,6 +2,7 @@
 
 mod building;
 mod faults;
+mod fields;
 mod lanes;
 mod memory;
 mod syntax;
@@ -12,6 +13,17 @@ pub(crate) const CASES: &[Case] = &[
     Case::new("means_what_rust_means", syntax::means_what_rust_means),
     Case::new("vectors_and_complex_numbers", syntax::vectors_and_complex_numbers),
     Case::new("structs_in_buffers", memory::structs_in_buffers),
+    Case::new("two_fields_of_one_word", fields::two_fields_of_one_word),
+    Case::new("each_field_has_its_own_lane", fields::each_field_has_its_own_lane),
+    Case::new("narrow_elements_keep_their_neighbours", fields::narrow_elements_keep_their_neighbours),
+    Case::new("field_atomics_of_32_bits", fields::field_atomics_of_32_bits),
+    Case::new("field_atomics_of_64_bits", fields::field_atomics_of_64_bits),
+    Case::new("a_field_and_its_element_are_the_same_bytes", fields::a_field_and_its_element_are_the_same_bytes),
+    Case::new("a_field_out_of_range_is_untouched", fields::a_field_out_of_range_is_untouched),
+    Case::new("a_race_on_a_field_names_its_element", fields::a_race_on_a_field_names_its_element).once(),
+    Case::new("an_unaligned_field_has_no_atomics", fields::an_unaligned_field_has_no_atomics).once(),
+    Case::new("fields_and_elements_move_at_their_own_width", fields::fields_and_elements_move_at_their_own_width)
+        .once(),
     Case::new("slices_and_chunks", memory::slices_and_chunks),
     Case::new("shared_memory", memory::shared_memory),
     Case::new("atomics", memory::atomics),

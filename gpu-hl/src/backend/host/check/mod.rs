@@ -130,7 +130,7 @@ impl Checker {
             let group = [number % width, number / width % height, number / width / height];
             RacingAccess { kind, lane: stamp.lane.into(), group, file, line }
         };
-        let (array, index) = (site.array.clone(), (position / site.width) as u64);
+        let (array, index) = (site.array.clone(), (position * site.size / site.element_bytes) as u64);
         let kind = match finding {
             Finding::Race(old, new) => {
                 FaultKind::DataRace { array, index, first: describe(old), second: describe(new) }

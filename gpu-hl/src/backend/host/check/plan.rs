@@ -26,9 +26,9 @@ pub(super) struct Site {
     pub memory: usize,
     /// The bytes in a scalar.
     pub size: usize,
-    /// The scalars that a lane touches, and in an element.
+    /// The scalars that a lane touches.
     pub count: usize,
-    pub width: usize,
+    pub element_bytes: usize,
     pub array: String,
     pub line: Option<Line>,
 }
@@ -70,14 +70,14 @@ impl Plan {
             _ => Action::Load,
         };
         let (line, info, size) = (kernel.watched[watch?].clone(), &kernel.arrays[array], address.scalar.size());
-        let (width, array) = (info.layout.width as usize, info.name.clone());
+        let element_bytes = info.layout.size();
         let known = self.memories.iter().position(|memory| (memory.is_shared, memory.key) == (is_shared, key));
         let memory = known.unwrap_or_else(|| {
             self.memories.push(Memory { is_shared, key, granule: size });
             self.memories.len() - 1
         });
         self.memories[memory].granule = self.memories[memory].granule.min(size);
-        self.sites.push(Site { action, memory, size, count, width, array, line });
+        self.sites.push(Site { action, memory, size, count, element_bytes, array: info.name.clone(), line });
         Some(self.sites.len() as u32 - 1)
     }
 }

@@ -321,9 +321,11 @@ impl Flattener<'_> {
     }
 
     fn address(&self, access: Access) -> Address {
+        let info = &self.kernel.arrays[access.array];
         Address {
             place: self.places[access.array],
-            scalar: self.kernel.arrays[access.array].layout.scalar,
+            scalar: access.scalar_in(info),
+            array_scalar: info.layout.scalar,
             stride: access.stride as usize,
             offset: access.offset as usize,
             guarded: access.guard.is_some(),

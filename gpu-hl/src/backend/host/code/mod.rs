@@ -226,8 +226,17 @@ pub(super) enum Place {
 #[derive(Clone, Copy)]
 pub(super) struct Address {
     pub place: Place,
+    /// The type that it moves, which the stride and the offset count.
     pub scalar: Scalar,
+    pub array_scalar: Scalar,
     pub stride: usize,
     pub offset: usize,
     pub guarded: bool,
+}
+
+impl Address {
+    /// Whether it touches only a part of a scalar of an array that other threads may write.
+    pub(super) fn is_partial(self) -> bool {
+        matches!(self.place, Place::Buffer { writable: true, .. }) && self.scalar.size() < self.array_scalar.size()
+    }
 }

@@ -19,6 +19,7 @@ macro_rules! with_slots {
         with_bits!($address.scalar, W => {
             let view = view($job, $shared, &$strand.private, $strand.capacity, $address.place);
             if let Place::Buffer { writable: true, .. } = $address.place {
+                assert!(!$address.is_partial(), "a part of a scalar is accessed as a whole one");
                 // SAFETY: only this job touches the buffer, and always through atomics of its scalar's size.
                 let $slots = unsafe { view.slots::<<W as Bits>::Atomic>() };
                 $body
@@ -80,6 +81,9 @@ impl Strand {
 
     pub(super) fn load(&mut self, job: &Job, shared: &Allocation, address: Address, index: Reg, results: &[Reg]) {
         let mut positions = self.positions(address, index);
+        if address.is_partial() {
+            return self.load_parts(job, shared, address, positions, results);
+        }
         with_slots!(self, job, shared, address, slots => for &result in results {
             load(slots, positions, &self.active, &mut self.registers, result);
             positions.advance();
@@ -92,6 +96,9 @@ impl Strand {
             "a read-only array is written"
         );
         let mut positions = self.positions(address, index);
+        if address.is_partial() {
+            return self.store_parts(job, shared, address, positions, values);
+        }
         with_slots!(self, job, shared, address, slots => for &value in values {
             self.registers.spell(value, &self.active.span());
             store(slots, positions, &self.active, &self.registers, value);
@@ -128,7 +135,7 @@ pub(super) struct Positions {
 }
 
 impl Positions {
-    fn advance(&mut self) {
+    pub(super) fn advance(&mut self) {
         self.ramp.base = self.ramp.base.wrapping_add(self.pitch);
     }
 

@@ -4,6 +4,7 @@ use std::sync::atomic::{self, AtomicU32, AtomicU64};
 
 use super::Strand;
 use super::access::view;
+use super::parts::Parts;
 use crate::backend::host::code::{Address, Place, Reg};
 use crate::backend::host::launch::Job;
 use crate::backend::host::memory::Allocation;
@@ -28,20 +29,43 @@ impl Strand {
         let positions = self.positions(address, index);
         let view = view(job, shared, &self.private, self.capacity, address.place);
         macro_rules! each_lane {
-            ($atomic:ty) => {{
-                // SAFETY: a writable buffer is only touched by this job, through atomics of its scalar's size, and a
-                // shared array only by this thread.
-                let slots = unsafe { view.slots::<$atomic>() };
+            ($apply:expr) => {{
                 let (results, sources) = self.registers.write(result);
                 let operands = [0, 1].map(|n| operands.get(n).map(|&operand| sources.get(operand)));
                 positions.for_each(&self.active, sources, |lane, at| {
                     let operands = operands.map(|operand| operand.map_or(0, |values| values[lane]));
-                    results[lane] = slots[at].apply(how, address.scalar, operands);
+                    results[lane] = $apply(at, operands);
                 });
             }};
         }
-        if address.scalar.size() == 4 { each_lane!(AtomicU32) } else { each_lane!(AtomicU64) }
+        if address.is_partial() {
+            // SAFETY: only this job touches the buffer. Atomics have 32 or 64 bits, so its own scalar has 64.
+            let parts = unsafe { Parts::<u64, u32>::new(view) };
+            each_lane!(|at, operands| {
+                let mut result = 0;
+                parts.update(at, order_for(how.1), |old| {
+                    let copy = AtomicU32::new(old);
+                    result = copy.apply(how, address.scalar, operands);
+                    copy.into_inner()
+                });
+                result
+            })
+        } else if address.scalar.size() == 4 {
+            // SAFETY: a writable buffer is only touched by this job, through atomics of its scalar's size, and a shared
+            // array only by this thread.
+            let slots = unsafe { view.slots::<AtomicU32>() };
+            each_lane!(|at: usize, operands| slots[at].apply(how, address.scalar, operands))
+        } else {
+            // SAFETY: as above.
+            let slots = unsafe { view.slots::<AtomicU64>() };
+            each_lane!(|at: usize, operands| slots[at].apply(how, address.scalar, operands))
+        }
     }
+}
+
+/// The strongest ordering suits every operation, and serves for the weaker ones.
+fn order_for(ordering: Ordering) -> atomic::Ordering {
+    if ordering == Ordering::Relaxed { atomic::Ordering::Relaxed } else { atomic::Ordering::SeqCst }
 }
 
 trait Atomic: Slot {
@@ -53,9 +77,7 @@ macro_rules! atomics {
         impl Atomic for $atomic {
             fn apply(&self, how: (AtomicOp, Ordering), scalar: Scalar, [x, y]: [Self::Word; 2]) -> Self::Word {
                 let (op, ordering) = how;
-                // The strongest ordering suits every operation, and serves for the weaker ones.
-                let order =
-                    if ordering == Ordering::Relaxed { atomic::Ordering::Relaxed } else { atomic::Ordering::SeqCst };
+                let order = order_for(ordering);
                 let update = |new: fn(Self::Word, Self::Word) -> Self::Word| {
                     self.fetch_update(order, order, |old| Some(new(old, x))).unwrap_or_else(|old| old)
                 };

@@ -5,6 +5,7 @@ mod atomic;
 mod ids;
 mod image;
 mod mask;
+mod parts;
 mod print;
 mod ramp;
 mod registers;

@@ -231,7 +231,8 @@ impl Proof<'_> {
 
     fn access(&mut self, stmt: &Stmt, state: &mut State) {
         let Some((access, count)) = stmt.access() else { return };
-        let (owner, size) = (self.owner(access), self.kernel.arrays[access.array].layout.scalar.size() as i128);
+        let owner = self.owner(access);
+        let size = access.scalar_in(&self.kernel.arrays[access.array]).size() as i128;
         let extent = self.extents[owner].clone();
         let bytes = |lane| {
             let row = self.values[access.index].as_ref()?.at(lane);
