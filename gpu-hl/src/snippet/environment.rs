@@ -1,5 +1,7 @@
 //! What a snippet's C can reach outside itself: the seam between the language and the way elements are shared out.
 
+use std::ops::Range;
+
 use crate::DType;
 use crate::ir::{Builder, Value};
 
@@ -54,8 +56,8 @@ pub(crate) trait Environment {
     /// A scalar operand's parts.
     fn scalar(&mut self, b: &mut Builder, operand: usize) -> Vec<Value>;
 
-    /// The parts of an array's element.
-    fn load(&mut self, b: &mut Builder, operand: usize, index: Value) -> Vec<Value>;
+    /// Some parts of an array's element: `c[i].im` has the parts `1..2`.
+    fn load(&mut self, b: &mut Builder, operand: usize, index: Value, parts: Range<usize>) -> Vec<Value>;
 
     /// A texture's `channel`, or else its first, at a position of `F32`s, as the operand's `dtype`.
     fn sample(&mut self, b: &mut Builder, operand: usize, position: &[Value], channel: Option<Value>) -> Value;

@@ -97,7 +97,7 @@ impl Environment for Numbers<'_> {
         unreachable!("the coordinate macros are statements")
     }
 
-    fn load(&mut self, _: &mut Builder, _: usize, _: Value) -> Vec<Value> {
+    fn load(&mut self, _: &mut Builder, _: usize, _: Value, _: std::ops::Range<usize>) -> Vec<Value> {
         unreachable!("no array has a name")
     }
 

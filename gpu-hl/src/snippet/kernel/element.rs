@@ -156,14 +156,21 @@ impl Environment for Element<'_> {
         self.frame.slots[operand].parts.clone()
     }
 
-    fn load(&mut self, b: &mut Builder, operand: usize, index: Value) -> Vec<Value> {
+    fn load(&mut self, b: &mut Builder, operand: usize, index: Value, parts: Range<usize>) -> Vec<Value> {
         match (self.own_parts(b, operand, index), &self.held[operand]) {
-            (Some(parts), Held::Input(values)) => values[parts].to_vec(),
-            (Some(parts), Held::Output(vars)) => vars[parts].iter().map(|&var| b.read(var)).collect(),
+            (Some(own), Held::Input(values)) => values[own][parts].to_vec(),
+            (Some(own), Held::Output(vars)) => vars[own][parts].iter().map(|&var| b.read(var)).collect(),
             _ => {
                 let (access, ok) = self.locate(b, operand, index);
                 let layout = self.dtype(operand).layout();
-                let (values, zero) = (b.load_many(access, layout.width()), b.int(layout.scalar(), 0));
+                let values = if self.frame.definition.operands[operand].role == Role::Output {
+                    // Another lane may be writing the other part.
+                    b.load_many(access.offset(parts.start as u32), parts.len() as u32)
+                } else {
+                    // Read whole, `a[i].re` and `a[i].im` become one instruction.
+                    b.load_many(access, layout.width())[parts].to_vec()
+                };
+                let zero = b.int(layout.scalar(), 0);
                 values.into_iter().map(|value| ok.map_or(value, |ok| b.select(ok, value, zero))).collect()
             }
         }

@@ -42,6 +42,14 @@ pub(super) fn colliding_writes(context: &Context) -> Result<()> {
     same(&c[4..], &vec![0; values.len() - 4])
 }
 
+/// One lane reads and writes an element's real part while another does so with its imaginary part.
+pub(super) fn two_parts_of_one_element(context: &Context) -> Result<()> {
+    let stream = context.device.stream()?;
+    let text = "c[idx].re += a[idx]; c[N - 1 - idx].im -= a[idx];";
+    let found: Vec<Complex<f32>> = map(&stream, text, &[1f32, 2.0, 3.0, 4.0])?;
+    same(&found, &[1.0, 2.0, 3.0, 4.0].map(|re| Complex::new(re, re - 5.0)))
+}
+
 /// They are 0 even where the memory has just held something else.
 pub(super) fn unwritten_elements(context: &Context) -> Result<()> {
     const N: usize = 1_027;

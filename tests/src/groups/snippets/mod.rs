@@ -42,6 +42,7 @@ pub(crate) const CASES: &[Case] = &[
     Case::new("idx_and_n", indexing::idx_and_n),
     Case::new("gather_and_scatter", indexing::gather_and_scatter),
     Case::new("colliding_writes", indexing::colliding_writes).racy(),
+    Case::new("two_parts_of_one_element", indexing::two_parts_of_one_element),
     Case::new("unwritten_elements", indexing::unwritten_elements),
     Case::new("beyond_c", language::beyond_c),
     Case::new("open_cases_of_c", language::open_cases_of_c),

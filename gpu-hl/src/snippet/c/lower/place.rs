@@ -157,8 +157,8 @@ impl Lowering<'_> {
             }
             Storage::Operand { operand, index } => {
                 self.locate(place.span);
-                let parts = self.environment.load(self.b, operand, index);
-                self.decode(operand, scalar, &parts[range])
+                let parts = self.environment.load(self.b, operand, index, range);
+                self.decode(operand, scalar, &parts)
             }
         }
     }

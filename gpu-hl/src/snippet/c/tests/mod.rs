@@ -68,14 +68,14 @@ impl Environment for Vector {
 
     fn scalar(&mut self, b: &mut Builder, operand: usize) -> Vec<Value> {
         let first = b.constant(0i64);
-        self.load(b, operand, first)
+        self.load(b, operand, first, 0..self.dtype.layout().width() as usize)
     }
 
-    fn load(&mut self, b: &mut Builder, operand: usize, index: Value) -> Vec<Value> {
+    fn load(&mut self, b: &mut Builder, operand: usize, index: Value, parts: std::ops::Range<usize>) -> Vec<Value> {
         assert_eq!(b.scalar(index), Scalar::I64);
         self.accessed.push(index);
         let width = self.dtype.layout().width();
-        b.load_many(Access::new(self.arrays[operand], index, width), width)
+        b.load_many(Access::new(self.arrays[operand], index, width), width)[parts].to_vec()
     }
 
     fn sample(&mut self, _: &mut Builder, _: usize, _: &[Value], _: Option<Value>) -> Value {
