@@ -37,6 +37,7 @@ impl Printer<'_> {
                 let float = self.value(x);
                 self.float_to_half(float)
             }
+            UnaryOp::FloatToBfloat => self.float_to_bfloat(x),
         }
     }
 

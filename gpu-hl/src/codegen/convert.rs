@@ -50,6 +50,12 @@ impl Printer<'_> {
         self.helper("float_from_half", Scalar::U16, &function("float $NAME(u16 x)", statements), [x])
     }
 
+    /// Lowering leaves this only for targets that have the instruction.
+    pub(super) fn float_to_bfloat(&mut self, x: Value) -> Code {
+        let convert = r#"asm("cvt.rn.bf16.f32 %0, %1;" : "=h"(y) : "f"(x));"#;
+        self.apply("bfloat_from", &function("u16 $NAME(float x)", &["u16 y = 0;", convert, "return y;"]), &[x])
+    }
+
     pub(super) fn float_to_half(&mut self, x: Code) -> Code {
         let convert = if self.dialect.has_ptx() {
             r#"asm("cvt.rn.f16.f32 %0, %1;" : "=h"(y) : "f"(x));"#

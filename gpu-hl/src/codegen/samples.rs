@@ -158,7 +158,7 @@ fn arithmetic(b: &mut Builder, sink: &mut Sink, [x, y, count]: [Value; 3]) {
     let scalar = b.scalar(x);
     let mut results = Vec::new();
     let bits = [Neg, Not, Abs, CountOnes, LeadingZeros, TrailingZeros, ReverseBits];
-    let floats = [Sqrt, Floor, Ceil, Trunc, Round, RoundTiesEven, HalfToFloat, FloatToHalf];
+    let floats = [Sqrt, Floor, Ceil, Trunc, Round, RoundTiesEven, HalfToFloat, FloatToHalf, FloatToBfloat];
     results.extend(bits.into_iter().chain(floats).filter(|op| op.result(scalar).is_some()).map(|op| b.unary(op, x)));
     let numeric = [Add, Sub, Mul, Div, Rem, RemEuclid, MulHigh, Min, Max, CopySign, Ldexp];
     for op in numeric.into_iter().chain([And, Or, Xor, Shl, Shr, Eq, Ne, Lt, Le]) {

@@ -36,6 +36,8 @@ pub enum UnaryOp {
     HalfToFloat,
     /// The half-precision bits nearest to an `F32`, ties to even, as `U16`.
     FloatToHalf,
+    /// The bfloat16 bits nearest to an `F32`, ties to even, as `U16`.
+    FloatToBfloat,
 }
 
 impl UnaryOp {
@@ -50,7 +52,7 @@ impl UnaryOp {
                 x.is_float().then_some(x)
             }
             Self::HalfToFloat => (x == Scalar::U16).then_some(Scalar::F32),
-            Self::FloatToHalf => (x == Scalar::F32).then_some(Scalar::U16),
+            Self::FloatToHalf | Self::FloatToBfloat => (x == Scalar::F32).then_some(Scalar::U16),
         }
     }
 }

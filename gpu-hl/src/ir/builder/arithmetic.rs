@@ -111,16 +111,7 @@ impl Builder {
     /// The bits of the bfloat16 nearest to any number, rounded once.
     pub fn to_bf16(&mut self, x: Value) -> Value {
         let x = self.round_to_odd(x);
-        let bits = self.bit_cast(x, Scalar::U32);
-        let kept = self.with_int(BinaryOp::Shr, bits, 16);
-        let odd = self.with_int(BinaryOp::And, kept, 1);
-        let bias = self.with_int(BinaryOp::Add, odd, 0x7fff);
-        let biased = self.add(bits, bias);
-        let rounded = self.with_int(BinaryOp::Shr, biased, 16);
-        let quiet = self.with_int(BinaryOp::Or, kept, 0x40);
-        let is_nan = self.ne(x, x);
-        let result = self.select(is_nan, quiet, rounded);
-        self.cast(result, Scalar::U16)
+        self.unary(UnaryOp::FloatToBfloat, x)
     }
 
     /// `x op constant`, with the constant in `x`'s type.

@@ -38,6 +38,7 @@ pub(crate) struct Variant {
 /// - each image access is within its image, or its sampler's reach;
 /// - no integer divisor is zero, and shared arrays are written before they are read;
 /// - there is no `Broadcast`, `Line` or `SubgroupWidth`, and no subgroup operation or builtin at a width of 1;
+/// - `FloatToBfloat` is left only for NVIDIA's compute capability 8.0 and later;
 /// - with subgroup operations, a group is a whole number of subgroups.
 #[derive(Debug)]
 pub(crate) struct Lowered {

@@ -1,6 +1,7 @@
 //! `f16` and `bf16` to and from the types that kernels compute with.
 
 use anyhow::{Context as _, Result, ensure};
+use gpu_hl::Language;
 use gpu_hl::Number;
 use gpu_hl::ir::{Access, Scalar, UnaryOp};
 use gpu_hl::prelude::*;
@@ -86,5 +87,24 @@ pub(super) fn round_once(context: &Context) -> Result<()> {
     if context.device.supports(Feature::F64) {
         check(context, |x| Some([x.next_down(), x, x.next_up()])).context("from f64")?;
     }
+    Ok(())
+}
+
+#[kernel]
+fn exchange_formats(halves: &mut [f16], bfloats: &mut [bf16]) {
+    let i = global_id();
+    let half = halves[i];
+    halves[i] = bfloats[i] as f16;
+    bfloats[i] = half as bf16;
+}
+
+pub(super) fn use_the_hardware(_: &Context) -> Result<()> {
+    let cuda = exchange_formats::source(Language::Cuda)?;
+    for instruction in ["cvt.f32.f16", "cvt.rn.f16.f32", "cvt.rn.bf16.f32"] {
+        ensure!(cuda.contains(instruction), "it lacks {instruction}:\n{cuda}");
+    }
+    let opencl = exchange_formats::source(Language::OpenCl)?;
+    let is_right = opencl.contains("vload_half") && opencl.contains("vstore_half_rte") && !opencl.contains("asm");
+    ensure!(is_right, "it does not convert as OpenCL does:\n{opencl}");
     Ok(())
 }

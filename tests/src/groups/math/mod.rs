@@ -25,4 +25,5 @@ pub(crate) const CASES: &[Case] = &[
     Case::new("methods_need_nothing_more", methods::need_nothing_more).once(),
     Case::new("halves_widen_exactly", halves::widen_exactly),
     Case::new("halves_round_once", halves::round_once),
+    Case::new("halves_use_the_hardware", halves::use_the_hardware).once(),
 ];

@@ -88,6 +88,7 @@ pub(super) fn unary(op: UnaryOp, scalar: Scalar) -> Box<dyn Function> {
         UnaryOp::Not if scalar == Scalar::Bool => of_one(|x: u8| x ^ 1),
         UnaryOp::HalfToFloat => of_one(|x| half::f16::from_bits(x).to_f32()),
         UnaryOp::FloatToHalf => of_one(|x| half::f16::from_f32(x).to_bits()),
+        UnaryOp::FloatToBfloat => of_one(|x| half::bf16::from_f32(x).to_bits()),
         _ => with_type!(scalar, T => T::unary(op)),
     }
 }
