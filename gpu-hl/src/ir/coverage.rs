@@ -45,8 +45,10 @@ impl<'k> Search<'k> {
                 true
             }
             Stmt::Store(access, values) => {
-                let width = self.kernel.arrays[access.array].layout.width();
-                let is_whole_element = access.stride == width && values.len() == width as usize;
+                let array = &self.kernel.arrays[access.array];
+                let is_whole_row = values.len() == access.stride as usize;
+                let is_whole_element =
+                    is_whole_row && values.len() * access.scalar_in(array).size() == array.layout.size();
                 if is_whole_element && access.guard.is_none() && self.is_id(access.index) {
                     self.note(access.array);
                 }
