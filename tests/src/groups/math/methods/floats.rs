@@ -54,7 +54,7 @@ macro_rules! exact {
             x.abs(); x.sqrt(); x.recip(); x.mul_add(y, z); x.to_degrees(); x.to_radians();
             x.floor(); x.ceil(); x.trunc(); x.round(); x.round_ties_even(); x.fract();
             x.div_euclid(y); x.rem_euclid(y); x.powi(y as i32); x.powi(5); x.powi(-2); x.powi(0);
-            x.clamp(y.min(z).min(1.0), y.max(z).max(1.0));
+            if y <= z { x.clamp(y, z) } else { x };
             x.ldexp(y as i32) => Libm::<$wide>::ldexp(x, y as i32);
             x.frexp().0 => Libm::<$wide>::frexp(x).0;
         };
