@@ -74,6 +74,7 @@ pub use group::*;
 pub use image::{ImageHandle, ImageHandleMut, Texel, TextureHandle};
 pub use items::Items;
 pub use launch::{Argument, Arguments, Signature, TypedKernel};
+pub(crate) use math::is_integer;
 pub(crate) use number::sealed::Sealed as NumberSealed;
 pub use number::{Arithmetic, Bits, Float, Integer, Real};
 pub use operator::{Capture, Op};

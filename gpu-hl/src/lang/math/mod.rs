@@ -75,7 +75,7 @@ impl<T: Real> Val<T> {
     }
 }
 
-fn is_integer<T: Real>() -> bool {
+pub(crate) fn is_integer<T: Real>() -> bool {
     matches!(T::FORMAT, Format::Plain(scalar) if scalar.is_integer())
 }
 

@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use super::edges;
 use super::even::{self, Level};
 use crate::lang::operator::Function;
 use crate::lang::trace::Node;
@@ -22,14 +23,16 @@ pub struct Bins<'a, P, T = P> {
     pub(super) sample: Op<'a, (P, usize), T>,
     /// For a sample and its channel, the position among all counts, or [`OUTSIDE`].
     pub(super) bin: Result<Op<'a, (T, usize), u32>>,
+    /// For a bin's number, whether its edges are in order in every channel. Only edges on the device need that check.
+    pub(super) are_in_order: Option<Op<'a, usize, bool>>,
 }
 
 impl<'a, T: Real> Bins<'a, T> {
     /// `count` bins of one width from `low` to `high`, whose type may be wider than the samples': `Bins::even(256, 0, 256)`
     /// has a bin for each `u8`.
     ///
-    /// The bin of `x` is `(x - low) * count / (high - low)`, rounded down. For integers that is exact. It is computed in
-    /// `f32` for floats of up to 32 bits, and otherwise in `f64`.
+    /// The bin of `x` is `(x - low) * count / (high - low)`, rounded down. That is exact for all types of samples and bounds:
+    /// no step is rounded, and none overflows. The bounds must be finite, and `low` the lesser.
     pub fn even<L: Level>(count: usize, low: L, high: L) -> Self
     where
         T: Level,
@@ -37,28 +40,17 @@ impl<'a, T: Real> Bins<'a, T> {
         Self::one(count, checked(count).and_then(|count| even::bin(count, low.value(), high.value())))
     }
 
-    /// A bin from each of `edges` to the next. A sample is compared with them `as E`.
+    /// A bin from each of `edges` to the next. A sample is compared with them exactly, whatever the two types are.
     ///
-    /// If they do not ascend, it is unspecified which bin a sample is counted in.
+    /// An edge that is a NaN, or less than the one before it, is a fault of the histogram.
     pub fn edges<E: Real + Storable>(edges: &'a impl AsView<Item = E>) -> Self {
-        let (count, edges) = (edges.len().saturating_sub(1), edges.view());
-        let bin = op!(|(x, _): (T, usize)| {
-            let (x, mut bin, mut left) = (x as E, 0u32, edges.len() as u32 - 1);
-            let is_inside = (edges[bin] <= x) & (x < edges[left]);
-            while left > 1 {
-                let half = left / 2;
-                if edges[bin + half] <= x {
-                    bin += half;
-                }
-                left -= half;
-            }
-            if is_inside { bin } else { OUTSIDE }
-        });
-        Self::one(count, checked(count).map(|_| bin))
+        let count = edges.len().saturating_sub(1);
+        let bins = Self::one(count, checked(count).map(|_| edges::bin(edges.view())));
+        Self { are_in_order: Some(edges::are_in_order(edges.view())), ..bins }
     }
 
     fn one(count: usize, bin: Result<Op<'a, (T, usize), u32>>) -> Self {
-        Self { count, channels: 1, sample: op!(|item: T, _: usize| item), bin }
+        Self { count, channels: 1, sample: op!(|item: T, _: usize| item), bin, are_in_order: None }
     }
 }
 
@@ -67,13 +59,15 @@ impl<'a, T: Real, const N: usize> Bins<'a, [T; N], T> {
     pub fn channels<const USED: usize>(channels: [Bins<'a, T>; USED]) -> Self {
         const { assert!(0 < USED && USED <= N, "a histogram counts at least one channel, and no more than its items have") };
         let (mut count, mut bin) = (0usize, Ok(op!(|_: T, _: usize| OUTSIDE)));
+        let mut are_in_order = None;
         for (channel, bins) in channels.into_iter().enumerate() {
             let first = count as u32;
             count = count.saturating_add(bins.count);
             bin = bin.and_then(|earlier| Ok(with_channel(earlier, channel, first, bins.bin?)));
+            are_in_order = are_in_order.into_iter().chain(bins.are_in_order).reduce(both);
         }
         let bin = bin.and_then(|bin| checked(count).map(|_| bin));
-        Self { count, channels: USED, sample: op!(|item: [T; N], channel: usize| item[channel]), bin }
+        Self { count, channels: USED, sample: op!(|item: [T; N], channel: usize| item[channel]), bin, are_in_order }
     }
 }
 
@@ -90,6 +84,13 @@ impl<P, T> Bins<'_, P, T> {
 fn checked(count: usize) -> Result<u32> {
     let fitting = u32::try_from(count).ok().filter(|&count| count > 0);
     fitting.ok_or_else(|| Error::invalid(format!("a histogram has from 1 to 2^32 - 1 bins, not {count}")))
+}
+
+/// Whether a bin passes both checks.
+fn both<'a>(first: Op<'a, usize, bool>, second: Op<'a, usize, bool>) -> Op<'a, usize, bool> {
+    Op::from_late(first.late.zip(second.late, |first: Function, second: Function| -> Function {
+        Rc::new(move |bin| (Val::<bool>::from_node(first(bin)) & Val::from_node(second(bin))).node())
+    }))
 }
 
 /// `others`, save that `channel` has the bins of `own`, which are counted from `first` on.

@@ -15,8 +15,14 @@ pub(super) fn tally<P: Data, T: Real, C: Counter>(
     region: Region,
     sample: impl Fn(P, usize) -> T,
     bin: impl Fn(T, usize) -> u32,
+    are_in_order: impl Fn(usize) -> bool,
     counts: &mut [C],
 ) {
+    if policy.job.has_edges {
+        for bin in (global_id()..counts.len()).step_by(global_size()) {
+            assert!(are_in_order(bin), "the edges of a histogram ascend, and none is a NaN");
+        }
+    }
     let (channels, slots, copies) = (policy.job.channels, policy.slots, policy.copies);
     let mut add = |bin: u32, count: u32| {
         if count > 0 && bin != OUTSIDE {

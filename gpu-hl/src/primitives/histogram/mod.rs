@@ -1,6 +1,7 @@
 //! Counting items by bin.
 
 mod bins;
+mod edges;
 mod even;
 mod kernels;
 mod policy;
@@ -11,7 +12,7 @@ pub use bins::Bins;
 pub use even::Level;
 
 use self::policy::Policy;
-use crate::lang::{Atomic, Data, Integer, Real, Storable};
+use crate::lang::{Atomic, Data, Integer, Real, Storable, op};
 use crate::lazy::{Input, Lazy};
 use crate::{AsViewMut, Error, LaunchConfig, Result, Stream, ViewMut};
 
@@ -21,7 +22,7 @@ impl Stream {
     ///
     /// # Errors
     /// If the bins are not valid, or there are not as many counts as bins. A count too large for its type is a fault,
-    /// which a later wait reports.
+    /// and so are edges that are out of order.
     pub fn histogram<'a, P: Data, T: Real, C: Counter>(
         &self,
         input: impl Input<'a, Item = P>,
@@ -104,9 +105,14 @@ fn count<'a, P: Data, T: Real, C: Counter>(
         channels: bins.channels,
         has_bytes: size_of::<T>() == 1,
         has_region: region.is_some(),
+        has_edges: bins.are_in_order.is_some(),
         may_overflow: C::BITS == 32 && len > u32::MAX as usize,
     };
     let policy = Policy::new(stream, job, total);
-    let config = LaunchConfig::grid(policy.groups(stream.device(), len));
-    kernels::tally::launch(stream, config, policy, (input, region.unwrap_or_default(), bins.sample, bins.bin?, counts))
+    // Checking the edges takes lanes too, and there may be more of them than of items.
+    let work = if job.has_edges { len.max(total) } else { len };
+    let config = LaunchConfig::grid(policy.groups(stream.device(), work));
+    let are_in_order = bins.are_in_order.unwrap_or_else(|| op!(|_: usize| true));
+    let arguments = (input, region.unwrap_or_default(), bins.sample, bins.bin?, are_in_order, counts);
+    kernels::tally::launch(stream, config, policy, arguments)
 }

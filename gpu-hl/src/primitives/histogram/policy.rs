@@ -10,6 +10,8 @@ pub(super) struct Job {
     /// Whether a sample is one byte. A slot is then a value in a channel, and not a bin.
     pub has_bytes: bool,
     pub has_region: bool,
+    /// Whether there are edges on the device, whose order it checks.
+    pub has_edges: bool,
     pub may_overflow: bool,
 }
 

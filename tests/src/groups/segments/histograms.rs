@@ -9,7 +9,7 @@ use super::kit::{holds, noise, shifted, writes};
 use crate::harness::{Context, refused};
 
 /// How many of `bins` are each of `0..count`.
-fn tally(count: usize, bins: impl IntoIterator<Item = Option<usize>>) -> Vec<u32> {
+pub(super) fn tally(count: usize, bins: impl IntoIterator<Item = Option<usize>>) -> Vec<u32> {
     let mut counts = vec![0; count];
     bins.into_iter().flatten().for_each(|bin| counts[bin] += 1);
     counts
@@ -206,7 +206,7 @@ pub(super) fn refusals(context: &Context) -> Result<()> {
         (Bins::even(3, 0.0, 1.0), "as many counts"),
         (Bins::even(2, 1.0, 1.0), "empty"),
         (Bins::even(2, 0.0, f32::NAN), "NaN"),
-        (Bins::even(2, f32::MIN, f32::MAX), "too wide"),
+        (Bins::even(2, 0.0, f32::INFINITY), "not finite"),
     ] {
         refused(stream.histogram(&input, bins, &mut counts), &[word])?;
     }

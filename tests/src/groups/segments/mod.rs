@@ -2,6 +2,7 @@
 
 mod axes;
 mod copies;
+mod exact_bins;
 mod histograms;
 mod huge;
 mod kit;
@@ -27,6 +28,11 @@ pub(crate) const CASES: &[Case] = &[
     Case::new("histogram_of_floats", histograms::floats),
     Case::new("histogram_of_pixels", histograms::pixels),
     Case::new("generated_histograms", histograms::generated),
+    Case::new("histogram_of_exact_even_bins", exact_bins::even_bins),
+    Case::new("histogram_of_other_edges", exact_bins::edges_of_other_types),
+    Case::new("histogram_of_edges_out_of_order", exact_bins::edges_out_of_order),
+    Case::new("histogram_of_every_even_type", exact_bins::even_bins_of_every_type).once(),
+    Case::new("histogram_of_every_edge_type", exact_bins::edges_of_every_type).once(),
     Case::new("histogram_arithmetic", histograms::arithmetic).once(),
     Case::new("histogram_refused", histograms::refusals).once(),
     Case::new("every_width", every_width).once(),
