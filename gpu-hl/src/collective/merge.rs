@@ -37,10 +37,10 @@ pub fn serial_merge<T: Data>(
     origins
 }
 
-/// Returns where the first range has got to.
+/// As [`serial_merge`], but it fills `origins` and returns where the first range has got to.
 #[device]
 #[track_caller]
-pub(super) fn merge_into<T: Data>(
+pub(crate) fn merge_into<T: Data>(
     source: &[T],
     #[host] first: Range<Val<u32>>,
     #[host] second: Range<Val<u32>>,

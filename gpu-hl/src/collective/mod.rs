@@ -45,6 +45,7 @@ mod tile;
 mod transfer;
 
 pub use look_back::{LookBack, LookBackOptions};
+pub(crate) use merge::merge_into;
 pub use merge::{merge_path, serial_merge};
 pub(crate) use merge_sort::sort_in_lane;
 pub use radix_key::RadixKey;

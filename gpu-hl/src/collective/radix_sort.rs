@@ -52,8 +52,8 @@ pub fn radix_sort_pairs<K: RadixKey, V: Data>(
     tile.expect(values);
     let rows = in_rows(tile);
     let flip = select(descending, !<K::Ordered>::ZERO, <K::Ordered>::ZERO);
-    let mut ordered = Items::from_fn(tile.items, |item| K::to_ordered(keys[item]) ^ flip);
-    by_words(&mut ordered, |words| exchange(tile, rows, words, scratch));
+    // The keys themselves move, since the ordered bits of a NaN have lost its sign and payload.
+    by_words(keys, |words| exchange(tile, rows, words, scratch));
     by_words(values, |words| exchange(tile, rows, words, scratch));
 
     let end = bits.end.min(<K::Ordered>::BITS);
@@ -62,15 +62,14 @@ pub fn radix_sort_pairs<K: RadixKey, V: Data>(
     let width = host!(span.map_or(DIGIT_BITS, |span| span.div_ceil(span.div_ceil(DIGIT_BITS))));
     for start in (bits.start..end).step_by(width as usize) {
         let mask = (1 << (end - start).min(width)) - 1;
-        let digits = Items::from_fn(tile.items, |item| (ordered[item] >> start) as u32 & mask);
+        let digits = Items::from_fn(tile.items, |item| ((K::to_ordered(keys[item]) ^ flip) >> start) as u32 & mask);
         let ranks = radix_rank(rows, &digits, width, scratch).ranks;
-        by_words(&mut ordered, |words| scatter(rows, rows, words, &ranks, scratch));
+        by_words(keys, |words| scatter(rows, rows, words, &ranks, scratch));
         by_words(values, |words| scatter(rows, rows, words, &ranks, scratch));
     }
 
-    by_words(&mut ordered, |words| exchange(rows, tile, words, scratch));
+    by_words(keys, |words| exchange(rows, tile, words, scratch));
     by_words(values, |words| exchange(rows, tile, words, scratch));
-    keys.copy_from_slice(&Items::from_fn(tile.items, |item| K::from_ordered(ordered[item] ^ flip)));
 }
 
 /// Has `permute` move the first word of all items, then the second, and so on. So one scratch array serves any type.

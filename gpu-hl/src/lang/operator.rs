@@ -75,6 +75,11 @@ impl<'a, In: Data, Out: Data> Op<'a, In, Out> {
         Self { late, types: PhantomData }
     }
 
+    /// Whether a graph may hold a buffer that it captures.
+    pub(crate) fn is_in_a_graph(&self) -> bool {
+        self.late.args.iter().any(crate::Arg::is_in_a_graph)
+    }
+
     /// The operator `outer`, which captures nothing and is given this one to call.
     pub(crate) fn within<A: Data, B: Data>(
         self,

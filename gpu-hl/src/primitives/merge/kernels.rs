@@ -1,6 +1,9 @@
 //! Finding what each tile takes from each input, and merging that in shared memory.
+//!
+//! Whatever the comparison answers, each item is written once if each tile, and each lane within it, starts where the one
+//! before it ends. Only inputs that are out of order can break that, so it is checked once for each lane.
 
-use crate::collective::{merge_path, serial_merge};
+use crate::collective::{merge_into, merge_path};
 use crate::lang::{Reader, Val, Writer};
 use crate::prelude::*;
 
@@ -32,14 +35,21 @@ pub(super) fn merge<T: Data>(
     let (total, tile_len) = ((first.len() + second.len()).min(output.len()), group * items);
     // SAFETY: each tile writes every slot before it reads any.
     let mut staged = unsafe { Shared::<[T]>::with_len(tile_len).uncleared() };
+    // SAFETY: each lane writes its entry before a barrier, and entries are read only after that.
+    let mut starts = unsafe { Shared::<[u32]>::with_len(group).uncleared() };
+    // SAFETY: there is a split for the start and the end of each tile that the inputs have the capacity for.
+    let splits = unsafe { splits.unchecked() };
     let mut tile = group_id();
     while tile * tile_len < total {
         let (start, slot) = (tile * tile_len, |item: usize| item * group + local_index());
         let len = (total - start).min(tile_len);
+        let split = splits[tile] as usize;
+        let next_split = splits[tile + 1] as usize;
         // Where an input is not sorted, splits can run backwards or too far, so they are clamped to what the inputs have.
-        let taken = (splits[tile] as usize).min(start).min(first.len());
+        let taken = split.min(start).min(first.len());
         let passed = (start - taken).min(second.len());
-        let firsts = (splits[tile + 1] as usize).min(first.len()).saturating_sub(taken).min(len);
+        let firsts = next_split.min(first.len()).saturating_sub(taken).min(len);
+        let tile_joins_up = next_split - split == firsts;
         let (middle, end) = (firsts as u32, (firsts + (second.len() - passed)).min(len) as u32);
         let loaded = Items::from_fn(items, |item| {
             let (own, mut value) = (slot(item) as u32, Val::<T>::zeroed());
@@ -60,21 +70,35 @@ pub(super) fn merge<T: Data>(
         barrier();
 
         let before = ((local_index() * items) as u32).min(end);
-        let read = |slot: u32| staged[slot.min(tile_len as u32 - 1)];
-        let own = merge_path((middle, end - middle), before, |i, j| less(read(middle + j), read(i)));
+        // SAFETY: whatever the comparison answers, the search stays below `end`, which is within the tile.
+        let runs = unsafe { staged.unchecked() };
+        let own = merge_path((middle, end - middle), before, |i, j| less(runs[middle + j], runs[i]));
+        starts[local_index()] = own;
         let mut merged = items![Val::<T>::zeroed(); items];
-        serial_merge(&staged, own..middle, middle + before - own..end, &mut merged, &less);
+        let reached =
+            merge_into(&staged, own..middle, middle + before - own..end, &mut merged, &mut items![0; items], &less);
         barrier();
+        // The last lane with items takes all that are left.
+        let is_last = before + items as u32 >= end;
+        let lane_joins_up = is_last | (reached == starts[(local_index() + 1) % group]);
+        assert!(tile_joins_up & lane_joins_up, "the inputs of a merge are sorted by its comparison");
         staged.chunk(local_index(), items).copy_from_slice(&merged);
         barrier();
 
         // A lane reads here the slots that it fills for the next tile, so no barrier need follow.
-        #[unroll]
-        for item in 0..items {
-            if (slot(item) as u32) < len as u32 {
-                // SAFETY: `start + len` is within the output.
-                unsafe { output.unchecked() }.set(start + slot(item), staged[slot(item)]);
+        let write = |is_full: bool| {
+            #[unroll]
+            for item in 0..items {
+                if is_full || (slot(item) as u32) < len as u32 {
+                    // SAFETY: `start + len` is within the output.
+                    unsafe { output.unchecked() }.set(start + slot(item), staged[slot(item)]);
+                }
             }
+        };
+        if len == tile_len {
+            write(true);
+        } else {
+            write(false);
         }
         tile += group_count();
     }

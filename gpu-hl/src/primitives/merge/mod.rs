@@ -11,7 +11,8 @@ impl Stream {
     /// Writes the numbers of two inputs in the order that [`sort`](Self::sort) gives, which each is in already.
     ///
     /// # Errors
-    /// If the output is shorter than both inputs' capacities together.
+    /// If the output is shorter than both inputs' capacities together. An input that is out of order is a fault, unless the
+    /// output holds each item once all the same, in an unspecified order.
     pub fn merge<'a, T: Real>(
         &self,
         first: impl Input<'a, Item = T>,
@@ -23,11 +24,10 @@ impl Stream {
 
     /// As [`merge`](Self::merge), for inputs that are sorted by `less`. Among equal items, those of `first` come first.
     ///
-    /// For keys with values, `zip` each input and `unzip` the output. If an input is not sorted, or `less` contradicts
-    /// itself, it is unspecified which of the items are written, and how often.
+    /// For keys with values, `zip` each input and `unzip` the output.
     ///
     /// # Errors
-    /// As [`merge`](Self::merge).
+    /// As [`merge`](Self::merge). A comparison that contradicts itself is treated as an input that is out of order.
     pub fn merge_by<'a, T: Data>(
         &self,
         first: impl Input<'a, Item = T>,
@@ -35,7 +35,10 @@ impl Stream {
         less: Op<'a, (T, T), bool>,
         output: impl Output<'a, Item = T>,
     ) -> Result<()> {
-        merge(self, &first.lazy(), &second.lazy(), &less, output.sink())
+        let first = first.lazy();
+        let second = second.lazy();
+        let is_in_a_graph = first.is_in_a_graph() || second.is_in_a_graph() || less.is_in_a_graph();
+        self.undisturbed(is_in_a_graph, |stream| merge(stream, &first, &second, &less, output.sink()))
     }
 }
 

@@ -18,7 +18,9 @@ use crate::lazy::{InPlace, Input, Limited};
 use crate::{AsViewMut, Buffer, Result, Stream};
 
 impl Stream {
-    /// Sorts numbers in ascending order, which for floats is that of `total_cmp`.
+    /// Sorts numbers in ascending order.
+    ///
+    /// Among floats, -0 comes before +0. All NaNs come last, with their own bits and in the order that they had.
     ///
     /// # Errors
     /// If there is no memory for a second copy of the items.
@@ -29,7 +31,8 @@ impl Stream {
     /// Sorts items in `order`. Those that are equal in it stay in the order that they had.
     ///
     /// # Errors
-    /// As [`sort`](Self::sort), or if the order has bits that its key has not.
+    /// As [`sort`](Self::sort), or if the order has bits that its key has not. A key function that gives one item two keys
+    /// is a fault wherever that would lose an item.
     pub fn sort_with<'a, K: Storable>(&self, items: impl InPlace<'a, Item = K>, order: SortOrder<'_, K>) -> Result<()> {
         by_digits(self, Table::keys(items.limited(), &mut self.zeros(0)?), order)
     }
@@ -83,10 +86,14 @@ impl Stream {
         let keys = keys.lazy();
         let len = keys.capacity()?;
         require_positions::<I>(len)?;
-        let (mut copy, mut positions) = (self.collect(&keys)?, self.collect(keys.positions().cast::<I>())?);
-        let copy = Limited { view: copy.view_mut(), length: keys.length };
-        self.sort_pairs_with(copy, &mut positions, order)?;
-        Ok(positions)
+        // One launch copies the keys, but all launches read their number.
+        self.undisturbed(keys.positions().is_in_a_graph(), |stream| {
+            let mut copy = stream.collect(&keys)?;
+            let mut positions = stream.collect(keys.positions().cast::<I>())?;
+            let copy = Limited { view: copy.view_mut(), length: keys.length };
+            stream.sort_pairs_with(copy, &mut positions, order)?;
+            Ok(positions)
+        })
     }
 
     /// The first `count` positions of [`argsort`](Self::argsort), or all if there are fewer: the top k, in order. Beyond a
@@ -114,12 +121,14 @@ impl Stream {
         count: usize,
         order: SortOrder<'_, K>,
     ) -> Result<Buffer<I>> {
-        first::positions(self, &keys.lazy(), count, order)
+        let keys = keys.lazy();
+        let is_in_a_graph = keys.is_in_a_graph() || order.is_in_a_graph();
+        self.undisturbed(is_in_a_graph, |stream| first::positions(stream, &keys, count, order))
     }
 
     /// Sorts items so that none is `less` than one before it. It is stable.
     ///
-    /// If `less` contradicts itself, as `<` does where there is a NaN, the items end in an unspecified order.
+    /// If `less` contradicts itself, as `<` does where there is a NaN, the same items end in an unspecified order.
     ///
     /// # Errors
     /// As [`sort`](Self::sort).
@@ -208,8 +217,9 @@ fn by_digits<K: Storable, V: Storable>(
     mut table: Table<'_, K, V>,
     order: SortOrder<'_, K>,
 ) -> Result<()> {
+    let is_in_a_graph = table.is_in_a_graph() || order.is_in_a_graph();
     let key = order.key()?;
-    stream.undisturbed(table.is_in_a_graph(), |stream| {
+    stream.undisturbed(is_in_a_graph, |stream| {
         if ties::is_worthwhile(stream, &table, &key)? {
             ties::sort(stream, &mut table, &key)
         } else {
@@ -223,7 +233,8 @@ fn by_comparison<K: Storable, V: Storable>(
     mut table: Table<'_, K, V>,
     less: &Op<'_, (K, K), bool>,
 ) -> Result<()> {
-    stream.undisturbed(table.is_in_a_graph(), |stream| merge::sort(stream, &mut table, less, false))
+    let is_in_a_graph = table.is_in_a_graph() || less.is_in_a_graph();
+    stream.undisturbed(is_in_a_graph, |stream| merge::sort(stream, &mut table, less, false))
 }
 
 fn by_segments<K: Storable, V: Storable>(
@@ -232,8 +243,9 @@ fn by_segments<K: Storable, V: Storable>(
     segments: &Segments<'_>,
     order: SortOrder<'_, K>,
 ) -> Result<()> {
+    let is_in_a_graph = table.is_in_a_graph() || segments.ranges.is_in_a_graph() || order.is_in_a_graph();
     let key = order.key()?;
-    stream.undisturbed(table.is_in_a_graph() || segments.ranges.is_in_a_graph(), |stream| {
+    stream.undisturbed(is_in_a_graph, |stream| {
         segments.settled(stream, |segments| segmented::sort(stream, table, segments, &key))
     })
 }

@@ -6,6 +6,7 @@ use std::rc::Rc;
 
 use half::{bf16, f16};
 
+use crate::collective::RadixKey;
 use crate::ir::Scalar;
 use crate::lang::expansion::{array, array_items, eq, fields, lt};
 use crate::lang::late::Late;
@@ -31,6 +32,12 @@ pub(super) fn agree(bits: u32, x: Words, y: Words, low: u32, high: u32) -> bool 
     difference == 0
 }
 
+/// Reports a fault unless a check has found that two computations of some keys `are_same`. Items could be lost otherwise.
+#[device]
+pub(super) fn require_same_keys(are_same: bool) {
+    assert!(are_same, "a sort's key function gives one key for one item");
+}
+
 /// The order of a sort: what the key of an item is, which of its bits count, and the direction.
 ///
 /// Each different order is compiled into kernels of its own.
@@ -51,17 +58,19 @@ pub(super) struct Key<'a, K> {
     pub bits: u32,
     /// Whether it is a part of the item, which every kernel then agrees on.
     pub is_trusted: bool,
-    /// Whether items with equal keys have the same bits.
+    /// Whether items with equal keys have the same bits, unless they are NaNs.
     pub is_whole_item: bool,
+    /// Whether it is one float.
+    pub is_float: bool,
 }
 
 impl<K: Real> SortOrder<'_, K> {
-    /// Numbers from the least to the greatest. Floats are in the order of `total_cmp`.
+    /// Numbers from the least to the greatest. Among floats -0 comes before +0, and all NaNs are equal and come last.
     pub fn ascending() -> Self {
         Self { is_identity: true, ..Self::by_key(op!(|item: K| item)) }
     }
 
-    /// Numbers from the greatest to the least.
+    /// Numbers from the greatest to the least, so NaNs come first.
     pub fn descending() -> Self {
         Self::ascending().reversed()
     }
@@ -82,7 +91,7 @@ impl<'a, K: Data> SortOrder<'a, K> {
     /// Looks only at these bits of the key, which saves a pass for each eight that are left out.
     ///
     /// Bit 0 is the lowest of the last field. A signed number or a float counts as the unsigned integer that has its place
-    /// in the order.
+    /// in the order, and a NaN as the greatest such integer.
     pub fn bits(self, bits: Range<u32>) -> Self {
         Self { bits: Some(bits), ..self }
     }
@@ -93,6 +102,11 @@ impl<'a, K: Data> SortOrder<'a, K> {
     /// If the order has bits that its key has not, or more than 256.
     pub fn less(self) -> Result<Op<'a, (K, K), bool>> {
         Ok(self.key()?.less())
+    }
+
+    /// Whether a graph may hold a buffer that the key function reads.
+    pub(super) fn is_in_a_graph(&self) -> bool {
+        self.function.is_in_a_graph()
     }
 
     pub(super) fn key(self) -> Result<Key<'a, K>> {
@@ -106,7 +120,13 @@ impl<'a, K: Data> SortOrder<'a, K> {
             return Err(Error::invalid(format!("a key of {count} bits is too wide for a radix sort; use `sort_by`")));
         }
         let words = Op::from_late(to_words(self.function.late, self.shape, bits, self.is_reversed));
-        Ok(Key { words, bits: count, is_trusted: self.is_identity, is_whole_item: self.is_identity && count == all })
+        Ok(Key {
+            words,
+            bits: count,
+            is_trusted: self.is_identity,
+            is_whole_item: self.is_identity && count == all,
+            is_float: matches!(self.shape, Shape::F16 | Shape::BF16 | Shape::Scalar(Scalar::F32 | Scalar::F64)),
+        })
     }
 }
 
@@ -155,30 +175,25 @@ fn to_comparison(words: Late<'_>, bits: u32) -> Late<'_> {
 
 /// Adds the key's bits to `pieces` from the lowest, up to 32 at a time, each with its width.
 fn take_apart(key: Node, shape: Shape, pieces: &mut Vec<(Val<u32>, u32)>) {
-    fn unsigned<I: Integer>(bits: Val<I>, pieces: &mut Vec<(Val<u32>, u32)>) {
-        let bits = bits.cast::<I::Unsigned>();
-        pieces.extend((0..I::BITS).step_by(32).map(|low| ((bits >> Val::from(low)).cast(), I::BITS.min(32))));
-    }
-    fn signed<I: Integer>(bits: Val<I>, pieces: &mut Vec<(Val<u32>, u32)>) {
-        unsigned(bits ^ I::LEAST.into(), pieces);
-    }
-    fn float<I: Integer>(bits: Val<I>, pieces: &mut Vec<(Val<u32>, u32)>) {
-        unsigned(bits ^ (bits >> Val::from(I::BITS - 1) | I::LEAST.into()), pieces);
+    fn number<K: RadixKey>(key: Node, pieces: &mut Vec<(Val<u32>, u32)>) {
+        let ordered = K::to_ordered(Val::from_node(key));
+        let width = K::Ordered::BITS;
+        pieces.extend((0..width).step_by(32).map(|low| ((ordered >> Val::from(low)).cast(), width.min(32))));
     }
     match shape {
         Shape::Scalar(Scalar::Bool) => pieces.push((Val::<bool>::from_node(key).cast(), 1)),
-        Shape::Scalar(Scalar::U8) => unsigned(Val::<u8>::from_node(key), pieces),
-        Shape::Scalar(Scalar::U16) => unsigned(Val::<u16>::from_node(key), pieces),
-        Shape::Scalar(Scalar::U32) => unsigned(Val::<u32>::from_node(key), pieces),
-        Shape::Scalar(Scalar::U64) => unsigned(Val::<u64>::from_node(key), pieces),
-        Shape::Scalar(Scalar::I8) => signed(Val::<i8>::from_node(key), pieces),
-        Shape::Scalar(Scalar::I16) => signed(Val::<i16>::from_node(key), pieces),
-        Shape::Scalar(Scalar::I32) => signed(Val::<i32>::from_node(key), pieces),
-        Shape::Scalar(Scalar::I64) => signed(Val::<i64>::from_node(key), pieces),
-        Shape::F16 => float(Val::<f16>::from_node(key).bit_cast::<i16>(), pieces),
-        Shape::BF16 => float(Val::<bf16>::from_node(key).bit_cast::<i16>(), pieces),
-        Shape::Scalar(Scalar::F32) => float(Val::<f32>::from_node(key).bit_cast::<i32>(), pieces),
-        Shape::Scalar(Scalar::F64) => float(Val::<f64>::from_node(key).bit_cast::<i64>(), pieces),
+        Shape::Scalar(Scalar::U8) => number::<u8>(key, pieces),
+        Shape::Scalar(Scalar::U16) => number::<u16>(key, pieces),
+        Shape::Scalar(Scalar::U32) => number::<u32>(key, pieces),
+        Shape::Scalar(Scalar::U64) => number::<u64>(key, pieces),
+        Shape::Scalar(Scalar::I8) => number::<i8>(key, pieces),
+        Shape::Scalar(Scalar::I16) => number::<i16>(key, pieces),
+        Shape::Scalar(Scalar::I32) => number::<i32>(key, pieces),
+        Shape::Scalar(Scalar::I64) => number::<i64>(key, pieces),
+        Shape::Scalar(Scalar::F32) => number::<f32>(key, pieces),
+        Shape::Scalar(Scalar::F64) => number::<f64>(key, pieces),
+        Shape::F16 => number::<f16>(key, pieces),
+        Shape::BF16 => number::<bf16>(key, pieces),
         Shape::Array(item, _) => parts(key).into_iter().rev().for_each(|part| take_apart(part, *item, pieces)),
         Shape::Struct(fields) => {
             parts(key).into_iter().zip(fields).rev().for_each(|(part, &field)| take_apart(part, field, pieces));

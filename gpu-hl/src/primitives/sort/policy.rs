@@ -1,5 +1,6 @@
 //! The numbers that tune the sorts.
 
+use super::order::Key;
 use crate::Stream;
 use crate::lang::{Architecture, Target};
 
@@ -38,8 +39,14 @@ pub(super) struct RadixPolicy {
 }
 
 impl RadixPolicy {
-    /// `bytes` are the sizes of an item and a value, and `key_bits` those that are sorted by.
-    pub(super) fn new(stream: &Stream, bytes: [usize; 2], key_bits: u32, capacity: usize, is_segmented: bool) -> Self {
+    /// `bytes` are the sizes of an item and a value.
+    pub(super) fn new<K>(
+        stream: &Stream,
+        bytes: [usize; 2],
+        key: &Key<'_, K>,
+        capacity: usize,
+        is_segmented: bool,
+    ) -> Self {
         let (target, tuning) = (stream.device().target(), stream.tuning());
         let (row, is_nvidia) = (bytes[0] + bytes[1], matches!(target.architecture, Architecture::Nvidia { .. }));
         // Large tiles would leave compute units idle.
@@ -54,7 +61,7 @@ impl RadixPolicy {
         let knob = tuning.family(family);
         let mut policy = Self {
             group: if target.fit_group(knob("group")) == knob("group") { knob("group") } else { largest_group(target) },
-            digit_bits: (knob("digit_bits") as u32).max(key_bits.div_ceil(MOST_PASSES)),
+            digit_bits: (knob("digit_bits") as u32).max(key.bits.div_ceil(MOST_PASSES)),
             items: (knob("items") * tuned_row / row.max(tuned_row)).max(1),
             groups_per_unit: knob("resident"),
             votes: target.subgroup_width as usize >= TEAM,
@@ -65,7 +72,10 @@ impl RadixPolicy {
             histogram_bytes: if is_nvidia && !is_small && !is_segmented { (64 << 10).min(room(target)) } else { 0 },
             wide: capacity >= 1 << 30 || !is_nvidia,
         };
-        let counters = |policy: &Self| (policy.teams() * if policy.votes { 1 } else { 2 } + 2) * policy.radix() * 4;
+        // Beside the teams' counters, each digit has two words for its position, and one to check a key function.
+        let extra_words = 2 + usize::from(!key.is_trusted);
+        let counters =
+            |policy: &Self| (policy.teams() * if policy.votes { 1 } else { 2 } + extra_words) * policy.radix() * 4;
         while policy.tile() * row + counters(&policy) > room(target) {
             match policy {
                 Self { group: 257.., .. } => policy.group = policy.group.next_power_of_two() / 2,

@@ -32,9 +32,11 @@ impl<'a, K: Storable, V: Storable> Table<'a, K, V> {
         [size_of::<K>(), if self.pairs { size_of::<V>() } else { 0 }]
     }
 
-    /// Whether a graph may hold the keys or their number. All of a sort's launches must find those as it left them.
+    /// Whether a graph may hold the rows or their number. All of a sort's launches must find those as it left them.
     pub(super) fn is_in_a_graph(&self) -> bool {
-        Arg::from(self.keys.view()).is_in_a_graph() || self.positions.is_in_a_graph()
+        Arg::from(self.keys.view()).is_in_a_graph()
+            || Arg::from(self.values.view()).is_in_a_graph()
+            || self.positions.is_in_a_graph()
     }
 
     /// Room for `len` rows.

@@ -109,15 +109,15 @@ impl Stream {
     ///
     /// A borrow sees to that unless the memory `is_in_a_graph`, which another thread could replay. Then the launches are
     /// submitted as one command.
-    pub(crate) fn undisturbed(&self, is_in_a_graph: bool, work: impl FnOnce(&Self) -> Result<()>) -> Result<()> {
+    pub(crate) fn undisturbed<R>(&self, is_in_a_graph: bool, work: impl FnOnce(&Self) -> Result<R>) -> Result<R> {
         if !is_in_a_graph || self.tape.is_some() {
             return work(self);
         }
-        let (graph, ()) = self.device().record_as(false, |stream| {
+        let (graph, result) = self.device().record_as(false, |stream| {
             *lock(&stream.tuning) = Some(self.tuning());
             work(stream)
         })?;
-        self.replay(&graph)
+        self.replay(&graph).map(|()| result)
     }
 }
 

@@ -16,6 +16,7 @@ pub(crate) const CASES: &[Case] = &[
     Case::new("ranks_at_other_widths", |_| kit::at_other_widths(sorts::ranks)).once(),
     Case::new("sorts", |context| kit::on_the_device(context, sorts::sorts)),
     Case::new("sorts_at_other_widths", |_| kit::at_other_widths(sorts::sorts)).once(),
+    Case::new("sorts_of_nans", |context| kit::on_the_device(context, sorts::nans)),
     Case::new("radix_keys", sorts::radix_keys),
     Case::new("runs", |context| kit::on_the_device(context, runs::check)),
     Case::new("runs_at_other_widths", |_| kit::at_other_widths(runs::check)).once(),

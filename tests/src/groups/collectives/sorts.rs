@@ -8,6 +8,7 @@ use gpu_hl::lang::Val;
 use gpu_hl::prelude::*;
 
 use super::kit::{Rows, random};
+use crate::groups::sort::nans_last;
 use crate::harness::{Context, same};
 
 const GROUP: usize = 192;
@@ -153,12 +154,38 @@ pub(super) fn sorts(device: &Device) -> Result<()> {
     Ok(())
 }
 
+#[kernel(group = 64)]
+fn sort_floats(descending: bool, x: &mut [f32]) {
+    let tile = Tile::subgroup_striped(2).valid(x.len());
+    let mut scratch = Shared::<[u32]>::with_len(group::radix_sort_scratch(tile));
+    let mut keys = group::load(tile, x, 0);
+    group::radix_sort(tile, &mut keys, 0..32, descending, &mut scratch);
+    group::store(tile, x, 0, &keys);
+}
+
+/// NaNs keep their bits and their order.
+pub(super) fn nans(device: &Device) -> Result<()> {
+    let stream = device.stream()?;
+    let items =
+        Vec::from_iter(random(100, 5).into_iter().map(|bits| f32::from_bits(bits | ((bits & 1) * 0x7f80_0000))));
+    let bits = |floats: Vec<f32>| Vec::from_iter(floats.into_iter().map(f32::to_bits));
+    for descending in [false, true] {
+        let mut sorted = stream.upload(&items)?;
+        sort_floats::launch(&stream, LaunchConfig::grid(1), (descending, &mut sorted))?;
+        let mut expected = items.clone();
+        expected.sort_by(|x, y| if descending { nans_last(y, x) } else { nans_last(x, y) });
+        same(&bits(stream.download(&sorted)?), &bits(expected))?;
+    }
+    Ok(())
+}
+
 /// The ordered bits of the key that `word` begins with.
 #[device]
 fn ordered<K: RadixKey>(word: u64) -> u64 {
     let key = Val::<K>::from_words(&[word]);
     let back = K::from_ordered(K::to_ordered(key));
-    assert!(back.to_words::<u64>()[0] == key.to_words::<u64>()[0], "a key changed on its way back");
+    let are_nans = (back != back) & (key != key);
+    assert!(are_nans || back.to_words::<u64>()[0] == key.to_words::<u64>()[0], "a key changed on its way back");
     K::to_ordered(key) as u64
 }
 
@@ -199,13 +226,13 @@ pub(super) fn radix_keys(context: &Context) -> Result<()> {
             (a >> 56).cmp(&(b >> 56)),
             (a as i64 >> 56).cmp(&(b as i64 >> 56)),
             (shorts[0] as i16).cmp(&(shorts[1] as i16)),
-            f16::from_bits(shorts[0]).total_cmp(&f16::from_bits(shorts[1])),
-            bf16::from_bits(shorts[0]).total_cmp(&bf16::from_bits(shorts[1])),
+            nans_last(&f16::from_bits(shorts[0]), &f16::from_bits(shorts[1])),
+            nans_last(&bf16::from_bits(shorts[0]), &bf16::from_bits(shorts[1])),
             (words[0] as i32).cmp(&(words[1] as i32)),
-            f32::from_bits(words[0]).total_cmp(&f32::from_bits(words[1])),
+            nans_last(&f32::from_bits(words[0]), &f32::from_bits(words[1])),
             a.cmp(&b),
             (a as i64).cmp(&(b as i64)),
-            f64::from_bits(a).total_cmp(&f64::from_bits(b)),
+            nans_last(&f64::from_bits(a), &f64::from_bits(b)),
         ];
         let got: Vec<_> = y[i].iter().zip(&y[j]).map(|(a, b)| a.cmp(b)).collect();
         same(&got, &expected).with_context(|| format!("{a:#x} against {b:#x}"))?;

@@ -57,11 +57,6 @@ pub(super) fn orders(bench: &Bench) -> Result<()> {
     stream.replay(&graph)?;
     same(&stream.download::<u32>(&found)?, &expected(len, 200, |i| !keys[i])).context("in a graph")?;
 
-    // A key that is another in each launch gives unspecified positions, and no fault.
-    let fickle = SortOrder::by_key(op!(|key: u64| key as u32 ^ (global_id() * global_size()) as u32 * 0x0101_0101));
-    let found = stream.download::<u32>(&stream.argsort_first_with(&buffer, 200, fickle)?)?;
-    ensure!(found.len() == 200 && found.iter().all(|&position| (position as usize) < len), "{found:?}");
-
     let error = stream.argsort_first::<u8, _>(&buffer, 1).err().context("a byte was taken")?;
     ensure!(error.to_string().contains("a `u8` cannot hold the positions"), "{error}");
     Ok(())

@@ -1,5 +1,6 @@
 //! What the cases share.
 
+use std::cmp::Ordering;
 use std::fmt::Debug;
 
 use anyhow::{Context as _, Result, anyhow};
@@ -138,6 +139,12 @@ pub(super) fn random(len: usize, seed: u64) -> Vec<u64> {
 /// Random words with only the bits of `mask`, and never zero, which padding is.
 pub(super) fn words(len: usize, seed: u64, mask: u32) -> Vec<u32> {
     random(len, seed).into_iter().map(|bits| bits as u32 & mask | 1 << 9).collect()
+}
+
+/// The order of floats: -0 before +0, and then all NaNs, which are equal.
+pub(crate) fn nans_last<T: Copy + Into<f64>>(x: &T, y: &T) -> Ordering {
+    let [x, y]: [f64; 2] = [*x, *y].map(T::into);
+    if x.is_nan() || y.is_nan() { x.is_nan().cmp(&y.is_nan()) } else { x.total_cmp(&y) }
 }
 
 pub(super) fn positions(len: usize) -> Vec<u32> {

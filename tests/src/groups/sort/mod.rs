@@ -2,11 +2,13 @@
 
 mod by_comparison;
 mod by_key;
+mod contradictions;
 mod disturbed;
 mod first;
 mod huge;
 mod kit;
 mod merging;
+mod nans;
 mod search;
 mod segments;
 mod ties;
@@ -16,6 +18,7 @@ use anyhow::{Context as _, Result};
 use gpu_hl::{Device, HostOptions};
 
 use self::kit::Bench;
+pub(super) use self::kit::nans_last;
 use crate::harness::{Case, Context};
 
 pub(crate) const CASES: &[Case] = &[
@@ -30,6 +33,13 @@ pub(crate) const CASES: &[Case] = &[
     Case::new("searches", |context| search::numbers(&Bench::new(context)?)),
     Case::new("merges", |context| merging::pairs(&Bench::new(context)?)),
     Case::new("first_positions", |context| first::numbers(&Bench::new(context)?)),
+    Case::new("nans", |context| nans::in_sorts(&Bench::new(context)?)),
+    Case::new("unsorted_merges", |context| contradictions::merges(&Bench::new(context)?)),
+    Case::new("contradicting_comparisons", |context| contradictions::comparisons(&Bench::new(context)?)),
+    Case::new("contradicting_keys", |context| contradictions::key_functions(&Bench::new(context)?)).racy(),
+    Case::new("contradicting_top_k", |context| contradictions::top_k(&Bench::new(context)?)).once(),
+    Case::new("merges_after_nans", |context| contradictions::merges_after_nans(&Bench::new(context)?)).once(),
+    Case::new("nans_in_every_call", |context| nans::in_every_call(&Bench::new(context)?)).once(),
     Case::new("merges_of_numbers", |context| merging::numbers(&Bench::new(context)?)).once(),
     Case::new("first_positions_of_orders", |context| first::orders(&Bench::new(context)?)).once(),
     Case::new("offsets", |context| segments::offsets(&Bench::new(context)?)).once(),
@@ -37,6 +47,7 @@ pub(crate) const CASES: &[Case] = &[
     Case::new("searches_by_a_comparison", |context| search::by_comparison(&Bench::new(context)?)).once(),
     Case::new("refusals", |context| types::refusals(&Bench::new(context)?)).once(),
     Case::new("beside_replays", |context| disturbed::by_replays(&Bench::new(context)?)).once(),
+    Case::new("reads_beside_replays", |context| disturbed::reads_by_replays(&Bench::new(context)?)).once(),
     Case::new("lazy_segments", |context| disturbed::by_lazy_segments(&Bench::new(context)?)).once(),
     Case::new("at_other_widths", at_other_widths).once(),
     Case::new("interleaved_like_an_h100", interleaved).once(),
@@ -72,6 +83,7 @@ fn interleaved(context: &Context) -> Result<()> {
     by_key::large_tiles(&bench)?;
     search::numbers(&bench)?;
     search::by_comparison(&bench)?;
+    nans::in_sorts(&bench)?;
     segments::offsets(&bench)
 }
 
@@ -83,7 +95,10 @@ fn every_path(context: &Context) -> Result<()> {
     segments::offsets(&bench)?;
     disturbed::by_replays(&bench)?;
     disturbed::by_lazy_segments(&bench)?;
+    disturbed::reads_by_replays(&bench)?;
     types::orders(&bench)?;
+    nans::in_every_call(&bench)?;
+    contradictions::merges_after_nans(&bench)?;
     merging::numbers(&bench)?;
     first::orders(&bench)?;
     search::by_comparison(&bench)?;

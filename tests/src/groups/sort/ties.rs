@@ -8,7 +8,7 @@ use gpu_hl::tuning::Tuning;
 use proptest::collection::vec;
 use proptest::sample::select;
 
-use super::kit::{Bench, pick, positions, random};
+use super::kit::{Bench, nans_last, pick, positions, random};
 use crate::harness::{Context, skip};
 
 /// Has short inputs take that way, and gives a length that does.
@@ -70,7 +70,8 @@ pub(super) fn keys(bench: &Bench) -> Result<()> {
 /// Floats with values, in descending order, under a length that changes between replays. Equal keys keep their order.
 pub(super) fn pairs_in_a_graph(bench: &Bench) -> Result<()> {
     let (stream, len) = (&bench.stream, enable(bench)?);
-    let floats = Vec::from_iter(tied(len, 6, &[2, 2, 2, 3, 4, 4, 9, 100], 3).into_iter().map(f64::from_bits));
+    let mut floats = Vec::from_iter(tied(len, 6, &[2, 2, 2, 3, 4, 4, 9, 100], 3).into_iter().map(f64::from_bits));
+    floats[..3].copy_from_slice(&[-f64::NAN, f64::NAN, f64::from_bits(u64::MAX)]);
     let (mut keys, mut values) = (bench.guarded(&floats)?, bench.guarded(&positions(len))?);
     let (mut count, tuning) = (stream.zeros::<u64>(1)?, stream.tuning());
     let (graph, ()) = stream.device().record(|stream| {
@@ -81,7 +82,7 @@ pub(super) fn pairs_in_a_graph(bench: &Bench) -> Result<()> {
     for len in [0, 1, len / 2, len] {
         stream.fill(&mut count, len as u64)?;
         stream.replay(&graph)?;
-        expected[..len].sort_by(|&i, &j| floats[j as usize].total_cmp(&floats[i as usize]));
+        expected[..len].sort_by(|&i, &j| nans_last(&floats[j as usize], &floats[i as usize]));
         keys.holds(&pick(&floats, &expected)).and_then(|()| values.holds(&expected)).context(format!("{len} pairs"))?;
     }
     Ok(())

@@ -8,7 +8,7 @@ use anyhow::{Context as _, Result};
 use gpu_hl::prelude::*;
 use gpu_hl::primitives::SortOrder;
 
-use super::kit::{Bench, pick, positions, random, words};
+use super::kit::{Bench, nans_last, pick, positions, random, words};
 use crate::harness::{refused, same};
 
 /// Enough for a radix sort.
@@ -42,15 +42,15 @@ pub(super) fn every_type(bench: &Bench) -> Result<()> {
     ascending(bench, i32::cmp)?;
     ascending(bench, u64::cmp)?;
     ascending(bench, i64::cmp)?;
-    ascending(bench, f16::total_cmp)?;
-    ascending(bench, bf16::total_cmp)?;
-    ascending(bench, f32::total_cmp)?;
-    if bench.stream.device().supports(Feature::F64) { ascending(bench, f64::total_cmp) } else { Ok(()) }
+    ascending::<f16>(bench, nans_last)?;
+    ascending::<bf16>(bench, nans_last)?;
+    ascending::<f32>(bench, nans_last)?;
+    if bench.stream.device().supports(Feature::F64) { ascending::<f64>(bench, nans_last) } else { Ok(()) }
 }
 
 pub(super) fn orders(bench: &Bench) -> Result<()> {
     let stream = &bench.stream;
-    ascending(bench, f32::total_cmp)?;
+    ascending::<f32>(bench, nans_last)?;
     for len in [200, many(bench)] {
         // The fields straddle words, and the range cuts into two of them.
         let (keys, mut expected) = (words(len, 12, 0x8300_00c3), positions(len));

@@ -1,5 +1,6 @@
 //! Holding keys against the bound. Both are unsigned integers of `N` words, from the lowest.
 
+use super::super::order::require_same_keys;
 use super::RADIX;
 use crate::lang::Reader;
 use crate::prelude::*;
@@ -51,4 +52,13 @@ pub(super) fn extend_bound(
     }
     bound[word] |= digit << shift;
     below[0] = passed;
+}
+
+/// Writes how many keys are `chosen`, given how many are less than the bound and how many equal it. One lane does it.
+#[kernel]
+pub(super) fn count_chosen(rows: Reader<usize>, wanted: u64, lessers: &[u64], equals: &[u64], chosen: &mut [u64]) {
+    let count = wanted.min(rows.len() as u64);
+    // The last chosen key equals the bound, unless the partition saw other keys than the histograms did.
+    require_same_keys((lessers[0] <= count) & (count <= lessers[0] + equals[0]));
+    chosen[0] = (lessers[0] + equals[0]).min(count);
 }

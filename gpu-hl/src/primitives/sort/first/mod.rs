@@ -74,15 +74,17 @@ fn choose<const N: usize>(
     let [first, second] = [&mut lesser, &mut equal]
         .map(|kept| kept.map_from(op!(|(position, _): (usize, i32)| position as u64)).dropping_up_to(capacity));
     let (lessers, equals) = stream.partition_three_ways(
-        keys.map(op!(|key: [u32; N]| kernels::compare::<N>(key, &bound))).enumerate(),
+        (&keys).map(op!(|key: [u32; N]| kernels::compare::<N>(key, &bound))).enumerate(),
         op!(|(_, sign): (usize, i32)| sign < 0),
         op!(|(_, sign): (usize, i32)| sign == 0),
         first,
         second,
         discard(),
     )?;
-    let (lessers, equals) = (lessers.view(), equals.view());
-    let len = stream.collect(lessers.map(op!(|lessers: u64| (lessers + equals[0]).min(count as u64))))?;
+    let lessers = lessers.view();
+    let mut len = stream.zeros::<u64>(1)?;
+    let arguments = (keys.positions(), count as u64, lessers, equals.view(), &mut len);
+    kernels::count_chosen::launch(stream, LaunchConfig::grid(1).group(1), arguments)?;
     let chosen = stream.collect(lesser.enumerate().map(op!(|(i, position): (usize, u64)| {
         select(i < lessers[0] as usize, position, equal[i.saturating_sub(lessers[0] as usize)])
     })))?;

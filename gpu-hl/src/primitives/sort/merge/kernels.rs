@@ -44,8 +44,28 @@ fn runs(tile: usize, tile_len: usize, level: u32, len: usize) -> (usize, usize, 
     (start, (start + run).min(len), (start + 2 * run).min(len))
 }
 
+/// The words in which two lanes compare what they have found. Each carries 31 bits of a position.
+pub(super) const BOUNDARY_WORDS: usize = 2;
+
+/// Compares `taken` with what the other lane that searched for this `boundary` found, which may be in another group.
+///
+/// The first of the two finds zeros and leaves its number. The second finds that number, and leaves zeros if it has the same.
+#[device]
+fn agrees_with_neighbour(boundaries: &mut [u32], boundary: usize, taken: usize) -> bool {
+    let mut agrees = true;
+    #[unroll]
+    for word in 0..BOUNDARY_WORDS {
+        // The top bit tells a number from no number.
+        let own = (taken >> (31 * word)) as u32 | 1 << 31;
+        let other = boundaries[boundary * BOUNDARY_WORDS + word].fetch_xor(own, Relaxed);
+        agrees &= (other == 0) | (other == own);
+    }
+    agrees
+}
+
 /// Two lanes find how many rows of the first run come before a tile's start and before its end. If any tile's two do not
-/// fit, the comparison contradicts itself, and `are_broken[level]` is set.
+/// fit, or a tile does not start where the one before it ends, the comparison contradicts itself, and `are_broken[level]` is
+/// set. `boundaries` has [`BOUNDARY_WORDS`] zeros for each tile, and is left so unless that happens.
 #[kernel(group = group)]
 pub(super) fn split_runs<K: Storable>(
     #[host] group: usize,
@@ -55,6 +75,7 @@ pub(super) fn split_runs<K: Storable>(
     keys: &[K],
     level: u32,
     are_broken: &mut [u32],
+    boundaries: &mut [u32],
     splits: &mut [u64],
 ) {
     let (tile, side) = (global_id() / 2, global_id() % 2);
@@ -65,6 +86,10 @@ pub(super) fn split_runs<K: Storable>(
         let (diagonal, lens) = (((tile + side) * tile_len).min(end) - start, (middle - start, end - middle));
         let taken = merge_path(lens, diagonal, |i, j| less(keys[middle + j], keys[start + i]));
         (found[local_index()], splits[global_id()]) = (taken, taken as u64);
+        let is_between_tiles = (0 < diagonal) & (start + diagonal < end);
+        if is_between_tiles && !agrees_with_neighbour(boundaries, tile + side, taken) {
+            are_broken[level].store(1, Relaxed);
+        }
     }
     barrier();
     if exists

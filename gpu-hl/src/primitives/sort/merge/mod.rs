@@ -49,14 +49,18 @@ pub(super) fn sort<K: Storable, V: Storable>(
         return Ok(());
     }
 
-    let (mut splits, mut are_broken) = (stream.zeros::<u64>(2 * tiles)?, stream.zeros::<u32>(passes)?);
+    let mut splits = stream.zeros::<u64>(2 * tiles)?;
+    // One buffer takes one clearing.
+    let mut checks = stream.zeros::<u32>(passes + tiles * kernels::BOUNDARY_WORDS)?;
+    stream.fill(&mut checks, 0)?;
+    let (mut are_broken, mut boundaries) = checks.split_at_mut(passes)?;
     let (mut from, mut to) = ((keys.view_mut(), values.view_mut()), (spare_keys.view_mut(), spare_values.view_mut()));
     for level in skipped as u32..passes as u32 {
         if level as usize > skipped || is_in_spare {
             std::mem::swap(&mut from, &mut to);
         }
         let (group, config) = (light_group(target), LaunchConfig::linear(2 * tiles));
-        let arguments = (less, &*positions, &from.0, level, &mut are_broken, &mut splits);
+        let arguments = (less, &*positions, &from.0, level, &mut are_broken, &mut boundaries, &mut splits);
         kernels::split_runs::<K>::launch(stream, config, group, policy.tile(), arguments)?;
         let arguments = (less, &*positions, &from.0, &from.1, level, &are_broken, &splits, &mut to.0, &mut to.1);
         kernels::merge_runs::<K, V>::launch(stream, grid, staging, arguments)?;

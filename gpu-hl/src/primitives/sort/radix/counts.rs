@@ -106,6 +106,14 @@ impl Chain {
         place
     }
 
+    /// How many keys with `digit` the tiles of a segment have counted, once its last `tile` has resolved all digits. It is
+    /// right if their counts of the lower digits are those of the histogram.
+    #[device]
+    pub(super) fn counted(self, tile: u32, digit: usize) -> usize {
+        let start = if digit == 0 { 0 } else { self.read(tile, digit - 1).1 };
+        self.read(tile, digit).1 - start
+    }
+
     #[device]
     fn look_back(self, tile: u32, first: u32, digit: usize) -> usize {
         let (mut nearest, mut sum) = (tile - 1, 0usize);

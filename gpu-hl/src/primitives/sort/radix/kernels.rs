@@ -1,6 +1,6 @@
 //! The kernels of a radix sort.
 
-use super::super::order::Words;
+use super::super::order::{Words, require_same_keys};
 use super::super::rows::Rows;
 use super::counts::{Chain, OWN, Totals, WHOLE};
 use super::pieces::{Layout, Piece};
@@ -179,7 +179,8 @@ pub(super) fn sweep<K: Storable, V: Storable>(
         let next = broadcast(ticket);
         let aim = || {
             each_own_digit(plan, |own, digit| {
-                pass.aim(span, digit, first_ranks[own], chain.resolve(tile, span.first, digit, counted.counts[own]));
+                let place = chain.resolve(tile, span.first, digit, counted.counts[own]);
+                pass.aim(span, digit, first_ranks[own], counted.counts[own], place);
             });
         };
         if plan.policy.looks_early {
@@ -189,10 +190,24 @@ pub(super) fn sweep<K: Storable, V: Storable>(
         if !plan.policy.looks_early {
             aim();
         }
+        if !plan.is_trusted && span.end == span.segment_end {
+            barrier();
+            each_own_digit(plan, |_, digit| {
+                let total = totals.get(span.segment, number as usize * plan.policy.radix() + digit);
+                require_same_count(plan, digit, chain.counted(tile, digit), total);
+            });
+        }
         (tile, staged, has_staged) = (next, tile, true);
     }
     barrier();
     pass.write(tile_of(staged), false, &key);
+}
+
+/// Reports a fault unless a pass has `moved` as many keys with `digit` as an earlier kernel `expected`.
+#[device]
+fn require_same_count(#[host] plan: Plan, digit: usize, moved: usize, expected: usize) {
+    // The highest digit also counts padding. If all others agree, it has the remaining keys.
+    require_same_keys((moved == expected) | (digit == plan.policy.radix() - 1));
 }
 
 /// Counts one digit in each piece.
@@ -250,27 +265,33 @@ pub(super) fn scatter<K: Storable, V: Storable>(
     }
 
     let mut totals = items![0usize; own_digits(plan)];
-    let mut next = items![0usize; own_digits(plan)];
+    let mut earlier = items![0usize; own_digits(plan)];
     let first = span.first as usize;
     for other in first..first + (span.segment_end - span.segment_start).div_ceil(piece_len) {
         each_own_digit(plan, |own, digit| {
             let count = counts[other * plan.policy.radix() + digit] as usize;
             totals[own] += count;
-            next[own] += select(other < group_id(), count, 0);
+            earlier[own] += select(other < group_id(), count, 0);
         });
     }
     let starts = sums_below(&totals);
+    let mut moved = items![0usize; own_digits(plan)];
     let mut keys = pass.keys((span, span.start));
     for start in (span.start..span.end).step_by(plan.policy.tile()) {
         let counted = pass.count((span, start), &keys, &key);
         let first_ranks = pass.rank(&counted.counts);
         each_own_digit(plan, |own, digit| {
-            pass.aim(span, digit, first_ranks[own], starts[own] + next[own]);
-            next[own] += counted.counts[own] as usize;
+            pass.aim(span, digit, first_ranks[own], counted.counts[own], starts[own] + earlier[own] + moved[own]);
+            moved[own] += counted.counts[own] as usize;
         });
         barrier();
         pass.stage((span, start), &mut keys, &counted, (span, span.end.min(start + plan.policy.tile())), &key);
         barrier();
         pass.write((span, start), true, &key);
+    }
+    if !plan.is_trusted {
+        each_own_digit(plan, |own, digit| {
+            require_same_count(plan, digit, moved[own], counts[group_id() * plan.policy.radix() + digit] as usize);
+        });
     }
 }

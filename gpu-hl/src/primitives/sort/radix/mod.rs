@@ -33,8 +33,9 @@ pub(super) struct Plan {
     digits: usize,
     pairs: bool,
     is_segmented: bool,
-    /// Whether rows with equal keys cannot be told apart.
+    /// Whether rows with equal keys cannot be told apart, unless they are NaNs.
     is_anonymous: bool,
+    is_float: bool,
     /// Whether all kernels agree on the keys.
     is_trusted: bool,
     /// Whether the lowest digits may be left unsorted.
@@ -48,7 +49,7 @@ impl Plan {
         key: &Key<'_, K>,
         is_segmented: bool,
     ) -> Self {
-        let policy = RadixPolicy::new(stream, table.bytes(), key.bits, table.keys.len(), is_segmented);
+        let policy = RadixPolicy::new(stream, table.bytes(), key, table.keys.len(), is_segmented);
         let (digits, pairs) = (key.bits.div_ceil(policy.digit_bits) as usize, table.pairs);
         Self {
             policy,
@@ -56,6 +57,7 @@ impl Plan {
             pairs,
             is_segmented,
             is_anonymous: key.is_whole_item && !pairs,
+            is_float: key.is_float,
             is_trusted: key.is_trusted,
             may_cut: false,
         }

@@ -3,7 +3,7 @@
 //! A team of lanes has a stretch of the tile, which it takes a row of keys at a time, and a counter for each digit. A tile
 //! that is not full is padded with its last row, under the highest digit, so that the padding ranks last.
 
-use super::super::order::{Words, agree};
+use super::super::order::{Words, agree, require_same_keys};
 use super::super::policy::TEAM;
 use super::super::rows::Rows;
 use super::Plan;
@@ -92,6 +92,9 @@ pub(super) struct Pass<K, V> {
     peers: Slice<u32>,
     /// For each digit, what to add to a rank to get a position: the low words, and then any high ones.
     shifts: Slice<u32>,
+    /// Unless the key is trusted, for each digit: its first rank in the low half, and its count in the high one. No tile has
+    /// 2^16 rows.
+    runs: Option<Slice<u32>>,
 }
 
 impl<K: Data, V: Data> Pass<K, V> {
@@ -109,6 +112,7 @@ impl<K: Data, V: Data> Pass<K, V> {
         let counters = Shared::<[u32]>::with_len(len);
         let peers = Shared::<[u32]>::with_len(if plan.policy.votes { 1 } else { len });
         let shifts = Shared::<[u32]>::with_len(plan.policy.radix() * plan.words());
+        let runs = host!((!plan.is_trusted).then(|| *Shared::<[u32]>::with_len(plan.policy.radix().into())));
         host!(Self {
             plan,
             number,
@@ -119,7 +123,8 @@ impl<K: Data, V: Data> Pass<K, V> {
             staged,
             counters: *counters,
             peers: *peers,
-            shifts: *shifts
+            shifts: *shifts,
+            runs
         })
     }
 
@@ -240,10 +245,15 @@ impl<K: Data, V: Data> Pass<K, V> {
         wait_for_team();
     }
 
-    /// Says where in the segment the staged tile's first key with `digit` goes, whose rank is `first_rank`.
+    /// Says where in the segment the staged tile's first key with `digit` goes. It has `count` of them, from `first_rank`.
     #[device]
-    pub(super) fn aim(self, span: Span, digit: usize, first_rank: u32, place: usize) {
+    pub(super) fn aim(self, span: Span, digit: usize, first_rank: u32, count: u32, place: usize) {
         let mut shifts = self.shifts;
+        #[specialize]
+        if let Some(runs) = self.runs {
+            let mut runs = runs;
+            runs[digit] = count << 16 | first_rank;
+        }
         let shift = span.segment_start + place - first_rank as usize;
         #[unroll]
         for word in 0..self.plan.words() {
@@ -265,10 +275,12 @@ impl<K: Data, V: Data> Pass<K, V> {
             } else {
                 (self.shifts[digit] + rank) as usize
             };
-            (position, row)
+            // The key is computed anew here, and must have the digit that the row was ranked by.
+            (position, row, self.is_ranked_by(digit, rank))
         };
         // Only a key function that contradicts itself can lead out of the segment.
         let is_inside = |position: usize| (position >= span.segment_start) & (position < span.segment_end);
+        let mut have_same_digits = true;
         self.with_rows(!self.returns, |destination| {
             if is_hot && len as usize == plan.policy.tile() && span.segment_end <= destination.len() {
                 // SAFETY: the segment lies within the rows. Where all kernels agree on the keys, a position counts other
@@ -276,18 +288,35 @@ impl<K: Data, V: Data> Pass<K, V> {
                 let destination = unsafe { destination.unchecked() };
                 #[unroll]
                 for item in 0..plan.policy.items {
-                    let (position, row) = placed((item * plan.policy.group + local_index()) as u32);
+                    let (position, row, has_same_digit) = placed((item * plan.policy.group + local_index()) as u32);
+                    have_same_digits &= has_same_digit;
                     if plan.is_trusted || is_inside(position) {
                         destination.set(position, row);
                     }
                 }
             } else {
                 for rank in (local_index() as u32..len).step_by(plan.policy.group) {
-                    let (position, row) = placed(rank);
+                    let (position, row, has_same_digit) = placed(rank);
+                    have_same_digits &= has_same_digit;
                     destination.set_if(is_inside(position), position, row);
                 }
             }
         });
+        if !plan.is_trusted {
+            require_same_keys(have_same_digits);
+        }
+    }
+
+    /// Whether the staged row at `rank` was counted under `digit`.
+    #[device]
+    fn is_ranked_by(self, digit: usize, rank: u32) -> bool {
+        #[specialize]
+        if let Some(runs) = self.runs {
+            let run = runs[digit];
+            rank - (run & 0xffff) < run >> 16
+        } else {
+            true
+        }
     }
 
     #[device]
@@ -347,7 +376,9 @@ impl<K: Data, V: Data> Pass<K, V> {
             let digit = self.plan.policy.digit_bits;
             let are_tied =
                 agree(32 * self.plan.key_words() as u32, first, last, self.first * digit, self.number * digit);
-            subgroup().all((len as usize == self.plan.policy.tile()) & are_tied)
+            let may_shuffle = subgroup().all((len as usize == self.plan.policy.tile()) & are_tied);
+            // NaNs are equal but need not look the same, so they must keep their order.
+            if self.plan.is_float { may_shuffle && !subgroup().any(has_nan(keys)) } else { may_shuffle }
         }
     }
 
@@ -376,6 +407,16 @@ impl<K: Data, V: Data> Pass<K, V> {
         wait_for_team();
         rank
     }
+}
+
+#[device]
+fn has_nan<K: Data>(keys: &[K]) -> bool {
+    let mut found = false;
+    #[unroll]
+    for item in 0..keys.len() {
+        found |= keys[item] != keys[item];
+    }
+    found
 }
 
 #[device]
