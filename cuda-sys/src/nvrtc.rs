@@ -53,8 +53,26 @@ impl Nvrtc {
     /// # Errors
     /// No such NVRTC was found. The error lists what was tried, with the versions that are too new.
     pub fn load_for_driver(driver_version: c_int) -> Result<Self, LoadError> {
+        Self::load_if(driver_version, |_| Ok(()))
+    }
+
+    /// Like [`load_for_driver`](Self::load_for_driver), but also passes over any NVRTC that `accept` refuses.
+    ///
+    /// ```
+    /// use cuda_sys::nvrtc::Nvrtc;
+    ///
+    /// let found = Nvrtc::load_if(12_080, |nvrtc| match nvrtc.has("nvrtcGetLTOIR") {
+    ///     true => Ok(()),
+    ///     false => Err("it cannot optimise at link time".into()),
+    /// });
+    /// assert!(found.ok().is_none_or(|nvrtc| nvrtc.has("nvrtcGetLTOIR")));
+    /// ```
+    ///
+    /// # Errors
+    /// No such NVRTC was found. The error lists what was tried, with the reasons that `accept` gave.
+    pub fn load_if(driver_version: c_int, accept: impl Fn(&Self) -> Result<(), String>) -> Result<Self, LoadError> {
         // SAFETY: what is installed or configured as NVRTC is trusted, as a linker would.
-        unsafe { Self::search(None, driver_version / 1000) }
+        unsafe { Self::search(None, driver_version / 1000, &accept) }
     }
 
     /// Opens NVRTC at `path`, which is a file or its folder.
@@ -66,10 +84,14 @@ impl Nvrtc {
     /// Opening a library runs its code, and any NVRTC functions it has must be what they claim.
     pub unsafe fn open(path: impl AsRef<Path>) -> Result<Self, LoadError> {
         // SAFETY: the caller vouches for the file.
-        unsafe { Self::search(Some(path.as_ref()), c_int::MAX) }
+        unsafe { Self::search(Some(path.as_ref()), c_int::MAX, &|_| Ok(())) }
     }
 
-    unsafe fn search(location: Option<&Path>, driver_major: c_int) -> Result<Self, LoadError> {
+    unsafe fn search(
+        location: Option<&Path>,
+        driver_major: c_int,
+        suits: &dyn Fn(&Self) -> Result<(), String>,
+    ) -> Result<Self, LoadError> {
         let accept = |library: sys_support::Library| {
             let nvrtc = Self(library.into_symbols(Self::FUNCTIONS));
             let (mut major, mut minor) = (0, 0);
@@ -83,7 +105,7 @@ impl Nvrtc {
                     "NVRTC {major}.{minor} is newer than the CUDA {driver_major} driver: \
                      update the driver or install NVRTC {driver_major}"
                 )),
-                Ok(_) => Ok(nvrtc),
+                Ok(_) => suits(&nvrtc).map(|()| nvrtc),
             }
         };
         // SAFETY: the caller vouches for the candidates.

@@ -27,6 +27,13 @@ fn main() -> ExitCode {
             "driver" => Driver::load().map(|driver| driver.origin().to_owned()),
             // As below: no NCCL that is installed is this new.
             "nccl" => Nccl::load_at_least(90_100).map(|nccl| nccl.origin().to_owned()),
+            "choosy" => {
+                let accept = |nvrtc: &Nvrtc| match nvrtc.origin().contains("lib64") {
+                    true => Err("it lacks the chip".to_owned()),
+                    false => Ok(()),
+                };
+                Nvrtc::load_if(1000, accept).map(|nvrtc| nvrtc.origin().to_owned())
+            }
             // Only the NVRTC that a test makes is this old, so one that is installed is passed over.
             _ => Nvrtc::load_for_driver(1000).map(|nvrtc| nvrtc.origin().to_owned()),
         };
@@ -52,6 +59,7 @@ fn tests() -> Vec<Test> {
         ("what_is_not_the_library_is_refused", true, what_is_not_the_library_is_refused),
         ("a_variable_ends_the_search", is_linux, a_variable_ends_the_search),
         ("nvrtc_is_found_in_environments", is_linux, nvrtc_is_found_in_environments),
+        ("an_unsuitable_nvrtc_is_passed_over", is_linux, an_unsuitable_nvrtc_is_passed_over),
         ("nvrtc_newer_than_the_driver_is_refused", is_linux, newer_nvrtc_is_refused),
         ("nvrtc_makes_a_cubin", nvrtc, nvrtc_makes_a_cubin),
         ("the_example_runs", gpu && nvrtc, || Ok(example::main()?)),
@@ -279,6 +287,18 @@ fn newer_nvrtc_is_refused() -> Outcome {
     }
     let accepted = make_nvrtc(&old.path().join("lib"), 1)?;
     assert_eq!(Path::new(&in_child("nvrtc", &variables)?), accepted);
+    Ok(())
+}
+
+fn an_unsuitable_nvrtc_is_passed_over() -> Outcome {
+    let (first, second) = (tempdir()?, tempdir()?);
+    let refused = make_nvrtc(&first.path().join("lib64"), 1)?;
+    let variables = [("CUDA_PATH", first.path()), ("CUDA_HOME", second.path())];
+    let error = in_child("choosy", &variables)?;
+    assert!(error.contains(&format!("{}: it lacks the chip", refused.display())), "{error}");
+    // It has the same name as the refused one, which stays loaded.
+    let accepted = make_nvrtc(&second.path().join("lib"), 1)?;
+    assert_eq!(Path::new(&in_child("choosy", &variables)?), accepted);
     Ok(())
 }
 

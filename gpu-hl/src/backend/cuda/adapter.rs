@@ -7,7 +7,7 @@ use cuda_sys::LoadError;
 use cuda_sys::driver::{CUdevice, CUdevice_attribute as Attribute, Driver};
 use cuda_sys::nvrtc::Nvrtc;
 
-use super::compiler::Compiler;
+use super::compiler::{Accept, Compiler};
 use super::context::Context;
 use super::device::Device;
 use super::library::{attribute, call};
@@ -17,8 +17,8 @@ use crate::backend::driver::unavailable;
 use crate::backend::{self, DeviceInfo, Version};
 use crate::ir::{Architecture, Target};
 
-/// Finds an NVRTC for a driver's version.
-pub(super) type LoadNvrtc = fn(c_int) -> Result<Nvrtc, LoadError>;
+/// Finds an NVRTC for a driver's version, which is also accepted.
+pub(super) type LoadNvrtc = fn(c_int, Accept<'_>) -> Result<Nvrtc, LoadError>;
 
 /// Printed kernels rely on the memory model, and the independent scheduling of lanes, that came with 7.0.
 const MIN_CAPABILITY: u32 = 70;
@@ -26,7 +26,7 @@ const MIN_CAPABILITY: u32 = 70;
 /// Every CUDA device, of which there is at least one, or why there is none.
 pub(crate) fn adapters() -> Result<Vec<Arc<dyn backend::Adapter>>> {
     static ADAPTERS: OnceLock<Result<Vec<Arc<dyn backend::Adapter>>>> = OnceLock::new();
-    ADAPTERS.get_or_init(|| enumerate(Driver::load(), Nvrtc::load_for_driver)).clone()
+    ADAPTERS.get_or_init(|| enumerate(Driver::load(), |version, accept| Nvrtc::load_if(version, accept))).clone()
 }
 
 pub(super) fn enumerate(
@@ -81,8 +81,8 @@ impl Adapter {
         if capability < MIN_CAPABILITY {
             return Err(refuse(format!("its compute capability is {major}.{minor}, below 7.0; use it through OpenCL")));
         }
-        let nvrtc = (self.load_nvrtc)(self.driver_version).map_err(|error| refuse(error.to_string()))?;
-        Compiler::new(nvrtc, capability).map_err(|error| refuse(error.to_string()))
+        Compiler::find(|accept| (self.load_nvrtc)(self.driver_version, accept), capability)
+            .map_err(|error| refuse(error.to_string()))
     }
 }
 
@@ -110,6 +110,7 @@ impl backend::Adapter for Adapter {
             target: Target { architecture: Architecture::Nvidia { major, minor }, max_shared_bytes, ..Target::NVIDIA },
             concurrent_managed_access: self.attribute(Attribute::CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS)? != 0,
             cooperative_launch: self.attribute(Attribute::CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH)? != 0,
+            is_integrated: self.attribute(Attribute::CU_DEVICE_ATTRIBUTE_INTEGRATED)? != 0,
             // The driver counts down from 0, the default.
             max_priority: greatest.unsigned_abs(),
         }))

@@ -2,11 +2,11 @@
 
 use std::ffi::{CStr, CString, c_char, c_int};
 use std::ptr::{null, null_mut};
-use std::sync::OnceLock;
 
-use cuda_sys::MissingSymbol;
 use cuda_sys::nvrtc::{Nvrtc, nvrtcProgram, nvrtcResult};
+use cuda_sys::{LoadError, MissingSymbol};
 
+use super::architecture;
 use crate::backend::driver::{c_string, from_c_string, log_failure, unavailable};
 use crate::cache::Key;
 use crate::codegen::{self, Dialect, Source};
@@ -28,6 +28,9 @@ fn check(nvrtc: &Nvrtc, call: &'static str, outcome: Result<nvrtcResult, Missing
     }
 }
 
+/// Tells whether an NVRTC that was found will do, or else why not.
+pub(super) type Accept<'a> = &'a dyn Fn(&Nvrtc) -> Result<(), String>;
+
 /// NVRTC, set up for one kind of GPU.
 #[derive(Debug)]
 pub(crate) struct Compiler {
@@ -41,8 +44,13 @@ pub(crate) struct Compiler {
 impl Compiler {
     /// A compiler for a compute capability, such as 90 for 9.0. It needs no driver or GPU.
     pub(crate) fn offline(capability: u32) -> Result<Self> {
-        static NVRTC: OnceLock<Result<Nvrtc>> = OnceLock::new();
-        let nvrtc = NVRTC.get_or_init(|| Nvrtc::load().map_err(|error| unavailable("NVRTC", error))).clone()?;
+        Self::find(|accept| Nvrtc::load_if(c_int::MAX, accept), capability)
+    }
+
+    /// The first NVRTC that `search` comes to which can compile for `capability`.
+    pub(super) fn find(search: impl FnOnce(Accept<'_>) -> Result<Nvrtc, LoadError>, capability: u32) -> Result<Self> {
+        let accept = |nvrtc: &Nvrtc| Self::new(nvrtc.clone(), capability).map(drop).map_err(|error| error.to_string());
+        let nvrtc = search(&accept).map_err(|error| unavailable("NVRTC", error))?;
         Self::new(nvrtc, capability)
     }
 
@@ -57,17 +65,12 @@ impl Compiler {
         let known = unsafe {
             call!(nvrtc.nvrtcVersion(&mut major, &mut minor))?;
             call!(nvrtc.nvrtcGetNumSupportedArchs(&mut count))?;
-            let mut known = vec![0; count.max(0) as usize];
+            let mut known: Vec<c_int> = vec![0; count.max(0) as usize];
             call!(nvrtc.nvrtcGetSupportedArchs(known.as_mut_ptr()))?;
             known
         };
-        // A cubin also runs on later minor versions of its architecture.
-        let fits =
-            known.iter().map(|&arch| arch as u32).filter(|&arch| arch / 10 == capability / 10 && arch <= capability);
-        let Some(arch) = fits.max() else {
-            let origin = nvrtc.origin();
-            let reason =
-                format!("NVRTC {major}.{minor} from {origin} compiles for {known:?} only; install one that has it");
+        let Some(arch) = architecture::best(bytemuck::cast_slice(&known), capability) else {
+            let reason = format!("NVRTC {major}.{minor} compiles for {known:?} only; install one that has it");
             return Err(unavailable(format!("a compiler for sm_{capability}"), reason));
         };
         let identity = Key::new("nvrtc cubin").with(format!("{major}.{minor} {:?}", library_size(nvrtc)));

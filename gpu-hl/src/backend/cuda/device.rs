@@ -25,6 +25,8 @@ pub(super) struct Device {
     /// Whether the host may touch managed memory while a kernel runs. Where it may not, doing so is a crash.
     pub concurrent_managed_access: bool,
     pub cooperative_launch: bool,
+    /// Whether it is part of a system on a chip, as in the Tegra family. Those cannot share memory between processes.
+    pub is_integrated: bool,
     pub max_priority: u32,
 }
 
@@ -39,7 +41,7 @@ impl backend::Device for Device {
             Feature::CooperativeLaunch => self.cooperative_launch,
             Feature::CudaPrograms | Feature::Occupancy | Feature::CachePreference | Feature::PointerInfo => true,
             Feature::NativeF16 | Feature::FreeMemory | Feature::Limits | Feature::WaitPolicy => true,
-            Feature::Ipc => cfg!(target_os = "linux"),
+            Feature::Ipc => cfg!(target_os = "linux") && !self.is_integrated,
             _ => false,
         }
     }

@@ -4,6 +4,7 @@
 //! and reaches the driver only through [`context::Context::current`], which makes it current on the calling thread.
 
 mod adapter;
+mod architecture;
 mod callback;
 mod compiler;
 mod context;

@@ -17,6 +17,7 @@ const CONTEXT: CUcontext = without_provenance_mut(0xc0);
 
 thread_local! {
     static FLAGS: Cell<c_uint> = const { Cell::new(0x80) };
+    static IS_INTEGRATED: Cell<bool> = const { Cell::new(false) };
     static CURRENT: Cell<CUcontext> = const { Cell::new(null_mut()) };
     /// For each launch of `saxpy`, its arguments with the record replaced by its claim.
     static LAUNCHES: RefCell<Vec<[u64; 7]>> = const { RefCell::new(Vec::new()) };
@@ -68,7 +69,11 @@ pub(super) fn driver(hidden: &'static str) -> Driver {
         cuDeviceGetName(name: *mut c_char, _: c_int, _: c_int) { name.copy_from(c"Mock".as_ptr(), 5) }
         cuDeviceTotalMem_v2(bytes: *mut usize, _: c_int) { *bytes = 1 << 20 }
         cuDeviceGetAttribute(value: *mut c_int, which: CUdevice_attribute, _: c_int) {
-            *value = if which == CUdevice_attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR { 8 } else { 9 }
+            *value = match which {
+                CUdevice_attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR => 8,
+                CUdevice_attribute::CU_DEVICE_ATTRIBUTE_INTEGRATED => IS_INTEGRATED.get().into(),
+                _ => 9,
+            }
         }
         cuDevicePrimaryCtxRetain(context: *mut CUcontext, _: c_int) { *context = CONTEXT }
         cuDevicePrimaryCtxRelease_v2(_: c_int) {}
@@ -148,7 +153,7 @@ fn assert_unavailable(error: Error, expected: &[&str]) {
 
 #[test]
 fn an_absent_driver_is_an_error_that_names_what_was_tried() {
-    let absent = |driver| enumerate(driver, |_| Ok(nvrtc())).unwrap_err();
+    let absent = |driver| enumerate(driver, |_, _| Ok(nvrtc())).unwrap_err();
     // SAFETY: there is no such file.
     assert_unavailable(absent(unsafe { Driver::open("/nowhere/libcuda.so.1") }), &["CUDA", "/nowhere/libcuda.so.1"]);
     let stub = table! { Driver, "",
@@ -161,7 +166,7 @@ fn an_absent_driver_is_an_error_that_names_what_was_tried() {
 #[test]
 fn without_nvrtc_a_device_is_listed_but_does_not_open() {
     // SAFETY: there is no such file.
-    let adapters = enumerate(Ok(driver("")), |_| unsafe { Nvrtc::open("/nowhere/libnvrtc.so") }).unwrap();
+    let adapters = enumerate(Ok(driver("")), |_, _| unsafe { Nvrtc::open("/nowhere/libnvrtc.so") }).unwrap();
     let info = adapters[0].info();
     assert_eq!([&info.selector, &info.name, &info.version], ["cuda:0", "Mock", "CUDA 12.8"]);
     assert_unavailable(adapters[0].open().unwrap_err(), &["cuda:0", "NVRTC", "/nowhere/libnvrtc.so"]);
@@ -173,6 +178,33 @@ fn the_compiler_takes_the_nearest_architecture_that_it_knows() {
     let options = Compiler::new(nvrtc(), 89).unwrap().options(false);
     assert_eq!(options, ["--gpu-architecture=sm_86", "--fmad=false", "-w"]);
     assert_unavailable(Compiler::new(nvrtc(), 100).unwrap_err(), &["sm_100", "NVRTC 12.3"]);
+}
+
+#[test]
+fn an_nvrtc_that_lacks_the_chip_is_passed_over() {
+    let newer = table! { Nvrtc, "",
+        nvrtcVersion(major: *mut c_int, minor: *mut c_int) { (*major, *minor) = (13, 0) }
+        nvrtcGetNumSupportedArchs(count: *mut c_int) { *count = 3 }
+        nvrtcGetSupportedArchs(list: *mut c_int) { list.copy_from([75, 90, 120].as_ptr(), 3) }
+    };
+    let choose = |installed: [Nvrtc; 2], capability| {
+        let first_accepted = |accept: super::compiler::Accept<'_>| {
+            Ok(installed.into_iter().find(|nvrtc| accept(nvrtc).is_ok()).expect("one has the chip"))
+        };
+        super::Compiler::find(first_accepted, capability).unwrap().version
+    };
+    assert_eq!(choose([newer.clone(), nvrtc()], 70), (12, 3));
+    assert_eq!(choose([nvrtc(), newer.clone()], 120), (13, 0));
+    assert_eq!(choose([newer, nvrtc()], 90), (13, 0));
+}
+
+#[test]
+fn an_integrated_chip_shares_nothing_with_other_processes() {
+    for is_integrated in [false, true] {
+        IS_INTEGRATED.set(is_integrated);
+        let device = enumerate(Ok(driver("")), |_, _| Ok(nvrtc())).unwrap()[0].open().unwrap();
+        assert_eq!(device.supports(crate::Feature::Ipc), cfg!(target_os = "linux") && !is_integrated);
+    }
 }
 
 #[test]
@@ -196,7 +228,7 @@ fn each_thing_that_shapes_a_cubin_changes_its_key() {
 #[test]
 fn a_device_tells_its_properties_and_keeps_its_settings() {
     use crate::{Attribute, Limit, Version, WaitPolicy};
-    let adapter = &enumerate(Ok(driver("")), |_| Ok(nvrtc())).unwrap()[0];
+    let adapter = &enumerate(Ok(driver("")), |_, _| Ok(nvrtc())).unwrap()[0];
     let (info, device) = (adapter.info(), adapter.open().unwrap());
     assert_eq!((info.version_number, info.compute_capability), (Version::new(12, 8), Some(Version::new(8, 9))));
     assert_eq!([info.pci.unwrap().to_string(), device.compiler_version()], ["0009:09:09.0", "NVRTC 12.3"]);
@@ -211,7 +243,7 @@ fn a_device_tells_its_properties_and_keeps_its_settings() {
 
 #[test]
 fn no_room_is_out_of_memory() {
-    let device = enumerate(Ok(driver("")), |_| Ok(nvrtc())).unwrap()[0].open().unwrap();
+    let device = enumerate(Ok(driver("")), |_, _| Ok(nvrtc())).unwrap()[0].open().unwrap();
     let error = device.allocate(crate::MemoryKind::Device, 1001).unwrap_err();
     assert!(matches!(&error, Error::OutOfMemory { requested: 1001, detail, .. } if detail.contains("1000")), "{error}");
 }
@@ -223,7 +255,7 @@ fn launches_pass_their_arguments_and_faults_in_their_own_context() {
         CURRENT.set(null_mut());
         value
     }
-    let device = enumerate(Ok(driver("")), |_| Ok(nvrtc())).unwrap()[0].open().unwrap();
+    let device = enumerate(Ok(driver("")), |_, _| Ok(nvrtc())).unwrap()[0].open().unwrap();
     let memory = elsewhere(device.allocate(crate::MemoryKind::Device, 64).unwrap());
     let (queue, record) = (elsewhere(device.queue(0).unwrap()), elsewhere(device.fault_record().unwrap()));
     let program =

@@ -87,7 +87,7 @@ fn device(hidden: &'static str) -> Device {
         address => address,
     };
     // SAFETY: each function comes from a table that has it under the same name.
-    let adapters = enumerate(Ok(unsafe { Driver::from_lookup(lookup) }), |_| Nvrtc::load()).unwrap();
+    let adapters = enumerate(Ok(unsafe { Driver::from_lookup(lookup) }), |_, _| Nvrtc::load()).unwrap();
     Device::from_adapter(&*adapters[0]).unwrap()
 }
 

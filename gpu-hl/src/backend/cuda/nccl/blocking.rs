@@ -1,7 +1,7 @@
 //! Finds the setting that makes communicators block, whatever they ask for, wherever NCCL would.
 
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use crate::{Error, Result};
@@ -10,13 +10,26 @@ const BLOCKING: &str = "NCCL_COMM_BLOCKING";
 
 pub(super) fn refuse() -> Result<()> {
     let own_file = env::var_os("NCCL_CONF_FILE").filter(|name| !name.is_empty()).map(PathBuf::from);
-    let own_file = own_file.or_else(|| Some(home()?.join(".nccl.conf")));
-    refuse_in(env::var_os(BLOCKING), own_file.into_iter().chain(["/etc/nccl.conf".into()]))
+    let homes = [account_home(), env::var_os("HOME").map(PathBuf::from)];
+    refuse_for_homes(env::var_os(BLOCKING), own_file, homes, "/etc/nccl.conf".as_ref())
 }
 
-/// NCCL goes by the user's account, and not by `HOME`.
+/// NCCL 2.30 finds the user's file by `HOME`, and earlier versions by the user's account. So each of `homes` is tried
+/// alone, since a 0 in one does not undo a 1 in the other.
+fn refuse_for_homes(
+    in_environment: Option<OsString>,
+    own_file: Option<PathBuf>,
+    homes: [Option<PathBuf>; 2],
+    system_file: &Path,
+) -> Result<()> {
+    homes.into_iter().try_for_each(|home| {
+        let own_file = own_file.clone().or_else(|| Some(home?.join(".nccl.conf")));
+        refuse_in(in_environment.clone(), own_file.into_iter().chain([system_file.into()]))
+    })
+}
+
 #[cfg(unix)]
-fn home() -> Option<PathBuf> {
+fn account_home() -> Option<PathBuf> {
     use std::ffi::{CStr, OsStr};
     use std::os::unix::ffi::OsStrExt;
 
@@ -32,7 +45,7 @@ fn home() -> Option<PathBuf> {
 }
 
 #[cfg(not(unix))]
-fn home() -> Option<PathBuf> {
+fn account_home() -> Option<PathBuf> {
     env::home_dir()
 }
 
@@ -71,8 +84,24 @@ fn blocking_is_refused_wherever_it_is_set() {
 }
 
 #[test]
+fn blocking_is_refused_in_either_home() {
+    let folders = [(); 2].map(|()| tempfile::tempdir().unwrap());
+    let is_refused = |values: [u32; 2], own_file: Option<PathBuf>| {
+        let homes = folders.each_ref().map(|folder| Some(folder.path().to_owned()));
+        for (folder, value) in folders.iter().zip(values) {
+            fs::write(folder.path().join(".nccl.conf"), format!("{BLOCKING}={value}")).unwrap();
+        }
+        refuse_for_homes(None, own_file, homes, &folders[0].path().join("system")).is_err()
+    };
+    assert!(is_refused([1, 0], None));
+    assert!(is_refused([0, 1], None));
+    assert!(!is_refused([0, 0], None));
+    assert!(!is_refused([1, 1], Some(folders[0].path().join("named"))));
+}
+
+#[test]
 #[cfg(target_os = "linux")]
 fn the_home_is_that_of_the_account() {
     let listed = std::process::Command::new("sh").args(["-c", "getent passwd $(id -ru)"]).output().unwrap().stdout;
-    assert_eq!(home(), String::from_utf8_lossy(&listed).split(':').nth(5).map(PathBuf::from));
+    assert_eq!(account_home(), String::from_utf8_lossy(&listed).split(':').nth(5).map(PathBuf::from));
 }
