@@ -21,6 +21,9 @@ const WHEELS: [&str; 3] =
 /// The same. It has 200 MB, and so is installed only when asked for.
 const NCCL_WHEEL: &str = "nvidia-nccl-cu13==2.28.9";
 
+/// Intel's OpenCL runtime for processors, and the libraries that it links to. They take 800 MB.
+const INTEL_WHEELS: [&str; 3] = ["intel-opencl-rt==2026.2.1", "intel-cmplr-lib-rt==2026.2.1", "tbb==2023.2.0"];
+
 /// Oclgrind installs no vendor file, so that it is never chosen by accident.
 const OCLGRIND: [&str; 3] = [
     "/usr/lib/oclgrind/liboclgrind-rt-icd.so",
@@ -37,6 +40,10 @@ pub(crate) struct Args {
 
 pub(crate) fn run(shell: &Shell, args: &Args) -> Result<()> {
     install_debian_packages(shell, &DEBIAN_PACKAGES)?;
+    if cfg!(all(target_os = "linux", target_arch = "x86_64")) {
+        // These wheels put their libraries beside Python's own folder, which `--target` would drop.
+        install_with(shell, "--prefix", &intel_wheels(), &INTEL_WHEELS)?;
+    }
     list_opencl_vendors(shell)?;
     if cfg!(target_os = "macos") {
         eprintln!("NVIDIA has no packages for macOS: leaving out the CUDA headers and NVRTC.");
@@ -82,6 +89,10 @@ fn nccl_wheel() -> PathBuf {
     workspace::target().join("setup/nccl")
 }
 
+fn intel_wheels() -> PathBuf {
+    workspace::target().join("setup/intel-opencl")
+}
+
 fn vendors() -> PathBuf {
     workspace::target().join("setup/opencl-vendors")
 }
@@ -119,7 +130,7 @@ pub(crate) fn run_aside(command: Cmd<'_>) -> Result<()> {
     Ok(())
 }
 
-/// Makes a folder of vendor files: the system's, which include PoCL's, and one for Oclgrind.
+/// Makes a folder of vendor files: the system's, which include PoCL's, and one each for Oclgrind and Intel's runtime.
 fn list_opencl_vendors(shell: &Shell) -> Result<()> {
     let mut files = Vec::new();
     for file in shell.read_dir("/etc/OpenCL/vendors").unwrap_or_default() {
@@ -131,6 +142,12 @@ fn list_opencl_vendors(shell: &Shell) -> Result<()> {
     if let Some(library) = OCLGRIND.iter().find(|path| !is_listed && Path::new(path).exists()) {
         files.push(("oclgrind.icd".into(), format!("{library}\n")));
     }
+    // Some distributions' pip adds `local` to a prefix.
+    let intel = ["lib", "local/lib"].map(|folder| intel_wheels().join(folder).join("libintelocl.so"));
+    let is_listed = files.iter().any(|(_, library)| library.contains("libintelocl.so"));
+    if let Some(library) = intel.iter().find(|path| !is_listed && path.exists()) {
+        files.push(("intel-cpu.icd".into(), format!("{}\n", library.display())));
+    }
     shell.remove_path(vendors())?;
     for (name, library) in files {
         shell.write_file(vendors().join(name), library)?;
@@ -140,6 +157,11 @@ fn list_opencl_vendors(shell: &Shell) -> Result<()> {
 
 /// Makes `folder` hold these Python packages and no others.
 pub(crate) fn install_wheels(shell: &Shell, folder: &Path, packages: &[&str]) -> Result<()> {
+    install_with(shell, "--target", folder, packages)
+}
+
+/// `layout` is the option by which pip is given the folder.
+fn install_with(shell: &Shell, layout: &str, folder: &Path, packages: &[&str]) -> Result<()> {
     let (stamp, wanted) = (folder.join("installed.txt"), packages.join("\n"));
     if shell.read_file(&stamp).is_ok_and(|installed| installed == wanted) {
         return Ok(());
@@ -152,9 +174,13 @@ pub(crate) fn install_wheels(shell: &Shell, folder: &Path, packages: &[&str]) ->
     // that finished.
     let partial = folder.with_extension("partial");
     shell.remove_path(&partial)?;
-    let pip = cmd!(shell, "{python} -m pip install --quiet --no-deps --only-binary :all: --target {partial}");
+    // Without `--ignore-installed`, pip would use or remove the user's own copy of a package.
+    let pip = cmd!(
+        shell,
+        "{python} -m pip install --quiet --no-deps --ignore-installed --only-binary :all: {layout} {partial}"
+    );
     run_aside(pip.args(packages).env("PIP_ROOT_USER_ACTION", "ignore"))
-        .context("could not get NVIDIA's Python packages")?;
+        .with_context(|| format!("could not get the Python packages {}", packages.join(", ")))?;
     shell.remove_path(folder)?;
     std::fs::rename(partial, folder)?;
     Ok(shell.write_file(stamp, wanted)?)

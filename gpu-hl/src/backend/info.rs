@@ -164,6 +164,8 @@ features! {
     Occupancy,
     /// Memory can be divided between cache and shared memory, as a [`CachePreference`](crate::CachePreference) asks.
     CachePreference,
+    /// Kernels can order memory between groups: by a fence for the whole device, or by acquire and release in a buffer.
+    DeviceFences,
     ;
     /// There are images of this type, such as [`Image::<f32, 2>::TYPE`](crate::Image::TYPE), and kernels can read them.
     Image(ImageType),

@@ -4,16 +4,29 @@
 
 use super::code::{Code, ptx_register, type_name};
 use super::prelude::function;
-use super::{Dialect, Printer};
+use super::{DeviceFence, Dialect, Printer};
 use crate::ir::{Access, AtomicOp, Ordering, Scalar, Scope, Space, Value};
+
+/// The bits of 2^-101. A subnormal `f32` is less than half a step of any number from there up, and no sum with such a
+/// number is subnormal. So adding one gives the same whether or not subnormal numbers are flushed to zero.
+const LEAST_UNAFFECTED_BY_FLUSHING: u32 = (127 - 101) << 23;
 
 impl Printer<'_> {
     pub(super) fn fence(&mut self, scope: Scope) {
-        self.line(match scope {
-            _ if !self.dialect.has_ptx() => "mem_fence(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);",
-            Scope::Device => r#"asm volatile("fence.acq_rel.gpu;" ::: "memory");"#,
-            Scope::Group | Scope::Subgroup => r#"asm volatile("fence.acq_rel.cta;" ::: "memory");"#,
-        });
+        const ALL_MEMORY: &str = "CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE";
+        let ptx = |instruction: &str| format!(r#"asm volatile("{instruction};" ::: "memory");"#);
+        let without_ptx = self.dialect.opencl().filter(|compiler| !compiler.inline_ptx);
+        let statement = match (scope, without_ptx.map(|compiler| compiler.device_fence)) {
+            (Scope::Device, None) => ptx("fence.acq_rel.gpu"),
+            (Scope::Group | Scope::Subgroup, None) => ptx("fence.acq_rel.cta"),
+            (Scope::Device, Some(DeviceFence::Membar)) => ptx("membar.gl"),
+            (Scope::Device, Some(DeviceFence::Standard)) => {
+                self.needs_opencl_2 = true;
+                format!("atomic_work_item_fence({ALL_MEMORY}, memory_order_acq_rel, memory_scope_device);")
+            }
+            (_, Some(_)) => format!("mem_fence({ALL_MEMORY});"),
+        };
+        self.line(statement);
     }
 
     pub(super) fn sleep(&mut self, nanoseconds: Value) {
@@ -35,6 +48,9 @@ impl Printer<'_> {
 
         let (stem, body) = if self_ordering {
             (format!("{op:?}_{order:?}"), ordered_access(op, scalar, order))
+        } else if op == AtomicOp::Add && scalar == Scalar::F32 && global && self.must_avoid_flushing() {
+            let statements = [self.add_tiny(qualifiers), self.relaxed(op, scalar, qualifiers, global)];
+            ("add_global".into(), statements.concat())
         } else {
             (format!("{op:?}_{space}"), self.relaxed(op, scalar, qualifiers, global))
         };
@@ -57,6 +73,31 @@ impl Printer<'_> {
         if !self_ordering && matches!(order, Ordering::Acquire | Ordering::AcqRel) {
             self.fence(scope);
         }
+    }
+
+    /// Whether the hardware's atomic sum of `f32` in a buffer flushes subnormal numbers, and the kernel must keep them.
+    fn must_avoid_flushing(&self) -> bool {
+        let flushes_everywhere = self.dialect == Dialect::Cuda && self.kernel.fast_math;
+        self.dialect.has_ptx() && !flushes_everywhere
+    }
+
+    /// Statements that add the `f32` `x` at `p` and return, if `x` is so small that flushing could change the sum.
+    ///
+    /// Most such sums, as those with zero, change nothing. They end after one exchange, however many lanes contend.
+    fn add_tiny(&self, qualifiers: &str) -> Vec<String> {
+        let bits = |float| self.dialect.bit_cast(float, Scalar::F32, Scalar::U32);
+        let float = |name| self.dialect.bit_cast(Code::atom(name), Scalar::U32, Scalar::F32);
+        let sum = |name| bits(float(name).infix("+", Code::atom("x")));
+        let exchange = self.dialect.pick("atomicCAS", "atomic_cmpxchg");
+        vec![
+            format!("if (({} & 0x7fffffffu) < {LEAST_UNAFFECTED_BY_FLUSHING:#x}u) {{", bits(Code::atom("x"))),
+            "    for (u32 seen = 0;;) {".into(),
+            format!("        u32 found = {exchange}(({qualifiers}u32*)p, seen, {});", sum("seen")),
+            format!("        if (found == seen || found == {}) return {};", sum("found"), float("found")),
+            "        seen = found;".into(),
+            "    }".into(),
+            "}".into(),
+        ]
     }
 
     /// The statements of a function that applies `op` at `p`, with the operands `x` and `y`.

@@ -2,9 +2,9 @@
 
 use std::mem::{replace, take};
 
+use super::Printer;
 use super::code::{Code, type_name};
 use super::plan::Jump;
-use super::{Dialect, Printer};
 use crate::ir::{Handle, Label, Stmt, Value};
 
 /// Clang refuses more than 256 nested brackets, so beyond this many braces code is printed flat, with `goto`s.
@@ -152,7 +152,7 @@ impl Printer<'_> {
     fn repeat(&mut self, label: Label, body: &[Stmt]) {
         let turn = |printer: &mut Self, body| {
             // C++ may assume that a loop with no effect ends. OpenCL C is C99, which may not.
-            if printer.dialect != (Dialect::OpenCl { inline_ptx: false }) {
+            if printer.dialect.has_ptx() {
                 printer.line("asm volatile(\"\");");
             }
             printer.statements(body);

@@ -35,8 +35,8 @@ impl Printer<'_> {
             let (scalar, code) = (self.kernel.scalar(value), self.value(value));
             let choice = |(yes, no)| code.clone().choose(Code::atom(yes), Code::atom(no));
             let (conversion, more) = match scalar {
-                // There, a string that is no literal is a bad access. `%.0x` prints nothing for zero.
-                Scalar::Bool if self.dialect == (Dialect::OpenCl { inline_ptx: true }) => {
+                // OpenCL's `%s` takes only a literal. `%.0x` prints nothing for zero.
+                Scalar::Bool if self.dialect != Dialect::Cuda => {
                     ("%.0x%c%c%ce", [("0", "0xf"), ("'t'", "'a'"), ("'r'", "'l'"), ("'u'", "'s'")].map(choice).into())
                 }
                 Scalar::Bool => ("%s", vec![choice((r#""true""#, r#""false""#))]),

@@ -78,11 +78,14 @@ impl<'a> Printer<'a> {
 
     fn math(&mut self, function: MathFn, scalar: Scalar, args: &[Value]) -> Code {
         use MathFn::{Cos, Exp, Exp2, Exp10, Ln, Log2, Log10, Rsqrt, Sin, Tan};
+        if let Some(corrected) = self.correct_libclc(function, scalar, args) {
+            return corrected;
+        }
         // NVRTC has an option for this. OpenCL's would also assume that there are no NaNs, and promises nothing of the
         // native functions' accuracy, so they are used only where they are known to be CUDA's.
         let native = self.kernel.fast_math
             && scalar == Scalar::F32
-            && self.dialect == Dialect::OpenCl { inline_ptx: true }
+            && self.dialect.opencl().is_some_and(|compiler| compiler.inline_ptx)
             && matches!(function, Exp | Exp2 | Exp10 | Ln | Log2 | Log10 | Rsqrt | Sin | Cos | Tan);
         self.libm(&format!("{}{}", if native { "native_" } else { "" }, function.c_name()), scalar, args)
     }

@@ -1,6 +1,6 @@
 //! Printing a kernel for a reader, with no device.
 
-use super::{Dialect, il, print};
+use super::{Dialect, OpenClCompiler, il, print};
 use crate::ir::{self, Kernel, Lowered, Target, Variant};
 
 /// A language that kernels are printed in.
@@ -9,7 +9,7 @@ use crate::ir::{self, Kernel, Lowered, Target, Variant};
 pub enum Language {
     /// CUDA C, for a current NVIDIA GPU.
     Cuda,
-    /// OpenCL C 1.2, for any GPU.
+    /// OpenCL C 1.2, for any GPU. A kernel that orders memory between groups is in OpenCL C 2.0.
     OpenCl,
     /// AMD's Intermediate Language, for a Radeon HD 5870. If that cannot run the kernel, the first line says why.
     Il,
@@ -33,7 +33,7 @@ impl Kernel {
             let lowered = Lowered::new(self, &language.target(), Variant::COMMON);
             match language {
                 Language::Cuda => print(&lowered, Dialect::Cuda).text,
-                Language::OpenCl => print(&lowered, Dialect::OpenCl { inline_ptx: false }).text,
+                Language::OpenCl => print(&lowered, Dialect::OpenCl(OpenClCompiler::PORTABLE)).text,
                 Language::Il => match il::print(&lowered) {
                     il::Shader { lack: Some(lack), text, .. } => format!("; The hardware lacks {lack}.\n{text}"),
                     shader => shader.text,

@@ -17,10 +17,12 @@ mod fault;
 pub(crate) mod il;
 mod image;
 mod language;
+mod libclc;
 mod memory;
 mod names;
 mod negation;
 mod opaque;
+mod opencl;
 mod passing;
 mod plan;
 mod prelude;
@@ -36,6 +38,7 @@ mod tests;
 
 pub(crate) use fault::{NO_REPORTS, Report, Reports, Tag};
 pub use language::Language;
+pub(crate) use opencl::{DeviceFence, OpenClCompiler};
 pub(crate) use signature::Slot;
 
 use crate::ir::{Arena, Array, Image, Kernel, Label, Lowered, Routine, ScalarParam, Value, Var};
@@ -49,17 +52,20 @@ use prelude::Prelude;
 pub(crate) enum Dialect {
     /// CUDA C, for compute capability 7.0 and later.
     Cuda,
-    /// OpenCL C 1.2.
-    OpenCl {
-        /// Whether the compiler is NVIDIA's, for compute capability 7.0 or later. That gives acquire and release, cache
-        /// hints and subgroups of 32; without it, a subgroup width above 1 needs Intel's extensions, and is at most 32.
-        inline_ptx: bool,
-    },
+    /// OpenCL C 1.2, unless [`Source::needs_opencl_2`] is set.
+    OpenCl(OpenClCompiler),
 }
 
 impl Dialect {
     fn has_ptx(self) -> bool {
-        matches!(self, Self::Cuda | Self::OpenCl { inline_ptx: true })
+        self.opencl().is_none_or(|compiler| compiler.inline_ptx)
+    }
+
+    fn opencl(self) -> Option<OpenClCompiler> {
+        match self {
+            Self::Cuda => None,
+            Self::OpenCl(compiler) => Some(compiler),
+        }
     }
 
     /// The one of two spellings that is this language's.
@@ -83,6 +89,8 @@ pub(crate) struct Source {
     pub fast_math: bool,
     /// OpenCL only: whether a launch must put each group in one row, and give the size of a group as its global offset.
     pub in_rows: bool,
+    /// Whether it has a [`DeviceFence::Standard`], which OpenCL C 1.2 lacks.
+    pub needs_opencl_2: bool,
 }
 
 /// Prints `lowered`. It recurses over nested blocks, so it needs a deep stack.
@@ -114,6 +122,7 @@ pub(crate) fn print(lowered: &Lowered, dialect: Dialect) -> Source {
         any_offset: None,
         next_stop: String::new(),
         passed_ifs: 0,
+        needs_opencl_2: false,
     };
     let entry = names::entry(&kernel.name);
     let (heading, slots) = printer.signature(&entry);
@@ -125,9 +134,19 @@ pub(crate) fn print(lowered: &Lowered, dialect: Dialect) -> Source {
     printer.declare_fault();
     printer.kernel_body(&kernel.body);
     printer.report_fault();
-    let function = format!("{subroutines}{heading} {{\n{}}}\n", printer.out);
+    let attribute = printer.vectoriser_attribute();
+    let function = format!("{subroutines}{attribute}{heading} {{\n{}}}\n", printer.out);
     let text = printer.prelude.before(&function, dialect, kernel);
-    Source { text, entry, slots, dynamic_shared_bytes, max_dynamic_shared_bytes, fast_math: kernel.fast_math, in_rows }
+    Source {
+        text,
+        entry,
+        slots,
+        dynamic_shared_bytes,
+        max_dynamic_shared_bytes,
+        fast_math: kernel.fast_math,
+        in_rows,
+        needs_opencl_2: printer.needs_opencl_2,
+    }
 }
 
 /// The tables of strings hold what each thing is called in the text, once it has been declared.
@@ -163,6 +182,7 @@ struct Printer<'a> {
     /// For `passing`: the label that ends the code between two barriers, and how many `if`s have a number so far.
     next_stop: String,
     passed_ifs: usize,
+    needs_opencl_2: bool,
 }
 
 impl Printer<'_> {

@@ -36,6 +36,11 @@ impl Prelude {
         }
     }
 
+    /// Whether any helper function has a loop.
+    pub(super) fn has_loop(&self) -> bool {
+        self.functions.contains("for (")
+    }
+
     /// The whole text of a program whose kernel is `function`.
     pub(super) fn before(self, function: &str, dialect: Dialect, kernel: &Kernel) -> String {
         let code = format!("{}\n{}{function}", self.types, self.functions);

@@ -115,6 +115,17 @@ impl Kernel {
         self.bodies().flat_map(|body| Stmt::walk(body))
     }
 
+    /// Whether it orders memory between groups.
+    pub(crate) fn orders_groups(&self) -> bool {
+        self.statements().any(|stmt| match stmt {
+            Stmt::Fence(scope) => *scope == super::Scope::Device,
+            Stmt::Atomic { access, ordering, .. } => {
+                *ordering != super::Ordering::Relaxed && matches!(self.arrays[access.array].space, Space::Buffer { .. })
+            }
+            _ => false,
+        })
+    }
+
     /// Whether it matters which lanes make a subgroup.
     pub(crate) fn uses_subgroups(&self) -> bool {
         use super::{Builtin, Expr, Scope};

@@ -24,6 +24,8 @@ pub struct Target {
     pub f64: bool,
     /// Whether it has atomics of 64 bits.
     pub atomics_64: bool,
+    /// Whether it can order memory between groups: by a fence for the whole device, or by acquire and release in a buffer.
+    pub device_fences: bool,
     /// Whether a group that has started keeps running while another waits for it, as look-back needs.
     pub forward_progress: bool,
 }
@@ -56,6 +58,7 @@ impl Target {
         vector_bytes: 16,
         f64: true,
         atomics_64: true,
+        device_fences: true,
         forward_progress: true,
     };
 

@@ -76,6 +76,9 @@ impl<T: Atomic + Integer> Val<T> {
 }
 
 /// Keeps this lane's earlier accesses before its later ones, for the lanes in `scope`.
+///
+/// [`Scope::Device`] needs [`Feature::DeviceFences`](crate::Feature::DeviceFences), and so does an atomic in a buffer with
+/// any ordering but `Relaxed`.
 #[track_caller]
 pub fn fence(scope: Scope) {
     trace::here(|trace| trace.builder.fence(scope));

@@ -126,6 +126,7 @@ impl Device {
         match feature {
             Feature::F64 => self.target().f64,
             Feature::Atomics64 => self.target().atomics_64,
+            Feature::DeviceFences => self.target().device_fences,
             Feature::ForwardProgress => self.target().forward_progress,
             Feature::RawHandles => self.0.raw.interop().is_some(),
             Feature::Image(ty) => self.images(ty, false).is_ok(),

@@ -157,12 +157,19 @@ fn answers_to(info: &DeviceInfo, which: &str) -> bool {
 /// The adapters that may be chosen without being named, the best first.
 fn ranked(adapters: impl Iterator<Item = Arc<dyn Adapter>>) -> Vec<Arc<dyn Adapter>> {
     let mut adapters: Vec<_> = adapters.filter(|adapter| adapter.info().kind != DeviceKind::Simulator).collect();
-    adapters.sort_by_key(|adapter| match adapter.info().kind {
+    adapters.sort_by_key(|adapter| rank(adapter.info()));
+    adapters
+}
+
+/// Lower is better.
+fn rank(info: &DeviceInfo) -> u8 {
+    match info.kind {
         DeviceKind::Gpu => 0,
         DeviceKind::Accelerator => 1,
-        DeviceKind::Cpu | DeviceKind::Simulator => 2,
-    });
-    adapters
+        // Several drivers may offer the same processor, in an order that their loader chooses.
+        DeviceKind::Cpu if info.backend != Backend::Host && info.exact_floats => 2,
+        DeviceKind::Cpu | DeviceKind::Simulator => 3,
+    }
 }
 
 fn open_first(what: &str, adapters: Vec<Arc<dyn Adapter>>) -> Result<Device> {
@@ -202,4 +209,15 @@ fn a_device_answers_to_its_names_and_its_address() {
     info.pci = "c1:00.0".parse().ok();
     assert!(["gfx90a:xnack", "mi210", "c1:00.0", "00000000:c1:00.0"].iter().all(|which| answers_to(&info, which)));
     assert!(!["c1:00.1", "1:c1:00.0", "c1", "radeon"].iter().any(|which| answers_to(&info, which)));
+}
+
+#[test]
+fn of_two_drivers_for_a_processor_the_exact_one_is_better() {
+    let host = Backend::Host.devices().unwrap().remove(0);
+    let opencl =
+        |kind, exact_floats| rank(&DeviceInfo { backend: Backend::OpenCl, kind, exact_floats, ..host.clone() });
+    assert!(opencl(DeviceKind::Gpu, false) < opencl(DeviceKind::Cpu, true));
+    assert!(opencl(DeviceKind::Cpu, true) < opencl(DeviceKind::Cpu, false));
+    // Among equals, the host is listed last.
+    assert!(opencl(DeviceKind::Cpu, false) <= rank(&host));
 }

@@ -101,6 +101,9 @@ impl Inventory {
                 absent.push((part, error.cloned().unwrap_or_else(|| format!("{backend} lists no such device"))));
             }
         }
+        if !listed.iter().any(|info| info.kind == DeviceKind::Cpu && info.platform.name.starts_with("Intel")) {
+            absent.push((Part::Intel, format!("{} lists no processor on Intel's platform", Backend::OpenCl)));
+        }
         absent.extend(why_not.into_iter().find(|(failed, _)| *failed == Backend::Cal).map(|(_, why)| (Part::Cal, why)));
         let nvrtc = Selector::new(NVRTC).open();
         let has_gpu = listed.iter().any(|info| info.backend == Backend::Cuda);

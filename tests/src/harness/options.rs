@@ -64,6 +64,8 @@ pub(super) enum Part {
     Opencl,
     /// The OpenCL simulator that finds races and bad accesses.
     Oclgrind,
+    /// Intel's OpenCL runtime for processors.
+    Intel,
     /// A CAL device: a card, or the software driver.
     Cal,
     /// NVIDIA's compiler library.

@@ -2,6 +2,8 @@
 
 use std::panic::{self, AssertUnwindSafe};
 
+use gpu_hl::Feature;
+
 use super::case::{Body, Case, Entry, Skip};
 use super::report::Outcome;
 use super::{Context, Selector};
@@ -35,11 +37,17 @@ fn run_one(context: &Context, entry: &Entry) -> Outcome {
         Ok(Ok(())) => Outcome::Passed,
         Ok(Err(error)) => match error.downcast_ref() {
             Some(Skip(reason)) => Outcome::Skipped(reason.replace('\n', " ")),
+            None if needs_missing_f64(context, &error) => Outcome::Skipped("it has no f64".into()),
             None => Outcome::Failed(format!("{error:?}")),
         },
         // The panic hook has printed the message and its place.
         Err(_) => Outcome::Failed("it panicked".into()),
     }
+}
+
+/// It goes by the message, which is all that is left of an error in a child process or a generated case.
+fn needs_missing_f64(context: &Context, error: &anyhow::Error) -> bool {
+    !context.device.supports(Feature::F64) && format!("{error:#}").contains("does not support f64")
 }
 
 /// Runs cases for a supervisor, which reads their outcomes with [`outcome`].

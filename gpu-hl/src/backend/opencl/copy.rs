@@ -123,7 +123,7 @@ impl Queue {
     }
 
     /// Lends a new buffer, which OpenCL keeps until the commands that use it have ended.
-    fn through_scratch(&self, bytes: usize, commands: impl FnOnce(Region<'_>) -> Result<()>) -> Result<()> {
+    pub(super) fn through_scratch(&self, bytes: usize, commands: impl FnOnce(Region<'_>) -> Result<()>) -> Result<()> {
         commands(Region { memory: &Memory::new(&self.context, CL_MEM_READ_WRITE, bytes)?, offset: 0, bytes })
     }
 }

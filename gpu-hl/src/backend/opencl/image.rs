@@ -7,6 +7,7 @@ use opencl_sys::*;
 use super::device::Device;
 use super::library::{Library, Owned, call, create, query};
 use super::memory::{Memory, explain, object};
+use super::properties::RUSTICL;
 use super::queue::Queue;
 use crate::Result;
 use crate::backend::driver::own;
@@ -142,6 +143,15 @@ impl Queue {
     /// # Safety
     /// As for [`backend::Queue::copy_image`].
     pub(super) unsafe fn copy_pixels(&self, copy: ImageCopy<'_>) -> Result<()> {
+        // In this direction rusticl multiplies the buffer's offset by the size of a pixel, so only 0 is safe.
+        let is_rusticl = self.context.properties.info.platform.name == RUSTICL;
+        if is_rusticl && copy.direction == Direction::FromImage && copy.buffer.offset > 0 {
+            // SAFETY: the scratch buffer is as long as the region, for which the caller vouches.
+            return self.through_scratch(copy.buffer.bytes, |scratch| unsafe {
+                self.copy_pixels(ImageCopy { buffer: scratch, ..copy })?;
+                self.copy_bytes(scratch, copy.buffer)
+            });
+        }
         let ((library, queue), image, buffer) =
             (self.parts(), own::<Image>(copy.image)?.object(), object(copy.buffer)?);
         let (origin, size, offset, none) =

@@ -9,6 +9,7 @@ mod copy;
 mod device;
 mod exit;
 mod fault;
+mod fences;
 mod image;
 mod interop;
 mod library;

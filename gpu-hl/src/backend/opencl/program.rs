@@ -29,11 +29,10 @@ pub(super) struct Program {
 impl Program {
     pub(super) fn build(context: &Arc<Context>, lowered: &Lowered) -> Result<Self> {
         let (library, properties) = (context.library(), &context.properties);
-        let source = codegen::print(lowered, Dialect::OpenCl { inline_ptx: properties.inline_ptx });
+        let source = codegen::print(lowered, Dialect::OpenCl(properties.compiler));
         let entry = c_string(&source.entry)?;
         let (pragma, option) = super::build::silence(context);
-        let (text, options) =
-            (pragma.to_owned() + &source.text, format!("{} {option}", options(properties, source.fast_math)));
+        let (text, options) = (pragma.to_owned() + &source.text, format!("{} {option}", options(properties, &source)));
         let program = build(context, lowered.kernel.name(), &text, &options)?;
         // SAFETY: the handles are live, the name ends in NUL, and the new kernel has no other owner.
         let kernel = unsafe { Owned::new(library, create!(library.clCreateKernel(program.raw(), entry.as_ptr()))?) };
@@ -77,15 +76,16 @@ pub(super) unsafe fn enqueue(
     unsafe { call!(library.clEnqueueNDRangeKernel(queue, kernel, 3, offset, lanes, group, 0, null(), null_mut())) }
 }
 
-fn options(properties: &Properties, fast_math: bool) -> String {
-    let floats = match fast_math {
+fn options(properties: &Properties, source: &codegen::Source) -> String {
+    let language = properties.fence_language.filter(|_| source.needs_opencl_2).unwrap_or("CL1.2");
+    let floats = match source.fast_math {
         true => " -cl-mad-enable",
         false if properties.rounds_correctly => " -cl-fp32-correctly-rounded-divide-sqrt",
         false => "",
     };
     // Oclgrind cannot run all that its own optimiser makes, such as `llvm.abs`.
     let plain = if properties.info.kind == backend::DeviceKind::Simulator { " -cl-opt-disable" } else { "" };
-    format!("-cl-std=CL1.2{floats}{plain}")
+    format!("-cl-std={language}{floats}{plain}")
 }
 
 impl backend::Program for Program {

@@ -2,13 +2,18 @@
 
 use opencl_sys::*;
 
+use super::fences::language_with_device_fence;
 use super::library::{Answer, Library, query};
 use super::vendors::Vendors;
 use crate::Result;
 use crate::backend::{Backend, DeviceInfo, DeviceKind, Maker, Platform, Version};
+use crate::codegen::{DeviceFence, OpenClCompiler};
 use crate::ir::{Architecture, Target};
 
 const NVIDIA_VENDOR_ID: u64 = 0x10de;
+
+/// The name of Mesa's platform.
+pub(super) const RUSTICL: &str = "rusticl";
 
 /// Drivers for processors offer more, but keep every lane's values on one thread's stack across a barrier.
 const MAX_GROUP_SIZE: u64 = 1024;
@@ -20,7 +25,9 @@ pub(super) struct Properties {
     /// Why it cannot run kernels, if it cannot.
     pub obstacle: Option<String>,
     pub is_nvidia: bool,
-    pub inline_ptx: bool,
+    pub compiler: OpenClCompiler,
+    /// The `-cl-std` of a kernel that has a [`DeviceFence::Standard`], if the device can run one.
+    pub fence_language: Option<&'static str>,
     /// Whether it can be asked to round `f32` divisions and square roots correctly.
     pub rounds_correctly: bool,
     /// Tells the device and its compiler from others, in the cache and in saved programs.
@@ -80,6 +87,24 @@ impl Properties {
             exact_floats: floats & exact == exact,
         };
 
+        // A device is asked only what its version of OpenCL knows.
+        let since = |major, minor| info.version_number >= Version::new(major, minor);
+        let compiler_version = if since(1, 1) { text(CL_DEVICE_OPENCL_C_VERSION)? } else { String::new() };
+        let fence_capabilities = if since(3, 0) { Some(number(CL_DEVICE_ATOMIC_FENCE_CAPABILITIES)?) } else { None };
+        let fence_language = language_with_device_fence(Version::find(&compiler_version), fence_capabilities);
+        let device_fence = match kind {
+            _ if is_nvidia => DeviceFence::Membar,
+            // Oclgrind makes one access at a time, and its atomics take a lock.
+            DeviceKind::Simulator => DeviceFence::Implicit,
+            _ => DeviceFence::Standard,
+        };
+        let compiler = OpenClCompiler {
+            inline_ptx,
+            device_fence,
+            crashes_on_loops: has("cl_intel_vec_len_hint"),
+            has_libclc: info.platform.name == RUSTICL,
+        };
+
         let max_group_size = number(CL_DEVICE_MAX_WORK_GROUP_SIZE)?.clamp(1, MAX_GROUP_SIZE) as u32;
         let mut max_grid = Target::PORTABLE.max_grid;
         if number(CL_DEVICE_ADDRESS_BITS)?.min(usize::BITS.into()) < 64 {
@@ -90,7 +115,7 @@ impl Properties {
         let max_group_extent = extents(&ask(CL_DEVICE_MAX_WORK_ITEM_SIZES)?, max_group_size);
         // With subgroups from an extension, any group must fit in one row.
         let extension_width =
-            vendors.subgroup_width(&info.platform.name).filter(|_| max_group_extent[0] == max_group_size);
+            vendors.subgroup_width(&info.platform.name, kind).filter(|_| max_group_extent[0] == max_group_size);
         let target = Target {
             subgroup_width: if inline_ptx { Target::NVIDIA.subgroup_width } else { extension_width.unwrap_or(1) },
             architecture: match info.compute_capability {
@@ -107,6 +132,7 @@ impl Properties {
             vector_bytes: if kind == DeviceKind::Cpu { 1 } else { 16 },
             f64: has("cl_khr_fp64"),
             atomics_64: has("cl_khr_int64_base_atomics") && has("cl_khr_int64_extended_atomics"),
+            device_fences: device_fence != DeviceFence::Standard || fence_language.is_some(),
             ..if inline_ptx { Target::NVIDIA } else { Target::PORTABLE }
         };
 
@@ -125,14 +151,13 @@ impl Properties {
         };
         let rounds_correctly = floats & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT != 0;
         let (identity, tells_free_memory) = (super::build::identity(&info), vendors.free_memory().is_some());
-        // A device with OpenCL 1.0 does not know the question.
-        let compiler_version = if obstacle.is_some() { String::new() } else { text(CL_DEVICE_OPENCL_C_VERSION)? };
         Ok(Self {
             info,
             target,
             obstacle,
             is_nvidia,
-            inline_ptx,
+            compiler,
+            fence_language,
             rounds_correctly,
             identity,
             compiler_version,

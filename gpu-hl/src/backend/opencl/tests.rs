@@ -138,7 +138,10 @@ impl Bench {
 #[ignore = "needs an OpenCL device"]
 fn every_sample_compiles() {
     for bench in benches() {
-        let fits = |kernel: &Kernel| kernel.shared_bytes() <= bench.device.target().max_shared_bytes.into();
+        let target = bench.device.target();
+        let fits = |kernel: &Kernel| {
+            kernel.shared_bytes() <= target.max_shared_bytes.into() && (target.device_fences || !kernel.orders_groups())
+        };
         for kernel in samples::all().into_iter().filter(fits) {
             assert!(bench.compile(&kernel).max_group_size() >= 16, "{}", kernel.name());
         }

@@ -2,7 +2,7 @@
 
 use opencl_sys::*;
 
-use crate::backend::{AttributeValue, PciAddress, Version};
+use crate::backend::{AttributeValue, DeviceKind, PciAddress, Version};
 
 // NVIDIA's driver answers these, which Khronos's headers do not all have.
 const PCI_BUS_ID_NV: cl_device_info = 0x4008;
@@ -36,9 +36,11 @@ impl Vendors<'_> {
     }
 
     /// A subgroup width that every kernel can demand, if there is one. `cl_khr_subgroups` alone leaves it to the compiler.
-    pub(super) fn subgroup_width(&self, platform: &str) -> Option<u32> {
+    pub(super) fn subgroup_width(&self, platform: &str, kind: DeviceKind) -> Option<u32> {
         // PoCL has these extensions, but gives wrong results where only some of a group's subgroups take a branch.
-        let trusted = platform != "Portable Computing Language";
+        // Intel's driver for processors makes subgroups by vectorising. Where that fails, it runs the kernel in subgroups of
+        // one lane, whatever was demanded, and reports no error.
+        let trusted = platform != "Portable Computing Language" && kind == DeviceKind::Gpu;
         let shuffles = self.extensions.iter().any(|own| own == "cl_intel_subgroups");
         let answer = self.under("cl_intel_required_subgroup_size", CL_DEVICE_SUB_GROUP_SIZES_INTEL)?;
         let offers = |width: &u32| answer.bytes().as_chunks().0.contains(&(*width as usize).to_ne_bytes());
@@ -73,7 +75,7 @@ fn subgroups_need_a_width_that_can_be_demanded() {
     let all = ["cl_khr_subgroups", "cl_intel_subgroups", "cl_intel_required_subgroup_size"].map(String::from);
     let width = |extensions, sizes: &[usize], platform| {
         let ask = |_| Some(AttributeValue(bytemuck::cast_slice(sizes).into()));
-        Vendors { extensions, ask: &ask }.subgroup_width(platform)
+        Vendors { extensions, ask: &ask }.subgroup_width(platform, DeviceKind::Gpu)
     };
     assert_eq!(width(&all, &[8, 16, 32], "Intel(R) OpenCL"), Some(16));
     assert_eq!(width(&all, &[32, 64], "Intel(R) OpenCL"), Some(32));
@@ -81,6 +83,9 @@ fn subgroups_need_a_width_that_can_be_demanded() {
     assert_eq!(width(&all[..2], &[16], "Intel(R) OpenCL"), None);
     assert_eq!(width(&all[2..], &[16], "Intel(R) OpenCL"), None);
     assert_eq!(width(&all, &[16], "Portable Computing Language"), None);
+
+    let sixteen = |_| Some(AttributeValue(16usize.to_ne_bytes().into()));
+    assert_eq!(Vendors { extensions: &all, ask: &sixteen }.subgroup_width("Intel(R) OpenCL", DeviceKind::Cpu), None);
 }
 
 #[test]

@@ -174,6 +174,8 @@ fn lack(Lowered { kernel, target, .. }: &Lowered) -> Option<String> {
         Some("f64 (in C, a literal such as 2.0 is a double; 2.0f is not)".into())
     } else if !target.atomics_64 && statements().any(is_wide_atomic) {
         Some("64-bit atomics".into())
+    } else if !target.device_fences && kernel.orders_groups() {
+        Some("order between groups (a fence of `Scope::Device`, or acquire or release in a buffer)".into())
     } else if shared_bytes > target.max_shared_bytes.into() {
         Some(format!("{shared_bytes} bytes of shared arrays (it has {})", target.max_shared_bytes))
     } else if too_long || group.iter().product::<u32>() > target.max_group_size {

@@ -67,7 +67,10 @@ pub(super) fn the_best_device(context: &Context) -> Result<()> {
         line.map(str::to_owned).with_context(|| format!("with `{value}`, no line starts with `{start}`"))
     };
     let usable = all().into_iter().filter(|info| info.kind != DeviceKind::Simulator);
-    let best = usable.min_by_key(|info| (info.kind != DeviceKind::Gpu, info.kind == DeviceKind::Cpu));
+    let best = usable.min_by_key(|info| {
+        let is_cpu = info.kind == DeviceKind::Cpu;
+        (info.kind != DeviceKind::Gpu, is_cpu, info.backend == Backend::Host, is_cpu && !info.exact_floats)
+    });
     with("", &format!("best: {}.", best.context("there is no device")?.selector))?;
     for info in all() {
         with(&info.selector, &format!("best: {}.", info.selector))?;

@@ -7,7 +7,7 @@ use gpu_hl::prelude::*;
 use gpu_hl::{Error, Number};
 
 use super::kit::{Shorthand, compile, same, scramble};
-use crate::harness::{Context, skip};
+use crate::harness::{Context, refused, skip};
 
 const GROUP: usize = 64;
 
@@ -55,22 +55,25 @@ macro_rules! atoms {
 }
 atoms!(i32 u32 i64 u64; f32 f64);
 
-/// Skips where a device says that it lacks the type, or its atomics.
+/// Skips where a device says that it lacks the type's atomics.
 fn or_skip<T>(result: gpu_hl::Result<T>) -> Result<T> {
     result.map_err(|error| match error {
-        Error::Unsupported { what, .. } if what.contains("64") => {
-            skip(format!("it lacks {}", if what.contains("atomics") { "64-bit atomics" } else { "f64" }))
-        }
+        Error::Unsupported { what, .. } if what.contains("64-bit atomics") => skip("it lacks 64-bit atomics"),
         error => error.into(),
     })
 }
 
+/// `ordering`, if the device has it for buffers.
+fn or_relaxed(context: &Context, ordering: Ordering) -> Ordering {
+    if context.device.supports(Feature::DeviceFences) { ordering } else { Ordering::Relaxed }
+}
+
 /// Adds `operand` by exchanging until no other lane came between.
-fn add_by_exchange(b: &mut Builder, cells: Array, at: Value, operand: Value) {
+fn add_by_exchange(b: &mut Builder, cells: Array, at: Value, operand: Value, ordering: Ordering) {
     let retry = b.begin_loop();
     let old = b.atomic(Load, cells, at, &[], Ordering::Relaxed);
     let new = b.add(old, operand);
-    let found = b.atomic(CompareExchange, cells, at, &[old, new], Ordering::AcqRel);
+    let found = b.atomic(CompareExchange, cells, at, &[old, new], ordering);
     let won = b.eq(found, old);
     b.when(won, |b| b.break_from(retry));
     b.end();
@@ -89,7 +92,7 @@ pub(super) fn lose_no_update<T: Atom>(context: &Context) -> Result<()> {
             let at = b.constant(n as u32);
             for cells in [totals, shared] {
                 match op {
-                    CompareExchange => add_by_exchange(b, cells, at, operand),
+                    CompareExchange => add_by_exchange(b, cells, at, operand, or_relaxed(context, Ordering::AcqRel)),
                     _ => _ = b.atomic(op, cells, at, &[operand], Ordering::Relaxed),
                 }
             }
@@ -136,7 +139,7 @@ pub(super) fn give_the_old_value<T: Atom>(context: &Context) -> Result<()> {
                     CompareExchange => (vec![if n == 2 { operand } else { last }, operand], Ordering::Relaxed),
                     _ => (vec![operand], [Ordering::Relaxed, Ordering::Acquire, Ordering::AcqRel][n % 3]),
                 };
-                last = b.atomic(op, cells, lane, &operands, ordering);
+                last = b.atomic(op, cells, lane, &operands, or_relaxed(context, ordering));
                 let at = b.with(BinaryOp::Add, at, (half * ops.len() * GROUP) as u32);
                 b.store(out, at, last);
             }
@@ -175,4 +178,106 @@ pub(super) fn tickets_are_unique(context: &Context) -> Result<()> {
     tickets.sort_unstable();
     ensure!(stream.download(&counter)? == [lanes as u32]);
     same(&tickets, &(0..lanes as u32).collect::<Vec<_>>())
+}
+
+/// Each lane adds to a cell of its own, in a buffer and in a shared array, and all add the least number to one more.
+pub(super) fn sums_keep_subnormals(context: &Context) -> Result<()> {
+    if !context.device.info().exact_floats {
+        return Err(skip("it says that its f32 is not exact"));
+    }
+    let least = f32::from_bits(1);
+    let least_normal = f32::MIN_POSITIVE;
+    // From here up, an operand gives the same sum whether or not subnormal numbers are flushed.
+    let threshold = 2f32.powi(-101);
+    let magnitudes = [
+        0.0,
+        least,
+        least_normal.next_down(),
+        least_normal,
+        least_normal.next_up(),
+        threshold / 2.0,
+        threshold.next_down(),
+        threshold,
+        threshold.next_up(),
+        1.0,
+    ];
+    let numbers = magnitudes.map(|x| [x, -x]).concat();
+    let (starts, operands): (Vec<f32>, Vec<f32>) =
+        numbers.iter().flat_map(|&start| numbers.iter().map(move |&operand| (start, operand))).unzip();
+
+    let program = compile(&context.device, "tiny_sums", |b| {
+        let operands = b.buffer("operands", Scalar::F32);
+        let [cells, old, from_shared, total] =
+            ["cells", "old", "from_shared", "total"].map(|name| b.buffer_mut(name, Scalar::F32));
+        let shared = b.shared("shared", Scalar::F32, numbers.len() as u32);
+        let i = b.id();
+        let lane = b.builtin(Builtin::LocalIndex);
+        let operand = b.load(operands, i);
+
+        let start = b.atomic(Add, cells, i, &[operand], Ordering::Relaxed);
+        b.store(old, i, start);
+
+        b.atomic(Store, shared, lane, &[start], Ordering::Relaxed);
+        b.atomic(Add, shared, lane, &[operand], Ordering::Relaxed);
+        let sum = b.atomic(Load, shared, lane, &[], Ordering::Relaxed);
+        b.store(from_shared, i, sum);
+
+        let zero = b.constant(0u32);
+        let least = b.constant(least);
+        b.atomic(Add, total, zero, &[least], Ordering::Relaxed);
+    })?;
+    let stream = context.device.stream()?;
+    let mut cells = stream.upload(&starts)?;
+    let mut old = stream.zeros::<f32>(starts.len())?;
+    let mut from_shared = stream.zeros::<f32>(starts.len())?;
+    let mut total = stream.zeros::<f32>(1)?;
+    let config = LaunchConfig::grid(numbers.len()).group(numbers.len());
+    program.launch(
+        &stream,
+        config,
+        (&stream.upload(&operands)?, &mut cells, &mut old, &mut from_shared, &mut total),
+    )?;
+
+    let bits = |floats: &[f32]| Vec::from_iter(floats.iter().map(|x| x.to_bits()));
+    let sums = Vec::from_iter(starts.iter().zip(&operands).map(|(start, operand)| start + operand));
+    same(&bits(&stream.download(&cells)?), &bits(&sums)).context("sums in a buffer")?;
+    same(&bits(&stream.download(&old)?), &bits(&starts)).context("what was there before")?;
+    same(&bits(&stream.download(&from_shared)?), &bits(&sums)).context("sums in a shared array")?;
+    same(&bits(&stream.download(&total)?), &[starts.len() as u32]).context("the contended sum")
+}
+
+/// Each group writes a number and takes a ticket, and the last to do so adds them up. A device that cannot order that
+/// must refuse the kernel. Oclgrind runs it rightly, but takes any data that passes between groups for a race.
+pub(super) fn the_last_group_sees_all_others(context: &Context) -> Result<()> {
+    let groups = if context.is_slow() { 8 } else { 2000u32 };
+    for (ordering, fence) in [(Ordering::AcqRel, None), (Ordering::Relaxed, Some(Scope::Device))] {
+        let program = compile(&context.device, "last_group", |b| {
+            let [numbers, tickets, total] = ["numbers", "tickets", "total"].map(|name| b.buffer_mut(name, Scalar::U32));
+            let [zero, one, end] = [0, 1, groups].map(|n| b.constant(n));
+            let group = b.builtin(Builtin::GroupId(0));
+            b.store(numbers, group, group);
+            fence.into_iter().for_each(|scope| b.fence(scope));
+            let ticket = b.atomic(Add, tickets, zero, &[one], ordering);
+            fence.into_iter().for_each(|scope| b.fence(scope));
+            let is_last = b.with(BinaryOp::Eq, ticket, groups - 1);
+            b.when(is_last, |b| {
+                let (_, other) = b.begin_for(zero, end);
+                let number = b.load(numbers, other);
+                b.atomic(Add, total, zero, &[number], Ordering::Relaxed);
+                b.end();
+            });
+        });
+        if !context.device.supports(Feature::DeviceFences) {
+            refused(program, &["order between groups", "`last_group`"])?;
+            continue;
+        }
+        let stream = context.device.stream()?;
+        let mut numbers = stream.zeros::<u32>(groups as usize)?;
+        let mut tickets = stream.zeros::<u32>(1)?;
+        let mut total = stream.zeros::<u32>(1)?;
+        let config = LaunchConfig::grid(groups as usize).group(1);
+        program?.launch(&stream, config, (&mut numbers, &mut tickets, &mut total))?;
+        same(&stream.download(&total)?, &[(0..groups).sum()]).with_context(|| format!("{ordering:?} and {fence:?}"))?;
+    }
+    Ok(())
 }

@@ -52,6 +52,8 @@ pub(crate) const CASES: &[Case] = &[
     Case::new("atomics_alone_u64", atomics::give_the_old_value::<u64>),
     Case::new("atomics_alone_f32", atomics::give_the_old_value::<f32>),
     Case::new("atomics_alone_f64", atomics::give_the_old_value::<f64>),
+    Case::new("atomic_sums_keep_subnormals", atomics::sums_keep_subnormals),
+    Case::new("the_last_group_sees_all_others", atomics::the_last_group_sees_all_others).racy(),
     Case::new("wide_accesses_u8", arrays::wide_accesses::<u8>),
     Case::new("wide_accesses_i16", arrays::wide_accesses::<i16>),
     Case::new("wide_accesses_f32", arrays::wide_accesses::<f32>),
