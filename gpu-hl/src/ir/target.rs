@@ -77,10 +77,4 @@ impl Target {
     pub(crate) fn is_subgroup_width(lanes: u32) -> bool {
         lanes.is_power_of_two() && lanes <= 64
     }
-
-    /// The largest group of whole subgroups along one axis that has at most `lanes`, or else one subgroup.
-    pub(crate) fn fit_group(&self, lanes: usize) -> usize {
-        let (width, most) = (self.subgroup_width as usize, self.max_group_size.min(self.max_group_extent[0]));
-        (lanes.min(most as usize) / width).max(1) * width
-    }
 }

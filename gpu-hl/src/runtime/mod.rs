@@ -38,6 +38,6 @@ pub use stream::Stream;
 pub use transfer::{Destination, Download, Source, Window, WindowMut};
 
 pub(crate) use image::BoundImage;
-pub(crate) use launch::sealed as launchable;
+pub(crate) use launch::{sealed as launchable, with_fitting_groups};
 pub(crate) use memory::{Shape, Span, ViewSealed};
 pub(crate) use order::Mode;

@@ -68,6 +68,7 @@ impl Adapter for HostAdapter {
     fn open(&self) -> Result<Box<dyn Device>> {
         Ok(Box::new(HostDevice {
             target: self.options.target()?,
+            kernel_group_limit: self.options.kernel_group_limit,
             seed: self.options.seed,
             checks: is_check_requested()? || self.options.checks,
             nvrtc: self.options.cuda_capability.map(Compiler::offline).transpose()?,
@@ -80,6 +81,7 @@ impl Adapter for HostAdapter {
 #[derive(Debug)]
 struct HostDevice {
     target: Target,
+    kernel_group_limit: u32,
     seed: Option<u64>,
     checks: bool,
     nvrtc: Option<Compiler>,
@@ -131,7 +133,8 @@ impl Device for HostDevice {
 
     fn compile(&self, kernel: &Lowered) -> Result<Box<dyn Program>> {
         let code = Arc::new(Code::new(kernel, self.seed));
-        Ok(Box::new(HostProgram { code, max_group_size: self.target.max_group_size, budget: self.budget.clone() }))
+        let max_group_size = self.target.max_group_size.min(self.kernel_group_limit);
+        Ok(Box::new(HostProgram { code, max_group_size, budget: self.budget.clone() }))
     }
 
     fn fault_record(&self) -> Result<Box<dyn FaultRecord>> {

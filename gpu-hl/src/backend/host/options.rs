@@ -15,13 +15,14 @@ pub struct HostOptions {
     pub(super) seed: Option<u64>,
     pub(super) checks: bool,
     pub(super) cuda_capability: Option<u32>,
+    pub(super) kernel_group_limit: u32,
 }
 
 impl Default for HostOptions {
     fn default() -> Self {
         // Consecutive items in consecutive lanes are moved as one slice, so a lane is best given one item.
         let target = Target { architecture: Architecture::Other, vector_bytes: 1, ..Target::NVIDIA };
-        Self { target, seed: None, checks: false, cuda_capability: None }
+        Self { target, seed: None, checks: false, cuda_capability: None, kernel_group_limit: u32::MAX }
     }
 }
 
@@ -38,6 +39,21 @@ impl HostOptions {
     #[must_use]
     pub fn like_h100(self) -> Self {
         Self { target: Target::NVIDIA, ..self }
+    }
+
+    /// Lets no kernel have more than `lanes` in a group, while the device still reports its own limit. Some drivers do
+    /// that to a kernel that needs many registers.
+    ///
+    /// ```
+    /// use gpu_hl::{Device, HostOptions};
+    ///
+    /// let stream = Device::host(HostOptions::default().kernel_group_limit(64))?.stream()?;
+    /// assert_eq!(stream.sum(&stream.upload(&[1, 2, 3])?)?.read()?, 6);
+    /// # Ok::<(), gpu_hl::Error>(())
+    /// ```
+    #[must_use]
+    pub fn kernel_group_limit(self, lanes: u32) -> Self {
+        Self { kernel_group_limit: lanes, ..self }
     }
 
     /// Keeps 128 groups running at once on one thread, and switches between their subgroups at barriers, fences and

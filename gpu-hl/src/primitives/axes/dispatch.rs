@@ -6,7 +6,7 @@ use crate::lang::{Op, Storable, op};
 use crate::lazy::{Input, Lazy, Output, Sink, constant, counting};
 use crate::primitives::running::Running;
 use crate::primitives::{Segments, reduce_segments};
-use crate::runtime::Shape;
+use crate::runtime::{Shape, with_fitting_groups};
 use crate::{Buffer, Error, LaunchConfig, Order, Result, Stream};
 
 /// A row-major array of `[outer, rows, columns]`, of which the rows are combined.
@@ -86,13 +86,26 @@ fn run<T: Storable, R: Running<T>>(
     pass: Pass,
     start: Option<T>,
     op: &Op<'_, (T, T), T>,
-    output: Sink<'_, T>,
+    mut output: Sink<'_, T>,
 ) -> Result<()> {
     let Pass { outer, rows, columns } = pass;
     if columns == 1 {
         let segments = Segments::offsets(counting(0..outer + 1).map(op!(|i: usize| i * rows)));
         return reduce_segments::reduce::<T, R>(stream, input, segments, start, op.clone(), output);
     }
+    with_fitting_groups(|| combine_bands::<T, R>(stream, &input, pass, start, op, (&mut output).sink()))
+}
+
+/// As [`run`], for rows of several columns.
+fn combine_bands<T: Storable, R: Running<T>>(
+    stream: &Stream,
+    input: &Lazy<'_, T>,
+    pass: Pass,
+    start: Option<T>,
+    op: &Op<'_, (T, T), T>,
+    output: Sink<'_, T>,
+) -> Result<()> {
+    let Pass { outer, rows, columns } = pass;
     let policy = Policy::new(stream, size_of::<T>(), columns, R::IS_COMPENSATED);
     let lanes = outer * (columns / policy.chunk);
     let band = policy.band(stream.device(), lanes, rows, columns * size_of::<T>());
@@ -103,7 +116,7 @@ fn run<T: Storable, R: Running<T>>(
         let output = unsafe { output.overwritten(len) };
         let groups = (lanes * bands).div_ceil(policy.group).min(stream.device().target().max_grid[0] as usize);
         let start = (start.unwrap_or_else(T::zeroed), start.is_some());
-        let arguments = (&input, [outer, rows, columns / policy.chunk], band, start, op, output);
+        let arguments = (input, [outer, rows, columns / policy.chunk], band, start, op, output);
         reduce_columns::<T, R>::launch(stream, LaunchConfig::grid(groups), policy, arguments)
     };
     if bands == 1 {

@@ -8,6 +8,7 @@ use super::Segments;
 use super::stretches::lay_out;
 use crate::lang::{Data, Integer};
 use crate::lazy::{Input, Output};
+use crate::runtime::with_fitting_groups;
 use crate::{Error, Result, Stream};
 
 impl Stream {
@@ -25,7 +26,7 @@ impl Stream {
         destinations: impl Input<'a, Item: Integer>,
         output: impl Output<'a, Item = T>,
     ) -> Result<()> {
-        let (input, destinations, output) = (input.lazy(), destinations.cast::<u64>(), output.sink());
+        let (input, destinations, mut output) = (input.lazy(), destinations.cast::<u64>(), output.sink());
         let (len, count, places) = (input.capacity()?, segments.ranges.capacity()?, destinations.capacity()?);
         if places != count {
             return Err(Error::invalid(format!("{count} ranges need as many destinations, and there are {places}")));
@@ -35,11 +36,13 @@ impl Stream {
         }
         // Nothing overlaps where nothing is kept.
         let is_kept = output.is_kept();
-        let policy = Policy::new(self, size_of::<T>(), segments.are_adjacent, is_kept);
-        let (config, _) = policy.sharing.launch(self.device(), &segments, len);
         let offsets = lay_out(self, &segments, len)?;
-        let mut taken = self.zeros::<u32>(if is_kept { output.capacity().div_ceil(32) } else { 0 })?;
-        let arguments = (input, segments.ranges, &offsets, destinations, output, &mut taken);
-        kernels::copy_stretches::launch(self, config, policy, arguments)
+        with_fitting_groups(|| {
+            let policy = Policy::new(self, size_of::<T>(), segments.are_adjacent, is_kept);
+            let (config, _) = policy.sharing.launch(self.device(), &segments, len);
+            let mut taken = self.zeros::<u32>(if is_kept { output.capacity().div_ceil(32) } else { 0 })?;
+            let arguments = (&input, &segments.ranges, &offsets, &destinations, &mut output, &mut taken);
+            kernels::copy_stretches::launch(self, config, policy, arguments)
+        })
     }
 }

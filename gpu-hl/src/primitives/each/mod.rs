@@ -4,6 +4,7 @@ mod kernels;
 
 use crate::lang::{Data, Op, Storable};
 use crate::lazy::{InPlace, Input, Lazy, Output, Sink};
+use crate::runtime::with_fitting_groups;
 use crate::{Buffer, LaunchConfig, Result, Stream};
 
 /// Small enough for any device, and large enough for all to be busy.
@@ -48,12 +49,14 @@ impl Stream {
     }
 }
 
-fn transfer<'a, T: Data>(stream: &Stream, input: Lazy<'a, T>, output: Sink<'a, T>) -> Result<()> {
+fn transfer<'a, T: Data>(stream: &Stream, input: Lazy<'a, T>, mut output: Sink<'a, T>) -> Result<()> {
     let target = stream.device().target();
-    let group = GROUP.min(target.max_group_size as usize);
-    let chunk = target.vector_bytes as usize / size_of::<T>().max(1).next_power_of_two();
-    // The items after the last whole chunk take a lane each.
-    let chunk = chunk.clamp(1, 1 << group.ilog2());
-    let groups = input.capacity()?.div_ceil(group * chunk).min(target.max_grid[0] as usize);
-    kernels::transfer::launch(stream, LaunchConfig::grid(groups).group(group), chunk, (input, output))
+    with_fitting_groups(|| {
+        let group = target.fit_group(GROUP);
+        let chunk = target.vector_bytes as usize / size_of::<T>().max(1).next_power_of_two();
+        // The items after the last whole chunk take a lane each.
+        let chunk = chunk.clamp(1, 1 << group.ilog2());
+        let groups = input.capacity()?.div_ceil(group * chunk).min(target.max_grid[0] as usize);
+        kernels::transfer::launch(stream, LaunchConfig::grid(groups).group(group), chunk, (&input, &mut output))
+    })
 }

@@ -14,6 +14,7 @@ pub use even::Level;
 use self::policy::Policy;
 use crate::lang::{Atomic, Data, Integer, Real, Storable, op};
 use crate::lazy::{Input, Lazy};
+use crate::runtime::with_fitting_groups;
 use crate::{AsViewMut, Error, LaunchConfig, Result, Stream, ViewMut};
 
 impl Stream {
@@ -108,11 +109,14 @@ fn count<'a, P: Data, T: Real, C: Counter>(
         has_edges: bins.are_in_order.is_some(),
         may_overflow: C::BITS == 32 && len > u32::MAX as usize,
     };
-    let policy = Policy::new(stream, job, total);
     // Checking the edges takes lanes too, and there may be more of them than of items.
     let work = if job.has_edges { len.max(total) } else { len };
-    let config = LaunchConfig::grid(policy.groups(stream.device(), work));
     let are_in_order = bins.are_in_order.unwrap_or_else(|| op!(|_: usize| true));
-    let arguments = (input, region.unwrap_or_default(), bins.sample, bins.bin?, are_in_order, counts);
-    kernels::tally::launch(stream, config, policy, arguments)
+    let bin = bins.bin?;
+    with_fitting_groups(|| {
+        let policy = Policy::new(stream, job, total);
+        let config = LaunchConfig::grid(policy.groups(stream.device(), work));
+        let arguments = (&input, region.unwrap_or_default(), &bins.sample, &bin, &are_in_order, &mut counts);
+        kernels::tally::launch(stream, config, policy, arguments)
+    })
 }

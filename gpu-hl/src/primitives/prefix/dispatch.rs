@@ -4,6 +4,7 @@ use super::policy::{Demand, MOST_SPANS, Pass, Policy};
 use crate::collective::LookBack;
 use crate::lang::{Data, packed_size};
 use crate::primitives::scratch::{Scratch, Zeros};
+use crate::runtime::with_fitting_groups;
 use crate::{Buffer, LaunchConfig, Result, Stream};
 
 /// How a job is spread over a device.
@@ -12,6 +13,10 @@ pub(crate) struct Plan {
     policy: Policy,
     groups: usize,
     state_len: usize,
+    /// What it was made from, in case it must be made again.
+    demand: Demand,
+    len: usize,
+    remake: fn(&Stream, Demand, usize) -> Self,
 }
 
 /// Launches a job's kernel with that state, and with words that it clears for a later launch.
@@ -31,7 +36,7 @@ impl Plan {
             Pass::LookBack => LookBack::<S>::state_len(tiles),
             Pass::Totals | Pass::Spans => groups.saturating_sub(1) * packed_size::<S>().div_ceil(8),
         };
-        Self { policy, groups, state_len }
+        Self { policy, groups, state_len, demand, len, remake: Self::new::<S> }
     }
 
     /// Whether the first launch is the one that writes the outputs.
@@ -40,6 +45,20 @@ impl Plan {
     }
 
     pub(crate) fn launch(self, stream: &Stream, launch: &mut Launch<'_>) -> Result<()> {
+        let mut first = Some(self);
+        with_fitting_groups(|| first.take().unwrap_or_else(|| self.refitted(stream)).launch_passes(stream, launch))
+    }
+
+    /// The plan for smaller groups. Callers rely on [`is_one_launch`](Self::is_one_launch), so that stays true.
+    fn refitted(self, stream: &Stream) -> Self {
+        let mut plan = (self.remake)(stream, self.demand, self.len);
+        if self.is_one_launch() && !plan.is_one_launch() {
+            plan.groups = 1;
+        }
+        plan
+    }
+
+    fn launch_passes(self, stream: &Stream, launch: &mut Launch<'_>) -> Result<()> {
         let mut launch = |policy, state: &mut _, next_len| {
             let mut next_state = stream.zeros(next_len)?;
             // SAFETY: the launch has a group if there are any words, and its last group writes them all.

@@ -3,9 +3,10 @@
 use super::kernels;
 use super::policy::{Pass, Policy};
 use crate::lang::{Data, Op, packed_size};
-use crate::lazy::{Lazy, Sink, discard};
+use crate::lazy::{Lazy, Output, Sink, discard};
 use crate::primitives::running::Running;
 use crate::primitives::scratch::{Scratch, Zeros};
+use crate::runtime::with_fitting_groups;
 use crate::{Buffer, LaunchConfig, Result, Stream};
 
 /// An associative operator, and an item that it changes nothing by.
@@ -30,6 +31,16 @@ pub(super) fn dispatch<T: Data, R: Running<T>>(
     input: Lazy<'_, T>,
     bytes: usize,
     monoid: &Monoid<'_, T>,
+    mut output: Sink<'_, (bool, T)>,
+) -> Result<()> {
+    with_fitting_groups(|| launch_passes::<T, R>(stream, &input, bytes, monoid, (&mut output).sink()))
+}
+
+fn launch_passes<T: Data, R: Running<T>>(
+    stream: &Stream,
+    input: &Lazy<'_, T>,
+    bytes: usize,
+    monoid: &Monoid<'_, T>,
     output: Sink<'_, (bool, T)>,
 ) -> Result<()> {
     let Monoid { neutral, op, in_lane, commutes } = monoid;
@@ -38,7 +49,7 @@ pub(super) fn dispatch<T: Data, R: Running<T>>(
     let mut launch = |pass, grid, output: Sink<'_, _>, arrivals: &mut Buffer<u64>| {
         // SAFETY: each group of the first launch writes its total before any is read.
         let totals = unsafe { Scratch::new(&mut totals, true) };
-        let arguments = (&input, neutral, op, in_lane.as_ref().unwrap_or(op), output, groups, totals, arrivals);
+        let arguments = (input, neutral, op, in_lane.as_ref().unwrap_or(op), output, groups, totals, arrivals);
         // SAFETY: `totals` was sized above, and each call below gives an output with room, and `arrivals` where it is used.
         unsafe {
             kernels::reduce::<T, R>::launch(stream, LaunchConfig::grid(grid), Policy { pass, ..policy }, arguments)

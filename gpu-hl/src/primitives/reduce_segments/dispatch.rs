@@ -7,6 +7,7 @@ use crate::lazy::{Lazy, Output, Sink};
 use crate::primitives::Segments;
 use crate::primitives::running::Running;
 use crate::primitives::stretches::lay_out;
+use crate::runtime::with_fitting_groups;
 use crate::{Result, Stream};
 
 /// Without a `start`, an empty segment gives zeros.
@@ -23,18 +24,20 @@ pub(in crate::primitives) fn reduce<'a, T: Storable, R: Running<T>>(
     if count == 0 {
         return Ok(());
     }
-    let policy = Policy::new(stream, size_of::<T>(), segments.are_adjacent);
-    let (config, stretches) = policy.sharing.launch(stream.device(), &segments, len);
     let offsets = lay_out(stream, &segments, len)?;
     let start = (start.unwrap_or_else(T::zeroed), start.is_some());
+    with_fitting_groups(|| {
+        let policy = Policy::new(stream, size_of::<T>(), segments.are_adjacent);
+        let (config, stretches) = policy.sharing.launch(stream.device(), &segments, len);
 
-    let (mut parts, mut joins) = (stream.zeros::<T>(2 * stretches)?, stream.zeros::<[u64; 2]>(stretches)?);
-    // SAFETY: each subgroup writes its two parts and its join, whatever the segments are.
-    let scratch =
-        unsafe { ((&mut parts).sink().overwritten(2 * stretches), (&mut joins).sink().overwritten(stretches)) };
-    let written = if segments.ranges.is_exact() { count } else { 0 };
-    let results = (&mut output).sink().rewritten(written);
-    let arguments = (input, segments.ranges, &offsets, start, &op, results, scratch.0, scratch.1);
-    reduce_stretches::<T, R>::launch(stream, config, policy, arguments)?;
-    join_parts::<T, R>::launch(stream, config, policy.sharing.group, (&parts, &joins, start, &op, &mut output))
+        let (mut parts, mut joins) = (stream.zeros::<T>(2 * stretches)?, stream.zeros::<[u64; 2]>(stretches)?);
+        // SAFETY: each subgroup writes its two parts and its join, whatever the segments are.
+        let scratch =
+            unsafe { ((&mut parts).sink().overwritten(2 * stretches), (&mut joins).sink().overwritten(stretches)) };
+        let written = if segments.ranges.is_exact() { count } else { 0 };
+        let results = (&mut output).sink().rewritten(written);
+        let arguments = (&input, &segments.ranges, &offsets, start, &op, results, scratch.0, scratch.1);
+        reduce_stretches::<T, R>::launch(stream, config, policy, arguments)?;
+        join_parts::<T, R>::launch(stream, config, policy.sharing.group, (&parts, &joins, start, &op, &mut output))
+    })
 }

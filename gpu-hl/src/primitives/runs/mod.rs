@@ -6,6 +6,7 @@ use self::kernels::Marked;
 use super::prefix::{Demand, Family, Plan, Tally};
 use crate::lang::{Data, Integer, op, packed_size};
 use crate::lazy::{Count, Input, Lazy, Output, Side, Sink, unzip, zip};
+use crate::runtime::with_fitting_groups;
 use crate::{LaunchConfig, Result, Stream};
 
 /// The lanes in a group that decodes, the items of a lane in a tile, and the most groups.
@@ -57,19 +58,21 @@ impl Stream {
         lengths: impl Input<'a, Item: Integer>,
         output: impl Output<'a, Item = T>,
     ) -> Result<Count> {
-        let (values, lengths, output) = (values.lazy(), lengths.cast::<u64>(), output.sink());
+        let (values, lengths, mut output) = (values.lazy(), lengths.cast::<u64>(), output.sink());
         // Zipping gives each the length of the shorter.
         let lengths = zip(lengths, values.positions()).map(op!(|(length, _)| length));
         let (mut ends, mut count) = (self.zeros(lengths.capacity()?)?, Count::count(self)?);
         let values = zip(values, lengths.positions()).map(op!(|(value, _)| value));
         self.inclusive_scan(lengths, op!(|x: u64, y: u64| x.saturating_add(y)), &mut ends)?;
-        let group = DECODING_GROUP.min(self.device().target().max_group_size as usize);
-        let room = if output.is_kept() { output.capacity() } else { 0 };
-        let groups = room.div_ceil(group * DECODING_ITEMS).clamp(1, DECODING_GROUPS);
-        // SAFETY: the launch has a group, whose first lane writes it.
-        let counted = unsafe { (&mut count.value).sink().overwritten(1) };
-        let arguments = (DECODING_ITEMS, output.is_kept(), values, &ends, output, counted);
-        kernels::decode::launch(self, LaunchConfig::grid(groups).group(group), arguments)?;
+        with_fitting_groups(|| {
+            let group = self.device().target().fit_group(DECODING_GROUP);
+            let room = if output.is_kept() { output.capacity() } else { 0 };
+            let groups = room.div_ceil(group * DECODING_ITEMS).clamp(1, DECODING_GROUPS);
+            // SAFETY: the launch has a group, whose first lane writes it.
+            let counted = unsafe { (&mut count.value).sink().overwritten(1) };
+            let arguments = (DECODING_ITEMS, output.is_kept(), &values, &ends, &mut output, counted);
+            kernels::decode::launch(self, LaunchConfig::grid(groups).group(group), arguments)
+        })?;
         Ok(count)
     }
 }

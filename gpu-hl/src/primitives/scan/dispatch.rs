@@ -9,6 +9,7 @@ use crate::prelude::*;
 use crate::primitives::Segments;
 use crate::primitives::prefix::{Demand, Family, Plan};
 use crate::primitives::running::Running;
+use crate::runtime::with_fitting_groups;
 
 /// The lanes in a group that marks segments, and the most groups.
 const MARKING_GROUP: usize = 256;
@@ -118,9 +119,11 @@ impl<'a, T: Data> Scan<'a, T> {
 fn mark(stream: &Stream, items: Lazy<'_, usize>, segments: &Segments<'_>) -> Result<(Buffer<[u32; 2]>, Buffer<u32>)> {
     let words = items.capacity()?.div_ceil(32);
     let (mut marks, mut edges_before) = (stream.zeros(words)?, stream.zeros(words)?);
-    let group = MARKING_GROUP.min(stream.device().target().max_group_size as usize);
-    let config = LaunchConfig::grid(segments.ranges.capacity()?.div_ceil(group).min(MARKING_GROUPS)).group(group);
-    kernels::mark_segments::launch(stream, config, (items, &segments.ranges, &mut marks))?;
+    with_fitting_groups(|| {
+        let group = stream.device().target().fit_group(MARKING_GROUP);
+        let config = LaunchConfig::grid(segments.ranges.capacity()?.div_ceil(group).min(MARKING_GROUPS)).group(group);
+        kernels::mark_segments::launch(stream, config, (&items, &segments.ranges, &mut marks))
+    })?;
     let edges = (&marks).map(op!(|words: [u32; 2]| (words[0] ^ words[1]).count_ones()));
     // Only the lowest bit of a sum is used, so it may wrap.
     stream.exclusive_scan(edges, 0, op!(|x: u32, y: u32| x + y), &mut edges_before)?;

@@ -5,6 +5,7 @@ mod kernels;
 use super::SortOrder;
 use crate::lang::{Data, Integer, Op, Real};
 use crate::lazy::{Input, Lazy, Output, Sink};
+use crate::runtime::with_fitting_groups;
 use crate::{Error, LaunchConfig, Result, Stream};
 
 /// Small enough for any device, and large enough for all to be busy.
@@ -81,11 +82,13 @@ fn search<'a, T: Data, I: Integer>(
     places.require(count, "a search")?;
     require_room::<I>(len, "places among", len)?;
     // SAFETY: the kernel writes a place for every needle.
-    let places = if needles.is_exact() { unsafe { places.overwritten(count) } } else { places };
+    let mut places = if needles.is_exact() { unsafe { places.overwritten(count) } } else { places };
     let target = stream.device().target();
-    let group = GROUP.min(target.max_group_size as usize);
-    let config = LaunchConfig::grid(count.div_ceil(group).min(target.max_grid[0] as usize)).group(group);
-    kernels::search::<T, I>::launch(stream, config, (is_upper, sorted, needles, less, places))
+    with_fitting_groups(|| {
+        let group = target.fit_group(GROUP);
+        let config = LaunchConfig::grid(count.div_ceil(group).min(target.max_grid[0] as usize)).group(group);
+        kernels::search::<T, I>::launch(stream, config, (is_upper, &sorted, &needles, &less, &mut places))
+    })
 }
 
 /// Fails unless an `I` can hold `greatest`, which it needs for `what` so many `items`.

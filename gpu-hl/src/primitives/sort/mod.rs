@@ -15,6 +15,7 @@ use rows::Table;
 use super::Segments;
 use crate::lang::{Integer, Op, Real, Storable};
 use crate::lazy::{InPlace, Input, Limited};
+use crate::runtime::with_fitting_groups;
 use crate::{AsViewMut, Buffer, Result, Stream};
 
 impl Stream {
@@ -220,11 +221,14 @@ fn by_digits<K: Storable, V: Storable>(
     let is_in_a_graph = table.is_in_a_graph() || order.is_in_a_graph();
     let key = order.key()?;
     stream.undisturbed(is_in_a_graph, |stream| {
-        if ties::is_worthwhile(stream, &table, &key)? {
-            ties::sort(stream, &mut table, &key)
-        } else {
-            radix::sort(stream, &mut table, &key)
-        }
+        // Each launch leaves the table in a stable order of its rows, so any sort can start again from there.
+        with_fitting_groups(|| {
+            if ties::is_worthwhile(stream, &table, &key)? {
+                ties::sort(stream, &mut table, &key)
+            } else {
+                radix::sort(stream, &mut table, &key)
+            }
+        })
     })
 }
 
@@ -234,18 +238,18 @@ fn by_comparison<K: Storable, V: Storable>(
     less: &Op<'_, (K, K), bool>,
 ) -> Result<()> {
     let is_in_a_graph = table.is_in_a_graph() || less.is_in_a_graph();
-    stream.undisturbed(is_in_a_graph, |stream| merge::sort(stream, &mut table, less, false))
+    stream.undisturbed(is_in_a_graph, |stream| with_fitting_groups(|| merge::sort(stream, &mut table, less, false)))
 }
 
 fn by_segments<K: Storable, V: Storable>(
     stream: &Stream,
-    table: Table<'_, K, V>,
+    mut table: Table<'_, K, V>,
     segments: &Segments<'_>,
     order: SortOrder<'_, K>,
 ) -> Result<()> {
     let is_in_a_graph = table.is_in_a_graph() || segments.ranges.is_in_a_graph() || order.is_in_a_graph();
     let key = order.key()?;
     stream.undisturbed(is_in_a_graph, |stream| {
-        segments.settled(stream, |segments| segmented::sort(stream, table, segments, &key))
+        segments.settled(stream, |segments| with_fitting_groups(|| segmented::sort(stream, &mut table, segments, &key)))
     })
 }

@@ -60,7 +60,11 @@ impl RadixPolicy {
         };
         let knob = tuning.family(family);
         let mut policy = Self {
-            group: if target.fit_group(knob("group")) == knob("group") { knob("group") } else { largest_group(target) },
+            group: if target.fit_group(knob("group")) == knob("group") {
+                knob("group")
+            } else {
+                largest_group(target).max(TEAM)
+            },
             digit_bits: (knob("digit_bits") as u32).max(key.bits.div_ceil(MOST_PASSES)),
             items: (knob("items") * tuned_row / row.max(tuned_row)).max(1),
             groups_per_unit: knob("resident"),
@@ -183,7 +187,7 @@ pub(super) fn light_group(target: &Target) -> usize {
 }
 
 fn largest_group(target: &Target) -> usize {
-    1 << target.max_group_size.min(target.max_group_extent[0]).ilog2()
+    1 << target.fit_group(usize::MAX).ilog2()
 }
 
 fn room(target: &Target) -> usize {

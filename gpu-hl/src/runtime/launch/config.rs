@@ -1,5 +1,6 @@
 //! How many lanes a launch has, and how they are grouped.
 
+use super::group_limit;
 use crate::ir::{Target, Variant};
 use crate::runtime::Device;
 use crate::{Error, Result};
@@ -191,6 +192,7 @@ impl LaunchConfig {
             return Err(format!("its groups must be {fixed:?}, not {group:?}"));
         }
         if lanes == 0 || lanes > rules.most.into() {
+            group_limit::note_refusal(rules.most);
             return Err(format!("a group of {group:?} has {lanes} lanes, and it can have 1 to {}", rules.most));
         }
         if (0..3).any(|axis| group[axis] > target.max_group_extent[axis].into()) {

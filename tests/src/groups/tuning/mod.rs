@@ -7,10 +7,11 @@ use anyhow::{Context as _, Result};
 use gpu_hl::tuning::{Tuning, knobs};
 use gpu_hl::{Device, HostOptions};
 
-use crate::harness::{Case, Context, skip};
+use crate::harness::{Case, Context, refused, same, skip};
 
 pub(crate) const CASES: &[Case] = &[
     Case::new("on_checking_hosts", on_checking_hosts).once(),
+    Case::new("groups_fit_their_kernels", groups_fit_their_kernels).once(),
     Case::new("on_the_device", on_the_device).full(),
     Case::new("knobs", files::knobs_are_checked).once(),
     Case::new("format_1", files::format_1).once(),
@@ -43,6 +44,27 @@ fn on_checking_hosts(context: &Context) -> Result<()> {
         return check(&Device::host(hosts[0].clone())?, 0, 5003);
     }
     (0..6).zip(hosts.iter().cycle()).try_for_each(|(seed, host)| check(&Device::host(host.clone())?, seed, 20_003))
+}
+
+/// Every kernel allows smaller groups than the device does, and than the primitives would like.
+fn groups_fit_their_kernels(_: &Context) -> Result<()> {
+    let host = HostOptions::default;
+    // With 200, a sort's light kernels run before another is refused, so it starts again part of the way through.
+    for (options, limit) in [(host().like_h100(), 200), (host().subgroup_width(1), 32)] {
+        let stream = Device::host(options.kernel_group_limit(limit))?.stream()?;
+        for len in [401, 5003] {
+            primitives::check(&stream, len)
+                .and_then(|()| primitives::check_those_without_knobs(&stream, len))
+                .with_context(|| format!("{len} items in groups of up to {limit}"))?;
+        }
+    }
+
+    // A radix sort cannot go below 32 lanes. It says so, and keeps the items.
+    let stream = Device::host(host().subgroup_width(1).kernel_group_limit(16))?.stream()?;
+    let items = Vec::from_iter((0..5003u32).rev());
+    let mut buffer = stream.upload(&items)?;
+    refused(stream.sort(&mut buffer), &["32 lanes", "1 to 16"])?;
+    same(&stream.download(&buffer)?, &items)
 }
 
 /// The longer input is past every threshold.

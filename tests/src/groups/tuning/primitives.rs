@@ -2,7 +2,7 @@
 
 use anyhow::{Context as _, Result};
 use gpu_hl::prelude::*;
-use gpu_hl::primitives::{Bins, Segments};
+use gpu_hl::primitives::{Bins, Scan, Segments};
 
 use crate::harness::same;
 
@@ -83,4 +83,23 @@ pub(super) fn check(stream: &Stream, len: usize) -> Result<()> {
     stream.collect_into((&x).map(op!(|x: u32| !x)), &mut z)?;
     stream.sort_pairs(&mut y, &mut z)?;
     starts(&z, &Vec::from_iter(sorted.iter().map(|x| !x)), "sorted pairs")
+}
+
+/// The primitives with kernels of their own that [`check`] leaves out.
+pub(super) fn check_those_without_knobs(stream: &Stream, len: usize) -> Result<()> {
+    let positions = Vec::from_iter(0..len as u32);
+    let x = stream.upload(&positions)?;
+    let mut y = stream.zeros::<u32>(len)?;
+
+    stream.lower_bounds(&x, &x, &mut y)?;
+    same(&stream.download(&y)?, &positions).context("a search")?;
+
+    stream.run_length_decode(constant(7u32, 1), constant(len as u32, 1), &mut y)?;
+    same(&stream.download(&y)?, &vec![7; len]).context("a decoded run")?;
+
+    let offsets = stream.upload(&[0, 100, len as u32])?;
+    let scan = Scan::inclusive(op!(|x: u32, y: u32| x + y)).segments(Segments::offsets(&offsets));
+    stream.scan(constant(1u32, len), scan, &mut y)?;
+    let counts = Vec::from_iter((1..=100).chain(1..=len as u32 - 100));
+    same(&stream.download(&y)?, &counts).context("a scan of segments")
 }

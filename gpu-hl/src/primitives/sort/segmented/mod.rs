@@ -35,7 +35,7 @@ pub(super) fn tally(stream: &Stream) -> Result<Buffer<u32>> {
 
 pub(super) fn sort<K: Storable, V: Storable>(
     stream: &Stream,
-    mut table: Table<'_, K, V>,
+    table: &mut Table<'_, K, V>,
     segments: &Segments<'_>,
     key: &Key<'_, K>,
 ) -> Result<()> {
@@ -51,11 +51,11 @@ pub(super) fn sort<K: Storable, V: Storable>(
     }
 
     let ([short, _], less) = (MergePolicy::segments(stream, table.bytes()), key.less());
-    let (staging, grid) = (Staging::new(short, &table, key), LaunchConfig::grid(count.div_ceil(short.group)));
-    let mut bins = Bins::new(stream, &table, key, count, short.items, tally)?;
+    let (staging, grid) = (Staging::new(short, table, key), LaunchConfig::grid(count.div_ceil(short.group)));
+    let mut bins = Bins::new(stream, table, key, count, short.items, tally)?;
     let (classes, (starts, piece_len, tally, lists, pieces)) = (bins.classes, bins.arguments());
-    let Table { keys, values, positions, .. } = &mut table;
+    let Table { keys, values, positions, .. } = table;
     let arguments = (&less, ranges, &*positions, starts, piece_len, tally, lists, pieces, keys, values);
     kernels::sort_short::<K, V>::launch(stream, grid, staging, capacity <= NARROW, classes, arguments)?;
-    bins.sort(stream, &mut table, key, &mut None)
+    bins.sort(stream, table, key, &mut None)
 }
