@@ -315,7 +315,7 @@ pub(super) fn a_field_out_of_range_is_untouched(context: &Context) -> Result<()>
     }
     set_flag::launch(&stream, config, (0, 2, entries.slice_mut(1..3)?))?;
     refused(stream.wait(), &["index 2 is out of range for `entries[..]`, whose length is 2"])?;
-    same(&stream.download(&entries)?, &before)
+    same(&stream.download_ignoring_faults(&entries)?, &before)
 }
 
 #[kernel(group = 2)]
