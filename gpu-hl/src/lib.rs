@@ -41,6 +41,7 @@ mod fork;
 pub mod ir;
 pub mod lang;
 pub mod lazy;
+mod lru;
 pub mod primitives;
 mod runtime;
 pub mod snippet;

@@ -15,7 +15,7 @@ const LAYERS: &[&[&str]] = &[
     &["backend"],
     &["codegen", "cache", "element"],
     &["ir"],
-    &["fork", "threads"],
+    &["fork", "lru", "threads"],
     &["error"],
     &["fault", "folders", "sync"],
 ];

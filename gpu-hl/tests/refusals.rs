@@ -42,7 +42,7 @@ fn errors(statements: &str) -> String {
     let program = format!(
         "use gpu_hl::prelude::*;
          pub fn run(device: Device, module: gpu_hl::native::Module, config: LaunchConfig) -> gpu_hl::Result<()> {{
-             let (stream, snippet) = (device.stream()?, Snippet::unary(\"\")?);
+             let (stream, snippet) = (device.stream()?, Snippet::unary(\"c[idx] = 0;\")?);
              let (mut buffer, mut pinned) = (stream.zeros::<u32>(8)?, device.pinned::<u32>(8)?);
              {statements}
              Ok(())

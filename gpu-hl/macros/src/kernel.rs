@@ -85,7 +85,7 @@ pub(crate) fn expand(options: TokenStream, function: ItemFn) -> Result<TokenStre
     let entries = quote! {
         #compile
 
-        /// Starts the kernel. The device compiles it the first time, and keeps it under all that `#[host]` values hash.
+        /// Starts the kernel. The device compiles it the first time, and finds it again by all that `#[host]` values hash.
         #vis #safety fn launch<'a, 'kernel: 'static>(
             #stream: &::gpu_hl::Stream,
             #config: ::gpu_hl::LaunchConfig,
@@ -138,7 +138,7 @@ pub(crate) fn expand(options: TokenStream, function: ItemFn) -> Result<TokenStre
                 __codes: &[::gpu_hl::__private::Code],
                 #(#host_names: &#host_types),*
             ) -> ::gpu_hl::Result<::gpu_hl::ir::Kernel> {
-                ::gpu_hl::lang::build(#text, __target, || {
+                ::gpu_hl::__private::build_with_codes(#text, __target, __codes, &|| {
                     #(let #host_names: #host_types = ::core::clone::Clone::clone(#host_names);)*
                     #(#options)*
                     #(#declarations)*

@@ -97,6 +97,11 @@ impl Kernel {
         &self.name
     }
 
+    /// About how many instructions it has, which is what its memory grows with.
+    pub(crate) fn size(&self) -> usize {
+        self.values.len()
+    }
+
     pub(crate) fn scalar(&self, value: Value) -> Scalar {
         self.values[value].scalar
     }

@@ -56,7 +56,7 @@ pub(crate) use kernel::{
 pub(crate) use line::Line;
 pub(crate) use lower::{Lowered, Variant};
 pub(crate) use ops::Approximation;
-pub(crate) use stack::with_deep_stack;
+pub(crate) use stack::{with_deep_stack, with_deep_stack_here};
 pub(crate) use stmt::{Block, Expr, Stmt};
 
 /// How deeply blocks, loops and `if`s may nest in a kernel.

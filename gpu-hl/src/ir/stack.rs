@@ -11,20 +11,28 @@ thread_local!(static IS_DEEP: Cell<bool> = const { Cell::new(false) });
 ///
 /// If the system refuses such a stack, it runs on the caller's, which serves all but the deepest kernels.
 pub(crate) fn with_deep_stack<R: Send>(work: impl FnOnce() -> R + Send) -> R {
+    if IS_DEEP.get() { work() } else { on_new_stack(|| marked_as_deep(work)) }
+}
+
+/// As [`with_deep_stack`], for work that cannot leave this thread. Where a thread cannot change stacks, it keeps the caller's.
+pub(crate) fn with_deep_stack_here<R>(work: impl FnOnce() -> R) -> R {
+    #[cfg(all(unix, any(target_arch = "x86_64", target_arch = "aarch64")))]
+    if !IS_DEEP.get() {
+        return on_new_stack(|| marked_as_deep(work));
+    }
+    work()
+}
+
+fn marked_as_deep<R>(work: impl FnOnce() -> R) -> R {
     struct Leave;
     impl Drop for Leave {
         fn drop(&mut self) {
             IS_DEEP.set(false);
         }
     }
-    if IS_DEEP.get() {
-        return work();
-    }
-    on_new_stack(|| {
-        IS_DEEP.set(true);
-        let _leave = Leave;
-        work()
-    })
+    IS_DEEP.set(true);
+    let _leave = Leave;
+    work()
 }
 
 /// Stays on this thread. Starting others and waiting for their turn would be most of the time of a cached kernel.

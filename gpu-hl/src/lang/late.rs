@@ -9,7 +9,25 @@ use smallvec::SmallVec;
 
 use super::launch::Passed;
 use super::{Data, Val, parameter};
-use crate::Arg;
+use crate::ir::{self, Kernel, Target};
+use crate::{Arg, Error, Result};
+
+/// The most buffers, operators and values that one argument is made of, each counted as often as it is used.
+///
+/// Building a kernel recurses through a [`Code`], so this bounds the stack that it takes, and the time of each launch.
+pub(crate) const MAX_PARTS: usize = 1024;
+
+/// Up to so many parts, recursion through a code takes too little stack to matter.
+const FEW_PARTS: usize = 32;
+
+/// The error for an input or an output that is past [`MAX_PARTS`].
+#[cold]
+pub(crate) fn too_many_parts() -> Error {
+    Error::invalid(format!(
+        "a lazy input or output has more than {MAX_PARTS} parts (buffers, operators and limits); `collect` some of it \
+         first, or write the repetition as a loop in one operator"
+    ))
+}
 
 /// All that some values hash, which tells them apart. It has room for `N` words in place.
 pub(super) struct Key<const N: usize>(pub SmallVec<[u64; N]>);
@@ -20,6 +38,27 @@ impl<const N: usize> Key<N> {
         let mut key = Self(SmallVec::new());
         values.hash(&mut key);
         key
+    }
+
+    /// Adds the identity of `code` and of all its parts.
+    pub(super) fn add_code(&mut self, mut code: &Code) {
+        // A chain grows along its first part or its second, so recursing only into the smaller keeps the stack shallow.
+        loop {
+            let Described { key, parts, .. } = &*code.0;
+            let (form, smaller, larger) = match parts {
+                [Some(first), Some(second)] if first.0.leaves < second.0.leaves => (0, Some(first), Some(second)),
+                [Some(first), Some(second)] => (1, Some(second), Some(first)),
+                [Some(only), None] | [None, Some(only)] => (2, None, Some(only)),
+                [None, None] => (3, None, None),
+            };
+            self.0.push(4 * key.0.len() as u64 + form);
+            key.0.iter().for_each(|&word| self.0.push(word));
+            if let Some(smaller) = smaller {
+                self.add_code(smaller);
+            }
+            let Some(larger) = larger else { return };
+            code = larger;
+        }
     }
 }
 
@@ -55,6 +94,8 @@ struct Described<F: ?Sized> {
     key: Key<4>,
     /// What it is made of, which is part of its identity.
     parts: [Option<Code>; 2],
+    /// The number of codes without parts at the ends of that tree.
+    leaves: usize,
     declare: F,
 }
 
@@ -79,8 +120,30 @@ impl Code {
         parts: [Option<Self>; 2],
         declare: impl Fn(&[Option<Self>; 2], &str) -> H + Send + Sync + 'static,
     ) -> Self {
+        let leaves = parts.iter().flatten().map(|part| part.0.leaves).sum::<usize>().max(1);
+        if leaves > MAX_PARTS {
+            return Self::over_the_limit();
+        }
         let declare = move |parts: &[_; 2], name: &str| -> Box<dyn Any> { Box::new(declare(parts, name)) };
-        Self(Arc::new(Described { key: Key::of(identity), parts, declare }))
+        Self(Arc::new(Described { key: Key::of(identity), parts, leaves, declare }))
+    }
+
+    /// Stands for any code that is too large. It holds no parts, and whatever is made of it is too large as well.
+    #[cold]
+    fn over_the_limit() -> Self {
+        let declare = |_: &[_; 2], _: &str| -> Box<dyn Any> { unreachable!("no kernel is built with such a code") };
+        Self(Arc::new(Described { key: Key::of(()), parts: [None, None], leaves: MAX_PARTS + 1, declare }))
+    }
+
+    /// Fails if it is past [`MAX_PARTS`].
+    #[inline]
+    pub(crate) fn check_size(&self) -> Result<()> {
+        if self.is_too_large() { Err(too_many_parts()) } else { Ok(()) }
+    }
+
+    #[inline]
+    fn is_too_large(&self) -> bool {
+        self.0.leaves > MAX_PARTS
     }
 
     pub(crate) fn declare<H: 'static>(&self, name: &str) -> H {
@@ -92,13 +155,33 @@ fn part<H: 'static>(parts: &[Option<Code>; 2], index: usize, name: &str) -> H {
     parts[index].as_ref().expect("a code declares only the parts that it has").declare(name)
 }
 
-impl Hash for Code {
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        let Described { key, parts, .. } = &*self.0;
-        state.write_usize(3 * key.0.len() + parts.iter().flatten().count());
-        key.0.iter().for_each(|&word| state.write_u64(word));
-        parts.iter().flatten().for_each(|part| part.hash(state));
+impl<F: ?Sized> Drop for Described<F> {
+    #[inline]
+    fn drop(&mut self) {
+        if self.leaves > FEW_PARTS {
+            drop_in_a_loop(&mut self.parts);
+        }
     }
+}
+
+/// Takes a long chain apart, where the fields' own drops would recurse.
+#[cold]
+fn drop_in_a_loop(parts: &mut [Option<Code>; 2]) {
+    let mut pending = Vec::from_iter(parts.iter_mut().filter_map(Option::take));
+    while let Some(mut code) = pending.pop() {
+        if let Some(unshared) = Arc::get_mut(&mut code.0) {
+            pending.extend(unshared.parts.iter_mut().filter_map(Option::take));
+        }
+    }
+}
+
+/// As [`build`](super::build), for a `body` that declares `codes`. A long chain gets a stack with room for it.
+#[track_caller]
+pub fn build_with_codes(name: &str, target: &Target, codes: &[Code], body: &dyn Fn()) -> Result<Kernel> {
+    if codes.iter().all(|code| code.0.leaves <= FEW_PARTS) {
+        return super::build(name, target, body);
+    }
+    ir::with_deep_stack_here(|| super::build(name, target, body))
 }
 
 impl fmt::Debug for Code {
@@ -137,8 +220,13 @@ impl<'a> Late<'a> {
     where
         F: Fn(A, B) -> H + Send + Sync + 'static,
     {
+        let code = self.code.zip(other.code, join);
+        if code.is_too_large() {
+            // It is never launched, and an input that is zipped with itself would double its arguments each time.
+            return Self { code, args: Vec::new() };
+        }
         self.args.extend(other.args);
-        Self { code: self.code.zip(other.code, join), args: self.args }
+        Self { code, args: self.args }
     }
 
     /// As [`Arg::again`].

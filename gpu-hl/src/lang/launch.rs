@@ -86,6 +86,7 @@ impl<'a> Passed<'a> {
     pub fn of<P>(arguments: impl Arguments<'a, P>) -> Result<Self> {
         let mut passed = Self::default();
         arguments.pass(&mut passed);
+        passed.codes.iter().try_for_each(Code::check_size)?;
         passed.error.take().map_or(Ok(passed), Err)
     }
 
@@ -97,7 +98,8 @@ impl<'a> Passed<'a> {
         identity: impl Hash,
         build: &dyn Fn() -> Result<Kernel>,
     ) -> Result<()> {
-        let key = Key::<128>::of((identity, &self.codes));
+        let mut key = Key::<128>::of((identity, self.codes.len()));
+        self.codes.iter().for_each(|code| key.add_code(code));
         stream.device().kept_program(&key.0, build)?.launch_args(stream, config, &self.args)
     }
 

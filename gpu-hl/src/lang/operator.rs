@@ -175,7 +175,7 @@ macro_rules! captures {
 captures! {
     [T: Storable] &'a Buffer<T> => &'static [T], |it| it.view();
     [T: Storable] &&'a Buffer<T> => &'static [T], |it| *it;
-    [T: Storable] &'a Array<T> => &'static [T], |it| it.view();
+    [T: Storable] &'a Array<T> => &'static [T], |it| it;
     [T: Storable] &&'a Array<T> => &'static [T], |it| *it;
     [T: Storable] &View<'a, T> => &'static [T], |it| *it;
     [P: Texel, const N: usize] &'a Image<P, N> => &'static Image<P, N>, |it| it;

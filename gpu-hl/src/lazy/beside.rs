@@ -16,11 +16,12 @@ impl<'a, T: Data> Lazy<'a, T> {
     ///
     /// A chunk is still read whole, with one more item.
     pub(crate) fn beside(self, side: Side) -> Lazy<'a, (T, T, bool)> {
+        let Lazy { source, length, .. } = self.in_sequence();
         let source = match side {
-            Side::Before => self.source.map((), with_previous::<T>),
-            Side::After => self.source.zip(self.length.late(), with_next::<T>),
+            Side::Before => source.map((), with_previous::<T>),
+            Side::After => source.zip(length.late(), with_next::<T>),
         };
-        Lazy::new(source, self.length)
+        Lazy::new(source, length)
     }
 
     /// Whether each item is the outermost, on that `side`, of a run of equal items.

@@ -5,7 +5,7 @@ use std::cell::Cell;
 
 use super::output::writing;
 use super::sources::reading;
-use super::{Lazy, Length, Sink};
+use super::{Arrangement, Lazy, Length, Sink};
 use crate::lang::late::{Code, Late};
 use crate::lang::trace::Node;
 use crate::lang::{Slice, Storable, parameter};
@@ -59,7 +59,10 @@ impl<'a, V: AsViewMut<Item: Storable>> InPlace<'a> for &'a mut V {
     type Item = V::Item;
 
     fn limited(self) -> Limited<'a, V::Item> {
-        self.view_mut().limited()
+        let arrangement = Arrangement::of(&*self);
+        let mut limited = self.view_mut().limited();
+        limited.length.arrangement = arrangement;
+        limited
     }
 }
 
@@ -81,7 +84,8 @@ impl<'a, T: Storable> Limited<'a, T> {
         let output = Code::new(("the same place", TypeId::of::<T>()), |_| {
             writing(Slice::<T>::from_node(DECLARED.take().expect("the input of the pair comes first")))
         });
-        let sink = Sink::new(Late { code: output, args: Vec::new() }, self.length.capacity);
+        let room = Length { arrangement: self.length.arrangement.clone(), ..Length::exactly(self.length.capacity) };
+        let sink = Sink::new(Late { code: output, args: Vec::new() }, room);
         (Lazy::new(Late { code: input, args: vec![self.view.into()] }, self.length), sink)
     }
 }

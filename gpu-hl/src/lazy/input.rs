@@ -4,13 +4,13 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::rc::Rc;
 
-use super::{Length, counting};
+use super::{Arrangement, Length, counting};
 use crate::lang::expansion::{Passed, assert, lt, tuple};
 use crate::lang::late::Late;
 use crate::lang::operator::Function;
 use crate::lang::ports::{Port, Request, Source};
 use crate::lang::{Argument, Data, Integer, Items, Op, Reader, Real, Val, code, op};
-use crate::{AsView, Result};
+use crate::{AsView, Order, Result};
 
 /// Items that a kernel computes as it reads them. Making one does no work.
 pub struct Lazy<'a, T> {
@@ -48,6 +48,24 @@ pub trait Input<'a>: Sized {
         self.map(op!(|x| x as U))
     }
 
+    /// The items of an array row by row, whichever way it is stored. Other inputs stay as they are.
+    ///
+    /// A call whose result depends on the order of the items, such as a scan or an `argmax`, refuses a column-major array
+    /// until it is told which order is meant: this one, or with `view()`, that in which the items are stored.
+    ///
+    /// ```
+    /// use gpu_hl::prelude::*;
+    ///
+    /// let stream = Device::best()?.stream()?;
+    /// let matrix = Array::new(stream.upload(&[1, 4, 2, 5, 3, 6])?, &[2, 3], Order::ColumnMajor)?;
+    /// let rows = stream.collect(matrix.row_major())?;
+    /// assert_eq!(stream.download(&rows)?, [1, 2, 3, 4, 5, 6]);
+    /// # Ok::<(), gpu_hl::Error>(())
+    /// ```
+    fn row_major(self) -> Lazy<'a, Self::Item> {
+        self.lazy().reordered(Order::RowMajor)
+    }
+
     /// Each item after its position.
     fn enumerate(self) -> Lazy<'a, (usize, Self::Item)> {
         let items = self.lazy();
@@ -56,7 +74,7 @@ pub trait Input<'a>: Sized {
 
     /// The items at `indices`. One that is out of range gives zeros, and is reported.
     fn gather<I: Input<'a, Item: Integer>>(self, indices: I) -> Lazy<'a, Self::Item> {
-        let (items, Lazy { source, mut length, .. }) = (self.lazy(), indices.lazy());
+        let (items, Lazy { source, mut length, .. }) = (self.lazy().in_sequence(), indices.lazy());
         length.error = length.error.or(items.length.error.clone());
         let items =
             if items.is_plain { items.source } else { items.source.zip(items.length.late(), bounded::<Self::Item>) };
@@ -72,17 +90,24 @@ pub trait Input<'a>: Sized {
     }
 }
 
-/// The items of two inputs in pairs. It is an error, when the result is used, unless they have one capacity.
+/// The items of two inputs in pairs. Two arrays are paired by their coordinates, whichever way each is stored.
+///
+/// It is an error, when the result is used, unless they have one capacity, and if both are arrays, one shape.
 pub fn zip<'a, A: Input<'a>, B: Input<'a>>(first: A, second: B) -> Lazy<'a, (A::Item, B::Item)> {
-    let (Lazy { source, mut length, .. }, second) = (first.lazy(), second.lazy());
-    length.error = length.error.or(second.length.error);
-    if length.capacity != second.length.capacity {
-        length.refuse(format!(
-            "inputs of {} and {} items cannot go side by side",
-            length.capacity, second.length.capacity
-        ));
+    let mut first = first.lazy();
+    let mut second = second.lazy();
+    let orders = first.length.arrangement.order().zip(second.length.arrangement.order());
+    if orders.is_some_and(|(first, second)| first != second) {
+        first = first.row_major();
+        second = second.row_major();
     }
-    length.counts.extend(second.length.counts);
+
+    let Lazy { source, mut length, .. } = first;
+    let other_capacity = second.length.capacity;
+    length.pair_with(second.length);
+    if length.capacity != other_capacity {
+        length.refuse(format!("inputs of {} and {other_capacity} items cannot go side by side", length.capacity));
+    }
     Lazy::new(source.zip(second.source, zipped::<A::Item, B::Item>), length)
 }
 
@@ -128,8 +153,9 @@ impl<'a, T: Data> Lazy<'a, T> {
     /// The number of items, or the most that there can be if a [limit](Input::limit) is on the device.
     ///
     /// # Errors
-    /// If it was put together from parts that do not fit.
+    /// If it was put together from parts that do not fit, or from more than 1,024.
     pub fn capacity(&self) -> Result<usize> {
+        self.source.code.check_size()?;
         self.length.capacity()
     }
 
@@ -163,9 +189,11 @@ impl<'a, T: Data> Lazy<'a, T> {
                 Items::from_fn(request.len, |i| tuple((item(positions.at(i)), item(positions.at(i) + one))))
             })
         };
-        let counts = self.length.counts.into_iter().map(|(count, less)| (count, less + 1)).collect();
-        let length = Length { capacity: self.length.capacity.saturating_sub(1), counts, error: self.length.error };
-        Lazy::new(self.source.map((), pairs), length)
+        let Lazy { source, length: Length { capacity, counts, error, .. }, .. } = self.in_sequence();
+        let counts = counts.into_iter().map(|(count, less)| (count, less + 1)).collect();
+        let length =
+            Length { capacity: capacity.saturating_sub(1), counts, arrangement: Arrangement::default(), error };
+        Lazy::new(source.map((), pairs), length)
     }
 
     /// The numbers from 0 to its length, which is how a kernel is told that without its items.
@@ -176,7 +204,7 @@ impl<'a, T: Data> Lazy<'a, T> {
 
 impl<'a> Length<'a> {
     pub(crate) fn positions(&self) -> Lazy<'a, usize> {
-        Lazy::new(super::sources::positions(), self.clone())
+        Lazy::new(super::sources::positions(), self.clone()).in_sequence()
     }
 }
 
@@ -199,9 +227,11 @@ impl<'a, T: Data> Input<'a> for &Lazy<'a, T> {
 #[diagnostic::do_not_recommend]
 impl<'a, I: Input<'a>> Argument<'a, Reader<I::Item>> for I {
     fn pass(self, passed: &mut Passed<'a>) {
-        let Lazy { source, length, .. } = self.lazy();
+        let Lazy { source, length, .. } = self.lazy().in_sequence();
         passed.zipped(source, length.late(), |source: Source<I::Item>, len: Val<usize>| (source, len));
-        passed.error = passed.error.take().or(length.error);
+        if let Some(error) = length.error {
+            passed.error.get_or_insert(*error);
+        }
     }
 }
 

@@ -2,7 +2,8 @@
 
 use std::sync::LazyLock;
 
-use crate::lang::late::{Code, Late};
+use super::Arrangement;
+use crate::lang::late::{Code, Late, MAX_PARTS, too_many_parts};
 use crate::lang::{Val, parameter};
 use crate::{Error, Result, View};
 
@@ -15,28 +16,64 @@ pub(crate) struct Length<'a> {
     pub capacity: usize,
     /// Each has one element, and comes with a number to take from it.
     pub counts: Vec<(View<'a, u64>, usize)>,
-    /// A mistake in putting an input together, which is told when it is used.
-    pub error: Option<Error>,
+    /// The shape of the `capacity` items, if they are an array's.
+    pub arrangement: Arrangement,
+    /// A mistake in putting an input together, which is told when it is used. The box keeps inputs cheap to move.
+    pub error: Option<Box<Error>>,
 }
 
 impl<'a> Length<'a> {
     pub(crate) fn exactly(capacity: usize) -> Self {
-        Self { capacity, counts: Vec::new(), error: None }
+        Self { capacity, counts: Vec::new(), arrangement: Arrangement::default(), error: None }
     }
 
     pub(super) fn limit(&mut self, count: View<'a, u64>) {
+        self.require_sequence();
         match crate::AsView::len(&count) {
-            1 => self.counts.push((count, 0)),
+            1 => self.add_counts([(count, 0)]),
             len => self.refuse(format!("a length on the device is one number, and this buffer has {len}")),
         }
     }
 
+    fn add_counts(&mut self, counts: impl IntoIterator<Item = (View<'a, u64>, usize)>) {
+        self.counts.extend(counts);
+        if self.counts.len() > MAX_PARTS {
+            self.counts.clear();
+            self.fail(too_many_parts());
+        }
+    }
+
+    /// Takes on the limits, the shape and the mistakes of items that are paired with these by position.
+    pub(super) fn pair_with(&mut self, other: Self) {
+        self.error = self.error.take().or(other.error);
+        match self.arrangement.shared_with(&other.arrangement) {
+            Ok(shared) => self.arrangement = shared,
+            Err(error) => self.fail(error),
+        }
+        if !other.counts.is_empty() {
+            self.add_counts(other.counts);
+        }
+    }
+
+    /// Makes it a mistake if the items are column-major, for work in which their positions show.
+    #[inline]
+    pub(super) fn require_sequence(&mut self) {
+        if let Err(error) = self.arrangement.require_sequence() {
+            self.fail(error);
+        }
+    }
+
     pub(super) fn refuse(&mut self, reason: String) {
-        self.error.get_or_insert(Error::invalid(reason));
+        self.fail(Error::invalid(reason));
+    }
+
+    /// Keeps the first mistake.
+    fn fail(&mut self, error: Error) {
+        self.error.get_or_insert(Box::new(error));
     }
 
     pub(crate) fn capacity(&self) -> Result<usize> {
-        self.error.clone().map_or(Ok(self.capacity), Err)
+        self.error.as_deref().cloned().map_or(Ok(self.capacity), Err)
     }
 
     /// Its handle is a `Val<usize>`, whose range lets a kernel count in 32 bits if the capacity does.

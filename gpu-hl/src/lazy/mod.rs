@@ -12,6 +12,9 @@
 //! # Ok::<(), gpu_hl::Error>(())
 //! ```
 //!
+//! An array keeps its shape and order in them, and arrays that are paired must have one shape. One input or output has at
+//! most 1,024 parts: buffers, operators and limits.
+//!
 //! A type of your own can implement [`Input`], [`Output`] or [`InPlace`], each with one method:
 //!
 //! ```
@@ -34,6 +37,7 @@
 //! # Ok::<(), gpu_hl::Error>(())
 //! ```
 
+mod arrangement;
 mod beside;
 mod c_operator;
 mod in_place;
@@ -50,5 +54,6 @@ pub use output::{Output, Sink, discard, unzip};
 pub use result::{Count, OnDevice};
 pub use sources::{constant, counting};
 
+pub(crate) use arrangement::Arrangement;
 pub(crate) use beside::Side;
 pub(crate) use length::Length;

@@ -4,11 +4,11 @@ use std::any::TypeId;
 use std::ops::Range;
 
 use super::input::source;
-use super::{Input, Lazy, Length};
+use super::{Arrangement, Input, Lazy, Length};
 use crate::lang::late::{Code, Late};
 use crate::lang::ports::Source;
 use crate::lang::{Data, Integer, Items, Slice, Storable, Texel, Val, op, parameter};
-use crate::{AsView, Image, Texture, View};
+use crate::{AsView, Image, Order, Texture, View};
 
 pub(super) fn reading<T: Storable>(buffer: Slice<T>) -> Source<T> {
     source(Some(size_of::<T>()), move |request| request.of(buffer).to_items())
@@ -29,7 +29,9 @@ impl<'a, V: AsView<Item: Storable>> Input<'a> for &'a V {
     type Item = V::Item;
 
     fn lazy(self) -> Lazy<'a, V::Item> {
-        self.view().lazy()
+        let mut items = self.view().lazy();
+        items.length.arrangement = Arrangement::of(self);
+        items
     }
 }
 
@@ -41,7 +43,7 @@ macro_rules! pixels {
 
             fn lazy(self) -> Lazy<'a, P::Value> {
                 let (image, size): (Self, fn(Self) -> [usize; N]) = (self, $size);
-                counting(0..size(image).iter().product()).map(op!(|i: usize| {
+                let mut pixels = counting(0..size(image).iter().product()).map(op!(|i: usize| {
                     let (mut position, mut rest) = ([0; N], i);
                     #[unroll]
                     for axis in 0..N - 1 {
@@ -49,7 +51,11 @@ macro_rules! pixels {
                     }
                     position[N - 1] = rest;
                     image.load(position)
-                }))
+                }));
+                let mut extents = size(image);
+                extents.reverse();
+                pixels.length.arrangement = Arrangement::new(&extents, Order::RowMajor);
+                pixels
             }
         }
     )*};

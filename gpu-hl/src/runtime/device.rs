@@ -7,6 +7,7 @@ use super::order::{Records, Timeline};
 use super::{Pool, Stream, closure};
 use crate::backend::{self, Adapter};
 use crate::ir::Target;
+use crate::lru::Lru;
 use crate::sync::lock;
 use crate::tuning::Tuning;
 use crate::{DeviceInfo, Error, Feature, MemoryKind, Result};
@@ -34,7 +35,7 @@ pub(super) struct Shared {
     pub pool: Pool,
     pinned_pool: Pool,
     streams: Mutex<Vec<Weak<Timeline>>>,
-    pub programs: Mutex<rustc_hash::FxHashMap<Box<[u64]>, Arc<super::launch::Variants>>>,
+    pub programs: Mutex<Lru<Box<[u64]>, Arc<super::launch::Variants>>>,
     pub records: Arc<Records>,
     tuning: OnceLock<Arc<Tuning>>,
     pub raw: Arc<dyn backend::Device>,

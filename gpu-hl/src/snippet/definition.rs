@@ -4,17 +4,17 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::sync::{Arc, Mutex};
 
-use rustc_hash::FxHashMap;
-
 use super::environment::{MAX_RANK, Operand, Role};
 use super::plan::Plan;
 use super::run::Prepared;
 use super::{Binary, Call, General, Unary, c, kernel};
+use crate::lru::Lru;
+use crate::runtime::Shape;
 use crate::{DType, Device, Error, Language, Order, Result, ir};
 
 /// A few lines of C that compute one element, and so a kernel for any shapes, element types and device.
 ///
-/// It is compiled when it first meets a device and a mix of types, and keeps what it has compiled. A clone shares that.
+/// It is compiled when it first meets a device and a mix of types, and keeps up to 256 such kernels. A clone shares them.
 /// `docs/snippets.md` tells what a snippet can do, and `docs/snippet-language.md` what C it takes.
 ///
 /// ```
@@ -42,7 +42,7 @@ pub(super) struct Definition {
     pub order: Order,
     pub interleaved: bool,
     pub program: c::Program,
-    pub prepared: Mutex<FxHashMap<(Device, Plan), Arc<Prepared>>>,
+    pub prepared: Mutex<Lru<(Device, Plan), Arc<Prepared>>>,
 }
 
 /// Names a snippet's operands and sets its options. [`Snippet::builder`] makes one.
@@ -115,6 +115,18 @@ impl Definition {
         Error::invalid(format!("cannot run `{}`: {why}", self.name))
     }
 
+    /// A table is indexed as it is stored, so it must be stored in the order in which the snippet counts.
+    pub(super) fn check_table(&self, name: &str, table: &Shape) -> Result<()> {
+        match table.order != self.order && Shape::order_matters(&table.extents) {
+            true => Err(self.refusal(format!(
+                "the table `{name}` is stored in {:?} order, and the snippet counts in {:?} order; \
+                 to index it as it is stored, pass its `view()`",
+                table.order, self.order
+            ))),
+            false => Ok(()),
+        }
+    }
+
     pub(super) fn check_rank(&self, rank: usize) -> Result<()> {
         match rank > MAX_RANK && self.program.uses_shape() {
             true => Err(self.refusal(format!("`sSize` holds up to {MAX_RANK} axes, and the shape has {rank}"))),
@@ -150,7 +162,8 @@ impl SnippetBuilder<'_> {
         self.operand(name, Role::Output)
     }
 
-    /// Adds an array that is read in the order in which it is stored, and takes no part in broadcasting.
+    /// Adds an array that is read as it is stored, and takes no part in broadcasting. A matrix must be stored in the
+    /// snippet's [order](Self::order).
     pub fn table(self, name: &str) -> Self {
         self.operand(name, Role::Table)
     }
@@ -173,8 +186,8 @@ impl SnippetBuilder<'_> {
     /// Ends a snippet that has the operands named so far.
     ///
     /// # Errors
-    /// [`Error::Snippet`] for its text, and [`Error::InvalidArgument`] for a name that is bad or used twice, or if it has
-    /// no output.
+    /// [`Error::Snippet`] for its text, which must write to each output, and [`Error::InvalidArgument`] for a name that is
+    /// bad or used twice, or if it has no output.
     pub fn build(self) -> Result<Snippet> {
         self.finish()
     }
@@ -219,6 +232,7 @@ impl SnippetBuilder<'_> {
         }
         let Self { source, name, operands, order, interleaved } = self;
         let program = c::parse(source, &name, &operands)?;
+        program.check_outputs()?;
         let definition = Definition { name, operands, order, interleaved, program, prepared: Mutex::default() };
         Ok(Snippet { definition: Arc::new(definition), form: PhantomData })
     }

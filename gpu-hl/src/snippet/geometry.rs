@@ -17,20 +17,12 @@ pub(super) struct Geometry {
     pub strides: SmallVec<[Option<Axes>; 4]>,
 }
 
-/// The user's axes with the fastest first. Doing it again undoes it.
-pub(super) fn fastest_first(axes: &[usize], order: Order) -> Axes {
-    match order {
-        Order::RowMajor => axes.iter().rev().copied().collect(),
-        Order::ColumnMajor => axes.into(),
-    }
-}
-
 /// The shape that `shapes` broadcast to, if they do, in the user's order.
 pub(super) fn broadcast<'a>(shapes: impl Iterator<Item = &'a [usize]>, order: Order) -> Option<Axes> {
     let mut common = Axes::new();
     for shape in shapes {
         common.resize(common.len().max(shape.len()), 1);
-        for (common, extent) in common.iter_mut().zip(fastest_first(shape, order)) {
+        for (common, extent) in common.iter_mut().zip(Shape::fastest_first(shape, order)) {
             match (*common, extent) {
                 (1, _) => *common = extent,
                 _ if extent == 1 || extent == *common => {}
@@ -38,7 +30,7 @@ pub(super) fn broadcast<'a>(shapes: impl Iterator<Item = &'a [usize]>, order: Or
             }
         }
     }
-    Some(fastest_first(&common, order))
+    Some(Shape::fastest_first(&common, order))
 }
 
 impl Geometry {
@@ -49,10 +41,10 @@ impl Geometry {
         order: Order,
         arrays: impl Iterator<Item = Option<&'a Shape>>,
     ) -> Self {
-        let extents = fastest_first(shape, order);
+        let extents = Shape::fastest_first(shape, order);
         let strided = |array: &Shape| {
-            let own = fastest_first(&steps(&fastest_first(&array.extents, array.order)), array.order);
-            let mut strides = fastest_first(&own, order);
+            let own = Shape::fastest_first(&steps(&Shape::fastest_first(&array.extents, array.order)), array.order);
+            let mut strides = Shape::fastest_first(&own, order);
             strides.resize(extents.len(), 0);
             Some(strides).filter(|strides| *strides != steps(&extents))
         };

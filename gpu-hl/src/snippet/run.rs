@@ -12,6 +12,7 @@ use super::geometry::{self, Axes, Geometry};
 use super::kernel::{self, Divisor, Source};
 use super::plan::{self, Origin, Plan};
 use crate::ir::{self, Constant, Scalar};
+use crate::lru::Lru;
 use crate::runtime::{Mode, Shape};
 use crate::sync::lock;
 use crate::{AnyArray, Arg, AsView, Buffer, CompiledKernel, DType, Error, LaunchConfig, Result, Stream};
@@ -115,6 +116,9 @@ impl<'a> Run<'a> {
         if let Some(array) = self.array(operand).filter(|array| array.span.device() != self.stream.device()) {
             self.stream.device().must_own(&format!("`{name}`"), array.span.device())?;
         }
+        if let Some(table) = self.array(operand).filter(|_| role == Role::Table) {
+            self.definition.check_table(name, &table.shape)?;
+        }
         Ok(match self.given[operand] {
             Given::Value(Bound::Number(dtype, _) | Bound::Array(Elements { dtype, .. })) => (dtype, Origin::Caller),
             Given::Value(Bound::Texture(texture)) => {
@@ -167,11 +171,13 @@ impl<'a> Run<'a> {
     fn prepare(&self, plan: &Plan) -> Result<Arc<Prepared>> {
         let key = (self.stream.device().clone(), plan.clone());
         if let Some(prepared) = lock(&self.definition.prepared).get(&key) {
-            return Ok(prepared.clone());
+            return Ok(prepared);
         }
         let built = ir::with_deep_stack(|| kernel::build(self.definition, plan))?;
-        let prepared = Prepared { program: CompiledKernel::lazy(key.0.clone(), built.kernel), sources: built.sources };
-        Ok(lock(&self.definition.prepared).entry(key).or_insert(Arc::new(prepared)).clone())
+        let size = built.kernel.size();
+        let program = CompiledKernel::lazy(key.0.clone(), built.kernel);
+        let prepared = Arc::new(Prepared { program, sources: built.sources });
+        Ok(Lru::share(&self.definition.prepared, key, prepared, size))
     }
 
     /// The buffer for an array parameter, unless it is the caller's.

@@ -1,5 +1,6 @@
 //! The cases, one module a group.
 
+mod arrays;
 mod c;
 mod cache;
 mod collectives;
@@ -53,6 +54,7 @@ pub(crate) const ALL: &[Group] = &[
     Group { name: "streams", cases: streams::CASES },
     Group { name: "devices", cases: devices::CASES },
     Group { name: "copies", cases: copies::CASES },
+    Group { name: "arrays", cases: arrays::CASES },
     Group { name: "waiting", cases: waiting::CASES },
     Group { name: "graphs", cases: graphs::CASES },
     Group { name: "profiles", cases: profiles::CASES },

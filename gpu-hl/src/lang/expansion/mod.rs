@@ -13,7 +13,7 @@ pub use signature::*;
 pub use values::*;
 
 pub use super::data::{Composite, fields, record};
-pub use super::late::Code;
+pub use super::late::{Code, build_with_codes};
 pub use super::launch::Passed;
 pub use super::operator::operator;
 pub use super::trace::{Node, Shape};

@@ -47,9 +47,10 @@ impl Stream {
         order: Order,
         axes: &[usize],
     ) -> Result<Array<T>> {
-        let totals = sums::totals_of(input.lazy());
-        let len = totals.capacity()?;
+        let input = input.lazy();
+        let len = input.capacity()?;
         let plan = dispatch::Plan::new(len, shape, order, axes)?;
+        let totals = sums::totals_of(input.laid_out(shape, order)?);
         let mut result = self.zeros(Shape::count(&plan.shape)?)?;
         let output = sums::as_items((&mut result).sink());
         let zero = bytemuck::Zeroable::zeroed();
@@ -77,7 +78,7 @@ impl Stream {
     ///
     /// # Errors
     /// If an axis is named twice or is not one of the shape's, or the shape has another number of items than the input's
-    /// capacity. A length on the device that is less is a fault.
+    /// capacity, or the input is an array of another shape. A length on the device that is less is a fault.
     pub fn reduce_shaped<'a, T: Storable>(
         &self,
         input: impl Input<'a, Item = T>,
@@ -89,6 +90,7 @@ impl Stream {
     ) -> Result<Array<T>> {
         let input = input.lazy();
         let plan = dispatch::Plan::new(input.capacity()?, shape, order, axes)?;
+        let input = input.laid_out(shape, order)?;
         let mut result = self.zeros(Shape::count(&plan.shape)?)?;
         dispatch::reduce::<T, T>(self, input, &plan, start, &op, (&mut result).sink())?;
         Array::new(result, &plan.shape, order)

@@ -14,7 +14,7 @@ impl Stream {
     /// A new buffer with the items of `input`. Beyond a length that is on the device, it holds zeros.
     ///
     /// # Errors
-    /// If there is no memory, or the input's parts do not fit.
+    /// If there is no memory, the input's parts do not fit, or it is column-major: a buffer has no order.
     pub fn collect<'a, T: Storable>(&self, input: impl Input<'a, Item = T>) -> Result<Buffer<T>> {
         let input = input.lazy();
         let mut items = self.zeros(input.capacity()?)?;
@@ -22,10 +22,12 @@ impl Stream {
         Ok(items)
     }
 
-    /// Writes the items of `input` to the start of `output`.
+    /// Writes the items of `input` to the start of `output`. Between two arrays each item keeps its coordinates, so this also
+    /// copies from one order to the other.
     ///
     /// # Errors
-    /// If the output is shorter than the input's capacity.
+    /// If the output is shorter than the input's capacity, the two are arrays of different shapes, or one is
+    /// column-major and the other has no shape.
     pub fn collect_into<'a, T: Data>(
         &self,
         input: impl Input<'a, Item = T>,
@@ -49,7 +51,8 @@ impl Stream {
     }
 }
 
-fn transfer<'a, T: Data>(stream: &Stream, input: Lazy<'a, T>, mut output: Sink<'a, T>) -> Result<()> {
+fn transfer<'a, T: Data>(stream: &Stream, input: Lazy<'a, T>, output: Sink<'a, T>) -> Result<()> {
+    let (input, mut output) = output.aligned_with(input)?;
     let target = stream.device().target();
     with_fitting_groups(|| {
         let group = target.fit_group(GROUP);

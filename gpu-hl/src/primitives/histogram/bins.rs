@@ -44,8 +44,9 @@ impl<'a, T: Real> Bins<'a, T> {
     ///
     /// An edge that is a NaN, or less than the one before it, is a fault of the histogram.
     pub fn edges<E: Real + Storable>(edges: &'a impl AsView<Item = E>) -> Self {
+        let is_sequence = crate::lazy::Arrangement::of(edges).require_sequence();
         let count = edges.len().saturating_sub(1);
-        let bins = Self::one(count, checked(count).map(|_| edges::bin(edges.view())));
+        let bins = Self::one(count, is_sequence.and(checked(count)).map(|_| edges::bin(edges.view())));
         Self { are_in_order: Some(edges::are_in_order(edges.view())), ..bins }
     }
 

@@ -13,7 +13,7 @@ pub use even::Level;
 
 use self::policy::Policy;
 use crate::lang::{Atomic, Data, Integer, Real, Storable, op};
-use crate::lazy::{Input, Lazy};
+use crate::lazy::{Arrangement, Input, Lazy};
 use crate::runtime::with_fitting_groups;
 use crate::{AsViewMut, Error, LaunchConfig, Result, Stream, ViewMut};
 
@@ -30,13 +30,14 @@ impl Stream {
         bins: Bins<'a, P, T>,
         counts: &mut impl AsViewMut<Item = C>,
     ) -> Result<()> {
-        count(self, input.lazy(), None, bins, counts.view_mut())
+        Arrangement::of(counts).require_sequence()?;
+        count(self, input.lazy().in_any_order(), None, bins, counts.view_mut())
     }
 
     /// As [`histogram`](Self::histogram), for some `columns` and `rows` of a picture whose rows start `pitch` items apart.
     ///
     /// # Errors
-    /// Also if the region is not within the picture.
+    /// Also if the region is not within the picture, or the input is an array that has no rows of `pitch` items.
     pub fn histogram_region<'a, P: Data, T: Real, C: Counter>(
         &self,
         input: impl Input<'a, Item = P>,
@@ -46,6 +47,8 @@ impl Stream {
         counts: &mut impl AsViewMut<Item = C>,
     ) -> Result<()> {
         let input = input.lazy();
+        input.require_rows(pitch)?;
+        Arrangement::of(counts).require_sequence()?;
         let region = Region::new(input.capacity()?, pitch, columns, rows)?;
         count(self, input, Some(region), bins, counts.view_mut())
     }

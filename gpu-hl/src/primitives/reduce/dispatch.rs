@@ -3,7 +3,7 @@
 use super::kernels;
 use super::policy::{Pass, Policy};
 use crate::lang::{Data, Op, packed_size};
-use crate::lazy::{Lazy, Output, Sink, discard};
+use crate::lazy::{Input, Lazy, Output, Sink, discard};
 use crate::primitives::running::Running;
 use crate::primitives::scratch::{Scratch, Zeros};
 use crate::runtime::with_fitting_groups;
@@ -33,6 +33,7 @@ pub(super) fn dispatch<T: Data, R: Running<T>>(
     monoid: &Monoid<'_, T>,
     mut output: Sink<'_, (bool, T)>,
 ) -> Result<()> {
+    let input = if monoid.commutes { input.in_any_order() } else { input.row_major() };
     with_fitting_groups(|| launch_passes::<T, R>(stream, &input, bytes, monoid, (&mut output).sink()))
 }
 

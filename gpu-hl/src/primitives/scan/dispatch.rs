@@ -43,6 +43,7 @@ impl<'a, T: Data> Scan<'a, T> {
     ) -> Result<()> {
         let len = input.capacity()?;
         output.require(len, "a scan")?;
+        output.require_shape_of(&input)?;
         let demand = Demand {
             repeatable: self.repeatable,
             is_aligned: output.is_aligned() && input.is_aligned(),

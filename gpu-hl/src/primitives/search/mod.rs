@@ -78,6 +78,7 @@ fn search<'a, T: Data, I: Integer>(
     less: Op<'a, (T, T), bool>,
     places: Sink<'a, I>,
 ) -> Result<()> {
+    let (needles, places) = places.aligned_with(needles)?;
     let (len, count) = (sorted.capacity()?, needles.capacity()?);
     places.require(count, "a search")?;
     require_room::<I>(len, "places among", len)?;

@@ -2,8 +2,8 @@
 
 use super::{Communicator, Reduction};
 use crate::backend::{Combine, Region, Transfer};
-use crate::runtime::{AsView, AsViewMut, Mode, Stream};
-use crate::{DType, Element, Error, Number, Result};
+use crate::runtime::{AsView, AsViewMut, Mode, Span, Stream};
+use crate::{DType, Element, Error, Number, Order, Result};
 
 impl Communicator {
     /// Replaces each rank's `items` with the reduction of all ranks' items.
@@ -16,7 +16,7 @@ impl Communicator {
         items: &mut impl AsViewMut<Item = T>,
         reduction: Reduction,
     ) -> Result<()> {
-        let (items, combine) = (items.view().span, self.combine::<T>(reduction)?);
+        let (items, combine) = (span_of(items)?, self.combine::<T>(reduction)?);
         let transfer = Transfer::AllReduce(items.region(), combine);
         // SAFETY: the items are borrowed mutably.
         unsafe { self.run(stream, "an all-reduce", &[(items, Mode::Write)], &[transfer]) }
@@ -33,7 +33,7 @@ impl Communicator {
         reduction: Reduction,
         root: usize,
     ) -> Result<()> {
-        let (items, combine) = (items.view().span, self.combine::<T>(reduction)?);
+        let (items, combine) = (span_of(items)?, self.combine::<T>(reduction)?);
         let transfer = Transfer::Reduce(items.region(), combine, self.member(root)?);
         // SAFETY: the items are borrowed mutably.
         unsafe { self.run(stream, "a reduce", &[(items, Mode::Write)], &[transfer]) }
@@ -44,7 +44,7 @@ impl Communicator {
     /// # Errors
     /// As [all calls](Self#errors).
     pub fn broadcast(&mut self, stream: &Stream, items: &mut impl AsViewMut, root: usize) -> Result<()> {
-        let items = items.view().span;
+        let items = span_of(items)?;
         let transfer = Transfer::Broadcast(items.region(), self.member(root)?);
         let mode = if root == self.rank() { Mode::Write } else { Mode::Rewrite };
         // SAFETY: the items are borrowed mutably.
@@ -62,7 +62,7 @@ impl Communicator {
         to: &mut impl AsViewMut<Item = T>,
     ) -> Result<()> {
         self.require_shares(to.len(), from.len())?;
-        let (from, to) = (from.view().span, to.view().span);
+        let (from, to) = (span_of(from)?, span_of(to)?);
         let transfer = Transfer::AllGather { from: from.region(), to: to.region() };
         // SAFETY: the lengths fit, and `to` is borrowed mutably.
         unsafe { self.run(stream, "an all-gather", &[(from, Mode::Read), (to, Mode::Rewrite)], &[transfer]) }
@@ -80,7 +80,7 @@ impl Communicator {
         reduction: Reduction,
     ) -> Result<()> {
         self.require_shares(from.len(), to.len())?;
-        let (from, to, combine) = (from.view().span, to.view().span, self.combine::<T>(reduction)?);
+        let (from, to, combine) = (span_of(from)?, span_of(to)?, self.combine::<T>(reduction)?);
         let transfer = Transfer::ReduceScatter { from: from.region(), to: to.region(), combine };
         // SAFETY: the lengths fit, and `to` is borrowed mutably.
         unsafe { self.run(stream, "a reduce-scatter", &[(from, Mode::Read), (to, Mode::Rewrite)], &[transfer]) }
@@ -92,7 +92,7 @@ impl Communicator {
     /// # Errors
     /// As [all calls](Self#errors), and if `peer` is this rank.
     pub fn send(&mut self, stream: &Stream, items: &impl AsView, peer: usize) -> Result<()> {
-        let items = items.view().span;
+        let items = span_of(items)?;
         let transfer = Transfer::Send(items.region(), self.other(peer)?);
         // SAFETY: the items are only read, and the peer is another rank.
         unsafe { self.run(stream, "a send", &[(items, Mode::Read)], &[transfer]) }
@@ -103,7 +103,7 @@ impl Communicator {
     /// # Errors
     /// As [`send`](Self::send).
     pub fn receive(&mut self, stream: &Stream, items: &mut impl AsViewMut, peer: usize) -> Result<()> {
-        let items = items.view().span;
+        let items = span_of(items)?;
         let transfer = Transfer::Receive(items.region(), self.other(peer)?);
         // SAFETY: the items are borrowed mutably, and the peer is another rank.
         unsafe { self.run(stream, "a receive", &[(items, Mode::Rewrite)], &[transfer]) }
@@ -126,7 +126,7 @@ impl Communicator {
         } else {
             self.other(target).and(self.other(source))?;
         }
-        let (from, to) = (from.view().span, to.view().span);
+        let (from, to) = (span_of(from)?, span_of(to)?);
         let transfers = [Transfer::Send(from.region(), target), Transfer::Receive(to.region(), source)];
         // SAFETY: `to` is borrowed mutably, and this rank receives what it sends itself.
         unsafe { self.run(stream, "a send-receive", &[(from, Mode::Read), (to, Mode::Rewrite)], &transfers) }
@@ -168,7 +168,7 @@ impl Communicator {
         if total != len as u128 {
             return Err(Error::invalid(format!("the {verb} counts add up to {total}, and there are {len} elements")));
         }
-        let (span, mut end) = (items.view().span, 0);
+        let (span, mut end) = (span_of(items)?, 0);
         let part = |count: &usize| {
             let (start, bytes) = (end, count * size_of::<T>());
             end += bytes;
@@ -210,5 +210,16 @@ impl Communicator {
             true => Ok(()),
             false => Err(Error::invalid(format!("{whole} elements are not {share} for each of {size} ranks"))),
         }
+    }
+}
+
+/// The bytes of `items`. Another rank cannot learn their order, so all ranks take a matrix to be row-major.
+fn span_of(items: &impl AsView) -> Result<Span<'_>> {
+    match items.significant_order() {
+        Some(Order::ColumnMajor) => Err(Error::invalid(
+            "another rank cannot tell that an array is column-major; if all ranks store theirs so, pass its `view()` or \
+             `view_mut()`",
+        )),
+        _ => Ok(items.view().span),
     }
 }

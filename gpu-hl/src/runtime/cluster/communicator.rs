@@ -60,8 +60,8 @@ fn network(device: &Device) -> Result<Box<dyn Network>> {
 ///
 /// # Errors
 /// A call is refused, with nothing done, if its lengths or ranks do not fit, if its memory is pinned or of another device,
-/// or if a graph is being recorded. One that would send tainted data returns that [`Error::Fault`] and ends the
-/// communicator, so that the call fails on the other ranks too.
+/// if it is given a column-major array, or if a graph is being recorded. One that would send tainted data
+/// returns that [`Error::Fault`] and ends the communicator, so that the call fails on the other ranks too.
 ///
 /// When another rank dies or a call outlasts the time-out, the unfinished calls end and taint what they wrote. The waits
 /// that follow them return [`Error::Communication`], and so does each later call. The device stays usable. A call that

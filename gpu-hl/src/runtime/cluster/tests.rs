@@ -309,6 +309,10 @@ fn calls_are_checked_before_they_reach_the_link() -> Result<()> {
     refused(ranks.all_to_all(s, from, &[3, 3, 0], to, &[1, 2, 1]), "sends itself 3 elements, and expects 2");
     refused(ranks.all_reduce(s, &mut s.zeros::<i16>(1)?, Reduction::Sum), "`Sum` of int16");
     refused(ranks.all_reduce(s, &mut s.zeros::<Complex<f32>>(1)?, Reduction::Product), "`Product` of complex64");
+    let mut by_columns = Array::new(s.zeros::<u32>(6)?, &[2, 3], Order::ColumnMajor)?;
+    refused(ranks.all_reduce(s, &mut by_columns, Reduction::Sum), "column-major");
+    refused(ranks.send(s, &by_columns, 0), "column-major");
+    refused(ranks.all_to_all(s, &by_columns, &[3, 2, 1], to, &[1, 2, 1]), "column-major");
     refused(ranks.send(s, &s.device().pinned::<u8>(1)?, 0), "pinned memory");
     let foreign = Device::host(HostOptions::default())?.stream()?;
     refused(ranks.send(s, &foreign.zeros::<u8>(1)?, 0), "a buffer belongs to another device");

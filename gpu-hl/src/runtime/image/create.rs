@@ -49,7 +49,7 @@ impl Stream {
     /// Makes an image that holds `pixels`: anything that [`copy`](Self::copy) can read, row by row.
     ///
     /// # Errors
-    /// As [`image`](Self::image), and if the number of pixels is wrong.
+    /// As [`image`](Self::image), and if the number of pixels is wrong, or they are an array of another shape or order.
     pub fn upload_image<P: Pixel, const N: usize>(
         &self,
         size: [usize; N],

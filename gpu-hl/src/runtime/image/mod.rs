@@ -16,7 +16,7 @@ pub(crate) use texture::BoundImage;
 pub use texture::Texture;
 
 use super::memory::OwnedSpan;
-use super::transfer::{End, Pixels, Readable, Writable};
+use super::transfer::{Arranged, Axes, End, Pixels, Readable, Writable};
 use super::{Destination, Device, Source, Window, WindowMut};
 use crate::backend::{Area, ImageShape};
 use crate::ir::ImageType;
@@ -94,6 +94,12 @@ impl<P: Pixel, const N: usize> Image<P, N> {
         let ranges = [0, 1, 2].map(|axis| part.get(axis).cloned().unwrap_or(0..1));
         let area = Area { origin: ranges.clone().map(|range| range.start), size: ranges.map(|range| range.len()) };
         Ok(Pixels { area, ..self.whole() })
+    }
+}
+
+impl<P: Pixel, const N: usize> Arranged for Image<P, N> {
+    fn arrangement(&self) -> Axes<'_> {
+        Axes::of_box::<P, _>(&self.end(), None)
     }
 }
 

@@ -3,10 +3,11 @@
 use smallvec::SmallVec;
 
 use super::LaunchShape;
-use crate::Element;
 use crate::ir::{Constant, Coverage, Kernel, Layout, Param, Space, Variant};
 use crate::runtime::command::{Operand, Operands};
+use crate::runtime::memory::Orders;
 use crate::runtime::{AsView, AsViewMut, BoundImage, Mode, Span, View, ViewMut};
+use crate::{Element, Order};
 
 /// One argument of a launch, made from a number, a texture, `&` of a buffer, array, view or image to be read, or
 /// `&mut` of one to be written.
@@ -16,14 +17,26 @@ pub struct Arg<'a>(Kind<'a>);
 #[derive(Clone, Copy, Debug)]
 enum Kind<'a> {
     Scalar(Constant),
-    Buffer { span: Span<'a>, layout: Layout, mode: Mode },
+    /// It has an `order` if it is an array that the other order would store differently.
+    Buffer {
+        span: Span<'a>,
+        layout: Layout,
+        mode: Mode,
+        order: Option<Order>,
+    },
     Image(BoundImage<'a>),
 }
 
 impl<'a> Arg<'a> {
     /// For any mode but `Read`, the caller has borrowed the span mutably. It starts and ends on elements.
     pub(crate) fn span(span: Span<'a>, layout: Layout, mode: Mode) -> Self {
-        Self(Kind::Buffer { span, layout, mode })
+        Self(Kind::Buffer { span, layout, mode, order: None })
+    }
+
+    /// For any mode but `Read`, the caller has borrowed the elements mutably.
+    fn elements<V: AsView>(elements: &'a V, mode: Mode) -> Self {
+        let order = elements.significant_order();
+        Self(Kind::Buffer { span: elements.view().span, layout: V::Item::LAYOUT, mode, order })
     }
 
     /// All that a launch depends on of it, unless it is an image.
@@ -31,8 +44,9 @@ impl<'a> Arg<'a> {
     pub(super) fn key(&self) -> Option<[u64; 4]> {
         match self.0 {
             Kind::Scalar(value) => Some([0, value.bits(), 0, value.scalar() as u64]),
-            Kind::Buffer { span, layout, mode } => {
-                let manner = u64::from(layout.width()) << 16 | (layout.scalar() as u64) << 8 | mode as u64;
+            Kind::Buffer { span, layout, mode, order } => {
+                let order = order.map_or(2, |order| order as u64);
+                let manner = u64::from(layout.width()) << 16 | (layout.scalar() as u64) << 8 | order << 4 | mode as u64;
                 Some([span.serial(), span.offset as u64, span.bytes as u64, manner])
             }
             Kind::Image(_) => None,
@@ -120,13 +134,13 @@ impl<'a, T: Element> From<ViewMut<'a, T>> for Arg<'a> {
 
 impl<'a, V: AsView> From<&'a V> for Arg<'a> {
     fn from(elements: &'a V) -> Self {
-        elements.view().into()
+        Self::elements(elements, Mode::Read)
     }
 }
 
 impl<'a, V: AsViewMut> From<&'a mut V> for Arg<'a> {
     fn from(elements: &'a mut V) -> Self {
-        elements.view_mut().into()
+        Self::elements(&*elements, Mode::Write)
     }
 }
 
@@ -188,6 +202,7 @@ impl<'a> Bound<'a> {
             return Err(format!("it takes {} arguments, and was given {}", kernel.params.len(), args.len()));
         }
         let mut variant = Variant::COMMON;
+        let mut orders = Orders::default();
         for (position, (&param, Arg(arg))) in kernel.params.iter().zip(args).enumerate() {
             match (param, arg) {
                 (Param::Scalar(param), &Kind::Scalar(value)) if kernel.scalars[param].scalar == value.scalar() => {
@@ -199,7 +214,7 @@ impl<'a> Bound<'a> {
                     }
                     self.operands.push(Operand::Scalar(value.bits()));
                 }
-                (Param::Buffer(array), &Kind::Buffer { span, layout, mode })
+                (Param::Buffer(array), &Kind::Buffer { span, layout, mode, order })
                     if kernel.arrays[array].layout == layout =>
                 {
                     let info = &kernel.arrays[array];
@@ -219,6 +234,7 @@ impl<'a> Bound<'a> {
                             return Err(format!("`{name}` has {own} elements, and must have the {other} of `{owner}`"));
                         }
                     }
+                    orders.add(order);
                     variant.narrow &= span.bytes as u64 <= Variant::NARROW_SCALARS * layout.scalar.size() as u64;
                     variant.misaligned |= u64::from(span.offset % 16 != 0) << (position % 64);
                     if span.is_write_only() {
@@ -234,6 +250,7 @@ impl<'a> Bound<'a> {
                 _ => return Err(mismatch(kernel, param, arg)),
             }
         }
+        orders.require_one()?;
         Ok(variant)
     }
 

@@ -5,14 +5,13 @@ use std::fmt;
 use std::mem::discriminant;
 use std::sync::{Arc, Mutex, OnceLock};
 
-use rustc_hash::FxHashMap;
-
 use super::arguments::Bound;
 use super::launchable::sealed::{Sealed, Setting, Usual};
 use super::repeat::{self, Recent};
 use super::{Arg, Arguments, Compiled, LaunchConfig, Launchable};
 use crate::backend::CacheSetting;
 use crate::ir::{Kernel, Variant};
+use crate::lru::Lru;
 use crate::runtime::command::{Command, Dispatch};
 use crate::runtime::profile::{self, ActivityKind};
 use crate::runtime::{Device, Stream, closure};
@@ -34,8 +33,8 @@ pub(in crate::runtime) struct Variants {
     kernel: Kernel,
     common: OnceLock<Arc<Compiled>>,
     recent: Recent,
-    /// Held while compiling, so that threads do not all compile the same.
-    others: Mutex<FxHashMap<Variant, Arc<Compiled>>>,
+    /// All but `common`. Held while compiling, so that threads do not all compile the same.
+    others: Mutex<Lru<Variant, Arc<Compiled>>>,
     /// The latest of each kind, for variants still to be compiled. It is locked after `others`.
     settings: Mutex<Vec<CacheSetting>>,
 }
@@ -51,17 +50,22 @@ impl Device {
         Ok(program)
     }
 
-    /// The kernel that `build` gave the first time for `key`. It is kept for as long as the device.
+    /// The kernel that `build` gave the first time for `key`. The device keeps those that were used last.
     pub(crate) fn kept_program(&self, key: &[u64], build: &dyn Fn() -> Result<Kernel>) -> Result<CompiledKernel> {
-        let found = lock(&self.0.programs).get(key).cloned();
+        let found = lock(&self.0.programs).get(key);
         let variants = match found {
             Some(variants) => variants,
-            None => {
-                let built = CompiledKernel::lazy(self.clone(), build()?).variants;
-                lock(&self.0.programs).entry(key.into()).or_insert(built).clone()
-            }
+            None => self.keep_program(key, build()?),
         };
         Ok(CompiledKernel { variants, device: self.clone() })
+    }
+
+    #[cold]
+    fn keep_program(&self, key: &[u64], kernel: Kernel) -> Arc<Variants> {
+        // The key holds the text of operators in C, which can be long.
+        let size = kernel.size() + key.len();
+        let variants = CompiledKernel::lazy(self.clone(), kernel).variants;
+        Lru::share(&self.0.programs, key.into(), variants, size)
     }
 }
 
@@ -142,15 +146,17 @@ impl CompiledKernel {
     fn variant(&self, variant: Variant) -> Result<Arc<Compiled>> {
         closure::may_wait()?;
         let mut others = lock(&self.variants.others);
-        if let Some(compiled) = others.get(&variant) {
-            return Ok(compiled.clone());
+        let common = self.variants.common.get().filter(|_| variant == Variant::COMMON);
+        if let Some(compiled) = common.cloned().or_else(|| others.get(&variant)) {
+            return Ok(compiled);
         }
         let compile = || Compiled::new(&self.device, &self.variants.kernel, variant);
         let compiled = Arc::new(profile::on_host(ActivityKind::Compile, &self.variants.kernel.name, 0, compile)?);
         lock(&self.variants.settings).iter().try_for_each(|&setting| compiled.set_cache(setting))?;
-        others.insert(variant, compiled.clone());
         if variant == Variant::COMMON {
             self.variants.common.get_or_init(|| compiled.clone());
+        } else {
+            drop(others.insert(variant, compiled.clone(), self.variants.kernel.size()));
         }
         Ok(compiled)
     }
@@ -164,8 +170,13 @@ impl Sealed for CompiledKernel {
     }
 
     fn apply(&self, Setting(setting): Setting) -> Result<()> {
-        let variants = lock(&self.variants.others);
-        variants.values().try_for_each(|compiled| compiled.set_cache(setting))?;
+        let others = lock(&self.variants.others);
+        self.variants
+            .common
+            .get()
+            .into_iter()
+            .chain(others.values())
+            .try_for_each(|compiled| compiled.set_cache(setting))?;
         let mut settings = lock(&self.variants.settings);
         settings.retain(|old| discriminant(old) != discriminant(&setting));
         settings.push(setting);

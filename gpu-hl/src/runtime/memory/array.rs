@@ -28,8 +28,14 @@ impl<T: Element, S: AsView<Item = T>> Array<T, S> {
     /// Gives `storage`, whose elements lie in `order`, the extents `shape`. With no extents, it is one element.
     ///
     /// # Errors
-    /// If the shape has another number of elements.
+    /// If the shape has another number of elements, or `storage` is itself an array whose elements lie in the other order.
     pub fn new(storage: S, shape: &[usize], order: Order) -> Result<Self> {
+        if let Some(own) = storage.significant_order().filter(|&own| own != order) {
+            return Err(Error::invalid(format!(
+                "an array in {own:?} order cannot be given a shape in {order:?} order, since no element would move; \
+                 `collect_into` reorders the elements, and `into_inner` gives them as they are stored"
+            )));
+        }
         Ok(Self { shape: Shape::holding(storage.len(), shape, order)?, storage, element: PhantomData })
     }
 

@@ -22,6 +22,7 @@ pub use mapping::{HostView, HostViewMut};
 pub use pool::{Pool, PoolStats};
 pub use restricted::{ReadOnly, WriteOnly};
 pub use shape::Order;
+pub(super) use shape::Orders;
 pub(crate) use shape::Shape;
 pub(crate) use view::sealed::Sealed as ViewSealed;
 pub use view::{AsView, AsViewMut, View, ViewMut};

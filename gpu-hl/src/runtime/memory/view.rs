@@ -15,6 +15,12 @@ pub(crate) mod sealed {
         fn axes(&self) -> Option<(&[usize], super::Order)> {
             None
         }
+
+        /// The order of an array that the other order would store differently.
+        #[inline]
+        fn significant_order(&self) -> Option<super::Order> {
+            self.axes().filter(|(extents, _)| super::Shape::order_matters(extents)).map(|(_, order)| order)
+        }
     }
 }
 
@@ -46,7 +52,7 @@ pub trait AsView: sealed::Sealed {
         self.view().span.kind()
     }
 
-    /// Some of the elements.
+    /// Some of the elements, counted in the order in which they are stored.
     ///
     /// # Errors
     /// If `range` runs backwards or past the end.
@@ -57,7 +63,7 @@ pub trait AsView: sealed::Sealed {
     /// The same elements as a row-major array with the extents `shape`.
     ///
     /// # Errors
-    /// If the shape has another number of elements.
+    /// If the shape has another number of elements, or this is a column-major array.
     fn shaped(self, shape: &[usize]) -> Result<Array<Self::Item, Self>>
     where
         Self: Sized,

@@ -115,6 +115,7 @@ impl Untyped {
     fn launch<'a>(&'a self, stream: &Stream, config: &LaunchConfig, packed: &mut Packed<'a>) -> Result<()> {
         let (kernel, device) = (&self.compiled, self.module.device());
         stream.device().must_own("the kernel", device)?;
+        packed.orders.require_one().map_err(|why| kernel.refuse(why.into()))?;
         for (rules, &(span, mode)) in self.buffers.iter().zip(&packed.uses) {
             rules.check(span, mode).map_err(|why| kernel.refuse(format!("{} {why}", rules.label)))?;
         }

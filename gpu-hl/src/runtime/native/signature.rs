@@ -81,6 +81,7 @@ pub(super) mod sealed {
         pub(in crate::runtime::native) uses: SmallVec<[(Span<'a>, Mode); INLINE_USES]>,
         /// What the `Shared` arguments come to.
         pub(in crate::runtime::native) shared_bytes: u64,
+        pub(in crate::runtime::native) orders: crate::runtime::memory::Orders,
     }
 
     #[diagnostic::on_unimplemented(message = "`{Self}` cannot be a parameter of a native kernel")]
@@ -148,6 +149,7 @@ impl<'a, T: Element> Pass<'a, &[T]> for View<'a, T> {
 
 impl<'a, T: Element, V: AsView<Item = T>> Pass<'a, &[T]> for &'a V {
     fn pass(self, packed: &mut Packed<'a>) {
+        packed.orders.add(self.significant_order());
         packed.buffer(self.view().span, Mode::Read);
     }
 }
@@ -170,6 +172,7 @@ impl<'a, T: Element> Pass<'a, &mut [T]> for ViewMut<'a, T> {
 
 impl<'a, T: Element, V: AsViewMut<Item = T>> Pass<'a, &mut [T]> for &'a mut V {
     fn pass(self, packed: &mut Packed<'a>) {
+        packed.orders.add(self.significant_order());
         packed.buffer(self.view_mut().0.span, Mode::Write);
     }
 }

@@ -19,17 +19,21 @@ impl Stream {
     /// Between buffers the caller does not wait. Ordinary host memory is done with on return: a copy to it waits for the
     /// work so far, and a copy from it may.
     ///
+    /// Elements are copied in the order in which they are stored. So where both ends have axes, as arrays, windows and images
+    /// do, those must agree in extents and in order.
+    ///
     /// If one end is on this stream's device, the other may be on any device. The caller then waits too, unless both are
     /// adjacent elements of device memory and the two devices have a [link](crate::Device::peer_link).
     ///
     /// # Errors
-    /// If the lengths differ, two windows differ in size, or the only device involved is another. A copy that waits also
+    /// If the lengths differ, the axes of the two do not agree, or the only device involved is another. A copy that waits also
     /// fails as [`download`](Self::download) does; after a fault, `to` holds what the kernel left.
     pub fn copy<T: Element>(
         &self,
         from: &(impl Source<T> + ?Sized),
         to: &mut (impl Destination<T> + ?Sized),
     ) -> Result<()> {
+        let axes_fit = from.arrangement().require_fit(to.arrangement());
         let (from, to, element) = (from.end(), to.end_mut(), size_of::<T>());
         if let Some((from, to)) = from.shape.zip(to.shape).filter(|(from, to)| from.size != to.size) {
             let [from, to] = [from.size, to.size].map(|[row, rows, slices]| [row / element, rows, slices]);
@@ -41,6 +45,7 @@ impl Stream {
                 "cannot copy {from} elements to a place for {to}; slice the longer one"
             )));
         }
+        axes_fit?;
         match from.device().zip(to.device()).filter(|(source, target)| source != target) {
             Some((near, far) | (far, near)) if near == self.device() => self.copy_across(from, to, far),
             _ => self.copy_ends(from, to),

@@ -3,16 +3,16 @@
 use std::marker::PhantomData;
 use std::ops::Range;
 
-use self::sealed::{Bytes, End, Readable, Side, Writable};
-use super::Pixels;
+use self::sealed::{Arranged, Bytes, End, Readable, Side, Writable};
+use super::{Axes, Pixels};
 use crate::backend::Pitched;
 use crate::runtime::{Device, Span};
-use crate::{AsView, AsViewMut, Element, Error, Result};
+use crate::{AsView, AsViewMut, Element, Error, Order, Result};
 
 pub(super) mod sealed {
     use crate::backend::Pitched;
     use crate::runtime::Span;
-    use crate::runtime::transfer::Pixels;
+    use crate::runtime::transfer::{Axes, Pixels};
 
     /// Some bytes, where `H` is a slice of the host's.
     #[derive(Clone, Copy, Debug)]
@@ -34,12 +34,18 @@ pub(super) mod sealed {
         fn part(self, range: std::ops::Range<usize>) -> Self;
     }
 
-    pub trait Readable {
+    pub trait Arranged {
+        fn arrangement(&self) -> Axes<'_> {
+            Axes::default()
+        }
+    }
+
+    pub trait Readable: Arranged {
         fn end(&self) -> End<'_, &[u8]>;
     }
 
     /// The runtime trusts `&mut` on an implementor to be the only way to its bytes.
-    pub trait Writable {
+    pub trait Writable: Arranged {
         fn end_mut(&mut self) -> End<'_, &mut [u8]>;
     }
 }
@@ -47,12 +53,14 @@ pub(super) mod sealed {
 /// What a copy can read: a slice, array or vector, any buffer or view, a window on one of those, or an image.
 pub trait Source<T: Element>: Readable {
     /// A box of the elements, taken as having the extents `whole`. Both lists begin with x, the axis along which elements
-    /// are adjacent, so `whole[0]` is the pitch of a row.
+    /// are adjacent, so `whole[0]` is the pitch of a row. For a row-major array, `whole` is its shape in reverse.
     ///
     /// # Errors
-    /// If `part` does not lie within `whole` and within the elements, or this is a window already.
+    /// If `part` does not lie within `whole` and within the elements, this is an array whose extents are not
+    /// `whole`, or this is a window already.
     fn window<const N: usize>(&self, whole: [usize; N], part: [Range<usize>; N]) -> Result<Window<'_, T>> {
-        Ok(Window(self.end().window(size_of::<T>(), whole, part)?, PhantomData))
+        let order = self.arrangement().order_of_window(&whole)?;
+        Ok(Window { end: self.end().window(size_of::<T>(), whole, part)?, order, element: PhantomData })
     }
 }
 
@@ -63,7 +71,8 @@ pub trait Destination<T: Element>: Writable {
     /// # Errors
     /// As there.
     fn window_mut<const N: usize>(&mut self, whole: [usize; N], part: [Range<usize>; N]) -> Result<WindowMut<'_, T>> {
-        Ok(WindowMut(self.end_mut().window(size_of::<T>(), whole, part)?, PhantomData))
+        let order = self.arrangement().order_of_window(&whole)?;
+        Ok(WindowMut { end: self.end_mut().window(size_of::<T>(), whole, part)?, order, element: PhantomData })
     }
 }
 
@@ -81,21 +90,31 @@ pub trait Destination<T: Element>: Writable {
 /// # Ok::<(), gpu_hl::Error>(())
 /// ```
 #[derive(Clone, Copy, Debug)]
-pub struct Window<'a, T>(End<'a, &'a [u8]>, PhantomData<T>);
+pub struct Window<'a, T> {
+    end: End<'a, &'a [u8]>,
+    /// The order of the array that it is a part of, if it is one.
+    order: Option<Order>,
+    element: PhantomData<T>,
+}
 
 /// A box of elements in one to three dimensions, to copy to or fill.
 #[derive(Debug)]
-pub struct WindowMut<'a, T>(End<'a, &'a mut [u8]>, PhantomData<T>);
+pub struct WindowMut<'a, T> {
+    end: End<'a, &'a mut [u8]>,
+    /// The order of the array that it is a part of, if it is one.
+    order: Option<Order>,
+    element: PhantomData<T>,
+}
 
 impl<'a, T> Window<'a, T> {
     pub(in crate::runtime) fn new(end: End<'a, &'a [u8]>) -> Self {
-        Self(end, PhantomData)
+        Self { end, order: None, element: PhantomData }
     }
 }
 
 impl<'a, T> WindowMut<'a, T> {
     pub(in crate::runtime) fn new(end: End<'a, &'a mut [u8]>) -> Self {
-        Self(end, PhantomData)
+        Self { end, order: None, element: PhantomData }
     }
 }
 
@@ -187,6 +206,12 @@ impl Bytes for &mut [u8] {
     }
 }
 
+impl<V: AsView> Arranged for V {
+    fn arrangement(&self) -> Axes<'_> {
+        self.axes().map_or_else(Axes::default, |(extents, order)| Axes::of_array(extents, order))
+    }
+}
+
 impl<V: AsView> Source<V::Item> for V {}
 impl<V: AsView> Readable for V {
     fn end(&self) -> End<'_, &[u8]> {
@@ -201,27 +226,40 @@ impl<V: AsViewMut> Writable for V {
     }
 }
 
+impl<T> Arranged for Window<'_, T> {
+    fn arrangement(&self) -> Axes<'_> {
+        Axes::of_box::<T, _>(&self.end, self.order)
+    }
+}
+
+impl<T> Arranged for WindowMut<'_, T> {
+    fn arrangement(&self) -> Axes<'_> {
+        Axes::of_box::<T, _>(&self.end, self.order)
+    }
+}
+
 impl<T: Element> Source<T> for Window<'_, T> {}
 impl<T> Readable for Window<'_, T> {
     fn end(&self) -> End<'_, &[u8]> {
-        self.0
+        self.end
     }
 }
 
 impl<T: Element> Destination<T> for WindowMut<'_, T> {}
 impl<T> Writable for WindowMut<'_, T> {
     fn end_mut(&mut self) -> End<'_, &mut [u8]> {
-        let side = match &mut self.0.side {
+        let side = match &mut self.end.side {
             Side::Host(bytes) => Side::Host(&mut **bytes),
             Side::Device(span) => Side::Device(*span),
             Side::Image(pixels) => Side::Image(*pixels),
         };
-        End { side, shape: self.0.shape }
+        End { side, shape: self.end.shape }
     }
 }
 
 macro_rules! host_source {
     ($type:ty $(, $length:ident)?) => {
+        impl<T: Element $(, const $length: usize)?> Arranged for $type {}
         impl<T: Element $(, const $length: usize)?> Source<T> for $type {}
         impl<T: Element $(, const $length: usize)?> Readable for $type {
             fn end(&self) -> End<'_, &[u8]> {

@@ -4,6 +4,7 @@
 //! and a command between buffers or images.
 
 mod across;
+mod axes;
 mod copy;
 mod download;
 mod end;
@@ -13,8 +14,9 @@ mod staging;
 
 use std::collections::TryReserveError;
 
+pub(super) use axes::Axes;
 pub use download::Download;
-pub(super) use end::sealed::{End, Readable, Writable};
+pub(super) use end::sealed::{Arranged, End, Readable, Writable};
 pub use end::{Destination, Source, Window, WindowMut};
 pub(super) use pixels::Pixels;
 
@@ -57,7 +59,7 @@ impl Stream {
         self.upload(&data)
     }
 
-    /// Waits for the work so far, and returns one element.
+    /// Waits for the work so far, and returns one element. `index` counts in the order in which they are stored.
     ///
     /// # Errors
     /// As [`download`](Self::download), and if `index` is out of range.
@@ -66,7 +68,7 @@ impl Stream {
         self.copy(&from.slice(index..=index)?, &mut value).map(|()| value[0])
     }
 
-    /// Sets one element.
+    /// Sets one element. `index` counts in the order in which they are stored.
     ///
     /// # Errors
     /// If `index` is out of range, or `to` is of another device.

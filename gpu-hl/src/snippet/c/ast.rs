@@ -8,6 +8,7 @@ use std::collections::BTreeMap;
 use std::ops::{Index, IndexMut};
 
 use super::builtins::Function;
+use super::diagnostic::Problem;
 use super::literal::Literal;
 use super::source::Span;
 use super::types::Scalar;
@@ -30,6 +31,8 @@ pub(super) struct Tree {
     pub texture_axes: BTreeMap<usize, usize>,
     /// An index of `sSize` that is not a constant, if there is one.
     pub shape_in_memory: Option<Span>,
+    /// The error for the first output that nothing assigns to, if there is one.
+    pub unwritten_output: Option<Problem>,
 }
 
 macro_rules! handle {

@@ -15,7 +15,7 @@ const SHOWN: usize = 60;
 const MAX_WORDS: usize = 40;
 
 /// What is wrong and where. It becomes a [`Diagnostic`] when it leaves the front end.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct Problem {
     span: Span,
     message: String,

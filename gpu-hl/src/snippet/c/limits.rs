@@ -63,6 +63,8 @@ pub(super) struct Cost {
 pub(super) struct Usage {
     pub own: Cost,
     pub calls: Vec<Call>,
+    /// The operand of each assignment to an output.
+    pub written: Vec<usize>,
 }
 
 #[derive(Debug)]

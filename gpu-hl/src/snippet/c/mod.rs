@@ -97,6 +97,11 @@ impl Program {
         typing.map(drop).map_err(|problem| Diagnostic::new(&self.source, problem))
     }
 
+    /// Fails if an output is never written.
+    pub(crate) fn check_outputs(&self) -> Result<(), Diagnostic> {
+        self.tree.unwritten_output.clone().map_or(Ok(()), |problem| Err(Diagnostic::new(&self.source, problem)))
+    }
+
     /// Emits the code for one element. After an error the builder is of no more use.
     ///
     /// Call it inside [`ir::with_deep_stack`].

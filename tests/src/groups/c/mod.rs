@@ -111,6 +111,8 @@ fn on_device(stream: &Stream, program: &str) -> Result<Vec<Noted>> {
     let text = format!(
         "#define SLOTS {SLOTS}{PRELUDE}{definitions}
          if (idx >= {rows}) return;
+         // Every output needs a write, and a program may note values of one kind only.
+         integers[idx * SLOTS] = 0; reals[idx * SLOTS] = 0;
          int slot = 0, m = ints[2 * idx], n = ints[2 * idx + 1];
          float x = floats[2 * idx], y = floats[2 * idx + 1];{statements}"
     );

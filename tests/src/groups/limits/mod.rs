@@ -1,7 +1,9 @@
 //! Large input, long runs and awkward names.
 
 mod caps;
+mod chains;
 mod endurance;
+mod eviction;
 mod growth;
 mod names;
 mod shapes;
@@ -12,6 +14,13 @@ pub(crate) const CASES: &[Case] = &[
     Case::new("memory_stays_flat", endurance::briefly),
     Case::new("memory_stays_flat_for_a_million_launches", endurance::at_length).full(),
     Case::child("launch_and_allocate", endurance::launch_and_allocate),
+    Case::new("kept_kernels_are_bounded", eviction::memory_is_bounded).once(),
+    Case::child("make_many_kernels", eviction::make_many_kernels),
+    Case::new("kernels_in_use_are_kept", eviction::kernels_in_use_stay).once(),
+    Case::new("evicted_kernels_still_run", eviction::evicted_kernels_still_run),
+    Case::new("long_lazy_chains", chains::within_the_limit),
+    Case::new("the_deepest_lazy_chains", chains::the_deepest).once(),
+    Case::new("lazy_chains_past_the_limit", chains::past_the_limit).once(),
     Case::new("compiling_allocates_linearly", growth::in_bytes).once(),
     Case::child("compile_all_shapes", growth::compile_all_shapes),
     Case::new("compiling_takes_linear_time", growth::in_instructions).once().full(),

@@ -34,6 +34,35 @@ pub(super) fn bad_text(context: &Context) -> Result<()> {
     holds(&stream, &parity.run(&stream, &stream.upload(&[3])?)?, &[1])
 }
 
+pub(super) fn unwritten_outputs(_: &Context) -> Result<()> {
+    let cases = [
+        ("", "assign to it"),
+        ("c[idx] == a[idx];", "snippet:1:1"),
+        ("float c = a[idx];", "a variable of that name hides it"),
+        ("float c[2]; c[0] = a[idx];", "hides it"),
+        ("#if 0\nc[idx] = 1;\n#endif", "assign to it"),
+        ("void put(float x) { c[idx] = x; }", "snippet:1:21"),
+        ("void put() { c[idx] = 1; } void never_called() { put(); }", "assign to it"),
+    ];
+    for (text, words) in cases {
+        let error = refused(Snippet::unary(text), &["the output `c` is never written", words]).context(text)?;
+        ensure!(matches!(error, Error::Snippet(_)), "{error:?}");
+    }
+    let two_outputs = Snippet::builder("x[idx] = y[idx];").output("x").output("y");
+    refused(two_outputs.build(), &["the output `y` is never written", "1:10"])?;
+
+    for text in [
+        "if (a[idx]) c[0]++;",
+        "c[idx].im -= 1;",
+        "{ float c = 1; } c[idx] = 2;",
+        "CoordsNDFromIdx(idx, sSize) IdxNDFromCoords(pos, sSize, c[idx])",
+        "void put(float x) { c[idx] = x; } void twice(float x) { put(2 * x); } twice(a[idx]);",
+    ] {
+        Snippet::unary(text).context(text)?;
+    }
+    Ok(())
+}
+
 /// Even on a thread with a small stack.
 pub(super) fn limits(_: &Context) -> Result<()> {
     let check = || {

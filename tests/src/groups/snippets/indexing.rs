@@ -66,7 +66,7 @@ pub(super) fn unwritten_elements(context: &Context) -> Result<()> {
         holds(&stream, &c, &(0..N).map(|i| if is_written(i) { 7 } else { 0 }).collect::<Vec<_>>())
             .context(text.to_owned())
     };
-    check("", |_| false)?;
+    check("if (0) c[idx] = a[idx];", |_| false)?;
     check("if (idx % 3) c[idx] = a[idx];", |i| i % 3 != 0)?;
     check("if (idx > 1000) return; c[idx] = a[idx];", |i| i <= 1000)?;
     check("for (int i = 0; i < idx % 2; i++) c[idx] = a[idx];", |i| i % 2 == 1)?;

@@ -48,6 +48,7 @@ pub(crate) const CASES: &[Case] = &[
     Case::new("open_cases_of_c", language::open_cases_of_c),
     Case::new("large_texts", language::large_texts),
     Case::new("bad_text", errors::bad_text).once(),
+    Case::new("unwritten_outputs", errors::unwritten_outputs).once(),
     Case::new("limits", errors::limits).once(),
     Case::new("bad_calls", errors::bad_calls),
     Case::new("out_of_range", errors::out_of_range),

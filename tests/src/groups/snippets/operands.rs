@@ -27,7 +27,8 @@ pub(super) fn general_form(context: &Context) -> Result<()> {
                 void count(int by) { seen[idx] += by; }
                 lit[idx] = shade(idx) + left[idx] - right[idx];
                 next[idx] = shade((idx + 1) % N) + lit[idx];
-                count(pixel[idx]);";
+                count(pixel[idx]);
+                if (pixel[idx] > 2) untouched[idx] = 1;";
     let builder = Snippet::builder(text).input("pixel").input("left").input("right").table("palette").scalar("gain");
     let snippet = builder.output("lit").output("next").output("seen").output("untouched").build()?;
     let (pixel, palette) = (stream.upload(&[2u8, 0, 1])?, stream.upload(&[10i64, 20, 30, 40])?);
@@ -94,7 +95,7 @@ pub(super) fn tables(context: &Context) -> Result<()> {
     let look_up = Snippet::builder("c[idx] = t[a[idx]] + t[idx];").input("a").table("t").output("c").build()?;
     let a = stream.upload(&[6, 0, 3])?;
     // None of these shapes broadcasts with the input's, and each is read as it is stored.
-    for (shape, order) in [(&[7][..], Order::RowMajor), (&[2, 4], Order::ColumnMajor), (&[5, 1, 2], Order::RowMajor)] {
+    for (shape, order) in [(&[7][..], Order::RowMajor), (&[1, 8], Order::ColumnMajor), (&[5, 1, 2], Order::RowMajor)] {
         let table = counting(&stream, shape, order)?;
         let c = look_up.call().with("a", &a).with("t", &table).run(&stream)?.take::<i32>("c")?;
         ensure!(c.shape() == [3]);

@@ -107,10 +107,13 @@ impl Parser<'_> {
                 }
                 (self.tree[local].name.as_str(), "`const`")
             }
-            Expr::Operand(operand) | Expr::Element(Array::Operand(operand), _) => {
-                let operand = &self.operands[operand];
+            Expr::Operand(position) | Expr::Element(Array::Operand(position), _) => {
+                let operand = &self.operands[position];
                 let what = match operand.role {
-                    Role::Output => return Ok(()),
+                    Role::Output => {
+                        self.frame.usage.written.push(position);
+                        return Ok(());
+                    }
                     Role::Input => "an input",
                     Role::Table => "a table",
                     Role::Texture => "a texture",

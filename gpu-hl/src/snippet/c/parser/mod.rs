@@ -8,6 +8,7 @@ mod expression;
 mod helper;
 mod keywords;
 mod lone;
+mod outputs;
 mod postfix;
 mod scope;
 mod statement;
@@ -47,6 +48,7 @@ pub(super) fn parse(tokens: &[Token], symbols: &Symbols, operands: &[Operand]) -
         parser.reserve(span, AXES.into(), Scalar::I64)?;
     }
     let cost = limits::check_calls(&parser.tree, &parser.frame.usage, &parser.helper_usages)?;
+    parser.tree.unwritten_output = parser.check_outputs(tokens).err();
     Ok((parser.tree, cost))
 }
 

@@ -1,0 +1,127 @@
+//! The shape and order that a lazy input or output has from an array.
+//!
+//! The items of a lazy input are always at the positions where its arrays store them, so arrays of one order are read and
+//! written side by side at full speed. Wherever two meet, their arrangements must agree. Wherever positions are visible,
+//! as in a scan or an `argmax`, the arrangement must not be column-major: the result would depend on the storage.
+
+use std::sync::Arc;
+
+use super::{Input, Lazy};
+use crate::lang::{Data, op};
+use crate::runtime::Shape;
+use crate::{AsView, Error, Order, Result};
+
+/// The shape of items that have two or more axes. The default is for items that have only a length.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Arrangement(Option<Arc<Shape>>);
+
+impl Arrangement {
+    pub(super) fn new(extents: &[usize], order: Order) -> Self {
+        // Where both orders store the same, one name for them keeps the comparisons below simple.
+        let order = if Shape::order_matters(extents) { order } else { Order::RowMajor };
+        Self((extents.len() > 1).then(|| Arc::new(Shape { extents: extents.into(), order })))
+    }
+
+    pub(crate) fn of(elements: &impl AsView) -> Self {
+        elements.axes().map_or_else(Self::default, |(extents, order)| Self::new(extents, order))
+    }
+
+    /// Fails unless the items have an order that does not depend on how they are stored.
+    #[inline]
+    pub(crate) fn require_sequence(&self) -> Result<()> {
+        match self.0.as_deref() {
+            Some(Shape { extents, order: Order::ColumnMajor }) => Err(no_sequence(extents)),
+            _ => Ok(()),
+        }
+    }
+
+    /// The arrangement of items that are paired by position with those of `other`.
+    pub(super) fn shared_with(&self, other: &Self) -> Result<Self> {
+        match (self.0.as_deref(), other.0.as_deref()) {
+            (None, None) => Ok(Self::default()),
+            (None, _) => other.require_sequence().map(|()| other.clone()),
+            (_, None) => self.require_sequence().map(|()| self.clone()),
+            (Some(first), Some(second)) if !Shape::same_extents(&first.extents, &second.extents) => {
+                Err(Error::invalid(format!(
+                    "arrays of the shapes {:?} and {:?} cannot be paired item by item",
+                    first.extents, second.extents
+                )))
+            }
+            (Some(first), Some(second)) if first.order != second.order => Err(Error::invalid(format!(
+                "a row-major and a column-major array of {:?} cannot be paired here; \
+                 `collect_into` copies from one order to the other",
+                first.extents
+            ))),
+            _ => Ok(self.clone()),
+        }
+    }
+
+    /// The order, if there is a shape.
+    pub(super) fn order(&self) -> Option<Order> {
+        self.0.as_ref().map(|shape| shape.order)
+    }
+}
+
+#[cold]
+fn no_sequence(extents: &[usize]) -> Error {
+    Error::invalid(format!(
+        "a column-major array of {extents:?} is used as a sequence, and could be meant by rows or by columns; pass its \
+         `view()` or `view_mut()` for the order in which it is stored, or read it with `row_major()`"
+    ))
+}
+
+impl<'a, T: Data> Lazy<'a, T> {
+    /// The items as they are stored, without a shape, for work whose result does not depend on their order.
+    pub(crate) fn in_any_order(mut self) -> Self {
+        self.length.arrangement = Arrangement::default();
+        self
+    }
+
+    /// The items as a sequence, which is an error if they are column-major.
+    pub(super) fn in_sequence(mut self) -> Self {
+        self.length.require_sequence();
+        self
+    }
+
+    /// The same array, with its items at the positions that `order` gives them. Items without a shape stay as they are.
+    pub(super) fn reordered(mut self, order: Order) -> Self {
+        let Some(shape) = self.length.arrangement.0.clone() else { return self };
+        if shape.order == order || !Shape::order_matters(&shape.extents) {
+            return self;
+        }
+        if !self.is_exact() {
+            self.length.refuse("the first items of a row-major array cannot go to a column-major one".into());
+        }
+
+        // A position is a number whose digits are the coordinates. The other order has those digits in reverse.
+        let items = self.in_any_order();
+        let mut digits = items.positions().map(op!(|position: usize| (position, 0usize)));
+        for extent in Shape::fastest_first(&shape.extents, order).into_iter().filter(|&extent| extent > 1) {
+            digits =
+                digits.map(op!(|(rest, reversed): (usize, usize)| (rest / extent, reversed * extent + rest % extent)));
+        }
+        let mut reordered = items.gather(digits.map(op!(|(_, reversed): (usize, usize)| reversed)));
+        reordered.length.arrangement = Arrangement::new(&shape.extents, order);
+        reordered
+    }
+
+    /// The items of an array with these `extents`, as a sequence in `order`. An input without a shape is taken to be that.
+    pub(crate) fn laid_out(self, extents: &[usize], order: Order) -> Result<Self> {
+        if self.length.arrangement.0.is_none() {
+            return Ok(self);
+        }
+        let items = self.reordered(order);
+        items.length.arrangement.shared_with(&Arrangement::new(extents, order))?;
+        Ok(items.in_any_order())
+    }
+
+    /// Fails unless the items can be taken as rows that start `pitch` items apart.
+    pub(crate) fn require_rows(&self, pitch: usize) -> Result<()> {
+        self.length.arrangement.require_sequence()?;
+        let Some(Shape { extents, .. }) = self.length.arrangement.0.as_deref() else { return Ok(()) };
+        match Shape::is_block_length(&Shape::fastest_first(extents, Order::RowMajor), pitch) {
+            true => Ok(()),
+            false => Err(Error::invalid(format!("an array of {extents:?} has no rows of {pitch} items"))),
+        }
+    }
+}
