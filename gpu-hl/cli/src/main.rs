@@ -1,6 +1,8 @@
 //! The `gpu-hl` command. It uses only the library's public API, and each subcommand is one module of `commands`.
 
 mod commands;
+mod files;
+mod interrupt;
 mod npy;
 mod output;
 mod profile;

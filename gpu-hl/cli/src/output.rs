@@ -7,6 +7,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use tempfile::NamedTempFile;
 
+use crate::{files, interrupt, npy};
+
 /// The most symbolic links that are followed, as on Linux.
 const MAX_LINKS: usize = 40;
 
@@ -19,12 +21,16 @@ pub(crate) enum Output {
 }
 
 impl Output {
-    /// Checks that `path` can be written, and leaves no trace.
+    /// Checks that `path` can be written, and is no file of another format. It leaves no trace.
     pub(crate) fn prepare(path: &Path) -> Result<Self> {
-        if path == Path::new("-") {
+        if files::is_standard(path) {
             return Ok(Self::Stdout);
         }
-        let path = follow_links(path)?;
+        let given = path;
+        let path = follow_links(given)?;
+        if let Some(format) = files::other_format(given).or_else(|| files::other_format(&path)) {
+            bail!("its name says .{format}, and the only format that is written is .npy");
+        }
         if is_descriptor(&path) && path.ends_with("1") {
             return Ok(Self::Stdout);
         }
@@ -32,12 +38,24 @@ impl Output {
             Some(old) if old.is_dir() => bail!("it is a folder"),
             // It is not tried: opening a pipe waits for a reader, and closing it again would end the data.
             Some(old) if !old.is_file() || is_descriptor(&path) => return Ok(Self::Special(path)),
-            // A rename would get past the file's own permissions.
-            Some(_) => drop(File::options().write(true).open(&path)?),
+            Some(old) => {
+                // A rename would get past the file's own permissions.
+                drop(File::options().write(true).open(&path)?);
+                let is_for_arrays = files::is_named_npy(given) || old.len() == 0 || npy::starts_as_npy(&path)?;
+                ensure!(is_for_arrays, "it holds something other than a .npy array; remove it, or name another output");
+            }
             None => ensure!(!path.to_string_lossy().ends_with(std::path::is_separator), "it names a folder"),
         }
-        temporary_beside(&path)?.close()?;
+        interrupt::deferred(|| anyhow::Ok(temporary_beside(&path)?.close()?))?;
         Ok(Self::File(path))
+    }
+
+    /// The length of the file that the output will replace, if that is `other`, which may be `-` for standard input.
+    pub(crate) fn replaces(&self, other: &Path) -> Option<u64> {
+        match self {
+            Self::File(path) if files::is_same(path, other) => path.metadata().ok().map(|old| old.len()),
+            _ => None,
+        }
     }
 
     /// Makes what `fill` writes the output.
@@ -45,20 +63,25 @@ impl Output {
         match self {
             Self::Stdout => fill(&mut io::stdout().lock()).and_then(|()| Ok(io::stdout().flush()?)),
             Self::Special(path) => fill(&mut File::options().append(true).open(path)?),
-            Self::File(path) => {
-                let (mut new, old) = (temporary_beside(&path)?, existing(&path)?);
-                if let Some(old) = &old {
-                    inherit_access(new.as_file(), old)?;
-                }
-                fill(new.as_file_mut())?;
-                if old.is_some() {
-                    // Otherwise a power cut could lose the old contents and the new.
-                    new.as_file().sync_data()?;
-                }
-                new.persist(&path).map(drop).map_err(|failure| failure.error.into())
-            }
+            Self::File(path) => interrupt::deferred(|| replace(&path, fill)),
         }
     }
+}
+
+/// Has `fill` write a temporary file, and renames that to `path`. After an error the temporary file is gone.
+fn replace(path: &Path, fill: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
+    let mut new = temporary_beside(path)?;
+    let old = existing(path)?;
+    if let Some(old) = &old {
+        inherit_access(new.as_file(), old)?;
+    }
+    fill(new.as_file_mut())?;
+    if old.is_some() {
+        // Otherwise a power cut could lose the old contents and the new.
+        new.as_file().sync_data()?;
+    }
+    interrupt::check()?;
+    new.persist(path).map(drop).map_err(|failure| failure.error.into())
 }
 
 fn existing(path: &Path) -> io::Result<Option<Metadata>> {

@@ -6,6 +6,8 @@ use std::sync::Arc;
 use anyhow::{Result, ensure};
 use gpu_hl::profile::{self, Installed, Summary, Trace};
 
+use crate::files;
+
 pub(crate) struct Profile {
     installed: [Installed; 2],
     trace: Arc<Trace>,
@@ -16,11 +18,11 @@ impl Profile {
     /// `used` are the command's other files, which the trace must not replace.
     pub(crate) fn begin(path: &Path, used: &[&Path]) -> Result<Self> {
         let real = |path: &Path| path.canonicalize().or_else(|_| std::path::absolute(path)).ok();
-        ensure!(
-            used.iter().all(|other| real(other) != real(path)),
-            "`{}` cannot also take the profile",
-            path.display()
-        );
+        // The output may not exist yet, and then only its name tells.
+        let is_used = used.iter().any(|other| files::is_same(path, other) || real(other) == real(path));
+        ensure!(!is_used, "`{}` cannot also take the profile", path.display());
+        // Whoever takes `--profile` for a flag puts an input after it.
+        ensure!(!files::is_named_npy(path), "`{}` names an array, and --profile writes JSON there", path.display());
         let (trace, summary) = (Arc::new(Trace::create(path)?), Arc::new(Summary::default()));
         Ok(Self { installed: [profile::install(trace.clone())?, profile::install(summary.clone())?], trace, summary })
     }

@@ -75,7 +75,7 @@ fn read(path: &Path) -> Result<String> {
         [0xfe, 0xff, ..] => utf16(u16::from_be_bytes),
         _ => String::from_utf8_lossy(&bytes).into_owned(),
     };
-    // It would be a snippet that gives zeros.
+    // The error for a snippet that writes nothing would have no line to show.
     ensure!(!text.trim_start_matches('\u{feff}').trim().is_empty(), "it is empty");
     Ok(text)
 }

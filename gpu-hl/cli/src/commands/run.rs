@@ -3,7 +3,7 @@
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, anyhow, ensure};
 use gpu_hl::{AnyArray, DType, Device, Snippet, Stream};
 
 use super::Misuse;
@@ -11,6 +11,7 @@ use crate::npy::{self, Reader};
 use crate::output::Output;
 use crate::profile::Profile;
 use crate::snippet::{self, INPUTS, OUTPUT};
+use crate::{files, interrupt};
 
 #[derive(clap::Args)]
 #[command(override_usage = "gpu-hl run [OPTIONS] <SNIPPET> <A.npy> [B.npy] -o <C.npy>\n       \
@@ -47,9 +48,14 @@ pub(crate) fn run(args: &Args) -> Result<()> {
     let snippet = args.snippet(inline, paths.len())?;
     let unwritable = || format!("cannot write `{}`", args.output.display());
     args.dtype.map(npy::check_type).transpose().with_context(unwritable)?;
+    if let Some(file) = &args.options.file {
+        let is_replaced = !files::is_standard(&args.output) && files::is_same(file, &args.output);
+        ensure!(!is_replaced, "{}: it is the snippet's own file", unwritable());
+    }
+    interrupt::install()?;
     let output = Output::prepare(&args.output).with_context(unwritable)?;
     let used: Vec<_> = paths.iter().copied().chain([&*args.output]).chain(args.options.file.as_deref()).collect();
-    let inputs = paths.into_iter().map(Input::check).collect::<Result<Vec<_>>>()?;
+    let inputs = paths.into_iter().map(|path| Input::check(path, &output)).collect::<Result<Vec<_>>>()?;
     let profile = args.profile.as_deref().map(|path| Profile::begin(path, &used)).transpose()?;
 
     let stream = args.device.as_deref().map_or_else(Device::best, Device::open)?.stream()?;
@@ -116,17 +122,35 @@ struct Input<'a> {
     path: &'a Path,
     /// A pipe is not opened until its turn: whoever feeds it may be waiting for the input before it to be read.
     reader: Option<Reader>,
+    /// The length of its file, if the output will replace that.
+    replaced_bytes: Option<u64>,
 }
 
 impl<'a> Input<'a> {
-    fn check(path: &'a Path) -> Result<Self> {
-        let reader = (!npy::is_pipe(path)).then(|| Reader::open(path)).transpose();
-        Ok(Self { path, reader: reader.with_context(|| unreadable(path))? })
+    fn check(path: &'a Path, output: &Output) -> Result<Self> {
+        let mut input = Self { path, reader: None, replaced_bytes: output.replaces(path) };
+        if !npy::is_pipe(path) {
+            input.reader = Some(input.open()?);
+        }
+        Ok(input)
     }
 
-    fn upload(self, stream: &Stream) -> Result<AnyArray> {
-        let reader = self.reader.map_or_else(|| Reader::open(self.path), Ok);
-        reader.and_then(|reader| reader.upload(stream)).with_context(|| unreadable(self.path))
+    /// Reads the header, and fails if the output would replace more than the array that it describes.
+    fn open(&self) -> Result<Reader> {
+        let reader = Reader::open(self.path).with_context(|| unreadable(self.path))?;
+        let array_bytes = reader.array_bytes().with_context(|| unreadable(self.path))?;
+        let unread = self.replaced_bytes.unwrap_or(0).saturating_sub(array_bytes);
+        ensure!(
+            unread == 0,
+            "the output would replace `{}`, which holds {unread} bytes besides the array that is read; name another output",
+            self.path.display()
+        );
+        Ok(reader)
+    }
+
+    fn upload(mut self, stream: &Stream) -> Result<AnyArray> {
+        let reader = self.reader.take().map_or_else(|| self.open(), Ok)?;
+        reader.upload(stream).with_context(|| unreadable(self.path))
     }
 }
 

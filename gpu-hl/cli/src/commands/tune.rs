@@ -8,6 +8,7 @@ use gpu_hl::Device;
 use gpu_hl::tuning::TuningFile;
 use indicatif::{ProgressBar, ProgressStyle};
 
+use crate::interrupt;
 use crate::tuner::{FAMILIES, Family, Search};
 
 #[derive(clap::Args)]
@@ -44,9 +45,10 @@ pub(crate) fn run(args: &Args) -> Result<()> {
     let path =
         args.output.clone().or_else(TuningFile::path).context("there is no tuning file; name one with --output")?;
     let mut file = stored(&path)?;
+    interrupt::install()?;
     if !args.merge.is_empty() {
         args.merge.iter().try_for_each(|other| TuningFile::read(other).map(|other| file.merge(&other)))?;
-        file.write(&path)?;
+        interrupt::deferred(|| file.write(&path))?;
         return super::print(&format!("stored in {}", path.display()));
     }
 
@@ -58,7 +60,7 @@ pub(crate) fn run(args: &Args) -> Result<()> {
     ensure!(!families.is_empty(), "no family matches; there are {}", names());
     let device = args.device.as_deref().map_or_else(Device::best, Device::open)?;
     // A file that cannot be written shows before the search.
-    file.write(&path)?;
+    interrupt::deferred(|| file.write(&path))?;
 
     let style = ProgressStyle::with_template("{prefix:18} {wide_bar} {elapsed:>4} {msg}")?;
     let bar = ProgressBar::new(families.len() as u64 * Search::STEPS).with_style(style);
@@ -68,7 +70,7 @@ pub(crate) fn run(args: &Args) -> Result<()> {
         // Another process may have added to it meanwhile.
         file = stored(&path)?;
         file.add(device.info(), &found.tuning);
-        file.write(&path)?;
+        interrupt::deferred(|| file.write(&path))?;
         bar.suspend(|| super::print(&format!("{:18} {found}", family.name)))?;
     }
     bar.finish_and_clear();

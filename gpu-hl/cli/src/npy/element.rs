@@ -1,5 +1,6 @@
 //! How a file stores one element: NumPy's `descr`, such as `<f4`.
 
+use std::ffi::c_long;
 use std::fmt;
 
 use anyhow::{Result, bail, ensure};
@@ -20,6 +21,38 @@ const CODES: [(&str, DType); 13] = [
     ("c8", DType::ComplexF32),
     ("c16", DType::ComplexF64),
 ];
+
+/// As in NumPy, C's `long` and a pointer have the size that they have on the machine that reads the file.
+const LONG: [&str; 2] = if size_of::<c_long>() == 8 { ["i8", "u8"] } else { ["i4", "u4"] };
+const POINTER: [&str; 2] = if size_of::<usize>() == 8 { ["i8", "u8"] } else { ["i4", "u4"] };
+
+/// The code for one of the other names that `numpy.load` takes for a type. A code stays as it is.
+fn code_of(name: &str) -> &str {
+    match name {
+        "?" | "bool" | "bool_" => "b1",
+        "b" | "int8" | "byte" => "i1",
+        "B" | "uint8" | "ubyte" => "u1",
+        "h" | "int16" | "short" => "i2",
+        "H" | "uint16" | "ushort" => "u2",
+        "i" | "int32" | "intc" => "i4",
+        "I" | "uint32" | "uintc" => "u4",
+        "q" | "int64" | "longlong" => "i8",
+        "Q" | "uint64" | "ulonglong" => "u8",
+        "l" | "long" => LONG[0],
+        "L" | "ulong" => LONG[1],
+        "n" | "p" | "int" | "int_" | "intp" => POINTER[0],
+        "N" | "P" | "uint" | "uintp" => POINTER[1],
+        "e" | "float16" | "half" => "f2",
+        "f" | "float32" | "single" => "f4",
+        "d" | "float64" | "double" | "float" => "f8",
+        "F" | "complex64" | "csingle" => "c8",
+        "D" | "complex128" | "cdouble" | "complex" => "c16",
+        "g" | "float128" | "longdouble" => "f16",
+        "G" | "complex256" | "clongdouble" => "c32",
+        "c" => "S1",
+        code => code,
+    }
+}
 
 /// The marks of this machine's byte order and of the other.
 const NATIVE: char = if cfg!(target_endian = "little") { '<' } else { '>' };
@@ -44,12 +77,12 @@ impl Element {
 
     pub(super) fn parse(descr: &str) -> Result<Self> {
         ensure!(descr.len() <= 32, "its type is unknown");
-        let code = descr.strip_prefix(['<', '>', '=', '|']).unwrap_or(descr);
+        let code = code_of(descr.strip_prefix(['<', '>', '=', '|']).unwrap_or(descr));
         if let Some(&(code, dtype)) = CODES.iter().find(|(known, _)| *known == code) {
             return Ok(Self { dtype, code, swapped: descr.starts_with(FOREIGN) });
         }
         let held = match code.as_bytes() {
-            b"b1" | b"?" => return Ok(Self::BOOL),
+            b"b1" => return Ok(Self::BOOL),
             b"f12" | b"f16" | b"c24" | b"c32" => "long doubles",
             [b'O', ..] => "Python objects",
             [b'S' | b'U' | b'a', ..] => "strings",

@@ -8,7 +8,7 @@ use gpu_hl::Order;
 use super::element::Element;
 use super::literal::Cursor;
 
-const MAGIC: &[u8] = b"\x93NUMPY";
+pub(super) const MAGIC: &[u8] = b"\x93NUMPY";
 /// The data starts on a multiple of this.
 const ALIGNMENT: usize = 64;
 /// Only a structured type needs more than a few hundred bytes.
@@ -93,7 +93,7 @@ impl Header {
     }
 }
 
-fn read_up_to(from: &mut impl Read, count: usize) -> Result<Vec<u8>> {
+pub(super) fn read_up_to(from: &mut impl Read, count: usize) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
     from.take(count as u64).read_to_end(&mut bytes)?;
     Ok(bytes)

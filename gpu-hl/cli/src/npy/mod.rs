@@ -15,18 +15,20 @@ use anyhow::{Result, ensure};
 use gpu_hl::{AnyArray, AsView, AsViewMut, DType, Stream};
 
 use self::element::Element;
-use self::header::Header;
+use self::header::{Header, MAGIC, read_up_to};
+use crate::{files, interrupt};
 
 /// A multiple of every element's size that hides the cost of a call, and still stays in the processor's cache.
 const PIECE_BYTES: usize = 1 << 20;
 
 /// Whether opening or reading `path` may wait for another process.
 pub(crate) fn is_pipe(path: &Path) -> bool {
-    is_stdin(path) || path.metadata().is_ok_and(|found| !found.is_file() && !found.is_dir())
+    files::is_standard(path) || path.metadata().is_ok_and(|found| !found.is_file() && !found.is_dir())
 }
 
-fn is_stdin(path: &Path) -> bool {
-    path == Path::new("-")
+/// Whether the file begins as a `.npy` file does.
+pub(crate) fn starts_as_npy(path: &Path) -> Result<bool> {
+    Ok(read_up_to(&mut File::open(path)?, MAGIC.len())? == MAGIC)
 }
 
 /// Refuses a type that the format has no name for.
@@ -37,13 +39,15 @@ pub(crate) fn check_type(dtype: DType) -> Result<()> {
 /// A file whose header has been read and found good.
 pub(crate) struct Reader {
     header: Header,
+    header_bytes: u64,
     data: Box<dyn Read>,
 }
 
 impl Reader {
     pub(crate) fn open(path: &Path) -> Result<Self> {
-        if is_stdin(path) {
-            return Ok(Self { header: Header::read(&mut io::stdin())?.0, data: Box::new(io::stdin()) });
+        if files::is_standard(path) {
+            let (header, header_bytes) = Header::read(&mut io::stdin())?;
+            return Ok(Self { header, header_bytes, data: Box::new(io::stdin()) });
         }
         let mut file = File::open(path)?;
         let (header, header_bytes) = Header::read(&mut file)?;
@@ -51,7 +55,12 @@ impl Reader {
         if found.is_file() {
             check_whole(&header, found.len().saturating_sub(header_bytes))?;
         }
-        Ok(Self { header, data: Box::new(file) })
+        Ok(Self { header, header_bytes, data: Box::new(file) })
+    }
+
+    /// How many bytes of the file the array takes, with its header.
+    pub(crate) fn array_bytes(&self) -> Result<u64> {
+        Ok(self.header_bytes.saturating_add(self.header.data_bytes()? as u64))
     }
 
     /// Reads the array, and like NumPy leaves whatever follows it.
@@ -76,6 +85,7 @@ pub(crate) fn write(stream: &Stream, array: &AnyArray, to: &mut dyn Write) -> Re
     to.write_all(&header.to_bytes()?)?;
     let (bytes, mut piece) = (array.bytes(), Vec::new());
     for range in pieces(bytes.len()) {
+        interrupt::check()?;
         piece.resize(range.len(), 0);
         stream.copy(&bytes.slice(range)?, &mut piece)?;
         to.write_all(&piece)?;

@@ -95,6 +95,43 @@ fn what_follows_the_array_is_ignored() {
 }
 
 #[test]
+fn short_and_long_names_of_types() {
+    let sandbox = Sandbox::new(&[]);
+    let data = Vec::from_iter(1..=16);
+    let copy = |descr: &str, len: usize| {
+        sandbox.write("a.npy", file(descr, &format!("{len},"), &data));
+        sandbox.run(&[COPY, "a.npy"])
+    };
+    let long = format!("<i{}", size_of::<std::ffi::c_long>());
+    let names = [
+        ("|i1", "b <b int8"),
+        ("|u1", "B |B uint8"),
+        ("<i2", "<h short"),
+        ("<u2", "H"),
+        ("<i4", "<i =i int32"),
+        ("<u4", "<I"),
+        ("<i8", "<q"),
+        ("<u8", "Q"),
+        (&long, "<l"),
+        ("<f2", "<e half"),
+        ("<f4", "<f f float32"),
+        ("<f8", "<d double float"),
+        ("<c8", "<F"),
+        ("<c16", "D complex128"),
+    ];
+    for (code, names) in names {
+        let len = data.len() / code[2..].parse::<usize>().unwrap();
+        for name in names.split(' ') {
+            assert_eq!(copy(name, len), file(code, &format!("{len},"), &data), "{name}");
+        }
+    }
+    assert_eq!(copy(">f", 1), file("<f4", "1,", &[4, 3, 2, 1]));
+    assert_eq!(copy("bool", 2), file("|u1", "2,", &[1, 1]));
+    refused(&file("<g", "1,", &data), "it holds long doubles");
+    refused(&file("c", "1,", &data), "it holds strings");
+}
+
+#[test]
 fn types_that_are_not_numbers_are_named() {
     refused(&fixture("object"), "it holds Python objects");
     refused(&fixture("string"), "it holds strings");

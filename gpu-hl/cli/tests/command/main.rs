@@ -6,6 +6,7 @@ mod devices;
 mod emit;
 mod errors;
 mod formats;
+mod losses;
 mod manual;
 mod npy;
 mod output;
