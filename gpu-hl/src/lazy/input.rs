@@ -1,5 +1,6 @@
 //! Lazy inputs, and the ways to combine them.
 
+use std::any::TypeId;
 use std::fmt;
 use std::marker::PhantomData;
 use std::rc::Rc;
@@ -157,6 +158,15 @@ impl<'a, T: Data> Lazy<'a, T> {
     pub fn capacity(&self) -> Result<usize> {
         self.source.code.check_size()?;
         self.length.capacity()
+    }
+
+    /// Itself, as an input of `U` if that is the same type.
+    #[allow(clippy::result_large_err, reason = "both sides are the input")]
+    pub(crate) fn into_same<U: Data>(self) -> Result<Lazy<'a, U>, Self> {
+        if TypeId::of::<T>() != TypeId::of::<U>() {
+            return Err(self);
+        }
+        Ok(Lazy { source: self.source, length: self.length, is_plain: self.is_plain, item: PhantomData })
     }
 
     /// Whether its buffers start on multiples of 16 bytes.

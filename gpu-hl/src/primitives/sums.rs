@@ -4,7 +4,8 @@ use crate::lang::{Arithmetic, Op, Val, op, summation};
 use crate::lazy::{Input, Lazy, Output, Sink};
 
 pub(super) fn totals_of<'a, T: Arithmetic>(items: Lazy<'a, T>) -> Lazy<'a, T::SumTotal> {
-    items.map(op!(|item: T| summation::to_total(item)))
+    // An `f32` is its own total, and an operator that does nothing would still cost a small call some time.
+    items.into_same().unwrap_or_else(|items| items.map(op!(|item: T| summation::to_total(item))))
 }
 
 /// Takes totals, and writes each as an item. An integer that does not fit is a fault.

@@ -45,7 +45,7 @@ fn launch_passes<T: Data, R: Running<T>>(
     output: Sink<'_, (bool, T)>,
 ) -> Result<()> {
     let Monoid { neutral, op, in_lane, commutes } = monoid;
-    let (policy, groups) = Policy::choose(stream, bytes, input.capacity()?, *commutes);
+    let (policy, groups) = Policy::choose(stream, bytes, packed_size::<T>(), input.capacity()?, *commutes);
     let mut totals = stream.zeros(if groups > 1 { groups * packed_size::<T>().div_ceil(8) } else { 0 })?;
     let mut launch = |pass, grid, output: Sink<'_, _>, arrivals: &mut Buffer<u64>| {
         // SAFETY: each group of the first launch writes its total before any is read.

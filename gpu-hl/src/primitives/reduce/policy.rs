@@ -37,17 +37,26 @@ impl Policy {
         (items.into(), chunk.min(items).into())
     }
 
-    /// For up to `len` items that are read from elements of `bytes`. Also gives the number of groups.
-    pub(super) fn choose(stream: &Stream, bytes: usize, len: usize, commutes: bool) -> (Self, usize) {
+    /// For up to `len` items that are read from elements of `bytes`, and become totals of `total_bytes`. Also gives the number
+    /// of groups.
+    pub(super) fn choose(
+        stream: &Stream,
+        bytes: usize,
+        total_bytes: usize,
+        len: usize,
+        commutes: bool,
+    ) -> (Self, usize) {
         let (device, tuning, bytes) = (stream.device(), stream.tuning(), bytes.max(1).next_power_of_two());
         let is_small = (len.saturating_mul(bytes) / 4) >> tuning.family("reduce_small")("below_log2") == 0;
         let (target, knob) = (device.target(), tuning.family(if is_small { "reduce_small" } else { "reduce" }));
         let items = (knob("items") * 4 / bytes).clamp(1, knob("items").max(64));
+        // Totals of several words that are wider than the items would spill, unless fewer groups share the registers.
+        let is_widened = total_bytes >= 16 && total_bytes > bytes;
         let policy = Self {
             pass: if target.forward_progress && target.atomics_64 { Pass::Both } else { Pass::Totals },
             // Wide items need more registers than the lanes of a large group have.
             group: target.fit_group(if bytes > 16 { knob("group").min(128) } else { knob("group") }),
-            groups_per_unit: knob("resident"),
+            groups_per_unit: knob("resident").div_ceil(if is_widened { 2 } else { 1 }),
             items,
             narrowing: (target.vector_bytes as usize / knob("vector_bytes")).max(1),
             hint: if knob("streaming") == 1 { CacheHint::Streaming } else { CacheHint::Normal },

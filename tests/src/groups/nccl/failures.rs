@@ -95,7 +95,7 @@ pub(super) fn miscount(selector: &Selector) -> Result<()> {
         println!("with wrong counts: {outcome:?}");
         ensure!(matches!(outcome, Ok(()) | Err(Error::Communication { .. })), "the error is of another kind");
         drop(ranks);
-        let (after, end) = (stream.download(&to)?, ROOM + if gathers { 2 * len } else { len });
+        let (after, end) = (stream.download_ignoring_faults(&to)?, ROOM + if gathers { 2 * len } else { len });
         ensure!(after[..ROOM].iter().chain(&after[end..]).all(|&guard| guard == 7), "a call wrote outside its view");
     }
     Ok(())
