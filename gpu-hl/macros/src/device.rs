@@ -36,9 +36,16 @@ pub(crate) fn expand(options: TokenStream, input: TokenStream) -> Result<TokenSt
     let types = Types::new(&mut signature.generics)?;
     types.output(&mut signature.output)?;
     let mut parameters = Vec::new();
+    let mut on_host = Vec::new();
     for (position, input) in signature.inputs.iter_mut().enumerate() {
-        let FnArg::Typed(input) = input else { continue };
+        let FnArg::Typed(input) = input else {
+            on_host.push(format_ident!("self"));
+            continue;
+        };
         if take_attribute(&mut input.attrs, "host") {
+            if let Pat::Ident(name) = &*input.pat {
+                on_host.push(name.ident.clone());
+            }
             continue;
         }
         *input.ty = types.handle(&input.ty)?;
@@ -55,6 +62,7 @@ pub(crate) fn expand(options: TokenStream, input: TokenStream) -> Result<TokenSt
     let mut body = Body::new(types);
     body.refuse_calls_of(&signature.ident);
     body.note_read_only(&signature);
+    body.note_on_host(on_host);
     let mut code = body.function(&parameters, &block)?;
     if is_subroutine {
         code = subroutine(&signature, &parameters, &code)?;

@@ -40,6 +40,7 @@ pub(crate) fn expand(options: TokenStream, function: ItemFn) -> Result<TokenStre
     let Parameters { host_names, host_types, launch, declarations, patterns, late } = parameters;
     let mut body = Body::new(types);
     body.note_read_only(&sig);
+    body.note_on_host(host_names.iter().cloned());
     let code = body.function(&patterns, &block)?;
 
     let (name, text) = (&sig.ident, sig.ident.to_string());

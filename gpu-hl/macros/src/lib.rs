@@ -5,6 +5,7 @@ mod data;
 mod device;
 mod element;
 mod kernel;
+mod names;
 mod operator;
 mod spans;
 mod types;

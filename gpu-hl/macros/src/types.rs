@@ -128,7 +128,6 @@ pub(crate) fn refuse_foreign(ty: &Type) -> Result<()> {
     let reason = match last.map(|last| (last.ident.to_string(), last.arguments.is_empty())) {
         Some((name, is_plain)) => match (&*name, is_plain) {
             ("Vec", false) | ("String", true) => NO_HEAP,
-            ("Option" | "Result", false) => "kernels have no `Option` or `Result`; use a value and a `bool`",
             ("Buffer" | "Array" | "View" | "ViewMut", false) => "within a kernel, a buffer is a `&[T]` or a `&mut [T]`",
             _ => return Ok(()),
         },

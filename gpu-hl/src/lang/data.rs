@@ -10,12 +10,12 @@ use crate::ir::{Constant, Scalar};
 
 /// A type that a kernel can hold in a variable.
 ///
-/// Numbers, `bool`, `usize`, vectors, and arrays and tuples of these have it. A struct gets it by deriving
+/// Numbers, `bool`, `usize`, vectors, and arrays, tuples, `Option`s and `Result`s of these have it. A struct or an enum gets it by deriving
 /// [`Element`](macro@crate::Element) or [`Data`](macro@super::Data).
 #[diagnostic::on_unimplemented(
     message = "a kernel cannot hold a `{Self}`",
     label = "not a type of the kernel language",
-    note = "kernels hold numbers, `bool`, vectors, arrays, tuples, and structs that derive `Element` or `Data`",
+    note = "kernels hold numbers, `bool`, vectors, arrays, tuples, `Option`, `Result`, and types with `#[derive(Data)]` or `#[derive(Element)]`",
     note = "a type parameter needs a bound such as `Storable`, `Real` or `Float`",
     note = "mark a parameter `#[host]` to use any Rust value while the kernel is built"
 )]

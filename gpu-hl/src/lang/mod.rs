@@ -37,7 +37,9 @@ mod launch;
 mod math;
 mod number;
 pub(crate) mod operator;
+mod option;
 pub(crate) mod ports;
+mod result;
 mod sequence;
 mod shared;
 mod slice;
@@ -54,7 +56,8 @@ pub use assemble::{
 pub use atomic::{Atomic, fence, sleep};
 pub(crate) use data::parts;
 pub use data::{Data, Storable, packed_size};
-/// Lets kernels hold a struct that is no [`Element`](crate::Element): one with padding, a `bool` or type parameters.
+/// Lets kernels hold an enum, or a struct that is no [`Element`](crate::Element): one with padding, a `bool` or type
+/// parameters.
 pub use gpu_hl_macros::Data;
 /// Runs statements of the kernel language within [`build`], or in any plain function that a kernel calls.
 pub use gpu_hl_macros::code;

@@ -135,7 +135,7 @@ impl<I: Integer> Sequence for RangeInclusive<Val<I>> {
 
 /// An item of a slice in a `for` loop. It is read where it is used, and `*item` can be assigned to.
 #[derive(Clone, Copy, Debug)]
-pub struct Ref<T: Data>(Val<T>);
+pub struct Ref<T: Data>(pub(super) Val<T>);
 
 impl<T: Data> Deref for Ref<T> {
     type Target = Val<T>;

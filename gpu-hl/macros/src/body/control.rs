@@ -2,8 +2,10 @@
 
 use proc_macro2::{Span, TokenStream};
 use quote::quote;
-use syn::{Attribute, Block, Error, Expr, Ident, Lifetime, Pat, Result};
+use syn::{Attribute, Block, Error, Expr, Ident, Lifetime, Pat, Result, parse_quote};
 
+use super::expression::Access;
+use super::matching::let_chain;
 use super::{Body, Use, at};
 use crate::spans::stretch;
 
@@ -14,6 +16,8 @@ pub(super) struct Target {
     /// The variable that holds its `Exit`.
     exit: Ident,
     is_left: bool,
+    /// Whether it is a `while` or a `loop`, which might never end in a lane that went on after a panic.
+    is_unbounded: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -46,6 +50,11 @@ impl Body {
             }
             Expr::If(branch) if is_marked(&branch.attrs, "specialize")? => self.chosen_if(branch, usage),
             Expr::If(branch) => {
+                if let Some(links) = let_chain(&branch.cond) {
+                    let then = &branch.then_branch;
+                    let otherwise = branch.else_branch.as_ref().map(|(_, otherwise)| &**otherwise);
+                    return self.if_let(&links, &parse_quote!(#then), otherwise, usage);
+                }
                 let condition = self.value(&branch.cond)?;
                 let usage = if branch.else_branch.is_some() { usage } else { Use::Effect };
                 let otherwise = |body: &mut Self| match &branch.else_branch {
@@ -63,6 +72,9 @@ impl Body {
             Expr::Match(choice) if is_marked(&choice.attrs, "specialize")? => self.chosen_match(choice, usage),
             Expr::Match(choice) => self.match_on_device(choice, usage),
             Expr::ForLoop(each) => self.for_loop(each),
+            Expr::While(syn::ExprWhile { label, attrs, cond, body, .. }) if let_chain(cond).is_some() => {
+                self.repeat(expr, label, attrs, None, &parse_quote!({ if #cond #body else { break } }))
+            }
             Expr::While(repeat) => self.repeat(expr, &repeat.label, &repeat.attrs, Some(&repeat.cond), &repeat.body),
             Expr::Loop(repeat) => self.repeat(expr, &repeat.label, &repeat.attrs, None, &repeat.body),
             Expr::Break(leave) => self.leave(expr, Kind::Loop, leave.label.as_ref(), leave.expr.as_deref()),
@@ -136,7 +148,7 @@ impl Body {
         translate: impl FnOnce(&mut Self) -> Result<T>,
     ) -> Result<(Target, T)> {
         let (exit, label) = (self.temporary("exit"), label.as_ref().map(|label| label.name.clone()));
-        self.targets.push(Target { kind, label, exit, is_left: false });
+        self.targets.push(Target { kind, label, exit, is_left: false, is_unbounded: false });
         let result = translate(self);
         Ok((self.targets.pop().expect("it was pushed above"), result?))
     }
@@ -167,6 +179,34 @@ impl Body {
         value: Option<&Expr>,
     ) -> Result<TokenStream> {
         let value = value.map_or(Ok(quote!(())), |value| self.value(value))?;
+        self.leave_with(expr, kind, label, value)
+    }
+
+    pub(super) fn return_with(&mut self, source: &impl quote::ToTokens, value: TokenStream) -> Result<TokenStream> {
+        self.leave_with(source, Kind::Function, None, value)
+    }
+
+    /// What follows the fault of a `panic!`. The lane skips the rest of its branch, whose value is zeros, and leaves the
+    /// function's unbounded loops. It does not return, so that it still meets the barriers that follow.
+    pub(super) fn give_up(&self, source: &impl quote::ToTokens) -> Result<TokenStream> {
+        let Some(dead_end) = &self.dead_end else {
+            return Err(Error::new_spanned(
+                source,
+                "a guard, or the right side of `&&` or `||`, cannot panic; use `if`",
+            ));
+        };
+        let unbounded = self.targets.iter().find(|target| target.is_unbounded);
+        let abandon = unbounded.map(|Target { exit, .. }| quote!(#exit.abandon();));
+        Ok(at!(source => #abandon break #dead_end))
+    }
+
+    fn leave_with(
+        &mut self,
+        expr: &impl quote::ToTokens,
+        kind: Kind,
+        label: Option<&Lifetime>,
+        value: TokenStream,
+    ) -> Result<TokenStream> {
         let fits = |target: &&mut Target| match label {
             Some(_) => {
                 target.label.as_ref() == label
@@ -210,7 +250,17 @@ impl Body {
 
     /// What plain Rust decides by.
     pub(super) fn known(&mut self, expr: &Expr) -> Result<TokenStream> {
-        self.value(expr).map(|value| at!(expr, rt => #rt::Any(#value).__known()))
+        // Reading would make a constant of a host value such as an `Option`.
+        match expr {
+            Expr::Macro(call) if call.mac.path.is_ident("host") => {
+                let tokens = &call.mac.tokens;
+                Ok(at!(expr, rt => #rt::Any({ #tokens }).__known()))
+            }
+            Expr::Path(_) | Expr::Field(_) | Expr::Call(_) | Expr::MethodCall(_) | Expr::Unary(_) => {
+                self.place(expr, Access::Read).map(|place| self.any(expr, place, "__known"))
+            }
+            _ => self.value(expr).map(|value| at!(expr, rt => #rt::Any(#value).__known())),
+        }
     }
 
     fn chosen_if(&mut self, branch: &syn::ExprIf, usage: Use) -> Result<TokenStream> {
@@ -302,6 +352,7 @@ impl Body {
     ) -> Result<TokenStream> {
         let unrolled = is_marked(attributes, "unroll")?;
         let (target, (dead_end, turn)) = self.within(Kind::Loop, label, |body| {
+            body.targets.last_mut().expect("it was just pushed").is_unbounded = !unrolled;
             body.may_end(|body| {
                 let leave = |body: &mut Self| body.leave(expr, Kind::Loop, None, None);
                 let test = match condition {

@@ -5,6 +5,7 @@ use quote::quote;
 use syn::{BinOp, Error, Expr, Ident, Lit, Member, Result, UnOp};
 
 use super::{Body, Use, at};
+use crate::names::{is_capitalized, standard_variant, twin_field, variant, variant_setter};
 use crate::spans::stretch;
 use crate::types::NO_HEAP;
 
@@ -73,6 +74,13 @@ fn allocates(function: &syn::ExprPath) -> bool {
     function.path.segments.iter().rev().nth(1).is_some_and(|ty| ty.ident == "Vec" || ty.ident == "String")
 }
 
+/// The function that stands for `Some`, `Ok` or `Err`.
+fn constructor(path: &syn::Path) -> Option<TokenStream> {
+    let name = standard_variant(path).filter(|&name| name != "None")?;
+    let function = Ident::new(&name.to_lowercase(), syn::spanned::Spanned::span(path));
+    Some(at!(path, rt => #rt::#function))
+}
+
 fn unsupported(expr: &Expr, what: &str) -> Result<TokenStream> {
     Err(Error::new_spanned(expr, format!("kernels have no {what}")))
 }
@@ -87,6 +95,7 @@ impl Body {
                 _ => return unsupported(expr, "strings or characters, except in `println!` and `assert!`"),
             },
             Expr::Const(_) => at!(expr, rt => #rt::Any(#expr).__read()),
+            Expr::Path(path) if constructor(&path.path).is_some() => constructor(&path.path).unwrap_or_default(),
             Expr::Path(path) if variable(path).is_none() => {
                 let path = Self::function_path(path, true);
                 at!(expr, rt => #rt::Any(#path).__read())
@@ -143,19 +152,16 @@ impl Body {
             Expr::Repeat(syn::ExprRepeat { expr: item, len, .. }) => {
                 self.value(item).map(|item| at!(expr, rt => #rt::array([#item; #len])))?
             }
-            Expr::Struct(literal) => self.structure(literal)?,
+            Expr::Struct(syn::ExprStruct { path, fields, rest, .. }) => {
+                let fields: Vec<_> = fields.iter().map(|field| (field.member.clone(), &field.expr)).collect();
+                self.structure(expr, path, &fields, rest.as_deref())?
+            }
             Expr::Range(syn::ExprRange { start, limits, end, .. }) => {
                 let (start, end) = (self.values(start.as_deref())?, self.values(end.as_deref())?);
                 at!(expr => (#(#start)* #limits #(#end)*))
             }
             Expr::Macro(call) => self.macro_call(&call.mac)?,
-            Expr::Try(_) => return unsupported(expr, "`?`, since they have no `Option` or `Result`"),
-            Expr::Let(_) => {
-                return unsupported(
-                    expr,
-                    "`if let` or `while let`, unless `#[specialize]` decides an `if` when building",
-                );
-            }
+            Expr::Try(question) => return self.question_mark(question),
             Expr::RawAddr(_) => return unsupported(expr, "pointers"),
             _ => return self.control(expr, usage),
         };
@@ -211,6 +217,11 @@ impl Body {
             }
             Expr::Call(call) => {
                 let function = match &*call.func {
+                    Expr::Path(syn::ExprPath { path, .. })
+                        if path.segments.last().is_some_and(|last| is_capitalized(&last.ident)) =>
+                    {
+                        return self.construct(call, path);
+                    }
                     Expr::Path(path)
                         if path
                             .path
@@ -223,7 +234,7 @@ impl Body {
                     Expr::Path(path) => self.of_mem(path).unwrap_or_else(|| Self::function_path(path, false)),
                     other => self.place(other, Access::Read).map(|function| quote!((#function)))?,
                 };
-                let arguments = self.values(&call.args)?;
+                let arguments = self.arguments(&call.args)?;
                 at!(expr => #function(#(#arguments),*))
             }
             Expr::MethodCall(syn::ExprMethodCall { receiver, method, turbofish, args, .. }) => {
@@ -232,15 +243,35 @@ impl Body {
                     true => self.any(receiver, place, "__receiver"),
                     false => place,
                 };
-                let arguments = self.values(args)?;
+                let arguments = match args.first() {
+                    Some(message @ Expr::Lit(_)) if method == "expect" => vec![quote!(#message)],
+                    _ => self.arguments(args)?,
+                };
                 stretch(at!(method => #receiver.#method #turbofish(#(#arguments),*)), expr)
             }
             _ => self.value(expr).map(|value| at!(expr => (#value)))?,
         })
     }
 
+    fn arguments<'a>(&mut self, arguments: impl IntoIterator<Item = &'a Expr>) -> Result<Vec<TokenStream>> {
+        arguments.into_iter().map(|argument| self.argument(argument)).collect()
+    }
+
+    fn argument(&mut self, argument: &Expr) -> Result<TokenStream> {
+        if !(is_place(argument) && self.is_on_host(argument)) {
+            return self.value(argument);
+        }
+        let place = self.place(argument, Access::Read)?;
+        let kept = self.any(argument, place, "__stays");
+        Ok(stretch(at!(argument, rt => #rt::Any(#kept).__read()), argument))
+    }
+
+    pub(super) fn is_variable(&self, expr: &Expr) -> bool {
+        matches!(expr, Expr::Path(path) if variable(path).is_some())
+    }
+
     /// Calls a method of `Any` on `place`, the translation of `expr`.
-    fn any(&self, expr: &Expr, place: TokenStream, method: &str) -> TokenStream {
+    pub(super) fn any(&self, expr: &Expr, place: TokenStream, method: &str) -> TokenStream {
         let method = Ident::new(method, syn::spanned::Spanned::span(expr));
         match self.reborrows && is_place(expr) {
             true => at!(expr => #place.__reborrow().#method()),
@@ -322,22 +353,43 @@ impl Body {
         }
     }
 
-    /// A closure that never runs has Rust check the literal and infer its type.
-    fn structure(&mut self, literal: &syn::ExprStruct) -> Result<TokenStream> {
-        let (path, members): (_, Vec<_>) = (&literal.path, literal.fields.iter().map(|field| &field.member).collect());
-        let values = self.values(literal.fields.iter().map(|field| &field.expr))?;
+    /// A call that makes a tuple struct or a variant.
+    fn construct(&mut self, call: &syn::ExprCall, path: &syn::Path) -> Result<TokenStream> {
+        let Some(function) = constructor(path) else {
+            let fields: Vec<_> = (0..).map(Member::from).zip(&call.args).collect();
+            return self.structure(call, path, &fields, None).map(|value| at!(call => (#value)));
+        };
+        Ok(match (standard_variant(path), &self.values(&call.args)?[..]) {
+            (Some("Some"), [value]) => at!(call, rt => #rt::Any(#value).__some()),
+            (_, values) => at!(call => #function(#(#values),*)),
+        })
+    }
+
+    /// A struct or a variant. A closure that never runs has Rust check the literal and infer its type.
+    fn structure(
+        &mut self,
+        source: &impl quote::ToTokens,
+        path: &syn::Path,
+        fields: &[(Member, &Expr)],
+        rest: Option<&Expr>,
+    ) -> Result<TokenStream> {
+        let members: Vec<_> = fields.iter().map(|(member, _)| member).collect();
+        let values = self.values(fields.iter().map(|&(_, value)| value))?;
         let names: Vec<_> = values.iter().map(|_| self.temporary("field")).collect();
         let result = self.temporary("result");
-        let start = match &literal.rest {
+        let start = match rest {
             Some(rest) => {
-                self.value(rest).map(|rest| at!(literal => { let #result: ::gpu_hl::lang::Val<_> = #rest; #result }))?
+                self.value(rest).map(|rest| at!(source => { let #result: ::gpu_hl::lang::Val<_> = #rest; #result }))?
             }
-            None => at!(literal, rt => #rt::blank(|| #path { #(#members: #rt::witness(&#names)),* })),
+            None => at!(source, rt => #rt::blank(|| #path { #(#members: #rt::witness(&#names)),* })),
         };
-        Ok(at!(literal => {
+        let tag = variant(path).map(variant_setter).map(|setter| quote!(#result.#setter();));
+        let twin_fields = members.iter().map(|member| twin_field(variant(path), member));
+        Ok(at!(source => {
             #(let #names = #values;)*
             let mut #result = #start;
-            #(#result.#members = #names;)*
+            #tag
+            #(#result.#twin_fields = #names;)*
             #result
         }))
     }

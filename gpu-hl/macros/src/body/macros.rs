@@ -9,7 +9,7 @@ use super::{Body, at};
 use crate::types::NO_HEAP;
 
 const KNOWN: &str = "kernels have only the macros `print!`, `println!`, `assert!`, `assert_eq!`, `assert_ne!`, \
-    their `debug_` forms, `comment!`, `items!`, `host!`, `matches!` and `cfg!`";
+    their `debug_` forms, `panic!` and its kin, `comment!`, `items!`, `host!`, `matches!` and `cfg!`";
 
 const NO_VALUES: &str = "an assertion's message cannot show values; use `println!`";
 
@@ -28,8 +28,9 @@ impl Body {
     pub(super) fn macro_call(&mut self, call: &Macro) -> Result<TokenStream> {
         let (name, tokens) = (call.path.segments.last().map(|last| last.ident.to_string()), &call.tokens);
         Ok(match name.as_deref().unwrap_or_default() {
-            "host" => at!(call, rt => #rt::Any({ #tokens }).__read()),
-            "cfg" | "matches" => at!(call, rt => #rt::literal(#call)),
+            "host" => at!(call, rt => #rt::Any(#rt::Any({ #tokens }).__stays()).__read()),
+            "cfg" => at!(call, rt => #rt::literal(#call)),
+            "matches" => self.matches(call)?,
             "comment" => at!(call, rt => #rt::comment(&::std::format!(#tokens))),
             "items" => {
                 let (item, len) = call.parse_body_with(|input: syn::parse::ParseStream<'_>| {
@@ -45,13 +46,33 @@ impl Body {
             name @ ("debug_assert" | "debug_assert_eq" | "debug_assert_ne") => {
                 self.assertion(call, name).map(|code| quote!(if ::core::cfg!(debug_assertions) { #code }))?
             }
-            "panic" | "unreachable" | "todo" | "unimplemented" => {
-                let reason = "kernels cannot panic; `assert!(false, \"..\")` reports a fault, and the lane goes on";
-                return Err(Error::new_spanned(call, reason));
+            name @ ("panic" | "unreachable" | "todo" | "unimplemented") => {
+                // A fault has a fixed text, so a message keeps its braces.
+                let message = match arguments(call)?.first() {
+                    Some(text) => format!("{name}: {}", string(text)?.value()),
+                    None => name.to_owned(),
+                };
+                let give_up = self.give_up(call)?;
+                at!(call, rt => { #rt::assert(#rt::literal(false), #message); #give_up })
             }
             "vec" | "format" => return Err(Error::new_spanned(call, NO_HEAP)),
             _ => return Err(Error::new_spanned(&call.path, KNOWN)),
         })
+    }
+
+    fn matches(&mut self, call: &Macro) -> Result<TokenStream> {
+        let (subject, pattern) = call.parse_body_with(|input: syn::parse::ParseStream<'_>| {
+            let subject: Expr = input.parse()?;
+            input.parse::<Token![,]>()?;
+            Ok((subject, input.parse::<TokenStream>()?))
+        })?;
+        if self.is_on_host(&subject) {
+            return Ok(at!(call, rt => #rt::literal(#call)));
+        }
+        let mut pattern: Vec<_> = pattern.into_iter().collect();
+        pattern.pop_if(|last| last.to_string() == ",");
+        let choice = syn::parse2(at!(call => match (#subject) { #(#pattern)* => true, _ => false }))?;
+        self.value(&choice).map(|choice| at!(call => (#choice)))
     }
 
     fn assertion(&mut self, call: &Macro, name: &str) -> Result<TokenStream> {

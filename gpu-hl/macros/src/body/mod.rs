@@ -6,12 +6,12 @@
 mod control;
 mod expression;
 mod macros;
+mod matching;
 mod pattern;
 
-use proc_macro2::{Span, TokenStream, TokenTree};
+use proc_macro2::{Delimiter, Span, TokenStream, TokenTree};
 use quote::quote;
 use syn::parse::Parser;
-use syn::spanned::Spanned;
 use syn::{Block, Error, Expr, Ident, Lifetime, Pat, Result, Stmt};
 
 pub(crate) use expression::swizzle;
@@ -52,6 +52,10 @@ pub(crate) struct Body {
     mutable: Vec<Ident>,
     /// The parameters that are `&`.
     read_only: Vec<Ident>,
+    /// The variables that hold values of the host: `#[host]` parameters, and what `host!` gave.
+    on_host: Vec<Ident>,
+    /// Every name that follows a `*` or precedes a `.` or a `[`, and so may be a reference that is written through.
+    dereferenced: Vec<Ident>,
     /// The constructs that can be left, innermost last.
     targets: Vec<control::Target>,
     /// The Rust block that is left when the code that follows cannot be reached.
@@ -85,6 +89,26 @@ fn refuse_cfg(tokens: TokenStream) -> Result<()> {
     Ok(())
 }
 
+/// Adds the names in `tokens` that follow a `*` or precede a `.` or a `[`.
+fn find_dereferenced(tokens: TokenStream, found: &mut Vec<Ident>) {
+    let tokens: Vec<_> = tokens.into_iter().collect();
+    for pair in tokens.windows(2) {
+        match pair {
+            [TokenTree::Punct(sign), TokenTree::Ident(name)] if sign.as_char() == '*' => found.push(name.clone()),
+            [TokenTree::Ident(name), TokenTree::Punct(sign)] if sign.as_char() == '.' => found.push(name.clone()),
+            [TokenTree::Ident(name), TokenTree::Group(index)] if index.delimiter() == Delimiter::Bracket => {
+                found.push(name.clone());
+            }
+            _ => {}
+        }
+    }
+    for token in tokens {
+        if let TokenTree::Group(group) = token {
+            find_dereferenced(group.stream(), found);
+        }
+    }
+}
+
 impl Body {
     pub(crate) fn new(types: Types) -> Self {
         Self {
@@ -93,6 +117,8 @@ impl Body {
             free: Vec::new(),
             mutable: Vec::new(),
             read_only: Vec::new(),
+            on_host: Vec::new(),
+            dereferenced: Vec::new(),
             targets: Vec::new(),
             dead_end: None,
             names: 0,
@@ -121,6 +147,29 @@ impl Body {
         self.read_only.contains(name) && self.bound.iter().filter(|bound| *bound == name).count() == 1
     }
 
+    /// Notes variables that hold values of the host.
+    pub(crate) fn note_on_host(&mut self, names: impl IntoIterator<Item = Ident>) {
+        self.on_host.extend(names);
+    }
+
+    /// Whether `expr` is a value of the host, as far as its tokens tell.
+    fn is_on_host(&self, expr: &Expr) -> bool {
+        match expr {
+            Expr::Path(path) => path.path.get_ident().is_some_and(|name| self.on_host.contains(name)),
+            Expr::Macro(call) => call.mac.path.is_ident("host"),
+            Expr::Call(call) => {
+                matches!(&*call.func, Expr::Path(path) if path.path.segments.last().is_some_and(|last| last.ident == "target"))
+            }
+            Expr::Field(syn::ExprField { base: inner, .. })
+            | Expr::MethodCall(syn::ExprMethodCall { receiver: inner, .. })
+            | Expr::Paren(syn::ExprParen { expr: inner, .. })
+            | Expr::Reference(syn::ExprReference { expr: inner, .. })
+            | Expr::Unary(syn::ExprUnary { expr: inner, .. }) => self.is_on_host(inner),
+            Expr::Tuple(tuple) => tuple.elems.iter().all(|field| self.is_on_host(field)),
+            _ => false,
+        }
+    }
+
     pub(crate) fn takes_values(&mut self) {
         self.reborrows = false;
     }
@@ -133,6 +182,7 @@ impl Body {
     /// The statements of a function whose `parameters` are patterns for the values of those names.
     pub(crate) fn function(&mut self, parameters: &[(Pat, Ident)], block: &Block) -> Result<TokenStream> {
         refuse_cfg(quote!(#block))?;
+        find_dereferenced(quote!(#block), &mut self.dereferenced);
         let code = self.callable(parameters, |body| body.block(block, Use::Value))?;
         Ok(quote! {
             use ::gpu_hl::__private::{Reborrow as _, Swizzle as _, Untouched as _};
@@ -194,8 +244,8 @@ impl Body {
             pattern => (pattern.clone(), None),
         };
         let value = match (&local.init, &mut pattern) {
-            (Some(syn::LocalInit { diverge: Some((word, _)), .. }), _) => {
-                return Err(Error::new(word.span(), "kernels have no `let else`; use `if`"));
+            (Some(syn::LocalInit { expr, diverge: Some((_, otherwise)), .. }), _) => {
+                return self.let_else(&pattern, expr, otherwise);
             }
             (Some(init), _) => self.value(&init.expr)?,
             (None, Pat::Ident(later)) => {
@@ -206,6 +256,12 @@ impl Body {
         };
         let (attributes, name) = (&local.attrs, self.temporary("value"));
         let (annotation, bindings) = (annotation.map(|ty| quote!(: #ty)), self.bind(&pattern, quote!(#name))?);
+        if let (Pat::Ident(variable), Some(init)) = (&pattern, &local.init) {
+            // A `mut` one is a variable of the device, whatever it starts as.
+            let is_on_host = self.is_on_host(&init.expr) && variable.mutability.is_none();
+            self.on_host.retain(|earlier| *earlier != variable.ident);
+            self.on_host.extend(is_on_host.then(|| variable.ident.clone()));
+        }
         Ok(quote!(#(#attributes)* let #name #annotation = #value; #bindings))
     }
 

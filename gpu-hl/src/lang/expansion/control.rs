@@ -64,6 +64,12 @@ impl<T> Exit<T> {
         arrive(self.scope, Arrival::Breaks, (self.to_node)(value));
     }
 
+    /// Leaves with no value, so that the construct gives zeros.
+    #[track_caller]
+    pub fn abandon(self) {
+        arrive(self.scope, Arrival::Breaks, None);
+    }
+
     /// Nothing if control cannot get here.
     pub fn end(self) -> Option<T> {
         trace::with(Trace::end).map(self.from_node)

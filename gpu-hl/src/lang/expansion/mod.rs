@@ -4,11 +4,13 @@
 
 mod control;
 mod output;
+mod patterns;
 mod signature;
 mod values;
 
 pub use control::*;
 pub use output::*;
+pub use patterns::*;
 pub use signature::*;
 pub use values::*;
 
@@ -16,4 +18,6 @@ pub use super::data::{Composite, fields, record};
 pub use super::late::{Code, build_with_codes};
 pub use super::launch::Passed;
 pub use super::operator::operator;
+pub use super::option::some;
+pub use super::result::{err, ok};
 pub use super::trace::{Node, Shape};

@@ -12,7 +12,7 @@ use crate::ir::BinaryOp;
 #[diagnostic::on_unimplemented(
     message = "a `{Self}` cannot be chosen or assigned on the device",
     label = "this gives something that is no value of the kernel language",
-    note = "in place of an `Option`, use a value and a `bool`",
+    note = "a struct or an enum needs `#[derive(Data)]`",
     note = "to choose anything else while the kernel is built, mark the `if` with `#[specialize]`"
 )]
 pub trait Held: Copy {
@@ -108,6 +108,23 @@ impl<T: Data> Operand for Items<T> {
 
     fn read(self) -> Self {
         self.to_items()
+    }
+}
+
+/// An `Option` of the host that is not made a constant, since it may be meant for `host!` or a `#[host]` parameter.
+pub struct HostOption<T>(Option<T>);
+
+impl<T> Any<Option<T>> {
+    pub fn __stays(self) -> HostOption<T> {
+        HostOption(self.0)
+    }
+}
+
+impl<T> Operand for HostOption<T> {
+    type Read = Option<T>;
+
+    fn read(self) -> Option<T> {
+        self.0
     }
 }
 
@@ -211,6 +228,22 @@ pub trait Untouched: Sized {
     fn __known(self) -> Self::Inner {
         self.__read()
     }
+
+    fn __stays(self) -> Self::Inner {
+        self.__read()
+    }
+
+    fn __matched(self) -> Self::Inner {
+        self.__read()
+    }
+
+    fn __part<F>(self, field: F) -> F {
+        field
+    }
+
+    fn __some(self) -> Option<Self::Inner> {
+        Some(self.__read())
+    }
 }
 
 impl<T> Untouched for Any<T> {
@@ -279,10 +312,6 @@ pub fn not_of_mem<F>(function: F) -> F {
         super::super::refuse("a kernel calls `swap`, `replace` and `take` by a path, as in `mem::swap`");
     }
     function
-}
-
-pub fn cast<U: Real>(value: Val<impl Primitive>) -> Val<U> {
-    value.cast()
 }
 
 /// A Rust value of the right type, for code that is only type-checked.

@@ -1,16 +1,21 @@
 //! The Rust kernel language.
 
 mod building;
+mod enums;
 mod faults;
 mod fields;
 mod lanes;
 mod memory;
 mod syntax;
+mod twins;
 
 use crate::harness::Case;
 
 pub(crate) const CASES: &[Case] = &[
     Case::new("means_what_rust_means", syntax::means_what_rust_means),
+    Case::new("enums_mean_what_rust_means", enums::mean_what_rust_means),
+    Case::new("enums_as_arguments", enums::as_arguments),
+    Case::new("panics_are_faults", enums::panics_are_faults),
     Case::new("vectors_and_complex_numbers", syntax::vectors_and_complex_numbers),
     Case::new("structs_in_buffers", memory::structs_in_buffers),
     Case::new("two_fields_of_one_word", fields::two_fields_of_one_word),

@@ -1,8 +1,9 @@
 //! The same text, run as Rust and as a kernel.
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use gpu_hl::prelude::*;
 
+use super::twins::twins;
 use crate::harness::{Context, same};
 
 #[derive(Clone, Copy, PartialEq, Data)]
@@ -14,29 +15,6 @@ struct Pair<T> {
 
 const SQUARES: [u32; 12] = [0, 1, 4, 9, 16, 25, 36, 49, 64, 81, 100, 121];
 const LIMIT: u32 = 7;
-
-/// Defines each function twice. Those of the second list take an input and are compared.
-macro_rules! twins {
-    ($($(#[$mark:meta])? fn $helper:ident $parameters:tt $(-> $result:ty)? $code:block)*; $($name:ident |$x:ident| $body:block)*) => {
-        #[allow(clippy::style, clippy::complexity, reason = "it tries out each way to write a thing")]
-        mod rust {
-            use super::*;
-            $(fn $helper $parameters $(-> $result)? $code)*
-            pub(super) const ALL: &[(&str, fn(u32) -> u32)] = &[$((stringify!($name), |$x| $body)),*];
-        }
-        mod kernels {
-            use super::*;
-            $(#[device] $(#[$mark])? fn $helper $parameters $(-> $result)? $code)*
-            $(#[device] fn $name($x: u32) -> u32 $body)*
-
-            #[kernel]
-            pub(super) fn all(results: &mut [u32]) {
-                let x = global_id() as u32;
-                results.chunk(x, host!(rust::ALL.len())).copy_from_slice(&[$($name(x)),*]);
-            }
-        }
-    };
-}
 
 twins! {
     fn sign(x: i32) -> i32 {
@@ -274,16 +252,7 @@ twins! {
 }
 
 pub(super) fn means_what_rust_means(context: &Context) -> Result<()> {
-    const INPUTS: usize = 40;
-    let stream = context.device.stream()?;
-    let mut results = stream.zeros(INPUTS * rust::ALL.len())?;
-    kernels::all::compile(&context.device)?.launch(&stream, LaunchConfig::grid(1).group(INPUTS), (&mut results,))?;
-    for (x, results) in (0..).zip(stream.download(&results)?.chunks(rust::ALL.len())) {
-        for (&(name, function), &found) in rust::ALL.iter().zip(results) {
-            ensure!(found == function(x), "`{name}` of {x} is {found}, and in Rust {}", function(x));
-        }
-    }
-    Ok(())
+    compare(context)
 }
 
 #[kernel]

@@ -1,0 +1,48 @@
+//! The names that one macro defines and another refers to, and what a path's spelling says about it.
+
+use quote::format_ident;
+use syn::{Ident, Member, Path};
+
+/// Whether it is spelled as types, variants and constants are.
+pub(crate) fn is_capitalized(name: &Ident) -> bool {
+    name.to_string().starts_with(char::is_uppercase)
+}
+
+/// The type that holds a kernel's value for each field of the type `name`.
+pub(crate) fn twin_type(name: &Ident) -> Ident {
+    format_ident!("{name}OnDevice", span = name.span())
+}
+
+/// The method of an enum's twin that tests for `variant`.
+pub(crate) fn variant_test(variant: &Ident) -> Ident {
+    format_ident!("__is_{variant}", span = variant.span())
+}
+
+/// The method of an enum's twin that sets its tag to `variant`.
+pub(crate) fn variant_setter(variant: &Ident) -> Ident {
+    format_ident!("__become_{variant}", span = variant.span())
+}
+
+/// The field of a twin that stands for `member` of a struct, or of an enum's `variant`.
+pub(crate) fn twin_field(variant: Option<&Ident>, member: &Member) -> Member {
+    match variant {
+        Some(variant) => Member::Named(format_ident!("__{}_{}", variant, member, span = variant.span())),
+        None => member.clone(),
+    }
+}
+
+/// The variant that `path` names, as in `Shape::Disc` or `Some`. A struct's path has none.
+pub(crate) fn variant(path: &Path) -> Option<&Ident> {
+    let mut names = path.segments.iter().rev().map(|segment| &segment.ident);
+    let last = names.next()?;
+    let is_variant = names.next().map_or_else(|| standard_variant(path).is_some(), is_capitalized);
+    is_variant.then_some(last)
+}
+
+/// The variant of `Option` or `Result` that `path` names.
+pub(crate) fn standard_variant(path: &Path) -> Option<&'static str> {
+    let mut names = path.segments.iter().rev().map(|segment| &segment.ident);
+    let last = names.next()?;
+    let is_standard = names.next().is_none_or(|owner| owner == "Option" || owner == "Result");
+    ["Some", "None", "Ok", "Err"].into_iter().find(|name| is_standard && last == name)
+}
