@@ -20,6 +20,9 @@ pub trait Arithmetic: Data + sealed::Sealed {
     const ZERO: Self;
     /// What changes nothing when it is multiplied by.
     const ONE: Self;
+    /// What `Iterator::sum` starts from, which for a float is -0.
+    #[doc(hidden)]
+    const EMPTY_SUM: Self = Self::ZERO;
     /// The same, with `f32` for 16-bit floats.
     #[doc(hidden)]
     type SumTerm: Arithmetic;
@@ -152,7 +155,7 @@ pub(super) fn widened(trace: &mut Trace, node: Node, shape: Shape) -> Node {
 }
 
 macro_rules! reals {
-    ($rust:ty, $term:ty, $total:ty, $format:expr, $from_bits:expr, $zero:expr, $one:expr, $least:expr, $greatest:expr) => {
+    ($rust:ty, $term:ty, $total:ty, $format:expr, $from_bits:expr, $zeros:expr, $one:expr, $least:expr, $greatest:expr) => {
         impl sealed::Sealed for $rust {}
         impl Primitive for $rust {
             const FORMAT: Format = $format;
@@ -162,7 +165,8 @@ macro_rules! reals {
             }
         }
         impl Arithmetic for $rust {
-            const ZERO: Self = $zero;
+            const ZERO: Self = $zeros[0];
+            const EMPTY_SUM: Self = $zeros[1];
             const ONE: Self = $one;
             type SumTerm = $term;
             type SumTotal = $total;
@@ -185,7 +189,7 @@ macro_rules! reals {
 
 macro_rules! integers {
     ($($rust:ty: $scalar:ident, $unsigned:ty, $total:ty;)*) => {$(
-        reals!($rust, $rust, $total, Format::Plain(Scalar::$scalar), std::convert::identity, 0, 1, Self::MIN, Self::MAX);
+        reals!($rust, $rust, $total, Format::Plain(Scalar::$scalar), std::convert::identity, [0; 2], 1, Self::MIN, Self::MAX);
         impl Bits for $rust {}
         impl Integer for $rust {
             const BITS: u32 = Scalar::$scalar.bits();
@@ -207,8 +211,8 @@ integers! {
 }
 
 macro_rules! floats {
-    ($($rust:ty: $bits:ty, $wide:ty, $format:expr, $zero:expr, $one:expr;)*) => {$(
-        reals!($rust, $wide, $wide, $format, Self::from_bits, $zero, $one, Self::NEG_INFINITY, Self::INFINITY);
+    ($($rust:ty: $bits:ty, $wide:ty, $format:expr, $zeros:expr, $one:expr;)*) => {$(
+        reals!($rust, $wide, $wide, $format, Self::from_bits, $zeros, $one, Self::NEG_INFINITY, Self::INFINITY);
         impl Float for $rust {
             type Bits = $bits;
             type Wide = $wide;
@@ -216,10 +220,10 @@ macro_rules! floats {
     )*};
 }
 floats! {
-    f16: u16, f32, Format::F16, f16::ZERO, f16::ONE;
-    bf16: u16, f32, Format::BF16, bf16::ZERO, bf16::ONE;
-    f32: u32, f32, Format::Plain(Scalar::F32), 0.0, 1.0;
-    f64: u64, f64, Format::Plain(Scalar::F64), 0.0, 1.0;
+    f16: u16, f32, Format::F16, [f16::ZERO, f16::NEG_ZERO], f16::ONE;
+    bf16: u16, f32, Format::BF16, [bf16::ZERO, bf16::NEG_ZERO], bf16::ONE;
+    f32: u32, f32, Format::Plain(Scalar::F32), [0.0, -0.0], 1.0;
+    f64: u64, f64, Format::Plain(Scalar::F64), [0.0, -0.0], 1.0;
 }
 
 impl sealed::Sealed for bool {}

@@ -4,7 +4,6 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::ops::{Range, RangeFrom, RangeFull, RangeInclusive, RangeTo, RangeToInclusive};
 
-use super::sequence::{Chunks, Iter};
 use super::trace::{self, Node, Run, Shape, Stamped};
 use super::{CacheHint, Data, Integer, Items, Val};
 use crate::ir::Scalar;
@@ -110,21 +109,6 @@ impl<T: Data> Slice<T> {
         }))
     }
 
-    /// All the whole [chunks](Self::chunk) of `len` items, for a `for` loop.
-    pub fn chunks_exact(&self, len: Val<usize>) -> Chunks<T> {
-        Chunks(*self, len.get())
-    }
-
-    /// The items, for a `for` loop.
-    pub fn iter(&self) -> Iter<T> {
-        Iter(*self)
-    }
-
-    /// The items, for a `for` loop that assigns to them.
-    pub fn iter_mut(&mut self) -> Iter<T> {
-        Iter(*self)
-    }
-
     /// Reads all the items. Their number must be known when the kernel is built.
     #[track_caller]
     pub fn to_items(&self) -> Items<T> {
@@ -141,12 +125,6 @@ impl<T: Data> Slice<T> {
             trace.refuse(format_args!("the slice is not known to have {N} items; take `[..{N}]` of it"));
             trace.zeros(<[T; N]>::SHAPE)
         }))
-    }
-
-    /// Writes all the items. The two must have one length, which is known when the kernel is built.
-    #[track_caller]
-    pub fn copy_from_slice(&mut self, source: &Self) {
-        trace::here(|trace| trace.assign(self.node(), source.node()));
     }
 
     /// Exchanges two items.

@@ -14,6 +14,7 @@ mod ipc;
 mod ir;
 mod kernels;
 mod launch;
+mod library;
 mod limits;
 mod math;
 mod memory;
@@ -43,6 +44,7 @@ pub(crate) const ALL: &[Group] = &[
     Group { name: "ir", cases: ir::CASES },
     Group { name: "races", cases: races::CASES },
     Group { name: "kernels", cases: kernels::CASES },
+    Group { name: "library", cases: library::CASES },
     Group { name: "collectives", cases: collectives::CASES },
     Group { name: "segments", cases: segments::CASES },
     Group { name: "sort", cases: sort::CASES },

@@ -7,7 +7,6 @@ use syn::{Attribute, Block, Error, Expr, Ident, Lifetime, Pat, Result, parse_quo
 use super::expression::Access;
 use super::matching::let_chain;
 use super::{Body, Use, at};
-use crate::spans::stretch;
 
 /// A construct that `break`, `continue` or `return` can leave.
 pub(super) struct Target {
@@ -129,7 +128,11 @@ impl Body {
         }
         let (capture, mut output) = (&closure.capture, closure.output.clone());
         self.types.output(&mut output)?;
-        let code = self.callable(&parameters, |body| body.value(&closure.body))?;
+        let outer = self.bound.len();
+        let code = self.callable(&parameters, |body| {
+            let writable = body.write_through(outer);
+            body.value(&closure.body).map(|code| if writable.is_empty() { code } else { quote!({ #writable #code }) })
+        })?;
         // Moving a variable's handle would leave the closure with the same variable, and not with a copy.
         let is_moved = |name: &&Ident| capture.is_some() && self.bound.contains(name) && mentions(code.clone(), name);
         let copies = self.mutable.iter().filter(is_moved).map(|name| {
@@ -306,10 +309,7 @@ impl Body {
 
     fn for_loop(&mut self, each: &syn::ExprForLoop) -> Result<TokenStream> {
         let source = self.value(&each.expr)?;
-        let [mut holder, item] = ["sequence", "item"].map(|stem| self.temporary(stem));
-        // With the span of the source, Rust complains only once if that is no sequence.
-        holder.set_span(syn::spanned::Spanned::span(&each.expr));
-        let sequence = stretch(at!(each.expr => #holder.0), &each.expr);
+        let item = self.temporary("item");
         let (Target { exit, .. }, (dead_end, turn)) = self.within(Kind::Loop, &each.label, |body| {
             body.may_end(|body| {
                 body.scoped(|body| {
@@ -322,24 +322,19 @@ impl Body {
                 })
             })
         })?;
-        let code = match is_marked(&each.attrs, "unroll")? {
-            true => at!(each.expr, rt =>
-                let #exit = #rt::Exit::block();
-                #dead_end: {
-                    for #item in #rt::turns(&#sequence) {
-                        let #item = ::gpu_hl::lang::Sequence::nth(&#sequence, #item);
-                        #turn
-                    }
-                    #exit.fall(())
-                }
-            ),
-            false => at!(each.expr =>
-                let (#exit, #item) = ::gpu_hl::lang::Sequence::begin(&#sequence);
-                #dead_end: { #turn }
-            ),
+        let unrolled = is_marked(&each.attrs, "unroll")?;
+        let code = match &*each.expr {
+            // The commonest loop is built just once, so its body needs no closure.
+            Expr::Range(syn::ExprRange { limits: syn::RangeLimits::HalfOpen(_), end: Some(_), .. }) if !unrolled => {
+                at!(each.expr, rt => let (#exit, #item) = #rt::begin_range(#source); #dead_end: { #turn })
+            }
+            _ => {
+                let turn = quote!(|#exit, #item| { #dead_end: { #turn return true } false });
+                at!(each.expr, rt => let #exit = #rt::begin_for(#source, #unrolled, #turn);)
+            }
         };
         let end = self.end(&exit);
-        Ok(at!(each.expr => { let #holder = (::gpu_hl::lang::IntoSequence::into_sequence(#source),); #code #end }))
+        Ok(at!(each.expr => { #code #end }))
     }
 
     fn repeat(

@@ -46,15 +46,18 @@ fn writes(method: &Ident) -> bool {
     let name = method.to_string();
     name.starts_with("fetch_")
         || name.ends_with("_mut")
-        || ["store", "swap", "compare_and_swap", "copy_from_slice"].contains(&&*name)
+        || name.ends_with("_slice") && name != "as_slice"
+        || ["store", "swap", "compare_and_swap", "fill", "fill_with", "copy_within"].contains(&&*name)
 }
 
 /// Whether numbers or vectors have a method of this name that takes arguments. Rust reads its receiver before them, and
 /// they may change that place.
 fn computes(method: &Ident) -> bool {
     const NAMES: &str = "min max clamp pow powi powf log ldexp hypot atan2 copysign mul_add mul_high abs_diff div_ceil \
-        div_euclid rem_euclid next_multiple_of is_multiple_of with_bit_field dot scale unscale zip_map";
-    const FAMILIES: [&str; 7] = ["wrapping_", "saturating_", "rotate_", "funnel_", "unbounded_", "bit_", "fast_"];
+        div_euclid rem_euclid next_multiple_of is_multiple_of with_bit_field dot scale unscale zip_map midpoint ilog \
+        eq_ignore_ascii_case";
+    const FAMILIES: [&str; 8] =
+        ["wrapping_", "overflowing_", "saturating_", "rotate_", "funnel_", "unbounded_", "bit_", "fast_"];
     let name = method.to_string();
     NAMES.split(' ').any(|known| known == name) || FAMILIES.iter().any(|family| name.starts_with(family))
 }
@@ -259,7 +262,7 @@ impl Body {
 
     fn argument(&mut self, argument: &Expr) -> Result<TokenStream> {
         if !(is_place(argument) && self.is_on_host(argument)) {
-            return self.value(argument);
+            return self.lent(argument);
         }
         let place = self.place(argument, Access::Read)?;
         let kept = self.any(argument, place, "__stays");
@@ -299,6 +302,9 @@ impl Body {
                 name if name == "from" => at!(path, rt => #rt::cast::<#ty>),
                 _ => at!(path => ::gpu_hl::lang::Val::<#ty>::#function),
             },
+            [.., module, function] if module.ident == "array" && function.ident == "from_fn" => {
+                at!(path, rt => #rt::array_from_fn)
+            }
             _ => quote!(#path),
         }
     }

@@ -8,6 +8,7 @@ mod expression;
 mod macros;
 mod matching;
 mod pattern;
+mod references;
 
 use proc_macro2::{Delimiter, Span, TokenStream, TokenTree};
 use quote::quote;
@@ -185,7 +186,7 @@ impl Body {
         find_dereferenced(quote!(#block), &mut self.dereferenced);
         let code = self.callable(parameters, |body| body.block(block, Use::Value))?;
         Ok(quote! {
-            use ::gpu_hl::__private::{Reborrow as _, Swizzle as _, Untouched as _};
+            use ::gpu_hl::__private::{Contains as _, Reborrow as _, Swizzle as _, Untouched as _};
             use ::gpu_hl::lang::Sequence as _;
             #code
         })
@@ -255,7 +256,12 @@ impl Body {
             (None, _) => return Err(Error::new_spanned(pattern, "give these variables their values here")),
         };
         let (attributes, name) = (&local.attrs, self.temporary("value"));
-        let (annotation, bindings) = (annotation.map(|ty| quote!(: #ty)), self.bind(&pattern, quote!(#name))?);
+        let annotation = annotation.map(|ty| quote!(: #ty));
+        let outer = self.bound.len();
+        let mut bindings = self.bind(&pattern, quote!(#name))?;
+        if local.init.as_ref().is_some_and(|syn::LocalInit { expr, .. }| references::borrows_mutably(quote!(#expr))) {
+            bindings.extend(self.write_through(outer));
+        }
         if let (Pat::Ident(variable), Some(init)) = (&pattern, &local.init) {
             // A `mut` one is a variable of the device, whatever it starts as.
             let is_on_host = self.is_on_host(&init.expr) && variable.mutability.is_none();

@@ -36,7 +36,7 @@ impl Body {
             Pat::Wild(_) | Pat::Rest(_) => Ok(quote!()),
             Pat::Tuple(unit) if unit.elems.is_empty() => Ok(quote!()),
             Pat::Paren(inner) => self.bind(&inner.pat, value),
-            Pat::Reference(inner) => self.bind(&inner.pat, at!(pattern, rt => #rt::Any(*#value).__read())),
+            Pat::Reference(inner) => self.bind(&inner.pat, at!(pattern, rt => #rt::Any(*#value).__pointee())),
             Pat::Tuple(syn::PatTuple { elems, .. }) | Pat::Slice(syn::PatSlice { elems, .. }) => {
                 let (mut names, mut inner) = (Vec::new(), quote!());
                 for field in elems {

@@ -6,7 +6,7 @@
 use std::any::TypeId;
 
 use super::super::trace::{self, Arrival, Node, Trace};
-use super::super::{Data, Integer, Sequence, Val};
+use super::super::{Data, Integer, IntoSequence, Sequence, Val};
 use super::Held;
 use crate::ir::BinaryOp;
 
@@ -94,18 +94,19 @@ impl Exit<()> {
     }
 }
 
-type Positions = std::iter::Map<std::ops::Range<usize>, fn(usize) -> Val<usize>>;
-
-/// The positions of an unrolled `for`.
+/// Builds a `for` loop, which the caller ends. `turn` builds the body, and tells whether control gets past that.
 #[track_caller]
-pub fn turns(sequence: &impl Sequence) -> Positions {
-    positions(sequence.count())
+pub fn begin_for<S: IntoSequence>(
+    source: S,
+    unrolled: bool,
+    mut turn: impl FnMut(Exit<()>, <S::Sequence as Sequence>::Item) -> bool,
+) -> Exit<()> {
+    source.into_sequence().into_iter().build_for(unrolled, &mut |exit, item| turn(exit, item).then_some(()))
 }
 
-#[track_caller]
-fn positions(count: Val<usize>) -> Positions {
-    let count = trace::here(|trace| trace.require_count(count.node(), "the number of turns of an unrolled loop"));
-    (0..count as usize).map(Val::from)
+/// Begins a `for` loop over a range, whose counter has the range's own type.
+pub fn begin_range<I: Integer>(range: std::ops::Range<Val<I>>) -> (Exit<()>, Val<I>) {
+    Exit::counted(range.start, range.end)
 }
 
 /// Counts a turn of an unrolled `while`, and tells whether it may be built.

@@ -1,5 +1,8 @@
 //! Reading, binding, building and comparing values.
 
+use std::ops::Bound::{Excluded, Included, Unbounded};
+use std::ops::RangeBounds;
+
 use num_complex::Complex;
 
 use super::super::number::Primitive;
@@ -65,9 +68,14 @@ impl<T: Data> Held for Items<T> {
 }
 
 /// What is read, or made a constant, where an expression uses it.
-pub trait Operand {
+pub trait Operand: Sized {
     type Read;
     fn read(self) -> Self::Read;
+
+    /// As `read`, for a method's receiver. An array's `rotate_left` changes it, so an array is left in its place.
+    fn receiver(self) -> Self::Read {
+        self.read()
+    }
 }
 
 impl<T: Data> Operand for T {
@@ -84,6 +92,10 @@ impl<T: Data> Operand for Val<T> {
     fn read(self) -> Self {
         self.get()
     }
+
+    fn receiver(self) -> Self {
+        if let Shape::Array(..) = T::SHAPE { self } else { self.get() }
+    }
 }
 
 impl<T: Data> Operand for Ref<T> {
@@ -91,6 +103,10 @@ impl<T: Data> Operand for Ref<T> {
 
     fn read(self) -> Val<T> {
         self.get()
+    }
+
+    fn receiver(self) -> Val<T> {
+        self.0.receiver()
     }
 }
 
@@ -108,6 +124,10 @@ impl<T: Data> Operand for Items<T> {
 
     fn read(self) -> Self {
         self.to_items()
+    }
+
+    fn receiver(self) -> Self {
+        self
     }
 }
 
@@ -167,13 +187,20 @@ impl<T: Operand> Any<T> {
 
     /// As `__read`, for the receiver of a method that takes a value.
     pub fn __receiver(self) -> T::Read {
-        self.0.read()
+        self.0.receiver()
+    }
+}
+
+impl<T: Data> Any<Val<T>> {
+    /// What the pattern `&name` binds. A reference to a reference stays one.
+    pub fn __pointee(self) -> Val<T> {
+        self.0.get()
     }
 }
 
 impl<T: Data> Any<&mut Val<T>> {
     pub fn __receiver(self) -> Val<T> {
-        self.0.get()
+        Operand::receiver(*self.0)
     }
 }
 
@@ -210,6 +237,14 @@ pub trait Untouched: Sized {
     fn __read(self) -> Self::Inner;
 
     fn __receiver(self) -> Self::Inner {
+        self.__read()
+    }
+
+    fn __pointee(self) -> Self::Inner {
+        self.__read()
+    }
+
+    fn __lend(self, _: &mut Option<()>) -> Self::Inner {
         self.__read()
     }
 
@@ -348,6 +383,30 @@ pub fn tuple<T: Tuple>(fields: T) -> Val<T::Data> {
 pub fn array<T: Data, const N: usize>(items: [Val<T>; N]) -> Val<[T; N]> {
     Val::from_node(Items::of(items.into_iter()).node())
 }
+
+pub fn array_from_fn<T: Data, const N: usize>(mut item: impl FnMut(Val<usize>) -> Val<T>) -> Val<[T; N]> {
+    array(std::array::from_fn(|i| item(i.into()).get()))
+}
+
+/// The `contains` of ranges, whose own needs `PartialOrd`.
+pub trait Contains<T: Real>: RangeBounds<Val<T>> {
+    fn contains(&self, value: &Val<T>) -> Val<bool> {
+        let value = value.get();
+        let after_start = match self.start_bound() {
+            Included(&start) => le(start, value),
+            Excluded(&start) => lt(start, value),
+            Unbounded => true.into(),
+        };
+        let before_end = match self.end_bound() {
+            Included(&end) => le(value, end),
+            Excluded(&end) => lt(value, end),
+            Unbounded => true.into(),
+        };
+        after_start & before_end
+    }
+}
+
+impl<T: Real, R: RangeBounds<Val<T>>> Contains<T> for R {}
 
 pub fn array_items<T: Data, const N: usize>(array: Val<[T; N]>) -> [Val<T>; N] {
     super::fields(array.node()).map(Val::from_node)

@@ -89,6 +89,14 @@ impl<T: Integer> Val<T> {
         self.clamp(Self::from(T::LEAST) + other.max(zero), Self::from(T::GREATEST) + other.min(zero)) - other
     }
 
+    /// The mean, with no overflow on the way, rounded toward zero.
+    pub fn midpoint(self, other: Self) -> Self {
+        let x = self.get();
+        let differing = x ^ other;
+        let floor = (x & other) + (differing >> Val::from(1));
+        floor + (differing & floor.is_negative().cast())
+    }
+
     wrapping! {
         wrapping_add(Self) +; wrapping_sub(Self) -; wrapping_mul(Self) *; wrapping_div(Self) /; wrapping_rem(Self) %;
         wrapping_shl(Val<u32>) <<; wrapping_shr(Val<u32>) >>;

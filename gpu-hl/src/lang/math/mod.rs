@@ -3,11 +3,13 @@
 //! A method that uses its receiver twice reads it first, since the receiver may be a place in memory.
 
 mod bits;
+mod bytes;
 mod complex;
 mod fast;
 mod float;
 mod functions;
 mod integer;
+mod overflow;
 
 use super::expansion::{assert, gt, le, lt, ne};
 use super::number::Format;

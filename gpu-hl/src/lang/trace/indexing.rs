@@ -34,6 +34,17 @@ impl Trace {
         self.place_of(base, offset, run.item)
     }
 
+    /// As [`item`](Self::item), with no check.
+    ///
+    /// # Safety
+    /// The `U64` `index` is less than the array's length.
+    pub(in crate::lang) unsafe fn item_in_range(&mut self, array: Node, item: Shape, index: Node) -> Node {
+        let Some(run) = self.as_run(array) else { return self.item(array, item, index) };
+        let index = self.read(index);
+        let (base, offset) = self.advance(run, index, run.item.bytes());
+        self.place_of(base, offset, run.item)
+    }
+
     /// The `len` items from `index * len`, which the device can move as one.
     pub(in crate::lang) fn chunk(&mut self, array: Node, item: Shape, index: Node, len: u32) -> Node {
         let index = self.read(index);

@@ -130,7 +130,7 @@ impl Trace {
         }
     }
 
-    fn go_to(&mut self, place: Place) {
+    pub(super) fn go_to(&mut self, place: Place) {
         self.place = place;
         self.builder.at(place.file(), place.line());
     }

@@ -1,0 +1,294 @@
+//! Iterators: what a `for` loop runs over, with the adapters and consumers of Rust's `Iterator`.
+
+mod adapters;
+mod flow;
+mod item;
+mod iter;
+mod sources;
+
+pub use item::{AsValue, Ref, SliceRef};
+pub use iter::Iter;
+pub use sources::ChunksExact;
+
+use self::flow::{ON, block, leave, when};
+use self::iter::{Walk, counter, increment};
+use super::expansion::eq;
+use super::number::Format;
+use super::trace::Shape;
+use super::{Arithmetic, Data, Val};
+use crate::ir::BinaryOp;
+
+/// What `Iterator` is within a kernel. Each method means what Rust's of the same name does.
+///
+/// Ranges of integers and every [`Iter`] have it. The manual's page on the kernels' library has examples.
+pub trait Sequence: Sized + sources::Sealed {
+    /// What it gives.
+    type Item;
+
+    /// It as the one type of iterator.
+    fn into_iter<'a>(self) -> Iter<'a, Self::Item>
+    where
+        Self: 'a;
+
+    /// Borrows it, so that what is left of it can be used afterwards.
+    fn by_ref(&mut self) -> Iter<'_, Self::Item>;
+
+    /// What `function` makes of each item.
+    fn map<'a, U: 'a>(self, function: impl FnMut(Self::Item) -> U + 'a) -> Iter<'a, U>
+    where
+        Self: 'a,
+    {
+        self.into_iter().mapped(function)
+    }
+
+    /// The items that `keep` accepts.
+    fn filter<'a>(self, keep: impl FnMut(&Self::Item) -> Val<bool> + 'a) -> Iter<'a, Self::Item>
+    where
+        Self: 'a,
+    {
+        self.into_iter().filtered(keep)
+    }
+
+    /// The same items, each shown to `look` on its way.
+    fn inspect<'a>(self, mut look: impl FnMut(&Self::Item) + 'a) -> Iter<'a, Self::Item>
+    where
+        Self: 'a,
+    {
+        self.map(move |item| {
+            look(&item);
+            item
+        })
+    }
+
+    /// The values that the items refer to.
+    fn copied<'a>(self) -> Iter<'a, Val<<Self::Item as AsValue>::Data>>
+    where
+        Self: 'a + Sequence<Item: AsValue>,
+    {
+        self.into_iter().converted(AsValue::value)
+    }
+
+    /// The same as [`copied`](Self::copied).
+    fn cloned<'a>(self) -> Iter<'a, Val<<Self::Item as AsValue>::Data>>
+    where
+        Self: 'a + Sequence<Item: AsValue>,
+    {
+        self.copied()
+    }
+
+    /// From the last to the first.
+    fn rev<'a>(self) -> Iter<'a, Self::Item>
+    where
+        Self: 'a,
+    {
+        self.into_iter().reversed()
+    }
+
+    /// The first, and every `step`th after it. A step of zero is reported as a division by zero.
+    #[track_caller]
+    fn step_by<'a>(self, step: Val<usize>) -> Iter<'a, Self::Item>
+    where
+        Self: 'a,
+    {
+        self.into_iter().stepped(step)
+    }
+
+    /// All but the first `count`.
+    fn skip<'a>(self, count: Val<usize>) -> Iter<'a, Self::Item>
+    where
+        Self: 'a,
+    {
+        self.into_iter().skipped(count)
+    }
+
+    /// No more than the first `count`.
+    fn take<'a>(self, count: Val<usize>) -> Iter<'a, Self::Item>
+    where
+        Self: 'a,
+    {
+        self.into_iter().taken(count)
+    }
+
+    /// The items from the first that `skip` rejects.
+    fn skip_while<'a>(self, skip: impl FnMut(&Self::Item) -> Val<bool> + 'a) -> Iter<'a, Self::Item>
+    where
+        Self: 'a,
+    {
+        self.into_iter().skipped_while(skip)
+    }
+
+    /// The items before the first that `keep` rejects.
+    fn take_while<'a>(self, keep: impl FnMut(&Self::Item) -> Val<bool> + 'a) -> Iter<'a, Self::Item>
+    where
+        Self: 'a,
+    {
+        self.into_iter().taken_while(keep)
+    }
+
+    /// Each with its position.
+    fn enumerate<'a>(self) -> Iter<'a, (Val<usize>, Self::Item)>
+    where
+        Self: 'a,
+    {
+        self.into_iter().enumerated()
+    }
+
+    /// Each with one of `other`, while both last.
+    fn zip<'a, S: IntoSequence<Sequence: 'a>>(self, other: S) -> Iter<'a, (Self::Item, ItemOf<S>)>
+    where
+        Self: 'a + Sequence<Item: Copy>,
+    {
+        self.into_iter().zipped(other.into_sequence().into_iter())
+    }
+
+    /// These, and then those of `other`. The code that consumes them is built once for each of the two.
+    fn chain<'a, S: IntoSequence<Sequence: 'a + Sequence<Item = Self::Item>>>(self, other: S) -> Iter<'a, Self::Item>
+    where
+        Self: 'a,
+    {
+        self.into_iter().chained(other.into_sequence().into_iter())
+    }
+
+    /// The items of what `function` makes of each. It must be consumed in one go.
+    fn flat_map<'a, S>(self, mut function: impl FnMut(Self::Item) -> S + 'a) -> Iter<'a, ItemOf<S>>
+    where
+        Self: 'a,
+        S: IntoSequence<Sequence: 'a>,
+    {
+        self.into_iter().flattened(move |item| function(item).into_sequence().into_iter())
+    }
+
+    /// The items of each item. It must be consumed in one go.
+    fn flatten<'a>(self) -> Iter<'a, ItemOf<Self::Item>>
+    where
+        Self: 'a + Sequence<Item: IntoSequence<Sequence: 'a>>,
+    {
+        self.flat_map(|item| item)
+    }
+
+    /// The number of items that are left, where that is known without running it.
+    #[track_caller]
+    fn len(&self) -> Val<usize>;
+
+    /// Calls `function` for each.
+    #[track_caller]
+    fn for_each(self, mut function: impl FnMut(Self::Item)) {
+        self.into_iter().consume(&mut function);
+    }
+
+    /// Starts with `initial`, and replaces it by what `function` makes of it and each item.
+    #[track_caller]
+    fn fold<T: Data>(self, initial: Val<T>, mut function: impl FnMut(Val<T>, Self::Item) -> Val<T>) -> Val<T> {
+        let mut total = initial.variable("total");
+        self.for_each(|item| total.assign(function(total.get(), item)));
+        total.get()
+    }
+
+    /// How many there are.
+    #[track_caller]
+    fn count(self) -> Val<usize> {
+        let items = self.into_iter();
+        if let Some(indexed) = items.as_indexed() {
+            return indexed.remaining().0;
+        }
+        let count = counter(0.into());
+        items.consume(&mut |_| increment(count));
+        count.get()
+    }
+
+    /// Their sum, added from the first to the last. 16-bit floats are added as `f32`, as `half` adds them.
+    #[track_caller]
+    fn sum<T: Arithmetic>(self) -> Val<T>
+    where
+        Self::Item: AsValue<Data = T>,
+    {
+        accumulate(self.into_iter(), BinaryOp::Add, T::EMPTY_SUM)
+    }
+
+    /// Their product, multiplied from the first to the last. 16-bit floats are multiplied as `f32`.
+    #[track_caller]
+    fn product<T: Arithmetic>(self) -> Val<T>
+    where
+        Self::Item: AsValue<Data = T>,
+    {
+        accumulate(self.into_iter(), BinaryOp::Mul, T::ONE)
+    }
+
+    /// Whether `test` accepts one. It stops there.
+    #[track_caller]
+    fn any(&mut self, mut test: impl FnMut(Self::Item) -> Val<bool>) -> Val<bool> {
+        let walk = Walk::here();
+        let mut found = Val::from(false).variable("found");
+        block(|done| {
+            self.by_ref().walk(walk, &mut |item| {
+                when(test(item), || {
+                    found.assign(true.into());
+                    leave(done)
+                })
+            })
+        });
+        found.get()
+    }
+
+    /// Whether `test` accepts all. It stops at one that it rejects.
+    #[track_caller]
+    fn all(&mut self, mut test: impl FnMut(Self::Item) -> Val<bool>) -> Val<bool> {
+        !self.any(|item| !test(item))
+    }
+
+    /// Whether `other` has as many items, and each is equal to its partner here.
+    #[track_caller]
+    fn eq<S: IntoSequence>(self, other: S) -> Val<bool>
+    where
+        Self::Item: AsValue,
+        ItemOf<S>: AsValue<Data = <Self::Item as AsValue>::Data>,
+    {
+        let walk = Walk::here();
+        let mut other = other.into_sequence().into_iter();
+        let mut matches = |item: Self::Item| {
+            let item = item.value();
+            let mut same = Val::from(false).variable("same");
+            block(|done| {
+                other.walk_one(walk, &mut |partner| {
+                    same.assign(eq(item, partner.value()));
+                    leave(done)
+                })
+            });
+            same.get()
+        };
+        let mut same = self.into_iter().all(&mut matches).variable("same");
+        when(same, || {
+            same.assign(!other.any(|_| true.into()));
+            ON
+        });
+        same.get()
+    }
+}
+
+/// Combines `start` and all the items by `op`.
+#[track_caller]
+fn accumulate<T: Arithmetic>(items: Iter<'_, impl AsValue<Data = T>>, op: BinaryOp, start: T) -> Val<T> {
+    let format = match T::SHAPE {
+        Shape::F16 => Format::F16,
+        Shape::BF16 => Format::BF16,
+        _ => return items.fold(start.into(), |total, item| T::apply(op, total, item.value())),
+    };
+    let widen = |x: Val<T>| Val::<f32>::traced(|trace| format.widen(trace, x.node()));
+    let total = items.fold(widen(start.into()), |total, item| f32::apply(op, total, widen(item.value())));
+    Val::traced(|trace| format.convert(trace, total.node()))
+}
+
+/// What can follow `in`: a [`Sequence`], a slice or an array.
+#[diagnostic::on_unimplemented(
+    message = "a kernel cannot loop over `{Self}`",
+    note = "loop over a range of integers, a slice or an array, or an iterator that is made from those"
+)]
+pub trait IntoSequence {
+    /// What it becomes.
+    type Sequence: Sequence;
+
+    #[doc(hidden)]
+    fn into_sequence(self) -> Self::Sequence;
+}
+
+type ItemOf<S> = <<S as IntoSequence>::Sequence as Sequence>::Item;
