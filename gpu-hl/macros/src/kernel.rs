@@ -39,7 +39,7 @@ pub(crate) fn expand(options: TokenStream, function: ItemFn) -> Result<TokenStre
     sig.inputs.iter_mut().try_for_each(|input| parameters.add(input))?;
     let Parameters { host_names, host_types, launch, declarations, patterns, late } = parameters;
     let mut body = Body::new(types);
-    body.note_read_only(&sig);
+    body.note_parameters(&sig);
     body.note_on_host(host_names.iter().cloned());
     let code = body.function(&patterns, &block)?;
 
@@ -117,8 +117,10 @@ pub(crate) fn expand(options: TokenStream, function: ItemFn) -> Result<TokenStre
     Ok(quote! {
         #(#docs)*
         #[allow(dead_code, non_camel_case_types, missing_debug_implementations)]
-        #vis struct #name #generics #bounds {
-            marker: ::core::marker::PhantomData<fn(#(#markers),*)>,
+        // A call of it in a kernel imports all that is in it, which Rust allows of an enum and not of a struct.
+        #vis enum #name #generics #bounds {
+            #[doc(hidden)]
+            __Marker(::core::marker::PhantomData<fn(#(#markers),*)>),
         }
 
         #signature

@@ -12,6 +12,12 @@ mod types;
 
 use proc_macro::TokenStream;
 
+/// Whether gpu-hl itself is being compiled. Plain Rust calls its device functions with a kernel's values, so they have no
+/// plain forms, and its kernels need not look for twins.
+fn is_in_library() -> bool {
+    std::env::var_os("CARGO_CRATE_NAME").is_some_and(|name| name == "gpu_hl")
+}
+
 fn finish(expansion: syn::Result<proc_macro2::TokenStream>) -> TokenStream {
     expansion.unwrap_or_else(syn::Error::into_compile_error).into()
 }

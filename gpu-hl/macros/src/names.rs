@@ -1,6 +1,7 @@
 //! The names that one macro defines and another refers to, and what a path's spelling says about it.
 
-use quote::format_ident;
+use proc_macro2::{TokenStream, TokenTree};
+use quote::{format_ident, quote};
 use syn::{Ident, Member, Path};
 
 /// Whether it is spelled as types, variants and constants are.
@@ -45,4 +46,43 @@ pub(crate) fn standard_variant(path: &Path) -> Option<&'static str> {
     let last = names.next()?;
     let is_standard = names.next().is_none_or(|owner| owner == "Option" || owner == "Result");
     ["Some", "None", "Ok", "Err"].into_iter().find(|name| is_standard && last == name)
+}
+
+/// The function that kernels call for the function `name`.
+pub(crate) fn twin_function(name: &Ident) -> Ident {
+    format_ident!("__device_{name}", span = name.span())
+}
+
+/// The function that takes the associated function `name`, and gives its twin.
+pub(crate) fn picker(name: &Ident) -> Ident {
+    format_ident!("__pick_{name}", span = name.span())
+}
+
+pub(crate) fn mentions(tokens: TokenStream, name: &str) -> bool {
+    tokens.into_iter().any(|token| match token {
+        TokenTree::Ident(ident) => ident == name,
+        TokenTree::Group(group) => mentions(group.stream(), name),
+        _ => false,
+    })
+}
+
+/// Puts the type `new` in place of each `name`.
+pub(crate) fn replace(tokens: TokenStream, name: &str, new: &TokenStream) -> TokenStream {
+    let mut tokens = tokens.into_iter().peekable();
+    let mut replaced = TokenStream::new();
+    while let Some(token) = tokens.next() {
+        let starts_path = matches!(
+            tokens.peek(),
+            Some(TokenTree::Punct(sign)) if sign.as_char() == ':' && sign.spacing() == proc_macro2::Spacing::Joint
+        );
+        match token {
+            TokenTree::Ident(ident) if ident == name && starts_path => replaced.extend(quote!(<#new>)),
+            TokenTree::Ident(ident) if ident == name => replaced.extend(new.clone()),
+            TokenTree::Group(group) => {
+                replaced.extend([crate::spans::regroup(&group, replace(group.stream(), name, new))])
+            }
+            other => replaced.extend([other]),
+        }
+    }
+    replaced
 }

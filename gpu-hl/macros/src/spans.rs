@@ -18,3 +18,10 @@ pub(crate) fn stretch(code: TokenStream, source: &impl ToTokens) -> TokenStream 
     }
     tokens.into_iter().collect()
 }
+
+/// `group` with other tokens in it.
+pub(crate) fn regroup(group: &proc_macro2::Group, tokens: TokenStream) -> TokenTree {
+    let mut new = proc_macro2::Group::new(group.delimiter(), tokens);
+    new.set_span(group.span());
+    new.into()
+}

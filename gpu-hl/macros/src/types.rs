@@ -9,9 +9,14 @@ use syn::{
     WherePredicate, parse_quote, parse_quote_spanned,
 };
 
+use crate::names::is_capitalized;
+
 /// Types of the language that are no values, and are the same within a kernel as outside.
-const HANDLES: [&str; 10] =
-    ["Self", "Reader", "Writer", "Items", "Shared", "Slice", "Subgroup", "Ordering", "Scope", "CacheHint"];
+pub(crate) const HANDLES: &[&str] =
+    &["Reader", "Writer", "Items", "Shared", "Slice", "Subgroup", "Ordering", "Scope", "CacheHint"];
+
+pub(crate) const PRIMITIVES: [&str; 14] =
+    ["i8", "u8", "i16", "u16", "i32", "u32", "i64", "u64", "isize", "usize", "f16", "bf16", "f32", "f64"];
 
 pub(crate) const NO_HEAP: &str = "kernels cannot allocate; use an array, `items![x; n]` or a slice";
 
@@ -21,12 +26,16 @@ type Bounds = Punctuated<TypeParamBound, Token![+]>;
 #[derive(Default)]
 pub(crate) struct Types {
     closures: Vec<Ident>,
+    parameters: Vec<Ident>,
+    /// Whether `Self` is a type of the kernel, as in a `#[device] impl`, and not one of the host.
+    is_within_device_block: bool,
 }
 
 impl Types {
     /// Rewrites the bounds of `generics` too.
     pub(crate) fn new(generics: &mut Generics) -> Result<Self> {
-        let mut types = Self::default();
+        let parameters = generics.type_params().map(|param| param.ident.clone()).collect();
+        let mut types = Self { parameters, ..Self::default() };
         for param in &mut generics.params {
             if let GenericParam::Type(param) = param
                 && types.bounds(&mut param.bounds)?
@@ -43,6 +52,28 @@ impl Types {
             }
         }
         Ok(types)
+    }
+
+    /// Notes that the function is in a `#[device]` impl or trait, which has these type parameters.
+    pub(crate) fn enter_device_block(&mut self, parameters: &[Ident]) {
+        self.parameters.extend_from_slice(parameters);
+        self.is_within_device_block = true;
+    }
+
+    pub(crate) fn is_within_device_block(&self) -> bool {
+        self.is_within_device_block
+    }
+
+    /// Whether `path` may be a user's struct that holds slices, which is no value.
+    fn may_borrow(&self, path: &syn::TypePath) -> bool {
+        let Some(last) = path.path.segments.last() else { return false };
+        let is_associated =
+            path.qself.is_some() || path.path.segments.iter().rev().skip(1).any(|owner| is_capitalized(&owner.ident));
+        // A single letter may be a type parameter of an `impl` that the macro does not see.
+        let is_value = self.parameters.contains(&last.ident)
+            || last.ident.to_string().len() == 1
+            || ["Option", "Result", "Complex", "Vec2", "Vec3", "Vec4"].iter().any(|name| last.ident == name);
+        is_capitalized(&last.ident) && !is_associated && !is_value && !crate::is_in_library()
     }
 
     /// Returns whether they are a closure's.
@@ -102,6 +133,7 @@ impl Types {
                 return Err(Error::new(span, "kernels have no pointers; use a slice or a closure"));
             }
             Type::Path(path) if path.path.get_ident().is_some_and(|name| self.closures.contains(name)) => {}
+            Type::Path(path) if path.path.is_ident("Self") && !self.is_within_device_block => {}
             Type::Path(path)
                 if path.path.segments.last().is_some_and(|last| HANDLES.iter().any(|name| last.ident == name)) => {}
             _ => {
@@ -109,6 +141,9 @@ impl Types {
                     Some(("Image", arguments)) => parse_quote_spanned!(span=> ::gpu_hl::lang::ImageHandle #arguments),
                     Some(("Texture", arguments)) => {
                         parse_quote_spanned!(span=> ::gpu_hl::lang::TextureHandle #arguments)
+                    }
+                    _ if matches!(ty, Type::Path(path) if self.may_borrow(path)) => {
+                        parse_quote_spanned!(span=> <#ty as ::gpu_hl::__private::HasHandle>::Handle)
                     }
                     _ => parse_quote_spanned!(span=> ::gpu_hl::lang::Val<#ty>),
                 });
@@ -151,4 +186,17 @@ pub(crate) fn take_attribute(attributes: &mut Vec<Attribute>, name: &str) -> boo
     let before = attributes.len();
     attributes.retain(|attribute| !attribute.path().is_ident(name));
     attributes.len() < before
+}
+
+/// Replaces the `chosen` lifetimes of `ty` by `'static`.
+pub(crate) fn make_static(ty: &mut Type, chosen: fn(&syn::Lifetime) -> bool) {
+    struct Visitor(fn(&syn::Lifetime) -> bool);
+    impl syn::visit_mut::VisitMut for Visitor {
+        fn visit_lifetime_mut(&mut self, lifetime: &mut syn::Lifetime) {
+            if self.0(lifetime) {
+                *lifetime = parse_quote!('static);
+            }
+        }
+    }
+    syn::visit_mut::VisitMut::visit_type_mut(&mut Visitor(chosen), ty);
 }

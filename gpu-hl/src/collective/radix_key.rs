@@ -29,7 +29,7 @@ macro_rules! integers {
             }
 
             fn from_ordered(bits: Val<$bits>) -> Val<Self> {
-                bits.cast() ^ Val::from(Self::MIN)
+                bits.cast::<Self>() ^ Val::from(Self::MIN)
             }
         }
     )*};

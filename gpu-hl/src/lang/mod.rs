@@ -62,10 +62,11 @@ pub use data::{Data, Storable, packed_size};
 pub use gpu_hl_macros::Data;
 /// Runs statements of the kernel language within [`build`], or in any plain function that a kernel calls.
 pub use gpu_hl_macros::code;
-/// Makes a function that kernels can call. It is written as a [`kernel`] is, and may return a value.
+/// Lets kernels call a function, the methods of an `impl` block, or those of a trait. Plain Rust can still call them.
 ///
-/// Its body is put in place of each call. With `#[inline(never)]` it is a subroutine instead, which takes and returns
-/// values only. It may be a method: `self` and `Self` stay the plain Rust that they are.
+/// The body is written as a [`kernel`] is, and is put in place of each call. With `#[inline(never)]` it is a subroutine
+/// instead, which takes and returns values only. `#[device(only)]` is for a function that plain Rust cannot compile. The
+/// manual's page on functions and methods has the rules.
 pub use gpu_hl_macros::device;
 /// Makes a function a kernel: a type of the same name, with `compile`, `launch`, `build` and `source`.
 ///

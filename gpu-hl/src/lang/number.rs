@@ -1,7 +1,5 @@
 //! The kinds of numbers, their operators, comparisons and casts.
 
-use std::ops;
-
 use half::{bf16, f16};
 use num_complex::Complex;
 
@@ -280,62 +278,5 @@ impl<T: Primitive> Val<T> {
     #[track_caller]
     pub(super) fn binary<U: Primitive>(self, op: BinaryOp, other: Self) -> Val<U> {
         Val::from_node(T::FORMAT.binary(op, self.node(), other.node()))
-    }
-}
-
-macro_rules! operators {
-    ($($bound:ident: $trait:ident $method:ident $op:ident $via:path;)*) => {$(
-        impl<T: $bound> ops::$trait for Val<T> {
-            type Output = Self;
-
-            #[track_caller]
-            fn $method(self, other: Self) -> Self {
-                $via(BinaryOp::$op, self, other)
-            }
-        }
-    )*};
-}
-operators! {
-    Arithmetic: Add add Add T::apply; Arithmetic: Sub sub Sub T::apply;
-    Arithmetic: Mul mul Mul T::apply; Arithmetic: Div div Div T::apply;
-    Real: Rem rem Rem T::apply;
-    Bits: BitAnd bitand And bitwise; Bits: BitOr bitor Or bitwise; Bits: BitXor bitxor Xor bitwise;
-}
-
-fn bitwise<T: Bits>(op: BinaryOp, x: Val<T>, y: Val<T>) -> Val<T> {
-    x.binary(op, y)
-}
-
-impl<T: Arithmetic> ops::Neg for Val<T> {
-    type Output = Self;
-
-    fn neg(self) -> Self {
-        T::negate(self)
-    }
-}
-
-impl<T: Bits> ops::Not for Val<T> {
-    type Output = Self;
-
-    fn not(self) -> Self {
-        self.unary(UnaryOp::Not)
-    }
-}
-
-/// The count is taken modulo the width.
-impl<T: Integer, U: Integer> ops::Shl<Val<U>> for Val<T> {
-    type Output = Self;
-
-    fn shl(self, count: Val<U>) -> Self {
-        Self::from_node(T::FORMAT.binary(BinaryOp::Shl, self.node(), count.node()))
-    }
-}
-
-/// The count is taken modulo the width.
-impl<T: Integer, U: Integer> ops::Shr<Val<U>> for Val<T> {
-    type Output = Self;
-
-    fn shr(self, count: Val<U>) -> Self {
-        Self::from_node(T::FORMAT.binary(BinaryOp::Shr, self.node(), count.node()))
     }
 }

@@ -12,6 +12,7 @@ use super::{Data, Integer, Items, Slice, Storable, packed_size};
 ///
 /// Its fields are `T`'s, each a `Val`, and an array's methods are those of [`Slice`](super::Slice). A copy made in plain
 /// Rust names the same place; [`get`](Self::get) takes what the place holds now.
+#[repr(transparent)]
 pub struct Val<T: Data>(T::Parts, PhantomData<*const ()>);
 
 impl<T: Data> Val<T> {

@@ -1,11 +1,9 @@
 //! Vectors of two and four numbers.
 
-use std::ops;
-
 use bytemuck::{Pod, Zeroable};
 
 use super::data::{Composite, fields, record};
-use super::expansion::{Pick, Swizzle};
+use super::expansion::{Pick, Swizzle, ops};
 use super::number::sealed::Sealed;
 use super::trace::{Node, Shape};
 use super::{Arithmetic, Data, Real, Val};
@@ -124,21 +122,21 @@ macro_rules! vector {
         vector!(@swizzle $name $len: Vec4 4);
     };
     (@scalars $name:ident $len:literal: $($trait:ident $method:ident),*) => {$(
-        impl<T: Real> ops::$trait<Val<T>> for Val<$name<T>> {
+        #[diagnostic::do_not_recommend]
+        impl<T: Real> ops::$trait<T> for $name<T> {
             type Output = Self;
 
-            #[track_caller]
-            fn $method(self, scalar: Val<T>) -> Self {
-                self.$method(Self::from_parts([scalar; $len].into()))
+            fn $method(vector: Val<Self>, scalar: Val<T>) -> Val<Self> {
+                Self::apply(BinaryOp::$trait, vector, Val::from_parts([scalar; $len].into()))
             }
         }
 
-        impl<T: Real> ops::$trait<Val<$name<T>>> for Val<T> {
-            type Output = Val<$name<T>>;
+        #[diagnostic::do_not_recommend]
+        impl<T: Real> ops::$trait<$name<T>> for T {
+            type Output = $name<T>;
 
-            #[track_caller]
-            fn $method(self, vector: Val<$name<T>>) -> Val<$name<T>> {
-                Val::<$name<T>>::from_parts([self; $len].into()).$method(vector)
+            fn $method(scalar: Val<T>, vector: Val<$name<T>>) -> Val<$name<T>> {
+                $name::apply(BinaryOp::$trait, Val::from_parts([scalar; $len].into()), vector)
             }
         }
     )*};

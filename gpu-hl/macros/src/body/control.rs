@@ -7,6 +7,7 @@ use syn::{Attribute, Block, Error, Expr, Ident, Lifetime, Pat, Result, parse_quo
 use super::expression::Access;
 use super::matching::let_chain;
 use super::{Body, Use, at};
+use crate::names::mentions;
 
 /// A construct that `break`, `continue` or `return` can leave.
 pub(super) struct Target {
@@ -103,7 +104,7 @@ impl Body {
             let (Target { exit, is_left, .. }, (dead_end, code)) =
                 body.within(Kind::Function, &None, |body| body.may_end(code))?;
             // Otherwise its result need not be a value.
-            if !is_left && !mentions(code.clone(), &dead_end.ident) {
+            if !is_left && !mentions(code.clone(), &dead_end.ident.to_string()) {
                 return Ok(quote!(#bindings #code));
             }
             Ok(quote! {
@@ -123,6 +124,9 @@ impl Body {
                 Pat::Type(typed) => (&*typed.pat, self.types.handle(&typed.ty).map(|ty| quote!(#ty))?),
                 pattern => (pattern, quote!(_)),
             };
+            if let (Pat::Ident(plain), true) = (input, self.reborrows) {
+                self.from_patterns.push(plain.ident.clone());
+            }
             inputs.push(quote!(#name: #ty));
             parameters.push((pattern.clone(), name));
         }
@@ -134,7 +138,8 @@ impl Body {
             body.value(&closure.body).map(|code| if writable.is_empty() { code } else { quote!({ #writable #code }) })
         })?;
         // Moving a variable's handle would leave the closure with the same variable, and not with a copy.
-        let is_moved = |name: &&Ident| capture.is_some() && self.bound.contains(name) && mentions(code.clone(), name);
+        let is_moved =
+            |name: &&Ident| capture.is_some() && self.bound.contains(name) && mentions(code.clone(), &name.to_string());
         let copies = self.mutable.iter().filter(is_moved).map(|name| {
             let text = name.to_string();
             at!(name, rt => #[allow(unused_variables)] let mut #name = #rt::Any(#name).__mutable(#text);)
@@ -317,6 +322,7 @@ impl Body {
                     let bindings = body.bind(&each.pat, quote!(#item))?;
                     // What stands for a `&mut` is written through `DerefMut`.
                     let names = if let Expr::Range(_) = *each.expr { Vec::new() } else { body.bound[outer..].to_vec() };
+                    body.from_patterns.extend_from_slice(&names);
                     let turn = body.turn(&each.label, &each.body)?;
                     Ok(quote!(#bindings #(let mut #names = #names;)* #turn))
                 })
@@ -381,12 +387,4 @@ impl Body {
             }
         })
     }
-}
-
-fn mentions(tokens: TokenStream, name: &Ident) -> bool {
-    tokens.into_iter().any(|token| match token {
-        proc_macro2::TokenTree::Ident(ident) => ident == *name,
-        proc_macro2::TokenTree::Group(group) => mentions(group.stream(), name),
-        _ => false,
-    })
 }

@@ -5,12 +5,8 @@ use quote::quote;
 use syn::{BinOp, Error, Expr, Ident, Lit, Member, Result, UnOp};
 
 use super::{Body, Use, at};
-use crate::names::{is_capitalized, standard_variant, twin_field, variant, variant_setter};
+use crate::names::{standard_variant, twin_field, variant, variant_setter};
 use crate::spans::stretch;
-use crate::types::NO_HEAP;
-
-const PRIMITIVES: [&str; 14] =
-    ["i8", "u8", "i16", "u16", "i32", "u32", "i64", "u64", "isize", "usize", "f16", "bf16", "f32", "f64"];
 
 /// What is done with a place.
 #[derive(Clone, Copy, PartialEq)]
@@ -26,7 +22,7 @@ pub(crate) fn swizzle(name: &Ident) -> Option<TokenStream> {
     matches!(count, 2 | 4).then(|| at!(name, rt => #rt::Pick::<#count, #code>))
 }
 
-fn is_place(expr: &Expr) -> bool {
+pub(super) fn is_place(expr: &Expr) -> bool {
     match expr {
         Expr::Group(inner) => is_place(&inner.expr),
         Expr::Paren(inner) => is_place(&inner.expr),
@@ -73,8 +69,19 @@ fn is_named(expr: &Expr) -> bool {
     }
 }
 
-fn allocates(function: &syn::ExprPath) -> bool {
-    function.path.segments.iter().rev().nth(1).is_some_and(|ty| ty.ident == "Vec" || ty.ident == "String")
+fn assigning_function(operator: &str) -> &'static str {
+    match operator {
+        "+=" => "add_assign",
+        "-=" => "sub_assign",
+        "*=" => "mul_assign",
+        "/=" => "div_assign",
+        "%=" => "rem_assign",
+        "&=" => "bitand_assign",
+        "|=" => "bitor_assign",
+        "^=" => "bitxor_assign",
+        "<<=" => "shl_assign",
+        _ => "shr_assign",
+    }
 }
 
 /// The function that stands for `Some`, `Ok` or `Err`.
@@ -99,10 +106,11 @@ impl Body {
             },
             Expr::Const(_) => at!(expr, rt => #rt::Any(#expr).__read()),
             Expr::Path(path) if constructor(&path.path).is_some() => constructor(&path.path).unwrap_or_default(),
-            Expr::Path(path) if variable(path).is_none() => {
-                let path = Self::function_path(path, true);
-                at!(expr, rt => #rt::Any(#path).__read())
+            Expr::Path(path) if self.is_function(path) => {
+                let function = self.function_path(path);
+                at!(expr, rt => #rt::Any(#function).__read())
             }
+            Expr::Path(path) if variable(path).is_none() => at!(expr, rt => #rt::Any(#path).__read()),
             Expr::Unary(unary) if !is_place(expr) => match (&unary.op, &*unary.expr) {
                 (UnOp::Neg(_), Expr::Lit(_)) => at!(expr, rt => #rt::literal(#expr)),
                 (op, operand) => self.value(operand).map(|operand| at!(expr => (#op #operand)))?,
@@ -218,28 +226,10 @@ impl Body {
                     }
                 }
             }
-            Expr::Call(call) => {
-                let function = match &*call.func {
-                    Expr::Path(syn::ExprPath { path, .. })
-                        if path.segments.last().is_some_and(|last| is_capitalized(&last.ident)) =>
-                    {
-                        return self.construct(call, path);
-                    }
-                    Expr::Path(path)
-                        if path
-                            .path
-                            .get_ident()
-                            .is_some_and(|name| Some(name) == self.own_name.as_ref() && !self.bound.contains(name)) =>
-                    {
-                        return unsupported(expr, "recursion; use a loop");
-                    }
-                    Expr::Path(path) if allocates(path) => return Err(Error::new_spanned(expr, NO_HEAP)),
-                    Expr::Path(path) => self.of_mem(path).unwrap_or_else(|| Self::function_path(path, false)),
-                    other => self.place(other, Access::Read).map(|function| quote!((#function)))?,
-                };
-                let arguments = self.arguments(&call.args)?;
-                at!(expr => #function(#(#arguments),*))
-            }
+            Expr::Call(call) => self.call(call)?,
+            Expr::MethodCall(call) if call.method == "into" && call.args.is_empty() => self
+                .operand(&call.receiver)
+                .map(|source| stretch(at!(call.method, rt => #rt::Any(#source).__into()), expr))?,
             Expr::MethodCall(syn::ExprMethodCall { receiver, method, turbofish, args, .. }) => {
                 let place = self.place(receiver, if writes(method) { Access::Write } else { access })?;
                 let receiver = match computes(method) && !args.is_empty() {
@@ -256,17 +246,14 @@ impl Body {
         })
     }
 
-    fn arguments<'a>(&mut self, arguments: impl IntoIterator<Item = &'a Expr>) -> Result<Vec<TokenStream>> {
-        arguments.into_iter().map(|argument| self.argument(argument)).collect()
-    }
-
-    fn argument(&mut self, argument: &Expr) -> Result<TokenStream> {
-        if !(is_place(argument) && self.is_on_host(argument)) {
-            return self.lent(argument);
+    /// As `value`, but a variable that is a reference to a value gives that value, as it does to Rust's operators.
+    fn operand(&mut self, expr: &Expr) -> Result<TokenStream> {
+        match expr {
+            Expr::Path(path) if variable(path).is_some() && self.reborrows => {
+                self.place(expr, Access::Read).map(|place| stretch(self.any(expr, place, "__receiver"), expr))
+            }
+            _ => self.value(expr),
         }
-        let place = self.place(argument, Access::Read)?;
-        let kept = self.any(argument, place, "__stays");
-        Ok(stretch(at!(argument, rt => #rt::Any(#kept).__read()), argument))
     }
 
     pub(super) fn is_variable(&self, expr: &Expr) -> bool {
@@ -279,33 +266,6 @@ impl Body {
         match self.reborrows && is_place(expr) {
             true => at!(expr => #place.__reborrow().#method()),
             false => at!(expr, rt => #rt::Any(#place).#method()),
-        }
-    }
-
-    /// What stands for the functions of `std::mem` that write through a `&mut`.
-    fn of_mem(&self, path: &syn::ExprPath) -> Option<TokenStream> {
-        let mut segments = path.path.segments.iter().rev();
-        let function = segments.next().filter(|last| ["swap", "replace", "take"].iter().any(|name| last.ident == name));
-        let name = &function?.ident;
-        match segments.next() {
-            Some(module) => (module.ident == "mem").then(|| at!(path, rt => #rt::#name)),
-            None => (!self.bound.contains(name)).then(|| at!(path, rt => #rt::not_of_mem(#path))),
-        }
-    }
-
-    /// `f32::max` and its like are `Val`'s. As values, only paths of functions are changed.
-    fn function_path(path: &syn::ExprPath, as_value: bool) -> TokenStream {
-        let segments: Vec<_> = path.path.segments.iter().collect();
-        match segments[..] {
-            [ty, function] if PRIMITIVES.iter().any(|name| ty.ident == name) => match function.ident.to_string() {
-                name if as_value && name.starts_with(char::is_uppercase) => quote!(#path),
-                name if name == "from" => at!(path, rt => #rt::cast::<#ty>),
-                _ => at!(path => ::gpu_hl::lang::Val::<#ty>::#function),
-            },
-            [.., module, function] if module.ident == "array" && function.ident == "from_fn" => {
-                at!(path, rt => #rt::array_from_fn)
-            }
-            _ => quote!(#path),
         }
     }
 
@@ -325,23 +285,21 @@ impl Body {
             BinOp::Gt(_) => "gt",
             BinOp::Ge(_) => "ge",
             _ if text.ends_with('=') => {
-                let mut plain: Vec<_> = quote!(#op).into_iter().collect();
-                plain.pop();
-                let (value, place) = (self.value(right)?, self.place(left, Access::Write)?);
-                let [operand, target, result] = ["operand", "place", "result"].map(|stem| self.temporary(stem));
+                let value = self.operand(right)?;
+                let place = self.place(left, Access::Write)?;
+                let operand = self.temporary("operand");
+                let function = Ident::new(assigning_function(&text), syn::spanned::Spanned::span(op));
                 return Ok(at!(op, rt => {
                     let #operand = #value;
-                    let #target = &mut #place;
-                    let #result = #rt::Any(*#target).__read() #(#plain)* #operand;
-                    #rt::assign(#target, #result)
+                    #rt::ops::#function(&mut #place, #operand)
                 }));
             }
             _ => {
-                let (left, right) = (self.value(left)?, self.value(right)?);
+                let (left, right) = (self.operand(left)?, self.operand(right)?);
                 return Ok(at!(binary => ((#left) #op #right)));
             }
         };
-        let (left, right) = (self.value(left)?, self.value(right)?);
+        let (left, right) = (self.operand(left)?, self.operand(right)?);
         let function = Ident::new(function, syn::spanned::Spanned::span(op));
         Ok(at!(op, rt => #rt::#function(#left, #right)))
     }
@@ -360,7 +318,7 @@ impl Body {
     }
 
     /// A call that makes a tuple struct or a variant.
-    fn construct(&mut self, call: &syn::ExprCall, path: &syn::Path) -> Result<TokenStream> {
+    pub(super) fn construct(&mut self, call: &syn::ExprCall, path: &syn::Path) -> Result<TokenStream> {
         let Some(function) = constructor(path) else {
             let fields: Vec<_> = (0..).map(Member::from).zip(&call.args).collect();
             return self.structure(call, path, &fields, None).map(|value| at!(call => (#value)));
@@ -387,15 +345,15 @@ impl Body {
             Some(rest) => {
                 self.value(rest).map(|rest| at!(source => { let #result: ::gpu_hl::lang::Val<_> = #rest; #result }))?
             }
-            None => at!(source, rt => #rt::blank(|| #path { #(#members: #rt::witness(&#names)),* })),
+            None => at!(source, rt => #rt::blank(|| #path { #(#members: #rt::unknown()),* })),
         };
         let tag = variant(path).map(variant_setter).map(|setter| quote!(#result.#setter();));
         let twin_fields = members.iter().map(|member| twin_field(variant(path), member));
-        Ok(at!(source => {
+        Ok(at!(source, rt => {
             #(let #names = #values;)*
             let mut #result = #start;
             #tag
-            #(#result.#twin_fields = #names;)*
+            #(#rt::Slot(&mut #result.#twin_fields).__set(#names);)*
             #result
         }))
     }

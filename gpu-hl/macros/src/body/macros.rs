@@ -5,6 +5,7 @@ use quote::{ToTokens, quote};
 use syn::punctuated::Punctuated;
 use syn::{BinOp, Error, Expr, Lit, LitStr, Macro, Result, Token};
 
+use super::expression::Access;
 use super::{Body, at};
 use crate::types::NO_HEAP;
 
@@ -29,6 +30,11 @@ impl Body {
         let (name, tokens) = (call.path.segments.last().map(|last| last.ident.to_string()), &call.tokens);
         Ok(match name.as_deref().unwrap_or_default() {
             "host" => at!(call, rt => #rt::Any(#rt::Any({ #tokens }).__stays()).__read()),
+            // The result of an `Index` impl.
+            "__place" => {
+                let syn::ExprReference { mutability, expr, .. } = call.parse_body()?;
+                self.place(&expr, if mutability.is_some() { Access::Write } else { Access::Read })?
+            }
             "cfg" => at!(call, rt => #rt::literal(#call)),
             "matches" => self.matches(call)?,
             "comment" => at!(call, rt => #rt::comment(&::std::format!(#tokens))),

@@ -189,6 +189,7 @@ impl Body {
                 bindings.extend(self.bind(&plain, value.clone())?);
                 // What stands for a `&mut` is written through `DerefMut`.
                 let name = &name.ident;
+                self.from_patterns.push(name.clone());
                 if self.dereferenced.contains(name) {
                     bindings.extend(quote!(let mut #name = #name;));
                 }

@@ -3,6 +3,7 @@
 //! Types are left to Rust's compiler: each value becomes a `Val`, whose operators and methods mirror Rust's, and the new
 //! tokens keep the user's spans so that errors point there. `gpu_hl::lang::expansion` has all that the output calls.
 
+mod calls;
 mod control;
 mod expression;
 mod macros;
@@ -17,7 +18,7 @@ use syn::{Block, Error, Expr, Ident, Lifetime, Pat, Result, Stmt};
 
 pub(crate) use expression::swizzle;
 
-use crate::types::Types;
+use crate::types::{Types, take_attribute};
 
 /// What the output does that a user's own code would be warned of.
 pub(crate) const LINTS: &str = "#[allow(unreachable_code, unused_labels, unused_parens, unused_braces, unused_mut, \
@@ -49,6 +50,11 @@ pub(crate) struct Body {
     /// The variables in scope.
     bound: Vec<Ident>,
     free: Vec<Ident>,
+    /// Whether a name that is neither bound nor a parameter is an item. Around `op!` and `code!` are other variables.
+    knows_all_variables: bool,
+    parameters: Vec<Ident>,
+    /// Every name that a loop, an arm or a closure has bound, and so may stand for a reference.
+    from_patterns: Vec<Ident>,
     /// Every name that has been bound with `mut`.
     mutable: Vec<Ident>,
     /// The parameters that are `&`.
@@ -116,6 +122,9 @@ impl Body {
             types,
             bound: Vec::new(),
             free: Vec::new(),
+            knows_all_variables: false,
+            parameters: Vec::new(),
+            from_patterns: Vec::new(),
             mutable: Vec::new(),
             read_only: Vec::new(),
             on_host: Vec::new(),
@@ -132,11 +141,16 @@ impl Body {
         self.own_name = Some(name.clone());
     }
 
-    /// Notes which parameters cannot be written through, which Rust would say with advice that does not apply.
-    pub(crate) fn note_read_only(&mut self, signature: &syn::Signature) {
+    /// Notes them, and which cannot be written through, which Rust would say with advice that does not apply.
+    pub(crate) fn note_parameters(&mut self, signature: &syn::Signature) {
+        self.knows_all_variables = true;
+        self.parameters.push(Ident::new("self", Span::call_site()));
         for input in &signature.inputs {
-            if let syn::FnArg::Typed(input) = input
-                && let (Pat::Ident(name), syn::Type::Reference(reference)) = (&*input.pat, &*input.ty)
+            let syn::FnArg::Typed(input) = input else { continue };
+            let outer = self.bound.len();
+            self.bind_on_host(&input.pat);
+            self.parameters.extend(self.bound.drain(outer..));
+            if let (Pat::Ident(name), syn::Type::Reference(reference)) = (&*input.pat, &*input.ty)
                 && reference.mutability.is_none()
             {
                 self.read_only.push(name.ident.clone());
@@ -185,8 +199,14 @@ impl Body {
         refuse_cfg(quote!(#block))?;
         find_dereferenced(quote!(#block), &mut self.dereferenced);
         let code = self.callable(parameters, |body| body.block(block, Use::Value))?;
+        let fallback = (!crate::is_in_library()).then(|| {
+            quote!(
+                use ::gpu_hl::__private::{no_twin as __callee, no_twin::__Twin};
+            )
+        });
         Ok(quote! {
-            use ::gpu_hl::__private::{Contains as _, Reborrow as _, Swizzle as _, Untouched as _};
+            #fallback
+            use ::gpu_hl::__private::{Contains as _, Reborrow as _, SetSlot as _, Swizzle as _, Untouched as _};
             use ::gpu_hl::lang::Sequence as _;
             #code
         })
@@ -216,6 +236,12 @@ impl Body {
     fn statement(&mut self, stmt: &Stmt, usage: Use) -> Result<TokenStream> {
         match stmt {
             Stmt::Local(local) => self.local(local),
+            Stmt::Item(syn::Item::Fn(function)) => {
+                let mut function = function.clone();
+                let is_marked = take_attribute(&mut function.attrs, "host")
+                    || function.attrs.iter().any(|attribute| attribute.path().is_ident("device"));
+                Ok(if is_marked { quote!(#function) } else { quote!(#[::gpu_hl::lang::device] #function) })
+            }
             Stmt::Item(item) => Ok(quote!(#item)),
             Stmt::Expr(expr, None) if usage == Use::Value => self.value(expr),
             Stmt::Expr(expr, _) => self.expression(expr, Use::Effect).map(|code| quote!(#code;)),

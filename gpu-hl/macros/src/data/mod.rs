@@ -1,5 +1,6 @@
 //! `#[derive(Data)]`: a twin of the type whose fields are a kernel's values.
 
+mod borrowing;
 mod enums;
 mod structs;
 
@@ -11,6 +12,9 @@ pub(crate) fn derive(input: &DeriveInput) -> Result<TokenStream> {
     let mut generics = input.generics.clone();
     generics.type_params_mut().for_each(|param| param.bounds.push(parse_quote!(::gpu_hl::lang::Data)));
     match &input.data {
+        Data::Struct(data) if generics.lifetimes().next().is_some() => {
+            borrowing::derive(input, &generics, &data.fields)
+        }
         Data::Struct(data) => Ok(structs::derive(input, &generics, &data.fields)),
         Data::Enum(data) => enums::derive(input, &generics, data),
         Data::Union(_) => Err(Error::new_spanned(&input.ident, "kernels hold no unions; use an enum or `bit_cast`")),

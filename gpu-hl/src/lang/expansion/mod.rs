@@ -3,15 +3,20 @@
 #![allow(missing_docs, missing_debug_implementations)]
 
 mod control;
+mod conversions;
+pub mod ops;
 mod output;
 mod patterns;
 mod signature;
+mod twins;
 mod values;
 
 pub use control::*;
+pub use conversions::*;
 pub use output::*;
 pub use patterns::*;
 pub use signature::*;
+pub use twins::*;
 pub use values::*;
 
 pub use super::data::{Composite, fields, record};

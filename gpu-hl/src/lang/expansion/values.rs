@@ -204,6 +204,12 @@ impl<T: Data> Any<&mut Val<T>> {
     }
 }
 
+impl<T: Data> Any<&Val<T>> {
+    pub fn __receiver(self) -> Val<T> {
+        self.0.get()
+    }
+}
+
 impl<T: Bound> Any<T> {
     pub fn __named(self, name: &str) -> T {
         self.0.name(name);
@@ -266,6 +272,18 @@ pub trait Untouched: Sized {
 
     fn __stays(self) -> Self::Inner {
         self.__read()
+    }
+
+    fn __unread(self) -> Self::Inner {
+        self.__read()
+    }
+
+    fn __borrow(self, _: &mut Option<()>) -> Self::Inner {
+        self.__read()
+    }
+
+    fn __into<U: From<Self::Inner>>(self) -> U {
+        self.__read().into()
     }
 
     fn __matched(self) -> Self::Inner {
@@ -347,16 +365,6 @@ pub fn not_of_mem<F>(function: F) -> F {
         super::super::refuse("a kernel calls `swap`, `replace` and `take` by a path, as in `mem::swap`");
     }
     function
-}
-
-/// A Rust value of the right type, for code that is only type-checked.
-pub fn witness<T: Data>(_: &Val<T>) -> T {
-    unreachable!("it is called only in closures that never run")
-}
-
-/// Zeros of the type that `_example` would give.
-pub fn blank<T: Data>(_example: impl FnOnce() -> T) -> Val<T> {
-    Val::zeroed()
 }
 
 /// Tuples of values.

@@ -1,9 +1,8 @@
 //! Complex numbers, under the names and by the formulas of `num_complex`.
 
-use std::ops::{Div, Mul};
-
 use num_complex::Complex;
 
+use crate::lang::expansion::ops::{Div, Mul};
 use crate::lang::{Float, Val};
 
 impl<T: Float> Val<Complex<T>> {
@@ -44,26 +43,29 @@ impl<T: Float> Val<Complex<T>> {
     }
 }
 
-impl<T: Float> Mul<Val<T>> for Val<Complex<T>> {
+#[diagnostic::do_not_recommend]
+impl<T: Float> Mul<T> for Complex<T> {
     type Output = Self;
 
-    fn mul(self, factor: Val<T>) -> Self {
-        self.scale(factor)
+    fn mul(z: Val<Self>, factor: Val<T>) -> Val<Self> {
+        z.scale(factor)
     }
 }
 
-impl<T: Float> Mul<Val<Complex<T>>> for Val<T> {
-    type Output = Val<Complex<T>>;
+#[diagnostic::do_not_recommend]
+impl<T: Float> Mul<Complex<T>> for T {
+    type Output = Complex<T>;
 
-    fn mul(self, z: Val<Complex<T>>) -> Val<Complex<T>> {
-        z.scale(self)
+    fn mul(factor: Val<T>, z: Val<Complex<T>>) -> Val<Complex<T>> {
+        z.scale(factor)
     }
 }
 
-impl<T: Float> Div<Val<T>> for Val<Complex<T>> {
+#[diagnostic::do_not_recommend]
+impl<T: Float> Div<T> for Complex<T> {
     type Output = Self;
 
-    fn div(self, divisor: Val<T>) -> Self {
-        self.unscale(divisor)
+    fn div(z: Val<Self>, divisor: Val<T>) -> Val<Self> {
+        z.unscale(divisor)
     }
 }

@@ -61,21 +61,21 @@ twins! {
             *shape = Shape::Disc(1);
         }
     }
-    fn half(x: u32) -> Option<u32> {
+    fn halve(x: u32) -> Option<u32> {
         if x % 2 == 1 {
             return None;
         }
         Some(x / 2)
     }
     fn eighth(x: u32) -> Option<u32> {
-        half(half(half(x)?)?)
+        halve(halve(halve(x)?)?)
     }
     fn check(x: u32) -> Result<(), Kind> {
         if x % 7 < 2 { Err(kind(x)) } else { Ok(()) }
     }
     fn checked_half(x: u32) -> Result<u32, Kind> {
         check(x)?;
-        let half = half(x).ok_or(Kind::Third)?;
+        let half = halve(x).ok_or(Kind::Third)?;
         Ok(half + 1)
     }
     fn pop(stack: &mut u32) -> Option<u32> {
@@ -86,7 +86,7 @@ twins! {
 
     discriminants |x| { kind(x) as u32 + (kind(x) == Kind::Second) as u32 * 100 + Kind::Third as u32 * 1000 }
     variants_with_fields |x| { area(&shape(x)) }
-    equality |x| { (shape(x) == shape(x % 10)) as u32 + 2 * (half(x) != Some(3)) as u32 + 4 * (half(x) == None) as u32 }
+    equality |x| { (shape(x) == shape(x % 10)) as u32 + 2 * (halve(x) != Some(3)) as u32 + 4 * (halve(x) == None) as u32 }
     changing_through_a_pattern |x| {
         let mut shape = shape(x);
         grow(&mut shape);
@@ -119,17 +119,17 @@ twins! {
         n * 2 + long as u32
     }
     pairs_and_arrays_in_patterns |x| {
-        let first = match (half(x), &shape(x)) { (Some(n), Shape::Disc(r)) => n + *r, (None, _) => 1, _ => 2 };
+        let first = match (halve(x), &shape(x)) { (Some(n), Shape::Disc(r)) => n + *r, (None, _) => 1, _ => 2 };
         first + match [x % 2, x % 3, x] { [0, 0, _] => 100, [1, .., last] => last * 1000, _ => 0 }
     }
     question_marks |x| { eighth(x).unwrap_or(99) + checked_half(x).unwrap_or_else(|kind| kind as u32 + 50) * 100 }
     let_else |x| {
-        let Some(n) = half(x) else { return 77 };
+        let Some(n) = halve(x) else { return 77 };
         let Shape::Box { width, .. } = shape(n) else { return n };
         width * 100
     }
     let_chains |x| {
-        if let Some(n) = half(x) && n > 2 && let Some(m) = half(n) { n + m } else if let Ok(n) = checked_half(x) { n } else { 0 }
+        if let Some(n) = halve(x) && n > 2 && let Some(m) = halve(n) { n + m } else if let Ok(n) = checked_half(x) { n } else { 0 }
     }
     while_let |x| {
         let mut stack = x * 7;
@@ -143,13 +143,13 @@ twins! {
     matches |x| { matches!(x, 1 | 2 | 5..=9) as u32 + 2 * matches!(shape(x), Shape::Disc(r) if r > 6,) as u32 }
     methods_of_option |x| {
         let mut calls = 0;
-        let even = half(x);
+        let even = halve(x);
         let third = (x % 3 == 0).then_some(x / 3);
         even.map(|n| { calls += 1; n + 1 }).filter(|n| *n > 3).or(third).unwrap_or_default()
-            + even.and_then(half).map_or(7, |n| n) * 100
+            + even.and_then(halve).map_or(7, |n| n) * 100
             + even.xor(third).is_some() as u32 * 10_000
             + even.zip(third).is_some_and(|(a, b)| a > b + 1) as u32 * 20_000
-            + even.map(half).flatten().or_else(|| { calls += 2; None }).is_none_or(|n| n > 3) as u32 * 40_000
+            + even.map(halve).flatten().or_else(|| { calls += 2; None }).is_none_or(|n| n > 3) as u32 * 40_000
             + calls * 100_000
     }
     options_that_change |x| {

@@ -6,6 +6,7 @@ mod faults;
 mod fields;
 mod lanes;
 mod memory;
+mod methods;
 mod syntax;
 mod twins;
 
@@ -16,6 +17,9 @@ pub(crate) const CASES: &[Case] = &[
     Case::new("enums_mean_what_rust_means", enums::mean_what_rust_means),
     Case::new("enums_as_arguments", enums::as_arguments),
     Case::new("panics_are_faults", enums::panics_are_faults),
+    Case::new("methods_run_on_both_sides", methods::run_on_both_sides),
+    Case::new("structs_hold_slices", methods::structs_hold_slices),
+    Case::new("device_words_still_compile", methods::device_words_still_compile),
     Case::new("vectors_and_complex_numbers", syntax::vectors_and_complex_numbers),
     Case::new("structs_in_buffers", memory::structs_in_buffers),
     Case::new("two_fields_of_one_word", fields::two_fields_of_one_word),

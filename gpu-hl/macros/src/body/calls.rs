@@ -1,0 +1,141 @@
+//! Calls, and how they reach the twin of a `#[device]` function.
+//!
+//! A macro cannot see whether a name has a twin, so the output lets Rust's own lookup decide. Each twin comes with a
+//! function that takes the plain function and gives the twin, and a fallback gives any other function back.
+
+use proc_macro2::{Span, TokenStream};
+use quote::quote;
+use syn::{Error, Expr, ExprPath, Ident, PathArguments, Result};
+
+use super::expression::{Access, is_place};
+use super::{Body, at};
+use crate::names::{is_capitalized, picker};
+use crate::spans::stretch;
+use crate::types::{HANDLES, NO_HEAP, PRIMITIVES};
+
+/// Types of the library, whose functions have no twins.
+const LIBRARY_TYPES: &str = "Val Complex Vec2 Vec3 Vec4 Tile LookBack LookBackOptions Option Result Default";
+
+/// The names in a path, last first.
+fn names(path: &ExprPath) -> Vec<String> {
+    path.path.segments.iter().rev().map(|segment| segment.ident.to_string()).collect()
+}
+
+impl Body {
+    pub(super) fn call(&mut self, call: &syn::ExprCall) -> Result<TokenStream> {
+        let function = match &*call.func {
+            Expr::Path(path) => match &names(path).iter().map(String::as_str).collect::<Vec<_>>()[..] {
+                [name, ..] if name.starts_with(char::is_uppercase) => return self.construct(call, &path.path),
+                [name] if self.own_name.as_ref().is_some_and(|own| own == name && !self.bound.contains(own)) => {
+                    return Err(Error::new_spanned(call, "kernels have no recursion; use a loop"));
+                }
+                [_, "Vec" | "String" | "Box", ..] => return Err(Error::new_spanned(call, NO_HEAP)),
+                _ => self.function_path(path),
+            },
+            other => self.place(other, Access::Read).map(|function| quote!((#function)))?,
+        };
+        let arguments = self.arguments(&call.args)?;
+        Ok(at!(call => #function(#(#arguments),*)))
+    }
+
+    /// Whether `path`, which is used as a value, names a function and no variable or constant.
+    pub(super) fn is_function(&self, path: &ExprPath) -> bool {
+        match path.path.get_ident() {
+            Some(name) => self.knows_all_variables && !is_capitalized(name) && !self.is_local(name),
+            None => path.path.segments.last().is_some_and(|last| !is_capitalized(&last.ident)),
+        }
+    }
+
+    fn is_local(&self, name: &Ident) -> bool {
+        self.bound.contains(name) || self.parameters.contains(name)
+    }
+
+    /// What a kernel calls for the function `path`.
+    pub(super) fn function_path(&self, path: &ExprPath) -> TokenStream {
+        let Some(last) = path.path.segments.last() else { return quote!(#path) };
+        let function = &last.ident;
+        let names = names(path);
+        let names: Vec<_> = names.iter().map(String::as_str).collect();
+        let mut owner = path.path.clone();
+        owner.segments = path.path.segments.iter().take(names.len() - 1).cloned().collect();
+        match names[..] {
+            [_] if path.qself.is_none() && self.is_local(function) => quote!(#path),
+            ["swap" | "replace" | "take", "mem", ..] => at!(path, rt => #rt::#function),
+            ["min" | "max", "cmp", ..] => at!(path => ::gpu_hl::lang::Val::#function),
+            ["from_fn", "array", ..] => at!(path, rt => #rt::array_from_fn),
+            ["from", ty, ..] if !LIBRARY_TYPES.split(' ').any(|ours| ours == ty) => {
+                at!(path, rt => #rt::convert::<#owner, _>)
+            }
+            [name, ty] if PRIMITIVES.contains(&ty) && name != "default" => {
+                at!(path => ::gpu_hl::lang::Val::<#owner>::#last)
+            }
+            ["swap" | "replace" | "take"] => {
+                let function = self.free_function(path);
+                at!(path, rt => #rt::not_of_mem(#function))
+            }
+            _ if crate::is_in_library() => quote!(#path),
+            ["default", _, ..] => quote!(#path),
+            [_, ty, ..] if HANDLES.contains(&ty) || LIBRARY_TYPES.split(' ').any(|ours| ours == ty) => quote!(#path),
+            _ if path.qself.is_some() => associated_function(path, function),
+            [_, ty, ..] if ty.starts_with(char::is_uppercase) => associated_function(path, function),
+            _ => self.free_function(path),
+        }
+    }
+
+    /// `use` imports a function together with the module of its twin. Without one, both names keep the meaning that
+    /// the function's first lines give them.
+    fn free_function(&self, path: &ExprPath) -> TokenStream {
+        if crate::is_in_library() {
+            return quote!(#path);
+        }
+        let mut name = path.path.clone();
+        name.segments.iter_mut().for_each(|segment| segment.arguments = PathArguments::None);
+        let twin = quote!({ use #name as __callee; { use __callee::*; __Twin } });
+        stretch(at!(path => (#twin).pick(#path)), path)
+    }
+
+    pub(super) fn arguments<'a>(&mut self, arguments: impl IntoIterator<Item = &'a Expr>) -> Result<Vec<TokenStream>> {
+        arguments.into_iter().map(|argument| self.argument(argument)).collect()
+    }
+
+    fn argument(&mut self, argument: &Expr) -> Result<TokenStream> {
+        let is_reference = match argument {
+            Expr::Path(path) => path.path.get_ident().is_some_and(|name| self.from_patterns.contains(name)),
+            // A copy of the handle is borrowed, since Rust cannot see through `DerefMut` that two fields are apart.
+            Expr::Reference(reference) => {
+                reference.mutability.is_some() && is_place(&reference.expr) && !self.is_on_host(argument)
+            }
+            _ => matches!(argument, Expr::Field(_)),
+        };
+        let code = if is_place(argument) && self.is_on_host(argument) {
+            let place = self.place(argument, Access::Read)?;
+            let kept = self.any(argument, place, "__stays");
+            at!(argument, rt => #rt::Any(#kept).__read())
+        } else if is_reference && !crate::is_in_library() {
+            let place = self.place(argument, Access::Read)?;
+            let unread = self.any(argument, place, "__unread");
+            let slot = quote!(&mut ::core::option::Option::None);
+            at!(argument, rt => #rt::Any(#rt::Any(#rt::Any(#unread).__borrow(#slot)).__read()).__lend(#slot))
+        } else {
+            return self.lent(argument);
+        };
+        Ok(stretch(code, argument))
+    }
+}
+
+/// An inherent function comes before a trait's, and so does one that a bound gives to a type parameter.
+fn associated_function(path: &ExprPath, function: &Ident) -> TokenStream {
+    let picker = picker(function);
+    let mut lookup = path.clone();
+    if let Some(last) = lookup.path.segments.last_mut() {
+        *last = picker.clone().into();
+    }
+    let fallback = Ident::new("Fallback", Span::mixed_site());
+    let found = quote!({
+        #[allow(dead_code, non_snake_case)]
+        trait __Fallback { fn #picker<#fallback>(function: #fallback) -> #fallback { function } }
+        impl<T: ?::core::marker::Sized> __Fallback for T {}
+        #lookup
+    });
+    stretch(at!(path => (#found)(#path)), path)
+}

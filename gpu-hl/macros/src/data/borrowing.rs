@@ -1,0 +1,91 @@
+//! A struct that holds slices. It is no value, so its twin is itself what kernels have of it.
+
+use proc_macro2::TokenStream;
+use quote::quote;
+use syn::{DeriveInput, Error, Fields, GenericParam, Generics, Result, Type};
+
+use crate::names::twin_type;
+use crate::types::Types;
+
+pub(super) fn derive(input: &DeriveInput, generics: &Generics, fields: &Fields) -> Result<TokenStream> {
+    let name = &input.ident;
+    let twin = twin_type(name);
+    // A handle borrows nothing.
+    let mut twin_generics = generics.clone();
+    twin_generics.params =
+        generics.params.iter().filter(|param| !matches!(param, GenericParam::Lifetime(_))).cloned().collect();
+    let types = Types::new(&mut twin_generics)?;
+    let mut twin_fields = Vec::new();
+    for syn::Field { vis, ident, colon_token, ty, .. } in fields {
+        let mut handle = match ty {
+            Type::Reference(reference) if matches!(*reference.elem, Type::Slice(_)) => types.handle(&reference.elem)?,
+            Type::Reference(_) => return Err(Error::new_spanned(ty, "a struct borrows only slices; hold the value")),
+            _ => types.handle(ty)?,
+        };
+        crate::types::make_static(&mut handle, |_| true);
+        twin_fields.push(quote!(#vis #ident #colon_token #handle));
+    }
+    let (parameters, arguments, bounds) = generics.split_for_impl();
+    let (twin_parameters, twin_arguments, _) = twin_generics.split_for_impl();
+    let header = super::twin_header(input, &twin_generics);
+    let definition = match fields {
+        Fields::Unnamed(_) => quote!((#(#twin_fields),*) #bounds;),
+        _ => quote!(#bounds { #(#twin_fields),* }),
+    };
+    let members: Vec<_> = fields.members().collect();
+    let private = quote!(::gpu_hl::__private);
+    Ok(quote! {
+        #[derive(Clone, Copy)]
+        #header #definition
+
+        impl #parameters #private::HasHandle for #name #arguments #bounds {
+            type Handle = #twin #twin_arguments;
+        }
+
+        impl #parameters #private::HasTwin for #name #arguments #bounds {
+            type Twin = #twin #twin_arguments;
+
+            fn read(twin: Self::Twin) -> Self::Handle {
+                #private::Field::now(twin)
+            }
+
+            fn borrow(twin: &Self::Twin) -> &Self::Handle {
+                twin
+            }
+
+            fn borrow_mut(twin: &mut Self::Twin) -> &mut Self::Handle {
+                twin
+            }
+        }
+
+        impl #twin_parameters #private::Field for #twin #twin_arguments #bounds {
+            fn blank() -> Self {
+                Self { #(#members: #private::Field::blank()),* }
+            }
+
+            fn now(self) -> Self {
+                Self { #(#members: #private::Field::now(self.#members)),* }
+            }
+
+            fn declare(self, name: &str) -> Self {
+                Self { #(#members: #private::Field::declare(self.#members, name)),* }
+            }
+        }
+
+        impl #twin_parameters #private::Operand for #twin #twin_arguments #bounds {
+            type Read = Self;
+
+            fn read(self) -> Self {
+                #private::Field::now(self)
+            }
+        }
+
+        impl #twin_parameters #private::Bound for #twin #twin_arguments #bounds {
+            fn name(&self, _: &str) {}
+
+            fn mutable(self, name: &str) -> Self {
+                #private::Field::declare(self, name)
+            }
+        }
+    })
+}

@@ -1,0 +1,94 @@
+//! `#[device]`.
+//!
+//! An item stays as it is for plain Rust, and gains a twin for kernels, whose values are handles:
+//!
+//! | Item | Its twin | How a kernel finds that |
+//! |---|---|---|
+//! | Function | In a hidden module of the same name, so that `use` imports both | `body::calls` |
+//! | Method | A method of the type `NameOnDevice`, to which a `Val<Name>` derefs | Rust's method lookup |
+//! | Trait's method | A hidden function of the trait, and a method of the trait `NameOnDevice` | The same |
+//! | Operator | An impl of the trait of that name in `gpu_hl::__private::ops` | `Val`'s own operators |
+//!
+//! A function that has no meaning in plain Rust is replaced by its twin instead.
+
+mod function;
+mod implementation;
+mod operators;
+mod plain;
+mod traits;
+mod twin;
+
+use proc_macro2::TokenStream;
+use quote::quote;
+use syn::{Attribute, Error, Item, Result};
+
+use function::Function;
+pub(crate) use function::refuse_qualifiers;
+use twin::Twin;
+
+pub(crate) fn expand(options: TokenStream, input: TokenStream) -> Result<TokenStream> {
+    let is_only = is_only(options)?;
+    match syn::parse2(input.clone()) {
+        Ok(Item::Impl(item)) if !is_only => implementation::expand(item),
+        Ok(Item::Trait(item)) if !is_only => traits::expand(item),
+        Ok(Item::Impl(_) | Item::Trait(_)) => {
+            Err(Error::new(proc_macro2::Span::call_site(), "`#[device(only)]` goes on each function"))
+        }
+        Ok(Item::Struct(syn::ItemStruct { ident, .. }) | Item::Enum(syn::ItemEnum { ident, .. })) => {
+            Err(Error::new_spanned(ident, "a type needs `#[derive(Data)]`; `#[device]` goes on its `impl`"))
+        }
+        _ => free_function(syn::parse2(input)?, is_only),
+    }
+}
+
+fn is_only(options: TokenStream) -> Result<bool> {
+    match options.to_string().as_str() {
+        "" => Ok(false),
+        "only" => Ok(true),
+        _ => Err(Error::new_spanned(options, "the one option of `#[device]` is `only`")),
+    }
+}
+
+/// Removes `#[device]` from a method of a `#[device]` block, and tells whether it was `#[device(only)]`.
+fn take_marker(attributes: &mut Vec<Attribute>) -> Result<bool> {
+    let markers: Vec<_> = attributes.extract_if(.., |attribute| attribute.path().is_ident("device")).collect();
+    match markers.first().map(|marker| &marker.meta) {
+        Some(syn::Meta::List(list)) => is_only(list.tokens.clone()),
+        _ => Ok(false),
+    }
+}
+
+fn free_function(function: Function, is_only: bool) -> Result<TokenStream> {
+    let signature = &function.signature;
+    // `Self` shows that it is in an `impl` of a type of the host.
+    let is_method = signature.receiver().is_some() || crate::names::mentions(function.tokens(), "Self");
+    if is_only || is_method || function.block.is_none() || crate::is_in_library() || !plain::has_signature(signature) {
+        return function.in_place();
+    }
+    let twin = Twin::new(&function, None)?;
+    if !twin.can_be_picked() {
+        return function.in_place();
+    }
+    let Function { visibility, signature, .. } = &function;
+    let name = &signature.ident;
+    let configuration = function.configuration();
+    let plain = plain::function(&function, false);
+    let definition = twin.definition()?;
+    let pick = twin.pick(quote!(#visibility fn pick), quote!(self,))?;
+    Ok(quote! {
+        #plain
+
+        #configuration
+        #[doc(hidden)]
+        #[allow(missing_docs, missing_debug_implementations, non_snake_case, unreachable_pub, clippy::module_inception)]
+        #visibility mod #name {
+            pub struct __Twin;
+        }
+
+        #configuration
+        impl #name::__Twin {
+            #definition
+            #pick
+        }
+    })
+}

@@ -1,0 +1,128 @@
+//! The form of a function that plain Rust calls.
+
+use proc_macro2::{TokenStream, TokenTree};
+use quote::{ToTokens, quote};
+use syn::visit_mut::{self, VisitMut};
+use syn::{Attribute, Expr, Signature, parse_quote_spanned};
+
+use super::function::Function;
+use crate::names::mentions;
+use crate::types::HANDLES;
+
+/// Functions that only kernels have.
+const FUNCTIONS: &str = "barrier broadcast fence sleep select subgroup target vec2 vec3 vec4 global_id global_id_along \
+    global_size global_size_along group_count group_count_along group_id group_id_along group_lanes group_size \
+    group_size_along local_id local_id_along local_index exclusive_sum merge_path refuse";
+
+/// Methods that only a kernel's values have, and that a user's type is unlikely to.
+const METHODS: &str = "bit_cast bit_field bit_select cast chunk erf erfc exp10 frexp funnel_shl funnel_shr gamma hint \
+    known ldexp ln_gamma mul_high rsqrt to_array to_items to_words unchecked with_bit_field zip_map";
+
+/// Types, macros and memory orderings that only kernels have.
+const NAMES: &str = "Val Tile LookBack Relaxed Acquire Release AcqRel";
+const MACROS: &str = "host items comment code";
+
+/// The bounds that give a type parameter its operators in a kernel, and not in plain Rust.
+const BOUNDS: &str = "Arithmetic Real Integer Float Bits Atomic Data Storable Element Number RadixKey";
+
+fn is_in(list: &str, name: &impl ToString) -> bool {
+    list.split(' ').any(|word| word == name.to_string())
+}
+
+/// Whether plain Rust has all the types of `signature`.
+pub(super) fn has_signature(signature: &Signature) -> bool {
+    let ours = HANDLES.iter().copied().chain(["host", "Image", "Texture", "Val"]);
+    !ours.into_iter().any(|name| mentions(signature.to_token_stream(), name))
+}
+
+/// Whether the body has a word that plain Rust would not compile.
+pub(super) fn uses_device_words(function: &Function) -> bool {
+    let generics = &function.signature.generics;
+    let bounds = &generics.where_clause;
+    let parameters: Vec<_> = generics.type_params().map(|param| param.ident.to_string()).collect();
+    function.has_device_bounds
+        || has_device_bounds(quote!(#generics #bounds))
+        || has_device_word(function.block.to_token_stream(), &parameters)
+}
+
+pub(super) fn has_device_bounds(generics: TokenStream) -> bool {
+    BOUNDS.split(' ').any(|bound| mentions(generics.clone(), bound))
+}
+
+fn has_device_word(tokens: TokenStream, parameters: &[String]) -> bool {
+    let tokens: Vec<_> = tokens.into_iter().collect();
+    let text = |position: Option<usize>| match position.and_then(|position| tokens.get(position)) {
+        Some(TokenTree::Group(group)) if group.delimiter() == proc_macro2::Delimiter::Parenthesis => "(".into(),
+        Some(TokenTree::Group(_)) | None => String::new(),
+        Some(token) => token.to_string(),
+    };
+    tokens.iter().enumerate().any(|(position, token)| match token {
+        TokenTree::Group(group) => has_device_word(group.stream(), parameters),
+        TokenTree::Ident(name) => {
+            let before = text(position.checked_sub(1));
+            let after = text(Some(position + 1));
+            let is_called = after == "(" || after == ":" && text(Some(position + 3)) == "<";
+            // Two dots are a range.
+            let is_member = before == "." && text(position.checked_sub(2)) != ".";
+            match (is_member, is_called) {
+                (true, true) => is_in(METHODS, name) || name.to_string().starts_with("fast_"),
+                (true, false) => crate::body::swizzle(name).is_some(),
+                (false, true) if is_in(FUNCTIONS, name) => true,
+                _ if before == "as" => is_in("f16 bf16", name) || parameters.contains(&name.to_string()),
+                _ => {
+                    is_in(NAMES, name) || HANDLES.iter().any(|ours| name == ours) || after == "!" && is_in(MACROS, name)
+                }
+            }
+        }
+        _ => false,
+    })
+}
+
+/// The function for plain Rust. If its body needs a device, it panics; it is there so that its callers compile.
+pub(super) fn function(function: &Function, is_only: bool) -> TokenStream {
+    let Function { attributes, visibility, signature, block, .. } = function;
+    let Some(block) = block else { return quote!(#(#attributes)* #visibility #signature;) };
+    if is_only || uses_device_words(function) {
+        let message = format!("`{}` uses what only kernels have, so only they can call it", signature.ident);
+        return quote! {
+            #(#attributes)*
+            #[allow(unused, clippy::needless_pass_by_value, clippy::missing_panics_doc)]
+            #visibility #signature { ::core::panic!(#message) }
+        };
+    }
+    let mut block = block.clone();
+    ToPlain.visit_block_mut(&mut block);
+    // A kernel calls only the twin, through which Rust sees no use of a method.
+    quote!(#(#attributes)* #[allow(dead_code)] #visibility #signature #block)
+}
+
+/// Removes the marks that only kernels know, and lets an index be any integer, as it can there.
+struct ToPlain;
+
+impl VisitMut for ToPlain {
+    fn visit_attributes_mut(&mut self, attributes: &mut Vec<Attribute>) {
+        let is_ours = |attribute: &Attribute| {
+            ["unroll", "specialize", "host", "device"].iter().any(|name| attribute.path().is_ident(name))
+        };
+        attributes.retain(|attribute| !is_ours(attribute));
+    }
+
+    fn visit_expr_index_mut(&mut self, indexing: &mut syn::ExprIndex) {
+        visit_mut::visit_expr_index_mut(self, indexing);
+        match &mut *indexing.index {
+            Expr::Range(range) => range.start.iter_mut().chain(&mut range.end).for_each(|end| to_position(end)),
+            index => to_position(index),
+        }
+    }
+}
+
+fn to_position(index: &mut Expr) {
+    if !matches!(index, Expr::Lit(_) | Expr::Tuple(_) | Expr::Array(_)) {
+        let span = proc_macro2::Span::call_site().located_at(syn::spanned::Spanned::span(index));
+        *index = parse_quote_spanned!(span=> {
+            #[allow(unused_imports)]
+            use ::gpu_hl::__private::{IntegerIndex as _, OtherIndex as _};
+            ::gpu_hl::__private::PlainIndex(#index).position()
+        });
+    }
+}
