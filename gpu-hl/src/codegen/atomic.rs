@@ -103,6 +103,9 @@ impl Printer<'_> {
     /// The statements of a function that applies `op` at `p`, with the operands `x` and `y`.
     fn relaxed(&self, op: AtomicOp, scalar: Scalar, qualifiers: &str, global: bool) -> Vec<String> {
         let dialect = self.dialect;
+        if scalar.size() == 2 {
+            return compare_exchange_half_word(dialect.pick("atomicCAS", "atomic_cmpxchg"), qualifiers);
+        }
         let float_add = op == AtomicOp::Add && scalar.is_float();
         // All but these work on bits, and every language has them for unsigned integers.
         let typed = matches!(op, AtomicOp::Min | AtomicOp::Max) || (float_add && dialect == Dialect::Cuda);
@@ -155,6 +158,19 @@ impl Printer<'_> {
         };
         vec![format!("return {};", dialect.bit_cast(old, word, scalar))]
     }
+}
+
+/// The statements of a function that exchanges the 16 bits at `p`, by way of the aligned word that they are half of.
+fn compare_exchange_half_word(exchange_word: &str, qualifiers: &str) -> Vec<String> {
+    vec![
+        "u32 upper = (u32)((size_t)p >> 1) & 1u;".into(),
+        "u32 shift = upper * 16u;".into(),
+        "for (u32 seen = (u32)x << shift;;) {".into(),
+        format!("    u32 found = {exchange_word}(({qualifiers}u32*)(p - upper), seen, seen ^ (u32)(x ^ y) << shift);"),
+        "    if (found == seen || ($T)(found >> shift) != x) return ($T)(found >> shift);".into(),
+        "    seen = found;".into(),
+        "}".into(),
+    ]
 }
 
 /// The statements of a function that loads from `p`, or stores `x` there, with one PTX instruction.

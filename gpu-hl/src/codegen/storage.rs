@@ -38,6 +38,9 @@ impl Printer<'_> {
             } else {
                 let space = self.dialect.pick("__shared__", "__local");
                 let (name, scalars) = (&self.arrays[array], u64::from(len) * u64::from(info.layout.width));
+                // An atomic of 16 bits touches the whole word.
+                let has_halves = info.layout.scalar.size() == 2 && self.plan.arrays[array].atomic;
+                let scalars = if has_halves { scalars.next_multiple_of(2) } else { scalars };
                 self.line(format!("{space} __attribute__((aligned(16))) {ty} {name}[{scalars}];"));
             }
         }

@@ -232,7 +232,8 @@ impl Builtin {
     }
 }
 
-/// An indivisible access to a 32- or 64-bit scalar. Each gives the value that was there before.
+/// An indivisible access to a 32- or 64-bit scalar, or a `CompareExchange` of a `U16`.
+/// Each gives the value that was there before.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum AtomicOp {
@@ -271,7 +272,7 @@ impl AtomicOp {
 
     pub(crate) fn takes(self, scalar: Scalar) -> bool {
         let any = matches!(self, Self::Load | Self::Store | Self::Exchange | Self::CompareExchange | Self::Add);
-        scalar.size() >= 4 && (any || scalar.is_integer())
+        scalar.size() >= 4 && (any || scalar.is_integer()) || (self, scalar) == (Self::CompareExchange, Scalar::U16)
     }
 }
 

@@ -89,6 +89,6 @@ pub use shared::Shared;
 pub use slice::{Slice, SliceIndex};
 pub use subgroup::{Subgroup, subgroup};
 pub use val::{Val, select};
-pub use vector::{Vec2, Vec4, vec2, vec4};
+pub use vector::{Vec2, Vec3, Vec4, vec2, vec3, vec4};
 
 pub use crate::ir::{Architecture, CacheHint, Ordering, Scope, Target};

@@ -19,7 +19,7 @@ pub(super) enum Access {
 pub(crate) fn swizzle(name: &Ident) -> Option<TokenStream> {
     let letters: Vec<_> = name.to_string().chars().map(|letter| "xyzw".find(letter)).collect::<Option<_>>()?;
     let (count, code) = (letters.len(), letters.iter().rfold(0, |code, letter| code * 4 + letter));
-    matches!(count, 2 | 4).then(|| at!(name, rt => #rt::Pick::<#count, #code>))
+    matches!(count, 2..=4).then(|| at!(name, rt => #rt::Pick::<#count, #code>))
 }
 
 pub(super) fn is_place(expr: &Expr) -> bool {
@@ -51,7 +51,7 @@ fn writes(method: &Ident) -> bool {
 fn computes(method: &Ident) -> bool {
     const NAMES: &str = "min max clamp pow powi powf log ldexp hypot atan2 copysign mul_add mul_high abs_diff div_ceil \
         div_euclid rem_euclid next_multiple_of is_multiple_of with_bit_field dot scale unscale zip_map midpoint ilog \
-        eq_ignore_ascii_case";
+        eq_ignore_ascii_case cross perp_dot distance distance_squared lerp reflect";
     const FAMILIES: [&str; 8] =
         ["wrapping_", "overflowing_", "saturating_", "rotate_", "funnel_", "unbounded_", "bit_", "fast_"];
     let name = method.to_string();

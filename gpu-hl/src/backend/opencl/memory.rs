@@ -35,9 +35,11 @@ impl Memory {
 
     pub(super) fn with_flags(context: &Arc<Context>, flags: cl_mem_flags, bytes: usize) -> Result<Self> {
         let library = context.library();
+        // An atomic of 16 bits touches the whole word.
+        let size = bytes.max(1).saturating_add(3) & !3;
         // SAFETY: the context is live, no host memory is given, and the new buffer has no other owner.
         let handle = unsafe {
-            Owned::new(library, create!(library.clCreateBuffer(context.handle.raw(), flags, bytes.max(1), null_mut()))?)
+            Owned::new(library, create!(library.clCreateBuffer(context.handle.raw(), flags, size, null_mut()))?)
         };
         Ok(Self { parts: Parts::default(), handle, bytes: bytes.max(1), context: context.clone() })
     }

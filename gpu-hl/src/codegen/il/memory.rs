@@ -74,6 +74,21 @@ impl Bank {
         address.with_two(&self.atomic_name("cmp_xchg"), first, second)
     }
 
+    /// Exchanges the 16 bits at `address`, by way of the word that they are half of.
+    fn compare_exchange_half_word<'a>(self, address: Word<'a>, expected: Word<'a>, new: Word<'a>) -> Word<'a> {
+        let shift = (address & 2) << 3;
+        let flipped = (expected ^ new) << shift;
+        let seen = (expected << shift).variable();
+        let old = expected.variable();
+        address.text.repeat(|| {
+            let found = self.compare_exchange(address & !3, seen, seen ^ flipped);
+            old.set(found.field(shift, 16, false));
+            (found.eq(seen) | old.ne(expected)).then_break();
+            seen.set(found);
+        });
+        old
+    }
+
     fn atomic_name(self, name: &str) -> String {
         if let Self::Uav(id) = self {
             format!("uav_read_{name}_id({id})")
@@ -273,6 +288,9 @@ impl<'a> Printer<'a> {
             vec![match op {
                 AtomicOp::Load => bank.atomic("or", address, zero),
                 AtomicOp::Store | AtomicOp::Exchange => apply("xchg"),
+                AtomicOp::CompareExchange if place.scalar.size() == 2 => {
+                    bank.compare_exchange_half_word(address, operands[0], operands[1])
+                }
                 AtomicOp::CompareExchange => bank.compare_exchange(address, operands[0], operands[1]),
                 AtomicOp::Add if place.scalar.is_float() => {
                     let seen = zero.variable();

@@ -140,6 +140,26 @@ impl<T: Float> Val<T> {
         bits.bit_cast()
     }
 
+    /// It as an `f32`, under the name that `half` has for `as`.
+    pub fn to_f32(self) -> Val<f32> {
+        self.cast()
+    }
+
+    /// It as an `f64`.
+    pub fn to_f64(self) -> Val<f64> {
+        self.cast()
+    }
+
+    /// The nearest to `x`, ties to even.
+    pub fn from_f32(x: Val<f32>) -> Self {
+        x.cast()
+    }
+
+    /// The nearest to `x`, rounded once.
+    pub fn from_f64(x: Val<f64>) -> Self {
+        x.cast()
+    }
+
     /// It as the float that it is computed in.
     pub(super) fn wide(self) -> Val<T::Wide> {
         self.cast()

@@ -1,6 +1,6 @@
 //! Atomic operations, one lane after another.
 
-use std::sync::atomic::{self, AtomicU32, AtomicU64};
+use std::sync::atomic::{self, AtomicU16, AtomicU32, AtomicU64};
 
 use super::Strand;
 use super::access::view;
@@ -38,21 +38,34 @@ impl Strand {
                 });
             }};
         }
+        macro_rules! each_part {
+            ($whole:ty, $part:ty, $atomic:ty) => {{
+                // SAFETY: only this job touches the buffer, and always through atomics of its scalar's size.
+                let parts = unsafe { Parts::<$whole, $part>::new(view) };
+                each_lane!(|at, operands| {
+                    let mut result = 0;
+                    parts.update(at, order_for(how.1), |old| {
+                        let copy = <$atomic>::new(old);
+                        result = copy.apply(how, address.scalar, operands);
+                        copy.into_inner()
+                    });
+                    result
+                })
+            }};
+        }
         if address.is_partial() {
-            // SAFETY: only this job touches the buffer. Atomics have 32 or 64 bits, so its own scalar has 64.
-            let parts = unsafe { Parts::<u64, u32>::new(view) };
-            each_lane!(|at, operands| {
-                let mut result = 0;
-                parts.update(at, order_for(how.1), |old| {
-                    let copy = AtomicU32::new(old);
-                    result = copy.apply(how, address.scalar, operands);
-                    copy.into_inner()
-                });
-                result
-            })
-        } else if address.scalar.size() == 4 {
+            match (address.array_scalar.size(), address.scalar.size()) {
+                (4, _) => each_part!(u32, u16, AtomicU16),
+                (_, 2) => each_part!(u64, u16, AtomicU16),
+                _ => each_part!(u64, u32, AtomicU32),
+            }
+        } else if address.scalar.size() == 2 {
             // SAFETY: a writable buffer is only touched by this job, through atomics of its scalar's size, and a shared
             // array only by this thread.
+            let slots = unsafe { view.slots::<AtomicU16>() };
+            each_lane!(|at: usize, operands| slots[at].apply(how, address.scalar, operands))
+        } else if address.scalar.size() == 4 {
+            // SAFETY: as above.
             let slots = unsafe { view.slots::<AtomicU32>() };
             each_lane!(|at: usize, operands| slots[at].apply(how, address.scalar, operands))
         } else {
@@ -107,6 +120,7 @@ macro_rules! atomics {
     )*};
 }
 atomics! {
+    AtomicU16: i16, half::f16;
     AtomicU32: i32, f32;
     AtomicU64: i64, f64;
 }

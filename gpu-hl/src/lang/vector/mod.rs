@@ -1,21 +1,49 @@
-//! Vectors of two and four numbers.
+//! Vectors of two to four numbers.
+
+mod geometry;
+mod host;
 
 use bytemuck::{Pod, Zeroable};
 
 use super::data::{Composite, fields, record};
-use super::expansion::{Pick, Swizzle, ops};
+use super::expansion::{Operand, Pick, Swizzle, ops};
 use super::number::sealed::Sealed;
 use super::trace::{Node, Shape};
 use super::{Arithmetic, Data, Real, Val};
 use crate::Element;
 use crate::ir::{BinaryOp, Constant, Layout};
 
+/// A number in plain Rust or in a kernel, of which a vector for the same place is made.
+pub trait Component: Sized {
+    type Number: Data;
+    type Vector<V: Data>;
+    fn vector<V: Data + From<[Self::Number; N]>, const N: usize>(components: [Self; N]) -> Self::Vector<V>;
+}
+
+impl<T: Data> Component for T {
+    type Number = T;
+    type Vector<V: Data> = V;
+
+    fn vector<V: Data + From<[T; N]>, const N: usize>(components: [T; N]) -> V {
+        components.into()
+    }
+}
+
+impl<T: Data> Component for Val<T> {
+    type Number = T;
+    type Vector<V: Data> = Val<V>;
+
+    fn vector<V: Data + From<[T; N]>, const N: usize>(components: [Self; N]) -> Val<V> {
+        Val::from_node(record(&components.map(Val::node)))
+    }
+}
+
 macro_rules! vector {
     ($(#[$doc:meta])* $name:ident $make:ident $len:literal: $($field:ident)*) => {
         $(#[$doc])*
         ///
-        /// In a kernel, operators work component by component, and a scalar on either side goes with each. A swizzle of
-        /// two or four letters, such as `v.yx`, can be read and assigned. A buffer of vectors moves them whole.
+        /// Operators work component by component, and a scalar on either side goes with each. They and the methods give
+        /// the same bits in plain Rust and in a kernel. In a kernel, a swizzle such as `v.yx` can be read and assigned.
         #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
         #[repr(C)]
         #[allow(missing_docs, reason = "they are the components")]
@@ -33,9 +61,27 @@ macro_rules! vector {
         }
 
         impl<T> $name<T> {
-            /// Makes one on the host. A kernel calls [`vec2`] or [`vec4`].
+            /// The vector of these components.
             pub const fn new($($field: T),*) -> Self {
                 Self { $($field),* }
+            }
+
+            /// The vector whose components are all `component`.
+            pub const fn splat(component: T) -> Self
+            where
+                T: Copy,
+            {
+                Self { $($field: component),* }
+            }
+
+            /// Applies `function` to each component.
+            pub fn map<U>(self, function: impl Fn(T) -> U) -> $name<U> {
+                $name { $($field: function(self.$field)),* }
+            }
+
+            /// Applies `function` to each pair of components.
+            pub fn zip_map<U, V>(self, other: $name<U>, function: impl Fn(T, U) -> V) -> $name<V> {
+                $name { $($field: function(self.$field, other.$field)),* }
             }
         }
 
@@ -86,16 +132,24 @@ macro_rules! vector {
             }
         }
 
-        /// A vector of these components, in a kernel.
-        pub fn $make<T: Data>($($field: Val<T>),*) -> Val<$name<T>> {
-            Val::from_parts($name { $($field),* })
+        /// The vector of these components, in a kernel or in plain Rust.
+        pub fn $make<C: Component>($($field: C),*) -> C::Vector<$name<C::Number>> {
+            C::vector::<$name<C::Number>, $len>([$($field),*])
+        }
+
+        /// What `new` and `splat` give in a kernel.
+        impl<T: Data> Operand for $name<Val<T>> {
+            type Read = Val<$name<T>>;
+
+            fn read(self) -> Self::Read {
+                Self::Read::from_parts(self).get()
+            }
         }
 
         impl<T: Data> Val<$name<T>> {
             /// Applies `function` to each component.
             pub fn map<U: Data>(self, function: impl Fn(Val<T>) -> Val<U>) -> Val<$name<U>> {
-                let vector = self.get();
-                $make($(function(vector.$field)),*)
+                Val::from_parts((*self.get()).map(function))
             }
 
             /// Applies `function` to each pair of components.
@@ -104,21 +158,13 @@ macro_rules! vector {
                 other: Val<$name<U>>,
                 function: impl Fn(Val<T>, Val<U>) -> Val<V>,
             ) -> Val<$name<V>> {
-                let (left, right) = (self.get(), other.get());
-                $make($(function(left.$field, right.$field)),*)
-            }
-        }
-
-        impl<T: Real> Val<$name<T>> {
-            /// The sum of the components' products, added from the first to the last.
-            pub fn dot(self, other: Self) -> Val<T> {
-                let [first, rest @ ..] = <[Val<T>; $len]>::from(*(self.get() * other.get()));
-                rest.into_iter().fold(first, |sum, product| sum + product)
+                Val::from_parts((*self.get()).zip_map(*other.get(), function))
             }
         }
 
         vector!(@scalars $name $len: Add add, Sub sub, Mul mul, Div div);
         vector!(@swizzle $name $len: Vec2 2);
+        vector!(@swizzle $name $len: Vec3 3);
         vector!(@swizzle $name $len: Vec4 4);
     };
     (@scalars $name:ident $len:literal: $($trait:ident $method:ident),*) => {$(
@@ -145,7 +191,10 @@ macro_rules! vector {
             type Output = Val<$result<T>>;
 
             fn swizzle(&self, _: Pick<$letters, CODE>) -> Self::Output {
-                const { assert!($len == 4 || CODE & 0b1010_1010 == 0, "a `Vec2` has only `x` and `y`") };
+                const {
+                    assert!($len != 2 || CODE & 0b1010_1010 == 0, "a `Vec2` has only `x` and `y`");
+                    assert!($len != 3 || CODE & CODE >> 1 & 0b0101_0101 == 0, "a `Vec3` has no `w`");
+                }
                 let components = <[Val<T>; $len]>::from(*self);
                 Val::from_parts(std::array::from_fn::<_, $letters, _>(|i| components[CODE >> (2 * i) & 3]).into())
             }
@@ -155,6 +204,17 @@ macro_rules! vector {
 vector!(
     /// Two numbers.
     Vec2 vec2 2: x y
+);
+vector!(
+    /// Three numbers, with no padding.
+    ///
+    /// ```
+    /// use gpu_hl::prelude::*;
+    ///
+    /// let normal = vec3(2.0f32, 0.0, 0.0).cross(vec3(0.0, 3.0, 0.0)).normalize();
+    /// assert_eq!(normal, vec3(0.0, 0.0, 1.0));
+    /// ```
+    Vec3 vec3 3: x y z
 );
 vector!(
     /// Four numbers.
