@@ -82,11 +82,23 @@ pub(crate) fn expand(options: TokenStream, function: ItemFn) -> Result<TokenStre
             }
         }
     });
-    let hashed = host_types.iter().map(|ty| name_lifetimes(quote!(#ty)));
+    // The library's own types hash all their fields.
+    let is_hashed = crate::is_in_library();
+    let hashed = host_types.iter().filter(|_| is_hashed).map(|ty| name_lifetimes(quote!(#ty)));
+    let kernel = quote!(::core::any::TypeId::of::<Self>());
+    let start = match is_hashed || host_names.is_empty() {
+        true => quote!(__passed.launch(#stream, #config, (#kernel, #(&#host_names),*), &__build)),
+        false => quote! {
+            #[allow(unused_imports)]
+            use ::gpu_hl::__private::Opaque as _;
+            let __values = [#(::gpu_hl::__private::HostValue(&#host_names).identity()),*];
+            __passed.launch_specialized(#stream, #config, #kernel, __values, &__build)
+        },
+    };
     let entries = quote! {
         #compile
 
-        /// Starts the kernel. The device compiles it the first time, and finds it again by all that `#[host]` values hash.
+        /// Starts the kernel. The device compiles it the first time for these `#[host]` values, and keeps it.
         #vis #safety fn launch<'a, 'kernel: 'static>(
             #stream: &::gpu_hl::Stream,
             #config: ::gpu_hl::LaunchConfig,
@@ -99,7 +111,7 @@ pub(crate) fn expand(options: TokenStream, function: ItemFn) -> Result<TokenStre
         {
             let __passed = ::gpu_hl::__private::Passed::of(#passed)?;
             let __build = || Self::trace(#stream.device().target(), &__passed.codes, #(&#host_names),*);
-            __passed.launch(#stream, #config, (::core::any::TypeId::of::<Self>(), #(&#host_names),*), &__build)
+            #start
         }
 
         /// The kernel in the IR, for devices like `target`.

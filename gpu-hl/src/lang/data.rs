@@ -3,10 +3,12 @@
 use half::{bf16, f16};
 use num_complex::Complex;
 
+use super::expansion::{Bits, all, array_items, compare, eq};
+use super::number::Primitive;
 use super::trace::{self, Node, Shape, Stamped};
 use super::{Slice, Val};
 use crate::Element;
-use crate::ir::{Constant, Scalar};
+use crate::ir::{BinaryOp, Constant, Scalar};
 
 /// A type that a kernel can hold in a variable.
 ///
@@ -32,6 +34,17 @@ pub trait Data: Copy + 'static {
     /// Gives `each` its scalars, in order.
     #[doc(hidden)]
     fn scalars(&self, each: &mut dyn FnMut(Constant));
+
+    /// What `==` is.
+    #[doc(hidden)]
+    #[track_caller]
+    fn equal(left: Val<Self>, right: Val<Self>) -> Val<bool> {
+        Val::from_node(compare(BinaryOp::Eq, BinaryOp::And, Self::SHAPE, [left.node(), right.node()]))
+    }
+
+    /// The value that has these bits, with which to try a type's `PartialEq`.
+    #[doc(hidden)]
+    fn sample(bits: Bits<'_>) -> Option<Self>;
 }
 
 /// The bytes that a `T` takes in a kernel's memory, where it has no padding and a `bool` is a byte.
@@ -73,6 +86,10 @@ macro_rules! scalars {
             fn scalars(&self, each: &mut dyn FnMut(Constant)) {
                 each(Constant::from($bits(*self)));
             }
+
+            fn sample(bits: Bits<'_>) -> Option<Self> {
+                Some(Self::from_constant(bits().into()))
+            }
         }
     )*};
 }
@@ -97,6 +114,18 @@ impl<T: Data, const N: usize> Data for [T; N] {
 
     fn scalars(&self, each: &mut dyn FnMut(Constant)) {
         self.iter().for_each(|item| item.scalars(each));
+    }
+
+    fn equal(left: Val<Self>, right: Val<Self>) -> Val<bool> {
+        let mut results = Vec::new();
+        for (left, right) in array_items(left.get()).into_iter().zip(array_items(right.get())) {
+            results.push(eq(left, right));
+        }
+        all(results)
+    }
+
+    fn sample(bits: Bits<'_>) -> Option<Self> {
+        (0..N).map(|_| T::sample(bits)).collect::<Option<Vec<_>>>()?.try_into().ok()
     }
 }
 
@@ -136,6 +165,15 @@ macro_rules! tuples {
             fn scalars(&self, each: &mut dyn FnMut(Constant)) {
                 $(self.$field.scalars(each);)*
             }
+
+            fn equal(left: Val<Self>, right: Val<Self>) -> Val<bool> {
+                let [left, right] = [left, right].map(Val::get);
+                all([$(eq(left.$field, right.$field)),*])
+            }
+
+            fn sample(bits: Bits<'_>) -> Option<Self> {
+                Some(($($type::sample(bits)?,)*))
+            }
         }
     )*};
 }
@@ -159,5 +197,9 @@ impl<T: Data> Data for Complex<T> {
 
     fn scalars(&self, each: &mut dyn FnMut(Constant)) {
         [self.re, self.im].scalars(each);
+    }
+
+    fn sample(bits: Bits<'_>) -> Option<Self> {
+        Some(Complex { re: T::sample(bits)?, im: T::sample(bits)? })
     }
 }

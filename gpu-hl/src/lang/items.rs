@@ -26,6 +26,13 @@ impl<T: Data> Items<T> {
         Self::from_node(trace::here(|trace| trace.declare_items(self.node(), T::SHAPE, name)))
     }
 
+    /// What `clone_from` is in a kernel. `Clone`'s own would replace the handle, whatever branch it is called in.
+    #[doc(hidden)]
+    #[track_caller]
+    pub fn clone_from(&mut self, source: &Self) {
+        self.copy_from_slice(source);
+    }
+
     pub(super) fn of(items: impl Iterator<Item = Val<T>>) -> Self {
         Self::from_node(super::data::record(&items.map(Val::node).collect::<Vec<_>>()))
     }

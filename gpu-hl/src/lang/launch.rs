@@ -1,14 +1,16 @@
 //! Launches whose arguments Rust's compiler holds against the kernel's signature.
 
+use std::any::TypeId;
 use std::fmt;
 use std::hash::Hash;
 use std::marker::PhantomData;
 
 use smallvec::SmallVec;
 
+use super::expansion::Identity;
 use super::late::{Code, Key, Late};
 use super::{Data, Storable, Texel};
-use crate::ir::{Kernel, Scalar};
+use crate::ir::{Kernel, Scalar, with_deep_stack};
 use crate::runtime::launchable::{Sealed, Setting, Usual};
 use crate::{
     Arg, AsView, AsViewMut, CompiledKernel, Device, Error, Image, LaunchConfig, Launchable, Result, Stream, Texture,
@@ -101,6 +103,24 @@ impl<'a> Passed<'a> {
         let mut key = Key::<128>::of((identity, self.codes.len()));
         self.codes.iter().for_each(|code| key.add_code(code));
         stream.device().kept_program(&key.0, build)?.launch_args(stream, config, &self.args)
+    }
+
+    /// As `launch`, if each `#[host]` value has an identity. Otherwise the kernel is built, and is its own identity.
+    pub fn launch_specialized<const N: usize>(
+        &self,
+        stream: &Stream,
+        config: LaunchConfig,
+        kernel: TypeId,
+        host_values: [Option<Identity<'_>>; N],
+        build: &dyn Fn() -> Result<Kernel>,
+    ) -> Result<()> {
+        if host_values.iter().all(Option::is_some) {
+            return self.launch(stream, config, (kernel, host_values), build);
+        }
+        let built = build()?;
+        let text = with_deep_stack(|| format!("{built:?}"));
+        let digest = blake3::hash(text.as_bytes());
+        self.launch(stream, config, (kernel, digest.as_bytes()), &|| Ok(with_deep_stack(|| built.clone())))
     }
 
     pub(crate) fn late(&mut self, late: &Late<'a>) {

@@ -1,7 +1,7 @@
 //! `Option` in a kernel: a `bool`, and a value that is zeros where there is none.
 
 use super::data::{Composite, fields, record};
-use super::expansion::{Any, Fails, Missing, Tried, assert, replace, scalars_or_zeros, tuple};
+use super::expansion::{Any, Bits, Fails, Missing, Tried, assert, eq, replace, scalars_or_zeros, tuple};
 use super::number::Primitive;
 use super::trace::{Node, Shape};
 use super::{Data, Val, code, select};
@@ -44,6 +44,14 @@ impl<T: Data> Data for Option<T> {
     fn scalars(&self, each: &mut dyn FnMut(Constant)) {
         each(self.is_some().into());
         scalars_or_zeros(self.as_ref(), each);
+    }
+
+    fn equal(left: Val<Self>, right: Val<Self>) -> Val<bool> {
+        eq(left.is_some, right.is_some) & (left.is_none() | eq(left.value(), right.value()))
+    }
+
+    fn sample(bits: Bits<'_>) -> Option<Self> {
+        if bits() & 1 == 0 { Some(None) } else { T::sample(bits).map(Some) }
     }
 }
 

@@ -1,7 +1,7 @@
 //! `Result` in a kernel: a `bool`, a value and an error. The one of those two that is absent is zeros.
 
 use super::data::{Composite, fields, record};
-use super::expansion::{Fails, Held, Tried, assert, zeros};
+use super::expansion::{Bits, Fails, Held, Tried, assert, eq, zeros};
 use super::trace::{Node, Shape};
 use super::{Data, Val, code, select};
 use crate::ir::Constant;
@@ -14,6 +14,7 @@ pub trait Payload: Copy + 'static {
     type Handle: PayloadHandle<Plain = Self>;
     const PAYLOAD_SHAPE: Shape;
     fn payload_scalars(&self, each: &mut dyn FnMut(Constant));
+    fn payload_sample(bits: Bits<'_>) -> Option<Self>;
 }
 
 /// What a [`Payload`] is in a kernel.
@@ -21,6 +22,8 @@ pub trait PayloadHandle: Held + 'static {
     type Plain: Payload<Handle = Self>;
     /// What it holds now.
     fn now(self) -> Self;
+    #[track_caller]
+    fn equals(self, other: Self) -> Val<bool>;
 }
 
 #[diagnostic::do_not_recommend]
@@ -31,6 +34,10 @@ impl<T: Data> Payload for T {
     fn payload_scalars(&self, each: &mut dyn FnMut(Constant)) {
         self.scalars(each);
     }
+
+    fn payload_sample(bits: Bits<'_>) -> Option<Self> {
+        T::sample(bits)
+    }
 }
 
 impl<T: Data> PayloadHandle for Val<T> {
@@ -39,6 +46,10 @@ impl<T: Data> PayloadHandle for Val<T> {
     fn now(self) -> Self {
         self.get()
     }
+
+    fn equals(self, other: Self) -> Val<bool> {
+        eq(self, other)
+    }
 }
 
 impl Payload for () {
@@ -46,12 +57,20 @@ impl Payload for () {
     const PAYLOAD_SHAPE: Shape = Shape::Struct(&[]);
 
     fn payload_scalars(&self, _: &mut dyn FnMut(Constant)) {}
+
+    fn payload_sample(_: Bits<'_>) -> Option<Self> {
+        Some(())
+    }
 }
 
 impl PayloadHandle for () {
     type Plain = ();
 
     fn now(self) {}
+
+    fn equals(self, (): Self) -> Val<bool> {
+        true.into()
+    }
 }
 
 /// What patterns see of a `Result`, under the names that `#[derive(Data)]` gives to any enum.
@@ -106,6 +125,15 @@ impl<T: Payload, E: Payload> Data for Result<T, E> {
                 error.payload_scalars(each);
             }
         }
+    }
+
+    fn equal(left: Val<Self>, right: Val<Self>) -> Val<bool> {
+        let payloads = select(left.is_ok(), left.__Ok_0.equals(right.__Ok_0), left.__Err_0.equals(right.__Err_0));
+        eq(left.is_err, right.is_err) & payloads
+    }
+
+    fn sample(bits: Bits<'_>) -> Option<Self> {
+        if bits() & 1 == 0 { T::payload_sample(bits).map(Ok) } else { E::payload_sample(bits).map(Err) }
     }
 }
 

@@ -41,6 +41,13 @@ impl<T: Data> Val<T> {
         trace::here(|trace| trace.assign(place, value));
     }
 
+    /// What `clone_from` is in a kernel. `Clone`'s own would replace the handle, whatever branch it is called in.
+    #[doc(hidden)]
+    #[track_caller]
+    pub fn clone_from(&mut self, source: &Self) {
+        self.assign(*source);
+    }
+
     /// The same bytes as another type. It does not compile unless the two have one size.
     pub fn bit_cast<U: Storable>(self) -> Val<U>
     where

@@ -3,13 +3,13 @@
 //! A macro cannot see whether a name has a twin, so the output lets Rust's own lookup decide. Each twin comes with a
 //! function that takes the plain function and gives the twin, and a fallback gives any other function back.
 
-use proc_macro2::{Span, TokenStream};
-use quote::quote;
+use proc_macro2::{TokenStream, TokenTree};
+use quote::{ToTokens, quote};
 use syn::{Error, Expr, ExprPath, Ident, PathArguments, Result};
 
-use super::expression::{Access, is_place};
+use super::expression::{Access, computes, is_named, is_place, writes};
 use super::{Body, at};
-use crate::names::{is_capitalized, picker};
+use crate::names::{is_capitalized, mentions, picker};
 use crate::spans::stretch;
 use crate::types::{HANDLES, NO_HEAP, PRIMITIVES};
 
@@ -21,7 +21,75 @@ fn names(path: &ExprPath) -> Vec<String> {
     path.path.segments.iter().rev().map(|segment| segment.ident.to_string()).collect()
 }
 
+/// Functions that depend on types alone, so that nobody can tell when they run.
+const PURE: [&str; 3] = ["size_of", "align_of", "packed_size"];
+
+/// Types that change behind a `&`, where no check of `let mut` would see it.
+fn has_hidden_state(ty: &str) -> bool {
+    ["Cell", "RefCell", "OnceCell", "Mutex", "RwLock"].contains(&ty) || ty.starts_with("Atomic")
+}
+
+/// The variable that the place `expr` is part of.
+fn root(expr: &Expr) -> Option<&Ident> {
+    match expr {
+        Expr::Path(path) => path.path.get_ident(),
+        Expr::Group(syn::ExprGroup { expr, .. })
+        | Expr::Paren(syn::ExprParen { expr, .. })
+        | Expr::Unary(syn::ExprUnary { expr, .. })
+        | Expr::Field(syn::ExprField { base: expr, .. }) => root(expr),
+        _ => None,
+    }
+}
+
+/// Whether computing `argument` runs more than operators.
+fn has_effects(argument: &Expr) -> bool {
+    let has_group = argument.to_token_stream().into_iter().any(|token| matches!(token, TokenTree::Group(_)));
+    has_group && !matches!(argument, Expr::Closure(_) | Expr::Reference(_))
+}
+
 impl Body {
+    pub(super) fn method_call(&mut self, call: &syn::ExprMethodCall, access: Access) -> Result<TokenStream> {
+        let syn::ExprMethodCall { receiver, method, turbofish, args, .. } = call;
+        let place = self.place(receiver, if writes(method) { Access::Write } else { access })?;
+        let mut arguments = match &args.iter().collect::<Vec<_>>()[..] {
+            [message @ Expr::Lit(_)] if method == "expect" => vec![quote!(#message)],
+            // An atomic's `swap` ends with an ordering.
+            [first, second] if method == "swap" && (self.is_variable(second) || !matches!(second, Expr::Path(_))) => {
+                vec![self.index(first)?, self.index(second)?]
+            }
+            _ => self.arguments(args)?,
+        };
+        let is_used_by = |argument: &Expr, name: &Ident| mentions(argument.to_token_stream(), &name.to_string());
+        let shared = root(receiver).filter(|name| {
+            is_named(receiver) && self.may_change(name) && args.iter().any(|argument| is_used_by(argument, name))
+        });
+        let is_temporary = match &**receiver {
+            Expr::MethodCall(inner) => inner.method == "clone",
+            other => matches!(other, Expr::Call(_) | Expr::Struct(_)),
+        };
+        let receiver = if computes(method) && !args.is_empty() {
+            self.any(receiver, place, "__receiver")
+        } else if let Some(name) = shared {
+            for (argument, code) in args.iter().zip(&mut arguments) {
+                if is_used_by(argument, name) && has_effects(argument) {
+                    let [before, value] = ["receiver", "argument"].map(|stem| self.temporary(stem));
+                    *code = at!(argument, rt => {
+                        let #before = #rt::Any(#place.__alias()).__watch();
+                        let #value = #code;
+                        #before.require_unchanged();
+                        #value
+                    });
+                }
+            }
+            at!(receiver => #place.__alias())
+        } else if is_temporary && !crate::is_in_library() {
+            at!(receiver, rt => #rt::Any(#place).__temporary())
+        } else {
+            place
+        };
+        Ok(stretch(at!(method => #receiver.#method #turbofish(#(#arguments),*)), call))
+    }
+
     pub(super) fn call(&mut self, call: &syn::ExprCall) -> Result<TokenStream> {
         let function = match &*call.func {
             Expr::Path(path) => match &names(path).iter().map(String::as_str).collect::<Vec<_>>()[..] {
@@ -30,6 +98,11 @@ impl Body {
                     return Err(Error::new_spanned(call, "kernels have no recursion; use a loop"));
                 }
                 [_, "Vec" | "String" | "Box", ..] => return Err(Error::new_spanned(call, NO_HEAP)),
+                [_, ty, ..] if has_hidden_state(ty) => {
+                    let reason =
+                        "this would change once, while the kernel is built; use `let mut`, or `host!` if you mean that";
+                    return Err(Error::new_spanned(call, reason));
+                }
                 _ => self.function_path(path),
             },
             other => self.place(other, Access::Read).map(|function| quote!((#function)))?,
@@ -61,7 +134,7 @@ impl Body {
         match names[..] {
             [_] if path.qself.is_none() && self.is_local(function) => quote!(#path),
             ["swap" | "replace" | "take", "mem", ..] => at!(path, rt => #rt::#function),
-            ["min" | "max", "cmp", ..] => at!(path => ::gpu_hl::lang::Val::#function),
+            ["min" | "max", "cmp", ..] => at!(path, rt => #rt::#function),
             ["from_fn", "array", ..] => at!(path, rt => #rt::array_from_fn),
             ["from", ty, ..] if !LIBRARY_TYPES.split(' ').any(|ours| ours == ty) => {
                 at!(path, rt => #rt::convert::<#owner, _>)
@@ -76,8 +149,10 @@ impl Body {
             _ if crate::is_in_library() => quote!(#path),
             ["default", _, ..] => quote!(#path),
             [_, ty, ..] if HANDLES.contains(&ty) || LIBRARY_TYPES.split(' ').any(|ours| ours == ty) => quote!(#path),
-            _ if path.qself.is_some() => associated_function(path, function),
-            [_, ty, ..] if ty.starts_with(char::is_uppercase) => associated_function(path, function),
+            [name, ..] if PURE.contains(&name) => quote!(#path),
+            _ if path.qself.is_some() || names.get(1).is_some_and(|ty| ty.starts_with(char::is_uppercase)) => {
+                associated_function(path, function)
+            }
             _ => self.free_function(path),
         }
     }
@@ -91,7 +166,7 @@ impl Body {
         let mut name = path.path.clone();
         name.segments.iter_mut().for_each(|segment| segment.arguments = PathArguments::None);
         let twin = quote!({ use #name as __callee; { use __callee::*; __Twin } });
-        stretch(at!(path => (#twin).pick(#path)), path)
+        stretch(at!(path => (#twin).pick(#path).__marked()), path)
     }
 
     pub(super) fn arguments<'a>(&mut self, arguments: impl IntoIterator<Item = &'a Expr>) -> Result<Vec<TokenStream>> {
@@ -100,10 +175,15 @@ impl Body {
 
     fn argument(&mut self, argument: &Expr) -> Result<TokenStream> {
         let is_reference = match argument {
-            Expr::Path(path) => path.path.get_ident().is_some_and(|name| self.from_patterns.contains(name)),
+            Expr::Path(path) => path
+                .path
+                .get_ident()
+                .is_some_and(|name| self.from_patterns.contains(name) || self.borrowed_mutably.contains(name)),
             // A copy of the handle is borrowed, since Rust cannot see through `DerefMut` that two fields are apart.
-            Expr::Reference(reference) => {
-                reference.mutability.is_some() && is_place(&reference.expr) && !self.is_on_host(argument)
+            Expr::Reference(syn::ExprReference { mutability, expr, .. }) => {
+                let is_contested =
+                    matches!(**expr, Expr::Field(_)) && root(expr).is_some_and(|name| self.may_change(name));
+                is_place(expr) && (mutability.is_some() || is_contested) && !self.is_on_host(argument)
             }
             _ => matches!(argument, Expr::Field(_)),
         };
@@ -130,12 +210,15 @@ fn associated_function(path: &ExprPath, function: &Ident) -> TokenStream {
     if let Some(last) = lookup.path.segments.last_mut() {
         *last = picker.clone().into();
     }
-    let fallback = Ident::new("Fallback", Span::mixed_site());
     let found = quote!({
         #[allow(dead_code, non_snake_case)]
-        trait __Fallback { fn #picker<#fallback>(function: #fallback) -> #fallback { function } }
+        trait __Fallback {
+            fn #picker<F, Signature>(function: F) -> ::gpu_hl::__private::Callee<F, Signature> {
+                ::gpu_hl::__private::Callee::new(function)
+            }
+        }
         impl<T: ?::core::marker::Sized> __Fallback for T {}
         #lookup
     });
-    stretch(at!(path => (#found)(#path)), path)
+    stretch(at!(path => (#found)(#path).__marked()), path)
 }

@@ -99,7 +99,9 @@ impl Body {
         code: impl FnOnce(&mut Self) -> Result<TokenStream>,
     ) -> Result<TokenStream> {
         self.apart(|body| {
-            let bindings = parameters.iter().map(|(pattern, name)| body.bind(pattern, quote!(#name)));
+            // A parameter may be a closure.
+            let bindings =
+                parameters.iter().map(|(pattern, name)| body.admitting(true, |body| body.bind(pattern, quote!(#name))));
             let bindings = bindings.collect::<Result<TokenStream>>()?;
             let (Target { exit, is_left, .. }, (dead_end, code)) =
                 body.within(Kind::Function, &None, |body| body.may_end(code))?;

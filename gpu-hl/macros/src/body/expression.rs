@@ -38,7 +38,7 @@ fn variable(path: &syn::ExprPath) -> Option<&Ident> {
 }
 
 /// Whether a method of this name changes its receiver, which then must be allowed to change.
-fn writes(method: &Ident) -> bool {
+pub(super) fn writes(method: &Ident) -> bool {
     let name = method.to_string();
     name.starts_with("fetch_")
         || name.ends_with("_mut")
@@ -48,7 +48,7 @@ fn writes(method: &Ident) -> bool {
 
 /// Whether numbers or vectors have a method of this name that takes arguments. Rust reads its receiver before them, and
 /// they may change that place.
-fn computes(method: &Ident) -> bool {
+pub(super) fn computes(method: &Ident) -> bool {
     const NAMES: &str = "min max clamp pow powi powf log ldexp hypot atan2 copysign mul_add mul_high abs_diff div_ceil \
         div_euclid rem_euclid next_multiple_of is_multiple_of with_bit_field dot scale unscale zip_map midpoint ilog \
         eq_ignore_ascii_case cross perp_dot distance distance_squared lerp reflect";
@@ -59,7 +59,7 @@ fn computes(method: &Ident) -> bool {
 }
 
 /// Whether it is a variable or a field of one, so that naming it computes nothing.
-fn is_named(expr: &Expr) -> bool {
+pub(super) fn is_named(expr: &Expr) -> bool {
     match expr {
         Expr::Group(syn::ExprGroup { expr, .. })
         | Expr::Paren(syn::ExprParen { expr, .. })
@@ -131,7 +131,10 @@ impl Body {
                 self.reborrows = true;
                 match is_place(inner) || matches!(**inner, Expr::MethodCall(_)) {
                     true => at!(expr => (&mut #place)),
-                    false => at!(expr, rt => (&mut #rt::Any(#place).__mutable("temporary"))),
+                    false if self.admits_host_state || matches!(**inner, Expr::Closure(_)) => {
+                        at!(expr, rt => (&mut #rt::Any(#place).__mutable("temporary")))
+                    }
+                    false => at!(expr, rt => (&mut #rt::Any(#rt::Any(#place).__mutable("temporary")).__changeable())),
                 }
             }
             Expr::Binary(binary) => self.binary(binary)?,
@@ -214,7 +217,7 @@ impl Body {
                     return Err(Error::new_spanned(expr, reason));
                 }
                 let named = is_named(base);
-                let (base, index, name) = (self.place(base, access)?, self.value(index)?, self.temporary("index"));
+                let (base, index, name) = (self.place(base, access)?, self.index(index)?, self.temporary("index"));
                 let method = Ident::new(if access == Access::Read { "at" } else { "at_mut" }, brackets.span.join());
                 match access {
                     Access::Read => stretch(at!(expr => #base.#method(#index)), expr),
@@ -230,19 +233,28 @@ impl Body {
             Expr::MethodCall(call) if call.method == "into" && call.args.is_empty() => self
                 .operand(&call.receiver)
                 .map(|source| stretch(at!(call.method, rt => #rt::Any(#source).__into()), expr))?,
-            Expr::MethodCall(syn::ExprMethodCall { receiver, method, turbofish, args, .. }) => {
-                let place = self.place(receiver, if writes(method) { Access::Write } else { access })?;
-                let receiver = match computes(method) && !args.is_empty() {
-                    true => self.any(receiver, place, "__receiver"),
-                    false => place,
-                };
-                let arguments = match args.first() {
-                    Some(message @ Expr::Lit(_)) if method == "expect" => vec![quote!(#message)],
-                    _ => self.arguments(args)?,
-                };
-                stretch(at!(method => #receiver.#method #turbofish(#(#arguments),*)), expr)
-            }
+            Expr::MethodCall(call) => self.method_call(call, access)?,
             _ => self.value(expr).map(|value| at!(expr => (#value)))?,
+        })
+    }
+
+    /// An index, or a range or an array of them.
+    pub(super) fn index(&mut self, index: &Expr) -> Result<TokenStream> {
+        let mut each =
+            |indices: &mut dyn Iterator<Item = &Expr>| indices.map(|i| self.index(i)).collect::<Result<Vec<_>>>();
+        Ok(match index {
+            _ if crate::is_in_library() => self.value(index)?,
+            Expr::Range(syn::ExprRange { start, limits, end, .. }) => {
+                let start = each(&mut start.as_deref().into_iter())?;
+                let end = each(&mut end.as_deref().into_iter())?;
+                at!(index => (#(#start)* #limits #(#end)*))
+            }
+            Expr::Array(array) => {
+                each(&mut array.elems.iter()).map(|axes| at!(index, rt => #rt::array([#(#axes),*])))?
+            }
+            // It fits whatever the other end of its range is.
+            Expr::Lit(_) => self.value(index)?,
+            _ => self.value(index).map(|value| stretch(at!(index, rt => #rt::Any(#value).__index()), index))?,
         })
     }
 

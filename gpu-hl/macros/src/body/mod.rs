@@ -55,6 +55,10 @@ pub(crate) struct Body {
     parameters: Vec<Ident>,
     /// Every name that a loop, an arm or a closure has bound, and so may stand for a reference.
     from_patterns: Vec<Ident>,
+    /// Whether `let mut` may bind a value of the host.
+    admits_host_state: bool,
+    /// The parameters that are `&mut`.
+    borrowed_mutably: Vec<Ident>,
     /// Every name that has been bound with `mut`.
     mutable: Vec<Ident>,
     /// The parameters that are `&`.
@@ -125,6 +129,8 @@ impl Body {
             knows_all_variables: false,
             parameters: Vec::new(),
             from_patterns: Vec::new(),
+            admits_host_state: crate::is_in_library(),
+            borrowed_mutably: Vec::new(),
             mutable: Vec::new(),
             read_only: Vec::new(),
             on_host: Vec::new(),
@@ -150,12 +156,28 @@ impl Body {
             let outer = self.bound.len();
             self.bind_on_host(&input.pat);
             self.parameters.extend(self.bound.drain(outer..));
-            if let (Pat::Ident(name), syn::Type::Reference(reference)) = (&*input.pat, &*input.ty)
-                && reference.mutability.is_none()
-            {
-                self.read_only.push(name.ident.clone());
+            if let (Pat::Ident(name), syn::Type::Reference(reference)) = (&*input.pat, &*input.ty) {
+                let names =
+                    if reference.mutability.is_none() { &mut self.read_only } else { &mut self.borrowed_mutably };
+                names.push(name.ident.clone());
             }
         }
+    }
+
+    /// Whether the place that the variable `name` is, or refers to, may be written.
+    fn may_change(&self, name: &Ident) -> bool {
+        !crate::is_in_library()
+            && !self.on_host.contains(name)
+            && [&self.mutable, &self.borrowed_mutably, &self.from_patterns].iter().any(|names| names.contains(name))
+    }
+
+    /// Runs `bind`, and lets it make variables of values of the host if `is_admitted`.
+    fn admitting<T>(&mut self, is_admitted: bool, bind: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = self.admits_host_state;
+        self.admits_host_state |= is_admitted;
+        let result = bind(self);
+        self.admits_host_state = outer;
+        result
     }
 
     fn is_read_only(&self, name: &Ident) -> bool {
@@ -201,7 +223,7 @@ impl Body {
         let code = self.callable(parameters, |body| body.block(block, Use::Value))?;
         let fallback = (!crate::is_in_library()).then(|| {
             quote!(
-                use ::gpu_hl::__private::{no_twin as __callee, no_twin::__Twin};
+                use ::gpu_hl::__private::{Alias as _, Permitted as _, no_twin as __callee, no_twin::__Twin};
             )
         });
         Ok(quote! {
@@ -262,7 +284,9 @@ impl Body {
             // No tuple is made, so the fields need not be values.
             let values = self.values(&tuple.elems)?;
             let names: Vec<_> = values.iter().map(|_| self.temporary("value")).collect();
-            let bindings = patterns.elems.iter().zip(&names).map(|(pattern, name)| self.bind(pattern, quote!(#name)));
+            let bindings = patterns.elems.iter().zip(&names).zip(&tuple.elems).map(|((pattern, name), value)| {
+                self.admitting(matches!(value, Expr::Closure(_)), |body| body.bind(pattern, quote!(#name)))
+            });
             let bindings = bindings.collect::<Result<TokenStream>>()?;
             return Ok(quote!(#(let #names = #values;)* #bindings));
         }
@@ -281,16 +305,19 @@ impl Body {
             }
             (None, _) => return Err(Error::new_spanned(pattern, "give these variables their values here")),
         };
-        let (attributes, name) = (&local.attrs, self.temporary("value"));
+        let mut attributes = local.attrs.clone();
+        let is_marked = take_attribute(&mut attributes, "host");
+        let is_closure = local.init.as_ref().is_some_and(|init| matches!(*init.expr, Expr::Closure(_)));
+        let name = self.temporary("value");
         let annotation = annotation.map(|ty| quote!(: #ty));
         let outer = self.bound.len();
-        let mut bindings = self.bind(&pattern, quote!(#name))?;
+        let mut bindings = self.admitting(is_marked || is_closure, |body| body.bind(&pattern, quote!(#name)))?;
         if local.init.as_ref().is_some_and(|syn::LocalInit { expr, .. }| references::borrows_mutably(quote!(#expr))) {
             bindings.extend(self.write_through(outer));
         }
         if let (Pat::Ident(variable), Some(init)) = (&pattern, &local.init) {
             // A `mut` one is a variable of the device, whatever it starts as.
-            let is_on_host = self.is_on_host(&init.expr) && variable.mutability.is_none();
+            let is_on_host = is_marked || self.is_on_host(&init.expr) && variable.mutability.is_none();
             self.on_host.retain(|earlier| *earlier != variable.ident);
             self.on_host.extend(is_on_host.then(|| variable.ident.clone()));
         }

@@ -28,10 +28,13 @@ impl Body {
                     self.mutable.retain(|earlier| earlier != ident);
                     self.mutable.push(ident.clone());
                 }
-                let (text, how) =
-                    (ident.to_string(), if mutability.is_some() { quote!(__mutable) } else { quote!(__named) });
-                let how = syn::Ident::new(&how.to_string(), ident.span());
-                Ok(at!(ident, rt => #inner let #mutability #ident = #rt::Any(#value).#how(#text);))
+                let text = ident.to_string();
+                let value = match (mutability, self.admits_host_state) {
+                    (None, _) => at!(ident, rt => #rt::Any(#value).__named(#text)),
+                    (Some(_), true) => at!(ident, rt => #rt::Any(#value).__mutable(#text)),
+                    (Some(_), false) => at!(ident, rt => #rt::Any(#rt::Any(#value).__mutable(#text)).__changeable()),
+                };
+                Ok(at!(ident => #inner let #mutability #ident = #value;))
             }
             Pat::Wild(_) | Pat::Rest(_) => Ok(quote!()),
             Pat::Tuple(unit) if unit.elems.is_empty() => Ok(quote!()),

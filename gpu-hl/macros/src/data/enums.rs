@@ -48,6 +48,8 @@ pub(super) fn derive(input: &DeriveInput, generics: &Generics, data: &DataEnum) 
             }
         }
     });
+    let equality = super::equality::derived(input, generics);
+    let comparing = super::equality::functions(input);
     let header = super::twin_header(input, generics);
     Ok(quote! {
         #[derive(Clone, Copy)]
@@ -72,6 +74,8 @@ pub(super) fn derive(input: &DeriveInput, generics: &Generics, data: &DataEnum) 
 
         #cast
 
+        #equality
+
         impl #parameters ::gpu_hl::__private::Composite for #name #arguments #bounds {}
 
         #[allow(unreachable_patterns)]
@@ -93,6 +97,8 @@ pub(super) fn derive(input: &DeriveInput, generics: &Generics, data: &DataEnum) 
             fn join(parts: <Self as ::gpu_hl::lang::Data>::Parts) -> ::gpu_hl::__private::Node {
                 ::gpu_hl::__private::record(&[parts.__tag.node(), #(parts.#fields.node()),*])
             }
+
+            #comparing
 
             fn scalars(&self, each: &mut dyn FnMut(::gpu_hl::ir::Constant)) {
                 each(::gpu_hl::ir::Constant::from(match self { #(Self::#variants { .. } => #tags),* }));

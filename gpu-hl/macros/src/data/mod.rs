@@ -2,6 +2,7 @@
 
 mod borrowing;
 mod enums;
+mod equality;
 mod structs;
 
 use proc_macro2::TokenStream;

@@ -16,6 +16,8 @@ pub(super) fn derive(input: &DeriveInput, generics: &Generics, fields: &Fields) 
     let twin_fields = fields.iter().map(
         |syn::Field { vis, ident, colon_token, ty, .. }| quote!(#vis #ident #colon_token ::gpu_hl::lang::Val<#ty>),
     );
+    let equality = super::equality::derived(input, generics);
+    let comparing = super::equality::functions(input);
     let header = super::twin_header(input, generics);
     let definition = match fields {
         Fields::Unnamed(_) => quote!((#(#twin_fields),*) #bounds;),
@@ -43,6 +45,8 @@ pub(super) fn derive(input: &DeriveInput, generics: &Generics, fields: &Fields) 
 
         #(#swizzles)*
 
+        #equality
+
         impl #parameters ::gpu_hl::__private::Composite for #name #arguments #bounds {}
 
         impl #parameters ::gpu_hl::lang::Data for #name #arguments #bounds {
@@ -58,6 +62,8 @@ pub(super) fn derive(input: &DeriveInput, generics: &Generics, fields: &Fields) 
             fn join(parts: Self::Parts) -> ::gpu_hl::__private::Node {
                 ::gpu_hl::__private::record(&[#(parts.#members.node()),*])
             }
+
+            #comparing
 
             fn scalars(&self, each: &mut dyn FnMut(::gpu_hl::ir::Constant)) {
                 #(::gpu_hl::lang::Data::scalars(&{ self.#members }, each);)*

@@ -103,9 +103,13 @@ impl Function {
         if is_subroutine {
             code = subroutine(&signature, &patterns, &code)?;
         }
+        let text = signature.ident.to_string();
+        let call = (!crate::is_in_library()).then(
+            || quote::quote_spanned!(signature.ident.span()=> let __call = ::gpu_hl::__private::Call::enter(#text);),
+        );
         signature.ident = name;
         let lints: TokenStream = LINTS.parse()?;
-        Ok(quote!(#(#attributes)* #lints #visibility #signature { #code }))
+        Ok(quote!(#(#attributes)* #lints #visibility #signature { #call #code }))
     }
 }
 

@@ -207,8 +207,8 @@ impl Twin {
             #configuration
             #[doc(hidden)]
             #[allow(dead_code, non_snake_case, clippy::all, clippy::pedantic)]
-            #start #generics(#receiver _: #plain) -> #safety fn(#(#inputs),*) #output #bounds {
-                Self::#twin #arguments
+            #start #generics(#receiver _: #plain) -> ::gpu_hl::__private::Callee<#safety fn(#(#inputs),*) #output, ()> #bounds {
+                ::gpu_hl::__private::Callee::new(Self::#twin #arguments)
             }
         })
     }

@@ -4,6 +4,9 @@
 
 mod control;
 mod conversions;
+mod equality;
+mod guards;
+mod identity;
 pub mod ops;
 mod output;
 mod patterns;
@@ -13,6 +16,9 @@ mod values;
 
 pub use control::*;
 pub use conversions::*;
+pub use equality::*;
+pub use guards::*;
+pub use identity::*;
 pub use output::*;
 pub use patterns::*;
 pub use signature::*;

@@ -1,15 +1,17 @@
 //! What joins the user's types and functions to their twins in kernels.
 
-use super::super::{Data, Ref, Slice, Val};
-use super::{Any, Composite};
+use super::super::{Data, Items, Ref, Slice, Val};
+use super::{Any, Composite, Lent};
 
 /// The fallback of a function that has no twin.
 pub mod no_twin {
+    use super::super::Callee;
+
     pub struct __Twin;
 
     impl __Twin {
-        pub fn pick<F>(self, function: F) -> F {
-            function
+        pub fn pick<F, Signature>(self, function: F) -> Callee<F, Signature> {
+            Callee::new(function)
         }
     }
 }
@@ -127,14 +129,24 @@ impl<H> SetSlot<H> for Slot<'_, H> {
 // What is a reference in Rust may be a handle by value here. As an argument it becomes a reference again, into a `slot`
 // that lasts as long as the call.
 
-impl<T: Data> Any<Ref<T>> {
-    pub fn __borrow(self, slot: &mut Option<Val<T>>) -> &mut Val<T> {
-        slot.insert(*self.0)
-    }
+macro_rules! lent {
+    ($($reference:ty => $handle:ty;)*) => {$(
+        impl<T: Data> Any<$reference> {
+            #[track_caller]
+            pub fn __borrow(self, slot: &mut Option<Lent<$handle>>) -> &mut $handle {
+                Lent::lend(*self.0, slot)
+            }
+        }
+    )*};
+}
+lent! {
+    Ref<T> => Val<T>;
+    &mut Val<T> => Val<T>;
+    &mut Items<T> => Items<T>;
 }
 
-impl<T: Data> Any<&mut Val<T>> {
-    pub fn __borrow(self, slot: &mut Option<Val<T>>) -> &mut Val<T> {
+impl<T: Data> Any<&Val<T>> {
+    pub fn __borrow(self, slot: &mut Option<Val<T>>) -> &Val<T> {
         slot.insert(*self.0)
     }
 }

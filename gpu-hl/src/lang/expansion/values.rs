@@ -220,6 +220,11 @@ impl<T: Bound> Any<T> {
     pub fn __mutable(self, name: &str) -> T {
         self.0.mutable(name)
     }
+
+    /// What `__mutable` gave, unless that is a value of the host.
+    pub fn __changeable(self) -> T {
+        self.0
+    }
 }
 
 impl<T: super::Composite> Any<Val<T>> {
@@ -272,6 +277,25 @@ pub trait Untouched: Sized {
 
     fn __stays(self) -> Self::Inner {
         self.__read()
+    }
+
+    fn __changeable(self) -> Self::Inner
+    where
+        Self::Inner: super::Changeable,
+    {
+        self.__read()
+    }
+
+    fn __temporary(self) -> Self::Inner {
+        self.__read()
+    }
+
+    fn __index(self) -> Self::Inner {
+        self.__read()
+    }
+
+    fn __watch(self) -> super::Receiver {
+        super::Receiver::UNWATCHED
     }
 
     fn __unread(self) -> Self::Inner {
@@ -392,6 +416,14 @@ pub fn array<T: Data, const N: usize>(items: [Val<T>; N]) -> Val<[T; N]> {
     Val::from_node(Items::of(items.into_iter()).node())
 }
 
+pub fn min<T: Real>(first: Val<T>, second: Val<T>) -> Val<T> {
+    first.min(second)
+}
+
+pub fn max<T: Real>(first: Val<T>, second: Val<T>) -> Val<T> {
+    first.max(second)
+}
+
 pub fn array_from_fn<T: Data, const N: usize>(mut item: impl FnMut(Val<usize>) -> Val<T>) -> Val<[T; N]> {
     array(std::array::from_fn(|i| item(i.into()).get()))
 }
@@ -429,16 +461,21 @@ macro_rules! comparisons {
 }
 comparisons! { lt Real Lt false; le Real Le false; gt Real Lt true; ge Real Le true; }
 
-/// Field by field, as `#[derive(PartialEq)]` does.
+#[track_caller]
 pub fn eq<T: Data>(left: Val<T>, right: Val<T>) -> Val<bool> {
-    Val::from_node(compare(BinaryOp::Eq, BinaryOp::And, T::SHAPE, [left.node(), right.node()]))
+    T::equal(left, right)
 }
 
+#[track_caller]
 pub fn ne<T: Data>(left: Val<T>, right: Val<T>) -> Val<bool> {
-    Val::from_node(compare(BinaryOp::Ne, BinaryOp::Or, T::SHAPE, [left.node(), right.node()]))
+    match T::SHAPE {
+        Shape::Array(..) | Shape::Struct(_) => !T::equal(left, right),
+        _ => Val::from_node(compare(BinaryOp::Ne, BinaryOp::Or, T::SHAPE, [left.node(), right.node()])),
+    }
 }
 
-fn compare(op: BinaryOp, join: BinaryOp, shape: Shape, sides: [Node; 2]) -> Node {
+/// Compares each pair of scalars by `op`, and combines the results by `join`.
+pub(in crate::lang) fn compare(op: BinaryOp, join: BinaryOp, shape: Shape, sides: [Node; 2]) -> Node {
     trace::with(|trace| {
         let [left, right] = sides.map(|side| super::super::number::widened(trace, side, shape));
         let pairs = trace.leaves(left).into_iter().zip(trace.leaves(right));

@@ -5,6 +5,7 @@
 
 mod compute;
 mod control;
+mod guards;
 mod indexing;
 mod memory;
 mod node;
@@ -20,6 +21,7 @@ use std::rc::Rc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub(super) use control::Arrival;
+pub(super) use guards::{Versions, abandon, leave_function};
 pub(super) use memory::Run;
 pub use node::{Node, Shape};
 pub(super) use stamp::Stamped;
@@ -44,6 +46,8 @@ pub(super) struct Trace {
     cells: Vec<memory::Cell>,
     runs: Vec<Run>,
     scopes: Vec<control::Scope>,
+    /// The device functions that are being built, outermost first.
+    open_functions: Vec<(Place, String)>,
     /// How many scopes have been begun.
     begun: u32,
     /// What each variable was last given, and in which scope.
@@ -96,7 +100,7 @@ pub(super) fn build(name: &str, target: &Target, body: &dyn Fn()) -> Result<Kern
         let _building = Building(building().borrow().len());
         building().borrow_mut().push(Trace::new(name, target, place, in_memory));
         let _era = stamp::Era::begin();
-        body();
+        guards::run(body);
         let mut trace = building().borrow_mut().pop().expect("it was pushed above");
         if !trace.scopes.is_empty() {
             trace.refuse("plain Rust left a branch or a loop of the kernel, as `host!(return)` does");
@@ -123,6 +127,7 @@ impl Trace {
             cells: Vec::new(),
             runs: Vec::new(),
             scopes: Vec::new(),
+            open_functions: Vec::new(),
             begun: 0,
             held: FxHashMap::default(),
             origins: FxHashMap::default(),

@@ -112,6 +112,10 @@ macro_rules! vector {
             fn scalars(&self, each: &mut dyn FnMut(Constant)) {
                 $(self.$field.scalars(each);)*
             }
+
+            fn sample(bits: super::expansion::Bits<'_>) -> Option<Self> {
+                Some(Self { $($field: T::sample(bits)?),* })
+            }
         }
 
         impl<T: Data> Composite for $name<T> {}

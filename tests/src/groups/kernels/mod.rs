@@ -5,6 +5,7 @@ mod enums;
 mod faults;
 mod fields;
 mod lanes;
+mod meaning;
 mod memory;
 mod methods;
 mod syntax;
@@ -20,6 +21,9 @@ pub(crate) const CASES: &[Case] = &[
     Case::new("methods_run_on_both_sides", methods::run_on_both_sides),
     Case::new("structs_hold_slices", methods::structs_hold_slices),
     Case::new("device_words_still_compile", methods::device_words_still_compile),
+    Case::new("state_changes_on_the_device", meaning::state_changes_on_the_device),
+    Case::new("what_would_differ_is_refused", meaning::what_would_differ_is_refused).once(),
+    Case::new("a_partial_hash_runs_the_right_kernel", meaning::a_partial_hash_runs_the_right_kernel).once(),
     Case::new("vectors_and_complex_numbers", syntax::vectors_and_complex_numbers),
     Case::new("structs_in_buffers", memory::structs_in_buffers),
     Case::new("two_fields_of_one_word", fields::two_fields_of_one_word),

@@ -1,0 +1,176 @@
+//! What refuses the programs that would otherwise mean something else than they do in Rust.
+//!
+//! A kernel's function runs once, to build the kernel. Plain Rust within it also runs once, even in a branch or a loop of the
+//! device, and its results stay in the kernel for all later launches. So it may not compute values or keep state.
+
+use std::marker::PhantomData;
+use std::panic::Location;
+
+use super::super::trace::{self, Node};
+use super::super::{ChunksExact, Data, ImageHandleMut, Iter, Reader, Ref, Slice, SliceRef, Texel, Val, Writer};
+use super::{Any, Composite, Held};
+
+/// What `let mut` may bind, besides values: handles whose own methods change them on the device.
+#[diagnostic::on_unimplemented(
+    message = "a kernel cannot change a `{Self}` on the device",
+    label = "this would change once, while the kernel is built",
+    note = "give the type `#[derive(Clone, Copy, Data)]`, and its `impl` `#[device]`",
+    note = "leave out `mut` if it does not change, or write `#[host] let mut` to change it while building"
+)]
+pub trait Changeable {}
+
+macro_rules! changeable {
+    ($([$($generics:tt)*] $type:ty;)*) => {$(
+        #[diagnostic::do_not_recommend]
+        impl<$($generics)*> Changeable for $type {}
+    )*};
+}
+changeable! {
+    [T: ?Sized] &T; [T: ?Sized] &mut T; [T] Slice<T>; [T] SliceRef<T>; [T: Data] Ref<T>;
+    [T: Data] Reader<T>; [T: Data] Writer<T>; [P: Texel, const N: usize] ImageHandleMut<P, N>;
+    [Item] Iter<'_, Item>; [T: Data] ChunksExact<T>;
+}
+
+/// A function that a kernel calls. `Signature` is inferred only if the function is refused.
+///
+/// It is invariant in `F`, so that Rust does not lose the bounds by which it infers the parameters of a closure argument.
+pub struct Callee<F, Signature>(F, PhantomData<(*mut F, Signature)>);
+
+impl<F, Signature> Callee<F, Signature> {
+    pub fn new(function: F) -> Self {
+        Self(function, PhantomData)
+    }
+}
+
+/// A function that gives a plain value, where one for kernels gives a handle.
+pub trait GivesPlainValue<Signature> {}
+
+macro_rules! gives_plain_value {
+    ($($($input:ident)*;)*) => {$(
+        impl<F: FnOnce($($input),*) -> R, R: Data, $($input),*> GivesPlainValue<(R, $($input),*)> for F {}
+    )*};
+}
+gives_plain_value! { ; A; A B; A B C; A B C D; A B C D E; A B C D E G; A B C D E G H; A B C D E G H I; }
+
+/// Nothing has it.
+#[diagnostic::on_unimplemented(
+    message = "a kernel cannot call this function, which runs on the host",
+    label = "it is not marked `#[device]`",
+    note = "put `#[device]` on the function, or on its `impl` block",
+    note = "to run it once while the kernel is built, write `host!(..)` around the call"
+)]
+pub trait Marked {
+    /// It stays unknown, so that Rust has no further complaint about the call.
+    type Twin;
+}
+
+impl<F: GivesPlainValue<Signature>, Signature> Callee<F, Signature> {
+    pub fn __marked(self) -> F::Twin
+    where
+        F: Marked,
+    {
+        unreachable!("no function has the trait")
+    }
+}
+
+pub trait Permitted<F> {
+    fn __marked(self) -> F;
+}
+
+impl<F> Permitted<F> for Callee<F, ()> {
+    fn __marked(self) -> F {
+        self.0
+    }
+}
+
+/// The handle of a place that a function has as a `&mut`. A plain function that writes through that changes only the handle.
+pub struct Lent<H: Held> {
+    handle: H,
+    original: H,
+    line: &'static Location<'static>,
+}
+
+impl<H: Held> Lent<H> {
+    #[track_caller]
+    pub(super) fn lend(handle: H, slot: &mut Option<Self>) -> &mut H {
+        &mut slot.insert(Self { handle, original: handle, line: Location::caller() }).handle
+    }
+}
+
+impl<H: Held> Drop for Lent<H> {
+    fn drop(&mut self) {
+        if !std::thread::panicking()
+            && let Some((now, before)) = self.handle.to_node().zip(self.original.to_node())
+        {
+            trace::with(|trace| trace.require_same_place(now, before, self.line));
+        }
+    }
+}
+
+/// What a method's receiver held before an argument was computed.
+pub struct Receiver(Option<(Node, trace::Versions)>);
+
+impl<T: Data> Any<Val<T>> {
+    pub fn __watch(self) -> Receiver {
+        let place = self.0.node();
+        Receiver(Some((place, trace::with(|trace| trace.versions(place)))))
+    }
+}
+
+impl Receiver {
+    pub(super) const UNWATCHED: Self = Self(None);
+
+    /// Rust reads a receiver before the arguments, and a kernel's method reads it after them.
+    #[track_caller]
+    pub fn require_unchanged(self) {
+        let Some((place, before)) = self.0 else { return };
+        trace::here(|trace| {
+            if trace.versions(place) != before {
+                trace.refuse("an argument changes the method's receiver; compute the argument first, with `let`");
+            }
+        });
+    }
+}
+
+/// Another handle of the same place. Borrowing it leaves the first one free for a method's arguments to use.
+pub trait Alias: Copy {
+    fn __alias(&self) -> Self {
+        *self
+    }
+}
+
+impl<T: Copy> Alias for T {}
+
+impl<T: Composite> Any<Val<T>> {
+    /// A receiver that is a function's result. Its method may take `&mut self`, as in `Random::new(seed).next()`.
+    #[track_caller]
+    pub fn __temporary(self) -> Val<T> {
+        self.0.variable("temporary")
+    }
+}
+
+// An index whose type nothing else fixes is a `usize`, as in Rust. Any other integer stays what it is.
+impl Any<Val<usize>> {
+    pub fn __index(self) -> Val<usize> {
+        self.0
+    }
+}
+
+/// A call of a device function that is being built.
+pub struct Call(());
+
+impl Call {
+    #[track_caller]
+    pub fn enter(name: &str) -> Self {
+        if trace::here(|trace| trace.enter_function(name)).is_err() {
+            trace::abandon();
+        }
+        Self(())
+    }
+}
+
+impl Drop for Call {
+    fn drop(&mut self) {
+        trace::leave_function();
+    }
+}
