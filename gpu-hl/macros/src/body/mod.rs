@@ -229,6 +229,7 @@ impl Body {
         Ok(quote! {
             #fallback
             use ::gpu_hl::__private::{Contains as _, Reborrow as _, SetSlot as _, Swizzle as _, Untouched as _};
+            use ::gpu_hl::__private::ByComponent as _;
             use ::gpu_hl::lang::Sequence as _;
             #code
         })

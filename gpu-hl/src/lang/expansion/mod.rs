@@ -32,3 +32,4 @@ pub use super::operator::operator;
 pub use super::option::some;
 pub use super::result::{err, ok};
 pub use super::trace::{Node, Shape};
+pub use super::vector::geometry::ByComponent;

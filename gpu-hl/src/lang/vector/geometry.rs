@@ -23,18 +23,6 @@ macro_rules! methods {
                 (self - other).length_squared()
             }
 
-            /// The lesser of each pair of components. A NaN loses to a number, and -0 is less than +0.
-            #[must_use]
-            pub fn min(self, other: Self) -> Self {
-                self.zip_map(other, $min)
-            }
-
-            /// The greater of each pair of components. A NaN loses to a number, and +0 is greater than -0.
-            #[must_use]
-            pub fn max(self, other: Self) -> Self {
-                self.zip_map(other, $max)
-            }
-
             /// The sum of its components, added from the first to the last.
             pub fn element_sum(self) -> $scalar {
                 self.reduce(|sum, component| sum + component)
@@ -74,12 +62,6 @@ macro_rules! methods {
             pub fn normalize(self) -> Self {
                 let vector = self.now();
                 vector / vector.length()
-            }
-
-            /// The magnitude of each component.
-            #[must_use]
-            pub fn abs(self) -> Self {
-                self.map(|component| component.abs())
             }
 
             /// The point that is `fraction` of the way from this one to `other`.
@@ -154,10 +136,57 @@ macro_rules! products {
     };
 }
 
+/// The methods that a kernel's vectors share with its numbers.
+///
+/// As second inherent methods of `Val`, they would make `x.min(y)` ambiguous wherever the type of `x` is inferred later.
+#[allow(missing_docs, reason = "only the macros can name it")]
+pub trait ByComponent {
+    fn min(self, other: Self) -> Self;
+    fn max(self, other: Self) -> Self;
+    fn abs(self) -> Self;
+}
+
 macro_rules! vectors {
     ($($name:ident $len:literal),*) => {$(
         methods!($name<T>, T, lesser, greater, [HostReal], [HostReal + num_traits::Float]);
         methods!(Val<$name<T>>, Val<T>, Val::<T>::min, Val::<T>::max, [Real], [Float]);
+
+        impl<T: HostReal> $name<T> {
+            /// The lesser of each pair of components. A NaN loses to a number, and -0 is less than +0.
+            #[must_use]
+            pub fn min(self, other: Self) -> Self {
+                self.zip_map(other, lesser)
+            }
+
+            /// The greater of each pair of components. A NaN loses to a number, and +0 is greater than -0.
+            #[must_use]
+            pub fn max(self, other: Self) -> Self {
+                self.zip_map(other, greater)
+            }
+
+            /// The magnitude of each component.
+            #[must_use]
+            pub fn abs(self) -> Self
+            where
+                T: num_traits::Float,
+            {
+                self.map(T::abs)
+            }
+        }
+
+        impl<T: Real> ByComponent for Val<$name<T>> {
+            fn min(self, other: Self) -> Self {
+                self.zip_map(other, Val::min)
+            }
+
+            fn max(self, other: Self) -> Self {
+                self.zip_map(other, Val::max)
+            }
+
+            fn abs(self) -> Self {
+                self.map(Val::abs)
+            }
+        }
 
         impl<T: Data> $name<T> {
             /// A value of the host is no place, so there is nothing to read.

@@ -1,6 +1,6 @@
 //! Vectors of two to four numbers.
 
-mod geometry;
+pub(super) mod geometry;
 mod host;
 
 use bytemuck::{Pod, Zeroable};
