@@ -10,13 +10,13 @@ use crate::names::mentions;
 use crate::types::HANDLES;
 
 /// Functions that only kernels have.
-const FUNCTIONS: &str = "barrier broadcast fence sleep select subgroup target vec2 vec3 vec4 global_id global_id_along \
+const FUNCTIONS: &str = "barrier broadcast fence sleep select subgroup target global_id global_id_along \
     global_size global_size_along group_count group_count_along group_id group_id_along group_lanes group_size \
     group_size_along local_id local_id_along local_index exclusive_sum merge_path refuse";
 
 /// Methods that only a kernel's values have, and that a user's type is unlikely to.
 const METHODS: &str = "bit_cast bit_field bit_select cast chunk erf erfc exp10 frexp funnel_shl funnel_shr gamma hint \
-    known ldexp ln_gamma mul_high rsqrt to_array to_items to_words unchecked with_bit_field zip_map";
+    known ldexp ln_gamma mul_high rsqrt to_array to_items to_words unchecked with_bit_field";
 
 /// Types, macros and memory orderings that only kernels have.
 const NAMES: &str = "Val Tile LookBack Relaxed Acquire Release AcqRel";

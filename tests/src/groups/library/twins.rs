@@ -42,7 +42,7 @@ macro_rules! twins {
             fn mix(hash: u32, x: u32) -> u32 {
                 hash.wrapping_mul(31).wrapping_add(x).wrapping_add(1)
             }
-            $(#[device] fn $helper $parameters $(-> $result)? $code)*
+            $(#[device] pub(super) fn $helper $parameters $(-> $result)? $code)*
             $(#[device] fn $name($x: u32, $data: &[u32], $scratch: &mut [u32]) -> u32 $body)*
 
             #[kernel]

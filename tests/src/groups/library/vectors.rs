@@ -49,6 +49,7 @@ pub(super) fn give_the_bits_of_plain_rust(context: &Context) -> Result<()> {
     if !context.device.info().exact_floats {
         return Err(skip("the device does not round as IEEE 754 says"));
     }
+    same(&[kernels::point(9, &[6; 20])], &[vec3(9.0 - 7.3, 2.0, 1.1)])?;
     compare(context)
 }
 
