@@ -58,7 +58,7 @@ const ITEMS: &[(&str, &str)] = &[
     ("#[kernel] fn k<T>(x: «&mut [T]») { x[0] = x[1]; }", "a type parameter a bound such as `Storable`"),
     ("#[kernel] fn k<T: Storable>(x: &mut [T]) { x[0] = x[1] «+» x[2]; }", "with trait `Arithmetic`"),
     ("#[kernel] fn k<T: Real + Storable>(x: &mut [T]) { x[0] = x[1].«exp»(); }", "T: gpu_hl::lang::Float"),
-    ("#[kernel] fn k(x: «&mut [bool]») { x[0] = true; }", "a slice holds no `bool`"),
+    ("#[kernel] fn k(x: «&mut [usize]») { x[0] = 1; }", "a slice holds no `usize`"),
     ("struct P { a: f32 } #[kernel] fn k(x: &mut [f32], p: «P») { x[0] = p.a; }", "needs `#[derive(Element)]`"),
     ("#[kernel] fn k(total: «&mut u32») { *total = 1; }", "it takes values, `&[T]`, `&mut [T]`"),
     ("#[kernel] fn k(x: «Vec<f32>») {}", "kernels cannot allocate"),

@@ -13,7 +13,7 @@ use crate::names::is_capitalized;
 
 /// Types of the language that are no values, and are the same within a kernel as outside.
 pub(crate) const HANDLES: &[&str] =
-    &["Reader", "Writer", "Items", "Shared", "Slice", "Subgroup", "Ordering", "Scope", "CacheHint"];
+    &["Reader", "Writer", "Items", "Shared", "Slice", "NdSlice", "Subgroup", "Ordering", "Scope", "CacheHint"];
 
 pub(crate) const PRIMITIVES: [&str; 14] =
     ["i8", "u8", "i16", "u16", "i32", "u32", "i64", "u64", "isize", "usize", "f16", "bf16", "f32", "f64"];
@@ -99,7 +99,8 @@ impl Types {
 
     pub(crate) fn output(&self, output: &mut ReturnType) -> Result<()> {
         if let ReturnType::Type(_, ty) = output {
-            **ty = self.handle(ty)?;
+            // The handle of a part of a slice is made within the function, so a Rust reference to it could not leave.
+            **ty = if is_slice_reference(ty) { value_type(ty) } else { self.handle(ty)? };
         }
         Ok(())
     }
@@ -145,12 +146,36 @@ impl Types {
                     _ if matches!(ty, Type::Path(path) if self.may_borrow(path)) => {
                         parse_quote_spanned!(span=> <#ty as ::gpu_hl::__private::HasHandle>::Handle)
                     }
-                    _ => parse_quote_spanned!(span=> ::gpu_hl::lang::Val<#ty>),
+                    _ => value_type(ty),
                 });
             }
         }
         Ok(handle)
     }
+}
+
+fn is_slice_reference(ty: &Type) -> bool {
+    match ty {
+        Type::Group(group) => is_slice_reference(&group.elem),
+        Type::Reference(reference) => matches!(*reference.elem, Type::Slice(_)),
+        _ => false,
+    }
+}
+
+/// The handle of a value of the type `ty`, in which each reference is a value too.
+fn value_type(ty: &Type) -> Type {
+    struct Visitor;
+    impl syn::visit_mut::VisitMut for Visitor {
+        fn visit_type_mut(&mut self, ty: &mut Type) {
+            syn::visit_mut::visit_type_mut(self, ty);
+            if let Type::Reference(syn::TypeReference { elem, .. }) = ty {
+                *ty = parse_quote_spanned!(elem.span()=> ::gpu_hl::lang::Reference<#elem>);
+            }
+        }
+    }
+    let mut value = ty.clone();
+    syn::visit_mut::VisitMut::visit_type_mut(&mut Visitor, &mut value);
+    parse_quote_spanned!(ty.span()=> ::gpu_hl::lang::Val<#value>)
 }
 
 /// Refuses the types that newcomers try, with what to write instead.

@@ -39,6 +39,7 @@ mod target;
 mod validate;
 
 pub use builder::Builder;
+pub(crate) use builder::Holder;
 pub use image::{Channel, Image, ImageType};
 pub use kernel::{Array, Kernel, Label, Subroutine, Value, Var};
 pub use ops::{AtomicOp, BinaryOp, Builtin, MathFn, Ordering, Scope, Shuffle, UnaryOp, Vote};

@@ -3,7 +3,7 @@
 use super::trace::{self, Node, Shape};
 use super::{Data, Slice, Storable, Target, Val};
 use crate::ir::{Kernel, Scalar};
-use crate::{Error, Result};
+use crate::{Element, Error, Result};
 
 /// Builds the kernel that `body` describes for `target`, which is what [`kernel`](super::kernel) does.
 ///
@@ -124,20 +124,22 @@ pub(crate) fn parameter_of_shape(name: &str, shape: Shape) -> Node {
 }
 
 macro_rules! buffers {
-    ($($slice:ty, $declare:ident;)*) => {$(
-        impl<T: Storable> Parameter for $slice {
-            type Handle = Slice<T>;
+    ($([$($generics:tt)*] $slice:ty, $item:ty, $stored:ty, $declare:ident;)*) => {$(
+        impl<$($generics)*> Parameter for $slice {
+            type Handle = Slice<$item>;
 
-            fn declare(name: &str) -> Slice<T> {
+            fn declare(name: &str) -> Slice<$item> {
                 Slice::from_node(trace::with(|trace| {
-                    let array = trace.builder.$declare(name, T::LAYOUT);
-                    trace.whole(array, T::LAYOUT, T::SHAPE)
+                    let array = trace.builder.$declare(name, <$stored>::LAYOUT);
+                    trace.whole(array, <$stored>::LAYOUT, <$item>::SHAPE)
                 }))
             }
         }
     )*};
 }
 buffers! {
-    &[T], buffer;
-    &mut [T], buffer_mut;
+    [T: Storable] &[T], T, T, buffer;
+    [T: Storable] &mut [T], T, T, buffer_mut;
+    [] &[bool], bool, u8, buffer;
+    [] &mut [bool], bool, u8, buffer_mut;
 }

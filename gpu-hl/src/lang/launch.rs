@@ -182,6 +182,11 @@ arguments! {
     [T: Storable] View<'a, T> => &'static [T];
     #[diagnostic::do_not_recommend] [T: Storable, V: AsViewMut<Item = T>] &'a mut V => &'static mut [T];
     [T: Storable] ViewMut<'a, T> => &'static mut [T];
+    #[diagnostic::do_not_recommend] [V: AsView<Item = u8>] &'a V => &'static [bool];
+    #[diagnostic::do_not_recommend] [V: AsViewMut<Item = u8>] &'a mut V => &'static [bool];
+    #[diagnostic::do_not_recommend] [] View<'a, u8> => &'static [bool];
+    #[diagnostic::do_not_recommend] [V: AsViewMut<Item = u8>] &'a mut V => &'static mut [bool];
+    #[diagnostic::do_not_recommend] [] ViewMut<'a, u8> => &'static mut [bool];
     #[diagnostic::do_not_recommend] [P: Texel, const N: usize] &'a Image<P, N> => &'static Image<P, N>;
     #[diagnostic::do_not_recommend] [P: Texel, const N: usize] &'a mut Image<P, N> => &'static mut Image<P, N>;
     #[diagnostic::do_not_recommend] [P: Texel, const N: usize] Texture<'a, P, N> => Texture<'static, P, N>;

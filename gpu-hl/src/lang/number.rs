@@ -137,10 +137,18 @@ impl Format {
     }
 }
 
-/// What `node` holds, with each 16-bit float as an `f32`.
+/// What `node` holds, with each 16-bit float as an `f32`, and each reference as what it refers to.
 pub(super) fn widened(trace: &mut Trace, node: Node, shape: Shape) -> Node {
     let node = trace.read(node);
     match shape {
+        Shape::Struct(&[Shape::Selector(Some(&target)), ..]) => {
+            let place = trace.referred(node, target);
+            widened(trace, place, target)
+        }
+        Shape::Selector(_) => {
+            trace.refuse("a slice cannot be printed whole; print its items");
+            node
+        }
         Shape::Scalar(_) => node,
         Shape::F16 => Format::F16.widen(trace, node),
         Shape::BF16 => Format::BF16.widen(trace, node),

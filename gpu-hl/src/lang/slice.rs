@@ -49,10 +49,10 @@ macro_rules! ranges {
 ranges! {
     Range<Val<I>> where I: |it, _| [it.start.node(), it.end.node()];
     RangeInclusive<Val<I>> where I: |it, _| [it.start().node(), after(*it.end())];
-    RangeFrom<Val<I>> where I: |it, all| [it.start.node(), all.len().node()];
+    RangeFrom<Val<I>> where I: |it, all| [it.start.node(), all.end()];
     RangeTo<Val<I>> where I: |it, _| [Node::size(0), it.end.node()];
     RangeToInclusive<Val<I>> where I: |it, _| [Node::size(0), after(it.end)];
-    RangeFull: |_, all| [Node::size(0), all.len().node()];
+    RangeFull: |_, all| [Node::size(0), all.end()];
 }
 
 /// The end of a range whose last index is `last`. It does not wrap to zero, which would be in range.
@@ -63,8 +63,13 @@ fn after<I: Integer>(last: Val<I>) -> Node {
 #[track_caller]
 fn part(array: Node, item: Shape, ends: [Node; 2]) -> Node {
     trace::here(|trace| {
+        let is_all = ends[1] == trace.len(array);
         let [start, end] = ends.map(|end| trace.cast(end, Scalar::U64));
-        if start.int() == Some(0) && end == trace.len(array) { array } else { trace.part(array, item, start, end) }
+        if start.int() == Some(0) && (is_all || end == trace.len(array)) {
+            trace.all_items(array)
+        } else {
+            trace.part(array, item, start, end)
+        }
     })
 }
 
@@ -76,7 +81,12 @@ impl<T: Data> Slice<T> {
 
     /// The number of items.
     pub fn len(&self) -> Val<usize> {
-        Val::traced(|trace| trace.len(self.node()))
+        Val::<usize>::from_node(self.end()).get()
+    }
+
+    /// Its length, not yet read if it comes from a reference that is a variable.
+    fn end(&self) -> Node {
+        trace::with(|trace| trace.len(self.node()))
     }
 
     /// Whether there are none.
@@ -158,7 +168,8 @@ impl<T: Data> Slice<T> {
     #[track_caller]
     fn changed(&self, change: &dyn Fn(&mut trace::Trace, &mut Run)) -> Self {
         Self::from_node(trace::here(|trace| {
-            let Some(mut run) = trace.as_run(self.node()) else { return self.node() };
+            let Some(run) = trace.as_run(self.node()) else { return self.node() };
+            let mut run = trace.fixed(run);
             change(trace, &mut run);
             trace.add_run(run)
         }))

@@ -59,12 +59,14 @@ impl<T: Data> Val<T> {
 
     /// Its [packed](packed_size) bytes, from the lowest of the first word, filled up with zeros.
     pub fn to_words<W: Integer>(self) -> Items<W> {
+        refuse_references(T::SHAPE);
         let len = packed_size::<T>().div_ceil(size_of::<W>());
         Items::from_node(reinterpret(self.node(), Shape::Array(const { &W::SHAPE }, len as u32)))
     }
 
     /// The value whose [words](Self::to_words) these are. Bytes that are missing are zero, and spare ones are ignored.
     pub fn from_words<W: Integer>(words: &Slice<W>) -> Self {
+        refuse_references(T::SHAPE);
         Self::from_node(reinterpret(words.node(), T::SHAPE))
     }
 
@@ -83,8 +85,24 @@ impl<T: Data> Val<T> {
         T::join(self.0)
     }
 
+    /// Its parts, also where it does not deref to them.
+    pub(super) fn own_parts(&self) -> &T::Parts {
+        &self.0
+    }
+
+    pub(super) fn own_parts_mut(&mut self) -> &mut T::Parts {
+        &mut self.0
+    }
+
     pub(super) fn traced(make: impl FnOnce(&mut Trace) -> Node) -> Self {
         Self::from_node(trace::with(make))
+    }
+}
+
+/// A reference that was made of any bits could reach any memory.
+fn refuse_references(shape: Shape) {
+    if shape.has_reference() {
+        trace::with(|trace| trace.refuse("a reference has no bits that a kernel can see; keep an index instead"));
     }
 }
 

@@ -8,6 +8,7 @@ use quote::{ToTokens, quote};
 use syn::{Error, Expr, ExprPath, Ident, PathArguments, Result};
 
 use super::expression::{Access, computes, is_named, is_place, writes};
+use super::references::keeps_arguments;
 use super::{Body, at};
 use crate::names::{is_capitalized, mentions, picker};
 use crate::spans::stretch;
@@ -57,6 +58,7 @@ impl Body {
             [first, second] if method == "swap" && (self.is_variable(second) || !matches!(second, Expr::Path(_))) => {
                 vec![self.index(first)?, self.index(second)?]
             }
+            _ if keeps_arguments(method) => self.kept(args)?,
             _ => self.arguments(args)?,
         };
         let is_used_by = |argument: &Expr, name: &Ident| mentions(argument.to_token_stream(), &name.to_string());
@@ -187,7 +189,8 @@ impl Body {
             }
             _ => matches!(argument, Expr::Field(_)),
         };
-        let code = if is_place(argument) && self.is_on_host(argument) {
+        let is_on_host = is_place(argument) && self.is_on_host(argument);
+        let code = if is_on_host {
             let place = self.place(argument, Access::Read)?;
             let kept = self.any(argument, place, "__stays");
             at!(argument, rt => #rt::Any(#kept).__read())
@@ -197,8 +200,9 @@ impl Body {
             let slot = quote!(&mut ::core::option::Option::None);
             at!(argument, rt => #rt::Any(#rt::Any(#rt::Any(#unread).__borrow(#slot)).__read()).__lend(#slot))
         } else {
-            return self.lent(argument);
+            self.lent(argument)?
         };
+        let code = if is_on_host { code } else { self.followed(argument, code) };
         Ok(stretch(code, argument))
     }
 }

@@ -96,7 +96,8 @@ fn unsupported(expr: &Expr, what: &str) -> Result<TokenStream> {
 }
 
 impl Body {
-    pub(super) fn expression(&mut self, expr: &Expr, usage: Use) -> Result<TokenStream> {
+    /// Translates an expression, whether or not it is [held](Self::holding).
+    pub(super) fn unheld(&mut self, expr: &Expr, usage: Use) -> Result<TokenStream> {
         let code = match expr {
             Expr::Group(inner) => self.expression(&inner.expr, usage)?,
             Expr::Paren(inner) => self.expression(&inner.expr, usage)?,
@@ -139,7 +140,7 @@ impl Body {
             }
             Expr::Binary(binary) => self.binary(binary)?,
             Expr::Assign(assign) => {
-                let (value, name) = (self.value(&assign.right)?, self.temporary("value"));
+                let (value, name) = (self.assigned(&assign.left, &assign.right)?, self.temporary("value"));
                 let assignment =
                     self.assignment(&assign.left, stretch(at!(assign.right, rt => #rt::Any(#name).0), &assign.right))?;
                 quote!({ let #name = #value; #assignment })
@@ -335,7 +336,7 @@ impl Body {
             let fields: Vec<_> = (0..).map(Member::from).zip(&call.args).collect();
             return self.structure(call, path, &fields, None).map(|value| at!(call => (#value)));
         };
-        Ok(match (standard_variant(path), &self.values(&call.args)?[..]) {
+        Ok(match (standard_variant(path), &self.kept(&call.args)?[..]) {
             (Some("Some"), [value]) => at!(call, rt => #rt::Any(#value).__some()),
             (_, values) => at!(call => #function(#(#values),*)),
         })

@@ -57,7 +57,7 @@ pub(crate) struct Body {
     from_patterns: Vec<Ident>,
     /// Whether `let mut` may bind a value of the host.
     admits_host_state: bool,
-    /// The parameters that are `&mut`.
+    /// The parameters that are `&mut`, and the variables that may be.
     borrowed_mutably: Vec<Ident>,
     /// Every name that has been bound with `mut`.
     mutable: Vec<Ident>,
@@ -67,6 +67,14 @@ pub(crate) struct Body {
     on_host: Vec<Ident>,
     /// Every name that follows a `*` or precedes a `.` or a `[`, and so may be a reference that is written through.
     dereferenced: Vec<Ident>,
+    /// Every name that a `let` has bound to a borrow.
+    borrows: Vec<Ident>,
+    /// The variables whose types may follow only from their uses.
+    inferred_later: Vec<Ident>,
+    /// The expressions, among those being translated, that become values if they are references.
+    held: Vec<*const Expr>,
+    /// Whether the function's result is a reference that is held as a value.
+    holds_result: bool,
     /// The constructs that can be left, innermost last.
     targets: Vec<control::Target>,
     /// The Rust block that is left when the code that follows cannot be reached.
@@ -135,6 +143,10 @@ impl Body {
             read_only: Vec::new(),
             on_host: Vec::new(),
             dereferenced: Vec::new(),
+            borrows: Vec::new(),
+            inferred_later: Vec::new(),
+            held: Vec::new(),
+            holds_result: false,
             targets: Vec::new(),
             dead_end: None,
             names: 0,
@@ -150,6 +162,8 @@ impl Body {
     /// Notes them, and which cannot be written through, which Rust would say with advice that does not apply.
     pub(crate) fn note_parameters(&mut self, signature: &syn::Signature) {
         self.knows_all_variables = true;
+        let output = &signature.output;
+        self.holds_result = crate::names::mentions(quote!(#output), "Reference");
         self.parameters.push(Ident::new("self", Span::call_site()));
         for input in &signature.inputs {
             let syn::FnArg::Typed(input) = input else { continue };
@@ -220,7 +234,8 @@ impl Body {
     pub(crate) fn function(&mut self, parameters: &[(Pat, Ident)], block: &Block) -> Result<TokenStream> {
         refuse_cfg(quote!(#block))?;
         find_dereferenced(quote!(#block), &mut self.dereferenced);
-        let code = self.callable(parameters, |body| body.block(block, Use::Value))?;
+        let result = references::tail_of(block).filter(|_| self.holds_result).into_iter().collect();
+        let code = self.holding(result, |body| body.callable(parameters, |body| body.block(block, Use::Value)))?;
         let fallback = (!crate::is_in_library()).then(|| {
             quote!(
                 use ::gpu_hl::__private::{Alias as _, Permitted as _, no_twin as __callee, no_twin::__Twin};
@@ -292,6 +307,10 @@ impl Body {
             return Ok(quote!(#(let #names = #values;)* #bindings));
         }
         let (mut pattern, annotation) = match &local.pat {
+            // What the device chooses is no Rust reference.
+            Pat::Type(typed) if matches!(*typed.ty, syn::Type::Reference(_)) && references::is_computed(local) => {
+                ((*typed.pat).clone(), None)
+            }
             Pat::Type(typed) => ((*typed.pat).clone(), Some(self.types.handle(&typed.ty)?)),
             pattern => (pattern.clone(), None),
         };
@@ -311,10 +330,20 @@ impl Body {
         let is_closure = local.init.as_ref().is_some_and(|init| matches!(*init.expr, Expr::Closure(_)));
         let name = self.temporary("value");
         let annotation = annotation.map(|ty| quote!(: #ty));
+        let is_inferred_later = local.init.as_ref().is_none_or(|init| self.is_inferred_later(&init.expr));
         let outer = self.bound.len();
         let mut bindings = self.admitting(is_marked || is_closure, |body| body.bind(&pattern, quote!(#name)))?;
-        if local.init.as_ref().is_some_and(|syn::LocalInit { expr, .. }| references::borrows_mutably(quote!(#expr))) {
-            bindings.extend(self.write_through(outer));
+        if is_inferred_later {
+            self.inferred_later.extend_from_slice(&self.bound[outer..]);
+        }
+        if let Some(syn::LocalInit { expr, .. }) = &local.init {
+            if references::borrows_mutably(quote!(#expr)) || references::is_choice_of_names(expr) {
+                bindings.extend(self.write_through(outer));
+                self.borrowed_mutably.extend_from_slice(&self.bound[outer..]);
+            }
+            if let Expr::Reference(_) = **expr {
+                self.borrows.extend_from_slice(&self.bound[outer..]);
+            }
         }
         if let (Pat::Ident(variable), Some(init)) = (&pattern, &local.init) {
             // A `mut` one is a variable of the device, whatever it starts as.

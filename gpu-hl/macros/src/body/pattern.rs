@@ -24,6 +24,7 @@ impl Body {
             Pat::Ident(syn::PatIdent { by_ref: None, mutability, ident, subpat, .. }) => {
                 let inner = subpat.as_ref().map(|(_, inner)| self.bind(inner, value.clone())).transpose()?;
                 self.bound.push(ident.clone());
+                self.inferred_later.retain(|earlier| earlier != ident);
                 if mutability.is_some() {
                     self.mutable.retain(|earlier| earlier != ident);
                     self.mutable.push(ident.clone());

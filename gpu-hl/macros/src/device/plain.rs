@@ -16,7 +16,7 @@ const FUNCTIONS: &str = "barrier broadcast fence sleep select subgroup target gl
 
 /// Methods that only a kernel's values have, and that a user's type is unlikely to.
 const METHODS: &str = "bit_cast bit_field bit_select cast chunk erf erfc exp10 frexp funnel_shl funnel_shr gamma hint \
-    known ldexp ln_gamma mul_high rsqrt to_array to_items to_words unchecked with_bit_field";
+    known ldexp ln_gamma mul_high rsqrt to_array to_items to_words unchecked with_bit_field with_shape";
 
 /// Types, macros and memory orderings that only kernels have.
 const NAMES: &str = "Val Tile LookBack Relaxed Acquire Release AcqRel";

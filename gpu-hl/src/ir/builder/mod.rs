@@ -3,6 +3,7 @@
 mod arithmetic;
 mod control;
 mod debug;
+mod flow;
 mod image;
 mod memory;
 mod staging;
@@ -11,6 +12,7 @@ mod subroutine;
 
 use rustc_hash::FxHashMap;
 
+pub(crate) use self::flow::Holder;
 use super::{
     Arena, Array, Block, Constant, Expr, Kernel, Label, Layout, Line, Param, Routine, Scalar, ScalarParamInfo, Stmt,
     Subroutine, Value, ValueInfo, Var, VarInfo, validate, with_deep_stack,

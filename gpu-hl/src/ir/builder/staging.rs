@@ -1,7 +1,9 @@
 //! What a front end needs that learns of a construct's needs only from within it, and makes checks of its own.
 
 use super::{Builder, Open};
-use crate::ir::{Array, Constant, Expr, Extent, Label, Scalar, SiteInfo, SiteKind, Space, Stmt, Value, Var, VarInfo};
+use crate::ir::{
+    Array, Constant, Expr, Extent, Handle, Label, Layout, Scalar, SiteInfo, SiteKind, Space, Stmt, Value, Var, VarInfo,
+};
 
 impl Builder {
     /// The number of constructs that are open.
@@ -28,6 +30,24 @@ impl Builder {
         let statements = [Stmt::Let(zero, Expr::Const(Constant::from_bits(scalar, 0))), Stmt::Declare(var, zero)];
         self.open[depth].1.extend(statements);
         var
+    }
+
+    /// The array that the next declaration will make.
+    pub(crate) fn next_array(&self) -> Array {
+        Array::new(self.kernel.arrays.len())
+    }
+
+    /// As [`private`](Self::private), but declared just before the open construct that is within `depth` others, if any.
+    pub(crate) fn private_at(&mut self, depth: usize, name: &str, element: Layout, len: u32) -> Array {
+        let array = self.add_array(name, element, Space::Private { len });
+        let block = self.open.get_mut(depth).map_or(&mut self.kernel.body, |(_, before)| before);
+        block.push(Stmt::DeclareArray(array));
+        array
+    }
+
+    /// The type of the scalars of `array`, if that has been made.
+    pub(crate) fn word_of(&self, array: Array) -> Option<Scalar> {
+        Some(self.kernel.arrays.get(array)?.layout.scalar)
     }
 
     pub(crate) fn var_scalar(&self, var: Var) -> Scalar {
@@ -86,6 +106,12 @@ impl Builder {
             None => SiteKind::Slice { array: name, signed },
         };
         self.check(ok, kind, index);
+    }
+
+    /// Unless `ok`, reports that `index` is beyond an axis of `array`.
+    pub(crate) fn check_axis(&mut self, array: Array, axis: usize, ok: Value, index: Value) {
+        let name = format!("{}, axis {axis}", self.kernel.arrays[array].name).into();
+        self.check(ok, SiteKind::Slice { array: name, signed: self.scalar(index).is_signed() }, index);
     }
 
     fn check(&mut self, ok: Value, kind: SiteKind, index: Value) {

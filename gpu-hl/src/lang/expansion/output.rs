@@ -41,6 +41,7 @@ impl Print {
 
     fn add(&mut self, trace: &mut Trace, node: Node, shape: Shape) {
         let brackets = match shape {
+            Shape::Struct(&[Shape::Selector(Some(&target)), ..]) => return self.add(trace, node, target),
             Shape::Array(..) => ['[', ']'],
             Shape::Struct(_) => ['(', ')'],
             _ => {

@@ -9,7 +9,7 @@ use super::super::Parameter;
     label = "not a type of the kernel language",
     note = "it takes values, `&[T]`, `&mut [T]`, `&Image`, `&mut Image`, `Texture` and `impl Fn`",
     note = "a struct needs `#[derive(Element)]`, and a type parameter a bound such as `Storable`, `Real` or `Float`",
-    note = "a slice holds no `bool` or `usize`; use `u8` or `u64`",
+    note = "a slice holds no `usize`; use `u64`",
     note = "mark a parameter `#[host]` to use any Rust value while the kernel is built"
 )]
 pub trait Takes<P, Which> {

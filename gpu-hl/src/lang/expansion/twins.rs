@@ -1,5 +1,6 @@
 //! What joins the user's types and functions to their twins in kernels.
 
+use super::super::reference::SliceHandle;
 use super::super::{Data, Items, Ref, Slice, Val};
 use super::{Any, Composite, Lent};
 
@@ -111,8 +112,8 @@ pub fn unknown<T>() -> T {
 pub struct Slot<'a, H>(pub &'a mut H);
 
 impl<T> Slot<'_, Slice<T>> {
-    pub fn __set(self, slice: &Slice<T>) {
-        *self.0 = *slice;
+    pub fn __set(self, slice: impl SliceHandle<Item = T>) {
+        *self.0 = slice.items();
     }
 }
 

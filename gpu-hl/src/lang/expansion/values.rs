@@ -259,6 +259,14 @@ pub trait Untouched: Sized {
         self.__read()
     }
 
+    fn __held(self) -> Self::Inner {
+        self.__read()
+    }
+
+    fn __follow(self, _: &mut Option<()>) -> Self::Inner {
+        self.__read()
+    }
+
     fn __named(self, _: &str) -> Self::Inner {
         self.__read()
     }

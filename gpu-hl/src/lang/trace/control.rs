@@ -46,6 +46,15 @@ impl Trace {
         real.find(|scope| scope.id == id || scope.repeats).map_or(0, |scope| scope.id) == id
     }
 
+    pub(super) fn is_in_a_loop(&self) -> bool {
+        self.scopes.iter().any(|scope| scope.repeats)
+    }
+
+    /// The IR's depth outside all constructs of the kernel, or of the subroutine that is being defined.
+    pub(super) fn outermost_depth(&self) -> usize {
+        self.builder.depth() - self.scopes.iter().filter(|scope| scope.id != 0).count()
+    }
+
     pub(in crate::lang) fn begin_block(&mut self) -> usize {
         self.open(false, None)
     }

@@ -45,6 +45,31 @@ impl Trace {
         self.place_of(base, offset, run.item)
     }
 
+    /// The item at `position`. Each of `checks` is whether an axis's index is in range, and that index.
+    ///
+    /// # Safety
+    /// Where all the checks hold, the `U64` `position` is less than the array's length.
+    pub(in crate::lang) unsafe fn item_on_axes(
+        &mut self,
+        array: Node,
+        item: Shape,
+        position: Node,
+        checks: &[[Node; 2]],
+    ) -> Node {
+        if checks.iter().all(|[ok, _]| ok.int() == Some(1)) {
+            // SAFETY: the checks hold.
+            return unsafe { self.item_in_range(array, item, position) };
+        }
+        let mut run = self.in_memory(array, item);
+        for (axis, &[ok, index]) in checks.iter().enumerate() {
+            let [holds, index] = [ok, index].map(|node| self.value(node));
+            self.builder.check_axis(run.base.array, axis, holds, index);
+            self.guard(&mut run.base, ok);
+        }
+        let (base, offset) = self.advance(run, position, run.item.bytes());
+        self.place_of(base, offset, run.item)
+    }
+
     /// The `len` items from `index * len`, which the device can move as one.
     pub(in crate::lang) fn chunk(&mut self, array: Node, item: Shape, index: Node, len: u32) -> Node {
         let index = self.read(index);
@@ -89,6 +114,13 @@ impl Trace {
         self.add_run(Run { base, offset, item: run.item, len })
     }
 
+    /// All the items of `array`, as they are now if it comes from a reference that may be assigned to.
+    pub(in crate::lang) fn all_items(&mut self, array: Node) -> Node {
+        let Some(run) = self.as_run(array).filter(|run| run.base.choice.is_some()) else { return array };
+        let run = self.fixed(run);
+        self.add_run(run)
+    }
+
     /// An item that is known to be there.
     pub(super) fn run_item(&mut self, run: Run, index: Node) -> Node {
         let offset = run.offset + index.int().unwrap_or(0) as u64 * run.item.bytes();
@@ -114,7 +146,8 @@ impl Trace {
     fn choose(&mut self, array: Node, item: Shape, index: Node) -> Option<Node> {
         let items = self.parts(array);
         let are_values = self.leaves(array).iter().all(|leaf| matches!(leaf.0, Kind::Const(_) | Kind::Value(_)));
-        if !(items.is_empty() || index.int().is_some() || are_values && items.len() <= MOST_SELECTS) {
+        let is_short = items.len() <= MOST_SELECTS && !self.references.assumed.needs_addresses;
+        if !(items.is_empty() || index.int().is_some() || are_values && is_short) {
             return None;
         }
         let position = self.cast(index, Scalar::U64);
@@ -130,13 +163,18 @@ impl Trace {
             let is_it = self.with_int(BinaryOp::Eq, position, i);
             chosen = self.select(is_it, item, chosen);
         }
+        for leaf in self.leaves(chosen) {
+            if let Kind::Value(value) = leaf.0 {
+                self.references.picked.insert(value);
+            }
+        }
         Some(chosen)
     }
 
     /// `array` as memory. Variables cannot move there now, so they are noted for the next attempt.
-    fn in_memory(&mut self, array: Node, item: Shape) -> Run {
+    pub(super) fn in_memory(&mut self, array: Node, item: Shape) -> Run {
         if let Some(run) = self.as_run(array) {
-            return run;
+            return self.fixed(run);
         }
         let leaves = self.leaves(array);
         debug_assert!(!leaves.iter().any(is_cell), "an array in memory is a run");
@@ -224,11 +262,11 @@ impl Trace {
         self.guard(&mut run.base, ok);
     }
 
-    fn guard(&mut self, base: &mut Base, ok: Node) {
+    pub(super) fn guard(&mut self, base: &mut Base, ok: Node) {
         base.guard = Some(base.guard.map_or(ok, |guard| self.binary(BinaryOp::And, guard, ok)));
     }
 }
 
-fn gcd(x: u64, y: u64) -> u64 {
+pub(super) fn gcd(x: u64, y: u64) -> u64 {
     if y == 0 { x } else { gcd(y, x % y) }
 }

@@ -5,6 +5,7 @@
 //! access, so that a struct, a vector or a chunk takes as few instructions as its alignment allows.
 
 use super::node::Kind;
+use super::reference::Choice;
 use super::{Node, Place, Shape, Trace};
 use crate::ir::{Access, Array, AtomicOp, BinaryOp, CacheHint, Layout, Ordering, Scalar};
 
@@ -24,6 +25,8 @@ pub(in crate::lang) struct Base {
     pub trusted: bool,
     pub hint: CacheHint,
     pub(super) place: Place,
+    /// Where the device chooses the array. Then `array` and `word` are those of just one that it may choose.
+    pub(super) choice: Option<Choice>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -50,9 +53,53 @@ impl Trace {
         if item.bytes() != layout.size() as u64 {
             self.refuse("an element's layout does not have the size of its fields");
         }
-        let (word, place, hint) = (layout.scalar(), self.place, CacheHint::Normal);
-        let base = Base { array, word, row: None, stride: 0, guard: None, rows: None, trusted: false, hint, place };
-        self.add_run(Run { base, offset: 0, item, len })
+        self.add_run(Run { base: self.start_of(array, layout.scalar()), offset: 0, item, len })
+    }
+
+    pub(super) fn start_of(&self, array: Array, word: Scalar) -> Base {
+        let hint = CacheHint::Normal;
+        let place = self.place;
+        Base { array, word, row: None, stride: 0, guard: None, rows: None, trusted: false, hint, place, choice: None }
+    }
+
+    /// Where `place` starts, if it is all in one stretch of memory.
+    pub(super) fn address_of(&mut self, place: Node) -> Option<(Base, u64)> {
+        if let Some(run) = self.as_run(place) {
+            return Some((run.base, run.offset));
+        }
+        let leaves = self.leaves(place);
+        let is_one_stretch = leaves.iter().all(super::variables::is_cell) && self.stretches(&leaves).len() == 1;
+        is_one_stretch.then(|| self.cell(leaves[0])).map(|first| (first.base, first.offset))
+    }
+
+    /// If the device chooses the array of a stretch of `cells`: for each array, whether it is chosen, and the cells there.
+    fn in_each_array(&mut self, cells: &[Node]) -> Option<Vec<(Node, Vec<Node>)>> {
+        let base = self.cell(cells[0]).base;
+        let cells: Vec<_> = cells.iter().map(|&cell| self.cell(cell)).collect();
+        let alternatives = self.alternatives(base, base.choice?).into_iter().map(|(is_chosen, base)| {
+            (is_chosen, cells.iter().map(|cell| self.place_of(base, cell.offset, Shape::Scalar(cell.scalar))).collect())
+        });
+        Some(alternatives.collect())
+    }
+
+    /// What `access` gives for the chosen one of the `alternatives` of `cells`, or zeros if there is none.
+    fn in_chosen_array(
+        &mut self,
+        cells: &[Node],
+        alternatives: Vec<(Node, Vec<Node>)>,
+        access: &dyn Fn(&mut Self, &[Node]) -> Vec<Node>,
+    ) -> Vec<Node> {
+        let mut results: Option<Vec<Node>> = None;
+        for (is_chosen, cells) in alternatives {
+            let own = access(self, &cells);
+            // An access whose guard fails gives zeros, so the first needs no select.
+            results = Some(match results {
+                Some(others) => own.into_iter().zip(others).map(|(x, y)| self.select(is_chosen, x, y)).collect(),
+                None => own,
+            });
+        }
+        // They are not known, so that a first attempt, which knows of no arrays, builds the same branches as a later one.
+        results.unwrap_or_else(|| cells.iter().map(|&cell| self.builder.int(self.scalar(cell), 0).into()).collect())
     }
 
     pub(in crate::lang) fn add_run(&mut self, run: Run) -> Node {
@@ -76,6 +123,7 @@ impl Trace {
                 Node(Kind::Cell(self.cells.len() as u32 - 1))
             }
             Shape::F16 | Shape::BF16 => self.place_of(base, offset, Shape::Scalar(Scalar::U16)),
+            Shape::Selector(_) => self.place_of(base, offset, Shape::Scalar(Scalar::U32)),
             Shape::Array(item, len) => self.add_run(Run { base, offset, item: *item, len: Node::size(len.into()) }),
             Shape::Struct(fields) => {
                 let fields = fields.iter().map(|&field| {
@@ -91,9 +139,11 @@ impl Trace {
     /// A private array that starts as the array `node`.
     pub(super) fn private_copy(&mut self, node: Node, item: Shape, name: &str) -> Node {
         let len = self.parts(node).len() as u32;
-        let array = self.builder.private(name, item.layout(), len);
+        let escapes = self.references.may_escape(self.builder.next_array());
+        let depth = if escapes { self.outermost_depth() } else { self.builder.depth() };
+        let array = self.builder.private_at(depth, name, item.layout(), len);
         let copy = self.whole(array, item.layout(), item);
-        if self.leaves(node).iter().any(|leaf| leaf.constant().is_none_or(|constant| constant.bits() != 0)) {
+        if escapes || self.leaves(node).iter().any(|leaf| leaf.constant().is_none_or(|constant| constant.bits() != 0)) {
             self.assign(copy, node);
         }
         copy
@@ -117,6 +167,10 @@ impl Trace {
         let mut loaded = Vec::with_capacity(cells.len());
         for len in self.stretches(cells) {
             let stretch = cells.split_off(..len).unwrap_or_default();
+            if let Some(alternatives) = self.in_each_array(stretch) {
+                loaded.extend(self.in_chosen_array(stretch, alternatives, &Self::load));
+                continue;
+            }
             let (unit, count) = self.units(stretch);
             let mut units = Vec::new();
             for (access, count) in self.accesses(self.cell(stretch[0]), unit, count) {
@@ -132,6 +186,13 @@ impl Trace {
         let (cells, values): (Vec<_>, Vec<_>) = stores.iter().copied().unzip();
         let mut first = 0;
         for len in self.stretches(&cells) {
+            if let Some(alternatives) = self.in_each_array(&cells[first..][..len]) {
+                for (_, cells) in alternatives {
+                    self.store(&cells.into_iter().zip(values[first..].iter().copied()).collect::<Vec<_>>());
+                }
+                first += len;
+                continue;
+            }
             let (unit, count) = self.units(&cells[first..][..len]);
             let mut units = self.repack(&values[first..][..len], &vec![unit; count as usize]).into_iter();
             for (access, count) in self.accesses(self.cell(cells[first]), unit, count) {
@@ -148,6 +209,10 @@ impl Trace {
             self.refuse("an atomic needs an element of a buffer or of shared memory, such as `counts[i]`");
             return Node::of(scalar, 0);
         };
+        if let Some(alternatives) = self.in_each_array(&[place]) {
+            let access = |trace: &mut Self, cells: &[Node]| vec![trace.atomic(cells[0], op, operands, ordering)];
+            return self.in_chosen_array(&[place], alternatives, &access)[0];
+        }
         let cell = self.cell(place);
         if !self.can_access_as(cell, scalar) {
             let size = scalar.size();

@@ -9,6 +9,7 @@ mod guards;
 mod indexing;
 mod memory;
 mod node;
+mod reference;
 mod stamp;
 mod variables;
 
@@ -29,9 +30,13 @@ pub(super) use stamp::Stamped;
 use crate::Result;
 use crate::ir::{Builder, Kernel, Subroutine, Target, Var};
 use node::Kind;
+use reference::{Guesses, References};
 
 /// Where something is written in the user's source.
 pub(super) type Place = &'static Location<'static>;
+
+/// Guesses settle after a few attempts, unless host code builds something else each time.
+const MOST_WRONG_GUESSES: u32 = 32;
 
 thread_local!(static BUILDING: Rc<RefCell<Vec<Trace>>> = Rc::default());
 
@@ -56,6 +61,7 @@ pub(super) struct Trace {
     origins: FxHashMap<Var, Place>,
     /// The `let`s whose arrays are indexed on the device, and so cannot be kept in registers.
     in_memory: FxHashSet<Place>,
+    references: References,
 }
 
 /// Runs `work` on the kernel that is being built.
@@ -84,7 +90,7 @@ pub(super) fn here<R>(work: impl FnOnce(&mut Trace) -> R) -> R {
     })
 }
 
-/// Runs `body` until it has shown which of its arrays need memory.
+/// Runs `body` until it has shown which of its arrays need memory, and where its references may point.
 #[track_caller]
 pub(super) fn build(name: &str, target: &Target, body: &dyn Fn()) -> Result<Kernel> {
     /// Ends the trace even if the body panics.
@@ -95,28 +101,38 @@ pub(super) fn build(name: &str, target: &Target, body: &dyn Fn()) -> Result<Kern
         }
     }
     let (mut in_memory, place) = (FxHashSet::default(), Location::caller());
+    let mut guesses = Guesses::default();
+    let mut wrong_guesses = 0;
     loop {
         let before = in_memory.len();
         let _building = Building(building().borrow().len());
-        building().borrow_mut().push(Trace::new(name, target, place, in_memory));
+        building().borrow_mut().push(Trace::new(name, target, place, in_memory, guesses));
         let _era = stamp::Era::begin();
         guards::run(body);
         let mut trace = building().borrow_mut().pop().expect("it was pushed above");
         if !trace.scopes.is_empty() {
             trace.refuse("plain Rust left a branch or a loop of the kernel, as `host!(return)` does");
         }
-        if let Some(what) = trace.lacks {
+        if let Some(what) = trace.lacks.take() {
             return Err(crate::Error::Unsupported { device: format!("the device for `{name}`"), what });
         }
+        guesses = trace.better_guesses();
         if trace.in_memory.len() == before {
-            return trace.builder.finish();
+            if guesses == trace.references.assumed {
+                return trace.builder.finish();
+            }
+            wrong_guesses += 1;
+            if wrong_guesses == MOST_WRONG_GUESSES {
+                let reason = "its references differ each time that it is built".into();
+                return Err(crate::Error::InvalidKernel { kernel: name.into(), reason });
+            }
         }
         in_memory = trace.in_memory;
     }
 }
 
 impl Trace {
-    fn new(name: &str, target: &Target, place: Place, in_memory: FxHashSet<Place>) -> Self {
+    fn new(name: &str, target: &Target, place: Place, in_memory: FxHashSet<Place>, guesses: Guesses) -> Self {
         Self {
             builder: Builder::new(name),
             target: target.clone(),
@@ -132,6 +148,7 @@ impl Trace {
             held: FxHashMap::default(),
             origins: FxHashMap::default(),
             in_memory,
+            references: References::new(guesses),
         }
     }
 

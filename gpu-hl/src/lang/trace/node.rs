@@ -12,6 +12,8 @@ pub enum Shape {
     F16,
     /// The bits of a `bf16`.
     BF16,
+    /// The `U32` that tells a reference's array. It has the shape of what is referred to, unless that is a slice.
+    Selector(Option<&'static Shape>),
     /// So many items.
     Array(&'static Shape, u32),
     /// Fields.
@@ -23,6 +25,7 @@ impl Shape {
         match self {
             Self::Scalar(scalar) => scalar.size() as u64,
             Self::F16 | Self::BF16 => 2,
+            Self::Selector(_) => 4,
             Self::Array(item, len) => item.bytes().saturating_mul(len.into()),
             Self::Struct(fields) => fields.iter().map(|field| field.bytes()).fold(0, u64::saturating_add),
         }
@@ -43,6 +46,16 @@ impl Shape {
         }
     }
 
+    /// Whether it is a reference, or has one among its parts.
+    pub(in crate::lang) fn has_reference(self) -> bool {
+        match self {
+            Self::Selector(_) => true,
+            Self::Array(item, _) => item.has_reference(),
+            Self::Struct(fields) => fields.iter().any(|field| field.has_reference()),
+            _ => false,
+        }
+    }
+
     fn word(self) -> Option<Scalar> {
         let common = |x: Scalar, y: Scalar| match x.size() < y.size() {
             _ if x == y => x,
@@ -53,6 +66,7 @@ impl Shape {
             Self::Scalar(Scalar::Bool) => Some(Scalar::U8),
             Self::Scalar(scalar) => Some(scalar),
             Self::F16 | Self::BF16 => Some(Scalar::U16),
+            Self::Selector(_) => Some(Scalar::U32),
             Self::Array(item, _) => item.word(),
             Self::Struct(fields) => fields.iter().filter_map(|field| field.word()).reduce(common),
         }
@@ -151,6 +165,7 @@ impl Trace {
         let parts = match shape {
             Shape::Scalar(scalar) => return leaf(self, scalar),
             Shape::F16 | Shape::BF16 => return leaf(self, Scalar::U16),
+            Shape::Selector(_) => return leaf(self, Scalar::U32),
             Shape::Array(item, len) => (0..len).map(|_| self.make(*item, leaf)).collect(),
             Shape::Struct(fields) => fields.iter().map(|&field| self.make(field, leaf)).collect(),
         };

@@ -32,7 +32,7 @@ impl Trace {
     /// New places that start as the array `node`, whose items have the shape `item`.
     pub(in crate::lang) fn declare_items(&mut self, node: Node, item: Shape, name: &str) -> Node {
         let node = self.read(node);
-        if self.in_memory.contains(self.place) {
+        if self.in_memory.contains(self.place) && !item.has_reference() {
             return self.private_copy(node, item, name);
         }
         self.map(node, &mut |trace, leaf| {
@@ -46,6 +46,14 @@ impl Trace {
 
     /// New places that start as `node`.
     pub(in crate::lang) fn declare(&mut self, node: Node, shape: Shape, name: &str) -> Node {
+        // References stay in variables, whatever the fields beside them need.
+        if let (Shape::Struct(fields), true) = (shape, shape.has_reference())
+            && !matches!(fields, [Shape::Selector(_), ..])
+        {
+            let parts = self.parts(node).into_iter().zip(fields);
+            let places = parts.map(|(part, &field)| self.declare(part, field, name)).collect();
+            return self.list(places);
+        }
         let alone = self.list(vec![node]);
         let places = self.declare_items(alone, shape, name);
         self.parts(places)[0]

@@ -25,7 +25,11 @@ fn panicking(which: u32, n: usize, x: &mut [u32], y: &[u32]) {
         6 => x[0] = y.iter().filter(|&&v| v > 99).step_by(n).count() as u32, // step
         7 => x[0] = (0..n).map(|i| y[i]).skip(9).count() as u32, // skipped
         8 => x[0] = (n as i32 - 1).isqrt() as u32, // root
-        _ => x[0] = n.ilog10(), // logarithm
+        9 => x[0] = n.ilog10(), // logarithm
+        10 => (if n > 1 { &mut x[..2] } else { &mut x[2..] })[n] = 9, // chosen
+        11 => (if n > 1 { &mut x[n..][..1] } else { &mut x[..] })[0] = 9, // beyond
+        12 => x.with_shape([n, 2])[[2, 1]] = 9, // shape
+        _ => x.with_shape([n, 4])[[1, 0]] = 9, // wrapped
     }
 }
 
@@ -44,6 +48,10 @@ pub(super) fn a_panic_is_a_fault(context: &Context) -> Result<()> {
         ("skipped", 7, "index 6 is out of range for `y`"),
         ("root", 0, "must not be negative"),
         ("logarithm", 0, "needs a positive number"),
+        ("chosen", 4, "index 4 is out of range for `x[..]`"),
+        ("beyond", 5, "out of range for `x"),
+        ("shape", 3, "product of the extents"),
+        ("wrapped", (1 << 62) + 1, "product of the extents"),
     ];
     for (which, (mark, n, message)) in (0..).zip(cases) {
         let mut x = stream.upload(&[5; 8])?;
@@ -61,12 +69,20 @@ fn mistaken(#[host] which: u32, x: &mut [u32]) {
     match which {
         0 => x[0] = x.iter().filter(|&&v| v > 1).take(2).rev().sum(), // length
         1 => x[0] = x.iter().take_while(|&&v| v > 1).rev().sum(), // backwards
-        _ => x[0] = (0..4).zip(x.chunks(2).flatten()).count() as u32, // resumed
+        2 => x[0] = (0..4).zip(x.chunks(2).flatten()).count() as u32, // resumed
+        3 => x[0] = gpu_hl::lang::broadcast((&x[1..], 1)).0[0], // passed
+        _ => x[0] = (&x[1..], 1).to_words::<u32>()[0], // bits
     }
 }
 
 pub(super) fn refusals_name_their_line(_: &Context) -> Result<()> {
-    let cases = [("length", "whose length is known"), ("backwards", "cannot be run backwards"), ("resumed", "resumed")];
+    let cases = [
+        ("length", "whose length is known"),
+        ("backwards", "cannot be run backwards"),
+        ("resumed", "resumed"),
+        ("passed", "keep an index"),
+        ("bits", "no bits"),
+    ];
     for (which, (mark, message)) in (0..).zip(cases) {
         refused(mistaken::build(&Target::PORTABLE, which), &[&place(mark), message])?;
     }

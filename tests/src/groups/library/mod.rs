@@ -7,6 +7,7 @@ mod atomics;
 mod faults;
 mod iterators;
 mod numbers;
+mod references;
 mod slices;
 mod vectors;
 
@@ -22,6 +23,10 @@ pub(crate) const CASES: &[Case] = &[
     Case::new("float_atomics_of_16_and_32_bits", atomics::of_16_and_32_bits),
     Case::new("float_atomics_of_64_bits", atomics::of_64_bits),
     Case::new("float_atomics_of_16_bit_fields", atomics::of_16_bit_fields),
+    Case::new("references", references::compare),
+    Case::new("atomics_in_a_chosen_slice", references::atomics_in_a_chosen_slice),
+    Case::new("several_axes", references::several_axes),
+    Case::new("slices_of_bool", references::slices_of_bool),
     Case::new("a_panic_is_a_fault", faults::a_panic_is_a_fault),
     Case::new("refusals_name_their_line", faults::refusals_name_their_line).once(),
 ];
