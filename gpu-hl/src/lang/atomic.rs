@@ -2,9 +2,9 @@
 
 use half::{bf16, f16};
 
-use super::expansion::eq;
+use super::expansion::{eq, err, ok};
 use super::val::reinterpret;
-use super::{Data, Integer, Ordering, Real, Scope, Val, code, is_integer, trace};
+use super::{Data, Integer, Ordering, Real, Scope, Val, code, is_integer, select, trace};
 use crate::ir::AtomicOp;
 
 /// An integer of 32 or 64 bits, or any float.
@@ -45,6 +45,54 @@ impl<T: Atomic> Val<T> {
         self.atomic(AtomicOp::CompareExchange, [current, new], ordering)
     }
 
+    /// As [`compare_and_swap`](Self::compare_and_swap), with `Ok` if it wrote. Both outcomes have both orderings.
+    #[track_caller]
+    pub fn compare_exchange(
+        &mut self,
+        current: Self,
+        new: Self,
+        success: Ordering,
+        failure: Ordering,
+    ) -> Val<Result<T, T>> {
+        let found = self.compare_and_swap(current, new, both(success, failure));
+        select(found.has_bits_of(current), ok(found), err(found))
+    }
+
+    /// The same as [`compare_exchange`](Self::compare_exchange), which never fails without cause.
+    #[track_caller]
+    pub fn compare_exchange_weak(
+        &mut self,
+        current: Self,
+        new: Self,
+        success: Ordering,
+        failure: Ordering,
+    ) -> Val<Result<T, T>> {
+        self.compare_exchange(current, new, success, failure)
+    }
+
+    /// Writes what `function` makes of it, with `Ok`, unless that is `None`. `function` runs again if another lane wrote first.
+    #[track_caller]
+    pub fn fetch_update(
+        &mut self,
+        success: Ordering,
+        failure: Ordering,
+        mut function: impl FnMut(Self) -> Val<Option<T>>,
+    ) -> Val<Result<T, T>> {
+        let first = self.load(failure);
+        let ordering = both(success, failure);
+        code! {
+            let mut seen = first;
+            loop {
+                let Some(new) = function(seen) else { break Err(seen) };
+                let found = self.compare_and_swap(seen, new, ordering);
+                if found.has_bits_of(seen) {
+                    break Ok(seen);
+                }
+                seen = found;
+            }
+        }
+    }
+
     /// Writes it.
     #[track_caller]
     pub fn swap(&mut self, value: Self, ordering: Ordering) -> Self {
@@ -83,23 +131,13 @@ impl<T: Atomic> Val<T> {
             return self.atomic(op, [value], ordering);
         }
         let value = value.get();
-        let first = self.load(Ordering::Relaxed);
         // Most candidates for an extreme change nothing, and then need no write unless it orders other accesses.
-        let may_skip = ordering == Ordering::Relaxed;
-        code! {
-            let mut seen = first;
-            loop {
-                let new = combine(seen, value);
-                if may_skip && new.has_bits_of(seen) {
-                    break seen;
-                }
-                let found = self.compare_and_swap(seen, new, ordering);
-                if found.has_bits_of(seen) {
-                    break seen;
-                }
-                seen = found;
-            }
-        }
+        let must_write = Val::from(ordering != Ordering::Relaxed);
+        let result = self.fetch_update(ordering, Ordering::Relaxed, |old| {
+            let new = combine(old, value);
+            (must_write | !new.has_bits_of(old)).then_some(new)
+        });
+        result.unwrap_or_else(|old| old)
     }
 
     fn has_bits_of(self, other: Self) -> Val<bool> {
@@ -115,6 +153,15 @@ impl<T: Atomic> Val<T> {
     fn atomic<const N: usize>(self, op: AtomicOp, operands: [Self; N], ordering: Ordering) -> Self {
         let (place, operands) = (self.node(), operands.map(Val::node));
         Self::from_node(trace::here(|trace| trace.atomic(place, op, &operands, ordering)))
+    }
+}
+
+/// The weakest ordering that promises all that the two do.
+fn both(first: Ordering, second: Ordering) -> Ordering {
+    match (first, second) {
+        (Ordering::Relaxed, other) | (other, Ordering::Relaxed) => other,
+        _ if first == second => first,
+        _ => Ordering::AcqRel,
     }
 }
 

@@ -4,8 +4,9 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::ops::{Range, RangeFrom, RangeFull, RangeInclusive, RangeTo, RangeToInclusive};
 
+use super::expansion::{le, lt};
 use super::trace::{self, Node, Run, Shape, Stamped};
-use super::{CacheHint, Data, Integer, Items, Val};
+use super::{CacheHint, Data, Integer, Items, Reference, Val};
 use crate::ir::Scalar;
 
 /// What a `[T]` is within a kernel: a buffer, shared memory, a lane's own array, or a part of one.
@@ -21,6 +22,12 @@ pub trait SliceIndex<T: Data> {
     #[doc(hidden)]
     #[track_caller]
     fn of(self, slice: Slice<T>) -> Self::Output;
+    /// A reference to the item or the part.
+    type Reference: Data;
+    #[doc(hidden)]
+    fn reference_in(self, slice: Slice<T>) -> Val<Self::Reference>;
+    #[doc(hidden)]
+    fn is_within(&self, len: Val<usize>) -> Val<bool>;
 }
 
 #[diagnostic::do_not_recommend]
@@ -31,17 +38,39 @@ impl<T: Data, I: Integer> SliceIndex<T> for Val<I> {
         let index = self.node();
         Val::from_node(trace::here(|trace| trace.item(slice.node(), T::SHAPE, index)))
     }
+
+    type Reference = Reference<T>;
+
+    fn reference_in(self, slice: Slice<T>) -> Val<Reference<T>> {
+        self.of(slice).reference()
+    }
+
+    fn is_within(&self, len: Val<usize>) -> Val<bool> {
+        lt(self.cast(), len)
+    }
 }
 
 macro_rules! ranges {
-    ($($range:ty $(where $index:ident)?: |$it:pat_param, $slice:pat_param| $ends:expr;)*) => {$(
+    ($($range:ty $(where $index:ident)?: |$it:pat_param, $len:pat_param| $ends:expr;)*) => {$(
         #[diagnostic::do_not_recommend]
         impl<T: Data $(, $index: Integer)?> SliceIndex<T> for $range {
             type Output = Slice<T>;
 
             fn of(self, slice: Slice<T>) -> Slice<T> {
-                let ($it, $slice) = (self, slice);
+                let ($it, $len) = (self, slice.end());
                 Slice::from_node(part(slice.node(), T::SHAPE, $ends))
+            }
+
+            type Reference = Reference<[T]>;
+
+            fn reference_in(self, slice: Slice<T>) -> Val<Reference<[T]>> {
+                self.of(slice).reference()
+            }
+
+            fn is_within(&self, len: Val<usize>) -> Val<bool> {
+                let ($it, $len) = (self, len.node());
+                let [start, end] = $ends.map(|end| Val::<usize>::traced(|trace| trace.cast(end, Scalar::U64)));
+                le(start, end) & le(end, len)
             }
         }
     )*};
@@ -49,10 +78,10 @@ macro_rules! ranges {
 ranges! {
     Range<Val<I>> where I: |it, _| [it.start.node(), it.end.node()];
     RangeInclusive<Val<I>> where I: |it, _| [it.start().node(), after(*it.end())];
-    RangeFrom<Val<I>> where I: |it, all| [it.start.node(), all.end()];
+    RangeFrom<Val<I>> where I: |it, len| [it.start.node(), len];
     RangeTo<Val<I>> where I: |it, _| [Node::size(0), it.end.node()];
     RangeToInclusive<Val<I>> where I: |it, _| [Node::size(0), after(it.end)];
-    RangeFull: |_, all| [Node::size(0), all.end()];
+    RangeFull: |_, len| [Node::size(0), len];
 }
 
 /// The end of a range whose last index is `last`. It does not wrap to zero, which would be in range.

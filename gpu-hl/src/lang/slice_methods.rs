@@ -106,8 +106,8 @@ impl<T: Data> Slice<T> {
     }
 
     /// Whether an item equals `value`.
-    pub fn contains(&self, value: &Val<T>) -> Val<bool> {
-        let value = value.get();
+    pub fn contains(&self, value: impl AsValue<Data = T>) -> Val<bool> {
+        let value = value.value();
         self.iter().any(|item| eq(*item, value))
     }
 

@@ -71,6 +71,8 @@ impl Body {
         };
         let receiver = if computes(method) && !args.is_empty() {
             self.any(receiver, place, "__receiver")
+        } else if method == "get" && args.len() == 1 {
+            at!(receiver, rt => #rt::Any(&#place).__indexed())
         } else if let Some(name) = shared {
             for (argument, code) in args.iter().zip(&mut arguments) {
                 if is_used_by(argument, name) && has_effects(argument) {

@@ -41,7 +41,9 @@ fn variable(path: &syn::ExprPath) -> Option<&Ident> {
 pub(super) fn writes(method: &Ident) -> bool {
     let name = method.to_string();
     name.starts_with("fetch_")
+        || name.starts_with("compare_exchange")
         || name.ends_with("_mut")
+        || name.ends_with("_mut_checked")
         || name.ends_with("_slice") && name != "as_slice"
         || ["store", "swap", "compare_and_swap", "fill", "fill_with", "copy_within"].contains(&&*name)
 }
@@ -51,9 +53,9 @@ pub(super) fn writes(method: &Ident) -> bool {
 pub(super) fn computes(method: &Ident) -> bool {
     const NAMES: &str = "min max clamp pow powi powf log ldexp hypot atan2 copysign mul_add mul_high abs_diff div_ceil \
         div_euclid rem_euclid next_multiple_of is_multiple_of with_bit_field dot scale unscale zip_map midpoint ilog \
-        eq_ignore_ascii_case cross perp_dot distance distance_squared lerp reflect";
-    const FAMILIES: [&str; 8] =
-        ["wrapping_", "overflowing_", "saturating_", "rotate_", "funnel_", "unbounded_", "bit_", "fast_"];
+        eq_ignore_ascii_case cross perp_dot distance distance_squared lerp reflect cmp partial_cmp total_cmp";
+    const FAMILIES: [&str; 9] =
+        ["checked_", "wrapping_", "overflowing_", "saturating_", "rotate_", "funnel_", "unbounded_", "bit_", "fast_"];
     let name = method.to_string();
     NAMES.split(' ').any(|known| known == name) || FAMILIES.iter().any(|family| name.starts_with(family))
 }

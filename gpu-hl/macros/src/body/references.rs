@@ -14,7 +14,7 @@ use crate::spans::stretch;
 /// Whether `tokens` have `mut`, or a name such as `iter_mut`.
 pub(super) fn borrows_mutably(tokens: TokenStream) -> bool {
     tokens.into_iter().any(|token| match token {
-        TokenTree::Ident(name) => name == "mut" || name.to_string().ends_with("_mut"),
+        TokenTree::Ident(name) => name.to_string().split('_').any(|word| word == "mut"),
         TokenTree::Group(group) => borrows_mutably(group.stream()),
         _ => false,
     })

@@ -267,6 +267,10 @@ pub trait Untouched: Sized {
         self.__read()
     }
 
+    fn __indexed(self) -> Self::Inner {
+        self.__read()
+    }
+
     fn __named(self, _: &str) -> Self::Inner {
         self.__read()
     }

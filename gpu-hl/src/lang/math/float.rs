@@ -165,7 +165,7 @@ impl<T: Float> Val<T> {
         self.cast()
     }
 
-    fn sign_bit() -> Val<T::Bits> {
+    pub(in crate::lang) fn sign_bit() -> Val<T::Bits> {
         Val::from(1u64 << (T::Bits::BITS - 1)).cast()
     }
 

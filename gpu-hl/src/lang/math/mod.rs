@@ -4,6 +4,7 @@
 
 mod bits;
 mod bytes;
+mod checked;
 mod complex;
 mod fast;
 mod float;

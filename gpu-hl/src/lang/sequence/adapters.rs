@@ -5,7 +5,7 @@
 use super::flow::{Flow, ON, block, branch, leave, leave_if, when};
 use super::iter::{Body, Iter, Walk, counter, decrement, increment};
 use crate::lang::expansion::{eq, lt, ne};
-use crate::lang::{Val, select};
+use crate::lang::{Data, Val, select};
 
 /// Refuses to go backwards through `adapter`, as Rust's compiler does.
 fn require_forwards(walk: Walk, adapter: &str) {
@@ -244,6 +244,21 @@ impl<'a, Item: 'a> Iter<'a, Item> {
             }
             begun.assign(true.into());
             self.walk(walk, &mut |item| inner(item).walk(walk, body))
+        })
+    }
+}
+
+impl<'a, T: Data> Iter<'a, Val<Option<T>>> {
+    /// Unlike `take_while`, it goes on after the `None` if it is resumed, as in Rust.
+    pub(super) fn until_none(mut self) -> Iter<'a, Val<T>> {
+        Iter::streamed(None, move |walk, body| {
+            require_forwards(walk, "map_while");
+            block(|done| {
+                self.walk(walk, &mut |item| {
+                    leave_if(item.is_none(), done)?;
+                    body(item.value())
+                })
+            })
         })
     }
 }

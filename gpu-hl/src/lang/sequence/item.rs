@@ -3,7 +3,7 @@
 use std::ops::{self, Deref, DerefMut};
 
 use crate::lang::expansion::{Any, tuple};
-use crate::lang::{Data, Slice, Val};
+use crate::lang::{Data, Reference, Slice, Val};
 
 /// An item of a slice, as an iterator gives it. It is read where it is used, and `*item` can be assigned to.
 #[derive(Clone, Copy, Debug)]
@@ -48,9 +48,9 @@ impl<T> Any<SliceRef<T>> {
     }
 }
 
-/// An iterator's item that can be read as a value: a value, a reference to one, or a pair of those.
+/// What can be read as a value: a value, a reference to one, or a pair of those.
 #[diagnostic::on_unimplemented(message = "this needs items that are values, and these are `{Self}`")]
-pub trait AsValue: Copy {
+pub trait AsValue {
     /// The value's type.
     type Data: Data;
 
@@ -74,11 +74,88 @@ impl<T: Data> AsValue for Ref<T> {
     }
 }
 
+impl<V: AsValue + Copy> AsValue for &V {
+    type Data = V::Data;
+
+    fn value(self) -> Val<V::Data> {
+        V::value(*self)
+    }
+}
+
+impl<V: AsValue + Copy> AsValue for &mut V {
+    type Data = V::Data;
+
+    fn value(self) -> Val<V::Data> {
+        V::value(*self)
+    }
+}
+
 impl<A: AsValue, B: AsValue> AsValue for (A, B) {
     type Data = (A::Data, B::Data);
 
     fn value(self) -> Val<Self::Data> {
         tuple((self.0.value(), self.1.value()))
+    }
+}
+
+/// An iterator's item that an `Option` can hold: a value, a reference, or a pair of those.
+#[diagnostic::on_unimplemented(message = "an `Option` in a kernel cannot hold a `{Self}`")]
+pub trait Keep: Copy {
+    /// What the `Option` holds.
+    type Kept: Data;
+
+    #[doc(hidden)]
+    fn keep(self) -> Val<Self::Kept>;
+    #[doc(hidden)]
+    fn restore(kept: Val<Self::Kept>) -> Self;
+}
+
+impl<T: Data> Keep for Val<T> {
+    type Kept = T;
+
+    fn keep(self) -> Self {
+        self.get()
+    }
+
+    fn restore(kept: Self) -> Self {
+        kept
+    }
+}
+
+impl<T: Data> Keep for Ref<T> {
+    type Kept = Reference<T>;
+
+    fn keep(self) -> Val<Reference<T>> {
+        self.0.reference()
+    }
+
+    fn restore(kept: Val<Reference<T>>) -> Self {
+        Self(*kept)
+    }
+}
+
+impl<T: Data> Keep for SliceRef<T> {
+    type Kept = Reference<[T]>;
+
+    fn keep(self) -> Val<Reference<[T]>> {
+        self.0.reference()
+    }
+
+    fn restore(kept: Val<Reference<[T]>>) -> Self {
+        Self(*kept)
+    }
+}
+
+impl<A: Keep, B: Keep> Keep for (A, B) {
+    type Kept = (A::Kept, B::Kept);
+
+    fn keep(self) -> Val<Self::Kept> {
+        tuple((self.0.keep(), self.1.keep()))
+    }
+
+    fn restore(kept: Val<Self::Kept>) -> Self {
+        let (first, second) = *kept;
+        (A::restore(first), B::restore(second))
     }
 }
 

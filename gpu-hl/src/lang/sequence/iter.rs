@@ -68,6 +68,15 @@ impl Walk {
         Self { place: Location::caller(), backwards: false, resumes: false, unrolled: false, single: false }
     }
 
+    /// For a body that leaves at the first item.
+    pub(super) fn single(self) -> Self {
+        Self { resumes: true, unrolled: false, single: true, ..self }
+    }
+
+    pub(super) fn backwards(self) -> Self {
+        Self { backwards: true, ..self }
+    }
+
     pub(super) fn refuse(self, reason: impl fmt::Display) {
         trace::with(|trace| {
             trace.go_to(self.place);
@@ -97,6 +106,13 @@ impl<'a, Item: 'a> Indexed<'a, Item> {
         let untouched = front.known() == Some(0);
         let len = if untouched { self.back.get() } else { self.back - front };
         (len, move |position| item(if untouched { position } else { front + position }))
+    }
+
+    /// Drops up to `count` items from one end.
+    pub(super) fn discard(&self, count: Val<usize>, backwards: bool) {
+        let count = count.min(self.remaining().0);
+        let mut end = if backwards { self.back } else { self.front };
+        end.assign(if backwards { end - count } else { end + count });
     }
 
     fn walk(&self, walk: Walk, body: Body<'_, Item>) -> Flow {
@@ -175,7 +191,7 @@ impl<'a, Item: 'a> Iter<'a, Item> {
 
     /// Builds `body` for the next item, if there is one. `body` must leave.
     pub(super) fn walk_one(&mut self, walk: Walk, body: Body<'_, Item>) -> Flow {
-        self.walk_as_told(Walk { resumes: true, unrolled: false, single: true, ..walk }, body)
+        self.walk_as_told(walk.single(), body)
     }
 
     /// Builds a loop over all the items, which nothing leaves.

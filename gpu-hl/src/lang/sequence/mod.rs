@@ -4,18 +4,21 @@ mod adapters;
 mod flow;
 mod item;
 mod iter;
+mod search;
 mod sources;
 
-pub use item::{AsValue, Ref, SliceRef};
+pub use item::{AsValue, Keep, Ref, SliceRef};
 pub use iter::Iter;
 pub use sources::ChunksExact;
 
+use std::cmp::Ordering;
+
 use self::flow::{ON, block, leave, when};
 use self::iter::{Walk, counter, increment};
-use super::expansion::eq;
+use super::expansion::{eq, gt, le, some};
 use super::number::Format;
 use super::trace::Shape;
-use super::{Arithmetic, Data, Val};
+use super::{Arithmetic, Data, Integer, Val};
 use crate::ir::BinaryOp;
 
 /// What `Iterator` is within a kernel. Each method means what Rust's of the same name does.
@@ -166,6 +169,35 @@ pub trait Sequence: Sized + sources::Sealed {
         self.flat_map(|item| item)
     }
 
+    /// The values of the `Some`s that `function` gives.
+    fn filter_map<'a, T: Data>(self, function: impl FnMut(Self::Item) -> Val<Option<T>> + 'a) -> Iter<'a, Val<T>>
+    where
+        Self: 'a,
+    {
+        self.map(function).filter(Val::<Option<T>>::is_some).map(Val::<Option<T>>::value)
+    }
+
+    /// The values of the `Some`s that `function` gives before its first `None`.
+    fn map_while<'a, T: Data>(self, function: impl FnMut(Self::Item) -> Val<Option<T>> + 'a) -> Iter<'a, Val<T>>
+    where
+        Self: 'a,
+    {
+        self.map(function).into_iter().until_none()
+    }
+
+    /// As [`map_while`](Self::map_while), with a variable that starts as `initial` and that `function` may change.
+    fn scan<'a, State: Data, T: Data>(
+        self,
+        initial: Val<State>,
+        mut function: impl FnMut(&mut Val<State>, Self::Item) -> Val<Option<T>> + 'a,
+    ) -> Iter<'a, Val<T>>
+    where
+        Self: 'a,
+    {
+        let mut state = initial.variable("state");
+        self.map_while(move |item| function(&mut state, item))
+    }
+
     /// The number of items that are left, where that is known without running it.
     #[track_caller]
     fn len(&self) -> Val<usize>;
@@ -236,6 +268,163 @@ pub trait Sequence: Sized + sources::Sealed {
         !self.any(|item| !test(item))
     }
 
+    /// Takes the first item.
+    #[track_caller]
+    fn next(&mut self) -> Found<Self>
+    where
+        Self::Item: Keep,
+    {
+        self.by_ref().first_some(Walk::here().single(), &mut |item| some(item.keep()))
+    }
+
+    /// Takes the last item.
+    #[track_caller]
+    fn next_back(&mut self) -> Found<Self>
+    where
+        Self::Item: Keep,
+    {
+        self.by_ref().first_some(Walk::here().single().backwards(), &mut |item| some(item.keep()))
+    }
+
+    /// Takes the item at `position`, and all before it.
+    #[track_caller]
+    fn nth(&mut self, position: Val<usize>) -> Found<Self>
+    where
+        Self::Item: Keep,
+    {
+        let gap = self.pass_over(position, false);
+        self.by_ref().skip(gap).next()
+    }
+
+    /// As [`nth`](Self::nth), counted from the end.
+    #[track_caller]
+    fn nth_back(&mut self, position: Val<usize>) -> Found<Self>
+    where
+        Self::Item: Keep,
+    {
+        let gap = self.pass_over(position, true);
+        self.by_ref().rev().skip(gap).next()
+    }
+
+    /// Drops `count` items from one end, if that needs no loop. Returns how many are still to be dropped.
+    #[doc(hidden)]
+    fn pass_over(&mut self, count: Val<usize>, _backwards: bool) -> Val<usize> {
+        count
+    }
+
+    /// The last item.
+    #[track_caller]
+    fn last(self) -> Found<Self>
+    where
+        Self::Item: Keep,
+    {
+        let mut items = self.into_iter();
+        if items.as_indexed().is_some() {
+            return items.next_back();
+        }
+        items.fold(Val::zeroed(), |_, item| some(item.keep()))
+    }
+
+    /// The first item that `test` accepts. It stops there.
+    #[track_caller]
+    fn find(&mut self, mut test: impl FnMut(&Self::Item) -> Val<bool>) -> Found<Self>
+    where
+        Self::Item: Keep,
+    {
+        self.find_map(|item| test(&item).then_some(item.keep()))
+    }
+
+    /// As [`find`](Self::find), from the end.
+    #[track_caller]
+    fn rfind(&mut self, test: impl FnMut(&Self::Item) -> Val<bool>) -> Found<Self>
+    where
+        Self::Item: Keep,
+    {
+        self.by_ref().rev().find(test)
+    }
+
+    /// The first `Some` that `function` gives. It stops there.
+    #[track_caller]
+    fn find_map<T: Data>(&mut self, mut function: impl FnMut(Self::Item) -> Val<Option<T>>) -> Val<Option<T>> {
+        self.by_ref().first_some(Walk::here(), &mut function)
+    }
+
+    /// The position of the first item that `test` accepts. It stops there.
+    #[track_caller]
+    fn position(&mut self, mut test: impl FnMut(Self::Item) -> Val<bool>) -> Val<Option<usize>> {
+        self.by_ref().enumerate().find_map(|(position, item)| test(item).then_some(position))
+    }
+
+    /// The position, from the start, of the last item that `test` accepts. It stops there.
+    #[track_caller]
+    fn rposition(&mut self, test: impl FnMut(Self::Item) -> Val<bool>) -> Val<Option<usize>> {
+        let last = self.len() - Val::from(1);
+        self.by_ref().rev().position(test).map(|from_end| last - from_end)
+    }
+
+    /// As [`fold`](Self::fold), starting with the first item.
+    #[track_caller]
+    fn reduce<T: Data>(self, function: impl FnMut(Val<T>, Val<T>) -> Val<T>) -> Val<Option<T>>
+    where
+        Self::Item: AsValue<Data = T>,
+    {
+        self.into_iter().fold_from_first(AsValue::value, |first| first, function)
+    }
+
+    /// The first of the least integers.
+    #[track_caller]
+    fn min(self) -> Found<Self>
+    where
+        Self::Item: Keep + AsValue<Data: Integer>,
+    {
+        self.min_by_key(|item| *item)
+    }
+
+    /// The last of the greatest integers.
+    #[track_caller]
+    fn max(self) -> Found<Self>
+    where
+        Self::Item: Keep + AsValue<Data: Integer>,
+    {
+        self.max_by_key(|item| *item)
+    }
+
+    /// The first of the items for which `key` gives the least integer.
+    #[track_caller]
+    fn min_by_key<K: AsValue<Data: Integer>>(self, mut key: impl FnMut(&Self::Item) -> K) -> Found<Self>
+    where
+        Self::Item: Keep,
+    {
+        self.into_iter().best_by_key(|item| key(item).value(), gt)
+    }
+
+    /// The last of the items for which `key` gives the greatest integer.
+    #[track_caller]
+    fn max_by_key<K: AsValue<Data: Integer>>(self, mut key: impl FnMut(&Self::Item) -> K) -> Found<Self>
+    where
+        Self::Item: Keep,
+    {
+        self.into_iter().best_by_key(|item| key(item).value(), le)
+    }
+
+    /// The first of the items that are least by `compare`.
+    #[track_caller]
+    fn min_by(self, compare: impl FnMut(&Self::Item, &Self::Item) -> Val<Ordering>) -> Found<Self>
+    where
+        Self::Item: Keep,
+    {
+        self.into_iter().best_by(compare, Val::is_gt)
+    }
+
+    /// The last of the items that are greatest by `compare`.
+    #[track_caller]
+    fn max_by(self, compare: impl FnMut(&Self::Item, &Self::Item) -> Val<Ordering>) -> Found<Self>
+    where
+        Self::Item: Keep,
+    {
+        self.into_iter().best_by(compare, Val::is_le)
+    }
+
     /// Whether `other` has as many items, and each is equal to its partner here.
     #[track_caller]
     fn eq<S: IntoSequence>(self, other: S) -> Val<bool>
@@ -290,5 +479,8 @@ pub trait IntoSequence {
     #[doc(hidden)]
     fn into_sequence(self) -> Self::Sequence;
 }
+
+/// An `Option` of an item of `S`.
+type Found<S> = Val<Option<<<S as Sequence>::Item as Keep>::Kept>>;
 
 type ItemOf<S> = <<S as IntoSequence>::Sequence as Sequence>::Item;

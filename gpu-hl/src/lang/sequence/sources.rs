@@ -28,6 +28,12 @@ impl<'i, Item: 'i> Sequence for Iter<'i, Item> {
     fn len(&self) -> Val<usize> {
         self.require_size(Walk::here(), "`len`")
     }
+
+    fn pass_over(&mut self, count: Val<usize>, backwards: bool) -> Val<usize> {
+        let Some(indexed) = self.as_indexed() else { return count };
+        indexed.discard(count, backwards);
+        0.into()
+    }
 }
 
 impl<S: Sequence> Sealed for &mut S {}

@@ -7,6 +7,7 @@ mod atomics;
 mod faults;
 mod iterators;
 mod numbers;
+mod options;
 mod references;
 mod slices;
 mod vectors;
@@ -27,6 +28,8 @@ pub(crate) const CASES: &[Case] = &[
     Case::new("atomics_in_a_chosen_slice", references::atomics_in_a_chosen_slice),
     Case::new("several_axes", references::several_axes),
     Case::new("slices_of_bool", references::slices_of_bool),
+    Case::new("options", options::compare),
+    Case::new("compare_exchange", options::compare_exchange),
     Case::new("a_panic_is_a_fault", faults::a_panic_is_a_fault),
     Case::new("refusals_name_their_line", faults::refusals_name_their_line).once(),
 ];
