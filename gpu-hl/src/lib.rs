@@ -42,6 +42,7 @@ pub mod ir;
 pub mod lang;
 pub mod lazy;
 mod lru;
+mod math;
 pub mod primitives;
 mod runtime;
 pub mod snippet;

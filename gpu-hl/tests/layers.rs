@@ -13,7 +13,7 @@ const LAYERS: &[&[&str]] = &[
     &["runtime"],
     &["tuning"],
     &["backend"],
-    &["codegen", "cache", "element"],
+    &["codegen", "cache", "element", "math"],
     &["ir"],
     &["fork", "lru", "threads"],
     &["error"],

@@ -11,6 +11,7 @@ mod float;
 mod functions;
 mod integer;
 mod overflow;
+mod special;
 
 use super::expansion::{assert, gt, le, lt, ne};
 use super::number::Format;

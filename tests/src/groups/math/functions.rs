@@ -10,7 +10,7 @@ use crate::harness::{Context, skip};
 
 const GROUP: usize = 16;
 
-fn require<T: Float>(device: &Device) -> Result<()> {
+pub(super) fn require<T: Float>(device: &Device) -> Result<()> {
     if T::DTYPE == DType::F64 && !device.supports(Feature::F64) { Err(skip("it has no f64")) } else { Ok(()) }
 }
 

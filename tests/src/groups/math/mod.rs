@@ -6,6 +6,7 @@ mod halves;
 mod methods;
 mod nans;
 mod reference;
+mod special;
 
 use crate::harness::Case;
 
@@ -14,6 +15,8 @@ pub(crate) const CASES: &[Case] = &[
     Case::new("functions_f64", functions::on_variables::<f64>),
     Case::new("constant_arguments_f32", functions::on_constants::<f32>),
     Case::new("constant_arguments_f64", functions::on_constants::<f64>).full(),
+    Case::new("special_methods_f32", special::as_methods::<f32>),
+    Case::new("special_methods_f64", special::as_methods::<f64>),
     Case::new("fast_math_stays_close", functions::fast_math_stays_close),
     Case::new("fast_forms", fast::stay_within_their_bounds),
     Case::new("nans_stay_unordered", nans::stay_unordered),

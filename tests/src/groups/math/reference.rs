@@ -57,9 +57,15 @@ const fn widen(x: f32) -> f64 {
 pub(super) trait Float: Format + Number + Into<f64> + Into<Constant> {
     /// As many for each function, with special arguments first. Some are added for `more`, where that is possible.
     fn rows(function: MathFn, more: u64) -> Vec<Row<Self>>;
+
+    fn nearest(x: f64) -> Self;
 }
 
 impl Float for f64 {
+    fn nearest(x: f64) -> Self {
+        x
+    }
+
     fn rows(function: MathFn, _: u64) -> Vec<Row<Self>> {
         let before = MathFn::ALL.iter().take_while(|&&other| other != function).map(|other| other.arity() + 1);
         let values = TABLE.as_chunks().0.iter().map(|&bytes| f64::from_le_bytes(bytes));
@@ -70,6 +76,10 @@ impl Float for f64 {
 }
 
 impl Float for f32 {
+    fn nearest(x: f64) -> Self {
+        x as f32
+    }
+
     fn rows(function: MathFn, more: u64) -> Vec<Row<Self>> {
         let narrowed = f64::rows(function, 0).into_iter().map(|row| row.args.map(|x| x as f32));
         let any = |bits: u64| match bits % 4 {

@@ -1,0 +1,35 @@
+//! Piecewise polynomials.
+
+use super::term::{Operand, Term};
+
+/// A polynomial in `x - centre`, for an `x` from the end of the piece before up to `end`.
+pub(super) struct Piece {
+    pub end: f64,
+    pub centre: f64,
+    /// The coefficients for `F32`, from the constant on.
+    pub single: &'static [f32],
+    /// Those for `F64`.
+    pub double: &'static [f64],
+}
+
+/// The last piece also takes all that is past its end.
+pub(super) fn piecewise<'a>(pieces: &[Piece], x: Term<'a>) -> Term<'a> {
+    match pieces {
+        [] => unreachable!("a function has at least one piece"),
+        [last] => last.at(x),
+        [first, rest @ ..] => x.split_at(first.end, || first.at(x), || piecewise(rest, x)),
+    }
+}
+
+impl Piece {
+    /// Horner's rule.
+    fn at<'a>(&self, x: Term<'a>) -> Term<'a> {
+        let mut coefficients = match x.is_single() {
+            true => self.single.iter().map(|&coefficient| coefficient.into()).collect(),
+            false => self.double.to_vec(),
+        };
+        let highest = coefficients.pop().unwrap_or_default().like(x);
+        let offset = if self.centre == 0.0 { x } else { x - self.centre };
+        coefficients.iter().rfold(highest, |sum, &coefficient| sum.mul_add(offset, coefficient))
+    }
+}
