@@ -4,13 +4,20 @@
 
 mod bessel;
 mod coefficients;
+pub(crate) mod complex;
+pub(crate) mod elementary;
 mod normal;
 mod polynomial;
 mod term;
 mod turns;
 
 use self::term::Term;
-use crate::ir::{Builder, Value};
+use crate::ir::{Builder, Scalar, Value};
+
+/// A constant of the float type `scalar`.
+pub(crate) fn float(b: &mut Builder, scalar: Scalar, value: f64) -> Value {
+    if scalar == Scalar::F32 { b.constant(value as f32) } else { b.constant(value) }
+}
 
 /// A function of one float.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -25,8 +25,7 @@ impl<'a> Operand<'a> for Term<'a> {
 
 impl<'a> Operand<'a> for f64 {
     fn like(self, other: Term<'a>) -> Term<'a> {
-        let is_single = other.is_single();
-        other.emit(|b| if is_single { b.constant(self as f32) } else { b.constant(self) })
+        other.emit(|b| super::float(b, b.scalar(other.value), self))
     }
 }
 
@@ -49,6 +48,15 @@ impl<'a> Term<'a> {
         let results = formula(arguments.map(|value| Term { builder: &builder, value })).map(|term| term.value);
         *b = builder.into_inner();
         results
+    }
+
+    /// Emits what `build` makes of `arguments`, for a function that is written on the builder itself.
+    pub(super) fn build<const N: usize>(
+        arguments: [Self; N],
+        build: impl FnOnce(&mut Builder, [Value; N]) -> [Value; N],
+    ) -> [Self; N] {
+        let builder = arguments[0].builder;
+        build(&mut builder.borrow_mut(), arguments.map(|term| term.value)).map(|value| Self { builder, value })
     }
 
     fn emit(self, build: impl FnOnce(&mut Builder) -> Value) -> Self {
@@ -74,11 +82,24 @@ impl<'a> Term<'a> {
 
     functions!(unary: abs UnaryOp::Abs, sqrt UnaryOp::Sqrt, round_ties_even UnaryOp::RoundTiesEven);
     functions!(call: exp MathFn::Exp, ln MathFn::Ln, sin MathFn::Sin, cos MathFn::Cos, erfc MathFn::Erfc);
+    functions!(call: ln_1p MathFn::Ln1p, tan MathFn::Tan, sinh MathFn::Sinh, asinh MathFn::Asinh);
 
     /// `self * factor + addend`, rounded once.
     pub(super) fn mul_add(self, factor: impl Operand<'a>, addend: impl Operand<'a>) -> Self {
         let arguments = [self, factor.like(self), addend.like(self)].map(|term| term.value);
         self.emit(|b| b.math(MathFn::MulAdd, &arguments))
+    }
+
+    pub(super) fn hypot(self, other: Self) -> Self {
+        self.emit(|b| b.math(MathFn::Hypot, &[self.value, other.value]))
+    }
+
+    pub(super) fn atan2(self, x: Self) -> Self {
+        self.emit(|b| b.math(MathFn::Atan2, &[self.value, x.value]))
+    }
+
+    pub(super) fn max(self, other: Self) -> Self {
+        self.binary(BinaryOp::Max, other)
     }
 
     pub(super) fn copysign(self, sign: Self) -> Self {

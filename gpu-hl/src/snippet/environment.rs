@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::DType;
-use crate::ir::{Builder, Value};
+use crate::ir::{AtomicOp, Builder, Value};
 
 /// The most axes that a snippet's shape has.
 pub(crate) const MAX_RANK: usize = 8;
@@ -64,4 +64,15 @@ pub(crate) trait Environment {
 
     /// Writes an output's element, from its part `first` on: `c[i].im = x` has `first` 1 and one part.
     fn store(&mut self, b: &mut Builder, operand: usize, index: Value, first: u32, parts: &[Value]);
+
+    /// Applies `op` to one part of an output's element, and gives what was there.
+    fn atomic(
+        &mut self,
+        b: &mut Builder,
+        op: AtomicOp,
+        operand: usize,
+        index: Value,
+        part: u32,
+        values: &[Value],
+    ) -> Value;
 }

@@ -101,6 +101,10 @@ impl Environment for Numbers<'_> {
         unreachable!("no array has a name")
     }
 
+    fn atomic(&mut self, _: &mut Builder, _: ir::AtomicOp, _: usize, _: Value, _: u32, _: &[Value]) -> Value {
+        unreachable!("no array has a name")
+    }
+
     fn sample(&mut self, _: &mut Builder, _: usize, _: &[Value], _: Option<Value>) -> Value {
         unreachable!("no texture has a name")
     }

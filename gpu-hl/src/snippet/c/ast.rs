@@ -7,11 +7,12 @@
 use std::collections::BTreeMap;
 use std::ops::{Index, IndexMut};
 
-use super::builtins::Function;
+use super::builtins::{Atomic, Function, Splitting};
 use super::diagnostic::Problem;
 use super::literal::Literal;
+use super::record::{self, Record};
 use super::source::Span;
-use super::types::Scalar;
+use super::types::Declared;
 use crate::snippet::environment::MAX_RANK;
 
 /// The length of `sSize` and of `pos`.
@@ -23,6 +24,7 @@ pub(super) struct Tree {
     pub statements: Vec<Statement>,
     pub locals: Vec<Local>,
     pub helpers: Vec<Helper>,
+    pub records: Vec<Record>,
     pub main: Body,
     /// Whether the text is one expression, which becomes part of a kernel with lines of its own.
     pub is_expression: bool,
@@ -60,6 +62,7 @@ handle!(ExprId, nodes, Node);
 handle!(StatementId, statements, Statement);
 handle!(LocalId, locals, Local);
 handle!(HelperId, helpers, Helper);
+handle!(RecordId, records, Record);
 
 impl LocalId {
     /// `idx`, which is declared first.
@@ -77,7 +80,11 @@ pub(super) fn short_name(name: &str) -> String {
 #[derive(Debug)]
 pub(super) struct Local {
     pub name: String,
-    pub scalar: Scalar,
+    /// Of a pointer or a reference, the type that it leads to.
+    pub ty: Declared,
+    pub indirection: Indirection,
+    /// Of a pointer or a reference that is no parameter, the variable or element that it leads into.
+    pub referent: Option<ExprId>,
     /// Empty unless it is an array.
     pub dimensions: Vec<u32>,
     pub is_const: bool,
@@ -96,11 +103,21 @@ pub(super) struct Local {
     pub in_memory: bool,
 }
 
+/// A pointer is never changed, so both it and a reference are another name for what they first lead to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Indirection {
+    None,
+    Pointer,
+    Reference,
+}
+
 impl Local {
-    pub(super) fn scalar(name: &str, scalar: Scalar) -> Self {
+    pub(super) fn new(name: &str, ty: impl Into<Declared>) -> Self {
         Self {
             name: short_name(name),
-            scalar,
+            ty: ty.into(),
+            indirection: Indirection::None,
+            referent: None,
             dimensions: Vec::new(),
             is_const: false,
             assigned: false,
@@ -112,10 +129,9 @@ impl Local {
         }
     }
 
-    /// The number of scalars in what is left of it after `indices` indices.
+    /// The number of elements in what is left of it after `indices` indices.
     pub(super) fn length_after(&self, indices: usize) -> u64 {
-        let rest = self.dimensions.iter().skip(indices);
-        rest.fold(1, |length, &extent| length.saturating_mul(extent.into()))
+        record::length(self.dimensions.get(indices..).unwrap_or_default())
     }
 }
 
@@ -123,7 +139,7 @@ impl Local {
 pub(super) struct Helper {
     pub name: String,
     /// `None` for `void`.
-    pub result: Option<Scalar>,
+    pub result: Option<Declared>,
     pub parameters: Vec<LocalId>,
     /// `None` while there is only a prototype.
     pub body: Option<Body>,
@@ -156,6 +172,14 @@ pub(super) enum Expr {
     Array(Array, Vec<ExprId>),
     Element(Array, Vec<ExprId>),
     Part(ExprId, Part),
+    /// The member at this position in a struct, with its indices so far if it is an array.
+    Member(ExprId, usize, Vec<ExprId>),
+    /// The address of a place. The parser takes it apart where it is used, so it is never evaluated.
+    Address(ExprId),
+    /// The element that is so many after a place, in the array that the place is in.
+    Offset(ExprId, ExprId),
+    /// A struct or a complex number from values, each with the part at which it starts. The other parts are zero.
+    Compound(Declared, Vec<(u32, ExprId)>),
     Unary(UnaryOp, ExprId),
     /// Each link is applied to the result of all before it.
     Chain(ExprId, Vec<Link>),
@@ -169,11 +193,16 @@ pub(super) enum Expr {
         yields_old: bool,
     },
     /// A cast, or one of C's implicit conversions to a known type.
-    Convert(Scalar, ExprId),
+    Convert(Declared, ExprId),
     /// A cast to `void`.
     Discard(ExprId),
     SizeOf(ExprId),
     Builtin(Function, Vec<ExprId>),
+    /// The argument, and the places that are written.
+    Splitting(Splitting, ExprId, Vec<ExprId>),
+    /// The place, and the operands.
+    Atomic(Atomic, ExprId, Vec<ExprId>),
+    /// The argument for a pointer is the place that it leads to.
     Call(HelperId, Vec<ExprId>),
     /// Of the texture operand at this position.
     Sample {
@@ -242,8 +271,11 @@ pub(super) enum BinaryOp {
 #[derive(Debug)]
 pub(super) enum Statement {
     Expr(ExprId),
-    /// The initialisers come with their rising offsets. Whatever has none starts at zero.
+    /// The initialisers come with their rising offsets, in steps of [`Tree::width`] for each element. Whatever has none
+    /// starts at zero.
     Declare(LocalId, Vec<(u32, ExprId)>),
+    /// Declares a pointer or a reference to a place.
+    Alias(LocalId, ExprId),
     Block(Vec<StatementId>),
     /// `if` and each `else if`, then the `else`.
     If(Vec<(ExprId, StatementId)>, Option<StatementId>),

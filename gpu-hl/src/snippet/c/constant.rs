@@ -61,6 +61,7 @@ pub(super) fn evaluate(tree: &Tree, typing: &Typing, id: ExprId) -> Option<i128>
         },
         Expr::SizeOf(operand) => match typing.of(*operand) {
             Type::Scalar(scalar) => scalar.size().into(),
+            Type::Record(record) => tree[record].size().into(),
             _ => return None,
         },
         _ => return None,

@@ -10,9 +10,9 @@ use super::diagnostic::{Result, fail};
 use super::source::Span;
 
 /// Longer ones first, so that the first match is the longest.
-const COMPOUND_PUNCTUATORS: [&str; 23] = [
+const COMPOUND_PUNCTUATORS: [&str; 24] = [
     "<<=", ">>=", "...", "->", "++", "--", "<<", ">>", "<=", ">=", "==", "!=", "&&", "||", "+=", "-=", "*=", "/=",
-    "%=", "&=", "|=", "^=", "##",
+    "%=", "&=", "|=", "^=", "##", "::",
 ];
 
 /// The spelling of a token. Equal spellings have equal symbols.
@@ -151,8 +151,8 @@ pub(super) fn first_token(text: &str) -> (Kind, usize) {
         }
         [b'\'', ..] => (Kind::Character, quoted_length(bytes)),
         [b'"', ..] => (Kind::String, quoted_length(bytes)),
-        [b'(' | b')' | b'[' | b']' | b'{' | b'}' | b',' | b';' | b'?' | b':' | b'~', ..] => (Kind::Punctuator, 1),
-        [first, ..] if b"+-*/%&|^!<>=.#".contains(first) => {
+        [b'(' | b')' | b'[' | b']' | b'{' | b'}' | b',' | b';' | b'?' | b'~', ..] => (Kind::Punctuator, 1),
+        [first, ..] if b"+-*/%&|^!<>=.#:".contains(first) => {
             let compound = COMPOUND_PUNCTUATORS.iter().find(|p| text.starts_with(**p));
             (Kind::Punctuator, compound.map_or(1, |p| p.len()))
         }

@@ -25,6 +25,12 @@ pub(super) const MAX_VALUES: usize = 1 << 21;
 
 pub(super) const MAX_DIMENSIONS: usize = 8;
 
+/// The real numbers in a struct. Each use of a struct counts as that many operations.
+pub(super) const MAX_RECORD_PARTS: usize = 256;
+
+/// The members and subscripts on the way to a struct's innermost number.
+pub(super) const MAX_RECORD_DEPTH: usize = 16;
+
 // One level becomes at most three in the IR, as in `while (a || b && (...))`. The rest is for
 // the innermost expression and for the code around the snippet.
 const _: () = assert!(3 * MAX_NESTING + 64 <= ir::MAX_DEPTH);

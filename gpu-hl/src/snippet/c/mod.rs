@@ -12,8 +12,10 @@ mod lexer;
 mod limits;
 mod literal;
 mod lower;
+mod namespaces;
 mod parser;
 mod preprocessor;
+mod record;
 mod source;
 #[cfg(test)]
 mod tests;
@@ -73,6 +75,7 @@ fn parse_text(text: &str, grammar: &Grammar<'_>) -> diagnostic::Result<(Tree, Co
     let mut symbols = Symbols::default();
     let tokens = lexer::tokenize(text, &mut symbols)?;
     let tokens = preprocessor::preprocess(&tokens, &mut symbols)?;
+    let tokens = namespaces::join(&tokens, &mut symbols)?;
     grammar(&tokens, &symbols)
 }
 
@@ -82,7 +85,7 @@ pub(crate) fn check_name(name: &str) -> Result<(), String> {
         "is not a C identifier"
     } else if parser::is_keyword(name) {
         "is a keyword"
-    } else if builtins::find(name).is_some() || builtins::INDEX_NAMES.contains(&name) || name == builtins::COUNT_NAME {
+    } else if builtins::is_reserved(name) {
         "is a built-in name"
     } else {
         return Ok(());

@@ -1,5 +1,6 @@
 //! C's arithmetic types, with a signed `char` and a 64-bit `long`, and its usual conversions.
 
+use super::ast::{ExprId, RecordId};
 use crate::{DType, ir};
 
 /// A type that a value can have. Within each family the order is that of C's conversion rank.
@@ -142,9 +143,27 @@ impl Scalar {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Type {
     Scalar(Scalar),
+    Record(RecordId),
     /// Some scalar: which one depends on element types that are not known while parsing.
     Generic,
     Void,
     /// An array that still lacks an index.
     Array,
+    /// The address of a variable or an element.
+    Address,
+}
+
+/// The type that a declaration or a cast names.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Declared {
+    Scalar(Scalar),
+    Record(RecordId),
+    /// That of an expression which is [`Type::Generic`] while parsing.
+    Like(ExprId),
+}
+
+impl From<Scalar> for Declared {
+    fn from(scalar: Scalar) -> Self {
+        Self::Scalar(scalar)
+    }
 }

@@ -8,7 +8,7 @@ use super::frame::Frame;
 use super::own::Recogniser;
 use super::word;
 use crate::DType;
-use crate::ir::{Access, BinaryOp, Builder, Scalar, Value, Var};
+use crate::ir::{Access, AtomicOp, BinaryOp, Builder, Ordering, Scalar, Value, Var};
 use crate::snippet::environment::{Environment, MAX_RANK, Role};
 
 /// Where a snippet reads or writes an array.
@@ -186,6 +186,30 @@ impl Environment for Element<'_> {
             let chosen = b.with_int(BinaryOp::Eq, channel, number);
             b.select(chosen, value, other)
         })
+    }
+
+    fn atomic(
+        &mut self,
+        b: &mut Builder,
+        op: AtomicOp,
+        operand: usize,
+        index: Value,
+        part: u32,
+        values: &[Value],
+    ) -> Value {
+        // Even at the lane's own index, so that the output is cleared if it is new, and is never held in registers.
+        self.usage[operand].other = true;
+        let (access, ok) = self.locate(b, operand, index);
+        let apply = |b: &mut Builder| b.atomic_at(op, access.offset(part), values, Ordering::Relaxed);
+        let Some(ok) = ok else { return apply(b) };
+
+        let zero = b.int(self.dtype(operand).layout().scalar(), 0);
+        let result = b.var("old", zero);
+        b.when(ok, |b| {
+            let old = apply(b);
+            b.assign(result, old);
+        });
+        b.read(result)
     }
 
     fn store(&mut self, b: &mut Builder, operand: usize, index: Value, first: u32, parts: &[Value]) {

@@ -36,6 +36,9 @@ pub(crate) const CASES: &[Case] = cases![
     "floats" ExactFloats,
     "functions" Nothing,
     "complex" Nothing,
+    "elementary" Nothing,
+    "structs" Nothing,
+    "pointers" Nothing,
 ];
 
 #[derive(PartialEq)]

@@ -17,6 +17,8 @@ pub(crate) const CASES: &[Case] = &[
     Case::new("constant_arguments_f64", functions::on_constants::<f64>).full(),
     Case::new("special_methods_f32", special::as_methods::<f32>),
     Case::new("special_methods_f64", special::as_methods::<f64>),
+    Case::new("special_in_snippets_f32", special::in_snippets::<f32>),
+    Case::new("special_in_snippets_f64", special::in_snippets::<f64>),
     Case::new("fast_math_stays_close", functions::fast_math_stays_close),
     Case::new("fast_forms", fast::stay_within_their_bounds),
     Case::new("nans_stay_unordered", nans::stay_unordered),

@@ -1,4 +1,4 @@
-//! The special functions stay within the errors that the manual states.
+//! The special functions stay within the errors that the manual states, in Rust kernels and in snippets.
 
 use anyhow::{Result, ensure};
 use gpu_hl::lang;
@@ -122,4 +122,13 @@ pub(super) fn as_methods<T: Float + lang::Float>(context: &Context) -> Result<()
     let mut results = stream.zeros(arguments.len())?;
     methods::launch(&stream, LaunchConfig::linear(arguments.len()), (&arguments, &mut results))?;
     judge(&context.device, &stream.download(&results)?)
+}
+
+pub(super) fn in_snippets<T: Float>(context: &Context) -> Result<()> {
+    require::<T>(&context.device)?;
+    let stream = context.device.stream()?;
+    let cases = FUNCTIONS.iter().enumerate().map(|(n, (name, _))| format!("case {n}: c[idx] = {name}(a[idx]); break;"));
+    let snippet = Snippet::unary(&format!("switch (idx % 13) {{ {} }}", cases.collect::<String>()))?;
+    let results = snippet.run_as::<T>(&stream, &stream.upload(arguments::<T>().as_flattened())?)?;
+    judge(&context.device, stream.download(&results)?.as_chunks().0)
 }

@@ -13,10 +13,10 @@ pub(super) fn bad_text(context: &Context) -> Result<()> {
         ("c[idx] = sqr(a[idx]);", "sqr", "unknown name `sqr`"),
         ("c[idx] = b[idx];", "b[", "unknown name `b`"),
         ("c[idx] = a[idx] + ;", ";", "expected"),
-        ("float *p;", "*", "pointer"),
+        ("float **p;", "*p", "pointer"),
         ("goto end;", "goto", "goto"),
         ("int f(int v) { return f(v - 1); }", "f(v -", "recursi"),
-        ("struct s { int v; };", "struct", "struct"),
+        ("union s { int v; };", "union", "union"),
         ("a[idx] = 1;", "a[", "`a`"),
     ];
     for (line, cause, word) in cases {

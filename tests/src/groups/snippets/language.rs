@@ -7,7 +7,7 @@ use super::kit::{map, stream_with_f64};
 use crate::harness::{Context, same};
 
 /// Checks that each condition holds, after `definitions`. `one` is 1, which no compiler can know.
-fn all_hold(stream: &Stream, definitions: &str, conditions: &[&str]) -> Result<()> {
+pub(super) fn all_hold(stream: &Stream, definitions: &str, conditions: &[&str]) -> Result<()> {
     let tests = conditions.iter().enumerate().map(|(k, condition)| format!("if (idx == {k}) c[idx] = {condition};\n"));
     let text = format!("int one = a[idx];\n{definitions}\n{}", tests.collect::<String>());
     let results: Vec<i32> = map(stream, &text, &vec![1; conditions.len()])?;

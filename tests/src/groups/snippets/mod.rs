@@ -1,6 +1,8 @@
 //! What a snippet can do: each statement of `docs/snippets.md`.
 
+mod addresses;
 mod errors;
+mod everyday;
 mod huge;
 mod indexing;
 mod kit;
@@ -46,6 +48,17 @@ pub(crate) const CASES: &[Case] = &[
     Case::new("unwritten_elements", indexing::unwritten_elements),
     Case::new("beyond_c", language::beyond_c),
     Case::new("open_cases_of_c", language::open_cases_of_c),
+    Case::new("real_kernels", everyday::real_kernels),
+    Case::new("complex_kernels", everyday::complex_kernels),
+    Case::new("cpp", everyday::cpp),
+    Case::new("intrinsics", everyday::intrinsics),
+    Case::new("operands_hide_functions", everyday::operands_hide_functions),
+    Case::new("pointers_into_operands", addresses::pointers_into_operands),
+    Case::new("pointers_are_checked", addresses::pointers_are_checked),
+    Case::new("integer_atomics", addresses::integer_atomics),
+    Case::new("float_atomics", addresses::float_atomics),
+    Case::new("wide_atomics", addresses::wide_atomics),
+    Case::new("atomics_keep_taint", addresses::atomics_keep_taint),
     Case::new("large_texts", language::large_texts),
     Case::new("bad_text", errors::bad_text).once(),
     Case::new("unwritten_outputs", errors::unwritten_outputs).once(),

@@ -1,21 +1,12 @@
 //! Literals, conversions and operators, on values that are already computed.
 
 use super::Number;
-use super::complex::{self, Complex};
 use crate::ir::{self, Builder, Value};
+use crate::math::complex::{self, Complex};
+use crate::math::float;
 use crate::snippet::c::ast::{BinaryOp, UnaryOp};
 use crate::snippet::c::literal::Literal;
 use crate::snippet::c::types::Scalar;
-
-pub(super) fn zero(b: &mut Builder, scalar: Scalar) -> Number {
-    let re = b.int(scalar.in_ir(), 0);
-    Number { scalar, re, im: scalar.is_complex().then_some(re) }
-}
-
-/// A constant of the float type `scalar`.
-pub(super) fn float(b: &mut Builder, scalar: ir::Scalar, value: f64) -> Value {
-    if scalar == ir::Scalar::F32 { b.constant(value as f32) } else { b.constant(value) }
-}
 
 pub(super) fn literal(b: &mut Builder, literal: Literal) -> Number {
     match literal {
@@ -90,7 +81,7 @@ pub(super) fn binary(b: &mut Builder, op: BinaryOp, x: Number, y: Number) -> Num
 }
 
 /// As in C, a real operand stays real: a zero put in for its imaginary part would turn infinities into NaN.
-fn complex_binary(b: &mut Builder, op: ir::BinaryOp, x: Number, y: Number, common: Scalar) -> Number {
+pub(super) fn complex_binary(b: &mut Builder, op: ir::BinaryOp, x: Number, y: Number, common: Scalar) -> Number {
     use ir::BinaryOp::{Add, Div, Eq, Mul, Ne, Or, Sub};
     let [x, y] = [x, y].map(|side| convert(b, side, if side.im.is_some() { common } else { common.real() }));
     let im = match (op, x.im, y.im) {
@@ -100,16 +91,16 @@ fn complex_binary(b: &mut Builder, op: ir::BinaryOp, x: Number, y: Number, commo
         (Mul | Div, Some(im), None) => b.binary(op, im, y.re),
         (Mul, None, Some(im)) => b.mul(x.re, im),
         _ => {
-            let (x, y) = (Complex::of(b, x), Complex::of(b, y));
+            let (x, y) = (x.as_complex(b), y.as_complex(b));
             return match op {
                 Eq | Ne => {
                     let (re, im) = (b.binary(op, x.re, y.re), b.binary(op, x.im, y.im));
                     Number::real(Scalar::Bool, b.binary(if op == Ne { Or } else { ir::BinaryOp::And }, re, im))
                 }
-                Mul => complex::multiply(b, x, y).typed(common),
-                _ => complex::divide(b, x, y).typed(common),
+                Mul => Number::complex(common, complex::multiply(b, x, y)),
+                _ => Number::complex(common, complex::divide(b, x, y)),
             };
         }
     };
-    Complex { re: b.binary(op, x.re, y.re), im }.typed(common)
+    Number::complex(common, Complex { re: b.binary(op, x.re, y.re), im })
 }

@@ -1,77 +1,75 @@
 //! Expressions: the order in which their parts are evaluated, and which of them are.
 
 use super::arithmetic::{self, convert};
-use super::{Lowering, Number, function};
+use super::{Datum, Lowering, Number, function};
 use crate::ir;
-use crate::snippet::c::ast::{Array, BinaryOp, Expr, ExprId, Link, Part};
+use crate::snippet::c::ast::{Array, BinaryOp, Expr, ExprId, HelperId, Indirection, Link};
+use crate::snippet::c::builtins::Splitting;
 use crate::snippet::c::literal::Literal;
 use crate::snippet::c::source::Span;
 use crate::snippet::c::types::{Scalar, Type};
 
 impl Lowering<'_> {
     pub(super) fn value(&mut self, id: ExprId) -> Number {
-        self.evaluate(id).expect("typing lets nothing `void` be used as a value")
+        self.evaluate(id).number()
     }
 
-    /// `None` is `void`.
-    pub(super) fn evaluate(&mut self, id: ExprId) -> Option<Number> {
+    pub(super) fn evaluate(&mut self, id: ExprId) -> Datum {
+        let ty = self.typing.of(id);
         if self.is_full() {
-            let Type::Scalar(scalar) = self.typing.of(id) else { return None };
-            return Some(arithmetic::zero(self.b, scalar));
+            return self.zero(ty);
         }
         let tree = self.tree;
         let node = &tree[id];
-        if let (Some(value), Type::Scalar(scalar)) = (node.constant, self.typing.of(id)) {
-            return Some(arithmetic::literal(self.b, Literal::Integer(value, scalar)));
+        if let (Some(value), Type::Scalar(scalar)) = (node.constant, ty) {
+            return arithmetic::literal(self.b, Literal::Integer(value, scalar)).into();
         }
         if let Some(place) = self.place(id) {
-            return Some(self.load(place));
+            return self.load(&place);
         }
-        Some(match &node.expr {
-            Expr::Literal(literal) => arithmetic::literal(self.b, *literal),
+        match &node.expr {
+            Expr::Literal(literal) => arithmetic::literal(self.b, *literal).into(),
             &Expr::Operand(operand) => {
                 let parts = self.environment.scalar(self.b, operand);
-                self.decode(operand, Scalar::read_from(self.environment.dtype(operand)), &parts)
+                self.decode(operand, Scalar::read_from(self.environment.dtype(operand)), &parts).into()
             }
             Expr::Element(Array::Shape, indices) => {
-                Number::real(Scalar::I64, self.environment.extent(self.b, tree[indices[0]].constant? as usize))
+                let axis = tree[indices[0]].constant.expect("any other axis is a place");
+                Number::real(Scalar::I64, self.environment.extent(self.b, axis as usize)).into()
             }
-            Expr::Part(whole, part) => {
-                let whole = self.value(*whole);
-                Number::real(whole.scalar.real(), if *part == Part::Real { whole.re } else { whole.im? })
-            }
+            Expr::Compound(_, values) => self.compound(ty, values),
             Expr::Unary(op, operand) => {
                 let operand = self.value(*operand);
-                arithmetic::unary(self.b, *op, operand)
+                arithmetic::unary(self.b, *op, operand).into()
             }
             Expr::Chain(first, links) => {
                 let mut left = self.evaluate(*first);
                 for &link in links {
                     if self.is_full() {
-                        return self.evaluate(id);
+                        return self.zero(ty);
                     }
                     left = self.link(left, link);
                 }
-                return left;
+                left
             }
-            Expr::Conditional(arms, otherwise) => return self.conditional(arms, *otherwise),
+            Expr::Conditional(arms, otherwise) => self.conditional(ty, arms, *otherwise),
             &Expr::Assign { target, op, value, yields_old } => {
-                let place = self.place(target)?;
-                let old = op.map(|_| self.load(place));
-                let mut value = self.value(value);
-                if let (Some(op), Some(old)) = (op, old) {
-                    value = self.operator(op, node.span, old, value);
+                let place = self.place(target).expect("the parser checks that the target is a place");
+                let old = op.map(|_| self.load(&place));
+                let mut value = self.evaluate(value);
+                if let (Some(op), Some(old)) = (op, &old) {
+                    value = self.operator(op, node.span, old.number(), value.number()).into();
                 }
-                let new = self.store(place, value);
+                let new = self.store(&place, value);
                 old.filter(|_| yields_old).unwrap_or(new)
             }
-            Expr::Convert(to, operand) => {
-                let operand = self.value(*operand);
-                convert(self.b, operand, *to)
+            Expr::Convert(_, operand) => {
+                let operand = self.evaluate(*operand);
+                self.converted(operand, ty)
             }
             Expr::Discard(operand) => {
                 self.evaluate(*operand);
-                return None;
+                Datum::Void
             }
             Expr::SizeOf(operand) => {
                 let size = match (&tree[*operand].expr, self.typing.of(*operand)) {
@@ -80,31 +78,76 @@ impl Lowering<'_> {
                         self.environment.dtype(operand).layout().size() as u64
                     }
                     (_, Type::Scalar(scalar)) => scalar.size(),
-                    _ => return None,
+                    _ => unreachable!("the size of a struct is a constant"),
                 };
-                Number::real(Scalar::U64, self.b.constant(size))
+                Number::real(Scalar::U64, self.b.constant(size)).into()
             }
             Expr::Builtin(called, arguments) => {
                 let arguments = self.values(arguments);
-                function::call(self.b, *called, &arguments)
+                function::call(self.b, *called, &arguments).into()
             }
-            Expr::Call(helper, arguments) => {
-                let helper = &tree[*helper];
-                // All are evaluated before any is bound, since one may call the same helper.
-                for (argument, &parameter) in self.values(arguments).into_iter().zip(&helper.parameters) {
-                    self.bind(parameter, argument);
-                }
-                return self.body(helper.body.as_ref()?, &helper.name, helper.result);
+            Expr::Splitting(splitting, argument, places) => self.splitting(splitting, *argument, places),
+            Expr::Atomic(atomic, place, operands) => {
+                let place = self.referent(*place);
+                let operands = self.values(operands);
+                self.atomic(*atomic, &place, &operands)
             }
+            Expr::Call(helper, arguments) => self.call(*helper, arguments, ty),
             &Expr::Sample { operand, ref position, channel } => {
                 let position: Vec<_> = self.values(position).iter().map(|coordinate| coordinate.re).collect();
                 let channel = channel.map(|channel| self.index(channel));
                 self.locate(node.span);
                 let value = self.environment.sample(self.b, operand, &position, channel);
-                Number::real(Scalar::read_from(self.environment.dtype(operand)), value)
+                Number::real(Scalar::read_from(self.environment.dtype(operand)), value).into()
             }
-            Expr::Local(_) | Expr::Element(..) | Expr::Array(..) => unreachable!("{node:?} is a place or has no value"),
-        })
+            Expr::Local(_)
+            | Expr::Element(..)
+            | Expr::Part(..)
+            | Expr::Member(..)
+            | Expr::Offset(..)
+            | Expr::Array(..)
+            | Expr::Address(_) => unreachable!("{node:?} is a place or has no value"),
+        }
+    }
+
+    fn compound(&mut self, ty: Type, values: &[(u32, ExprId)]) -> Datum {
+        let mut parts = self.zero(ty).parts();
+        for &(first, value) in values {
+            let mut value = self.evaluate(value);
+            // The parser has converted the members of a struct.
+            if let Type::Scalar(complex) = ty {
+                value = self.converted(value, Type::Scalar(complex.real()));
+            }
+            parts[first as usize..].iter_mut().zip(value.parts()).for_each(|(part, value)| *part = value);
+        }
+        Datum::new(ty, parts)
+    }
+
+    fn splitting(&mut self, splitting: &Splitting, argument: ExprId, places: &[ExprId]) -> Datum {
+        let argument = [self.value(argument)];
+        let places: Vec<_> = places.iter().map(|&place| self.referent(place)).collect();
+        for (&called, place) in splitting.written.iter().flatten().zip(&places) {
+            let value = function::call(self.b, called, &argument);
+            self.store(place, value.into());
+        }
+        splitting.returned.map_or(Datum::Void, |called| function::call(self.b, called, &argument).into())
+    }
+
+    fn call(&mut self, helper: HelperId, arguments: &[ExprId], result: Type) -> Datum {
+        let tree = self.tree;
+        let helper = &tree[helper];
+        // All are evaluated before any is bound, since one may call the same helper.
+        let mut values = Vec::new();
+        let mut places = Vec::new();
+        for (&parameter, &argument) in helper.parameters.iter().zip(arguments) {
+            match tree[parameter].indirection {
+                Indirection::None => values.push((parameter, self.evaluate(argument))),
+                Indirection::Pointer | Indirection::Reference => places.push((parameter, self.referent(argument))),
+            }
+        }
+        values.into_iter().for_each(|(parameter, value)| self.bind(parameter, value));
+        places.into_iter().for_each(|(parameter, place)| self.bind_place(parameter, place));
+        self.body(helper.body.as_ref().expect("the parser checks that a helper is defined"), &helper.name, result)
     }
 
     fn values(&mut self, ids: &[ExprId]) -> Vec<Number> {
@@ -118,15 +161,15 @@ impl Lowering<'_> {
         arithmetic::binary(self.b, op, left, right)
     }
 
-    fn link(&mut self, left: Option<Number>, Link { op, span, right }: Link) -> Option<Number> {
+    fn link(&mut self, left: Datum, Link { op, span, right }: Link) -> Datum {
         if op == BinaryOp::Comma {
             return self.evaluate(right);
         }
         if !matches!(op, BinaryOp::And | BinaryOp::Or) {
             let right = self.value(right);
-            return Some(self.operator(op, span, left?, right));
+            return self.operator(op, span, left.number(), right).into();
         }
-        let left = convert(self.b, left?, Scalar::Bool).re;
+        let left = convert(self.b, left.number(), Scalar::Bool).re;
         let result = self.b.var(if op == BinaryOp::And { "both" } else { "either" }, left);
         let undecided = if op == BinaryOp::And { left } else { self.b.unary(ir::UnaryOp::Not, left) };
         self.b.begin_if(undecided);
@@ -134,19 +177,19 @@ impl Lowering<'_> {
         let right = convert(self.b, right, Scalar::Bool).re;
         self.b.assign(result, right);
         self.b.end();
-        Some(Number::real(Scalar::Bool, self.b.read(result)))
+        Number::real(Scalar::Bool, self.b.read(result)).into()
     }
 
-    fn conditional(&mut self, arms: &[(ExprId, ExprId)], otherwise: ExprId) -> Option<Number> {
+    fn conditional(&mut self, ty: Type, arms: &[(ExprId, ExprId)], otherwise: ExprId) -> Datum {
         let conversions = self.typing.conversions(arms, otherwise);
-        let result = conversions.as_ref().map(|conversions| self.new_variable("chosen", conversions.result));
+        let result = self.new_variable("chosen", ty);
         self.branches(arms, Some(otherwise), |this, position, id| {
-            let value = this.evaluate(id);
-            if let (Some(value), Some(conversions), Some(result)) = (value, &conversions, result) {
-                let value = conversions.from(position).fold(value, |value, to| convert(this.b, value, to));
-                this.set(result, value);
+            let mut value = this.evaluate(id);
+            if let Some(conversions) = &conversions {
+                value = conversions.from(position).fold(value.number(), |value, to| convert(this.b, value, to)).into();
             }
+            this.set(&result, &value);
         });
-        result.map(|result| self.get(result))
+        self.get(&result)
     }
 }

@@ -1,9 +1,10 @@
 //! The built-in functions, on arguments that are already computed.
 
-use super::Number;
-use super::arithmetic::{convert, float};
-use super::complex::{self, Complex};
+use super::arithmetic::{complex_binary, convert};
+use super::{Number, intrinsic};
 use crate::ir::{self, BinaryOp, Builder, MathFn, UnaryOp, Value};
+use crate::math::complex::{self, Complex};
+use crate::math::{elementary, float};
 use crate::snippet::c::builtins::{Function, Operation};
 use crate::snippet::c::types::Scalar;
 
@@ -16,7 +17,6 @@ pub(super) fn call(b: &mut Builder, function: Function, arguments: &[Number]) ->
     });
     let arguments: Vec<_> = converted.collect();
     if working.is_complex() {
-        let arguments: Vec<_> = arguments.iter().map(|&argument| Complex::of(b, argument)).collect();
         return of_complex(b, function.operation, &arguments, result);
     }
     let arguments: Vec<_> = arguments.iter().map(|argument| argument.re).collect();
@@ -35,6 +35,38 @@ fn of_real(b: &mut Builder, operation: Operation, arguments: &[Value], result: S
         Operation::Unary(op) | Operation::RoundToLong(op) => b.unary(op, x),
         Operation::Binary(op) => b.binary(op, x, arguments[1]),
         Operation::Math(function) => b.math(function, arguments),
+        Operation::Special(function) => function.emit(b, x),
+        Operation::Intrinsic(called) => intrinsic::call(b, called, arguments, result.in_ir()),
+        Operation::Mantissa => {
+            let exponent = binary_exponent(b, x);
+            let opposite = b.unary(UnaryOp::Neg, exponent);
+            b.binary(BinaryOp::Ldexp, x, opposite)
+        }
+        Operation::Exponent => binary_exponent(b, x),
+        Operation::Fraction => {
+            let whole = b.unary(UnaryOp::Trunc, x);
+            let difference = b.sub(x, whole);
+            // An infinity is whole too, though the difference is a NaN.
+            let is_whole = b.eq(x, whole);
+            let zero = b.int(scalar, 0);
+            let fraction = b.select(is_whole, zero, difference);
+            b.binary(BinaryOp::CopySign, fraction, x)
+        }
+        Operation::Lesser => {
+            let is_second = b.lt(arguments[1], x);
+            b.select(is_second, arguments[1], x)
+        }
+        Operation::Greater => {
+            let is_second = b.lt(x, arguments[1]);
+            b.select(is_second, arguments[1], x)
+        }
+        Operation::Length(_) => length(b, arguments),
+        Operation::ReciprocalLength(_) | Operation::ReciprocalCbrt => {
+            let divisor = if arguments.len() == 1 { b.math(MathFn::Cbrt, arguments) } else { length(b, arguments) };
+            let one = b.int(scalar, 1);
+            b.div(one, divisor)
+        }
+        Operation::Polar => return Number::complex(result, elementary::from_polar(b, x, arguments[1])),
         Operation::Ilogb => b.math(MathFn::Logb, arguments),
         Operation::Ldexp => b.binary(BinaryOp::Ldexp, x, arguments[1]),
         Operation::PositiveDifference => {
@@ -73,7 +105,12 @@ fn of_real(b: &mut Builder, operation: Operation, arguments: &[Value], result: S
             b.with_int(BinaryOp::Lt, bits, 0)
         }
         Operation::MakeComplex => return Number::from_parts(result, arguments),
-        Operation::RealPart | Operation::ImaginaryPart | Operation::Conjugate | Operation::Phase => {
+        Operation::RealPart
+        | Operation::ImaginaryPart
+        | Operation::Conjugate
+        | Operation::Phase
+        | Operation::Norm
+        | Operation::Projection => {
             unreachable!("the argument of {operation:?} is made complex")
         }
     };
@@ -83,21 +120,42 @@ fn of_real(b: &mut Builder, operation: Operation, arguments: &[Value], result: S
     }
 }
 
-fn of_complex(b: &mut Builder, operation: Operation, arguments: &[Complex], result: Scalar) -> Number {
-    let z = arguments[0];
+/// The power of two that `frexp` takes out of `x`.
+fn binary_exponent(b: &mut Builder, x: Value) -> Value {
+    let logarithm = b.math(MathFn::Logb, &[x]);
+    let exponent = b.with_int(BinaryOp::Add, logarithm, 1);
+    // Zeros, infinities and NaNs have no finite logarithm, and give 0.
+    let size = b.unary(UnaryOp::Abs, logarithm);
+    let infinity = float(b, b.scalar(x), f64::INFINITY);
+    let is_finite = b.lt(size, infinity);
+    let exponent = b.cast(exponent, ir::Scalar::I32);
+    let zero = b.constant(0);
+    b.select(is_finite, exponent, zero)
+}
+
+/// The length of a vector, with no overflow on the way.
+fn length(b: &mut Builder, vector: &[Value]) -> Value {
+    vector[1..].iter().fold(vector[0], |length, &next| b.math(MathFn::Hypot, &[length, next]))
+}
+
+fn of_complex(b: &mut Builder, operation: Operation, arguments: &[Number], result: Scalar) -> Number {
+    let z = arguments[0].as_complex(b);
     let value = match operation {
         Operation::RealPart => return Number::real(result, z.re),
         Operation::ImaginaryPart => return Number::real(result, z.im),
         Operation::Phase => return Number::real(result, complex::phase(b, z)),
+        Operation::Norm => return Number::real(result, elementary::norm_sqr(b, z)),
         Operation::Unary(UnaryOp::Abs) => return Number::real(result, complex::magnitude(b, z)),
+        Operation::Binary(op) => return complex_binary(b, op, arguments[0], arguments[1], result),
         Operation::Conjugate => Complex { re: z.re, im: b.unary(UnaryOp::Neg, z.im) },
+        Operation::Projection => elementary::projection(b, z),
         Operation::Unary(UnaryOp::Sqrt) => complex::sqrt(b, z),
-        Operation::Math(MathFn::Exp) => complex::exp(b, z),
-        Operation::Math(MathFn::Ln) => complex::log(b, z),
-        Operation::Math(MathFn::Pow) => complex::pow(b, z, arguments[1]),
-        Operation::Math(MathFn::Sin) => complex::sin_cos(b, z).0,
-        Operation::Math(MathFn::Cos) => complex::sin_cos(b, z).1,
+        Operation::Math(MathFn::Pow) => {
+            let exponent = arguments[1].as_complex(b);
+            complex::pow(b, z, exponent)
+        }
+        Operation::Math(function) => elementary::elementary(b, function, z).expect("typing allows no other function"),
         _ => unreachable!("typing gives {operation:?} no complex argument"),
     };
-    value.typed(result)
+    Number::complex(result, value)
 }

@@ -1,28 +1,28 @@
 //! Statements, as the IR's blocks, loops and breaks.
 
-use super::arithmetic::zero;
-use super::{Exits, Lowering, Number};
+use super::{Datum, Exits, Lowering, Number};
 use crate::ir::{BinaryOp, Label, UnaryOp, Value};
 use crate::snippet::c::ast::{Body, ExprId, LocalId, Loop, Statement, StatementId, Switch};
-use crate::snippet::c::types::Scalar;
+use crate::snippet::c::types::{Scalar, Type};
 
 impl Lowering<'_> {
     /// Runs the body of the snippet or of the helper `name`, and gives what it returns.
-    pub(super) fn body(&mut self, body: &Body, name: &str, result: Option<Scalar>) -> Option<Number> {
+    pub(super) fn body(&mut self, body: &Body, name: &str, result: Type) -> Datum {
         if body.returns_early {
-            let result = result.map(|scalar| self.new_variable(name, scalar));
-            let exits = Exits { on_return: Some(self.b.begin_block()), result, ..Exits::default() };
+            let result = self.new_variable(name, result);
+            let exits =
+                Exits { on_return: Some(self.b.begin_block()), result: Some(result.clone()), ..Exits::default() };
             self.with_exits(exits, |this| this.statements(&body.statements));
             self.b.end();
-            return result.map(|result| self.get(result));
+            return self.get(&result);
         }
         for &id in &body.statements {
             match self.tree[id] {
-                Statement::Return(value) => return value.map(|value| self.value(value)),
+                Statement::Return(value) => return value.map_or(Datum::Void, |value| self.evaluate(value)),
                 _ => self.statement(id),
             }
         }
-        result.map(|scalar| zero(self.b, scalar))
+        self.zero(result)
     }
 
     fn with_exits(&mut self, exits: Exits, emit: impl FnOnce(&mut Self)) {
@@ -41,6 +41,10 @@ impl Lowering<'_> {
             _ if self.is_full() => {}
             Statement::Expr(effect) => _ = self.evaluate(*effect),
             Statement::Declare(local, values) => self.declare(*local, values),
+            Statement::Alias(local, place) => {
+                let place = self.referent(*place);
+                self.bind_place(*local, place);
+            }
             Statement::Block(statements) => self.statements(statements),
             Statement::If(arms, otherwise) => self.branches(arms, *otherwise, |this, _, id| this.statement(id)),
             Statement::Loop(repeated) => self.repeat(repeated),
@@ -48,21 +52,21 @@ impl Lowering<'_> {
             Statement::Break => self.leave(self.exits.on_break),
             Statement::Continue => self.leave(self.exits.on_continue),
             Statement::Return(value) => {
-                if let (Some(value), Some(result)) = (value, self.exits.result) {
-                    let value = self.value(*value);
-                    self.set(result, value);
+                if let (Some(value), Some(result)) = (value, self.exits.result.clone()) {
+                    let value = self.evaluate(*value);
+                    self.set(&result, &value);
                 }
                 self.leave(self.exits.on_return);
             }
             Statement::Coordinates { index, declared } => self.coordinates(*index, *declared),
             &Statement::LinearIndex { coordinates, target } => {
                 let coordinates = std::array::from_fn(|axis| {
-                    let place = self.place_at(coordinates, axis as u32, tree[target].span);
-                    self.load(place).re
+                    let place = self.place_at(coordinates, axis as u32, Type::Scalar(Scalar::I64), tree[target].span);
+                    self.load(&place).number().re
                 });
                 let index = self.environment.index_of(self.b, coordinates);
                 let place = self.place(target).expect("the parser checks that the target is a place");
-                self.store(place, Number::real(Scalar::I64, index));
+                self.store(&place, Number::real(Scalar::I64, index).into());
             }
         }
     }
@@ -76,14 +80,18 @@ impl Lowering<'_> {
         match values {
             _ if local.in_switch => {}
             &[(_, value)] if !local.in_memory => {
-                let value = self.value(value);
+                let value = self.evaluate(value);
                 return self.bind(id, value);
             }
             _ => self.bind_zero(id),
         }
         for &(offset, value) in values {
-            let (place, value) = (self.place_at(id, offset, self.tree[value].span), self.value(value));
-            self.store(place, value);
+            if self.is_full() {
+                return;
+            }
+            let place = self.place_at(id, offset, self.typing.of(value), self.tree[value].span);
+            let value = self.evaluate(value);
+            self.store(&place, value);
         }
     }
 
@@ -97,8 +105,8 @@ impl Lowering<'_> {
             (true, _) => {}
         }
         for (axis, coordinate) in (0..).zip(coordinates) {
-            let place = self.place_at(id, axis, span);
-            self.store(place, Number::real(Scalar::I64, coordinate));
+            let place = self.place_at(id, axis, Type::Scalar(Scalar::I64), span);
+            self.store(&place, Number::real(Scalar::I64, coordinate).into());
         }
     }
 
@@ -141,7 +149,7 @@ impl Lowering<'_> {
             test(self);
         }
         let on_continue = repeated.has_continue.then(|| self.b.begin_block());
-        let exits = Exits { on_break: Some(label), on_continue, ..self.exits };
+        let exits = Exits { on_break: Some(label), on_continue, ..self.exits.clone() };
         self.with_exits(exits, |this| this.statement(repeated.body));
         if repeated.has_continue {
             self.b.end();
@@ -164,7 +172,7 @@ impl Lowering<'_> {
         });
         let matches: Vec<_> = matches.collect();
 
-        let exits = Exits { on_break: Some(self.b.begin_block()), ..self.exits };
+        let exits = Exits { on_break: Some(self.b.begin_block()), ..self.exits.clone() };
         switch.locals.iter().for_each(|&local| self.bind_zero(local));
         let mut falling = None;
         for (section, &matched) in switch.sections.iter().zip(&matches) {
@@ -176,7 +184,7 @@ impl Lowering<'_> {
                 continue;
             };
             self.b.begin_if(runs);
-            self.with_exits(exits, |this| this.statements(&section.statements));
+            self.with_exits(exits.clone(), |this| this.statements(&section.statements));
             self.b.end();
             let last = section.statements.last().map(|&last| &self.tree[last]);
             let jumps = matches!(last, Some(Statement::Break | Statement::Continue | Statement::Return(_)));

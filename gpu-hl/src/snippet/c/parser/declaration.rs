@@ -1,122 +1,85 @@
-//! Types, and the declarations of variables, arrays and `typedef` names.
+//! The declarations of variables, arrays, pointers and names of types.
 
 use super::Parser;
-use super::keywords::{NO_POINTERS, is_ignored, is_specifier};
 use super::scope::{Meaning, Qualified};
-use crate::snippet::c::ast::{ExprId, Local, LocalId, Statement, StatementId};
-use crate::snippet::c::builtins::Builtin;
+use super::types::Specifiers;
+use crate::snippet::c::ast::{ExprId, Indirection, Local, LocalId, Statement, StatementId};
 use crate::snippet::c::diagnostic::{Result, fail};
 use crate::snippet::c::limits::{MAX_DIMENSIONS, check_private_bytes};
+use crate::snippet::c::namespaces;
 use crate::snippet::c::source::Span;
-use crate::snippet::c::types::Scalar;
-
-pub(super) struct Specifiers {
-    pub qualified: Qualified,
-    is_static: bool,
-    is_typedef: bool,
-}
-
-/// The type that some keywords name together, in any order; inside, `None` is `void`.
-fn basic_type(mut words: Vec<&str>) -> Option<Option<Scalar>> {
-    words.sort_unstable();
-    let (sign, rest): (Vec<&str>, Vec<&str>) = words.iter().partition(|w| w.ends_with("signed"));
-    let [signed, unsigned] = match rest[..] {
-        ["char"] => [Scalar::I8, Scalar::U8],
-        ["short"] | ["int", "short"] => [Scalar::I16, Scalar::U16],
-        [] | ["int"] => [Scalar::I32, Scalar::U32],
-        ["long"] | ["int", "long"] | ["long", "long"] | ["int", "long", "long"] => [Scalar::I64, Scalar::U64],
-        _ if !sign.is_empty() => return None,
-        ["void"] => return Some(None),
-        ["bool" | "_Bool"] => [Scalar::Bool; 2],
-        ["float"] => [Scalar::F32; 2],
-        ["double"] | ["double", "long"] => [Scalar::F64; 2],
-        ["complex" | "_Complex", ref real @ ..] => match real {
-            ["float"] => [Scalar::C32; 2],
-            [] | ["double"] | ["double", "long"] => [Scalar::C64; 2],
-            _ => return None,
-        },
-        _ => return None,
-    };
-    match sign[..] {
-        [] | ["signed"] => Some(Some(signed)),
-        ["unsigned"] => Some(Some(unsigned)),
-        _ => None,
-    }
-}
+use crate::snippet::c::types::Declared;
 
 impl<'a> Parser<'a> {
-    fn type_name(&self, word: &str) -> Option<Qualified> {
-        match self.scopes.find(word)?.0 {
-            Meaning::Typedef(qualified) => Some(qualified),
-            Meaning::Builtin(Builtin::Type(scalar)) => Some(Qualified { scalar: Some(scalar), is_const: false }),
-            _ => None,
-        }
-    }
-
-    pub(super) fn starts_type(&self, word: &str) -> bool {
-        is_specifier(word) || self.type_name(word).is_some()
-    }
-
-    pub(super) fn specifiers(&mut self) -> Result<Specifiers> {
-        let span = self.span();
-        let (mut is_const, mut is_static, mut is_typedef) = (false, false, false);
-        let (mut words, mut named) = (Vec::new(), None);
-        loop {
-            match self.text() {
-                "const" | "constexpr" => is_const = true,
-                "static" => is_static = true,
-                "typedef" => is_typedef = true,
-                "*" | "&" => return fail(self.span(), NO_POINTERS),
-                word if is_ignored(word) => {}
-                word if is_specifier(word) => words.push(word),
-                _ if named.is_some() || !words.is_empty() => break,
-                word => match self.type_name(word) {
-                    Some(qualified) => named = Some(qualified),
-                    None => return self.unexpected("a type"),
-                },
-            }
-            self.advance();
-        }
-        let scalar = match named {
-            Some(named) => words.is_empty().then_some(named.scalar),
-            None => basic_type(words),
-        };
-        let Some(scalar) = scalar else {
-            return fail(span, "these words do not make a type");
-        };
-        is_const |= named.is_some_and(|named| named.is_const);
-        Ok(Specifiers { qualified: Qualified { scalar, is_const }, is_static, is_typedef })
-    }
-
     pub(super) fn declaration(&mut self) -> Result<StatementId> {
         let specifiers = self.specifiers()?;
         let mut statements = Vec::new();
-        loop {
-            if self.text() == "*" || (self.text(), self.text_after(1)) == ("(", "*") {
-                return fail(self.span(), NO_POINTERS);
-            }
+        let only_defines = matches!(specifiers.qualified.ty, Some(Declared::Record(_))) && self.eat(";");
+        let mut more = !only_defines;
+        while more {
+            let indirection = self.indirection()?;
             let (name, span) = self.name()?;
+            if name == "operator" && self.text() != "=" && self.text_after(1) == "(" {
+                return fail(span, "overloaded operators are not supported; write a function with a name");
+            }
+            // Otherwise the parentheses hold a variable's initialisers, as in `complex<float> w(0, 1)`.
+            let is_function = self.text() == "(" && self.starts_parameters();
+            let is_plain = indirection == Indirection::None && !specifiers.is_auto;
             if specifiers.is_typedef {
+                if !is_plain || matches!(self.text(), "[" | "(") {
+                    return fail(span, "`typedef` is supported for numbers and structs only");
+                }
                 self.typedef(name, span, specifiers.qualified)?;
-            } else if self.text() != "(" {
-                statements.push(self.variable(name, span, &specifiers)?);
-            } else if self.helper(name, span, specifiers.qualified.scalar)? {
+            } else if !is_function {
+                statements.push(self.variable(name, span, indirection, &specifiers)?);
+            } else if !is_plain {
+                return fail(span, "a function cannot return `auto`, a pointer or a reference");
+            } else if self.helper(name, span, specifiers.qualified.ty)? {
                 break;
             }
-            if !self.eat(",") {
-                self.expect(";")?;
-                break;
+            more = self.eat(",");
+            if !more {
+                self.end_statement()?;
             }
         }
         self.add_statement(Statement::Block(statements))
     }
 
-    pub(super) fn declare(&mut self, name: &'a str, span: Span, meaning: Meaning) -> Result<()> {
-        if self.scopes.find_innermost(name).is_some() {
-            return fail(span, format!("`{name}` is already declared in this scope"));
+    /// Whether the `(` that comes next opens parameters.
+    fn starts_parameters(&self) -> bool {
+        // Two names in a row can only be a type, perhaps an unknown one, and a parameter.
+        let is_name = |skipped| self.is_name_after(skipped);
+        self.text_after(1) == ")" || self.starts_declaration(1) || is_name(1) && is_name(2)
+    }
+
+    /// What follows `using`: another name for a type, or a namespace whose names are built in anyway.
+    pub(super) fn using(&mut self) -> Result<Statement> {
+        let (name, span) = self.name()?;
+        if name == "namespace" {
+            let (namespace, span) = self.name()?;
+            if !namespaces::is_known(namespace.trim_start_matches(namespaces::PREFIX)) {
+                return namespaces::refuse(span, namespace);
+            }
+        } else if !name.starts_with(namespaces::PREFIX) {
+            self.expect("=")?;
+            let qualified = self.explicit_type()?;
+            self.typedef(name, span, qualified)?;
         }
-        self.scopes.declare(name, meaning);
-        Ok(())
+        self.end_statement().map(|()| Statement::Block(Vec::new()))
+    }
+
+    pub(super) fn declare(&mut self, name: &'a str, span: Span, meaning: Meaning) -> Result<()> {
+        if name.starts_with(namespaces::PREFIX) {
+            return fail(span, "a declared name cannot have a namespace");
+        }
+        match (self.scopes.find_innermost(name), meaning) {
+            // As in C++, another name may hide a struct's tag, which is then found only after `struct`.
+            (None, _) | (Some(Meaning::Tag(_)), Meaning::Local(_) | Meaning::Helper(_) | Meaning::Typedef(_)) => {
+                self.scopes.declare(name, meaning);
+                Ok(())
+            }
+            _ => fail(span, format!("`{name}` is already declared in this scope")),
+        }
     }
 
     pub(super) fn add_local(&mut self, local: Local) -> LocalId {
@@ -125,16 +88,14 @@ impl<'a> Parser<'a> {
     }
 
     /// Counts an array towards the limit on private memory.
-    pub(super) fn reserve(&mut self, span: Span, length: u64, scalar: Scalar) -> Result<()> {
+    pub(super) fn reserve(&mut self, span: Span, length: u64, ty: impl Into<Declared>) -> Result<()> {
+        let size = self.tree.stored_size(ty.into());
         let bytes = &mut self.frame.usage.own.private_bytes;
-        *bytes = bytes.saturating_add(length.saturating_mul(scalar.size()));
+        *bytes = bytes.saturating_add(length.saturating_mul(size));
         check_private_bytes(*bytes, span)
     }
 
     fn typedef(&mut self, name: &'a str, span: Span, qualified: Qualified) -> Result<()> {
-        if matches!(self.text(), "[" | "(") {
-            return fail(span, "`typedef` is supported for scalar types only");
-        }
         let meaning = Meaning::Typedef(qualified);
         match self.scopes.find_innermost(name) {
             Some(earlier) if earlier == meaning => Ok(()),
@@ -142,48 +103,116 @@ impl<'a> Parser<'a> {
         }
     }
 
-    fn variable(&mut self, name: &'a str, span: Span, of: &Specifiers) -> Result<StatementId> {
-        let Qualified { scalar: Some(scalar), is_const } = of.qualified else {
-            return fail(span, "a variable cannot be `void`");
-        };
+    fn variable(
+        &mut self,
+        name: &'a str,
+        span: Span,
+        indirection: Indirection,
+        of: &Specifiers,
+    ) -> Result<StatementId> {
+        let Qualified { ty, is_const } = of.qualified;
         if of.is_static && !is_const {
             return fail(span, "`static` variables are not supported, unless they are `const`");
         }
-        let (dimensions, is_open) = self.dimensions()?;
-        let in_memory = !dimensions.is_empty();
-        let id = self.add_local(Local { dimensions, is_const, in_memory, ..Local::scalar(name, scalar) });
-        self.declare(name, span, Meaning::Local(id))?;
-        if in_memory {
-            // Of an open array, the first row.
-            self.reserve(span, self.tree[id].length_after(is_open.into()), scalar)?;
+        if self.text() == ":" {
+            return fail(self.span(), "`for` over a range is not supported; count with an index");
         }
-
-        let mut values = Vec::new();
-        if self.eat("=") {
-            if in_memory && self.text() != "{" {
-                return self.unexpected("`{`");
+        if indirection != Indirection::None && !self.eat("=") {
+            return fail(span, "a pointer or a reference must be set where it is declared, with `=`");
+        }
+        let local = |ty| Local { is_const, indirection, ..Local::new(name, ty) };
+        let (id, value) = match ty {
+            None if of.is_auto => {
+                let value = self.deduced_value(span, indirection, is_const)?;
+                let ty = self.typing.declared(&self.tree, value)?;
+                let id = self.add_local(local(ty));
+                self.declare(name, span, Meaning::Local(id))?;
+                (id, Some(if indirection == Indirection::None { self.converted(value, ty)? } else { value }))
             }
-            self.initialising = Some(id);
-            self.initialiser(id, 0, 0, &mut values)?;
-            self.initialising = None;
+            None => return fail(span, "a variable cannot be `void`"),
+            Some(ty) if indirection == Indirection::None && self.text() == "[" => {
+                return self.array(name, span, local(ty));
+            }
+            Some(ty) => {
+                let id = self.add_local(local(ty));
+                self.declare(name, span, Meaning::Local(id))?;
+                (id, self.while_initialising(id, |parser| parser.first_value(span, id))?)
+            }
+        };
+
+        self.spend(self.tree.extra_operations(self.typing.resolve(self.tree[id].ty)))?;
+        match value {
+            Some(place) if indirection != Indirection::None => {
+                self.typing.check_alias(&self.tree, id, place)?;
+                self.tree[id].referent = Some(self.root(place));
+                self.add_statement(Statement::Alias(id, place))
+            }
+            _ => {
+                self.tree[id].constant = value.filter(|_| is_const).and_then(|value| self.tree[value].constant);
+                self.add_statement(Statement::Declare(id, value.map(|value| (0, value)).into_iter().collect()))
+            }
         }
+    }
+
+    /// The initialiser of the variable `id`, if it has one.
+    fn first_value(&mut self, span: Span, id: LocalId) -> Result<Option<ExprId>> {
+        let ty = self.tree[id].ty;
+        if self.tree[id].indirection != Indirection::None {
+            self.referent(id).map(Some)
+        } else if self.eat("=") {
+            self.initialiser(ty).map(Some)
+        } else if matches!(self.text(), "(" | "{") {
+            self.construction(span, ty).map(Some)
+        } else {
+            Ok(None)
+        }
+    }
+
+    /// The value or place from which an `auto` variable takes its type.
+    fn deduced_value(&mut self, span: Span, indirection: Indirection, is_const: bool) -> Result<ExprId> {
+        match indirection {
+            Indirection::None if !self.eat("=") => fail(span, "an `auto` variable needs `=` and a value"),
+            Indirection::None => self.assignment(),
+            Indirection::Reference if is_const => {
+                let value = self.assignment()?;
+                self.converted(value, self.typing.declared(&self.tree, value)?)
+            }
+            _ => self.place(indirection),
+        }
+    }
+
+    fn while_initialising<T>(&mut self, id: LocalId, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        self.initialising = Some(id);
+        let value = read(self);
+        self.initialising = None;
+        value
+    }
+
+    /// The rest of the declaration of the array `local`, from its first `[`.
+    fn array(&mut self, name: &'a str, span: Span, local: Local) -> Result<StatementId> {
+        let ty = local.ty;
+        let (dimensions, is_open) = self.dimensions()?;
+        let id = self.add_local(Local { dimensions: dimensions.clone(), in_memory: true, ..local });
+        self.declare(name, span, Meaning::Local(id))?;
+        // Of an open array, the first row.
+        self.reserve(span, self.tree[id].length_after(is_open.into()), ty)?;
+
+        let (values, rows) = match self.eat("=") || self.text() == "{" {
+            true => self.while_initialising(id, |parser| parser.array_initialiser(ty, dimensions))?,
+            false => (Vec::new(), 0),
+        };
         if is_open {
-            let Some(&(last, _)) = values.last() else {
+            if rows == 0 {
                 return fail(span, format!("`{name}` needs a size, or initialisers to count"));
-            };
-            let row = self.tree[id].length_after(1);
-            let more_rows = u64::from(last) / row;
-            self.reserve(span, more_rows * row, scalar)?;
-            self.tree[id].dimensions[0] = more_rows as u32 + 1;
-        }
-        if let ([(_, value)], true) = (&values[..], is_const && !in_memory) {
-            self.tree[id].constant = self.tree[*value].constant;
+            }
+            self.reserve(span, u64::from(rows - 1) * self.tree[id].length_after(1), ty)?;
+            self.tree[id].dimensions[0] = rows;
         }
         self.add_statement(Statement::Declare(id, values))
     }
 
     /// The extents, and whether the first is left to the initialisers. It is then the largest.
-    fn dimensions(&mut self) -> Result<(Vec<u32>, bool)> {
+    pub(super) fn dimensions(&mut self) -> Result<(Vec<u32>, bool)> {
         let is_open = (self.text(), self.text_after(1)) == ("[", "]");
         let mut dimensions = Vec::new();
         while self.eat("[") {
@@ -203,46 +232,5 @@ impl<'a> Parser<'a> {
             self.expect("]")?;
         }
         Ok((dimensions, is_open))
-    }
-
-    /// Reads the initialiser of the part of `local` that has `indices` indices and starts at
-    /// `offset`. Without braces that is a single scalar. Returns the offset that comes next.
-    fn initialiser(
-        &mut self,
-        local: LocalId,
-        indices: usize,
-        offset: u64,
-        values: &mut Vec<(u32, ExprId)>,
-    ) -> Result<u64> {
-        if !self.eat("{") {
-            if matches!(self.text(), "[" | ".") {
-                return fail(self.span(), "designated initialisers are not supported");
-            }
-            let value = self.assignment()?;
-            // An offset that does not fit means an array that `reserve` goes on to refuse.
-            let at = u32::try_from(offset).unwrap_or(u32::MAX);
-            values.push((at, self.converted(value, self.tree[local].scalar)?));
-            return Ok(offset + 1);
-        }
-        let end = offset.saturating_add(self.tree[local].length_after(indices));
-        let mut next = offset;
-        while !self.eat("}") {
-            if next >= end {
-                let name = &self.tree[local].name;
-                return fail(self.span(), format!("too many initialisers for `{name}`"));
-            }
-            // Inner braces open the largest part that starts here.
-            let starts_here = |&inner: &usize| next.is_multiple_of(self.tree[local].length_after(inner));
-            let inner = (indices + 1..).find(starts_here).unwrap_or(indices + 1);
-            let count = values.len();
-            next = self.nested(|parser| parser.initialiser(local, inner, next, values))?;
-            if values.len() == count {
-                return fail(self.previous, "inner braces need a value; write `{0}`");
-            }
-            if !self.eat(",") && self.text() != "}" {
-                return self.unexpected("`,` or `}`");
-            }
-        }
-        Ok(end)
     }
 }

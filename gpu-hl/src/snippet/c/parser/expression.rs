@@ -1,13 +1,12 @@
 //! Expressions, from the comma operator down to prefix operators and casts.
 
 use super::Parser;
-use super::keywords::NO_POINTERS;
 use crate::snippet::c::ast::{Array, BinaryOp, Expr, ExprId, Link, UnaryOp};
 use crate::snippet::c::diagnostic::{Result, fail};
 use crate::snippet::c::literal::Literal;
+use crate::snippet::c::record;
 use crate::snippet::c::source::Span;
-use crate::snippet::c::types::Scalar;
-use crate::snippet::environment::Role;
+use crate::snippet::c::types::{Declared, Scalar};
 
 /// An operator and its precedence; the higher binds tighter.
 fn binary_operator(text: &str) -> Option<(BinaryOp, u8)> {
@@ -85,47 +84,11 @@ impl Parser<'_> {
         let span = self.advance();
         self.mark_written(target)?;
         let value = match chained {
+            _ if op.is_none() && self.text() == "{" => self.initialiser(self.typing.declared(&self.tree, target)?)?,
             true => self.nested(|parser| parser.assignment_chain(true))?,
             false => self.assignment_chain(true)?,
         };
         self.node(span, Expr::Assign { target, op, value, yields_old: false })
-    }
-
-    /// Checks that `target` may be assigned to, and notes that it is.
-    pub(super) fn mark_written(&mut self, target: ExprId) -> Result<()> {
-        let span = self.tree[target].span;
-        let (name, what) = match self.tree[target].expr {
-            Expr::Part(whole, _) => return self.mark_written(whole),
-            Expr::Element(Array::Local(local), ref indices) if self.tree[local].is_coordinates => {
-                self.tree[local].assigned_axes |= self.tree[indices[0]].constant.map_or(0, |axis| 1 << axis);
-                return Ok(());
-            }
-            Expr::Local(local) | Expr::Element(Array::Local(local), _) => {
-                if !self.tree[local].is_const {
-                    self.tree[local].assigned = true;
-                    return Ok(());
-                }
-                (self.tree[local].name.as_str(), "`const`")
-            }
-            Expr::Operand(position) | Expr::Element(Array::Operand(position), _) => {
-                let operand = &self.operands[position];
-                let what = match operand.role {
-                    Role::Output => {
-                        self.frame.usage.written.push(position);
-                        return Ok(());
-                    }
-                    Role::Input => "an input",
-                    Role::Table => "a table",
-                    Role::Texture => "a texture",
-                    Role::Scalar => "a scalar argument",
-                };
-                (operand.name.as_str(), what)
-            }
-            Expr::Element(Array::Shape, _) => ("sSize", "the shape of the launch"),
-            Expr::Array(..) => return fail(span, "a whole array cannot be assigned to; index it"),
-            _ => return fail(span, "only a variable or an element can be assigned to"),
-        };
-        fail(span, format!("`{name}` is {what}, and cannot be written"))
     }
 
     fn conditional(&mut self) -> Result<ExprId> {
@@ -162,7 +125,10 @@ impl Parser<'_> {
             return Ok(first);
         };
         self.spend(links.len() - 1)?;
-        self.node(last.span, Expr::Chain(first, links))
+        match self.moved_address(first, &links)? {
+            Some(address) => Ok(address),
+            None => self.node(last.span, Expr::Chain(first, links)),
+        }
     }
 
     fn unary(&mut self) -> Result<ExprId> {
@@ -172,7 +138,11 @@ impl Parser<'_> {
             "-" => UnaryOp::Negate,
             "!" => UnaryOp::Not,
             "~" => UnaryOp::Complement,
-            "*" | "&" => return fail(span, NO_POINTERS),
+            text @ ("*" | "&") => {
+                self.advance();
+                let operand = self.nested(Self::unary)?;
+                return if text == "*" { self.followed(operand) } else { self.address_of(span, operand) };
+            }
             "sizeof" => return self.size_of(),
             text @ ("++" | "--") => {
                 self.advance();
@@ -181,6 +151,10 @@ impl Parser<'_> {
             }
             "(" if self.at_parenthesised_type() => {
                 let to = self.parenthesised_type()?;
+                if let (Some(ty), "{") = (to, self.text()) {
+                    let literal = self.initialiser(ty)?;
+                    return self.suffixes(literal);
+                }
                 let operand = self.nested(Self::unary)?;
                 return self.cast(span, to, operand);
             }
@@ -191,7 +165,7 @@ impl Parser<'_> {
         self.node(span, Expr::Unary(op, operand))
     }
 
-    pub(super) fn cast(&mut self, span: Span, to: Option<Scalar>, value: ExprId) -> Result<ExprId> {
+    pub(super) fn cast(&mut self, span: Span, to: Option<Declared>, value: ExprId) -> Result<ExprId> {
         self.node(span, to.map_or(Expr::Discard(value), |to| Expr::Convert(to, value)))
     }
 
@@ -205,32 +179,41 @@ impl Parser<'_> {
 
     /// `(float(x) + 1)` starts with a type too, but is an expression.
     fn at_parenthesised_type(&self) -> bool {
-        self.text() == "(" && self.starts_type(self.text_after(1)) && self.text_after(2) != "("
+        self.text() == "(" && self.starts_declaration(1)
     }
 
-    fn parenthesised_type(&mut self) -> Result<Option<Scalar>> {
+    fn parenthesised_type(&mut self) -> Result<Option<Declared>> {
         self.advance();
-        let scalar = self.specifiers()?.qualified.scalar;
-        self.expect(")")?;
-        Ok(scalar)
+        let ty = self.cast_type()?;
+        if self.text() == "[" {
+            return fail(self.span(), "array types are not supported here");
+        }
+        self.expect(")").map(|()| ty)
     }
 
     fn size_of(&mut self) -> Result<ExprId> {
         let span = self.advance();
-        let size = if self.at_parenthesised_type() {
+        let (element, length) = if self.at_parenthesised_type() {
             match self.parenthesised_type()? {
-                Some(scalar) => scalar.size(),
+                Some(ty) => (ty, 1),
                 None => return fail(span, "`void` has no size"),
             }
         } else {
             let operand = self.nested(Self::unary)?;
-            match &self.tree[operand].expr {
-                Expr::Array(Array::Local(local), indices) => {
-                    self.tree[*local].length_after(indices.len()) * self.tree[*local].scalar.size()
+            match self.tree[operand].expr {
+                Expr::Array(Array::Local(local), ref indices) => {
+                    (self.tree[local].ty, self.tree[local].length_after(indices.len()))
+                }
+                Expr::Member(whole, position, ref indices) => {
+                    let member = self.typing.member(&self.tree, whole, position);
+                    (member.ty, record::length(&member.dimensions[indices.len()..]))
                 }
                 _ => return self.node(span, Expr::SizeOf(operand)),
             }
         };
-        self.node(span, Expr::Literal(Literal::Integer(size.into(), Scalar::U64)))
+        let zero = self.node(span, Expr::Compound(element, Vec::new()))?;
+        let size = self.node(span, Expr::SizeOf(zero))?;
+        let right = self.node(span, Expr::Literal(Literal::Integer(length.into(), Scalar::U64)))?;
+        self.chain(size, vec![Link { op: BinaryOp::Mul, span, right }])
     }
 }

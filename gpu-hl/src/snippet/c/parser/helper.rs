@@ -1,13 +1,12 @@
 //! The prototypes and definitions of helper functions.
 
-use super::keywords::NO_POINTERS;
 use super::scope::{Meaning, Qualified, TOP_LEVEL};
 use super::{Frame, Parser};
-use crate::snippet::c::ast::{Body, Helper, HelperId, Local, LocalId, Statement, StatementId, short_name};
+use crate::snippet::c::ast::{Body, Helper, HelperId, Indirection, Local, LocalId, Statement, StatementId, short_name};
 use crate::snippet::c::diagnostic::{Result, fail};
 use crate::snippet::c::limits::Usage;
 use crate::snippet::c::source::Span;
-use crate::snippet::c::types::Scalar;
+use crate::snippet::c::types::Declared;
 
 struct Parameter<'a> {
     local: LocalId,
@@ -16,7 +15,7 @@ struct Parameter<'a> {
 
 impl<'a> Parser<'a> {
     /// Reads a helper from the `(` after its name. Returns whether it had a body.
-    pub(super) fn helper(&mut self, name: &'a str, span: Span, result: Option<Scalar>) -> Result<bool> {
+    pub(super) fn helper(&mut self, name: &'a str, span: Span, result: Option<Declared>) -> Result<bool> {
         if self.scopes.level() != TOP_LEVEL {
             return fail(span, "a function can be declared only at the top level of the snippet");
         }
@@ -60,11 +59,16 @@ impl<'a> Parser<'a> {
             return self.declare(name, span, Meaning::Helper(id)).map(|()| id);
         };
         let signature = |helper: &Helper| {
-            let parameters = helper.parameters.iter().map(|&local| self.tree[local].scalar);
+            let parameters = helper.parameters.iter().map(|&local| &self.tree[local]);
+            let parameters = parameters
+                .map(|local| (local.ty, local.indirection, local.is_const && local.indirection != Indirection::None));
             (helper.result, parameters.collect::<Vec<_>>())
         };
         if signature(&helper) != signature(&self.tree[id]) {
-            return fail(span, format!("`{name}` was declared before with other types"));
+            return fail(
+                span,
+                format!("`{name}` was declared before with other types, and overloading is not supported"),
+            );
         }
         if self.tree[id].body.is_none() {
             self.tree[id] = helper;
@@ -80,18 +84,30 @@ impl<'a> Parser<'a> {
         let mut parameters = Vec::new();
         let mut more = self.text() != ")";
         while more {
-            let Qualified { scalar: Some(scalar), is_const } = self.specifiers()?.qualified else {
-                return fail(self.previous, "a parameter cannot be `void`");
-            };
-            let name = if self.at_name() { Some(self.name()?) } else { None };
-            if matches!(self.text(), "[" | "(") {
-                return fail(self.span(), format!("this parameter is a pointer, and {NO_POINTERS}"));
-            }
-            let local = Local::scalar(name.map_or("unused", |(name, _)| name), scalar);
-            parameters.push(Parameter { local: self.add_local(Local { is_const, ..local }), name });
+            parameters.push(self.parameter()?);
             more = self.eat(",");
         }
         self.expect(")")?;
         Ok(parameters)
+    }
+
+    fn parameter(&mut self) -> Result<Parameter<'a>> {
+        let Qualified { ty: Some(ty), is_const } = self.explicit_type()? else {
+            return fail(self.previous, "a parameter cannot be `void`, or point to it");
+        };
+        let mut indirection = self.indirection()?;
+        let name = if self.at_name() { Some(self.name()?) } else { None };
+        let bracket = self.span();
+        // As in C, an array parameter is a pointer, and its size means nothing.
+        match (self.dimensions()?.0.len(), indirection) {
+            (0, _) => {}
+            (1, Indirection::None) => indirection = Indirection::Pointer,
+            _ => return fail(bracket, "pointers to arrays and to pointers are not supported"),
+        }
+        if self.text() == "=" {
+            return fail(self.span(), "default arguments are not supported");
+        }
+        let local = Local::new(name.map_or("unused", |(name, _)| name), ty);
+        Ok(Parameter { local: self.add_local(Local { is_const, indirection, ..local }), name })
     }
 }

@@ -21,12 +21,25 @@ pub(super) fn is_specifier(word: &str) -> bool {
             | "constexpr"
             | "static"
             | "typedef"
+            | "struct"
+            | "auto"
     ) || is_ignored(word)
 }
 
 /// Specifiers that change nothing, since every helper is inlined and no memory is shared.
 pub(super) fn is_ignored(word: &str) -> bool {
-    matches!(word, "inline" | "__inline__" | "__forceinline__" | "__device__" | "__host__" | "register" | "volatile")
+    matches!(
+        word,
+        "inline"
+            | "__inline__"
+            | "__forceinline__"
+            | "__device__"
+            | "__host__"
+            | "register"
+            | "volatile"
+            | "restrict"
+            | "__restrict__"
+    )
 }
 
 fn is_control(word: &str) -> bool {
@@ -49,27 +62,23 @@ fn is_control(word: &str) -> bool {
 /// The keywords worth suggesting for a misspelt name.
 pub(super) const SUPPORTED: &[&str] = &[
     "bool", "char", "short", "int", "long", "unsigned", "float", "double", "complex", "const", "void", "typedef",
-    "else", "for", "while", "switch", "break", "continue", "return", "sizeof",
+    "struct", "auto", "else", "for", "while", "switch", "break", "continue", "return", "sizeof",
 ];
-
-pub(super) const NO_POINTERS: &str = "pointers are not supported";
 
 /// Why `token` has no place in a snippet, if it is C that is left out.
 pub(super) fn unsupported(token: &str) -> Option<&'static str> {
     Some(match token {
         "goto" => "`goto` is not supported",
-        "struct" => "`struct` is not supported",
         "union" => "`union` is not supported",
         "enum" => "`enum` is not supported; use `const int` or `#define`",
         "extern" => "`extern` is not supported",
-        "auto" => "`auto` is not supported; name the type",
         "asm" | "__asm__" => "`asm` is not supported",
         "_Generic" | "_Atomic" | "_Alignas" | "_Alignof" | "_Thread_local" | "_Static_assert" => {
             "this keyword of C11 is not supported"
         }
         "__shared__" => "`__shared__` is not supported: a snippet computes one element by itself",
         "__global__" | "__kernel" => "a snippet is the body of a kernel, not a whole kernel",
-        "restrict" | "__restrict__" | "->" => NO_POINTERS,
+        "::" => "`::` is supported only after a namespace or `numeric_limits<...>`",
         "..." => "`...` is not supported: neither variable arguments nor ranges of `case`",
         "#" => "a directive must start its line",
         _ => return None,

@@ -3,9 +3,12 @@
 //! It descends recursively, with Pratt's method for binary operators. Every recursion passes
 //! through [`Parser::nested`], which bounds it. The first error ends the parse.
 
+mod address;
+mod calls;
 mod declaration;
 mod expression;
 mod helper;
+mod initialiser;
 mod keywords;
 mod lone;
 mod outputs;
@@ -13,18 +16,21 @@ mod postfix;
 mod scope;
 mod statement;
 mod texture;
+mod types;
+
+use std::collections::BTreeMap;
 
 pub(super) use self::keywords::is_keyword;
 pub(super) use self::lone::parse_expression;
 use self::scope::{Meaning, Scopes};
-use super::ast::{AXES, Expr, ExprId, HelperId, Local, LocalId, Node, Statement, StatementId, Tree};
+use super::ast::{AXES, Expr, ExprId, HelperId, Local, LocalId, Node, RecordId, Statement, StatementId, Tree};
 use super::builtins::{COUNT_NAME, INDEX_NAMES};
 use super::constant;
 use super::diagnostic::{Result, fail};
 use super::lexer::{Kind, Symbols, Token};
 use super::limits::{self, Cost, MAX_NESTING, MAX_OPERATIONS, Usage};
 use super::source::Span;
-use super::types::{Scalar, Type};
+use super::types::{Declared, Scalar, Type};
 use super::typing::Typing;
 use crate::snippet::environment::Operand;
 
@@ -68,6 +74,9 @@ struct Parser<'a> {
     tokens: &'a [Token],
     /// The place of the token read last.
     previous: Span,
+    previous_text: &'a str,
+    /// Whether the `>>` that comes next has closed the inner of its two lists.
+    is_half_closed: bool,
     symbols: &'a Symbols,
     operands: &'a [Operand],
     /// Whether this is the condition of an `#if`, where every integer has 64 bits.
@@ -76,6 +85,8 @@ struct Parser<'a> {
     tree: Tree,
     typing: Typing,
     scopes: Scopes<'a>,
+    /// The vector types met so far, by their members' type and number.
+    vectors: BTreeMap<(Scalar, usize), RecordId>,
     frame: Frame,
     helper_usages: Vec<Usage>,
     depth: usize,
@@ -99,12 +110,15 @@ impl<'a> Parser<'a> {
         Self {
             tokens,
             previous: start,
+            previous_text: "",
+            is_half_closed: false,
             symbols,
             operands,
             in_directive: false,
             tree: Tree::default(),
             typing: Typing::new(vec![Type::Generic; operands.len()]),
             scopes: Scopes::default(),
+            vectors: BTreeMap::new(),
             frame: Frame::default(),
             helper_usages: Vec::new(),
             depth: 0,
@@ -116,7 +130,7 @@ impl<'a> Parser<'a> {
     fn for_element(tokens: &'a [Token], symbols: &'a Symbols, operands: &'a [Operand]) -> Self {
         let mut parser = Self::new(tokens, symbols, operands, Span::default());
         for name in [INDEX_NAMES[0], COUNT_NAME] {
-            parser.tree.locals.push(Local::scalar(name, Scalar::I64));
+            parser.tree.locals.push(Local::new(name, Scalar::I64));
         }
         parser
     }
@@ -140,6 +154,7 @@ impl<'a> Parser<'a> {
 
     fn advance(&mut self) -> Span {
         self.previous = self.span();
+        self.previous_text = self.text();
         self.tokens = self.tokens.get(1..).unwrap_or_default();
         self.previous
     }
@@ -154,6 +169,11 @@ impl<'a> Parser<'a> {
 
     fn expect(&mut self, text: &str) -> Result<()> {
         if self.eat(text) { Ok(()) } else { self.unexpected(&format!("`{text}`")) }
+    }
+
+    /// CuPy and PyCUDA add the last semicolon themselves, so a text may end without one.
+    fn end_statement(&mut self) -> Result<()> {
+        if self.peek().is_none() { Ok(()) } else { self.expect(";") }
     }
 
     fn unexpected<T>(&self, expected: &str) -> Result<T> {
@@ -175,7 +195,11 @@ impl<'a> Parser<'a> {
     }
 
     fn at_name(&self) -> bool {
-        self.peek().is_some_and(|token| token.kind == Kind::Word) && !is_keyword(self.text())
+        self.is_name_after(0)
+    }
+
+    fn is_name_after(&self, skipped: usize) -> bool {
+        self.tokens.get(skipped).is_some_and(|token| token.kind == Kind::Word) && !is_keyword(self.text_after(skipped))
     }
 
     fn name(&mut self) -> Result<(&'a str, Span)> {
@@ -207,6 +231,7 @@ impl<'a> Parser<'a> {
         self.spend(1)?;
         let (id, node) = (ExprId(self.tree.nodes.len()), Node { expr, span, constant: None });
         self.typing.push(&self.tree, &node)?;
+        self.spend(self.tree.extra_operations(self.typing.of(id)))?;
         self.tree.nodes.push(node);
         self.tree[id].constant = constant::evaluate(&self.tree, &self.typing, id);
         Ok(id)
@@ -217,8 +242,8 @@ impl<'a> Parser<'a> {
         self.node(self.tree[operand].span, wrap(operand))
     }
 
-    fn converted(&mut self, operand: ExprId, to: Scalar) -> Result<ExprId> {
-        self.implied(operand, |operand| Expr::Convert(to, operand))
+    fn converted(&mut self, operand: ExprId, to: impl Into<Declared>) -> Result<ExprId> {
+        self.implied(operand, |operand| Expr::Convert(to.into(), operand))
     }
 
     fn add_statement(&mut self, statement: Statement) -> Result<StatementId> {

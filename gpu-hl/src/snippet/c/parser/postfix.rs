@@ -1,25 +1,31 @@
 //! Literals, names and calls, and the indices, members and increments that follow them.
 
 use super::Parser;
-use super::keywords::NO_POINTERS;
 use super::scope::{Meaning, TOP_LEVEL};
-use crate::snippet::c::ast::{AXES, Array, Expr, ExprId, HelperId, LocalId, Part};
+use crate::snippet::c::ast::{AXES, Array, Expr, ExprId, Indirection, LocalId, Part, RecordId};
 use crate::snippet::c::builtins::Builtin;
-use crate::snippet::c::diagnostic::{Result, fail, wrong_count};
+use crate::snippet::c::diagnostic::{Result, fail};
 use crate::snippet::c::lexer::Kind;
-use crate::snippet::c::limits::Call;
 use crate::snippet::c::literal::{self, Literal};
 use crate::snippet::c::source::Span;
-use crate::snippet::c::types::Scalar;
+use crate::snippet::c::types::{Scalar, Type};
 use crate::snippet::environment::Role;
 
 impl Parser<'_> {
     pub(super) fn postfix(&mut self) -> Result<ExprId> {
-        let mut value = self.primary()?;
+        let value = self.primary()?;
+        self.suffixes(value)
+    }
+
+    pub(super) fn suffixes(&mut self, mut value: ExprId) -> Result<ExprId> {
         loop {
             value = match self.text() {
                 "[" => self.subscript(value)?,
                 "." => self.member(value)?,
+                "->" => {
+                    let whole = self.followed(value)?;
+                    self.member(whole)?
+                }
                 text @ ("++" | "--") => {
                     let span = self.advance();
                     self.increment(span, text, value, true)?
@@ -35,12 +41,15 @@ impl Parser<'_> {
         let literal = match self.peek().map(|token| token.kind) {
             Some(Kind::Number) => literal::number(text),
             Some(Kind::Character) => literal::character(text),
-            // C++'s `float(x)`, which is common in CUDA code.
-            _ if self.text_after(1) == "(" && self.starts_type(text) => {
-                let to = self.specifiers()?.qualified.scalar;
-                let value = self.arguments(span, text, 1)?[0];
-                return self.cast(span, to, value);
+            _ if self.starts_construction(0)
+                || self.scopes.meaning(text) == Some(Meaning::Builtin(Builtin::TypeOf)) =>
+            {
+                return match self.cast_type()? {
+                    Some(ty) => self.construction(span, ty),
+                    None => self.arguments(span, text, 1).and_then(|value| self.cast(span, None, value[0])),
+                };
             }
+            _ if text == "[" => return fail(span, "lambdas are not supported; write a function at the top level"),
             _ if self.at_name() => return self.named(),
             _ if self.eat("(") => {
                 let value = self.nested(Self::expression)?;
@@ -71,24 +80,8 @@ impl Parser<'_> {
             }
             Meaning::Operand(operand) => Expr::Array(Array::Operand(operand), Vec::new()),
             Meaning::Helper(helper) => self.call(span, name, helper)?,
-            Meaning::Builtin(Builtin::Constant(literal)) => Expr::Literal(literal),
-            Meaning::Builtin(Builtin::Function(function)) => {
-                Expr::Builtin(function, self.arguments(span, name, function.arity())?)
-            }
-            Meaning::Builtin(Builtin::Sample(axes)) => self.sample(span, name, axes)?,
-            Meaning::Builtin(Builtin::Shape) => {
-                self.tree.uses_shape = true;
-                Expr::Array(Array::Shape, Vec::new())
-            }
-            Meaning::Builtin(Builtin::Coordinates | Builtin::LinearIndex) => {
-                return fail(span, format!("`{name}` is a statement, and has no value"));
-            }
-            Meaning::Builtin(Builtin::TakesPointer) => {
-                return fail(span, format!("`{name}` takes a pointer, and {NO_POINTERS}"));
-            }
-            Meaning::Typedef(_) | Meaning::Builtin(Builtin::Type(_)) => {
-                return fail(span, format!("expected an expression, found the type `{name}`"));
-            }
+            Meaning::Builtin(builtin) => return self.builtin(span, name, builtin),
+            Meaning::Typedef(_) | Meaning::Tag(_) => return Self::found_type(span, name),
         };
         self.node(span, expr)
     }
@@ -105,65 +98,48 @@ impl Parser<'_> {
             }
             self.frame.usage.own.reads = self.frame.usage.own.reads.max(Some(id));
         }
-        Ok(match local.dimensions[..] {
-            [] => Expr::Local(id),
+        Ok(match (local.indirection, &local.dimensions[..]) {
+            (Indirection::Pointer, _) => Expr::Address(self.node(span, Expr::Local(id))?),
+            (_, []) => Expr::Local(id),
             _ => Expr::Array(Array::Local(id), Vec::new()),
         })
     }
 
-    fn call(&mut self, span: Span, name: &str, helper: HelperId) -> Result<Expr> {
-        let mut arguments = self.arguments(span, name, self.tree[helper].parameters.len())?;
-        for (position, argument) in arguments.iter_mut().enumerate() {
-            let parameter = self.tree[helper].parameters[position];
-            *argument = self.converted(*argument, self.tree[parameter].scalar)?;
-        }
-        let first_unset = self.initialising.unwrap_or(LocalId(self.tree.locals.len()));
-        self.frame.usage.calls.push(Call { helper, span, depth: self.depth + 1, first_unset });
-        Ok(Expr::Call(helper, arguments))
-    }
-
-    /// The `expected` arguments, in parentheses, of `name` at `span`.
-    pub(super) fn arguments(&mut self, span: Span, name: &str, expected: usize) -> Result<Vec<ExprId>> {
-        if !self.eat("(") {
-            return fail(span, format!("`{name}` needs its arguments, in parentheses"));
-        }
-        let mut arguments = Vec::new();
-        let mut more = self.text() != ")";
-        while more {
-            arguments.push(self.nested(Self::assignment)?);
-            more = self.eat(",");
-        }
-        self.expect(")")?;
-        if arguments.len() != expected {
-            return wrong_count(span, name, expected, arguments.len());
-        }
-        Ok(arguments)
-    }
-
     fn subscript(&mut self, base: ExprId) -> Result<ExprId> {
         let bracket = self.advance();
-        let Expr::Array(array, indices) = &self.tree[base].expr else {
-            return fail(bracket, "only an array can be indexed");
-        };
-        let (array, mut indices) = (*array, indices.clone());
+        if !matches!(self.typing.of(base), Type::Array | Type::Address) {
+            return fail(bracket, "only an array or a pointer can be indexed");
+        }
         let index = self.nested(Self::expression)?;
         let index = self.integer(index)?;
         self.expect("]")?;
-        indices.push(index);
+        self.indexed(base, index)
+    }
 
-        if self.has_axes(array) {
-            self.check_axis(array, index)?;
-        }
-        let rank = match array {
-            Array::Local(local) => self.tree[local].dimensions.len(),
-            Array::Operand(_) | Array::Shape => 1,
+    /// `base[index]`, for an array or an address.
+    pub(super) fn indexed(&mut self, base: ExprId, index: ExprId) -> Result<ExprId> {
+        let appended = |indices: &[ExprId]| [indices, &[index]].concat();
+        let expr = match self.tree[base].expr {
+            Expr::Address(place) => Expr::Offset(place, index),
+            Expr::Member(whole, position, ref indices) => Expr::Member(whole, position, appended(indices)),
+            Expr::Array(array, ref indices) => {
+                let indices = appended(indices);
+                if self.has_axes(array) {
+                    self.check_axis(array, index)?;
+                }
+                let rank = match array {
+                    Array::Local(local) => self.tree[local].dimensions.len(),
+                    Array::Operand(_) | Array::Shape => 1,
+                };
+                if indices.len() == rank { Expr::Element(array, indices) } else { Expr::Array(array, indices) }
+            }
+            _ => unreachable!("nothing else is an array or an address"),
         };
-        let expr = if indices.len() == rank { Expr::Element } else { Expr::Array };
-        self.node(self.tree[base].span, expr(array, indices))
+        self.node(self.tree[base].span, expr)
     }
 
     /// Whether `array` is `sSize` or coordinates.
-    fn has_axes(&self, array: Array) -> bool {
+    pub(super) fn has_axes(&self, array: Array) -> bool {
         match array {
             Array::Shape => true,
             Array::Local(local) => self.tree[local].is_coordinates,
@@ -189,6 +165,9 @@ impl Parser<'_> {
     fn member(&mut self, base: ExprId) -> Result<ExprId> {
         self.advance();
         let (name, span) = self.name()?;
+        if let Type::Record(record) = self.typing.of(base) {
+            return self.member_of_record(base, record, name, span);
+        }
         let part = match (&self.tree[base].expr, name) {
             (Expr::Array(array, _), "s") if self.has_axes(*array) => {
                 return if self.text() == "[" { Ok(base) } else { self.unexpected("`[`") };
@@ -197,12 +176,31 @@ impl Parser<'_> {
                 return fail(span, format!("there is no member `{name}`; write `.s[axis]`"));
             }
             (Expr::Part(..), _) => return fail(span, "a real number has no members"),
-            (_, "re") => Part::Real,
-            (_, "im") => Part::Imaginary,
-            _ => {
-                return fail(span, format!("there is no member `{name}`, only `.re` and `.im`"));
-            }
+            (Expr::Address(_), _) => return fail(span, format!("this is a pointer; write `->{name}`")),
+            (_, "re" | "x" | "real") => Part::Real,
+            (_, "im" | "y" | "imag") => Part::Imaginary,
+            _ => return fail(span, format!("there is no member `{name}`; a complex number has `.re` and `.im`")),
         };
-        self.node(self.tree[base].span, Expr::Part(base, part))
+        let part = self.node(self.tree[base].span, Expr::Part(base, part))?;
+        if !matches!(name, "real" | "imag") {
+            return Ok(part);
+        }
+        if self.text_after(1) == ")" {
+            return self.arguments(span, name, 0).map(|_| part);
+        }
+
+        // With an argument, C++'s `real` and `imag` set the part.
+        let value = self.arguments(span, name, 1)?[0];
+        self.mark_written(part)?;
+        let assignment = self.node(span, Expr::Assign { target: part, op: None, value, yields_old: false })?;
+        self.node(span, Expr::Discard(assignment))
+    }
+
+    fn member_of_record(&mut self, base: ExprId, record: RecordId, name: &str, span: Span) -> Result<ExprId> {
+        let record = &self.tree[record];
+        match record.position(name) {
+            Some(position) => self.node(self.tree[base].span, Expr::Member(base, position, Vec::new())),
+            None => fail(span, format!("`{}` has no member `{name}`", record.name)),
+        }
     }
 }

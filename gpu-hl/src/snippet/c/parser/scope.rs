@@ -2,9 +2,9 @@
 
 use std::collections::HashMap;
 
-use crate::snippet::c::ast::{HelperId, LocalId};
+use crate::snippet::c::ast::{HelperId, LocalId, RecordId};
 use crate::snippet::c::builtins::{self, Builtin};
-use crate::snippet::c::types::Scalar;
+use crate::snippet::c::types::Declared;
 
 /// The level of the operands and `idx`. The snippet's own declarations may hide them.
 const OUTERMOST: usize = 0;
@@ -17,13 +17,15 @@ pub(super) enum Meaning {
     Operand(usize),
     Helper(HelperId),
     Typedef(Qualified),
+    /// The name after `struct`. As in C++, it also names the type by itself.
+    Tag(RecordId),
     Builtin(Builtin),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct Qualified {
     /// `None` for `void`.
-    pub scalar: Option<Scalar>,
+    pub ty: Option<Declared>,
     pub is_const: bool,
 }
 
@@ -66,6 +68,18 @@ impl<'a> Scopes<'a> {
     pub(super) fn find(&self, name: &str) -> Option<(Meaning, usize)> {
         let declared = self.meanings.get(name).and_then(|meanings| meanings.last().copied());
         declared.or_else(|| Some((Meaning::Builtin(builtins::find(name)?), OUTERMOST)))
+    }
+
+    pub(super) fn meaning(&self, name: &str) -> Option<Meaning> {
+        self.find(name).map(|(meaning, _)| meaning)
+    }
+
+    /// The struct that has the tag `name`, even if something else hides that.
+    pub(super) fn find_tag(&self, name: &str) -> Option<RecordId> {
+        self.meanings.get(name)?.iter().rev().find_map(|&(meaning, _)| match meaning {
+            Meaning::Tag(record) => Some(record),
+            _ => None,
+        })
     }
 
     pub(super) fn find_innermost(&self, name: &str) -> Option<Meaning> {

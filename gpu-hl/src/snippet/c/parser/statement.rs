@@ -4,7 +4,9 @@ use std::collections::HashSet;
 
 use super::Parser;
 use super::scope::Meaning;
-use crate::snippet::c::ast::{AXES, Array, Expr, ExprId, Local, Loop, Section, Statement, StatementId, Switch};
+use crate::snippet::c::ast::{
+    AXES, Array, Expr, ExprId, Indirection, Local, Loop, Section, Statement, StatementId, Switch,
+};
 use crate::snippet::c::builtins::Builtin;
 use crate::snippet::c::diagnostic::{Result, fail};
 use crate::snippet::c::types::Scalar;
@@ -36,6 +38,7 @@ impl Parser<'_> {
             _ => match self.scopes.find(text) {
                 Some((Meaning::Builtin(Builtin::Coordinates), _)) => Self::coordinates,
                 Some((Meaning::Builtin(Builtin::LinearIndex), _)) => Self::linear_index,
+                Some((Meaning::Builtin(Builtin::Using), _)) => Self::using,
                 _ => return self.expression_statement(),
             },
         };
@@ -46,7 +49,7 @@ impl Parser<'_> {
 
     fn expression_statement(&mut self) -> Result<StatementId> {
         let effect = self.effect()?;
-        self.expect(";")?;
+        self.end_statement()?;
         self.add_statement(Statement::Expr(effect))
     }
 
@@ -134,7 +137,7 @@ impl Parser<'_> {
         let repeated = self.loop_body(None, None)?;
         self.expect("while")?;
         let condition = Some(self.parenthesised_condition()?);
-        self.expect(";")?;
+        self.end_statement()?;
         Ok(Statement::Loop(Loop { condition, tests_first: false, ..repeated }))
     }
 
@@ -150,6 +153,13 @@ impl Parser<'_> {
         self.frame.switches -= 1;
         let locals = self.scopes.close();
         for &local in &locals {
+            if self.tree[local].indirection != Indirection::None {
+                let name = &self.tree[local].name;
+                return fail(
+                    self.previous,
+                    format!("a `case` could skip the declaration of `{name}`; put braces around it"),
+                );
+            }
             self.tree[local].in_switch = true;
             self.tree[local].assigned = true;
         }
@@ -191,7 +201,7 @@ impl Parser<'_> {
         if self.frame.loops.is_empty() && self.frame.switches == 0 {
             return fail(self.previous, "`break` must be in a loop or a `switch`");
         }
-        self.expect(";").map(|()| Statement::Break)
+        self.end_statement().map(|()| Statement::Break)
     }
 
     fn continue_statement(&mut self) -> Result<Statement> {
@@ -199,24 +209,25 @@ impl Parser<'_> {
             return fail(self.previous, "`continue` must be in a loop; `return` ends the element");
         };
         *has_continue = true;
-        self.expect(";").map(|()| Statement::Continue)
+        self.end_statement().map(|()| Statement::Continue)
     }
 
     fn return_statement(&mut self) -> Result<Statement> {
         let span = self.previous;
         self.frame.returns += 1;
         let helper = self.frame.helper.map(|helper| &self.tree[helper]);
-        let value = match (helper.map(|helper| helper.result), self.text() == ";") {
+        let value = match (helper.map(|helper| helper.result), self.text() == ";" || self.peek().is_none()) {
             (None | Some(None), true) => None,
             (None, false) => return fail(span, "a snippet returns no value; write to an output"),
             (Some(None), false) => return fail(span, "a `void` function returns no value"),
             (Some(Some(_)), true) => return fail(span, "this function must return a value"),
+            (Some(Some(result)), false) if self.text() == "{" => Some(self.initialiser(result)?),
             (Some(Some(result)), false) => {
                 let value = self.expression()?;
                 Some(self.converted(value, result)?)
             }
         };
-        self.expect(";").map(|()| Statement::Return(value))
+        self.end_statement().map(|()| Statement::Return(value))
     }
 
     fn shape_argument(&mut self) -> Result<()> {
@@ -238,7 +249,7 @@ impl Parser<'_> {
         let (name, span) = if self.eat(",") { self.name()? } else { ("pos", start) };
         self.expect(")")?;
         self.eat(";");
-        let local = Local::scalar(name, Scalar::I64);
+        let local = Local::new(name, Scalar::I64);
         let declared = self.add_local(Local { dimensions: vec![AXES], is_coordinates: true, ..local });
         self.declare(name, span, Meaning::Local(declared))?;
         Ok(Statement::Coordinates { index, declared })
@@ -259,6 +270,8 @@ impl Parser<'_> {
         self.expect(",")?;
         let target = self.assignment()?;
         self.mark_written(target)?;
+        // This refuses a struct.
+        self.converted(target, Scalar::I64)?;
         self.expect(")")?;
         self.eat(";");
         Ok(Statement::LinearIndex { coordinates, target })

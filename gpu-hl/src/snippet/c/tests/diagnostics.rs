@@ -50,22 +50,48 @@ fn syntax_errors() {
 
 #[test]
 fn unsupported_c_is_named() {
-    for source in [
-        "float @*p;",
-        "float x, @*p;",
-        "c[idx] = @*a;",
-        "int x; c[idx] = @&x;",
-        "c[idx] = (int @*) 0;",
-        "c[idx] = @a + 1;",
-        "c[idx] = a[idx]@->re;",
-        "float f(float v@[3]) { return v[0]; }",
+    for (source, words) in [
+        ("float *@p;", "must be set where it is declared"),
+        ("float x, *@*p;", "pointers to pointers"),
+        ("int x; c[idx] = @&x;", "this is an address"),
+        ("c[idx] = @a + 1;", "this is an address"),
+        ("c[idx] = @a * 2;", "needs an index"),
+        ("c[idx] = *(int @*) &a[0];", "casts of pointers"),
+        ("c[idx] = @a[idx]->re;", "an address is needed"),
+        ("float f(float v@[3][3]) { return 0; }", "pointers to arrays"),
+        ("void f(float *p) { @p++; }", "cannot be changed"),
+        ("float *@f() {}", "cannot return"),
+        ("int x; switch (N) { case 0: int &r = x; @}", "could skip"),
+        ("struct s { int @*p; };", "cannot be a pointer"),
+        ("struct s { int x @: 3; };", "bit-fields"),
+        ("struct s { int x @= 3; };", "default values"),
+        ("struct s { int @f() { return 1; } };", "member functions"),
+        ("struct s { int x; @__device__ s(int) {} };", "constructors"),
+        ("struct s { struct @s next; };", "not defined"),
+        ("struct s @: t {};", "inheritance"),
+        ("float2 v = {@.x = 1};", "designated"),
+        ("float2 @operator+(float2 p, float2 q) { return p; }", "overloaded operators"),
+        ("float2 v; v = @v + v;", "`float2` is a struct"),
+        ("float2 v; c[idx] = @v;", "`float2` cannot be converted"),
+        ("float2 v; c[idx] = v.@z;", "no member `z`"),
+        ("@union u { int x; };", "`union`"),
+        ("@template <typename T> T f(T x) { return x; }", "`template`"),
+        ("@class K {};", "`class`"),
+        ("auto f = @[](int x) { return x; };", "lambdas"),
+        ("int v[2]; for (auto x @: v) {}", "over a range"),
+        ("int f(@auto x) { return x; }", "`auto`"),
+        ("int f(int x @= 1) { return x; }", "default arguments"),
+        ("c[idx] = @reinterpret_cast<int &>(a[idx]);", "`reinterpret_cast`"),
+        ("@boost::complex<float> w(0, 1);", "the namespace `boost`"),
+        ("@complex<int> w;", "`complex<float>`"),
+        ("c[idx] = @threadIdx.x;", "`threadIdx`"),
+        ("c[idx] = @__fadd_rz(1, 2);", "`__fadd_rz`"),
+        ("@half h;", "16-bit float"),
     ] {
-        refused_at(source, "pointers are not supported");
+        refused_at(source, words);
     }
     refused_at("@goto end;", "`goto`");
     refused_at("@end: ;", "`goto`");
-    refused_at("@struct s { int x; };", "`struct`");
-    refused_at("typedef @struct { int x; } s;", "`struct`");
     refused_at("@enum { A };", "`enum`");
     refused_at("char s[] = @\"text\";", "strings");
     refused_at("#@include <math.h>", "`#include`");
@@ -89,6 +115,15 @@ fn names_and_writes() {
     refused_at("--@gain;", "`gain` is a scalar");
     refused_at("const int k[] = {1}; @k[0] = 2;", "`k` is `const`");
     refused_at("@sSize.s[0] = 1;", "cannot be written");
+    refused_at("void f(float *p) { *p = 1; } f(&@a[idx]);", "`a` is an input");
+    refused_at("void f(float *p); f(@table);", "`table` is a table");
+    refused_at("void f(const float *p) { @p[0] = 1; }", "`p` is `const`");
+    refused_at("auto &r = a[idx]; @r = 1;", "`a` is an input");
+    refused_at("atomicAdd(@a, 1);", "`a` is an input");
+    refused_at("float s; sincosf(1, &s, @s);", "an address is needed");
+    refused_at("void f(int &r) {} f(@1);", "has an address");
+    refused_at("void f(int *p) {} long x; f(&@x);", "`p` must lead to `int`, and this is `long`");
+    refused_at("float2 v = {1, 2, @3};", "too many initialisers");
     refused_at("@1 = 2;", "only a variable");
     refused_at("c[idx] = sSize.s[@8];", "no axis 8");
     refused_at("int v[2] = {1, 2, @3};", "too many initialisers");
@@ -159,7 +194,7 @@ fn long_lines_and_names_are_trimmed() {
 
 #[test]
 fn operand_names() {
-    for good in ["x", "_in2", "pos", "gamma"] {
+    for good in ["x", "_in2", "pos", "gamma", "norm", "y0", "half", "new"] {
         assert_eq!(check_name(good), Ok(()));
     }
     for bad in ["", "2x", "a b", "é", "int", "goto", "idx", "N", "sSize", "sinf", "I", "size_t"] {

@@ -27,6 +27,9 @@ const FOR_ANY_TYPE: &[&str] = &[
      float twice(float x) { return k[1] * x * gain; }
      idx ? put(idx, twice(twice(a[idx]))) : put(0, sign(1)), (void) 0;",
     "#define AT(array, i) (array)[i]\n#pragma unroll\nAT(c, idx) = abs(conj(AT(a, idx))) + sqrt(b[idx]);",
+    "struct P { float2 at; bool v[2][2]; complex<double> z; } p{{1, 2}, 1, {}}, q[] = {p, {}}; typedef decltype(a[0]) T;
+     P f(const P &r, T *t) { t[0] = r.v[idx][1]; return idx ? r : P{}; } auto t = T(1), &u = c[idx];
+     q[idx] = f(q[1], &t); sincosf(p.at.y, &p.at.x, &(q + 1)->z.im); u = std::norm(f({}, c + 1).z) + atomicAdd(&p.at.x, 1)",
 ];
 
 #[test]
@@ -44,7 +47,7 @@ fn every_construct_lowers_for_every_element_type() {
 fn every_builtin_function_lowers_for_the_types_that_it_takes() {
     for name in builtins::names() {
         let Some(Builtin::Function(function)) = builtins::find(name) else { continue };
-        let arguments = ["a[idx]", "2", "0.5f"][..function.arity()].join(", ");
+        let arguments = ["a[idx]", "2", "0.5f", "N"][..function.arity()].join(", ");
         let program = accept(&format!("c[idx] = idx ? {name}({arguments}) : 0;"));
         for dtype in [DType::U8, DType::I64, DType::F32, DType::F64, DType::ComplexF32, DType::ComplexF64] {
             let taken = dtype.layout().width() == 1 || function.takes_complex();

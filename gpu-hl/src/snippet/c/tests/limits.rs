@@ -3,7 +3,7 @@
 use super::{accept, lower_as, refuse};
 use crate::DType;
 use crate::ir::MAX_PRIVATE_BYTES;
-use crate::snippet::c::limits::{MAX_NESTING, MAX_SOURCE_BYTES};
+use crate::snippet::c::limits::{MAX_NESTING, MAX_RECORD_DEPTH, MAX_RECORD_PARTS, MAX_SOURCE_BYTES};
 
 #[track_caller]
 fn lowers(source: &str) {
@@ -46,6 +46,11 @@ fn nesting_of_every_kind() {
         ["x = ", "x = ", "1", "", ";"],
         ["x = ", "x ? x || x && N + ", "x", " : 0", ";"],
         ["int y = ", "{", "1", "}", ";"],
+        ["x = ", "int{", "x", "}", ";"],
+        ["x = ", "static_cast<int>(", "x", ")", ";"],
+        ["x = ", "make_int2(1, ", "x", ").y", ";"],
+        ["x = ", "atomicAdd(c, ", "x", ")", ";"],
+        ["struct { int v[2]; } s; x = ", "s.v[", "x", "]", ";"],
         ["#define F(v) v\nx = ", "F(", "x", ")", ";"],
         ["\n", "#if 1\n", "x = 1;\n", "#endif\n", ""],
     ] {
@@ -116,4 +121,32 @@ fn local_arrays() {
         refused(source, "local arrays take more than");
     }
     refused("int v[0];", "positive");
+}
+
+#[test]
+fn structs() {
+    let nested = |depth| {
+        let outer = lines(depth - 1, |i| format!("struct s{} {{ s{i} m; }};", i + 1));
+        format!("struct s0 {{ int m; }};\n{outer}s{} v = {{1}}; c[idx] = v{};", depth - 1, ".m".repeat(depth))
+    };
+    lowers(&nested(MAX_RECORD_DEPTH));
+    refused(&nested(MAX_RECORD_DEPTH + 1), "16 levels");
+    refused(&"struct { ".repeat(10_000), "256 levels");
+    refused(&"complex<".repeat(10_000), "256 levels");
+    refused(&"decltype(".repeat(10_000), "256 levels");
+
+    let largest = format!("struct s {{ int v[{MAX_RECORD_PARTS}]; }} x, y;");
+    lowers(&format!("{largest} x.v[idx] = 1; y = x; c[idx] = y.v[N];"));
+    refused(&format!("{largest} {}", "x = y;".repeat(10_000)), "operations");
+    refused(&format!("{largest} struct {{ s inner; int more; }} z;"), "256 numbers");
+    refused("struct { int v[65536][65536][65536][65536]; } x;", "256 numbers");
+    refused(&format!("{largest} s many[9];"), "local arrays take more than");
+}
+
+#[test]
+fn pointers_do_not_nest() {
+    let chain = lines(10_000, |i| format!("int *p{} = p{i} + 0;", i + 1));
+    lowers(&format!("int x; int *p0 = &x;\n{chain}*p10000 = 1; c[idx] = x;"));
+    lowers(&format!("*(c{}) = 1;", " + 1 - 1".repeat(10_000)));
+    refused(&format!("int x; c[idx] = {}x;", "*&".repeat(10_000)), "256 levels");
 }

@@ -78,6 +78,19 @@ impl Environment for Vector {
         b.load_many(Access::new(self.arrays[operand], index, width), width)[parts].to_vec()
     }
 
+    fn atomic(
+        &mut self,
+        b: &mut Builder,
+        op: ir::AtomicOp,
+        operand: usize,
+        index: Value,
+        part: u32,
+        values: &[Value],
+    ) -> Value {
+        let access = Access::new(self.arrays[operand], index, self.dtype.layout().width()).offset(part);
+        b.atomic_at(op, access, values, ir::Ordering::Relaxed)
+    }
+
     fn sample(&mut self, _: &mut Builder, _: usize, _: &[Value], _: Option<Value>) -> Value {
         unreachable!("no operand is a texture")
     }

@@ -1,10 +1,17 @@
 //! The names that every snippet has: types, constants, functions, and CudaMat's own.
 
+mod extensions;
+mod function;
+
 use std::collections::BTreeMap;
 use std::f64::consts;
 use std::sync::LazyLock;
 
+use self::extensions::EXTENSIONS;
+use self::function::Arguments;
+pub(super) use self::function::{Atomic, Function, Intrinsic, Operation, Splitting};
 use super::literal::Literal;
+use super::namespaces;
 use super::types::Scalar;
 use crate::ir::{BinaryOp, MathFn, UnaryOp};
 
@@ -17,8 +24,21 @@ pub(super) enum Builtin {
     Type(Scalar),
     Constant(Literal),
     Function(Function),
-    /// A function of C's library that cannot be called without a pointer.
-    TakesPointer,
+    Splitting(Splitting),
+    Atomic(Atomic),
+    /// A vector type of CUDA's, with the number of its members.
+    Vector(Scalar, usize),
+    /// `make_float2` and its kin.
+    MakeVector(Scalar, usize),
+    /// `decltype`.
+    TypeOf,
+    StaticCast,
+    NumericLimits,
+    Using,
+    /// `__ldg`.
+    Load,
+    /// Something that snippets leave out, with the reason or what to write instead.
+    Refused(&'static str),
     /// `sSize`.
     Shape,
     /// `CoordsNDFromIdx`.
@@ -27,95 +47,6 @@ pub(super) enum Builtin {
     LinearIndex,
     /// `tex1D` and its kin, with the number of axes.
     Sample(usize),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) struct Function {
-    pub operation: Operation,
-    arguments: Arguments,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Operation {
-    Unary(UnaryOp),
-    Binary(BinaryOp),
-    Math(MathFn),
-    /// Rounds in this way, to a `long`.
-    RoundToLong(UnaryOp),
-    Ilogb,
-    Ldexp,
-    PositiveDifference,
-    /// Holds if the first argument is less, equal, greater or unordered, as these say.
-    Compare([bool; 4]),
-    Classify,
-    IsNan,
-    IsInfinite,
-    IsFinite,
-    IsNormal,
-    SignBit,
-    RealPart,
-    ImaginaryPart,
-    Conjugate,
-    Phase,
-    MakeComplex,
-}
-
-/// How arguments get the type that a function computes in.
-#[derive(Clone, Copy, Debug, PartialEq)]
-enum Arguments {
-    /// By the usual arithmetic conversions.
-    Usual,
-    /// As in `<tgmath.h>`.
-    Floating,
-    /// As in `<tgmath.h>`, and then made complex.
-    Complex,
-    Fixed(Scalar),
-}
-
-impl Function {
-    pub(super) fn arity(self) -> usize {
-        match self.operation {
-            Operation::Math(function) => function.arity(),
-            Operation::Binary(_)
-            | Operation::Compare(_)
-            | Operation::Ldexp
-            | Operation::PositiveDifference
-            | Operation::MakeComplex => 2,
-            _ => 1,
-        }
-    }
-
-    pub(super) fn takes_complex(self) -> bool {
-        match self.arguments {
-            Arguments::Usual | Arguments::Floating => COMPLEX_TOO.iter().any(|entry| entry.1 == self.operation),
-            Arguments::Complex => true,
-            Arguments::Fixed(scalar) => scalar.is_complex(),
-        }
-    }
-
-    /// The type that the arguments are converted to, but for the exponent of `ldexp`.
-    pub(super) fn working_type(self, arguments: &[Scalar]) -> Scalar {
-        let converted = arguments.iter().take(if self.operation == Operation::Ldexp { 1 } else { arguments.len() });
-        let floating = || converted.clone().fold(Scalar::F32, |common, next| common.common(next.floating()));
-        match self.arguments {
-            Arguments::Usual => converted.clone().fold(Scalar::I32, |common, &next| common.common(next)),
-            Arguments::Floating => floating(),
-            Arguments::Complex => floating().complex(),
-            Arguments::Fixed(scalar) => scalar,
-        }
-    }
-
-    pub(super) fn result(self, arguments: &[Scalar]) -> Scalar {
-        use Operation::*;
-        let working = self.working_type(arguments);
-        match self.operation {
-            Ilogb | Compare(_) | Classify | IsNan | IsInfinite | IsFinite | IsNormal | SignBit => Scalar::I32,
-            RoundToLong(_) => Scalar::I64,
-            Unary(UnaryOp::Abs) | RealPart | ImaginaryPart | Phase => working.real(),
-            MakeComplex => working.complex(),
-            Unary(_) | Binary(_) | Math(_) | Ldexp | PositiveDifference | Conjugate => working,
-        }
-    }
 }
 
 /// The functions of `<math.h>` that are no [`MathFn`]. Each also has a form that ends in `f`.
@@ -154,8 +85,8 @@ const REAL_FUNCTIONS: &[(&str, Operation)] = &[
     ("signbit", Operation::SignBit),
 ];
 
-/// The real functions that take complex numbers too, with their names in `<complex.h>`.
-const COMPLEX_TOO: &[(&str, Operation)] = &[
+/// The common functions of `<complex.h>`. Each also has a form that ends in `f`.
+const COMPLEX_FUNCTIONS: &[(&str, Operation)] = &[
     ("cabs", Operation::Unary(UnaryOp::Abs)),
     ("csqrt", Operation::Unary(UnaryOp::Sqrt)),
     ("cexp", Operation::Math(MathFn::Exp)),
@@ -163,9 +94,6 @@ const COMPLEX_TOO: &[(&str, Operation)] = &[
     ("cpow", Operation::Math(MathFn::Pow)),
     ("csin", Operation::Math(MathFn::Sin)),
     ("ccos", Operation::Math(MathFn::Cos)),
-];
-
-const COMPLEX_ONLY: &[(&str, Operation)] = &[
     ("creal", Operation::RealPart),
     ("cimag", Operation::ImaginaryPart),
     ("conj", Operation::Conjugate),
@@ -249,25 +177,20 @@ static BUILTINS: LazyLock<BTreeMap<String, Builtin>> = LazyLock::new(|| {
     let mut add = |name: &str, suffix: &str, builtin| {
         table.insert(format!("{name}{suffix}"), builtin);
     };
-    let function = |operation, arguments| Builtin::Function(Function { operation, arguments });
+    let function = |operation, arguments| Builtin::Function(Function::new(operation, arguments));
 
     let math = MathFn::ALL.iter().map(|&math| (math.c_name(), Operation::Math(math)));
     for (name, operation) in math.chain(REAL_FUNCTIONS.iter().copied()) {
         add(name, "", function(operation, Arguments::Floating));
         add(name, "f", function(operation, Arguments::Fixed(Scalar::F32)));
     }
-    for &(name, operation) in COMPLEX_TOO.iter().chain(COMPLEX_ONLY) {
+    for &(name, operation) in COMPLEX_FUNCTIONS {
         add(name, "", function(operation, Arguments::Complex));
         add(name, "f", function(operation, Arguments::Fixed(Scalar::C32)));
     }
     for &(name, operation, arguments) in OTHER_FUNCTIONS {
         add(name, "", function(operation, arguments));
     }
-    for name in ["frexp", "modf", "remquo", "sincos", "nan"] {
-        add(name, "", Builtin::TakesPointer);
-        add(name, "f", Builtin::TakesPointer);
-    }
-    add("printf", "", Builtin::TakesPointer);
 
     for &(scalar, names, prefixes) in INTEGERS {
         names.iter().for_each(|name| add(name, "", Builtin::Type(scalar)));
@@ -303,9 +226,17 @@ static BUILTINS: LazyLock<BTreeMap<String, Builtin>> = LazyLock::new(|| {
 });
 
 pub(super) fn find(name: &str) -> Option<Builtin> {
-    BUILTINS.get(name).copied()
+    let lookup = |name| BUILTINS.get(name).or_else(|| EXTENSIONS.get(name));
+    lookup(name).or_else(|| lookup(name.strip_prefix(namespaces::PREFIX)?)).copied()
 }
 
+/// Whether no operand may have this name.
+pub(super) fn is_reserved(name: &str) -> bool {
+    BUILTINS.contains_key(name) || INDEX_NAMES.contains(&name) || name == COUNT_NAME
+}
+
+/// Those that a snippet can use.
 pub(super) fn names<'a>() -> impl Iterator<Item = &'a str> {
-    BUILTINS.keys().map(String::as_str)
+    let usable = BUILTINS.iter().chain(&*EXTENSIONS).filter(|(_, builtin)| !matches!(builtin, Builtin::Refused(_)));
+    usable.map(|(name, _)| name.as_str())
 }

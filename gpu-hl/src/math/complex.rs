@@ -1,39 +1,26 @@
 //! Complex products, quotients and functions, from real ones and without branches.
 
-use super::Number;
-use super::arithmetic::float;
+use super::float;
 use crate::ir::{self, BinaryOp, Builder, MathFn, UnaryOp, Value};
-use crate::snippet::c::types::Scalar;
 
 #[derive(Clone, Copy)]
-pub(super) struct Complex {
+pub(crate) struct Complex {
     pub re: Value,
     pub im: Value,
-}
-
-impl Complex {
-    /// `x`, which is floating, with zero for an imaginary part that it lacks.
-    pub(super) fn of(b: &mut Builder, x: Number) -> Self {
-        Self { re: x.re, im: x.im.unwrap_or_else(|| b.int(x.scalar.in_ir(), 0)) }
-    }
-
-    pub(super) fn typed(self, scalar: Scalar) -> Number {
-        Number { scalar, re: self.re, im: Some(self.im) }
-    }
 }
 
 fn is_zero(b: &mut Builder, x: Value) -> Value {
     b.with_int(BinaryOp::Eq, x, 0)
 }
 
-pub(super) fn multiply(b: &mut Builder, x: Complex, y: Complex) -> Complex {
+pub(crate) fn multiply(b: &mut Builder, x: Complex, y: Complex) -> Complex {
     let [rr, ii, ri, ir] = [(x.re, y.re), (x.im, y.im), (x.re, y.im), (x.im, y.re)].map(|(x, y)| b.mul(x, y));
     Complex { re: b.sub(rr, ii), im: b.add(ri, ir) }
 }
 
 /// Smith's method (Algorithm 116, 1962), which never squares the divisor. Its sums can still reach twice the largest
 /// part, so near the top of the range all parts are halved first.
-pub(super) fn divide(b: &mut Builder, x: Complex, y: Complex) -> Complex {
+pub(crate) fn divide(b: &mut Builder, x: Complex, y: Complex) -> Complex {
     let scalar = b.scalar(x.re);
     let parts = [x.re, x.im, y.re, y.im];
     let sizes = parts.map(|part| b.unary(UnaryOp::Abs, part));
@@ -57,11 +44,11 @@ pub(super) fn divide(b: &mut Builder, x: Complex, y: Complex) -> Complex {
     Complex { re: b.div(re, divisor), im: b.div(im, divisor) }
 }
 
-pub(super) fn magnitude(b: &mut Builder, z: Complex) -> Value {
+pub(crate) fn magnitude(b: &mut Builder, z: Complex) -> Value {
     b.math(MathFn::Hypot, &[z.re, z.im])
 }
 
-pub(super) fn phase(b: &mut Builder, z: Complex) -> Value {
+pub(crate) fn phase(b: &mut Builder, z: Complex) -> Value {
     b.math(MathFn::Atan2, &[z.im, z.re])
 }
 
@@ -130,7 +117,7 @@ pub(super) fn log(b: &mut Builder, z: Complex) -> Complex {
     Complex { re: b.select(is_near, near, far), im: phase(b, z) }
 }
 
-pub(super) fn pow(b: &mut Builder, base: Complex, exponent: Complex) -> Complex {
+pub(crate) fn pow(b: &mut Builder, base: Complex, exponent: Complex) -> Complex {
     let logarithm = log(b, base);
     let product = multiply(b, exponent, logarithm);
     let power = exp(b, product);
@@ -141,7 +128,7 @@ pub(super) fn pow(b: &mut Builder, base: Complex, exponent: Complex) -> Complex 
 }
 
 /// The larger part is found first and the smaller from it, so that nothing cancels.
-pub(super) fn sqrt(b: &mut Builder, z: Complex) -> Complex {
+pub(crate) fn sqrt(b: &mut Builder, z: Complex) -> Complex {
     let [half, infinity] = [0.5, f64::INFINITY].map(|value| float(b, b.scalar(z.re), value));
     let (scaled, undo) = rescale(b, z, |scale| scale.sqrt().recip());
     let (size, re_size, im_size) =
