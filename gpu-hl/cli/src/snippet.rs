@@ -28,6 +28,10 @@ pub(crate) struct Options {
     /// Show complex arrays as pairs of reals, at `2*idx` and `2*idx+1`.
     #[arg(long)]
     interleaved: bool,
+
+    /// Let the device fuse and approximate float operations.
+    #[arg(long)]
+    fast_math: bool,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -54,7 +58,7 @@ impl Options {
             IndexOrder::C => Order::RowMajor,
             IndexOrder::F => Order::ColumnMajor,
         };
-        let mut builder = Snippet::builder(text).order(order).interleaved(self.interleaved);
+        let mut builder = Snippet::builder(text).order(order).interleaved(self.interleaved).fast_math(self.fast_math);
         if let Some(name) = self.file.as_deref().and_then(Path::file_name) {
             builder = builder.name(&name.to_string_lossy());
         }

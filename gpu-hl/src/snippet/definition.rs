@@ -41,6 +41,7 @@ pub(super) struct Definition {
     pub operands: Vec<Operand>,
     pub order: Order,
     pub interleaved: bool,
+    pub fast_math: bool,
     pub program: c::Program,
     pub prepared: Mutex<Lru<(Device, Plan), Arc<Prepared>>>,
 }
@@ -54,6 +55,7 @@ pub struct SnippetBuilder<'a> {
     operands: Vec<Operand>,
     order: Order,
     interleaved: bool,
+    fast_math: bool,
 }
 
 impl Snippet {
@@ -76,7 +78,7 @@ impl Snippet {
     /// Begins a snippet with options, or with operands of your own.
     pub fn builder(source: &str) -> SnippetBuilder<'_> {
         let (name, order) = ("snippet".into(), Order::RowMajor);
-        SnippetBuilder { source, name, operands: Vec::new(), order, interleaved: false }
+        SnippetBuilder { source, name, operands: Vec::new(), order, interleaved: false, fast_math: false }
     }
 }
 
@@ -150,6 +152,22 @@ impl SnippetBuilder<'_> {
     /// Shows complex arrays as reals, with an element's parts at `2 * idx` and `2 * idx + 1`.
     pub fn interleaved(self, interleaved: bool) -> Self {
         Self { interleaved, ..self }
+    }
+
+    /// Lets the device fuse and approximate float operations, as `--use_fast_math` does in CUDA. Devices may then differ in
+    /// the last bits. `docs/numerics.md` tells what changes on each.
+    ///
+    /// ```
+    /// use gpu_hl::prelude::*;
+    ///
+    /// let stream = Device::best()?.stream()?;
+    /// let sigmoid = Snippet::builder("c[idx] = 1 / (1 + expf(-a[idx]));").fast_math(true).unary()?;
+    /// let c: Array<f32> = sigmoid.run(&stream, &stream.upload(&[0.0f32])?)?;
+    /// assert!((stream.download(&c)?[0] - 0.5).abs() < 1e-6);
+    /// # Ok::<(), gpu_hl::Error>(())
+    /// ```
+    pub fn fast_math(self, fast_math: bool) -> Self {
+        Self { fast_math, ..self }
     }
 
     /// Adds an array that is read, and broadcast to the shape of the run.
@@ -230,10 +248,11 @@ impl SnippetBuilder<'_> {
         if !self.operands.iter().any(|operand| operand.role == Role::Output) {
             return Err(self.refusal("it has no output".into()));
         }
-        let Self { source, name, operands, order, interleaved } = self;
+        let Self { source, name, operands, order, interleaved, fast_math } = self;
         let program = c::parse(source, &name, &operands)?;
         program.check_outputs()?;
-        let definition = Definition { name, operands, order, interleaved, program, prepared: Mutex::default() };
+        let definition =
+            Definition { name, operands, order, interleaved, fast_math, program, prepared: Mutex::default() };
         Ok(Snippet { definition: Arc::new(definition), form: PhantomData })
     }
 }

@@ -32,6 +32,17 @@ fn it_prints_what_the_library_generates() {
 }
 
 #[test]
+fn fast_math_changes_the_source() {
+    let text = "c[idx] = a[idx] * a[idx] + 1;";
+    let snippet = Snippet::builder(text).fast_math(true).unary().unwrap();
+    let expected = snippet.source(Language::OpenCl, &[DType::F32; 2], 2).unwrap();
+
+    let sandbox = Sandbox::new(&[]);
+    assert_eq!(sandbox.print(&["emit", text, "--target", "opencl", "--fast-math"]), expected);
+    assert_ne!(sandbox.print(&["emit", text, "--target", "opencl"]), expected);
+}
+
+#[test]
 fn every_type_has_its_own_source() {
     let sandbox = Sandbox::new(&[]);
     let emit = |dtype: &DType| {

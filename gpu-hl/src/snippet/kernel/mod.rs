@@ -55,6 +55,7 @@ pub(super) fn lanes(plan: &Plan, count: usize) -> usize {
 pub(super) fn build(definition: &Definition, plan: &Plan) -> Result<Built> {
     let usage = probe(definition, plan)?;
     let mut b = Builder::new(&definition.name);
+    b.fast_math(definition.fast_math);
     let frame = Frame::declare(&mut b, definition, plan, &usage);
 
     let lane = b.builtin(Builtin::GlobalId(0));

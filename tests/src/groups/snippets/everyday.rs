@@ -101,12 +101,22 @@ const COMPLEX: &[(&str, Reference<Complex<f64>>)] = &[
 const ARGUMENTS: [f32; 9] = [-2.5, -1.75, -0.6, -0.1, 0.3, 0.9, 1.25, 2.0, 3.0];
 
 pub(super) fn real_kernels(context: &Context) -> Result<()> {
+    check_real_kernels(context, false, 1e-5)
+}
+
+pub(super) fn fast_math(context: &Context) -> Result<()> {
+    check_real_kernels(context, true, 1e-4)
+}
+
+fn check_real_kernels(context: &Context, fast_math: bool, tolerance: f64) -> Result<()> {
     let stream = context.device.stream()?;
+    let arguments = stream.upload(&ARGUMENTS)?;
     for (text, reference) in REAL {
-        let results: Vec<f32> = map(&stream, text, &ARGUMENTS).context(*text)?;
+        let snippet = Snippet::builder(text).fast_math(fast_math).unary()?;
+        let results = stream.download(&snippet.run_as::<f32>(&stream, &arguments)?).context(*text)?;
         for (x, found) in ARGUMENTS.into_iter().zip(results) {
             let expected = reference(x.into());
-            ensure!((f64::from(found) - expected).abs() < 1e-5, "{text}\ngives {found} for {x}, not {expected}");
+            ensure!((f64::from(found) - expected).abs() < tolerance, "{text}\ngives {found} for {x}, not {expected}");
         }
     }
     Ok(())

@@ -49,6 +49,7 @@ pub(crate) const CASES: &[Case] = &[
     Case::new("beyond_c", language::beyond_c),
     Case::new("open_cases_of_c", language::open_cases_of_c),
     Case::new("real_kernels", everyday::real_kernels),
+    Case::new("fast_math", everyday::fast_math),
     Case::new("complex_kernels", everyday::complex_kernels),
     Case::new("cpp", everyday::cpp),
     Case::new("intrinsics", everyday::intrinsics),
