@@ -108,18 +108,17 @@ impl<'a> Call<'a> {
         let why = match (self.definition.operands[position].role, &given) {
             _ if !matches!(self.given[position], Given::Nothing) => "is given twice",
             (Role::Texture, Given::Value(Bound::Array(_) | Bound::Number(..))) => "must be given a texture",
-            (Role::Input | Role::Output | Role::Table | Role::Scalar, Given::Value(Bound::Texture(_))) => {
-                "is not a texture"
-            }
+            (role, Given::Value(Bound::Texture(_))) if role != Role::Texture => "is not a texture",
             (Role::Scalar, Given::Value(Bound::Array(_))) => "is a scalar, and was given an array",
-            (Role::Input | Role::Output | Role::Table, Given::Value(Bound::Number(..))) => {
+            (Role::Input | Role::Output | Role::Table | Role::OutputTable, Given::Value(Bound::Number(..))) => {
                 "is an array, and was given a number"
             }
-            (Role::Output, Given::Value(Bound::Array(array))) if !array.writable => {
+            (Role::Output | Role::OutputTable, Given::Value(Bound::Array(array))) if !array.writable => {
                 "is an output, so pass it with `&mut`"
             }
+            (Role::OutputTable, Given::New(_)) => "has a shape of its own, so it must be given an array",
             (Role::Input | Role::Table | Role::Scalar | Role::Texture, Given::New(_)) => "is not an output",
-            (Role::Output | Role::Table | Role::Scalar | Role::Texture, Given::SameAs(_)) => "is not an input",
+            (role, Given::SameAs(_)) if role != Role::Input => "is not an input",
             _ => {
                 self.given[position] = given;
                 return self;

@@ -186,6 +186,23 @@ impl SnippetBuilder<'_> {
         self.operand(name, Role::Table)
     }
 
+    /// Adds a [table](Self::table) that is written, such as the bins of a histogram. Each run must be given it.
+    ///
+    /// ```
+    /// use gpu_hl::prelude::*;
+    ///
+    /// let stream = Device::best()?.stream()?;
+    /// let count = Snippet::builder("atomicAdd(&bins[x[idx] % 2], 1);").input("x").output_table("bins").build()?;
+    /// let x = stream.upload(&[1, 2, 3, 5, 8])?;
+    /// let mut bins = stream.zeros::<u32>(2)?;
+    /// count.call().with("x", &x).with("bins", &mut bins).run(&stream)?;
+    /// assert_eq!(stream.download(&bins)?, [2, 3]);
+    /// # Ok::<(), gpu_hl::Error>(())
+    /// ```
+    pub fn output_table(self, name: &str) -> Self {
+        self.operand(name, Role::OutputTable)
+    }
+
     /// Adds a number. A new value does not compile a new kernel.
     pub fn scalar(self, name: &str) -> Self {
         self.operand(name, Role::Scalar)
@@ -245,7 +262,7 @@ impl SnippetBuilder<'_> {
                 return Err(self.refusal(format!("two operands are named `{name}`")));
             }
         }
-        if !self.operands.iter().any(|operand| operand.role == Role::Output) {
+        if !self.operands.iter().any(|operand| operand.role.is_written()) {
             return Err(self.refusal("it has no output".into()));
         }
         let Self { source, name, operands, order, interleaved, fast_math } = self;

@@ -23,10 +23,23 @@ pub(crate) enum Role {
     Output,
     /// A read-only array of any length.
     Table,
+    /// An array of any length that can be written and read.
+    OutputTable,
     /// One read-only number.
     Scalar,
     /// An image with a sampler.
     Texture,
+}
+
+impl Role {
+    pub(crate) fn is_written(self) -> bool {
+        matches!(self, Self::Output | Self::OutputTable)
+    }
+
+    /// Whether it is an array that is indexed as it is stored, and takes no part in broadcasting.
+    pub(crate) fn is_table(self) -> bool {
+        matches!(self, Self::Table | Self::OutputTable)
+    }
 }
 
 /// The surroundings of one element.

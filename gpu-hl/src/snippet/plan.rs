@@ -95,7 +95,7 @@ impl Plan {
                 let ty = ImageType::new(integer.map_or(Channel::F32, |(_, channel)| channel), 4, axes);
                 texture(ty.expect("a snippet samples along one to three axes"))
             }
-            Role::Input | Role::Table | Role::Scalar => (dtype, Origin::Caller),
+            Role::Input | Role::Table | Role::OutputTable | Role::Scalar => (dtype, Origin::Caller),
         };
         Self::new(definition, dtypes.iter().enumerate().map(describe), &geometry, target)
     }

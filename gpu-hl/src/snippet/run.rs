@@ -103,7 +103,7 @@ impl<'a> Run<'a> {
 
     /// The same, if it takes part in broadcasting.
     fn shaped(&self, operand: usize) -> Option<&'a Elements<'a>> {
-        self.array(operand).filter(|_| self.definition.operands[operand].role != Role::Table)
+        self.array(operand).filter(|_| !self.definition.operands[operand].role.is_table())
     }
 
     fn with_role(&self, role: Role) -> impl Iterator<Item = (&'a str, &'a Elements<'a>)> {
@@ -116,7 +116,7 @@ impl<'a> Run<'a> {
         if let Some(array) = self.array(operand).filter(|array| array.span.device() != self.stream.device()) {
             self.stream.device().must_own(&format!("`{name}`"), array.span.device())?;
         }
-        if let Some(table) = self.array(operand).filter(|_| role == Role::Table) {
+        if let Some(table) = self.array(operand).filter(|_| role.is_table()) {
             self.definition.check_table(name, &table.shape)?;
         }
         Ok(match self.given[operand] {

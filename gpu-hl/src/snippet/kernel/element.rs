@@ -163,7 +163,7 @@ impl Environment for Element<'_> {
             _ => {
                 let (access, ok) = self.locate(b, operand, index);
                 let layout = self.dtype(operand).layout();
-                let values = if self.frame.definition.operands[operand].role == Role::Output {
+                let values = if self.frame.definition.operands[operand].role.is_written() {
                     // Another lane may be writing the other part.
                     b.load_many(access.offset(parts.start as u32), parts.len() as u32)
                 } else {

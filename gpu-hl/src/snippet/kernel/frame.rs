@@ -98,11 +98,11 @@ impl<'a> Frame<'a> {
             Role::Output if usage.own && !usage.other && planned.strides.is_none() => {
                 (b.buffer_mut(name, layout), Mode::Rewrite)
             }
-            Role::Output => (b.buffer_mut(name, layout), Mode::Write),
+            Role::Output | Role::OutputTable => (b.buffer_mut(name, layout), Mode::Write),
             _ => (b.buffer(name, layout), Mode::Read),
         };
         self.sources.push(Source::Array(operand, mode));
-        if info.role != Role::Table && planned.strides.is_none() {
+        if !info.role.is_table() && planned.strides.is_none() {
             match self.anchor {
                 Some(anchor) => b.same_length(array, anchor),
                 None => self.anchor = Some(array),

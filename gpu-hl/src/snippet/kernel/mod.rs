@@ -118,7 +118,7 @@ impl Lane<'_> {
             let in_registers = match info.role {
                 Role::Input => usage.own,
                 Role::Output => self.frame.holds_output(operand, usage),
-                Role::Table | Role::Scalar | Role::Texture => false,
+                Role::Table | Role::OutputTable | Role::Scalar | Role::Texture => false,
             };
             held.push(in_registers.then(|| {
                 let pieces = self.pieces(b, operand, &coordinates);

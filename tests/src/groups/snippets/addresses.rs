@@ -121,3 +121,27 @@ pub(super) fn atomics_keep_taint(context: &Context) -> Result<()> {
     Snippet::unary("atomicAdd(&c[idx], 1);")?.run_into(&stream, &a, &mut c)?;
     refused(stream.download(&c), &["`a`"]).map(drop)
 }
+
+pub(super) fn output_tables(context: &Context) -> Result<()> {
+    let stream = context.device.stream()?;
+    let text = "atomicAdd(&bins[x[idx] % 3], 1); if (idx < 2) firsts[idx] += x[idx];";
+    let snippet = Snippet::builder(text).input("x").output_table("bins").output_table("firsts").build()?;
+    let x = stream.upload(&Vec::from_iter(1..=COUNT as i32))?;
+    let mut bins = stream.upload(&[1000u32, 0, 0, 7])?;
+    let mut firsts = stream.upload(&[10u8, 20, 30])?;
+    let call = || snippet.call().with("x", &x);
+
+    call().with("bins", &mut bins).with("firsts", &mut firsts).run(&stream)?;
+    holds(&stream, &bins, &[1333, 334, 333, 7])?;
+    holds(&stream, &firsts, &[11, 22, 30])?;
+
+    refused(call().with("bins", &mut bins).run(&stream), &["`firsts` was given no value"])?;
+    refused(call().with("bins", &bins).run(&stream), &["`bins`", "`&mut`"])?;
+    refused(call().dtype("bins", DType::U32).run(&stream), &["`bins` has a shape of its own"])?;
+    refused(Snippet::builder("int x = bins[0];").output_table("bins").build(), &["`bins` is never written"])?;
+
+    // It is checked against its own length, also at `idx`.
+    let mut short = stream.zeros::<u8>(1)?;
+    call().with("bins", &mut bins).with("firsts", &mut short).run(&stream)?;
+    refused(stream.download(&short), &["`firsts`"]).map(drop)
+}

@@ -58,6 +58,7 @@ pub(crate) const CASES: &[Case] = &[
     Case::new("pointers_are_checked", addresses::pointers_are_checked),
     Case::new("integer_atomics", addresses::integer_atomics),
     Case::new("float_atomics", addresses::float_atomics),
+    Case::new("output_tables", addresses::output_tables),
     Case::new("wide_atomics", addresses::wide_atomics),
     Case::new("atomics_keep_taint", addresses::atomics_keep_taint),
     Case::new("large_texts", language::large_texts),

@@ -132,7 +132,7 @@ impl Parser<'_> {
             Expr::Operand(position) | Expr::Element(Array::Operand(position), _) => {
                 let operand = &self.operands[position];
                 let what = match operand.role {
-                    Role::Output => {
+                    Role::Output | Role::OutputTable => {
                         self.frame.usage.written.push(position);
                         return Ok(());
                     }

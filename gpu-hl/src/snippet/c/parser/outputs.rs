@@ -3,15 +3,13 @@
 use super::Parser;
 use crate::snippet::c::diagnostic::{Result, fail};
 use crate::snippet::c::lexer::Token;
-use crate::snippet::environment::Role;
 
 impl Parser<'_> {
     /// Fails unless each output is assigned to, by the snippet or by a helper that it calls. `tokens` are the whole text's.
     pub(super) fn check_outputs(&self, tokens: &[Token]) -> Result<()> {
         let is_written = self.written_operands();
         let mut operands = self.operands.iter().zip(is_written);
-        let Some((output, _)) = operands.find(|(operand, is_written)| operand.role == Role::Output && !is_written)
-        else {
+        let Some((output, _)) = operands.find(|(operand, is_written)| operand.role.is_written() && !is_written) else {
             return Ok(());
         };
 
