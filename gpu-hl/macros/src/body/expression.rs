@@ -113,7 +113,7 @@ impl Body {
                 let function = self.function_path(path);
                 at!(expr, rt => #rt::Any(#function).__read())
             }
-            Expr::Path(path) if variable(path).is_none() => at!(expr, rt => #rt::Any(#path).__read()),
+            Expr::Path(path) if variable(path).is_none() => at!(expr, rt => #rt::Any(#path).__constant()),
             Expr::Unary(unary) if !is_place(expr) => match (&unary.op, &*unary.expr) {
                 (UnOp::Neg(_), Expr::Lit(_)) => at!(expr, rt => #rt::literal(#expr)),
                 (op, operand) => self.value(operand).map(|operand| at!(expr => (#op #operand)))?,

@@ -7,7 +7,9 @@ use std::marker::PhantomData;
 use std::panic::Location;
 
 use super::super::trace::{self, Node};
-use super::super::{ChunksExact, Data, ImageHandleMut, Iter, Reader, Ref, Slice, SliceRef, Texel, Val, Writer};
+use super::super::{
+    ChunksExact, Data, ImageHandleMut, Iter, NdSlice, Reader, Ref, Slice, SliceRef, Texel, Val, Writer,
+};
 use super::{Any, Composite, Held};
 
 /// What `let mut` may bind, besides values: handles whose own methods change them on the device.
@@ -28,7 +30,7 @@ macro_rules! changeable {
 changeable! {
     [T: ?Sized] &T; [T: ?Sized] &mut T; [T] Slice<T>; [T] SliceRef<T>; [T: Data] Ref<T>;
     [T: Data] Reader<T>; [T: Data] Writer<T>; [P: Texel, const N: usize] ImageHandleMut<P, N>;
-    [Item] Iter<'_, Item>; [T: Data] ChunksExact<T>;
+    [Item] Iter<'_, Item>; [T: Data] ChunksExact<T>; [T, const N: usize] NdSlice<T, N>;
 }
 
 /// A function that a kernel calls. `Signature` is inferred only if the function is refused.

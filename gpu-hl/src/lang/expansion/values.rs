@@ -191,6 +191,13 @@ impl<T: Operand> Any<T> {
     }
 }
 
+impl<T: Data> Any<T> {
+    /// As `__read`, for a named constant. That holds no `Val`, so the result's type is known even for `Vec4::ZERO`.
+    pub fn __constant(self) -> Val<T> {
+        self.0.into()
+    }
+}
+
 impl<T: Data> Any<Val<T>> {
     /// What the pattern `&name` binds. A reference to a reference stays one.
     pub fn __pointee(self) -> Val<T> {
@@ -248,6 +255,10 @@ pub trait Untouched: Sized {
     fn __read(self) -> Self::Inner;
 
     fn __receiver(self) -> Self::Inner {
+        self.__read()
+    }
+
+    fn __constant(self) -> Self::Inner {
         self.__read()
     }
 
