@@ -45,6 +45,19 @@ impl Expr {
             Self::Math(_, ref args) | Self::Fast(_, ref args) => args.clone(),
         }
     }
+
+    /// The same computation on other values.
+    pub(crate) fn map_operands(&self, other: impl Fn(Value) -> Value) -> Self {
+        let mut expr = self.clone();
+        match &mut expr {
+            Self::Const(_) | Self::Param(_) | Self::Length(_) | Self::Image(..) | Self::Builtin(_) => {}
+            Self::Unary(_, x) | Self::Cast(x) | Self::Bitcast(x) => *x = other(*x),
+            Self::Binary(_, x, y) => [*x, *y] = [*x, *y].map(other),
+            Self::Select(c, x, y) => [*c, *x, *y] = [*c, *x, *y].map(other),
+            Self::Math(_, args) | Self::Fast(_, args) => args.iter_mut().for_each(|arg| *arg = other(*arg)),
+        }
+        expr
+    }
 }
 
 /// What is likely to happen to data after an access. It changes speed only.

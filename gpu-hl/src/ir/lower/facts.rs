@@ -42,7 +42,7 @@ enum Undo {
     Statement(Statement),
 }
 
-/// How far `assume` looks into `&&`, `||` and `!`.
+/// How far `assume` looks into `&&`, `||`, `!` and minima.
 const MAX_CONNECTIVES: u32 = 8;
 
 impl Facts {
@@ -130,7 +130,19 @@ impl Facts {
     }
 
     pub(super) fn learn_less(&mut self, x: Value, y: Value) {
-        self.learn(Statement::Less(self.source(x), self.source(y)));
+        self.learn_less_within(x, y, MAX_CONNECTIVES);
+    }
+
+    /// What is less than a minimum is less than both of its sides, as the counter of zipped slices is.
+    fn learn_less_within(&mut self, x: Value, y: Value, depth: u32) {
+        let y = self.source(y);
+        let is_news = self.learn(Statement::Less(self.source(x), y));
+        if let (true, Some(depth), Some(&Expr::Binary(BinaryOp::Min, left, right))) =
+            (is_news, depth.checked_sub(1), self.definition(y))
+        {
+            self.learn_less_within(x, left, depth);
+            self.learn_less_within(x, right, depth);
+        }
     }
 
     /// Learns all that follows from `condition` being `truth`.

@@ -14,6 +14,7 @@ mod strength;
 #[cfg(test)]
 mod tests;
 mod variables;
+mod versioning;
 mod written;
 
 pub(super) use range::fold;
@@ -86,6 +87,10 @@ impl Lowered {
         let mut kernel = expand::expand(kernel.clone(), target);
         prune::flatten(&mut kernel);
         let mut kernel = rewrite::rewrite(&kernel, target, variant, trust);
+        // A device that checks everything has no use for a copy of a loop without its checks.
+        if trust == Trust::Given {
+            versioning::version_loops(&mut kernel);
+        }
         prune::remove_dead_code(&mut kernel);
         for (n, param) in kernel.params.iter().enumerate() {
             match *param {

@@ -150,6 +150,7 @@ impl Rewriter<'_> {
         let (left, right) = (self.facts.range(x), self.facts.range(y));
         let ones = if scalar.is_signed() { -1 } else { scalar.bounds().1 };
         let less = left.high < right.low || self.facts.is_less(x, y);
+        let is_same = self.facts.source(x) == self.facts.source(y);
         let flag = self.facts.source(x);
         let is_flag = self.new.scalar(flag) == Scalar::Bool;
         Some(match (op, left.single(), right.single()) {
@@ -158,8 +159,10 @@ impl Rewriter<'_> {
             (And, _, Some(mask)) if mask == ones => x,
             (And, Some(mask), _) if mask == ones => y,
             (Rem | RemEuclid, ..) if less && left.low >= 0 => x,
-            (Min, ..) if less => x,
-            (Max, ..) if less => y,
+            (Min, ..) if less || is_same || left.high <= right.low => x,
+            (Max, ..) if less || is_same || left.high <= right.low => y,
+            (Min, ..) if right.high <= left.low => y,
+            (Max, ..) if right.high <= left.low => x,
             (Lt | Le | Ne, ..) if less => self.int(Scalar::Bool, 1),
             // C's conditions come as integers.
             (Ne, _, Some(0)) if is_flag => flag,

@@ -68,6 +68,29 @@ fn an_early_return_and_a_counted_loop_remove_checks() {
 }
 
 #[test]
+fn a_loop_gets_a_copy_without_the_checks_that_can_be_made_before_it() {
+    // Whether each store is guarded, for a loop that stores at what `index` makes of its counter.
+    let stores = |index: fn(&mut Builder, Value, Value) -> Value| {
+        let lowered = lower(Variant { narrow: true, misaligned: 0 }, |b, x, i| {
+            let start = b.constant(0u64);
+            let end = b.param("end", Scalar::U64);
+            let (_, k) = b.begin_for(start, end);
+            let at = index(b, i, k);
+            touch(b, x, at);
+            b.end();
+        });
+        let accesses = Stmt::walk(&lowered.kernel.body).filter_map(Stmt::access);
+        let mut guarded = Vec::from_iter(accesses.map(|(access, _)| access.guard.is_some()));
+        guarded.sort();
+        guarded
+    };
+    assert_eq!(stores(|b, i, k| b.add(i, k)), [false, true]);
+    assert_eq!(stores(|b, i, k| b.mul(i, k)), [false, true]);
+    // A difference can wrap, so the counter's end does not bound it.
+    assert_eq!(stores(|b, i, k| b.sub(i, k)), [true]);
+}
+
+#[test]
 fn a_variable_that_a_loop_changes_is_checked() {
     let build = |b: &mut Builder, x, i| {
         when_inside(b, x, i, |b| {

@@ -14,11 +14,13 @@ mod proofs;
 mod storage;
 mod subroutines;
 mod tuning;
+mod versioning;
 
 use crate::harness::Case;
 
 pub(crate) const CASES: &[Case] = &[
     Case::new("look_back_scan", look_back::scan),
+    Case::new("loops_checked_in_advance", versioning::indices_at_the_edges),
     Case::new("look_back_scan_interleaved", look_back::scan_interleaved).once(),
     Case::new("operations_i8", operations::on_variables::<i8>),
     Case::new("operations_u8", operations::on_variables::<u8>),
