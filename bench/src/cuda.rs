@@ -47,7 +47,14 @@ impl Peer {
     }
 
     pub(crate) fn compile(&self, source: &str, name: &str) -> Result<Kernel<'_>> {
-        let ptx = CString::new(cudarc::nvrtc::compile_ptx(source)?.to_src())?;
+        self.compile_with(source, name, &[])
+    }
+
+    /// `options` are NVRTC's.
+    pub(crate) fn compile_with(&self, source: &str, name: &str, options: &[&str]) -> Result<Kernel<'_>> {
+        let options = options.iter().map(ToString::to_string).collect();
+        let options = cudarc::nvrtc::CompileOptions { options, ..Default::default() };
+        let ptx = CString::new(cudarc::nvrtc::compile_ptx_with_opts(source, options)?.to_src())?;
         self.stream.context().bind_to_thread()?;
         // SAFETY: the text is PTX that ends in NUL, and the module stays loaded.
         let function = unsafe {
@@ -55,6 +62,11 @@ impl Peer {
         }?;
         Ok(Kernel { function, stream: &self.stream })
     }
+}
+
+/// One of the `params` of a launch.
+pub(crate) fn pointer<T>(argument: &T) -> *mut c_void {
+    std::ptr::from_ref(argument).cast_mut().cast()
 }
 
 impl Kernel<'_> {

@@ -7,8 +7,6 @@ mod gravity;
 #[path = "../../../gpu-hl/examples/matrix_product/tiled.rs"]
 mod tiled;
 
-use std::ffi::c_void;
-
 use anyhow::{Result, ensure};
 use cudarc::cublas::sys::cublasOperation_t::CUBLAS_OP_N;
 use cudarc::cublas::{CudaBlas, Gemm, GemmConfig};
@@ -17,7 +15,7 @@ use gpu_hl::prelude::*;
 use self::chains::{CHAINS, STEPS};
 use self::gravity::TILE;
 use super::{Row, Setup};
-use crate::cuda::{Kernel, Peer};
+use crate::cuda::{Kernel, Peer, pointer};
 use crate::data::{check, random};
 use crate::timing::{Times, Work, race};
 
@@ -33,10 +31,6 @@ const GROUP: usize = 256;
 fn peer_kernel<'a>(peer: &'a Peer, name: &str) -> Result<Kernel<'a>> {
     let constants = format!("constexpr int CHAINS = {CHAINS}, STEPS = {STEPS}, TILE = {TILE};\n");
     peer.compile(&(constants + include_str!("kernels.cu")), name)
-}
-
-fn pointer<T>(argument: &T) -> *mut c_void {
-    std::ptr::from_ref(argument).cast_mut().cast()
 }
 
 fn multiply_adds(setup: &Setup) -> Result<Times> {

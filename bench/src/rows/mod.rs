@@ -3,6 +3,7 @@
 mod cliffs;
 pub(crate) mod cold_start;
 mod kernels;
+mod quantized;
 mod runtime;
 mod scans;
 mod segments;
@@ -11,6 +12,7 @@ mod snippets;
 mod sorts;
 mod tallies;
 mod totals;
+mod tracer;
 pub(crate) mod warm_start;
 
 use std::cell::RefCell;
@@ -41,7 +43,7 @@ macro_rules! rows {
 use rows;
 
 pub(crate) fn all() -> impl Iterator<Item = &'static Row> {
-    let basics = [snippets::ROWS, runtime::ROWS, warm_start::ROWS, kernels::ROWS];
+    let basics = [snippets::ROWS, runtime::ROWS, warm_start::ROWS, kernels::ROWS, tracer::ROWS, quantized::ROWS];
     let primitives = [totals::ROWS, scans::ROWS, tallies::ROWS, sorts::ROWS, segments::ROWS];
     basics.into_iter().chain(primitives).chain([cliffs::ROWS, sizes::ROWS, cold_start::ROWS]).flatten()
 }
