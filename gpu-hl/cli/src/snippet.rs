@@ -54,6 +54,17 @@ impl Options {
 
     /// The snippet from the first `inputs` of [`INPUTS`] to [`OUTPUT`].
     pub(crate) fn build(&self, text: &str, inputs: usize) -> gpu_hl::Result<Snippet> {
+        self.build_with(text, &INPUTS[..inputs])
+    }
+
+    /// Whether a snippet that builds with its first `inputs` names the one at `position`.
+    pub(crate) fn reads(&self, text: &str, inputs: usize, position: usize) -> bool {
+        let mut others = INPUTS[..inputs].to_vec();
+        others.remove(position);
+        self.build_with(text, &others).is_err()
+    }
+
+    fn build_with(&self, text: &str, inputs: &[&str]) -> gpu_hl::Result<Snippet> {
         let order = match self.order {
             IndexOrder::C => Order::RowMajor,
             IndexOrder::F => Order::ColumnMajor,
@@ -62,7 +73,7 @@ impl Options {
         if let Some(name) = self.file.as_deref().and_then(Path::file_name) {
             builder = builder.name(&name.to_string_lossy());
         }
-        INPUTS.into_iter().take(inputs).fold(builder, SnippetBuilder::input).output(OUTPUT).build()
+        inputs.iter().copied().fold(builder, SnippetBuilder::input).output(OUTPUT).build()
     }
 }
 

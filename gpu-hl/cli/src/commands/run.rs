@@ -45,7 +45,8 @@ pub(crate) struct Args {
 pub(crate) fn run(args: &Args) -> Result<()> {
     // All that is quick to check comes before the device is opened and the data is read.
     let (inline, paths) = args.split()?;
-    let snippet = args.snippet(inline, paths.len())?;
+    let text = args.options.text(inline)?;
+    let snippet = args.snippet(&text, inline, paths.len())?;
     let unwritable = || format!("cannot write `{}`", args.output.display());
     args.dtype.map(npy::check_type).transpose().with_context(unwritable)?;
     if let Some(file) = &args.options.file {
@@ -55,6 +56,7 @@ pub(crate) fn run(args: &Args) -> Result<()> {
     interrupt::install()?;
     let output = Output::prepare(&args.output).with_context(unwritable)?;
     let used: Vec<_> = paths.iter().copied().chain([&*args.output]).chain(args.options.file.as_deref()).collect();
+    args.spare_unread_inputs(&text, &paths, &output).with_context(unwritable)?;
     let inputs = paths.into_iter().map(|path| Input::check(path, &output)).collect::<Result<Vec<_>>>()?;
     let profile = args.profile.as_deref().map(|path| Profile::begin(path, &used)).transpose()?;
 
@@ -95,10 +97,27 @@ impl Args {
         }
     }
 
-    fn snippet(&self, inline: Option<&OsStr>, inputs: usize) -> Result<Snippet> {
-        let text = self.options.text(inline)?;
-        self.options.build(&text, inputs).map_err(|error| {
-            if self.options.build(&text, INPUTS.len()).is_ok() {
+    /// Fails if the output would replace an input, or what may feed one, with nothing that comes from it.
+    fn spare_unread_inputs(&self, text: &str, paths: &[&Path], output: &Output) -> Result<()> {
+        let replaced = Vec::from_iter((0..paths.len()).filter(|&input| output.replaces(paths[input]).is_some()));
+        if let Some(&first) = replaced.first() {
+            let is_read = replaced.iter().any(|&input| self.options.reads(text, paths.len(), input));
+            let name = INPUTS[first];
+            ensure!(is_read, "it is the input `{name}`, which the snippet never reads; `{OUTPUT}` starts as zeros");
+        }
+        // Nobody can tell where a pipe comes from, so it may be the output's own file.
+        let old_bytes = output.replaces(&self.output).filter(|_| paths.iter().any(|path| npy::is_pipe(path)));
+        if let Some(old_bytes) = old_bytes {
+            let array_bytes = Reader::open(&self.output).and_then(|reader| reader.array_bytes()).unwrap_or(old_bytes);
+            let rest = old_bytes.saturating_sub(array_bytes);
+            ensure!(rest == 0, "it holds {rest} bytes besides the array, and may feed the input; name another output");
+        }
+        Ok(())
+    }
+
+    fn snippet(&self, text: &str, inline: Option<&OsStr>, inputs: usize) -> Result<Snippet> {
+        self.options.build(text, inputs).map_err(|error| {
+            if self.options.build(text, INPUTS.len()).is_ok() {
                 anyhow!("{error}\nhelp: the snippet reads `b`, so give a second input file")
             } else if inline.is_some_and(|inline| Path::new(inline).is_file()) {
                 anyhow!("{error}\nhelp: the first argument is the snippet itself; to read it from a file, use -f")

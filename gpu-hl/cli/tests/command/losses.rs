@@ -59,6 +59,18 @@ fn an_input_with_more_than_its_array_is_not_replaced() {
     spares_all(&sandbox, &[COPY, "a.npy", "-o", "./a.npy"], &cause);
     spares_all(&sandbox, &[COPY, "b.npy", "a.npy", "-o", "a.npy"], &cause);
     spares_all(&sandbox, &[COPY, "-", "-o", "a.npy"], &cause);
+
+    let both = sandbox.read("a.npy");
+    failed(sandbox.pipe(&["run", COPY, "-", "-o", "a.npy"], &both), 1, &cause);
+    assert_eq!(sandbox.read("a.npy"), both);
+}
+
+#[test]
+fn an_input_that_the_snippet_never_reads_is_not_replaced() {
+    let sandbox = Sandbox::new(&[&fixture("float32"), &fixture("float32")]);
+    spares_all(&sandbox, &["c[idx] *= 2;", "a.npy", "-o", "a.npy"], "the input `a`, which the snippet never reads");
+    spares_all(&sandbox, &[COPY, "a.npy", "b.npy", "-o", "b.npy"], "the input `b`, which the snippet never reads");
+    sandbox.print(&["run", COPY, "a.npy", "b.npy", "-o", "a.npy"]);
 }
 
 #[test]
@@ -69,6 +81,8 @@ fn a_profile_replaces_no_array() {
     for input in ["a.npy", "-"] {
         spares_all(&sandbox, &[COPY, input, "-o", "c.npy", "--profile", "link"], "cannot also take");
     }
+    sandbox.write("notes.txt", "precious");
+    spares_all(&sandbox, &[COPY, "a.npy", "-o", "c.npy", "--profile", "notes.txt"], "replaces only a .json file");
 }
 
 #[cfg(unix)]
