@@ -46,7 +46,8 @@ pub(crate) trait Ipc {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Reduction {
-    /// Their sum.
+    /// Their sum. As in a sum on one device, an integer that does not fit its type is a fault, and 16-bit floats are added
+    /// as `f32`. For that, those types travel at a greater width.
     Sum,
     /// Their product.
     Product,
@@ -54,8 +55,11 @@ pub enum Reduction {
     Min,
     /// The greatest.
     Max,
-    /// Their sum, divided by the number of ranks.
+    /// Their [`Sum`](Self::Sum), which need not fit, divided by the number of ranks. Integers round toward zero.
     Mean,
+    /// NCCL's own sum, in the items' type: integers wrap, and 16-bit floats are rounded at each step. It moves the fewest
+    /// bytes, and is what ranks that do not use gpu-hl compute.
+    NativeSum,
 }
 
 /// What tells ranks where to meet.

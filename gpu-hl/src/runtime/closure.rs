@@ -36,7 +36,9 @@ impl Stream {
                     _ = outcome.set(None);
                 }))?;
                 let lost = || Error::Driver { call: "a stream's closure", code: 0, message: "it was never run".into() };
-                recorder.afterwards(&[], move || noted.get().cloned().unwrap_or_else(|| Some(lost())));
+                recorder.afterwards(super::order::Origin::Host, &[], move || {
+                    noted.get().cloned().unwrap_or_else(|| Some(lost()))
+                });
                 // Sends it on its way, and tells later work of a panic.
                 recorder.close().map(drop)
             })

@@ -1,5 +1,6 @@
 //! The typed calls, which check all that one rank can know.
 
+use super::totals::Totals;
 use super::{Communicator, Reduction};
 use crate::backend::{Combine, Region, Transfer};
 use crate::runtime::{AsView, AsViewMut, Mode, Span, Stream};
@@ -9,17 +10,16 @@ impl Communicator {
     /// Replaces each rank's `items` with the reduction of all ranks' items.
     ///
     /// # Errors
-    /// As [all calls](Self#errors). There are no reductions of 16-bit integers, and only sums and means of complex numbers.
+    /// As [all calls](Self#errors). Complex numbers have only sums and means, and 16-bit integers only [`Reduction::Sum`]
+    /// and [`Reduction::Mean`].
     pub fn all_reduce<T: Number>(
         &mut self,
         stream: &Stream,
         items: &mut impl AsViewMut<Item = T>,
         reduction: Reduction,
     ) -> Result<()> {
-        let (items, combine) = (span_of(items)?, self.combine::<T>(reduction)?);
-        let transfer = Transfer::AllReduce(items.region(), combine);
-        // SAFETY: the items are borrowed mutably.
-        unsafe { self.run(stream, "an all-reduce", &[(items, Mode::Write)], &[transfer]) }
+        let items = span_of(items)?;
+        self.reduce_in_place::<T>(stream, "an all-reduce", items, reduction, None)
     }
 
     /// As [`all_reduce`](Self::all_reduce), but only the items of rank `root` change.
@@ -33,10 +33,36 @@ impl Communicator {
         reduction: Reduction,
         root: usize,
     ) -> Result<()> {
-        let (items, combine) = (span_of(items)?, self.combine::<T>(reduction)?);
-        let transfer = Transfer::Reduce(items.region(), combine, self.member(root)?);
-        // SAFETY: the items are borrowed mutably.
-        unsafe { self.run(stream, "a reduce", &[(items, Mode::Write)], &[transfer]) }
+        let items = span_of(items)?;
+        self.reduce_in_place::<T>(stream, "a reduce", items, reduction, Some(self.member(root)?))
+    }
+
+    /// The caller has borrowed `items` mutably. Without a `root`, every rank gets the result.
+    fn reduce_in_place<T: Number>(
+        &mut self,
+        stream: &Stream,
+        name: &'static str,
+        items: Span<'_>,
+        reduction: Reduction,
+        root: Option<usize>,
+    ) -> Result<()> {
+        self.check(stream, name, [items])?;
+        let gets_result = root.is_none_or(|root| root == self.rank());
+        let exchange = |this: &mut Self, span: Span<'_>, combine| {
+            let transfer = match root {
+                None => Transfer::AllReduce(span.region(), combine),
+                Some(root) => Transfer::Reduce(span.region(), combine, root),
+            };
+            // SAFETY: the span is the borrowed items or a new buffer.
+            unsafe { this.run(stream, name, &[(span, Mode::Write)], &[transfer]) }
+        };
+        let Some(totals) = Totals::new(T::DTYPE, reduction, self.size()) else {
+            let combine = self.combine::<T>(reduction)?;
+            return exchange(self, items, combine);
+        };
+        let wide = totals.widen(stream, items)?;
+        exchange(self, wide.view().span, totals.combine())?;
+        if gets_result { totals.narrow(stream, wide.view().span, items) } else { Ok(()) }
     }
 
     /// Replaces each rank's `items` with those of rank `root`.
@@ -80,10 +106,23 @@ impl Communicator {
         reduction: Reduction,
     ) -> Result<()> {
         self.require_shares(from.len(), to.len())?;
-        let (from, to, combine) = (span_of(from)?, span_of(to)?, self.combine::<T>(reduction)?);
-        let transfer = Transfer::ReduceScatter { from: from.region(), to: to.region(), combine };
-        // SAFETY: the lengths fit, and `to` is borrowed mutably.
-        unsafe { self.run(stream, "a reduce-scatter", &[(from, Mode::Read), (to, Mode::Rewrite)], &[transfer]) }
+        let name = "a reduce-scatter";
+        let from = span_of(from)?;
+        let to = span_of(to)?;
+        self.check(stream, name, [from, to])?;
+        let exchange = |this: &mut Self, from: Span<'_>, to: Span<'_>, combine| {
+            let transfer = Transfer::ReduceScatter { from: from.region(), to: to.region(), combine };
+            // SAFETY: the lengths fit, and `to` is borrowed mutably or is a new buffer.
+            unsafe { this.run(stream, name, &[(from, Mode::Read), (to, Mode::Rewrite)], &[transfer]) }
+        };
+        let Some(totals) = Totals::new(T::DTYPE, reduction, self.size()) else {
+            let combine = self.combine::<T>(reduction)?;
+            return exchange(self, from, to, combine);
+        };
+        let wide = totals.widen(stream, from)?;
+        let share = stream.zeros::<u8>(wide.len() / self.size())?;
+        exchange(self, wide.view().span, share.view().span, totals.combine())?;
+        totals.narrow(stream, share.view().span, to)
     }
 
     /// Sends `items` to rank `peer`, which [receives](Self::receive) as many. It may not end before that, so ranks that
@@ -178,7 +217,7 @@ impl Communicator {
     }
 
     fn combine<T: Number>(&self, reduction: Reduction) -> Result<Combine> {
-        let is_linear = matches!(reduction, Reduction::Sum | Reduction::Mean);
+        let is_linear = matches!(reduction, Reduction::Sum | Reduction::NativeSum | Reduction::Mean);
         match matches!(T::DTYPE, DType::I16 | DType::U16) || T::DTYPE.is_complex() && !is_linear {
             true => Err(self.device.unsupported(format!("the reduction `{reduction:?}` of {} across ranks", T::DTYPE))),
             false => Ok((reduction, T::DTYPE.real())),

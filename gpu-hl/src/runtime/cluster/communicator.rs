@@ -9,9 +9,9 @@ use super::watch::Watch;
 use super::{Placement, rendezvous};
 use crate::backend::{Link, Network, Transfer};
 use crate::runtime::command::Uses;
-use crate::runtime::order::Recorder;
+use crate::runtime::order::{Origin, Recorder};
 use crate::runtime::profile::ActivityKind;
-use crate::runtime::{Device, Mode, Stream, closure};
+use crate::runtime::{Device, Mode, Span, Stream, closure};
 use crate::{Error, Result, fork};
 
 /// Tells ranks where to meet. One process makes it, and passes its bytes to all others by any means.
@@ -128,6 +128,24 @@ impl Communicator {
         self.watch.set_timeout(timeout);
     }
 
+    /// Refuses the call `name` if it cannot be made on `stream` with this memory.
+    pub(super) fn check<'a>(
+        &self,
+        stream: &Stream,
+        name: &'static str,
+        spans: impl IntoIterator<Item = Span<'a>>,
+    ) -> Result<()> {
+        stream.live(name)?;
+        stream.device().must_own("the communicator", &self.device)?;
+        for span in spans {
+            stream.device().must_own("a buffer", span.device())?;
+            if !span.kind().suits_kernels() {
+                return Err(Error::invalid(format!("{name} cannot use {} memory; copy it to the device", span.kind())));
+            }
+        }
+        self.watch.check()
+    }
+
     /// # Safety
     /// `transfers` are as their variants say, and touch only `uses`, as their modes say. One that is written overlaps no
     /// other, and is not `Overwrite`: a transfer that is cut short leaves bytes as they were. One that is only received
@@ -139,15 +157,12 @@ impl Communicator {
         uses: Uses<'_, '_>,
         transfers: &[Transfer<'_>],
     ) -> Result<()> {
-        let timeline = stream.live(name)?;
-        stream.device().must_own("the communicator", &self.device)?;
-        if let Some(kind) = uses.iter().map(|(span, _)| span.kind()).find(|kind| !kind.suits_kernels()) {
-            return Err(Error::invalid(format!("{name} cannot use {kind} memory; copy it to the device")));
-        }
-        self.watch.check()?;
+        self.check(stream, name, uses.iter().map(|&(span, _)| span))?;
+        let timeline = &stream.timeline;
+        let origin = Origin::Communicator(Arc::as_ptr(&self.watch).addr());
         // Other ranks would take tainted bytes for good ones. Ending the link makes their calls fail instead.
         for &(sent, _) in uses.iter().filter(|(_, mode)| *mode != Mode::Rewrite) {
-            if let Some(cause) = timeline.find_taint(sent)? {
+            if let Some(cause) = timeline.find_taint(sent, origin)? {
                 self.watch.fail(format!("{name} was given data that came from a fault: {}", cause.report()));
                 return timeline.recorder().conclude_read(Some(cause));
             }
@@ -155,7 +170,7 @@ impl Communicator {
         let issue = |recorder: &mut Recorder<'_>| {
             // SAFETY: the recorder has the queue to itself and has admitted the uses, and `self` is borrowed mutably.
             let (number, watch) = (unsafe { self.watch.run(name, recorder.queue(), transfers) }?, self.watch.clone());
-            recorder.afterwards(uses, move || watch.outcome(number));
+            recorder.afterwards(origin, uses, move || watch.outcome(number));
             Ok(())
         };
         let label = name.split_once(' ').map_or(name, |(_article, label)| label);

@@ -23,6 +23,7 @@ mod placement;
 mod rendezvous;
 #[cfg(test)]
 mod tests;
+mod totals;
 mod watch;
 
 pub use communicator::{Communicator, CommunicatorId};

@@ -190,6 +190,22 @@ fn tainted_data_never_leaves_its_rank() -> Result<()> {
 }
 
 #[test]
+fn what_a_failed_call_wrote_does_not_leave_through_another_communicator() -> Result<()> {
+    let stuck = Arc::new(Script { is_stuck: true.into(), ..Script::default() });
+    let (mut first, stream) = scripted(&stuck, LONG)?;
+    let sound = Arc::<Script>::default();
+    let link = Box::new(Scripted(sound.clone()));
+    let mut second = Communicator::around(stream.device(), link, Placement::new(0, 2)?, LONG)?;
+
+    let mut items = stream.zeros::<f32>(5)?;
+    first.all_reduce(&stream, &mut items, Reduction::Sum)?;
+    first.set_timeout(SHORT);
+    refused(second.send(&stream, &items, 1), "an all-reduce did not end within");
+    assert!(lock(&sound.parts).is_empty());
+    Ok(())
+}
+
+#[test]
 fn a_stuck_call_fails_the_work_that_follows_it() -> Result<()> {
     for (is_broken, words) in
         [(false, "an all-reduce did not end within 100ms"), (true, "all-reduce, the cable is cut")]
@@ -307,7 +323,7 @@ fn calls_are_checked_before_they_reach_the_link() -> Result<()> {
     refused(ranks.all_to_all(s, from, &[3, 3], to, &[1, 3, 0]), "2 send counts for 3 ranks");
     refused(ranks.all_to_all(s, from, &[3, 3, 0], to, &[usize::MAX, 3, 2]), "receive counts add up to");
     refused(ranks.all_to_all(s, from, &[3, 3, 0], to, &[1, 2, 1]), "sends itself 3 elements, and expects 2");
-    refused(ranks.all_reduce(s, &mut s.zeros::<i16>(1)?, Reduction::Sum), "`Sum` of int16");
+    refused(ranks.all_reduce(s, &mut s.zeros::<i16>(1)?, Reduction::Min), "`Min` of int16");
     refused(ranks.all_reduce(s, &mut s.zeros::<Complex<f32>>(1)?, Reduction::Product), "`Product` of complex64");
     let mut by_columns = Array::new(s.zeros::<u32>(6)?, &[2, 3], Order::ColumnMajor)?;
     refused(ranks.all_reduce(s, &mut by_columns, Reduction::Sum), "column-major");

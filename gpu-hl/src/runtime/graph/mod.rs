@@ -20,7 +20,8 @@ use crate::{Error, Result, backend};
 /// Work that was recorded, and that [`Stream::replay`] starts in one call.
 ///
 /// It keeps alive all that the work uses. A replay reads what the buffers hold by then; scalars, sizes and uploaded data
-/// are as they were when recorded. A buffer that was made during the recording starts each replay as zeros.
+/// are as they were when recorded. A buffer that was made during the recording starts each replay as zeros, and reading
+/// what the work puts in it is an error until the first replay.
 ///
 /// ```
 /// use gpu_hl::prelude::*;
@@ -126,7 +127,15 @@ impl Graph {
     /// The footprint has been admitted to the recorder's epoch.
     unsafe fn issue(&self, recorder: &mut Recorder<'_>) -> Result<()> {
         let report = recorder.next_report_of_graph(&self.checked)?;
-        recorder.journal().replay(self.journal.clone(), report);
+        // SAFETY: the caller vouches for the footprint.
+        let started = unsafe { self.start_steps(recorder, report) };
+        recorder.journal().replay(self.journal.clone(), report, started.is_ok());
+        started
+    }
+
+    /// # Safety
+    /// As for [`issue`](Self::issue). `report` is the replay's place in the epoch's fault record.
+    unsafe fn start_steps(&self, recorder: &mut Recorder<'_>, report: Option<u32>) -> Result<()> {
         // A hook hears of each step, which a driver's graph would hide.
         if let Some(captured) = self.captured.as_ref().filter(|_| !super::profile::is_on()) {
             recorder.enlist_graph(captured, &self.kernels);

@@ -5,9 +5,10 @@ use std::collections::hash_map::Entry;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use crate::Error;
 use crate::runtime::command::{Command, Uses};
 use crate::runtime::memory::OwnedSpan;
-use crate::runtime::order::{Journal, Ranges};
+use crate::runtime::order::{Cause, Journal, Ranges};
 use crate::runtime::{Mode, Span};
 
 #[derive(Debug, Default)]
@@ -38,6 +39,9 @@ impl Tape {
         for (span, mode) in &mut uses {
             let span = span.borrow();
             let Some((whole, unwritten)) = self.born.get_mut(&span.identity()) else { continue };
+            if !matches!(mode, Mode::Read | Mode::Scratch) {
+                taint_until_replay(span, unwritten.clone());
+            }
             // New scratch memory holds nothing of an earlier replay, and so none of that replay's taint.
             if *mode == Mode::Scratch && unwritten.first_within(&span.range()) == Some(span.range()) {
                 *mode = Mode::Overwrite;
@@ -65,6 +69,16 @@ impl Tape {
             }
         }
         self.steps
+    }
+}
+
+/// Makes it an error to read the `unwritten` bytes of `span`, which a step is about to write. A replay overwrites them.
+fn taint_until_replay(span: Span<'_>, mut unwritten: Ranges) {
+    while let Some(bytes) = unwritten.first_within(&span.range()) {
+        let error =
+            Error::invalid("this is a result of recorded work, which has not run yet; `replay` the graph first");
+        unwritten.remove(&bytes);
+        span.taint().set(bytes, Some(Cause::without_command(error)));
     }
 }
 

@@ -132,7 +132,7 @@ impl Untyped {
         if let Some(label) = self.dynamic_shared.as_ref().filter(|_| shape.shared_bytes == 0) {
             return Err(kernel.refuse(format!("{label} needs a size; give one with `LaunchConfig::shared_bytes`")));
         }
-        packed.uses.extend(self.module.0.banks.iter().map(|(span, mode)| (span.borrow(), *mode)));
+        packed.uses.extend(self.module.0.uses.iter().map(|(span, mode)| (span.borrow(), *mode)));
         let command = Command::Launch(Dispatch {
             kernel: Cow::Borrowed(kernel),
             shape,

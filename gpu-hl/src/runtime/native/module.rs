@@ -4,6 +4,8 @@ use std::fmt;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
+use rangemap::RangeSet;
+
 use super::{Binary, Code, Global, Kernel, Signature};
 use crate::backend::native::{self, Toolchain};
 use crate::runtime::memory::OwnedSpan;
@@ -18,8 +20,10 @@ use crate::{Backend, Element, Error, Feature, Result};
 pub struct Module(pub(in crate::runtime) Arc<Loaded>);
 
 pub(in crate::runtime) struct Loaded {
-    /// What each launch does to the variables, of which it may use any.
-    pub banks: Vec<(OwnedSpan, Mode)>,
+    banks: Vec<OwnedSpan>,
+    /// What each launch does to the variables, of which it may use any. The padding between them is left out, since nobody
+    /// could overwrite it to get rid of a taint.
+    pub uses: Vec<(OwnedSpan, Mode)>,
     variables: Vec<Variable>,
     pub raw: Box<dyn native::Module>,
     /// Each of its compiled kernels has a clone.
@@ -31,8 +35,8 @@ pub(in crate::runtime) struct Loaded {
 impl Loaded {
     /// Whether a kernel, a variable or a graph that uses one is alive.
     pub(in crate::runtime) fn is_in_use(&self) -> bool {
-        let owners: usize = self.banks.iter().map(|(bank, _)| bank.borrow().owners()).sum();
-        Arc::strong_count(&self.token) > 1 || owners > self.banks.len() + self.variables.len()
+        let owners: usize = self.banks.iter().map(|bank| bank.borrow().owners()).sum();
+        Arc::strong_count(&self.token) > 1 || owners > self.banks.len() + self.uses.len() + self.variables.len()
     }
 }
 
@@ -81,18 +85,32 @@ impl Module {
     }
 
     pub(in crate::runtime) fn around(device: &Device, raw: Box<dyn native::Module>, binary: Binary) -> Result<Self> {
-        let (mut banks, mut variables) = (Vec::new(), Vec::new());
+        let mut banks = Vec::new();
+        let mut uses = Vec::new();
+        let mut variables = Vec::new();
         for bank in raw.banks()? {
             let bytes = bank.variables.iter().map(|(_, range)| range.end).max().unwrap_or(0);
             let whole = OwnedSpan::unpooled(device, bank.memory, crate::MemoryKind::Device, bytes);
+            let mode = if bank.writable { Mode::Write } else { Mode::Read };
+            let ranges = bank.variables.iter().map(|(_, range)| range.clone());
+            let runs = RangeSet::from_iter(ranges.filter(|range| !range.is_empty()));
+            uses.extend(runs.iter().map(|run| (whole.borrow().part(run.start, run.len()).keep(), mode)));
             variables.extend(bank.variables.into_iter().map(|(symbol, range)| Variable {
                 symbol,
                 span: whole.borrow().part(range.start, range.len()).keep(),
                 taken: Arc::default(),
             }));
-            banks.push((whole, if bank.writable { Mode::Write } else { Mode::Read }));
+            banks.push(whole);
         }
-        Ok(Self(Arc::new(Loaded { banks, variables, raw, token: Arc::default(), binary, device: device.clone() })))
+        Ok(Self(Arc::new(Loaded {
+            banks,
+            uses,
+            variables,
+            raw,
+            token: Arc::default(),
+            binary,
+            device: device.clone(),
+        })))
     }
 
     /// The compiled program, with its log and its PTX.

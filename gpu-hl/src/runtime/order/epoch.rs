@@ -168,12 +168,12 @@ impl Epoch {
     /// Waits, and gives the first failure in it or in work that it is ordered after.
     pub(in crate::runtime) fn outcome(&self) -> Result<()> {
         self.wait()?;
-        Outcome::report(&self.close()?.unreported)
+        Outcome::report(&self.close()?.unreported, None)
     }
 
     /// The same, but passes over the faults of kernels, which belong to their data.
     pub(in crate::runtime) fn outcome_apart_from_kernels(&self) -> Result<()> {
         self.wait()?;
-        Outcome::report(self.close()?.unreported.iter().filter(|outcome| !outcome.is_of_kernels))
+        Outcome::report(self.close()?.unreported.iter().filter(|outcome| !outcome.is_of_kernels()), None)
     }
 }

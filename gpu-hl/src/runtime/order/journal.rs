@@ -47,8 +47,8 @@ enum Entry {
     Exchange { accesses: Accesses, outcome: Arc<Outcome> },
     /// Each byte of the access at this position goes to the same byte of the next.
     Copy(usize),
-    /// The commands of a graph.
-    Replay { graph: Arc<Journal>, check: Option<u32> },
+    /// The commands of a graph. Unless it `is_complete`, the driver refused one, and any of them may not have run.
+    Replay { graph: Arc<Journal>, check: Option<u32>, is_complete: bool },
     /// The host wrote bytes that it had read from tainted memory.
     Inherit { access: usize, cause: Cause },
     /// The host read some bytes, and asks whether they were tainted then.
@@ -117,8 +117,8 @@ impl Journal {
         self.entries.push(Entry::Copy(accesses.start));
     }
 
-    pub(in crate::runtime) fn replay(&mut self, graph: Arc<Self>, check: Option<u32>) {
-        self.entries.push(Entry::Replay { graph, check });
+    pub(in crate::runtime) fn replay(&mut self, graph: Arc<Self>, check: Option<u32>, is_complete: bool) {
+        self.entries.push(Entry::Replay { graph, check, is_complete });
     }
 
     /// Taints `span` for a cause that is known already.
@@ -138,16 +138,18 @@ impl Journal {
     /// Updates the taints for an epoch that has completed with `outcomes`.
     pub(super) fn settle(&self, outcomes: &[Arc<Outcome>]) {
         // Each is examined, since a stream reports only outcomes that are known.
-        let failed = outcomes.iter().filter(|outcome| outcome.error().is_some()).count();
+        let failed = outcomes.iter().filter(|outcome| outcome.has_failed()).count();
         let inherits = || self.entries.iter().any(|entry| matches!(entry, Entry::Inherit { .. }));
         if failed > 0 || inherits() || self.taints.iter().any(|taint| !taint.is_clean()) {
-            let checks = outcomes.iter().find(|outcome| outcome.is_of_kernels);
-            self.play(&|report, step| Cause::find(checks?, report, step));
+            let checks = outcomes.iter().find(|outcome| outcome.is_of_kernels());
+            self.play(&|report, step| Cause::find(checks?, report, step), true);
+            outcomes.iter().for_each(|outcome| outcome.set_settled());
         }
     }
 
     /// `failure` gives the fault, if there was one, of a check and a step of it. A plain launch has the one step 0.
-    fn play(&self, failure: &dyn Fn(u32, u32) -> Option<Cause>) {
+    /// Only with `may_clean` does a command rid what it overwrites of its taint.
+    fn play(&self, failure: &dyn Fn(u32, u32) -> Option<Cause>, may_clean: bool) {
         let taints: FxHashMap<usize, &Taint> =
             self.taints.iter().map(|taint| (Arc::as_ptr(taint).addr(), &**taint)).collect();
         let taint_of = |access: &Access| taints[&access.taint];
@@ -155,9 +157,13 @@ impl Journal {
             let accesses = &self.accesses[accesses.clone()];
             // A command that was given tainted data often faults too, and the first fault is the one to mend.
             let mut inputs = accesses.iter().filter(|access| access.is_read);
-            let cause = inputs.find_map(|input| taint_of(input).cause(&input.bytes)).or(own_failure);
+            let inherited = inputs.find_map(|input| taint_of(input).cause(&input.bytes));
+            if let (Some(own), Some(root)) = (&own_failure, &inherited) {
+                own.set_root(root);
+            }
+            let cause = inherited.or(own_failure);
             for output in accesses.iter().filter(|access| access.mode != Mode::Read) {
-                if cause.is_some() || output.mode.writes_all() {
+                if cause.is_some() || may_clean && output.mode.writes_all() {
                     taint_of(output).set(output.bytes.clone(), cause.clone());
                 }
             }
@@ -170,12 +176,16 @@ impl Journal {
                     let from = &self.accesses[*first];
                     let to = &self.accesses[first + 1];
                     let runs = taint_of(from).runs(&from.bytes);
-                    taint_of(to).set(to.bytes.clone(), None);
+                    if may_clean {
+                        taint_of(to).set(to.bytes.clone(), None);
+                    }
                     for (run, cause) in runs {
                         taint_of(to).set(to.bytes.start + run.start..to.bytes.start + run.end, Some(cause));
                     }
                 }
-                Entry::Replay { graph, check } => graph.play(&|step, _| failure((*check)?, step)),
+                Entry::Replay { graph, check, is_complete } => {
+                    graph.play(&|step, _| failure((*check)?, step), *is_complete)
+                }
                 Entry::Inherit { access, cause } => {
                     let output = &self.accesses[*access];
                     taint_of(output).set(output.bytes.clone(), Some(cause.clone()));

@@ -23,7 +23,7 @@ mod tracker;
 
 pub(super) use epoch::Epoch;
 pub(super) use journal::{Journal, Unread};
-pub(super) use outcome::{Cause, Records};
+pub(super) use outcome::{Cause, Origin, Records};
 pub(super) use pass::Pass;
 pub(super) use ranges::Ranges;
 pub(super) use taint::Taint;

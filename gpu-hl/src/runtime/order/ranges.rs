@@ -5,7 +5,7 @@ use std::ops::Range;
 use smallvec::SmallVec;
 
 /// Sorted ranges, none empty, no two touching.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(in crate::runtime) struct Ranges(SmallVec<[Range<usize>; 1]>);
 
 impl Ranges {

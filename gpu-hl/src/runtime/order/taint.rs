@@ -2,12 +2,42 @@
 
 use std::ops::Range;
 use std::sync::Mutex;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 use rangemap::RangeMap;
 
 use super::Cause;
 use crate::sync::lock;
+
+static TAINT_SOURCES: AtomicUsize = AtomicUsize::new(0);
+
+/// Held by all that taint can spread from: a run of tainted bytes, or a failure whose outputs are not marked yet.
+#[derive(Debug)]
+pub(super) struct TaintSource(());
+
+impl TaintSource {
+    pub(super) fn new() -> Self {
+        TAINT_SOURCES.fetch_add(1, Ordering::SeqCst);
+        Self(())
+    }
+
+    /// While the process has none, only a failure that is yet to be found can taint anything.
+    pub(super) fn exists() -> bool {
+        TAINT_SOURCES.load(Ordering::SeqCst) > 0
+    }
+}
+
+impl Clone for TaintSource {
+    fn clone(&self) -> Self {
+        Self::new()
+    }
+}
+
+impl Drop for TaintSource {
+    fn drop(&mut self) {
+        TAINT_SOURCES.fetch_sub(1, Ordering::SeqCst);
+    }
+}
 
 /// The tainted bytes of one allocation, as of the last epoch that was settled.
 ///
@@ -52,7 +82,7 @@ impl Taint {
     }
 
     /// Taints `bytes`, or without a `cause` cleans them.
-    pub(super) fn set(&self, bytes: Range<usize>, cause: Option<Cause>) {
+    pub(in crate::runtime) fn set(&self, bytes: Range<usize>, cause: Option<Cause>) {
         if bytes.is_empty() {
             return;
         }

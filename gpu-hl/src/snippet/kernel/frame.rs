@@ -95,9 +95,7 @@ impl<'a> Frame<'a> {
                 (b.buffer_mut(name, layout), Mode::Overwrite)
             }
             // Each lane stores its own elements, whether or not the snippet changed them.
-            Role::Output if usage.own && !usage.other && planned.strides.is_none() => {
-                (b.buffer_mut(name, layout), Mode::Rewrite)
-            }
+            Role::Output if usage.own && !usage.other => (b.buffer_mut(name, layout), Mode::Rewrite),
             Role::Output | Role::OutputTable => (b.buffer_mut(name, layout), Mode::Write),
             _ => (b.buffer(name, layout), Mode::Read),
         };

@@ -9,7 +9,7 @@ use gpu_hl::prelude::*;
 
 use crate::groups::ir::kit::scramble;
 use crate::groups::streams::brake::Brake;
-use crate::harness::same;
+use crate::harness::{refused, same};
 
 const GUARD: u32 = 0xdead_beef;
 
@@ -44,7 +44,7 @@ fn guarded(
 }
 
 fn each_call(s: &Stream, ranks: &mut Communicator, len: usize) -> Result<()> {
-    let (rank, size, sum) = (ranks.rank(), ranks.size(), Reduction::Sum);
+    let (rank, size, sum) = (ranks.rank(), ranks.size(), Reduction::NativeSum);
     let (root, next, previous) = (size - 1, (rank + 1) % size, (rank + size - 1) % size);
     let all = Vec::from_iter((0..size).map(|rank| items(rank, len * size)));
     let sums = Vec::from_iter((0..len * size).map(|i| all.iter().fold(0u32, |sum, items| sum.wrapping_add(items[i]))));
@@ -104,6 +104,8 @@ fn types(s: &Stream, ranks: &mut Communicator) -> Result<()> {
     reduction(s, ranks, Reduction::Product, f64::from, |a, b| a * b)?;
     reduction(s, ranks, Reduction::Sum, |x| Complex::new(f32::from(x), 0.5), |a, b| a + b)?;
 
+    wide_sums(s, ranks)?;
+
     let mut mean = s.upload(&[2.0 * ranks.rank() as f64])?;
     ranks.all_reduce(s, &mut mean, Reduction::Mean)?;
     same(&s.download(&mean)?, &[ranks.size() as f64 - 1.0]).context("the mean")?;
@@ -111,6 +113,29 @@ fn types(s: &Stream, ranks: &mut Communicator) -> Result<()> {
     let (own, mut all) = (s.upload(&[[ranks.rank() as u8; 3]; 2])?, s.zeros(ranks.size())?);
     ranks.all_gather(s, &own.slice(1..)?, &mut all)?;
     same(&s.download(&all)?, &Vec::from_iter((0..ranks.size()).map(|rank| [rank as u8; 3]))).context("three bytes")
+}
+
+/// Sums whose parts do not fit the items' type.
+fn wide_sums(s: &Stream, ranks: &mut Communicator) -> Result<()> {
+    let (rank, size) = (ranks.rank(), ranks.size());
+    let mut greatest = s.upload(&[u64::MAX, 7])?;
+    ranks.all_reduce(s, &mut greatest, Reduction::Mean)?;
+    same(&s.download(&greatest)?, &[u64::MAX, 7])?;
+
+    let mut halves = s.upload(&[f16::from_f32(60000.0)])?;
+    ranks.reduce(s, &mut halves, Reduction::Mean, 0)?;
+    same(&s.download(&halves)?, &[f16::from_f32(60000.0)])?;
+
+    let mut share = s.zeros(1)?;
+    ranks.reduce_scatter(s, &s.upload(&Vec::from_iter(0..size as i16))?, &mut share, Reduction::Sum)?;
+    same(&s.download(&share)?, &[(rank * size) as i16])?;
+
+    let mut bytes = s.upload(&[200u8])?;
+    ranks.all_reduce(s, &mut bytes, Reduction::Sum)?;
+    match size {
+        1 => same(&s.download(&bytes)?, &[200]),
+        _ => refused(s.download(&bytes), &["does not fit in `u8`"]).map(drop),
+    }
 }
 
 /// A call waits for a slow writer on another stream, and a reader on a third waits for the call.

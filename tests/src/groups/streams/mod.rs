@@ -22,6 +22,8 @@ pub(crate) const CASES: &[Case] = &[
     Case::new("a_fault_outlasts_later_work", faults::a_fault_outlasts_later_work),
     Case::new("an_unseen_fault_is_logged", faults::an_unseen_fault_is_logged),
     Case::new("each_result_has_its_own_fault", taint::each_result_has_its_own_fault),
+    Case::new("a_download_hides_no_other_fault", taint::a_download_hides_no_other_fault),
+    Case::new("a_recorded_result_is_an_error_until_the_replay", taint::a_recorded_result_is_an_error_until_the_replay),
     Case::new("a_repeated_launch_has_its_own_fault", taint::a_repeated_launch_has_its_own_fault),
     Case::new("every_way_to_read_reports", taint::every_way_to_read_reports),
     Case::new("only_overwriting_cleans", taint::only_overwriting_cleans),

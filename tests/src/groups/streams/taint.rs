@@ -26,6 +26,36 @@ pub(super) fn each_result_has_its_own_fault(context: &Context) -> Result<()> {
     same(&stream.download_ignoring_faults(&sums[1])?, &[10])
 }
 
+/// A download spares the next wait its own fault and those that it led to, and no other.
+pub(super) fn a_download_hides_no_other_fault(context: &Context) -> Result<()> {
+    let stream = context.device.stream()?;
+    let x = stream.upload(&[10u32, 20, 30])?;
+    let gather = |from: &Buffer<u32>, index: u32| stream.collect(from.gather(&stream.upload(&[index])?));
+    for (read, left) in [(0, "index 77"), (1, "index 9")] {
+        let results = [gather(&x, 9)?, gather(&x, 77)?];
+        gather(&results[read], 5)?;
+        ensure!(stream.download(&results[read]).is_err(), "a faulty result was read");
+        refused(stream.wait(), &[left])?;
+        stream.wait()?;
+    }
+    Ok(())
+}
+
+pub(super) fn a_recorded_result_is_an_error_until_the_replay(context: &Context) -> Result<()> {
+    let stream = context.device.stream()?;
+    let x = stream.upload(&[10, 20, 30])?;
+    let too_early = &["`replay` the graph first"];
+    refused(context.device.record(|stream| stream.sum(&x)?.read()), too_early)?;
+
+    let (graph, (sum, copy)) = context.device.record(|stream| Ok((stream.sum(&x)?, stream.collect(&x)?)))?;
+    refused(sum.read(), too_early)?;
+    refused(stream.download(&stream.sum(&copy)?), too_early)?;
+    stream.replay(&graph)?;
+    same(&[sum.read()?], &[60])?;
+    same(&stream.download(&copy)?, &[10, 20, 30])?;
+    Ok(stream.wait()?)
+}
+
 /// Launches with the same arguments are repeated from a packet, and a hundred of them fill more than one epoch.
 pub(super) fn a_repeated_launch_has_its_own_fault(context: &Context) -> Result<()> {
     #[kernel]
@@ -130,6 +160,11 @@ pub(super) fn only_overwriting_cleans(context: &Context) -> Result<()> {
     same(&after(&|y| stream.sum_segments(&ones, Segments::offsets(&offsets), y))?, &[1; 4])?;
     same(&after(&|y| Snippet::unary("c[idx] = 2 * a[idx];")?.run_into(&stream, &ones, y))?, &[2; 4])?;
     same(&after(&|y| below::launch(&stream, lanes(8), (4, y)))?, &[2; 4])?;
+    let by_columns = |y: &mut Buffer<u32>| {
+        let mut y = Array::new(y.view_mut(), &[2, 2], Order::ColumnMajor)?;
+        Snippet::unary("c[idx] = idx;")?.run_into(&stream, &Array::new(ones.view(), &[2, 2], Order::RowMajor)?, &mut y)
+    };
+    same(&after(&by_columns)?, &[0, 2, 1, 3])?;
 
     refused(after(&|y| stream.fill(&mut y.slice_mut(..3)?, 2)), MISSED)?;
     refused(after(&|y| stream.inclusive_sum(ones.slice(..3)?, y)), MISSED)?;

@@ -144,7 +144,7 @@ fn arithmetic(region: Region<'_>, (reduction, dtype): Combine) -> Result<(usize,
         other => return Err(Error::invalid(format!("NCCL has no {other}"))),
     };
     let op = match reduction {
-        Reduction::Sum => ncclRedOp_t::ncclSum,
+        Reduction::Sum | Reduction::NativeSum => ncclRedOp_t::ncclSum,
         Reduction::Product => ncclRedOp_t::ncclProd,
         Reduction::Min => ncclRedOp_t::ncclMin,
         Reduction::Max => ncclRedOp_t::ncclMax,

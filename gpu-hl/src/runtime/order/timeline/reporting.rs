@@ -7,7 +7,8 @@ use std::sync::Arc;
 
 use super::{Recorder, Timeline, holds};
 use crate::Result;
-use crate::runtime::order::outcome::{Outcome, has_any_kernel_faulted};
+use crate::runtime::order::outcome::{Origin, Outcome};
+use crate::runtime::order::taint::TaintSource;
 use crate::runtime::order::{Cause, Epoch};
 use crate::runtime::{Mode, Span};
 
@@ -21,12 +22,16 @@ impl Timeline {
         self.recorder().conclude_read(taint)
     }
 
-    /// The cause, if a kernel's fault taints `span` after the work so far. It waits for that work only if it has to.
-    pub(in crate::runtime) fn find_taint(&self, span: Span<'_>) -> Result<Option<Cause>> {
+    /// The cause, if `span` is tainted after the work so far. It waits for that work only if it has to.
+    ///
+    /// Earlier calls of the `sender` are not waited for. If one of them fails, so do all its later ones.
+    pub(in crate::runtime) fn find_taint(&self, span: Span<'_>, sender: Origin) -> Result<Option<Cause>> {
         self.submit(&[(span, Mode::Read)], |recorder| {
-            let is_in_doubt = |outcome: &Arc<Outcome>| outcome.is_of_kernels && !outcome.is_known_clean();
-            let may_fault = recorder.record().is_some() || recorder.state.unreported.iter().any(is_in_doubt);
-            if may_fault || has_any_kernel_faulted() { recorder.wait_for_taint(span) } else { Ok(None) }
+            let can_taint = |outcome: &&Arc<Outcome>| outcome.origin != Origin::Host && outcome.origin != sender;
+            let outcomes = recorder.state.unreported.iter().chain(&recorder.state.notes.outcomes);
+            let may_fail = outcomes.filter(can_taint).any(|outcome| !outcome.is_known_clean());
+            let is_in_doubt = may_fail || recorder.record().is_some() || TaintSource::exists();
+            if is_in_doubt { recorder.wait_for_taint(span) } else { Ok(None) }
         })
     }
 }
@@ -44,16 +49,12 @@ impl Recorder<'_> {
     /// The result of a read that has waited, and found `taint` in its bytes.
     pub(in crate::runtime) fn conclude_read(&mut self, taint: Option<Cause>) -> Result<()> {
         let Some(cause) = taint else {
-            return self.report_where(|outcome| outcome.is_known_failed() && !outcome.is_of_kernels);
+            return self.report_where(|outcome| outcome.is_known_failed() && !outcome.is_of_kernels());
         };
-        let error = cause.report();
-        if holds(&self.state.unreported, &cause.outcome) {
-            // The user has now heard of this fault, so the next wait need not tell of it, or of those that it led to.
-            let is_told = |outcome: &Arc<Outcome>| outcome.is_of_kernels || Arc::ptr_eq(outcome, &cause.outcome);
-            let told = self.take_unreported(|outcome| outcome.is_known_failed() && is_told(outcome));
-            self.log_unseen(&told);
-        }
-        Err(error)
+        // The user now hears of this fault, so the next wait need not tell of it, or of those that it led to.
+        let stream = self.timeline.id;
+        self.state.unreported.retain(|outcome| !outcome.tell(stream, &cause));
+        Err(cause.report())
     }
 
     /// Given an epoch of this stream that has completed, gives the first failure up to it that has not yet been given.
@@ -65,7 +66,7 @@ impl Recorder<'_> {
     /// Gives the first failure of the outcomes that are `due`, whose epochs have completed, and lets go of them all.
     fn report_where(&mut self, due: impl Fn(&Arc<Outcome>) -> bool) -> Result<()> {
         let due = self.take_unreported(due);
-        Outcome::report(&due).inspect_err(|_| self.log_unseen(&due))
+        Outcome::report(&due, Some(self.timeline.id)).inspect_err(|_| self.log_unseen(&due))
     }
 
     /// Lets go of the outcomes that are known to be clean, and of the failures that there is no room for.

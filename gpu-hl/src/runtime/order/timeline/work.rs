@@ -7,7 +7,7 @@ use crate::backend::{FaultRecord, Graph};
 use crate::codegen::Tag;
 use crate::runtime::command::Uses;
 use crate::runtime::launch::{Compiled, Repeats};
-use crate::runtime::order::outcome::{Outcome, Reporter};
+use crate::runtime::order::outcome::{Origin, Outcome, Reporter};
 use crate::runtime::order::{Epoch, Journal};
 use crate::{Error, Result};
 
@@ -123,10 +123,11 @@ impl Recorder<'_> {
     /// error from it, which also taints what the command wrote of its `uses`.
     pub(in crate::runtime) fn afterwards(
         &mut self,
+        origin: Origin,
         uses: Uses<'_, '_>,
         examine: impl FnOnce() -> Option<Error> + Send + 'static,
     ) {
-        let outcome = Outcome::of_command(self.timeline.id, examine);
+        let outcome = Outcome::of_command(self.timeline.id, origin, examine);
         self.journal().exchange(uses, outcome.clone());
         self.state.notes.outcomes.push(outcome);
     }
