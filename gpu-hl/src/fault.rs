@@ -101,7 +101,10 @@ impl fmt::Display for Fault {
             FaultKind::OutOfSlice { array, index } => write!(f, ": index {index} is out of range for `{array}`"),
             FaultKind::DivisionByZero => f.write_str(": integer division by zero"),
             FaultKind::Overflow { integer } => {
-                write!(f, ": a sum does not fit in `{integer}`; `cast` its items to a wider type")
+                write!(
+                    f,
+                    ": a sum does not fit in `{integer}`, or one of its terms does not; `cast` its items to a wider type"
+                )
             }
             FaultKind::Assertion { message } => write!(f, ": assertion failed: {message}"),
         }

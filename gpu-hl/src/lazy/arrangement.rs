@@ -49,7 +49,7 @@ impl Arrangement {
             }
             (Some(first), Some(second)) if first.order != second.order => Err(Error::invalid(format!(
                 "a row-major and a column-major array of {:?} cannot be paired here; \
-                 `collect_into` copies from one order to the other",
+                 first copy one of them to an array of the other order, with a `collect_into` of its own",
                 first.extents
             ))),
             _ => Ok(self.clone()),

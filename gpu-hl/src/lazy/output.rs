@@ -162,11 +162,10 @@ impl<'a, T: Data> Sink<'a, T> {
         Ok((input.in_any_order(), self))
     }
 
-    /// Rids a buffer of its taint, if it has no more than `len` items. The first launch that is given it writes those, or
-    /// leaves some to later launches that depend on it.
-    pub(crate) fn rewritten(mut self, len: usize) -> Self {
+    /// Has the next launch that is given a buffer rid it of its taint, if it has no more than `len` items. That launch
+    /// writes those, or the last of them after earlier launches that it depends on.
+    pub(crate) fn rewrite(&mut self, len: usize) {
         self.drain.args.iter_mut().for_each(|arg| arg.rewrite(len));
-        self
     }
 
     /// Spares a new buffer its clearing, if it has no more than `len` items.

@@ -20,7 +20,7 @@ pub(super) fn reduce_columns<T: Data, R: Running<T>>(
     let input = input.hint(host!(CacheHint::Streaming));
     let bands = rows.div_ceil(band);
     let is_whole = input.len() == outer * rows * chunks * chunk;
-    assert!(is_whole, "the input has all the items of its shape");
+    assert!(is_whole, "the input must have all the items of its shape");
     let mut place = global_id();
     while place < outer * bands * chunks {
         let mut totals = items![Val::<R>::zeroed(); chunk];

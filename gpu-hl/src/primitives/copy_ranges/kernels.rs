@@ -31,12 +31,12 @@ pub(super) fn copy_stretches<T: Data>(
     let (mut batch, mut clashes) = (stretch.first, 0u32);
     while batch < stretch.beyond {
         let (segment, mut piece) = (batch + part.lane(), Piece { from: 0, to: 0, len: 0 });
-        assert!(stretch.beyond <= destinations.len(), "each range has a destination");
+        assert!(stretch.beyond <= destinations.len(), "each range must have a destination");
         if segment < stretch.beyond.min(destinations.len()) {
             let ((began, end), place) = (path.positions(segment), destinations[segment] as usize);
             if path.check(segment) {
                 let fits = place <= output.len() && end - began <= output.len() - place;
-                assert!(fits, "each range fits in the output at its destination");
+                assert!(fits, "each range must fit in the output at its destination");
                 let (from, to) = (began.max(stretch.from), end.min(stretch.to));
                 if fits && from < to {
                     piece = Piece { from: from + path.shift(segment), to: place + (from - began), len: to - from };
@@ -76,7 +76,7 @@ pub(super) fn copy_stretches<T: Data>(
         }
         batch = (batch + part.width()).min(stretch.beyond);
     }
-    assert!(clashes == 0, "no two ranges overlap in the output");
+    assert!(clashes == 0, "no two ranges may overlap in the output");
 }
 
 /// Sets the bits that `piece` has of `word`, if that is `wanted`. Gives what the word was, and those bits.

@@ -20,7 +20,7 @@ pub(super) fn tally<P: Data, T: Real, C: Counter>(
 ) {
     if policy.job.has_edges {
         for bin in (global_id()..counts.len()).step_by(global_size()) {
-            assert!(are_in_order(bin), "the edges of a histogram ascend, and none is a NaN");
+            assert!(are_in_order(bin), "the edges of a histogram must ascend, and none may be a NaN");
         }
     }
     let (channels, slots, copies) = (policy.job.channels, policy.slots, policy.copies);
@@ -28,7 +28,7 @@ pub(super) fn tally<P: Data, T: Real, C: Counter>(
         if count > 0 && bin != OUTSIDE {
             let before = counts[bin].fetch_add(count as C, Relaxed);
             if policy.job.may_overflow {
-                assert!(before + count as C > before, "each count of a histogram fits its type");
+                assert!(before + count as C > before, "each count of a histogram must fit its type");
             }
         }
     };

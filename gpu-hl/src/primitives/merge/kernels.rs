@@ -81,7 +81,7 @@ pub(super) fn merge<T: Data>(
         // The last lane with items takes all that are left.
         let is_last = before + items as u32 >= end;
         let lane_joins_up = is_last | (reached == starts[(local_index() + 1) % group]);
-        assert!(tile_joins_up & lane_joins_up, "the inputs of a merge are sorted by its comparison");
+        assert!(tile_joins_up & lane_joins_up, "the inputs of a merge must be sorted by its comparison");
         staged.chunk(local_index(), items).copy_from_slice(&merged);
         barrier();
 

@@ -132,7 +132,7 @@ impl Part {
     #[track_caller]
     pub(crate) fn spread<T: Data>(self, output: &Writer<T>, first: usize, count: u32, item: impl Fn(u32) -> T) {
         let room = output.len().max(first) - first;
-        assert!(count as usize <= room, "the output has room for all the results");
+        assert!(count as usize <= room, "the output must have room for all the results");
         let (count, mut i) = ((count as usize).min(room) as u32, local_index() as u32);
         // SAFETY: `i` stays below the room that is left after `first`.
         let output = unsafe { output.unchecked() }.hint(self.policy.hint);

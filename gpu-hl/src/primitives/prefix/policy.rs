@@ -75,6 +75,11 @@ pub(crate) struct Policy {
 struct Shape(usize, usize, usize);
 
 impl Policy {
+    /// Whether the launch writes the output, and not only totals for the next.
+    pub(crate) fn writes_results(self) -> bool {
+        self.pass != Pass::Totals
+    }
+
     /// For up to `len` items, whose totals have `sum_bytes`.
     pub(super) fn choose(stream: &Stream, demand: Demand, sum_bytes: usize, len: usize) -> Self {
         let (target, tuning) = (stream.device().target(), stream.tuning());

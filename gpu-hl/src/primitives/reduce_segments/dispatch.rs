@@ -34,10 +34,10 @@ pub(in crate::primitives) fn reduce<'a, T: Storable, R: Running<T>>(
         // SAFETY: each subgroup writes its two parts and its join, whatever the segments are.
         let scratch =
             unsafe { ((&mut parts).sink().overwritten(2 * stretches), (&mut joins).sink().overwritten(stretches)) };
-        let written = if segments.ranges.is_exact() { count } else { 0 };
-        let results = (&mut output).sink().rewritten(written);
-        let arguments = (&input, &segments.ranges, &offsets, start, &op, results, scratch.0, scratch.1);
+        let arguments = (&input, &segments.ranges, &offsets, start, &op, &mut output, scratch.0, scratch.1);
         reduce_stretches::<T, R>::launch(stream, config, policy, arguments)?;
-        join_parts::<T, R>::launch(stream, config, policy.sharing.group, (&parts, &joins, start, &op, &mut output))
+        let mut results = (&mut output).sink();
+        results.rewrite(if segments.ranges.is_exact() { count } else { 0 });
+        join_parts::<T, R>::launch(stream, config, policy.sharing.group, (&parts, &joins, start, &op, results))
     })
 }

@@ -142,7 +142,7 @@ pub(super) fn decode<T: Data>(
 ) {
     let total = if values.len() == 0 { 0 } else { ends[values.len() - 1] };
     if global_id() == 0 {
-        assert!(total <= output.len() as u64, "the output has room for all the results");
+        assert!(total <= output.len() as u64, "the output must have room for all the results");
         count.set(0, total);
     }
     let (len, size) = (select(is_kept, (total as usize).min(output.len()), 0), group_lanes() * items);

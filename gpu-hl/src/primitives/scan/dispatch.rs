@@ -52,13 +52,15 @@ impl<'a, T: Data> Scan<'a, T> {
         let plan = Plan::new::<R>(stream, demand, len);
         let written = if input.is_exact() && self.writes_all { len } else { 0 };
         // SAFETY: the one launch writes an item for each of the input's.
-        let mut output =
-            if plan.is_one_launch() { unsafe { output.overwritten(written) } } else { output.rewritten(written) };
+        let mut output = if plan.is_one_launch() { unsafe { output.overwritten(written) } } else { output };
         let (kind, start) = match self.start {
             None => (Kind::Inclusive, counting(0..1usize).map(op!(|_| Val::<T>::zeroed()))),
             Some(start) => (if self.is_exclusive { Kind::Exclusive } else { Kind::InclusiveFrom }, constant(start, 1)),
         };
         plan.launch(stream, &mut |config, policy, state, next_state| {
+            if policy.writes_results() {
+                output.rewrite(written);
+            }
             kernels::scan::<T, R>::launch(
                 stream,
                 config,

@@ -138,11 +138,11 @@ pub(super) fn mark_segments(items: Reader<usize>, ranges: Reader<(u64, u64)>, ma
     while segment < ranges.len() {
         let (start, end) = ranges[segment];
         let is_valid = (start <= end) & (end <= items.len() as u64);
-        assert!(is_valid, "each segment runs forwards and ends within the input");
+        assert!(is_valid, "each segment must run forwards and end within the input");
         if is_valid & (start < end) {
             let bit = |position: u64| 1u32 << (position % 32) as u32;
             let firsts = marks[start / 32][0].fetch_or(bit(start), Ordering::Relaxed);
-            assert!(firsts & bit(start) == 0, "no two segments overlap");
+            assert!(firsts & bit(start) == 0, "no two segments may overlap");
             marks[(end - 1) / 32][1].fetch_or(bit(end - 1), Ordering::Relaxed);
         }
         segment += global_size();
@@ -157,6 +157,6 @@ pub(super) fn place(marks: &[[u32; 2]], edges_before: &[u32], position: usize) -
     // Firsts and lasts take turns, up to the first overlap.
     let is_open = (edges_before[position / 32] + ((firsts ^ lasts) & (bit - 1)).count_ones()) & 1 == 1;
     let is_first = firsts & bit != 0;
-    assert!(!(is_open & is_first), "no two segments overlap");
+    assert!(!(is_open & is_first), "no two segments may overlap");
     (is_open | is_first, is_first, lasts & bit != 0)
 }

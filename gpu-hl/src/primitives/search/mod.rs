@@ -3,7 +3,7 @@
 mod kernels;
 
 use super::SortOrder;
-use crate::lang::{Data, Integer, Op, Real};
+use crate::lang::{Data, Integer, Op, Real, op, select};
 use crate::lazy::{Input, Lazy, Output, Sink};
 use crate::runtime::with_fitting_groups;
 use crate::{Error, LaunchConfig, Result, Stream};
@@ -14,7 +14,8 @@ const GROUP: usize = 256;
 impl Stream {
     /// For each of `needles`, the number of items of `sorted` that are less: the first place where it could be inserted.
     ///
-    /// `sorted` is in the order that [`sort`](Self::sort) gives. If not, the places are unspecified, but within it.
+    /// `sorted` is in the order that [`sort`](Self::sort) gives. If not, the places are unspecified, but within it. -0 and +0
+    /// are equal here, and may be in any order.
     ///
     /// # Errors
     /// If `places` is shorter than `needles`, or its integers cannot hold the length of `sorted`.
@@ -24,7 +25,7 @@ impl Stream {
         needles: impl Input<'a, Item = T>,
         places: impl Output<'a, Item = I>,
     ) -> Result<()> {
-        self.lower_bounds_by(sorted, needles, SortOrder::ascending().less()?, places)
+        self.lower_bounds_by(sorted, needles, by_value()?, places)
     }
 
     /// For each of `needles`, the number of items of `sorted` that are not greater: the last place where it could be
@@ -38,7 +39,7 @@ impl Stream {
         needles: impl Input<'a, Item = T>,
         places: impl Output<'a, Item = I>,
     ) -> Result<()> {
-        self.upper_bounds_by(sorted, needles, SortOrder::ascending().less()?, places)
+        self.upper_bounds_by(sorted, needles, by_value()?, places)
     }
 
     /// As [`lower_bounds`](Self::lower_bounds), among items that are sorted by `less`.
@@ -68,6 +69,11 @@ impl Stream {
     ) -> Result<()> {
         search(self, true, sorted.lazy(), needles.lazy(), less, places.sink())
     }
+}
+
+/// The order of a sort, except that the two zeros are equal. They are neighbours there, so it suits what a sort gives.
+fn by_value<'a, T: Real>() -> Result<Op<'a, (T, T), bool>> {
+    SortOrder::by_key(op!(|x: T| select(x == T::ZERO, T::ZERO, x))).less()
 }
 
 fn search<'a, T: Data, I: Integer>(

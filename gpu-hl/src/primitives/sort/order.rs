@@ -35,7 +35,7 @@ pub(super) fn agree(bits: u32, x: Words, y: Words, low: u32, high: u32) -> bool 
 /// Reports a fault unless a check has found that two computations of some keys `are_same`. Items could be lost otherwise.
 #[device]
 pub(super) fn require_same_keys(are_same: bool) {
-    assert!(are_same, "a sort's key function gives one key for one item");
+    assert!(are_same, "a sort's key function must give one key for one item");
 }
 
 /// The order of a sort: what the key of an item is, which of its bits count, and the direction.

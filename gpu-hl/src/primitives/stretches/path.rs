@@ -86,7 +86,7 @@ impl Path {
     pub(in crate::primitives) fn check(&self, segment: usize) -> bool {
         let (start, end) = self.range(segment);
         let is_range = (start <= end) & (end <= self.len as u64);
-        assert!(is_range, "no segment runs backwards or past the end");
+        assert!(is_range, "no segment may run backwards or past the end");
         is_range
     }
 

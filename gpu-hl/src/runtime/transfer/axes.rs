@@ -9,6 +9,8 @@ use crate::{Error, Order, Result};
 pub struct Axes<'a> {
     /// The extents of an array with two or more axes.
     extents: Option<&'a [usize]>,
+    /// Whether it is an array with fewer axes, whose elements are in sequence.
+    is_sequence: bool,
     /// The size of a window or an image, in elements, x first.
     size: Option<[usize; 3]>,
     /// The order of an array, of a window on one, or of an image, unless both orders would store it alike.
@@ -19,6 +21,7 @@ impl<'a> Axes<'a> {
     pub(super) fn of_array(extents: &'a [usize], order: Order) -> Self {
         Self {
             extents: (extents.len() > 1).then_some(extents),
+            is_sequence: extents.len() <= 1,
             size: None,
             order: Shape::order_matters(extents).then_some(order),
         }
@@ -28,7 +31,12 @@ impl<'a> Axes<'a> {
     pub(in crate::runtime) fn of_box<T, H>(end: &End<'_, H>, order: Option<Order>) -> Self {
         let size = end.shape.map(|shape| [shape.size[0] / size_of::<T>(), shape.size[1], shape.size[2]]);
         let order = if matches!(end.side, Side::Image(_)) { Some(Order::RowMajor) } else { order };
-        Self { extents: None, size, order: order.filter(|_| size.is_some_and(|size| Shape::order_matters(&size))) }
+        Self {
+            extents: None,
+            is_sequence: false,
+            size,
+            order: order.filter(|_| size.is_some_and(|size| Shape::order_matters(&size))),
+        }
     }
 
     /// The order of a window that takes these elements to have the extents `whole`, x first. An array must have those.
@@ -58,6 +66,13 @@ impl<'a> Axes<'a> {
         if self.order.zip(to.order).is_some_and(|(from, to)| from != to) {
             return Err(Error::invalid(
                 "cannot copy between row-major and column-major order; `collect_into` reorders the elements of an array",
+            ));
+        }
+        let scrambles = |array: Axes<'_>, other: Axes<'_>| array.order == Some(Order::ColumnMajor) && other.is_sequence;
+        if scrambles(self, to) || scrambles(to, self) {
+            return Err(Error::invalid(
+                "cannot copy between a column-major array and an array of one axis; for the order of storage, copy the \
+                 `view()` or `view_mut()` of either",
             ));
         }
         self.require_box(to.size)?;

@@ -33,6 +33,9 @@ pub(super) fn keep_coordinates(context: &Context) -> Result<()> {
     let mut by_columns = zeros(&stream, &[2, 3], ColumnMajor)?;
     stream.copy(&[1, 4, 2, 5, 3, 6], &mut by_columns)?;
     is_numbered(&stream, &by_columns)?;
+    let mut line = zeros(&stream, &[6], RowMajor)?;
+    refused(stream.copy(&by_columns, &mut line), &["column-major", "one axis"])?;
+    refused(stream.copy(&line, &mut by_columns), &["column-major", "one axis"])?;
     refused(by_columns.shaped(&[6]), &["ColumnMajor"]).map(drop)
 }
 

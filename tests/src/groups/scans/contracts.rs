@@ -58,9 +58,9 @@ pub(super) fn faults(context: &Context) -> Result<()> {
     stream.wait()?;
 
     let mistakes = [
-        ([5, 9], [3, 10], "runs forwards"),
+        ([5, 9], [3, 10], "must run forwards"),
         ([0, 9], [3, 3001], "within the input"),
-        ([-1, 9], [3, 10], "runs forwards"),
+        ([-1, 9], [3, 10], "must run forwards"),
         ([0, 0], [3, 10], "overlap"),
         ([0, 9], [10, 20], "overlap"),
         ([0, 2000], [3000, 2001], "overlap"),

@@ -71,8 +71,8 @@ pub(super) fn bad_ranges(context: &Context) -> Result<()> {
         ([0, 6, 45, 1045], "overlap"),
         ([0, 5, 46, 1045], "overlap"),
         ([2000, 5, 45, 1045], "overlap"),
-        ([0, 5, 45, 1046], "fits in the output"),
-        ([-1, 5, 45, 1045], "fits in the output"),
+        ([0, 5, 45, 1046], "must fit in the output"),
+        ([-1, 5, 45, 1045], "must fit in the output"),
     ] {
         let mut output = stream.zeros(3001)?;
         stream.copy_ranges(&input, Segments::offsets(&offsets), &stream.upload(&places)?, output.slice_mut(..3000)?)?;

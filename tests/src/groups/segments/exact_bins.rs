@@ -260,7 +260,7 @@ pub(super) fn edges_out_of_order(context: &Context) -> Result<()> {
             let bins = Bins::channels([Bins::edges(first), Bins::even(1, 0, 1), Bins::edges(last)]);
             let mut counts = stream.zeros::<u32>(bins.count()?)?;
             stream.histogram(&input, bins, &mut counts)?;
-            refused(stream.wait(), &["edges of a histogram ascend"])?;
+            refused(stream.wait(), &["edges of a histogram must ascend"])?;
         }
     }
     Ok(())

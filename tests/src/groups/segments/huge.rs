@@ -87,6 +87,6 @@ pub(super) fn histogram(context: &Context) -> Result<()> {
         stream.histogram_region(&bytes, LEN / 3, [0..LEN / 3, 0..3], Bins::even(2, 0, 2), &mut wide)?;
         same(&stream.download(&wide)?, &[0, LEN as u64])?;
         stream.histogram(&bytes, Bins::even(251, 0, 251), &mut counts)?;
-        refused(stream.wait(), &["fits its type"]).map(drop)
+        refused(stream.wait(), &["must fit its type"]).map(drop)
     })
 }

@@ -7,7 +7,7 @@ use gpu_hl::primitives::SortOrder;
 use super::kit::{Bench, positions, random, words};
 use crate::harness::{refused, same};
 
-const UNSORTED: &str = "the inputs of a merge are sorted";
+const UNSORTED: &str = "the inputs of a merge must be sorted";
 const TWO_KEYS: &str = "one key for one item";
 
 fn is_permutation(mut found: Vec<u32>, items: &[u32]) -> Result<()> {

@@ -147,6 +147,12 @@ pub(crate) fn nans_last<T: Copy + Into<f64>>(x: &T, y: &T) -> Ordering {
     if x.is_nan() || y.is_nan() { x.is_nan().cmp(&y.is_nan()) } else { x.total_cmp(&y) }
 }
 
+/// The order of a search, in which the two zeros are equal.
+pub(super) fn by_value<T: Copy + Into<f64>>(x: &T, y: &T) -> Ordering {
+    let [x, y]: [f64; 2] = [*x, *y].map(T::into);
+    x.partial_cmp(&y).unwrap_or(x.is_nan().cmp(&y.is_nan()))
+}
+
 pub(super) fn positions(len: usize) -> Vec<u32> {
     (0..len as u32).collect()
 }

@@ -68,7 +68,7 @@ fn other_calls<T: Float + Into<f64> + Debug>(bench: &Bench) -> Result<()> {
     let haystack = stream.upload(&sorted)?;
     let needles = stream.upload(&items[..64])?;
     let mut places = stream.zeros::<u32>(64)?;
-    let place = |needle: &T| sorted.partition_point(|item| nans_last(item, needle).is_lt()) as u32;
+    let place = |needle: &T| sorted.partition_point(|item| super::kit::by_value(item, needle).is_lt()) as u32;
     stream.lower_bounds(&haystack, &needles, &mut places)?;
     same(&stream.download(&places)?, &Vec::from_iter(items[..64].iter().map(place)))?;
 

@@ -3,7 +3,7 @@
 use anyhow::{Context as _, Result};
 use gpu_hl::prelude::*;
 
-use super::kit::{Bench, nans_last, random};
+use super::kit::{Bench, by_value, random};
 use crate::harness::same;
 
 pub(super) fn numbers(bench: &Bench) -> Result<()> {
@@ -14,10 +14,10 @@ pub(super) fn numbers(bench: &Bench) -> Result<()> {
     };
     let check = |(len, count, seed)| {
         let (stream, mut items, needles) = (&bench.stream, floats(len, seed), floats(count, seed + 1));
-        items.sort_by(nans_last);
+        items.sort_by(by_value);
         let (sorted, wanted) = (stream.upload(&items)?, stream.upload(&needles)?);
         let places = |is_before: fn(std::cmp::Ordering) -> bool| {
-            Vec::from_iter(needles.iter().map(|x| items.partition_point(|item| is_before(nans_last(item, x))) as u32))
+            Vec::from_iter(needles.iter().map(|x| items.partition_point(|item| is_before(by_value(item, x))) as u32))
         };
         let mut found = bench.guarded(&vec![u32::MAX; count])?;
         stream.lower_bounds(&sorted, &wanted, found.inner())?;

@@ -41,7 +41,7 @@ fn mark_starts(segments: Reader<(u64, u64)>, rows: Reader<usize>, starts: &mut [
             loop {
                 let before = starts[level + bit / 32].fetch_or(1 << (bit % 32), Relaxed);
                 let is_alone = level > 0 || before >> (bit % 32) & 1 == 0;
-                assert!(is_alone, "segments that are sorted do not overlap");
+                assert!(is_alone, "segments that are sorted must not overlap");
                 if !is_alone {
                     tally[IS_REFUSED].store(1, Relaxed);
                 }
@@ -83,9 +83,9 @@ fn check_segments(
             && is_forward
             && is_inside
             && any_start(starts, rows.len(), start as usize + 1, end as usize));
-        assert!(is_forward, "a segment does not run backwards");
-        assert!(is_inside, "a segment does not run past the end of the items");
-        assert!(is_alone, "segments that are sorted do not overlap");
+        assert!(is_forward, "a segment must not run backwards");
+        assert!(is_inside, "a segment must not run past the end of the items");
+        assert!(is_alone, "segments that are sorted must not overlap");
         if !(is_forward & is_inside & is_alone) {
             tally[IS_REFUSED].store(1, Relaxed);
         }
