@@ -12,6 +12,11 @@ use crate::ir::{Layout, Scalar};
 /// A type that a buffer can hold: plain data that is valid whatever its bits.
 ///
 /// Numbers and arrays of elements have it, and a struct can [derive it](macro@crate::Element).
+#[diagnostic::on_unimplemented(
+    message = "a buffer cannot hold a `{Self}`",
+    note = "a struct needs `#[derive(Clone, Copy, Element)]` and `#[repr(C)]`",
+    note = "use `u8` for `bool`, `u64` for `usize`, and `Packed<E>` for an enum `E`"
+)]
 pub trait Element: bytemuck::Pod + Send + Sync {
     /// How kernels see it. Making a buffer fails to compile unless this has the type's size.
     const LAYOUT: Layout;

@@ -10,7 +10,8 @@ pub(crate) fn derive(input: DeriveInput) -> Result<TokenStream> {
     let Data::Struct(data) = &input.data else {
         return Err(Error::new_spanned(
             name,
-            "only a struct can be an element, since a device may leave any bits in it",
+            "only a struct can be an element, since a device may leave any bits in it; \
+             for an enum, derive `Data` and keep a `Packed` of it in buffers",
         ));
     };
     if !input.generics.params.is_empty() {

@@ -41,7 +41,8 @@ pub(crate) fn expand(options: TokenStream, function: ItemFn) -> Result<TokenStre
     let mut body = Body::new(types);
     body.note_parameters(&sig);
     body.note_on_host(host_names.iter().cloned());
-    let code = body.function(&patterns, &block)?;
+    // The kernel stays in spite of an error, so that its launches have none.
+    let code = body.function(&patterns, &block).unwrap_or_else(Error::into_compile_error);
 
     let (name, text) = (&sig.ident, sig.ident.to_string());
     let (generics, arguments, bounds) = sig.generics.split_for_impl();

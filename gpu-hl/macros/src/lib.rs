@@ -57,3 +57,10 @@ pub fn op(input: TokenStream) -> TokenStream {
 pub fn code(input: TokenStream) -> TokenStream {
     finish(body::statements(input.into()))
 }
+
+/// What the rules of a `macro_rules!` within a kernel expand to.
+#[doc(hidden)]
+#[proc_macro]
+pub fn macro_body(input: TokenStream) -> TokenStream {
+    finish(body::macro_body(input.into()))
+}

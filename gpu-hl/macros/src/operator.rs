@@ -4,7 +4,7 @@ use proc_macro2::TokenStream;
 use quote::quote;
 use syn::{Error, ExprClosure, Pat, Result, parse_quote};
 
-use crate::body::{Body, LINTS};
+use crate::body::{Body, Capture, LINTS};
 use crate::types::Types;
 
 pub(crate) fn expand(mut closure: ExprClosure) -> Result<TokenStream> {
@@ -19,12 +19,12 @@ pub(crate) fn expand(mut closure: ExprClosure) -> Result<TokenStream> {
     let (types, body) = (Types::default(), &closure.body);
     types.output(&mut closure.output)?;
     let mut translator = Body::new(types);
-    translator.takes_values();
+    translator.enter_operator();
     let code = translator.function(&[(pattern, parse_quote!(__input))], &parse_quote!({ #body }))?;
-    let captures = translator.free_variables();
-    let names = captures.iter().map(ToString::to_string);
-    let borrowed = captures.iter().rfold(quote!(()), |rest, name| quote!((&#name, #rest)));
-    let bound = captures.iter().rfold(quote!(()), |rest, name| quote!((#name, #rest)));
+    let captures = translator.into_captures();
+    let names = captures.iter().map(|capture| &capture.label);
+    let borrowed = captures.iter().rfold(quote!(()), |rest, Capture { place, .. }| quote!((&#place, #rest)));
+    let bound = captures.iter().rfold(quote!(()), |rest, Capture { name, .. }| quote!((#name, #rest)));
     let (lints, output): (TokenStream, _) = (LINTS.parse()?, &closure.output);
     Ok(quote! {
         ::gpu_hl::lang::Op::new(::core::marker::PhantomData, #borrowed, &[#(#names),*], #lints |#bound, __input: ::gpu_hl::lang::Val<#ty>| #output { #code })

@@ -9,7 +9,7 @@ use syn::{
     WherePredicate, parse_quote, parse_quote_spanned,
 };
 
-use crate::names::is_capitalized;
+use crate::names::{is_capitalized, mentions};
 
 /// Types of the language that are no values, and are the same within a kernel as outside.
 pub(crate) const HANDLES: &[&str] =
@@ -126,6 +126,10 @@ impl Types {
             Type::Slice(syn::TypeSlice { elem, .. }) => {
                 return Ok(parse_quote_spanned!(span=> ::gpu_hl::lang::Slice<#elem>));
             }
+            Type::ImplTrait(_) if mentions(quote!(#ty), "Iterator") && !mentions(quote!(#ty), "Val") => {
+                let reason = "a device function cannot take or return an `impl Iterator`; take a slice or a closure";
+                return Err(Error::new_spanned(ty, reason));
+            }
             Type::ImplTrait(syn::TypeImplTrait { bounds, .. })
             | Type::TraitObject(syn::TypeTraitObject { bounds, .. }) => {
                 self.bounds(bounds)?;
@@ -188,6 +192,7 @@ pub(crate) fn refuse_foreign(ty: &Type) -> Result<()> {
     let reason = match last.map(|last| (last.ident.to_string(), last.arguments.is_empty())) {
         Some((name, is_plain)) => match (&*name, is_plain) {
             ("Vec", false) | ("String", true) => NO_HEAP,
+            ("u128" | "i128", true) => "kernels have no 128-bit integers; `mul_high` gives the upper half of a product",
             ("Buffer" | "Array" | "View" | "ViewMut", false) => "within a kernel, a buffer is a `&[T]` or a `&mut [T]`",
             _ => return Ok(()),
         },

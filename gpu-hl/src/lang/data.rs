@@ -42,7 +42,7 @@ pub trait Data: Copy + 'static {
         Val::from_node(compare(BinaryOp::Eq, BinaryOp::And, Self::SHAPE, [left.node(), right.node()]))
     }
 
-    /// The value that has these bits, with which to try a type's `PartialEq`.
+    /// The value whose scalars have these bits, which undoes `scalars`. The host has no value of a type with a reference.
     #[doc(hidden)]
     fn sample(bits: Bits<'_>) -> Option<Self>;
 }

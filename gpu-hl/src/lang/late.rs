@@ -96,6 +96,8 @@ struct Described<F: ?Sized> {
     parts: [Option<Code>; 2],
     /// The number of codes without parts at the ends of that tree.
     leaves: usize,
+    /// Why it cannot be launched, if it or one of its parts is a mistake.
+    mistake: Option<&'static str>,
     declare: F,
 }
 
@@ -125,19 +127,33 @@ impl Code {
             return Self::over_the_limit();
         }
         let declare = move |parts: &[_; 2], name: &str| -> Box<dyn Any> { Box::new(declare(parts, name)) };
-        Self(Arc::new(Described { key: Key::of(identity), parts, leaves, declare }))
+        let mistake = parts.iter().flatten().find_map(|part| part.0.mistake);
+        Self(Arc::new(Described { key: Key::of(identity), parts, leaves, mistake, declare }))
+    }
+
+    /// Stands for a code that is refused for this reason, as is whatever is made of it.
+    #[cold]
+    pub(super) fn mistaken(reason: &'static str) -> Self {
+        Self::never_built(1, Some(reason))
     }
 
     /// Stands for any code that is too large. It holds no parts, and whatever is made of it is too large as well.
     #[cold]
     fn over_the_limit() -> Self {
-        let declare = |_: &[_; 2], _: &str| -> Box<dyn Any> { unreachable!("no kernel is built with such a code") };
-        Self(Arc::new(Described { key: Key::of(()), parts: [None, None], leaves: MAX_PARTS + 1, declare }))
+        Self::never_built(MAX_PARTS + 1, None)
     }
 
-    /// Fails if it is past [`MAX_PARTS`].
+    fn never_built(leaves: usize, mistake: Option<&'static str>) -> Self {
+        let declare = |_: &[_; 2], _: &str| -> Box<dyn Any> { unreachable!("no kernel is built with such a code") };
+        Self(Arc::new(Described { key: Key::of(()), parts: [None, None], leaves, mistake, declare }))
+    }
+
+    /// Fails if it is [mistaken](Self::mistaken), or past [`MAX_PARTS`].
     #[inline]
-    pub(crate) fn check_size(&self) -> Result<()> {
+    pub(crate) fn check(&self) -> Result<()> {
+        if let Some(reason) = self.0.mistake {
+            return Err(Error::invalid(reason));
+        }
         if self.is_too_large() { Err(too_many_parts()) } else { Ok(()) }
     }
 

@@ -88,7 +88,7 @@ impl<'a> Passed<'a> {
     pub fn of<P>(arguments: impl Arguments<'a, P>) -> Result<Self> {
         let mut passed = Self::default();
         arguments.pass(&mut passed);
-        passed.codes.iter().try_for_each(Code::check_size)?;
+        passed.codes.iter().try_for_each(Code::check)?;
         passed.error.take().map_or(Ok(passed), Err)
     }
 

@@ -149,7 +149,7 @@ pub(super) fn widened(trace: &mut Trace, node: Node, shape: Shape) -> Node {
             trace.refuse("a slice cannot be printed whole; print its items");
             node
         }
-        Shape::Scalar(_) => node,
+        Shape::Scalar(_) | Shape::Tag(_) => node,
         Shape::F16 => Format::F16.widen(trace, node),
         Shape::BF16 => Format::BF16.widen(trace, node),
         Shape::Array(..) | Shape::Struct(_) => {

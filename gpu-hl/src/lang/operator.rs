@@ -10,7 +10,7 @@ use super::launch::{Argument, Passed};
 use super::trace::{self, Node, Shape};
 use super::{Data, Parameter, Storable, Texel, Val};
 use crate::ir::{Builder, Value};
-use crate::{Array, AsView, Buffer, Image, Texture, View};
+use crate::{Arg, Array, AsView, Buffer, Image, Texture, View};
 
 /// A function from `In` to `Out` that a kernel can call, made by [`op!`](super::op) or [from C](Self::c).
 ///
@@ -36,11 +36,35 @@ use crate::{Array, AsView, Buffer, Image, Texture, View};
 /// assert_eq!(stream.download(&x)?, [1.0, 3.0]);
 /// # Ok::<(), gpu_hl::Error>(())
 /// ```
+///
+/// As a closure does, it captures only the fields of a struct that it names. A [result](crate::lazy::OnDevice) that it
+/// captures is read on the device, so nothing waits for it.
+///
+/// ```
+/// use gpu_hl::prelude::*;
+///
+/// struct Settings {
+///     unit: String,
+///     scale: f32,
+/// }
+///
+/// let settings = Settings { unit: "per cent".into(), scale: 100.0 };
+/// let stream = Device::best()?.stream()?;
+/// let x = stream.upload(&[1.0f32, 3.0])?;
+/// let total = stream.sum(&x)?;
+/// let shares = stream.collect((&x).map(op!(|v| v / total * settings.scale)))?;
+/// assert_eq!(stream.download(&shares)?, [25.0, 75.0], "in {}", settings.unit);
+/// # Ok::<(), gpu_hl::Error>(())
+/// ```
 pub struct Op<'a, In, Out> {
     /// Its handle is a [`Function`], and its arguments are only read.
     pub(crate) late: Late<'a>,
     types: PhantomData<fn(In) -> Out>,
 }
+
+/// An operator sees an array as a slice, whose index could count by rows or by columns.
+const COLUMN_MAJOR: &str = "an operator captures a column-major array, and an index into it could be meant by rows or by \
+    columns; capture its `view()` for the order in which it is stored, or `zip` the array with the input";
 
 /// An operator within a kernel.
 pub(crate) type Function = Rc<dyn Fn(Node) -> Node>;
@@ -66,7 +90,10 @@ impl<'a, In: Data, Out: Data> Op<'a, In, Out> {
         let mut passed = Passed::default();
         captures.pass(&mut passed);
         let declare: fn(&[&str]) -> C::Handles = C::declare;
-        let code = Code::new(TypeId::of::<(F, C::Parameters)>(), erase(declare, names, body));
+        let code = match passed.args.iter().any(Arg::is_column_major) {
+            true => Code::mistaken(COLUMN_MAJOR),
+            false => Code::new(TypeId::of::<(F, C::Parameters)>(), erase(declare, names, body)),
+        };
         Self { late: Late { code, args: passed.args.into_vec() }, types }
     }
 
@@ -77,7 +104,7 @@ impl<'a, In: Data, Out: Data> Op<'a, In, Out> {
 
     /// Whether a graph may hold a buffer that it captures.
     pub(crate) fn is_in_a_graph(&self) -> bool {
-        self.late.args.iter().any(crate::Arg::is_in_a_graph)
+        self.late.args.iter().any(Arg::is_in_a_graph)
     }
 
     /// The operator `outer`, which captures nothing and is given this one to call.
@@ -139,10 +166,11 @@ impl<'a, In: Data, Out: Data> Argument<'a, Op<'static, In, Out>> for Op<'a, In, 
     }
 }
 
-/// A reference to what an operator can capture: a value, or a buffer, image or texture, which it can read.
+/// A reference to what an operator can capture: a value, a result on the device, or a buffer, image or texture, which
+/// it can read.
 #[diagnostic::on_unimplemented(
     message = "an operator cannot capture this, which it sees as `{Self}`",
-    note = "it captures values that kernels can hold, buffers, views, images and textures; of any other `AsView`, capture its `view()`"
+    note = "it captures values that kernels can hold, results on the device, buffers, views, images and textures; of any other `AsView`, capture its `view()`"
 )]
 pub trait Capture<'a> {
     /// The parameter that it becomes.

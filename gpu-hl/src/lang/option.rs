@@ -51,7 +51,9 @@ impl<T: Data> Data for Option<T> {
     }
 
     fn sample(bits: Bits<'_>) -> Option<Self> {
-        if bits() & 1 == 0 { Some(None) } else { T::sample(bits).map(Some) }
+        let is_some = bool::sample(bits)?;
+        let value = T::sample(bits)?;
+        Some(is_some.then_some(value))
     }
 }
 

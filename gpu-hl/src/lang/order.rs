@@ -46,7 +46,7 @@ impl Data for Ordering {
     }
 
     fn sample(bits: Bits<'_>) -> Option<Self> {
-        Some((bits() % 3).cmp(&1))
+        i32::sample(bits).map(|sign| sign.cmp(&0))
     }
 }
 

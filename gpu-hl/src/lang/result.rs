@@ -133,7 +133,10 @@ impl<T: Payload, E: Payload> Data for Result<T, E> {
     }
 
     fn sample(bits: Bits<'_>) -> Option<Self> {
-        if bits() & 1 == 0 { T::payload_sample(bits).map(Ok) } else { E::payload_sample(bits).map(Err) }
+        let is_err = bool::sample(bits)?;
+        let value = T::payload_sample(bits)?;
+        let error = E::payload_sample(bits)?;
+        Some(if is_err { Err(error) } else { Ok(value) })
     }
 }
 

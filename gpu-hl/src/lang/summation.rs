@@ -99,7 +99,7 @@ const fn component(shape: Shape) -> Format {
         Shape::Scalar(scalar) => Format::Plain(scalar),
         Shape::F16 => Format::F16,
         Shape::BF16 => Format::BF16,
-        Shape::Selector(_) => panic!("a reference is no arithmetic type"),
+        Shape::Selector(_) | Shape::Tag(_) => panic!("a reference or an enum is no arithmetic type"),
         Shape::Array(item, _) => component(*item),
         Shape::Struct(fields) => component(fields[0]),
     }

@@ -100,7 +100,7 @@ impl<T: Data> Val<T> {
 }
 
 /// A reference that was made of any bits could reach any memory.
-fn refuse_references(shape: Shape) {
+pub(super) fn refuse_references(shape: Shape) {
     if shape.has_reference() {
         trace::with(|trace| trace.refuse("a reference has no bits that a kernel can see; keep an index instead"));
     }

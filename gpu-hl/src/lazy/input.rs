@@ -156,7 +156,7 @@ impl<'a, T: Data> Lazy<'a, T> {
     /// # Errors
     /// If it was put together from parts that do not fit, or from more than 1,024.
     pub fn capacity(&self) -> Result<usize> {
-        self.source.code.check_size()?;
+        self.source.code.check()?;
         self.length.capacity()
     }
 

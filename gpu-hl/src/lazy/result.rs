@@ -2,12 +2,15 @@
 
 use std::fmt;
 
+use crate::lang::expansion::Passed;
+use crate::lang::{Capture, Parameter, Storable, Val, code, parameter};
 use crate::runtime::ViewSealed;
 use crate::{AsView, Buffer, Element, Result, Stream, View};
 
 /// One `T` on a device, which [reads](Self::read) as an `R`.
 ///
 /// Nothing waits for it until then. It is also a view of that one element, so later work can take it where it is.
+/// An [operator](crate::lang::Op) that captures it sees the `R`.
 pub struct OnDevice<T, R = T> {
     pub(crate) value: Buffer<T>,
     /// For a least or greatest item, its position, or `u64::MAX` if there are no items.
@@ -57,6 +60,53 @@ impl<T: Element, R> AsView for OnDevice<T, R> {
     fn view(&self) -> View<'_, T> {
         self.value.view()
     }
+}
+
+/// Declares a buffer of one item, and reads that.
+fn only_item<T: Storable>(name: &str) -> Val<T> {
+    parameter::<&[T]>(name).at(Val::from(0usize)).get()
+}
+
+/// What an operator sees of each kind of result: `decode`, in the kernel language.
+macro_rules! captured {
+    ($([$($generics:tt)*] $stored:ty => $read:ty, |$value:ident $(, $position:ident)?| $decode:expr;)*) => {$(
+        #[doc(hidden)]
+        #[diagnostic::do_not_recommend]
+        impl<$($generics)*> Parameter for &OnDevice<$stored, $read> {
+            type Handle = Val<$read>;
+
+            fn declare(name: &str) -> Val<$read> {
+                let $value = only_item::<$stored>(name);
+                $(let $position = only_item::<u64>(&format!("{name}_position"));)?
+                code!($decode)
+            }
+        }
+
+        impl<'a, $($generics)*> Capture<'a> for &'a OnDevice<$stored, $read> {
+            type Parameter = &'static OnDevice<$stored, $read>;
+
+            fn capture(self, passed: &mut Passed<'a>) {
+                passed.args.push(self.value.view().into());
+                passed.args.extend(self.position.as_ref().map(|position| position.view().into()));
+            }
+        }
+
+        #[diagnostic::do_not_recommend]
+        impl<'a, $($generics)*> Capture<'a> for &&'a OnDevice<$stored, $read> {
+            type Parameter = &'static OnDevice<$stored, $read>;
+
+            fn capture(self, passed: &mut Passed<'a>) {
+                Capture::capture(*self, passed);
+            }
+        }
+    )*};
+}
+captured! {
+    [T: Storable] T => T, |value| value;
+    [] u64 => usize, |count| count as usize;
+    [] u32 => bool, |flag| flag != 0;
+    [T: Storable] T => Option<T>, |value, position| (position != u64::MAX).then_some(value);
+    [T: Storable] T => Option<(usize, T)>, |value, at| (at != u64::MAX).then_some((at as usize, value));
 }
 
 impl<T: Element, R> fmt::Debug for OnDevice<T, R> {

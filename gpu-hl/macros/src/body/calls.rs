@@ -8,6 +8,7 @@ use quote::{ToTokens, quote};
 use syn::{Error, Expr, ExprPath, Ident, PathArguments, Result};
 
 use super::expression::{Access, computes, is_named, is_place, writes};
+use super::messages::typed;
 use super::references::keeps_arguments;
 use super::{Body, at};
 use crate::names::{is_capitalized, mentions, picker};
@@ -51,12 +52,20 @@ fn has_effects(argument: &Expr) -> bool {
 impl Body {
     pub(super) fn method_call(&mut self, call: &syn::ExprMethodCall, access: Access) -> Result<TokenStream> {
         let syn::ExprMethodCall { receiver, method, turbofish, args, .. } = call;
+        self.note_method(call);
         let place = self.place(receiver, if writes(method) { Access::Write } else { access })?;
+        let is_lookup = method == "get" || method == "get_mut";
         let mut arguments = match &args.iter().collect::<Vec<_>>()[..] {
             [message @ Expr::Lit(_)] if method == "expect" => vec![quote!(#message)],
             // An atomic's `swap` ends with an ordering.
             [first, second] if method == "swap" && (self.is_variable(second) || !matches!(second, Expr::Path(_))) => {
                 vec![self.index(first)?, self.index(second)?]
+            }
+            [index @ (Expr::Range(_) | Expr::Lit(_))] if is_lookup => vec![self.index(index)?],
+            // The receiver may be a user's table, whose key is any argument.
+            [index] if is_lookup && !crate::is_in_library() => {
+                let argument = self.argument(index)?;
+                vec![stretch(at!(index, rt => #rt::Any(#argument).__index()), index)]
             }
             _ if keeps_arguments(method) => self.kept(args)?,
             _ => self.arguments(args)?,
@@ -170,7 +179,7 @@ impl Body {
         let mut name = path.path.clone();
         name.segments.iter_mut().for_each(|segment| segment.arguments = PathArguments::None);
         let twin = quote!({ use #name as __callee; { use __callee::*; __Twin } });
-        stretch(at!(path => (#twin).pick(#path).__marked()), path)
+        require_marked(at!(path => (#twin).pick(#path)), path)
     }
 
     pub(super) fn arguments<'a>(&mut self, arguments: impl IntoIterator<Item = &'a Expr>) -> Result<Vec<TokenStream>> {
@@ -204,7 +213,7 @@ impl Body {
         } else {
             self.lent(argument)?
         };
-        let code = if is_on_host { code } else { self.followed(argument, code) };
+        let code = if is_on_host { code } else { typed(argument, self.followed(argument, code)) };
         Ok(stretch(code, argument))
     }
 }
@@ -226,5 +235,11 @@ fn associated_function(path: &ExprPath, function: &Ident) -> TokenStream {
         impl<T: ?::core::marker::Sized> __Fallback for T {}
         #lookup
     });
-    stretch(at!(path => (#found)(#path).__marked()), path)
+    require_marked(at!(path => (#found)(#path)), path)
+}
+
+/// The function that `callee` holds. Rust refuses it, at its name, if it runs on the host and gives a plain value.
+fn require_marked(callee: TokenStream, path: &ExprPath) -> TokenStream {
+    let name = path.path.segments.last().map(|last| &last.ident);
+    stretch(at!(name => #callee.__screened().__marked()), path)
 }

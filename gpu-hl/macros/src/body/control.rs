@@ -21,8 +21,10 @@ pub(super) struct Target {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Kind {
+pub(super) enum Kind {
     Function,
+    /// What a local macro expands to. It is translated apart from the function, which it therefore cannot leave.
+    Macro,
     Loop,
     Turn,
     Block,
@@ -55,7 +57,7 @@ impl Body {
                     let otherwise = branch.else_branch.as_ref().map(|(_, otherwise)| &**otherwise);
                     return self.if_let(&links, &parse_quote!(#then), otherwise, usage);
                 }
-                let condition = self.value(&branch.cond)?;
+                let condition = self.expected(&branch.cond)?;
                 let usage = if branch.else_branch.is_some() { usage } else { Use::Effect };
                 let otherwise = |body: &mut Self| match &branch.else_branch {
                     Some((_, otherwise)) => body.expression(otherwise, usage),
@@ -95,6 +97,7 @@ impl Body {
 
     pub(super) fn callable(
         &mut self,
+        kind: Kind,
         parameters: &[(Pat, Ident)],
         code: impl FnOnce(&mut Self) -> Result<TokenStream>,
     ) -> Result<TokenStream> {
@@ -104,7 +107,7 @@ impl Body {
                 parameters.iter().map(|(pattern, name)| body.admitting(true, |body| body.bind(pattern, quote!(#name))));
             let bindings = bindings.collect::<Result<TokenStream>>()?;
             let (Target { exit, is_left, .. }, (dead_end, code)) =
-                body.within(Kind::Function, &None, |body| body.may_end(code))?;
+                body.within(kind, &None, |body| body.may_end(code))?;
             // Otherwise its result need not be a value.
             if !is_left && !mentions(code.clone(), &dead_end.ident.to_string()) {
                 return Ok(quote!(#bindings #code));
@@ -119,6 +122,10 @@ impl Body {
     }
 
     fn closure(&mut self, closure: &syn::ExprClosure) -> Result<TokenStream> {
+        // It would have to copy the function's variables, which a macro's translation does not know.
+        if let Some(word) = closure.capture.as_ref().filter(|_| self.is_macro) {
+            return Err(Error::new_spanned(word, "a macro in a kernel can have no `move` closure; use a function"));
+        }
         let (mut parameters, mut inputs) = (Vec::new(), Vec::new());
         for input in &closure.inputs {
             let name = self.temporary("input");
@@ -135,7 +142,7 @@ impl Body {
         let (capture, mut output) = (&closure.capture, closure.output.clone());
         self.types.output(&mut output)?;
         let outer = self.bound.len();
-        let code = self.callable(&parameters, |body| {
+        let code = self.callable(Kind::Function, &parameters, |body| {
             let writable = body.write_through(outer);
             body.value(&closure.body).map(|code| if writable.is_empty() { code } else { quote!({ #writable #code }) })
         })?;
@@ -188,7 +195,7 @@ impl Body {
         label: Option<&Lifetime>,
         value: Option<&Expr>,
     ) -> Result<TokenStream> {
-        let value = value.map_or(Ok(quote!(())), |value| self.value(value))?;
+        let value = value.map_or(Ok(quote!(())), |value| self.expected(value))?;
         self.leave_with(expr, kind, label, value)
     }
 
@@ -200,10 +207,7 @@ impl Body {
     /// function's unbounded loops. It does not return, so that it still meets the barriers that follow.
     pub(super) fn give_up(&self, source: &impl quote::ToTokens) -> Result<TokenStream> {
         let Some(dead_end) = &self.dead_end else {
-            return Err(Error::new_spanned(
-                source,
-                "a guard, or the right side of `&&` or `||`, cannot panic; use `if`",
-            ));
+            return Err(Error::new_spanned(source, "a guard cannot panic; use `if` within the arm"));
         };
         let unbounded = self.targets.iter().find(|target| target.is_unbounded);
         let abandon = unbounded.map(|Target { exit, .. }| quote!(#exit.abandon();));
@@ -227,7 +231,7 @@ impl Body {
         let Some((target, dead_end)) = self.targets.iter_mut().rev().find(fits).zip(self.dead_end.as_ref()) else {
             return Err(Error::new_spanned(
                 expr,
-                "there is nothing to leave here; a closure, `&&` or `||` cannot be left",
+                "there is nothing to leave here; a closure, a guard or a macro cannot be left",
             ));
         };
         target.is_left = true;
@@ -315,7 +319,14 @@ impl Body {
     }
 
     fn for_loop(&mut self, each: &syn::ExprForLoop) -> Result<TokenStream> {
-        let source = self.value(&each.expr)?;
+        let source = match &*each.expr {
+            variable if self.is_variable(variable) => {
+                let place = self.place(variable, Access::Read)?;
+                let iterated = self.any(variable, place, "__iterated");
+                at!(variable, rt => #rt::Any(#iterated).__read())
+            }
+            source => self.value(source)?,
+        };
         let item = self.temporary("item");
         let (Target { exit, .. }, (dead_end, turn)) = self.within(Kind::Loop, &each.label, |body| {
             body.may_end(|body| {
@@ -364,7 +375,7 @@ impl Body {
                         quote!(if !#holds #leave)
                     }
                     Some(condition) => {
-                        let holds = body.value(condition)?;
+                        let holds = body.expected(condition)?;
                         body.branch(condition, holds, Use::Effect, |_| Ok(quote!(())), leave)?
                     }
                     None => quote!(),

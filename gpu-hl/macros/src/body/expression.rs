@@ -1,9 +1,10 @@
 //! Operators, calls, places and literals.
 
-use proc_macro2::TokenStream;
+use proc_macro2::{TokenStream, TokenTree};
 use quote::quote;
 use syn::{BinOp, Error, Expr, Ident, Lit, Member, Result, UnOp};
 
+use super::messages::{operation, typed};
 use super::{Body, Use, at};
 use crate::names::{standard_variant, twin_field, variant, variant_setter};
 use crate::spans::stretch;
@@ -33,7 +34,7 @@ pub(super) fn is_place(expr: &Expr) -> bool {
 }
 
 /// Constants and types begin with a capital.
-fn variable(path: &syn::ExprPath) -> Option<&Ident> {
+pub(super) fn variable(path: &syn::ExprPath) -> Option<&Ident> {
     path.path.get_ident().filter(|name| !name.to_string().starts_with(char::is_uppercase))
 }
 
@@ -69,6 +70,15 @@ pub(super) fn is_named(expr: &Expr) -> bool {
         | Expr::Field(syn::ExprField { base: expr, .. }) => is_named(expr),
         _ => matches!(expr, Expr::Path(_)),
     }
+}
+
+/// Whether `tokens` have a word that leaves a function, a loop or a branch.
+fn may_leave(tokens: TokenStream) -> bool {
+    const WORDS: [&str; 8] = ["?", "return", "break", "continue", "panic", "unreachable", "todo", "unimplemented"];
+    tokens.into_iter().any(|token| match token {
+        TokenTree::Group(group) => may_leave(group.stream()),
+        other => WORDS.contains(&other.to_string().as_str()),
+    })
 }
 
 fn assigning_function(operator: &str) -> &'static str {
@@ -143,11 +153,12 @@ impl Body {
             Expr::Binary(binary) => self.binary(binary)?,
             Expr::Assign(assign) => {
                 let (value, name) = (self.assigned(&assign.left, &assign.right)?, self.temporary("value"));
-                let assignment =
-                    self.assignment(&assign.left, stretch(at!(assign.right, rt => #rt::Any(#name).0), &assign.right))?;
+                let named = stretch(at!(assign.right, rt => #rt::Any(#name).0), &assign.right);
+                let assignment = self.assignment(&assign.left, typed(&assign.right, named))?;
                 quote!({ let #name = #value; #assignment })
             }
             Expr::Cast(syn::ExprCast { expr: inner, ty, .. }) => {
+                crate::types::refuse_foreign(ty)?;
                 let mut inner = &**inner;
                 while let Expr::Paren(syn::ExprParen { expr, .. }) | Expr::Group(syn::ExprGroup { expr, .. }) = inner {
                     inner = expr;
@@ -187,14 +198,13 @@ impl Body {
 
     /// An expression that is not read: what is assigned to or borrowed, or has a method called.
     pub(super) fn place(&mut self, expr: &Expr, access: Access) -> Result<TokenStream> {
+        if let Some(captured) = self.capture(expr) {
+            return Ok(quote!(#captured));
+        }
         Ok(match expr {
             Expr::Group(inner) => self.place(&inner.expr, access)?,
             Expr::Paren(inner) => self.place(&inner.expr, access)?,
-            Expr::Path(path) if is_place(expr) => {
-                let name = variable(path).filter(|name| !self.bound.contains(name) && !self.free.contains(name));
-                self.free.extend(name.cloned());
-                quote!(#path)
-            }
+            Expr::Path(path) if is_place(expr) => quote!(#path),
             Expr::Unary(unary) if is_place(expr) => {
                 self.place(&unary.expr, access).map(|inner| at!(expr => (*#inner)))?
             }
@@ -256,7 +266,9 @@ impl Body {
                 each(&mut array.elems.iter()).map(|axes| at!(index, rt => #rt::array([#(#axes),*])))?
             }
             // It fits whatever the other end of its range is.
-            Expr::Lit(_) => self.value(index)?,
+            Expr::Lit(syn::ExprLit { lit: Lit::Int(int), .. }) if int.base10_parse::<i32>().is_ok() => {
+                self.value(index)?
+            }
             _ => self.value(index).map(|value| stretch(at!(index, rt => #rt::Any(#value).__index()), index))?,
         })
     }
@@ -288,8 +300,17 @@ impl Body {
         let (op, left, right) = (&binary.op, &binary.left, &binary.right);
         let text = quote!(#op).to_string();
         let function = match op {
+            // The right side is otherwise built within a closure, which cannot be left.
+            BinOp::And(_) if may_leave(quote!(#right)) => {
+                return self
+                    .value(&syn::parse_quote!(if (#left) { #right } else { false }))
+                    .map(|code| quote!((#code)));
+            }
+            BinOp::Or(_) if may_leave(quote!(#right)) => {
+                return self.value(&syn::parse_quote!(if (#left) { true } else { #right })).map(|code| quote!((#code)));
+            }
             BinOp::And(_) | BinOp::Or(_) => {
-                let (left, right) = (self.value(left)?, self.apart(|body| body.value(right))?);
+                let (left, right) = (self.expected(left)?, self.apart(|body| body.expected(right))?);
                 let function = if matches!(op, BinOp::And(_)) { quote!(and) } else { quote!(or) };
                 return Ok(at!(op, rt => #rt::#function(#left, || #right)));
             }
@@ -311,10 +332,11 @@ impl Body {
             }
             _ => {
                 let (left, right) = (self.operand(left)?, self.operand(right)?);
-                return Ok(at!(binary => ((#left) #op #right)));
+                return Ok(operation(binary, &left, &right));
             }
         };
-        let (left, right) = (self.operand(left)?, self.operand(right)?);
+        let left = self.operand(left)?;
+        let right = typed(right, self.operand(right)?);
         let function = Ident::new(function, syn::spanned::Spanned::span(op));
         Ok(at!(op, rt => #rt::#function(#left, #right)))
     }
@@ -338,10 +360,17 @@ impl Body {
             let fields: Vec<_> = (0..).map(Member::from).zip(&call.args).collect();
             return self.structure(call, path, &fields, None).map(|value| at!(call => (#value)));
         };
-        Ok(match (standard_variant(path), &self.kept(&call.args)?[..]) {
-            (Some("Some"), [value]) => at!(call, rt => #rt::Any(#value).__some()),
-            (_, values) => at!(call => #function(#(#values),*)),
-        })
+        let (value, owner) = match (standard_variant(path), &self.kept(&call.args)?[..]) {
+            (Some("Some"), [value]) => (at!(call, rt => #rt::Any(#value).__some()), quote!(::core::option::Option)),
+            (_, values) => (at!(call => #function(#(#values),*)), quote!(::core::result::Result)),
+        };
+        // As in `Ok::<_, Error>(x)`.
+        let Some(arguments) = path.segments.iter().map(|segment| &segment.arguments).find(|given| !given.is_empty())
+        else {
+            return Ok(value);
+        };
+        let handle = self.types.handle(&syn::parse_quote!(#owner #arguments))?;
+        Ok(at!(call => ::core::convert::identity::<#handle>(#value)))
     }
 
     /// A struct or a variant. A closure that never runs has Rust check the literal and infer its type.
@@ -355,6 +384,7 @@ impl Body {
         let members: Vec<_> = fields.iter().map(|(member, _)| member).collect();
         let values = self.values(fields.iter().map(|&(_, value)| value))?;
         let names: Vec<_> = values.iter().map(|_| self.temporary("field")).collect();
+        let checked = fields.iter().zip(&names).map(|((_, value), name)| typed(value, quote!(#name)));
         let result = self.temporary("result");
         let start = match rest {
             Some(rest) => {
@@ -368,7 +398,7 @@ impl Body {
             #(let #names = #values;)*
             let mut #result = #start;
             #tag
-            #(#rt::Slot(&mut #result.#twin_fields).__set(#names);)*
+            #(#rt::Slot(&mut #result.#twin_fields).__set(#checked);)*
             #result
         }))
     }

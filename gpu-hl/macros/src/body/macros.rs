@@ -1,16 +1,18 @@
 //! The macros that kernels have.
 
-use proc_macro2::TokenStream;
+use proc_macro2::{TokenStream, TokenTree};
 use quote::{ToTokens, quote};
+use syn::parse::{ParseStream, Parser};
 use syn::punctuated::Punctuated;
-use syn::{BinOp, Error, Expr, Lit, LitStr, Macro, Result, Token};
+use syn::{BinOp, Block, Error, Expr, Lit, LitStr, Macro, Result, Stmt, Token};
 
 use super::expression::Access;
 use super::{Body, at};
-use crate::types::NO_HEAP;
+use crate::types::{NO_HEAP, Types};
 
-const KNOWN: &str = "kernels have only the macros `print!`, `println!`, `assert!`, `assert_eq!`, `assert_ne!`, \
-    their `debug_` forms, `panic!` and its kin, `comment!`, `items!`, `host!`, `matches!` and `cfg!`";
+const KNOWN: &str = "a kernel cannot see into this macro; move its `macro_rules!` into this function, or make it a \
+    `#[device]` function. Otherwise kernels have only the macros `print!`, `println!`, `assert!`, `assert_eq!`, \
+    `assert_ne!`, their `debug_` forms, `panic!` and its kin, `comment!`, `items!`, `host!`, `matches!` and `cfg!`";
 
 const NO_VALUES: &str = "an assertion's message cannot show values; use `println!`";
 
@@ -25,8 +27,51 @@ fn string(expr: &Expr) -> Result<&LitStr> {
     }
 }
 
+/// Translates what a local macro has expanded to, which follows the names of the local macros and a `;`.
+pub(crate) fn macro_body(input: TokenStream) -> Result<TokenStream> {
+    let mut body = Body::new(Types::default());
+    body.is_macro = true;
+    let parse = |input: ParseStream<'_>| {
+        while input.parse::<Option<Token![;]>>()?.is_none() {
+            body.local_macros.push(input.parse()?);
+        }
+        Block::parse_within(input)
+    };
+    let stmts = parse.parse2(input)?;
+    // The translation is a block, so the caller would go on with an older variable of that name.
+    if let Some(local) = stmts.iter().find(|stmt| matches!(stmt, Stmt::Local(_))) {
+        let reason = "a macro in a kernel cannot declare variables for its caller; put its body in double braces";
+        return Err(Error::new_spanned(local, reason));
+    }
+    body.fragment(&Block { brace_token: Default::default(), stmts })
+}
+
 impl Body {
+    /// Has each rule of a `macro_rules!` pass its result to [`macro_body`]. Rust still matches the rules, and keeps names apart.
+    pub(super) fn define_macro(&mut self, definition: &syn::ItemMacro) -> TokenStream {
+        self.local_macros.extend(definition.ident.clone());
+        let names = &self.local_macros;
+        let mut rules = TokenStream::new();
+        let mut follows_arrow = false;
+        for token in definition.mac.tokens.clone() {
+            match &token {
+                TokenTree::Group(result) if follows_arrow => {
+                    let result = result.stream();
+                    rules.extend(quote!({ ::gpu_hl::__private::macro_body!(#(#names)*; #result) }));
+                }
+                _ => token.to_tokens(&mut rules),
+            }
+            follows_arrow = matches!(token, TokenTree::Punct(sign) if sign.as_char() == '>');
+        }
+        let mut definition = definition.clone();
+        definition.mac.tokens = rules;
+        quote!(#definition)
+    }
+
     pub(super) fn macro_call(&mut self, call: &Macro) -> Result<TokenStream> {
+        if call.path.get_ident().is_some_and(|name| self.local_macros.contains(name)) {
+            return Ok(at!(call => (#call)));
+        }
         let (name, tokens) = (call.path.segments.last().map(|last| last.ident.to_string()), &call.tokens);
         Ok(match name.as_deref().unwrap_or_default() {
             "host" => at!(call, rt => #rt::Any(#rt::Any({ #tokens }).__stays()).__read()),
@@ -39,7 +84,7 @@ impl Body {
             "matches" => self.matches(call)?,
             "comment" => at!(call, rt => #rt::comment(&::std::format!(#tokens))),
             "items" => {
-                let (item, len) = call.parse_body_with(|input: syn::parse::ParseStream<'_>| {
+                let (item, len) = call.parse_body_with(|input: ParseStream<'_>| {
                     let (item, _, len) = (input.parse::<Expr>()?, input.parse::<Token![;]>()?, input.parse::<Expr>()?);
                     Ok((item, len))
                 })?;
@@ -67,7 +112,7 @@ impl Body {
     }
 
     fn matches(&mut self, call: &Macro) -> Result<TokenStream> {
-        let (subject, pattern) = call.parse_body_with(|input: syn::parse::ParseStream<'_>| {
+        let (subject, pattern) = call.parse_body_with(|input: ParseStream<'_>| {
             let subject: Expr = input.parse()?;
             input.parse::<Token![,]>()?;
             Ok((subject, input.parse::<TokenStream>()?))

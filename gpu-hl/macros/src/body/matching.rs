@@ -109,7 +109,12 @@ impl Body {
                 _ => arms.push(Arm { pattern, guard, body }),
             }
         }
-        let (opening, name) = self.subject(&choice.expr, &checked)?;
+        // A tuple of the subjects is a value only where an arm binds all of it.
+        let binds_whole = arms.iter().any(|arm| matches!(arm.pattern, Pat::Ident(_)));
+        let (opening, name) = match &*choice.expr {
+            tuple @ Expr::Tuple(_) if binds_whole => self.subject(&parse_quote!({ #tuple }), &checked)?,
+            subject => self.subject(subject, &checked)?,
+        };
         let chain = self.arms(&arms, &quote!(#name), usage)?;
         Ok(at!(choice.expr => { #opening #chain }))
     }
@@ -162,7 +167,12 @@ impl Body {
                 code(body).map(|code| quote!({ #bindings #(let _ = &#shared;)* #code }))
             })
         };
-        let taken = |body: &mut Self| with_bindings(body, &|body| body.expression(code, usage));
+        let taken = |body: &mut Self| {
+            with_bindings(body, &|body| match usage {
+                Use::Value => body.expected(code),
+                Use::Effect => body.expression(code, usage),
+            })
+        };
         if rest.is_empty() {
             return taken(self);
         }

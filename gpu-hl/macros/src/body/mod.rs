@@ -4,10 +4,12 @@
 //! tokens keep the user's spans so that errors point there. `gpu_hl::lang::expansion` has all that the output calls.
 
 mod calls;
+mod captures;
 mod control;
 mod expression;
 mod macros;
 mod matching;
+mod messages;
 mod pattern;
 mod references;
 
@@ -16,7 +18,9 @@ use quote::quote;
 use syn::parse::Parser;
 use syn::{Block, Error, Expr, Ident, Lifetime, Pat, Result, Stmt};
 
+pub(crate) use captures::Capture;
 pub(crate) use expression::swizzle;
+pub(crate) use macros::macro_body;
 
 use crate::types::{Types, take_attribute};
 
@@ -49,7 +53,14 @@ pub(crate) struct Body {
     types: Types,
     /// The variables in scope.
     bound: Vec<Ident>,
-    free: Vec<Ident>,
+    /// What has been captured, if this is an operator.
+    captures: Option<Vec<Capture>>,
+    /// The macros that have been defined in the function.
+    local_macros: Vec<Ident>,
+    /// Whether this is what such a macro expands to.
+    is_macro: bool,
+    /// Each method that is called, and its number of arguments.
+    called_methods: Vec<(Ident, usize)>,
     /// Whether a name that is neither bound nor a parameter is an item. Around `op!` and `code!` are other variables.
     knows_all_variables: bool,
     parameters: Vec<Ident>,
@@ -88,8 +99,7 @@ pub(crate) struct Body {
 /// `code!`.
 pub(crate) fn statements(input: TokenStream) -> Result<TokenStream> {
     let block = Block { brace_token: Default::default(), stmts: Block::parse_within.parse2(input)? };
-    let (code, lints): (_, TokenStream) = (Body::new(Types::default()).function(&[], &block)?, LINTS.parse()?);
-    Ok(quote!({ #lints let __value = { #code }; __value }))
+    Body::new(Types::default()).fragment(&block)
 }
 
 /// The rewriting keeps no attribute of a statement, an arm or a field, so what is configured out would be built.
@@ -133,7 +143,10 @@ impl Body {
         Self {
             types,
             bound: Vec::new(),
-            free: Vec::new(),
+            captures: None,
+            local_macros: Vec::new(),
+            is_macro: false,
+            called_methods: Vec::new(),
             knows_all_variables: false,
             parameters: Vec::new(),
             from_patterns: Vec::new(),
@@ -221,13 +234,21 @@ impl Body {
         }
     }
 
-    pub(crate) fn takes_values(&mut self) {
+    /// Makes it the body of an operator, which takes only values and captures what it does not bind.
+    pub(crate) fn enter_operator(&mut self) {
         self.reborrows = false;
+        self.captures = Some(Vec::new());
     }
 
-    /// The variables that were used and never bound.
-    pub(crate) fn free_variables(self) -> Vec<Ident> {
-        self.free
+    pub(crate) fn into_captures(self) -> Vec<Capture> {
+        self.captures.unwrap_or_default()
+    }
+
+    /// An expression for a `block` that stands within other Rust.
+    fn fragment(mut self, block: &Block) -> Result<TokenStream> {
+        let code = self.function(&[], block)?;
+        let lints: TokenStream = LINTS.parse()?;
+        Ok(quote!({ #lints let __value = { #code }; __value }))
     }
 
     /// The statements of a function whose `parameters` are patterns for the values of those names.
@@ -235,10 +256,15 @@ impl Body {
         refuse_cfg(quote!(#block))?;
         find_dereferenced(quote!(#block), &mut self.dereferenced);
         let result = references::tail_of(block).filter(|_| self.holds_result).into_iter().collect();
-        let code = self.holding(result, |body| body.callable(parameters, |body| body.block(block, Use::Value)))?;
+        let kind = if self.is_macro { control::Kind::Macro } else { control::Kind::Function };
+        let code =
+            self.holding(result, |body| body.callable(kind, parameters, |body| body.block(block, Use::Value)))?;
         let fallback = (!crate::is_in_library()).then(|| {
+            let methods = self.missing_methods();
             quote!(
-                use ::gpu_hl::__private::{Alias as _, Permitted as _, no_twin as __callee, no_twin::__Twin};
+                use ::gpu_hl::__private::{Alias as _, Permitted as _, Unscreened as _};
+                use ::gpu_hl::__private::{no_twin as __callee, no_twin::__Twin};
+                #methods
             )
         });
         Ok(quote! {
@@ -280,8 +306,11 @@ impl Body {
                     || function.attrs.iter().any(|attribute| attribute.path().is_ident("device"));
                 Ok(if is_marked { quote!(#function) } else { quote!(#[::gpu_hl::lang::device] #function) })
             }
+            Stmt::Item(syn::Item::Macro(definition)) if definition.mac.path.is_ident("macro_rules") => {
+                Ok(self.define_macro(definition))
+            }
             Stmt::Item(item) => Ok(quote!(#item)),
-            Stmt::Expr(expr, None) if usage == Use::Value => self.value(expr),
+            Stmt::Expr(expr, None) if usage == Use::Value => self.expected(expr),
             Stmt::Expr(expr, _) => self.expression(expr, Use::Effect).map(|code| quote!(#code;)),
             Stmt::Macro(call) => {
                 let end = (usage == Use::Effect || call.semi_token.is_some()).then(|| quote!(;));
@@ -318,6 +347,7 @@ impl Body {
             (Some(syn::LocalInit { expr, diverge: Some((_, otherwise)), .. }), _) => {
                 return self.let_else(&pattern, expr, otherwise);
             }
+            (Some(init), _) if annotation.is_some() => self.expected(&init.expr)?,
             (Some(init), _) => self.value(&init.expr)?,
             (None, Pat::Ident(later)) => {
                 later.mutability = Some(Default::default());

@@ -34,9 +34,20 @@ pub(super) fn derive(input: &DeriveInput, generics: &Generics, fields: &Fields) 
     };
     let members: Vec<_> = fields.members().collect();
     let private = quote!(::gpu_hl::__private);
+    let fallback = super::method_fallback(input, &twin_generics);
     Ok(quote! {
         #[derive(Clone, Copy)]
         #header #definition
+
+        #fallback
+
+        // Kernels read only the twin's fields, so Rust would warn that these are never read.
+        const _: () = {
+            #[allow(dead_code)]
+            fn read_fields #parameters(plain: &#name #arguments) #bounds {
+                #(let _ = &plain.#members;)*
+            }
+        };
 
         impl #parameters #private::HasHandle for #name #arguments #bounds {
             type Handle = #twin #twin_arguments;

@@ -16,7 +16,8 @@ pub(super) fn derive(input: &DeriveInput, generics: &Generics, data: &DataEnum) 
     let twin = twin_type(name);
     let (parameters, arguments, bounds) = generics.split_for_impl();
     let variants: Vec<_> = data.variants.iter().map(|variant| &variant.ident).collect();
-    let tags: Vec<_> = (0..variants.len() as u32).collect();
+    let variant_count = variants.len() as u32;
+    let tags: Vec<_> = (0..variant_count).collect();
     let tests = variants.iter().map(|variant| variant_test(variant));
     let setters = variants.iter().map(|variant| variant_setter(variant));
 
@@ -82,7 +83,7 @@ pub(super) fn derive(input: &DeriveInput, generics: &Generics, data: &DataEnum) 
         impl #parameters ::gpu_hl::lang::Data for #name #arguments #bounds {
             type Parts = #twin #arguments;
             const SHAPE: ::gpu_hl::__private::Shape = ::gpu_hl::__private::Shape::Struct(&[
-                <u32 as ::gpu_hl::lang::Data>::SHAPE,
+                ::gpu_hl::__private::Shape::Tag(#variant_count),
                 #(<#types as ::gpu_hl::lang::Data>::SHAPE),*
             ]);
 

@@ -19,12 +19,13 @@ fn variants(input: &DeriveInput) -> Vec<(Option<&Ident>, &Fields)> {
 pub(super) fn functions(input: &DeriveInput) -> TokenStream {
     let variants = variants(input);
     let count = variants.len() as u64;
-    let arms = variants.iter().zip(0u64..).map(|((variant, fields), position)| {
+    // An enum's scalars are its tag and then the fields of every variant, so each variant is made before one is chosen.
+    let candidates = variants.iter().map(|(variant, fields)| {
         let variant = variant.iter();
         let members = fields.members();
-        quote!(#position => Self #(::#variant)* { #(#members: ::gpu_hl::lang::Data::sample(bits)?),* },)
+        quote!(Self #(::#variant)* { #(#members: ::gpu_hl::lang::Data::sample(bits)?),* })
     });
-    let position = if count > 1 { quote!(bits() % #count) } else { quote!(0u64) };
+    let position = if let Data::Enum(_) = input.data { quote!((bits() % #count) as usize) } else { quote!(0) };
     quote! {
         fn equal(left: ::gpu_hl::lang::Val<Self>, right: ::gpu_hl::lang::Val<Self>) -> ::gpu_hl::lang::Val<bool> {
             #[allow(unused_imports)]
@@ -32,9 +33,10 @@ pub(super) fn functions(input: &DeriveInput) -> TokenStream {
             Self::__device_eq(&left, &right)
         }
 
-        #[allow(unused_variables)]
+        #[allow(unused_variables, clippy::modulo_one)]
         fn sample(bits: ::gpu_hl::__private::Bits<'_>) -> ::core::option::Option<Self> {
-            ::core::option::Option::Some(match #position { #(#arms)* _ => return ::core::option::Option::None })
+            let position: usize = #position;
+            ::core::option::Option::Some([#(#candidates),*][position])
         }
     }
 }

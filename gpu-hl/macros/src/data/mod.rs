@@ -12,13 +12,41 @@ use syn::{Data, DeriveInput, Error, Generics, Result, parse_quote};
 pub(crate) fn derive(input: &DeriveInput) -> Result<TokenStream> {
     let mut generics = input.generics.clone();
     generics.type_params_mut().for_each(|param| param.bounds.push(parse_quote!(::gpu_hl::lang::Data)));
-    match &input.data {
+    let value = match &input.data {
         Data::Struct(data) if generics.lifetimes().next().is_some() => {
-            borrowing::derive(input, &generics, &data.fields)
+            return borrowing::derive(input, &generics, &data.fields);
         }
-        Data::Struct(data) => Ok(structs::derive(input, &generics, &data.fields)),
-        Data::Enum(data) => enums::derive(input, &generics, data),
-        Data::Union(_) => Err(Error::new_spanned(&input.ident, "kernels hold no unions; use an enum or `bit_cast`")),
+        Data::Struct(data) => structs::derive(input, &generics, &data.fields),
+        Data::Enum(data) => enums::derive(input, &generics, data)?,
+        Data::Union(_) => {
+            return Err(Error::new_spanned(&input.ident, "kernels hold no unions; use an enum or `bit_cast`"));
+        }
+    };
+    let name = &input.ident;
+    // The length of an array cannot depend on a generic parameter.
+    let packable = generics.params.is_empty().then(|| {
+        quote! {
+            impl ::gpu_hl::lang::Packable for #name {
+                type Words = [u32; ::gpu_hl::__private::packed_words::<#name>()];
+            }
+        }
+    });
+    let fallback = method_fallback(input, &generics);
+    Ok(quote!(#value #packable #fallback))
+}
+
+/// Ends the search for a method that the twin lacks at a type that explains why.
+fn method_fallback(input: &DeriveInput, generics: &Generics) -> TokenStream {
+    let twin = crate::names::twin_type(&input.ident);
+    let (parameters, arguments, bounds) = generics.split_for_impl();
+    quote! {
+        impl #parameters ::core::ops::Deref for #twin #arguments #bounds {
+            type Target = ::gpu_hl::__private::NoSuchMethod;
+
+            fn deref(&self) -> &Self::Target {
+                &::gpu_hl::__private::NoSuchMethod
+            }
+        }
     }
 }
 

@@ -99,7 +99,8 @@ impl Function {
         }
         body.note_parameters(&signature);
         body.note_on_host(on_host);
-        let mut code = body.function(&patterns, &block)?;
+        // The function stays in spite of an error, so that its callers have none.
+        let mut code = body.function(&patterns, &block).unwrap_or_else(Error::into_compile_error);
         if is_subroutine {
             code = subroutine(&signature, &patterns, &code)?;
         }

@@ -72,8 +72,10 @@ fn free_function(function: Function, is_only: bool) -> Result<TokenStream> {
     let Function { visibility, signature, .. } = &function;
     let name = &signature.ident;
     let configuration = function.configuration();
-    let plain = plain::function(&function, false);
     let definition = twin.definition()?;
+    // Rust would report the same mistake again in the plain form.
+    let is_refused = crate::names::mentions(definition.clone(), "compile_error");
+    let plain = plain::function(&function, is_refused);
     let pick = twin.pick(quote!(#visibility fn pick), quote!(self,))?;
     Ok(quote! {
         #plain

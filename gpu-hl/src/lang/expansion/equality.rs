@@ -7,7 +7,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use super::super::{Data, Val, refuse};
 
-/// Gives the bits of each scalar of a sample in turn, and the position of each enum's variant.
+/// Gives the bits of each scalar of a value in turn.
 pub type Bits<'a> = &'a mut dyn FnMut() -> u64;
 
 /// What `#[derive(Data)]` implements. An inherent function of the same name comes first.

@@ -3,86 +3,35 @@
 //! A kernel's function runs once, to build the kernel. Plain Rust within it also runs once, even in a branch or a loop of the
 //! device, and its results stay in the kernel for all later launches. So it may not compute values or keep state.
 
-use std::marker::PhantomData;
 use std::panic::Location;
 
 use super::super::trace::{self, Node};
 use super::super::{
     ChunksExact, Data, ImageHandleMut, Iter, NdSlice, Reader, Ref, Slice, SliceRef, Texel, Val, Writer,
 };
-use super::{Any, Composite, Held};
+use super::{Any, Composite, Held, Kernel};
 
 /// What `let mut` may bind, besides values: handles whose own methods change them on the device.
+///
+/// As a trait of `Variable` itself, Rust would drop these notes and advise borrowing it.
 #[diagnostic::on_unimplemented(
-    message = "a kernel cannot change a `{Self}` on the device",
+    message = "a kernel cannot change a `{Variable}` on the device",
     label = "this would change once, while the kernel is built",
     note = "give the type `#[derive(Clone, Copy, Data)]`, and its `impl` `#[device]`",
     note = "leave out `mut` if it does not change, or write `#[host] let mut` to change it while building"
 )]
-pub trait Changeable {}
+pub trait Changes<Variable> {}
 
 macro_rules! changeable {
     ($([$($generics:tt)*] $type:ty;)*) => {$(
         #[diagnostic::do_not_recommend]
-        impl<$($generics)*> Changeable for $type {}
+        impl<$($generics)*> Changes<$type> for Kernel {}
     )*};
 }
 changeable! {
     [T: ?Sized] &T; [T: ?Sized] &mut T; [T] Slice<T>; [T] SliceRef<T>; [T: Data] Ref<T>;
     [T: Data] Reader<T>; [T: Data] Writer<T>; [P: Texel, const N: usize] ImageHandleMut<P, N>;
     [Item] Iter<'_, Item>; [T: Data] ChunksExact<T>; [T, const N: usize] NdSlice<T, N>;
-}
-
-/// A function that a kernel calls. `Signature` is inferred only if the function is refused.
-///
-/// It is invariant in `F`, so that Rust does not lose the bounds by which it infers the parameters of a closure argument.
-pub struct Callee<F, Signature>(F, PhantomData<(*mut F, Signature)>);
-
-impl<F, Signature> Callee<F, Signature> {
-    pub fn new(function: F) -> Self {
-        Self(function, PhantomData)
-    }
-}
-
-/// A function that gives a plain value, where one for kernels gives a handle.
-pub trait GivesPlainValue<Signature> {}
-
-macro_rules! gives_plain_value {
-    ($($($input:ident)*;)*) => {$(
-        impl<F: FnOnce($($input),*) -> R, R: Data, $($input),*> GivesPlainValue<(R, $($input),*)> for F {}
-    )*};
-}
-gives_plain_value! { ; A; A B; A B C; A B C D; A B C D E; A B C D E G; A B C D E G H; A B C D E G H I; }
-
-/// Nothing has it.
-#[diagnostic::on_unimplemented(
-    message = "a kernel cannot call this function, which runs on the host",
-    label = "it is not marked `#[device]`",
-    note = "put `#[device]` on the function, or on its `impl` block",
-    note = "to run it once while the kernel is built, write `host!(..)` around the call"
-)]
-pub trait Marked {
-    /// It stays unknown, so that Rust has no further complaint about the call.
-    type Twin;
-}
-
-impl<F: GivesPlainValue<Signature>, Signature> Callee<F, Signature> {
-    pub fn __marked(self) -> F::Twin
-    where
-        F: Marked,
-    {
-        unreachable!("no function has the trait")
-    }
-}
-
-pub trait Permitted<F> {
-    fn __marked(self) -> F;
-}
-
-impl<F> Permitted<F> for Callee<F, ()> {
-    fn __marked(self) -> F {
-        self.0
-    }
 }
 
 /// The handle of a place that a function has as a `&mut`. A plain function that writes through that changes only the handle.

@@ -2,11 +2,13 @@
 
 #![allow(missing_docs, missing_debug_implementations)]
 
+mod callee;
 mod control;
 mod conversions;
 mod equality;
 mod guards;
 mod identity;
+mod messages;
 pub mod ops;
 mod output;
 mod patterns;
@@ -14,11 +16,14 @@ mod signature;
 mod twins;
 mod values;
 
+pub use callee::*;
 pub use control::*;
 pub use conversions::*;
 pub use equality::*;
+pub use gpu_hl_macros::macro_body;
 pub use guards::*;
 pub use identity::*;
+pub use messages::*;
 pub use output::*;
 pub use patterns::*;
 pub use signature::*;
@@ -30,6 +35,7 @@ pub use super::late::{Code, build_with_codes};
 pub use super::launch::Passed;
 pub use super::operator::operator;
 pub use super::option::some;
+pub use super::packed::packed_words;
 pub use super::result::{err, ok};
 pub use super::trace::{Node, Shape};
 pub use super::vector::geometry::ByComponent;

@@ -110,7 +110,7 @@ pub(in crate::lang) fn zeros(shape: Shape, each: &mut dyn FnMut(Constant)) {
     match shape {
         Shape::Scalar(scalar) => each(Constant::from_bits(scalar, 0)),
         Shape::F16 | Shape::BF16 => each(0u16.into()),
-        Shape::Selector(_) => each(0u32.into()),
+        Shape::Selector(_) | Shape::Tag(_) => each(0u32.into()),
         Shape::Array(item, len) => (0..len).for_each(|_| zeros(*item, each)),
         Shape::Struct(fields) => fields.iter().for_each(|&field| zeros(field, each)),
     }

@@ -9,7 +9,7 @@ use super::super::Parameter;
     label = "not a type of the kernel language",
     note = "it takes values, `&[T]`, `&mut [T]`, `&Image`, `&mut Image`, `Texture` and `impl Fn`",
     note = "a struct needs `#[derive(Element)]`, and a type parameter a bound such as `Storable`, `Real` or `Float`",
-    note = "a slice holds no `usize`; use `u64`",
+    note = "a slice holds no `usize` and no enum; use `u64`, and `Packed<E>` for an enum `E`",
     note = "mark a parameter `#[host]` to use any Rust value while the kernel is built"
 )]
 pub trait Takes<P, Which> {

@@ -262,6 +262,18 @@ pub trait Untouched: Sized {
         self.__read()
     }
 
+    fn __typed(self, _: fn(())) -> Self::Inner {
+        self.__read()
+    }
+
+    fn __operands(self) -> Self {
+        self
+    }
+
+    fn __iterated(self) -> Self::Inner {
+        self.__read()
+    }
+
     fn __pointee(self) -> Self::Inner {
         self.__read()
     }
@@ -304,7 +316,7 @@ pub trait Untouched: Sized {
 
     fn __changeable(self) -> Self::Inner
     where
-        Self::Inner: super::Changeable,
+        super::Kernel: super::Changes<Self::Inner>,
     {
         self.__read()
     }

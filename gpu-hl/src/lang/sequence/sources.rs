@@ -126,8 +126,25 @@ macro_rules! slices {
 }
 slices! {
     [] Slice<T>; [] &Slice<T>; [] &mut Slice<T>; [] Items<T>; [] &Items<T>; [] &mut Items<T>;
-    [const N: usize] Val<[T; N]>; [const N: usize] &Val<[T; N]>; [const N: usize] &mut Val<[T; N]>;
+    [const N: usize] &Val<[T; N]>; [const N: usize] &mut Val<[T; N]>;
     [const N: usize] Ref<[T; N]>; [] SliceRef<T>;
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Data, const N: usize> IntoSequence for Val<[T; N]> {
+    type Sequence = Iter<'static, Val<T>>;
+
+    fn into_sequence(self) -> Self::Sequence {
+        self.into_iter()
+    }
+}
+
+#[doc(hidden)]
+impl<T: Data, const N: usize> crate::lang::expansion::Any<Ref<[T; N]>> {
+    /// What a `for` goes through. Reading the array first would give copies of its items, and not references.
+    pub fn __iterated(self) -> Iter<'static, Ref<T>> {
+        self.0.iter()
+    }
 }
 
 impl<T: Data, const N: usize> Val<[T; N]> {

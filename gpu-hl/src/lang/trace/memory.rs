@@ -123,7 +123,7 @@ impl Trace {
                 Node(Kind::Cell(self.cells.len() as u32 - 1))
             }
             Shape::F16 | Shape::BF16 => self.place_of(base, offset, Shape::Scalar(Scalar::U16)),
-            Shape::Selector(_) => self.place_of(base, offset, Shape::Scalar(Scalar::U32)),
+            Shape::Selector(_) | Shape::Tag(_) => self.place_of(base, offset, Shape::Scalar(Scalar::U32)),
             Shape::Array(item, len) => self.add_run(Run { base, offset, item: *item, len: Node::size(len.into()) }),
             Shape::Struct(fields) => {
                 let fields = fields.iter().map(|&field| {

@@ -14,6 +14,8 @@ pub enum Shape {
     BF16,
     /// The `U32` that tells a reference's array. It has the shape of what is referred to, unless that is a slice.
     Selector(Option<&'static Shape>),
+    /// The `U32` that tells an enum's variant, of which there are so many.
+    Tag(u32),
     /// So many items.
     Array(&'static Shape, u32),
     /// Fields.
@@ -21,13 +23,20 @@ pub enum Shape {
 }
 
 impl Shape {
-    pub(in crate::lang) fn bytes(self) -> u64 {
+    pub(in crate::lang) const fn bytes(self) -> u64 {
         match self {
             Self::Scalar(scalar) => scalar.size() as u64,
             Self::F16 | Self::BF16 => 2,
-            Self::Selector(_) => 4,
-            Self::Array(item, len) => item.bytes().saturating_mul(len.into()),
-            Self::Struct(fields) => fields.iter().map(|field| field.bytes()).fold(0, u64::saturating_add),
+            Self::Selector(_) | Self::Tag(_) => 4,
+            Self::Array(item, len) => item.bytes().saturating_mul(len as u64),
+            Self::Struct(mut fields) => {
+                let mut total: u64 = 0;
+                while let [first, rest @ ..] = fields {
+                    total = total.saturating_add(first.bytes());
+                    fields = rest;
+                }
+                total
+            }
         }
     }
 
@@ -66,7 +75,7 @@ impl Shape {
             Self::Scalar(Scalar::Bool) => Some(Scalar::U8),
             Self::Scalar(scalar) => Some(scalar),
             Self::F16 | Self::BF16 => Some(Scalar::U16),
-            Self::Selector(_) => Some(Scalar::U32),
+            Self::Selector(_) | Self::Tag(_) => Some(Scalar::U32),
             Self::Array(item, _) => item.word(),
             Self::Struct(fields) => fields.iter().filter_map(|field| field.word()).reduce(common),
         }
@@ -165,7 +174,7 @@ impl Trace {
         let parts = match shape {
             Shape::Scalar(scalar) => return leaf(self, scalar),
             Shape::F16 | Shape::BF16 => return leaf(self, Scalar::U16),
-            Shape::Selector(_) => return leaf(self, Scalar::U32),
+            Shape::Selector(_) | Shape::Tag(_) => return leaf(self, Scalar::U32),
             Shape::Array(item, len) => (0..len).map(|_| self.make(*item, leaf)).collect(),
             Shape::Struct(fields) => fields.iter().map(|&field| self.make(field, leaf)).collect(),
         };

@@ -148,6 +148,7 @@ fn width(shape: Shape) -> u32 {
         Shape::Scalar(scalar) => scalar.bits(),
         Shape::F16 | Shape::BF16 => 16,
         // A reference is no key, and is refused as one that is too wide.
+        Shape::Tag(_) => u32::BITS,
         Shape::Selector(_) => u32::MAX,
         Shape::Array(item, len) => width(*item).saturating_mul(len),
         Shape::Struct(fields) => fields.iter().map(|&field| width(field)).fold(0, u32::saturating_add),
@@ -186,7 +187,7 @@ fn take_apart(key: Node, shape: Shape, pieces: &mut Vec<(Val<u32>, u32)>) {
         Shape::Scalar(Scalar::Bool) => pieces.push((Val::<bool>::from_node(key).cast(), 1)),
         Shape::Scalar(Scalar::U8) => number::<u8>(key, pieces),
         Shape::Scalar(Scalar::U16) => number::<u16>(key, pieces),
-        Shape::Scalar(Scalar::U32) | Shape::Selector(_) => number::<u32>(key, pieces),
+        Shape::Scalar(Scalar::U32) | Shape::Selector(_) | Shape::Tag(_) => number::<u32>(key, pieces),
         Shape::Scalar(Scalar::U64) => number::<u64>(key, pieces),
         Shape::Scalar(Scalar::I8) => number::<i8>(key, pieces),
         Shape::Scalar(Scalar::I16) => number::<i16>(key, pieces),

@@ -58,6 +58,11 @@ impl<'a> Arg<'a> {
         !matches!(self.0, Kind::Buffer { span, .. } if !span.offset.is_multiple_of(16))
     }
 
+    /// Whether it is an array that is stored by columns, and would be stored differently by rows.
+    pub(crate) fn is_column_major(&self) -> bool {
+        matches!(self.0, Kind::Buffer { order: Some(Order::ColumnMajor), .. })
+    }
+
     /// Whether it is a buffer that a graph may hold, and so write without a borrow.
     pub(crate) fn is_in_a_graph(&self) -> bool {
         matches!(self.0, Kind::Buffer { span, .. } if span.owners() > 1)

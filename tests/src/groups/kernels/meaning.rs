@@ -95,6 +95,13 @@ twins! {
         let entry = |row: u32| Entry { keys: [key(row), key(50)], weight: Some(1.0) };
         (key(10) == key(20)) as u32 + 2 * (entry(15) != entry(30)) as u32 + 4 * (Some(key(5)) == Some(key(9))) as u32
     }
+    the_index_of_get_is_a_usize |x| {
+        let items = [x, 6, 7, 8];
+        let mut offset = 0;
+        for _ in 0..x % 8 { offset += 1 << 30; }
+        let is_there = items.get(5_000_000_000).is_some() || items.get(1 << 33).is_some() || items.get(..1 << 32).is_some();
+        items.get(offset).map_or(1000, |item| *item) + is_there as u32
+    }
     an_index_is_a_usize |x| {
         let mut offset = 0;
         for _ in 0..x % 8 { offset += 1 << 30; }

@@ -1,13 +1,16 @@
 //! The Rust kernel language.
 
 mod building;
+mod captures;
 mod enums;
+mod everyday;
 mod faults;
 mod fields;
 mod lanes;
 mod meaning;
 mod memory;
 mod methods;
+mod packed;
 mod syntax;
 mod twins;
 
@@ -17,6 +20,9 @@ pub(crate) const CASES: &[Case] = &[
     Case::new("means_what_rust_means", syntax::means_what_rust_means),
     Case::new("enums_mean_what_rust_means", enums::mean_what_rust_means),
     Case::new("enums_as_arguments", enums::as_arguments),
+    Case::new("enums_in_buffers", packed::enums_in_buffers),
+    Case::new("an_invalid_tag_is_a_fault", packed::an_invalid_tag_is_a_fault),
+    Case::new("everyday_rust", everyday::means_what_rust_means),
     Case::new("panics_are_faults", enums::panics_are_faults),
     Case::new("methods_run_on_both_sides", methods::run_on_both_sides),
     Case::new("structs_hold_slices", methods::structs_hold_slices),
@@ -53,6 +59,9 @@ pub(crate) const CASES: &[Case] = &[
     Case::new("printing", faults::printing),
     Case::child("prints", faults::prints),
     Case::new("operators", building::operators),
+    Case::new("operators_capture_fields", captures::fields),
+    Case::new("operators_capture_results_on_the_device", captures::results_on_the_device),
+    Case::new("operators_refuse_a_column_major_array", captures::a_column_major_array_is_refused),
     Case::new("generics_and_specialising", building::generics_and_specialising),
     Case::new("host_values_choose_the_kept_kernel", building::host_values_choose_the_kept_kernel).once(),
     Case::new("generated_source", building::generated_source).once(),
