@@ -24,6 +24,7 @@ mod peers;
 mod profiles;
 mod properties;
 mod races;
+mod random;
 mod raw;
 mod scans;
 mod segments;
@@ -45,6 +46,7 @@ pub(crate) const ALL: &[Group] = &[
     Group { name: "races", cases: races::CASES },
     Group { name: "kernels", cases: kernels::CASES },
     Group { name: "library", cases: library::CASES },
+    Group { name: "random", cases: random::CASES },
     Group { name: "collectives", cases: collectives::CASES },
     Group { name: "segments", cases: segments::CASES },
     Group { name: "sort", cases: sort::CASES },
