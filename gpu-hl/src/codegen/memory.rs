@@ -152,10 +152,21 @@ impl Printer<'_> {
         let (stride, offset) = (access.stride / word.scalars, word.offset / word.scalars);
         let mut row = self.value(access.index);
         if stride > 1 {
-            row = row.infix("*", Code::atom(stride.to_string()));
+            let suffix = if self.scales_in_64_bits(access, stride) { "ULL" } else { "" };
+            row = row.infix("*", Code::atom(format!("{stride}{suffix}")));
         }
         // Added to the pointer and not to the index, the offset becomes part of the instruction.
         if offset == 0 { base.index(row) } else { base.infix("+", row).index(offset) }
+    }
+
+    /// Whether an access's index is better widened before it is multiplied by `stride`.
+    ///
+    /// NVRTC cannot tell that a 32-bit product never wraps. It then keeps that product apart from the address, and computes
+    /// both anew in each turn of an unrolled loop. Other products with a power of two cost no more than a shift.
+    fn scales_in_64_bits(&self, access: &Access, stride: u32) -> bool {
+        let is_buffer = matches!(self.kernel.arrays[access.array].space, Space::Buffer { .. });
+        let is_costly = !stride.is_power_of_two() || self.plan.is_counter[access.index];
+        self.dialect == Dialect::Cuda && is_buffer && is_costly
     }
 
     /// The type of a word. It may alias, since the same bytes can also be used as scalars or as other words.

@@ -60,6 +60,8 @@ pub(super) struct Plan<'a> {
     pub forms: Arena<Value, Form<'a>>,
     /// Whether a value is computed from constants alone.
     pub foldable: Arena<Value, bool>,
+    /// Whether a value is the counter of a loop.
+    pub is_counter: Arena<Value, bool>,
     pub arrays: Arena<Array, ArrayUse>,
     pub image_facts: Arena<Image, BTreeSet<ImageFact>>,
     /// Whether some `Break` from a label needs a `goto`.
@@ -97,6 +99,7 @@ impl<'a> Plan<'a> {
             plan: Self {
                 forms: kernel.values.map(|_| Form::Local),
                 foldable: kernel.values.map(|_| false),
+                is_counter: kernel.values.map(|_| false),
                 arrays: kernel.arrays.map(|_| ArrayUse::default()),
                 image_facts: kernel.images.map(|_| BTreeSet::new()),
                 jumped_to: kernel.labels.map(|()| false),
@@ -198,6 +201,7 @@ impl<'a> Survey<'a> {
         }
         if let Stmt::For { counter, .. } = *stmt {
             self.may_vary[counter] = may_vary;
+            self.plan.is_counter[counter] = true;
         }
         if let Some((access, _)) = stmt.access() {
             let info = &self.kernel.arrays[access.array];
