@@ -52,6 +52,7 @@ mod slice_methods;
 mod subgroup;
 pub(crate) mod summation;
 pub(crate) mod trace;
+mod try_from;
 mod val;
 mod vector;
 
@@ -63,7 +64,33 @@ pub use atomic::{Atomic, fence, sleep};
 pub(crate) use data::parts;
 pub use data::{Data, Storable, packed_size};
 /// Lets kernels hold an enum, or a struct that is no [`Element`](crate::Element): one with padding, a `bool` or type
-/// parameters.
+/// parameters. A struct with a lifetime may hold slices.
+///
+/// ```
+/// use gpu_hl::prelude::*;
+///
+/// #[derive(Clone, Copy, Data)]
+/// enum Activation {
+///     Leaky { slope: f32 },
+///     Tanh,
+/// }
+///
+/// #[derive(Data)]
+/// struct Layer<'a> {
+///     outputs: &'a mut [f32],
+///     activation: Activation,
+/// }
+///
+/// #[kernel]
+/// fn activate(activation: Activation, outputs: &mut [f32]) {
+///     let mut layer = Layer { outputs, activation };
+///     let x = layer.outputs[global_id()];
+///     layer.outputs[global_id()] = match layer.activation {
+///         Activation::Leaky { slope } => x.max(slope * x),
+///         Activation::Tanh => x.tanh(),
+///     };
+/// }
+/// ```
 pub use gpu_hl_macros::Data;
 /// Runs statements of the kernel language within [`build`], or in any plain function that a kernel calls.
 pub use gpu_hl_macros::code;
@@ -72,11 +99,58 @@ pub use gpu_hl_macros::code;
 /// The body is written as a [`kernel`] is, and is put in place of each call. With `#[inline(never)]` it is a subroutine
 /// instead, which takes and returns values only. `#[device(only)]` is for a function that plain Rust cannot compile. The
 /// manual's page on functions and methods has the rules.
+///
+/// ```
+/// use gpu_hl::prelude::*;
+///
+/// #[derive(Clone, Copy, Data)]
+/// struct Random(u32);
+///
+/// #[device]
+/// impl Random {
+///     fn next(&mut self) -> u32 {
+///         self.0 = self.0.wrapping_mul(1_664_525).wrapping_add(1_013_904_223);
+///         self.0
+///     }
+/// }
+///
+/// #[kernel]
+/// fn draw(seed: u32, numbers: &mut [u32]) {
+///     let mut random = Random(seed);
+///     numbers.fill_with(|| random.next());
+/// }
+///
+/// let stream = Device::best()?.stream()?;
+/// let mut numbers = stream.zeros(2)?;
+/// draw::launch(&stream, LaunchConfig::grid(1).group(1), (7, &mut numbers))?;
+///
+/// let mut random = Random(7);
+/// assert_eq!(stream.download(&numbers)?, [random.next(), random.next()]);
+/// # Ok::<(), gpu_hl::Error>(())
+/// ```
 pub use gpu_hl_macros::device;
 /// Makes a function a kernel: a type of the same name, with `compile`, `launch`, `build` and `source`.
 ///
 /// Its options are `group = 256` or `group = [16, 16]`, `groups_per_unit = 2`, and `fast_math`. The manual's page on
-/// kernels describes the language.
+/// kernels describes the language. A `macro_rules!` that it uses is defined within it:
+///
+/// ```
+/// use gpu_hl::prelude::*;
+///
+/// #[kernel(group = 64)]
+/// fn sort_triples(triples: &mut [[u32; 3]]) {
+///     macro_rules! order {
+///         ($low:ident, $high:ident) => {
+///             ($low, $high) = ($low.min($high), $low.max($high))
+///         };
+///     }
+///     let [mut a, mut b, mut c] = triples[global_id()];
+///     order!(a, b);
+///     order!(b, c);
+///     order!(a, b);
+///     triples[global_id()] = [a, b, c];
+/// }
+/// ```
 pub use gpu_hl_macros::kernel;
 /// Makes an [`Op`] of a closure in the kernel language.
 pub use gpu_hl_macros::op;

@@ -1,6 +1,6 @@
 //! Slices with several axes.
 
-use super::expansion::{array_items, assert, eq, lt};
+use super::expansion::{Lendable, Node, array_items, assert, eq, lt};
 use super::launch::Passed;
 use super::{Argument, Data, Integer, Parameter, Slice, Storable, Val, select, trace};
 use crate::{AsView, AsViewMut, Error, Order};
@@ -99,6 +99,16 @@ impl<T: Data, const N: usize> NdSlice<T, N> {
     #[track_caller]
     pub fn at_mut<I: Integer>(&mut self, indices: Val<[I; N]>) -> Val<T> {
         self.at(indices)
+    }
+}
+
+impl<T: Data, const N: usize> Lendable for NdSlice<T, N> {
+    fn duplicate(&self) -> Self {
+        *self
+    }
+
+    fn place(&self) -> Node {
+        super::expansion::record(&[self.items.node(), self.shape().node()])
     }
 }
 

@@ -81,6 +81,10 @@ impl<T: Data> Tried for Val<Option<T>> {
     type Success = Val<T>;
     type Failure = Missing;
 
+    fn succeeding(value: Val<T>) -> Self {
+        some(value)
+    }
+
     fn fails(self) -> Val<bool> {
         self.is_none()
     }

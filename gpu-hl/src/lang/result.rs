@@ -154,6 +154,10 @@ impl<T: Payload, E: Payload> Tried for Val<Result<T, E>> {
     type Success = T::Handle;
     type Failure = E::Handle;
 
+    fn succeeding(value: T::Handle) -> Self {
+        ok(value)
+    }
+
     fn fails(self) -> Val<bool> {
         self.is_err()
     }

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::ops::{Deref, DerefMut};
 
+use super::expansion::{Field, Lendable};
 use super::trace::{self, Node, Shape, Stamped, Trace};
 use super::{Data, Slice, Val};
 use crate::ir::Array;
@@ -18,7 +19,7 @@ pub struct Shared<T: Content + ?Sized>(T::Handle, Stamped<Array>);
 
 /// What shared memory can be: a value or a slice.
 pub trait Content {
-    type Handle: Copy;
+    type Handle: Field;
 }
 
 impl<T: Data> Content for T {
@@ -67,6 +68,16 @@ impl<T: Data> Shared<[T]> {
 
     fn of((node, array): (Node, Array)) -> Self {
         Self(Slice::from_node(node), Stamped::new(array))
+    }
+}
+
+impl<T: Content + ?Sized> Lendable for Shared<T> {
+    fn duplicate(&self) -> Self {
+        Self(self.0, self.1)
+    }
+
+    fn place(&self) -> Node {
+        self.0.to_place()
     }
 }
 

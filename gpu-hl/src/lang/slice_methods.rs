@@ -150,6 +150,14 @@ impl<T: Data> Slice<T> {
         self.sort_unstable_by_key(|item| *item);
     }
 
+    /// The same as [`sort_unstable`](Self::sort_unstable), since equal integers cannot be told apart.
+    pub fn sort(&mut self)
+    where
+        T: Integer,
+    {
+        self.sort_unstable();
+    }
+
     /// Sorts the items by the integer that `key` gives. Items with equal keys come in an order that may not be Rust's.
     pub fn sort_unstable_by_key<K: AsValue<Data: Integer>>(&mut self, mut key: impl FnMut(&Val<T>) -> K) {
         self.heapsort(&mut |x, y| lt(key(x).value(), key(y).value()));

@@ -120,7 +120,13 @@ impl Body {
             },
             other => self.place(other, Access::Read).map(|function| quote!((#function)))?,
         };
-        let arguments = self.arguments(&call.args)?;
+        let mut arguments = self.arguments(&call.args)?;
+        for (argument, code) in call.args.iter().zip(&mut arguments).filter(|_| !crate::is_in_library()) {
+            if matches!(argument, Expr::Reference(syn::ExprReference { mutability: Some(_), expr, .. }) if is_place(expr))
+            {
+                *code = stretch(at!(argument, rt => #rt::Any(#code).__passed()), argument);
+            }
+        }
         Ok(at!(call => #function(#(#arguments),*)))
     }
 
@@ -148,6 +154,9 @@ impl Body {
             [_] if path.qself.is_none() && self.is_local(function) => quote!(#path),
             ["swap" | "replace" | "take", "mem", ..] => at!(path, rt => #rt::#function),
             ["min" | "max", "cmp", ..] => at!(path, rt => #rt::#function),
+            ["once" | "repeat" | "repeat_n" | "repeat_with" | "from_fn" | "successors", "iter", ..] => {
+                at!(path, rt => #rt::generators::#function)
+            }
             ["from_fn", "array", ..] => at!(path, rt => #rt::array_from_fn),
             ["from", ty, ..] if !LIBRARY_TYPES.split(' ').any(|ours| ours == ty) => {
                 at!(path, rt => #rt::convert::<#owner, _>)
@@ -188,10 +197,10 @@ impl Body {
 
     fn argument(&mut self, argument: &Expr) -> Result<TokenStream> {
         let is_reference = match argument {
-            Expr::Path(path) => path
-                .path
-                .get_ident()
-                .is_some_and(|name| self.from_patterns.contains(name) || self.borrowed_mutably.contains(name)),
+            Expr::Path(path) => path.path.get_ident().is_some_and(|name| {
+                let may_refer = self.from_patterns.contains(name) || self.borrowed_mutably.contains(name);
+                may_refer && !self.untyped_values.contains(name)
+            }),
             // A copy of the handle is borrowed, since Rust cannot see through `DerefMut` that two fields are apart.
             Expr::Reference(syn::ExprReference { mutability, expr, .. }) => {
                 let is_contested =

@@ -6,6 +6,7 @@ use syn::{Attribute, Block, Error, Expr, Ident, Lifetime, Pat, Result, parse_quo
 
 use super::expression::Access;
 use super::matching::let_chain;
+use super::references::held_parts;
 use super::{Body, Use, at};
 use crate::names::mentions;
 
@@ -82,7 +83,7 @@ impl Body {
             Expr::Break(leave) => self.leave(expr, Kind::Loop, leave.label.as_ref(), leave.expr.as_deref()),
             Expr::Continue(leave) => self.leave(expr, Kind::Turn, leave.label.as_ref(), None),
             Expr::Return(leave) => self.leave(expr, Kind::Function, None, leave.expr.as_deref()),
-            Expr::Closure(closure) if closure.asyncness.is_none() => self.closure(closure),
+            Expr::Closure(closure) if closure.asyncness.is_none() => self.closure(closure, false),
             _ => Err(Error::new_spanned(expr, "kernels do not support this kind of expression")),
         }
     }
@@ -121,19 +122,35 @@ impl Body {
         })
     }
 
-    fn closure(&mut self, closure: &syn::ExprClosure) -> Result<TokenStream> {
+    /// A closure that a `let` binds. No function's signature tells the types of its parameters.
+    pub(super) fn named_closure(&mut self, expr: &Expr) -> Result<TokenStream> {
+        match expr {
+            Expr::Closure(closure) if closure.asyncness.is_none() => {
+                self.holding(held_parts(expr, Use::Value), |body| body.closure(closure, body.reborrows))
+            }
+            _ => self.value(expr),
+        }
+    }
+
+    /// If it `takes_values`, a parameter that is used and has no type is a value whose type follows from the first call.
+    fn closure(&mut self, closure: &syn::ExprClosure, takes_values: bool) -> Result<TokenStream> {
         // It would have to copy the function's variables, which a macro's translation does not know.
         if let Some(word) = closure.capture.as_ref().filter(|_| self.is_macro) {
             return Err(Error::new_spanned(word, "a macro in a kernel can have no `move` closure; use a function"));
         }
         let (mut parameters, mut inputs) = (Vec::new(), Vec::new());
+        let mut untyped = Vec::new();
         for input in &closure.inputs {
             let name = self.temporary("input");
             let (pattern, ty) = match input {
                 Pat::Type(typed) => (&*typed.pat, self.types.handle(&typed.ty).map(|ty| quote!(#ty))?),
+                Pat::Ident(plain) if takes_values && !plain.ident.to_string().starts_with('_') => {
+                    untyped.push(plain.ident.clone());
+                    (input, quote!(::gpu_hl::lang::Val<_>))
+                }
                 pattern => (pattern, quote!(_)),
             };
-            if let (Pat::Ident(plain), true) = (input, self.reborrows) {
+            if let (Pat::Ident(plain), true) = (input, self.reborrows && !takes_values) {
                 self.from_patterns.push(plain.ident.clone());
             }
             inputs.push(quote!(#name: #ty));
@@ -144,7 +161,12 @@ impl Body {
         let outer = self.bound.len();
         let code = self.callable(Kind::Function, &parameters, |body| {
             let writable = body.write_through(outer);
-            body.value(&closure.body).map(|code| if writable.is_empty() { code } else { quote!({ #writable #code }) })
+            body.inferred_later.extend_from_slice(&untyped);
+            body.untyped_values.extend_from_slice(&untyped);
+            let code = body.value(&closure.body)?;
+            body.inferred_later.retain(|name| !untyped.contains(name));
+            body.untyped_values.retain(|name| !untyped.contains(name));
+            Ok(if writable.is_empty() { code } else { quote!({ #writable #code }) })
         })?;
         // Moving a variable's handle would leave the closure with the same variable, and not with a copy.
         let is_moved =

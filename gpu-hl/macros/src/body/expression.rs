@@ -72,6 +72,17 @@ pub(super) fn is_named(expr: &Expr) -> bool {
     }
 }
 
+/// Whether it is such as `x[a..b]` or `&x[..]`.
+fn is_part_of_slice(expr: &Expr) -> bool {
+    match expr {
+        Expr::Group(syn::ExprGroup { expr, .. })
+        | Expr::Paren(syn::ExprParen { expr, .. })
+        | Expr::Reference(syn::ExprReference { expr, .. }) => is_part_of_slice(expr),
+        Expr::Index(indexing) => matches!(*indexing.index, Expr::Range(_)),
+        _ => false,
+    }
+}
+
 /// Whether `tokens` have a word that leaves a function, a loop or a branch.
 fn may_leave(tokens: TokenStream) -> bool {
     const WORDS: [&str; 8] = ["?", "return", "break", "continue", "panic", "unreachable", "todo", "unimplemented"];
@@ -230,7 +241,14 @@ impl Body {
                     return Err(Error::new_spanned(expr, reason));
                 }
                 let named = is_named(base);
-                let (base, index, name) = (self.place(base, access)?, self.index(index)?, self.temporary("index"));
+                let base = match &**base {
+                    Expr::Path(path) if variable(path).is_none() => {
+                        self.place(base, access).map(|constant| at!(path, rt => #rt::Any(#constant).__table()))?
+                    }
+                    base => self.place(base, access)?,
+                };
+                let index = self.index(index)?;
+                let name = self.temporary("index");
                 let method = Ident::new(if access == Access::Read { "at" } else { "at_mut" }, brackets.span.join());
                 match access {
                     Access::Read => stretch(at!(expr => #base.#method(#index)), expr),
@@ -290,7 +308,8 @@ impl Body {
     /// Calls a method of `Any` on `place`, the translation of `expr`.
     pub(super) fn any(&self, expr: &Expr, place: TokenStream, method: &str) -> TokenStream {
         let method = Ident::new(method, syn::spanned::Spanned::span(expr));
-        match self.reborrows && is_place(expr) {
+        let is_untyped = |path| variable(path).is_some_and(|name| self.untyped_values.contains(name));
+        match self.reborrows && is_place(expr) && !matches!(expr, Expr::Path(path) if is_untyped(path)) {
             true => at!(expr => #place.__reborrow().#method()),
             false => at!(expr, rt => #rt::Any(#place).#method()),
         }
@@ -313,6 +332,12 @@ impl Body {
                 let (left, right) = (self.expected(left)?, self.apart(|body| body.expected(right))?);
                 let function = if matches!(op, BinOp::And(_)) { quote!(and) } else { quote!(or) };
                 return Ok(at!(op, rt => #rt::#function(#left, || #right)));
+            }
+            BinOp::Eq(_) | BinOp::Ne(_) if is_part_of_slice(left) || is_part_of_slice(right) => {
+                let left = self.place(left, Access::Read)?;
+                let right = self.place(right, Access::Read)?;
+                let negation = matches!(op, BinOp::Ne(_)).then(|| quote!(!));
+                return Ok(at!(op, rt => (#negation #rt::slices_are_equal(&#left, &#right))));
             }
             BinOp::Eq(_) => "eq",
             BinOp::Ne(_) => "ne",
@@ -344,11 +369,14 @@ impl Body {
     fn assignment(&mut self, left: &Expr, value: TokenStream) -> Result<TokenStream> {
         match left {
             Expr::Infer(_) => Ok(quote!()),
-            Expr::Tuple(tuple) => {
-                let names: Vec<_> = tuple.elems.iter().map(|_| self.temporary("field")).collect();
-                let each = tuple.elems.iter().zip(&names).map(|(left, name)| self.assignment(left, quote!(#name)));
+            Expr::Tuple(syn::ExprTuple { elems, .. }) | Expr::Array(syn::ExprArray { elems, .. }) => {
+                let names: Vec<_> = elems.iter().map(|_| self.temporary("field")).collect();
+                let each = elems.iter().zip(&names).map(|(left, name)| self.assignment(left, quote!(#name)));
                 let each = each.collect::<Result<TokenStream>>()?;
-                Ok(at!(left, rt => let (#(#names,)*) = #rt::Any(#value).__parts(); #each))
+                Ok(match left {
+                    Expr::Tuple(_) => at!(left, rt => let (#(#names,)*) = #rt::Any(#value).__parts(); #each),
+                    _ => at!(left, rt => let [#(#names),*] = #rt::array_items(#value); #each),
+                })
             }
             _ => self.place(left, Access::Write).map(|place| at!(left, rt => #rt::assign(&mut #place, #value);)),
         }

@@ -82,6 +82,8 @@ pub(crate) struct Body {
     borrows: Vec<Ident>,
     /// The variables whose types may follow only from their uses.
     inferred_later: Vec<Ident>,
+    /// Those of them that are surely values. Rust finds no method of a value of unknown type, so they are wrapped first.
+    untyped_values: Vec<Ident>,
     /// The expressions, among those being translated, that become values if they are references.
     held: Vec<*const Expr>,
     /// Whether the function's result is a reference that is held as a value.
@@ -158,6 +160,7 @@ impl Body {
             dereferenced: Vec::new(),
             borrows: Vec::new(),
             inferred_later: Vec::new(),
+            untyped_values: Vec::new(),
             held: Vec::new(),
             holds_result: false,
             targets: Vec::new(),
@@ -346,6 +349,9 @@ impl Body {
         let value = match (&local.init, &mut pattern) {
             (Some(syn::LocalInit { expr, diverge: Some((_, otherwise)), .. }), _) => {
                 return self.let_else(&pattern, expr, otherwise);
+            }
+            (Some(syn::LocalInit { expr, .. }), _) if annotation.is_none() && matches!(**expr, Expr::Closure(_)) => {
+                self.named_closure(expr)?
             }
             (Some(init), _) if annotation.is_some() => self.expected(&init.expr)?,
             (Some(init), _) => self.value(&init.expr)?,

@@ -25,6 +25,7 @@ impl Body {
                 let inner = subpat.as_ref().map(|(_, inner)| self.bind(inner, value.clone())).transpose()?;
                 self.bound.push(ident.clone());
                 self.inferred_later.retain(|earlier| earlier != ident);
+                self.untyped_values.retain(|earlier| earlier != ident);
                 if mutability.is_some() {
                     self.mutable.retain(|earlier| earlier != ident);
                     self.mutable.push(ident.clone());

@@ -81,6 +81,20 @@ pub(super) fn derive(input: &DeriveInput, generics: &Generics, fields: &Fields) 
             fn declare(self, name: &str) -> Self {
                 Self { #(#members: #private::Field::declare(self.#members, name)),* }
             }
+
+            fn to_place(self) -> #private::Node {
+                #private::record(&[#(#private::Field::to_place(self.#members)),*])
+            }
+        }
+
+        impl #twin_parameters #private::Lendable for #twin #twin_arguments #bounds {
+            fn duplicate(&self) -> Self {
+                *self
+            }
+
+            fn place(&self) -> #private::Node {
+                #private::Field::to_place(*self)
+            }
         }
 
         impl #twin_parameters #private::Operand for #twin #twin_arguments #bounds {

@@ -7,9 +7,9 @@ use std::panic::Location;
 
 use super::super::trace::{self, Node};
 use super::super::{
-    ChunksExact, Data, ImageHandleMut, Iter, NdSlice, Reader, Ref, Slice, SliceRef, Texel, Val, Writer,
+    ChunksExact, Data, ImageHandleMut, Items, Iter, NdSlice, Reader, Ref, Slice, SliceRef, Texel, Val, Writer,
 };
-use super::{Any, Composite, Held, Kernel};
+use super::{Any, Composite, Kernel};
 
 /// What `let mut` may bind, besides values: handles whose own methods change them on the device.
 ///
@@ -34,27 +34,58 @@ changeable! {
     [Item] Iter<'_, Item>; [T: Data] ChunksExact<T>; [T, const N: usize] NdSlice<T, N>;
 }
 
+/// A handle that a function can be given a `&mut` of.
+pub trait Lendable {
+    /// Another handle of the same place.
+    fn duplicate(&self) -> Self;
+    /// The place that it stands for.
+    fn place(&self) -> Node;
+}
+
+macro_rules! lendable {
+    ($($handle:ident),*) => {$(
+        impl<T: Data> Lendable for $handle<T> {
+            fn duplicate(&self) -> Self {
+                *self
+            }
+
+            fn place(&self) -> Node {
+                self.node()
+            }
+        }
+    )*};
+}
+lendable!(Val, Items);
+
 /// The handle of a place that a function has as a `&mut`. A plain function that writes through that changes only the handle.
-pub struct Lent<H: Held> {
+pub struct Lent<H: Lendable> {
     handle: H,
-    original: H,
+    original: Node,
     line: &'static Location<'static>,
 }
 
-impl<H: Held> Lent<H> {
+impl<H: Lendable> Lent<H> {
     #[track_caller]
-    pub(super) fn lend(handle: H, slot: &mut Option<Self>) -> &mut H {
-        &mut slot.insert(Self { handle, original: handle, line: Location::caller() }).handle
+    pub(super) fn lend<'slot>(handle: &H, slot: &'slot mut Option<Self>) -> &'slot mut H {
+        &mut slot.insert(Self { handle: handle.duplicate(), original: handle.place(), line: Location::caller() }).handle
     }
 }
 
-impl<H: Held> Drop for Lent<H> {
+impl<H: Lendable> Drop for Lent<H> {
     fn drop(&mut self) {
-        if !std::thread::panicking()
-            && let Some((now, before)) = self.handle.to_node().zip(self.original.to_node())
-        {
-            trace::with(|trace| trace.require_same_place(now, before, self.line));
+        if !std::thread::panicking() {
+            let now = self.handle.place();
+            trace::with(|trace| trace.require_same_place(now, self.original, self.line));
         }
+    }
+}
+
+impl<'a, 'items, Item> Any<&'a mut Iter<'items, Item>> {
+    /// A function's argument. No device function takes an iterator, and a plain one could replace it.
+    #[track_caller]
+    pub fn __passed(self) -> &'a mut Iter<'items, Item> {
+        super::super::refuse("a function of the host could replace this iterator, which the device would not see");
+        self.0
     }
 }
 

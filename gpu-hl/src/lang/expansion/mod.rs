@@ -3,6 +3,7 @@
 #![allow(missing_docs, missing_debug_implementations)]
 
 mod callee;
+mod comparisons;
 mod control;
 mod conversions;
 mod equality;
@@ -17,6 +18,7 @@ mod twins;
 mod values;
 
 pub use callee::*;
+pub use comparisons::*;
 pub use control::*;
 pub use conversions::*;
 pub use equality::*;
@@ -37,5 +39,6 @@ pub use super::operator::operator;
 pub use super::option::some;
 pub use super::packed::packed_words;
 pub use super::result::{err, ok};
+pub use super::sequence::generators;
 pub use super::trace::{Node, Shape};
 pub use super::vector::geometry::ByComponent;

@@ -147,6 +147,7 @@ pub fn discriminant<U: Real>(tag: Val<u32>, discriminants: &[i64]) -> Val<U> {
 pub trait Tried: Copy {
     type Success;
     type Failure;
+    fn succeeding(success: Self::Success) -> Self;
     fn fails(self) -> Val<bool>;
     fn success(self) -> Self::Success;
     fn failure(self) -> Self::Failure;

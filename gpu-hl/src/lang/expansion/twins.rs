@@ -1,8 +1,8 @@
 //! What joins the user's types and functions to their twins in kernels.
 
 use super::super::reference::SliceHandle;
-use super::super::{Data, Items, Ref, Slice, Val};
-use super::{Any, Composite, Lent};
+use super::super::{Data, Ref, Slice, Val};
+use super::{Any, Composite, Lendable, Lent, Node};
 
 /// The fallback of a function that has no twin.
 pub mod no_twin {
@@ -68,6 +68,8 @@ pub trait Field: Copy {
     /// What `let mut` makes of it.
     #[track_caller]
     fn declare(self, name: &str) -> Self;
+    /// The place that it stands for.
+    fn to_place(self) -> Node;
 }
 
 impl<T: Data> Field for Val<T> {
@@ -81,6 +83,10 @@ impl<T: Data> Field for Val<T> {
 
     fn declare(self, name: &str) -> Self {
         self.variable(name)
+    }
+
+    fn to_place(self) -> Node {
+        self.node()
     }
 }
 
@@ -96,10 +102,18 @@ impl<T: Data> Field for Slice<T> {
     fn declare(self, _: &str) -> Self {
         self
     }
+
+    fn to_place(self) -> Node {
+        self.node()
+    }
 }
 
 /// A blank handle of the type that `_example` would give.
+#[track_caller]
 pub fn blank<T: HasHandle>(_example: impl FnOnce() -> T) -> T::Handle {
+    if std::mem::needs_drop::<T>() {
+        super::super::refuse("this type has a `Drop`, and kernels run no destructors; call a method instead");
+    }
     Field::blank()
 }
 
@@ -130,20 +144,18 @@ impl<H> SetSlot<H> for Slot<'_, H> {
 // What is a reference in Rust may be a handle by value here. As an argument it becomes a reference again, into a `slot`
 // that lasts as long as the call.
 
-macro_rules! lent {
-    ($($reference:ty => $handle:ty;)*) => {$(
-        impl<T: Data> Any<$reference> {
-            #[track_caller]
-            pub fn __borrow(self, slot: &mut Option<Lent<$handle>>) -> &mut $handle {
-                Lent::lend(*self.0, slot)
-            }
-        }
-    )*};
+impl<H: Lendable> Any<&mut H> {
+    #[track_caller]
+    pub fn __borrow(self, slot: &mut Option<Lent<H>>) -> &mut H {
+        Lent::lend(self.0, slot)
+    }
 }
-lent! {
-    Ref<T> => Val<T>;
-    &mut Val<T> => Val<T>;
-    &mut Items<T> => Items<T>;
+
+impl<T: Data> Any<Ref<T>> {
+    #[track_caller]
+    pub fn __borrow(self, slot: &mut Option<Lent<Val<T>>>) -> &mut Val<T> {
+        Lent::lend(&*self.0, slot)
+    }
 }
 
 impl<T: Data> Any<&Val<T>> {

@@ -8,7 +8,8 @@ use num_complex::Complex;
 use super::super::number::Primitive;
 use super::super::shared::Content;
 use super::super::trace::{self, Node, Shape};
-use super::super::{Data, Items, Real, Ref, Shared, Val};
+use super::super::{Data, Items, Real, Ref, Shared, Slice, Val};
+use super::{le, lt};
 use crate::ir::BinaryOp;
 
 /// What can be a variable, and the result of an `if`.
@@ -198,6 +199,13 @@ impl<T: Data> Any<T> {
     }
 }
 
+impl<T: Data> Any<&[T]> {
+    /// A `const` slice that is indexed.
+    pub fn __table(self) -> Slice<T> {
+        Slice::constant(self.0)
+    }
+}
+
 impl<T: Data> Any<Val<T>> {
     /// What the pattern `&name` binds. A reference to a reference stays one.
     pub fn __pointee(self) -> Val<T> {
@@ -271,6 +279,14 @@ pub trait Untouched: Sized {
     }
 
     fn __iterated(self) -> Self::Inner {
+        self.__read()
+    }
+
+    fn __table(self) -> Self::Inner {
+        self.__read()
+    }
+
+    fn __passed(self) -> Self::Inner {
         self.__read()
     }
 
@@ -486,15 +502,6 @@ impl<T: Real, R: RangeBounds<Val<T>>> Contains<T> for R {}
 pub fn array_items<T: Data, const N: usize>(array: Val<[T; N]>) -> [Val<T>; N] {
     super::fields(array.node()).map(Val::from_node)
 }
-
-macro_rules! comparisons {
-    ($($name:ident $bound:ident $op:ident $swapped:literal;)*) => {$(
-        pub fn $name<T: $bound>(left: Val<T>, right: Val<T>) -> Val<bool> {
-            if $swapped { right.binary(BinaryOp::$op, left) } else { left.binary(BinaryOp::$op, right) }
-        }
-    )*};
-}
-comparisons! { lt Real Lt false; le Real Le false; gt Real Lt true; ge Real Le true; }
 
 #[track_caller]
 pub fn eq<T: Data>(left: Val<T>, right: Val<T>) -> Val<bool> {

@@ -8,7 +8,7 @@ use crate::lang::expansion::{eq, lt, ne};
 use crate::lang::{Data, Val, select};
 
 /// Refuses to go backwards through `adapter`, as Rust's compiler does.
-fn require_forwards(walk: Walk, adapter: &str) {
+pub(super) fn require_forwards(walk: Walk, adapter: &str) {
     if walk.backwards {
         walk.refuse(format_args!("`{adapter}` cannot be run backwards"));
     }
@@ -200,6 +200,18 @@ impl<'a, Item: 'a> Iter<'a, Item> {
             first.walk(walk, body)?;
             second.walk(walk, body)
         })
+    }
+
+    #[track_caller]
+    pub(super) fn cycled(self) -> Self {
+        let Some(indexed) = self.as_indexed() else {
+            Walk::here().refuse("`cycle` needs a range or a slice; call it before `map`, `filter` and their kin");
+            return self;
+        };
+        let (len, item) = indexed.remaining();
+        let period = len.max(1.into());
+        let endless = select(eq(len, 0.into()), len, usize::MAX.into());
+        Iter::indexed(endless, move |position| item(position % period))
     }
 
     pub(super) fn taken_while(mut self, mut keep: impl FnMut(&Item) -> Val<bool> + 'a) -> Self {

@@ -2,6 +2,9 @@
 
 mod adapters;
 mod flow;
+#[doc(hidden)]
+#[allow(missing_docs, reason = "only the macros name them")]
+pub mod generators;
 mod item;
 mod iter;
 mod search;
@@ -15,10 +18,10 @@ use std::cmp::Ordering;
 
 use self::flow::{ON, block, leave, when};
 use self::iter::{Walk, counter, increment};
-use super::expansion::{eq, gt, le, some};
+use super::expansion::{Tried, eq, gt, le, some};
 use super::number::Format;
 use super::trace::Shape;
-use super::{Arithmetic, Data, Integer, Val};
+use super::{Arithmetic, Data, Integer, Real, Val};
 use crate::ir::BinaryOp;
 
 /// What `Iterator` is within a kernel. Each method means what Rust's of the same name does.
@@ -169,6 +172,15 @@ pub trait Sequence: Sized + sources::Sealed {
         self.flat_map(|item| item)
     }
 
+    /// The items of a range or a slice, again and again.
+    #[track_caller]
+    fn cycle<'a>(self) -> Iter<'a, Self::Item>
+    where
+        Self: 'a,
+    {
+        self.into_iter().cycled()
+    }
+
     /// The values of the `Some`s that `function` gives.
     fn filter_map<'a, T: Data>(self, function: impl FnMut(Self::Item) -> Val<Option<T>> + 'a) -> Iter<'a, Val<T>>
     where
@@ -214,6 +226,69 @@ pub trait Sequence: Sized + sources::Sealed {
         let mut total = initial.variable("total");
         self.for_each(|item| total.assign(function(total.get(), item)));
         total.get()
+    }
+
+    /// As [`fold`](Self::fold), from the last item to the first.
+    #[track_caller]
+    fn rfold<T: Data>(self, initial: Val<T>, function: impl FnMut(Val<T>, Self::Item) -> Val<T>) -> Val<T> {
+        self.into_iter().rev().fold(initial, function)
+    }
+
+    /// As [`fold`](Self::fold), with a `function` that gives an `Option` or a `Result`. It stops at the first failure.
+    #[track_caller]
+    fn try_fold<T: Data, R: Data>(
+        &mut self,
+        initial: Val<T>,
+        mut function: impl FnMut(Val<T>, Self::Item) -> Val<R>,
+    ) -> Val<R>
+    where
+        Val<R>: Tried<Success = Val<T>>,
+    {
+        let mut outcome = Val::<R>::succeeding(initial).variable("outcome");
+        self.any(|item| {
+            outcome.assign(function(outcome.get().success(), item));
+            outcome.fails()
+        });
+        outcome.get()
+    }
+
+    /// Calls `function` for each, up to the first `Err` that it gives.
+    #[track_caller]
+    fn try_for_each<R: Data>(&mut self, mut function: impl FnMut(Self::Item) -> Val<R>) -> Val<R>
+    where
+        Val<R>: Tried<Success = ()>,
+    {
+        let mut outcome = Val::<R>::succeeding(()).variable("outcome");
+        self.any(|item| {
+            outcome.assign(function(item));
+            outcome.fails()
+        });
+        outcome.get()
+    }
+
+    /// Whether no number is less than the one before it. It stops at one that is.
+    #[track_caller]
+    fn is_sorted<T: Real>(self) -> Val<bool>
+    where
+        Self::Item: AsValue<Data = T>,
+    {
+        let mut previous = Val::<Option<T>>::zeroed().variable("previous");
+        self.into_iter().all(|item| {
+            let item = item.value();
+            let is_in_order = previous.is_none() | le(previous.value(), item);
+            previous.assign(some(item));
+            is_in_order
+        })
+    }
+
+    /// The opposite of [`eq`](Self::eq).
+    #[track_caller]
+    fn ne<S: IntoSequence>(self, other: S) -> Val<bool>
+    where
+        Self::Item: AsValue,
+        ItemOf<S>: AsValue<Data = <Self::Item as AsValue>::Data>,
+    {
+        !self.eq(other)
     }
 
     /// How many there are.

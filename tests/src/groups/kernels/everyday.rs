@@ -49,6 +49,56 @@ twins! {
         let (sum, first) = sum_and_first(x, 3);
         sum * std::convert::identity(first)
     }
+    closures_take_their_types_from_a_call |x| {
+        let scaled = |item, factor| item * factor + x;
+        let larger = |first, second| if first > second { first } else { second };
+        scaled(x, 3u32) + larger(x as f32, 9.5f32) as u32
+    }
+    a_constant_slice |x| {
+        const PRIMES: &[u32] = &[2, 3, 5, 7];
+        PRIMES[x as usize % PRIMES.len()]
+    }
+    tuples_arrays_and_slices_compare |x| {
+        let mut digits = [x / 9, x / 3 % 3, x % 3, 1];
+        [digits[0], digits[1]] = [digits[1], digits[0]];
+        let odd = if x % 2 == 0 { 0.0 } else { f32::NAN };
+        let results = [
+            (x % 3, x / 9) < (1, 2),
+            (x % 3, odd, x / 9) >= (1, 0.0, 2),
+            digits <= [1, 2, 1, 1],
+            digits[..2] == digits[2..],
+            &digits[x as usize % 3..] != &[1, 1],
+        ];
+        results.iter().fold(0, |bits, &result| bits * 2 + result as u32)
+    }
+    conversions_that_can_fail |x| {
+        let signed = (x as i32 - 20) * 15;
+        let bytes = [x as u8, 1, 2];
+        let pair: Result<[u8; 2], _> = bytes[x as usize % 3..].try_into();
+        let narrow: Option<i8> = (x * 5).try_into().ok();
+        let unsigned = u8::try_from(signed).unwrap_or(7) as u32 + u32::try_from(signed).is_ok() as u32;
+        unsigned * 1000 + pair.map_or(3, u16::from_le_bytes) as u32 + narrow.map_or(1, |narrow| narrow as u32)
+    }
+    generators |x| {
+        let mut halves = std::iter::successors(Some(x), |&n| (n > 1).then(|| n / 2));
+        let first = halves.next().unwrap_or(0);
+        let mut left = x % 5;
+        let countdown = std::iter::from_fn(|| { left = left.checked_sub(1)?; Some(left) });
+        let mut ticks = 0;
+        let ticked: u32 = std::iter::repeat_with(|| { ticks += 1; ticks }).take(3).sum();
+        let items = std::iter::once(first).chain(halves).chain(countdown).chain(std::iter::repeat_n(ticked, 2));
+        items.chain(std::iter::repeat(4).take(x as usize % 3)).fold(ticks, |hash: u32, item| hash.wrapping_mul(31) ^ item)
+    }
+    consumers_that_stop |x| {
+        let mut items = (0..x % 4).cycle().take(9);
+        let sum = items.try_fold(250u8, |sum, item| sum.checked_add(item as u8));
+        let outcome = items.try_for_each(|item| if item == 2 { Err(x) } else { Ok(()) });
+        let mut digits = [x % 3, x / 3 % 3, x / 9];
+        let was_sorted = digits.iter().is_sorted() as u32 + 2 * digits.iter().ne([1, 1, 1].iter()) as u32;
+        digits.sort();
+        let number = digits.iter().rfold(was_sorted, |number, digit| number * 10 + digit);
+        number * 1000 + sum.unwrap_or(1) as u32 + outcome.err().unwrap_or(500) + items.count() as u32
+    }
     small_types |x| {
         let parity = if x % 2 == 0 { Parity::Even } else { Parity::Odd };
         match parity { Parity::Even => Seed(x).0, Parity::Odd => 1 }

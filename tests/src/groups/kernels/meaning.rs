@@ -145,17 +145,43 @@ fn is_odd(n: u32) -> bool {
     n != 0 && is_even(n - 1)
 }
 
+#[derive(Data)]
+struct Window<'a> {
+    items: &'a [u32],
+}
+
+#[derive(Data)]
+struct Clearing<'a> {
+    items: &'a mut [u32],
+}
+
+impl Drop for Clearing<'_> {
+    fn drop(&mut self) {
+        self.items.fill(0);
+    }
+}
+
 #[kernel]
 fn differing(#[host] which: u32, x: &mut [u32]) {
     let mut a = x[0];
     let mut counter = Counter::new(a);
+    let mut front = Shared::<u32>::new();
+    let mut back = Shared::<u32>::new();
+    let mut early = (0..a).rev();
+    let mut late = (a..9).rev();
+    let mut first = Window { items: &[1, 2] };
+    let mut second = Window { items: &[3, 4] };
     match which {
         0 if a > 5 => exchange(&mut a, &mut counter.step), // variables
         1 => exchange(&mut x[0], &mut a),                  // an element
         2 => a = (ById(a, 1) == ById(a, 2)) as u32,        // by id
         3 => a = ((1, Roughly(a as f32)) != (1, Roughly(2.0))) as u32, // roughly
         4 => a = is_even(a) as u32,
-        5 => a = counter.plus(counter.next()), // receiver
+        5 => a = counter.plus(counter.next()),  // receiver
+        6 => exchange(&mut front, &mut back),   // shared
+        7 => exchange(&mut early, &mut late),   // iterators
+        8 => exchange(&mut first, &mut second), // windows
+        9 => _ = Clearing { items: x },         // destructor
         _ => {}
     }
     x[0] = a;
@@ -169,12 +195,16 @@ pub(super) fn what_would_differ_is_refused(_: &Context) -> Result<()> {
         ("// roughly", "`Roughly` has its own `PartialEq`"),
         ("fn is_even", "`is_even` comes to call itself"),
         ("// receiver", "an argument changes the method's receiver"),
+        ("// shared", "writes through this `&mut`"),
+        ("// iterators", "could replace this iterator"),
+        ("// windows", "writes through this `&mut`"),
+        ("// destructor", "kernels run no destructors"),
     ];
     for (which, (mark, message)) in (0..).zip(cases) {
         let line = include_str!("meaning.rs").lines().position(|line| line.contains(mark)).unwrap_or(0) + 1;
         refused(differing::build(&Target::NVIDIA, which), &[&format!("meaning.rs:{line}"), message])?;
     }
-    differing::build(&Target::NVIDIA, 6)?;
+    differing::build(&Target::NVIDIA, cases.len() as u32)?;
     Ok(())
 }
 
