@@ -5,6 +5,9 @@ use std::ops::{Bound, RangeBounds};
 use super::expansion::{array, array_items, assert, eq, le, lt};
 use super::{AsValue, Data, Integer, Real, Sequence, Slice, SliceRef, Val, code, select, trace};
 
+/// Tells whether one item sorts before another.
+type Less<'a, T> = &'a mut dyn FnMut(&Val<T>, &Val<T>) -> Val<bool>;
+
 /// Each of these means what Rust's does, and is a fault where that would panic.
 impl<T: Data> Slice<T> {
     /// The items before `middle`, and the rest.
@@ -163,7 +166,7 @@ impl<T: Data> Slice<T> {
         self.heapsort(&mut |x, y| lt(key(x).value(), key(y).value()));
     }
 
-    pub(super) fn heapsort(&mut self, less: &mut dyn FnMut(&Val<T>, &Val<T>) -> Val<bool>) {
+    pub(super) fn heapsort(&mut self, less: Less<'_, T>) {
         let len = self.len();
         code! {
             // Steps from `len` up build the heap. Each of the others moves its greatest item to the end.

@@ -17,12 +17,13 @@ struct Best<T> {
 #[device]
 #[inline(never)]
 fn classify(n: u32) -> u32 {
-    match n {
+    let class = match n {
         0 | 1 => return 7,
         small @ 2..10 if small != 5 => 1,
         big if n > 100 => big,
         _ => n / 2,
-    }
+    };
+    class + 1
 }
 
 #[device]

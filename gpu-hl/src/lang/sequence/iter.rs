@@ -32,7 +32,7 @@ pub(super) enum Kind<'a, Item> {
     Streamed {
         /// A variable with the number of items that are left, if that can be known without computing them.
         left: Option<Val<usize>>,
-        walk: Box<dyn FnMut(Walk, Body<'_, Item>) -> Flow + 'a>,
+        walk: Walker<'a, Item>,
     },
 }
 
@@ -43,6 +43,9 @@ pub(super) struct Indexed<'a, Item> {
     back: Val<usize>,
     item: Rc<dyn Fn(Val<usize>) -> Item + 'a>,
 }
+
+/// Builds a loop around a body.
+type Walker<'a, Item> = Box<dyn FnMut(Walk, Body<'_, Item>) -> Flow + 'a>;
 
 /// Builds what is done with one item.
 pub(super) type Body<'b, Item> = &'b mut dyn FnMut(Item) -> Flow;

@@ -27,6 +27,7 @@ use crate::ir::BinaryOp;
 /// What `Iterator` is within a kernel. Each method means what Rust's of the same name does.
 ///
 /// Ranges of integers and every [`Iter`] have it. The manual's page on the kernels' library has examples.
+#[expect(clippy::len_without_is_empty, clippy::wrong_self_convention, reason = "its methods are those of `Iterator`")]
 pub trait Sequence: Sized + sources::Sealed {
     /// What it gives.
     type Item;

@@ -3,13 +3,13 @@
 /// Defines each function twice. Those of the second list take an input, and `compare` holds the two to the same results.
 macro_rules! twins {
     ($($(#[$mark:meta])? fn $helper:ident $parameters:tt $(-> $result:ty)? $code:block)*; $($name:ident |$x:ident| $body:block)*) => {
-        #[allow(clippy::style, clippy::complexity, reason = "it tries out each way to write a thing")]
+        #[allow(clippy::style, clippy::complexity, clippy::suspicious, reason = "it tries out each way to write a thing")]
         mod rust {
             use super::*;
             $(fn $helper $parameters $(-> $result)? $code)*
             pub(super) const ALL: &[(&str, fn(u32) -> u32)] = &[$((stringify!($name), |$x| $body)),*];
         }
-        #[allow(clippy::style, clippy::complexity, reason = "it tries out each way to write a thing")]
+        #[allow(clippy::style, clippy::complexity, clippy::suspicious, reason = "it tries out each way to write a thing")]
         mod kernels {
             use super::*;
             $(#[device] $(#[$mark])? fn $helper $parameters $(-> $result)? $code)*

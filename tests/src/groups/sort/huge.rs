@@ -15,7 +15,7 @@ const BUFFERS: [u64; 3] = [4 * BEYOND as u64, 4 * BEYOND as u64, 8 << 30];
 #[device]
 fn mix(x: u64) -> u32 {
     let x = (x + 1) * 0x9e37_79b9_7f4a_7c15;
-    ((x ^ x >> 31) * 0x94d0_49bb_1331_11eb >> 32) as u32
+    (((x ^ x >> 31) * 0x94d0_49bb_1331_11eb) >> 32) as u32
 }
 
 fn keys_within(stream: &Stream, len: usize, mask: u32) -> Result<Buffer<u32>> {
