@@ -20,7 +20,7 @@ const REFUSED: &[(&str, &str)] = &[
     ("stream.zeros::<bool>(1)?;", "E0277"),
     ("#[derive(Clone, Copy, Element)] #[repr(C)] struct S(u8, u32);", "`S` has padding"),
     ("#[derive(Clone, Copy, Element)] #[repr(C, align(16))] struct S(u32);", "`S` has padding"),
-    ("#[derive(Clone, Copy, Element)] #[repr(C)] struct S(char);", "`char: "),
+    ("#[derive(Clone, Copy, Element)] #[repr(C)] struct S(char);", "a buffer cannot hold a `char`"),
     ("#[derive(Clone, Copy, Element)] struct S(u32, u32);", "needs `#[repr(C)]`"),
     ("#[derive(Clone, Copy, Element)] #[repr(C)] struct S<T>(T, u8);", "cannot be generic"),
     ("#[derive(Clone, Copy, Element)] #[repr(C)] enum S { A }", "only a struct"),

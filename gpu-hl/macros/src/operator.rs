@@ -20,7 +20,7 @@ pub(crate) fn expand(mut closure: ExprClosure) -> Result<TokenStream> {
     types.output(&mut closure.output)?;
     let mut translator = Body::new(types);
     translator.enter_operator();
-    let code = translator.function(&[(pattern, parse_quote!(__input))], &parse_quote!({ #body }))?;
+    let code = translator.function(&[(pattern, parse_quote!(__input))], &parse_quote!({ (#body) }))?;
     let captures = translator.into_captures();
     let names = captures.iter().map(|capture| &capture.label);
     let borrowed = captures.iter().rfold(quote!(()), |rest, Capture { place, .. }| quote!((&#place, #rest)));

@@ -322,11 +322,13 @@ impl Body {
             // The right side is otherwise built within a closure, which cannot be left.
             BinOp::And(_) if may_leave(quote!(#right)) => {
                 return self
-                    .value(&syn::parse_quote!(if (#left) { #right } else { false }))
+                    .value(&syn::parse_quote!(if (#left) { (#right) } else { false }))
                     .map(|code| quote!((#code)));
             }
             BinOp::Or(_) if may_leave(quote!(#right)) => {
-                return self.value(&syn::parse_quote!(if (#left) { true } else { #right })).map(|code| quote!((#code)));
+                return self
+                    .value(&syn::parse_quote!(if (#left) { true } else { (#right) }))
+                    .map(|code| quote!((#code)));
             }
             BinOp::And(_) | BinOp::Or(_) => {
                 let (left, right) = (self.expected(left)?, self.apart(|body| body.expected(right))?);

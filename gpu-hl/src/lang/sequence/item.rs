@@ -48,6 +48,14 @@ impl<T> Any<SliceRef<T>> {
     }
 }
 
+impl<A: Keep, B: Keep> Any<(A, B)> {
+    /// What `let mut` makes of an item of `zip` or `enumerate`.
+    #[track_caller]
+    pub fn __mutable(self, name: &str) -> Val<(A::Kept, B::Kept)> {
+        tuple((self.0.0.keep(), self.0.1.keep())).variable(name)
+    }
+}
+
 /// What can be read as a value: a value, a reference to one, or a pair of those.
 #[diagnostic::on_unimplemented(message = "this needs items that are values, and these are `{Self}`")]
 pub trait AsValue {

@@ -41,6 +41,8 @@ pub(super) fn fields(context: &Context) -> Result<()> {
     same(&run(model.score())?, &[401, 402])?;
     same(&run(Line { slope: 5, offset: 2 }.at())?, &[2, 7])?;
 
+    same(&run(op!(|i: usize| if i > 0 { model.offsets.0 } else { 1 } + 2))?, &[3, 102])?;
+
     // A variable of the operator hides the one around it.
     let hiding = op!(|i: usize| {
         let first = model.offsets.0;

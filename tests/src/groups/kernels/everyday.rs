@@ -99,6 +99,18 @@ twins! {
         let number = digits.iter().rfold(was_sorted, |number, digit| number * 10 + digit);
         number * 1000 + sum.unwrap_or(1) as u32 + outcome.err().unwrap_or(500) + items.count() as u32
     }
+    an_exit_within_an_operand |x| {
+        if x > 1 && if x > 20 { x } else { return 0 } >= 25 { 1 } else { 2 }
+    }
+    a_pair_from_an_adapter_changes |x| {
+        let items = [x, 4, 9];
+        let mut sum = items.iter().zip(1..).map(|mut pair| { pair.1 += x; pair.0 * pair.1 }).sum::<u32>();
+        for mut pair in items.iter().copied().enumerate() {
+            if pair.1 > 5 { pair.0 += 10; }
+            sum += pair.0 as u32 * pair.1;
+        }
+        sum
+    }
     small_types |x| {
         let parity = if x % 2 == 0 { Parity::Even } else { Parity::Odd };
         match parity { Parity::Even => Seed(x).0, Parity::Odd => 1 }
