@@ -47,7 +47,7 @@ pub const fn packed_words<T: Data>() -> usize {
 /// #[kernel]
 /// fn enclose(shapes: &mut [Packed<Shape>]) {
 ///     if let Shape::Disc(radius) = shapes[global_id()].unpack() {
-///         shapes[global_id()] = Packed::new(Shape::Square(2.0 * radius));
+///         shapes[global_id()] = Shape::Square(2.0 * radius).into();
 ///     }
 /// }
 ///
