@@ -6,6 +6,7 @@ use std::sync::{Arc, OnceLock};
 use rustc_hash::FxHashMap;
 
 use super::outcome::{Cause, Outcome};
+use super::timeline::EPOCH_COMMANDS;
 use super::{Mode, Taint};
 use crate::runtime::Span;
 use crate::runtime::command::Uses;
@@ -85,6 +86,9 @@ impl Journal {
     #[inline]
     pub(in crate::runtime) fn accesses(&mut self, uses: Uses<'_, '_>, unread: Unread) -> Accesses {
         let first = self.accesses.len();
+        if first + uses.len() > self.accesses.capacity() {
+            self.grow(uses.len());
+        }
         self.accesses.extend(uses.iter().enumerate().map(|(position, &(span, mode))| Access {
             taint: Arc::as_ptr(span.taint()).addr(),
             bytes: span.range(),
@@ -92,6 +96,13 @@ impl Journal {
             is_read: mode != Mode::Overwrite && !unread.contains(position),
         }));
         first..self.accesses.len()
+    }
+
+    /// Makes room for a whole epoch of commands with so many `uses`, so that few launches allocate.
+    #[cold]
+    fn grow(&mut self, uses: usize) {
+        self.accesses.reserve(uses * EPOCH_COMMANDS as usize);
+        self.entries.reserve(EPOCH_COMMANDS as usize);
     }
 
     #[inline]

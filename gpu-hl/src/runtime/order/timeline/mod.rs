@@ -23,7 +23,7 @@ use crate::sync::lock;
 use crate::{Error, Result, fork};
 
 /// The commands in an epoch that nothing closes early.
-const EPOCH_COMMANDS: u32 = 96;
+pub(super) const EPOCH_COMMANDS: u32 = 96;
 /// How many epochs, and how many commands, the host may run ahead of the device.
 const MAX_EPOCHS_AHEAD: usize = 1024;
 const MAX_COMMANDS_AHEAD: u32 = 64 * EPOCH_COMMANDS;
