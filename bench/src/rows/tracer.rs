@@ -97,7 +97,7 @@ fn follow(scene: &[Sphere], mut ray: Ray, random: &mut Random) -> Vec3<f32> {
         let sphere = scene[hit.sphere];
         let origin = ray.origin + ray.direction * hit.distance;
         let normal = (origin - sphere.centre) * (1.0 / sphere.radius);
-        filter = filter * sphere.colour;
+        filter *= sphere.colour;
         let direction = match sphere.material {
             MATTE => unit(normal + random.in_ball()),
             METAL => {
