@@ -39,7 +39,8 @@ impl Generator {
                 (quote!(#start..#slice.len()), quote!(), quote!(#counter)),
                 (quote!((1..#slice.len()).rev()), quote!(), quote!(#counter - 1)),
                 (quote!(#start..#slice.len() / 2), quote!(), quote!(2 * #counter + 1)),
-                (quote!(#start..#end), quote!(if #counter >= #slice.len() { break; }), quote!(#counter)),
+                // Without the parentheses, an end that starts with a block would be taken for the body.
+                (quote!(#start..(#end)), quote!(if #counter >= #slice.len() { break; }), quote!(#counter)),
             ]);
             let name = this.declare_fresh(Kind::Value(item), false);
             let label = this.declare_target(true, None);
