@@ -57,7 +57,7 @@ fn an_input_with_more_than_its_array_is_not_replaced() {
     let sandbox = Sandbox::new(&[&[fixture("float32"), second.clone()].concat(), &fixture("float32")]);
     let cause = format!("holds {} bytes besides the array", second.len());
     spares_all(&sandbox, &[COPY, "a.npy", "-o", "./a.npy"], &cause);
-    spares_all(&sandbox, &[COPY, "b.npy", "a.npy", "-o", "a.npy"], &cause);
+    spares_all(&sandbox, &["c[idx] = a[idx] + b[idx];", "b.npy", "a.npy", "-o", "a.npy"], &cause);
     spares_all(&sandbox, &[COPY, "-", "-o", "a.npy"], &cause);
 
     let both = sandbox.read("a.npy");

@@ -88,10 +88,10 @@ pub(super) fn driver(hidden: &'static str) -> Driver {
             }
             *value = 1024;
         }
-        cuMemGetInfo_v2(free: *mut usize, total: *mut usize) { (*free, *total) = (1000, 1 << 20) }
+        cuMemGetInfo_v2(free: *mut usize, total: *mut usize) { (*free, *total) = (4000, 1 << 20) }
         cuMemAlloc_v2(address: *mut u64, bytes: usize) {
             needs_context("cuMemAlloc");
-            if bytes > 1000 {
+            if bytes > 4000 {
                 return CUresult::CUDA_ERROR_OUT_OF_MEMORY.0;
             }
             *address = allocate(bytes) as u64;
@@ -244,8 +244,8 @@ fn a_device_tells_its_properties_and_keeps_its_settings() {
 #[test]
 fn no_room_is_out_of_memory() {
     let device = enumerate(Ok(driver("")), |_, _| Ok(nvrtc())).unwrap()[0].open().unwrap();
-    let error = device.allocate(crate::MemoryKind::Device, 1001).unwrap_err();
-    assert!(matches!(&error, Error::OutOfMemory { requested: 1001, detail, .. } if detail.contains("1000")), "{error}");
+    let error = device.allocate(crate::MemoryKind::Device, 4001).unwrap_err();
+    assert!(matches!(&error, Error::OutOfMemory { requested: 4001, detail, .. } if detail.contains("4000")), "{error}");
 }
 
 #[test]
