@@ -119,6 +119,27 @@ const ITEMS: &[(&str, &str)] = &[
         "write `host!(..)` around the call",
     ),
     ("#[kernel] fn k(y: &mut [u32]) { let count = «std::cell::Cell::new(0)»; }", "use `let mut`, or `host!`"),
+    (
+        "#[device] trait Tone { fn gamma(self) -> f32; } #[device] impl Tone for f32 { fn «gamma»(self) -> f32 { self } }",
+        "a number of a kernel has a method `gamma` of its own",
+    ),
+    (
+        "mod cmp { pub fn max(x: u32, _: u32) -> u32 { x } } #[kernel] fn k(n: u32) { «cmp»::max(n, 1); }",
+        "takes a module of this name for the standard library's",
+    ),
+    (
+        "#[derive(Clone, Data)] struct Part<'a>(&'a [u32]); #[kernel] fn k(x: &[u32]) { Part(x).«clone»(); }",
+        "only if it is `Copy`",
+    ),
+    (
+        "#[kernel] fn k(mut n: u32) { let next = move || n += 1; let copy = next; let other = «next»; }",
+        "use of moved value",
+    ),
+    (
+        "#[device] fn run(mut f: impl FnMut()) { f() } \
+         #[kernel] fn k(mut n: u32) { let next = move || n += 1; for _ in 0..n { run(«next»); } }",
+        "use of moved value",
+    ),
     ("#[kernel(«block» = 64)] fn k() {}", "a kernel's options are `group`"),
 ];
 

@@ -58,6 +58,11 @@ pub(crate) fn picker(name: &Ident) -> Ident {
     format_ident!("__pick_{name}", span = name.span())
 }
 
+/// Whether `name` is one of the words of `list`.
+pub(crate) fn is_in(list: &str, name: &Ident) -> bool {
+    list.split(' ').any(|word| name == word)
+}
+
 pub(crate) fn mentions(tokens: TokenStream, name: &str) -> bool {
     tokens.into_iter().any(|token| match token {
         TokenTree::Ident(ident) => ident == name,

@@ -166,8 +166,16 @@ fn is_slice_reference(ty: &Type) -> bool {
     }
 }
 
+/// Whether `ty` is a reference to a value, as far as its spelling tells.
+pub(crate) fn refers_to_value(ty: &Type) -> bool {
+    let Type::Reference(syn::TypeReference { elem, .. }) = ty else { return false };
+    let has_lifetime = quote!(#elem).to_string().contains('\'');
+    let is_other = HANDLES.iter().chain(&["Self", "Image"]).any(|name| mentions(quote!(#elem), name));
+    matches!(**elem, Type::Path(_) | Type::Array(_) | Type::Tuple(_)) && !has_lifetime && !is_other
+}
+
 /// The handle of a value of the type `ty`, in which each reference is a value too.
-fn value_type(ty: &Type) -> Type {
+pub(crate) fn value_type(ty: &Type) -> Type {
     struct Visitor;
     impl syn::visit_mut::VisitMut for Visitor {
         fn visit_type_mut(&mut self, ty: &mut Type) {

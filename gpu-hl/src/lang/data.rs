@@ -27,6 +27,9 @@ pub trait Data: Copy + 'static {
     type Parts: Copy + 'static;
     #[doc(hidden)]
     const SHAPE: Shape;
+    /// Whether it is a user's struct or enum.
+    #[doc(hidden)]
+    const IS_DERIVED: bool = false;
     #[doc(hidden)]
     fn split(node: Node) -> Self::Parts;
     #[doc(hidden)]

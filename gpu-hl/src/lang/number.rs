@@ -64,6 +64,8 @@ pub trait Integer: Real + Bits {
     const BITS: u32;
     /// The unsigned integer of the same size.
     type Unsigned: Integer;
+    /// The signed integer of the same size.
+    type Signed: Integer;
 }
 
 /// `f32` or `f64`; or `f16` or `bf16`, whose operations are done in `f32` and rounded.
@@ -194,26 +196,27 @@ macro_rules! reals {
 }
 
 macro_rules! integers {
-    ($($rust:ty: $scalar:ident, $unsigned:ty, $total:ty;)*) => {$(
+    ($($rust:ty: $scalar:ident, $signed:ty, $unsigned:ty, $total:ty;)*) => {$(
         reals!($rust, $rust, $total, Format::Plain(Scalar::$scalar), std::convert::identity, [0; 2], 1, Self::MIN, Self::MAX);
         impl Bits for $rust {}
         impl Integer for $rust {
             const BITS: u32 = Scalar::$scalar.bits();
             type Unsigned = $unsigned;
+            type Signed = $signed;
         }
     )*};
 }
 integers! {
-    i8: I8, u8, i64;
-    u8: U8, u8, i64;
-    i16: I16, u16, i64;
-    u16: U16, u16, i64;
-    i32: I32, u32, i64;
-    u32: U32, u32, i64;
-    i64: I64, u64, [u64; 2];
-    u64: U64, u64, [u64; 2];
-    isize: I64, usize, [u64; 2];
-    usize: U64, usize, [u64; 2];
+    i8: I8, i8, u8, i64;
+    u8: U8, i8, u8, i64;
+    i16: I16, i16, u16, i64;
+    u16: U16, i16, u16, i64;
+    i32: I32, i32, u32, i64;
+    u32: U32, i32, u32, i64;
+    i64: I64, i64, u64, [u64; 2];
+    u64: U64, i64, u64, [u64; 2];
+    isize: I64, isize, usize, [u64; 2];
+    usize: U64, isize, usize, [u64; 2];
 }
 
 macro_rules! floats {

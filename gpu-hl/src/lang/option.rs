@@ -4,7 +4,7 @@ use super::data::{Composite, fields, record};
 use super::expansion::{Any, Bits, Fails, Missing, Tried, assert, eq, replace, scalars_or_zeros, tuple};
 use super::number::Primitive;
 use super::trace::{Node, Shape};
-use super::{Data, Val, code, select};
+use super::{Data, Reference, Val, code, select};
 use crate::ir::Constant;
 
 /// What patterns see of an `Option`, under the names that `#[derive(Data)]` gives to any enum.
@@ -238,6 +238,18 @@ impl<T: Data> Val<Option<T>> {
     /// Both values, if there are both.
     pub fn zip<U: Data>(self, other: Val<Option<U>>) -> Val<Option<(T, U)>> {
         (self.is_some() & other.is_some()).then_some(tuple((self.value(), other.value())))
+    }
+
+    /// A reference to the value.
+    #[track_caller]
+    pub fn as_ref(&self) -> Val<Option<Reference<T>>> {
+        self.is_some().then_some(self.__Some_0.reference())
+    }
+
+    /// A reference to the value, to be assigned to.
+    #[track_caller]
+    pub fn as_mut(&mut self) -> Val<Option<Reference<T>>> {
+        self.as_ref()
     }
 
     /// What it held, leaving `None`.

@@ -125,15 +125,24 @@ macro_rules! held {
         }
     )*};
 }
-held!(T, Val<T>: &Val<T>, &mut Val<T>, Ref<T>, &Shared<T>, &mut Shared<T>);
+held!(T, Val<T>: &Val<T>, &mut Val<T>, Ref<T>, Ref<T, true>, &Shared<T>, &mut Shared<T>);
 held!([T], Slice<T>: &Slice<T>, &mut Slice<T>, SliceRef<T>, &Items<T>, &mut Items<T>, &Shared<[T]>, &mut Shared<[T]>);
 
 #[diagnostic::do_not_recommend]
 impl<T: Data> IntoSequence for Val<Reference<[T]>> {
-    type Sequence = Iter<'static, Ref<T>>;
+    type Sequence = Iter<'static, Ref<T, true>>;
 
     fn into_sequence(self) -> Self::Sequence {
-        self.iter()
+        self.references()
+    }
+}
+
+impl<T: Data> Val<Reference<T>> {
+    /// Rust's `clone` of a reference gives the value.
+    #[doc(hidden)]
+    #[expect(clippy::should_implement_trait, reason = "it comes before `Clone`'s, which copies the reference")]
+    pub fn clone(&self) -> Val<T> {
+        (*self.get()).get()
     }
 }
 
@@ -181,7 +190,8 @@ macro_rules! slice_handles {
 }
 slice_handles! {
     [] Slice<T>; [] SliceRef<T>; [] Items<T>; [] Shared<[T]>; [] Val<Reference<[T]>>;
-    [const N: usize] Val<[T; N]>; [const N: usize] Ref<[T; N]>; [const N: usize] Shared<[T; N]>;
+    [const N: usize] Val<[T; N]>; [const N: usize, const MUTABLE: bool] Ref<[T; N], MUTABLE>;
+    [const N: usize] Shared<[T; N]>;
     [const N: usize] Val<Reference<[T; N]>>;
 }
 

@@ -3,50 +3,49 @@
 //! A macro cannot see whether a name has a twin, so the output lets Rust's own lookup decide. Each twin comes with a
 //! function that takes the plain function and gives the twin, and a fallback gives any other function back.
 
-use proc_macro2::{TokenStream, TokenTree};
+use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
-use syn::{Error, Expr, ExprPath, Ident, PathArguments, Result};
+use syn::punctuated::Punctuated;
+use syn::{Error, Expr, ExprPath, Ident, PathArguments, Result, Token};
 
+use super::effects::root;
 use super::expression::{Access, computes, is_named, is_place, writes};
 use super::messages::typed;
 use super::references::keeps_arguments;
 use super::{Body, at};
-use crate::names::{is_capitalized, mentions, picker};
+use crate::names::{is_capitalized, picker};
 use crate::spans::stretch;
 use crate::types::{HANDLES, NO_HEAP, PRIMITIVES};
 
 /// Types of the library, whose functions have no twins.
-const LIBRARY_TYPES: &str = "Val Complex Vec2 Vec3 Vec4 Tile LookBack LookBackOptions Option Result Default";
+const LIBRARY_TYPES: [&str; 5] = ["Val", "LookBack", "Option", "Result", "Default"];
+
+/// Generic types of the library, whose names users also give to their own.
+const COMMON_TYPES: [&str; 4] = ["Complex", "Vec2", "Vec3", "Vec4"];
+
+type Arguments = Punctuated<Expr, Token![,]>;
 
 /// The names in a path, last first.
 fn names(path: &ExprPath) -> Vec<String> {
     path.path.segments.iter().rev().map(|segment| segment.ident.to_string()).collect()
 }
 
-/// Functions that depend on types alone, so that nobody can tell when they run.
-const PURE: [&str; 3] = ["size_of", "align_of", "packed_size"];
+/// Whether the function depends on types alone, so that nobody can tell when it runs.
+fn is_pure(path: &ExprPath) -> bool {
+    names(path).first().is_some_and(|name| ["size_of", "align_of", "packed_size"].contains(&name.as_str()))
+}
+
+fn is_constant(expr: &Expr) -> bool {
+    match expr {
+        Expr::Path(path) => path.path.segments.last().is_some_and(|last| is_capitalized(&last.ident)),
+        Expr::Reference(reference) => is_constant(&reference.expr),
+        _ => false,
+    }
+}
 
 /// Types that change behind a `&`, where no check of `let mut` would see it.
 fn has_hidden_state(ty: &str) -> bool {
     ["Cell", "RefCell", "OnceCell", "Mutex", "RwLock"].contains(&ty) || ty.starts_with("Atomic")
-}
-
-/// The variable that the place `expr` is part of.
-fn root(expr: &Expr) -> Option<&Ident> {
-    match expr {
-        Expr::Path(path) => path.path.get_ident(),
-        Expr::Group(syn::ExprGroup { expr, .. })
-        | Expr::Paren(syn::ExprParen { expr, .. })
-        | Expr::Unary(syn::ExprUnary { expr, .. })
-        | Expr::Field(syn::ExprField { base: expr, .. }) => root(expr),
-        _ => None,
-    }
-}
-
-/// Whether computing `argument` runs more than operators.
-fn has_effects(argument: &Expr) -> bool {
-    let has_group = argument.to_token_stream().into_iter().any(|token| matches!(token, TokenTree::Group(_)));
-    has_group && !matches!(argument, Expr::Closure(_) | Expr::Reference(_))
 }
 
 impl Body {
@@ -70,37 +69,34 @@ impl Body {
             _ if keeps_arguments(method) => self.kept(args)?,
             _ => self.arguments(args)?,
         };
-        let is_used_by = |argument: &Expr, name: &Ident| mentions(argument.to_token_stream(), &name.to_string());
-        let shared = root(receiver).filter(|name| {
-            is_named(receiver) && self.may_change(name) && args.iter().any(|argument| is_used_by(argument, name))
-        });
-        let is_temporary = match &**receiver {
-            Expr::MethodCall(inner) => inner.method == "clone",
-            other => matches!(other, Expr::Call(_) | Expr::Struct(_)),
-        };
-        let receiver = if computes(method) && !args.is_empty() {
-            self.any(receiver, place, "__receiver")
+        let is_computing = computes(method) && !args.is_empty();
+        let is_shared = self.watch_receiver(call, is_computing, &mut arguments)?;
+        let receiver = if is_computing {
+            self.any(receiver, place, "__computing")
         } else if method == "get" && args.len() == 1 {
             at!(receiver, rt => #rt::Any(&#place).__indexed())
-        } else if let Some(name) = shared {
-            for (argument, code) in args.iter().zip(&mut arguments) {
-                if is_used_by(argument, name) && has_effects(argument) {
-                    let [before, value] = ["receiver", "argument"].map(|stem| self.temporary(stem));
-                    *code = at!(argument, rt => {
-                        let #before = #rt::Any(#place.__alias()).__watch();
-                        let #value = #code;
-                        #before.require_unchanged();
-                        #value
-                    });
-                }
-            }
+        } else if is_shared && is_named(receiver) {
             at!(receiver => #place.__alias())
-        } else if is_temporary && !crate::is_in_library() {
+        } else if matches!(**receiver, Expr::Call(_) | Expr::Struct(_)) && !crate::is_in_library() {
             at!(receiver, rt => #rt::Any(#place).__temporary())
         } else {
             place
         };
-        Ok(stretch(at!(method => #receiver.#method #turbofish(#(#arguments),*)), call))
+        if (method == "clone" || method == "to_owned") && args.is_empty() && !crate::is_in_library() {
+            return Ok(stretch(at!(method, rt => #rt::Any(#receiver.clone()).__cloned()), call));
+        }
+        let code = stretch(at!(method => #receiver.#method #turbofish(#(#arguments),*)), call);
+        let is_of_constant = is_constant(&call.receiver) && method != "len" && method != "is_empty";
+        Ok(if is_of_constant { self.refusing_host_call(call, args, code) } else { code })
+    }
+
+    /// `code`, the translation of `call`. If no argument is of the device, the call must add something to the kernel.
+    fn refusing_host_call(&self, call: &impl ToTokens, arguments: &Arguments, code: TokenStream) -> TokenStream {
+        let is_of_host = |argument| self.is_on_host(argument) || is_constant(argument);
+        if self.admits_host_state || !arguments.iter().all(is_of_host) {
+            return code;
+        }
+        stretch(at!(call, rt => #rt::HostCall::begin().end(#code)), call)
     }
 
     pub(super) fn call(&mut self, call: &syn::ExprCall) -> Result<TokenStream> {
@@ -116,6 +112,10 @@ impl Body {
                         "this would change once, while the kernel is built; use `let mut`, or `host!` if you mean that";
                     return Err(Error::new_spanned(call, reason));
                 }
+                ["default", _, ..] if call.args.is_empty() && !crate::is_in_library() => {
+                    let value = stretch(at!(call, rt => #rt::Any::<fn() -> _>(#path).__default()), call);
+                    return Ok(self.refusing_host_call(call, &call.args, value));
+                }
                 _ => self.function_path(path),
             },
             other => self.place(other, Access::Read).map(|function| quote!((#function)))?,
@@ -127,7 +127,9 @@ impl Body {
                 *code = stretch(at!(argument, rt => #rt::Any(#code).__passed()), argument);
             }
         }
-        Ok(at!(call => #function(#(#arguments),*)))
+        let code = at!(call => #function(#(#arguments),*));
+        let is_item = matches!(&*call.func, Expr::Path(path) if self.is_function(path) && !is_pure(path));
+        Ok(if is_item { self.refusing_host_call(call, &call.args, code) } else { code })
     }
 
     /// Whether `path`, which is used as a value, names a function and no variable or constant.
@@ -152,15 +154,20 @@ impl Body {
         owner.segments = path.path.segments.iter().take(names.len() - 1).cloned().collect();
         match names[..] {
             [_] if path.qself.is_none() && self.is_local(function) => quote!(#path),
-            ["swap" | "replace" | "take", "mem", ..] => at!(path, rt => #rt::#function),
-            ["min" | "max", "cmp", ..] => at!(path, rt => #rt::#function),
+            ["swap" | "replace" | "take", "mem", ..] => {
+                standard(&owner, at!(owner => Discriminant<()>), quote!(#function))
+            }
+            ["min" | "max", "cmp", ..] => standard(&owner, at!(owner => Reverse<()>), quote!(#function)),
             ["once" | "repeat" | "repeat_n" | "repeat_with" | "from_fn" | "successors", "iter", ..] => {
-                at!(path, rt => #rt::generators::#function)
+                standard(&owner, at!(owner => Empty<()>), quote!(generators::#function))
             }
-            ["from_fn", "array", ..] => at!(path, rt => #rt::array_from_fn),
-            ["from", ty, ..] if !LIBRARY_TYPES.split(' ').any(|ours| ours == ty) => {
-                at!(path, rt => #rt::convert::<#owner, _>)
+            ["from_fn", "array", ..] => standard(&owner, at!(owner => TryFromSliceError), at!(path => array_from_fn)),
+            [name, ty, ..] if COMMON_TYPES.contains(&ty) => {
+                let is_inferred = owner.segments.last().is_some_and(|last| last.arguments.is_empty());
+                let may_be_users = is_inferred && name != "default" && !crate::is_in_library();
+                if may_be_users { function_of_common_type(path, ty, function) } else { quote!(#path) }
             }
+            ["from", ty, ..] if !LIBRARY_TYPES.contains(&ty) => at!(path, rt => #rt::convert::<#owner, _>),
             [name, ty] if PRIMITIVES.contains(&ty) && name != "default" => {
                 at!(path => ::gpu_hl::lang::Val::<#owner>::#last)
             }
@@ -170,8 +177,8 @@ impl Body {
             }
             _ if crate::is_in_library() => quote!(#path),
             ["default", _, ..] => quote!(#path),
-            [_, ty, ..] if HANDLES.contains(&ty) || LIBRARY_TYPES.split(' ').any(|ours| ours == ty) => quote!(#path),
-            [name, ..] if PURE.contains(&name) => quote!(#path),
+            [_, ty, ..] if HANDLES.contains(&ty) || LIBRARY_TYPES.contains(&ty) => quote!(#path),
+            _ if is_pure(path) => quote!(#path),
             _ if path.qself.is_some() || names.get(1).is_some_and(|ty| ty.starts_with(char::is_uppercase)) => {
                 associated_function(path, function)
             }
@@ -197,10 +204,7 @@ impl Body {
 
     fn argument(&mut self, argument: &Expr) -> Result<TokenStream> {
         let is_reference = match argument {
-            Expr::Path(path) => path.path.get_ident().is_some_and(|name| {
-                let may_refer = self.from_patterns.contains(name) || self.borrowed_mutably.contains(name);
-                may_refer && !self.untyped_values.contains(name)
-            }),
+            Expr::Path(path) => self.may_refer(path),
             // A copy of the handle is borrowed, since Rust cannot see through `DerefMut` that two fields are apart.
             Expr::Reference(syn::ExprReference { mutability, expr, .. }) => {
                 let is_contested =
@@ -227,14 +231,21 @@ impl Body {
     }
 }
 
+/// The kernels' `function` for one of the standard library. Rust checks that `module` is that library's, by its `witness`.
+fn standard(module: &syn::Path, witness: TokenStream, function: TokenStream) -> TokenStream {
+    at!(module, rt => #rt::Callee::new(#rt::#function).__standard({
+        use #rt::not_standard::*;
+        {
+            use #module::*;
+            ::core::marker::PhantomData::<#witness>
+        }
+    }))
+}
+
 /// An inherent function comes before a trait's, and so does one that a bound gives to a type parameter.
 fn associated_function(path: &ExprPath, function: &Ident) -> TokenStream {
     let picker = picker(function);
-    let mut lookup = path.clone();
-    if let Some(last) = lookup.path.segments.last_mut() {
-        *last = picker.clone().into();
-    }
-    let found = quote!({
+    let fallback = quote! {
         #[allow(dead_code, non_snake_case)]
         trait __Fallback {
             fn #picker<F, Signature>(function: F) -> ::gpu_hl::__private::Callee<F, Signature> {
@@ -242,6 +253,53 @@ fn associated_function(path: &ExprPath, function: &Ident) -> TokenStream {
             }
         }
         impl<T: ?::core::marker::Sized> __Fallback for T {}
+    };
+    pick(path, &picker, &fallback)
+}
+
+/// As [`associated_function`], where the type is the user's or the library's `ty`.
+///
+/// A fallback for all types would leave the parameter of the library's unknown, so that has one of its own.
+fn function_of_common_type(path: &ExprPath, ty: &str, function: &Ident) -> TokenStream {
+    let picker = picker(function);
+    let ty = Ident::new(ty, function.span());
+    let private = quote!(::gpu_hl::__private);
+    let of_users_type = if function == "from" {
+        quote! {
+            fn #picker<T: ::gpu_hl::lang::Data>(_: fn(T) -> Self)
+                -> #private::Callee<fn(::gpu_hl::lang::Val<T>) -> ::gpu_hl::lang::Val<Self>, ()>
+            where
+                Self: #private::ops::From<T>,
+            {
+                #private::Callee::new(#private::convert)
+            }
+        }
+    } else {
+        quote!(fn #picker<F, Signature>(function: F) -> #private::Callee<F, Signature> { #private::Callee::new(function) })
+    };
+    let fallbacks = quote! {
+        #[allow(dead_code, non_snake_case)]
+        trait __OfLibrary {
+            fn #picker<F>(function: F) -> #private::Callee<F, ()> {
+                #private::Callee::new(function)
+            }
+        }
+        impl __OfLibrary for ::gpu_hl::prelude::#ty<f32> {}
+        #[allow(dead_code, non_snake_case)]
+        trait __OfUser: ::gpu_hl::lang::Data { #of_users_type }
+        impl<T: #private::DerivedEquality> __OfUser for T {}
+    };
+    pick(path, &picker, &fallbacks)
+}
+
+/// Gives the function `path` to the `picker` of its type, or else to that of the `fallbacks`.
+fn pick(path: &ExprPath, picker: &Ident, fallbacks: &TokenStream) -> TokenStream {
+    let mut lookup = path.clone();
+    if let Some(last) = lookup.path.segments.last_mut() {
+        *last = picker.clone().into();
+    }
+    let found = quote!({
+        #fallbacks
         #lookup
     });
     require_marked(at!(path => (#found)(#path)), path)

@@ -2,8 +2,10 @@
 
 use proc_macro2::{Span, TokenStream};
 use quote::quote;
+use syn::spanned::Spanned;
 use syn::{Attribute, Block, Error, Expr, Ident, Lifetime, Pat, Result, parse_quote};
 
+use super::effects::may_write;
 use super::expression::Access;
 use super::matching::let_chain;
 use super::references::held_parts;
@@ -171,13 +173,30 @@ impl Body {
         // Moving a variable's handle would leave the closure with the same variable, and not with a copy.
         let is_moved =
             |name: &&Ident| capture.is_some() && self.bound.contains(name) && mentions(code.clone(), &name.to_string());
-        let copies = self.mutable.iter().filter(is_moved).map(|name| {
+        let moved: Vec<_> = self.mutable.iter().filter(is_moved).cloned().collect();
+        let copies = moved.iter().map(|name| {
             let text = name.to_string();
             at!(name, rt => #[allow(unused_variables)] let mut #name = #rt::Any(#name).__mutable(#text);)
         });
-        let (copies, closure) =
-            (copies.collect::<TokenStream>(), at!(closure => #capture |#(#inputs),*| #output { #code }));
+        let mut copies: TokenStream = copies.collect();
+        let mut held_state = quote!();
+        if moved.iter().any(|name| may_write(&closure.body, name)) {
+            self.has_closure_state = true;
+            let state = Ident::new("state_that_cannot_be_copied", Span::mixed_site().located_at(closure.span()));
+            copies.extend(quote!(let #state = ::gpu_hl::__private::ClosureState;));
+            held_state = quote!(let _state = &#state;);
+        }
+        let closure = at!(closure => #capture |#(#inputs),*| #output { #held_state #code });
         Ok(if copies.is_empty() { closure } else { quote!({ #copies #closure }) })
+    }
+
+    /// The `turn` of a loop of the device, which is built once.
+    fn built_once(&mut self, turn: TokenStream) -> TokenStream {
+        if !self.has_closure_state {
+            return turn;
+        }
+        let is_first = self.temporary("is_first");
+        quote!(let mut #is_first = true; while ::gpu_hl::__private::first_turn(&mut #is_first) { #turn })
     }
 
     fn within<T>(
@@ -293,7 +312,8 @@ impl Body {
                 Ok(at!(expr, rt => #rt::Any({ #tokens }).__known()))
             }
             Expr::Path(_) | Expr::Field(_) | Expr::Call(_) | Expr::MethodCall(_) | Expr::Unary(_) => {
-                self.place(expr, Access::Read).map(|place| self.any(expr, place, "__known"))
+                let place = self.admitting(true, |body| body.place(expr, Access::Read))?;
+                Ok(self.any(expr, place, "__known"))
             }
             _ => self.value(expr).map(|value| at!(expr, rt => #rt::Any(#value).__known())),
         }
@@ -367,6 +387,7 @@ impl Body {
         let code = match &*each.expr {
             // The commonest loop is built just once, so its body needs no closure.
             Expr::Range(syn::ExprRange { limits: syn::RangeLimits::HalfOpen(_), end: Some(_), .. }) if !unrolled => {
+                let turn = self.built_once(turn);
                 at!(each.expr, rt => let (#exit, #item) = #rt::begin_range(#source); #dead_end: { #turn })
             }
             _ => {
@@ -412,7 +433,10 @@ impl Body {
                 let (#exit, mut #turns) = (#rt::Exit #unit::block(), 0);
                 #dead_end: { while #rt::another_turn(&mut #turns) { #turn } }
             ),
-            false => at!(expr, rt => let #exit = #rt::Exit #unit::endless(); #dead_end: { #turn }),
+            false => {
+                let turn = self.built_once(turn);
+                at!(expr, rt => let #exit = #rt::Exit #unit::endless(); #dead_end: { #turn })
+            }
         };
         Ok(match self.dead_end.as_ref().filter(|_| !target.is_left) {
             Some(outer) => quote!({ #code #exit.finish(); break #outer }),

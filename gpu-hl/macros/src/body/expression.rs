@@ -83,6 +83,15 @@ fn is_part_of_slice(expr: &Expr) -> bool {
     }
 }
 
+/// Whether it is a float literal with no suffix, or the negative of one.
+fn is_bare_float(expr: &Expr) -> bool {
+    match expr {
+        Expr::Lit(syn::ExprLit { lit: Lit::Float(float), .. }) => float.suffix().is_empty(),
+        Expr::Unary(syn::ExprUnary { op: UnOp::Neg(_), expr, .. }) => is_bare_float(expr),
+        _ => false,
+    }
+}
+
 /// Whether `tokens` have a word that leaves a function, a loop or a branch.
 fn may_leave(tokens: TokenStream) -> bool {
     const WORDS: [&str; 8] = ["?", "return", "break", "continue", "panic", "unreachable", "todo", "unimplemented"];
@@ -178,6 +187,9 @@ impl Body {
                     // Rust gives such a literal the type that it is cast to, which holds it.
                     Expr::Lit(syn::ExprLit { lit: Lit::Int(int), .. }) if int.suffix().is_empty() => {
                         at!(inner, rt => #rt::literal::<u64>(#int))
+                    }
+                    _ if is_bare_float(inner) && quote!(#ty).to_string() == "f32" => {
+                        at!(inner, rt => #rt::literal::<f32>(#inner))
                     }
                     _ => self.value(inner)?,
                 };
@@ -352,9 +364,19 @@ impl Body {
                 let place = self.place(left, Access::Write)?;
                 let operand = self.temporary("operand");
                 let function = Ident::new(assigning_function(&text), syn::spanned::Spanned::span(op));
+                let contested = self.contested(left, right);
+                let watches: Vec<_> = contested.iter().map(|_| self.temporary("watch")).collect();
+                let target = self.temporary("target");
+                let target = match contested.is_empty() {
+                    true => at!(op => &mut #place),
+                    false => {
+                        at!(op => &mut { let #target = #place; #(#watches.require_any_order(&#target);)* #target })
+                    }
+                };
                 return Ok(at!(op, rt => {
+                    #(let #watches = #rt::Any(#contested.__alias()).__watch();)*
                     let #operand = #value;
-                    #rt::ops::#function(&mut #place, #operand)
+                    #rt::ops::#function(#target, #operand)
                 }));
             }
             _ => {
@@ -418,7 +440,8 @@ impl Body {
         let result = self.temporary("result");
         let start = match rest {
             Some(rest) => {
-                self.value(rest).map(|rest| at!(source => { let #result: ::gpu_hl::lang::Val<_> = #rest; #result }))?
+                let rest = self.value(rest)?;
+                at!(source, rt => #rt::rest(|| #path { #(#members: #rt::unknown(),)* ..#rt::unknown() }, #rest))
             }
             None => at!(source, rt => #rt::blank(|| #path { #(#members: #rt::unknown()),* })),
         };

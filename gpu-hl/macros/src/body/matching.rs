@@ -186,7 +186,7 @@ impl Body {
 
     fn test(&mut self, pattern: &Pat, value: &TokenStream) -> Result<Test> {
         let always = at!(pattern, rt => #rt::literal(true));
-        let compare = |function: TokenStream, bound: &dyn ToTokens| at!(pattern, rt => #rt::#function(#rt::Any(#value).__read(), #rt::literal(#bound)));
+        let compare = |function: TokenStream, bound: &dyn ToTokens| at!(pattern, rt => #rt::#function(#rt::Any(#value).__receiver(), #rt::literal(#bound)));
         let condition = match pattern {
             Pat::Wild(_) | Pat::Rest(_) => always,
             Pat::Tuple(unit) if unit.elems.is_empty() => always,
@@ -209,7 +209,8 @@ impl Body {
             Pat::Path(path) if variant(&path.path).is_some_and(is_camel_case) => {
                 return self.test_fields(&path.path, Vec::new(), value);
             }
-            Pat::Lit(_) | Pat::Path(_) | Pat::Ident(_) => compare(quote!(eq), pattern),
+            Pat::Lit(_) => compare(quote!(eq), pattern),
+            Pat::Path(_) | Pat::Ident(_) => compare(quote!(is_constant), pattern),
             Pat::Range(syn::PatRange { start, limits, end, .. }) => {
                 let below = if let RangeLimits::Closed(_) = limits { quote!(le) } else { quote!(lt) };
                 let low = start.as_ref().map_or(always.clone(), |start| compare(quote!(ge), start));
@@ -241,7 +242,7 @@ impl Body {
                     });
                     let split = match pattern {
                         Pat::Tuple(_) => at!(pattern, rt => let (#(#others,)*) = #rt::Any(#value).__parts();),
-                        _ => at!(pattern, rt => let [#(#others),*] = #rt::array_items(#rt::Any(#value).__read());),
+                        _ => at!(pattern, rt => let [#(#others),*] = #rt::array_items(#rt::Any(#value).__receiver());),
                     };
                     let part = quote!(__part);
                     (field, at!(field, rt => #rt::Any(&#value).__part({ #split #part })))

@@ -6,6 +6,7 @@
 mod calls;
 mod captures;
 mod control;
+mod effects;
 mod expression;
 mod macros;
 mod matching;
@@ -21,6 +22,7 @@ use syn::{Block, Error, Expr, Ident, Lifetime, Pat, Result, Stmt};
 pub(crate) use captures::Capture;
 pub(crate) use expression::swizzle;
 pub(crate) use macros::macro_body;
+pub(crate) use references::computes_reference;
 
 use crate::types::{Types, take_attribute};
 
@@ -66,8 +68,10 @@ pub(crate) struct Body {
     parameters: Vec<Ident>,
     /// Every name that a loop, an arm or a closure has bound, and so may stand for a reference.
     from_patterns: Vec<Ident>,
-    /// Whether `let mut` may bind a value of the host.
+    /// Whether `let mut` may bind a value of the host, and a call may run on the host alone.
     admits_host_state: bool,
+    /// Whether a `move` closure so far may change its variables.
+    has_closure_state: bool,
     /// The parameters that are `&mut`, and the variables that may be.
     borrowed_mutably: Vec<Ident>,
     /// Every name that has been bound with `mut`.
@@ -153,6 +157,7 @@ impl Body {
             parameters: Vec::new(),
             from_patterns: Vec::new(),
             admits_host_state: crate::is_in_library(),
+            has_closure_state: false,
             borrowed_mutably: Vec::new(),
             mutable: Vec::new(),
             read_only: Vec::new(),
@@ -199,6 +204,14 @@ impl Body {
         !crate::is_in_library()
             && !self.on_host.contains(name)
             && [&self.mutable, &self.borrowed_mutably, &self.from_patterns].iter().any(|names| names.contains(name))
+    }
+
+    /// Whether `path` is a variable that may stand for a reference.
+    fn may_refer(&self, path: &syn::ExprPath) -> bool {
+        path.path.get_ident().is_some_and(|name| {
+            let is_bound_so = self.from_patterns.contains(name) || self.borrowed_mutably.contains(name);
+            is_bound_so && !self.untyped_values.contains(name)
+        })
     }
 
     /// Runs `bind`, and lets it make variables of values of the host if `is_admitted`.
@@ -265,7 +278,7 @@ impl Body {
         let fallback = (!crate::is_in_library()).then(|| {
             let methods = self.missing_methods();
             quote!(
-                use ::gpu_hl::__private::{Alias as _, Permitted as _, Unscreened as _};
+                use ::gpu_hl::__private::{Alias as _, HostDefault as _, Permitted as _, Unscreened as _};
                 use ::gpu_hl::__private::{no_twin as __callee, no_twin::__Twin};
                 #methods
             )
@@ -346,6 +359,8 @@ impl Body {
             Pat::Type(typed) => ((*typed.pat).clone(), Some(self.types.handle(&typed.ty)?)),
             pattern => (pattern.clone(), None),
         };
+        let mut attributes = local.attrs.clone();
+        let is_marked = take_attribute(&mut attributes, "host");
         let value = match (&local.init, &mut pattern) {
             (Some(syn::LocalInit { expr, diverge: Some((_, otherwise)), .. }), _) => {
                 return self.let_else(&pattern, expr, otherwise);
@@ -353,16 +368,14 @@ impl Body {
             (Some(syn::LocalInit { expr, .. }), _) if annotation.is_none() && matches!(**expr, Expr::Closure(_)) => {
                 self.named_closure(expr)?
             }
-            (Some(init), _) if annotation.is_some() => self.expected(&init.expr)?,
-            (Some(init), _) => self.value(&init.expr)?,
+            (Some(init), _) if annotation.is_some() => self.admitting(is_marked, |body| body.expected(&init.expr))?,
+            (Some(init), _) => self.admitting(is_marked, |body| body.value(&init.expr))?,
             (None, Pat::Ident(later)) => {
                 later.mutability = Some(Default::default());
                 at!(later => ::gpu_hl::lang::Val::zeroed())
             }
             (None, _) => return Err(Error::new_spanned(pattern, "give these variables their values here")),
         };
-        let mut attributes = local.attrs.clone();
-        let is_marked = take_attribute(&mut attributes, "host");
         let is_closure = local.init.as_ref().is_some_and(|init| matches!(*init.expr, Expr::Closure(_)));
         let name = self.temporary("value");
         let annotation = annotation.map(|ty| quote!(: #ty));
@@ -373,7 +386,8 @@ impl Body {
             self.inferred_later.extend_from_slice(&self.bound[outer..]);
         }
         if let Some(syn::LocalInit { expr, .. }) = &local.init {
-            if references::borrows_mutably(quote!(#expr)) || references::is_choice_of_names(expr) {
+            let is_alias = matches!(&**expr, Expr::Path(path) if self.may_refer(path));
+            if is_alias || references::borrows_mutably(quote!(#expr)) || references::is_choice_of_names(expr) {
                 bindings.extend(self.write_through(outer));
                 self.borrowed_mutably.extend_from_slice(&self.bound[outer..]);
             }

@@ -7,7 +7,7 @@ use proc_macro2::{TokenStream, TokenTree};
 use quote::quote;
 use syn::{Attribute, Block, Expr, Ident, Result, Stmt};
 
-use super::expression::Access;
+use super::expression::{Access, is_named};
 use super::{Body, Use, at};
 use crate::spans::stretch;
 
@@ -46,6 +46,15 @@ const INFERRING: &str = "cast bit_cast into default zeroed from_words select";
 /// The expression that gives `block` its value.
 pub(super) fn tail_of(block: &Block) -> Option<&Expr> {
     if let Some(Stmt::Expr(last, None)) = block.stmts.last() { tail(last) } else { None }
+}
+
+/// Whether `block` ends with more than a variable, or a borrow of a field of one.
+pub(crate) fn computes_reference(block: &Block) -> bool {
+    match tail_of(block) {
+        Some(Expr::Reference(borrow)) => !is_named(&borrow.expr),
+        Some(other) => !is_named(other),
+        None => true,
+    }
 }
 
 /// What gives `expr` its value, if that may be a reference.

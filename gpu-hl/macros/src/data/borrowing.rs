@@ -33,6 +33,7 @@ pub(super) fn derive(input: &DeriveInput, generics: &Generics, fields: &Fields) 
         _ => quote!(#bounds { #(#twin_fields),* }),
     };
     let members: Vec<_> = fields.members().collect();
+    let lifetimes = generics.lifetimes();
     let private = quote!(::gpu_hl::__private);
     let fallback = super::method_fallback(input, &twin_generics);
     Ok(quote! {
@@ -48,6 +49,16 @@ pub(super) fn derive(input: &DeriveInput, generics: &Generics, fields: &Fields) 
                 #(let _ = &plain.#members;)*
             }
         };
+
+        #[allow(dead_code, unreachable_pub, clippy::should_implement_trait)]
+        impl #twin_parameters #twin #twin_arguments #bounds {
+            pub fn clone<#(#lifetimes),*>(&self) -> Self
+            where
+                #name #arguments: #private::ClonedByCopy,
+            {
+                *self
+            }
+        }
 
         impl #parameters #private::HasHandle for #name #arguments #bounds {
             type Handle = #twin #twin_arguments;

@@ -82,6 +82,7 @@ pub(super) fn derive(input: &DeriveInput, generics: &Generics, data: &DataEnum) 
         #[allow(unreachable_patterns)]
         impl #parameters ::gpu_hl::lang::Data for #name #arguments #bounds {
             type Parts = #twin #arguments;
+            const IS_DERIVED: bool = true;
             const SHAPE: ::gpu_hl::__private::Shape = ::gpu_hl::__private::Shape::Struct(&[
                 ::gpu_hl::__private::Shape::Tag(#variant_count),
                 #(<#types as ::gpu_hl::lang::Data>::SHAPE),*

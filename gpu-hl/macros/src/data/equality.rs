@@ -67,17 +67,25 @@ pub(super) fn derived(input: &DeriveInput, generics: &Generics) -> TokenStream {
     }
 }
 
+/// Whether a number meets the bounds of `param`, if it has the traits of all numbers and the `further` ones.
+fn meets(param: &syn::TypeParam, further: &str) -> bool {
+    const OF_ALL: &str = "Copy Clone PartialEq PartialOrd Default Debug Send Sync Data Storable Arithmetic Real";
+    param.bounds.iter().all(|bound| match bound {
+        syn::TypeParamBound::Trait(bound) => bound.path.segments.last().is_some_and(|last| {
+            last.arguments.is_empty() && OF_ALL.split(' ').chain(further.split(' ')).any(|name| last.ident == name)
+        }),
+        _ => true,
+    })
+}
+
 /// The statements that try the type's plain `PartialEq` against a comparison of its fields.
 fn check(input: &DeriveInput) -> TokenStream {
     let name = &input.ident;
     // Generic code cannot ask whether a type has a trait, so a generic type is tried with `u32`s if those will do.
-    let fits_u32 = |bound: &syn::TypeParamBound| {
-        ["Copy", "Clone", "PartialEq", "Eq", "Data", "Storable", "Arithmetic", "Real", "Integer"]
-            .contains(&&*bound.to_token_stream().to_string())
-    };
     let arguments = input.generics.params.iter().map(|param| match param {
-        GenericParam::Type(param) if param.bounds.iter().all(fits_u32) => Some(quote!(u32)),
-        GenericParam::Type(param) if param.bounds.to_token_stream().to_string() == "Float" => Some(quote!(f32)),
+        GenericParam::Type(param) if meets(param, "Eq Ord Hash Integer") => Some(quote!(u32)),
+        GenericParam::Type(param) if meets(param, "Float") => Some(quote!(f32)),
+        GenericParam::Const(param) => Some(param.ident.to_token_stream()),
         _ => None,
     });
     let is_plain = input.generics.where_clause.is_none();

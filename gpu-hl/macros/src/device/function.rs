@@ -5,7 +5,7 @@ use quote::{ToTokens, format_ident, quote};
 use syn::{Attribute, Block, Error, FnArg, Pat, Result, ReturnType, Signature, Type, Visibility, parse_quote};
 
 use crate::body::{Body, LINTS};
-use crate::types::{Types, take_attribute};
+use crate::types::{Types, refers_to_value, take_attribute, value_type};
 
 /// A function, a method, or a trait's method that may have no body.
 #[derive(Clone)]
@@ -14,15 +14,17 @@ pub(super) struct Function {
     pub visibility: Visibility,
     pub signature: Signature,
     pub block: Option<Block>,
-    /// Whether the `impl` around it has bounds that plain Rust cannot compute with.
-    pub has_device_bounds: bool,
+    /// A bound of the `impl` around it that plain Rust cannot compute with.
+    pub device_bound: Option<&'static str>,
+    /// Whether its result is a reference that kernels hold as a value.
+    holds_result: bool,
 }
 
 impl syn::parse::Parse for Function {
     fn parse(input: syn::parse::ParseStream<'_>) -> Result<Self> {
         let (attributes, visibility, signature) = (input.call(Attribute::parse_outer)?, input.parse()?, input.parse()?);
         let block = if input.parse::<Option<syn::Token![;]>>()?.is_some() { None } else { Some(input.parse()?) };
-        Ok(Self { attributes, visibility, signature, block, has_device_bounds: false })
+        Ok(Self { attributes, visibility, signature, block, device_bound: None, holds_result: false })
     }
 }
 
@@ -45,6 +47,13 @@ impl Function {
         self.attributes.iter().filter(|attribute| attribute.path().is_ident("cfg")).map(|cfg| quote!(#cfg)).collect()
     }
 
+    /// Makes a value of a reference that it returns, unless that only names a part of a parameter.
+    pub(super) fn hold_result(&mut self) {
+        let ReturnType::Type(_, output) = &self.signature.output else { return };
+        let is_computed = self.block.as_ref().is_some_and(crate::body::computes_reference);
+        self.holds_result = is_computed && !crate::is_in_library() && refers_to_value(output);
+    }
+
     /// The function for kernels alone, under its own name. `self` and `Self` are the host's.
     pub(super) fn in_place(mut self) -> Result<TokenStream> {
         let types = Types::new(&mut self.signature.generics)?;
@@ -53,7 +62,10 @@ impl Function {
     }
 
     pub(super) fn translate_signature(&mut self, types: &Types) -> Result<Parameters> {
-        types.output(&mut self.signature.output)?;
+        match &mut self.signature.output {
+            ReturnType::Type(_, output) if self.holds_result => **output = value_type(output),
+            output => types.output(output)?,
+        }
         let mut parameters = Parameters::default();
         for (position, input) in self.signature.inputs.iter_mut().enumerate() {
             let FnArg::Typed(input) = input else {

@@ -2,15 +2,12 @@
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
-use syn::{Error, Generics, Ident, ImplItem, ItemImpl, PathArguments, Result, Type};
+use syn::{Generics, Ident, ImplItem, ItemImpl, PathArguments, Result, Type};
 
 use super::function::Function;
 use super::twin::{Twin, bound_by_data};
-use super::{operators, plain, take_marker};
+use super::{Marker, operators, plain, taken};
 use crate::names::{picker, twin_type};
-
-/// Methods that every value of a kernel has, which Rust would find before the user's.
-const TAKEN_NAMES: [&str; 8] = ["get", "assign", "variable", "node", "bit_cast", "to_words", "clone", "clone_from"];
 
 /// One function of the block.
 pub(super) struct Method {
@@ -21,19 +18,23 @@ pub(super) struct Method {
 
 pub(super) fn expand(mut block: ItemImpl) -> Result<TokenStream> {
     let outer: Vec<_> = block.generics.type_params().map(|param| param.ident.clone()).collect();
-    let has_device_bounds = {
+    let device_bound = {
         let generics = &block.generics;
         let bounds = &generics.where_clause;
-        plain::has_device_bounds(quote!(#generics #bounds))
+        plain::device_bound(quote!(#generics #bounds))
     };
     let mut methods = Vec::new();
     for item in &mut block.items {
         let ImplItem::Fn(method) = item else { continue };
-        let is_only = take_marker(&mut method.attrs)?;
+        let marker = Marker::take(&mut method.attrs)?;
         let mut function: Function = syn::parse2(method.to_token_stream())?;
-        function.has_device_bounds = has_device_bounds;
+        function.device_bound = device_bound;
+        // A trait's method has the signature that the trait gives it.
+        if block.trait_.is_none() {
+            function.hold_result();
+        }
         let is_plain = plain::has_signature(&function.signature);
-        *item = ImplItem::Verbatim(if is_plain { plain::function(&function, is_only) } else { quote!() });
+        *item = ImplItem::Verbatim(if is_plain { plain::function(&function, marker) } else { quote!() });
         // What is `const` in plain Rust is an ordinary function in a kernel.
         function.signature.constness = None;
         methods.push(Method { twin: Twin::new(&function, Some(&outer))?, is_plain });
@@ -46,6 +47,9 @@ pub(super) fn expand(mut block: ItemImpl) -> Result<TokenStream> {
     };
     if let Some(twins) = operators::expand(&block, path, &methods)? {
         return Ok(quote!(#block #twins));
+    }
+    for Method { twin, .. } in methods.iter().filter(|method| method.twin.has_receiver) {
+        taken::refuse_for_numbers(&twin.function.signature.ident, &block)?;
     }
     bound_by_data(&mut block.generics, true);
     let pickers = pickers_of_trait(&block, path, &methods)?;
@@ -75,10 +79,8 @@ fn inherent(block: &ItemImpl, generics: &Generics, methods: &[Method]) -> Result
             // No plain function has its name, so the twin can.
             functions.extend(twin.named(name.clone())?);
         }
-        if forwarder.is_some() && TAKEN_NAMES.iter().any(|taken| name == taken) && !borrows(self_type) {
-            let reason =
-                format!("every value of a kernel has a method `{name}` of its own; give this one another name");
-            return Err(Error::new_spanned(name, reason));
+        if forwarder.is_some() && !borrows(self_type) {
+            taken::refuse_for_values(name)?;
         }
         forwarders.extend(forwarder);
     }

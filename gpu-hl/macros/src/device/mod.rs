@@ -15,6 +15,7 @@ mod function;
 mod implementation;
 mod operators;
 mod plain;
+mod taken;
 mod traits;
 mod twin;
 
@@ -27,38 +28,54 @@ pub(crate) use function::refuse_qualifiers;
 use twin::Twin;
 
 pub(crate) fn expand(options: TokenStream, input: TokenStream) -> Result<TokenStream> {
-    let is_only = is_only(options)?;
+    let marker = Marker::parse(options.clone())?;
     match syn::parse2(input.clone()) {
-        Ok(Item::Impl(item)) if !is_only => implementation::expand(item),
-        Ok(Item::Trait(item)) if !is_only => traits::expand(item),
+        Ok(Item::Impl(item)) if marker == Marker::None => implementation::expand(item),
+        Ok(Item::Trait(item)) if marker == Marker::None => traits::expand(item),
         Ok(Item::Impl(_) | Item::Trait(_)) => {
-            Err(Error::new(proc_macro2::Span::call_site(), "`#[device(only)]` goes on each function"))
+            Err(Error::new(proc_macro2::Span::call_site(), format!("`#[device({options})]` goes on each function")))
         }
         Ok(Item::Struct(syn::ItemStruct { ident, .. }) | Item::Enum(syn::ItemEnum { ident, .. })) => {
             Err(Error::new_spanned(ident, "a type needs `#[derive(Data)]`; `#[device]` goes on its `impl`"))
         }
-        _ => free_function(syn::parse2(input)?, is_only),
+        _ => free_function(syn::parse2(input)?, marker),
     }
 }
 
-fn is_only(options: TokenStream) -> Result<bool> {
-    match options.to_string().as_str() {
-        "" => Ok(false),
-        "only" => Ok(true),
-        _ => Err(Error::new_spanned(options, "the one option of `#[device]` is `only`")),
+/// What the user says of a function's plain form.
+#[derive(Clone, Copy, PartialEq)]
+enum Marker {
+    /// Its words decide.
+    None,
+    /// `#[device(only)]`: it has none.
+    Only,
+    /// `#[device(plain)]`: it has one, whatever its words.
+    Plain,
+}
+
+impl Marker {
+    fn parse(options: TokenStream) -> Result<Self> {
+        match options.to_string().as_str() {
+            "" => Ok(Self::None),
+            "only" => Ok(Self::Only),
+            "plain" => Ok(Self::Plain),
+            _ => Err(Error::new_spanned(options, "the options of `#[device]` are `only` and `plain`")),
+        }
+    }
+
+    /// Removes `#[device]` from a method of a `#[device]` block.
+    fn take(attributes: &mut Vec<Attribute>) -> Result<Self> {
+        let markers: Vec<_> = attributes.extract_if(.., |attribute| attribute.path().is_ident("device")).collect();
+        match markers.first().map(|marker| &marker.meta) {
+            Some(syn::Meta::List(list)) => Self::parse(list.tokens.clone()),
+            _ => Ok(Self::None),
+        }
     }
 }
 
-/// Removes `#[device]` from a method of a `#[device]` block, and tells whether it was `#[device(only)]`.
-fn take_marker(attributes: &mut Vec<Attribute>) -> Result<bool> {
-    let markers: Vec<_> = attributes.extract_if(.., |attribute| attribute.path().is_ident("device")).collect();
-    match markers.first().map(|marker| &marker.meta) {
-        Some(syn::Meta::List(list)) => is_only(list.tokens.clone()),
-        _ => Ok(false),
-    }
-}
-
-fn free_function(function: Function, is_only: bool) -> Result<TokenStream> {
+fn free_function(mut function: Function, marker: Marker) -> Result<TokenStream> {
+    function.hold_result();
+    let is_only = marker == Marker::Only;
     let signature = &function.signature;
     // `Self` shows that it is in an `impl` of a type of the host.
     let is_method = signature.receiver().is_some() || crate::names::mentions(function.tokens(), "Self");
@@ -75,7 +92,7 @@ fn free_function(function: Function, is_only: bool) -> Result<TokenStream> {
     let definition = twin.definition()?;
     // Rust would report the same mistake again in the plain form.
     let is_refused = crate::names::mentions(definition.clone(), "compile_error");
-    let plain = plain::function(&function, is_refused);
+    let plain = plain::function(&function, if is_refused { Marker::Only } else { marker });
     let pick = twin.pick(quote!(#visibility fn pick), quote!(self,))?;
     Ok(quote! {
         #plain

@@ -5,8 +5,9 @@ use quote::{ToTokens, quote};
 use syn::visit_mut::{self, VisitMut};
 use syn::{Attribute, Expr, Signature, parse_quote_spanned};
 
+use super::Marker;
 use super::function::Function;
-use crate::names::mentions;
+use crate::names::{is_in, mentions};
 use crate::types::HANDLES;
 
 /// Functions that only kernels have.
@@ -25,46 +26,46 @@ const MACROS: &str = "host items comment code";
 /// The bounds that give a type parameter its operators in a kernel, and not in plain Rust.
 const BOUNDS: &str = "Arithmetic Real Integer Float Bits Atomic Data Storable Element Number RadixKey";
 
-fn is_in(list: &str, name: &impl ToString) -> bool {
-    list.split(' ').any(|word| word == name.to_string())
-}
-
 /// Whether plain Rust has all the types of `signature`.
 pub(super) fn has_signature(signature: &Signature) -> bool {
-    let ours = HANDLES.iter().copied().chain(["host", "Image", "Texture", "Val"]);
-    !ours.into_iter().any(|name| mentions(signature.to_token_stream(), name))
+    let ours = HANDLES.iter().copied().chain(["host", "Val"]);
+    // The library's images and textures are generic, and a user's types of those names seldom are.
+    let text = signature.to_token_stream().to_string();
+    let has_image = ["Image <", "Texture <"].iter().any(|start| text.contains(start));
+    !has_image && !ours.into_iter().any(|name| mentions(signature.to_token_stream(), name))
 }
 
-/// Whether the body has a word that plain Rust would not compile.
-pub(super) fn uses_device_words(function: &Function) -> bool {
+/// A word of the function that plain Rust would not compile.
+pub(super) fn device_word(function: &Function) -> Option<String> {
     let generics = &function.signature.generics;
     let bounds = &generics.where_clause;
     let parameters: Vec<_> = generics.type_params().map(|param| param.ident.to_string()).collect();
-    function.has_device_bounds
-        || has_device_bounds(quote!(#generics #bounds))
-        || has_device_word(function.block.to_token_stream(), &parameters)
+    let bound = function.device_bound.or_else(|| device_bound(quote!(#generics #bounds)));
+    bound.map(String::from).or_else(|| find_device_word(function.block.to_token_stream(), &parameters))
 }
 
-pub(super) fn has_device_bounds(generics: TokenStream) -> bool {
-    BOUNDS.split(' ').any(|bound| mentions(generics.clone(), bound))
+pub(super) fn device_bound(generics: TokenStream) -> Option<&'static str> {
+    BOUNDS.split(' ').find(|bound| mentions(generics.clone(), bound))
 }
 
-fn has_device_word(tokens: TokenStream, parameters: &[String]) -> bool {
+fn find_device_word(tokens: TokenStream, parameters: &[String]) -> Option<String> {
     let tokens: Vec<_> = tokens.into_iter().collect();
     let text = |position: Option<usize>| match position.and_then(|position| tokens.get(position)) {
         Some(TokenTree::Group(group)) if group.delimiter() == proc_macro2::Delimiter::Parenthesis => "(".into(),
         Some(TokenTree::Group(_)) | None => String::new(),
         Some(token) => token.to_string(),
     };
-    tokens.iter().enumerate().any(|(position, token)| match token {
-        TokenTree::Group(group) => has_device_word(group.stream(), parameters),
+    tokens.iter().enumerate().find_map(|(position, token)| match token {
+        TokenTree::Group(group) => find_device_word(group.stream(), parameters),
         TokenTree::Ident(name) => {
             let before = text(position.checked_sub(1));
             let after = text(Some(position + 1));
             let is_called = after == "(" || after == ":" && text(Some(position + 3)) == "<";
             // Two dots are a range.
             let is_member = before == "." && text(position.checked_sub(2)) != ".";
-            match (is_member, is_called) {
+            let is_ours = match (is_member, is_called) {
+                // A tensor has such fields, as in `self.xx`.
+                (true, false) if text(position.checked_sub(2)) == "self" => false,
                 (true, true) => is_in(METHODS, name) || name.to_string().starts_with("fast_"),
                 (true, false) => crate::body::swizzle(name).is_some(),
                 (false, true) if is_in(FUNCTIONS, name) => true,
@@ -72,18 +73,28 @@ fn has_device_word(tokens: TokenStream, parameters: &[String]) -> bool {
                 _ => {
                     is_in(NAMES, name) || HANDLES.iter().any(|ours| name == ours) || after == "!" && is_in(MACROS, name)
                 }
-            }
+            };
+            is_ours.then(|| name.to_string())
         }
-        _ => false,
+        _ => None,
     })
 }
 
 /// The function for plain Rust. If its body needs a device, it panics; it is there so that its callers compile.
-pub(super) fn function(function: &Function, is_only: bool) -> TokenStream {
+pub(super) fn function(function: &Function, marker: Marker) -> TokenStream {
     let Function { attributes, visibility, signature, block, .. } = function;
     let Some(block) = block else { return quote!(#(#attributes)* #visibility #signature;) };
-    if is_only || uses_device_words(function) {
-        let message = format!("`{}` uses what only kernels have, so only they can call it", signature.ident);
+    let name = &signature.ident;
+    let message = match marker {
+        Marker::Plain => None,
+        Marker::Only => Some(format!("`{name}` uses what only kernels have, so only they can call it")),
+        Marker::None => device_word(function).map(|word| {
+            format!(
+                "`{name}` uses `{word}`, so only kernels can call it; if that is your own, write `#[device(plain)]`"
+            )
+        }),
+    };
+    if let Some(message) = message {
         return quote! {
             #(#attributes)*
             #[allow(unused, clippy::needless_pass_by_value, clippy::missing_panics_doc)]

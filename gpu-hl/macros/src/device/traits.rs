@@ -6,7 +6,7 @@ use syn::{Ident, ItemTrait, Result, TraitItem, parse_quote};
 
 use super::function::Function;
 use super::twin::Twin;
-use super::{plain, take_marker};
+use super::{Marker, plain, taken};
 use crate::names::{picker, twin_type};
 
 /// A function that only a `#[device] impl` has. Another could override a default method for plain Rust alone.
@@ -28,12 +28,18 @@ pub(super) fn expand(mut definition: ItemTrait) -> Result<TokenStream> {
             associated.bounds.push(parse_quote!(::gpu_hl::lang::Data));
         }
         let TraitItem::Fn(method) = item else { continue };
-        let is_only = take_marker(&mut method.attrs)?;
+        let marker = Marker::take(&mut method.attrs)?;
         let function: Function = syn::parse2(method.to_token_stream())?;
         let is_plain = plain::has_signature(&function.signature);
-        *item = TraitItem::Verbatim(if is_plain { plain::function(&function, is_only) } else { quote!() });
+        *item = TraitItem::Verbatim(if is_plain { plain::function(&function, marker) } else { quote!() });
 
         let mut twin = Twin::new(&function, Some(&outer))?;
+        if twin.has_receiver {
+            taken::refuse_for_values(&function.signature.ident)?;
+        }
+        if twin.has_receiver && function.block.is_some() {
+            taken::refuse_as_default(&function.signature.ident)?;
+        }
         let handle = |how: &str| if how == "read" { quote!(self.get()) } else { quote!(self) };
         if let Some((signature, body)) = twin.forwarder(&quote!(<Plain as #bound>), &quote!(Plain), handle)? {
             signatures.push(signature);

@@ -133,7 +133,7 @@ impl Twin {
         }
         bound_by_data(&mut signature.generics, false);
         // Rust warns of the plain form.
-        if !plain::uses_device_words(original) {
+        if plain::device_word(original).is_none() {
             function.attributes.push(parse_quote!(#[allow(unused)]));
         }
         function.attributes.retain(|attribute| !attribute.path().is_ident("doc"));

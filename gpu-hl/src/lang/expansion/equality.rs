@@ -3,6 +3,8 @@
 //! It is the `#[device] impl PartialEq` if there is one, and otherwise compares the fields. No macro can see whether a plain
 //! `PartialEq` was derived or written, so that is tried on samples, and the kernel is refused if it differs.
 
+use std::f64::consts::{PI, TAU};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use super::super::{Data, Val, refuse};
@@ -33,40 +35,64 @@ pub trait Incomparable: Sized {
 
 impl<T> Incomparable for Compared<T> {}
 
-/// Refuses the kernel unless `agrees` holds for samples that are the same, and for those that differ in any one bit.
+/// The bits of the scalar at each position of a value.
+type Scalars<'a> = &'a dyn Fn(usize) -> u64;
+
+/// Refuses the kernel unless `agrees` holds for all pairs of samples.
 #[track_caller]
 pub fn require_derived_equality<T: Data>(name: &str, agrees: fn(T, T) -> bool) {
-    let agrees = |base: u64, flipped: usize, mask: u64| {
-        let sample = |mask| {
-            let mut count = 0;
-            let sample = T::sample(&mut || {
-                count += 1;
-                if count == flipped { base ^ mask } else { base }
-            });
-            (sample, count)
-        };
-        let ((left, count), (right, _)) = (sample(0), sample(mask));
-        (left.zip(right).is_none_or(|(left, right)| agrees(left, right)), count)
+    let sample = |scalars: Scalars<'_>| {
+        let mut count = 0;
+        let sample = T::sample(&mut || {
+            count += 1;
+            scalars(count - 1)
+        });
+        (sample, count)
     };
+    let agrees = |left: Scalars<'_>, right: Scalars<'_>| {
+        sample(left).0.zip(sample(right).0).is_none_or(|(left, right)| agrees(left, right))
+    };
+    let count = sample(&|_| 0).1;
+    let all_agree = || near_pairs_agree(count, &agrees) && mixed_pairs_agree(&agrees);
     // A derived comparison never panics.
-    if !catch_unwind(AssertUnwindSafe(|| all_samples_agree(&agrees))).unwrap_or(false) {
+    if !catch_unwind(AssertUnwindSafe(all_agree)).unwrap_or(false) {
         refuse(format_args!(
             "`{name}` has its own `PartialEq`, which the device does not see; mark that impl `#[device]`"
         ));
     }
 }
 
-/// `agrees` takes the bits of all scalars, the one to change counted from 1, and how. It also tells how many there are.
-fn all_samples_agree(agrees: &dyn Fn(u64, usize, u64) -> (bool, usize)) -> bool {
+/// Tries values of `count` scalars that are the same, and those that differ in one scalar, by a bit or by a period.
+fn near_pairs_agree(count: usize, agrees: &dyn Fn(Scalars<'_>, Scalars<'_>) -> bool) -> bool {
     /// Long arrays are sampled at so many places.
     const MOST_SCALARS: usize = 64;
+    let agrees_anywhere = |base: u64, other: u64| {
+        let mut positions = (0..count).step_by(count / MOST_SCALARS + 1);
+        positions.all(|changed| agrees(&|_| base, &|position| if position == changed { other } else { base }))
+    };
     // Small numbers choose the variants of enums. Then come a letter, a float's 1, and a NaN.
-    let bases = (0..16).chain([b'a'.into(), 1f32.to_bits().into(), 1f64.to_bits(), u64::MAX]);
-    bases.into_iter().all(|base| {
-        let (is_reflexive, count) = agrees(base, 0, 0);
-        let mut scalars = (1..=count).step_by(count / MOST_SCALARS + 1);
-        is_reflexive && scalars.all(|scalar| (0..u64::BITS).all(|bit| agrees(base, scalar, 1 << bit).0))
+    let mut bases = (0..16).chain([b'a'.into(), 1f32.to_bits().into(), 1f64.to_bits(), u64::MAX]);
+    let flips_agree = |base| agrees_anywhere(base, base) && (0..64).all(|bit| agrees_anywhere(base, base ^ 1 << bit));
+    let float_periods = [1.0, 360.0, PI, TAU].into_iter().flat_map(float_bits);
+    let mut periods = (1..=400).chain([1000, 86_400, 998_244_353, 1_000_000_007]).chain(float_periods);
+    bases.all(flips_agree) && periods.all(|period| agrees_anywhere(0, period))
+}
+
+/// Tries values whose scalars are independent small numbers, among which are swapped pairs and equal fractions.
+fn mixed_pairs_agree(agrees: &dyn Fn(Scalars<'_>, Scalars<'_>) -> bool) -> bool {
+    const PAIRS: u64 = 256;
+    let hasher = BuildHasherDefault::<DefaultHasher>::default();
+    let numbers = [1.0, 2.0, -1.0].map(float_bits);
+    let palettes = [[0, 1, 2], [1, 2, u64::MAX], numbers.map(|[single, _]| single), numbers.map(|[_, double]| double)];
+    palettes.into_iter().all(|palette| {
+        let scalar = |seed: u64, position: usize| palette[(hasher.hash_one((seed, position)) % 3) as usize];
+        (0..PAIRS).all(|pair| agrees(&|position| scalar(pair, position), &|position| scalar(!pair, position)))
     })
+}
+
+/// The bits of `number` as an `f32` and as an `f64`.
+fn float_bits(number: f64) -> [u64; 2] {
+    [(number as f32).to_bits().into(), number.to_bits()]
 }
 
 /// Whether all of `results` hold.

@@ -1,7 +1,7 @@
 //! Matching, and the enums that it takes apart.
 
 use super::super::number::Primitive;
-use super::super::trace::Shape;
+use super::super::trace::{self, Shape};
 use super::super::{Data, Real, Ref, Val, select};
 use super::{Any, Composite, eq};
 use crate::ir::Constant;
@@ -31,26 +31,26 @@ impl<T: Data> Subject for Val<T> {
 }
 
 macro_rules! references {
-    ($($reference:ty),*) => {$(
+    ($($reference:ty, $mutable:literal;)*) => {$(
         #[diagnostic::do_not_recommend]
         impl<T: Data> Subject for $reference {
             type Plain = &'static T;
-            type Open = Ref<T>;
+            type Open = Ref<T, $mutable>;
 
-            fn open(self) -> Ref<T> {
+            fn open(self) -> Self::Open {
                 Ref(*self)
             }
         }
 
         impl<T: Data> Any<&$reference> {
             /// A pattern that looks through a reference binds references.
-            pub fn __part<F: Data>(self, field: Val<F>) -> Ref<F> {
+            pub fn __part<F: Data>(self, field: Val<F>) -> Ref<F, $mutable> {
                 Ref(field)
             }
         }
     )*};
 }
-references!(Ref<T>, &Val<T>, &mut Val<T>);
+references!(Ref<T>, false; Ref<T, true>, true; &Val<T>, false; &mut Val<T>, true;);
 
 macro_rules! tuples {
     () => {};
@@ -78,7 +78,7 @@ impl<T: Data> Any<T> {
     }
 }
 
-impl<T: Composite> Any<Ref<T>> {
+impl<T: Composite, const MUTABLE: bool> Any<Ref<T, MUTABLE>> {
     pub fn __parts(self) -> T::Parts {
         **self.0
     }
@@ -87,6 +87,14 @@ impl<T: Composite> Any<Ref<T>> {
 /// A Rust value of the type that `_subject` stands for, in code that is only type-checked.
 pub fn plain<S: Subject>(_subject: &S) -> S::Plain {
     unreachable!("it is called only in closures that never run")
+}
+
+/// Whether `value` matches a pattern in capitals. That may name a variant, for which a type's own `==` does not count.
+#[track_caller]
+pub fn is_constant<T: Data>(value: Val<T>, constant: Val<T>) -> Val<bool> {
+    let Shape::Struct([Shape::Tag(_), ..]) = T::SHAPE else { return eq(value, constant) };
+    let tag = |of: Val<T>| Val::<u32>::from_node(trace::with(|trace| trace.parts(of.node())[0]));
+    both(eq(tag(value), tag(constant)), eq(value, constant))
 }
 
 /// `left & right`, which builds nothing if one of them is known.

@@ -117,6 +117,11 @@ pub fn blank<T: HasHandle>(_example: impl FnOnce() -> T) -> T::Handle {
     Field::blank()
 }
 
+/// What follows the `..` of a literal, which has the type that `_example` would give.
+pub fn rest<T: Data>(_example: impl FnOnce() -> T, rest: Val<T>) -> Val<T> {
+    rest
+}
+
 /// A value of any type, for code that is only type-checked.
 pub fn unknown<T>() -> T {
     unreachable!("it is called only in closures that never run")
@@ -151,7 +156,7 @@ impl<H: Lendable> Any<&mut H> {
     }
 }
 
-impl<T: Data> Any<Ref<T>> {
+impl<T: Data, const MUTABLE: bool> Any<Ref<T, MUTABLE>> {
     #[track_caller]
     pub fn __borrow(self, slot: &mut Option<Lent<Val<T>>>) -> &mut Val<T> {
         Lent::lend(&*self.0, slot)

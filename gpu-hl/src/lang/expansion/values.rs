@@ -77,6 +77,11 @@ pub trait Operand: Sized {
     fn receiver(self) -> Self::Read {
         self.read()
     }
+
+    /// As `receiver`, for a method that is named as one of numbers. A user's own may take `&mut self`, and needs the place.
+    fn computing(self) -> Self::Read {
+        self.receiver()
+    }
 }
 
 impl<T: Data> Operand for T {
@@ -96,6 +101,10 @@ impl<T: Data> Operand for Val<T> {
 
     fn receiver(self) -> Self {
         if let Shape::Array(..) = T::SHAPE { self } else { self.get() }
+    }
+
+    fn computing(self) -> Self {
+        if T::IS_DERIVED { self } else { self.receiver() }
     }
 }
 
@@ -190,6 +199,10 @@ impl<T: Operand> Any<T> {
     pub fn __receiver(self) -> T::Read {
         self.0.receiver()
     }
+
+    pub fn __computing(self) -> T::Read {
+        self.0.computing()
+    }
 }
 
 impl<T: Data> Any<T> {
@@ -213,17 +226,20 @@ impl<T: Data> Any<Val<T>> {
     }
 }
 
-impl<T: Data> Any<&mut Val<T>> {
-    pub fn __receiver(self) -> Val<T> {
-        Operand::receiver(*self.0)
-    }
-}
+macro_rules! receivers {
+    ($($reference:ty),*) => {$(
+        impl<T: Data> Any<$reference> {
+            pub fn __receiver(self) -> Val<T> {
+                Operand::receiver(*self.0)
+            }
 
-impl<T: Data> Any<&Val<T>> {
-    pub fn __receiver(self) -> Val<T> {
-        self.0.get()
-    }
+            pub fn __computing(self) -> Val<T> {
+                Operand::computing(*self.0)
+            }
+        }
+    )*};
 }
+receivers!(&Val<T>, &mut Val<T>, Ref<T, true>);
 
 impl<T: Bound> Any<T> {
     pub fn __named(self, name: &str) -> T {
@@ -234,6 +250,12 @@ impl<T: Bound> Any<T> {
     #[track_caller]
     pub fn __mutable(self, name: &str) -> T {
         self.0.mutable(name)
+    }
+
+    /// What `clone` gave, which is another handle of the same place until it has a variable of its own.
+    #[track_caller]
+    pub fn __cloned(self) -> T {
+        self.0.mutable("clone")
     }
 
     /// What `__mutable` gave, unless that is a value of the host.
@@ -263,6 +285,14 @@ pub trait Untouched: Sized {
     fn __read(self) -> Self::Inner;
 
     fn __receiver(self) -> Self::Inner {
+        self.__read()
+    }
+
+    fn __computing(self) -> Self::Inner {
+        self.__read()
+    }
+
+    fn __cloned(self) -> Self::Inner {
         self.__read()
     }
 
@@ -345,8 +375,8 @@ pub trait Untouched: Sized {
         self.__read()
     }
 
-    fn __watch(self) -> super::Receiver {
-        super::Receiver::UNWATCHED
+    fn __watch(self) -> super::Watched {
+        super::Watched::NOTHING
     }
 
     fn __unread(self) -> Self::Inner {

@@ -10,6 +10,7 @@ mod fast;
 mod float;
 mod functions;
 mod integer;
+mod mixed_sign;
 mod overflow;
 mod special;
 

@@ -5,11 +5,22 @@ use std::ops::{self, Deref, DerefMut};
 use crate::lang::expansion::{Any, tuple};
 use crate::lang::{Data, Reference, Slice, Val};
 
-/// An item of a slice, as an iterator gives it. It is read where it is used, and `*item` can be assigned to.
+/// An item of a slice, as an iterator gives it. `*item` can be assigned to.
+///
+/// One that stands for a `&T` is read where it is used. One that is `MUTABLE` stands for a `&mut T`, and stays a reference.
 #[derive(Clone, Copy, Debug)]
-pub struct Ref<T: Data>(pub(in crate::lang) Val<T>);
+pub struct Ref<T: Data, const MUTABLE: bool = false>(pub(in crate::lang) Val<T>);
 
-impl<T: Data> Deref for Ref<T> {
+impl<T: Data, const MUTABLE: bool> Ref<T, MUTABLE> {
+    /// Rust's `clone` of a reference gives the value.
+    #[doc(hidden)]
+    #[expect(clippy::should_implement_trait, reason = "it comes before `Clone`'s, which copies the reference")]
+    pub fn clone(&self) -> Val<T> {
+        self.0.get()
+    }
+}
+
+impl<T: Data, const MUTABLE: bool> Deref for Ref<T, MUTABLE> {
     type Target = Val<T>;
 
     fn deref(&self) -> &Val<T> {
@@ -17,7 +28,7 @@ impl<T: Data> Deref for Ref<T> {
     }
 }
 
-impl<T: Data> DerefMut for Ref<T> {
+impl<T: Data, const MUTABLE: bool> DerefMut for Ref<T, MUTABLE> {
     fn deref_mut(&mut self) -> &mut Val<T> {
         &mut self.0
     }
@@ -74,7 +85,7 @@ impl<T: Data> AsValue for Val<T> {
     }
 }
 
-impl<T: Data> AsValue for Ref<T> {
+impl<T: Data, const MUTABLE: bool> AsValue for Ref<T, MUTABLE> {
     type Data = T;
 
     fn value(self) -> Val<T> {
@@ -130,7 +141,7 @@ impl<T: Data> Keep for Val<T> {
     }
 }
 
-impl<T: Data> Keep for Ref<T> {
+impl<T: Data, const MUTABLE: bool> Keep for Ref<T, MUTABLE> {
     type Kept = Reference<T>;
 
     fn keep(self) -> Val<Reference<T>> {

@@ -113,21 +113,24 @@ ranges! {
 }
 
 macro_rules! slices {
-    ($([$($generics:tt)*] $type:ty;)*) => {$(
+    ($([$($generics:tt)*] $type:ty, $mutable:tt;)*) => {$(
         #[diagnostic::do_not_recommend]
         impl<T: Data, $($generics)*> IntoSequence for $type {
-            type Sequence = Iter<'static, Ref<T>>;
+            type Sequence = Iter<'static, Ref<T, $mutable>>;
 
             fn into_sequence(self) -> Self::Sequence {
-                self.iter()
+                self.references()
             }
         }
     )*};
 }
 slices! {
-    [] Slice<T>; [] &Slice<T>; [] &mut Slice<T>; [] Items<T>; [] &Items<T>; [] &mut Items<T>;
-    [const N: usize] &Val<[T; N]>; [const N: usize] &mut Val<[T; N]>;
-    [const N: usize] Ref<[T; N]>; [] SliceRef<T>;
+    [] &Slice<T>, false; [] &mut Slice<T>, true;
+    [] Items<T>, false; [] &Items<T>, false; [] &mut Items<T>, true;
+    [const N: usize] &Val<[T; N]>, false; [const N: usize] &mut Val<[T; N]>, true;
+    [const N: usize, const MUTABLE: bool] Ref<[T; N], MUTABLE>, MUTABLE;
+    // These do not tell whether they stand for a `&mut`, and a reference is right for both.
+    [] Slice<T>, true; [] SliceRef<T>, true;
 }
 
 #[diagnostic::do_not_recommend]
@@ -159,17 +162,21 @@ impl<T: Data, const N: usize> Val<[T; N]> {
 impl<T: Data> Slice<T> {
     /// The items.
     pub fn iter(&self) -> Iter<'static, Ref<T>> {
+        self.references()
+    }
+
+    /// The items, to be assigned to.
+    pub fn iter_mut(&mut self) -> Iter<'static, Ref<T, true>> {
+        self.references()
+    }
+
+    pub(in crate::lang) fn references<const MUTABLE: bool>(&self) -> Iter<'static, Ref<T, MUTABLE>> {
         let slice = self.at(..);
         Iter::indexed(slice.len(), move |position| {
             // SAFETY: an indexed iterator asks only for positions below its length.
             let item = trace::with(|trace| unsafe { trace.item_in_range(slice.node(), T::SHAPE, position.node()) });
             Ref(Val::from_node(item))
         })
-    }
-
-    /// The items, to be assigned to.
-    pub fn iter_mut(&mut self) -> Iter<'static, Ref<T>> {
-        self.iter()
     }
 
     /// All the whole parts of `len` items. If that is known when the kernel is built, they are [chunks](Self::chunk).

@@ -8,8 +8,16 @@ use super::{Node, Place, Trace};
 /// How often a function may be open at once. Closures and generic functions nest a few deep with no recursion.
 const MOST_NESTED: usize = 16;
 
-/// The latest assignment to each variable of a place.
-pub(in crate::lang) type Versions = Vec<Option<(Node, u32)>>;
+/// What tells, for each part of a place, whether it has been assigned to.
+pub(in crate::lang) type Versions = Vec<Version>;
+
+#[derive(PartialEq)]
+pub(in crate::lang) enum Version {
+    /// A variable's latest assignment.
+    Held(Option<(Node, u32)>),
+    /// The number of stores to a part of memory.
+    Stored(usize),
+}
 
 /// A function calls itself without end.
 pub(in crate::lang) struct Recursion;
@@ -33,6 +41,11 @@ pub(in crate::lang) fn leave_function() {
     if !std::thread::panicking() {
         super::with(|trace| trace.open_functions.pop());
     }
+}
+
+/// How often the kernel that is being built has been worked on.
+pub(in crate::lang) fn steps() -> u64 {
+    super::building().borrow().last().map_or(0, |trace| trace.steps)
 }
 
 impl Trace {
@@ -65,7 +78,8 @@ impl Trace {
 
     pub(in crate::lang) fn versions(&self, place: Node) -> Versions {
         match place.0 {
-            Kind::Var(var) => vec![self.held.get(&var).copied()],
+            Kind::Var(var) => vec![Version::Held(self.held.get(&var).copied())],
+            Kind::Cell(_) | Kind::Run(_) => vec![Version::Stored(self.stores_to(place))],
             Kind::List(list) => self.lists[list as usize].iter().flat_map(|&part| self.versions(part)).collect(),
             _ => Vec::new(),
         }

@@ -184,6 +184,7 @@ impl Trace {
 
     pub(super) fn store(&mut self, stores: &[(Node, Node)]) {
         let (cells, values): (Vec<_>, Vec<_>) = stores.iter().copied().unzip();
+        self.stored.extend_from_slice(&cells);
         let mut first = 0;
         for len in self.stretches(&cells) {
             if let Some(alternatives) = self.in_each_array(&cells[first..][..len]) {
@@ -201,6 +202,15 @@ impl Trace {
             }
             first += len;
         }
+    }
+
+    /// How many stores so far name the cell `place`, or the array of the run `place`.
+    pub(super) fn stores_to(&self, place: Node) -> usize {
+        let is_within = |stored: Cell| match self.as_run(place) {
+            Some(run) => stored.base.array == run.base.array,
+            None => stored.base == self.cell(place).base && stored.offset == self.cell(place).offset,
+        };
+        self.stored.iter().filter(|&&stored| is_within(self.cell(stored))).count()
     }
 
     pub(in crate::lang) fn atomic(&mut self, place: Node, op: AtomicOp, operands: &[Node], ordering: Ordering) -> Node {

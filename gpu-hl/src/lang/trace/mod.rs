@@ -22,7 +22,7 @@ use std::rc::Rc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub(super) use control::Arrival;
-pub(super) use guards::{Versions, abandon, leave_function};
+pub(super) use guards::{Versions, abandon, leave_function, steps};
 pub(super) use memory::Run;
 pub use node::{Node, Shape};
 pub(super) use stamp::Stamped;
@@ -62,17 +62,23 @@ pub(super) struct Trace {
     /// The `let`s whose arrays are indexed on the device, and so cannot be kept in registers.
     in_memory: FxHashSet<Place>,
     references: References,
+    /// Every cell that has been stored to.
+    stored: Vec<Node>,
+    /// How often [`with`] has been called.
+    steps: u64,
 }
 
 /// Runs `work` on the kernel that is being built.
 #[track_caller]
 pub(super) fn with<R>(work: impl FnOnce(&mut Trace) -> R) -> R {
-    work(
-        building()
-            .borrow_mut()
-            .last_mut()
-            .expect("device code can only be called from a kernel, or within `lang::build`"),
-    )
+    work(begin_step(&mut building().borrow_mut()))
+}
+
+#[track_caller]
+fn begin_step(traces: &mut [Trace]) -> &mut Trace {
+    let trace = traces.last_mut().expect("device code can only be called from a kernel, or within `lang::build`");
+    trace.steps += 1;
+    trace
 }
 
 /// It is not generic, so that little of [`with`] is compiled for each of its very many callers.
@@ -149,6 +155,8 @@ impl Trace {
             origins: FxHashMap::default(),
             in_memory,
             references: References::new(guesses),
+            stored: Vec::new(),
+            steps: 0,
         }
     }
 

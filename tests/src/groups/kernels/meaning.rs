@@ -1,9 +1,11 @@
 //! Programs in which running plain Rust once, while building, would give another result than Rust's.
 
 use std::hash::{Hash, Hasher};
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::Relaxed;
 
 use anyhow::Result;
-use gpu_hl::lang::Target;
+use gpu_hl::lang::{Target, Val};
 use gpu_hl::prelude::*;
 
 use super::twins::twins;
@@ -56,6 +58,97 @@ impl Counter {
     fn plus(self, other: u32) -> u32 {
         self.count + other
     }
+
+    /// Complex numbers have a method of this name, which takes its receiver by value.
+    fn scale(&mut self, by: u32) {
+        self.count *= by;
+    }
+}
+
+#[device]
+impl std::ops::AddAssign for Counter {
+    fn add_assign(&mut self, other: Self) {
+        self.count += other.count;
+    }
+}
+
+#[derive(Clone, Copy, Data)]
+struct Cursor<'a> {
+    items: &'a [u32],
+    position: usize,
+}
+
+#[device]
+impl Cursor<'_> {
+    fn next(&mut self) -> u32 {
+        self.position += 1;
+        self.items[self.position - 1]
+    }
+}
+
+#[derive(Clone, Copy, Data)]
+struct Grid([u32; 4]);
+
+#[device]
+impl Grid {
+    fn cell(&mut self, row: usize, column: usize) -> &mut u32 {
+        &mut self.0[row * 2 + column]
+    }
+
+    fn greater(&self) -> &u32 {
+        if self.0[0] > self.0[3] { &self.0[0] } else { &self.0[3] }
+    }
+}
+
+/// Its own `==` holds opposite directions to be equal, which patterns do not.
+#[derive(Clone, Copy, Data)]
+enum Compass {
+    N,
+    E,
+    S,
+}
+
+#[device]
+impl PartialEq for Compass {
+    fn eq(&self, other: &Self) -> bool {
+        *self as u32 % 2 == *other as u32 % 2
+    }
+}
+
+/// Types with the names of the library's.
+mod own {
+    use gpu_hl::lang::{Data, device};
+
+    #[derive(Clone, Copy, Data)]
+    pub(super) struct Vec3(pub u32);
+
+    #[derive(Clone, Copy, Data)]
+    pub(super) struct Texture {
+        pub xy: u32,
+    }
+
+    #[device]
+    impl Vec3 {
+        pub(super) fn new(x: u32) -> Self {
+            Self(x + 1)
+        }
+
+        pub(super) fn gamma(self) -> u32 {
+            self.0 * self.0
+        }
+    }
+
+    #[device]
+    impl From<u32> for Vec3 {
+        fn from(x: u32) -> Self {
+            Self(x * 2)
+        }
+    }
+
+    #[device(plain)]
+    pub(super) fn shade(texture: Texture) -> u32 {
+        Vec3::new(texture.xy).gamma()
+    }
 }
 
 #[device]
@@ -83,6 +176,73 @@ twins! {
     temporaries_and_clones |x| {
         let mut counter = Counter::new(x);
         Counter::new(x).next() + counter.clone().next() * 100 + counter.next() * 10_000
+    }
+    a_clone_is_apart_from_its_source |x| {
+        let mut pair = (Counter::new(x), [Counter::new(1); 2]);
+        add_to(&mut pair.0.count.clone(), &1, x);
+        let mut sum = pair.clone().0.next() + pair.0.to_owned().next();
+        for counter in pair.1.iter_mut() { sum += counter.clone().next(); }
+        if let Some(first) = pair.1.first_mut() { sum += first.clone().next(); }
+        let items = [x, 5];
+        let mut cursor = Cursor { items: &items, position: 0 };
+        sum += cursor.clone().next() + cursor.next();
+        sum + 1000 * (pair.0.count + pair.1[0].count)
+    }
+    a_mutable_item_stays_a_reference |x| {
+        let mut counters = [Counter::new(x); 3];
+        let mut spare = Counter::new(0);
+        for counter in counters.iter_mut() {
+            let mut alias = counter;
+            if x > 20 { alias = &mut spare; }
+            alias.count += 1;
+        }
+        counters.iter_mut().zip(0..3).map(|(counter, _)| counter).for_each(|counter| counter.step += 2);
+        let mut held = Some(counters[1]);
+        if let Some(counter) = &mut held {
+            let alias = counter;
+            alias.next();
+        }
+        if let Some(counter) = held.as_mut() { counter.count += 5; }
+        counters[2].count + counters[2].step * 10 + held.as_ref().map_or(0, |counter| counter.count) * 1000
+    }
+    a_method_named_as_one_of_numbers |x| {
+        let mut counter = Counter { count: x, ..Default::default() };
+        counter.scale(3);
+        counter.scale(counter.peek());
+        counter.count + Counter::default().plus(x)
+    }
+    a_method_returns_an_item |x| {
+        let mut grid = Grid([20, 0, 0, 0]);
+        *grid.cell(x as usize % 2, 1) += x;
+        *grid.greater() + grid.0[1] * 100
+    }
+    patterns_ignore_the_users_equality |x| {
+        match [Compass::N, Compass::E, Compass::S][x as usize % 3] { Compass::N => 1, Compass::E => 2, Compass::S => 3 }
+    }
+    types_named_as_the_librarys |x| {
+        own::shade(own::Texture { xy: x }) + own::Vec3::from(x).0 * 10_000 + Vec3::new(x, 1, 2).x
+    }
+    a_closure_keeps_its_state |x| {
+        let mut count = x;
+        let mut next = move || { count += 1; count };
+        let mut sum = 0;
+        for _ in 0..x { sum += next(); }
+        sum + count
+    }
+    sums_of_mixed_signs |x| {
+        let step = x as i8 * 3 - 60;
+        let (sum, wrapped) = (x as i8 - 20).overflowing_add_unsigned(x as u8 * 6);
+        let ends = (x as u8 * 6).saturating_add_signed(step) as u32 + (x as i8).saturating_add_unsigned(100) as u32;
+        x.checked_add_signed(-20).unwrap_or(77) + (sum as u8 as u32) * 100 + ends * 100_000 + ((wrapped as u32) << 31)
+    }
+    a_cast_literal_is_rounded_once |x| {
+        (1.000_000_059_604_644_776 as f32).to_bits() + x
+    }
+    the_ends_of_a_range_are_usizes |x| {
+        let mut offset = 0;
+        for _ in 0..x % 8 { offset += 1 << 30; }
+        let tail = (offset >> 31)..4;
+        [5, 6, 7, 8][tail].len() as u32
     }
     an_exchange_in_a_branch |x| {
         let mut a = x;
@@ -135,6 +295,61 @@ impl PartialEq for Roughly {
     }
 }
 
+#[derive(Clone, Copy, Data)]
+struct Edge<T: Default>(T, T);
+
+impl<T: Default + PartialEq> PartialEq for Edge<T> {
+    fn eq(&self, other: &Self) -> bool {
+        self.0 == other.0 && self.1 == other.1 || self.0 == other.1 && self.1 == other.0
+    }
+}
+
+#[derive(Clone, Copy, Data)]
+struct Degrees(u32);
+
+impl PartialEq for Degrees {
+    fn eq(&self, other: &Self) -> bool {
+        self.0 % 360 == other.0 % 360
+    }
+}
+
+static TICKETS: AtomicU32 = AtomicU32::new(0);
+
+#[derive(Clone, Copy, Data)]
+struct Ticket(u32);
+
+impl Default for Ticket {
+    fn default() -> Self {
+        Self(TICKETS.fetch_add(1, Relaxed))
+    }
+}
+
+struct Office {
+    issued: u32,
+}
+
+const OFFICE: Office = Office { issued: 0 };
+
+impl Office {
+    fn now() -> Self {
+        Self { issued: TICKETS.load(Relaxed) }
+    }
+
+    fn issue(&self) -> u32 {
+        self.issued + Ticket::default().0
+    }
+}
+
+fn update<T: Copy>(place: &mut T, change: impl Fn(&mut T)) -> T {
+    let before = *place;
+    change(place);
+    before
+}
+
+fn overwrite(place: &mut Val<u32>, value: Val<u32>) {
+    *place = value;
+}
+
 #[device]
 fn is_even(n: u32) -> bool {
     n == 0 || is_odd(n - 1)
@@ -165,6 +380,7 @@ impl Drop for Clearing<'_> {
 fn differing(#[host] which: u32, x: &mut [u32]) {
     let mut a = x[0];
     let mut counter = Counter::new(a);
+    let mut counters = [counter; 2];
     let mut front = Shared::<u32>::new();
     let mut back = Shared::<u32>::new();
     let mut early = (0..a).rev();
@@ -177,11 +393,21 @@ fn differing(#[host] which: u32, x: &mut [u32]) {
         2 => a = (ById(a, 1) == ById(a, 2)) as u32,        // by id
         3 => a = ((1, Roughly(a as f32)) != (1, Roughly(2.0))) as u32, // roughly
         4 => a = is_even(a) as u32,
-        5 => a = counter.plus(counter.next()),  // receiver
-        6 => exchange(&mut front, &mut back),   // shared
-        7 => exchange(&mut early, &mut late),   // iterators
-        8 => exchange(&mut first, &mut second), // windows
-        9 => _ = Clearing { items: x },         // destructor
+        5 => a = counter.plus(counter.next()),          // receiver
+        6 => exchange(&mut front, &mut back),           // shared
+        7 => exchange(&mut early, &mut late),           // iterators
+        8 => exchange(&mut first, &mut second),         // windows
+        9 => _ = Clearing { items: x },                 // destructor
+        10 => overwrite(&mut x[1], a),                  // a handle
+        11 => x[1] = update(&mut a, |a| *a += 1),       // generic
+        12 => a = (Edge(a, 1) == Edge(1, a)) as u32,    // undirected
+        13 => a = (Degrees(a) == Degrees(5)) as u32,    // periodic
+        14 => a = Ticket::default().0,                  // varying default
+        15 => a = Office::now().issued,                 // of the host
+        16 => a = OFFICE.issue(),                       // of a constant
+        17 => a = counters[1].plus(counters[1].next()), // indexed receiver
+        18 => counters[counter.next() as usize] += Counter::new(counter.next()), // both sides
+        19 => counters.iter_mut().for_each(|item| a = item.plus(item.next())), // item as receiver
         _ => {}
     }
     x[0] = a;
@@ -189,7 +415,7 @@ fn differing(#[host] which: u32, x: &mut [u32]) {
 
 pub(super) fn what_would_differ_is_refused(_: &Context) -> Result<()> {
     let cases = [
-        ("// variables", "writes through this `&mut`"),
+        ("// variables", "cannot take this `&mut`"),
         ("// an element", "mark it `#[device]`"),
         ("// by id", "`ById` has its own `PartialEq`"),
         ("// roughly", "`Roughly` has its own `PartialEq`"),
@@ -199,6 +425,16 @@ pub(super) fn what_would_differ_is_refused(_: &Context) -> Result<()> {
         ("// iterators", "could replace this iterator"),
         ("// windows", "writes through this `&mut`"),
         ("// destructor", "kernels run no destructors"),
+        ("// a handle", "writes through this `&mut`"),
+        ("// generic", "cannot take this `&mut`"),
+        ("// undirected", "`Edge` has its own `PartialEq`"),
+        ("// periodic", "`Degrees` has its own `PartialEq`"),
+        ("// varying default", "gives another value each time"),
+        ("// of the host", "this call would run once"),
+        ("// of a constant", "this call would run once"),
+        ("// indexed receiver", "an argument changes the method's receiver"),
+        ("// both sides", "changes what the other uses"),
+        ("// item as receiver", "an argument changes the method's receiver"),
     ];
     for (which, (mark, message)) in (0..).zip(cases) {
         let line = include_str!("meaning.rs").lines().position(|line| line.contains(mark)).unwrap_or(0) + 1;

@@ -91,6 +91,21 @@ impl Parser<'_> {
         }
     }
 
+    /// Refuses a `value` for a reference that C++ takes for a place, and of which this would hold a copy.
+    pub(super) fn refuse_chosen_place(&self, value: ExprId, first_word: &str) -> Result<()> {
+        let is_place_in_cpp = match &self.tree[value].expr {
+            Expr::Convert(_, inner) => return self.refuse_chosen_place(*inner, first_word),
+            Expr::Conditional(..) | Expr::Assign { yields_old: false, .. } => true,
+            Expr::Chain(_, links) => links.iter().any(|link| link.op == BinaryOp::Comma),
+            Expr::Builtin(..) => first_word.ends_with("::min") || first_word.ends_with("::max"),
+            _ => false,
+        };
+        if is_place_in_cpp {
+            return fail(self.tree[value].span, "a reference cannot follow this; leave out the `&` to keep the value");
+        }
+        Ok(())
+    }
+
     /// Reads an address or, for a reference, the place itself.
     pub(super) fn place(&mut self, indirection: Indirection) -> Result<ExprId> {
         let value = self.assignment()?;

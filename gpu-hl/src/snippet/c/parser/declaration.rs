@@ -120,6 +120,10 @@ impl<'a> Parser<'a> {
         if indirection != Indirection::None && !self.eat("=") {
             return fail(span, "a pointer or a reference must be set where it is declared, with `=`");
         }
+        // `auto p = &x` is `auto *p = &x`.
+        let is_address = of.is_auto && !is_const && self.text() == "=" && self.text_after(1) == "&";
+        let indirection = if is_address && self.eat("=") { Indirection::Pointer } else { indirection };
+        let first_word = self.text();
         let local = |ty| Local { is_const, indirection, ..Local::new(name, ty) };
         let (id, value) = match ty {
             None if of.is_auto => {
@@ -143,6 +147,7 @@ impl<'a> Parser<'a> {
         self.spend(self.tree.extra_operations(self.typing.resolve(self.tree[id].ty)))?;
         match value {
             Some(place) if indirection != Indirection::None => {
+                self.refuse_chosen_place(place, first_word)?;
                 self.typing.check_alias(&self.tree, id, place)?;
                 self.tree[id].referent = Some(self.root(place));
                 self.add_statement(Statement::Alias(id, place))

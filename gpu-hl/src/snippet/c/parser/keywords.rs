@@ -71,7 +71,7 @@ pub(super) fn unsupported(token: &str) -> Option<&'static str> {
         "goto" => "`goto` is not supported",
         "union" => "`union` is not supported",
         "enum" => "`enum` is not supported; use `const int` or `#define`",
-        "extern" => "`extern` is not supported",
+        "extern" => "`extern` is not supported: a snippet is the body of a kernel, and links to nothing",
         "asm" | "__asm__" => "`asm` is not supported",
         "_Generic" | "_Atomic" | "_Alignas" | "_Alignof" | "_Thread_local" | "_Static_assert" => {
             "this keyword of C11 is not supported"

@@ -69,7 +69,13 @@ impl Parser<'_> {
     fn named(&mut self) -> Result<ExprId> {
         let (name, span) = self.name()?;
         let Some((meaning, level)) = self.scopes.find(name) else {
-            let hint = self.scopes.nearest(name).map(|near| format!("; did you mean `{near}`?"));
+            let hint = match name {
+                // These are CuPy's and PyCUDA's.
+                "i" => Some("; the element's index is `idx`".into()),
+                "n" | "_ind" => Some("; the number of elements is `N`".into()),
+                "T" => Some("; for the type of an input `a`, write `typedef decltype(a[0]) T;`".into()),
+                _ => self.scopes.nearest(name).map(|near| format!("; did you mean `{near}`?")),
+            };
             return fail(span, format!("unknown name `{name}`{}", hint.unwrap_or_default()));
         };
         let expr = match meaning {
@@ -110,7 +116,10 @@ impl Parser<'_> {
         if !matches!(self.typing.of(base), Type::Array | Type::Address) {
             return fail(bracket, "only an array or a pointer can be indexed");
         }
-        let index = self.nested(Self::expression)?;
+        let index = self.nested(Self::assignment)?;
+        if self.text() == "," {
+            return fail(self.span(), "C would use only what follows this comma; compute one index, as in `i * n + j`");
+        }
         let index = self.integer(index)?;
         self.expect("]")?;
         self.indexed(base, index)
@@ -175,6 +184,7 @@ impl Parser<'_> {
             (Expr::Array(array, _), _) if self.has_axes(*array) => {
                 return fail(span, format!("there is no member `{name}`; write `.s[axis]`"));
             }
+            (Expr::Array(..), _) => return fail(span, "an array has no members; the number of elements is `N`"),
             (Expr::Part(..), _) => return fail(span, "a real number has no members"),
             (Expr::Address(_), _) => return fail(span, format!("this is a pointer; write `->{name}`")),
             (_, "re" | "x" | "real") => Part::Real,

@@ -3,7 +3,7 @@
 use super::Parser;
 use super::keywords::{is_ignored, is_specifier};
 use super::scope::{Meaning, Qualified};
-use crate::snippet::c::ast::{Indirection, RecordId};
+use crate::snippet::c::ast::{Expr, Indirection, RecordId};
 use crate::snippet::c::builtins::Builtin;
 use crate::snippet::c::diagnostic::{Result, fail};
 use crate::snippet::c::record::Record;
@@ -169,6 +169,10 @@ impl<'a> Parser<'a> {
                 self.expect("(")?;
                 let value = self.nested(Self::expression)?;
                 self.expect(")")?;
+                if matches!(self.tree[value].expr, Expr::Local(id) if self.tree[id].indirection == Indirection::Reference)
+                {
+                    return fail(span, "`decltype` of a reference is not supported; write `auto` or `auto &`");
+                }
                 self.typing.declared(&self.tree, value)?
             }
             _ if word == "struct" => Declared::Record(self.structure()?),

@@ -53,6 +53,13 @@ fn unsupported_c_is_named() {
     for (source, words) in [
         ("float *@p;", "must be set where it is declared"),
         ("float x, *@*p;", "pointers to pointers"),
+        ("c[idx] = a[idx@, 0];", "compute one index"),
+        ("float x, y; const float &r = N @? x : y;", "a reference cannot follow this"),
+        ("float x, y; const auto &r = @std::max(x, y);", "a reference cannot follow this"),
+        ("float x; float &r = x; @decltype(r) s = x;", "`decltype` of a reference"),
+        ("float x; auto p = &x; @p = &x;", "a pointer cannot be changed"),
+        ("c[idx] = a[@i];", "the element's index is `idx`"),
+        ("c[idx] = a.@size();", "the number of elements is `N`"),
         ("int x; c[idx] = @&x;", "this is an address"),
         ("c[idx] = @a + 1;", "this is an address"),
         ("c[idx] = @a * 2;", "needs an index"),
