@@ -1,7 +1,7 @@
 //! Matching, and the enums that it takes apart.
 
 use super::super::number::Primitive;
-use super::super::trace::{self, Shape};
+use super::super::trace::Shape;
 use super::super::{Data, Real, Ref, Val, select};
 use super::{Any, Composite, eq};
 use crate::ir::Constant;
@@ -93,8 +93,8 @@ pub fn plain<S: Subject>(_subject: &S) -> S::Plain {
 #[track_caller]
 pub fn is_constant<T: Data>(value: Val<T>, constant: Val<T>) -> Val<bool> {
     let Shape::Struct([Shape::Tag(_), ..]) = T::SHAPE else { return eq(value, constant) };
-    let tag = |of: Val<T>| Val::<u32>::from_node(trace::with(|trace| trace.parts(of.node())[0]));
-    both(eq(tag(value), tag(constant)), eq(value, constant))
+    let tags = [value.node(), constant.node()].map(|node| Val::<u32>::traced(|trace| trace.parts(node)[0]));
+    both(eq(tags[0], tags[1]), eq(value, constant))
 }
 
 /// `left & right`, which builds nothing if one of them is known.

@@ -145,7 +145,7 @@ impl Display for Expression {
             Self::Idx => f.write_str("idx"),
             Self::Count => f.write_str("N"),
             Self::Counter => f.write_str("i"),
-            Self::Input(ty, index) => write!(f, "a_{}[{index}]", ty.short()),
+            Self::Input(ty, index) => write!(f, "a_{}[{}]", ty.short(), index.at(level("="))),
             Self::Read(place) => place.fmt(f),
             Self::Assign(place, operator, value) => {
                 write!(f, "{place} {}= {}", operator.unwrap_or_default(), value.at(level("=")))
@@ -172,7 +172,7 @@ impl Display for Place {
         match self {
             Self::Variable(ty) => write!(f, "v_{}", ty.short()),
             Self::Temporary => f.write_str("t"),
-            Self::Cell(index) => write!(f, "cells[{index}]"),
+            Self::Cell(index) => write!(f, "cells[{}]", index.at(level("="))),
         }
     }
 }
