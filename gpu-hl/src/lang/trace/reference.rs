@@ -135,6 +135,7 @@ impl Trace {
         let choice = (!is_direct).then_some(Choice { selector, arrays: self.references.choices.len() });
         self.references.choices.push(arrays);
         let base = Base { row: Some(start), stride: self.references.unit(item), choice, ..self.start_of(array, word) };
+        let base = if is_direct { self.in_whole_words(base) } else { base };
         self.add_run(Run { base, offset: 0, item, len })
     }
 
@@ -171,11 +172,26 @@ impl Trace {
                 continue;
             };
             let is_named = self.binary(BinaryOp::Eq, choice.selector, selector_of(array));
-            let mut base = Base { array, word, choice: None, ..base };
+            let mut base = self.in_whole_words(Base { array, word, choice: None, ..base });
             self.guard(&mut base, is_named);
             alternatives.push((is_named, base));
         }
         alternatives
+    }
+
+    /// `base` with its rows counted in the array's words, if that array has nothing smaller.
+    ///
+    /// A start counts in bytes once any reference to items of its size is unaligned, though none into such an array is.
+    fn in_whole_words(&mut self, base: Base) -> Base {
+        let size = base.word.size() as u64;
+        if base.stride.is_multiple_of(size) || self.builder.can_see_as(base.array, Scalar::U8) {
+            return base;
+        }
+        let row = base.row.map(|row| {
+            let bytes = self.with_int(BinaryOp::Mul, row, base.stride);
+            self.with_int(BinaryOp::Div, bytes, size)
+        });
+        Base { row, stride: size, ..base }
     }
 
     /// What the finished code shows, for the next attempt. If that is what was assumed, this attempt stands.
