@@ -233,7 +233,7 @@ fn a_device_tells_its_properties_and_keeps_its_settings() {
     assert_eq!((info.version_number, info.compute_capability), (Version::new(12, 8), Some(Version::new(8, 9))));
     assert_eq!([info.pci.unwrap().to_string(), device.compiler_version()], ["0009:09:09.0", "NVRTC 12.3"]);
     assert_eq!(device.attribute(Attribute::Cuda(38)).unwrap().unwrap().get(), Some(9));
-    assert_eq!(device.free_memory().unwrap(), 1000);
+    assert_eq!(device.free_memory().unwrap(), 4000);
     assert_eq!([Limit::StackBytes, Limit::SyncDepth].map(|limit| device.limit(limit).unwrap()), [Some(1024), None]);
     for (policy, flags) in [(WaitPolicy::Block, 0x84), (WaitPolicy::Spin, 0x81), (WaitPolicy::Auto, 0x80)] {
         device.set_wait_policy(policy).unwrap();

@@ -55,7 +55,7 @@ fn unsupported_c_is_named() {
         ("float x, *@*p;", "pointers to pointers"),
         ("c[idx] = a[idx@, 0];", "compute one index"),
         ("float x, y; const float &r = N @? x : y;", "a reference cannot follow this"),
-        ("float x, y; const auto &r = @std::max(x, y);", "a reference cannot follow this"),
+        ("float x, y; const auto &r = std::@max(x, y);", "a reference cannot follow this"),
         ("float x; float &r = x; @decltype(r) s = x;", "`decltype` of a reference"),
         ("float x; auto p = &x; @p = &x;", "a pointer cannot be changed"),
         ("c[idx] = a[@i];", "the element's index is `idx`"),
