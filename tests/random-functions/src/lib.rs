@@ -11,7 +11,12 @@ mod compare;
 mod support;
 
 #[allow(warnings, clippy::all, reason = "random code has dead ends and odd ways to say things")]
-#[allow(arithmetic_overflow, unconditional_panic, reason = "constants wrap like any other integers")]
+#[allow(
+    arithmetic_overflow,
+    overflowing_literals,
+    unconditional_panic,
+    reason = "constants wrap like any other integers"
+)]
 mod generated {
     include!(concat!(env!("OUT_DIR"), "/batches.rs"));
 }

@@ -4,6 +4,7 @@ use proc_macro2::{TokenStream, TokenTree};
 use quote::quote;
 use syn::{BinOp, Error, Expr, Ident, Lit, Member, Result, UnOp};
 
+use super::effects::{may_write, root};
 use super::messages::{operation, typed};
 use super::{Body, Use, at};
 use crate::names::{standard_variant, twin_field, variant, variant_setter};
@@ -253,6 +254,7 @@ impl Body {
                     return Err(Error::new_spanned(expr, reason));
                 }
                 let named = is_named(base);
+                let index_may_write = root(base).is_some_and(|array| may_write(index, array));
                 let base = match &**base {
                     Expr::Path(path) if variable(path).is_none() => {
                         self.place(base, access).map(|constant| at!(path, rt => #rt::Any(#constant).__table()))?
@@ -263,6 +265,9 @@ impl Body {
                 let name = self.temporary("index");
                 let method = Ident::new(if access == Access::Read { "at" } else { "at_mut" }, brackets.span.join());
                 match access {
+                    Access::Read if named && index_may_write => {
+                        stretch(at!(expr => ({ let #name = #index; #base.#method(#name) })), expr)
+                    }
                     Access::Read => stretch(at!(expr => #base.#method(#index)), expr),
                     // The index may read the array, which is borrowed only after it.
                     Access::Write if named => at!(expr => ({ let #name = #index; #base.#method(#name) })),

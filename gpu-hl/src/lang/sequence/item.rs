@@ -178,6 +178,31 @@ impl<A: Keep, B: Keep> Keep for (A, B) {
     }
 }
 
+/// An item that in Rust has the type of `Other`. A kernel has two forms of a tuple: one value, and the pair of items that
+/// `zip` and `enumerate` give.
+#[diagnostic::on_unimplemented(message = "`chain` needs items of one type, and these are `{Other}` and `{Self}`")]
+pub trait SameItem<Other> {
+    fn convert(self) -> Other;
+}
+
+impl<Item> SameItem<Item> for Item {
+    fn convert(self) -> Item {
+        self
+    }
+}
+
+impl<A: Keep, B: Keep> SameItem<Val<(A::Kept, B::Kept)>> for (A, B) {
+    fn convert(self) -> Val<(A::Kept, B::Kept)> {
+        self.keep()
+    }
+}
+
+impl<A: Keep, B: Keep> SameItem<(A, B)> for Val<(A::Kept, B::Kept)> {
+    fn convert(self) -> (A, B) {
+        Keep::restore(self)
+    }
+}
+
 /// Rust has operators on references to numbers, which the closures of `filter` and its like are given.
 macro_rules! operators {
     ($($trait:ident $method:ident),*) => {$(

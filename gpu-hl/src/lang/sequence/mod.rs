@@ -17,6 +17,7 @@ pub use sources::ChunksExact;
 use std::cmp::Ordering;
 
 use self::flow::{ON, block, leave, when};
+use self::item::SameItem;
 use self::iter::{Walk, counter, increment};
 use super::expansion::{Tried, eq, gt, le, some};
 use super::number::Format;
@@ -149,11 +150,13 @@ pub trait Sequence: Sized + sources::Sealed {
     }
 
     /// These, and then those of `other`. The code that consumes them is built once for each of the two.
-    fn chain<'a, S: IntoSequence<Sequence: 'a + Sequence<Item = Self::Item>>>(self, other: S) -> Iter<'a, Self::Item>
+    fn chain<'a, S>(self, other: S) -> Iter<'a, Self::Item>
     where
         Self: 'a,
+        S: IntoSequence<Sequence: 'a + Sequence<Item: SameItem<Self::Item>>>,
     {
-        self.into_iter().chained(other.into_sequence().into_iter())
+        let others = other.into_sequence().into_iter().converted(SameItem::convert);
+        self.into_iter().chained(others)
     }
 
     /// The items of what `function` makes of each. It must be consumed in one go.

@@ -262,6 +262,11 @@ twins! {
         let is_there = items.get(5_000_000_000).is_some() || items.get(1 << 33).is_some() || items.get(..1 << 32).is_some();
         items.get(offset).map_or(1000, |item| *item) + is_there as u32
     }
+    an_index_changes_its_array |x| {
+        let mut items = [x, 6, 7];
+        items[0] += items[{ items[2] += x; x as usize % 3 }];
+        items[{ items[1] = 9; x as usize % 2 }] + items[2] * 1000
+    }
     an_index_is_a_usize |x| {
         let mut offset = 0;
         for _ in 0..x % 8 { offset += 1 << 30; }

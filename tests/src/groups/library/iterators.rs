@@ -62,6 +62,12 @@ twins! {
         }
         (0..x % 3).chain(10..13).rev().skip(1).fold(hash, mix)
     }
+    chains_of_pairs {
+        let pairs_first = (0..x % 3).zip(5u32..9).chain([(x, 1), (2, x)]);
+        let tuples_first = [(7, x)].into_iter().chain(data[..3].iter().copied().enumerate());
+        let hash = pairs_first.fold(0, |hash, (p, q)| mix(mix(hash, p), q));
+        tuples_first.fold(hash, |hash, (i, v)| mix(mix(hash, i as u32), v))
+    }
     whiles {
         let mut calls = 0;
         let items = data.iter().copied().skip_while(|&v| noted(&mut calls, v) < x);
