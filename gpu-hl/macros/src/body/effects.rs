@@ -6,7 +6,7 @@ use syn::spanned::Spanned;
 use syn::visit_mut::{self, VisitMut};
 use syn::{Expr, Ident, Result};
 
-use super::expression::{Access, is_named};
+use super::expression::{Access, assigns, is_named};
 use super::{Body, at};
 use crate::names::mentions;
 
@@ -56,13 +56,9 @@ pub(super) fn may_write(code: &Expr, name: &Ident) -> bool {
     struct Visitor<'a>(&'a Ident, bool);
     impl VisitMut for Visitor<'_> {
         fn visit_expr_mut(&mut self, expr: &mut Expr) {
-            let is_assigning = |op: &syn::BinOp| {
-                let text = op.to_token_stream().to_string();
-                text.ends_with('=') && !["==", "!=", "<=", ">="].contains(&text.as_str())
-            };
             let written = match &*expr {
                 Expr::Assign(assignment) => assignment.left.to_token_stream(),
-                Expr::Binary(binary) if is_assigning(&binary.op) => binary.left.to_token_stream(),
+                Expr::Binary(binary) if assigns(&binary.op) => binary.left.to_token_stream(),
                 Expr::Reference(borrow) if borrow.mutability.is_some() => borrow.expr.to_token_stream(),
                 Expr::MethodCall(call) => named_part(&call.receiver).to_token_stream(),
                 Expr::Macro(call) => call.to_token_stream(),

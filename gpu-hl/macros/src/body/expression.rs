@@ -4,10 +4,9 @@ use proc_macro2::{TokenStream, TokenTree};
 use quote::quote;
 use syn::{BinOp, Error, Expr, Ident, Lit, Member, Result, UnOp};
 
-use super::effects::{may_write, root};
 use super::messages::{operation, typed};
 use super::{Body, Use, at};
-use crate::names::{standard_variant, twin_field, variant, variant_setter};
+use crate::names::{is_in, standard_variant, twin_field, variant, variant_setter};
 use crate::spans::stretch;
 
 /// What is done with a place.
@@ -50,6 +49,12 @@ pub(super) fn writes(method: &Ident) -> bool {
         || ["store", "swap", "compare_and_swap", "fill", "fill_with", "copy_within"].contains(&&*name)
 }
 
+/// Whether `op` is `+=` or one of its kin.
+pub(super) fn assigns(op: &BinOp) -> bool {
+    let compares = matches!(op, BinOp::Eq(_) | BinOp::Ne(_) | BinOp::Le(_) | BinOp::Ge(_));
+    !compares && quote!(#op).to_string().ends_with('=')
+}
+
 /// Whether numbers or vectors have a method of this name that takes arguments. Rust reads its receiver before them, and
 /// they may change that place.
 pub(super) fn computes(method: &Ident) -> bool {
@@ -59,7 +64,7 @@ pub(super) fn computes(method: &Ident) -> bool {
     const FAMILIES: [&str; 9] =
         ["checked_", "wrapping_", "overflowing_", "saturating_", "rotate_", "funnel_", "unbounded_", "bit_", "fast_"];
     let name = method.to_string();
-    NAMES.split(' ').any(|known| known == name) || FAMILIES.iter().any(|family| name.starts_with(family))
+    is_in(NAMES, method) || FAMILIES.iter().any(|family| name.starts_with(family))
 }
 
 /// Whether it is a variable or a field of one, so that naming it computes nothing.
@@ -253,8 +258,7 @@ impl Body {
                     let reason = format!("`{name}` is read-only; to write to it, make its type `&mut [..]`");
                     return Err(Error::new_spanned(expr, reason));
                 }
-                let named = is_named(base);
-                let index_may_write = root(base).is_some_and(|array| may_write(index, array));
+                let is_variable = is_named(base) && is_place(base);
                 let base = match &**base {
                     Expr::Path(path) if variable(path).is_none() => {
                         self.place(base, access).map(|constant| at!(path, rt => #rt::Any(#constant).__table()))?
@@ -265,12 +269,9 @@ impl Body {
                 let name = self.temporary("index");
                 let method = Ident::new(if access == Access::Read { "at" } else { "at_mut" }, brackets.span.join());
                 match access {
-                    Access::Read if named && index_may_write => {
-                        stretch(at!(expr => ({ let #name = #index; #base.#method(#name) })), expr)
-                    }
+                    // The index may use the array, which is borrowed only after it.
+                    _ if is_variable => stretch(at!(expr => ({ let #name = #index; #base.#method(#name) })), expr),
                     Access::Read => stretch(at!(expr => #base.#method(#index)), expr),
-                    // The index may read the array, which is borrowed only after it.
-                    Access::Write if named => at!(expr => ({ let #name = #index; #base.#method(#name) })),
                     Access::Write => {
                         let array = self.temporary("array");
                         at!(expr => (match (#base, #index) { (mut #array, #name) => #array.#method(#name) }))
@@ -364,7 +365,7 @@ impl Body {
             BinOp::Le(_) => "le",
             BinOp::Gt(_) => "gt",
             BinOp::Ge(_) => "ge",
-            _ if text.ends_with('=') => {
+            _ if assigns(op) => {
                 let value = self.operand(right)?;
                 let place = self.place(left, Access::Write)?;
                 let operand = self.temporary("operand");

@@ -9,6 +9,7 @@ use syn::{Attribute, Block, Expr, Ident, Result, Stmt};
 
 use super::expression::{Access, is_named};
 use super::{Body, Use, at};
+use crate::names::is_in;
 use crate::spans::stretch;
 
 /// Whether `tokens` have `mut`, or a name such as `iter_mut`.
@@ -121,7 +122,7 @@ impl Body {
 
     /// Whether the type of `expr` may follow only from its use. Rust cannot then tell whether it is a reference.
     pub(super) fn is_inferred_later(&self, expr: &Expr) -> bool {
-        let is_inferring = |name: &Ident| INFERRING.split(' ').any(|known| name == known);
+        let is_inferring = |name: &Ident| is_in(INFERRING, name);
         match expr {
             Expr::Path(path) => path.path.get_ident().is_none_or(|name| {
                 // An operator's parameters get their types from the primitive that it is passed to.
@@ -164,7 +165,7 @@ impl Body {
 }
 
 pub(super) fn keeps_arguments(method: &Ident) -> bool {
-    KEEPING.split(' ').any(|name| method == name)
+    is_in(KEEPING, method)
 }
 
 /// Whether `expr` is an `if` or a `match` that gives variables, which may be `&mut`s.

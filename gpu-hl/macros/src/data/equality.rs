@@ -4,7 +4,7 @@ use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote};
 use syn::{Data, DeriveInput, Fields, GenericParam, Generics, Ident};
 
-use crate::names::{twin_field, variant_test};
+use crate::names::{is_in, twin_field, variant_test};
 
 /// Each variant's name and fields. A struct is one variant with no name.
 fn variants(input: &DeriveInput) -> Vec<(Option<&Ident>, &Fields)> {
@@ -72,7 +72,7 @@ fn meets(param: &syn::TypeParam, further: &str) -> bool {
     const OF_ALL: &str = "Copy Clone PartialEq PartialOrd Default Debug Send Sync Data Storable Arithmetic Real";
     param.bounds.iter().all(|bound| match bound {
         syn::TypeParamBound::Trait(bound) => bound.path.segments.last().is_some_and(|last| {
-            last.arguments.is_empty() && OF_ALL.split(' ').chain(further.split(' ')).any(|name| last.ident == name)
+            last.arguments.is_empty() && (is_in(OF_ALL, &last.ident) || is_in(further, &last.ident))
         }),
         _ => true,
     })

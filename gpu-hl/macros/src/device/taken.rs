@@ -22,6 +22,8 @@ const OF_UNSIGNED: &str = "abs signum is_positive is_negative unsigned_abs check
 const OF_SIGNED: &str = "div_ceil next_multiple_of is_multiple_of is_power_of_two next_power_of_two \
     checked_next_power_of_two";
 
+const OF_ANY_NUMBER: &[&str] = &[OF_FLOATS, OF_INTEGERS, OF_UNSIGNED, OF_SIGNED];
+
 pub(super) fn refuse_for_values(method: &Ident) -> Result<()> {
     refuse_if(is_in(OF_VALUES, method), method, "every value")
 }
@@ -33,9 +35,7 @@ pub(super) fn refuse_for_numbers(method: &Ident, block: &ItemImpl) -> Result<()>
         "f16" | "bf16" | "f32" | "f64" => &[OF_FLOATS],
         "u8" | "u16" | "u32" | "u64" | "usize" => &[OF_INTEGERS, OF_UNSIGNED],
         "i8" | "i16" | "i32" | "i64" | "isize" => &[OF_INTEGERS, OF_SIGNED],
-        _ if block.generics.type_params().any(|param| param.ident == ty) => {
-            &[OF_FLOATS, OF_INTEGERS, OF_UNSIGNED, OF_SIGNED]
-        }
+        _ if block.generics.type_params().any(|param| param.ident == ty) => OF_ANY_NUMBER,
         _ => return Ok(()),
     };
     refuse_if(is_taken(method, lists), method, "a number")
@@ -43,7 +43,7 @@ pub(super) fn refuse_for_numbers(method: &Ident, block: &ItemImpl) -> Result<()>
 
 /// A trait cannot tell which types will have its default `method`.
 pub(super) fn refuse_as_default(method: &Ident) -> Result<()> {
-    refuse_if(is_taken(method, &[OF_FLOATS, OF_INTEGERS, OF_UNSIGNED, OF_SIGNED]), method, "a number")
+    refuse_if(is_taken(method, OF_ANY_NUMBER), method, "a number")
 }
 
 fn is_taken(method: &Ident, lists: &[&str]) -> bool {

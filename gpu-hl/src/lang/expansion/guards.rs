@@ -97,20 +97,20 @@ pub struct Watched {
 }
 
 macro_rules! watched {
-    ($([$($generics:tt)*] $handle:ty, $target:ty, $is_derived:expr;)*) => {$(
+    ($([$($generics:tt)*] $handle:ty, $target:ty;)*) => {$(
         impl<T: Data, $($generics)*> Any<$handle> {
             pub fn __watch(self) -> Watched {
                 let target: &$target = &self.0;
-                Watched::begin(target.node(), $is_derived)
+                Watched::begin(target.node(), T::IS_DERIVED)
             }
         }
     )*};
 }
 watched! {
-    [] Val<T>, Val<T>, T::IS_DERIVED;
-    [const M: bool] Ref<T, M>, Val<T>, T::IS_DERIVED;
-    [] Slice<T>, Slice<T>, T::IS_DERIVED;
-    [] SliceRef<T>, Slice<T>, T::IS_DERIVED;
+    [] Val<T>, Val<T>;
+    [const M: bool] Ref<T, M>, Val<T>;
+    [] Slice<T>, Slice<T>;
+    [] SliceRef<T>, Slice<T>;
 }
 
 impl Watched {
