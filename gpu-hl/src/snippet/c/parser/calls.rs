@@ -66,11 +66,26 @@ impl Parser<'_> {
         }
         // Until its body is known, a helper may write through whatever is not `const`.
         let is_written = if self.tree[helper].body.is_some() { parameter.assigned } else { !parameter.is_const };
+        let first_word = self.text();
         let place = self.referent(id)?;
+        // A copy differs from the place only if the helper changes that.
+        if self.may_write(helper) {
+            self.refuse_chosen_place(place, first_word)?;
+        }
         if is_written {
             self.mark_written(place)?;
         }
         Ok(place)
+    }
+
+    /// Whether a call of `helper` may change a variable of its caller, or an output.
+    fn may_write(&self, helper: HelperId) -> bool {
+        let is_written = |&id: &LocalId| self.tree[id].indirection != Indirection::None && self.tree[id].assigned;
+        let usage = &self.helper_usages[helper.0];
+        self.tree[helper].body.is_none()
+            || self.tree[helper].parameters.iter().any(is_written)
+            || !usage.written.is_empty()
+            || !usage.calls.is_empty()
     }
 
     fn out_parameter(&mut self) -> Result<ExprId> {

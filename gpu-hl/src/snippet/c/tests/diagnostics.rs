@@ -56,6 +56,11 @@ fn unsupported_c_is_named() {
         ("c[idx] = a[idx@, 0];", "compute one index"),
         ("float x, y; const float &r = N @? x : y;", "a reference cannot follow this"),
         ("float x, y; const auto &r = std::@max(x, y);", "a reference cannot follow this"),
+        (
+            "void f(const int &r, int &w) { w = 1; w += r; } int x, y; f(N @? x : y, x);",
+            "a reference cannot follow this",
+        ),
+        ("void f(const float &r) { c[0] = 1; c[1] = r; } f(N @? c[0] : c[1]);", "a reference cannot follow this"),
         ("float x; float &r = x; @decltype(r) s = x;", "`decltype` of a reference"),
         ("float x; auto p = &x; @p = &x;", "a pointer cannot be changed"),
         ("c[idx] = a[@i];", "the element's index is `idx`"),
