@@ -106,8 +106,12 @@ fn check(input: &DeriveInput) -> TokenStream {
         }
     });
     let text = name.to_string();
+    let is_generic = input.generics.type_params().next().is_some();
+    let requirement =
+        is_generic.then(|| quote!(::gpu_hl::__private::require_comparable(#text, Compared::<#sample>::IS_COMPARABLE);));
     quote! {
         use ::gpu_hl::__private::{Compared, Incomparable as _};
+        #requirement
         ::gpu_hl::__private::require_derived_equality::<#sample>(#text, |left, right| {
             let by_fields = match (left, right) { #(#arms)* _ => false };
             Compared(left, right).are_equal().is_none_or(|are_equal| are_equal == by_fields)

@@ -22,18 +22,33 @@ pub trait DerivedEquality: Data {
 pub struct Compared<T>(pub T, pub T);
 
 impl<T: PartialEq> Compared<T> {
+    pub const IS_COMPARABLE: bool = true;
+
     pub fn are_equal(self) -> Option<bool> {
         Some(self.0 == self.1)
     }
 }
 
 pub trait Incomparable: Sized {
+    const IS_COMPARABLE: bool = false;
+
     fn are_equal(self) -> Option<bool> {
         None
     }
 }
 
 impl<T> Incomparable for Compared<T> {}
+
+/// Refuses a generic type whose `PartialEq` cannot be tried, since one may have been written for some of its parameters.
+#[track_caller]
+pub fn require_comparable(name: &str, is_comparable: bool) {
+    if !is_comparable {
+        refuse(format_args!(
+            "`{name}` may have its own `PartialEq`, which the device does not see; derive `PartialEq` and add it to \
+             the bounds of the type's parameters, or mark that impl `#[device]`"
+        ));
+    }
+}
 
 /// The bits of the scalar at each position of a value.
 type Scalars<'a> = &'a dyn Fn(usize) -> u64;

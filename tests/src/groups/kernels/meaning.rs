@@ -262,6 +262,9 @@ twins! {
         let is_there = items.get(5_000_000_000).is_some() || items.get(1 << 33).is_some() || items.get(..1 << 32).is_some();
         items.get(offset).map_or(1000, |item| *item) + is_there as u32
     }
+    equality_with_a_bound |x| {
+        (Tagged(x % 2, 1) == Tagged(1, x % 3)) as u32
+    }
     an_index_changes_its_array |x| {
         let mut items = [x, 6, 7];
         items[0] += items[{ items[2] += x; x as usize % 3 }];
@@ -317,6 +320,33 @@ impl PartialEq for Degrees {
         self.0 % 360 == other.0 % 360
     }
 }
+
+trait Label {}
+
+impl Label for u32 {}
+
+/// Its bound keeps its `PartialEq` from being tried.
+#[derive(Clone, Copy, Data)]
+struct Labelled<T: Label>(T, u32);
+
+impl<T: Label + PartialEq> PartialEq for Labelled<T> {
+    fn eq(&self, other: &Self) -> bool {
+        self.0 == other.0
+    }
+}
+
+/// Its `PartialEq` is for one parameter alone.
+#[derive(Clone, Copy, Data)]
+struct Near<T>(T);
+
+impl PartialEq for Near<f32> {
+    fn eq(&self, other: &Self) -> bool {
+        (self.0 - other.0).abs() < 0.5
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Data)]
+struct Tagged<T: Label + PartialEq>(T, u32);
 
 static TICKETS: AtomicU32 = AtomicU32::new(0);
 
@@ -413,6 +443,8 @@ fn differing(#[host] which: u32, x: &mut [u32]) {
         17 => a = counters[1].plus(counters[1].next()), // indexed receiver
         18 => counters[counter.next() as usize] += Counter::new(counter.next()), // both sides
         19 => counters.iter_mut().for_each(|item| a = item.plus(item.next())), // item as receiver
+        20 => a = (Labelled(a, 1) == Labelled(a, 2)) as u32, // own bound
+        21 => a = (Near(a as f32) == Near(0.25)) as u32, // one parameter
         _ => {}
     }
     x[0] = a;
@@ -440,6 +472,8 @@ pub(super) fn what_would_differ_is_refused(_: &Context) -> Result<()> {
         ("// indexed receiver", "an argument changes the method's receiver"),
         ("// both sides", "changes what the other uses"),
         ("// item as receiver", "an argument changes the method's receiver"),
+        ("// own bound", "`Labelled` may have its own `PartialEq`"),
+        ("// one parameter", "`Near` may have its own `PartialEq`"),
     ];
     for (which, (mark, message)) in (0..).zip(cases) {
         let line = include_str!("meaning.rs").lines().position(|line| line.contains(mark)).unwrap_or(0) + 1;
