@@ -7,8 +7,14 @@ use sys_support::build::Bindings;
 #[path = "src/toolkit.rs"]
 pub mod toolkit;
 
-const VARIABLES: &[&str] =
-    &["GPU_HL_CUDA_INCLUDE_DIR", "GPU_HL_NCCL_INCLUDE_DIR", "CUDA_PATH", "CUDA_HOME", "CONDA_PREFIX", "VIRTUAL_ENV"];
+const VARIABLES: &[&str] = &[
+    "GPU_HL_CUDA_INCLUDE_DIR",
+    "GPU_HL_NCCL_INCLUDE_DIR",
+    "CUDA_PATH",
+    "CUDA_HOME",
+    "CONDA_PREFIX",
+    "VIRTUAL_ENV",
+];
 
 /// Symbols that drivers keep for programs built before CUDA 4.1, most of them with 32-bit sizes
 /// and addresses. Each has a `_v2`, and a call to one of these would be a slip that compiles.

@@ -32,10 +32,19 @@ impl Peer {
 
     /// The same, also if the row reaches the card by another driver.
     pub(crate) fn on_card_of(setup: &Setup) -> Result<Self> {
-        let Some(device) = setup.card_through_cuda() else { bail!(Skip("its peer needs CUDA")) };
+        let Some(device) = setup.card_through_cuda() else {
+            bail!(Skip("its peer needs CUDA"))
+        };
         let info = device.info();
-        let ordinal = info.selector.rsplit(':').next().context("a selector ends in a number")?.parse()?;
-        Ok(Self { stream: CudaContext::new(ordinal)?.new_stream()? })
+        let ordinal = info
+            .selector
+            .rsplit(':')
+            .next()
+            .context("a selector ends in a number")?
+            .parse()?;
+        Ok(Self {
+            stream: CudaContext::new(ordinal)?.new_stream()?,
+        })
     }
 
     pub(crate) fn work<'a>(&'a self, start: impl FnMut() -> Result<()> + 'a) -> Work<'a> {
@@ -51,16 +60,30 @@ impl Peer {
     }
 
     /// `options` are NVRTC's.
-    pub(crate) fn compile_with(&self, source: &str, name: &str, options: &[&str]) -> Result<Kernel<'_>> {
+    pub(crate) fn compile_with(
+        &self,
+        source: &str,
+        name: &str,
+        options: &[&str],
+    ) -> Result<Kernel<'_>> {
         let options = options.iter().map(ToString::to_string).collect();
-        let options = cudarc::nvrtc::CompileOptions { options, ..Default::default() };
+        let options = cudarc::nvrtc::CompileOptions {
+            options,
+            ..Default::default()
+        };
         let ptx = CString::new(cudarc::nvrtc::compile_ptx_with_opts(source, options)?.to_src())?;
         self.stream.context().bind_to_thread()?;
         // SAFETY: the text is PTX that ends in NUL, and the module stays loaded.
         let function = unsafe {
-            result::module::get_function(result::module::load_data(ptx.as_ptr().cast())?, CString::new(name)?)
+            result::module::get_function(
+                result::module::load_data(ptx.as_ptr().cast())?,
+                CString::new(name)?,
+            )
         }?;
-        Ok(Kernel { function, stream: &self.stream })
+        Ok(Kernel {
+            function,
+            stream: &self.stream,
+        })
     }
 }
 
@@ -75,10 +98,30 @@ impl Kernel<'_> {
     /// # Safety
     /// `params` point to the kernel's arguments, which suit these sizes.
     #[inline]
-    pub(crate) unsafe fn launch(&self, groups: u32, lanes: u32, params: &mut [*mut c_void]) -> Result<()> {
-        let (function, stream, params) = (self.function, self.stream.cu_stream(), params.as_mut_ptr());
+    pub(crate) unsafe fn launch(
+        &self,
+        groups: u32,
+        lanes: u32,
+        params: &mut [*mut c_void],
+    ) -> Result<()> {
+        let (function, stream, params) =
+            (self.function, self.stream.cu_stream(), params.as_mut_ptr());
         // SAFETY: the handles are live, and the caller vouches for the arguments.
-        Ok(unsafe { sys::cuLaunchKernel(function, groups, 1, 1, lanes, 1, 1, 0, stream, params, null_mut()) }
-            .result()?)
+        Ok(unsafe {
+            sys::cuLaunchKernel(
+                function,
+                groups,
+                1,
+                1,
+                lanes,
+                1,
+                1,
+                0,
+                stream,
+                params,
+                null_mut(),
+            )
+        }
+        .result()?)
     }
 }

@@ -8,13 +8,24 @@ use fastrand::Rng;
 use rayon::prelude::*;
 
 /// `len` values from `draw`. The same seed gives the same values.
-pub(crate) fn random<T: Pod + Send>(len: usize, seed: u32, draw: impl Fn(&mut Rng) -> T + Sync) -> Vec<T> {
+pub(crate) fn random<T: Pod + Send>(
+    len: usize,
+    seed: u32,
+    draw: impl Fn(&mut Rng) -> T + Sync,
+) -> Vec<T> {
     indexed(len, seed, |_, rng| draw(rng))
 }
 
 /// As [`random`], for values that also depend on their index.
-pub(crate) fn indexed<T: Send>(len: usize, seed: u32, draw: impl Fn(usize, &mut Rng) -> T + Sync) -> Vec<T> {
-    (0..len).into_par_iter().map(|index| draw(index, &mut generator(seed, index))).collect()
+pub(crate) fn indexed<T: Send>(
+    len: usize,
+    seed: u32,
+    draw: impl Fn(usize, &mut Rng) -> T + Sync,
+) -> Vec<T> {
+    (0..len)
+        .into_par_iter()
+        .map(|index| draw(index, &mut generator(seed, index)))
+        .collect()
 }
 
 /// A generator of its own for each seed and index.
@@ -30,7 +41,9 @@ pub(crate) fn blank<T: Pod + Send>(len: usize) -> Vec<T> {
 /// Fails unless the sums, which are of positive numbers, differ by no more than the order of addition explains.
 pub(crate) fn check_sums(got: &[f32], expected: &[f32]) -> Result<()> {
     let is_near = |i: usize| (got[i] - expected[i]).abs() <= 2e-5 * expected[i];
-    check(got, expected.len(), |i| if is_near(i) { got[i] } else { expected[i] })
+    check(got, expected.len(), |i| {
+        if is_near(i) { got[i] } else { expected[i] }
+    })
 }
 
 pub(crate) fn check_same<T: Pod + Debug + Sync>(got: &[T], expected: &[T]) -> Result<()> {
@@ -38,8 +51,16 @@ pub(crate) fn check_same<T: Pod + Debug + Sync>(got: &[T], expected: &[T]) -> Re
 }
 
 /// Fails unless `got` has `len` elements, each with the bits of `expected(index)`.
-pub(crate) fn check<T: Pod + Debug + Sync>(got: &[T], len: usize, expected: impl Fn(usize) -> T + Sync) -> Result<()> {
-    ensure!(got.len() == len, "the result has {} elements, not {len}", got.len());
+pub(crate) fn check<T: Pod + Debug + Sync>(
+    got: &[T],
+    len: usize,
+    expected: impl Fn(usize) -> T + Sync,
+) -> Result<()> {
+    ensure!(
+        got.len() == len,
+        "the result has {} elements, not {len}",
+        got.len()
+    );
     let differs = |&i: &usize| bytemuck::bytes_of(&got[i]) != bytemuck::bytes_of(&expected(i));
     match (0..len).into_par_iter().find_first(differs) {
         Some(i) => bail!("element {i} is {:?}, not {:?}", got[i], expected(i)),

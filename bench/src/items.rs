@@ -47,11 +47,17 @@ integers!(u8 u16 u32 u64);
 
 impl Item for Pair {
     fn from_bits(bits: u64) -> Self {
-        Self { x: bits, y: bits.swap_bytes() }
+        Self {
+            x: bits,
+            y: bits.swap_bytes(),
+        }
     }
 
     fn summand(rng: &mut Rng, len: usize) -> Self {
-        Self { x: u64::summand(rng, len), y: u64::summand(rng, len) }
+        Self {
+            x: u64::summand(rng, len),
+            y: u64::summand(rng, len),
+        }
     }
 
     fn is_odd() -> Op<'static, Self, bool> {
@@ -81,9 +87,13 @@ pub(crate) enum Values {
 
 impl Values {
     pub(crate) fn items<T: Item>(self, len: usize, seed: u32) -> Vec<T> {
-        let (step, spare_bits) = (u64::MAX / len as u64, 64usize.saturating_sub(8 * size_of::<T>()));
+        let (step, spare_bits) = (
+            u64::MAX / len as u64,
+            64usize.saturating_sub(8 * size_of::<T>()),
+        );
         let few_odd = |rng: &mut Rng| rng.u64(..) << 1 | u64::from(rng.u32(..1024) == 0);
-        let repeated = |rng: &mut Rng, times: usize| generator(0, rng.usize(..len.div_ceil(times))).u64(..);
+        let repeated =
+            |rng: &mut Rng, times: usize| generator(0, rng.usize(..len.div_ceil(times))).u64(..);
         indexed(len, seed, |index, rng| {
             T::from_bits(match self {
                 Self::Random => rng.u64(..),

@@ -48,11 +48,21 @@ fn main() -> ExitCode {
     settings.enabled = false;
     gpu_hl::cache::configure(settings);
     let wanted = |row: &&Row| {
-        args.filters.is_empty() || args.filters.iter().any(|filter| format!("{}$", row.name).contains(filter))
+        args.filters.is_empty()
+            || args
+                .filters
+                .iter()
+                .any(|filter| format!("{}$", row.name).contains(filter))
     };
     let rows: Vec<_> = rows::all().filter(wanted).collect();
     if rows.is_empty() {
-        eprintln!("no row matches; there are {}", rows::all().map(|row| row.name).collect::<Vec<_>>().join(", "));
+        eprintln!(
+            "no row matches; there are {}",
+            rows::all()
+                .map(|row| row.name)
+                .collect::<Vec<_>>()
+                .join(", ")
+        );
         return ExitCode::from(2);
     }
     let (mut status, mut open) = (ExitCode::SUCCESS, Vec::new());
@@ -85,7 +95,9 @@ fn report(row: &Row, args: &Args, open: &mut Vec<Device>) -> Result<()> {
     // No row inherits the memory of another.
     open.iter().for_each(|device| device.pool().trim());
     let setup = Setup::new(&device, args.small)?;
-    let peers = (device.info().backend == Backend::OpenCl).then(|| setup.card_through_cuda()).flatten();
+    let peers = (device.info().backend == Backend::OpenCl)
+        .then(|| setup.card_through_cuda())
+        .flatten();
     for device in peers.iter().chain([&device]) {
         if !open.contains(device) {
             open.push(device.clone());
@@ -94,8 +106,13 @@ fn report(row: &Row, args: &Args, open: &mut Vec<Device>) -> Result<()> {
     let times = (row.run)(&setup)?;
     let name = format!("{}{}", row.name, if args.small { "/small" } else { "" });
     let (ours, peer) = (times.ours_ms, times.peer_ms);
-    println!("{}", serde_json::json!({ "row": name, "device": device.info().name, "ours_ms": ours, "peer_ms": peer }));
+    println!(
+        "{}",
+        serde_json::json!({ "row": name, "device": device.info().name, "ours_ms": ours, "peer_ms": peer })
+    );
     let (ratio, seconds) = (peer / ours, start.elapsed().as_secs_f64());
-    eprintln!("{name}: ratio {ratio:.3} ({ours:.4} ms against {peer:.4} ms) on {device}, in {seconds:.2} s");
+    eprintln!(
+        "{name}: ratio {ratio:.3} ({ours:.4} ms against {peer:.4} ms) on {device}, in {seconds:.2} s"
+    );
     Ok(())
 }

@@ -31,12 +31,23 @@ pub(crate) struct Work<'a> {
 
 impl<'a> Work<'a> {
     /// Work that `finish` waits for.
-    pub(crate) fn new(start: impl FnMut() -> Result<()> + 'a, finish: impl Fn() -> Result<()> + 'a) -> Self {
-        Self { start: Box::new(start), finish: Box::new(finish), prepare: None, is_stand_in: false }
+    pub(crate) fn new(
+        start: impl FnMut() -> Result<()> + 'a,
+        finish: impl Fn() -> Result<()> + 'a,
+    ) -> Self {
+        Self {
+            start: Box::new(start),
+            finish: Box::new(finish),
+            prepare: None,
+            is_stand_in: false,
+        }
     }
 
     /// Work that `start` puts on `stream`. What it returns is dropped at once, inside the timing.
-    pub(crate) fn on<T>(stream: &'a Stream, mut start: impl FnMut() -> gpu_hl::Result<T> + 'a) -> Self {
+    pub(crate) fn on<T>(
+        stream: &'a Stream,
+        mut start: impl FnMut() -> gpu_hl::Result<T> + 'a,
+    ) -> Self {
         Self::new(move || Ok(start().map(drop)?), || Ok(stream.wait()?))
     }
 
@@ -47,12 +58,18 @@ impl<'a> Work<'a> {
 
     /// Blocking work that is only there for its results, so that a race against it takes just two calls.
     pub(crate) fn stand_in(run: impl FnMut() -> Result<()> + 'a) -> Self {
-        Self { is_stand_in: true, ..Self::blocking(run) }
+        Self {
+            is_stand_in: true,
+            ..Self::blocking(run)
+        }
     }
 
     /// The same work, with each call timed alone, from when `prepare` has finished until the call has.
     pub(crate) fn after(self, prepare: impl FnMut() -> Result<()> + 'a) -> Self {
-        Self { prepare: Some(Box::new(prepare)), ..self }
+        Self {
+            prepare: Some(Box::new(prepare)),
+            ..self
+        }
     }
 
     /// The mean time of a call.
@@ -77,21 +94,33 @@ impl<'a> Work<'a> {
 
     /// Warms up, and finds how many calls fill a sample.
     fn calibrate(&mut self) -> Result<u32> {
-        let time = if self.prepare.is_some() { WAITED_SAMPLE_TIME } else { SAMPLE_TIME };
-        (0..WARM_UP_SAMPLES)
-            .try_fold(1, |calls, _| Ok((time.as_nanos() / self.sample(calls)?.as_nanos().max(1)).max(1) as u32))
+        let time = if self.prepare.is_some() {
+            WAITED_SAMPLE_TIME
+        } else {
+            SAMPLE_TIME
+        };
+        (0..WARM_UP_SAMPLES).try_fold(1, |calls, _| {
+            Ok((time.as_nanos() / self.sample(calls)?.as_nanos().max(1)).max(1) as u32)
+        })
     }
 }
 
 /// Samples the two in turn.
 pub(crate) fn race(mut ours: Work<'_>, mut peer: Work<'_>) -> Result<Times> {
-    let (samples, calls) = if peer.is_stand_in { (2, 1) } else { (SAMPLES, ours.calibrate()?.min(peer.calibrate()?)) };
+    let (samples, calls) = if peer.is_stand_in {
+        (2, 1)
+    } else {
+        (SAMPLES, ours.calibrate()?.min(peer.calibrate()?))
+    };
     let (mut our_times, mut peer_times) = (Vec::new(), Vec::new());
     for _ in 0..samples {
         our_times.push(ours.sample(calls)?);
         peer_times.push(peer.sample(calls)?);
     }
-    Ok(Times { ours_ms: median_ms(our_times), peer_ms: median_ms(peer_times) })
+    Ok(Times {
+        ours_ms: median_ms(our_times),
+        peer_ms: median_ms(peer_times),
+    })
 }
 
 /// As [`race`], but each call starts on an idle device and is waited for, so that launches cannot hide one another.

@@ -21,20 +21,41 @@ const PAIRS: u32 = 1024;
 
 fn main() -> Result<()> {
     let (cal, compiler) = (Runtime::load()?, Compiler::load()?);
-    let [mut device, mut context, mut resource, mut memory, mut module, mut name, mut pitch, mut event] = [0; 8];
-    let (mut info, mut object, mut image, mut address) = (CALdeviceinfo::default(), null_mut(), null_mut(), null_mut());
+    let [
+        mut device,
+        mut context,
+        mut resource,
+        mut memory,
+        mut module,
+        mut name,
+        mut pitch,
+        mut event,
+    ] = [0; 8];
+    let (mut info, mut object, mut image, mut address) =
+        (CALdeviceinfo::default(), null_mut(), null_mut(), null_mut());
     let mut grid = CALprogramGrid {
-        gridBlock: CALdomain3D { width: 64, height: 1, depth: 1 },
-        gridSize: CALdomain3D { width: PAIRS / 64, height: 1, depth: 1 },
+        gridBlock: CALdomain3D {
+            width: 64,
+            height: 1,
+            depth: 1,
+        },
+        gridSize: CALdomain3D {
+            width: PAIRS / 64,
+            height: 1,
+            depth: 1,
+        },
         ..Default::default()
     };
     // SAFETY: every pointer is to a live value or a C string, and each handle is used after the call that made it
     // succeeded. The mapped memory holds `PAIRS` pairs, and is touched only while it is mapped and the device is idle.
     unsafe {
         let check = |code| {
-            let [runtime, compiler] =
-                [cal.calGetErrorString()?, compiler.calclGetErrorString()?].map(|text| CStr::from_ptr(text));
-            ensure!(code == CALresult::CAL_RESULT_OK, "{code:?}: {runtime:?}, {compiler:?}");
+            let [runtime, compiler] = [cal.calGetErrorString()?, compiler.calclGetErrorString()?]
+                .map(|text| CStr::from_ptr(text));
+            ensure!(
+                code == CALresult::CAL_RESULT_OK,
+                "{code:?}: {runtime:?}, {compiler:?}"
+            );
             Ok(())
         };
         check(cal.calInit()?)?;
@@ -42,12 +63,23 @@ fn main() -> Result<()> {
         check(cal.calDeviceOpen(&mut device, 0)?)?;
         check(cal.calCtxCreate(&mut context, device)?)?;
 
-        check(compiler.calclCompile(&mut object, CALlanguage::CAL_LANGUAGE_IL, SOURCE.as_ptr(), info.target)?)?;
+        check(compiler.calclCompile(
+            &mut object,
+            CALlanguage::CAL_LANGUAGE_IL,
+            SOURCE.as_ptr(),
+            info.target,
+        )?)?;
         check(compiler.calclLink(&mut image, &mut object, 1)?)?;
         check(cal.calModuleLoad(&mut module, context, image)?)?;
         check(compiler.calclFreeObject(object)?)?;
 
-        check(cal.calResAllocLocal1D(&mut resource, device, 2 * PAIRS, CALformat::CAL_FORMAT_FLOAT32_1, 0)?)?;
+        check(cal.calResAllocLocal1D(
+            &mut resource,
+            device,
+            2 * PAIRS,
+            CALformat::CAL_FORMAT_FLOAT32_1,
+            0,
+        )?)?;
         check(cal.calResMap(&mut address, &mut pitch, resource, 0)?)?;
         (0..PAIRS as usize).for_each(|n| address.cast::<[f32; 2]>().add(n).write([n as f32, 1.0]));
         check(cal.calResUnmap(resource)?)?;
@@ -62,7 +94,10 @@ fn main() -> Result<()> {
 
         check(cal.calResMap(&mut address, &mut pitch, resource, 0)?)?;
         let pairs = std::slice::from_raw_parts(address.cast::<[f32; 2]>(), PAIRS as usize);
-        ensure!(pairs.iter().all(|[x, y]| *y == 2.0 * x + 1.0), "the results are wrong");
+        ensure!(
+            pairs.iter().all(|[x, y]| *y == 2.0 * x + 1.0),
+            "the results are wrong"
+        );
         check(cal.calResUnmap(resource)?)?;
         check(cal.calCtxDestroy(context)?)?;
         check(compiler.calclFreeImage(image)?)?;

@@ -66,10 +66,22 @@ const fn search(library: &'static str, names: &'static [&'static str]) -> Search
     }
 }
 
-const RUNTIME: Search =
-    search("the CAL runtime", if cfg!(windows) { &["aticalrt64.dll", "aticalrt.dll"] } else { &["libaticalrt.so"] });
-const COMPILER: Search =
-    search("the CAL compiler", if cfg!(windows) { &["aticalcl64.dll", "aticalcl.dll"] } else { &["libaticalcl.so"] });
+const RUNTIME: Search = search(
+    "the CAL runtime",
+    if cfg!(windows) {
+        &["aticalrt64.dll", "aticalrt.dll"]
+    } else {
+        &["libaticalrt.so"]
+    },
+);
+const COMPILER: Search = search(
+    "the CAL compiler",
+    if cfg!(windows) {
+        &["aticalcl64.dll", "aticalcl.dll"]
+    } else {
+        &["libaticalcl.so"]
+    },
+);
 
 /// Distributions keep Catalyst's libraries in a folder of their own.
 fn library_folders() -> Vec<PathBuf> {
@@ -126,25 +138,32 @@ impl Runtime {
     /// No other thread may be in `calInit` or `calShutdown`.
     pub unsafe fn extensions(&self) -> Extensions {
         let cal = self.clone();
-        Extensions(Symbols::new(Extensions::FUNCTIONS, self.origin(), move |name| {
-            let extension = match name {
-                "calResCreate1D" | "calResCreate2D" => CALextid::CAL_EXT_RES_CREATE,
-                "calCtxWaitForEvents" => CALextid::CAL_EXT_WAIT_FOR_EVENTS,
-                "calSoftwareDeviceName" => CALextid::CAL_EXT_SOFTWARE_DEVICE,
-                _ => CALextid::CAL_EXT_SAMPLER_PARAM,
-            };
-            // AMD's header spells the sampler's functions in both ways.
-            let spellings = [name.to_owned(), name.replace("Params", "Parameter")];
-            let found = spellings.into_iter().flat_map(CString::new).find_map(|name| {
-                let (ok, mut address) = (Ok(CALresult::CAL_RESULT_OK), ptr::null_mut());
-                // SAFETY: the address is live, and the name is a C string.
-                let present = unsafe {
-                    cal.calExtSupported(extension) == ok
-                        && cal.calExtGetProc(&mut address, extension, name.as_ptr()) == ok
+        Extensions(Symbols::new(
+            Extensions::FUNCTIONS,
+            self.origin(),
+            move |name| {
+                let extension = match name {
+                    "calResCreate1D" | "calResCreate2D" => CALextid::CAL_EXT_RES_CREATE,
+                    "calCtxWaitForEvents" => CALextid::CAL_EXT_WAIT_FOR_EVENTS,
+                    "calSoftwareDeviceName" => CALextid::CAL_EXT_SOFTWARE_DEVICE,
+                    _ => CALextid::CAL_EXT_SAMPLER_PARAM,
                 };
-                present.then_some(address.cast_const())
-            });
-            found.unwrap_or(ptr::null())
-        }))
+                // AMD's header spells the sampler's functions in both ways.
+                let spellings = [name.to_owned(), name.replace("Params", "Parameter")];
+                let found = spellings
+                    .into_iter()
+                    .flat_map(CString::new)
+                    .find_map(|name| {
+                        let (ok, mut address) = (Ok(CALresult::CAL_RESULT_OK), ptr::null_mut());
+                        // SAFETY: the address is live, and the name is a C string.
+                        let present = unsafe {
+                            cal.calExtSupported(extension) == ok
+                                && cal.calExtGetProc(&mut address, extension, name.as_ptr()) == ok
+                        };
+                        present.then_some(address.cast_const())
+                    });
+                found.unwrap_or(ptr::null())
+            },
+        ))
     }
 }

@@ -22,17 +22,44 @@ fn main() -> ExitCode {
 fn tests() -> Vec<Test> {
     vec![
         ("layouts_match_our_headers", true, layouts_match_our_headers),
-        ("everything_matches_amds_headers", folders::variable("CAL_INCLUDE_DIR").is_some(), everything_matches_amds),
-        ("extensions_are_found_by_their_ids", true, extensions_are_found_by_their_ids),
-        ("a_variable_names_the_folder_of_both", cfg!(unix), a_variable_names_the_folder_of_both),
+        (
+            "everything_matches_amds_headers",
+            folders::variable("CAL_INCLUDE_DIR").is_some(),
+            everything_matches_amds,
+        ),
+        (
+            "extensions_are_found_by_their_ids",
+            true,
+            extensions_are_found_by_their_ids,
+        ),
+        (
+            "a_variable_names_the_folder_of_both",
+            cfg!(unix),
+            a_variable_names_the_folder_of_both,
+        ),
     ]
 }
 
 fn layouts_match_our_headers() -> Outcome {
-    for expected in ["offsetof(CALprogramGrid, gridSize.depth)", "sizeof(CALfuncInfo)", "(unsigned)CAL_TARGET_BARTS"] {
-        assert!(PROBE.facts.iter().any(|(fact, _)| *fact == expected), "{expected} is not probed");
+    for expected in [
+        "offsetof(CALprogramGrid, gridSize.depth)",
+        "sizeof(CALfuncInfo)",
+        "(unsigned)CAL_TARGET_BARTS",
+    ] {
+        assert!(
+            PROBE.facts.iter().any(|(fact, _)| *fact == expected),
+            "{expected} is not probed"
+        );
     }
-    assert_eq!([Runtime::FUNCTIONS, Compiler::FUNCTIONS, Extensions::FUNCTIONS].map(<[_]>::len), [38, 11, 6]);
+    assert_eq!(
+        [
+            Runtime::FUNCTIONS,
+            Compiler::FUNCTIONS,
+            Extensions::FUNCTIONS
+        ]
+        .map(<[_]>::len),
+        [38, 11, 6]
+    );
     PROBE.check(&[OUR_HEADERS.into()], &[])
 }
 
@@ -43,7 +70,10 @@ fn everything_matches_amds() -> Outcome {
     let folders = [folder.join(".."), folder, OUR_HEADERS.into()];
 
     let declared = |prefix| PROBE.functions(AMDS, &folders, prefix);
-    for (mut declared, bound) in [(declared("cal")?, Runtime::FUNCTIONS), (declared("calcl")?, Compiler::FUNCTIONS)] {
+    for (mut declared, bound) in [
+        (declared("cal")?, Runtime::FUNCTIONS),
+        (declared("calcl")?, Compiler::FUNCTIONS),
+    ] {
         declared.sort();
         assert_eq!(declared, bound);
     }
@@ -52,8 +82,14 @@ fn everything_matches_amds() -> Outcome {
     let extensions = [
         ("_Generic(&calResCreate1D, PFNCALRESCREATE1D: 1)", 1),
         ("_Generic(&calResCreate2D, PFNCALRESCREATE2D: 1)", 1),
-        ("_Generic(&calCtxSetSamplerParams, PFNCALSETSAMPLERPARAMS: 1)", 1),
-        ("_Generic(&calCtxGetSamplerParams, PFNCALGETSAMPLERPARAMS: 1)", 1),
+        (
+            "_Generic(&calCtxSetSamplerParams, PFNCALSETSAMPLERPARAMS: 1)",
+            1,
+        ),
+        (
+            "_Generic(&calCtxGetSamplerParams, PFNCALGETSAMPLERPARAMS: 1)",
+            1,
+        ),
     ];
     Probe { wrapper, ..PROBE }.check(&folders, &extensions)
 }
@@ -75,11 +111,23 @@ fn extensions_are_found_by_their_ids() -> Outcome {
         let cal = Runtime::open(&path)?;
         assert_eq!(cal.calCtxFlush(1).unwrap_err().name, "calCtxFlush");
         let extensions = cal.extensions();
-        let found: Vec<_> = Extensions::FUNCTIONS.iter().copied().filter(|name| extensions.has(name)).collect();
+        let found: Vec<_> = Extensions::FUNCTIONS
+            .iter()
+            .copied()
+            .filter(|name| extensions.has(name))
+            .collect();
         assert_eq!(found, ["calCtxSetSamplerParams", "calCtxWaitForEvents"]);
-        assert_eq!(extensions.calCtxWaitForEvents(1, null_mut(), 0, 0), Ok(CALresult::CAL_RESULT_BUSY));
+        assert_eq!(
+            extensions.calCtxWaitForEvents(1, null_mut(), 0, 0),
+            Ok(CALresult::CAL_RESULT_BUSY)
+        );
         let error = Compiler::open(&path).unwrap_err();
-        assert!(error.to_string().contains("library.so: not the CAL compiler"), "{error}");
+        assert!(
+            error
+                .to_string()
+                .contains("library.so: not the CAL compiler"),
+            "{error}"
+        );
     }
     Ok(())
 }
@@ -87,11 +135,19 @@ fn extensions_are_found_by_their_ids() -> Outcome {
 fn a_variable_names_the_folder_of_both() -> Outcome {
     let folder = tempdir()?;
     let load = |folder: &Path| in_child("", &[("GPU_HL_CAL_DIR", folder)]);
-    let [runtime, compiler] = ["libaticalrt.so", "libaticalcl.so"].map(|name| folder.path().join(name));
+    let [runtime, compiler] =
+        ["libaticalrt.so", "libaticalcl.so"].map(|name| folder.path().join(name));
     PROBE.library(&runtime, "EXPORT int calInit(void) { return 0; }")?;
     let error = load(folder.path())?;
-    assert!(error.contains("GPU_HL_CAL_DIR is set") && error.contains("no libaticalcl.so in this folder"), "{error}");
+    assert!(
+        error.contains("GPU_HL_CAL_DIR is set")
+            && error.contains("no libaticalcl.so in this folder"),
+        "{error}"
+    );
     PROBE.library(&compiler, "EXPORT int calclCompile() { return 1; }")?;
-    assert_eq!(load(folder.path())?, format!("{} {}", runtime.display(), compiler.display()));
+    assert_eq!(
+        load(folder.path())?,
+        format!("{} {}", runtime.display(), compiler.display())
+    );
     Ok(())
 }

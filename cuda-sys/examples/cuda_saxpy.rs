@@ -55,10 +55,26 @@ pub(crate) fn main() -> Result<()> {
         call!(cu.cuMemcpyHtoD_v2(device_x, x.as_ptr().cast(), bytes));
         call!(cu.cuMemcpyHtoD_v2(device_y, y.as_ptr().cast(), bytes));
 
-        let mut arguments: [*mut c_void; 4] =
-            [(&raw mut alpha).cast(), (&raw mut device_x).cast(), (&raw mut device_y).cast(), (&raw mut n).cast()];
+        let mut arguments: [*mut c_void; 4] = [
+            (&raw mut alpha).cast(),
+            (&raw mut device_x).cast(),
+            (&raw mut device_y).cast(),
+            (&raw mut n).cast(),
+        ];
         let (groups, stream, arguments) = (n.div_ceil(256), null_mut(), arguments.as_mut_ptr());
-        call!(cu.cuLaunchKernel(kernel, groups, 1, 1, 256, 1, 1, 0, stream, arguments, null_mut()));
+        call!(cu.cuLaunchKernel(
+            kernel,
+            groups,
+            1,
+            1,
+            256,
+            1,
+            1,
+            0,
+            stream,
+            arguments,
+            null_mut()
+        ));
         call!(cu.cuMemcpyDtoH_v2(y.as_mut_ptr().cast(), device_y, bytes));
 
         call!(cu.cuMemFree_v2(device_x));
@@ -66,7 +82,10 @@ pub(crate) fn main() -> Result<()> {
         call!(cu.cuModuleUnload(module));
         call!(cu.cuDevicePrimaryCtxRelease_v2(device));
     }
-    ensure!(x.iter().zip(&y).all(|(x, y)| *y == alpha * x + 1.0), "the result is wrong");
+    ensure!(
+        x.iter().zip(&y).all(|(x, y)| *y == alpha * x + 1.0),
+        "the result is wrong"
+    );
     println!("saxpy of {n} elements is right on {architecture}");
     Ok(())
 }

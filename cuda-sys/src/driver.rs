@@ -38,7 +38,10 @@ const SEARCH: Search = Search {
 /// Where WSL, container runtimes and NixOS put the driver, then the toolkits' own copies.
 fn library_folders() -> Vec<PathBuf> {
     let hosts = ["/usr/lib/wsl", "/usr/local/nvidia", "/run/opengl-driver"].map(PathBuf::from);
-    folders::existing(hosts.into_iter().chain(toolkit::roots()), &["lib64", "lib", "compat"])
+    folders::existing(
+        hosts.into_iter().chain(toolkit::roots()),
+        &["lib64", "lib", "compat"],
+    )
 }
 
 impl Driver {

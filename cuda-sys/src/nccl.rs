@@ -66,8 +66,14 @@ impl Nccl {
             // SAFETY: the pointer is to a live integer.
             match unsafe { nccl.ncclGetVersion(&mut version) } {
                 Err(missing) => Err(format!("not NCCL: it has no `{}`", missing.name)),
-                Ok(_) if version == 0 => Err("it reports no version, so it is probably a stub for linking".into()),
-                Ok(_) if version < oldest => Err(format!("NCCL {} is older than {}", show(version), show(oldest))),
+                Ok(_) if version == 0 => {
+                    Err("it reports no version, so it is probably a stub for linking".into())
+                }
+                Ok(_) if version < oldest => Err(format!(
+                    "NCCL {} is older than {}",
+                    show(version),
+                    show(oldest)
+                )),
                 Ok(_) => Ok(nccl),
             }
         };
@@ -79,7 +85,12 @@ impl Nccl {
 fn show(version: c_int) -> String {
     // Up to 2.8, the minor number had one digit.
     let major = if version < 10_000 { 1000 } else { 10_000 };
-    format!("{}.{}.{}", version / major, version % major / 100, version % 100)
+    format!(
+        "{}.{}.{}",
+        version / major,
+        version % major / 100,
+        version % 100
+    )
 }
 
 // The header defines these with what bindgen does not evaluate.

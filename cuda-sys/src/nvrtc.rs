@@ -27,12 +27,20 @@ const SEARCH: Search = Search {
     folders: library_folders,
     // NVRTC opens this by bare name when it first compiles, and so does not find it in its own
     // folder unless it is already open.
-    companions: &["libnvrtc-builtins.so.", "libnvrtc-builtins.dylib", "nvrtc-builtins64_"],
+    companions: &[
+        "libnvrtc-builtins.so.",
+        "libnvrtc-builtins.dylib",
+        "nvrtc-builtins64_",
+    ],
     advice: "install the CUDA toolkit or the Python package nvidia-cuda-nvrtc",
 };
 
 fn library_folders() -> Vec<PathBuf> {
-    let subfolders: &[_] = if cfg!(windows) { &["bin/x64", "bin/x86_64", "bin"] } else { &["lib64", "lib"] };
+    let subfolders: &[_] = if cfg!(windows) {
+        &["bin/x64", "bin/x86_64", "bin"]
+    } else {
+        &["lib64", "lib"]
+    };
     folders::existing(toolkit::roots(), subfolders)
 }
 
@@ -70,7 +78,10 @@ impl Nvrtc {
     ///
     /// # Errors
     /// No such NVRTC was found. The error lists what was tried, with the reasons that `accept` gave.
-    pub fn load_if(driver_version: c_int, accept: impl Fn(&Self) -> Result<(), String>) -> Result<Self, LoadError> {
+    pub fn load_if(
+        driver_version: c_int,
+        accept: impl Fn(&Self) -> Result<(), String>,
+    ) -> Result<Self, LoadError> {
         // SAFETY: what is installed or configured as NVRTC is trusted, as a linker would.
         unsafe { Self::search(None, driver_version / 1000, &accept) }
     }

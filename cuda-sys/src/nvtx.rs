@@ -19,7 +19,8 @@ const RANGE_START_EX: usize = 4;
 const RANGE_END: usize = 7;
 const NAME_OS_THREAD_A: usize = 14;
 
-static SLOTS: [[AtomicPtr<c_void>; MOST_SLOTS]; 6] = [const { [const { AtomicPtr::new(null_mut()) }; MOST_SLOTS] }; 6];
+static SLOTS: [[AtomicPtr<c_void>; MOST_SLOTS]; 6] =
+    [const { [const { AtomicPtr::new(null_mut()) }; MOST_SLOTS] }; 6];
 
 /// For each module, the addresses of its slots between two nulls.
 static TABLES: [[AtomicPtr<*mut c_void>; MOST_SLOTS + 1]; 6] =
@@ -71,12 +72,14 @@ impl Nvtx {
     }
 
     fn attach() -> Option<Self> {
-        type Initialise = unsafe extern "system" fn(unsafe extern "system" fn(u32) -> *const c_void) -> c_int;
+        type Initialise =
+            unsafe extern "system" fn(unsafe extern "system" fn(u32) -> *const c_void) -> c_int;
         let path = std::env::var_os(format!("NVTX_INJECTION{}_PATH", usize::BITS))?;
         // SAFETY: whoever sets the variable vouches that this is a tool's library, whose entry has this signature.
         unsafe {
             let library = libloading::Library::new(path).ok()?;
-            let accepted = library.get::<Initialise>("InitializeInjectionNvtx2").ok()?(export_table) != 0;
+            let accepted =
+                library.get::<Initialise>("InitializeInjectionNvtx2").ok()?(export_table) != 0;
             accepted.then_some(Self { _library: library })
         }
     }
@@ -104,7 +107,8 @@ impl Nvtx {
     pub fn range_start(&self, message: &CStr, argb: Option<u32>) -> Option<u64> {
         // SAFETY: as for `mark`.
         unsafe {
-            let function = self.function::<unsafe extern "system" fn(&Attributes) -> u64>(RANGE_START_EX)?;
+            let function =
+                self.function::<unsafe extern "system" fn(&Attributes) -> u64>(RANGE_START_EX)?;
             Some(function(&Attributes::new(message, argb)))
         }
     }
@@ -115,14 +119,18 @@ impl Nvtx {
     /// `range` came from [`range_start`](Self::range_start), and has not been ended.
     pub unsafe fn range_end(&self, range: u64) {
         // SAFETY: that is the slot's type, and the caller vouches for the range.
-        unsafe { self.function::<unsafe extern "system" fn(u64)>(RANGE_END).inspect(|function| function(range)) };
+        unsafe {
+            self.function::<unsafe extern "system" fn(u64)>(RANGE_END)
+                .inspect(|function| function(range))
+        };
     }
 
     /// `nvtxNameOsThreadA`, for the thread with the system's number `thread`.
     pub fn name_thread(&self, thread: u32, name: &CStr) {
         // SAFETY: that is the slot's type, and the name outlives the call.
         unsafe {
-            let function = self.function::<unsafe extern "system" fn(u32, *const c_char)>(NAME_OS_THREAD_A);
+            let function =
+                self.function::<unsafe extern "system" fn(u32, *const c_char)>(NAME_OS_THREAD_A);
             function.inspect(|function| function(thread, name.as_ptr()));
         }
     }
@@ -130,13 +138,21 @@ impl Nvtx {
 
 extern "system" fn export_table(which: u32) -> *const c_void {
     #[repr(C)]
-    struct Callbacks(usize, unsafe extern "system" fn(c_uint, *mut *const c_void, *mut c_uint) -> c_int);
+    struct Callbacks(
+        usize,
+        unsafe extern "system" fn(c_uint, *mut *const c_void, *mut c_uint) -> c_int,
+    );
     #[repr(C)]
     struct VersionInfo(usize, u32, u32, extern "system" fn(u32));
     extern "system" fn set_tool_version(_: u32) {}
 
     static CALLBACKS: Callbacks = Callbacks(size_of::<Callbacks>(), module_table);
-    static VERSION_INFO: VersionInfo = VersionInfo(size_of::<VersionInfo>(), VERSION as u32, 0, set_tool_version);
+    static VERSION_INFO: VersionInfo = VersionInfo(
+        size_of::<VersionInfo>(),
+        VERSION as u32,
+        0,
+        set_tool_version,
+    );
     match which {
         1 => (&raw const CALLBACKS).cast(),
         3 => (&raw const VERSION_INFO).cast(),
@@ -146,14 +162,27 @@ extern "system" fn export_table(which: u32) -> *const c_void {
 
 /// # Safety
 /// Each pointer is null or can be written.
-unsafe extern "system" fn module_table(module: c_uint, table: *mut *const c_void, size: *mut c_uint) -> c_int {
+unsafe extern "system" fn module_table(
+    module: c_uint,
+    table: *mut *const c_void,
+    size: *mut c_uint,
+) -> c_int {
     let module = (module as usize).wrapping_sub(1);
-    let Some(&slots) = MODULE_SLOTS.get(module) else { return 0 };
-    (1..slots).for_each(|slot| TABLES[module][slot].store(SLOTS[module][slot].as_ptr(), Ordering::Relaxed));
+    let Some(&slots) = MODULE_SLOTS.get(module) else {
+        return 0;
+    };
+    (1..slots).for_each(|slot| {
+        TABLES[module][slot].store(SLOTS[module][slot].as_ptr(), Ordering::Relaxed)
+    });
     // SAFETY: the caller vouches for the pointers.
     unsafe {
-        table.as_mut().into_iter().for_each(|table| *table = TABLES[module].as_ptr().cast());
-        size.as_mut().into_iter().for_each(|size| *size = slots as c_uint);
+        table
+            .as_mut()
+            .into_iter()
+            .for_each(|table| *table = TABLES[module].as_ptr().cast());
+        size.as_mut()
+            .into_iter()
+            .for_each(|size| *size = slots as c_uint);
     }
     1
 }

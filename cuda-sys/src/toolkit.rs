@@ -21,7 +21,10 @@ pub fn roots() -> Vec<PathBuf> {
         roots.extend(entries(&nvidia, "cuda_"));
     }
     if let Some(programs) = variable("ProgramFiles") {
-        roots.extend(entries(programs.join("NVIDIA GPU Computing Toolkit/CUDA"), "v"));
+        roots.extend(entries(
+            programs.join("NVIDIA GPU Computing Toolkit/CUDA"),
+            "v",
+        ));
     }
     if cfg!(unix) {
         roots.extend(["/usr/local/cuda", "/opt/cuda"].map(PathBuf::from));
@@ -45,7 +48,12 @@ pub fn include_folders(headers: &[&str]) -> Option<Vec<PathBuf>> {
         Some(folder) => vec![folder],
         None => existing(roots(), &["include"]),
     };
-    let find = |header| candidates.iter().find(|folder| folder.join(header).is_file()).cloned();
+    let find = |header| {
+        candidates
+            .iter()
+            .find(|folder| folder.join(header).is_file())
+            .cloned()
+    };
     let mut folders = headers.iter().map(find).collect::<Option<Vec<_>>>()?;
     folders.dedup();
     Some(folders)
@@ -54,15 +62,27 @@ pub fn include_folders(headers: &[&str]) -> Option<Vec<PathBuf>> {
 /// The folders that may hold NCCL's `include` and `lib`: `NCCL_HOME`, its Python package, then the toolkits.
 pub fn nccl_roots() -> Vec<PathBuf> {
     let packages = existing(python_packages(), &["nvidia/nccl"]);
-    variable("NCCL_HOME").into_iter().chain(packages).chain(roots()).collect()
+    variable("NCCL_HOME")
+        .into_iter()
+        .chain(packages)
+        .chain(roots())
+        .collect()
 }
 
 /// The folders to search so that `nccl.h` and what it includes are found, or `None` if one is not installed.
 ///
 /// If `GPU_HL_NCCL_INCLUDE_DIR` is set, `nccl.h` is looked for nowhere else.
 pub fn nccl_include_folders() -> Option<Vec<PathBuf>> {
-    let candidates =
-        variable("GPU_HL_NCCL_INCLUDE_DIR").map_or_else(|| existing(nccl_roots(), &["include"]), |f| vec![f]);
-    let own = candidates.into_iter().find(|folder| folder.join("nccl.h").is_file())?;
-    Some([vec![own], include_folders(&["cuda_runtime.h", "cuda_fp16.h"])?].concat())
+    let candidates = variable("GPU_HL_NCCL_INCLUDE_DIR")
+        .map_or_else(|| existing(nccl_roots(), &["include"]), |f| vec![f]);
+    let own = candidates
+        .into_iter()
+        .find(|folder| folder.join("nccl.h").is_file())?;
+    Some(
+        [
+            vec![own],
+            include_folders(&["cuda_runtime.h", "cuda_fp16.h"])?,
+        ]
+        .concat(),
+    )
 }

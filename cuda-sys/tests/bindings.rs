@@ -47,20 +47,72 @@ fn tests() -> Vec<Test> {
     // SAFETY: the function takes no pointers.
     let gpu = Driver::load().is_ok_and(|cu| unsafe { cu.cuInit(0) } == Ok(CUresult::CUDA_SUCCESS));
     vec![
-        ("layouts_match_the_headers", has_headers, layouts_match_the_headers),
-        ("the_probe_sees_a_difference", has_headers, the_probe_sees_a_difference),
-        ("every_declared_function_is_bound", has_headers, every_declared_function_is_bound),
-        ("nccl_matches_its_header", nccl_headers().is_ok(), nccl_matches_its_header),
-        ("nccl_is_found_if_it_is_new_enough", is_linux, nccl_is_found_if_it_is_new_enough),
-        ("old_versions_are_bound_but_not_ancient_ones", true, old_versions_are_bound),
+        (
+            "layouts_match_the_headers",
+            has_headers,
+            layouts_match_the_headers,
+        ),
+        (
+            "the_probe_sees_a_difference",
+            has_headers,
+            the_probe_sees_a_difference,
+        ),
+        (
+            "every_declared_function_is_bound",
+            has_headers,
+            every_declared_function_is_bound,
+        ),
+        (
+            "nccl_matches_its_header",
+            nccl_headers().is_ok(),
+            nccl_matches_its_header,
+        ),
+        (
+            "nccl_is_found_if_it_is_new_enough",
+            is_linux,
+            nccl_is_found_if_it_is_new_enough,
+        ),
+        (
+            "old_versions_are_bound_but_not_ancient_ones",
+            true,
+            old_versions_are_bound,
+        ),
         ("enums_hold_unknown_values", true, enums_hold_unknown_values),
-        ("a_table_calls_and_keeps_its_lookup", true, a_table_calls_and_keeps_its_lookup),
-        ("a_missing_symbol_is_an_error", true, a_missing_symbol_is_an_error),
-        ("what_is_not_the_library_is_refused", true, what_is_not_the_library_is_refused),
-        ("a_variable_ends_the_search", is_linux, a_variable_ends_the_search),
-        ("nvrtc_is_found_in_environments", is_linux, nvrtc_is_found_in_environments),
-        ("an_unsuitable_nvrtc_is_passed_over", is_linux, an_unsuitable_nvrtc_is_passed_over),
-        ("nvrtc_newer_than_the_driver_is_refused", is_linux, newer_nvrtc_is_refused),
+        (
+            "a_table_calls_and_keeps_its_lookup",
+            true,
+            a_table_calls_and_keeps_its_lookup,
+        ),
+        (
+            "a_missing_symbol_is_an_error",
+            true,
+            a_missing_symbol_is_an_error,
+        ),
+        (
+            "what_is_not_the_library_is_refused",
+            true,
+            what_is_not_the_library_is_refused,
+        ),
+        (
+            "a_variable_ends_the_search",
+            is_linux,
+            a_variable_ends_the_search,
+        ),
+        (
+            "nvrtc_is_found_in_environments",
+            is_linux,
+            nvrtc_is_found_in_environments,
+        ),
+        (
+            "an_unsuitable_nvrtc_is_passed_over",
+            is_linux,
+            an_unsuitable_nvrtc_is_passed_over,
+        ),
+        (
+            "nvrtc_newer_than_the_driver_is_refused",
+            is_linux,
+            newer_nvrtc_is_refused,
+        ),
         ("nvrtc_makes_a_cubin", nvrtc, nvrtc_makes_a_cubin),
         ("the_example_runs", gpu && nvrtc, || Ok(example::main()?)),
     ]
@@ -72,7 +124,11 @@ fn headers() -> Outcome<Vec<PathBuf>> {
     let folders = folders.ok_or("the CUDA headers are not installed")?;
     let text = std::fs::read_to_string(folders[0].join("cuda.h"))?;
     let matches = text.contains(&format!("#define CUDA_VERSION {CUDA_VERSION}"));
-    if matches { Ok(folders) } else { Err("the CUDA headers are of another version".into()) }
+    if matches {
+        Ok(folders)
+    } else {
+        Err("the CUDA headers are of another version".into())
+    }
 }
 
 fn layouts_match_the_headers() -> Outcome {
@@ -80,8 +136,14 @@ fn layouts_match_the_headers() -> Outcome {
         ("CU_STREAM_LEGACY", CU_STREAM_LEGACY as u64),
         ("CU_STREAM_PER_THREAD", CU_STREAM_PER_THREAD as u64),
         ("CU_LAUNCH_PARAM_END", CU_LAUNCH_PARAM_END as u64),
-        ("CU_LAUNCH_PARAM_BUFFER_POINTER", CU_LAUNCH_PARAM_BUFFER_POINTER as u64),
-        ("CU_LAUNCH_PARAM_BUFFER_SIZE", CU_LAUNCH_PARAM_BUFFER_SIZE as u64),
+        (
+            "CU_LAUNCH_PARAM_BUFFER_POINTER",
+            CU_LAUNCH_PARAM_BUFFER_POINTER as u64,
+        ),
+        (
+            "CU_LAUNCH_PARAM_BUFFER_SIZE",
+            CU_LAUNCH_PARAM_BUFFER_SIZE as u64,
+        ),
         ("CU_DEVICE_CPU", CU_DEVICE_CPU as u64),
         ("CU_DEVICE_INVALID", CU_DEVICE_INVALID as u64),
     ];
@@ -90,15 +152,23 @@ fn layouts_match_the_headers() -> Outcome {
         "_Alignof(CUtensorMap)",
         "(unsigned)CUDA_ERROR_UNKNOWN",
     ] {
-        assert!(DRIVER.facts.iter().any(|(fact, _)| *fact == expected), "{expected} is not probed");
+        assert!(
+            DRIVER.facts.iter().any(|(fact, _)| *fact == expected),
+            "{expected} is not probed"
+        );
     }
     DRIVER.check(&headers()?, &written_out)?;
     NVRTC.check(&headers()?, &[])
 }
 
 fn the_probe_sees_a_difference() -> Outcome {
-    let error = NVRTC.check(&headers()?, &[("sizeof(nvrtcResult)", 3)]).unwrap_err();
-    assert_eq!(error.to_string(), "sizeof(nvrtcResult) is 4 in C and 3 in Rust\n");
+    let error = NVRTC
+        .check(&headers()?, &[("sizeof(nvrtcResult)", 3)])
+        .unwrap_err();
+    assert_eq!(
+        error.to_string(),
+        "sizeof(nvrtcResult) is 4 in C and 3 in Rust\n"
+    );
     Ok(())
 }
 
@@ -106,7 +176,11 @@ fn every_declared_function_is_bound() -> Outcome {
     let source = "#include <cuda.h>\n#include <cudaProfiler.h>\n#include <nvrtc.h>\n";
     for (prefix, table) in [("cu", Driver::FUNCTIONS), ("nvrtc", Nvrtc::FUNCTIONS)] {
         let mut declared = DRIVER.functions(source, &headers()?, prefix)?;
-        assert!(declared.len() > table.len() / 2, "only {} were declared", declared.len());
+        assert!(
+            declared.len() > table.len() / 2,
+            "only {} were declared",
+            declared.len()
+        );
         declared.retain(|name| !table.contains(&name.as_str()));
         assert!(declared.is_empty(), "not bound: {declared:?}");
     }
@@ -117,20 +191,40 @@ fn nccl_headers() -> Outcome<Vec<PathBuf>> {
     let folders = toolkit::nccl_include_folders().ok_or("NCCL's header is not installed")?;
     let text = std::fs::read_to_string(folders[0].join("nccl.h"))?;
     let matches = text.contains(&format!("#define NCCL_VERSION_CODE {NCCL_VERSION_CODE}"));
-    if matches { Ok(folders) } else { Err("NCCL's header is of another version".into()) }
+    if matches {
+        Ok(folders)
+    } else {
+        Err("NCCL's header is of another version".into())
+    }
 }
 
 fn nccl_matches_its_header() -> Outcome {
     let config = NCCL_CONFIG_INITIALIZER;
     let written_out = [
-        ("((ncclConfig_t)NCCL_CONFIG_INITIALIZER).size", config.size as u64),
-        ("((ncclConfig_t)NCCL_CONFIG_INITIALIZER).magic", config.magic.into()),
-        ("((ncclConfig_t)NCCL_CONFIG_INITIALIZER).version", config.version.into()),
-        ("((ncclConfig_t)NCCL_CONFIG_INITIALIZER).blocking", config.blocking as u64),
+        (
+            "((ncclConfig_t)NCCL_CONFIG_INITIALIZER).size",
+            config.size as u64,
+        ),
+        (
+            "((ncclConfig_t)NCCL_CONFIG_INITIALIZER).magic",
+            config.magic.into(),
+        ),
+        (
+            "((ncclConfig_t)NCCL_CONFIG_INITIALIZER).version",
+            config.version.into(),
+        ),
+        (
+            "((ncclConfig_t)NCCL_CONFIG_INITIALIZER).blocking",
+            config.blocking as u64,
+        ),
     ];
     NCCL.check(&nccl_headers()?, &written_out)?;
     let mut declared = NCCL.functions(NCCL.wrapper, &nccl_headers()?, "nccl")?;
-    assert!(declared.len() >= Nccl::FUNCTIONS.len(), "only {} were declared", declared.len());
+    assert!(
+        declared.len() >= Nccl::FUNCTIONS.len(),
+        "only {} were declared",
+        declared.len()
+    );
     declared.retain(|name| !Nccl::FUNCTIONS.contains(&name.as_str()));
     assert!(declared.is_empty(), "not bound: {declared:?}");
     Ok(())
@@ -139,21 +233,41 @@ fn nccl_matches_its_header() -> Outcome {
 fn nccl_is_found_if_it_is_new_enough() -> Outcome {
     let (home, packages) = (tempdir()?, tempdir()?);
     let variables = [("NCCL_HOME", home.path()), ("PYTHONPATH", packages.path())];
-    let source = |version| format!("EXPORT int ncclGetVersion(int *v) {{ *v = {version}; return 0; }}");
-    let (old, new) = (home.path().join("lib/libnccl.so.2"), packages.path().join("nvidia/nccl/lib/libnccl.so.2"));
+    let source =
+        |version| format!("EXPORT int ncclGetVersion(int *v) {{ *v = {version}; return 0; }}");
+    let (old, new) = (
+        home.path().join("lib/libnccl.so.2"),
+        packages.path().join("nvidia/nccl/lib/libnccl.so.2"),
+    );
     NCCL.library(&old, &source(2804))?;
     let error = in_child("nccl", &variables)?;
-    assert!(error.contains(&format!("{}: NCCL 2.8.4 is older than 9.1.0", old.display())), "{error}");
+    assert!(
+        error.contains(&format!(
+            "{}: NCCL 2.8.4 is older than 9.1.0",
+            old.display()
+        )),
+        "{error}"
+    );
     NCCL.library(&new, &source(90_100))?;
     assert_eq!(Path::new(&in_child("nccl", &variables)?), new);
     Ok(())
 }
 
 fn old_versions_are_bound() -> Outcome {
-    for name in ["cuEventElapsedTime", "cuEventElapsedTime_v2", "cuCtxCreate_v2", "cuMemAdvise"] {
+    for name in [
+        "cuEventElapsedTime",
+        "cuEventElapsedTime_v2",
+        "cuCtxCreate_v2",
+        "cuMemAdvise",
+    ] {
         assert!(Driver::FUNCTIONS.contains(&name), "{name}");
     }
-    for name in ["cuMemAlloc", "cuMemcpyHtoD", "cuMemcpy2D", "cuLaunchKernel_ptsz"] {
+    for name in [
+        "cuMemAlloc",
+        "cuMemcpyHtoD",
+        "cuMemcpy2D",
+        "cuLaunchKernel_ptsz",
+    ] {
         assert!(!Driver::FUNCTIONS.contains(&name), "{name}");
     }
     Ok(())
@@ -173,7 +287,11 @@ fn a_table_calls_and_keeps_its_lookup() -> Outcome {
     let owner = Arc::new("cuInit");
     let watch = Arc::downgrade(&owner);
     let lookup = move |name: &str| {
-        if name == *owner { init as *const c_void } else { null() }
+        if name == *owner {
+            init as *const c_void
+        } else {
+            null()
+        }
     };
     // SAFETY: `init` has the signature of `cuInit`.
     let driver = unsafe { Driver::from_lookup(lookup) }.clone();
@@ -196,7 +314,10 @@ fn a_missing_symbol_is_an_error() -> Outcome {
     // SAFETY: the library's one function has the right signature, and is given a live integer.
     let (driver, missing) = unsafe {
         let driver = Driver::open(&path)?;
-        assert_eq!(driver.cuDriverGetVersion(&mut version)?, CUresult::CUDA_SUCCESS);
+        assert_eq!(
+            driver.cuDriverGetVersion(&mut version)?,
+            CUresult::CUDA_SUCCESS
+        );
         (driver.clone(), driver.cuProfilerStart().unwrap_err())
     };
     assert_eq!(version, 12000);
@@ -214,16 +335,36 @@ fn what_is_not_the_library_is_refused() -> Outcome {
     DRIVER.library(&path("a.so"), stub)?;
     DRIVER.library(&path("b.so"), "EXPORT int other(void) { return 0; }")?;
     std::fs::write(path("c.so"), "not a library")?;
-    let cases = [("a.so", "stub"), ("b.so", "it has no `"), ("c.so", ""), ("absent.so", "")];
+    let cases = [
+        ("a.so", "stub"),
+        ("b.so", "it has no `"),
+        ("c.so", ""),
+        ("absent.so", ""),
+    ];
     for (name, reason) in cases {
         // SAFETY: what functions these files have, have the right signatures.
-        let errors = unsafe { [Driver::open(path(name)).err(), Nvrtc::open(path(name)).err()] };
+        let errors = unsafe {
+            [
+                Driver::open(path(name)).err(),
+                Nvrtc::open(path(name)).err(),
+            ]
+        };
         for error in errors {
             let error = error.ok_or(format!("{name} was accepted"))?;
-            let [attempt] = error.attempts() else { panic!("{error}") };
+            let [attempt] = error.attempts() else {
+                panic!("{error}")
+            };
             assert_eq!(attempt.path, path(name));
-            assert!(attempt.reason.contains(reason) && !attempt.reason.is_empty(), "{error}");
-            assert!(error.to_string().contains(&format!("{name}: {}", attempt.reason)), "{error}");
+            assert!(
+                attempt.reason.contains(reason) && !attempt.reason.is_empty(),
+                "{error}"
+            );
+            assert!(
+                error
+                    .to_string()
+                    .contains(&format!("{name}: {}", attempt.reason)),
+                "{error}"
+            );
         }
     }
     Ok(())
@@ -234,7 +375,10 @@ fn a_variable_ends_the_search() -> Outcome {
     let load = |path: &Path| in_child("driver", &[("GPU_HL_CUDA_LIBRARY", path)]);
     let error = load(folder.path())?;
     assert!(error.contains("GPU_HL_CUDA_LIBRARY is set"), "{error}");
-    assert!(error.contains(&format!("{}: no libcuda.so.1", folder.path().display())), "{error}");
+    assert!(
+        error.contains(&format!("{}: no libcuda.so.1", folder.path().display())),
+        "{error}"
+    );
     assert_eq!(error.lines().count(), 2, "{error}");
 
     let file = folder.path().join("libcuda.so.1");
@@ -265,13 +409,20 @@ fn nvrtc_is_found_in_environments() -> Outcome {
         ("CUDA_HOME", "lib"),
         ("CONDA_PREFIX", "lib"),
         ("CONDA_PREFIX", "targets/x86_64-linux/lib"),
-        ("VIRTUAL_ENV", "lib/python3.12/site-packages/nvidia/cu13/lib"),
+        (
+            "VIRTUAL_ENV",
+            "lib/python3.12/site-packages/nvidia/cu13/lib",
+        ),
         ("PYTHONPATH", "nvidia/cuda_nvrtc/lib"),
         ("GPU_HL_NVRTC_LIBRARY", ""),
     ] {
         let root = tempdir()?;
         let file = make_nvrtc(&root.path().join(place), 1)?;
-        assert_eq!(Path::new(&in_child("nvrtc", &[(variable, root.path())])?), file, "{variable}");
+        assert_eq!(
+            Path::new(&in_child("nvrtc", &[(variable, root.path())])?),
+            file,
+            "{variable}"
+        );
     }
     Ok(())
 }
@@ -281,8 +432,15 @@ fn newer_nvrtc_is_refused() -> Outcome {
     let refused = make_nvrtc(&new.path().join("lib"), 2)?;
     let variables = [("CUDA_PATH", new.path()), ("CUDA_HOME", old.path())];
     let error = in_child("nvrtc", &variables)?;
-    let expected = format!("{}: NVRTC 2.4 is newer than the CUDA 1 driver", refused.display());
-    for part in [&expected, "\n  libnvrtc.so.13: ", "set GPU_HL_NVRTC_LIBRARY"] {
+    let expected = format!(
+        "{}: NVRTC 2.4 is newer than the CUDA 1 driver",
+        refused.display()
+    );
+    for part in [
+        &expected,
+        "\n  libnvrtc.so.13: ",
+        "set GPU_HL_NVRTC_LIBRARY",
+    ] {
         assert!(error.contains(part), "{error}");
     }
     let accepted = make_nvrtc(&old.path().join("lib"), 1)?;
@@ -295,7 +453,10 @@ fn an_unsuitable_nvrtc_is_passed_over() -> Outcome {
     let refused = make_nvrtc(&first.path().join("lib64"), 1)?;
     let variables = [("CUDA_PATH", first.path()), ("CUDA_HOME", second.path())];
     let error = in_child("choosy", &variables)?;
-    assert!(error.contains(&format!("{}: it lacks the chip", refused.display())), "{error}");
+    assert!(
+        error.contains(&format!("{}: it lacks the chip", refused.display())),
+        "{error}"
+    );
     // It has the same name as the refused one, which stays loaded.
     let accepted = make_nvrtc(&second.path().join("lib"), 1)?;
     assert_eq!(Path::new(&in_child("choosy", &variables)?), accepted);

@@ -42,6 +42,9 @@ fn program(bytes: &[u8]) {
 fn npy(mut bytes: &[u8]) {
     if let Ok((header, _)) = Header::read(&mut bytes) {
         let (again, _) = Header::read(&mut &header.to_bytes().unwrap()[..]).unwrap();
-        assert_eq!((again.data_bytes().ok(), again.shape), (header.data_bytes().ok(), header.shape));
+        assert_eq!(
+            (again.data_bytes().ok(), again.shape),
+            (header.data_bytes().ok(), header.shape)
+        );
     }
 }

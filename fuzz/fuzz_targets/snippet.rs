@@ -12,7 +12,10 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     match generate(&text, parts.next().unwrap_or_default()) {
         Ok(()) => {}
         Err(Error::Snippet(diagnostic)) => {
-            assert!(diagnostic.line() <= text.split(['\n', '\r']).count(), "{diagnostic}");
+            assert!(
+                diagnostic.line() <= text.split(['\n', '\r']).count(),
+                "{diagnostic}"
+            );
             assert!(diagnostic.to_string().len() < 8192, "{diagnostic}");
         }
         Err(other) => panic!("{other}"),
@@ -22,11 +25,22 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
 fn generate(text: &str, choices: &[u8]) -> gpu_hl::Result<()> {
     let choice = |n: usize| choices.get(n).copied().map(usize::from);
     let options = choice(0).unwrap_or(0);
-    let builder = Snippet::builder(text).input("a").input("b").output("c").table("table").scalar("gain").texture("t");
-    let order = if options & 1 == 1 { Order::ColumnMajor } else { Order::RowMajor };
+    let builder = Snippet::builder(text)
+        .input("a")
+        .input("b")
+        .output("c")
+        .table("table")
+        .scalar("gain")
+        .texture("t");
+    let order = if options & 1 == 1 {
+        Order::ColumnMajor
+    } else {
+        Order::RowMajor
+    };
     let snippet = builder.order(order).interleaved(options & 2 == 2).build()?;
 
-    let dtypes = [1, 2, 3, 4, 5, 6].map(|n| choice(n).map_or(DType::I32, |n| DType::ALL[n % DType::ALL.len()]));
+    let dtypes = [1, 2, 3, 4, 5, 6]
+        .map(|n| choice(n).map_or(DType::I32, |n| DType::ALL[n % DType::ALL.len()]));
     let source = |language| snippet.source(language, &dtypes, (options / 4 + 2) % 9);
     for language in [Language::Cuda, Language::OpenCl] {
         assert!(source(language)?.is_ascii());
@@ -34,7 +48,10 @@ fn generate(text: &str, choices: &[u8]) -> gpu_hl::Result<()> {
     let il = source(Language::Il)?;
     if !il.starts_with("; The hardware lacks") {
         // Only a device's compiler can tell whether it has enough registers.
-        if let Some(error) = gpu_hl_fuzz::read_il(&il).err().filter(|error| !error.contains("registers at once")) {
+        if let Some(error) = gpu_hl_fuzz::read_il(&il)
+            .err()
+            .filter(|error| !error.contains("registers at once"))
+        {
             panic!("{error}");
         }
     }

@@ -21,17 +21,38 @@ fn count(text: &[u8], totals: &mut [u32], last_newline: &mut [i64]) {
 
 fn main() -> Result<()> {
     let device = Device::best()?;
-    let (copies, groups) = if device.info().kind == DeviceKind::Gpu { (50_000, 1024) } else { (100, 64) };
-    let (stream, text) = (device.stream()?, include_bytes!("atomics.rs").repeat(copies));
+    let (copies, groups) = if device.info().kind == DeviceKind::Gpu {
+        (50_000, 1024)
+    } else {
+        (100, 64)
+    };
+    let (stream, text) = (
+        device.stream()?,
+        include_bytes!("atomics.rs").repeat(copies),
+    );
     let (mut totals, mut last_newline) = (stream.zeros(256)?, stream.upload(&[-1])?);
     let arguments = (&stream.upload(&text)?, &mut totals, &mut last_newline);
     count::compile(&device)?.launch(&stream, LaunchConfig::grid(groups), arguments)?;
 
     let mut expected = [0; 256];
-    text.iter().for_each(|&byte| expected[usize::from(byte)] += 1);
-    ensure!(stream.download(&totals)? == expected, "the counts are wrong");
-    let last = text.iter().rposition(|&byte| byte == b'\n').map_or(-1, |i| i as i64);
-    ensure!(stream.get(&last_newline, 0)? == last, "the last newline is at {last}");
-    println!("ok: {} bytes in {} lines, counted on {device}", text.len(), expected[usize::from(b'\n')]);
+    text.iter()
+        .for_each(|&byte| expected[usize::from(byte)] += 1);
+    ensure!(
+        stream.download(&totals)? == expected,
+        "the counts are wrong"
+    );
+    let last = text
+        .iter()
+        .rposition(|&byte| byte == b'\n')
+        .map_or(-1, |i| i as i64);
+    ensure!(
+        stream.get(&last_newline, 0)? == last,
+        "the last newline is at {last}"
+    );
+    println!(
+        "ok: {} bytes in {} lines, counted on {device}",
+        text.len(),
+        expected[usize::from(b'\n')]
+    );
     Ok(())
 }

@@ -25,21 +25,41 @@ fn sobel(picture: Texture<Norm<u8>>, edges: &mut Image<f32>) {
 fn main() -> Result<()> {
     let device = Device::best()?;
     let stream = device.stream()?;
-    let [width, height] = if device.info().kind == DeviceKind::Gpu { [1920, 1080] } else { [200, 150] };
+    let [width, height] = if device.info().kind == DeviceKind::Gpu {
+        [1920, 1080]
+    } else {
+        [200, 150]
+    };
     let rings = |i: usize| ((i % width).pow(2) + (i / width).pow(2)).isqrt() / 20 * 50;
     let shades: Vec<_> = (0..width * height).map(|i| Norm(rings(i) as u8)).collect();
-    let (mut picture, mut edges) = (stream.image([width, height])?, stream.image([width, height])?);
+    let (mut picture, mut edges) = (
+        stream.image([width, height])?,
+        stream.image([width, height])?,
+    );
     stream.copy(&shades, &mut picture)?;
 
     let texture = picture.texture(Sampler::nearest().address(AddressMode::Clamp))?;
-    sobel::compile(&device)?.launch(&stream, LaunchConfig::lanes([width, height]), (texture, &mut edges))?;
+    sobel::compile(&device)?.launch(
+        &stream,
+        LaunchConfig::lanes([width, height]),
+        (texture, &mut edges),
+    )?;
 
     for (i, found) in stream.download(&edges)?.into_iter().enumerate() {
         let near = |at: usize, step: usize, extent: usize| (at + step).clamp(1, extent) - 1;
-        let shade = |k: usize| shades[near(i / width, k / 3, height) * width + near(i % width, k % 3, width)].0;
-        let along = |weight: fn(usize) -> f32| (0..9).map(|k| f32::from(shade(k)) / 255.0 * weight(k)).sum::<f32>();
+        let shade = |k: usize| {
+            shades[near(i / width, k / 3, height) * width + near(i % width, k % 3, width)].0
+        };
+        let along = |weight: fn(usize) -> f32| {
+            (0..9)
+                .map(|k| f32::from(shade(k)) / 255.0 * weight(k))
+                .sum::<f32>()
+        };
         let expected = along(|k| WEIGHTS[k / 3][k % 3]).hypot(along(|k| WEIGHTS[k % 3][k / 3]));
-        ensure!((found - expected).abs() < 1e-4, "pixel {i} is {found}, not {expected}");
+        ensure!(
+            (found - expected).abs() < 1e-4,
+            "pixel {i} is {found}, not {expected}"
+        );
     }
     println!("ok: the edges of {width} x {height} pixels match the CPU's, on {device}");
     Ok(())

@@ -9,10 +9,18 @@ const GROUP: usize = 256;
 const ITEMS: usize = 16;
 
 #[device]
-fn scan_tile(#[host] tile: Tile, #[host] earlier: LookBack<u32>, index: usize, x: &[u32], y: &mut [u32]) {
+fn scan_tile(
+    #[host] tile: Tile,
+    #[host] earlier: LookBack<u32>,
+    index: usize,
+    x: &[u32],
+    y: &mut [u32],
+) {
     let add = |a: u32, b: u32| a + b;
     let mut items = group::load(tile, x, index);
-    group::exclusive_scan_with(tile, &mut items, add, |total| earlier.prefix_from(index, total, 0, add));
+    group::exclusive_scan_with(tile, &mut items, add, |total| {
+        earlier.prefix_from(index, total, 0, add)
+    });
     group::store(tile, y, index, &items);
 }
 
@@ -44,10 +52,22 @@ fn main() -> Result<()> {
     let tiles = numbers.len().div_ceil(GROUP * ITEMS);
     let (x, mut y) = (stream.upload(&numbers)?, stream.zeros(numbers.len())?);
     let mut state = stream.zeros(LookBack::<u32>::state_len(tiles))?;
-    prefix_sum::compile(&device)?.launch(&stream, LaunchConfig::grid(tiles), (&x, &mut y, &mut state))?;
+    prefix_sum::compile(&device)?.launch(
+        &stream,
+        LaunchConfig::grid(tiles),
+        (&x, &mut y, &mut state),
+    )?;
 
-    let expected = numbers.iter().scan(0, |sum, number| Some(std::mem::replace(sum, *sum + number)));
-    ensure!(stream.download(&y)?.into_iter().eq(expected), "the sums are wrong");
-    println!("ok: {} prefix sums in {tiles} tiles on {device} match the CPU's", numbers.len());
+    let expected = numbers
+        .iter()
+        .scan(0, |sum, number| Some(std::mem::replace(sum, *sum + number)));
+    ensure!(
+        stream.download(&y)?.into_iter().eq(expected),
+        "the sums are wrong"
+    );
+    println!(
+        "ok: {} prefix sums in {tiles} tiles on {device} match the CPU's",
+        numbers.len()
+    );
     Ok(())
 }

@@ -36,7 +36,10 @@ type GroupSums = (Counted<&'static [i32]>, Counted<&'static mut [i32]>);
 
 fn main() -> Result<()> {
     for backend in [Backend::Cuda, Backend::OpenCl] {
-        let devices = backend.devices().inspect_err(|error| println!("{backend}: {error}")).unwrap_or_default();
+        let devices = backend
+            .devices()
+            .inspect_err(|error| println!("{backend}: {error}"))
+            .unwrap_or_default();
         for info in devices {
             match Device::open(&info.selector) {
                 Ok(device) => run(&device)?,
@@ -49,7 +52,10 @@ fn main() -> Result<()> {
 
 fn run(device: &Device) -> Result<()> {
     let (code, name) = match device.supports(Feature::CudaPrograms) {
-        true => (Code::cuda(CUDA).instantiate("group_sums<int>"), "group_sums<int>"),
+        true => (
+            Code::cuda(CUDA).instantiate("group_sums<int>"),
+            "group_sums<int>",
+        ),
         false => (Code::opencl(OPENCL).option("-DT=int"), "group_sums"),
     };
     // The saved bytes could go to a file, and be loaded by another run without the source.
@@ -61,16 +67,27 @@ fn run(device: &Device) -> Result<()> {
     let group_sums = unsafe { module.kernel::<GroupSums>(name) }?;
 
     let values: Vec<i32> = (1..=5000).collect();
-    let config = LaunchConfig::linear(values.len()).best_group().shared_bytes_per_lane(size_of::<i32>());
+    let config = LaunchConfig::linear(values.len())
+        .best_group()
+        .shared_bytes_per_lane(size_of::<i32>());
     let (shape, stream) = (group_sums.shape(config)?, device.stream()?);
-    let (x, mut sums) = (stream.upload(&values)?, stream.zeros(shape.grid[0] as usize)?);
+    let (x, mut sums) = (
+        stream.upload(&values)?,
+        stream.zeros(shape.grid[0] as usize)?,
+    );
     group_sums.launch(&stream, config, (&x, &mut sums))?;
 
     let total: i32 = stream.download(&sums)?.iter().sum();
     ensure!(total == values.iter().sum(), "{device} gave {total}");
-    println!("{device}: {} groups of {} lanes add up to {total}", shape.grid[0], shape.group[0]);
+    println!(
+        "{device}: {} groups of {} lanes add up to {total}",
+        shape.grid[0], shape.group[0]
+    );
     if let Some(registers) = group_sums.attributes()?.registers {
-        println!("  {registers} registers a lane, {:.0}% occupancy", 100.0 * group_sums.occupancy(config)?.fraction);
+        println!(
+            "  {registers} registers a lane, {:.0}% occupancy",
+            100.0 * group_sums.occupancy(config)?.fraction
+        );
     }
     Ok(())
 }

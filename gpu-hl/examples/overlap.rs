@@ -12,7 +12,11 @@ const ROUNDS: u32 = 64;
 
 fn main() -> Result<()> {
     let device = Device::best()?;
-    let len = if device.info().kind == DeviceKind::Gpu { 1 << 26 } else { 1 << 18 };
+    let len = if device.info().kind == DeviceKind::Gpu {
+        1 << 26
+    } else {
+        1 << 18
+    };
     let stir = Snippet::unary(&format!(
         "unsigned x = a[idx];
          for (int i = 0; i < {ROUNDS}; i++) x = (x ^ x >> 15) * 0x2c1b3c6d;
@@ -25,14 +29,21 @@ fn main() -> Result<()> {
 
     println!("{} MiB each way on {device}", (len * 4) >> 20);
     for count in [1, 3] {
-        let streams = (0..count).map(|_| device.stream()).collect::<Result<Vec<_>, _>>()?;
+        let streams = (0..count)
+            .map(|_| device.stream())
+            .collect::<Result<Vec<_>, _>>()?;
         // The first pass compiles and allocates.
         process(&streams, &stir, &input, &mut output)?;
         output.write()?.fill(0);
         let time = process(&streams, &stir, &input, &mut output)?;
 
         let stirred = |x: u32| (0..ROUNDS).fold(x, |x, _| (x ^ x >> 15).wrapping_mul(0x2c1b_3c6d));
-        let right = output.read()?.iter().zip(0..).step_by(997).all(|(&y, x)| y == stirred(x));
+        let right = output
+            .read()?
+            .iter()
+            .zip(0..)
+            .step_by(997)
+            .all(|(&y, x)| y == stirred(x));
         ensure!(right, "the result is wrong");
         println!("{count} stream(s): {time:.2?}");
     }

@@ -8,9 +8,18 @@ use gpu_hl::profile::{self, Label, Summary, Trace};
 
 fn main() -> Result<()> {
     let summary = Arc::new(Summary::default());
-    let trace = std::env::args_os().nth(1).map(Trace::create).transpose()?.map(Arc::new);
-    let installed =
-        (profile::install(summary.clone())?, trace.clone().map(|trace| profile::install(trace)).transpose()?);
+    let trace = std::env::args_os()
+        .nth(1)
+        .map(Trace::create)
+        .transpose()?
+        .map(Arc::new);
+    let installed = (
+        profile::install(summary.clone())?,
+        trace
+            .clone()
+            .map(|trace| profile::install(trace))
+            .transpose()?,
+    );
 
     simulate()?;
 
@@ -23,8 +32,9 @@ fn simulate() -> Result<()> {
     const CELLS: usize = 1 << 20;
     let stream = Device::best()?.stream()?;
     stream.set_name("solver");
-    let diffuse =
-        Snippet::builder("c[idx] = 0.5f * a[idx] + 0.25f * (a[idx ? idx - 1 : N - 1] + a[idx + 1 < N ? idx + 1 : 0]);");
+    let diffuse = Snippet::builder(
+        "c[idx] = 0.5f * a[idx] + 0.25f * (a[idx ? idx - 1 : N - 1] + a[idx + 1 < N ? idx + 1 : 0]);",
+    );
     let diffuse = diffuse.name("diffuse").unary()?;
 
     let mut heat = stream.zeros::<f32>(CELLS)?.shaped(&[CELLS])?;

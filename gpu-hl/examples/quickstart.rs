@@ -18,10 +18,24 @@ fn main() -> Result<()> {
     let distances = hypot.run(&stream, &column, &row)?;
 
     // Arithmetic and square roots round the same way on every device.
-    let mut expected: Vec<f32> = steps.iter().flat_map(|y| steps.iter().map(move |x| (y * y + x * x).sqrt())).collect();
-    let tolerance = if device.info().exact_floats { 0.0 } else { 1e-3 };
-    let agree = |got: &[f32], expected: &[f32]| got.iter().zip(expected).all(|(x, y)| (x - y).abs() <= tolerance);
-    ensure!(agree(&stream.download(&distances)?, &expected), "the distances are wrong");
+    let mut expected: Vec<f32> = steps
+        .iter()
+        .flat_map(|y| steps.iter().map(move |x| (y * y + x * x).sqrt()))
+        .collect();
+    let tolerance = if device.info().exact_floats {
+        0.0
+    } else {
+        1e-3
+    };
+    let agree = |got: &[f32], expected: &[f32]| {
+        got.iter()
+            .zip(expected)
+            .all(|(x, y)| (x - y).abs() <= tolerance)
+    };
+    ensure!(
+        agree(&stream.download(&distances)?, &expected),
+        "the distances are wrong"
+    );
     println!("ok: {:?} distances match the CPU's", distances.shape());
 
     // A snippet can use coordinates, and read or write any element.
@@ -33,11 +47,16 @@ fn main() -> Result<()> {
     )?;
     let mirrored = mirror.run(&stream, &distances)?;
     expected.chunks_mut(SIDE).for_each(<[f32]>::reverse);
-    ensure!(agree(&stream.download(&mirrored)?, &expected), "the mirror image is wrong");
+    ensure!(
+        agree(&stream.download(&mirrored)?, &expected),
+        "the mirror image is wrong"
+    );
     println!("ok: mirrored left to right");
 
     // A wrong index is an error, not a crash, and the device stays usable.
-    let next = Snippet::builder("c[idx] = a[idx + 1];").name("next").unary()?;
+    let next = Snippet::builder("c[idx] = a[idx + 1];")
+        .name("next")
+        .unary()?;
     next.run(&stream, &row)?;
     match stream.wait() {
         Err(error @ gpu_hl::Error::Fault(_)) => println!("ok: caught a bug on purpose: {error}"),

@@ -40,18 +40,31 @@ fn main() -> Result<()> {
     check_blur(size, &bytes, &stream.download(&picture.channels())?)?;
     println!("ok: the blur of {size:?} pixels matches the CPU's");
     // The border is zeros, so the corners become transparent.
-    apply(&stream, &rotate, &mut picture, AddressMode::Border, 30f32.to_radians())?;
+    apply(
+        &stream,
+        &rotate,
+        &mut picture,
+        AddressMode::Border,
+        30f32.to_radians(),
+    )?;
 
     let path = paths.next().unwrap_or_else(|| "texture.png".into());
-    write_png(&path, size, &stream.download(&picture.channels())?).with_context(|| format!("cannot write {path}"))?;
+    write_png(&path, size, &stream.download(&picture.channels())?)
+        .with_context(|| format!("cannot write {path}"))?;
     println!("ok: rotated, and written to {path}");
     Ok(())
 }
 
 /// A snippet that computes one channel of one pixel.
 fn filter(body: &str) -> gpu_hl::Result<Snippet> {
-    let source = format!("CoordsNDFromIdx(idx, sSize); int y = pos[0], x = pos[1], channel = pos[2]; {body}");
-    Snippet::builder(&source).texture("picture").scalar("amount").output("out").build()
+    let source = format!(
+        "CoordsNDFromIdx(idx, sSize); int y = pos[0], x = pos[1], channel = pos[2]; {body}"
+    );
+    Snippet::builder(&source)
+        .texture("picture")
+        .scalar("amount")
+        .output("out")
+        .build()
 }
 
 fn apply(
@@ -61,28 +74,59 @@ fn apply(
     edges: AddressMode,
     amount: f32,
 ) -> gpu_hl::Result<()> {
-    let ([width, height], texture) = (picture.size(), picture.texture(Sampler::linear().address(edges))?);
-    let call = filter.call().with("picture", texture).with("amount", amount).dtype("out", DType::U8);
-    let out = call.shape(&[height, width, 4]).run(stream)?.take::<u8>("out")?;
+    let ([width, height], texture) = (
+        picture.size(),
+        picture.texture(Sampler::linear().address(edges))?,
+    );
+    let call = filter
+        .call()
+        .with("picture", texture)
+        .with("amount", amount)
+        .dtype("out", DType::U8);
+    let out = call
+        .shape(&[height, width, 4])
+        .run(stream)?
+        .take::<u8>("out")?;
     stream.copy(&out, &mut picture.channels_mut())
 }
 
 fn check_blur([width, height]: [usize; 2], before: &[u8], after: &[u8]) -> Result<()> {
-    let around = |at: usize, extent: usize| [at.saturating_sub(1), at, at, (at + 1).min(extent - 1)];
+    let around =
+        |at: usize, extent: usize| [at.saturating_sub(1), at, at, (at + 1).min(extent - 1)];
     for (index, &found) in after.iter().enumerate() {
         let (x, y, channel) = (index / 4 % width, index / 4 / width, index % 4);
-        let pixels = around(y, height).into_iter().flat_map(|y| around(x, width).map(|x| y * width + x));
-        let mean = pixels.map(|pixel| f32::from(before[4 * pixel + channel])).sum::<f32>() / 16.0;
-        ensure!((mean - f32::from(found)).abs() <= 2.0, "channel {channel} at ({x}, {y}) is {found}, not {mean}");
+        let pixels = around(y, height)
+            .into_iter()
+            .flat_map(|y| around(x, width).map(|x| y * width + x));
+        let mean = pixels
+            .map(|pixel| f32::from(before[4 * pixel + channel]))
+            .sum::<f32>()
+            / 16.0;
+        ensure!(
+            (mean - f32::from(found)).abs() <= 2.0,
+            "channel {channel} at ({x}, {y}) is {found}, not {mean}"
+        );
     }
     Ok(())
 }
 
 /// A chequerboard over two gradients.
 fn draw(side: usize) -> ([usize; 2], Vec<u8>) {
-    let pixel =
-        |x, y| [x * 255 / side, y * 255 / side, (x / 32 + y / 32) % 2 * 255, 255].map(|value: usize| value as u8);
-    ([side; 2], (0..side * side).flat_map(|index| pixel(index % side, index / side)).collect())
+    let pixel = |x, y| {
+        [
+            x * 255 / side,
+            y * 255 / side,
+            (x / 32 + y / 32) % 2 * 255,
+            255,
+        ]
+        .map(|value: usize| value as u8)
+    };
+    (
+        [side; 2],
+        (0..side * side)
+            .flat_map(|index| pixel(index % side, index / side))
+            .collect(),
+    )
 }
 
 fn read_png(path: &str) -> Result<([usize; 2], Vec<u8>)> {
@@ -93,13 +137,20 @@ fn read_png(path: &str) -> Result<([usize; 2], Vec<u8>)> {
     let frame = reader.next_frame(&mut bytes)?;
     bytes.truncate(frame.buffer_size());
     if frame.color_type == png::ColorType::GrayscaleAlpha {
-        bytes = bytes.chunks(2).flat_map(|pixel| [pixel[0], pixel[0], pixel[0], pixel[1]]).collect();
+        bytes = bytes
+            .chunks(2)
+            .flat_map(|pixel| [pixel[0], pixel[0], pixel[0], pixel[1]])
+            .collect();
     }
     Ok(([frame.width as usize, frame.height as usize], bytes))
 }
 
 fn write_png(path: &str, [width, height]: [usize; 2], bytes: &[u8]) -> Result<()> {
-    let mut encoder = png::Encoder::new(BufWriter::new(File::create(path)?), width as u32, height as u32);
+    let mut encoder = png::Encoder::new(
+        BufWriter::new(File::create(path)?),
+        width as u32,
+        height as u32,
+    );
     encoder.set_color(png::ColorType::Rgba);
     let mut writer = encoder.write_header()?;
     writer.write_image_data(bytes)?;

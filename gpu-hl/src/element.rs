@@ -32,7 +32,11 @@ pub const fn struct_layout(fields: &[Layout]) -> Layout {
     while i < fields.len() {
         let scalar = fields[i].scalar();
         bytes += fields[i].size();
-        widest = if scalar.size() > widest { scalar.size() } else { widest };
+        widest = if scalar.size() > widest {
+            scalar.size()
+        } else {
+            widest
+        };
         uniform &= scalar as u8 == fields[0].scalar() as u8;
         i += 1;
     }
@@ -41,7 +45,10 @@ pub const fn struct_layout(fields: &[Layout]) -> Layout {
         widest /= 2;
     }
     let words = [Scalar::U8, Scalar::U16, Scalar::U32, Scalar::U64][widest.ilog2() as usize];
-    Layout::new(if uniform { fields[0].scalar() } else { words }, (bytes / widest) as u32)
+    Layout::new(
+        if uniform { fields[0].scalar() } else { words },
+        (bytes / widest) as u32,
+    )
 }
 
 /// An element that is a number, which snippets compute with.
@@ -184,7 +191,9 @@ impl DType {
         if self as u8 == other as u8 {
             true
         } else if self.is_integer() {
-            other.is_integer() && mine.size() > theirs.size() && (mine.is_signed() || !theirs.is_signed())
+            other.is_integer()
+                && mine.size() > theirs.size()
+                && (mine.is_signed() || !theirs.is_signed())
         } else if other.is_complex() && !self.is_complex() {
             false
         } else {
@@ -210,7 +219,10 @@ impl FromStr for DType {
         let found = Self::ALL.iter().find(|dtype| dtype.names().contains(&name));
         found.copied().ok_or_else(|| {
             let known: Vec<_> = Self::ALL.iter().map(|dtype| dtype.names()[0]).collect();
-            Error::invalid(format!("`{name}` is no element type; use one of {}", known.join(", ")))
+            Error::invalid(format!(
+                "`{name}` is no element type; use one of {}",
+                known.join(", ")
+            ))
         })
     }
 }

@@ -122,7 +122,11 @@ pub enum Error {
 
 impl Error {
     pub(crate) fn io(action: &'static str, path: &std::path::Path, cause: std::io::Error) -> Self {
-        Self::Io { action, path: path.into(), cause: cause.into() }
+        Self::Io {
+            action,
+            path: path.into(),
+            cause: cause.into(),
+        }
     }
 
     pub(crate) fn invalid(message: impl Into<String>) -> Self {
@@ -131,5 +135,8 @@ impl Error {
 }
 
 pub(crate) fn unavailable(what: impl fmt::Display, reason: impl fmt::Display) -> Error {
-    Error::Unavailable { what: what.to_string(), reason: reason.to_string() }
+    Error::Unavailable {
+        what: what.to_string(),
+        reason: reason.to_string(),
+    }
 }

@@ -89,16 +89,36 @@ impl fmt::Display for Fault {
             write_place(f, self.file.as_deref(), self.line)?;
         }
         match &self.kind {
-            FaultKind::OutOfRange { array, index, length } => {
-                write!(f, ": index {index} is out of range for `{array}`, whose length is {length}")
+            FaultKind::OutOfRange {
+                array,
+                index,
+                length,
+            } => {
+                write!(
+                    f,
+                    ": index {index} is out of range for `{array}`, whose length is {length}"
+                )
             }
-            FaultKind::DataRace { array, index, first, second } => {
-                write!(f, ": a data race on `{array}[{index}]`: nothing orders {first} and {second}")
+            FaultKind::DataRace {
+                array,
+                index,
+                first,
+                second,
+            } => {
+                write!(
+                    f,
+                    ": a data race on `{array}[{index}]`: nothing orders {first} and {second}"
+                )
             }
             FaultKind::Unwritten { array, index } => {
-                write!(f, ": `{array}[{index}]` is read before it is written, and its clearing was skipped")
+                write!(
+                    f,
+                    ": `{array}[{index}]` is read before it is written, and its clearing was skipped"
+                )
             }
-            FaultKind::OutOfSlice { array, index } => write!(f, ": index {index} is out of range for `{array}`"),
+            FaultKind::OutOfSlice { array, index } => {
+                write!(f, ": index {index} is out of range for `{array}`")
+            }
             FaultKind::DivisionByZero => f.write_str(": integer division by zero"),
             FaultKind::Overflow { integer } => {
                 write!(

@@ -33,6 +33,7 @@ pub(crate) fn check() -> Result<()> {
 
 #[cold]
 fn refusal() -> Error {
-    let reason = "this process is a fork of one that had used it; fork first, or start a new program";
+    let reason =
+        "this process is a fork of one that had used it; fork first, or start a new program";
     unavailable("gpu-hl", reason)
 }

@@ -52,8 +52,12 @@ pub mod tuning;
 
 pub use backend::host::HostOptions;
 pub use backend::{AddressMode, Sampler};
-pub use backend::{Advice, Backend, DeviceInfo, DeviceKind, Feature, Location, MemoryKind, PeerLink};
-pub use backend::{Attribute, AttributeValue, Limit, Maker, PciAddress, Platform, Version, WaitPolicy};
+pub use backend::{
+    Advice, Backend, DeviceInfo, DeviceKind, Feature, Location, MemoryKind, PeerLink,
+};
+pub use backend::{
+    Attribute, AttributeValue, Limit, Maker, PciAddress, Platform, Version, WaitPolicy,
+};
 pub use backend::{CachePreference, KernelAttributes};
 pub use codegen::Language;
 pub use element::{DType, Element, Number, Promote};
@@ -81,9 +85,10 @@ pub use half::{bf16, f16};
 pub use num_complex::Complex;
 pub use runtime::native;
 pub use runtime::{
-    AnyArray, Arg, Arguments, Array, AsView, AsViewMut, Buffer, CompiledKernel, Destination, Device, Dims, Download,
-    Event, Graph, HostBuffer, HostView, HostViewMut, LaunchConfig, LaunchShape, Launchable, Occupancy, Order, Pool,
-    PoolStats, ReadOnly, Source, Stream, View, ViewMut, Window, WindowMut, WriteOnly,
+    AnyArray, Arg, Arguments, Array, AsView, AsViewMut, Buffer, CompiledKernel, Destination,
+    Device, Dims, Download, Event, Graph, HostBuffer, HostView, HostViewMut, LaunchConfig,
+    LaunchShape, Launchable, Occupancy, Order, Pool, PoolStats, ReadOnly, Source, Stream, View,
+    ViewMut, Window, WindowMut, WriteOnly,
 };
 pub use runtime::{Image, Norm, Pixel, SharedEvent, Texture};
 pub use runtime::{cluster, profile, raw};
@@ -101,16 +106,17 @@ pub mod __private {
 /// What most programs need: `use gpu_hl::prelude::*;`.
 pub mod prelude {
     pub use crate::lang::{
-        Arithmetic, Data, Float, Integer, Items, NdSlice, Op, Packed, Real, Shared, Storable, TypedKernel, Vec2, Vec3,
-        Vec4, barrier, device, global_id, global_id_along, global_size, global_size_along, group_count,
-        group_count_along, group_id, group_id_along, group_lanes, group_size, group_size_along, kernel, local_id,
-        local_id_along, local_index, op, select, subgroup, vec2, vec3, vec4,
+        Arithmetic, Data, Float, Integer, Items, NdSlice, Op, Packed, Real, Shared, Storable,
+        TypedKernel, Vec2, Vec3, Vec4, barrier, device, global_id, global_id_along, global_size,
+        global_size_along, group_count, group_count_along, group_id, group_id_along, group_lanes,
+        group_size, group_size_along, kernel, local_id, local_id_along, local_index, op, select,
+        subgroup, vec2, vec3, vec4,
     };
     pub use crate::lazy::{InPlace, Input, Output, constant, counting, discard, unzip, zip};
     pub use crate::primitives::{Bins, Scan, Segments, SortOrder};
     pub use crate::{
-        AddressMode, Array, AsView, AsViewMut, Buffer, Complex, DType, Destination, Device, Element, Event, Feature,
-        Image, LaunchConfig, Launchable, Norm, Order, Sampler, Snippet, Source, Stream, Texture, View, ViewMut, bf16,
-        f16,
+        AddressMode, Array, AsView, AsViewMut, Buffer, Complex, DType, Destination, Device,
+        Element, Event, Feature, Image, LaunchConfig, Launchable, Norm, Order, Sampler, Snippet,
+        Source, Stream, Texture, View, ViewMut, bf16, f16,
     };
 }

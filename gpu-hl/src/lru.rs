@@ -29,7 +29,10 @@ struct Entry<V> {
 
 impl<K, V> Default for Lru<K, V> {
     fn default() -> Self {
-        Self { entries: FxHashMap::default(), clock: 0 }
+        Self {
+            entries: FxHashMap::default(),
+            clock: 0,
+        }
     }
 }
 
@@ -62,11 +65,24 @@ impl<K: Hash + Eq, V: Clone> Lru<K, V> {
     pub(crate) fn insert(&mut self, key: K, value: V, size: usize) -> Vec<V> {
         let mut evicted = Vec::from_iter(self.entries.remove(&key).map(|old| old.value));
         while self.entries.len() >= MAX_ENTRIES || self.size() + size > MAX_SIZE {
-            let Some(oldest) = self.entries.values().map(|entry| entry.last_use).min() else { break };
-            evicted.extend(self.entries.extract_if(|_, entry| entry.last_use == oldest).map(|(_, old)| old.value));
+            let Some(oldest) = self.entries.values().map(|entry| entry.last_use).min() else {
+                break;
+            };
+            evicted.extend(
+                self.entries
+                    .extract_if(|_, entry| entry.last_use == oldest)
+                    .map(|(_, old)| old.value),
+            );
         }
         self.clock += 1;
-        self.entries.insert(key, Entry { value, size, last_use: self.clock });
+        self.entries.insert(
+            key,
+            Entry {
+                value,
+                size,
+                last_use: self.clock,
+            },
+        );
         evicted
     }
 

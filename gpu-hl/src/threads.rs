@@ -14,5 +14,8 @@ pub(crate) fn spawn(role: &str, body: impl FnOnce() + Send + 'static) -> Result<
 
 /// The message of a panic, if it has one.
 pub(crate) fn panic_text(payload: &(dyn Any + Send)) -> Option<&str> {
-    payload.downcast_ref::<String>().map(String::as_str).or_else(|| payload.downcast_ref().copied())
+    payload
+        .downcast_ref::<String>()
+        .map(String::as_str)
+        .or_else(|| payload.downcast_ref().copied())
 }

@@ -41,31 +41,58 @@ struct Source {
 impl Source {
     /// Comments and tests are left out.
     fn new(name: &str, text: &str) -> Self {
-        let end = ["\n#[test]", "\n#[cfg(test)]\nmod tests {"].iter().filter_map(|start| text.find(start)).min();
-        let code = text[..end.unwrap_or(text.len())].lines().filter(|line| !line.trim_start().starts_with("//"));
+        let end = ["\n#[test]", "\n#[cfg(test)]\nmod tests {"]
+            .iter()
+            .filter_map(|start| text.find(start))
+            .min();
+        let code = text[..end.unwrap_or(text.len())]
+            .lines()
+            .filter(|line| !line.trim_start().starts_with("//"));
         let code = Vec::from_iter(code).join("\n");
         let mut paths = paths(&code);
         let module = name.trim_end_matches(".rs").trim_end_matches("/mod");
-        let module = Vec::from_iter(["crate"].into_iter().chain(module.split('/')).map(String::from));
+        let module = Vec::from_iter(
+            ["crate"]
+                .into_iter()
+                .chain(module.split('/'))
+                .map(String::from),
+        );
         for path in &mut paths {
             match path.iter().take_while(|part| *part == "super").count() {
                 0 if path[0] == "gpu_hl" => path[0] = "crate".into(),
                 0 => {}
-                up => _ = path.splice(..up, module[..module.len().saturating_sub(up).max(1)].iter().cloned()),
+                up => {
+                    _ = path.splice(
+                        ..up,
+                        module[..module.len().saturating_sub(up).max(1)]
+                            .iter()
+                            .cloned(),
+                    )
+                }
             }
         }
-        Self { name: name.into(), paths }
+        Self {
+            name: name.into(),
+            paths,
+        }
     }
 
     fn folder(&self, depth: usize) -> &str {
-        self.name.trim_end_matches(".rs").split('/').nth(depth).unwrap_or_default()
+        self.name
+            .trim_end_matches(".rs")
+            .split('/')
+            .nth(depth)
+            .unwrap_or_default()
     }
 }
 
 fn paths(code: &str) -> Vec<Vec<String>> {
     let (mut all, mut path, mut groups) = (Vec::new(), Vec::<String>::new(), Vec::new());
     let mut is_open = false;
-    for piece in code.replace("::", "§").split_inclusive(|c: char| !c.is_alphanumeric() && c != '_') {
+    for piece in code
+        .replace("::", "§")
+        .split_inclusive(|c: char| !c.is_alphanumeric() && c != '_')
+    {
         let word = piece.trim_end_matches(|c: char| !c.is_alphanumeric() && c != '_');
         if !word.is_empty() {
             if !is_open {
@@ -87,14 +114,21 @@ fn paths(code: &str) -> Vec<Vec<String>> {
 }
 
 fn sources(folder: &str) -> Vec<Source> {
-    let place = Path::new(env!("CARGO_MANIFEST_DIR")).join("src").join(folder);
+    let place = Path::new(env!("CARGO_MANIFEST_DIR"))
+        .join("src")
+        .join(folder);
     let read = |entry: std::io::Result<fs::DirEntry>| {
-        let (path, name) = entry.map(|entry| (entry.path(), entry.file_name().into_string().unwrap())).unwrap();
+        let (path, name) = entry
+            .map(|entry| (entry.path(), entry.file_name().into_string().unwrap()))
+            .unwrap();
         match name.as_str() {
             "tests" | "tests.rs" => Vec::new(),
             _ if path.is_dir() => sources(&format!("{folder}{name}/")),
             _ if name.ends_with(".rs") => {
-                vec![Source::new(&format!("{folder}{name}"), &fs::read_to_string(path).unwrap())]
+                vec![Source::new(
+                    &format!("{folder}{name}"),
+                    &fs::read_to_string(path).unwrap(),
+                )]
             }
             _ => Vec::new(),
         }
@@ -108,14 +142,26 @@ fn layer(module: &str) -> Option<usize> {
 
 #[test]
 fn imports_point_down() {
-    let (roots, sources): (Vec<_>, Vec<_>) = sources("").into_iter().partition(|source| source.name == "lib.rs");
+    let (roots, sources): (Vec<_>, Vec<_>) = sources("")
+        .into_iter()
+        .partition(|source| source.name == "lib.rs");
     // What `lib.rs` exports counts as the module that it comes from.
-    let exports = roots[0].paths.iter().filter(|path| layer(&path[0]).is_some());
-    let homes: HashMap<_, _> = exports.map(|path| (&path[path.len() - 1], &path[0])).collect();
+    let exports = roots[0]
+        .paths
+        .iter()
+        .filter(|path| layer(&path[0]).is_some());
+    let homes: HashMap<_, _> = exports
+        .map(|path| (&path[path.len() - 1], &path[0]))
+        .collect();
     let mut upward = BTreeSet::new();
     for source in &sources {
-        let own = layer(source.folder(0)).unwrap_or_else(|| panic!("`{}` is in no layer", source.name));
-        for path in source.paths.iter().filter(|path| path[0] == "crate" && path.len() > 1) {
+        let own =
+            layer(source.folder(0)).unwrap_or_else(|| panic!("`{}` is in no layer", source.name));
+        for path in source
+            .paths
+            .iter()
+            .filter(|path| path[0] == "crate" && path.len() > 1)
+        {
             let used = homes.get(&path[1]).map_or(&path[1], |home| home);
             if used != source.folder(0) && layer(used).is_some_and(|theirs| theirs <= own) {
                 upward.insert((source.name.as_str(), used.as_str()));
@@ -130,14 +176,22 @@ fn only_a_back_end_names_itself() {
     let (sources, mut named) = (sources(""), BTreeSet::new());
     for source in sources.iter().filter(|source| source.name != "lib.rs") {
         let is_above = source.folder(0) != "backend";
-        for (path, back_end) in source.paths.iter().flat_map(|path| BACK_ENDS.map(|back_end| (path, back_end))) {
+        for (path, back_end) in source
+            .paths
+            .iter()
+            .flat_map(|path| BACK_ENDS.map(|back_end| (path, back_end)))
+        {
             let is_module = path.windows(2).any(|pair| pair == ["backend", back_end]);
             let is_variant = path.windows(2).any(|pair| {
                 ["Backend", "Handle", "Attribute"].contains(&pair[0].as_str())
                     && pair[1].to_lowercase().starts_with(back_end)
             });
             let is_own = !is_above && source.folder(1) == back_end;
-            if !is_own && (is_module || path[0].strip_suffix("_sys") == Some(back_end) || is_above && is_variant) {
+            if !is_own
+                && (is_module
+                    || path[0].strip_suffix("_sys") == Some(back_end)
+                    || is_above && is_variant)
+            {
                 named.insert((source.name.as_str(), back_end));
             }
         }
@@ -148,6 +202,21 @@ fn only_a_back_end_names_itself() {
 #[test]
 fn every_form_of_a_path_is_read() {
     let text = "use crate::{a::{B, c::*},\n d};\n// crate::e\nfn f() { super::super::g::h::<i::J>(k); gpu_hl::l }\n#[test]\nm::n";
-    let paths = Vec::from_iter(Source::new("x/y.rs", text).paths.iter().map(|path| path.join("::")));
-    assert_eq!(paths, ["crate::a::B", "crate::a::c", "crate::d", "crate::g::h", "i::J", "crate::l"]);
+    let paths = Vec::from_iter(
+        Source::new("x/y.rs", text)
+            .paths
+            .iter()
+            .map(|path| path.join("::")),
+    );
+    assert_eq!(
+        paths,
+        [
+            "crate::a::B",
+            "crate::a::c",
+            "crate::d",
+            "crate::g::h",
+            "i::J",
+            "crate::l"
+        ]
+    );
 }

@@ -7,7 +7,10 @@ use serde_json::Value;
 /// The twenty likeliest, as items, with `«»` around what the error underlines, and words that it has.
 const LIKELIEST: [(&str, &str); 20] = [
     // A mark or a derive is missing.
-    ("#[kernel] fn k(y: &mut [f32]) { y[0] = «plain»(y[1]); }", "put `#[device]` on the function"),
+    (
+        "#[kernel] fn k(y: &mut [f32]) { y[0] = «plain»(y[1]); }",
+        "put `#[device]` on the function",
+    ),
     (
         "impl Point { fn length(self) -> f32 { self.x } } #[kernel] fn k(p: Point, y: &mut [f32]) { y[0] = p.«length»(); }",
         "put `#[device]` on the `impl` block",
@@ -21,32 +24,65 @@ const LIKELIEST: [(&str, &str); 20] = [
          #[kernel] fn k(y: &mut [Point]) { y[0] = «y[1] + y[2]»; }",
         "an `impl` of an operator needs `#[device]`",
     ),
-    ("struct P { a: f32 } #[kernel] fn k(x: &mut [f32], p: «P») { x[0] = p.a; }", "needs `#[derive(Element)]`"),
+    (
+        "struct P { a: f32 } #[kernel] fn k(x: &mut [f32], p: «P») { x[0] = p.a; }",
+        "needs `#[derive(Element)]`",
+    ),
     (
         "#[derive(Default)] struct Rng(u32); #[kernel] fn k() { let mut «rng» = Rng::default(); }",
         "give the type `#[derive(Clone, Copy, Data)]`",
     ),
-    ("#[derive(Clone, Copy, Data)] enum E { A } #[kernel] fn k(x: «&[E]») { let e = x[0]; }", "`Packed<E>`"),
+    (
+        "#[derive(Clone, Copy, Data)] enum E { A } #[kernel] fn k(x: «&[E]») { let e = x[0]; }",
+        "`Packed<E>`",
+    ),
     // Numbers of different types meet.
-    ("#[kernel] fn k(y: &mut [f32]) { y[0] = y[1] «*» 2; }", "write a float as `2.0`"),
-    ("#[kernel] fn k(y: &mut [f32], n: u32) { y[global_id() «+» n] = 1.0; }", "convert one with `as`"),
-    ("#[kernel] fn k(y: &mut [f32], n: u32) { «y[0] +»= n; }", "cannot add `u32` to `f32`"),
-    ("#[kernel] fn k(n: u32) { if global_id() < «n» {} }", "expected `usize`, found `u32`"),
-    ("#[kernel] fn k(y: &mut [f32], wide: f64) { y[0] = «wide.sqrt()»; }", "expected `f32`, found `f64`"),
+    (
+        "#[kernel] fn k(y: &mut [f32]) { y[0] = y[1] «*» 2; }",
+        "write a float as `2.0`",
+    ),
+    (
+        "#[kernel] fn k(y: &mut [f32], n: u32) { y[global_id() «+» n] = 1.0; }",
+        "convert one with `as`",
+    ),
+    (
+        "#[kernel] fn k(y: &mut [f32], n: u32) { «y[0] +»= n; }",
+        "cannot add `u32` to `f32`",
+    ),
+    (
+        "#[kernel] fn k(n: u32) { if global_id() < «n» {} }",
+        "expected `usize`, found `u32`",
+    ),
+    (
+        "#[kernel] fn k(y: &mut [f32], wide: f64) { y[0] = «wide.sqrt()»; }",
+        "expected `f32`, found `f64`",
+    ),
     (
         "#[device] fn hash(n: u32) -> u32 { n } #[kernel] fn k() { hash(«global_id()»); }",
         "expected `u32`, found `usize`",
     ),
-    ("#[kernel] fn k(n: u32) { if «n» {} }", "expected `bool`, found `u32`"),
+    (
+        "#[kernel] fn k(n: u32) { if «n» {} }",
+        "expected `bool`, found `u32`",
+    ),
     // What is written is not mutable.
-    ("#[kernel] fn k(x: &[f32]) { «x[0]» = 1.0; }", "`x` is read-only; to write to it, make its type `&mut [..]`"),
-    ("#[kernel] fn k(x: &[f32]) { let sum = 0.0; «sum +»= x[0]; }", "consider changing this to be mutable"),
+    (
+        "#[kernel] fn k(x: &[f32]) { «x[0]» = 1.0; }",
+        "`x` is read-only; to write to it, make its type `&mut [..]`",
+    ),
+    (
+        "#[kernel] fn k(x: &[f32]) { let sum = 0.0; «sum +»= x[0]; }",
+        "consider changing this to be mutable",
+    ),
     // Kernels have no such thing.
     (
         "#[kernel] fn k(x: &[f32]) { let mut all = «Vec::new()»; all.push(x[0]); }",
         "kernels cannot allocate; use an array",
     ),
-    ("#[device] fn f(n: u32) -> u32 { n * «f(n - 1)» } #[kernel] fn k() { f(3); }", "no recursion; use a loop"),
+    (
+        "#[device] fn f(n: u32) -> u32 { n * «f(n - 1)» } #[kernel] fn k() { f(3); }",
+        "no recursion; use a loop",
+    ),
     // A launch does not fit.
     (
         "fn f(s: &Stream, c: LaunchConfig, [x, mut y]: [Buffer<f32>; 2]) { saxpy::launch(s, c, («2.0f64», &x, &mut y)); }",
@@ -60,65 +96,158 @@ const LIKELIEST: [(&str, &str); 20] = [
 
 /// Statements of the host.
 const ON_THE_HOST: &[(&str, &str)] = &[
-    ("saxpy::launch(stream, config, («2», &x, &mut y));", "the kernel takes `f32` here, and is given `{integer}`"),
-    ("saxpy::launch(stream, config, (2.0, «&counts», &mut y));", "the kernel takes `&[f32]` here"),
-    ("saxpy::launch(stream, config, (2.0, &«vec![1.0f32]», &mut y));", "takes `&` of a buffer or a view"),
-    ("saxpy::launch(stream, config, «(2.0, &x)»);", "the kernel takes the arguments `(f32, &[f32], &mut [f32])`"),
-    ("saxpy::compile(stream.device()).unwrap().launch(stream, config, (2.0, &x, «&y»));", "takes `&mut [f32]`"),
-    ("«saxpy(2.0, &x, &mut y)»;", "a kernel is launched, not called"),
+    (
+        "saxpy::launch(stream, config, («2», &x, &mut y));",
+        "the kernel takes `f32` here, and is given `{integer}`",
+    ),
+    (
+        "saxpy::launch(stream, config, (2.0, «&counts», &mut y));",
+        "the kernel takes `&[f32]` here",
+    ),
+    (
+        "saxpy::launch(stream, config, (2.0, &«vec![1.0f32]», &mut y));",
+        "takes `&` of a buffer or a view",
+    ),
+    (
+        "saxpy::launch(stream, config, «(2.0, &x)»);",
+        "the kernel takes the arguments `(f32, &[f32], &mut [f32])`",
+    ),
+    (
+        "saxpy::compile(stream.device()).unwrap().launch(stream, config, (2.0, &x, «&y»));",
+        "takes `&mut [f32]`",
+    ),
+    (
+        "«saxpy(2.0, &x, &mut y)»;",
+        "a kernel is launched, not called",
+    ),
 ];
 
 /// Statements of a kernel with `x: &[f32], y: &mut [f32], n: u32, wide: f64`.
 const IN_A_KERNEL: &[(&str, &str)] = &[
     ("y[0] = x[0] «*» wide;", "cannot multiply `f32` by `f64`"),
     ("let half: f64 = «x[0]»;", "expected `f64`, found `f32`"),
-    ("y[0] = if n > 0 { x[0] } else { «wide» };", "expected `f32`, found `f64`"),
-    ("let point = Point { x: «wide» };", "expected `f32`, found `f64`"),
-    ("y[0] = (n as «u128» >> 64) as f32;", "no 128-bit integers; `mul_high`"),
-    ("y[0] = «square»!(x[0]);", "move its `macro_rules!` into this function"),
-    ("macro_rules! leave { () => { «return» }; } leave!();", "a guard or a macro cannot be left"),
-    ("macro_rules! zero { ($x:ident) => { «let $x = 0;» }; } zero!(n);", "cannot declare variables for its caller"),
-    ("y«[x[0]]» = 1.0;", "a slice is indexed by an integer or a range, not by `Val<f32>`"),
+    (
+        "y[0] = if n > 0 { x[0] } else { «wide» };",
+        "expected `f32`, found `f64`",
+    ),
+    (
+        "let point = Point { x: «wide» };",
+        "expected `f32`, found `f64`",
+    ),
+    (
+        "y[0] = (n as «u128» >> 64) as f32;",
+        "no 128-bit integers; `mul_high`",
+    ),
+    (
+        "y[0] = «square»!(x[0]);",
+        "move its `macro_rules!` into this function",
+    ),
+    (
+        "macro_rules! leave { () => { «return» }; } leave!();",
+        "a guard or a macro cannot be left",
+    ),
+    (
+        "macro_rules! zero { ($x:ident) => { «let $x = 0;» }; } zero!(n);",
+        "cannot declare variables for its caller",
+    ),
+    (
+        "y«[x[0]]» = 1.0;",
+        "a slice is indexed by an integer or a range, not by `Val<f32>`",
+    ),
     ("«x[0]» += 1.0;", "`x` is read-only"),
-    ("let sum = 0.0; «sum» = x[0];", "consider changing this to be mutable"),
+    (
+        "let sum = 0.0; «sum» = x[0];",
+        "consider changing this to be mutable",
+    ),
     ("«n» = 1;", "consider changing this to be mutable"),
     ("y[0] = x[0].«sigmoid»();", "no method named `sigmoid`"),
     ("y[0] = n.«sqrt»();", "`u32: gpu_hl::lang::Float`"),
-    ("«saxpy»(1.0, x, y);", "for a function that kernels can call, use `#[device]`"),
+    (
+        "«saxpy»(1.0, x, y);",
+        "for a function that kernels can call, use `#[device]`",
+    ),
     ("let all = «vec![1.0]»;", "kernels cannot allocate"),
     ("let text = «String::new()»;", "kernels cannot allocate"),
     ("let text = «\"text\"»;", "kernels have no strings"),
-    ("y[0] = match «(n > 0).then_some(1.0)» { Some(v) => v };", "`None` not covered"),
+    (
+        "y[0] = match «(n > 0).then_some(1.0)» { Some(v) => v };",
+        "`None` not covered",
+    ),
     ("let «Some»(v) = (n > 0).then_some(n);", "refutable pattern"),
-    ("assert!(n > 0, «\"it is {n}\"»);", "an assertion's message cannot show values"),
+    (
+        "assert!(n > 0, «\"it is {n}\"»);",
+        "an assertion's message cannot show values",
+    ),
     ("#«[cfg(test)]» { y[0] = 1.0; }", "kernels have no `#[cfg]`"),
     ("«dbg»!(n);", "kernels have only the macros `print!`"),
     ("while «x[0]» {}", "expected `bool`, found `f32`"),
     ("for i in «n» {}", "a kernel cannot loop over `Val<u32>`"),
-    ("y[0] = match «n.min(2)» { 0 => 1.0, 1 => 2.0 };", "`2_u32..=u32::MAX` not covered"),
+    (
+        "y[0] = match «n.min(2)» { 0 => 1.0, 1 => 2.0 };",
+        "`2_u32..=u32::MAX` not covered",
+    ),
     ("y[0] = «x.unchecked()»[0];", "call to unsafe function"),
     ("«x[0]»", "expected `()`, found `Val<f32>`"),
 ];
 
 const ITEMS: &[(&str, &str)] = &[
-    ("#[kernel] fn k(x: &[f32]) -> «f32» { x[0] } fn f(d: &Device) { k::compile(d); }", "a kernel returns nothing"),
-    ("#[kernel] fn k<T>(x: «&mut [T]») { x[0] = x[1]; }", "a type parameter a bound such as `Storable`"),
-    ("#[kernel] fn k<T: Storable>(x: &mut [T]) { x[0] = «x[1] + x[2]»; }", "a type parameter a bound such as `Real`"),
-    ("#[kernel] fn k<T: Real + Storable>(x: &mut [T]) { x[0] = x[1].«exp»(); }", "T: gpu_hl::lang::Float"),
-    ("#[kernel] fn k(x: «&mut [usize]») { x[0] = 1; }", "a slice holds no `usize`"),
-    ("#[kernel] fn k(total: «&mut u32») { *total = 1; }", "it takes values, `&[T]`, `&mut [T]`"),
-    ("#[kernel] fn k(x: «Vec<f32>») {}", "kernels cannot allocate"),
-    ("#[kernel] fn k(x: &«Buffer<f32>») {}", "a buffer is a `&[T]` or a `&mut [T]`"),
-    ("#[kernel] fn k(x: «[f32]») {}", "write `&` or `&mut` before this"),
-    ("#[device] fn f(x: &[f32]) { «x[0]» = 1.0; }", "`x` is read-only"),
-    ("#[device] fn f(n: u32) -> «impl Iterator<Item = u32>» { 0..n }", "take a slice or a closure"),
-    ("#[derive(Clone, Copy, Element)] enum «E» { A }", "keep a `Packed` of it in buffers"),
+    (
+        "#[kernel] fn k(x: &[f32]) -> «f32» { x[0] } fn f(d: &Device) { k::compile(d); }",
+        "a kernel returns nothing",
+    ),
+    (
+        "#[kernel] fn k<T>(x: «&mut [T]») { x[0] = x[1]; }",
+        "a type parameter a bound such as `Storable`",
+    ),
+    (
+        "#[kernel] fn k<T: Storable>(x: &mut [T]) { x[0] = «x[1] + x[2]»; }",
+        "a type parameter a bound such as `Real`",
+    ),
+    (
+        "#[kernel] fn k<T: Real + Storable>(x: &mut [T]) { x[0] = x[1].«exp»(); }",
+        "T: gpu_hl::lang::Float",
+    ),
+    (
+        "#[kernel] fn k(x: «&mut [usize]») { x[0] = 1; }",
+        "a slice holds no `usize`",
+    ),
+    (
+        "#[kernel] fn k(total: «&mut u32») { *total = 1; }",
+        "it takes values, `&[T]`, `&mut [T]`",
+    ),
+    (
+        "#[kernel] fn k(x: «Vec<f32>») {}",
+        "kernels cannot allocate",
+    ),
+    (
+        "#[kernel] fn k(x: &«Buffer<f32>») {}",
+        "a buffer is a `&[T]` or a `&mut [T]`",
+    ),
+    (
+        "#[kernel] fn k(x: «[f32]») {}",
+        "write `&` or `&mut` before this",
+    ),
+    (
+        "#[device] fn f(x: &[f32]) { «x[0]» = 1.0; }",
+        "`x` is read-only",
+    ),
+    (
+        "#[device] fn f(n: u32) -> «impl Iterator<Item = u32>» { 0..n }",
+        "take a slice or a closure",
+    ),
+    (
+        "#[derive(Clone, Copy, Element)] enum «E» { A }",
+        "keep a `Packed` of it in buffers",
+    ),
     // Its result would stay in the kernel, whatever later calls would give.
     (
         "fn limit() -> u32 { 9 } fn f() -> Op<'static, u32, bool> { op!(|x| x < «limit»()) }",
         "write `host!(..)` around the call",
     ),
-    ("#[kernel] fn k(y: &mut [u32]) { let count = «std::cell::Cell::new(0)»; }", "use `let mut`, or `host!`"),
+    (
+        "#[kernel] fn k(y: &mut [u32]) { let count = «std::cell::Cell::new(0)»; }",
+        "use `let mut`, or `host!`",
+    ),
     (
         "#[device] trait Tone { fn gamma(self) -> f32; } #[device] impl Tone for f32 { fn «gamma»(self) -> f32 { self } }",
         "a number of a kernel has a method `gamma` of its own",
@@ -140,18 +269,42 @@ const ITEMS: &[(&str, &str)] = &[
          #[kernel] fn k(mut n: u32) { let next = move || n += 1; for _ in 0..n { run(«next»); } }",
         "use of moved value",
     ),
-    ("#[kernel(«block» = 64)] fn k() {}", "a kernel's options are `group`"),
+    (
+        "#[kernel(«block» = 64)] fn k() {}",
+        "a kernel's options are `group`",
+    ),
 ];
 
 /// Items that are right but for what is marked.
 const WARNED: &[(&str, &str)] = &[
-    ("#[kernel] fn k(«spare»: u32) {}", "unused variable: `spare`"),
-    ("#[kernel] fn k(y: &mut [u32]) { let «spare» = y[0]; }", "unused variable: `spare`"),
-    ("#[kernel] fn k(y: &mut [u32]) { for «i» in 0..4 { y[0] += 1; } }", "unused variable: `i`"),
-    ("#[kernel] fn k(n: u32) { match n { 0 => { let «spare» = n; } _ => {} } }", "unused variable: `spare`"),
-    ("#[kernel] fn k(n: u32) { match n { 0 => {} «other» => {} } }", "unused variable: `other`"),
-    ("#[device] pub fn f(n: u32, «spare»: u32) -> u32 { n }", "unused variable: `spare`"),
-    ("pub fn f() -> Op<'static, (u32, u32), u32> { op!(|a, «b»| a) }", "unused variable: `b`"),
+    (
+        "#[kernel] fn k(«spare»: u32) {}",
+        "unused variable: `spare`",
+    ),
+    (
+        "#[kernel] fn k(y: &mut [u32]) { let «spare» = y[0]; }",
+        "unused variable: `spare`",
+    ),
+    (
+        "#[kernel] fn k(y: &mut [u32]) { for «i» in 0..4 { y[0] += 1; } }",
+        "unused variable: `i`",
+    ),
+    (
+        "#[kernel] fn k(n: u32) { match n { 0 => { let «spare» = n; } _ => {} } }",
+        "unused variable: `spare`",
+    ),
+    (
+        "#[kernel] fn k(n: u32) { match n { 0 => {} «other» => {} } }",
+        "unused variable: `other`",
+    ),
+    (
+        "#[device] pub fn f(n: u32, «spare»: u32) -> u32 { n }",
+        "unused variable: `spare`",
+    ),
+    (
+        "pub fn f() -> Op<'static, (u32, u32), u32> { op!(|a, «b»| a) }",
+        "unused variable: `b`",
+    ),
 ];
 
 const PRELUDE: &str = "use gpu_hl::prelude::*; fn plain(x: f32) -> f32 { x } \
@@ -162,41 +315,72 @@ const PRELUDE: &str = "use gpu_hl::prelude::*; fn plain(x: f32) -> f32 { x } \
 /// The compiler's diagnostics, without its closing remarks.
 fn diagnostics(program: &str, options: &[&str]) -> Vec<Value> {
     let output = compiler::complaints(program, &[options, &["--error-format=json"]].concat());
-    let all = output.lines().map(|line| serde_json::from_str::<Value>(line).expect(line));
-    all.filter(|diagnostic| diagnostic["spans"][0].is_object()).collect()
+    let all = output
+        .lines()
+        .map(|line| serde_json::from_str::<Value>(line).expect(line));
+    all.filter(|diagnostic| diagnostic["spans"][0].is_object())
+        .collect()
 }
 
 /// Compiles all `cases` at once, each as a module on its own line, and gives their messages.
 fn check(prelude: &str, cases: &[(String, &str)], options: &[&str]) -> Vec<String> {
-    let modules = cases.iter().enumerate().map(|(n, (code, _))| format!("pub mod case{n} {{ use super::*; {code} }}"));
+    let modules = cases
+        .iter()
+        .enumerate()
+        .map(|(n, (code, _))| format!("pub mod case{n} {{ use super::*; {code} }}"));
     let lines: Vec<_> = std::iter::once(prelude.to_owned()).chain(modules).collect();
     let mut said = vec![Vec::new(); lines.len()];
     for diagnostic in diagnostics(&lines.join("\n").replace(['«', '»'], ""), options) {
-        let span = diagnostic["spans"].as_array().unwrap().iter().find(|span| span["is_primary"] == true).unwrap();
-        let [line, start, end] =
-            ["line_start", "column_start", "column_end"].map(|key| span[key].as_u64().unwrap() as usize - 1);
+        let span = diagnostic["spans"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .find(|span| span["is_primary"] == true)
+            .unwrap();
+        let [line, start, end] = ["line_start", "column_start", "column_end"]
+            .map(|key| span[key].as_u64().unwrap() as usize - 1);
         let text = span["text"][0]["text"].as_str().unwrap_or_default();
         let marked = format!("{}«{}»{}", &text[..start], &text[start..end], &text[end..]);
         said[line].push((marked, diagnostic["rendered"].as_str().unwrap().to_owned()));
     }
-    let mut failures: Vec<_> = said[0].iter().map(|(_, rendered)| rendered.clone()).collect();
+    let mut failures: Vec<_> = said[0]
+        .iter()
+        .map(|(_, rendered)| rendered.clone())
+        .collect();
     for ((line, said), (_, words)) in lines[1..].iter().zip(&said[1..]).zip(cases) {
-        if !matches!(&said[..], [(marked, rendered)] if marked == line && rendered.contains(words)) {
+        if !matches!(&said[..], [(marked, rendered)] if marked == line && rendered.contains(words))
+        {
             let all: String = said.iter().map(|(_, rendered)| rendered.as_str()).collect();
-            failures.push(format!("{line}\nshould give one message there, with \"{words}\", and gave:\n{all}"));
+            failures.push(format!(
+                "{line}\nshould give one message there, with \"{words}\", and gave:\n{all}"
+            ));
         }
     }
     assert!(failures.is_empty(), "{}", failures.join("\n"));
-    said.into_iter().flatten().map(|(_, rendered)| rendered).collect()
+    said.into_iter()
+        .flatten()
+        .map(|(_, rendered)| rendered)
+        .collect()
 }
 
-fn wrapped(cases: &[(&str, &'static str)], before: &str, after: &str) -> Vec<(String, &'static str)> {
-    cases.iter().map(|&(code, words)| (format!("{before} {code} {after}"), words)).collect()
+fn wrapped(
+    cases: &[(&str, &'static str)],
+    before: &str,
+    after: &str,
+) -> Vec<(String, &'static str)> {
+    cases
+        .iter()
+        .map(|&(code, words)| (format!("{before} {code} {after}"), words))
+        .collect()
 }
 
 #[test]
 fn the_likeliest_mistakes_do_not_speak_of_handles() {
-    for message in check(PRELUDE, &wrapped(&LIKELIEST, "", ""), &["--cap-lints=allow"]) {
+    for message in check(
+        PRELUDE,
+        &wrapped(&LIKELIEST, "", ""),
+        &["--cap-lints=allow"],
+    ) {
         let mut words = message.split(|letter: char| !letter.is_alphanumeric());
         assert!(words.all(|word| word != "Val"), "{message}");
     }
@@ -206,7 +390,11 @@ fn the_likeliest_mistakes_do_not_speak_of_handles() {
 fn each_mistake_is_one_readable_error() {
     let host = "fn f(stream: &Stream, config: LaunchConfig, [x, mut y]: [Buffer<f32>; 2], counts: Buffer<u32>) {";
     let kernel = "#[kernel] fn k(x: &[f32], y: &mut [f32], n: u32, wide: f64) {";
-    let cases = [wrapped(ON_THE_HOST, host, "}"), wrapped(IN_A_KERNEL, kernel, "}"), wrapped(ITEMS, "", "")];
+    let cases = [
+        wrapped(ON_THE_HOST, host, "}"),
+        wrapped(IN_A_KERNEL, kernel, "}"),
+        wrapped(ITEMS, "", ""),
+    ];
     check(PRELUDE, &cases.concat(), &["--cap-lints=allow"]);
 }
 
@@ -222,8 +410,16 @@ pub mod correct {
 
 #[test]
 fn correct_kernels_give_no_warnings() {
-    let lints =
-        ["-Wunused", "-Wrust-2018-idioms", "-Wmissing-docs", "-Wunreachable-pub", "-Wmissing-debug-implementations"];
-    let program = format!("//! Kernels.\n#![forbid(unsafe_code)]\n{}", include_str!("compiler/correct.rs"));
+    let lints = [
+        "-Wunused",
+        "-Wrust-2018-idioms",
+        "-Wmissing-docs",
+        "-Wunreachable-pub",
+        "-Wmissing-debug-implementations",
+    ];
+    let program = format!(
+        "//! Kernels.\n#![forbid(unsafe_code)]\n{}",
+        include_str!("compiler/correct.rs")
+    );
     assert_eq!(compiler::complaints(&program, &lints), "");
 }

@@ -35,7 +35,9 @@ pub(crate) fn main() -> Result<()> {
     let devices = first_devices(&cl)?;
     ensure!(!devices.is_empty(), "{} found no device", cl.origin());
     // SAFETY: the devices came from this table.
-    devices.into_iter().try_for_each(|device| unsafe { saxpy(&cl, device) })
+    devices
+        .into_iter()
+        .try_for_each(|device| unsafe { saxpy(&cl, device) })
 }
 
 pub(crate) fn first_devices(cl: &OpenCl) -> Result<Vec<cl_device_id>> {
@@ -49,7 +51,8 @@ pub(crate) fn first_devices(cl: &OpenCl) -> Result<Vec<cl_device_id>> {
         call!(cl.clGetPlatformIDs(count, platforms.as_mut_ptr(), null_mut()));
         for platform in platforms {
             let mut device = null_mut();
-            let status = cl.clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &mut device, null_mut())?;
+            let status =
+                cl.clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &mut device, null_mut())?;
             devices.extend((status == CL_SUCCESS).then_some(device));
         }
     }
@@ -71,7 +74,8 @@ unsafe fn saxpy(cl: &OpenCl, device: cl_device_id) -> Result<()> {
         call!(cl.clGetDeviceInfo(device, CL_DEVICE_NAME, name.len(), text, null_mut()));
         let context = create!(cl.clCreateContext(null(), 1, &device, None, null_mut()));
         let queue = create!(cl.clCreateCommandQueue(context, device, 0));
-        let program = create!(cl.clCreateProgramWithSource(context, 1, &mut SOURCE.as_ptr(), null()));
+        let program =
+            create!(cl.clCreateProgramWithSource(context, 1, &mut SOURCE.as_ptr(), null()));
         call!(cl.clBuildProgram(program, 1, &device, c"".as_ptr(), None, null_mut()));
         let kernel = create!(cl.clCreateKernel(program, c"saxpy".as_ptr()));
 
@@ -81,9 +85,29 @@ unsafe fn saxpy(cl: &OpenCl, device: cl_device_id) -> Result<()> {
         call!(cl.clSetKernelArg(kernel, 0, size_of::<f32>(), (&raw const alpha).cast()));
         call!(cl.clSetKernelArg(kernel, 1, size_of::<cl_mem>(), (&raw const device_x).cast()));
         call!(cl.clSetKernelArg(kernel, 2, size_of::<cl_mem>(), (&raw const device_y).cast()));
-        call!(cl.clEnqueueNDRangeKernel(queue, kernel, 1, null(), &n, null(), 0, null(), null_mut()));
+        call!(cl.clEnqueueNDRangeKernel(
+            queue,
+            kernel,
+            1,
+            null(),
+            &n,
+            null(),
+            0,
+            null(),
+            null_mut()
+        ));
         let host = y.as_mut_ptr().cast();
-        call!(cl.clEnqueueReadBuffer(queue, device_y, CL_TRUE, 0, bytes, host, 0, null(), null_mut()));
+        call!(cl.clEnqueueReadBuffer(
+            queue,
+            device_y,
+            CL_TRUE,
+            0,
+            bytes,
+            host,
+            0,
+            null(),
+            null_mut()
+        ));
 
         call!(cl.clReleaseMemObject(device_x));
         call!(cl.clReleaseMemObject(device_y));
@@ -93,7 +117,10 @@ unsafe fn saxpy(cl: &OpenCl, device: cl_device_id) -> Result<()> {
         call!(cl.clReleaseContext(context));
     }
     let name = CStr::from_bytes_until_nul(&name)?.to_string_lossy();
-    ensure!(x.iter().zip(&y).all(|(x, y)| *y == alpha * x + 1.0), "the result on {name} is wrong");
+    ensure!(
+        x.iter().zip(&y).all(|(x, y)| *y == alpha * x + 1.0),
+        "the result on {name} is wrong"
+    );
     println!("saxpy of {n} elements is right on {name}");
     Ok(())
 }

@@ -14,6 +14,8 @@ pub(crate) fn include_folders() -> Option<Vec<PathBuf>> {
             existing(roots.chain(variable("CUDA_PATH")), &["include"])
         }
     };
-    let folder = candidates.into_iter().find(|folder| folder.join("CL/opencl.h").is_file())?;
+    let folder = candidates
+        .into_iter()
+        .find(|folder| folder.join("CL/opencl.h").is_file())?;
     Some(vec![folder])
 }

@@ -50,7 +50,10 @@ const SEARCH: Search = Search {
     names: if cfg!(windows) {
         &["OpenCL.dll"]
     } else if cfg!(target_os = "macos") {
-        &["/System/Library/Frameworks/OpenCL.framework/OpenCL", "libOpenCL.dylib"]
+        &[
+            "/System/Library/Frameworks/OpenCL.framework/OpenCL",
+            "libOpenCL.dylib",
+        ]
     } else {
         &["libOpenCL.so.1", "libOpenCL.so"]
     },
@@ -67,7 +70,14 @@ fn library_folders() -> Vec<PathBuf> {
     if cfg!(unix) {
         roots.extend(["/usr/local/cuda", "/opt/cuda", "/opt/rocm"].map(PathBuf::from));
     }
-    folders::existing(roots, if cfg!(windows) { &["bin"] } else { &["lib64", "lib"] })
+    folders::existing(
+        roots,
+        if cfg!(windows) {
+            &["bin"]
+        } else {
+            &["lib64", "lib"]
+        },
+    )
 }
 
 impl OpenCl {
@@ -95,7 +105,11 @@ impl OpenCl {
     unsafe fn search(location: Option<&Path>) -> Result<Self, LoadError> {
         let accept = |library: sys_support::Library| {
             let cl = Self(library.into_symbols(Self::FUNCTIONS));
-            if cl.has("clGetPlatformIDs") { Ok(cl) } else { Err("not OpenCL: it has no `clGetPlatformIDs`".into()) }
+            if cl.has("clGetPlatformIDs") {
+                Ok(cl)
+            } else {
+                Err("not OpenCL: it has no `clGetPlatformIDs`".into())
+            }
         };
         // SAFETY: the caller vouches for the candidates.
         unsafe { SEARCH.run(location, accept) }
@@ -111,13 +125,18 @@ impl OpenCl {
     pub unsafe fn extensions(&self, platform: cl_platform_id) -> Extensions {
         // The closure must be `Send`, which a pointer is not; a platform belongs to no thread.
         let (cl, platform) = (self.clone(), platform.expose_provenance());
-        Extensions(Symbols::new(Extensions::FUNCTIONS, self.origin(), move |name| {
-            let platform = std::ptr::with_exposed_provenance_mut(platform);
-            let address = CString::new(name).ok().and_then(|name| {
-                // SAFETY: the caller vouches for the platform, and the name is a C string.
-                unsafe { cl.clGetExtensionFunctionAddressForPlatform(platform, name.as_ptr()) }.ok()
-            });
-            address.map_or(std::ptr::null(), |address| address.cast_const())
-        }))
+        Extensions(Symbols::new(
+            Extensions::FUNCTIONS,
+            self.origin(),
+            move |name| {
+                let platform = std::ptr::with_exposed_provenance_mut(platform);
+                let address = CString::new(name).ok().and_then(|name| {
+                    // SAFETY: the caller vouches for the platform, and the name is a C string.
+                    unsafe { cl.clGetExtensionFunctionAddressForPlatform(platform, name.as_ptr()) }
+                        .ok()
+                });
+                address.map_or(std::ptr::null(), |address| address.cast_const())
+            },
+        ))
     }
 }

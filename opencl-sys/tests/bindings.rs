@@ -25,15 +25,39 @@ fn main() -> ExitCode {
 
 fn tests() -> Vec<Test> {
     let has_headers = matching_headers().is_ok();
-    let has_device =
-        OpenCl::load().is_ok_and(|cl| example::first_devices(&cl).is_ok_and(|devices| !devices.is_empty()));
+    let has_device = OpenCl::load()
+        .is_ok_and(|cl| example::first_devices(&cl).is_ok_and(|devices| !devices.is_empty()));
     vec![
-        ("layouts_match_the_headers", has_headers, layouts_match_the_headers),
-        ("constants_have_their_parameters_types", true, constants_have_their_parameters_types),
-        ("a_missing_symbol_is_an_error", true, a_missing_symbol_is_an_error),
-        ("extensions_come_from_their_platform", true, extensions_come_from_their_platform),
-        ("what_is_not_the_library_is_refused", true, what_is_not_the_library_is_refused),
-        ("a_variable_ends_the_search", true, a_variable_ends_the_search),
+        (
+            "layouts_match_the_headers",
+            has_headers,
+            layouts_match_the_headers,
+        ),
+        (
+            "constants_have_their_parameters_types",
+            true,
+            constants_have_their_parameters_types,
+        ),
+        (
+            "a_missing_symbol_is_an_error",
+            true,
+            a_missing_symbol_is_an_error,
+        ),
+        (
+            "extensions_come_from_their_platform",
+            true,
+            extensions_come_from_their_platform,
+        ),
+        (
+            "what_is_not_the_library_is_refused",
+            true,
+            what_is_not_the_library_is_refused,
+        ),
+        (
+            "a_variable_ends_the_search",
+            true,
+            a_variable_ends_the_search,
+        ),
         ("the_example_runs", has_device, || Ok(example::main()?)),
     ]
 }
@@ -47,12 +71,23 @@ fn matching_headers() -> Outcome<Vec<PathBuf>> {
     declared.sort();
     bound.sort();
     let matches = declared == bound || BINDINGS_SOURCE != BindingsSource::Snapshot;
-    if matches { Ok(folders) } else { Err("the OpenCL headers are of another date".into()) }
+    if matches {
+        Ok(folders)
+    } else {
+        Err("the OpenCL headers are of another date".into())
+    }
 }
 
 fn layouts_match_the_headers() -> Outcome {
-    for expected in ["offsetof(cl_image_desc, buffer)", "_Alignof(cl_double16)", "CL_MEM_SIZE"] {
-        assert!(PROBE.facts.iter().any(|(fact, _)| *fact == expected), "{expected} is not probed");
+    for expected in [
+        "offsetof(cl_image_desc, buffer)",
+        "_Alignof(cl_double16)",
+        "CL_MEM_SIZE",
+    ] {
+        assert!(
+            PROBE.facts.iter().any(|(fact, _)| *fact == expected),
+            "{expected} is not probed"
+        );
     }
     PROBE.check(&matching_headers()?, &[])
 }
@@ -83,9 +118,16 @@ fn a_missing_symbol_is_an_error() -> Outcome {
     let mut count = 0;
     // SAFETY: the one function that is present is given a live integer.
     unsafe {
-        assert_eq!((cl.clGetPlatformIDs(0, null_mut(), &mut count)?, count), (CL_SUCCESS, 7));
+        assert_eq!(
+            (cl.clGetPlatformIDs(0, null_mut(), &mut count)?, count),
+            (CL_SUCCESS, 7)
+        );
         assert_eq!(cl.clFinish(null_mut()).unwrap_err().name, "clFinish");
-        assert!(cl.extensions(null_mut()).clTerminateContextKHR(null_mut()).is_err());
+        assert!(
+            cl.extensions(null_mut())
+                .clTerminateContextKHR(null_mut())
+                .is_err()
+        );
     }
     Ok(())
 }
@@ -102,11 +144,22 @@ fn extensions_come_from_their_platform() -> Outcome {
     unsafe {
         let [with, without] = [8, 16].map(|id| cl.extensions(without_provenance_mut(id)));
         drop(cl);
-        assert_eq!(with.clTerminateContextKHR(null_mut()), Ok(CL_INVALID_CONTEXT));
+        assert_eq!(
+            with.clTerminateContextKHR(null_mut()),
+            Ok(CL_INVALID_CONTEXT)
+        );
         assert!(!with.has("clMemFreeINTEL") && !without.has("clTerminateContextKHR"));
     }
-    for name in ["clCreateProgramWithIL", "clSVMAlloc", "clCreateImage3D", "clCreateFromGLBuffer"] {
-        assert!(OpenCl::FUNCTIONS.contains(&name), "{name} is not an extension");
+    for name in [
+        "clCreateProgramWithIL",
+        "clSVMAlloc",
+        "clCreateImage3D",
+        "clCreateFromGLBuffer",
+    ] {
+        assert!(
+            OpenCl::FUNCTIONS.contains(&name),
+            "{name} is not an extension"
+        );
     }
     Ok(())
 }
@@ -114,7 +167,10 @@ fn extensions_come_from_their_platform() -> Outcome {
 fn what_is_not_the_library_is_refused() -> Outcome {
     let folder = tempdir()?;
     let error = open(folder.path(), "EXPORT int other(void) { return 0; }").unwrap_err();
-    assert!(error.to_string().contains("library.so: not OpenCL"), "{error}");
+    assert!(
+        error.to_string().contains("library.so: not OpenCL"),
+        "{error}"
+    );
     Ok(())
 }
 
@@ -123,8 +179,14 @@ fn a_variable_ends_the_search() -> Outcome {
     let file = folder.path().join("library.so");
     let error = in_child("", &[("GPU_HL_OPENCL_LIBRARY", &file)])?;
     assert!(error.contains("GPU_HL_OPENCL_LIBRARY is set"), "{error}");
-    assert!(error.contains(&format!("\n  {}: ", file.display())), "{error}");
+    assert!(
+        error.contains(&format!("\n  {}: ", file.display())),
+        "{error}"
+    );
     PROBE.library(&file, SMALL_LIBRARY)?;
-    assert_eq!(Path::new(&in_child("", &[("GPU_HL_OPENCL_LIBRARY", &file)])?), file);
+    assert_eq!(
+        Path::new(&in_child("", &[("GPU_HL_OPENCL_LIBRARY", &file)])?),
+        file
+    );
     Ok(())
 }

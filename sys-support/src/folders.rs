@@ -8,7 +8,9 @@ use std::{env, fs};
 
 /// The path in an environment variable. An empty variable counts as unset.
 pub fn variable(name: &str) -> Option<PathBuf> {
-    env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
+    env::var_os(name)
+        .filter(|value| !value.is_empty())
+        .map(PathBuf::from)
 }
 
 /// The entries of `folder` whose names begin with `prefix`, the highest version first.
@@ -17,7 +19,10 @@ pub fn entries(folder: impl AsRef<Path>, prefix: &str) -> Vec<PathBuf> {
     let mut found: Vec<_> = listing
         .filter_map(|entry| {
             let name = entry.file_name();
-            let numbers = name.to_str()?.strip_prefix(prefix)?.split(|c: char| !c.is_ascii_digit());
+            let numbers = name
+                .to_str()?
+                .strip_prefix(prefix)?
+                .split(|c: char| !c.is_ascii_digit());
             let version: Vec<u64> = numbers.filter_map(|number| number.parse().ok()).collect();
             Some((version, entry.path()))
         })
@@ -44,7 +49,11 @@ pub fn conda_roots() -> Vec<PathBuf> {
 /// The folders of installed Python packages: the active environment's, the user's, the system's.
 pub fn python_packages() -> Vec<PathBuf> {
     let list = |name| env::split_paths(&env::var_os(name).unwrap_or_default()).collect::<Vec<_>>();
-    let mut prefixes = Vec::from_iter(["VIRTUAL_ENV", "CONDA_PREFIX"].into_iter().filter_map(variable));
+    let mut prefixes = Vec::from_iter(
+        ["VIRTUAL_ENV", "CONDA_PREFIX"]
+            .into_iter()
+            .filter_map(variable),
+    );
     prefixes.extend(variable("HOME").map(|home| home.join(".local")));
     for folder in list("PATH") {
         if folder.join("python3").exists() {
@@ -55,9 +64,11 @@ pub fn python_packages() -> Vec<PathBuf> {
     }
     prefixes.push("/usr/local".into());
 
-    let libraries = prefixes
-        .into_iter()
-        .flat_map(|prefix| entries(prefix.join("lib"), "python3").into_iter().chain([prefix.join("Lib")]));
+    let libraries = prefixes.into_iter().flat_map(|prefix| {
+        entries(prefix.join("lib"), "python3")
+            .into_iter()
+            .chain([prefix.join("Lib")])
+    });
     let mut packages = list("PYTHONPATH");
     packages.extend(existing(libraries, &["site-packages", "dist-packages"]));
     // A relative entry would make the current folder a place to load code from.

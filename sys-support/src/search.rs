@@ -96,17 +96,25 @@ impl Search {
                 Err(reason) => attempts.push(Attempt { path, reason }),
             }
         }
-        attempts.extend(
-            empty_folders
-                .into_iter()
-                .map(|path| Attempt { path, reason: format!("no {} in this folder", self.names.join(" or ")) }),
-        );
-        let Self { library, variable, advice, .. } = *self;
+        attempts.extend(empty_folders.into_iter().map(|path| Attempt {
+            path,
+            reason: format!("no {} in this folder", self.names.join(" or ")),
+        }));
+        let Self {
+            library,
+            variable,
+            advice,
+            ..
+        } = *self;
         let advice = match from_variable {
             Some(_) => format!("{variable} is set, so nothing else was tried: correct or unset it"),
             None => format!("{advice}, or set {variable} to the library's path"),
         };
-        Err(LoadError { library, attempts, advice })
+        Err(LoadError {
+            library,
+            attempts,
+            advice,
+        })
     }
 
     /// # Safety
@@ -115,7 +123,11 @@ impl Search {
         // A bare name has an empty parent, which cannot be listed. The system's search finds that
         // library's companions as it found the library.
         if let Some(folder) = path.parent() {
-            for companion in self.companions.iter().flat_map(|c| folders::entries(folder, c)) {
+            for companion in self
+                .companions
+                .iter()
+                .flat_map(|c| folders::entries(folder, c))
+            {
                 // SAFETY: a companion is part of the library. One that does not load is left for
                 // the library to report, which may not need it.
                 std::mem::forget(unsafe { libloading::Library::new(companion.as_os_str()) });
@@ -123,7 +135,10 @@ impl Search {
         }
         // SAFETY: the caller vouches for the file.
         match unsafe { libloading::Library::new(path.as_os_str()) } {
-            Ok(handle) => Ok(Library { handle: ManuallyDrop::new(handle), path: path.to_owned() }),
+            Ok(handle) => Ok(Library {
+                handle: ManuallyDrop::new(handle),
+                path: path.to_owned(),
+            }),
             Err(error) => {
                 let reason = error.source().unwrap_or(&error).to_string();
                 let repeated = format!("{}: ", path.display());
@@ -160,7 +175,11 @@ impl LoadError {
 
 impl fmt::Display for LoadError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "could not load {}; {}. Tried:", self.library, self.advice)?;
+        write!(
+            f,
+            "could not load {}; {}. Tried:",
+            self.library, self.advice
+        )?;
         for Attempt { path, reason } in &self.attempts {
             write!(f, "\n  {}: {reason}", path.display())?;
         }

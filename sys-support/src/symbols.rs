@@ -18,7 +18,10 @@ pub struct MissingSymbol {
 impl fmt::Display for MissingSymbol {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let name = self.name;
-        write!(f, "the loaded library has no function `{name}`; a newer version may have it")
+        write!(
+            f,
+            "the loaded library has no function `{name}`; a newer version may have it"
+        )
     }
 }
 
@@ -60,7 +63,9 @@ impl Symbols {
     #[inline]
     pub fn get(&self, index: usize) -> Result<*const c_void, MissingSymbol> {
         match self.addresses[index] {
-            address if address.is_null() => Err(MissingSymbol { name: self.names[index] }),
+            address if address.is_null() => Err(MissingSymbol {
+                name: self.names[index],
+            }),
             address => Ok(address),
         }
     }
@@ -80,6 +85,11 @@ impl Symbols {
 impl fmt::Debug for Symbols {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let found = self.addresses.iter().filter(|a| !a.is_null()).count();
-        write!(f, "{found} of {} functions from {}", self.names.len(), self.origin)
+        write!(
+            f,
+            "{found} of {} functions from {}",
+            self.names.len(),
+            self.origin
+        )
     }
 }

@@ -22,9 +22,9 @@ pub fn main(tests: fn() -> Vec<Test>, child: fn(&str) -> String) -> ExitCode {
         print!("{}", child(&request));
         return ExitCode::SUCCESS;
     }
-    let trials = tests()
-        .into_iter()
-        .map(|(name, can_run, body)| Trial::test(name, move || Ok(body()?)).with_ignored_flag(!can_run));
+    let trials = tests().into_iter().map(|(name, can_run, body)| {
+        Trial::test(name, move || Ok(body()?)).with_ignored_flag(!can_run)
+    });
     libtest_mimic::run(&Arguments::from_args(), trials.collect()).exit_code()
 }
 
@@ -36,7 +36,8 @@ const REQUEST: &str = "GPU_HL_TEST_CHILD";
 /// The process failed.
 pub fn in_child(request: &str, variables: &[(&str, &Path)]) -> Outcome<String> {
     let mut child = Command::new(env::current_exe()?);
-    for (name, _) in env::vars_os().filter(|(name, _)| name.to_string_lossy().starts_with("GPU_HL")) {
+    for (name, _) in env::vars_os().filter(|(name, _)| name.to_string_lossy().starts_with("GPU_HL"))
+    {
         child.env_remove(name);
     }
     output(child.env(REQUEST, request).envs(variables.iter().copied()))
@@ -48,7 +49,8 @@ macro_rules! probe {
     ($name:literal) => {{
         use ::core::ffi::*;
         #[allow(clippy::unnecessary_cast)]
-        const PROBE: $crate::testing::Probe = include!(concat!(env!("OUT_DIR"), "/", $name, ".probe"));
+        const PROBE: $crate::testing::Probe =
+            include!(concat!(env!("OUT_DIR"), "/", $name, ".probe"));
         PROBE
     }};
 }
@@ -72,12 +74,20 @@ impl Probe {
     pub fn check(&self, include_folders: &[PathBuf], more: &[(&str, u64)]) -> Outcome {
         let facts = [self.facts, more].concat();
         let mut source = format!("{}#include <stddef.h>\n#include <stdio.h>\n", self.wrapper);
-        source += "#define SHOW(x) printf(\"%llu\\n\", (unsigned long long)(x))\nint main(void) {\n";
-        source.extend(facts.iter().map(|(expression, _)| format!("SHOW({expression});\n")));
+        source +=
+            "#define SHOW(x) printf(\"%llu\\n\", (unsigned long long)(x))\nint main(void) {\n";
+        source.extend(
+            facts
+                .iter()
+                .map(|(expression, _)| format!("SHOW({expression});\n")),
+        );
         source += "return 0;\n}\n";
 
         let folder = tempfile::tempdir()?;
-        let program = folder.path().join("probe").with_extension(env::consts::EXE_EXTENSION);
+        let program = folder
+            .path()
+            .join("probe")
+            .with_extension(env::consts::EXE_EXTENSION);
         self.compile(&source, include_folders, &program, false)?;
         let values = output(&mut Command::new(program))?;
         let mut values = values.lines();
@@ -88,7 +98,11 @@ impl Probe {
                 differences += &format!("{expression} is {c} in C and {rust} in Rust\n");
             }
         }
-        if differences.is_empty() { Ok(()) } else { Err(differences.into()) }
+        if differences.is_empty() {
+            Ok(())
+        } else {
+            Err(differences.into())
+        }
     }
 
     /// The names that begin with `prefix` and are declared as functions once `source` is
@@ -96,17 +110,30 @@ impl Probe {
     ///
     /// # Errors
     /// The preprocessor failed.
-    pub fn functions(&self, source: &str, folders: &[PathBuf], prefix: &str) -> Outcome<Vec<String>> {
+    pub fn functions(
+        &self,
+        source: &str,
+        folders: &[PathBuf],
+        prefix: &str,
+    ) -> Outcome<Vec<String>> {
         let folder = tempfile::tempdir()?;
         let file = folder.path().join("source.c");
         fs::write(&file, source)?;
         let text = output(self.compiler(folders)?.to_command().arg("-E").arg(file))?;
-        let before_parentheses = text
-            .split('(')
-            .filter_map(|piece| piece.trim_end().rsplit(|c: char| !c.is_alphanumeric() && c != '_').next());
-        let is_function =
-            |name: &&str| name.strip_prefix(prefix).is_some_and(|rest| rest.starts_with(char::is_uppercase));
-        Ok(before_parentheses.filter(is_function).map(String::from).collect())
+        let before_parentheses = text.split('(').filter_map(|piece| {
+            piece
+                .trim_end()
+                .rsplit(|c: char| !c.is_alphanumeric() && c != '_')
+                .next()
+        });
+        let is_function = |name: &&str| {
+            name.strip_prefix(prefix)
+                .is_some_and(|rest| rest.starts_with(char::is_uppercase))
+        };
+        Ok(before_parentheses
+            .filter(is_function)
+            .map(String::from)
+            .collect())
     }
 
     /// Compiles `source` into a shared library at `path`. It exports what is marked `EXPORT`.
@@ -114,8 +141,17 @@ impl Probe {
     /// # Errors
     /// The compiler failed.
     pub fn library(&self, path: &Path, source: &str) -> Outcome {
-        let export = if cfg!(windows) { "__declspec(dllexport)" } else { "" };
-        self.compile(&format!("#define EXPORT {export}\n{source}"), &[], path, true)
+        let export = if cfg!(windows) {
+            "__declspec(dllexport)"
+        } else {
+            ""
+        };
+        self.compile(
+            &format!("#define EXPORT {export}\n{source}"),
+            &[],
+            path,
+            true,
+        )
     }
 
     fn compile(&self, source: &str, folders: &[PathBuf], path: &Path, shared: bool) -> Outcome {
@@ -129,11 +165,18 @@ impl Probe {
         let mut command = compiler.to_command();
         command.current_dir(work.path()).arg("source.c");
         if compiler.is_like_msvc() {
-            command.args(shared.then_some("/LD")).arg(format!("/Fe{}", path.display()));
+            command
+                .args(shared.then_some("/LD"))
+                .arg(format!("/Fe{}", path.display()));
         } else {
-            command.args(shared.then_some("-shared")).arg("-o").arg(path);
+            command
+                .args(shared.then_some("-shared"))
+                .arg("-o")
+                .arg(path);
             if shared && cfg!(target_os = "linux") {
-                command.arg(format!("-Wl,-soname,{}", name.display())).arg("-ldl");
+                command
+                    .arg(format!("-Wl,-soname,{}", name.display()))
+                    .arg("-ldl");
             }
         }
         output(&mut command).map(drop)
@@ -141,13 +184,24 @@ impl Probe {
 
     fn compiler(&self, include_folders: &[PathBuf]) -> Outcome<cc::Tool> {
         let mut build = cc::Build::new();
-        build.target(self.target).host(self.target).opt_level(0).debug(false).std("c11");
-        Ok(build.cargo_metadata(false).warnings(false).includes(include_folders).try_get_compiler()?)
+        build
+            .target(self.target)
+            .host(self.target)
+            .opt_level(0)
+            .debug(false)
+            .std("c11");
+        Ok(build
+            .cargo_metadata(false)
+            .warnings(false)
+            .includes(include_folders)
+            .try_get_compiler()?)
     }
 }
 
 fn output(command: &mut Command) -> Outcome<String> {
-    let output = command.output().map_err(|error| format!("{command:?}: {error}"))?;
+    let output = command
+        .output()
+        .map_err(|error| format!("{command:?}: {error}"))?;
     let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
     if output.status.success() {
         Ok(text(&output.stdout))

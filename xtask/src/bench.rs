@@ -10,8 +10,16 @@ use xshell::{Shell, cmd};
 use crate::bundle::{self, Program};
 use crate::{cub, draw, setup};
 
-const BENCH: Program = Program { package: "gpu-hl-bench", binary: "gpu-hl-bench", profile: "release" };
-const COMMAND: Program = Program { package: "gpu-hl-cli", binary: "gpu-hl", profile: "release" };
+const BENCH: Program = Program {
+    package: "gpu-hl-bench",
+    binary: "gpu-hl-bench",
+    profile: "release",
+};
+const COMMAND: Program = Program {
+    package: "gpu-hl-cli",
+    binary: "gpu-hl",
+    profile: "release",
+};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -40,11 +48,17 @@ pub(crate) struct Args {
 
 pub(crate) fn run(shell: &Shell, args: &Args) -> Result<()> {
     if let Some(Some(file)) = &args.draw {
-        ensure!(args.options.is_empty(), "`--draw RESULTS` runs nothing, so it takes no filters or other options");
-        let results = std::fs::read_to_string(file).with_context(|| format!("could not read {}", file.display()))?;
+        ensure!(
+            args.options.is_empty(),
+            "`--draw RESULTS` runs nothing, so it takes no filters or other options"
+        );
+        let results = std::fs::read_to_string(file)
+            .with_context(|| format!("could not read {}", file.display()))?;
         return draw::run(shell, &results);
     }
-    let shim = (!args.no_cub).then(|| cub::library(shell, &args.cub_arch)).transpose();
+    let shim = (!args.no_cub)
+        .then(|| cub::library(shell, &args.cub_arch))
+        .transpose();
     if let Some(folder) = &args.bundle {
         let shim = shim.context("`--no-cub` makes a bundle without CUB")?;
         return bundle::write(shell, folder, &BENCH, &[COMMAND], shim.as_slice());
@@ -57,16 +71,28 @@ pub(crate) fn run(shell: &Shell, args: &Args) -> Result<()> {
         Ok(None) => {}
         Err(error) => eprintln!("The rows that need CUB will be skipped: {error:#}"),
     }
-    let command = cmd!(shell, "{program}").args(&args.options).envs(setup::environment()).quiet();
-    if args.draw.is_some() { draw::run(shell, &echoed(command.into())?) } else { Ok(command.run()?) }
+    let command = cmd!(shell, "{program}")
+        .args(&args.options)
+        .envs(setup::environment())
+        .quiet();
+    if args.draw.is_some() {
+        draw::run(shell, &echoed(command.into())?)
+    } else {
+        Ok(command.run()?)
+    }
 }
 
 /// What the benchmarks print, which is also passed on as it comes.
 fn echoed(mut command: Command) -> Result<String> {
     let mut child = command.stdout(Stdio::piped()).spawn()?;
     let lines = BufReader::new(child.stdout.take().context("its output is a pipe")?).lines();
-    let lines: Result<Vec<_>, _> = lines.map(|line| line.inspect(|line| println!("{line}"))).collect();
+    let lines: Result<Vec<_>, _> = lines
+        .map(|line| line.inspect(|line| println!("{line}")))
+        .collect();
     let status = child.wait()?;
-    ensure!(status.success(), "the benchmarks failed ({status}), so nothing is drawn");
+    ensure!(
+        status.success(),
+        "the benchmarks failed ({status}), so nothing is drawn"
+    );
     Ok(lines?.join("\n"))
 }

@@ -20,11 +20,19 @@ const WHEELS: [&str; 5] = [
     "nvidia-nvvm==13.0.88",
 ];
 
-const FLAGS: &[&str] = &["-std=c++17", "-O3", "-DNDEBUG", "--shared", "--cudart=static"];
+const FLAGS: &[&str] = &[
+    "-std=c++17",
+    "-O3",
+    "-DNDEBUG",
+    "--shared",
+    "--cudart=static",
+];
 
 /// The library then needs only the C runtime and the driver, and exports only the shim.
-const GCC_FLAGS: &[&str] =
-    &["-Xcompiler=-fPIC,-fvisibility=hidden,-static-libstdc++,-static-libgcc,-s", "-Xlinker=--exclude-libs=ALL"];
+const GCC_FLAGS: &[&str] = &[
+    "-Xcompiler=-fPIC,-fvisibility=hidden,-static-libstdc++,-static-libgcc,-s",
+    "-Xlinker=--exclude-libs=ALL",
+];
 
 /// The name by which the benchmarks look for it beside themselves.
 pub(crate) fn file_name() -> String {
@@ -40,8 +48,13 @@ pub(crate) fn library(shell: &Shell, architecture: &str) -> Result<PathBuf> {
     let library = folder.join(file_name());
     if !library.exists() {
         let (nvcc, search) = nvcc(shell)?;
-        let partial = shell.create_dir(folder)?.join(format!("partial{}", consts::DLL_SUFFIX));
-        let build = cmd!(shell, "{nvcc} {flags...} {search...} -arch={architecture} -o {partial} {SOURCE}");
+        let partial = shell
+            .create_dir(folder)?
+            .join(format!("partial{}", consts::DLL_SUFFIX));
+        let build = cmd!(
+            shell,
+            "{nvcc} {flags...} {search...} -arch={architecture} -o {partial} {SOURCE}"
+        );
         setup::run_aside(build).context("could not build the CUB shim")?;
         std::fs::rename(partial, &library)?;
     }
@@ -52,8 +65,12 @@ pub(crate) fn library(shell: &Shell, architecture: &str) -> Result<PathBuf> {
 fn nvcc(shell: &Shell) -> Result<(PathBuf, Vec<PathBuf>)> {
     let name = format!("nvcc{}", consts::EXE_SUFFIX);
     let path = env::var_os("PATH").unwrap_or_default();
-    let folders = env::split_paths(&path).chain(env::var_os("CUDA_PATH").map(|root| PathBuf::from(root).join("bin")));
-    if let Some(installed) = folders.map(|folder| folder.join(&name)).find(|file| file.is_file()) {
+    let folders = env::split_paths(&path)
+        .chain(env::var_os("CUDA_PATH").map(|root| PathBuf::from(root).join("bin")));
+    if let Some(installed) = folders
+        .map(|folder| folder.join(&name))
+        .find(|file| file.is_file())
+    {
         return Ok((installed, Vec::new()));
     }
     ensure!(!cfg!(target_os = "macos"), "NVIDIA has no nvcc for macOS");
@@ -61,5 +78,8 @@ fn nvcc(shell: &Shell) -> Result<(PathBuf, Vec<PathBuf>)> {
     setup::install_wheels(shell, &wheels, &WHEELS)?;
     // On Linux it looks in `lib64`, which the wheels do not have.
     let toolkit = wheels.join("nvidia/cu13");
-    Ok((toolkit.join("bin").join(name), vec!["-L".into(), toolkit.join("lib")]))
+    Ok((
+        toolkit.join("bin").join(name),
+        vec!["-L".into(), toolkit.join("lib")],
+    ))
 }

@@ -24,7 +24,10 @@ pub(crate) fn run(shell: &Shell, args: &Args) -> Result<()> {
     let mut stale = Vec::new();
     for (snapshot, generated) in generate(shell, "all", "AllHeaders")? {
         let text = shell.read_file(generated)?;
-        let name = snapshot.strip_prefix(workspace::root())?.display().to_string();
+        let name = snapshot
+            .strip_prefix(workspace::root())?
+            .display()
+            .to_string();
         if shell.read_file(&snapshot)?.replace('\r', "") == text {
             println!("{name} is current");
         } else if args.check {
@@ -35,7 +38,9 @@ pub(crate) fn run(shell: &Shell, args: &Args) -> Result<()> {
         }
     }
     if !setup::has_nccl() {
-        println!("cuda-sys/snapshot/nccl.rs was skipped: `cargo xtask setup --nccl` installs its header");
+        println!(
+            "cuda-sys/snapshot/nccl.rs was skipped: `cargo xtask setup --nccl` installs its header"
+        );
     }
     ensure!(
         stale.is_empty(),
@@ -51,17 +56,27 @@ pub(crate) fn run(shell: &Shell, args: &Args) -> Result<()> {
 fn generate(shell: &Shell, request: &str, source: &str) -> Result<Vec<(PathBuf, PathBuf)>> {
     let cargo = workspace::cargo();
     let packages = CRATES.map(|name| format!("--package=gpu-hl-{name}"));
-    let output = cmd!(shell, "{cargo} check --message-format=json-render-diagnostics {packages...}")
-        .envs(setup::environment())
-        .env("GPU_HL_BINDINGS", request)
-        .read()?;
-    let messages: Vec<Value> = output.lines().map(serde_json::from_str).collect::<Result<_, _>>()?;
+    let output = cmd!(
+        shell,
+        "{cargo} check --message-format=json-render-diagnostics {packages...}"
+    )
+    .envs(setup::environment())
+    .env("GPU_HL_BINDINGS", request)
+    .read()?;
+    let messages: Vec<Value> = output
+        .lines()
+        .map(serde_json::from_str)
+        .collect::<Result<_, _>>()?;
 
     let mut pairs = Vec::new();
     for name in CRATES {
         let package = format!("gpu-hl-{name}@");
         let out = (messages.iter())
-            .filter(|message| message["package_id"].as_str().is_some_and(|id| id.contains(&package)))
+            .filter(|message| {
+                message["package_id"]
+                    .as_str()
+                    .is_some_and(|id| id.contains(&package))
+            })
             .find_map(|message| message["out_dir"].as_str())
             .with_context(|| format!("cargo did not run the build script of {name}"))?;
         for snapshot in shell.read_dir(Path::new(name).join("snapshot"))? {

@@ -29,7 +29,11 @@ fn file(name: &str) -> String {
 /// Builds the library, and gives its path. gpu-hl can take that one file for both of AMD's.
 pub(crate) fn build(shell: &Shell) -> Result<PathBuf> {
     let cargo = workspace::cargo();
-    cmd!(shell, "{cargo} build --profile suite --package gpu-hl-soft-cal").run()?;
+    cmd!(
+        shell,
+        "{cargo} build --profile suite --package gpu-hl-soft-cal"
+    )
+    .run()?;
     Ok(workspace::target().join("suite").join(file("soft_cal")))
 }
 

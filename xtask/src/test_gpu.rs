@@ -10,14 +10,21 @@ use xshell::{Shell, cmd};
 use crate::bundle::{self, Program};
 use crate::{setup, soft_cal, workspace};
 
-const SUITE: Program = Program { package: "gpu-hl-tests", binary: "gpu-hl-suite", profile: "suite" };
+const SUITE: Program = Program {
+    package: "gpu-hl-tests",
+    binary: "gpu-hl-suite",
+    profile: "suite",
+};
 
 /// Unless it is set, the suite's CAL device is soft-cal.
 const CAL_VARIABLE: &str = "GPU_HL_CAL_DIR";
 
 /// The reasons that `#[ignore]` may give, each with the suite's name for what such a test needs.
-const NEEDS: [(&str, &str); 3] =
-    [("needs a CUDA device", "cuda"), ("needs an OpenCL device", "opencl"), ("needs NVRTC", "nvrtc")];
+const NEEDS: [(&str, &str); 3] = [
+    ("needs a CUDA device", "cuda"),
+    ("needs an OpenCL device", "opencl"),
+    ("needs NVRTC", "nvrtc"),
+];
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -40,17 +47,32 @@ pub(crate) fn run(shell: &Shell, args: &Args) -> Result<()> {
         return bundle::write(shell, folder, &SUITE, &[], &[soft_cal]);
     }
     // After the first of the suite's options, clap takes every word for another.
-    let options: Vec<_> = args.suite.iter().filter(|option| *option != "--suite-only").collect();
-    let only_asks = options.iter().any(|option| ["-h", "--help", "--list"].contains(&option.as_str()));
+    let options: Vec<_> = args
+        .suite
+        .iter()
+        .filter(|option| *option != "--suite-only")
+        .collect();
+    let only_asks = options
+        .iter()
+        .any(|option| ["-h", "--help", "--list"].contains(&option.as_str()));
     let suite_only = args.suite_only || options.len() < args.suite.len() || only_asks;
 
     let program = SUITE.build(shell, &[])?;
     let cal = std::env::var_os(CAL_VARIABLE).unwrap_or(soft_cal.into());
-    let suite = || cmd!(shell, "{program}").args(&options).envs(setup::environment()).env(CAL_VARIABLE, &cal).quiet();
+    let suite = || {
+        cmd!(shell, "{program}")
+            .args(&options)
+            .envs(setup::environment())
+            .env(CAL_VARIABLE, &cal)
+            .quiet()
+    };
     // Asking what is present also checks the options and `--require`, before any long wait.
     let unit_tests_passed = suite_only || cargo_test(shell, &suite().arg("--present").read()?)?;
     suite().run()?;
-    ensure!(unit_tests_passed, "the suite passed, but `cargo test` failed above");
+    ensure!(
+        unit_tests_passed,
+        "the suite passed, but `cargo test` failed above"
+    );
     Ok(())
 }
 
@@ -64,7 +86,9 @@ fn cargo_test(shell: &Shell, present: &str) -> Result<bool> {
     for line in BufReader::new(first.stdout.take().context("cargo has no output")?).split(b'\n') {
         let line = String::from_utf8_lossy(&line?).trim_end().to_owned();
         println!("{line}");
-        let test = line.strip_prefix("test ").and_then(|rest| rest.split_once(" ... ignored, "));
+        let test = line
+            .strip_prefix("test ")
+            .and_then(|rest| rest.split_once(" ... ignored, "));
         ignored.extend(test.map(|(name, reason)| (name.to_owned(), reason.to_owned())));
     }
     let passed = first.wait()?.success();
@@ -72,11 +96,20 @@ fn cargo_test(shell: &Shell, present: &str) -> Result<bool> {
     let mut runnable = Vec::new();
     for (name, reason) in ignored {
         let Some((_, part)) = NEEDS.iter().find(|(known, _)| *known == reason) else {
-            bail!("`{name}` would never run: it is ignored as \"{reason}\", which is not in {}'s list", file!());
+            bail!(
+                "`{name}` would never run: it is ignored as \"{reason}\", which is not in {}'s list",
+                file!()
+            );
         };
         runnable.extend(present.lines().any(|line| line == *part).then_some(name));
     }
     // Only unit tests give reasons; the bindings' own harness decides for itself, and takes one name at most.
-    let second = || test().args(["--lib", "--", "--ignored", "--exact"]).args(&runnable).run().is_ok();
+    let second = || {
+        test()
+            .args(["--lib", "--", "--ignored", "--exact"])
+            .args(&runnable)
+            .run()
+            .is_ok()
+    };
     Ok((runnable.is_empty() || second()) && passed)
 }

@@ -44,21 +44,42 @@ impl Library {
         static SHIM: OnceLock<libloading::Library> = OnceLock::new();
 
         let peer = Peer::on_card_of(setup)?;
-        let (staging, first) = (RefCell::new(Staging::new(peer.stream.clone())?), setup.first);
+        let (staging, first) = (
+            RefCell::new(Staging::new(peer.stream.clone())?),
+            setup.first,
+        );
         if let Some(shim) = SHIM.get() {
-            return Ok(Self { shim, peer, staging, first });
+            return Ok(Self {
+                shim,
+                peer,
+                staging,
+                first,
+            });
         }
-        let path = std::env::current_exe()?.with_file_name(libloading::library_filename("cub_shim"));
+        let path =
+            std::env::current_exe()?.with_file_name(libloading::library_filename("cub_shim"));
         if !path.exists() {
-            bail!(Skip("its peer needs the CUB shim, which `cargo xtask bench` builds"));
+            bail!(Skip(
+                "its peer needs the CUB shim, which `cargo xtask bench` builds"
+            ));
         }
         // SAFETY: it is the shim, whose initialisers only register its kernels.
         let loaded = unsafe { libloading::Library::new(&path) }?;
         let shim = SHIM.get_or_init(|| loaded);
         // SAFETY: that is the function's type.
         let version = unsafe { shim.get::<extern "C" fn() -> c_int>("shim_cub_version") }?();
-        eprintln!("the peer is CUB {}.{}.{}", version / 100_000, version / 100 % 1000, version % 100);
-        Ok(Self { shim, peer, staging, first })
+        eprintln!(
+            "the peer is CUB {}.{}.{}",
+            version / 100_000,
+            version / 100 % 1000,
+            version % 100
+        );
+        Ok(Self {
+            shim,
+            peer,
+            staging,
+            first,
+        })
     }
 
     fn check(&self, status: c_int) -> Result<()> {
@@ -67,7 +88,11 @@ impl Library {
         }
         // SAFETY: that is the function's type, and it gives a static C string for any number.
         let text = unsafe {
-            CStr::from_ptr(self.shim.get::<extern "C" fn(c_int) -> *const c_char>("shim_error_text")?(status))
+            CStr::from_ptr(self
+                .shim
+                .get::<extern "C" fn(c_int) -> *const c_char>("shim_error_text")?(
+                status,
+            ))
         };
         bail!("CUB failed: {}", text.to_string_lossy())
     }
@@ -102,7 +127,10 @@ fn input<T: Pod>(items: &[T]) -> Role<'_> {
 
 /// A result with room for as much as `items`.
 fn like(items: Words<'_>) -> Role<'static> {
-    Role::Output { len: items.len(), width: items.width }
+    Role::Output {
+        len: items.len(),
+        width: items.width,
+    }
 }
 
 fn double(items: Words<'_>) -> Vec<Role<'_>> {
@@ -111,7 +139,10 @@ fn double(items: Words<'_>) -> Vec<Role<'_>> {
 
 /// The number of segments, which must lie in order within `len` items.
 fn segments(offsets: &[u32], len: usize) -> Result<usize> {
-    ensure!(offsets.is_sorted() && offsets.last().is_some_and(|&end| end as usize <= len), "bad offsets");
+    ensure!(
+        offsets.is_sorted() && offsets.last().is_some_and(|&end| end as usize <= len),
+        "bad offsets"
+    );
     Ok(offsets.len() - 1)
 }
 
@@ -119,8 +150,14 @@ impl<'a> Plan<'a> {
     /// Fails unless the algorithm stays within the buffers.
     fn of(task: Task<'a>) -> Result<Self> {
         let one = |width| Role::Output { len: 1, width };
-        let plan = |name: &str, items, buffers| Self { name: name.into(), items, segments: 0, buffers };
-        let sized = |name, x: Words<'_>, buffers| plan(&format!("{name}_{}", x.width), x.len(), buffers);
+        let plan = |name: &str, items, buffers| Self {
+            name: name.into(),
+            items,
+            segments: 0,
+            buffers,
+        };
+        let sized =
+            |name, x: Words<'_>, buffers| plan(&format!("{name}_{}", x.width), x.len(), buffers);
         Ok(match task {
             Task::Sum(x) => sized("sum", x, vec![Role::Input(x), one(x.width)]),
             Task::SumFloats(x) => plan("sum_floats", x.len(), vec![input(x), one(4)]),
@@ -128,40 +165,96 @@ impl<'a> Plan<'a> {
             Task::ExclusiveSum(x) => sized("exclusive_sum", x, vec![Role::Input(x), like(x)]),
             Task::SelectOdd(x) => sized("select_odd", x, vec![Role::Input(x), like(x), one(4)]),
             Task::SumByKey(keys, x) => {
-                let buffers = vec![input(keys), input(x), like(Words::of(keys)), like(Words::of(x)), one(4)];
+                let buffers = vec![
+                    input(keys),
+                    input(x),
+                    like(Words::of(keys)),
+                    like(Words::of(x)),
+                    one(4),
+                ];
                 plan("sum_by_key", keys.len().min(x.len()), buffers)
             }
-            Task::RunLengths(x) => {
-                plan("run_length_encode", x.len(), vec![input(x), like(Words::of(x)), like(Words::of(x)), one(4)])
-            }
-            Task::Histogram(x) => plan("histogram", x.len(), vec![input(x), Role::Output { len: 256, width: 4 }]),
+            Task::RunLengths(x) => plan(
+                "run_length_encode",
+                x.len(),
+                vec![input(x), like(Words::of(x)), like(Words::of(x)), one(4)],
+            ),
+            Task::Histogram(x) => plan(
+                "histogram",
+                x.len(),
+                vec![input(x), Role::Output { len: 256, width: 4 }],
+            ),
             Task::Sort(keys) => sized("sort", keys, double(keys)),
             Task::SortPairs(keys, x) => {
-                ensure!((keys.len(), keys.width) == (x.len(), x.width), "the keys and the values differ in size");
+                ensure!(
+                    (keys.len(), keys.width) == (x.len(), x.width),
+                    "the keys and the values differ in size"
+                );
                 sized("sort_pairs", keys, [double(keys), double(x)].concat())
             }
-            Task::MergeSort(keys) => plan("merge_sort", keys.len(), vec![Role::InPlace(Words::of(keys))]),
+            Task::MergeSort(keys) => plan(
+                "merge_sort",
+                keys.len(),
+                vec![Role::InPlace(Words::of(keys))],
+            ),
             Task::Merge(first, second) => {
-                ensure!(first.len() == second.len(), "the inputs of a merge differ in length");
-                let merged = Role::Output { len: 2 * first.len(), width: 4 };
-                plan("merge", first.len(), vec![input(first), input(second), merged])
+                ensure!(
+                    first.len() == second.len(),
+                    "the inputs of a merge differ in length"
+                );
+                let merged = Role::Output {
+                    len: 2 * first.len(),
+                    width: 4,
+                };
+                plan(
+                    "merge",
+                    first.len(),
+                    vec![input(first), input(second), merged],
+                )
             }
             Task::SumSegments { items, offsets } => {
                 let buffers = vec![input(items), input(offsets), like(Words::of(offsets))];
-                Self { segments: segments(offsets, items.len())?, ..plan("sum_segments", items.len(), buffers) }
+                Self {
+                    segments: segments(offsets, items.len())?,
+                    ..plan("sum_segments", items.len(), buffers)
+                }
             }
             Task::SortSegments { keys, offsets } => {
                 let buffers = [double(Words::of(keys)), vec![input(offsets)]].concat();
-                Self { segments: segments(offsets, keys.len())?, ..plan("sort_segments", keys.len(), buffers) }
+                Self {
+                    segments: segments(offsets, keys.len())?,
+                    ..plan("sort_segments", keys.len(), buffers)
+                }
             }
-            Task::CopyRanges { items, offsets, places, by_bytes } => {
+            Task::CopyRanges {
+                items,
+                offsets,
+                places,
+                by_bytes,
+            } => {
                 let segments = segments(offsets, items.len())?;
-                let fits =
-                    |(ends, &place): (&[u32], &u32)| place as usize + (ends[1] - ends[0]) as usize <= items.len();
-                ensure!(places.len() == segments && offsets.windows(2).zip(places).all(fits), "bad places");
-                let name = if by_bytes { "memcpy_ranges" } else { "copy_ranges" };
-                let buffers = vec![input(items), input(offsets), input(places), like(Words::of(items))];
-                Self { segments, ..plan(name, items.len(), buffers) }
+                let fits = |(ends, &place): (&[u32], &u32)| {
+                    place as usize + (ends[1] - ends[0]) as usize <= items.len()
+                };
+                ensure!(
+                    places.len() == segments && offsets.windows(2).zip(places).all(fits),
+                    "bad places"
+                );
+                let name = if by_bytes {
+                    "memcpy_ranges"
+                } else {
+                    "copy_ranges"
+                };
+                let buffers = vec![
+                    input(items),
+                    input(offsets),
+                    input(places),
+                    like(Words::of(items)),
+                ];
+                Self {
+                    segments,
+                    ..plan(name, items.len(), buffers)
+                }
             }
         })
     }
@@ -183,17 +276,27 @@ impl<'a> Cub<'a> {
     pub(super) fn new(library: &'a Library, task: Task<'_>) -> Result<Self> {
         let (plan, peer, stream) = (Plan::of(task)?, &library.peer, &library.peer.stream);
         // SAFETY: every algorithm in the shim has this type.
-        let algorithm = *unsafe { library.shim.get::<Algorithm>(format!("shim_{}", plan.name).as_str()) }?;
-        let (mut buffers, mut results, mut originals, mut addresses) = (Vec::new(), Vec::new(), Vec::new(), [0; 5]);
+        let algorithm = *unsafe {
+            library
+                .shim
+                .get::<Algorithm>(format!("shim_{}", plan.name).as_str())
+        }?;
+        let (mut buffers, mut results, mut originals, mut addresses) =
+            (Vec::new(), Vec::new(), Vec::new(), [0; 5]);
         for (index, role) in plan.buffers.into_iter().enumerate() {
             let (start, bytes) = match role {
-                Role::Input(items) | Role::InPlace(items) => (library.first * items.width, items.bytes.len()),
+                Role::Input(items) | Role::InPlace(items) => {
+                    (library.first * items.width, items.bytes.len())
+                }
                 Role::Output { len, width } => (library.first * width, len * width),
                 Role::Spare(bytes) => (0, bytes),
             };
             let mut buffer = stream.alloc_zeros(start + bytes)?;
             if let Role::Input(items) | Role::InPlace(items) = role {
-                library.staging.borrow_mut().upload(items.bytes, &mut buffer, start)?;
+                library
+                    .staging
+                    .borrow_mut()
+                    .upload(items.bytes, &mut buffer, start)?;
             }
             addresses[index] = peer.address(&buffer) + start as u64;
             if let Role::Output { .. } | Role::InPlace(_) = role {
@@ -204,9 +307,28 @@ impl<'a> Cub<'a> {
             }
             buffers.push(buffer);
         }
-        let (items, segments, handle) = (plan.items.try_into()?, plan.segments.try_into()?, stream.cu_stream());
-        let call = Call { scratch: 0, bytes: 0, stream: handle, buffers: addresses, items, segments, in_spare: 0 };
-        let mut cub = Self { library, algorithm, call: Cell::new(call), buffers, results, originals };
+        let (items, segments, handle) = (
+            plan.items.try_into()?,
+            plan.segments.try_into()?,
+            stream.cu_stream(),
+        );
+        let call = Call {
+            scratch: 0,
+            bytes: 0,
+            stream: handle,
+            buffers: addresses,
+            items,
+            segments,
+            in_spare: 0,
+        };
+        let mut cub = Self {
+            library,
+            algorithm,
+            call: Cell::new(call),
+            buffers,
+            results,
+            originals,
+        };
 
         // Without scratch memory, the call only says how much it needs.
         cub.start()?;
@@ -220,7 +342,8 @@ impl<'a> Cub<'a> {
     fn start(&self) -> Result<()> {
         self.library.peer.stream.context().bind_to_thread()?;
         // SAFETY: the buffers are alive and as the plan has them, and the scratch memory is absent or as large as asked.
-        self.library.check(unsafe { (self.algorithm)(self.call.as_ptr()) })
+        self.library
+            .check(unsafe { (self.algorithm)(self.call.as_ptr()) })
     }
 
     fn restore(&self) -> Result<()> {
@@ -228,7 +351,14 @@ impl<'a> Cub<'a> {
         peer.stream.context().bind_to_thread()?;
         for (to, original) in &self.originals {
             // SAFETY: both buffers are alive, have this length, and are used on this stream alone.
-            unsafe { result::memcpy_dtod_async(*to, peer.address(original), original.len(), peer.stream.cu_stream()) }?;
+            unsafe {
+                result::memcpy_dtod_async(
+                    *to,
+                    peer.address(original),
+                    original.len(),
+                    peer.stream.cu_stream(),
+                )
+            }?;
         }
         Ok(())
     }
@@ -237,7 +367,11 @@ impl<'a> Cub<'a> {
 impl Side for Cub<'_> {
     fn work(&self) -> Work<'_> {
         let work = self.library.peer.work(|| self.start());
-        if self.originals.is_empty() { work } else { work.after(|| self.restore()) }
+        if self.originals.is_empty() {
+            work
+        } else {
+            work.after(|| self.restore())
+        }
     }
 
     fn read(&self, result: usize, start: usize, bytes: &mut [u8]) -> Result<()> {
@@ -245,7 +379,14 @@ impl Side for Cub<'_> {
         let index = self.results[result] + call.in_spare as usize;
         let buffer = &self.buffers[index];
         let start = start + (call.buffers[index] - self.library.peer.address(buffer)) as usize;
-        ensure!(start + bytes.len() <= buffer.len(), "CUB's result has only {} bytes", buffer.len());
-        self.library.staging.borrow_mut().download(buffer, start, bytes)
+        ensure!(
+            start + bytes.len() <= buffer.len(),
+            "CUB's result has only {} bytes",
+            buffer.len()
+        );
+        self.library
+            .staging
+            .borrow_mut()
+            .download(buffer, start, bytes)
     }
 }

@@ -26,7 +26,10 @@ pub(crate) struct Words<'a> {
 
 impl<'a> Words<'a> {
     pub(crate) fn of<T: Pod>(items: &'a [T]) -> Self {
-        Self { bytes: bytemuck::cast_slice(items), width: size_of::<T>() }
+        Self {
+            bytes: bytemuck::cast_slice(items),
+            width: size_of::<T>(),
+        }
     }
 
     fn len(self) -> usize {
@@ -62,11 +65,19 @@ pub(crate) enum Task<'a> {
     /// The keys of both.
     Merge(&'a [u32], &'a [u32]),
     /// The sums.
-    SumSegments { items: &'a [f32], offsets: &'a [u32] },
+    SumSegments {
+        items: &'a [f32],
+        offsets: &'a [u32],
+    },
     /// The keys.
     SortSegments { keys: &'a [u32], offsets: &'a [u32] },
     /// The items, with each range at its place. CUB has a call that counts items and one that counts bytes.
-    CopyRanges { items: &'a [u32], offsets: &'a [u32], places: &'a [u32], by_bytes: bool },
+    CopyRanges {
+        items: &'a [u32],
+        offsets: &'a [u32],
+        places: &'a [u32],
+        by_bytes: bool,
+    },
 }
 
 /// Whether CUB can run on this row's card. It is asked before any data is made.
@@ -109,12 +120,18 @@ impl Prepared<'_> {
     /// The first `len` items of a result.
     pub(crate) fn items<T: Pod + Send>(&self, result: usize, len: usize) -> Result<Vec<T>> {
         let mut items = data::blank(len);
-        self.0.read(result, 0, bytemuck::cast_slice_mut(&mut items))?;
+        self.0
+            .read(result, 0, bytemuck::cast_slice_mut(&mut items))?;
         Ok(items)
     }
 
     /// Fails unless a result starts with the bits of `ours`.
-    pub(crate) fn check<T: Element + Debug>(&self, result: usize, stream: &Stream, ours: View<'_, T>) -> Result<()> {
+    pub(crate) fn check<T: Element + Debug>(
+        &self,
+        result: usize,
+        stream: &Stream,
+        ours: View<'_, T>,
+    ) -> Result<()> {
         self.check_with(result, stream, ours, data::check_same)
     }
 
@@ -127,12 +144,20 @@ impl Prepared<'_> {
         check: impl Fn(&[T], &[U]) -> Result<()>,
     ) -> Result<()> {
         let piece = (1 << 26) / size_of::<T>();
-        let (mut got, mut expected) = (data::blank::<T>(piece.min(ours.len())), data::blank(piece.min(ours.len())));
+        let (mut got, mut expected) = (
+            data::blank::<T>(piece.min(ours.len())),
+            data::blank(piece.min(ours.len())),
+        );
         (0..ours.len()).step_by(piece).try_for_each(|start| {
             let len = piece.min(ours.len() - start);
             stream.copy(&ours.slice(start..start + len)?, &mut got[..len])?;
-            self.0.read(result, start * size_of::<U>(), bytemuck::cast_slice_mut(&mut expected[..len]))?;
-            check(&got[..len], &expected[..len]).with_context(|| format!("counting from element {start}"))
+            self.0.read(
+                result,
+                start * size_of::<U>(),
+                bytemuck::cast_slice_mut(&mut expected[..len]),
+            )?;
+            check(&got[..len], &expected[..len])
+                .with_context(|| format!("counting from element {start}"))
         })
     }
 

@@ -25,11 +25,19 @@ impl Staging {
 
     fn parts(&mut self, len: usize) -> (&Arc<CudaStream>, &mut [u8]) {
         // SAFETY: the memory is this value's alone and is initialised, and each copy from or to it is waited for.
-        (&self.stream, &mut unsafe { std::slice::from_raw_parts_mut(self.piece, PIECE) }[..len])
+        (
+            &self.stream,
+            &mut unsafe { std::slice::from_raw_parts_mut(self.piece, PIECE) }[..len],
+        )
     }
 
     /// Writes `bytes` to a buffer, from `start` on.
-    pub(super) fn upload(&mut self, bytes: &[u8], to: &mut CudaSlice<u8>, start: usize) -> Result<()> {
+    pub(super) fn upload(
+        &mut self,
+        bytes: &[u8],
+        to: &mut CudaSlice<u8>,
+        start: usize,
+    ) -> Result<()> {
         for (bytes, start) in bytes.chunks(PIECE).zip((start..).step_by(PIECE)) {
             let (stream, piece) = self.parts(bytes.len());
             copy(bytes, piece);
@@ -40,7 +48,12 @@ impl Staging {
     }
 
     /// Fills `bytes` from a buffer, from `start` on.
-    pub(super) fn download(&mut self, from: &CudaSlice<u8>, start: usize, bytes: &mut [u8]) -> Result<()> {
+    pub(super) fn download(
+        &mut self,
+        from: &CudaSlice<u8>,
+        start: usize,
+        bytes: &mut [u8],
+    ) -> Result<()> {
         for (bytes, start) in bytes.chunks_mut(PIECE).zip((start..).step_by(PIECE)) {
             let (stream, piece) = self.parts(bytes.len());
             stream.memcpy_dtoh(&from.slice(start..start + bytes.len()), piece)?;
@@ -54,11 +67,15 @@ impl Staging {
 impl Drop for Staging {
     fn drop(&mut self) {
         // SAFETY: it came from `malloc_host`, and nothing uses it after this.
-        self.stream.context().record_err(unsafe { result::free_host(self.piece.cast()) });
+        self.stream
+            .context()
+            .record_err(unsafe { result::free_host(self.piece.cast()) });
     }
 }
 
 fn copy(from: &[u8], to: &mut [u8]) {
     const SHARE: usize = 1 << 19;
-    to.par_chunks_mut(SHARE).zip(from.par_chunks(SHARE)).for_each(|(to, from)| to.copy_from_slice(from));
+    to.par_chunks_mut(SHARE)
+        .zip(from.par_chunks(SHARE))
+        .for_each(|(to, from)| to.copy_from_slice(from));
 }

@@ -15,7 +15,10 @@ pub(super) struct StandIn<'a> {
 
 impl<'a> StandIn<'a> {
     pub(super) fn new(task: Task<'a>) -> Self {
-        Self { task, results: RefCell::default() }
+        Self {
+            task,
+            results: RefCell::default(),
+        }
     }
 }
 
@@ -29,7 +32,11 @@ impl Side for StandIn<'_> {
 
     fn read(&self, result: usize, start: usize, bytes: &mut [u8]) -> Result<()> {
         let range = start..start + bytes.len();
-        bytes.copy_from_slice(self.results.borrow()[result].get(range).context("the result is shorter")?);
+        bytes.copy_from_slice(
+            self.results.borrow()[result]
+                .get(range)
+                .context("the result is shorter")?,
+        );
         Ok(())
     }
 }
@@ -43,13 +50,20 @@ fn results(task: Task<'_>) -> Vec<Vec<u8>> {
             vec![bytes([x[first]]), bytes([first as u64])]
         }
         Task::ExclusiveSum(x) => {
-            vec![x.narrow(x.wide().scan(0, |sum, item| Some(std::mem::replace(sum, add(*sum, item)))))]
+            vec![
+                x.narrow(
+                    x.wide()
+                        .scan(0, |sum, item| Some(std::mem::replace(sum, add(*sum, item)))),
+                ),
+            ]
         }
         Task::SelectOdd(x) => {
             let odd = x.wide().filter(|item| item & 1 == 1);
             vec![x.narrow(odd.clone()), bytes([odd.count() as u32])]
         }
-        Task::SumByKey(keys, mut rest) => by_run(keys, |len| sum(rest.split_off(..len).unwrap_or_default())),
+        Task::SumByKey(keys, mut rest) => {
+            by_run(keys, |len| sum(rest.split_off(..len).unwrap_or_default()))
+        }
         Task::RunLengths(x) => by_run(x, |len| len as u32),
         Task::Histogram(x) => {
             let mut counts = [0u32; 256];
@@ -62,11 +76,21 @@ fn results(task: Task<'_>) -> Vec<Vec<u8>> {
         Task::SortPairs(keys, values) => {
             let mut pairs: Vec<_> = keys.wide().zip(values.wide()).collect();
             pairs.sort_by_key(|pair| pair.0);
-            vec![keys.narrow(pairs.iter().map(|pair| pair.0)), values.narrow(pairs.iter().map(|pair| pair.1))]
+            vec![
+                keys.narrow(pairs.iter().map(|pair| pair.0)),
+                values.narrow(pairs.iter().map(|pair| pair.1)),
+            ]
         }
         Task::SumSegments { items, offsets } => vec![bytes(segments(items, offsets).map(sum))],
-        Task::SortSegments { keys, offsets } => vec![bytes(segments(keys, offsets).flat_map(sorted))],
-        Task::CopyRanges { items, offsets, places, .. } => {
+        Task::SortSegments { keys, offsets } => {
+            vec![bytes(segments(keys, offsets).flat_map(sorted))]
+        }
+        Task::CopyRanges {
+            items,
+            offsets,
+            places,
+            ..
+        } => {
             let mut output = vec![0; items.len()];
             for (range, &place) in segments(items, offsets).zip(places) {
                 output[place as usize..][..range.len()].copy_from_slice(range);
@@ -78,18 +102,25 @@ fn results(task: Task<'_>) -> Vec<Vec<u8>> {
 
 impl Words<'_> {
     fn wide(self) -> impl Iterator<Item = u128> + Clone {
-        self.bytes.chunks(self.width).map(|item| item.iter().rfold(0, |high, &byte| high << 8 | u128::from(byte)))
+        self.bytes.chunks(self.width).map(|item| {
+            item.iter()
+                .rfold(0, |high, &byte| high << 8 | u128::from(byte))
+        })
     }
 
     /// The bytes of `items`, each cut to the size of these.
     fn narrow(self, items: impl IntoIterator<Item = u128>) -> Vec<u8> {
-        items.into_iter().flat_map(|item| item.to_le_bytes().into_iter().take(self.width)).collect()
+        items
+            .into_iter()
+            .flat_map(|item| item.to_le_bytes().into_iter().take(self.width))
+            .collect()
     }
 }
 
 /// Adds each half apart, as a pair's fields are.
 fn add(x: u128, y: u128) -> u128 {
-    let half = |shift: u32| u128::from(((x >> shift) as u64).wrapping_add((y >> shift) as u64)) << shift;
+    let half =
+        |shift: u32| u128::from(((x >> shift) as u64).wrapping_add((y >> shift) as u64)) << shift;
     half(0) | half(64)
 }
 
@@ -108,11 +139,17 @@ fn sorted<T: Ord + Copy>(items: &[T]) -> Vec<T> {
 }
 
 fn segments<'a, T>(items: &'a [T], offsets: &'a [u32]) -> impl Iterator<Item = &'a [T]> {
-    offsets.windows(2).map(|ends| &items[ends[0] as usize..ends[1] as usize])
+    offsets
+        .windows(2)
+        .map(|ends| &items[ends[0] as usize..ends[1] as usize])
 }
 
 /// Each run's key, what `total` makes of its length, and the count of runs.
 fn by_run<T: Pod>(keys: &[u32], total: impl FnMut(usize) -> T) -> Vec<Vec<u8>> {
     let runs = || keys.chunk_by(u32::eq);
-    vec![bytes(runs().map(|run| run[0])), bytes(runs().map(<[_]>::len).map(total)), bytes([runs().count() as u32])]
+    vec![
+        bytes(runs().map(|run| run[0])),
+        bytes(runs().map(<[_]>::len).map(total)),
+        bytes([runs().count() as u32]),
+    ]
 }

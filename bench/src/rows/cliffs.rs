@@ -9,7 +9,9 @@ use super::tallies::histogram;
 use super::totals::sum;
 use super::{Row, rows};
 use crate::items::Pair;
-use crate::items::Values::{Clustered, Constant, FewEven, FewOdd, LowEntropy, Random, Repeated, Sorted};
+use crate::items::Values::{
+    Clustered, Constant, FewEven, FewOdd, LowEntropy, Random, Repeated, Sorted,
+};
 use crate::timing::race;
 
 const ITEMS: usize = 1 << 26;

@@ -14,7 +14,11 @@ use super::{Row, Setup};
 use crate::data::{check, random};
 use crate::timing::Times;
 
-pub(super) const ROWS: &[Row] = &[Row { name: "start-sort", device: "cuda", run: cold_start }];
+pub(super) const ROWS: &[Row] = &[Row {
+    name: "start-sort",
+    device: "cuda",
+    run: cold_start,
+}];
 
 const LIMIT_MS: f64 = 2000.0;
 
@@ -22,7 +26,10 @@ fn cold_start(setup: &Setup) -> Result<Times> {
     let mut args = vec!["--first-sort", &setup.stream.device().info().selector];
     args.extend(setup.small.then_some("--small"));
     let line = in_new_process(&args, tempfile::tempdir()?.path(), "off")?;
-    Ok(Times { ours_ms: line.parse()?, peer_ms: LIMIT_MS })
+    Ok(Times {
+        ours_ms: line.parse()?,
+        peer_ms: LIMIT_MS,
+    })
 }
 
 /// The `main` of that process.

@@ -20,10 +20,26 @@ use crate::data::{check, random};
 use crate::timing::{Times, Work, race};
 
 pub(super) const ROWS: &[Row] = &[
-    Row { name: "kernel-fma", device: "cuda", run: multiply_adds },
-    Row { name: "kernel-nbody", device: "cuda", run: bodies },
-    Row { name: "kernel-gather", device: "cuda", run: gathering },
-    Row { name: "kernel-sgemm", device: "cuda", run: matrices },
+    Row {
+        name: "kernel-fma",
+        device: "cuda",
+        run: multiply_adds,
+    },
+    Row {
+        name: "kernel-nbody",
+        device: "cuda",
+        run: bodies,
+    },
+    Row {
+        name: "kernel-gather",
+        device: "cuda",
+        run: gathering,
+    },
+    Row {
+        name: "kernel-sgemm",
+        device: "cuda",
+        run: matrices,
+    },
 ];
 
 const GROUP: usize = 256;
@@ -38,37 +54,81 @@ fn multiply_adds(setup: &Setup) -> Result<Times> {
     let (lanes, rounds, factor, addend) = (setup.size(1 << 22), 64u32, 0.999f32, 0.25f32);
     let start = random(lanes, 1, |rng| rng.f32());
     let (mut x, theirs) = (stream.upload(&start)?, peer.stream.clone_htod(&start)?);
-    let (program, kernel) = (chains::chains::compile(stream.device())?, peer_kernel(&peer, "chains")?);
+    let (program, kernel) = (
+        chains::chains::compile(stream.device())?,
+        peer_kernel(&peer, "chains")?,
+    );
     let config = LaunchConfig::linear(lanes).group(GROUP);
     let address = peer.address(&theirs);
-    let mut params = [pointer(&rounds), pointer(&factor), pointer(&addend), pointer(&address)];
+    let mut params = [
+        pointer(&rounds),
+        pointer(&factor),
+        pointer(&addend),
+        pointer(&address),
+    ];
     // SAFETY: those are its parameters, and the buffer has an element for each lane.
     let mut launch = || unsafe { kernel.launch((lanes / GROUP) as u32, GROUP as u32, &mut params) };
 
     program.launch(stream, config, (rounds, factor, addend, &mut x))?;
     launch()?;
     let expected = peer.stream.clone_dtoh(&theirs)?;
-    ensure!(expected[0] == chains::on_cpu(rounds, factor, addend, start[0]), "the peer's result is wrong");
+    ensure!(
+        expected[0] == chains::on_cpu(rounds, factor, addend, start[0]),
+        "the peer's result is wrong"
+    );
     check(&stream.download(&x)?, lanes, |i| expected[i])?;
-    race(Work::on(stream, || program.launch(stream, config, (rounds, factor, addend, &mut x))), peer.work(launch))
+    race(
+        Work::on(stream, || {
+            program.launch(stream, config, (rounds, factor, addend, &mut x))
+        }),
+        peer.work(launch),
+    )
 }
 
 fn bodies(setup: &Setup) -> Result<Times> {
     let (stream, peer) = (&setup.stream, Peer::beside(setup)?);
     let (count, softening) = (setup.size(1 << 17).next_multiple_of(TILE), 0.01f32);
     let floats = random(4 * count, 1, |rng| rng.f32());
-    let (bodies, mut pulls) = (stream.upload::<Vec4<f32>>(bytemuck::cast_slice(&floats))?, stream.zeros(count)?);
-    let theirs = [peer.stream.clone_htod(&floats)?, peer.stream.alloc_zeros(4 * count)?];
-    let (program, kernel) = (gravity::accelerate::<f32>::compile(stream.device())?, peer_kernel(&peer, "accelerate")?);
-    let ([from, to], len) = (theirs.each_ref().map(|buffer| peer.address(buffer)), count as u32);
-    let mut params = [pointer(&softening), pointer(&from), pointer(&len), pointer(&to)];
+    let (bodies, mut pulls) = (
+        stream.upload::<Vec4<f32>>(bytemuck::cast_slice(&floats))?,
+        stream.zeros(count)?,
+    );
+    let theirs = [
+        peer.stream.clone_htod(&floats)?,
+        peer.stream.alloc_zeros(4 * count)?,
+    ];
+    let (program, kernel) = (
+        gravity::accelerate::<f32>::compile(stream.device())?,
+        peer_kernel(&peer, "accelerate")?,
+    );
+    let ([from, to], len) = (
+        theirs.each_ref().map(|buffer| peer.address(buffer)),
+        count as u32,
+    );
+    let mut params = [
+        pointer(&softening),
+        pointer(&from),
+        pointer(&len),
+        pointer(&to),
+    ];
     // SAFETY: those are its parameters, and both buffers have four floats for each lane.
     let launch = || unsafe { kernel.launch((count / TILE) as u32, TILE as u32, &mut params) };
 
-    let ours = || program.launch(stream, LaunchConfig::linear(count), (softening, &bodies, &mut pulls));
+    let ours = || {
+        program.launch(
+            stream,
+            LaunchConfig::linear(count),
+            (softening, &bodies, &mut pulls),
+        )
+    };
     let times = race(Work::on(stream, ours), peer.work(launch))?;
     let expected = peer.stream.clone_dtoh(&theirs[1])?;
-    check(bytemuck::cast_slice(&stream.download(&pulls)?), 4 * count, |i| expected[i]).map(|()| times)
+    check(
+        bytemuck::cast_slice(&stream.download(&pulls)?),
+        4 * count,
+        |i| expected[i],
+    )
+    .map(|()| times)
 }
 
 #[kernel]
@@ -81,30 +141,81 @@ fn gather(a: &[f32], index: &[u32], c: &mut [f32]) {
 
 fn gathering(setup: &Setup) -> Result<Times> {
     let (stream, peer, len) = (&setup.stream, Peer::beside(setup)?, setup.size(1 << 26));
-    let (a, index) = (random(len, 1, |rng| rng.f32()), random(len, 2, |rng| rng.u32(..len as u32)));
-    let (on_a, on_index, mut c) = (stream.upload(&a)?, stream.upload(&index)?, stream.zeros(len)?);
-    let theirs = (peer.stream.clone_htod(&a)?, peer.stream.clone_htod(&index)?, peer.stream.alloc_zeros::<f32>(len)?);
-    let (program, kernel) = (gather::compile(stream.device())?, peer_kernel(&peer, "gather")?);
-    let (addresses, count) = ([peer.address(&theirs.0), peer.address(&theirs.1), peer.address(&theirs.2)], len as u32);
-    let mut params = [pointer(&addresses[0]), pointer(&addresses[1]), pointer(&count), pointer(&addresses[2])];
+    let (a, index) = (
+        random(len, 1, |rng| rng.f32()),
+        random(len, 2, |rng| rng.u32(..len as u32)),
+    );
+    let (on_a, on_index, mut c) = (
+        stream.upload(&a)?,
+        stream.upload(&index)?,
+        stream.zeros(len)?,
+    );
+    let theirs = (
+        peer.stream.clone_htod(&a)?,
+        peer.stream.clone_htod(&index)?,
+        peer.stream.alloc_zeros::<f32>(len)?,
+    );
+    let (program, kernel) = (
+        gather::compile(stream.device())?,
+        peer_kernel(&peer, "gather")?,
+    );
+    let (addresses, count) = (
+        [
+            peer.address(&theirs.0),
+            peer.address(&theirs.1),
+            peer.address(&theirs.2),
+        ],
+        len as u32,
+    );
+    let mut params = [
+        pointer(&addresses[0]),
+        pointer(&addresses[1]),
+        pointer(&count),
+        pointer(&addresses[2]),
+    ];
     // SAFETY: those are its parameters, each buffer has `count` elements, and every index is below that.
     let launch = || unsafe { kernel.launch(len.div_ceil(GROUP) as u32, GROUP as u32, &mut params) };
 
-    let ours = || program.launch(stream, LaunchConfig::linear(len).group(GROUP), (&on_a, &on_index, &mut c));
+    let ours = || {
+        program.launch(
+            stream,
+            LaunchConfig::linear(len).group(GROUP),
+            (&on_a, &on_index, &mut c),
+        )
+    };
     let times = race(Work::on(stream, ours), peer.work(launch))?;
     check(&setup.download(&c)?, len, |i| a[index[i] as usize]).map(|()| times)
 }
 
 fn matrices(setup: &Setup) -> Result<Times> {
-    let (stream, peer, tiles) = (&setup.stream, Peer::beside(setup)?, tiled::Tiles::fitting(setup.stream.device()));
+    let (stream, peer, tiles) = (
+        &setup.stream,
+        Peer::beside(setup)?,
+        tiled::Tiles::fitting(setup.stream.device()),
+    );
     let n = setup.size(8192).next_multiple_of(256);
     let [a, b] = [1, 2].map(|seed| random(n * n, seed, |rng| rng.f32() - 0.5));
     let (on_a, on_b, mut c) = (stream.upload(&a)?, stream.upload(&b)?, stream.zeros(n * n)?);
     let (their_a, their_b) = (peer.stream.clone_htod(&a)?, peer.stream.clone_htod(&b)?);
     // Its default mode has no TF32.
-    let (blas, mut their_c, side) = (CudaBlas::new(peer.stream.clone())?, peer.stream.alloc_zeros(n * n)?, n as i32);
+    let (blas, mut their_c, side) = (
+        CudaBlas::new(peer.stream.clone())?,
+        peer.stream.alloc_zeros(n * n)?,
+        n as i32,
+    );
     let (transa, transb, [m, k, lda, ldb, ldc]) = (CUBLAS_OP_N, CUBLAS_OP_N, [side; 5]);
-    let config = GemmConfig { transa, transb, m, n: side, k, alpha: 1f32, lda, ldb, beta: 0.0, ldc };
+    let config = GemmConfig {
+        transa,
+        transb,
+        m,
+        n: side,
+        k,
+        alpha: 1f32,
+        lda,
+        ldb,
+        beta: 0.0,
+        ldc,
+    };
     // SAFETY: each matrix has `n` by `n` elements. cuBLAS is column-major, so the factors change places.
     let multiply = || Ok(unsafe { blas.gemm(config, &their_b, &their_a, &mut their_c) }?);
 
@@ -113,7 +224,11 @@ fn matrices(setup: &Setup) -> Result<Times> {
     let times = race(Work::on(stream, ours), peer.work(multiply))?;
     let expected: Vec<f32> = peer.stream.clone_dtoh(&their_c)?;
     // The sums are near 7, and may be added in another order.
-    let agree = setup.download(&c)?.iter().zip(&expected).all(|(ours, theirs)| (ours - theirs).abs() < 1e-3);
+    let agree = setup
+        .download(&c)?
+        .iter()
+        .zip(&expected)
+        .all(|(ours, theirs)| (ours - theirs).abs() < 1e-3);
     ensure!(agree, "the product differs from cuBLAS's");
     Ok(times)
 }

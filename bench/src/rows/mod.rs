@@ -43,9 +43,26 @@ macro_rules! rows {
 use rows;
 
 pub(crate) fn all() -> impl Iterator<Item = &'static Row> {
-    let basics = [snippets::ROWS, runtime::ROWS, warm_start::ROWS, kernels::ROWS, tracer::ROWS, quantized::ROWS];
-    let primitives = [totals::ROWS, scans::ROWS, tallies::ROWS, sorts::ROWS, segments::ROWS];
-    basics.into_iter().chain(primitives).chain([cliffs::ROWS, sizes::ROWS, cold_start::ROWS]).flatten()
+    let basics = [
+        snippets::ROWS,
+        runtime::ROWS,
+        warm_start::ROWS,
+        kernels::ROWS,
+        tracer::ROWS,
+        quantized::ROWS,
+    ];
+    let primitives = [
+        totals::ROWS,
+        scans::ROWS,
+        tallies::ROWS,
+        sorts::ROWS,
+        segments::ROWS,
+    ];
+    basics
+        .into_iter()
+        .chain(primitives)
+        .chain([cliffs::ROWS, sizes::ROWS, cold_start::ROWS])
+        .flatten()
 }
 
 /// The error with which a row says that it cannot run on this device.
@@ -67,12 +84,19 @@ pub(crate) struct Setup {
 
 impl Setup {
     pub(crate) fn new(device: &Device, small: bool) -> Result<Self> {
-        Ok(Self { stream: device.stream()?, small, first: 0 })
+        Ok(Self {
+            stream: device.stream()?,
+            small,
+            first: 0,
+        })
     }
 
     /// The same, for a row whose inputs and outputs start at element 1.
     fn offset(&self) -> Result<Self> {
-        Ok(Self { first: 1, ..Self::new(self.stream.device(), self.small)? })
+        Ok(Self {
+            first: 1,
+            ..Self::new(self.stream.device(), self.small)?
+        })
     }
 
     /// A buffer with `len` zeros from `first` on.
@@ -83,7 +107,8 @@ impl Setup {
     /// A buffer with `items` from `first` on.
     fn upload<T: Element>(&self, items: &[T]) -> Result<Buffer<T>> {
         let mut buffer = self.zeros(items.len())?;
-        self.stream.copy(items, &mut buffer.slice_mut(self.first..)?)?;
+        self.stream
+            .copy(items, &mut buffer.slice_mut(self.first..)?)?;
         Ok(buffer)
     }
 
@@ -96,7 +121,11 @@ impl Setup {
 
     /// A row's length, or the extent of its slowest axis.
     fn size(&self, full: usize) -> usize {
-        if self.small { (full >> 12).max(2) } else { full }
+        if self.small {
+            (full >> 12).max(2)
+        } else {
+            full
+        }
     }
 
     /// The row's device if that is CUDA's, or else the same card as CUDA has it.
@@ -105,7 +134,9 @@ impl Setup {
         if own.info().backend == Backend::Cuda {
             return Some(own.clone());
         }
-        Device::open("cuda").ok().filter(|cuda| cuda.info().name == own.info().name)
+        Device::open("cuda")
+            .ok()
+            .filter(|cuda| cuda.info().name == own.info().name)
     }
 
     /// Times `ours`, which changes buffers that hold `inputs` before each call, and checks them against `peer`'s results.
@@ -116,13 +147,29 @@ impl Setup {
         peer: &Prepared<'_>,
     ) -> Result<Times> {
         let stream = &self.stream;
-        let originals = inputs.iter().map(|input| stream.upload(input)).collect::<gpu_hl::Result<Vec<_>>>()?;
-        let mut buffers = inputs.iter().map(|input| self.zeros(input.len())).collect::<Result<Vec<_>>>()?;
-        let views = buffers.iter_mut().map(|buffer| buffer.slice_mut(self.first..)).collect::<Result<Vec<_>, _>>()?;
+        let originals = inputs
+            .iter()
+            .map(|input| stream.upload(input))
+            .collect::<gpu_hl::Result<Vec<_>>>()?;
+        let mut buffers = inputs
+            .iter()
+            .map(|input| self.zeros(input.len()))
+            .collect::<Result<Vec<_>>>()?;
+        let views = buffers
+            .iter_mut()
+            .map(|buffer| buffer.slice_mut(self.first..))
+            .collect::<Result<Vec<_>, _>>()?;
         let buffers = RefCell::new(<[_; N]>::try_from(views).expect("there is one for each input"));
-        let restore =
-            || Ok(originals.iter().zip(&mut *buffers.borrow_mut()).try_for_each(|(from, to)| stream.copy(from, to))?);
-        let times = race(Work::on(stream, || ours(&mut buffers.borrow_mut())).after(restore), peer.work())?;
+        let restore = || {
+            Ok(originals
+                .iter()
+                .zip(&mut *buffers.borrow_mut())
+                .try_for_each(|(from, to)| stream.copy(from, to))?)
+        };
+        let times = race(
+            Work::on(stream, || ours(&mut buffers.borrow_mut())).after(restore),
+            peer.work(),
+        )?;
         for (result, buffer) in buffers.borrow().iter().enumerate() {
             peer.check(result, stream, buffer.view())?;
         }
@@ -132,8 +179,14 @@ impl Setup {
     /// Times `ours` against a copy that reads and writes `traffic` bytes in all. The copy is CUDA's if that has the
     /// same card, so that a slow copy in another driver does not flatter us.
     fn race_copy(&self, ours: Work<'_>, traffic: usize) -> Result<Times> {
-        let stream = self.card_through_cuda().as_ref().unwrap_or(self.stream.device()).stream()?;
-        let from = stream.upload(&data::random(traffic / 2 / size_of::<u64>(), 0, |rng| rng.u64(..)))?;
+        let stream = self
+            .card_through_cuda()
+            .as_ref()
+            .unwrap_or(self.stream.device())
+            .stream()?;
+        let from = stream.upload(&data::random(traffic / 2 / size_of::<u64>(), 0, |rng| {
+            rng.u64(..)
+        }))?;
         let mut to = stream.zeros(from.len())?;
         race(ours, Work::on(&stream, || stream.copy(&from, &mut to)))
     }

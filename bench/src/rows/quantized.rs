@@ -9,7 +9,11 @@ use crate::cuda::{Peer, pointer};
 use crate::data::random;
 use crate::timing::{Times, Work, race};
 
-pub(super) const ROWS: &[Row] = &[Row { name: "kernel-q4", device: "cuda", run: multiply }];
+pub(super) const ROWS: &[Row] = &[Row {
+    name: "kernel-q4",
+    device: "cuda",
+    run: multiply,
+}];
 
 const COLUMNS: usize = 4096;
 /// The weights that share a scale. They fill four words.
@@ -47,9 +51,14 @@ fn product(#[host] columns: usize, weights: &[u32], scales: &[bf16], x: &[bf16],
 fn multiply(setup: &Setup) -> Result<Times> {
     let stream = &setup.stream;
     let peer = Peer::beside(setup)?;
-    let rows = setup.size(16384 * COLUMNS).div_ceil(COLUMNS).next_multiple_of(GROUP / WARP);
+    let rows = setup
+        .size(16384 * COLUMNS)
+        .div_ceil(COLUMNS)
+        .next_multiple_of(GROUP / WARP);
     let weights = random(rows * COLUMNS / 8, 1, |rng| rng.u32(..));
-    let scales = random(rows * COLUMNS / BLOCK, 2, |rng| bf16::from_f32(rng.f32() * 0.2 - 0.1));
+    let scales = random(rows * COLUMNS / BLOCK, 2, |rng| {
+        bf16::from_f32(rng.f32() * 0.2 - 0.1)
+    });
     let x = random(COLUMNS, 3, |rng| bf16::from_f32(rng.f32() * 2.0 - 1.0));
 
     let our_weights = stream.upload(&weights)?;
@@ -61,21 +70,37 @@ fn multiply(setup: &Setup) -> Result<Times> {
     let ours = || program.launch(stream, config, (&our_weights, &our_scales, &our_x, &mut y));
 
     let their_weights = peer.stream.clone_htod(&weights)?;
-    let their_scales = peer.stream.clone_htod(bytemuck::cast_slice::<_, u16>(&scales))?;
+    let their_scales = peer
+        .stream
+        .clone_htod(bytemuck::cast_slice::<_, u16>(&scales))?;
     let their_x = peer.stream.clone_htod(bytemuck::cast_slice::<_, u16>(&x))?;
     let their_y = peer.stream.alloc_zeros::<f32>(rows)?;
-    let source = format!("constexpr unsigned BLOCKS = {};\n{}", COLUMNS / BLOCK, include_str!("quantized.cu"));
+    let source = format!(
+        "constexpr unsigned BLOCKS = {};\n{}",
+        COLUMNS / BLOCK,
+        include_str!("quantized.cu")
+    );
     let kernel = peer.compile_with(&source, "product", &["--use_fast_math"])?;
-    let addresses =
-        [peer.address(&their_weights), peer.address(&their_scales), peer.address(&their_x), peer.address(&their_y)];
+    let addresses = [
+        peer.address(&their_weights),
+        peer.address(&their_scales),
+        peer.address(&their_x),
+        peer.address(&their_y),
+    ];
     let mut params = addresses.each_ref().map(pointer);
     // SAFETY: those are its parameters, and the buffers hold a row for each warp.
-    let theirs = || unsafe { kernel.launch((rows * WARP / GROUP) as u32, GROUP as u32, &mut params) };
+    let theirs =
+        || unsafe { kernel.launch((rows * WARP / GROUP) as u32, GROUP as u32, &mut params) };
 
     let times = race(Work::on(stream, ours), peer.work(theirs))?;
     let expected = peer.stream.clone_dtoh(&their_y)?;
     // Ours are rounded to 8 bits, and the two may add in different orders.
-    let is_close = |(ours, theirs): (&bf16, &f32)| (ours.to_f32() - theirs).abs() <= theirs.abs() / 256.0 + 1e-3;
-    ensure!(stream.download(&y)?.iter().zip(&expected).all(is_close), "the product differs from the peer's");
+    let is_close = |(ours, theirs): (&bf16, &f32)| {
+        (ours.to_f32() - theirs).abs() <= theirs.abs() / 256.0 + 1e-3
+    };
+    ensure!(
+        stream.download(&y)?.iter().zip(&expected).all(is_close),
+        "the product differs from the peer's"
+    );
     Ok(times)
 }

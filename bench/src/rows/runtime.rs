@@ -12,13 +12,41 @@ use crate::data::{check, random};
 use crate::timing::{Times, Work, race};
 
 pub(super) const ROWS: &[Row] = &[
-    Row { name: "runtime-launch", device: "cuda", run: launch },
-    Row { name: "runtime-launch-varied", device: "cuda", run: launch_varied },
-    Row { name: "runtime-launch-native", device: "cuda", run: launch_native },
-    Row { name: "runtime-alloc", device: "cuda", run: alloc },
-    Row { name: "runtime-upload", device: "cuda", run: upload },
-    Row { name: "runtime-download", device: "cuda", run: download },
-    Row { name: "runtime-graph", device: "cuda", run: graph },
+    Row {
+        name: "runtime-launch",
+        device: "cuda",
+        run: launch,
+    },
+    Row {
+        name: "runtime-launch-varied",
+        device: "cuda",
+        run: launch_varied,
+    },
+    Row {
+        name: "runtime-launch-native",
+        device: "cuda",
+        run: launch_native,
+    },
+    Row {
+        name: "runtime-alloc",
+        device: "cuda",
+        run: alloc,
+    },
+    Row {
+        name: "runtime-upload",
+        device: "cuda",
+        run: upload,
+    },
+    Row {
+        name: "runtime-download",
+        device: "cuda",
+        run: download,
+    },
+    Row {
+        name: "runtime-graph",
+        device: "cuda",
+        run: graph,
+    },
 ];
 
 const LANES: usize = 32;
@@ -37,18 +65,30 @@ struct Tiny {
 impl Tiny {
     fn new(stream: &Stream) -> Result<Self> {
         let mut k = Builder::new("tiny");
-        let (a, b, c) = (k.buffer("a", Scalar::F32), k.buffer("b", Scalar::F32), k.buffer_mut("c", Scalar::F32));
+        let (a, b, c) = (
+            k.buffer("a", Scalar::F32),
+            k.buffer("b", Scalar::F32),
+            k.buffer_mut("c", Scalar::F32),
+        );
         let i = k.builtin(Builtin::LocalId(0));
         let (x, y) = (k.load(a, i), k.load(b, i));
         let sum = k.add(x, y);
         k.store(c, i, sum);
-        let buffers = [stream.upload(&[1.0; LANES])?, stream.upload(&[2.0; LANES])?, stream.zeros(LANES)?];
-        Ok(Self { program: stream.device().compile(&k.finish()?)?, buffers })
+        let buffers = [
+            stream.upload(&[1.0; LANES])?,
+            stream.upload(&[2.0; LANES])?,
+            stream.zeros(LANES)?,
+        ];
+        Ok(Self {
+            program: stream.device().compile(&k.finish()?)?,
+            buffers,
+        })
     }
 
     fn launch(&mut self, stream: &Stream) -> gpu_hl::Result<()> {
         let [a, b, c] = &mut self.buffers;
-        self.program.launch(stream, LaunchConfig::grid(1).group(LANES), (&*a, &*b, c))
+        self.program
+            .launch(stream, LaunchConfig::grid(1).group(LANES), (&*a, &*b, c))
     }
 
     fn check(&self, stream: &Stream) -> Result<()> {
@@ -64,23 +104,37 @@ fn race_launches(peer: &Peer, ours: Work<'_>, launches: usize) -> Result<Times> 
     let mut words = [&a, &b, &c].map(|buffer| peer.address(buffer));
     let mut params = words.each_mut().map(|word| std::ptr::from_mut(word).cast());
     // SAFETY: the kernel takes three pointers, and each has an element for every lane.
-    let bare = || (0..launches).try_for_each(|_| unsafe { kernel.launch(1, LANES as u32, &mut params) });
+    let bare =
+        || (0..launches).try_for_each(|_| unsafe { kernel.launch(1, LANES as u32, &mut params) });
     let times = race(ours, peer.work(bare))?;
     check(&peer.stream.clone_dtoh(&c)?, LANES, |_| 3.0)?;
     Ok(times)
 }
 
 fn launch(setup: &Setup) -> Result<Times> {
-    let (peer, stream, mut tiny) = (Peer::beside(setup)?, &setup.stream, Tiny::new(&setup.stream)?);
+    let (peer, stream, mut tiny) = (
+        Peer::beside(setup)?,
+        &setup.stream,
+        Tiny::new(&setup.stream)?,
+    );
     let times = race_launches(&peer, Work::on(stream, || tiny.launch(stream)), 1)?;
     tiny.check(stream).map(|()| times)
 }
 
 /// No launch has the buffers of a recent one, so each is checked and packed anew.
 fn launch_varied(setup: &Setup) -> Result<Times> {
-    let (peer, stream, mut tiny) = (Peer::beside(setup)?, &setup.stream, Tiny::new(&setup.stream)?);
-    let (mut others, mut turns) =
-        ([(); 2].map(|()| stream.zeros(LANES)).into_iter().collect::<Result<Vec<_>, _>>()?, (0..2).cycle());
+    let (peer, stream, mut tiny) = (
+        Peer::beside(setup)?,
+        &setup.stream,
+        Tiny::new(&setup.stream)?,
+    );
+    let (mut others, mut turns) = (
+        [(); 2]
+            .map(|()| stream.zeros(LANES))
+            .into_iter()
+            .collect::<Result<Vec<_>, _>>()?,
+        (0..2).cycle(),
+    );
     let launch = || {
         std::mem::swap(&mut tiny.buffers[2], &mut others[turns.next().unwrap_or(0)]);
         tiny.launch(stream)
@@ -90,19 +144,42 @@ fn launch_varied(setup: &Setup) -> Result<Times> {
 }
 
 fn launch_native(setup: &Setup) -> Result<Times> {
-    let (peer, stream, mut tiny) = (Peer::beside(setup)?, &setup.stream, Tiny::new(&setup.stream)?);
-    let (module, [a, b, c]) = (stream.device().compile_native(&Code::cuda(TINY_IN_C))?, &mut tiny.buffers);
+    let (peer, stream, mut tiny) = (
+        Peer::beside(setup)?,
+        &setup.stream,
+        Tiny::new(&setup.stream)?,
+    );
+    let (module, [a, b, c]) = (
+        stream.device().compile_native(&Code::cuda(TINY_IN_C))?,
+        &mut tiny.buffers,
+    );
     // SAFETY: it is launched as one group, and each buffer has an element for every lane.
     let kernel = unsafe { module.kernel::<(&[f32], &[f32], &mut [f32])>("tiny") }?;
-    let launch = || kernel.launch(stream, LaunchConfig::grid(1).group(LANES), (&*a, &*b, &mut *c));
+    let launch = || {
+        kernel.launch(
+            stream,
+            LaunchConfig::grid(1).group(LANES),
+            (&*a, &*b, &mut *c),
+        )
+    };
     let times = race_launches(&peer, Work::on(stream, launch), 1)?;
     tiny.check(stream).map(|()| times)
 }
 
 fn graph(setup: &Setup) -> Result<Times> {
-    let (peer, stream, mut tiny) = (Peer::beside(setup)?, &setup.stream, Tiny::new(&setup.stream)?);
-    let (graph, ()) = stream.device().record(|stream| (0..GRAPH_KERNELS).try_for_each(|_| tiny.launch(stream)))?;
-    let times = race_launches(&peer, Work::on(stream, || stream.replay(&graph)), GRAPH_KERNELS)?;
+    let (peer, stream, mut tiny) = (
+        Peer::beside(setup)?,
+        &setup.stream,
+        Tiny::new(&setup.stream)?,
+    );
+    let (graph, ()) = stream
+        .device()
+        .record(|stream| (0..GRAPH_KERNELS).try_for_each(|_| tiny.launch(stream)))?;
+    let times = race_launches(
+        &peer,
+        Work::on(stream, || stream.replay(&graph)),
+        GRAPH_KERNELS,
+    )?;
     tiny.check(stream).map(|()| times)
 }
 
@@ -121,7 +198,10 @@ fn gibibyte(setup: &Setup) -> Vec<u64> {
 
 fn upload(setup: &Setup) -> Result<Times> {
     let (peer, stream, data) = (Peer::beside(setup)?, &setup.stream, gibibyte(setup));
-    let (mut ours, mut theirs) = (stream.zeros(data.len())?, peer.stream.alloc_zeros::<u64>(data.len())?);
+    let (mut ours, mut theirs) = (
+        stream.zeros(data.len())?,
+        peer.stream.alloc_zeros::<u64>(data.len())?,
+    );
     let times = race(
         Work::on(stream, || stream.copy(&data, &mut ours)),
         peer.work(|| Ok(peer.stream.memcpy_htod(&data, &mut theirs)?)),

@@ -13,30 +13,68 @@ use crate::rival::{Rival, Task, Words};
 use crate::timing::{Race, Times, Work, race, race_latency};
 
 pub(super) const ROWS: &[Row] = &[
-    Row { name: "prim-scan", device: "cuda", run: |setup| scan::<u32>(setup, ITEMS, race) },
-    Row { name: "prim-select", device: "cuda", run: |setup| selection::<u32>(setup, ITEMS, Random, race) },
-    Row { name: "prim-reduce-by-key", device: "cuda", run: |setup| sums_by_key(setup, ITEMS, Runs::Long) },
-    Row { name: "prim-run-length", device: "cuda", run: |setup| run_lengths(setup, ITEMS, Runs::Long) },
-    Row { name: "prim-small-scan", device: "cuda", run: |setup| scan::<u32>(setup, SMALL_ITEMS, race_latency) },
-    Row { name: "prim-opencl-scan", device: "opencl", run: |setup| scan::<u32>(setup, ITEMS, race) },
+    Row {
+        name: "prim-scan",
+        device: "cuda",
+        run: |setup| scan::<u32>(setup, ITEMS, race),
+    },
+    Row {
+        name: "prim-select",
+        device: "cuda",
+        run: |setup| selection::<u32>(setup, ITEMS, Random, race),
+    },
+    Row {
+        name: "prim-reduce-by-key",
+        device: "cuda",
+        run: |setup| sums_by_key(setup, ITEMS, Runs::Long),
+    },
+    Row {
+        name: "prim-run-length",
+        device: "cuda",
+        run: |setup| run_lengths(setup, ITEMS, Runs::Long),
+    },
+    Row {
+        name: "prim-small-scan",
+        device: "cuda",
+        run: |setup| scan::<u32>(setup, SMALL_ITEMS, race_latency),
+    },
+    Row {
+        name: "prim-opencl-scan",
+        device: "opencl",
+        run: |setup| scan::<u32>(setup, ITEMS, race),
+    },
 ];
 
 pub(super) fn scan<T: Item>(setup: &Setup, len: usize, race: Race) -> Result<Times> {
     let (stream, rival, len) = (&setup.stream, Rival::beside(setup)?, setup.size(len));
     let items = random(len, 1, |rng| T::summand(rng, len));
     let (input, mut output) = (setup.upload(&items)?, setup.zeros::<T>(len)?);
-    let (x, mut sums) = (input.slice(setup.first..)?, output.slice_mut(setup.first..)?);
+    let (x, mut sums) = (
+        input.slice(setup.first..)?,
+        output.slice_mut(setup.first..)?,
+    );
     let peer = rival.prepare(Task::ExclusiveSum(Words::of(&items)))?;
-    let times = race(Work::on(stream, || stream.exclusive_sum(x, &mut sums)), peer.work())?;
+    let times = race(
+        Work::on(stream, || stream.exclusive_sum(x, &mut sums)),
+        peer.work(),
+    )?;
     peer.check(0, stream, sums.view()).map(|()| times)
 }
 
-pub(super) fn selection<T: Item>(setup: &Setup, len: usize, values: Values, race: Race) -> Result<Times> {
+pub(super) fn selection<T: Item>(
+    setup: &Setup,
+    len: usize,
+    values: Values,
+    race: Race,
+) -> Result<Times> {
     let (stream, rival, len) = (&setup.stream, Rival::beside(setup)?, setup.size(len));
     let items = values.items::<T>(len, 1);
     let peer = rival.prepare(Task::SelectOdd(Words::of(&items)))?;
     let (input, mut output) = (setup.upload(&items)?, setup.zeros::<T>(len)?);
-    let (x, mut kept) = (input.slice(setup.first..)?, output.slice_mut(setup.first..)?);
+    let (x, mut kept) = (
+        input.slice(setup.first..)?,
+        output.slice_mut(setup.first..)?,
+    );
     let mut ours = || stream.select(x, T::is_odd(), &mut kept);
     let times = race(Work::on(stream, &mut ours), peer.work())?;
     let count = same_count(ours()?.read()?, peer.count(1)?)?;
@@ -49,24 +87,44 @@ pub(super) fn sums_by_key(setup: &Setup, len: usize, runs: Runs) -> Result<Times
     let (on_keys, on_values) = (stream.upload(&keys)?, stream.upload(&values)?);
     let (mut unique, mut sums) = (stream.zeros::<u32>(len)?, stream.zeros::<f32>(len)?);
     let peer = rival.prepare(Task::SumByKey(&keys, &values))?;
-    let mut ours = || stream.reduce_by_key(&on_keys, &on_values, op!(|a: f32, b: f32| a + b), &mut unique, &mut sums);
+    let mut ours = || {
+        stream.reduce_by_key(
+            &on_keys,
+            &on_values,
+            op!(|a: f32, b: f32| a + b),
+            &mut unique,
+            &mut sums,
+        )
+    };
     let times = race(Work::on(stream, &mut ours), peer.work())?;
     let count = same_count(ours()?.read()?, peer.count(2)?)?;
     peer.check(0, stream, unique.slice(..count)?)?;
-    peer.check_with(1, stream, sums.slice(..count)?, check_sums).map(|()| times)
+    peer.check_with(1, stream, sums.slice(..count)?, check_sums)
+        .map(|()| times)
 }
 
 pub(super) fn run_lengths(setup: &Setup, len: usize, runs: Runs) -> Result<Times> {
     let (stream, rival, len) = (&setup.stream, Rival::beside(setup)?, setup.size(len));
     let items = runs.keys(setup, len);
-    let (x, mut unique, mut lengths) = (stream.upload(&items)?, stream.zeros::<u32>(len)?, stream.zeros::<u32>(len)?);
+    let (x, mut unique, mut lengths) = (
+        stream.upload(&items)?,
+        stream.zeros::<u32>(len)?,
+        stream.zeros::<u32>(len)?,
+    );
     let peer = rival.prepare(Task::RunLengths(&items))?;
     // Both sides write lengths of 32 bits.
-    let mut ours = || stream.run_length_encode(&x, &mut unique, (&mut lengths).map_from(op!(|n: u64| n as u32)));
+    let mut ours = || {
+        stream.run_length_encode(
+            &x,
+            &mut unique,
+            (&mut lengths).map_from(op!(|n: u64| n as u32)),
+        )
+    };
     let times = race(Work::on(stream, &mut ours), peer.work())?;
     let count = same_count(ours()?.read()?, peer.count(2)?)?;
     peer.check(0, stream, unique.slice(..count)?)?;
-    peer.check(1, stream, lengths.slice(..count)?).map(|()| times)
+    peer.check(1, stream, lengths.slice(..count)?)
+        .map(|()| times)
 }
 
 fn same_count(ours: usize, peer: usize) -> Result<usize> {
@@ -86,9 +144,9 @@ impl Runs {
     fn keys(self, setup: &Setup, len: usize) -> Vec<u32> {
         match self {
             Self::Long => runs(len, setup.size(1 << 16)),
-            Self::Short => {
-                indexed(len, 2, |i, _| key_of_run(i / 3 * 2 + usize::from(i % 3 > generator(2, i / 3).usize(..2))))
-            }
+            Self::Short => indexed(len, 2, |i, _| {
+                key_of_run(i / 3 * 2 + usize::from(i % 3 > generator(2, i / 3).usize(..2)))
+            }),
         }
     }
 }
@@ -106,7 +164,12 @@ fn runs(len: usize, count: usize) -> Vec<u32> {
     }
     let mut keys = vec![0; len];
     let mut rest = &mut keys[..];
-    let runs: Vec<_> = ends.iter().filter_map(|end| rest.split_off_mut(..end - (len - rest.len()))).collect();
-    runs.into_par_iter().enumerate().for_each(|(index, run)| run.fill(key_of_run(index)));
+    let runs: Vec<_> = ends
+        .iter()
+        .filter_map(|end| rest.split_off_mut(..end - (len - rest.len())))
+        .collect();
+    runs.into_par_iter()
+        .enumerate()
+        .for_each(|(index, run)| run.fill(key_of_run(index)));
     keys
 }

@@ -11,15 +11,51 @@ use crate::rival::{Rival, Task};
 use crate::timing::{Times, Work, race};
 
 pub(super) const ROWS: &[Row] = &[
-    Row { name: "seg-sum-8", device: "cuda", run: |setup| sums(setup, Lengths::Even(8)) },
-    Row { name: "seg-sum-256", device: "cuda", run: |setup| sums(setup, Lengths::Even(256)) },
-    Row { name: "seg-sum-4m", device: "cuda", run: |setup| sums(setup, Lengths::Even(setup.size(1 << 22))) },
-    Row { name: "seg-sum-skewed", device: "cuda", run: |setup| sums(setup, Lengths::Skewed) },
-    Row { name: "seg-sort-8", device: "cuda", run: |setup| sorts(setup, Lengths::Even(8)) },
-    Row { name: "seg-sort-256", device: "cuda", run: |setup| sorts(setup, Lengths::Even(256)) },
-    Row { name: "seg-sort-4m", device: "cuda", run: |setup| sorts(setup, Lengths::Even(setup.size(1 << 22))) },
-    Row { name: "seg-sort-skewed", device: "cuda", run: |setup| sorts(setup, Lengths::Skewed) },
-    Row { name: "seg-copy-skewed", device: "cuda", run: copies },
+    Row {
+        name: "seg-sum-8",
+        device: "cuda",
+        run: |setup| sums(setup, Lengths::Even(8)),
+    },
+    Row {
+        name: "seg-sum-256",
+        device: "cuda",
+        run: |setup| sums(setup, Lengths::Even(256)),
+    },
+    Row {
+        name: "seg-sum-4m",
+        device: "cuda",
+        run: |setup| sums(setup, Lengths::Even(setup.size(1 << 22))),
+    },
+    Row {
+        name: "seg-sum-skewed",
+        device: "cuda",
+        run: |setup| sums(setup, Lengths::Skewed),
+    },
+    Row {
+        name: "seg-sort-8",
+        device: "cuda",
+        run: |setup| sorts(setup, Lengths::Even(8)),
+    },
+    Row {
+        name: "seg-sort-256",
+        device: "cuda",
+        run: |setup| sorts(setup, Lengths::Even(256)),
+    },
+    Row {
+        name: "seg-sort-4m",
+        device: "cuda",
+        run: |setup| sorts(setup, Lengths::Even(setup.size(1 << 22))),
+    },
+    Row {
+        name: "seg-sort-skewed",
+        device: "cuda",
+        run: |setup| sorts(setup, Lengths::Skewed),
+    },
+    Row {
+        name: "seg-copy-skewed",
+        device: "cuda",
+        run: copies,
+    },
 ];
 
 const ITEMS: usize = 1 << 26;
@@ -39,7 +75,8 @@ impl Lengths {
             Self::Even(length) => length,
             Self::Skewed => (4.0 * (1.0 - rng.f64()).powf(-1.0 / 1.1)).min(1e7) as usize,
         };
-        let ends = std::iter::successors(Some(0), |&end| (end < len).then(|| len.min(end + draw())));
+        let ends =
+            std::iter::successors(Some(0), |&end| (end < len).then(|| len.min(end + draw())));
         ends.map(|end| end as u32).collect()
     }
 }
@@ -48,25 +85,43 @@ fn sums(setup: &Setup, lengths: Lengths) -> Result<Times> {
     let (stream, rival, len) = (&setup.stream, Rival::beside(setup)?, setup.size(ITEMS));
     let (items, offsets) = (random(len, 1, |rng| rng.f32()), lengths.offsets(len));
     let count = offsets.len() - 1;
-    let (x, on_offsets, mut sums) = (stream.upload(&items)?, stream.upload(&offsets)?, stream.zeros::<f32>(count)?);
-    let peer = rival.prepare(Task::SumSegments { items: &items, offsets: &offsets })?;
+    let (x, on_offsets, mut sums) = (
+        stream.upload(&items)?,
+        stream.upload(&offsets)?,
+        stream.zeros::<f32>(count)?,
+    );
+    let peer = rival.prepare(Task::SumSegments {
+        items: &items,
+        offsets: &offsets,
+    })?;
     let ours = || stream.sum_segments(&x, Segments::offsets(&on_offsets), &mut sums);
     let times = race(Work::on(stream, ours), peer.work())?;
-    peer.check_with(0, stream, sums.view(), check_sums).map(|()| times)
+    peer.check_with(0, stream, sums.view(), check_sums)
+        .map(|()| times)
 }
 
 fn sorts(setup: &Setup, lengths: Lengths) -> Result<Times> {
     let (stream, rival, len) = (&setup.stream, Rival::beside(setup)?, setup.size(ITEMS));
     let (keys, offsets) = (random(len, 1, |rng| rng.u32(..)), lengths.offsets(len));
     let on_offsets = stream.upload(&offsets)?;
-    let peer = rival.prepare(Task::SortSegments { keys: &keys, offsets: &offsets })?;
-    setup.race_in_place([&keys], |[keys]| stream.sort_segments(keys, Segments::offsets(&on_offsets)), &peer)
+    let peer = rival.prepare(Task::SortSegments {
+        keys: &keys,
+        offsets: &offsets,
+    })?;
+    setup.race_in_place(
+        [&keys],
+        |[keys]| stream.sort_segments(keys, Segments::offsets(&on_offsets)),
+        &peer,
+    )
 }
 
 /// The ranges fill the output in a random order. The peer is the faster of CUB's two calls.
 fn copies(setup: &Setup) -> Result<Times> {
     let (stream, rival, len) = (&setup.stream, Rival::beside(setup)?, setup.size(ITEMS));
-    let (items, offsets) = (random(len, 1, |rng| rng.u32(..)), Lengths::Skewed.offsets(len));
+    let (items, offsets) = (
+        random(len, 1, |rng| rng.u32(..)),
+        Lengths::Skewed.offsets(len),
+    );
     let mut order: Vec<_> = (0..offsets.len() - 1).collect();
     Rng::with_seed(4).shuffle(&mut order);
     let (mut places, mut end) = (vec![0; order.len()], 0);
@@ -75,13 +130,25 @@ fn copies(setup: &Setup) -> Result<Times> {
         end += offsets[range + 1] - offsets[range];
     }
 
-    let (x, on_offsets, on_places) = (stream.upload(&items)?, stream.upload(&offsets)?, stream.upload(&places)?);
+    let (x, on_offsets, on_places) = (
+        stream.upload(&items)?,
+        stream.upload(&offsets)?,
+        stream.upload(&places)?,
+    );
     let mut output = stream.zeros::<u32>(len)?;
     let mut against = |by_bytes| {
-        let peer = rival.prepare(Task::CopyRanges { items: &items, offsets: &offsets, places: &places, by_bytes })?;
-        let ours = || stream.copy_ranges(&x, Segments::offsets(&on_offsets), &on_places, &mut output);
+        let peer = rival.prepare(Task::CopyRanges {
+            items: &items,
+            offsets: &offsets,
+            places: &places,
+            by_bytes,
+        })?;
+        let ours =
+            || stream.copy_ranges(&x, Segments::offsets(&on_offsets), &on_places, &mut output);
         let times = race(Work::on(stream, ours), peer.work())?;
         peer.check(0, stream, output.view()).map(|()| times)
     };
-    Ok(std::cmp::min_by(against(false)?, against(true)?, |x, y| x.peer_ms.total_cmp(&y.peer_ms)))
+    Ok(std::cmp::min_by(against(false)?, against(true)?, |x, y| {
+        x.peer_ms.total_cmp(&y.peer_ms)
+    }))
 }

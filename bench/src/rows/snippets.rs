@@ -10,12 +10,36 @@ use crate::data::{check, random};
 use crate::timing::{Times, Work, race};
 
 pub(super) const ROWS: &[Row] = &[
-    Row { name: "snippet-f32", device: "cuda", run: floats },
-    Row { name: "snippet-u8", device: "cuda", run: bytes },
-    Row { name: "snippet-broadcast", device: "cuda", run: broadcast },
-    Row { name: "snippet-shift", device: "cuda", run: shift },
-    Row { name: "snippet-opencl", device: "opencl", run: floats },
-    Row { name: "snippet-host", device: "host", run: host },
+    Row {
+        name: "snippet-f32",
+        device: "cuda",
+        run: floats,
+    },
+    Row {
+        name: "snippet-u8",
+        device: "cuda",
+        run: bytes,
+    },
+    Row {
+        name: "snippet-broadcast",
+        device: "cuda",
+        run: broadcast,
+    },
+    Row {
+        name: "snippet-shift",
+        device: "cuda",
+        run: shift,
+    },
+    Row {
+        name: "snippet-opencl",
+        device: "opencl",
+        run: floats,
+    },
+    Row {
+        name: "snippet-host",
+        device: "host",
+        run: host,
+    },
 ];
 
 const TWO_A_PLUS_B: &str = "c[idx] = 2 * a[idx] + b[idx];";
@@ -31,7 +55,10 @@ fn two_a_plus_b<T: Number + std::fmt::Debug>(
     expected: impl Fn(usize) -> T + Sync,
 ) -> Result<Times> {
     let (stream, snippet) = (&setup.stream, Snippet::binary(TWO_A_PLUS_B)?);
-    let (on_a, on_b) = (stream.upload(a)?.shaped(a_shape)?, stream.upload(b)?.shaped(b_shape)?);
+    let (on_a, on_b) = (
+        stream.upload(a)?.shaped(a_shape)?,
+        stream.upload(b)?.shaped(b_shape)?,
+    );
     let run = || snippet.run_as::<T>(stream, &on_a, &on_b);
     check(&setup.download(&run()?)?, a.len(), expected)?;
     setup.race_copy(Work::on(stream, run), 2 * size_of_val(a) + size_of_val(b))
@@ -46,13 +73,17 @@ fn floats(setup: &Setup) -> Result<Times> {
 fn bytes(setup: &Setup) -> Result<Times> {
     let len = setup.size(1 << 30);
     let [a, b] = [1, 2].map(|seed| random(len, seed, |rng| rng.u8(..)));
-    two_a_plus_b(setup, [(&a, &[len]), (&b, &[len])], |i| a[i].wrapping_mul(2).wrapping_add(b[i]))
+    two_a_plus_b(setup, [(&a, &[len]), (&b, &[len])], |i| {
+        a[i].wrapping_mul(2).wrapping_add(b[i])
+    })
 }
 
 fn broadcast(setup: &Setup) -> Result<Times> {
     let [z, y, x] = [setup.size(1024), 512, 512];
     let (a, b) = (random_floats(z * y * x, 1), random_floats(z * x, 2));
-    two_a_plus_b(setup, [(&a, &[z, y, x]), (&b, &[z, 1, x])], |i| 2.0 * a[i] + b[i / (y * x) * x + i % x])
+    two_a_plus_b(setup, [(&a, &[z, y, x]), (&b, &[z, 1, x])], |i| {
+        2.0 * a[i] + b[i / (y * x) * x + i % x]
+    })
 }
 
 fn shift(setup: &Setup) -> Result<Times> {
@@ -66,18 +97,25 @@ fn shift(setup: &Setup) -> Result<Times> {
     let a = random_floats(z * y * x, 1);
     let on_a = stream.upload(&a)?.shaped(&[z, y, x])?;
     let run = || snippet.run(stream, &on_a);
-    let expected = |i: usize| a[((i / (y * x) + 3) % z * y + (i / x + y - 5) % y) * x + (i + 7) % x];
+    let expected =
+        |i: usize| a[((i / (y * x) + 3) % z * y + (i / x + y - 5) % y) * x + (i + 7) % x];
     check(&setup.download(&run()?)?, a.len(), expected)?;
     setup.race_copy(Work::on(stream, run), 2 * size_of_val(&*a))
 }
 
 fn host(setup: &Setup) -> Result<Times> {
-    let (stream, snippet, len) = (&setup.stream, Snippet::binary(TWO_A_PLUS_B)?, setup.size(1 << 24));
+    let (stream, snippet, len) = (
+        &setup.stream,
+        Snippet::binary(TWO_A_PLUS_B)?,
+        setup.size(1 << 24),
+    );
     let (a, b, mut c) = (random_floats(len, 1), random_floats(len, 2), vec![0.0; len]);
     let (on_a, on_b) = (stream.upload(&a)?, stream.upload(&b)?);
     let run = || snippet.run(stream, &on_a, &on_b);
     let rayon_loop = || {
-        (&mut c, &a, &b).into_par_iter().for_each(|(c, a, b)| *c = 2.0 * a + b);
+        (&mut c, &a, &b)
+            .into_par_iter()
+            .for_each(|(c, a, b)| *c = 2.0 * a + b);
         Ok(())
     };
     let times = race(Work::on(stream, run), Work::blocking(rayon_loop))?;

@@ -11,44 +11,101 @@ use crate::rival::{Rival, Task, Words};
 use crate::timing::{Times, Work, race};
 
 pub(super) const ROWS: &[Row] = &[
-    Row { name: "prim-sort", device: "cuda", run: |setup| keys::<u32>(setup, ITEMS, Random) },
-    Row { name: "prim-sort-pairs", device: "cuda", run: |setup| pairs::<u32>(setup, ITEMS) },
-    Row { name: "prim-sort-u64", device: "cuda", run: |setup| keys::<u64>(setup, ITEMS, Random) },
-    Row { name: "prim-sort-narrow", device: "cuda", run: |setup| keys::<u32>(setup, ITEMS, Narrow) },
-    Row { name: "prim-sort-by", device: "cuda", run: |setup| by_comparison(setup, ITEMS, Random) },
-    Row { name: "prim-merge", device: "cuda", run: merge },
-    Row { name: "top-k", device: "cuda", run: first },
-    Row { name: "prim-small-sort", device: "cuda", run: |setup| keys::<u32>(setup, SMALL_ITEMS, Random) },
-    Row { name: "prim-opencl-sort", device: "opencl", run: |setup| keys::<u32>(setup, ITEMS, Random) },
+    Row {
+        name: "prim-sort",
+        device: "cuda",
+        run: |setup| keys::<u32>(setup, ITEMS, Random),
+    },
+    Row {
+        name: "prim-sort-pairs",
+        device: "cuda",
+        run: |setup| pairs::<u32>(setup, ITEMS),
+    },
+    Row {
+        name: "prim-sort-u64",
+        device: "cuda",
+        run: |setup| keys::<u64>(setup, ITEMS, Random),
+    },
+    Row {
+        name: "prim-sort-narrow",
+        device: "cuda",
+        run: |setup| keys::<u32>(setup, ITEMS, Narrow),
+    },
+    Row {
+        name: "prim-sort-by",
+        device: "cuda",
+        run: |setup| by_comparison(setup, ITEMS, Random),
+    },
+    Row {
+        name: "prim-merge",
+        device: "cuda",
+        run: merge,
+    },
+    Row {
+        name: "top-k",
+        device: "cuda",
+        run: first,
+    },
+    Row {
+        name: "prim-small-sort",
+        device: "cuda",
+        run: |setup| keys::<u32>(setup, SMALL_ITEMS, Random),
+    },
+    Row {
+        name: "prim-opencl-sort",
+        device: "opencl",
+        run: |setup| keys::<u32>(setup, ITEMS, Random),
+    },
 ];
 
 pub(super) fn keys<T: Item + Real>(setup: &Setup, len: usize, values: Values) -> Result<Times> {
     let rival = Rival::beside(setup)?;
     let keys = values.items::<T>(setup.size(len), 1);
-    setup.race_in_place([&keys], |[keys]| setup.stream.sort(keys), &rival.prepare(Task::Sort(Words::of(&keys)))?)
+    setup.race_in_place(
+        [&keys],
+        |[keys]| setup.stream.sort(keys),
+        &rival.prepare(Task::Sort(Words::of(&keys)))?,
+    )
 }
 
 pub(super) fn pairs<T: Item + Real>(setup: &Setup, len: usize) -> Result<Times> {
     let rival = Rival::beside(setup)?;
     let [keys, values] = [1, 2].map(|seed| Random.items::<T>(setup.size(len), seed));
     let peer = rival.prepare(Task::SortPairs(Words::of(&keys), Words::of(&values)))?;
-    setup.race_in_place([&keys, &values], |[keys, values]| setup.stream.sort_pairs(keys, values), &peer)
+    setup.race_in_place(
+        [&keys, &values],
+        |[keys, values]| setup.stream.sort_pairs(keys, values),
+        &peer,
+    )
 }
 
 pub(super) fn by_comparison(setup: &Setup, len: usize, values: Values) -> Result<Times> {
     let rival = Rival::beside(setup)?;
     let keys = values.items(setup.size(len), 1);
     let peer = rival.prepare(Task::MergeSort(&keys))?;
-    setup.race_in_place([&keys], |[keys]| setup.stream.sort_by(keys, op!(|a: u32, b: u32| a < b)), &peer)
+    setup.race_in_place(
+        [&keys],
+        |[keys]| setup.stream.sort_by(keys, op!(|a: u32, b: u32| a < b)),
+        &peer,
+    )
 }
 
 fn merge(setup: &Setup) -> Result<Times> {
     let (stream, rival, len) = (&setup.stream, Rival::beside(setup)?, setup.size(ITEMS));
     let [mut first, mut second] = [1, 2].map(|seed| Random.items::<u32>(len / 2, seed));
-    [&mut first, &mut second].into_iter().for_each(|keys| keys.par_sort_unstable());
-    let (x, y, mut merged) = (stream.upload(&first)?, stream.upload(&second)?, stream.zeros::<u32>(len)?);
+    [&mut first, &mut second]
+        .into_iter()
+        .for_each(|keys| keys.par_sort_unstable());
+    let (x, y, mut merged) = (
+        stream.upload(&first)?,
+        stream.upload(&second)?,
+        stream.zeros::<u32>(len)?,
+    );
     let peer = rival.prepare(Task::Merge(&first, &second))?;
-    let times = race(Work::on(stream, || stream.merge(&x, &y, &mut merged)), peer.work())?;
+    let times = race(
+        Work::on(stream, || stream.merge(&x, &y, &mut merged)),
+        peer.work(),
+    )?;
     peer.check(0, stream, merged.view()).map(|()| times)
 }
 
@@ -56,7 +113,10 @@ fn merge(setup: &Setup) -> Result<Times> {
 fn first(setup: &Setup) -> Result<Times> {
     let (stream, rival, len) = (&setup.stream, Rival::beside(setup)?, setup.size(ITEMS));
     let (keys, positions) = (Random.items::<u32>(len, 1), Vec::from_iter(0..len as u32));
-    let (x, peer) = (stream.upload(&keys)?, rival.prepare(Task::SortPairs(Words::of(&keys), Words::of(&positions)))?);
+    let (x, peer) = (
+        stream.upload(&keys)?,
+        rival.prepare(Task::SortPairs(Words::of(&keys), Words::of(&positions)))?,
+    );
     let ours = || stream.argsort_first::<u32, _>(&x, 1024);
     let times = race(Work::on(stream, ours).after(|| Ok(())), peer.work())?;
     peer.check(1, stream, ours()?.view()).map(|()| times)

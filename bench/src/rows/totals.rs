@@ -11,18 +11,41 @@ use crate::rival::{Rival, Task, Words};
 use crate::timing::{Race, Times, Work, race, race_latency};
 
 pub(super) const ROWS: &[Row] = &[
-    Row { name: "prim-sum", device: "cuda", run: |setup| sum_floats(setup, ITEMS, race) },
-    Row { name: "prim-argmax", device: "cuda", run: argmax },
-    Row { name: "prim-fused", device: "cuda", run: fused },
-    Row { name: "prim-small-sum", device: "cuda", run: |setup| sum_floats(setup, SMALL_ITEMS, race_latency) },
-    Row { name: "prim-opencl-sum", device: "opencl", run: |setup| sum_floats(setup, ITEMS, race) },
+    Row {
+        name: "prim-sum",
+        device: "cuda",
+        run: |setup| sum_floats(setup, ITEMS, race),
+    },
+    Row {
+        name: "prim-argmax",
+        device: "cuda",
+        run: argmax,
+    },
+    Row {
+        name: "prim-fused",
+        device: "cuda",
+        run: fused,
+    },
+    Row {
+        name: "prim-small-sum",
+        device: "cuda",
+        run: |setup| sum_floats(setup, SMALL_ITEMS, race_latency),
+    },
+    Row {
+        name: "prim-opencl-sum",
+        device: "opencl",
+        run: |setup| sum_floats(setup, ITEMS, race),
+    },
 ];
 
 pub(super) fn sum<T: Item>(setup: &Setup, len: usize, race: Race) -> Result<Times> {
     let (stream, rival) = (&setup.stream, Rival::beside(setup)?);
     let len = setup.size(len);
     let items = random(len, 1, |rng| T::summand(rng, len));
-    let (input, peer) = (setup.upload(&items)?, rival.prepare(Task::Sum(Words::of(&items)))?);
+    let (input, peer) = (
+        setup.upload(&items)?,
+        rival.prepare(Task::Sum(Words::of(&items)))?,
+    );
     let x = input.slice(setup.first..)?;
     let times = race(Work::on(stream, || stream.sum(x)), peer.work())?;
     check_same(&[stream.sum(x)?.read()?], &peer.items(0, 1)?).map(|()| times)
@@ -31,7 +54,10 @@ pub(super) fn sum<T: Item>(setup: &Setup, len: usize, race: Race) -> Result<Time
 fn sum_floats(setup: &Setup, len: usize, race: Race) -> Result<Times> {
     let (stream, rival) = (&setup.stream, Rival::beside(setup)?);
     let items = random(setup.size(len), 1, |rng| rng.f32());
-    let (x, peer) = (stream.upload(&items)?, rival.prepare(Task::SumFloats(&items))?);
+    let (x, peer) = (
+        stream.upload(&items)?,
+        rival.prepare(Task::SumFloats(&items))?,
+    );
     let times = race(Work::on(stream, || stream.sum(&x)), peer.work())?;
     check_sums(&[stream.sum(&x)?.read()?], &peer.items(0, 1)?).map(|()| times)
 }
@@ -41,8 +67,14 @@ fn argmax(setup: &Setup) -> Result<Times> {
     let items = random(setup.size(ITEMS), 1, |rng| rng.f32());
     let (x, peer) = (stream.upload(&items)?, rival.prepare(Task::Argmax(&items))?);
     let times = race(Work::on(stream, || stream.argmax(&x)), peer.work())?;
-    let (ours, theirs) = (stream.argmax(&x)?.read()?, (peer.items::<u64>(1, 1)?[0] as usize, peer.items(0, 1)?[0]));
-    ensure!(ours == Some(theirs), "the greatest item is {ours:?}, not {theirs:?}");
+    let (ours, theirs) = (
+        stream.argmax(&x)?.read()?,
+        (peer.items::<u64>(1, 1)?[0] as usize, peer.items(0, 1)?[0]),
+    );
+    ensure!(
+        ours == Some(theirs),
+        "the greatest item is {ours:?}, not {theirs:?}"
+    );
     Ok(times)
 }
 
@@ -52,6 +84,10 @@ fn fused(setup: &Setup) -> Result<Times> {
     let (on_a, on_b) = (stream.upload(&a)?, stream.upload(&b)?);
     let ours = || stream.sum(zip(&on_a, &on_b).map(op!(|(a, b): (f32, f32)| (a - b) * (a - b))));
     let times = setup.race_copy(Work::on(stream, ours), 2 * len * size_of::<f32>())?;
-    let expected: f64 = a.par_iter().zip(&b).map(|(a, b)| f64::from(a - b).powi(2)).sum();
+    let expected: f64 = a
+        .par_iter()
+        .zip(&b)
+        .map(|(a, b)| f64::from(a - b).powi(2))
+        .sum();
     check_sums(&[ours()?.read()?], &[expected as f32]).map(|()| times)
 }

@@ -8,7 +8,11 @@ use crate::cuda::{Peer, pointer};
 use crate::data::check;
 use crate::timing::{Times, Work, race};
 
-pub(super) const ROWS: &[Row] = &[Row { name: "kernel-trace", device: "cuda", run: trace }];
+pub(super) const ROWS: &[Row] = &[Row {
+    name: "kernel-trace",
+    device: "cuda",
+    run: trace,
+}];
 
 const GROUP: usize = 256;
 const BOUNCES: u32 = 8;
@@ -57,7 +61,8 @@ impl Random {
 
     fn in_ball(&mut self) -> Vec3<f32> {
         loop {
-            let point = vec3(self.fraction(), self.fraction(), self.fraction()) * 2.0 - Vec3::splat(1.0);
+            let point =
+                vec3(self.fraction(), self.fraction(), self.fraction()) * 2.0 - Vec3::splat(1.0);
             if point.dot(point) < 1.0 {
                 return point;
             }
@@ -72,7 +77,10 @@ fn unit(vector: Vec3<f32>) -> Vec3<f32> {
 
 #[device]
 fn first_hit(scene: &[Sphere], ray: Ray) -> Option<Hit> {
-    let mut nearest = Hit { distance: f32::INFINITY, sphere: 0 };
+    let mut nearest = Hit {
+        distance: f32::INFINITY,
+        sphere: 0,
+    };
     for (position, sphere) in scene.iter().enumerate() {
         let offset = ray.origin - sphere.centre;
         let along = offset.dot(ray.direction);
@@ -82,7 +90,10 @@ fn first_hit(scene: &[Sphere], ray: Ray) -> Option<Hit> {
         }
         let distance = -along - discriminant.sqrt();
         if distance > 0.001 && distance < nearest.distance {
-            nearest = Hit { distance, sphere: position };
+            nearest = Hit {
+                distance,
+                sphere: position,
+            };
         }
     }
     (nearest.distance < f32::INFINITY).then_some(nearest)
@@ -93,7 +104,9 @@ fn first_hit(scene: &[Sphere], ray: Ray) -> Option<Hit> {
 fn follow(scene: &[Sphere], mut ray: Ray, random: &mut Random) -> Vec3<f32> {
     let mut filter = Vec3::splat(1.0f32);
     for _ in 0..BOUNCES {
-        let Some(hit) = first_hit(scene, ray) else { return filter * vec3(0.6, 0.7, 1.0) };
+        let Some(hit) = first_hit(scene, ray) else {
+            return filter * vec3(0.6, 0.7, 1.0);
+        };
         let sphere = scene[hit.sphere];
         let origin = ray.origin + ray.direction * hit.distance;
         let normal = (origin - sphere.centre) * (1.0 / sphere.radius);
@@ -118,7 +131,10 @@ fn shade(scene: &[Sphere], pixel: u32, width: u32, height: u32, samples: u32) ->
     for _ in 0..samples {
         let x = ((pixel % width) as f32 + random.fraction() - width as f32 * 0.5) / height as f32;
         let y = 0.3 - ((pixel / width) as f32 + random.fraction()) / height as f32;
-        let ray = Ray { origin: vec3(0.0, 1.5, 6.0), direction: unit(vec3(x, y, -1.0)) };
+        let ray = Ray {
+            origin: vec3(0.0, 1.5, 6.0),
+            direction: unit(vec3(x, y, -1.0)),
+        };
         light += follow(scene, ray, &mut random);
     }
     light * (1.0 / samples as f32)
@@ -143,13 +159,23 @@ fn scene() -> Vec<Sphere> {
     };
     let ball = |number: u32| {
         let centre = vec3((number % 9) as f32 - 4.0, 0.375, 2.0 - (number / 9) as f32);
-        let tint = vec3((2 + number % 4) as f32 / 8.0, (2 + number % 5) as f32 / 8.0, 0.75);
+        let tint = vec3(
+            (2 + number % 4) as f32 / 8.0,
+            (2 + number % 5) as f32 / 8.0,
+            0.75,
+        );
         let (material, colour) = match number % 8 {
             7 => (LAMP, Vec3::splat(4.0)),
             0 | 2 | 4 | 6 => (METAL, tint),
             _ => (MATTE, tint),
         };
-        Sphere { centre, radius: 0.375, colour, roughness: 0.125, material }
+        Sphere {
+            centre,
+            radius: 0.375,
+            colour,
+            roughness: 0.125,
+            material,
+        }
     };
     std::iter::once(ground).chain((0..63).map(ball)).collect()
 }
@@ -167,9 +193,17 @@ fn trace(setup: &Setup) -> Result<Times> {
     let mut picture = stream.zeros(pixels)?;
     let program = render::compile(stream.device())?;
     let config = LaunchConfig::linear(pixels).group(GROUP);
-    let ours = || program.launch(stream, config, (width, height, samples, &our_scene, &mut picture));
+    let ours = || {
+        program.launch(
+            stream,
+            config,
+            (width, height, samples, &our_scene, &mut picture),
+        )
+    };
 
-    let their_scene = peer.stream.clone_htod(bytemuck::cast_slice::<_, u32>(&scene))?;
+    let their_scene = peer
+        .stream
+        .clone_htod(bytemuck::cast_slice::<_, u32>(&scene))?;
     let their_picture = peer.stream.alloc_zeros::<f32>(3 * pixels)?;
     let kernel = peer.compile_with(include_str!("tracer.cu"), "render", &["--fmad=false"])?;
     let addresses = [peer.address(&their_scene), peer.address(&their_picture)];
@@ -177,12 +211,20 @@ fn trace(setup: &Setup) -> Result<Times> {
     let sizes = [&width, &height, &samples, &spheres].map(pointer);
     let mut params = [sizes.as_slice(), &addresses.each_ref().map(pointer)].concat();
     // SAFETY: those are its parameters, and the buffers hold the spheres and three floats for each pixel.
-    let theirs = || unsafe { kernel.launch(pixels.div_ceil(GROUP) as u32, GROUP as u32, &mut params) };
+    let theirs =
+        || unsafe { kernel.launch(pixels.div_ceil(GROUP) as u32, GROUP as u32, &mut params) };
 
     let times = race(Work::on(stream, ours), peer.work(theirs))?;
     let picture = stream.download(&picture)?;
-    let is_as_on_the_host = |pixel: usize| picture[pixel] == shade(&scene, pixel as u32, width, height, samples);
-    ensure!((0..pixels).step_by(4001).all(is_as_on_the_host), "the picture differs from that of plain Rust");
+    let is_as_on_the_host =
+        |pixel: usize| picture[pixel] == shade(&scene, pixel as u32, width, height, samples);
+    ensure!(
+        (0..pixels).step_by(4001).all(is_as_on_the_host),
+        "the picture differs from that of plain Rust"
+    );
     let expected = peer.stream.clone_dtoh(&their_picture)?;
-    check(bytemuck::cast_slice::<_, f32>(&picture), 3 * pixels, |i| expected[i]).map(|()| times)
+    check(bytemuck::cast_slice::<_, f32>(&picture), 3 * pixels, |i| {
+        expected[i]
+    })
+    .map(|()| times)
 }

@@ -17,7 +17,11 @@ use super::{Row, Setup};
 use crate::data::{check, random};
 use crate::timing::{SAMPLES, Times, median_ms};
 
-pub(super) const ROWS: &[Row] = &[Row { name: "runtime-warm-start", device: "cuda", run: warm_start }];
+pub(super) const ROWS: &[Row] = &[Row {
+    name: "runtime-warm-start",
+    device: "cuda",
+    run: warm_start,
+}];
 
 /// What one process measured.
 struct Sample {
@@ -37,27 +41,60 @@ fn warm_start(setup: &Setup) -> Result<Times> {
         cold.push(start("off")?);
     }
     let expected = u64::from(device.backend != Backend::Host);
-    ensure!(warm.iter().all(|sample| sample.hits == expected), "a warm start missed the cache");
-    ensure!(cold.iter().all(|sample| sample.hits == 0), "a cold start used the cache");
-    let medians = |time: fn(&Sample) -> Duration| [&warm, &cold].map(|all| median_ms(all.iter().map(time).collect()));
-    let ([ours_ms, peer_ms], [warm_ms, cold_ms]) = (medians(|sample| sample.ready), medians(|sample| sample.done));
+    ensure!(
+        warm.iter().all(|sample| sample.hits == expected),
+        "a warm start missed the cache"
+    );
+    ensure!(
+        cold.iter().all(|sample| sample.hits == 0),
+        "a cold start used the cache"
+    );
+    let medians = |time: fn(&Sample) -> Duration| {
+        [&warm, &cold].map(|all| median_ms(all.iter().map(time).collect()))
+    };
+    let ([ours_ms, peer_ms], [warm_ms, cold_ms]) = (
+        medians(|sample| sample.ready),
+        medians(|sample| sample.done),
+    );
     eprintln!("runtime-warm-start: to the first result, {warm_ms:.4} ms against {cold_ms:.4} ms");
     Ok(Times { ours_ms, peer_ms })
 }
 
 fn sample(selector: &str, folder: &Path, cache: &str) -> Result<Sample> {
-    let [ready, done, hits] = serde_json::from_str(&in_new_process(&["--first-snippet", selector], folder, cache)?)?;
-    Ok(Sample { ready: Duration::from_nanos(ready), done: Duration::from_nanos(done), hits })
+    let [ready, done, hits] = serde_json::from_str(&in_new_process(
+        &["--first-snippet", selector],
+        folder,
+        cache,
+    )?)?;
+    Ok(Sample {
+        ready: Duration::from_nanos(ready),
+        done: Duration::from_nanos(done),
+        hits,
+    })
 }
 
 /// The last line that this program prints, with its cache in `folder` and `on` or `off`, and the drivers' caches off.
 pub(super) fn in_new_process(args: &[&str], folder: &Path, cache: &str) -> Result<String> {
     let mut command = Command::new(std::env::current_exe()?);
-    command.args(args).env("GPU_HL_CACHE_DIR", folder).env("GPU_HL_CACHE", cache);
-    command.env_remove("GPU_HL_CACHE_LIMIT").envs([("CUDA_CACHE_DISABLE", "1"), ("POCL_KERNEL_CACHE", "0")]);
+    command
+        .args(args)
+        .env("GPU_HL_CACHE_DIR", folder)
+        .env("GPU_HL_CACHE", cache);
+    command
+        .env_remove("GPU_HL_CACHE_LIMIT")
+        .envs([("CUDA_CACHE_DISABLE", "1"), ("POCL_KERNEL_CACHE", "0")]);
     let output = command.output()?;
-    ensure!(output.status.success(), "{}: {}", output.status, String::from_utf8_lossy(&output.stderr));
-    Ok(String::from_utf8_lossy(&output.stdout).lines().last().context("it printed nothing")?.into())
+    ensure!(
+        output.status.success(),
+        "{}: {}",
+        output.status,
+        String::from_utf8_lossy(&output.stderr)
+    );
+    Ok(String::from_utf8_lossy(&output.stdout)
+        .lines()
+        .last()
+        .context("it printed nothing")?
+        .into())
 }
 
 /// The `main` of a sample's process.
@@ -65,18 +102,35 @@ pub(crate) fn first_snippet(selector: &str) -> Result<()> {
     const LEN: usize = 1024;
     let stream = Device::open(selector)?.stream()?;
     let [a, b] = [1, 2].map(|seed| random(LEN, seed, |rng| rng.f32()));
-    let (on_a, on_b, mut c) = (stream.upload(&a)?, stream.upload(&b)?, stream.zeros::<f32>(LEN)?);
+    let (on_a, on_b, mut c) = (
+        stream.upload(&a)?,
+        stream.upload(&b)?,
+        stream.zeros::<f32>(LEN)?,
+    );
     stream.wait()?;
 
     let start = Instant::now();
     let snippet = Snippet::binary("c[idx] = 2 * a[idx] + b[idx];")?;
-    snippet.call().with("a", &on_a).with("b", &on_b).with("c", &mut c).compile(&stream)?;
+    snippet
+        .call()
+        .with("a", &on_a)
+        .with("b", &on_b)
+        .with("c", &mut c)
+        .compile(&stream)?;
     let (ready, stats) = (start.elapsed(), cache::stats());
     snippet.run_into(&stream, &on_a, &on_b, &mut c)?;
     let (found, done) = (stream.download(&c)?, start.elapsed());
 
-    ensure!(cache::stats() == stats, "the snippet was not ready: its launch went to the cache");
+    ensure!(
+        cache::stats() == stats,
+        "the snippet was not ready: its launch went to the cache"
+    );
     check(&found, LEN, |i| 2.0 * a[i] + b[i])?;
-    println!("[{}, {}, {}]", ready.as_nanos(), done.as_nanos(), stats.hits);
+    println!(
+        "[{}, {}, {}]",
+        ready.as_nanos(),
+        done.as_nanos(),
+        stats.hits
+    );
     Ok(())
 }

@@ -16,19 +16,30 @@ pub(crate) fn is_standard(path: &Path) -> bool {
 }
 
 pub(crate) fn is_named_npy(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("npy"))
+    path.extension()
+        .is_some_and(|extension| extension.eq_ignore_ascii_case("npy"))
 }
 
 /// The format other than `.npy` that the name says, if it says one.
 pub(crate) fn other_format(path: &Path) -> Option<&'static str> {
     let extension = path.extension()?;
-    OTHER_FORMATS.split_whitespace().find(|format| extension.eq_ignore_ascii_case(format))
+    OTHER_FORMATS
+        .split_whitespace()
+        .find(|format| extension.eq_ignore_ascii_case(format))
 }
 
 /// Whether `other`, which may be `-` for standard input, is the regular file at `path` under any name.
 pub(crate) fn is_same(path: &Path, other: &Path) -> bool {
     // Only regular files are opened, since opening a pipe waits for its other end.
-    let open = |path: &Path| path.is_file().then(|| Handle::from_path(path).ok()).flatten();
-    let other = if is_standard(other) { Handle::stdin().ok() } else { open(other) };
+    let open = |path: &Path| {
+        path.is_file()
+            .then(|| Handle::from_path(path).ok())
+            .flatten()
+    };
+    let other = if is_standard(other) {
+        Handle::stdin().ok()
+    } else {
+        open(other)
+    };
     other.is_some() && open(path) == other
 }

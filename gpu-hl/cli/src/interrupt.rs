@@ -10,8 +10,14 @@ use anyhow::{Result, ensure};
 use signal_hook::{consts, flag, low_level};
 
 #[cfg(unix)]
-const SIGNALS: &[c_int] =
-    &[consts::SIGHUP, consts::SIGINT, consts::SIGQUIT, consts::SIGTERM, consts::SIGXCPU, consts::SIGXFSZ];
+const SIGNALS: &[c_int] = &[
+    consts::SIGHUP,
+    consts::SIGINT,
+    consts::SIGQUIT,
+    consts::SIGTERM,
+    consts::SIGXCPU,
+    consts::SIGXFSZ,
+];
 #[cfg(not(unix))]
 const SIGNALS: &[c_int] = consts::TERM_SIGNALS;
 

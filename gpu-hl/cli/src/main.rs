@@ -45,14 +45,24 @@ fn main() -> ExitCode {
         Command::Tune(args) => tune::run(&args),
         Command::Completions(args) => completions::run(&args, Command::command()),
     };
-    let Err(error) = outcome else { return ExitCode::SUCCESS };
+    let Err(error) = outcome else {
+        return ExitCode::SUCCESS;
+    };
     if let Some(Misuse(why)) = error.downcast_ref()
-        && let Some(subcommand) = matches.subcommand_name().and_then(|name| parser.find_subcommand_mut(name))
+        && let Some(subcommand) = matches
+            .subcommand_name()
+            .and_then(|name| parser.find_subcommand_mut(name))
     {
-        subcommand.error(clap::error::ErrorKind::WrongNumberOfValues, why).exit();
+        subcommand
+            .error(clap::error::ErrorKind::WrongNumberOfValues, why)
+            .exit();
     }
     let message = format!("{error:#}");
     // A snippet's diagnostic brings the label along. If stderr is closed, the status is all that can be said.
-    _ = writeln!(io::stderr(), "error: {}", message.strip_prefix("error: ").unwrap_or(&message));
+    _ = writeln!(
+        io::stderr(),
+        "error: {}",
+        message.strip_prefix("error: ").unwrap_or(&message)
+    );
     ExitCode::FAILURE
 }

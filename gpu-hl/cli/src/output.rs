@@ -41,10 +41,17 @@ impl Output {
             Some(old) => {
                 // A rename would get past the file's own permissions.
                 drop(File::options().write(true).open(&path)?);
-                let is_for_arrays = files::is_named_npy(given) || old.len() == 0 || npy::starts_as_npy(&path)?;
-                ensure!(is_for_arrays, "it holds something other than a .npy array; remove it, or name another output");
+                let is_for_arrays =
+                    files::is_named_npy(given) || old.len() == 0 || npy::starts_as_npy(&path)?;
+                ensure!(
+                    is_for_arrays,
+                    "it holds something other than a .npy array; remove it, or name another output"
+                );
             }
-            None => ensure!(!path.to_string_lossy().ends_with(std::path::is_separator), "it names a folder"),
+            None => ensure!(
+                !path.to_string_lossy().ends_with(std::path::is_separator),
+                "it names a folder"
+            ),
         }
         interrupt::deferred(|| anyhow::Ok(temporary_beside(&path)?.close()?))?;
         Ok(Self::File(path))
@@ -53,7 +60,9 @@ impl Output {
     /// The length of the file that the output will replace, if that is `other`, which may be `-` for standard input.
     pub(crate) fn replaces(&self, other: &Path) -> Option<u64> {
         match self {
-            Self::File(path) if files::is_same(path, other) => path.metadata().ok().map(|old| old.len()),
+            Self::File(path) if files::is_same(path, other) => {
+                path.metadata().ok().map(|old| old.len())
+            }
             _ => None,
         }
     }
@@ -81,7 +90,9 @@ fn replace(path: &Path, fill: impl FnOnce(&mut dyn Write) -> Result<()>) -> Resu
         new.as_file().sync_data()?;
     }
     interrupt::check()?;
-    new.persist(path).map(drop).map_err(|failure| failure.error.into())
+    new.persist(path)
+        .map(drop)
+        .map_err(|failure| failure.error.into())
 }
 
 fn existing(path: &Path) -> io::Result<Option<Metadata>> {
@@ -105,16 +116,24 @@ fn follow_links(path: &Path) -> Result<PathBuf> {
 
 /// Whether it stands for one of this process's open files, as `/dev/fd/3` does.
 fn is_descriptor(path: &Path) -> bool {
-    fs::canonicalize("/dev/fd").is_ok_and(|descriptors| folder(path).canonicalize().is_ok_and(|own| own == descriptors))
+    fs::canonicalize("/dev/fd").is_ok_and(|descriptors| {
+        folder(path)
+            .canonicalize()
+            .is_ok_and(|own| own == descriptors)
+    })
 }
 
 fn folder(path: &Path) -> &Path {
-    path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
+    path.parent()
+        .filter(|parent| !parent.as_os_str().is_empty())
+        .unwrap_or(Path::new("."))
 }
 
 fn temporary_beside(path: &Path) -> Result<NamedTempFile> {
     // Made by `File`, it has the permissions of any new file, where `tempfile`'s own would be private.
-    let made = tempfile::Builder::new().prefix(".gpu-hl-").make_in(folder(path), |name| File::create_new(name));
+    let made = tempfile::Builder::new()
+        .prefix(".gpu-hl-")
+        .make_in(folder(path), |name| File::create_new(name));
     made.with_context(|| format!("cannot make a file in `{}`", folder(path).display()))
 }
 

@@ -69,21 +69,42 @@ impl Options {
             IndexOrder::C => Order::RowMajor,
             IndexOrder::F => Order::ColumnMajor,
         };
-        let mut builder = Snippet::builder(text).order(order).interleaved(self.interleaved).fast_math(self.fast_math);
+        let mut builder = Snippet::builder(text)
+            .order(order)
+            .interleaved(self.interleaved)
+            .fast_math(self.fast_math);
         if let Some(name) = self.file.as_deref().and_then(Path::file_name) {
             builder = builder.name(&name.to_string_lossy());
         }
-        inputs.iter().copied().fold(builder, SnippetBuilder::input).output(OUTPUT).build()
+        inputs
+            .iter()
+            .copied()
+            .fold(builder, SnippetBuilder::input)
+            .output(OUTPUT)
+            .build()
     }
 }
 
 /// Only comments can hold more than ASCII, so what is not valid Unicode may be replaced.
 fn read(path: &Path) -> Result<String> {
     let mut bytes = Vec::new();
-    File::open(path)?.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)?;
-    ensure!(bytes.len() as u64 <= MAX_FILE_BYTES, "the snippet is over 1 MiB");
+    File::open(path)?
+        .take(MAX_FILE_BYTES + 1)
+        .read_to_end(&mut bytes)?;
+    ensure!(
+        bytes.len() as u64 <= MAX_FILE_BYTES,
+        "the snippet is over 1 MiB"
+    );
     let utf16 = |unit: fn([u8; 2]) -> u16| {
-        String::from_utf16_lossy(&bytes.as_chunks().0.iter().copied().map(unit).collect::<Vec<_>>())
+        String::from_utf16_lossy(
+            &bytes
+                .as_chunks()
+                .0
+                .iter()
+                .copied()
+                .map(unit)
+                .collect::<Vec<_>>(),
+        )
     };
     let text = match bytes[..] {
         [0xff, 0xfe, ..] => utf16(u16::from_le_bytes),
@@ -91,6 +112,9 @@ fn read(path: &Path) -> Result<String> {
         _ => String::from_utf8_lossy(&bytes).into_owned(),
     };
     // The error for a snippet that writes nothing would have no line to show.
-    ensure!(!text.trim_start_matches('\u{feff}').trim().is_empty(), "it is empty");
+    ensure!(
+        !text.trim_start_matches('\u{feff}').trim().is_empty(),
+        "it is empty"
+    );
     Ok(text)
 }

@@ -16,7 +16,13 @@ pub(crate) trait Ranks {
     fn place(&self) -> (usize, usize);
     fn sum(&mut self, stream: &Stream, counts: &mut Buffer<u64>) -> Result<()>;
     fn gather(&mut self, stream: &Stream, own: &Buffer<u64>, all: &mut Buffer<u64>) -> Result<()>;
-    fn deal(&mut self, stream: &Stream, from: &Buffer<u32>, to: &mut Buffer<u32>, plan: &Plan) -> Result<()>;
+    fn deal(
+        &mut self,
+        stream: &Stream,
+        from: &Buffer<u32>,
+        to: &mut Buffer<u32>,
+        plan: &Plan,
+    ) -> Result<()>;
 }
 
 /// How many keys one rank sends to each, and receives from each.
@@ -38,13 +44,23 @@ impl Ranks for Communicator {
         self.all_gather(stream, own, all)
     }
 
-    fn deal(&mut self, stream: &Stream, from: &Buffer<u32>, to: &mut Buffer<u32>, plan: &Plan) -> Result<()> {
+    fn deal(
+        &mut self,
+        stream: &Stream,
+        from: &Buffer<u32>,
+        to: &mut Buffer<u32>,
+        plan: &Plan,
+    ) -> Result<()> {
         self.all_to_all(stream, from, &plan.send, to, &plan.receive)
     }
 }
 
 /// Of all `n` keys in order, rank `r` of `p` gets those from position `n * r / p` to `n * (r + 1) / p`.
-pub(crate) fn sort(stream: &Stream, ranks: &mut impl Ranks, mut keys: Buffer<u32>) -> Result<Buffer<u32>> {
+pub(crate) fn sort(
+    stream: &Stream,
+    ranks: &mut impl Ranks,
+    mut keys: Buffer<u32>,
+) -> Result<Buffer<u32>> {
     let (rank, size) = ranks.place();
     stream.sort(&mut keys)?;
     let mut total = stream.upload(&[keys.len() as u64])?;
@@ -58,7 +74,10 @@ pub(crate) fn sort(stream: &Stream, ranks: &mut impl Ranks, mut keys: Buffer<u32
     };
     let splitters = stream.upload(&splitters(&borders, count_below)?)?;
 
-    let (mut own, mut all) = (stream.zeros(2 * borders.len())?, stream.zeros(2 * borders.len() * size)?);
+    let (mut own, mut all) = (
+        stream.zeros(2 * borders.len())?,
+        stream.zeros(2 * borders.len() * size)?,
+    );
     let (mut lower, mut upper) = own.split_at_mut(borders.len())?;
     stream.lower_bounds(&keys, &splitters, &mut lower)?;
     stream.upper_bounds(&keys, &splitters, &mut upper)?;
@@ -74,17 +93,27 @@ pub(crate) fn sort(stream: &Stream, ranks: &mut impl Ranks, mut keys: Buffer<u32
 
 /// Where each of `size` shares starts, and where the last ends.
 pub(crate) fn borders(total: u64, size: usize) -> Vec<u64> {
-    (0..=size).map(|share| (u128::from(total) * share as u128 / size as u128) as u64).collect()
+    (0..=size)
+        .map(|share| (u128::from(total) * share as u128 / size as u128) as u64)
+        .collect()
 }
 
 /// For each border, the greatest number that has no more keys below it than lie before the border. `count_below` counts
 /// over all ranks.
-pub(crate) fn splitters(borders: &[u64], mut count_below: impl FnMut(&[u32]) -> Result<Vec<u64>>) -> Result<Vec<u32>> {
+pub(crate) fn splitters(
+    borders: &[u64],
+    mut count_below: impl FnMut(&[u32]) -> Result<Vec<u64>>,
+) -> Result<Vec<u32>> {
     let mut splitters = vec![0u32; borders.len()];
     for shift in (0..u32::BITS).step_by(DIGIT_BITS).rev() {
-        let next_digits = |&found: &u32| (1..1 << DIGIT_BITS).map(move |digit: u32| found | digit << shift);
+        let next_digits =
+            |&found: &u32| (1..1 << DIGIT_BITS).map(move |digit: u32| found | digit << shift);
         let below = count_below(&Vec::from_iter(splitters.iter().flat_map(next_digits)))?;
-        for ((splitter, border), below) in splitters.iter_mut().zip(borders).zip(below.chunks((1 << DIGIT_BITS) - 1)) {
+        for ((splitter, border), below) in splitters
+            .iter_mut()
+            .zip(borders)
+            .zip(below.chunks((1 << DIGIT_BITS) - 1))
+        {
             *splitter |= (below.partition_point(|count| count <= border) as u32) << shift;
         }
     }
@@ -94,7 +123,11 @@ pub(crate) fn splitters(borders: &[u64], mut count_below: impl FnMut(&[u32]) -> 
 /// For each border, where each rank cuts its keys. `bounds` has, for each rank, where each splitter's run of keys starts,
 /// and then where each ends.
 pub(crate) fn cuts(borders: &[u64], bounds: &[u64]) -> Vec<Vec<usize>> {
-    let rows = Vec::from_iter(bounds.chunks(2 * borders.len()).map(|row| row.split_at(borders.len())));
+    let rows = Vec::from_iter(
+        bounds
+            .chunks(2 * borders.len())
+            .map(|row| row.split_at(borders.len())),
+    );
     // Lower ranks put their equal keys before a border, until it is reached.
     let cuts = |border: usize| {
         let mut room = borders[border] - rows.iter().map(|(lower, _)| lower[border]).sum::<u64>();

@@ -22,12 +22,27 @@ pub(crate) struct Tiles {
 }
 
 impl Tiles {
-    const LARGE: Self = Self { rows: 128, columns: 256, depth: 16, lane_rows: 8, lane_columns: 16, groups: 1 };
-    const SMALL: Self = Self { rows: 128, columns: 128, depth: 8, lane_rows: 8, lane_columns: 8, groups: 2 };
+    const LARGE: Self = Self {
+        rows: 128,
+        columns: 256,
+        depth: 16,
+        lane_rows: 8,
+        lane_columns: 16,
+        groups: 1,
+    };
+    const SMALL: Self = Self {
+        rows: 128,
+        columns: 128,
+        depth: 8,
+        lane_rows: 8,
+        lane_columns: 8,
+        groups: 2,
+    };
 
     /// A GPU that has the shared memory for large tiles also has the registers.
     pub(crate) fn fitting(device: &Device) -> Self {
-        let is_large = device.info().kind == DeviceKind::Gpu && device.target().max_shared_bytes >= 96 << 10;
+        let is_large =
+            device.info().kind == DeviceKind::Gpu && device.target().max_shared_bytes >= 96 << 10;
         if is_large { Self::LARGE } else { Self::SMALL }
     }
 
@@ -63,29 +78,44 @@ pub(crate) fn product(#[host] tiles: Tiles, inner: u32, a: &[f32], b: &[f32], c:
         #[unroll]
         for (i, four) in from_a.iter_mut().enumerate() {
             let (row, k) = divide(i * group_lanes() + lane, depth / 4);
-            *four = a.chunk((top + row as u32) * a_row + slab * (depth / 4) as u32 + k as u32, 4).to_array::<4>();
+            *four = a
+                .chunk(
+                    (top + row as u32) * a_row + slab * (depth / 4) as u32 + k as u32,
+                    4,
+                )
+                .to_array::<4>();
         }
         #[unroll]
         for (i, four) in from_b.iter_mut().enumerate() {
             let (k, column) = divide(i * group_lanes() + lane, columns / 4);
-            *four = b.chunk((slab * depth as u32 + k as u32) * b_row + left + column as u32, 4).to_array::<4>();
+            *four = b
+                .chunk(
+                    (slab * depth as u32 + k as u32) * b_row + left + column as u32,
+                    4,
+                )
+                .to_array::<4>();
         }
     };
-    let keep =
-        |a_slabs: &mut [f32], b_slabs: &mut [f32], half: usize, from_a: &Items<[f32; 4]>, from_b: &Items<[f32; 4]>| {
+    let keep = |a_slabs: &mut [f32],
+                b_slabs: &mut [f32],
+                half: usize,
+                from_a: &Items<[f32; 4]>,
+                from_b: &Items<[f32; 4]>| {
+        #[unroll]
+        for (i, four) in from_a.iter().enumerate() {
+            let (row, k) = divide(i * group_lanes() + lane, depth / 4);
             #[unroll]
-            for (i, four) in from_a.iter().enumerate() {
-                let (row, k) = divide(i * group_lanes() + lane, depth / 4);
-                #[unroll]
-                for j in 0..4 {
-                    a_slabs[(half * depth + 4 * k + j) * pitch + row] = four[j];
-                }
+            for j in 0..4 {
+                a_slabs[(half * depth + 4 * k + j) * pitch + row] = four[j];
             }
-            #[unroll]
-            for (i, four) in from_b.iter().enumerate() {
-                b_slabs.chunk(half * depth * columns / 4 + i * group_lanes() + lane, 4).copy_from_slice(&four);
-            }
-        };
+        }
+        #[unroll]
+        for (i, four) in from_b.iter().enumerate() {
+            b_slabs
+                .chunk(half * depth * columns / 4 + i * group_lanes() + lane, 4)
+                .copy_from_slice(&four);
+        }
+    };
 
     // Each 32 lanes are 4 by 8, and a lane's fours lie that far apart, so that their reads do not conflict.
     let (down, across) = divide(lane / 32, columns / (8 * tiles.lane_columns));
@@ -95,7 +125,12 @@ pub(crate) fn product(#[host] tiles: Tiles, inner: u32, a: &[f32], b: &[f32], c:
 
     let read = |a_slabs: &[f32], b_slabs: &[f32], k: usize| {
         let x = fours(a_slabs, k * (pitch / 4) + first_row, 4, tiles.lane_rows);
-        let y = fours(b_slabs, k * (columns / 4) + first_column, 8, tiles.lane_columns);
+        let y = fours(
+            b_slabs,
+            k * (columns / 4) + first_column,
+            8,
+            tiles.lane_columns,
+        );
         host!((x, y))
     };
 
@@ -114,7 +149,11 @@ pub(crate) fn product(#[host] tiles: Tiles, inner: u32, a: &[f32], b: &[f32], c:
                 fetch(&mut from_a, &mut from_b, slab + 2);
                 barrier();
             }
-            let (next_x, next_y) = read(&a_slabs, &b_slabs, select(k < depth, half * depth + k, (1 - half) * depth));
+            let (next_x, next_y) = read(
+                &a_slabs,
+                &b_slabs,
+                select(k < depth, half * depth + k, (1 - half) * depth),
+            );
             add_products(&mut sums, &x, &y);
             x.copy_from_slice(&next_x);
             y.copy_from_slice(&next_y);
@@ -125,7 +164,8 @@ pub(crate) fn product(#[host] tiles: Tiles, inner: u32, a: &[f32], b: &[f32], c:
     for (i, four) in sums.chunks_exact(4).enumerate() {
         let (row, column) = divide(i, tiles.lane_columns / 4);
         let row = top + (4 * (first_row + row / 4 * 4) + row % 4) as u32;
-        c.chunk(row * b_row + left + (first_column + 8 * column) as u32, 4).copy_from_slice(&four);
+        c.chunk(row * b_row + left + (first_column + 8 * column) as u32, 4)
+            .copy_from_slice(&four);
     }
 }
 

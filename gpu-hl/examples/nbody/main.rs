@@ -12,9 +12,20 @@ const SOFTENING: f64 = 1.0 / 64.0;
 
 fn main() -> Result<()> {
     let device = Device::best()?;
-    let count = if device.info().kind == DeviceKind::Gpu { 100_000 } else { 1000 };
+    let count = if device.info().kind == DeviceKind::Gpu {
+        100_000
+    } else {
+        1000
+    };
     // A spiral, with numbers that both types hold exactly.
-    let body = |i: f32| [(i * 0.7).cos() * i.sqrt(), (i * 0.7).sin() * i.sqrt(), (i * 1.3).sin(), 1.0 + i % 3.0];
+    let body = |i: f32| {
+        [
+            (i * 0.7).cos() * i.sqrt(),
+            (i * 0.7).sin() * i.sqrt(),
+            (i * 1.3).sin(),
+            1.0 + i % 3.0,
+        ]
+    };
     let bodies: Vec<_> = (0..count).map(|i| body(i as f32).map(f64::from)).collect();
     simulate(&device, &bodies, |x| x as f32, 1e-4)?;
     if !device.target().f64 {
@@ -31,7 +42,12 @@ fn simulate<T: Float + Into<f64>>(
     tolerance: f64,
 ) -> Result<()> {
     let (stream, accelerate) = (device.stream()?, gravity::accelerate::<T>::compile(device)?);
-    let on_device = stream.upload(&bodies.iter().map(|body| Vec4::from(body.map(of))).collect::<Vec<_>>())?;
+    let on_device = stream.upload(
+        &bodies
+            .iter()
+            .map(|body| Vec4::from(body.map(of)))
+            .collect::<Vec<_>>(),
+    )?;
     let mut accelerations = stream.zeros(bodies.len())?;
     let mut run = || {
         let start = Instant::now();
@@ -44,14 +60,27 @@ fn simulate<T: Float + Into<f64>>(
     };
     let time = run()?.min(run()?);
 
-    for (me, found) in bodies.iter().zip(stream.download(&accelerations)?).step_by(bodies.len() / 100) {
+    for (me, found) in bodies
+        .iter()
+        .zip(stream.download(&accelerations)?)
+        .step_by(bodies.len() / 100)
+    {
         for (axis, found) in [found.x, found.y, found.z].into_iter().enumerate() {
             let pulls = bodies.iter().map(|other| {
-                let squared = (0..3).map(|axis| (other[axis] - me[axis]).powi(2)).sum::<f64>() + SOFTENING;
+                let squared = (0..3)
+                    .map(|axis| (other[axis] - me[axis]).powi(2))
+                    .sum::<f64>()
+                    + SOFTENING;
                 other[3] * (other[axis] - me[axis]) / squared.powf(1.5)
             });
-            let (expected, scale) = pulls.fold((0.0, 0.0), |(sum, scale), pull| (sum + pull, scale + pull.abs()));
-            ensure!((found.into() - expected).abs() <= tolerance * scale, "a pull is {}, not {expected}", found.into());
+            let (expected, scale) = pulls.fold((0.0, 0.0), |(sum, scale), pull| {
+                (sum + pull, scale + pull.abs())
+            });
+            ensure!(
+                (found.into() - expected).abs() <= tolerance * scale,
+                "a pull is {}, not {expected}",
+                found.into()
+            );
         }
     }
     let rate = (bodies.len() as f64).powi(2) / time.as_secs_f64() / 1e9;

@@ -26,7 +26,11 @@ impl Material {
                 (direction, albedo)
             }
             Self::Glass { refractive_index } => {
-                let ratio = if hit.from_outside { 1.0 / refractive_index } else { refractive_index };
+                let ratio = if hit.from_outside {
+                    1.0 / refractive_index
+                } else {
+                    refractive_index
+                };
                 let cosine = -ray.direction.dot(hit.normal);
                 let direction = match refract(ray.direction, hit.normal, ratio) {
                     Some(refracted) if rng.uniform() > reflectance(cosine, ratio) => refracted,

@@ -17,7 +17,10 @@ pub(crate) struct Ray {
 #[device]
 impl Ray {
     pub(crate) fn new(origin: Vec3<f32>, direction: Vec3<f32>) -> Self {
-        Self { origin, direction: direction.normalize() }
+        Self {
+            origin,
+            direction: direction.normalize(),
+        }
     }
 
     fn at(&self, distance: f32) -> Vec3<f32> {
@@ -49,12 +52,15 @@ impl Sphere {
     fn intersect(&self, ray: &Ray) -> Option<f32> {
         let to_centre = self.centre - ray.origin;
         let midpoint = to_centre.dot(ray.direction);
-        let discriminant = self.radius * self.radius - ray.at(midpoint).distance_squared(self.centre);
+        let discriminant =
+            self.radius * self.radius - ray.at(midpoint).distance_squared(self.centre);
         if discriminant < 0.0 {
             return None;
         }
         let half_chord = discriminant.sqrt();
-        [midpoint - half_chord, midpoint + half_chord].into_iter().find(|&distance| distance > MIN_DISTANCE)
+        [midpoint - half_chord, midpoint + half_chord]
+            .into_iter()
+            .find(|&distance| distance > MIN_DISTANCE)
     }
 }
 
@@ -69,5 +75,10 @@ pub(crate) fn nearest_hit(spheres: &[Sphere], ray: &Ray) -> Option<Hit> {
     let outward = (point - sphere.centre) / sphere.radius;
     let from_outside = ray.direction.dot(outward) < 0.0;
     let normal = if from_outside { outward } else { -outward };
-    Some(Hit { point, normal, from_outside, material: sphere.material.unpack() })
+    Some(Hit {
+        point,
+        normal,
+        from_outside,
+        material: sphere.material.unpack(),
+    })
 }

@@ -30,6 +30,8 @@ pub(crate) fn chains(rounds: u32, factor: f32, addend: f32, x: &mut [f32]) {
 
 /// What a lane makes of `start`.
 pub(crate) fn on_cpu(rounds: u32, factor: f32, addend: f32, start: f32) -> f32 {
-    let run = |value: f32| (0..rounds as usize * STEPS).fold(value, |value, _| value.mul_add(factor, addend));
+    let run = |value: f32| {
+        (0..rounds as usize * STEPS).fold(value, |value, _| value.mul_add(factor, addend))
+    };
     (0..CHAINS).map(|chain| run(start + chain as f32)).sum()
 }

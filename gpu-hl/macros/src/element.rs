@@ -21,7 +21,10 @@ pub(crate) fn derive(input: DeriveInput) -> Result<TokenStream> {
         ));
     }
     if data.fields.is_empty() {
-        return Err(Error::new_spanned(name, "an element needs at least one field"));
+        return Err(Error::new_spanned(
+            name,
+            "an element needs at least one field",
+        ));
     }
     if !input.attrs.iter().any(fixes_layout) {
         return Err(Error::new_spanned(
@@ -30,7 +33,9 @@ pub(crate) fn derive(input: DeriveInput) -> Result<TokenStream> {
         ));
     }
     let types: Vec<_> = data.fields.iter().map(|field| &field.ty).collect();
-    let layouts = types.iter().map(|ty| quote_spanned!(ty.span()=> <#ty as ::gpu_hl::Element>::LAYOUT));
+    let layouts = types
+        .iter()
+        .map(|ty| quote_spanned!(ty.span()=> <#ty as ::gpu_hl::Element>::LAYOUT));
     let padded = format!("`{name}` has padding; reorder its fields, or add one that fills the gap");
     let data = crate::data::derive(&input)?;
     Ok(quote! {
@@ -52,7 +57,10 @@ pub(crate) fn derive(input: DeriveInput) -> Result<TokenStream> {
 }
 
 fn fixes_layout(attribute: &Attribute) -> bool {
-    let Meta::List(list) = &attribute.meta else { return false };
-    let fixes = |token: proc_macro2::TokenTree| ["C", "transparent"].contains(&token.to_string().as_str());
+    let Meta::List(list) = &attribute.meta else {
+        return false;
+    };
+    let fixes =
+        |token: proc_macro2::TokenTree| ["C", "transparent"].contains(&token.to_string().as_str());
     list.path.is_ident("repr") && list.tokens.clone().into_iter().any(fixes)
 }

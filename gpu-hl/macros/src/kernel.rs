@@ -4,7 +4,10 @@ use proc_macro2::{Span, TokenStream, TokenTree};
 use quote::{format_ident, quote, quote_spanned};
 use syn::parse::Parser;
 use syn::spanned::Spanned;
-use syn::{Error, Expr, FnArg, ItemFn, Pat, PathArguments, Result, ReturnType, Safety, Type, TypeParamBound};
+use syn::{
+    Error, Expr, FnArg, ItemFn, Pat, PathArguments, Result, ReturnType, Safety, Type,
+    TypeParamBound,
+};
 
 use crate::body::{Body, LINTS};
 use crate::device::refuse_qualifiers;
@@ -26,35 +29,67 @@ struct Parameters {
 }
 
 pub(crate) fn expand(options: TokenStream, function: ItemFn) -> Result<TokenStream> {
-    let ItemFn { attrs, vis, mut sig, block, .. } = function;
+    let ItemFn {
+        attrs,
+        vis,
+        mut sig,
+        block,
+        ..
+    } = function;
     refuse_qualifiers(&sig)?;
     if let ReturnType::Type(_, ty) = &sig.output {
-        return Err(Error::new_spanned(ty, "a kernel returns nothing; write its results to a `&mut [T]`"));
+        return Err(Error::new_spanned(
+            ty,
+            "a kernel returns nothing; write its results to a `&mut [T]`",
+        ));
     }
     if let Some(lifetime) = sig.generics.lifetimes().next() {
-        return Err(Error::new_spanned(lifetime, "a kernel needs no lifetimes; leave them out"));
+        return Err(Error::new_spanned(
+            lifetime,
+            "a kernel needs no lifetimes; leave them out",
+        ));
     }
     let (options, types) = (parse_options(options)?, Types::new(&mut sig.generics)?);
     let mut parameters = Parameters::default();
-    sig.inputs.iter_mut().try_for_each(|input| parameters.add(input))?;
-    let Parameters { host_names, host_types, launch, declarations, patterns, late } = parameters;
+    sig.inputs
+        .iter_mut()
+        .try_for_each(|input| parameters.add(input))?;
+    let Parameters {
+        host_names,
+        host_types,
+        launch,
+        declarations,
+        patterns,
+        late,
+    } = parameters;
     let mut body = Body::new(types);
     body.note_parameters(&sig);
     body.note_on_host(host_names.iter().cloned());
     // The kernel stays in spite of an error, so that its launches have none.
-    let code = body.function(&patterns, &block).unwrap_or_else(Error::into_compile_error);
+    let code = body
+        .function(&patterns, &block)
+        .unwrap_or_else(Error::into_compile_error);
 
     let (name, text) = (&sig.ident, sig.ident.to_string());
     let (generics, arguments, bounds) = sig.generics.split_for_impl();
     let markers = sig.generics.type_params().map(|param| &param.ident);
-    let (docs, others): (Vec<_>, Vec<_>) = attrs.iter().partition(|attribute| attribute.path().is_ident("doc"));
+    let (docs, others): (Vec<_>, Vec<_>) = attrs
+        .iter()
+        .partition(|attribute| attribute.path().is_ident("doc"));
     // What an unsafe kernel needs of its launches is promised where it is compiled.
     let safety = matches!(sig.safety, Safety::Unsafe(_)).then(|| quote!(unsafe));
     let host = quote!(#(#host_names: #host_types,)*);
     // A `#[host]` parameter may have any of these names.
-    let [device, stream, config, passed, target, language, code_of] =
-        ["device", "stream", "config", "arguments", "target", "language", "code"]
-            .map(|name| syn::Ident::new(name, Span::mixed_site()));
+    let [device, stream, config, passed, target, language, code_of] = [
+        "device",
+        "stream",
+        "config",
+        "arguments",
+        "target",
+        "language",
+        "code",
+    ]
+    .map(|name| syn::Ident::new(name, Span::mixed_site()));
     let (given, codes) = match late.is_empty() {
         true => (quote!(), quote!(&[])),
         false => (
@@ -75,7 +110,9 @@ pub(crate) fn expand(options: TokenStream, function: ItemFn) -> Result<TokenStre
     let signature = late.is_empty().then(|| {
         // A parameter that lacks its bound is reported where it is declared, and not here too.
         let mut lasting = sig.generics.clone();
-        lasting.type_params_mut().for_each(|param| param.bounds.push(syn::parse_quote!('static)));
+        lasting
+            .type_params_mut()
+            .for_each(|param| param.bounds.push(syn::parse_quote!('static)));
         let (generics, ..) = lasting.split_for_impl();
         quote! {
             impl #generics ::gpu_hl::lang::Signature for #name #arguments #bounds {
@@ -85,7 +122,10 @@ pub(crate) fn expand(options: TokenStream, function: ItemFn) -> Result<TokenStre
     });
     // The library's own types hash all their fields.
     let is_hashed = crate::is_in_library();
-    let hashed = host_types.iter().filter(|_| is_hashed).map(|ty| name_lifetimes(quote!(#ty)));
+    let hashed = host_types
+        .iter()
+        .filter(|_| is_hashed)
+        .map(|ty| name_lifetimes(quote!(#ty)));
     let kernel = quote!(::core::any::TypeId::of::<Self>());
     let start = match is_hashed || host_names.is_empty() {
         true => quote!(__passed.launch(#stream, #config, (#kernel, #(&#host_names),*), &__build)),
@@ -125,7 +165,10 @@ pub(crate) fn expand(options: TokenStream, function: ItemFn) -> Result<TokenStre
             Ok(Self::trace(&#language.target(), #codes, #(&#host_names),*)?.source(#language))
         }
     };
-    let ignored = sig.inputs.iter().map(|_| quote!(_: impl ::core::marker::Sized));
+    let ignored = sig
+        .inputs
+        .iter()
+        .map(|_| quote!(_: impl ::core::marker::Sized));
     let lints: TokenStream = LINTS.parse()?;
     Ok(quote! {
         #(#docs)*
@@ -168,7 +211,9 @@ pub(crate) fn expand(options: TokenStream, function: ItemFn) -> Result<TokenStre
 /// Errors show `'static`, but not a lifetime that is inferred to be it.
 fn hide_static(ty: TokenStream) -> TokenStream {
     let rename = |token| match token {
-        TokenTree::Ident(word) if word == "static" => syn::Ident::new("kernel", Span::call_site()).into(),
+        TokenTree::Ident(word) if word == "static" => {
+            syn::Ident::new("kernel", Span::call_site()).into()
+        }
         other => other,
     };
     ty.into_iter().map(rename).collect::<TokenStream>()
@@ -182,10 +227,13 @@ fn name_lifetimes(ty: TokenStream) -> TokenStream {
         let next = tokens.peek();
         named.extend(match token {
             TokenTree::Group(group) => {
-                let group = proc_macro2::Group::new(group.delimiter(), name_lifetimes(group.stream()));
+                let group =
+                    proc_macro2::Group::new(group.delimiter(), name_lifetimes(group.stream()));
                 quote!(#group)
             }
-            _ if is_sign(&token, '&') && !next.is_some_and(|next| is_sign(next, '\'')) => quote!(&'any),
+            _ if is_sign(&token, '&') && !next.is_some_and(|next| is_sign(next, '\'')) => {
+                quote!(&'any)
+            }
             _ if is_sign(&token, '\'') && next.is_some_and(|next| next.to_string() == "_") => {
                 tokens.next();
                 quote!('any)
@@ -200,12 +248,22 @@ fn parse_options(options: TokenStream) -> Result<Vec<TokenStream>> {
     let mut calls = Vec::new();
     let parser = syn::meta::parser(|option| {
         let value = || option.value()?.parse::<Expr>();
-        calls.push(match option.path.get_ident().map(ToString::to_string).as_deref() {
-            Some("group") => value().map(|size| quote!(::gpu_hl::lang::fix_group_size(#size);))?,
-            Some("groups_per_unit") => value().map(|groups| quote!(::gpu_hl::lang::groups_per_unit(#groups);))?,
-            Some("fast_math") => quote!(::gpu_hl::lang::fast_math();),
-            _ => return Err(option.error("a kernel's options are `group`, `groups_per_unit` and `fast_math`")),
-        });
+        calls.push(
+            match option.path.get_ident().map(ToString::to_string).as_deref() {
+                Some("group") => {
+                    value().map(|size| quote!(::gpu_hl::lang::fix_group_size(#size);))?
+                }
+                Some("groups_per_unit") => {
+                    value().map(|groups| quote!(::gpu_hl::lang::groups_per_unit(#groups);))?
+                }
+                Some("fast_math") => quote!(::gpu_hl::lang::fast_math();),
+                _ => {
+                    return Err(option.error(
+                        "a kernel's options are `group`, `groups_per_unit` and `fast_math`",
+                    ));
+                }
+            },
+        );
         Ok(())
     });
     parser.parse2(options)?;
@@ -214,7 +272,9 @@ fn parse_options(options: TokenStream) -> Result<Vec<TokenStream>> {
 
 impl Parameters {
     fn add(&mut self, input: &mut FnArg) -> Result<()> {
-        let FnArg::Typed(input) = input else { return Err(Error::new_spanned(input, "a kernel cannot be a method")) };
+        let FnArg::Typed(input) = input else {
+            return Err(Error::new_spanned(input, "a kernel cannot be a method"));
+        };
         let name = match &*input.pat {
             Pat::Ident(plain) => plain.ident.clone(),
             _ => format_ident!("argument{}", self.launch.len()),
@@ -232,33 +292,53 @@ impl Parameters {
         refuse_foreign(ty)?;
         let (launch, borrow) = match ty {
             Type::Slice(_) => {
-                return Err(Error::new_spanned(ty, "a kernel borrows a buffer; write `&` or `&mut` before this"));
+                return Err(Error::new_spanned(
+                    ty,
+                    "a kernel borrows a buffer; write `&` or `&mut` before this",
+                ));
             }
             Type::ImplTrait(operator) => return self.add_operator(&name, operator),
             Type::Path(path)
-                if path.path.segments.last().is_some_and(|last| last.ident == "Reader" || last.ident == "Writer") =>
+                if path
+                    .path
+                    .segments
+                    .last()
+                    .is_some_and(|last| last.ident == "Reader" || last.ident == "Writer") =>
             {
                 let position = self.add_late(quote!(#ty));
-                self.declarations.push(quote!(let #name = &<#ty>::declare(&__codes[#position], #text);));
+                self.declarations
+                    .push(quote!(let #name = &<#ty>::declare(&__codes[#position], #text);));
                 self.patterns.push(((*input.pat).clone(), name));
                 return Ok(());
             }
-            Type::Reference(syn::TypeReference { mutability, elem, .. }) => {
-                (quote_spanned!(span=> &'static #mutability #elem), quote!(&#mutability))
-            }
+            Type::Reference(syn::TypeReference {
+                mutability, elem, ..
+            }) => (
+                quote_spanned!(span=> &'static #mutability #elem),
+                quote!(&#mutability),
+            ),
             _ => match last_segment(ty) {
                 Some(("Texture", arguments)) => {
                     let (arguments, mut path) = (arguments.into_iter().skip(1), ty.clone());
                     if let Type::Path(syn::TypePath { path, .. }) = &mut path {
-                        path.segments.iter_mut().for_each(|segment| segment.arguments = PathArguments::None);
+                        path.segments
+                            .iter_mut()
+                            .for_each(|segment| segment.arguments = PathArguments::None);
                     }
-                    (quote_spanned!(span=> #path<'static, #(#arguments)*), quote!())
+                    (
+                        quote_spanned!(span=> #path<'static, #(#arguments)*),
+                        quote!(),
+                    )
                 }
                 _ => (quote!(#ty), quote!()),
             },
         };
-        let declaration = stretch(quote_spanned!(span=> ::gpu_hl::__private::declare::<#launch, _>(#text)), ty);
-        self.declarations.push(quote_spanned!(span=> let #name = #borrow #declaration;));
+        let declaration = stretch(
+            quote_spanned!(span=> ::gpu_hl::__private::declare::<#launch, _>(#text)),
+            ty,
+        );
+        self.declarations
+            .push(quote_spanned!(span=> let #name = #borrow #declaration;));
         self.launch.push(launch);
         self.patterns.push(((*input.pat).clone(), name));
         Ok(())
@@ -271,20 +351,34 @@ impl Parameters {
     }
 
     fn add_operator(&mut self, name: &syn::Ident, operator: &syn::TypeImplTrait) -> Result<()> {
-        let refuse =
-            || Error::new_spanned(operator, "an operator's type is `impl Fn(..) -> T`, with at least one argument");
-        let Some(TypeParamBound::Trait(bound)) = operator.bounds.first() else { return Err(refuse()) };
-        let Some(PathArguments::Parenthesized(signature)) = bound.path.segments.last().map(|last| &last.arguments)
+        let refuse = || {
+            Error::new_spanned(
+                operator,
+                "an operator's type is `impl Fn(..) -> T`, with at least one argument",
+            )
+        };
+        let Some(TypeParamBound::Trait(bound)) = operator.bounds.first() else {
+            return Err(refuse());
+        };
+        let Some(PathArguments::Parenthesized(signature)) =
+            bound.path.segments.last().map(|last| &last.arguments)
         else {
             return Err(refuse());
         };
-        let ReturnType::Type(_, output) = &signature.output else { return Err(refuse()) };
+        let ReturnType::Type(_, output) = &signature.output else {
+            return Err(refuse());
+        };
         let inputs: Vec<_> = signature.inputs.iter().map(|input| &input.ty).collect();
-        let names: Vec<_> = (0..inputs.len()).map(|i| format_ident!("input{i}")).collect();
+        let names: Vec<_> = (0..inputs.len())
+            .map(|i| format_ident!("input{i}"))
+            .collect();
         let (input, packed) = match inputs.len() {
             0 => return Err(refuse()),
             1 => (quote!(#(#inputs)*), quote!(#(#names)*)),
-            _ => (quote!((#(#inputs),*)), quote!(::gpu_hl::__private::tuple((#(#names),*)))),
+            _ => (
+                quote!((#(#inputs),*)),
+                quote!(::gpu_hl::__private::tuple((#(#names),*))),
+            ),
         };
         let position = self.add_late(quote!(::gpu_hl::lang::Op<'static, #input, #output>));
         self.declarations.push(quote! {

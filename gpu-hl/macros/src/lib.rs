@@ -19,7 +19,9 @@ fn is_in_library() -> bool {
 }
 
 fn finish(expansion: syn::Result<proc_macro2::TokenStream>) -> TokenStream {
-    expansion.unwrap_or_else(syn::Error::into_compile_error).into()
+    expansion
+        .unwrap_or_else(syn::Error::into_compile_error)
+        .into()
 }
 
 /// It needs `#[repr(C)]` or `#[repr(transparent)]`, fields that are elements, and no padding or generic parameters.

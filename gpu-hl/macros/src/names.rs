@@ -27,7 +27,12 @@ pub(crate) fn variant_setter(variant: &Ident) -> Ident {
 /// The field of a twin that stands for `member` of a struct, or of an enum's `variant`.
 pub(crate) fn twin_field(variant: Option<&Ident>, member: &Member) -> Member {
     match variant {
-        Some(variant) => Member::Named(format_ident!("__{}_{}", variant, member, span = variant.span())),
+        Some(variant) => Member::Named(format_ident!(
+            "__{}_{}",
+            variant,
+            member,
+            span = variant.span()
+        )),
         None => member.clone(),
     }
 }
@@ -36,7 +41,9 @@ pub(crate) fn twin_field(variant: Option<&Ident>, member: &Member) -> Member {
 pub(crate) fn variant(path: &Path) -> Option<&Ident> {
     let mut names = path.segments.iter().rev().map(|segment| &segment.ident);
     let last = names.next()?;
-    let is_variant = names.next().map_or_else(|| standard_variant(path).is_some(), is_capitalized);
+    let is_variant = names
+        .next()
+        .map_or_else(|| standard_variant(path).is_some(), is_capitalized);
     is_variant.then_some(last)
 }
 
@@ -44,8 +51,12 @@ pub(crate) fn variant(path: &Path) -> Option<&Ident> {
 pub(crate) fn standard_variant(path: &Path) -> Option<&'static str> {
     let mut names = path.segments.iter().rev().map(|segment| &segment.ident);
     let last = names.next()?;
-    let is_standard = names.next().is_none_or(|owner| owner == "Option" || owner == "Result");
-    ["Some", "None", "Ok", "Err"].into_iter().find(|name| is_standard && last == name)
+    let is_standard = names
+        .next()
+        .is_none_or(|owner| owner == "Option" || owner == "Result");
+    ["Some", "None", "Ok", "Err"]
+        .into_iter()
+        .find(|name| is_standard && last == name)
 }
 
 /// The function that kernels call for the function `name`.
@@ -81,11 +92,14 @@ pub(crate) fn replace(tokens: TokenStream, name: &str, new: &TokenStream) -> Tok
             Some(TokenTree::Punct(sign)) if sign.as_char() == ':' && sign.spacing() == proc_macro2::Spacing::Joint
         );
         match token {
-            TokenTree::Ident(ident) if ident == name && starts_path => replaced.extend(quote!(<#new>)),
-            TokenTree::Ident(ident) if ident == name => replaced.extend(new.clone()),
-            TokenTree::Group(group) => {
-                replaced.extend([crate::spans::regroup(&group, replace(group.stream(), name, new))])
+            TokenTree::Ident(ident) if ident == name && starts_path => {
+                replaced.extend(quote!(<#new>))
             }
+            TokenTree::Ident(ident) if ident == name => replaced.extend(new.clone()),
+            TokenTree::Group(group) => replaced.extend([crate::spans::regroup(
+                &group,
+                replace(group.stream(), name, new),
+            )]),
             other => replaced.extend([other]),
         }
     }

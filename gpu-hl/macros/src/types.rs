@@ -5,18 +5,30 @@ use quote::quote;
 use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
 use syn::{
-    Attribute, Error, GenericParam, Generics, Ident, PathArguments, Result, ReturnType, Token, Type, TypeParamBound,
-    WherePredicate, parse_quote, parse_quote_spanned,
+    Attribute, Error, GenericParam, Generics, Ident, PathArguments, Result, ReturnType, Token,
+    Type, TypeParamBound, WherePredicate, parse_quote, parse_quote_spanned,
 };
 
 use crate::names::{is_capitalized, mentions};
 
 /// Types of the language that are no values, and are the same within a kernel as outside.
-pub(crate) const HANDLES: &[&str] =
-    &["Reader", "Writer", "Items", "Shared", "Slice", "NdSlice", "Subgroup", "Ordering", "Scope", "CacheHint"];
+pub(crate) const HANDLES: &[&str] = &[
+    "Reader",
+    "Writer",
+    "Items",
+    "Shared",
+    "Slice",
+    "NdSlice",
+    "Subgroup",
+    "Ordering",
+    "Scope",
+    "CacheHint",
+];
 
-pub(crate) const PRIMITIVES: [&str; 14] =
-    ["i8", "u8", "i16", "u16", "i32", "u32", "i64", "u64", "isize", "usize", "f16", "bf16", "f32", "f64"];
+pub(crate) const PRIMITIVES: [&str; 14] = [
+    "i8", "u8", "i16", "u16", "i32", "u32", "i64", "u64", "isize", "usize", "f16", "bf16", "f32",
+    "f64",
+];
 
 pub(crate) const NO_HEAP: &str = "kernels cannot allocate; use an array, `items![x; n]` or a slice";
 
@@ -34,8 +46,14 @@ pub(crate) struct Types {
 impl Types {
     /// Rewrites the bounds of `generics` too.
     pub(crate) fn new(generics: &mut Generics) -> Result<Self> {
-        let parameters = generics.type_params().map(|param| param.ident.clone()).collect();
-        let mut types = Self { parameters, ..Self::default() };
+        let parameters = generics
+            .type_params()
+            .map(|param| param.ident.clone())
+            .collect();
+        let mut types = Self {
+            parameters,
+            ..Self::default()
+        };
         for param in &mut generics.params {
             if let GenericParam::Type(param) = param
                 && types.bounds(&mut param.bounds)?
@@ -43,7 +61,11 @@ impl Types {
                 types.closures.push(param.ident.clone());
             }
         }
-        for predicate in generics.where_clause.iter_mut().flat_map(|clause| &mut clause.predicates) {
+        for predicate in generics
+            .where_clause
+            .iter_mut()
+            .flat_map(|clause| &mut clause.predicates)
+        {
             if let WherePredicate::Type(predicate) = predicate
                 && types.bounds(&mut predicate.bounds)?
                 && let Type::Path(bounded) = &predicate.bounded_ty
@@ -66,13 +88,23 @@ impl Types {
 
     /// Whether `path` may be a user's struct that holds slices, which is no value.
     fn may_borrow(&self, path: &syn::TypePath) -> bool {
-        let Some(last) = path.path.segments.last() else { return false };
-        let is_associated =
-            path.qself.is_some() || path.path.segments.iter().rev().skip(1).any(|owner| is_capitalized(&owner.ident));
+        let Some(last) = path.path.segments.last() else {
+            return false;
+        };
+        let is_associated = path.qself.is_some()
+            || path
+                .path
+                .segments
+                .iter()
+                .rev()
+                .skip(1)
+                .any(|owner| is_capitalized(&owner.ident));
         // A single letter may be a type parameter of an `impl` that the macro does not see.
         let is_value = self.parameters.contains(&last.ident)
             || last.ident.to_string().len() == 1
-            || ["Option", "Result", "Complex", "Vec2", "Vec3", "Vec4"].iter().any(|name| last.ident == name);
+            || ["Option", "Result", "Complex", "Vec2", "Vec3", "Vec4"]
+                .iter()
+                .any(|name| last.ident == name);
         is_capitalized(&last.ident) && !is_associated && !is_value && !crate::is_in_library()
     }
 
@@ -80,8 +112,12 @@ impl Types {
     fn bounds(&self, bounds: &mut Bounds) -> Result<bool> {
         let (mut is_closure, mut is_element) = (false, false);
         for bound in bounds.iter_mut() {
-            let TypeParamBound::Trait(bound) = bound else { continue };
-            let Some(last) = bound.path.segments.last_mut() else { continue };
+            let TypeParamBound::Trait(bound) = bound else {
+                continue;
+            };
+            let Some(last) = bound.path.segments.last_mut() else {
+                continue;
+            };
             is_element |= last.ident == "Element" || last.ident == "Number";
             if let PathArguments::Parenthesized(signature) = &mut last.arguments {
                 is_closure = true;
@@ -100,7 +136,11 @@ impl Types {
     pub(crate) fn output(&self, output: &mut ReturnType) -> Result<()> {
         if let ReturnType::Type(_, ty) = output {
             // The handle of a part of a slice is made within the function, so a Rust reference to it could not leave.
-            **ty = if is_slice_reference(ty) { value_type(ty) } else { self.handle(ty)? };
+            **ty = if is_slice_reference(ty) {
+                value_type(ty)
+            } else {
+                self.handle(ty)?
+            };
         }
         Ok(())
     }
@@ -126,7 +166,9 @@ impl Types {
             Type::Slice(syn::TypeSlice { elem, .. }) => {
                 return Ok(parse_quote_spanned!(span=> ::gpu_hl::lang::Slice<#elem>));
             }
-            Type::ImplTrait(_) if mentions(quote!(#ty), "Iterator") && !mentions(quote!(#ty), "Val") => {
+            Type::ImplTrait(_)
+                if mentions(quote!(#ty), "Iterator") && !mentions(quote!(#ty), "Val") =>
+            {
                 let reason = "a device function cannot take or return an `impl Iterator`; take a slice or a closure";
                 return Err(Error::new_spanned(ty, reason));
             }
@@ -135,15 +177,28 @@ impl Types {
                 self.bounds(bounds)?;
             }
             Type::Ptr(_) | Type::FnPtr(_) => {
-                return Err(Error::new(span, "kernels have no pointers; use a slice or a closure"));
+                return Err(Error::new(
+                    span,
+                    "kernels have no pointers; use a slice or a closure",
+                ));
             }
-            Type::Path(path) if path.path.get_ident().is_some_and(|name| self.closures.contains(name)) => {}
+            Type::Path(path)
+                if path
+                    .path
+                    .get_ident()
+                    .is_some_and(|name| self.closures.contains(name)) => {}
             Type::Path(path) if path.path.is_ident("Self") && !self.is_within_device_block => {}
             Type::Path(path)
-                if path.path.segments.last().is_some_and(|last| HANDLES.iter().any(|name| last.ident == name)) => {}
+                if path
+                    .path
+                    .segments
+                    .last()
+                    .is_some_and(|last| HANDLES.iter().any(|name| last.ident == name)) => {}
             _ => {
                 return Ok(match last_segment(ty) {
-                    Some(("Image", arguments)) => parse_quote_spanned!(span=> ::gpu_hl::lang::ImageHandle #arguments),
+                    Some(("Image", arguments)) => {
+                        parse_quote_spanned!(span=> ::gpu_hl::lang::ImageHandle #arguments)
+                    }
                     Some(("Texture", arguments)) => {
                         parse_quote_spanned!(span=> ::gpu_hl::lang::TextureHandle #arguments)
                     }
@@ -168,9 +223,14 @@ fn is_slice_reference(ty: &Type) -> bool {
 
 /// Whether `ty` is a reference to a value, as far as its spelling tells.
 pub(crate) fn refers_to_value(ty: &Type) -> bool {
-    let Type::Reference(syn::TypeReference { elem, .. }) = ty else { return false };
+    let Type::Reference(syn::TypeReference { elem, .. }) = ty else {
+        return false;
+    };
     let has_lifetime = quote!(#elem).to_string().contains('\'');
-    let is_other = HANDLES.iter().chain(&["Self", "Image"]).any(|name| mentions(quote!(#elem), name));
+    let is_other = HANDLES
+        .iter()
+        .chain(&["Self", "Image"])
+        .any(|name| mentions(quote!(#elem), name));
     matches!(**elem, Type::Path(_) | Type::Array(_) | Type::Tuple(_)) && !has_lifetime && !is_other
 }
 
@@ -200,8 +260,12 @@ pub(crate) fn refuse_foreign(ty: &Type) -> Result<()> {
     let reason = match last.map(|last| (last.ident.to_string(), last.arguments.is_empty())) {
         Some((name, is_plain)) => match (&*name, is_plain) {
             ("Vec", false) | ("String", true) => NO_HEAP,
-            ("u128" | "i128", true) => "kernels have no 128-bit integers; `mul_high` gives the upper half of a product",
-            ("Buffer" | "Array" | "View" | "ViewMut", false) => "within a kernel, a buffer is a `&[T]` or a `&mut [T]`",
+            ("u128" | "i128", true) => {
+                "kernels have no 128-bit integers; `mul_high` gives the upper half of a product"
+            }
+            ("Buffer" | "Array" | "View" | "ViewMut", false) => {
+                "within a kernel, a buffer is a `&[T]` or a `&mut [T]`"
+            }
             _ => return Ok(()),
         },
         None => return Ok(()),
@@ -213,9 +277,16 @@ pub(crate) fn refuse_foreign(ty: &Type) -> Result<()> {
 pub(crate) fn last_segment(ty: &Type) -> Option<(&'static str, TokenStream)> {
     let Type::Path(path) = ty else { return None };
     let last = path.path.segments.last()?;
-    let name = ["Image", "Texture"].into_iter().find(|name| last.ident == name)?;
-    let PathArguments::AngleBracketed(list) = &last.arguments else { return None };
-    let arguments = list.args.iter().filter(|argument| !matches!(argument, syn::GenericArgument::Lifetime(_)));
+    let name = ["Image", "Texture"]
+        .into_iter()
+        .find(|name| last.ident == name)?;
+    let PathArguments::AngleBracketed(list) = &last.arguments else {
+        return None;
+    };
+    let arguments = list
+        .args
+        .iter()
+        .filter(|argument| !matches!(argument, syn::GenericArgument::Lifetime(_)));
     Some((name, quote!(<#(#arguments),*>)))
 }
 

@@ -24,7 +24,9 @@ unsafe impl<T> Sync for Raw<*mut T> {}
 /// The back end's own type behind one of the traits.
 #[inline]
 pub(super) fn own<T: Any>(object: &dyn Any) -> Result<&T> {
-    object.downcast_ref().ok_or_else(|| Error::invalid("an object of another back end was passed to this device"))
+    object
+        .downcast_ref()
+        .ok_or_else(|| Error::invalid("an object of another back end was passed to this device"))
 }
 
 /// For a call whose failure would leak, hang or leave memory in use, and may be passing.
@@ -45,7 +47,10 @@ pub(super) fn c_string(text: &str) -> Result<CString> {
 
 /// The text that a driver wrote into `bytes`.
 pub(super) fn from_c_string(bytes: &[u8]) -> String {
-    let end = bytes.iter().position(|&byte| byte == 0).unwrap_or(bytes.len());
+    let end = bytes
+        .iter()
+        .position(|&byte| byte == 0)
+        .unwrap_or(bytes.len());
     String::from_utf8_lossy(&bytes[..end]).trim().into()
 }
 
@@ -129,9 +134,22 @@ impl Readiness {
                 continue;
             }
             let steps = report.steps();
-            let Report { site, index, length, .. } = std::mem::take(report);
-            let fault = Ok(RawFault { site: site.wrapping_sub(1), index, length });
-            found.push(FaultReport { position, steps, fault });
+            let Report {
+                site,
+                index,
+                length,
+                ..
+            } = std::mem::take(report);
+            let fault = Ok(RawFault {
+                site: site.wrapping_sub(1),
+                index,
+                length,
+            });
+            found.push(FaultReport {
+                position,
+                steps,
+                fault,
+            });
             self.ready.store(false, Ordering::Release);
         }
         found

@@ -69,7 +69,13 @@ impl ImageShape {
     pub(crate) fn locate(self, area: Area) -> (usize, Pitched) {
         let (whole, [x, y, z]) = (self.tight(self.size), area.origin);
         let start = z * whole.slice_pitch + y * whole.row_pitch + x * self.ty.pixel_bytes();
-        (start, Pitched { size: self.tight(area.size).size, ..whole })
+        (
+            start,
+            Pitched {
+                size: self.tight(area.size).size,
+                ..whole
+            },
+        )
     }
 
     /// The bits that a kernel is given.
@@ -80,7 +86,9 @@ impl ImageShape {
             ImageFact::Step(axis) if normalized => (self.size[usize::from(axis)] as f32).recip(),
             ImageFact::Step(_) => 1.0,
             // From here on every float is an even number, and so means what 0 does.
-            ImageFact::Reach if sampler.is_some_and(Sampler::repeats) => (1 << f32::MANTISSA_DIGITS) as f32,
+            ImageFact::Reach if sampler.is_some_and(Sampler::repeats) => {
+                (1 << f32::MANTISSA_DIGITS) as f32
+            }
             // These two are over half a pixel outside, beyond which nothing changes.
             ImageFact::Reach if normalized => 2.0,
             ImageFact::Reach => (self.size.into_iter().fold(0, usize::max) + 1) as f32,

@@ -107,7 +107,8 @@ impl DeviceInfo {
 
     /// The bytes a second that its memory can move in theory, at two transfers a clock.
     pub fn peak_bandwidth(&self) -> Option<u64> {
-        (u64::from(self.memory_clock_mhz?) * u64::from(self.memory_bus_bits?)).checked_mul(2_000_000 / 8)
+        (u64::from(self.memory_clock_mhz?) * u64::from(self.memory_bus_bits?))
+            .checked_mul(2_000_000 / 8)
     }
 }
 

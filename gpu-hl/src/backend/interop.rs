@@ -124,9 +124,23 @@ pub(crate) trait Interop {
 
     unsafe fn adopt_queue(&self, handle: Handle, ownership: Ownership) -> Result<Box<dyn Queue>>;
     unsafe fn adopt_signal(&self, handle: Handle, ownership: Ownership) -> Result<Arc<dyn Signal>>;
-    unsafe fn adopt_memory(&self, handle: Handle, bytes: usize, ownership: Ownership) -> Result<Box<dyn Memory>>;
-    unsafe fn adopt_image(&self, handle: Handle, shape: ImageShape, ownership: Ownership) -> Result<Box<dyn Memory>>;
+    unsafe fn adopt_memory(
+        &self,
+        handle: Handle,
+        bytes: usize,
+        ownership: Ownership,
+    ) -> Result<Box<dyn Memory>>;
+    unsafe fn adopt_image(
+        &self,
+        handle: Handle,
+        shape: ImageShape,
+        ownership: Ownership,
+    ) -> Result<Box<dyn Memory>>;
 
     /// The binary lists the kernels, and may have no code.
-    unsafe fn adopt_module(&self, handle: Handle, ownership: Ownership) -> Result<(Box<dyn Module>, Binary)>;
+    unsafe fn adopt_module(
+        &self,
+        handle: Handle,
+        ownership: Ownership,
+    ) -> Result<(Box<dyn Module>, Binary)>;
 }

@@ -115,23 +115,36 @@ pub(crate) struct Pitched {
 impl Pitched {
     /// With no gaps.
     pub(crate) fn tight(size: [usize; 3]) -> Self {
-        Self { size, row_pitch: size[0], slice_pitch: size[0] * size[1] }
+        Self {
+            size,
+            row_pitch: size[0],
+            slice_pitch: size[0] * size[1],
+        }
     }
 
     /// The bytes in the box.
     pub(crate) fn bytes(&self) -> usize {
-        if self.size.contains(&0) { 0 } else { self.size.iter().product() }
+        if self.size.contains(&0) {
+            0
+        } else {
+            self.size.iter().product()
+        }
     }
 
     /// The bytes from its first to its last, gaps included.
     pub(crate) fn reach(&self) -> usize {
         let [width, rows, slices] = self.size;
-        if self.bytes() == 0 { 0 } else { (slices - 1) * self.slice_pitch + (rows - 1) * self.row_pitch + width }
+        if self.bytes() == 0 {
+            0
+        } else {
+            (slices - 1) * self.slice_pitch + (rows - 1) * self.row_pitch + width
+        }
     }
 
     /// Where each row starts.
     pub(crate) fn rows(self) -> impl Iterator<Item = usize> {
         let [_, rows, slices] = self.size;
-        (0..slices).flat_map(move |z| (0..rows).map(move |y| z * self.slice_pitch + y * self.row_pitch))
+        (0..slices)
+            .flat_map(move |z| (0..rows).map(move |y| z * self.slice_pitch + y * self.row_pitch))
     }
 }

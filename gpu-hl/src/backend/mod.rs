@@ -308,13 +308,18 @@ pub(crate) trait Queue: Any + Debug + Send + Sync {
 
     /// Waits for earlier commands and fills `to`, which is as long as `from`. On an error too, `to` is left alone
     /// after the call.
-    unsafe fn download(&self, from: Region<'_>, to: &mut [std::mem::MaybeUninit<u8>]) -> Result<()>;
+    unsafe fn download(&self, from: Region<'_>, to: &mut [std::mem::MaybeUninit<u8>])
+    -> Result<()>;
 
     /// Copies between regions of one size.
     unsafe fn copy(&self, from: Region<'_>, to: Region<'_>) -> Result<()>;
 
     /// Copies between boxes of one size, each of which reaches from the start of its region to the end.
-    unsafe fn copy_pitched(&self, from: (Region<'_>, Pitched), to: (Region<'_>, Pitched)) -> Result<()>;
+    unsafe fn copy_pitched(
+        &self,
+        from: (Region<'_>, Pitched),
+        to: (Region<'_>, Pitched),
+    ) -> Result<()>;
 
     /// Copies between an image and a buffer. The rules for a region's bytes hold for the area's pixels.
     unsafe fn copy_image(&self, _copy: ImageCopy<'_>) -> Result<()> {
@@ -346,7 +351,11 @@ pub(crate) trait Queue: Any + Debug + Send + Sync {
     ///
     /// # Safety
     /// Also, the rules hold for each of the commands, and no other replay of the graph runs meanwhile.
-    unsafe fn replay(&self, _graph: &dyn Graph, _report: Option<(&dyn FaultRecord, u32)>) -> Result<()> {
+    unsafe fn replay(
+        &self,
+        _graph: &dyn Graph,
+        _report: Option<(&dyn FaultRecord, u32)>,
+    ) -> Result<()> {
         Err(Error::invalid("this device captures no graphs"))
     }
 

@@ -35,12 +35,19 @@ pub enum AddressMode {
 impl Sampler {
     /// Gives the pixel that covers the position.
     pub const fn nearest() -> Self {
-        Self { linear: false, address: AddressMode::Clamp, normalized: false }
+        Self {
+            linear: false,
+            address: AddressMode::Clamp,
+            normalized: false,
+        }
     }
 
     /// Blends the pixels whose centres surround the position. It is not for integer pixels.
     pub const fn linear() -> Self {
-        Self { linear: true, ..Self::nearest() }
+        Self {
+            linear: true,
+            ..Self::nearest()
+        }
     }
 
     /// Sets what lies beyond the edges. It starts as [`AddressMode::Clamp`].

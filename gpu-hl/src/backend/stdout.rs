@@ -36,10 +36,18 @@ pub(super) fn spell(value: Constant) -> String {
 /// C's `%g`, with `digits` significant digits.
 fn general(x: f64, digits: i32) -> String {
     let trim = |text: &str| {
-        if text.contains('.') { text.trim_end_matches('0').trim_end_matches('.') } else { text }.to_owned()
+        if text.contains('.') {
+            text.trim_end_matches('0').trim_end_matches('.')
+        } else {
+            text
+        }
+        .to_owned()
     };
     let scientific = format!("{x:.*e}", digits as usize - 1);
-    let Some((mantissa, Ok(exponent))) = scientific.split_once('e').map(|(m, e)| (m, e.parse::<i32>())) else {
+    let Some((mantissa, Ok(exponent))) = scientific
+        .split_once('e')
+        .map(|(m, e)| (m, e.parse::<i32>()))
+    else {
         return scientific.to_lowercase();
     };
     match (-4..digits).contains(&exponent) {
@@ -50,8 +58,28 @@ fn general(x: f64, digits: i32) -> String {
 
 #[test]
 fn floats_are_spelt_as_in_c() {
-    let floats = [0.1f32, -0.0, 100.0, 1e9, 123_456_792.0, 1.5e-5, 1.0 / 4096.0, f32::NAN, f32::NEG_INFINITY];
-    let texts = ["0.100000001", "-0", "100", "1e+09", "123456792", "1.49999996e-05", "0.000244140625", "nan", "-inf"];
+    let floats = [
+        0.1f32,
+        -0.0,
+        100.0,
+        1e9,
+        123_456_792.0,
+        1.5e-5,
+        1.0 / 4096.0,
+        f32::NAN,
+        f32::NEG_INFINITY,
+    ];
+    let texts = [
+        "0.100000001",
+        "-0",
+        "100",
+        "1e+09",
+        "123456792",
+        "1.49999996e-05",
+        "0.000244140625",
+        "nan",
+        "-inf",
+    ];
     assert_eq!(floats.map(|x| spell(x.into())), texts);
     assert_eq!(spell(f64::MAX.into()), "1.7976931348623157e+308");
 }

@@ -25,7 +25,9 @@ impl Mark {
 
 impl Signal for Mark {
     fn is_complete(&self) -> Result<bool> {
-        self.0.get().map_or(Ok(false), |state| state.clone().map(|_| true))
+        self.0
+            .get()
+            .map_or(Ok(false), |state| state.clone().map(|_| true))
     }
 
     fn wait(&self) -> Result<()> {
@@ -33,7 +35,10 @@ impl Signal for Mark {
     }
 
     fn seconds_since(&self, start: &dyn Signal) -> Result<f64> {
-        let (start, end) = (own::<Self>(start)?.0.wait().clone()?, self.0.wait().clone()?);
+        let (start, end) = (
+            own::<Self>(start)?.0.wait().clone()?,
+            self.0.wait().clone()?,
+        );
         Ok((end - start).as_secs_f64() - (start - end).as_secs_f64())
     }
 }
@@ -45,5 +50,9 @@ pub(super) fn without_panic(work: impl FnOnce() -> Result<()>) -> Result<()> {
 }
 
 pub(super) fn failure(reason: &str) -> Error {
-    Error::Driver { call: "a command on a queue's thread", code: -1, message: reason.into() }
+    Error::Driver {
+        call: "a command on a queue's thread",
+        code: -1,
+        message: reason.into(),
+    }
 }

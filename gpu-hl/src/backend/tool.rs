@@ -18,7 +18,8 @@ pub(crate) struct Range(&'static Nvtx, u64);
 
 pub(crate) fn range(label: &str, color: Option<u32>) -> Option<Range> {
     let tool = Nvtx::attached()?;
-    tool.range_start(&text(label), opaque(color)).map(|range| Range(tool, range))
+    tool.range_start(&text(label), opaque(color))
+        .map(|range| Range(tool, range))
 }
 
 impl Drop for Range {
@@ -33,7 +34,9 @@ pub(crate) fn mark(label: &str, color: Option<u32>) {
 }
 
 pub(crate) fn name_thread(name: &str) {
-    Nvtx::attached().zip(system_thread()).inspect(|(tool, thread)| tool.name_thread(*thread, &text(name)));
+    Nvtx::attached()
+        .zip(system_thread())
+        .inspect(|(tool, thread)| tool.name_thread(*thread, &text(name)));
 }
 
 #[cfg(target_os = "linux")]

@@ -19,8 +19,12 @@ pub(super) fn encode(key: Key, binary: &[u8]) -> Vec<u8> {
 /// The binary in `entry`.
 pub(super) fn decode(key: Key, mut entry: Vec<u8>) -> io::Result<Vec<u8>> {
     let bad = |why: &str| io::Error::new(io::ErrorKind::InvalidData, why);
-    let rest = entry.strip_prefix(MAGIC).ok_or_else(|| bad("it is not an entry"))?;
-    let rest = rest.strip_prefix(&VERSION.to_le_bytes()).ok_or_else(|| bad("it has another version of the format"))?;
+    let rest = entry
+        .strip_prefix(MAGIC)
+        .ok_or_else(|| bad("it is not an entry"))?;
+    let rest = rest
+        .strip_prefix(&VERSION.to_le_bytes())
+        .ok_or_else(|| bad("it has another version of the format"))?;
     match rest.split_first_chunk() {
         Some((checksum, binary)) if key.with(binary).0 == *checksum => {
             entry.drain(..entry.len() - binary.len());

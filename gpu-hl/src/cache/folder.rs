@@ -50,7 +50,10 @@ struct Listed {
 
 impl<'a> Folder<'a> {
     pub(super) fn of(settings: &'a Settings) -> Option<Self> {
-        Some(Self { path: settings.folder.as_deref()?, limit: settings.limit })
+        Some(Self {
+            path: settings.folder.as_deref()?,
+            limit: settings.limit,
+        })
     }
 
     pub(super) fn path_of(&self, key: Key) -> PathBuf {
@@ -59,10 +62,14 @@ impl<'a> Folder<'a> {
 
     /// The binary under `key`. It is an error if there is a file that will not do.
     pub(super) fn read(&self, key: Key) -> io::Result<Option<Vec<u8>>> {
-        let Some(mut file) = unless_absent(options().read(true).open(self.path_of(key)))? else { return Ok(None) };
+        let Some(mut file) = unless_absent(options().read(true).open(self.path_of(key)))? else {
+            return Ok(None);
+        };
         let metadata = file.metadata()?;
         if !metadata.is_file() || metadata.len() > self.limit {
-            return Err(io::Error::other("it is not a plain file within the cache's limit"));
+            return Err(io::Error::other(
+                "it is not a plain file within the cache's limit",
+            ));
         }
         if !is_trusted(&metadata) {
             return Err(io::Error::other("another user could have written it"));
@@ -74,7 +81,10 @@ impl<'a> Folder<'a> {
         let binary = entry::decode(key, bytes)?;
         if age_at(SystemTime::now(), &metadata) > RENEW_AFTER {
             // Windows sets times only through a handle that can write. A folder that is read-only still serves.
-            _ = options().write(true).open(self.path_of(key)).and_then(|file| file.set_modified(SystemTime::now()));
+            _ = options()
+                .write(true)
+                .open(self.path_of(key))
+                .and_then(|file| file.set_modified(SystemTime::now()));
         }
         Ok(Some(binary))
     }
@@ -82,7 +92,11 @@ impl<'a> Folder<'a> {
     pub(super) fn write(&self, key: Key, binary: &[u8]) -> io::Result<()> {
         let bytes = entry::encode(key, binary);
         if bytes.len() as u64 > self.swept_size() {
-            return Err(io::Error::other(format!("{} bytes do not fit its limit of {}", bytes.len(), self.limit)));
+            return Err(io::Error::other(format!(
+                "{} bytes do not fit its limit of {}",
+                bytes.len(),
+                self.limit
+            )));
         }
         let mut builder = DirBuilder::new();
         #[cfg(unix)]
@@ -90,12 +104,19 @@ impl<'a> Folder<'a> {
         builder.recursive(true).create(self.path)?;
 
         let partial = self.path.join(format!("{key}.{}{PARTIAL}", unique()));
-        let written = options().write(true).create_new(true).open(&partial)?.write_all(&bytes);
+        let written = options()
+            .write(true)
+            .create_new(true)
+            .open(&partial)?
+            .write_all(&bytes);
         written
             .and_then(|()| fs::rename(&partial, self.path_of(key)))
             .inspect_err(|_| _ = fs::remove_file(&partial))?;
 
-        if self.tally(bytes.len() as u64).is_ok_and(|unswept| unswept <= self.limit - self.swept_size()) {
+        if self
+            .tally(bytes.len() as u64)
+            .is_ok_and(|unswept| unswept <= self.limit - self.swept_size())
+        {
             return Ok(());
         }
         self.sweep()
@@ -108,7 +129,10 @@ impl<'a> Folder<'a> {
     pub(super) fn clear(&self) -> io::Result<Usage> {
         remove(&self.path.join(TALLY))?;
         let entries = self.list(ENTRY)?;
-        entries.iter().chain(&self.list(PARTIAL)?).try_for_each(|file| remove(&file.path))?;
+        entries
+            .iter()
+            .chain(&self.list(PARTIAL)?)
+            .try_for_each(|file| remove(&file.path))?;
         Ok(total(&entries))
     }
 
@@ -119,7 +143,10 @@ impl<'a> Folder<'a> {
 
     /// Counts a new entry, and gives at least the bytes that all processes have written since the last sweep.
     fn tally(&self, bytes: u64) -> io::Result<u64> {
-        let mut tally = options().append(true).create(true).open(self.path.join(TALLY))?;
+        let mut tally = options()
+            .append(true)
+            .create(true)
+            .open(self.path.join(TALLY))?;
         tally.write_all(&vec![b'.'; bytes.div_ceil(TALLY_UNIT) as usize])?;
         Ok(tally.metadata()?.len().saturating_mul(TALLY_UNIT))
     }
@@ -134,20 +161,33 @@ impl<'a> Folder<'a> {
         while let Some(oldest) = entries.pop().filter(|_| bytes > self.swept_size()) {
             bytes -= remove(&oldest.path).map_or(0, |()| oldest.bytes);
         }
-        self.list(PARTIAL)?.iter().filter(|file| file.age > ABANDONED_AFTER).for_each(|file| _ = remove(&file.path));
+        self.list(PARTIAL)?
+            .iter()
+            .filter(|file| file.age > ABANDONED_AFTER)
+            .for_each(|file| _ = remove(&file.path));
         Ok(())
     }
 
     /// The files whose names begin with a key and end in `suffix`.
     fn list(&self, suffix: &str) -> io::Result<Vec<Listed>> {
-        let is_ours = |name: &str| name.ends_with(suffix) && name.find(|c: char| !c.is_ascii_hexdigit()) == Some(64);
+        let is_ours = |name: &str| {
+            name.ends_with(suffix) && name.find(|c: char| !c.is_ascii_hexdigit()) == Some(64)
+        };
         let (mut files, now) = (Vec::new(), SystemTime::now());
-        for file in unless_absent(fs::read_dir(self.path))?.into_iter().flatten() {
+        for file in unless_absent(fs::read_dir(self.path))?
+            .into_iter()
+            .flatten()
+        {
             let file = file?;
             if file.file_name().to_str().is_some_and(is_ours)
-                && let Some(metadata) = unless_absent(file.metadata())?.filter(|metadata| !metadata.is_dir())
+                && let Some(metadata) =
+                    unless_absent(file.metadata())?.filter(|metadata| !metadata.is_dir())
             {
-                files.push(Listed { path: file.path(), bytes: metadata.len(), age: age_at(now, &metadata) });
+                files.push(Listed {
+                    path: file.path(),
+                    bytes: metadata.len(),
+                    age: age_at(now, &metadata),
+                });
             }
         }
         Ok(files)
@@ -155,17 +195,26 @@ impl<'a> Folder<'a> {
 }
 
 fn total(files: &[Listed]) -> Usage {
-    Usage { entries: files.len() as u64, bytes: files.iter().map(|file| file.bytes).sum() }
+    Usage {
+        entries: files.len() as u64,
+        bytes: files.iter().map(|file| file.bytes).sum(),
+    }
 }
 
 fn age_at(now: SystemTime, metadata: &Metadata) -> Duration {
-    metadata.modified().ok().and_then(|time| now.duration_since(time).ok()).unwrap_or_default()
+    metadata
+        .modified()
+        .ok()
+        .and_then(|time| now.duration_since(time).ok())
+        .unwrap_or_default()
 }
 
 /// Another process may remove any file at any time.
 fn unless_absent<T>(result: io::Result<T>) -> io::Result<Option<T>> {
     match result {
-        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => Ok(None),
+        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
+            Ok(None)
+        }
         result => result.map(Some),
     }
 }
@@ -177,15 +226,25 @@ fn remove(path: &Path) -> io::Result<()> {
 /// Containers that share a folder can have the same process number, hence the time.
 fn unique() -> String {
     static COUNT: AtomicU32 = AtomicU32::new(0);
-    let time = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos();
-    format!("{}-{}-{time:x}", std::process::id(), COUNT.fetch_add(1, Relaxed))
+    let time = SystemTime::UNIX_EPOCH
+        .elapsed()
+        .unwrap_or_default()
+        .as_nanos();
+    format!(
+        "{}-{}-{time:x}",
+        std::process::id(),
+        COUNT.fetch_add(1, Relaxed)
+    )
 }
 
 /// Makes files that only their owner can write, follows no link, and does not wait on a named pipe.
 #[cfg(unix)]
 fn options() -> fs::OpenOptions {
     use std::os::unix::fs::OpenOptionsExt;
-    File::options().mode(0o644).custom_flags(libc::O_NONBLOCK | libc::O_NOFOLLOW).clone()
+    File::options()
+        .mode(0o644)
+        .custom_flags(libc::O_NONBLOCK | libc::O_NOFOLLOW)
+        .clone()
 }
 
 #[cfg(not(unix))]

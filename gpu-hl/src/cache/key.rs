@@ -11,7 +11,9 @@ pub(crate) struct Key(pub(super) [u8; 32]);
 impl Key {
     /// `kind` names the compiler and the layout of the bytes that will be stored: a new layout takes a new name.
     pub(crate) fn new(kind: &str) -> Self {
-        Self([0; 32]).with(super::entry::VERSION.to_le_bytes()).with(kind)
+        Self([0; 32])
+            .with(super::entry::VERSION.to_le_bytes())
+            .with(kind)
     }
 
     #[must_use]

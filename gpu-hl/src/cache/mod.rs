@@ -47,7 +47,12 @@ pub struct Stats {
     pub unsaved: u64,
 }
 
-static STATS: Mutex<Stats> = Mutex::new(Stats { hits: 0, misses: 0, rejected: 0, unsaved: 0 });
+static STATS: Mutex<Stats> = Mutex::new(Stats {
+    hits: 0,
+    misses: 0,
+    rejected: 0,
+    unsaved: 0,
+});
 
 /// What the cache has done in this process.
 pub fn stats() -> Stats {
@@ -75,24 +80,35 @@ impl Key {
     pub(crate) fn load<T>(self, accept: impl FnOnce(&[u8]) -> Result<T>) -> Option<T> {
         let settings = settings();
         let folder = Folder::of(&settings).filter(|_| settings.enabled)?;
-        let found = folder
-            .read(self)
-            .and_then(|binary| binary.map(|binary| accept(&binary).map_err(io::Error::other)).transpose());
+        let found = folder.read(self).and_then(|binary| {
+            binary
+                .map(|binary| accept(&binary).map_err(io::Error::other))
+                .transpose()
+        });
         if let Err(error) = &found {
             tracing::info!(key = %self, %error, "passing over an entry of the kernel cache");
         }
         let mut stats = lock(&STATS);
         stats.rejected += u64::from(found.is_err());
         let found = found.ok().flatten();
-        *if found.is_some() { &mut stats.hits } else { &mut stats.misses } += 1;
+        *if found.is_some() {
+            &mut stats.hits
+        } else {
+            &mut stats.misses
+        } += 1;
         found
     }
 
     /// Keeps what `binary` gives, if it can. While the cache is off, `binary` is not called.
     pub(crate) fn store<B: AsRef<[u8]>>(self, binary: impl FnOnce() -> Result<B>) {
         let settings = settings();
-        let Some(folder) = Folder::of(&settings).filter(|_| settings.enabled) else { return };
-        if let Err(error) = binary().map_err(io::Error::other).and_then(|binary| folder.write(self, binary.as_ref())) {
+        let Some(folder) = Folder::of(&settings).filter(|_| settings.enabled) else {
+            return;
+        };
+        if let Err(error) = binary()
+            .map_err(io::Error::other)
+            .and_then(|binary| folder.write(self, binary.as_ref()))
+        {
             tracing::info!(key = %self, %error, "could not add to the kernel cache");
             lock(&STATS).unsaved += 1;
         }

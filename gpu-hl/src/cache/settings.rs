@@ -42,7 +42,8 @@ pub fn configure(settings: Settings) {
 impl Settings {
     pub(super) fn read(environment: impl Fn(&str) -> Option<OsString>) -> Self {
         let variable = |name: &str| environment(name).filter(|value| !value.is_empty());
-        let named = variable("GPU_HL_CACHE_DIR").and_then(|folder| std::path::absolute(folder).ok());
+        let named =
+            variable("GPU_HL_CACHE_DIR").and_then(|folder| std::path::absolute(folder).ok());
         Self {
             enabled: parse(&variable, "GPU_HL_CACHE", switch).unwrap_or(true),
             folder: named.or_else(|| folders::of_user(Purpose::Cache, variable)),
@@ -51,11 +52,19 @@ impl Settings {
     }
 }
 
-fn parse<T>(variable: &impl Fn(&str) -> Option<OsString>, name: &str, meaning: fn(&str) -> Option<T>) -> Option<T> {
+fn parse<T>(
+    variable: &impl Fn(&str) -> Option<OsString>,
+    name: &str,
+    meaning: fn(&str) -> Option<T>,
+) -> Option<T> {
     let value = variable(name)?;
     let parsed = meaning(&value.to_string_lossy().trim().to_lowercase());
     if parsed.is_none() {
-        tracing::warn!(name, ?value, "ignoring a variable whose value means nothing");
+        tracing::warn!(
+            name,
+            ?value,
+            "ignoring a variable whose value means nothing"
+        );
     }
     parsed
 }
@@ -69,7 +78,10 @@ fn switch(text: &str) -> Option<bool> {
 }
 
 fn size(text: &str) -> Option<u64> {
-    let (number, unit) = text.split_at(text.find(|c: char| !c.is_ascii_digit()).unwrap_or(text.len()));
+    let (number, unit) = text.split_at(
+        text.find(|c: char| !c.is_ascii_digit())
+            .unwrap_or(text.len()),
+    );
     let shift = match unit.trim_start() {
         "" | "b" => 0,
         "k" | "kb" | "kib" => 10,

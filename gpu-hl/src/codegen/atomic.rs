@@ -15,14 +15,19 @@ impl Printer<'_> {
     pub(super) fn fence(&mut self, scope: Scope) {
         const ALL_MEMORY: &str = "CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE";
         let ptx = |instruction: &str| format!(r#"asm volatile("{instruction};" ::: "memory");"#);
-        let without_ptx = self.dialect.opencl().filter(|compiler| !compiler.inline_ptx);
+        let without_ptx = self
+            .dialect
+            .opencl()
+            .filter(|compiler| !compiler.inline_ptx);
         let statement = match (scope, without_ptx.map(|compiler| compiler.device_fence)) {
             (Scope::Device, None) => ptx("fence.acq_rel.gpu"),
             (Scope::Group | Scope::Subgroup, None) => ptx("fence.acq_rel.cta"),
             (Scope::Device, Some(DeviceFence::Membar)) => ptx("membar.gl"),
             (Scope::Device, Some(DeviceFence::Standard)) => {
                 self.needs_opencl_2 = true;
-                format!("atomic_work_item_fence({ALL_MEMORY}, memory_order_acq_rel, memory_scope_device);")
+                format!(
+                    "atomic_work_item_fence({ALL_MEMORY}, memory_order_acq_rel, memory_scope_device);"
+                )
             }
             (_, Some(_)) => format!("mem_fence({ALL_MEMORY});"),
         };
@@ -32,40 +37,77 @@ impl Printer<'_> {
     pub(super) fn sleep(&mut self, nanoseconds: Value) {
         if self.dialect.has_ptx() {
             let time = self.value(nanoseconds);
-            self.line(format!(r#"asm volatile("nanosleep.u32 %0;" :: "r"({time}));"#));
+            self.line(format!(
+                r#"asm volatile("nanosleep.u32 %0;" :: "r"({time}));"#
+            ));
         }
     }
 
-    pub(super) fn atomic(&mut self, result: Value, op: AtomicOp, access: &Access, operands: &[Value], order: Ordering) {
+    pub(super) fn atomic(
+        &mut self,
+        result: Value,
+        op: AtomicOp,
+        access: &Access,
+        operands: &[Value],
+        order: Ordering,
+    ) {
         if self.is_never_made(access) {
             return self.define(result, 0);
         }
         let scalar = self.kernel.scalar(result);
         let global = matches!(self.kernel.arrays[access.array].space, Space::Buffer { .. });
-        let (scope, space) = if global { (Scope::Device, "global") } else { (Scope::Group, "shared") };
-        let self_ordering = global && self.dialect.has_ptx() && matches!(op, AtomicOp::Load | AtomicOp::Store);
+        let (scope, space) = if global {
+            (Scope::Device, "global")
+        } else {
+            (Scope::Group, "shared")
+        };
+        let self_ordering =
+            global && self.dialect.has_ptx() && matches!(op, AtomicOp::Load | AtomicOp::Store);
         let qualifiers = self.qualifiers(access.array);
 
         let (stem, body) = if self_ordering {
-            (format!("{op:?}_{order:?}"), ordered_access(op, scalar, order))
-        } else if op == AtomicOp::Add && scalar == Scalar::F32 && global && self.must_avoid_flushing() {
-            let statements = [self.add_tiny(qualifiers), self.relaxed(op, scalar, qualifiers, global)];
+            (
+                format!("{op:?}_{order:?}"),
+                ordered_access(op, scalar, order),
+            )
+        } else if op == AtomicOp::Add
+            && scalar == Scalar::F32
+            && global
+            && self.must_avoid_flushing()
+        {
+            let statements = [
+                self.add_tiny(qualifiers),
+                self.relaxed(op, scalar, qualifiers, global),
+            ];
             ("add_global".into(), statements.concat())
         } else {
-            (format!("{op:?}_{space}"), self.relaxed(op, scalar, qualifiers, global))
+            (
+                format!("{op:?}_{space}"),
+                self.relaxed(op, scalar, qualifiers, global),
+            )
         };
         let params = ["", ", $T x", ", $T x, $T y"][op.arity()];
         let body: Vec<_> = body.iter().map(String::as_str).collect();
         let definition = function(&format!("$T $NAME({qualifiers}$T* p{params})"), &body);
         let mut args = vec![self.scalar_place(access).prefix("&")];
         args.extend(operands.iter().map(|&operand| self.value(operand)));
-        let call = self.helper(&format!("atomic_{}", stem.to_lowercase()), scalar, &definition, args);
+        let call = self.helper(
+            &format!("atomic_{}", stem.to_lowercase()),
+            scalar,
+            &definition,
+            args,
+        );
 
         if !self_ordering && matches!(order, Ordering::Release | Ordering::AcqRel) {
             self.fence(scope);
         }
-        match (access.guard.map(|guard| self.value(guard)), self.plan.is_used(result)) {
-            (Some(guard), true) => self.define(result, guard.choose(call, self.dialect.int(scalar, 0))),
+        match (
+            access.guard.map(|guard| self.value(guard)),
+            self.plan.is_used(result),
+        ) {
+            (Some(guard), true) => {
+                self.define(result, guard.choose(call, self.dialect.int(scalar, 0)))
+            }
             (None, true) => self.define(result, call),
             (Some(guard), false) => self.line(format!("if ({guard}) {call};")),
             (None, false) => self.line(format!("{call};")),
@@ -86,14 +128,27 @@ impl Printer<'_> {
     /// Most such sums, as those with zero, change nothing. They end after one exchange, however many lanes contend.
     fn add_tiny(&self, qualifiers: &str) -> Vec<String> {
         let bits = |float| self.dialect.bit_cast(float, Scalar::F32, Scalar::U32);
-        let float = |name| self.dialect.bit_cast(Code::atom(name), Scalar::U32, Scalar::F32);
+        let float = |name| {
+            self.dialect
+                .bit_cast(Code::atom(name), Scalar::U32, Scalar::F32)
+        };
         let sum = |name| bits(float(name).infix("+", Code::atom("x")));
         let exchange = self.dialect.pick("atomicCAS", "atomic_cmpxchg");
         vec![
-            format!("if (({} & 0x7fffffffu) < {LEAST_UNAFFECTED_BY_FLUSHING:#x}u) {{", bits(Code::atom("x"))),
+            format!(
+                "if (({} & 0x7fffffffu) < {LEAST_UNAFFECTED_BY_FLUSHING:#x}u) {{",
+                bits(Code::atom("x"))
+            ),
             "    for (u32 seen = 0;;) {".into(),
-            format!("        u32 found = {exchange}(({qualifiers}u32*)p, seen, {});", sum("seen")),
-            format!("        if (found == seen || found == {}) return {};", sum("found"), float("found")),
+            format!(
+                "        u32 found = {exchange}(({qualifiers}u32*)p, seen, {});",
+                sum("seen")
+            ),
+            format!(
+                "        if (found == seen || found == {}) return {};",
+                sum("found"),
+                float("found")
+            ),
             "        seen = found;".into(),
             "    }".into(),
             "}".into(),
@@ -104,15 +159,22 @@ impl Printer<'_> {
     fn relaxed(&self, op: AtomicOp, scalar: Scalar, qualifiers: &str, global: bool) -> Vec<String> {
         let dialect = self.dialect;
         if scalar.size() == 2 {
-            return compare_exchange_half_word(dialect.pick("atomicCAS", "atomic_cmpxchg"), qualifiers);
+            return compare_exchange_half_word(
+                dialect.pick("atomicCAS", "atomic_cmpxchg"),
+                qualifiers,
+            );
         }
         let float_add = op == AtomicOp::Add && scalar.is_float();
         // All but these work on bits, and every language has them for unsigned integers.
-        let typed = matches!(op, AtomicOp::Min | AtomicOp::Max) || (float_add && dialect == Dialect::Cuda);
+        let typed =
+            matches!(op, AtomicOp::Min | AtomicOp::Max) || (float_add && dialect == Dialect::Cuda);
         let word = if typed { scalar } else { scalar.unsigned() };
         let pointer = Code::atom("p");
-        let pointer =
-            if word == scalar { pointer } else { pointer.prefix(&format!("({qualifiers}{}*)", type_name(word))) };
+        let pointer = if word == scalar {
+            pointer
+        } else {
+            pointer.prefix(&format!("({qualifiers}{}*)", type_name(word)))
+        };
         let [x, y] = ["x", "y"].map(|name| dialect.bit_cast(Code::atom(name), scalar, word));
         let call = |cuda: &str, opencl: &str, operands: Vec<Code>| {
             let prefix = if scalar.size() == 8 { "atom" } else { "atomic" };
@@ -121,16 +183,28 @@ impl Printer<'_> {
         };
         let old = match op {
             // In PTX a volatile access is a relaxed atomic one.
-            AtomicOp::Load if dialect.has_ptx() => return vec![format!("return *(volatile {qualifiers}$T*)p;")],
-            AtomicOp::Store if dialect.has_ptx() => {
-                return vec![format!("*(volatile {qualifiers}$T*)p = x;"), "return 0;".into()];
+            AtomicOp::Load if dialect.has_ptx() => {
+                return vec![format!("return *(volatile {qualifiers}$T*)p;")];
             }
-            AtomicOp::Store => return vec![format!("{};", call("Exch", "xchg", vec![x])), "return 0;".into()],
+            AtomicOp::Store if dialect.has_ptx() => {
+                return vec![
+                    format!("*(volatile {qualifiers}$T*)p = x;"),
+                    "return 0;".into(),
+                ];
+            }
+            AtomicOp::Store => {
+                return vec![
+                    format!("{};", call("Exch", "xchg", vec![x])),
+                    "return 0;".into(),
+                ];
+            }
             AtomicOp::Add if float_add && !typed && global && dialect.has_ptx() => {
                 let r = ptx_register(scalar);
                 let operands = format!(r#": "+{r}"(x) : "l"(p) : "memory""#);
                 return vec![
-                    format!(r#"asm volatile("atom.global.add.{scalar} %0, [%1], %0;" {operands});"#),
+                    format!(
+                        r#"asm volatile("atom.global.add.{scalar} %0, [%1], %0;" {operands});"#
+                    ),
                     "return x;".into(),
                 ];
             }
@@ -139,7 +213,10 @@ impl Printer<'_> {
                 let sum = dialect.bit_cast(value.clone().infix("+", Code::atom("x")), scalar, word);
                 return vec![
                     "for ($U seen = 0;;) {".into(),
-                    format!("    $U found = {};", call("CAS", "cmpxchg", vec![Code::atom("seen"), sum])),
+                    format!(
+                        "    $U found = {};",
+                        call("CAS", "cmpxchg", vec![Code::atom("seen"), sum])
+                    ),
                     format!("    if (found == seen) return {value};"),
                     "    seen = found;".into(),
                     "}".into(),
@@ -166,7 +243,9 @@ fn compare_exchange_half_word(exchange_word: &str, qualifiers: &str) -> Vec<Stri
         "u32 upper = (u32)((size_t)p >> 1) & 1u;".into(),
         "u32 shift = upper * 16u;".into(),
         "for (u32 seen = (u32)x << shift;;) {".into(),
-        format!("    u32 found = {exchange_word}(({qualifiers}u32*)(p - upper), seen, seen ^ (u32)(x ^ y) << shift);"),
+        format!(
+            "    u32 found = {exchange_word}(({qualifiers}u32*)(p - upper), seen, seen ^ (u32)(x ^ y) << shift);"
+        ),
         "    if (found == seen || ($T)(found >> shift) != x) return ($T)(found >> shift);".into(),
         "    seen = found;".into(),
         "}".into(),
@@ -178,9 +257,13 @@ fn ordered_access(op: AtomicOp, scalar: Scalar, ordering: Ordering) -> Vec<Strin
     let (r, bits) = (ptx_register(scalar), scalar.bits());
     let kind = format!("{ordering:?}.gpu.global.b{bits}").to_lowercase();
     if op == AtomicOp::Load {
-        let load = format!(r#"asm volatile("ld.{kind} %0, [%1];" : "={r}"(x) : "l"(p) : "memory");"#);
+        let load =
+            format!(r#"asm volatile("ld.{kind} %0, [%1];" : "={r}"(x) : "l"(p) : "memory");"#);
         vec!["$T x = 0;".into(), load, "return x;".into()]
     } else {
-        vec![format!(r#"asm volatile("st.{kind} [%0], %1;" :: "l"(p), "{r}"(x) : "memory");"#), "return 0;".into()]
+        vec![
+            format!(r#"asm volatile("st.{kind} [%0], %1;" :: "l"(p), "{r}"(x) : "memory");"#),
+            "return 0;".into(),
+        ]
     }
 }

@@ -32,7 +32,10 @@ pub(super) struct Code {
 
 impl Code {
     pub(super) fn atom(text: impl Into<String>) -> Self {
-        Self { text: text.into(), level: Level::Atom }
+        Self {
+            text: text.into(),
+            level: Level::Atom,
+        }
     }
 
     pub(super) fn call(function: &str, args: impl IntoIterator<Item = Self>) -> Self {
@@ -40,14 +43,25 @@ impl Code {
     }
 
     pub(super) fn list(items: impl IntoIterator<Item = Self>) -> String {
-        items.into_iter().map(|item| item.text).collect::<Vec<_>>().join(", ")
+        items
+            .into_iter()
+            .map(|item| item.text)
+            .collect::<Vec<_>>()
+            .join(", ")
     }
 
     /// Applies a prefix operator or a cast.
     pub(super) fn prefix(self, operator: &str) -> Self {
         // `--x` would be a decrement.
-        let level = if operator == "-" && self.text.starts_with('-') { Level::Atom } else { Level::Prefix };
-        Self { text: format!("{operator}{}", self.at_least(level)), level: Level::Prefix }
+        let level = if operator == "-" && self.text.starts_with('-') {
+            Level::Atom
+        } else {
+            Level::Prefix
+        };
+        Self {
+            text: format!("{operator}{}", self.at_least(level)),
+            level: Level::Prefix,
+        }
     }
 
     pub(super) fn cast(self, to: Scalar) -> Self {
@@ -56,7 +70,11 @@ impl Code {
 
     /// Cuts a result that C computed in `int` down to `scalar`, if that is narrower.
     pub(super) fn narrowed(self, scalar: Scalar) -> Self {
-        if scalar.is_integer() && scalar.size() < 4 { self.cast(scalar) } else { self }
+        if scalar.is_integer() && scalar.size() < 4 {
+            self.cast(scalar)
+        } else {
+            self
+        }
     }
 
     pub(super) fn infix(self, operator: &str, right: Self) -> Self {
@@ -73,13 +91,27 @@ impl Code {
             _ => (Level::Comparison, Level::Shift),
         };
         let chains = self.level == level && level != Level::Comparison;
-        let left = if chains { self.text } else { self.at_least(operands) };
-        Self { text: format!("{left} {operator} {}", right.at_least(operands)), level }
+        let left = if chains {
+            self.text
+        } else {
+            self.at_least(operands)
+        };
+        Self {
+            text: format!("{left} {operator} {}", right.at_least(operands)),
+            level,
+        }
     }
 
     pub(super) fn choose(self, then: Self, otherwise: Self) -> Self {
-        let text = format!("{} ? {} : {otherwise}", self.at_least(Level::Or), then.at_least(Level::Or));
-        Self { text, level: Level::Conditional }
+        let text = format!(
+            "{} ? {} : {otherwise}",
+            self.at_least(Level::Or),
+            then.at_least(Level::Or)
+        );
+        Self {
+            text,
+            level: Level::Conditional,
+        }
     }
 
     pub(super) fn index(self, index: impl fmt::Display) -> Self {
@@ -87,7 +119,11 @@ impl Code {
     }
 
     fn at_least(self, level: Level) -> String {
-        if self.level >= level { self.text } else { format!("({})", self.text) }
+        if self.level >= level {
+            self.text
+        } else {
+            format!("({})", self.text)
+        }
     }
 }
 
@@ -116,7 +152,11 @@ pub(super) fn type_name(scalar: Scalar) -> &'static str {
 
 /// The type that holds a scalar in memory or in an argument, where OpenCL has no `bool`.
 pub(super) fn stored(scalar: Scalar) -> Scalar {
-    if scalar == Scalar::Bool { Scalar::U8 } else { scalar }
+    if scalar == Scalar::Bool {
+        Scalar::U8
+    } else {
+        scalar
+    }
 }
 
 impl Dialect {
@@ -136,11 +176,15 @@ impl Dialect {
             // A compiler may read a float by way of a double, and may flush a subnormal literal.
             let reads_back = text.parse::<f64>().is_ok_and(|read| read as f32 == single);
             return match scalar {
-                Scalar::F32 if value == 0.0 || (single.is_normal() && reads_back) => signed(text + "f"),
-                Scalar::F64 if value == 0.0 || value.is_normal() => signed(format!("{value:?}")),
-                _ => {
-                    self.bit_cast(self.literal(Constant::from_bits(scalar.unsigned(), bits)), scalar.unsigned(), scalar)
+                Scalar::F32 if value == 0.0 || (single.is_normal() && reads_back) => {
+                    signed(text + "f")
                 }
+                Scalar::F64 if value == 0.0 || value.is_normal() => signed(format!("{value:?}")),
+                _ => self.bit_cast(
+                    self.literal(Constant::from_bits(scalar.unsigned(), bits)),
+                    scalar.unsigned(),
+                    scalar,
+                ),
             };
         }
         let suffix = match scalar {
@@ -155,7 +199,9 @@ impl Dialect {
             value if value < 0 && value == scalar.bounds().0 && scalar.size() >= 4 => {
                 signed(format!("{}{suffix}", value + 1)).infix("-", Code::atom("1"))
             }
-            value if value >= 1 << 24 && !scalar.is_signed() => Code::atom(format!("{value:#x}{suffix}")),
+            value if value >= 1 << 24 && !scalar.is_signed() => {
+                Code::atom(format!("{value:#x}{suffix}"))
+            }
             value => signed(format!("{value}{suffix}")),
         }
     }

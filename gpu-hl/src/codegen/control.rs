@@ -19,7 +19,11 @@ impl Printer<'_> {
         self.hoisted = Some(Vec::new());
         self.statements(block);
         let flat = replace(&mut self.out, before);
-        self.hoisted.take().into_iter().flatten().for_each(|declaration| self.line(declaration));
+        self.hoisted
+            .take()
+            .into_iter()
+            .flatten()
+            .for_each(|declaration| self.line(declaration));
         self.out += &flat;
     }
 
@@ -46,22 +50,57 @@ impl Printer<'_> {
             }
             Stmt::Load(results, access) => self.load(results, access),
             Stmt::Store(access, values) => self.store(access, values),
-            Stmt::Atomic { result, op, access, operands, ordering } => {
+            Stmt::Atomic {
+                result,
+                op,
+                access,
+                operands,
+                ordering,
+            } => {
                 self.atomic(*result, *op, access, operands, *ordering);
             }
             Stmt::Image(access) => self.image_access(access),
-            Stmt::If { condition, then, otherwise } => self.branch(*condition, then, otherwise),
-            Stmt::Block { label, body } => self.labelled(*label, |printer| printer.block(*label, body)),
-            Stmt::Loop { label, body } => self.looping(*label, |printer| printer.repeat(*label, body)),
-            Stmt::For { label, counter, start, end, body } => {
-                self.looping(*label, |printer| printer.count(*label, *counter, [*start, *end], body));
+            Stmt::If {
+                condition,
+                then,
+                otherwise,
+            } => self.branch(*condition, then, otherwise),
+            Stmt::Block { label, body } => {
+                self.labelled(*label, |printer| printer.block(*label, body))
+            }
+            Stmt::Loop { label, body } => {
+                self.looping(*label, |printer| printer.repeat(*label, body))
+            }
+            Stmt::For {
+                label,
+                counter,
+                start,
+                end,
+                body,
+            } => {
+                self.looping(*label, |printer| {
+                    printer.count(*label, *counter, [*start, *end], body)
+                });
             }
             Stmt::Break(label) => self.line(self.leave(*label)),
             Stmt::Barrier(scope) => self.barrier(*scope),
             Stmt::Fence(scope) => self.fence(*scope),
-            Stmt::Shuffle { result, mode, value, operand } => self.shuffle(*result, *mode, *value, *operand),
-            Stmt::Vote { result, vote, predicate } => self.vote(*result, *vote, *predicate),
-            Stmt::Call { results, routine, args } => self.call(results, *routine, args),
+            Stmt::Shuffle {
+                result,
+                mode,
+                value,
+                operand,
+            } => self.shuffle(*result, *mode, *value, *operand),
+            Stmt::Vote {
+                result,
+                vote,
+                predicate,
+            } => self.vote(*result, *vote, *predicate),
+            Stmt::Call {
+                results,
+                routine,
+                args,
+            } => self.call(results, *routine, args),
             Stmt::Enter(_) => {}
             Stmt::Return(results) => self.give(results),
             Stmt::Print(pieces, values) => self.print(pieces, values),
@@ -69,7 +108,9 @@ impl Printer<'_> {
             Stmt::Comment(text) => self.comment(text),
             Stmt::Match { result, value } => self.match_any(*result, *value),
             Stmt::Check { ok, site, index } => self.check(*ok, *site, *index),
-            Stmt::Broadcast { .. } | Stmt::Line(_) => unreachable!("lowering removes broadcasts and lines"),
+            Stmt::Broadcast { .. } | Stmt::Line(_) => {
+                unreachable!("lowering removes broadcasts and lines")
+            }
         }
     }
 
@@ -98,13 +139,20 @@ impl Printer<'_> {
     }
 
     fn branch(&mut self, condition: Value, then: &[Stmt], otherwise: &[Stmt]) {
-        let (holds, then, otherwise) = if then.is_empty() { (false, otherwise, then) } else { (true, then, otherwise) };
+        let (holds, then, otherwise) = if then.is_empty() {
+            (false, otherwise, then)
+        } else {
+            (true, then, otherwise)
+        };
         if let (Some(label), []) = (Self::only_leaves(then), otherwise) {
             let test = self.condition(condition, holds);
             return self.line(format!("if ({test}) {}", self.leave(label)));
         }
         if self.is_flat() {
-            let (test, skip) = (self.condition(condition, !holds), self.names.temporary("skip"));
+            let (test, skip) = (
+                self.condition(condition, !holds),
+                self.names.temporary("skip"),
+            );
             self.line(format!("if ({test}) goto {skip};"));
             self.statements(then);
             if otherwise.is_empty() {
@@ -162,13 +210,25 @@ impl Printer<'_> {
             turn(self, body);
             return self.line(format!("goto again{};", label.index()));
         }
-        let silent = body.iter().take_while(|stmt| self.plan.is_silent(stmt)).count();
+        let silent = body
+            .iter()
+            .take_while(|stmt| self.plan.is_silent(stmt))
+            .count();
         let (heading, rest) = match &body[silent..] {
-            [Stmt::If { condition, then, otherwise }, rest @ ..]
-                if (then.is_empty() || otherwise.is_empty())
-                    && Self::only_leaves(then).or(Self::only_leaves(otherwise)) == Some(label) =>
+            [
+                Stmt::If {
+                    condition,
+                    then,
+                    otherwise,
+                },
+                rest @ ..,
+            ] if (then.is_empty() || otherwise.is_empty())
+                && Self::only_leaves(then).or(Self::only_leaves(otherwise)) == Some(label) =>
             {
-                (format!("while ({})", self.condition(*condition, then.is_empty())), rest)
+                (
+                    format!("while ({})", self.condition(*condition, then.is_empty())),
+                    rest,
+                )
             }
             rest => ("for (;;)".into(), rest),
         };
@@ -177,7 +237,10 @@ impl Printer<'_> {
 
     fn count(&mut self, label: Label, counter: Value, range: [Value; 2], body: &[Stmt]) {
         let [start, end] = range.map(|value| self.value(value));
-        let (ty, name) = (type_name(self.kernel.scalar(counter)), self.name_value(counter));
+        let (ty, name) = (
+            type_name(self.kernel.scalar(counter)),
+            self.name_value(counter),
+        );
         let test = Code::atom(&name).infix("<", end);
         if !self.is_flat() {
             let heading = format!("for ({ty} {name} = {start}; {test}; {name}++)");
@@ -185,7 +248,10 @@ impl Printer<'_> {
         }
         let number = label.index();
         self.declare(ty, &name, start);
-        self.line(format!("again{number}: if ({}) goto done{number};", test.prefix("!")));
+        self.line(format!(
+            "again{number}: if ({}) goto done{number};",
+            test.prefix("!")
+        ));
         self.statements(body);
         self.line(format!("{name}++;"));
         self.line(format!("goto again{number};"));

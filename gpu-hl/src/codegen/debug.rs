@@ -36,9 +36,12 @@ impl Printer<'_> {
             let choice = |(yes, no)| code.clone().choose(Code::atom(yes), Code::atom(no));
             let (conversion, more) = match scalar {
                 // OpenCL's `%s` takes only a literal. `%.0x` prints nothing for zero.
-                Scalar::Bool if self.dialect != Dialect::Cuda => {
-                    ("%.0x%c%c%ce", [("0", "0xf"), ("'t'", "'a'"), ("'r'", "'l'"), ("'u'", "'s'")].map(choice).into())
-                }
+                Scalar::Bool if self.dialect != Dialect::Cuda => (
+                    "%.0x%c%c%ce",
+                    [("0", "0xf"), ("'t'", "'a'"), ("'r'", "'l'"), ("'u'", "'s'")]
+                        .map(choice)
+                        .into(),
+                ),
                 Scalar::Bool => ("%s", vec![choice((r#""true""#, r#""false""#))]),
                 Scalar::F32 => ("%.9g", vec![code]),
                 Scalar::F64 => ("%.17g", vec![code]),
@@ -62,7 +65,10 @@ impl Printer<'_> {
         }
         self.line("printf(");
         self.indented(|printer| {
-            printer.line(format!("\"{format}\"{}", if args.is_empty() { "" } else { "," }));
+            printer.line(format!(
+                "\"{format}\"{}",
+                if args.is_empty() { "" } else { "," }
+            ));
             if !args.is_empty() {
                 printer.line(Code::list(args));
             }

@@ -38,8 +38,12 @@ impl<'a> Printer<'a> {
             Some(&Expr::Unary(UnaryOp::Not, x)) => return self.value(x),
             Some(&Expr::Binary(BinaryOp::Eq, x, y)) => (x, "!=", y),
             Some(&Expr::Binary(BinaryOp::Ne, x, y)) => (x, "==", y),
-            Some(&Expr::Binary(BinaryOp::Lt, x, y)) if self.kernel.scalar(x).is_integer() => (x, ">=", y),
-            Some(&Expr::Binary(BinaryOp::Le, x, y)) if self.kernel.scalar(x).is_integer() => (x, ">", y),
+            Some(&Expr::Binary(BinaryOp::Lt, x, y)) if self.kernel.scalar(x).is_integer() => {
+                (x, ">=", y)
+            }
+            Some(&Expr::Binary(BinaryOp::Le, x, y)) if self.kernel.scalar(x).is_integer() => {
+                (x, ">", y)
+            }
             _ => return self.value(value).prefix("!"),
         };
         self.value(x).infix(operator, self.value(y))
@@ -49,7 +53,9 @@ impl<'a> Printer<'a> {
         let scalar = self.kernel.scalar(result);
         let code = match *expr {
             Expr::Const(constant) => self.literal(constant),
-            Expr::Param(param) if scalar == Scalar::Bool => Code::atom(&self.scalars[param]).cast(scalar),
+            Expr::Param(param) if scalar == Scalar::Bool => {
+                Code::atom(&self.scalars[param]).cast(scalar)
+            }
             Expr::Param(param) => Code::atom(&self.scalars[param]),
             Expr::Length(array) if scalar == self.length_type() => Code::atom(&self.lengths[array]),
             Expr::Length(array) => Code::atom(&self.lengths[array]).cast(scalar),
@@ -62,9 +68,14 @@ impl<'a> Printer<'a> {
                 Some(code) => code,
                 None => self.expression(result, &approximation.exact(args)),
             },
-            Expr::Select(condition, x, y) => self.value(condition).choose(self.value(x), self.value(y)),
+            Expr::Select(condition, x, y) => {
+                self.value(condition).choose(self.value(x), self.value(y))
+            }
             Expr::Cast(x) => self.cast(x, scalar),
-            Expr::Bitcast(x) => self.dialect.bit_cast(self.untraced(x), self.kernel.scalar(x), scalar),
+            Expr::Bitcast(x) => {
+                self.dialect
+                    .bit_cast(self.untraced(x), self.kernel.scalar(x), scalar)
+            }
         };
         let code = self.guard_range(expr, scalar, code);
         self.guard_negation(expr, scalar, code)
@@ -72,8 +83,15 @@ impl<'a> Printer<'a> {
 
     /// Calls a function of C's maths library on floats of type `scalar`.
     pub(super) fn libm(&mut self, name: &str, scalar: Scalar, args: &[Value]) -> Code {
-        let suffix = if self.dialect == Dialect::Cuda && scalar == Scalar::F32 { "f" } else { "" };
-        Code::call(&format!("{name}{suffix}"), args.iter().map(|&arg| self.argument(arg)))
+        let suffix = if self.dialect == Dialect::Cuda && scalar == Scalar::F32 {
+            "f"
+        } else {
+            ""
+        };
+        Code::call(
+            &format!("{name}{suffix}"),
+            args.iter().map(|&arg| self.argument(arg)),
+        )
     }
 
     fn math(&mut self, function: MathFn, scalar: Scalar, args: &[Value]) -> Code {
@@ -85,9 +103,23 @@ impl<'a> Printer<'a> {
         // native functions' accuracy, so they are used only where they are known to be CUDA's.
         let native = self.kernel.fast_math
             && scalar == Scalar::F32
-            && self.dialect.opencl().is_some_and(|compiler| compiler.inline_ptx)
-            && matches!(function, Exp | Exp2 | Exp10 | Ln | Log2 | Log10 | Rsqrt | Sin | Cos | Tan);
-        self.libm(&format!("{}{}", if native { "native_" } else { "" }, function.c_name()), scalar, args)
+            && self
+                .dialect
+                .opencl()
+                .is_some_and(|compiler| compiler.inline_ptx)
+            && matches!(
+                function,
+                Exp | Exp2 | Exp10 | Ln | Log2 | Log10 | Rsqrt | Sin | Cos | Tan
+            );
+        self.libm(
+            &format!(
+                "{}{}",
+                if native { "native_" } else { "" },
+                function.c_name()
+            ),
+            scalar,
+            args,
+        )
     }
 
     pub(super) fn builtin(&self, builtin: Builtin, scalar: Scalar) -> Code {
@@ -95,8 +127,17 @@ impl<'a> Printer<'a> {
             return code;
         }
         let part = |builtin| self.builtin(builtin, Scalar::U32);
-        let wide = |builtin| if scalar == Scalar::U32 { part(builtin) } else { part(builtin).cast(scalar) };
-        let width = || self.dialect.literal(Constant::from(self.lowered.target.subgroup_width));
+        let wide = |builtin| {
+            if scalar == Scalar::U32 {
+                part(builtin)
+            } else {
+                part(builtin).cast(scalar)
+            }
+        };
+        let width = || {
+            self.dialect
+                .literal(Constant::from(self.lowered.target.subgroup_width))
+        };
         let register = |cuda: &str, opencl: &str, axis: u8| match self.dialect {
             Dialect::Cuda => Code::atom(format!("{cuda}.{}", char::from(b'x' + axis))),
             Dialect::OpenCl { .. } => Code::atom(format!("{opencl}({axis})")).cast(scalar),
@@ -110,7 +151,9 @@ impl<'a> Printer<'a> {
                 let first = wide(Builtin::GroupId(axis)).infix("*", part(Builtin::GroupSize(axis)));
                 first.infix("+", part(Builtin::LocalId(axis)))
             }
-            Builtin::GlobalSize(axis) => wide(Builtin::GroupCount(axis)).infix("*", part(Builtin::GroupSize(axis))),
+            Builtin::GlobalSize(axis) => {
+                wide(Builtin::GroupCount(axis)).infix("*", part(Builtin::GroupSize(axis)))
+            }
             Builtin::LocalId(axis) => register("threadIdx", "get_local_id", axis),
             Builtin::GroupSize(axis) => match self.kernel.group_size {
                 Some(size) => self.dialect.literal(size[usize::from(axis)].into()),
@@ -124,9 +167,12 @@ impl<'a> Printer<'a> {
                     Some([_, _, 1]) => 1,
                     _ => 2,
                 };
-                (0..last).rev().fold(part(Builtin::LocalId(last)), |rows, axis| {
-                    rows.infix("*", part(Builtin::GroupSize(axis))).infix("+", part(Builtin::LocalId(axis)))
-                })
+                (0..last)
+                    .rev()
+                    .fold(part(Builtin::LocalId(last)), |rows, axis| {
+                        rows.infix("*", part(Builtin::GroupSize(axis)))
+                            .infix("+", part(Builtin::LocalId(axis)))
+                    })
             }
             Builtin::SubgroupWidth => width(),
             Builtin::SubgroupId => part(Builtin::LocalIndex).infix("/", width()),

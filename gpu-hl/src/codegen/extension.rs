@@ -19,8 +19,15 @@ impl Printer<'_> {
 
     /// What goes before the kernel's name.
     pub(super) fn row_attributes(&self) -> String {
-        let row = self.kernel.group_size.map(|[x, y, z]| format!("reqd_work_group_size({}, 1, 1), ", x * y * z));
-        format!("__attribute__(({}intel_reqd_sub_group_size({}))) ", row.unwrap_or_default(), self.width())
+        let row = self
+            .kernel
+            .group_size
+            .map(|[x, y, z]| format!("reqd_work_group_size({}, 1, 1), ", x * y * z));
+        format!(
+            "__attribute__(({}intel_reqd_sub_group_size({}))) ",
+            row.unwrap_or_default(),
+            self.width()
+        )
     }
 
     /// A builtin that is not printed as in other kernels.
@@ -29,13 +36,16 @@ impl Printer<'_> {
         Some(match builtin {
             Builtin::Lane => Code::atom(OWN_LANE),
             Builtin::SubgroupId => Code::atom("get_sub_group_id()"),
-            Builtin::LocalIndex => {
-                part(Builtin::SubgroupId).infix("*", part(Builtin::SubgroupWidth)).infix("+", part(Builtin::Lane))
+            Builtin::LocalIndex => part(Builtin::SubgroupId)
+                .infix("*", part(Builtin::SubgroupWidth))
+                .infix("+", part(Builtin::Lane)),
+            Builtin::LocalId(0) if matches!(self.kernel.group_size, Some([_, 1, 1])) => {
+                part(Builtin::LocalIndex)
             }
-            Builtin::LocalId(0) if matches!(self.kernel.group_size, Some([_, 1, 1])) => part(Builtin::LocalIndex),
             Builtin::LocalId(axis) => {
-                let rows =
-                    (0..axis).fold(part(Builtin::LocalIndex), |rows, n| rows.infix("/", part(Builtin::GroupSize(n))));
+                let rows = (0..axis).fold(part(Builtin::LocalIndex), |rows, n| {
+                    rows.infix("/", part(Builtin::GroupSize(n)))
+                });
                 rows.infix("%", part(Builtin::GroupSize(axis)))
             }
             Builtin::GroupSize(axis) if self.kernel.group_size.is_none() => {
@@ -51,7 +61,9 @@ impl Printer<'_> {
         let source = match mode {
             Shuffle::Index => operand,
             Shuffle::Up => format!("{OWN_LANE} - ({operand} <= {OWN_LANE} ? {operand} : 0)"),
-            Shuffle::Down => format!("{OWN_LANE} + ({OWN_LANE} + {operand} < {width} ? {operand} : 0)"),
+            Shuffle::Down => {
+                format!("{OWN_LANE} + ({OWN_LANE} + {operand} < {width} ? {operand} : 0)")
+            }
             Shuffle::Xor => format!("{OWN_LANE} ^ {operand}"),
         };
         format!("{word} = intel_sub_group_shuffle({word}, {source});")
@@ -63,20 +75,26 @@ impl Printer<'_> {
             Vote::Any => Code::call("sub_group_any", [flag.cast(Scalar::I32)]),
             Vote::All => Code::call("sub_group_all", [flag.cast(Scalar::I32)]),
             // A subgroup has at most 32 lanes.
-            Vote::Ballot => {
-                Code::call("sub_group_reduce_add", [flag.cast(Scalar::U32).infix("<<", Code::atom(OWN_LANE))])
-            }
+            Vote::Ballot => Code::call(
+                "sub_group_reduce_add",
+                [flag.cast(Scalar::U32).infix("<<", Code::atom(OWN_LANE))],
+            ),
         }
     }
 
     /// `bits` is a `word`.
     pub(super) fn row_match(&mut self, word: Scalar, bits: Code) -> Code {
-        let each =
-            format!("for (u32 n = 0; n < {}; n++) peers |= (u32)(sub_group_broadcast(x, n) == x) << n;", self.width());
+        let each = format!(
+            "for (u32 n = 0; n < {}; n++) peers |= (u32)(sub_group_broadcast(x, n) == x) << n;",
+            self.width()
+        );
         self.helper(
             "match_any",
             word,
-            &function("u32 $NAME($T x)", &["u32 peers = 0;", &each, "return peers;"]),
+            &function(
+                "u32 $NAME($T x)",
+                &["u32 peers = 0;", &each, "return peers;"],
+            ),
             [bits],
         )
     }

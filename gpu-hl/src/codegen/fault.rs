@@ -68,8 +68,14 @@ pub(crate) struct Report {
 pub(crate) type Reports = [Report; Tag::REPORTS as usize];
 
 /// Those of an empty record.
-pub(crate) const NO_REPORTS: Reports =
-    [Report { last_tag: 0, first_tag: 0, site: 0, padding: 0, index: 0, length: 0 }; Tag::REPORTS as usize];
+pub(crate) const NO_REPORTS: Reports = [Report {
+    last_tag: 0,
+    first_tag: 0,
+    site: 0,
+    padding: 0,
+    index: 0,
+    length: 0,
+}; Tag::REPORTS as usize];
 
 impl Report {
     /// The steps of the first launch that had a fault and of the last.
@@ -81,12 +87,21 @@ impl Report {
 impl Printer<'_> {
     pub(super) fn declare_fault(&mut self) {
         if self.lowered.has_checks() {
-            self.fault_variables().iter().for_each(|variable| self.line(format!("{variable} = 0;")));
+            self.fault_variables()
+                .iter()
+                .for_each(|variable| self.line(format!("{variable} = 0;")));
         }
     }
 
     pub(super) fn fault_variables(&self) -> [&'static str; 2] {
-        ["u32 fault_site", if self.plan.wide_faults { "u64 fault_index" } else { "u32 fault_index" }]
+        [
+            "u32 fault_site",
+            if self.plan.wide_faults {
+                "u64 fault_index"
+            } else {
+                "u32 fault_index"
+            },
+        ]
     }
 
     fn marks_signs(&self) -> bool {
@@ -94,11 +109,21 @@ impl Printer<'_> {
     }
 
     pub(super) fn check(&mut self, ok: Value, site: Site, index: Value) {
-        let sign = if self.marks_signs() && self.kernel.scalar(index).is_signed() { SIGNED } else { 0 };
-        let site = self.dialect.literal(((site.index() as u32 + 1) | sign).into());
-        let first = self.condition(ok, false).infix("&&", Code::atom("!fault_site"));
+        let sign = if self.marks_signs() && self.kernel.scalar(index).is_signed() {
+            SIGNED
+        } else {
+            0
+        };
+        let site = self
+            .dialect
+            .literal(((site.index() as u32 + 1) | sign).into());
+        let first = self
+            .condition(ok, false)
+            .infix("&&", Code::atom("!fault_site"));
         let index = self.value(index);
-        self.line(format!("if ({first}) {{ fault_site = {site}; fault_index = {index}; }}"));
+        self.line(format!(
+            "if ({first}) {{ fault_site = {site}; fault_index = {index}; }}"
+        ));
     }
 
     pub(super) fn report_fault(&mut self) {
@@ -106,7 +131,10 @@ impl Printer<'_> {
             return;
         }
         let (site, index) = if self.marks_signs() {
-            ("fault_site & 0x7fffffffu", "fault_site >> 31 ? (u64)(int)fault_index : fault_index")
+            (
+                "fault_site & 0x7fffffffu",
+                "fault_site >> 31 ? (u64)(int)fault_index : fault_index",
+            )
         } else {
             ("fault_site", "fault_index")
         };
@@ -140,12 +168,16 @@ impl Printer<'_> {
     fn report_lengths(&mut self) {
         let mut cases = BTreeMap::<String, String>::new();
         for (site, info) in self.kernel.sites.iter() {
-            let SiteKind::Index { length, .. } = info.kind else { continue };
+            let SiteKind::Index { length, .. } = info.kind else {
+                continue;
+            };
             let length = match length {
                 Extent::Fixed(length) => self.dialect.int(Scalar::U64, length.into()).to_string(),
                 Extent::Length(array) => self.lengths[array].clone(),
                 Extent::Param(param) => self.scalars[param].clone(),
-                Extent::Image(image, axis) => self.image_fact(image, ImageFact::Extent(axis)).to_string(),
+                Extent::Image(image, axis) => {
+                    self.image_fact(image, ImageFact::Extent(axis)).to_string()
+                }
             };
             *cases.entry(length).or_default() += &format!("case {}: ", site.index() + 1);
         }

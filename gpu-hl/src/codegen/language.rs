@@ -35,7 +35,11 @@ impl Kernel {
                 Language::Cuda => print(&lowered, Dialect::Cuda).text,
                 Language::OpenCl => print(&lowered, Dialect::OpenCl(OpenClCompiler::PORTABLE)).text,
                 Language::Il => match il::print(&lowered) {
-                    il::Shader { lack: Some(lack), text, .. } => format!("; The hardware lacks {lack}.\n{text}"),
+                    il::Shader {
+                        lack: Some(lack),
+                        text,
+                        ..
+                    } => format!("; The hardware lacks {lack}.\n{text}"),
                     shader => shader.text,
                 },
             }

@@ -12,7 +12,8 @@ const FMA: &[&str] = &["return x == 0 || y == 0 ? x * y + z : fma(x, y, z);"];
 const NEXT_AFTER: &[&str] = &["return x == y ? y : nextafter(x, y);"];
 
 /// libclc overflows for tiny negative numbers, where the gamma function is 1 / x, and keeps the sign of an infinity.
-const LN_GAMMA: &[&str] = &["return isinf(x) ? INFINITY : fabs(x) < 1e-10f ? -log(fabs(x)) : lgamma(x);"];
+const LN_GAMMA: &[&str] =
+    &["return isinf(x) ? INFINITY : fabs(x) < 1e-10f ? -log(fabs(x)) : lgamma(x);"];
 
 /// Just below 8, libclc rounds the argument of an exponential. This is the asymptotic series, with exp(-64) / sqrt(pi)
 /// taken out as a constant.
@@ -46,7 +47,12 @@ const GAMMA: &[&str] = &[
 
 impl Printer<'_> {
     /// A call of what stands in for `math`, if the compiler's own function will not do.
-    pub(super) fn correct_libclc(&mut self, math: MathFn, scalar: Scalar, args: &[Value]) -> Option<Code> {
+    pub(super) fn correct_libclc(
+        &mut self,
+        math: MathFn,
+        scalar: Scalar,
+        args: &[Value],
+    ) -> Option<Code> {
         if !self.dialect.opencl()?.has_libclc || scalar != Scalar::F32 || self.kernel.fast_math {
             return None;
         }

@@ -26,17 +26,29 @@ impl Word {
         let scalar = stored(access.scalar_in(array));
         let size = scalar.size() as u32;
         // Private arrays stay in registers only if they are used scalar by scalar.
-        let align = if matches!(array.space, Space::Private { .. }) { size } else { array.align.max(size) };
-        let (mut words, mut offset, end) = (Vec::new(), access.offset, access.offset + count as u32);
+        let align = if matches!(array.space, Space::Private { .. }) {
+            size
+        } else {
+            array.align.max(size)
+        };
+        let (mut words, mut offset, end) =
+            (Vec::new(), access.offset, access.offset + count as u32);
         while offset < end {
-            let aligned = 1 << (MAX_WORD_BYTES | align | (access.stride * size) | (offset * size)).trailing_zeros();
+            let aligned = 1
+                << (MAX_WORD_BYTES | align | (access.stride * size) | (offset * size))
+                    .trailing_zeros();
             let bytes: u32 = (1 << ((end - offset) * size).ilog2()).min(aligned);
             let part = match bytes {
                 _ if size >= 4 || bytes == size => scalar,
                 2 => Scalar::U16,
                 _ => Scalar::U32,
             };
-            words.push(Self { offset, scalars: bytes / size, part, parts: bytes / part.size() as u32 });
+            words.push(Self {
+                offset,
+                scalars: bytes / size,
+                part,
+                parts: bytes / part.size() as u32,
+            });
             offset += bytes / size;
         }
         words
@@ -47,22 +59,38 @@ impl Word {
     }
 
     fn field(self, name: &str, part: usize) -> String {
-        if self.parts == 1 { name.into() } else { format!("{name}.{}", FIELDS[part]) }
+        if self.parts == 1 {
+            name.into()
+        } else {
+            format!("{name}.{}", FIELDS[part])
+        }
     }
 
     /// The braces and the operands that hand the parts of `word` to inline PTX, numbered from `first`.
     fn ptx_operands(self, first: usize, modifier: &str) -> (String, String) {
         let (parts, register) = (0..self.parts as usize, ptx_register(self.part));
-        let numbers: Vec<_> = parts.clone().map(|part| format!("%{}", first + part)).collect();
-        let operands: Vec<_> =
-            parts.map(|part| format!(r#""{modifier}{register}"({})"#, self.field("word", part))).collect();
-        let numbers = if self.parts == 1 { numbers.concat() } else { format!("{{{}}}", numbers.join(", ")) };
+        let numbers: Vec<_> = parts
+            .clone()
+            .map(|part| format!("%{}", first + part))
+            .collect();
+        let operands: Vec<_> = parts
+            .map(|part| format!(r#""{modifier}{register}"({})"#, self.field("word", part)))
+            .collect();
+        let numbers = if self.parts == 1 {
+            numbers.concat()
+        } else {
+            format!("{{{}}}", numbers.join(", "))
+        };
         (numbers, operands.join(", "))
     }
 
     fn ptx_suffix(self) -> String {
         let ty = ptx_type(self.part);
-        if self.parts == 1 { ty } else { format!("v{}.{ty}", self.parts) }
+        if self.parts == 1 {
+            ty
+        } else {
+            format!("v{}.{ty}", self.parts)
+        }
     }
 }
 
@@ -84,7 +112,10 @@ impl Printer<'_> {
             let guard = access.guard.map(|guard| self.value(guard));
             if let [result] = *results {
                 let zero = self.dialect.int(stored(scalar), 0);
-                self.define(result, guard.map_or(read.clone(), |guard| guard.choose(read, zero)));
+                self.define(
+                    result,
+                    guard.map_or(read.clone(), |guard| guard.choose(read, zero)),
+                );
                 continue;
             }
             let name = self.names.temporary("w");
@@ -103,7 +134,11 @@ impl Printer<'_> {
                         self.values[result] = part.to_string();
                     }
                     0 => self.define(result, part.narrowed(stored(scalar))),
-                    shift => self.define(result, part.infix(">>", Code::atom(shift.to_string())).cast(stored(scalar))),
+                    shift => self.define(
+                        result,
+                        part.infix(">>", Code::atom(shift.to_string()))
+                            .cast(stored(scalar)),
+                    ),
                 }
             }
         }
@@ -114,11 +149,16 @@ impl Printer<'_> {
             return;
         }
         let words = Word::split(&self.kernel.arrays[access.array], access, values.len());
-        let writes: Vec<_> = words.into_iter().map(|word| self.write(access, word, word.of(access, values))).collect();
+        let writes: Vec<_> = words
+            .into_iter()
+            .map(|word| self.write(access, word, word.of(access, values)))
+            .collect();
         match (access.guard.map(|guard| self.value(guard)), &writes[..]) {
             (Some(guard), [write]) => self.line(format!("if ({guard}) {write}")),
             (Some(guard), _) => {
-                self.braces(&format!("if ({guard})"), |printer| writes.iter().for_each(|write| printer.line(write)));
+                self.braces(&format!("if ({guard})"), |printer| {
+                    writes.iter().for_each(|write| printer.line(write))
+                });
             }
             (None, _) => writes.iter().for_each(|write| self.line(write)),
         }
@@ -127,13 +167,23 @@ impl Printer<'_> {
     /// The one scalar that `access` names.
     pub(super) fn scalar_place(&mut self, access: &Access) -> Code {
         let part = access.scalar_in(&self.kernel.arrays[access.array]);
-        self.place(access, Word { offset: access.offset, scalars: 1, part, parts: 1 })
+        self.place(
+            access,
+            Word {
+                offset: access.offset,
+                scalars: 1,
+                part,
+                parts: 1,
+            },
+        )
     }
 
     /// The qualifiers of what points into `array`.
     pub(super) fn qualifiers(&self, array: Array) -> &'static str {
         match self.kernel.arrays[array].space {
-            Space::Buffer { writable: false, .. } => self.dialect.pick("const ", "__global const "),
+            Space::Buffer {
+                writable: false, ..
+            } => self.dialect.pick("const ", "__global const "),
             Space::Buffer { .. } => self.dialect.pick("", "__global "),
             Space::Shared { .. } | Space::Dynamic => self.dialect.pick("", "__local "),
             Space::Constant { .. } => self.dialect.pick("const ", "__constant "),
@@ -152,11 +202,19 @@ impl Printer<'_> {
         let (stride, offset) = (access.stride / word.scalars, word.offset / word.scalars);
         let mut row = self.value(access.index);
         if stride > 1 {
-            let suffix = if self.scales_in_64_bits(access, stride) { "ULL" } else { "" };
+            let suffix = if self.scales_in_64_bits(access, stride) {
+                "ULL"
+            } else {
+                ""
+            };
             row = row.infix("*", Code::atom(format!("{stride}{suffix}")));
         }
         // Added to the pointer and not to the index, the offset becomes part of the instruction.
-        if offset == 0 { base.index(row) } else { base.infix("+", row).index(offset) }
+        if offset == 0 {
+            base.index(row)
+        } else {
+            base.infix("+", row).index(offset)
+        }
     }
 
     /// Whether an access's index is better widened before it is multiplied by `stride`.
@@ -183,9 +241,15 @@ impl Printer<'_> {
             _ if parts == 1 => format!("typedef {part} __attribute__((may_alias)) {name};"),
             // CUDA's own vectors are structs, which take the attribute only where they are defined.
             (Dialect::Cuda, _) => {
-                let fields = Code::list(FIELDS[..parts as usize].iter().map(|field| Code::atom(field.to_string())));
+                let fields = Code::list(
+                    FIELDS[..parts as usize]
+                        .iter()
+                        .map(|field| Code::atom(field.to_string())),
+                );
                 let bytes = parts as usize * scalar.size();
-                format!("struct __attribute__((may_alias, aligned({bytes}))) {name} {{ {part} {fields}; }};")
+                format!(
+                    "struct __attribute__((may_alias, aligned({bytes}))) {name} {{ {part} {fields}; }};"
+                )
             }
             (_, scalar) => {
                 let stem = match scalar {
@@ -216,31 +280,61 @@ impl Printer<'_> {
     fn register_type(&mut self, word: Word) -> String {
         match word.part {
             part if part.size() >= 4 => self.word_type(word),
-            part => type_name(if part.is_signed() { Scalar::I32 } else { Scalar::U32 }).into(),
+            part => type_name(if part.is_signed() {
+                Scalar::I32
+            } else {
+                Scalar::U32
+            })
+            .into(),
         }
     }
 
     fn read(&mut self, access: &Access, word: Word) -> Code {
         let place = self.place(access, word);
         if self.plan.arrays[access.array].as_bits {
-            return self.dialect.bit_cast(place, word.part.unsigned(), word.part);
+            return self
+                .dialect
+                .bit_cast(place, word.part.unsigned(), word.part);
         }
-        let Some((hint, operator)) = self.cache_operator(access) else { return place };
+        let Some((hint, operator)) = self.cache_operator(access) else {
+            return place;
+        };
         let (stem, path, clobbers) = match self.kernel.arrays[access.array].space {
-            Space::Buffer { writable: false, .. } => ("constant", ".nc", ""),
+            Space::Buffer {
+                writable: false, ..
+            } => ("constant", ".nc", ""),
             _ => ("in", "", r#" : "memory""#),
         };
-        let (ty, suffix, (numbers, outputs)) = (self.word_type(word), word.ptx_suffix(), word.ptx_operands(0, "="));
-        let instruction = format!("ld.global.{operator}{path}.{suffix} {numbers}, [%{}];", word.parts);
+        let (ty, suffix, (numbers, outputs)) = (
+            self.word_type(word),
+            word.ptx_suffix(),
+            word.ptx_operands(0, "="),
+        );
+        let instruction = format!(
+            "ld.global.{operator}{path}.{suffix} {numbers}, [%{}];",
+            word.parts
+        );
         let definition = function(
-            &format!("{ty} $NAME({}const void* from)", self.dialect.pick("", "__global ")),
+            &format!(
+                "{ty} $NAME({}const void* from)",
+                self.dialect.pick("", "__global ")
+            ),
             &[
-                &format!("{} word = {};", self.register_type(word), self.dialect.pick("{}", "0")),
+                &format!(
+                    "{} word = {};",
+                    self.register_type(word),
+                    self.dialect.pick("{}", "0")
+                ),
                 &format!(r#"asm volatile("{instruction}" : {outputs} : "l"(from){clobbers});"#),
                 "return word;",
             ],
         );
-        self.helper(&format!("{hint}_{stem}{}", word.parts), word.part, &definition, [place.prefix("&")])
+        self.helper(
+            &format!("{hint}_{stem}{}", word.parts),
+            word.part,
+            &definition,
+            [place.prefix("&")],
+        )
     }
 
     /// The statement that stores `values` as one word.
@@ -253,17 +347,30 @@ impl Printer<'_> {
             Dialect::Cuda => format!("{ty}{{{parts}}}"),
             Dialect::OpenCl { .. } => format!("({ty})({parts})"),
         };
-        let Some((hint, operator)) = self.cache_operator(access) else { return format!("{place} = {data};") };
+        let Some((hint, operator)) = self.cache_operator(access) else {
+            return format!("{place} = {data};");
+        };
         let ty = self.register_type(word);
         let (suffix, (numbers, inputs)) = (word.ptx_suffix(), word.ptx_operands(1, ""));
         let definition = function(
-            &format!("void $NAME({}void* to, {ty} word)", self.dialect.pick("", "__global ")),
+            &format!(
+                "void $NAME({}void* to, {ty} word)",
+                self.dialect.pick("", "__global ")
+            ),
             &[&format!(
                 r#"asm volatile("st.global.{operator}.{suffix} [%0], {numbers};" :: "l"(to), {inputs} : "memory");"#
             )],
         );
         let args = [place.prefix("&"), Code::atom(data)];
-        format!("{};", self.helper(&format!("{hint}_out{}", word.parts), word.part, &definition, args))
+        format!(
+            "{};",
+            self.helper(
+                &format!("{hint}_out{}", word.parts),
+                word.part,
+                &definition,
+                args
+            )
+        )
     }
 
     /// One value as it is, or several short ones side by side in a `U32`.
@@ -272,14 +379,19 @@ impl Printer<'_> {
             return Some(self.value(value));
         }
         let bits = self.kernel.scalar(values[0]).bits();
-        let append = |high: i128, &value| Some(high << bits | self.constant(value)? & ((1 << bits) - 1));
+        let append =
+            |high: i128, &value| Some(high << bits | self.constant(value)? & ((1 << bits) - 1));
         if let Some(constant) = values.iter().rev().try_fold(0, append) {
             return Some(self.dialect.int(Scalar::U32, constant));
         }
         let fields = values.iter().zip(0..).map(|(&value, i)| {
             let bits = self.unsigned(value).cast(Scalar::U32);
             let shift = i * self.kernel.scalar(value).bits();
-            if shift == 0 { bits } else { bits.infix("<<", Code::atom(shift.to_string())) }
+            if shift == 0 {
+                bits
+            } else {
+                bits.infix("<<", Code::atom(shift.to_string()))
+            }
         });
         fields.reduce(|low, high| low.infix("|", high))
     }

@@ -127,8 +127,9 @@ pub(crate) fn print(lowered: &Lowered, dialect: Dialect) -> Source {
     let entry = names::entry(&kernel.name);
     let (heading, slots) = printer.signature(&entry);
     let dynamic_shared_bytes = printer.declare_shared();
-    let max_dynamic_shared_bytes =
-        kernel.dynamic_array().map_or(dynamic_shared_bytes, |_| lowered.target.max_shared_bytes);
+    let max_dynamic_shared_bytes = kernel
+        .dynamic_array()
+        .map_or(dynamic_shared_bytes, |_| lowered.target.max_shared_bytes);
     printer.declare_constants();
     let subroutines = printer.subroutines();
     printer.declare_fault();
@@ -188,7 +189,8 @@ struct Printer<'a> {
 impl Printer<'_> {
     fn line(&mut self, text: impl AsRef<str>) {
         const MAX_INDENT: usize = 16;
-        self.out.extend(std::iter::repeat_n("    ", self.depth.min(MAX_INDENT)));
+        self.out
+            .extend(std::iter::repeat_n("    ", self.depth.min(MAX_INDENT)));
         self.out.push_str(text.as_ref());
         self.out.push('\n');
     }

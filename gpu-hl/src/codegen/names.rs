@@ -64,8 +64,13 @@ pub(super) fn entry(kernel: &str) -> String {
 
 /// Letters and digits joined by single underscores, with a letter first.
 fn stem(text: &str) -> String {
-    let words = text.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
-    let mut stem: String = words.flat_map(|word| word.chars().chain(['_'])).take(MAX_LENGTH).collect();
+    let words = text
+        .split(|c: char| !c.is_ascii_alphanumeric())
+        .filter(|word| !word.is_empty());
+    let mut stem: String = words
+        .flat_map(|word| word.chars().chain(['_']))
+        .take(MAX_LENGTH)
+        .collect();
     stem.truncate(stem.trim_end_matches('_').len());
     if !stem.starts_with(|c: char| c.is_ascii_alphabetic()) {
         stem.insert(0, 'v');
@@ -80,9 +85,36 @@ mod tests {
     #[test]
     fn any_text_becomes_a_distinct_identifier() {
         let mut names = Names::default();
-        let texts = ["x", "x", "x2", "int", "__global__", "M_PI", "t1", "", "größe", "9 */ lives\n", "x"];
-        let expected = ["x", "x2_", "x22_", "int_", "global_", "m_pi_", "t1_", "v", "gr_e_", "v9_lives_", "x3_"];
+        let texts = [
+            "x",
+            "x",
+            "x2",
+            "int",
+            "__global__",
+            "M_PI",
+            "t1",
+            "",
+            "größe",
+            "9 */ lives\n",
+            "x",
+        ];
+        let expected = [
+            "x",
+            "x2_",
+            "x22_",
+            "int_",
+            "global_",
+            "m_pi_",
+            "t1_",
+            "v",
+            "gr_e_",
+            "v9_lives_",
+            "x3_",
+        ];
         assert_eq!(texts.map(|text| names.user(text)), expected);
-        assert_eq!(entry(&"long name ".repeat(100)), "long_name_long_name_long_name_long_name_kernel");
+        assert_eq!(
+            entry(&"long name ".repeat(100)),
+            "long_name_long_name_long_name_long_name_kernel"
+        );
     }
 }

@@ -13,24 +13,42 @@ impl Printer<'_> {
     /// reach a maths function through a variable or a branch: see [`argument`](Self::argument).
     pub(super) fn literal(&mut self, constant: Constant) -> Code {
         let code = self.dialect.literal(constant);
-        let special = constant.to_float().is_some_and(|x| !x.is_finite() || x == 0.0 && x.is_sign_negative());
-        if special && !self.dialect.has_ptx() { self.opaque(code, constant.scalar()) } else { code }
+        let special = constant
+            .to_float()
+            .is_some_and(|x| !x.is_finite() || x == 0.0 && x.is_sign_negative());
+        if special && !self.dialect.has_ptx() {
+            self.opaque(code, constant.scalar())
+        } else {
+            code
+        }
     }
 
     /// An argument of a maths function. PoCL's cast it to `int` before they test its range, and where that is folded,
     /// the code around the call is deleted as undefined, other stores included.
     pub(super) fn argument(&mut self, value: Value) -> Code {
         let (code, scalar) = (self.value(value), self.kernel.scalar(value));
-        let harmless = self.float(value).is_some_and(|x| x.abs() <= TAME || !x.is_finite());
-        let hide = scalar.is_float() && self.plan.foldable[value] && !harmless && !self.dialect.has_ptx();
-        if hide { self.opaque(code, scalar) } else { code }
+        let harmless = self
+            .float(value)
+            .is_some_and(|x| x.abs() <= TAME || !x.is_finite());
+        let hide =
+            scalar.is_float() && self.plan.foldable[value] && !harmless && !self.dialect.has_ptx();
+        if hide {
+            self.opaque(code, scalar)
+        } else {
+            code
+        }
     }
 
     /// One side of `<` or `<=`. NVIDIA's compilers turn `x < 0 ? x : 0` into a minimum, which differs for `x == -0.0`.
     pub(super) fn comparand(&mut self, value: Value) -> Code {
         let code = self.value(value);
-        let hide = self.float(value) == Some(0.0) && self.dialect.has_ptx() && !self.kernel.fast_math;
-        if hide { self.opaque(code, self.kernel.scalar(value)) } else { code }
+        let hide =
+            self.float(value) == Some(0.0) && self.dialect.has_ptx() && !self.kernel.fast_math;
+        if hide {
+            self.opaque(code, self.kernel.scalar(value))
+        } else {
+            code
+        }
     }
 
     fn float(&self, value: Value) -> Option<f64> {
@@ -43,13 +61,29 @@ impl Printer<'_> {
     fn opaque(&mut self, code: Code, scalar: Scalar) -> Code {
         if self.dialect.has_ptx() {
             // The assembler sees through this, but does not make the mistake.
-            let copy = format!(r#"asm("mov.{scalar} %0, %0;" : "+{}"(x));"#, ptx_register(scalar));
-            return self.helper("opaque", scalar, &function("$T $NAME($T x)", &[&copy, "return x;"]), [code]);
+            let copy = format!(
+                r#"asm("mov.{scalar} %0, %0;" : "+{}"(x));"#,
+                ptx_register(scalar)
+            );
+            return self.helper(
+                "opaque",
+                scalar,
+                &function("$T $NAME($T x)", &[&copy, "return x;"]),
+                [code],
+            );
         }
         // PoCL compiles a launch's sizes into the kernel, but not its arguments. A kernel with no buffer has no results.
-        let Some(offset) = self.any_offset.clone() else { return code };
-        let bits = self.dialect.bit_cast(Code::atom("x"), scalar, scalar.unsigned());
-        let same = self.dialect.bit_cast(bits.infix("^", Code::atom("($U)(offset >> 56)")), scalar.unsigned(), scalar);
+        let Some(offset) = self.any_offset.clone() else {
+            return code;
+        };
+        let bits = self
+            .dialect
+            .bit_cast(Code::atom("x"), scalar, scalar.unsigned());
+        let same = self.dialect.bit_cast(
+            bits.infix("^", Code::atom("($U)(offset >> 56)")),
+            scalar.unsigned(),
+            scalar,
+        );
         let definition = function("$T $NAME($T x, i64 offset)", &[&format!("return {same};")]);
         self.helper("opaque", scalar, &definition, [code, Code::atom(offset)])
     }

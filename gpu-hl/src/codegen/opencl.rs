@@ -30,18 +30,30 @@ pub(crate) enum DeviceFence {
 
 impl OpenClCompiler {
     /// One that follows the standard, and adds nothing to it.
-    pub(crate) const PORTABLE: Self =
-        Self { inline_ptx: false, device_fence: DeviceFence::Standard, crashes_on_loops: false, has_libclc: false };
+    pub(crate) const PORTABLE: Self = Self {
+        inline_ptx: false,
+        device_fence: DeviceFence::Standard,
+        crashes_on_loops: false,
+        has_libclc: false,
+    };
 }
 
 impl Printer<'_> {
     /// The attribute that keeps a vectoriser off the kernel, if it needs one. The body must have been printed.
     pub(super) fn vectoriser_attribute(&self) -> &'static str {
-        if !self.dialect.opencl().is_some_and(|compiler| compiler.crashes_on_loops) {
+        if !self
+            .dialect
+            .opencl()
+            .is_some_and(|compiler| compiler.crashes_on_loops)
+        {
             return "";
         }
         let is_loop = |stmt: &Stmt| matches!(stmt, Stmt::Loop { .. } | Stmt::For { .. });
         let has_loop = self.kernel.statements().any(is_loop) || self.prelude.has_loop();
-        if has_loop { "__attribute__((intel_vec_len_hint(1)))\n" } else { "" }
+        if has_loop {
+            "__attribute__((intel_vec_len_hint(1)))\n"
+        } else {
+            ""
+        }
     }
 }

@@ -12,7 +12,8 @@ use crate::ir::{Handle, Label, Scope, Stmt};
 
 /// Whether `stmt` is or has a barrier that lanes must pass through.
 pub(super) fn is_passed(dialect: Dialect, stmt: &Stmt) -> bool {
-    !dialect.has_ptx() && Stmt::walk(slice::from_ref(stmt)).any(|stmt| matches!(stmt, Stmt::Barrier(Scope::Group)))
+    !dialect.has_ptx()
+        && Stmt::walk(slice::from_ref(stmt)).any(|stmt| matches!(stmt, Stmt::Barrier(Scope::Group)))
 }
 
 impl Printer<'_> {
@@ -29,20 +30,31 @@ impl Printer<'_> {
 
     /// The statement that leaves `label`, if there is a barrier in it.
     pub(super) fn leave_passing(&self, label: Label) -> Option<String> {
-        self.plan.passed[label].then(|| format!("{{ leaving = {}; goto {}; }}", label.index() + 1, self.next_stop))
+        self.plan.passed[label].then(|| {
+            format!(
+                "{{ leaving = {}; goto {}; }}",
+                label.index() + 1,
+                self.next_stop
+            )
+        })
     }
 
     /// Opens no braces, since what is declared before a barrier is used after it. C lets a `goto` pass a declaration.
     fn pass(&mut self, mut block: &[Stmt]) {
         loop {
-            let plain = block.iter().take_while(|stmt| !is_passed(self.dialect, stmt)).count();
+            let plain = block
+                .iter()
+                .take_while(|stmt| !is_passed(self.dialect, stmt))
+                .count();
             if !block[..plain].iter().all(|stmt| self.plan.is_silent(stmt)) {
                 self.next_stop = self.names.temporary("stop");
                 self.line(format!("if (leaving) goto {};", self.next_stop));
                 self.indented(|printer| printer.statements(&block[..plain]));
                 self.line(format!("{}:;", self.next_stop));
             }
-            let [stmt, rest @ ..] = &block[plain..] else { return };
+            let [stmt, rest @ ..] = &block[plain..] else {
+                return;
+            };
             self.pass_statement(stmt);
             block = rest;
         }
@@ -50,14 +62,20 @@ impl Printer<'_> {
 
     fn pass_statement(&mut self, stmt: &Stmt) {
         let number = match *stmt {
-            Stmt::If { condition, ref then, ref otherwise } => {
+            Stmt::If {
+                condition,
+                ref then,
+                ref otherwise,
+            } => {
                 self.passed_ifs += 1;
                 let number = self.kernel.labels.len() + self.passed_ifs;
                 let fails = self.condition(condition, false);
                 self.leave_if(fails, number);
                 self.pass(then);
                 if !otherwise.is_empty() {
-                    self.line(format!("if (!leaving || leaving == {number}) leaving ^= {number}; // else"));
+                    self.line(format!(
+                        "if (!leaving || leaving == {number}) leaving ^= {number}; // else"
+                    ));
                     self.pass(otherwise);
                 }
                 number
@@ -67,11 +85,23 @@ impl Printer<'_> {
                 label.index() + 1
             }
             Stmt::Loop { label, ref body } => self.pass_loop(label, body, None),
-            Stmt::For { label, counter, start, end, ref body } => {
+            Stmt::For {
+                label,
+                counter,
+                start,
+                end,
+                ref body,
+            } => {
                 let (name, start) = (self.name_value(counter), self.value(start));
-                self.line(format!("{} {name} = leaving ? 0 : {start};", type_name(self.kernel.scalar(counter))));
+                self.line(format!(
+                    "{} {name} = leaving ? 0 : {start};",
+                    type_name(self.kernel.scalar(counter))
+                ));
                 let mut ends = |counter: Code| counter.infix(">=", self.value(end));
-                let (at_once, after_turn) = (ends(Code::atom(&name)), ends(Code::atom(&name).prefix("++")));
+                let (at_once, after_turn) = (
+                    ends(Code::atom(&name)),
+                    ends(Code::atom(&name).prefix("++")),
+                );
                 self.leave_if(at_once, label.index() + 1);
                 self.pass_loop(label, body, Some(after_turn))
             }
@@ -86,13 +116,17 @@ impl Printer<'_> {
         self.line(format!("again{}:;", label.index()));
         self.indented(|printer| {
             printer.pass(body);
-            ends.into_iter().for_each(|ends| printer.leave_if(ends, number));
+            ends.into_iter()
+                .for_each(|ends| printer.leave_if(ends, number));
         });
         self.line(format!("if (!leaving) goto again{};", label.index()));
         number
     }
 
     fn leave_if(&mut self, test: Code, number: usize) {
-        self.line(format!("if ({}) leaving = {number};", Code::atom("!leaving").infix("&&", test)));
+        self.line(format!(
+            "if ({}) leaving = {number};",
+            Code::atom("!leaving").infix("&&", test)
+        ));
     }
 }

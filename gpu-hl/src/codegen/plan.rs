@@ -6,8 +6,8 @@ use std::collections::BTreeSet;
 
 use super::{Dialect, passing};
 use crate::ir::{
-    Arena, Array, Builtin, Expr, Extent, Image, ImageFact, Kernel, Label, Lowered, Ordering, Routine, SiteKind, Stmt,
-    Value, Var,
+    Arena, Array, Builtin, Expr, Extent, Image, ImageFact, Kernel, Label, Lowered, Ordering,
+    Routine, SiteKind, Stmt, Value, Var,
 };
 
 /// The most operations that nest in one printed expression.
@@ -119,8 +119,14 @@ impl<'a> Plan<'a> {
         };
         for (_, site) in kernel.sites.iter() {
             match site.kind {
-                SiteKind::Index { length: Extent::Length(array), .. } => survey.plan.arrays[array].length = true,
-                SiteKind::Index { length: Extent::Image(image, axis), .. } => {
+                SiteKind::Index {
+                    length: Extent::Length(array),
+                    ..
+                } => survey.plan.arrays[array].length = true,
+                SiteKind::Index {
+                    length: Extent::Image(image, axis),
+                    ..
+                } => {
                     survey.plan.image_facts[image].insert(ImageFact::Extent(axis));
                 }
                 _ => {}
@@ -134,7 +140,14 @@ impl<'a> Plan<'a> {
             });
         }
         // A kernel with checks has one exit, where it reports.
-        survey.block(&kernel.body, if lowered.has_checks() { After::More } else { After::End });
+        survey.block(
+            &kernel.body,
+            if lowered.has_checks() {
+                After::More
+            } else {
+                After::End
+            },
+        );
         survey.inline_expressions();
         survey.inline_reads();
         survey.plan
@@ -180,19 +193,36 @@ struct Survey<'a> {
 impl<'a> Survey<'a> {
     fn block(&mut self, block: &'a [Stmt], after: After) {
         for (i, stmt) in block.iter().enumerate() {
-            self.statement(stmt, if i + 1 == block.len() { after } else { After::More });
+            self.statement(
+                stmt,
+                if i + 1 == block.len() {
+                    after
+                } else {
+                    After::More
+                },
+            );
         }
     }
 
     fn statement(&mut self, stmt: &'a Stmt, after: After) {
         let position = self.statements.len();
         self.statements.push(stmt);
-        stmt.operands().into_iter().for_each(|value| self.note_use(value, position));
+        stmt.operands()
+            .into_iter()
+            .for_each(|value| self.note_use(value, position));
         let may_vary = match stmt {
             Stmt::Let(_, Expr::Builtin(builtin)) => {
-                matches!(builtin, Builtin::GlobalId(_) | Builtin::LocalId(_) | Builtin::LocalIndex | Builtin::Lane)
+                matches!(
+                    builtin,
+                    Builtin::GlobalId(_)
+                        | Builtin::LocalId(_)
+                        | Builtin::LocalIndex
+                        | Builtin::Lane
+                )
             }
-            Stmt::Let(..) | Stmt::Load(..) | Stmt::For { .. } => stmt.operands().iter().any(|&x| self.may_vary[x]),
+            Stmt::Let(..) | Stmt::Load(..) | Stmt::For { .. } => {
+                stmt.operands().iter().any(|&x| self.may_vary[x])
+            }
             _ => true,
         };
         for &value in stmt.results() {
@@ -206,13 +236,17 @@ impl<'a> Survey<'a> {
         if let Some((access, _)) = stmt.access() {
             let info = &self.kernel.arrays[access.array];
             self.plan.arrays[access.array].accessed = true;
-            self.plan.arrays[access.array].reinterpreted |= access.scalar_in(info) != info.layout.scalar;
+            self.plan.arrays[access.array].reinterpreted |=
+                access.scalar_in(info) != info.layout.scalar;
             self.plan.arrays[access.array].scattered |= self.may_vary[access.index];
         }
         if let Some((access, 2..)) = stmt.access() {
             // It may take several words, each with its own address.
             self.note_use(access.index, position);
-            access.guard.into_iter().for_each(|guard| self.note_use(guard, position));
+            access
+                .guard
+                .into_iter()
+                .for_each(|guard| self.note_use(guard, position));
         }
         let passed = passing::is_passed(self.dialect, stmt);
         let after = if passed { After::More } else { after };
@@ -221,10 +255,15 @@ impl<'a> Survey<'a> {
             Stmt::Let(_, Expr::Image(image, fact)) => _ = self.plan.image_facts[image].insert(fact),
             Stmt::Let(_, Expr::Param(_) | Expr::Builtin(_)) => {}
             Stmt::Let(value, ref expr) => {
-                self.plan.foldable[value] = expr.operands().iter().all(|&operand| self.plan.foldable[operand]);
+                self.plan.foldable[value] = expr
+                    .operands()
+                    .iter()
+                    .all(|&operand| self.plan.foldable[operand]);
             }
             Stmt::Assign(var, _) => self.assignments[var].push(position),
-            Stmt::Atomic { access, ordering, .. } => {
+            Stmt::Atomic {
+                access, ordering, ..
+            } => {
                 self.plan.arrays[access.array].atomic = true;
                 self.plan.synchronises |= ordering != Ordering::Relaxed;
             }
@@ -234,7 +273,8 @@ impl<'a> Survey<'a> {
                 scalar => self.plan.signed_faults |= scalar.is_signed(),
             },
             Stmt::Break(label) => {
-                self.plan.jumped_to[label] |= self.plan.jump(label, self.loops.last().copied()) == Jump::Goto;
+                self.plan.jumped_to[label] |=
+                    self.plan.jump(label, self.loops.last().copied()) == Jump::Goto;
             }
             Stmt::If { .. } => stmt.blocks().for_each(|block| self.block(block, after)),
             Stmt::Block { label, ref body } => {
@@ -242,7 +282,10 @@ impl<'a> Survey<'a> {
                 self.plan.after[label] = after;
                 self.block(body, after);
             }
-            Stmt::Loop { label, ref body } | Stmt::For { label, ref body, .. } => {
+            Stmt::Loop { label, ref body }
+            | Stmt::For {
+                label, ref body, ..
+            } => {
                 self.plan.after[label] = after;
                 self.plan.passed[label] = passed;
                 self.loops.push(label);
@@ -250,7 +293,14 @@ impl<'a> Survey<'a> {
                     // C evaluates it on each turn.
                     self.note_use(end, position);
                 }
-                self.block(body, if passed { After::More } else { After::Turn(label) });
+                self.block(
+                    body,
+                    if passed {
+                        After::More
+                    } else {
+                        After::Turn(label)
+                    },
+                );
                 self.loops.pop();
                 self.loop_ends[label] = self.statements.len();
             }
@@ -268,11 +318,24 @@ impl<'a> Survey<'a> {
     fn inline_expressions(&mut self) {
         let mut nesting = self.kernel.values.map(|_| 0);
         for &stmt in &self.statements {
-            let Stmt::Let(value, expr) = stmt else { continue };
+            let Stmt::Let(value, expr) = stmt else {
+                continue;
+            };
             let uses = self.plan.uses[*value];
-            let is_leaf = matches!(expr, Expr::Const(_) | Expr::Param(_) | Expr::Length(_) | Expr::Image(..));
-            let depth = expr.operands().iter().map(|&x| nesting[x]).max().unwrap_or(0) + u8::from(!is_leaf);
-            let can_move = uses.count == 1 && uses.last_loop.is_none() && self.kernel.values[*value].name.is_none();
+            let is_leaf = matches!(
+                expr,
+                Expr::Const(_) | Expr::Param(_) | Expr::Length(_) | Expr::Image(..)
+            );
+            let depth = expr
+                .operands()
+                .iter()
+                .map(|&x| nesting[x])
+                .max()
+                .unwrap_or(0)
+                + u8::from(!is_leaf);
+            let can_move = uses.count == 1
+                && uses.last_loop.is_none()
+                && self.kernel.values[*value].name.is_none();
             if is_leaf || (can_move && depth <= MAX_NESTING) {
                 self.plan.forms[*value] = Form::Inline(expr);
                 nesting[*value] = depth;
@@ -282,8 +345,10 @@ impl<'a> Survey<'a> {
 
     /// Goes backward, since an operand is needed for as long as the inlined expression that it is part of.
     fn inline_reads(&mut self) {
-        let mut needed_until =
-            self.plan.uses.map(|uses| uses.last_loop.map_or(uses.last, |label| self.loop_ends[label]));
+        let mut needed_until = self.plan.uses.map(|uses| {
+            uses.last_loop
+                .map_or(uses.last, |label| self.loop_ends[label])
+        });
         for (position, &stmt) in self.statements.iter().enumerate().rev() {
             match *stmt {
                 Stmt::Let(value, ref expr) if matches!(self.plan.forms[value], Form::Inline(_)) => {

@@ -18,8 +18,17 @@ const INTEGERS: [(&str, &str, &str); 7] = [
 ];
 
 /// OpenCL's atomics on 64 bits.
-const WIDE_ATOMICS: [&str; 9] =
-    ["atom_add", "atom_sub", "atom_min", "atom_max", "atom_and", "atom_or", "atom_xor", "atom_xchg", "atom_cmpxchg"];
+const WIDE_ATOMICS: [&str; 9] = [
+    "atom_add",
+    "atom_sub",
+    "atom_min",
+    "atom_max",
+    "atom_and",
+    "atom_or",
+    "atom_xor",
+    "atom_xchg",
+    "atom_cmpxchg",
+];
 
 #[derive(Default)]
 pub(super) struct Prelude {
@@ -45,18 +54,29 @@ impl Prelude {
     pub(super) fn before(self, function: &str, dialect: Dialect, kernel: &Kernel) -> String {
         let code = format!("{}\n{}{function}", self.types, self.functions);
         // No name of the user's can be one of the words that are looked for. Comments and strings have their own lines.
-        let lines = code.lines().filter(|line| !line.trim_start().starts_with(['/', '"']));
-        let words: FxHashSet<_> =
-            lines.flat_map(|line| line.split(|c: char| !c.is_ascii_alphanumeric() && c != '_')).collect();
+        let lines = code
+            .lines()
+            .filter(|line| !line.trim_start().starts_with(['/', '"']));
+        let words: FxHashSet<_> = lines
+            .flat_map(|line| line.split(|c: char| !c.is_ascii_alphanumeric() && c != '_'))
+            .collect();
         let mut text = String::new();
         if dialect != Dialect::Cuda {
-            text += &format!("#pragma OPENCL FP_CONTRACT {}\n", if kernel.fast_math { "ON" } else { "OFF" });
+            text += &format!(
+                "#pragma OPENCL FP_CONTRACT {}\n",
+                if kernel.fast_math { "ON" } else { "OFF" }
+            );
             let mut results = kernel.statements().flat_map(Stmt::results);
-            let doubles = words.contains("double") || results.any(|&value| kernel.scalar(value) == Scalar::F64);
+            let doubles = words.contains("double")
+                || results.any(|&value| kernel.scalar(value) == Scalar::F64);
             if doubles {
                 text += "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n";
             }
-            if kernel.images.iter().any(|(_, image)| image.usage == ImageUse::Store && image.ty.axes == 3) {
+            if kernel
+                .images
+                .iter()
+                .any(|(_, image)| image.usage == ImageUse::Store && image.ty.axes == 3)
+            {
                 text += "#pragma OPENCL EXTENSION cl_khr_3d_image_writes : enable\n";
             }
             if WIDE_ATOMICS.iter().any(|name| words.contains(name)) {
@@ -64,7 +84,10 @@ impl Prelude {
                 text += "#pragma OPENCL EXTENSION cl_khr_int64_extended_atomics : enable\n";
             }
         }
-        for (name, cuda, opencl) in INTEGERS.into_iter().filter(|(name, ..)| words.contains(name)) {
+        for (name, cuda, opencl) in INTEGERS
+            .into_iter()
+            .filter(|(name, ..)| words.contains(name))
+        {
             text += &format!("typedef {} {name};\n", dialect.pick(cuda, opencl));
         }
         text + &code
@@ -85,8 +108,12 @@ impl Printer<'_> {
         let name = format!("hl_{stem}_{scalar}");
         if self.prelude.defined.insert(name.clone()) {
             let text = definition.replace("$NAME", &name);
-            let text = text.replace("$T", type_name(scalar)).replace("$U", type_name(scalar.unsigned()));
-            let qualifiers = self.dialect.pick("static __device__ __forceinline__", "static inline");
+            let text = text
+                .replace("$T", type_name(scalar))
+                .replace("$U", type_name(scalar.unsigned()));
+            let qualifiers = self
+                .dialect
+                .pick("static __device__ __forceinline__", "static inline");
             self.prelude.functions += &format!("{qualifiers} {text}\n\n");
         }
         Code::call(&name, args)
@@ -95,6 +122,9 @@ impl Printer<'_> {
 
 /// A function's definition, from its heading and its statements.
 pub(super) fn function(heading: &str, statements: &[&str]) -> String {
-    let body: String = statements.iter().flat_map(|statement| ["    ", statement, "\n"]).collect();
+    let body: String = statements
+        .iter()
+        .flat_map(|statement| ["    ", statement, "\n"])
+        .collect();
     format!("{heading} {{\n{body}}}")
 }

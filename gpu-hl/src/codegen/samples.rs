@@ -2,15 +2,25 @@
 
 use crate::ir::Scalar::{Bool, F32, F64, I8, I16, I32, I64, U8, U16, U32, U64};
 use crate::ir::{
-    Access, Array, AtomicOp, BinaryOp, Builder, Builtin, CacheHint, Kernel, MathFn, Ordering, Scalar, Scope, Shuffle,
-    UnaryOp, Value, Vote,
+    Access, Array, AtomicOp, BinaryOp, Builder, Builtin, CacheHint, Kernel, MathFn, Ordering,
+    Scalar, Scope, Shuffle, UnaryOp, Value, Vote,
 };
 
 const SCALARS: [Scalar; 11] = [Bool, I8, U8, I16, U16, I32, U32, I64, U64, F32, F64];
 
 pub(crate) fn all() -> Vec<Kernel> {
-    let named = [saxpy(), histogram(), reverse_bytes(), nested(300), endless(), large_shared(64 << 10)];
-    named.into_iter().chain(SCALARS.map(every_operation)).collect()
+    let named = [
+        saxpy(),
+        histogram(),
+        reverse_bytes(),
+        nested(300),
+        endless(),
+        large_shared(64 << 10),
+    ];
+    named
+        .into_iter()
+        .chain(SCALARS.map(every_operation))
+        .collect()
 }
 
 fn build(name: &str, body: impl FnOnce(&mut Builder, Value)) -> Kernel {
@@ -24,7 +34,11 @@ fn build(name: &str, body: impl FnOnce(&mut Builder, Value)) -> Kernel {
 /// `y[i] += alpha * x[i]` where `i` is in range of `y`.
 pub(crate) fn saxpy() -> Kernel {
     build("saxpy", |b, i| {
-        let (alpha, x, y) = (b.param("alpha", F32), b.buffer("x", F32), b.buffer_mut("y", F32));
+        let (alpha, x, y) = (
+            b.param("alpha", F32),
+            b.buffer("x", F32),
+            b.buffer_mut("y", F32),
+        );
         let len = b.length(y);
         let inside = b.lt(i, len);
         b.when(inside, |b| {
@@ -40,7 +54,11 @@ pub(crate) fn saxpy() -> Kernel {
 pub(crate) fn histogram() -> Kernel {
     build("histogram", |b, i| {
         b.group_size([16, 1, 1]);
-        let (keys, counts, bins) = (b.buffer("keys", I32), b.buffer_mut("counts", U32), b.shared("bins", U32, 16));
+        let (keys, counts, bins) = (
+            b.buffer("keys", I32),
+            b.buffer_mut("counts", U32),
+            b.shared("bins", U32, 16),
+        );
         let (key, one) = (b.load(keys, i), b.constant(1u32));
         b.name(key, "key");
         b.atomic(AtomicOp::Add, bins, key, &[one], Ordering::Relaxed);
@@ -127,7 +145,11 @@ struct Sink {
 impl Sink {
     fn keep(&mut self, b: &mut Builder, value: Value) {
         let scalar = b.scalar(value);
-        let bits = if scalar.is_float() { b.bit_cast(value, scalar.unsigned()) } else { value };
+        let bits = if scalar.is_float() {
+            b.bit_cast(value, scalar.unsigned())
+        } else {
+            value
+        };
         let (bits, at) = (b.cast(bits, U64), b.constant(self.next));
         b.store(self.out, at, bits);
         self.next += 1;
@@ -144,7 +166,10 @@ fn every_operation(scalar: Scalar) -> Kernel {
             _ => b.param(name, scalar),
         });
         let operands = [x, y, b.param("count", I32)];
-        let sink = &mut Sink { out: b.buffer_mut("out", U64), next: 0 };
+        let sink = &mut Sink {
+            out: b.buffer_mut("out", U64),
+            next: 0,
+        };
         arithmetic(b, sink, operands);
         collectives(b, sink, operands[0]);
         if scalar != Bool {
@@ -157,22 +182,63 @@ fn arithmetic(b: &mut Builder, sink: &mut Sink, [x, y, count]: [Value; 3]) {
     use {BinaryOp::*, UnaryOp::*};
     let scalar = b.scalar(x);
     let mut results = Vec::new();
-    let bits = [Neg, Not, Abs, CountOnes, LeadingZeros, TrailingZeros, ReverseBits];
-    let floats = [Sqrt, Floor, Ceil, Trunc, Round, RoundTiesEven, HalfToFloat, FloatToHalf, FloatToBfloat];
-    results.extend(bits.into_iter().chain(floats).filter(|op| op.result(scalar).is_some()).map(|op| b.unary(op, x)));
-    let numeric = [Add, Sub, Mul, Div, Rem, RemEuclid, MulHigh, Min, Max, CopySign, Ldexp];
-    for op in numeric.into_iter().chain([And, Or, Xor, Shl, Shr, Eq, Ne, Lt, Le]) {
-        for y in [y, count, b.int(scalar, -3), b.int(scalar, 1 << (scalar.bits() - 1))] {
+    let bits = [
+        Neg,
+        Not,
+        Abs,
+        CountOnes,
+        LeadingZeros,
+        TrailingZeros,
+        ReverseBits,
+    ];
+    let floats = [
+        Sqrt,
+        Floor,
+        Ceil,
+        Trunc,
+        Round,
+        RoundTiesEven,
+        HalfToFloat,
+        FloatToHalf,
+        FloatToBfloat,
+    ];
+    results.extend(
+        bits.into_iter()
+            .chain(floats)
+            .filter(|op| op.result(scalar).is_some())
+            .map(|op| b.unary(op, x)),
+    );
+    let numeric = [
+        Add, Sub, Mul, Div, Rem, RemEuclid, MulHigh, Min, Max, CopySign, Ldexp,
+    ];
+    for op in numeric
+        .into_iter()
+        .chain([And, Or, Xor, Shl, Shr, Eq, Ne, Lt, Le])
+    {
+        for y in [
+            y,
+            count,
+            b.int(scalar, -3),
+            b.int(scalar, 1 << (scalar.bits() - 1)),
+        ] {
             if op.result(scalar, b.scalar(y)).is_some() {
                 results.push(b.binary(op, x, y));
             }
         }
     }
     if scalar.is_float() {
-        results.extend(MathFn::ALL.iter().map(|&function| b.math(function, &[x, y, x][..function.arity()])));
+        results.extend(
+            MathFn::ALL
+                .iter()
+                .map(|&function| b.math(function, &[x, y, x][..function.arity()])),
+        );
     }
     if scalar == F32 {
-        results.extend(MathFn::ALL.iter().map(|&function| b.fast(function, &[x, y, x][..function.arity()])));
+        results.extend(
+            MathFn::ALL
+                .iter()
+                .map(|&function| b.fast(function, &[x, y, x][..function.arity()])),
+        );
     }
     results.extend(SCALARS[1..].iter().map(|&to| b.cast(x, to)));
     results.into_iter().for_each(|result| sink.keep(b, result));
@@ -182,11 +248,23 @@ fn collectives(b: &mut Builder, sink: &mut Sink, x: Value) {
     let lane = b.builtin(Builtin::Lane);
     let odd = b.with_int(BinaryOp::Eq, lane, 1);
     let mut results = vec![b.broadcast(x)];
-    results.extend([Shuffle::Index, Shuffle::Up, Shuffle::Down, Shuffle::Xor].map(|mode| b.shuffle(mode, x, lane)));
+    results.extend(
+        [Shuffle::Index, Shuffle::Up, Shuffle::Down, Shuffle::Xor]
+            .map(|mode| b.shuffle(mode, x, lane)),
+    );
     results.extend([Vote::Any, Vote::All, Vote::Ballot].map(|vote| b.vote(vote, odd)));
-    results.extend([Builtin::GlobalId(2), Builtin::GlobalSize(1), Builtin::SubgroupId].map(|which| b.builtin(which)));
+    results.extend(
+        [
+            Builtin::GlobalId(2),
+            Builtin::GlobalSize(1),
+            Builtin::SubgroupId,
+        ]
+        .map(|which| b.builtin(which)),
+    );
     b.barrier(Scope::Subgroup);
-    [Scope::Subgroup, Scope::Group, Scope::Device].into_iter().for_each(|scope| b.fence(scope));
+    [Scope::Subgroup, Scope::Group, Scope::Device]
+        .into_iter()
+        .for_each(|scope| b.fence(scope));
     results.into_iter().for_each(|result| sink.keep(b, result));
 }
 
@@ -194,22 +272,52 @@ fn accesses(b: &mut Builder, sink: &mut Sink, i: Value, [x, y, _]: [Value; 3]) {
     use AtomicOp::*;
     let scalar = b.scalar(x);
     let (input, global) = (b.buffer("input", scalar), b.buffer_mut("global", scalar));
-    let (shared, private) = (b.shared("shared", scalar, 64), b.private("private", scalar, 32));
+    let (shared, private) = (
+        b.shared("shared", scalar, 64),
+        b.private("private", scalar, 32),
+    );
     let mut last = Vec::new();
-    for (from, to) in [(input, private), (private, shared), (shared, global), (global, global)] {
-        for (hint, offset, count) in
-            [(CacheHint::Normal, 1, 15), (CacheHint::Streaming, 0, 15), (CacheHint::Global, 1, 3)]
-        {
+    for (from, to) in [
+        (input, private),
+        (private, shared),
+        (shared, global),
+        (global, global),
+    ] {
+        for (hint, offset, count) in [
+            (CacheHint::Normal, 1, 15),
+            (CacheHint::Streaming, 0, 15),
+            (CacheHint::Global, 1, 3),
+        ] {
             last = b.load_many(Access::new(from, i, 16).offset(offset).hint(hint), count);
             last.reverse();
             b.store_many(Access::new(to, i, 16).offset(offset).hint(hint), &last);
         }
     }
     sink.keep(b, last[0]);
-    let ops = [Load, Store, Exchange, CompareExchange, Add, Sub, Min, Max, And, Or, Xor];
+    let ops = [
+        Load,
+        Store,
+        Exchange,
+        CompareExchange,
+        Add,
+        Sub,
+        Min,
+        Max,
+        And,
+        Or,
+        Xor,
+    ];
     for op in ops.into_iter().filter(|op| op.takes(scalar)) {
-        let ordered = if op == Store { Ordering::Release } else { Ordering::Acquire };
-        for (array, ordering) in [(global, Ordering::Relaxed), (global, ordered), (shared, ordered)] {
+        let ordered = if op == Store {
+            Ordering::Release
+        } else {
+            Ordering::Acquire
+        };
+        for (array, ordering) in [
+            (global, Ordering::Relaxed),
+            (global, ordered),
+            (shared, ordered),
+        ] {
             let old = b.atomic(op, array, i, &[x, y][..op.arity()], ordering);
             sink.keep(b, old);
         }

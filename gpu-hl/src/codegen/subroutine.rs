@@ -13,15 +13,23 @@ impl Printer<'_> {
     pub(super) fn subroutines(&mut self) -> String {
         let (kernel_so_far, mut text) = (take(&mut self.out), String::new());
         for (routine, info) in self.kernel.routines.iter() {
-            let [Stmt::Enter(params), .., Stmt::Return(results)] = &info.body[..] else { continue };
+            let [Stmt::Enter(params), .., Stmt::Return(results)] = &info.body[..] else {
+                continue;
+            };
             let name = self.names.function(&info.name);
             (self.routines[routine], self.routine) = (name.clone(), Some(routine));
             let type_of = |value| type_name(self.kernel.scalar(value));
             let gives = match results[..] {
                 _ if self.gives_struct(routine, results) => {
-                    let fields = results.iter().zip(0..).map(|(&result, n)| format!("{} r{n}", type_of(result)));
-                    let fault =
-                        self.fault_variables().into_iter().filter(|_| self.plan.faults[routine]).map(Into::into);
+                    let fields = results
+                        .iter()
+                        .zip(0..)
+                        .map(|(&result, n)| format!("{} r{n}", type_of(result)));
+                    let fault = self
+                        .fault_variables()
+                        .into_iter()
+                        .filter(|_| self.plan.faults[routine])
+                        .map(Into::into);
                     let fields: String = fields.chain(fault).map(|field| field + "; ").collect();
                     text += &format!("typedef struct {{ {fields}}} {name}result;\n");
                     format!("{name}result")
@@ -31,16 +39,32 @@ impl Printer<'_> {
             };
             let mut params: Vec<_> = params
                 .iter()
-                .map(|&param| format!("{} {}", type_name(self.kernel.scalar(param)), self.name_value(param)))
+                .map(|&param| {
+                    format!(
+                        "{} {}",
+                        type_name(self.kernel.scalar(param)),
+                        self.name_value(param)
+                    )
+                })
                 .collect();
             params.extend(self.hidden_argument().map(|offset| format!("u64 {offset}")));
-            let params = if params.is_empty() { "void".into() } else { params.join(", ") };
+            let params = if params.is_empty() {
+                "void".into()
+            } else {
+                params.join(", ")
+            };
             if self.plan.faults[routine] {
                 self.declare_fault();
             }
             self.statements(&info.body);
-            let qualifiers = self.dialect.pick("static __device__ __noinline__", "static __attribute__((noinline))");
-            text += &format!("{qualifiers} {gives} {name}({params}) {{\n{}}}\n\n", take(&mut self.out));
+            let qualifiers = self.dialect.pick(
+                "static __device__ __noinline__",
+                "static __attribute__((noinline))",
+            );
+            text += &format!(
+                "{qualifiers} {gives} {name}({params}) {{\n{}}}\n\n",
+                take(&mut self.out)
+            );
         }
         (self.out, self.routine) = (kernel_so_far, None);
         text
@@ -60,13 +84,19 @@ impl Printer<'_> {
         let mut fields: Vec<_> = results.iter().map(|&result| self.value(result)).collect();
         if self.gives_struct(routine, results) {
             fields.extend(
-                ["fault_site", "fault_index"].map(Code::atom).into_iter().filter(|_| self.plan.faults[routine]),
+                ["fault_site", "fault_index"]
+                    .map(Code::atom)
+                    .into_iter()
+                    .filter(|_| self.plan.faults[routine]),
             );
             // C++ lets no braces narrow an `int` that a short result was promoted to, so each field is assigned.
             self.line(format!("{}result hl_result;", self.routines[routine]));
-            let names =
-                (0..results.len()).map(|n| format!("r{n}")).chain(["fault_site", "fault_index"].map(Into::into));
-            names.zip(fields).for_each(|(name, field)| self.line(format!("hl_result.{name} = {field};")));
+            let names = (0..results.len())
+                .map(|n| format!("r{n}"))
+                .chain(["fault_site", "fault_index"].map(Into::into));
+            names
+                .zip(fields)
+                .for_each(|(name, field)| self.line(format!("hl_result.{name} = {field};")));
             self.line("return hl_result;");
         } else if let [result] = &fields[..] {
             self.line(format!("return {result};"));
@@ -83,7 +113,10 @@ impl Printer<'_> {
                 _ => self.line(format!("{call};")),
             };
         }
-        let (ty, name) = (format!("{}result", self.routines[routine]), self.names.temporary("call"));
+        let (ty, name) = (
+            format!("{}result", self.routines[routine]),
+            self.names.temporary("call"),
+        );
         if let Some(hoisted) = &mut self.hoisted {
             hoisted.push(format!("{ty} {name} = {{0}};"));
             self.line(format!("{name} = {call};"));

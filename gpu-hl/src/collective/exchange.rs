@@ -47,7 +47,13 @@ pub fn exchange<T: Data>(#[host] from: Tile, #[host] to: Tile, items: &mut [T], 
 /// A position that no rank names, or that several do, has an unspecified item. It has two barriers.
 #[device]
 #[track_caller]
-pub fn scatter<T: Data>(#[host] from: Tile, #[host] to: Tile, items: &mut [T], ranks: &[u32], scratch: &mut [T]) {
+pub fn scatter<T: Data>(
+    #[host] from: Tile,
+    #[host] to: Tile,
+    items: &mut [T],
+    ranks: &[u32],
+    scratch: &mut [T],
+) {
     expect_alike(from, to, items);
     from.expect(ranks);
     let mut scratch = host!(from.region(scratch, padded_len(from)));
@@ -73,19 +79,28 @@ fn expect_alike<T: Data>(from: Tile, to: Tile, items: &lang::Slice<T>) {
     from.expect(items);
     to.expect(items);
     if from.lanes() != to.lanes() {
-        lang::refuse(format_args!("a tile of {} lanes cannot become one of {}", from.lanes(), to.lanes()));
+        lang::refuse(format_args!(
+            "a tile of {} lanes cannot become one of {}",
+            from.lanes(),
+            to.lanes()
+        ));
     }
 }
 
 #[device]
 fn slot(position: usize, pads: bool) -> usize {
-    if pads { position + position / BANKS } else { position }
+    if pads {
+        position + position / BANKS
+    } else {
+        position
+    }
 }
 
 /// The slot of one of this lane's items: where possible, that of its first and a constant.
 #[device]
 fn own_slot(#[host] tile: Tile, item: usize, pads: bool) -> usize {
-    let rows_keep_banks = host!(tile.rows() == 1 || (tile.row_lanes() * tile.chunk).is_multiple_of(BANKS));
+    let rows_keep_banks =
+        host!(tile.rows() == 1 || (tile.row_lanes() * tile.chunk).is_multiple_of(BANKS));
     if tile.chunk.is_power_of_two() && rows_keep_banks {
         slot(tile.position(0), pads) + slot(tile.offset(item), pads)
     } else {

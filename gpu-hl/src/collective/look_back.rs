@@ -5,7 +5,8 @@ use std::marker::PhantomData;
 
 use crate::lang::Ordering::{Acquire, Relaxed, Release};
 use crate::lang::{
-    self, Data, Items, Slice, Val, broadcast, device, local_index, packed_size, select, sleep, subgroup,
+    self, Data, Items, Slice, Val, broadcast, device, local_index, packed_size, select, sleep,
+    subgroup,
 };
 
 /// A tile's status until it has published anything.
@@ -32,19 +33,30 @@ pub struct LookBackOptions {
 
 impl Default for LookBackOptions {
     fn default() -> Self {
-        Self { first_delay: 0, poll_delay: 128, repeatable: false, orders_memory: false }
+        Self {
+            first_delay: 0,
+            poll_delay: 128,
+            repeatable: false,
+            orders_memory: false,
+        }
     }
 }
 
 impl LookBackOptions {
     /// Sets the time from publishing a tile's total to the first look at the others'.
     pub const fn first_delay(self, nanoseconds: u32) -> Self {
-        Self { first_delay: nanoseconds, ..self }
+        Self {
+            first_delay: nanoseconds,
+            ..self
+        }
     }
 
     /// Sets the time between two looks at tiles that are not ready.
     pub const fn poll_delay(self, nanoseconds: u32) -> Self {
-        Self { poll_delay: nanoseconds, ..self }
+        Self {
+            poll_delay: nanoseconds,
+            ..self
+        }
     }
 
     /// Combines the totals strictly from left to right, so that floats give the same bits however groups are scheduled.
@@ -55,7 +67,10 @@ impl LookBackOptions {
     /// Orders other memory too: what the groups of earlier tiles did before their last barrier happens before what follows
     /// this group's next. Compacting in place needs that.
     pub const fn orders_memory(self, orders_memory: bool) -> Self {
-        Self { orders_memory, ..self }
+        Self {
+            orders_memory,
+            ..self
+        }
     }
 }
 
@@ -73,7 +88,9 @@ pub struct LookBack<T> {
 impl<T: Data> LookBack<T> {
     /// The length of the state for so many tiles.
     pub fn state_len(tiles: usize) -> usize {
-        tiles.saturating_mul(Self::slot_len()).saturating_add(HEADER)
+        tiles
+            .saturating_mul(Self::slot_len())
+            .saturating_add(HEADER)
     }
 
     /// `state` has [`state_len`](Self::state_len) words, and is zeros when the launch starts.
@@ -83,7 +100,11 @@ impl<T: Data> LookBack<T> {
         if !lang::target().forward_progress {
             lang::unsupported("`Feature::ForwardProgress`, which look-back needs");
         }
-        Self { state: *state, options, total: PhantomData }
+        Self {
+            state: *state,
+            options,
+            total: PhantomData,
+        }
     }
 
     /// The next tile's number, from 0. The whole group calls it: it is a barrier, and barriers may depend on its result.
@@ -98,7 +119,11 @@ impl<T: Data> LookBack<T> {
     #[device]
     pub fn ticket_after(self, work: impl FnOnce()) -> usize {
         let mut state = self.state;
-        let ticket = if local_index() == 0 { state[0].fetch_add(1, Relaxed) as u32 } else { 0 };
+        let ticket = if local_index() == 0 {
+            state[0].fetch_add(1, Relaxed) as u32
+        } else {
+            0
+        };
         work();
         broadcast(ticket) as usize
     }
@@ -129,7 +154,10 @@ impl<T: Data> LookBack<T> {
     #[device]
     #[track_caller]
     pub fn announce(self, tile: usize, total: T) {
-        assert!(tile < self.room(), "the state of a look-back is too short for this tile");
+        assert!(
+            tile < self.room(),
+            "the state of a look-back is too short for this tile"
+        );
         if tile < self.room() {
             self.gather_subgroup();
             // SAFETY: the tile's slot lies within the state.
@@ -147,7 +175,11 @@ impl<T: Data> LookBack<T> {
             // SAFETY: only the slots of this tile and of earlier ones are used, and they lie within the state.
             let board = unsafe { self.unchecked() };
             let tile = tile as u32;
-            prefix = if self.options.repeatable { board.left_to_right(tile, &op) } else { board.by_windows(tile, &op) };
+            prefix = if self.options.repeatable {
+                board.left_to_right(tile, &op)
+            } else {
+                board.by_windows(tile, &op)
+            };
             board.gather_subgroup();
             board.publish(tile, WHOLE, op(prefix, total));
         }
@@ -164,7 +196,10 @@ impl<T: Data> LookBack<T> {
     /// Only the slots of tiles that it has [`room`](Self::room) for are used.
     unsafe fn unchecked(self) -> Self {
         // SAFETY: the caller promises it.
-        Self { state: unsafe { self.state.unchecked() }, ..self }
+        Self {
+            state: unsafe { self.state.unchecked() },
+            ..self
+        }
     }
 
     /// Makes what each lane has done or acquired the first lane's to release.
@@ -249,13 +284,18 @@ impl<T: Data> LookBack<T> {
         let mut state = self.state;
         let slot = HEADER + tile as usize * Self::slot_len();
         let tag = (status as u64) << STATUS_SHIFT;
-        let ordering = host!(if self.options.orders_memory { Release } else { Relaxed });
+        let ordering = host!(if self.options.orders_memory {
+            Release
+        } else {
+            Relaxed
+        });
         if subgroup().lane() == 0 {
             #[specialize]
             match Self::packing() {
-                Packing::OneWord => state[slot].store(u64::from_words(&total.to_words::<u64>()) | tag, ordering),
-                Packing::TaggedWords =>
-                {
+                Packing::OneWord => {
+                    state[slot].store(u64::from_words(&total.to_words::<u64>()) | tag, ordering)
+                }
+                Packing::TaggedWords => {
                     #[unroll]
                     for (i, word) in total.to_words::<u32>().iter().enumerate() {
                         state[slot + i].store(*word as u64 | tag, ordering);
@@ -278,7 +318,11 @@ impl<T: Data> LookBack<T> {
     #[device]
     fn read(self, tile: u32) -> (u32, T) {
         let slot = HEADER + tile as usize * Self::slot_len();
-        let ordering = host!(if self.options.orders_memory { Acquire } else { Relaxed });
+        let ordering = host!(if self.options.orders_memory {
+            Acquire
+        } else {
+            Relaxed
+        });
         let status_of = |word: u64| (word >> STATUS_SHIFT) as u32;
         #[specialize]
         match Self::packing() {
@@ -287,19 +331,31 @@ impl<T: Data> LookBack<T> {
                 (status_of(word), Val::<T>::from_words(&[word]))
             }
             Packing::TaggedWords => {
-                let words = Items::from_fn(Self::slot_len(), |i| self.state[slot + i].load(ordering));
+                let words =
+                    Items::from_fn(Self::slot_len(), |i| self.state[slot + i].load(ordering));
                 // Each status is published once, so words that agree on it belong together.
                 let mut status = WHOLE | OWN;
                 #[unroll]
                 for &word in words.iter() {
                     status &= status_of(word);
                 }
-                (status, Val::<T>::from_words(&Items::from_fn(words.len(), |i| words[i] as u32)))
+                (
+                    status,
+                    Val::<T>::from_words(&Items::from_fn(words.len(), |i| words[i] as u32)),
+                )
             }
             Packing::Apart => {
-                let (status, len) = (status_of(self.state[slot].load(Acquire)), Self::slot_len() / 2);
+                let (status, len) = (
+                    status_of(self.state[slot].load(Acquire)),
+                    Self::slot_len() / 2,
+                );
                 let first = slot + 1 + (status == WHOLE) as usize * len;
-                (status, Val::<T>::from_words(&Items::from_fn(len, |i| self.state[first + i].load(Relaxed))))
+                (
+                    status,
+                    Val::<T>::from_words(&Items::from_fn(len, |i| {
+                        self.state[first + i].load(Relaxed)
+                    })),
+                )
             }
         }
     }

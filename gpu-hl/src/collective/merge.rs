@@ -14,7 +14,10 @@ pub fn merge_path<I: Integer>(lens: (I, I), count: I, second_is_less: impl Fn(I,
     while low < high {
         let middle = low + ((high - low) >> 1);
         let is_late = second_is_less(middle, count - I::ONE - middle);
-        (low, high) = (select(is_late, low, middle + I::ONE), select(is_late, middle, high));
+        (low, high) = (
+            select(is_late, low, middle + I::ONE),
+            select(is_late, middle, high),
+        );
     }
     low
 }
@@ -56,7 +59,11 @@ pub(crate) fn merge_into<T: Data>(
         let takes_second = j < second.end && (i >= first.end || less(y, x));
         (items[item], origins[item]) = select(takes_second, (y, j), (x, i));
         let position = origins[item] + 1;
-        let next = if item + 1 < items.len() { read(position) } else { x };
+        let next = if item + 1 < items.len() {
+            read(position)
+        } else {
+            x
+        };
         (x, i, y, j) = select(takes_second, (x, i, next, position), (next, position, y, j));
     }
     i

@@ -18,7 +18,12 @@ pub fn merge_sort_scratch(tile: Tile) -> Val<usize> {
 /// one more.
 #[device]
 #[track_caller]
-pub fn merge_sort<T: Data>(#[host] tile: Tile, items: &mut [T], less: impl Fn(T, T) -> bool, scratch: &mut [T]) {
+pub fn merge_sort<T: Data>(
+    #[host] tile: Tile,
+    items: &mut [T],
+    less: impl Fn(T, T) -> bool,
+    scratch: &mut [T],
+) {
     tile.expect(items);
     #[specialize]
     if !tile.is_arranged_as(tile.arranged_as(Tile::blocked(tile.items))) {
@@ -71,15 +76,32 @@ fn merge_pairs<T: Data>(
 
     let first_lane = lane & !(2 * lanes - 1);
     let bound = |lane: u32| {
-        if tile.is_whole() && tile.lanes().is_power_of_two() { lane * len } else { (lane * len).min(count) }
+        if tile.is_whole() && tile.lanes().is_power_of_two() {
+            lane * len
+        } else {
+            (lane * len).min(count)
+        }
     };
-    let (start, middle, end) = (bound(first_lane), bound(first_lane + lanes), bound(first_lane + 2 * lanes));
+    let (start, middle, end) = (
+        bound(first_lane),
+        bound(first_lane + lanes),
+        bound(first_lane + 2 * lanes),
+    );
     let before = bound(lane) - start;
     // SAFETY: whatever the comparison answers, the search stays within the two runs, and those end within the tile.
     let runs = unsafe { scratch.unchecked() };
-    let taken = merge_path((middle - start, end - middle), before, |i, j| less(runs[middle + j], runs[start + i]));
+    let taken = merge_path((middle - start, end - middle), before, |i, j| {
+        less(runs[middle + j], runs[start + i])
+    });
     let (i, j) = (start + taken, middle + before - taken);
-    let reached = merge_into(scratch, i..middle, j..end, items, &mut items![0; tile.items], &less);
+    let reached = merge_into(
+        scratch,
+        i..middle,
+        j..end,
+        items,
+        &mut items![0; tile.items],
+        &less,
+    );
 
     // Only a comparison that contradicts itself makes a lane start elsewhere than the one before it ended. Items would
     // then be lost, so the runs stay as they were.

@@ -58,15 +58,20 @@ pub mod group {
     pub use super::exchange::{exchange, exchange_scratch, scatter};
     pub use super::histogram::{add_to_histogram, histogram};
     pub use super::merge_sort::{merge_sort, merge_sort_scratch};
-    pub use super::neighbours::{adjacent_difference_left, adjacent_difference_right, head_flags, tail_flags};
+    pub use super::neighbours::{
+        adjacent_difference_left, adjacent_difference_right, head_flags, tail_flags,
+    };
     pub use super::radix_rank::{radix_digits, radix_rank, radix_rank_scratch, radix_rank_with};
     pub use super::radix_sort::{radix_sort, radix_sort_pairs, radix_sort_scratch};
     pub use super::reduce::{reduce, reduce_unordered};
     pub use super::run_length::{run_length_decode, run_length_decode_scratch};
     pub use super::scan::{
-        exclusive_scan, exclusive_scan_with, exclusive_sum, inclusive_scan, inclusive_scan_from, inclusive_scan_with,
+        exclusive_scan, exclusive_scan_with, exclusive_sum, inclusive_scan, inclusive_scan_from,
+        inclusive_scan_with,
     };
-    pub use super::segmented::{segmented_exclusive_scan, segmented_inclusive_scan, segmented_reduce};
+    pub use super::segmented::{
+        segmented_exclusive_scan, segmented_inclusive_scan, segmented_reduce,
+    };
     pub use super::transfer::{load, load_with, store, store_with};
 }
 

@@ -98,7 +98,11 @@ fn shifted<T: Data>(#[host] tile: Tile, items: &[T], from_left: bool) -> Items<T
     let mirrored = |index: usize, len: usize| if from_left { index } else { len - 1 - index };
     let item_at = |item: usize| items[mirrored(item, tile.items)];
     let lane = mirrored(part.lane(), part.width());
-    let source = if from_left { part.lane() + part.width() - 1 } else { part.lane() + 1 };
+    let source = if from_left {
+        part.lane() + part.width() - 1
+    } else {
+        part.lane() + 1
+    };
 
     let mut outer = Val::<T>::zeroed();
     #[specialize]
@@ -122,6 +126,13 @@ fn shifted<T: Data>(#[host] tile: Tile, items: &[T], from_left: bool) -> Items<T
             return earlier;
         }
         // The last lane hands the first one the end of the row before.
-        part.shuffle(select(lane == part.width() - 1, earlier, item_at(item + tile.chunk - 1)), source)
+        part.shuffle(
+            select(
+                lane == part.width() - 1,
+                earlier,
+                item_at(item + tile.chunk - 1),
+            ),
+            source,
+        )
     })
 }

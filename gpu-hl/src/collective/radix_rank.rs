@@ -8,7 +8,9 @@ use super::Tile;
 use super::scan::exclusive_sum;
 use super::tile::{known_lanes, width};
 use crate::lang::Ordering::Relaxed;
-use crate::lang::{self, Architecture, Integer, Items, Val, barrier, device, local_index, select, subgroup};
+use crate::lang::{
+    self, Architecture, Integer, Items, Val, barrier, device, local_index, select, subgroup,
+};
 
 /// What [`radix_rank`](super::group::radix_rank) gives a lane.
 #[derive(Clone, Copy, Debug)]
@@ -43,7 +45,13 @@ impl Plan {
         let is_direct = width >= 16 && tile.is_arranged_as(Tile::subgroup_striped(tile.items()));
         let stretches = known_lanes().div_ceil(if is_direct { width } else { width.max(32) });
         let stretch_len = tile.len().div_ceil(stretches).next_multiple_of(width);
-        Self { bits, digits: 1 << bits, stretches, stretch_len, is_direct }
+        Self {
+            bits,
+            digits: 1 << bits,
+            stretches,
+            stretch_len,
+            is_direct,
+        }
     }
 
     fn counters(self) -> usize {
@@ -51,16 +59,25 @@ impl Plan {
     }
 
     fn scratch_len(self) -> usize {
-        self.counters() + if self.is_direct { 0 } else { self.stretches * self.stretch_len }
+        self.counters()
+            + if self.is_direct {
+                0
+            } else {
+                self.stretches * self.stretch_len
+            }
     }
 }
 
 #[track_caller]
 fn known_bits(bits: Val<u32>) -> u32 {
-    bits.known().filter(|bits| (1..=12).contains(bits)).unwrap_or_else(|| {
-        lang::refuse("a digit has 1 to 12 bits, a number that is known when the kernel is built");
-        1
-    })
+    bits.known()
+        .filter(|bits| (1..=12).contains(bits))
+        .unwrap_or_else(|| {
+            lang::refuse(
+                "a digit has 1 to 12 bits, a number that is known when the kernel is built",
+            );
+            1
+        })
 }
 
 /// The length of the scratch memory of [`radix_rank`].
@@ -81,7 +98,12 @@ pub fn radix_digits(bits: Val<u32>) -> Tile {
 /// It is fastest for a subgroup-striped tile and 8 bits. It then has five barriers, and otherwise up to eight.
 #[device]
 #[track_caller]
-pub fn radix_rank(#[host] tile: Tile, digits: &[u32], bits: u32, scratch: &mut [u32]) -> host!(Ranks) {
+pub fn radix_rank(
+    #[host] tile: Tile,
+    digits: &[u32],
+    bits: u32,
+    scratch: &mut [u32],
+) -> host!(Ranks) {
     radix_rank_with(tile, digits, bits, scratch, |_| {})
 }
 
@@ -131,14 +153,20 @@ pub fn radix_rank_with(
     barrier();
 
     let ranks = if plan.is_direct {
-        Items::from_fn(tile.items, |item| rank_row(plan, digits[item], &mut scratch))
+        Items::from_fn(tile.items, |item| {
+            rank_row(plan, digits[item], &mut scratch)
+        })
     } else {
         rank_in_memory(plan, tile, &mut scratch)
     };
     barrier();
     // With this range, what is indexed by a rank needs no check.
     let ranks = Items::from_fn(tile.items, |item| ranks[item].min(tile.size() as u32 - 1));
-    host!(Ranks { ranks, counts, starts })
+    host!(Ranks {
+        ranks,
+        counts,
+        starts
+    })
 }
 
 /// Counts each stretch's digits.
@@ -166,7 +194,11 @@ fn count(#[host] plan: Plan, #[host] tile: Tile, digits: &[u32], scratch: &mut [
     #[unroll]
     for item in 0..tile.items {
         if tile.has(item) {
-            let stretch = if plan.is_direct { part.id() } else { tile.position(item) / plan.stretch_len };
+            let stretch = if plan.is_direct {
+                part.id()
+            } else {
+                tile.position(item) / plan.stretch_len
+            };
             scratch[stretch * plan.digits + digits[item] as usize].fetch_add(1, Relaxed);
         }
         if !plan.is_direct {
@@ -202,7 +234,9 @@ fn rank_in_memory(#[host] plan: Plan, #[host] tile: Tile, scratch: &mut [u32]) -
         }
     }
     barrier();
-    Items::from_fn(tile.items, |item| scratch[plan.counters() + tile.position(item)])
+    Items::from_fn(tile.items, |item| {
+        scratch[plan.counters() + tile.position(item)]
+    })
 }
 
 /// Ranks the next row of this subgroup's stretch. Padding comes last, so what it adds to a counter harms no valid item.
@@ -215,9 +249,16 @@ fn rank_row(#[host] plan: Plan, digit: u32, counters: &mut [u32]) -> u32 {
         counters[counter] = rank + 1;
         return rank;
     }
-    let (through, last) =
-        if part.width() <= 32 { peers::<u32>(digit, plan.bits) } else { peers::<u64>(digit, plan.bits) };
-    let first = if part.lane() as u32 == last { counters[counter].fetch_add(through, Relaxed) } else { 0 };
+    let (through, last) = if part.width() <= 32 {
+        peers::<u32>(digit, plan.bits)
+    } else {
+        peers::<u64>(digit, plan.bits)
+    };
+    let first = if part.lane() as u32 == last {
+        counters[counter].fetch_add(through, Relaxed)
+    } else {
+        0
+    };
     let rank = part.shuffle(first, last) + through - 1;
     part.barrier();
     rank
@@ -235,7 +276,10 @@ fn peers<Mask: Integer>(digit: u32, bits: u32) -> (u32, u32) {
         by_ballots::<Mask>(digit, bits)
     };
     let through = ((2 as Mask) << part.lane()) - Mask::ONE;
-    ((peers & through).count_ones(), Mask::BITS - 1 - peers.leading_zeros())
+    (
+        (peers & through).count_ones(),
+        Mask::BITS - 1 - peers.leading_zeros(),
+    )
 }
 
 /// The lanes that have this lane's digit.

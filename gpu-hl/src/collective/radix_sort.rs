@@ -34,7 +34,14 @@ pub fn radix_sort<K: RadixKey>(
     descending: bool,
     scratch: &mut [u32],
 ) {
-    radix_sort_pairs(tile, keys, &mut items![Val::<[u8; 0]>::zeroed(); tile.items], bits, descending, scratch);
+    radix_sort_pairs(
+        tile,
+        keys,
+        &mut items![Val::<[u8; 0]>::zeroed(); tile.items],
+        bits,
+        descending,
+        scratch,
+    );
 }
 
 /// As [`radix_sort`], and each value moves with its key.
@@ -58,11 +65,18 @@ pub fn radix_sort_pairs<K: RadixKey, V: Data>(
 
     let end = bits.end.min(<K::Ordered>::BITS);
     // Where the range is known, its digits are as narrow as their number allows, which saves ballots.
-    let span = host!(bits.start.known().zip(end.known()).map(|(start, end)| end.saturating_sub(start).max(1)));
+    let span = host!(
+        bits.start
+            .known()
+            .zip(end.known())
+            .map(|(start, end)| end.saturating_sub(start).max(1))
+    );
     let width = host!(span.map_or(DIGIT_BITS, |span| span.div_ceil(span.div_ceil(DIGIT_BITS))));
     for start in (bits.start..end).step_by(width as usize) {
         let mask = (1 << (end - start).min(width)) - 1;
-        let digits = Items::from_fn(tile.items, |item| ((K::to_ordered(keys[item]) ^ flip) >> start) as u32 & mask);
+        let digits = Items::from_fn(tile.items, |item| {
+            ((K::to_ordered(keys[item]) ^ flip) >> start) as u32 & mask
+        });
         let ranks = radix_rank(rows, &digits, width, scratch).ranks;
         by_words(keys, |words| scatter(rows, rows, words, &ranks, scratch));
         by_words(values, |words| scatter(rows, rows, words, &ranks, scratch));
@@ -86,5 +100,7 @@ fn by_words<T: Data>(items: &mut [T], mut permute: impl FnMut(&mut [u32])) {
             words[item * len + word] = plane[item];
         }
     }
-    items.copy_from_slice(&Items::from_fn(count, |item| Val::<T>::from_words(&words.chunk(item, len))));
+    items.copy_from_slice(&Items::from_fn(count, |item| {
+        Val::<T>::from_words(&words.chunk(item, len))
+    }));
 }

@@ -42,7 +42,13 @@ pub fn reduce_unordered<T: Data>(#[host] tile: Tile, items: &[T], op: impl Fn(T,
 
 /// Gives the first lane the `value`s of the lanes that have the item number `item`, combined.
 #[device]
-fn in_first_lane<T: Data>(part: Subgroup, #[host] tile: Tile, item: usize, mut value: T, op: impl Fn(T, T) -> T) -> T {
+fn in_first_lane<T: Data>(
+    part: Subgroup,
+    #[host] tile: Tile,
+    item: usize,
+    mut value: T,
+    op: impl Fn(T, T) -> T,
+) -> T {
     let mut distance = 1;
     #[unroll]
     while distance < part.width() {
@@ -60,5 +66,9 @@ fn in_first_lane<T: Data>(part: Subgroup, #[host] tile: Tile, item: usize, mut v
 #[device]
 fn finish<T: Data>(#[host] tile: Tile, part: Subgroup, total: T, op: impl Fn(T, T) -> T) -> T {
     #[specialize]
-    if tile.part().is_some() { part.broadcast(total) } else { across_subgroups(tile, total, 0, &op, no_prefix).total }
+    if tile.part().is_some() {
+        part.broadcast(total)
+    } else {
+        across_subgroups(tile, total, 0, &op, no_prefix).total
+    }
 }

@@ -32,7 +32,10 @@ pub fn run_length_decode<T: Data>(
     let total = if tile.count() > 0 { total } else { 0 };
     #[unroll]
     for item in 0..tile.items {
-        runs[tile.position(item)] = (if tile.has(item) { ends[item] } else { u32::MAX }, values[item]);
+        runs[tile.position(item)] = (
+            if tile.has(item) { ends[item] } else { u32::MAX },
+            values[item],
+        );
     }
     tile.barrier();
 

@@ -11,7 +11,10 @@ use std::ops::Range;
 
 use super::Tile;
 use super::tile::{known_lanes, width};
-use crate::lang::{Arithmetic, Data, Items, Shared, Subgroup, Val, barrier, device, local_index, subgroup, summation};
+use crate::lang::{
+    Arithmetic, Data, Items, Shared, Subgroup, Val, barrier, device, local_index, subgroup,
+    summation,
+};
 
 /// Combines each valid item with those before it, and returns their total. Padding becomes unspecified.
 ///
@@ -25,7 +28,12 @@ pub fn inclusive_scan<T: Data>(#[host] tile: Tile, items: &mut [T], op: impl Fn(
 /// As [`inclusive_scan`], with `start` before all items. The total is without it.
 #[device]
 #[track_caller]
-pub fn inclusive_scan_from<T: Data>(#[host] tile: Tile, items: &mut [T], start: T, op: impl Fn(T, T) -> T) -> T {
+pub fn inclusive_scan_from<T: Data>(
+    #[host] tile: Tile,
+    items: &mut [T],
+    start: T,
+    op: impl Fn(T, T) -> T,
+) -> T {
     scan(tile.in_order(items), true, items, &op, |_| (start, true)).1
 }
 
@@ -44,7 +52,14 @@ pub fn inclusive_scan_with<T: Data>(
     let part = host!(tile.part().unwrap_or_else(subgroup));
     scan(tile.in_order(items), true, items, &op, |total| {
         let (value, exists) = prefix(total);
-        (part.broadcast(value), if exists.known().is_some() { exists } else { part.broadcast(exists) })
+        (
+            part.broadcast(value),
+            if exists.known().is_some() {
+                exists
+            } else {
+                part.broadcast(exists)
+            },
+        )
     })
 }
 
@@ -53,7 +68,12 @@ pub fn inclusive_scan_with<T: Data>(
 /// Its tile and barriers are those of [`inclusive_scan`].
 #[device]
 #[track_caller]
-pub fn exclusive_scan<T: Data>(#[host] tile: Tile, items: &mut [T], start: T, op: impl Fn(T, T) -> T) -> T {
+pub fn exclusive_scan<T: Data>(
+    #[host] tile: Tile,
+    items: &mut [T],
+    start: T,
+    op: impl Fn(T, T) -> T,
+) -> T {
     scan(tile.in_order(items), false, items, &op, |_| (start, true)).1
 }
 
@@ -69,7 +89,9 @@ pub fn exclusive_scan_with<T: Data>(
     prefix: impl FnOnce(T) -> T,
 ) -> (T, T) {
     let part = host!(tile.part().unwrap_or_else(subgroup));
-    scan(tile.in_order(items), false, items, &op, |total| (part.broadcast(prefix(total)), true))
+    scan(tile.in_order(items), false, items, &op, |total| {
+        (part.broadcast(prefix(total)), true)
+    })
 }
 
 /// The sum of `value` over the lanes before this one, and over all. Its barriers are those of [`inclusive_scan`].
@@ -92,7 +114,10 @@ pub(super) fn sum_lanes<T: Arithmetic>(#[host] tile: Tile, value: T) -> (T, T) {
     } else {
         let mut sum = [summation::to_term(value)];
         let total = exclusive_scan(tile, &mut sum, summation::to_term(T::ZERO), |x, y| x + y);
-        (summation::from_term::<T>(sum[0]), summation::from_term::<T>(total))
+        (
+            summation::from_term::<T>(sum[0]),
+            summation::from_term::<T>(total),
+        )
     }
 }
 
@@ -134,7 +159,11 @@ fn in_subgroup<T: Data>(
     prefix: impl FnOnce(T) -> (T, bool),
 ) -> ((T, bool), T) {
     let total = begin(part, tile, inclusive, items, op);
-    let total = if tile.is_whole() { part.shuffle(total, part.width() - 1) } else { total };
+    let total = if tile.is_whole() {
+        part.shuffle(total, part.width() - 1)
+    } else {
+        total
+    };
     let before = prefix(total);
     end(tile, inclusive, items, before, op);
     (before, total)
@@ -169,9 +198,20 @@ fn last_lane(#[host] tile: Tile, row: usize) -> usize {
 /// save that an exclusive scan's very first item is yet to come. Returns the total: in the last lane if the tile is whole,
 /// and otherwise in all.
 #[device]
-fn begin<T: Data>(part: Subgroup, #[host] tile: Tile, inclusive: bool, items: &mut [T], op: &dyn Fn(T, T) -> T) -> T {
+fn begin<T: Data>(
+    part: Subgroup,
+    #[host] tile: Tile,
+    inclusive: bool,
+    items: &mut [T],
+    op: &dyn Fn(T, T) -> T,
+) -> T {
     let (lane, mut earlier_rows) = (part.lane(), Val::<T>::zeroed());
-    let lanes = host!(tile.count().known().map_or(usize::MAX, |count| count.div_ceil(tile.chunk)).min(tile.lanes()));
+    let lanes = host!(
+        tile.count()
+            .known()
+            .map_or(usize::MAX, |count| count.div_ceil(tile.chunk))
+            .min(tile.lanes())
+    );
     #[unroll]
     for row in 0..tile.rows() {
         let first = row * tile.chunk;
@@ -187,11 +227,19 @@ fn begin<T: Data>(part: Subgroup, #[host] tile: Tile, inclusive: bool, items: &m
         }
 
         if inclusive && tile.chunk == 1 {
-            items[first] = if row > 0 && present { op(earlier_rows, sum) } else { sum };
+            items[first] = if row > 0 && present {
+                op(earlier_rows, sum)
+            } else {
+                sum
+            };
         } else if lanes > 1 || !inclusive {
             let mut before = part.shuffle_up(sum, 1);
             if row > 0 && present {
-                before = if lane == 0 { earlier_rows } else { op(earlier_rows, before) };
+                before = if lane == 0 {
+                    earlier_rows
+                } else {
+                    op(earlier_rows, before)
+                };
             }
             if !inclusive {
                 #[unroll]
@@ -218,7 +266,13 @@ fn begin<T: Data>(part: Subgroup, #[host] tile: Tile, inclusive: bool, items: &m
 
 /// Completes what [`begin`] left, given what lies before the subgroup's tile and whether anything does.
 #[device]
-fn end<T: Data>(#[host] tile: Tile, inclusive: bool, items: &mut [T], before: (T, bool), op: &dyn Fn(T, T) -> T) {
+fn end<T: Data>(
+    #[host] tile: Tile,
+    inclusive: bool,
+    items: &mut [T],
+    before: (T, bool),
+    op: &dyn Fn(T, T) -> T,
+) {
     #[unroll]
     for item in 0..tile.items {
         if item % tile.chunk > 0 {
@@ -243,7 +297,11 @@ pub(super) struct Sums<T> {
 
 /// How many subgroups' totals one lane scans before the first subgroup takes over.
 fn rake_len(subgroups: usize, width: usize) -> usize {
-    if subgroups <= 8 * width { 1 } else { (subgroups / width).isqrt() }
+    if subgroups <= 8 * width {
+        1
+    } else {
+        (subgroups / width).isqrt()
+    }
 }
 
 /// Scans the subgroups' totals, which each has in the lane `holder`: a constant.
@@ -258,7 +316,13 @@ pub(super) fn across_subgroups<T: Data>(
     let part = subgroup();
     let (id, subgroups) = (part.id(), host!(known_lanes().div_ceil(width(part))));
     let rake = host!(rake_len(known_lanes().div_ceil(width(part)), width(part)));
-    let (rakes, filled) = (subgroups.div_ceil(rake), tile.count().div_ceil(tile.share_size()).min(subgroups).max(1));
+    let (rakes, filled) = (
+        subgroups.div_ceil(rake),
+        tile.count()
+            .div_ceil(tile.share_size())
+            .min(subgroups)
+            .max(1),
+    );
     // SAFETY: one lane of each subgroup writes its entry before the first barrier, and they are read only after it.
     let mut totals = unsafe { Shared::<[T]>::with_len(subgroups).uncleared() };
     // SAFETY: the first subgroup writes every entry before the last barrier, and they are read only after it.
@@ -286,7 +350,9 @@ pub(super) fn across_subgroups<T: Data>(
 
     let is_known = host!(Cell::new(None));
     if id == 0 {
-        let upper = Tile::blocked(rakes.div_ceil(part.width())).within(part).valid(filled.div_ceil(rake));
+        let upper = Tile::blocked(rakes.div_ceil(part.width()))
+            .within(part)
+            .valid(filled.div_ceil(rake));
         let last = |item: usize| ((upper.position(item) + 1) * rake).min(filled) - 1;
         let mut sums = Items::<T>::from_fn(upper.items, |item| totals[last(item)]);
         let ((value, exists), total) = in_subgroup(part, upper, true, &mut sums, op, prefix);
@@ -304,9 +370,23 @@ pub(super) fn across_subgroups<T: Data>(
     }
     barrier();
 
-    let mut before = (befores[id / rake], (id >= rake) | host!(is_known.get().map_or(*has_prefix, Val::from)));
+    let mut before = (
+        befores[id / rake],
+        (id >= rake) | host!(is_known.get().map_or(*has_prefix, Val::from)),
+    );
     if rake > 1 && id % rake > 0 && id < filled {
-        before = (if before.1 { op(before.0, in_rake) } else { in_rake }, true);
+        before = (
+            if before.1 {
+                op(before.0, in_rake)
+            } else {
+                in_rake
+            },
+            true,
+        );
     }
-    Sums { before, prefix: befores[0], total: *whole }
+    Sums {
+        before,
+        prefix: befores[0],
+        total: *whole,
+    }
 }

@@ -10,7 +10,16 @@ use crate::lang::{Data, Items, Val, device};
 /// With it, any scan or [`LookBack`](super::LookBack) is segmented. A single item is `(is_head as u32, item)`.
 #[device]
 pub fn segmented<T: Data>(op: impl Fn(T, T) -> T) -> impl Fn((u32, T), (u32, T)) -> (u32, T) {
-    move |left: (u32, T), right: (u32, T)| (left.0 + right.0, if right.0 > 0 { right.1 } else { op(left.1, right.1) })
+    move |left: (u32, T), right: (u32, T)| {
+        (
+            left.0 + right.0,
+            if right.0 > 0 {
+                right.1
+            } else {
+                op(left.1, right.1)
+            },
+        )
+    }
 }
 
 /// Combines each valid item with those before it in its segment. A segment begins at the first item and at each head.
@@ -18,7 +27,12 @@ pub fn segmented<T: Data>(op: impl Fn(T, T) -> T) -> impl Fn((u32, T), (u32, T))
 /// Its tile and barriers are those of [`inclusive_scan`].
 #[device]
 #[track_caller]
-pub fn segmented_inclusive_scan<T: Data>(#[host] tile: Tile, items: &mut [T], heads: &[bool], op: impl Fn(T, T) -> T) {
+pub fn segmented_inclusive_scan<T: Data>(
+    #[host] tile: Tile,
+    items: &mut [T],
+    heads: &[bool],
+    op: impl Fn(T, T) -> T,
+) {
     let mut pairs = flagged(tile, items, heads);
     inclusive_scan(tile, &mut pairs, segmented(op));
     items.copy_from_slice(&Items::from_fn(tile.items, |item| pairs[item].1));
@@ -40,7 +54,11 @@ pub fn segmented_exclusive_scan<T: Data>(
     exclusive_scan(tile, &mut before, (0, start), segmented(&op));
     #[unroll]
     for item in 0..tile.items {
-        items[item] = if tile.has(item) && own[item].0 == 0 { op(start, before[item].1) } else { start };
+        items[item] = if tile.has(item) && own[item].0 == 0 {
+            op(start, before[item].1)
+        } else {
+            start
+        };
     }
 }
 
@@ -58,11 +76,16 @@ pub fn segmented_reduce<T: Data>(
     let own = flagged(tile, items, heads);
     let mut before = own;
     // The first item is a head, so the operator never sees the start.
-    let (segments, last) = exclusive_scan(tile, &mut before, (0, Val::<T>::zeroed()), segmented(op));
+    let (segments, last) =
+        exclusive_scan(tile, &mut before, (0, Val::<T>::zeroed()), segmented(op));
     #[unroll]
     for item in 0..tile.items {
         // Each head ends the segment before it, and the first item the last segment.
-        let (count, total) = if is_first(tile, item) { (segments, last) } else { before[item] };
+        let (count, total) = if is_first(tile, item) {
+            (segments, last)
+        } else {
+            before[item]
+        };
         if tile.has(item) && own[item].0 > 0 {
             write(count - 1, total);
         }
@@ -75,5 +98,7 @@ pub fn segmented_reduce<T: Data>(
 fn flagged<T: Data>(#[host] tile: Tile, items: &[T], heads: &[bool]) -> Items<(u32, T)> {
     tile.expect(items);
     tile.expect(heads);
-    Items::from_fn(tile.items, |item| ((heads[item] | is_first(tile, item)) as u32, items[item]))
+    Items::from_fn(tile.items, |item| {
+        ((heads[item] | is_first(tile, item)) as u32, items[item])
+    })
 }

@@ -10,20 +10,44 @@ use crate::lang::{Arithmetic, Data, Subgroup, device};
 /// Combines the first `valid` of the part's items in order, and gives that to each of its lanes.
 #[device]
 pub fn reduce<T: Data>(part: Subgroup, items: &[T], valid: usize, op: impl Fn(T, T) -> T) -> T {
-    group::reduce(Tile::blocked(items.len()).within(part).valid(valid), items, op)
+    group::reduce(
+        Tile::blocked(items.len()).within(part).valid(valid),
+        items,
+        op,
+    )
 }
 
 /// Combines each of the first `valid` of the part's items with those before it, and returns their total.
 #[device]
-pub fn inclusive_scan<T: Data>(part: Subgroup, items: &mut [T], valid: usize, op: impl Fn(T, T) -> T) -> T {
-    group::inclusive_scan(Tile::blocked(items.len()).within(part).valid(valid), items, op)
+pub fn inclusive_scan<T: Data>(
+    part: Subgroup,
+    items: &mut [T],
+    valid: usize,
+    op: impl Fn(T, T) -> T,
+) -> T {
+    group::inclusive_scan(
+        Tile::blocked(items.len()).within(part).valid(valid),
+        items,
+        op,
+    )
 }
 
 /// Replaces each of the first `valid` of the part's items by `start` combined with those before it, and returns their
 /// total, without `start`.
 #[device]
-pub fn exclusive_scan<T: Data>(part: Subgroup, items: &mut [T], valid: usize, start: T, op: impl Fn(T, T) -> T) -> T {
-    group::exclusive_scan(Tile::blocked(items.len()).within(part).valid(valid), items, start, op)
+pub fn exclusive_scan<T: Data>(
+    part: Subgroup,
+    items: &mut [T],
+    valid: usize,
+    start: T,
+    op: impl Fn(T, T) -> T,
+) -> T {
+    group::exclusive_scan(
+        Tile::blocked(items.len()).within(part).valid(valid),
+        items,
+        start,
+        op,
+    )
 }
 
 /// The sum of `value` over the part's lanes before this one, and over all of them.

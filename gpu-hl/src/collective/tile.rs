@@ -1,6 +1,8 @@
 //! Where the items that lanes hold lie in the whole.
 
-use crate::lang::{self, Data, Slice, Subgroup, Val, device, group_lanes, local_index, packed_size, subgroup};
+use crate::lang::{
+    self, Data, Slice, Subgroup, Val, device, group_lanes, local_index, packed_size, subgroup,
+};
 
 /// The items that a group holds together: how many a lane has, in what arrangement, and how many are valid.
 ///
@@ -30,14 +32,19 @@ pub struct Tile {
 #[track_caller]
 pub(super) fn known(count: Val<usize>, what: &str) -> usize {
     count.known().filter(|&count| count > 0).unwrap_or_else(|| {
-        lang::refuse(format_args!("{what} must be known when the kernel is built, and be at least 1"));
+        lang::refuse(format_args!(
+            "{what} must be known when the kernel is built, and be at least 1"
+        ));
         1
     })
 }
 
 /// The number of lanes in the group.
 pub(super) fn known_lanes() -> usize {
-    known(group_lanes(), "for a collective, the size of a group (`#[kernel(group = ..)]`)")
+    known(
+        group_lanes(),
+        "for a collective, the size of a group (`#[kernel(group = ..)]`)",
+    )
 }
 
 /// The number of lanes in `part`.
@@ -50,19 +57,32 @@ impl Tile {
     #[track_caller]
     pub fn blocked(items: Val<usize>) -> Self {
         let items = known(items, "the number of items a lane");
-        Self { items, chunk: items, spans_group: false, part: None, valid: None }
+        Self {
+            items,
+            chunk: items,
+            spans_group: false,
+            part: None,
+            valid: None,
+        }
     }
 
     /// The lanes of the group take turns, `items` times.
     #[track_caller]
     pub fn striped(items: Val<usize>) -> Self {
-        Self { chunk: 1, spans_group: true, ..Self::blocked(items) }
+        Self {
+            chunk: 1,
+            spans_group: true,
+            ..Self::blocked(items)
+        }
     }
 
     /// Each subgroup has a stretch, in which its lanes take turns, `items` times.
     #[track_caller]
     pub fn subgroup_striped(items: Val<usize>) -> Self {
-        Self { chunk: 1, ..Self::blocked(items) }
+        Self {
+            chunk: 1,
+            ..Self::blocked(items)
+        }
     }
 
     /// Subgroup-striped, in the widest chunks of `T`s that the device moves at once and that divide `items`.
@@ -72,7 +92,10 @@ impl Tile {
     pub fn vectorized<T: Data>(items: Val<usize>) -> Self {
         let tile = Self::blocked(items);
         let most = (lang::target().vector_bytes as usize / packed_size::<T>().max(1)).max(1);
-        Self { chunk: 1 << most.ilog2().min(tile.items.trailing_zeros()), ..tile }
+        Self {
+            chunk: 1 << most.ilog2().min(tile.items.trailing_zeros()),
+            ..tile
+        }
     }
 
     /// The same, with `len` items at each turn. That must divide the number of items a lane.
@@ -81,7 +104,10 @@ impl Tile {
     pub fn in_chunks(self, len: Val<usize>) -> Self {
         let chunk = known(len, "the length of a chunk");
         if !self.items.is_multiple_of(chunk) {
-            lang::refuse(format_args!("chunks of {chunk} do not divide {} items a lane", self.items));
+            lang::refuse(format_args!(
+                "chunks of {chunk} do not divide {} items a lane",
+                self.items
+            ));
             return self;
         }
         Self { chunk, ..self }
@@ -92,19 +118,29 @@ impl Tile {
     /// A count beyond the tile's length means all. If that is known when the kernel is built, it costs nothing.
     #[must_use]
     pub fn valid(self, count: Val<usize>) -> Self {
-        Self { valid: Some(count.get()), ..self }
+        Self {
+            valid: Some(count.get()),
+            ..self
+        }
     }
 
     /// The same, with all positions valid.
     #[must_use]
     pub fn whole(self) -> Self {
-        Self { valid: None, ..self }
+        Self {
+            valid: None,
+            ..self
+        }
     }
 
     /// The same arrangement for `part` alone, so that each subgroup or part of one has a tile of its own.
     #[must_use]
     pub fn within(self, part: Subgroup) -> Self {
-        Self { part: Some(part), spans_group: false, ..self }
+        Self {
+            part: Some(part),
+            spans_group: false,
+            ..self
+        }
     }
 
     /// The number of items that a lane holds.
@@ -119,7 +155,8 @@ impl Tile {
 
     /// The number of valid positions.
     pub fn count(self) -> Val<usize> {
-        self.valid.map_or(self.size(), |valid| valid.min(self.size()))
+        self.valid
+            .map_or(self.size(), |valid| valid.min(self.size()))
     }
 
     /// The position of this lane's item number `item`.
@@ -167,24 +204,35 @@ impl Tile {
             self.whole().within(subgroup())
         } else {
             let start = subgroup().id() * self.share_size();
-            self.valid(self.count().max(start) - start).within(subgroup())
+            self.valid(self.count().max(start) - start)
+                .within(subgroup())
         }
     }
 
     /// How far the first items of two subgroups lie apart.
     pub(super) fn share_size(self) -> usize {
-        width(subgroup()) * if self.spans_group { self.chunk } else { self.items }
+        width(subgroup())
+            * if self.spans_group {
+                self.chunk
+            } else {
+                self.items
+            }
     }
 
     /// The subgroup that holds all of it, if one does.
     pub(super) fn part(self) -> Option<Subgroup> {
-        self.part.or_else(|| Some(subgroup()).filter(|&part| width(part) >= known_lanes()))
+        self.part
+            .or_else(|| Some(subgroup()).filter(|&part| width(part) >= known_lanes()))
     }
 
     /// The same positions as one chunk a lane, if they are that.
     pub(super) fn simplified(self) -> Self {
         if self.row_lanes() == 1 || self.rows() == 1 {
-            Self { chunk: self.items, spans_group: false, ..self }
+            Self {
+                chunk: self.items,
+                spans_group: false,
+                ..self
+            }
         } else {
             self
         }
@@ -194,9 +242,14 @@ impl Tile {
     #[track_caller]
     pub(super) fn in_order(self, items: &Slice<impl Data>) -> Self {
         self.expect(items);
-        let tile = self.part().map_or(self, |part| self.within(part)).simplified();
+        let tile = self
+            .part()
+            .map_or(self, |part| self.within(part))
+            .simplified();
         if tile.spans_group {
-            lang::refuse("this needs a tile that is blocked or subgroup-striped, and not striped over the group");
+            lang::refuse(
+                "this needs a tile that is blocked or subgroup-striped, and not striped over the group",
+            );
         }
         tile
     }
@@ -205,7 +258,10 @@ impl Tile {
     #[track_caller]
     pub(super) fn expect(self, items: &Slice<impl Data>) {
         if items.len().known() != Some(self.items) {
-            lang::refuse(format_args!("the tile has {} items a lane, and is given another number", self.items));
+            lang::refuse(format_args!(
+                "the tile has {} items a lane, and is given another number",
+                self.items
+            ));
         }
     }
 
@@ -220,20 +276,34 @@ impl Tile {
         if let Some((has, needs)) = scratch.len().known().zip(self.scratch_len(len).known())
             && has < needs
         {
-            lang::refuse(format_args!("this needs {needs} items of scratch memory, and is given {has}"));
+            lang::refuse(format_args!(
+                "this needs {needs} items of scratch memory, and is given {has}"
+            ));
         }
         scratch.chunk(self.part.map_or(0.into(), Subgroup::id), len.into())
     }
 
     /// Another arrangement of the same lanes and valid positions.
     pub(super) fn arranged_as(self, other: Self) -> Self {
-        let Self { items, chunk, spans_group, .. } = other;
-        Self { items, chunk, spans_group: spans_group && self.part.is_none(), ..self }
+        let Self {
+            items,
+            chunk,
+            spans_group,
+            ..
+        } = other;
+        Self {
+            items,
+            chunk,
+            spans_group: spans_group && self.part.is_none(),
+            ..self
+        }
     }
 
     /// Whether each lane holds the same positions of both.
     pub(super) fn is_arranged_as(self, other: Self) -> bool {
-        let [x, y] = [self, other].map(Self::simplified).map(|tile| (tile.items, tile.chunk, tile.row_lanes()));
+        let [x, y] = [self, other]
+            .map(Self::simplified)
+            .map(|tile| (tile.items, tile.chunk, tile.row_lanes()));
         x == y
     }
 
@@ -271,6 +341,10 @@ impl Tile {
 
     /// The number of lanes that take turns.
     pub(super) fn row_lanes(self) -> usize {
-        if self.part.is_some() || self.spans_group || self.rows() == 1 { self.lanes() } else { width(subgroup()) }
+        if self.part.is_some() || self.spans_group || self.rows() == 1 {
+            self.lanes()
+        } else {
+            width(subgroup())
+        }
     }
 }

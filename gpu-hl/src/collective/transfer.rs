@@ -37,7 +37,8 @@ pub fn store<T: Data>(#[host] tile: Tile, destination: &mut [T], index: usize, i
         let mut destination = destination.chunk(index, tile.size());
         #[unroll]
         for row in 0..tile.rows() {
-            let mut chunk = destination.chunk(tile.first_chunk() + row * tile.row_lanes(), tile.chunk);
+            let mut chunk =
+                destination.chunk(tile.first_chunk() + row * tile.row_lanes(), tile.chunk);
             chunk.copy_from_slice(&items.chunk(row, tile.chunk));
         }
     } else {

@@ -22,7 +22,12 @@ impl Coverage {
 
     /// Call it on a deep stack, with a kernel that is not lowered.
     pub(crate) fn of(kernel: &Kernel) -> Vec<Self> {
-        let mut search = Search { kernel, definitions: FxHashMap::default(), bounds: Vec::new(), found: Vec::new() };
+        let mut search = Search {
+            kernel,
+            definitions: FxHashMap::default(),
+            bounds: Vec::new(),
+            found: Vec::new(),
+        };
         search.follow(&kernel.body);
         search.found
     }
@@ -47,16 +52,26 @@ impl<'k> Search<'k> {
             Stmt::Store(access, values) => {
                 let array = &self.kernel.arrays[access.array];
                 let is_whole_row = values.len() == access.stride as usize;
-                let is_whole_element =
-                    is_whole_row && values.len() * access.scalar_in(array).size() == array.layout.size();
+                let is_whole_element = is_whole_row
+                    && values.len() * access.scalar_in(array).size() == array.layout.size();
                 if is_whole_element && access.guard.is_none() && self.is_id(access.index) {
                     self.note(access.array);
                 }
                 true
             }
-            Stmt::If { condition, then, otherwise } => {
-                let Some((bound, is_true)) = self.comparison(*condition) else { return !may_leave(stmt) };
-                let (taken, other) = if is_true { (then, otherwise) } else { (otherwise, then) };
+            Stmt::If {
+                condition,
+                then,
+                otherwise,
+            } => {
+                let Some((bound, is_true)) = self.comparison(*condition) else {
+                    return !may_leave(stmt);
+                };
+                let (taken, other) = if is_true {
+                    (then, otherwise)
+                } else {
+                    (otherwise, then)
+                };
                 let depth = self.bounds.len();
                 self.bounds.push(bound);
                 let goes_on = self.follow(taken);
@@ -72,32 +87,51 @@ impl<'k> Search<'k> {
     }
 
     fn note(&mut self, array: Array) {
-        let Some(buffer) = self.position(Param::Buffer(array)) else { return };
+        let Some(buffer) = self.position(Param::Buffer(array)) else {
+            return;
+        };
         if self.found.iter().all(|known| known.buffer != buffer) {
-            self.found.push(Coverage { buffer, bounds: self.bounds.clone() });
+            self.found.push(Coverage {
+                buffer,
+                bounds: self.bounds.clone(),
+            });
         }
     }
 
     /// If `condition` compares the id with a bound: that bound, and the condition's value for an id below it.
     fn comparison(&self, condition: Value) -> Option<(usize, bool)> {
         match **self.definitions.get(&condition)? {
-            Expr::Binary(BinaryOp::Lt, id, bound) if self.is_id(id) => Some((self.bound(bound)?, true)),
-            Expr::Binary(BinaryOp::Le, bound, id) if self.is_id(id) => Some((self.bound(bound)?, false)),
+            Expr::Binary(BinaryOp::Lt, id, bound) if self.is_id(id) => {
+                Some((self.bound(bound)?, true))
+            }
+            Expr::Binary(BinaryOp::Le, bound, id) if self.is_id(id) => {
+                Some((self.bound(bound)?, false))
+            }
             Expr::Unary(UnaryOp::Not, inner) => {
                 let is_nested = matches!(self.definitions.get(&inner), Some(Expr::Unary(..)));
-                if is_nested { None } else { self.comparison(inner).map(|(bound, is_true)| (bound, !is_true)) }
+                if is_nested {
+                    None
+                } else {
+                    self.comparison(inner)
+                        .map(|(bound, is_true)| (bound, !is_true))
+                }
             }
             _ => None,
         }
     }
 
     fn is_id(&self, value: Value) -> bool {
-        matches!(self.without_casts(value), Some(Expr::Builtin(Builtin::GlobalId(0))))
+        matches!(
+            self.without_casts(value),
+            Some(Expr::Builtin(Builtin::GlobalId(0)))
+        )
     }
 
     fn bound(&self, value: Value) -> Option<usize> {
         match *self.without_casts(value)? {
-            Expr::Length(array) if matches!(self.kernel.arrays[array].space, Space::Buffer { .. }) => {
+            Expr::Length(array)
+                if matches!(self.kernel.arrays[array].space, Space::Buffer { .. }) =>
+            {
                 self.position(Param::Buffer(array))
             }
             Expr::Param(param) => self.position(Param::Scalar(param)),

@@ -21,8 +21,12 @@ impl Constant {
         let (scalar, bits) = (self.scalar(), self.bits());
         let result = op.result(scalar)?;
         let int = match (op, self.to_int()) {
-            (UnaryOp::Neg, None) => return Some(Self::from_bits(scalar, bits ^ 1 << (scalar.bits() - 1))),
-            (UnaryOp::Abs, None) => return Some(Self::from_bits(scalar, bits & !(1 << (scalar.bits() - 1)))),
+            (UnaryOp::Neg, None) => {
+                return Some(Self::from_bits(scalar, bits ^ 1 << (scalar.bits() - 1)));
+            }
+            (UnaryOp::Abs, None) => {
+                return Some(Self::from_bits(scalar, bits & !(1 << (scalar.bits() - 1))));
+            }
             (UnaryOp::Not, _) => return Some(Self::from_bits(scalar, !bits)),
             (UnaryOp::Neg, Some(int)) => -int,
             (UnaryOp::Abs, Some(int)) => int.abs(),
@@ -53,7 +57,8 @@ impl Constant {
     pub(crate) fn binary(self, op: BinaryOp, other: Self) -> Option<Self> {
         let result = op.result(self.scalar(), other.scalar())?;
         if let Some((x, y)) = self.to_int().zip(other.to_int()) {
-            return super::lower::fold(op, self.scalar(), x, y).map(|int| Self::from_int(result, int));
+            return super::lower::fold(op, self.scalar(), x, y)
+                .map(|int| Self::from_int(result, int));
         }
         // An `f64` has more than twice the digits of an `f32`, so rounding these twice is as rounding once.
         let (x, y) = self.to_float().zip(other.to_float())?;

@@ -62,7 +62,10 @@ impl Channel {
 
     /// The integer that stands for 1, if it is normalised.
     pub(crate) fn full_scale(self) -> Option<f32> {
-        let normalized = matches!(self, Self::Unorm8 | Self::Snorm8 | Self::Unorm16 | Self::Snorm16);
+        let normalized = matches!(
+            self,
+            Self::Unorm8 | Self::Snorm8 | Self::Unorm16 | Self::Snorm16
+        );
         normalized.then(|| self.stored().bounds().1 as f32)
     }
 }
@@ -80,7 +83,11 @@ impl ImageType {
     /// [`Image::TYPE`](crate::Image::TYPE) gives the same from a Rust type.
     pub const fn new(channel: Channel, channels: usize, axes: usize) -> Option<Self> {
         match (channels, axes) {
-            (1 | 2 | 4, 1..=3) => Some(Self { channel, channels: channels as u8, axes: axes as u8 }),
+            (1 | 2 | 4, 1..=3) => Some(Self {
+                channel,
+                channels: channels as u8,
+                axes: axes as u8,
+            }),
             _ => None,
         }
     }
@@ -160,7 +167,16 @@ pub(crate) struct ImageAccess {
 impl ImageAccess {
     /// The position, the offset, and then what is stored.
     pub(super) fn operands(&self) -> Values {
-        let stored = if self.usage == ImageUse::Store { &self.pixel[..] } else { &[] };
-        self.position.iter().chain(&self.offset).chain(stored).copied().collect()
+        let stored = if self.usage == ImageUse::Store {
+            &self.pixel[..]
+        } else {
+            &[]
+        };
+        self.position
+            .iter()
+            .chain(&self.offset)
+            .chain(stored)
+            .copied()
+            .collect()
     }
 }

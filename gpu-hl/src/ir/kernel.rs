@@ -71,7 +71,8 @@ impl Kernel {
     pub(super) fn empty(name: &str) -> Self {
         let (params, scalars, arrays, images, values, vars, labels, sites, routines, watched, body) =
             Default::default();
-        let (name, (group_size, subgroup_width, groups_per_unit, fast_math)) = (name.into(), Default::default());
+        let (name, (group_size, subgroup_width, groups_per_unit, fast_math)) =
+            (name.into(), Default::default());
         Self {
             name,
             params,
@@ -108,11 +109,17 @@ impl Kernel {
 
     /// The bodies of its subroutines, and then its own.
     pub(crate) fn bodies(&self) -> impl Iterator<Item = &Block> {
-        self.routines.iter().map(|(_, routine)| &routine.body).chain([&self.body])
+        self.routines
+            .iter()
+            .map(|(_, routine)| &routine.body)
+            .chain([&self.body])
     }
 
     pub(crate) fn bodies_mut(&mut self) -> impl Iterator<Item = &mut Block> {
-        self.routines.values_mut().map(|routine| &mut routine.body).chain([&mut self.body])
+        self.routines
+            .values_mut()
+            .map(|routine| &mut routine.body)
+            .chain([&mut self.body])
     }
 
     /// Every statement of every body.
@@ -124,8 +131,11 @@ impl Kernel {
     pub(crate) fn orders_groups(&self) -> bool {
         self.statements().any(|stmt| match stmt {
             Stmt::Fence(scope) => *scope == super::Scope::Device,
-            Stmt::Atomic { access, ordering, .. } => {
-                *ordering != super::Ordering::Relaxed && matches!(self.arrays[access.array].space, Space::Buffer { .. })
+            Stmt::Atomic {
+                access, ordering, ..
+            } => {
+                *ordering != super::Ordering::Relaxed
+                    && matches!(self.arrays[access.array].space, Space::Buffer { .. })
             }
             _ => false,
         })
@@ -148,24 +158,42 @@ impl Kernel {
 
     /// The bytes of private arrays that a lane has.
     pub(crate) fn private_bytes(&self) -> u64 {
-        let private = self.arrays.iter().filter(|(_, array)| matches!(array.space, Space::Private { .. }));
-        private.map(|(_, array)| array.fixed_bytes()).fold(0, u64::saturating_add)
+        let private = self
+            .arrays
+            .iter()
+            .filter(|(_, array)| matches!(array.space, Space::Private { .. }));
+        private
+            .map(|(_, array)| array.fixed_bytes())
+            .fold(0, u64::saturating_add)
     }
 
     pub(crate) fn constant_bytes(&self) -> u64 {
-        let constant = self.arrays.iter().filter(|(_, array)| array.table.is_some());
-        constant.map(|(_, array)| array.fixed_bytes()).fold(0, u64::saturating_add)
+        let constant = self
+            .arrays
+            .iter()
+            .filter(|(_, array)| array.table.is_some());
+        constant
+            .map(|(_, array)| array.fixed_bytes())
+            .fold(0, u64::saturating_add)
     }
 
     /// The shared array that a launch gives its size, if there is one.
     pub(crate) fn dynamic_array(&self) -> Option<Array> {
-        self.arrays.iter().find(|(_, array)| array.space == Space::Dynamic).map(|(array, _)| array)
+        self.arrays
+            .iter()
+            .find(|(_, array)| array.space == Space::Dynamic)
+            .map(|(array, _)| array)
     }
 
     /// The bytes of fixed shared arrays that a group has, each starting on a multiple of 16.
     pub(crate) fn shared_bytes(&self) -> u64 {
-        let shared = self.arrays.iter().filter(|(_, array)| array.space.is_shared() && array.view_of.is_none());
-        shared.map(|(_, array)| array.fixed_bytes().next_multiple_of(16)).fold(0, u64::saturating_add)
+        let shared = self
+            .arrays
+            .iter()
+            .filter(|(_, array)| array.space.is_shared() && array.view_of.is_none());
+        shared
+            .map(|(_, array)| array.fixed_bytes().next_multiple_of(16))
+            .fold(0, u64::saturating_add)
     }
 }
 
@@ -263,7 +291,13 @@ impl Space {
     }
 
     pub(crate) fn is_read_only(self) -> bool {
-        matches!(self, Self::Buffer { writable: false, .. } | Self::Constant { .. })
+        matches!(
+            self,
+            Self::Buffer {
+                writable: false,
+                ..
+            } | Self::Constant { .. }
+        )
     }
 }
 

@@ -14,7 +14,10 @@ pub(crate) struct Line {
 impl Line {
     /// The file and the number, as errors hold them.
     pub(crate) fn parts(line: Option<&Self>) -> (Option<String>, Option<u32>) {
-        (line.and_then(|line| line.file.as_deref()).map(Into::into), line.map(|line| line.number))
+        (
+            line.and_then(|line| line.file.as_deref()).map(Into::into),
+            line.map(|line| line.number),
+        )
     }
 
     /// `reason`, after the line that it is about if that is known.
@@ -41,7 +44,10 @@ mod tests {
     fn the_source_does_not_depend_on_lines() {
         let source = |file: &str, [first, second]: [u32; 2]| {
             let mut b = Builder::new("moved");
-            let (x, i) = (b.buffer_mut("x", Scalar::U32), b.builtin(Builtin::LocalIndex));
+            let (x, i) = (
+                b.buffer_mut("x", Scalar::U32),
+                b.builtin(Builtin::LocalIndex),
+            );
             let body = b.begin_block();
             b.at(file, first);
             b.store(x, i, i);

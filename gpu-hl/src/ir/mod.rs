@@ -51,8 +51,8 @@ pub(crate) use arena::{Arena, Handle};
 pub(crate) use coverage::Coverage;
 pub(crate) use image::{ImageAccess, ImageFact, ImageInfo, ImageUse, MAX_IMAGE_EXTENT};
 pub(crate) use kernel::{
-    ArrayInfo, Extent, Param, Routine, RoutineInfo, ScalarParam, ScalarParamInfo, Site, SiteInfo, SiteKind, Space,
-    Table, ValueInfo, VarInfo,
+    ArrayInfo, Extent, Param, Routine, RoutineInfo, ScalarParam, ScalarParamInfo, Site, SiteInfo,
+    SiteKind, Space, Table, ValueInfo, VarInfo,
 };
 pub(crate) use line::Line;
 pub(crate) use lower::{Lowered, Variant};

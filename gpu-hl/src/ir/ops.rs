@@ -46,11 +46,16 @@ impl UnaryOp {
         match self {
             Self::Neg | Self::Abs => (x != Scalar::Bool).then_some(x),
             Self::Not => (!x.is_float()).then_some(x),
-            Self::CountOnes | Self::LeadingZeros | Self::TrailingZeros => x.is_integer().then_some(Scalar::U32),
-            Self::ReverseBits => x.is_integer().then_some(x),
-            Self::Sqrt | Self::Floor | Self::Ceil | Self::Trunc | Self::Round | Self::RoundTiesEven => {
-                x.is_float().then_some(x)
+            Self::CountOnes | Self::LeadingZeros | Self::TrailingZeros => {
+                x.is_integer().then_some(Scalar::U32)
             }
+            Self::ReverseBits => x.is_integer().then_some(x),
+            Self::Sqrt
+            | Self::Floor
+            | Self::Ceil
+            | Self::Trunc
+            | Self::Round
+            | Self::RoundTiesEven => x.is_float().then_some(x),
             Self::HalfToFloat => (x == Scalar::U16).then_some(Scalar::F32),
             Self::FloatToHalf | Self::FloatToBfloat => (x == Scalar::F32).then_some(Scalar::U16),
         }
@@ -108,9 +113,15 @@ impl BinaryOp {
     pub(crate) fn result(self, x: Scalar, y: Scalar) -> Option<Scalar> {
         let number = x == y && x != Scalar::Bool;
         let fits = match self {
-            Self::Add | Self::Sub | Self::Mul | Self::Div | Self::Rem | Self::Min | Self::Max | Self::Lt | Self::Le => {
-                number
-            }
+            Self::Add
+            | Self::Sub
+            | Self::Mul
+            | Self::Div
+            | Self::Rem
+            | Self::Min
+            | Self::Max
+            | Self::Lt
+            | Self::Le => number,
             Self::RemEuclid | Self::MulHigh => number && x.is_integer(),
             Self::And | Self::Or | Self::Xor => x == y && !x.is_float(),
             Self::Shl | Self::Shr => x.is_integer() && y.is_integer(),
@@ -118,7 +129,11 @@ impl BinaryOp {
             Self::Ldexp => x.is_float() && y == Scalar::I32,
             Self::Eq | Self::Ne => x == y,
         };
-        fits.then_some(if self.is_comparison() { Scalar::Bool } else { x })
+        fits.then_some(if self.is_comparison() {
+            Scalar::Bool
+        } else {
+            x
+        })
     }
 
     pub(crate) fn is_comparison(self) -> bool {
@@ -271,8 +286,12 @@ impl AtomicOp {
     }
 
     pub(crate) fn takes(self, scalar: Scalar) -> bool {
-        let any = matches!(self, Self::Load | Self::Store | Self::Exchange | Self::CompareExchange | Self::Add);
-        scalar.size() >= 4 && (any || scalar.is_integer()) || (self, scalar) == (Self::CompareExchange, Scalar::U16)
+        let any = matches!(
+            self,
+            Self::Load | Self::Store | Self::Exchange | Self::CompareExchange | Self::Add
+        );
+        scalar.size() >= 4 && (any || scalar.is_integer())
+            || (self, scalar) == (Self::CompareExchange, Scalar::U16)
     }
 }
 

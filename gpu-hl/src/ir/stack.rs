@@ -11,7 +11,11 @@ thread_local!(static IS_DEEP: Cell<bool> = const { Cell::new(false) });
 ///
 /// If the system refuses such a stack, it runs on the caller's, which serves all but the deepest kernels.
 pub(crate) fn with_deep_stack<R: Send>(work: impl FnOnce() -> R + Send) -> R {
-    if IS_DEEP.get() { work() } else { on_new_stack(|| marked_as_deep(work)) }
+    if IS_DEEP.get() {
+        work()
+    } else {
+        on_new_stack(|| marked_as_deep(work))
+    }
 }
 
 /// As [`with_deep_stack`], for work that cannot leave this thread. Where a thread cannot change stacks, it keeps the caller's.
@@ -43,7 +47,9 @@ fn on_new_stack<R>(work: impl FnOnce() -> R) -> R {
     // It is never waited for, since a fork can leave it locked.
     static SPARE: std::sync::Mutex<Option<DefaultStack>> = std::sync::Mutex::new(None);
     let spare = SPARE.try_lock().ok().and_then(|mut spare| spare.take());
-    let Some(mut stack) = spare.or_else(|| DefaultStack::new(STACK_BYTES).ok()) else { return work() };
+    let Some(mut stack) = spare.or_else(|| DefaultStack::new(STACK_BYTES).ok()) else {
+        return work();
+    };
     let result = corosensei::on_stack(&mut stack, work);
     if let Ok(mut spare) = SPARE.try_lock() {
         spare.get_or_insert(stack);
@@ -72,10 +78,19 @@ fn on_new_stack<R: Send>(work: impl FnOnce() -> R + Send) -> R {
 fn a_small_thread_can_recurse_deeply_even_after_a_panic() {
     fn descend(levels: u32) -> u32 {
         let frame = std::hint::black_box([1u8; 4096]);
-        if levels == 0 { 0 } else { descend(levels - 1) + u32::from(std::hint::black_box(&frame)[0]) }
+        if levels == 0 {
+            0
+        } else {
+            descend(levels - 1) + u32::from(std::hint::black_box(&frame)[0])
+        }
     }
     let thread = std::thread::Builder::new().stack_size(64 << 10).spawn(|| {
-        assert!(std::panic::catch_unwind(|| with_deep_stack(|| std::panic::resume_unwind(Box::new(())))).is_err());
+        assert!(
+            std::panic::catch_unwind(|| with_deep_stack(|| std::panic::resume_unwind(
+                Box::new(())
+            )))
+            .is_err()
+        );
         with_deep_stack(|| descend(1000) + with_deep_stack(|| descend(1000)))
     });
     assert_eq!(thread.unwrap().join().unwrap(), 2000);

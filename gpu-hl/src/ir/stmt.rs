@@ -5,8 +5,9 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 
 use super::{
-    Approximation, Array, ArrayInfo, AtomicOp, BinaryOp, Builtin, Constant, Image, ImageAccess, ImageFact, ImageUse,
-    Label, MathFn, Ordering, Routine, Scalar, ScalarParam, Scope, Shuffle, Site, UnaryOp, Value, Var, Vote,
+    Approximation, Array, ArrayInfo, AtomicOp, BinaryOp, Builtin, Constant, Image, ImageAccess,
+    ImageFact, ImageUse, Label, MathFn, Ordering, Routine, Scalar, ScalarParam, Scope, Shuffle,
+    Site, UnaryOp, Value, Var, Vote,
 };
 
 pub(crate) type Block = Vec<Stmt>;
@@ -38,7 +39,11 @@ pub(crate) enum Expr {
 impl Expr {
     pub(crate) fn operands(&self) -> Values {
         match *self {
-            Self::Const(_) | Self::Param(_) | Self::Length(_) | Self::Image(..) | Self::Builtin(_) => Values::new(),
+            Self::Const(_)
+            | Self::Param(_)
+            | Self::Length(_)
+            | Self::Image(..)
+            | Self::Builtin(_) => Values::new(),
             Self::Unary(_, x) | Self::Cast(x) | Self::Bitcast(x) => Values::from_slice(&[x]),
             Self::Binary(_, x, y) => Values::from_slice(&[x, y]),
             Self::Select(c, x, y) => Values::from_slice(&[c, x, y]),
@@ -50,11 +55,17 @@ impl Expr {
     pub(crate) fn map_operands(&self, other: impl Fn(Value) -> Value) -> Self {
         let mut expr = self.clone();
         match &mut expr {
-            Self::Const(_) | Self::Param(_) | Self::Length(_) | Self::Image(..) | Self::Builtin(_) => {}
+            Self::Const(_)
+            | Self::Param(_)
+            | Self::Length(_)
+            | Self::Image(..)
+            | Self::Builtin(_) => {}
             Self::Unary(_, x) | Self::Cast(x) | Self::Bitcast(x) => *x = other(*x),
             Self::Binary(_, x, y) => [*x, *y] = [*x, *y].map(other),
             Self::Select(c, x, y) => [*c, *x, *y] = [*c, *x, *y].map(other),
-            Self::Math(_, args) | Self::Fast(_, args) => args.iter_mut().for_each(|arg| *arg = other(*arg)),
+            Self::Math(_, args) | Self::Fast(_, args) => {
+                args.iter_mut().for_each(|arg| *arg = other(*arg))
+            }
         }
         expr
     }
@@ -99,7 +110,17 @@ impl Access {
     /// Row `index` of `array`, seen as rows of `stride` scalars.
     pub fn new(array: Array, index: Value, stride: u32) -> Self {
         let hint = CacheHint::Normal;
-        Self { array, index, scalar: None, stride, offset: 0, hint, unchecked: false, guard: None, watch: None }
+        Self {
+            array,
+            index,
+            scalar: None,
+            stride,
+            offset: 0,
+            hint,
+            unchecked: false,
+            guard: None,
+            watch: None,
+        }
     }
 
     /// Sees the array's bytes as scalars of another type, as a struct's field needs. The stride and the offset then count
@@ -122,7 +143,10 @@ impl Access {
     /// ```
     #[must_use]
     pub fn scalar(self, scalar: Scalar) -> Self {
-        Self { scalar: Some(scalar), ..self }
+        Self {
+            scalar: Some(scalar),
+            ..self
+        }
     }
 
     /// The type that it moves. `array` describes its array.
@@ -152,7 +176,10 @@ impl Access {
     /// The row is in range whenever the access runs, in every launch of the kernel.
     #[must_use]
     pub unsafe fn unchecked(self) -> Self {
-        Self { unchecked: true, ..self }
+        Self {
+            unchecked: true,
+            ..self
+        }
     }
 }
 
@@ -262,7 +289,10 @@ impl Stmt {
             Self::Load(_, access) => with_access(access, &[]),
             Self::Image(access) => access.operands(),
             Self::Call { args, .. } | Self::Return(args) | Self::Print(_, args) => args.clone(),
-            Self::Store(access, operands) | Self::Atomic { access, operands, .. } => with_access(access, operands),
+            Self::Store(access, operands)
+            | Self::Atomic {
+                access, operands, ..
+            } => with_access(access, operands),
             Self::Declare(_, x)
             | Self::Assign(_, x)
             | Self::Sleep(x)
@@ -270,9 +300,17 @@ impl Stmt {
             | Self::Vote { predicate: x, .. }
             | Self::Match { value: x, .. }
             | Self::Broadcast { value: x, .. } => Values::from_slice(&[*x]),
-            Self::For { start: x, end: y, .. }
-            | Self::Shuffle { value: x, operand: y, .. }
-            | Self::Check { ok: x, index: y, .. } => Values::from_slice(&[*x, *y]),
+            Self::For {
+                start: x, end: y, ..
+            }
+            | Self::Shuffle {
+                value: x,
+                operand: y,
+                ..
+            }
+            | Self::Check {
+                ok: x, index: y, ..
+            } => Values::from_slice(&[*x, *y]),
             Self::DeclareArray(_)
             | Self::Read(..)
             | Self::Block { .. }
@@ -305,7 +343,9 @@ impl Stmt {
     /// The memory that this statement touches, and how many scalars of it.
     pub(crate) fn access(&self) -> Option<(&Access, usize)> {
         match self {
-            Self::Load(values, access) | Self::Store(access, values) => Some((access, values.len())),
+            Self::Load(values, access) | Self::Store(access, values) => {
+                Some((access, values.len()))
+            }
             Self::Atomic { access, .. } => Some((access, 1)),
             _ => None,
         }
@@ -313,8 +353,12 @@ impl Stmt {
 
     pub(crate) fn blocks(&self) -> impl Iterator<Item = &Block> {
         let blocks = match self {
-            Self::If { then, otherwise, .. } => [Some(then), Some(otherwise)],
-            Self::Block { body, .. } | Self::Loop { body, .. } | Self::For { body, .. } => [Some(body), None],
+            Self::If {
+                then, otherwise, ..
+            } => [Some(then), Some(otherwise)],
+            Self::Block { body, .. } | Self::Loop { body, .. } | Self::For { body, .. } => {
+                [Some(body), None]
+            }
             _ => [None, None],
         };
         blocks.into_iter().flatten()
@@ -322,8 +366,12 @@ impl Stmt {
 
     pub(crate) fn blocks_mut(&mut self) -> impl Iterator<Item = &mut Block> {
         let blocks = match self {
-            Self::If { then, otherwise, .. } => [Some(then), Some(otherwise)],
-            Self::Block { body, .. } | Self::Loop { body, .. } | Self::For { body, .. } => [Some(body), None],
+            Self::If {
+                then, otherwise, ..
+            } => [Some(then), Some(otherwise)],
+            Self::Block { body, .. } | Self::Loop { body, .. } | Self::For { body, .. } => {
+                [Some(body), None]
+            }
             _ => [None, None],
         };
         blocks.into_iter().flatten()

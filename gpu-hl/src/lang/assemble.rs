@@ -41,7 +41,9 @@ use crate::{Element, Error, Result};
 pub fn build(name: &str, target: &Target, body: impl Fn()) -> Result<Kernel> {
     let width = target.subgroup_width;
     if !Target::is_subgroup_width(width) {
-        return Err(Error::invalid(format!("a target's `subgroup_width` is a power of two up to 64, and not {width}")));
+        return Err(Error::invalid(format!(
+            "a target's `subgroup_width` is a power of two up to 64, and not {width}"
+        )));
     }
     trace::build(name, target, &body)
 }
@@ -67,19 +69,26 @@ pub fn unsupported(what: impl std::fmt::Display) {
 /// A kernel that fixes two different sizes is refused.
 #[track_caller]
 pub fn fix_group_size(size: impl Into<crate::Dims>) {
-    let size = size.into().0.map(|extent| extent.try_into().unwrap_or(u32::MAX));
+    let size = size
+        .into()
+        .0
+        .map(|extent| extent.try_into().unwrap_or(u32::MAX));
     trace::here(|trace| match trace.builder.fixed_group_size() {
         // Code that was built for the first size may leave out checks that only that size makes needless.
-        Some(first) if first != size => {
-            trace.refuse(format_args!("its groups are fixed to both {first:?} and {size:?}"))
-        }
+        Some(first) if first != size => trace.refuse(format_args!(
+            "its groups are fixed to both {first:?} and {size:?}"
+        )),
         _ => trace.builder.group_size(size),
     });
 }
 
 /// Asks for so few registers that `groups` groups of a fixed size fit on a compute unit at once. It changes speed only.
 pub fn groups_per_unit(groups: usize) {
-    trace::with(|trace| trace.builder.groups_per_unit(groups.try_into().unwrap_or(u32::MAX)));
+    trace::with(|trace| {
+        trace
+            .builder
+            .groups_per_unit(groups.try_into().unwrap_or(u32::MAX))
+    });
 }
 
 /// Lets the kernel's float operations be fused and approximated, so that devices may differ in the last bits.
@@ -117,7 +126,14 @@ impl<T: Data> Parameter for T {
 pub(crate) fn parameter_of_shape(name: &str, shape: Shape) -> Node {
     trace::with(|trace| {
         trace.make(shape, &mut |trace, scalar| {
-            let passed = trace.builder.param(name, if scalar == Scalar::Bool { Scalar::U8 } else { scalar });
+            let passed = trace.builder.param(
+                name,
+                if scalar == Scalar::Bool {
+                    Scalar::U8
+                } else {
+                    scalar
+                },
+            );
             trace.cast(passed.into(), scalar)
         })
     })

@@ -108,7 +108,11 @@ impl<T: Atomic> Val<T> {
     /// Subtracts from it.
     #[track_caller]
     pub fn fetch_sub(&mut self, value: Self, ordering: Ordering) -> Self {
-        if is_integer::<T>() { self.atomic(AtomicOp::Sub, [value], ordering) } else { self.fetch_add(-value, ordering) }
+        if is_integer::<T>() {
+            self.atomic(AtomicOp::Sub, [value], ordering)
+        } else {
+            self.fetch_add(-value, ordering)
+        }
     }
 
     /// Keeps the lesser, as [`min`](Self::min) chooses it.
@@ -125,7 +129,13 @@ impl<T: Atomic> Val<T> {
 
     /// Applies `op`. Where devices lack that, a loop of compare-and-swap applies `combine`, which means the same.
     #[track_caller]
-    fn update(mut self, op: AtomicOp, value: Self, ordering: Ordering, combine: fn(Self, Self) -> Self) -> Self {
+    fn update(
+        mut self,
+        op: AtomicOp,
+        value: Self,
+        ordering: Ordering,
+        combine: fn(Self, Self) -> Self,
+    ) -> Self {
         let is_float_extreme = !is_integer::<T>() && matches!(op, AtomicOp::Min | AtomicOp::Max);
         if !Self::IS_NARROW && !is_float_extreme {
             return self.atomic(op, [value], ordering);
@@ -142,17 +152,24 @@ impl<T: Atomic> Val<T> {
 
     fn has_bits_of(self, other: Self) -> Val<bool> {
         fn same<Bits: Data>(sides: [trace::Node; 2]) -> Val<bool> {
-            let [left, right] = sides.map(|side| Val::<Bits>::from_node(reinterpret(side, Bits::SHAPE)));
+            let [left, right] =
+                sides.map(|side| Val::<Bits>::from_node(reinterpret(side, Bits::SHAPE)));
             eq(left, right)
         }
         let sides = [self.node(), other.node()];
-        if size_of::<T>() == 8 { same::<u64>(sides) } else { same::<u32>(sides) }
+        if size_of::<T>() == 8 {
+            same::<u64>(sides)
+        } else {
+            same::<u32>(sides)
+        }
     }
 
     #[track_caller]
     fn atomic<const N: usize>(self, op: AtomicOp, operands: [Self; N], ordering: Ordering) -> Self {
         let (place, operands) = (self.node(), operands.map(Val::node));
-        Self::from_node(trace::here(|trace| trace.atomic(place, op, &operands, ordering)))
+        Self::from_node(trace::here(|trace| {
+            trace.atomic(place, op, &operands, ordering)
+        }))
     }
 }
 

@@ -42,7 +42,12 @@ pub trait Data: Copy + 'static {
     #[doc(hidden)]
     #[track_caller]
     fn equal(left: Val<Self>, right: Val<Self>) -> Val<bool> {
-        Val::from_node(compare(BinaryOp::Eq, BinaryOp::And, Self::SHAPE, [left.node(), right.node()]))
+        Val::from_node(compare(
+            BinaryOp::Eq,
+            BinaryOp::And,
+            Self::SHAPE,
+            [left.node(), right.node()],
+        ))
     }
 
     /// The value whose scalars have these bits, which undoes `scalars`. The host has no value of a type with a reference.
@@ -121,14 +126,21 @@ impl<T: Data, const N: usize> Data for [T; N] {
 
     fn equal(left: Val<Self>, right: Val<Self>) -> Val<bool> {
         let mut results = Vec::new();
-        for (left, right) in array_items(left.get()).into_iter().zip(array_items(right.get())) {
+        for (left, right) in array_items(left.get())
+            .into_iter()
+            .zip(array_items(right.get()))
+        {
             results.push(eq(left, right));
         }
         all(results)
     }
 
     fn sample(bits: Bits<'_>) -> Option<Self> {
-        (0..N).map(|_| T::sample(bits)).collect::<Option<Vec<_>>>()?.try_into().ok()
+        (0..N)
+            .map(|_| T::sample(bits))
+            .collect::<Option<Vec<_>>>()?
+            .try_into()
+            .ok()
     }
 }
 
@@ -203,6 +215,9 @@ impl<T: Data> Data for Complex<T> {
     }
 
     fn sample(bits: Bits<'_>) -> Option<Self> {
-        Some(Complex { re: T::sample(bits)?, im: T::sample(bits)? })
+        Some(Complex {
+            re: T::sample(bits)?,
+            im: T::sample(bits)?,
+        })
     }
 }

@@ -71,7 +71,9 @@ impl<P: Texel, const N: usize> ImageHandle<P, N> {
     /// The pixel at `position`. Out of range, it gives zeros and is reported.
     #[track_caller]
     pub fn load<I: Integer>(&self, position: Val<[I; N]>) -> Val<P::Value> {
-        read(position.node(), None, &|builder, position, _| builder.load_pixel(self.0.get(), position))
+        read(position.node(), None, &|builder, position, _| {
+            builder.load_pixel(self.0.get(), position)
+        })
     }
 }
 
@@ -82,7 +84,9 @@ impl<P: Texel, const N: usize> ImageHandleMut<P, N> {
         let (position, value) = (position.node(), value.node());
         trace::here(|trace| {
             let (position, channels) = (trace.values(position), trace.values(value));
-            trace.builder.store_pixel(self.0.get(), &position, &channels);
+            trace
+                .builder
+                .store_pixel(self.0.get(), &position, &channels);
         });
     }
 }
@@ -91,15 +95,19 @@ impl<P: Texel, const N: usize> TextureHandle<P, N> {
     /// What the sampler gives for `position`. Any position will do.
     #[track_caller]
     pub fn sample(&self, position: Val<[f32; N]>) -> Val<P::Value> {
-        read(position.node(), None, &|builder, position, _| builder.sample(self.0.get(), position))
+        read(position.node(), None, &|builder, position, _| {
+            builder.sample(self.0.get(), position)
+        })
     }
 
     /// As [`sample`](Self::sample), further on by `offset` pixels, whatever the sampler's coordinates are.
     #[track_caller]
     pub fn sample_offset(&self, position: Val<[f32; N]>, offset: Val<[i32; N]>) -> Val<P::Value> {
-        read(position.node(), Some(offset.node()), &|builder, at, offset| {
-            builder.sample_offset(self.0.get(), at, offset)
-        })
+        read(
+            position.node(),
+            Some(offset.node()),
+            &|builder, at, offset| builder.sample_offset(self.0.get(), at, offset),
+        )
     }
 
     /// The pixel at `position`, with no sampler. Out of range, it gives zeros and is reported.
@@ -110,8 +118,13 @@ impl<P: Texel, const N: usize> TextureHandle<P, N> {
 
     /// As [`load`](Self::load), further on by `offset` pixels.
     #[track_caller]
-    pub fn load_offset<I: Integer>(&self, position: Val<[I; N]>, offset: Val<[i32; N]>) -> Val<P::Value> {
-        let moved = |axis: Val<usize>| position.at(axis).cast::<i64>() + offset.at(axis).cast::<i64>();
+    pub fn load_offset<I: Integer>(
+        &self,
+        position: Val<[I; N]>,
+        offset: Val<[i32; N]>,
+    ) -> Val<P::Value> {
+        let moved =
+            |axis: Val<usize>| position.at(axis).cast::<i64>() + offset.at(axis).cast::<i64>();
         self.load(super::Items::from_fn(N.into(), moved).to_array::<N>())
     }
 }
@@ -132,7 +145,10 @@ type Read<'a> = &'a dyn Fn(&mut ir::Builder, &[ir::Value], &[ir::Value]) -> Vec<
 #[track_caller]
 fn read<T: Data>(position: Node, offset: Option<Node>, read: Read<'_>) -> Val<T> {
     Val::from_node(trace::here(|trace| {
-        let (position, offset) = (trace.values(position), offset.map_or(Vec::new(), |offset| trace.values(offset)));
+        let (position, offset) = (
+            trace.values(position),
+            offset.map_or(Vec::new(), |offset| trace.values(offset)),
+        );
         let channels = read(&mut trace.builder, &position, &offset);
         trace.with_values(T::SHAPE, channels)
     }))

@@ -23,7 +23,9 @@ impl<T: Data> Items<T> {
     /// New variables that start as these, which is what `let mut` makes.
     #[track_caller]
     pub fn variable(self, name: &str) -> Self {
-        Self::from_node(trace::here(|trace| trace.declare_items(self.node(), T::SHAPE, name)))
+        Self::from_node(trace::here(|trace| {
+            trace.declare_items(self.node(), T::SHAPE, name)
+        }))
     }
 
     /// What `clone_from` is in a kernel. `Clone`'s own would replace the handle, whatever branch it is called in.
@@ -34,7 +36,9 @@ impl<T: Data> Items<T> {
     }
 
     pub(super) fn of(items: impl Iterator<Item = Val<T>>) -> Self {
-        Self::from_node(super::data::record(&items.map(Val::node).collect::<Vec<_>>()))
+        Self::from_node(super::data::record(
+            &items.map(Val::node).collect::<Vec<_>>(),
+        ))
     }
 
     pub(crate) fn from_node(node: Node) -> Self {

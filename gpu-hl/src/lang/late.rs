@@ -46,7 +46,9 @@ impl<const N: usize> Key<N> {
         loop {
             let Described { key, parts, .. } = &*code.0;
             let (form, smaller, larger) = match parts {
-                [Some(first), Some(second)] if first.0.leaves < second.0.leaves => (0, Some(first), Some(second)),
+                [Some(first), Some(second)] if first.0.leaves < second.0.leaves => {
+                    (0, Some(first), Some(second))
+                }
                 [Some(first), Some(second)] => (1, Some(second), Some(first)),
                 [Some(only), None] | [None, Some(only)] => (2, None, Some(only)),
                 [None, None] => (3, None, None),
@@ -76,7 +78,11 @@ impl<const N: usize> Hasher for Key<N> {
 
     fn write(&mut self, bytes: &[u8]) {
         self.0.push(bytes.len() as u64);
-        self.0.extend(bytes.chunks(8).map(|chunk| chunk.iter().fold(0, |word, &byte| word << 8 | u64::from(byte))));
+        self.0.extend(bytes.chunks(8).map(|chunk| {
+            chunk
+                .iter()
+                .fold(0, |word, &byte| word << 8 | u64::from(byte))
+        }));
     }
 
     fn finish(&self) -> u64 {
@@ -103,7 +109,10 @@ struct Described<F: ?Sized> {
 
 impl Code {
     /// `declare` adds the parameters under a name, and gives a handle. Codes with one `identity` must do the same.
-    pub(crate) fn new<H: 'static>(identity: impl Hash, declare: impl Fn(&str) -> H + Send + Sync + 'static) -> Self {
+    pub(crate) fn new<H: 'static>(
+        identity: impl Hash,
+        declare: impl Fn(&str) -> H + Send + Sync + 'static,
+    ) -> Self {
         Self::of_parts(identity, [None, None], move |_, name| declare(name))
     }
 
@@ -113,8 +122,13 @@ impl Code {
         F: Fn(A, B) -> H + Send + Sync + 'static,
     {
         const { assert!(size_of::<F>() == 0) };
-        let declare = move |parts: &[_; 2], name: &str| join(part(parts, 0, name), part(parts, 1, name));
-        Self::of_parts(std::any::TypeId::of::<F>(), [Some(self), Some(other)], declare)
+        let declare =
+            move |parts: &[_; 2], name: &str| join(part(parts, 0, name), part(parts, 1, name));
+        Self::of_parts(
+            std::any::TypeId::of::<F>(),
+            [Some(self), Some(other)],
+            declare,
+        )
     }
 
     fn of_parts<H: 'static>(
@@ -122,13 +136,25 @@ impl Code {
         parts: [Option<Self>; 2],
         declare: impl Fn(&[Option<Self>; 2], &str) -> H + Send + Sync + 'static,
     ) -> Self {
-        let leaves = parts.iter().flatten().map(|part| part.0.leaves).sum::<usize>().max(1);
+        let leaves = parts
+            .iter()
+            .flatten()
+            .map(|part| part.0.leaves)
+            .sum::<usize>()
+            .max(1);
         if leaves > MAX_PARTS {
             return Self::over_the_limit();
         }
-        let declare = move |parts: &[_; 2], name: &str| -> Box<dyn Any> { Box::new(declare(parts, name)) };
+        let declare =
+            move |parts: &[_; 2], name: &str| -> Box<dyn Any> { Box::new(declare(parts, name)) };
         let mistake = parts.iter().flatten().find_map(|part| part.0.mistake);
-        Self(Arc::new(Described { key: Key::of(identity), parts, leaves, mistake, declare }))
+        Self(Arc::new(Described {
+            key: Key::of(identity),
+            parts,
+            leaves,
+            mistake,
+            declare,
+        }))
     }
 
     /// Stands for a code that is refused for this reason, as is whatever is made of it.
@@ -144,8 +170,16 @@ impl Code {
     }
 
     fn never_built(leaves: usize, mistake: Option<&'static str>) -> Self {
-        let declare = |_: &[_; 2], _: &str| -> Box<dyn Any> { unreachable!("no kernel is built with such a code") };
-        Self(Arc::new(Described { key: Key::of(()), parts: [None, None], leaves, mistake, declare }))
+        let declare = |_: &[_; 2], _: &str| -> Box<dyn Any> {
+            unreachable!("no kernel is built with such a code")
+        };
+        Self(Arc::new(Described {
+            key: Key::of(()),
+            parts: [None, None],
+            leaves,
+            mistake,
+            declare,
+        }))
     }
 
     /// Fails if it is [mistaken](Self::mistaken), or past [`MAX_PARTS`].
@@ -154,7 +188,11 @@ impl Code {
         if let Some(reason) = self.0.mistake {
             return Err(Error::invalid(reason));
         }
-        if self.is_too_large() { Err(too_many_parts()) } else { Ok(()) }
+        if self.is_too_large() {
+            Err(too_many_parts())
+        } else {
+            Ok(())
+        }
     }
 
     #[inline]
@@ -163,12 +201,17 @@ impl Code {
     }
 
     pub(crate) fn declare<H: 'static>(&self, name: &str) -> H {
-        *(self.0.declare)(&self.0.parts, name).downcast().expect("the type of an argument says what its handle is")
+        *(self.0.declare)(&self.0.parts, name)
+            .downcast()
+            .expect("the type of an argument says what its handle is")
     }
 }
 
 fn part<H: 'static>(parts: &[Option<Code>; 2], index: usize, name: &str) -> H {
-    parts[index].as_ref().expect("a code declares only the parts that it has").declare(name)
+    parts[index]
+        .as_ref()
+        .expect("a code declares only the parts that it has")
+        .declare(name)
 }
 
 impl<F: ?Sized> Drop for Described<F> {
@@ -193,7 +236,12 @@ fn drop_in_a_loop(parts: &mut [Option<Code>; 2]) {
 
 /// As [`build`](super::build), for a `body` that declares `codes`. A long chain gets a stack with room for it.
 #[track_caller]
-pub fn build_with_codes(name: &str, target: &Target, codes: &[Code], body: &dyn Fn()) -> Result<Kernel> {
+pub fn build_with_codes(
+    name: &str,
+    target: &Target,
+    codes: &[Code],
+    body: &dyn Fn(),
+) -> Result<Kernel> {
     if codes.iter().all(|code| code.0.leaves <= FEW_PARTS) {
         return super::build(name, target, body);
     }
@@ -219,7 +267,10 @@ impl<'a> Late<'a> {
         let mut passed = Passed::default();
         passed.value(&value);
         let declare: fn(&str) -> Val<T> = parameter::<T>;
-        Self { code: Code::new(std::any::TypeId::of::<Val<T>>(), declare), args: passed.args.into_vec() }
+        Self {
+            code: Code::new(std::any::TypeId::of::<Val<T>>(), declare),
+            args: passed.args.into_vec(),
+        }
     }
 
     /// The handle that `join` makes of this one's. `join` captures nothing but what `identity` tells.
@@ -227,8 +278,14 @@ impl<'a> Late<'a> {
     where
         F: Fn(A) -> H + Send + Sync + 'static,
     {
-        let (key, parts) = ((std::any::TypeId::of::<F>(), identity), [Some(self.code), None]);
-        Self { code: Code::of_parts(key, parts, move |parts, name| join(part(parts, 0, name))), args: self.args }
+        let (key, parts) = (
+            (std::any::TypeId::of::<F>(), identity),
+            [Some(self.code), None],
+        );
+        Self {
+            code: Code::of_parts(key, parts, move |parts, name| join(part(parts, 0, name))),
+            args: self.args,
+        }
     }
 
     /// The handle that `join`, which captures nothing, makes of this one's and `other`'s.
@@ -239,14 +296,23 @@ impl<'a> Late<'a> {
         let code = self.code.zip(other.code, join);
         if code.is_too_large() {
             // It is never launched, and an input that is zipped with itself would double its arguments each time.
-            return Self { code, args: Vec::new() };
+            return Self {
+                code,
+                args: Vec::new(),
+            };
         }
         self.args.extend(other.args);
-        Self { code, args: self.args }
+        Self {
+            code,
+            args: self.args,
+        }
     }
 
     /// As [`Arg::again`].
     pub(crate) fn again(&self) -> Self {
-        Self { code: self.code.clone(), args: self.args.iter().map(Arg::again).collect() }
+        Self {
+            code: self.code.clone(),
+            args: self.args.iter().map(Arg::again).collect(),
+        }
     }
 }

@@ -13,8 +13,8 @@ use super::{Data, Storable, Texel};
 use crate::ir::{Kernel, Scalar, with_deep_stack};
 use crate::runtime::launchable::{Sealed, Setting, Usual};
 use crate::{
-    Arg, AsView, AsViewMut, CompiledKernel, Device, Error, Image, LaunchConfig, Launchable, Result, Stream, Texture,
-    View, ViewMut,
+    Arg, AsView, AsViewMut, CompiledKernel, Device, Error, Image, LaunchConfig, Launchable, Result,
+    Stream, Texture, View, ViewMut,
 };
 
 /// The type that [`kernel`](super::kernel) makes of a function, if it has `compile`. Only that macro implements it.
@@ -46,7 +46,8 @@ impl<K: Signature> TypedKernel<K> {
         config: LaunchConfig,
         arguments: impl Arguments<'a, K::Parameters<'kernel>>,
     ) -> Result<()> {
-        self.0.launch_args(stream, config, &Passed::of(arguments)?.args)
+        self.0
+            .launch_args(stream, config, &Passed::of(arguments)?.args)
     }
 }
 
@@ -102,7 +103,10 @@ impl<'a> Passed<'a> {
     ) -> Result<()> {
         let mut key = Key::<128>::of((identity, self.codes.len()));
         self.codes.iter().for_each(|code| key.add_code(code));
-        stream.device().kept_program(&key.0, build)?.launch_args(stream, config, &self.args)
+        stream
+            .device()
+            .kept_program(&key.0, build)?
+            .launch_args(stream, config, &self.args)
     }
 
     /// As `launch`, if each `#[host]` value has an identity. Otherwise the kernel is built, and is its own identity.
@@ -120,7 +124,9 @@ impl<'a> Passed<'a> {
         let built = build()?;
         let text = with_deep_stack(|| format!("{built:?}"));
         let digest = blake3::hash(text.as_bytes());
-        self.launch(stream, config, (kernel, digest.as_bytes()), &|| Ok(with_deep_stack(|| built.clone())))
+        self.launch(stream, config, (kernel, digest.as_bytes()), &|| {
+            Ok(with_deep_stack(|| built.clone()))
+        })
     }
 
     pub(crate) fn late(&mut self, late: &Late<'a>) {
@@ -142,7 +148,14 @@ impl<'a> Passed<'a> {
 
     pub(crate) fn value(&mut self, value: &impl Data) {
         value.scalars(&mut |constant| {
-            self.args.push(if constant.scalar() == Scalar::Bool { constant.cast(Scalar::U8) } else { constant }.into());
+            self.args.push(
+                if constant.scalar() == Scalar::Bool {
+                    constant.cast(Scalar::U8)
+                } else {
+                    constant
+                }
+                .into(),
+            );
         });
     }
 }

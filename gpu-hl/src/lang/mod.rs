@@ -58,7 +58,8 @@ mod vector;
 
 pub(crate) use assemble::parameter_of_shape;
 pub use assemble::{
-    Parameter, build, fast_math, fix_group_size, groups_per_unit, parameter, refuse, target, unsupported,
+    Parameter, build, fast_math, fix_group_size, groups_per_unit, parameter, refuse, target,
+    unsupported,
 };
 pub use atomic::{Atomic, fence, sleep};
 pub(crate) use data::parts;

@@ -52,13 +52,33 @@ impl<T: Data, const N: usize> NdSlice<T, N> {
             overflowed = overflowed | wrapped;
         }
         let fits = eq(count, items.len()) & !overflowed;
-        assert(fits, "the product of the extents must be the slice's length");
+        assert(
+            fits,
+            "the product of the extents must be the slice's length",
+        );
 
-        let product = |extents: &[Val<usize>]| extents.iter().copied().reduce(|x, y| x * y).unwrap_or(1.into());
-        let stride = |axis: usize| select(first_is_fastest, product(&extents[..axis]), product(&extents[axis + 1..]));
+        let product = |extents: &[Val<usize>]| {
+            extents
+                .iter()
+                .copied()
+                .reduce(|x, y| x * y)
+                .unwrap_or(1.into())
+        };
+        let stride = |axis: usize| {
+            select(
+                first_is_fastest,
+                product(&extents[..axis]),
+                product(&extents[axis + 1..]),
+            )
+        };
         // No extent of a shape with items exceeds their number. Saying so lets lowering compute in 32 bits.
         let limits = extents.map(|extent| select(fits, extent.min(items.len()), 0.into()));
-        Self { items, extents, limits, strides: std::array::from_fn(stride) }
+        Self {
+            items,
+            extents,
+            limits,
+            strides: std::array::from_fn(stride),
+        }
     }
 
     /// The extent of each axis.
@@ -80,8 +100,14 @@ impl<T: Data, const N: usize> NdSlice<T, N> {
     #[track_caller]
     pub fn at<I: Integer>(&self, indices: Val<[I; N]>) -> Val<T> {
         let indices = array_items(indices.get());
-        let terms = indices.iter().zip(self.strides).map(|(index, stride)| index.cast::<usize>() * stride);
-        let position = terms.reduce(|sum, term| sum + term).unwrap_or(0.into()).node();
+        let terms = indices
+            .iter()
+            .zip(self.strides)
+            .map(|(index, stride)| index.cast::<usize>() * stride);
+        let position = terms
+            .reduce(|sum, term| sum + term)
+            .unwrap_or(0.into())
+            .node();
         let mut checks: Vec<_> = indices
             .iter()
             .zip(self.limits)
@@ -91,7 +117,9 @@ impl<T: Data, const N: usize> NdSlice<T, N> {
             checks.push([(!self.is_empty()).node(), position]);
         }
         // SAFETY: where each index is below its limit, the extents fit the items, and so the position is below their number.
-        let item = trace::here(|trace| unsafe { trace.item_on_axes(self.items.node(), T::SHAPE, position, &checks) });
+        let item = trace::here(|trace| unsafe {
+            trace.item_on_axes(self.items.node(), T::SHAPE, position, &checks)
+        });
         Val::from_node(item)
     }
 
@@ -119,7 +147,9 @@ fn pass_shape<const N: usize>(array: &impl AsView, passed: &mut Passed<'_>) {
     match <[usize; N]>::try_from(extents) {
         Ok(extents) => passed.value(&(extents, order != Order::RowMajor)),
         Err(_) => {
-            let reason = format!("the kernel takes an array with {N} axes, and is given one of the shape {extents:?}");
+            let reason = format!(
+                "the kernel takes an array with {N} axes, and is given one of the shape {extents:?}"
+            );
             passed.error.get_or_insert(Error::invalid(reason));
         }
     }
@@ -146,7 +176,9 @@ parameters! {
 // A view has no order, so a launch does not ask that of this array to be that of the others.
 
 #[diagnostic::do_not_recommend]
-impl<'a, T: Storable, V: AsView<Item = T>, const N: usize> Argument<'a, &'static NdSlice<T, N>> for &'a V {
+impl<'a, T: Storable, V: AsView<Item = T>, const N: usize> Argument<'a, &'static NdSlice<T, N>>
+    for &'a V
+{
     fn pass(self, passed: &mut Passed<'a>) {
         passed.args.push(self.view().into());
         pass_shape::<N>(self, passed);
@@ -154,7 +186,9 @@ impl<'a, T: Storable, V: AsView<Item = T>, const N: usize> Argument<'a, &'static
 }
 
 #[diagnostic::do_not_recommend]
-impl<'a, T: Storable, V: AsViewMut<Item = T>, const N: usize> Argument<'a, &'static mut NdSlice<T, N>> for &'a mut V {
+impl<'a, T: Storable, V: AsViewMut<Item = T>, const N: usize>
+    Argument<'a, &'static mut NdSlice<T, N>> for &'a mut V
+{
     fn pass(self, passed: &mut Passed<'a>) {
         let position = passed.args.len();
         pass_shape::<N>(self, passed);

@@ -107,7 +107,12 @@ impl Format {
             return trace.cast(x, scalar);
         }
         let x = trace.value(x);
-        if self == Self::F16 { trace.builder.to_f16(x) } else { trace.builder.to_bf16(x) }.into()
+        if self == Self::F16 {
+            trace.builder.to_f16(x)
+        } else {
+            trace.builder.to_bf16(x)
+        }
+        .into()
     }
 
     #[track_caller]
@@ -115,9 +120,17 @@ impl Format {
         let compute = |trace: &mut Trace| {
             let (x, y) = (self.widen(trace, x), self.widen(trace, y));
             let result = trace.binary(op, x, y);
-            if op.is_comparison() { result } else { self.convert(trace, result) }
+            if op.is_comparison() {
+                result
+            } else {
+                self.convert(trace, result)
+            }
         };
-        if op.is_division() { trace::here(compute) } else { trace::with(compute) }
+        if op.is_division() {
+            trace::here(compute)
+        } else {
+            trace::with(compute)
+        }
     }
 
     pub(super) fn unary(self, op: UnaryOp, x: Node) -> Node {
@@ -156,7 +169,9 @@ pub(super) fn widened(trace: &mut Trace, node: Node, shape: Shape) -> Node {
         Shape::BF16 => Format::BF16.widen(trace, node),
         Shape::Array(..) | Shape::Struct(_) => {
             let parts = trace.parts(node).into_iter().enumerate();
-            let parts = parts.map(|(i, part)| widened(trace, part, shape.part(i))).collect();
+            let parts = parts
+                .map(|(i, part)| widened(trace, part, shape.part(i)))
+                .collect();
             trace.list(parts)
         }
     }
@@ -249,8 +264,14 @@ impl<T: Float> sealed::Sealed for Complex<T> {}
 
 /// The formulas are those of `num_complex`, so the bits are too.
 impl<T: Float> Arithmetic for Complex<T> {
-    const ZERO: Self = Complex { re: T::ZERO, im: T::ZERO };
-    const ONE: Self = Complex { re: T::ONE, im: T::ZERO };
+    const ZERO: Self = Complex {
+        re: T::ZERO,
+        im: T::ZERO,
+    };
+    const ONE: Self = Complex {
+        re: T::ONE,
+        im: T::ZERO,
+    };
     type SumTerm = Complex<T::Wide>;
     type SumTotal = [T::SumTotal; 2];
 
@@ -259,7 +280,10 @@ impl<T: Float> Arithmetic for Complex<T> {
             BinaryOp::Mul => (x.re * y.re - x.im * y.im, x.re * y.im + x.im * y.re),
             BinaryOp::Div => {
                 let square = y.re * y.re + y.im * y.im;
-                ((x.re * y.re + x.im * y.im) / square, (x.im * y.re - x.re * y.im) / square)
+                (
+                    (x.re * y.re + x.im * y.im) / square,
+                    (x.im * y.re - x.re * y.im) / square,
+                )
             }
             _ => (T::apply(op, x.re, y.re), T::apply(op, x.im, y.im)),
         };
@@ -267,7 +291,10 @@ impl<T: Float> Arithmetic for Complex<T> {
     }
 
     fn negate(x: Val<Self>) -> Val<Self> {
-        Val::from_parts(Complex { re: -x.re, im: -x.im })
+        Val::from_parts(Complex {
+            re: -x.re,
+            im: -x.im,
+        })
     }
 }
 

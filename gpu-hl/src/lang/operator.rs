@@ -92,14 +92,26 @@ impl<'a, In: Data, Out: Data> Op<'a, In, Out> {
         let declare: fn(&[&str]) -> C::Handles = C::declare;
         let code = match passed.args.iter().any(Arg::is_column_major) {
             true => Code::mistaken(COLUMN_MAJOR),
-            false => Code::new(TypeId::of::<(F, C::Parameters)>(), erase(declare, names, body)),
+            false => Code::new(
+                TypeId::of::<(F, C::Parameters)>(),
+                erase(declare, names, body),
+            ),
         };
-        Self { late: Late { code, args: passed.args.into_vec() }, types }
+        Self {
+            late: Late {
+                code,
+                args: passed.args.into_vec(),
+            },
+            types,
+        }
     }
 
     /// `late` has a [`Function`] from `In` to `Out` for its handle, and only reads its arguments.
     pub(crate) fn from_late(late: Late<'a>) -> Self {
-        Self { late, types: PhantomData }
+        Self {
+            late,
+            types: PhantomData,
+        }
     }
 
     /// Whether a graph may hold a buffer that it captures.
@@ -132,23 +144,35 @@ fn erase<H: Copy + 'static, In: Data, Out: Data>(
 }
 
 /// Lets `body` write IR itself, from all the scalars of `inputs` to those of a value of the shape `result`.
-pub(crate) fn emit(inputs: &[Node], result: Shape, body: impl FnOnce(&mut Builder, Vec<Value>) -> Vec<Value>) -> Node {
+pub(crate) fn emit(
+    inputs: &[Node],
+    result: Shape,
+    body: impl FnOnce(&mut Builder, Vec<Value>) -> Vec<Value>,
+) -> Node {
     trace::with(|trace| {
-        let inputs = inputs.iter().flat_map(|&input| trace.values(input)).collect();
+        let inputs = inputs
+            .iter()
+            .flat_map(|&input| trace.values(input))
+            .collect();
         let values = body(&mut trace.builder, inputs);
         trace.with_values(result, values)
     })
 }
 
 /// The operator that a kernel's `impl Fn` stands for.
-pub fn operator<In: Data, Out: Data>(code: &Code) -> impl Fn(Val<In>) -> Val<Out> + Clone + use<In, Out> {
+pub fn operator<In: Data, Out: Data>(
+    code: &Code,
+) -> impl Fn(Val<In>) -> Val<Out> + Clone + use<In, Out> {
     let function: Function = code.declare("");
     move |input| Val::from_node(function(input.get().node()))
 }
 
 impl<In, Out> Clone for Op<'_, In, Out> {
     fn clone(&self) -> Self {
-        Self { late: self.late.again(), types: PhantomData }
+        Self {
+            late: self.late.again(),
+            types: PhantomData,
+        }
     }
 }
 
@@ -244,6 +268,11 @@ impl<'a, C: Capture<'a>, Rest: Captures<'a>> Captures<'a> for (C, Rest) {
 
 impl<In, Out> fmt::Debug for Op<'_, In, Out> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Op({} -> {})", std::any::type_name::<In>(), std::any::type_name::<Out>())
+        write!(
+            f,
+            "Op({} -> {})",
+            std::any::type_name::<In>(),
+            std::any::type_name::<Out>()
+        )
     }
 }

@@ -1,7 +1,9 @@
 //! `Option` in a kernel: a `bool`, and a value that is zeros where there is none.
 
 use super::data::{Composite, fields, record};
-use super::expansion::{Any, Bits, Fails, Missing, Tried, assert, eq, replace, scalars_or_zeros, tuple};
+use super::expansion::{
+    Any, Bits, Fails, Missing, Tried, assert, eq, replace, scalars_or_zeros, tuple,
+};
 use super::number::Primitive;
 use super::trace::{Node, Shape};
 use super::{Data, Reference, Val, code, select};
@@ -34,7 +36,10 @@ impl<T: Data> Data for Option<T> {
 
     fn split(node: Node) -> Self::Parts {
         let [is_some, value] = fields(node);
-        OptionOnDevice { is_some: Val::from_node(is_some), __Some_0: Val::from_node(value) }
+        OptionOnDevice {
+            is_some: Val::from_node(is_some),
+            __Some_0: Val::from_node(value),
+        }
     }
 
     fn join(parts: Self::Parts) -> Node {
@@ -59,7 +64,10 @@ impl<T: Data> Data for Option<T> {
 
 /// What `Some(value)` is.
 pub fn some<T: Data>(value: Val<T>) -> Val<Option<T>> {
-    Val::from_parts(OptionOnDevice { is_some: true.into(), __Some_0: value.get() })
+    Val::from_parts(OptionOnDevice {
+        is_some: true.into(),
+        __Some_0: value.get(),
+    })
 }
 
 #[doc(hidden)]
@@ -73,7 +81,11 @@ impl<T: Data> Any<Val<T>> {
 impl<T: Primitive> Any<Val<Option<T>>> {
     #[track_caller]
     pub fn __known(self) -> Option<T> {
-        if Any(self.0.is_some).__known() { Some(Any(self.0.__Some_0).__known()) } else { None }
+        if Any(self.0.is_some).__known() {
+            Some(Any(self.0.__Some_0).__known())
+        } else {
+            None
+        }
     }
 }
 
@@ -110,7 +122,10 @@ impl Val<bool> {
     /// `Some(value)` where it is true.
     pub fn then_some<T: Data>(self, value: Val<T>) -> Val<Option<T>> {
         let is_some = self.get();
-        Val::from_parts(OptionOnDevice { is_some, __Some_0: select(is_some, value, Val::zeroed()) })
+        Val::from_parts(OptionOnDevice {
+            is_some,
+            __Some_0: select(is_some, value, Val::zeroed()),
+        })
     }
 
     /// `Some(value())` where it is true. Elsewhere `value` does not run.
@@ -198,7 +213,11 @@ impl<T: Data> Val<Option<T>> {
         other: impl FnOnce() -> Val<U>,
         function: impl FnOnce(Val<T>) -> Val<U>,
     ) -> Val<U> {
-        code!(if self.is_some() { function(self.value()) } else { other() })
+        code!(if self.is_some() {
+            function(self.value())
+        } else {
+            other()
+        })
     }
 
     /// `other` if this is `Some`.
@@ -207,7 +226,10 @@ impl<T: Data> Val<Option<T>> {
     }
 
     /// The `Option` that `function` makes of the value, if there is one.
-    pub fn and_then<U: Data>(self, function: impl FnOnce(Val<T>) -> Val<Option<U>>) -> Val<Option<U>> {
+    pub fn and_then<U: Data>(
+        self,
+        function: impl FnOnce(Val<T>) -> Val<Option<U>>,
+    ) -> Val<Option<U>> {
         self.map_or(Val::zeroed(), function)
     }
 
@@ -226,7 +248,11 @@ impl<T: Data> Val<Option<T>> {
     /// The one that is `Some`, if only one is.
     #[must_use]
     pub fn xor(self, other: Self) -> Self {
-        select(self.is_some() ^ other.is_some(), self.or(other), Self::zeroed())
+        select(
+            self.is_some() ^ other.is_some(),
+            self.or(other),
+            Self::zeroed(),
+        )
     }
 
     /// This if its value passes `test`.

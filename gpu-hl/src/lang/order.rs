@@ -81,7 +81,9 @@ impl Val<Ordering> {
     }
 
     fn of<T: Real>(x: Val<T>, y: Val<T>) -> Self {
-        Self::from_parts(OrderingOnDevice(gt(x, y).cast::<i32>() - lt(x, y).cast::<i32>()))
+        Self::from_parts(OrderingOnDevice(
+            gt(x, y).cast::<i32>() - lt(x, y).cast::<i32>(),
+        ))
     }
 
     fn sign(self) -> Val<i32> {
@@ -91,7 +93,10 @@ impl Val<Ordering> {
 
 impl<T: Integer> Val<T> {
     /// How it compares with `other`.
-    #[expect(clippy::should_implement_trait, reason = "`Ord` would have to answer on the host")]
+    #[expect(
+        clippy::should_implement_trait,
+        reason = "`Ord` would have to answer on the host"
+    )]
     pub fn cmp(self, other: impl AsValue<Data = T>) -> Val<Ordering> {
         Val::of(self.get(), other.value())
     }
@@ -110,7 +115,13 @@ impl<T: Float> Val<T> {
     /// How it compares with `other` in IEEE 754's total order, where -0 is less than +0 and NaNs are at the two ends.
     pub fn total_cmp(self, other: impl AsValue<Data = T>) -> Val<Ordering> {
         // As unsigned integers, the positive floats must come last, and the negative ones in reverse.
-        let rank = |x: Self| select(x.is_sign_negative(), !x.to_bits(), x.to_bits() | Self::sign_bit());
+        let rank = |x: Self| {
+            select(
+                x.is_sign_negative(),
+                !x.to_bits(),
+                x.to_bits() | Self::sign_bit(),
+            )
+        };
         rank(self.get()).cmp(rank(other.value()))
     }
 }

@@ -113,7 +113,10 @@ impl<T: Packable> Packed<T> {
 
     /// What a kernel calls for `new`.
     #[doc(hidden)]
-    #[allow(clippy::type_complexity, reason = "`#[device]` gives every associated function such a picker")]
+    #[allow(
+        clippy::type_complexity,
+        reason = "`#[device]` gives every associated function such a picker"
+    )]
     pub fn __pick_new(_: fn(T) -> Self) -> Callee<fn(Val<T>) -> Val<Self>, ()> {
         Callee::new(<Self as ops::From<T>>::from)
     }
@@ -209,10 +212,13 @@ impl<T: Packable> Val<Packed<T>> {
         super::val::refuse_references(T::SHAPE);
         let value = reinterpret(self.node(), T::SHAPE);
         let scalars = trace::with(|trace| trace.leaves(value));
-        let checks = leaves(T::SHAPE).into_iter().zip(scalars).filter_map(|(shape, scalar)| match shape {
-            Shape::Tag(variants) => Some(lt(Val::from_node(scalar), variants.into())),
-            _ => None,
-        });
+        let checks = leaves(T::SHAPE)
+            .into_iter()
+            .zip(scalars)
+            .filter_map(|(shape, scalar)| match shape {
+                Shape::Tag(variants) => Some(lt(Val::from_node(scalar), variants.into())),
+                _ => None,
+            });
         (Val::from_node(value), all(checks))
     }
 }

@@ -22,7 +22,11 @@ pub(crate) struct Manner {
 
 impl Request {
     pub(crate) fn one(index: Val<usize>) -> Self {
-        Self { index, len: 1.into(), manner: Manner::default() }
+        Self {
+            index,
+            len: 1.into(),
+            manner: Manner::default(),
+        }
     }
 
     /// The position of each item.
@@ -33,7 +37,11 @@ impl Request {
     /// That part of a buffer, which has at least the items of the input or output.
     pub(crate) fn of<T: Data>(self, buffer: Slice<T>) -> Slice<T> {
         // SAFETY: whoever called `unchecked` has promised that the items are within the length.
-        let buffer = if self.manner.unchecked { unsafe { buffer.unchecked() } } else { buffer };
+        let buffer = if self.manner.unchecked {
+            unsafe { buffer.unchecked() }
+        } else {
+            buffer
+        };
         buffer.hint(self.manner.hint).chunk(self.index, self.len)
     }
 }
@@ -47,7 +55,10 @@ pub(crate) struct Port<F: ?Sized> {
 
 impl<F: ?Sized> Clone for Port<F> {
     fn clone(&self) -> Self {
-        Self { access: self.access.clone(), bytes: self.bytes }
+        Self {
+            access: self.access.clone(),
+            bytes: self.bytes,
+        }
     }
 }
 
@@ -122,7 +133,11 @@ impl<T: Data> Reader<T> {
 
     /// The `len` items from `index * len`, where `len` is known when building. Buffers are read up to 16 bytes at a time.
     pub fn chunk<I: Integer>(&self, index: Val<I>, len: Val<usize>) -> Items<T> {
-        (self.port.access)(Request { index: index.cast(), len, manner: self.manner })
+        (self.port.access)(Request {
+            index: index.cast(),
+            len,
+            manner: self.manner,
+        })
     }
 }
 
@@ -134,6 +149,13 @@ impl<T: Data> Writer<T> {
 
     /// Writes the items from `index * items.len()`. Buffers are written up to 16 bytes at a time.
     pub fn set_chunk<I: Integer>(&self, index: Val<I>, items: &Slice<T>) {
-        (self.port.access)(Request { index: index.cast(), len: items.len(), manner: self.manner }, *items.to_items());
+        (self.port.access)(
+            Request {
+                index: index.cast(),
+                len: items.len(),
+                manner: self.manner,
+            },
+            *items.to_items(),
+        );
     }
 }

@@ -6,7 +6,9 @@ use std::ops::{Deref, DerefMut};
 
 use super::expansion::{Any, Bits, ops};
 use super::trace::{self, Node, Shape, Stamped};
-use super::{Arithmetic, Data, IntoSequence, Items, Iter, Ref, Sequence, Shared, Slice, SliceRef, Val};
+use super::{
+    Arithmetic, Data, IntoSequence, Items, Iter, Ref, Sequence, Shared, Slice, SliceRef, Val,
+};
 use crate::ir::{Constant, Scalar};
 
 /// What a `&T` or a `&mut T` is where a kernel holds it as a value, as in `Option<&T>`. Its [`Val`] derefs to the `T`.
@@ -140,7 +142,10 @@ impl<T: Data> IntoSequence for Val<Reference<[T]>> {
 impl<T: Data> Val<Reference<T>> {
     /// Rust's `clone` of a reference gives the value.
     #[doc(hidden)]
-    #[expect(clippy::should_implement_trait, reason = "it comes before `Clone`'s, which copies the reference")]
+    #[expect(
+        clippy::should_implement_trait,
+        reason = "it comes before `Clone`'s, which copies the reference"
+    )]
     pub fn clone(&self) -> Val<T> {
         (*self.get()).get()
     }

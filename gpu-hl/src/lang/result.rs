@@ -109,7 +109,11 @@ impl<T: Payload, E: Payload> Data for Result<T, E> {
     }
 
     fn join(parts: Self::Parts) -> Node {
-        let nodes = [parts.is_err.to_node(), parts.__Ok_0.to_node(), parts.__Err_0.to_node()];
+        let nodes = [
+            parts.is_err.to_node(),
+            parts.__Ok_0.to_node(),
+            parts.__Err_0.to_node(),
+        ];
         record(&nodes.map(|node| node.unwrap_or_else(|| record(&[]))))
     }
 
@@ -128,7 +132,11 @@ impl<T: Payload, E: Payload> Data for Result<T, E> {
     }
 
     fn equal(left: Val<Self>, right: Val<Self>) -> Val<bool> {
-        let payloads = select(left.is_ok(), left.__Ok_0.equals(right.__Ok_0), left.__Err_0.equals(right.__Err_0));
+        let payloads = select(
+            left.is_ok(),
+            left.__Ok_0.equals(right.__Ok_0),
+            left.__Err_0.equals(right.__Err_0),
+        );
         eq(left.is_err, right.is_err) & payloads
     }
 
@@ -142,12 +150,20 @@ impl<T: Payload, E: Payload> Data for Result<T, E> {
 
 /// What `Ok(value)` is.
 pub fn ok<H: PayloadHandle, E: Payload>(value: H) -> Val<Result<H::Plain, E>> {
-    Val::from_parts(ResultOnDevice { is_err: false.into(), __Ok_0: value.now(), __Err_0: Held::from_node(None) })
+    Val::from_parts(ResultOnDevice {
+        is_err: false.into(),
+        __Ok_0: value.now(),
+        __Err_0: Held::from_node(None),
+    })
 }
 
 /// What `Err(error)` is.
 pub fn err<T: Payload, H: PayloadHandle>(error: H) -> Val<Result<T, H::Plain>> {
-    Val::from_parts(ResultOnDevice { is_err: true.into(), __Ok_0: Held::from_node(None), __Err_0: error.now() })
+    Val::from_parts(ResultOnDevice {
+        is_err: true.into(),
+        __Ok_0: Held::from_node(None),
+        __Err_0: error.now(),
+    })
 }
 
 impl<T: Payload, E: Payload> Tried for Val<Result<T, E>> {
@@ -185,7 +201,10 @@ impl<T: Data> Val<Option<T>> {
     }
 
     /// `Ok` of the value, or else `Err(error())`.
-    pub fn ok_or_else<H: PayloadHandle>(self, error: impl FnOnce() -> H) -> Val<Result<T, H::Plain>> {
+    pub fn ok_or_else<H: PayloadHandle>(
+        self,
+        error: impl FnOnce() -> H,
+    ) -> Val<Result<T, H::Plain>> {
         self.map_or_else(|| err(error()), ok)
     }
 }
@@ -254,12 +273,18 @@ impl<T: Payload, E: Payload> Val<Result<T, E>> {
     }
 
     /// It with what `function` makes of its value.
-    pub fn map<H: PayloadHandle>(self, function: impl FnOnce(T::Handle) -> H) -> Val<Result<H::Plain, E>> {
+    pub fn map<H: PayloadHandle>(
+        self,
+        function: impl FnOnce(T::Handle) -> H,
+    ) -> Val<Result<H::Plain, E>> {
         self.and_then(|value| ok(function(value)))
     }
 
     /// It with what `function` makes of its error.
-    pub fn map_err<H: PayloadHandle>(self, function: impl FnOnce(E::Handle) -> H) -> Val<Result<T, H::Plain>> {
+    pub fn map_err<H: PayloadHandle>(
+        self,
+        function: impl FnOnce(E::Handle) -> H,
+    ) -> Val<Result<T, H::Plain>> {
         self.or_else(|error| err(function(error)))
     }
 
@@ -274,16 +299,26 @@ impl<T: Payload, E: Payload> Val<Result<T, E>> {
         other: impl FnOnce(E::Handle) -> H,
         function: impl FnOnce(T::Handle) -> H,
     ) -> H {
-        code!(if self.is_ok() { function(self.success()) } else { other(self.failure()) })
+        code!(if self.is_ok() {
+            function(self.success())
+        } else {
+            other(self.failure())
+        })
     }
 
     /// The `Result` that `function` makes of the value, or the same error.
-    pub fn and_then<U: Payload>(self, function: impl FnOnce(T::Handle) -> Val<Result<U, E>>) -> Val<Result<U, E>> {
+    pub fn and_then<U: Payload>(
+        self,
+        function: impl FnOnce(T::Handle) -> Val<Result<U, E>>,
+    ) -> Val<Result<U, E>> {
         self.map_or_else(err, function)
     }
 
     /// The `Result` that `function` makes of the error, or the same value.
-    pub fn or_else<F: Payload>(self, function: impl FnOnce(E::Handle) -> Val<Result<T, F>>) -> Val<Result<T, F>> {
+    pub fn or_else<F: Payload>(
+        self,
+        function: impl FnOnce(E::Handle) -> Val<Result<T, F>>,
+    ) -> Val<Result<T, F>> {
         self.map_or_else(function, ok)
     }
 }

@@ -52,7 +52,9 @@ impl<T: Data> Shared<[T]> {
     pub fn with_len(len: Val<usize>) -> Self {
         let len = len.node();
         Self::of(trace::here(|trace| {
-            let len = trace.require_known(len, "the length of a shared array").unwrap_or(1);
+            let len = trace
+                .require_known(len, "the length of a shared array")
+                .unwrap_or(1);
             fixed(trace, T::SHAPE, len.try_into().unwrap_or(u32::MAX))
         }))
     }
@@ -86,7 +88,9 @@ impl<T: Content + ?Sized> Shared<T> {
     #[track_caller]
     pub fn view_as<U: Data>(&mut self) -> Shared<[U]> {
         Shared::of(trace::here(|trace| {
-            let array = trace.builder.shared_view(UNNAMED, self.1.get(), U::SHAPE.layout());
+            let array = trace
+                .builder
+                .shared_view(UNNAMED, self.1.get(), U::SHAPE.layout());
             (trace.whole(array, U::SHAPE.layout(), U::SHAPE), array)
         }))
     }

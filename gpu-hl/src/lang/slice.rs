@@ -15,7 +15,9 @@ use crate::ir::Scalar;
 pub struct Slice<T>(Stamped<Node>, PhantomData<*const T>);
 
 /// What can be within a slice's brackets: an integer, or a range of them.
-#[diagnostic::on_unimplemented(message = "a slice is indexed by an integer or a range, not by `{Self}`")]
+#[diagnostic::on_unimplemented(
+    message = "a slice is indexed by an integer or a range, not by `{Self}`"
+)]
 pub trait SliceIndex<T: Data> {
     /// An item or a part.
     type Output;
@@ -36,7 +38,9 @@ impl<T: Data, I: Integer> SliceIndex<T> for Val<I> {
 
     fn of(self, slice: Slice<T>) -> Val<T> {
         let index = self.node();
-        Val::from_node(trace::here(|trace| trace.item(slice.node(), T::SHAPE, index)))
+        Val::from_node(trace::here(|trace| {
+            trace.item(slice.node(), T::SHAPE, index)
+        }))
     }
 
     type Reference = Reference<T>;
@@ -143,7 +147,11 @@ impl<T: Data> Slice<T> {
     pub fn chunk<I: Integer>(&self, index: Val<I>, len: Val<usize>) -> Self {
         let (index, len) = (index.node(), len.node());
         Self::from_node(trace::here(|trace| {
-            let len = trace.require_known(len, "a chunk's length").unwrap_or(0).try_into().unwrap_or(u32::MAX);
+            let len = trace
+                .require_known(len, "a chunk's length")
+                .unwrap_or(0)
+                .try_into()
+                .unwrap_or(u32::MAX);
             trace.chunk(self.node(), T::SHAPE, index, len)
         }))
     }
@@ -161,7 +169,9 @@ impl<T: Data> Slice<T> {
             if trace.len(self.node()).int() == Some(N as i128) {
                 return trace.read(self.node());
             }
-            trace.refuse(format_args!("the slice is not known to have {N} items; take `[..{N}]` of it"));
+            trace.refuse(format_args!(
+                "the slice is not known to have {N} items; take `[..{N}]` of it"
+            ));
             trace.zeros(<[T; N]>::SHAPE)
         }))
     }
@@ -197,7 +207,9 @@ impl<T: Data> Slice<T> {
     #[track_caller]
     fn changed(&self, change: &dyn Fn(&mut trace::Trace, &mut Run)) -> Self {
         Self::from_node(trace::here(|trace| {
-            let Some(run) = trace.as_run(self.node()) else { return self.node() };
+            let Some(run) = trace.as_run(self.node()) else {
+                return self.node();
+            };
             let mut run = trace.fixed(run);
             change(trace, &mut run);
             trace.add_run(run)

@@ -86,9 +86,18 @@ impl<T: Data> Slice<T> {
     }
 
     /// As [`binary_search`](Self::binary_search), where `compare` tells how an item compares with what is sought.
-    pub fn binary_search_by(&self, mut compare: impl FnMut(&Val<T>) -> Val<Ordering>) -> Val<Result<usize, usize>> {
+    pub fn binary_search_by(
+        &self,
+        mut compare: impl FnMut(&Val<T>) -> Val<Ordering>,
+    ) -> Val<Result<usize, usize>> {
         let position = self.partition_point(|item| compare(item).is_lt());
-        code!(if position < self.len() && compare(&self[position]).is_eq() { Ok(position) } else { Err(position) })
+        code!(
+            if position < self.len() && compare(&self[position]).is_eq() {
+                Ok(position)
+            } else {
+                Err(position)
+            }
+        )
     }
 
     /// As [`sort_unstable_by_key`](Self::sort_unstable_by_key), in the order that `compare` gives.

@@ -41,8 +41,13 @@ impl<T: Data> Slice<T> {
         if self.len().known().and(source.len().known()).is_some() {
             return trace::here(|trace| trace.assign(self.node(), source.node()));
         }
-        assert(eq(self.len(), source.len()), "the two slices of `copy_from_slice` must have one length");
-        self.iter_mut().zip(source).for_each(|(mut to, from)| to.assign(*from));
+        assert(
+            eq(self.len(), source.len()),
+            "the two slices of `copy_from_slice` must have one length",
+        );
+        self.iter_mut()
+            .zip(source)
+            .for_each(|(mut to, from)| to.assign(*from));
     }
 
     /// The same as [`copy_from_slice`](Self::copy_from_slice).
@@ -54,8 +59,13 @@ impl<T: Data> Slice<T> {
     /// Exchanges all the items with those of `other`. The two must have one length.
     #[track_caller]
     pub fn swap_with_slice(&mut self, other: &mut Self) {
-        assert(eq(self.len(), other.len()), "the two slices of `swap_with_slice` must have one length");
-        self.iter_mut().zip(other).for_each(|(mut x, mut y)| super::expansion::swap(&mut *x, &mut *y));
+        assert(
+            eq(self.len(), other.len()),
+            "the two slices of `swap_with_slice` must have one length",
+        );
+        self.iter_mut()
+            .zip(other)
+            .for_each(|(mut x, mut y)| super::expansion::swap(&mut *x, &mut *y));
     }
 
     /// Copies the items in `range` to those from `start` on, which they may overlap.
@@ -121,7 +131,14 @@ impl<T: Data> Slice<T> {
 
     /// Whether its last items equal those of `suffix`.
     pub fn ends_with(&self, suffix: &Self) -> Val<bool> {
-        code!(suffix.len() <= self.len() && self.iter().rev().zip(suffix.iter().rev()).all(|(x, y)| x == y))
+        code!(
+            suffix.len() <= self.len()
+                && self
+                    .iter()
+                    .rev()
+                    .zip(suffix.iter().rev())
+                    .all(|(x, y)| x == y)
+        )
     }
 
     /// The number of items that `is_before` accepts, which must all come first. It is a binary search.
@@ -142,7 +159,9 @@ impl<T: Data> Slice<T> {
     where
         T: Real,
     {
-        self.iter().zip(self.iter().skip(1.into())).all(|(x, y)| le(*x, *y))
+        self.iter()
+            .zip(self.iter().skip(1.into()))
+            .all(|(x, y)| le(*x, *y))
     }
 
     /// Sorts the items, in this one lane, by a heapsort.
@@ -162,7 +181,10 @@ impl<T: Data> Slice<T> {
     }
 
     /// Sorts the items by the integer that `key` gives. Items with equal keys come in an order that may not be Rust's.
-    pub fn sort_unstable_by_key<K: AsValue<Data: Integer>>(&mut self, mut key: impl FnMut(&Val<T>) -> K) {
+    pub fn sort_unstable_by_key<K: AsValue<Data: Integer>>(
+        &mut self,
+        mut key: impl FnMut(&Val<T>) -> K,
+    ) {
         self.heapsort(&mut |x, y| lt(key(x).value(), key(y).value()));
     }
 

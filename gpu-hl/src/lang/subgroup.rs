@@ -20,10 +20,15 @@ pub struct Subgroup {
 /// The device's subgroup: 32 lanes on NVIDIA's GPUs, and 1 on a device that has none.
 pub fn subgroup() -> Subgroup {
     let width = trace::with(|trace| {
-        trace.builder.require_subgroup_width(trace.target.subgroup_width);
+        trace
+            .builder
+            .require_subgroup_width(trace.target.subgroup_width);
         trace.target.subgroup_width as usize
     });
-    Subgroup { width, whole: width }
+    Subgroup {
+        width,
+        whole: width,
+    }
 }
 
 impl Subgroup {
@@ -31,13 +36,23 @@ impl Subgroup {
     #[track_caller]
     #[must_use]
     pub fn split(self, width: Val<usize>) -> Self {
-        trace::here(|trace| match trace.require_known(width.node(), "a subgroup's width").map(|width| width as usize) {
-            Some(width) if width.is_power_of_two() && width <= self.width => Self { width, ..self },
-            Some(width) => {
-                trace.refuse(format_args!("a subgroup of {} lanes has no parts of {width}", self.width));
-                self
+        trace::here(|trace| {
+            match trace
+                .require_known(width.node(), "a subgroup's width")
+                .map(|width| width as usize)
+            {
+                Some(width) if width.is_power_of_two() && width <= self.width => {
+                    Self { width, ..self }
+                }
+                Some(width) => {
+                    trace.refuse(format_args!(
+                        "a subgroup of {} lanes has no parts of {width}",
+                        self.width
+                    ));
+                    self
+                }
+                None => self,
             }
-            None => self,
         })
     }
 
@@ -48,12 +63,20 @@ impl Subgroup {
 
     /// This lane's number, below the width.
     pub fn lane(self) -> Val<usize> {
-        if self.is_whole() { builtin(Builtin::Lane) } else { builtin(Builtin::Lane) & (self.width - 1).into() }
+        if self.is_whole() {
+            builtin(Builtin::Lane)
+        } else {
+            builtin(Builtin::Lane) & (self.width - 1).into()
+        }
     }
 
     /// The subgroup's number in its group.
     pub fn id(self) -> Val<usize> {
-        if self.is_whole() { builtin(Builtin::SubgroupId) } else { super::local_index() / self.width() }
+        if self.is_whole() {
+            builtin(Builtin::SubgroupId)
+        } else {
+            super::local_index() / self.width()
+        }
     }
 
     /// Waits for the subgroup, whose earlier writes are then visible to all of it.
@@ -67,7 +90,11 @@ impl Subgroup {
     #[track_caller]
     pub fn shuffle<T: Data, I: Integer>(self, value: Val<T>, lane: Val<I>) -> Val<T> {
         let lane = lane.cast::<usize>();
-        let lane = if self.is_whole() { lane } else { self.first() | lane & (self.width - 1).into() };
+        let lane = if self.is_whole() {
+            lane
+        } else {
+            self.first() | lane & (self.width - 1).into()
+        };
         exchange(Shuffle::Index, value, lane)
     }
 
@@ -82,7 +109,11 @@ impl Subgroup {
     pub fn shuffle_up<T: Data, I: Integer>(self, value: Val<T>, distance: Val<I>) -> Val<T> {
         let distance = self.below(self.width + 1, distance);
         let moved = exchange(Shuffle::Up, value, distance);
-        if self.is_whole() { moved } else { select(lt(self.lane(), distance), value, moved) }
+        if self.is_whole() {
+            moved
+        } else {
+            select(lt(self.lane(), distance), value, moved)
+        }
     }
 
     /// The `value` of the lane `distance` above. A lane with none there keeps its own. More than the width is a fault.
@@ -90,7 +121,11 @@ impl Subgroup {
     pub fn shuffle_down<T: Data, I: Integer>(self, value: Val<T>, distance: Val<I>) -> Val<T> {
         let distance = self.below(self.width + 1, distance);
         let moved = exchange(Shuffle::Down, value, distance);
-        if self.is_whole() { moved } else { select(lt(self.lane() + distance, self.width()), moved, value) }
+        if self.is_whole() {
+            moved
+        } else {
+            select(lt(self.lane() + distance, self.width()), moved, value)
+        }
     }
 
     /// The `value` of the lane whose number differs in the bits of `mask`. A mask of the width or more is a fault.
@@ -108,13 +143,21 @@ impl Subgroup {
     /// Whether `condition` holds in any lane.
     #[track_caller]
     pub fn any(self, condition: Val<bool>) -> Val<bool> {
-        if self.is_whole() { Val::from_node(vote(Vote::Any, condition)) } else { ne(self.ballot(condition), 0.into()) }
+        if self.is_whole() {
+            Val::from_node(vote(Vote::Any, condition))
+        } else {
+            ne(self.ballot(condition), 0.into())
+        }
     }
 
     /// Whether `condition` holds in every lane.
     #[track_caller]
     pub fn all(self, condition: Val<bool>) -> Val<bool> {
-        if self.is_whole() { Val::from_node(vote(Vote::All, condition)) } else { eq(self.ballot(!condition), 0.into()) }
+        if self.is_whole() {
+            Val::from_node(vote(Vote::All, condition))
+        } else {
+            eq(self.ballot(!condition), 0.into())
+        }
     }
 
     /// A bit for each lane, from the lowest, that is set if its `value` equals this lane's.
@@ -143,20 +186,31 @@ impl Subgroup {
     fn below<I: Integer>(self, limit: usize, operand: Val<I>) -> Val<usize> {
         let operand = operand.cast::<usize>();
         if operand.known().is_none_or(|operand| operand >= limit) {
-            let message = format!("a shuffle stays within its subgroup, whose width is {}", self.width);
+            let message = format!(
+                "a shuffle stays within its subgroup, whose width is {}",
+                self.width
+            );
             assert(lt(operand, limit.into()), &message);
         }
         operand & (self.width - 1).into()
     }
 
     fn own_bits(self, bits: Val<u64>) -> Val<u64> {
-        if self.is_whole() { bits } else { bits >> self.first() & ((1 << self.width) - 1).into() }
+        if self.is_whole() {
+            bits
+        } else {
+            bits >> self.first() & ((1 << self.width) - 1).into()
+        }
     }
 }
 
 #[track_caller]
 fn exchange<T: Data>(mode: Shuffle, value: Val<T>, operand: Val<usize>) -> Val<T> {
-    Val::from_node(shuffle(mode, value.get().node(), operand.cast::<u32>().node()))
+    Val::from_node(shuffle(
+        mode,
+        value.get().node(),
+        operand.cast::<u32>().node(),
+    ))
 }
 
 #[track_caller]

@@ -14,13 +14,18 @@ const BEYOND_RANGE: i128 = 1 << 61;
 
 /// Whether the components of a `T` are integers.
 pub(crate) const fn is_integer<T: Arithmetic>() -> bool {
-    !matches!(component(T::SHAPE), Format::F16 | Format::BF16 | Format::Plain(Scalar::F32 | Scalar::F64))
+    !matches!(
+        component(T::SHAPE),
+        Format::F16 | Format::BF16 | Format::Plain(Scalar::F32 | Scalar::F64)
+    )
 }
 
 /// The most items whose totals [`add_totals`] surely adds without wrapping.
 pub(crate) fn unguarded_len<T: Arithmetic>() -> u64 {
     match component(T::SHAPE) {
-        Format::Plain(scalar) if scalar.is_integer() && scalar.bits() < 64 => 1 << (63 - scalar.bits()),
+        Format::Plain(scalar) if scalar.is_integer() && scalar.bits() < 64 => {
+            1 << (63 - scalar.bits())
+        }
         _ => u64::MAX,
     }
 }
@@ -52,13 +57,23 @@ pub(crate) fn product<T: Arithmetic>(x: Val<T>, y: Val<T>) -> Val<T::SumTotal> {
     term_to_total::<T>(to_term(x) * to_term(y))
 }
 
-pub(crate) fn add_totals<T: Arithmetic>(x: Val<T::SumTotal>, y: Val<T::SumTotal>) -> Val<T::SumTotal> {
-    let add = if has_two_words(component(T::SHAPE)) { add_two_words } else { add_each };
+pub(crate) fn add_totals<T: Arithmetic>(
+    x: Val<T::SumTotal>,
+    y: Val<T::SumTotal>,
+) -> Val<T::SumTotal> {
+    let add = if has_two_words(component(T::SHAPE)) {
+        add_two_words
+    } else {
+        add_each
+    };
     zip(x, y, add)
 }
 
 /// As [`add_totals`], for more items than [`unguarded_len`]. A total that grows too large stays too large.
-pub(crate) fn add_guarded<T: Arithmetic>(x: Val<T::SumTotal>, y: Val<T::SumTotal>) -> Val<T::SumTotal> {
+pub(crate) fn add_guarded<T: Arithmetic>(
+    x: Val<T::SumTotal>,
+    y: Val<T::SumTotal>,
+) -> Val<T::SumTotal> {
     zip(x, y, add_or_saturate)
 }
 
@@ -70,14 +85,20 @@ pub(crate) fn from_total<T: Arithmetic>(total: Val<T::SumTotal>) -> Val<T> {
 /// Whether adding an item to the integers `before`, which gave `after`, did not wrap.
 pub(crate) fn step_fits<T: Data>(before: Val<T>, after: Val<T>) -> Val<bool> {
     zip(before, after, |b, before, after| {
-        let steps: Vec<_> = before.iter().zip(after).map(|(&before, &after)| one_step_fits(b, before, after)).collect();
+        let steps: Vec<_> = before
+            .iter()
+            .zip(after)
+            .map(|(&before, &after)| one_step_fits(b, before, after))
+            .collect();
         vec![all(b, &steps)]
     })
 }
 
 /// Reports that a sum does not fit in the integers of `T`, unless it `fits`.
 pub(crate) fn check_fits<T: Data>(fits: Val<bool>) {
-    let Format::Plain(scalar) = component(T::SHAPE) else { unreachable!("only integers are checked") };
+    let Format::Plain(scalar) = component(T::SHAPE) else {
+        unreachable!("only integers are checked")
+    };
     let fits = fits.node();
     trace::here(|trace| {
         let fits = trace.value(fits);
@@ -90,7 +111,10 @@ pub(crate) fn check_fits<T: Data>(fits: Val<bool>) {
 /// Each of the two is a value and its *excess*: how much too great it is because of earlier roundings. So the pair has twice
 /// the precision of the type. Integers have no excess, and pass through.
 pub(crate) fn compensate<T: Data>(x: Val<(T, T)>, y: Val<(T, T)>, sum: Val<T>) -> Val<(T, T)> {
-    Val::from_node(compensate_each([x.node(), y.node(), sum.node()], <(T, T)>::SHAPE))
+    Val::from_node(compensate_each(
+        [x.node(), y.node(), sum.node()],
+        <(T, T)>::SHAPE,
+    ))
 }
 
 /// How the components of an arithmetic type are held. All are alike.
@@ -99,7 +123,9 @@ const fn component(shape: Shape) -> Format {
         Shape::Scalar(scalar) => Format::Plain(scalar),
         Shape::F16 => Format::F16,
         Shape::BF16 => Format::BF16,
-        Shape::Selector(_) | Shape::Tag(_) => panic!("a reference or an enum is no arithmetic type"),
+        Shape::Selector(_) | Shape::Tag(_) => {
+            panic!("a reference or an enum is no arithmetic type")
+        }
         Shape::Array(item, _) => component(*item),
         Shape::Struct(fields) => component(fields[0]),
     }
@@ -113,17 +139,29 @@ fn has_two_words(format: Format) -> bool {
 fn map<T: Data, U: Data>(from: Val<T>, each: &dyn Fn(&mut Trace, Value) -> Vec<Value>) -> Val<U> {
     let from = from.node();
     Val::from_node(trace::with(|trace| {
-        let values = trace.values(from).into_iter().flat_map(|value| each(trace, value)).collect();
+        let values = trace
+            .values(from)
+            .into_iter()
+            .flat_map(|value| each(trace, value))
+            .collect();
         trace.with_values(U::SHAPE, values)
     }))
 }
 
 /// The value whose scalars are what `combine` makes of all those of `x` and `y`.
-fn zip<T: Data, U: Data>(x: Val<T>, y: Val<T>, combine: fn(&mut Builder, &[Value], &[Value]) -> Vec<Value>) -> Val<U> {
-    Val::from_node(super::operator::emit(&[x.node(), y.node()], U::SHAPE, |b, values| {
-        let (x, y) = values.split_at(values.len() / 2);
-        combine(b, x, y)
-    }))
+fn zip<T: Data, U: Data>(
+    x: Val<T>,
+    y: Val<T>,
+    combine: fn(&mut Builder, &[Value], &[Value]) -> Vec<Value>,
+) -> Val<U> {
+    Val::from_node(super::operator::emit(
+        &[x.node(), y.node()],
+        U::SHAPE,
+        |b, values| {
+            let (x, y) = values.split_at(values.len() / 2);
+            combine(b, x, y)
+        },
+    ))
 }
 
 fn widen(trace: &mut Trace, format: Format, x: Value) -> Value {
@@ -163,7 +201,11 @@ fn narrow(total: Node, shape: Shape) -> Node {
                 // An integer fits if extending it gives the total back.
                 let b = &mut trace.builder;
                 let again = extend(b, item);
-                let same: Vec<_> = again.iter().zip(words).map(|(&x, &y)| b.binary(BinaryOp::Eq, x, y)).collect();
+                let same: Vec<_> = again
+                    .iter()
+                    .zip(words)
+                    .map(|(&x, &y)| b.binary(BinaryOp::Eq, x, y))
+                    .collect();
                 let fits = all(b, &same);
                 b.check_sum(fits, scalar);
             }
@@ -173,7 +215,9 @@ fn narrow(total: Node, shape: Shape) -> Node {
 }
 
 fn all(b: &mut Builder, conditions: &[Value]) -> Value {
-    conditions[1..].iter().fold(conditions[0], |so_far, &next| b.binary(BinaryOp::And, so_far, next))
+    conditions[1..].iter().fold(conditions[0], |so_far, &next| {
+        b.binary(BinaryOp::And, so_far, next)
+    })
 }
 
 fn add_each(b: &mut Builder, x: &[Value], y: &[Value]) -> Vec<Value> {
@@ -197,7 +241,12 @@ fn add_or_saturate(b: &mut Builder, x: &[Value], y: &[Value]) -> Vec<Value> {
     let below = b.int(Scalar::I64, -BEYOND_RANGE);
     let add = |(&x, &y)| {
         let sum = b.add(x, y);
-        let within = [b.lt(x, above), b.lt(y, above), b.lt(sum, above), b.lt(below, sum)];
+        let within = [
+            b.lt(x, above),
+            b.lt(y, above),
+            b.lt(sum, above),
+            b.lt(below, sum),
+        ];
         let within = all(b, &within);
         b.select(within, sum, above)
     };
@@ -237,7 +286,9 @@ fn check_products(x: Node, y: Node) {
 fn compensate_each(operands: [Node; 3], shape: Shape) -> Node {
     super::operator::emit(&operands, shape, |b, values| {
         let parts: Vec<_> = values.chunks(values.len() / 5).collect();
-        let [x, x_excess, y, y_excess, sum] = parts[..] else { unreachable!("there are two pairs and a sum") };
+        let [x, x_excess, y, y_excess, sum] = parts[..] else {
+            unreachable!("there are two pairs and a sum")
+        };
         let one = |i: usize| match b.scalar(sum[i]).is_integer() {
             true => (sum[i], x_excess[i]),
             false => compensate_one(b, [x[i], x_excess[i]], [y[i], y_excess[i]], sum[i]),
@@ -249,7 +300,12 @@ fn compensate_each(operands: [Node; 3], shape: Shape) -> Node {
 
 /// Knuth's two-sum finds exactly what the addition lost. The excess is subtracted rather than added, so that one of zero
 /// leaves the sign of a zero alone.
-fn compensate_one(b: &mut Builder, [x, x_excess]: [Value; 2], [y, y_excess]: [Value; 2], sum: Value) -> (Value, Value) {
+fn compensate_one(
+    b: &mut Builder,
+    [x, x_excess]: [Value; 2],
+    [y, y_excess]: [Value; 2],
+    sum: Value,
+) -> (Value, Value) {
     let y_kept = b.binary(BinaryOp::Sub, sum, x);
     let x_kept = b.binary(BinaryOp::Sub, sum, y_kept);
     let x_lost = b.binary(BinaryOp::Sub, x, x_kept);

@@ -43,7 +43,9 @@ impl<T: Integer> Val<T> {
         let converted = source.cast::<T>();
         let keeps_bits = eq(converted.cast(), source);
         let keeps_sign = eq(lt(converted, Val::zeroed()), lt(source, Val::zeroed()));
-        (keeps_bits & keeps_sign).then_some(converted).ok_or(Val::<TryFromIntError>::zeroed())
+        (keeps_bits & keeps_sign)
+            .then_some(converted)
+            .ok_or(Val::<TryFromIntError>::zeroed())
     }
 
     /// The same number as another integer, if it fits.

@@ -53,7 +53,12 @@ impl<T: Data> Val<T> {
     where
         T: Storable,
     {
-        const { assert!(size_of::<T>() == size_of::<U>(), "a bit cast is between types of one size") };
+        const {
+            assert!(
+                size_of::<T>() == size_of::<U>(),
+                "a bit cast is between types of one size"
+            )
+        };
         Val::from_node(reinterpret(self.node(), U::SHAPE))
     }
 
@@ -61,7 +66,10 @@ impl<T: Data> Val<T> {
     pub fn to_words<W: Integer>(self) -> Items<W> {
         refuse_references(T::SHAPE);
         let len = packed_size::<T>().div_ceil(size_of::<W>());
-        Items::from_node(reinterpret(self.node(), Shape::Array(const { &W::SHAPE }, len as u32)))
+        Items::from_node(reinterpret(
+            self.node(),
+            Shape::Array(const { &W::SHAPE }, len as u32),
+        ))
     }
 
     /// The value whose [words](Self::to_words) these are. Bytes that are missing are zero, and spare ones are ignored.
@@ -102,7 +110,9 @@ impl<T: Data> Val<T> {
 /// A reference that was made of any bits could reach any memory.
 pub(super) fn refuse_references(shape: Shape) {
     if shape.has_reference() {
-        trace::with(|trace| trace.refuse("a reference has no bits that a kernel can see; keep an index instead"));
+        trace::with(|trace| {
+            trace.refuse("a reference has no bits that a kernel can see; keep an index instead")
+        });
     }
 }
 

@@ -18,19 +18,33 @@ pub(crate) struct Arrangement(Option<Arc<Shape>>);
 impl Arrangement {
     pub(super) fn new(extents: &[usize], order: Order) -> Self {
         // Where both orders store the same, one name for them keeps the comparisons below simple.
-        let order = if Shape::order_matters(extents) { order } else { Order::RowMajor };
-        Self((extents.len() > 1).then(|| Arc::new(Shape { extents: extents.into(), order })))
+        let order = if Shape::order_matters(extents) {
+            order
+        } else {
+            Order::RowMajor
+        };
+        Self((extents.len() > 1).then(|| {
+            Arc::new(Shape {
+                extents: extents.into(),
+                order,
+            })
+        }))
     }
 
     pub(crate) fn of(elements: &impl AsView) -> Self {
-        elements.axes().map_or_else(Self::default, |(extents, order)| Self::new(extents, order))
+        elements
+            .axes()
+            .map_or_else(Self::default, |(extents, order)| Self::new(extents, order))
     }
 
     /// Fails unless the items have an order that does not depend on how they are stored.
     #[inline]
     pub(crate) fn require_sequence(&self) -> Result<()> {
         match self.0.as_deref() {
-            Some(Shape { extents, order: Order::ColumnMajor }) => Err(no_sequence(extents)),
+            Some(Shape {
+                extents,
+                order: Order::ColumnMajor,
+            }) => Err(no_sequence(extents)),
             _ => Ok(()),
         }
     }
@@ -41,17 +55,21 @@ impl Arrangement {
             (None, None) => Ok(Self::default()),
             (None, _) => other.require_sequence().map(|()| other.clone()),
             (_, None) => self.require_sequence().map(|()| self.clone()),
-            (Some(first), Some(second)) if !Shape::same_extents(&first.extents, &second.extents) => {
+            (Some(first), Some(second))
+                if !Shape::same_extents(&first.extents, &second.extents) =>
+            {
                 Err(Error::invalid(format!(
                     "arrays of the shapes {:?} and {:?} cannot be paired item by item",
                     first.extents, second.extents
                 )))
             }
-            (Some(first), Some(second)) if first.order != second.order => Err(Error::invalid(format!(
-                "a row-major and a column-major array of {:?} cannot be paired here; \
+            (Some(first), Some(second)) if first.order != second.order => {
+                Err(Error::invalid(format!(
+                    "a row-major and a column-major array of {:?} cannot be paired here; \
                  first copy one of them to an array of the other order, with a `collect_into` of its own",
-                first.extents
-            ))),
+                    first.extents
+                )))
+            }
             _ => Ok(self.clone()),
         }
     }
@@ -85,20 +103,31 @@ impl<'a, T: Data> Lazy<'a, T> {
 
     /// The same array, with its items at the positions that `order` gives them. Items without a shape stay as they are.
     pub(super) fn reordered(mut self, order: Order) -> Self {
-        let Some(shape) = self.length.arrangement.0.clone() else { return self };
+        let Some(shape) = self.length.arrangement.0.clone() else {
+            return self;
+        };
         if shape.order == order || !Shape::order_matters(&shape.extents) {
             return self;
         }
         if !self.is_exact() {
-            self.length.refuse("the first items of a row-major array cannot go to a column-major one".into());
+            self.length.refuse(
+                "the first items of a row-major array cannot go to a column-major one".into(),
+            );
         }
 
         // A position is a number whose digits are the coordinates. The other order has those digits in reverse.
         let items = self.in_any_order();
-        let mut digits = items.positions().map(op!(|position: usize| (position, 0usize)));
-        for extent in Shape::fastest_first(&shape.extents, order).into_iter().filter(|&extent| extent > 1) {
-            digits =
-                digits.map(op!(|(rest, reversed): (usize, usize)| (rest / extent, reversed * extent + rest % extent)));
+        let mut digits = items
+            .positions()
+            .map(op!(|position: usize| (position, 0usize)));
+        for extent in Shape::fastest_first(&shape.extents, order)
+            .into_iter()
+            .filter(|&extent| extent > 1)
+        {
+            digits = digits.map(op!(|(rest, reversed): (usize, usize)| (
+                rest / extent,
+                reversed * extent + rest % extent
+            )));
         }
         let mut reordered = items.gather(digits.map(op!(|(_, reversed): (usize, usize)| reversed)));
         reordered.length.arrangement = Arrangement::new(&shape.extents, order);
@@ -111,17 +140,24 @@ impl<'a, T: Data> Lazy<'a, T> {
             return Ok(self);
         }
         let items = self.reordered(order);
-        items.length.arrangement.shared_with(&Arrangement::new(extents, order))?;
+        items
+            .length
+            .arrangement
+            .shared_with(&Arrangement::new(extents, order))?;
         Ok(items.in_any_order())
     }
 
     /// Fails unless the items can be taken as rows that start `pitch` items apart.
     pub(crate) fn require_rows(&self, pitch: usize) -> Result<()> {
         self.length.arrangement.require_sequence()?;
-        let Some(Shape { extents, .. }) = self.length.arrangement.0.as_deref() else { return Ok(()) };
+        let Some(Shape { extents, .. }) = self.length.arrangement.0.as_deref() else {
+            return Ok(());
+        };
         match Shape::is_block_length(&Shape::fastest_first(extents, Order::RowMajor), pitch) {
             true => Ok(()),
-            false => Err(Error::invalid(format!("an array of {extents:?} has no rows of {pitch} items"))),
+            false => Err(Error::invalid(format!(
+                "an array of {extents:?} has no rows of {pitch} items"
+            ))),
         }
     }
 }

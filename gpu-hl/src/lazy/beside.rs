@@ -26,12 +26,18 @@ impl<'a, T: Data> Lazy<'a, T> {
 
     /// Whether each item is the outermost, on that `side`, of a run of equal items.
     pub(crate) fn edges(self, side: Side) -> Lazy<'a, bool> {
-        self.beside(side).map(op!(|(item, other, exists)| !exists | (item != other)))
+        self.beside(side)
+            .map(op!(|(item, other, exists)| !exists | (item != other)))
     }
 }
 
 fn one<T: Data>(inner: &Source<T>, request: Request, index: Val<usize>) -> Val<T> {
-    (inner.access)(Request { index, len: 1.into(), ..request }).at(Val::from(0))
+    (inner.access)(Request {
+        index,
+        len: 1.into(),
+        ..request
+    })
+    .at(Val::from(0))
 }
 
 fn with_previous<T: Data>(inner: Source<T>) -> Source<(T, T, bool)> {

@@ -14,11 +14,15 @@ use crate::snippet::Expression;
 use crate::{DType, Number, Result};
 
 /// What an operator [in C](Op::c) can give: a [`Number`], `usize` or `bool`.
-#[diagnostic::on_unimplemented(message = "`{Self}` is neither a number nor a `bool`, so C has no such value")]
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is neither a number nor a `bool`, so C has no such value"
+)]
 pub trait CValue: Data + sealed::Value {}
 
 /// What an operator [in C](Op::c) can take: one [`CValue`], which it calls `a`, or a pair, `a` and `b`.
-#[diagnostic::on_unimplemented(message = "an operator in C takes a number or a pair of numbers, not `{Self}`")]
+#[diagnostic::on_unimplemented(
+    message = "an operator in C takes a number or a pair of numbers, not `{Self}`"
+)]
 pub trait CArguments: Data + sealed::Arguments {}
 
 impl<T: Data + sealed::Value> CValue for T {}
@@ -83,8 +87,12 @@ impl<In: CArguments, Out: CValue> Op<'_, In, Out> {
     /// Also [`Error::InvalidArgument`](crate::Error::InvalidArgument), for a name that is bad or used twice, or a value
     /// that is no number.
     pub fn c_with(expression: &str, scalars: &[(&str, Binding<'_>)]) -> Result<Self> {
-        let signature =
-            Signature { id: TypeId::of::<(In, Out)>(), arguments: In::NAMED, result: Out::IN_C, shape: Out::SHAPE };
+        let signature = Signature {
+            id: TypeId::of::<(In, Out)>(),
+            arguments: In::NAMED,
+            result: Out::IN_C,
+            shape: Out::SHAPE,
+        };
         signature.late(expression, scalars).map(Self::from_late)
     }
 }
@@ -99,40 +107,70 @@ struct Signature {
 
 impl Signature {
     fn late<'a>(self, source: &str, scalars: &[(&str, Binding<'_>)]) -> Result<Late<'a>> {
-        let Self { id, arguments, result, shape } = self;
+        let Self {
+            id,
+            arguments,
+            result,
+            shape,
+        } = self;
         let (mut numbers, mut args, mut parameters) = (arguments.to_vec(), Vec::new(), Vec::new());
         for (name, binding) in scalars {
             let (dtype, parts) = binding.number(name)?;
             numbers.push((name, dtype));
             args.extend(parts.iter().map(|&part| part.into()));
-            parameters.extend(parts.iter().map(|part| (name.to_string(), Shape::Scalar(part.scalar()))));
+            parameters.extend(
+                parts
+                    .iter()
+                    .map(|part| (name.to_string(), Shape::Scalar(part.scalar()))),
+            );
         }
         let is_condition = matches!(shape, Shape::Scalar(Scalar::Bool));
         let expression = Arc::new(Expression::new(source, &numbers, result, is_condition)?);
-        let widths: Arc<[_]> = numbers.iter().map(|(_, dtype)| dtype.layout().width() as usize).collect();
+        let widths: Arc<[_]> = numbers
+            .iter()
+            .map(|(_, dtype)| dtype.layout().width() as usize)
+            .collect();
 
         let declare = move |_: &str| -> Function {
-            let scalars: Vec<_> = parameters.iter().map(|(name, shape)| parameter_of_shape(name, *shape)).collect();
+            let scalars: Vec<_> = parameters
+                .iter()
+                .map(|(name, shape)| parameter_of_shape(name, *shape))
+                .collect();
             let (expression, widths) = (expression.clone(), widths.clone());
             Rc::new(move |input: Node| {
                 emit(&[&[input], &scalars[..]].concat(), shape, |b, parts| {
                     let result = call(b, &expression, &widths, parts);
-                    if is_condition { vec![b.cast(result[0], Scalar::Bool)] } else { result }
+                    if is_condition {
+                        vec![b.cast(result[0], Scalar::Bool)]
+                    } else {
+                        result
+                    }
                 })
             })
         };
-        Ok(Late { code: Code::new(("C", id, source, &numbers), declare), args })
+        Ok(Late {
+            code: Code::new(("C", id, source, &numbers), declare),
+            args,
+        })
     }
 }
 
 /// `parts` are those of all the numbers, each of which has so many as `widths` says.
-fn call(b: &mut Builder, expression: &Expression, widths: &[usize], mut parts: Vec<Value>) -> Vec<Value> {
+fn call(
+    b: &mut Builder,
+    expression: &Expression,
+    widths: &[usize],
+    mut parts: Vec<Value>,
+) -> Vec<Value> {
     for part in &mut parts {
         if b.scalar(*part) == Scalar::Bool {
             *part = b.cast(*part, Scalar::U8);
         }
     }
     let mut rest = &parts[..];
-    let numbers: Vec<_> = widths.iter().filter_map(|&width| rest.split_off(..width)).collect();
+    let numbers: Vec<_> = widths
+        .iter()
+        .filter_map(|&width| rest.split_off(..width))
+        .collect();
     expression.emit(b, &numbers)
 }

@@ -51,7 +51,10 @@ impl<'a, T: Storable> InPlace<'a> for ViewMut<'a, T> {
     type Item = T;
 
     fn limited(self) -> Limited<'a, T> {
-        Limited { length: Length::exactly(self.len()), view: self }
+        Limited {
+            length: Length::exactly(self.len()),
+            view: self,
+        }
     }
 }
 
@@ -82,10 +85,30 @@ impl<'a, T: Storable> Limited<'a, T> {
             reading(buffer)
         });
         let output = Code::new(("the same place", TypeId::of::<T>()), |_| {
-            writing(Slice::<T>::from_node(DECLARED.take().expect("the input of the pair comes first")))
+            writing(Slice::<T>::from_node(
+                DECLARED.take().expect("the input of the pair comes first"),
+            ))
         });
-        let room = Length { arrangement: self.length.arrangement.clone(), ..Length::exactly(self.length.capacity) };
-        let sink = Sink::new(Late { code: output, args: Vec::new() }, room);
-        (Lazy::new(Late { code: input, args: vec![self.view.into()] }, self.length), sink)
+        let room = Length {
+            arrangement: self.length.arrangement.clone(),
+            ..Length::exactly(self.length.capacity)
+        };
+        let sink = Sink::new(
+            Late {
+                code: output,
+                args: Vec::new(),
+            },
+            room,
+        );
+        (
+            Lazy::new(
+                Late {
+                    code: input,
+                    args: vec![self.view.into()],
+                },
+                self.length,
+            ),
+            sink,
+        )
     }
 }

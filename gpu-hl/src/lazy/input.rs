@@ -75,17 +75,27 @@ pub trait Input<'a>: Sized {
 
     /// The items at `indices`. One that is out of range gives zeros, and is reported.
     fn gather<I: Input<'a, Item: Integer>>(self, indices: I) -> Lazy<'a, Self::Item> {
-        let (items, Lazy { source, mut length, .. }) = (self.lazy().in_sequence(), indices.lazy());
+        let (
+            items,
+            Lazy {
+                source, mut length, ..
+            },
+        ) = (self.lazy().in_sequence(), indices.lazy());
         length.error = length.error.or(items.length.error.clone());
-        let items =
-            if items.is_plain { items.source } else { items.source.zip(items.length.late(), bounded::<Self::Item>) };
+        let items = if items.is_plain {
+            items.source
+        } else {
+            items.source.zip(items.length.late(), bounded::<Self::Item>)
+        };
         Lazy::new(items.zip(source, gathered::<Self::Item, I::Item>), length)
     }
 
     /// The first `count` items, or all if there are fewer. The count is one number on the device, such as a select's
     /// result, so nothing waits for it.
     fn limit(self, count: &'a impl AsView<Item = u64>) -> Lazy<'a, Self::Item> {
-        let Lazy { source, mut length, .. } = self.lazy();
+        let Lazy {
+            source, mut length, ..
+        } = self.lazy();
         length.limit(count.view());
         Lazy::new(source, length)
     }
@@ -97,44 +107,70 @@ pub trait Input<'a>: Sized {
 pub fn zip<'a, A: Input<'a>, B: Input<'a>>(first: A, second: B) -> Lazy<'a, (A::Item, B::Item)> {
     let mut first = first.lazy();
     let mut second = second.lazy();
-    let orders = first.length.arrangement.order().zip(second.length.arrangement.order());
+    let orders = first
+        .length
+        .arrangement
+        .order()
+        .zip(second.length.arrangement.order());
     if orders.is_some_and(|(first, second)| first != second) {
         first = first.row_major();
         second = second.row_major();
     }
 
-    let Lazy { source, mut length, .. } = first;
+    let Lazy {
+        source, mut length, ..
+    } = first;
     let other_capacity = second.length.capacity;
     length.pair_with(second.length);
     if length.capacity != other_capacity {
-        length.refuse(format!("inputs of {} and {other_capacity} items cannot go side by side", length.capacity));
+        length.refuse(format!(
+            "inputs of {} and {other_capacity} items cannot go side by side",
+            length.capacity
+        ));
     }
-    Lazy::new(source.zip(second.source, zipped::<A::Item, B::Item>), length)
+    Lazy::new(
+        source.zip(second.source, zipped::<A::Item, B::Item>),
+        length,
+    )
 }
 
-pub(super) fn source<T: Data>(bytes: Option<usize>, read: impl Fn(Request) -> Items<T> + 'static) -> Source<T> {
-    Port { access: Rc::new(read), bytes }
+pub(super) fn source<T: Data>(
+    bytes: Option<usize>,
+    read: impl Fn(Request) -> Items<T> + 'static,
+) -> Source<T> {
+    Port {
+        access: Rc::new(read),
+        bytes,
+    }
 }
 
 fn mapped<T: Data, U: Data>(inner: Source<T>, function: Function) -> Source<U> {
     source(inner.bytes, move |request| {
         let items = (inner.access)(request);
-        Items::from_fn(request.len, |i| Val::from_node(function(items.at(i).node())))
+        Items::from_fn(request.len, |i| {
+            Val::from_node(function(items.at(i).node()))
+        })
     })
 }
 
 fn zipped<A: Data, B: Data>(first: Source<A>, second: Source<B>) -> Source<(A, B)> {
-    source(first.bytes.into_iter().chain(second.bytes).min(), move |request| {
-        let (first, second) = ((first.access)(request), (second.access)(request));
-        Items::from_fn(request.len, |i| tuple((first.at(i), second.at(i))))
-    })
+    source(
+        first.bytes.into_iter().chain(second.bytes).min(),
+        move |request| {
+            let (first, second) = ((first.access)(request), (second.access)(request));
+            Items::from_fn(request.len, |i| tuple((first.at(i), second.at(i))))
+        },
+    )
 }
 
 /// For requests of one item.
 fn bounded<T: Data>(inner: Source<T>, len: Val<usize>) -> Source<T> {
     source(inner.bytes, move |request| {
         let inside = lt(request.index, len);
-        assert(inside, "each index of a gather is below the number of items");
+        assert(
+            inside,
+            "each index of a gather is below the number of items",
+        );
         code! { if inside { host!((inner.access)(request)) } else { items![Val::zeroed(); 1] } }
     })
 }
@@ -142,13 +178,20 @@ fn bounded<T: Data>(inner: Source<T>, len: Val<usize>) -> Source<T> {
 fn gathered<T: Data, I: Integer>(items: Source<T>, indices: Source<I>) -> Source<T> {
     source(indices.bytes, move |request| {
         let indices = (indices.access)(request);
-        Items::from_fn(request.len, |i| (items.access)(Request::one(indices.at(i).cast())).at(Val::from(0)))
+        Items::from_fn(request.len, |i| {
+            (items.access)(Request::one(indices.at(i).cast())).at(Val::from(0))
+        })
     })
 }
 
 impl<'a, T: Data> Lazy<'a, T> {
     pub(super) fn new(source: Late<'a>, length: Length<'a>) -> Self {
-        Self { source, length, is_plain: false, item: PhantomData }
+        Self {
+            source,
+            length,
+            is_plain: false,
+            item: PhantomData,
+        }
     }
 
     /// The number of items, or the most that there can be if a [limit](Input::limit) is on the device.
@@ -166,7 +209,12 @@ impl<'a, T: Data> Lazy<'a, T> {
         if TypeId::of::<T>() != TypeId::of::<U>() {
             return Err(self);
         }
-        Ok(Lazy { source: self.source, length: self.length, is_plain: self.is_plain, item: PhantomData })
+        Ok(Lazy {
+            source: self.source,
+            length: self.length,
+            is_plain: self.is_plain,
+            item: PhantomData,
+        })
     }
 
     /// Whether its buffers start on multiples of 16 bytes.
@@ -177,7 +225,11 @@ impl<'a, T: Data> Lazy<'a, T> {
     /// Whether a graph may hold one of its buffers, or its length.
     pub(crate) fn is_in_a_graph(&self) -> bool {
         self.source.args.iter().any(crate::Arg::is_in_a_graph)
-            || self.length.counts.iter().any(|&(count, _)| crate::Arg::from(count).is_in_a_graph())
+            || self
+                .length
+                .counts
+                .iter()
+                .any(|&(count, _)| crate::Arg::from(count).is_in_a_graph())
     }
 
     /// Whether its length is its capacity.
@@ -195,14 +247,40 @@ impl<'a, T: Data> Lazy<'a, T> {
         let pairs = |inner: Source<T>| {
             source(None, move |request: Request| {
                 let (positions, one) = (request.positions(), Val::from(1));
-                let item = |index| (inner.access)(Request { index, len: one, ..request }).at(Val::from(0));
-                Items::from_fn(request.len, |i| tuple((item(positions.at(i)), item(positions.at(i) + one))))
+                let item = |index| {
+                    (inner.access)(Request {
+                        index,
+                        len: one,
+                        ..request
+                    })
+                    .at(Val::from(0))
+                };
+                Items::from_fn(request.len, |i| {
+                    tuple((item(positions.at(i)), item(positions.at(i) + one)))
+                })
             })
         };
-        let Lazy { source, length: Length { capacity, counts, error, .. }, .. } = self.in_sequence();
-        let counts = counts.into_iter().map(|(count, less)| (count, less + 1)).collect();
-        let length =
-            Length { capacity: capacity.saturating_sub(1), counts, arrangement: Arrangement::default(), error };
+        let Lazy {
+            source,
+            length:
+                Length {
+                    capacity,
+                    counts,
+                    error,
+                    ..
+                },
+            ..
+        } = self.in_sequence();
+        let counts = counts
+            .into_iter()
+            .map(|(count, less)| (count, less + 1))
+            .collect();
+        let length = Length {
+            capacity: capacity.saturating_sub(1),
+            counts,
+            arrangement: Arrangement::default(),
+            error,
+        };
         Lazy::new(source.map((), pairs), length)
     }
 
@@ -238,7 +316,11 @@ impl<'a, T: Data> Input<'a> for &Lazy<'a, T> {
 impl<'a, I: Input<'a>> Argument<'a, Reader<I::Item>> for I {
     fn pass(self, passed: &mut Passed<'a>) {
         let Lazy { source, length, .. } = self.lazy().in_sequence();
-        passed.zipped(source, length.late(), |source: Source<I::Item>, len: Val<usize>| (source, len));
+        passed.zipped(
+            source,
+            length.late(),
+            |source: Source<I::Item>, len: Val<usize>| (source, len),
+        );
         if let Some(error) = length.error {
             passed.error.get_or_insert(*error);
         }
@@ -247,12 +329,22 @@ impl<'a, I: Input<'a>> Argument<'a, Reader<I::Item>> for I {
 
 impl<T> Clone for Lazy<'_, T> {
     fn clone(&self) -> Self {
-        Self { source: self.source.again(), length: self.length.clone(), is_plain: self.is_plain, item: PhantomData }
+        Self {
+            source: self.source.again(),
+            length: self.length.clone(),
+            is_plain: self.is_plain,
+            item: PhantomData,
+        }
     }
 }
 
 impl<T> fmt::Debug for Lazy<'_, T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Lazy([{}; {}])", std::any::type_name::<T>(), self.length.capacity)
+        write!(
+            f,
+            "Lazy([{}; {}])",
+            std::any::type_name::<T>(),
+            self.length.capacity
+        )
     }
 }

@@ -43,14 +43,25 @@ pub trait Output<'a>: Sized {
 
 /// An output that takes any number of items and keeps none.
 pub fn discard<'a, T: Data>() -> Sink<'a, T> {
-    let code = Code::new(("discard", TypeId::of::<T>()), |_| drain::<T>(None, |_, _| {}));
-    Sink::new(Late { code, args: Vec::new() }, Length::exactly(usize::MAX))
+    let code = Code::new(("discard", TypeId::of::<T>()), |_| {
+        drain::<T>(None, |_, _| {})
+    });
+    Sink::new(
+        Late {
+            code,
+            args: Vec::new(),
+        },
+        Length::exactly(usize::MAX),
+    )
 }
 
 /// An output of pairs, whose halves go to two outputs.
 ///
 /// It is an error, when the result is used, if they are arrays that differ in shape or order.
-pub fn unzip<'a, A: Output<'a>, B: Output<'a>>(first: A, second: B) -> Sink<'a, (A::Item, B::Item)> {
+pub fn unzip<'a, A: Output<'a>, B: Output<'a>>(
+    first: A,
+    second: B,
+) -> Sink<'a, (A::Item, B::Item)> {
     let (first, second) = (first.sink(), second.sink());
     let length = match (first.is_kept(), second.is_kept()) {
         (_, false) => first.length,
@@ -62,34 +73,59 @@ pub fn unzip<'a, A: Output<'a>, B: Output<'a>>(first: A, second: B) -> Sink<'a, 
             length
         }
     };
-    Sink::new(first.drain.zip(second.drain, unzipped::<A::Item, B::Item>), length)
+    Sink::new(
+        first.drain.zip(second.drain, unzipped::<A::Item, B::Item>),
+        length,
+    )
 }
 
 fn drain<T: Data>(bytes: Option<usize>, write: impl Fn(Request, Slice<T>) + 'static) -> Drain<T> {
-    Port { access: Rc::new(write), bytes }
+    Port {
+        access: Rc::new(write),
+        bytes,
+    }
 }
 
 pub(super) fn writing<T: Storable>(buffer: Slice<T>) -> Drain<T> {
-    drain(Some(size_of::<T>()), move |request, items| request.of(buffer).copy_from_slice(&items))
+    drain(Some(size_of::<T>()), move |request, items| {
+        request.of(buffer).copy_from_slice(&items)
+    })
 }
 
 fn mapped<U: Data, T: Data>(inner: Drain<T>, function: Function) -> Drain<U> {
     drain(inner.bytes, move |request, items: Slice<U>| {
-        (inner.access)(request, *Items::from_fn(request.len, |i| Val::from_node(function(items.at(i).node()))));
+        (inner.access)(
+            request,
+            *Items::from_fn(request.len, |i| {
+                Val::from_node(function(items.at(i).node()))
+            }),
+        );
     })
 }
 
 fn unzipped<A: Data, B: Data>(first: Drain<A>, second: Drain<B>) -> Drain<(A, B)> {
-    drain(first.bytes.into_iter().chain(second.bytes).min(), move |request, pairs: Slice<(A, B)>| {
-        (first.access)(request, *Items::from_fn(request.len, |i| pairs.at(i).0));
-        (second.access)(request, *Items::from_fn(request.len, |i| pairs.at(i).1));
-    })
+    drain(
+        first.bytes.into_iter().chain(second.bytes).min(),
+        move |request, pairs: Slice<(A, B)>| {
+            (first.access)(request, *Items::from_fn(request.len, |i| pairs.at(i).0));
+            (second.access)(request, *Items::from_fn(request.len, |i| pairs.at(i).1));
+        },
+    )
 }
 
 fn masked<T: Data>(inner: Drain<T>, mask: Source<bool>) -> Drain<T> {
     drain(inner.bytes, move |request, items: Slice<T>| {
         let (mask, positions) = ((mask.access)(request), request.positions());
-        let write = |index, item| (inner.access)(Request { index, len: 1.into(), ..request }, item);
+        let write = |index, item| {
+            (inner.access)(
+                Request {
+                    index,
+                    len: 1.into(),
+                    ..request
+                },
+                item,
+            )
+        };
         code! {
             #[unroll]
             for i in 0..request.len {
@@ -103,7 +139,11 @@ fn masked<T: Data>(inner: Drain<T>, mask: Source<bool>) -> Drain<T> {
 
 impl<'a, T: Data> Sink<'a, T> {
     pub(super) fn new(drain: Late<'a>, length: Length<'a>) -> Self {
-        Self { drain, length, item: PhantomData }
+        Self {
+            drain,
+            length,
+            item: PhantomData,
+        }
     }
 
     /// The most items that it takes.
@@ -138,19 +178,27 @@ impl<'a, T: Data> Sink<'a, T> {
     /// Fails unless it has room for `len` items of `what`, such as "a scan".
     pub(crate) fn require(&self, len: usize, what: &str) -> Result<()> {
         match self.length.capacity()? {
-            room if room < len => Err(Error::invalid(format!("{what} needs an output of {len} items, and has {room}"))),
+            room if room < len => Err(Error::invalid(format!(
+                "{what} needs an output of {len} items, and has {room}"
+            ))),
             _ => Ok(()),
         }
     }
 
     /// Fails if this and `input`, which has an item for each that is written, are arrays that differ in shape or order.
     pub(crate) fn require_shape_of<U>(&self, input: &Lazy<'_, U>) -> Result<()> {
-        self.length.arrangement.shared_with(&input.length.arrangement).map(drop)
+        self.length
+            .arrangement
+            .shared_with(&input.length.arrangement)
+            .map(drop)
     }
 
     /// `input` and this output as two sequences in which items of the same coordinates have the same position, for work that
     /// makes each item of the output from one of the input.
-    pub(crate) fn aligned_with<U: Data>(mut self, input: Lazy<'a, U>) -> Result<(Lazy<'a, U>, Self)> {
+    pub(crate) fn aligned_with<U: Data>(
+        mut self,
+        input: Lazy<'a, U>,
+    ) -> Result<(Lazy<'a, U>, Self)> {
         let input = match self.length.arrangement.order() {
             Some(order) => input.reordered(order),
             None => input,
@@ -174,7 +222,10 @@ impl<'a, T: Data> Sink<'a, T> {
     /// The first launch that is given it writes all of the first `len` items.
     pub(crate) unsafe fn overwritten(mut self, len: usize) -> Self {
         // SAFETY: the caller promises it.
-        self.drain.args.iter_mut().for_each(|arg| unsafe { arg.overwrite(len) });
+        self.drain
+            .args
+            .iter_mut()
+            .for_each(|arg| unsafe { arg.overwrite(len) });
         self
     }
 }
@@ -199,9 +250,17 @@ impl<'a, T: Storable> Output<'a> for ViewMut<'a, T> {
     type Item = T;
 
     fn sink(self) -> Sink<'a, T> {
-        let code = Code::new(TypeId::of::<&mut [T]>(), |name| writing(parameter::<&mut [T]>(name)));
+        let code = Code::new(TypeId::of::<&mut [T]>(), |name| {
+            writing(parameter::<&mut [T]>(name))
+        });
         let length = Length::exactly(self.len());
-        Sink::new(Late { code, args: vec![self.into()] }, length)
+        Sink::new(
+            Late {
+                code,
+                args: vec![self.into()],
+            },
+            length,
+        )
     }
 }
 
@@ -219,9 +278,15 @@ impl<'a, V: AsViewMut<Item: Storable>> Output<'a> for &'a mut V {
 #[diagnostic::do_not_recommend]
 impl<'a, O: Output<'a>> Argument<'a, Writer<O::Item>> for O {
     fn pass(self, passed: &mut Passed<'a>) {
-        let Sink { drain, mut length, .. } = self.sink();
+        let Sink {
+            drain, mut length, ..
+        } = self.sink();
         length.require_sequence();
-        passed.zipped(drain, length.late(), |drain: Drain<O::Item>, len: Val<usize>| (drain, len));
+        passed.zipped(
+            drain,
+            length.late(),
+            |drain: Drain<O::Item>, len: Val<usize>| (drain, len),
+        );
         if let Some(error) = length.error {
             passed.error.get_or_insert(*error);
         }
@@ -230,6 +295,11 @@ impl<'a, O: Output<'a>> Argument<'a, Writer<O::Item>> for O {
 
 impl<T> fmt::Debug for Sink<'_, T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Sink([{}; {}])", std::any::type_name::<T>(), self.length.capacity)
+        write!(
+            f,
+            "Sink([{}; {}])",
+            std::any::type_name::<T>(),
+            self.length.capacity
+        )
     }
 }

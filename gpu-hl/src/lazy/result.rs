@@ -24,7 +24,11 @@ pub type Count = OnDevice<u64, usize>;
 impl<T: Element, R> OnDevice<T, R> {
     /// One that is zero until it is written. `decode` also gets the position, if it has one.
     pub(crate) fn new(stream: &Stream, decode: fn(T, u64) -> R) -> Result<Self> {
-        Ok(Self { value: stream.zeros(1)?, position: None, decode })
+        Ok(Self {
+            value: stream.zeros(1)?,
+            position: None,
+            decode,
+        })
     }
 
     /// Waits for the work that computes it. In a graph, that is the latest replay.
@@ -34,7 +38,10 @@ impl<T: Element, R> OnDevice<T, R> {
     /// from. The stream that did the work still reports the fault at its next wait.
     pub fn read(&self) -> Result<R> {
         let stream = self.device().stream()?;
-        let position = self.position.as_ref().map_or(Ok(0), |position| stream.get(position, 0))?;
+        let position = self
+            .position
+            .as_ref()
+            .map_or(Ok(0), |position| stream.get(position, 0))?;
         Ok((self.decode)(stream.get(&self.value, 0)?, position))
     }
 }
@@ -48,7 +55,10 @@ impl Count {
 impl<T: Element> OnDevice<T, Option<(usize, T)>> {
     /// A view of the position, which is `u64::MAX` if there were no items.
     pub fn position(&self) -> View<'_, u64> {
-        self.position.as_ref().expect("a result with a position has one").view()
+        self.position
+            .as_ref()
+            .expect("a result with a position has one")
+            .view()
     }
 }
 
@@ -111,6 +121,11 @@ captured! {
 
 impl<T: Element, R> fmt::Debug for OnDevice<T, R> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "OnDevice({} on {})", std::any::type_name::<R>(), self.device())
+        write!(
+            f,
+            "OnDevice({} on {})",
+            std::any::type_name::<R>(),
+            self.device()
+        )
     }
 }

@@ -11,15 +11,25 @@ use crate::lang::{Data, Integer, Items, Slice, Storable, Texel, Val, op, paramet
 use crate::{AsView, Image, Order, Texture, View};
 
 pub(super) fn reading<T: Storable>(buffer: Slice<T>) -> Source<T> {
-    source(Some(size_of::<T>()), move |request| request.of(buffer).to_items())
+    source(Some(size_of::<T>()), move |request| {
+        request.of(buffer).to_items()
+    })
 }
 
 impl<'a, T: Storable> Input<'a> for View<'a, T> {
     type Item = T;
 
     fn lazy(self) -> Lazy<'a, T> {
-        let code = Code::new(TypeId::of::<&[T]>(), |name| reading(parameter::<&[T]>(name)));
-        let mut lazy = Lazy::new(Late { code, args: vec![self.into()] }, Length::exactly(self.len()));
+        let code = Code::new(TypeId::of::<&[T]>(), |name| {
+            reading(parameter::<&[T]>(name))
+        });
+        let mut lazy = Lazy::new(
+            Late {
+                code,
+                args: vec![self.into()],
+            },
+            Length::exactly(self.len()),
+        );
         lazy.is_plain = true;
         lazy
     }
@@ -66,7 +76,10 @@ pixels! {
 }
 
 pub(super) fn positions() -> Late<'static> {
-    Late { code: Code::new("positions", |_| source(None, |request| request.positions())), args: Vec::new() }
+    Late {
+        code: Code::new("positions", |_| source(None, |request| request.positions())),
+        args: Vec::new(),
+    }
 }
 
 /// The integers of `range`, in order.
@@ -79,11 +92,16 @@ pub fn counting<'a, T: Integer>(range: Range<T>) -> Lazy<'a, T> {
     let positions = Length::exactly((end - start).try_into().unwrap_or(0)).positions();
     let first = range.start;
     // Without a start, lowering knows how small the numbers are.
-    if start == 0 { positions.cast() } else { positions.map(op!(|i| first + i as T)) }
+    if start == 0 {
+        positions.cast()
+    } else {
+        positions.map(op!(|i| first + i as T))
+    }
 }
 
 /// `len` times `value`.
 pub fn constant<'a, T: Data>(value: T, len: usize) -> Lazy<'a, T> {
-    let repeat = |value: Val<T>| source(None, move |request| Items::from_fn(request.len, |_| value));
+    let repeat =
+        |value: Val<T>| source(None, move |request| Items::from_fn(request.len, |_| value));
     Lazy::new(Late::value(value).map((), repeat), Length::exactly(len))
 }

@@ -3,7 +3,8 @@
 use std::f64::consts::{FRAC_2_PI, FRAC_2_SQRT_PI};
 
 use super::coefficients::{
-    I0_FAR, I0_NEAR, I1_FAR, I1_NEAR, J0_NEAR, J1_NEAR, P0_FAR, P1_FAR, Q0_FAR, Q1_FAR, Y0_NEAR, Y1_NEAR,
+    I0_FAR, I0_NEAR, I1_FAR, I1_NEAR, J0_NEAR, J1_NEAR, P0_FAR, P1_FAR, Q0_FAR, Q1_FAR, Y0_NEAR,
+    Y1_NEAR,
 };
 use super::polynomial::{Piece, piecewise};
 use super::term::{Operand, Term};
@@ -46,7 +47,11 @@ pub(super) fn j0(x: Term<'_>) -> Term<'_> {
 
 pub(super) fn j1(x: Term<'_>) -> Term<'_> {
     let size = x.abs();
-    size.split_at(FAR, || x * piecewise(J1_NEAR, size), || 1.0.like(x).copysign(x) * hankel(1, size).j)
+    size.split_at(
+        FAR,
+        || x * piecewise(J1_NEAR, size),
+        || 1.0.like(x).copysign(x) * hankel(1, size).j,
+    )
 }
 
 pub(super) fn y0(x: Term<'_>) -> Term<'_> {
@@ -57,7 +62,8 @@ pub(super) fn y0(x: Term<'_>) -> Term<'_> {
 pub(super) fn y1(x: Term<'_>) -> Term<'_> {
     let near = || {
         let over_x = (FRAC_2_PI * x.ln()).mul_add(piecewise(J1_NEAR, x), piecewise(Y1_NEAR, x));
-        x.mul_add(over_x, -FRAC_2_PI / x).unless(x.eq(0.0), f64::NEG_INFINITY)
+        x.mul_add(over_x, -FRAC_2_PI / x)
+            .unless(x.eq(0.0), f64::NEG_INFINITY)
     };
     x.split_at(FAR, near, || hankel(1, x).y)
 }
@@ -76,5 +82,9 @@ pub(super) fn i0(x: Term<'_>) -> Term<'_> {
 
 pub(super) fn i1(x: Term<'_>) -> Term<'_> {
     let size = x.abs();
-    size.split_at(FAR, || x * piecewise(I1_NEAR, x * x), || growing(I1_FAR, size).copysign(x))
+    size.split_at(
+        FAR,
+        || x * piecewise(I1_NEAR, x * x),
+        || growing(I1_FAR, size).copysign(x),
+    )
 }

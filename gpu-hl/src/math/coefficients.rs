@@ -1,6 +1,10 @@
 //! The polynomials behind the special functions. `coefficients.py` writes this file.
 
-#![allow(clippy::approx_constant, clippy::excessive_precision, reason = "the numbers are fitted")]
+#![allow(
+    clippy::approx_constant,
+    clippy::excessive_precision,
+    reason = "the numbers are fitted"
+)]
 
 use super::polynomial::Piece;
 

@@ -14,8 +14,12 @@ fn is_zero(b: &mut Builder, x: Value) -> Value {
 }
 
 pub(crate) fn multiply(b: &mut Builder, x: Complex, y: Complex) -> Complex {
-    let [rr, ii, ri, ir] = [(x.re, y.re), (x.im, y.im), (x.re, y.im), (x.im, y.re)].map(|(x, y)| b.mul(x, y));
-    Complex { re: b.sub(rr, ii), im: b.add(ri, ir) }
+    let [rr, ii, ri, ir] =
+        [(x.re, y.re), (x.im, y.im), (x.re, y.im), (x.im, y.re)].map(|(x, y)| b.mul(x, y));
+    Complex {
+        re: b.sub(rr, ii),
+        im: b.add(ri, ir),
+    }
 }
 
 /// Smith's method (Algorithm 116, 1962), which never squares the divisor. Its sums can still reach twice the largest
@@ -24,8 +28,14 @@ pub(crate) fn divide(b: &mut Builder, x: Complex, y: Complex) -> Complex {
     let scalar = b.scalar(x.re);
     let parts = [x.re, x.im, y.re, y.im];
     let sizes = parts.map(|part| b.unary(UnaryOp::Abs, part));
-    let largest = sizes[1..].iter().fold(sizes[0], |largest, &size| b.binary(BinaryOp::Max, largest, size));
-    let top = if scalar == ir::Scalar::F32 { f32::MAX.into() } else { f64::MAX };
+    let largest = sizes[1..].iter().fold(sizes[0], |largest, &size| {
+        b.binary(BinaryOp::Max, largest, size)
+    });
+    let top = if scalar == ir::Scalar::F32 {
+        f32::MAX.into()
+    } else {
+        f64::MAX
+    };
     let [limit, half, one, zero] = [top / 2.0, 0.5, 1.0, 0.0].map(|value| float(b, scalar, value));
     let near_top = b.lt(limit, largest);
     let scale = b.select(near_top, half, one);
@@ -33,7 +43,12 @@ pub(crate) fn divide(b: &mut Builder, x: Complex, y: Complex) -> Complex {
 
     let swapped = b.lt(sizes[2], sizes[3]);
     let mut choose = |usual, other| b.select(swapped, other, usual);
-    let (large, small, p, q) = (choose(y_re, y_im), choose(y_im, y_re), choose(x_re, x_im), choose(x_im, x_re));
+    let (large, small, p, q) = (
+        choose(y_re, y_im),
+        choose(y_im, y_re),
+        choose(x_re, x_im),
+        choose(x_im, x_re),
+    );
     // A divisor of zero then gives infinities, as for real numbers, and not 0 / 0.
     let (ratio, flat) = (b.div(small, large), is_zero(b, small));
     let ratio = b.select(flat, zero, ratio);
@@ -41,7 +56,10 @@ pub(crate) fn divide(b: &mut Builder, x: Complex, y: Complex) -> Complex {
     let (divisor, re) = (b.add(large, small_ratio), b.add(p, q_ratio));
     let (usual, other) = (b.sub(q, p_ratio), b.sub(p_ratio, q));
     let im = b.select(swapped, other, usual);
-    Complex { re: b.div(re, divisor), im: b.div(im, divisor) }
+    Complex {
+        re: b.div(re, divisor),
+        im: b.div(im, divisor),
+    }
 }
 
 pub(crate) fn magnitude(b: &mut Builder, z: Complex) -> Value {
@@ -63,18 +81,31 @@ fn grow(b: &mut Builder, x: Value, y: Value) -> Value {
 /// Whether `exp(x)` is near overflow, and `exp(x / 2)`, by which a result is then multiplied twice.
 fn exp_in_halves(b: &mut Builder, x: Value) -> (Value, Value) {
     let scalar = b.scalar(x);
-    let [limit, half] =
-        [if scalar == ir::Scalar::F32 { 88.0 } else { 709.0 }, 0.5].map(|value| float(b, scalar, value));
+    let [limit, half] = [
+        if scalar == ir::Scalar::F32 {
+            88.0
+        } else {
+            709.0
+        },
+        0.5,
+    ]
+    .map(|value| float(b, scalar, value));
     let halved = b.mul(x, half);
     (b.lt(limit, x), b.math(MathFn::Exp, &[halved]))
 }
 
 pub(super) fn exp(b: &mut Builder, z: Complex) -> Complex {
-    let ((large, root), whole, one) = (exp_in_halves(b, z.re), b.math(MathFn::Exp, &[z.re]), b.int(b.scalar(z.re), 1));
+    let ((large, root), whole, one) = (
+        exp_in_halves(b, z.re),
+        b.math(MathFn::Exp, &[z.re]),
+        b.int(b.scalar(z.re), 1),
+    );
     let factors = [b.select(large, root, whole), b.select(large, root, one)];
     let [re, im] = [MathFn::Cos, MathFn::Sin].map(|function| {
         let part = b.math(function, &[z.im]);
-        factors.into_iter().fold(part, |part, factor| grow(b, part, factor))
+        factors
+            .into_iter()
+            .fold(part, |part, factor| grow(b, part, factor))
     });
     Complex { re, im }
 }
@@ -87,15 +118,23 @@ fn rescale(b: &mut Builder, z: Complex, undo: fn(f64) -> f64) -> (Complex, Value
         _ => (f64::MAX, f64::MIN_POSITIVE, 2f64.powi(56)),
     };
     let [re, im] = [z.re, z.im].map(|part| b.unary(UnaryOp::Abs, part));
-    let ([high, low], size) =
-        ([top / 4.0, bottom * 4.0].map(|value| float(b, scalar, value)), b.binary(BinaryOp::Max, re, im));
+    let ([high, low], size) = (
+        [top / 4.0, bottom * 4.0].map(|value| float(b, scalar, value)),
+        b.binary(BinaryOp::Max, re, im),
+    );
     let (is_high, is_low) = (b.lt(high, size), b.lt(size, low));
     let [scale, undo] = [|scale| scale, undo].map(|of| {
         let [down, up, same] = [0.25, lift, 1.0].map(|scale| float(b, scalar, of(scale)));
         let other = b.select(is_low, up, same);
         b.select(is_high, down, other)
     });
-    (Complex { re: b.mul(z.re, scale), im: b.mul(z.im, scale) }, undo)
+    (
+        Complex {
+            re: b.mul(z.re, scale),
+            im: b.mul(z.im, scale),
+        },
+        undo,
+    )
 }
 
 pub(super) fn log(b: &mut Builder, z: Complex) -> Complex {
@@ -114,7 +153,10 @@ pub(super) fn log(b: &mut Builder, z: Complex) -> Complex {
     let doubled = b.math(MathFn::Ln1p, &[rest]);
     let (near, over, under) = (b.mul(doubled, half), b.lt(half, size), b.lt(size, two));
     let is_near = b.binary(BinaryOp::And, over, under);
-    Complex { re: b.select(is_near, near, far), im: phase(b, z) }
+    Complex {
+        re: b.select(is_near, near, far),
+        im: phase(b, z),
+    }
 }
 
 pub(crate) fn pow(b: &mut Builder, base: Complex, exponent: Complex) -> Complex {
@@ -124,25 +166,44 @@ pub(crate) fn pow(b: &mut Builder, base: Complex, exponent: Complex) -> Complex 
     // Zero has no logarithm; its powers are those of the real zero.
     let size = magnitude(b, base);
     let (of_zero, real_power) = (is_zero(b, size), b.math(MathFn::Pow, &[size, exponent.re]));
-    Complex { re: b.select(of_zero, real_power, power.re), im: b.select(of_zero, size, power.im) }
+    Complex {
+        re: b.select(of_zero, real_power, power.re),
+        im: b.select(of_zero, size, power.im),
+    }
 }
 
 /// The larger part is found first and the smaller from it, so that nothing cancels.
 pub(crate) fn sqrt(b: &mut Builder, z: Complex) -> Complex {
     let [half, infinity] = [0.5, f64::INFINITY].map(|value| float(b, b.scalar(z.re), value));
     let (scaled, undo) = rescale(b, z, |scale| scale.sqrt().recip());
-    let (size, re_size, im_size) =
-        (magnitude(b, scaled), b.unary(UnaryOp::Abs, scaled.re), b.unary(UnaryOp::Abs, z.im));
+    let (size, re_size, im_size) = (
+        magnitude(b, scaled),
+        b.unary(UnaryOp::Abs, scaled.re),
+        b.unary(UnaryOp::Abs, z.im),
+    );
     let sum = b.add(size, re_size);
     let mean = b.mul(sum, half);
     let root = b.unary(UnaryOp::Sqrt, mean);
     let large = b.mul(root, undo);
-    let (doubled, at_origin, at_infinity) = (b.add(large, large), is_zero(b, large), b.eq(im_size, infinity));
-    let (small, as_large) = (b.div(im_size, doubled), b.binary(BinaryOp::Or, at_origin, at_infinity));
+    let (doubled, at_origin, at_infinity) = (
+        b.add(large, large),
+        is_zero(b, large),
+        b.eq(im_size, infinity),
+    );
+    let (small, as_large) = (
+        b.div(im_size, doubled),
+        b.binary(BinaryOp::Or, at_origin, at_infinity),
+    );
     let small = b.select(as_large, large, small);
     let negative = b.with_int(BinaryOp::Lt, z.re, 0);
-    let (re, im) = (b.select(negative, small, large), b.select(negative, large, small));
-    Complex { re, im: b.binary(BinaryOp::CopySign, im, z.im) }
+    let (re, im) = (
+        b.select(negative, small, large),
+        b.select(negative, large, small),
+    );
+    Complex {
+        re,
+        im: b.binary(BinaryOp::CopySign, im, z.im),
+    }
 }
 
 /// The sine and the cosine.
@@ -150,13 +211,33 @@ pub(super) fn sin_cos(b: &mut Builder, z: Complex) -> (Complex, Complex) {
     let [sin, cos] = [MathFn::Sin, MathFn::Cos].map(|function| b.math(function, &[z.re]));
     let [sinh, cosh] = [MathFn::Sinh, MathFn::Cosh].map(|function| b.math(function, &[z.im]));
     // Where those two overflow, each is half of `exp(|im|)`.
-    let ([half, one], size) = ([0.5, 1.0].map(|value| float(b, b.scalar(z.re), value)), b.unary(UnaryOp::Abs, z.im));
+    let ([half, one], size) = (
+        [0.5, 1.0].map(|value| float(b, b.scalar(z.re), value)),
+        b.unary(UnaryOp::Abs, z.im),
+    );
     let (large, root) = exp_in_halves(b, size);
     let even = b.mul(root, half);
     let odd = b.binary(BinaryOp::CopySign, even, z.im);
-    let (sinh, cosh, rest) = (b.select(large, odd, sinh), b.select(large, even, cosh), b.select(large, root, one));
+    let (sinh, cosh, rest) = (
+        b.select(large, odd, sinh),
+        b.select(large, even, cosh),
+        b.select(large, root, one),
+    );
     let minus_sin = b.unary(UnaryOp::Neg, sin);
-    let mut product = |x, y| [y, rest].into_iter().fold(x, |x, factor| grow(b, x, factor));
-    let sine = Complex { re: product(sin, cosh), im: product(cos, sinh) };
-    (sine, Complex { re: product(cos, cosh), im: product(minus_sin, sinh) })
+    let mut product = |x, y| {
+        [y, rest]
+            .into_iter()
+            .fold(x, |x, factor| grow(b, x, factor))
+    };
+    let sine = Complex {
+        re: product(sin, cosh),
+        im: product(cos, sinh),
+    };
+    (
+        sine,
+        Complex {
+            re: product(cos, cosh),
+            im: product(minus_sin, sinh),
+        },
+    )
 }

@@ -49,30 +49,45 @@ pub(crate) fn norm_sqr(b: &mut Builder, z: Complex) -> Value {
 pub(crate) fn projection(b: &mut Builder, z: Complex) -> Complex {
     by_formula(b, z, |[x, y]| {
         let is_infinite = x.abs().max(y.abs()).eq(f64::INFINITY);
-        [x.unless(is_infinite, f64::INFINITY), y.unless(is_infinite, 0.0.like(y).copysign(y))]
+        [
+            x.unless(is_infinite, f64::INFINITY),
+            y.unless(is_infinite, 0.0.like(y).copysign(y)),
+        ]
     })
 }
 
 /// The number that has this magnitude and angle.
 pub(crate) fn from_polar(b: &mut Builder, magnitude: Value, angle: Value) -> Complex {
-    let [re, im] = Term::compute(b, [magnitude, angle], |[r, angle]| [r * angle.cos(), r * angle.sin()]);
+    let [re, im] = Term::compute(b, [magnitude, angle], |[r, angle]| {
+        [r * angle.cos(), r * angle.sin()]
+    });
     Complex { re, im }
 }
 
-fn by_formula(b: &mut Builder, z: Complex, formula: impl for<'t> FnOnce(Parts<'t>) -> Parts<'t>) -> Complex {
+fn by_formula(
+    b: &mut Builder,
+    z: Complex,
+    formula: impl for<'t> FnOnce(Parts<'t>) -> Parts<'t>,
+) -> Complex {
     let [re, im] = Term::compute(b, [z.re, z.im], formula);
     Complex { re, im }
 }
 
 fn times_i(b: &mut Builder, z: Complex) -> Complex {
-    Complex { re: b.unary(UnaryOp::Neg, z.im), im: z.re }
+    Complex {
+        re: b.unary(UnaryOp::Neg, z.im),
+        im: z.re,
+    }
 }
 
 /// `function(i z) / i`, which makes a circular function of a hyperbolic one, and the other way round.
 fn turned(b: &mut Builder, function: MathFn, z: Complex) -> Option<Complex> {
     let argument = times_i(b, z);
     let value = elementary(b, function, argument)?;
-    Some(Complex { re: value.im, im: b.unary(UnaryOp::Neg, value.re) })
+    Some(Complex {
+        re: value.im,
+        im: b.unary(UnaryOp::Neg, value.re),
+    })
 }
 
 fn sqrt(z: Parts<'_>) -> Parts<'_> {
@@ -100,9 +115,16 @@ fn tanh([x, y]: Parts<'_>) -> Parts<'_> {
 /// the inverse functions depend on the magnitude only through its logarithm.
 fn within_range(z: Parts<'_>) -> (Parts<'_>, Term<'_>) {
     let [x, y] = z;
-    let top = if x.is_single() { f32::MAX.into() } else { f64::MAX };
+    let top = if x.is_single() {
+        f32::MAX.into()
+    } else {
+        f64::MAX
+    };
     let is_huge = x.abs().max(y.abs()).gt(top / 4.0);
-    (z.map(|part| part.unless(is_huge, 0.25 * part)), 0.0.like(x).unless(is_huge, 2.0 * LN_2))
+    (
+        z.map(|part| part.unless(is_huge, 0.25 * part)),
+        0.0.like(x).unless(is_huge, 2.0 * LN_2),
+    )
 }
 
 /// `asinh(sinh)`, further from zero by `excess`.
@@ -115,14 +137,20 @@ fn asin(z: Parts<'_>) -> Parts<'_> {
     let [below_re, below_im] = sqrt([1.0 - x, -y]);
     let [above_re, above_im] = sqrt([1.0 + x, y]);
     let re = x.atan2(below_re * above_re - below_im * above_im);
-    [re, grown_asinh(below_re * above_im - below_im * above_re, excess)]
+    [
+        re,
+        grown_asinh(below_re * above_im - below_im * above_re, excess),
+    ]
 }
 
 fn acos(z: Parts<'_>) -> Parts<'_> {
     let ([x, y], excess) = within_range(z);
     let [below_re, below_im] = sqrt([1.0 - x, -y]);
     let [above_re, above_im] = sqrt([1.0 + x, y]);
-    [2.0 * below_re.atan2(above_re), grown_asinh(above_re * below_im - above_im * below_re, excess)]
+    [
+        2.0 * below_re.atan2(above_re),
+        grown_asinh(above_re * below_im - above_im * below_re, excess),
+    ]
 }
 
 /// It is `±i acos(z)`, with the sign that makes the real part positive.
@@ -145,5 +173,8 @@ fn atanh([signed_x, y]: Parts<'_>) -> Parts<'_> {
     let half_size = (0.5 * x).hypot(0.5 * y);
     let is_far = half_size.gt(1e17);
     let far_re = 0.25 * x / half_size / half_size;
-    [re.unless(is_far, far_re).copysign(signed_x), im.unless(is_far, FRAC_PI_2.like(y).copysign(y))]
+    [
+        re.unless(is_far, far_re).copysign(signed_x),
+        im.unless(is_far, FRAC_PI_2.like(y).copysign(y)),
+    ]
 }

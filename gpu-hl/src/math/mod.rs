@@ -16,7 +16,11 @@ use crate::ir::{Builder, Scalar, Value};
 
 /// A constant of the float type `scalar`.
 pub(crate) fn float(b: &mut Builder, scalar: Scalar, value: f64) -> Value {
-    if scalar == Scalar::F32 { b.constant(value as f32) } else { b.constant(value) }
+    if scalar == Scalar::F32 {
+        b.constant(value as f32)
+    } else {
+        b.constant(value)
+    }
 }
 
 /// A function of one float.

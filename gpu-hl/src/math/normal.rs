@@ -13,7 +13,11 @@ const FRAC_1_SQRT_2_REST: f64 = -4.833646656726457e-17;
 /// function".
 fn inverse_ratio(complement: Term<'_>) -> Term<'_> {
     let w = -complement.ln();
-    let ratio = w.split_at(6.25, || piecewise(ERFINV_NEAR, w), || piecewise(ERFINV_FAR, w.sqrt()));
+    let ratio = w.split_at(
+        6.25,
+        || piecewise(ERFINV_NEAR, w),
+        || piecewise(ERFINV_FAR, w.sqrt()),
+    );
     ratio.unless(complement.eq(0.0), f64::INFINITY)
 }
 
@@ -33,7 +37,11 @@ pub(super) fn inverse_cdf(probability: Term<'_>) -> Term<'_> {
 /// `exp(x²) erfc(x)`.
 pub(super) fn erfcx(x: Term<'_>) -> Term<'_> {
     let size = x.abs();
-    let of_size = size.split_at(4.0, || piecewise(ERFCX_NEAR, size), || piecewise(ERFCX_FAR, 1.0 / (x * x)) / size);
+    let of_size = size.split_at(
+        4.0,
+        || piecewise(ERFCX_NEAR, size),
+        || piecewise(ERFCX_FAR, 1.0 / (x * x)) / size,
+    );
     let reflected = || {
         // The result has overflowed long before this bound, which keeps the square finite.
         let x = x.clamp(-30.0, 0.0);
@@ -52,7 +60,11 @@ pub(super) fn cdf(x: Term<'_>) -> Term<'_> {
     let probability = 0.5 * scaled.erfc();
 
     // In the lower tail, `erfc(t)` magnifies an error in `t` by about `2 t`, so what the scaling rounded off is put back.
-    let rest = if x.is_single() { FRAC_1_SQRT_2 - f64::from(FRAC_1_SQRT_2 as f32) } else { FRAC_1_SQRT_2_REST };
+    let rest = if x.is_single() {
+        FRAC_1_SQRT_2 - f64::from(FRAC_1_SQRT_2 as f32)
+    } else {
+        FRAC_1_SQRT_2_REST
+    };
     let lost = opposite.mul_add(rest, opposite.mul_add(FRAC_1_SQRT_2, -scaled));
     let corrected = probability.mul_add(-2.0 * scaled * lost, probability);
     probability.unless(scaled.gt(1.0), corrected)

@@ -25,11 +25,21 @@ impl Piece {
     /// Horner's rule.
     fn at<'a>(&self, x: Term<'a>) -> Term<'a> {
         let mut coefficients = match x.is_single() {
-            true => self.single.iter().map(|&coefficient| coefficient.into()).collect(),
+            true => self
+                .single
+                .iter()
+                .map(|&coefficient| coefficient.into())
+                .collect(),
             false => self.double.to_vec(),
         };
         let highest = coefficients.pop().unwrap_or_default().like(x);
-        let offset = if self.centre == 0.0 { x } else { x - self.centre };
-        coefficients.iter().rfold(highest, |sum, &coefficient| sum.mul_add(offset, coefficient))
+        let offset = if self.centre == 0.0 {
+            x
+        } else {
+            x - self.centre
+        };
+        coefficients.iter().rfold(highest, |sum, &coefficient| {
+            sum.mul_add(offset, coefficient)
+        })
     }
 }

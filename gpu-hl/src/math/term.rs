@@ -45,7 +45,11 @@ impl<'a> Term<'a> {
         formula: impl for<'t> FnOnce([Term<'t>; N]) -> [Term<'t>; M],
     ) -> [Value; M] {
         let builder = RefCell::new(std::mem::replace(b, Builder::new("")));
-        let results = formula(arguments.map(|value| Term { builder: &builder, value })).map(|term| term.value);
+        let results = formula(arguments.map(|value| Term {
+            builder: &builder,
+            value,
+        }))
+        .map(|term| term.value);
         *b = builder.into_inner();
         results
     }
@@ -56,11 +60,15 @@ impl<'a> Term<'a> {
         build: impl FnOnce(&mut Builder, [Value; N]) -> [Value; N],
     ) -> [Self; N] {
         let builder = arguments[0].builder;
-        build(&mut builder.borrow_mut(), arguments.map(|term| term.value)).map(|value| Self { builder, value })
+        build(&mut builder.borrow_mut(), arguments.map(|term| term.value))
+            .map(|value| Self { builder, value })
     }
 
     fn emit(self, build: impl FnOnce(&mut Builder) -> Value) -> Self {
-        Self { value: build(&mut self.builder.borrow_mut()), ..self }
+        Self {
+            value: build(&mut self.builder.borrow_mut()),
+            ..self
+        }
     }
 
     pub(super) fn is_single(self) -> bool {
@@ -126,11 +134,17 @@ impl<'a> Term<'a> {
 
     /// A NaN stays a NaN.
     pub(super) fn clamp(self, least: f64, greatest: f64) -> Self {
-        self.unless(self.lt(least), least).unless(self.gt(greatest), greatest)
+        self.unless(self.lt(least), least)
+            .unless(self.gt(greatest), greatest)
     }
 
     /// `above` where this term is over `bound`, and else `below`, also for a NaN. Only that one is computed.
-    pub(super) fn split_at(self, bound: f64, below: impl FnOnce() -> Self, above: impl FnOnce() -> Self) -> Self {
+    pub(super) fn split_at(
+        self,
+        bound: f64,
+        below: impl FnOnce() -> Self,
+        above: impl FnOnce() -> Self,
+    ) -> Self {
         let is_above = self.gt(bound);
         let result = self.builder.borrow_mut().var("piece", self.value);
         let assign = |term: Self| self.builder.borrow_mut().assign(result, term.value);

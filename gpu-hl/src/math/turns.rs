@@ -21,7 +21,8 @@ pub(super) fn sin_pi(x: Term<'_>) -> Term<'_> {
     let rest = folded(angle.abs());
     let sine = rest.split_at(0.25, || (PI * rest).sin(), || (PI * (0.5 - rest)).cos());
     // IEEE 754 gives a zero the sign of the argument.
-    sine.copysign(angle).unless(rest.eq(0.0), 0.0.like(x).copysign(x))
+    sine.copysign(angle)
+        .unless(rest.eq(0.0), 0.0.like(x).copysign(x))
 }
 
 pub(super) fn cos_pi(x: Term<'_>) -> Term<'_> {

@@ -14,7 +14,11 @@ pub(super) trait Running<T: Data>: Data {
     fn of(total: Val<T>) -> Val<Self>;
 
     /// The total of two stretches that follow each other.
-    fn join_by(earlier: Val<Self>, later: Val<Self>, op: &dyn Fn(Val<T>, Val<T>) -> Val<T>) -> Val<Self>;
+    fn join_by(
+        earlier: Val<Self>,
+        later: Val<Self>,
+        op: &dyn Fn(Val<T>, Val<T>) -> Val<T>,
+    ) -> Val<Self>;
 
     fn value(running: Val<Self>) -> Val<T>;
 }
@@ -46,7 +50,11 @@ impl<T: Data> Running<T> for Compensated<T> {
         Val::from_parts((total.get(), Val::zeroed()))
     }
 
-    fn join_by(earlier: Val<Self>, later: Val<Self>, op: &dyn Fn(Val<T>, Val<T>) -> Val<T>) -> Val<Self> {
+    fn join_by(
+        earlier: Val<Self>,
+        later: Val<Self>,
+        op: &dyn Fn(Val<T>, Val<T>) -> Val<T>,
+    ) -> Val<Self> {
         let rounded = op(earlier.0.get(), later.0.get());
         summation::compensate(earlier, later, rounded)
     }
@@ -79,7 +87,11 @@ pub(super) fn fold<T: Data, R: Running<T>>(
         let mut total = Val::<R>::zeroed();
         for first in (from..to).step_by(BLOCK) {
             let block = R::of(plainly(first, (first + BLOCK).min(to)));
-            total = if first == from { block } else { R::join_by(total, block, op) };
+            total = if first == from {
+                block
+            } else {
+                R::join_by(total, block, op)
+            };
         }
         R::value(total)
     } else {

@@ -22,7 +22,10 @@ impl<'a, T: Storable> Scratch<'a, T> {
         values: &'a mut Buffer<U>,
         is_spared: bool,
     ) -> (Self, Scratch<'a, U>) {
-        (Self(keys.view_mut(), is_spared), Scratch(values.view_mut(), is_spared))
+        (
+            Self(keys.view_mut(), is_spared),
+            Scratch(values.view_mut(), is_spared),
+        )
     }
 }
 
@@ -45,12 +48,19 @@ impl Zeros {
 
     /// How many zeros a call that needs `len` should leave to the next.
     pub(super) fn to_leave(stream: &Stream, len: usize) -> usize {
-        if len <= Self::LEN && stream.cleared_words().is_some() { Self::LEN } else { 0 }
+        if len <= Self::LEN && stream.cleared_words().is_some() {
+            Self::LEN
+        } else {
+            0
+        }
     }
 
     /// At least `len` zeros.
     pub(super) fn take(stream: &Stream, len: usize) -> Result<Buffer<u64>> {
-        let left = stream.cleared_words().filter(|_| len <= Self::LEN).and_then(|left| lock(left).take());
+        let left = stream
+            .cleared_words()
+            .filter(|_| len <= Self::LEN)
+            .and_then(|left| lock(left).take());
         left.map_or_else(|| stream.zeros(len.max(Self::to_leave(stream, len))), Ok)
     }
 

@@ -22,25 +22,52 @@ impl<'a> Segments<'a> {
     /// The ranges from each of `offsets` to the next: one fewer than there are offsets.
     pub fn offsets(offsets: impl Input<'a, Item: Integer>) -> Self {
         let offsets = offsets.lazy();
-        Self { are_stored: offsets.is_plain, ranges: offsets.cast::<u64>().neighbours(), are_adjacent: true }
+        Self {
+            are_stored: offsets.is_plain,
+            ranges: offsets.cast::<u64>().neighbours(),
+            are_adjacent: true,
+        }
     }
 
     /// The ranges from each of `starts` to the same of `ends`, in any order.
-    pub fn ranges<I: Integer>(starts: impl Input<'a, Item = I>, ends: impl Input<'a, Item = I>) -> Self {
+    pub fn ranges<I: Integer>(
+        starts: impl Input<'a, Item = I>,
+        ends: impl Input<'a, Item = I>,
+    ) -> Self {
         let (starts, ends) = (starts.lazy(), ends.lazy());
         let are_stored = starts.is_plain && ends.is_plain;
         let ranges = zip(starts, ends).map(op!(|(start, end)| (start as u64, end as u64)));
-        Self { ranges, are_adjacent: false, are_stored }
+        Self {
+            ranges,
+            are_adjacent: false,
+            are_stored,
+        }
     }
 
     /// Gives `work` the same segments, in a form that all kernels agree on.
-    pub(super) fn settled(&self, stream: &Stream, work: impl FnOnce(&Segments<'_>) -> Result<()>) -> Result<()> {
+    pub(super) fn settled(
+        &self,
+        stream: &Stream,
+        work: impl FnOnce(&Segments<'_>) -> Result<()>,
+    ) -> Result<()> {
         if self.are_stored {
             return work(self);
         }
-        let stored = stream.collect((&self.ranges).map(op!(|(start, end): (u64, u64)| [start, end])))?;
+        let stored =
+            stream.collect((&self.ranges).map(op!(|(start, end): (u64, u64)| [start, end])))?;
         let are_adjacent = self.are_adjacent;
-        let range = op!(|i: usize| (if are_adjacent && i > 0 { stored[i - 1][1] } else { stored[i][0] }, stored[i][1]));
-        work(&Segments { ranges: self.ranges.positions().map(range), are_adjacent, are_stored: true })
+        let range = op!(|i: usize| (
+            if are_adjacent && i > 0 {
+                stored[i - 1][1]
+            } else {
+                stored[i][0]
+            },
+            stored[i][1]
+        ));
+        work(&Segments {
+            ranges: self.ranges.positions().map(range),
+            are_adjacent,
+            are_stored: true,
+        })
     }
 }

@@ -5,7 +5,9 @@ use crate::lazy::{Input, Lazy, Output, Sink};
 
 pub(super) fn totals_of<'a, T: Arithmetic>(items: Lazy<'a, T>) -> Lazy<'a, T::SumTotal> {
     // An `f32` is its own total, and an operator that does nothing would still cost a small call some time.
-    items.into_same().unwrap_or_else(|items| items.map(op!(|item: T| summation::to_total(item))))
+    items
+        .into_same()
+        .unwrap_or_else(|items| items.map(op!(|item: T| summation::to_total(item))))
 }
 
 /// Takes totals, and writes each as an item. An integer that does not fit is a fault.
@@ -14,7 +16,9 @@ pub(super) fn as_items<'a, T: Arithmetic>(output: Sink<'a, T>) -> Sink<'a, T::Su
 }
 
 /// Adds the totals of up to `len` items.
-pub(super) fn add<'a, T: Arithmetic>(len: usize) -> Op<'a, (T::SumTotal, T::SumTotal), T::SumTotal> {
+pub(super) fn add<'a, T: Arithmetic>(
+    len: usize,
+) -> Op<'a, (T::SumTotal, T::SumTotal), T::SumTotal> {
     if needs_guard::<T>(len) {
         op!(|x: T::SumTotal, y: T::SumTotal| summation::add_guarded::<T>(x, y))
     } else {

@@ -29,13 +29,20 @@ impl Stream {
                     before.set_complete();
                     if let Err(payload) = catch_unwind(AssertUnwindSafe(|| holding_up(closure))) {
                         let text = threads::panic_text(&*payload).unwrap_or("no message");
-                        _ = outcome.set(Some(Error::Panic { message: text.into() }));
+                        _ = outcome.set(Some(Error::Panic {
+                            message: text.into(),
+                        }));
                         // Dropping the payload can panic too.
-                        _ = catch_unwind(AssertUnwindSafe(|| drop(payload))).map_err(std::mem::forget);
+                        _ = catch_unwind(AssertUnwindSafe(|| drop(payload)))
+                            .map_err(std::mem::forget);
                     }
                     _ = outcome.set(None);
                 }))?;
-                let lost = || Error::Driver { call: "a stream's closure", code: 0, message: "it was never run".into() };
+                let lost = || Error::Driver {
+                    call: "a stream's closure",
+                    code: 0,
+                    message: "it was never run".into(),
+                };
                 recorder.afterwards(super::order::Origin::Host, &[], move || {
                     noted.get().cloned().unwrap_or_else(|| Some(lost()))
                 });
@@ -63,7 +70,9 @@ pub(super) fn holding_up<R>(work: impl FnOnce() -> R) -> R {
 pub(super) fn may_wait() -> Result<()> {
     fork::check()?;
     match INSIDE.get() {
-        true => Err(Error::invalid("a stream's closure cannot start work or wait for it, since it holds that work up")),
+        true => Err(Error::invalid(
+            "a stream's closure cannot start work or wait for it, since it holds that work up",
+        )),
         false => Ok(()),
     }
 }
@@ -79,6 +88,7 @@ pub(super) fn must_not_wait() -> bool {
 pub(super) fn drop_elsewhere(destructor: impl FnOnce() + Send + 'static) {
     let destructor = std::mem::ManuallyDrop::new(destructor);
     if !fork::happened() {
-        _ = std::thread::Builder::new().spawn(move || std::mem::ManuallyDrop::into_inner(destructor)());
+        _ = std::thread::Builder::new()
+            .spawn(move || std::mem::ManuallyDrop::into_inner(destructor)());
     }
 }

@@ -10,8 +10,8 @@ use super::order::{Journal, Recorder, Unread};
 use super::profile::ActivityKind;
 use super::{Mode, Span, Stream};
 use crate::backend::{
-    Area, Argument, Direction, Extras, FaultRecord, INLINE_ARGUMENTS, ImageCopy, Launch, Location, Pitched, Queue,
-    Sampler,
+    Area, Argument, Direction, Extras, FaultRecord, INLINE_ARGUMENTS, ImageCopy, Launch, Location,
+    Pitched, Queue, Sampler,
 };
 use crate::codegen::Tag;
 use crate::sync::lock;
@@ -68,25 +68,54 @@ impl Dispatch<'_> {
         tag: Tag,
         then: impl FnOnce(&Launch<'_>) -> R,
     ) -> R {
-        let (Self { kernel, shape, operands }, region) = (self, |position: usize| uses[position].0.region());
+        let (
+            Self {
+                kernel,
+                shape,
+                operands,
+            },
+            region,
+        ) = (self, |position: usize| uses[position].0.region());
         let mut arguments = SmallVec::<[_; INLINE_ARGUMENTS]>::new();
         for operand in operands.iter() {
             match *operand {
                 Operand::Buffer(position) => arguments.push(Argument::Buffer(region(position))),
                 Operand::Scalar(bits) => arguments.push(Argument::Scalar(bits)),
-                Operand::Image(position, sampler) => arguments.push(Argument::Image(region(position).memory, sampler)),
+                Operand::Image(position, sampler) => {
+                    arguments.push(Argument::Image(region(position).memory, sampler))
+                }
             }
         }
         let (program, record) = (&*kernel.raw, record.filter(|_| kernel.has_checks()));
-        let LaunchShape { grid, group, shared_bytes, cooperative } = *shape;
-        let extras = Extras { shared_bytes, cooperative };
-        then(&Launch { program, grid, group, extras, arguments: &arguments, record, tag })
+        let LaunchShape {
+            grid,
+            group,
+            shared_bytes,
+            cooperative,
+        } = *shape;
+        let extras = Extras {
+            shared_bytes,
+            cooperative,
+        };
+        then(&Launch {
+            program,
+            grid,
+            group,
+            extras,
+            arguments: &arguments,
+            record,
+            tag,
+        })
     }
 }
 
 /// The widest pattern of zeros that can fill `bytes`.
 pub(super) fn zeros_for(bytes: &std::ops::Range<usize>) -> &'static [u8] {
-    if (bytes.start | bytes.end).is_multiple_of(4) { &[0; 4] } else { &[0] }
+    if (bytes.start | bytes.end).is_multiple_of(4) {
+        &[0; 4]
+    } else {
+        &[0]
+    }
 }
 
 impl Command<'_> {
@@ -98,7 +127,11 @@ impl Command<'_> {
             Self::CopyImage(area, direction) => Command::CopyImage(area, direction),
             Self::Fill(pattern) => Command::Fill(pattern),
             Self::Prefetch(to) => Command::Prefetch(to),
-            Self::Launch(Dispatch { kernel, shape, operands }) => Command::Launch(Dispatch {
+            Self::Launch(Dispatch {
+                kernel,
+                shape,
+                operands,
+            }) => Command::Launch(Dispatch {
                 kernel: Cow::Owned(kernel.into_owned()),
                 shape,
                 operands: operands.into_owned().into(),
@@ -148,8 +181,16 @@ impl Command<'_> {
     /// # Safety
     /// `uses` are as the variant says, and have been admitted to the recorder's epoch.
     #[inline]
-    pub(super) unsafe fn issue(&self, recorder: &mut Recorder<'_>, uses: Uses<'_, '_>) -> Result<()> {
-        let checked = self.kernel().map(|kernel| recorder.enlist(kernel)).transpose()?.flatten();
+    pub(super) unsafe fn issue(
+        &self,
+        recorder: &mut Recorder<'_>,
+        uses: Uses<'_, '_>,
+    ) -> Result<()> {
+        let checked = self
+            .kernel()
+            .map(|kernel| recorder.enlist(kernel))
+            .transpose()?
+            .flatten();
         let report = checked.map(|kernel| recorder.next_report(kernel));
         let tag = Tag::new(report.unwrap_or(0), 0);
         let issue = |recorder: &mut Recorder<'_>| {
@@ -165,13 +206,19 @@ impl Command<'_> {
     ///
     /// # Safety
     /// As for [`issue`](Self::issue).
-    pub(super) unsafe fn issue_step(&self, recorder: &mut Recorder<'_>, uses: Uses<'_, '_>, tag: Tag) -> Result<()> {
+    pub(super) unsafe fn issue_step(
+        &self,
+        recorder: &mut Recorder<'_>,
+        uses: Uses<'_, '_>,
+        tag: Tag,
+    ) -> Result<()> {
         if let Some(kernel) = self.kernel() {
             recorder.enlist(kernel)?;
         }
         // SAFETY: the epoch has ordered the uses, and keeps the kernel and the record.
-        let issue =
-            |recorder: &mut Recorder<'_>| unsafe { self.enqueue(recorder.queue(), uses, recorder.record(), tag) };
+        let issue = |recorder: &mut Recorder<'_>| unsafe {
+            self.enqueue(recorder.queue(), uses, recorder.record(), tag)
+        };
         recorder.timed(|| self.describe(uses), issue)
     }
 
@@ -190,9 +237,14 @@ impl Command<'_> {
             Self::CopyImage(..) => (ActivityKind::Copy, "image copy", 2 * uses[1].0.bytes),
             Self::Fill(_) => (ActivityKind::Fill, "fill", bytes),
             Self::Prefetch(_) => (ActivityKind::Copy, "prefetch", bytes),
-            Self::Launch(Dispatch { kernel, shape, .. }) => {
-                (ActivityKind::Launch { grid: shape.grid, group: shape.group }, &kernel.name, bytes)
-            }
+            Self::Launch(Dispatch { kernel, shape, .. }) => (
+                ActivityKind::Launch {
+                    grid: shape.grid,
+                    group: shape.group,
+                },
+                &kernel.name,
+                bytes,
+            ),
         }
     }
 
@@ -210,13 +262,20 @@ impl Command<'_> {
         // SAFETY: the caller vouches for all of it.
         unsafe {
             match self {
-                Self::Launch(dispatch) => dispatch.with_launch(uses, record, tag, |launch| queue.launch(launch)),
+                Self::Launch(dispatch) => {
+                    dispatch.with_launch(uses, record, tag, |launch| queue.launch(launch))
+                }
                 _ if uses[0].0.bytes == 0 => Ok(()),
                 Self::Copy => queue.copy(region(0), region(1)),
-                Self::CopyPitched(from, to) => queue.copy_pitched((region(0), *from), (region(1), *to)),
-                &Self::CopyImage(area, direction) => {
-                    queue.copy_image(ImageCopy { image: region(0).memory, area, buffer: region(1), direction })
+                Self::CopyPitched(from, to) => {
+                    queue.copy_pitched((region(0), *from), (region(1), *to))
                 }
+                &Self::CopyImage(area, direction) => queue.copy_image(ImageCopy {
+                    image: region(0).memory,
+                    area,
+                    buffer: region(1),
+                    direction,
+                }),
                 Self::Fill(pattern) => queue.fill(region(0), pattern),
                 Self::Prefetch(to) => queue.prefetch(region(0), *to),
             }
@@ -233,13 +292,17 @@ impl Stream {
     pub(super) unsafe fn run(&self, command: &Command<'_>, uses: Uses<'_, '_>) -> Result<()> {
         match &self.tape {
             Some(tape) => {
-                uses.iter().try_for_each(|(span, _)| self.device().must_own("a buffer", span.device()))?;
+                uses.iter()
+                    .try_for_each(|(span, _)| self.device().must_own("a buffer", span.device()))?;
                 lock(tape).push(command, uses);
                 Ok(())
             }
             None => {
                 // SAFETY: the caller vouches for the uses, and `submit` admits them.
-                let submit = || self.timeline.submit(uses, |recorder| unsafe { command.issue(recorder, uses) });
+                let submit = || {
+                    self.timeline
+                        .submit(uses, |recorder| unsafe { command.issue(recorder, uses) })
+                };
                 // A fault record or a back end's scratch memory is made before anything is enqueued.
                 submit().or_else(|error| match error {
                     Error::OutOfMemory { .. } => {

@@ -30,7 +30,8 @@ impl Device {
     /// # Errors
     /// [`Error::Unsupported`](crate::Error::Unsupported) without [`Feature::FreeMemory`].
     pub fn free_memory(&self) -> Result<u64> {
-        self.raw_with(Feature::FreeMemory, "telling its free memory")?.free_memory()
+        self.raw_with(Feature::FreeMemory, "telling its free memory")?
+            .free_memory()
     }
 
     /// Asks its driver for any property.
@@ -49,7 +50,11 @@ impl Device {
     /// [`Error::Unsupported`](crate::Error::Unsupported) if it is another back end's, or the driver does not know it.
     pub fn attribute(&self, attribute: Attribute) -> Result<AttributeValue> {
         closure::may_wait()?;
-        let value = if attribute.backend() == self.info().backend { self.0.raw.attribute(attribute)? } else { None };
+        let value = if attribute.backend() == self.info().backend {
+            self.0.raw.attribute(attribute)?
+        } else {
+            None
+        };
         value.ok_or_else(|| self.unsupported(format!("the attribute {attribute:?}")))
     }
 
@@ -59,7 +64,9 @@ impl Device {
     /// [`Error::Unsupported`](crate::Error::Unsupported) without [`Feature::Limits`], or if it lacks this one.
     pub fn limit(&self, limit: Limit) -> Result<usize> {
         let what = format!("the limit {limit:?}");
-        self.raw_with(Feature::Limits, &what)?.limit(limit)?.ok_or_else(|| self.unsupported(what))
+        self.raw_with(Feature::Limits, &what)?
+            .limit(limit)?
+            .ok_or_else(|| self.unsupported(what))
     }
 
     /// Sets a limit, and gives the value that the driver made of it. It may wait for the device's work.
@@ -77,7 +84,8 @@ impl Device {
     /// # Errors
     /// [`Error::Unsupported`](crate::Error::Unsupported) without [`Feature::CachePreference`].
     pub fn cache_preference(&self) -> Result<CachePreference> {
-        self.raw_with(Feature::CachePreference, "a cache preference")?.cache_preference()
+        self.raw_with(Feature::CachePreference, "a cache preference")?
+            .cache_preference()
     }
 
     /// Sets the preference of kernels that have none of their own. The driver may do otherwise.
@@ -85,7 +93,8 @@ impl Device {
     /// # Errors
     /// [`Error::Unsupported`](crate::Error::Unsupported) without [`Feature::CachePreference`].
     pub fn set_cache_preference(&self, preference: CachePreference) -> Result<()> {
-        self.raw_with(Feature::CachePreference, "a cache preference")?.set_cache_preference(preference)
+        self.raw_with(Feature::CachePreference, "a cache preference")?
+            .set_cache_preference(preference)
     }
 
     /// What threads do while they wait for it.
@@ -93,7 +102,8 @@ impl Device {
     /// # Errors
     /// [`Error::Unsupported`](crate::Error::Unsupported) without [`Feature::WaitPolicy`].
     pub fn wait_policy(&self) -> Result<WaitPolicy> {
-        self.raw_with(Feature::WaitPolicy, "a wait policy")?.wait_policy()
+        self.raw_with(Feature::WaitPolicy, "a wait policy")?
+            .wait_policy()
     }
 
     /// Sets what threads do while they wait for work that is started from now on.
@@ -101,11 +111,16 @@ impl Device {
     /// # Errors
     /// [`Error::Unsupported`](crate::Error::Unsupported) without [`Feature::WaitPolicy`].
     pub fn set_wait_policy(&self, policy: WaitPolicy) -> Result<()> {
-        self.raw_with(Feature::WaitPolicy, "a wait policy")?.set_wait_policy(policy)
+        self.raw_with(Feature::WaitPolicy, "a wait policy")?
+            .set_wait_policy(policy)
     }
 
     fn raw_with(&self, feature: Feature, what: &str) -> Result<&dyn backend::Device> {
         closure::may_wait()?;
-        if self.supports(feature) { Ok(&*self.0.raw) } else { Err(self.unsupported(what)) }
+        if self.supports(feature) {
+            Ok(&*self.0.raw)
+        } else {
+            Err(self.unsupported(what))
+        }
     }
 }

@@ -47,8 +47,8 @@ impl Device {
     }
 
     pub(super) fn around(info: DeviceInfo, raw: Arc<dyn backend::Device>) -> Result<Self> {
-        let [pool, pinned_pool] =
-            [MemoryKind::Device, MemoryKind::Pinned].map(|kind| Pool::new(raw.clone(), kind, &info));
+        let [pool, pinned_pool] = [MemoryKind::Device, MemoryKind::Pinned]
+            .map(|kind| Pool::new(raw.clone(), kind, &info));
         super::profile::from_environment()?;
         let records = Arc::new(Records::new(raw.clone()));
         Ok(Self(Arc::new(Shared {
@@ -84,9 +84,10 @@ impl Device {
     pub fn stream_with_priority(&self, priority: u32) -> Result<Stream> {
         closure::may_wait()?;
         if priority > self.max_priority() {
-            return Err(
-                self.unsupported(format!("a stream of priority {priority}; the highest is {}", self.max_priority()))
-            );
+            return Err(self.unsupported(format!(
+                "a stream of priority {priority}; the highest is {}",
+                self.max_priority()
+            )));
         }
         Ok(self.stream_around(self.0.raw.queue(priority)?, priority))
     }
@@ -98,11 +99,19 @@ impl Device {
             streams.retain(|stream| stream.strong_count() > 0);
         }
         streams.push(Arc::downgrade(&timeline));
-        Stream { timeline, priority, tape: None, tuning: Mutex::default(), cleared_words: Mutex::default() }
+        Stream {
+            timeline,
+            priority,
+            tape: None,
+            tuning: Mutex::default(),
+            cleared_words: Mutex::default(),
+        }
     }
 
     pub(super) fn tuning(&self) -> &Arc<Tuning> {
-        self.0.tuning.get_or_init(|| Tuning::of_device(self.target(), self.info()).into())
+        self.0
+            .tuning
+            .get_or_init(|| Tuning::of_device(self.target(), self.info()).into())
     }
 
     /// The highest priority of a stream. It is 0 where there are no priorities.
@@ -116,10 +125,19 @@ impl Device {
     /// The first error that [`Stream::wait`] gives for any of them. Later faults are left to their streams.
     pub fn wait(&self) -> Result<()> {
         closure::may_wait()?;
-        let streams: Vec<_> = lock(&self.0.streams).iter().filter_map(Weak::upgrade).collect();
-        let epochs = streams.iter().map(|stream| stream.recorder().close()).collect::<Result<Vec<_>>>()?;
+        let streams: Vec<_> = lock(&self.0.streams)
+            .iter()
+            .filter_map(Weak::upgrade)
+            .collect();
+        let epochs = streams
+            .iter()
+            .map(|stream| stream.recorder().close())
+            .collect::<Result<Vec<_>>>()?;
         epochs.iter().try_for_each(|epoch| epoch.wait())?;
-        streams.iter().zip(&epochs).try_for_each(|(stream, epoch)| stream.recorder().conclude(epoch))
+        streams
+            .iter()
+            .zip(&epochs)
+            .try_for_each(|(stream, epoch)| stream.recorder().conclude(epoch))
     }
 
     /// Whether it has `feature`. A call that needs one that it lacks returns [`Error::Unsupported`].
@@ -162,7 +180,10 @@ impl Device {
     }
 
     pub(crate) fn unsupported(&self, what: impl Into<String>) -> Error {
-        Error::Unsupported { device: self.info().name.clone(), what: what.into() }
+        Error::Unsupported {
+            device: self.info().name.clone(),
+            what: what.into(),
+        }
     }
 
     /// Refuses `what` if its `owner` is another device.
@@ -176,7 +197,9 @@ impl Device {
 
     #[cold]
     fn disclaim(&self, what: &str, owner: &Self) -> Error {
-        Error::invalid(format!("{what} belongs to another device, {owner}; the stream is on {self}"))
+        Error::invalid(format!(
+            "{what} belongs to another device, {owner}; the stream is on {self}"
+        ))
     }
 }
 

@@ -22,7 +22,10 @@ impl Backend {
     /// # Errors
     /// [`Error::Unavailable`], with what was tried, if its library is missing or finds no device.
     pub fn devices(self) -> Result<Vec<DeviceInfo>> {
-        Ok(backend::adapters(self)?.iter().map(|adapter| adapter.info().clone()).collect())
+        Ok(backend::adapters(self)?
+            .iter()
+            .map(|adapter| adapter.info().clone())
+            .collect())
     }
 
     /// Its platforms that have a device.
@@ -30,7 +33,11 @@ impl Backend {
     /// # Errors
     /// As [`devices`](Self::devices).
     pub fn platforms(self) -> Result<Vec<Platform>> {
-        let mut platforms: Vec<_> = self.devices()?.into_iter().map(|info| info.platform).collect();
+        let mut platforms: Vec<_> = self
+            .devices()?
+            .into_iter()
+            .map(|info| info.platform)
+            .collect();
         let mut seen = rustc_hash::FxHashSet::default();
         platforms.retain(|platform| seen.insert(platform.clone()));
         Ok(platforms)
@@ -43,7 +50,12 @@ impl Platform {
     /// # Errors
     /// As [`Backend::devices`].
     pub fn devices(&self) -> Result<Vec<DeviceInfo>> {
-        Ok(self.backend.devices()?.into_iter().filter(|info| info.platform == *self).collect())
+        Ok(self
+            .backend
+            .devices()?
+            .into_iter()
+            .filter(|info| info.platform == *self)
+            .collect())
     }
 }
 
@@ -56,15 +68,21 @@ impl Device {
     /// As [`open`](Self::open), if a variable is set.
     pub fn best() -> Result<Self> {
         match std::env::var_os(VARIABLE).filter(|selector| !selector.is_empty()) {
-            Some(selector) => Self::open(&selector.to_string_lossy()).map_err(|error| match error {
-                Error::InvalidArgument(why) => Error::invalid(format!("{VARIABLE}: {why}")),
-                Error::Unavailable { what, reason } => unavailable(format!("{what} ({VARIABLE})"), reason),
-                other => other,
-            }),
+            Some(selector) => {
+                Self::open(&selector.to_string_lossy()).map_err(|error| match error {
+                    Error::InvalidArgument(why) => Error::invalid(format!("{VARIABLE}: {why}")),
+                    Error::Unavailable { what, reason } => {
+                        unavailable(format!("{what} ({VARIABLE})"), reason)
+                    }
+                    other => other,
+                })
+            }
             None if backend::host::is_check_requested()? => Self::open(&Backend::Host.to_string()),
             None => {
                 crate::fork::check()?;
-                let found = Backend::ALL.iter().flat_map(|&backend| backend::adapters(backend).unwrap_or_default());
+                let found = Backend::ALL
+                    .iter()
+                    .flat_map(|&backend| backend::adapters(backend).unwrap_or_default());
                 open_first("a device", ranked(found))
             }
         }
@@ -80,7 +98,10 @@ impl Device {
     pub fn open(selector: &str) -> Result<Self> {
         let lower = selector.trim().to_lowercase();
         let (name, which) = lower.split_once(':').unwrap_or((&lower, ""));
-        let Some(&backend) = Backend::ALL.iter().find(|backend| backend.to_string() == name) else {
+        let Some(&backend) = Backend::ALL
+            .iter()
+            .find(|backend| backend.to_string() == name)
+        else {
             let known: Vec<_> = Backend::ALL.iter().map(Backend::to_string).collect();
             return Err(Error::invalid(format!(
                 "`{}` selects no device; use one of {}, perhaps with a colon and a number or part of a name",
@@ -91,18 +112,28 @@ impl Device {
         let all = backend::adapters(backend)?;
         let chosen = match which.parse::<usize>() {
             // A back end that has nothing but simulators is named only for their sake.
-            _ if which.is_empty() && all.iter().all(|adapter| adapter.info().kind == DeviceKind::Simulator) => {
+            _ if which.is_empty()
+                && all
+                    .iter()
+                    .all(|adapter| adapter.info().kind == DeviceKind::Simulator) =>
+            {
                 all.clone()
             }
             _ if which.is_empty() => ranked(all.iter().cloned()),
             Ok(number) if number < all.len() => vec![all[number].clone()],
             // A short number is a position; a longer one, as in `cuda:4090`, is part of a name.
             Ok(_) if which.len() < 3 => Vec::new(),
-            _ => all.iter().filter(|adapter| answers_to(adapter.info(), which)).cloned().collect(),
+            _ => all
+                .iter()
+                .filter(|adapter| answers_to(adapter.info(), which))
+                .cloned()
+                .collect(),
         };
         let what = format!("the device `{}`", selector.escape_debug());
         if chosen.is_empty() {
-            let present = all.iter().map(|adapter| format!("{} ({})", adapter.info().selector, adapter.info().name));
+            let present = all
+                .iter()
+                .map(|adapter| format!("{} ({})", adapter.info().selector, adapter.info().name));
             let reason = format!("there is only {}", present.collect::<Vec<_>>().join(", "));
             return Err(unavailable(what, reason));
         }
@@ -122,12 +153,18 @@ impl Device {
         if let Some(device) = Self::all_open().into_iter().find(has_it) {
             return Ok(device);
         }
-        let adapters = backend::adapters(context.backend().ok_or_else(|| context.refusal("it is no context"))?)?;
+        let adapters = backend::adapters(
+            context
+                .backend()
+                .ok_or_else(|| context.refusal("it is no context"))?,
+        )?;
         let adapter = adapters.iter().find(|adapter| adapter.is_named_by(context));
         let adapter = adapter.ok_or_else(|| context.refusal("there is no such device"))?;
         // SAFETY: the caller vouches for the handle.
         match unsafe { adapter.open_in(context) }? {
-            Some(raw) => open_once(&format!("{context:?}"), || Self::around(adapter.info().clone(), raw.into())),
+            Some(raw) => open_once(&format!("{context:?}"), || {
+                Self::around(adapter.info().clone(), raw.into())
+            }),
             None => Some(open_shared(&**adapter)?)
                 .filter(has_it)
                 .ok_or_else(|| context.refusal("it is not the primary context")),
@@ -135,7 +172,10 @@ impl Device {
     }
 
     pub(super) fn all_open() -> Vec<Self> {
-        lock(&OPEN).iter().filter_map(|(_, shared)| shared.upgrade().map(Self)).collect()
+        lock(&OPEN)
+            .iter()
+            .filter_map(|(_, shared)| shared.upgrade().map(Self))
+            .collect()
     }
 
     /// Makes a new host device with `options`, for testing kernels as another device would run them.
@@ -150,13 +190,18 @@ impl Device {
 
 /// Whether `which`, in lower case, is the device's PCI address or part of one of its names.
 fn answers_to(info: &DeviceInfo, which: &str) -> bool {
-    let is_named = [&info.name].into_iter().chain(&info.board_name).any(|name| name.to_lowercase().contains(which));
+    let is_named = [&info.name]
+        .into_iter()
+        .chain(&info.board_name)
+        .any(|name| name.to_lowercase().contains(which));
     is_named || which.parse().is_ok_and(|address| info.pci == Some(address))
 }
 
 /// The adapters that may be chosen without being named, the best first.
 fn ranked(adapters: impl Iterator<Item = Arc<dyn Adapter>>) -> Vec<Arc<dyn Adapter>> {
-    let mut adapters: Vec<_> = adapters.filter(|adapter| adapter.info().kind != DeviceKind::Simulator).collect();
+    let mut adapters: Vec<_> = adapters
+        .filter(|adapter| adapter.info().kind != DeviceKind::Simulator)
+        .collect();
     adapters.sort_by_key(|adapter| rank(adapter.info()));
     adapters
 }
@@ -193,7 +238,11 @@ fn open_shared(adapter: &dyn Adapter) -> Result<Device> {
 /// Opens a device once, so that buffers pass between parts of a program that each asked for it.
 fn open_once(name: &str, make: impl FnOnce() -> Result<Device>) -> Result<Device> {
     let mut open = lock(&OPEN);
-    if let Some(shared) = open.iter().filter(|(own, _)| own == name).find_map(|(_, shared)| shared.upgrade()) {
+    if let Some(shared) = open
+        .iter()
+        .filter(|(own, _)| own == name)
+        .find_map(|(_, shared)| shared.upgrade())
+    {
         return Ok(Device(shared));
     }
     let device = make()?;
@@ -207,15 +256,29 @@ fn a_device_answers_to_its_names_and_its_address() {
     let mut info = Backend::Host.devices().unwrap().remove(0);
     (info.name, info.board_name) = ("gfx90a:xnack-".into(), Some("Instinct MI210".into()));
     info.pci = "c1:00.0".parse().ok();
-    assert!(["gfx90a:xnack", "mi210", "c1:00.0", "00000000:c1:00.0"].iter().all(|which| answers_to(&info, which)));
-    assert!(!["c1:00.1", "1:c1:00.0", "c1", "radeon"].iter().any(|which| answers_to(&info, which)));
+    assert!(
+        ["gfx90a:xnack", "mi210", "c1:00.0", "00000000:c1:00.0"]
+            .iter()
+            .all(|which| answers_to(&info, which))
+    );
+    assert!(
+        !["c1:00.1", "1:c1:00.0", "c1", "radeon"]
+            .iter()
+            .any(|which| answers_to(&info, which))
+    );
 }
 
 #[test]
 fn of_two_drivers_for_a_processor_the_exact_one_is_better() {
     let host = Backend::Host.devices().unwrap().remove(0);
-    let opencl =
-        |kind, exact_floats| rank(&DeviceInfo { backend: Backend::OpenCl, kind, exact_floats, ..host.clone() });
+    let opencl = |kind, exact_floats| {
+        rank(&DeviceInfo {
+            backend: Backend::OpenCl,
+            kind,
+            exact_floats,
+            ..host.clone()
+        })
+    };
     assert!(opencl(DeviceKind::Gpu, false) < opencl(DeviceKind::Cpu, true));
     assert!(opencl(DeviceKind::Cpu, true) < opencl(DeviceKind::Cpu, false));
     // Among equals, the host is listed last.

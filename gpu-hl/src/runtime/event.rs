@@ -36,7 +36,11 @@ impl Event {
     /// # Errors
     /// As [`wait`](Self::wait), once it is done.
     pub fn is_complete(&self) -> Result<bool> {
-        if self.epoch.poll()? { self.wait().map(|()| true) } else { Ok(false) }
+        if self.epoch.poll()? {
+            self.wait().map(|()| true)
+        } else {
+            Ok(false)
+        }
     }
 
     /// Waits for both, and gives the time from `start` to this by the device's clock.
@@ -47,8 +51,12 @@ impl Event {
         self.device.must_own("the earlier event", &start.device)?;
         start.wait().and(self.wait())?;
         let seconds = self.timestamp.seconds_since(&*start.timestamp)?;
-        Duration::try_from_secs_f64(seconds)
-            .map_err(|_| Error::invalid(format!("the start happened {:e} s after the end; swap them", -seconds)))
+        Duration::try_from_secs_f64(seconds).map_err(|_| {
+            Error::invalid(format!(
+                "the start happened {:e} s after the end; swap them",
+                -seconds
+            ))
+        })
     }
 }
 
@@ -66,6 +74,10 @@ impl IntoFuture for Event {
 
 impl fmt::Debug for Event {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Event(of stream {} on {})", self.epoch.stream, self.device)
+        write!(
+            f,
+            "Event(of stream {} on {})",
+            self.epoch.stream, self.device
+        )
     }
 }

@@ -32,12 +32,25 @@ const EVENT: [u8; 16] = *b"gpu-hl event 1\n\0";
 
 impl Ticket {
     fn new(magic: [u8; 16], token: Token) -> Self {
-        Self { magic, process: std::process::id().into(), element_bytes: 0, len: 0, token }
+        Self {
+            magic,
+            process: std::process::id().into(),
+            element_bytes: 0,
+            len: 0,
+            token,
+        }
     }
 
     fn read(bytes: &[u8], magic: [u8; 16], what: &str) -> Result<Self> {
-        let ticket = bytemuck::try_pod_read_unaligned(bytes).ok().filter(|ticket: &Self| ticket.magic == magic);
-        ticket.ok_or_else(|| Error::invalid(format!("these {} bytes are not an exported {what}", bytes.len())))
+        let ticket = bytemuck::try_pod_read_unaligned(bytes)
+            .ok()
+            .filter(|ticket: &Self| ticket.magic == magic);
+        ticket.ok_or_else(|| {
+            Error::invalid(format!(
+                "these {} bytes are not an exported {what}",
+                bytes.len()
+            ))
+        })
     }
 
     /// Adds the likely cause to the driver's refusal. Only a refusal is explained, since containers reuse numbers.
@@ -45,7 +58,9 @@ impl Ticket {
         if let Error::Driver { message, .. } = &mut error {
             *message += match self.process == u64::from(std::process::id()) {
                 true => "; a process cannot import what it exported itself",
-                false => "; the exporting process must be alive on this machine, and its device within reach",
+                false => {
+                    "; the exporting process must be alive on this machine, and its device within reach"
+                }
             };
         }
         error
@@ -70,8 +85,11 @@ impl Stream {
         // The zeros of a new buffer are written now, or they would later wipe what another process has stored.
         timeline.hand_over(span)?;
         self.wait()?;
-        let ticket =
-            Ticket { element_bytes: size_of::<T>() as u64, len: buffer.len() as u64, ..Ticket::new(BUFFER, token) };
+        let ticket = Ticket {
+            element_bytes: size_of::<T>() as u64,
+            len: buffer.len() as u64,
+            ..Ticket::new(BUFFER, token)
+        };
         Ok(bytemuck::bytes_of(&ticket).to_vec())
     }
 }
@@ -95,13 +113,19 @@ impl Device {
     pub unsafe fn import_buffer<T: Element>(&self, exported: &[u8]) -> Result<Buffer<T>> {
         let ticket = Ticket::read(exported, BUFFER, "buffer")?;
         if ticket.element_bytes != size_of::<T>() as u64 {
-            let (theirs, name, ours) = (ticket.element_bytes, std::any::type_name::<T>(), size_of::<T>());
-            return Err(Error::invalid(format!("the exported elements have {theirs} bytes, and `{name}` has {ours}")));
+            let (theirs, name, ours) = (
+                ticket.element_bytes,
+                std::any::type_name::<T>(),
+                size_of::<T>(),
+            );
+            return Err(Error::invalid(format!(
+                "the exported elements have {theirs} bytes, and `{name}` has {ours}"
+            )));
         }
         let bytes = Buffer::<T>::bytes(self, ticket.len.try_into().unwrap_or(usize::MAX))?;
         // SAFETY: the caller vouches for the token.
-        let memory =
-            unsafe { self.ipc()?.import_memory(ticket.token, bytes) }.map_err(|error| ticket.explain(error))?;
+        let memory = unsafe { self.ipc()?.import_memory(ticket.token, bytes) }
+            .map_err(|error| ticket.explain(error))?;
         Ok(OwnedSpan::unpooled(self, memory, MemoryKind::Device, bytes).into_buffer())
     }
 
@@ -111,7 +135,11 @@ impl Device {
     /// [`Error::Unsupported`] without [`Feature::Ipc`].
     pub fn shared_event(&self) -> Result<SharedEvent> {
         let (signal, token) = self.ipc()?.shared_signal()?;
-        Ok(SharedEvent { signal, ticket: Ticket::new(EVENT, token), device: self.clone() })
+        Ok(SharedEvent {
+            signal,
+            ticket: Ticket::new(EVENT, token),
+            device: self.clone(),
+        })
     }
 
     /// Opens the event that another process has [exported](SharedEvent::export).
@@ -125,8 +153,13 @@ impl Device {
     pub unsafe fn import_event(&self, exported: &[u8]) -> Result<SharedEvent> {
         let ticket = Ticket::read(exported, EVENT, "event")?;
         // SAFETY: the caller vouches for the token.
-        let signal = unsafe { self.ipc()?.import_signal(ticket.token) }.map_err(|error| ticket.explain(error))?;
-        Ok(SharedEvent { signal, ticket, device: self.clone() })
+        let signal = unsafe { self.ipc()?.import_signal(ticket.token) }
+            .map_err(|error| ticket.explain(error))?;
+        Ok(SharedEvent {
+            signal,
+            ticket,
+            device: self.clone(),
+        })
     }
 }
 
@@ -153,7 +186,9 @@ impl SharedEvent {
     pub fn record(&self, stream: &Stream) -> Result<()> {
         stream.device().must_own("the event", &self.device)?;
         let (ipc, timeline) = (self.device.ipc()?, stream.live("a shared event")?);
-        timeline.submit(&[], |recorder| ipc.move_signal(&*self.signal, recorder.queue()))
+        timeline.submit(&[], |recorder| {
+            ipc.move_signal(&*self.signal, recorder.queue())
+        })
     }
 
     /// Blocks until the marked work is done.
@@ -180,12 +215,17 @@ impl Stream {
     /// If the event is of another device, or the stream is recording a graph.
     pub fn after_shared(&self, event: &SharedEvent) -> Result<()> {
         self.device().must_own("the event", &event.device)?;
-        self.live("a shared event")?.submit(&[], |recorder| recorder.queue().wait_for(&event.signal))
+        self.live("a shared event")?
+            .submit(&[], |recorder| recorder.queue().wait_for(&event.signal))
     }
 }
 
 impl fmt::Debug for SharedEvent {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "SharedEvent(of process {} on {})", self.ticket.process, self.device)
+        write!(
+            f,
+            "SharedEvent(of process {} on {})",
+            self.ticket.process, self.device
+        )
     }
 }

@@ -29,10 +29,12 @@ pub use event::Event;
 pub use graph::Graph;
 pub use image::{Image, Norm, Pixel, Texture};
 pub use ipc::SharedEvent;
-pub use launch::{Arg, Arguments, CompiledKernel, Dims, LaunchConfig, LaunchShape, Launchable, Occupancy};
+pub use launch::{
+    Arg, Arguments, CompiledKernel, Dims, LaunchConfig, LaunchShape, Launchable, Occupancy,
+};
 pub use memory::{
-    AnyArray, Array, AsView, AsViewMut, Buffer, HostBuffer, HostView, HostViewMut, Order, Pool, PoolStats, ReadOnly,
-    View, ViewMut, WriteOnly,
+    AnyArray, Array, AsView, AsViewMut, Buffer, HostBuffer, HostView, HostViewMut, Order, Pool,
+    PoolStats, ReadOnly, View, ViewMut, WriteOnly,
 };
 pub use stream::Stream;
 pub use transfer::{Destination, Download, Source, Window, WindowMut};

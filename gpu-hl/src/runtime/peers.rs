@@ -11,7 +11,11 @@ impl Device {
     /// If the driver fails.
     pub fn peer_link(&self, peer: &Self) -> Result<Option<PeerLink>> {
         fork::check()?;
-        self.0.raw.peers().filter(|_| self != peer).map_or(Ok(None), |peers| peers.link(&*peer.0.raw))
+        self.0
+            .raw
+            .peers()
+            .filter(|_| self != peer)
+            .map_or(Ok(None), |peers| peers.link(&*peer.0.raw))
     }
 
     /// Maps all of `peer`'s memory into this device, for as long as both are open. A copy between them does that itself,

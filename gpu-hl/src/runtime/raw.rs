@@ -23,7 +23,8 @@ use super::native::{Kernel, Module};
 use super::order::{Epoch, Recorder};
 use super::profile::ActivityKind;
 use super::{
-    AsView, AsViewMut, Buffer, CompiledKernel, Device, Event, Graph, Image, Mode, Pixel, Span, Stream, closure,
+    AsView, AsViewMut, Buffer, CompiledKernel, Device, Event, Graph, Image, Mode, Pixel, Span,
+    Stream, closure,
 };
 use crate::backend::Interop;
 pub use crate::backend::{Handle, Ownership, PointerInfo};
@@ -104,19 +105,39 @@ impl Stream {
         memory: [Access<'_>; N],
         work: impl FnOnce(Handle, [Handle; N]) -> R,
     ) -> Result<R> {
-        let (stream, uses) = (self.as_raw()?, memory.map(|Access(span, mode)| (span, mode)));
+        let (stream, uses) = (
+            self.as_raw()?,
+            memory.map(|Access(span, mode)| (span, mode)),
+        );
         let mut handles = [stream; N];
         for (handle, (span, _)) in handles.iter_mut().zip(uses) {
             self.device().must_own("a buffer", span.device())?;
-            *handle = self.device().handle(span.region().memory, span.offset, &format!("{} memory", span.kind()))?;
+            *handle = self.device().handle(
+                span.region().memory,
+                span.offset,
+                &format!("{} memory", span.kind()),
+            )?;
         }
         let (mut work, mut result) = (Some(work), None);
         self.timeline.submit(&uses, |recorder| {
             recorder.journal().unchecked(&uses);
             let bytes = || uses.iter().map(|(span, _)| span.bytes).sum();
-            let describe = || (ActivityKind::Launch { grid: [0; 3], group: [0; 3] }, "foreign work", bytes());
+            let describe = || {
+                (
+                    ActivityKind::Launch {
+                        grid: [0; 3],
+                        group: [0; 3],
+                    },
+                    "foreign work",
+                    bytes(),
+                )
+            };
             let mut work = || result = work.take().map(|work| work(stream, handles));
-            let run = |_: &mut Recorder<'_>| self.device().interop()?.lend(&*self.timeline.queue, &mut work);
+            let run = |_: &mut Recorder<'_>| {
+                self.device()
+                    .interop()?
+                    .lend(&*self.timeline.queue, &mut work)
+            };
             closure::holding_up(|| recorder.timed(describe, run))
         })?;
         Ok(result.expect("the work has run"))
@@ -126,11 +147,16 @@ impl Stream {
 impl Device {
     fn interop(&self) -> Result<&dyn Interop> {
         crate::fork::check()?;
-        self.0.raw.interop().ok_or_else(|| self.unsupported("raw handles"))
+        self.0
+            .raw
+            .interop()
+            .ok_or_else(|| self.unsupported("raw handles"))
     }
 
     fn handle(&self, object: &dyn Any, offset: usize, what: &str) -> Result<Handle> {
-        self.interop()?.handle(object, offset).ok_or_else(|| self.unsupported(format!("a raw handle for {what}")))
+        self.interop()?
+            .handle(object, offset)
+            .ok_or_else(|| self.unsupported(format!("a raw handle for {what}")))
     }
 
     /// What `address` points into, or nothing if that is ordinary memory or none.
@@ -154,7 +180,10 @@ impl Device {
     /// If the handle is of another kind or context. It is then still the caller's, as with all of these.
     pub unsafe fn stream_from_raw(&self, handle: Handle, ownership: Ownership) -> Result<Stream> {
         // SAFETY: the caller vouches for the handle.
-        Ok(self.stream_around(unsafe { self.interop()?.adopt_queue(handle, ownership) }?, 0))
+        Ok(self.stream_around(
+            unsafe { self.interop()?.adopt_queue(handle, ownership) }?,
+            0,
+        ))
     }
 
     /// An event around one of this device that has been recorded.
@@ -167,7 +196,11 @@ impl Device {
     pub unsafe fn event_from_raw(&self, handle: Handle, ownership: Ownership) -> Result<Event> {
         // SAFETY: the caller vouches for the handle.
         let timestamp = unsafe { self.interop()?.adopt_signal(handle, ownership) }?;
-        Ok(Event { epoch: Epoch::foreign(timestamp.clone()), timestamp, device: self.clone() })
+        Ok(Event {
+            epoch: Epoch::foreign(timestamp.clone()),
+            timestamp,
+            device: self.clone(),
+        })
     }
 
     /// A buffer of the first `len` elements of some device memory. Dropping it waits for its work.
@@ -208,7 +241,11 @@ impl Device {
         // SAFETY: the caller vouches for the handle.
         let memory = unsafe { self.interop()?.adopt_image(handle, shape, ownership) }?;
         let span = OwnedSpan::unpooled(self, memory, MemoryKind::Image, shape.bytes());
-        Ok(Image { span, shape, pixel: PhantomData })
+        Ok(Image {
+            span,
+            shape,
+            pixel: PhantomData,
+        })
     }
 
     /// A module around a loaded program, or around that of a borrowed kernel. Its variables are neither reachable nor
@@ -235,7 +272,8 @@ impl AsRaw for Device {
 /// Work that is put on the handle directly is not ordered with other streams; that of [`Stream::with_raw`] is.
 impl AsRaw for Stream {
     fn as_raw(&self) -> Result<Handle> {
-        self.device().handle(&*self.live("foreign work")?.queue, 0, "a stream")
+        self.device()
+            .handle(&*self.live("foreign work")?.queue, 0, "a stream")
     }
 }
 
@@ -253,28 +291,34 @@ impl AsRaw for Module {
 
 impl<S> AsRaw for Kernel<S> {
     fn as_raw(&self) -> Result<Handle> {
-        self.usual().and_then(|usual| usual.1.handle(&*usual.0.raw, 0, "a kernel"))
+        self.usual()
+            .and_then(|usual| usual.1.handle(&*usual.0.raw, 0, "a kernel"))
     }
 }
 
 /// The usual variant's. Its parameters are gpu-hl's own, so the handle is good for queries only.
 impl AsRaw for CompiledKernel {
     fn as_raw(&self) -> Result<Handle> {
-        self.usual().and_then(|usual| usual.1.handle(&*usual.0.raw, 0, "a kernel"))
+        self.usual()
+            .and_then(|usual| usual.1.handle(&*usual.0.raw, 0, "a kernel"))
     }
 }
 
 /// A launch of the handle is neither ordered nor checked for faults.
 impl AsRaw for Graph {
     fn as_raw(&self) -> Result<Handle> {
-        let captured =
-            self.captured.as_deref().ok_or_else(|| self.device.unsupported("a raw handle for this graph"))?;
+        let captured = self
+            .captured
+            .as_deref()
+            .ok_or_else(|| self.device.unsupported("a raw handle for this graph"))?;
         self.device.handle(captured, 0, "a graph")
     }
 }
 
 fn shared(what: &str) -> Error {
-    Error::invalid(format!("{what} cannot give its handle away while something else holds it"))
+    Error::invalid(format!(
+        "{what} cannot give its handle away while something else holds it"
+    ))
 }
 
 impl IntoRaw for Stream {
@@ -295,7 +339,9 @@ impl IntoRaw for Event {
         // An event that came from a handle holds its timestamp in its epoch too.
         let holders = 1 + usize::from(self.epoch.ends_with(&self.timestamp));
         match self.as_raw() {
-            Ok(_) if Arc::strong_count(&self.timestamp) > holders => Err((shared("an event"), self)),
+            Ok(_) if Arc::strong_count(&self.timestamp) > holders => {
+                Err((shared("an event"), self))
+            }
             Ok(handle) => {
                 std::mem::forget(self.timestamp);
                 Ok(handle)

@@ -26,21 +26,30 @@ struct Reactor {
     thread: Option<Thread>,
 }
 
-static REACTOR: Mutex<Reactor> = Mutex::new(Reactor { arrivals: Vec::new(), thread: None });
+static REACTOR: Mutex<Reactor> = Mutex::new(Reactor {
+    arrivals: Vec::new(),
+    thread: None,
+});
 
 /// Ends when `epoch`, which is closed, has completed.
 pub(super) async fn completion(epoch: Arc<Epoch>) -> Result<()> {
     let mut waiter: Option<Arc<Waiter>> = None;
     poll_fn(|context| {
         // The waker is in place before the poll, so that no wake-up goes to an old one.
-        waiter.iter().for_each(|waiter| lock(&waiter.waker).clone_from(context.waker()));
+        waiter
+            .iter()
+            .for_each(|waiter| lock(&waiter.waker).clone_from(context.waker()));
         if epoch.poll()? {
             return Poll::Ready(Ok(()));
         }
-        if waiter.as_ref().is_none_or(|waiter| Arc::weak_count(waiter) == 0) {
-            watch(
-                waiter.insert(Arc::new(Waiter { epoch: epoch.clone(), waker: Mutex::new(context.waker().clone()) })),
-            )?;
+        if waiter
+            .as_ref()
+            .is_none_or(|waiter| Arc::weak_count(waiter) == 0)
+        {
+            watch(waiter.insert(Arc::new(Waiter {
+                epoch: epoch.clone(),
+                waker: Mutex::new(context.waker().clone()),
+            })))?;
         }
         Poll::Pending
     })
@@ -62,16 +71,27 @@ fn serve() {
     let (mut pending, mut pause) = (Vec::<Weak<Waiter>>::new(), SHORTEST_PAUSE);
     loop {
         let mut reactor = lock(&REACTOR);
-        pause = if reactor.arrivals.is_empty() { (pause * 5 / 4).min(LONGEST_PAUSE) } else { SHORTEST_PAUSE };
+        pause = if reactor.arrivals.is_empty() {
+            (pause * 5 / 4).min(LONGEST_PAUSE)
+        } else {
+            SHORTEST_PAUSE
+        };
         pending.append(&mut reactor.arrivals);
         if pending.is_empty() {
             reactor.thread = None;
             return;
         }
         drop(reactor);
-        let is_over = |waiter: &mut Weak<Waiter>| waiter.upgrade().is_none_or(|w| w.epoch.poll().unwrap_or(true));
+        let is_over = |waiter: &mut Weak<Waiter>| {
+            waiter
+                .upgrade()
+                .is_none_or(|w| w.epoch.poll().unwrap_or(true))
+        };
         // A waiter is let go of before it is woken, so that it can tell that it must ask again.
-        let over: Vec<_> = pending.extract_if(.., is_over).filter_map(|waiter| waiter.upgrade()).collect();
+        let over: Vec<_> = pending
+            .extract_if(.., is_over)
+            .filter_map(|waiter| waiter.upgrade())
+            .collect();
         for waiter in over {
             let waker = lock(&waiter.waker).clone();
             _ = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| waker.wake()));

@@ -42,7 +42,9 @@ impl Stream {
 
     /// The value of every [knob](crate::tuning) for the primitives on this stream.
     pub fn tuning(&self) -> Arc<Tuning> {
-        lock(&self.tuning).clone().unwrap_or_else(|| self.device().tuning().clone())
+        lock(&self.tuning)
+            .clone()
+            .unwrap_or_else(|| self.device().tuning().clone())
     }
 
     /// Gives later primitives on this stream the values of `tuning`, and the device's for all other knobs.
@@ -61,7 +63,9 @@ impl Stream {
     pub(super) fn live(&self, what: &str) -> Result<&Timeline> {
         closure::may_wait()?;
         match self.tape {
-            Some(_) => Err(Error::invalid(format!("{what} cannot be recorded in a graph"))),
+            Some(_) => Err(Error::invalid(format!(
+                "{what} cannot be recorded in a graph"
+            ))),
             None => Ok(&self.timeline),
         }
     }
@@ -82,7 +86,9 @@ impl Stream {
     /// As [`wait`](Self::wait), once it is done.
     pub fn is_idle(&self) -> Result<bool> {
         // A thread that holds the timeline is adding work, or waiting for some.
-        self.live("a query")?.try_recorder().map_or(Ok(false), |mut recorder| recorder.is_idle())
+        self.live("a query")?
+            .try_recorder()
+            .map_or(Ok(false), |mut recorder| recorder.is_idle())
     }
 
     /// Marks the work so far.
@@ -92,7 +98,11 @@ impl Stream {
     pub fn event(&self) -> Result<Event> {
         let mut recorder = self.live("an event")?.recorder();
         let timestamp = recorder.queue().timestamp()?;
-        Ok(Event { epoch: recorder.close()?, timestamp, device: self.device().clone() })
+        Ok(Event {
+            epoch: recorder.close()?,
+            timestamp,
+            device: self.device().clone(),
+        })
     }
 
     /// Holds later work back until `event` has happened. The caller does not wait.
@@ -109,8 +119,14 @@ impl Stream {
     /// If an event is of another device.
     pub fn after_all<'a>(&self, events: impl IntoIterator<Item = &'a Event>) -> Result<()> {
         let (timeline, events) = (self.live("a wait for an event")?, Vec::from_iter(events));
-        events.iter().try_for_each(|event| self.device().must_own("the event", &event.device))?;
-        timeline.submit(&[], |recorder| events.iter().try_for_each(|event| recorder.follow(&event.epoch).map(drop)))
+        events
+            .iter()
+            .try_for_each(|event| self.device().must_own("the event", &event.device))?;
+        timeline.submit(&[], |recorder| {
+            events
+                .iter()
+                .try_for_each(|event| recorder.follow(&event.epoch).map(drop))
+        })
     }
 }
 

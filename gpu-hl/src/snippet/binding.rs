@@ -28,11 +28,21 @@ pub(super) struct Elements<'a> {
 impl<'a> Binding<'a> {
     fn typed<V: AsView<Item: Number>>(elements: &'a V, writable: bool) -> Self {
         let (span, shape) = (elements.view().span, Shape::of(elements));
-        Self(Bound::Array(Elements { span, dtype: V::Item::DTYPE, shape, writable }))
+        Self(Bound::Array(Elements {
+            span,
+            dtype: V::Item::DTYPE,
+            shape,
+            writable,
+        }))
     }
 
     fn untyped(array: &'a AnyArray, writable: bool) -> Self {
-        Self(Bound::Array(Elements { span: array.span(), dtype: array.dtype(), shape: array.shape.clone(), writable }))
+        Self(Bound::Array(Elements {
+            span: array.span(),
+            dtype: array.dtype(),
+            shape: array.shape.clone(),
+            writable,
+        }))
     }
 }
 

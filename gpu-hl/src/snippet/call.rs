@@ -44,7 +44,12 @@ pub struct Outputs(pub(super) Vec<(String, AnyArray)>);
 
 impl<'a> Call<'a> {
     pub(super) fn new(definition: &'a Definition) -> Self {
-        Self { definition, given: vec![Given::Nothing; definition.operands.len()], shape: None, mistake: None }
+        Self {
+            definition,
+            given: vec![Given::Nothing; definition.operands.len()],
+            shape: None,
+            mistake: None,
+        }
     }
 
     /// Gives the operand `name` its value. An output that is given one keeps the elements that the snippet does not write.
@@ -55,7 +60,10 @@ impl<'a> Call<'a> {
     /// Uses `&mut` of one array as both `input` and `output`. The input reads as it was before the run.
     pub fn in_place(self, input: &str, output: &str, array: impl Into<Binding<'a>>) -> Self {
         let call = self.with(output, array);
-        match call.position(output).filter(|&output| call.definition.operands[output].role == Role::Output) {
+        match call
+            .position(output)
+            .filter(|&output| call.definition.operands[output].role == Role::Output)
+        {
             Some(output) => call.set(input, Given::SameAs(output)),
             None => call.complain(format!("`{output}` is not an output")),
         }
@@ -68,7 +76,10 @@ impl<'a> Call<'a> {
 
     /// Adds a shape to those that are broadcast together, as a snippet with no input needs.
     pub fn shape(self, shape: &'a [usize]) -> Self {
-        Self { shape: Some(shape), ..self }
+        Self {
+            shape: Some(shape),
+            ..self
+        }
     }
 
     /// Starts the run after the stream's earlier work.
@@ -97,27 +108,47 @@ impl<'a> Call<'a> {
     }
 
     fn position(&self, name: &str) -> Option<usize> {
-        self.definition.operands.iter().position(|operand| operand.name == name)
+        self.definition
+            .operands
+            .iter()
+            .position(|operand| operand.name == name)
     }
 
     fn set(mut self, name: &str, given: Given<'a>) -> Self {
         let Some(position) = self.position(name) else {
-            let known: Vec<_> = self.definition.operands.iter().map(|operand| format!("`{}`", operand.name)).collect();
-            return self.complain(format!("it has no operand `{name}`, only {}", known.join(", ")));
+            let known: Vec<_> = self
+                .definition
+                .operands
+                .iter()
+                .map(|operand| format!("`{}`", operand.name))
+                .collect();
+            return self.complain(format!(
+                "it has no operand `{name}`, only {}",
+                known.join(", ")
+            ));
         };
         let why = match (self.definition.operands[position].role, &given) {
             _ if !matches!(self.given[position], Given::Nothing) => "is given twice",
-            (Role::Texture, Given::Value(Bound::Array(_) | Bound::Number(..))) => "must be given a texture",
+            (Role::Texture, Given::Value(Bound::Array(_) | Bound::Number(..))) => {
+                "must be given a texture"
+            }
             (role, Given::Value(Bound::Texture(_))) if role != Role::Texture => "is not a texture",
             (Role::Scalar, Given::Value(Bound::Array(_))) => "is a scalar, and was given an array",
-            (Role::Input | Role::Output | Role::Table | Role::OutputTable, Given::Value(Bound::Number(..))) => {
-                "is an array, and was given a number"
-            }
-            (Role::Output | Role::OutputTable, Given::Value(Bound::Array(array))) if !array.writable => {
+            (
+                Role::Input | Role::Output | Role::Table | Role::OutputTable,
+                Given::Value(Bound::Number(..)),
+            ) => "is an array, and was given a number",
+            (Role::Output | Role::OutputTable, Given::Value(Bound::Array(array)))
+                if !array.writable =>
+            {
                 "is an output, so pass it with `&mut`"
             }
-            (Role::OutputTable, Given::New(_)) => "has a shape of its own, so it must be given an array",
-            (Role::Input | Role::Table | Role::Scalar | Role::Texture, Given::New(_)) => "is not an output",
+            (Role::OutputTable, Given::New(_)) => {
+                "has a shape of its own, so it must be given an array"
+            }
+            (Role::Input | Role::Table | Role::Scalar | Role::Texture, Given::New(_)) => {
+                "is not an output"
+            }
             (role, Given::SameAs(_)) if role != Role::Input => "is not an input",
             _ => {
                 self.given[position] = given;
@@ -139,10 +170,16 @@ impl Outputs {
     /// # Errors
     /// If there is none, or its elements are not `T`. It can then still be taken.
     pub fn take<T: Number>(&mut self, name: &str) -> Result<Array<T>> {
-        match self.0.iter().find(|(own, _)| own == name).map(|(_, array)| array.dtype()) {
-            Some(dtype) if dtype != T::DTYPE => {
-                Err(Error::invalid(format!("`{name}` holds {dtype}, not {}", T::DTYPE)))
-            }
+        match self
+            .0
+            .iter()
+            .find(|(own, _)| own == name)
+            .map(|(_, array)| array.dtype())
+        {
+            Some(dtype) if dtype != T::DTYPE => Err(Error::invalid(format!(
+                "`{name}` holds {dtype}, not {}",
+                T::DTYPE
+            ))),
             _ => self.take_any(name)?.into_typed(),
         }
     }
@@ -154,7 +191,9 @@ impl Outputs {
     pub fn take_any(&mut self, name: &str) -> Result<AnyArray> {
         match self.0.iter().position(|(own, _)| own == name) {
             Some(position) => Ok(self.0.swap_remove(position).1),
-            None => Err(Error::invalid(format!("the run made no output `{name}`, or it has been taken"))),
+            None => Err(Error::invalid(format!(
+                "the run made no output `{name}`, or it has been taken"
+            ))),
         }
     }
 }

@@ -78,7 +78,14 @@ impl Snippet {
     /// Begins a snippet with options, or with operands of your own.
     pub fn builder(source: &str) -> SnippetBuilder<'_> {
         let (name, order) = ("snippet".into(), Order::RowMajor);
-        SnippetBuilder { source, name, operands: Vec::new(), order, interleaved: false, fast_math: false }
+        SnippetBuilder {
+            source,
+            name,
+            operands: Vec::new(),
+            order,
+            interleaved: false,
+            fast_math: false,
+        }
     }
 }
 
@@ -104,11 +111,15 @@ impl<Form> Snippet<Form> {
         let definition = &*self.definition;
         if dtypes.len() != definition.operands.len() {
             let (wanted, given) = (definition.operands.len(), dtypes.len());
-            return Err(definition.refusal(format!("it has {wanted} operands, and {given} types were given")));
+            return Err(definition.refusal(format!(
+                "it has {wanted} operands, and {given} types were given"
+            )));
         }
         definition.check_rank(rank)?;
         let plan = Plan::typical(definition, dtypes, rank, &language.target());
-        Ok(ir::with_deep_stack(|| kernel::build(definition, &plan))?.kernel.source(language))
+        Ok(ir::with_deep_stack(|| kernel::build(definition, &plan))?
+            .kernel
+            .source(language))
     }
 }
 
@@ -131,7 +142,9 @@ impl Definition {
 
     pub(super) fn check_rank(&self, rank: usize) -> Result<()> {
         match rank > MAX_RANK && self.program.uses_shape() {
-            true => Err(self.refusal(format!("`sSize` holds up to {MAX_RANK} axes, and the shape has {rank}"))),
+            true => Err(self.refusal(format!(
+                "`sSize` holds up to {MAX_RANK} axes, and the shape has {rank}"
+            ))),
             false => Ok(()),
         }
     }
@@ -140,7 +153,10 @@ impl Definition {
 impl SnippetBuilder<'_> {
     /// Sets the name that errors and profiles show.
     pub fn name(self, name: &str) -> Self {
-        Self { name: name.into(), ..self }
+        Self {
+            name: name.into(),
+            ..self
+        }
     }
 
     /// Sets the order in which `idx` runs and new outputs are stored. Shapes are aligned from the axis that runs fastest:
@@ -151,7 +167,10 @@ impl SnippetBuilder<'_> {
 
     /// Shows complex arrays as reals, with an element's parts at `2 * idx` and `2 * idx + 1`.
     pub fn interleaved(self, interleaved: bool) -> Self {
-        Self { interleaved, ..self }
+        Self {
+            interleaved,
+            ..self
+        }
     }
 
     /// Lets the device fuse and approximate float operations, as `--use_fast_math` does in CUDA. Devices may then differ in
@@ -214,7 +233,10 @@ impl SnippetBuilder<'_> {
     }
 
     fn operand(mut self, name: &str, role: Role) -> Self {
-        self.operands.push(Operand { name: name.into(), role });
+        self.operands.push(Operand {
+            name: name.into(),
+            role,
+        });
         self
     }
 
@@ -240,12 +262,18 @@ impl SnippetBuilder<'_> {
     /// # Errors
     /// As [`build`](Self::build), and if other operands were named.
     pub fn binary(self) -> Result<Snippet<Binary>> {
-        self.without_operands()?.input("a").input("b").output("c").finish()
+        self.without_operands()?
+            .input("a")
+            .input("b")
+            .output("c")
+            .finish()
     }
 
     fn without_operands(self) -> Result<Self> {
         match self.operands.first() {
-            Some(Operand { name, .. }) => Err(self.refusal(format!("it names `{name}`, so end it with `build`"))),
+            Some(Operand { name, .. }) => {
+                Err(self.refusal(format!("it names `{name}`, so end it with `build`")))
+            }
             None => Ok(self),
         }
     }
@@ -262,21 +290,45 @@ impl SnippetBuilder<'_> {
                 return Err(self.refusal(format!("two operands are named `{name}`")));
             }
         }
-        if !self.operands.iter().any(|operand| operand.role.is_written()) {
+        if !self
+            .operands
+            .iter()
+            .any(|operand| operand.role.is_written())
+        {
             return Err(self.refusal("it has no output".into()));
         }
-        let Self { source, name, operands, order, interleaved, fast_math } = self;
+        let Self {
+            source,
+            name,
+            operands,
+            order,
+            interleaved,
+            fast_math,
+        } = self;
         let program = c::parse(source, &name, &operands)?;
         program.check_outputs()?;
-        let definition =
-            Definition { name, operands, order, interleaved, fast_math, program, prepared: Mutex::default() };
-        Ok(Snippet { definition: Arc::new(definition), form: PhantomData })
+        let definition = Definition {
+            name,
+            operands,
+            order,
+            interleaved,
+            fast_math,
+            program,
+            prepared: Mutex::default(),
+        };
+        Ok(Snippet {
+            definition: Arc::new(definition),
+            form: PhantomData,
+        })
     }
 }
 
 impl fmt::Debug for Definition {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Snippet").field("name", &self.name).field("operands", &self.operands).finish_non_exhaustive()
+        f.debug_struct("Snippet")
+            .field("name", &self.name)
+            .field("operands", &self.operands)
+            .finish_non_exhaustive()
     }
 }
 

@@ -70,10 +70,22 @@ pub(crate) trait Environment {
     fn scalar(&mut self, b: &mut Builder, operand: usize) -> Vec<Value>;
 
     /// Some parts of an array's element: `c[i].im` has the parts `1..2`.
-    fn load(&mut self, b: &mut Builder, operand: usize, index: Value, parts: Range<usize>) -> Vec<Value>;
+    fn load(
+        &mut self,
+        b: &mut Builder,
+        operand: usize,
+        index: Value,
+        parts: Range<usize>,
+    ) -> Vec<Value>;
 
     /// A texture's `channel`, or else its first, at a position of `F32`s, as the operand's `dtype`.
-    fn sample(&mut self, b: &mut Builder, operand: usize, position: &[Value], channel: Option<Value>) -> Value;
+    fn sample(
+        &mut self,
+        b: &mut Builder,
+        operand: usize,
+        position: &[Value],
+        channel: Option<Value>,
+    ) -> Value;
 
     /// Writes an output's element, from its part `first` on: `c[i].im = x` has `first` 1 and one part.
     fn store(&mut self, b: &mut Builder, operand: usize, index: Value, first: u32, parts: &[Value]);

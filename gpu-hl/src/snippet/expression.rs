@@ -15,25 +15,49 @@ pub(crate) struct Expression {
 
 impl Expression {
     /// The value is converted to `result` as by an assignment, and first to `bool` if it `is_condition`.
-    pub(crate) fn new(source: &str, numbers: &[(&str, DType)], result: DType, is_condition: bool) -> Result<Self> {
+    pub(crate) fn new(
+        source: &str,
+        numbers: &[(&str, DType)],
+        result: DType,
+        is_condition: bool,
+    ) -> Result<Self> {
         let mut seen = rustc_hash::FxHashSet::default();
         for &(name, _) in numbers {
             c::check_name(name).map_err(refusal)?;
             if !seen.insert(name) {
-                return Err(refusal(format!("two of its arguments and scalars are named `{name}`")));
+                return Err(refusal(format!(
+                    "two of its arguments and scalars are named `{name}`"
+                )));
             }
         }
-        let operands = numbers.iter().map(|&(name, _)| Operand { name: name.into(), role: Role::Scalar });
-        let program = c::parse_expression(source, "C operator", &operands.collect::<Vec<_>>(), is_condition)?;
-        let dtypes: Vec<_> = numbers.iter().map(|&(_, dtype)| dtype).chain([result]).collect();
+        let operands = numbers.iter().map(|&(name, _)| Operand {
+            name: name.into(),
+            role: Role::Scalar,
+        });
+        let program = c::parse_expression(
+            source,
+            "C operator",
+            &operands.collect::<Vec<_>>(),
+            is_condition,
+        )?;
+        let dtypes: Vec<_> = numbers
+            .iter()
+            .map(|&(_, dtype)| dtype)
+            .chain([result])
+            .collect();
         program.check(&dtypes)?;
         Ok(Self { program, dtypes })
     }
 
     /// Emits it for the parts of each number, and gives the result's.
     pub(crate) fn emit(&self, builder: &mut Builder, numbers: &[&[Value]]) -> Vec<Value> {
-        let mut environment = Numbers { dtypes: &self.dtypes, numbers, result: Vec::new() };
-        let Err(error) = ir::with_deep_stack(|| self.program.lower(builder, &mut environment)) else {
+        let mut environment = Numbers {
+            dtypes: &self.dtypes,
+            numbers,
+            result: Vec::new(),
+        };
+        let Err(error) = ir::with_deep_stack(|| self.program.lower(builder, &mut environment))
+        else {
             return environment.result;
         };
         // `new` checked the types, so it is too large.
@@ -52,7 +76,10 @@ impl Binding<'_> {
     pub(crate) fn number(&self, name: &str) -> Result<(DType, &[Constant])> {
         match &self.0 {
             Bound::Number(dtype, parts) => Ok((*dtype, &parts[..dtype.layout().width() as usize])),
-            _ => Err(refusal(format!("`{}` must be a number", name.escape_debug()))),
+            _ => Err(refusal(format!(
+                "`{}` must be a number",
+                name.escape_debug()
+            ))),
         }
     }
 }
@@ -97,11 +124,25 @@ impl Environment for Numbers<'_> {
         unreachable!("the coordinate macros are statements")
     }
 
-    fn load(&mut self, _: &mut Builder, _: usize, _: Value, _: std::ops::Range<usize>) -> Vec<Value> {
+    fn load(
+        &mut self,
+        _: &mut Builder,
+        _: usize,
+        _: Value,
+        _: std::ops::Range<usize>,
+    ) -> Vec<Value> {
         unreachable!("no array has a name")
     }
 
-    fn atomic(&mut self, _: &mut Builder, _: ir::AtomicOp, _: usize, _: Value, _: u32, _: &[Value]) -> Value {
+    fn atomic(
+        &mut self,
+        _: &mut Builder,
+        _: ir::AtomicOp,
+        _: usize,
+        _: Value,
+        _: u32,
+        _: &[Value],
+    ) -> Value {
         unreachable!("no array has a name")
     }
 

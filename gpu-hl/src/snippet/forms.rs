@@ -25,7 +25,11 @@ impl Snippet<Unary> {
     }
 
     /// Gives a new array of `C`.
-    pub fn run_as<C: Number>(&self, stream: &Stream, a: &impl AsView<Item: Number>) -> Result<Array<C>> {
+    pub fn run_as<C: Number>(
+        &self,
+        stream: &Stream,
+        a: &impl AsView<Item: Number>,
+    ) -> Result<Array<C>> {
         new_c(self.call().with("a", a), stream)
     }
 
@@ -40,7 +44,11 @@ impl Snippet<Unary> {
     }
 
     /// Uses one array as both `a` and `c`. `a` reads as it was before.
-    pub fn run_in_place(&self, stream: &Stream, a: &mut impl AsViewMut<Item: Number>) -> Result<()> {
+    pub fn run_in_place(
+        &self,
+        stream: &Stream,
+        a: &mut impl AsViewMut<Item: Number>,
+    ) -> Result<()> {
         self.call().in_place("a", "c", a).run(stream).map(drop)
     }
 }
@@ -77,7 +85,12 @@ impl Snippet<Binary> {
         b: &impl AsView<Item: Number>,
         c: &mut impl AsViewMut<Item: Number>,
     ) -> Result<()> {
-        self.call().with("a", a).with("b", b).with("c", c).run(stream).map(drop)
+        self.call()
+            .with("a", a)
+            .with("b", b)
+            .with("c", c)
+            .run(stream)
+            .map(drop)
     }
 
     /// Uses one array as both `a` and `c`. `a` reads as it was before.
@@ -87,7 +100,11 @@ impl Snippet<Binary> {
         a: &mut impl AsViewMut<Item: Number>,
         b: &impl AsView<Item: Number>,
     ) -> Result<()> {
-        self.call().in_place("a", "c", a).with("b", b).run(stream).map(drop)
+        self.call()
+            .in_place("a", "c", a)
+            .with("b", b)
+            .run(stream)
+            .map(drop)
     }
 }
 

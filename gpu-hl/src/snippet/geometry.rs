@@ -18,7 +18,10 @@ pub(super) struct Geometry {
 }
 
 /// The shape that `shapes` broadcast to, if they do, in the user's order.
-pub(super) fn broadcast<'a>(shapes: impl Iterator<Item = &'a [usize]>, order: Order) -> Option<Axes> {
+pub(super) fn broadcast<'a>(
+    shapes: impl Iterator<Item = &'a [usize]>,
+    order: Order,
+) -> Option<Axes> {
     let mut common = Axes::new();
     for shape in shapes {
         common.resize(common.len().max(shape.len()), 1);
@@ -43,13 +46,22 @@ impl Geometry {
     ) -> Self {
         let extents = Shape::fastest_first(shape, order);
         let strided = |array: &Shape| {
-            let own = Shape::fastest_first(&steps(&Shape::fastest_first(&array.extents, array.order)), array.order);
+            let own = Shape::fastest_first(
+                &steps(&Shape::fastest_first(&array.extents, array.order)),
+                array.order,
+            );
             let mut strides = Shape::fastest_first(&own, order);
             strides.resize(extents.len(), 0);
             Some(strides).filter(|strides| *strides != steps(&extents))
         };
-        let strides = arrays.map(|array| array.filter(|_| count > 0).and_then(strided)).collect();
-        Self { count, extents, strides }
+        let strides = arrays
+            .map(|array| array.filter(|_| count > 0).and_then(strided))
+            .collect();
+        Self {
+            count,
+            extents,
+            strides,
+        }
     }
 
     /// Keeps only the axes that some array needs told apart, since each costs a division.
@@ -64,7 +76,12 @@ impl Geometry {
         }
         for axis in (1..self.extents.len()).rev() {
             let inner = self.extents[axis - 1];
-            if self.strides.iter().flatten().all(|strides| strides[axis] == strides[axis - 1] * inner) {
+            if self
+                .strides
+                .iter()
+                .flatten()
+                .all(|strides| strides[axis] == strides[axis - 1] * inner)
+            {
                 self.extents[axis - 1] *= self.extents[axis];
                 self.remove(axis);
             }
@@ -73,7 +90,10 @@ impl Geometry {
 
     fn remove(&mut self, axis: usize) {
         self.extents.remove(axis);
-        self.strides.iter_mut().flatten().for_each(|strides| _ = strides.remove(axis));
+        self.strides
+            .iter_mut()
+            .flatten()
+            .for_each(|strides| _ = strides.remove(axis));
     }
 }
 
@@ -91,23 +111,53 @@ mod tests {
     use super::*;
 
     fn collapsed(shapes: &[(&[usize], Order)]) -> (Vec<usize>, Vec<Option<Vec<usize>>>) {
-        let arrays: Vec<_> = shapes.iter().map(|&(extents, order)| Shape { extents: extents.into(), order }).collect();
+        let arrays: Vec<_> = shapes
+            .iter()
+            .map(|&(extents, order)| Shape {
+                extents: extents.into(),
+                order,
+            })
+            .collect();
         let shape = broadcast(shapes.iter().map(|(extents, _)| *extents), Order::RowMajor).unwrap();
-        let mut geometry = Geometry::new(&shape, shape.iter().product(), Order::RowMajor, arrays.iter().map(Some));
+        let mut geometry = Geometry::new(
+            &shape,
+            shape.iter().product(),
+            Order::RowMajor,
+            arrays.iter().map(Some),
+        );
         geometry.collapse();
-        (geometry.extents.to_vec(), geometry.strides.into_iter().map(|strides| strides.map(|s| s.to_vec())).collect())
+        (
+            geometry.extents.to_vec(),
+            geometry
+                .strides
+                .into_iter()
+                .map(|strides| strides.map(|s| s.to_vec()))
+                .collect(),
+        )
     }
 
     #[test]
     fn only_axes_that_differ_are_kept() {
         use Order::{ColumnMajor, RowMajor};
-        assert_eq!(collapsed(&[(&[2, 3, 4], RowMajor), (&[1, 2, 3, 4], RowMajor)]), (vec![], vec![None, None]));
-        assert_eq!(collapsed(&[(&[1, 5], ColumnMajor), (&[5], RowMajor)]), (vec![], vec![None, None]));
-        assert_eq!(collapsed(&[(&[2, 3, 4], RowMajor), (&[], RowMajor)]), (vec![24], vec![None, Some(vec![0])]));
+        assert_eq!(
+            collapsed(&[(&[2, 3, 4], RowMajor), (&[1, 2, 3, 4], RowMajor)]),
+            (vec![], vec![None, None])
+        );
+        assert_eq!(
+            collapsed(&[(&[1, 5], ColumnMajor), (&[5], RowMajor)]),
+            (vec![], vec![None, None])
+        );
+        assert_eq!(
+            collapsed(&[(&[2, 3, 4], RowMajor), (&[], RowMajor)]),
+            (vec![24], vec![None, Some(vec![0])])
+        );
         assert_eq!(
             collapsed(&[(&[2, 3, 4], RowMajor), (&[3, 4], RowMajor)]),
             (vec![12, 2], vec![None, Some(vec![1, 0])])
         );
-        assert_eq!(collapsed(&[(&[2, 3], ColumnMajor)]), (vec![3, 2], vec![Some(vec![2, 1])]));
+        assert_eq!(
+            collapsed(&[(&[2, 3], ColumnMajor)]),
+            (vec![3, 2], vec![Some(vec![2, 1])])
+        );
     }
 }

@@ -58,18 +58,30 @@ impl Plan {
         geometry: &Geometry,
         target: &Target,
     ) -> Self {
-        let kind = |&stride: &usize| [Stride::Zero, Stride::One].get(stride).copied().unwrap_or(Stride::Any);
+        let kind = |&stride: &usize| {
+            [Stride::Zero, Stride::One]
+                .get(stride)
+                .copied()
+                .unwrap_or(Stride::Any)
+        };
         let operands: SmallVec<[_; 4]> = (operands.zip(&geometry.strides))
             .map(|((dtype, origin), strides)| OperandPlan {
                 dtype,
                 origin,
-                strides: strides.as_ref().map(|strides| strides.iter().map(kind).collect()),
+                strides: strides
+                    .as_ref()
+                    .map(|strides| strides.iter().map(kind).collect()),
             })
             .collect();
 
-        let shaped =
-            operands.iter().zip(&definition.operands).filter(|(_, o)| matches!(o.role, Role::Input | Role::Output));
-        let widest = shaped.map(|(operand, _)| operand.dtype.size() as u32).max().unwrap_or(1);
+        let shaped = operands
+            .iter()
+            .zip(&definition.operands)
+            .filter(|(_, o)| matches!(o.role, Role::Input | Role::Output));
+        let widest = shaped
+            .map(|(operand, _)| operand.dtype.size() as u32)
+            .max()
+            .unwrap_or(1);
         let program = &definition.program;
         let mut items = (target.vector_bytes / widest).max(1);
         while items > 1
@@ -78,26 +90,58 @@ impl Plan {
         {
             items /= 2;
         }
-        let whole_rows = geometry.extents.first().is_some_and(|extent| extent.is_multiple_of(items as usize));
+        let whole_rows = geometry
+            .extents
+            .first()
+            .is_some_and(|extent| extent.is_multiple_of(items as usize));
         let small = geometry.count <= i32::MAX as usize >> u32::from(definition.interleaved);
-        Self { operands, axes: geometry.extents.len(), items, whole_rows, small }
+        Self {
+            operands,
+            axes: geometry.extents.len(),
+            items,
+            whole_rows,
+            small,
+        }
     }
 
     /// The plan for new outputs and inputs of one shape.
-    pub(super) fn typical(definition: &Definition, dtypes: &[DType], rank: usize, target: &Target) -> Self {
-        let axes = if definition.program.uses_shape() { rank } else { 0 };
-        let geometry = Geometry { count: 0, extents: vec![0; axes].into(), strides: vec![None; dtypes.len()].into() };
-        let describe = |(operand, &dtype): (usize, &DType)| match definition.operands[operand].role {
+    pub(super) fn typical(
+        definition: &Definition,
+        dtypes: &[DType],
+        rank: usize,
+        target: &Target,
+    ) -> Self {
+        let axes = if definition.program.uses_shape() {
+            rank
+        } else {
+            0
+        };
+        let geometry = Geometry {
+            count: 0,
+            extents: vec![0; axes].into(),
+            strides: vec![None; dtypes.len()].into(),
+        };
+        let describe = |(operand, &dtype): (usize, &DType)| match definition.operands[operand].role
+        {
             Role::Output => (dtype, Origin::New),
             Role::Texture => {
                 let integer = SAMPLES.into_iter().find(|&(sample, _)| sample == dtype);
                 let axes = definition.program.texture_axes(operand).unwrap_or(2);
-                let ty = ImageType::new(integer.map_or(Channel::F32, |(_, channel)| channel), 4, axes);
+                let ty = ImageType::new(
+                    integer.map_or(Channel::F32, |(_, channel)| channel),
+                    4,
+                    axes,
+                );
                 texture(ty.expect("a snippet samples along one to three axes"))
             }
             Role::Input | Role::Table | Role::OutputTable | Role::Scalar => (dtype, Origin::Caller),
         };
-        Self::new(definition, dtypes.iter().enumerate().map(describe), &geometry, target)
+        Self::new(
+            definition,
+            dtypes.iter().enumerate().map(describe),
+            &geometry,
+            target,
+        )
     }
 }
 
@@ -106,6 +150,11 @@ const SAMPLES: [(DType, Channel); 2] = [(DType::U32, Channel::U32), (DType::I32,
 
 /// What a plan says of a texture operand.
 pub(super) fn texture(ty: ImageType) -> (DType, Origin) {
-    let integer = SAMPLES.into_iter().find(|(_, channel)| channel.scalar() == ty.channel().scalar());
-    (integer.map_or(DType::F32, |(dtype, _)| dtype), Origin::Texture(ty))
+    let integer = SAMPLES
+        .into_iter()
+        .find(|(_, channel)| channel.scalar() == ty.channel().scalar());
+    (
+        integer.map_or(DType::F32, |(dtype, _)| dtype),
+        Origin::Texture(ty),
+    )
 }

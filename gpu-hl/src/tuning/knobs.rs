@@ -46,7 +46,11 @@ const REDUCE: &[Row] = &[
 ];
 const PREFIX: &[Row] = &[
     ("group", GROUPS, 128),
-    ("items", &[4, 8, 12, 16, 20, 24, 28, 32, 40, 48, 56, 64, 80, 96], 8),
+    (
+        "items",
+        &[4, 8, 12, 16, 20, 24, 28, 32, 40, 48, 56, 64, 80, 96],
+        8,
+    ),
     ("resident", RESIDENT, 1),
     VECTOR,
     ("poll_delay", DELAYS, 128),
@@ -63,7 +67,11 @@ const RADIX: &[Row] = &[
     ("poll_delay", DELAYS, 32),
 ];
 const ODD_ITEMS: &[u32] = &[3, 5, 7, 9, 11, 13, 15, 17, 19, 23, 27, 31];
-const MERGE: &[Row] = &[("group", POWERS, 128), ("items", ODD_ITEMS, 5), ("resident", RESIDENT, 1)];
+const MERGE: &[Row] = &[
+    ("group", POWERS, 128),
+    ("items", ODD_ITEMS, 5),
+    ("resident", RESIDENT, 1),
+];
 
 const FAMILIES: &[(&str, &[Row])] = &[
     ("reduce", REDUCE),
@@ -74,28 +82,72 @@ const FAMILIES: &[(&str, &[Row])] = &[
     ("reduce_by_key", PREFIX),
     ("run_length", PREFIX),
     ("scan_small", PREFIX),
-    ("scan_small", &[("below_log2", &[18, 20, 21, 22, 23, 24], 20)]),
+    (
+        "scan_small",
+        &[("below_log2", &[18, 20, 21, 22, 23, 24], 20)],
+    ),
     ("sort", RADIX),
     ("sort_pairs", RADIX),
     ("sort_wide", RADIX),
-    ("sort_wide", &[("ties_log2", &[10, 20, 22, 23, 24, 25, 26, 30], 24)]),
+    (
+        "sort_wide",
+        &[("ties_log2", &[10, 20, 22, 23, 24, 25, 26, 30], 24)],
+    ),
     ("sort_small", RADIX),
-    ("sort_small", &[("below_log2", &[17, 18, 19, 20, 21, 22], 20)]),
+    (
+        "sort_small",
+        &[("below_log2", &[17, 18, 19, 20, 21, 22], 20)],
+    ),
     ("sort_long_segments", RADIX),
     ("sort_tiny", MERGE),
     ("sort_by", MERGE),
     ("sort_by", &[("first_tiles", &[1, 2, 4], 1)]),
     ("sort_segments", MERGE),
-    ("sort_segments", &[("short_group", POWERS, 128), ("short_resident", RESIDENT, 1)]),
+    (
+        "sort_segments",
+        &[
+            ("short_group", POWERS, 128),
+            ("short_resident", RESIDENT, 1),
+        ],
+    ),
     ("merge", &[("group", POWERS, 128), ("items", ODD_ITEMS, 11)]),
     ("histogram", &[("waves", WAVES, 1)]),
-    ("histogram", &[("group", POWERS, 256), ("resident", RESIDENT, 4), ("chunks", &[1, 2, 4], 1)]),
-    ("columns", &[("group", POWERS, 256), ("resident", RESIDENT, 4), ("items", &[1, 8, 16, 32, 64], 1)]),
-    ("reduce_segments", &[("rows", &[1, 2, 3, 4], 1), ("waves", WAVES, 1)]),
-    ("reduce_segments", &[("group", POWERS, 64), ("resident", RESIDENT, 8), ("items", &[4, 8, 16, 32], 4)]),
+    (
+        "histogram",
+        &[
+            ("group", POWERS, 256),
+            ("resident", RESIDENT, 4),
+            ("chunks", &[1, 2, 4], 1),
+        ],
+    ),
+    (
+        "columns",
+        &[
+            ("group", POWERS, 256),
+            ("resident", RESIDENT, 4),
+            ("items", &[1, 8, 16, 32, 64], 1),
+        ],
+    ),
+    (
+        "reduce_segments",
+        &[("rows", &[1, 2, 3, 4], 1), ("waves", WAVES, 1)],
+    ),
+    (
+        "reduce_segments",
+        &[
+            ("group", POWERS, 64),
+            ("resident", RESIDENT, 8),
+            ("items", &[4, 8, 16, 32], 4),
+        ],
+    ),
     (
         "copy_ranges",
-        &[("group", POWERS, 64), ("resident", RESIDENT, 4), ("waves", WAVES, 2), ("items", &[1, 4, 8, 16], 1)],
+        &[
+            ("group", POWERS, 64),
+            ("resident", RESIDENT, 4),
+            ("waves", WAVES, 2),
+            ("items", &[1, 4, 8, 16], 1),
+        ],
     ),
 ];
 
@@ -103,7 +155,11 @@ const FAMILIES: &[(&str, &[Row])] = &[
 pub fn knobs() -> &'static [Knob] {
     static KNOBS: LazyLock<Vec<Knob>> = LazyLock::new(|| {
         let of_family = |&(family, rows): &(&'static str, &'static [Row])| {
-            rows.iter().map(move |&(name, values, modest)| Knob { name: format!("{family}.{name}"), values, modest })
+            rows.iter().map(move |&(name, values, modest)| Knob {
+                name: format!("{family}.{name}"),
+                values,
+                modest,
+            })
         };
         let mut knobs = Vec::from_iter(FAMILIES.iter().flat_map(of_family));
         knobs.sort_by(|x, y| x.name.cmp(&y.name));
@@ -113,5 +169,8 @@ pub fn knobs() -> &'static [Knob] {
 }
 
 pub(super) fn find(name: &str) -> Option<&'static Knob> {
-    knobs().binary_search_by(|knob| knob.name().cmp(name)).ok().map(|index| &knobs()[index])
+    knobs()
+        .binary_search_by(|knob| knob.name().cmp(name))
+        .ok()
+        .map(|index| &knobs()[index])
 }

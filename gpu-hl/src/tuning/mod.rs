@@ -23,8 +23,11 @@ pub struct Tuning(
 );
 
 /// What `gpu-hl tune` found on an H100. Every NVIDIA GPU starts with the first section, and then takes any of its own.
-static HOPPER: LazyLock<TuningFile> =
-    LazyLock::new(|| include_str!("hopper.txt").parse().expect("a test reads the table that ships"));
+static HOPPER: LazyLock<TuningFile> = LazyLock::new(|| {
+    include_str!("hopper.txt")
+        .parse()
+        .expect("a test reads the table that ships")
+});
 
 impl Tuning {
     /// One with no values.
@@ -37,9 +40,13 @@ impl Tuning {
     /// # Errors
     /// If there is no such knob, or it does not take that value.
     pub fn with(mut self, name: &str, value: u32) -> Result<Self> {
-        let knob = knobs::find(name).ok_or_else(|| Error::invalid(format!("there is no knob `{name}`")))?;
+        let knob = knobs::find(name)
+            .ok_or_else(|| Error::invalid(format!("there is no knob `{name}`")))?;
         if !knob.values().contains(&value) {
-            return Err(Error::invalid(format!("`{name}` takes one of {:?}, and not {value}", knob.values())));
+            return Err(Error::invalid(format!(
+                "`{name}` takes one of {:?}, and not {value}",
+                knob.values()
+            )));
         }
         self.set(name, value);
         Ok(self)
@@ -62,9 +69,18 @@ impl Tuning {
 
     /// A value for every knob.
     pub(crate) fn of_device(target: &Target, info: &DeviceInfo) -> Self {
-        let mut tuning = Self(knobs().iter().map(|knob| (knob.name().into(), knob.modest)).collect());
+        let mut tuning = Self(
+            knobs()
+                .iter()
+                .map(|knob| (knob.name().into(), knob.modest))
+                .collect(),
+        );
         if let Architecture::Nvidia { .. } = target.architecture {
-            HOPPER.first().into_iter().chain(HOPPER.get(info)).for_each(|shipped| tuning.overlay(shipped));
+            HOPPER
+                .first()
+                .into_iter()
+                .chain(HOPPER.get(info))
+                .for_each(|shipped| tuning.overlay(shipped));
         }
         if let Some(found) = TuningFile::of_user().get(info) {
             tuning.overlay(found);
@@ -78,9 +94,16 @@ impl Tuning {
         move |name| {
             let is_it = |whole: &str| {
                 whole.len() == family.len() + 1 + name.len()
-                    && whole.strip_suffix(name).and_then(|rest| rest.strip_suffix('.')) == Some(family)
+                    && whole
+                        .strip_suffix(name)
+                        .and_then(|rest| rest.strip_suffix('.'))
+                        == Some(family)
             };
-            members.iter().find(|(whole, _)| is_it(whole)).expect("there is such a knob").1 as usize
+            members
+                .iter()
+                .find(|(whole, _)| is_it(whole))
+                .expect("there is such a knob")
+                .1 as usize
         }
     }
 

@@ -30,10 +30,19 @@ typedef __UINT64_TYPE__ uint64_t;
 ";
 
 /// Without SSE, OpenCL's vector types have no members that exist on x86 only.
-const CLANG_ARGUMENTS: [&str; 5] =
-    ["--target=x86_64-unknown-linux-gnu", "-std=gnu11", "-nostdinc", "-mno-sse", "-mno-mmx"];
+const CLANG_ARGUMENTS: [&str; 5] = [
+    "--target=x86_64-unknown-linux-gnu",
+    "-std=gnu11",
+    "-nostdinc",
+    "-mno-sse",
+    "-mno-mmx",
+];
 
-pub(super) fn declarations(bindings: &Bindings, folders: &[PathBuf], out: &Path) -> Result<Declarations, String> {
+pub(super) fn declarations(
+    bindings: &Bindings,
+    folders: &[PathBuf],
+    out: &Path,
+) -> Result<Declarations, String> {
     // bindgen would panic where this fails.
     if !clang_sys::is_loaded() {
         clang_sys::load()?;
@@ -49,9 +58,14 @@ pub(super) fn declarations(bindings: &Bindings, folders: &[PathBuf], out: &Path)
         .detect_include_paths(false)
         .clang_args(CLANG_ARGUMENTS)
         .clang_args(includes.map(|folder| format!("-I{}", folder.display())))
-        .parse_callbacks(Box::new(WatchHeaders { except: standard.clone() }))
+        .parse_callbacks(Box::new(WatchHeaders {
+            except: standard.clone(),
+        }))
         .allowlist_item(bindings.items)
-        .default_enum_style(bindgen::EnumVariation::NewType { is_bitfield: false, is_global: false })
+        .default_enum_style(bindgen::EnumVariation::NewType {
+            is_bitfield: false,
+            is_global: false,
+        })
         .generate_comments(false)
         .generate_cstr(true)
         .layout_tests(false)

@@ -55,15 +55,28 @@ impl Bindings {
 
         let request = env::var("GPU_HL_BINDINGS").unwrap_or_default();
         let generated = match request.as_str() {
-            "" => self.generate(&out, Some(&snapshot)).map(|text| (text, BindingsSource::Headers)),
-            "all" => self.generate(&out, None).map(|text| (text, BindingsSource::AllHeaders)),
+            "" => self
+                .generate(&out, Some(&snapshot))
+                .map(|text| (text, BindingsSource::Headers)),
+            "all" => self
+                .generate(&out, None)
+                .map(|text| (text, BindingsSource::AllHeaders)),
             "snapshot" => Ok((snapshot.clone(), BindingsSource::Snapshot)),
-            other => Err(format!("GPU_HL_BINDINGS is `{other}`, not `all` or `snapshot`")),
+            other => Err(format!(
+                "GPU_HL_BINDINGS is `{other}`, not `all` or `snapshot`"
+            )),
         };
         let (text, source) = generated.unwrap_or_else(|reason| {
             // Most machines have no headers, which is worth a warning only if they were asked for.
-            let level = if request.is_empty() { "" } else { "cargo::warning=" };
-            println!("{level}using the {name} snapshot: {}", reason.replace('\n', " "));
+            let level = if request.is_empty() {
+                ""
+            } else {
+                "cargo::warning="
+            };
+            println!(
+                "{level}using the {name} snapshot: {}",
+                reason.replace('\n', " ")
+            );
             (snapshot, BindingsSource::Snapshot)
         });
         let target = env::var("TARGET").unwrap_or_default();

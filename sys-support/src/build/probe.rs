@@ -12,8 +12,13 @@ pub(super) fn expression(declarations: &str, wrapper: &str, target: &str) -> Str
     let mut aliases = Vec::new();
     let mut lines = declarations.lines();
     while let Some(line) = lines.next() {
-        let body = lines.by_ref().map_while(|line| line.strip_prefix("    ")?.strip_suffix(','));
-        let words: Vec<_> = line.split([' ', ':', ';', '(']).filter(|w| !w.is_empty()).collect();
+        let body = lines
+            .by_ref()
+            .map_while(|line| line.strip_prefix("    ")?.strip_suffix(','));
+        let words: Vec<_> = line
+            .split([' ', ':', ';', '('])
+            .filter(|w| !w.is_empty())
+            .collect();
         match words[..] {
             ["pub", "const", _, "f64" | "&CStr", ..] => {}
             // `0xAA << 24` is a negative `int` in C until it is passed as the mask that it is.
@@ -30,23 +35,39 @@ pub(super) fn expression(declarations: &str, wrapper: &str, target: &str) -> Str
                 }
             }
             ["c_record!", .., name, "{"] => {
-                records.insert(name, body.filter_map(|line| line.split_once(": ")).collect());
+                records.insert(
+                    name,
+                    body.filter_map(|line| line.split_once(": ")).collect(),
+                );
             }
             _ => {}
         }
     }
     // C can name a record by its typedef or, if it has no tag, by the name that it has in Rust.
-    let mut untagged: Vec<_> = records.keys().filter(|name| !name.contains("__bindgen")).collect();
+    let mut untagged: Vec<_> = records
+        .keys()
+        .filter(|name| !name.contains("__bindgen"))
+        .collect();
     untagged.retain(|name| !aliases.iter().any(|(_, target)| target == *name));
-    untagged.retain(|name| !records.keys().any(|outer| name.starts_with(&format!("{outer}_"))));
+    untagged.retain(|name| {
+        !records
+            .keys()
+            .any(|outer| name.starts_with(&format!("{outer}_")))
+    });
     untagged.sort();
     aliases.extend(untagged.into_iter().map(|name| (*name, *name)));
     for (name, target) in aliases {
         facts.add(&format!("sizeof({name})"), &format!("size_of::<{name}>()"));
-        facts.add(&format!("_Alignof({name})"), &format!("align_of::<{name}>()"));
+        facts.add(
+            &format!("_Alignof({name})"),
+            &format!("align_of::<{name}>()"),
+        );
         facts.add_fields(&records, name, target, "", "");
     }
-    format!("sys_support::testing::Probe {{ target: {target:?}, wrapper: {wrapper:?}, facts: &[\n{}] }}", facts.0)
+    format!(
+        "sys_support::testing::Probe {{ target: {target:?}, wrapper: {wrapper:?}, facts: &[\n{}] }}",
+        facts.0
+    )
 }
 
 #[derive(Default)]
@@ -71,10 +92,16 @@ impl Facts {
             let mut c = c_path.to_owned();
             // bindgen names C's anonymous members and its padding, and renames Rust's keywords.
             if !field.starts_with("__bindgen") {
-                c += field.strip_suffix('_').filter(|name| KEYWORDS.contains(name)).unwrap_or(field);
+                c += field
+                    .strip_suffix('_')
+                    .filter(|name| KEYWORDS.contains(name))
+                    .unwrap_or(field);
                 let offset = format!("::core::mem::offset_of!({outer}, {rust})");
                 self.add(&format!("offsetof({outer}, {c})"), &offset);
-                self.add(&format!("sizeof((({outer} *)0)->{c})"), &format!("size_of::<{ty}>()"));
+                self.add(
+                    &format!("sizeof((({outer} *)0)->{c})"),
+                    &format!("size_of::<{ty}>()"),
+                );
                 c += ".";
             }
             self.add_fields(records, outer, ty, &c, &format!("{rust}."));

@@ -8,7 +8,10 @@ use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
 use crate::PAGES;
 
 fn root() -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").canonicalize().unwrap()
+    Path::new(env!("CARGO_MANIFEST_DIR"))
+        .join("../..")
+        .canonicalize()
+        .unwrap()
 }
 
 fn page(name: &str) -> &'static str {
@@ -34,7 +37,9 @@ fn anchors(text: &str) -> Vec<String> {
     let (mut events, mut anchors) = (events(text), Vec::new());
     while let Some(event) = events.next() {
         if let Event::Start(Tag::Heading { level, .. }) = event {
-            let mut anchor = text_until(&mut events, TagEnd::Heading(level)).to_lowercase().replace(' ', "-");
+            let mut anchor = text_until(&mut events, TagEnd::Heading(level))
+                .to_lowercase()
+                .replace(' ', "-");
             anchor.retain(|letter| letter.is_alphanumeric() || "-_".contains(letter));
             anchors.push(anchor);
         }
@@ -44,7 +49,9 @@ fn anchors(text: &str) -> Vec<String> {
 
 fn links(text: &str) -> impl Iterator<Item = String> {
     events(text).filter_map(|event| match event {
-        Event::Start(Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. }) => Some(dest_url.into_string()),
+        Event::Start(Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. }) => {
+            Some(dest_url.into_string())
+        }
         _ => None,
     })
 }
@@ -56,8 +63,16 @@ fn every_link_leads_somewhere() {
         for link in links(text).filter(|link| !link.contains("://")) {
             let (file, anchor) = link.split_once('#').unwrap_or((&link, ""));
             let own = root().join(name);
-            let target = if file.is_empty() { own } else { own.with_file_name(file) };
-            let has_anchor = || anchors(&fs::read_to_string(&target).unwrap()).iter().any(|found| found == anchor);
+            let target = if file.is_empty() {
+                own
+            } else {
+                own.with_file_name(file)
+            };
+            let has_anchor = || {
+                anchors(&fs::read_to_string(&target).unwrap())
+                    .iter()
+                    .any(|found| found == anchor)
+            };
             if !(target.exists() && (anchor.is_empty() || has_anchor())) {
                 broken.push(format!("{name}: {link}"));
             }
@@ -68,15 +83,23 @@ fn every_link_leads_somewhere() {
 
 #[test]
 fn the_readme_links_to_every_page() {
-    let linked: BTreeSet<_> = links(page("README.md")).chain(["README.md".into()]).collect();
-    let missing: Vec<_> = PAGES.iter().map(|page| page.0).filter(|name| !linked.contains(*name)).collect();
+    let linked: BTreeSet<_> = links(page("README.md"))
+        .chain(["README.md".into()])
+        .collect();
+    let missing: Vec<_> = PAGES
+        .iter()
+        .map(|page| page.0)
+        .filter(|name| !linked.contains(*name))
+        .collect();
     assert!(missing.is_empty(), "{missing:?}");
 }
 
 #[test]
 fn the_snippets_run() -> gpu_hl::Result<()> {
     let stream = Device::open("host")?.stream()?;
-    let a = stream.upload(&[1.0f32, 2.0, 3.0, 4.0, 5.0, 6.0])?.shaped(&[2, 3])?;
+    let a = stream
+        .upload(&[1.0f32, 2.0, 3.0, 4.0, 5.0, 6.0])?
+        .shaped(&[2, 3])?;
     let (mut events, mut results) = (events(page("docs/snippet-language.md")), Vec::new());
     while let Some(event) = events.next() {
         if event == Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced("c".into()))) {
@@ -101,24 +124,42 @@ fn the_snippets_run() -> gpu_hl::Result<()> {
 /// Adds each string that starts with `GPU_HL_` in the Rust files under `path`.
 fn add_variables(path: &Path, found: &mut BTreeSet<String>) {
     if path.is_dir() {
-        fs::read_dir(path).unwrap().for_each(|entry| add_variables(&entry.unwrap().path(), found));
+        fs::read_dir(path)
+            .unwrap()
+            .for_each(|entry| add_variables(&entry.unwrap().path(), found));
     } else if path.extension().is_some_and(|extension| extension == "rs") {
         found.extend(variables(&fs::read_to_string(path).unwrap(), '"'));
     }
 }
 
 fn variables(text: &str, quote: char) -> impl Iterator<Item = String> {
-    let is_name = |word: &&str| word.bytes().all(|byte| byte.is_ascii_uppercase() || byte == b'_');
-    text.split(quote).filter(|word| word.starts_with("GPU_HL_")).filter(is_name).map(str::to_owned)
+    let is_name = |word: &&str| {
+        word.bytes()
+            .all(|byte| byte.is_ascii_uppercase() || byte == b'_')
+    };
+    text.split(quote)
+        .filter(|word| word.starts_with("GPU_HL_"))
+        .filter(is_name)
+        .map(str::to_owned)
 }
 
 #[test]
 fn the_table_of_environment_variables_agrees_with_the_code() {
     let mut read = BTreeSet::new();
-    for folder in ["cal-sys", "cuda-sys", "gpu-hl", "opencl-sys", "sys-support", "tests/src"] {
+    for folder in [
+        "cal-sys",
+        "cuda-sys",
+        "gpu-hl",
+        "opencl-sys",
+        "sys-support",
+        "tests/src",
+    ] {
         add_variables(&root().join(folder), &mut read);
     }
     // With these, a test talks to its own child process.
     read.retain(|name| !name.starts_with("GPU_HL_TEST_"));
-    assert_eq!(variables(page("docs/devices.md"), '`').collect::<BTreeSet<_>>(), read);
+    assert_eq!(
+        variables(page("docs/devices.md"), '`').collect::<BTreeSet<_>>(),
+        read
+    );
 }

@@ -9,8 +9,11 @@ const PROGRAMS_PER_KERNEL: usize = 8;
 
 pub(crate) fn all(seeds: &[u64]) -> TokenStream {
     // Programs without floats have kernels of their own, for devices whose floats are not exact.
-    let (with_floats, without): (Vec<u64>, Vec<u64>) = seeds.iter().partition(|&&seed| has_floats(seed));
-    let batches = without.chunks(PROGRAMS_PER_KERNEL).chain(with_floats.chunks(PROGRAMS_PER_KERNEL));
+    let (with_floats, without): (Vec<u64>, Vec<u64>) =
+        seeds.iter().partition(|&&seed| has_floats(seed));
+    let batches = without
+        .chunks(PROGRAMS_PER_KERNEL)
+        .chain(with_floats.chunks(PROGRAMS_PER_KERNEL));
     let (modules, names): (Vec<_>, Vec<_>) = batches.map(batch).unzip();
     quote! {
         #(#modules)*
@@ -21,8 +24,14 @@ pub(crate) fn all(seeds: &[u64]) -> TokenStream {
 /// A module with the programs of `seeds` and their kernel, and its name.
 fn batch(seeds: &[u64]) -> (TokenStream, Ident) {
     let name = format_ident!("batch_{}", seeds[0]);
-    let modules: Vec<_> = seeds.iter().map(|seed| format_ident!("seed_{seed}")).collect();
-    let files: Vec<_> = modules.iter().map(|module| format!("/{module}.rs")).collect();
+    let modules: Vec<_> = seeds
+        .iter()
+        .map(|seed| format_ident!("seed_{seed}"))
+        .collect();
+    let files: Vec<_> = modules
+        .iter()
+        .map(|module| format!("/{module}.rs"))
+        .collect();
     let positions = 0..seeds.len();
     let count = seeds.len();
     let has_floats = has_floats(seeds[0]);

@@ -12,8 +12,15 @@ impl Generator {
     pub(crate) fn detached<T>(&mut self, write: impl FnOnce(&mut Self) -> T) -> T {
         self.frozen(|this| {
             // The other kinds are not `Copy`.
-            let is_copied = |kind: &Kind| matches!(kind, Kind::Value(_) | Kind::SharedSlice(_) | Kind::Closure { .. });
-            this.scope.variables.retain(|variable| is_copied(&variable.kind));
+            let is_copied = |kind: &Kind| {
+                matches!(
+                    kind,
+                    Kind::Value(_) | Kind::SharedSlice(_) | Kind::Closure { .. }
+                )
+            };
+            this.scope
+                .variables
+                .retain(|variable| is_copied(&variable.kind));
             this.scope.closures_move = true;
             write(this)
         })
@@ -22,7 +29,10 @@ impl Generator {
     /// A closure for a context that gives its parameters their types. It may change what can be changed here.
     pub(crate) fn closure(&mut self, parameters: &[&Type], result: &Type) -> TokenStream {
         self.scoped(|this| {
-            let patterns: Vec<_> = parameters.iter().map(|ty| this.irrefutable(ty, Binding::Value)).collect();
+            let patterns: Vec<_> = parameters
+                .iter()
+                .map(|ty| this.irrefutable(ty, Binding::Value))
+                .collect();
             this.finish_closure(&quote!(#(#patterns),*), result)
         })
     }
@@ -74,13 +84,21 @@ impl Generator {
             let name = this.declare_fresh(Kind::Value(parameter.clone()), false);
             this.finish_closure(&quote!(#name: #parameter), result)
         });
-        let name = self.declare_fresh(Kind::Closure { parameter, result: result.clone() }, false);
+        let name = self.declare_fresh(
+            Kind::Closure {
+                parameter,
+                result: result.clone(),
+            },
+            false,
+        );
         Some(quote!(let #name = #closure;))
     }
 
     pub(crate) fn closure_call(&mut self, ty: &Type) -> Option<TokenStream> {
         let (closure, parameter) = self.pick_variable(|variable| match &variable.kind {
-            Kind::Closure { parameter, result } if result == ty => Some((variable.name.clone(), parameter.clone())),
+            Kind::Closure { parameter, result } if result == ty => {
+                Some((variable.name.clone(), parameter.clone()))
+            }
             _ => None,
         })?;
         let argument = self.inferred(&parameter);

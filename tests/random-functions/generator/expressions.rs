@@ -42,7 +42,11 @@ const PRODUCTIONS: &[(usize, Production)] = &[
 impl Generator {
     /// An expression whose type Rust can tell without any context.
     pub(crate) fn expression(&mut self, ty: &Type) -> TokenStream {
-        operand(if self.is_exhausted() { self.leaf(ty) } else { self.produce(PRODUCTIONS, ty) })
+        operand(if self.is_exhausted() {
+            self.leaf(ty)
+        } else {
+            self.produce(PRODUCTIONS, ty)
+        })
     }
 
     /// An expression for a context that gives it its type, as a parameter does.
@@ -59,7 +63,9 @@ impl Generator {
         if let Some(code) = self.read(ty).or_else(|| self.constructor(ty)) {
             return code;
         }
-        let number = self.pick_place(|place| place.ty.is_number()).filter(|_| !self.one_in(6));
+        let number = self
+            .pick_place(|place| place.ty.is_number())
+            .filter(|_| !self.one_in(6));
         match (number, ty) {
             (Some(place), Type::Bool) => {
                 let number = self.place(&place);
@@ -87,7 +93,10 @@ impl Generator {
                 let x = self.inferred(&I32);
                 let y = self.inferred(&U8);
                 // Fields are evaluated in the order in which they are written.
-                self.pick(&[quote!(Point { x: #x, y: #y }), quote!(Point { y: #y, x: #x })])
+                self.pick(&[
+                    quote!(Point { x: #x, y: #y }),
+                    quote!(Point { y: #y, x: #x }),
+                ])
             }
             Type::Shape => self.shape(),
             Type::Option(inner) if self.one_in(8) => quote!(None::<#inner>),
@@ -170,7 +179,11 @@ impl Generator {
 
     fn if_expression(&mut self, ty: &Type) -> Option<TokenStream> {
         let (condition, then) = self.scoped(|this| (this.if_condition(), this.expression(ty)));
-        let otherwise = if self.one_in(5) { self.exit() } else { self.inferred(ty) };
+        let otherwise = if self.one_in(5) {
+            self.exit()
+        } else {
+            self.inferred(ty)
+        };
         Some(quote!(if #condition { #then } else { #otherwise }))
     }
 
@@ -257,12 +270,32 @@ impl Generator {
         let Type::Option(inner) = ty else { return None };
         let other = self.simple_type();
         let (receiver, method, argument) = match self.rng.u32(0..8) {
-            0 => (self.expression(&Type::Bool), quote!(then), self.closure(&[], inner)),
-            1 => (self.expression(&Type::Bool), quote!(then_some), self.expression(inner)),
-            2 => (self.expression(&other.option()), quote!(map), self.closure(&[&other], inner)),
-            3 => (self.expression(&other.option()), quote!(and_then), self.closure(&[&other], ty)),
+            0 => (
+                self.expression(&Type::Bool),
+                quote!(then),
+                self.closure(&[], inner),
+            ),
+            1 => (
+                self.expression(&Type::Bool),
+                quote!(then_some),
+                self.expression(inner),
+            ),
+            2 => (
+                self.expression(&other.option()),
+                quote!(map),
+                self.closure(&[&other], inner),
+            ),
+            3 => (
+                self.expression(&other.option()),
+                quote!(and_then),
+                self.closure(&[&other], ty),
+            ),
             4 => (self.expression(ty), quote!(filter), self.predicate(inner)),
-            5 => (self.expression(ty), self.pick_word("or xor"), self.inferred(ty)),
+            5 => (
+                self.expression(ty),
+                self.pick_word("or xor"),
+                self.inferred(ty),
+            ),
             6 => (self.expression(ty), quote!(or_else), self.closure(&[], ty)),
             _ => (self.expression(&inner.result()), quote!(ok), quote!()),
         };
@@ -273,10 +306,26 @@ impl Generator {
         let Type::Result(inner) = ty else { return None };
         let other = self.simple_type();
         let (receiver, method, argument) = match self.rng.u32(0..4) {
-            0 => (self.expression(&other.result()), quote!(map), self.closure(&[&other], inner)),
-            1 => (self.expression(&other.result()), quote!(and_then), self.closure(&[&other], ty)),
-            2 => (self.expression(ty), quote!(map_err), self.closure(&[&U8], &U8)),
-            _ => (self.expression(&inner.option()), quote!(ok_or), self.expression(&U8)),
+            0 => (
+                self.expression(&other.result()),
+                quote!(map),
+                self.closure(&[&other], inner),
+            ),
+            1 => (
+                self.expression(&other.result()),
+                quote!(and_then),
+                self.closure(&[&other], ty),
+            ),
+            2 => (
+                self.expression(ty),
+                quote!(map_err),
+                self.closure(&[&U8], &U8),
+            ),
+            _ => (
+                self.expression(&inner.option()),
+                quote!(ok_or),
+                self.expression(&U8),
+            ),
         };
         Some(quote!(#receiver.#method(#argument)))
     }
@@ -292,7 +341,9 @@ impl Generator {
     /// An item that a slice may not have.
     fn slice_lookup(&mut self, ty: &Type) -> Option<TokenStream> {
         let slice = self.pick_variable(|variable| match &variable.kind {
-            Kind::SharedSlice(item) | Kind::MutableSlice(item) if item.option() == *ty => Some(variable.name.clone()),
+            Kind::SharedSlice(item) | Kind::MutableSlice(item) if item.option() == *ty => {
+                Some(variable.name.clone())
+            }
             _ => None,
         })?;
         if self.one_in(3) {

@@ -54,7 +54,11 @@ impl Generator {
     fn first_variables(&mut self) -> TokenStream {
         let mut code = TokenStream::new();
         // Two of one type can be swapped, or a reference can be chosen between them.
-        let ty = self.callee.as_ref().map(|callee| callee.first.clone()).unwrap_or_else(|| self.any_type());
+        let ty = self
+            .callee
+            .as_ref()
+            .map(|callee| callee.first.clone())
+            .unwrap_or_else(|| self.any_type());
         for _ in 0..self.rng.u32(1..=2) {
             self.fuel = 1;
             let value = self.expression(&ty);
@@ -76,18 +80,50 @@ impl Generator {
             // All programs add their methods to the same types.
             name: format_ident!("callee_{}", self.seed),
             is_method,
-            passing: self.pick(&[Binding::Value, Binding::Shared, Binding::Mutable, Binding::Mutable]),
-            first: if is_method { self.pick(&[Type::Point, Type::Shape]) } else { self.any_type() },
+            passing: self.pick(&[
+                Binding::Value,
+                Binding::Shared,
+                Binding::Mutable,
+                Binding::Mutable,
+            ]),
+            first: if is_method {
+                self.pick(&[Type::Point, Type::Shape])
+            } else {
+                self.any_type()
+            },
             second: self.number_type(),
-            result: if self.one_in(2) { self.enum_type() } else { self.any_type() },
+            result: if self.one_in(2) {
+                self.enum_type()
+            } else {
+                self.any_type()
+            },
         };
-        let Function { name, passing, first, second, result, .. } = &function;
+        let Function {
+            name,
+            passing,
+            first,
+            second,
+            result,
+            ..
+        } = &function;
 
-        let first_name = if is_method { format_ident!("self") } else { format_ident!("a") };
-        let kind = if *passing == Binding::Value { Kind::Value } else { Kind::Reference };
+        let first_name = if is_method {
+            format_ident!("self")
+        } else {
+            format_ident!("a")
+        };
+        let kind = if *passing == Binding::Value {
+            Kind::Value
+        } else {
+            Kind::Reference
+        };
         self.declare(&format_ident!("log"), Kind::Log, true);
         self.declare(&format_ident!("b"), Kind::Value(second.clone()), false);
-        self.declare(&first_name, kind(first.clone()), *passing != Binding::Shared);
+        self.declare(
+            &first_name,
+            kind(first.clone()),
+            *passing != Binding::Shared,
+        );
         self.scope.result = Some(result.clone());
         let body = self.function_body(1, result);
 
@@ -100,7 +136,11 @@ impl Generator {
             (false, Binding::Mutable) => quote!(a: &mut #first),
         };
         let item = quote!(fn #name(#parameter, b: #second, log: &mut Log) -> #result { #body });
-        let item = if is_method { quote!(impl #first { #item }) } else { item };
+        let item = if is_method {
+            quote!(impl #first { #item })
+        } else {
+            item
+        };
         self.callee = Some(function);
         quote!(#[device] #item)
     }
@@ -122,7 +162,14 @@ impl Generator {
 
     pub(crate) fn call(&mut self, ty: &Type) -> Option<TokenStream> {
         let function = self.callee.clone().filter(|callee| callee.result == *ty)?;
-        let Function { name, is_method, passing, first, second, .. } = function;
+        let Function {
+            name,
+            is_method,
+            passing,
+            first,
+            second,
+            ..
+        } = function;
         if !self.can_log() {
             return None;
         }

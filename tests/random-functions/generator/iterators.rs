@@ -20,17 +20,29 @@ pub(crate) struct Chain {
 
 impl Chain {
     fn source(code: TokenStream, item: Type) -> Self {
-        Self { code: operand(code), item, double_ended: true, exact_size: true, resumable: true }
+        Self {
+            code: operand(code),
+            item,
+            double_ended: true,
+            exact_size: true,
+            resumable: true,
+        }
     }
 
     fn call(self, method: &TokenStream, argument: &TokenStream) -> Self {
         let code = &self.code;
-        Self { code: quote!(#code.#method(#argument)), ..self }
+        Self {
+            code: quote!(#code.#method(#argument)),
+            ..self
+        }
     }
 
     /// After an adapter that counts items, which can run backwards only if it knows how many there are.
     fn counted(self) -> Self {
-        Self { double_ended: self.double_ended && self.exact_size, ..self }
+        Self {
+            double_ended: self.double_ended && self.exact_size,
+            ..self
+        }
     }
 }
 
@@ -44,14 +56,20 @@ impl Generator {
     fn iterator(&mut self) -> Chain {
         self.frozen(|this| {
             let source = this.source();
-            let adapters = if this.is_exhausted() { this.rng.u32(0..=1) } else { this.rng.u32(0..=3) };
+            let adapters = if this.is_exhausted() {
+                this.rng.u32(0..=1)
+            } else {
+                this.rng.u32(0..=3)
+            };
             (0..adapters).fold(source, |chain, _| this.adapt(chain))
         })
     }
 
     fn source(&mut self) -> Chain {
         let slice = self.pick_variable(|variable| match &variable.kind {
-            Kind::SharedSlice(item) | Kind::MutableSlice(item) => Some((variable.name.clone(), item.clone())),
+            Kind::SharedSlice(item) | Kind::MutableSlice(item) => {
+                Some((variable.name.clone(), item.clone()))
+            }
             _ => None,
         });
         match (self.rng.u32(0..7), slice) {
@@ -95,37 +113,71 @@ impl Generator {
         let other = self.simple_type();
         match self.rng.u32(0..14) {
             0 | 1 if chain.double_ended => chain.call(&quote!(rev), &quote!()),
-            2 => Chain { exact_size: false, ..chain.call(&quote!(filter), &self.predicate(&item)) },
+            2 => Chain {
+                exact_size: false,
+                ..chain.call(&quote!(filter), &self.predicate(&item))
+            },
             3 => {
-                let chain = chain.call(&self.pick_word("take_while skip_while"), &self.predicate(&item));
-                Chain { double_ended: false, exact_size: false, ..chain }
+                let chain = chain.call(
+                    &self.pick_word("take_while skip_while"),
+                    &self.predicate(&item),
+                );
+                Chain {
+                    double_ended: false,
+                    exact_size: false,
+                    ..chain
+                }
             }
-            4 | 5 => chain.call(&self.pick_word("skip take"), &self.below(4)).counted(),
+            4 | 5 => chain
+                .call(&self.pick_word("skip take"), &self.below(4))
+                .counted(),
             6 => {
                 let step = self.below(3);
                 chain.call(&quote!(step_by), &quote!(#step + 1)).counted()
             }
-            7 => Chain { item: USIZE.pair(&item), ..chain.call(&quote!(enumerate), &quote!()).counted() },
+            7 => Chain {
+                item: USIZE.pair(&item),
+                ..chain.call(&quote!(enumerate), &quote!()).counted()
+            },
             8 => {
                 let right = self.source();
-                Chain { item: item.pair(&right.item), ..chain.call(&quote!(zip), &right.code).counted() }
+                Chain {
+                    item: item.pair(&right.item),
+                    ..chain.call(&quote!(zip), &right.code).counted()
+                }
             }
             9 => {
                 let array = self.expression(&item.array());
-                Chain { exact_size: false, ..chain.call(&quote!(chain), &array) }
+                Chain {
+                    exact_size: false,
+                    ..chain.call(&quote!(chain), &array)
+                }
             }
             10 => {
                 let map = self.closure(&[&item], &other.option());
                 let chain = chain.call(&self.pick_word("filter_map map_while"), &map);
-                Chain { item: other, double_ended: false, exact_size: false, ..chain }
+                Chain {
+                    item: other,
+                    double_ended: false,
+                    exact_size: false,
+                    ..chain
+                }
             }
             11 => {
                 let map = self.closure(&[&item], &other.array());
-                Chain { item: other, exact_size: false, resumable: false, ..chain.call(&quote!(flat_map), &map) }
+                Chain {
+                    item: other,
+                    exact_size: false,
+                    resumable: false,
+                    ..chain.call(&quote!(flat_map), &map)
+                }
             }
             _ => {
                 let map = self.closure(&[&item], &other);
-                Chain { item: other, ..chain.call(&quote!(map), &map) }
+                Chain {
+                    item: other,
+                    ..chain.call(&quote!(map), &map)
+                }
             }
         }
     }
@@ -171,15 +223,21 @@ impl Generator {
     fn search(&mut self, item: &Type) -> TokenStream {
         if self.one_in(4) {
             let chain = self.iterator();
-            let (method, result) =
-                if *item == USIZE { (quote!(position), Type::Bool) } else { (quote!(find_map), item.option()) };
+            let (method, result) = if *item == USIZE {
+                (quote!(position), Type::Bool)
+            } else {
+                (quote!(find_map), item.option())
+            };
             let test = self.closure_that_logs(&[&chain.item], &result);
             return chain.call(&method, &test).code;
         }
         let iterator = self.iterator_of(item);
         let (method, argument) = self.frozen(|this| match this.rng.u32(0..6) {
             0 if item.is_integer() => (this.pick_word("min max"), quote!()),
-            0 | 1 => (this.pick_word("min_by_key max_by_key"), this.closure_of_reference(item, &U8)),
+            0 | 1 => (
+                this.pick_word("min_by_key max_by_key"),
+                this.closure_of_reference(item, &U8),
+            ),
             2 => (quote!(find), this.predicate(item)),
             3 => (quote!(nth), this.below(4)),
             4 => (quote!(reduce), this.closure(&[item, item], item)),
@@ -190,7 +248,12 @@ impl Generator {
 
     /// An iterator in a variable, which later code advances in its branches and loops.
     pub(crate) fn let_iterator(&mut self, _: &Type) -> Option<TokenStream> {
-        let Chain { code, item, resumable, .. } = self.detached_iterator();
+        let Chain {
+            code,
+            item,
+            resumable,
+            ..
+        } = self.detached_iterator();
         resumable.then(|| {
             let name = self.declare_fresh(Kind::Iterator(item), true);
             quote!(let mut #name = #code;)
@@ -199,7 +262,9 @@ impl Generator {
 
     pub(crate) fn next_item(&mut self, ty: &Type) -> Option<TokenStream> {
         let iterator = self.pick_variable(|variable| match &variable.kind {
-            Kind::Iterator(item) if variable.writable && item.option() == *ty => Some(variable.name.clone()),
+            Kind::Iterator(item) if variable.writable && item.option() == *ty => {
+                Some(variable.name.clone())
+            }
             _ => None,
         })?;
         Some(self.pick(&[quote!(#iterator.next()), quote!(#iterator.nth(1))]))

@@ -15,13 +15,22 @@ impl Generator {
 
     pub(crate) fn for_each_item(&mut self, _: &Type) -> Option<TokenStream> {
         let (slice, item) = self.shared_slice()?;
-        let items = self.pick(&[quote!(#slice), quote!(#slice.iter().rev()), quote!(#slice[1..].iter().take(3))]);
+        let items = self.pick(&[
+            quote!(#slice),
+            quote!(#slice.iter().rev()),
+            quote!(#slice[1..].iter().take(3)),
+        ]);
         Some(self.for_over(&items, &item, Binding::Shared))
     }
 
     pub(crate) fn for_each_item_mut(&mut self, _: &Type) -> Option<TokenStream> {
         let (variable, items, item) = self.writable_items()?;
-        let adapter = self.pick(&[quote!(), quote!(.rev()), quote!(.skip(1)), quote!(.step_by(2))]);
+        let adapter = self.pick(&[
+            quote!(),
+            quote!(.rev()),
+            quote!(.skip(1)),
+            quote!(.step_by(2)),
+        ]);
         self.scoped(|this| {
             this.hide(&variable);
             Some(this.for_over(&quote!(#items.iter_mut() #adapter), &item, Binding::Mutable))
@@ -37,15 +46,29 @@ impl Generator {
             let counter = this.declare_fresh(Kind::Value(USIZE), false);
             let (range, guard, index) = this.pick(&[
                 (quote!(#start..#slice.len()), quote!(), quote!(#counter)),
-                (quote!((1..#slice.len()).rev()), quote!(), quote!(#counter - 1)),
-                (quote!(#start..#slice.len() / 2), quote!(), quote!(2 * #counter + 1)),
+                (
+                    quote!((1..#slice.len()).rev()),
+                    quote!(),
+                    quote!(#counter - 1),
+                ),
+                (
+                    quote!(#start..#slice.len() / 2),
+                    quote!(),
+                    quote!(2 * #counter + 1),
+                ),
                 // Without the parentheses, an end that starts with a block would be taken for the body.
-                (quote!(#start..(#end)), quote!(if #counter >= #slice.len() { break; }), quote!(#counter)),
+                (
+                    quote!(#start..(#end)),
+                    quote!(if #counter >= #slice.len() { break; }),
+                    quote!(#counter),
+                ),
             ]);
             let name = this.declare_fresh(Kind::Value(item), false);
             let label = this.declare_target(true, None);
             let body = this.body();
-            Some(quote!(#label: for #counter in #range { #guard let #name = #slice[#index]; #body }))
+            Some(
+                quote!(#label: for #counter in #range { #guard let #name = #slice[#index]; #body }),
+            )
         })
     }
 
@@ -79,7 +102,9 @@ impl Generator {
     /// A loop that drains an iterator, which its body may advance too.
     pub(crate) fn while_let(&mut self, _: &Type) -> Option<TokenStream> {
         let (iterator, item) = self.pick_variable(|variable| match &variable.kind {
-            Kind::Iterator(item) if variable.writable => Some((variable.name.clone(), item.clone())),
+            Kind::Iterator(item) if variable.writable => {
+                Some((variable.name.clone(), item.clone()))
+            }
             _ => None,
         })?;
         self.scoped(|this| {

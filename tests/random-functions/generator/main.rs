@@ -38,7 +38,10 @@ fn main() -> Result<()> {
 
     // With a file for each program, an error from rustc or from a kernel names its seed.
     for &seed in &seeds {
-        write(&folder.join(format!("seed_{seed}.rs")), Generator::new(seed).program())?;
+        write(
+            &folder.join(format!("seed_{seed}.rs")),
+            Generator::new(seed).program(),
+        )?;
     }
     write(&folder.join("batches.rs"), batches::all(&seeds))
 }
@@ -57,6 +60,7 @@ fn parse_seeds(list: &str) -> Result<Vec<u64>> {
 }
 
 fn write(path: &Path, code: TokenStream) -> Result<()> {
-    let text = printing::print(code.clone()).with_context(|| format!("{} is not Rust: {code}", path.display()))?;
+    let text = printing::print(code.clone())
+        .with_context(|| format!("{} is not Rust: {code}", path.display()))?;
     Ok(fs::write(path, text)?)
 }

@@ -22,10 +22,30 @@ impl Generator {
     pub(crate) fn literal(&mut self, ty: &Type, suffixed: bool) -> TokenStream {
         let digits = match ty.as_integer() {
             Some(integer) => self.integer_value(integer).to_string(),
-            None => self.pick(&["0.0", "-0.0", "1.0", "0.1", "-2.5", "3.0", "1e-40", "1e30", "16777217.0"]).into(),
+            None => self
+                .pick(&[
+                    "0.0",
+                    "-0.0",
+                    "1.0",
+                    "0.1",
+                    "-2.5",
+                    "3.0",
+                    "1e-40",
+                    "1e30",
+                    "16777217.0",
+                ])
+                .into(),
         };
-        let suffix = if suffixed { ty.to_token_stream().to_string() } else { String::new() };
-        operand(format!("{digits}{suffix}").parse().expect("a literal is a Rust token"))
+        let suffix = if suffixed {
+            ty.to_token_stream().to_string()
+        } else {
+            String::new()
+        };
+        operand(
+            format!("{digits}{suffix}")
+                .parse()
+                .expect("a literal is a Rust token"),
+        )
     }
 
     pub(crate) fn arithmetic(&mut self, ty: &Type) -> Option<TokenStream> {
@@ -91,7 +111,11 @@ impl Generator {
         if !ty.is_number() {
             return None;
         }
-        let from = if ty.is_integer() && self.one_in(6) { Type::Bool } else { self.number_type() };
+        let from = if ty.is_integer() && self.one_in(6) {
+            Type::Bool
+        } else {
+            self.number_type()
+        };
         let value = self.expression(&from);
         Some(quote!(#value as #ty))
     }
@@ -101,8 +125,14 @@ impl Generator {
         let receiver = self.expression(ty);
         Some(match self.rng.u32(0..6) {
             0 => {
-                let signed_only = if integer.signed { "wrapping_abs signum" } else { "" };
-                let method = self.pick_word(&format!("reverse_bits swap_bytes wrapping_neg {signed_only}"));
+                let signed_only = if integer.signed {
+                    "wrapping_abs signum"
+                } else {
+                    ""
+                };
+                let method = self.pick_word(&format!(
+                    "reverse_bits swap_bytes wrapping_neg {signed_only}"
+                ));
                 quote!(#receiver.#method())
             }
             1 => {
@@ -115,8 +145,9 @@ impl Generator {
                 quote!(#receiver.#method(#count))
             }
             _ => {
-                let method =
-                    self.pick_word("min max midpoint wrapping_mul saturating_add saturating_sub saturating_mul");
+                let method = self.pick_word(
+                    "min max midpoint wrapping_mul saturating_add saturating_sub saturating_mul",
+                );
                 let other = self.inferred(ty);
                 quote!(#receiver.#method(#other))
             }
@@ -139,7 +170,8 @@ impl Generator {
                 quote!(#receiver.mul_add(#factor, #addend))
             }
             _ => {
-                let method = self.pick_word("abs sqrt floor ceil trunc round round_ties_even fract recip");
+                let method =
+                    self.pick_word("abs sqrt floor ceil trunc round round_ties_even fract recip");
                 quote!(#receiver.#method())
             }
         })
@@ -148,8 +180,13 @@ impl Generator {
     /// Arithmetic that tells whether it overflowed.
     pub(crate) fn checked_arithmetic(&mut self, ty: &Type) -> Option<TokenStream> {
         let (number, methods) = match ty {
-            Type::Option(number) => (number, "checked_add checked_sub checked_mul checked_div checked_rem"),
-            Type::Pair(number, flag) if **flag == Type::Bool => (number, "overflowing_add overflowing_mul"),
+            Type::Option(number) => (
+                number,
+                "checked_add checked_sub checked_mul checked_div checked_rem",
+            ),
+            Type::Pair(number, flag) if **flag == Type::Bool => {
+                (number, "overflowing_add overflowing_mul")
+            }
             _ => return None,
         };
         number.as_integer()?;

@@ -37,10 +37,15 @@ impl Generator {
             Binding::Value => {
                 let writable = self.one_in(3);
                 let name = self.declare_fresh(Kind::Value(ty.clone()), writable);
-                if writable { quote!(mut #name) } else { quote!(#name) }
+                if writable {
+                    quote!(mut #name)
+                } else {
+                    quote!(#name)
+                }
             }
             Binding::Shared | Binding::Mutable => {
-                let name = self.declare_fresh(Kind::Reference(ty.clone()), binding == Binding::Mutable);
+                let name =
+                    self.declare_fresh(Kind::Reference(ty.clone()), binding == Binding::Mutable);
                 quote!(#name)
             }
         }
@@ -55,7 +60,11 @@ impl Generator {
             _ => {
                 let variant = self.rng.usize(0..variant_count(ty).unwrap_or(1));
                 self.destructure(ty, variant, binding, |this, field, binding| {
-                    if this.one_in(3) { this.refutable(field, binding) } else { this.irrefutable(field, binding) }
+                    if this.one_in(3) {
+                        this.refutable(field, binding)
+                    } else {
+                        this.irrefutable(field, binding)
+                    }
                 })
             }
         }
@@ -81,11 +90,23 @@ impl Generator {
         values.sort_unstable();
         let [low, high] = values.map(Literal::i128_unsuffixed);
         // Within an array's pattern, a range that is open at one end needs its parentheses.
-        self.pick(&[quote!(#low), quote!((#low | #high)), quote!(#low..=#high), quote!((..=#high)), quote!((#low..))])
+        self.pick(&[
+            quote!(#low),
+            quote!((#low | #high)),
+            quote!(#low..=#high),
+            quote!((..=#high)),
+            quote!((#low..)),
+        ])
     }
 
     /// The pattern of one variant of an enum, or of the fields of another type.
-    fn destructure(&mut self, ty: &Type, variant: usize, binding: Binding, subpattern: Subpattern) -> TokenStream {
+    fn destructure(
+        &mut self,
+        ty: &Type,
+        variant: usize,
+        binding: Binding,
+        subpattern: Subpattern,
+    ) -> TokenStream {
         let mut field = |ty: &Type| subpattern(self, ty, binding);
         let mut tuple = |path: TokenStream, types: &[&Type]| {
             let fields = types.iter().map(|ty| field(ty));
@@ -114,13 +135,19 @@ impl Generator {
                 let last = field(item);
                 quote!([#first, .., #last])
             }
-            (Type::Integer(_) | Type::Float(_) | Type::Bool, _) => unreachable!("a primitive has no fields"),
+            (Type::Integer(_) | Type::Float(_) | Type::Bool, _) => {
+                unreachable!("a primitive has no fields")
+            }
         }
     }
 
     /// A `match` of a random value, whose arms `arm` writes.
     pub(crate) fn match_with(&mut self, arm: impl Fn(&mut Self) -> TokenStream) -> TokenStream {
-        let ty = if self.one_in(2) { self.enum_type() } else { self.any_type() };
+        let ty = if self.one_in(2) {
+            self.enum_type()
+        } else {
+            self.any_type()
+        };
         let scrutinee = self.expression(&ty);
         let mut arms = Vec::new();
         let mut add_arm = |this: &mut Self, write_pattern: &dyn Fn(&mut Self) -> TokenStream| {
@@ -134,7 +161,9 @@ impl Generator {
         match variant_count(&ty) {
             Some(count) if self.one_in(2) => {
                 for variant in 0..count {
-                    add_arm(self, &|this| this.destructure(&ty, variant, Binding::Value, Self::irrefutable));
+                    add_arm(self, &|this| {
+                        this.destructure(&ty, variant, Binding::Value, Self::irrefutable)
+                    });
                 }
             }
             _ => add_arm(self, &|this| this.irrefutable(&ty, Binding::Value)),

@@ -26,9 +26,15 @@ impl Place {
     /// Adds this place and all those within it to `places`.
     fn collect(self, places: &mut Vec<Self>) {
         let parts = match &self.ty {
-            Type::Point => vec![(Projection::Field(quote!(x)), I32), (Projection::Field(quote!(y)), U8)],
+            Type::Point => vec![
+                (Projection::Field(quote!(x)), I32),
+                (Projection::Field(quote!(y)), U8),
+            ],
             Type::Pair(first, second) => {
-                vec![(Projection::Field(quote!(0)), *first.clone()), (Projection::Field(quote!(1)), *second.clone())]
+                vec![
+                    (Projection::Field(quote!(0)), *first.clone()),
+                    (Projection::Field(quote!(1)), *second.clone()),
+                ]
             }
             Type::Array(item) => vec![(Projection::ArrayItem, *item.clone())],
             _ => Vec::new(),
@@ -49,10 +55,17 @@ impl Generator {
         for variable in &self.scope.variables {
             let (ty, projections) = match &variable.kind {
                 Kind::Value(ty) | Kind::Reference(ty) => (ty, Vec::new()),
-                Kind::SharedSlice(item) | Kind::MutableSlice(item) => (item, vec![Projection::SliceItem]),
+                Kind::SharedSlice(item) | Kind::MutableSlice(item) => {
+                    (item, vec![Projection::SliceItem])
+                }
                 Kind::Iterator(_) | Kind::Closure { .. } | Kind::Log => continue,
             };
-            Place { variable: variable.clone(), ty: ty.clone(), projections }.collect(&mut places);
+            Place {
+                variable: variable.clone(),
+                ty: ty.clone(),
+                projections,
+            }
+            .collect(&mut places);
         }
         places.retain(accept);
         let first = self.rng.choice(0..places.len())?;
@@ -104,7 +117,11 @@ impl Generator {
     /// An index that is in range for `slice`.
     pub(crate) fn slice_index(&mut self, slice: &Ident) -> TokenStream {
         if self.is_exhausted() {
-            return operand(self.pick(&[quote!(0), quote!(#slice.len() - 1), quote!(#slice.len() / 2)]));
+            return operand(self.pick(&[
+                quote!(0),
+                quote!(#slice.len() - 1),
+                quote!(#slice.len() / 2),
+            ]));
         }
         let number = self.expression(&USIZE);
         operand(quote!(#number % #slice.len()))

@@ -48,12 +48,16 @@ impl Generator {
             _ if !self.can_log() => quote!(),
             Kind::Value(ty) => record(&quote!(#name), ty),
             Kind::Reference(ty) => record(&operand(quote!(*#name)), ty),
-            Kind::Iterator(item) if variable.writable => record(&quote!(#name.next()), &item.option()),
+            Kind::Iterator(item) if variable.writable => {
+                record(&quote!(#name.next()), &item.option())
+            }
             Kind::Closure { parameter, result } => {
                 let argument = self.inferred(parameter);
                 self.bind_and_record(&quote!(#name(#argument)), result)
             }
-            Kind::SharedSlice(_) if name != "data" => quote!(log.record(#name[0] as u64 + #name.len() as u64);),
+            Kind::SharedSlice(_) if name != "data" => {
+                quote!(log.record(#name[0] as u64 + #name.len() as u64);)
+            }
             _ => quote!(),
         }
     }

@@ -117,8 +117,14 @@ impl Generator {
     }
 
     /// Tries `productions`, each as often as its weight says, until one applies.
-    pub(crate) fn produce(&mut self, productions: &[(usize, Production)], ty: &Type) -> TokenStream {
-        let weighted = productions.iter().flat_map(|&(weight, production)| std::iter::repeat_n(production, weight));
+    pub(crate) fn produce(
+        &mut self,
+        productions: &[(usize, Production)],
+        ty: &Type,
+    ) -> TokenStream {
+        let weighted = productions
+            .iter()
+            .flat_map(|&(weight, production)| std::iter::repeat_n(production, weight));
         let weighted: Vec<_> = weighted.collect();
         self.fuel = self.fuel.saturating_sub(1);
         self.scope.depth += 1;
@@ -134,7 +140,11 @@ impl Generator {
     /// Adds a variable, which shadows any other of that name.
     pub(crate) fn declare(&mut self, name: &Ident, kind: Kind, writable: bool) {
         self.hide(name);
-        self.scope.variables.push(Variable { name: name.clone(), kind, writable });
+        self.scope.variables.push(Variable {
+            name: name.clone(),
+            kind,
+            writable,
+        });
     }
 
     /// Adds a variable with a new name.
@@ -147,21 +157,33 @@ impl Generator {
     /// Adds a target for `break`, and gives its label.
     pub(crate) fn declare_target(&mut self, is_loop: bool, value: Option<Type>) -> Lifetime {
         let label = Lifetime::new(&format!("'{}", self.fresh_name("l")), Span::call_site());
-        self.scope.targets.push(BreakTarget { label: label.clone(), is_loop, value });
+        self.scope.targets.push(BreakTarget {
+            label: label.clone(),
+            is_loop,
+            value,
+        });
         label
     }
 
     pub(crate) fn hide(&mut self, name: &Ident) {
-        self.scope.variables.retain(|variable| variable.name != *name);
+        self.scope
+            .variables
+            .retain(|variable| variable.name != *name);
     }
 
     /// Whether code may write to the log here.
     pub(crate) fn can_log(&self) -> bool {
-        self.scope.variables.iter().any(|variable| matches!(variable.kind, Kind::Log) && variable.writable)
+        self.scope
+            .variables
+            .iter()
+            .any(|variable| matches!(variable.kind, Kind::Log) && variable.writable)
     }
 
     /// What `select` gives for one of the variables, chosen among those for which it gives anything.
-    pub(crate) fn pick_variable<T>(&mut self, select: impl FnMut(&Variable) -> Option<T>) -> Option<T> {
+    pub(crate) fn pick_variable<T>(
+        &mut self,
+        select: impl FnMut(&Variable) -> Option<T>,
+    ) -> Option<T> {
         let candidates: Vec<T> = self.scope.variables.iter().filter_map(select).collect();
         self.rng.choice(candidates)
     }
@@ -177,7 +199,10 @@ impl Generator {
     /// Has `write` write code that changes no variable from outside it.
     pub(crate) fn frozen<T>(&mut self, write: impl FnOnce(&mut Self) -> T) -> T {
         self.scoped(|this| {
-            this.scope.variables.iter_mut().for_each(|variable| variable.writable = false);
+            this.scope
+                .variables
+                .iter_mut()
+                .for_each(|variable| variable.writable = false);
             write(this)
         })
     }

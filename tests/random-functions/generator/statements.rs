@@ -49,13 +49,24 @@ const LEAVES: &[(usize, Production)] = &[
 impl Generator {
     pub(crate) fn statement(&mut self) -> TokenStream {
         let ty = self.any_type();
-        self.produce(if self.is_exhausted() { LEAVES } else { PRODUCTIONS }, &ty)
+        self.produce(
+            if self.is_exhausted() {
+                LEAVES
+            } else {
+                PRODUCTIONS
+            },
+            &ty,
+        )
     }
 
     /// The statements of a branch or a loop. They end by recording one variable, so that each turn leaves a trace.
     pub(crate) fn body(&mut self) -> TokenStream {
         self.scoped(|this| {
-            let count = if this.is_exhausted() { 1 } else { this.rng.u32(1..=2) };
+            let count = if this.is_exhausted() {
+                1
+            } else {
+                this.rng.u32(1..=2)
+            };
             let statements: Vec<_> = (0..count).map(|_| this.statement()).collect();
             let newest = this.scope.variables.last().cloned();
             let record = newest.map(|variable| this.record_variable(&variable));
@@ -69,12 +80,18 @@ impl Generator {
             let pattern = self.irrefutable(ty, Binding::Value);
             return Some(quote!(let #pattern = #value;));
         }
-        let (annotation, value) =
-            if self.one_in(3) { (quote!(: #ty), self.inferred(ty)) } else { (quote!(), self.expression(ty)) };
+        let (annotation, value) = if self.one_in(3) {
+            (quote!(: #ty), self.inferred(ty))
+        } else {
+            (quote!(), self.expression(ty))
+        };
         let shadowed = self.pick_variable(|variable| {
-            (matches!(variable.kind, Kind::Value(_)) && variable.name != "self").then(|| variable.name.clone())
+            (matches!(variable.kind, Kind::Value(_)) && variable.name != "self")
+                .then(|| variable.name.clone())
         });
-        let name = shadowed.filter(|_| self.one_in(6)).unwrap_or_else(|| self.fresh_name("v"));
+        let name = shadowed
+            .filter(|_| self.one_in(6))
+            .unwrap_or_else(|| self.fresh_name("v"));
         let writable = !self.one_in(4);
         self.declare(&name, Kind::Value(ty.clone()), writable);
         let mutability = writable.then(|| quote!(mut));
@@ -126,15 +143,22 @@ impl Generator {
     }
 
     fn compound_assignment(&mut self, _: &Type) -> Option<TokenStream> {
-        let place = self.pick_writable(|ty| ty.is_number() || matches!(ty, Type::Bool | Type::Point))?;
+        let place =
+            self.pick_writable(|ty| ty.is_number() || matches!(ty, Type::Bool | Type::Point))?;
         let target = self.place(&place);
         let (operator, value) = match &place.ty {
             // A user's operator is a method call, which borrows the target first.
-            Type::Point => (quote!(+=), self.frozen(|this| this.expression(&Type::Point))),
+            Type::Point => (
+                quote!(+=),
+                self.frozen(|this| this.expression(&Type::Point)),
+            ),
             Type::Bool => (self.pick_word("&= |= ^="), self.expression(&Type::Bool)),
             Type::Float(_) => (self.pick_word("+= -= *= /="), self.inferred(&place.ty)),
             _ if self.one_in(6) => (self.pick_word("<<= >>="), self.expression(&U8)),
-            _ => (self.pick_word("+= += -= *= ^= |="), self.inferred(&place.ty)),
+            _ => (
+                self.pick_word("+= += -= *= ^= |="),
+                self.inferred(&place.ty),
+            ),
         };
         Some(quote!(#target #operator #value;))
     }
@@ -155,10 +179,16 @@ impl Generator {
         if let Some(place) = self.pick_writable(|ty| matches!(ty, Type::Array(_)))
             && let Type::Array(item) = &place.ty
         {
-            return Some((place.variable.name.clone(), self.place(&place), *item.clone()));
+            return Some((
+                place.variable.name.clone(),
+                self.place(&place),
+                *item.clone(),
+            ));
         }
         let (slice, item) = self.pick_variable(|variable| match &variable.kind {
-            Kind::MutableSlice(item) if variable.writable => Some((variable.name.clone(), item.clone())),
+            Kind::MutableSlice(item) if variable.writable => {
+                Some((variable.name.clone(), item.clone()))
+            }
             _ => None,
         })?;
         // The only such slice is `scratch`, which is longer than an array.
@@ -167,7 +197,11 @@ impl Generator {
             this.hide(&slice);
             this.below(ARRAY_LEN + 1)
         });
-        let items = self.pick(&[quote!(#slice), quote!(#slice[#index..]), quote!(#slice[..=#index])]);
+        let items = self.pick(&[
+            quote!(#slice),
+            quote!(#slice[#index..]),
+            quote!(#slice[..=#index]),
+        ]);
         Some((slice, items, item))
     }
 
@@ -216,8 +250,14 @@ impl Generator {
     }
 
     fn match_by_reference(&mut self, _: &Type) -> Option<TokenStream> {
-        let place = self.pick_place(|place| matches!(place.ty, Type::Option(_) | Type::Result(_) | Type::Shape))?;
-        let binding = if place.variable.writable && !self.one_in(4) { Binding::Mutable } else { Binding::Shared };
+        let place = self.pick_place(|place| {
+            matches!(place.ty, Type::Option(_) | Type::Result(_) | Type::Shape)
+        })?;
+        let binding = if place.variable.writable && !self.one_in(4) {
+            Binding::Mutable
+        } else {
+            Binding::Shared
+        };
         let mutability = (binding == Binding::Mutable).then(|| quote!(mut));
         self.scoped(|this| {
             let target = this.place(&place);

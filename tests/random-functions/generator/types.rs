@@ -17,7 +17,11 @@ pub(crate) struct Integer {
 
 impl Integer {
     pub(crate) fn min(self) -> i128 {
-        if self.signed { -(1 << (self.bits - 1)) } else { 0 }
+        if self.signed {
+            -(1 << (self.bits - 1))
+        } else {
+            0
+        }
     }
 
     pub(crate) fn max(self) -> i128 {
@@ -74,7 +78,11 @@ impl Type {
     }
 
     pub(crate) fn as_integer(&self) -> Option<Integer> {
-        if let Self::Integer(integer) = self { Some(*integer) } else { None }
+        if let Self::Integer(integer) = self {
+            Some(*integer)
+        } else {
+            None
+        }
     }
 
     pub(crate) fn is_integer(&self) -> bool {
@@ -89,7 +97,9 @@ impl Type {
 impl ToTokens for Type {
     fn to_tokens(&self, tokens: &mut TokenStream) {
         tokens.extend(match self {
-            Self::Integer(Integer { name, .. }) | Self::Float(name) => format_ident!("{name}").into_token_stream(),
+            Self::Integer(Integer { name, .. }) | Self::Float(name) => {
+                format_ident!("{name}").into_token_stream()
+            }
             Self::Bool => quote!(bool),
             Self::Point => quote!(Point),
             Self::Shape => quote!(Shape),
@@ -133,7 +143,11 @@ impl Generator {
         {
             return ty;
         }
-        let inner = if self.one_in(10) { self.any_type() } else { self.simple_type() };
+        let inner = if self.one_in(10) {
+            self.any_type()
+        } else {
+            self.simple_type()
+        };
         match self.rng.u32(0..10) {
             0 | 1 => inner.option(),
             2 => inner.result(),

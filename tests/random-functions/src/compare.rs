@@ -20,13 +20,41 @@ const INPUTS: [Input; 12] = [
     Input { a: 2, b: -1, c: 1 },
     Input { a: 3, b: 1, c: 2 },
     Input { a: 5, b: -4, c: 9 },
-    Input { a: 100, b: 7, c: 64 },
-    Input { a: 256, b: -128, c: 127 },
-    Input { a: 0x8000_0000, b: i64::MIN, c: 128 },
-    Input { a: u32::MAX, b: i64::MAX, c: 255 },
-    Input { a: 0x9e37_79b9, b: 0x1234_5678_9abc_def5, c: 37 },
-    Input { a: 0x0001_8006, b: -0x7654_3210_fedc, c: 202 },
-    Input { a: 0x7fff_fffc, b: 0xffff_fffb, c: 4 },
+    Input {
+        a: 100,
+        b: 7,
+        c: 64,
+    },
+    Input {
+        a: 256,
+        b: -128,
+        c: 127,
+    },
+    Input {
+        a: 0x8000_0000,
+        b: i64::MIN,
+        c: 128,
+    },
+    Input {
+        a: u32::MAX,
+        b: i64::MAX,
+        c: 255,
+    },
+    Input {
+        a: 0x9e37_79b9,
+        b: 0x1234_5678_9abc_def5,
+        c: 37,
+    },
+    Input {
+        a: 0x0001_8006,
+        b: -0x7654_3210_fedc,
+        c: 202,
+    },
+    Input {
+        a: 0x7fff_fffc,
+        b: 0xffff_fffb,
+        c: 4,
+    },
 ];
 
 #[derive(Clone, Copy, Debug, Element)]
@@ -49,7 +77,13 @@ pub(crate) struct Outcome {
 type Entry = fn(u32, i64, u8, &[u32], &mut [i16], &mut Log) -> u64;
 
 /// Starts a batch's kernel, with a lane for each input. Each lane has an outcome and a scratch slice for each program.
-type Launch = fn(&Stream, &Buffer<Input>, &Buffer<u32>, &mut Buffer<i16>, &mut Buffer<Outcome>) -> gpu_hl::Result<()>;
+type Launch = fn(
+    &Stream,
+    &Buffer<Input>,
+    &Buffer<u32>,
+    &mut Buffer<i16>,
+    &mut Buffer<Outcome>,
+) -> gpu_hl::Result<()>;
 
 #[derive(Debug)]
 pub(crate) struct Program {
@@ -80,12 +114,18 @@ impl Batch {
     ///
     /// If the kernel is refused or faults, or if the two ways differ.
     pub fn compare(&self, stream: &Stream) -> Result<()> {
-        let (outcomes, scratch) = self.run(stream).with_context(|| format!("the kernel of {:?}", self.seeds()))?;
-        let calls = INPUTS.iter().flat_map(|input| self.programs.iter().map(move |program| (input, program)));
+        let (outcomes, scratch) = self
+            .run(stream)
+            .with_context(|| format!("the kernel of {:?}", self.seeds()))?;
+        let calls = INPUTS
+            .iter()
+            .flat_map(|input| self.programs.iter().map(move |program| (input, program)));
         let results = outcomes.iter().zip(scratch.chunks(SCRATCH.len()));
         for ((input, program), (outcome, written)) in calls.zip(results) {
             let checked = program.check(input, outcome, written);
-            checked.with_context(|| format!("seed {} ({}) with {input:?}", program.seed, program.file))?;
+            checked.with_context(|| {
+                format!("seed {} ({}) with {input:?}", program.seed, program.file)
+            })?;
         }
         Ok(())
     }
@@ -97,7 +137,8 @@ impl Batch {
         let mut scratch = stream.upload(&SCRATCH.repeat(calls))?;
         let mut outcomes = stream.zeros(calls)?;
         // A panic while one kernel is built should not hide what the others find.
-        let launch = AssertUnwindSafe(|| (self.launch)(stream, &inputs, &data, &mut scratch, &mut outcomes));
+        let launch =
+            AssertUnwindSafe(|| (self.launch)(stream, &inputs, &data, &mut scratch, &mut outcomes));
         catch_unwind(launch).map_err(|_| anyhow!("building it panicked"))??;
         Ok((stream.download(&outcomes)?, stream.download(&scratch)?))
     }
@@ -108,10 +149,26 @@ impl Program {
     fn check(&self, input: &Input, found: &Outcome, written: &[i16]) -> Result<()> {
         let mut scratch = SCRATCH;
         let mut log = Log::new();
-        let result = (self.entry)(input.a, input.b, input.c as u8, &DATA, &mut scratch, &mut log);
-        let expected = Outcome { result, log: log.hash };
-        ensure!(*found == expected, "the kernel gives {found:?}, and plain Rust {expected:?}");
-        ensure!(written == scratch, "the kernel writes {written:?}, and plain Rust {scratch:?}");
+        let result = (self.entry)(
+            input.a,
+            input.b,
+            input.c as u8,
+            &DATA,
+            &mut scratch,
+            &mut log,
+        );
+        let expected = Outcome {
+            result,
+            log: log.hash,
+        };
+        ensure!(
+            *found == expected,
+            "the kernel gives {found:?}, and plain Rust {expected:?}"
+        );
+        ensure!(
+            written == scratch,
+            "the kernel writes {written:?}, and plain Rust {scratch:?}"
+        );
         Ok(())
     }
 }

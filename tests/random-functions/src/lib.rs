@@ -5,12 +5,19 @@
 //!
 //! This is a crate of its own so that it can be built without overflow checks, since a kernel's integers wrap.
 
-#![allow(break_with_label_and_loop, reason = "the parser gives this warning, so only the crate can allow it")]
+#![allow(
+    break_with_label_and_loop,
+    reason = "the parser gives this warning, so only the crate can allow it"
+)]
 
 mod compare;
 mod support;
 
-#[allow(warnings, clippy::all, reason = "random code has dead ends and odd ways to say things")]
+#[allow(
+    warnings,
+    clippy::all,
+    reason = "random code has dead ends and odd ways to say things"
+)]
 #[allow(
     arithmetic_overflow,
     overflowing_literals,

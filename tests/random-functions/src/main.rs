@@ -13,7 +13,11 @@ fn main() -> Result<()> {
             failures += 1;
         }
     }
-    ensure!(failures == 0, "{failures} of {} kernels failed", BATCHES.len());
+    ensure!(
+        failures == 0,
+        "{failures} of {} kernels failed",
+        BATCHES.len()
+    );
     let programs: usize = BATCHES.iter().map(|batch| batch.seeds().len()).sum();
     println!("ok: {programs} programs give the same as plain Rust");
     Ok(())

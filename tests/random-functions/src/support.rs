@@ -38,7 +38,10 @@ impl Add for Point {
 
     /// It does not commute, so that swapped operands show.
     fn add(self, other: Self) -> Self {
-        Self { x: self.x + other.x, y: self.y - other.y }
+        Self {
+            x: self.x + other.x,
+            y: self.y - other.y,
+        }
     }
 }
 
@@ -56,7 +59,10 @@ impl Mul<i32> for Point {
     type Output = Self;
 
     fn mul(self, factor: i32) -> Self {
-        Self { x: self.x * factor, ..self }
+        Self {
+            x: self.x * factor,
+            ..self
+        }
     }
 }
 
@@ -65,7 +71,10 @@ impl Neg for Point {
     type Output = Self;
 
     fn neg(self) -> Self {
-        Self { x: -self.x, y: !self.y }
+        Self {
+            x: -self.x,
+            y: !self.y,
+        }
     }
 }
 
@@ -80,7 +89,10 @@ impl PartialEq for Point {
 #[device]
 impl From<u16> for Point {
     fn from(bits: u16) -> Self {
-        Self { x: i32::from(bits >> 4), y: bits as u8 }
+        Self {
+            x: i32::from(bits >> 4),
+            y: bits as u8,
+        }
     }
 }
 
@@ -115,7 +127,9 @@ impl Measure for Shape {
             Self::Empty => 0,
             Self::Disc(radius) => u64::from(radius) * 4 + 1,
             Self::Square { corner, filled } => corner.size() * 8 + u64::from(filled) * 4 + 2,
-            Self::Tagged(tag, number) => (number as u64 * 513 + tag.map_or(256, |tag| tag as u64)) * 4 + 3,
+            Self::Tagged(tag, number) => {
+                (number as u64 * 513 + tag.map_or(256, |tag| tag as u64)) * 4 + 3
+            }
         }
     }
 }

@@ -39,13 +39,19 @@ impl Format {
             "FLOAT64_1" => (Unsigned, 32, 2),
             "FLOAT64_2" => (Unsigned, 32, 4),
             _ => {
-                let (rest, channel) =
-                    NAMES.iter().find_map(|(start, kind)| Some((name.strip_prefix(start)?, *kind)))?;
+                let (rest, channel) = NAMES
+                    .iter()
+                    .find_map(|(start, kind)| Some((name.strip_prefix(start)?, *kind)))?;
                 let (bits, count) = rest.split_once('_')?;
                 (channel, bits.parse().ok()?, count.parse().ok()?)
             }
         };
-        Some(Self { id, channel, bits, count })
+        Some(Self {
+            id,
+            channel,
+            bits,
+            count,
+        })
     }
 
     pub(crate) fn bytes(self) -> usize {
@@ -54,7 +60,8 @@ impl Format {
 
     /// Whether a shader sees floats. Channels of 32 bits are never converted, whatever their name.
     pub(crate) fn is_float(self) -> bool {
-        self.channel == Channel::Float || self.bits < 32 && matches!(self.channel, Channel::Unorm | Channel::Snorm)
+        self.channel == Channel::Float
+            || self.bits < 32 && matches!(self.channel, Channel::Unorm | Channel::Snorm)
     }
 
     /// What a shader reads in the channels that the format lacks.
@@ -82,7 +89,9 @@ impl Format {
         let (largest, float) = ((1i32 << self.bits) - 1, f32::from_bits(value));
         match self.channel {
             Channel::Unorm => (float.clamp(0.0, 1.0) * largest as f32).round_ties_even() as u32,
-            Channel::Snorm => (float.clamp(-1.0, 1.0) * (largest / 2) as f32).round_ties_even() as i32 as u32,
+            Channel::Snorm => {
+                (float.clamp(-1.0, 1.0) * (largest / 2) as f32).round_ties_even() as i32 as u32
+            }
             Channel::Signed => (value as i32).clamp(!(largest / 2), largest / 2) as u32,
             Channel::Float => to_half(float, Rounding::Nearest).into(),
             Channel::Unsigned | Channel::Packed => value.min(largest as u32),
@@ -123,5 +132,9 @@ pub(crate) fn from_half(half: u16) -> f32 {
         31 => f32::from_bits(0x7F80_0000 | u32::from(fraction) << 13),
         _ => f32::from(fraction + 1024) * half_step(exponent),
     };
-    if half & 0x8000 == 0 { magnitude } else { -magnitude }
+    if half & 0x8000 == 0 {
+        magnitude
+    } else {
+        -magnitude
+    }
 }

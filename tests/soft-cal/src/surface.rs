@@ -48,19 +48,38 @@ unsafe impl Sync for Surface {}
 impl Surface {
     /// Memory full of junk that starts on a page, with a whole pitch for its last row too.
     pub(crate) fn new(layout: Layout) -> Option<Self> {
-        let room = usize::try_from(Layout { width: layout.pitch, ..layout }.bytes()).ok()?.checked_add(PAGE)? / 4;
+        let room = usize::try_from(
+            Layout {
+                width: layout.pitch,
+                ..layout
+            }
+            .bytes(),
+        )
+        .ok()?
+        .checked_add(PAGE)?
+            / 4;
         let mut owned = Vec::new();
         owned.try_reserve_exact(room).ok()?;
         owned.resize_with(room, || AtomicU32::new(JUNK));
         let skipped = owned.as_ptr().addr().wrapping_neg() % PAGE / 4;
         let start = NonNull::from(&owned[skipped..]).cast();
-        Some(Self { layout, start, words: layout.bytes() as usize / 4, _owned: owned })
+        Some(Self {
+            layout,
+            start,
+            words: layout.bytes() as usize / 4,
+            _owned: owned,
+        })
     }
 
     /// # Safety
     /// `start` must be aligned, and valid for `layout.bytes()` whenever the surface is accessed.
     pub(crate) unsafe fn over(start: NonNull<AtomicU32>, layout: Layout) -> Self {
-        Self { layout, start, words: layout.bytes() as usize / 4, _owned: Vec::new() }
+        Self {
+            layout,
+            start,
+            words: layout.bytes() as usize / 4,
+            _owned: Vec::new(),
+        }
     }
 
     pub(crate) fn start(&self) -> *mut AtomicU32 {
@@ -78,7 +97,10 @@ impl Surface {
         let (offset, format) = (self.layout.offset(x, y)?, self.layout.format);
         let mut components = format.defaults();
         if format.bits == 32 {
-            for (component, word) in components.iter_mut().zip(&self.words()[offset / 4..][..format.count]) {
+            for (component, word) in components
+                .iter_mut()
+                .zip(&self.words()[offset / 4..][..format.count])
+            {
                 *component = word.load(Relaxed);
             }
             return Some(components);
@@ -92,10 +114,17 @@ impl Surface {
 
     /// Does nothing outside the surface.
     pub(crate) fn write(&self, x: u32, y: u32, components: [u32; 4]) {
-        let (Some(offset), format) = (self.layout.offset(x, y), self.layout.format) else { return };
+        let (Some(offset), format) = (self.layout.offset(x, y), self.layout.format) else {
+            return;
+        };
         for (channel, component) in components.into_iter().enumerate().take(format.count) {
             let byte = offset + channel * format.bits as usize / 8;
-            store(&self.words()[byte / 4], byte, format.bits, format.encode(component));
+            store(
+                &self.words()[byte / 4],
+                byte,
+                format.bits,
+                format.encode(component),
+            );
         }
     }
 
@@ -103,8 +132,8 @@ impl Surface {
     pub(crate) fn copy_to(&self, other: &Self) {
         let bytes = self.layout.width as usize * self.layout.format.bytes();
         for y in 0..self.layout.height {
-            let [from, to] =
-                [self, other].map(|surface| &surface.words()[surface.layout.offset(0, y).unwrap_or(0) / 4..]);
+            let [from, to] = [self, other]
+                .map(|surface| &surface.words()[surface.layout.offset(0, y).unwrap_or(0) / 4..]);
             for (from, to) in from[..bytes / 4].iter().zip(to) {
                 to.store(from.load(Relaxed), Relaxed);
             }
@@ -129,5 +158,7 @@ pub(crate) fn store(word: &AtomicU32, byte: usize, bits: u32, value: u32) {
     }
     let shift = byte % 4 * 8;
     let mask = ((1 << bits) - 1) << shift;
-    let _ = word.fetch_update(Relaxed, Relaxed, |old| Some(old & !mask | value << shift & mask));
+    let _ = word.fetch_update(Relaxed, Relaxed, |old| {
+        Some(old & !mask | value << shift & mask)
+    });
 }

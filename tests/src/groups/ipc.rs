@@ -33,15 +33,28 @@ fn exporter(context: &Context) -> Result<()> {
     // The driver puts small buffers side by side in one block, and the pool gives the first one used memory.
     drop(stream.upload(&[9u32; 3])?);
     let (mut new, mut small) = (stream.zeros::<u32>(3)?, stream.upload(&[1u32, 2, 3])?);
-    let (mut large, data) = (stream.zeros::<u32>(LARGE as usize)?, stream.upload_iter(0..LARGE)?);
-    for (name, buffer) in [("new", &mut new), ("small", &mut small), ("large", &mut large)] {
+    let (mut large, data) = (
+        stream.zeros::<u32>(LARGE as usize)?,
+        stream.upload_iter(0..LARGE)?,
+    );
+    for (name, buffer) in [
+        ("new", &mut new),
+        ("small", &mut small),
+        ("large", &mut large),
+    ] {
         // SAFETY: the child ends before the buffers are dropped, and the events order the work of the two.
-        tell(name, &unsafe { stream.export_buffer(buffer) }.with_context(|| format!("exporting `{name}`"))?)?;
+        tell(
+            name,
+            &unsafe { stream.export_buffer(buffer) }
+                .with_context(|| format!("exporting `{name}`"))?,
+        )?;
     }
     let (filled, answered) = (device.shared_event()?, device.shared_event()?);
     tell("filled", &filled.export())?;
     tell("answered", &answered.export())?;
-    let mut importer = child(context, "ipc::importer").env(FOLDER, folder.path()).start(PATIENCE)?;
+    let mut importer = child(context, "ipc::importer")
+        .env(FOLDER, folder.path())
+        .start(PATIENCE)?;
     importer.expect("opened")?;
 
     brake.apply(&stream)?;
@@ -51,16 +64,23 @@ fn exporter(context: &Context) -> Result<()> {
 
     importer.expect("recorded")?;
     stream.after_shared(&answered)?;
-    same(&stream.download(&new)?, &[0, LARGE - 2, LARGE - 1]).context("the exporter did not see the answer")?;
+    same(&stream.download(&new)?, &[0, LARGE - 2, LARGE - 1])
+        .context("the exporter did not see the answer")?;
     answered.wait()?;
-    ensure!(answered.is_complete()? && filled.is_complete()?, "an event that has happened is not complete");
+    ensure!(
+        answered.is_complete()? && filled.is_complete()?,
+        "an event that has happened is not complete"
+    );
     tell("read", &[])?;
     importer.finish()?;
     same(&stream.download(&small)?, &[1, 2, 3])
 }
 
 fn importer(selector: &Selector) -> Result<()> {
-    let (device, folder) = (selector.open()?, PathBuf::from(env::var_os(FOLDER).context("no folder was named")?));
+    let (device, folder) = (
+        selector.open()?,
+        PathBuf::from(env::var_os(FOLDER).context("no folder was named")?),
+    );
     let (stream, brake, start) = (device.stream()?, Brake::new(&device)?, Instant::now());
     let hear = |name: &str| {
         while !folder.join(name).exists() && start.elapsed() < PATIENCE {
@@ -70,13 +90,33 @@ fn importer(selector: &Selector) -> Result<()> {
     };
     // SAFETY: the exporter keeps all that it gave until this process has ended, and the events order the work of the two.
     let (mut new, small, large, filled, answered) = unsafe {
-        let import = |name| device.import_buffer::<u32>(&hear(name)?).with_context(|| format!("importing `{name}`"));
-        refused(device.import_buffer::<u8>(&hear("small")?), &["4 bytes", "`u8` has 1"])?;
+        let import = |name| {
+            device
+                .import_buffer::<u32>(&hear(name)?)
+                .with_context(|| format!("importing `{name}`"))
+        };
+        refused(
+            device.import_buffer::<u8>(&hear("small")?),
+            &["4 bytes", "`u8` has 1"],
+        )?;
         drop(import("small")?);
-        let (new, mut small, large) = (import("new")?, import("small").context("the second time")?, import("large")?);
-        refused(device.import_buffer::<u32>(&hear("small")?), &["open already"])?;
+        let (new, mut small, large) = (
+            import("new")?,
+            import("small").context("the second time")?,
+            import("large")?,
+        );
+        refused(
+            device.import_buffer::<u32>(&hear("small")?),
+            &["open already"],
+        )?;
         refused(stream.export_buffer(&mut small), &["imported"])?;
-        (new, small, large, device.import_event(&hear("filled")?)?, device.import_event(&hear("answered")?)?)
+        (
+            new,
+            small,
+            large,
+            device.import_event(&hear("filled")?)?,
+            device.import_event(&hear("answered")?)?,
+        )
     };
     same(&stream.download(&new)?, &[0; 3]).context("a new buffer was not cleared")?;
     same(&stream.download(&small)?, &[1, 2, 3])?;
@@ -84,7 +124,8 @@ fn importer(selector: &Selector) -> Result<()> {
 
     hear("recorded")?;
     stream.after_shared(&filled)?;
-    same(&stream.download(&large)?, &Vec::from_iter(0..LARGE)).context("the importer did not see the data")?;
+    same(&stream.download(&large)?, &Vec::from_iter(0..LARGE))
+        .context("the importer did not see the data")?;
     brake.apply(&stream)?;
     stream.copy(&large.slice(large.len() - 2..)?, &mut new.slice_mut(1..)?)?;
     answered.record(&stream)?;
@@ -98,19 +139,38 @@ fn mistakes_are_refused(context: &Context) -> Result<()> {
     // SAFETY: no other process gets the bytes, and each import is refused.
     unsafe {
         for bytes in [&[][..], &[0; 104], b"gpu-hl buffer 1\n"] {
-            refused(device.import_buffer::<u32>(bytes), &["not an exported buffer"])?;
+            refused(
+                device.import_buffer::<u32>(bytes),
+                &["not an exported buffer"],
+            )?;
             refused(device.import_event(bytes), &["not an exported event"])?;
         }
         if !device.supports(Feature::Ipc) {
-            refused(device.shared_event(), &["does not support", "other processes"])?;
-            return refused(stream.export_buffer(&mut buffer), &["does not support", "other processes"]).map(drop);
+            refused(
+                device.shared_event(),
+                &["does not support", "other processes"],
+            )?;
+            return refused(
+                stream.export_buffer(&mut buffer),
+                &["does not support", "other processes"],
+            )
+            .map(drop);
         }
         let (exported, event) = (stream.export_buffer(&mut buffer)?, device.shared_event()?);
         refused(device.import_event(&exported), &["not an exported event"])?;
-        refused(device.import_buffer::<u32>(&event.export()), &["not an exported buffer"])?;
+        refused(
+            device.import_buffer::<u32>(&event.export()),
+            &["not an exported buffer"],
+        )?;
         refused(device.import_buffer::<u32>(&exported), &["exported itself"])?;
-        refused(event.record(&Device::open("host")?.stream()?), &["another device"])?;
-        refused(device.record(|stream| stream.after_shared(&event)), &["graph"])?;
+        refused(
+            event.record(&Device::open("host")?.stream()?),
+            &["another device"],
+        )?;
+        refused(
+            device.record(|stream| stream.after_shared(&event)),
+            &["graph"],
+        )?;
     }
     same(&stream.download(&buffer)?, &[1, 2])
 }

@@ -33,13 +33,25 @@ pub(super) enum Body {
 impl Case {
     /// A case that runs on every device.
     pub(crate) const fn new(name: &'static str, test: fn(&Context) -> Result<()>) -> Self {
-        Self { name, body: Body::Test(test), full: false, once: false, racy: false }
+        Self {
+            name,
+            body: Body::Test(test),
+            full: false,
+            once: false,
+            racy: false,
+        }
     }
 
     /// No test by itself, but the `main` of a process that a case starts with [`child`](super::child()). Nothing in
     /// that process has called gpu-hl yet.
     pub(crate) const fn child(name: &'static str, main: fn(&Selector) -> Result<()>) -> Self {
-        Self { name, body: Body::Child(main), full: false, once: false, racy: false }
+        Self {
+            name,
+            body: Body::Child(main),
+            full: false,
+            once: false,
+            racy: false,
+        }
     }
 
     /// Runs only under `--full`, and is not checked for races on the host.
@@ -111,7 +123,11 @@ impl Entry {
             for &case in group.cases {
                 let name = format!("{}::{}", group.name, case.name);
                 ensure!(names.insert(name.clone()), "two cases are named `{name}`");
-                entries.push(Self { group: group.name, name, case });
+                entries.push(Self {
+                    group: group.name,
+                    name,
+                    case,
+                });
             }
         }
         Ok(entries)

@@ -14,7 +14,12 @@ const TIMEOUT: Duration = Duration::from_secs(120);
 
 /// Prepares to run the [`Case::child`](super::Case::child) whose whole name is `name`, such as `devices::exit_early`.
 pub(crate) fn child(context: &Context, name: &str) -> Child {
-    Child { selector: context.selector.clone(), name: name.into(), label: String::new(), environment: Vec::new() }
+    Child {
+        selector: context.selector.clone(),
+        name: name.into(),
+        label: String::new(),
+        environment: Vec::new(),
+    }
 }
 
 #[must_use = "nothing happens until `run` or `start`"]
@@ -28,7 +33,8 @@ pub(crate) struct Child {
 impl Child {
     /// Sets a variable of its environment.
     pub(crate) fn env(mut self, name: impl AsRef<OsStr>, value: impl AsRef<OsStr>) -> Self {
-        self.environment.push((name.as_ref().into(), Some(value.as_ref().into())));
+        self.environment
+            .push((name.as_ref().into(), Some(value.as_ref().into())));
         self
     }
 
@@ -59,7 +65,13 @@ impl Child {
             };
         }
         let (process, deadline) = (Process::start(command)?, Instant::now() + timeout);
-        Ok(Running { process, child: self, timeout, deadline, output: String::new() })
+        Ok(Running {
+            process,
+            child: self,
+            timeout,
+            deadline,
+            output: String::new(),
+        })
     }
 }
 
@@ -83,9 +95,14 @@ impl Running {
 
     /// Waits until it prints the line `wanted`.
     pub(crate) fn expect(&mut self, wanted: &str) -> Result<()> {
-        let was_printed = std::iter::from_fn(|| self.line(self.deadline)).any(|line| line == wanted);
+        let was_printed =
+            std::iter::from_fn(|| self.line(self.deadline)).any(|line| line == wanted);
         let Child { label, name, .. } = &self.child;
-        ensure!(was_printed, "{label}`{name}` ended, or ran for {:?}, without printing `{wanted}`", self.timeout);
+        ensure!(
+            was_printed,
+            "{label}`{name}` ended, or ran for {:?}, without printing `{wanted}`",
+            self.timeout
+        );
         Ok(())
     }
 

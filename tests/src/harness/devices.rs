@@ -33,12 +33,14 @@ impl Selector {
     }
 
     pub(crate) fn open(&self) -> gpu_hl::Result<Device> {
-        self.host_options().map_or_else(|| Device::open(&self.0), Device::host)
+        self.host_options()
+            .map_or_else(|| Device::open(&self.0), Device::host)
     }
 
     /// The same device in its checking mode, if it stands in for a GPU.
     pub(super) fn open_checking(&self) -> Option<gpu_hl::Result<Device>> {
-        self.host_options().map(|options| Device::host(options.check()))
+        self.host_options()
+            .map(|options| Device::host(options.check()))
     }
 }
 
@@ -52,7 +54,11 @@ pub(super) struct Found {
 
 impl Found {
     fn new(selector: &str, description: &str) -> Self {
-        Self { selector: Selector::new(selector), label: selector.into(), description: description.into() }
+        Self {
+            selector: Selector::new(selector),
+            label: selector.into(),
+            description: description.into(),
+        }
     }
 
     fn listed(info: &DeviceInfo) -> Self {
@@ -60,19 +66,33 @@ impl Found {
     }
 
     fn stand_in(selector: &str) -> Self {
-        let also = if selector == NVRTC { ", with every kernel also compiled by NVRTC" } else { "" };
-        Self::new(selector, &format!("the host with an H100's limits, checking for races{also}"))
+        let also = if selector == NVRTC {
+            ", with every kernel also compiled by NVRTC"
+        } else {
+            ""
+        };
+        Self::new(
+            selector,
+            &format!("the host with an H100's limits, checking for races{also}"),
+        )
     }
 
     /// The row of the cases that run once.
     pub(super) fn any() -> Self {
-        Self { label: "once".into(), ..Self::new("host", "the cases that need no particular device") }
+        Self {
+            label: "once".into(),
+            ..Self::new("host", "the cases that need no particular device")
+        }
     }
 }
 
 /// Every device that can have a row, whichever were chosen.
 pub(crate) fn all_devices() -> Vec<Selector> {
-    Inventory::take().devices.into_iter().map(|found| found.selector).collect()
+    Inventory::take()
+        .devices
+        .into_iter()
+        .map(|found| found.selector)
+        .collect()
 }
 
 pub(super) struct Inventory {
@@ -96,30 +116,66 @@ impl Inventory {
             (Part::Opencl, Backend::OpenCl, false),
             (Part::Oclgrind, Backend::OpenCl, true),
         ] {
-            if !listed.iter().any(|info| info.backend == backend && (info.kind == DeviceKind::Simulator) == simulated) {
-                let error = why_not.iter().find(|(failed, _)| *failed == backend && !simulated).map(|(_, why)| why);
-                absent.push((part, error.cloned().unwrap_or_else(|| format!("{backend} lists no such device"))));
+            if !listed.iter().any(|info| {
+                info.backend == backend && (info.kind == DeviceKind::Simulator) == simulated
+            }) {
+                let error = why_not
+                    .iter()
+                    .find(|(failed, _)| *failed == backend && !simulated)
+                    .map(|(_, why)| why);
+                absent.push((
+                    part,
+                    error
+                        .cloned()
+                        .unwrap_or_else(|| format!("{backend} lists no such device")),
+                ));
             }
         }
-        if !listed.iter().any(|info| info.kind == DeviceKind::Cpu && info.platform.name.starts_with("Intel")) {
-            absent.push((Part::Intel, format!("{} lists no processor on Intel's platform", Backend::OpenCl)));
+        if !listed
+            .iter()
+            .any(|info| info.kind == DeviceKind::Cpu && info.platform.name.starts_with("Intel"))
+        {
+            absent.push((
+                Part::Intel,
+                format!("{} lists no processor on Intel's platform", Backend::OpenCl),
+            ));
         }
-        absent.extend(why_not.into_iter().find(|(failed, _)| *failed == Backend::Cal).map(|(_, why)| (Part::Cal, why)));
+        absent.extend(
+            why_not
+                .into_iter()
+                .find(|(failed, _)| *failed == Backend::Cal)
+                .map(|(_, why)| (Part::Cal, why)),
+        );
         let nvrtc = Selector::new(NVRTC).open();
         let has_gpu = listed.iter().any(|info| info.backend == Backend::Cuda);
-        let stand_in = Found::stand_in(if nvrtc.is_ok() && !has_gpu { NVRTC } else { LIKE_H100 });
+        let stand_in = Found::stand_in(if nvrtc.is_ok() && !has_gpu {
+            NVRTC
+        } else {
+            LIKE_H100
+        });
         absent.extend(nvrtc.err().map(|error| (Part::Nvrtc, error.to_string())));
-        absent.extend(c_compiler().err().map(|error| (Part::Cc, format!("{error:#}"))));
-        Self { devices: listed.iter().map(Found::listed).chain([stand_in]).collect(), absent }
+        absent.extend(
+            c_compiler()
+                .err()
+                .map(|error| (Part::Cc, format!("{error:#}"))),
+        );
+        Self {
+            devices: listed.iter().map(Found::listed).chain([stand_in]).collect(),
+            absent,
+        }
     }
 
     pub(super) fn present(&self) -> impl Iterator<Item = &Part> {
-        Part::value_variants().iter().filter(|part| self.absent.iter().all(|(absent, _)| absent != *part))
+        Part::value_variants()
+            .iter()
+            .filter(|part| self.absent.iter().all(|(absent, _)| absent != *part))
     }
 
     pub(super) fn require(&self, parts: &[Part]) -> Result<()> {
         let missing = self.absent.iter().filter(|(part, _)| parts.contains(part));
-        let missing: Vec<_> = missing.map(|(part, why)| format!("{part} is required and absent: {why}")).collect();
+        let missing: Vec<_> = missing
+            .map(|(part, why)| format!("{part} is required and absent: {why}"))
+            .collect();
         if !missing.is_empty() {
             bail!(missing.join("\n"));
         }
@@ -131,8 +187,16 @@ impl Inventory {
         let find = |text: &String| {
             let selector = Selector::new(text);
             let device = selector.open()?;
-            Ok(if selector.host_options().is_some() { Found::stand_in(text) } else { Found::listed(device.info()) })
+            Ok(if selector.host_options().is_some() {
+                Found::stand_in(text)
+            } else {
+                Found::listed(device.info())
+            })
         };
-        if selectors.is_empty() { Ok(self.devices.clone()) } else { selectors.iter().map(find).collect() }
+        if selectors.is_empty() {
+            Ok(self.devices.clone())
+        } else {
+            selectors.iter().map(find).collect()
+        }
     }
 }

@@ -8,7 +8,11 @@ use gpu_hl::{DeviceKind, Stream};
 use super::{Context, skip};
 
 /// Runs `test`, which holds buffers of these sizes in bytes at once, or skips it. The memory is then given back.
-pub(crate) fn with_memory(context: &Context, buffers: &[u64], test: impl FnOnce() -> Result<()>) -> Result<()> {
+pub(crate) fn with_memory(
+    context: &Context,
+    buffers: &[u64],
+    test: impl FnOnce() -> Result<()>,
+) -> Result<()> {
     let (info, pool) = (context.device.info(), context.device.pool());
     if context.is_slow() {
         return Err(skip("it is too large for a simulator"));
@@ -33,7 +37,11 @@ pub(crate) fn with_memory(context: &Context, buffers: &[u64], test: impl FnOnce(
 }
 
 /// As [`with_memory`], for work that only a GPU does in time. A limit of the device's is the first reason to skip it.
-pub(crate) fn on_a_gpu(context: &Context, buffers: &[u64], test: impl FnOnce(&Stream) -> Result<()>) -> Result<()> {
+pub(crate) fn on_a_gpu(
+    context: &Context,
+    buffers: &[u64],
+    test: impl FnOnce(&Stream) -> Result<()>,
+) -> Result<()> {
     with_memory(context, buffers, || match context.device.info().kind {
         DeviceKind::Gpu => test(&context.device.stream()?),
         _ => Err(skip("it takes too long without a GPU")),
@@ -42,8 +50,14 @@ pub(crate) fn on_a_gpu(context: &Context, buffers: &[u64], test: impl FnOnce(&St
 
 /// What Linux could give this process.
 fn available() -> Option<u64> {
-    let limit = fs::read_to_string("/sys/fs/cgroup/memory.max").ok().and_then(|limit| limit.trim().parse().ok());
-    Some(limit.unwrap_or(u64::MAX).min(told_by_linux("/proc/meminfo", "MemAvailable:")?))
+    let limit = fs::read_to_string("/sys/fs/cgroup/memory.max")
+        .ok()
+        .and_then(|limit| limit.trim().parse().ok());
+    Some(
+        limit
+            .unwrap_or(u64::MAX)
+            .min(told_by_linux("/proc/meminfo", "MemAvailable:")?),
+    )
 }
 
 /// The bytes of this process that are in memory. Only Linux tells it.
@@ -54,6 +68,10 @@ pub(crate) fn resident() -> Option<u64> {
 /// The size after `label` in a file that counts kibibytes, in bytes.
 fn told_by_linux(path: &str, label: &str) -> Option<u64> {
     let text = fs::read_to_string(path).ok()?;
-    let kibibytes = text.lines().find_map(|line| line.strip_prefix(label))?.split_whitespace().next()?;
+    let kibibytes = text
+        .lines()
+        .find_map(|line| line.strip_prefix(label))?
+        .split_whitespace()
+        .next()?;
     Some(kibibytes.parse::<u64>().ok()? << 10)
 }

@@ -44,7 +44,12 @@ pub(crate) fn main(groups: &'static [Group]) -> Result<ExitCode> {
         // SAFETY: this is the only thread so far.
         unsafe { std::env::set_var("GPU_HL_CACHE", "off") };
     }
-    let named = |name: &String| entries.iter().find(|entry| entry.name == *name).context(format!("no case `{name}`"));
+    let named = |name: &String| {
+        entries
+            .iter()
+            .find(|entry| entry.name == *name)
+            .context(format!("no case `{name}`"))
+    };
     if let Some((selector, names)) = options.worker.split_first() {
         let entries = names.iter().map(named).collect::<Result<Vec<_>>>()?;
         worker::serve(&Selector::new(selector), options.full, &entries);
@@ -58,14 +63,22 @@ pub(crate) fn main(groups: &'static [Group]) -> Result<ExitCode> {
 
 /// What generated cases start from. `GPU_HL_SEED` chooses others.
 pub(crate) fn seed() -> Result<u64> {
-    std::env::var("GPU_HL_SEED").map_or(Ok(0), |seed| seed.parse()).context("GPU_HL_SEED must be a number")
+    std::env::var("GPU_HL_SEED")
+        .map_or(Ok(0), |seed| seed.parse())
+        .context("GPU_HL_SEED must be a number")
 }
 
 fn supervise(groups: &[Group], entries: &[Entry], options: &Options) -> Result<ExitCode> {
     let start = Instant::now();
-    let (chosen, left_out): (Vec<_>, Vec<_>) =
-        entries.iter().filter(|entry| !entry.case.is_child()).partition(|entry| entry.name.contains(&options.filter));
-    ensure!(!chosen.is_empty(), "no case has `{}` in its name", options.filter);
+    let (chosen, left_out): (Vec<_>, Vec<_>) = entries
+        .iter()
+        .filter(|entry| !entry.case.is_child())
+        .partition(|entry| entry.name.contains(&options.filter));
+    ensure!(
+        !chosen.is_empty(),
+        "no case has `{}` in its name",
+        options.filter
+    );
     if options.list {
         chosen.iter().for_each(|entry| println!("{}", entry.name));
         return Ok(ExitCode::SUCCESS);
@@ -78,27 +91,48 @@ fn supervise(groups: &[Group], entries: &[Entry], options: &Options) -> Result<E
         return Ok(ExitCode::SUCCESS);
     }
 
-    let (once, everywhere): (Vec<_>, Vec<_>) = chosen.into_iter().partition(|entry| entry.case.once);
-    let mut rows: Vec<_> = devices.into_iter().map(|device| (device, &everywhere)).collect();
+    let (once, everywhere): (Vec<_>, Vec<_>) =
+        chosen.into_iter().partition(|entry| entry.case.once);
+    let mut rows: Vec<_> = devices
+        .into_iter()
+        .map(|device| (device, &everywhere))
+        .collect();
     rows.push((devices::Found::any(), &once));
     rows.retain(|(_, entries)| !entries.is_empty());
-    let mut rows: Vec<_> = rows.into_iter().map(|(device, entries)| (Row::new(device), entries)).collect();
+    let mut rows: Vec<_> = rows
+        .into_iter()
+        .map(|(device, entries)| (Row::new(device), entries))
+        .collect();
 
     let waiting = Mutex::new(rows.iter_mut());
     let next = || waiting.lock().ok()?.next();
     thread::scope(|scope| {
         for _ in 0..options.jobs() {
-            scope.spawn(|| std::iter::from_fn(next).for_each(|(row, entries)| run(row, entries, options)));
+            scope.spawn(|| {
+                std::iter::from_fn(next).for_each(|(row, entries)| run(row, entries, options))
+            });
         }
     });
 
     let rows: Vec<_> = rows.into_iter().map(|(row, _)| row).collect();
-    let passed = report::summarise(groups, &rows, &inventory.absent, left_out.len(), start.elapsed());
-    Ok(if passed { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    let passed = report::summarise(
+        groups,
+        &rows,
+        &inventory.absent,
+        left_out.len(),
+        start.elapsed(),
+    );
+    Ok(if passed {
+        ExitCode::SUCCESS
+    } else {
+        ExitCode::FAILURE
+    })
 }
 
 fn run<'a>(row: &mut Row<'a>, entries: &[&'a Entry], options: &Options) {
-    let (wanted, too_slow): (Vec<_>, Vec<_>) = entries.iter().partition(|entry| options.full || !entry.case.full);
+    let (wanted, too_slow): (Vec<_>, Vec<_>) = entries
+        .iter()
+        .partition(|entry| options.full || !entry.case.full);
     let selector = row.device.selector.clone();
     row.start_clock();
     let record = |entry, outcome| row.record(entry, outcome);
@@ -106,5 +140,7 @@ fn run<'a>(row: &mut Row<'a>, entries: &[&'a Entry], options: &Options) {
         true => worker::run(&selector, options.full, &wanted, record),
         false => supervisor::run(&selector, options, &wanted, record),
     }
-    too_slow.into_iter().for_each(|entry| row.record(entry, Outcome::Skipped("needs --full".into())));
+    too_slow
+        .into_iter()
+        .for_each(|entry| row.record(entry, Outcome::Skipped("needs --full".into())));
 }

@@ -77,12 +77,20 @@ pub(super) enum Part {
 impl Options {
     pub(super) fn jobs(&self) -> usize {
         // The huge cases count on having the memory to themselves.
-        let usual = if self.in_process || self.full { None } else { thread::available_parallelism().ok() };
+        let usual = if self.in_process || self.full {
+            None
+        } else {
+            thread::available_parallelism().ok()
+        };
         self.jobs.or(usual).map_or(1, NonZero::get)
     }
 
     pub(super) fn timeout(&self) -> Duration {
-        Duration::from_secs(self.timeout.unwrap_or(if self.full { 1800 } else { 300 }).into())
+        Duration::from_secs(
+            self.timeout
+                .unwrap_or(if self.full { 1800 } else { 300 })
+                .into(),
+        )
     }
 }
 

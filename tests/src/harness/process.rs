@@ -20,18 +20,26 @@ impl Process {
     /// Standard output and error share a pipe, which keeps their lines in order.
     pub(super) fn start(mut command: Command) -> io::Result<Self> {
         let (reader, writer) = io::pipe()?;
-        let child = command.stdin(Stdio::null()).stdout(writer.try_clone()?).stderr(writer).spawn()?;
+        let child = command
+            .stdin(Stdio::null())
+            .stdout(writer.try_clone()?)
+            .stderr(writer)
+            .spawn()?;
         let (sender, lines) = mpsc::channel();
         thread::spawn(move || {
             let mut lines = BufReader::new(reader).split(b'\n').map_while(Result::ok);
-            lines.try_for_each(|line| sender.send(String::from_utf8_lossy(&line).trim_end().to_owned()))
+            lines.try_for_each(|line| {
+                sender.send(String::from_utf8_lossy(&line).trim_end().to_owned())
+            })
         });
         Ok(Self { child, lines })
     }
 
     /// The next line, or nothing at the end of the output or at the deadline.
     pub(super) fn line(&self, deadline: Instant) -> Option<String> {
-        self.lines.recv_timeout(deadline.checked_duration_since(Instant::now())?).ok()
+        self.lines
+            .recv_timeout(deadline.checked_duration_since(Instant::now())?)
+            .ok()
     }
 
     /// How it ended, or nothing if it still runs at the deadline.

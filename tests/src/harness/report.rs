@@ -27,7 +27,11 @@ pub(super) struct Row<'a> {
 
 impl<'a> Row<'a> {
     pub(super) fn new(device: Found) -> Self {
-        Self { device, results: Vec::new(), clock: Instant::now() }
+        Self {
+            device,
+            results: Vec::new(),
+            clock: Instant::now(),
+        }
     }
 
     pub(super) fn start_clock(&mut self) {
@@ -70,8 +74,16 @@ impl Tally {
 impl fmt::Display for Tally {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self { passed: 0, failed: 0, skipped: 0 } => f.write_str("-"),
-            Self { passed, failed, skipped } => write!(f, "{passed}/{failed}/{skipped}"),
+            Self {
+                passed: 0,
+                failed: 0,
+                skipped: 0,
+            } => f.write_str("-"),
+            Self {
+                passed,
+                failed,
+                skipped,
+            } => write!(f, "{passed}/{failed}/{skipped}"),
         }
     }
 }
@@ -88,10 +100,16 @@ pub(super) fn summarise(
     print_skipped(rows);
     if !absent.is_empty() {
         println!("\nabsent:");
-        absent.iter().for_each(|(part, why)| println!("    {part}: {}", why.replace('\n', "\n        ")));
+        absent
+            .iter()
+            .for_each(|(part, why)| println!("    {part}: {}", why.replace('\n', "\n        ")));
     }
     print_matrix(groups, rows);
-    let Tally { passed, failed, skipped } = Tally::of(rows.iter().flat_map(|row| &row.results));
+    let Tally {
+        passed,
+        failed,
+        skipped,
+    } = Tally::of(rows.iter().flat_map(|row| &row.results));
     let verdict = if failed == 0 { "ok" } else { "FAILED" };
     println!(
         "\ntest result: {verdict}. {passed} passed; {failed} failed; {skipped} ignored; 0 measured; \
@@ -104,12 +122,19 @@ pub(super) fn summarise(
 fn print_failures(rows: &[Row<'_>]) {
     for row in rows {
         for (entry, outcome) in &row.results {
-            let Outcome::Failed(output) = outcome else { continue };
+            let Outcome::Failed(output) = outcome else {
+                continue;
+            };
             let mut lines: Vec<_> = output.trim().lines().collect();
             if lines.len() > 2 * SHOWN_LINES {
                 lines.splice(SHOWN_LINES..lines.len() - SHOWN_LINES, ["[...]"]);
             }
-            println!("\n---- {}::{} ----\n{}", row.device.label, entry.name, lines.join("\n"));
+            println!(
+                "\n---- {}::{} ----\n{}",
+                row.device.label,
+                entry.name,
+                lines.join("\n")
+            );
         }
     }
 }
@@ -119,31 +144,61 @@ fn print_skipped(rows: &[Row<'_>]) {
     for row in rows {
         for (entry, outcome) in &row.results {
             if let Outcome::Skipped(reason) = outcome {
-                by_reason.entry(reason).or_default().entry(&entry.name).or_default().push(&*row.device.label);
+                by_reason
+                    .entry(reason)
+                    .or_default()
+                    .entry(&entry.name)
+                    .or_default()
+                    .push(&*row.device.label);
             }
         }
     }
     for (reason, cases) in by_reason {
         println!("\nskipped, {reason}:");
-        cases.iter().for_each(|(name, devices)| println!("    {name} on {}", devices.join(", ")));
+        cases
+            .iter()
+            .for_each(|(name, devices)| println!("    {name} on {}", devices.join(", ")));
     }
 }
 
 fn print_matrix(groups: &[Group], rows: &[Row<'_>]) {
-    let mut columns =
-        vec![(String::from("passed/failed/skipped"), rows.iter().map(|row| row.device.label.clone()).collect())];
+    let mut columns = vec![(
+        String::from("passed/failed/skipped"),
+        rows.iter().map(|row| row.device.label.clone()).collect(),
+    )];
     for group in groups {
-        let tally = |row: &Row<'_>| Tally::of(row.results.iter().filter(|(entry, _)| entry.group == group.name));
-        columns.push((group.name.into(), rows.iter().map(|row| tally(row).to_string()).collect::<Vec<_>>()));
+        let tally = |row: &Row<'_>| {
+            Tally::of(
+                row.results
+                    .iter()
+                    .filter(|(entry, _)| entry.group == group.name),
+            )
+        };
+        columns.push((
+            group.name.into(),
+            rows.iter()
+                .map(|row| tally(row).to_string())
+                .collect::<Vec<_>>(),
+        ));
     }
-    columns.push((String::new(), rows.iter().map(|row| row.device.description.clone()).collect()));
+    columns.push((
+        String::new(),
+        rows.iter()
+            .map(|row| row.device.description.clone())
+            .collect(),
+    ));
 
     let mut lines = vec![String::new(); rows.len() + 1];
     for (heading, cells) in &columns {
         let cells = || [heading].into_iter().chain(cells);
         let width = cells().map(String::len).max().unwrap_or_default();
-        lines.iter_mut().zip(cells()).for_each(|(line, cell)| *line += &format!("{cell:width$}  "));
+        lines
+            .iter_mut()
+            .zip(cells())
+            .for_each(|(line, cell)| *line += &format!("{cell:width$}  "));
     }
     println!();
-    lines.iter().for_each(|line| println!("{}", line.trim_end()));
+    lines
+        .iter()
+        .for_each(|line| println!("{}", line.trim_end()));
 }

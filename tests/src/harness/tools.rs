@@ -15,7 +15,14 @@ pub(crate) fn c_compiler() -> Result<Command> {
         command.args(words.clone());
         command
     };
-    let version = compiler().arg("--version").output().with_context(|| format!("`{program}` does not start"))?;
-    ensure!(version.status.success(), "`{program} --version` ended with {}", version.status);
+    let version = compiler()
+        .arg("--version")
+        .output()
+        .with_context(|| format!("`{program}` does not start"))?;
+    ensure!(
+        version.status.success(),
+        "`{program} --version` ended with {}",
+        version.status
+    );
     Ok(compiler())
 }

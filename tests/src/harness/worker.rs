@@ -17,22 +17,40 @@ pub(super) fn run<'a>(
     entries: &[&'a Entry],
     mut done: impl FnMut(&'a Entry, Outcome),
 ) {
-    let around = |device| Context { device, full, selector: selector.clone() };
-    let (plain, checking) = (selector.open().map(around), selector.open_checking().map(|device| device.map(around)));
+    let around = |device| Context {
+        device,
+        full,
+        selector: selector.clone(),
+    };
+    let (plain, checking) = (
+        selector.open().map(around),
+        selector.open_checking().map(|device| device.map(around)),
+    );
     for entry in entries {
         let Case { racy, full, .. } = entry.case;
-        match checking.as_ref().filter(|_| !racy && !full).unwrap_or(&plain) {
+        match checking
+            .as_ref()
+            .filter(|_| !racy && !full)
+            .unwrap_or(&plain)
+        {
             Ok(context) => done(entry, run_one(context, entry)),
-            Err(error) => done(entry, Outcome::Failed(format!("the device does not open: {error}"))),
+            Err(error) => done(
+                entry,
+                Outcome::Failed(format!("the device does not open: {error}")),
+            ),
         }
     }
 }
 
 fn run_one(context: &Context, entry: &Entry) -> Outcome {
-    let Body::Test(test) = entry.case.body else { return Outcome::Failed("it is a child, not a test".into()) };
+    let Body::Test(test) = entry.case.body else {
+        return Outcome::Failed("it is a child, not a test".into());
+    };
     let ended = panic::catch_unwind(AssertUnwindSafe(|| test(context)));
     // Oclgrind's search for races takes longer at each launch for every byte that is allocated.
-    [context.device.pool(), context.device.pinned_pool()].into_iter().for_each(gpu_hl::Pool::trim);
+    [context.device.pool(), context.device.pinned_pool()]
+        .into_iter()
+        .for_each(gpu_hl::Pool::trim);
     match ended {
         Ok(Ok(())) => Outcome::Passed,
         Ok(Err(error)) => match error.downcast_ref() {

@@ -17,8 +17,12 @@ pub(super) fn of(json: &Path) -> Result<String> {
     let mut crate_: Value = serde_json::from_str(&fs::read_to_string(json)?)?;
     let (prelude, trimmed) = (take_prelude(&mut crate_), json.with_extension("trimmed"));
     fs::write(&trimmed, crate_.to_string())?;
-    let api = public_api::Builder::from_rustdoc_json(trimmed).omit_blanket_impls(true).build();
-    let api = api.context("this version of Rust describes crates in a format that `public-api` does not read")?;
+    let api = public_api::Builder::from_rustdoc_json(trimmed)
+        .omit_blanket_impls(true)
+        .build();
+    let api = api.context(
+        "this version of Rust describes crates in a format that `public-api` does not read",
+    )?;
     let described = |id: u32| &crate_["index"][id.to_string()];
     let is_of_trait = |id: u32| described(id)["inner"]["impl"]["trait"].is_object();
 
@@ -27,26 +31,43 @@ pub(super) fn of(json: &Path) -> Result<String> {
     // Parents come before what they hold.
     for item in api.items() {
         let (id, parent) = (item.id().0, item.parent_id().map(|parent| parent.0));
-        let file = described(id)["span"]["filename"].as_str().unwrap_or_default();
-        if Path::new(file).iter().any(|part| part == "out") || parent.is_some_and(|parent| generated.contains(&parent))
+        let file = described(id)["span"]["filename"]
+            .as_str()
+            .unwrap_or_default();
+        if Path::new(file).iter().any(|part| part == "out")
+            || parent.is_some_and(|parent| generated.contains(&parent))
         {
             generated.insert(id);
         } else if is_of_trait(id) {
             lines.add_impl(&text(item));
-        } else if !parent.is_some_and(is_of_trait) || described(id)["inner"]["assoc_type"].is_object() {
+        } else if !parent.is_some_and(is_of_trait)
+            || described(id)["inner"]["assoc_type"].is_object()
+        {
             lines.add(text(item));
         }
     }
-    prelude.into_iter().for_each(|name| lines.add(format!("pub use prelude::{name}")));
+    prelude
+        .into_iter()
+        .for_each(|name| lines.add(format!("pub use prelude::{name}")));
     Ok(lines.finish())
 }
 
 /// Empties the prelude, which would list its items a second time, and gives their names.
 fn take_prelude(crate_: &mut Value) -> BTreeSet<String> {
     let index = &mut crate_["index"];
-    let prelude = index.as_object_mut().and_then(|items| items.values_mut().find(|item| item["name"] == "prelude"));
-    let ids = prelude.and_then(|item| item["inner"]["module"]["items"].as_array_mut()).map(mem::take);
-    let name = |id: &Value| Some(index[id.to_string()]["inner"]["use"]["name"].as_str()?.to_owned());
+    let prelude = index
+        .as_object_mut()
+        .and_then(|items| items.values_mut().find(|item| item["name"] == "prelude"));
+    let ids = prelude
+        .and_then(|item| item["inner"]["module"]["items"].as_array_mut())
+        .map(mem::take);
+    let name = |id: &Value| {
+        Some(
+            index[id.to_string()]["inner"]["use"]["name"]
+                .as_str()?
+                .to_owned(),
+        )
+    };
     ids.iter().flatten().filter_map(name).collect()
 }
 
@@ -84,8 +105,13 @@ impl Lines {
     }
 
     fn add_impl(&mut self, line: &str) {
-        let parts = line.split_once(" for ").and_then(|(head, target)| Some((head.rsplit_once(' ')?, target)));
-        let is_plain = |name: &str| name.chars().all(|letter| letter.is_alphanumeric() || "_:!".contains(letter));
+        let parts = line
+            .split_once(" for ")
+            .and_then(|(head, target)| Some((head.rsplit_once(' ')?, target)));
+        let is_plain = |name: &str| {
+            name.chars()
+                .all(|letter| letter.is_alphanumeric() || "_:!".contains(letter))
+        };
         let Some(((generics, name), target)) = parts.filter(|((_, name), _)| is_plain(name)) else {
             return self.add(line.into());
         };
@@ -97,7 +123,8 @@ impl Lines {
             self.lines[*line].insert_str(*end, &format!(" + {name}"));
             *end += " + ".len() + name.len();
         } else {
-            self.impls.insert(key, (self.lines.len(), generics.len() + 1 + name.len()));
+            self.impls
+                .insert(key, (self.lines.len(), generics.len() + 1 + name.len()));
             self.lines.push(line.into());
         }
     }

@@ -29,10 +29,13 @@ pub(crate) fn run(shell: &Shell, args: &Args) -> Result<()> {
     let (cargo, target) = (workspace::cargo(), workspace::target().join("api"));
     let packages = LIBRARIES.map(|(package, _)| format!("--package={package}"));
     // Rustdoc's JSON is unstable, and the variable that allows it would make Cargo rebuild a shared folder.
-    cmd!(shell, "{cargo} doc --no-deps --lib --no-default-features --target-dir {target} {packages...}")
-        .env("RUSTC_BOOTSTRAP", "1")
-        .env("RUSTDOCFLAGS", "-Z unstable-options --output-format json")
-        .run()?;
+    cmd!(
+        shell,
+        "{cargo} doc --no-deps --lib --no-default-features --target-dir {target} {packages...}"
+    )
+    .env("RUSTC_BOOTSTRAP", "1")
+    .env("RUSTDOCFLAGS", "-Z unstable-options --output-format json")
+    .run()?;
 
     let mut current = true;
     for (package, library) in LIBRARIES {
@@ -54,7 +57,9 @@ pub(crate) fn run(shell: &Shell, args: &Args) -> Result<()> {
 /// Prints the lines in which two listings differ, and tells whether there were none.
 fn agrees(path: &str, committed: &str, listing: &str) -> bool {
     let [old, new] = [committed, listing].map(|text| text.lines().collect::<BTreeSet<_>>());
-    old.difference(&new).for_each(|line| println!("{path}: removed: {line}"));
-    new.difference(&old).for_each(|line| println!("{path}: added: {line}"));
+    old.difference(&new)
+        .for_each(|line| println!("{path}: removed: {line}"));
+    new.difference(&old)
+        .for_each(|line| println!("{path}: added: {line}"));
     old == new
 }

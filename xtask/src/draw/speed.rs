@@ -19,7 +19,9 @@ pub(super) fn chart(groups: &[Group<'_>]) -> String {
         INK,
         "Right of the line at 1 we are faster, and left of it slower. Each group has its own log axis.",
     );
-    let end = groups.iter().fold(70.0, |top, group| bars(&mut svg, group, top) + 35.0);
+    let end = groups
+        .iter()
+        .fold(70.0, |top, group| bars(&mut svg, group, top) + 35.0);
     svg.finish(&title, end - 20.0)
 }
 
@@ -31,16 +33,28 @@ fn bars(svg: &mut Svg, group: &Group<'_>, top: f64) -> f64 {
     let y = |index: usize| top + 28.0 + index as f64 * PITCH;
     let (above, below) = (y(0) - PITCH / 2.0, y(group.rows.len()) - PITCH / 2.0);
 
-    svg.heading((10.0, top), &format!("{}: geometric mean {}", group.title, figure(group.mean())));
+    svg.heading(
+        (10.0, top),
+        &format!("{}: geometric mean {}", group.title, figure(group.mean())),
+    );
     for log in (low as i32..=high as i32).map(f64::from) {
         svg.grid_line((x(log), above), (x(log), below));
-        svg.text((x(log), below + 12.0), "middle", INK, &format!("{}×", log.exp2()));
+        svg.text(
+            (x(log), below + 12.0),
+            "middle",
+            INK,
+            &format!("{}×", log.exp2()),
+        );
     }
     let mut rows = group.rows.clone();
     rows.sort_by(|a, b| b.ratio().total_cmp(&a.ratio()));
     for (index, row) in rows.iter().enumerate() {
         let (end, y) = (x(row.ratio().log2()), y(index));
-        let (colour, anchor, gap) = if row.ratio() < 1.0 { (ORANGE, "end", -5.0) } else { (BLUE, "start", 5.0) };
+        let (colour, anchor, gap) = if row.ratio() < 1.0 {
+            (ORANGE, "end", -5.0)
+        } else {
+            (BLUE, "start", 5.0)
+        };
         svg.text((NAMES_END, y), "end", INK, &row.name);
         svg.line(&[(x(0.0), y), (end, y)], colour, PITCH - 6.0);
         svg.text((end + gap, y), anchor, colour, &figure(row.ratio()));

@@ -15,7 +15,9 @@ impl Svg {
     /// `anchor` is `start`, `middle` or `end`. The point is at half the height of the letters.
     pub(super) fn text(&mut self, (x, y): Point, anchor: &str, colour: &str, text: &str) {
         let (y, text) = (y + 4.5, escape(text));
-        self.0.push(format!(r#"<text x="{x:.1}" y="{y:.1}" text-anchor="{anchor}" fill="{colour}">{text}</text>"#));
+        self.0.push(format!(
+            r#"<text x="{x:.1}" y="{y:.1}" text-anchor="{anchor}" fill="{colour}">{text}</text>"#
+        ));
     }
 
     pub(super) fn heading(&mut self, (x, y): Point, text: &str) {
@@ -26,8 +28,14 @@ impl Svg {
     }
 
     pub(super) fn line(&mut self, points: &[Point], colour: &str, width: f64) {
-        let points = points.iter().map(|(x, y)| format!("{x:.1},{y:.1}")).collect::<Vec<_>>().join(" ");
-        self.0.push(format!(r#"<polyline points="{points}" fill="none" stroke="{colour}" stroke-width="{width}"/>"#));
+        let points = points
+            .iter()
+            .map(|(x, y)| format!("{x:.1},{y:.1}"))
+            .collect::<Vec<_>>()
+            .join(" ");
+        self.0.push(format!(
+            r#"<polyline points="{points}" fill="none" stroke="{colour}" stroke-width="{width}"/>"#
+        ));
     }
 
     pub(super) fn grid_line(&mut self, from: Point, to: Point) {
@@ -35,17 +43,23 @@ impl Svg {
     }
 
     pub(super) fn dot(&mut self, (x, y): Point, colour: &str) {
-        self.0.push(format!(r#"<circle cx="{x:.1}" cy="{y:.1}" r="2.5" fill="{colour}"/>"#));
+        self.0.push(format!(
+            r#"<circle cx="{x:.1}" cy="{y:.1}" r="2.5" fill="{colour}"/>"#
+        ));
     }
 
     pub(super) fn finish(self, title: &str, height: f64) -> String {
         let size = format!(r#"width="{WIDTH}" height="{height}" viewBox="0 0 {WIDTH} {height}""#);
         let font = r#"font-family="sans-serif" font-size="13""#;
         let (title, shapes) = (escape(title), self.0.join("\n"));
-        format!("<svg xmlns=\"http://www.w3.org/2000/svg\" {size} {font}>\n<title>{title}</title>\n{shapes}\n</svg>\n")
+        format!(
+            "<svg xmlns=\"http://www.w3.org/2000/svg\" {size} {font}>\n<title>{title}</title>\n{shapes}\n</svg>\n"
+        )
     }
 }
 
 fn escape(text: &str) -> String {
-    text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")
+    text.replace('&', "&amp;")
+        .replace('<', "&lt;")
+        .replace('>', "&gt;")
 }

@@ -27,8 +27,14 @@ pub(crate) fn run(shell: &Shell) -> Result<()> {
         "commit first: a dependency by git sees only what is committed"
     );
     let folder = shell.create_temp_dir()?;
-    let (url, commit) = (format!("file://{}", workspace::root().display()), cmd!(shell, "git rev-parse HEAD").read()?);
-    let git = Origin::Git { url: &url, commit: &commit };
+    let (url, commit) = (
+        format!("file://{}", workspace::root().display()),
+        cmd!(shell, "git rev-parse HEAD").read()?,
+    );
+    let git = Origin::Git {
+        url: &url,
+        commit: &commit,
+    };
     let packaged = Origin::Unpacked(package(shell, folder.path())?);
     let cal = soft_cal::build(shell)?;
 
@@ -46,15 +52,34 @@ pub(crate) fn run(shell: &Shell) -> Result<()> {
 
 /// Packs every package, unpacks them under `folder`, and gives the folder that holds them.
 fn package(shell: &Shell, folder: &Path) -> Result<PathBuf> {
-    let (cargo, target, unpacked) = (workspace::cargo(), folder.join("packing"), folder.join("unpacked"));
+    let (cargo, target, unpacked) = (
+        workspace::cargo(),
+        folder.join("packing"),
+        folder.join("unpacked"),
+    );
     let packages = PACKAGES.map(|package| format!("--package={package}"));
-    cmd!(shell, "{cargo} package --quiet --locked --no-verify --target-dir {target} {packages...}").run()?;
+    cmd!(
+        shell,
+        "{cargo} package --quiet --locked --no-verify --target-dir {target} {packages...}"
+    )
+    .run()?;
     for package in PACKAGES {
-        let archive = target.join(format!("package/{package}-{}.crate", env!("CARGO_PKG_VERSION")));
+        let archive = target.join(format!(
+            "package/{package}-{}.crate",
+            env!("CARGO_PKG_VERSION")
+        ));
         let contents = shell.create_dir(unpacked.join(package))?;
-        cmd!(shell, "tar -xzf {archive} --strip-components 1 -C {contents}").quiet().run()?;
+        cmd!(
+            shell,
+            "tar -xzf {archive} --strip-components 1 -C {contents}"
+        )
+        .quiet()
+        .run()?;
         for file in ["LICENSE-APACHE", "LICENSE-MIT"] {
-            ensure!(shell.read_file(contents.join(file))? == shell.read_file(file)?, "{package} has another {file}");
+            ensure!(
+                shell.read_file(contents.join(file))? == shell.read_file(file)?,
+                "{package} has another {file}"
+            );
         }
     }
     Ok(unpacked)

@@ -50,17 +50,28 @@ pub(super) struct Stranger {
 }
 
 impl Stranger {
-    pub(super) fn new(folder: &Path, tools: Tools, installed: Vec<(&str, PathBuf)>, cal: &Path) -> Result<Self> {
+    pub(super) fn new(
+        folder: &Path,
+        tools: Tools,
+        installed: Vec<(&str, PathBuf)>,
+        cal: &Path,
+    ) -> Result<Self> {
         let shell = Shell::new()?;
         shell.change_dir(folder);
-        installed.into_iter().for_each(|(name, value)| shell.set_var(name, value));
+        installed
+            .into_iter()
+            .for_each(|(name, value)| shell.set_var(name, value));
         shell.set_var("GPU_HL_CAL_DIR", cal);
         shell.set_var("GPU_HL_CACHE", "off");
         // One folder for all builds saves compiling the same dependencies many times.
         shell.set_var("CARGO_TARGET_DIR", folder.join("target"));
         let hidden: &[&str] = match tools {
             Tools::All => &[],
-            Tools::NoHeaders => &["GPU_HL_CUDA_INCLUDE_DIR", "GPU_HL_NCCL_INCLUDE_DIR", "GPU_HL_OPENCL_INCLUDE_DIR"],
+            Tools::NoHeaders => &[
+                "GPU_HL_CUDA_INCLUDE_DIR",
+                "GPU_HL_NCCL_INCLUDE_DIR",
+                "GPU_HL_OPENCL_INCLUDE_DIR",
+            ],
             Tools::NoLibclang => &["LIBCLANG_PATH"],
         };
         let empty = shell.create_dir("empty")?;
@@ -69,9 +80,14 @@ impl Stranger {
     }
 
     pub(super) fn runs_the_quickstart(&self, origin: &Origin<'_>) -> Result<()> {
-        let source = self.shell.read_file(workspace::root().join("gpu-hl/examples/quickstart.rs"))?;
+        let source = self
+            .shell
+            .read_file(workspace::root().join("gpu-hl/examples/quickstart.rs"))?;
         let output = self.run(origin, "gpu-hl", "anyhow = '1'", &source)?;
-        ensure!(output.matches("\nok: ").count() == 3, "the quickstart printed:\n{output}");
+        ensure!(
+            output.matches("\nok: ").count() == 3,
+            "the quickstart printed:\n{output}"
+        );
         Ok(())
     }
 
@@ -85,10 +101,16 @@ impl Stranger {
                  }}"
             );
             // cal-sys brings its own headers.
-            let has_all = self.tools == Tools::All || (self.tools == Tools::NoHeaders && package == "gpu-hl-cal-sys");
-            let (used, expected) =
-                (self.run(origin, package, "", &source)?, if has_all { "Headers" } else { "Snapshot" });
-            ensure!(used == expected, "the bindings of {package} are from {used}, not {expected}");
+            let has_all = self.tools == Tools::All
+                || (self.tools == Tools::NoHeaders && package == "gpu-hl-cal-sys");
+            let (used, expected) = (
+                self.run(origin, package, "", &source)?,
+                if has_all { "Headers" } else { "Snapshot" },
+            );
+            ensure!(
+                used == expected,
+                "the bindings of {package} are from {used}, not {expected}"
+            );
         }
         Ok(())
     }
@@ -103,26 +125,53 @@ impl Stranger {
         let command = shell.current_dir().join("installed/bin/gpu-hl");
         let input = workspace::root().join("gpu-hl/cli/tests/fixtures/int8.npy");
         let snippet = "c[idx] = a[idx] * a[idx];";
-        let output = cmd!(shell, "{command} run {snippet} {input} -o -").output()?.stdout;
-        ensure!(output.ends_with(&[1, 4, 9, 16, 25, 36]), "the installed command gave {output:?}");
+        let output = cmd!(shell, "{command} run {snippet} {input} -o -")
+            .output()?
+            .stdout;
+        ensure!(
+            output.ends_with(&[1, 4, 9, 16, 25, 36]),
+            "the installed command gave {output:?}"
+        );
         Ok(())
     }
 
     /// Makes a crate that depends on `package` and `others`, and gives what it prints.
-    fn run(&self, origin: &Origin<'_>, package: &str, others: &str, source: &str) -> Result<String> {
+    fn run(
+        &self,
+        origin: &Origin<'_>,
+        package: &str,
+        others: &str,
+        source: &str,
+    ) -> Result<String> {
         let (shell, cargo) = (&self.shell, workspace::cargo());
         let (kind, dependency) = match origin {
-            Origin::Git { url, commit } => ("git", format!("{{ git = {url:?}, rev = {commit:?} }}")),
+            Origin::Git { url, commit } => {
+                ("git", format!("{{ git = {url:?}, rev = {commit:?} }}"))
+            }
             Origin::Unpacked(folder) => {
-                let patches = PACKAGES.map(|package| format!("{package} = {{ path = {:?} }}\n", folder.join(package)));
-                ("packaged", format!("'{}'\n[patch.crates-io]\n{}", env!("CARGO_PKG_VERSION"), patches.concat()))
+                let patches = PACKAGES.map(|package| {
+                    format!("{package} = {{ path = {:?} }}\n", folder.join(package))
+                });
+                (
+                    "packaged",
+                    format!(
+                        "'{}'\n[patch.crates-io]\n{}",
+                        env!("CARGO_PKG_VERSION"),
+                        patches.concat()
+                    ),
+                )
             }
         };
         let name = format!("uses-{kind}-{package}");
         eprintln!("{:?}: {name}", self.tools);
         let _within = shell.push_dir(shell.create_dir(&name)?);
-        let head = format!("[workspace]\n[package]\nname = '{name}'\nedition = '2024'\n[profile.dev]\ndebug = false");
-        shell.write_file("Cargo.toml", format!("{head}\n[dependencies]\n{others}\n{package} = {dependency}\n"))?;
+        let head = format!(
+            "[workspace]\n[package]\nname = '{name}'\nedition = '2024'\n[profile.dev]\ndebug = false"
+        );
+        shell.write_file(
+            "Cargo.toml",
+            format!("{head}\n[dependencies]\n{others}\n{package} = {dependency}\n"),
+        )?;
         shell.write_file("src/main.rs", source)?;
         Ok(cmd!(shell, "{cargo} run --quiet").read()?)
     }

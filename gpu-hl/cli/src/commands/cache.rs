@@ -25,23 +25,38 @@ enum Action {
 }
 
 pub(crate) fn run(args: &Args) -> Result<()> {
-    let Settings { enabled, folder, limit, .. } = cache::settings();
+    let Settings {
+        enabled,
+        folder,
+        limit,
+        ..
+    } = cache::settings();
     let folder = folder.map(|folder| folder.display().to_string());
     let place = folder.as_deref().unwrap_or("none; set GPU_HL_CACHE_DIR");
     let Usage { entries, bytes, .. } = match args.action {
         Action::Show => cache::usage().with_context(|| format!("cannot list {place}"))?,
         Action::Clear => cache::clear().with_context(|| format!("cannot clear {place}"))?,
     };
-    let contents = format!("{entries} {}, {}", if entries == 1 { "kernel" } else { "kernels" }, size(bytes));
+    let contents = format!(
+        "{entries} {}, {}",
+        if entries == 1 { "kernel" } else { "kernels" },
+        size(bytes)
+    );
     super::print(&match args.action {
         _ if args.json => {
-            let object =
-                json!({ "enabled": enabled, "folder": folder, "limit": limit, "entries": entries, "bytes": bytes });
+            let object = json!({ "enabled": enabled, "folder": folder, "limit": limit, "entries": entries, "bytes": bytes });
             format!("{object:#}")
         }
         Action::Show => {
-            let state = if enabled && folder.is_some() { "on" } else { "off" };
-            format!("cache   {state}\nfolder  {place}\nholds   {contents}\nlimit   {}", size(limit))
+            let state = if enabled && folder.is_some() {
+                "on"
+            } else {
+                "off"
+            };
+            format!(
+                "cache   {state}\nfolder  {place}\nholds   {contents}\nlimit   {}",
+                size(limit)
+            )
         }
         Action::Clear => format!("folder   {place}\nremoved  {contents}"),
     })

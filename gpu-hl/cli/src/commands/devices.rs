@@ -22,7 +22,11 @@ struct Survey {
 
 pub(crate) fn run(args: &Args) -> Result<()> {
     let survey = Survey::take();
-    super::print(&if args.json { format!("{:#}", survey.json()) } else { survey.text() })
+    super::print(&if args.json {
+        format!("{:#}", survey.json())
+    } else {
+        survey.text()
+    })
 }
 
 impl Survey {
@@ -30,17 +34,24 @@ impl Survey {
         let (mut found, mut absent) = (Vec::new(), Vec::new());
         for &backend in Backend::ALL {
             match backend.devices() {
-                Ok(devices) => found.extend(devices.iter().map(|info| (info.clone(), Device::open(&info.selector)))),
+                Ok(devices) => found.extend(
+                    devices
+                        .iter()
+                        .map(|info| (info.clone(), Device::open(&info.selector))),
+                ),
                 Err(error) => absent.push((backend, error)),
             }
         }
-        Self { found, absent, default: Device::best() }
+        Self {
+            found,
+            absent,
+            default: Device::best(),
+        }
     }
 
     fn json(&self) -> Value {
         let devices = self.found.iter().map(|(info, opened)| object(info, opened));
-        let absent =
-            |(backend, error): &(Backend, Error)| json!({ "backend": backend.to_string(), "reason": reason(error) });
+        let absent = |(backend, error): &(Backend, Error)| json!({ "backend": backend.to_string(), "reason": reason(error) });
         json!({
             "devices": devices.collect::<Value>(),
             "absent": self.absent.iter().map(absent).collect::<Value>(),
@@ -50,14 +61,21 @@ impl Survey {
     }
 
     fn text(&self) -> String {
-        let devices = self.found.iter().map(|(info, opened)| entry(&info.selector, &describe(info, opened)));
-        let absent =
-            |(backend, error): &(Backend, Error)| entry(&backend.to_string(), &format!("absent: {}", reason(error)));
+        let devices = self
+            .found
+            .iter()
+            .map(|(info, opened)| entry(&info.selector, &describe(info, opened)));
+        let absent = |(backend, error): &(Backend, Error)| {
+            entry(&backend.to_string(), &format!("absent: {}", reason(error)))
+        };
         let default = match &self.default {
             Ok(device) => device.info().selector.clone(),
             Err(error) => format!("none: {error}"),
         };
-        devices.chain(self.absent.iter().map(absent)).chain([entry("default", &default)]).collect()
+        devices
+            .chain(self.absent.iter().map(absent))
+            .chain([entry("default", &default)])
+            .collect()
     }
 }
 
@@ -108,7 +126,8 @@ fn describe(info: &DeviceInfo, opened: &gpu_hl::Result<Device>) -> String {
         line([Some(info.name.clone()), info.board_name.clone()]),
         line([
             Some(format!("{}, {}", kind(info), info.vendor)),
-            info.compute_capability.map(|version| format!("compute capability {version}")),
+            info.compute_capability
+                .map(|version| format!("compute capability {version}")),
             info.pci.map(|pci| format!("PCI {pci}")),
         ]),
         format!("platform: {}, {}", info.platform.name, info.version),
@@ -119,21 +138,38 @@ fn describe(info: &DeviceInfo, opened: &gpu_hl::Result<Device>) -> String {
         line([
             Some(format!("compute units: {}", info.compute_units)),
             info.core_clock_mhz.map(|clock| format!("{clock} MHz")),
-            Some(format!("{} floats", if info.exact_floats { "exact" } else { "inexact" })),
+            Some(format!(
+                "{} floats",
+                if info.exact_floats {
+                    "exact"
+                } else {
+                    "inexact"
+                }
+            )),
         ]),
         line([
             Some(format!("memory: {}", size(info.total_memory))),
-            device.and_then(|device| device.free_memory().ok()).map(|free| format!("{} free", size(free))),
+            device
+                .and_then(|device| device.free_memory().ok())
+                .map(|free| format!("{} free", size(free))),
             Some(format!("largest buffer {}", size(info.max_allocation))),
             info.memory_clock_mhz.map(|clock| format!("{clock} MHz")),
             info.memory_bus_bits.map(|bits| format!("{bits} bits")),
-            info.peak_bandwidth().map(|bytes| format!("{} GB/s", bytes / 1_000_000_000)),
+            info.peak_bandwidth()
+                .map(|bytes| format!("{} GB/s", bytes / 1_000_000_000)),
         ]),
     ];
     match opened {
         Ok(device) => {
-            let (lanes, width, shared) = (device.max_group_size(), device.subgroup_width(), device.max_shared_bytes());
-            lines.push(format!("groups: up to {lanes} lanes, {} shared, subgroups of {width}", size(shared.into())));
+            let (lanes, width, shared) = (
+                device.max_group_size(),
+                device.subgroup_width(),
+                device.max_shared_bytes(),
+            );
+            lines.push(format!(
+                "groups: up to {lanes} lanes, {} shared, subgroups of {width}",
+                size(shared.into())
+            ));
             lines.push(list("features", &features(device)));
         }
         Err(error) => lines.push(format!("unusable: {}", reason(error))),
@@ -152,18 +188,29 @@ fn list(label: &str, words: &[String]) -> String {
     const WIDTH: usize = 100;
     words.iter().fold(format!("{label}:"), |text, word| {
         let column = text.lines().next_back().map_or(0, str::len);
-        text + if column + word.len() < WIDTH { " " } else { "\n  " } + word
+        text + if column + word.len() < WIDTH {
+            " "
+        } else {
+            "\n  "
+        } + word
     })
 }
 
 fn features(device: &Device) -> Vec<String> {
-    Feature::PLAIN.iter().filter(|&&feature| device.supports(feature)).map(|feature| format!("{feature:?}")).collect()
+    Feature::PLAIN
+        .iter()
+        .filter(|&&feature| device.supports(feature))
+        .map(|feature| format!("{feature:?}"))
+        .collect()
 }
 
 /// `text`, indented, with `label` in the margin.
 fn entry(label: &str, text: &str) -> String {
     let labels = std::iter::once(label).chain(std::iter::repeat(""));
-    labels.zip(text.lines()).map(|(label, line)| format!("{label:<9} {line}\n")).collect()
+    labels
+        .zip(text.lines())
+        .map(|(label, line)| format!("{label:<9} {line}\n"))
+        .collect()
 }
 
 /// The cause alone, for where its subject is already named.

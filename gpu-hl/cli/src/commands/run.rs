@@ -14,8 +14,10 @@ use crate::snippet::{self, INPUTS, OUTPUT};
 use crate::{files, interrupt};
 
 #[derive(clap::Args)]
-#[command(override_usage = "gpu-hl run [OPTIONS] <SNIPPET> <A.npy> [B.npy] -o <C.npy>\n       \
-                            gpu-hl run [OPTIONS] -f <FILE> <A.npy> [B.npy] -o <C.npy>")]
+#[command(
+    override_usage = "gpu-hl run [OPTIONS] <SNIPPET> <A.npy> [B.npy] -o <C.npy>\n       \
+                            gpu-hl run [OPTIONS] -f <FILE> <A.npy> [B.npy] -o <C.npy>"
+)]
 pub(crate) struct Args {
     /// The snippet, unless -f gives it; then the file for `a`, and perhaps one for `b`. `-` is standard input.
     #[arg(value_name = "SNIPPET A.npy B.npy")]
@@ -48,21 +50,51 @@ pub(crate) fn run(args: &Args) -> Result<()> {
     let text = args.options.text(inline)?;
     let snippet = args.snippet(&text, inline, paths.len())?;
     let unwritable = || format!("cannot write `{}`", args.output.display());
-    args.dtype.map(npy::check_type).transpose().with_context(unwritable)?;
+    args.dtype
+        .map(npy::check_type)
+        .transpose()
+        .with_context(unwritable)?;
     if let Some(file) = &args.options.file {
         let is_replaced = !files::is_standard(&args.output) && files::is_same(file, &args.output);
-        ensure!(!is_replaced, "{}: it is the snippet's own file", unwritable());
+        ensure!(
+            !is_replaced,
+            "{}: it is the snippet's own file",
+            unwritable()
+        );
     }
     interrupt::install()?;
     let output = Output::prepare(&args.output).with_context(unwritable)?;
-    let used: Vec<_> = paths.iter().copied().chain([&*args.output]).chain(args.options.file.as_deref()).collect();
-    args.spare_unread_inputs(&text, &paths, &output).with_context(unwritable)?;
-    let inputs = paths.into_iter().map(|path| Input::check(path, &output)).collect::<Result<Vec<_>>>()?;
-    let profile = args.profile.as_deref().map(|path| Profile::begin(path, &used)).transpose()?;
+    let used: Vec<_> = paths
+        .iter()
+        .copied()
+        .chain([&*args.output])
+        .chain(args.options.file.as_deref())
+        .collect();
+    args.spare_unread_inputs(&text, &paths, &output)
+        .with_context(unwritable)?;
+    let inputs = paths
+        .into_iter()
+        .map(|path| Input::check(path, &output))
+        .collect::<Result<Vec<_>>>()?;
+    let profile = args
+        .profile
+        .as_deref()
+        .map(|path| Profile::begin(path, &used))
+        .transpose()?;
 
-    let stream = args.device.as_deref().map_or_else(Device::best, Device::open)?.stream()?;
-    let arrays = inputs.into_iter().map(|input| input.upload(&stream)).collect::<Result<Vec<_>>>()?;
-    let mut call = INPUTS.iter().zip(&arrays).fold(snippet.call(), |call, (name, array)| call.with(name, array));
+    let stream = args
+        .device
+        .as_deref()
+        .map_or_else(Device::best, Device::open)?
+        .stream()?;
+    let arrays = inputs
+        .into_iter()
+        .map(|input| input.upload(&stream))
+        .collect::<Result<Vec<_>>>()?;
+    let mut call = INPUTS
+        .iter()
+        .zip(&arrays)
+        .fold(snippet.call(), |call, (name, array)| call.with(name, array));
     if let Some(dtype) = args.dtype {
         call = call.dtype(OUTPUT, dtype);
     }
@@ -80,37 +112,59 @@ impl Args {
     /// The snippet, if it is on the command line, and the inputs.
     fn split(&self) -> Result<(Option<&OsStr>, Vec<&Path>), Misuse> {
         let mut operands = self.operands.iter().map(OsString::as_os_str);
-        let inline = if self.options.file.is_some() { None } else { operands.next() };
+        let inline = if self.options.file.is_some() {
+            None
+        } else {
+            operands.next()
+        };
         let paths: Vec<_> = operands.map(Path::new).collect();
         match (paths.len(), &self.options.file) {
             (1, None) if inline.is_some_and(is_array_file) => {
                 Err(Misuse("the snippet is missing before the input files"))
             }
-            (2, Some(_)) if is_snippet(paths[0]) => {
-                Err(Misuse("-f takes the snippet's place, so give only one of them"))
-            }
+            (2, Some(_)) if is_snippet(paths[0]) => Err(Misuse(
+                "-f takes the snippet's place, so give only one of them",
+            )),
             (1 | 2, _) => Ok((inline, paths)),
             (0, None) => Err(Misuse("a snippet and an input file are needed")),
             (0, Some(_)) => Err(Misuse("an input file is needed")),
-            (_, None) => Err(Misuse("there can be at most two input files; is the snippet in quotes?")),
-            (_, Some(_)) => Err(Misuse("there can be at most two input files, and -f takes the snippet's place")),
+            (_, None) => Err(Misuse(
+                "there can be at most two input files; is the snippet in quotes?",
+            )),
+            (_, Some(_)) => Err(Misuse(
+                "there can be at most two input files, and -f takes the snippet's place",
+            )),
         }
     }
 
     /// Fails if the output would replace an input, or what may feed one, with nothing that comes from it.
     fn spare_unread_inputs(&self, text: &str, paths: &[&Path], output: &Output) -> Result<()> {
-        let replaced = Vec::from_iter((0..paths.len()).filter(|&input| output.replaces(paths[input]).is_some()));
+        let replaced = Vec::from_iter(
+            (0..paths.len()).filter(|&input| output.replaces(paths[input]).is_some()),
+        );
         if let Some(&first) = replaced.first() {
-            let is_read = replaced.iter().any(|&input| self.options.reads(text, paths.len(), input));
+            let is_read = replaced
+                .iter()
+                .any(|&input| self.options.reads(text, paths.len(), input));
             let name = INPUTS[first];
-            ensure!(is_read, "it is the input `{name}`, which the snippet never reads; `{OUTPUT}` starts as zeros");
+            ensure!(
+                is_read,
+                "it is the input `{name}`, which the snippet never reads; `{OUTPUT}` starts as zeros"
+            );
         }
         // Nobody can tell where a pipe comes from, so it may be the output's own file.
-        let old_bytes = output.replaces(&self.output).filter(|_| paths.iter().any(|path| npy::is_pipe(path)));
+        let old_bytes = output
+            .replaces(&self.output)
+            .filter(|_| paths.iter().any(|path| npy::is_pipe(path)));
         if let Some(old_bytes) = old_bytes {
-            let array_bytes = Reader::open(&self.output).and_then(|reader| reader.array_bytes()).unwrap_or(old_bytes);
+            let array_bytes = Reader::open(&self.output)
+                .and_then(|reader| reader.array_bytes())
+                .unwrap_or(old_bytes);
             let rest = old_bytes.saturating_sub(array_bytes);
-            ensure!(rest == 0, "it holds {rest} bytes besides the array, and may feed the input; name another output");
+            ensure!(
+                rest == 0,
+                "it holds {rest} bytes besides the array, and may feed the input; name another output"
+            );
         }
         Ok(())
     }
@@ -147,7 +201,11 @@ struct Input<'a> {
 
 impl<'a> Input<'a> {
     fn check(path: &'a Path, output: &Output) -> Result<Self> {
-        let mut input = Self { path, reader: None, replaced_bytes: output.replaces(path) };
+        let mut input = Self {
+            path,
+            reader: None,
+            replaced_bytes: output.replaces(path),
+        };
         if !npy::is_pipe(path) {
             input.reader = Some(input.open()?);
         }
@@ -157,7 +215,9 @@ impl<'a> Input<'a> {
     /// Reads the header, and fails if the output would replace more than the array that it describes.
     fn open(&self) -> Result<Reader> {
         let reader = Reader::open(self.path).with_context(|| unreadable(self.path))?;
-        let array_bytes = reader.array_bytes().with_context(|| unreadable(self.path))?;
+        let array_bytes = reader
+            .array_bytes()
+            .with_context(|| unreadable(self.path))?;
         let unread = self.replaced_bytes.unwrap_or(0).saturating_sub(array_bytes);
         ensure!(
             unread == 0,

@@ -42,29 +42,51 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: &Args) -> Result<()> {
-    let path =
-        args.output.clone().or_else(TuningFile::path).context("there is no tuning file; name one with --output")?;
+    let path = args
+        .output
+        .clone()
+        .or_else(TuningFile::path)
+        .context("there is no tuning file; name one with --output")?;
     let mut file = stored(&path)?;
     interrupt::install()?;
     if !args.merge.is_empty() {
-        args.merge.iter().try_for_each(|other| TuningFile::read(other).map(|other| file.merge(&other)))?;
+        args.merge
+            .iter()
+            .try_for_each(|other| TuningFile::read(other).map(|other| file.merge(&other)))?;
         interrupt::deferred(|| file.write(&path))?;
         return super::print(&format!("stored in {}", path.display()));
     }
 
     let is_wanted = |family: &&Family| {
-        args.filters.is_empty() || args.filters.iter().any(|filter| format!("{}$", family.name).contains(filter))
+        args.filters.is_empty()
+            || args
+                .filters
+                .iter()
+                .any(|filter| format!("{}$", family.name).contains(filter))
     };
     let families = Vec::from_iter(FAMILIES.iter().filter(is_wanted));
     let names = || Vec::from_iter(FAMILIES.iter().map(|family| family.name)).join(", ");
-    ensure!(!families.is_empty(), "no family matches; there are {}", names());
-    let device = args.device.as_deref().map_or_else(Device::best, Device::open)?;
+    ensure!(
+        !families.is_empty(),
+        "no family matches; there are {}",
+        names()
+    );
+    let device = args
+        .device
+        .as_deref()
+        .map_or_else(Device::best, Device::open)?;
     // A file that cannot be written shows before the search.
     interrupt::deferred(|| file.write(&path))?;
 
     let style = ProgressStyle::with_template("{prefix:18} {wide_bar} {elapsed:>4} {msg}")?;
     let bar = ProgressBar::new(families.len() as u64 * Search::STEPS).with_style(style);
-    let search = Search::new(&device, args.log2_items, Duration::from_secs(args.seconds.into()), args.verbose, &bar)?;
+    let search = Search::new(
+        &device,
+        args.log2_items,
+        Duration::from_secs(args.seconds.into()),
+        args.verbose,
+        &bar,
+    )?;
     for family in families {
         let found = search.run(family, file.get(device.info()))?;
         // Another process may have added to it meanwhile.
@@ -74,14 +96,19 @@ pub(crate) fn run(args: &Args) -> Result<()> {
         bar.suspend(|| super::print(&format!("{:18} {found}", family.name)))?;
     }
     bar.finish_and_clear();
-    super::print(&format!("stored in {} for {}", path.display(), device.info().name))
+    super::print(&format!(
+        "stored in {} for {}",
+        path.display(),
+        device.info().name
+    ))
 }
 
 /// A file that is damaged or newer is never overwritten.
 fn stored(path: &Path) -> Result<TuningFile> {
     match path.try_exists() {
         Ok(false) => Ok(TuningFile::default()),
-        _ => TuningFile::read(path)
-            .context("programs ignore this tuning file; move it away, or name another with --output"),
+        _ => TuningFile::read(path).context(
+            "programs ignore this tuning file; move it away, or name another with --output",
+        ),
     }
 }

@@ -23,8 +23,16 @@ const CODES: [(&str, DType); 13] = [
 ];
 
 /// As in NumPy, C's `long` and a pointer have the size that they have on the machine that reads the file.
-const LONG: [&str; 2] = if size_of::<c_long>() == 8 { ["i8", "u8"] } else { ["i4", "u4"] };
-const POINTER: [&str; 2] = if size_of::<usize>() == 8 { ["i8", "u8"] } else { ["i4", "u4"] };
+const LONG: [&str; 2] = if size_of::<c_long>() == 8 {
+    ["i8", "u8"]
+} else {
+    ["i4", "u4"]
+};
+const POINTER: [&str; 2] = if size_of::<usize>() == 8 {
+    ["i8", "u8"]
+} else {
+    ["i4", "u4"]
+};
 
 /// The code for one of the other names that `numpy.load` takes for a type. A code stays as it is.
 fn code_of(name: &str) -> &str {
@@ -55,8 +63,16 @@ fn code_of(name: &str) -> &str {
 }
 
 /// The marks of this machine's byte order and of the other.
-const NATIVE: char = if cfg!(target_endian = "little") { '<' } else { '>' };
-const FOREIGN: char = if cfg!(target_endian = "little") { '>' } else { '<' };
+const NATIVE: char = if cfg!(target_endian = "little") {
+    '<'
+} else {
+    '>'
+};
+const FOREIGN: char = if cfg!(target_endian = "little") {
+    '>'
+} else {
+    '<'
+};
 
 #[derive(Clone, Copy)]
 pub(super) struct Element {
@@ -66,12 +82,22 @@ pub(super) struct Element {
 }
 
 impl Element {
-    const BOOL: Self = Self { dtype: DType::U8, code: "b1", swapped: false };
+    const BOOL: Self = Self {
+        dtype: DType::U8,
+        code: "b1",
+        swapped: false,
+    };
 
     pub(super) fn native(dtype: DType) -> Result<Self> {
         match CODES.iter().find(|(_, known)| *known == dtype) {
-            Some(&(code, _)) => Ok(Self { dtype, code, swapped: false }),
-            None => bail!("the .npy format has no {dtype}; ask for another --dtype, such as float32"),
+            Some(&(code, _)) => Ok(Self {
+                dtype,
+                code,
+                swapped: false,
+            }),
+            None => {
+                bail!("the .npy format has no {dtype}; ask for another --dtype, such as float32")
+            }
         }
     }
 
@@ -79,7 +105,11 @@ impl Element {
         ensure!(descr.len() <= 32, "its type is unknown");
         let code = code_of(descr.strip_prefix(['<', '>', '=', '|']).unwrap_or(descr));
         if let Some(&(code, dtype)) = CODES.iter().find(|(known, _)| *known == code) {
-            return Ok(Self { dtype, code, swapped: descr.starts_with(FOREIGN) });
+            return Ok(Self {
+                dtype,
+                code,
+                swapped: descr.starts_with(FOREIGN),
+            });
         }
         let held = match code.as_bytes() {
             b"b1" => return Ok(Self::BOOL),
@@ -91,7 +121,10 @@ impl Element {
             [b'V', ..] => "raw bytes",
             _ => bail!("its type `{}` is unknown", descr.escape_debug()),
         };
-        bail!("it holds {held} (`{}`), which a snippet cannot compute with", descr.escape_debug())
+        bail!(
+            "it holds {held} (`{}`), which a snippet cannot compute with",
+            descr.escape_debug()
+        )
     }
 
     /// Turns whole elements as they are stored into those of `dtype` on this machine.
@@ -99,7 +132,9 @@ impl Element {
         // The parts of a complex number are swapped each by itself.
         match self.dtype.real().size() {
             // NumPy takes any byte but 0 as true.
-            1 if self.code == Self::BOOL.code => bytes.iter_mut().for_each(|byte| *byte = u8::from(*byte != 0)),
+            1 if self.code == Self::BOOL.code => bytes
+                .iter_mut()
+                .for_each(|byte| *byte = u8::from(*byte != 0)),
             2 if self.swapped => map_words(bytes, |word| u16::from_be_bytes(word).to_le_bytes()),
             4 if self.swapped => map_words(bytes, |word| u32::from_be_bytes(word).to_le_bytes()),
             8 if self.swapped => map_words(bytes, |word| u64::from_be_bytes(word).to_le_bytes()),
@@ -109,7 +144,11 @@ impl Element {
 }
 
 fn map_words<const N: usize>(bytes: &mut [u8], map: impl Fn([u8; N]) -> [u8; N]) {
-    bytes.as_chunks_mut().0.iter_mut().for_each(|word| *word = map(*word));
+    bytes
+        .as_chunks_mut()
+        .0
+        .iter_mut()
+        .for_each(|word| *word = map(*word));
 }
 
 /// Shows the `descr`.

@@ -27,7 +27,10 @@ impl Header {
     pub(super) fn read(from: &mut impl Read) -> Result<(Self, u64)> {
         let magic = read_up_to(from, MAGIC.len())?;
         ensure!(!magic.is_empty(), "it is empty");
-        ensure!(!magic.starts_with(b"PK"), "it is a zip archive such as .npz; save one array with `numpy.save`");
+        ensure!(
+            !magic.starts_with(b"PK"),
+            "it is a zip archive such as .npz; save one array with `numpy.save`"
+        );
         ensure!(MAGIC.starts_with(&magic), "it is not a .npy file");
 
         let mut next = |count: usize| {
@@ -39,12 +42,24 @@ impl Header {
         let length_bytes = match version[..] {
             [1, 0] => 2,
             [2 | 3, 0] => 4,
-            _ => bail!("it has version {}.{} of the format; 1.0, 2.0 and 3.0 are known", version[0], version[1]),
+            _ => bail!(
+                "it has version {}.{} of the format; 1.0, 2.0 and 3.0 are known",
+                version[0],
+                version[1]
+            ),
         };
-        let length = next(length_bytes)?.iter().rfold(0, |length, &byte| length << 8 | usize::from(byte));
-        ensure!(length <= MAX_TEXT_BYTES, "its header claims {length} bytes, and the limit is {MAX_TEXT_BYTES}");
+        let length = next(length_bytes)?
+            .iter()
+            .rfold(0, |length, &byte| length << 8 | usize::from(byte));
+        ensure!(
+            length <= MAX_TEXT_BYTES,
+            "its header claims {length} bytes, and the limit is {MAX_TEXT_BYTES}"
+        );
         let header = Self::parse(&String::from_utf8_lossy(&next(length)?))?;
-        Ok((header, (MAGIC.len() + version.len() + length_bytes + length) as u64))
+        Ok((
+            header,
+            (MAGIC.len() + version.len() + length_bytes + length) as u64,
+        ))
     }
 
     fn parse(text: &str) -> Result<Self> {
@@ -54,7 +69,9 @@ impl Header {
             let key = cursor.string()?;
             cursor.expect(":")?;
             match key {
-                "descr" if cursor.eat("[") => bail!("it holds a structured type; save each field as its own array"),
+                "descr" if cursor.eat("[") => {
+                    bail!("it holds a structured type; save each field as its own array")
+                }
                 "descr" => element = Some(Element::parse(cursor.string()?)?),
                 "fortran_order" => fortran = Some(cursor.boolean()?),
                 "shape" => shape = Some(cursor.list("(", ")", Cursor::size)?),
@@ -67,29 +84,64 @@ impl Header {
         let element = element.context("its header has no `descr`")?;
         let fortran = fortran.context("its header has no `fortran_order`")?;
         let shape = shape.context("its header has no `shape`")?;
-        ensure!(shape.len() <= MAX_RANK, "it has {} axes, and the limit is {MAX_RANK}", shape.len());
-        Ok(Self { element, order: if fortran { Order::ColumnMajor } else { Order::RowMajor }, shape })
+        ensure!(
+            shape.len() <= MAX_RANK,
+            "it has {} axes, and the limit is {MAX_RANK}",
+            shape.len()
+        );
+        Ok(Self {
+            element,
+            order: if fortran {
+                Order::ColumnMajor
+            } else {
+                Order::RowMajor
+            },
+            shape,
+        })
     }
 
     pub(super) fn data_bytes(&self) -> Result<usize> {
-        let product = self.shape.iter().try_fold(self.element.dtype.size(), |bytes, &extent| bytes.checked_mul(extent));
-        let bytes = if self.shape.contains(&0) { Some(0) } else { product };
+        let product = self
+            .shape
+            .iter()
+            .try_fold(self.element.dtype.size(), |bytes, &extent| {
+                bytes.checked_mul(extent)
+            });
+        let bytes = if self.shape.contains(&0) {
+            Some(0)
+        } else {
+            product
+        };
         bytes.with_context(|| format!("its shape {:?} is too large to address", self.shape))
     }
 
     /// The header in version 1.0, which every reader knows.
     pub(super) fn to_bytes(&self) -> Result<Vec<u8>> {
         // Where both orders are the same, NumPy says row-major, and some other readers take nothing else.
-        let order_matters = self.shape.iter().filter(|&&extent| extent > 1).count() > 1 && !self.shape.contains(&0);
-        let fortran = if self.order == Order::ColumnMajor && order_matters { "True" } else { "False" };
+        let order_matters =
+            self.shape.iter().filter(|&&extent| extent > 1).count() > 1 && !self.shape.contains(&0);
+        let fortran = if self.order == Order::ColumnMajor && order_matters {
+            "True"
+        } else {
+            "False"
+        };
         let extents: Vec<_> = self.shape.iter().map(usize::to_string).collect();
         let shape = extents.join(", ") + if extents.len() == 1 { "," } else { "" };
-        let text = format!("{{'descr': '{}', 'fortran_order': {fortran}, 'shape': ({shape}), }}", self.element);
+        let text = format!(
+            "{{'descr': '{}', 'fortran_order': {fortran}, 'shape': ({shape}), }}",
+            self.element
+        );
 
         let start = MAGIC.len() + 4;
         let length = (start + text.len() + 1).next_multiple_of(ALIGNMENT) - start;
         let padded = format!("{text:<0$}\n", length - 1);
-        Ok([MAGIC, &[1, 0], &u16::try_from(length)?.to_le_bytes(), padded.as_bytes()].concat())
+        Ok([
+            MAGIC,
+            &[1, 0],
+            &u16::try_from(length)?.to_le_bytes(),
+            padded.as_bytes(),
+        ]
+        .concat())
     }
 }
 

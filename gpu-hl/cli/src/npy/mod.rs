@@ -23,7 +23,10 @@ const PIECE_BYTES: usize = 1 << 20;
 
 /// Whether opening or reading `path` may wait for another process.
 pub(crate) fn is_pipe(path: &Path) -> bool {
-    files::is_standard(path) || path.metadata().is_ok_and(|found| !found.is_file() && !found.is_dir())
+    files::is_standard(path)
+        || path
+            .metadata()
+            .is_ok_and(|found| !found.is_file() && !found.is_dir())
 }
 
 /// Whether the file begins as a `.npy` file does.
@@ -47,7 +50,11 @@ impl Reader {
     pub(crate) fn open(path: &Path) -> Result<Self> {
         if files::is_standard(path) {
             let (header, header_bytes) = Header::read(&mut io::stdin())?;
-            return Ok(Self { header, header_bytes, data: Box::new(io::stdin()) });
+            return Ok(Self {
+                header,
+                header_bytes,
+                data: Box::new(io::stdin()),
+            });
         }
         let mut file = File::open(path)?;
         let (header, header_bytes) = Header::read(&mut file)?;
@@ -55,22 +62,38 @@ impl Reader {
         if found.is_file() {
             check_whole(&header, found.len().saturating_sub(header_bytes))?;
         }
-        Ok(Self { header, header_bytes, data: Box::new(file) })
+        Ok(Self {
+            header,
+            header_bytes,
+            data: Box::new(file),
+        })
     }
 
     /// How many bytes of the file the array takes, with its header.
     pub(crate) fn array_bytes(&self) -> Result<u64> {
-        Ok(self.header_bytes.saturating_add(self.header.data_bytes()? as u64))
+        Ok(self
+            .header_bytes
+            .saturating_add(self.header.data_bytes()? as u64))
     }
 
     /// Reads the array, and like NumPy leaves whatever follows it.
     pub(crate) fn upload(mut self, stream: &Stream) -> Result<AnyArray> {
-        let Header { element, order, ref shape } = self.header;
+        let Header {
+            element,
+            order,
+            ref shape,
+        } = self.header;
         let mut bytes = stream.zeros::<u8>(self.header.data_bytes()?)?;
         let mut piece = Vec::with_capacity(PIECE_BYTES);
         for range in pieces(bytes.len()) {
             piece.clear();
-            if self.data.by_ref().take(range.len() as u64).read_to_end(&mut piece)? < range.len() {
+            if self
+                .data
+                .by_ref()
+                .take(range.len() as u64)
+                .read_to_end(&mut piece)?
+                < range.len()
+            {
                 check_whole(&self.header, (range.start + piece.len()) as u64)?;
             }
             element.make_native(&mut piece);
@@ -81,7 +104,11 @@ impl Reader {
 }
 
 pub(crate) fn write(stream: &Stream, array: &AnyArray, to: &mut dyn Write) -> Result<()> {
-    let header = Header { element: Element::native(array.dtype())?, order: array.order(), shape: array.shape().into() };
+    let header = Header {
+        element: Element::native(array.dtype())?,
+        order: array.order(),
+        shape: array.shape().into(),
+    };
     to.write_all(&header.to_bytes()?)?;
     let (bytes, mut piece) = (array.bytes(), Vec::new());
     for range in pieces(bytes.len()) {
@@ -94,7 +121,9 @@ pub(crate) fn write(stream: &Stream, array: &AnyArray, to: &mut dyn Write) -> Re
 }
 
 fn pieces(bytes: usize) -> impl Iterator<Item = std::ops::Range<usize>> {
-    (0..bytes).step_by(PIECE_BYTES).map(move |start| start..start + PIECE_BYTES.min(bytes - start))
+    (0..bytes)
+        .step_by(PIECE_BYTES)
+        .map(move |start| start..start + PIECE_BYTES.min(bytes - start))
 }
 
 fn check_whole(header: &Header, present: u64) -> Result<()> {

@@ -29,11 +29,19 @@ pub(super) enum Lengths {
 
 impl Job {
     const fn new(run: fn(&mut Work<'_>) -> Result<()>) -> Self {
-        Self { log2_items: 28, lengths: Lengths::None, sorts: false, run }
+        Self {
+            log2_items: 28,
+            lengths: Lengths::None,
+            sorts: false,
+            run,
+        }
     }
 
     const fn sort(run: fn(&mut Work<'_>) -> Result<()>) -> Self {
-        Self { sorts: true, ..Self::new(run) }
+        Self {
+            sorts: true,
+            ..Self::new(run)
+        }
     }
 
     const fn of(self, log2_items: u32) -> Self {
@@ -41,64 +49,188 @@ impl Job {
     }
 
     const fn within(self, lengths: Lengths) -> Self {
-        Self { lengths, ..self.of(26) }
+        Self {
+            lengths,
+            ..self.of(26)
+        }
     }
 }
 
-const SUM: Job = Job::new(|w| w.stream.copy(&w.stream.sum(w.coins)?, &mut w.first.slice_mut(..1)?));
-const ARGMAX: Job = Job::new(|w| w.stream.copy(&w.stream.argmax(w.random)?.position(), &mut w.wide.slice_mut(..1)?));
+const SUM: Job = Job::new(|w| {
+    w.stream
+        .copy(&w.stream.sum(w.coins)?, &mut w.first.slice_mut(..1)?)
+});
+const ARGMAX: Job = Job::new(|w| {
+    w.stream.copy(
+        &w.stream.argmax(w.random)?.position(),
+        &mut w.wide.slice_mut(..1)?,
+    )
+});
 const SCAN: Job = Job::new(|w| w.stream.exclusive_sum(w.coins, &mut w.first));
-const SELECT: Job = Job::new(|w| w.stream.select(w.random, op!(|x: u32| x & 1 == 1), &mut w.first).map(drop));
+const SELECT: Job = Job::new(|w| {
+    w.stream
+        .select(w.random, op!(|x: u32| x & 1 == 1), &mut w.first)
+        .map(drop)
+});
 const BY_KEY: Job = Job::new(|w| {
-    w.stream.reduce_by_key(w.runs, w.random, op!(|x: u32, y: u32| x + y), &mut w.first, &mut w.second).map(drop)
+    w.stream
+        .reduce_by_key(
+            w.runs,
+            w.random,
+            op!(|x: u32, y: u32| x + y),
+            &mut w.first,
+            &mut w.second,
+        )
+        .map(drop)
 });
-const RUNS: Job = Job::new(|w| w.stream.run_length_encode(w.runs, &mut w.first, &mut w.wide).map(drop));
+const RUNS: Job = Job::new(|w| {
+    w.stream
+        .run_length_encode(w.runs, &mut w.first, &mut w.wide)
+        .map(drop)
+});
 const SHORT_BY_KEY: Job = Job::new(|w| {
-    w.stream.reduce_by_key(w.coins, w.random, op!(|x: u32, y: u32| x + y), &mut w.first, &mut w.second).map(drop)
+    w.stream
+        .reduce_by_key(
+            w.coins,
+            w.random,
+            op!(|x: u32, y: u32| x + y),
+            &mut w.first,
+            &mut w.second,
+        )
+        .map(drop)
 });
-const SHORT_RUNS: Job = Job::new(|w| w.stream.run_length_encode(w.coins, &mut w.first, &mut w.wide).map(drop));
+const SHORT_RUNS: Job = Job::new(|w| {
+    w.stream
+        .run_length_encode(w.coins, &mut w.first, &mut w.wide)
+        .map(drop)
+});
 const SORT: Job = Job::sort(|w| w.stream.sort(&mut w.first));
 const PAIRS: Job = Job::sort(|w| w.stream.sort_pairs(&mut w.first, &mut w.second));
 const SORT_WIDE: Job = Job::sort(|w| w.stream.sort(&mut w.wide));
 const SORT_BY: Job = Job::sort(|w| w.stream.sort_by(&mut w.first, op!(|x: u32, y: u32| x < y)));
-const SORT_SEGMENTS: Job = Job::sort(|w| w.stream.sort_segments(&mut w.first, Segments::offsets(&w.offsets)));
+const SORT_SEGMENTS: Job = Job::sort(|w| {
+    w.stream
+        .sort_segments(&mut w.first, Segments::offsets(&w.offsets))
+});
 const MERGE: Job = Job::new(|w| w.stream.merge(w.rising[0], w.rising[1], &mut w.first));
 const SUM_SEGMENTS: Job = Job::new(|w| {
-    w.stream.reduce_segments(w.random, Segments::offsets(&w.offsets), 0, op!(|x: u32, y: u32| x + y), &mut w.first)
+    w.stream.reduce_segments(
+        w.random,
+        Segments::offsets(&w.offsets),
+        0,
+        op!(|x: u32, y: u32| x + y),
+        &mut w.first,
+    )
 });
 
-const HISTOGRAM: Job =
-    Job::new(|w| w.stream.histogram(w.bytes, Bins::even(256, 0, 256), &mut w.first.slice_mut(..256)?));
+const HISTOGRAM: Job = Job::new(|w| {
+    w.stream.histogram(
+        w.bytes,
+        Bins::even(256, 0, 256),
+        &mut w.first.slice_mut(..256)?,
+    )
+});
 const COLUMNS: Job = Job::new(|w| {
     let columns = 1 << (w.random.len().ilog2() / 2);
-    let (shape, add) = ([w.random.len() / columns, columns], op!(|x: u32, y: u32| x + y));
-    let sums = w.stream.reduce_shaped(w.random, &shape, Order::RowMajor, &[0], 0, add)?;
+    let (shape, add) = (
+        [w.random.len() / columns, columns],
+        op!(|x: u32, y: u32| x + y),
+    );
+    let sums = w
+        .stream
+        .reduce_shaped(w.random, &shape, Order::RowMajor, &[0], 0, add)?;
     w.stream.copy(&sums, &mut w.first.slice_mut(..columns)?)
 });
 /// The ranges change to the opposite order.
 const COPY: Job = Job::new(|w| {
     let len = w.random.len() as u32;
     let places = w.offsets.slice(1..)?.map(op!(|end: u32| len - end));
-    w.stream.copy_ranges(w.random, Segments::offsets(&w.offsets), places, &mut w.first)
+    w.stream.copy_ranges(
+        w.random,
+        Segments::offsets(&w.offsets),
+        places,
+        &mut w.first,
+    )
 });
 
 pub(crate) const FAMILIES: &[Family] = &[
-    Family { name: "reduce", jobs: &[SUM, ARGMAX] },
-    Family { name: "reduce_small", jobs: &[SUM.of(14), SUM.of(16), SUM.of(17), SUM.of(19), SUM.of(21), SUM.of(23)] },
-    Family { name: "scan", jobs: &[SCAN] },
-    Family { name: "scan_small", jobs: &[SCAN.of(16), SCAN.of(20), SCAN.of(22), SELECT.of(18), SELECT.of(23)] },
-    Family { name: "select", jobs: &[SELECT] },
-    Family { name: "reduce_by_key", jobs: &[BY_KEY, SHORT_BY_KEY.of(26)] },
-    Family { name: "run_length", jobs: &[RUNS, SHORT_RUNS.of(26)] },
-    Family { name: "histogram", jobs: &[HISTOGRAM] },
-    Family { name: "columns", jobs: &[COLUMNS] },
-    Family { name: "sort", jobs: &[SORT] },
-    Family { name: "sort_pairs", jobs: &[PAIRS] },
-    Family { name: "sort_wide", jobs: &[SORT_WIDE.of(27)] },
-    Family { name: "sort_small", jobs: &[SORT.of(16), SORT.of(18), SORT.of(20), SORT.of(21)] },
-    Family { name: "sort_tiny", jobs: &[SORT.of(8), SORT.of(10), SORT.of(11), SORT.of(12)] },
-    Family { name: "sort_by", jobs: &[SORT_BY.of(27)] },
-    Family { name: "merge", jobs: &[MERGE] },
+    Family {
+        name: "reduce",
+        jobs: &[SUM, ARGMAX],
+    },
+    Family {
+        name: "reduce_small",
+        jobs: &[
+            SUM.of(14),
+            SUM.of(16),
+            SUM.of(17),
+            SUM.of(19),
+            SUM.of(21),
+            SUM.of(23),
+        ],
+    },
+    Family {
+        name: "scan",
+        jobs: &[SCAN],
+    },
+    Family {
+        name: "scan_small",
+        jobs: &[
+            SCAN.of(16),
+            SCAN.of(20),
+            SCAN.of(22),
+            SELECT.of(18),
+            SELECT.of(23),
+        ],
+    },
+    Family {
+        name: "select",
+        jobs: &[SELECT],
+    },
+    Family {
+        name: "reduce_by_key",
+        jobs: &[BY_KEY, SHORT_BY_KEY.of(26)],
+    },
+    Family {
+        name: "run_length",
+        jobs: &[RUNS, SHORT_RUNS.of(26)],
+    },
+    Family {
+        name: "histogram",
+        jobs: &[HISTOGRAM],
+    },
+    Family {
+        name: "columns",
+        jobs: &[COLUMNS],
+    },
+    Family {
+        name: "sort",
+        jobs: &[SORT],
+    },
+    Family {
+        name: "sort_pairs",
+        jobs: &[PAIRS],
+    },
+    Family {
+        name: "sort_wide",
+        jobs: &[SORT_WIDE.of(27)],
+    },
+    Family {
+        name: "sort_small",
+        jobs: &[SORT.of(16), SORT.of(18), SORT.of(20), SORT.of(21)],
+    },
+    Family {
+        name: "sort_tiny",
+        jobs: &[SORT.of(8), SORT.of(10), SORT.of(11), SORT.of(12)],
+    },
+    Family {
+        name: "sort_by",
+        jobs: &[SORT_BY.of(27)],
+    },
+    Family {
+        name: "merge",
+        jobs: &[MERGE],
+    },
     Family {
         name: "sort_segments",
         jobs: &[
@@ -107,7 +239,10 @@ pub(crate) const FAMILIES: &[Family] = &[
             SORT_SEGMENTS.within(Lengths::Skewed),
         ],
     },
-    Family { name: "sort_long_segments", jobs: &[SORT_SEGMENTS.within(Lengths::Even(1 << 22))] },
+    Family {
+        name: "sort_long_segments",
+        jobs: &[SORT_SEGMENTS.within(Lengths::Even(1 << 22))],
+    },
     Family {
         name: "reduce_segments",
         jobs: &[
@@ -117,5 +252,8 @@ pub(crate) const FAMILIES: &[Family] = &[
             SUM_SEGMENTS.within(Lengths::Skewed),
         ],
     },
-    Family { name: "copy_ranges", jobs: &[COPY.within(Lengths::Skewed)] },
+    Family {
+        name: "copy_ranges",
+        jobs: &[COPY.within(Lengths::Skewed)],
+    },
 ];

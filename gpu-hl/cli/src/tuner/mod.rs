@@ -54,24 +54,48 @@ impl<'a> Search<'a> {
         is_verbose: bool,
         bar: &'a ProgressBar,
     ) -> Result<Self> {
-        let fitting = (device.info().total_memory / BYTES_PER_ITEM).max(1 << 10).ilog2();
-        let log2_items = log2_items.unwrap_or(fitting.min(if device.info().kind == DeviceKind::Gpu { 28 } else { 22 }));
-        Ok(Self { device, log2_items, inputs: Inputs::new(&device.stream()?, log2_items)?, time, is_verbose, bar })
+        let fitting = (device.info().total_memory / BYTES_PER_ITEM)
+            .max(1 << 10)
+            .ilog2();
+        let log2_items =
+            log2_items.unwrap_or(fitting.min(if device.info().kind == DeviceKind::Gpu {
+                28
+            } else {
+                22
+            }));
+        Ok(Self {
+            device,
+            log2_items,
+            inputs: Inputs::new(&device.stream()?, log2_items)?,
+            time,
+            is_verbose,
+            bar,
+        })
     }
 
     /// Begins with the device's tuning, overlaid with `stored`.
     pub(crate) fn run(&self, family: &Family, stored: Option<&Tuning>) -> Result<Found> {
-        let (began, position, stream) = (Instant::now(), self.bar.position(), self.device.stream()?);
+        let (began, position, stream) =
+            (Instant::now(), self.bar.position(), self.device.stream()?);
         self.bar.set_prefix(family.name);
         stored.inspect(|stored| stream.set_tuning(stored));
-        let own = Vec::from_iter(knobs().iter().filter(|knob| knob.name().split('.').next() == Some(family.name)));
+        let own = Vec::from_iter(
+            knobs()
+                .iter()
+                .filter(|knob| knob.name().split('.').next() == Some(family.name)),
+        );
         let (mut best, mut tried) = (Tuning::clone(&stream.tuning()), HashSet::new());
-        let measure = |tuning: &Tuning| self.inputs.measure(&stream, family, tuning, self.log2_items, true);
+        let measure = |tuning: &Tuning| {
+            self.inputs
+                .measure(&stream, family, tuning, self.log2_items, true)
+        };
         let first = measure(&best)?;
         let (mut least, mut waiting) = (first.time, neighbours(&best, &own));
         tried.insert(best.clone());
 
-        let at_once = std::thread::available_parallelism().map_or(1, NonZero::get).min(self.room_to_compile());
+        let at_once = std::thread::available_parallelism()
+            .map_or(1, NonZero::get)
+            .min(self.room_to_compile());
         while began.elapsed() < self.time {
             waiting.retain(|candidate| !tried.contains(candidate));
             let batch = Vec::from_iter(waiting.drain(..at_once.min(waiting.len())));
@@ -84,7 +108,8 @@ impl<'a> Search<'a> {
                 let changes = changes(&best, &candidate);
                 match measure(&candidate) {
                     Ok(Outcome { time, digests }) => {
-                        let fault = "this is a fault in gpu-hl or in the driver, and worth reporting";
+                        let fault =
+                            "this is a fault in gpu-hl or in the driver, and worth reporting";
                         ensure!(
                             digests == first.digests,
                             "{} gives other results with {changes}: {fault}",
@@ -96,16 +121,24 @@ impl<'a> Search<'a> {
                         }
                     }
                     // It needs more of something than the device has.
-                    Err(error @ (Error::Unsupported { .. } | Error::OutOfMemory { .. } | Error::Compile { .. })) => {
+                    Err(
+                        error @ (Error::Unsupported { .. }
+                        | Error::OutOfMemory { .. }
+                        | Error::Compile { .. }),
+                    ) => {
                         self.note(format_args!("  refused  {changes}: {error}"));
                     }
-                    Err(error) => return Err(anyhow::Error::new(error).context(format!("with {changes}"))),
+                    Err(error) => {
+                        return Err(anyhow::Error::new(error).context(format!("with {changes}")));
+                    }
                 }
                 tried.insert(candidate);
             }
             if let Some(winner) = winner {
                 // What was not tried for the old best comes first, so that every knob has its turn.
-                let carried = waiting.iter().map(|candidate| applied(&winner, &best, candidate));
+                let carried = waiting
+                    .iter()
+                    .map(|candidate| applied(&winner, &best, candidate));
                 waiting = carried.collect::<Result<Vec<_>>>()?;
                 waiting.extend(neighbours(&winner, &own));
                 let mut seen = HashSet::new();
@@ -115,24 +148,47 @@ impl<'a> Search<'a> {
             }
             self.bar.set_message(format!("{least:.3?}"));
             let share = began.elapsed().div_duration_f64(self.time).min(1.0);
-            self.bar.set_position(position + (share * Self::STEPS as f64) as u64);
+            self.bar
+                .set_position(position + (share * Self::STEPS as f64) as u64);
         }
         self.bar.set_position(position + Self::STEPS);
-        let mut values = best.iter().filter(|(name, _)| own.iter().any(|knob| knob.name() == *name));
-        let tuning = values.try_fold(Tuning::new(), |tuning, (name, value)| tuning.with(name, value))?;
-        Ok(Found { tuning, before: first.time, after: least, tried: tried.len() })
+        let mut values = best
+            .iter()
+            .filter(|(name, _)| own.iter().any(|knob| knob.name() == *name));
+        let tuning = values.try_fold(Tuning::new(), |tuning, (name, value)| {
+            tuning.with(name, value)
+        })?;
+        Ok(Found {
+            tuning,
+            before: first.time,
+            after: least,
+            tried: tried.len(),
+        })
     }
 
     /// An error here shows again when the candidate is timed.
     fn compile(&self, family: &Family, batch: &[Tuning]) {
         let run = |tuning| {
-            self.inputs.measure(&self.device.stream()?, family, tuning, self.log2_items.min(COMPILED_LOG2), false)
+            self.inputs.measure(
+                &self.device.stream()?,
+                family,
+                tuning,
+                self.log2_items.min(COMPILED_LOG2),
+                false,
+            )
         };
-        std::thread::scope(|scope| batch.iter().for_each(|tuning| drop(scope.spawn(move || run(tuning)))));
+        std::thread::scope(|scope| {
+            batch
+                .iter()
+                .for_each(|tuning| drop(scope.spawn(move || run(tuning))))
+        });
     }
 
     fn room_to_compile(&self) -> usize {
-        (self.device.info().total_memory / (BYTES_PER_ITEM << self.log2_items.min(COMPILED_LOG2)) / 2).max(1) as usize
+        (self.device.info().total_memory
+            / (BYTES_PER_ITEM << self.log2_items.min(COMPILED_LOG2))
+            / 2)
+        .max(1) as usize
     }
 
     fn note(&self, line: fmt::Arguments<'_>) {
@@ -145,18 +201,44 @@ impl<'a> Search<'a> {
 /// The tunings that differ in one of the `own` knobs by up to two steps, or in the shape of a tile by a step in several.
 fn neighbours(tuning: &Tuning, own: &[&Knob]) -> Vec<Tuning> {
     let moved = |steps: &[(&Knob, isize)]| {
-        steps.iter().try_fold(tuning.clone(), |tuning, &(knob, step)| {
-            let place = knob.values().iter().position(|&value| Some(value) == tuning.get(knob.name()))?;
-            tuning.with(knob.name(), *knob.values().get(place.checked_add_signed(step)?)?).ok()
-        })
+        steps
+            .iter()
+            .try_fold(tuning.clone(), |tuning, &(knob, step)| {
+                let place = knob
+                    .values()
+                    .iter()
+                    .position(|&value| Some(value) == tuning.get(knob.name()))?;
+                tuning
+                    .with(
+                        knob.name(),
+                        *knob.values().get(place.checked_add_signed(step)?)?,
+                    )
+                    .ok()
+            })
     };
-    let singles = |steps: [isize; 2]| own.iter().flat_map(move |&knob| steps.map(|step| vec![(knob, step)]));
+    let singles = |steps: [isize; 2]| {
+        own.iter()
+            .flat_map(move |&knob| steps.map(|step| vec![(knob, step)]))
+    };
     let mut moves = Vec::from_iter(singles([-1, 1]));
     // These three compete for registers and shared memory.
     let named = |end| own.iter().copied().find(|knob| knob.name().ends_with(end));
-    if let [Some(group), Some(items), Some(resident)] = [".group", ".items", ".resident"].map(named) {
-        let trades = [[1, 0, -1], [0, 1, -1], [1, -1, 0], [0, 2, -1], [2, 0, -1], [2, 0, -2], [1, 1, -1], [1, -2, 0]];
-        for [x, y, z] in trades.into_iter().flat_map(|trade| [trade, trade.map(|step: isize| -step)]) {
+    if let [Some(group), Some(items), Some(resident)] = [".group", ".items", ".resident"].map(named)
+    {
+        let trades = [
+            [1, 0, -1],
+            [0, 1, -1],
+            [1, -1, 0],
+            [0, 2, -1],
+            [2, 0, -1],
+            [2, 0, -2],
+            [1, 1, -1],
+            [1, -2, 0],
+        ];
+        for [x, y, z] in trades
+            .into_iter()
+            .flat_map(|trade| [trade, trade.map(|step: isize| -step)])
+        {
             moves.push(vec![(group, x), (items, y), (resident, z)]);
         }
     }
@@ -165,20 +247,30 @@ fn neighbours(tuning: &Tuning, own: &[&Knob]) -> Vec<Tuning> {
 }
 
 fn differences<'a>(from: &'a Tuning, to: &'a Tuning) -> impl Iterator<Item = (&'a str, u32)> {
-    to.iter().filter(|&(name, value)| from.get(name) != Some(value))
+    to.iter()
+        .filter(|&(name, value)| from.get(name) != Some(value))
 }
 
 fn changes(from: &Tuning, to: &Tuning) -> String {
-    Vec::from_iter(differences(from, to).map(|(name, value)| format!("{name} = {value}"))).join(", ")
+    Vec::from_iter(differences(from, to).map(|(name, value)| format!("{name} = {value}")))
+        .join(", ")
 }
 
 /// `base`, changed as `to` is from `from`.
 fn applied(base: &Tuning, from: &Tuning, to: &Tuning) -> Result<Tuning> {
-    Ok(differences(from, to).try_fold(base.clone(), |tuning, (name, value)| tuning.with(name, value))?)
+    Ok(
+        differences(from, to).try_fold(base.clone(), |tuning, (name, value)| {
+            tuning.with(name, value)
+        })?,
+    )
 }
 
 impl fmt::Display for Found {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{:9.3?} -> {:9.3?}, the best of {}", self.before, self.after, self.tried)
+        write!(
+            f,
+            "{:9.3?} -> {:9.3?}, the best of {}",
+            self.before, self.after, self.tried
+        )
     }
 }

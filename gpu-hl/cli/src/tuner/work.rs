@@ -58,14 +58,26 @@ impl Inputs {
     pub(super) fn new(stream: &Stream, log2_items: u32) -> Result<Self> {
         let positions = counting(0..1u64 << log2_items);
         let random = stream.collect((&positions).map(op!(|i: u64| mixed(i + 1) as u32)))?;
-        let bytes = stream.collect(counting(0..4u64 << log2_items).map(op!(|i: u64| mixed(i) as u8)))?;
+        let bytes =
+            stream.collect(counting(0..4u64 << log2_items).map(op!(|i: u64| mixed(i) as u8)))?;
         let coins = stream.collect((&random).map(op!(|x: u32| x >> 31)))?;
         let half = random.len() / 2;
         let mut rising = [stream.zeros(half)?, stream.zeros(half)?];
         for (i, rising) in rising.iter_mut().enumerate() {
-            stream.exclusive_sum(random.slice(i * half..(i + 1) * half)?.map(op!(|x: u32| 1 + x % 7)), rising)?;
+            stream.exclusive_sum(
+                random
+                    .slice(i * half..(i + 1) * half)?
+                    .map(op!(|x: u32| 1 + x % 7)),
+                rising,
+            )?;
         }
-        Ok(Self { random, coins, rising, bytes, runs: stream.collect(positions.map(op!(|i: u64| (i >> 12) as u32)))? })
+        Ok(Self {
+            random,
+            coins,
+            rising,
+            bytes,
+            runs: stream.collect(positions.map(op!(|i: u64| (i >> 12) as u32)))?,
+        })
     }
 
     /// Runs each job on up to `2^log2_items` items: once, and then more often if it `is_timed`.
@@ -94,21 +106,26 @@ impl Inputs {
                 digests.push(work.digest()?);
             }
         }
-        Ok(Outcome { time: Duration::from_secs_f64((logarithms / family.jobs.len() as f64).exp()), digests })
+        Ok(Outcome {
+            time: Duration::from_secs_f64((logarithms / family.jobs.len() as f64).exp()),
+            digests,
+        })
     }
 
     fn work<'a>(&'a self, stream: &'a Stream, job: &Job, len: usize) -> Result<Work<'a>> {
         let (random, end) = (self.random.slice(..len)?, len as u32);
         let offsets = match job.lengths {
             Lengths::None => stream.zeros(0)?,
-            Lengths::Even(each) => {
-                stream.collect(counting(0..end.div_ceil(each) + 1).map(op!(|i: u32| (i * each).min(end))))?
-            }
+            Lengths::Even(each) => stream.collect(
+                counting(0..end.div_ceil(each) + 1).map(op!(|i: u32| (i * each).min(end))),
+            )?,
             Lengths::Skewed => {
                 // Pareto distributed, with a mean of about 35. The last takes what is left.
-                let length = op!(|x: u32| (4.0 * (x as f32 / 4.295e9).powf(-1.0 / 1.1)).min(1e7) as u64);
+                let length =
+                    op!(|x: u32| (4.0 * (x as f32 / 4.295e9).powf(-1.0 / 1.1)).min(1e7) as u64);
                 let mut offsets = stream.zeros(len / 40)?;
-                let within = (&mut offsets).map_from(op!(|offset: u64| offset.min(end as u64) as u32));
+                let within =
+                    (&mut offsets).map_from(op!(|offset: u64| offset.min(end as u64) as u32));
                 stream.exclusive_sum(random.slice(..len / 40)?.map(length), within)?;
                 stream.fill(&mut offsets.slice_mut(len / 40 - 1..)?, end)?;
                 offsets
@@ -121,7 +138,10 @@ impl Inputs {
             random,
             runs,
             coins: self.coins.slice(..len)?,
-            rising: [self.rising[0].slice(..len / 2)?, self.rising[1].slice(..len / 2)?],
+            rising: [
+                self.rising[0].slice(..len / 2)?,
+                self.rising[1].slice(..len / 2)?,
+            ],
             bytes,
             offsets,
             first,
@@ -136,7 +156,10 @@ impl Work<'_> {
         if job.sorts {
             self.stream.copy(&self.random, &mut self.first)?;
             self.stream.copy(&self.runs, &mut self.second)?;
-            self.stream.collect_into(self.random.map(op!(|x: u32| mixed(x as u64))), &mut self.wide)?;
+            self.stream.collect_into(
+                self.random.map(op!(|x: u32| mixed(x as u64))),
+                &mut self.wide,
+            )?;
         }
         self.stream.wait()?;
         let began = Instant::now();
@@ -149,6 +172,12 @@ impl Work<'_> {
         let hash = op!(|(i, ((x, y), z)): (usize, ((u32, u32), u64))| {
             mixed(mixed(mixed(i as u64) ^ z) ^ ((x as u64) << 32 | y as u64))
         });
-        self.stream.wrapping_sum(zip(zip(&self.first, &self.second), &self.wide).enumerate().map(hash))?.read()
+        self.stream
+            .wrapping_sum(
+                zip(zip(&self.first, &self.second), &self.wide)
+                    .enumerate()
+                    .map(hash),
+            )?
+            .read()
     }
 }

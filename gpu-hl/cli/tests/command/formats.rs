@@ -14,15 +14,27 @@ fn copy(input: &[u8]) -> Vec<u8> {
 #[track_caller]
 fn refused(input: &[u8], cause: &str) {
     let sandbox = Sandbox::new(&[input]);
-    sandbox.refuses(&[COPY, "a.npy"], 1, &format!("cannot read `a.npy`: {cause}"));
-    failed(sandbox.pipe(&["run", COPY, "-", "-o", "-"], input), 1, cause);
+    sandbox.refuses(
+        &[COPY, "a.npy"],
+        1,
+        &format!("cannot read `a.npy`: {cause}"),
+    );
+    failed(
+        sandbox.pipe(&["run", COPY, "-", "-o", "-"], input),
+        1,
+        cause,
+    );
 }
 
 #[test]
 fn every_type_in_either_byte_order_and_layout() {
     for dtype in TYPES.split(' ') {
         assert_eq!(copy(&fixture(dtype)), fixture(dtype), "{dtype}");
-        assert_eq!(copy(&fixture(&format!("{dtype}-big-fortran"))), fixture(dtype), "{dtype}");
+        assert_eq!(
+            copy(&fixture(&format!("{dtype}-big-fortran"))),
+            fixture(dtype),
+            "{dtype}"
+        );
     }
 }
 
@@ -38,14 +50,21 @@ fn headers_from_python_2_and_other_writers() {
         "{u'descr': u'|u1', u'fortran_order': False, u'shape': (2L, 3L), }",
         r#"{"shape":(2,3,),"fortran_order":False,"descr":"<u1"}"#,
     ] {
-        assert_eq!(copy(&with_header(header, &[1, 2, 3, 4, 5, 6])), fixture("uint8"), "{header}");
+        assert_eq!(
+            copy(&with_header(header, &[1, 2, 3, 4, 5, 6])),
+            fixture("uint8"),
+            "{header}"
+        );
     }
 }
 
 #[test]
 fn bool_is_uint8() {
     assert_eq!(copy(&fixture("bool")), file("|u1", "3,", &[1, 0, 1]));
-    assert_eq!(copy(&file("|b1", "2,", &[255, 0])), file("|u1", "2,", &[1, 0]));
+    assert_eq!(
+        copy(&file("|b1", "2,", &[255, 0])),
+        file("|u1", "2,", &[1, 0])
+    );
 }
 
 #[test]
@@ -54,16 +73,30 @@ fn no_axes_and_no_elements() {
     for input in [fixture("no-axes"), fixture("no-elements"), vast_and_empty] {
         assert_eq!(copy(&input), input);
         let sandbox = Sandbox::new(&[&input]);
-        assert_eq!(sandbox.run(&["c[idx] = a[idx] * sSize.s[0];", "a.npy", "--order", "F"]), input);
+        assert_eq!(
+            sandbox.run(&["c[idx] = a[idx] * sSize.s[0];", "a.npy", "--order", "F"]),
+            input
+        );
     }
 }
 
 #[test]
 fn more_axes_than_a_snippet_can_see() {
     let shape = ["2"; 10].join(", ");
-    let stored = |place: fn(u16) -> u16| (0..1024).flat_map(|i| place(i).to_le_bytes()).collect::<Vec<_>>();
-    let sandbox = Sandbox::new(&[&fortran_file("<u2", &shape, &stored(|i| i.reverse_bits() >> 6))]);
-    assert_eq!(sandbox.run(&[COPY, "a.npy"]), file("<u2", &shape, &stored(|i| i)));
+    let stored = |place: fn(u16) -> u16| {
+        (0..1024)
+            .flat_map(|i| place(i).to_le_bytes())
+            .collect::<Vec<_>>()
+    };
+    let sandbox = Sandbox::new(&[&fortran_file(
+        "<u2",
+        &shape,
+        &stored(|i| i.reverse_bits() >> 6),
+    )]);
+    assert_eq!(
+        sandbox.run(&[COPY, "a.npy"]),
+        file("<u2", &shape, &stored(|i| i))
+    );
     sandbox.refuses(&["c[idx] = sSize.s[0];", "a.npy"], 1, "up to 8 axes");
 }
 
@@ -72,7 +105,9 @@ fn layout_never_changes_a_result() {
     let snippet = "CoordsNDFromIdx(idx, sSize) c[(idx + 1) % N] = a[N - 1 - idx] + 10 * b[idx / 2] + 100 * pos[1];";
     let (plain, other) = (fixture("int32"), fixture("int32-big-fortran"));
     for order in ["C", "F"] {
-        let run = |a: &[u8], b: &[u8]| Sandbox::new(&[a, b]).run(&[snippet, "a.npy", "b.npy", "--order", order]);
+        let run = |a: &[u8], b: &[u8]| {
+            Sandbox::new(&[a, b]).run(&[snippet, "a.npy", "b.npy", "--order", order])
+        };
         let expected = run(&plain, &plain);
         for (a, b) in [(&plain, &other), (&other, &plain), (&other, &other)] {
             assert_eq!(run(a, b), expected, "{order}");
@@ -84,14 +119,28 @@ fn layout_never_changes_a_result() {
 fn a_file_of_several_pieces() {
     let values = || (0..(1 << 17) + 3).map(|i: u64| i.wrapping_mul(0x9e37_79b9_7f4a_7c15));
     let shape = format!("{},", values().count());
-    let big = file(">u8", &shape, &values().flat_map(u64::to_be_bytes).collect::<Vec<_>>());
-    assert!(copy(&big) == file("<u8", &shape, &values().flat_map(u64::to_le_bytes).collect::<Vec<_>>()));
+    let big = file(
+        ">u8",
+        &shape,
+        &values().flat_map(u64::to_be_bytes).collect::<Vec<_>>(),
+    );
+    assert!(
+        copy(&big)
+            == file(
+                "<u8",
+                &shape,
+                &values().flat_map(u64::to_le_bytes).collect::<Vec<_>>()
+            )
+    );
     refused(&big[..big.len() - 1], "it is truncated");
 }
 
 #[test]
 fn what_follows_the_array_is_ignored() {
-    assert_eq!(copy(&[fixture("float32"), fixture("int8")].concat()), fixture("float32"));
+    assert_eq!(
+        copy(&[fixture("float32"), fixture("int8")].concat()),
+        fixture("float32")
+    );
 }
 
 #[test]
@@ -122,7 +171,11 @@ fn short_and_long_names_of_types() {
     for (code, names) in names {
         let len = data.len() / code[2..].parse::<usize>().unwrap();
         for name in names.split(' ') {
-            assert_eq!(copy(name, len), file(code, &format!("{len},"), &data), "{name}");
+            assert_eq!(
+                copy(name, len),
+                file(code, &format!("{len},"), &data),
+                "{name}"
+            );
         }
     }
     assert_eq!(copy(">f", 1), file("<f4", "1,", &[4, 3, 2, 1]));
@@ -151,7 +204,10 @@ fn damaged_files_are_refused() {
     for length in [3, 7, 9, 60, 127, 128, whole.len() - 1] {
         refused(&whole[..length], "it is truncated");
     }
-    refused(&with_header("{'descr': '<f4', 'shape': ()}", &[0; 4]), "its header has no `fortran_order`");
+    refused(
+        &with_header("{'descr': '<f4', 'shape': ()}", &[0; 4]),
+        "its header has no `fortran_order`",
+    );
     for shape in ["-1,", "1.5,", "18446744073709551616,", &"(".repeat(50_000)] {
         refused(&file("<f4", shape, &[0; 4]), "its header is malformed");
     }
@@ -160,8 +216,14 @@ fn damaged_files_are_refused() {
 
 #[test]
 fn a_size_that_wraps_is_not_taken_for_zero() {
-    refused(&file("|u1", "4294967296, 4294967296", &[]), "its shape [4294967296, 4294967296] is too large");
-    refused(&file("<f4", "4611686018427387904,", &[]), "its shape [4611686018427387904] is too large");
+    refused(
+        &file("|u1", "4294967296, 4294967296", &[]),
+        "its shape [4294967296, 4294967296] is too large",
+    );
+    refused(
+        &file("<f4", "4611686018427387904,", &[]),
+        "its shape [4611686018427387904] is too large",
+    );
 }
 
 #[test]
@@ -172,6 +234,13 @@ fn a_header_that_claims_a_petabyte_is_refused_at_once() {
     let args = [COPY, "a.npy", "b.npy", "--device", "cuda"];
     sandbox.refuses(&args, 1, "takes 1125899906842624 bytes, and it has 4");
     // A pipe has no length to compare with.
-    failed(sandbox.pipe(&["run", COPY, "-", "-o", "-"], &claim), 1, "1125899906842624 bytes were asked for");
-    refused(b"\x93NUMPY\x02\x00\xff\xff\xff\xff", "its header claims 4294967295 bytes");
+    failed(
+        sandbox.pipe(&["run", COPY, "-", "-o", "-"], &claim),
+        1,
+        "1125899906842624 bytes were asked for",
+    );
+    refused(
+        b"\x93NUMPY\x02\x00\xff\xff\xff\xff",
+        "its header claims 4294967295 bytes",
+    );
 }

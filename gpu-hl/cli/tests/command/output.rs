@@ -15,7 +15,10 @@ fn a_longer_file_is_replaced_and_nothing_is_left_beside_it() {
 fn the_output_may_be_an_input() {
     let sandbox = Sandbox::new(&[&fixture("uint8")]);
     sandbox.print(&["run", "c[idx] = a[N - 1 - idx];", "a.npy", "-o", "a.npy"]);
-    assert_eq!(sandbox.read("a.npy"), file("|u1", "2, 3", &[6, 5, 4, 3, 2, 1]));
+    assert_eq!(
+        sandbox.read("a.npy"),
+        file("|u1", "2, 3", &[6, 5, 4, 3, 2, 1])
+    );
 }
 
 #[test]
@@ -28,7 +31,14 @@ fn a_failure_makes_no_file() {
         (COPY, "absent/", "folder"),
         (COPY, ".", "folder"),
     ] {
-        failed(sandbox.command(&["run", snippet, "a.npy", "-o", output]).output().unwrap(), 1, cause);
+        failed(
+            sandbox
+                .command(&["run", snippet, "a.npy", "-o", output])
+                .output()
+                .unwrap(),
+            1,
+            cause,
+        );
         assert_eq!(sandbox.names(), ["a.npy"]);
     }
 }
@@ -36,7 +46,10 @@ fn a_failure_makes_no_file() {
 #[test]
 fn standard_input_and_output() {
     let both = [fixture("uint8-big-fortran"), fixture("bool")].concat();
-    let output = Sandbox::new(&[]).pipe(&["run", "c[idx] = a[idx] * b[idx];", "-", "-", "-o", "-"], &both);
+    let output = Sandbox::new(&[]).pipe(
+        &["run", "c[idx] = a[idx] * b[idx];", "-", "-", "-o", "-"],
+        &both,
+    );
     assert_eq!(succeeded(output), file("|u1", "2, 3", &[1, 0, 3, 4, 0, 6]));
 }
 
@@ -55,7 +68,16 @@ mod unix {
         sandbox.run(&[COPY, "a.npy"]);
         assert!(sandbox.path("c.npy").is_symlink());
         assert_eq!(sandbox.read("b.npy"), fixture("uint8"));
-        assert_eq!(sandbox.path("b.npy").metadata().unwrap().permissions().mode() & 0o777, 0o640);
+        assert_eq!(
+            sandbox
+                .path("b.npy")
+                .metadata()
+                .unwrap()
+                .permissions()
+                .mode()
+                & 0o777,
+            0o640
+        );
     }
 
     #[test]
@@ -82,7 +104,10 @@ mod unix {
         let sandbox = Sandbox::new(&[&file("|u1", "5000,", &[1; 5000]), b"precious"]);
         // With the signal ignored, a limit on the size of files acts as a full disk does.
         let script = r#"trap '' XFSZ; ulimit -f 1; exec "$0" run "$1" a.npy -o b.npy"#;
-        let output = sandbox.launcher("sh", &["-c", script, env!("CARGO_BIN_EXE_gpu-hl"), COPY]).output().unwrap();
+        let output = sandbox
+            .launcher("sh", &["-c", script, env!("CARGO_BIN_EXE_gpu-hl"), COPY])
+            .output()
+            .unwrap();
         failed(output, 1, "cannot write `b.npy`");
         assert_eq!(sandbox.read("b.npy"), b"precious");
         assert_eq!(sandbox.names(), ["a.npy", "b.npy"]);
@@ -92,16 +117,46 @@ mod unix {
 #[test]
 fn a_profile_has_the_launch_and_replaces_no_other_file() {
     let sandbox = Sandbox::new(&[&fixture("uint8")]);
-    let output = sandbox.command(&["run", COPY, "a.npy", "-o", "c.npy", "--profile", "trace.json"]).output().unwrap();
+    let output = sandbox
+        .command(&[
+            "run",
+            COPY,
+            "a.npy",
+            "-o",
+            "c.npy",
+            "--profile",
+            "trace.json",
+        ])
+        .output()
+        .unwrap();
     let table = String::from_utf8_lossy(&output.stderr);
     assert!(output.status.success() && table.contains("GB/s"), "{table}");
-    let events: Vec<serde_json::Value> = serde_json::from_slice(&sandbox.read("trace.json")).unwrap();
-    assert_eq!(events.iter().filter(|event| event["cat"] == "launch").count(), 1);
+    let events: Vec<serde_json::Value> =
+        serde_json::from_slice(&sandbox.read("trace.json")).unwrap();
+    assert_eq!(
+        events
+            .iter()
+            .filter(|event| event["cat"] == "launch")
+            .count(),
+        1
+    );
 
-    for (path, cause) in
-        [("a.npy", "cannot also take"), ("./c.npy", "cannot also take"), ("absent/t.json", "cannot write")]
-    {
-        failed(sandbox.command(&["run", COPY, "a.npy", "-o", "c.npy", "--profile", path]).output().unwrap(), 1, cause);
-        assert_eq!([sandbox.read("a.npy"), sandbox.read("c.npy")], [fixture("uint8"), fixture("uint8")]);
+    for (path, cause) in [
+        ("a.npy", "cannot also take"),
+        ("./c.npy", "cannot also take"),
+        ("absent/t.json", "cannot write"),
+    ] {
+        failed(
+            sandbox
+                .command(&["run", COPY, "a.npy", "-o", "c.npy", "--profile", path])
+                .output()
+                .unwrap(),
+            1,
+            cause,
+        );
+        assert_eq!(
+            [sandbox.read("a.npy"), sandbox.read("c.npy")],
+            [fixture("uint8"), fixture("uint8")]
+        );
     }
 }

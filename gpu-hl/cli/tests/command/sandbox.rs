@@ -13,7 +13,8 @@ pub(crate) const COPY: &str = "c[idx] = a[idx];";
 
 /// A file that NumPy wrote. Most hold `[[1, 2, 3], [4, 5, 6]]`; see `make.py`.
 pub(crate) fn fixture(name: &str) -> Vec<u8> {
-    fs::read(Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/fixtures/{name}.npy"))).unwrap()
+    fs::read(Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/fixtures/{name}.npy")))
+        .unwrap()
 }
 
 pub(crate) struct Sandbox(TempDir);
@@ -22,7 +23,10 @@ impl Sandbox {
     /// The folder holds `inputs`, as `a.npy` and `b.npy`.
     pub(crate) fn new(inputs: &[&[u8]]) -> Self {
         let sandbox = Self(TempDir::new().unwrap());
-        ["a.npy", "b.npy"].iter().zip(inputs).for_each(|(name, bytes)| sandbox.write(name, bytes));
+        ["a.npy", "b.npy"]
+            .iter()
+            .zip(inputs)
+            .for_each(|(name, bytes)| sandbox.write(name, bytes));
         sandbox
     }
 
@@ -39,7 +43,10 @@ impl Sandbox {
     }
 
     pub(crate) fn names(&self) -> Vec<OsString> {
-        let mut names: Vec<_> = fs::read_dir(&self.0).unwrap().map(|entry| entry.unwrap().file_name()).collect();
+        let mut names: Vec<_> = fs::read_dir(&self.0)
+            .unwrap()
+            .map(|entry| entry.unwrap().file_name())
+            .collect();
         names.sort();
         names
     }
@@ -52,11 +59,21 @@ impl Sandbox {
     /// Another program, in the same surroundings.
     pub(crate) fn launcher(&self, program: &str, args: &[&str]) -> Command {
         let mut command = Command::new(program);
-        command.args(args).current_dir(&self.0).env_remove("GPU_HL_DEVICE").env("NO_COLOR", "1");
-        command.env("GPU_HL_CACHE_DIR", self.path("cache")).env_remove("GPU_HL_CACHE").env_remove("GPU_HL_CACHE_LIMIT");
+        command
+            .args(args)
+            .current_dir(&self.0)
+            .env_remove("GPU_HL_DEVICE")
+            .env("NO_COLOR", "1");
+        command
+            .env("GPU_HL_CACHE_DIR", self.path("cache"))
+            .env_remove("GPU_HL_CACHE")
+            .env_remove("GPU_HL_CACHE_LIMIT");
         command.env("GPU_HL_TUNING", self.path("tuning.txt"));
         for library in ["CUDA", "NVRTC", "OPENCL"] {
-            command.env(format!("GPU_HL_{library}_LIBRARY"), self.path("no-such-library"));
+            command.env(
+                format!("GPU_HL_{library}_LIBRARY"),
+                self.path("no-such-library"),
+            );
         }
         command
     }
@@ -79,13 +96,27 @@ impl Sandbox {
     pub(crate) fn refuses(&self, args: &[&str], status: i32, cause: &str) {
         self.write("c.npy", "precious");
         let before = self.names();
-        failed(self.command(&[&["run"], args, &["-o", "c.npy"]].concat()).output().unwrap(), status, cause);
-        assert_eq!((self.read("c.npy"), self.names()), (b"precious".to_vec(), before));
+        failed(
+            self.command(&[&["run"], args, &["-o", "c.npy"]].concat())
+                .output()
+                .unwrap(),
+            status,
+            cause,
+        );
+        assert_eq!(
+            (self.read("c.npy"), self.names()),
+            (b"precious".to_vec(), before)
+        );
     }
 
     pub(crate) fn pipe(&self, args: &[&str], input: &[u8]) -> Output {
         let mut command = self.command(args);
-        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        let mut child = command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
+            .unwrap();
         let mut stdin = child.stdin.take().unwrap();
         thread::scope(|scope| {
             // A command that fails need not read it all.
@@ -98,13 +129,26 @@ impl Sandbox {
 /// Checks that all went well and quietly, and gives standard output.
 #[track_caller]
 pub(crate) fn succeeded(output: Output) -> Vec<u8> {
-    assert_eq!((output.status.code(), &*String::from_utf8_lossy(&output.stderr)), (Some(0), ""));
+    assert_eq!(
+        (
+            output.status.code(),
+            &*String::from_utf8_lossy(&output.stderr)
+        ),
+        (Some(0), "")
+    );
     output.stdout
 }
 
 #[track_caller]
 pub(crate) fn failed(output: Output, status: i32, cause: &str) {
     let message = String::from_utf8_lossy(&output.stderr);
-    assert!(message.starts_with("error: ") && message.contains(cause), "expected {cause:?} in:\n{message}");
-    assert_eq!((output.status.code(), output.stdout.len()), (Some(status), 0), "{message}");
+    assert!(
+        message.starts_with("error: ") && message.contains(cause),
+        "expected {cause:?} in:\n{message}"
+    );
+    assert_eq!(
+        (output.status.code(), output.stdout.len()),
+        (Some(status), 0),
+        "{message}"
+    );
 }

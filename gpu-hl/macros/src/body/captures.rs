@@ -23,16 +23,27 @@ impl Body {
     pub(super) fn capture(&mut self, place: &Expr) -> Option<Ident> {
         let path = self.captures.as_ref().and(self.outer_path(place))?;
         let captures = self.captures.as_mut()?;
-        let position = captures.iter().position(|earlier| earlier.path == path).unwrap_or_else(|| {
-            let label = path.join("_");
-            let name = match place {
-                // It keeps its name, which `host!` and the like may use.
-                Expr::Path(plain) if label != "self" => plain.path.segments[0].ident.clone(),
-                _ => Ident::new(&format!("__captured{}", captures.len()), Span::mixed_site().located_at(place.span())),
-            };
-            captures.push(Capture { place: place.clone(), name, label, path });
-            captures.len() - 1
-        });
+        let position = captures
+            .iter()
+            .position(|earlier| earlier.path == path)
+            .unwrap_or_else(|| {
+                let label = path.join("_");
+                let name = match place {
+                    // It keeps its name, which `host!` and the like may use.
+                    Expr::Path(plain) if label != "self" => plain.path.segments[0].ident.clone(),
+                    _ => Ident::new(
+                        &format!("__captured{}", captures.len()),
+                        Span::mixed_site().located_at(place.span()),
+                    ),
+                };
+                captures.push(Capture {
+                    place: place.clone(),
+                    name,
+                    label,
+                    path,
+                });
+                captures.len() - 1
+            });
         let mut name = captures[position].name.clone();
         name.set_span(name.span().located_at(place.span()));
         Some(name)
@@ -41,9 +52,9 @@ impl Body {
     /// The names in `place`, if it is a variable that is not bound here, or a field of one.
     fn outer_path(&self, place: &Expr) -> Option<Vec<String>> {
         match place {
-            Expr::Path(path) => {
-                variable(path).filter(|name| !self.bound.contains(name)).map(|name| vec![name.to_string()])
-            }
+            Expr::Path(path) => variable(path)
+                .filter(|name| !self.bound.contains(name))
+                .map(|name| vec![name.to_string()]),
             Expr::Field(syn::ExprField { base, member, .. }) => {
                 let field = match member {
                     Member::Named(name) if swizzle(name).is_some() => return None,

@@ -34,8 +34,14 @@ pub(super) enum Kind {
 }
 
 fn is_marked(attributes: &[Attribute], name: &str) -> Result<bool> {
-    match attributes.iter().find(|attribute| !attribute.path().is_ident(name)) {
-        Some(other) => Err(Error::new_spanned(other, format!("the only attribute that can stand here is `#[{name}]`"))),
+    match attributes
+        .iter()
+        .find(|attribute| !attribute.path().is_ident(name))
+    {
+        Some(other) => Err(Error::new_spanned(
+            other,
+            format!("the only attribute that can stand here is `#[{name}]`"),
+        )),
         None => Ok(!attributes.is_empty()),
     }
 }
@@ -43,25 +49,43 @@ fn is_marked(attributes: &[Attribute], name: &str) -> Result<bool> {
 impl Body {
     pub(super) fn control(&mut self, expr: &Expr, usage: Use) -> Result<TokenStream> {
         match expr {
-            Expr::Block(syn::ExprBlock { label: None, block, .. }) => self.block(block, usage),
+            Expr::Block(syn::ExprBlock {
+                label: None, block, ..
+            }) => self.block(block, usage),
             Expr::Block(syn::ExprBlock { label, block, .. }) => {
-                let (target, (dead_end, code)) =
-                    self.within(Kind::Block, label, |body| body.may_end(|body| body.block(block, Use::Value)))?;
+                let (target, (dead_end, code)) = self.within(Kind::Block, label, |body| {
+                    body.may_end(|body| body.block(block, Use::Value))
+                })?;
                 let (exit, end) = (&target.exit, self.end(&target.exit));
-                Ok(at!(expr, rt => { let #exit = #rt::Exit::block(); #dead_end: { #exit.fall(#code) } #end }))
+                Ok(
+                    at!(expr, rt => { let #exit = #rt::Exit::block(); #dead_end: { #exit.fall(#code) } #end }),
+                )
             }
-            Expr::Unsafe(syn::ExprUnsafe { unsafe_token, block, .. }) => {
-                self.block(block, usage).map(|block| quote!(#unsafe_token #block))
+            Expr::Unsafe(syn::ExprUnsafe {
+                unsafe_token,
+                block,
+                ..
+            }) => self
+                .block(block, usage)
+                .map(|block| quote!(#unsafe_token #block)),
+            Expr::If(branch) if is_marked(&branch.attrs, "specialize")? => {
+                self.chosen_if(branch, usage)
             }
-            Expr::If(branch) if is_marked(&branch.attrs, "specialize")? => self.chosen_if(branch, usage),
             Expr::If(branch) => {
                 if let Some(links) = let_chain(&branch.cond) {
                     let then = &branch.then_branch;
-                    let otherwise = branch.else_branch.as_ref().map(|(_, otherwise)| &**otherwise);
+                    let otherwise = branch
+                        .else_branch
+                        .as_ref()
+                        .map(|(_, otherwise)| &**otherwise);
                     return self.if_let(&links, &parse_quote!(#then), otherwise, usage);
                 }
                 let condition = self.expected(&branch.cond)?;
-                let usage = if branch.else_branch.is_some() { usage } else { Use::Effect };
+                let usage = if branch.else_branch.is_some() {
+                    usage
+                } else {
+                    Use::Effect
+                };
                 let otherwise = |body: &mut Self| match &branch.else_branch {
                     Some((_, otherwise)) => body.expression(otherwise, usage),
                     None => Ok(quote!(())),
@@ -74,19 +98,47 @@ impl Body {
                     otherwise,
                 )
             }
-            Expr::Match(choice) if is_marked(&choice.attrs, "specialize")? => self.chosen_match(choice, usage),
+            Expr::Match(choice) if is_marked(&choice.attrs, "specialize")? => {
+                self.chosen_match(choice, usage)
+            }
             Expr::Match(choice) => self.match_on_device(choice, usage),
             Expr::ForLoop(each) => self.for_loop(each),
-            Expr::While(syn::ExprWhile { label, attrs, cond, body, .. }) if let_chain(cond).is_some() => {
-                self.repeat(expr, label, attrs, None, &parse_quote!({ if #cond #body else { break } }))
+            Expr::While(syn::ExprWhile {
+                label,
+                attrs,
+                cond,
+                body,
+                ..
+            }) if let_chain(cond).is_some() => self.repeat(
+                expr,
+                label,
+                attrs,
+                None,
+                &parse_quote!({ if #cond #body else { break } }),
+            ),
+            Expr::While(repeat) => self.repeat(
+                expr,
+                &repeat.label,
+                &repeat.attrs,
+                Some(&repeat.cond),
+                &repeat.body,
+            ),
+            Expr::Loop(repeat) => {
+                self.repeat(expr, &repeat.label, &repeat.attrs, None, &repeat.body)
             }
-            Expr::While(repeat) => self.repeat(expr, &repeat.label, &repeat.attrs, Some(&repeat.cond), &repeat.body),
-            Expr::Loop(repeat) => self.repeat(expr, &repeat.label, &repeat.attrs, None, &repeat.body),
-            Expr::Break(leave) => self.leave(expr, Kind::Loop, leave.label.as_ref(), leave.expr.as_deref()),
+            Expr::Break(leave) => self.leave(
+                expr,
+                Kind::Loop,
+                leave.label.as_ref(),
+                leave.expr.as_deref(),
+            ),
             Expr::Continue(leave) => self.leave(expr, Kind::Turn, leave.label.as_ref(), None),
             Expr::Return(leave) => self.leave(expr, Kind::Function, None, leave.expr.as_deref()),
             Expr::Closure(closure) if closure.asyncness.is_none() => self.closure(closure, false),
-            _ => Err(Error::new_spanned(expr, "kernels do not support this kind of expression")),
+            _ => Err(Error::new_spanned(
+                expr,
+                "kernels do not support this kind of expression",
+            )),
         }
     }
 
@@ -106,8 +158,9 @@ impl Body {
     ) -> Result<TokenStream> {
         self.apart(|body| {
             // A parameter may be a closure.
-            let bindings =
-                parameters.iter().map(|(pattern, name)| body.admitting(true, |body| body.bind(pattern, quote!(#name))));
+            let bindings = parameters.iter().map(|(pattern, name)| {
+                body.admitting(true, |body| body.bind(pattern, quote!(#name)))
+            });
             let bindings = bindings.collect::<Result<TokenStream>>()?;
             let (Target { exit, is_left, .. }, (dead_end, code)) =
                 body.within(kind, &None, |body| body.may_end(code))?;
@@ -127,9 +180,10 @@ impl Body {
     /// A closure that a `let` binds. No function's signature tells the types of its parameters.
     pub(super) fn named_closure(&mut self, expr: &Expr) -> Result<TokenStream> {
         match expr {
-            Expr::Closure(closure) if closure.asyncness.is_none() => {
-                self.holding(held_parts(expr, Use::Value), |body| body.closure(closure, body.reborrows))
-            }
+            Expr::Closure(closure) if closure.asyncness.is_none() => self
+                .holding(held_parts(expr, Use::Value), |body| {
+                    body.closure(closure, body.reborrows)
+                }),
             _ => self.value(expr),
         }
     }
@@ -138,14 +192,20 @@ impl Body {
     fn closure(&mut self, closure: &syn::ExprClosure, takes_values: bool) -> Result<TokenStream> {
         // It would have to copy the function's variables, which a macro's translation does not know.
         if let Some(word) = closure.capture.as_ref().filter(|_| self.is_macro) {
-            return Err(Error::new_spanned(word, "a macro in a kernel can have no `move` closure; use a function"));
+            return Err(Error::new_spanned(
+                word,
+                "a macro in a kernel can have no `move` closure; use a function",
+            ));
         }
         let (mut parameters, mut inputs) = (Vec::new(), Vec::new());
         let mut untyped = Vec::new();
         for input in &closure.inputs {
             let name = self.temporary("input");
             let (pattern, ty) = match input {
-                Pat::Type(typed) => (&*typed.pat, self.types.handle(&typed.ty).map(|ty| quote!(#ty))?),
+                Pat::Type(typed) => (
+                    &*typed.pat,
+                    self.types.handle(&typed.ty).map(|ty| quote!(#ty))?,
+                ),
                 Pat::Ident(plain) if takes_values && !plain.ident.to_string().starts_with('_') => {
                     untyped.push(plain.ident.clone());
                     (input, quote!(::gpu_hl::lang::Val<_>))
@@ -168,11 +228,18 @@ impl Body {
             let code = body.value(&closure.body)?;
             body.inferred_later.retain(|name| !untyped.contains(name));
             body.untyped_values.retain(|name| !untyped.contains(name));
-            Ok(if writable.is_empty() { code } else { quote!({ #writable #code }) })
+            Ok(if writable.is_empty() {
+                code
+            } else {
+                quote!({ #writable #code })
+            })
         })?;
         // Moving a variable's handle would leave the closure with the same variable, and not with a copy.
-        let is_moved =
-            |name: &&Ident| capture.is_some() && self.bound.contains(name) && mentions(code.clone(), &name.to_string());
+        let is_moved = |name: &&Ident| {
+            capture.is_some()
+                && self.bound.contains(name)
+                && mentions(code.clone(), &name.to_string())
+        };
         let moved: Vec<_> = self.mutable.iter().filter(is_moved).cloned().collect();
         let copies = moved.iter().map(|name| {
             let text = name.to_string();
@@ -182,12 +249,19 @@ impl Body {
         let mut held_state = quote!();
         if moved.iter().any(|name| may_write(&closure.body, name)) {
             self.has_closure_state = true;
-            let state = Ident::new("state_that_cannot_be_copied", Span::mixed_site().located_at(closure.span()));
+            let state = Ident::new(
+                "state_that_cannot_be_copied",
+                Span::mixed_site().located_at(closure.span()),
+            );
             copies.extend(quote!(let #state = ::gpu_hl::__private::ClosureState;));
             held_state = quote!(let _state = &#state;);
         }
         let closure = at!(closure => #capture |#(#inputs),*| #output { #held_state #code });
-        Ok(if copies.is_empty() { closure } else { quote!({ #copies #closure }) })
+        Ok(if copies.is_empty() {
+            closure
+        } else {
+            quote!({ #copies #closure })
+        })
     }
 
     /// The `turn` of a loop of the device, which is built once.
@@ -205,15 +279,30 @@ impl Body {
         label: &Option<syn::Label>,
         translate: impl FnOnce(&mut Self) -> Result<T>,
     ) -> Result<(Target, T)> {
-        let (exit, label) = (self.temporary("exit"), label.as_ref().map(|label| label.name.clone()));
-        self.targets.push(Target { kind, label, exit, is_left: false, is_unbounded: false });
+        let (exit, label) = (
+            self.temporary("exit"),
+            label.as_ref().map(|label| label.name.clone()),
+        );
+        self.targets.push(Target {
+            kind,
+            label,
+            exit,
+            is_left: false,
+            is_unbounded: false,
+        });
         let result = translate(self);
         Ok((self.targets.pop().expect("it was pushed above"), result?))
     }
 
     /// Translates code that control may not get through, and gives the label of the Rust block to put around it.
-    fn may_end(&mut self, translate: impl FnOnce(&mut Self) -> Result<TokenStream>) -> Result<(Lifetime, TokenStream)> {
-        let label = Lifetime { apostrophe: Span::mixed_site(), ident: self.temporary("end") };
+    fn may_end(
+        &mut self,
+        translate: impl FnOnce(&mut Self) -> Result<TokenStream>,
+    ) -> Result<(Lifetime, TokenStream)> {
+        let label = Lifetime {
+            apostrophe: Span::mixed_site(),
+            ident: self.temporary("end"),
+        };
         let outer = self.dead_end.replace(label.clone());
         let code = translate(self);
         self.dead_end = outer;
@@ -223,8 +312,14 @@ impl Body {
     /// The value of a construct, if control gets past it.
     fn end(&self, exit: &Ident) -> TokenStream {
         // Until something is left, only an endless loop stops control, and then what follows does not matter.
-        match self.dead_end.as_ref().filter(|_| self.targets.iter().any(|target| target.is_left)) {
-            Some(dead_end) => quote!(match #exit.end() { Some(value) => value, None => break #dead_end }),
+        match self
+            .dead_end
+            .as_ref()
+            .filter(|_| self.targets.iter().any(|target| target.is_left))
+        {
+            Some(dead_end) => {
+                quote!(match #exit.end() { Some(value) => value, None => break #dead_end })
+            }
             None => quote!(#exit.finish()),
         }
     }
@@ -240,7 +335,11 @@ impl Body {
         self.leave_with(expr, kind, label, value)
     }
 
-    pub(super) fn return_with(&mut self, source: &impl quote::ToTokens, value: TokenStream) -> Result<TokenStream> {
+    pub(super) fn return_with(
+        &mut self,
+        source: &impl quote::ToTokens,
+        value: TokenStream,
+    ) -> Result<TokenStream> {
         self.leave_with(source, Kind::Function, None, value)
     }
 
@@ -248,7 +347,10 @@ impl Body {
     /// function's unbounded loops. It does not return, so that it still meets the barriers that follow.
     pub(super) fn give_up(&self, source: &impl quote::ToTokens) -> Result<TokenStream> {
         let Some(dead_end) = &self.dead_end else {
-            return Err(Error::new_spanned(source, "a guard cannot panic; use `if` within the arm"));
+            return Err(Error::new_spanned(
+                source,
+                "a guard cannot panic; use `if` within the arm",
+            ));
         };
         let unbounded = self.targets.iter().find(|target| target.is_unbounded);
         let abandon = unbounded.map(|Target { exit, .. }| quote!(#exit.abandon();));
@@ -269,7 +371,13 @@ impl Body {
             }
             None => target.kind == kind,
         };
-        let Some((target, dead_end)) = self.targets.iter_mut().rev().find(fits).zip(self.dead_end.as_ref()) else {
+        let Some((target, dead_end)) = self
+            .targets
+            .iter_mut()
+            .rev()
+            .find(fits)
+            .zip(self.dead_end.as_ref())
+        else {
             return Err(Error::new_spanned(
                 expr,
                 "there is nothing to leave here; a closure, a guard or a macro cannot be left",
@@ -311,11 +419,17 @@ impl Body {
                 let tokens = &call.mac.tokens;
                 Ok(at!(expr, rt => #rt::Any({ #tokens }).__known()))
             }
-            Expr::Path(_) | Expr::Field(_) | Expr::Call(_) | Expr::MethodCall(_) | Expr::Unary(_) => {
+            Expr::Path(_)
+            | Expr::Field(_)
+            | Expr::Call(_)
+            | Expr::MethodCall(_)
+            | Expr::Unary(_) => {
                 let place = self.admitting(true, |body| body.place(expr, Access::Read))?;
                 Ok(self.any(expr, place, "__known"))
             }
-            _ => self.value(expr).map(|value| at!(expr, rt => #rt::Any(#value).__known())),
+            _ => self
+                .value(expr)
+                .map(|value| at!(expr, rt => #rt::Any(#value).__known())),
         }
     }
 
@@ -331,7 +445,11 @@ impl Body {
             };
             Ok((condition, body.block(&branch.then_branch, usage)?))
         })?;
-        let otherwise = match branch.else_branch.as_ref().map(|(_, otherwise)| &**otherwise) {
+        let otherwise = match branch
+            .else_branch
+            .as_ref()
+            .map(|(_, otherwise)| &**otherwise)
+        {
             Some(Expr::If(next)) => self.chosen_if(next, usage)?,
             Some(otherwise) => self.expression(otherwise, usage)?,
             None => quote!(),
@@ -341,23 +459,31 @@ impl Body {
 
     fn chosen_match(&mut self, choice: &syn::ExprMatch, usage: Use) -> Result<TokenStream> {
         let value = self.known(&choice.expr)?;
-        let arms = choice.arms.iter().map(|syn::Arm { pat, body: code, .. }| {
-            self.scoped(|body| {
-                body.bind_on_host(pat);
-                let end = (usage == Use::Effect).then(|| quote!(;));
-                body.expression(code, usage).map(|code| quote!(#pat => { #code #end }))
-            })
-        });
+        let arms = choice.arms.iter().map(
+            |syn::Arm {
+                 pat, body: code, ..
+             }| {
+                self.scoped(|body| {
+                    body.bind_on_host(pat);
+                    let end = (usage == Use::Effect).then(|| quote!(;));
+                    body.expression(code, usage)
+                        .map(|code| quote!(#pat => { #code #end }))
+                })
+            },
+        );
         let arms = arms.collect::<Result<TokenStream>>()?;
         Ok(at!(choice.match_token => (match #value { #arms })))
     }
 
     /// One turn of a loop, which `continue` leaves.
     fn turn(&mut self, label: &Option<syn::Label>, block: &Block) -> Result<TokenStream> {
-        let (Target { exit, .. }, (dead_end, code)) =
-            self.within(Kind::Turn, label, |body| body.may_end(|body| body.block(block, Use::Effect)))?;
+        let (Target { exit, .. }, (dead_end, code)) = self.within(Kind::Turn, label, |body| {
+            body.may_end(|body| body.block(block, Use::Effect))
+        })?;
         let end = self.end(&exit);
-        Ok(quote!(let #exit = ::gpu_hl::__private::Exit::block(); #dead_end: { #code; #exit.fall(()) } #end;))
+        Ok(
+            quote!(let #exit = ::gpu_hl::__private::Exit::block(); #dead_end: { #code; #exit.fall(()) } #end;),
+        )
     }
 
     fn for_loop(&mut self, each: &syn::ExprForLoop) -> Result<TokenStream> {
@@ -370,23 +496,32 @@ impl Body {
             source => self.value(source)?,
         };
         let item = self.temporary("item");
-        let (Target { exit, .. }, (dead_end, turn)) = self.within(Kind::Loop, &each.label, |body| {
-            body.may_end(|body| {
-                body.scoped(|body| {
-                    let outer = body.bound.len();
-                    let bindings = body.bind(&each.pat, quote!(#item))?;
-                    // What stands for a `&mut` is written through `DerefMut`.
-                    let names = if let Expr::Range(_) = *each.expr { Vec::new() } else { body.bound[outer..].to_vec() };
-                    body.from_patterns.extend_from_slice(&names);
-                    let turn = body.turn(&each.label, &each.body)?;
-                    Ok(quote!(#bindings #(let mut #names = #names;)* #turn))
+        let (Target { exit, .. }, (dead_end, turn)) =
+            self.within(Kind::Loop, &each.label, |body| {
+                body.may_end(|body| {
+                    body.scoped(|body| {
+                        let outer = body.bound.len();
+                        let bindings = body.bind(&each.pat, quote!(#item))?;
+                        // What stands for a `&mut` is written through `DerefMut`.
+                        let names = if let Expr::Range(_) = *each.expr {
+                            Vec::new()
+                        } else {
+                            body.bound[outer..].to_vec()
+                        };
+                        body.from_patterns.extend_from_slice(&names);
+                        let turn = body.turn(&each.label, &each.body)?;
+                        Ok(quote!(#bindings #(let mut #names = #names;)* #turn))
+                    })
                 })
-            })
-        })?;
+            })?;
         let unrolled = is_marked(&each.attrs, "unroll")?;
         let code = match &*each.expr {
             // The commonest loop is built just once, so its body needs no closure.
-            Expr::Range(syn::ExprRange { limits: syn::RangeLimits::HalfOpen(_), end: Some(_), .. }) if !unrolled => {
+            Expr::Range(syn::ExprRange {
+                limits: syn::RangeLimits::HalfOpen(_),
+                end: Some(_),
+                ..
+            }) if !unrolled => {
                 let turn = self.built_once(turn);
                 at!(each.expr, rt => let (#exit, #item) = #rt::begin_range(#source); #dead_end: { #turn })
             }
@@ -409,7 +544,10 @@ impl Body {
     ) -> Result<TokenStream> {
         let unrolled = is_marked(attributes, "unroll")?;
         let (target, (dead_end, turn)) = self.within(Kind::Loop, label, |body| {
-            body.targets.last_mut().expect("it was just pushed").is_unbounded = !unrolled;
+            body.targets
+                .last_mut()
+                .expect("it was just pushed")
+                .is_unbounded = !unrolled;
             body.may_end(|body| {
                 let leave = |body: &mut Self| body.leave(expr, Kind::Loop, None, None);
                 let test = match condition {

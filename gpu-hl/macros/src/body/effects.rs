@@ -47,7 +47,10 @@ fn indices(expr: &Expr) -> Vec<&Expr> {
 
 /// Whether computing `argument` runs more than operators.
 fn has_effects(argument: &Expr) -> bool {
-    let has_group = argument.to_token_stream().into_iter().any(|token| matches!(token, TokenTree::Group(_)));
+    let has_group = argument
+        .to_token_stream()
+        .into_iter()
+        .any(|token| matches!(token, TokenTree::Group(_)));
     has_group && !matches!(argument, Expr::Closure(_) | Expr::Reference(_))
 }
 
@@ -59,7 +62,9 @@ pub(super) fn may_write(code: &Expr, name: &Ident) -> bool {
             let written = match &*expr {
                 Expr::Assign(assignment) => assignment.left.to_token_stream(),
                 Expr::Binary(binary) if assigns(&binary.op) => binary.left.to_token_stream(),
-                Expr::Reference(borrow) if borrow.mutability.is_some() => borrow.expr.to_token_stream(),
+                Expr::Reference(borrow) if borrow.mutability.is_some() => {
+                    borrow.expr.to_token_stream()
+                }
                 Expr::MethodCall(call) => named_part(&call.receiver).to_token_stream(),
                 Expr::Macro(call) => call.to_token_stream(),
                 _ => quote!(),
@@ -81,11 +86,19 @@ impl Body {
         is_computing: bool,
         arguments: &mut [TokenStream],
     ) -> Result<bool> {
-        let Some(watched) = named_part(&call.receiver) else { return Ok(false) };
-        let Some(name) = root(watched).filter(|name| self.may_change(name)) else { return Ok(false) };
+        let Some(watched) = named_part(&call.receiver) else {
+            return Ok(false);
+        };
+        let Some(name) = root(watched).filter(|name| self.may_change(name)) else {
+            return Ok(false);
+        };
         let uses_it = |argument: &Expr| mentions(argument.to_token_stream(), &name.to_string());
         let place = self.place(watched, Access::Read)?;
-        let check = if is_computing { "require_same_derived_receiver" } else { "require_same_receiver" };
+        let check = if is_computing {
+            "require_same_derived_receiver"
+        } else {
+            "require_same_receiver"
+        };
         for (argument, code) in call.args.iter().zip(arguments) {
             if uses_it(argument) && has_effects(argument) {
                 let [before, value] = ["receiver", "argument"].map(|stem| self.temporary(stem));
@@ -107,7 +120,10 @@ impl Body {
         let may_matter = has_effects(right) || indices.iter().any(|index| has_effects(index));
         let is_contested = |name: &&Ident| {
             let uses_it = |expr: &Expr| mentions(expr.to_token_stream(), &name.to_string());
-            may_matter && self.may_change(name) && uses_it(right) && indices.iter().any(|index| uses_it(index))
+            may_matter
+                && self.may_change(name)
+                && uses_it(right)
+                && indices.iter().any(|index| uses_it(index))
         };
         self.bound.iter().filter(is_contested).cloned().collect()
     }

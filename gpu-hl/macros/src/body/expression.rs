@@ -18,8 +18,15 @@ pub(super) enum Access {
 
 /// The type that stands for the letters of `name`, if it is a swizzle.
 pub(crate) fn swizzle(name: &Ident) -> Option<TokenStream> {
-    let letters: Vec<_> = name.to_string().chars().map(|letter| "xyzw".find(letter)).collect::<Option<_>>()?;
-    let (count, code) = (letters.len(), letters.iter().rfold(0, |code, letter| code * 4 + letter));
+    let letters: Vec<_> = name
+        .to_string()
+        .chars()
+        .map(|letter| "xyzw".find(letter))
+        .collect::<Option<_>>()?;
+    let (count, code) = (
+        letters.len(),
+        letters.iter().rfold(0, |code, letter| code * 4 + letter),
+    );
     matches!(count, 2..=4).then(|| at!(name, rt => #rt::Pick::<#count, #code>))
 }
 
@@ -35,7 +42,9 @@ pub(super) fn is_place(expr: &Expr) -> bool {
 
 /// Constants and types begin with a capital.
 pub(super) fn variable(path: &syn::ExprPath) -> Option<&Ident> {
-    path.path.get_ident().filter(|name| !name.to_string().starts_with(char::is_uppercase))
+    path.path
+        .get_ident()
+        .filter(|name| !name.to_string().starts_with(char::is_uppercase))
 }
 
 /// Whether a method of this name changes its receiver, which then must be allowed to change.
@@ -46,12 +55,23 @@ pub(super) fn writes(method: &Ident) -> bool {
         || name.ends_with("_mut")
         || name.ends_with("_mut_checked")
         || name.ends_with("_slice") && name != "as_slice"
-        || ["store", "swap", "compare_and_swap", "fill", "fill_with", "copy_within"].contains(&&*name)
+        || [
+            "store",
+            "swap",
+            "compare_and_swap",
+            "fill",
+            "fill_with",
+            "copy_within",
+        ]
+        .contains(&&*name)
 }
 
 /// Whether `op` is `+=` or one of its kin.
 pub(super) fn assigns(op: &BinOp) -> bool {
-    let compares = matches!(op, BinOp::Eq(_) | BinOp::Ne(_) | BinOp::Le(_) | BinOp::Ge(_));
+    let compares = matches!(
+        op,
+        BinOp::Eq(_) | BinOp::Ne(_) | BinOp::Le(_) | BinOp::Ge(_)
+    );
     !compares && quote!(#op).to_string().ends_with('=')
 }
 
@@ -61,8 +81,17 @@ pub(super) fn computes(method: &Ident) -> bool {
     const NAMES: &str = "min max clamp pow powi powf log ldexp hypot atan2 copysign mul_add mul_high abs_diff div_ceil \
         div_euclid rem_euclid next_multiple_of is_multiple_of with_bit_field dot scale unscale zip_map midpoint ilog \
         eq_ignore_ascii_case cross perp_dot distance distance_squared lerp reflect cmp partial_cmp total_cmp";
-    const FAMILIES: [&str; 9] =
-        ["checked_", "wrapping_", "overflowing_", "saturating_", "rotate_", "funnel_", "unbounded_", "bit_", "fast_"];
+    const FAMILIES: [&str; 9] = [
+        "checked_",
+        "wrapping_",
+        "overflowing_",
+        "saturating_",
+        "rotate_",
+        "funnel_",
+        "unbounded_",
+        "bit_",
+        "fast_",
+    ];
     let name = method.to_string();
     is_in(NAMES, method) || FAMILIES.iter().any(|family| name.starts_with(family))
 }
@@ -72,7 +101,11 @@ pub(super) fn is_named(expr: &Expr) -> bool {
     match expr {
         Expr::Group(syn::ExprGroup { expr, .. })
         | Expr::Paren(syn::ExprParen { expr, .. })
-        | Expr::Unary(syn::ExprUnary { op: UnOp::Deref(_), expr, .. })
+        | Expr::Unary(syn::ExprUnary {
+            op: UnOp::Deref(_),
+            expr,
+            ..
+        })
         | Expr::Field(syn::ExprField { base: expr, .. }) => is_named(expr),
         _ => matches!(expr, Expr::Path(_)),
     }
@@ -92,15 +125,31 @@ fn is_part_of_slice(expr: &Expr) -> bool {
 /// Whether it is a float literal with no suffix, or the negative of one.
 fn is_bare_float(expr: &Expr) -> bool {
     match expr {
-        Expr::Lit(syn::ExprLit { lit: Lit::Float(float), .. }) => float.suffix().is_empty(),
-        Expr::Unary(syn::ExprUnary { op: UnOp::Neg(_), expr, .. }) => is_bare_float(expr),
+        Expr::Lit(syn::ExprLit {
+            lit: Lit::Float(float),
+            ..
+        }) => float.suffix().is_empty(),
+        Expr::Unary(syn::ExprUnary {
+            op: UnOp::Neg(_),
+            expr,
+            ..
+        }) => is_bare_float(expr),
         _ => false,
     }
 }
 
 /// Whether `tokens` have a word that leaves a function, a loop or a branch.
 fn may_leave(tokens: TokenStream) -> bool {
-    const WORDS: [&str; 8] = ["?", "return", "break", "continue", "panic", "unreachable", "todo", "unimplemented"];
+    const WORDS: [&str; 8] = [
+        "?",
+        "return",
+        "break",
+        "continue",
+        "panic",
+        "unreachable",
+        "todo",
+        "unimplemented",
+    ];
     tokens.into_iter().any(|token| match token {
         TokenTree::Group(group) => may_leave(group.stream()),
         other => WORDS.contains(&other.to_string().as_str()),
@@ -140,19 +189,32 @@ impl Body {
             Expr::Group(inner) => self.expression(&inner.expr, usage)?,
             Expr::Paren(inner) => self.expression(&inner.expr, usage)?,
             Expr::Lit(literal) => match literal.lit {
-                Lit::Int(_) | Lit::Float(_) | Lit::Bool(_) | Lit::Byte(_) => at!(expr, rt => #rt::literal(#literal)),
-                _ => return unsupported(expr, "strings or characters, except in `println!` and `assert!`"),
+                Lit::Int(_) | Lit::Float(_) | Lit::Bool(_) | Lit::Byte(_) => {
+                    at!(expr, rt => #rt::literal(#literal))
+                }
+                _ => {
+                    return unsupported(
+                        expr,
+                        "strings or characters, except in `println!` and `assert!`",
+                    );
+                }
             },
             Expr::Const(_) => at!(expr, rt => #rt::Any(#expr).__read()),
-            Expr::Path(path) if constructor(&path.path).is_some() => constructor(&path.path).unwrap_or_default(),
+            Expr::Path(path) if constructor(&path.path).is_some() => {
+                constructor(&path.path).unwrap_or_default()
+            }
             Expr::Path(path) if self.is_function(path) => {
                 let function = self.function_path(path);
                 at!(expr, rt => #rt::Any(#function).__read())
             }
-            Expr::Path(path) if variable(path).is_none() => at!(expr, rt => #rt::Any(#path).__constant()),
+            Expr::Path(path) if variable(path).is_none() => {
+                at!(expr, rt => #rt::Any(#path).__constant())
+            }
             Expr::Unary(unary) if !is_place(expr) => match (&unary.op, &*unary.expr) {
                 (UnOp::Neg(_), Expr::Lit(_)) => at!(expr, rt => #rt::literal(#expr)),
-                (op, operand) => self.value(operand).map(|operand| at!(expr => (#op #operand)))?,
+                (op, operand) => self
+                    .value(operand)
+                    .map(|operand| at!(expr => (#op #operand)))?,
             },
             Expr::Path(_) | Expr::Field(_) | Expr::Unary(_) => {
                 let place = self.place(expr, Access::Read)?;
@@ -160,11 +222,19 @@ impl Body {
             }
             Expr::Index(_) | Expr::Call(_) | Expr::MethodCall(_) => {
                 let place = self.place(expr, Access::Read)?;
-                if usage == Use::Effect { place } else { at!(expr, rt => #rt::Any(#place).__read()) }
+                if usage == Use::Effect {
+                    place
+                } else {
+                    at!(expr, rt => #rt::Any(#place).__read())
+                }
             }
-            Expr::Reference(syn::ExprReference { mutability: None, expr: inner, .. }) => {
-                self.place(inner, Access::Read).map(|place| at!(expr => (&#place)))?
-            }
+            Expr::Reference(syn::ExprReference {
+                mutability: None,
+                expr: inner,
+                ..
+            }) => self
+                .place(inner, Access::Read)
+                .map(|place| at!(expr => (&#place)))?,
             Expr::Reference(syn::ExprReference { expr: inner, .. }) => {
                 let place = self.place(inner, Access::Write)?;
                 self.reborrows = true;
@@ -173,25 +243,36 @@ impl Body {
                     false if self.admits_host_state || matches!(**inner, Expr::Closure(_)) => {
                         at!(expr, rt => (&mut #rt::Any(#place).__mutable("temporary")))
                     }
-                    false => at!(expr, rt => (&mut #rt::Any(#rt::Any(#place).__mutable("temporary")).__changeable())),
+                    false => {
+                        at!(expr, rt => (&mut #rt::Any(#rt::Any(#place).__mutable("temporary")).__changeable()))
+                    }
                 }
             }
             Expr::Binary(binary) => self.binary(binary)?,
             Expr::Assign(assign) => {
-                let (value, name) = (self.assigned(&assign.left, &assign.right)?, self.temporary("value"));
+                let (value, name) = (
+                    self.assigned(&assign.left, &assign.right)?,
+                    self.temporary("value"),
+                );
                 let named = stretch(at!(assign.right, rt => #rt::Any(#name).0), &assign.right);
                 let assignment = self.assignment(&assign.left, typed(&assign.right, named))?;
                 quote!({ let #name = #value; #assignment })
             }
-            Expr::Cast(syn::ExprCast { expr: inner, ty, .. }) => {
+            Expr::Cast(syn::ExprCast {
+                expr: inner, ty, ..
+            }) => {
                 crate::types::refuse_foreign(ty)?;
                 let mut inner = &**inner;
-                while let Expr::Paren(syn::ExprParen { expr, .. }) | Expr::Group(syn::ExprGroup { expr, .. }) = inner {
+                while let Expr::Paren(syn::ExprParen { expr, .. })
+                | Expr::Group(syn::ExprGroup { expr, .. }) = inner
+                {
                     inner = expr;
                 }
                 let value = match inner {
                     // Rust gives such a literal the type that it is cast to, which holds it.
-                    Expr::Lit(syn::ExprLit { lit: Lit::Int(int), .. }) if int.suffix().is_empty() => {
+                    Expr::Lit(syn::ExprLit {
+                        lit: Lit::Int(int), ..
+                    }) if int.suffix().is_empty() => {
                         at!(inner, rt => #rt::literal::<u64>(#int))
                     }
                     _ if is_bare_float(inner) && quote!(#ty).to_string() == "f32" => {
@@ -202,18 +283,29 @@ impl Body {
                 at!(expr, rt => #rt::cast::<#ty>(#value))
             }
             Expr::Tuple(tuple) if tuple.elems.is_empty() => quote!(#tuple),
-            Expr::Tuple(tuple) => {
-                self.values(&tuple.elems).map(|fields| at!(expr, rt => #rt::tuple((#(#fields,)*))))?
-            }
-            Expr::Array(array) => self.values(&array.elems).map(|items| at!(expr, rt => #rt::array([#(#items),*])))?,
-            Expr::Repeat(syn::ExprRepeat { expr: item, len, .. }) => {
-                self.value(item).map(|item| at!(expr, rt => #rt::array([#item; #len])))?
-            }
-            Expr::Struct(syn::ExprStruct { path, fields, rest, .. }) => {
-                let fields: Vec<_> = fields.iter().map(|field| (field.member.clone(), &field.expr)).collect();
+            Expr::Tuple(tuple) => self
+                .values(&tuple.elems)
+                .map(|fields| at!(expr, rt => #rt::tuple((#(#fields,)*))))?,
+            Expr::Array(array) => self
+                .values(&array.elems)
+                .map(|items| at!(expr, rt => #rt::array([#(#items),*])))?,
+            Expr::Repeat(syn::ExprRepeat {
+                expr: item, len, ..
+            }) => self
+                .value(item)
+                .map(|item| at!(expr, rt => #rt::array([#item; #len])))?,
+            Expr::Struct(syn::ExprStruct {
+                path, fields, rest, ..
+            }) => {
+                let fields: Vec<_> = fields
+                    .iter()
+                    .map(|field| (field.member.clone(), &field.expr))
+                    .collect();
                 self.structure(expr, path, &fields, rest.as_deref())?
             }
-            Expr::Range(syn::ExprRange { start, limits, end, .. }) => {
+            Expr::Range(syn::ExprRange {
+                start, limits, end, ..
+            }) => {
                 let (start, end) = (self.values(start.as_deref())?, self.values(end.as_deref())?);
                 at!(expr => (#(#start)* #limits #(#end)*))
             }
@@ -234,9 +326,9 @@ impl Body {
             Expr::Group(inner) => self.place(&inner.expr, access)?,
             Expr::Paren(inner) => self.place(&inner.expr, access)?,
             Expr::Path(path) if is_place(expr) => quote!(#path),
-            Expr::Unary(unary) if is_place(expr) => {
-                self.place(&unary.expr, access).map(|inner| at!(expr => (*#inner)))?
-            }
+            Expr::Unary(unary) if is_place(expr) => self
+                .place(&unary.expr, access)
+                .map(|inner| at!(expr => (*#inner)))?,
             Expr::Field(syn::ExprField { base, member, .. }) => {
                 let base = match &**base {
                     // The rest of a constant need not be of the language.
@@ -246,31 +338,50 @@ impl Body {
                     base => self.place(base, access)?,
                 };
                 match member {
-                    Member::Named(name) => swizzle(name).map(|pick| at!(name => #base.swizzle(#pick))),
+                    Member::Named(name) => {
+                        swizzle(name).map(|pick| at!(name => #base.swizzle(#pick)))
+                    }
                     Member::Unnamed(_) => None,
                 }
                 .unwrap_or_else(|| at!(expr => #base.#member))
             }
-            Expr::Index(syn::ExprIndex { expr: base, index, bracket_token: brackets, .. }) => {
+            Expr::Index(syn::ExprIndex {
+                expr: base,
+                index,
+                bracket_token: brackets,
+                ..
+            }) => {
                 if let Expr::Path(path) = &**base
-                    && let Some(name) = variable(path).filter(|name| access == Access::Write && self.is_read_only(name))
+                    && let Some(name) = variable(path)
+                        .filter(|name| access == Access::Write && self.is_read_only(name))
                 {
-                    let reason = format!("`{name}` is read-only; to write to it, make its type `&mut [..]`");
+                    let reason =
+                        format!("`{name}` is read-only; to write to it, make its type `&mut [..]`");
                     return Err(Error::new_spanned(expr, reason));
                 }
                 let is_variable = is_named(base) && is_place(base);
                 let base = match &**base {
-                    Expr::Path(path) if variable(path).is_none() => {
-                        self.place(base, access).map(|constant| at!(path, rt => #rt::Any(#constant).__table()))?
-                    }
+                    Expr::Path(path) if variable(path).is_none() => self
+                        .place(base, access)
+                        .map(|constant| at!(path, rt => #rt::Any(#constant).__table()))?,
                     base => self.place(base, access)?,
                 };
                 let index = self.index(index)?;
                 let name = self.temporary("index");
-                let method = Ident::new(if access == Access::Read { "at" } else { "at_mut" }, brackets.span.join());
+                let method = Ident::new(
+                    if access == Access::Read {
+                        "at"
+                    } else {
+                        "at_mut"
+                    },
+                    brackets.span.join(),
+                );
                 match access {
                     // The index may use the array, which is borrowed only after it.
-                    _ if is_variable => stretch(at!(expr => ({ let #name = #index; #base.#method(#name) })), expr),
+                    _ if is_variable => stretch(
+                        at!(expr => ({ let #name = #index; #base.#method(#name) })),
+                        expr,
+                    ),
                     Access::Read => stretch(at!(expr => #base.#method(#index)), expr),
                     Access::Write => {
                         let array = self.temporary("array");
@@ -289,32 +400,36 @@ impl Body {
 
     /// An index, or a range or an array of them.
     pub(super) fn index(&mut self, index: &Expr) -> Result<TokenStream> {
-        let mut each =
-            |indices: &mut dyn Iterator<Item = &Expr>| indices.map(|i| self.index(i)).collect::<Result<Vec<_>>>();
+        let mut each = |indices: &mut dyn Iterator<Item = &Expr>| {
+            indices.map(|i| self.index(i)).collect::<Result<Vec<_>>>()
+        };
         Ok(match index {
             _ if crate::is_in_library() => self.value(index)?,
-            Expr::Range(syn::ExprRange { start, limits, end, .. }) => {
+            Expr::Range(syn::ExprRange {
+                start, limits, end, ..
+            }) => {
                 let start = each(&mut start.as_deref().into_iter())?;
                 let end = each(&mut end.as_deref().into_iter())?;
                 at!(index => (#(#start)* #limits #(#end)*))
             }
-            Expr::Array(array) => {
-                each(&mut array.elems.iter()).map(|axes| at!(index, rt => #rt::array([#(#axes),*])))?
-            }
+            Expr::Array(array) => each(&mut array.elems.iter())
+                .map(|axes| at!(index, rt => #rt::array([#(#axes),*])))?,
             // It fits whatever the other end of its range is.
-            Expr::Lit(syn::ExprLit { lit: Lit::Int(int), .. }) if int.base10_parse::<i32>().is_ok() => {
-                self.value(index)?
-            }
-            _ => self.value(index).map(|value| stretch(at!(index, rt => #rt::Any(#value).__index()), index))?,
+            Expr::Lit(syn::ExprLit {
+                lit: Lit::Int(int), ..
+            }) if int.base10_parse::<i32>().is_ok() => self.value(index)?,
+            _ => self
+                .value(index)
+                .map(|value| stretch(at!(index, rt => #rt::Any(#value).__index()), index))?,
         })
     }
 
     /// As `value`, but a variable that is a reference to a value gives that value, as it does to Rust's operators.
     fn operand(&mut self, expr: &Expr) -> Result<TokenStream> {
         match expr {
-            Expr::Path(path) if variable(path).is_some() && self.reborrows => {
-                self.place(expr, Access::Read).map(|place| stretch(self.any(expr, place, "__receiver"), expr))
-            }
+            Expr::Path(path) if variable(path).is_some() && self.reborrows => self
+                .place(expr, Access::Read)
+                .map(|place| stretch(self.any(expr, place, "__receiver"), expr)),
             _ => self.value(expr),
         }
     }
@@ -326,8 +441,12 @@ impl Body {
     /// Calls a method of `Any` on `place`, the translation of `expr`.
     pub(super) fn any(&self, expr: &Expr, place: TokenStream, method: &str) -> TokenStream {
         let method = Ident::new(method, syn::spanned::Spanned::span(expr));
-        let is_untyped = |path| variable(path).is_some_and(|name| self.untyped_values.contains(name));
-        match self.reborrows && is_place(expr) && !matches!(expr, Expr::Path(path) if is_untyped(path)) {
+        let is_untyped =
+            |path| variable(path).is_some_and(|name| self.untyped_values.contains(name));
+        match self.reborrows
+            && is_place(expr)
+            && !matches!(expr, Expr::Path(path) if is_untyped(path))
+        {
             true => at!(expr => #place.__reborrow().#method()),
             false => at!(expr, rt => #rt::Any(#place).#method()),
         }
@@ -349,8 +468,15 @@ impl Body {
                     .map(|code| quote!((#code)));
             }
             BinOp::And(_) | BinOp::Or(_) => {
-                let (left, right) = (self.expected(left)?, self.apart(|body| body.expected(right))?);
-                let function = if matches!(op, BinOp::And(_)) { quote!(and) } else { quote!(or) };
+                let (left, right) = (
+                    self.expected(left)?,
+                    self.apart(|body| body.expected(right))?,
+                );
+                let function = if matches!(op, BinOp::And(_)) {
+                    quote!(and)
+                } else {
+                    quote!(or)
+                };
                 return Ok(at!(op, rt => #rt::#function(#left, || #right)));
             }
             BinOp::Eq(_) | BinOp::Ne(_) if is_part_of_slice(left) || is_part_of_slice(right) => {
@@ -369,7 +495,8 @@ impl Body {
                 let value = self.operand(right)?;
                 let place = self.place(left, Access::Write)?;
                 let operand = self.temporary("operand");
-                let function = Ident::new(assigning_function(&text), syn::spanned::Spanned::span(op));
+                let function =
+                    Ident::new(assigning_function(&text), syn::spanned::Spanned::span(op));
                 let contested = self.contested(left, right);
                 let watches: Vec<_> = contested.iter().map(|_| self.temporary("watch")).collect();
                 let target = self.temporary("target");
@@ -399,31 +526,55 @@ impl Body {
     fn assignment(&mut self, left: &Expr, value: TokenStream) -> Result<TokenStream> {
         match left {
             Expr::Infer(_) => Ok(quote!()),
-            Expr::Tuple(syn::ExprTuple { elems, .. }) | Expr::Array(syn::ExprArray { elems, .. }) => {
+            Expr::Tuple(syn::ExprTuple { elems, .. })
+            | Expr::Array(syn::ExprArray { elems, .. }) => {
                 let names: Vec<_> = elems.iter().map(|_| self.temporary("field")).collect();
-                let each = elems.iter().zip(&names).map(|(left, name)| self.assignment(left, quote!(#name)));
+                let each = elems
+                    .iter()
+                    .zip(&names)
+                    .map(|(left, name)| self.assignment(left, quote!(#name)));
                 let each = each.collect::<Result<TokenStream>>()?;
                 Ok(match left {
-                    Expr::Tuple(_) => at!(left, rt => let (#(#names,)*) = #rt::Any(#value).__parts(); #each),
+                    Expr::Tuple(_) => {
+                        at!(left, rt => let (#(#names,)*) = #rt::Any(#value).__parts(); #each)
+                    }
                     _ => at!(left, rt => let [#(#names),*] = #rt::array_items(#value); #each),
                 })
             }
-            _ => self.place(left, Access::Write).map(|place| at!(left, rt => #rt::assign(&mut #place, #value);)),
+            _ => self
+                .place(left, Access::Write)
+                .map(|place| at!(left, rt => #rt::assign(&mut #place, #value);)),
         }
     }
 
     /// A call that makes a tuple struct or a variant.
-    pub(super) fn construct(&mut self, call: &syn::ExprCall, path: &syn::Path) -> Result<TokenStream> {
+    pub(super) fn construct(
+        &mut self,
+        call: &syn::ExprCall,
+        path: &syn::Path,
+    ) -> Result<TokenStream> {
         let Some(function) = constructor(path) else {
             let fields: Vec<_> = (0..).map(Member::from).zip(&call.args).collect();
-            return self.structure(call, path, &fields, None).map(|value| at!(call => (#value)));
+            return self
+                .structure(call, path, &fields, None)
+                .map(|value| at!(call => (#value)));
         };
         let (value, owner) = match (standard_variant(path), &self.kept(&call.args)?[..]) {
-            (Some("Some"), [value]) => (at!(call, rt => #rt::Any(#value).__some()), quote!(::core::option::Option)),
-            (_, values) => (at!(call => #function(#(#values),*)), quote!(::core::result::Result)),
+            (Some("Some"), [value]) => (
+                at!(call, rt => #rt::Any(#value).__some()),
+                quote!(::core::option::Option),
+            ),
+            (_, values) => (
+                at!(call => #function(#(#values),*)),
+                quote!(::core::result::Result),
+            ),
         };
         // As in `Ok::<_, Error>(x)`.
-        let Some(arguments) = path.segments.iter().map(|segment| &segment.arguments).find(|given| !given.is_empty())
+        let Some(arguments) = path
+            .segments
+            .iter()
+            .map(|segment| &segment.arguments)
+            .find(|given| !given.is_empty())
         else {
             return Ok(value);
         };
@@ -442,7 +593,10 @@ impl Body {
         let members: Vec<_> = fields.iter().map(|(member, _)| member).collect();
         let values = self.values(fields.iter().map(|&(_, value)| value))?;
         let names: Vec<_> = values.iter().map(|_| self.temporary("field")).collect();
-        let checked = fields.iter().zip(&names).map(|((_, value), name)| typed(value, quote!(#name)));
+        let checked = fields
+            .iter()
+            .zip(&names)
+            .map(|((_, value), name)| typed(value, quote!(#name)));
         let result = self.temporary("result");
         let start = match rest {
             Some(rest) => {
@@ -451,8 +605,12 @@ impl Body {
             }
             None => at!(source, rt => #rt::blank(|| #path { #(#members: #rt::unknown()),* })),
         };
-        let tag = variant(path).map(variant_setter).map(|setter| quote!(#result.#setter();));
-        let twin_fields = members.iter().map(|member| twin_field(variant(path), member));
+        let tag = variant(path)
+            .map(variant_setter)
+            .map(|setter| quote!(#result.#setter();));
+        let twin_fields = members
+            .iter()
+            .map(|member| twin_field(variant(path), member));
         Ok(at!(source, rt => {
             #(let #names = #values;)*
             let mut #result = #start;

@@ -17,13 +17,22 @@ const KNOWN: &str = "a kernel cannot see into this macro; move its `macro_rules!
 const NO_VALUES: &str = "an assertion's message cannot show values; use `println!`";
 
 fn arguments(call: &Macro) -> Result<Vec<Expr>> {
-    Ok(call.parse_body_with(Punctuated::<Expr, Token![,]>::parse_terminated)?.into_iter().collect())
+    Ok(call
+        .parse_body_with(Punctuated::<Expr, Token![,]>::parse_terminated)?
+        .into_iter()
+        .collect())
 }
 
 fn string(expr: &Expr) -> Result<&LitStr> {
     match expr {
-        Expr::Lit(syn::ExprLit { lit: Lit::Str(text), .. }) => Ok(text),
-        _ => Err(Error::new_spanned(expr, "this needs to be a string literal")),
+        Expr::Lit(syn::ExprLit {
+            lit: Lit::Str(text),
+            ..
+        }) => Ok(text),
+        _ => Err(Error::new_spanned(
+            expr,
+            "this needs to be a string literal",
+        )),
     }
 }
 
@@ -43,7 +52,10 @@ pub(crate) fn macro_body(input: TokenStream) -> Result<TokenStream> {
         let reason = "a macro in a kernel cannot declare variables for its caller; put its body in double braces";
         return Err(Error::new_spanned(local, reason));
     }
-    body.fragment(&Block { brace_token: Default::default(), stmts })
+    body.fragment(&Block {
+        brace_token: Default::default(),
+        stmts,
+    })
 }
 
 impl Body {
@@ -57,7 +69,9 @@ impl Body {
             match &token {
                 TokenTree::Group(result) if follows_arrow => {
                     let result = result.stream();
-                    rules.extend(quote!({ ::gpu_hl::__private::macro_body!(#(#names)*; #result) }));
+                    rules.extend(quote!({
+                        ::gpu_hl::__private::macro_body!(#(#names)*; #result)
+                    }));
                 }
                 _ => token.to_tokens(&mut rules),
             }
@@ -69,34 +83,58 @@ impl Body {
     }
 
     pub(super) fn macro_call(&mut self, call: &Macro) -> Result<TokenStream> {
-        if call.path.get_ident().is_some_and(|name| self.local_macros.contains(name)) {
+        if call
+            .path
+            .get_ident()
+            .is_some_and(|name| self.local_macros.contains(name))
+        {
             return Ok(at!(call => (#call)));
         }
-        let (name, tokens) = (call.path.segments.last().map(|last| last.ident.to_string()), &call.tokens);
+        let (name, tokens) = (
+            call.path.segments.last().map(|last| last.ident.to_string()),
+            &call.tokens,
+        );
         Ok(match name.as_deref().unwrap_or_default() {
             "host" => at!(call, rt => #rt::Any(#rt::Any({ #tokens }).__stays()).__read()),
             // The result of an `Index` impl.
             "__place" => {
-                let syn::ExprReference { mutability, expr, .. } = call.parse_body()?;
-                self.place(&expr, if mutability.is_some() { Access::Write } else { Access::Read })?
+                let syn::ExprReference {
+                    mutability, expr, ..
+                } = call.parse_body()?;
+                self.place(
+                    &expr,
+                    if mutability.is_some() {
+                        Access::Write
+                    } else {
+                        Access::Read
+                    },
+                )?
             }
             "cfg" => at!(call, rt => #rt::literal(#call)),
             "matches" => self.matches(call)?,
             "comment" => at!(call, rt => #rt::comment(&::std::format!(#tokens))),
             "items" => {
                 let (item, len) = call.parse_body_with(|input: ParseStream<'_>| {
-                    let (item, _, len) = (input.parse::<Expr>()?, input.parse::<Token![;]>()?, input.parse::<Expr>()?);
+                    let (item, _, len) = (
+                        input.parse::<Expr>()?,
+                        input.parse::<Token![;]>()?,
+                        input.parse::<Expr>()?,
+                    );
                     Ok((item, len))
                 })?;
-                let (item, len, name) = (self.value(&item)?, self.value(&len)?, self.temporary("item"));
+                let (item, len, name) = (
+                    self.value(&item)?,
+                    self.value(&len)?,
+                    self.temporary("item"),
+                );
                 at!(call => { let #name = #item; ::gpu_hl::lang::Items::from_fn(#len, |_| #name) })
             }
             "print" => self.print(call, "")?,
             "println" => self.print(call, "\n")?,
             name @ ("assert" | "assert_eq" | "assert_ne") => self.assertion(call, name)?,
-            name @ ("debug_assert" | "debug_assert_eq" | "debug_assert_ne") => {
-                self.assertion(call, name).map(|code| quote!(if ::core::cfg!(debug_assertions) { #code }))?
-            }
+            name @ ("debug_assert" | "debug_assert_eq" | "debug_assert_ne") => self
+                .assertion(call, name)
+                .map(|code| quote!(if ::core::cfg!(debug_assertions) { #code }))?,
             name @ ("panic" | "unreachable" | "todo" | "unimplemented") => {
                 // A fault has a fixed text, so a message keeps its braces.
                 let message = match arguments(call)?.first() {
@@ -122,7 +160,8 @@ impl Body {
         }
         let mut pattern: Vec<_> = pattern.into_iter().collect();
         pattern.pop_if(|last| last.to_string() == ",");
-        let choice = syn::parse2(at!(call => match (#subject) { #(#pattern)* => true, _ => false }))?;
+        let choice =
+            syn::parse2(at!(call => match (#subject) { #(#pattern)* => true, _ => false }))?;
         self.value(&choice).map(|choice| at!(call => (#choice)))
     }
 
@@ -137,7 +176,15 @@ impl Body {
             (None, [condition, rest @ ..]) => (condition.clone(), rest),
             (Some(op), [left, right, rest @ ..]) => {
                 let [left, right] = [left, right].map(|side| Box::new(side.clone()));
-                (Expr::Binary(syn::ExprBinary { attrs: Vec::new(), left, op, right }), rest)
+                (
+                    Expr::Binary(syn::ExprBinary {
+                        attrs: Vec::new(),
+                        left,
+                        op,
+                        right,
+                    }),
+                    rest,
+                )
             }
             _ => return Err(Error::new_spanned(call, "this assertion lacks an argument")),
         };
@@ -152,15 +199,17 @@ impl Body {
             }
             [_, more, ..] => return Err(Error::new_spanned(more, NO_VALUES)),
         };
-        self.value(&condition).map(|condition| at!(call, rt => #rt::assert(#condition, #message)))
+        self.value(&condition)
+            .map(|condition| at!(call, rt => #rt::assert(#condition, #message)))
     }
 
     fn print(&mut self, call: &Macro, end: &str) -> Result<TokenStream> {
         let arguments = arguments(call)?;
         let mut arguments = arguments.iter();
-        let format = arguments
-            .next()
-            .map_or(Ok(LitStr::new("", proc_macro2::Span::call_site())), |first| string(first).cloned())?;
+        let format = arguments.next().map_or(
+            Ok(LitStr::new("", proc_macro2::Span::call_site())),
+            |first| string(first).cloned(),
+        )?;
         let refuse = |reason| Error::new(format.span(), reason);
         let (source, mut text, mut calls) = (format.value(), String::new(), quote!());
         let mut rest = &source[..];
@@ -172,14 +221,20 @@ impl Body {
                 rest = &rest[2..];
                 continue;
             }
-            let Some((inside, after)) = rest.strip_prefix('{').and_then(|open| open.split_once('}')) else {
+            let Some((inside, after)) =
+                rest.strip_prefix('{').and_then(|open| open.split_once('}'))
+            else {
                 return Err(refuse("a brace has no partner; write two for one"));
             };
             let value = match inside.strip_suffix(":?").unwrap_or(inside) {
-                "" => self.value(arguments.next().ok_or_else(|| refuse("a `{}` has no argument"))?)?,
+                "" => self.value(
+                    arguments
+                        .next()
+                        .ok_or_else(|| refuse("a `{}` has no argument"))?,
+                )?,
                 name => {
-                    let mut name: syn::Ident =
-                        syn::parse_str(name).map_err(|_| refuse("kernels print `{}` and `{name}` only"))?;
+                    let mut name: syn::Ident = syn::parse_str(name)
+                        .map_err(|_| refuse("kernels print `{}` and `{name}` only"))?;
                     name.set_span(format.span());
                     self.value(&syn::parse_quote!(#name))?
                 }

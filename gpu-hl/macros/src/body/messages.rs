@@ -12,7 +12,9 @@ use crate::spans::stretch;
 /// Whether `expr` computes a value without branching. The type of one that branches may be unknown, or that of `return`.
 fn is_straight(expr: &Expr) -> bool {
     match expr {
-        Expr::Group(syn::ExprGroup { expr, .. }) | Expr::Paren(syn::ExprParen { expr, .. }) => is_straight(expr),
+        Expr::Group(syn::ExprGroup { expr, .. }) | Expr::Paren(syn::ExprParen { expr, .. }) => {
+            is_straight(expr)
+        }
         Expr::Tuple(tuple) => !tuple.elems.is_empty(),
         Expr::Binary(_) | Expr::Call(_) | Expr::Cast(_) | Expr::Field(_) | Expr::Index(_) => true,
         Expr::MethodCall(_) | Expr::Path(_) | Expr::Unary(_) => true,
@@ -28,11 +30,18 @@ pub(super) fn typed(expr: &Expr, code: TokenStream) -> TokenStream {
     let name = Ident::new("plain", Span::mixed_site());
     // This is `plain` itself, spelled so that an error underlines all of `expr`.
     let same = stretch(at!(expr, rt => #rt::Any(#name).0), expr);
-    stretch(at!(expr, rt => #rt::Any(#code).__typed(|#name| #same)), expr)
+    stretch(
+        at!(expr, rt => #rt::Any(#code).__typed(|#name| #same)),
+        expr,
+    )
 }
 
 /// `left op right`, for an operator that neither compares nor assigns.
-pub(super) fn operation(binary: &syn::ExprBinary, left: &TokenStream, right: &TokenStream) -> TokenStream {
+pub(super) fn operation(
+    binary: &syn::ExprBinary,
+    left: &TokenStream,
+    right: &TokenStream,
+) -> TokenStream {
     let op = &binary.op;
     let method = match op {
         _ if crate::is_in_library() => return at!(binary => ((#left) #op #right)),
@@ -48,7 +57,10 @@ pub(super) fn operation(binary: &syn::ExprBinary, left: &TokenStream, right: &To
         _ => "shr",
     };
     let method = Ident::new(method, syn::spanned::Spanned::span(op));
-    let operands = stretch(at!(binary, rt => #rt::Any((#left, #right)).__operands()), binary);
+    let operands = stretch(
+        at!(binary, rt => #rt::Any((#left, #right)).__operands()),
+        binary,
+    );
     stretch(at!(binary => #operands.#method()), binary)
 }
 
@@ -59,8 +71,13 @@ impl Body {
     }
 
     pub(super) fn note_method(&mut self, call: &syn::ExprMethodCall) {
-        if self.called_methods.iter().all(|(name, _)| *name != call.method) {
-            self.called_methods.push((call.method.clone(), call.args.len()));
+        if self
+            .called_methods
+            .iter()
+            .all(|(name, _)| *name != call.method)
+        {
+            self.called_methods
+                .push((call.method.clone(), call.args.len()));
         }
     }
 

@@ -104,7 +104,10 @@ pub(crate) struct Body {
 
 /// `code!`.
 pub(crate) fn statements(input: TokenStream) -> Result<TokenStream> {
-    let block = Block { brace_token: Default::default(), stmts: Block::parse_within.parse2(input)? };
+    let block = Block {
+        brace_token: Default::default(),
+        stmts: Block::parse_within.parse2(input)?,
+    };
     Body::new(Types::default()).fragment(&block)
 }
 
@@ -115,7 +118,10 @@ fn refuse_cfg(tokens: TokenStream) -> Result<()> {
         if let TokenTree::Group(group) = &token {
             let is_cfg = |first| matches!(first, TokenTree::Ident(name) if name == "cfg" || name == "cfg_attr");
             if follows_hash && group.stream().into_iter().next().is_some_and(is_cfg) {
-                return Err(Error::new(group.span(), "kernels have no `#[cfg]`; write `if cfg!(..)`"));
+                return Err(Error::new(
+                    group.span(),
+                    "kernels have no `#[cfg]`; write `if cfg!(..)`",
+                ));
             }
             refuse_cfg(group.stream())?;
         }
@@ -129,9 +135,15 @@ fn find_dereferenced(tokens: TokenStream, found: &mut Vec<Ident>) {
     let tokens: Vec<_> = tokens.into_iter().collect();
     for pair in tokens.windows(2) {
         match pair {
-            [TokenTree::Punct(sign), TokenTree::Ident(name)] if sign.as_char() == '*' => found.push(name.clone()),
-            [TokenTree::Ident(name), TokenTree::Punct(sign)] if sign.as_char() == '.' => found.push(name.clone()),
-            [TokenTree::Ident(name), TokenTree::Group(index)] if index.delimiter() == Delimiter::Bracket => {
+            [TokenTree::Punct(sign), TokenTree::Ident(name)] if sign.as_char() == '*' => {
+                found.push(name.clone())
+            }
+            [TokenTree::Ident(name), TokenTree::Punct(sign)] if sign.as_char() == '.' => {
+                found.push(name.clone())
+            }
+            [TokenTree::Ident(name), TokenTree::Group(index)]
+                if index.delimiter() == Delimiter::Bracket =>
+            {
                 found.push(name.clone());
             }
             _ => {}
@@ -187,13 +199,18 @@ impl Body {
         self.holds_result = crate::names::mentions(quote!(#output), "Reference");
         self.parameters.push(Ident::new("self", Span::call_site()));
         for input in &signature.inputs {
-            let syn::FnArg::Typed(input) = input else { continue };
+            let syn::FnArg::Typed(input) = input else {
+                continue;
+            };
             let outer = self.bound.len();
             self.bind_on_host(&input.pat);
             self.parameters.extend(self.bound.drain(outer..));
             if let (Pat::Ident(name), syn::Type::Reference(reference)) = (&*input.pat, &*input.ty) {
-                let names =
-                    if reference.mutability.is_none() { &mut self.read_only } else { &mut self.borrowed_mutably };
+                let names = if reference.mutability.is_none() {
+                    &mut self.read_only
+                } else {
+                    &mut self.borrowed_mutably
+                };
                 names.push(name.ident.clone());
             }
         }
@@ -203,13 +220,16 @@ impl Body {
     fn may_change(&self, name: &Ident) -> bool {
         !crate::is_in_library()
             && !self.on_host.contains(name)
-            && [&self.mutable, &self.borrowed_mutably, &self.from_patterns].iter().any(|names| names.contains(name))
+            && [&self.mutable, &self.borrowed_mutably, &self.from_patterns]
+                .iter()
+                .any(|names| names.contains(name))
     }
 
     /// Whether `path` is a variable that may stand for a reference.
     fn may_refer(&self, path: &syn::ExprPath) -> bool {
         path.path.get_ident().is_some_and(|name| {
-            let is_bound_so = self.from_patterns.contains(name) || self.borrowed_mutably.contains(name);
+            let is_bound_so =
+                self.from_patterns.contains(name) || self.borrowed_mutably.contains(name);
             is_bound_so && !self.untyped_values.contains(name)
         })
     }
@@ -224,7 +244,8 @@ impl Body {
     }
 
     fn is_read_only(&self, name: &Ident) -> bool {
-        self.read_only.contains(name) && self.bound.iter().filter(|bound| *bound == name).count() == 1
+        self.read_only.contains(name)
+            && self.bound.iter().filter(|bound| *bound == name).count() == 1
     }
 
     /// Notes variables that hold values of the host.
@@ -235,13 +256,18 @@ impl Body {
     /// Whether `expr` is a value of the host, as far as its tokens tell.
     fn is_on_host(&self, expr: &Expr) -> bool {
         match expr {
-            Expr::Path(path) => path.path.get_ident().is_some_and(|name| self.on_host.contains(name)),
+            Expr::Path(path) => path
+                .path
+                .get_ident()
+                .is_some_and(|name| self.on_host.contains(name)),
             Expr::Macro(call) => call.mac.path.is_ident("host"),
             Expr::Call(call) => {
                 matches!(&*call.func, Expr::Path(path) if path.path.segments.last().is_some_and(|last| last.ident == "target"))
             }
             Expr::Field(syn::ExprField { base: inner, .. })
-            | Expr::MethodCall(syn::ExprMethodCall { receiver: inner, .. })
+            | Expr::MethodCall(syn::ExprMethodCall {
+                receiver: inner, ..
+            })
             | Expr::Paren(syn::ExprParen { expr: inner, .. })
             | Expr::Reference(syn::ExprReference { expr: inner, .. })
             | Expr::Unary(syn::ExprUnary { expr: inner, .. }) => self.is_on_host(inner),
@@ -268,13 +294,25 @@ impl Body {
     }
 
     /// The statements of a function whose `parameters` are patterns for the values of those names.
-    pub(crate) fn function(&mut self, parameters: &[(Pat, Ident)], block: &Block) -> Result<TokenStream> {
+    pub(crate) fn function(
+        &mut self,
+        parameters: &[(Pat, Ident)],
+        block: &Block,
+    ) -> Result<TokenStream> {
         refuse_cfg(quote!(#block))?;
         find_dereferenced(quote!(#block), &mut self.dereferenced);
-        let result = references::tail_of(block).filter(|_| self.holds_result).into_iter().collect();
-        let kind = if self.is_macro { control::Kind::Macro } else { control::Kind::Function };
-        let code =
-            self.holding(result, |body| body.callable(kind, parameters, |body| body.block(block, Use::Value)))?;
+        let result = references::tail_of(block)
+            .filter(|_| self.holds_result)
+            .into_iter()
+            .collect();
+        let kind = if self.is_macro {
+            control::Kind::Macro
+        } else {
+            control::Kind::Function
+        };
+        let code = self.holding(result, |body| {
+            body.callable(kind, parameters, |body| body.block(block, Use::Value))
+        })?;
         let fallback = (!crate::is_in_library()).then(|| {
             let methods = self.missing_methods();
             quote!(
@@ -307,8 +345,14 @@ impl Body {
     fn block(&mut self, block: &Block, usage: Use) -> Result<TokenStream> {
         let statements = self.scoped(|body| {
             let last = block.stmts.len().saturating_sub(1);
-            let each = |(i, stmt)| body.statement(stmt, if i == last { usage } else { Use::Effect });
-            block.stmts.iter().enumerate().map(each).collect::<Result<TokenStream>>()
+            let each =
+                |(i, stmt)| body.statement(stmt, if i == last { usage } else { Use::Effect });
+            block
+                .stmts
+                .iter()
+                .enumerate()
+                .map(each)
+                .collect::<Result<TokenStream>>()
         })?;
         Ok(at!(block.brace_token.span.join() => { #statements }))
     }
@@ -319,15 +363,26 @@ impl Body {
             Stmt::Item(syn::Item::Fn(function)) => {
                 let mut function = function.clone();
                 let is_marked = take_attribute(&mut function.attrs, "host")
-                    || function.attrs.iter().any(|attribute| attribute.path().is_ident("device"));
-                Ok(if is_marked { quote!(#function) } else { quote!(#[::gpu_hl::lang::device] #function) })
+                    || function
+                        .attrs
+                        .iter()
+                        .any(|attribute| attribute.path().is_ident("device"));
+                Ok(if is_marked {
+                    quote!(#function)
+                } else {
+                    quote!(#[::gpu_hl::lang::device] #function)
+                })
             }
-            Stmt::Item(syn::Item::Macro(definition)) if definition.mac.path.is_ident("macro_rules") => {
+            Stmt::Item(syn::Item::Macro(definition))
+                if definition.mac.path.is_ident("macro_rules") =>
+            {
                 Ok(self.define_macro(definition))
             }
             Stmt::Item(item) => Ok(quote!(#item)),
             Stmt::Expr(expr, None) if usage == Use::Value => self.expected(expr),
-            Stmt::Expr(expr, _) => self.expression(expr, Use::Effect).map(|code| quote!(#code;)),
+            Stmt::Expr(expr, _) => self
+                .expression(expr, Use::Effect)
+                .map(|code| quote!(#code;)),
             Stmt::Macro(call) => {
                 let end = (usage == Use::Effect || call.semi_token.is_some()).then(|| quote!(;));
                 self.macro_call(&call.mac).map(|code| quote!(#code #end))
@@ -336,24 +391,41 @@ impl Body {
     }
 
     fn local(&mut self, local: &syn::Local) -> Result<TokenStream> {
-        if let (Pat::Tuple(patterns), Some(syn::LocalInit { expr, diverge: None, .. })) = (&local.pat, &local.init)
+        if let (
+            Pat::Tuple(patterns),
+            Some(syn::LocalInit {
+                expr,
+                diverge: None,
+                ..
+            }),
+        ) = (&local.pat, &local.init)
             && let Expr::Tuple(tuple) = &**expr
             && tuple.elems.len() == patterns.elems.len()
-            && !patterns.elems.iter().any(|pattern| matches!(pattern, Pat::Rest(_)))
+            && !patterns
+                .elems
+                .iter()
+                .any(|pattern| matches!(pattern, Pat::Rest(_)))
             && local.attrs.is_empty()
         {
             // No tuple is made, so the fields need not be values.
             let values = self.values(&tuple.elems)?;
             let names: Vec<_> = values.iter().map(|_| self.temporary("value")).collect();
-            let bindings = patterns.elems.iter().zip(&names).zip(&tuple.elems).map(|((pattern, name), value)| {
-                self.admitting(matches!(value, Expr::Closure(_)), |body| body.bind(pattern, quote!(#name)))
-            });
+            let bindings = patterns.elems.iter().zip(&names).zip(&tuple.elems).map(
+                |((pattern, name), value)| {
+                    self.admitting(matches!(value, Expr::Closure(_)), |body| {
+                        body.bind(pattern, quote!(#name))
+                    })
+                },
+            );
             let bindings = bindings.collect::<Result<TokenStream>>()?;
             return Ok(quote!(#(let #names = #values;)* #bindings));
         }
         let (mut pattern, annotation) = match &local.pat {
             // What the device chooses is no Rust reference.
-            Pat::Type(typed) if matches!(*typed.ty, syn::Type::Reference(_)) && references::is_computed(local) => {
+            Pat::Type(typed)
+                if matches!(*typed.ty, syn::Type::Reference(_))
+                    && references::is_computed(local) =>
+            {
                 ((*typed.pat).clone(), None)
             }
             Pat::Type(typed) => ((*typed.pat).clone(), Some(self.types.handle(&typed.ty)?)),
@@ -362,34 +434,62 @@ impl Body {
         let mut attributes = local.attrs.clone();
         let is_marked = take_attribute(&mut attributes, "host");
         let value = match (&local.init, &mut pattern) {
-            (Some(syn::LocalInit { expr, diverge: Some((_, otherwise)), .. }), _) => {
+            (
+                Some(syn::LocalInit {
+                    expr,
+                    diverge: Some((_, otherwise)),
+                    ..
+                }),
+                _,
+            ) => {
                 return self.let_else(&pattern, expr, otherwise);
             }
-            (Some(syn::LocalInit { expr, .. }), _) if annotation.is_none() && matches!(**expr, Expr::Closure(_)) => {
+            (Some(syn::LocalInit { expr, .. }), _)
+                if annotation.is_none() && matches!(**expr, Expr::Closure(_)) =>
+            {
                 self.named_closure(expr)?
             }
-            (Some(init), _) if annotation.is_some() => self.admitting(is_marked, |body| body.expected(&init.expr))?,
+            (Some(init), _) if annotation.is_some() => {
+                self.admitting(is_marked, |body| body.expected(&init.expr))?
+            }
             (Some(init), _) => self.admitting(is_marked, |body| body.value(&init.expr))?,
             (None, Pat::Ident(later)) => {
                 later.mutability = Some(Default::default());
                 at!(later => ::gpu_hl::lang::Val::zeroed())
             }
-            (None, _) => return Err(Error::new_spanned(pattern, "give these variables their values here")),
+            (None, _) => {
+                return Err(Error::new_spanned(
+                    pattern,
+                    "give these variables their values here",
+                ));
+            }
         };
-        let is_closure = local.init.as_ref().is_some_and(|init| matches!(*init.expr, Expr::Closure(_)));
+        let is_closure = local
+            .init
+            .as_ref()
+            .is_some_and(|init| matches!(*init.expr, Expr::Closure(_)));
         let name = self.temporary("value");
         let annotation = annotation.map(|ty| quote!(: #ty));
-        let is_inferred_later = local.init.as_ref().is_none_or(|init| self.is_inferred_later(&init.expr));
+        let is_inferred_later = local
+            .init
+            .as_ref()
+            .is_none_or(|init| self.is_inferred_later(&init.expr));
         let outer = self.bound.len();
-        let mut bindings = self.admitting(is_marked || is_closure, |body| body.bind(&pattern, quote!(#name)))?;
+        let mut bindings = self.admitting(is_marked || is_closure, |body| {
+            body.bind(&pattern, quote!(#name))
+        })?;
         if is_inferred_later {
             self.inferred_later.extend_from_slice(&self.bound[outer..]);
         }
         if let Some(syn::LocalInit { expr, .. }) = &local.init {
             let is_alias = matches!(&**expr, Expr::Path(path) if self.may_refer(path));
-            if is_alias || references::borrows_mutably(quote!(#expr)) || references::is_choice_of_names(expr) {
+            if is_alias
+                || references::borrows_mutably(quote!(#expr))
+                || references::is_choice_of_names(expr)
+            {
                 bindings.extend(self.write_through(outer));
-                self.borrowed_mutably.extend_from_slice(&self.bound[outer..]);
+                self.borrowed_mutably
+                    .extend_from_slice(&self.bound[outer..]);
             }
             if let Expr::Reference(_) = **expr {
                 self.borrows.extend_from_slice(&self.bound[outer..]);
@@ -397,9 +497,11 @@ impl Body {
         }
         if let (Pat::Ident(variable), Some(init)) = (&pattern, &local.init) {
             // A `mut` one is a variable of the device, whatever it starts as.
-            let is_on_host = is_marked || self.is_on_host(&init.expr) && variable.mutability.is_none();
+            let is_on_host =
+                is_marked || self.is_on_host(&init.expr) && variable.mutability.is_none();
             self.on_host.retain(|earlier| *earlier != variable.ident);
-            self.on_host.extend(is_on_host.then(|| variable.ident.clone()));
+            self.on_host
+                .extend(is_on_host.then(|| variable.ident.clone()));
         }
         Ok(quote!(#(#attributes)* let #name #annotation = #value; #bindings))
     }
@@ -408,7 +510,10 @@ impl Body {
         self.expression(expr, Use::Value)
     }
 
-    fn values<'a>(&mut self, exprs: impl IntoIterator<Item = &'a Expr>) -> Result<Vec<TokenStream>> {
+    fn values<'a>(
+        &mut self,
+        exprs: impl IntoIterator<Item = &'a Expr>,
+    ) -> Result<Vec<TokenStream>> {
         exprs.into_iter().map(|expr| self.value(expr)).collect()
     }
 }

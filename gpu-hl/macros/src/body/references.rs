@@ -25,15 +25,22 @@ impl Body {
     /// An argument of a call, where a handle becomes the reference that the function takes.
     pub(super) fn lent(&mut self, expr: &Expr) -> Result<TokenStream> {
         let value = self.value(expr)?;
-        if !self.is_variable(expr) && !matches!(expr, Expr::Field(_) | Expr::Call(_) | Expr::MethodCall(_)) {
+        if !self.is_variable(expr)
+            && !matches!(expr, Expr::Field(_) | Expr::Call(_) | Expr::MethodCall(_))
+        {
             return Ok(value);
         }
-        Ok(stretch(at!(expr, rt => #rt::Any(#value).__lend(&mut ::core::option::Option::None)), expr))
+        Ok(stretch(
+            at!(expr, rt => #rt::Any(#value).__lend(&mut ::core::option::Option::None)),
+            expr,
+        ))
     }
 
     /// Lets the variables that were bound after the first `outer` be written through, which a handle needs `mut` for.
     pub(super) fn write_through(&self, outer: usize) -> TokenStream {
-        let names = self.bound[outer..].iter().filter(|name| self.dereferenced.contains(name));
+        let names = self.bound[outer..]
+            .iter()
+            .filter(|name| self.dereferenced.contains(name));
         names.map(|name| quote!(let mut #name = #name;)).collect()
     }
 }
@@ -46,7 +53,11 @@ const INFERRING: &str = "cast bit_cast into default zeroed from_words select";
 
 /// The expression that gives `block` its value.
 pub(super) fn tail_of(block: &Block) -> Option<&Expr> {
-    if let Some(Stmt::Expr(last, None)) = block.stmts.last() { tail(last) } else { None }
+    if let Some(Stmt::Expr(last, None)) = block.stmts.last() {
+        tail(last)
+    } else {
+        None
+    }
 }
 
 /// Whether `block` ends with more than a variable, or a borrow of a field of one.
@@ -61,8 +72,12 @@ pub(crate) fn computes_reference(block: &Block) -> bool {
 /// What gives `expr` its value, if that may be a reference.
 fn tail(expr: &Expr) -> Option<&Expr> {
     match expr {
-        Expr::Block(syn::ExprBlock { block, .. }) | Expr::Unsafe(syn::ExprUnsafe { block, .. }) => tail_of(block),
-        Expr::Group(syn::ExprGroup { expr, .. }) | Expr::Paren(syn::ExprParen { expr, .. }) => tail(expr),
+        Expr::Block(syn::ExprBlock { block, .. }) | Expr::Unsafe(syn::ExprUnsafe { block, .. }) => {
+            tail_of(block)
+        }
+        Expr::Group(syn::ExprGroup { expr, .. }) | Expr::Paren(syn::ExprParen { expr, .. }) => {
+            tail(expr)
+        }
         Expr::Reference(_) | Expr::Path(_) | Expr::Field(_) | Expr::MethodCall(_) => Some(expr),
         _ => None,
     }
@@ -72,15 +87,25 @@ fn tail(expr: &Expr) -> Option<&Expr> {
 pub(super) fn held_parts(expr: &Expr, usage: Use) -> Vec<&Expr> {
     let is_chosen = |attributes: &[Attribute]| usage == Use::Value && attributes.is_empty();
     let parts: Vec<&Expr> = match expr {
-        Expr::If(syn::ExprIf { attrs, then_branch, else_branch: Some((_, otherwise)), .. }) if is_chosen(attrs) => {
-            tail_of(then_branch).into_iter().chain([&**otherwise]).collect()
+        Expr::If(syn::ExprIf {
+            attrs,
+            then_branch,
+            else_branch: Some((_, otherwise)),
+            ..
+        }) if is_chosen(attrs) => tail_of(then_branch)
+            .into_iter()
+            .chain([&**otherwise])
+            .collect(),
+        Expr::Match(choice) if is_chosen(&choice.attrs) => {
+            choice.arms.iter().map(|arm| &*arm.body).collect()
         }
-        Expr::Match(choice) if is_chosen(&choice.attrs) => choice.arms.iter().map(|arm| &*arm.body).collect(),
         Expr::Break(syn::ExprBreak { expr, .. }) | Expr::Return(syn::ExprReturn { expr, .. }) => {
             expr.as_deref().into_iter().collect()
         }
         Expr::Assign(assignment) => vec![&assignment.right],
-        Expr::Tuple(syn::ExprTuple { elems, .. }) | Expr::Array(syn::ExprArray { elems, .. }) => elems.iter().collect(),
+        Expr::Tuple(syn::ExprTuple { elems, .. }) | Expr::Array(syn::ExprArray { elems, .. }) => {
+            elems.iter().collect()
+        }
         // What an index gives is a temporary, which a reference could not outlive.
         Expr::Closure(syn::ExprClosure { body, .. }) => {
             let is_item = |tail: &&Expr| matches!(tail, Expr::Reference(to) if matches!(*to.expr, Expr::Index(_)));
@@ -93,7 +118,11 @@ pub(super) fn held_parts(expr: &Expr, usage: Use) -> Vec<&Expr> {
 
 impl Body {
     /// Translates with `parts` among the expressions that are held as values.
-    pub(super) fn holding<T>(&mut self, parts: Vec<&Expr>, translate: impl FnOnce(&mut Self) -> T) -> T {
+    pub(super) fn holding<T>(
+        &mut self,
+        parts: Vec<&Expr>,
+        translate: impl FnOnce(&mut Self) -> T,
+    ) -> T {
         let outer = self.held.len();
         self.held.extend(parts.into_iter().map(std::ptr::from_ref));
         let result = translate(self);
@@ -112,8 +141,10 @@ impl Body {
 
     /// `code`, the translation of `argument`, with a Rust reference in place of one that is a value.
     pub(super) fn followed(&self, argument: &Expr, code: TokenStream) -> TokenStream {
-        let may_refer =
-            matches!(argument, Expr::Path(_) | Expr::Field(_) | Expr::Call(_) | Expr::MethodCall(_) | Expr::Try(_));
+        let may_refer = matches!(
+            argument,
+            Expr::Path(_) | Expr::Field(_) | Expr::Call(_) | Expr::MethodCall(_) | Expr::Try(_)
+        );
         if !may_refer || self.is_inferred_later(argument) {
             return code;
         }
@@ -126,35 +157,56 @@ impl Body {
         match expr {
             Expr::Path(path) => path.path.get_ident().is_none_or(|name| {
                 // An operator's parameters get their types from the primitive that it is passed to.
-                self.inferred_later.contains(name) || !self.reborrows && !self.from_patterns.contains(name)
+                self.inferred_later.contains(name)
+                    || !self.reborrows && !self.from_patterns.contains(name)
             }),
             Expr::Call(call) => {
-                let name = if let Expr::Path(path) = &*call.func { path.path.segments.last() } else { None };
-                call.args.iter().all(|argument| self.is_inferred_later(argument))
+                let name = if let Expr::Path(path) = &*call.func {
+                    path.path.segments.last()
+                } else {
+                    None
+                };
+                call.args
+                    .iter()
+                    .all(|argument| self.is_inferred_later(argument))
                     || name.is_some_and(|name| is_inferring(&name.ident))
             }
-            Expr::MethodCall(call) => is_inferring(&call.method) || self.is_inferred_later(&call.receiver),
-            Expr::Field(syn::ExprField { base: inner, .. }) | Expr::Paren(syn::ExprParen { expr: inner, .. }) => {
-                self.is_inferred_later(inner)
+            Expr::MethodCall(call) => {
+                is_inferring(&call.method) || self.is_inferred_later(&call.receiver)
             }
-            Expr::If(_) | Expr::Match(_) => {
-                held_parts(expr, Use::Value).iter().all(|part| self.is_inferred_later(part))
+            Expr::Field(syn::ExprField { base: inner, .. })
+            | Expr::Paren(syn::ExprParen { expr: inner, .. }) => self.is_inferred_later(inner),
+            Expr::If(_) | Expr::Match(_) => held_parts(expr, Use::Value)
+                .iter()
+                .all(|part| self.is_inferred_later(part)),
+            Expr::Reference(_) | Expr::Try(_) | Expr::Tuple(_) | Expr::Loop(_) | Expr::Block(_) => {
+                false
             }
-            Expr::Reference(_) | Expr::Try(_) | Expr::Tuple(_) | Expr::Loop(_) | Expr::Block(_) => false,
             // The others are no references in any case.
             _ => true,
         }
     }
 
     /// The arguments of a variant such as `Some`, or of a method that keeps them.
-    pub(super) fn kept<'a>(&mut self, arguments: impl IntoIterator<Item = &'a Expr>) -> Result<Vec<TokenStream>> {
-        let keep = |argument| self.holding(tail(argument).into_iter().collect(), |body| body.value(argument));
+    pub(super) fn kept<'a>(
+        &mut self,
+        arguments: impl IntoIterator<Item = &'a Expr>,
+    ) -> Result<Vec<TokenStream>> {
+        let keep = |argument| {
+            self.holding(tail(argument).into_iter().collect(), |body| {
+                body.value(argument)
+            })
+        };
         arguments.into_iter().map(keep).collect()
     }
 
     /// The right side of an assignment to `left`. An iterator's item stays a reference if `left` started as one.
     pub(super) fn assigned(&mut self, left: &Expr, right: &Expr) -> Result<TokenStream> {
-        let is_reference = |path: &syn::ExprPath| path.path.get_ident().is_some_and(|name| self.borrows.contains(name));
+        let is_reference = |path: &syn::ExprPath| {
+            path.path
+                .get_ident()
+                .is_some_and(|name| self.borrows.contains(name))
+        };
         if !matches!(left, Expr::Path(path) if is_reference(path)) || !self.is_variable(right) {
             return self.value(right);
         }
@@ -171,11 +223,15 @@ pub(super) fn keeps_arguments(method: &Ident) -> bool {
 /// Whether `expr` is an `if` or a `match` that gives variables, which may be `&mut`s.
 pub(super) fn is_choice_of_names(expr: &Expr) -> bool {
     let parts = held_parts(expr, Use::Value);
-    matches!(expr, Expr::If(_) | Expr::Match(_)) && parts.iter().any(|part| matches!(part, Expr::Path(_)))
+    matches!(expr, Expr::If(_) | Expr::Match(_))
+        && parts.iter().any(|part| matches!(part, Expr::Path(_)))
 }
 
 /// Whether the value of a `let` comes from a choice or a call.
 pub(super) fn is_computed(local: &syn::Local) -> bool {
     let value = local.init.as_ref().map(|init| &*init.expr);
-    matches!(value, Some(Expr::If(_) | Expr::Match(_) | Expr::Call(_) | Expr::MethodCall(_)))
+    matches!(
+        value,
+        Some(Expr::If(_) | Expr::Match(_) | Expr::Call(_) | Expr::MethodCall(_))
+    )
 }

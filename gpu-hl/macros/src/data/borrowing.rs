@@ -7,19 +7,41 @@ use syn::{DeriveInput, Error, Fields, GenericParam, Generics, Result, Type};
 use crate::names::twin_type;
 use crate::types::Types;
 
-pub(super) fn derive(input: &DeriveInput, generics: &Generics, fields: &Fields) -> Result<TokenStream> {
+pub(super) fn derive(
+    input: &DeriveInput,
+    generics: &Generics,
+    fields: &Fields,
+) -> Result<TokenStream> {
     let name = &input.ident;
     let twin = twin_type(name);
     // A handle borrows nothing.
     let mut twin_generics = generics.clone();
-    twin_generics.params =
-        generics.params.iter().filter(|param| !matches!(param, GenericParam::Lifetime(_))).cloned().collect();
+    twin_generics.params = generics
+        .params
+        .iter()
+        .filter(|param| !matches!(param, GenericParam::Lifetime(_)))
+        .cloned()
+        .collect();
     let types = Types::new(&mut twin_generics)?;
     let mut twin_fields = Vec::new();
-    for syn::Field { vis, ident, colon_token, ty, .. } in fields {
+    for syn::Field {
+        vis,
+        ident,
+        colon_token,
+        ty,
+        ..
+    } in fields
+    {
         let mut handle = match ty {
-            Type::Reference(reference) if matches!(*reference.elem, Type::Slice(_)) => types.handle(&reference.elem)?,
-            Type::Reference(_) => return Err(Error::new_spanned(ty, "a struct borrows only slices; hold the value")),
+            Type::Reference(reference) if matches!(*reference.elem, Type::Slice(_)) => {
+                types.handle(&reference.elem)?
+            }
+            Type::Reference(_) => {
+                return Err(Error::new_spanned(
+                    ty,
+                    "a struct borrows only slices; hold the value",
+                ));
+            }
             _ => types.handle(ty)?,
         };
         crate::types::make_static(&mut handle, |_| true);

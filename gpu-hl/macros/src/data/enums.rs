@@ -8,10 +8,17 @@ use syn::{DataEnum, DeriveInput, Error, Generics, Result};
 
 use crate::names::{twin_field, twin_type, variant_setter, variant_test};
 
-pub(super) fn derive(input: &DeriveInput, generics: &Generics, data: &DataEnum) -> Result<TokenStream> {
+pub(super) fn derive(
+    input: &DeriveInput,
+    generics: &Generics,
+    data: &DataEnum,
+) -> Result<TokenStream> {
     let name = &input.ident;
     if data.variants.is_empty() {
-        return Err(Error::new_spanned(name, "an enum that kernels hold needs at least one variant"));
+        return Err(Error::new_spanned(
+            name,
+            "an enum that kernels hold needs at least one variant",
+        ));
     }
     let twin = twin_type(name);
     let (parameters, arguments, bounds) = generics.split_for_impl();

@@ -9,7 +9,11 @@ use crate::names::{is_in, twin_field, variant_test};
 /// Each variant's name and fields. A struct is one variant with no name.
 fn variants(input: &DeriveInput) -> Vec<(Option<&Ident>, &Fields)> {
     match &input.data {
-        Data::Enum(data) => data.variants.iter().map(|variant| (Some(&variant.ident), &variant.fields)).collect(),
+        Data::Enum(data) => data
+            .variants
+            .iter()
+            .map(|variant| (Some(&variant.ident), &variant.fields))
+            .collect(),
         Data::Struct(data) => vec![(None, &data.fields)],
         Data::Union(_) => Vec::new(),
     }
@@ -25,7 +29,11 @@ pub(super) fn functions(input: &DeriveInput) -> TokenStream {
         let members = fields.members();
         quote!(Self #(::#variant)* { #(#members: ::gpu_hl::lang::Data::sample(bits)?),* })
     });
-    let position = if let Data::Enum(_) = input.data { quote!((bits() % #count) as usize) } else { quote!(0) };
+    let position = if let Data::Enum(_) = input.data {
+        quote!((bits() % #count) as usize)
+    } else {
+        quote!(0)
+    };
     quote! {
         fn equal(left: ::gpu_hl::lang::Val<Self>, right: ::gpu_hl::lang::Val<Self>) -> ::gpu_hl::lang::Val<bool> {
             #[allow(unused_imports)]
@@ -50,9 +58,14 @@ pub(super) fn derived(input: &DeriveInput, generics: &Generics) -> TokenStream {
         results.push(quote!(::gpu_hl::__private::eq(left.__tag, right.__tag)));
     }
     for (variant, fields) in variants(input) {
-        let is_other = variant.map(variant_test).map(|test| quote!(!left.#test() |));
+        let is_other = variant
+            .map(variant_test)
+            .map(|test| quote!(!left.#test() |));
         let fields = fields.members().map(|member| twin_field(variant, &member));
-        results.extend(fields.map(|field| quote!(#is_other ::gpu_hl::__private::eq(left.#field, right.#field))));
+        results.extend(
+            fields
+                .map(|field| quote!(#is_other ::gpu_hl::__private::eq(left.#field, right.#field))),
+        );
     }
     let check = check(input);
     quote! {
@@ -69,7 +82,8 @@ pub(super) fn derived(input: &DeriveInput, generics: &Generics) -> TokenStream {
 
 /// Whether a number meets the bounds of `param`, if it has the traits of all numbers and the `further` ones.
 fn meets(param: &syn::TypeParam, further: &str) -> bool {
-    const OF_ALL: &str = "Copy Clone PartialEq PartialOrd Default Debug Send Sync Data Storable Arithmetic Real";
+    const OF_ALL: &str =
+        "Copy Clone PartialEq PartialOrd Default Debug Send Sync Data Storable Arithmetic Real";
     param.bounds.iter().all(|bound| match bound {
         syn::TypeParamBound::Trait(bound) => bound.path.segments.last().is_some_and(|last| {
             last.arguments.is_empty() && (is_in(OF_ALL, &last.ident) || is_in(further, &last.ident))
@@ -91,14 +105,25 @@ fn check(input: &DeriveInput) -> TokenStream {
     let is_plain = input.generics.where_clause.is_none();
     let (sample, arguments) = match arguments.collect::<Option<Vec<_>>>().filter(|_| is_plain) {
         Some(arguments) => (quote!(#name<#(#arguments),*>), quote!()),
-        None => (quote!(Self), input.generics.split_for_impl().1.as_turbofish().to_token_stream()),
+        None => (
+            quote!(Self),
+            input
+                .generics
+                .split_for_impl()
+                .1
+                .as_turbofish()
+                .to_token_stream(),
+        ),
     };
     let arms = variants(input).into_iter().map(|(variant, fields)| {
         let variant = variant.iter();
         let path = quote!(#name #arguments #(::#variant)*);
         let members: Vec<_> = fields.members().collect();
-        let [left, right] =
-            ["left", "right"].map(|side| (0..members.len()).map(|i| format_ident!("{side}{i}")).collect::<Vec<_>>());
+        let [left, right] = ["left", "right"].map(|side| {
+            (0..members.len())
+                .map(|i| format_ident!("{side}{i}"))
+                .collect::<Vec<_>>()
+        });
         quote! {
             (#path { #(#members: #left),* }, #path { #(#members: #right),* }) => {
                 true #(&& Compared(#left, #right).are_equal().unwrap_or(false))*

@@ -11,7 +11,9 @@ use syn::{Data, DeriveInput, Error, Generics, Result, parse_quote};
 
 pub(crate) fn derive(input: &DeriveInput) -> Result<TokenStream> {
     let mut generics = input.generics.clone();
-    generics.type_params_mut().for_each(|param| param.bounds.push(parse_quote!(::gpu_hl::lang::Data)));
+    generics
+        .type_params_mut()
+        .for_each(|param| param.bounds.push(parse_quote!(::gpu_hl::lang::Data)));
     let value = match &input.data {
         Data::Struct(data) if generics.lifetimes().next().is_some() => {
             return borrowing::derive(input, &generics, &data.fields);
@@ -19,7 +21,10 @@ pub(crate) fn derive(input: &DeriveInput) -> Result<TokenStream> {
         Data::Struct(data) => structs::derive(input, &generics, &data.fields),
         Data::Enum(data) => enums::derive(input, &generics, data)?,
         Data::Union(_) => {
-            return Err(Error::new_spanned(&input.ident, "kernels hold no unions; use an enum or `bit_cast`"));
+            return Err(Error::new_spanned(
+                &input.ident,
+                "kernels hold no unions; use an enum or `bit_cast`",
+            ));
         }
     };
     let name = &input.ident;

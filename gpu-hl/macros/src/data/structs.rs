@@ -14,7 +14,13 @@ pub(super) fn derive(input: &DeriveInput, generics: &Generics, fields: &Fields) 
     let members: Vec<_> = fields.members().collect();
     let types: Vec<_> = fields.iter().map(|field| &field.ty).collect();
     let twin_fields = fields.iter().map(
-        |syn::Field { vis, ident, colon_token, ty, .. }| quote!(#vis #ident #colon_token ::gpu_hl::lang::Val<#ty>),
+        |syn::Field {
+             vis,
+             ident,
+             colon_token,
+             ty,
+             ..
+         }| quote!(#vis #ident #colon_token ::gpu_hl::lang::Val<#ty>),
     );
     let equality = super::equality::derived(input, generics);
     let comparing = super::equality::functions(input);
@@ -27,7 +33,9 @@ pub(super) fn derive(input: &DeriveInput, generics: &Generics, fields: &Fields) 
     let positions = 0..count;
     // A kernel takes a field such as `xy` for a swizzle.
     let swizzles = members.iter().zip(&types).filter_map(|(member, ty)| {
-        let Member::Named(field) = member else { return None };
+        let Member::Named(field) = member else {
+            return None;
+        };
         let pick = swizzle(field)?;
         Some(quote! {
             impl #parameters ::gpu_hl::__private::Swizzle<#pick> for #twin #arguments #bounds {

@@ -2,7 +2,10 @@
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote};
-use syn::{Attribute, Block, Error, FnArg, Pat, Result, ReturnType, Signature, Type, Visibility, parse_quote};
+use syn::{
+    Attribute, Block, Error, FnArg, Pat, Result, ReturnType, Signature, Type, Visibility,
+    parse_quote,
+};
 
 use crate::body::{Body, LINTS};
 use crate::types::{Types, refers_to_value, take_attribute, value_type};
@@ -22,9 +25,24 @@ pub(super) struct Function {
 
 impl syn::parse::Parse for Function {
     fn parse(input: syn::parse::ParseStream<'_>) -> Result<Self> {
-        let (attributes, visibility, signature) = (input.call(Attribute::parse_outer)?, input.parse()?, input.parse()?);
-        let block = if input.parse::<Option<syn::Token![;]>>()?.is_some() { None } else { Some(input.parse()?) };
-        Ok(Self { attributes, visibility, signature, block, device_bound: None, holds_result: false })
+        let (attributes, visibility, signature) = (
+            input.call(Attribute::parse_outer)?,
+            input.parse()?,
+            input.parse()?,
+        );
+        let block = if input.parse::<Option<syn::Token![;]>>()?.is_some() {
+            None
+        } else {
+            Some(input.parse()?)
+        };
+        Ok(Self {
+            attributes,
+            visibility,
+            signature,
+            block,
+            device_bound: None,
+            holds_result: false,
+        })
     }
 }
 
@@ -38,19 +56,30 @@ pub(super) struct Parameters {
 
 impl Function {
     pub(super) fn tokens(&self) -> TokenStream {
-        let Self { signature, block, .. } = self;
+        let Self {
+            signature, block, ..
+        } = self;
         quote!(#signature #block)
     }
 
     /// Its `#[cfg]` attributes.
     pub(super) fn configuration(&self) -> TokenStream {
-        self.attributes.iter().filter(|attribute| attribute.path().is_ident("cfg")).map(|cfg| quote!(#cfg)).collect()
+        self.attributes
+            .iter()
+            .filter(|attribute| attribute.path().is_ident("cfg"))
+            .map(|cfg| quote!(#cfg))
+            .collect()
     }
 
     /// Makes a value of a reference that it returns, unless that only names a part of a parameter.
     pub(super) fn hold_result(&mut self) {
-        let ReturnType::Type(_, output) = &self.signature.output else { return };
-        let is_computed = self.block.as_ref().is_some_and(crate::body::computes_reference);
+        let ReturnType::Type(_, output) = &self.signature.output else {
+            return;
+        };
+        let is_computed = self
+            .block
+            .as_ref()
+            .is_some_and(crate::body::computes_reference);
         self.holds_result = is_computed && !crate::is_in_library() && refers_to_value(output);
     }
 
@@ -94,9 +123,21 @@ impl Function {
     pub(super) fn translate(mut self, types: Types, name: syn::Ident) -> Result<TokenStream> {
         refuse_qualifiers(&self.signature)?;
         let Parameters { patterns, on_host } = self.translate_signature(&types)?;
-        let Self { mut attributes, visibility, mut signature, block, .. } = self;
-        let is_never =
-            |attribute: &Attribute| attribute.meta.to_token_stream().to_string().replace(' ', "") == "inline(never)";
+        let Self {
+            mut attributes,
+            visibility,
+            mut signature,
+            block,
+            ..
+        } = self;
+        let is_never = |attribute: &Attribute| {
+            attribute
+                .meta
+                .to_token_stream()
+                .to_string()
+                .replace(' ', "")
+                == "inline(never)"
+        };
         let is_subroutine = attributes.iter().any(is_never);
         attributes.retain(|attribute| !is_never(attribute));
         let Some(block) = block else {
@@ -112,7 +153,9 @@ impl Function {
         body.note_parameters(&signature);
         body.note_on_host(on_host);
         // The function stays in spite of an error, so that its callers have none.
-        let mut code = body.function(&patterns, &block).unwrap_or_else(Error::into_compile_error);
+        let mut code = body
+            .function(&patterns, &block)
+            .unwrap_or_else(Error::into_compile_error);
         if is_subroutine {
             code = subroutine(&signature, &patterns, &code)?;
         }
@@ -135,15 +178,24 @@ pub(crate) fn refuse_qualifiers(signature: &Signature) -> Result<()> {
 }
 
 /// The arguments travel as nested pairs, so that there can be any number.
-fn subroutine(signature: &Signature, parameters: &[(Pat, syn::Ident)], code: &TokenStream) -> Result<TokenStream> {
-    let is_value = |input: &FnArg| matches!(input, FnArg::Typed(input) if matches!(*input.ty, Type::Path(_)));
+fn subroutine(
+    signature: &Signature,
+    parameters: &[(Pat, syn::Ident)],
+    code: &TokenStream,
+) -> Result<TokenStream> {
+    let is_value =
+        |input: &FnArg| matches!(input, FnArg::Typed(input) if matches!(*input.ty, Type::Path(_)));
     if parameters.len() < signature.inputs.len() || !signature.inputs.iter().all(is_value) {
-        let reason = "a subroutine takes values only; without `#[inline(never)]`, it can take anything";
+        let reason =
+            "a subroutine takes values only; without `#[inline(never)]`, it can take anything";
         return Err(Error::new_spanned(&signature.inputs, reason));
     }
     let names: Vec<_> = parameters.iter().map(|(_, name)| name).collect();
     let nothing = quote!(::gpu_hl::__private::literal([0u8; 0]));
-    let packed = names.iter().rfold(nothing.clone(), |rest, name| quote!(::gpu_hl::__private::tuple((#name, #rest))));
+    let packed = names.iter().rfold(
+        nothing.clone(),
+        |rest, name| quote!(::gpu_hl::__private::tuple((#name, #rest))),
+    );
     let (result, end) = match signature.output {
         ReturnType::Default => (quote!({ { #code }; #nothing }), quote!(;)),
         ReturnType::Type(..) => (quote!({ #code }), quote!()),

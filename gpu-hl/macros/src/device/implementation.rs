@@ -17,7 +17,11 @@ pub(super) struct Method {
 }
 
 pub(super) fn expand(mut block: ItemImpl) -> Result<TokenStream> {
-    let outer: Vec<_> = block.generics.type_params().map(|param| param.ident.clone()).collect();
+    let outer: Vec<_> = block
+        .generics
+        .type_params()
+        .map(|param| param.ident.clone())
+        .collect();
     let device_bound = {
         let generics = &block.generics;
         let bounds = &generics.where_clause;
@@ -34,10 +38,17 @@ pub(super) fn expand(mut block: ItemImpl) -> Result<TokenStream> {
             function.hold_result();
         }
         let is_plain = plain::has_signature(&function.signature);
-        *item = ImplItem::Verbatim(if is_plain { plain::function(&function, marker) } else { quote!() });
+        *item = ImplItem::Verbatim(if is_plain {
+            plain::function(&function, marker)
+        } else {
+            quote!()
+        });
         // What is `const` in plain Rust is an ordinary function in a kernel.
         function.signature.constness = None;
-        methods.push(Method { twin: Twin::new(&function, Some(&outer))?, is_plain });
+        methods.push(Method {
+            twin: Twin::new(&function, Some(&outer))?,
+            is_plain,
+        });
     }
     let mut generics = block.generics.clone();
     let Some((path, _)) = &block.trait_ else {
@@ -54,7 +65,9 @@ pub(super) fn expand(mut block: ItemImpl) -> Result<TokenStream> {
     bound_by_data(&mut block.generics, true);
     let pickers = pickers_of_trait(&block, path, &methods)?;
     for method in &methods {
-        block.items.push(ImplItem::Verbatim(method.twin.definition()?));
+        block
+            .items
+            .push(ImplItem::Verbatim(method.twin.definition()?));
     }
     let proof = super::traits::proof();
     block.items.push(ImplItem::Verbatim(quote!(fn #proof() {})));
@@ -67,14 +80,21 @@ fn inherent(block: &ItemImpl, generics: &Generics, methods: &[Method]) -> Result
     let mut functions = TokenStream::new();
     let mut forwarders = TokenStream::new();
     for Method { twin, is_plain } in methods {
-        let Function { visibility, signature, .. } = &twin.function;
+        let Function {
+            visibility,
+            signature,
+            ..
+        } = &twin.function;
         let name = &signature.ident;
         functions.extend(twin.definition()?);
         let forwarder = forwarder(block, twin)?;
         if *is_plain {
             let picker = picker(name);
-            functions
-                .extend(twin.can_be_picked().then(|| twin.pick(quote!(#visibility fn #picker), quote!())).transpose()?);
+            functions.extend(
+                twin.can_be_picked()
+                    .then(|| twin.pick(quote!(#visibility fn #picker), quote!()))
+                    .transpose()?,
+            );
         } else {
             // No plain function has its name, so the twin can.
             functions.extend(twin.named(name.clone())?);
@@ -107,7 +127,11 @@ pub(super) fn forwarder(block: &ItemImpl, twin: &Twin) -> Result<Option<TokenStr
 }
 
 /// An `impl` of the type's twin that has `methods`.
-pub(super) fn on_twin(block: &ItemImpl, generics: &Generics, methods: TokenStream) -> Result<TokenStream> {
+pub(super) fn on_twin(
+    block: &ItemImpl,
+    generics: &Generics,
+    methods: TokenStream,
+) -> Result<TokenStream> {
     if methods.is_empty() {
         return Ok(methods);
     }
@@ -119,7 +143,9 @@ pub(super) fn on_twin(block: &ItemImpl, generics: &Generics, methods: TokenStrea
         last.ident = twin_type(&last.ident);
         if let PathArguments::AngleBracketed(list) = &mut last.arguments {
             let arguments = std::mem::take(&mut list.args).into_iter();
-            list.args = arguments.filter(|argument| !matches!(argument, syn::GenericArgument::Lifetime(_))).collect();
+            list.args = arguments
+                .filter(|argument| !matches!(argument, syn::GenericArgument::Lifetime(_)))
+                .collect();
         }
     }
     let (parameters, _, bounds) = generics.split_for_impl();
@@ -132,13 +158,22 @@ pub(super) fn on_twin(block: &ItemImpl, generics: &Generics, methods: TokenStrea
 
 /// Lets `Type::function()` find a function of a trait. Only an inherent one comes before the fallback of `body::calls`.
 fn pickers_of_trait(block: &ItemImpl, path: &syn::Path, methods: &[Method]) -> Result<TokenStream> {
-    let Type::Path(self_type) = &*block.self_ty else { return Ok(quote!()) };
+    let Type::Path(self_type) = &*block.self_ty else {
+        return Ok(quote!());
+    };
     let name = self_type.path.segments.last().map(|last| &last.ident);
     let is_own_type = name.is_some_and(|name| {
-        crate::names::is_capitalized(name) && block.generics.type_params().all(|param| param.ident != *name)
+        crate::names::is_capitalized(name)
+            && block
+                .generics
+                .type_params()
+                .all(|param| param.ident != *name)
     });
     // A generic trait may have several impls for one type.
-    let is_generic = path.segments.last().is_some_and(|last| !last.arguments.is_empty());
+    let is_generic = path
+        .segments
+        .last()
+        .is_some_and(|last| !last.arguments.is_empty());
     let mut pickers = TokenStream::new();
     for Method { twin, is_plain } in methods.iter().filter(|_| is_own_type && !is_generic) {
         let signature = &twin.function.signature;

@@ -32,12 +32,16 @@ pub(crate) fn expand(options: TokenStream, input: TokenStream) -> Result<TokenSt
     match syn::parse2(input.clone()) {
         Ok(Item::Impl(item)) if marker == Marker::None => implementation::expand(item),
         Ok(Item::Trait(item)) if marker == Marker::None => traits::expand(item),
-        Ok(Item::Impl(_) | Item::Trait(_)) => {
-            Err(Error::new(proc_macro2::Span::call_site(), format!("`#[device({options})]` goes on each function")))
-        }
-        Ok(Item::Struct(syn::ItemStruct { ident, .. }) | Item::Enum(syn::ItemEnum { ident, .. })) => {
-            Err(Error::new_spanned(ident, "a type needs `#[derive(Data)]`; `#[device]` goes on its `impl`"))
-        }
+        Ok(Item::Impl(_) | Item::Trait(_)) => Err(Error::new(
+            proc_macro2::Span::call_site(),
+            format!("`#[device({options})]` goes on each function"),
+        )),
+        Ok(
+            Item::Struct(syn::ItemStruct { ident, .. }) | Item::Enum(syn::ItemEnum { ident, .. }),
+        ) => Err(Error::new_spanned(
+            ident,
+            "a type needs `#[derive(Data)]`; `#[device]` goes on its `impl`",
+        )),
         _ => free_function(syn::parse2(input)?, marker),
     }
 }
@@ -59,13 +63,18 @@ impl Marker {
             "" => Ok(Self::None),
             "only" => Ok(Self::Only),
             "plain" => Ok(Self::Plain),
-            _ => Err(Error::new_spanned(options, "the options of `#[device]` are `only` and `plain`")),
+            _ => Err(Error::new_spanned(
+                options,
+                "the options of `#[device]` are `only` and `plain`",
+            )),
         }
     }
 
     /// Removes `#[device]` from a method of a `#[device]` block.
     fn take(attributes: &mut Vec<Attribute>) -> Result<Self> {
-        let markers: Vec<_> = attributes.extract_if(.., |attribute| attribute.path().is_ident("device")).collect();
+        let markers: Vec<_> = attributes
+            .extract_if(.., |attribute| attribute.path().is_ident("device"))
+            .collect();
         match markers.first().map(|marker| &marker.meta) {
             Some(syn::Meta::List(list)) => Self::parse(list.tokens.clone()),
             _ => Ok(Self::None),
@@ -78,15 +87,25 @@ fn free_function(mut function: Function, marker: Marker) -> Result<TokenStream> 
     let is_only = marker == Marker::Only;
     let signature = &function.signature;
     // `Self` shows that it is in an `impl` of a type of the host.
-    let is_method = signature.receiver().is_some() || crate::names::mentions(function.tokens(), "Self");
-    if is_only || is_method || function.block.is_none() || crate::is_in_library() || !plain::has_signature(signature) {
+    let is_method =
+        signature.receiver().is_some() || crate::names::mentions(function.tokens(), "Self");
+    if is_only
+        || is_method
+        || function.block.is_none()
+        || crate::is_in_library()
+        || !plain::has_signature(signature)
+    {
         return function.in_place();
     }
     let twin = Twin::new(&function, None)?;
     if !twin.can_be_picked() {
         return function.in_place();
     }
-    let Function { visibility, signature, .. } = &function;
+    let Function {
+        visibility,
+        signature,
+        ..
+    } = &function;
     let name = &signature.ident;
     let configuration = function.configuration();
     let definition = twin.definition()?;

@@ -7,7 +7,8 @@ use crate::names::is_in;
 
 const OF_VALUES: &str = "get assign variable node bit_cast to_words clone clone_from to_owned";
 
-const OF_NUMBERS: &str = "cast known load store swap compare_and_swap compare_exchange compare_exchange_weak";
+const OF_NUMBERS: &str =
+    "cast known load store swap compare_and_swap compare_exchange compare_exchange_weak";
 
 const OF_FLOATS: &str = "cospi sinpi cyl_bessel_i0 cyl_bessel_i1 erf erfc erfcinv erfcx erfinv exp10 frexp gamma j0 j1 \
     ldexp ln_gamma normcdf normcdfinv rsqrt y0 y1 to_f32 to_f64";
@@ -47,7 +48,9 @@ pub(super) fn refuse_as_default(method: &Ident) -> Result<()> {
 }
 
 fn is_taken(method: &Ident, lists: &[&str]) -> bool {
-    let is_of_family = ["fast_", "fetch_"].iter().any(|family| method.to_string().starts_with(family));
+    let is_of_family = ["fast_", "fetch_"]
+        .iter()
+        .any(|family| method.to_string().starts_with(family));
     is_of_family || is_in(OF_NUMBERS, method) || lists.iter().any(|list| is_in(list, method))
 }
 
@@ -55,6 +58,8 @@ fn refuse_if(is_taken: bool, method: &Ident, owner: &str) -> Result<()> {
     if !is_taken {
         return Ok(());
     }
-    let reason = format!("{owner} of a kernel has a method `{method}` of its own; give this one another name");
+    let reason = format!(
+        "{owner} of a kernel has a method `{method}` of its own; give this one another name"
+    );
     Err(Error::new_spanned(method, reason))
 }

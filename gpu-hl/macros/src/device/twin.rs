@@ -3,7 +3,10 @@
 use proc_macro2::{Span, TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote};
 use syn::visit_mut::{self, VisitMut};
-use syn::{FnArg, GenericParam, Generics, Ident, Pat, PathArguments, Result, Type, TypeParamBound, parse_quote};
+use syn::{
+    FnArg, GenericParam, Generics, Ident, Pat, PathArguments, Result, Type, TypeParamBound,
+    parse_quote,
+};
 
 use super::function::Function;
 use super::{operators, plain};
@@ -56,11 +59,22 @@ impl VisitMut for NameLifetimes {
 }
 
 /// Each type parameter with its bounds, wherever they are written.
-fn bounds_of<'a>(generics: &'a Generics, name: &'a Ident) -> impl Iterator<Item = &'a TypeParamBound> {
-    let inline = generics.type_params().filter(move |param| param.ident == *name).flat_map(|param| &param.bounds);
-    let predicates = generics.where_clause.iter().flat_map(|clause| &clause.predicates);
+fn bounds_of<'a>(
+    generics: &'a Generics,
+    name: &'a Ident,
+) -> impl Iterator<Item = &'a TypeParamBound> {
+    let inline = generics
+        .type_params()
+        .filter(move |param| param.ident == *name)
+        .flat_map(|param| &param.bounds);
+    let predicates = generics
+        .where_clause
+        .iter()
+        .flat_map(|clause| &clause.predicates);
     let apart = predicates.filter_map(move |predicate| match predicate {
-        syn::WherePredicate::Type(bound) if *name == bound.bounded_ty.to_token_stream().to_string() => {
+        syn::WherePredicate::Type(bound)
+            if *name == bound.bounded_ty.to_token_stream().to_string() =>
+        {
             Some(&bound.bounds)
         }
         _ => None,
@@ -83,7 +97,10 @@ fn closure_type(generics: &Generics, name: &Ident) -> Option<TokenStream> {
 pub(super) fn bound_by_data(generics: &mut Generics, keeps_plain_bounds: bool) {
     operators::translate_bounds(generics, keeps_plain_bounds);
     let original = generics.clone();
-    for param in generics.type_params_mut().filter(|param| closure_type(&original, &param.ident).is_none()) {
+    for param in generics
+        .type_params_mut()
+        .filter(|param| closure_type(&original, &param.ident).is_none())
+    {
         param.bounds.push(parse_quote!(::gpu_hl::lang::Data));
     }
 }
@@ -117,7 +134,12 @@ impl Twin {
                     quote!(&#lifetime #mutability Self)
                 }
                 syn::ReceiverKind::Value => quote!(Self),
-                _ => return Err(syn::Error::new_spanned(receiver, "write `self`, `&self` or `&mut self`")),
+                _ => {
+                    return Err(syn::Error::new_spanned(
+                        receiver,
+                        "write `self`, `&self` or `&mut self`",
+                    ));
+                }
             };
             let mutability = receiver.mutability;
             signature.inputs[0] = parse_quote!(#mutability #name: #ty);
@@ -136,8 +158,15 @@ impl Twin {
         if plain::device_word(original).is_none() {
             function.attributes.push(parse_quote!(#[allow(unused)]));
         }
-        function.attributes.retain(|attribute| !attribute.path().is_ident("doc"));
-        Ok(Self { function, outer: outer.map(<[_]>::to_vec), plain_inputs, has_receiver })
+        function
+            .attributes
+            .retain(|attribute| !attribute.path().is_ident("doc"));
+        Ok(Self {
+            function,
+            outer: outer.map(<[_]>::to_vec),
+            plain_inputs,
+            has_receiver,
+        })
     }
 
     /// The function `__device_name`, with its body if it has one.
@@ -155,16 +184,21 @@ impl Twin {
 
     fn types(&self, generics: &mut Generics) -> Result<Types> {
         let mut types = Types::new(generics)?;
-        self.outer.iter().for_each(|outer| types.enter_device_block(outer));
+        self.outer
+            .iter()
+            .for_each(|outer| types.enter_device_block(outer));
         Ok(types)
     }
 
     /// Whether the plain function's type tells all the twin's generic arguments.
     pub(super) fn can_be_picked(&self) -> bool {
-        let syn::Signature { generics, output, .. } = &self.function.signature;
+        let syn::Signature {
+            generics, output, ..
+        } = &self.function.signature;
         let plain = self.plain_type();
-        let is_told =
-            |name: &Ident| closure_type(generics, name).is_some() || mentions(plain.clone(), &name.to_string());
+        let is_told = |name: &Ident| {
+            closure_type(generics, name).is_some() || mentions(plain.clone(), &name.to_string())
+        };
         !mentions(output.to_token_stream(), "impl")
             && generics.type_params().all(|param| is_told(&param.ident))
             && generics.const_params().all(|param| is_told(&param.ident))
@@ -172,7 +206,12 @@ impl Twin {
 
     /// The type of a pointer to the plain function.
     fn plain_type(&self) -> TokenStream {
-        let syn::Signature { generics, output, safety, .. } = &self.function.signature;
+        let syn::Signature {
+            generics,
+            output,
+            safety,
+            ..
+        } = &self.function.signature;
         let inputs = &self.plain_inputs;
         let mut ty = quote!(#safety fn(#(#inputs),*) #output);
         for param in generics.type_params() {
@@ -193,7 +232,14 @@ impl Twin {
 
     /// A function that takes the plain function and gives the twin. `start` ends with its name.
     pub(super) fn pick(&self, start: TokenStream, receiver: TokenStream) -> Result<TokenStream> {
-        let syn::Signature { generics, inputs, output, safety, ident, .. } = self.signature()?;
+        let syn::Signature {
+            generics,
+            inputs,
+            output,
+            safety,
+            ident,
+            ..
+        } = self.signature()?;
         let bounds = &generics.where_clause;
         let inputs = inputs.iter().filter_map(|input| match input {
             FnArg::Typed(input) => Some(&input.ty),
@@ -227,10 +273,14 @@ impl Twin {
         }
         let mut signature = self.signature()?;
         let (receiver, this) = match &self.plain_inputs[0] {
-            Type::Reference(syn::TypeReference { lifetime, mutability: None, .. }) => {
-                (quote!(&#lifetime self), handle("borrow"))
+            Type::Reference(syn::TypeReference {
+                lifetime,
+                mutability: None,
+                ..
+            }) => (quote!(&#lifetime self), handle("borrow")),
+            Type::Reference(syn::TypeReference { lifetime, .. }) => {
+                (quote!(&#lifetime mut self), handle("borrow_mut"))
             }
-            Type::Reference(syn::TypeReference { lifetime, .. }) => (quote!(&#lifetime mut self), handle("borrow_mut")),
             _ => (quote!(self), handle("read")),
         };
         signature.inputs[0] = parse_quote!(#receiver);
@@ -248,7 +298,10 @@ impl Twin {
         let signature = replace(signature.to_token_stream(), "Self", self_type);
         let body = quote!({ #safety { #owner::#twin #arguments(#this, #(#names),*) } });
         let visibility = &self.function.visibility;
-        Ok(Some((quote!(#configuration #[track_caller] #visibility #signature), body)))
+        Ok(Some((
+            quote!(#configuration #[track_caller] #visibility #signature),
+            body,
+        )))
     }
 }
 
@@ -257,9 +310,12 @@ fn rename_self(tokens: TokenStream) -> TokenStream {
     let mut tokens = tokens.into_iter().peekable();
     let mut renamed = TokenStream::new();
     while let Some(token) = tokens.next() {
-        let starts_path = matches!(tokens.peek(), Some(TokenTree::Punct(sign)) if sign.as_char() == ':');
+        let starts_path =
+            matches!(tokens.peek(), Some(TokenTree::Punct(sign)) if sign.as_char() == ':');
         renamed.extend([match token {
-            TokenTree::Ident(name) if name == "self" && !starts_path => Ident::new(THIS, name.span()).into(),
+            TokenTree::Ident(name) if name == "self" && !starts_path => {
+                Ident::new(THIS, name.span()).into()
+            }
             TokenTree::Group(group) => crate::spans::regroup(&group, rename_self(group.stream())),
             other => other,
         }]);

@@ -18,14 +18,29 @@ pub(crate) fn adapters() -> Result<Vec<Arc<dyn backend::Adapter>>> {
     static ADAPTERS: OnceLock<Result<Vec<Arc<dyn backend::Adapter>>>> = OnceLock::new();
     let enumerate = || {
         let (library, mut count) = (Library::get()?, 0);
-        let absent = |why: String| unavailable("CAL", format!("{} was loaded, but {why}", library.runtime.origin()));
+        let absent = |why: String| {
+            unavailable(
+                "CAL",
+                format!("{} was loaded, but {why}", library.runtime.origin()),
+            )
+        };
         // SAFETY: the count is live.
-        unsafe { call!(library.runtime.calDeviceGetCount(&mut count)) }.map_err(|error| absent(error.to_string()))?;
+        unsafe { call!(library.runtime.calDeviceGetCount(&mut count)) }
+            .map_err(|error| absent(error.to_string()))?;
         let adapter = |ordinal| match Properties::of(library, ordinal) {
-            Ok(properties) => Ok(Arc::new(Adapter { library, ordinal, properties, opened: Mutex::default() }) as _),
+            Ok(properties) => Ok(Arc::new(Adapter {
+                library,
+                ordinal,
+                properties,
+                opened: Mutex::default(),
+            }) as _),
             Err(error) => Err(absent(error.to_string())),
         };
-        if count == 0 { Err(absent("it has no device".into())) } else { (0..count).map(adapter).collect() }
+        if count == 0 {
+            Err(absent("it has no device".into()))
+        } else {
+            (0..count).map(adapter).collect()
+        }
     };
     ADAPTERS.get_or_init(enumerate).clone()
 }
@@ -42,23 +57,47 @@ pub(super) struct Properties {
 
 impl Properties {
     fn of(library: &Library, ordinal: u32) -> Result<Self> {
-        let mut attributes =
-            CALdeviceattribs { struct_size: size_of::<CALdeviceattribs>() as u32, ..Default::default() };
+        let mut attributes = CALdeviceattribs {
+            struct_size: size_of::<CALdeviceattribs>() as u32,
+            ..Default::default()
+        };
         let (mut limits, compiler) = (CALdeviceinfo::default(), lock(&library.compiler));
-        let [[mut major, mut minor, mut build], [mut first, mut second, mut third]] = [[0; 3]; 2];
+        let [
+            [mut major, mut minor, mut build],
+            [mut first, mut second, mut third],
+        ] = [[0; 3]; 2];
         // SAFETY: every pointer is to a live value, the struct has its size, and the name is a C string.
         let software = unsafe {
-            call!(library.runtime.calDeviceGetAttribs(&mut attributes, ordinal))?;
+            call!(
+                library
+                    .runtime
+                    .calDeviceGetAttribs(&mut attributes, ordinal)
+            )?;
             call!(library.runtime.calDeviceGetInfo(&mut limits, ordinal))?;
-            call!(library.runtime.calGetVersion(&mut major, &mut minor, &mut build))?;
+            call!(
+                library
+                    .runtime
+                    .calGetVersion(&mut major, &mut minor, &mut build)
+            )?;
             call!(compiler.calclGetVersion(&mut first, &mut second, &mut third))?;
-            library.extensions.calSoftwareDeviceName().ok().and_then(|name| text(name))
+            library
+                .extensions
+                .calSoftwareDeviceName()
+                .ok()
+                .and_then(|name| text(name))
         };
-        let chip = match attributes.target.name().and_then(|name| name.strip_prefix("CAL_TARGET_")) {
+        let chip = match attributes
+            .target
+            .name()
+            .and_then(|name| name.strip_prefix("CAL_TARGET_"))
+        {
             Some(name) => format!("{}{}", &name[..1], name[1..].to_lowercase()),
             None => format!("CAL target {}", attributes.target.0),
         };
-        let (version, memory) = (format!("CAL {major}.{minor}.{build}"), u64::from(attributes.localRAM) << 20);
+        let (version, memory) = (
+            format!("CAL {major}.{minor}.{build}"),
+            u64::from(attributes.localRAM) << 20,
+        );
         let vendor = if software.is_some() { "gpu-hl" } else { "AMD" };
         let info = DeviceInfo {
             backend: Backend::Cal,
@@ -70,7 +109,11 @@ impl Properties {
                 extensions: Vec::new(),
             },
             selector: format!("{}:{ordinal}", Backend::Cal),
-            kind: if software.is_some() { DeviceKind::Simulator } else { DeviceKind::Gpu },
+            kind: if software.is_some() {
+                DeviceKind::Simulator
+            } else {
+                DeviceKind::Gpu
+            },
             name: software.unwrap_or_else(|| chip.clone()),
             board_name: None,
             vendor: vendor.into(),
@@ -90,16 +133,32 @@ impl Properties {
             max_allocation: memory.min(1 << 30),
             exact_floats: false,
         };
-        Ok(Self { info, attributes, limits, compiler_version: format!("CAL compiler {first}.{second}.{third}"), chip })
+        Ok(Self {
+            info,
+            attributes,
+            limits,
+            compiler_version: format!("CAL compiler {first}.{second}.{third}"),
+            chip,
+        })
     }
 
     /// Why it cannot run kernels, if it cannot.
     fn obstacle(&self, library: &Library) -> Option<String> {
-        let CALdeviceattribs { target, numberOfUAVs: uavs, wavefrontSize: lanes, .. } = self.attributes;
-        if !(CALtarget::CAL_TARGET_CYPRESS.0..=CALtarget::CAL_TARGET_BARTS.0 + 2).contains(&target.0) {
+        let CALdeviceattribs {
+            target,
+            numberOfUAVs: uavs,
+            wavefrontSize: lanes,
+            ..
+        } = self.attributes;
+        if !(CALtarget::CAL_TARGET_CYPRESS.0..=CALtarget::CAL_TARGET_BARTS.0 + 2)
+            .contains(&target.0)
+        {
             Some("it is not of the Radeon HD 5000 or 6000 series".into())
         } else if (uavs as usize) < il::UAVS {
-            Some(format!("its driver gives a shader {uavs} UAVs, and {} are needed", il::UAVS))
+            Some(format!(
+                "its driver gives a shader {uavs} UAVs, and {} are needed",
+                il::UAVS
+            ))
         } else if !Target::is_subgroup_width(lanes) {
             Some(format!("its wavefronts have {lanes} lanes"))
         } else if !library.extensions.has("calResCreate1D") {
@@ -131,7 +190,10 @@ impl backend::Adapter for Adapter {
     fn open(&self) -> Result<Box<dyn backend::Device>> {
         let (library, info, mut opened) = (self.library, self.info(), lock(&self.opened));
         if let Some(why) = self.properties.obstacle(library) {
-            return Err(unavailable(format!("{} ({})", info.selector, info.name), why));
+            return Err(unavailable(
+                format!("{} ({})", info.selector, info.name),
+                why,
+            ));
         }
         let mut handle = opened.unwrap_or(0);
         if opened.is_none() {
@@ -139,6 +201,10 @@ impl backend::Adapter for Adapter {
             unsafe { call!(library.runtime.calDeviceOpen(&mut handle, self.ordinal)) }?;
             *opened = Some(handle);
         }
-        Ok(Box::new(Device(Arc::new(Gpu::new(library, handle, self.properties.clone())))))
+        Ok(Box::new(Device(Arc::new(Gpu::new(
+            library,
+            handle,
+            self.properties.clone(),
+        )))))
     }
 }

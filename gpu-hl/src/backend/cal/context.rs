@@ -65,18 +65,37 @@ impl Context {
 
     pub(super) fn around(gpu: &Arc<Gpu>, handle: CALcontext, ownership: Ownership) -> Self {
         let (modules, constants, running, held, staging) = Default::default();
-        Self { gpu: gpu.clone(), handle, ownership, modules, constants, running, held, staging }
+        Self {
+            gpu: gpu.clone(),
+            handle,
+            ownership,
+            modules,
+            constants,
+            running,
+            held,
+            staging,
+        }
     }
 
     /// The module of `program`, which is loaded if this is its first use, and its entry point.
     pub(super) fn load(&mut self, program: &Arc<Program>) -> Result<(CALmodule, CALfunc)> {
         let (library, context, mut module, mut function) = (self.gpu.library, self.handle, 0, 0);
-        match self.modules.iter().find(|loaded| loaded.program.as_ptr() == Arc::as_ptr(program)) {
+        match self
+            .modules
+            .iter()
+            .find(|loaded| loaded.program.as_ptr() == Arc::as_ptr(program))
+        {
             Some(loaded) => module = loaded.module,
             None => {
                 self.unload(|loaded| loaded.program.strong_count() == 0);
                 // SAFETY: the context and the image are live, and the image is kept for as long as the module.
-                unsafe { call!(library.runtime.calModuleLoad(&mut module, context, program.executable.raw.0)) }?;
+                unsafe {
+                    call!(library.runtime.calModuleLoad(
+                        &mut module,
+                        context,
+                        program.executable.raw.0
+                    ))
+                }?;
                 self.modules.push(Loaded {
                     program: Arc::downgrade(program),
                     module,
@@ -85,7 +104,14 @@ impl Context {
             }
         }
         // SAFETY: the module is this context's, and the name is a C string.
-        unsafe { call!(library.runtime.calModuleGetEntry(&mut function, context, module, c"main".as_ptr())) }?;
+        unsafe {
+            call!(library.runtime.calModuleGetEntry(
+                &mut function,
+                context,
+                module,
+                c"main".as_ptr()
+            ))
+        }?;
         Ok((module, function))
     }
 
@@ -93,30 +119,54 @@ impl Context {
         let library = self.gpu.library;
         for loaded in self.modules.extract_if(.., |loaded| is_unused(loaded)) {
             // SAFETY: the module is this context's, and no work in flight uses it.
-            log_failure(unsafe { call!(library.runtime.calModuleUnload(self.handle, loaded.module)) });
+            log_failure(unsafe {
+                call!(library.runtime.calModuleUnload(self.handle, loaded.module))
+            });
         }
     }
 
     pub(super) fn name(&self, module: CALmodule, text: &CStr) -> Result<CALname> {
         let (library, mut name) = (self.gpu.library, 0);
         // SAFETY: the driver checks the handles, and the text is a C string.
-        unsafe { call!(library.runtime.calModuleGetName(&mut name, self.handle, module, text.as_ptr())) }.map(|()| name)
+        unsafe {
+            call!(
+                library
+                    .runtime
+                    .calModuleGetName(&mut name, self.handle, module, text.as_ptr())
+            )
+        }
+        .map(|()| name)
     }
 
     pub(super) fn describe(&self, (module, function): (CALmodule, CALfunc)) -> Result<CALfuncInfo> {
         let (library, mut info) = (self.gpu.library, CALfuncInfo::default());
         // SAFETY: the driver checks the handles, and the struct is live.
-        unsafe { call!(library.runtime.calModuleGetFuncInfo(&mut info, self.handle, module, function)) }.map(|()| info)
+        unsafe {
+            call!(
+                library
+                    .runtime
+                    .calModuleGetFuncInfo(&mut info, self.handle, module, function)
+            )
+        }
+        .map(|()| info)
     }
 
     fn bind(&mut self, name: CALname, resource: &Arc<Resource>) -> Result<()> {
         let (library, context) = (self.gpu.library, self.handle);
-        let known = self.held.iter().find(|(_, held)| Arc::ptr_eq(held, resource)).map(|&(memory, _)| memory);
+        let known = self
+            .held
+            .iter()
+            .find(|(_, held)| Arc::ptr_eq(held, resource))
+            .map(|&(memory, _)| memory);
         let mut memory = known.unwrap_or(0);
         // SAFETY: the resource is live, and is held until its handle in this context has been released.
         unsafe {
             if known.is_none() {
-                call!(library.runtime.calCtxGetMem(&mut memory, context, resource.handle))?;
+                call!(
+                    library
+                        .runtime
+                        .calCtxGetMem(&mut memory, context, resource.handle)
+                )?;
                 self.held.push((memory, resource.clone()));
             }
             call!(library.runtime.calCtxSetMem(context, name, memory))
@@ -125,12 +175,21 @@ impl Context {
 
     /// The next job's constant buffer, with `words` in it.
     fn constants(&mut self, words: &[u32]) -> Result<Arc<Resource>> {
-        let (slot, bytes) = (&mut self.constants[self.running.len()], bytemuck::cast_slice(words));
+        let (slot, bytes) = (
+            &mut self.constants[self.running.len()],
+            bytemuck::cast_slice(words),
+        );
         let resource = match slot.take().filter(|resource| resource.bytes >= bytes.len()) {
             Some(resource) => resource,
-            None => Resource::linear(&self.gpu, Heap::Constants, bytes.len().next_power_of_two().max(1024))?,
+            None => Resource::linear(
+                &self.gpu,
+                Heap::Constants,
+                bytes.len().next_power_of_two().max(1024),
+            )?,
         };
-        slot.insert(resource.clone()).write(bytes).map(|()| resource)
+        slot.insert(resource.clone())
+            .write(bytes)
+            .map(|()| resource)
     }
 
     /// Starts a job.
@@ -141,7 +200,8 @@ impl Context {
         if self.running.len() == DEPTH {
             self.settle()?;
         }
-        let (library, context, (module, function)) = (self.gpu.library, self.handle, self.load(&job.program)?);
+        let (library, context, (module, function)) =
+            (self.gpu.library, self.handle, self.load(&job.program)?);
         if !job.parameters.is_empty() {
             let constants = self.constants(&job.parameters)?;
             self.bind(self.name(module, c"cb0")?, &constants)?;
@@ -151,12 +211,20 @@ impl Context {
             let name = self.name(module, name)?;
             match bound {
                 Bound::Memory(resource) => self.bind(name, resource)?,
-                Bound::Image(resource) => self.bind(name, resource).map(|()| images.push(resource))?,
+                Bound::Image(resource) => {
+                    self.bind(name, resource).map(|()| images.push(resource))?
+                }
                 Bound::Sampler(sampler) => {
                     for (parameter, mut values) in super::image::settings(*sampler) {
                         let values = values.as_mut_ptr().cast();
                         // SAFETY: no parameter takes more than four floats.
-                        unsafe { call!(library.extensions.calCtxSetSamplerParams(context, name, parameter, values)) }?;
+                        unsafe {
+                            call!(
+                                library
+                                    .extensions
+                                    .calCtxSetSamplerParams(context, name, parameter, values)
+                            )
+                        }?;
                     }
                 }
             }
@@ -164,19 +232,43 @@ impl Context {
         // Every thread takes these in one order, and each once.
         images.sort_unstable_by_key(|image| image.handle);
         images.dedup_by_key(|image| image.handle);
-        let _unmapped: Vec<_> =
-            images.iter().map(|image| image.mapping.read().unwrap_or_else(PoisonError::into_inner)).collect();
+        let _unmapped: Vec<_> = images
+            .iter()
+            .map(|image| image.mapping.read().unwrap_or_else(PoisonError::into_inner))
+            .collect();
 
-        let [group, grid] = [job.group, job.grid].map(|[width, height, depth]| CALdomain3D { width, height, depth });
+        let [group, grid] = [job.group, job.grid].map(|[width, height, depth]| CALdomain3D {
+            width,
+            height,
+            depth,
+        });
         let mut event = 0;
         // SAFETY: the structs are live, every name is bound, and the caller vouches for what the shader does.
         unsafe {
             if job.program.is_pixel_shader {
-                let domain = CALdomain { x: 0, y: 0, width: grid.width, height: grid.height };
-                call!(library.runtime.calCtxRunProgram(&mut event, context, function, &domain))?;
+                let domain = CALdomain {
+                    x: 0,
+                    y: 0,
+                    width: grid.width,
+                    height: grid.height,
+                };
+                call!(
+                    library
+                        .runtime
+                        .calCtxRunProgram(&mut event, context, function, &domain)
+                )?;
             } else {
-                let mut launch = CALprogramGrid { func: function, gridBlock: group, gridSize: grid, flags: 0 };
-                call!(library.runtime.calCtxRunProgramGrid(&mut event, context, &mut launch))?;
+                let mut launch = CALprogramGrid {
+                    func: function,
+                    gridBlock: group,
+                    gridSize: grid,
+                    flags: 0,
+                };
+                call!(
+                    library
+                        .runtime
+                        .calCtxRunProgramGrid(&mut event, context, &mut launch)
+                )?;
             }
             self.running.push((event, job.program.clone()));
             call!(library.runtime.calCtxFlush(context))
@@ -186,7 +278,8 @@ impl Context {
     /// Waits for the work in flight, and lets go of what it used, after an error too.
     pub(super) fn settle(&mut self) -> Result<()> {
         // An error may be the shader's, and be told only once. Or it may be the wait's, and the shader still runs.
-        let wait = |&(event, _): &(CALevent, _)| self.wait(event).inspect_err(|_| _ = self.wait(event));
+        let wait =
+            |&(event, _): &(CALevent, _)| self.wait(event).inspect_err(|_| _ = self.wait(event));
         let outcome = self.running.iter().map(wait).fold(Ok(()), Result::and);
         let library = self.gpu.library;
         for (memory, _resource) in self.held.drain(..) {
@@ -205,14 +298,23 @@ impl Context {
         let (library, policy) = (self.gpu.library, *lock(&self.gpu.wait_policy));
         // SAFETY: the event is this context's, and the list is that one.
         unsafe {
-            if matches!(policy, WaitPolicy::Auto | WaitPolicy::Block) && library.extensions.has("calCtxWaitForEvents") {
-                return call!(library.extensions.calCtxWaitForEvents(self.handle, &mut event, 1, 0));
+            if matches!(policy, WaitPolicy::Auto | WaitPolicy::Block)
+                && library.extensions.has("calCtxWaitForEvents")
+            {
+                return call!(library.extensions.calCtxWaitForEvents(
+                    self.handle,
+                    &mut event,
+                    1,
+                    0
+                ));
             }
             loop {
                 match library.runtime.calCtxIsEventDone(self.handle, event) {
                     Ok(CALresult::CAL_RESULT_PENDING) => match policy {
                         WaitPolicy::Spin => std::hint::spin_loop(),
-                        WaitPolicy::Block => std::thread::sleep(std::time::Duration::from_micros(100)),
+                        WaitPolicy::Block => {
+                            std::thread::sleep(std::time::Duration::from_micros(100))
+                        }
                         WaitPolicy::Auto | WaitPolicy::Yield => std::thread::yield_now(),
                     },
                     result => {

@@ -27,11 +27,19 @@ pub(super) struct End {
 
 impl End {
     pub(super) fn linear(memory: Memory, offset: usize, bytes: usize) -> Self {
-        Self { memory, offset, shape: Pitched::tight([bytes, 1, 1]) }
+        Self {
+            memory,
+            offset,
+            shape: Pitched::tight([bytes, 1, 1]),
+        }
     }
 
     pub(super) fn of(region: Region<'_>) -> Result<Self> {
-        Ok(Self::linear(own::<Memory>(region.memory)?.clone(), region.offset, region.bytes))
+        Ok(Self::linear(
+            own::<Memory>(region.memory)?.clone(),
+            region.offset,
+            region.bytes,
+        ))
     }
 
     pub(super) fn whole(resource: &Arc<Resource>, bytes: usize) -> Self {
@@ -45,7 +53,11 @@ impl End {
     /// The box of `size` at `origin` in this one.
     fn part(&self, [x, y, z]: [usize; 3], size: [usize; 3]) -> Self {
         let offset = self.offset + x + y * self.shape.row_pitch + z * self.shape.slice_pitch;
-        Self { memory: self.memory.clone(), offset, shape: Pitched { size, ..self.shape } }
+        Self {
+            memory: self.memory.clone(),
+            offset,
+            shape: Pitched { size, ..self.shape },
+        }
     }
 
     fn words(&self) -> [u32; 3] {
@@ -58,7 +70,11 @@ impl End {
 unsafe fn copy_rows((source, from): (*mut u8, &End), (target, to): (*mut u8, &End)) {
     for (from_row, to_row) in from.shape.rows().zip(to.shape.rows()) {
         // SAFETY: the caller vouches for the rows.
-        unsafe { target.add(to.offset + to_row).copy_from(source.add(from.offset + from_row), to.shape.size[0]) };
+        unsafe {
+            target
+                .add(to.offset + to_row)
+                .copy_from(source.add(from.offset + from_row), to.shape.size[0])
+        };
     }
 }
 
@@ -70,7 +86,13 @@ impl Gpu {
         }
         let executable = Arc::new(Executable::compile(self, "a copy", &Transfer::shader())?);
         let names = vec![c"uav0".into(), c"uav1".into()];
-        Ok(program.insert(Arc::new(Program { executable, names, is_pixel_shader: false })).clone())
+        Ok(program
+            .insert(Arc::new(Program {
+                executable,
+                names,
+                is_pixel_shader: false,
+            }))
+            .clone())
     }
 }
 
@@ -78,13 +100,22 @@ impl Gpu {
 /// For each method, the boxes are of one size, and follow the rules of [`Queue`](crate::backend::Queue) for regions.
 impl Context {
     unsafe fn transfer(&mut self, from: &End, to: &End, pattern: Option<u32>) -> Result<()> {
-        let transfer = Transfer { size: to.shape.size.map(|n| n as u32), from: from.words(), to: to.words(), pattern };
+        let transfer = Transfer {
+            size: to.shape.size.map(|n| n as u32),
+            from: from.words(),
+            to: to.words(),
+            pattern,
+        };
         let job = Job {
             program: self.gpu.transfer()?,
             grid: [transfer.groups(), 1, 1],
             group: [Transfer::GROUP, 1, 1],
             parameters: transfer.parameters().collect(),
-            bound: [from.memory.resource()?, to.memory.resource()?].into_iter().cloned().map(Bound::Memory).collect(),
+            bound: [from.memory.resource()?, to.memory.resource()?]
+                .into_iter()
+                .cloned()
+                .map(Bound::Memory)
+                .collect(),
         };
         // SAFETY: the shader reads `from` and changes only `to`.
         unsafe { self.run(&job) }
@@ -98,7 +129,8 @@ impl Context {
                 return self.transfer(to, to, Some(u32::from_le_bytes(pattern)));
             };
             self.settle()?;
-            (to.offset..to.offset + to.shape.bytes()).for_each(|at| start.0.add(at).write(pattern[at % 4]));
+            (to.offset..to.offset + to.shape.bytes())
+                .for_each(|at| start.0.add(at).write(pattern[at % 4]));
         }
         Ok(())
     }
@@ -107,8 +139,14 @@ impl Context {
     pub(super) unsafe fn copy(&mut self, from: &End, to: &End) -> Result<()> {
         // SAFETY: the caller vouches for both, and the host touches them only once earlier work has ended.
         unsafe {
-            match (&from.memory, &to.memory, from.memory.host().zip(to.memory.host())) {
-                (_, _, Some((source, target))) => self.settle().map(|()| copy_rows((source, from), (target, to))),
+            match (
+                &from.memory,
+                &to.memory,
+                from.memory.host().zip(to.memory.host()),
+            ) {
+                (_, _, Some((source, target))) => self
+                    .settle()
+                    .map(|()| copy_rows((source, from), (target, to))),
                 (Memory::Resource(_), Memory::Resource(_), _) => self.transfer(from, to, None),
                 _ => self.copy_in_pieces(from, to),
             }
@@ -127,19 +165,29 @@ impl Context {
         let bytes = most.iter().product::<usize>();
         let staging = match self.staging.take().filter(|staging| staging.bytes >= bytes) {
             Some(staging) => staging,
-            None => Resource::linear(&self.gpu, Heap::Remote, bytes.next_power_of_two().max(64 << 10))?,
+            None => Resource::linear(
+                &self.gpu,
+                Heap::Remote,
+                bytes.next_power_of_two().max(64 << 10),
+            )?,
         };
         self.staging = Some(staging.clone());
         let starts = |axis: usize| (0..whole[axis]).step_by(most[axis]);
-        for origin in starts(2).flat_map(|z| starts(1).flat_map(move |y| starts(0).map(move |x| [x, y, z]))) {
+        for origin in
+            starts(2).flat_map(|z| starts(1).flat_map(move |y| starts(0).map(move |x| [x, y, z])))
+        {
             let size = [0, 1, 2].map(|axis| most[axis].min(whole[axis] - origin[axis]));
             let (from, to) = (from.part(origin, size), to.part(origin, size));
-            let piece = End { shape: Pitched::tight(size), ..End::whole(&staging, 0) };
+            let piece = End {
+                shape: Pitched::tight(size),
+                ..End::whole(&staging, 0)
+            };
             // SAFETY: the piece fits the staging resource, which is idle while it is mapped, and the caller vouches for
             // the rest.
             unsafe {
                 if let Some(target) = to.memory.host() {
-                    self.transfer(&from, &piece, None).and_then(|()| self.settle())?;
+                    self.transfer(&from, &piece, None)
+                        .and_then(|()| self.settle())?;
                     staging.map(|source, _| {
                         copy_rows((source, &piece), (target, &to));
                         Ok(())
@@ -166,11 +214,25 @@ impl Context {
     ) -> Result<()> {
         self.settle()?;
         image.map(|start, pitch| {
-            let (offset, rows) =
-                ImageShape { size: [pitch.max(shape.size[0]), shape.size[1], 1], ..shape }.locate(area);
-            let pixels = End { memory: Memory::Host(Raw(start)), offset, shape: rows };
-            let buffer = End { shape: shape.tight(area.size), ..buffer };
-            let (from, to) = if direction == Direction::ToImage { (&buffer, &pixels) } else { (&pixels, &buffer) };
+            let (offset, rows) = ImageShape {
+                size: [pitch.max(shape.size[0]), shape.size[1], 1],
+                ..shape
+            }
+            .locate(area);
+            let pixels = End {
+                memory: Memory::Host(Raw(start)),
+                offset,
+                shape: rows,
+            };
+            let buffer = End {
+                shape: shape.tight(area.size),
+                ..buffer
+            };
+            let (from, to) = if direction == Direction::ToImage {
+                (&buffer, &pixels)
+            } else {
+                (&pixels, &buffer)
+            };
             // SAFETY: the area is within the mapping, and the caller vouches for the rest.
             unsafe { self.copy(from, to) }
         })

@@ -31,14 +31,31 @@ pub(super) struct Gpu {
 }
 
 impl Gpu {
-    pub(super) fn new(library: &'static Library, handle: CALdevice, properties: Properties) -> Self {
+    pub(super) fn new(
+        library: &'static Library,
+        handle: CALdevice,
+        properties: Properties,
+    ) -> Self {
         let attributes = properties.attributes;
-        let target = il::target(attributes.wavefrontSize, attributes.doublePrecision == CALboolean::CAL_TRUE);
-        Self { library, handle, properties, target, wait_policy: Mutex::default(), transfer: Mutex::default() }
+        let target = il::target(
+            attributes.wavefrontSize,
+            attributes.doublePrecision == CALboolean::CAL_TRUE,
+        );
+        Self {
+            library,
+            handle,
+            properties,
+            target,
+            wait_policy: Mutex::default(),
+            transfer: Mutex::default(),
+        }
     }
 
     pub(super) fn unsupported(&self, what: String) -> Error {
-        Error::Unsupported { device: self.properties.info.name.clone(), what }
+        Error::Unsupported {
+            device: self.properties.info.name.clone(),
+            what,
+        }
     }
 }
 
@@ -51,12 +68,21 @@ impl backend::Device for Device {
     }
 
     fn supports(&self, feature: Feature) -> bool {
-        matches!(feature, Feature::IlPrograms | Feature::FreeMemory | Feature::WaitPolicy)
+        matches!(
+            feature,
+            Feature::IlPrograms | Feature::FreeMemory | Feature::WaitPolicy
+        )
     }
 
     fn allocate(&self, kind: MemoryKind, bytes: usize) -> Result<Box<dyn backend::Memory>> {
-        let heap = if kind == MemoryKind::Device { Heap::Local } else { Heap::Pinned };
-        Ok(Box::new(Memory::Resource(Resource::linear(&self.0, heap, bytes)?)))
+        let heap = if kind == MemoryKind::Device {
+            Heap::Local
+        } else {
+            Heap::Pinned
+        };
+        Ok(Box::new(Memory::Resource(Resource::linear(
+            &self.0, heap, bytes,
+        )?)))
     }
 
     unsafe fn register(&self, start: NonNull<u8>, _: usize) -> Result<Box<dyn backend::Memory>> {
@@ -64,7 +90,11 @@ impl backend::Device for Device {
     }
 
     fn images(&self) -> Option<&dyn backend::Images> {
-        self.0.library.extensions.has("calCtxSetSamplerParams").then_some(self)
+        self.0
+            .library
+            .extensions
+            .has("calCtxSetSamplerParams")
+            .then_some(self)
     }
 
     fn queue(&self, _: u32) -> Result<Box<dyn backend::Queue>> {
@@ -95,18 +125,31 @@ impl Controls for Device {
 
     fn free_memory(&self) -> Result<u64> {
         let library = self.0.library;
-        let mut status = CALdevicestatus { struct_size: size_of::<CALdevicestatus>() as u32, ..Default::default() };
+        let mut status = CALdevicestatus {
+            struct_size: size_of::<CALdevicestatus>() as u32,
+            ..Default::default()
+        };
         // SAFETY: the struct is live, and has its size.
-        unsafe { call!(library.runtime.calDeviceGetStatus(&mut status, self.0.handle)) }?;
+        unsafe {
+            call!(
+                library
+                    .runtime
+                    .calDeviceGetStatus(&mut status, self.0.handle)
+            )
+        }?;
         Ok(u64::from(status.availLocalRAM) << 20)
     }
 
     fn attribute(&self, attribute: Attribute) -> Result<Option<AttributeValue>> {
-        let Attribute::Cal(field) = attribute else { return Ok(None) };
+        let Attribute::Cal(field) = attribute else {
+            return Ok(None);
+        };
         // SAFETY: every field has 32 bits, so there is no padding.
         let fields: [u32; size_of::<CALdeviceattribs>() / 4] =
             unsafe { std::mem::transmute(self.0.properties.attributes) };
-        Ok(fields.get(field as usize).map(|value| AttributeValue(value.to_ne_bytes().into())))
+        Ok(fields
+            .get(field as usize)
+            .map(|value| AttributeValue(value.to_ne_bytes().into())))
     }
 
     fn wait_policy(&self) -> Result<WaitPolicy> {

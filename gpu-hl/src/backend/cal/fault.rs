@@ -20,9 +20,13 @@ pub(super) struct FaultRecord {
 
 impl FaultRecord {
     pub(super) fn new(gpu: &Gpu) -> Result<Self> {
-        let [on_device, on_host] =
-            [Heap::Local, Heap::Pinned].map(|heap| Resource::linear(gpu, heap, size_of::<Reports>()));
-        let record = Self { on_device: on_device?, on_host: on_host?, readiness: Readiness::default() };
+        let [on_device, on_host] = [Heap::Local, Heap::Pinned]
+            .map(|heap| Resource::linear(gpu, heap, size_of::<Reports>()));
+        let record = Self {
+            on_device: on_device?,
+            on_host: on_host?,
+            readiness: Readiness::default(),
+        };
         // SAFETY: the memory is new, aligned and large enough.
         unsafe { record.reports().write(NO_REPORTS) };
         Ok(record)
@@ -43,7 +47,8 @@ impl FaultRecord {
     }
 
     pub(super) fn read_back(&self, queue: &Queue) -> Result<()> {
-        let [from, to] = [self.prepare(queue)?, &self.on_host].map(|side| End::whole(side, size_of::<Reports>()));
+        let [from, to] = [self.prepare(queue)?, &self.on_host]
+            .map(|side| End::whole(side, size_of::<Reports>()));
         // SAFETY: as in `prepare`.
         unsafe { queue.copy_ends(from, to) };
         Ok(())

@@ -31,16 +31,28 @@ fn format(ty: ImageType) -> CALformat {
         channel if channel.stored().is_signed() => "SIGNED_INT",
         _ => "UNSIGNED_INT",
     };
-    let name = format!("CAL_FORMAT_{family}{}_{}", ty.channel.stored().bits(), ty.channels);
+    let name = format!(
+        "CAL_FORMAT_{family}{}_{}",
+        ty.channel.stored().bits(),
+        ty.channels
+    );
     let mut formats = (0..=CALformat::CAL_FORMAT_FLOAT16_4.0).map(CALformat);
-    formats.find(|format| format.name() == Some(&name)).expect("CAL has every channel, in ones, twos and fours")
+    formats
+        .find(|format| format.name() == Some(&name))
+        .expect("CAL has every channel, in ones, twos and fours")
 }
 
 /// The settings of a sampler, each as the floats that the driver reads.
 pub(super) fn settings(sampler: Sampler) -> [(CALsamplerParameter, [f32; 4]); 5] {
     let (min, mag) = match sampler.linear {
-        true => (CALsamplerParamMinFilter::CAL_SAMPLER_MIN_LINEAR, CALsamplerParamMagFilter::CAL_SAMPLER_MAG_LINEAR),
-        false => (CALsamplerParamMinFilter::CAL_SAMPLER_MIN_NEAREST, CALsamplerParamMagFilter::CAL_SAMPLER_MAG_NEAREST),
+        true => (
+            CALsamplerParamMinFilter::CAL_SAMPLER_MIN_LINEAR,
+            CALsamplerParamMagFilter::CAL_SAMPLER_MAG_LINEAR,
+        ),
+        false => (
+            CALsamplerParamMinFilter::CAL_SAMPLER_MIN_NEAREST,
+            CALsamplerParamMagFilter::CAL_SAMPLER_MAG_NEAREST,
+        ),
     };
     let wrap = match sampler.address {
         AddressMode::Clamp => CALsamplerParamWrapMode::CAL_SAMPLER_WRAP_CLAMP_TO_EDGE,
@@ -65,8 +77,13 @@ impl Images for Device {
 
     fn max_size(&self, axes: usize) -> Result<[usize; 3]> {
         let limits = self.0.properties.limits;
-        let sizes = [[limits.maxResource1DWidth, 1, 1], [limits.maxResource2DWidth, limits.maxResource2DHeight, 1]];
-        Ok(sizes.get(axes - 1).map_or([0; 3], |size| size.map(|extent| extent as usize)))
+        let sizes = [
+            [limits.maxResource1DWidth, 1, 1],
+            [limits.maxResource2DWidth, limits.maxResource2DHeight, 1],
+        ];
+        Ok(sizes
+            .get(axes - 1)
+            .map_or([0; 3], |size| size.map(|extent| extent as usize)))
     }
 
     fn allocate_image(&self, shape: ImageShape) -> Result<Box<dyn backend::Memory>> {
@@ -75,8 +92,16 @@ impl Images for Device {
         // SAFETY: the handle is live.
         let resource = Resource::new(&self.0, shape.bytes(), None, |handle| unsafe {
             match shape.ty.axes() {
-                1 => call!(library.runtime.calResAllocLocal1D(handle, device, width, format, 0)),
-                _ => call!(library.runtime.calResAllocLocal2D(handle, device, width, height, format, 0)),
+                1 => call!(
+                    library
+                        .runtime
+                        .calResAllocLocal1D(handle, device, width, format, 0)
+                ),
+                _ => call!(
+                    library
+                        .runtime
+                        .calResAllocLocal2D(handle, device, width, height, format, 0)
+                ),
             }
         })?;
         Ok(Box::new(Image { resource, shape }))

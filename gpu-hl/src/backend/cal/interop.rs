@@ -23,22 +23,40 @@ impl Interop for Device {
     }
 
     fn handle(&self, object: &dyn Any, offset: usize) -> Option<Handle> {
-        let resource = object.downcast_ref().and_then(|memory: &Memory| memory.resource().ok());
+        let resource = object
+            .downcast_ref()
+            .and_then(|memory: &Memory| memory.resource().ok());
         let program = |executable: &Executable| Handle::CalProgram(executable.raw.0.cast());
         (resource.map(|resource| Handle::CalMemory(resource.handle, offset)))
-            .or(object.downcast_ref().map(|queue: &Queue| Handle::CalContext(queue.context)))
-            .or(object.downcast_ref().map(|image: &Image| Handle::CalImage(image.resource.handle)))
-            .or(object.downcast_ref().map(|module: &Module| program(&module.executable)))
-            .or(object.downcast_ref().map(|kernel: &Kernel| program(&kernel.program.executable)))
+            .or(object
+                .downcast_ref()
+                .map(|queue: &Queue| Handle::CalContext(queue.context)))
+            .or(object
+                .downcast_ref()
+                .map(|image: &Image| Handle::CalImage(image.resource.handle)))
+            .or(object
+                .downcast_ref()
+                .map(|module: &Module| program(&module.executable)))
+            .or(object
+                .downcast_ref()
+                .map(|kernel: &Kernel| program(&kernel.program.executable)))
     }
 
     fn lend(&self, queue: &dyn backend::Queue, work: &mut dyn FnMut()) -> Result<()> {
         own::<Queue>(queue)?.lend(work)
     }
 
-    unsafe fn adopt_queue(&self, handle: Handle, ownership: Ownership) -> Result<Box<dyn backend::Queue>> {
-        let Handle::CalContext(raw) = handle else { return Err(handle.refusal("it is no `CalContext`")) };
-        Ok(Box::new(Queue::serving(&self.0, || Ok(Context::around(&self.0, raw, ownership)))?))
+    unsafe fn adopt_queue(
+        &self,
+        handle: Handle,
+        ownership: Ownership,
+    ) -> Result<Box<dyn backend::Queue>> {
+        let Handle::CalContext(raw) = handle else {
+            return Err(handle.refusal("it is no `CalContext`"));
+        };
+        Ok(Box::new(Queue::serving(&self.0, || {
+            Ok(Context::around(&self.0, raw, ownership))
+        })?))
     }
 
     unsafe fn adopt_signal(&self, handle: Handle, _: Ownership) -> Result<Arc<dyn Signal>> {
@@ -56,9 +74,13 @@ impl Interop for Device {
         };
         let most = self.0.properties.info.max_allocation;
         if bytes as u64 > most {
-            return Err(handle.refusal(format!("a buffer has at most {most} bytes, and {bytes} are needed")));
+            return Err(handle.refusal(format!(
+                "a buffer has at most {most} bytes, and {bytes} are needed"
+            )));
         }
-        Ok(Box::new(Memory::Resource(Resource::around(&self.0, raw, bytes, ownership))))
+        Ok(Box::new(Memory::Resource(Resource::around(
+            &self.0, raw, bytes, ownership,
+        ))))
     }
 
     unsafe fn adopt_image(
@@ -67,13 +89,24 @@ impl Interop for Device {
         shape: ImageShape,
         ownership: Ownership,
     ) -> Result<Box<dyn backend::Memory>> {
-        let Handle::CalImage(raw) = handle else { return Err(handle.refusal("it is no `CalImage`")) };
-        Ok(Box::new(Image { resource: Resource::around(&self.0, raw, shape.bytes(), ownership), shape }))
+        let Handle::CalImage(raw) = handle else {
+            return Err(handle.refusal("it is no `CalImage`"));
+        };
+        Ok(Box::new(Image {
+            resource: Resource::around(&self.0, raw, shape.bytes(), ownership),
+            shape,
+        }))
     }
 
     /// It works on a copy, since a context keeps an image for a while after its last use.
-    unsafe fn adopt_module(&self, handle: Handle, ownership: Ownership) -> Result<(Box<dyn native::Module>, Binary)> {
-        let Handle::CalProgram(raw) = handle else { return Err(handle.refusal("it is no `CalProgram`")) };
+    unsafe fn adopt_module(
+        &self,
+        handle: Handle,
+        ownership: Ownership,
+    ) -> Result<(Box<dyn native::Module>, Binary)> {
+        let Handle::CalProgram(raw) = handle else {
+            return Err(handle.refusal("it is no `CalProgram`"));
+        };
         // SAFETY: the image is live, and is dropped only if it is given to us.
         let theirs = unsafe { Executable::around(self.0.library, raw.cast()) };
         // SAFETY: the bytes have just been saved.
@@ -85,7 +118,14 @@ impl Interop for Device {
         if ownership == Ownership::Owned {
             drop(std::mem::ManuallyDrop::into_inner(theirs));
         }
-        let kernel = native::KernelInfo { symbol: "main".into(), fixed_group: None, params: None };
-        Ok((Box::new(module), Binary::foreign(backend::Backend::Cal, vec![kernel])))
+        let kernel = native::KernelInfo {
+            symbol: "main".into(),
+            fixed_group: None,
+            params: None,
+        };
+        Ok((
+            Box::new(module),
+            Binary::foreign(backend::Backend::Cal, vec![kernel]),
+        ))
     }
 }

@@ -42,8 +42,15 @@ pub(super) unsafe fn check(
         CALresult::CAL_RESULT_OK | CALresult::CAL_RESULT_WARNING => Ok(()),
         code => {
             // SAFETY: the caller vouches for the string.
-            let words = explain().ok().and_then(|words| unsafe { text(words) }).filter(|words| !words.is_empty());
-            Err(Error::Driver { call, code: code.0 as i32, message: words.unwrap_or_else(|| format!("{code:?}")) })
+            let words = explain()
+                .ok()
+                .and_then(|words| unsafe { text(words) })
+                .filter(|words| !words.is_empty());
+            Err(Error::Driver {
+                call,
+                code: code.0 as i32,
+                message: words.unwrap_or_else(|| format!("{code:?}")),
+            })
         }
     }
 }
@@ -59,7 +66,10 @@ impl Library {
     /// It is started once, and never shut down: other libraries in the process may use it too.
     pub(super) fn get() -> Result<&'static Self> {
         static LIBRARY: OnceLock<Result<Library>> = OnceLock::new();
-        LIBRARY.get_or_init(Self::start).as_ref().map_err(Clone::clone)
+        LIBRARY
+            .get_or_init(Self::start)
+            .as_ref()
+            .map_err(Clone::clone)
     }
 
     fn start() -> Result<Self> {
@@ -69,11 +79,21 @@ impl Library {
         let extensions = unsafe {
             match runtime.calInit() {
                 Ok(CALresult::CAL_RESULT_ALREADY) => {}
-                result => check("calInit", result, || runtime.calGetErrorString())
-                    .map_err(|error| unavailable("CAL", format!("{} was loaded, but {error}", runtime.origin())))?,
+                result => {
+                    check("calInit", result, || runtime.calGetErrorString()).map_err(|error| {
+                        unavailable(
+                            "CAL",
+                            format!("{} was loaded, but {error}", runtime.origin()),
+                        )
+                    })?
+                }
             }
             runtime.extensions()
         };
-        Ok(Self { runtime, extensions, compiler: Mutex::new(compiler) })
+        Ok(Self {
+            runtime,
+            extensions,
+            compiler: Mutex::new(compiler),
+        })
     }
 }

@@ -41,36 +41,76 @@ pub(super) struct Resource {
 impl Resource {
     /// Uninitialised, and a whole number of registers long.
     pub(super) fn linear(gpu: &Gpu, heap: Heap, bytes: usize) -> Result<Arc<Self>> {
-        let (library, mut device, most) = (gpu.library, gpu.handle, gpu.properties.info.max_allocation);
+        let (library, mut device, most) =
+            (gpu.library, gpu.handle, gpu.properties.info.max_allocation);
         if bytes as u64 > most {
-            return Err(no_room(gpu, bytes, format!("its largest buffer has {most} bytes")));
+            return Err(no_room(
+                gpu,
+                bytes,
+                format!("its largest buffer has {most} bytes"),
+            ));
         }
         let size = bytes.max(1).next_multiple_of(16);
         let (words, format) = (size as u32 / 4, CALformat::CAL_FORMAT_UNSIGNED_INT32_1);
-        let (global, cached) =
-            (CALresallocflags::CAL_RESALLOC_GLOBAL_BUFFER.0, CALresallocflags::CAL_RESALLOC_CACHEABLE.0);
+        let (global, cached) = (
+            CALresallocflags::CAL_RESALLOC_GLOBAL_BUFFER.0,
+            CALresallocflags::CAL_RESALLOC_CACHEABLE.0,
+        );
         let mut host = None;
         if heap == Heap::Pinned {
-            let layout = Layout::from_size_align(size.next_multiple_of(PAGE), PAGE).expect("it is at most 1 GiB");
+            let layout = Layout::from_size_align(size.next_multiple_of(PAGE), PAGE)
+                .expect("it is at most 1 GiB");
             // SAFETY: the size is not zero.
             let start = NonNull::new(unsafe { alloc::alloc(layout) });
-            host =
-                Some((Raw(start.ok_or_else(|| no_room(gpu, bytes, "the host has no room".into()))?.as_ptr()), layout));
+            host = Some((
+                Raw(start
+                    .ok_or_else(|| no_room(gpu, bytes, "the host has no room".into()))?
+                    .as_ptr()),
+                layout,
+            ));
         }
-        let start = host.as_ref().map_or(null_mut(), |(start, _)| start.0.cast());
+        let start = host
+            .as_ref()
+            .map_or(null_mut(), |(start, _)| start.0.cast());
         // SAFETY: the pointers are to live values, and the host's memory has `size` bytes and outlives the resource.
         Self::new(gpu, size, host, |handle| unsafe {
             match heap {
-                Heap::Local => call!(library.runtime.calResAllocLocal1D(handle, device, words, format, global)),
+                Heap::Local => call!(
+                    library
+                        .runtime
+                        .calResAllocLocal1D(handle, device, words, format, global)
+                ),
                 Heap::Remote => {
-                    call!(library.runtime.calResAllocRemote1D(handle, &mut device, 1, words, format, global | cached))
+                    call!(library.runtime.calResAllocRemote1D(
+                        handle,
+                        &mut device,
+                        1,
+                        words,
+                        format,
+                        global | cached
+                    ))
                 }
                 Heap::Constants => {
                     let format = CALformat::CAL_FORMAT_UNSIGNED_INT32_4;
-                    call!(library.runtime.calResAllocRemote1D(handle, &mut device, 1, words / 4, format, 0))
+                    call!(library.runtime.calResAllocRemote1D(
+                        handle,
+                        &mut device,
+                        1,
+                        words / 4,
+                        format,
+                        0
+                    ))
                 }
                 Heap::Pinned => {
-                    call!(library.extensions.calResCreate1D(handle, device, start, words, format, 4 * words, 0))
+                    call!(library.extensions.calResCreate1D(
+                        handle,
+                        device,
+                        start,
+                        words,
+                        format,
+                        4 * words,
+                        0
+                    ))
                 }
             }
         })
@@ -84,7 +124,14 @@ impl Resource {
         create: impl FnOnce(&mut CALresource) -> Result<()>,
     ) -> Result<Arc<Self>> {
         let (ownership, mapping, mut handle) = (Ownership::Owned, RwLock::default(), 0);
-        let mut resource = Self { library: gpu.library, handle, ownership, bytes, host, mapping };
+        let mut resource = Self {
+            library: gpu.library,
+            handle,
+            ownership,
+            bytes,
+            host,
+            mapping,
+        };
         // CAL has no code of its own for a lack of memory.
         create(&mut handle).map_err(|error| match error {
             Error::Driver { code, .. } if code == CALresult::CAL_RESULT_ERROR.0 as i32 => {
@@ -97,8 +144,20 @@ impl Resource {
     }
 
     /// Around another library's.
-    pub(super) fn around(gpu: &Gpu, handle: CALresource, bytes: usize, ownership: Ownership) -> Arc<Self> {
-        Arc::new(Self { library: gpu.library, handle, ownership, bytes, host: None, mapping: RwLock::default() })
+    pub(super) fn around(
+        gpu: &Gpu,
+        handle: CALresource,
+        bytes: usize,
+        ownership: Ownership,
+    ) -> Arc<Self> {
+        Arc::new(Self {
+            library: gpu.library,
+            handle,
+            ownership,
+            bytes,
+            host: None,
+            mapping: RwLock::default(),
+        })
     }
 
     /// Whether it lives for as long as this does, and no longer.
@@ -116,7 +175,13 @@ impl Resource {
         let _alone = self.mapping.write().unwrap_or_else(PoisonError::into_inner);
         let (library, mut start, mut pitch) = (self.library, null_mut(), 0);
         // SAFETY: the resource and the pointers are live.
-        unsafe { call!(library.runtime.calResMap(&mut start, &mut pitch, self.handle, 0)) }?;
+        unsafe {
+            call!(
+                library
+                    .runtime
+                    .calResMap(&mut start, &mut pitch, self.handle, 0)
+            )
+        }?;
         let result = visit(start.cast(), pitch as usize);
         // SAFETY: the mapping is no longer used. A resource that stayed mapped could never be freed, hence the two tries.
         twice(|| unsafe { call!(library.runtime.calResUnmap(self.handle)) }).and(result)
@@ -134,14 +199,22 @@ impl Resource {
 }
 
 fn no_room(gpu: &Gpu, bytes: usize, detail: String) -> Error {
-    Error::OutOfMemory { device: gpu.properties.info.name.clone(), requested: bytes as u64, detail }
+    Error::OutOfMemory {
+        device: gpu.properties.info.name.clone(),
+        requested: bytes as u64,
+        detail,
+    }
 }
 
 impl Drop for Resource {
     fn drop(&mut self) {
         let (library, is_ours) = (self.library, self.is_ours());
         // SAFETY: contexts hold the resources of their work in flight, so there is none.
-        let freed = if is_ours { unsafe { call!(library.runtime.calResFree(self.handle)) } } else { Ok(()) };
+        let freed = if is_ours {
+            unsafe { call!(library.runtime.calResFree(self.handle)) }
+        } else {
+            Ok(())
+        };
         if let (Ok(()), Some((start, layout))) = (&freed, &self.host) {
             // SAFETY: it was allocated so, and the driver has let go of it.
             unsafe { alloc::dealloc(start.0, *layout) };
@@ -185,7 +258,9 @@ impl Memory {
 
 impl backend::Memory for Memory {
     unsafe fn map(&self, _: bool) -> Result<NonNull<u8>> {
-        self.host().and_then(NonNull::new).ok_or_else(|| Error::invalid("the host cannot reach local memory"))
+        self.host()
+            .and_then(NonNull::new)
+            .ok_or_else(|| Error::invalid("the host cannot reach local memory"))
     }
 
     fn is_held_by_work(&self) -> bool {

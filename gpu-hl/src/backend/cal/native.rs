@@ -26,34 +26,70 @@ impl Toolchain for Device {
     }
 
     fn compile(&self, code: &Code) -> Result<Binary> {
-        let Form::Il(text) = &code.form else { return Err(Error::invalid("a CAL device takes only IL")) };
-        let has = |start: &str| text.lines().any(|line| line.trim_start().to_lowercase().starts_with(start));
-        let module = Module::inspect(&self.0, Executable::compile(&self.0, &code.name, text)?, has(PIXEL_SHADER))?;
-        let CALfuncInfo { numThreadPerGroupX: x, numThreadPerGroupY: y, numThreadPerGroupZ: z, .. } = module.info;
+        let Form::Il(text) = &code.form else {
+            return Err(Error::invalid("a CAL device takes only IL"));
+        };
+        let has = |start: &str| {
+            text.lines()
+                .any(|line| line.trim_start().to_lowercase().starts_with(start))
+        };
+        let module = Module::inspect(
+            &self.0,
+            Executable::compile(&self.0, &code.name, text)?,
+            has(PIXEL_SHADER),
+        )?;
+        let CALfuncInfo {
+            numThreadPerGroupX: x,
+            numThreadPerGroupY: y,
+            numThreadPerGroupZ: z,
+            ..
+        } = module.info;
         // A pixel shader has no groups. With one lane in each, a launch's lanes are just its domain.
-        let group = if module.is_pixel_shader { [1; 3] } else { [x, y, z] };
+        let group = if module.is_pixel_shader {
+            [1; 3]
+        } else {
+            [x, y, z]
+        };
         let fixed_group = Some(group).filter(|_| !has("dcl_max_thread_per_group"));
         let properties = &self.0.properties;
         Ok(Binary {
             name: code.name.clone(),
-            target: format!("{} with {}", properties.info.name, properties.compiler_version),
+            target: format!(
+                "{} with {}",
+                properties.info.name, properties.compiler_version
+            ),
             identity: environment(&self.0).to_string(),
-            options: if module.is_pixel_shader { PIXEL_SHADER.into() } else { String::new() },
+            options: if module.is_pixel_shader {
+                PIXEL_SHADER.into()
+            } else {
+                String::new()
+            },
             code: module.executable.save()?,
-            ..Binary::foreign(Backend::Cal, vec![KernelInfo { symbol: "main".into(), fixed_group, params: None }])
+            ..Binary::foreign(
+                Backend::Cal,
+                vec![KernelInfo {
+                    symbol: "main".into(),
+                    fixed_group,
+                    params: None,
+                }],
+            )
         })
     }
 
     fn load(&self, binary: &Binary) -> Result<Box<dyn native::Module>> {
         if binary.identity != environment(&self.0).to_string() {
             let Binary { name, target, .. } = binary;
-            return Err(self
-                .0
-                .unsupported(format!("`{name}`, which is compiled for {target}; build it again from source")));
+            return Err(self.0.unsupported(format!(
+                "`{name}`, which is compiled for {target}; build it again from source"
+            )));
         }
         // SAFETY: a binary's bytes are those that its driver saved.
         let executable = unsafe { Executable::open(self.0.library, &binary.code) }?;
-        Ok(Box::new(Module::inspect(&self.0, executable, binary.options == PIXEL_SHADER)?))
+        Ok(Box::new(Module::inspect(
+            &self.0,
+            executable,
+            binary.options == PIXEL_SHADER,
+        )?))
     }
 }
 
@@ -68,16 +104,44 @@ pub(super) struct Module {
 
 impl Module {
     /// Loads it in a context of its own, to ask the driver about it.
-    pub(super) fn inspect(gpu: &Arc<Gpu>, executable: Executable, is_pixel_shader: bool) -> Result<Self> {
+    pub(super) fn inspect(
+        gpu: &Arc<Gpu>,
+        executable: Executable,
+        is_pixel_shader: bool,
+    ) -> Result<Self> {
         let (executable, mut context) = (Arc::new(executable), Context::new(gpu)?);
-        let loaded =
-            context.load(&Arc::new(Program { executable: executable.clone(), names: Vec::new(), is_pixel_shader }))?;
-        let numbered = |(prefix, count): (&'static str, usize)| (0..count).map(move |n| format!("{prefix}{n}"));
-        let names = [("i", INPUTS), ("s", SAMPLERS), ("o", OUTPUTS), ("uav", UAVS)].into_iter().flat_map(numbered);
-        let names = names.chain(["g[]".into()]).chain(numbered(("cb", CONSTANT_BUFFERS)));
-        let names =
-            names.filter(|name| c_string(name).and_then(|name| context.name(loaded.0, &name)).is_ok()).collect();
-        Ok(Self { executable, is_pixel_shader, info: context.describe(loaded)?, names })
+        let loaded = context.load(&Arc::new(Program {
+            executable: executable.clone(),
+            names: Vec::new(),
+            is_pixel_shader,
+        }))?;
+        let numbered = |(prefix, count): (&'static str, usize)| {
+            (0..count).map(move |n| format!("{prefix}{n}"))
+        };
+        let names = [
+            ("i", INPUTS),
+            ("s", SAMPLERS),
+            ("o", OUTPUTS),
+            ("uav", UAVS),
+        ]
+        .into_iter()
+        .flat_map(numbered);
+        let names = names
+            .chain(["g[]".into()])
+            .chain(numbered(("cb", CONSTANT_BUFFERS)));
+        let names = names
+            .filter(|name| {
+                c_string(name)
+                    .and_then(|name| context.name(loaded.0, &name))
+                    .is_ok()
+            })
+            .collect();
+        Ok(Self {
+            executable,
+            is_pixel_shader,
+            info: context.describe(loaded)?,
+            names,
+        })
     }
 
     pub(super) fn has_outputs(&self) -> bool {
@@ -96,36 +160,62 @@ impl native::Module for Module {
 
     fn kernel(&self, _: &KernelInfo, slots: Vec<Slot>) -> Result<Box<dyn backend::Program>> {
         let all = Vec::from(self.names.clone()).join(", ");
-        let refuse =
-            |why: String| Error::invalid(format!("cannot declare the kernel `main`, which has [{all}]: {why}"));
-        let (mut left, mut parameters, mut bindings, mut argument) = (self.names.clone(), Vec::new(), Vec::new(), 0);
-        let has_constants = left.iter().position(|name| name == "cb0").and_then(|at| left.remove(at)).is_some();
+        let refuse = |why: String| {
+            Error::invalid(format!(
+                "cannot declare the kernel `main`, which has [{all}]: {why}"
+            ))
+        };
+        let (mut left, mut parameters, mut bindings, mut argument) =
+            (self.names.clone(), Vec::new(), Vec::new(), 0);
+        let has_constants = left
+            .iter()
+            .position(|name| name == "cb0")
+            .and_then(|at| left.remove(at))
+            .is_some();
         for slot in slots {
             let (what, prefixes, binding): (_, &[&str], _) = match slot {
-                Slot::Value { .. } if !has_constants => return Err(refuse("a value needs `cb0`".into())),
+                Slot::Value { .. } if !has_constants => {
+                    return Err(refuse("a value needs `cb0`".into()));
+                }
                 Slot::Value { bytes } => {
-                    let word = |n: usize| Parameter::Scalar { argument: argument + n / 2, high: n % 2 == 1 };
+                    let word = |n: usize| Parameter::Scalar {
+                        argument: argument + n / 2,
+                        high: n % 2 == 1,
+                    };
                     parameters.extend((0..bytes.div_ceil(4)).map(word));
                     parameters.resize(parameters.len().next_multiple_of(4), Parameter::Padding);
                     argument += bytes.div_ceil(8);
                     continue;
                 }
-                Slot::Buffer { writes: true } => {
-                    ("a written buffer", &["uav", "g["], Binding::Buffers(vec![(argument, true)]))
+                Slot::Buffer { writes: true } => (
+                    "a written buffer",
+                    &["uav", "g["],
+                    Binding::Buffers(vec![(argument, true)]),
+                ),
+                Slot::Buffer { .. } | Slot::Constant => (
+                    "a buffer",
+                    &["uav", "g[", "cb"],
+                    Binding::Buffers(vec![(argument, false)]),
+                ),
+                Slot::Image { writes: true } => {
+                    ("a written image", &["o", "uav"], Binding::Image(argument))
                 }
-                Slot::Buffer { .. } | Slot::Constant => {
-                    ("a buffer", &["uav", "g[", "cb"], Binding::Buffers(vec![(argument, false)]))
-                }
-                Slot::Image { writes: true } => ("a written image", &["o", "uav"], Binding::Image(argument)),
                 Slot::Image { .. } => ("an image", &["i"], Binding::Image(argument)),
-                Slot::Sampler => ("a texture's sampler", &["s"], Binding::Sampler(argument - 1)),
+                Slot::Sampler => (
+                    "a texture's sampler",
+                    &["s"],
+                    Binding::Sampler(argument - 1),
+                ),
                 Slot::Shared | Slot::DynamicShared => {
                     return Err(refuse("IL declares its shared memory itself".into()));
                 }
             };
-            let at = left.iter().position(|name| prefixes.iter().any(|prefix| name.starts_with(prefix)));
-            let name =
-                at.and_then(|at| left.remove(at)).ok_or_else(|| refuse(format!("no name is left for {what}")))?;
+            let at = left
+                .iter()
+                .position(|name| prefixes.iter().any(|prefix| name.starts_with(prefix)));
+            let name = at
+                .and_then(|at| left.remove(at))
+                .ok_or_else(|| refuse(format!("no name is left for {what}")))?;
             bindings.push((name, binding));
             argument += usize::from(slot != Slot::Sampler);
         }
@@ -134,9 +224,20 @@ impl native::Module for Module {
             return Err(refuse(format!("the signature has nothing for `{name}`")));
         }
         if 4 * parameters.len() > CONSTANT_BYTES {
-            return Err(refuse(format!("its values have more than the {CONSTANT_BYTES} bytes of `cb0`")));
+            return Err(refuse(format!(
+                "its values have more than the {CONSTANT_BYTES} bytes of `cb0`"
+            )));
         }
-        let kernel = Kernel::new(self.executable.clone(), self.is_pixel_shader, parameters, bindings)?;
-        Ok(Box::new(Kernel { max_group_size: self.info.numThreadPerGroup.max(1), native: Some(self.info), ..kernel }))
+        let kernel = Kernel::new(
+            self.executable.clone(),
+            self.is_pixel_shader,
+            parameters,
+            bindings,
+        )?;
+        Ok(Box::new(Kernel {
+            max_group_size: self.info.numThreadPerGroup.max(1),
+            native: Some(self.info),
+            ..kernel
+        }))
     }
 }

@@ -30,26 +30,45 @@ pub(super) struct Executable {
 /// All that affects an executable, apart from its text.
 pub(super) fn environment(gpu: &Gpu) -> Key {
     let properties = &gpu.properties;
-    Key::new("cal image").with_all([&properties.info.name, &properties.chip, &properties.compiler_version])
+    Key::new("cal image").with_all([
+        &properties.info.name,
+        &properties.chip,
+        &properties.compiler_version,
+    ])
 }
 
 impl Executable {
     /// `name` is for errors.
     pub(super) fn compile(gpu: &Gpu, name: &str, source: &str) -> Result<Self> {
-        let (library, source, target) = (gpu.library, c_string(source)?, gpu.properties.attributes.target);
+        let (library, source, target) = (
+            gpu.library,
+            c_string(source)?,
+            gpu.properties.attributes.target,
+        );
         let (compiler, mut object, mut image) = (lock(&library.compiler), null_mut(), null_mut());
         // SAFETY: the pointers are live, the source ends in NUL, and the object is freed once, after its last use.
         let linked = unsafe {
-            call!(compiler.calclCompile(&mut object, CALlanguage::CAL_LANGUAGE_IL, source.as_ptr(), target)).and_then(
-                |()| {
-                    let linked = call!(compiler.calclLink(&mut image, &mut object, 1));
-                    log_failure(call!(compiler.calclFreeObject(object)));
-                    linked
-                },
-            )
+            call!(compiler.calclCompile(
+                &mut object,
+                CALlanguage::CAL_LANGUAGE_IL,
+                source.as_ptr(),
+                target
+            ))
+            .and_then(|()| {
+                let linked = call!(compiler.calclLink(&mut image, &mut object, 1));
+                log_failure(call!(compiler.calclFreeObject(object)));
+                linked
+            })
         };
-        linked.map_err(|error| Error::Compile { kernel: name.into(), log: error.to_string() })?;
-        Ok(Self { library, raw: Raw(image), is_linked: true })
+        linked.map_err(|error| Error::Compile {
+            kernel: name.into(),
+            log: error.to_string(),
+        })?;
+        Ok(Self {
+            library,
+            raw: Raw(image),
+            is_linked: true,
+        })
     }
 
     /// # Safety
@@ -57,14 +76,28 @@ impl Executable {
     pub(super) unsafe fn open(library: &'static Library, bytes: &[u8]) -> Result<Self> {
         let mut image = null_mut();
         // SAFETY: the caller vouches for the bytes, whose number fitted 32 bits when they were saved.
-        unsafe { call!(library.runtime.calImageRead(&mut image, bytes.as_ptr().cast(), bytes.len() as u32)) }?;
-        Ok(Self { library, raw: Raw(image), is_linked: false })
+        unsafe {
+            call!(library.runtime.calImageRead(
+                &mut image,
+                bytes.as_ptr().cast(),
+                bytes.len() as u32
+            ))
+        }?;
+        Ok(Self {
+            library,
+            raw: Raw(image),
+            is_linked: false,
+        })
     }
 
     /// # Safety
     /// `image` is live. If the result is dropped, it came from `calImageRead` and nothing else frees it.
     pub(super) unsafe fn around(library: &'static Library, image: CALimage) -> ManuallyDrop<Self> {
-        ManuallyDrop::new(Self { library, raw: Raw(image), is_linked: false })
+        ManuallyDrop::new(Self {
+            library,
+            raw: Raw(image),
+            is_linked: false,
+        })
     }
 
     pub(super) fn save(&self) -> Result<Vec<u8>> {
@@ -73,7 +106,8 @@ impl Executable {
         unsafe {
             call!(compiler.calclImageGetSize(&mut size, self.raw.0))?;
             let mut bytes = vec![0u8; size as usize];
-            call!(compiler.calclImageWrite(bytes.as_mut_ptr().cast(), size, self.raw.0)).map(|()| bytes)
+            call!(compiler.calclImageWrite(bytes.as_mut_ptr().cast(), size, self.raw.0))
+                .map(|()| bytes)
         }
     }
 
@@ -85,7 +119,8 @@ impl Executable {
             LISTING.with_borrow_mut(|listing| listing.extend(unsafe { text(piece) }));
         }
         // SAFETY: the image is live, and the function does not unwind.
-        unsafe { lock(&self.library.compiler).calclDisassembleImage(self.raw.0, Some(append)) }.ok()?;
+        unsafe { lock(&self.library.compiler).calclDisassembleImage(self.raw.0, Some(append)) }
+            .ok()?;
         Some(LISTING.take())
     }
 }
@@ -128,8 +163,16 @@ pub(super) struct Kernel {
 
 impl Kernel {
     pub(super) fn compile(gpu: &Gpu, lowered: &Lowered) -> Result<Self> {
-        let (name, il::Shader { text, parameters, bindings, formats, lack }) =
-            (lowered.kernel.name(), il::print(lowered));
+        let (
+            name,
+            il::Shader {
+                text,
+                parameters,
+                bindings,
+                formats,
+                lack,
+            },
+        ) = (lowered.kernel.name(), il::print(lowered));
         if let Some(lack) = lack {
             return Err(gpu.unsupported(format!("{lack}, which the kernel `{name}` needs")));
         }
@@ -137,10 +180,13 @@ impl Kernel {
         // SAFETY: the cache gives back only what it was given.
         let executable = match key.load(|bytes| unsafe { Executable::open(gpu.library, bytes) }) {
             Some(executable) => executable,
-            None => Executable::compile(gpu, name, &text).inspect(|executable| key.store(|| executable.save()))?,
+            None => Executable::compile(gpu, name, &text)
+                .inspect(|executable| key.store(|| executable.save()))?,
         };
-        let (mut kernel, most) =
-            (Self::new(Arc::new(executable), false, parameters, bindings)?, gpu.target.max_group_size);
+        let (mut kernel, most) = (
+            Self::new(Arc::new(executable), false, parameters, bindings)?,
+            gpu.target.max_group_size,
+        );
         for binding in &mut kernel.bindings {
             if let Binding::Table(bytes) = binding {
                 kernel
@@ -149,7 +195,11 @@ impl Kernel {
                     .write(&std::mem::take(bytes))?;
             }
         }
-        Ok(Self { formats: formats.into(), max_group_size: most, ..kernel })
+        Ok(Self {
+            formats: formats.into(),
+            max_group_size: most,
+            ..kernel
+        })
     }
 
     pub(super) fn new(
@@ -158,9 +208,16 @@ impl Kernel {
         parameters: Vec<Parameter>,
         bindings: Vec<(String, Binding)>,
     ) -> Result<Self> {
-        let names = bindings.iter().map(|(name, _)| c_string(name)).collect::<Result<_>>()?;
+        let names = bindings
+            .iter()
+            .map(|(name, _)| c_string(name))
+            .collect::<Result<_>>()?;
         Ok(Self {
-            program: Arc::new(Program { executable, names, is_pixel_shader }),
+            program: Arc::new(Program {
+                executable,
+                names,
+                is_pixel_shader,
+            }),
             parameters,
             bindings: bindings.into_iter().map(|(_, binding)| binding).collect(),
             table: None,

@@ -50,12 +50,18 @@ pub(super) struct Queue {
 fn serve(commands: &Commands, mut context: Context) {
     let mut state = Ok(());
     loop {
-        let waiting = commands.arrived.wait_while(lock(&commands.waiting), |waiting| waiting.is_empty());
+        let waiting = commands
+            .arrived
+            .wait_while(lock(&commands.waiting), |waiting| waiting.is_empty());
         let command = waiting.unwrap_or_else(PoisonError::into_inner).pop_front();
         match command {
             // SAFETY: whoever sent it vouches for it until a later signal, which waits for it.
-            Some(Command::Run(job)) => state = state.and_then(|()| without_panic(|| unsafe { context.run(&job) })),
-            Some(Command::Other(work)) => state = state.and_then(|()| without_panic(|| work(&mut context))),
+            Some(Command::Run(job)) => {
+                state = state.and_then(|()| without_panic(|| unsafe { context.run(&job) }))
+            }
+            Some(Command::Other(work)) => {
+                state = state.and_then(|()| without_panic(|| work(&mut context)))
+            }
             Some(Command::Call(closure)) => {
                 state = state.and(context.settle());
                 match state {
@@ -81,15 +87,25 @@ impl Queue {
     }
 
     /// The context is made last, so that no failure drops one that is still its caller's.
-    pub(super) fn serving(gpu: &Arc<Gpu>, context: impl FnOnce() -> Result<Context>) -> Result<Self> {
+    pub(super) fn serving(
+        gpu: &Arc<Gpu>,
+        context: impl FnOnce() -> Result<Context>,
+    ) -> Result<Self> {
         let (commands, (give, given)) = (Arc::<Commands>::default(), mpsc::sync_channel(1));
         lock(&commands.waiting).reserve(64);
         let served = commands.clone();
         let body = move || given.recv().map(|context| serve(&served, context));
-        let thread = std::thread::Builder::new().name("gpu-hl queue".into()).spawn(body);
+        let thread = std::thread::Builder::new()
+            .name("gpu-hl queue".into())
+            .spawn(body);
         thread.map_err(|error| unavailable("a thread for a stream of a CAL device", error))?;
         let context = context()?;
-        let queue = Self { gpu: gpu.clone(), context: context.handle, scratch: Scratch::default(), commands };
+        let queue = Self {
+            gpu: gpu.clone(),
+            context: context.handle,
+            scratch: Scratch::default(),
+            commands,
+        };
         _ = give.send(context);
         Ok(queue)
     }
@@ -97,7 +113,11 @@ impl Queue {
     /// Waits for the earlier commands, and keeps the queue's thread off the context while `work` runs on this one.
     pub(super) fn lend(&self, work: &mut dyn FnMut()) -> Result<()> {
         let ((lend, lent), (_loan, returned)) = (mpsc::channel(), mpsc::channel::<()>());
-        self.send(move |context| context.settle().map(|()| _ = lend.send(()).map(|()| returned.recv())));
+        self.send(move |context| {
+            context
+                .settle()
+                .map(|()| _ = lend.send(()).map(|()| returned.recv()))
+        });
         match lent.recv() {
             Ok(()) => work(),
             // The queue has failed, and has dropped the command.
@@ -142,7 +162,9 @@ impl backend::Queue for Queue {
         if from.len() <= STAGED_BYTES {
             let mut staged = from.to_vec();
             // SAFETY: the caller vouches for the region, and the copy is done with the vector when it returns.
-            self.send(move |context| unsafe { context.copy(&End::host(staged.as_mut_ptr(), staged.len()), &to) });
+            self.send(move |context| unsafe {
+                context.copy(&End::host(staged.as_mut_ptr(), staged.len()), &to)
+            });
             return Ok(());
         }
         // SAFETY: the caller vouches for the region. `from` is only read, and not after the wait.
@@ -162,23 +184,53 @@ impl backend::Queue for Queue {
         Ok(())
     }
 
-    unsafe fn copy_pitched(&self, from: (Region<'_>, Pitched), to: (Region<'_>, Pitched)) -> Result<()> {
+    unsafe fn copy_pitched(
+        &self,
+        from: (Region<'_>, Pitched),
+        to: (Region<'_>, Pitched),
+    ) -> Result<()> {
         // SAFETY: the contract is the same.
-        unsafe { self.copy_ends(End { shape: from.1, ..End::of(from.0)? }, End { shape: to.1, ..End::of(to.0)? }) };
+        unsafe {
+            self.copy_ends(
+                End {
+                    shape: from.1,
+                    ..End::of(from.0)?
+                },
+                End {
+                    shape: to.1,
+                    ..End::of(to.0)?
+                },
+            )
+        };
         Ok(())
     }
 
-    unsafe fn copy_image(&self, ImageCopy { image, area, buffer, direction }: ImageCopy<'_>) -> Result<()> {
+    unsafe fn copy_image(
+        &self,
+        ImageCopy {
+            image,
+            area,
+            buffer,
+            direction,
+        }: ImageCopy<'_>,
+    ) -> Result<()> {
         let (image, buffer) = (own::<Image>(image)?, End::of(buffer)?);
         let (resource, shape) = (image.resource.clone(), image.shape);
         // SAFETY: the contract is the same.
-        self.send(move |context| unsafe { context.copy_image((&resource, shape, area), buffer, direction) });
+        self.send(move |context| unsafe {
+            context.copy_image((&resource, shape, area), buffer, direction)
+        });
         Ok(())
     }
 
     unsafe fn fill(&self, to: Region<'_>, pattern: &[u8]) -> Result<()> {
         // SAFETY: the contract is the same.
-        unsafe { self.fill_end(End::of(to)?, std::array::from_fn(|n| pattern[n % pattern.len()])) };
+        unsafe {
+            self.fill_end(
+                End::of(to)?,
+                std::array::from_fn(|n| pattern[n % pattern.len()]),
+            )
+        };
         Ok(())
     }
 

@@ -22,7 +22,11 @@ pub(super) struct Turn<'a> {
 
 impl<'a> Turn<'a> {
     pub(super) fn new(queue: &'a Queue) -> Self {
-        Self { queue, resources: lock(&queue.scratch.0), taken: 0 }
+        Self {
+            queue,
+            resources: lock(&queue.scratch.0),
+            taken: 0,
+        }
     }
 
     /// Local memory of at least `bytes`, with any contents, which this turn has not taken before.
@@ -30,7 +34,9 @@ impl<'a> Turn<'a> {
         if self.taken == self.resources.len() {
             self.resources.push(Weak::new());
         }
-        let known = self.resources[self.taken].upgrade().filter(|resource| resource.bytes >= bytes);
+        let known = self.resources[self.taken]
+            .upgrade()
+            .filter(|resource| resource.bytes >= bytes);
         let resource = known.map_or_else(|| self.allocate(bytes), Ok)?;
         self.resources[self.taken] = Arc::downgrade(&resource);
         self.taken += 1;
@@ -41,7 +47,9 @@ impl<'a> Turn<'a> {
         let allocate = || Resource::linear(&self.queue.gpu, Heap::Local, bytes);
         match allocate() {
             // Waiting launches may hold smaller ones.
-            Err(Error::OutOfMemory { .. }) => backend::Queue::finish(self.queue).and_then(|()| allocate()),
+            Err(Error::OutOfMemory { .. }) => {
+                backend::Queue::finish(self.queue).and_then(|()| allocate())
+            }
             outcome => outcome,
         }
     }

@@ -26,7 +26,13 @@ const MIN_CAPABILITY: u32 = 70;
 /// Every CUDA device, of which there is at least one, or why there is none.
 pub(crate) fn adapters() -> Result<Vec<Arc<dyn backend::Adapter>>> {
     static ADAPTERS: OnceLock<Result<Vec<Arc<dyn backend::Adapter>>>> = OnceLock::new();
-    ADAPTERS.get_or_init(|| enumerate(Driver::load(), |version, accept| Nvrtc::load_if(version, accept))).clone()
+    ADAPTERS
+        .get_or_init(|| {
+            enumerate(Driver::load(), |version, accept| {
+                Nvrtc::load_if(version, accept)
+            })
+        })
+        .clone()
 }
 
 pub(super) fn enumerate(
@@ -35,9 +41,15 @@ pub(super) fn enumerate(
 ) -> Result<Vec<Arc<dyn backend::Adapter>>> {
     let cu = &driver.map_err(|error| unavailable("CUDA", error))?;
     match list(cu, load_nvrtc) {
-        Ok(adapters) if adapters.is_empty() => Err(unavailable("CUDA", format!("{} found no device", cu.origin()))),
+        Ok(adapters) if adapters.is_empty() => Err(unavailable(
+            "CUDA",
+            format!("{} found no device", cu.origin()),
+        )),
         Ok(adapters) => Ok(adapters),
-        Err(error) => Err(unavailable("CUDA", format!("{} was loaded, but {error}", cu.origin()))),
+        Err(error) => Err(unavailable(
+            "CUDA",
+            format!("{} was loaded, but {error}", cu.origin()),
+        )),
     }
 }
 
@@ -49,7 +61,9 @@ fn list(cu: &Driver, load_nvrtc: LoadNvrtc) -> Result<Vec<Arc<dyn backend::Adapt
         call!(cu.cuDriverGetVersion(&mut version))?;
         call!(cu.cuDeviceGetCount(&mut count))?;
     }
-    (0..count).map(|ordinal| Ok(Arc::new(Adapter::new(cu, version, ordinal, load_nvrtc)?) as _)).collect()
+    (0..count)
+        .map(|ordinal| Ok(Arc::new(Adapter::new(cu, version, ordinal, load_nvrtc)?) as _))
+        .collect()
 }
 
 #[derive(Debug)]
@@ -62,12 +76,23 @@ struct Adapter {
 }
 
 impl Adapter {
-    fn new(cu: &Driver, driver_version: c_int, ordinal: c_int, load_nvrtc: LoadNvrtc) -> Result<Self> {
+    fn new(
+        cu: &Driver,
+        driver_version: c_int,
+        ordinal: c_int,
+        load_nvrtc: LoadNvrtc,
+    ) -> Result<Self> {
         let mut device = 0;
         // SAFETY: the pointer is to a live integer.
         unsafe { call!(cu.cuDeviceGet(&mut device, ordinal)) }?;
         let info = describe(cu, driver_version, ordinal, device)?;
-        Ok(Self { cu: cu.clone(), driver_version, device, load_nvrtc, info })
+        Ok(Self {
+            cu: cu.clone(),
+            driver_version,
+            device,
+            load_nvrtc,
+            info,
+        })
     }
 
     fn attribute(&self, which: Attribute) -> Result<u32> {
@@ -75,14 +100,24 @@ impl Adapter {
     }
 
     fn compiler(&self) -> Result<Compiler> {
-        let refuse = |reason: String| unavailable(format!("{} ({})", self.info.selector, self.info.name), reason);
+        let refuse = |reason: String| {
+            unavailable(
+                format!("{} ({})", self.info.selector, self.info.name),
+                reason,
+            )
+        };
         let Version { major, minor } = self.info.compute_capability.unwrap_or_default();
         let capability = major * 10 + minor;
         if capability < MIN_CAPABILITY {
-            return Err(refuse(format!("its compute capability is {major}.{minor}, below 7.0; use it through OpenCL")));
+            return Err(refuse(format!(
+                "its compute capability is {major}.{minor}, below 7.0; use it through OpenCL"
+            )));
         }
-        Compiler::find(|accept| (self.load_nvrtc)(self.driver_version, accept), capability)
-            .map_err(|error| refuse(error.to_string()))
+        Compiler::find(
+            |accept| (self.load_nvrtc)(self.driver_version, accept),
+            capability,
+        )
+        .map_err(|error| refuse(error.to_string()))
     }
 }
 
@@ -99,7 +134,8 @@ impl backend::Adapter for Adapter {
         let compiler = self.compiler()?;
         let Version { major, minor } = self.info.compute_capability.unwrap_or_default();
         // The other limits are the same for every compute capability.
-        let max_shared_bytes = self.attribute(Attribute::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)?;
+        let max_shared_bytes =
+            self.attribute(Attribute::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)?;
         let context = Arc::new(Context::retain(&self.cu, self.device, &self.info.name)?);
         let (cu, mut least, mut greatest) = (context.current()?, 0, 0);
         // SAFETY: the pointers are to live integers.
@@ -107,9 +143,17 @@ impl backend::Adapter for Adapter {
         Ok(Box::new(Device {
             context,
             compiler,
-            target: Target { architecture: Architecture::Nvidia { major, minor }, max_shared_bytes, ..Target::NVIDIA },
-            concurrent_managed_access: self.attribute(Attribute::CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS)? != 0,
-            cooperative_launch: self.attribute(Attribute::CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH)? != 0,
+            target: Target {
+                architecture: Architecture::Nvidia { major, minor },
+                max_shared_bytes,
+                ..Target::NVIDIA
+            },
+            concurrent_managed_access: self
+                .attribute(Attribute::CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS)?
+                != 0,
+            cooperative_launch: self
+                .attribute(Attribute::CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH)?
+                != 0,
             is_integrated: self.attribute(Attribute::CU_DEVICE_ATTRIBUTE_INTEGRATED)? != 0,
             // The driver counts down from 0, the default.
             max_priority: greatest.unsigned_abs(),

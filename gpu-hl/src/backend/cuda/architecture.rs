@@ -5,7 +5,11 @@ const TEGRA: [u32; 3] = [72, 87, 101];
 
 /// The newest of a compiler's `known` architectures whose cubins run on a chip of `capability`.
 pub(super) fn best(known: &[u32], capability: u32) -> Option<u32> {
-    known.iter().copied().filter(|&architecture| runs_on(architecture, capability)).max()
+    known
+        .iter()
+        .copied()
+        .filter(|&architecture| runs_on(architecture, capability))
+        .max()
 }
 
 fn runs_on(architecture: u32, capability: u32) -> bool {
@@ -18,7 +22,9 @@ fn runs_on(architecture: u32, capability: u32) -> bool {
 
 #[test]
 fn a_cubin_runs_on_later_minor_versions_but_a_tegra_stands_alone() {
-    let nvrtc_12_8 = [50, 52, 53, 60, 61, 62, 70, 72, 75, 80, 86, 87, 89, 90, 100, 101, 120];
+    let nvrtc_12_8 = [
+        50, 52, 53, 60, 61, 62, 70, 72, 75, 80, 86, 87, 89, 90, 100, 101, 120,
+    ];
     for capability in nvrtc_12_8 {
         assert_eq!(best(&nvrtc_12_8, capability), Some(capability));
     }

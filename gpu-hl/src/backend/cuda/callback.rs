@@ -17,7 +17,10 @@ use crate::backend::Closure;
 pub(super) unsafe fn enqueue(cu: &Driver, stream: CUstream, closure: Closure) -> Result<()> {
     let data = Box::into_raw(Box::new(closure));
     // SAFETY: `run` takes the box back, at most once. If the driver refuses, it never calls `run`.
-    unsafe { call!(cu.cuLaunchHostFunc(stream, Some(run), data.cast())).inspect_err(|_| drop(Box::from_raw(data))) }
+    unsafe {
+        call!(cu.cuLaunchHostFunc(stream, Some(run), data.cast()))
+            .inspect_err(|_| drop(Box::from_raw(data)))
+    }
 }
 
 thread_local! {
@@ -28,15 +31,21 @@ thread_local! {
 /// If this thread is running a closure, keeps what `object` makes until the stream has gone on. Freeing it now could wait
 /// for a lock of the driver's, which another thread holds while it waits for the stream.
 pub(super) fn postpone<T: Any>(object: impl FnOnce() -> T) -> bool {
-    let keep =
-        |list: &RefCell<Option<Vec<_>>>| list.borrow_mut().as_mut().map(|list| list.push(Box::new(object()) as _));
+    let keep = |list: &RefCell<Option<Vec<_>>>| {
+        list.borrow_mut()
+            .as_mut()
+            .map(|list| list.push(Box::new(object()) as _))
+    };
     POSTPONED.try_with(keep).is_ok_and(|kept| kept.is_some())
 }
 
 /// The driver's own thread must not call the driver, as a destructor in the closure might. So another runs it.
 unsafe extern "system" fn run(data: *mut c_void) {
     // SAFETY: `enqueue` gave up this box.
-    let (closure, (running, ended)) = (*unsafe { Box::from_raw(data.cast::<Closure>()) }, mpsc::channel::<()>());
+    let (closure, (running, ended)) = (
+        *unsafe { Box::from_raw(data.cast::<Closure>()) },
+        mpsc::channel::<()>(),
+    );
     let serve = move || {
         POSTPONED.set(Some(Vec::new()));
         closure();

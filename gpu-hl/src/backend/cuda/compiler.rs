@@ -20,11 +20,22 @@ macro_rules! call {
     };
 }
 
-fn check(nvrtc: &Nvrtc, call: &'static str, outcome: Result<nvrtcResult, MissingSymbol>) -> Result<()> {
+fn check(
+    nvrtc: &Nvrtc,
+    call: &'static str,
+    outcome: Result<nvrtcResult, MissingSymbol>,
+) -> Result<()> {
     match outcome {
         Ok(nvrtcResult::NVRTC_SUCCESS) => Ok(()),
-        Ok(status) => Err(Error::Driver { call, code: status.0 as i32, message: format!("{status:?}") }),
-        Err(missing) => Err(unavailable(format_args!("`{call}` in {}", nvrtc.origin()), missing)),
+        Ok(status) => Err(Error::Driver {
+            call,
+            code: status.0 as i32,
+            message: format!("{status:?}"),
+        }),
+        Err(missing) => Err(unavailable(
+            format_args!("`{call}` in {}", nvrtc.origin()),
+            missing,
+        )),
     }
 }
 
@@ -48,8 +59,15 @@ impl Compiler {
     }
 
     /// The first NVRTC that `search` comes to which can compile for `capability`.
-    pub(super) fn find(search: impl FnOnce(Accept<'_>) -> Result<Nvrtc, LoadError>, capability: u32) -> Result<Self> {
-        let accept = |nvrtc: &Nvrtc| Self::new(nvrtc.clone(), capability).map(drop).map_err(|error| error.to_string());
+    pub(super) fn find(
+        search: impl FnOnce(Accept<'_>) -> Result<Nvrtc, LoadError>,
+        capability: u32,
+    ) -> Result<Self> {
+        let accept = |nvrtc: &Nvrtc| {
+            Self::new(nvrtc.clone(), capability)
+                .map(drop)
+                .map_err(|error| error.to_string())
+        };
         let nvrtc = search(&accept).map_err(|error| unavailable("NVRTC", error))?;
         Self::new(nvrtc, capability)
     }
@@ -70,16 +88,35 @@ impl Compiler {
             known
         };
         let Some(arch) = architecture::best(bytemuck::cast_slice(&known), capability) else {
-            let reason = format!("NVRTC {major}.{minor} compiles for {known:?} only; install one that has it");
-            return Err(unavailable(format!("a compiler for sm_{capability}"), reason));
+            let reason = format!(
+                "NVRTC {major}.{minor} compiles for {known:?} only; install one that has it"
+            );
+            return Err(unavailable(
+                format!("a compiler for sm_{capability}"),
+                reason,
+            ));
         };
-        let identity = Key::new("nvrtc cubin").with(format!("{major}.{minor} {:?}", library_size(nvrtc)));
-        Ok(Self { nvrtc: table, version: (major, minor), arch, identity })
+        let identity =
+            Key::new("nvrtc cubin").with(format!("{major}.{minor} {:?}", library_size(nvrtc)));
+        Ok(Self {
+            nvrtc: table,
+            version: (major, minor),
+            arch,
+            identity,
+        })
     }
 
     pub(super) fn options(&self, fast_math: bool) -> Vec<String> {
-        let floats = if fast_math { "--use_fast_math" } else { "--fmad=false" };
-        let mut options = vec![format!("--gpu-architecture=sm_{}", self.arch), floats.into(), "-w".into()];
+        let floats = if fast_math {
+            "--use_fast_math"
+        } else {
+            "--fmad=false"
+        };
+        let mut options = vec![
+            format!("--gpu-architecture=sm_{}", self.arch),
+            floats.into(),
+            "-w".into(),
+        ];
         // Leaving out the declarations that printed kernels never use saves much of a small kernel's time.
         if self.version >= (12, 4) {
             options.push("--minimal".into());
@@ -88,7 +125,9 @@ impl Compiler {
     }
 
     pub(super) fn key(&self, source: &Source) -> Key {
-        self.identity.with_all(self.options(source.fast_math)).with(&source.text)
+        self.identity
+            .with_all(self.options(source.fast_math))
+            .with(&source.text)
     }
 
     /// Makes a cubin, or takes it from the cache without calling NVRTC. `name` is the kernel's, for errors.
@@ -96,13 +135,28 @@ impl Compiler {
         let key = self.key(source);
         match key.load(|cubin| Ok(cubin.to_vec())) {
             Some(cubin) => Ok(cubin),
-            None => self.run(name, source).inspect(|cubin| key.store(|| Ok(cubin))),
+            None => self
+                .run(name, source)
+                .inspect(|cubin| key.store(|| Ok(cubin))),
         }
     }
 
     fn run(&self, name: &str, source: &Source) -> Result<Vec<u8>> {
-        let (file, options) = (&format!("{}.cu", source.entry), &self.options(source.fast_math));
-        self.translate(name, Unit { file, text: &source.text, options, headers: &[], names: &[] })?.cubin()
+        let (file, options) = (
+            &format!("{}.cu", source.entry),
+            &self.options(source.fast_math),
+        );
+        self.translate(
+            name,
+            Unit {
+                file,
+                text: &source.text,
+                options,
+                headers: &[],
+                names: &[],
+            },
+        )?
+        .cubin()
     }
 
     /// `name` is for errors.
@@ -110,7 +164,10 @@ impl Compiler {
         let (nvrtc, text, file) = (&self.nvrtc, c_string(unit.text)?, c_string(unit.file)?);
         let (options, names) = (CList::new(unit.options)?, CList::new(unit.names)?);
         let paths = CList::new(unit.headers.iter().map(|(path, _)| path))?;
-        let (headers, mut raw) = (CList::new(unit.headers.iter().map(|(_, text)| text))?, null_mut());
+        let (headers, mut raw) = (
+            CList::new(unit.headers.iter().map(|(_, text)| text))?,
+            null_mut(),
+        );
         // SAFETY: the strings end in NUL and outlive the compilation, and each list is as long as NVRTC is told.
         unsafe {
             call!(nvrtc.nvrtcCreateProgram(
@@ -122,10 +179,18 @@ impl Compiler {
                 paths.start()
             ))?;
             let program = Translation { nvrtc, raw };
-            names.pointers.iter().try_for_each(|&name| call!(nvrtc.nvrtcAddNameExpression(raw, name)))?;
-            if let Err(error) = call!(nvrtc.nvrtcCompileProgram(raw, options.len(), options.start())) {
+            names
+                .pointers
+                .iter()
+                .try_for_each(|&name| call!(nvrtc.nvrtcAddNameExpression(raw, name)))?;
+            if let Err(error) =
+                call!(nvrtc.nvrtcCompileProgram(raw, options.len(), options.start()))
+            {
                 let log = program.log().unwrap_or_else(|error| error.to_string());
-                return Err(Error::Compile { kernel: name.into(), log: format!("{error}\n{log}") });
+                return Err(Error::Compile {
+                    kernel: name.into(),
+                    log: format!("{error}\n{log}"),
+                });
             }
             Ok(program)
         }
@@ -152,8 +217,14 @@ struct CList {
 
 impl CList {
     fn new<'a>(texts: impl IntoIterator<Item = &'a String>) -> Result<Self> {
-        let strings = texts.into_iter().map(|text| c_string(text)).collect::<Result<Vec<_>>>()?;
-        Ok(Self { pointers: strings.iter().map(|text| text.as_ptr()).collect(), _strings: strings })
+        let strings = texts
+            .into_iter()
+            .map(|text| c_string(text))
+            .collect::<Result<Vec<_>>>()?;
+        Ok(Self {
+            pointers: strings.iter().map(|text| text.as_ptr()).collect(),
+            _strings: strings,
+        })
     }
 
     fn len(&self) -> c_int {
@@ -161,7 +232,11 @@ impl CList {
     }
 
     fn start(&self) -> *const *const c_char {
-        if self.pointers.is_empty() { null() } else { self.pointers.as_ptr() }
+        if self.pointers.is_empty() {
+            null()
+        } else {
+            self.pointers.as_ptr()
+        }
     }
 }
 
@@ -198,7 +273,11 @@ impl Translation<'_> {
     }
 
     pub(super) fn log(&self) -> Result<String> {
-        Ok(from_c_string(&product!(self, nvrtcGetProgramLogSize, nvrtcGetProgramLog)))
+        Ok(from_c_string(&product!(
+            self,
+            nvrtcGetProgramLogSize,
+            nvrtcGetProgramLog
+        )))
     }
 
     /// The symbol for one of the unit's names.
@@ -207,7 +286,11 @@ impl Translation<'_> {
         // SAFETY: the program is live and the name ends in NUL. The symbol is a C string of the program's.
         unsafe {
             call!(nvrtc.nvrtcGetLoweredName(self.raw, name.as_ptr(), &mut symbol))?;
-            Ok(if symbol.is_null() { String::new() } else { CStr::from_ptr(symbol).to_string_lossy().into() })
+            Ok(if symbol.is_null() {
+                String::new()
+            } else {
+                CStr::from_ptr(symbol).to_string_lossy().into()
+            })
         }
     }
 }
@@ -232,7 +315,8 @@ fn library_size(nvrtc: &Nvrtc) -> Option<u64> {
     // SAFETY: zeros are a valid `Dl_info`, and a name that `dladdr` gives lasts, since the library is never unloaded.
     let file = unsafe {
         let mut found: libc::Dl_info = std::mem::zeroed();
-        if libc::dladdr(nvrtc.address("nvrtcVersion"), &mut found) == 0 || found.dli_fname.is_null() {
+        if libc::dladdr(nvrtc.address("nvrtcVersion"), &mut found) == 0 || found.dli_fname.is_null()
+        {
             return None;
         }
         CStr::from_ptr(found.dli_fname).to_str().ok()?

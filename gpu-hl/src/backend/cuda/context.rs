@@ -4,7 +4,9 @@ use std::ptr::null_mut;
 use std::sync::atomic::AtomicBool;
 use std::sync::{Mutex, Weak};
 
-use cuda_sys::driver::{CU_DEVICE_CPU, CUcontext, CUdevice, CUdevice_attribute, CUdeviceptr, Driver};
+use cuda_sys::driver::{
+    CU_DEVICE_CPU, CUcontext, CUdevice, CUdevice_attribute, CUdeviceptr, Driver,
+};
 
 use super::library::{attribute, call};
 use crate::backend::Location;
@@ -32,7 +34,15 @@ impl Context {
         // SAFETY: the pointer is to a live handle.
         unsafe { call!(cu.cuDevicePrimaryCtxRetain(&mut raw, device)) }?;
         let (sleeps, peers, imports) = Default::default();
-        Ok(Self { cu: cu.clone(), device, raw: Raw(raw), name: name.into(), sleeps, peers, imports })
+        Ok(Self {
+            cu: cu.clone(),
+            device,
+            raw: Raw(raw),
+            name: name.into(),
+            sleeps,
+            peers,
+            imports,
+        })
     }
 
     /// Makes this context the calling thread's, and gives the driver.
@@ -74,6 +84,9 @@ impl Drop for Context {
     fn drop(&mut self) {
         let cu = &self.cu;
         // SAFETY: this undoes `retain`, and every object made in the context has gone.
-        log_failure(fork::check().and_then(|()| unsafe { call!(cu.cuDevicePrimaryCtxRelease_v2(self.device)) }));
+        log_failure(
+            fork::check()
+                .and_then(|()| unsafe { call!(cu.cuDevicePrimaryCtxRelease_v2(self.device)) }),
+        );
     }
 }

@@ -11,10 +11,22 @@ use crate::Result;
 use crate::backend::{Attribute, AttributeValue, CachePreference, Controls, Limit, WaitPolicy};
 
 const PREFERENCES: [(CachePreference, CUfunc_cache); 4] = [
-    (CachePreference::None, CUfunc_cache::CU_FUNC_CACHE_PREFER_NONE),
-    (CachePreference::Shared, CUfunc_cache::CU_FUNC_CACHE_PREFER_SHARED),
-    (CachePreference::Cache, CUfunc_cache::CU_FUNC_CACHE_PREFER_L1),
-    (CachePreference::Equal, CUfunc_cache::CU_FUNC_CACHE_PREFER_EQUAL),
+    (
+        CachePreference::None,
+        CUfunc_cache::CU_FUNC_CACHE_PREFER_NONE,
+    ),
+    (
+        CachePreference::Shared,
+        CUfunc_cache::CU_FUNC_CACHE_PREFER_SHARED,
+    ),
+    (
+        CachePreference::Cache,
+        CUfunc_cache::CU_FUNC_CACHE_PREFER_L1,
+    ),
+    (
+        CachePreference::Equal,
+        CUfunc_cache::CU_FUNC_CACHE_PREFER_EQUAL,
+    ),
 ];
 
 const POLICIES: [(WaitPolicy, CUctx_flags); 4] = [
@@ -25,11 +37,19 @@ const POLICIES: [(WaitPolicy, CUctx_flags); 4] = [
 ];
 
 fn to_driver<T: PartialEq, Raw: Copy + Default>(table: &[(T, Raw)], value: T) -> Raw {
-    table.iter().find(|(ours, _)| *ours == value).map(|&(_, raw)| raw).unwrap_or_default()
+    table
+        .iter()
+        .find(|(ours, _)| *ours == value)
+        .map(|&(_, raw)| raw)
+        .unwrap_or_default()
 }
 
 fn from_driver<T: Copy + Default, Raw: PartialEq>(table: &[(T, Raw)], raw: Raw) -> T {
-    table.iter().find(|(_, theirs)| *theirs == raw).map(|&(ours, _)| ours).unwrap_or_default()
+    table
+        .iter()
+        .find(|(_, theirs)| *theirs == raw)
+        .map(|&(ours, _)| ours)
+        .unwrap_or_default()
 }
 
 pub(super) fn cache_config(preference: CachePreference) -> CUfunc_cache {
@@ -52,7 +72,9 @@ impl Device {
     fn flags(&self) -> Result<u32> {
         let (cu, mut flags, mut active) = (self.context.current()?, 0, 0);
         // SAFETY: the pointers are to live integers.
-        unsafe { call!(cu.cuDevicePrimaryCtxGetState(self.context.device, &mut flags, &mut active)) }?;
+        unsafe {
+            call!(cu.cuDevicePrimaryCtxGetState(self.context.device, &mut flags, &mut active))
+        }?;
         Ok(flags)
     }
 }
@@ -70,12 +92,20 @@ impl Controls for Device {
     }
 
     fn attribute(&self, attribute: Attribute) -> Result<Option<AttributeValue>> {
-        let Attribute::Cuda(number) = attribute else { return Ok(None) };
+        let Attribute::Cuda(number) = attribute else {
+            return Ok(None);
+        };
         let (cu, mut value): (_, c_int) = (self.context.current()?, 0);
         // SAFETY: the pointer is to a live integer, which is what every attribute is. The driver checks the number.
-        let asked =
-            unsafe { call!(cu.cuDeviceGetAttribute(&mut value, CUdevice_attribute(number), self.context.device)) };
-        Ok(unless(CUresult::CUDA_ERROR_INVALID_VALUE, asked)?.map(|()| AttributeValue(value.to_ne_bytes().into())))
+        let asked = unsafe {
+            call!(cu.cuDeviceGetAttribute(
+                &mut value,
+                CUdevice_attribute(number),
+                self.context.device
+            ))
+        };
+        Ok(unless(CUresult::CUDA_ERROR_INVALID_VALUE, asked)?
+            .map(|()| AttributeValue(value.to_ne_bytes().into())))
     }
 
     fn limit(&self, limit: Limit) -> Result<Option<usize>> {
@@ -105,16 +135,25 @@ impl Controls for Device {
     }
 
     fn wait_policy(&self) -> Result<WaitPolicy> {
-        Ok(from_driver(&POLICIES, CUctx_flags(self.flags()? & CUctx_flags::CU_CTX_SCHED_MASK.0)))
+        Ok(from_driver(
+            &POLICIES,
+            CUctx_flags(self.flags()? & CUctx_flags::CU_CTX_SCHED_MASK.0),
+        ))
     }
 
     fn set_wait_policy(&self, policy: WaitPolicy) -> Result<()> {
         // Mapping host memory is always on, and its flag is not one that a primary context takes.
-        let others = self.flags()? & !(CUctx_flags::CU_CTX_SCHED_MASK.0 | CUctx_flags::CU_CTX_MAP_HOST.0);
-        let (cu, flags) = (self.context.current()?, others | to_driver(&POLICIES, policy).0);
+        let others =
+            self.flags()? & !(CUctx_flags::CU_CTX_SCHED_MASK.0 | CUctx_flags::CU_CTX_MAP_HOST.0);
+        let (cu, flags) = (
+            self.context.current()?,
+            others | to_driver(&POLICIES, policy).0,
+        );
         // SAFETY: it takes no pointer, and this version of the call is for active contexts too.
         unsafe { call!(cu.cuDevicePrimaryCtxSetFlags_v2(self.context.device, flags)) }?;
-        self.context.sleeps.store(policy == WaitPolicy::Block, Relaxed);
+        self.context
+            .sleeps
+            .store(policy == WaitPolicy::Block, Relaxed);
         Ok(())
     }
 }

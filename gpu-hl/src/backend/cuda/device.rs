@@ -39,8 +39,13 @@ impl backend::Device for Device {
         match feature {
             Feature::ManagedMemory => self.concurrent_managed_access,
             Feature::CooperativeLaunch => self.cooperative_launch,
-            Feature::CudaPrograms | Feature::Occupancy | Feature::CachePreference | Feature::PointerInfo => true,
-            Feature::NativeF16 | Feature::FreeMemory | Feature::Limits | Feature::WaitPolicy => true,
+            Feature::CudaPrograms
+            | Feature::Occupancy
+            | Feature::CachePreference
+            | Feature::PointerInfo => true,
+            Feature::NativeF16 | Feature::FreeMemory | Feature::Limits | Feature::WaitPolicy => {
+                true
+            }
             Feature::Ipc => cfg!(target_os = "linux") && !self.is_integrated,
             _ => false,
         }
@@ -50,9 +55,15 @@ impl backend::Device for Device {
         Ok(Box::new(Memory::new(&self.context, kind, bytes)?))
     }
 
-    unsafe fn register(&self, start: NonNull<u8>, bytes: usize) -> Result<Box<dyn backend::Memory>> {
+    unsafe fn register(
+        &self,
+        start: NonNull<u8>,
+        bytes: usize,
+    ) -> Result<Box<dyn backend::Memory>> {
         // SAFETY: the caller vouches for the bytes.
-        Ok(Box::new(unsafe { Memory::register(&self.context, start, bytes) }?))
+        Ok(Box::new(unsafe {
+            Memory::register(&self.context, start, bytes)
+        }?))
     }
 
     fn images(&self) -> Option<&dyn backend::Images> {
@@ -70,7 +81,13 @@ impl backend::Device for Device {
     fn set_profiling(&self, running: bool) -> Result<()> {
         let cu = self.context.current()?;
         // SAFETY: the functions take no arguments.
-        unsafe { if running { call!(cu.cuProfilerStart()) } else { call!(cu.cuProfilerStop()) } }
+        unsafe {
+            if running {
+                call!(cu.cuProfilerStart())
+            } else {
+                call!(cu.cuProfilerStop())
+            }
+        }
     }
 
     fn capture(&self, commands: Commands<'_>) -> Result<Option<Arc<dyn backend::Graph>>> {
@@ -81,7 +98,9 @@ impl backend::Device for Device {
         let source = codegen::print(kernel, Dialect::Cuda);
         let cubin = self.compiler.compile(kernel.kernel.name(), &source)?;
         // SAFETY: NVRTC made the cubin from this source, and the cache gives back only what it was given.
-        Ok(Box::new(unsafe { Program::load(&self.context, &cubin, source) }?))
+        Ok(Box::new(unsafe {
+            Program::load(&self.context, &cubin, source)
+        }?))
     }
 
     fn toolchain(&self) -> Option<&dyn backend::native::Toolchain> {

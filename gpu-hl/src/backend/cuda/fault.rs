@@ -39,11 +39,22 @@ impl FaultRecord {
 
     pub(super) fn new(context: &Arc<Context>) -> Result<Self> {
         let host_side = Memory::new(context, MemoryKind::Mapped, size_of::<HostSide>())?;
-        let empty_claims = std::array::from_fn(|report| [0, host_side.address + (report * size_of::<Report>()) as u64]);
+        let empty_claims = std::array::from_fn(|report| {
+            [0, host_side.address + (report * size_of::<Report>()) as u64]
+        });
         // SAFETY: the memory is new, aligned and of that size.
-        unsafe { host_side.host.0.cast::<HostSide>().write(HostSide { reports: NO_REPORTS, empty_claims }) };
+        unsafe {
+            host_side.host.0.cast::<HostSide>().write(HostSide {
+                reports: NO_REPORTS,
+                empty_claims,
+            })
+        };
         let claims = Memory::new(context, MemoryKind::Device, size_of::<Claims>())?;
-        Ok(Self { claims, host_side, readiness: Readiness::default() })
+        Ok(Self {
+            claims,
+            host_side,
+            readiness: Readiness::default(),
+        })
     }
 
     /// What a kernel that is next in `stream` takes as its record.
@@ -55,7 +66,14 @@ impl FaultRecord {
         self.readiness.ensure(|| {
             let empty_claims = self.host_side.address + offset_of!(HostSide, empty_claims) as u64;
             // SAFETY: both sides hold all the claims, and the caller keeps them alive.
-            unsafe { call!(cu.cuMemcpyAsync(self.claims.address, empty_claims, size_of::<Claims>(), stream)) }
+            unsafe {
+                call!(cu.cuMemcpyAsync(
+                    self.claims.address,
+                    empty_claims,
+                    size_of::<Claims>(),
+                    stream
+                ))
+            }
         })?;
         Ok(self.claims.address)
     }

@@ -4,7 +4,9 @@ use std::ffi::{c_int, c_void};
 use std::ptr::null_mut;
 use std::sync::Arc;
 
-use cuda_sys::driver::{CUdevice_attribute, CUfunction, CUfunction_attribute as Attribute, CUmodule, CUstream, Driver};
+use cuda_sys::driver::{
+    CUdevice_attribute, CUfunction, CUfunction_attribute as Attribute, CUmodule, CUstream, Driver,
+};
 
 use super::context::Context;
 use super::library::{attribute, call};
@@ -27,7 +29,11 @@ impl Module {
         let (cu, mut module) = (context.current()?, null_mut());
         // SAFETY: the caller vouches for the image, and the other pointer is to a live handle.
         unsafe { call!(cu.cuModuleLoadData(&mut module, cubin.as_ptr().cast())) }?;
-        Ok(Arc::new(Self { context: context.clone(), raw: Raw(module), owned: true }))
+        Ok(Arc::new(Self {
+            context: context.clone(),
+            raw: Raw(module),
+            owned: true,
+        }))
     }
 }
 
@@ -35,7 +41,8 @@ impl Drop for Module {
     fn drop(&mut self) {
         if self.owned {
             // SAFETY: the module is this object's, and none of its kernels is in flight.
-            self.context.release(|cu| unsafe { call!(cu.cuModuleUnload(self.raw.0)) });
+            self.context
+                .release(|cu| unsafe { call!(cu.cuModuleUnload(self.raw.0)) });
         }
     }
 }
@@ -54,17 +61,26 @@ impl Function {
         let (cu, symbol, mut raw) = (module.context.current()?, c_string(symbol)?, null_mut());
         // SAFETY: the module is live, the name ends in NUL, and the other pointer is to a live handle.
         unsafe { call!(cu.cuModuleGetFunction(&mut raw, module.raw.0, symbol.as_ptr())) }?;
-        let mut function = Self { module, raw: Raw(raw), max_group_size: 0, own_shared_bytes };
+        let mut function = Self {
+            module,
+            raw: Raw(raw),
+            max_group_size: 0,
+            own_shared_bytes,
+        };
         if own_shared_bytes > 0 {
             function.allow_shared(own_shared_bytes)?;
         }
-        function.max_group_size = function.get(Attribute::CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK)?;
+        function.max_group_size =
+            function.get(Attribute::CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK)?;
         Ok(function)
     }
 
     /// Lets launches have up to `bytes` of dynamic shared memory. Without this, a group has 48 KiB in all.
     pub(super) fn allow_shared(&self, bytes: u32) -> Result<()> {
-        self.set(Attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, bytes as c_int)
+        self.set(
+            Attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+            bytes as c_int,
+        )
     }
 
     fn get(&self, which: Attribute) -> Result<u32> {
@@ -81,22 +97,41 @@ impl Function {
     }
 
     pub(super) fn describe(&self, attributes: &mut KernelAttributes) -> Result<()> {
-        attributes.shared_bytes = self.get(Attribute::CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES)? + self.own_shared_bytes;
-        attributes.private_bytes = self.get(Attribute::CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES)?.into();
+        attributes.shared_bytes =
+            self.get(Attribute::CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES)? + self.own_shared_bytes;
+        attributes.private_bytes = self
+            .get(Attribute::CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES)?
+            .into();
         attributes.registers = Some(self.get(Attribute::CU_FUNC_ATTRIBUTE_NUM_REGS)?);
         attributes.constant_bytes = Some(self.get(Attribute::CU_FUNC_ATTRIBUTE_CONST_SIZE_BYTES)?);
         Ok(())
     }
 
     pub(super) fn residency(&self, lanes: u32, shared_bytes: u32) -> Result<Residency> {
-        let (context, shared, mut groups) = (&self.module.context, (self.own_shared_bytes + shared_bytes) as usize, 0);
+        let (context, shared, mut groups) = (
+            &self.module.context,
+            (self.own_shared_bytes + shared_bytes) as usize,
+            0,
+        );
         let (cu, device) = (context.current()?, context.processor(Location::Device));
         // SAFETY: the function is live, and the pointer is to a live integer.
         unsafe {
-            call!(cu.cuOccupancyMaxActiveBlocksPerMultiprocessor(&mut groups, self.raw.0, lanes as c_int, shared))
+            call!(cu.cuOccupancyMaxActiveBlocksPerMultiprocessor(
+                &mut groups,
+                self.raw.0,
+                lanes as c_int,
+                shared
+            ))
         }?;
-        let max_lanes = attribute(cu, device, CUdevice_attribute::CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR)?;
-        Ok(Residency { groups: groups.max(0) as u32, max_lanes })
+        let max_lanes = attribute(
+            cu,
+            device,
+            CUdevice_attribute::CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR,
+        )?;
+        Ok(Residency {
+            groups: groups.max(0) as u32,
+            max_lanes,
+        })
     }
 
     pub(super) fn set_cache(&self, setting: CacheSetting) -> Result<()> {
@@ -123,14 +158,33 @@ impl Function {
         launch: &Launch<'_>,
         params: &mut [*mut c_void],
     ) -> Result<()> {
-        let ([x, y, z], [width, height, depth], extras) = (launch.grid, launch.group, launch.extras);
-        let (raw, shared, params) = (self.raw.0, self.own_shared_bytes + extras.shared_bytes, params.as_mut_ptr());
+        let ([x, y, z], [width, height, depth], extras) =
+            (launch.grid, launch.group, launch.extras);
+        let (raw, shared, params) = (
+            self.raw.0,
+            self.own_shared_bytes + extras.shared_bytes,
+            params.as_mut_ptr(),
+        );
         // SAFETY: the caller vouches for all of it, and the values are copied before the call returns.
         unsafe {
             match extras.cooperative {
-                true => call!(cu.cuLaunchCooperativeKernel(raw, x, y, z, width, height, depth, shared, stream, params)),
+                true => call!(cu.cuLaunchCooperativeKernel(
+                    raw, x, y, z, width, height, depth, shared, stream, params
+                )),
                 false => {
-                    call!(cu.cuLaunchKernel(raw, x, y, z, width, height, depth, shared, stream, params, null_mut()))
+                    call!(cu.cuLaunchKernel(
+                        raw,
+                        x,
+                        y,
+                        z,
+                        width,
+                        height,
+                        depth,
+                        shared,
+                        stream,
+                        params,
+                        null_mut()
+                    ))
                 }
             }
         }

@@ -23,7 +23,11 @@ pub(super) struct Graph {
 
 impl Graph {
     pub(super) fn capture(context: &Arc<Context>, commands: Commands<'_>) -> Result<Self> {
-        let (relay, queue, cu) = (FaultRecord::new(context)?, Queue::new(context, 0)?, context.current()?);
+        let (relay, queue, cu) = (
+            FaultRecord::new(context)?,
+            Queue::new(context, 0)?,
+            context.current()?,
+        );
         let (stream, mut graph, mut executable) = (queue.stream.0, null_mut(), null_mut());
         // SAFETY: the stream is live and the relay outlives the wait. The capture is ended whatever `commands` returns,
         // and the graph, which the executable does not need, is destroyed once.
@@ -31,7 +35,10 @@ impl Graph {
             // Clearing it now keeps that out of the graph.
             relay.prepare(cu, stream).map(drop).and(queue.finish())?;
             // The relaxed mode leaves other threads free to allocate meanwhile.
-            call!(cu.cuStreamBeginCapture_v2(stream, CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_RELAXED))?;
+            call!(cu.cuStreamBeginCapture_v2(
+                stream,
+                CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_RELAXED
+            ))?;
             let made = commands(&queue, &relay)
                 .and(call!(cu.cuStreamEndCapture(stream, &mut graph)))
                 .and_then(|()| call!(cu.cuGraphInstantiateWithFlags(&mut executable, graph, 0)));
@@ -40,18 +47,27 @@ impl Graph {
             }
             made?;
         }
-        Ok(Self { context: context.clone(), executable: Raw(executable), relay })
+        Ok(Self {
+            context: context.clone(),
+            executable: Raw(executable),
+            relay,
+        })
     }
 
     /// # Safety
     /// `stream` is live, and the rest is as for [`backend::Queue::replay`].
-    pub(super) unsafe fn launch(&self, stream: CUstream, report: Option<(&FaultRecord, u32)>) -> Result<()> {
+    pub(super) unsafe fn launch(
+        &self,
+        stream: CUstream,
+        report: Option<(&FaultRecord, u32)>,
+    ) -> Result<()> {
         let cu = self.context.current()?;
         // SAFETY: the caller keeps the record and the graph alive, and other replays away from the relay.
         unsafe {
             if let Some((record, report)) = report {
                 let to = self.relay.prepare(cu, stream)?;
-                let from = record.prepare(cu, stream)? + u64::from(report) * FaultRecord::CLAIM_BYTES as u64;
+                let from = record.prepare(cu, stream)?
+                    + u64::from(report) * FaultRecord::CLAIM_BYTES as u64;
                 call!(cu.cuMemcpyDtoDAsync_v2(to, from, FaultRecord::CLAIM_BYTES, stream))?;
             }
             call!(cu.cuGraphLaunch(self.executable.0, stream))
@@ -64,6 +80,7 @@ impl backend::Graph for Graph {}
 impl Drop for Graph {
     fn drop(&mut self) {
         // SAFETY: the executable is this object's, and is not in flight.
-        self.context.release(|cu| unsafe { call!(cu.cuGraphExecDestroy(self.executable.0)) });
+        self.context
+            .release(|cu| unsafe { call!(cu.cuGraphExecDestroy(self.executable.0)) });
     }
 }

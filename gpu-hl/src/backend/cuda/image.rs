@@ -12,13 +12,18 @@ use super::memory::{address, explain};
 use crate::Result;
 use crate::backend::driver::{Raw, own};
 use crate::backend::image::Prepared;
-use crate::backend::{self, AddressMode, Direction, ImageCopy, ImageShape, Images, MemoryKind, Sampler};
+use crate::backend::{
+    self, AddressMode, Direction, ImageCopy, ImageShape, Images, MemoryKind, Sampler,
+};
 use crate::ir::{Channel, ImageType, Scalar};
 use crate::sync::get_mut;
 
 /// For images of one, two and three axes, the limits of a texture and of a surface along each.
 const LIMITS: [&[[Attribute; 2]]; 3] = [
-    &[[Attribute::CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE1D_WIDTH, Attribute::CU_DEVICE_ATTRIBUTE_MAXIMUM_SURFACE1D_WIDTH]],
+    &[[
+        Attribute::CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE1D_WIDTH,
+        Attribute::CU_DEVICE_ATTRIBUTE_MAXIMUM_SURFACE1D_WIDTH,
+    ]],
     &[
         [
             Attribute::CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_WIDTH,
@@ -53,7 +58,10 @@ impl Images for Device {
     fn max_size(&self, axes: usize) -> Result<[usize; 3]> {
         let mut size = [1; 3];
         for (extent, &[texture, surface]) in size.iter_mut().zip(LIMITS[axes - 1]) {
-            *extent = self.context.attribute(texture)?.min(self.context.attribute(surface)?) as usize;
+            *extent = self
+                .context
+                .attribute(texture)?
+                .min(self.context.attribute(surface)?) as usize;
         }
         Ok(size)
     }
@@ -84,7 +92,13 @@ impl backend::Memory for Image {}
 impl Image {
     pub(super) fn descriptor(shape: ImageShape) -> CUDA_ARRAY3D_DESCRIPTOR {
         // Zero marks an axis that the array lacks.
-        let [width, height, depth] = [0, 1, 2].map(|axis| if axis < shape.ty.axes() { shape.size[axis] } else { 0 });
+        let [width, height, depth] = [0, 1, 2].map(|axis| {
+            if axis < shape.ty.axes() {
+                shape.size[axis]
+            } else {
+                0
+            }
+        });
         CUDA_ARRAY3D_DESCRIPTOR {
             Width: width,
             Height: height,
@@ -113,7 +127,14 @@ impl Image {
         owned: bool,
     ) -> Result<Self> {
         let (array, textures) = (Raw(array), Prepared::new());
-        let mut image = Self { context: context.clone(), shape, array, owned, surface: None, textures };
+        let mut image = Self {
+            context: context.clone(),
+            shape,
+            array,
+            owned,
+            surface: None,
+            textures,
+        };
         let (cu, mut surface) = (context.current()?, 0);
         // SAFETY: the pointers are to live locals, and the array is live.
         unsafe { call!(cu.cuSurfObjectCreate(&mut surface, &image.resource())) }?;
@@ -122,7 +143,10 @@ impl Image {
     }
 
     fn resource(&self) -> CUDA_RESOURCE_DESC {
-        let mut resource = CUDA_RESOURCE_DESC { resType: CUresourcetype::CU_RESOURCE_TYPE_ARRAY, ..Default::default() };
+        let mut resource = CUDA_RESOURCE_DESC {
+            resType: CUresourcetype::CU_RESOURCE_TYPE_ARRAY,
+            ..Default::default()
+        };
         resource.res.array.hArray = self.array.0;
         resource
     }
@@ -133,9 +157,12 @@ impl Image {
 
     pub(super) fn texture(&self, sampler: Sampler) -> Result<CUtexObject> {
         let make = || {
-            let (cu, mut texture, descriptor) = (self.context.current()?, 0, describe(sampler, self.shape.ty));
+            let (cu, mut texture, descriptor) =
+                (self.context.current()?, 0, describe(sampler, self.shape.ty));
             // SAFETY: the pointers are to live locals, and the array is live.
-            unsafe { call!(cu.cuTexObjectCreate(&mut texture, &self.resource(), &descriptor, null())) }?;
+            unsafe {
+                call!(cu.cuTexObjectCreate(&mut texture, &self.resource(), &descriptor, null()))
+            }?;
             Ok(texture)
         };
         self.textures.get(sampler, make, |&texture| texture)
@@ -147,13 +174,16 @@ impl Drop for Image {
         // SAFETY: the objects are this one's, and no work in flight uses them.
         unsafe {
             for &mut (_, texture) in get_mut(&mut self.textures.0) {
-                self.context.release(|cu| call!(cu.cuTexObjectDestroy(texture)));
+                self.context
+                    .release(|cu| call!(cu.cuTexObjectDestroy(texture)));
             }
             if let Some(surface) = self.surface {
-                self.context.release(|cu| call!(cu.cuSurfObjectDestroy(surface)));
+                self.context
+                    .release(|cu| call!(cu.cuSurfObjectDestroy(surface)));
             }
             if self.owned {
-                self.context.release(|cu| call!(cu.cuArrayDestroy(self.array.0)));
+                self.context
+                    .release(|cu| call!(cu.cuArrayDestroy(self.array.0)));
             }
         }
     }
@@ -175,20 +205,33 @@ fn format(channel: Channel) -> CUarray_format {
 
 fn describe(sampler: Sampler, ty: ImageType) -> CUDA_TEXTURE_DESC {
     // A border along an axis that the image lacks could be blended in.
-    let mode = |axis: usize| match if axis < ty.axes() { sampler.address } else { AddressMode::Clamp } {
+    let mode = |axis: usize| match if axis < ty.axes() {
+        sampler.address
+    } else {
+        AddressMode::Clamp
+    } {
         AddressMode::Clamp => CUaddress_mode::CU_TR_ADDRESS_MODE_CLAMP,
         AddressMode::Border => CUaddress_mode::CU_TR_ADDRESS_MODE_BORDER,
         AddressMode::Wrap => CUaddress_mode::CU_TR_ADDRESS_MODE_WRAP,
         AddressMode::Mirror => CUaddress_mode::CU_TR_ADDRESS_MODE_MIRROR,
     };
-    let integers = if ty.channel.scalar().is_integer() { CU_TRSF_READ_AS_INTEGER } else { 0 };
+    let integers = if ty.channel.scalar().is_integer() {
+        CU_TRSF_READ_AS_INTEGER
+    } else {
+        0
+    };
     CUDA_TEXTURE_DESC {
         addressMode: std::array::from_fn(mode),
         filterMode: match sampler.linear {
             true => CUfilter_mode::CU_TR_FILTER_MODE_LINEAR,
             false => CUfilter_mode::CU_TR_FILTER_MODE_POINT,
         },
-        flags: integers | if sampler.normalized { CU_TRSF_NORMALIZED_COORDINATES } else { 0 },
+        flags: integers
+            | if sampler.normalized {
+                CU_TRSF_NORMALIZED_COORDINATES
+            } else {
+                0
+            },
         ..Default::default()
     }
 }
@@ -196,8 +239,14 @@ fn describe(sampler: Sampler, ty: ImageType) -> CUDA_TEXTURE_DESC {
 /// What `cuMemcpy3DAsync` takes to make `copy`.
 pub(super) fn describe_copy(copy: ImageCopy<'_>) -> Result<CUDA_MEMCPY3D> {
     let (image, buffer) = (own::<Image>(copy.image)?, address(copy.buffer)?);
-    let ([x, y, z], [width, rows, slices]) = (copy.area.origin, image.shape.tight(copy.area.size).size);
-    let size = CUDA_MEMCPY3D { WidthInBytes: width, Height: rows, Depth: slices, ..Default::default() };
+    let ([x, y, z], [width, rows, slices]) =
+        (copy.area.origin, image.shape.tight(copy.area.size).size);
+    let size = CUDA_MEMCPY3D {
+        WidthInBytes: width,
+        Height: rows,
+        Depth: slices,
+        ..Default::default()
+    };
     Ok(match copy.direction {
         Direction::ToImage => CUDA_MEMCPY3D {
             srcMemoryType: CUmemorytype::CU_MEMORYTYPE_DEVICE,

@@ -5,7 +5,9 @@ use std::ffi::{CStr, c_void};
 use std::ptr::{null, null_mut};
 use std::sync::Arc;
 
-use cuda_sys::driver::{CU_STREAM_PER_THREAD, CUcontext, CUmemorytype, CUpointer_attribute as Attribute};
+use cuda_sys::driver::{
+    CU_STREAM_PER_THREAD, CUcontext, CUmemorytype, CUpointer_attribute as Attribute,
+};
 
 use super::device::Device;
 use super::function::Module;
@@ -28,14 +30,30 @@ impl Interop for Device {
     }
 
     fn handle(&self, object: &dyn Any, offset: usize) -> Option<Handle> {
-        None.or(object.downcast_ref().map(|queue: &Queue| Handle::CudaStream(queue.stream.0.cast())))
-            .or(object.downcast_ref().map(|signal: &Signal| Handle::CudaEvent(signal.event.0.cast())))
-            .or(object.downcast_ref().map(|memory: &Memory| Handle::CudaMemory(memory.address + offset as u64)))
-            .or(object.downcast_ref().map(|image: &Image| Handle::CudaArray(image.array.0.cast())))
-            .or(object.downcast_ref().map(|graph: &Graph| Handle::CudaGraph(graph.executable.0.cast())))
-            .or(object.downcast_ref().map(|module: &native::Module| Handle::CudaModule(module.loaded.raw.0.cast())))
-            .or(object.downcast_ref().map(|kernel: &native::Kernel| Handle::CudaKernel(kernel.function.raw.0.cast())))
-            .or(object.downcast_ref().map(|program: &Program| Handle::CudaKernel(program.function.raw.0.cast())))
+        None.or(object
+            .downcast_ref()
+            .map(|queue: &Queue| Handle::CudaStream(queue.stream.0.cast())))
+            .or(object
+                .downcast_ref()
+                .map(|signal: &Signal| Handle::CudaEvent(signal.event.0.cast())))
+            .or(object
+                .downcast_ref()
+                .map(|memory: &Memory| Handle::CudaMemory(memory.address + offset as u64)))
+            .or(object
+                .downcast_ref()
+                .map(|image: &Image| Handle::CudaArray(image.array.0.cast())))
+            .or(object
+                .downcast_ref()
+                .map(|graph: &Graph| Handle::CudaGraph(graph.executable.0.cast())))
+            .or(object
+                .downcast_ref()
+                .map(|module: &native::Module| Handle::CudaModule(module.loaded.raw.0.cast())))
+            .or(object
+                .downcast_ref()
+                .map(|kernel: &native::Kernel| Handle::CudaKernel(kernel.function.raw.0.cast())))
+            .or(object
+                .downcast_ref()
+                .map(|program: &Program| Handle::CudaKernel(program.function.raw.0.cast())))
     }
 
     fn enter(&self) -> Result<()> {
@@ -43,7 +61,8 @@ impl Interop for Device {
     }
 
     fn pointer_info(&self, address: u64) -> Result<Option<PointerInfo>> {
-        let (mut space, mut managed, mut ordinal, mut start, mut bytes) = (0u32, 0u32, -1i32, 0u64, 0usize);
+        let (mut space, mut managed, mut ordinal, mut start, mut bytes) =
+            (0u32, 0u32, -1i32, 0u64, 0usize);
         let mut attributes = [
             Attribute::CU_POINTER_ATTRIBUTE_MEMORY_TYPE,
             Attribute::CU_POINTER_ATTRIBUTE_IS_MANAGED,
@@ -60,18 +79,36 @@ impl Interop for Device {
         ];
         let cu = self.context.current()?;
         // SAFETY: each value has its attribute's type. The driver takes any address, and does not touch it.
-        unsafe { call!(cu.cuPointerGetAttributes(5, attributes.as_mut_ptr(), values.as_mut_ptr(), address)) }?;
+        unsafe {
+            call!(cu.cuPointerGetAttributes(
+                5,
+                attributes.as_mut_ptr(),
+                values.as_mut_ptr(),
+                address
+            ))
+        }?;
         let kind = match CUmemorytype(space) {
             _ if managed != 0 => MemoryKind::Managed,
             CUmemorytype::CU_MEMORYTYPE_DEVICE => MemoryKind::Device,
             CUmemorytype::CU_MEMORYTYPE_HOST if bytes > 0 => MemoryKind::Pinned,
             _ => return Ok(None),
         };
-        Ok(Some(PointerInfo { kind, start, bytes, is_own: ordinal == self.context.device }))
+        Ok(Some(PointerInfo {
+            kind,
+            start,
+            bytes,
+            is_own: ordinal == self.context.device,
+        }))
     }
 
-    unsafe fn adopt_queue(&self, handle: Handle, ownership: Ownership) -> Result<Box<dyn backend::Queue>> {
-        let Handle::CudaStream(stream) = handle else { return Err(handle.refusal("it is no `CudaStream`")) };
+    unsafe fn adopt_queue(
+        &self,
+        handle: Handle,
+        ownership: Ownership,
+    ) -> Result<Box<dyn backend::Queue>> {
+        let Handle::CudaStream(stream) = handle else {
+            return Err(handle.refusal("it is no `CudaStream`"));
+        };
         if stream.cast() == CU_STREAM_PER_THREAD {
             return Err(handle.refusal("it names another stream on each thread"));
         }
@@ -82,13 +119,27 @@ impl Interop for Device {
             return Err(handle.refusal("it is of another context"));
         }
         let owned = ownership == Ownership::Owned;
-        Ok(Box::new(Queue { context: self.context.clone(), stream: Raw(stream.cast()), owned }))
+        Ok(Box::new(Queue {
+            context: self.context.clone(),
+            stream: Raw(stream.cast()),
+            owned,
+        }))
     }
 
-    unsafe fn adopt_signal(&self, handle: Handle, ownership: Ownership) -> Result<Arc<dyn backend::Signal>> {
-        let Handle::CudaEvent(event) = handle else { return Err(handle.refusal("it is no `CudaEvent`")) };
+    unsafe fn adopt_signal(
+        &self,
+        handle: Handle,
+        ownership: Ownership,
+    ) -> Result<Arc<dyn backend::Signal>> {
+        let Handle::CudaEvent(event) = handle else {
+            return Err(handle.refusal("it is no `CudaEvent`"));
+        };
         let owned = ownership == Ownership::Owned;
-        Ok(Arc::new(Signal { context: self.context.clone(), event: Raw(event.cast()), owned }))
+        Ok(Arc::new(Signal {
+            context: self.context.clone(),
+            event: Raw(event.cast()),
+            owned,
+        }))
     }
 
     unsafe fn adopt_memory(
@@ -97,15 +148,30 @@ impl Interop for Device {
         bytes: usize,
         ownership: Ownership,
     ) -> Result<Box<dyn backend::Memory>> {
-        let Handle::CudaMemory(address) = handle else { return Err(handle.refusal("it is no `CudaMemory`")) };
-        let info = self.pointer_info(address)?.ok_or_else(|| handle.refusal("the driver does not know the address"))?;
-        let (room, owned) = ((info.start + info.bytes as u64).saturating_sub(address), ownership == Ownership::Owned);
+        let Handle::CudaMemory(address) = handle else {
+            return Err(handle.refusal("it is no `CudaMemory`"));
+        };
+        let info = self
+            .pointer_info(address)?
+            .ok_or_else(|| handle.refusal("the driver does not know the address"))?;
+        let (room, owned) = (
+            (info.start + info.bytes as u64).saturating_sub(address),
+            ownership == Ownership::Owned,
+        );
         Err(handle.refusal(match () {
-            _ if !matches!(info.kind, MemoryKind::Device | MemoryKind::Managed) => "it is the host's memory".into(),
+            _ if !matches!(info.kind, MemoryKind::Device | MemoryKind::Managed) => {
+                "it is the host's memory".into()
+            }
             _ if !info.is_own => "it is another device's memory".into(),
-            _ if !address.is_multiple_of(16) => "it is not a multiple of 16; take more, and slice that".into(),
-            _ if bytes as u64 > room => format!("its allocation ends after {room} bytes, and {bytes} are needed"),
-            _ if owned && address != info.start => "only the start of an allocation can be owned".into(),
+            _ if !address.is_multiple_of(16) => {
+                "it is not a multiple of 16; take more, and slice that".into()
+            }
+            _ if bytes as u64 > room => {
+                format!("its allocation ends after {room} bytes, and {bytes} are needed")
+            }
+            _ if owned && address != info.start => {
+                "only the start of an allocation can be owned".into()
+            }
             _ => return Ok(Box::new(Memory::foreign(&self.context, address, owned))),
         }))
     }
@@ -116,8 +182,14 @@ impl Interop for Device {
         shape: ImageShape,
         ownership: Ownership,
     ) -> Result<Box<dyn backend::Memory>> {
-        let Handle::CudaArray(array) = handle else { return Err(handle.refusal("it is no `CudaArray`")) };
-        let (cu, wanted, mut found) = (self.context.current()?, Image::descriptor(shape), Default::default());
+        let Handle::CudaArray(array) = handle else {
+            return Err(handle.refusal("it is no `CudaArray`"));
+        };
+        let (cu, wanted, mut found) = (
+            self.context.current()?,
+            Image::descriptor(shape),
+            Default::default(),
+        );
         // SAFETY: the array is live, and the other pointer is to a live descriptor.
         unsafe { call!(cu.cuArray3DGetDescriptor_v2(&mut found, array.cast())) }?;
         if format!("{found:?}") != format!("{wanted:?}") {
@@ -142,7 +214,9 @@ impl Interop for Device {
                 Handle::CudaKernel(kernel) if ownership == Ownership::Borrowed => {
                     call!(cu.cuFuncGetModule(&mut raw, kernel.cast()))?;
                 }
-                _ => return Err(handle.refusal("it is no `CudaModule`, nor a borrowed `CudaKernel`")),
+                _ => {
+                    return Err(handle.refusal("it is no `CudaModule`, nor a borrowed `CudaKernel`"));
+                }
             }
             call!(cu.cuModuleGetFunctionCount(&mut count, raw))?;
             let mut functions = vec![null_mut(); count as usize];
@@ -151,12 +225,21 @@ impl Interop for Device {
             }
             let symbol = |function| {
                 let mut name = null();
-                call!(cu.cuFuncGetName(&mut name, function)).map(|()| CStr::from_ptr(name).to_string_lossy().into())
+                call!(cu.cuFuncGetName(&mut name, function))
+                    .map(|()| CStr::from_ptr(name).to_string_lossy().into())
             };
-            functions.into_iter().map(symbol).collect::<Result<Vec<String>>>()?
+            functions
+                .into_iter()
+                .map(symbol)
+                .collect::<Result<Vec<String>>>()?
         };
-        let loaded = Module { context: self.context.clone(), raw: Raw(raw), owned: ownership == Ownership::Owned };
-        let (module, binary) = native::Module::foreign(loaded, symbols, self.target.max_shared_bytes);
+        let loaded = Module {
+            context: self.context.clone(),
+            raw: Raw(raw),
+            owned: ownership == Ownership::Owned,
+        };
+        let (module, binary) =
+            native::Module::foreign(loaded, symbols, self.target.max_shared_bytes);
         Ok((Box::new(module), binary))
     }
 }

@@ -3,7 +3,9 @@
 use std::ptr::null_mut;
 use std::sync::Arc;
 
-use cuda_sys::driver::{CUdeviceptr, CUevent_flags, CUipcEventHandle, CUipcMem_flags, CUipcMemHandle};
+use cuda_sys::driver::{
+    CUdeviceptr, CUevent_flags, CUipcEventHandle, CUipcMem_flags, CUipcMemHandle,
+};
 
 use super::context::Context;
 use super::device::Device;
@@ -28,7 +30,9 @@ impl Import {
     /// As for [`Ipc::import_memory`].
     unsafe fn open(context: &Arc<Context>, token: Token) -> Result<Self> {
         let (cu, mut address, mut imports) = (context.current()?, 0, lock(&context.imports));
-        let handle = CUipcMemHandle { reserved: bytemuck::cast(token) };
+        let handle = CUipcMemHandle {
+            reserved: bytemuck::cast(token),
+        };
         let flags = CUipcMem_flags::CU_IPC_MEM_LAZY_ENABLE_PEER_ACCESS.0;
         // SAFETY: the caller vouches for the handle, and the pointer is to a live address.
         unsafe { call!(cu.cuIpcOpenMemHandle_v2(&mut address, handle, flags)) }?;
@@ -36,10 +40,15 @@ impl Import {
         if imports.contains(&address) {
             // SAFETY: this undoes that count.
             unsafe { call!(cu.cuIpcCloseMemHandle(address)) }?;
-            return Err(Error::invalid("this device has that buffer open already; use that one, or drop it first"));
+            return Err(Error::invalid(
+                "this device has that buffer open already; use that one, or drop it first",
+            ));
         }
         imports.push(address);
-        Ok(Self { context: context.clone(), address })
+        Ok(Self {
+            context: context.clone(),
+            address,
+        })
     }
 }
 
@@ -48,13 +57,18 @@ impl Drop for Import {
         let mut imports = lock(&self.context.imports);
         imports.retain(|&address| address != self.address);
         // SAFETY: the mapping is this object's, and no work in flight uses it.
-        self.context.release(|cu| unsafe { call!(cu.cuIpcCloseMemHandle(self.address)) });
+        self.context
+            .release(|cu| unsafe { call!(cu.cuIpcCloseMemHandle(self.address)) });
     }
 }
 
 impl Ipc for Device {
     fn export_memory(&self, memory: &dyn backend::Memory) -> Result<Token> {
-        let (cu, memory, mut handle) = (self.context.current()?, own::<Memory>(memory)?, CUipcMemHandle::default());
+        let (cu, memory, mut handle) = (
+            self.context.current()?,
+            own::<Memory>(memory)?,
+            CUipcMemHandle::default(),
+        );
         // A handle names the start of an allocation, and other memory may begin within one.
         if !memory.is_allocation() {
             return Err(Error::invalid(
@@ -71,18 +85,24 @@ impl Ipc for Device {
         let import = unsafe { Import::open(&self.context, token) }?;
         let (cu, mut start, mut size) = (self.context.current()?, 0, 0);
         // SAFETY: the pointers are to live integers.
-        let is_known = unsafe { call!(cu.cuMemGetAddressRange_v2(&mut start, &mut size, import.address)) }.is_ok();
+        let is_known =
+            unsafe { call!(cu.cuMemGetAddressRange_v2(&mut start, &mut size, import.address)) }
+                .is_ok();
         match (start + size as u64).saturating_sub(import.address) {
-            room if is_known && room < bytes as u64 => {
-                Err(Error::invalid(format!("the exported memory ends after {room} bytes, and {bytes} are needed")))
-            }
+            room if is_known && room < bytes as u64 => Err(Error::invalid(format!(
+                "the exported memory ends after {room} bytes, and {bytes} are needed"
+            ))),
             _ => Ok(Box::new(Memory::imported(import))),
         }
     }
 
     fn shared_signal(&self) -> Result<(Arc<dyn backend::Signal>, Token)> {
-        let flags = CUevent_flags::CU_EVENT_INTERPROCESS.0 | CUevent_flags::CU_EVENT_DISABLE_TIMING.0;
-        let (signal, mut handle) = (Signal::new(&self.context, CUevent_flags(flags))?, CUipcEventHandle::default());
+        let flags =
+            CUevent_flags::CU_EVENT_INTERPROCESS.0 | CUevent_flags::CU_EVENT_DISABLE_TIMING.0;
+        let (signal, mut handle) = (
+            Signal::new(&self.context, CUevent_flags(flags))?,
+            CUipcEventHandle::default(),
+        );
         let cu = self.context.current()?;
         // SAFETY: the event is live, and the pointer is to a live handle.
         unsafe { call!(cu.cuIpcGetEventHandle(&mut handle, signal.event.0)) }?;
@@ -92,12 +112,27 @@ impl Ipc for Device {
     unsafe fn import_signal(&self, token: Token) -> Result<Arc<dyn backend::Signal>> {
         let (cu, mut event) = (self.context.current()?, null_mut());
         // SAFETY: the caller vouches for the handle, and the pointer is to a live one.
-        unsafe { call!(cu.cuIpcOpenEventHandle(&mut event, CUipcEventHandle { reserved: bytemuck::cast(token) })) }?;
-        Ok(Arc::new(Signal { context: self.context.clone(), event: Raw(event), owned: true }))
+        unsafe {
+            call!(cu.cuIpcOpenEventHandle(
+                &mut event,
+                CUipcEventHandle {
+                    reserved: bytemuck::cast(token)
+                }
+            ))
+        }?;
+        Ok(Arc::new(Signal {
+            context: self.context.clone(),
+            event: Raw(event),
+            owned: true,
+        }))
     }
 
     fn move_signal(&self, signal: &dyn backend::Signal, queue: &dyn backend::Queue) -> Result<()> {
-        let (cu, signal, queue) = (self.context.current()?, own::<Signal>(signal)?, own::<Queue>(queue)?);
+        let (cu, signal, queue) = (
+            self.context.current()?,
+            own::<Signal>(signal)?,
+            own::<Queue>(queue)?,
+        );
         // SAFETY: the event and the stream are live, and of one context.
         unsafe { call!(cu.cuEventRecord(signal.event.0, queue.stream.0)) }
     }

@@ -18,11 +18,18 @@ macro_rules! call {
 pub(super) use call;
 
 #[inline]
-pub(super) fn check(cu: &Driver, call: &'static str, outcome: Result<CUresult, MissingSymbol>) -> Result<()> {
+pub(super) fn check(
+    cu: &Driver,
+    call: &'static str,
+    outcome: Result<CUresult, MissingSymbol>,
+) -> Result<()> {
     match outcome {
         Ok(CUresult::CUDA_SUCCESS) => Ok(()),
         Ok(status) => Err(failure(cu, call, status)),
-        Err(missing) => Err(unavailable(format_args!("`{call}` in {}", cu.origin()), missing)),
+        Err(missing) => Err(unavailable(
+            format_args!("`{call}` in {}", cu.origin()),
+            missing,
+        )),
     }
 }
 
@@ -37,9 +44,13 @@ fn failure(cu: &Driver, call: &'static str, status: CUresult) -> Error {
         }
     }
     message += match status {
-        CUresult::CUDA_ERROR_NOT_INITIALIZED => "; CUDA cannot be used in a fork of a process that has used it",
+        CUresult::CUDA_ERROR_NOT_INITIALIZED => {
+            "; CUDA cannot be used in a fork of a process that has used it"
+        }
         CUresult::CUDA_ERROR_NO_DEVICE => "; check nvidia-smi and CUDA_VISIBLE_DEVICES",
-        CUresult::CUDA_ERROR_SYSTEM_DRIVER_MISMATCH => "; restart the machine if the driver was just updated",
+        CUresult::CUDA_ERROR_SYSTEM_DRIVER_MISMATCH => {
+            "; restart the machine if the driver was just updated"
+        }
         CUresult::CUDA_ERROR_ILLEGAL_ADDRESS
         | CUresult::CUDA_ERROR_LAUNCH_TIMEOUT
         | CUresult::CUDA_ERROR_ASSERT
@@ -53,7 +64,11 @@ fn failure(cu: &Driver, call: &'static str, status: CUresult) -> Error {
         }
         _ => "",
     };
-    Error::Driver { call, code: status.0 as i32, message }
+    Error::Driver {
+        call,
+        code: status.0 as i32,
+        message,
+    }
 }
 
 /// Turns the one failure that means "there is no such thing" into `None`.
@@ -64,7 +79,11 @@ pub(super) fn unless<T>(absent: CUresult, result: Result<T>) -> Result<Option<T>
     }
 }
 
-pub(super) fn attribute(cu: &Driver, device: CUdevice, attribute: CUdevice_attribute) -> Result<u32> {
+pub(super) fn attribute(
+    cu: &Driver,
+    device: CUdevice,
+    attribute: CUdevice_attribute,
+) -> Result<u32> {
     let mut value: c_int = 0;
     // SAFETY: the pointer is to a live integer.
     unsafe { call!(cu.cuDeviceGetAttribute(&mut value, attribute, device)) }?;

@@ -5,7 +5,8 @@ use std::ptr::{NonNull, null_mut};
 use std::sync::Arc;
 
 use cuda_sys::driver::{
-    CU_MEMHOSTALLOC_DEVICEMAP, CU_MEMHOSTREGISTER_DEVICEMAP, CUdeviceptr, CUmem_advise, CUmemAttach_flags, CUresult,
+    CU_MEMHOSTALLOC_DEVICEMAP, CU_MEMHOSTREGISTER_DEVICEMAP, CUdeviceptr, CUmem_advise,
+    CUmemAttach_flags, CUresult,
 };
 
 use super::context::Context;
@@ -47,7 +48,11 @@ impl Memory {
             match kind {
                 MemoryKind::Device => call!(cu.cuMemAlloc_v2(&mut address, size)),
                 MemoryKind::Managed => {
-                    call!(cu.cuMemAllocManaged(&mut address, size, CUmemAttach_flags::CU_MEM_ATTACH_GLOBAL.0))
+                    call!(cu.cuMemAllocManaged(
+                        &mut address,
+                        size,
+                        CUmemAttach_flags::CU_MEM_ATTACH_GLOBAL.0
+                    ))
                 }
                 _ => call!(cu.cuMemHostAlloc(&mut host, size, CU_MEMHOSTALLOC_DEVICEMAP)),
             }
@@ -56,34 +61,75 @@ impl Memory {
         if kind == MemoryKind::Managed {
             host = std::ptr::with_exposed_provenance_mut(address as usize);
         }
-        Self { context: context.clone(), kind, address, host: Raw(host), owner: Owner::This }.with_address()
+        Self {
+            context: context.clone(),
+            kind,
+            address,
+            host: Raw(host),
+            owner: Owner::This,
+        }
+        .with_address()
     }
 
     /// # Safety
     /// As for [`backend::Device::register`].
-    pub(super) unsafe fn register(context: &Arc<Context>, start: NonNull<u8>, bytes: usize) -> Result<Self> {
-        let (cu, host, kind) = (context.current()?, start.as_ptr().cast(), MemoryKind::Registered);
+    pub(super) unsafe fn register(
+        context: &Arc<Context>,
+        start: NonNull<u8>,
+        bytes: usize,
+    ) -> Result<Self> {
+        let (cu, host, kind) = (
+            context.current()?,
+            start.as_ptr().cast(),
+            MemoryKind::Registered,
+        );
         // SAFETY: the caller keeps the bytes allocated for longer than this object.
-        let made = unsafe { call!(cu.cuMemHostRegister_v2(host, bytes, CU_MEMHOSTREGISTER_DEVICEMAP)) };
+        let made =
+            unsafe { call!(cu.cuMemHostRegister_v2(host, bytes, CU_MEMHOSTREGISTER_DEVICEMAP)) };
         made.map_err(|error| explain(context, kind, bytes, error))?;
-        Self { context: context.clone(), kind, address: 0, host: Raw(host), owner: Owner::This }.with_address()
+        Self {
+            context: context.clone(),
+            kind,
+            address: 0,
+            host: Raw(host),
+            owner: Owner::This,
+        }
+        .with_address()
     }
 
     /// A module's own memory, from `address` on.
     pub(super) fn within(module: &Arc<Module>, address: CUdeviceptr) -> Self {
         let (context, owner) = (module.context.clone(), Owner::Module(module.clone()));
-        Self { context, kind: MemoryKind::Device, address, host: Raw(null_mut()), owner }
+        Self {
+            context,
+            kind: MemoryKind::Device,
+            address,
+            host: Raw(null_mut()),
+            owner,
+        }
     }
 
     /// Device memory that another library allocated.
     pub(super) fn foreign(context: &Arc<Context>, address: CUdeviceptr, owned: bool) -> Self {
         let owner = if owned { Owner::This } else { Owner::Caller };
-        Self { context: context.clone(), kind: MemoryKind::Device, address, host: Raw(null_mut()), owner }
+        Self {
+            context: context.clone(),
+            kind: MemoryKind::Device,
+            address,
+            host: Raw(null_mut()),
+            owner,
+        }
     }
 
     pub(super) fn imported(import: Import) -> Self {
         let (context, address) = (import.context.clone(), import.address);
-        Self { context, kind: MemoryKind::Device, address, host: Raw(null_mut()), owner: Owner::Exporter(import) }
+        Self {
+            context,
+            kind: MemoryKind::Device,
+            address,
+            host: Raw(null_mut()),
+            owner: Owner::Exporter(import),
+        }
     }
 
     /// Whether it is all of what the driver allocated.
@@ -105,7 +151,10 @@ impl Memory {
 pub(super) fn explain(context: &Context, kind: MemoryKind, bytes: usize, error: Error) -> Error {
     let (mut free, mut total) = (0, 0);
     // SAFETY: the pointers are to live sizes.
-    let known = context.current().and_then(|cu| unsafe { call!(cu.cuMemGetInfo_v2(&mut free, &mut total)) }).is_ok();
+    let known = context
+        .current()
+        .and_then(|cu| unsafe { call!(cu.cuMemGetInfo_v2(&mut free, &mut total)) })
+        .is_ok();
     let no_room = matches!(error, Error::Driver { code, .. } if code as u32 == CUresult::CUDA_ERROR_OUT_OF_MEMORY.0);
     // A size that no device could have is refused as invalid.
     if !(no_room || known && bytes > total) {
@@ -115,24 +164,45 @@ pub(super) fn explain(context: &Context, kind: MemoryKind, bytes: usize, error: 
         true => format!("{free} of {total} bytes are free"),
         false => error.to_string(),
     };
-    Error::OutOfMemory { device: context.name.clone(), requested: bytes as u64, detail }
+    Error::OutOfMemory {
+        device: context.name.clone(),
+        requested: bytes as u64,
+        detail,
+    }
 }
 
 impl backend::Memory for Memory {
     unsafe fn map(&self, _: bool) -> Result<NonNull<u8>> {
-        NonNull::new(self.host.0.cast()).ok_or_else(|| Error::invalid("the host cannot reach device memory"))
+        NonNull::new(self.host.0.cast())
+            .ok_or_else(|| Error::invalid("the host cannot reach device memory"))
     }
 
     fn advise(&self, offset: usize, bytes: usize, advice: Advice) -> Result<()> {
         let (advice, side) = match advice {
-            Advice::ReadMostly(true) => (CUmem_advise::CU_MEM_ADVISE_SET_READ_MOSTLY, Location::Device),
-            Advice::ReadMostly(false) => (CUmem_advise::CU_MEM_ADVISE_UNSET_READ_MOSTLY, Location::Device),
-            Advice::Prefer(Some(side)) => (CUmem_advise::CU_MEM_ADVISE_SET_PREFERRED_LOCATION, side),
-            Advice::Prefer(None) => (CUmem_advise::CU_MEM_ADVISE_UNSET_PREFERRED_LOCATION, Location::Device),
+            Advice::ReadMostly(true) => (
+                CUmem_advise::CU_MEM_ADVISE_SET_READ_MOSTLY,
+                Location::Device,
+            ),
+            Advice::ReadMostly(false) => (
+                CUmem_advise::CU_MEM_ADVISE_UNSET_READ_MOSTLY,
+                Location::Device,
+            ),
+            Advice::Prefer(Some(side)) => {
+                (CUmem_advise::CU_MEM_ADVISE_SET_PREFERRED_LOCATION, side)
+            }
+            Advice::Prefer(None) => (
+                CUmem_advise::CU_MEM_ADVISE_UNSET_PREFERRED_LOCATION,
+                Location::Device,
+            ),
             Advice::AccessedBy(side, true) => (CUmem_advise::CU_MEM_ADVISE_SET_ACCESSED_BY, side),
-            Advice::AccessedBy(side, false) => (CUmem_advise::CU_MEM_ADVISE_UNSET_ACCESSED_BY, side),
+            Advice::AccessedBy(side, false) => {
+                (CUmem_advise::CU_MEM_ADVISE_UNSET_ACCESSED_BY, side)
+            }
         };
-        let (cu, start) = (self.context.current()?, self.address + offset as CUdeviceptr);
+        let (cu, start) = (
+            self.context.current()?,
+            self.address + offset as CUdeviceptr,
+        );
         // SAFETY: advice touches no bytes, and the driver refuses a range that is not managed.
         unsafe { call!(cu.cuMemAdvise(start, bytes, advice, self.context.processor(side))) }
     }

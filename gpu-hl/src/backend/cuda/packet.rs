@@ -45,7 +45,9 @@ impl Packet {
             stream: Raw(queue.stream.0),
             sizes: [launch.grid, launch.group],
             shared_bytes: function.own_shared_bytes + launch.extras.shared_bytes,
-            pointers: (0..words.len()).map(|position| Raw(first.wrapping_add(position).cast())).collect(),
+            pointers: (0..words.len())
+                .map(|position| Raw(first.wrapping_add(position).cast()))
+                .collect(),
             _words: words,
             tag,
         }
@@ -56,10 +58,19 @@ impl backend::Packet for Packet {
     unsafe fn launch(&mut self, tag: Tag) -> Result<()> {
         if let Some(position) = self.tag {
             // SAFETY: the pointer is to one of this packet's words, and the driver copied those at the last launch.
-            unsafe { self.pointers[position].0.cast::<u64>().write(tag.bits().into()) };
+            unsafe {
+                self.pointers[position]
+                    .0
+                    .cast::<u64>()
+                    .write(tag.bits().into())
+            };
         }
         let (cu, [[x, y, z], [width, height, depth]]) = (self.context.current()?, self.sizes);
-        let (function, stream, params) = (self.function.0, self.stream.0, self.pointers.as_mut_ptr().cast());
+        let (function, stream, params) = (
+            self.function.0,
+            self.stream.0,
+            self.pointers.as_mut_ptr().cast(),
+        );
         // SAFETY: each pointer is to its parameter's word, and the caller vouches for what those name.
         unsafe {
             call!(cu.cuLaunchKernel(

@@ -14,12 +14,19 @@ use crate::sync::lock;
 
 impl Peers for Device {
     fn link(&self, peer: &dyn backend::Device) -> Result<Option<PeerLink>> {
-        let Some(peer) = (peer as &dyn Any).downcast_ref::<Self>() else { return Ok(None) };
-        let (cu, from, to) = (self.context.current()?, self.context.device, peer.context.device);
+        let Some(peer) = (peer as &dyn Any).downcast_ref::<Self>() else {
+            return Ok(None);
+        };
+        let (cu, from, to) = (
+            self.context.current()?,
+            self.context.device,
+            peer.context.device,
+        );
         let attribute = |which| {
             let mut value = 0;
             // SAFETY: the pointer is to a live integer.
-            unsafe { call!(cu.cuDeviceGetP2PAttribute(&mut value, which, from, to)) }.map(|()| value.unsigned_abs())
+            unsafe { call!(cu.cuDeviceGetP2PAttribute(&mut value, which, from, to)) }
+                .map(|()| value.unsigned_abs())
         };
         Ok(Some(PeerLink {
             direct: attribute(Attribute::CU_DEVICE_P2P_ATTRIBUTE_ACCESS_SUPPORTED)? != 0,
@@ -30,7 +37,10 @@ impl Peers for Device {
 
     fn enable(&self, peer: &dyn backend::Device) -> Result<()> {
         let (peer, mut enabled) = (&own::<Self>(peer)?.context, lock(&self.context.peers));
-        if enabled.iter().all(|known| known.as_ptr() != Arc::as_ptr(peer)) {
+        if enabled
+            .iter()
+            .all(|known| known.as_ptr() != Arc::as_ptr(peer))
+        {
             let cu = self.context.current()?;
             // SAFETY: the peer's context is retained.
             let outcome = unsafe { call!(cu.cuCtxEnablePeerAccess(peer.raw.0, 0)) };

@@ -17,8 +17,18 @@ pub(super) struct Program {
 impl Program {
     /// # Safety
     /// `cubin` is whole, and was compiled from `source`.
-    pub(super) unsafe fn load(context: &Arc<Context>, cubin: &[u8], source: Source) -> Result<Self> {
-        let Source { entry, slots, dynamic_shared_bytes, max_dynamic_shared_bytes, .. } = source;
+    pub(super) unsafe fn load(
+        context: &Arc<Context>,
+        cubin: &[u8],
+        source: Source,
+    ) -> Result<Self> {
+        let Source {
+            entry,
+            slots,
+            dynamic_shared_bytes,
+            max_dynamic_shared_bytes,
+            ..
+        } = source;
         // SAFETY: the caller vouches for the image.
         let module = unsafe { Module::load(context, cubin) }?;
         let function = Function::new(module, &entry, dynamic_shared_bytes)?;

@@ -11,7 +11,12 @@ use crate::backend::{Backend, DeviceInfo, DeviceKind, Maker, PciAddress, Platfor
 
 const VENDOR: &str = "NVIDIA Corporation";
 
-pub(super) fn describe(cu: &Driver, driver_version: c_int, ordinal: c_int, device: CUdevice) -> Result<DeviceInfo> {
+pub(super) fn describe(
+    cu: &Driver,
+    driver_version: c_int,
+    ordinal: c_int,
+    device: CUdevice,
+) -> Result<DeviceInfo> {
     let (mut name, mut memory) = ([0u8; 256], 0);
     // SAFETY: the pointers are to live locals, and the name has as much room as the driver is told.
     unsafe {
@@ -22,9 +27,13 @@ pub(super) fn describe(cu: &Driver, driver_version: c_int, ordinal: c_int, devic
     // A device that lacks one of these must still be listed.
     let optional = |which| unless(CUresult::CUDA_ERROR_INVALID_VALUE, number(which));
     let positive = |which| optional(which).map(|value| value.filter(|&value| value > 0));
-    let megahertz = |which| positive(which).map(|value| value.map(|kilohertz| kilohertz.div_ceil(1000)));
+    let megahertz =
+        |which| positive(which).map(|value| value.map(|kilohertz| kilohertz.div_ceil(1000)));
 
-    let version_number = Version::new(driver_version as u32 / 1000, driver_version as u32 % 1000 / 10);
+    let version_number = Version::new(
+        driver_version as u32 / 1000,
+        driver_version as u32 % 1000 / 10,
+    );
     let version = format!("CUDA {version_number}");
     let domain = optional(Attribute::CU_DEVICE_ATTRIBUTE_PCI_DOMAIN_ID)?.unwrap_or(0);
     let slot = optional(Attribute::CU_DEVICE_ATTRIBUTE_PCI_BUS_ID)?
@@ -52,7 +61,12 @@ pub(super) fn describe(cu: &Driver, driver_version: c_int, ordinal: c_int, devic
             number(Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?,
             number(Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?,
         )),
-        pci: slot.map(|(bus, device)| PciAddress { domain, bus: bus as u8, device: device as u8, function: 0 }),
+        pci: slot.map(|(bus, device)| PciAddress {
+            domain,
+            bus: bus as u8,
+            device: device as u8,
+            function: 0,
+        }),
         compute_units: number(Attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?,
         core_clock_mhz: megahertz(Attribute::CU_DEVICE_ATTRIBUTE_CLOCK_RATE)?,
         memory_clock_mhz: megahertz(Attribute::CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE)?,

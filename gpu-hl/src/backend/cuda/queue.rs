@@ -6,7 +6,9 @@ use std::ptr::null_mut;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
-use cuda_sys::driver::{CUDA_MEMCPY3D, CUevent_flags, CUmemorytype, CUstream, CUstream_flags, Driver};
+use cuda_sys::driver::{
+    CUDA_MEMCPY3D, CUevent_flags, CUmemorytype, CUstream, CUstream_flags, Driver,
+};
 
 use super::context::Context;
 use super::fault::FaultRecord;
@@ -38,10 +40,18 @@ pub(super) struct Queue {
 
 impl Queue {
     pub(super) fn new(context: &Arc<Context>, priority: u32) -> Result<Self> {
-        let (cu, mut stream, flags) = (context.current()?, null_mut(), CUstream_flags::CU_STREAM_NON_BLOCKING.0);
+        let (cu, mut stream, flags) = (
+            context.current()?,
+            null_mut(),
+            CUstream_flags::CU_STREAM_NON_BLOCKING.0,
+        );
         // SAFETY: the pointer is to a live handle.
         unsafe { call!(cu.cuStreamCreateWithPriority(&mut stream, flags, -(priority as i32))) }?;
-        Ok(Self { context: context.clone(), stream: Raw(stream), owned: true })
+        Ok(Self {
+            context: context.clone(),
+            stream: Raw(stream),
+            owned: true,
+        })
     }
 
     /// Waits for the commands so far, and gives the driver. A copy with ordinary memory would wait for them while it holds
@@ -60,18 +70,29 @@ impl Queue {
         Ok(match slot {
             Slot::Buffer { argument } => address(launch.region(argument)?)?,
             Slot::Offset { .. } | Slot::Shared => 0,
-            Slot::SharedLength { element_bytes, .. } => (launch.extras.shared_bytes as usize / element_bytes) as u64,
+            Slot::SharedLength { element_bytes, .. } => {
+                (launch.extras.shared_bytes as usize / element_bytes) as u64
+            }
             Slot::Image { argument } => launch.image::<Image>(argument)?.0.surface(),
-            Slot::Sampler { argument } => {
-                launch.texture(argument).and_then(|(image, sampler)| Image::texture(image, sampler))?
-            }
-            Slot::ImageFact { argument, fact } => {
-                launch.image::<Image>(argument).map(|(image, sampler)| image.shape.fact(fact, sampler))?.into()
-            }
-            Slot::Length { argument, element_bytes, .. } => (launch.region(argument)?.bytes / element_bytes) as u64,
+            Slot::Sampler { argument } => launch
+                .texture(argument)
+                .and_then(|(image, sampler)| Image::texture(image, sampler))?,
+            Slot::ImageFact { argument, fact } => launch
+                .image::<Image>(argument)
+                .map(|(image, sampler)| image.shape.fact(fact, sampler))?
+                .into(),
+            Slot::Length {
+                argument,
+                element_bytes,
+                ..
+            } => (launch.region(argument)?.bytes / element_bytes) as u64,
             Slot::Scalar { argument, .. } => launch.scalar(argument)?,
             // SAFETY: the stream is live, its context is current, and the caller keeps the record alive.
-            Slot::Record => unsafe { launch.own_record::<FaultRecord>()?.prepare(cu, self.stream.0) }?,
+            Slot::Record => unsafe {
+                launch
+                    .own_record::<FaultRecord>()?
+                    .prepare(cu, self.stream.0)
+            }?,
             Slot::Tag => launch.tag.bits().into(),
         })
     }
@@ -92,14 +113,18 @@ impl backend::Queue for Queue {
     unsafe fn upload(&self, from: &[u8], to: Region<'_>) -> Result<()> {
         let (cu, to) = (self.idle()?, address(to)?);
         // SAFETY: the caller vouches for the region. The driver may go on reading `from`, so this waits, on an error too.
-        let copied = unsafe { call!(cu.cuMemcpyHtoDAsync_v2(to, from.as_ptr().cast(), from.len(), self.stream.0)) };
+        let copied = unsafe {
+            call!(cu.cuMemcpyHtoDAsync_v2(to, from.as_ptr().cast(), from.len(), self.stream.0))
+        };
         copied.and(twice(|| self.finish()))
     }
 
     unsafe fn download(&self, from: Region<'_>, to: &mut [MaybeUninit<u8>]) -> Result<()> {
         let (cu, from) = (self.idle()?, address(from)?);
         // SAFETY: as for `upload`.
-        let copied = unsafe { call!(cu.cuMemcpyDtoHAsync_v2(to.as_mut_ptr().cast(), from, to.len(), self.stream.0)) };
+        let copied = unsafe {
+            call!(cu.cuMemcpyDtoHAsync_v2(to.as_mut_ptr().cast(), from, to.len(), self.stream.0))
+        };
         copied.and(twice(|| self.finish()))
     }
 
@@ -109,14 +134,26 @@ impl backend::Queue for Queue {
         unsafe { call!(cu.cuMemcpyAsync(address(to)?, address(from)?, to.bytes, self.stream.0)) }
     }
 
-    unsafe fn copy_pitched(&self, from: (Region<'_>, Pitched), to: (Region<'_>, Pitched)) -> Result<()> {
-        let (cu, source, target, stream) = (self.context.current()?, address(from.0)?, address(to.0)?, self.stream.0);
+    unsafe fn copy_pitched(
+        &self,
+        from: (Region<'_>, Pitched),
+        to: (Region<'_>, Pitched),
+    ) -> Result<()> {
+        let (cu, source, target, stream) = (
+            self.context.current()?,
+            address(from.0)?,
+            address(to.0)?,
+            self.stream.0,
+        );
         let (from, to, [width, rows, slices]) = (from.1, to.1, from.1.size);
         if from.row_pitch.max(to.row_pitch) > MAX_PITCH {
             // SAFETY: each row lies within its region, for which the caller vouches.
-            return from.rows().zip(to.rows()).try_for_each(|(from, to)| unsafe {
-                call!(cu.cuMemcpyAsync(target + to as u64, source + from as u64, width, stream))
-            });
+            return from
+                .rows()
+                .zip(to.rows())
+                .try_for_each(|(from, to)| unsafe {
+                    call!(cu.cuMemcpyAsync(target + to as u64, source + from as u64, width, stream))
+                });
         }
         let copy = CUDA_MEMCPY3D {
             srcMemoryType: CUmemorytype::CU_MEMORYTYPE_UNIFIED,
@@ -154,9 +191,19 @@ impl backend::Queue for Queue {
         unsafe {
             match *pattern {
                 [a] => call!(cu.cuMemsetD8Async(start, a, to.bytes, stream)),
-                [a, b] => call!(cu.cuMemsetD16Async(start, u16::from_le_bytes([a, b]), to.bytes / 2, stream)),
+                [a, b] => call!(cu.cuMemsetD16Async(
+                    start,
+                    u16::from_le_bytes([a, b]),
+                    to.bytes / 2,
+                    stream
+                )),
                 [a, b, c, d] => {
-                    call!(cu.cuMemsetD32Async(start, u32::from_le_bytes([a, b, c, d]), to.bytes / 4, stream))
+                    call!(cu.cuMemsetD32Async(
+                        start,
+                        u32::from_le_bytes([a, b, c, d]),
+                        to.bytes / 4,
+                        stream
+                    ))
                 }
                 _ => Err(Error::invalid("a fill's pattern must have 1, 2 or 4 bytes")),
             }
@@ -198,12 +245,29 @@ impl backend::Queue for Queue {
     }
 
     unsafe fn pack(&self, launch: &Launch<'_>) -> Result<Option<Box<dyn backend::Packet>>> {
-        let program = (launch.program as &dyn Any).downcast_ref::<Program>().filter(|_| !launch.extras.cooperative);
-        let (Some(program), cu) = (program, self.context.current()?) else { return Ok(None) };
+        let program = (launch.program as &dyn Any)
+            .downcast_ref::<Program>()
+            .filter(|_| !launch.extras.cooperative);
+        let (Some(program), cu) = (program, self.context.current()?) else {
+            return Ok(None);
+        };
         // SAFETY: the context is current, and the caller vouches for the launch.
-        let words = program.slots.iter().map(|&slot| unsafe { self.word(cu, launch, slot) }).collect::<Result<_>>()?;
-        let tag = program.slots.iter().position(|slot| matches!(slot, Slot::Tag));
-        Ok(Some(Box::new(Packet::new(self, &program.function, launch, words, tag))))
+        let words = program
+            .slots
+            .iter()
+            .map(|&slot| unsafe { self.word(cu, launch, slot) })
+            .collect::<Result<_>>()?;
+        let tag = program
+            .slots
+            .iter()
+            .position(|slot| matches!(slot, Slot::Tag));
+        Ok(Some(Box::new(Packet::new(
+            self,
+            &program.function,
+            launch,
+            words,
+            tag,
+        ))))
     }
 
     unsafe fn replay(
@@ -211,7 +275,9 @@ impl backend::Queue for Queue {
         graph: &dyn backend::Graph,
         report: Option<(&dyn backend::FaultRecord, u32)>,
     ) -> Result<()> {
-        let report = report.map(|(record, position)| own(record).map(|record| (record, position))).transpose()?;
+        let report = report
+            .map(|(record, position)| own(record).map(|record| (record, position)))
+            .transpose()?;
         // SAFETY: the stream is live, and the caller vouches for the rest.
         unsafe { own::<Graph>(graph)?.launch(self.stream.0, report) }
     }
@@ -225,7 +291,10 @@ impl backend::Queue for Queue {
         self.mark(CUevent_flags::CU_EVENT_DEFAULT)
     }
 
-    unsafe fn signal(&self, _: Option<&dyn backend::FaultRecord>) -> Result<Arc<dyn backend::Signal>> {
+    unsafe fn signal(
+        &self,
+        _: Option<&dyn backend::FaultRecord>,
+    ) -> Result<Arc<dyn backend::Signal>> {
         self.mark(CUevent_flags::CU_EVENT_DISABLE_TIMING)
     }
 
@@ -251,7 +320,8 @@ impl Drop for Queue {
     fn drop(&mut self) {
         if self.owned {
             // SAFETY: the stream is this object's. The driver lets its commands finish.
-            self.context.release(|cu| unsafe { call!(cu.cuStreamDestroy_v2(self.stream.0)) });
+            self.context
+                .release(|cu| unsafe { call!(cu.cuStreamDestroy_v2(self.stream.0)) });
         }
     }
 }

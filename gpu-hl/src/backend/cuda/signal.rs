@@ -22,10 +22,18 @@ pub(super) struct Signal {
 impl Signal {
     pub(super) fn new(context: &Arc<Context>, flags: CUevent_flags) -> Result<Self> {
         let (cu, mut event) = (context.current()?, null_mut());
-        let sleep = if context.sleeps.load(Relaxed) { CUevent_flags::CU_EVENT_BLOCKING_SYNC.0 } else { 0 };
+        let sleep = if context.sleeps.load(Relaxed) {
+            CUevent_flags::CU_EVENT_BLOCKING_SYNC.0
+        } else {
+            0
+        };
         // SAFETY: the pointer is to a live handle.
         unsafe { call!(cu.cuEventCreate(&mut event, flags.0 | sleep)) }?;
-        Ok(Self { context: context.clone(), event: Raw(event), owned: true })
+        Ok(Self {
+            context: context.clone(),
+            event: Raw(event),
+            owned: true,
+        })
     }
 }
 
@@ -57,10 +65,15 @@ impl backend::Signal for Signal {
 
 impl Drop for Signal {
     fn drop(&mut self) {
-        let heir = || Self { context: self.context.clone(), event: Raw(self.event.0), owned: true };
+        let heir = || Self {
+            context: self.context.clone(),
+            event: Raw(self.event.0),
+            owned: true,
+        };
         if self.owned && !super::callback::postpone(heir) {
             // SAFETY: the event is this object's. The driver keeps what it needs of one that has not completed.
-            self.context.release(|cu| unsafe { call!(cu.cuEventDestroy_v2(self.event.0)) });
+            self.context
+                .release(|cu| unsafe { call!(cu.cuEventDestroy_v2(self.event.0)) });
         }
     }
 }

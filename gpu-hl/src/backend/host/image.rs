@@ -19,7 +19,10 @@ impl Images for HostDevice {
     }
 
     fn allocate_image(&self, shape: ImageShape) -> Result<Box<dyn Memory>> {
-        Ok(Box::new(HostImage { memory: HostMemory::new(shape.bytes(), &self.budget)?, shape }))
+        Ok(Box::new(HostImage {
+            memory: HostMemory::new(shape.bytes(), &self.budget)?,
+            shape,
+        }))
     }
 }
 
@@ -41,7 +44,15 @@ pub(super) struct OwnedImage {
 impl OwnedImage {
     pub(super) fn new(image: &dyn Memory, sampler: Option<Sampler>) -> Self {
         let HostImage { memory, shape } = own(image);
-        Self { pixels: OwnedRegion::new(Region { memory, offset: 0, bytes: shape.bytes() }), shape: *shape, sampler }
+        Self {
+            pixels: OwnedRegion::new(Region {
+                memory,
+                offset: 0,
+                bytes: shape.bytes(),
+            }),
+            shape: *shape,
+            sampler,
+        }
     }
 }
 
@@ -50,9 +61,20 @@ impl OwnedImage {
 pub(super) unsafe fn copy(queue: &dyn Queue, copy: ImageCopy<'_>) -> Result<()> {
     let HostImage { memory, shape } = own(copy.image);
     let (offset, rows) = shape.locate(copy.area);
-    let image = (Region { memory, offset, bytes: rows.reach() }, rows);
+    let image = (
+        Region {
+            memory,
+            offset,
+            bytes: rows.reach(),
+        },
+        rows,
+    );
     let buffer = (copy.buffer, shape.tight(copy.area.size));
-    let (from, to) = if copy.direction == Direction::ToImage { (buffer, image) } else { (image, buffer) };
+    let (from, to) = if copy.direction == Direction::ToImage {
+        (buffer, image)
+    } else {
+        (image, buffer)
+    };
     // SAFETY: the boxes are of one size, each spans its region, and the caller vouches for the rest.
     unsafe { queue.copy_pitched(from, to) }
 }

@@ -68,14 +68,29 @@ impl Job {
     pub(super) unsafe fn new(launch: &Launch<'_>) -> Self {
         let HostProgram { code, budget, .. } = own(launch.program);
         let checker = code.plan.clone().map(|plan| {
-            let (lanes, room) = (launch.group.iter().product::<u32>(), budget.free() / CHECKER_SHARE);
-            Checker::new(plan, launch.grid, lanes as usize, code.subgroup_width, room as usize)
+            let (lanes, room) = (
+                launch.group.iter().product::<u32>(),
+                budget.free() / CHECKER_SHARE,
+            );
+            Checker::new(
+                plan,
+                launch.grid,
+                lanes as usize,
+                code.subgroup_width,
+                room as usize,
+            )
         });
-        let lanes = if code.batches { (BATCH_BYTES / code.lane_bytes().max(1)).min(BATCH_LANES) as u32 } else { 0 };
+        let lanes = if code.batches {
+            (BATCH_BYTES / code.lane_bytes().max(1)).min(BATCH_LANES) as u32
+        } else {
+            0
+        };
         let arguments = launch.arguments.iter().map(|argument| match *argument {
             Argument::Buffer(region) => OwnedArgument::Buffer(OwnedRegion::new(region)),
             Argument::Scalar(bits) => OwnedArgument::Scalar(bits),
-            Argument::Image(image, sampler) => OwnedArgument::Image(OwnedImage::new(image, sampler)),
+            Argument::Image(image, sampler) => {
+                OwnedArgument::Image(OwnedImage::new(image, sampler))
+            }
         });
         Self {
             code: code.clone(),
@@ -85,7 +100,9 @@ impl Job {
             batch_groups: (lanes / launch.group.iter().product::<u32>()).clamp(1, launch.grid[0]),
             dynamic_bytes: launch.extras.shared_bytes as usize,
             arguments: arguments.collect(),
-            record: launch.record.map(|record| own::<HostRecord>(record).clone()),
+            record: launch
+                .record
+                .map(|record| own::<HostRecord>(record).clone()),
             tag: launch.tag,
             next: AtomicU64::new(0),
             failure: OnceLock::new(),
@@ -119,13 +136,22 @@ impl Job {
 
     pub(super) fn report(&self, site: u32, index: u64, length: u64) {
         if let Some(record) = &self.record {
-            record.report(self.tag, Ok(RawFault { site, index, length }));
+            record.report(
+                self.tag,
+                Ok(RawFault {
+                    site,
+                    index,
+                    length,
+                }),
+            );
         }
     }
 
     /// Has the checker, if there is one, look at something. What it finds is reported, and ends its work.
     pub(super) fn check(&self, look: impl FnOnce(&mut Checker) -> Result<()>) {
-        let Some(mut checker) = self.code.plan.as_ref().map(|_| lock(&self.checker)) else { return };
+        let Some(mut checker) = self.code.plan.as_ref().map(|_| lock(&self.checker)) else {
+            return;
+        };
         if let (Some(Err(finding)), Some(record)) = (checker.as_mut().map(look), &self.record) {
             record.report(self.tag, Err(finding));
             *checker = None;
@@ -151,7 +177,10 @@ impl Job {
     pub(super) fn batch(&self, number: u64) -> Batch {
         let (row, rows) = (number / self.row_batches(), u64::from(self.grid[1]));
         let x = (number % self.row_batches()) as u32 * self.batch_groups;
-        Batch { first: [x, (row % rows) as u32, (row / rows) as u32], groups: self.batch_groups.min(self.grid[0] - x) }
+        Batch {
+            first: [x, (row % rows) as u32, (row / rows) as u32],
+            groups: self.batch_groups.min(self.grid[0] - x),
+        }
     }
 
     fn claim(&self, count: u64) -> Option<Range<u64>> {
@@ -193,11 +222,18 @@ pub(super) struct Threads {
 
 impl Threads {
     pub(super) fn new(cores: usize) -> Self {
-        Self { cores, pool: OnceLock::new() }
+        Self {
+            cores,
+            pool: OnceLock::new(),
+        }
     }
 
     fn pool(&self) -> Option<&ThreadPool> {
-        let builder = || ThreadPoolBuilder::new().num_threads(self.cores - 1).thread_name(|n| format!("gpu-hl {n}"));
+        let builder = || {
+            ThreadPoolBuilder::new()
+                .num_threads(self.cores - 1)
+                .thread_name(|n| format!("gpu-hl {n}"))
+        };
         self.pool.get_or_init(|| builder().build().ok()).as_ref()
     }
 
@@ -206,9 +242,17 @@ impl Threads {
         if let Some(seed) = job.code.seed {
             return interleave::run(&job, seed);
         }
-        let threads = if job.code.plan.is_some() { 1 } else { job.batches().min(self.cores as u64) };
+        let threads = if job.code.plan.is_some() {
+            1
+        } else {
+            job.batches().min(self.cores as u64)
+        };
         // A group that waits for the one before it would hold up all of its claim.
-        let count = if job.code.by_subgroup { 1 } else { (job.batches() / (16 * threads)).clamp(1, CLAIM) };
+        let count = if job.code.by_subgroup {
+            1
+        } else {
+            (job.batches() / (16 * threads)).clamp(1, CLAIM)
+        };
 
         // Each thread holds the lock while it works. Taking the job back thus waits for those that have joined in, and
         // not for those that are still busy with another queue's launch.
@@ -223,7 +267,11 @@ impl Threads {
             pool.spawn(move || work(&shared));
         }
         work(&shared);
-        let job = shared.write().unwrap_or_else(PoisonError::into_inner).take();
-        job.and_then(|job| job.failure.into_inner()).map_or(Ok(()), Err)
+        let job = shared
+            .write()
+            .unwrap_or_else(PoisonError::into_inner)
+            .take();
+        job.and_then(|job| job.failure.into_inner())
+            .map_or(Ok(()), Err)
     }
 }

@@ -11,21 +11,33 @@ use crate::backend::{Memory, Region};
 use crate::{Error, Result};
 
 pub(super) fn out_of_memory(bytes: usize, detail: impl Into<String>) -> Error {
-    Error::OutOfMemory { device: NAME.into(), requested: bytes as u64, detail: detail.into() }
+    Error::OutOfMemory {
+        device: NAME.into(),
+        requested: bytes as u64,
+        detail: detail.into(),
+    }
 }
 
 /// The bytes of memory that this process can hope for: the machine's, or its container's if that is less.
 pub(super) fn installed() -> u64 {
-    let limits = ["/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"];
-    let limits = limits.iter().filter_map(|path| std::fs::read_to_string(path).ok()?.trim().parse().ok());
+    let limits = [
+        "/sys/fs/cgroup/memory.max",
+        "/sys/fs/cgroup/memory/memory.limit_in_bytes",
+    ];
+    let limits = limits
+        .iter()
+        .filter_map(|path| std::fs::read_to_string(path).ok()?.trim().parse().ok());
     limits.chain(physical()).min().unwrap_or(isize::MAX as u64)
 }
 
 #[cfg(unix)]
 fn physical() -> Option<u64> {
     // SAFETY: `sysconf` takes any number, and touches no memory of ours.
-    let [pages, size] = [libc::_SC_PHYS_PAGES, libc::_SC_PAGESIZE].map(|name| unsafe { libc::sysconf(name) });
-    u64::try_from(pages).ok()?.checked_mul(u64::try_from(size).ok()?)
+    let [pages, size] =
+        [libc::_SC_PHYS_PAGES, libc::_SC_PAGESIZE].map(|name| unsafe { libc::sysconf(name) });
+    u64::try_from(pages)
+        .ok()?
+        .checked_mul(u64::try_from(size).ok()?)
 }
 
 #[cfg(windows)]
@@ -47,7 +59,10 @@ pub(super) struct Budget {
 
 impl Budget {
     pub(super) fn new(total: u64) -> Arc<Self> {
-        Arc::new(Self { total, used: AtomicU64::new(0) })
+        Arc::new(Self {
+            total,
+            used: AtomicU64::new(0),
+        })
     }
 
     pub(super) fn free(&self) -> u64 {
@@ -73,7 +88,8 @@ unsafe impl Sync for Allocation {}
 impl Allocation {
     pub(super) fn new(bytes: usize) -> Result<Self> {
         // SAFETY: the layout's size is not zero.
-        let start = Self::layout(bytes).and_then(|layout| NonNull::new(unsafe { alloc_zeroed(layout) }));
+        let start =
+            Self::layout(bytes).and_then(|layout| NonNull::new(unsafe { alloc_zeroed(layout) }));
         Ok(Self {
             start: start.ok_or_else(|| out_of_memory(bytes, "the system refused them"))?,
             bytes,
@@ -87,7 +103,11 @@ impl Allocation {
         let refused = |_| std::alloc::handle_alloc_error(Layout::for_value(bytes));
         let copy = Self::new(bytes.len()).unwrap_or_else(refused);
         // SAFETY: the allocation is as long as `bytes`, and nothing else has it yet.
-        unsafe { copy.start.as_ptr().copy_from_nonoverlapping(bytes.as_ptr(), bytes.len()) };
+        unsafe {
+            copy.start
+                .as_ptr()
+                .copy_from_nonoverlapping(bytes.as_ptr(), bytes.len())
+        };
         copy
     }
 
@@ -96,8 +116,15 @@ impl Allocation {
     }
 
     pub(super) fn view(&self, offset: usize, bytes: usize) -> View<'_> {
-        assert!(offset <= self.bytes && bytes <= self.bytes - offset, "a region lies outside its memory");
-        View { allocation: self, offset, bytes }
+        assert!(
+            offset <= self.bytes && bytes <= self.bytes - offset,
+            "a region lies outside its memory"
+        );
+        View {
+            allocation: self,
+            offset,
+            bytes,
+        }
     }
 }
 
@@ -134,7 +161,10 @@ impl<'a> View<'a> {
     /// While the result is in use, if any thread writes these bytes and another touches them, both do so through
     /// atomics of one size.
     pub(super) unsafe fn slots<S: Slot>(self) -> &'a [S] {
-        assert!(self.start().addr().is_multiple_of(size_of::<S>()), "a region is not aligned to its scalars");
+        assert!(
+            self.start().addr().is_multiple_of(size_of::<S>()),
+            "a region is not aligned to its scalars"
+        );
         // SAFETY: the bytes are allocated, initialised and aligned, a slot takes any bits and allows shared writes, and
         // the caller rules out races.
         unsafe { std::slice::from_raw_parts(self.start().cast(), self.bytes / size_of::<S>()) }
@@ -154,14 +184,27 @@ impl HostMemory {
     /// # Safety
     /// The bytes are initialised, and are reached only through the result for as long as it or a command uses them.
     pub(super) unsafe fn borrow(start: NonNull<u8>, bytes: usize) -> Self {
-        Self(Arc::new(Allocation { start, bytes, budget: None, borrowed: true }))
+        Self(Arc::new(Allocation {
+            start,
+            bytes,
+            budget: None,
+            borrowed: true,
+        }))
     }
 
     pub(super) fn new(bytes: usize, budget: &Arc<Budget>) -> Result<Self> {
         let total = budget.total;
-        let full = |used| out_of_memory(bytes, format!("{used} of the machine's {total} bytes are in use"));
+        let full = |used| {
+            out_of_memory(
+                bytes,
+                format!("{used} of the machine's {total} bytes are in use"),
+            )
+        };
         let with = |used: u64| used.checked_add(bytes as u64).filter(|&sum| sum <= total);
-        budget.used.fetch_update(Ordering::Relaxed, Ordering::Relaxed, with).map_err(full)?;
+        budget
+            .used
+            .fetch_update(Ordering::Relaxed, Ordering::Relaxed, with)
+            .map_err(full)?;
         let refund = |_: &Error| _ = budget.used.fetch_sub(bytes as u64, Ordering::Relaxed);
         let mut allocation = Allocation::new(bytes).inspect_err(refund)?;
         allocation.budget = Some(budget.clone());
@@ -178,7 +221,11 @@ pub(super) struct OwnedRegion {
 
 impl OwnedRegion {
     pub(super) fn new(region: Region<'_>) -> Self {
-        Self { allocation: own::<HostMemory>(region.memory).0.clone(), offset: region.offset, bytes: region.bytes }
+        Self {
+            allocation: own::<HostMemory>(region.memory).0.clone(),
+            offset: region.offset,
+            bytes: region.bytes,
+        }
     }
 
     pub(super) fn view(&self) -> View<'_> {

@@ -38,8 +38,8 @@ use self::memory::{Budget, HostMemory};
 use self::queue::HostQueue;
 use super::cuda::Compiler;
 use super::{
-    Adapter, Device, DeviceInfo, FaultRecord, FaultReport, Feature, Images, Memory, MemoryKind, PeerLink, Peers,
-    Program, Queue, RawFault,
+    Adapter, Device, DeviceInfo, FaultRecord, FaultReport, Feature, Images, Memory, MemoryKind,
+    PeerLink, Peers, Program, Queue, RawFault,
 };
 use crate::Result;
 use crate::codegen::Tag;
@@ -51,7 +51,10 @@ const NAME: &str = "host";
 
 /// The host device. Its options are checked when it is opened.
 pub(crate) fn adapter(options: HostOptions) -> Arc<dyn Adapter> {
-    Arc::new(HostAdapter { info: properties::describe(), options })
+    Arc::new(HostAdapter {
+        info: properties::describe(),
+        options,
+    })
 }
 
 #[derive(Debug)]
@@ -71,7 +74,11 @@ impl Adapter for HostAdapter {
             kernel_group_limit: self.options.kernel_group_limit,
             seed: self.options.seed,
             checks: is_check_requested()? || self.options.checks,
-            nvrtc: self.options.cuda_capability.map(Compiler::offline).transpose()?,
+            nvrtc: self
+                .options
+                .cuda_capability
+                .map(Compiler::offline)
+                .transpose()?,
             budget: Budget::new(self.info.total_memory),
             threads: Arc::new(Threads::new(self.info.compute_units as usize)),
         }))
@@ -128,13 +135,19 @@ impl Device for HostDevice {
     }
 
     fn rehearse(&self, trusted: &dyn Fn() -> Lowered) -> Result<()> {
-        self.nvrtc.as_ref().map_or(Ok(()), |nvrtc| nvrtc.compile_kernel(&trusted()).map(drop))
+        self.nvrtc
+            .as_ref()
+            .map_or(Ok(()), |nvrtc| nvrtc.compile_kernel(&trusted()).map(drop))
     }
 
     fn compile(&self, kernel: &Lowered) -> Result<Box<dyn Program>> {
         let code = Arc::new(Code::new(kernel, self.seed));
         let max_group_size = self.target.max_group_size.min(self.kernel_group_limit);
-        Ok(Box::new(HostProgram { code, max_group_size, budget: self.budget.clone() }))
+        Ok(Box::new(HostProgram {
+            code,
+            max_group_size,
+            budget: self.budget.clone(),
+        }))
     }
 
     fn fault_record(&self) -> Result<Box<dyn FaultRecord>> {
@@ -144,7 +157,11 @@ impl Device for HostDevice {
 
 impl Peers for HostDevice {
     fn link(&self, peer: &dyn Device) -> Result<Option<PeerLink>> {
-        Ok((peer as &dyn Any).is::<Self>().then_some(PeerLink { direct: true, atomics: true, performance_rank: 0 }))
+        Ok((peer as &dyn Any).is::<Self>().then_some(PeerLink {
+            direct: true,
+            atomics: true,
+            performance_rank: 0,
+        }))
     }
 }
 
@@ -168,9 +185,16 @@ impl HostRecord {
     /// Keeps `fault` if it is the first in its report. A queue's launches run in order, so that is the last or a new one.
     fn report(&self, tag: Tag, fault: Result<RawFault>) {
         let mut reports = lock(&self.0);
-        match reports.last_mut().filter(|last| last.position == tag.report()) {
+        match reports
+            .last_mut()
+            .filter(|last| last.position == tag.report())
+        {
             Some(last) => last.steps = *last.steps.start()..=tag.step(),
-            None => reports.push(FaultReport { position: tag.report(), steps: tag.step()..=tag.step(), fault }),
+            None => reports.push(FaultReport {
+                position: tag.report(),
+                steps: tag.step()..=tag.step(),
+                fault,
+            }),
         }
     }
 }
@@ -183,5 +207,7 @@ impl FaultRecord for HostRecord {
 
 /// The host's own type behind one of the traits' objects.
 fn own<T: Any>(object: &dyn Any) -> &T {
-    object.downcast_ref().expect("an object is only passed to the device that made it")
+    object
+        .downcast_ref()
+        .expect("an object is only passed to the device that made it")
 }

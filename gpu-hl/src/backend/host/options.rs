@@ -21,8 +21,18 @@ pub struct HostOptions {
 impl Default for HostOptions {
     fn default() -> Self {
         // Consecutive items in consecutive lanes are moved as one slice, so a lane is best given one item.
-        let target = Target { architecture: Architecture::Other, vector_bytes: 1, ..Target::NVIDIA };
-        Self { target, seed: None, checks: false, cuda_capability: None, kernel_group_limit: u32::MAX }
+        let target = Target {
+            architecture: Architecture::Other,
+            vector_bytes: 1,
+            ..Target::NVIDIA
+        };
+        Self {
+            target,
+            seed: None,
+            checks: false,
+            cuda_capability: None,
+            kernel_group_limit: u32::MAX,
+        }
     }
 }
 
@@ -38,7 +48,10 @@ impl HostOptions {
     /// Takes on an NVIDIA H100's subgroup width, limits and access width, so that kernels take the paths they do there.
     #[must_use]
     pub fn like_h100(self) -> Self {
-        Self { target: Target::NVIDIA, ..self }
+        Self {
+            target: Target::NVIDIA,
+            ..self
+        }
     }
 
     /// Lets no kernel have more than `lanes` in a group, while the device still reports its own limit. Some drivers do
@@ -53,14 +66,20 @@ impl HostOptions {
     /// ```
     #[must_use]
     pub fn kernel_group_limit(self, lanes: u32) -> Self {
-        Self { kernel_group_limit: lanes, ..self }
+        Self {
+            kernel_group_limit: lanes,
+            ..self
+        }
     }
 
     /// Keeps 128 groups running at once on one thread, and switches between their subgroups at barriers, fences and
     /// atomics in an order that `seed` decides. It is slow, and the same seed gives the same order.
     #[must_use]
     pub fn interleave(self, seed: u64) -> Self {
-        Self { seed: Some(seed), ..self }
+        Self {
+            seed: Some(seed),
+            ..self
+        }
     }
 
     /// Looks for data races, as `GPU_HL_CHECK=1` has every host device do. It assumes no lock step, not even within a
@@ -68,15 +87,28 @@ impl HostOptions {
     /// [`FaultKind::Unwritten`](crate::FaultKind::Unwritten) for a read of shared memory that has no value yet.
     #[must_use]
     pub fn check(self) -> Self {
-        Self { checks: true, ..self }
+        Self {
+            checks: true,
+            ..self
+        }
     }
 
     /// Also compiles each kernel with NVRTC for a compute capability, such as 90 for 9.0, and fails if that does. It needs
     /// no GPU or driver, but opening the device fails without NVRTC. This implies [`like_h100`](Self::like_h100).
     #[must_use]
     pub fn compile_for_cuda(self, capability: u32) -> Self {
-        let architecture = Architecture::Nvidia { major: capability / 10, minor: capability % 10 };
-        Self { target: Target { architecture, ..Target::NVIDIA }, cuda_capability: Some(capability), ..self }
+        let architecture = Architecture::Nvidia {
+            major: capability / 10,
+            minor: capability % 10,
+        };
+        Self {
+            target: Target {
+                architecture,
+                ..Target::NVIDIA
+            },
+            cuda_capability: Some(capability),
+            ..self
+        }
     }
 
     pub(super) fn target(&self) -> Result<Target> {

@@ -12,7 +12,13 @@ pub(super) fn describe() -> DeviceInfo {
     let (name, vendor, version) = (NAME.into(), VENDOR.into(), VERSION.into());
     DeviceInfo {
         backend,
-        platform: Platform { backend, name, vendor, version, extensions: Vec::new() },
+        platform: Platform {
+            backend,
+            name,
+            vendor,
+            version,
+            extensions: Vec::new(),
+        },
         selector: backend.to_string(),
         name: NAME.into(),
         board_name: None,
@@ -36,7 +42,10 @@ pub(super) fn describe() -> DeviceInfo {
 }
 
 #[cfg(target_arch = "x86_64")]
-#[allow(unused_unsafe, reason = "the instruction is a safe function only in newer versions of Rust")]
+#[allow(
+    unused_unsafe,
+    reason = "the instruction is a safe function only in newer versions of Rust"
+)]
 fn processor_vendor() -> String {
     // SAFETY: every x86-64 processor has the instruction, and its first leaf.
     let leaf = unsafe { std::arch::x86_64::__cpuid(0) };
@@ -50,7 +59,9 @@ fn processor_vendor() -> String {
 
 impl Controls for HostDevice {
     fn compiler_version(&self) -> String {
-        self.nvrtc.as_ref().map_or(VERSION.into(), |nvrtc| format!("{VERSION}, and {nvrtc}"))
+        self.nvrtc
+            .as_ref()
+            .map_or(VERSION.into(), |nvrtc| format!("{VERSION}, and {nvrtc}"))
     }
 
     fn free_memory(&self) -> Result<u64> {

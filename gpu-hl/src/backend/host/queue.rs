@@ -41,7 +41,9 @@ impl HostQueue {
     }
 
     fn send(&self, command: Command) -> Result<()> {
-        self.commands.send(command).map_err(|_| failure("its thread has ended"))
+        self.commands
+            .send(command)
+            .map_err(|_| failure("its thread has ended"))
     }
 
     fn run(&self, work: impl FnOnce() -> Result<()> + Send + 'static) -> Result<()> {
@@ -76,7 +78,12 @@ impl Queue for HostQueue {
         assert_eq!(from.bytes, to.len());
         self.finish()?;
         // SAFETY: the region is as long as `to`, earlier commands are done, and the caller keeps writers away.
-        unsafe { OwnedRegion::new(from).view().start().copy_to(to.as_mut_ptr().cast(), to.len()) };
+        unsafe {
+            OwnedRegion::new(from)
+                .view()
+                .start()
+                .copy_to(to.as_mut_ptr().cast(), to.len())
+        };
         Ok(())
     }
 
@@ -85,19 +92,40 @@ impl Queue for HostQueue {
         let (from, to) = (OwnedRegion::new(from), OwnedRegion::new(to));
         self.run(move || {
             // SAFETY: the regions have one size, and the caller keeps conflicting accesses away from both.
-            unsafe { to.view().start().copy_from(from.view().start(), from.view().bytes()) };
+            unsafe {
+                to.view()
+                    .start()
+                    .copy_from(from.view().start(), from.view().bytes())
+            };
             Ok(())
         })
     }
 
-    unsafe fn copy_pitched(&self, from: (Region<'_>, Pitched), to: (Region<'_>, Pitched)) -> Result<()> {
-        assert!(from.1.size == to.1.size && from.1.reach() <= from.0.bytes && to.1.reach() <= to.0.bytes);
-        let (source, target, from, to) = (OwnedRegion::new(from.0), OwnedRegion::new(to.0), from.1, to.1);
+    unsafe fn copy_pitched(
+        &self,
+        from: (Region<'_>, Pitched),
+        to: (Region<'_>, Pitched),
+    ) -> Result<()> {
+        assert!(
+            from.1.size == to.1.size
+                && from.1.reach() <= from.0.bytes
+                && to.1.reach() <= to.0.bytes
+        );
+        let (source, target, from, to) = (
+            OwnedRegion::new(from.0),
+            OwnedRegion::new(to.0),
+            from.1,
+            to.1,
+        );
         self.run(move || {
             let (source, target) = (source.view().start(), target.view().start());
             for (from_row, to_row) in from.rows().zip(to.rows()) {
                 // SAFETY: the rows lie within the regions, and the caller keeps conflicting accesses away from both.
-                unsafe { target.add(to_row).copy_from(source.add(from_row), from.size[0]) };
+                unsafe {
+                    target
+                        .add(to_row)
+                        .copy_from(source.add(from_row), from.size[0])
+                };
             }
             Ok(())
         })
@@ -109,11 +137,16 @@ impl Queue for HostQueue {
     }
 
     unsafe fn fill(&self, to: Region<'_>, pattern: &[u8]) -> Result<()> {
-        fn repeat<const N: usize>(queue: &HostQueue, to: OwnedRegion, pattern: [u8; N]) -> Result<()> {
+        fn repeat<const N: usize>(
+            queue: &HostQueue,
+            to: OwnedRegion,
+            pattern: [u8; N],
+        ) -> Result<()> {
             queue.run(move || {
                 let to = to.view();
                 // SAFETY: the region is initialised, and the caller of `fill` keeps all else away from it.
-                unsafe { std::slice::from_raw_parts_mut(to.start().cast(), to.bytes() / N) }.fill(pattern);
+                unsafe { std::slice::from_raw_parts_mut(to.start().cast(), to.bytes() / N) }
+                    .fill(pattern);
                 Ok(())
             })
         }
@@ -122,7 +155,10 @@ impl Queue for HostQueue {
             [a] => repeat(self, to, [a]),
             [a, b] => repeat(self, to, [a, b]),
             [a, b, c, d] => repeat(self, to, [a, b, c, d]),
-            _ => Err(Error::invalid(format!("a fill pattern has 1, 2 or 4 bytes, not {}", pattern.len()))),
+            _ => Err(Error::invalid(format!(
+                "a fill pattern has 1, 2 or 4 bytes, not {}",
+                pattern.len()
+            ))),
         }
     }
 

@@ -15,7 +15,11 @@ pub(super) fn sample(
     let (channel, channels, axes) = (shape.ty.channel, shape.ty.channels(), shape.ty.axes());
     let (mut first, mut fraction) = ([0; 3], [0.0; 3]);
     for axis in 0..axes {
-        let scale = if sampler.normalized { shape.size[axis] as f64 } else { 1.0 };
+        let scale = if sampler.normalized {
+            shape.size[axis] as f64
+        } else {
+            1.0
+        };
         let pixels = f64::from(position[axis]) * scale - if sampler.linear { 0.5 } else { 0.0 };
         (first[axis], fraction[axis]) = (pixels.floor() as i64, pixels - pixels.floor());
     }
@@ -23,7 +27,10 @@ pub(super) fn sample(
     let pixel = |corner: usize| {
         let index = (0..axes).rev().try_fold(0, |index, axis| {
             let coordinate = first[axis] + (corner >> axis & 1) as i64;
-            Some(index * shape.size[axis] + resolve(sampler.address, coordinate, shape.size[axis] as i64)? as usize)
+            Some(
+                index * shape.size[axis]
+                    + resolve(sampler.address, coordinate, shape.size[axis] as i64)? as usize,
+            )
         });
         let mut bits = [0; 4];
         if let Some(index) = index {
@@ -36,10 +43,18 @@ pub(super) fn sample(
     }
     let mut sums = [0.0; 4];
     for corner in 0..1 << axes {
-        let share = |axis: usize| if corner >> axis & 1 == 1 { fraction[axis] } else { 1.0 - fraction[axis] };
+        let share = |axis: usize| {
+            if corner >> axis & 1 == 1 {
+                fraction[axis]
+            } else {
+                1.0 - fraction[axis]
+            }
+        };
         let weight: f64 = (0..axes).map(share).product();
         if weight > 0.0 {
-            sums.iter_mut().zip(pixel(corner)).for_each(|(sum, bits)| *sum += weight * f64::from(f32::from_bits(bits)));
+            sums.iter_mut()
+                .zip(pixel(corner))
+                .for_each(|(sum, bits)| *sum += weight * f64::from(f32::from_bits(bits)));
         }
     }
     sums.map(|sum| (sum as f32).to_bits())
@@ -60,7 +75,10 @@ fn resolve(address: AddressMode, coordinate: i64, extent: i64) -> Option<i64> {
 }
 
 fn decode(channel: Channel, bits: u64) -> u32 {
-    match (Constant::from_bits(channel.stored(), bits).to_int(), channel.full_scale()) {
+    match (
+        Constant::from_bits(channel.stored(), bits).to_int(),
+        channel.full_scale(),
+    ) {
         _ if channel == Channel::F16 => f16::from_bits(bits as u16).to_f32().to_bits(),
         (Some(whole), Some(scale)) => (whole as i32 as f32 / scale).max(-1.0).to_bits(),
         (Some(whole), None) => whole as u32,

@@ -19,8 +19,13 @@ pub(super) struct Team {
 impl Team {
     pub(super) fn new(job: &Job) -> Result<Self> {
         let lanes = job.group_lanes() * job.batch_groups as usize;
-        let strand_lanes = if job.code.by_subgroup { job.code.subgroup_width } else { lanes };
-        let strands = (0..lanes.div_ceil(strand_lanes)).map(|_| Strand::new(&job.code, strand_lanes));
+        let strand_lanes = if job.code.by_subgroup {
+            job.code.subgroup_width
+        } else {
+            lanes
+        };
+        let strands =
+            (0..lanes.div_ceil(strand_lanes)).map(|_| Strand::new(&job.code, strand_lanes));
         Ok(Self {
             strands: strands.collect::<Result<_>>()?,
             strand_lanes,
@@ -62,7 +67,13 @@ impl Team {
         if self.ready.is_empty() {
             std::mem::swap(&mut self.ready, &mut self.arrived);
             let group = self.batch.first;
-            job.tell(|checker| if self.is_done() { checker.end(group) } else { checker.barrier(group) });
+            job.tell(|checker| {
+                if self.is_done() {
+                    checker.end(group)
+                } else {
+                    checker.barrier(group)
+                }
+            });
         }
         stop
     }
@@ -70,6 +81,8 @@ impl Team {
     /// Gives each ready strand a turn. Returns false if all of them may only be waiting.
     pub(super) fn round(&mut self, job: &Job) -> bool {
         // Going down, a strand that leaves the list is replaced by one that has had its turn.
-        (0..self.ready()).rev().fold(false, |moved, n| moved | (self.step(job, n) != Stop::Pause))
+        (0..self.ready())
+            .rev()
+            .fold(false, |moved, n| moved | (self.step(job, n) != Stop::Pause))
     }
 }

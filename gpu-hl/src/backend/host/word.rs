@@ -26,7 +26,9 @@ macro_rules! words {
         }
     )*};
 }
-words!(i8 as u8, u8 as u8, i16 as u16, u16 as u16, i32 as u32, u32 as u32, i64 as u64, u64 as u64);
+words!(
+    i8 as u8, u8 as u8, i16 as u16, u16 as u16, i32 as u32, u32 as u32, i64 as u64, u64 as u64
+);
 words!(f32 as u32, f64 as u64);
 
 /// A scalar in memory: a [`Cell`] where no other thread writes, and an atomic elsewhere.
@@ -41,12 +43,18 @@ pub(super) unsafe trait Slot: Sized {
 
     #[inline]
     fn read_all(slots: &[Self], words: &mut [Self::Word]) {
-        slots.iter().zip(words).for_each(|(slot, word)| *word = slot.read());
+        slots
+            .iter()
+            .zip(words)
+            .for_each(|(slot, word)| *word = slot.read());
     }
 
     #[inline]
     fn write_all(slots: &[Self], words: &[Self::Word]) {
-        slots.iter().zip(words).for_each(|(slot, &word)| slot.write(word));
+        slots
+            .iter()
+            .zip(words)
+            .for_each(|(slot, &word)| slot.write(word));
     }
 }
 

@@ -81,14 +81,27 @@ pub(crate) enum Class {
 
 impl ParamKind {
     pub(crate) fn from_number(number: u32) -> Option<Self> {
-        let all = [Self::Unknown, Self::Value, Self::Global, Self::Constant, Self::Shared, Self::Handle];
+        let all = [
+            Self::Unknown,
+            Self::Value,
+            Self::Global,
+            Self::Constant,
+            Self::Shared,
+            Self::Handle,
+        ];
         all.into_iter().find(|&kind| kind as u32 == number)
     }
 }
 
 impl Class {
     pub(crate) fn from_number(number: u32) -> Option<Self> {
-        let all = [Self::Other, Self::Signed, Self::Unsigned, Self::Float, Self::Integer];
+        let all = [
+            Self::Other,
+            Self::Signed,
+            Self::Unsigned,
+            Self::Float,
+            Self::Integer,
+        ];
         all.into_iter().find(|&class| class as u32 == number)
     }
 }
@@ -98,7 +111,18 @@ impl Binary {
     pub(crate) fn foreign(backend: Backend, kernels: Vec<KernelInfo>) -> Self {
         let [identity, options, ptx, log] = Default::default();
         let (name, target) = ("a foreign module".into(), "another library".into());
-        Self { name, backend, target, identity, options, code: Vec::new(), ptx, log, kernels, aliases: Vec::new() }
+        Self {
+            name,
+            backend,
+            target,
+            identity,
+            options,
+            code: Vec::new(),
+            ptx,
+            log,
+            kernels,
+            aliases: Vec::new(),
+        }
     }
 
     /// The name of the code that it was built from.
@@ -133,23 +157,37 @@ impl Binary {
 
     /// The names of its kernels.
     pub fn kernels(&self) -> impl Iterator<Item = &str> {
-        self.kernels.iter().map(|kernel| self.name_of(&kernel.symbol))
+        self.kernels
+            .iter()
+            .map(|kernel| self.name_of(&kernel.symbol))
     }
 
     /// The source's name for a symbol.
     pub(crate) fn name_of<'a>(&'a self, symbol: &'a str) -> &'a str {
-        self.aliases.iter().find(|(_, known)| known == symbol).map_or(symbol, |(name, _)| name)
+        self.aliases
+            .iter()
+            .find(|(_, known)| known == symbol)
+            .map_or(symbol, |(name, _)| name)
     }
 
     /// The symbol for a name, however it is spaced.
     pub(crate) fn symbol_of<'a>(&'a self, name: &'a str) -> &'a str {
         let bare = |name: &str| name.split_whitespace().collect::<String>();
-        self.aliases.iter().find(|(known, _)| bare(known) == bare(name)).map_or(name, |(_, symbol)| symbol)
+        self.aliases
+            .iter()
+            .find(|(known, _)| bare(known) == bare(name))
+            .map_or(name, |(_, symbol)| symbol)
     }
 }
 
 impl fmt::Debug for Binary {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Binary(`{}` for {}, {} bytes)", self.name, self.target, self.code.len())
+        write!(
+            f,
+            "Binary(`{}` for {}, {} bytes)",
+            self.name,
+            self.target,
+            self.code.len()
+        )
     }
 }

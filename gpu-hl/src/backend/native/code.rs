@@ -66,12 +66,21 @@ impl Code {
     }
 
     fn new(form: Form, name: &str) -> Self {
-        Self { form, name: name.into(), options: Vec::new(), headers: Vec::new(), instances: Vec::new() }
+        Self {
+            form,
+            name: name.into(),
+            options: Vec::new(),
+            headers: Vec::new(),
+            instances: Vec::new(),
+        }
     }
 
     /// Sets the name that errors and profiles show, such as a file's.
     pub fn name(self, name: impl Into<String>) -> Self {
-        Self { name: name.into(), ..self }
+        Self {
+            name: name.into(),
+            ..self
+        }
     }
 
     /// Adds one option of the compiler's, such as `-DTILE=16`, `-I/usr/local/cuda/include` or `-cl-std=CL2.0`.
@@ -101,11 +110,22 @@ impl Code {
     /// [`Error::Compile`] with the compiler's log, or [`Error::Unavailable`] without NVRTC.
     pub fn compile_for_cuda(&self, capability: u32) -> Result<Binary> {
         let Form::Cuda(text) = &self.form else {
-            return Err(Error::invalid(format!("`{}` is {}, and not CUDA C++", self.name, self.form)));
+            return Err(Error::invalid(format!(
+                "`{}` is {}, and not CUDA C++",
+                self.name, self.form
+            )));
         };
         let compiler = Compiler::offline(capability)?;
-        let link = |_: &str| Err(Error::invalid("only a driver compiles PTX: name a real architecture, such as sm_90"));
-        self.cached(compiler.native_identity(), || compiler.compile_native(self, text, link), Ok)
+        let link = |_: &str| {
+            Err(Error::invalid(
+                "only a driver compiles PTX: name a real architecture, such as sm_90",
+            ))
+        };
+        self.cached(
+            compiler.native_identity(),
+            || compiler.compile_native(self, text, link),
+            Ok,
+        )
     }
 
     /// The back end whose devices take it.
@@ -126,7 +146,9 @@ impl Code {
     ) -> Result<T> {
         self.validate()?;
         let key = self.key(identity);
-        if let Some(found) = key.and_then(|key| key.load(|saved| accept(Binary::from_bytes(saved)?))) {
+        if let Some(found) =
+            key.and_then(|key| key.load(|saved| accept(Binary::from_bytes(saved)?)))
+        {
             return Ok(found);
         }
         let binary = ir::with_deep_stack(compile)?;
@@ -139,17 +161,35 @@ impl Code {
 
     /// Absent if there is nothing to compile, or if what the compiler will read cannot be told.
     fn key(&self, identity: Key) -> Option<Key> {
-        let (Form::Cuda(text) | Form::OpenCl(text) | Form::Ptx(text) | Form::Il(text)) = &self.form else {
+        let (Form::Cuda(text) | Form::OpenCl(text) | Form::Ptx(text) | Form::Il(text)) = &self.form
+        else {
             return None;
         };
-        let key = identity.with("native program").with(super::format::VERSION.to_le_bytes());
-        let key = key.with(self.form.to_string()).with(&self.name).with(text).with_all(&self.options);
-        let key = key.with_all(self.headers.iter().flat_map(|(name, text)| [name, text])).with_all(&self.instances);
-        if matches!(self.form, Form::Ptx(_) | Form::Il(_)) { Some(key) } else { includes::add_files(key, self, text) }
+        let key = identity
+            .with("native program")
+            .with(super::format::VERSION.to_le_bytes());
+        let key = key
+            .with(self.form.to_string())
+            .with(&self.name)
+            .with(text)
+            .with_all(&self.options);
+        let key = key
+            .with_all(self.headers.iter().flat_map(|(name, text)| [name, text]))
+            .with_all(&self.instances);
+        if matches!(self.form, Form::Ptx(_) | Form::Il(_)) {
+            Some(key)
+        } else {
+            includes::add_files(key, self, text)
+        }
     }
 
     fn validate(&self) -> Result<()> {
-        let refuse = |why: String| Err(Error::invalid(format!("cannot build `{}`: {why}", self.name)));
+        let refuse = |why: String| {
+            Err(Error::invalid(format!(
+                "cannot build `{}`: {why}",
+                self.name
+            )))
+        };
         let is_source = matches!(self.form, Form::Cuda(_) | Form::OpenCl(_));
         if !(is_source || self.options.is_empty() && self.headers.is_empty()) {
             return refuse(format!("{} takes no options or headers", self.form));
@@ -158,10 +198,15 @@ impl Code {
             return refuse(format!("{} has no templates to instantiate", self.form));
         }
         let is_plain = |name: &str| {
-            !name.is_empty() && Path::new(name).components().all(|part| matches!(part, Component::Normal(_)))
+            !name.is_empty()
+                && Path::new(name)
+                    .components()
+                    .all(|part| matches!(part, Component::Normal(_)))
         };
         match self.headers.iter().find(|(name, _)| !is_plain(name)) {
-            Some((name, _)) => refuse(format!("a header's name must be a relative path without `..`, not `{name}`")),
+            Some((name, _)) => refuse(format!(
+                "a header's name must be a relative path without `..`, not `{name}`"
+            )),
             None => Ok(()),
         }
     }

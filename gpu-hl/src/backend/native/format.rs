@@ -13,15 +13,29 @@ impl Binary {
     /// The bytes that [`from_bytes`](Self::from_bytes) reads back, in this version of gpu-hl or a later one.
     pub fn to_bytes(&self) -> Vec<u8> {
         let mut body = Writer(Vec::new());
-        for text in [&self.name, &self.backend.to_string(), &self.target, &self.identity, &self.options] {
+        for text in [
+            &self.name,
+            &self.backend.to_string(),
+            &self.target,
+            &self.identity,
+            &self.options,
+        ] {
             body.bytes(text);
         }
         body.bytes(&self.code);
         body.bytes(&self.ptx);
         body.bytes(&self.log);
         body.list(&self.kernels, Writer::kernel);
-        body.list(&self.aliases, |body, (name, symbol)| [name, symbol].into_iter().for_each(|text| body.bytes(text)));
-        [MAGIC, &VERSION.to_le_bytes(), blake3::hash(&body.0).as_bytes(), &body.0].concat()
+        body.list(&self.aliases, |body, (name, symbol)| {
+            [name, symbol].into_iter().for_each(|text| body.bytes(text))
+        });
+        [
+            MAGIC,
+            &VERSION.to_le_bytes(),
+            blake3::hash(&body.0).as_bytes(),
+            &body.0,
+        ]
+        .concat()
     }
 
     /// Reads what [`to_bytes`](Self::to_bytes) gave. The checksum catches damage, not malice: trust the bytes as you would code.
@@ -31,8 +45,9 @@ impl Binary {
     pub fn from_bytes(saved: &[u8]) -> Result<Self> {
         let refuse = |why: &str| Error::invalid(format!("cannot open a saved program: {why}"));
         let damaged = || refuse("it is cut off or damaged; build it again");
-        let rest =
-            saved.strip_prefix(MAGIC).ok_or_else(|| refuse("these bytes did not come from `Binary::to_bytes`"))?;
+        let rest = saved
+            .strip_prefix(MAGIC)
+            .ok_or_else(|| refuse("these bytes did not come from `Binary::to_bytes`"))?;
         let mut reader = Reader(rest);
         let version = reader.number().ok_or_else(damaged)?;
         if version != VERSION {
@@ -45,7 +60,10 @@ impl Binary {
             return Err(damaged());
         }
         let mut reader = Reader(body);
-        reader.binary().filter(|_| reader.0.is_empty()).ok_or_else(damaged)
+        reader
+            .binary()
+            .filter(|_| reader.0.is_empty())
+            .ok_or_else(damaged)
     }
 }
 
@@ -53,7 +71,8 @@ struct Writer(Vec<u8>);
 
 impl Writer {
     fn numbers<const N: usize>(&mut self, numbers: [u32; N]) {
-        self.0.extend(numbers.into_iter().flat_map(u32::to_le_bytes));
+        self.0
+            .extend(numbers.into_iter().flat_map(u32::to_le_bytes));
     }
 
     fn bytes(&mut self, bytes: impl AsRef<[u8]>) {
@@ -73,10 +92,26 @@ impl Writer {
         self.list(kernel.params.as_deref().unwrap_or_default(), Self::param);
     }
 
-    fn param(&mut self, ParamInfo { name, spelling, kind, is_const, ty }: &ParamInfo) {
+    fn param(
+        &mut self,
+        ParamInfo {
+            name,
+            spelling,
+            kind,
+            is_const,
+            ty,
+        }: &ParamInfo,
+    ) {
         self.bytes(name);
         self.bytes(spelling);
-        self.numbers([*kind as u32, (*is_const).into(), ty.class as u32, ty.scalar_bytes, ty.bytes, ty.align]);
+        self.numbers([
+            *kind as u32,
+            (*is_const).into(),
+            ty.class as u32,
+            ty.scalar_bytes,
+            ty.bytes,
+            ty.align,
+        ]);
     }
 }
 
@@ -84,7 +119,11 @@ struct Reader<'a>(&'a [u8]);
 
 impl<'a> Reader<'a> {
     fn number(&mut self) -> Option<u32> {
-        self.0.split_off(..4)?.try_into().ok().map(u32::from_le_bytes)
+        self.0
+            .split_off(..4)?
+            .try_into()
+            .ok()
+            .map(u32::from_le_bytes)
     }
 
     fn bytes(&mut self) -> Option<&'a [u8]> {
@@ -103,9 +142,12 @@ impl<'a> Reader<'a> {
     fn binary(&mut self) -> Option<Binary> {
         Some(Binary {
             name: self.text()?,
-            backend: self
-                .text()
-                .and_then(|name| Backend::ALL.iter().copied().find(|known| known.to_string() == name))?,
+            backend: self.text().and_then(|name| {
+                Backend::ALL
+                    .iter()
+                    .copied()
+                    .find(|known| known.to_string() == name)
+            })?,
             target: self.text()?,
             identity: self.text()?,
             options: self.text()?,
@@ -118,9 +160,16 @@ impl<'a> Reader<'a> {
     }
 
     fn kernel(&mut self) -> Option<KernelInfo> {
-        let (symbol, group) = (self.text()?, [self.number()?, self.number()?, self.number()?]);
+        let (symbol, group) = (
+            self.text()?,
+            [self.number()?, self.number()?, self.number()?],
+        );
         let (known, params) = (self.number()? != 0, self.list(Self::param)?);
-        Some(KernelInfo { symbol, fixed_group: (group != [0; 3]).then_some(group), params: known.then_some(params) })
+        Some(KernelInfo {
+            symbol,
+            fixed_group: (group != [0; 3]).then_some(group),
+            params: known.then_some(params),
+        })
     }
 
     fn param(&mut self) -> Option<ParamInfo> {

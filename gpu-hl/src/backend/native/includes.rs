@@ -28,20 +28,34 @@ const OPAQUE_OPTIONS: [&str; 11] = [
 /// `key` with the path and the contents of each such file, unless they cannot be told.
 pub(super) fn add_files(mut key: Key, code: &Code, text: &str) -> Option<Key> {
     let folders = folders(code)?;
-    let given = code.headers.iter().map(|(name, text)| (name.as_str(), text.as_str()));
+    let given = code
+        .headers
+        .iter()
+        .map(|(name, text)| (name.as_str(), text.as_str()));
     let texts = [(code.name.as_str(), text)].into_iter().chain(given);
-    let mut pending: Vec<_> = texts.map(|(name, text)| (PathBuf::from(name), text.to_owned(), false)).collect();
+    let mut pending: Vec<_> = texts
+        .map(|(name, text)| (PathBuf::from(name), text.to_owned(), false))
+        .collect();
     let mut seen = HashSet::new();
     while let Some((path, text, from_disk)) = pending.pop() {
         let beside = path.parent().unwrap_or(Path::new(""));
         for name in included(&text)? {
-            let mut found =
-                code.headers.iter().any(|(given, _)| *given == name || beside.join(&name) == Path::new(given));
-            for folder in [beside].into_iter().chain(folders.iter().map(PathBuf::as_path)) {
+            let mut found = code
+                .headers
+                .iter()
+                .any(|(given, _)| *given == name || beside.join(&name) == Path::new(given));
+            for folder in [beside]
+                .into_iter()
+                .chain(folders.iter().map(PathBuf::as_path))
+            {
                 let file = folder.join(&name);
-                let Some(real) = file.canonicalize().ok().filter(|real| real.is_file()) else { continue };
+                let Some(real) = file.canonicalize().ok().filter(|real| real.is_file()) else {
+                    continue;
+                };
                 found = true;
-                key = key.with(file.as_os_str().as_encoded_bytes()).with(real.as_os_str().as_encoded_bytes());
+                key = key
+                    .with(file.as_os_str().as_encoded_bytes())
+                    .with(real.as_os_str().as_encoded_bytes());
                 // Through a link, the same file can have other neighbours.
                 if seen.insert((real, file.parent()?.join(".").canonicalize().ok()?)) {
                     let contents = fs::read(&file).ok()?;
@@ -70,7 +84,10 @@ fn folders(code: &Code) -> Option<Vec<PathBuf>> {
     }
     let (mut words, mut folders) = (words.into_iter(), vec![PathBuf::from(".")]);
     while let Some(word) = words.next() {
-        match word.strip_prefix("--include-path").or_else(|| word.strip_prefix("-I")) {
+        match word
+            .strip_prefix("--include-path")
+            .or_else(|| word.strip_prefix("-I"))
+        {
             Some("") => folders.push(words.next()?.into()),
             Some(folder) if folder.contains('"') => return None,
             Some(folder) => folders.push(folder.trim_start_matches(['=', ' ']).into()),
@@ -83,25 +100,37 @@ fn folders(code: &Code) -> Option<Vec<PathBuf>> {
 
 /// The names of the files that `text` includes or tests for, unless a macro or a comment hides one.
 fn included(text: &str) -> Option<Vec<String>> {
-    let text = text.replace("\\\r\n", "").replace("\\\n", "").replace("%:", "#");
+    let text = text
+        .replace("\\\r\n", "")
+        .replace("\\\n", "")
+        .replace("%:", "#");
     let literal = |rest: &str| {
         let rest = rest.trim_start();
         let end = if rest.starts_with('<') { '>' } else { '"' };
         Some(rest.strip_prefix(['<', '"'])?.split_once(end)?.0.to_owned())
     };
     let mut names = Vec::new();
-    for directive in text.split('#').skip(1).map(|rest| rest.trim_start_matches([' ', '\t'])) {
+    for directive in text
+        .split('#')
+        .skip(1)
+        .map(|rest| rest.trim_start_matches([' ', '\t']))
+    {
         if directive.starts_with("/*") {
             return None;
         }
-        if let Some(rest) =
-            ["include_next", "include", "import", "embed"].iter().find_map(|word| directive.strip_prefix(word))
+        if let Some(rest) = ["include_next", "include", "import", "embed"]
+            .iter()
+            .find_map(|word| directive.strip_prefix(word))
         {
             names.push(literal(rest)?);
         }
     }
     for rest in text.split("__has_include").skip(1) {
-        if let Some(operand) = rest.trim_start_matches("_next").trim_start().strip_prefix('(') {
+        if let Some(operand) = rest
+            .trim_start_matches("_next")
+            .trim_start()
+            .strip_prefix('(')
+        {
             names.push(literal(operand)?);
         }
     }
@@ -113,7 +142,9 @@ mod tests {
     use super::*;
 
     fn key(code: &Code) -> Option<Key> {
-        let (Form::Cuda(text) | Form::OpenCl(text)) = &code.form else { panic!("{code:?} is not source") };
+        let (Form::Cuda(text) | Form::OpenCl(text)) = &code.form else {
+            panic!("{code:?} is not source")
+        };
         add_files(Key::new("test"), code, text)
     }
 
@@ -122,9 +153,14 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let write = |name: &str, text: &str| {
             let path = folder.path().join(name);
-            fs::create_dir_all(path.parent().unwrap()).and_then(|()| fs::write(path, text)).unwrap();
+            fs::create_dir_all(path.parent().unwrap())
+                .and_then(|()| fs::write(path, text))
+                .unwrap();
         };
-        write("second/lib/outer.h", "#include \"inner.h\"\n#include <stdio.h>\n#include \"../lib/outer.h\"");
+        write(
+            "second/lib/outer.h",
+            "#include \"inner.h\"\n#include <stdio.h>\n#include \"../lib/outer.h\"",
+        );
         write("second/lib/inner.h", "1");
         let code = Code::cuda("/* */ # inc\\\nlude \"given.h\"")
             .header("given.h", "#include <lib/outer.h>")
@@ -142,13 +178,23 @@ mod tests {
 
     #[test]
     fn what_cannot_be_followed_has_no_key() {
-        for text in ["#include NAME", "#include <absent.h>", "#/**/include <a.h>", "#if __has_include(NAME)"] {
+        for text in [
+            "#include NAME",
+            "#include <absent.h>",
+            "#/**/include <a.h>",
+            "#if __has_include(NAME)",
+        ] {
             assert_eq!(key(&Code::opencl(text).header("a.h", "")), None, "{text}");
         }
         for option in ["-DX -include a.h", "-I \"a b\"", "-isystem a", "@options"] {
             assert_eq!(key(&Code::opencl("").option(option)), None, "{option}");
         }
         assert_eq!(key(&Code::cuda("").option("--pre-include=a.h")), None);
-        assert!(key(&Code::opencl("#define A 1\n#include \"a.h\"").header("a.h", "").option("-DB=2 -w")).is_some());
+        assert!(
+            key(&Code::opencl("#define A 1\n#include \"a.h\"")
+                .header("a.h", "")
+                .option("-DB=2 -w"))
+            .is_some()
+        );
     }
 }

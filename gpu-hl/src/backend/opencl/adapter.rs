@@ -20,11 +20,22 @@ pub(crate) fn adapters() -> Result<Vec<Arc<dyn backend::Adapter>>> {
     ADAPTERS.get_or_init(|| enumerate(OpenCl::load())).clone()
 }
 
-pub(super) fn enumerate(table: Result<OpenCl, LoadError>) -> Result<Vec<Arc<dyn backend::Adapter>>> {
-    let library = &Library { cl: table.map_err(|error| unavailable("OpenCL", error))?, one_at_a_time: false };
-    let absent = |reason: String| unavailable("OpenCL", format!("{} was loaded, but {reason}", library.cl.origin()));
+pub(super) fn enumerate(
+    table: Result<OpenCl, LoadError>,
+) -> Result<Vec<Arc<dyn backend::Adapter>>> {
+    let library = &Library {
+        cl: table.map_err(|error| unavailable("OpenCL", error))?,
+        one_at_a_time: false,
+    };
+    let absent = |reason: String| {
+        unavailable(
+            "OpenCL",
+            format!("{} was loaded, but {reason}", library.cl.origin()),
+        )
+    };
     // SAFETY: `list` gives as much room as it says.
-    let platforms = list(|room, to, count| unsafe { call!(library.clGetPlatformIDs(room, to, count)) });
+    let platforms =
+        list(|room, to, count| unsafe { call!(library.clGetPlatformIDs(room, to, count)) });
     let (mut adapters, mut reasons) = (Vec::new(), String::new());
     for platform in platforms.map_err(|error| absent(error.to_string()))? {
         // SAFETY: the platform came from this library.
@@ -37,7 +48,11 @@ pub(super) fn enumerate(table: Result<OpenCl, LoadError>) -> Result<Vec<Arc<dyn 
             reasons += &format!("\n  {name}: {error}");
         }
     }
-    if adapters.is_empty() { Err(absent(format!("no platform has a device{reasons}"))) } else { Ok(adapters) }
+    if adapters.is_empty() {
+        Err(absent(format!("no platform has a device{reasons}")))
+    } else {
+        Ok(adapters)
+    }
 }
 
 /// # Safety
@@ -50,15 +65,23 @@ unsafe fn add_devices(
 ) -> Result<()> {
     // It claims to be every kind of device at once.
     let simulated = name.contains("Oclgrind");
-    let library = Arc::new(Library { cl: cl.clone(), one_at_a_time: simulated });
+    let library = Arc::new(Library {
+        cl: cl.clone(),
+        one_at_a_time: simulated,
+    });
     // SAFETY: the caller vouches for the platform, `list` gives as much room as it says, and the devices come from it.
     unsafe {
-        for device in
-            list(|room, to, count| call!(library.clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, room, to, count)))?
-        {
+        for device in list(|room, to, count| {
+            call!(library.clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, room, to, count))
+        })? {
             let properties = Properties::of(&library, device, adapters.len(), simulated)?;
             let (library, platform, device) = (library.clone(), Raw(platform), Raw(device));
-            adapters.push(Arc::new(Adapter { library, platform, device, properties }));
+            adapters.push(Arc::new(Adapter {
+                library,
+                platform,
+                device,
+                properties,
+            }));
         }
     }
     Ok(())
@@ -86,7 +109,12 @@ struct Adapter {
 impl Adapter {
     fn check(&self) -> Result<()> {
         let Properties { info, obstacle, .. } = &self.properties;
-        obstacle.as_ref().map_or(Ok(()), |why| Err(unavailable(format!("{} ({})", info.selector, info.name), why)))
+        obstacle.as_ref().map_or(Ok(()), |why| {
+            Err(unavailable(
+                format!("{} ({})", info.selector, info.name),
+                why,
+            ))
+        })
     }
 }
 
@@ -100,19 +128,36 @@ impl backend::Adapter for Adapter {
     }
 
     unsafe fn open_in(&self, context: Handle) -> Result<Option<Box<dyn backend::Device>>> {
-        let Handle::OpenClContext(raw, _) = context else { return Ok(None) };
+        let Handle::OpenClContext(raw, _) = context else {
+            return Ok(None);
+        };
         self.check()?;
         // SAFETY: the caller vouches for the context, and the device came from the library.
         let context = unsafe {
-            Context::around(Owned::retain(&self.library, raw.cast())?, self.device.0, self.properties.clone())
+            Context::around(
+                Owned::retain(&self.library, raw.cast())?,
+                self.device.0,
+                self.properties.clone(),
+            )
         }?;
-        Ok(Some(Box::new(Device { context: Arc::new(context) })))
+        Ok(Some(Box::new(Device {
+            context: Arc::new(context),
+        })))
     }
 
     fn open(&self) -> Result<Box<dyn backend::Device>> {
         self.check()?;
         // SAFETY: the platform and its device came from the library.
-        let context = unsafe { Context::new(&self.library, self.platform.0, self.device.0, self.properties.clone()) }?;
-        Ok(Box::new(Device { context: Arc::new(context) }))
+        let context = unsafe {
+            Context::new(
+                &self.library,
+                self.platform.0,
+                self.device.0,
+                self.properties.clone(),
+            )
+        }?;
+        Ok(Box::new(Device {
+            context: Arc::new(context),
+        }))
     }
 }

@@ -18,7 +18,9 @@ impl Drop for Gate {
     fn drop(&mut self) {
         let library = &self.0.library;
         // SAFETY: the event is a live user event, whose status is set only here.
-        log_failure(twice(|| unsafe { call!(library.clSetUserEventStatus(self.0.raw(), CL_COMPLETE)) }));
+        log_failure(twice(|| unsafe {
+            call!(library.clSetUserEventStatus(self.0.raw(), CL_COMPLETE))
+        }));
     }
 }
 

@@ -28,10 +28,15 @@ impl Context {
         device: cl_device_id,
         properties: Properties,
     ) -> Result<Self> {
-        let list = [CL_CONTEXT_PLATFORM as cl_context_properties, platform as cl_context_properties, 0];
+        let list = [
+            CL_CONTEXT_PLATFORM as cl_context_properties,
+            platform as cl_context_properties,
+            0,
+        ];
         // SAFETY: the caller vouches for the handles, the list ends in zero, and the new objects have no other owner.
         unsafe {
-            let raw = create!(library.clCreateContext(list.as_ptr(), 1, &device, None, null_mut()))?;
+            let raw =
+                create!(library.clCreateContext(list.as_ptr(), 1, &device, None, null_mut()))?;
             Self::around(Owned::new(library, raw), device, properties)
         }
     }
@@ -45,8 +50,18 @@ impl Context {
     ) -> Result<Self> {
         let library = &handle.library;
         // SAFETY: the handles are live, the driver refuses a device of another context, and the queue has no other owner.
-        let service = unsafe { Owned::new(library, create!(library.clCreateCommandQueue(handle.raw(), device, 0))?) };
-        Ok(Self { service, handle, device: Raw(device), properties })
+        let service = unsafe {
+            Owned::new(
+                library,
+                create!(library.clCreateCommandQueue(handle.raw(), device, 0))?,
+            )
+        };
+        Ok(Self {
+            service,
+            handle,
+            device: Raw(device),
+            properties,
+        })
     }
 
     pub(super) fn library(&self) -> &Arc<Library> {

@@ -16,8 +16,14 @@ impl Controls for Device {
 
     fn free_memory(&self) -> Result<u64> {
         let ask = |name| self.attribute(Attribute::OpenClDevice(name)).ok().flatten();
-        let free = Vendors { extensions: &self.context.properties.info.extensions, ask: &ask }.free_memory();
-        free.ok_or_else(|| unavailable("the amount of free memory", "the driver no longer tells it"))
+        let free = Vendors {
+            extensions: &self.context.properties.info.extensions,
+            ask: &ask,
+        }
+        .free_memory();
+        free.ok_or_else(|| {
+            unavailable("the amount of free memory", "the driver no longer tells it")
+        })
     }
 
     fn attribute(&self, attribute: Attribute) -> Result<Option<AttributeValue>> {
@@ -27,14 +33,18 @@ impl Controls for Device {
             match attribute {
                 Attribute::OpenClDevice(name) => query!(library.clGetDeviceInfo(device, name)),
                 Attribute::OpenClPlatform(name) => {
-                    let platform = query!(library.clGetDeviceInfo(device, CL_DEVICE_PLATFORM))?.number();
+                    let platform =
+                        query!(library.clGetDeviceInfo(device, CL_DEVICE_PLATFORM))?.number();
                     query!(library.clGetPlatformInfo(platform as cl_platform_id, name))
                 }
                 _ => return Ok(None),
             }
         };
         match answer {
-            Err(Error::Driver { code: CL_INVALID_VALUE, .. }) => Ok(None),
+            Err(Error::Driver {
+                code: CL_INVALID_VALUE,
+                ..
+            }) => Ok(None),
             answer => answer.map(|answer| Some(answer.into())),
         }
     }

@@ -24,13 +24,43 @@ impl Queue {
         unsafe {
             match (self.source(from)?, place(to)?) {
                 (Place::Object(source, start), Place::Object(target, offset)) => {
-                    call!(library.clEnqueueCopyBuffer(queue, source, target, start, offset, bytes, 0, null(), none))
+                    call!(library.clEnqueueCopyBuffer(
+                        queue,
+                        source,
+                        target,
+                        start,
+                        offset,
+                        bytes,
+                        0,
+                        null(),
+                        none
+                    ))
                 }
                 (Place::Host(host), Place::Object(target, offset)) => {
-                    call!(library.clEnqueueWriteBuffer(queue, target, CL_FALSE, offset, bytes, host, 0, null(), none))
+                    call!(library.clEnqueueWriteBuffer(
+                        queue,
+                        target,
+                        CL_FALSE,
+                        offset,
+                        bytes,
+                        host,
+                        0,
+                        null(),
+                        none
+                    ))
                 }
                 (Place::Object(source, start), Place::Host(host)) => {
-                    call!(library.clEnqueueReadBuffer(queue, source, CL_FALSE, start, bytes, host, 0, null(), none))
+                    call!(library.clEnqueueReadBuffer(
+                        queue,
+                        source,
+                        CL_FALSE,
+                        start,
+                        bytes,
+                        host,
+                        0,
+                        null(),
+                        none
+                    ))
                 }
                 (Place::Host(_), Place::Host(_)) => self.through_scratch(bytes, |scratch| {
                     self.copy_bytes(from, scratch)?;
@@ -42,10 +72,18 @@ impl Queue {
 
     /// # Safety
     /// As for [`crate::backend::Queue::copy_pitched`].
-    pub(super) unsafe fn copy_boxes(&self, from: (Region<'_>, Pitched), to: (Region<'_>, Pitched)) -> Result<()> {
+    pub(super) unsafe fn copy_boxes(
+        &self,
+        from: (Region<'_>, Pitched),
+        to: (Region<'_>, Pitched),
+    ) -> Result<()> {
         let ((library, queue), size, zero) = (self.parts(), from.1.size, [0usize; 3]);
         let origin = |offset: usize, shape: Pitched| {
-            [offset % shape.row_pitch, offset % shape.slice_pitch / shape.row_pitch, offset / shape.slice_pitch]
+            [
+                offset % shape.row_pitch,
+                offset % shape.slice_pitch / shape.row_pitch,
+                offset / shape.slice_pitch,
+            ]
         };
         macro_rules! rect {
             ($function:ident($($first:expr),*), $origins:expr, $shapes:expr $(, $host:expr)?) => {{
@@ -60,9 +98,15 @@ impl Queue {
         unsafe {
             match (self.source(from.0)?, place(to.0)?) {
                 // Within one buffer, OpenCL wants equal pitches.
-                (Place::Object(source, start), Place::Object(target, offset)) if source != target => {
+                (Place::Object(source, start), Place::Object(target, offset))
+                    if source != target =>
+                {
                     let origins = [origin(start, from.1), origin(offset, to.1)];
-                    rect!(clEnqueueCopyBufferRect(source, target), origins, [from.1, to.1])
+                    rect!(
+                        clEnqueueCopyBufferRect(source, target),
+                        origins,
+                        [from.1, to.1]
+                    )
                 }
                 (Place::Host(host), Place::Object(target, offset)) => {
                     rect!(
@@ -98,20 +142,37 @@ impl Queue {
                 self.copy_bytes(scratch, to)
             });
         };
-        let ((library, queue), size, pattern) = (self.parts(), pattern.len(), pattern.as_ptr().cast());
+        let ((library, queue), size, pattern) =
+            (self.parts(), pattern.len(), pattern.as_ptr().cast());
         let end = start + to.bytes;
-        (start - start % FILL_STEP..end).step_by(FILL_STEP).try_for_each(|origin| {
-            let (first, last) = (start.max(origin), end.min(origin + FILL_STEP));
-            let part = (origin > 0)
-                .then(|| sub_buffer(&own::<Memory>(to.memory)?.handle, origin, last - origin))
-                .transpose()?;
-            let (memory, offset, bytes) = (part.as_ref().map_or(memory, Owned::raw), first - origin, last - first);
-            // SAFETY: the caller vouches for the region, within whose buffer the part lies. The command keeps the part, and
-            // the pattern is copied before the call returns.
-            unsafe {
-                call!(library.clEnqueueFillBuffer(queue, memory, pattern, size, offset, bytes, 0, null(), null_mut()))
-            }
-        })
+        (start - start % FILL_STEP..end)
+            .step_by(FILL_STEP)
+            .try_for_each(|origin| {
+                let (first, last) = (start.max(origin), end.min(origin + FILL_STEP));
+                let part = (origin > 0)
+                    .then(|| sub_buffer(&own::<Memory>(to.memory)?.handle, origin, last - origin))
+                    .transpose()?;
+                let (memory, offset, bytes) = (
+                    part.as_ref().map_or(memory, Owned::raw),
+                    first - origin,
+                    last - first,
+                );
+                // SAFETY: the caller vouches for the region, within whose buffer the part lies. The command keeps the part, and
+                // the pattern is copied before the call returns.
+                unsafe {
+                    call!(library.clEnqueueFillBuffer(
+                        queue,
+                        memory,
+                        pattern,
+                        size,
+                        offset,
+                        bytes,
+                        0,
+                        null(),
+                        null_mut()
+                    ))
+                }
+            })
     }
 
     /// NVIDIA's driver reads host memory that is not page-locked as a copy is enqueued, so earlier writes must be over.
@@ -123,7 +184,15 @@ impl Queue {
     }
 
     /// Lends a new buffer, which OpenCL keeps until the commands that use it have ended.
-    pub(super) fn through_scratch(&self, bytes: usize, commands: impl FnOnce(Region<'_>) -> Result<()>) -> Result<()> {
-        commands(Region { memory: &Memory::new(&self.context, CL_MEM_READ_WRITE, bytes)?, offset: 0, bytes })
+    pub(super) fn through_scratch(
+        &self,
+        bytes: usize,
+        commands: impl FnOnce(Region<'_>) -> Result<()>,
+    ) -> Result<()> {
+        commands(Region {
+            memory: &Memory::new(&self.context, CL_MEM_READ_WRITE, bytes)?,
+            offset: 0,
+            bytes,
+        })
     }
 }

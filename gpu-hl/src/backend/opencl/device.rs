@@ -36,7 +36,9 @@ impl backend::Device for Device {
     fn allocate(&self, kind: MemoryKind, bytes: usize) -> Result<Box<dyn backend::Memory>> {
         Ok(match kind {
             MemoryKind::Device => Box::new(Memory::new(&self.context, CL_MEM_READ_WRITE, bytes)?),
-            MemoryKind::Mapped => Box::new(Memory::new(&self.context, CL_MEM_ALLOC_HOST_PTR, bytes)?),
+            MemoryKind::Mapped => {
+                Box::new(Memory::new(&self.context, CL_MEM_ALLOC_HOST_PTR, bytes)?)
+            }
             _ => Box::new(Pinned::new(&self.context, bytes)?),
         })
     }

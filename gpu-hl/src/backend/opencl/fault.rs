@@ -39,11 +39,25 @@ impl FaultRecord {
     /// # Safety
     /// `queue` is live and of this record's context, and this record outlives its commands.
     pub(super) unsafe fn prepare(&self, queue: cl_command_queue) -> Result<cl_mem> {
-        let (library, report, zero) = (&self.reports.handle.library, self.reports.handle.raw(), [0u8; 4]);
+        let (library, report, zero) = (
+            &self.reports.handle.library,
+            self.reports.handle.raw(),
+            [0u8; 4],
+        );
         // SAFETY: the range is the whole buffer, and the pattern is copied before the call returns.
         self.readiness.ensure(|| unsafe {
             let pattern = zero.as_ptr().cast();
-            call!(library.clEnqueueFillBuffer(queue, report, pattern, zero.len(), 0, BYTES, 0, null(), null_mut()))
+            call!(library.clEnqueueFillBuffer(
+                queue,
+                report,
+                pattern,
+                zero.len(),
+                0,
+                BYTES,
+                0,
+                null(),
+                null_mut()
+            ))
         })?;
         Ok(report)
     }
@@ -57,7 +71,17 @@ impl FaultRecord {
         // SAFETY: both sides hold the reports, and the caller keeps them alive.
         unsafe {
             let report = self.prepare(queue)?;
-            call!(library.clEnqueueReadBuffer(queue, report, CL_FALSE, 0, BYTES, to, 0, null(), &mut event))?;
+            call!(library.clEnqueueReadBuffer(
+                queue,
+                report,
+                CL_FALSE,
+                0,
+                BYTES,
+                to,
+                0,
+                null(),
+                &mut event
+            ))?;
         }
         Ok(event)
     }

@@ -23,13 +23,28 @@ impl Device {
     }
 
     fn formats(&self, ty: ImageType) -> Result<Vec<cl_image_format>> {
-        let (library, context, kind) = (self.context.library(), self.context.handle.raw(), object_type(ty));
+        let (library, context, kind) = (
+            self.context.library(),
+            self.context.handle.raw(),
+            object_type(ty),
+        );
         // SAFETY: the context is live, and the list has as much room as the driver is told.
         let list = |formats: &mut [cl_image_format]| unsafe {
             let (room, mut count) = (formats.len() as cl_uint, 0);
-            let to = if room == 0 { null_mut() } else { formats.as_mut_ptr() };
-            call!(library.clGetSupportedImageFormats(context, CL_MEM_READ_WRITE, kind, room, to, &mut count))
-                .map(|()| count)
+            let to = if room == 0 {
+                null_mut()
+            } else {
+                formats.as_mut_ptr()
+            };
+            call!(library.clGetSupportedImageFormats(
+                context,
+                CL_MEM_READ_WRITE,
+                kind,
+                room,
+                to,
+                &mut count
+            ))
+            .map(|()| count)
         };
         let mut formats = vec![cl_image_format::default(); list(&mut [])? as usize];
         list(&mut formats)?;
@@ -42,20 +57,36 @@ impl Images for Device {
         if self.ask(CL_DEVICE_IMAGE_SUPPORT)?.number() == 0 {
             return Ok(false);
         }
-        if writes && ty.axes == 3 && !self.ask(CL_DEVICE_EXTENSIONS)?.text().contains("cl_khr_3d_image_writes") {
+        if writes
+            && ty.axes == 3
+            && !self
+                .ask(CL_DEVICE_EXTENSIONS)?
+                .text()
+                .contains("cl_khr_3d_image_writes")
+        {
             return Ok(false);
         }
         // PoCL lists this format, and its kernels read every pixel of it as 234.
-        if (ty.channel, ty.channels) == (Channel::F16, 1) && self.context.properties.info.version.contains("PoCL") {
+        if (ty.channel, ty.channels) == (Channel::F16, 1)
+            && self.context.properties.info.version.contains("PoCL")
+        {
             return Ok(false);
         }
-        let parts = |format: &cl_image_format| (format.image_channel_order, format.image_channel_data_type);
-        Ok(self.formats(ty)?.iter().any(|known| parts(known) == parts(&format(ty))))
+        let parts =
+            |format: &cl_image_format| (format.image_channel_order, format.image_channel_data_type);
+        Ok(self
+            .formats(ty)?
+            .iter()
+            .any(|known| parts(known) == parts(&format(ty))))
     }
 
     fn max_size(&self, axes: usize) -> Result<[usize; 3]> {
         let names = match axes {
-            3 => &[CL_DEVICE_IMAGE3D_MAX_WIDTH, CL_DEVICE_IMAGE3D_MAX_HEIGHT, CL_DEVICE_IMAGE3D_MAX_DEPTH],
+            3 => &[
+                CL_DEVICE_IMAGE3D_MAX_WIDTH,
+                CL_DEVICE_IMAGE3D_MAX_HEIGHT,
+                CL_DEVICE_IMAGE3D_MAX_DEPTH,
+            ],
             _ => &[CL_DEVICE_IMAGE2D_MAX_WIDTH, CL_DEVICE_IMAGE2D_MAX_HEIGHT][..axes],
         };
         let mut size = [1; 3];
@@ -69,14 +100,32 @@ impl Images for Device {
         let (context, library, format) = (&self.context, self.context.library(), format(shape.ty));
         let [image_width, image_height, image_depth] = shape.size;
         let image_type = object_type(shape.ty);
-        let descriptor = cl_image_desc { image_type, image_width, image_height, image_depth, ..Default::default() };
+        let descriptor = cl_image_desc {
+            image_type,
+            image_width,
+            image_height,
+            image_depth,
+            ..Default::default()
+        };
         // SAFETY: the context is live, no host memory is given, and the new image has no other owner.
         let handle = unsafe {
-            create!(library.clCreateImage(context.handle.raw(), CL_MEM_READ_WRITE, &format, &descriptor, null_mut()))
-                .map(|raw| Owned::new(library, raw))
+            create!(library.clCreateImage(
+                context.handle.raw(),
+                CL_MEM_READ_WRITE,
+                &format,
+                &descriptor,
+                null_mut()
+            ))
+            .map(|raw| Owned::new(library, raw))
         };
         let memory = handle.and_then(|handle| {
-            Memory { handle, bytes: shape.bytes(), parts: Default::default(), context: context.clone() }.commit()
+            Memory {
+                handle,
+                bytes: shape.bytes(),
+                parts: Default::default(),
+                context: context.clone(),
+            }
+            .commit()
         });
         let memory = memory.map_err(|error| explain(context, shape.bytes(), error))?;
         Ok(Box::new(Image::around(memory, shape)))
@@ -98,20 +147,38 @@ impl backend::Memory for Image {}
 
 impl Image {
     pub(super) fn around(memory: Memory, shape: ImageShape) -> Self {
-        Self { samplers: Prepared::new(), memory, shape }
+        Self {
+            samplers: Prepared::new(),
+            memory,
+            shape,
+        }
     }
 
     /// # Safety
     /// `raw` is a live image that came from `library`.
-    pub(super) unsafe fn has_shape(library: &Library, raw: cl_mem, shape: ImageShape) -> Result<bool> {
+    pub(super) unsafe fn has_shape(
+        library: &Library,
+        raw: cl_mem,
+        shape: ImageShape,
+    ) -> Result<bool> {
         // SAFETY: the caller vouches for the image.
-        let ask = |name| unsafe { query!(library.clGetImageInfo(raw, name)) }.map(|answer| answer.number());
+        let ask = |name| {
+            unsafe { query!(library.clGetImageInfo(raw, name)) }.map(|answer| answer.number())
+        };
         // SAFETY: as above.
         let kind = unsafe { query!(library.clGetMemObjectInfo(raw, CL_MEM_TYPE)) }?.number();
-        let size = [ask(CL_IMAGE_WIDTH)?, ask(CL_IMAGE_HEIGHT)?, ask(CL_IMAGE_DEPTH)?].map(|n| n.max(1) as usize);
+        let size = [
+            ask(CL_IMAGE_WIDTH)?,
+            ask(CL_IMAGE_HEIGHT)?,
+            ask(CL_IMAGE_DEPTH)?,
+        ]
+        .map(|n| n.max(1) as usize);
         let wanted = format(shape.ty);
-        let wanted = u64::from(wanted.image_channel_order) | u64::from(wanted.image_channel_data_type) << 32;
-        Ok(kind == u64::from(object_type(shape.ty)) && size == shape.size && ask(CL_IMAGE_FORMAT)? == wanted)
+        let wanted =
+            u64::from(wanted.image_channel_order) | u64::from(wanted.image_channel_data_type) << 32;
+        Ok(kind == u64::from(object_type(shape.ty))
+            && size == shape.size
+            && ask(CL_IMAGE_FORMAT)? == wanted)
     }
 
     pub(super) fn object(&self) -> cl_mem {
@@ -120,19 +187,31 @@ impl Image {
 
     /// It lives as long as the image.
     pub(super) fn sampler(&self, sampler: Sampler) -> Result<cl_sampler> {
-        let (context, library) = (self.memory.context.handle.raw(), self.memory.context.library());
+        let (context, library) = (
+            self.memory.context.handle.raw(),
+            self.memory.context.library(),
+        );
         let address = match sampler.address {
             AddressMode::Clamp => CL_ADDRESS_CLAMP_TO_EDGE,
             AddressMode::Border => CL_ADDRESS_CLAMP,
             AddressMode::Wrap => CL_ADDRESS_REPEAT,
             AddressMode::Mirror => CL_ADDRESS_MIRRORED_REPEAT,
         };
-        let filter = if sampler.linear { CL_FILTER_LINEAR } else { CL_FILTER_NEAREST };
+        let filter = if sampler.linear {
+            CL_FILTER_LINEAR
+        } else {
+            CL_FILTER_NEAREST
+        };
         // SAFETY: the context is live, and the new sampler has no other owner.
         let make = || unsafe {
             Ok(Owned::new(
                 library,
-                create!(library.clCreateSampler(context, sampler.normalized.into(), address, filter))?,
+                create!(library.clCreateSampler(
+                    context,
+                    sampler.normalized.into(),
+                    address,
+                    filter
+                ))?,
             ))
         };
         self.samplers.get(sampler, make, Owned::raw)
@@ -148,14 +227,24 @@ impl Queue {
         if is_rusticl && copy.direction == Direction::FromImage && copy.buffer.offset > 0 {
             // SAFETY: the scratch buffer is as long as the region, for which the caller vouches.
             return self.through_scratch(copy.buffer.bytes, |scratch| unsafe {
-                self.copy_pixels(ImageCopy { buffer: scratch, ..copy })?;
+                self.copy_pixels(ImageCopy {
+                    buffer: scratch,
+                    ..copy
+                })?;
                 self.copy_bytes(scratch, copy.buffer)
             });
         }
-        let ((library, queue), image, buffer) =
-            (self.parts(), own::<Image>(copy.image)?.object(), object(copy.buffer)?);
-        let (origin, size, offset, none) =
-            (copy.area.origin.as_ptr(), copy.area.size.as_ptr(), copy.buffer.offset, null_mut());
+        let ((library, queue), image, buffer) = (
+            self.parts(),
+            own::<Image>(copy.image)?.object(),
+            object(copy.buffer)?,
+        );
+        let (origin, size, offset, none) = (
+            copy.area.origin.as_ptr(),
+            copy.area.size.as_ptr(),
+            copy.buffer.offset,
+            null_mut(),
+        );
         // SAFETY: the caller vouches for the area and the region, and each list has three numbers.
         unsafe {
             match copy.direction {
@@ -191,7 +280,11 @@ impl Queue {
 }
 
 fn object_type(ty: ImageType) -> cl_mem_object_type {
-    [CL_MEM_OBJECT_IMAGE1D, CL_MEM_OBJECT_IMAGE2D, CL_MEM_OBJECT_IMAGE3D][ty.axes() - 1]
+    [
+        CL_MEM_OBJECT_IMAGE1D,
+        CL_MEM_OBJECT_IMAGE2D,
+        CL_MEM_OBJECT_IMAGE3D,
+    ][ty.axes() - 1]
 }
 
 fn format(ty: ImageType) -> cl_image_format {

@@ -60,7 +60,10 @@ impl Library {
         match function(&self.cl) {
             Ok((CL_SUCCESS, made)) => Ok(made),
             Ok((code, _)) => Err(failure(call, code)),
-            Err(missing) => Err(unavailable(format_args!("`{call}` in {}", self.cl.origin()), missing)),
+            Err(missing) => Err(unavailable(
+                format_args!("`{call}` in {}", self.cl.origin()),
+                missing,
+            )),
         }
     }
 }
@@ -93,7 +96,11 @@ pub(super) fn failure(call: &'static str, code: cl_int) -> Error {
         }
         _ => "",
     };
-    Error::Driver { call, code, message: format!("{name}{advice}") }
+    Error::Driver {
+        call,
+        code,
+        message: format!("{name}{advice}"),
+    }
 }
 
 /// What a query gave.
@@ -101,7 +108,9 @@ pub(super) struct Answer(Vec<u8>);
 
 impl Answer {
     /// Calls `query` for the size, then with that much room.
-    pub(super) fn ask(query: impl Fn(usize, *mut c_void, *mut usize) -> Result<()>) -> Result<Self> {
+    pub(super) fn ask(
+        query: impl Fn(usize, *mut c_void, *mut usize) -> Result<()>,
+    ) -> Result<Self> {
         let mut size = 0;
         query(0, std::ptr::null_mut(), &mut size)?;
         let mut bytes = vec![0; size];
@@ -122,7 +131,9 @@ impl Answer {
     }
 
     pub(super) fn sizes(&self) -> impl Iterator<Item = usize> {
-        self.0.chunks_exact(size_of::<usize>()).map(bytemuck::pod_read_unaligned)
+        self.0
+            .chunks_exact(size_of::<usize>())
+            .map(bytemuck::pod_read_unaligned)
     }
 }
 
@@ -179,7 +190,10 @@ impl<H: Counted> Owned<H> {
     /// # Safety
     /// `raw` came from `library`, with a reference that nothing else will release.
     pub(super) unsafe fn new(library: &Arc<Library>, raw: H) -> Self {
-        Self { library: library.clone(), raw: Raw(raw) }
+        Self {
+            library: library.clone(),
+            raw: Raw(raw),
+        }
     }
 
     /// A new reference.

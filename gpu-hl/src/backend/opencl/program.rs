@@ -32,10 +32,18 @@ impl Program {
         let source = codegen::print(lowered, Dialect::OpenCl(properties.compiler));
         let entry = c_string(&source.entry)?;
         let (pragma, option) = super::build::silence(context);
-        let (text, options) = (pragma.to_owned() + &source.text, format!("{} {option}", options(properties, &source)));
+        let (text, options) = (
+            pragma.to_owned() + &source.text,
+            format!("{} {option}", options(properties, &source)),
+        );
         let program = build(context, lowered.kernel.name(), &text, &options)?;
         // SAFETY: the handles are live, the name ends in NUL, and the new kernel has no other owner.
-        let kernel = unsafe { Owned::new(library, create!(library.clCreateKernel(program.raw(), entry.as_ptr()))?) };
+        let kernel = unsafe {
+            Owned::new(
+                library,
+                create!(library.clCreateKernel(program.raw(), entry.as_ptr()))?,
+            )
+        };
         Ok(Self {
             max_group_size: max_group_size(context, &kernel, lowered.kernel.private_bytes())?,
             kernel: Mutex::new(kernel),
@@ -48,12 +56,22 @@ impl Program {
 }
 
 /// The most lanes in a group of a kernel, each of which has `private_bytes`.
-pub(super) fn max_group_size(context: &Context, kernel: &Owned<cl_kernel>, private_bytes: u64) -> Result<u32> {
+pub(super) fn max_group_size(
+    context: &Context,
+    kernel: &Owned<cl_kernel>,
+    private_bytes: u64,
+) -> Result<u32> {
     let (library, device, properties) = (context.library(), context.device.0, &context.properties);
     // SAFETY: the kernel and its device are live.
-    let lanes = unsafe { query!(library.clGetKernelWorkGroupInfo(kernel.raw(), device, CL_KERNEL_WORK_GROUP_SIZE)) }?;
+    let lanes = unsafe {
+        query!(library.clGetKernelWorkGroupInfo(kernel.raw(), device, CL_KERNEL_WORK_GROUP_SIZE))
+    }?;
     // NVIDIA's driver can answer 256 for a kernel that takes more, and refuses a launch that is really too large.
-    let lanes = if properties.is_nvidia { u64::MAX } else { lanes.number() };
+    let lanes = if properties.is_nvidia {
+        u64::MAX
+    } else {
+        lanes.number()
+    };
     let room = properties.target.max_group_private_bytes / private_bytes.max(1);
     Ok(lanes.min(room).min(properties.target.max_group_size.into()) as u32)
 }
@@ -68,23 +86,54 @@ pub(super) unsafe fn enqueue(
     launch: &backend::Launch<'_>,
     in_rows: bool,
 ) -> Result<()> {
-    let (library, kernel, group) = (&kernel.library, kernel.raw(), launch.group.map(|lanes| lanes as usize));
-    let (offset, group) = if in_rows { (group, [group.iter().product(), 1, 1]) } else { ([0; 3], group) };
+    let (library, kernel, group) = (
+        &kernel.library,
+        kernel.raw(),
+        launch.group.map(|lanes| lanes as usize),
+    );
+    let (offset, group) = if in_rows {
+        (group, [group.iter().product(), 1, 1])
+    } else {
+        ([0; 3], group)
+    };
     let lanes = [0, 1, 2].map(|axis| launch.grid[axis] as usize * group[axis]);
-    let (offset, lanes, group) = (if in_rows { offset.as_ptr() } else { null() }, lanes.as_ptr(), group.as_ptr());
+    let (offset, lanes, group) = (
+        if in_rows { offset.as_ptr() } else { null() },
+        lanes.as_ptr(),
+        group.as_ptr(),
+    );
     // SAFETY: each list has three sizes, and the caller vouches for the rest.
-    unsafe { call!(library.clEnqueueNDRangeKernel(queue, kernel, 3, offset, lanes, group, 0, null(), null_mut())) }
+    unsafe {
+        call!(library.clEnqueueNDRangeKernel(
+            queue,
+            kernel,
+            3,
+            offset,
+            lanes,
+            group,
+            0,
+            null(),
+            null_mut()
+        ))
+    }
 }
 
 fn options(properties: &Properties, source: &codegen::Source) -> String {
-    let language = properties.fence_language.filter(|_| source.needs_opencl_2).unwrap_or("CL1.2");
+    let language = properties
+        .fence_language
+        .filter(|_| source.needs_opencl_2)
+        .unwrap_or("CL1.2");
     let floats = match source.fast_math {
         true => " -cl-mad-enable",
         false if properties.rounds_correctly => " -cl-fp32-correctly-rounded-divide-sqrt",
         false => "",
     };
     // Oclgrind cannot run all that its own optimiser makes, such as `llvm.abs`.
-    let plain = if properties.info.kind == backend::DeviceKind::Simulator { " -cl-opt-disable" } else { "" };
+    let plain = if properties.info.kind == backend::DeviceKind::Simulator {
+        " -cl-opt-disable"
+    } else {
+        ""
+    };
     format!("-cl-std={language}{floats}{plain}")
 }
 
@@ -105,14 +154,23 @@ impl backend::Program for Program {
 }
 
 /// Raises the attributes to what the driver tells. Drivers for processors leave arrays out of their counts.
-pub(super) fn describe(context: &Context, kernel: &Owned<cl_kernel>, attributes: &mut KernelAttributes) -> Result<()> {
+pub(super) fn describe(
+    context: &Context,
+    kernel: &Owned<cl_kernel>,
+    attributes: &mut KernelAttributes,
+) -> Result<()> {
     let (library, device) = (context.library(), context.device.0);
     // SAFETY: the kernel and its device are live.
-    let ask = |name| unsafe { query!(library.clGetKernelWorkGroupInfo(kernel.raw(), device, name)) };
+    let ask =
+        |name| unsafe { query!(library.clGetKernelWorkGroupInfo(kernel.raw(), device, name)) };
     let ask = |name| ask(name).map(|answer| answer.number());
-    let shared_bytes = ask(CL_KERNEL_LOCAL_MEM_SIZE)?.try_into().unwrap_or(u32::MAX);
+    let shared_bytes = ask(CL_KERNEL_LOCAL_MEM_SIZE)?
+        .try_into()
+        .unwrap_or(u32::MAX);
     attributes.shared_bytes = attributes.shared_bytes.max(shared_bytes);
-    attributes.private_bytes = attributes.private_bytes.max(ask(CL_KERNEL_PRIVATE_MEM_SIZE)?);
+    attributes.private_bytes = attributes
+        .private_bytes
+        .max(ask(CL_KERNEL_PRIVATE_MEM_SIZE)?);
     let multiple = ask(CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE)? as u32;
     attributes.preferred_group_multiple = attributes.preferred_group_multiple.max(multiple);
     Ok(())

@@ -41,14 +41,22 @@ impl Properties {
     ///
     /// # Safety
     /// `device` came from `library`.
-    pub(super) unsafe fn of(library: &Library, device: cl_device_id, ordinal: usize, simulated: bool) -> Result<Self> {
+    pub(super) unsafe fn of(
+        library: &Library,
+        device: cl_device_id,
+        ordinal: usize,
+        simulated: bool,
+    ) -> Result<Self> {
         // SAFETY: the caller vouches for the device.
         let ask = |name: cl_device_info| unsafe { query!(library.clGetDeviceInfo(device, name)) };
         let text = |name| ask(name).map(|answer| answer.text());
         let number = |name| ask(name).map(|answer| answer.number());
         let extensions = words(&text(CL_DEVICE_EXTENSIONS)?);
         let has = |extension: &str| extensions.iter().any(|name| name == extension);
-        let vendors = Vendors { extensions: &extensions, ask: &|name| ask(name).ok().map(Into::into) };
+        let vendors = Vendors {
+            extensions: &extensions,
+            ask: &|name| ask(name).ok().map(Into::into),
+        };
 
         let kind = match number(CL_DEVICE_TYPE)? {
             _ if simulated => DeviceKind::Simulator,
@@ -57,10 +65,15 @@ impl Properties {
             _ => DeviceKind::Accelerator,
         };
         // Other drivers for NVIDIA's hardware have its vendor number, but not its compiler or this extension.
-        let is_nvidia = number(CL_DEVICE_VENDOR_ID)? == NVIDIA_VENDOR_ID && has("cl_nv_compiler_options");
-        let inline_ptx = is_nvidia && number(CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV).is_ok_and(|major| major >= 7);
+        let is_nvidia =
+            number(CL_DEVICE_VENDOR_ID)? == NVIDIA_VENDOR_ID && has("cl_nv_compiler_options");
+        let inline_ptx = is_nvidia
+            && number(CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV).is_ok_and(|major| major >= 7);
         let floats = number(CL_DEVICE_SINGLE_FP_CONFIG)?;
-        let exact = CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT | CL_FP_DENORM | CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST;
+        let exact = CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT
+            | CL_FP_DENORM
+            | CL_FP_INF_NAN
+            | CL_FP_ROUND_TO_NEAREST;
         let (vendor, version) = (text(CL_DEVICE_VENDOR)?, text(CL_DEVICE_VERSION)?);
         let info = DeviceInfo {
             backend: Backend::OpenCl,
@@ -78,7 +91,8 @@ impl Properties {
             extensions: extensions.clone(),
             compute_capability: vendors.compute_capability(),
             pci: vendors.pci(),
-            core_clock_mhz: Some(number(CL_DEVICE_MAX_CLOCK_FREQUENCY)? as u32).filter(|&clock| clock > 0),
+            core_clock_mhz: Some(number(CL_DEVICE_MAX_CLOCK_FREQUENCY)? as u32)
+                .filter(|&clock| clock > 0),
             memory_clock_mhz: None,
             memory_bus_bits: None,
             compute_units: number(CL_DEVICE_MAX_COMPUTE_UNITS)? as u32,
@@ -89,9 +103,18 @@ impl Properties {
 
         // A device is asked only what its version of OpenCL knows.
         let since = |major, minor| info.version_number >= Version::new(major, minor);
-        let compiler_version = if since(1, 1) { text(CL_DEVICE_OPENCL_C_VERSION)? } else { String::new() };
-        let fence_capabilities = if since(3, 0) { Some(number(CL_DEVICE_ATOMIC_FENCE_CAPABILITIES)?) } else { None };
-        let fence_language = language_with_device_fence(Version::find(&compiler_version), fence_capabilities);
+        let compiler_version = if since(1, 1) {
+            text(CL_DEVICE_OPENCL_C_VERSION)?
+        } else {
+            String::new()
+        };
+        let fence_capabilities = if since(3, 0) {
+            Some(number(CL_DEVICE_ATOMIC_FENCE_CAPABILITIES)?)
+        } else {
+            None
+        };
+        let fence_language =
+            language_with_device_fence(Version::find(&compiler_version), fence_capabilities);
         let device_fence = match kind {
             _ if is_nvidia => DeviceFence::Membar,
             // Oclgrind makes one access at a time, and its atomics take a lock.
@@ -111,15 +134,23 @@ impl Properties {
             max_grid[0] = max_grid[0].min(u32::MAX / max_group_size);
         }
         // NVIDIA's compiler takes a few bytes of shared memory for itself.
-        let shared_bytes = number(CL_DEVICE_LOCAL_MEM_SIZE)?.saturating_sub(if is_nvidia { 16 } else { 0 });
+        let shared_bytes =
+            number(CL_DEVICE_LOCAL_MEM_SIZE)?.saturating_sub(if is_nvidia { 16 } else { 0 });
         let max_group_extent = extents(&ask(CL_DEVICE_MAX_WORK_ITEM_SIZES)?, max_group_size);
         // With subgroups from an extension, any group must fit in one row.
-        let extension_width =
-            vendors.subgroup_width(&info.platform.name, kind).filter(|_| max_group_extent[0] == max_group_size);
+        let extension_width = vendors
+            .subgroup_width(&info.platform.name, kind)
+            .filter(|_| max_group_extent[0] == max_group_size);
         let target = Target {
-            subgroup_width: if inline_ptx { Target::NVIDIA.subgroup_width } else { extension_width.unwrap_or(1) },
+            subgroup_width: if inline_ptx {
+                Target::NVIDIA.subgroup_width
+            } else {
+                extension_width.unwrap_or(1)
+            },
             architecture: match info.compute_capability {
-                Some(Version { major, minor }) if is_nvidia => Architecture::Nvidia { major, minor },
+                Some(Version { major, minor }) if is_nvidia => {
+                    Architecture::Nvidia { major, minor }
+                }
                 _ => Architecture::Other,
             },
             max_group_size,
@@ -127,16 +158,27 @@ impl Properties {
             max_grid,
             max_shared_bytes: shared_bytes.min(u32::MAX.into()) as u32,
             // A processor runs a group on one thread, and nothing checks that it fits the stack.
-            max_group_private_bytes: if kind == DeviceKind::Cpu { default_stack_bytes() / 4 } else { u64::MAX },
+            max_group_private_bytes: if kind == DeviceKind::Cpu {
+                default_stack_bytes() / 4
+            } else {
+                u64::MAX
+            },
             // Compilers for processors make their own vectors, across lanes.
             vector_bytes: if kind == DeviceKind::Cpu { 1 } else { 16 },
             f64: has("cl_khr_fp64"),
             atomics_64: has("cl_khr_int64_base_atomics") && has("cl_khr_int64_extended_atomics"),
             device_fences: device_fence != DeviceFence::Standard || fence_language.is_some(),
-            ..if inline_ptx { Target::NVIDIA } else { Target::PORTABLE }
+            ..if inline_ptx {
+                Target::NVIDIA
+            } else {
+                Target::PORTABLE
+            }
         };
 
-        let obstacle = if ["OpenCL 1.0", "OpenCL 1.1"].iter().any(|old| info.version.starts_with(old)) {
+        let obstacle = if ["OpenCL 1.0", "OpenCL 1.1"]
+            .iter()
+            .any(|old| info.version.starts_with(old))
+        {
             Some(format!("it has {}, and 1.2 is needed", info.version))
         } else if number(CL_DEVICE_AVAILABLE)? == 0 {
             Some("its driver reports it as not available".into())
@@ -150,7 +192,10 @@ impl Properties {
             None
         };
         let rounds_correctly = floats & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT != 0;
-        let (identity, tells_free_memory) = (super::build::identity(&info), vendors.free_memory().is_some());
+        let (identity, tells_free_memory) = (
+            super::build::identity(&info),
+            vendors.free_memory().is_some(),
+        );
         Ok(Self {
             info,
             target,
@@ -170,7 +215,9 @@ impl Properties {
 /// `platform` came from `library`.
 unsafe fn platform(library: &Library, platform: cl_platform_id) -> Result<Platform> {
     // SAFETY: the caller vouches for the platform.
-    let text = |name| unsafe { query!(library.clGetPlatformInfo(platform, name)) }.map(|answer| answer.text());
+    let text = |name| {
+        unsafe { query!(library.clGetPlatformInfo(platform, name)) }.map(|answer| answer.text())
+    };
     Ok(Platform {
         backend: Backend::OpenCl,
         name: text(CL_PLATFORM_NAME)?,

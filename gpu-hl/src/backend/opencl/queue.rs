@@ -32,13 +32,23 @@ impl Queue {
         let (library, timed) = (context.library(), CL_QUEUE_PROFILING_ENABLE);
         // SAFETY: the context and its device are live, and the new queue has no other owner.
         let handle = unsafe {
-            Owned::new(library, create!(library.clCreateCommandQueue(context.handle.raw(), context.device.0, timed))?)
+            Owned::new(
+                library,
+                create!(library.clCreateCommandQueue(
+                    context.handle.raw(),
+                    context.device.0,
+                    timed
+                ))?,
+            )
         };
         Ok(Self::around(context, handle))
     }
 
     pub(super) fn around(context: &Arc<Context>, handle: Owned<cl_command_queue>) -> Self {
-        let queue = Self { handle: Arc::new(handle), context: context.clone() };
+        let queue = Self {
+            handle: Arc::new(handle),
+            context: context.clone(),
+        };
         if queue.runs_in_process() {
             exit::watch(&queue.handle);
         }
@@ -55,7 +65,9 @@ impl Queue {
 
     /// Makes sure that a blocking copy which failed has let go of the host's memory.
     fn settle(&self, copied: Result<()>) -> Result<()> {
-        copied.or_else(|error| backend::Queue::finish(self).and(Err(error))).map(|()| backend::stdout::flush())
+        copied
+            .or_else(|error| backend::Queue::finish(self).and(Err(error)))
+            .map(|()| backend::stdout::flush())
     }
 }
 
@@ -79,10 +91,25 @@ impl backend::Queue for Queue {
     }
 
     unsafe fn download(&self, from: Region<'_>, to: &mut [MaybeUninit<u8>]) -> Result<()> {
-        let ((library, queue), memory, bytes, host) = (self.parts(), object(from)?, to.len(), to.as_mut_ptr().cast());
+        let ((library, queue), memory, bytes, host) = (
+            self.parts(),
+            object(from)?,
+            to.len(),
+            to.as_mut_ptr().cast(),
+        );
         // SAFETY: the caller vouches for the region, and the call blocks until it has written `to`.
         self.settle(unsafe {
-            call!(library.clEnqueueReadBuffer(queue, memory, CL_TRUE, from.offset, bytes, host, 0, null(), null_mut()))
+            call!(library.clEnqueueReadBuffer(
+                queue,
+                memory,
+                CL_TRUE,
+                from.offset,
+                bytes,
+                host,
+                0,
+                null(),
+                null_mut()
+            ))
         })
     }
 
@@ -91,7 +118,11 @@ impl backend::Queue for Queue {
         unsafe { self.copy_bytes(from, to) }
     }
 
-    unsafe fn copy_pitched(&self, from: (Region<'_>, Pitched), to: (Region<'_>, Pitched)) -> Result<()> {
+    unsafe fn copy_pitched(
+        &self,
+        from: (Region<'_>, Pitched),
+        to: (Region<'_>, Pitched),
+    ) -> Result<()> {
         // SAFETY: the contract is the same.
         unsafe { self.copy_boxes(from, to) }
     }
@@ -126,14 +157,24 @@ impl backend::Queue for Queue {
         for (&slot, index) in program.slots.iter().zip(0..) {
             let (word, bytes) = match slot {
                 Slot::Buffer { argument } => handle(object(launch.region(argument)?)?),
-                Slot::Offset { argument } => (launch.region(argument)?.offset as u64, size_of::<u64>()),
-                Slot::Length { argument, element_bytes, bytes } => {
-                    ((launch.region(argument)?.bytes / element_bytes) as u64, bytes)
+                Slot::Offset { argument } => {
+                    (launch.region(argument)?.offset as u64, size_of::<u64>())
                 }
+                Slot::Length {
+                    argument,
+                    element_bytes,
+                    bytes,
+                } => (
+                    (launch.region(argument)?.bytes / element_bytes) as u64,
+                    bytes,
+                ),
                 Slot::Image { argument } => handle(launch.image::<Image>(argument)?.0.object()),
                 Slot::Sampler { argument } => {
                     let (image, sampler) = launch.texture::<Image>(argument)?;
-                    (image.sampler(sampler)?.expose_provenance() as u64, size_of::<cl_sampler>())
+                    (
+                        image.sampler(sampler)?.expose_provenance() as u64,
+                        size_of::<cl_sampler>(),
+                    )
                 }
                 Slot::ImageFact { argument, fact } => {
                     let (image, sampler) = launch.image::<Image>(argument)?;
@@ -145,22 +186,33 @@ impl backend::Queue for Queue {
                     unsafe { call!(library.clSetKernelArg(kernel, index, bytes, null())) }?;
                     continue;
                 }
-                Slot::SharedLength { element_bytes, bytes } => {
-                    ((launch.extras.shared_bytes as usize / element_bytes) as u64, bytes)
-                }
+                Slot::SharedLength {
+                    element_bytes,
+                    bytes,
+                } => (
+                    (launch.extras.shared_bytes as usize / element_bytes) as u64,
+                    bytes,
+                ),
                 Slot::Scalar { argument, bytes } => (launch.scalar(argument)?, bytes),
                 // SAFETY: the queue is live, and the caller keeps the record alive.
-                Slot::Record => handle(unsafe { launch.own_record::<FaultRecord>()?.prepare(queue) }?),
+                Slot::Record => {
+                    handle(unsafe { launch.own_record::<FaultRecord>()?.prepare(queue) }?)
+                }
                 Slot::Tag => (launch.tag.bits().into(), size_of::<u32>()),
             };
             // SAFETY: the kernel is locked, and the word's first bytes are its low ones.
-            unsafe { call!(library.clSetKernelArg(kernel, index, bytes, (&raw const word).cast())) }?;
+            unsafe {
+                call!(library.clSetKernelArg(kernel, index, bytes, (&raw const word).cast()))
+            }?;
         }
         // SAFETY: every argument is set, and the caller vouches for the rest.
         unsafe { enqueue(queue, &locked, launch, program.in_rows) }
     }
 
-    unsafe fn signal(&self, record: Option<&dyn backend::FaultRecord>) -> Result<Arc<dyn backend::Signal>> {
+    unsafe fn signal(
+        &self,
+        record: Option<&dyn backend::FaultRecord>,
+    ) -> Result<Arc<dyn backend::Signal>> {
         let ((library, queue), mut event) = (self.parts(), null_mut());
         // SAFETY: the queue is live, the caller keeps the record alive, and the new event has no other owner.
         unsafe {
@@ -168,7 +220,10 @@ impl backend::Queue for Queue {
                 Some(record) => event = own::<FaultRecord>(record)?.read_back(queue)?,
                 None => call!(library.clEnqueueMarkerWithWaitList(queue, 0, null(), &mut event))?,
             }
-            let signal = Signal { event: Owned::new(self.context.library(), event), context: self.context.clone() };
+            let signal = Signal {
+                event: Owned::new(self.context.library(), event),
+                context: self.context.clone(),
+            };
             call!(library.clFlush(queue))?;
             Ok(Arc::new(signal))
         }

@@ -22,7 +22,10 @@ impl Signal {
     fn end(&self) -> Result<u64> {
         let library = self.context.library();
         // SAFETY: the event is live.
-        Ok(unsafe { query!(library.clGetEventProfilingInfo(self.event.raw(), CL_PROFILING_COMMAND_END)) }?.number())
+        Ok(unsafe {
+            query!(library.clGetEventProfilingInfo(self.event.raw(), CL_PROFILING_COMMAND_END))
+        }?
+        .number())
     }
 }
 
@@ -35,7 +38,11 @@ impl backend::Signal for Signal {
         if status == CL_COMPLETE {
             stdout::flush();
         }
-        if status < CL_COMPLETE { Err(failure("an earlier command", status)) } else { Ok(status == CL_COMPLETE) }
+        if status < CL_COMPLETE {
+            Err(failure("an earlier command", status))
+        } else {
+            Ok(status == CL_COMPLETE)
+        }
     }
 
     fn wait(&self) -> Result<()> {
@@ -43,7 +50,9 @@ impl backend::Signal for Signal {
         // SAFETY: the list is one live event.
         let waited = unsafe { call!(library.clWaitForEvents(1, &self.event.raw())) };
         // The event knows why its command failed; the wait, only that it did.
-        waited.or_else(|error| self.is_complete().and(Err(error))).map(|()| stdout::flush())
+        waited
+            .or_else(|error| self.is_complete().and(Err(error)))
+            .map(|()| stdout::flush())
     }
 
     fn seconds_since(&self, start: &dyn backend::Signal) -> Result<f64> {

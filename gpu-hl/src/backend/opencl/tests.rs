@@ -10,36 +10,62 @@ use opencl_sys::*;
 
 use super::adapter::{adapters, enumerate};
 use crate::Error;
-use crate::backend::{Argument, Device, DeviceKind, FaultRecord, Launch, Memory, Program, Queue, RawFault, Region};
+use crate::backend::{
+    Argument, Device, DeviceKind, FaultRecord, Launch, Memory, Program, Queue, RawFault, Region,
+};
 use crate::codegen::Tag;
 use crate::codegen::samples;
-use crate::ir::{Builder, Builtin, Kernel, Lowered, MAX_PRIVATE_BYTES, Scalar, Scope, Variant, with_deep_stack};
+use crate::ir::{
+    Builder, Builtin, Kernel, Lowered, MAX_PRIVATE_BYTES, Scalar, Scope, Variant, with_deep_stack,
+};
 
 #[test]
 fn an_absent_driver_is_an_error_that_names_what_was_tried() {
-    unsafe extern "system" fn no_platform(_: cl_uint, _: *mut cl_platform_id, _: *mut cl_uint) -> cl_int {
+    unsafe extern "system" fn no_platform(
+        _: cl_uint,
+        _: *mut cl_platform_id,
+        _: *mut cl_uint,
+    ) -> cl_int {
         CL_PLATFORM_NOT_FOUND_KHR
     }
-    unsafe extern "system" fn one_platform(_: cl_uint, _: *mut cl_platform_id, count: *mut cl_uint) -> cl_int {
+    unsafe extern "system" fn one_platform(
+        _: cl_uint,
+        _: *mut cl_platform_id,
+        count: *mut cl_uint,
+    ) -> cl_int {
         // SAFETY: the pointer is null or to a live integer.
-        unsafe { count.as_mut() }.into_iter().for_each(|count| *count = 1);
+        unsafe { count.as_mut() }
+            .into_iter()
+            .for_each(|count| *count = 1);
         CL_SUCCESS
     }
     let only = |function: unsafe extern "system" fn(_, _, _) -> _| {
-        let lookup = move |name: &str| if name == "clGetPlatformIDs" { function as *const c_void } else { null() };
+        let lookup = move |name: &str| {
+            if name == "clGetPlatformIDs" {
+                function as *const c_void
+            } else {
+                null()
+            }
+        };
         // SAFETY: the function has the signature of its name.
         Ok(unsafe { OpenCl::from_lookup(lookup) })
     };
     let cases = [
         // SAFETY: there is no such file.
-        (unsafe { OpenCl::open("/nowhere/libOpenCL.so.1") }, ["OpenCL", "/nowhere/libOpenCL.so.1"]),
+        (
+            unsafe { OpenCl::open("/nowhere/libOpenCL.so.1") },
+            ["OpenCL", "/nowhere/libOpenCL.so.1"],
+        ),
         (only(no_platform), ["a lookup closure", "OCL_ICD_VENDORS"]),
         (only(one_platform), ["a lookup closure", "clGetDeviceIDs"]),
     ];
     for (table, expected) in cases {
         let error = enumerate(table).unwrap_err();
         assert!(matches!(error, Error::Unavailable { .. }), "{error}");
-        assert!(expected.iter().all(|part| error.to_string().contains(part)), "{error}");
+        assert!(
+            expected.iter().all(|part| error.to_string().contains(part)),
+            "{error}"
+        );
     }
 }
 
@@ -69,7 +95,11 @@ struct Buffer(Box<dyn Memory>, usize);
 
 impl Buffer {
     fn region(&self) -> Region<'_> {
-        Region { memory: &*self.0, offset: 16, bytes: self.1 }
+        Region {
+            memory: &*self.0,
+            offset: 16,
+            bytes: self.1,
+        }
     }
 
     fn argument(&self) -> Argument<'_> {
@@ -80,11 +110,17 @@ impl Buffer {
 impl Bench {
     fn buffer<T: Pod>(&self, items: &[T]) -> Buffer {
         let buffer = Buffer(
-            self.device.allocate(crate::MemoryKind::Device, 16 + size_of_val(items)).unwrap(),
+            self.device
+                .allocate(crate::MemoryKind::Device, 16 + size_of_val(items))
+                .unwrap(),
             size_of_val(items),
         );
         // SAFETY: the region is as long as the items.
-        unsafe { self.queue.upload(bytemuck::cast_slice(items), buffer.region()) }.unwrap();
+        unsafe {
+            self.queue
+                .upload(bytemuck::cast_slice(items), buffer.region())
+        }
+        .unwrap();
         buffer
     }
 
@@ -95,12 +131,17 @@ impl Bench {
             self.queue.download(buffer.region(), &mut bytes).unwrap();
             bytes.into_iter().map(|byte| byte.assume_init()).collect()
         };
-        bytes.chunks(size_of::<T>()).map(bytemuck::pod_read_unaligned).collect()
+        bytes
+            .chunks(size_of::<T>())
+            .map(bytemuck::pod_read_unaligned)
+            .collect()
     }
 
     fn compile(&self, kernel: &Kernel) -> Box<dyn Program> {
-        let compiled =
-            with_deep_stack(|| self.device.compile(&Lowered::new(kernel, self.device.target(), Variant::COMMON)));
+        let compiled = with_deep_stack(|| {
+            self.device
+                .compile(&Lowered::new(kernel, self.device.target(), Variant::COMMON))
+        });
         compiled.unwrap_or_else(|error| panic!("{error}"))
     }
 
@@ -122,7 +163,12 @@ impl Bench {
         .unwrap();
     }
 
-    fn run(&self, program: &dyn Program, shape: [u32; 2], arguments: &[Argument<'_>]) -> Option<RawFault> {
+    fn run(
+        &self,
+        program: &dyn Program,
+        shape: [u32; 2],
+        arguments: &[Argument<'_>],
+    ) -> Option<RawFault> {
         self.start(program, shape, arguments);
         // SAFETY: the record outlives the wait.
         let signal = unsafe { self.queue.signal(Some(&*self.record)) }.unwrap();
@@ -140,10 +186,15 @@ fn every_sample_compiles() {
     for bench in benches() {
         let target = bench.device.target();
         let fits = |kernel: &Kernel| {
-            kernel.shared_bytes() <= target.max_shared_bytes.into() && (target.device_fences || !kernel.orders_groups())
+            kernel.shared_bytes() <= target.max_shared_bytes.into()
+                && (target.device_fences || !kernel.orders_groups())
         };
         for kernel in samples::all().into_iter().filter(fits) {
-            assert!(bench.compile(&kernel).max_group_size() >= 16, "{}", kernel.name());
+            assert!(
+                bench.compile(&kernel).max_group_size() >= 16,
+                "{}",
+                kernel.name()
+            );
         }
     }
 }
@@ -152,16 +203,42 @@ fn every_sample_compiles() {
 #[ignore = "needs an OpenCL device"]
 fn a_failed_check_is_reported_once_and_the_rest_is_computed() {
     for bench in benches() {
-        let (program, counts) = (bench.compile(&samples::histogram()), bench.buffer(&[0u32; 16]));
+        let (program, counts) = (
+            bench.compile(&samples::histogram()),
+            bench.buffer(&[0u32; 16]),
+        );
         let mut keys: Vec<i32> = (0..64).map(|i| i % 8).collect();
-        let run = |keys: &[i32]| bench.run(&*program, [4, 16], &[bench.buffer(keys).argument(), counts.argument()]);
+        let run = |keys: &[i32]| {
+            bench.run(
+                &*program,
+                [4, 16],
+                &[bench.buffer(keys).argument(), counts.argument()],
+            )
+        };
         assert_eq!(run(&keys), None);
         keys[33] = -5;
-        assert_eq!(run(&keys), Some(RawFault { site: 1, index: -5i64 as u64, length: 16 }));
+        assert_eq!(
+            run(&keys),
+            Some(RawFault {
+                site: 1,
+                index: -5i64 as u64,
+                length: 16
+            })
+        );
         keys[33] = 15;
         assert_eq!(run(&keys), None);
-        assert_eq!(run(&keys[..63]), Some(RawFault { site: 0, index: 63, length: 63 }));
-        assert_eq!(bench.read::<u32>(&counts), [33, 29, 32, 32, 32, 32, 32, 31, 0, 0, 0, 0, 0, 0, 0, 2]);
+        assert_eq!(
+            run(&keys[..63]),
+            Some(RawFault {
+                site: 0,
+                index: 63,
+                length: 63
+            })
+        );
+        assert_eq!(
+            bench.read::<u32>(&counts),
+            [33, 29, 32, 32, 32, 32, 32, 31, 0, 0, 0, 0, 0, 0, 0, 2]
+        );
     }
 }
 
@@ -169,20 +246,44 @@ fn a_failed_check_is_reported_once_and_the_rest_is_computed() {
 #[ignore = "needs an OpenCL device"]
 fn packed_accesses_flat_code_and_all_shared_memory_work() {
     for bench in benches() {
-        let (from, to) = (bench.buffer(&Vec::from_iter(0..32u8)), bench.buffer(&[0u8; 32]));
+        let (from, to) = (
+            bench.buffer(&Vec::from_iter(0..32u8)),
+            bench.buffer(&[0u8; 32]),
+        );
         assert_eq!(
-            bench.run(&*bench.compile(&samples::reverse_bytes()), [1, 2], &[from.argument(), to.argument()]),
+            bench.run(
+                &*bench.compile(&samples::reverse_bytes()),
+                [1, 2],
+                &[from.argument(), to.argument()]
+            ),
             None
         );
-        assert_eq!(bench.read::<u8>(&to), Vec::from_iter((0..16).rev().chain((16..32).rev())));
+        assert_eq!(
+            bench.read::<u8>(&to),
+            Vec::from_iter((0..16).rev().chain((16..32).rev()))
+        );
 
         let x = bench.buffer(&[0u32, 7, 151, 5000]);
-        assert_eq!(bench.run(&*bench.compile(&samples::nested(300)), [2, 2], &[x.argument()]), None);
+        assert_eq!(
+            bench.run(
+                &*bench.compile(&samples::nested(300)),
+                [2, 2],
+                &[x.argument()]
+            ),
+            None
+        );
         assert_eq!(bench.read::<u32>(&x), [0, 7, 151, 300]);
 
         let bytes = bench.device.target().max_shared_bytes;
         let x = bench.buffer(&[0, bytes / 4 - 1]);
-        assert_eq!(bench.run(&*bench.compile(&samples::large_shared(bytes)), [1, 2], &[x.argument()]), None);
+        assert_eq!(
+            bench.run(
+                &*bench.compile(&samples::large_shared(bytes)),
+                [1, 2],
+                &[x.argument()]
+            ),
+            None
+        );
         assert_eq!(bench.read::<u32>(&x), [7, 7]);
     }
 }
@@ -191,7 +292,10 @@ fn packed_accesses_flat_code_and_all_shared_memory_work() {
 #[ignore = "needs an OpenCL device"]
 fn the_largest_private_arrays_fit_the_largest_group_allowed() {
     let mut b = Builder::new("private");
-    let (x, own) = (b.buffer_mut("x", Scalar::U32), b.private("own", Scalar::U32, MAX_PRIVATE_BYTES as u32 / 4));
+    let (x, own) = (
+        b.buffer_mut("x", Scalar::U32),
+        b.private("own", Scalar::U32, MAX_PRIVATE_BYTES as u32 / 4),
+    );
     let (i, seven) = (b.builtin(Builtin::LocalId(0)), b.constant(7u32));
     b.store(own, i, seven);
     b.barrier(Scope::Group);
@@ -204,7 +308,10 @@ fn the_largest_private_arrays_fit_the_largest_group_allowed() {
         let lanes = program.max_group_size();
         let x = bench.buffer(&vec![1u32; lanes as usize]);
         assert_eq!(bench.run(&*program, [1, lanes], &[x.argument()]), None);
-        assert_eq!(bench.read::<u32>(&x), Vec::from_iter((0..lanes).map(|lane| if lane == 1 { 7 } else { 0 })));
+        assert_eq!(
+            bench.read::<u32>(&x),
+            Vec::from_iter((0..lanes).map(|lane| if lane == 1 { 7 } else { 0 }))
+        );
     }
 }
 
@@ -212,8 +319,16 @@ fn the_largest_private_arrays_fit_the_largest_group_allowed() {
 #[ignore = "needs an OpenCL device"]
 fn queues_fill_copy_and_wait_for_each_other() {
     for bench in benches() {
-        let (from, to, other) = (bench.buffer(&[0u8; 12]), bench.buffer(&[0u8; 12]), bench.device.queue(0).unwrap());
-        let part = |offset: usize, bytes| Region { offset: 16 + offset, bytes, ..from.region() };
+        let (from, to, other) = (
+            bench.buffer(&[0u8; 12]),
+            bench.buffer(&[0u8; 12]),
+            bench.device.queue(0).unwrap(),
+        );
+        let part = |offset: usize, bytes| Region {
+            offset: 16 + offset,
+            bytes,
+            ..from.region()
+        };
         // SAFETY: the regions are in range and aligned, and the read below waits for all of this.
         unsafe {
             other.fill(part(1, 1), &[1]).unwrap();
@@ -224,7 +339,9 @@ fn queues_fill_copy_and_wait_for_each_other() {
         }
         assert_eq!(bench.read::<u8>(&to), [0, 1, 2, 3, 2, 3, 0, 0, 4, 5, 6, 7]);
         assert!(matches!(
-            bench.device.allocate(crate::MemoryKind::Device, usize::MAX / 2),
+            bench
+                .device
+                .allocate(crate::MemoryKind::Device, usize::MAX / 2),
             Err(Error::OutOfMemory { .. })
         ));
     }
@@ -237,11 +354,19 @@ fn threads_share_a_kernel() {
         let (program, x) = (bench.compile(&samples::saxpy()), bench.buffer(&[1f32; 4]));
         let work = |alpha: f32| {
             let y = bench.buffer(&[0f32; 4]);
-            let arguments = [Argument::Scalar(alpha.to_bits().into()), x.argument(), y.argument()];
+            let arguments = [
+                Argument::Scalar(alpha.to_bits().into()),
+                x.argument(),
+                y.argument(),
+            ];
             (0..200).for_each(|_| bench.start(&*program, [1, 4], &arguments));
             assert_eq!(bench.read::<f32>(&y), [200.0 * alpha; 4]);
         };
-        std::thread::scope(|scope| [1.0, 2.0, 3.0, 4.0].map(|alpha| scope.spawn(move || work(alpha))).len());
+        std::thread::scope(|scope| {
+            [1.0, 2.0, 3.0, 4.0]
+                .map(|alpha| scope.spawn(move || work(alpha)))
+                .len()
+        });
     }
 }
 
@@ -251,7 +376,10 @@ fn a_program_may_exit_with_work_in_flight() {
     const CHILD: &str = "GPU_HL_TEST_EXIT_AFTER_MS";
     if let Ok(delay) = std::env::var(CHILD) {
         for bench in benches().filter(|bench| bench.kind != DeviceKind::Simulator) {
-            let (program, x) = (bench.compile(&samples::nested(20)), bench.buffer(&vec![9u32; 1 << 20]));
+            let (program, x) = (
+                bench.compile(&samples::nested(20)),
+                bench.buffer(&vec![9u32; 1 << 20]),
+            );
             bench.start(&*program, [1 << 14, 64], &[x.argument()]);
             // SAFETY: nothing is ever dropped.
             std::mem::forget((unsafe { bench.queue.signal(None) }, program, x, bench));
@@ -262,10 +390,15 @@ fn a_program_may_exit_with_work_in_flight() {
     let thread = std::thread::current();
     for delay in [0, 1, 2, 5, 10, 20, 30, 50, 80, 120] {
         let mut child = Command::new(std::env::current_exe().unwrap());
-        child.args([thread.name().unwrap(), "--exact", "--ignored"]).env(CHILD, delay.to_string());
+        child
+            .args([thread.name().unwrap(), "--exact", "--ignored"])
+            .env(CHILD, delay.to_string());
         let output = child.env("POCL_KERNEL_CACHE", "0").output().unwrap();
         // A child that ran no test would have printed its summary.
         let exited = !String::from_utf8_lossy(&output.stdout).contains("test result");
-        assert!(output.status.success() && exited, "after {delay} ms: {output:?}");
+        assert!(
+            output.status.success() && exited,
+            "after {delay} ms: {output:?}"
+        );
     }
 }

@@ -19,7 +19,10 @@ pub(super) struct Vendors<'a> {
 
 impl Vendors<'_> {
     fn under(&self, extension: &str, name: cl_device_info) -> Option<AttributeValue> {
-        self.extensions.iter().any(|own| own == extension).then(|| (self.ask)(name))?
+        self.extensions
+            .iter()
+            .any(|own| own == extension)
+            .then(|| (self.ask)(name))?
     }
 
     fn nvidia(&self, name: cl_device_info) -> Option<u32> {
@@ -28,7 +31,10 @@ impl Vendors<'_> {
 
     pub(super) fn compute_capability(&self) -> Option<Version> {
         let major = self.nvidia(CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV)?;
-        Some(Version::new(major, self.nvidia(CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV)?))
+        Some(Version::new(
+            major,
+            self.nvidia(CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV)?,
+        ))
     }
 
     pub(super) fn board_name(&self) -> Option<String> {
@@ -41,10 +47,25 @@ impl Vendors<'_> {
         // Intel's driver for processors makes subgroups by vectorising. Where that fails, it runs the kernel in subgroups of
         // one lane, whatever was demanded, and reports no error.
         let trusted = platform != "Portable Computing Language" && kind == DeviceKind::Gpu;
-        let shuffles = self.extensions.iter().any(|own| own == "cl_intel_subgroups");
-        let answer = self.under("cl_intel_required_subgroup_size", CL_DEVICE_SUB_GROUP_SIZES_INTEL)?;
-        let offers = |width: &u32| answer.bytes().as_chunks().0.contains(&(*width as usize).to_ne_bytes());
-        [16, 32, 8].into_iter().find(offers).filter(|_| trusted && shuffles)
+        let shuffles = self
+            .extensions
+            .iter()
+            .any(|own| own == "cl_intel_subgroups");
+        let answer = self.under(
+            "cl_intel_required_subgroup_size",
+            CL_DEVICE_SUB_GROUP_SIZES_INTEL,
+        )?;
+        let offers = |width: &u32| {
+            answer
+                .bytes()
+                .as_chunks()
+                .0
+                .contains(&(*width as usize).to_ne_bytes())
+        };
+        [16, 32, 8]
+            .into_iter()
+            .find(offers)
+            .filter(|_| trusted && shuffles)
     }
 
     /// The answer is in KiB, and some drivers follow it with the largest free block.
@@ -54,10 +75,18 @@ impl Vendors<'_> {
     }
 
     pub(super) fn pci(&self) -> Option<PciAddress> {
-        let standard = || self.under("cl_khr_pci_bus_info", CL_DEVICE_PCI_BUS_INFO_KHR)?.get::<[u32; 4]>();
+        let standard = || {
+            self.under("cl_khr_pci_bus_info", CL_DEVICE_PCI_BUS_INFO_KHR)?
+                .get::<[u32; 4]>()
+        };
         let nvidia = || {
             let (bus, slot) = (self.nvidia(PCI_BUS_ID_NV)?, self.nvidia(PCI_SLOT_ID_NV)?);
-            Some([self.nvidia(PCI_DOMAIN_ID_NV).unwrap_or(0), bus, slot >> 3, slot & 7])
+            Some([
+                self.nvidia(PCI_DOMAIN_ID_NV).unwrap_or(0),
+                bus,
+                slot >> 3,
+                slot & 7,
+            ])
         };
         let amd = || {
             let [k0, k1, k2, k3, .., bus, device, function] =
@@ -66,16 +95,30 @@ impl Vendors<'_> {
             is_pci.then(|| [0, bus, device, function].map(u32::from))
         };
         let [domain, bus, device, function] = standard().or_else(nvidia).or_else(amd)?;
-        Some(PciAddress { domain, bus: bus as u8, device: device as u8, function: function as u8 })
+        Some(PciAddress {
+            domain,
+            bus: bus as u8,
+            device: device as u8,
+            function: function as u8,
+        })
     }
 }
 
 #[test]
 fn subgroups_need_a_width_that_can_be_demanded() {
-    let all = ["cl_khr_subgroups", "cl_intel_subgroups", "cl_intel_required_subgroup_size"].map(String::from);
+    let all = [
+        "cl_khr_subgroups",
+        "cl_intel_subgroups",
+        "cl_intel_required_subgroup_size",
+    ]
+    .map(String::from);
     let width = |extensions, sizes: &[usize], platform| {
         let ask = |_| Some(AttributeValue(bytemuck::cast_slice(sizes).into()));
-        Vendors { extensions, ask: &ask }.subgroup_width(platform, DeviceKind::Gpu)
+        Vendors {
+            extensions,
+            ask: &ask,
+        }
+        .subgroup_width(platform, DeviceKind::Gpu)
     };
     assert_eq!(width(&all, &[8, 16, 32], "Intel(R) OpenCL"), Some(16));
     assert_eq!(width(&all, &[32, 64], "Intel(R) OpenCL"), Some(32));
@@ -85,7 +128,14 @@ fn subgroups_need_a_width_that_can_be_demanded() {
     assert_eq!(width(&all, &[16], "Portable Computing Language"), None);
 
     let sixteen = |_| Some(AttributeValue(16usize.to_ne_bytes().into()));
-    assert_eq!(Vendors { extensions: &all, ask: &sixteen }.subgroup_width("Intel(R) OpenCL", DeviceKind::Cpu), None);
+    assert_eq!(
+        Vendors {
+            extensions: &all,
+            ask: &sixteen
+        }
+        .subgroup_width("Intel(R) OpenCL", DeviceKind::Cpu),
+        None
+    );
 }
 
 #[test]
@@ -104,12 +154,39 @@ fn each_vendor_is_asked_only_its_own_questions() {
         }))
     };
     let facts = |extension: &str| {
-        let vendors = Vendors { extensions: &[extension.into()], ask: &ask };
+        let vendors = Vendors {
+            extensions: &[extension.into()],
+            ask: &ask,
+        };
         let pci = vendors.pci().map(|pci| pci.to_string());
-        (pci, vendors.compute_capability(), vendors.board_name(), vendors.free_memory())
+        (
+            pci,
+            vendors.compute_capability(),
+            vendors.board_name(),
+            vendors.free_memory(),
+        )
     };
     assert_eq!(facts("cl_khr_fp64"), (None, None, None, None));
-    assert_eq!(facts("cl_khr_pci_bus_info"), (Some("0001:02:03.4".into()), None, None, None));
-    assert_eq!(facts(NVIDIA), (Some("0000:3b:02.1".into()), Some(Version::new(8, 6)), None, None));
-    assert_eq!(facts(AMD), (Some("0000:c1:05.1".into()), None, Some("Radeon RX 580".into()), Some(3072)));
+    assert_eq!(
+        facts("cl_khr_pci_bus_info"),
+        (Some("0001:02:03.4".into()), None, None, None)
+    );
+    assert_eq!(
+        facts(NVIDIA),
+        (
+            Some("0000:3b:02.1".into()),
+            Some(Version::new(8, 6)),
+            None,
+            None
+        )
+    );
+    assert_eq!(
+        facts(AMD),
+        (
+            Some("0000:c1:05.1".into()),
+            None,
+            Some("Radeon RX 580".into()),
+            Some(3072)
+        )
+    );
 }

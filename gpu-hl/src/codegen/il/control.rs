@@ -28,7 +28,9 @@ impl<'a> Printer<'a> {
                 let value = self.expression(self.kernel.scalar(result), expr);
                 self.define(result, value);
                 if text.needs_doubles.take() && !self.lowered.target.f64 {
-                    self.lacks("f64, in which it also computes the accurate functions and the `%` of f32");
+                    self.lacks(
+                        "f64, in which it also computes the accurate functions and the `%` of f32",
+                    );
                 }
             }
             Stmt::Declare(var, value) => self.vars[var] = text.copy(&self.words(&[value])),
@@ -37,11 +39,21 @@ impl<'a> Printer<'a> {
             Stmt::Assign(var, value) => assign(&self.vars[var], &self.words(&[value])),
             Stmt::Load(ref results, ref access) => self.load(results, access),
             Stmt::Store(ref access, ref values) => self.store(access, values),
-            Stmt::Atomic { result, op, ref access, ref operands, ordering } => {
+            Stmt::Atomic {
+                result,
+                op,
+                ref access,
+                ref operands,
+                ordering,
+            } => {
                 self.atomic(result, op, access, operands, ordering);
             }
             Stmt::Image(ref access) => self.image_access(access),
-            Stmt::If { condition, ref then, ref otherwise } => self.word(condition).then(|| {
+            Stmt::If {
+                condition,
+                ref then,
+                ref otherwise,
+            } => self.word(condition).then(|| {
                 self.statements(then);
                 if !otherwise.is_empty() {
                     text.otherwise();
@@ -52,17 +64,40 @@ impl<'a> Printer<'a> {
                 printer.statements(body);
                 text.line("break");
             }),
-            Stmt::Loop { label, ref body } => self.repeat(label, |printer| printer.statements(body)),
-            Stmt::For { label, counter, start, end, ref body } => self.count(label, [counter, start, end], body),
+            Stmt::Loop { label, ref body } => {
+                self.repeat(label, |printer| printer.statements(body))
+            }
+            Stmt::For {
+                label,
+                counter,
+                start,
+                end,
+                ref body,
+            } => self.count(label, [counter, start, end], body),
             Stmt::Break(label) => self.leave(label),
             Stmt::Barrier(Scope::Subgroup) | Stmt::Fence(_) => self.fence(),
             Stmt::Barrier(_) => text.line("fence_threads_lds_memory"),
-            Stmt::Shuffle { result, mode, value, operand } => self.shuffle(result, mode, value, operand),
-            Stmt::Vote { result, vote, predicate } => self.vote(result, vote, predicate),
+            Stmt::Shuffle {
+                result,
+                mode,
+                value,
+                operand,
+            } => self.shuffle(result, mode, value, operand),
+            Stmt::Vote {
+                result,
+                vote,
+                predicate,
+            } => self.vote(result, vote, predicate),
             Stmt::Match { result, value } => self.match_any(result, value),
-            Stmt::Call { ref results, routine, ref args } => self.call(results, routine, args),
+            Stmt::Call {
+                ref results,
+                routine,
+                ref args,
+            } => self.call(results, routine, args),
             Stmt::Print(ref pieces, ref values) => self.print(pieces, values),
-            Stmt::Comment(ref comment) => comment.lines().for_each(|line| text.line(format_args!("; {}", plain(line)))),
+            Stmt::Comment(ref comment) => comment
+                .lines()
+                .for_each(|line| text.line(format_args!("; {}", plain(line)))),
             Stmt::Check { ok, site, index } => self.check(ok, site, index),
             Stmt::Enter(_) | Stmt::Return(_) | Stmt::Sleep(_) => {}
             Stmt::Broadcast { .. } | Stmt::Line(_) => unreachable!("lowering removes it"),
@@ -70,7 +105,10 @@ impl<'a> Printer<'a> {
     }
 
     fn repeat(&mut self, label: Label, body: impl FnOnce(&mut Self)) {
-        self.loops.push(Open { label, is_crossed: false });
+        self.loops.push(Open {
+            label,
+            is_crossed: false,
+        });
         self.text.repeat(|| body(self));
         if self.loops.pop().is_some_and(|open| open.is_crossed) {
             self.leaving.then(|| {
@@ -81,7 +119,11 @@ impl<'a> Printer<'a> {
     }
 
     fn leave(&mut self, label: Label) {
-        let crossed = self.loops.iter_mut().rev().take_while(|open| open.label != label);
+        let crossed = self
+            .loops
+            .iter_mut()
+            .rev()
+            .take_while(|open| open.label != label);
         match crossed.map(|open| open.is_crossed = true).count() {
             0 => {}
             more => self.leaving.set(more as u32),
@@ -91,7 +133,10 @@ impl<'a> Printer<'a> {
 
     fn count(&mut self, label: Label, [counter, start, end]: [Value; 3], body: &[Stmt]) {
         let (scalar, end) = (self.kernel.scalar(counter), self.value(end));
-        let (now, signed) = (Long::of(&self.text.copy(&self.words(&[start]))), scalar.is_signed());
+        let (now, signed) = (
+            Long::of(&self.text.copy(&self.words(&[start]))),
+            scalar.is_signed(),
+        );
         self.define(counter, now);
         self.repeat(label, |printer| {
             if scalar.size() == 8 {
@@ -110,7 +155,8 @@ impl<'a> Printer<'a> {
         let (text, info) = (self.text, &self.kernel.routines[routine]);
         let name = format!("subroutine {}, {}", routine.index(), plain(&info.name));
         let words = text.call(&name, &self.words(args), |words| {
-            let (Some(Stmt::Enter(params)), Some(Stmt::Return(returned))) = (info.body.first(), info.body.last())
+            let (Some(Stmt::Enter(params)), Some(Stmt::Return(returned))) =
+                (info.body.first(), info.body.last())
             else {
                 unreachable!("a subroutine that is called has both ends")
             };

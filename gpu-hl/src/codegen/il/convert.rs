@@ -25,13 +25,15 @@ pub(super) fn cast(x: Long<'_>, from: Scalar, to: Scalar) -> Long<'_> {
         (Scalar::F64, _) => {
             let (x, (least, greatest)) = (Double::from(x), to.bounds());
             let word = x.trunc().to_word().unless(x.lt(least as f64), least as u32);
-            word.unless(x.gt(greatest as f64), greatest as u32).unless(x.is_nan(), 0).into()
+            word.unless(x.gt(greatest as f64), greatest as u32)
+                .unless(x.is_nan(), 0)
+                .into()
         }
         (_, Scalar::F32) if from.size() == 8 => long_to_single(x, signed).into(),
         (_, Scalar::F32) => x.low.apply(if signed { "itof" } else { "utof" }).into(),
-        (_, Scalar::F64) if from.size() == 8 => {
-            Double::from_word(x.high, signed).mul_add(power(32), Double::from_word(x.low, false)).bits()
-        }
+        (_, Scalar::F64) if from.size() == 8 => Double::from_word(x.high, signed)
+            .mul_add(power(32), Double::from_word(x.low, false))
+            .bits(),
         (_, Scalar::F64) => Double::from_word(x.low, signed).bits(),
         _ if to.size() == 8 && from.size() == 8 => x,
         _ if to.size() == 8 => Long::extend(x.low, signed),
@@ -67,27 +69,54 @@ fn single_to_word(x: Word<'_>, to: Scalar) -> Word<'_> {
     let (least, greatest) = to.bounds();
     let word = x.apply(if to.is_signed() { "ftoi" } else { "ftou" });
     let word = word.unless(x.with("lt", (least as f32).to_bits()), least as u32);
-    word.unless(x.with("ge", ((greatest + 1) as f32).to_bits()), greatest as u32).unless(x.with("ne", x), 0)
+    word.unless(
+        x.with("ge", ((greatest + 1) as f32).to_bits()),
+        greatest as u32,
+    )
+    .unless(x.with("ne", x), 0)
 }
 
 /// Shifts the mantissa into place.
 fn to_long(x: Long<'_>, from: Scalar, to: Scalar) -> Long<'_> {
     let (top, mantissa, exponent, is_nan) = if from == Scalar::F32 {
-        let mantissa = Long { low: x.low.peer(0), high: x.low << 8 | SIGN };
-        (x.low, mantissa, x.low.field(23, 8, false) - 127, x.low.with("ne", x.low))
+        let mantissa = Long {
+            low: x.low.peer(0),
+            high: x.low << 8 | SIGN,
+        };
+        (
+            x.low,
+            mantissa,
+            x.low.field(23, 8, false) - 127,
+            x.low.with("ne", x.low),
+        )
     } else {
         let shifted = x.shl(x.low.peer(11));
-        let mantissa = Long { high: shifted.high | SIGN, ..shifted };
-        (x.high, mantissa, x.high.field(20, 11, false) - 1023, Double::from(x).is_nan())
+        let mantissa = Long {
+            high: shifted.high | SIGN,
+            ..shifted
+        };
+        (
+            x.high,
+            mantissa,
+            x.high.field(20, 11, false) - 1023,
+            Double::from(x).is_nan(),
+        )
     };
     let ((least, greatest), is_negative) = (to.bounds(), top.is_negative());
     let size = mantissa.shr(!exponent, false);
     let overflows = exponent.ge(64 - u32::from(to.is_signed()), true);
     let is_zero = exponent.is_negative() | is_nan;
-    let (value, is_zero) =
-        if to.is_signed() { (size.negated_if(is_negative), is_zero) } else { (size, is_zero | is_negative) };
+    let (value, is_zero) = if to.is_signed() {
+        (size.negated_if(is_negative), is_zero)
+    } else {
+        (size, is_zero | is_negative)
+    };
     value
-        .unless(overflows, x.peer(greatest as u64).unless(is_negative, x.peer(least as u64)))
+        .unless(
+            overflows,
+            x.peer(greatest as u64)
+                .unless(is_negative, x.peer(least as u64)),
+        )
         .unless(is_zero, x.peer(0))
 }
 
@@ -97,6 +126,12 @@ fn long_to_single(x: Long<'_>, signed: bool) -> Word<'_> {
     let shift = size.high.leading_zeros();
     let top = size.shl(shift);
     let scale = (shift.peer(127 + 32) - shift) << 23;
-    let float = (top.high | top.low.with("umin", 1)).apply("utof").with("mul_ieee", scale);
-    if signed { float.with_sign(x.high) } else { float }
+    let float = (top.high | top.low.with("umin", 1))
+        .apply("utof")
+        .with("mul_ieee", scale);
+    if signed {
+        float.with_sign(x.high)
+    } else {
+        float
+    }
 }

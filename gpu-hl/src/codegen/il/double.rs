@@ -38,7 +38,10 @@ pub(super) const fn power(exponent: i32) -> f64 {
 
 impl<'a> From<Long<'a>> for Double<'a> {
     fn from(bits: Long<'a>) -> Self {
-        Self { bits, negated: false }
+        Self {
+            bits,
+            negated: false,
+        }
     }
 }
 
@@ -50,7 +53,8 @@ impl<'a> Double<'a> {
     /// The value of an integer.
     pub(super) fn from_word(word: Word<'a>, signed: bool) -> Self {
         let bias = if signed { SIGN } else { 0 };
-        Self::of(&[word ^ bias, word.peer((WHOLE.to_bits() >> 32) as u32)]) - (WHOLE + f64::from(bias))
+        Self::of(&[word ^ bias, word.peer((WHOLE.to_bits() >> 32) as u32)])
+            - (WHOLE + f64::from(bias))
     }
 
     /// The low 32 bits of the nearest integer, which is within 2^51 of zero.
@@ -67,21 +71,32 @@ impl<'a> Double<'a> {
     }
 
     pub(super) fn bits(self) -> Long<'a> {
-        Long { high: self.bits.high ^ if self.negated { SIGN } else { 0 }, ..self.bits }
+        Long {
+            high: self.bits.high ^ if self.negated { SIGN } else { 0 },
+            ..self.bits
+        }
     }
 
     fn spell(self) -> String {
         let source = match self.bits.words().map(Word::known) {
-            [Some(low), Some(high)] => format!("l{}.xy", self.text().intern(u64::from(high) << 32 | u64::from(low))),
+            [Some(low), Some(high)] => format!(
+                "l{}.xy",
+                self.text().intern(u64::from(high) << 32 | u64::from(low))
+            ),
             _ => self.text().vector(&self.bits.words()),
         };
-        if self.negated { source + "_neg(yw)" } else { source }
+        if self.negated {
+            source + "_neg(yw)"
+        } else {
+            source
+        }
     }
 
     /// The first `count` components that an instruction gives for this and further operands.
     pub(super) fn instruction(self, name: &str, count: usize, others: &[String]) -> Vec<Word<'a>> {
         self.text().needs_doubles.set(true);
-        self.text().compute_many(name, count, [&[self.spell()], others].concat().join(", "))
+        self.text()
+            .compute_many(name, count, [&[self.spell()], others].concat().join(", "))
     }
 
     fn with(self, name: &str, other: impl Operand<'a>) -> Self {
@@ -127,8 +142,13 @@ impl<'a> Double<'a> {
 
     /// This, or `other` where `condition` holds.
     pub(super) fn unless(self, condition: Word<'a>, other: impl Operand<'a>) -> Self {
-        let [own, other] = [self, other.beside(self)].map(|double| Self::from(double.bits()).spell());
-        Self::of(&self.text().compute_many("cmov_logical", 2, format_args!("{condition}, {other}, {own}")))
+        let [own, other] =
+            [self, other.beside(self)].map(|double| Self::from(double.bits()).spell());
+        Self::of(&self.text().compute_many(
+            "cmov_logical",
+            2,
+            format_args!("{condition}, {other}, {own}"),
+        ))
     }
 
     /// Kept within `limit` of zero. A NaN stays.
@@ -158,7 +178,11 @@ impl<'a> Double<'a> {
     }
 
     pub(super) fn mul_add(self, factor: impl Operand<'a>, term: impl Operand<'a>) -> Self {
-        Self::of(&self.instruction("dmad", 2, &[factor.beside(self).spell(), term.beside(self).spell()]))
+        Self::of(&self.instruction(
+            "dmad",
+            2,
+            &[factor.beside(self).spell(), term.beside(self).spell()],
+        ))
     }
 
     pub(super) fn ldexp(self, exponent: Word<'a>) -> Self {
@@ -172,7 +196,9 @@ impl<'a> Double<'a> {
 
     pub(super) fn round_ties_even(self) -> Self {
         let size = self.abs();
-        (size + WHOLE - WHOLE).copysign(self).unless(size.ge(WHOLE), self)
+        (size + WHOLE - WHOLE)
+            .copysign(self)
+            .unless(size.ge(WHOLE), self)
     }
 
     pub(super) fn floor(self) -> Self {
@@ -190,10 +216,15 @@ impl<'a> Double<'a> {
         args: [Self; N],
         body: impl FnOnce([Self; N]) -> [Self; M],
     ) -> [Self; M] {
-        let words = |doubles: &[Self]| doubles.iter().flat_map(|double| double.bits().words()).collect::<Vec<_>>();
-        let results = args[0]
-            .text()
-            .call(name, &words(&args), |params| words(&body(std::array::from_fn(|n| Self::of(&params[2 * n..])))));
+        let words = |doubles: &[Self]| {
+            doubles
+                .iter()
+                .flat_map(|double| double.bits().words())
+                .collect::<Vec<_>>()
+        };
+        let results = args[0].text().call(name, &words(&args), |params| {
+            words(&body(std::array::from_fn(|n| Self::of(&params[2 * n..]))))
+        });
         std::array::from_fn(|n| Self::of(&results[2 * n..]))
     }
 
@@ -212,7 +243,9 @@ impl<'a> Double<'a> {
             for _ in 0..2 {
                 root = (-root).mul_add(root, scaled).mul_add(half, root);
             }
-            [root.ldexp(-shift).unless(x.eq(0.0) | x.eq(f64::INFINITY), x)]
+            [root
+                .ldexp(-shift)
+                .unless(x.eq(0.0) | x.eq(f64::INFINITY), x)]
         })[0]
     }
 }
@@ -221,7 +254,10 @@ impl std::ops::Neg for Double<'_> {
     type Output = Self;
 
     fn neg(self) -> Self {
-        Self { negated: !self.negated, ..self }
+        Self {
+            negated: !self.negated,
+            ..self
+        }
     }
 }
 

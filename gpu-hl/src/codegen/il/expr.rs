@@ -6,7 +6,10 @@ use super::interface::Parameter;
 use super::long::Long;
 use super::word::{Source, Word};
 use super::{Printer, convert, float, integer, maths};
-use crate::ir::{Approximation, Array, BinaryOp, Builtin, Expr, Param, Scalar, ScalarParam, Space, UnaryOp, Value};
+use crate::ir::{
+    Approximation, Array, BinaryOp, Builtin, Expr, Param, Scalar, ScalarParam, Space, UnaryOp,
+    Value,
+};
 
 impl<'a> Printer<'a> {
     /// `scalar` is the type of the result.
@@ -18,7 +21,11 @@ impl<'a> Printer<'a> {
         match *expr {
             Expr::Const(constant) => {
                 let bits = constant.to_int().map_or(constant.bits(), |int| int as u64);
-                let bits = if scalar == Scalar::Bool { bits.wrapping_neg() } else { bits };
+                let bits = if scalar == Scalar::Bool {
+                    bits.wrapping_neg()
+                } else {
+                    bits
+                };
                 Long::from(self.text.literal(0)).peer(bits)
             }
             Expr::Param(param) => self.scalar_param(param),
@@ -38,12 +45,20 @@ impl<'a> Printer<'a> {
             Expr::Math(function, ref args) if scalar == Scalar::F32 => {
                 float::function_single(function, &self.words(args)).into()
             }
-            Expr::Math(function, ref args) => {
-                maths::function(function, &args.iter().map(|&arg| Double::from(self.value(arg))).collect::<Vec<_>>())
-                    .bits()
+            Expr::Math(function, ref args) => maths::function(
+                function,
+                &args
+                    .iter()
+                    .map(|&arg| Double::from(self.value(arg)))
+                    .collect::<Vec<_>>(),
+            )
+            .bits(),
+            Expr::Fast(approximation, ref args) => {
+                self.expression(scalar, &approximation.exact(args))
             }
-            Expr::Fast(approximation, ref args) => self.expression(scalar, &approximation.exact(args)),
-            Expr::Select(condition, x, y) => self.value(y).unless(self.word(condition), self.value(x)),
+            Expr::Select(condition, x, y) => {
+                self.value(y).unless(self.word(condition), self.value(x))
+            }
             Expr::Cast(x) => convert::cast(self.value(x), of(x), scalar),
             Expr::Bitcast(x) if scalar.size() < 4 => wrap(self.word(x), scalar).into(),
             Expr::Bitcast(x) => self.value(x),
@@ -66,12 +81,19 @@ impl<'a> Printer<'a> {
 
     pub(super) fn scalar_param(&mut self, param: ScalarParam) -> Long<'a> {
         let argument = self.argument(Param::Scalar(param));
-        let low = self.parameter(Parameter::Scalar { argument, high: false });
+        let low = self.parameter(Parameter::Scalar {
+            argument,
+            high: false,
+        });
         match self.kernel.scalars[param].scalar {
             Scalar::Bool => low.ne(0).into(),
-            scalar if scalar.size() == 8 => {
-                Long { low, high: self.parameter(Parameter::Scalar { argument, high: true }) }
-            }
+            scalar if scalar.size() == 8 => Long {
+                low,
+                high: self.parameter(Parameter::Scalar {
+                    argument,
+                    high: true,
+                }),
+            },
             scalar if scalar.is_signed() => wrap(low, scalar).into(),
             _ => low.into(),
         }
@@ -81,7 +103,10 @@ impl<'a> Printer<'a> {
     pub(super) fn length(&mut self, array: Array) -> Word<'a> {
         let info = &self.kernel.arrays[array];
         let argument = (info.space != Space::Dynamic).then(|| self.argument(Param::Buffer(array)));
-        self.parameter(Parameter::Length { argument, element_bytes: info.layout.size() })
+        self.parameter(Parameter::Length {
+            argument,
+            element_bytes: info.layout.size(),
+        })
     }
 
     fn builtin(&mut self, builtin: Builtin, scalar: Scalar) -> Long<'a> {
@@ -89,11 +114,15 @@ impl<'a> Printer<'a> {
         let id = |name, axis| text.word(Source::Id(name, axis));
         Long::from(match builtin {
             Builtin::GlobalId(axis) if scalar.size() == 8 => {
-                return Long::product(id("vThreadGrpId", axis), self.group_size(axis)) + id("vTidInGrp", axis).into();
+                return Long::product(id("vThreadGrpId", axis), self.group_size(axis))
+                    + id("vTidInGrp", axis).into();
             }
             Builtin::GlobalId(axis) => id("vAbsTid", axis),
             Builtin::GlobalSize(axis) => {
-                return Long::product(self.parameter(Parameter::GroupCount(axis)), self.group_size(axis));
+                return Long::product(
+                    self.parameter(Parameter::GroupCount(axis)),
+                    self.group_size(axis),
+                );
             }
             Builtin::LocalId(axis) => id("vTidInGrp", axis),
             Builtin::GroupSize(axis) => self.group_size(axis),

@@ -39,7 +39,9 @@ pub(super) fn unary_single(op: UnaryOp, x: Word<'_>) -> Word<'_> {
         UnaryOp::Trunc => x.apply("round_z"),
         UnaryOp::RoundTiesEven => x.apply("round_nearest"),
         // Adding a half would carry the float below it up to 1.
-        UnaryOp::Round => x.with("add", x.peer(0.5f32.next_down().to_bits()).with_sign(x)).apply("round_z"),
+        UnaryOp::Round => x
+            .with("add", x.peer(0.5f32.next_down().to_bits()).with_sign(x))
+            .apply("round_z"),
         UnaryOp::FloatToHalf => to_half(x),
         _ => unreachable!("{op:?} is for integers"),
     }
@@ -51,13 +53,19 @@ pub(super) fn binary_single<'a>(op: BinaryOp, x: Word<'a>, y: Word<'a>) -> Word<
         BinaryOp::Sub => x.with("sub", y),
         BinaryOp::Mul => x.with("mul_ieee", y),
         BinaryOp::Div => {
-            let results = x.text.call("divide_f32", &[x, y], |args| vec![narrow(widen(args[0]) / widen(args[1]))]);
+            let results = x.text.call("divide_f32", &[x, y], |args| {
+                vec![narrow(widen(args[0]) / widen(args[1]))]
+            });
             results[0]
         }
         BinaryOp::Rem => narrow(maths::fmod(widen(x), widen(y))),
         BinaryOp::Min | BinaryOp::Max => {
             let is_less = rank(x).lt(rank(y), true);
-            let chosen = if op == BinaryOp::Min { y.unless(is_less, x) } else { x.unless(is_less, y) };
+            let chosen = if op == BinaryOp::Min {
+                y.unless(is_less, x)
+            } else {
+                x.unless(is_less, y)
+            };
             chosen.unless(x.with("ne", x), y).unless(y.with("ne", y), x)
         }
         BinaryOp::CopySign => x.with_sign(y),
@@ -93,12 +101,19 @@ pub(super) fn function_single<'a>(function: MathFn, args: &[Word<'a>]) -> Word<'
         MathFn::NextAfter => {
             let (y, is_zero) = (args[1], (x << 1).eq(0));
             let next = (x - 1).unless(rank(x).lt(rank(y), true) ^ x.is_negative(), x + 1);
-            let next = next.unless(is_zero, y & SIGN | 1).unless(x.eq(y) | is_zero & (y << 1).eq(0), y);
+            let next = next
+                .unless(is_zero, y & SIGN | 1)
+                .unless(x.eq(y) | is_zero & (y << 1).eq(0), y);
             next.unless(x.with("ne", x) | y.with("ne", y), f32::NAN.to_bits())
         }
-        _ => x.text.call(&format!("{}f", function.c_name()), args, |args| {
-            vec![narrow(maths::function(function, &args.iter().copied().map(widen).collect::<Vec<_>>()))]
-        })[0],
+        _ => x
+            .text
+            .call(&format!("{}f", function.c_name()), args, |args| {
+                vec![narrow(maths::function(
+                    function,
+                    &args.iter().copied().map(widen).collect::<Vec<_>>(),
+                ))]
+            })[0],
     }
 }
 

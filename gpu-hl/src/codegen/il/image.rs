@@ -10,8 +10,10 @@ use crate::ir::{Channel, Image, ImageAccess, ImageFact, ImageInfo, ImageUse, Par
 
 impl<'a> Printer<'a> {
     pub(super) fn declare_image(&mut self, image: Image) {
-        let (ImageInfo { name, ty, usage }, argument) =
-            (&self.kernel.images[image], self.argument(Param::Image(image)));
+        let (ImageInfo { name, ty, usage }, argument) = (
+            &self.kernel.images[image],
+            self.argument(Param::Image(image)),
+        );
         if ty.axes() == 3 {
             self.lacks("3D images");
         }
@@ -20,21 +22,37 @@ impl<'a> Printer<'a> {
             Scalar::I32 => "sint",
             _ => "float",
         };
-        let (prefix, kind, components) =
-            if *usage == ImageUse::Store { ("uav", "uav", "x") } else { ("i", "resource", "xyzw") };
-        let formats: String = components.chars().map(|component| format!("_fmt{component}({format})")).collect();
+        let (prefix, kind, components) = if *usage == ImageUse::Store {
+            ("uav", "uav", "x")
+        } else {
+            ("i", "resource", "xyzw")
+        };
+        let formats: String = components
+            .chars()
+            .map(|component| format!("_fmt{component}({format})"))
+            .collect();
         let id = self.bind(prefix, Binding::Image(argument));
-        self.text.declare(format_args!("dcl_{kind}_id({id})_type({}d){formats} ; {}", ty.axes(), plain(name)));
+        self.text.declare(format_args!(
+            "dcl_{kind}_id({id})_type({}d){formats} ; {}",
+            ty.axes(),
+            plain(name)
+        ));
         self.images[image] = (id, None);
     }
 
     pub(super) fn image_fact(&mut self, image: Image, fact: ImageFact) -> Word<'a> {
-        self.parameter(Parameter::ImageFact(self.argument(Param::Image(image)), fact))
+        self.parameter(Parameter::ImageFact(
+            self.argument(Param::Image(image)),
+            fact,
+        ))
     }
 
     pub(super) fn image_access(&mut self, access: &ImageAccess) {
         let (text, (id, sampler)) = (self.text, self.images[access.image]);
-        let (channel, count) = (self.kernel.images[access.image].ty.channel, access.pixel.len());
+        let (channel, count) = (
+            self.kernel.images[access.image].ty.channel,
+            access.pixel.len(),
+        );
         let position = text.vector(&self.words(&access.position));
         let pixel = match access.usage {
             ImageUse::Store => {
@@ -45,11 +63,17 @@ impl<'a> Printer<'a> {
                 };
                 let mut pixel: Vec<_> = self.words(&access.pixel).into_iter().map(encode).collect();
                 pixel.resize(4, text.literal(0));
-                return text.line(format!("uav_store_id({id}) {position}, {}", text.vector(&pixel)));
+                return text.line(format!(
+                    "uav_store_id({id}) {position}, {}",
+                    text.vector(&pixel)
+                ));
             }
             ImageUse::Load => {
                 let decode = |value: Word<'a>| match channel.full_scale() {
-                    Some(scale) => value.with("mul_ieee", scale.to_bits()).apply("round_nearest").apply("ftoi"),
+                    Some(scale) => value
+                        .with("mul_ieee", scale.to_bits())
+                        .apply("round_nearest")
+                        .apply("ftoi"),
                     None if channel == Channel::F16 => to_half(value),
                     None => value,
                 };
@@ -60,14 +84,18 @@ impl<'a> Printer<'a> {
             }
             // The kind of coordinates is part of the instruction, and a sampler is an argument.
             ImageUse::Sample => {
-                let (pixel, argument) = (text.variables(count), self.argument(Param::Image(access.image)));
+                let (pixel, argument) = (
+                    text.variables(count),
+                    self.argument(Param::Image(access.image)),
+                );
                 let sampler = sampler.unwrap_or_else(|| self.bind("s", Binding::Sampler(argument)));
                 if sampler >= SAMPLERS {
                     self.lacks(format!("more than {SAMPLERS} textures"));
                 }
                 self.images[access.image].1 = Some(sampler);
                 let sample = |kind| {
-                    let name = format!("sample_resource({id})_sampler({sampler})_coordtype({kind})");
+                    let name =
+                        format!("sample_resource({id})_sampler({sampler})_coordtype({kind})");
                     assign(&pixel, &text.compute_many(name, count, &position));
                 };
                 self.parameter(Parameter::Normalised(argument)).then(|| {
@@ -78,6 +106,10 @@ impl<'a> Printer<'a> {
                 pixel
             }
         };
-        access.pixel.iter().zip(pixel).for_each(|(&result, word)| self.define(result, word));
+        access
+            .pixel
+            .iter()
+            .zip(pixel)
+            .for_each(|(&result, word)| self.define(result, word));
     }
 }

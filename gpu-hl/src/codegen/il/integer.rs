@@ -22,7 +22,13 @@ pub(super) fn unary(op: UnaryOp, scalar: Scalar, x: Long<'_>) -> Long<'_> {
         return unary_long(op, x);
     }
     let (x, spare) = (x.low, 32 - scalar.bits());
-    let bits = || if scalar.is_signed() { wrap(x, scalar.unsigned()) } else { x };
+    let bits = || {
+        if scalar.is_signed() {
+            wrap(x, scalar.unsigned())
+        } else {
+            x
+        }
+    };
     Long::from(match op {
         UnaryOp::Neg => wrap(-x, scalar),
         UnaryOp::Not => wrap(!x, scalar),
@@ -40,16 +46,24 @@ fn unary_long(op: UnaryOp, x: Long<'_>) -> Long<'_> {
     let Long { low, high } = x;
     // The search gives all ones where it finds no bit.
     let find = |name, [near, far]: [_; 2]| {
-        Word::apply(near, name).with("umin", Word::apply(far, name).with("umin", 32) + 32).into()
+        Word::apply(near, name)
+            .with("umin", Word::apply(far, name).with("umin", 32) + 32)
+            .into()
     };
     match op {
         UnaryOp::Neg => x.peer(0) - x,
-        UnaryOp::Not => Long { low: !low, high: !high },
+        UnaryOp::Not => Long {
+            low: !low,
+            high: !high,
+        },
         UnaryOp::Abs => x.abs(),
         UnaryOp::CountOnes => (low.apply("icbits") + high.apply("icbits")).into(),
         UnaryOp::LeadingZeros => find("ffb_hi", [high, low]),
         UnaryOp::TrailingZeros => find("ffb_lo", [low, high]),
-        UnaryOp::ReverseBits => Long { low: high.apply("ubit_reverse"), high: low.apply("ubit_reverse") },
+        UnaryOp::ReverseBits => Long {
+            low: high.apply("ubit_reverse"),
+            high: low.apply("ubit_reverse"),
+        },
         _ => unreachable!("{op:?} is not for 64-bit integers"),
     }
 }
@@ -76,10 +90,19 @@ fn binary_word<'a>(op: BinaryOp, scalar: Scalar, x: Word<'a>, y: Word<'a>) -> Wo
         BinaryOp::Div | BinaryOp::Rem | BinaryOp::RemEuclid => {
             let [dividend, divisor] = [x, y].map(|operand| operand.with("imax", -operand));
             if op == BinaryOp::Div {
-                return wrap(dividend.with("udiv", divisor).negated_if((x ^ y).is_negative()), scalar);
+                return wrap(
+                    dividend
+                        .with("udiv", divisor)
+                        .negated_if((x ^ y).is_negative()),
+                    scalar,
+                );
             }
             let rest = dividend.with("umod", divisor).negated_if(x.is_negative());
-            if op == BinaryOp::Rem { rest } else { rest + (divisor & rest.is_negative()) }
+            if op == BinaryOp::Rem {
+                rest
+            } else {
+                rest + (divisor & rest.is_negative())
+            }
         }
         BinaryOp::MulHigh if bits == 32 => x.with(&named("mul_high"), y),
         BinaryOp::MulHigh => (x * y).with(&named("shr"), bits),
@@ -109,7 +132,11 @@ fn binary_long<'a>(op: BinaryOp, signed: bool, x: Long<'a>, y: Long<'a>) -> Long
         BinaryOp::Rem | BinaryOp::RemEuclid => {
             let divisor = y.abs();
             let rest = x.abs().divide(divisor)[1].negated_if(x.high.is_negative());
-            if op == BinaryOp::Rem { rest } else { rest.unless(rest.high.is_negative(), rest + divisor) }
+            if op == BinaryOp::Rem {
+                rest
+            } else {
+                rest.unless(rest.high.is_negative(), rest + divisor)
+            }
         }
         BinaryOp::MulHigh => x.mul_high(y, signed),
         BinaryOp::And => x.zip(y, |x, y| x & y),

@@ -56,23 +56,36 @@ pub(crate) enum Binding {
 impl<'a> Printer<'a> {
     pub(super) fn parameter(&mut self, parameter: Parameter) -> Word<'a> {
         let next = self.parameters.len();
-        self.text.word(Source::Parameter(*self.parameters.entry(parameter).or_insert(next)))
+        self.text.word(Source::Parameter(
+            *self.parameters.entry(parameter).or_insert(next),
+        ))
     }
 
     pub(super) fn argument(&self, param: Param) -> usize {
-        self.kernel.params.iter().position(|&known| known == param).expect("it is a parameter")
+        self.kernel
+            .params
+            .iter()
+            .position(|&known| known == param)
+            .expect("it is a parameter")
     }
 
     /// Gives `binding` the next name with this prefix, and returns its number.
     pub(super) fn bind(&mut self, prefix: &str, binding: Binding) -> usize {
-        let number = self.bindings.iter().filter(|(name, _)| name.starts_with(prefix)).count();
+        let number = self
+            .bindings
+            .iter()
+            .filter(|(name, _)| name.starts_with(prefix))
+            .count();
         self.bindings.push((format!("{prefix}{number}"), binding));
         number
     }
 
     pub(super) fn raw_uav(&mut self, binding: Binding, what: &str) -> usize {
         let id = self.bind("uav", binding);
-        self.text.declare(format_args!("dcl_raw_uav_id({id}) ; {}", super::text::plain(what)));
+        self.text.declare(format_args!(
+            "dcl_raw_uav_id({id}) ; {}",
+            super::text::plain(what)
+        ));
         id
     }
 
@@ -80,11 +93,17 @@ impl<'a> Printer<'a> {
     /// UAVs, the last buffers share one.
     pub(super) fn declare_arguments(&mut self) {
         let kernel = self.kernel;
-        self.record = self.lowered.has_checks().then(|| self.raw_uav(Binding::Record, "the first fault"));
-        let prints = kernel.statements().any(|stmt| matches!(stmt, Stmt::Print(..)));
+        self.record = self
+            .lowered
+            .has_checks()
+            .then(|| self.raw_uav(Binding::Record, "the first fault"));
+        let prints = kernel
+            .statements()
+            .any(|stmt| matches!(stmt, Stmt::Print(..)));
         self.log = prints.then(|| self.raw_uav(Binding::Log, "what is printed"));
 
-        let (mut used_arrays, mut used_images) = (kernel.arrays.map(|_| false), kernel.images.map(|_| false));
+        let (mut used_arrays, mut used_images) =
+            (kernel.arrays.map(|_| false), kernel.images.map(|_| false));
         for stmt in kernel.statements() {
             match (stmt, stmt.access()) {
                 (Stmt::Image(access), _) => used_images[access.image] = true,
@@ -92,31 +111,56 @@ impl<'a> Printer<'a> {
                 _ => {}
             }
         }
-        let images: Vec<Image> = used_images.iter().filter(|(_, used)| **used).map(|(image, _)| image).collect();
+        let images: Vec<Image> = used_images
+            .iter()
+            .filter(|(_, used)| **used)
+            .map(|(image, _)| image)
+            .collect();
         images.iter().for_each(|&image| self.declare_image(image));
-        let stored = images.iter().filter(|&&image| kernel.images[image].usage == ImageUse::Store).count();
+        let stored = images
+            .iter()
+            .filter(|&&image| kernel.images[image].usage == ImageUse::Store)
+            .count();
 
         let buffer = |(argument, param): (usize, &Param)| match *param {
             Param::Buffer(array) if used_arrays[array] => Some((argument, array)),
             _ => None,
         };
-        let buffers: Vec<(usize, Array)> = kernel.params.iter().enumerate().filter_map(buffer).collect();
+        let buffers: Vec<(usize, Array)> = kernel
+            .params
+            .iter()
+            .enumerate()
+            .filter_map(buffer)
+            .collect();
         let others = self.record.iter().chain(&self.log).count();
-        let (alone, together) = buffers.split_at(buffers.len().min(UAVS.saturating_sub(others + stored + 1)));
-        for part in alone.chunks(1).chain([together]).filter(|part| !part.is_empty()) {
-            let arguments =
-                part.iter().map(|&(argument, array)| (argument, !kernel.arrays[array].space.is_read_only()));
-            let names: Vec<_> = part.iter().map(|&(_, array)| kernel.arrays[array].name.as_str()).collect();
+        let (alone, together) =
+            buffers.split_at(buffers.len().min(UAVS.saturating_sub(others + stored + 1)));
+        for part in alone
+            .chunks(1)
+            .chain([together])
+            .filter(|part| !part.is_empty())
+        {
+            let arguments = part
+                .iter()
+                .map(|&(argument, array)| (argument, !kernel.arrays[array].space.is_read_only()));
+            let names: Vec<_> = part
+                .iter()
+                .map(|&(_, array)| kernel.arrays[array].name.as_str())
+                .collect();
             let id = self.raw_uav(Binding::Buffers(arguments.collect()), &names.join(", "));
             for &(argument, array) in part {
-                self.homes[array] = Some((super::memory::Bank::Uav(id), self.parameter(Parameter::Offset(argument))));
+                self.homes[array] = Some((
+                    super::memory::Bank::Uav(id),
+                    self.parameter(Parameter::Offset(argument)),
+                ));
             }
         }
 
         let room = UAVS - others - usize::from(!buffers.is_empty());
-        for (count, most, what) in
-            [(stored, room, "images that are written"), (images.len() - stored, INPUTS, "images that are read")]
-        {
+        for (count, most, what) in [
+            (stored, room, "images that are written"),
+            (images.len() - stored, INPUTS, "images that are read"),
+        ] {
             if count > most {
                 self.lacks(format!("{count} {what} (it has room for {most})"));
             }

@@ -89,15 +89,25 @@ pub(crate) fn print(lowered: &Lowered) -> Shader {
     text.declare(format_args!(
         "; {}{}",
         text::plain(&kernel.name),
-        if kernel.fast_math { ", with fast math" } else { "" }
+        if kernel.fast_math {
+            ", with fast math"
+        } else {
+            ""
+        }
     ));
     match kernel.group_size {
         Some([x, y, z]) => text.declare(format_args!("dcl_num_thread_per_group {x}, {y}, {z}")),
         None => text.declare(format_args!("dcl_max_thread_per_group {MAX_GROUP_SIZE}")),
     }
-    let exchanges =
-        kernel.statements().any(|stmt| matches!(stmt, Stmt::Shuffle { .. } | Stmt::Vote { .. } | Stmt::Match { .. }));
-    let lanes = kernel.group_size.map_or(MAX_GROUP_SIZE, |size| size.iter().product());
+    let exchanges = kernel.statements().any(|stmt| {
+        matches!(
+            stmt,
+            Stmt::Shuffle { .. } | Stmt::Vote { .. } | Stmt::Match { .. }
+        )
+    });
+    let lanes = kernel
+        .group_size
+        .map_or(MAX_GROUP_SIZE, |size| size.iter().product());
     printer.declare_arguments();
     printer.declare_arrays(if exchanges { 4 * lanes } else { 0 });
     if lowered.has_checks() {
@@ -137,7 +147,11 @@ struct Printer<'a> {
 impl<'a> Printer<'a> {
     fn define(&mut self, value: Value, held: impl Into<Long<'a>>) {
         let held = held.into();
-        self.values[value] = Some(if self.kernel.scalar(value).size() == 8 { held } else { held.low.into() });
+        self.values[value] = Some(if self.kernel.scalar(value).size() == 8 {
+            held
+        } else {
+            held.low.into()
+        });
     }
 
     fn value(&self, value: Value) -> Long<'a> {
@@ -150,8 +164,12 @@ impl<'a> Printer<'a> {
 
     /// One word for each value, or two.
     fn words(&self, values: &[Value]) -> Vec<Word<'a>> {
-        let own =
-            |&value: &Value| self.value(value).words().into_iter().take(self.kernel.scalar(value).size().div_ceil(4));
+        let own = |&value: &Value| {
+            self.value(value)
+                .words()
+                .into_iter()
+                .take(self.kernel.scalar(value).size().div_ceil(4))
+        };
         values.iter().flat_map(own).collect()
     }
 
@@ -162,19 +180,35 @@ impl<'a> Printer<'a> {
     fn finish(mut self) -> Shader {
         let (depth, words) = (self.text.deepest.get(), self.parameters.len());
         if depth > MAX_NESTING {
-            self.lacks(format!("branches and loops that nest {depth} deep (its stack holds {MAX_NESTING})"));
+            self.lacks(format!(
+                "branches and loops that nest {depth} deep (its stack holds {MAX_NESTING})"
+            ));
         }
         if 4 * words > CONSTANT_BYTES {
-            self.lacks(format!("{} bytes of arguments (it takes {CONSTANT_BYTES})", 4 * words));
+            self.lacks(format!(
+                "{} bytes of arguments (it takes {CONSTANT_BYTES})",
+                4 * words
+            ));
         }
         if self.text.is_too_long() {
             self.lacks(format!("room for over {} MiB of IL", text::MAX_BYTES >> 20));
         }
         if words > 0 {
-            self.text.declare(format_args!("dcl_cb cb0[{}] ; the arguments", words.div_ceil(4)));
+            self.text.declare(format_args!(
+                "dcl_cb cb0[{}] ; the arguments",
+                words.div_ceil(4)
+            ));
         }
         let mut parameters = vec![Parameter::Padding; words];
-        self.parameters.into_iter().for_each(|(parameter, position)| parameters[position] = parameter);
-        Shader { text: self.text.finish(), parameters, bindings: self.bindings, formats: self.formats, lack: self.lack }
+        self.parameters
+            .into_iter()
+            .for_each(|(parameter, position)| parameters[position] = parameter);
+        Shader {
+            text: self.text.finish(),
+            parameters,
+            bindings: self.bindings,
+            formats: self.formats,
+            lack: self.lack,
+        }
     }
 }

@@ -53,7 +53,11 @@ impl<'a> Printer<'a> {
     fn ballot(&self, predicate: Word<'a>) -> Long<'a> {
         let (text, lane, first) = (self.text, self.lane(), self.first_word());
         Long::of(&self.publish(text.literal(0), || {
-            text.line(format!("lds_or_resource(1) {}, {}", first + (lane >> 5 << 2), (predicate & 1) << lane));
+            text.line(format!(
+                "lds_or_resource(1) {}, {}",
+                first + (lane >> 5 << 2),
+                (predicate & 1) << lane
+            ));
             text.line("fence_lds");
             Bank::Lds.load(first, self.width().div_ceil(32) as usize, "")
         }))
@@ -82,7 +86,9 @@ impl<'a> Printer<'a> {
             let bit = text.literal(0).variable();
             text.repeat(|| {
                 let is_clear = (word >> bit & 1) - 1;
-                peers.set(peers.zip(self.ballot(!is_clear), |peers, set| peers & (set ^ is_clear)));
+                peers.set(peers.zip(self.ballot(!is_clear), |peers, set| {
+                    peers & (set ^ is_clear)
+                }));
                 bit.set(bit + 1);
                 bit.eq(bits).then_break();
             });

@@ -2,7 +2,9 @@
 
 use super::{Binding, Shader, print, target};
 use crate::codegen::samples;
-use crate::ir::{Builder, Builtin, Kernel, Lowered, MathFn, Scalar, Value, Variant, with_deep_stack};
+use crate::ir::{
+    Builder, Builtin, Kernel, Lowered, MathFn, Scalar, Value, Variant, with_deep_stack,
+};
 
 fn shader(kernel: &Kernel, f64: bool) -> Shader {
     with_deep_stack(|| print(&Lowered::new(kernel, &target(64, f64), Variant::COMMON)))
@@ -29,7 +31,11 @@ fn a_small_kernel_reads_well() {
 #[test]
 fn a_function_is_printed_once() {
     let text = shader(&mapping(3, |b, x| b.math(MathFn::Exp, &[x])), true).text;
-    let count = |start: &str| text.lines().filter(|line| line.starts_with(start) && line.ends_with("; expf")).count();
+    let count = |start: &str| {
+        text.lines()
+            .filter(|line| line.starts_with(start) && line.ends_with("; expf"))
+            .count()
+    };
     assert_eq!([count("func"), count("call")], [1, 3], "{text}");
 }
 
@@ -42,10 +48,17 @@ fn a_chip_without_doubles_has_the_approximations_only() {
         }),
         false,
     );
-    assert!(quick.lack.is_none() && quick.text.contains("div_zeroop") && !quick.text.contains("f2d"), "{quick:?}");
+    assert!(
+        quick.lack.is_none() && quick.text.contains("div_zeroop") && !quick.text.contains("f2d"),
+        "{quick:?}"
+    );
     for function in [MathFn::Sin, MathFn::MulAdd] {
         let kernel = mapping(1, |b, x| b.math(function, &[x; 3][..function.arity()]));
-        assert!(shader(&kernel, false).lack.is_some_and(|lack| lack.contains("f64")));
+        assert!(
+            shader(&kernel, false)
+                .lack
+                .is_some_and(|lack| lack.contains("f64"))
+        );
         assert_eq!(shader(&kernel, true).lack, None);
     }
 }
@@ -54,8 +67,20 @@ fn a_chip_without_doubles_has_the_approximations_only() {
 fn buffers_share_a_uav_only_when_they_must() {
     for (buffers, most) in [(11, 1), (12, 2), (30, 20)] {
         let shader = shader(&mapping(buffers, |b, x| b.add(x, x)), true);
-        let sharers = |(_, binding): &(_, Binding)| if let Binding::Buffers(parts) = binding { parts.len() } else { 0 };
-        assert_eq!((shader.bindings.len(), shader.bindings.iter().map(sharers).max()), (12, Some(most)));
+        let sharers = |(_, binding): &(_, Binding)| {
+            if let Binding::Buffers(parts) = binding {
+                parts.len()
+            } else {
+                0
+            }
+        };
+        assert_eq!(
+            (
+                shader.bindings.len(),
+                shader.bindings.iter().map(sharers).max()
+            ),
+            (12, Some(most))
+        );
     }
 }
 
@@ -63,7 +88,10 @@ fn buffers_share_a_uav_only_when_they_must() {
 fn no_name_or_comment_leaves_its_comment() {
     let printed = |text: &str| {
         let mut b = Builder::new(text);
-        let (buffer, image) = (b.buffer_mut(text, Scalar::F32), b.image(text, crate::Image::<f32, 1>::TYPE));
+        let (buffer, image) = (
+            b.buffer_mut(text, Scalar::F32),
+            b.image(text, crate::Image::<f32, 1>::TYPE),
+        );
         let (subroutine, params) = b.begin_subroutine(text, &[Scalar::F32]);
         b.comment(text);
         let square = b.mul(params[0], params[0]);
@@ -78,12 +106,21 @@ fn no_name_or_comment_leaves_its_comment() {
         shader(&b.finish().unwrap(), true).text
     };
     fn code(text: &str) -> Vec<&str> {
-        text.lines().filter_map(|line| line.split(';').next()).filter(|code| !code.trim().is_empty()).collect()
+        text.lines()
+            .filter_map(|line| line.split(';').next())
+            .filter(|code| !code.trim().is_empty())
+            .collect()
     }
-    let (plain, awkward) = (printed("plain"), printed("a\nend\rend\r\nend\0end\u{b}end\u{85}end\u{2028}end\\"));
+    let (plain, awkward) = (
+        printed("plain"),
+        printed("a\nend\rend\r\nend\0end\u{b}end\u{85}end\u{2028}end\\"),
+    );
     assert!(plain.matches("plain").count() >= 8, "{plain}");
     assert_eq!(code(&awkward), code(&plain));
-    assert!(awkward.chars().all(|c| matches!(c, ' '..='~' | '\n')) && !awkward.contains("\\\n"), "{awkward}");
+    assert!(
+        awkward.chars().all(|c| matches!(c, ' '..='~' | '\n')) && !awkward.contains("\\\n"),
+        "{awkward}"
+    );
 }
 
 #[test]
@@ -116,6 +153,12 @@ fn nesting_counts_through_calls() {
 
 #[test]
 fn what_the_hardware_lacks_is_named() {
-    let lacks: Vec<_> = samples::all().iter().filter_map(|kernel| shader(kernel, true).lack).collect();
-    assert!(lacks[0].contains("nest 312 deep") && lacks[1..] == ["64-bit atomics"; 3], "{lacks:?}");
+    let lacks: Vec<_> = samples::all()
+        .iter()
+        .filter_map(|kernel| shader(kernel, true).lack)
+        .collect();
+    assert!(
+        lacks[0].contains("nest 312 deep") && lacks[1..] == ["64-bit atomics"; 3],
+        "{lacks:?}"
+    );
 }

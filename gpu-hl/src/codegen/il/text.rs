@@ -50,7 +50,12 @@ impl Text {
         if !self.is_too_long() {
             let mut body = self.body.borrow_mut();
             let before = body.len();
-            _ = writeln!(body, "{:1$}{line}", "", 4 * self.depth.get().min(MAX_INDENT));
+            _ = writeln!(
+                body,
+                "{:1$}{line}",
+                "",
+                4 * self.depth.get().min(MAX_INDENT)
+            );
             self.bytes.set(self.bytes.get() + body.len() - before);
         }
     }
@@ -80,10 +85,20 @@ impl Text {
     }
 
     /// An instruction that writes the first `count` components of a new register.
-    pub(super) fn compute_many(&self, name: impl Display, count: usize, operands: impl Display) -> Vec<Word<'_>> {
+    pub(super) fn compute_many(
+        &self,
+        name: impl Display,
+        count: usize,
+        operands: impl Display,
+    ) -> Vec<Word<'_>> {
         let register = self.register();
-        self.line(format_args!("{name} r{register}.{}, {operands}", mask(count)));
-        (0..count as u8).map(|component| self.word(Source::Register(register, component))).collect()
+        self.line(format_args!(
+            "{name} r{register}.{}, {operands}",
+            mask(count)
+        ));
+        (0..count as u8)
+            .map(|component| self.word(Source::Register(register, component)))
+            .collect()
     }
 
     pub(super) fn compute(&self, name: impl Display, operands: impl Display) -> Word<'_> {
@@ -93,7 +108,9 @@ impl Text {
     /// Words that can be assigned, two to a register as doubles need.
     pub(super) fn variables(&self, count: usize) -> Vec<Word<'_>> {
         let registers: Vec<_> = (0..count.div_ceil(2)).map(|_| self.register()).collect();
-        (0..count).map(|n| self.word(Source::Register(registers[n / 2], n as u8 % 2))).collect()
+        (0..count)
+            .map(|n| self.word(Source::Register(registers[n / 2], n as u8 % 2)))
+            .collect()
     }
 
     /// Variables that start as `words`.
@@ -108,13 +125,19 @@ impl Text {
         let register = match words[0].source {
             _ if words.len() == 1 => return words[0].to_string(),
             Source::Register(first, _)
-                if words.iter().zip(0..).all(|(w, n)| w.source == Source::Register(first, n)) =>
+                if words
+                    .iter()
+                    .zip(0..)
+                    .all(|(w, n)| w.source == Source::Register(first, n)) =>
             {
                 first
             }
             _ => {
                 let register = self.register();
-                words.iter().zip(0..).for_each(|(&word, n)| self.word(Source::Register(register, n)).set(word));
+                words
+                    .iter()
+                    .zip(0..)
+                    .for_each(|(&word, n)| self.word(Source::Register(register, n)).set(word));
                 register
             }
         };
@@ -153,36 +176,76 @@ impl Text {
         body: impl FnOnce(&[Word<'a>]) -> Vec<Word<'a>>,
     ) -> Vec<Word<'a>> {
         let known = self.functions.borrow().get(name).cloned();
-        let Function { number, deepest, params, results } =
-            known.unwrap_or_else(|| self.define(name, args.len(), body));
-        let words = |sources: Vec<Source>| sources.into_iter().map(|source| self.word(source)).collect::<Vec<_>>();
+        let Function {
+            number,
+            deepest,
+            params,
+            results,
+        } = known.unwrap_or_else(|| self.define(name, args.len(), body));
+        let words = |sources: Vec<Source>| {
+            sources
+                .into_iter()
+                .map(|source| self.word(source))
+                .collect::<Vec<_>>()
+        };
         assign(&words(params), args);
-        self.deepest.set(self.deepest.get().max(self.depth.get() + deepest));
+        self.deepest
+            .set(self.deepest.get().max(self.depth.get() + deepest));
         self.line(format_args!("call {number} ; {name}"));
         self.copy(&words(results))
     }
 
-    fn define<'a>(&'a self, name: &str, params: usize, body: impl FnOnce(&[Word<'a>]) -> Vec<Word<'a>>) -> Function {
-        let (caller, depth, params) = (self.body.take(), self.depth.replace(0), self.variables(params));
+    fn define<'a>(
+        &'a self,
+        name: &str,
+        params: usize,
+        body: impl FnOnce(&[Word<'a>]) -> Vec<Word<'a>>,
+    ) -> Function {
+        let (caller, depth, params) = (
+            self.body.take(),
+            self.depth.replace(0),
+            self.variables(params),
+        );
         let deepest_outside = self.deepest.take();
         let results = body(&params);
         let (text, number) = (self.body.replace(caller), self.functions.borrow().len() + 1);
         self.depth.set(depth);
-        _ = write!(self.finished.borrow_mut(), "\nfunc {number} ; {name}\n{text}ret\nendfunc\n");
-        let [params, results] = [params, results].map(|words| words.iter().map(|word| word.source).collect());
-        let function = Function { number, deepest: self.deepest.replace(deepest_outside), params, results };
-        self.functions.borrow_mut().insert(name.into(), function.clone());
+        _ = write!(
+            self.finished.borrow_mut(),
+            "\nfunc {number} ; {name}\n{text}ret\nendfunc\n"
+        );
+        let [params, results] =
+            [params, results].map(|words| words.iter().map(|word| word.source).collect());
+        let function = Function {
+            number,
+            deepest: self.deepest.replace(deepest_outside),
+            params,
+            results,
+        };
+        self.functions
+            .borrow_mut()
+            .insert(name.into(), function.clone());
         function
     }
 
     /// The whole of a compute shader.
     pub(super) fn finish(&self) -> String {
-        let mut literals: Vec<_> = self.literals.take().into_iter().map(|(bits, number)| (number, bits)).collect();
+        let mut literals: Vec<_> = self
+            .literals
+            .take()
+            .into_iter()
+            .map(|(bits, number)| (number, bits))
+            .collect();
         literals.sort_unstable();
         for (number, bits) in literals {
-            self.declare(format_args!("dcl_literal l{number}, {:#010x}, {:#010x}, 0, 0", bits as u32, bits >> 32));
+            self.declare(format_args!(
+                "dcl_literal l{number}, {:#010x}, {:#010x}, 0, 0",
+                bits as u32,
+                bits >> 32
+            ));
         }
-        let [declarations, body, functions] = [&self.declarations, &self.body, &self.finished].map(RefCell::take);
+        let [declarations, body, functions] =
+            [&self.declarations, &self.body, &self.finished].map(RefCell::take);
         format!("il_cs_2_0\n{declarations}\n{body}endmain\n{functions}end\n")
     }
 }
@@ -194,12 +257,21 @@ pub(super) fn mask(count: usize) -> &'static str {
 
 /// No variable may be the source of a later one.
 pub(super) fn assign(variables: &[Word<'_>], words: &[Word<'_>]) {
-    variables.iter().zip(words).for_each(|(variable, &word)| variable.set(word));
+    variables
+        .iter()
+        .zip(words)
+        .for_each(|(variable, &word)| variable.set(word));
 }
 
 /// `text` on one line of printable ASCII, and with no backslash at its end that could join the next to it.
 pub(super) fn plain(text: &str) -> String {
     text.chars()
-        .map(|c| if matches!(c, ' '..='~') && c != '\\' { c.to_string() } else { c.escape_unicode().to_string() })
+        .map(|c| {
+            if matches!(c, ' '..='~') && c != '\\' {
+                c.to_string()
+            } else {
+                c.escape_unicode().to_string()
+            }
+        })
         .collect()
 }

@@ -28,14 +28,20 @@ impl Transfer {
 
     /// The words of `cb0`.
     pub(crate) fn parameters(&self) -> impl Iterator<Item = u32> {
-        let rest = [self.lanes_in_a_row(), self.pattern.is_some().into(), self.pattern.unwrap_or(0)];
+        let rest = [
+            self.lanes_in_a_row(),
+            self.pattern.is_some().into(),
+            self.pattern.unwrap_or(0),
+        ];
         [self.size, self.from, self.to, rest].into_iter().flatten()
     }
 
     pub(crate) fn shader() -> String {
         let (text, [source, target]) = (&Text::default(), [0, 1].map(Bank::Uav));
         text.declare(format_args!("dcl_num_thread_per_group {}", Self::GROUP));
-        ["dcl_raw_uav_id(0)", "dcl_raw_uav_id(1)", "dcl_cb cb0[3]"].iter().for_each(|line| text.declare(line));
+        ["dcl_raw_uav_id(0)", "dcl_raw_uav_id(1)", "dcl_cb cb0[3]"]
+            .iter()
+            .for_each(|line| text.declare(line));
         let [[width, rows, slices], from, to, [lanes, fills, pattern]] =
             [0, 3, 6, 9].map(|first| [0, 1, 2].map(|n| text.word(Source::Parameter(first + n))));
 
@@ -43,8 +49,8 @@ impl Transfer {
         let line = id.with("udiv", lanes);
         let slice = line.with("udiv", rows);
         let (row, skipped) = (line - slice * rows, (id - line * lanes) << 4);
-        let [from, to] =
-            [from, to].map(|[start, row_pitch, slice_pitch]| start + row * row_pitch + slice * slice_pitch);
+        let [from, to] = [from, to]
+            .map(|[start, row_pitch, slice_pitch]| start + row * row_pitch + slice * slice_pitch);
         // From the start of the row to this lane's first word. It can be negative.
         let ahead = skipped - (to & 3);
         (slice.lt(slices, false) & ahead.lt(width, true)).then(|| {
@@ -52,8 +58,14 @@ impl Transfer {
             fills.eq(0).then(|| {
                 // The first of these words is outside the resource if the row begins it, and then reads as zero.
                 let start = from + ahead;
-                let read = [source.load(start & !3, 1, ""), source.load((start & !3) + 4, 4, "")].concat();
-                let moved = read.windows(2).map(|pair| pair[1].with_two("bytealign", pair[0], start));
+                let read = [
+                    source.load(start & !3, 1, ""),
+                    source.load((start & !3) + 4, 4, ""),
+                ]
+                .concat();
+                let moved = read
+                    .windows(2)
+                    .map(|pair| pair[1].with_two("bytealign", pair[0], start));
                 assign(&words, &moved.collect::<Vec<_>>());
             });
             (ahead.ge(0, true) & width.ge(ahead + 16, true)).then(|| {

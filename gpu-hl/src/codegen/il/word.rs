@@ -40,7 +40,9 @@ impl fmt::Display for Word<'_> {
         let letter = |component: usize| ['x', 'y', 'z', 'w'][component];
         match self.source {
             Source::Literal(bits) => write!(f, "l{}.x", self.text.intern(bits.into())),
-            Source::Register(number, component) => write!(f, "r{number}.{}", letter(component.into())),
+            Source::Register(number, component) => {
+                write!(f, "r{number}.{}", letter(component.into()))
+            }
             Source::Parameter(word) => write!(f, "cb0[{}].{}", word / 4, letter(word % 4)),
             Source::Id(name, axis) => write!(f, "{name}.{}", letter(axis.into())),
         }
@@ -54,7 +56,11 @@ impl<'a> Word<'a> {
     }
 
     pub(super) fn known(self) -> Option<u32> {
-        if let Source::Literal(bits) = self.source { Some(bits) } else { None }
+        if let Source::Literal(bits) = self.source {
+            Some(bits)
+        } else {
+            None
+        }
     }
 
     /// The result of an instruction with one source.
@@ -64,12 +70,21 @@ impl<'a> Word<'a> {
 
     /// The result of an instruction with two sources.
     pub(super) fn with(self, name: &str, other: impl Into<Source>) -> Self {
-        self.text.compute(name, format_args!("{self}, {}", self.peer(other)))
+        self.text
+            .compute(name, format_args!("{self}, {}", self.peer(other)))
     }
 
     /// The result of an instruction with three sources.
-    pub(super) fn with_two(self, name: &str, second: impl Into<Source>, third: impl Into<Source>) -> Self {
-        self.text.compute(name, format_args!("{self}, {}, {}", self.peer(second), self.peer(third)))
+    pub(super) fn with_two(
+        self,
+        name: &str,
+        second: impl Into<Source>,
+        third: impl Into<Source>,
+    ) -> Self {
+        self.text.compute(
+            name,
+            format_args!("{self}, {}, {}", self.peer(second), self.peer(third)),
+        )
     }
 
     /// A variable that starts as this.
@@ -79,9 +94,12 @@ impl<'a> Word<'a> {
 
     /// Assigns to a variable.
     pub(super) fn set(self, value: impl Into<Source>) {
-        let Source::Register(number, component) = self.source else { unreachable!("a variable is a register") };
+        let Source::Register(number, component) = self.source else {
+            unreachable!("a variable is a register")
+        };
         let mask = ["x___", "_y__", "__z_", "___w"][usize::from(component)];
-        self.text.line(format_args!("mov r{number}.{mask}, {}", self.peer(value)));
+        self.text
+            .line(format_args!("mov r{number}.{mask}, {}", self.peer(value)));
     }
 
     /// This, or `other` where `condition` is not zero.
@@ -129,7 +147,10 @@ impl<'a> Word<'a> {
 
     /// Whether its top bit is set.
     pub(super) fn is_negative(self) -> Self {
-        self.known().map_or_else(|| self.with("ishr", 31), |bits| self.peer((bits as i32 >> 31) as u32))
+        self.known().map_or_else(
+            || self.with("ishr", 31),
+            |bits| self.peer((bits as i32 >> 31) as u32),
+        )
     }
 
     /// Its negation where `condition` holds.
@@ -139,7 +160,15 @@ impl<'a> Word<'a> {
 
     /// The `bits`, fewer than 32, from `shift` up.
     pub(super) fn field(self, shift: impl Into<Source>, bits: u32, signed: bool) -> Self {
-        self.peer(bits).with_two(if signed { "ibit_extract" } else { "ubit_extract" }, shift, self)
+        self.peer(bits).with_two(
+            if signed {
+                "ibit_extract"
+            } else {
+                "ubit_extract"
+            },
+            shift,
+            self,
+        )
     }
 
     /// The top bit of `sign` over the other bits of this.
@@ -185,7 +214,10 @@ impl std::ops::Neg for Word<'_> {
     type Output = Self;
 
     fn neg(self) -> Self {
-        self.known().map_or_else(|| self.apply("inegate"), |bits| self.peer(bits.wrapping_neg()))
+        self.known().map_or_else(
+            || self.apply("inegate"),
+            |bits| self.peer(bits.wrapping_neg()),
+        )
     }
 }
 
@@ -193,7 +225,8 @@ impl std::ops::Not for Word<'_> {
     type Output = Self;
 
     fn not(self) -> Self {
-        self.known().map_or_else(|| self.apply("inot"), |bits| self.peer(!bits))
+        self.known()
+            .map_or_else(|| self.apply("inot"), |bits| self.peer(!bits))
     }
 }
 

@@ -38,7 +38,10 @@ impl Builder {
     /// Applies `op`. For greater-than, swap the operands.
     pub fn binary(&mut self, op: BinaryOp, x: Value, y: Value) -> Value {
         let scalar = self.scalar(x);
-        self.define(op.result(scalar, self.scalar(y)).unwrap_or(scalar), Expr::Binary(op, x, y))
+        self.define(
+            op.result(scalar, self.scalar(y)).unwrap_or(scalar),
+            Expr::Binary(op, x, y),
+        )
     }
 
     shorthands!(add Add, sub Sub, mul Mul, div Div, and And, or Or, shl Shl, shr Shr, eq Eq, ne Ne, lt Lt, le Le);
@@ -92,7 +95,11 @@ impl Builder {
 
     /// The same bits as another type of the same size.
     pub fn bit_cast(&mut self, x: Value, to: Scalar) -> Value {
-        if self.scalar(x) == to { x } else { self.define(to, Expr::Bitcast(x)) }
+        if self.scalar(x) == to {
+            x
+        } else {
+            self.define(to, Expr::Bitcast(x))
+        }
     }
 
     /// The `F32` that the bfloat16 bits in a `U16` stand for.
@@ -131,7 +138,11 @@ impl Builder {
         let back = self.cast(near, from);
         let inexact = self.ne(back, x);
         // Unsigned, so that the least signed integer has a magnitude.
-        let magnitudes = if from.is_float() { from } else { from.unsigned() };
+        let magnitudes = if from.is_float() {
+            from
+        } else {
+            from.unsigned()
+        };
         let [back, exact] = [back, x].map(|value| {
             let magnitude = self.unary(UnaryOp::Abs, value);
             self.cast(magnitude, magnitudes)

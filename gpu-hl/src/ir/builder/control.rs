@@ -48,7 +48,12 @@ impl Builder {
     pub fn begin_for(&mut self, start: Value, end: Value) -> (Label, Value) {
         let label = self.kernel.labels.push(());
         let counter = self.fresh(self.scalar(start));
-        self.begin(Open::For { label, counter, start, end });
+        self.begin(Open::For {
+            label,
+            counter,
+            start,
+            end,
+        });
         (label, counter)
     }
 
@@ -64,12 +69,33 @@ impl Builder {
             return self.complain(format!("blocks nest more than {MAX_DEPTH} deep"));
         }
         self.push(match open {
-            Open::Subroutine(_, name) => return self.complain(format!("an end has no beginning in `{name}`")),
-            Open::Then(condition) => Stmt::If { condition, then: body, otherwise: Vec::new() },
-            Open::Else(condition, then) => Stmt::If { condition, then, otherwise: body },
+            Open::Subroutine(_, name) => {
+                return self.complain(format!("an end has no beginning in `{name}`"));
+            }
+            Open::Then(condition) => Stmt::If {
+                condition,
+                then: body,
+                otherwise: Vec::new(),
+            },
+            Open::Else(condition, then) => Stmt::If {
+                condition,
+                then,
+                otherwise: body,
+            },
             Open::Block(label) => Stmt::Block { label, body },
             Open::Loop(label) => Stmt::Loop { label, body },
-            Open::For { label, counter, start, end } => Stmt::For { label, counter, start, end, body },
+            Open::For {
+                label,
+                counter,
+                start,
+                end,
+            } => Stmt::For {
+                label,
+                counter,
+                start,
+                end,
+                body,
+            },
         });
     }
 
@@ -96,14 +122,23 @@ impl Builder {
     /// Another lane's `value`, chosen by `mode` and the `U32` `operand`. The whole subgroup must take part.
     pub fn shuffle(&mut self, mode: Shuffle, value: Value, operand: Value) -> Value {
         let result = self.fresh(self.scalar(value));
-        self.push(Stmt::Shuffle { result, mode, value, operand });
+        self.push(Stmt::Shuffle {
+            result,
+            mode,
+            value,
+            operand,
+        });
         result
     }
 
     /// Combines each lane's `predicate`. The whole subgroup must take part.
     pub fn vote(&mut self, vote: Vote, predicate: Value) -> Value {
         let result = self.fresh(vote.result());
-        self.push(Stmt::Vote { result, vote, predicate });
+        self.push(Stmt::Vote {
+            result,
+            vote,
+            predicate,
+        });
         result
     }
 

@@ -30,9 +30,14 @@ impl Builder {
     /// has no room for, commonly beyond 1 MiB. Floats are written as by C's `%.9g` and `%.17g`.
     pub fn print(&mut self, pieces: &[&str], values: &[Value]) {
         if pieces.len() != values.len() + 1 || values.len() > MAX_PRINTED {
-            self.complain(format!("a print takes up to {MAX_PRINTED} values, and one more piece of text than values"));
+            self.complain(format!(
+                "a print takes up to {MAX_PRINTED} values, and one more piece of text than values"
+            ));
         }
-        let pieces = pieces.iter().map(|piece| piece.replace('\0', "\\0").into()).collect();
+        let pieces = pieces
+            .iter()
+            .map(|piece| piece.replace('\0', "\\0").into())
+            .collect();
         self.push(Stmt::Print(pieces, values.into()));
     }
 

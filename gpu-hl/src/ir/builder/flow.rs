@@ -31,9 +31,13 @@ impl Builder {
                     flow.constants.insert(Holder::Value(value), constant.bits());
                     continue;
                 }
-                Stmt::Let(value, Expr::Select(_, x, y)) => (Holder::Value(value), [x, y].map(Holder::Value).to_vec()),
+                Stmt::Let(value, Expr::Select(_, x, y)) => {
+                    (Holder::Value(value), [x, y].map(Holder::Value).to_vec())
+                }
                 Stmt::Read(value, var) => (Holder::Value(value), vec![Holder::Var(var)]),
-                Stmt::Declare(var, value) | Stmt::Assign(var, value) => (Holder::Var(var), vec![Holder::Value(value)]),
+                Stmt::Declare(var, value) | Stmt::Assign(var, value) => {
+                    (Holder::Var(var), vec![Holder::Value(value)])
+                }
                 _ => continue,
             };
             flow.sources.entry(holder).or_default().extend(sources);
@@ -51,7 +55,12 @@ impl Flow {
         while let Some(holder) = pending.pop() {
             match self.constants.get(&holder) {
                 Some(&bits) => _ = constants.insert(bits),
-                None => pending.extend(self.sources.get(&holder)?.iter().filter(|&&source| seen.insert(source))),
+                None => pending.extend(
+                    self.sources
+                        .get(&holder)?
+                        .iter()
+                        .filter(|&&source| seen.insert(source)),
+                ),
             }
         }
         Some(constants)

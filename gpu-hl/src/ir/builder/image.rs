@@ -2,7 +2,9 @@
 
 use super::Builder;
 use crate::ir::stmt::Values;
-use crate::ir::{Expr, Image, ImageAccess, ImageFact, ImageInfo, ImageType, ImageUse, Param, Scalar, Stmt, Value};
+use crate::ir::{
+    Expr, Image, ImageAccess, ImageFact, ImageInfo, ImageType, ImageUse, Param, Scalar, Stmt, Value,
+};
 
 impl Builder {
     /// Adds an image parameter that is only loaded from. Its argument is `&` of an [`Image`](crate::Image).
@@ -34,7 +36,12 @@ impl Builder {
 
     /// As [`sample`](Self::sample), further on by `offset`: an integer for each axis, which counts pixels whatever the
     /// sampler's coordinates are.
-    pub fn sample_offset(&mut self, texture: Image, position: &[Value], offset: &[Value]) -> Vec<Value> {
+    pub fn sample_offset(
+        &mut self,
+        texture: Image,
+        position: &[Value],
+        offset: &[Value],
+    ) -> Vec<Value> {
         if offset.len() != position.len() {
             self.complain("a sample needs as many offsets as coordinates");
         }
@@ -50,22 +57,44 @@ impl Builder {
     /// Sets the pixel at `position` to the nearest that its format holds. Out of range, it is skipped and reported.
     pub fn store_pixel(&mut self, image: Image, position: &[Value], channels: &[Value]) {
         let (position, offset, pixel) = (position.into(), Values::new(), channels.into());
-        self.push(Stmt::Image(Box::new(ImageAccess { image, usage: ImageUse::Store, position, offset, pixel })));
+        self.push(Stmt::Image(Box::new(ImageAccess {
+            image,
+            usage: ImageUse::Store,
+            position,
+            offset,
+            pixel,
+        })));
     }
 
     fn add_image(&mut self, name: &str, ty: ImageType, usage: ImageUse) -> Image {
-        let image = self.kernel.images.push(ImageInfo { name: name.into(), ty, usage });
+        let image = self.kernel.images.push(ImageInfo {
+            name: name.into(),
+            ty,
+            usage,
+        });
         self.kernel.params.push(Param::Image(image));
         image
     }
 
-    fn read_image(&mut self, image: Image, usage: ImageUse, position: &[Value], offset: &[Value]) -> Vec<Value> {
+    fn read_image(
+        &mut self,
+        image: Image,
+        usage: ImageUse,
+        position: &[Value],
+        offset: &[Value],
+    ) -> Vec<Value> {
         // The validator reports an image from another builder, once the caller has taken the channels that it expects.
         let ty = self.kernel.images.get(image).map(|info| info.ty);
-        let (scalar, channels) = ty.map_or((Scalar::F32, 4), |ty| (ty.channel.scalar(), ty.channels));
+        let (scalar, channels) =
+            ty.map_or((Scalar::F32, 4), |ty| (ty.channel.scalar(), ty.channels));
         let pixel: Values = (0..channels).map(|_| self.fresh(scalar)).collect();
-        let access =
-            ImageAccess { image, usage, position: position.into(), offset: offset.into(), pixel: pixel.clone() };
+        let access = ImageAccess {
+            image,
+            usage,
+            position: position.into(),
+            offset: offset.into(),
+            pixel: pixel.clone(),
+        };
         self.push(Stmt::Image(Box::new(access)));
         pixel.into_vec()
     }

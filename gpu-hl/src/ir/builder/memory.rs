@@ -3,25 +3,44 @@
 use super::Builder;
 use crate::ir::stmt::Values;
 use crate::ir::{
-    Access, Array, ArrayInfo, AtomicOp, Expr, Extent, Layout, Ordering, Param, Scalar, SiteInfo, SiteKind, Space, Stmt,
-    Value,
+    Access, Array, ArrayInfo, AtomicOp, Expr, Extent, Layout, Ordering, Param, Scalar, SiteInfo,
+    SiteKind, Space, Stmt, Value,
 };
 
 impl Builder {
     /// Adds a buffer parameter that is only read.
     pub fn buffer(&mut self, name: &str, element: impl Into<Layout>) -> Array {
-        self.add_array(name, element.into(), Space::Buffer { writable: false, same_length: None })
+        self.add_array(
+            name,
+            element.into(),
+            Space::Buffer {
+                writable: false,
+                same_length: None,
+            },
+        )
     }
 
     /// Adds a buffer parameter that may be written.
     pub fn buffer_mut(&mut self, name: &str, element: impl Into<Layout>) -> Array {
-        self.add_array(name, element.into(), Space::Buffer { writable: true, same_length: None })
+        self.add_array(
+            name,
+            element.into(),
+            Space::Buffer {
+                writable: true,
+                same_length: None,
+            },
+        )
     }
 
     /// Makes a launch refuse `buffer` unless it is as long as `earlier`, so that one comparison serves both.
     pub fn same_length(&mut self, buffer: Array, earlier: Array) {
         let root = self.length_owner(earlier);
-        match self.kernel.arrays.get_mut(buffer).map(|info| &mut info.space) {
+        match self
+            .kernel
+            .arrays
+            .get_mut(buffer)
+            .map(|info| &mut info.space)
+        {
             Some(Space::Buffer { same_length, .. }) => *same_length = Some(root),
             _ => self.complain("only a buffer can be given another's length"),
         }
@@ -83,15 +102,33 @@ impl Builder {
     }
 
     /// As [`atomic`](Self::atomic), on the scalar where `access` starts.
-    pub fn atomic_at(&mut self, op: AtomicOp, access: Access, operands: &[Value], ordering: Ordering) -> Value {
+    pub fn atomic_at(
+        &mut self,
+        op: AtomicOp,
+        access: Access,
+        operands: &[Value],
+        ordering: Ordering,
+    ) -> Value {
         let result = self.fresh(self.accessed_scalar(access));
-        self.push(Stmt::Atomic { result, op, access, operands: operands.into(), ordering });
+        self.push(Stmt::Atomic {
+            result,
+            op,
+            access,
+            operands: operands.into(),
+            ordering,
+        });
         result
     }
 
     /// Whether the `I64` `index` is in range of an array that exists only in the user's mind, such as a broadcast input.
     /// If not, it is reported under `name`. `length` is a parameter or a constant, and counts elements of `width` steps of the index.
-    pub(crate) fn check_index(&mut self, name: &str, index: Value, length: Value, width: u32) -> Value {
+    pub(crate) fn check_index(
+        &mut self,
+        name: &str,
+        index: Value,
+        length: Value,
+        width: u32,
+    ) -> Value {
         let extent = match self.definition(length) {
             Some(&Expr::Param(param)) => Extent::Param(param),
             Some(Expr::Const(constant)) => Extent::Fixed(constant.bits()),
@@ -100,7 +137,13 @@ impl Builder {
                 return self.constant(false);
             }
         };
-        let kind = SiteKind::Index { array: name.into(), length: extent, signed: true, stride: 1, width };
+        let kind = SiteKind::Index {
+            array: name.into(),
+            length: extent,
+            signed: true,
+            stride: 1,
+            width,
+        };
         let site = self.kernel.sites.push(SiteInfo { kind, line: None });
         let [unsigned, length] = [index, length].map(|value| self.cast(value, Scalar::U64));
         let width = self.constant(u64::from(width));
@@ -113,8 +156,15 @@ impl Builder {
     pub(super) fn add_array(&mut self, name: &str, layout: Layout, space: Space) -> Array {
         let align = layout.scalar.size() as u32;
         let (name, view_of, table) = (name.into(), None, None);
-        let array =
-            self.kernel.arrays.push(ArrayInfo { name, layout, space, align, view_of, skips_clearing: false, table });
+        let array = self.kernel.arrays.push(ArrayInfo {
+            name,
+            layout,
+            space,
+            align,
+            view_of,
+            skips_clearing: false,
+            table,
+        });
         if let Space::Buffer { .. } = space {
             self.kernel.params.push(Param::Buffer(array));
         }
@@ -122,12 +172,18 @@ impl Builder {
     }
 
     fn accessed_scalar(&self, access: Access) -> Scalar {
-        self.kernel.arrays.get(access.array).map_or(Scalar::Bool, |info| access.scalar_in(info))
+        self.kernel
+            .arrays
+            .get(access.array)
+            .map_or(Scalar::Bool, |info| access.scalar_in(info))
     }
 
     fn length_owner(&self, array: Array) -> Array {
         match self.kernel.arrays.get(array).map(|info| info.space) {
-            Some(Space::Buffer { same_length: Some(owner), .. }) => owner,
+            Some(Space::Buffer {
+                same_length: Some(owner),
+                ..
+            }) => owner,
             _ => array,
         }
     }

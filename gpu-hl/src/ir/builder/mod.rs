@@ -14,8 +14,8 @@ use rustc_hash::FxHashMap;
 
 pub(crate) use self::flow::Holder;
 use super::{
-    Arena, Array, Block, Constant, Expr, Kernel, Label, Layout, Line, Param, Routine, Scalar, ScalarParamInfo, Stmt,
-    Subroutine, Value, ValueInfo, Var, VarInfo, validate, with_deep_stack,
+    Arena, Array, Block, Constant, Expr, Kernel, Label, Layout, Line, Param, Routine, Scalar,
+    ScalarParamInfo, Stmt, Subroutine, Value, ValueInfo, Var, VarInfo, validate, with_deep_stack,
 };
 use crate::{Error, Result};
 
@@ -45,7 +45,12 @@ enum Open {
     Block(Label),
     Loop(Label),
     Subroutine(Subroutine, Box<str>),
-    For { label: Label, counter: Value, start: Value, end: Value },
+    For {
+        label: Label,
+        counter: Value,
+        start: Value,
+        end: Value,
+    },
 }
 
 impl Builder {
@@ -72,9 +77,17 @@ impl Builder {
         if !self.open.is_empty() {
             self.complain("a block was begun and never ended");
         }
-        with_deep_stack(|| match self.mistake.map_or_else(|| validate::validate(&self.kernel), Err) {
-            Ok(()) => Ok(self.kernel),
-            Err(reason) => Err(Error::InvalidKernel { kernel: self.kernel.name, reason }),
+        with_deep_stack(|| {
+            match self
+                .mistake
+                .map_or_else(|| validate::validate(&self.kernel), Err)
+            {
+                Ok(()) => Ok(self.kernel),
+                Err(reason) => Err(Error::InvalidKernel {
+                    kernel: self.kernel.name,
+                    reason,
+                }),
+            }
         })
     }
 
@@ -85,8 +98,15 @@ impl Builder {
 
     /// Makes a device refuse to compile the kernel unless its subgroups have `lanes` lanes.
     pub fn require_subgroup_width(&mut self, lanes: u32) {
-        if let Some(other) = self.kernel.subgroup_width.replace(lanes).filter(|&other| other != lanes) {
-            self.complain(format!("it requires subgroups of both {other} and {lanes} lanes"));
+        if let Some(other) = self
+            .kernel
+            .subgroup_width
+            .replace(lanes)
+            .filter(|&other| other != lanes)
+        {
+            self.complain(format!(
+                "it requires subgroups of both {other} and {lanes} lanes"
+            ));
         }
     }
 
@@ -103,13 +123,23 @@ impl Builder {
 
     /// Marks what follows as coming from `line` of a source that is no file, such as a snippet, for errors.
     pub fn at_line(&mut self, line: u32) {
-        self.mark(Line { file: None, number: line });
+        self.mark(Line {
+            file: None,
+            number: line,
+        });
     }
 
     /// Marks what follows as coming from `line` of `file`, for errors. The generated source does not depend on either.
     pub fn at(&mut self, file: &str, line: u32) {
-        let current = self.line.as_ref().and_then(|line| line.file.clone()).filter(|current| **current == *file);
-        self.mark(Line { file: Some(current.unwrap_or_else(|| file.into())), number: line });
+        let current = self
+            .line
+            .as_ref()
+            .and_then(|line| line.file.clone())
+            .filter(|current| **current == *file);
+        self.mark(Line {
+            file: Some(current.unwrap_or_else(|| file.into())),
+            number: line,
+        });
     }
 
     fn mark(&mut self, line: Line) {
@@ -125,12 +155,21 @@ impl Builder {
     }
 
     /// Adds an integer parameter for which a launch refuses anything outside `range`.
-    pub fn param_in(&mut self, name: &str, scalar: Scalar, range: std::ops::RangeInclusive<i128>) -> Value {
+    pub fn param_in(
+        &mut self,
+        name: &str,
+        scalar: Scalar,
+        range: std::ops::RangeInclusive<i128>,
+    ) -> Value {
         self.add_param(name, scalar, Some(range.into_inner()))
     }
 
     fn add_param(&mut self, name: &str, scalar: Scalar, range: Option<(i128, i128)>) -> Value {
-        let param = self.kernel.scalars.push(ScalarParamInfo { name: name.into(), scalar, range });
+        let param = self.kernel.scalars.push(ScalarParamInfo {
+            name: name.into(),
+            scalar,
+            range,
+        });
         self.kernel.params.push(Param::Scalar(param));
         self.define(scalar, Expr::Param(param))
     }
@@ -138,7 +177,10 @@ impl Builder {
     /// A value's type.
     pub fn scalar(&self, value: Value) -> Scalar {
         // The validator reports a value from another builder.
-        self.kernel.values.get(value).map_or(Scalar::Bool, |info| info.scalar)
+        self.kernel
+            .values
+            .get(value)
+            .map_or(Scalar::Bool, |info| info.scalar)
     }
 
     /// The constant that `value` was made from, if it was.
@@ -164,14 +206,22 @@ impl Builder {
 
     /// Declares a variable that starts as `value`.
     pub fn var(&mut self, name: &str, value: Value) -> Var {
-        let var = self.kernel.vars.push(VarInfo { scalar: self.scalar(value), name: name.into() });
+        let var = self.kernel.vars.push(VarInfo {
+            scalar: self.scalar(value),
+            name: name.into(),
+        });
         self.push(Stmt::Declare(var, value));
         var
     }
 
     /// What `var` holds now.
     pub fn read(&mut self, var: Var) -> Value {
-        let result = self.fresh(self.kernel.vars.get(var).map_or(Scalar::Bool, |info| info.scalar));
+        let result = self.fresh(
+            self.kernel
+                .vars
+                .get(var)
+                .map_or(Scalar::Bool, |info| info.scalar),
+        );
         self.push(Stmt::Read(result, var));
         result
     }
@@ -183,7 +233,11 @@ impl Builder {
 
     /// Goes on with a finished kernel, for a pass that adds to it.
     pub(super) fn reopen(kernel: Kernel) -> Self {
-        Self { definitions: kernel.values.map(|_| None), kernel, ..Self::new("") }
+        Self {
+            definitions: kernel.values.map(|_| None),
+            kernel,
+            ..Self::new("")
+        }
     }
 
     /// Ends what `reopen` began, without validating.
@@ -204,7 +258,11 @@ impl Builder {
 
     fn fresh(&mut self, scalar: Scalar) -> Value {
         self.definitions.push(None);
-        self.kernel.values.push(ValueInfo { scalar, name: None, exact: false })
+        self.kernel.values.push(ValueInfo {
+            scalar,
+            name: None,
+            exact: false,
+        })
     }
 
     fn define(&mut self, scalar: Scalar, expr: Expr) -> Value {
@@ -215,6 +273,7 @@ impl Builder {
     }
 
     pub(crate) fn complain(&mut self, mistake: impl Into<String>) {
-        self.mistake.get_or_insert_with(|| Line::before(self.line.as_ref(), mistake.into()));
+        self.mistake
+            .get_or_insert_with(|| Line::before(self.line.as_ref(), mistake.into()));
     }
 }

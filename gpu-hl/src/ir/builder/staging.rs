@@ -2,7 +2,8 @@
 
 use super::{Builder, Open};
 use crate::ir::{
-    Array, Constant, Expr, Extent, Handle, Label, Layout, Scalar, SiteInfo, SiteKind, Space, Stmt, Value, Var, VarInfo,
+    Array, Constant, Expr, Extent, Handle, Label, Layout, Scalar, SiteInfo, SiteKind, Space, Stmt,
+    Value, Var, VarInfo,
 };
 
 impl Builder {
@@ -26,8 +27,17 @@ impl Builder {
 
     /// Declares a variable that starts as zero, just before the open construct that is within `depth` others.
     pub(crate) fn var_at(&mut self, depth: usize, scalar: Scalar) -> Var {
-        let (zero, var) = (self.fresh(scalar), self.kernel.vars.push(VarInfo { scalar, name: "result".into() }));
-        let statements = [Stmt::Let(zero, Expr::Const(Constant::from_bits(scalar, 0))), Stmt::Declare(var, zero)];
+        let (zero, var) = (
+            self.fresh(scalar),
+            self.kernel.vars.push(VarInfo {
+                scalar,
+                name: "result".into(),
+            }),
+        );
+        let statements = [
+            Stmt::Let(zero, Expr::Const(Constant::from_bits(scalar, 0))),
+            Stmt::Declare(var, zero),
+        ];
         self.open[depth].1.extend(statements);
         var
     }
@@ -38,9 +48,18 @@ impl Builder {
     }
 
     /// As [`private`](Self::private), but declared just before the open construct that is within `depth` others, if any.
-    pub(crate) fn private_at(&mut self, depth: usize, name: &str, element: Layout, len: u32) -> Array {
+    pub(crate) fn private_at(
+        &mut self,
+        depth: usize,
+        name: &str,
+        element: Layout,
+        len: u32,
+    ) -> Array {
         let array = self.add_array(name, element, Space::Private { len });
-        let block = self.open.get_mut(depth).map_or(&mut self.kernel.body, |(_, before)| before);
+        let block = self
+            .open
+            .get_mut(depth)
+            .map_or(&mut self.kernel.body, |(_, before)| before);
         block.push(Stmt::DeclareArray(array));
         array
     }
@@ -51,14 +70,20 @@ impl Builder {
     }
 
     pub(crate) fn var_scalar(&self, var: Var) -> Scalar {
-        self.kernel.vars.get(var).map_or(Scalar::Bool, |info| info.scalar)
+        self.kernel
+            .vars
+            .get(var)
+            .map_or(Scalar::Bool, |info| info.scalar)
     }
 
     /// If no one could tell whether the innermost `if` ran, ends it and keeps its statements.
     pub(crate) fn dissolve_harmless_if(&mut self) -> bool {
         let is_harmless = |stmt: &Stmt| match *stmt {
-            Stmt::Let(result, Expr::Binary(op, _, y)) if op.is_division() && self.scalar(result).is_integer() => {
-                self.as_constant(y).is_some_and(|divisor| divisor.bits() != 0)
+            Stmt::Let(result, Expr::Binary(op, _, y))
+                if op.is_division() && self.scalar(result).is_integer() =>
+            {
+                self.as_constant(y)
+                    .is_some_and(|divisor| divisor.bits() != 0)
             }
             Stmt::Let(..) | Stmt::Read(..) | Stmt::Line(_) => true,
             _ => false,
@@ -89,21 +114,52 @@ impl Builder {
         let info = &self.kernel.arrays[array];
         let length = match (info.fixed_len(), info.space) {
             (Some(len), _) => Extent::Fixed(len.into()),
-            (_, Space::Buffer { same_length: Some(owner), .. }) => Extent::Length(owner),
+            (
+                _,
+                Space::Buffer {
+                    same_length: Some(owner),
+                    ..
+                },
+            ) => Extent::Length(owner),
             _ => Extent::Length(array),
         };
         let (signed, width) = (self.scalar(index).is_signed(), info.layout.width);
-        let kind = SiteKind::Index { array: info.name.as_str().into(), length, signed, stride: stride.max(1), width };
+        let kind = SiteKind::Index {
+            array: info.name.as_str().into(),
+            length,
+            signed,
+            stride: stride.max(1),
+            width,
+        };
         self.check(ok, kind, index);
     }
 
     /// Unless `ok`, reports that `index` is beyond a part of `array`, or of an array with no name, that has `len` items.
-    pub(crate) fn check_part(&mut self, array: Option<Array>, ok: Value, index: Value, len: Option<u64>) {
-        let name = array.map_or("array".into(), |array| format!("{}[..]", self.kernel.arrays[array].name)).into();
+    pub(crate) fn check_part(
+        &mut self,
+        array: Option<Array>,
+        ok: Value,
+        index: Value,
+        len: Option<u64>,
+    ) {
+        let name = array
+            .map_or("array".into(), |array| {
+                format!("{}[..]", self.kernel.arrays[array].name)
+            })
+            .into();
         let signed = self.scalar(index).is_signed();
         let kind = match len {
-            Some(len) => SiteKind::Index { array: name, length: Extent::Fixed(len), signed, stride: 1, width: 1 },
-            None => SiteKind::Slice { array: name, signed },
+            Some(len) => SiteKind::Index {
+                array: name,
+                length: Extent::Fixed(len),
+                signed,
+                stride: 1,
+                width: 1,
+            },
+            None => SiteKind::Slice {
+                array: name,
+                signed,
+            },
         };
         self.check(ok, kind, index);
     }
@@ -111,7 +167,14 @@ impl Builder {
     /// Unless `ok`, reports that `index` is beyond an axis of `array`.
     pub(crate) fn check_axis(&mut self, array: Array, axis: usize, ok: Value, index: Value) {
         let name = format!("{}, axis {axis}", self.kernel.arrays[array].name).into();
-        self.check(ok, SiteKind::Slice { array: name, signed: self.scalar(index).is_signed() }, index);
+        self.check(
+            ok,
+            SiteKind::Slice {
+                array: name,
+                signed: self.scalar(index).is_signed(),
+            },
+            index,
+        );
     }
 
     fn check(&mut self, ok: Value, kind: SiteKind, index: Value) {

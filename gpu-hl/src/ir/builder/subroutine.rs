@@ -30,8 +30,9 @@ impl Builder {
 
     /// Ends the innermost subroutine, which gives `results`, and goes on with what was set aside.
     pub fn end_subroutine(&mut self, results: &[Value]) {
-        let Some((Open::Subroutine(subroutine, name), before)) =
-            self.open.pop_if(|(open, _)| matches!(open, Open::Subroutine(..)))
+        let Some((Open::Subroutine(subroutine, name), before)) = self
+            .open
+            .pop_if(|(open, _)| matches!(open, Open::Subroutine(..)))
         else {
             return self.complain("a subroutine ends inside a block, or was never begun");
         };
@@ -40,35 +41,66 @@ impl Builder {
         self.line = None;
 
         let scalars = |values: &[Value]| values.iter().map(|&value| self.scalar(value)).collect();
-        let (params, results) = (scalars(body.first().map_or(&[], Stmt::results)), scalars(results));
+        let (params, results) = (
+            scalars(body.first().map_or(&[], Stmt::results)),
+            scalars(results),
+        );
         let depths = Stmt::walk(&body).filter_map(|stmt| match *stmt {
             Stmt::Call { routine, .. } => self.call_depths.get(routine).copied(),
             _ => None,
         });
         let depth = depths.max().unwrap_or(0) + 1;
         if depth > MAX_CALL_DEPTH {
-            self.complain(format!("calls from `{name}` nest more than {MAX_CALL_DEPTH} deep"));
+            self.complain(format!(
+                "calls from `{name}` nest more than {MAX_CALL_DEPTH} deep"
+            ));
         }
         let routine = self.kernel.routines.push(RoutineInfo { name, body });
         self.call_depths.push(depth);
-        self.subroutines[subroutine] = Some(Callee { routine, params, results });
+        self.subroutines[subroutine] = Some(Callee {
+            routine,
+            params,
+            results,
+        });
     }
 
     /// Runs a subroutine that has ended, and gives its results.
     pub fn call(&mut self, subroutine: Subroutine, args: &[Value]) -> Vec<Value> {
-        let Some(Some(Callee { routine, params, results })) = self.subroutines.get(subroutine) else {
+        let Some(Some(Callee {
+            routine,
+            params,
+            results,
+        })) = self.subroutines.get(subroutine)
+        else {
             self.complain("a subroutine is called before its end; there is no recursion");
             return Vec::new();
         };
         let (routine, results) = (*routine, results.clone());
         let given: Vec<_> = args.iter().map(|&arg| self.scalar(arg)).collect();
         if given != *params {
-            let list = |scalars: &[Scalar]| scalars.iter().map(Scalar::to_string).collect::<Vec<_>>().join(", ");
+            let list = |scalars: &[Scalar]| {
+                scalars
+                    .iter()
+                    .map(Scalar::to_string)
+                    .collect::<Vec<_>>()
+                    .join(", ")
+            };
             let name = &self.kernel.routines[routine].name;
-            self.complain(format!("`{name}` takes ({}), not ({})", list(params), list(&given)));
+            self.complain(format!(
+                "`{name}` takes ({}), not ({})",
+                list(params),
+                list(&given)
+            ));
         }
-        let results: Values = results.into_iter().map(|scalar| self.fresh(scalar)).collect();
-        self.push(Stmt::Call { results: results.clone(), routine, args: args.into() });
+        let results: Values = results
+            .into_iter()
+            .map(|scalar| self.fresh(scalar))
+            .collect();
+        self.push(Stmt::Call {
+            results: results.clone(),
+            routine,
+            args: args.into(),
+        });
         results.into_vec()
     }
 }

@@ -11,7 +11,11 @@ const JUNK: u64 = 0xcdcd_cdcd_cdcd_cdcd;
 impl Rewriter<'_> {
     /// Starts the finished body by clearing the shared arrays that need it.
     pub(super) fn prepare_shared(&mut self) {
-        let arrays = self.old.arrays.iter().filter(|(_, info)| info.space.is_shared() && info.view_of.is_none());
+        let arrays = self
+            .old
+            .arrays
+            .iter()
+            .filter(|(_, info)| info.space.is_shared() && info.view_of.is_none());
         let arrays: Vec<_> = arrays.map(|(array, _)| array).collect();
         if arrays.is_empty() {
             return;
@@ -55,31 +59,50 @@ impl Rewriter<'_> {
         }
         let [x, y, z] = [0, 1, 2].map(|axis| self.builtin(Builtin::GroupSize(axis)));
         let plane = self.binary(BinaryOp::Mul, x, y);
-        let (lanes, lane) = (self.binary(BinaryOp::Mul, plane, z), self.builtin(Builtin::LocalIndex));
+        let (lanes, lane) = (
+            self.binary(BinaryOp::Mul, plane, z),
+            self.builtin(Builtin::LocalIndex),
+        );
         let store = |this: &mut Self, first| {
             let row = this.binary(BinaryOp::Add, first, lane);
             let inside = this.binary(BinaryOp::Lt, row, end);
             let guard = (this.facts.range(inside).single() != Some(1)).then_some(inside);
             let watch = (this.trust == Trust::Watched).then(|| this.new.watched.push(None));
             this.push(Stmt::Store(
-                Access { guard, watch, ..Access::new(array, row, stride) },
+                Access {
+                    guard,
+                    watch,
+                    ..Access::new(array, row, stride)
+                },
                 vec![value; stride as usize].into(),
             ));
         };
         let [zero, one] = [0, 1].map(|n| self.int(Scalar::U32, n));
-        let (count, spare) = (self.binary(BinaryOp::Sub, end, start), self.binary(BinaryOp::Sub, lanes, one));
+        let (count, spare) = (
+            self.binary(BinaryOp::Sub, end, start),
+            self.binary(BinaryOp::Sub, lanes, one),
+        );
         let padded = self.binary(BinaryOp::Add, count, spare);
         let rounds = self.binary(BinaryOp::Div, padded, lanes);
         let most = self.facts.range(rounds).high;
         if most <= 1 {
             return store(self, start);
         }
-        let (label, counter) = (self.new.labels.push(()), self.fresh(Scalar::U32, Range::new(0, most - 1), None));
+        let (label, counter) = (
+            self.new.labels.push(()),
+            self.fresh(Scalar::U32, Range::new(0, most - 1), None),
+        );
         let (body, ()) = self.scoped(|this| {
             let done = this.binary(BinaryOp::Mul, counter, lanes);
             let first = this.binary(BinaryOp::Add, start, done);
             store(this, first);
         });
-        self.push(Stmt::For { label, counter, start: zero, end: rounds, body });
+        self.push(Stmt::For {
+            label,
+            counter,
+            start: zero,
+            end: rounds,
+            body,
+        });
     }
 }

@@ -2,8 +2,8 @@
 //! instruction does it.
 
 use crate::ir::{
-    Architecture, BinaryOp, Block, Builder, Builtin, Constant, Expr, Kernel, Scalar, Scope, Stmt, Target, UnaryOp,
-    Value,
+    Architecture, BinaryOp, Block, Builder, Builtin, Constant, Expr, Kernel, Scalar, Scope, Stmt,
+    Target, UnaryOp, Value,
 };
 
 pub(super) fn expand(mut kernel: Kernel, target: &Target) -> Kernel {
@@ -15,7 +15,10 @@ pub(super) fn expand(mut kernel: Kernel, target: &Target) -> Kernel {
         routine.body = b.aside(|b| block(b, statements, target));
     }
     block(&mut b, body, target);
-    Kernel { routines, ..b.close() }
+    Kernel {
+        routines,
+        ..b.close()
+    }
 }
 
 fn block(b: &mut Builder, body: Block, target: &Target) {
@@ -36,8 +39,15 @@ fn block(b: &mut Builder, body: Block, target: &Target) {
             }
             _ if width > 1 => stmt,
             Stmt::Let(result, Expr::Builtin(Builtin::Lane)) => constant(result, 0),
-            Stmt::Let(result, Expr::Builtin(Builtin::SubgroupId)) => same(result, b.builtin(Builtin::LocalIndex)),
-            Stmt::Shuffle { result, value, .. } | Stmt::Vote { result, predicate: value, .. } => same(result, value),
+            Stmt::Let(result, Expr::Builtin(Builtin::SubgroupId)) => {
+                same(result, b.builtin(Builtin::LocalIndex))
+            }
+            Stmt::Shuffle { result, value, .. }
+            | Stmt::Vote {
+                result,
+                predicate: value,
+                ..
+            } => same(result, value),
             Stmt::Match { result, .. } => Stmt::Let(result, Expr::Const(Constant::from(1u64))),
             Stmt::Barrier(Scope::Subgroup) | Stmt::Fence(Scope::Subgroup) => continue,
             _ => stmt,
@@ -63,7 +73,11 @@ fn round_to_bfloat(b: &mut Builder, x: Value) -> Value {
 
 fn broadcast(b: &mut Builder, value: Value) -> Value {
     let scalar = b.scalar(value);
-    let stored = if scalar == Scalar::Bool { Scalar::U32 } else { scalar };
+    let stored = if scalar == Scalar::Bool {
+        Scalar::U32
+    } else {
+        scalar
+    };
     let slot = b.shared("broadcast", stored, 1);
     // SAFETY: the first lane writes it before the barrier after which it is read.
     unsafe { b.skip_clearing(slot) };

@@ -48,7 +48,11 @@ const MAX_CONNECTIVES: u32 = 8;
 impl Facts {
     /// Values are added in the order of their handles.
     pub(super) fn add(&mut self, scalar: Scalar, range: Range, definition: Option<Expr>) {
-        let value = self.values.push(Known { scalar, range, definition: definition.clone() });
+        let value = self.values.push(Known {
+            scalar,
+            range,
+            definition: definition.clone(),
+        });
         if let Some(expr) = definition {
             self.computed.insert((scalar, expr.clone()), value);
             self.undo.push(Undo::Computed((scalar, expr)));
@@ -70,14 +74,20 @@ impl Facts {
         match known.definition {
             Some(Expr::Cast(from)) if known.scalar.is_integer() => {
                 let Known { scalar, range, .. } = self.values[from];
-                if !scalar.is_float() && range.fits(known.scalar) { from } else { value }
+                if !scalar.is_float() && range.fits(known.scalar) {
+                    from
+                } else {
+                    value
+                }
             }
             _ => value,
         }
     }
 
     pub(super) fn range(&self, value: Value) -> Range {
-        self.values[value].range.intersect(self.values[self.source(value)].range)
+        self.values[value]
+            .range
+            .intersect(self.values[self.source(value)].range)
     }
 
     pub(super) fn restrict(&mut self, value: Value, to: Range) {
@@ -117,7 +127,8 @@ impl Facts {
     }
 
     pub(super) fn is_less(&self, x: Value, y: Value) -> bool {
-        self.statements.contains(&Statement::Less(self.source(x), self.source(y)))
+        self.statements
+            .contains(&Statement::Less(self.source(x), self.source(y)))
     }
 
     /// Returns whether it is news.
@@ -152,28 +163,33 @@ impl Facts {
 
     fn assume_within(&mut self, condition: Value, truth: bool, depth: u32) {
         self.restrict(condition, Range::only(truth.into()));
-        let Some(depth) = depth.checked_sub(1) else { return };
+        let Some(depth) = depth.checked_sub(1) else {
+            return;
+        };
         match (self.definition(condition).cloned(), truth) {
             (Some(Expr::Unary(UnaryOp::Not, x)), _) => self.assume_within(x, !truth, depth),
-            (Some(Expr::Binary(BinaryOp::And, x, y)), true) | (Some(Expr::Binary(BinaryOp::Or, x, y)), false) => {
+            (Some(Expr::Binary(BinaryOp::And, x, y)), true)
+            | (Some(Expr::Binary(BinaryOp::Or, x, y)), false) => {
                 self.assume_within(x, truth, depth);
                 self.assume_within(y, truth, depth);
             }
-            (Some(Expr::Binary(op, x, y)), _) if self.values[x].scalar.is_integer() => match (op, truth) {
-                (BinaryOp::Lt, true) => self.order(x, y, 1),
-                (BinaryOp::Le, true) => self.order(x, y, 0),
-                (BinaryOp::Lt, false) => self.order(y, x, 0),
-                (BinaryOp::Le, false) => self.order(y, x, 1),
-                (BinaryOp::Eq, true) | (BinaryOp::Ne, false) => {
-                    self.order(x, y, 0);
-                    self.order(y, x, 0);
+            (Some(Expr::Binary(op, x, y)), _) if self.values[x].scalar.is_integer() => {
+                match (op, truth) {
+                    (BinaryOp::Lt, true) => self.order(x, y, 1),
+                    (BinaryOp::Le, true) => self.order(x, y, 0),
+                    (BinaryOp::Lt, false) => self.order(y, x, 0),
+                    (BinaryOp::Le, false) => self.order(y, x, 1),
+                    (BinaryOp::Eq, true) | (BinaryOp::Ne, false) => {
+                        self.order(x, y, 0);
+                        self.order(y, x, 0);
+                    }
+                    (BinaryOp::Eq, false) | (BinaryOp::Ne, true) => {
+                        self.exclude(x, y);
+                        self.exclude(y, x);
+                    }
+                    _ => {}
                 }
-                (BinaryOp::Eq, false) | (BinaryOp::Ne, true) => {
-                    self.exclude(x, y);
-                    self.exclude(y, x);
-                }
-                _ => {}
-            },
+            }
             _ => {}
         }
     }

@@ -17,7 +17,10 @@ impl Rewriter<'_> {
                 let most = self.target.max_shared_bytes as usize / info.layout.size();
                 self.address(Expr::Length(array), Range::new(0, most as i128))
             }
-            Space::Buffer { same_length: Some(owner), .. } => self.length(owner),
+            Space::Buffer {
+                same_length: Some(owner),
+                ..
+            } => self.length(owner),
             Space::Buffer { .. } => {
                 let most = match self.variant.narrow {
                     true => Variant::NARROW_SCALARS / u64::from(info.layout.width),
@@ -30,7 +33,15 @@ impl Rewriter<'_> {
 
     /// A `U64` that the device provides in 32 bits when the launch is narrow.
     fn address(&mut self, expr: Expr, range: Range) -> Value {
-        let value = self.emit(if self.variant.narrow { Scalar::U32 } else { Scalar::U64 }, expr, range);
+        let value = self.emit(
+            if self.variant.narrow {
+                Scalar::U32
+            } else {
+                Scalar::U64
+            },
+            expr,
+            range,
+        );
         self.cast(value, Scalar::U64)
     }
 
@@ -39,11 +50,23 @@ impl Rewriter<'_> {
         let up_to = |most: u32| Range::new(1, most.into());
         let (extent, lanes) = match self.old.group_size {
             Some(size) => (Range::only(size[axis].into()), size.iter().product()),
-            None => (up_to(self.target.max_group_extent[axis]), self.target.max_group_size),
+            None => (
+                up_to(self.target.max_group_extent[axis]),
+                self.target.max_group_size,
+            ),
         };
         let groups = up_to(self.target.max_grid[axis]);
-        let limit = if self.variant.narrow { Variant::NARROW_LANES } else { u64::MAX };
-        let global = Range::new(extent.low, (extent.high * groups.high).min(limit.into()).max(extent.low));
+        let limit = if self.variant.narrow {
+            Variant::NARROW_LANES
+        } else {
+            u64::MAX
+        };
+        let global = Range::new(
+            extent.low,
+            (extent.high * groups.high)
+                .min(limit.into())
+                .max(extent.low),
+        );
         let below = |size: Range| Range::new(0, size.high - 1);
         let width = self.target.subgroup_width;
         let range = match builtin {

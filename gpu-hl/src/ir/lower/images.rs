@@ -7,8 +7,8 @@ use super::range::Range;
 use super::rewrite::Rewriter;
 use crate::ir::stmt::Values;
 use crate::ir::{
-    BinaryOp, Channel, Expr, Extent, Image, ImageAccess, ImageFact, ImageUse, MAX_IMAGE_EXTENT, Scalar, SiteKind, Stmt,
-    UnaryOp, Value,
+    BinaryOp, Channel, Expr, Extent, Image, ImageAccess, ImageFact, ImageUse, MAX_IMAGE_EXTENT,
+    Scalar, SiteKind, Stmt, UnaryOp, Value,
 };
 
 impl Rewriter<'_> {
@@ -22,20 +22,39 @@ impl Rewriter<'_> {
 
     pub(super) fn image_access(&mut self, old: &ImageAccess) {
         let channel = self.old.images[old.image].ty.channel;
-        let new =
-            |position, pixel| Stmt::Image(Box::new(ImageAccess { position, offset: Values::new(), pixel, ..*old }));
+        let new = |position, pixel| {
+            Stmt::Image(Box::new(ImageAccess {
+                position,
+                offset: Values::new(),
+                pixel,
+                ..*old
+            }))
+        };
         match old.usage {
             ImageUse::Sample => {
-                let position = (0..old.position.len()).map(|axis| self.bounded(old, axis)).collect();
-                let pixel = old.pixel.iter().map(|&result| self.unknown(result)).collect();
+                let position = (0..old.position.len())
+                    .map(|axis| self.bounded(old, axis))
+                    .collect();
+                let pixel = old
+                    .pixel
+                    .iter()
+                    .map(|&result| self.unknown(result))
+                    .collect();
                 self.push(new(position, pixel));
             }
             ImageUse::Load => {
                 let (position, ok) = self.checked_position(old);
                 // No image is empty, so a lane that is out of range can read the first pixel.
-                let position = position.into_iter().map(|coordinate| self.or_zero(ok, coordinate)).collect();
+                let position = position
+                    .into_iter()
+                    .map(|coordinate| self.or_zero(ok, coordinate))
+                    .collect();
                 let stored = channel.stored();
-                let pixel: Values = old.pixel.iter().map(|_| self.fresh(stored, Range::all(stored), None)).collect();
+                let pixel: Values = old
+                    .pixel
+                    .iter()
+                    .map(|_| self.fresh(stored, Range::all(stored), None))
+                    .collect();
                 self.push(new(position, pixel.clone()));
                 for (&result, bits) in old.pixel.iter().zip(pixel) {
                     let value = self.decode(channel, bits);
@@ -45,11 +64,19 @@ impl Rewriter<'_> {
             }
             ImageUse::Store => {
                 let (position, ok) = self.checked_position(old);
-                let pixel = old.pixel.iter().map(|&value| self.encode(channel, self.get(value))).collect();
+                let pixel = old
+                    .pixel
+                    .iter()
+                    .map(|&value| self.encode(channel, self.get(value)))
+                    .collect();
                 let store = new(position, pixel);
                 self.push(match self.facts.range(ok).single() {
                     Some(1) => store,
-                    _ => Stmt::If { condition: ok, then: vec![store], otherwise: Vec::new() },
+                    _ => Stmt::If {
+                        condition: ok,
+                        then: vec![store],
+                        otherwise: Vec::new(),
+                    },
                 });
             }
         }
@@ -60,14 +87,20 @@ impl Rewriter<'_> {
     fn bounded(&mut self, old: &ImageAccess, axis: usize) -> Value {
         let mut coordinate = self.get(old.position[axis]);
         let offset = old.offset.get(axis).map(|&offset| self.get(offset));
-        if let Some(offset) = offset.filter(|&offset| self.facts.range(offset).single() != Some(0)) {
-            let (pixels, step) =
-                (self.cast(offset, Scalar::F32), self.image_fact(old.image, ImageFact::Step(axis as u8)));
+        if let Some(offset) = offset.filter(|&offset| self.facts.range(offset).single() != Some(0))
+        {
+            let (pixels, step) = (
+                self.cast(offset, Scalar::F32),
+                self.image_fact(old.image, ImageFact::Step(axis as u8)),
+            );
             let distance = self.binary(BinaryOp::Mul, pixels, step);
             coordinate = self.binary(BinaryOp::Add, coordinate, distance);
         }
         let high = self.image_fact(old.image, ImageFact::Reach);
-        let (low, below) = (self.unary(UnaryOp::Neg, high), self.binary(BinaryOp::Min, coordinate, high));
+        let (low, below) = (
+            self.unary(UnaryOp::Neg, high),
+            self.binary(BinaryOp::Min, coordinate, high),
+        );
         self.binary(BinaryOp::Max, below, low)
     }
 
@@ -75,14 +108,37 @@ impl Rewriter<'_> {
     fn checked_position(&mut self, old: &ImageAccess) -> (Values, Value) {
         let (mut position, mut all) = (Values::new(), self.int(Scalar::Bool, 1));
         for (&index, axis) in old.position.iter().zip(0..) {
-            let (index, extent) = (self.get(index), self.image_fact(old.image, ImageFact::Extent(axis)));
+            let (index, extent) = (
+                self.get(index),
+                self.image_fact(old.image, ImageFact::Extent(axis)),
+            );
             // A negative index becomes at least 2^31, which is beyond any extent.
-            let compared = self.narrowest(Scalar::U64, &[self.facts.range(index)]).unsigned();
+            let compared = self
+                .narrowest(Scalar::U64, &[self.facts.range(index)])
+                .unsigned();
             let [unsigned, extent] = [index, extent].map(|value| self.cast(value, compared));
             let ok = self.binary(BinaryOp::Lt, unsigned, extent);
-            let array = format!("{}.{}", self.old.images[old.image].name, char::from(b'x' + axis)).into();
-            let (length, signed) = (Extent::Image(old.image, axis), self.new.scalar(index).is_signed());
-            if let Some(ok) = self.check(ok, SiteKind::Index { array, length, signed, stride: 1, width: 1 }, index) {
+            let array = format!(
+                "{}.{}",
+                self.old.images[old.image].name,
+                char::from(b'x' + axis)
+            )
+            .into();
+            let (length, signed) = (
+                Extent::Image(old.image, axis),
+                self.new.scalar(index).is_signed(),
+            );
+            if let Some(ok) = self.check(
+                ok,
+                SiteKind::Index {
+                    array,
+                    length,
+                    signed,
+                    stride: 1,
+                    width: 1,
+                },
+                index,
+            ) {
                 all = self.binary(BinaryOp::And, all, ok);
             }
             position.push(self.cast(unsigned, Scalar::U32));
@@ -120,9 +176,14 @@ impl Rewriter<'_> {
             None if channel == Channel::F16 => self.unary(UnaryOp::FloatToHalf, value),
             None if stored == channel.scalar() => value,
             None => {
-                let [least, greatest] = <[_; 2]>::from(stored.bounds()).map(|bound| self.int(channel.scalar(), bound));
+                let [least, greatest] =
+                    <[_; 2]>::from(stored.bounds()).map(|bound| self.int(channel.scalar(), bound));
                 let below = self.binary(BinaryOp::Min, value, greatest);
-                let within = if stored.is_signed() { self.binary(BinaryOp::Max, below, least) } else { below };
+                let within = if stored.is_signed() {
+                    self.binary(BinaryOp::Max, below, least)
+                } else {
+                    below
+                };
                 self.cast(within, stored)
             }
         }

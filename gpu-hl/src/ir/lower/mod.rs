@@ -54,7 +54,10 @@ impl Variant {
     /// The most lanes along an axis of a narrow launch.
     pub(crate) const NARROW_LANES: u64 = 1 << 31;
     /// What most launches are.
-    pub(crate) const COMMON: Self = Self { narrow: true, misaligned: 0 };
+    pub(crate) const COMMON: Self = Self {
+        narrow: true,
+        misaligned: 0,
+    };
 }
 
 /// Whether lowering takes a kernel's author, and its own proofs about shared memory, at their word.
@@ -94,14 +97,24 @@ impl Lowered {
         prune::remove_dead_code(&mut kernel);
         for (n, param) in kernel.params.iter().enumerate() {
             match *param {
-                Param::Buffer(array) if variant.misaligned >> (n % 64) & 1 == 0 => kernel.arrays[array].align = 16,
+                Param::Buffer(array) if variant.misaligned >> (n % 64) & 1 == 0 => {
+                    kernel.arrays[array].align = 16
+                }
                 _ => {}
             }
         }
-        for array in kernel.arrays.values_mut().filter(|array| array.space.is_shared()) {
+        for array in kernel
+            .arrays
+            .values_mut()
+            .filter(|array| array.space.is_shared())
+        {
             array.align = 16;
         }
-        Self { kernel, variant, target: target.clone() }
+        Self {
+            kernel,
+            variant,
+            target: target.clone(),
+        }
     }
 
     /// Whether it can report a fault, and so needs a record to write to.

@@ -8,7 +8,9 @@ use crate::ir::{Arena, Array, Block, Kernel, Label, Space, Stmt, Value, Var};
 /// function that only returns at its end becomes straight code.
 pub(super) fn flatten(kernel: &mut Kernel) {
     let mut needed = kernel.labels.map(|()| false);
-    kernel.bodies_mut().for_each(|body| merge(std::mem::take(body), body, &mut needed));
+    kernel
+        .bodies_mut()
+        .for_each(|body| merge(std::mem::take(body), body, &mut needed));
 }
 
 fn merge(from: Block, into: &mut Block, needed: &mut Arena<Label, bool>) {
@@ -30,12 +32,17 @@ fn merge(from: Block, into: &mut Block, needed: &mut Arena<Label, bool>) {
 
 fn drop_final_breaks(block: &mut Block, label: Label) {
     // Whether a line is marked depends on how the user's code is laid out, and must not change what is generated.
-    let lines = block.split_off(block.iter().rposition(|stmt| !matches!(stmt, Stmt::Line(_))).map_or(0, |at| at + 1));
+    let lines = block.split_off(
+        block
+            .iter()
+            .rposition(|stmt| !matches!(stmt, Stmt::Line(_)))
+            .map_or(0, |at| at + 1),
+    );
     match block.last_mut() {
         Some(Stmt::Break(target)) if *target == label => _ = block.pop(),
-        Some(last @ (Stmt::If { .. } | Stmt::Block { .. })) => {
-            last.blocks_mut().for_each(|nested| drop_final_breaks(nested, label))
-        }
+        Some(last @ (Stmt::If { .. } | Stmt::Block { .. })) => last
+            .blocks_mut()
+            .for_each(|nested| drop_final_breaks(nested, label)),
         _ => {}
     }
     block.extend(lines);
@@ -58,13 +65,26 @@ pub(super) fn remove_dead_code(kernel: &mut Kernel) {
             sweep(kernel, body, &live);
         }
     }
-    kernel.bodies_mut().zip(bodies).for_each(|(place, body)| *place = body);
+    kernel
+        .bodies_mut()
+        .zip(bodies)
+        .for_each(|(place, body)| *place = body);
     let declared: FxHashSet<_> = kernel
         .statements()
-        .filter_map(|stmt| if let Stmt::DeclareArray(array) = stmt { Some(*array) } else { None })
+        .filter_map(|stmt| {
+            if let Stmt::DeclareArray(array) = stmt {
+                Some(*array)
+            } else {
+                None
+            }
+        })
         .collect();
-    let unused: Vec<_> =
-        kernel.arrays.iter().map(|(array, _)| array).filter(|array| !declared.contains(array)).collect();
+    let unused: Vec<_> = kernel
+        .arrays
+        .iter()
+        .map(|(array, _)| array)
+        .filter(|array| !declared.contains(array))
+        .collect();
     for array in unused {
         if let Space::Private { len } = &mut kernel.arrays[array].space {
             *len = 0;
@@ -83,10 +103,14 @@ fn purpose(kernel: &Kernel, stmt: &Stmt) -> Option<smallvec::SmallVec<[Item; 4]>
         | Stmt::Shuffle { .. }
         | Stmt::Vote { .. }
         | Stmt::Match { .. } => Some(stmt.results().iter().copied().map(Item::Value).collect()),
-        Stmt::Image(_) if !stmt.results().is_empty() => Some(stmt.results().iter().copied().map(Item::Value).collect()),
+        Stmt::Image(_) if !stmt.results().is_empty() => {
+            Some(stmt.results().iter().copied().map(Item::Value).collect())
+        }
         Stmt::Declare(var, _) | Stmt::Assign(var, _) => one(Item::Var(*var)),
         Stmt::DeclareArray(array) => one(Item::Private(*array)),
-        Stmt::Store(access, _) if matches!(kernel.arrays[access.array].space, Space::Private { .. }) => {
+        Stmt::Store(access, _)
+            if matches!(kernel.arrays[access.array].space, Space::Private { .. }) =>
+        {
             one(Item::Private(access.array))
         }
         _ => None,
@@ -98,7 +122,9 @@ fn live_items(kernel: &Kernel, body: &[Stmt]) -> FxHashSet<Item> {
     let mut pending = Vec::new();
     for stmt in Stmt::walk(body) {
         match purpose(kernel, stmt) {
-            Some(items) => items.into_iter().for_each(|item| providers.entry(item).or_default().push(stmt)),
+            Some(items) => items
+                .into_iter()
+                .for_each(|item| providers.entry(item).or_default().push(stmt)),
             None => pending.push(stmt),
         }
     }
@@ -119,13 +145,16 @@ fn live_items(kernel: &Kernel, body: &[Stmt]) -> FxHashSet<Item> {
 
 fn sweep(kernel: &Kernel, block: &mut Block, live: &FxHashSet<Item>) {
     block.retain_mut(|stmt| {
-        stmt.blocks_mut().for_each(|nested| sweep(kernel, nested, live));
+        stmt.blocks_mut()
+            .for_each(|nested| sweep(kernel, nested, live));
         match stmt {
             // An empty `Loop` stays: it never ends.
-            Stmt::If { .. } | Stmt::Block { .. } | Stmt::For { .. } => {
-                stmt.blocks().flatten().any(|nested| !matches!(nested, Stmt::Comment(_)))
-            }
-            _ => purpose(kernel, stmt).is_none_or(|items| items.iter().any(|item| live.contains(item))),
+            Stmt::If { .. } | Stmt::Block { .. } | Stmt::For { .. } => stmt
+                .blocks()
+                .flatten()
+                .any(|nested| !matches!(nested, Stmt::Comment(_))),
+            _ => purpose(kernel, stmt)
+                .is_none_or(|items| items.iter().any(|item| live.contains(item))),
         }
     });
 }

@@ -66,14 +66,20 @@ impl Range {
     pub(super) fn binary(op: BinaryOp, scalar: Scalar, x: Self, y: Self) -> Option<Self> {
         let bits = i128::from(scalar.bits());
         let natural = x.low >= 0 && y.low >= 0;
-        let count = if y.low >= 0 && y.high < bits { y } else { Self::new(0, bits - 1) };
+        let count = if y.low >= 0 && y.high < bits {
+            y
+        } else {
+            Self::new(0, bits - 1)
+        };
         let truth = |always: bool, never: bool| Some(Self::new(always.into(), (!never).into()));
         match op {
             BinaryOp::Add => x.corners(y, i128::checked_add),
             BinaryOp::Sub => x.corners(y, i128::checked_sub),
             BinaryOp::Mul => x.corners(y, i128::checked_mul),
             BinaryOp::MulHigh => x.corners(y, |x, y| Some(x.checked_mul(y)? >> bits)),
-            BinaryOp::Div if y.low >= 0 => x.corners(Self::new(y.low.max(1), y.high.max(1)), i128::checked_div),
+            BinaryOp::Div if y.low >= 0 => {
+                x.corners(Self::new(y.low.max(1), y.high.max(1)), i128::checked_div)
+            }
             BinaryOp::Div => Some(Self::new(-x.magnitude(), x.magnitude())),
             BinaryOp::Rem => {
                 let most = (y.magnitude() - 1).max(0);
@@ -81,16 +87,26 @@ impl Range {
             }
             BinaryOp::RemEuclid => {
                 let most = (y.magnitude() - 1).max(0);
-                Some(Self::new(0, if x.low >= 0 { most.min(x.high) } else { most }))
+                Some(Self::new(
+                    0,
+                    if x.low >= 0 { most.min(x.high) } else { most },
+                ))
             }
             BinaryOp::Min => x.corners(y, |x, y| Some(x.min(y))),
             BinaryOp::Max => x.corners(y, |x, y| Some(x.max(y))),
-            BinaryOp::And => {
-                [x, y].iter().filter(|side| side.low >= 0).map(|side| side.high).min().map(|high| Self::new(0, high))
-            }
+            BinaryOp::And => [x, y]
+                .iter()
+                .filter(|side| side.low >= 0)
+                .map(|side| side.high)
+                .min()
+                .map(|high| Self::new(0, high)),
             BinaryOp::Or | BinaryOp::Xor if natural => {
                 let ones = (x.high.max(y.high) as u128 + 1).next_power_of_two() as i128 - 1;
-                let low = if op == BinaryOp::Or { x.low.max(y.low) } else { 0 };
+                let low = if op == BinaryOp::Or {
+                    x.low.max(y.low)
+                } else {
+                    0
+                };
                 Some(Self::new(low, ones.min(x.high + y.high)))
             }
             BinaryOp::Shl => x.corners(count, |x, count| x.checked_mul(1 << count)),
@@ -98,8 +114,15 @@ impl Range {
             BinaryOp::Lt => truth(x.high < y.low, x.low >= y.high),
             BinaryOp::Le => truth(x.high <= y.low, x.low > y.high),
             BinaryOp::Eq | BinaryOp::Ne => {
-                let (same, apart) = (x.single().is_some() && x == y, x.high < y.low || y.high < x.low);
-                if op == BinaryOp::Eq { truth(same, apart) } else { truth(apart, same) }
+                let (same, apart) = (
+                    x.single().is_some() && x == y,
+                    x.high < y.low || y.high < x.low,
+                );
+                if op == BinaryOp::Eq {
+                    truth(same, apart)
+                } else {
+                    truth(apart, same)
+                }
             }
             BinaryOp::Or | BinaryOp::Xor | BinaryOp::CopySign | BinaryOp::Ldexp => None,
         }
@@ -140,27 +163,63 @@ mod tests {
 
     #[test]
     fn a_range_that_fits_holds_every_result() {
-        let ops = [Add, Sub, Mul, MulHigh, Div, Rem, RemEuclid, And, Or, Xor, Shl, Shr, Min, Max, Eq, Ne, Lt, Le];
+        let ops = [
+            Add, Sub, Mul, MulHigh, Div, Rem, RemEuclid, And, Or, Xor, Shl, Shr, Min, Max, Eq, Ne,
+            Lt, Le,
+        ];
         let mut bounded = 0;
         for scalar in [Scalar::I8, Scalar::U8, Scalar::I64, Scalar::U64] {
             let (least, greatest) = scalar.bounds();
-            let mut points = vec![least, least + 1, -9, -1, 0, 1, 2, 7, 8, 63, 64, greatest - 1, greatest];
+            let mut points = vec![
+                least,
+                least + 1,
+                -9,
+                -1,
+                0,
+                1,
+                2,
+                7,
+                8,
+                63,
+                64,
+                greatest - 1,
+                greatest,
+            ];
             points.retain(|&point| point >= least);
             let ranges: Vec<_> = points
                 .iter()
-                .flat_map(|&a| points.iter().filter(move |&&b| a <= b).map(move |&b| Range::new(a, b)))
+                .flat_map(|&a| {
+                    points
+                        .iter()
+                        .filter(move |&&b| a <= b)
+                        .map(move |&b| Range::new(a, b))
+                })
                 .collect();
-            let within = |range: Range| points.iter().copied().filter(move |&point| range.contains(point));
+            let within = |range: Range| {
+                points
+                    .iter()
+                    .copied()
+                    .filter(move |&point| range.contains(point))
+            };
             for (op, &x, &y) in ops
                 .iter()
                 .flat_map(|&op| ranges.iter().map(move |x| (op, x)))
                 .flat_map(|(op, x)| ranges.iter().map(move |y| (op, x, y)))
             {
-                let Some(range) = Range::binary(op, scalar, x, y).filter(|range| range.fits(scalar)) else { continue };
+                let Some(range) =
+                    Range::binary(op, scalar, x, y).filter(|range| range.fits(scalar))
+                else {
+                    continue;
+                };
                 bounded += 1;
-                for result in within(x).flat_map(|x| within(y).filter_map(move |y| fold(op, scalar, x, y))) {
+                for result in
+                    within(x).flat_map(|x| within(y).filter_map(move |y| fold(op, scalar, x, y)))
+                {
                     let wrapped = Constant::from_int(scalar, result).to_int().unwrap();
-                    assert!(range.contains(wrapped), "{op:?} {scalar} {x:?} {y:?} gave {wrapped}, outside {range:?}");
+                    assert!(
+                        range.contains(wrapped),
+                        "{op:?} {scalar} {x:?} {y:?} gave {wrapped}, outside {range:?}"
+                    );
                 }
             }
         }

@@ -10,7 +10,8 @@ use super::variables::Guesses;
 use super::{Trust, Variant};
 use crate::ir::stmt::Values;
 use crate::ir::{
-    Arena, Block, Expr, Handle, Kernel, Label, Routine, RoutineInfo, Scalar, Stmt, Target, Value, ValueInfo, Var,
+    Arena, Block, Expr, Handle, Kernel, Label, Routine, RoutineInfo, Scalar, Stmt, Target, Value,
+    ValueInfo, Var,
 };
 
 pub(super) fn rewrite(old: &Kernel, target: &Target, variant: Variant, trust: Trust) -> Kernel {
@@ -25,7 +26,13 @@ pub(super) fn rewrite(old: &Kernel, target: &Target, variant: Variant, trust: Tr
     }
 }
 
-fn attempt<'a>(old: &'a Kernel, target: &'a Target, variant: Variant, trust: Trust, guesses: Guesses) -> Rewriter<'a> {
+fn attempt<'a>(
+    old: &'a Kernel,
+    target: &'a Target,
+    variant: Variant,
+    trust: Trust,
+    guesses: Guesses,
+) -> Rewriter<'a> {
     let new = Kernel {
         params: old.params.clone(),
         scalars: old.scalars.clone(),
@@ -33,7 +40,10 @@ fn attempt<'a>(old: &'a Kernel, target: &'a Target, variant: Variant, trust: Tru
         images: old.images.clone(),
         vars: old.vars.clone(),
         labels: old.labels.clone(),
-        routines: old.routines.map(|routine| RoutineInfo { name: routine.name.clone(), body: Vec::new() }),
+        routines: old.routines.map(|routine| RoutineInfo {
+            name: routine.name.clone(),
+            body: Vec::new(),
+        }),
         group_size: old.group_size,
         subgroup_width: old.subgroup_width,
         groups_per_unit: old.groups_per_unit,
@@ -92,9 +102,18 @@ impl Rewriter<'_> {
         self.new.body.push(stmt);
     }
 
-    pub(super) fn fresh(&mut self, scalar: Scalar, range: Range, definition: Option<Expr>) -> Value {
+    pub(super) fn fresh(
+        &mut self,
+        scalar: Scalar,
+        range: Range,
+        definition: Option<Expr>,
+    ) -> Value {
         self.facts.add(scalar, range, definition);
-        self.new.values.push(ValueInfo { scalar, name: None, exact: false })
+        self.new.values.push(ValueInfo {
+            scalar,
+            name: None,
+            exact: false,
+        })
     }
 
     /// The new value for an old one.
@@ -110,8 +129,12 @@ impl Rewriter<'_> {
         self.renamed[old] = Some(new);
         // A widening cast is often undone by its users, so the name goes to what they will use.
         let named = self.facts.source(new);
-        if self.new.values[named].name.is_none() && !matches!(self.facts.definition(named), Some(Expr::Const(_))) {
-            self.new.values[named].name.clone_from(&self.old.values[old].name);
+        if self.new.values[named].name.is_none()
+            && !matches!(self.facts.definition(named), Some(Expr::Const(_)))
+        {
+            self.new.values[named]
+                .name
+                .clone_from(&self.old.values[old].name);
         }
     }
 
@@ -134,13 +157,20 @@ impl Rewriter<'_> {
     /// The new value for a result that has at most one bit for each lane of the subgroup.
     fn lane_mask(&mut self, old: Value) -> Value {
         let new = self.unknown(old);
-        self.facts.restrict(new, Range::new(0, (1 << self.target.subgroup_width) - 1));
+        self.facts
+            .restrict(new, Range::new(0, (1 << self.target.subgroup_width) - 1));
         new
     }
 
     fn statements(&mut self, block: &[Stmt]) -> Flow {
-        let leaves = block.iter().any(|stmt| self.statement(stmt) == Flow::Leaves);
-        if leaves { Flow::Leaves } else { Flow::Continues }
+        let leaves = block
+            .iter()
+            .any(|stmt| self.statement(stmt) == Flow::Leaves);
+        if leaves {
+            Flow::Leaves
+        } else {
+            Flow::Continues
+        }
     }
 
     fn statement(&mut self, stmt: &Stmt) -> Flow {
@@ -161,16 +191,34 @@ impl Rewriter<'_> {
                 self.load(results, access);
                 return Flow::Continues;
             }
-            Stmt::Store(access, ref values) => Stmt::Store(self.checked(access), self.get_all(values)),
-            Stmt::Atomic { result, op, access, ref operands, ordering } => {
+            Stmt::Store(access, ref values) => {
+                Stmt::Store(self.checked(access), self.get_all(values))
+            }
+            Stmt::Atomic {
+                result,
+                op,
+                access,
+                ref operands,
+                ordering,
+            } => {
                 let (access, operands) = (self.checked(access), self.get_all(operands));
-                Stmt::Atomic { result: self.unknown(result), op, access, operands, ordering }
+                Stmt::Atomic {
+                    result: self.unknown(result),
+                    op,
+                    access,
+                    operands,
+                    ordering,
+                }
             }
             Stmt::Image(ref access) => {
                 self.image_access(access);
                 return Flow::Continues;
             }
-            Stmt::If { condition, ref then, ref otherwise } => {
+            Stmt::If {
+                condition,
+                ref then,
+                ref otherwise,
+            } => {
                 return self.branch(self.get(condition), then, otherwise);
             }
             Stmt::Block { label, ref body } => {
@@ -179,46 +227,89 @@ impl Rewriter<'_> {
                 self.allow_for_assigned(first);
                 Stmt::Block { label, body }
             }
-            Stmt::Loop { label, ref body } => Stmt::Loop { label, body: self.repeated(label, body, |_| {}) },
-            Stmt::For { label, counter, start, end, ref body } => {
-                self.counted(label, counter, self.get(start), self.get(end), body)
-            }
+            Stmt::Loop { label, ref body } => Stmt::Loop {
+                label,
+                body: self.repeated(label, body, |_| {}),
+            },
+            Stmt::For {
+                label,
+                counter,
+                start,
+                end,
+                ref body,
+            } => self.counted(label, counter, self.get(start), self.get(end), body),
             Stmt::Break(label) => {
                 self.push(Stmt::Break(label));
                 return Flow::Leaves;
             }
-            Stmt::Shuffle { result, mode, value, operand } => {
+            Stmt::Shuffle {
+                result,
+                mode,
+                value,
+                operand,
+            } => {
                 // The whole subgroup is here, so what is known holds in each of its lanes.
-                let (value, scalar, operand) = (self.get(value), self.old.scalar(result), self.get(operand));
+                let (value, scalar, operand) =
+                    (self.get(value), self.old.scalar(result), self.get(operand));
                 let range = self.facts.range(value);
                 let narrow = self.narrowest(scalar, &[range]);
                 let (value, moved) = (self.cast(value, narrow), self.fresh(narrow, range, None));
-                self.push(Stmt::Shuffle { result: moved, mode, value, operand });
+                self.push(Stmt::Shuffle {
+                    result: moved,
+                    mode,
+                    value,
+                    operand,
+                });
                 let moved = self.cast(moved, scalar);
                 self.bind(result, moved);
                 return Flow::Continues;
             }
-            Stmt::Vote { result, vote, predicate } => {
-                Stmt::Vote { result: self.lane_mask(result), vote, predicate: self.get(predicate) }
-            }
-            Stmt::Match { result, value } => Stmt::Match { result: self.lane_mask(result), value: self.get(value) },
+            Stmt::Vote {
+                result,
+                vote,
+                predicate,
+            } => Stmt::Vote {
+                result: self.lane_mask(result),
+                vote,
+                predicate: self.get(predicate),
+            },
+            Stmt::Match { result, value } => Stmt::Match {
+                result: self.lane_mask(result),
+                value: self.get(value),
+            },
             Stmt::Check { ok, site, index } => {
-                self.check(self.get(ok), self.old.sites[site].kind.clone(), self.get(index));
+                self.check(
+                    self.get(ok),
+                    self.old.sites[site].kind.clone(),
+                    self.get(index),
+                );
                 return Flow::Continues;
             }
             Stmt::Line(ref line) => {
                 self.line = Some(line.clone());
                 return Flow::Continues;
             }
-            Stmt::Call { ref results, routine, ref args } => {
+            Stmt::Call {
+                ref results,
+                routine,
+                ref args,
+            } => {
                 self.called[routine] = true;
-                Stmt::Call { results: self.all_unknown(results), routine, args: self.get_all(args) }
+                Stmt::Call {
+                    results: self.all_unknown(results),
+                    routine,
+                    args: self.get_all(args),
+                }
             }
             Stmt::Enter(ref params) => Stmt::Enter(self.all_unknown(params)),
             Stmt::Return(ref results) => Stmt::Return(self.get_all(results)),
-            Stmt::Print(ref pieces, ref values) => Stmt::Print(pieces.clone(), self.get_all(values)),
+            Stmt::Print(ref pieces, ref values) => {
+                Stmt::Print(pieces.clone(), self.get_all(values))
+            }
             Stmt::Sleep(time) => Stmt::Sleep(self.get(time)),
-            Stmt::DeclareArray(_) | Stmt::Barrier(_) | Stmt::Fence(_) | Stmt::Comment(_) => stmt.clone(),
+            Stmt::DeclareArray(_) | Stmt::Barrier(_) | Stmt::Fence(_) | Stmt::Comment(_) => {
+                stmt.clone()
+            }
             Stmt::Broadcast { .. } => unreachable!("broadcasts are expanded first"),
         };
         self.push(new);
@@ -242,15 +333,19 @@ impl Rewriter<'_> {
             return self.statements(if truth == 1 { then } else { otherwise });
         }
         let first = self.assigned.len();
-        let [(then, after_then), (otherwise, after_otherwise)] =
-            [(then, true), (otherwise, false)].map(|(body, truth)| {
+        let [(then, after_then), (otherwise, after_otherwise)] = [(then, true), (otherwise, false)]
+            .map(|(body, truth)| {
                 self.scoped(|this| {
                     this.facts.assume(condition, truth);
                     let own = this.assigned.len();
                     (this.statements(body) == Flow::Continues).then(|| this.outcome(own))
                 })
             });
-        self.push(Stmt::If { condition, then, otherwise });
+        self.push(Stmt::If {
+            condition,
+            then,
+            otherwise,
+        });
         self.summarise_assigned(first);
         match [after_then, after_otherwise] {
             [None, None] => return Flow::Leaves,
@@ -279,27 +374,45 @@ impl Rewriter<'_> {
         body
     }
 
-    fn counted(&mut self, label: Label, old_counter: Value, start: Value, end: Value, body: &[Stmt]) -> Stmt {
+    fn counted(
+        &mut self,
+        label: Label,
+        old_counter: Value,
+        start: Value,
+        end: Value,
+        body: &[Stmt],
+    ) -> Stmt {
         let declared = self.new.scalar(start);
         let (from, to) = (self.facts.range(start), self.facts.range(end));
         let scalar = self.narrowest(declared, &[from, to]);
         let (start, end) = (self.cast(start, scalar), self.cast(end, scalar));
-        let counter = self.fresh(scalar, Range::new(from.low, (to.high - 1).max(from.low)), None);
+        let counter = self.fresh(
+            scalar,
+            Range::new(from.low, (to.high - 1).max(from.low)),
+            None,
+        );
         let body = if from.low >= to.high { &[] } else { body };
         let body = self.repeated(label, body, |this| {
             this.facts.learn_less(counter, end);
             let wide = this.cast(counter, declared);
             this.bind(old_counter, wide);
         });
-        Stmt::For { label, counter, start, end, body }
+        Stmt::For {
+            label,
+            counter,
+            start,
+            end,
+            body,
+        }
     }
 
     fn expression(&mut self, scalar: Scalar, expr: &Expr) -> Value {
         match *expr {
             Expr::Const(constant) => self.constant(constant),
             Expr::Param(param) => {
-                let range =
-                    self.old.scalars[param].range.map_or(Range::all(scalar), |(low, high)| Range::new(low, high));
+                let range = self.old.scalars[param]
+                    .range
+                    .map_or(Range::all(scalar), |(low, high)| Range::new(low, high));
                 self.emit(scalar, expr.clone(), range)
             }
             Expr::Length(array) => self.length(array),
@@ -310,13 +423,19 @@ impl Rewriter<'_> {
                 self.divide(op, self.get(x), self.get(y))
             }
             Expr::Binary(op, x, y) => self.binary(op, self.get(x), self.get(y)),
-            Expr::Math(function, ref args) => {
-                self.emit(scalar, Expr::Math(function, self.get_all(args)), Range::all(scalar))
+            Expr::Math(function, ref args) => self.emit(
+                scalar,
+                Expr::Math(function, self.get_all(args)),
+                Range::all(scalar),
+            ),
+            Expr::Fast(approximation, ref args) => self.emit(
+                scalar,
+                Expr::Fast(approximation, self.get_all(args)),
+                Range::all(scalar),
+            ),
+            Expr::Select(condition, x, y) => {
+                self.select(self.get(condition), self.get(x), self.get(y))
             }
-            Expr::Fast(approximation, ref args) => {
-                self.emit(scalar, Expr::Fast(approximation, self.get_all(args)), Range::all(scalar))
-            }
-            Expr::Select(condition, x, y) => self.select(self.get(condition), self.get(x), self.get(y)),
             Expr::Cast(x) => self.cast(self.get(x), scalar),
             Expr::Bitcast(x) => self.bit_cast(self.get(x), scalar),
         }

@@ -21,7 +21,9 @@ impl Rewriter<'_> {
     }
 
     pub(super) fn constant(&mut self, constant: Constant) -> Value {
-        let range = constant.to_int().map_or(Range::all(constant.scalar()), Range::only);
+        let range = constant
+            .to_int()
+            .map_or(Range::all(constant.scalar()), Range::only);
         self.emit(constant.scalar(), Expr::Const(constant), range)
     }
 
@@ -32,14 +34,22 @@ impl Rewriter<'_> {
     fn known(&self, value: Value) -> Option<Constant> {
         match self.facts.definition(value) {
             Some(&Expr::Const(constant)) => Some(constant),
-            _ => self.facts.range(value).single().map(|only| Constant::from_int(self.new.scalar(value), only)),
+            _ => self
+                .facts
+                .range(value)
+                .single()
+                .map(|only| Constant::from_int(self.new.scalar(value), only)),
         }
     }
 
     /// A 32-bit type that holds all of `ranges`, if `scalar` is wider; otherwise `scalar`.
     pub(super) fn narrowest(&self, scalar: Scalar, ranges: &[Range]) -> Scalar {
-        let holds = |narrow: &Scalar| scalar.size() == 8 && ranges.iter().all(|range| range.fits(*narrow));
-        [Scalar::U32, Scalar::I32].into_iter().find(holds).unwrap_or(scalar)
+        let holds =
+            |narrow: &Scalar| scalar.size() == 8 && ranges.iter().all(|range| range.fits(*narrow));
+        [Scalar::U32, Scalar::I32]
+            .into_iter()
+            .find(holds)
+            .unwrap_or(scalar)
     }
 
     pub(super) fn unary(&mut self, op: UnaryOp, x: Value) -> Value {
@@ -49,7 +59,10 @@ impl Rewriter<'_> {
         let range = match (op, self.facts.definition(x)) {
             (UnaryOp::Not, Some(&Expr::Unary(UnaryOp::Not, inner))) => return inner,
             (UnaryOp::Neg, Some(&Expr::Const(constant))) if from.is_float() => {
-                return self.constant(Constant::from_bits(from, constant.bits() ^ 1 << (from.bits() - 1)));
+                return self.constant(Constant::from_bits(
+                    from,
+                    constant.bits() ^ 1 << (from.bits() - 1),
+                ));
             }
             _ if from.is_float() => Range::all(scalar),
             (UnaryOp::Neg, _) => {
@@ -57,7 +70,11 @@ impl Rewriter<'_> {
                 return self.binary(BinaryOp::Sub, zero, x);
             }
             (UnaryOp::Not, _) => {
-                let ones = if scalar.is_signed() { -1 } else { scalar.bounds().1 };
+                let ones = if scalar.is_signed() {
+                    -1
+                } else {
+                    scalar.bounds().1
+                };
                 Range::new(ones - high, ones - low)
             }
             (UnaryOp::ReverseBits, _) if low == high => {
@@ -65,16 +82,21 @@ impl Rewriter<'_> {
                 return self.constant(Constant::from_bits(from, bits));
             }
             (UnaryOp::Abs, _) if low >= 0 => return x,
-            (UnaryOp::Abs, _) if low > scalar.bounds().0 => Range::new((-high).max(0), high.max(-low)),
+            (UnaryOp::Abs, _) if low > scalar.bounds().0 => {
+                Range::new((-high).max(0), high.max(-low))
+            }
             (UnaryOp::CountOnes | UnaryOp::LeadingZeros | UnaryOp::TrailingZeros, _)
-                if self.narrowest(from, &[Range::new(low, high)]) == Scalar::U32 && from.size() == 8 =>
+                if self.narrowest(from, &[Range::new(low, high)]) == Scalar::U32
+                    && from.size() == 8 =>
             {
                 return self.count_in_low_half(op, x);
             }
             (UnaryOp::CountOnes, _) if low >= 0 => {
                 Range::new((low > 0).into(), (i128::BITS - high.leading_zeros()).into())
             }
-            (UnaryOp::LeadingZeros | UnaryOp::TrailingZeros, _) if low > 0 => Range::new(0, (from.bits() - 1).into()),
+            (UnaryOp::LeadingZeros | UnaryOp::TrailingZeros, _) if low > 0 => {
+                Range::new(0, (from.bits() - 1).into())
+            }
             (UnaryOp::CountOnes | UnaryOp::LeadingZeros | UnaryOp::TrailingZeros, _) => {
                 Range::new(0, from.bits().into())
             }
@@ -101,29 +123,50 @@ impl Rewriter<'_> {
     /// An integer divisor must not be zero.
     pub(super) fn binary(&mut self, op: BinaryOp, x: Value, y: Value) -> Value {
         let from = self.new.scalar(x);
-        let scalar = op.result(from, self.new.scalar(y)).expect("the kernel is valid");
+        let scalar = op
+            .result(from, self.new.scalar(y))
+            .expect("the kernel is valid");
         if from.is_float() {
-            if let Some(product) = (op == BinaryOp::Div).then(|| self.reciprocal_product(x, y)).flatten() {
+            if let Some(product) = (op == BinaryOp::Div)
+                .then(|| self.reciprocal_product(x, y))
+                .flatten()
+            {
                 return product;
             }
             return self.emit(scalar, Expr::Binary(op, x, y), Range::all(scalar));
         }
         let (left, right) = (self.facts.range(x), self.facts.range(y));
-        if let Some(result) = left.single().zip(right.single()).and_then(|(x, y)| fold(op, from, x, y)) {
+        if let Some(result) = left
+            .single()
+            .zip(right.single())
+            .and_then(|(x, y)| fold(op, from, x, y))
+        {
             return self.int(scalar, result);
         }
         if let Some(result) = self.shortcut(op, x, y) {
             return result;
         }
-        let Some(range) = Range::binary(op, from, left, right).filter(|range| range.fits(scalar)) else {
+        let Some(range) = Range::binary(op, from, left, right).filter(|range| range.fits(scalar))
+        else {
             let reduced = self.reduced(op, x, y, None);
-            return reduced.unwrap_or_else(|| self.emit(scalar, Expr::Binary(op, x, y), Range::all(scalar)));
+            return reduced
+                .unwrap_or_else(|| self.emit(scalar, Expr::Binary(op, x, y), Range::all(scalar)));
         };
         let shifts = matches!(op, BinaryOp::Shl | BinaryOp::Shr);
         // Bits that a mask drops need not fit.
-        let narrow = self.narrowest(from, &if op == BinaryOp::And { [range; 3] } else { [left, right, range] });
+        let narrow = self.narrowest(
+            from,
+            &if op == BinaryOp::And {
+                [range; 3]
+            } else {
+                [left, right, range]
+            },
+        );
         // These two depend on the width itself.
-        if narrow != from && op != BinaryOp::MulHigh && (!shifts || (right.low >= 0 && right.high < 32)) {
+        if narrow != from
+            && op != BinaryOp::MulHigh
+            && (!shifts || (right.low >= 0 && right.high < 32))
+        {
             let (x, y) = (self.cast(x, narrow), self.cast(y, narrow));
             let result = self.binary(op, x, y);
             return self.cast(result, scalar);
@@ -144,11 +187,17 @@ impl Rewriter<'_> {
 
     /// The result of an integer operation that needs no computing.
     fn shortcut(&mut self, op: BinaryOp, x: Value, y: Value) -> Option<Value> {
-        use BinaryOp::{Add, And, Div, Eq, Le, Lt, Max, Min, Mul, Ne, Or, Rem, RemEuclid, Shl, Shr, Sub, Xor};
+        use BinaryOp::{
+            Add, And, Div, Eq, Le, Lt, Max, Min, Mul, Ne, Or, Rem, RemEuclid, Shl, Shr, Sub, Xor,
+        };
 
         let scalar = self.new.scalar(x);
         let (left, right) = (self.facts.range(x), self.facts.range(y));
-        let ones = if scalar.is_signed() { -1 } else { scalar.bounds().1 };
+        let ones = if scalar.is_signed() {
+            -1
+        } else {
+            scalar.bounds().1
+        };
         let less = left.high < right.low || self.facts.is_less(x, y);
         let is_same = self.facts.source(x) == self.facts.source(y);
         let flag = self.facts.source(x);
@@ -193,8 +242,10 @@ impl Rewriter<'_> {
         }
         if let Some(&Expr::Cast(inner)) = self.facts.definition(x) {
             // The first cast is needless if it keeps the value, or keeps all the bits that the second does.
-            let keeps_bits =
-                [self.new.scalar(inner), from, to].iter().all(|scalar| scalar.is_integer()) && to.size() <= from.size();
+            let keeps_bits = [self.new.scalar(inner), from, to]
+                .iter()
+                .all(|scalar| scalar.is_integer())
+                && to.size() <= from.size();
             if keeps_bits || self.facts.source(x) == inner {
                 return self.cast(inner, to);
             }

@@ -32,7 +32,9 @@ impl Invariant {
     fn range(self, entry: Range, scalar: Scalar) -> Range {
         match self {
             Self::Shrinks if entry != Range::only(0) => entry.union(Range::only(0)),
-            Self::Shrinks | Self::StaysNatural if entry.low >= 0 => Range::new(0, scalar.bounds().1),
+            Self::Shrinks | Self::StaysNatural if entry.low >= 0 => {
+                Range::new(0, scalar.bounds().1)
+            }
             _ => Range::all(scalar),
         }
     }
@@ -50,7 +52,12 @@ pub(super) struct Guesses {
 impl Guesses {
     pub(super) fn new(kernel: &Kernel) -> Self {
         let attempts_left = MAX_ATTEMPTS.min(MAX_EFFORT / kernel.values.len().max(1));
-        Self { attempts_left, weakened: FxHashMap::default(), wide: FxHashSet::default(), wrong: false }
+        Self {
+            attempts_left,
+            weakened: FxHashMap::default(),
+            wide: FxHashSet::default(),
+            wrong: false,
+        }
     }
 
     pub(super) fn were_right(&self) -> bool {
@@ -58,7 +65,11 @@ impl Guesses {
     }
 
     pub(super) fn again(self) -> Self {
-        Self { attempts_left: self.attempts_left.saturating_sub(1), wrong: false, ..self }
+        Self {
+            attempts_left: self.attempts_left.saturating_sub(1),
+            wrong: false,
+            ..self
+        }
     }
 }
 
@@ -75,7 +86,8 @@ pub(super) type Outcome = Vec<(Var, Range)>;
 impl Rewriter<'_> {
     pub(super) fn declare(&mut self, var: Var, value: Value) -> Stmt {
         if self.guesses.attempts_left > 0 && !self.guesses.wide.contains(&var) {
-            self.new.vars[var].scalar = self.narrowest(self.old.vars[var].scalar, &[self.facts.range(value)]);
+            self.new.vars[var].scalar =
+                self.narrowest(self.old.vars[var].scalar, &[self.facts.range(value)]);
         }
         self.facts.hold(var, Held::Value(value));
         Stmt::Declare(var, self.cast(value, self.new.vars[var].scalar))
@@ -98,7 +110,9 @@ impl Rewriter<'_> {
         let (declared, stored) = (self.old.vars[var].scalar, self.new.vars[var].scalar);
         let range = match self.facts.held(var) {
             Some(Held::Value(value)) => return value,
-            Some(Held::Within(range)) if !declared.is_float() => Range::all(stored).intersect(range),
+            Some(Held::Within(range)) if !declared.is_float() => {
+                Range::all(stored).intersect(range)
+            }
             _ => Range::all(stored),
         };
         if let Some(only) = range.single() {
@@ -115,7 +129,9 @@ impl Rewriter<'_> {
     pub(super) fn summarise_assigned(&mut self, first: usize) {
         let mut changed = self.assigned.split_off(first);
         changed.sort_unstable_by_key(|&(var, _)| var);
-        changed.dedup_by(|(var, range), (kept, all)| (var == kept).then(|| *all = all.union(*range)).is_some());
+        changed.dedup_by(|(var, range), (kept, all)| {
+            (var == kept).then(|| *all = all.union(*range)).is_some()
+        });
         self.assigned.append(&mut changed);
     }
 
@@ -132,7 +148,10 @@ impl Rewriter<'_> {
     /// At the end of a branch, whose assignments are those from `first` on.
     pub(super) fn outcome(&mut self, first: usize) -> Outcome {
         self.summarise_assigned(first);
-        self.assigned[first..].iter().filter_map(|&(var, _)| Some((var, self.facts.var_range(var)?))).collect()
+        self.assigned[first..]
+            .iter()
+            .filter_map(|&(var, _)| Some((var, self.facts.var_range(var)?)))
+            .collect()
     }
 
     /// After an `if` of which both sides reach their ends.
@@ -161,8 +180,13 @@ impl Rewriter<'_> {
 
     /// Takes each variable that a loop assigns to hold, at the start of any turn, what it is guessed to.
     pub(super) fn guess_invariants(&mut self, label: Label, body: &[Stmt]) -> Vec<Assumed> {
-        let assigned =
-            Stmt::walk(body).filter_map(|stmt| if let Stmt::Assign(var, _) = *stmt { Some(var) } else { None });
+        let assigned = Stmt::walk(body).filter_map(|stmt| {
+            if let Stmt::Assign(var, _) = *stmt {
+                Some(var)
+            } else {
+                None
+            }
+        });
         let mut vars: Vec<_> = assigned.collect();
         vars.sort_unstable();
         vars.dedup();
@@ -172,7 +196,8 @@ impl Rewriter<'_> {
                 _ if self.guesses.attempts_left == 0 || !scalar.is_integer() => Invariant::None,
                 weakened => weakened.copied().unwrap_or(Invariant::Shrinks),
             };
-            self.facts.hold(var, Held::Within(guess.range(entry, scalar)));
+            self.facts
+                .hold(var, Held::Within(guess.range(entry, scalar)));
             Some(Assumed { var, entry, guess })
         };
         vars.into_iter().filter_map(assume).collect()
@@ -180,11 +205,18 @@ impl Rewriter<'_> {
 
     /// At the end of a loop's body.
     pub(super) fn verify_invariants(&mut self, label: Label, invariants: &[Assumed]) {
-        for &Assumed { var, entry, guess } in invariants.iter().filter(|assumed| assumed.guess != Invariant::None) {
+        for &Assumed { var, entry, guess } in invariants
+            .iter()
+            .filter(|assumed| assumed.guess != Invariant::None)
+        {
             let scalar = self.old.vars[var].scalar;
             let found = self.facts.var_range(var).unwrap_or(Range::all(scalar));
-            let holds = |other: &Invariant| *other >= guess && other.range(entry, scalar).includes(found);
-            let strongest = Invariant::ALL.into_iter().find(holds).unwrap_or(Invariant::None);
+            let holds =
+                |other: &Invariant| *other >= guess && other.range(entry, scalar).includes(found);
+            let strongest = Invariant::ALL
+                .into_iter()
+                .find(holds)
+                .unwrap_or(Invariant::None);
             if strongest != guess {
                 self.guesses.weakened.insert((label, var), strongest);
                 self.guesses.wrong = true;

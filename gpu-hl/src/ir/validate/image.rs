@@ -4,7 +4,10 @@ use super::{Checked, require};
 use crate::ir::{Image, ImageAccess, ImageFact, ImageInfo, ImageUse, Kernel, Scalar};
 
 fn declared(kernel: &Kernel, image: Image) -> Result<&ImageInfo, String> {
-    kernel.images.get(image).ok_or_else(|| "an image belongs to another kernel".into())
+    kernel
+        .images
+        .get(image)
+        .ok_or_else(|| "an image belongs to another kernel".into())
 }
 
 pub(super) fn fact(kernel: &Kernel, image: Image, fact: ImageFact) -> Checked {
@@ -18,24 +21,46 @@ pub(super) fn fact(kernel: &Kernel, image: Image, fact: ImageFact) -> Checked {
 pub(super) fn access(kernel: &Kernel, access: &ImageAccess) -> Checked {
     let ImageInfo { name, ty, usage } = declared(kernel, access.image)?;
     match (access.usage, usage) {
-        (ImageUse::Store, ImageUse::Load | ImageUse::Sample) => return Err(format!("`{name}` is read-only")),
-        (ImageUse::Load | ImageUse::Sample, ImageUse::Store) => return Err(format!("`{name}` is write-only")),
-        (ImageUse::Sample, ImageUse::Load) => return Err(format!("`{name}` has no sampler; declare it as a texture")),
+        (ImageUse::Store, ImageUse::Load | ImageUse::Sample) => {
+            return Err(format!("`{name}` is read-only"));
+        }
+        (ImageUse::Load | ImageUse::Sample, ImageUse::Store) => {
+            return Err(format!("`{name}` is write-only"));
+        }
+        (ImageUse::Sample, ImageUse::Load) => {
+            return Err(format!("`{name}` has no sampler; declare it as a texture"));
+        }
         _ => {}
     }
     let given = access.position.len();
-    require!(given == ty.axes(), "`{name}` is {ty}, and was given {given} coordinates");
+    require!(
+        given == ty.axes(),
+        "`{name}` is {ty}, and was given {given} coordinates"
+    );
     for scalar in access.position.iter().map(|&value| kernel.scalar(value)) {
         match access.usage {
-            ImageUse::Sample => require!(scalar == Scalar::F32, "`{name}` is sampled at {scalar}, not at f32"),
-            _ => require!(scalar.is_integer(), "`{name}` is indexed by {scalar}, not by an integer"),
+            ImageUse::Sample => require!(
+                scalar == Scalar::F32,
+                "`{name}` is sampled at {scalar}, not at f32"
+            ),
+            _ => require!(
+                scalar.is_integer(),
+                "`{name}` is indexed by {scalar}, not by an integer"
+            ),
         }
     }
     for scalar in access.offset.iter().map(|&value| kernel.scalar(value)) {
-        require!(scalar.is_integer(), "an offset in `{name}` is {scalar}, not an integer");
+        require!(
+            scalar.is_integer(),
+            "an offset in `{name}` is {scalar}, not an integer"
+        );
     }
     let (channels, scalar) = (ty.channels(), ty.channel.scalar());
-    let fits = access.pixel.len() == channels && access.pixel.iter().all(|&value| kernel.scalar(value) == scalar);
+    let fits = access.pixel.len() == channels
+        && access
+            .pixel
+            .iter()
+            .all(|&value| kernel.scalar(value) == scalar);
     require!(fits, "a pixel of `{name}` must be {channels} of {scalar}");
     Ok(())
 }

@@ -2,7 +2,8 @@
 
 use super::{Checked, MAX_ROW, image, require};
 use crate::ir::{
-    Access, Arena, Array, AtomicOp, Expr, Kernel, Label, Line, Ordering, Scalar, Scope, Space, Stmt, Value, Var,
+    Access, Arena, Array, AtomicOp, Expr, Kernel, Label, Line, Ordering, Scalar, Scope, Space,
+    Stmt, Value, Var,
 };
 
 pub(super) fn check(kernel: &Kernel) -> Checked {
@@ -10,17 +11,23 @@ pub(super) fn check(kernel: &Kernel) -> Checked {
         kernel,
         values: kernel.values.map(|_| false),
         vars: kernel.vars.map(|_| false),
-        arrays: kernel.arrays.map(|array| !matches!(array.space, Space::Private { .. })),
+        arrays: kernel
+            .arrays
+            .map(|array| !matches!(array.space, Space::Private { .. })),
         labels: kernel.labels.map(|()| false),
         line: None,
         subroutine: None,
     };
     for (_, routine) in kernel.routines.iter() {
         (checker.subroutine, checker.line) = (Some(&*routine.name), None);
-        checker.block(&routine.body).map_err(|reason| Line::before(checker.line.as_ref(), reason))?;
+        checker
+            .block(&routine.body)
+            .map_err(|reason| Line::before(checker.line.as_ref(), reason))?;
     }
     (checker.subroutine, checker.line) = (None, None);
-    checker.block(&kernel.body).map_err(|reason| Line::before(checker.line.as_ref(), reason))
+    checker
+        .block(&kernel.body)
+        .map_err(|reason| Line::before(checker.line.as_ref(), reason))
 }
 
 /// The tables say what is in scope.
@@ -38,14 +45,19 @@ struct Checker<'a> {
 impl Checker<'_> {
     fn block(&mut self, block: &[Stmt]) -> Checked {
         for stmt in block {
-            let visible = stmt.operands().iter().all(|&value| self.values.get(value) == Some(&true));
+            let visible = stmt
+                .operands()
+                .iter()
+                .all(|&value| self.values.get(value) == Some(&true));
             if let Some(name) = self.subroutine {
                 require!(
                     visible,
                     "the subroutine `{name}` uses a value from outside it or its block; pass it as an argument"
                 );
                 if let Some(what) = self.needs_kernel(stmt) {
-                    return Err(format!("the subroutine `{name}` cannot use {what}; inline it instead"));
+                    return Err(format!(
+                        "the subroutine `{name}` cannot use {what}; inline it instead"
+                    ));
                 }
             }
             require!(visible, "a value is used outside the block that defines it");
@@ -71,7 +83,9 @@ impl Checker<'_> {
         let info = self.kernel.arrays.get(array)?;
         match info.space {
             Space::Buffer { .. } => Some(format!("the buffer `{}`", info.name)),
-            Space::Shared { .. } | Space::Dynamic => Some(format!("the shared array `{}`", info.name)),
+            Space::Shared { .. } | Space::Dynamic => {
+                Some(format!("the shared array `{}`", info.name))
+            }
             Space::Private { .. } | Space::Constant { .. } => None,
         }
     }
@@ -80,7 +94,10 @@ impl Checker<'_> {
         match *stmt {
             Stmt::Declare(var, _) => self.vars[var] = visible,
             Stmt::DeclareArray(array) => self.arrays[array] = visible,
-            _ => stmt.results().iter().for_each(|&value| self.values[value] = visible),
+            _ => stmt
+                .results()
+                .iter()
+                .for_each(|&value| self.values[value] = visible),
         }
     }
 
@@ -88,18 +105,38 @@ impl Checker<'_> {
         let kernel = self.kernel;
         match stmt {
             Stmt::Let(result, expr) => self.expression(kernel.scalar(*result), expr)?,
-            Stmt::Declare(..) | Stmt::DeclareArray(_) | Stmt::Fence(_) | Stmt::Broadcast { .. } => {}
-            Stmt::Comment(_) | Stmt::Print(..) | Stmt::Call { .. } | Stmt::Enter(_) | Stmt::Return(_) => {}
-            Stmt::Sleep(time) => self.expect(*time, Scalar::U32, format_args!("a time to sleep"))?,
+            Stmt::Declare(..) | Stmt::DeclareArray(_) | Stmt::Fence(_) | Stmt::Broadcast { .. } => {
+            }
+            Stmt::Comment(_)
+            | Stmt::Print(..)
+            | Stmt::Call { .. }
+            | Stmt::Enter(_)
+            | Stmt::Return(_) => {}
+            Stmt::Sleep(time) => {
+                self.expect(*time, Scalar::U32, format_args!("a time to sleep"))?
+            }
             Stmt::Read(value, var) | Stmt::Assign(var, value) => {
-                require!(self.vars.get(*var) == Some(&true), "a variable is used outside the block that declares it");
+                require!(
+                    self.vars.get(*var) == Some(&true),
+                    "a variable is used outside the block that declares it"
+                );
                 let info = &kernel.vars[*var];
-                self.expect(*value, info.scalar, format_args!("the variable `{}`", info.name))?;
+                self.expect(
+                    *value,
+                    info.scalar,
+                    format_args!("the variable `{}`", info.name),
+                )?;
             }
             Stmt::Load(values, access) => self.access(access, values.len(), values, false)?,
             Stmt::Store(access, values) => self.access(access, values.len(), values, true)?,
             Stmt::Image(access) => image::access(kernel, access)?,
-            Stmt::Atomic { result, op, access, operands, ordering } => {
+            Stmt::Atomic {
+                result,
+                op,
+                access,
+                operands,
+                ordering,
+            } => {
                 self.access(access, 1, operands, true)?;
                 let (array, scalar) = (&kernel.arrays[access.array], kernel.scalar(*result));
                 require!(
@@ -108,7 +145,11 @@ impl Checker<'_> {
                     array.name
                 );
                 require!(op.takes(scalar), "there is no atomic {op:?} of {scalar}");
-                require!(operands.len() == op.arity(), "an atomic {op:?} takes {} operands", op.arity());
+                require!(
+                    operands.len() == op.arity(),
+                    "an atomic {op:?} takes {} operands",
+                    op.arity()
+                );
                 let orders = match op {
                     AtomicOp::Load => matches!(ordering, Ordering::Relaxed | Ordering::Acquire),
                     AtomicOp::Store => matches!(ordering, Ordering::Relaxed | Ordering::Release),
@@ -116,13 +157,25 @@ impl Checker<'_> {
                 };
                 require!(orders, "an atomic {op:?} cannot be {ordering:?}");
             }
-            Stmt::If { condition, then, otherwise } => {
+            Stmt::If {
+                condition,
+                then,
+                otherwise,
+            } => {
                 self.expect(*condition, Scalar::Bool, format_args!("a condition"))?;
                 self.block(then)?;
                 self.block(otherwise)?;
             }
-            Stmt::Block { label, body } | Stmt::Loop { label, body } => self.labelled(*label, body)?,
-            Stmt::For { label, counter, start, end, body } => {
+            Stmt::Block { label, body } | Stmt::Loop { label, body } => {
+                self.labelled(*label, body)?
+            }
+            Stmt::For {
+                label,
+                counter,
+                start,
+                end,
+                body,
+            } => {
                 let scalar = kernel.scalar(*start);
                 require!(scalar.is_integer(), "a loop cannot count in {scalar}");
                 self.expect(*end, scalar, format_args!("the end of a loop"))?;
@@ -131,10 +184,17 @@ impl Checker<'_> {
                 self.values[*counter] = false;
             }
             Stmt::Break(label) => {
-                require!(self.labels.get(*label) == Some(&true), "a break is outside the block that it leaves")
+                require!(
+                    self.labels.get(*label) == Some(&true),
+                    "a break is outside the block that it leaves"
+                )
             }
-            Stmt::Barrier(scope) => require!(*scope != Scope::Device, "no barrier spans the device"),
-            Stmt::Shuffle { operand, .. } => self.expect(*operand, Scalar::U32, format_args!("a shuffle's lane"))?,
+            Stmt::Barrier(scope) => {
+                require!(*scope != Scope::Device, "no barrier spans the device")
+            }
+            Stmt::Shuffle { operand, .. } => {
+                self.expect(*operand, Scalar::U32, format_args!("a shuffle's lane"))?
+            }
             Stmt::Match { value, .. } => {
                 require!(
                     kernel.scalar(*value).is_integer(),
@@ -142,7 +202,10 @@ impl Checker<'_> {
                     kernel.scalar(*value)
                 );
             }
-            Stmt::Vote { predicate: flag, .. } | Stmt::Check { ok: flag, .. } => {
+            Stmt::Vote {
+                predicate: flag, ..
+            }
+            | Stmt::Check { ok: flag, .. } => {
                 self.expect(*flag, Scalar::Bool, format_args!("a predicate"))?;
             }
             Stmt::Line(line) => self.line = Some(line.clone()),
@@ -170,19 +233,36 @@ impl Checker<'_> {
             }
             Expr::Image(image, fact) => image::fact(self.kernel, *image, *fact)?,
             Expr::Builtin(builtin) => {
-                require!(builtin.axis().is_none_or(|axis| axis < 3), "{builtin:?}: axes are 0, 1 and 2")
+                require!(
+                    builtin.axis().is_none_or(|axis| axis < 3),
+                    "{builtin:?}: axes are 0, 1 and 2"
+                )
             }
-            Expr::Unary(op, x) => require!(op.result(scalar(x)) == Some(result), "{op:?} does not take {}", scalar(x)),
+            Expr::Unary(op, x) => require!(
+                op.result(scalar(x)) == Some(result),
+                "{op:?} does not take {}",
+                scalar(x)
+            ),
             Expr::Binary(op, x, y) => {
                 let (x, y) = (scalar(x), scalar(y));
-                require!(op.result(x, y) == Some(result), "{op:?} does not take {x} and {y}");
+                require!(
+                    op.result(x, y) == Some(result),
+                    "{op:?} does not take {x} and {y}"
+                );
             }
             Expr::Math(function, args) => {
-                let fits =
-                    args.len() == function.arity() && result.is_float() && args.iter().all(|x| scalar(x) == result);
-                require!(fits, "{function:?} takes {} floats of one type", function.arity());
+                let fits = args.len() == function.arity()
+                    && result.is_float()
+                    && args.iter().all(|x| scalar(x) == result);
+                require!(
+                    fits,
+                    "{function:?} takes {} floats of one type",
+                    function.arity()
+                );
             }
-            Expr::Fast(approximation, args) => self.expression(result, &approximation.exact(args))?,
+            Expr::Fast(approximation, args) => {
+                self.expression(result, &approximation.exact(args))?
+            }
             Expr::Select(condition, x, y) => {
                 self.expect(*condition, Scalar::Bool, format_args!("a condition"))?;
                 require!(
@@ -194,7 +274,8 @@ impl Checker<'_> {
             }
             Expr::Bitcast(x) => {
                 let from = scalar(x);
-                let fits = from.size() == result.size() && from != Scalar::Bool && result != Scalar::Bool;
+                let fits =
+                    from.size() == result.size() && from != Scalar::Bool && result != Scalar::Bool;
                 require!(fits, "the bits of {from} do not make {result}");
             }
         }
@@ -202,21 +283,41 @@ impl Checker<'_> {
     }
 
     fn access(&self, access: &Access, count: usize, values: &[Value], writes: bool) -> Checked {
-        require!(self.arrays.get(access.array) == Some(&true), "an array is used outside the block that declares it");
+        require!(
+            self.arrays.get(access.array) == Some(&true),
+            "an array is used outside the block that declares it"
+        );
         let array = &self.kernel.arrays[access.array];
         let (name, index) = (&array.name, self.kernel.scalar(access.index));
         let Access { stride, offset, .. } = *access;
-        require!(index.is_integer(), "`{name}` is indexed by {index}, not by an integer");
-        require!(!(writes && array.space.is_read_only()), "`{name}` is read-only");
+        require!(
+            index.is_integer(),
+            "`{name}` is indexed by {index}, not by an integer"
+        );
+        require!(
+            !(writes && array.space.is_read_only()),
+            "`{name}` is read-only"
+        );
         let own = array.layout.scalar;
         let scalar = access.scalar_in(array);
-        require!(array.can_be_seen_as(scalar), "`{name}` holds {own}, and cannot be accessed as {scalar}");
+        require!(
+            array.can_be_seen_as(scalar),
+            "`{name}` holds {own}, and cannot be accessed as {scalar}"
+        );
         let row_bytes = u64::from(stride) * scalar.size() as u64;
         let most_bytes = u64::from(MAX_ROW) * own.size() as u64;
-        require!(row_bytes <= most_bytes, "a row of `{name}` has more than {MAX_ROW} scalars");
+        require!(
+            row_bytes <= most_bytes,
+            "a row of `{name}` has more than {MAX_ROW} scalars"
+        );
         let fits = count > 0 && u64::from(offset) + count as u64 <= u64::from(stride);
-        require!(fits, "{count} scalars from offset {offset} do not lie in a row of {stride} of `{name}`");
-        values.iter().try_for_each(|&value| self.expect(value, scalar, format_args!("an element of `{name}`")))
+        require!(
+            fits,
+            "{count} scalars from offset {offset} do not lie in a row of {stride} of `{name}`"
+        );
+        values.iter().try_for_each(|&value| {
+            self.expect(value, scalar, format_args!("an element of `{name}`"))
+        })
     }
 
     fn expect(&self, value: Value, expected: Scalar, what: std::fmt::Arguments<'_>) -> Checked {

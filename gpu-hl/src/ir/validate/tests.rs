@@ -2,8 +2,8 @@
 
 use crate::Error;
 use crate::ir::{
-    Access, Array, AtomicOp, BinaryOp, Builder, Builtin, Label, Layout, MAX_DEPTH, MAX_PRIVATE_BYTES, MathFn, Ordering,
-    Scalar, Scope, Shuffle, UnaryOp, Value, Var, Vote,
+    Access, Array, AtomicOp, BinaryOp, Builder, Builtin, Label, Layout, MAX_DEPTH,
+    MAX_PRIVATE_BYTES, MathFn, Ordering, Scalar, Scope, Shuffle, UnaryOp, Value, Var, Vote,
 };
 
 /// Why the kernel is refused, if it is. `build` is given a `U32` and an `F32`, both the same in every lane.
@@ -21,20 +21,31 @@ fn refusal(build: impl FnOnce(&mut Builder, Value, Value)) -> Option<String> {
 #[track_caller]
 fn refused<R>(words: &str, build: impl FnOnce(&mut Builder, Value, Value) -> R) {
     let reason = refusal(|b, n, x| _ = build(b, n, x));
-    assert!(reason.as_ref().is_some_and(|reason| reason.contains(words)), "{reason:?} lacks {words:?}");
+    assert!(
+        reason.as_ref().is_some_and(|reason| reason.contains(words)),
+        "{reason:?} lacks {words:?}"
+    );
 }
 
 #[test]
 fn declarations_have_limits() {
     refused("size [0, 1, 1]", |b, _, _| b.group_size([0, 1, 1]));
-    refused("size [65536, 65536, 1]", |b, _, _| b.group_size([1 << 16, 1 << 16, 1]));
+    refused("size [65536, 65536, 1]", |b, _, _| {
+        b.group_size([1 << 16, 1 << 16, 1])
+    });
     refused("`p` is a bool", |b, _, _| b.param("p", Scalar::Bool));
     refused("no range", |b, _, _| b.param_in("p", Scalar::U8, 0..=256));
     refused("no range", |b, _, _| b.param_in("p", Scalar::F32, 0..=1));
     refused("`a` holds bools", |b, _, _| b.buffer("a", Scalar::Bool));
-    refused("an element of `a`", |b, _, _| b.buffer("a", Layout::new(Scalar::U8, 0)));
-    refused("`a` has no elements", |b, _, _| b.shared("a", Scalar::U8, 0));
-    refused("private arrays take", |b, _, _| [MAX_PRIVATE_BYTES as u32, 1].map(|len| b.private("a", Scalar::U8, len)));
+    refused("an element of `a`", |b, _, _| {
+        b.buffer("a", Layout::new(Scalar::U8, 0))
+    });
+    refused("`a` has no elements", |b, _, _| {
+        b.shared("a", Scalar::U8, 0)
+    });
+    refused("private arrays take", |b, _, _| {
+        [MAX_PRIVATE_BYTES as u32, 1].map(|len| b.private("a", Scalar::U8, len))
+    });
     refused("earlier buffer", |b, _, _| {
         let [first, second] = ["a", "b"].map(|name| b.buffer(name, Scalar::U8));
         b.same_length(first, second);
@@ -45,10 +56,14 @@ fn declarations_have_limits() {
 fn types_must_match() {
     refused("Add does not take u32 and f32", |b, n, x| b.add(n, x));
     refused("And does not take f32", |b, _, x| b.and(x, x));
-    refused("Sqrt does not take u32", |b, n, _| b.unary(UnaryOp::Sqrt, n));
+    refused("Sqrt does not take u32", |b, n, _| {
+        b.unary(UnaryOp::Sqrt, n)
+    });
     refused("Sin takes 1 floats", |b, n, _| b.math(MathFn::Sin, &[n]));
     refused("Pow takes 2 floats", |b, _, x| b.math(MathFn::Pow, &[x]));
-    refused("bits of f32 do not make u64", |b, _, x| b.bit_cast(x, Scalar::U64));
+    refused("bits of f32 do not make u64", |b, _, x| {
+        b.bit_cast(x, Scalar::U64)
+    });
     refused("axes are", |b, _, _| b.builtin(Builtin::LocalId(3)));
     refused("a condition must be bool", |b, n, _| b.when(n, |_| {}));
     refused("a predicate must be bool", |b, n, _| b.vote(Vote::Any, n));
@@ -58,7 +73,9 @@ fn types_must_match() {
         let condition = b.eq(n, n);
         b.select(condition, n, x)
     });
-    refused("cannot count in f32", |b, _, x| (b.begin_for(x, x), b.end()));
+    refused("cannot count in f32", |b, _, x| {
+        (b.begin_for(x, x), b.end())
+    });
     refused("end of a loop", |b, n, x| (b.begin_for(n, x), b.end()));
     refused("line 7: the variable `v` must be u32", |b, n, x| {
         let var = b.var("v", n);
@@ -69,9 +86,15 @@ fn types_must_match() {
 
 #[test]
 fn accesses_must_fit_their_array() {
-    let (read_only, writable) =
-        (|b: &mut Builder| b.buffer("a", Scalar::F32), |b: &mut Builder| b.buffer_mut("a", Scalar::F32));
-    let store = |words, array: fn(&mut Builder) -> _, stride, offset, pick: fn(Value, Value) -> [Value; 2]| {
+    let (read_only, writable) = (
+        |b: &mut Builder| b.buffer("a", Scalar::F32),
+        |b: &mut Builder| b.buffer_mut("a", Scalar::F32),
+    );
+    let store = |words,
+                 array: fn(&mut Builder) -> _,
+                 stride,
+                 offset,
+                 pick: fn(Value, Value) -> [Value; 2]| {
         refused(words, |b, n, x| {
             let (array, [index, value]) = (array(b), pick(n, x));
             b.store_many(Access::new(array, index, stride).offset(offset), &[value]);
@@ -82,7 +105,9 @@ fn accesses_must_fit_their_array() {
     store("must be f32, not u32", writable, 1, 0, |n, _| [n, n]);
     store("do not lie in a row", writable, 0, 0, |n, x| [n, x]);
     store("do not lie in a row", writable, 4, u32::MAX, |n, x| [n, x]);
-    store("a row of `a` has more", writable, u32::MAX, 0, |n, x| [n, x]);
+    store("a row of `a` has more", writable, u32::MAX, 0, |n, x| {
+        [n, x]
+    });
 
     let load_as = |words, array: fn(&mut Builder) -> _, scalar| {
         refused(words, |b, n, _| {
@@ -90,9 +115,21 @@ fn accesses_must_fit_their_array() {
             b.load_many(Access::new(array, n, 1).scalar(scalar), 1)
         });
     };
-    load_as("`a` holds f32, and cannot be accessed as u64", writable, Scalar::U64);
-    load_as("cannot be accessed as bool", |b| b.shared("a", Scalar::U8, 1), Scalar::Bool);
-    load_as("cannot be accessed as u8", |b| b.private("a", Scalar::F32, 1), Scalar::U8);
+    load_as(
+        "`a` holds f32, and cannot be accessed as u64",
+        writable,
+        Scalar::U64,
+    );
+    load_as(
+        "cannot be accessed as bool",
+        |b| b.shared("a", Scalar::U8, 1),
+        Scalar::Bool,
+    );
+    load_as(
+        "cannot be accessed as u8",
+        |b| b.private("a", Scalar::F32, 1),
+        Scalar::U8,
+    );
 
     let atomic = |words, array: fn(&mut Builder) -> _, op, operands, ordering| {
         refused(words, |b, n, x| {
@@ -101,12 +138,48 @@ fn accesses_must_fit_their_array() {
         });
     };
     atomic("read-only", read_only, AtomicOp::Load, 0, Ordering::Relaxed);
-    atomic("has no atomics", |b| b.private("a", Scalar::F32, 1), AtomicOp::Add, 1, Ordering::Relaxed);
-    atomic("no atomic Load of u16", |b| b.shared("a", Scalar::U16, 1), AtomicOp::Load, 0, Ordering::Relaxed);
-    atomic("no atomic Max of f32", writable, AtomicOp::Max, 1, Ordering::Relaxed);
-    atomic("takes 2 operands", writable, AtomicOp::CompareExchange, 1, Ordering::Relaxed);
-    atomic("cannot be Release", writable, AtomicOp::Load, 0, Ordering::Release);
-    atomic("cannot be Acquire", writable, AtomicOp::Store, 1, Ordering::Acquire);
+    atomic(
+        "has no atomics",
+        |b| b.private("a", Scalar::F32, 1),
+        AtomicOp::Add,
+        1,
+        Ordering::Relaxed,
+    );
+    atomic(
+        "no atomic Load of u16",
+        |b| b.shared("a", Scalar::U16, 1),
+        AtomicOp::Load,
+        0,
+        Ordering::Relaxed,
+    );
+    atomic(
+        "no atomic Max of f32",
+        writable,
+        AtomicOp::Max,
+        1,
+        Ordering::Relaxed,
+    );
+    atomic(
+        "takes 2 operands",
+        writable,
+        AtomicOp::CompareExchange,
+        1,
+        Ordering::Relaxed,
+    );
+    atomic(
+        "cannot be Release",
+        writable,
+        AtomicOp::Load,
+        0,
+        Ordering::Release,
+    );
+    atomic(
+        "cannot be Acquire",
+        writable,
+        AtomicOp::Store,
+        1,
+        Ordering::Acquire,
+    );
 }
 
 #[test]
@@ -114,15 +187,24 @@ fn nothing_outlives_its_block_or_comes_from_another_kernel() {
     type Made = (Value, Var, Array, Label);
     let make = |b: &mut Builder, n| -> Made {
         let (label, counter) = b.begin_for(n, n);
-        let made = (counter, b.var("v", n), b.private("a", Scalar::U32, 1), label);
+        let made = (
+            counter,
+            b.var("v", n),
+            b.private("a", Scalar::U32, 1),
+            label,
+        );
         b.end();
         made
     };
     type Misuse = fn(&mut Builder, Value, Made);
     let misuses: [(&str, Misuse); 4] = [
         ("a value is used outside", |b, n, made| _ = b.add(n, made.0)),
-        ("a variable is used outside", |b, _, made| _ = b.read(made.1)),
-        ("an array is used outside", |b, n, made| _ = b.load(made.2, n)),
+        ("a variable is used outside", |b, _, made| {
+            _ = b.read(made.1)
+        }),
+        ("an array is used outside", |b, n, made| {
+            _ = b.load(made.2, n)
+        }),
         ("a break is outside", |b, _, made| b.break_from(made.3)),
     ];
     let mut other = Builder::new("other");
@@ -142,7 +224,11 @@ fn blocks_must_pair_up_and_not_nest_too_deeply() {
     refused("never ended", |b, _, _| b.begin_loop());
     refused("no beginning", |b, _, _| b.end());
     refused("else has no if", |b, _, _| b.begin_else());
-    for (depth, fits) in [(MAX_DEPTH, true), (MAX_DEPTH + 1, false), (100 * MAX_DEPTH, false)] {
+    for (depth, fits) in [
+        (MAX_DEPTH, true),
+        (MAX_DEPTH + 1, false),
+        (100 * MAX_DEPTH, false),
+    ] {
         let reason = refusal(|b, _, _| {
             (0..depth).for_each(|_| _ = b.begin_block());
             (0..depth).for_each(|_| b.end());
@@ -166,19 +252,31 @@ const SOURCES: &[(Agree, Source)] = &[
     (Agree::Group, |_, n, _| n),
     (Agree::Group, |b, _, _| b.builtin(Builtin::GroupId(0))),
     (Agree::Group, |b, _, lane| b.broadcast(lane)),
-    (Agree::Group, |b, n, _| load(b, |b| b.buffer("a", Scalar::U32), n)),
+    (Agree::Group, |b, n, _| {
+        load(b, |b| b.buffer("a", Scalar::U32), n)
+    }),
     (Agree::Subgroup, |b, _, _| b.builtin(Builtin::SubgroupId)),
-    (Agree::Subgroup, |b, n, lane| b.shuffle(Shuffle::Index, lane, n)),
+    (Agree::Subgroup, |b, n, lane| {
+        b.shuffle(Shuffle::Index, lane, n)
+    }),
     (Agree::Subgroup, |b, n, lane| {
         let predicate = b.lt(lane, n);
         b.vote(Vote::Ballot, predicate)
     }),
     (Agree::Lane, |b, n, lane| b.add(n, lane)),
     (Agree::Lane, |b, n, lane| b.shuffle(Shuffle::Xor, lane, n)),
-    (Agree::Lane, |b, _, lane| b.shuffle(Shuffle::Index, lane, lane)),
-    (Agree::Lane, |b, _, lane| load(b, |b| b.buffer("a", Scalar::U32), lane)),
-    (Agree::Lane, |b, n, _| load(b, |b| b.buffer_mut("a", Scalar::U32), n)),
-    (Agree::Lane, |b, n, _| load(b, |b| b.shared("a", Scalar::U32, 1), n)),
+    (Agree::Lane, |b, _, lane| {
+        b.shuffle(Shuffle::Index, lane, lane)
+    }),
+    (Agree::Lane, |b, _, lane| {
+        load(b, |b| b.buffer("a", Scalar::U32), lane)
+    }),
+    (Agree::Lane, |b, n, _| {
+        load(b, |b| b.buffer_mut("a", Scalar::U32), n)
+    }),
+    (Agree::Lane, |b, n, _| {
+        load(b, |b| b.shared("a", Scalar::U32, 1), n)
+    }),
     (Agree::Lane, |b, n, _| {
         let array = b.shared("a", Scalar::U32, 1);
         b.atomic(AtomicOp::Load, array, n, &[], Ordering::Acquire)
@@ -209,7 +307,9 @@ type Place = fn(&mut Builder, Value, &dyn Fn(&mut Builder));
 
 /// Places for a meeting, and whether reaching it there depends on the condition.
 const PLACES: &[(&str, bool, Place)] = &[
-    ("in an if", true, |b, condition, meet| b.when(condition, meet)),
+    ("in an if", true, |b, condition, meet| {
+        b.when(condition, meet)
+    }),
     ("in an else", true, |b, condition, meet| {
         b.begin_if(condition);
         b.begin_else();
@@ -234,21 +334,29 @@ const PLACES: &[(&str, bool, Place)] = &[
         meet(b);
         b.end();
     }),
-    ("behind a variable that is set a round earlier", true, |b, condition, meet| {
-        let [no, yes] = [false, true].map(|flag| b.constant(flag));
-        let flag = b.var("flag", no);
-        b.begin_loop();
-        let set = b.read(flag);
-        b.when(set, meet);
-        b.when(condition, |b| b.assign(flag, yes));
-        b.end();
-    }),
-    ("after a loop that all have left", false, |b, condition, meet| {
-        let repeat = b.begin_loop();
-        b.when(condition, |b| b.break_from(repeat));
-        b.end();
-        meet(b);
-    }),
+    (
+        "behind a variable that is set a round earlier",
+        true,
+        |b, condition, meet| {
+            let [no, yes] = [false, true].map(|flag| b.constant(flag));
+            let flag = b.var("flag", no);
+            b.begin_loop();
+            let set = b.read(flag);
+            b.when(set, meet);
+            b.when(condition, |b| b.assign(flag, yes));
+            b.end();
+        },
+    ),
+    (
+        "after a loop that all have left",
+        false,
+        |b, condition, meet| {
+            let repeat = b.begin_loop();
+            b.when(condition, |b| b.break_from(repeat));
+            b.end();
+            meet(b);
+        },
+    ),
 ];
 
 #[test]
@@ -262,7 +370,11 @@ fn lanes_must_agree_on_reaching_what_they_do_together() {
                     let condition = b.with_int(BinaryOp::Lt, value, 5);
                     place(b, condition, &|b| meet(b, n));
                 });
-                assert_eq!(reason.is_some(), depends && agree < needed, "source {s}, meeting {m}, {name}: {reason:?}");
+                assert_eq!(
+                    reason.is_some(),
+                    depends && agree < needed,
+                    "source {s}, meeting {m}, {name}: {reason:?}"
+                );
                 assert!(reason.is_none_or(|reason| reason.contains("can differ within")));
             }
         }
@@ -272,14 +384,20 @@ fn lanes_must_agree_on_reaching_what_they_do_together() {
 #[test]
 fn constant_and_unusual_shared_arrays_have_limits() {
     let table = |b: &mut Builder, len| b.constant_array("t", Scalar::U8, &vec![0u8.into(); len]);
-    refused("pass a buffer instead", |b, _, _| [crate::ir::MAX_CONSTANT_BYTES, 1].map(|len| table(b, len)));
+    refused("pass a buffer instead", |b, _, _| {
+        [crate::ir::MAX_CONSTANT_BYTES, 1].map(|len| table(b, len))
+    });
     refused("`t` has no elements", |b, _, _| table(b, 0));
-    refused("do not make elements of u32", |b, _, _| b.constant_array("t", Scalar::U32, &[1u8.into()]));
+    refused("do not make elements of u32", |b, _, _| {
+        b.constant_array("t", Scalar::U32, &[1u8.into()])
+    });
     refused("`t` is read-only", |b, n, _| {
         let (table, zero) = (table(b, 1), b.constant(0u8));
         b.store(table, n, zero);
     });
-    refused("`b` is a second shared array", |b, _, _| ["a", "b"].map(|name| b.shared_dynamic(name, Scalar::U8)));
+    refused("`b` is a second shared array", |b, _, _| {
+        ["a", "b"].map(|name| b.shared_dynamic(name, Scalar::U8))
+    });
     refused("`v` can only be a view", |b, _, _| {
         let dynamic = b.shared_dynamic("a", Scalar::U8);
         b.shared_view("v", dynamic, Scalar::U8)
@@ -303,11 +421,22 @@ fn a_subroutine_sees_only_its_own() {
             b.end_subroutine(&[]);
         });
     };
-    inside("`f` uses a value from outside", |b, n, _, outer| _ = b.add(n, outer));
-    inside("`f` cannot use the buffer `x`", |b, _, [x, _], _| _ = b.length(x));
-    inside("`f` cannot use the shared array `tile`", |b, n, [_, tile], _| b.store(tile, n, n));
-    inside("`f` cannot use a barrier", |b, _, _, _| b.barrier(Scope::Group));
-    inside("`f` cannot use a subgroup operation", |b, n, _, _| _ = b.shuffle(Shuffle::Up, n, n));
+    inside("`f` uses a value from outside", |b, n, _, outer| {
+        _ = b.add(n, outer)
+    });
+    inside("`f` cannot use the buffer `x`", |b, _, [x, _], _| {
+        _ = b.length(x)
+    });
+    inside(
+        "`f` cannot use the shared array `tile`",
+        |b, n, [_, tile], _| b.store(tile, n, n),
+    );
+    inside("`f` cannot use a barrier", |b, _, _, _| {
+        b.barrier(Scope::Group)
+    });
+    inside("`f` cannot use a subgroup operation", |b, n, _, _| {
+        _ = b.shuffle(Shuffle::Up, n, n)
+    });
     inside("ends inside a block", |b, _, _, _| _ = b.begin_block());
     inside("no beginning in `f`", |b, _, _, _| b.end());
     refused("no recursion", |b, _, _| {

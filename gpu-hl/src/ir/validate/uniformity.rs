@@ -7,7 +7,9 @@ use smallvec::SmallVec;
 
 use super::Checked;
 use crate::ir::arena::handle;
-use crate::ir::{Arena, Builtin, Expr, Handle, Kernel, Label, Line, Routine, Scope, Shuffle, Stmt, Value, Var};
+use crate::ir::{
+    Arena, Builtin, Expr, Handle, Kernel, Label, Line, Routine, Scope, Shuffle, Stmt, Value, Var,
+};
 
 /// How far lanes can disagree.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -71,7 +73,9 @@ fn routine_spreads(kernel: &Kernel) -> Arena<Routine, Spread> {
 
 fn builtin_spread(builtin: Builtin) -> Spread {
     match builtin {
-        Builtin::GlobalId(_) | Builtin::LocalId(_) | Builtin::LocalIndex | Builtin::Lane => Spread::Varying,
+        Builtin::GlobalId(_) | Builtin::LocalId(_) | Builtin::LocalIndex | Builtin::Lane => {
+            Spread::Varying
+        }
         Builtin::SubgroupId => Spread::SubgroupUniform,
         Builtin::GlobalSize(_)
         | Builtin::GroupSize(_)
@@ -84,13 +88,17 @@ fn builtin_spread(builtin: Builtin) -> Spread {
 /// The widest spread of control that `stmt` allows, and its name in an error.
 fn needs(stmt: &Stmt) -> Option<(Spread, &'static str)> {
     match stmt {
-        Stmt::Barrier(Scope::Subgroup) | Stmt::Shuffle { .. } | Stmt::Vote { .. } | Stmt::Match { .. } => Some((
+        Stmt::Barrier(Scope::Subgroup)
+        | Stmt::Shuffle { .. }
+        | Stmt::Vote { .. }
+        | Stmt::Match { .. } => Some((
             Spread::SubgroupUniform,
             "a subgroup operation depends on a condition that can differ within a subgroup",
         )),
-        Stmt::Barrier(_) | Stmt::Broadcast { .. } => {
-            Some((Spread::GroupUniform, "a barrier depends on a condition that can differ within a group"))
-        }
+        Stmt::Barrier(_) | Stmt::Broadcast { .. } => Some((
+            Spread::GroupUniform,
+            "a barrier depends on a condition that can differ within a group",
+        )),
         _ => None,
     }
 }
@@ -127,11 +135,14 @@ impl Graph {
     /// A node with the widest spread of `nodes`. Nothing more may flow to it.
     fn widest(&mut self, nodes: impl IntoIterator<Item = Node>) -> Node {
         let uniform = Spread::GroupUniform.node();
-        let widest = nodes.into_iter().filter(|&node| node != uniform).reduce(|x, y| {
-            let both = self.capped(x, Spread::Varying);
-            self.flow(y, both);
-            both
-        });
+        let widest = nodes
+            .into_iter()
+            .filter(|&node| node != uniform)
+            .reduce(|x, y| {
+                let both = self.capped(x, Spread::Varying);
+                self.flow(y, both);
+                both
+            });
         widest.unwrap_or(uniform)
     }
 
@@ -164,27 +175,42 @@ struct Analysis<'a> {
 impl<'a> Analysis<'a> {
     /// Lanes that broke from any open label are missing here, whatever the conditions around this point.
     fn with_missing(&mut self, control: Node) -> Node {
-        self.graph.widest(self.departed.iter().map(|&(_, breaks)| breaks).chain([control]))
+        self.graph.widest(
+            self.departed
+                .iter()
+                .map(|&(_, breaks)| breaks)
+                .chain([control]),
+        )
     }
 
     fn block(&mut self, block: &'a [Stmt], around: Node) {
         let mut control = self.with_missing(around);
         for stmt in block {
-            self.demands.extend(needs(stmt).map(|need| (control, need, self.line)));
-            let operands = self.graph.widest(stmt.operands().iter().map(|&value| self.values[value]));
+            self.demands
+                .extend(needs(stmt).map(|need| (control, need, self.line)));
+            let operands = self
+                .graph
+                .widest(stmt.operands().iter().map(|&value| self.values[value]));
             match stmt {
                 Stmt::Declare(var, _) | Stmt::Assign(var, _) => {
                     self.graph.flow(operands, self.vars[*var]);
                     self.graph.flow(control, self.vars[*var]);
                 }
-                Stmt::If { then, otherwise, .. } => {
+                Stmt::If {
+                    then, otherwise, ..
+                } => {
                     let within = self.graph.widest([control, operands]);
                     self.block(then, within);
                     self.block(otherwise, within);
                 }
                 Stmt::Block { label, body } => _ = self.labelled(*label, body, control),
                 Stmt::Loop { label, body } => self.repeat(*label, body, control),
-                Stmt::For { label, counter, body, .. } => {
+                Stmt::For {
+                    label,
+                    counter,
+                    body,
+                    ..
+                } => {
                     self.graph.flow(operands, self.values[*counter]);
                     let within = self.graph.widest([control, operands]);
                     self.repeat(*label, body, within);
@@ -196,7 +222,9 @@ impl<'a> Analysis<'a> {
                 Stmt::Line(line) => self.line = Some(line),
                 _ => {
                     let spread = self.result(stmt, operands);
-                    stmt.results().iter().for_each(|&value| self.graph.flow(spread, self.values[value]));
+                    stmt.results()
+                        .iter()
+                        .for_each(|&value| self.graph.flow(spread, self.values[value]));
                 }
             }
             if stmt.blocks().next().is_some() {
@@ -226,7 +254,9 @@ impl<'a> Analysis<'a> {
     fn result(&mut self, stmt: &Stmt, operands: Node) -> Node {
         match stmt {
             Stmt::Let(_, Expr::Builtin(builtin)) => builtin_spread(*builtin).node(),
-            Stmt::Call { routine, .. } => self.graph.widest([operands, self.routines[*routine].node()]),
+            Stmt::Call { routine, .. } => self
+                .graph
+                .widest([operands, self.routines[*routine].node()]),
             Stmt::Let(..) | Stmt::Match { .. } => operands,
             Stmt::Read(_, var) => self.vars[*var],
             // Any other memory can be raced on, and then two lanes read different values at one index.
@@ -235,8 +265,15 @@ impl<'a> Analysis<'a> {
                 _ => Spread::Varying.node(),
             },
             // Lanes that name the same lane get the same value.
-            Stmt::Shuffle { mode: Shuffle::Index, value, operand, .. } => {
-                let chosen = self.graph.capped(self.values[*value], Spread::SubgroupUniform);
+            Stmt::Shuffle {
+                mode: Shuffle::Index,
+                value,
+                operand,
+                ..
+            } => {
+                let chosen = self
+                    .graph
+                    .capped(self.values[*value], Spread::SubgroupUniform);
                 self.graph.widest([chosen, self.values[*operand]])
             }
             Stmt::Shuffle { value, .. } => self.values[*value],

@@ -69,9 +69,13 @@ impl<F: GivesHandle<Signature>, Signature> Callee<F, Signature> {
 /// A function that is generic over a value copies and assigns handles, where its author means what they hold.
 #[track_caller]
 fn refuse_generic_writer(function: &str, signature: &str) {
-    let is_users = !["gpu_hl::", "<gpu_hl::", "core::"].iter().any(|owner| function.starts_with(owner));
+    let is_users = !["gpu_hl::", "<gpu_hl::", "core::"]
+        .iter()
+        .any(|owner| function.starts_with(owner));
     if is_users && function.contains(VALUE) && signature.contains(&format!("&mut {VALUE}")) {
-        refuse("a generic function of the host cannot take this `&mut`, since it would run once; mark it `#[device]`");
+        refuse(
+            "a generic function of the host cannot take this `&mut`, since it would run once; mark it `#[device]`",
+        );
     }
 }
 

@@ -31,8 +31,12 @@ fn before<T: Ordered>(left: Val<T>, right: Val<T>, rest: Val<bool>) -> Val<bool>
 #[diagnostic::do_not_recommend]
 impl<T: Ordered, const N: usize> Ordered for [T; N] {
     fn less(left: Val<Self>, right: Val<Self>, or_equal: bool) -> Val<bool> {
-        let pairs = array_items(left.get()).into_iter().zip(array_items(right.get()));
-        pairs.rfold(or_equal.into(), |rest, (left, right)| before(left, right, rest))
+        let pairs = array_items(left.get())
+            .into_iter()
+            .zip(array_items(right.get()));
+        pairs.rfold(or_equal.into(), |rest, (left, right)| {
+            before(left, right, rest)
+        })
     }
 }
 
@@ -72,6 +76,9 @@ pub fn ge<T: Ordered>(left: Val<T>, right: Val<T>) -> Val<bool> {
 }
 
 #[track_caller]
-pub fn slices_are_equal<T: Data>(left: impl SliceHandle<Item = T>, right: impl SliceHandle<Item = T>) -> Val<bool> {
+pub fn slices_are_equal<T: Data>(
+    left: impl SliceHandle<Item = T>,
+    right: impl SliceHandle<Item = T>,
+) -> Val<bool> {
     Sequence::eq(left.items().iter(), right.items())
 }

@@ -23,7 +23,12 @@ pub struct Exit<T> {
 
 impl<T: Held> Exit<T> {
     fn at(scope: usize) -> Self {
-        Self { scope, known: None, to_node: T::to_node, from_node: T::from_node }
+        Self {
+            scope,
+            known: None,
+            to_node: T::to_node,
+            from_node: T::from_node,
+        }
     }
 
     pub fn block() -> Self {
@@ -36,7 +41,10 @@ impl<T: Held> Exit<T> {
 
     pub fn branch(condition: Val<bool>) -> Self {
         let condition = condition.get();
-        Self { known: condition.known(), ..Self::at(trace::with(|trace| trace.begin_if(condition.node()))) }
+        Self {
+            known: condition.known(),
+            ..Self::at(trace::with(|trace| trace.begin_if(condition.node())))
+        }
     }
 }
 
@@ -101,7 +109,10 @@ pub fn begin_for<S: IntoSequence>(
     unrolled: bool,
     mut turn: impl FnMut(Exit<()>, <S::Sequence as Sequence>::Item) -> bool,
 ) -> Exit<()> {
-    source.into_sequence().into_iter().build_for(unrolled, &mut |exit, item| turn(exit, item).then_some(()))
+    source
+        .into_sequence()
+        .into_iter()
+        .build_for(unrolled, &mut |exit, item| turn(exit, item).then_some(()))
 }
 
 /// Begins a `for` loop over a range, whose counter has the range's own type.
@@ -113,7 +124,12 @@ pub fn begin_range<I: Integer>(range: std::ops::Range<Val<I>>) -> (Exit<()>, Val
 #[track_caller]
 pub fn another_turn(turns: &mut u64) -> bool {
     *turns += 1;
-    trace::here(|trace| trace.require_count(Node::size(*turns), "the number of turns of an unrolled loop")) > 0
+    trace::here(|trace| {
+        trace.require_count(
+            Node::size(*turns),
+            "the number of turns of an unrolled loop",
+        )
+    }) > 0
 }
 
 pub fn and(left: Val<bool>, right: impl FnOnce() -> Val<bool>) -> Val<bool> {
@@ -127,13 +143,21 @@ pub fn or(left: Val<bool>, right: impl FnOnce() -> Val<bool>) -> Val<bool> {
 fn lazily(op: BinaryOp, left: Val<bool>, right: impl FnOnce() -> Val<bool>) -> Val<bool> {
     // These two are not generic, so that they are compiled once.
     fn begin(op: BinaryOp, left: Val<bool>) -> Option<usize> {
-        left.known().is_none().then(|| trace::with(|trace| trace.begin_right_side(op, left.node())))
+        left.known()
+            .is_none()
+            .then(|| trace::with(|trace| trace.begin_right_side(op, left.node())))
     }
     fn end(scope: Option<usize>, op: BinaryOp, left: Val<bool>, right: Val<bool>) -> Val<bool> {
-        scope.map_or(right, |scope| Val::traced(|trace| trace.end_right_side(scope, op, left.node(), right.node())))
+        scope.map_or(right, |scope| {
+            Val::traced(|trace| trace.end_right_side(scope, op, left.node(), right.node()))
+        })
     }
     let left = left.get();
-    if left.known() == Some(op == BinaryOp::Or) { left } else { end(begin(op, left), op, left, right()) }
+    if left.known() == Some(op == BinaryOp::Or) {
+        left
+    } else {
+        end(begin(op, left), op, left, right())
+    }
 }
 
 /// Calls `body` as a subroutine, which is defined at its first call. It captures nothing, so its type tells it apart.
@@ -144,23 +168,27 @@ where
 {
     let (key, input) = (TypeId::of::<F>(), input.get().node());
     let arguments = trace::here(|trace| trace.values(input));
-    let subroutine = trace::with(|trace| trace.subroutines.get(&key).copied()).unwrap_or_else(|| {
-        let subroutine = Trace::apart(|| {
-            let (subroutine, parameters) = trace::with(|trace| {
-                let scalars: Vec<_> = arguments.iter().map(|&value| trace.builder.scalar(value)).collect();
-                let (subroutine, parameters) = trace.builder.begin_subroutine(name, &scalars);
-                (subroutine, trace.with_values(In::SHAPE, parameters))
+    let subroutine =
+        trace::with(|trace| trace.subroutines.get(&key).copied()).unwrap_or_else(|| {
+            let subroutine = Trace::apart(|| {
+                let (subroutine, parameters) = trace::with(|trace| {
+                    let scalars: Vec<_> = arguments
+                        .iter()
+                        .map(|&value| trace.builder.scalar(value))
+                        .collect();
+                    let (subroutine, parameters) = trace.builder.begin_subroutine(name, &scalars);
+                    (subroutine, trace.with_values(In::SHAPE, parameters))
+                });
+                let result = body(Val::from_node(parameters)).node();
+                trace::with(|trace| {
+                    let results = trace.values(result);
+                    trace.builder.end_subroutine(&results);
+                });
+                subroutine
             });
-            let result = body(Val::from_node(parameters)).node();
-            trace::with(|trace| {
-                let results = trace.values(result);
-                trace.builder.end_subroutine(&results);
-            });
+            trace::with(|trace| trace.subroutines.insert(key, subroutine));
             subroutine
         });
-        trace::with(|trace| trace.subroutines.insert(key, subroutine));
-        subroutine
-    });
     Val::from_node(trace::here(|trace| {
         let results = trace.builder.call(subroutine, &arguments);
         trace.with_values(Out::SHAPE, results)

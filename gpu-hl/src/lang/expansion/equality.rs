@@ -65,7 +65,10 @@ pub fn require_derived_equality<T: Data>(name: &str, agrees: fn(T, T) -> bool) {
         (sample, count)
     };
     let agrees = |left: Scalars<'_>, right: Scalars<'_>| {
-        sample(left).0.zip(sample(right).0).is_none_or(|(left, right)| agrees(left, right))
+        sample(left)
+            .0
+            .zip(sample(right).0)
+            .is_none_or(|(left, right)| agrees(left, right))
     };
     let count = sample(&|_| 0).1;
     let all_agree = || near_pairs_agree(count, &agrees) && mixed_pairs_agree(&agrees);
@@ -83,13 +86,21 @@ fn near_pairs_agree(count: usize, agrees: &dyn Fn(Scalars<'_>, Scalars<'_>) -> b
     const MOST_SCALARS: usize = 64;
     let agrees_anywhere = |base: u64, other: u64| {
         let mut positions = (0..count).step_by(count / MOST_SCALARS + 1);
-        positions.all(|changed| agrees(&|_| base, &|position| if position == changed { other } else { base }))
+        positions.all(|changed| {
+            agrees(&|_| base, &|position| {
+                if position == changed { other } else { base }
+            })
+        })
     };
     // Small numbers choose the variants of enums. Then come a letter, a float's 1, and a NaN.
     let mut bases = (0..16).chain([b'a'.into(), 1f32.to_bits().into(), 1f64.to_bits(), u64::MAX]);
-    let flips_agree = |base| agrees_anywhere(base, base) && (0..64).all(|bit| agrees_anywhere(base, base ^ 1 << bit));
+    let flips_agree = |base| {
+        agrees_anywhere(base, base) && (0..64).all(|bit| agrees_anywhere(base, base ^ 1 << bit))
+    };
     let float_periods = [1.0, 360.0, PI, TAU].into_iter().flat_map(float_bits);
-    let mut periods = (1..=400).chain([1000, 86_400, 998_244_353, 1_000_000_007]).chain(float_periods);
+    let mut periods = (1..=400)
+        .chain([1000, 86_400, 998_244_353, 1_000_000_007])
+        .chain(float_periods);
     bases.all(flips_agree) && periods.all(|period| agrees_anywhere(0, period))
 }
 
@@ -98,10 +109,20 @@ fn mixed_pairs_agree(agrees: &dyn Fn(Scalars<'_>, Scalars<'_>) -> bool) -> bool 
     const PAIRS: u64 = 256;
     let hasher = BuildHasherDefault::<DefaultHasher>::default();
     let numbers = [1.0, 2.0, -1.0].map(float_bits);
-    let palettes = [[0, 1, 2], [1, 2, u64::MAX], numbers.map(|[single, _]| single), numbers.map(|[_, double]| double)];
+    let palettes = [
+        [0, 1, 2],
+        [1, 2, u64::MAX],
+        numbers.map(|[single, _]| single),
+        numbers.map(|[_, double]| double),
+    ];
     palettes.into_iter().all(|palette| {
-        let scalar = |seed: u64, position: usize| palette[(hasher.hash_one((seed, position)) % 3) as usize];
-        (0..PAIRS).all(|pair| agrees(&|position| scalar(pair, position), &|position| scalar(!pair, position)))
+        let scalar =
+            |seed: u64, position: usize| palette[(hasher.hash_one((seed, position)) % 3) as usize];
+        (0..PAIRS).all(|pair| {
+            agrees(&|position| scalar(pair, position), &|position| {
+                scalar(!pair, position)
+            })
+        })
     })
 }
 
@@ -112,5 +133,8 @@ fn float_bits(number: f64) -> [u64; 2] {
 
 /// Whether all of `results` hold.
 pub fn all(results: impl IntoIterator<Item = Val<bool>>) -> Val<bool> {
-    results.into_iter().reduce(|earlier, result| earlier & result).unwrap_or_else(|| true.into())
+    results
+        .into_iter()
+        .reduce(|earlier, result| earlier & result)
+        .unwrap_or_else(|| true.into())
 }

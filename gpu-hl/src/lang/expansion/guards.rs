@@ -8,7 +8,8 @@ use std::panic::Location;
 
 use super::super::trace::{self, Node, Shape};
 use super::super::{
-    ChunksExact, Data, ImageHandleMut, Items, Iter, NdSlice, Reader, Ref, Slice, SliceRef, Texel, Val, Writer, refuse,
+    ChunksExact, Data, ImageHandleMut, Items, Iter, NdSlice, Reader, Ref, Slice, SliceRef, Texel,
+    Val, Writer, refuse,
 };
 use super::{Any, Composite, Kernel};
 
@@ -68,7 +69,13 @@ pub struct Lent<H: Lendable> {
 impl<H: Lendable> Lent<H> {
     #[track_caller]
     pub(super) fn lend<'slot>(handle: &H, slot: &'slot mut Option<Self>) -> &'slot mut H {
-        &mut slot.insert(Self { handle: handle.duplicate(), original: handle.place(), line: Location::caller() }).handle
+        &mut slot
+            .insert(Self {
+                handle: handle.duplicate(),
+                original: handle.place(),
+                line: Location::caller(),
+            })
+            .handle
     }
 }
 
@@ -85,7 +92,9 @@ impl<'a, 'items, Item> Any<&'a mut Iter<'items, Item>> {
     /// A function's argument. No device function takes an iterator, and a plain one could replace it.
     #[track_caller]
     pub fn __passed(self) -> &'a mut Iter<'items, Item> {
-        refuse("a function of the host could replace this iterator, which the device would not see");
+        refuse(
+            "a function of the host could replace this iterator, which the device would not see",
+        );
         self.0
     }
 }
@@ -114,21 +123,31 @@ watched! {
 }
 
 impl Watched {
-    pub(super) const NOTHING: Self = Self { before: None, is_derived: false };
+    pub(super) const NOTHING: Self = Self {
+        before: None,
+        is_derived: false,
+    };
 
     fn begin(place: Node, is_derived: bool) -> Self {
-        trace::with(|trace| Self { before: Some((place, trace.versions(place))), is_derived })
+        trace::with(|trace| Self {
+            before: Some((place, trace.versions(place))),
+            is_derived,
+        })
     }
 
     fn has_changed(&self) -> bool {
-        self.before.as_ref().is_some_and(|(place, before)| trace::with(|trace| trace.versions(*place)) != *before)
+        self.before
+            .as_ref()
+            .is_some_and(|(place, before)| trace::with(|trace| trace.versions(*place)) != *before)
     }
 
     /// Rust reads a receiver before the arguments, and a kernel's method reads it after them.
     #[track_caller]
     pub fn require_same_receiver(self) {
         if self.has_changed() {
-            refuse("an argument changes the method's receiver; compute the argument first, with `let`");
+            refuse(
+                "an argument changes the method's receiver; compute the argument first, with `let`",
+            );
         }
     }
 
@@ -144,7 +163,9 @@ impl Watched {
     #[track_caller]
     pub fn require_any_order<T: Data>(self, _left: &Val<T>) {
         if matches!(T::SHAPE, Shape::Struct(_)) && self.has_changed() {
-            refuse("one side of this assignment changes what the other uses; compute the index first, with `let`");
+            refuse(
+                "one side of this assignment changes what the other uses; compute the index first, with `let`",
+            );
         }
     }
 }
@@ -180,7 +201,9 @@ impl<T: Data> Any<fn() -> T> {
         };
         let value = self.0();
         if bits(value) != bits(self.0()) {
-            refuse("this `default` gives another value each time, and would run once; pass the value as an argument");
+            refuse(
+                "this `default` gives another value each time, and would run once; pass the value as an argument",
+            );
         }
         value.into()
     }
@@ -243,7 +266,12 @@ macro_rules! indices {
     )*};
 }
 type Position = Val<usize>;
-indices!(Position, Range<Position>, RangeInclusive<Position>, RangeFrom<Position>);
+indices!(
+    Position,
+    Range<Position>,
+    RangeInclusive<Position>,
+    RangeFrom<Position>
+);
 indices!(RangeTo<Position>, RangeToInclusive<Position>);
 
 /// A call of a device function that is being built.

@@ -7,7 +7,9 @@ impl<T: Data> Any<Val<T>> {
     /// The same value. The macros pass the identity function, so Rust holds `T` against the `Expected` of the context there.
     pub fn __typed<Expected: Data>(self, _: fn(T) -> Expected) -> Val<Expected> {
         let value: &dyn std::any::Any = &self.0;
-        *value.downcast_ref().expect("the identity function gives the type that it takes")
+        *value
+            .downcast_ref()
+            .expect("the identity function gives the type that it takes")
     }
 }
 

@@ -41,7 +41,9 @@ impl Print {
 
     fn add(&mut self, trace: &mut Trace, node: Node, shape: Shape) {
         let brackets = match shape {
-            Shape::Struct(&[Shape::Selector(Some(&target)), ..]) => return self.add(trace, node, target),
+            Shape::Struct(&[Shape::Selector(Some(&target)), ..]) => {
+                return self.add(trace, node, target);
+            }
             Shape::Array(..) => ['[', ']'],
             Shape::Struct(_) => ['(', ')'],
             _ => {
@@ -59,7 +61,12 @@ impl Print {
 
     #[track_caller]
     pub fn finish(self) {
-        let pieces: Vec<_> = self.before.iter().chain([&self.text]).map(String::as_str).collect();
+        let pieces: Vec<_> = self
+            .before
+            .iter()
+            .chain([&self.text])
+            .map(String::as_str)
+            .collect();
         trace::here(|trace| trace.builder.print(&pieces, &self.values));
     }
 }

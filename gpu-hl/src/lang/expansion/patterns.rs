@@ -92,8 +92,11 @@ pub fn plain<S: Subject>(_subject: &S) -> S::Plain {
 /// Whether `value` matches a pattern in capitals. That may name a variant, for which a type's own `==` does not count.
 #[track_caller]
 pub fn is_constant<T: Data>(value: Val<T>, constant: Val<T>) -> Val<bool> {
-    let Shape::Struct([Shape::Tag(_), ..]) = T::SHAPE else { return eq(value, constant) };
-    let tags = [value.node(), constant.node()].map(|node| Val::<u32>::traced(|trace| trace.parts(node)[0]));
+    let Shape::Struct([Shape::Tag(_), ..]) = T::SHAPE else {
+        return eq(value, constant);
+    };
+    let tags = [value.node(), constant.node()]
+        .map(|node| Val::<u32>::traced(|trace| trace.parts(node)[0]));
     both(eq(tags[0], tags[1]), eq(value, constant))
 }
 
@@ -125,7 +128,9 @@ pub(in crate::lang) fn zeros(shape: Shape, each: &mut dyn FnMut(Constant)) {
 }
 
 /// What can stand before `as`.
-#[diagnostic::on_unimplemented(message = "`as` takes a number, a `bool` or an enum without fields, and not `{Self}`")]
+#[diagnostic::on_unimplemented(
+    message = "`as` takes a number, a `bool` or an enum without fields, and not `{Self}`"
+)]
 pub trait Castable: Data {
     fn cast_to<U: Real>(value: Val<Self>) -> Val<U>;
 }
@@ -144,9 +149,15 @@ pub fn cast<U: Real>(value: Val<impl Castable>) -> Val<U> {
 /// The one of `discriminants` whose position is `tag`.
 pub fn discriminant<U: Real>(tag: Val<u32>, discriminants: &[i64]) -> Val<U> {
     let tag = tag.get();
-    let chosen = (0..).zip(discriminants).filter(|&(position, &discriminant)| i64::from(position) != discriminant);
+    let chosen = (0..)
+        .zip(discriminants)
+        .filter(|&(position, &discriminant)| i64::from(position) != discriminant);
     chosen.fold(tag.cast(), |others, (position, &discriminant): (u32, _)| {
-        select(eq(tag, position.into()), Val::from(discriminant).cast(), others)
+        select(
+            eq(tag, position.into()),
+            Val::from(discriminant).cast(),
+            others,
+        )
     })
 }
 

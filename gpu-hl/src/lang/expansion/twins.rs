@@ -112,7 +112,9 @@ impl<T: Data> Field for Slice<T> {
 #[track_caller]
 pub fn blank<T: HasHandle>(_example: impl FnOnce() -> T) -> T::Handle {
     if std::mem::needs_drop::<T>() {
-        super::super::refuse("this type has a `Drop`, and kernels run no destructors; call a method instead");
+        super::super::refuse(
+            "this type has a `Drop`, and kernels run no destructors; call a method instead",
+        );
     }
     Field::blank()
 }

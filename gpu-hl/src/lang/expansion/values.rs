@@ -100,7 +100,11 @@ impl<T: Data> Operand for Val<T> {
     }
 
     fn receiver(self) -> Self {
-        if let Shape::Array(..) = T::SHAPE { self } else { self.get() }
+        if let Shape::Array(..) = T::SHAPE {
+            self
+        } else {
+            self.get()
+        }
     }
 
     fn computing(self) -> Self {
@@ -167,7 +171,9 @@ pub trait Bound {
 
 impl<T: Held> Bound for T {
     fn name(&self, name: &str) {
-        self.to_node().into_iter().for_each(|node| trace::with(|trace| trace.name(node, name)));
+        self.to_node()
+            .into_iter()
+            .for_each(|node| trace::with(|trace| trace.name(node, name)));
     }
 
     fn mutable(self, name: &str) -> Self {
@@ -275,7 +281,9 @@ impl<T: Primitive> Any<Val<T>> {
     #[track_caller]
     pub fn __known(self) -> T {
         let node = self.0.node();
-        trace::here(|trace| trace.require_known(node, "what `#[specialize]` and `#[unroll]` decide by"));
+        trace::here(|trace| {
+            trace.require_known(node, "what `#[specialize]` and `#[unroll]` decide by")
+        });
         self.0.known().unwrap_or(T::from_constant(0u64.into()))
     }
 }
@@ -460,20 +468,28 @@ pub fn take<T: Data + Default>(place: &mut Val<T>) -> Val<T> {
 }
 
 fn held_now<T: Held>(place: T) -> T {
-    T::from_node(place.to_node().map(|node| trace::with(|trace| trace.read(node))))
+    T::from_node(
+        place
+            .to_node()
+            .map(|node| trace::with(|trace| trace.read(node))),
+    )
 }
 
 /// A function that is called by one of those three names alone, which may be the user's own.
 #[track_caller]
 pub fn not_of_mem<F>(function: F) -> F {
     if std::any::type_name::<F>().starts_with("core::mem::") {
-        super::super::refuse("a kernel calls `swap`, `replace` and `take` by a path, as in `mem::swap`");
+        super::super::refuse(
+            "a kernel calls `swap`, `replace` and `take` by a path, as in `mem::swap`",
+        );
     }
     function
 }
 
 /// Tuples of values.
-#[diagnostic::on_unimplemented(message = "a tuple in a kernel holds up to eight values, and this is `{Self}`")]
+#[diagnostic::on_unimplemented(
+    message = "a tuple in a kernel holds up to eight values, and this is `{Self}`"
+)]
 pub trait Tuple {
     type Data: Data<Parts = Self>;
 }
@@ -505,7 +521,9 @@ pub fn max<T: Real>(first: Val<T>, second: Val<T>) -> Val<T> {
     first.max(second)
 }
 
-pub fn array_from_fn<T: Data, const N: usize>(mut item: impl FnMut(Val<usize>) -> Val<T>) -> Val<[T; N]> {
+pub fn array_from_fn<T: Data, const N: usize>(
+    mut item: impl FnMut(Val<usize>) -> Val<T>,
+) -> Val<[T; N]> {
     array(std::array::from_fn(|i| item(i.into()).get()))
 }
 
@@ -542,12 +560,22 @@ pub fn eq<T: Data>(left: Val<T>, right: Val<T>) -> Val<bool> {
 pub fn ne<T: Data>(left: Val<T>, right: Val<T>) -> Val<bool> {
     match T::SHAPE {
         Shape::Array(..) | Shape::Struct(_) => !T::equal(left, right),
-        _ => Val::from_node(compare(BinaryOp::Ne, BinaryOp::Or, T::SHAPE, [left.node(), right.node()])),
+        _ => Val::from_node(compare(
+            BinaryOp::Ne,
+            BinaryOp::Or,
+            T::SHAPE,
+            [left.node(), right.node()],
+        )),
     }
 }
 
 /// Compares each pair of scalars by `op`, and combines the results by `join`.
-pub(in crate::lang) fn compare(op: BinaryOp, join: BinaryOp, shape: Shape, sides: [Node; 2]) -> Node {
+pub(in crate::lang) fn compare(
+    op: BinaryOp,
+    join: BinaryOp,
+    shape: Shape,
+    sides: [Node; 2],
+) -> Node {
     trace::with(|trace| {
         let [left, right] = sides.map(|side| super::super::number::widened(trace, side, shape));
         let pairs = trace.leaves(left).into_iter().zip(trace.leaves(right));

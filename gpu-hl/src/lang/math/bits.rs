@@ -47,7 +47,10 @@ impl<T: Integer> Val<T> {
         widths.fold(self.get(), |x, width| match 2 * width == T::BITS {
             true => x.rotate_left(width.into()),
             false => {
-                let (lower, count) = (Val::from(u64::MAX / ((1 << width) + 1)).cast::<T>(), Val::from(width));
+                let (lower, count) = (
+                    Val::from(u64::MAX / ((1 << width) + 1)).cast::<T>(),
+                    Val::from(width),
+                );
                 lower.bit_select(x >> count, x << count)
             }
         })
@@ -98,7 +101,11 @@ impl<T: Integer> Val<T> {
     /// As `>>`, but a count of the width or more shifts all the bits out.
     pub fn unbounded_shr(self, count: Val<u32>) -> Self {
         let x = self.get();
-        select(lt(count, T::BITS.into()), x >> count, x >> Val::from(T::BITS - 1) >> Val::from(1))
+        select(
+            lt(count, T::BITS.into()),
+            x >> count,
+            x >> Val::from(T::BITS - 1) >> Val::from(1),
+        )
     }
 
     /// The bits of `ones` where this has a one, and those of `zeros` elsewhere.
@@ -128,7 +135,8 @@ impl<T: Integer> Val<T> {
 
     /// The two side by side, if they fit. Compilers know a shift of this for a funnel shift.
     fn joined(self, low: Self) -> Option<Val<u64>> {
-        (T::BITS < 64).then(|| self.unsigned().cast::<u64>() << Val::from(T::BITS) | low.unsigned().cast())
+        (T::BITS < 64)
+            .then(|| self.unsigned().cast::<u64>() << Val::from(T::BITS) | low.unsigned().cast())
     }
 
     fn count(self, op: UnaryOp) -> Val<u32> {

@@ -9,7 +9,10 @@ impl<T: Float> Val<Complex<T>> {
     /// It with the imaginary part negated.
     pub fn conj(self) -> Self {
         let z = self.get();
-        Self::from_parts(Complex { re: z.re, im: -z.im })
+        Self::from_parts(Complex {
+            re: z.re,
+            im: -z.im,
+        })
     }
 
     /// The square of the magnitude.
@@ -33,13 +36,19 @@ impl<T: Float> Val<Complex<T>> {
     /// It times a real number, which `*` gives too.
     pub fn scale(self, factor: Val<T>) -> Self {
         let z = self.get();
-        Self::from_parts(Complex { re: z.re * factor, im: z.im * factor })
+        Self::from_parts(Complex {
+            re: z.re * factor,
+            im: z.im * factor,
+        })
     }
 
     /// It over a real number, which `/` gives too.
     pub fn unscale(self, divisor: Val<T>) -> Self {
         let z = self.get();
-        Self::from_parts(Complex { re: z.re / divisor, im: z.im / divisor })
+        Self::from_parts(Complex {
+            re: z.re / divisor,
+            im: z.im / divisor,
+        })
     }
 }
 

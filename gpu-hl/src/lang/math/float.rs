@@ -75,12 +75,19 @@ impl<T: Float> Val<T> {
         let (x, field) = (self.wide(), Val::<T::Wide>::exponent_field());
         let tiny = x.is_subnormal();
         let normal = select(tiny, x * Val::from(2f64.powi(LIFT)).cast::<T::Wide>(), x);
-        let (bits, half) = (normal.to_bits(), Val::from(0.5f64).cast::<T::Wide>().to_bits());
-        let [own, of_half] = [bits & field, half].map(|bits| (bits >> field.trailing_zeros()).cast::<i32>());
+        let (bits, half) = (
+            normal.to_bits(),
+            Val::from(0.5f64).cast::<T::Wide>().to_bits(),
+        );
+        let [own, of_half] =
+            [bits & field, half].map(|bits| (bits >> field.trailing_zeros()).cast::<i32>());
         let fraction = Val::<T::Wide>::from_bits(field.bit_select(half, bits));
         let exponent = own - of_half - select(tiny, LIFT.into(), 0.into());
         let splits = normal.is_normal();
-        tuple((select(splits, fraction, x).cast(), select(splits, exponent, 0.into())))
+        tuple((
+            select(splits, fraction, x).cast(),
+            select(splits, exponent, 0.into()),
+        ))
     }
 
     /// Its magnitude with the sign of `sign`.

@@ -90,7 +90,10 @@ impl<T: Float> Val<T> {
         let half = x.floor() * Val::from(0.5f64).cast::<T::Wide>();
         let after_odd = lt(x, zero) & ne(x, x.floor()) & ne(half, half.floor());
         let negative = after_odd | eq(x, zero) & x.is_sign_negative();
-        tuple((Val::call(MathFn::LnGamma, [x]).cast(), select(negative, (-1).into(), 1.into())))
+        tuple((
+            Val::call(MathFn::LnGamma, [x]).cast(),
+            select(negative, (-1).into(), 1.into()),
+        ))
     }
 
     pub(super) fn call<const N: usize>(function: MathFn, args: [Self; N]) -> Self {

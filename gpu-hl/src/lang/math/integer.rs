@@ -33,7 +33,10 @@ impl<T: Integer> Val<T> {
     /// Whether `factor` divides it. Only 0 is a multiple of 0.
     pub fn is_multiple_of(self, factor: Self) -> Val<bool> {
         let (x, factor, zero) = (self.unsigned_abs(), factor.unsigned_abs(), Val::zeroed());
-        eq(select(eq(factor, zero), x, x % factor.max(T::Unsigned::ONE.into())), zero)
+        eq(
+            select(eq(factor, zero), x, x % factor.max(T::Unsigned::ONE.into())),
+            zero,
+        )
     }
 
     /// Whether it is 1, 2, 4 and so on.
@@ -80,13 +83,19 @@ impl<T: Integer> Val<T> {
     /// The sum, or the end of the type's range that it would pass.
     pub fn saturating_add(self, other: Self) -> Self {
         let zero = Self::zeroed();
-        self.clamp(Self::from(T::LEAST) - other.min(zero), Self::from(T::GREATEST) - other.max(zero)) + other
+        self.clamp(
+            Self::from(T::LEAST) - other.min(zero),
+            Self::from(T::GREATEST) - other.max(zero),
+        ) + other
     }
 
     /// The difference, or the end of the type's range that it would pass.
     pub fn saturating_sub(self, other: Self) -> Self {
         let zero = Self::zeroed();
-        self.clamp(Self::from(T::LEAST) + other.max(zero), Self::from(T::GREATEST) + other.min(zero)) - other
+        self.clamp(
+            Self::from(T::LEAST) + other.max(zero),
+            Self::from(T::GREATEST) + other.min(zero),
+        ) - other
     }
 
     /// The mean, with no overflow on the way, rounded toward zero.

@@ -55,7 +55,11 @@ impl<T: Real> Val<T> {
         if is_integer::<T>() {
             return gt(x, Self::zeroed()).cast::<T>() - lt(x, Self::zeroed()).cast::<T>();
         }
-        select(ne(x, x), x, Self::from(T::ONE).binary(BinaryOp::CopySign, x))
+        select(
+            ne(x, x),
+            x,
+            Self::from(T::ONE).binary(BinaryOp::CopySign, x),
+        )
     }
 
     /// The whole quotient whose remainder is [`rem_euclid`](Self::rem_euclid).
@@ -65,8 +69,16 @@ impl<T: Real> Val<T> {
             return self.cast::<f32>().div_euclid(divisor.cast()).cast();
         }
         let (x, zero, one) = (self.get(), Self::zeroed(), Self::from(T::ONE));
-        let quotient = if is_integer::<T>() { x / divisor } else { (x / divisor).unary(UnaryOp::Trunc) };
-        select(lt(x % divisor, zero), select(gt(divisor, zero), quotient - one, quotient + one), quotient)
+        let quotient = if is_integer::<T>() {
+            x / divisor
+        } else {
+            (x / divisor).unary(UnaryOp::Trunc)
+        };
+        select(
+            lt(x % divisor, zero),
+            select(gt(divisor, zero), quotient - one, quotient + one),
+            quotient,
+        )
     }
 
     /// The least remainder that is not negative.
@@ -99,6 +111,11 @@ fn power<T: Real>(base: Val<T>, exponent: Val<u32>) -> Val<T> {
         };
     };
     let squares = std::iter::successors(Some(base), |&square| Some(square * square));
-    let factors = (0..u32::BITS - exponent.leading_zeros()).zip(squares).filter(|(bit, _)| exponent >> bit & 1 != 0);
-    factors.map(|(_, square)| square).reduce(|product, square| product * square).unwrap_or_else(|| T::ONE.into())
+    let factors = (0..u32::BITS - exponent.leading_zeros())
+        .zip(squares)
+        .filter(|(bit, _)| exponent >> bit & 1 != 0);
+    factors
+        .map(|(_, square)| square)
+        .reduce(|product, square| product * square)
+        .unwrap_or_else(|| T::ONE.into())
 }

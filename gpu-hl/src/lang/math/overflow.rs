@@ -24,7 +24,10 @@ impl<T: Integer> Val<T> {
         let x = self.get();
         let product = x * other;
         // The product fits if its upper half only repeats the sign.
-        tuple((product, ne(x.mul_high(other), -product.is_negative().cast::<T>())))
+        tuple((
+            product,
+            ne(x.mul_high(other), -product.is_negative().cast::<T>()),
+        ))
     }
 
     /// The quotient. A divisor of zero is a fault.
@@ -89,7 +92,10 @@ impl<T: Integer> Val<T> {
     /// The product, or the end of the type's range that it would pass.
     pub fn saturating_mul(self, other: Self) -> Self {
         let x = self.get();
-        Self::saturated(x.overflowing_mul(other), x.is_negative() ^ other.is_negative())
+        Self::saturated(
+            x.overflowing_mul(other),
+            x.is_negative() ^ other.is_negative(),
+        )
     }
 
     /// The quotient, or the greatest integer if that would pass it. A divisor of zero is a fault.
@@ -129,7 +135,10 @@ impl<T: Integer> Val<T> {
     #[track_caller]
     pub fn isqrt(self) -> Self {
         let x = self.get();
-        assert(!x.is_negative(), "the argument of `isqrt` must not be negative");
+        assert(
+            !x.is_negative(),
+            "the argument of `isqrt` must not be negative",
+        );
         let square = x.max(Self::zeroed()).cast::<T::Unsigned>();
         code! {
             let mut root = 0 as T::Unsigned;
@@ -146,7 +155,10 @@ impl<T: Integer> Val<T> {
     pub fn ilog(self, base: Self) -> Val<u32> {
         let x = self.get();
         let two = Val::from(2u8).cast::<T>();
-        assert(x.is_positive() & ge(base, two), "`ilog` needs a positive number, and a base of at least 2");
+        assert(
+            x.is_positive() & ge(base, two),
+            "`ilog` needs a positive number, and a base of at least 2",
+        );
         let base = base.max(two);
         code! {
             let mut rest = x;
@@ -172,6 +184,10 @@ impl<T: Integer> Val<T> {
 
     fn saturated(result: Val<(T, bool)>, is_negative: Val<bool>) -> Self {
         let (wrapped, overflowed) = *result;
-        select(overflowed, select(is_negative, T::LEAST.into(), T::GREATEST.into()), wrapped)
+        select(
+            overflowed,
+            select(is_negative, T::LEAST.into(), T::GREATEST.into()),
+            wrapped,
+        )
     }
 }

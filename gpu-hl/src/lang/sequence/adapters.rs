@@ -36,7 +36,13 @@ fn without(len: Val<usize>, count: Val<usize>) -> Val<usize> {
 
 impl<'a, Item: 'a> Iter<'a, Item> {
     /// Passes over `gap` items, and then gives no more than `limit` holds, which it counts down.
-    fn walk_part(&mut self, walk: Walk, gap: Option<Val<usize>>, limit: Val<usize>, body: Body<'_, Item>) -> Flow {
+    fn walk_part(
+        &mut self,
+        walk: Walk,
+        gap: Option<Val<usize>>,
+        limit: Val<usize>,
+        body: Body<'_, Item>,
+    ) -> Flow {
         // A constant zero builds no branch.
         let gap = gap.map_or(0.into(), counter);
         block(|done| {
@@ -54,18 +60,24 @@ impl<'a, Item: 'a> Iter<'a, Item> {
     }
 
     pub(super) fn mapped<U: 'a>(mut self, mut function: impl FnMut(Item) -> U + 'a) -> Iter<'a, U> {
-        Iter::streamed(self.size(), move |walk, body| self.walk_as_told(walk, &mut |item| body(function(item))))
+        Iter::streamed(self.size(), move |walk, body| {
+            self.walk_as_told(walk, &mut |item| body(function(item)))
+        })
     }
 
     /// As [`mapped`](Self::mapped), for a function that has no effect.
     pub(super) fn converted<U: 'a>(self, function: fn(Item) -> U) -> Iter<'a, U> {
-        let Some(indexed) = self.as_indexed() else { return self.mapped(function) };
+        let Some(indexed) = self.as_indexed() else {
+            return self.mapped(function);
+        };
         let (len, item) = indexed.remaining();
         Iter::indexed(len, move |position| function(item(position)))
     }
 
     pub(super) fn filtered(mut self, mut keep: impl FnMut(&Item) -> Val<bool> + 'a) -> Self {
-        Iter::streamed(None, move |walk, body| self.walk(walk, &mut |item| when(keep(&item), || body(item))))
+        Iter::streamed(None, move |walk, body| {
+            self.walk(walk, &mut |item| when(keep(&item), || body(item)))
+        })
     }
 
     pub(super) fn reversed(mut self) -> Self {
@@ -74,7 +86,13 @@ impl<'a, Item: 'a> Iter<'a, Item> {
             return Iter::indexed(len, move |position| item(len - Val::from(1) - position));
         }
         Iter::streamed(self.size(), move |walk, body| {
-            self.walk_as_told(Walk { backwards: !walk.backwards, ..walk }, body)
+            self.walk_as_told(
+                Walk {
+                    backwards: !walk.backwards,
+                    ..walk
+                },
+                body,
+            )
         })
     }
 
@@ -107,13 +125,19 @@ impl<'a, Item: 'a> Iter<'a, Item> {
             return Iter::indexed(without(len, count), move |position| item(count + position));
         }
         let gap = counter(count);
-        Iter::streamed(self.size().map(|len| without(len, count)), move |walk, body| {
-            if walk.backwards {
-                let limit = counter(without(self.require_size(walk, "`skip`, run backwards,"), gap.get()));
-                return self.walk_part(walk, None, limit, body);
-            }
-            self.walk(walk, &mut |item| after_gap(gap, || body(item)))
-        })
+        Iter::streamed(
+            self.size().map(|len| without(len, count)),
+            move |walk, body| {
+                if walk.backwards {
+                    let limit = counter(without(
+                        self.require_size(walk, "`skip`, run backwards,"),
+                        gap.get(),
+                    ));
+                    return self.walk_part(walk, None, limit, body);
+                }
+                self.walk(walk, &mut |item| after_gap(gap, || body(item)))
+            },
+        )
     }
 
     pub(super) fn taken(mut self, count: Val<usize>) -> Self {
@@ -124,8 +148,12 @@ impl<'a, Item: 'a> Iter<'a, Item> {
         }
         let limit = counter(count);
         Iter::streamed(self.size().map(|len| len.min(count)), move |walk, body| {
-            let excess =
-                walk.backwards.then(|| without(self.require_size(walk, "`take`, run backwards,"), limit.get()));
+            let excess = walk.backwards.then(|| {
+                without(
+                    self.require_size(walk, "`take`, run backwards,"),
+                    limit.get(),
+                )
+            });
             self.walk_part(walk, excess, limit, body)
         })
     }
@@ -140,20 +168,26 @@ impl<'a, Item: 'a> Iter<'a, Item> {
             return Iter::indexed(steps_in(len, step), move |position| item(position * step));
         }
         let front_gap = counter(0.into());
-        Iter::streamed(self.size().map(|len| steps_in(len, step)), move |walk, body| {
-            let mut give = |mut gap: Val<usize>, item| {
-                after_gap(gap, || {
-                    gap.assign(step - Val::from(1));
-                    body(item)
-                })
-            };
-            if !walk.backwards {
-                return self.walk(walk, &mut |item| give(front_gap, item));
-            }
-            let len = without(self.require_size(walk, "`step_by`, run backwards,"), front_gap.get());
-            let back_gap = counter((len - Val::from(1)) % step);
-            self.walk_part(walk, None, counter(len), &mut |item| give(back_gap, item))
-        })
+        Iter::streamed(
+            self.size().map(|len| steps_in(len, step)),
+            move |walk, body| {
+                let mut give = |mut gap: Val<usize>, item| {
+                    after_gap(gap, || {
+                        gap.assign(step - Val::from(1));
+                        body(item)
+                    })
+                };
+                if !walk.backwards {
+                    return self.walk(walk, &mut |item| give(front_gap, item));
+                }
+                let len = without(
+                    self.require_size(walk, "`step_by`, run backwards,"),
+                    front_gap.get(),
+                );
+                let back_gap = counter((len - Val::from(1)) % step);
+                self.walk_part(walk, None, counter(len), &mut |item| give(back_gap, item))
+            },
+        )
     }
 
     pub(super) fn zipped<U: 'a>(mut self, mut other: Iter<'a, U>) -> Iter<'a, (Item, U)>
@@ -163,7 +197,9 @@ impl<'a, Item: 'a> Iter<'a, Item> {
         if let Some((left, right)) = self.as_indexed().zip(other.as_indexed()) {
             let (left_len, left) = left.remaining();
             let (right_len, right) = right.remaining();
-            return Iter::indexed(left_len.min(right_len), move |position| (left(position), right(position)));
+            return Iter::indexed(left_len.min(right_len), move |position| {
+                (left(position), right(position))
+            });
         }
         let common = |left: &Self, right: &Iter<'a, U>| Some(left.size()?.min(right.size()?));
         Iter::streamed(common(&self, &other), move |walk, body| {
@@ -171,9 +207,15 @@ impl<'a, Item: 'a> Iter<'a, Item> {
             // Backwards, the pairs start where the shorter one ends.
             let mut left_excess = None;
             if walk.backwards {
-                let [left, right] = [self.require_size(walk, ZIP_BACKWARDS), other.require_size(walk, ZIP_BACKWARDS)];
+                let [left, right] = [
+                    self.require_size(walk, ZIP_BACKWARDS),
+                    other.require_size(walk, ZIP_BACKWARDS),
+                ];
                 left_excess = Some(without(left, right));
-                let trim = Walk { resumes: true, ..walk };
+                let trim = Walk {
+                    resumes: true,
+                    ..walk
+                };
                 other.walk_part(trim, None, counter(without(right, left)), &mut |_| ON)?;
             }
             block(|done| {
@@ -196,7 +238,11 @@ impl<'a, Item: 'a> Iter<'a, Item> {
 
     pub(super) fn chained(mut self, mut other: Self) -> Self {
         Iter::streamed(None, move |walk, body| {
-            let [first, second] = if walk.backwards { [&mut other, &mut self] } else { [&mut self, &mut other] };
+            let [first, second] = if walk.backwards {
+                [&mut other, &mut self]
+            } else {
+                [&mut self, &mut other]
+            };
             first.walk(walk, body)?;
             second.walk(walk, body)
         })
@@ -205,7 +251,9 @@ impl<'a, Item: 'a> Iter<'a, Item> {
     #[track_caller]
     pub(super) fn cycled(self) -> Self {
         let Some(indexed) = self.as_indexed() else {
-            Walk::here().refuse("`cycle` needs a range or a slice; call it before `map`, `filter` and their kin");
+            Walk::here().refuse(
+                "`cycle` needs a range or a slice; call it before `map`, `filter` and their kin",
+            );
             return self;
         };
         let (len, item) = indexed.remaining();
@@ -246,7 +294,10 @@ impl<'a, Item: 'a> Iter<'a, Item> {
     }
 
     /// The inner iterators are made within the loop, so their place cannot be kept for later.
-    pub(super) fn flattened<U: 'a>(mut self, mut inner: impl FnMut(Item) -> Iter<'a, U> + 'a) -> Iter<'a, U> {
+    pub(super) fn flattened<U: 'a>(
+        mut self,
+        mut inner: impl FnMut(Item) -> Iter<'a, U> + 'a,
+    ) -> Iter<'a, U> {
         let mut begun = Val::from(false).variable("begun");
         Iter::streamed(None, move |walk, body| {
             if begun.known() != Some(false) {

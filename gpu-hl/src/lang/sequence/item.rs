@@ -14,7 +14,10 @@ pub struct Ref<T: Data, const MUTABLE: bool = false>(pub(in crate::lang) Val<T>)
 impl<T: Data, const MUTABLE: bool> Ref<T, MUTABLE> {
     /// Rust's `clone` of a reference gives the value.
     #[doc(hidden)]
-    #[expect(clippy::should_implement_trait, reason = "it comes before `Clone`'s, which copies the reference")]
+    #[expect(
+        clippy::should_implement_trait,
+        reason = "it comes before `Clone`'s, which copies the reference"
+    )]
     pub fn clone(&self) -> Val<T> {
         self.0.get()
     }
@@ -68,7 +71,9 @@ impl<A: Keep, B: Keep> Any<(A, B)> {
 }
 
 /// What can be read as a value: a value, a reference to one, or a pair of those.
-#[diagnostic::on_unimplemented(message = "this needs items that are values, and these are `{Self}`")]
+#[diagnostic::on_unimplemented(
+    message = "this needs items that are values, and these are `{Self}`"
+)]
 pub trait AsValue {
     /// The value's type.
     type Data: Data;
@@ -180,7 +185,9 @@ impl<A: Keep, B: Keep> Keep for (A, B) {
 
 /// An item that in Rust has the type of `Other`. A kernel has two forms of a tuple: one value, and the pair of items that
 /// `zip` and `enumerate` give.
-#[diagnostic::on_unimplemented(message = "`chain` needs items of one type, and these are `{Other}` and `{Self}`")]
+#[diagnostic::on_unimplemented(
+    message = "`chain` needs items of one type, and these are `{Other}` and `{Self}`"
+)]
 pub trait SameItem<Other> {
     fn convert(self) -> Other;
 }

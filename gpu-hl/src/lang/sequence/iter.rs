@@ -68,16 +68,30 @@ impl Walk {
     /// Forwards through all the items, for the caller.
     #[track_caller]
     pub(super) fn here() -> Self {
-        Self { place: Location::caller(), backwards: false, resumes: false, unrolled: false, single: false }
+        Self {
+            place: Location::caller(),
+            backwards: false,
+            resumes: false,
+            unrolled: false,
+            single: false,
+        }
     }
 
     /// For a body that leaves at the first item.
     pub(super) fn single(self) -> Self {
-        Self { resumes: true, unrolled: false, single: true, ..self }
+        Self {
+            resumes: true,
+            unrolled: false,
+            single: true,
+            ..self
+        }
     }
 
     pub(super) fn backwards(self) -> Self {
-        Self { backwards: true, ..self }
+        Self {
+            backwards: true,
+            ..self
+        }
     }
 
     pub(super) fn refuse(self, reason: impl fmt::Display) {
@@ -107,8 +121,18 @@ impl<'a, Item: 'a> Indexed<'a, Item> {
         let front = self.front.get();
         let item = Rc::clone(&self.item);
         let untouched = front.known() == Some(0);
-        let len = if untouched { self.back.get() } else { self.back - front };
-        (len, move |position| item(if untouched { position } else { front + position }))
+        let len = if untouched {
+            self.back.get()
+        } else {
+            self.back - front
+        };
+        (len, move |position| {
+            item(if untouched {
+                position
+            } else {
+                front + position
+            })
+        })
     }
 
     /// Drops up to `count` items from one end.
@@ -126,7 +150,11 @@ impl<'a, Item: 'a> Indexed<'a, Item> {
                 (true, false) => increment(self.front),
                 (true, true) => decrement(self.back),
             }
-            body(item(if walk.backwards { len - Val::from(1) - position } else { position }))
+            body(item(if walk.backwards {
+                len - Val::from(1) - position
+            } else {
+                position
+            }))
         };
         if walk.single {
             return when(lt(0.into(), len), || turn(0.into()));
@@ -146,17 +174,34 @@ impl<'a, Item: 'a> Indexed<'a, Item> {
 
 impl<'a, Item: 'a> Iter<'a, Item> {
     /// The items that `item` gives for the positions below `len`. It must have no effect.
-    pub(in crate::lang) fn indexed(len: Val<usize>, item: impl Fn(Val<usize>) -> Item + 'a) -> Self {
-        Self(Kind::Indexed(Indexed { front: counter(0.into()), back: counter(len), item: Rc::new(item) }))
+    pub(in crate::lang) fn indexed(
+        len: Val<usize>,
+        item: impl Fn(Val<usize>) -> Item + 'a,
+    ) -> Self {
+        Self(Kind::Indexed(Indexed {
+            front: counter(0.into()),
+            back: counter(len),
+            item: Rc::new(item),
+        }))
     }
 
     /// The items that `walk` gives to its body. `len` is their number, if that is known beforehand.
-    pub(super) fn streamed(len: Option<Val<usize>>, walk: impl FnMut(Walk, Body<'_, Item>) -> Flow + 'a) -> Self {
-        Self(Kind::Streamed { left: len.map(counter), walk: Box::new(walk) })
+    pub(super) fn streamed(
+        len: Option<Val<usize>>,
+        walk: impl FnMut(Walk, Body<'_, Item>) -> Flow + 'a,
+    ) -> Self {
+        Self(Kind::Streamed {
+            left: len.map(counter),
+            walk: Box::new(walk),
+        })
     }
 
     pub(super) fn as_indexed(&self) -> Option<&Indexed<'a, Item>> {
-        if let Kind::Indexed(indexed) = &self.0 { Some(indexed) } else { None }
+        if let Kind::Indexed(indexed) = &self.0 {
+            Some(indexed)
+        } else {
+            None
+        }
     }
 
     /// The number of items that are left, where Rust's iterator would be an `ExactSizeIterator`.
@@ -171,14 +216,22 @@ impl<'a, Item: 'a> Iter<'a, Item> {
     pub(super) fn require_size(&self, walk: Walk, what: &str) -> Val<usize> {
         let size = self.size();
         if size.is_none() {
-            walk.refuse(format_args!("{what} needs an iterator whose length is known without running it"));
+            walk.refuse(format_args!(
+                "{what} needs an iterator whose length is known without running it"
+            ));
         }
         size.unwrap_or_else(Val::zeroed)
     }
 
     /// Builds the loop, for a body that may want any number of items.
     pub(super) fn walk(&mut self, walk: Walk, body: Body<'_, Item>) -> Flow {
-        self.walk_as_told(Walk { single: false, ..walk }, body)
+        self.walk_as_told(
+            Walk {
+                single: false,
+                ..walk
+            },
+            body,
+        )
     }
 
     /// Builds the loop, heeding [`Walk::single`]. An adapter may use it if it gives exactly one item for each.
@@ -186,7 +239,9 @@ impl<'a, Item: 'a> Iter<'a, Item> {
         match &mut self.0 {
             Kind::Indexed(indexed) => indexed.walk(walk, body),
             Kind::Streamed { left, walk: build } => build(walk, &mut |item| {
-                left.filter(|_| walk.resumes).into_iter().for_each(decrement);
+                left.filter(|_| walk.resumes)
+                    .into_iter()
+                    .for_each(decrement);
                 body(item)
             }),
         }
@@ -220,7 +275,16 @@ impl<'a, Item: 'a> Iter<'a, Item> {
             return exit;
         }
         let exit = Exit::block();
-        if self.walk(Walk { unrolled, ..Walk::here() }, &mut |item| body(exit, item)).is_some() {
+        if self
+            .walk(
+                Walk {
+                    unrolled,
+                    ..Walk::here()
+                },
+                &mut |item| body(exit, item),
+            )
+            .is_some()
+        {
             exit.fall(());
         }
         exit

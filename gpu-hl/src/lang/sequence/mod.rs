@@ -28,7 +28,11 @@ use crate::ir::BinaryOp;
 /// What `Iterator` is within a kernel. Each method means what Rust's of the same name does.
 ///
 /// Ranges of integers and every [`Iter`] have it. The manual's page on the kernels' library has examples.
-#[expect(clippy::len_without_is_empty, clippy::wrong_self_convention, reason = "its methods are those of `Iterator`")]
+#[expect(
+    clippy::len_without_is_empty,
+    clippy::wrong_self_convention,
+    reason = "its methods are those of `Iterator`"
+)]
 pub trait Sequence: Sized + sources::Sealed {
     /// What it gives.
     type Item;
@@ -155,7 +159,10 @@ pub trait Sequence: Sized + sources::Sealed {
         Self: 'a,
         S: IntoSequence<Sequence: 'a + Sequence<Item: SameItem<Self::Item>>>,
     {
-        let others = other.into_sequence().into_iter().converted(SameItem::convert);
+        let others = other
+            .into_sequence()
+            .into_iter()
+            .converted(SameItem::convert);
         self.into_iter().chained(others)
     }
 
@@ -165,7 +172,8 @@ pub trait Sequence: Sized + sources::Sealed {
         Self: 'a,
         S: IntoSequence<Sequence: 'a>,
     {
-        self.into_iter().flattened(move |item| function(item).into_sequence().into_iter())
+        self.into_iter()
+            .flattened(move |item| function(item).into_sequence().into_iter())
     }
 
     /// The items of each item. It must be consumed in one go.
@@ -186,15 +194,23 @@ pub trait Sequence: Sized + sources::Sealed {
     }
 
     /// The values of the `Some`s that `function` gives.
-    fn filter_map<'a, T: Data>(self, function: impl FnMut(Self::Item) -> Val<Option<T>> + 'a) -> Iter<'a, Val<T>>
+    fn filter_map<'a, T: Data>(
+        self,
+        function: impl FnMut(Self::Item) -> Val<Option<T>> + 'a,
+    ) -> Iter<'a, Val<T>>
     where
         Self: 'a,
     {
-        self.map(function).filter(Val::<Option<T>>::is_some).map(Val::<Option<T>>::value)
+        self.map(function)
+            .filter(Val::<Option<T>>::is_some)
+            .map(Val::<Option<T>>::value)
     }
 
     /// The values of the `Some`s that `function` gives before its first `None`.
-    fn map_while<'a, T: Data>(self, function: impl FnMut(Self::Item) -> Val<Option<T>> + 'a) -> Iter<'a, Val<T>>
+    fn map_while<'a, T: Data>(
+        self,
+        function: impl FnMut(Self::Item) -> Val<Option<T>> + 'a,
+    ) -> Iter<'a, Val<T>>
     where
         Self: 'a,
     {
@@ -226,7 +242,11 @@ pub trait Sequence: Sized + sources::Sealed {
 
     /// Starts with `initial`, and replaces it by what `function` makes of it and each item.
     #[track_caller]
-    fn fold<T: Data>(self, initial: Val<T>, mut function: impl FnMut(Val<T>, Self::Item) -> Val<T>) -> Val<T> {
+    fn fold<T: Data>(
+        self,
+        initial: Val<T>,
+        mut function: impl FnMut(Val<T>, Self::Item) -> Val<T>,
+    ) -> Val<T> {
         let mut total = initial.variable("total");
         self.for_each(|item| total.assign(function(total.get(), item)));
         total.get()
@@ -234,7 +254,11 @@ pub trait Sequence: Sized + sources::Sealed {
 
     /// As [`fold`](Self::fold), from the last item to the first.
     #[track_caller]
-    fn rfold<T: Data>(self, initial: Val<T>, function: impl FnMut(Val<T>, Self::Item) -> Val<T>) -> Val<T> {
+    fn rfold<T: Data>(
+        self,
+        initial: Val<T>,
+        function: impl FnMut(Val<T>, Self::Item) -> Val<T>,
+    ) -> Val<T> {
         self.into_iter().rev().fold(initial, function)
     }
 
@@ -353,7 +377,8 @@ pub trait Sequence: Sized + sources::Sealed {
     where
         Self::Item: Keep,
     {
-        self.by_ref().first_some(Walk::here().single(), &mut |item| some(item.keep()))
+        self.by_ref()
+            .first_some(Walk::here().single(), &mut |item| some(item.keep()))
     }
 
     /// Takes the last item.
@@ -362,7 +387,10 @@ pub trait Sequence: Sized + sources::Sealed {
     where
         Self::Item: Keep,
     {
-        self.by_ref().first_some(Walk::here().single().backwards(), &mut |item| some(item.keep()))
+        self.by_ref()
+            .first_some(Walk::here().single().backwards(), &mut |item| {
+                some(item.keep())
+            })
     }
 
     /// Takes the item at `position`, and all before it.
@@ -424,21 +452,29 @@ pub trait Sequence: Sized + sources::Sealed {
 
     /// The first `Some` that `function` gives. It stops there.
     #[track_caller]
-    fn find_map<T: Data>(&mut self, mut function: impl FnMut(Self::Item) -> Val<Option<T>>) -> Val<Option<T>> {
+    fn find_map<T: Data>(
+        &mut self,
+        mut function: impl FnMut(Self::Item) -> Val<Option<T>>,
+    ) -> Val<Option<T>> {
         self.by_ref().first_some(Walk::here(), &mut function)
     }
 
     /// The position of the first item that `test` accepts. It stops there.
     #[track_caller]
     fn position(&mut self, mut test: impl FnMut(Self::Item) -> Val<bool>) -> Val<Option<usize>> {
-        self.by_ref().enumerate().find_map(|(position, item)| test(item).then_some(position))
+        self.by_ref()
+            .enumerate()
+            .find_map(|(position, item)| test(item).then_some(position))
     }
 
     /// The position, from the start, of the last item that `test` accepts. It stops there.
     #[track_caller]
     fn rposition(&mut self, test: impl FnMut(Self::Item) -> Val<bool>) -> Val<Option<usize>> {
         let last = self.len() - Val::from(1);
-        self.by_ref().rev().position(test).map(|from_end| last - from_end)
+        self.by_ref()
+            .rev()
+            .position(test)
+            .map(|from_end| last - from_end)
     }
 
     /// As [`fold`](Self::fold), starting with the first item.
@@ -447,7 +483,8 @@ pub trait Sequence: Sized + sources::Sealed {
     where
         Self::Item: AsValue<Data = T>,
     {
-        self.into_iter().fold_from_first(AsValue::value, |first| first, function)
+        self.into_iter()
+            .fold_from_first(AsValue::value, |first| first, function)
     }
 
     /// The first of the least integers.
@@ -470,7 +507,10 @@ pub trait Sequence: Sized + sources::Sealed {
 
     /// The first of the items for which `key` gives the least integer.
     #[track_caller]
-    fn min_by_key<K: AsValue<Data: Integer>>(self, mut key: impl FnMut(&Self::Item) -> K) -> Found<Self>
+    fn min_by_key<K: AsValue<Data: Integer>>(
+        self,
+        mut key: impl FnMut(&Self::Item) -> K,
+    ) -> Found<Self>
     where
         Self::Item: Keep,
     {
@@ -479,7 +519,10 @@ pub trait Sequence: Sized + sources::Sealed {
 
     /// The last of the items for which `key` gives the greatest integer.
     #[track_caller]
-    fn max_by_key<K: AsValue<Data: Integer>>(self, mut key: impl FnMut(&Self::Item) -> K) -> Found<Self>
+    fn max_by_key<K: AsValue<Data: Integer>>(
+        self,
+        mut key: impl FnMut(&Self::Item) -> K,
+    ) -> Found<Self>
     where
         Self::Item: Keep,
     {
@@ -535,14 +578,24 @@ pub trait Sequence: Sized + sources::Sealed {
 
 /// Combines `start` and all the items by `op`.
 #[track_caller]
-fn accumulate<T: Arithmetic>(items: Iter<'_, impl AsValue<Data = T>>, op: BinaryOp, start: T) -> Val<T> {
+fn accumulate<T: Arithmetic>(
+    items: Iter<'_, impl AsValue<Data = T>>,
+    op: BinaryOp,
+    start: T,
+) -> Val<T> {
     let format = match T::SHAPE {
         Shape::F16 => Format::F16,
         Shape::BF16 => Format::BF16,
-        _ => return items.fold(start.into(), |total, item| T::apply(op, total, item.value())),
+        _ => {
+            return items.fold(start.into(), |total, item| {
+                T::apply(op, total, item.value())
+            });
+        }
     };
     let widen = |x: Val<T>| Val::<f32>::traced(|trace| format.widen(trace, x.node()));
-    let total = items.fold(widen(start.into()), |total, item| f32::apply(op, total, widen(item.value())));
+    let total = items.fold(widen(start.into()), |total, item| {
+        f32::apply(op, total, widen(item.value()))
+    });
     Val::traced(|trace| format.convert(trace, total.node()))
 }
 

@@ -43,7 +43,11 @@ impl<'a, Item: 'a> Iter<'a, Item> {
         };
         self.consume(&mut |item| {
             let step = prepare(item);
-            branch(total.is_some(), || set(combine(total.value(), step)), || set(start(step)));
+            branch(
+                total.is_some(),
+                || set(combine(total.value(), step)),
+                || set(start(step)),
+            );
         });
         total.get()
     }
@@ -58,8 +62,10 @@ impl<'a, Item: Keep + 'a> Iter<'a, Item> {
         replaces: fn(Val<K>, Val<K>) -> Val<bool>,
     ) -> Val<Option<Item::Kept>> {
         let keyed = |item: Item| tuple((key(&item), item.keep()));
-        let better = |best: Val<(K, _)>, next: Val<(K, _)>| select(replaces(best.0, next.0), next, best);
-        self.fold_from_first(keyed, |first| first, better).map(|best| best.1)
+        let better =
+            |best: Val<(K, _)>, next: Val<(K, _)>| select(replaces(best.0, next.0), next, best);
+        self.fold_from_first(keyed, |first| first, better)
+            .map(|best| best.1)
     }
 
     /// As [`best_by_key`](Self::best_by_key), by what `compare` says of the winner so far and a later item.

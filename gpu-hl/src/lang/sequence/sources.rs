@@ -22,7 +22,15 @@ impl<'i, Item: 'i> Sequence for Iter<'i, Item> {
     }
 
     fn by_ref(&mut self) -> Iter<'_, Item> {
-        Iter::streamed(None, |walk, body| self.walk_as_told(Walk { resumes: true, ..walk }, body))
+        Iter::streamed(None, |walk, body| {
+            self.walk_as_told(
+                Walk {
+                    resumes: true,
+                    ..walk
+                },
+                body,
+            )
+        })
     }
 
     fn len(&self) -> Val<usize> {
@@ -30,7 +38,9 @@ impl<'i, Item: 'i> Sequence for Iter<'i, Item> {
     }
 
     fn pass_over(&mut self, count: Val<usize>, backwards: bool) -> Val<usize> {
-        let Some(indexed) = self.as_indexed() else { return count };
+        let Some(indexed) = self.as_indexed() else {
+            return count;
+        };
         indexed.discard(count, backwards);
         0.into()
     }
@@ -152,7 +162,10 @@ impl<T: Data, const N: usize> crate::lang::expansion::Any<Ref<[T; N]>> {
 
 impl<T: Data, const N: usize> Val<[T; N]> {
     /// The items that it holds now.
-    #[expect(clippy::should_implement_trait, reason = "a kernel's iterator is no `Iterator`")]
+    #[expect(
+        clippy::should_implement_trait,
+        reason = "a kernel's iterator is no `Iterator`"
+    )]
     pub fn into_iter(self) -> Iter<'static, Val<T>> {
         self.get().iter().copied()
     }
@@ -170,11 +183,15 @@ impl<T: Data> Slice<T> {
         self.references()
     }
 
-    pub(in crate::lang) fn references<const MUTABLE: bool>(&self) -> Iter<'static, Ref<T, MUTABLE>> {
+    pub(in crate::lang) fn references<const MUTABLE: bool>(
+        &self,
+    ) -> Iter<'static, Ref<T, MUTABLE>> {
         let slice = self.at(..);
         Iter::indexed(slice.len(), move |position| {
             // SAFETY: an indexed iterator asks only for positions below its length.
-            let item = trace::with(|trace| unsafe { trace.item_in_range(slice.node(), T::SHAPE, position.node()) });
+            let item = trace::with(|trace| unsafe {
+                trace.item_in_range(slice.node(), T::SHAPE, position.node())
+            });
             Ref(Val::from_node(item))
         })
     }
@@ -189,7 +206,11 @@ impl<T: Data> Slice<T> {
             Some(_) => SliceRef(slice.chunk(position, len)),
             None => slice.window(position * len, len),
         };
-        ChunksExact { parts: Iter::indexed(count, part), slice, covered: count * len }
+        ChunksExact {
+            parts: Iter::indexed(count, part),
+            slice,
+            covered: count * len,
+        }
     }
 
     /// As [`chunks_exact`](Self::chunks_exact), to be assigned to.
@@ -251,7 +272,10 @@ impl<T: Data> Slice<T> {
 #[track_caller]
 fn part_length(len: Val<usize>) -> Val<usize> {
     let len = len.get();
-    assert(lt(0.into(), len), "the length of a chunk or a window must not be zero");
+    assert(
+        lt(0.into(), len),
+        "the length of a chunk or a window must not be zero",
+    );
     len.max(1.into())
 }
 

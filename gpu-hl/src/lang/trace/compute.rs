@@ -15,7 +15,11 @@ impl Trace {
 
     pub(in crate::lang) fn binary(&mut self, op: BinaryOp, x: Node, y: Node) -> Node {
         let (x, y) = (self.read(x), self.read(y));
-        if let Some(result) = x.constant().zip(y.constant()).and_then(|(x, y)| x.binary(op, y)) {
+        if let Some(result) = x
+            .constant()
+            .zip(y.constant())
+            .and_then(|(x, y)| x.binary(op, y))
+        {
             return result.into();
         }
         let (x, y) = (self.value(x), self.value(y));
@@ -25,7 +29,8 @@ impl Trace {
     /// `x op constant`, with the constant in `x`'s type.
     pub(in crate::lang) fn with_int(&mut self, op: BinaryOp, x: Node, constant: u64) -> Node {
         match (op, constant) {
-            (BinaryOp::Add | BinaryOp::Shl | BinaryOp::Shr, 0) | (BinaryOp::Mul | BinaryOp::Div, 1) => x,
+            (BinaryOp::Add | BinaryOp::Shl | BinaryOp::Shr, 0)
+            | (BinaryOp::Mul | BinaryOp::Div, 1) => x,
             _ => self.binary(op, x, Node::of(self.scalar(x), constant.into())),
         }
     }
@@ -61,7 +66,10 @@ impl Trace {
         let (condition, mut others) = (self.value(condition), self.values(y).into_iter());
         self.map(x, &mut |trace, leaf| {
             let x = trace.value(leaf);
-            trace.builder.select(condition, x, others.next().unwrap_or(x)).into()
+            trace
+                .builder
+                .select(condition, x, others.next().unwrap_or(x))
+                .into()
         })
     }
 
@@ -77,7 +85,8 @@ impl Trace {
                 let piece = self.bit_cast(piece, scalar.unsigned());
                 let high = self.with_int(BinaryOp::Shr, piece, 8 * offset.saturating_sub(start));
                 let resized = self.cast(high, to.unsigned());
-                let placed = self.with_int(BinaryOp::Shl, resized, 8 * start.saturating_sub(offset));
+                let placed =
+                    self.with_int(BinaryOp::Shl, resized, 8 * start.saturating_sub(offset));
                 bits = Some(bits.map_or(placed, |bits| self.binary(BinaryOp::Or, bits, placed)));
             }
             start += scalar.size() as u64;
@@ -91,7 +100,9 @@ impl Trace {
         let mut skip = 0;
         let mut packed = Vec::with_capacity(into.len());
         for &scalar in into {
-            while let Some(size) = pieces.first().map(|&first| self.scalar(first).size() as u64)
+            while let Some(size) = pieces
+                .first()
+                .map(|&first| self.scalar(first).size() as u64)
                 && size <= skip
             {
                 (pieces, skip) = (&pieces[1..], skip - size);

@@ -32,18 +32,31 @@ impl Trace {
 
     fn open(&mut self, real: bool, label: Option<Label>) -> usize {
         let id = if real { self.next_id() } else { 0 };
-        self.scopes.push(Scope { id, label, repeats: label.is_some(), result: None, reached: false });
+        self.scopes.push(Scope {
+            id,
+            label,
+            repeats: label.is_some(),
+            result: None,
+            reached: false,
+        });
         self.scopes.len() - 1
     }
 
     pub(super) fn innermost_scope(&self) -> u32 {
-        self.scopes.iter().rev().map(|scope| scope.id).find(|&id| id != 0).unwrap_or(0)
+        self.scopes
+            .iter()
+            .rev()
+            .map(|scope| scope.id)
+            .find(|&id| id != 0)
+            .unwrap_or(0)
     }
 
     /// Whether the latest assignment, made in the scope `id`, is the last one on every way to here.
     pub(super) fn still_holds(&self, id: u32) -> bool {
         let mut real = self.scopes.iter().rev().filter(|scope| scope.id != 0);
-        real.find(|scope| scope.id == id || scope.repeats).map_or(0, |scope| scope.id) == id
+        real.find(|scope| scope.id == id || scope.repeats)
+            .map_or(0, |scope| scope.id)
+            == id
     }
 
     pub(super) fn is_in_a_loop(&self) -> bool {
@@ -93,7 +106,10 @@ impl Trace {
         let result = result.map(|result| self.read(result));
         let is_real = |scope: &Scope| scope.id != 0;
         // What a subroutine's caller has open is below these in the IR.
-        let above = self.scopes[scope..].iter().filter(|scope| is_real(scope)).count();
+        let above = self.scopes[scope..]
+            .iter()
+            .filter(|scope| is_real(scope))
+            .count();
         let depth = self.builder.depth() - above;
         self.scopes[scope].reached = true;
         if above == 0 {
@@ -106,12 +122,17 @@ impl Trace {
         }
         if let Some(result) = result {
             let variables = self.scopes[scope].result.unwrap_or_else(|| {
-                self.map(result, &mut |trace, leaf| Node(Kind::Var(trace.builder.var_at(depth, trace.scalar(leaf)))))
+                self.map(result, &mut |trace, leaf| {
+                    Node(Kind::Var(trace.builder.var_at(depth, trace.scalar(leaf))))
+                })
             });
             self.scopes[scope].result = Some(variables);
             self.assign(variables, result);
         }
-        if let Some(label) = self.scopes[scope].label.filter(|_| arrival == Arrival::Breaks) {
+        if let Some(label) = self.scopes[scope]
+            .label
+            .filter(|_| arrival == Arrival::Breaks)
+        {
             self.builder.break_from(label);
         }
     }
@@ -122,17 +143,29 @@ impl Trace {
         if scope.id != 0 {
             self.builder.end();
         }
-        scope.reached.then(|| scope.result.map(|result| self.read(result)))
+        scope
+            .reached
+            .then(|| scope.result.map(|result| self.read(result)))
     }
 
     /// Begins the right side of `left && right` or, if `op` is `Or`, of `left || right`.
     pub(in crate::lang) fn begin_right_side(&mut self, op: BinaryOp, left: Node) -> usize {
-        let needed = if op == BinaryOp::And { left } else { self.unary(UnaryOp::Not, left) };
+        let needed = if op == BinaryOp::And {
+            left
+        } else {
+            self.unary(UnaryOp::Not, left)
+        };
         self.begin_if(needed)
     }
 
     /// The result is an `And` or an `Or`, from which lowering learns of both sides.
-    pub(in crate::lang) fn end_right_side(&mut self, scope: usize, op: BinaryOp, left: Node, right: Node) -> Node {
+    pub(in crate::lang) fn end_right_side(
+        &mut self,
+        scope: usize,
+        op: BinaryOp,
+        left: Node,
+        right: Node,
+    ) -> Node {
         let mut right = self.read(right);
         if self.builder.dissolve_harmless_if() {
             self.scopes.pop();
@@ -145,7 +178,12 @@ impl Trace {
 
     /// Runs `define` as if nothing were open, which is how a subroutine's body starts.
     pub(in crate::lang) fn apart<R>(define: impl FnOnce() -> R) -> R {
-        let (scopes, held) = super::with(|trace| (std::mem::take(&mut trace.scopes), std::mem::take(&mut trace.held)));
+        let (scopes, held) = super::with(|trace| {
+            (
+                std::mem::take(&mut trace.scopes),
+                std::mem::take(&mut trace.held),
+            )
+        });
         let result = define();
         super::with(|trace| (trace.scopes, trace.held) = (scopes, held));
         result

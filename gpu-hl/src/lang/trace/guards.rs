@@ -45,7 +45,10 @@ pub(in crate::lang) fn leave_function() {
 
 /// How often the kernel that is being built has been worked on.
 pub(in crate::lang) fn steps() -> u64 {
-    super::building().borrow().last().map_or(0, |trace| trace.steps)
+    super::building()
+        .borrow()
+        .last()
+        .map_or(0, |trace| trace.steps)
 }
 
 impl Trace {
@@ -53,8 +56,16 @@ impl Trace {
     pub(in crate::lang) fn enter_function(&mut self, name: &str) -> Result<(), Recursion> {
         // A macro may define several functions at one place.
         let function = (self.place, name.to_owned());
-        if self.open_functions.iter().filter(|open| **open == function).count() >= MOST_NESTED {
-            self.refuse(format_args!("`{name}` comes to call itself, and kernels have no recursion; use a loop"));
+        if self
+            .open_functions
+            .iter()
+            .filter(|open| **open == function)
+            .count()
+            >= MOST_NESTED
+        {
+            self.refuse(format_args!(
+                "`{name}` comes to call itself, and kernels have no recursion; use a loop"
+            ));
             return Err(Recursion);
         }
         self.open_functions.push(function);
@@ -71,16 +82,25 @@ impl Trace {
     }
 
     fn is_same_place(&self, first: Node, second: Node) -> bool {
-        let (Kind::List(first), Kind::List(second)) = (first.0, second.0) else { return first == second };
+        let (Kind::List(first), Kind::List(second)) = (first.0, second.0) else {
+            return first == second;
+        };
         let [first, second] = [first, second].map(|list| &self.lists[list as usize]);
-        first.len() == second.len() && first.iter().zip(second).all(|(&x, &y)| self.is_same_place(x, y))
+        first.len() == second.len()
+            && first
+                .iter()
+                .zip(second)
+                .all(|(&x, &y)| self.is_same_place(x, y))
     }
 
     pub(in crate::lang) fn versions(&self, place: Node) -> Versions {
         match place.0 {
             Kind::Var(var) => vec![Version::Held(self.held.get(&var).copied())],
             Kind::Cell(_) | Kind::Run(_) => vec![Version::Stored(self.stores_to(place))],
-            Kind::List(list) => self.lists[list as usize].iter().flat_map(|&part| self.versions(part)).collect(),
+            Kind::List(list) => self.lists[list as usize]
+                .iter()
+                .flat_map(|&part| self.versions(part))
+                .collect(),
             _ => Vec::new(),
         }
     }

@@ -22,7 +22,10 @@ impl Trace {
         let index = self.read(index);
         if let Kind::List(list) = array.0 {
             let items = &self.lists[list as usize];
-            if let Some(&item) = index.int().and_then(|i| items.get(usize::try_from(i).ok()?)) {
+            if let Some(&item) = index
+                .int()
+                .and_then(|i| items.get(usize::try_from(i).ok()?))
+            {
                 return item;
             }
             if let Some(chosen) = self.choose(array, item, index) {
@@ -38,8 +41,15 @@ impl Trace {
     ///
     /// # Safety
     /// The `U64` `index` is less than the array's length.
-    pub(in crate::lang) unsafe fn item_in_range(&mut self, array: Node, item: Shape, index: Node) -> Node {
-        let Some(run) = self.as_run(array) else { return self.item(array, item, index) };
+    pub(in crate::lang) unsafe fn item_in_range(
+        &mut self,
+        array: Node,
+        item: Shape,
+        index: Node,
+    ) -> Node {
+        let Some(run) = self.as_run(array) else {
+            return self.item(array, item, index);
+        };
         let index = self.read(index);
         let (base, offset) = self.advance(run, index, run.item.bytes());
         self.place_of(base, offset, run.item)
@@ -71,7 +81,13 @@ impl Trace {
     }
 
     /// The `len` items from `index * len`, which the device can move as one.
-    pub(in crate::lang) fn chunk(&mut self, array: Node, item: Shape, index: Node, len: u32) -> Node {
+    pub(in crate::lang) fn chunk(
+        &mut self,
+        array: Node,
+        item: Shape,
+        index: Node,
+        len: u32,
+    ) -> Node {
         let index = self.read(index);
         if let Some(start) = index.int().map(|index| index * i128::from(len))
             && let Some(part) = self.sublist(array, start, start + i128::from(len))
@@ -80,21 +96,43 @@ impl Trace {
         }
         let run = self.in_memory(array, item);
         let (base, offset) = self.step(run, index, len.max(1).into());
-        self.add_run(Run { base, offset, item: run.item, len: Node::size(len.into()) })
+        self.add_run(Run {
+            base,
+            offset,
+            item: run.item,
+            len: Node::size(len.into()),
+        })
     }
 
     /// `array[start..end]`, where both are `U64`. Out of range, it is reported and has no items.
-    pub(in crate::lang) fn part(&mut self, array: Node, item: Shape, start: Node, end: Node) -> Node {
+    pub(in crate::lang) fn part(
+        &mut self,
+        array: Node,
+        item: Shape,
+        start: Node,
+        end: Node,
+    ) -> Node {
         let (start, end) = (self.read(start), self.read(end));
-        if let Some(part) = start.int().zip(end.int()).and_then(|(start, end)| self.sublist(array, start, end)) {
+        if let Some(part) = start
+            .int()
+            .zip(end.int())
+            .and_then(|(start, end)| self.sublist(array, start, end))
+        {
             return part;
         }
         let mut run = self.in_memory(array, item);
         let mut len = self.binary(BinaryOp::Sub, end, start);
         if !run.base.trusted {
             let ordered = self.binary(BinaryOp::Le, start, end);
-            let within = if end == run.len { ordered } else { self.binary(BinaryOp::Le, end, run.len) };
-            let (ok, culprit) = (self.binary(BinaryOp::And, ordered, within), self.select(ordered, end, start));
+            let within = if end == run.len {
+                ordered
+            } else {
+                self.binary(BinaryOp::Le, end, run.len)
+            };
+            let (ok, culprit) = (
+                self.binary(BinaryOp::And, ordered, within),
+                self.select(ordered, end, start),
+            );
             self.check(&mut run, ok, culprit, 1);
             // The least of them has a range that lowering can use.
             let most = self.binary(BinaryOp::Min, len, run.len);
@@ -107,16 +145,35 @@ impl Trace {
         if let (None, Some(first)) = (run.base.row, start.int()) {
             // A start that is known keeps its alignment, in rows that the part fills.
             let items = gcd(gcd(first as u64, 16), len.int().unwrap_or(0) as u64);
-            let (row, stride) = (Some(Node::size(first as u64 / items)), items * run.item.bytes());
-            return self.add_run(Run { base: Base { row, stride, place: self.place, ..run.base }, len, ..run });
+            let (row, stride) = (
+                Some(Node::size(first as u64 / items)),
+                items * run.item.bytes(),
+            );
+            return self.add_run(Run {
+                base: Base {
+                    row,
+                    stride,
+                    place: self.place,
+                    ..run.base
+                },
+                len,
+                ..run
+            });
         }
         let (base, offset) = self.advance(run, start, run.item.bytes());
-        self.add_run(Run { base, offset, item: run.item, len })
+        self.add_run(Run {
+            base,
+            offset,
+            item: run.item,
+            len,
+        })
     }
 
     /// All the items of `array`, as they are now if it comes from a reference that may be assigned to.
     pub(in crate::lang) fn all_items(&mut self, array: Node) -> Node {
-        let Some(run) = self.as_run(array).filter(|run| run.base.choice.is_some()) else { return array };
+        let Some(run) = self.as_run(array).filter(|run| run.base.choice.is_some()) else {
+            return array;
+        };
         let run = self.fixed(run);
         self.add_run(run)
     }
@@ -130,22 +187,36 @@ impl Trace {
             None => {
                 let bytes = run.len.int().unwrap_or(1) as u64 * run.item.bytes();
                 let stride = gcd(bytes, 16 * run.base.word.size() as u64);
-                (Base { row: Some(Node::size(0)), stride, ..run.base }, offset)
+                (
+                    Base {
+                        row: Some(Node::size(0)),
+                        stride,
+                        ..run.base
+                    },
+                    offset,
+                )
             }
         };
         self.place_of(base, offset, run.item)
     }
 
     fn sublist(&mut self, array: Node, start: i128, end: i128) -> Option<Node> {
-        let Kind::List(list) = array.0 else { return None };
-        let items = self.lists[list as usize].get(start.try_into().ok()?..end.try_into().ok()?)?.to_vec();
+        let Kind::List(list) = array.0 else {
+            return None;
+        };
+        let items = self.lists[list as usize]
+            .get(start.try_into().ok()?..end.try_into().ok()?)?
+            .to_vec();
         Some(self.list(items))
     }
 
     /// An item of a short array of values, chosen without memory.
     fn choose(&mut self, array: Node, item: Shape, index: Node) -> Option<Node> {
         let items = self.parts(array);
-        let are_values = self.leaves(array).iter().all(|leaf| matches!(leaf.0, Kind::Const(_) | Kind::Value(_)));
+        let are_values = self
+            .leaves(array)
+            .iter()
+            .all(|leaf| matches!(leaf.0, Kind::Const(_) | Kind::Value(_)));
         let is_short = items.len() <= MOST_SELECTS && !self.references.assumed.needs_addresses;
         if !(items.is_empty() || index.int().is_some() || are_values && is_short) {
             return None;
@@ -153,7 +224,8 @@ impl Trace {
         let position = self.cast(index, Scalar::U64);
         let ok = self.with_int(BinaryOp::Lt, position, items.len() as u64);
         let (ok, culprit) = (self.value(ok), self.value(index));
-        self.builder.check_part(None, ok, culprit, Some(items.len() as u64));
+        self.builder
+            .check_part(None, ok, culprit, Some(items.len() as u64));
         let mut chosen = self.zeros(item);
         if index.int().is_some() {
             // It is out of range, but may be in code that never runs, and may be assigned to there.
@@ -204,7 +276,16 @@ impl Trace {
         let (bytes, place) = (run.item.bytes() * count, self.place);
         let steps = self.with_int(BinaryOp::Div, run.len, count);
         if run.base.row.is_none() {
-            return (Base { row: Some(index), stride: bytes, rows: Some(steps), place, ..run.base }, 0);
+            return (
+                Base {
+                    row: Some(index),
+                    stride: bytes,
+                    rows: Some(steps),
+                    place,
+                    ..run.base
+                },
+                0,
+            );
         }
         let position = self.cast(index, Scalar::U64);
         if !run.base.trusted {
@@ -217,7 +298,16 @@ impl Trace {
     /// The start of `run`, moved on by `index * bytes`.
     fn advance(&mut self, mut run: Run, index: Node, bytes: u64) -> (Base, u64) {
         run.base.place = self.place;
-        let Some(row) = run.base.row else { return (Base { row: Some(index), stride: bytes, ..run.base }, 0) };
+        let Some(row) = run.base.row else {
+            return (
+                Base {
+                    row: Some(index),
+                    stride: bytes,
+                    ..run.base
+                },
+                0,
+            );
+        };
         if let Some((index, len)) = index.int().zip(run.len.int())
             && index <= len
         {
@@ -228,17 +318,31 @@ impl Trace {
         let row = self.cast(row, Scalar::U64);
         let before = self.with_int(BinaryOp::Mul, row, run.base.stride / stride);
         let further = self.with_int(BinaryOp::Mul, index, bytes / stride);
-        (Base { row: Some(self.binary(BinaryOp::Add, before, further)), stride, ..run.base }, run.offset)
+        (
+            Base {
+                row: Some(self.binary(BinaryOp::Add, before, further)),
+                stride,
+                ..run.base
+            },
+            run.offset,
+        )
     }
 
     /// Makes the check that the IR would have made of the row.
     pub(in crate::lang) fn settle(&mut self, base: &mut Base) {
-        let Some((row, rows)) = base.row.zip(base.rows.take()).filter(|_| !base.trusted) else { return };
+        let Some((row, rows)) = base.row.zip(base.rows.take()).filter(|_| !base.trusted) else {
+            return;
+        };
         let position = self.cast(row, Scalar::U64);
         let ok = self.binary(BinaryOp::Lt, position, rows);
         if ok.int() != Some(1) {
             let (holds, row) = (self.value(ok), self.value(row));
-            self.builder.check_row(base.array, holds, row, (base.stride / base.word.size() as u64) as u32);
+            self.builder.check_row(
+                base.array,
+                holds,
+                row,
+                (base.stride / base.word.size() as u64) as u32,
+            );
             self.guard(base, ok);
         }
     }
@@ -253,17 +357,24 @@ impl Trace {
         match run.base.row {
             None => {
                 let words = run.item.bytes() * count / run.base.word.size() as u64;
-                self.builder.check_row(run.base.array, holds, index, words as u32);
+                self.builder
+                    .check_row(run.base.array, holds, index, words as u32);
             }
-            Some(_) => {
-                self.builder.check_part(Some(run.base.array), holds, index, run.len.int().map(|len| len as u64 / count))
-            }
+            Some(_) => self.builder.check_part(
+                Some(run.base.array),
+                holds,
+                index,
+                run.len.int().map(|len| len as u64 / count),
+            ),
         }
         self.guard(&mut run.base, ok);
     }
 
     pub(super) fn guard(&mut self, base: &mut Base, ok: Node) {
-        base.guard = Some(base.guard.map_or(ok, |guard| self.binary(BinaryOp::And, guard, ok)));
+        base.guard = Some(
+            base.guard
+                .map_or(ok, |guard| self.binary(BinaryOp::And, guard, ok)),
+        );
     }
 }
 

@@ -53,13 +53,29 @@ impl Trace {
         if item.bytes() != layout.size() as u64 {
             self.refuse("an element's layout does not have the size of its fields");
         }
-        self.add_run(Run { base: self.start_of(array, layout.scalar()), offset: 0, item, len })
+        self.add_run(Run {
+            base: self.start_of(array, layout.scalar()),
+            offset: 0,
+            item,
+            len,
+        })
     }
 
     pub(super) fn start_of(&self, array: Array, word: Scalar) -> Base {
         let hint = CacheHint::Normal;
         let place = self.place;
-        Base { array, word, row: None, stride: 0, guard: None, rows: None, trusted: false, hint, place, choice: None }
+        Base {
+            array,
+            word,
+            row: None,
+            stride: 0,
+            guard: None,
+            rows: None,
+            trusted: false,
+            hint,
+            place,
+            choice: None,
+        }
     }
 
     /// Where `place` starts, if it is all in one stretch of memory.
@@ -68,17 +84,31 @@ impl Trace {
             return Some((run.base, run.offset));
         }
         let leaves = self.leaves(place);
-        let is_one_stretch = leaves.iter().all(super::variables::is_cell) && self.stretches(&leaves).len() == 1;
-        is_one_stretch.then(|| self.cell(leaves[0])).map(|first| (first.base, first.offset))
+        let is_one_stretch =
+            leaves.iter().all(super::variables::is_cell) && self.stretches(&leaves).len() == 1;
+        is_one_stretch
+            .then(|| self.cell(leaves[0]))
+            .map(|first| (first.base, first.offset))
     }
 
     /// If the device chooses the array of a stretch of `cells`: for each array, whether it is chosen, and the cells there.
     fn in_each_array(&mut self, cells: &[Node]) -> Option<Vec<(Node, Vec<Node>)>> {
         let base = self.cell(cells[0]).base;
         let cells: Vec<_> = cells.iter().map(|&cell| self.cell(cell)).collect();
-        let alternatives = self.alternatives(base, base.choice?).into_iter().map(|(is_chosen, base)| {
-            (is_chosen, cells.iter().map(|cell| self.place_of(base, cell.offset, Shape::Scalar(cell.scalar))).collect())
-        });
+        let alternatives =
+            self.alternatives(base, base.choice?)
+                .into_iter()
+                .map(|(is_chosen, base)| {
+                    (
+                        is_chosen,
+                        cells
+                            .iter()
+                            .map(|cell| {
+                                self.place_of(base, cell.offset, Shape::Scalar(cell.scalar))
+                            })
+                            .collect(),
+                    )
+                });
         Some(alternatives.collect())
     }
 
@@ -94,12 +124,21 @@ impl Trace {
             let own = access(self, &cells);
             // An access whose guard fails gives zeros, so the first needs no select.
             results = Some(match results {
-                Some(others) => own.into_iter().zip(others).map(|(x, y)| self.select(is_chosen, x, y)).collect(),
+                Some(others) => own
+                    .into_iter()
+                    .zip(others)
+                    .map(|(x, y)| self.select(is_chosen, x, y))
+                    .collect(),
                 None => own,
             });
         }
         // They are not known, so that a first attempt, which knows of no arrays, builds the same branches as a later one.
-        results.unwrap_or_else(|| cells.iter().map(|&cell| self.builder.int(self.scalar(cell), 0).into()).collect())
+        results.unwrap_or_else(|| {
+            cells
+                .iter()
+                .map(|&cell| self.builder.int(self.scalar(cell), 0).into())
+                .collect()
+        })
     }
 
     pub(in crate::lang) fn add_run(&mut self, run: Run) -> Node {
@@ -108,23 +147,39 @@ impl Trace {
     }
 
     pub(in crate::lang) fn as_run(&self, node: Node) -> Option<Run> {
-        if let Kind::Run(run) = node.0 { Some(self.runs[run as usize]) } else { None }
+        if let Kind::Run(run) = node.0 {
+            Some(self.runs[run as usize])
+        } else {
+            None
+        }
     }
 
     pub(super) fn run(&self, node: Node) -> Run {
-        self.as_run(node).expect("an array's handle is a list or a run")
+        self.as_run(node)
+            .expect("an array's handle is a list or a run")
     }
 
     /// The place of a `shape` at `offset` from `base`.
     pub(super) fn place_of(&mut self, base: Base, mut offset: u64, shape: Shape) -> Node {
         match shape {
             Shape::Scalar(scalar) => {
-                self.cells.push(Cell { base, offset, scalar });
+                self.cells.push(Cell {
+                    base,
+                    offset,
+                    scalar,
+                });
                 Node(Kind::Cell(self.cells.len() as u32 - 1))
             }
             Shape::F16 | Shape::BF16 => self.place_of(base, offset, Shape::Scalar(Scalar::U16)),
-            Shape::Selector(_) | Shape::Tag(_) => self.place_of(base, offset, Shape::Scalar(Scalar::U32)),
-            Shape::Array(item, len) => self.add_run(Run { base, offset, item: *item, len: Node::size(len.into()) }),
+            Shape::Selector(_) | Shape::Tag(_) => {
+                self.place_of(base, offset, Shape::Scalar(Scalar::U32))
+            }
+            Shape::Array(item, len) => self.add_run(Run {
+                base,
+                offset,
+                item: *item,
+                len: Node::size(len.into()),
+            }),
             Shape::Struct(fields) => {
                 let fields = fields.iter().map(|&field| {
                     offset += field.bytes();
@@ -140,17 +195,28 @@ impl Trace {
     pub(super) fn private_copy(&mut self, node: Node, item: Shape, name: &str) -> Node {
         let len = self.parts(node).len() as u32;
         let escapes = self.references.may_escape(self.builder.next_array());
-        let depth = if escapes { self.outermost_depth() } else { self.builder.depth() };
+        let depth = if escapes {
+            self.outermost_depth()
+        } else {
+            self.builder.depth()
+        };
         let array = self.builder.private_at(depth, name, item.layout(), len);
         let copy = self.whole(array, item.layout(), item);
-        if escapes || self.leaves(node).iter().any(|leaf| leaf.constant().is_none_or(|constant| constant.bits() != 0)) {
+        if escapes
+            || self
+                .leaves(node)
+                .iter()
+                .any(|leaf| leaf.constant().is_none_or(|constant| constant.bits() != 0))
+        {
             self.assign(copy, node);
         }
         copy
     }
 
     fn cell(&self, node: Node) -> Cell {
-        let Kind::Cell(cell) = node.0 else { unreachable!("only cells are loaded and stored") };
+        let Kind::Cell(cell) = node.0 else {
+            unreachable!("only cells are loaded and stored")
+        };
         self.cells[cell as usize]
     }
 
@@ -174,7 +240,12 @@ impl Trace {
             let (unit, count) = self.units(stretch);
             let mut units = Vec::new();
             for (access, count) in self.accesses(self.cell(stretch[0]), unit, count) {
-                units.extend(self.builder.load_many(access, count).into_iter().map(Node::from));
+                units.extend(
+                    self.builder
+                        .load_many(access, count)
+                        .into_iter()
+                        .map(Node::from),
+                );
             }
             let scalars: Vec<_> = stretch.iter().map(|&cell| self.scalar(cell)).collect();
             loaded.extend(self.repack(&units, &scalars));
@@ -189,15 +260,26 @@ impl Trace {
         for len in self.stretches(&cells) {
             if let Some(alternatives) = self.in_each_array(&cells[first..][..len]) {
                 for (_, cells) in alternatives {
-                    self.store(&cells.into_iter().zip(values[first..].iter().copied()).collect::<Vec<_>>());
+                    self.store(
+                        &cells
+                            .into_iter()
+                            .zip(values[first..].iter().copied())
+                            .collect::<Vec<_>>(),
+                    );
                 }
                 first += len;
                 continue;
             }
             let (unit, count) = self.units(&cells[first..][..len]);
-            let mut units = self.repack(&values[first..][..len], &vec![unit; count as usize]).into_iter();
+            let mut units = self
+                .repack(&values[first..][..len], &vec![unit; count as usize])
+                .into_iter();
             for (access, count) in self.accesses(self.cell(cells[first]), unit, count) {
-                let values: Vec<_> = units.by_ref().take(count as usize).map(|unit| self.value(unit)).collect();
+                let values: Vec<_> = units
+                    .by_ref()
+                    .take(count as usize)
+                    .map(|unit| self.value(unit))
+                    .collect();
                 self.builder.store_many(access, &values);
             }
             first += len;
@@ -208,19 +290,34 @@ impl Trace {
     pub(super) fn stores_to(&self, place: Node) -> usize {
         let is_within = |stored: Cell| match self.as_run(place) {
             Some(run) => stored.base.array == run.base.array,
-            None => stored.base == self.cell(place).base && stored.offset == self.cell(place).offset,
+            None => {
+                stored.base == self.cell(place).base && stored.offset == self.cell(place).offset
+            }
         };
-        self.stored.iter().filter(|&&stored| is_within(self.cell(stored))).count()
+        self.stored
+            .iter()
+            .filter(|&&stored| is_within(self.cell(stored)))
+            .count()
     }
 
-    pub(in crate::lang) fn atomic(&mut self, place: Node, op: AtomicOp, operands: &[Node], ordering: Ordering) -> Node {
+    pub(in crate::lang) fn atomic(
+        &mut self,
+        place: Node,
+        op: AtomicOp,
+        operands: &[Node],
+        ordering: Ordering,
+    ) -> Node {
         let scalar = self.scalar(place);
         let Kind::Cell(_) = place.0 else {
-            self.refuse("an atomic needs an element of a buffer or of shared memory, such as `counts[i]`");
+            self.refuse(
+                "an atomic needs an element of a buffer or of shared memory, such as `counts[i]`",
+            );
             return Node::of(scalar, 0);
         };
         if let Some(alternatives) = self.in_each_array(&[place]) {
-            let access = |trace: &mut Self, cells: &[Node]| vec![trace.atomic(cells[0], op, operands, ordering)];
+            let access = |trace: &mut Self, cells: &[Node]| {
+                vec![trace.atomic(cells[0], op, operands, ordering)]
+            };
             return self.in_chosen_array(&[place], alternatives, &access)[0];
         }
         let cell = self.cell(place);
@@ -232,15 +329,22 @@ impl Trace {
             ));
             return Node::of(scalar, 0);
         }
-        let operands: Vec<_> = operands.iter().map(|&operand| self.value(operand)).collect();
+        let operands: Vec<_> = operands
+            .iter()
+            .map(|&operand| self.value(operand))
+            .collect();
         let (access, _) = self.accesses(cell, scalar, 1)[0];
-        self.builder.atomic_at(op, access, &operands, ordering).into()
+        self.builder
+            .atomic_at(op, access, &operands, ordering)
+            .into()
     }
 
     /// Whether an access of the type `scalar` can start at `cell`, in every row.
     fn can_access_as(&self, Cell { base, offset, .. }: Cell, scalar: Scalar) -> bool {
         let size = scalar.size() as u64;
-        offset.is_multiple_of(size) && base.stride.is_multiple_of(size) && self.builder.can_see_as(base.array, scalar)
+        offset.is_multiple_of(size)
+            && base.stride.is_multiple_of(size)
+            && self.builder.can_see_as(base.array, scalar)
     }
 
     /// The type in which a stretch of cells is moved, and how many of that cover it exactly.
@@ -249,16 +353,31 @@ impl Trace {
     /// the array's words if they fill them, and otherwise as the widest integers that they do fill.
     fn units(&self, stretch: &[Node]) -> (Scalar, u64) {
         let first = self.cell(stretch[0]);
-        let bytes: u64 = stretch.iter().map(|&cell| self.scalar(cell).size() as u64).sum();
-        let own = stretch.iter().all(|&cell| self.scalar(cell) == first.scalar).then_some(first.scalar);
-        let mut candidates = own.into_iter().chain([first.base.word, Scalar::U32, Scalar::U16]);
-        let fits = |&unit: &Scalar| bytes.is_multiple_of(unit.size() as u64) && self.can_access_as(first, unit);
+        let bytes: u64 = stretch
+            .iter()
+            .map(|&cell| self.scalar(cell).size() as u64)
+            .sum();
+        let own = stretch
+            .iter()
+            .all(|&cell| self.scalar(cell) == first.scalar)
+            .then_some(first.scalar);
+        let mut candidates = own
+            .into_iter()
+            .chain([first.base.word, Scalar::U32, Scalar::U16]);
+        let fits = |&unit: &Scalar| {
+            bytes.is_multiple_of(unit.size() as u64) && self.can_access_as(first, unit)
+        };
         let unit = candidates.find(fits).unwrap_or(Scalar::U8);
         (unit, bytes / unit.size() as u64)
     }
 
     /// The accesses to `count` scalars of the type `unit` from `cell` on, each with its number of them: one for each row.
-    fn accesses(&mut self, Cell { base, offset, .. }: Cell, unit: Scalar, count: u64) -> Vec<(Access, u32)> {
+    fn accesses(
+        &mut self,
+        Cell { base, offset, .. }: Cell,
+        unit: Scalar,
+        count: u64,
+    ) -> Vec<(Access, u32)> {
         self.go_to(base.place);
         let size = unit.size() as u64;
         let stride = (base.stride / size).max(1);
@@ -267,11 +386,19 @@ impl Trace {
         let guard = base.guard.map(|guard| self.value(guard));
         let mut accesses = Vec::new();
         while first < end {
-            let row = self.with_int(BinaryOp::Add, base.row.unwrap_or(Node::size(0)), first / stride);
+            let row = self.with_int(
+                BinaryOp::Add,
+                base.row.unwrap_or(Node::size(0)),
+                first / stride,
+            );
             let (offset, row) = (first % stride, self.value(row));
             let count = (stride - offset).min(end - first);
             let row = Access::new(base.array, row, stride.try_into().unwrap_or(u32::MAX));
-            let mut access = row.scalar(unit).offset(offset as u32).hint(base.hint).guard(guard);
+            let mut access = row
+                .scalar(unit)
+                .offset(offset as u32)
+                .hint(base.hint)
+                .guard(guard);
             if base.trusted || base.rows.is_none() {
                 // SAFETY: either the user has promised it, or no check is owed and the guard holds only where the run
                 // that this is part of lies within the array.

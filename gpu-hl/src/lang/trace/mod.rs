@@ -76,7 +76,9 @@ pub(super) fn with<R>(work: impl FnOnce(&mut Trace) -> R) -> R {
 
 #[track_caller]
 fn begin_step(traces: &mut [Trace]) -> &mut Trace {
-    let trace = traces.last_mut().expect("device code can only be called from a kernel, or within `lang::build`");
+    let trace = traces
+        .last_mut()
+        .expect("device code can only be called from a kernel, or within `lang::build`");
     trace.steps += 1;
     trace
 }
@@ -112,15 +114,22 @@ pub(super) fn build(name: &str, target: &Target, body: &dyn Fn()) -> Result<Kern
     loop {
         let before = in_memory.len();
         let _building = Building(building().borrow().len());
-        building().borrow_mut().push(Trace::new(name, target, place, in_memory, guesses));
+        building()
+            .borrow_mut()
+            .push(Trace::new(name, target, place, in_memory, guesses));
         let _era = stamp::Era::begin();
         guards::run(body);
         let mut trace = building().borrow_mut().pop().expect("it was pushed above");
         if !trace.scopes.is_empty() {
-            trace.refuse("plain Rust left a branch or a loop of the kernel, as `host!(return)` does");
+            trace.refuse(
+                "plain Rust left a branch or a loop of the kernel, as `host!(return)` does",
+            );
         }
         if let Some(what) = trace.lacks.take() {
-            return Err(crate::Error::Unsupported { device: format!("the device for `{name}`"), what });
+            return Err(crate::Error::Unsupported {
+                device: format!("the device for `{name}`"),
+                what,
+            });
         }
         guesses = trace.better_guesses();
         if trace.in_memory.len() == before {
@@ -130,7 +139,10 @@ pub(super) fn build(name: &str, target: &Target, body: &dyn Fn()) -> Result<Kern
             wrong_guesses += 1;
             if wrong_guesses == MOST_WRONG_GUESSES {
                 let reason = "its references differ each time that it is built".into();
-                return Err(crate::Error::InvalidKernel { kernel: name.into(), reason });
+                return Err(crate::Error::InvalidKernel {
+                    kernel: name.into(),
+                    reason,
+                });
             }
         }
         in_memory = trace.in_memory;
@@ -138,7 +150,13 @@ pub(super) fn build(name: &str, target: &Target, body: &dyn Fn()) -> Result<Kern
 }
 
 impl Trace {
-    fn new(name: &str, target: &Target, place: Place, in_memory: FxHashSet<Place>, guesses: Guesses) -> Self {
+    fn new(
+        name: &str,
+        target: &Target,
+        place: Place,
+        in_memory: FxHashSet<Place>,
+        guesses: Guesses,
+    ) -> Self {
         Self {
             builder: Builder::new(name),
             target: target.clone(),
@@ -175,7 +193,9 @@ impl Trace {
     pub(super) fn require_known(&mut self, node: Node, what: &str) -> Option<i128> {
         let known = self.read(node).int();
         if known.is_none() {
-            self.refuse(format_args!("{what} must be known when the kernel is built, and this depends on the launch"));
+            self.refuse(format_args!(
+                "{what} must be known when the kernel is built, and this depends on the launch"
+            ));
         }
         known
     }
@@ -197,7 +217,10 @@ impl Trace {
     pub(super) fn name(&mut self, node: Node, name: &str) {
         match node.0 {
             Kind::Value(value) => _ = self.builder.name(value, name),
-            Kind::List(_) => self.parts(node).into_iter().for_each(|part| self.name(part, name)),
+            Kind::List(_) => self
+                .parts(node)
+                .into_iter()
+                .for_each(|part| self.name(part, name)),
             _ => {}
         }
     }

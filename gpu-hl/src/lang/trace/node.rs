@@ -43,7 +43,12 @@ impl Shape {
     /// How it is kept in an array of the kernel's own: in words that no two scalars share.
     pub(in crate::lang) fn layout(self) -> Layout {
         let word = self.word().unwrap_or(Scalar::U8);
-        Layout::new(word, (self.bytes() / word.size() as u64).try_into().unwrap_or(u32::MAX))
+        Layout::new(
+            word,
+            (self.bytes() / word.size() as u64)
+                .try_into()
+                .unwrap_or(u32::MAX),
+        )
     }
 
     /// The shape of its field or item `i`.
@@ -77,7 +82,10 @@ impl Shape {
             Self::F16 | Self::BF16 => Some(Scalar::U16),
             Self::Selector(_) | Self::Tag(_) => Some(Scalar::U32),
             Self::Array(item, _) => item.word(),
-            Self::Struct(fields) => fields.iter().filter_map(|field| field.word()).reduce(common),
+            Self::Struct(fields) => fields
+                .iter()
+                .filter_map(|field| field.word())
+                .reduce(common),
         }
     }
 }
@@ -122,7 +130,11 @@ impl Node {
     }
 
     pub(in crate::lang) fn constant(self) -> Option<Constant> {
-        if let Kind::Const(constant) = self.0 { Some(constant) } else { None }
+        if let Kind::Const(constant) = self.0 {
+            Some(constant)
+        } else {
+            None
+        }
     }
 
     pub(in crate::lang) fn int(self) -> Option<i128> {
@@ -146,8 +158,11 @@ impl Trace {
             Kind::List(list) => self.lists[list as usize].clone(),
             _ => {
                 let len = self.len(node);
-                let len = self.require_count(len, "the length of a slice that is read or written whole");
-                (0..len).map(|i| self.run_item(self.run(node), Node::size(i.into()))).collect()
+                let len =
+                    self.require_count(len, "the length of a slice that is read or written whole");
+                (0..len)
+                    .map(|i| self.run_item(self.run(node), Node::size(i.into())))
+                    .collect()
             }
         }
     }
@@ -155,22 +170,38 @@ impl Trace {
     pub(in crate::lang) fn leaves(&mut self, node: Node) -> Vec<Node> {
         let (mut leaves, mut pending) = (Vec::new(), vec![node]);
         while let Some(node) = pending.pop() {
-            if node.is_leaf() { leaves.push(node) } else { pending.extend(self.parts(node).into_iter().rev()) }
+            if node.is_leaf() {
+                leaves.push(node)
+            } else {
+                pending.extend(self.parts(node).into_iter().rev())
+            }
         }
         leaves
     }
 
     /// The same tree with other leaves, taken in order.
-    pub(in crate::lang) fn map(&mut self, node: Node, leaf: &mut dyn FnMut(&mut Self, Node) -> Node) -> Node {
+    pub(in crate::lang) fn map(
+        &mut self,
+        node: Node,
+        leaf: &mut dyn FnMut(&mut Self, Node) -> Node,
+    ) -> Node {
         if node.is_leaf() {
             return leaf(self, node);
         }
-        let parts = self.parts(node).into_iter().map(|part| self.map(part, leaf)).collect();
+        let parts = self
+            .parts(node)
+            .into_iter()
+            .map(|part| self.map(part, leaf))
+            .collect();
         self.list(parts)
     }
 
     /// A tree of that shape.
-    pub(in crate::lang) fn make(&mut self, shape: Shape, leaf: &mut dyn FnMut(&mut Self, Scalar) -> Node) -> Node {
+    pub(in crate::lang) fn make(
+        &mut self,
+        shape: Shape,
+        leaf: &mut dyn FnMut(&mut Self, Scalar) -> Node,
+    ) -> Node {
         let parts = match shape {
             Shape::Scalar(scalar) => return leaf(self, scalar),
             Shape::F16 | Shape::BF16 => return leaf(self, Scalar::U16),
@@ -185,9 +216,15 @@ impl Trace {
         self.make(shape, &mut |_, scalar| Node::of(scalar, 0))
     }
 
-    pub(in crate::lang) fn with_values(&mut self, shape: Shape, values: Vec<impl Into<Node>>) -> Node {
+    pub(in crate::lang) fn with_values(
+        &mut self,
+        shape: Shape,
+        values: Vec<impl Into<Node>>,
+    ) -> Node {
         let mut values = values.into_iter();
-        self.make(shape, &mut |_, scalar| values.next().map_or(Node::of(scalar, 0), Into::into))
+        self.make(shape, &mut |_, scalar| {
+            values.next().map_or(Node::of(scalar, 0), Into::into)
+        })
     }
 
     /// A leaf's type.
@@ -212,6 +249,9 @@ impl Trace {
 
     pub(in crate::lang) fn values(&mut self, node: Node) -> Vec<Value> {
         let node = self.read(node);
-        self.leaves(node).into_iter().map(|leaf| self.value(leaf)).collect()
+        self.leaves(node)
+            .into_iter()
+            .map(|leaf| self.value(leaf))
+            .collect()
     }
 }

@@ -52,16 +52,31 @@ pub(super) struct Choice {
 
 impl References {
     pub(super) fn new(assumed: Guesses) -> Self {
-        Self { found: Guesses { arrays: Vec::new(), ..assumed.clone() }, assumed, ..Self::default() }
+        Self {
+            found: Guesses {
+                arrays: Vec::new(),
+                ..assumed.clone()
+            },
+            assumed,
+            ..Self::default()
+        }
     }
 
     /// Whether a reference to `array` may leave the branch or the turn in which it was made.
     pub(super) fn may_escape(&self, array: Array) -> bool {
-        self.assumed.arrays.iter().flatten().any(|&named| named == array)
+        self.assumed
+            .arrays
+            .iter()
+            .flatten()
+            .any(|&named| named == array)
     }
 
     fn unit(&self, item: Shape) -> u64 {
-        self.assumed.units.get(&item.bytes()).copied().unwrap_or(item.bytes().max(1))
+        self.assumed
+            .units
+            .get(&item.bytes())
+            .copied()
+            .unwrap_or(item.bytes().max(1))
     }
 }
 
@@ -70,46 +85,78 @@ fn selector_of(array: Array) -> Node {
 }
 
 fn array_of(selector: u64) -> Option<Array> {
-    selector.checked_sub(1).map(|number| Array::new(number as usize))
+    selector
+        .checked_sub(1)
+        .map(|number| Array::new(number as usize))
 }
 
 impl Trace {
     /// A reference to the items of `array`.
     pub(in crate::lang) fn refer_to_items(&mut self, array: Node, item: Shape) -> Node {
-        let leaves = if self.as_run(array).is_some() { Vec::new() } else { self.leaves(array) };
+        let leaves = if self.as_run(array).is_some() {
+            Vec::new()
+        } else {
+            self.leaves(array)
+        };
         let is_picked = |leaf: &Node| matches!(leaf.0, Kind::Value(value) if self.references.picked.contains(&value));
         // Each turn of a loop would copy its item to the same place.
         let is_copy = leaves.iter().any(is_picked);
         self.references.found.needs_addresses |= is_copy;
 
-        let Run { mut base, offset, len, .. } = self.in_memory(array, item);
+        let Run {
+            mut base,
+            offset,
+            len,
+            ..
+        } = self.in_memory(array, item);
         self.settle(&mut base);
         let row = self.cast(base.row.unwrap_or(Node::size(0)), Scalar::U64);
         let (stride, offset) = match row.int() {
-            Some(row) => (0, (row as u64).wrapping_mul(base.stride).wrapping_add(offset)),
+            Some(row) => (
+                0,
+                (row as u64).wrapping_mul(base.stride).wrapping_add(offset),
+            ),
             None => (base.stride, offset),
         };
         let unit = self.references.unit(item);
         let needed = gcd(gcd(unit, stride), offset);
         if needed != unit {
-            let found = self.references.found.units.entry(item.bytes()).or_insert(needed);
+            let found = self
+                .references
+                .found
+                .units
+                .entry(item.bytes())
+                .or_insert(needed);
             *found = gcd(*found, needed);
         }
         let rows = self.with_int(BinaryOp::Mul, row, stride / unit);
         let start = self.with_int(BinaryOp::Add, rows, offset / unit);
-        let named = base.choice.map_or(selector_of(base.array), |choice| choice.selector);
-        let selector = base.guard.map_or(named, |guard| self.select(guard, named, Node::of(Scalar::U32, 0)));
+        let named = base
+            .choice
+            .map_or(selector_of(base.array), |choice| choice.selector);
+        let selector = base.guard.map_or(named, |guard| {
+            self.select(guard, named, Node::of(Scalar::U32, 0))
+        });
         self.list(vec![selector, start, len])
     }
 
     /// A reference to `place`, which is as one to a slice of that one item.
     pub(in crate::lang) fn refer_to(&mut self, place: Node, shape: Shape) -> Node {
         let one = match self.address_of(place) {
-            Some((base, offset)) => self.add_run(Run { base, offset, item: shape, len: Node::size(1) }),
+            Some((base, offset)) => self.add_run(Run {
+                base,
+                offset,
+                item: shape,
+                len: Node::size(1),
+            }),
             None => {
                 // What lies scattered in memory, such as a swizzle, is referred to as a copy.
                 let is_scattered = self.leaves(place).iter().any(is_cell);
-                let place = if is_scattered { self.read(place) } else { place };
+                let place = if is_scattered {
+                    self.read(place)
+                } else {
+                    place
+                };
                 self.list(vec![place])
             }
         };
@@ -118,25 +165,50 @@ impl Trace {
 
     /// The items that `reference` refers to. If it is a variable, they follow what is assigned to it.
     pub(in crate::lang) fn referred_items(&mut self, reference: Node, item: Shape) -> Node {
-        let [selector, start, len] = self.parts(reference)[..] else { unreachable!("a reference has three scalars") };
+        let [selector, start, len] = self.parts(reference)[..] else {
+            unreachable!("a reference has three scalars")
+        };
         let arrays = match selector.constant() {
             Some(constant) => array_of(constant.bits()).into_iter().collect(),
             None => {
                 let number = self.references.selectors.len();
                 self.references.selectors.push((selector, self.place));
-                self.references.assumed.arrays.get(number).cloned().unwrap_or_default()
+                self.references
+                    .assumed
+                    .arrays
+                    .get(number)
+                    .cloned()
+                    .unwrap_or_default()
             }
         };
         // Faults are reported under the name of the first.
         let mut named = arrays.iter().copied().chain([Array::new(0)]);
         let named = named.find_map(|array| Some((array, self.builder.word_of(array)?)));
-        let (array, word) = named.unwrap_or_else(|| (self.builder.private("nowhere", Scalar::U8, 1), Scalar::U8));
+        let (array, word) =
+            named.unwrap_or_else(|| (self.builder.private("nowhere", Scalar::U8, 1), Scalar::U8));
         let is_direct = selector.constant().is_some() && !arrays.is_empty();
-        let choice = (!is_direct).then_some(Choice { selector, arrays: self.references.choices.len() });
+        let choice = (!is_direct).then_some(Choice {
+            selector,
+            arrays: self.references.choices.len(),
+        });
         self.references.choices.push(arrays);
-        let base = Base { row: Some(start), stride: self.references.unit(item), choice, ..self.start_of(array, word) };
-        let base = if is_direct { self.in_whole_words(base) } else { base };
-        self.add_run(Run { base, offset: 0, item, len })
+        let base = Base {
+            row: Some(start),
+            stride: self.references.unit(item),
+            choice,
+            ..self.start_of(array, word)
+        };
+        let base = if is_direct {
+            self.in_whole_words(base)
+        } else {
+            base
+        };
+        self.add_run(Run {
+            base,
+            offset: 0,
+            item,
+            len,
+        })
     }
 
     /// The place that `reference` refers to.
@@ -172,7 +244,12 @@ impl Trace {
                 continue;
             };
             let is_named = self.binary(BinaryOp::Eq, choice.selector, selector_of(array));
-            let mut base = self.in_whole_words(Base { array, word, choice: None, ..base });
+            let mut base = self.in_whole_words(Base {
+                array,
+                word,
+                choice: None,
+                ..base
+            });
             self.guard(&mut base, is_named);
             alternatives.push((is_named, base));
         }
@@ -191,7 +268,11 @@ impl Trace {
             let bytes = self.with_int(BinaryOp::Mul, row, base.stride);
             self.with_int(BinaryOp::Div, bytes, size)
         });
-        Base { row, stride: size, ..base }
+        Base {
+            row,
+            stride: size,
+            ..base
+        }
     }
 
     /// What the finished code shows, for the next attempt. If that is what was assumed, this attempt stands.
@@ -212,7 +293,13 @@ impl Trace {
                 self.go_to(place);
                 self.refuse(STORED);
             }
-            found.arrays.push(constants.into_iter().flatten().filter_map(array_of).collect());
+            found.arrays.push(
+                constants
+                    .into_iter()
+                    .flatten()
+                    .filter_map(array_of)
+                    .collect(),
+            );
         }
         found
     }

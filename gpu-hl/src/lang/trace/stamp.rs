@@ -17,7 +17,9 @@ pub(super) struct Era {
 impl Era {
     pub(super) fn begin() -> Self {
         BEGUN.set(BEGUN.get() + 1);
-        Self { outer: CURRENT.replace(BEGUN.get()) }
+        Self {
+            outer: CURRENT.replace(BEGUN.get()),
+        }
     }
 }
 
@@ -37,7 +39,10 @@ impl<T> Stamped<T> {
     }
 
     pub(in crate::lang) fn get(self) -> T {
-        assert!(self.1 == CURRENT.get(), "a kernel's value was kept, and is used outside the build that made it");
+        assert!(
+            self.1 == CURRENT.get(),
+            "a kernel's value was kept, and is used outside the build that made it"
+        );
         self.0
     }
 }

@@ -51,7 +51,9 @@ impl Trace {
             && !matches!(fields, [Shape::Selector(_), ..])
         {
             let parts = self.parts(node).into_iter().zip(fields);
-            let places = parts.map(|(part, &field)| self.declare(part, field, name)).collect();
+            let places = parts
+                .map(|(part, &field)| self.declare(part, field, name))
+                .collect();
             return self.list(places);
         }
         let alone = self.list(vec![node]);
@@ -74,7 +76,9 @@ impl Trace {
                     self.builder.assign(var, value);
                     self.hold(var, leaf);
                 }
-                _ => self.refuse("this changes a value that is no variable; bind it with `let mut` first"),
+                _ => self.refuse(
+                    "this changes a value that is no variable; bind it with `let mut` first",
+                ),
             }
         }
         self.store(&stores);

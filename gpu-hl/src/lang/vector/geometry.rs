@@ -221,11 +221,19 @@ impl<T: Real + PartialOrd + num_traits::NumOps> HostReal for T {}
 
 /// What a kernel's `min` gives. Rust's own leaves the choice between the two zeros open.
 fn lesser<T: HostReal>(x: T, y: T) -> T {
-    if is_nan(x) || comes_before(y, x) { y } else { x }
+    if is_nan(x) || comes_before(y, x) {
+        y
+    } else {
+        x
+    }
 }
 
 fn greater<T: HostReal>(x: T, y: T) -> T {
-    if is_nan(x) || comes_before(x, y) { y } else { x }
+    if is_nan(x) || comes_before(x, y) {
+        y
+    } else {
+        x
+    }
 }
 
 fn is_nan<T: HostReal>(x: T) -> bool {

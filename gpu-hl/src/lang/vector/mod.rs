@@ -17,7 +17,9 @@ use crate::ir::{BinaryOp, Constant, Layout};
 pub trait Component: Sized {
     type Number: Data;
     type Vector<V: Data>;
-    fn vector<V: Data + From<[Self::Number; N]>, const N: usize>(components: [Self; N]) -> Self::Vector<V>;
+    fn vector<V: Data + From<[Self::Number; N]>, const N: usize>(
+        components: [Self; N],
+    ) -> Self::Vector<V>;
 }
 
 impl<T: Data> Component for T {

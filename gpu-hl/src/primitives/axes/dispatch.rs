@@ -27,15 +27,34 @@ pub(super) struct Plan {
 impl Plan {
     pub(super) fn new(len: usize, shape: &[usize], order: Order, axes: &[usize]) -> Result<Self> {
         if Shape::count(shape)? != len {
-            return Err(Error::invalid(format!("the shape {shape:?} does not fit an input of {len} items")));
+            return Err(Error::invalid(format!(
+                "the shape {shape:?} does not fit an input of {len} items"
+            )));
         }
-        if axes.iter().enumerate().any(|(i, axis)| *axis >= shape.len() || axes[..i].contains(axis)) {
-            return Err(Error::invalid(format!("{axes:?} are not different axes of the shape {shape:?}")));
+        if axes
+            .iter()
+            .enumerate()
+            .any(|(i, axis)| *axis >= shape.len() || axes[..i].contains(axis))
+        {
+            return Err(Error::invalid(format!(
+                "{axes:?} are not different axes of the shape {shape:?}"
+            )));
         }
-        let mut extents: Vec<_> = shape.iter().enumerate().map(|(axis, &len)| (len, axes.contains(&axis))).collect();
-        let shape = extents.iter().filter(|(_, is_reduced)| !is_reduced).map(|&(extent, _)| extent).collect();
+        let mut extents: Vec<_> = shape
+            .iter()
+            .enumerate()
+            .map(|(axis, &len)| (len, axes.contains(&axis)))
+            .collect();
+        let shape = extents
+            .iter()
+            .filter(|(_, is_reduced)| !is_reduced)
+            .map(|&(extent, _)| extent)
+            .collect();
         if len == 0 {
-            return Ok(Self { shape, passes: Vec::new() });
+            return Ok(Self {
+                shape,
+                passes: Vec::new(),
+            });
         }
         extents.retain(|&(extent, _)| extent > 1);
         if order == Order::RowMajor {
@@ -46,12 +65,20 @@ impl Plan {
             let extent: usize = run.iter().map(|&(extent, _)| extent).product();
             outer /= extent;
             match run[0].1 {
-                true => passes.push(Pass { outer, rows: extent, columns }),
+                true => passes.push(Pass {
+                    outer,
+                    rows: extent,
+                    columns,
+                }),
                 false => columns *= extent,
             }
         }
         if passes.is_empty() {
-            passes.push(Pass { outer, rows: 1, columns });
+            passes.push(Pass {
+                outer,
+                rows: 1,
+                columns,
+            });
         }
         Ok(Self { shape, passes })
     }
@@ -76,7 +103,14 @@ pub(super) fn reduce<'a, T: Storable, R: Running<T>>(
         run::<T, R>(stream, input, pass, None, op, (&mut totals).sink())?;
         so_far = Some(totals);
     }
-    run::<T, R>(stream, so_far.as_ref().map_or(input, Input::lazy), last, Some(start), op, output)
+    run::<T, R>(
+        stream,
+        so_far.as_ref().map_or(input, Input::lazy),
+        last,
+        Some(start),
+        op,
+        output,
+    )
 }
 
 /// `output` has an item for each column of each matrix.
@@ -88,12 +122,18 @@ fn run<T: Storable, R: Running<T>>(
     op: &Op<'_, (T, T), T>,
     mut output: Sink<'_, T>,
 ) -> Result<()> {
-    let Pass { outer, rows, columns } = pass;
+    let Pass {
+        outer,
+        rows,
+        columns,
+    } = pass;
     if columns == 1 {
         let segments = Segments::offsets(counting(0..outer + 1).map(op!(|i: usize| i * rows)));
         return reduce_segments::reduce::<T, R>(stream, input, segments, start, op.clone(), output);
     }
-    with_fitting_groups(|| combine_bands::<T, R>(stream, &input, pass, start, op, (&mut output).sink()))
+    with_fitting_groups(|| {
+        combine_bands::<T, R>(stream, &input, pass, start, op, (&mut output).sink())
+    })
 }
 
 /// As [`run`], for rows of several columns.
@@ -105,7 +145,11 @@ fn combine_bands<T: Storable, R: Running<T>>(
     op: &Op<'_, (T, T), T>,
     output: Sink<'_, T>,
 ) -> Result<()> {
-    let Pass { outer, rows, columns } = pass;
+    let Pass {
+        outer,
+        rows,
+        columns,
+    } = pass;
     let policy = Policy::new(stream, size_of::<T>(), columns, R::IS_COMPENSATED);
     let lanes = outer * (columns / policy.chunk);
     let band = policy.band(stream.device(), lanes, rows, columns * size_of::<T>());
@@ -114,9 +158,18 @@ fn combine_bands<T: Storable, R: Running<T>>(
     let launch = |start: Option<T>, output: Sink<'_, T>| {
         // SAFETY: the kernel writes every column of every band.
         let output = unsafe { output.overwritten(len) };
-        let groups = (lanes * bands).div_ceil(policy.group).min(stream.device().target().max_grid[0] as usize);
+        let groups = (lanes * bands)
+            .div_ceil(policy.group)
+            .min(stream.device().target().max_grid[0] as usize);
         let start = (start.unwrap_or_else(T::zeroed), start.is_some());
-        let arguments = (input, [outer, rows, columns / policy.chunk], band, start, op, output);
+        let arguments = (
+            input,
+            [outer, rows, columns / policy.chunk],
+            band,
+            start,
+            op,
+            output,
+        );
         reduce_columns::<T, R>::launch(stream, LaunchConfig::grid(groups), policy, arguments)
     };
     if bands == 1 {
@@ -124,5 +177,15 @@ fn combine_bands<T: Storable, R: Running<T>>(
     }
     let mut totals = stream.zeros(len)?;
     launch(None, (&mut totals).sink())?;
-    run::<T, R>(stream, (&totals).lazy(), Pass { rows: bands, ..pass }, start, op, output)
+    run::<T, R>(
+        stream,
+        (&totals).lazy(),
+        Pass {
+            rows: bands,
+            ..pass
+        },
+        start,
+        op,
+        output,
+    )
 }

@@ -26,7 +26,10 @@ pub(super) fn reduce_columns<T: Data, R: Running<T>>(
         let mut totals = items![Val::<R>::zeroed(); chunk];
         if is_whole {
             let (matrix, row) = (place / chunks / bands, place / chunks % bands * band);
-            let (mut at, mut left) = ((matrix * rows + row) * chunks + place % chunks, band.min(rows - row) - 1);
+            let (mut at, mut left) = (
+                (matrix * rows + row) * chunks + place % chunks,
+                band.min(rows - row) - 1,
+            );
             let mut first_row = input.chunk(at, chunk);
             if start.1 {
                 first_row = Items::from_fn(chunk, |column| op(start.0, first_row[column]));
@@ -40,7 +43,9 @@ pub(super) fn reduce_columns<T: Data, R: Running<T>>(
                     let mut values = items![Val::<T>::zeroed(); batch * chunk];
                     #[unroll]
                     for row in 0..batch {
-                        values.chunk(row, chunk).copy_from_slice(&input.chunk(at + (row + 1) * chunks, chunk));
+                        values
+                            .chunk(row, chunk)
+                            .copy_from_slice(&input.chunk(at + (row + 1) * chunks, chunk));
                     }
                     #[unroll]
                     for column in 0..chunk {
@@ -55,7 +60,10 @@ pub(super) fn reduce_columns<T: Data, R: Running<T>>(
                 }
             }
         }
-        output.set_chunk(place, &Items::from_fn(chunk, |column| R::value(totals[column])));
+        output.set_chunk(
+            place,
+            &Items::from_fn(chunk, |column| R::value(totals[column])),
+        );
         place += global_size();
     }
 }

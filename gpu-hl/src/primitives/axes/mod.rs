@@ -54,7 +54,14 @@ impl Stream {
         let mut result = self.zeros(Shape::count(&plan.shape)?)?;
         let output = sums::as_items((&mut result).sink());
         let zero = bytemuck::Zeroable::zeroed();
-        dispatch::reduce::<_, Compensated<_>>(self, totals, &plan, zero, &sums::add::<T>(len), output)?;
+        dispatch::reduce::<_, Compensated<_>>(
+            self,
+            totals,
+            &plan,
+            zero,
+            &sums::add::<T>(len),
+            output,
+        )?;
         Array::new(result, &plan.shape, order)
     }
 

@@ -21,19 +21,40 @@ impl Policy {
     /// For rows of `columns` items of `bytes`, whose totals may be `compensated`.
     pub(super) fn new(stream: &Stream, bytes: usize, columns: usize, compensated: bool) -> Self {
         let (target, tuning) = (stream.device().target(), stream.tuning());
-        let [group, groups_per_unit, items] = ["group", "resident", "items"].map(tuning.family("columns"));
-        let widest = (target.vector_bytes as usize / bytes.max(1)).clamp(1, items).ilog2();
-        let (group, chunk) = (target.fit_group(group), 1 << widest.min(columns.trailing_zeros()));
-        let rows_at_once = (items * 4 / (chunk * bytes.max(4))).clamp(if compensated { 4 } else { 1 }, 16);
-        Self { group, groups_per_unit, chunk, rows_at_once, least_rows: 32, narrow_bytes: 128 }
+        let [group, groups_per_unit, items] =
+            ["group", "resident", "items"].map(tuning.family("columns"));
+        let widest = (target.vector_bytes as usize / bytes.max(1))
+            .clamp(1, items)
+            .ilog2();
+        let (group, chunk) = (
+            target.fit_group(group),
+            1 << widest.min(columns.trailing_zeros()),
+        );
+        let rows_at_once =
+            (items * 4 / (chunk * bytes.max(4))).clamp(if compensated { 4 } else { 1 }, 16);
+        Self {
+            group,
+            groups_per_unit,
+            chunk,
+            rows_at_once,
+            least_rows: 32,
+            narrow_bytes: 128,
+        }
     }
 
     /// How many of `rows` a lane combines, if `lanes` are at work on each band.
-    pub(super) fn band(self, device: &Device, lanes: usize, rows: usize, row_bytes: usize) -> usize {
+    pub(super) fn band(
+        self,
+        device: &Device,
+        lanes: usize,
+        rows: usize,
+        row_bytes: usize,
+    ) -> usize {
         if row_bytes < self.narrow_bytes {
             return self.least_rows;
         }
         let resident = device.info().compute_units as usize * self.groups_per_unit * self.group;
-        rows.div_ceil((resident / lanes).max(1)).max(self.least_rows)
+        rows.div_ceil((resident / lanes).max(1))
+            .max(self.least_rows)
     }
 }

@@ -28,7 +28,21 @@ pub(super) fn reduce_runs<K: Data, V: Data>(
     let positions = unsafe { Shared::<[u16]>::with_len(policy.tile_len()).uncleared() };
     // SAFETY: as above.
     let ended = unsafe { Shared::<[V]>::with_len(policy.tile_len()).uncleared() };
-    run(policy, &host!(Reducing { keys, values, op: &op, unique, totals, count, positions, ended }), state, next_state);
+    run(
+        policy,
+        &host!(Reducing {
+            keys,
+            values,
+            op: &op,
+            unique,
+            totals,
+            count,
+            positions,
+            ended
+        }),
+        state,
+        next_state,
+    );
 }
 
 struct Reducing<'k, K: Data, V: Data> {
@@ -59,7 +73,14 @@ impl<K: Data, V: Data> Reducing<'_, K, V> {
     /// Joins the heads and totals of two stretches of a tile.
     #[device]
     fn join(&self, earlier: (u32, V), later: (u32, V)) -> (u32, V) {
-        (earlier.0 + later.0, if later.0 > 0 { later.1 } else { (self.op)(earlier.1, later.1) })
+        (
+            earlier.0 + later.0,
+            if later.0 > 0 {
+                later.1
+            } else {
+                (self.op)(earlier.1, later.1)
+            },
+        )
     }
 
     #[device]
@@ -70,7 +91,11 @@ impl<K: Data, V: Data> Reducing<'_, K, V> {
             #[unroll]
             for item in first + 1..first + part.chunk() {
                 if part.items.has(item) {
-                    total = if heads >> item & 1 == 1 { values[item] } else { (self.op)(total, values[item]) };
+                    total = if heads >> item & 1 == 1 {
+                        values[item]
+                    } else {
+                        (self.op)(total, values[item])
+                    };
                 }
             }
             (part.row_marks(heads, row).count_ones(), total)
@@ -79,7 +104,14 @@ impl<K: Data, V: Data> Reducing<'_, K, V> {
 
     /// Stages the heads of a row, given the heads of the tile before it and the total since the last.
     #[device]
-    fn stage_row(&self, #[host] part: Part, row: usize, heads: u64, values: &[V], before: (u32, V)) {
+    fn stage_row(
+        &self,
+        #[host] part: Part,
+        row: usize,
+        heads: u64,
+        values: &[V],
+        before: (u32, V),
+    ) {
         let (mut rank, mut total) = (before.0 % FIRST_ROW, before.1);
         // SAFETY: a rank is below the number of the tile's items.
         let mut positions = unsafe { self.positions.unchecked() };
@@ -108,7 +140,11 @@ impl<K: Data, V: Data> Job for Reducing<'_, K, V> {
 
     #[device]
     fn combine(&self, earlier: (Tally, V), later: (Tally, V)) -> (Tally, V) {
-        let total = if Tally::count(later.0) > 0 { later.1 } else { (self.op)(earlier.1, later.1) };
+        let total = if Tally::count(later.0) > 0 {
+            later.1
+        } else {
+            (self.op)(earlier.1, later.1)
+        };
         (Tally::sum(earlier.0, later.0), total)
     }
 
@@ -116,18 +152,28 @@ impl<K: Data, V: Data> Job for Reducing<'_, K, V> {
     fn total(&self, #[host] part: Part) -> (Tally, V) {
         let mut heads = 0u64;
         let values = self.load(part, &mut heads);
-        let (count, total) = group::reduce(part.rows, &self.row_totals(part, heads, &values), |x, y| self.join(x, y));
+        let (count, total) =
+            group::reduce(part.rows, &self.row_totals(part, heads, &values), |x, y| {
+                self.join(x, y)
+            });
         (Tally::of(count as usize), total)
     }
 
     #[device]
-    fn stage(&self, #[host] part: Part, loaded: impl FnOnce(), totalled: impl FnOnce((Tally, V))) -> (Tally, V) {
+    fn stage(
+        &self,
+        #[host] part: Part,
+        loaded: impl FnOnce(),
+        totalled: impl FnOnce((Tally, V)),
+    ) -> (Tally, V) {
         let mut heads = 0u64;
         let values = self.load(part, &mut heads);
         loaded();
         let mut rows = self.row_totals(part, heads, &values);
         rows[0].0 += select(local_index() == 0, FIRST_ROW, 0);
-        let own = group::exclusive_scan(part.rows, &mut rows, (0, Val::<V>::zeroed()), |x, y| self.join(x, y));
+        let own = group::exclusive_scan(part.rows, &mut rows, (0, Val::<V>::zeroed()), |x, y| {
+            self.join(x, y)
+        });
         let total = (Tally::of((own.0 % FIRST_ROW) as usize), own.1);
         totalled(total);
         if heads != 0 {
@@ -144,7 +190,9 @@ impl<K: Data, V: Data> Job for Reducing<'_, K, V> {
     #[device]
     fn write(&self, #[host] part: Part, before: (Tally, V), total: (Tally, V)) {
         let (first, count) = (Tally::count(before.0), Tally::count(total.0) as u32);
-        part.spread(self.unique, first, count, |i| self.keys[part.start + self.positions[i] as usize]);
+        part.spread(self.unique, first, count, |i| {
+            self.keys[part.start + self.positions[i] as usize]
+        });
         // The very first item is a head, which ends no run. So the operator never sees the zeros before it.
         let skipped = part.is_first() as u32;
         part.spread(self.totals, first.max(1) - 1, count - skipped, |i| {

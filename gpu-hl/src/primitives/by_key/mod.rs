@@ -23,7 +23,15 @@ impl Stream {
         unique_keys: impl Output<'a, Item = K>,
         totals: impl Output<'a, Item = V>,
     ) -> Result<Count> {
-        reduce(self, false, keys.lazy(), values.lazy(), &op, unique_keys.sink(), totals.sink())
+        reduce(
+            self,
+            false,
+            keys.lazy(),
+            values.lazy(),
+            &op,
+            unique_keys.sink(),
+            totals.sink(),
+        )
     }
 
     /// As [`reduce_by_key`](Self::reduce_by_key), and floats give the same bits in every run on one device.
@@ -38,7 +46,15 @@ impl Stream {
         unique_keys: impl Output<'a, Item = K>,
         totals: impl Output<'a, Item = V>,
     ) -> Result<Count> {
-        reduce(self, true, keys.lazy(), values.lazy(), &op, unique_keys.sink(), totals.sink())
+        reduce(
+            self,
+            true,
+            keys.lazy(),
+            values.lazy(),
+            &op,
+            unique_keys.sink(),
+            totals.sink(),
+        )
     }
 }
 
@@ -51,15 +67,37 @@ fn reduce<'a, K: Data, V: Data>(
     mut unique: Sink<'a, K>,
     mut totals: Sink<'a, V>,
 ) -> Result<Count> {
-    let (values, mut count) = (zip(keys.clone().edges(Side::Before), values), Count::count(stream)?);
+    let (values, mut count) = (
+        zip(keys.clone().edges(Side::Before), values),
+        Count::count(stream)?,
+    );
     // SAFETY: the last tile writes it, and after an error it is dropped.
-    let mut counted = unsafe { (&mut count.value).sink().overwritten(values.is_never_empty().into()) };
-    let (item_bytes, staged_bytes) = (packed_size::<K>().max(packed_size::<V>()), packed_size::<(u16, V)>());
-    let demand = Demand { repeatable, ..Demand::new(Family::ReduceByKey, item_bytes, staged_bytes) };
+    let mut counted = unsafe {
+        (&mut count.value)
+            .sink()
+            .overwritten(values.is_never_empty().into())
+    };
+    let (item_bytes, staged_bytes) = (
+        packed_size::<K>().max(packed_size::<V>()),
+        packed_size::<(u16, V)>(),
+    );
+    let demand = Demand {
+        repeatable,
+        ..Demand::new(Family::ReduceByKey, item_bytes, staged_bytes)
+    };
     Plan::new::<(Tally, V)>(stream, demand, values.capacity()?).launch(
         stream,
         &mut |config, policy, state, next_state| {
-            let arguments = (&keys, &values, op, &mut unique, &mut totals, &mut counted, state, next_state);
+            let arguments = (
+                &keys,
+                &values,
+                op,
+                &mut unique,
+                &mut totals,
+                &mut counted,
+                state,
+                next_state,
+            );
             kernels::reduce_runs::launch(stream, config, policy, arguments)
         },
     )?;

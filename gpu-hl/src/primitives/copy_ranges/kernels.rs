@@ -25,13 +25,27 @@ pub(super) fn copy_stretches<T: Data>(
     output: Writer<T>,
     taken: &mut [u32],
 ) {
-    let path = host!(Path::new(ranges, (!policy.is_direct).then_some(*offsets), input.len()));
+    let path = host!(Path::new(
+        ranges,
+        (!policy.is_direct).then_some(*offsets),
+        input.len()
+    ));
     let part = subgroup();
     let stretch = path.stretch(policy.sharing.least_steps);
     let (mut batch, mut clashes) = (stretch.first, 0u32);
     while batch < stretch.beyond {
-        let (segment, mut piece) = (batch + part.lane(), Piece { from: 0, to: 0, len: 0 });
-        assert!(stretch.beyond <= destinations.len(), "each range must have a destination");
+        let (segment, mut piece) = (
+            batch + part.lane(),
+            Piece {
+                from: 0,
+                to: 0,
+                len: 0,
+            },
+        );
+        assert!(
+            stretch.beyond <= destinations.len(),
+            "each range must have a destination"
+        );
         if segment < stretch.beyond.min(destinations.len()) {
             let ((began, end), place) = (path.positions(segment), destinations[segment] as usize);
             if path.check(segment) {
@@ -39,20 +53,41 @@ pub(super) fn copy_stretches<T: Data>(
                 assert!(fits, "each range must fit in the output at its destination");
                 let (from, to) = (began.max(stretch.from), end.min(stretch.to));
                 if fits && from < to {
-                    piece = Piece { from: from + path.shift(segment), to: place + (from - began), len: to - from };
+                    piece = Piece {
+                        from: from + path.shift(segment),
+                        to: place + (from - began),
+                        len: to - from,
+                    };
                 }
             }
         }
 
         // This changes no piece, and lets the compiler count in 32 bits where the lengths allow.
         let (from, to) = (piece.from.min(input.len()), piece.to.min(output.len()));
-        let piece = Piece { from, to, len: piece.len.min(input.len() - from).min(output.len() - to) };
+        let piece = Piece {
+            from,
+            to,
+            len: piece.len.min(input.len() - from).min(output.len() - to),
+        };
 
         // The answer to a claim is looked at only after the copy, so that the two wait for memory together.
         if policy.long > 1 {
-            let short = Piece { len: if piece.len < policy.long { piece.len } else { 0 }, ..piece };
-            let words = if policy.claims { (policy.long + 30).div_ceil(32) } else { 1 };
-            let claims = Items::from_fn(words, |word| claim(policy.claims, taken, short, short.to / 32 + word));
+            let short = Piece {
+                len: if piece.len < policy.long {
+                    piece.len
+                } else {
+                    0
+                },
+                ..piece
+            };
+            let words = if policy.claims {
+                (policy.long + 30).div_ceil(32)
+            } else {
+                1
+            };
+            let claims = Items::from_fn(words, |word| {
+                claim(policy.claims, taken, short, short.to / 32 + word)
+            });
             // SAFETY: the piece was cut to both lengths above, and is short.
             unsafe { copy_short(policy.short_items, input, output, short) };
             #[unroll]
@@ -84,7 +119,11 @@ pub(super) fn copy_stretches<T: Data>(
 fn claim(wanted: bool, taken: &mut [u32], piece: Piece, word: usize) -> (u32, u32) {
     let (end, mut before, mut bits) = (piece.to + piece.len, 0, 0);
     if wanted && (piece.len > 0) & (word * 32 < end) {
-        let from_start = select(word == piece.to / 32, u32::MAX << (piece.to as u32 % 32), u32::MAX);
+        let from_start = select(
+            word == piece.to / 32,
+            u32::MAX << (piece.to as u32 % 32),
+            u32::MAX,
+        );
         bits = from_start & select(word == end / 32, !(u32::MAX << (end as u32 % 32)), u32::MAX);
         before = taken[word].fetch_or(bits, Ordering::Relaxed);
     }
@@ -107,7 +146,9 @@ unsafe fn copy_long<T: Data>(items: usize, input: &Reader<T>, output: &Writer<T>
         // Before the piece's start, this wraps.
         let first = done + part.lane() - lead;
         let left = (lead + piece.len - done).min(items * part.width()) as i32 - part.lane() as i32;
-        let has = |item: usize| (((item * part.width()) as i32) < left) & (item > 0 || done + part.lane() >= lead);
+        let has = |item: usize| {
+            (((item * part.width()) as i32) < left) & (item > 0 || done + part.lane() >= lead)
+        };
         let mut values = items![Val::<T>::zeroed(); items];
         #[unroll]
         for item in 0..items {
@@ -149,7 +190,11 @@ unsafe fn copy_short<T: Data>(items: usize, input: &Reader<T>, output: &Writer<T
             #[unroll]
             while step > 0 {
                 let other = part.shuffle(before, owner + step);
-                (owner, start) = select(other <= position(item), (owner + step, other), (owner, start));
+                (owner, start) = select(
+                    other <= position(item),
+                    (owner + step, other),
+                    (owner, start),
+                );
                 step /= 2;
             }
             let (from, to) = part.shuffle((piece.from, piece.to), owner);

@@ -26,10 +26,17 @@ impl Stream {
         destinations: impl Input<'a, Item: Integer>,
         output: impl Output<'a, Item = T>,
     ) -> Result<()> {
-        let (input, destinations, mut output) = (input.lazy(), destinations.cast::<u64>(), output.sink());
-        let (len, count, places) = (input.capacity()?, segments.ranges.capacity()?, destinations.capacity()?);
+        let (input, destinations, mut output) =
+            (input.lazy(), destinations.cast::<u64>(), output.sink());
+        let (len, count, places) = (
+            input.capacity()?,
+            segments.ranges.capacity()?,
+            destinations.capacity()?,
+        );
         if places != count {
-            return Err(Error::invalid(format!("{count} ranges need as many destinations, and there are {places}")));
+            return Err(Error::invalid(format!(
+                "{count} ranges need as many destinations, and there are {places}"
+            )));
         }
         if count == 0 {
             return Ok(());
@@ -40,8 +47,19 @@ impl Stream {
         with_fitting_groups(|| {
             let policy = Policy::new(self, size_of::<T>(), segments.are_adjacent, is_kept);
             let (config, _) = policy.sharing.launch(self.device(), &segments, len);
-            let mut taken = self.zeros::<u32>(if is_kept { output.capacity().div_ceil(32) } else { 0 })?;
-            let arguments = (&input, &segments.ranges, &offsets, &destinations, &mut output, &mut taken);
+            let mut taken = self.zeros::<u32>(if is_kept {
+                output.capacity().div_ceil(32)
+            } else {
+                0
+            })?;
+            let arguments = (
+                &input,
+                &segments.ranges,
+                &offsets,
+                &destinations,
+                &mut output,
+                &mut taken,
+            );
             kernels::copy_stretches::launch(self, config, policy, arguments)
         })
     }

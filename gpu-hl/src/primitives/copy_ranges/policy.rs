@@ -27,8 +27,20 @@ impl Policy {
         let (knob, width) = (tuning.family("copy_ranges"), target.subgroup_width as usize);
         let (group, resident) = (target.fit_group(knob("group")), knob("resident"));
         let long_items = (knob("items") * 4 / bytes.max(1)).clamp(1, 2 * knob("items") - 1);
-        let sharing = Sharing { group, groups_per_unit: resident * knob("waves"), least_steps: 32 * width.max(2) };
+        let sharing = Sharing {
+            group,
+            groups_per_unit: resident * knob("waves"),
+            least_steps: 32 * width.max(2),
+        };
         let long = if width == 1 { 1 } else { 2 * width };
-        Self { sharing, resident, long, long_items, short_items: long_items.div_ceil(2).min(4), is_direct, claims }
+        Self {
+            sharing,
+            resident,
+            long,
+            long_items,
+            short_items: long_items.div_ceil(2).min(4),
+            is_direct,
+            claims,
+        }
     }
 }

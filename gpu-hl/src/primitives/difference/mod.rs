@@ -15,7 +15,13 @@ impl Stream {
         op: Op<'a, (T, T), T>,
         output: impl Output<'a, Item = T>,
     ) -> Result<()> {
-        self.collect_into(input.lazy().beside(Side::Before).map(op.within(difference::<T>)), output)
+        self.collect_into(
+            input
+                .lazy()
+                .beside(Side::Before)
+                .map(op.within(difference::<T>)),
+            output,
+        )
     }
 
     /// Writes `op(item, next)` for each item. The last has no next one, and is copied.
@@ -28,7 +34,13 @@ impl Stream {
         op: Op<'a, (T, T), T>,
         output: impl Output<'a, Item = T>,
     ) -> Result<()> {
-        self.collect_into(input.lazy().beside(Side::After).map(op.within(difference::<T>)), output)
+        self.collect_into(
+            input
+                .lazy()
+                .beside(Side::After)
+                .map(op.within(difference::<T>)),
+            output,
+        )
     }
 }
 

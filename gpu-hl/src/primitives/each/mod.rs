@@ -37,7 +37,11 @@ impl Stream {
         let len = input.capacity()?;
         output.require(len, "collecting")?;
         // SAFETY: the kernel writes every item of the input.
-        let output = if input.is_exact() { unsafe { output.overwritten(len) } } else { output };
+        let output = if input.is_exact() {
+            unsafe { output.overwritten(len) }
+        } else {
+            output
+        };
         transfer(self, input, output)
     }
 
@@ -45,7 +49,11 @@ impl Stream {
     ///
     /// # Errors
     /// If something is on another device.
-    pub fn for_each<'a, T: Storable>(&self, items: impl InPlace<'a, Item = T>, function: Op<'a, T, T>) -> Result<()> {
+    pub fn for_each<'a, T: Storable>(
+        &self,
+        items: impl InPlace<'a, Item = T>,
+        function: Op<'a, T, T>,
+    ) -> Result<()> {
         let (input, output) = items.limited().both_ways();
         transfer(self, input.map(function), output)
     }
@@ -59,7 +67,15 @@ fn transfer<'a, T: Data>(stream: &Stream, input: Lazy<'a, T>, output: Sink<'a, T
         let chunk = target.vector_bytes as usize / size_of::<T>().max(1).next_power_of_two();
         // The items after the last whole chunk take a lane each.
         let chunk = chunk.clamp(1, 1 << group.ilog2());
-        let groups = input.capacity()?.div_ceil(group * chunk).min(target.max_grid[0] as usize);
-        kernels::transfer::launch(stream, LaunchConfig::grid(groups).group(group), chunk, (&input, &mut output))
+        let groups = input
+            .capacity()?
+            .div_ceil(group * chunk)
+            .min(target.max_grid[0] as usize);
+        kernels::transfer::launch(
+            stream,
+            LaunchConfig::grid(groups).group(group),
+            chunk,
+            (&input, &mut output),
+        )
     })
 }

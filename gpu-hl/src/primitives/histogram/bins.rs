@@ -37,7 +37,10 @@ impl<'a, T: Real> Bins<'a, T> {
     where
         T: Level,
     {
-        Self::one(count, checked(count).and_then(|count| even::bin(count, low.value(), high.value())))
+        Self::one(
+            count,
+            checked(count).and_then(|count| even::bin(count, low.value(), high.value())),
+        )
     }
 
     /// A bin from each of `edges` to the next. A sample is compared with them exactly, whatever the two types are.
@@ -46,29 +49,57 @@ impl<'a, T: Real> Bins<'a, T> {
     pub fn edges<E: Real + Storable>(edges: &'a impl AsView<Item = E>) -> Self {
         let is_sequence = crate::lazy::Arrangement::of(edges).require_sequence();
         let count = edges.len().saturating_sub(1);
-        let bins = Self::one(count, is_sequence.and(checked(count)).map(|_| edges::bin(edges.view())));
-        Self { are_in_order: Some(edges::are_in_order(edges.view())), ..bins }
+        let bins = Self::one(
+            count,
+            is_sequence
+                .and(checked(count))
+                .map(|_| edges::bin(edges.view())),
+        );
+        Self {
+            are_in_order: Some(edges::are_in_order(edges.view())),
+            ..bins
+        }
     }
 
     fn one(count: usize, bin: Result<Op<'a, (T, usize), u32>>) -> Self {
-        Self { count, channels: 1, sample: op!(|item: T, _: usize| item), bin, are_in_order: None }
+        Self {
+            count,
+            channels: 1,
+            sample: op!(|item: T, _: usize| item),
+            bin,
+            are_in_order: None,
+        }
     }
 }
 
 impl<'a, T: Real, const N: usize> Bins<'a, [T; N], T> {
     /// Bins for each of the first `USED` channels of items that have `N`. Their counts follow one another.
     pub fn channels<const USED: usize>(channels: [Bins<'a, T>; USED]) -> Self {
-        const { assert!(0 < USED && USED <= N, "a histogram counts at least one channel, and no more than its items have") };
+        const {
+            assert!(
+                0 < USED && USED <= N,
+                "a histogram counts at least one channel, and no more than its items have"
+            )
+        };
         let (mut count, mut bin) = (0usize, Ok(op!(|_: T, _: usize| OUTSIDE)));
         let mut are_in_order = None;
         for (channel, bins) in channels.into_iter().enumerate() {
             let first = count as u32;
             count = count.saturating_add(bins.count);
             bin = bin.and_then(|earlier| Ok(with_channel(earlier, channel, first, bins.bin?)));
-            are_in_order = are_in_order.into_iter().chain(bins.are_in_order).reduce(both);
+            are_in_order = are_in_order
+                .into_iter()
+                .chain(bins.are_in_order)
+                .reduce(both);
         }
         let bin = bin.and_then(|bin| checked(count).map(|_| bin));
-        Self { count, channels: USED, sample: op!(|item: [T; N], channel: usize| item[channel]), bin, are_in_order }
+        Self {
+            count,
+            channels: USED,
+            sample: op!(|item: [T; N], channel: usize| item[channel]),
+            bin,
+            are_in_order,
+        }
     }
 }
 
@@ -84,14 +115,23 @@ impl<P, T> Bins<'_, P, T> {
 
 fn checked(count: usize) -> Result<u32> {
     let fitting = u32::try_from(count).ok().filter(|&count| count > 0);
-    fitting.ok_or_else(|| Error::invalid(format!("a histogram has from 1 to 2^32 - 1 bins, not {count}")))
+    fitting.ok_or_else(|| {
+        Error::invalid(format!(
+            "a histogram has from 1 to 2^32 - 1 bins, not {count}"
+        ))
+    })
 }
 
 /// Whether a bin passes both checks.
 fn both<'a>(first: Op<'a, usize, bool>, second: Op<'a, usize, bool>) -> Op<'a, usize, bool> {
-    Op::from_late(first.late.zip(second.late, |first: Function, second: Function| -> Function {
-        Rc::new(move |bin| (Val::<bool>::from_node(first(bin)) & Val::from_node(second(bin))).node())
-    }))
+    Op::from_late(first.late.zip(
+        second.late,
+        |first: Function, second: Function| -> Function {
+            Rc::new(move |bin| {
+                (Val::<bool>::from_node(first(bin)) & Val::from_node(second(bin))).node()
+            })
+        },
+    ))
 }
 
 /// `others`, save that `channel` has the bins of `own`, which are counted from `first` on.
@@ -102,14 +142,22 @@ fn with_channel<'a, T: Data>(
     own: Op<'a, (T, usize), u32>,
 ) -> Op<'a, (T, usize), u32> {
     let moved = op!(|bin: u32| if bin == OUTSIDE { bin } else { first + bin });
-    let own = own.late.zip(moved.late, |own: Function, moved: Function| (own, moved));
-    let all = others.late.zip(own, |others: Function, (own, moved): (Function, Function)| (others, own, moved));
-    Op::from_late(all.map(channel, move |(others, own, moved): (Function, Function, Function)| -> Function {
-        Rc::new(move |arguments: Node| {
-            let asked = Val::<(T, usize)>::from_node(arguments).1;
-            let own = || Val::<u32>::from_node(moved(own(arguments)));
-            let others = || Val::<u32>::from_node(others(arguments));
-            code! { if asked == channel { own() } else { others() } }.node()
-        })
-    }))
+    let own = own
+        .late
+        .zip(moved.late, |own: Function, moved: Function| (own, moved));
+    let all = others.late.zip(
+        own,
+        |others: Function, (own, moved): (Function, Function)| (others, own, moved),
+    );
+    Op::from_late(all.map(
+        channel,
+        move |(others, own, moved): (Function, Function, Function)| -> Function {
+            Rc::new(move |arguments: Node| {
+                let asked = Val::<(T, usize)>::from_node(arguments).1;
+                let own = || Val::<u32>::from_node(moved(own(arguments)));
+                let others = || Val::<u32>::from_node(others(arguments));
+                code! { if asked == channel { own() } else { others() } }.node()
+            })
+        },
+    ))
 }

@@ -41,7 +41,10 @@ fn neighbour<T: Real, E: Real>(x: T) -> (E, bool) {
         // A conversion between integers wraps, where the others stop at the end of the range.
         let is_negative = x < T::ZERO;
         let fits = (converted as T == x) & ((converted < E::ZERO) == is_negative);
-        (select(fits, converted, select(is_negative, E::LEAST, E::GREATEST)), !fits & is_negative)
+        (
+            select(fits, converted, select(is_negative, E::LEAST, E::GREATEST)),
+            !fits & is_negative,
+        )
     } else if host!(is_integer::<T>()) {
         // Rounding may give the power of two after the greatest `T`, which would be converted back to that greatest.
         let beyond = (T::GREATEST / 2 as T + T::ONE) as E * 2 as E;

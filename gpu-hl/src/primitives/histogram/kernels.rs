@@ -20,7 +20,10 @@ pub(super) fn tally<P: Data, T: Real, C: Counter>(
 ) {
     if policy.job.has_edges {
         for bin in (global_id()..counts.len()).step_by(global_size()) {
-            assert!(are_in_order(bin), "the edges of a histogram must ascend, and none may be a NaN");
+            assert!(
+                are_in_order(bin),
+                "the edges of a histogram must ascend, and none may be a NaN"
+            );
         }
     }
     let (channels, slots, copies) = (policy.job.channels, policy.slots, policy.copies);
@@ -28,7 +31,10 @@ pub(super) fn tally<P: Data, T: Real, C: Counter>(
         if count > 0 && bin != OUTSIDE {
             let before = counts[bin].fetch_add(count as C, Relaxed);
             if policy.job.may_overflow {
-                assert!(before + count as C > before, "each count of a histogram must fit its type");
+                assert!(
+                    before + count as C > before,
+                    "each count of a histogram must fit its type"
+                );
             }
         }
     };
@@ -75,14 +81,26 @@ pub(super) fn tally<P: Data, T: Real, C: Counter>(
             for copy in 0..copies {
                 count += table[slot * copies + (slot + copy) % copies];
             }
-            add(if policy.job.has_bytes { bin(slot as u8 as T, slot / 256) } else { slot as u32 }, count);
+            add(
+                if policy.job.has_bytes {
+                    bin(slot as u8 as T, slot / 256)
+                } else {
+                    slot as u32
+                },
+                count,
+            );
         }
     }
 }
 
 /// Gives each item of the input, or of the region if the job has one, to `count` in one lane of the grid.
 #[device]
-fn visit<P: Data>(#[host] policy: Policy, input: &Reader<P>, region: Region, mut count: impl FnMut(P)) {
+fn visit<P: Data>(
+    #[host] policy: Policy,
+    input: &Reader<P>,
+    region: Region,
+    mut count: impl FnMut(P),
+) {
     let input = input.hint(host!(CacheHint::Streaming));
     let chunk = input.chunk_len();
     let mut at = global_id();
@@ -93,8 +111,12 @@ fn visit<P: Data>(#[host] policy: Policy, input: &Reader<P>, region: Region, mut
         while at < region.rows * pieces {
             let start = region.first + at / pieces * region.pitch;
             let piece = start / chunk + at % pieces;
-            let (from, to) =
-                (start.max(piece * chunk), (start + region.columns).min((piece + 1) * chunk).min(input.len()));
+            let (from, to) = (
+                start.max(piece * chunk),
+                (start + region.columns)
+                    .min((piece + 1) * chunk)
+                    .min(input.len()),
+            );
             if chunk > 1 && from + chunk == to {
                 let items = input.chunk(piece, chunk);
                 #[unroll]
@@ -115,7 +137,9 @@ fn visit<P: Data>(#[host] policy: Policy, input: &Reader<P>, region: Region, mut
             #[unroll]
             for row in 0..policy.chunks {
                 if row == 0 || at + row * global_size() < whole {
-                    items.chunk(row, chunk).copy_from_slice(&input.chunk(at + row * global_size(), chunk));
+                    items
+                        .chunk(row, chunk)
+                        .copy_from_slice(&input.chunk(at + row * global_size(), chunk));
                 }
             }
             #[unroll]

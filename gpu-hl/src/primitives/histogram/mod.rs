@@ -31,7 +31,13 @@ impl Stream {
         counts: &mut impl AsViewMut<Item = C>,
     ) -> Result<()> {
         Arrangement::of(counts).require_sequence()?;
-        count(self, input.lazy().in_any_order(), None, bins, counts.view_mut())
+        count(
+            self,
+            input.lazy().in_any_order(),
+            None,
+            bins,
+            counts.view_mut(),
+        )
     }
 
     /// As [`histogram`](Self::histogram), for some `columns` and `rows` of a picture whose rows start `pitch` items apart.
@@ -74,7 +80,8 @@ impl Region {
     fn new(len: usize, pitch: usize, columns: Range<usize>, rows: Range<usize>) -> Result<Self> {
         let end = || (rows.end - 1).checked_mul(pitch)?.checked_add(columns.end);
         let is_empty = columns.is_empty() || rows.is_empty();
-        let is_ordered = columns.start <= columns.end && columns.end <= pitch && rows.start <= rows.end;
+        let is_ordered =
+            columns.start <= columns.end && columns.end <= pitch && rows.start <= rows.end;
         if !is_ordered || !is_empty && end().is_none_or(|end| end > len) {
             return Err(Error::invalid(format!(
                 "the columns {columns:?} of the rows {rows:?} are not within {len} items in rows of {pitch}"
@@ -82,9 +89,12 @@ impl Region {
         }
         Ok(match is_empty {
             true => Self::default(),
-            false => {
-                Self { first: rows.start * pitch + columns.start, pitch, columns: columns.len(), rows: rows.len() }
-            }
+            false => Self {
+                first: rows.start * pitch + columns.start,
+                pitch,
+                columns: columns.len(),
+                rows: rows.len(),
+            },
         })
     }
 }
@@ -98,7 +108,9 @@ fn count<'a, P: Data, T: Real, C: Counter>(
 ) -> Result<()> {
     let (capacity, total) = (input.capacity()?, bins.count()?);
     if crate::AsView::len(&counts) != total {
-        return Err(Error::invalid(format!("a histogram of {total} bins needs as many counts, and has {counts:?}")));
+        return Err(Error::invalid(format!(
+            "a histogram of {total} bins needs as many counts, and has {counts:?}"
+        )));
     }
     stream.fill(&mut counts, C::ZERO)?;
     let len = region.map_or(capacity, |region| region.rows * region.columns);
@@ -119,7 +131,14 @@ fn count<'a, P: Data, T: Real, C: Counter>(
     with_fitting_groups(|| {
         let policy = Policy::new(stream, job, total);
         let config = LaunchConfig::grid(policy.groups(stream.device(), work));
-        let arguments = (&input, region.unwrap_or_default(), &bins.sample, &bin, &are_in_order, &mut counts);
+        let arguments = (
+            &input,
+            region.unwrap_or_default(),
+            &bins.sample,
+            &bin,
+            &are_in_order,
+            &mut counts,
+        );
         kernels::tally::launch(stream, config, policy, arguments)
     })
 }

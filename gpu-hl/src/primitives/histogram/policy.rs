@@ -37,9 +37,17 @@ impl Policy {
         let (target, tuning) = (stream.device().target(), stream.tuning());
         let [group, groups_per_unit, waves, chunks] =
             ["group", "resident", "waves", "chunks"].map(tuning.family("histogram"));
-        let most_copies = if let Architecture::Nvidia { .. } = target.architecture { 32 } else { 1 };
+        let most_copies = if let Architecture::Nvidia { .. } = target.architecture {
+            32
+        } else {
+            1
+        };
         // Rounding up lets many numbers of bins share a kernel.
-        let slots = if job.has_bytes { 256 * job.channels } else { bins.next_power_of_two().max(256) };
+        let slots = if job.has_bytes {
+            256 * job.channels
+        } else {
+            bins.next_power_of_two().max(256)
+        };
         // How many copies fit on a unit, with a little left for the driver.
         let room = (target.max_shared_bytes as usize * 7 / 8 / 4).min(1 << 16) / slots;
         let (group, groups_per_unit) = match room {

@@ -18,7 +18,9 @@ pub(super) fn split<T: Data>(
 ) {
     for tile in (global_id()..splits.len()).step_by(global_size()) {
         let before = (tile * tile_len).min(first.len() + second.len());
-        splits[tile] = merge_path((first.len(), second.len()), before, |i, j| less(second[j], first[i])) as u64;
+        splits[tile] = merge_path((first.len(), second.len()), before, |i, j| {
+            less(second[j], first[i])
+        }) as u64;
     }
 }
 
@@ -32,7 +34,10 @@ pub(super) fn merge<T: Data>(
     splits: &[u64],
     output: Writer<T>,
 ) {
-    let (total, tile_len) = ((first.len() + second.len()).min(output.len()), group * items);
+    let (total, tile_len) = (
+        (first.len() + second.len()).min(output.len()),
+        group * items,
+    );
     // SAFETY: each tile writes every slot before it reads any.
     let mut staged = unsafe { Shared::<[T]>::with_len(tile_len).uncleared() };
     // SAFETY: each lane writes its entry before a barrier, and entries are read only after that.
@@ -50,7 +55,10 @@ pub(super) fn merge<T: Data>(
         let passed = (start - taken).min(second.len());
         let firsts = next_split.min(first.len()).saturating_sub(taken).min(len);
         let tile_joins_up = next_split - split == firsts;
-        let (middle, end) = (firsts as u32, (firsts + (second.len() - passed)).min(len) as u32);
+        let (middle, end) = (
+            firsts as u32,
+            (firsts + (second.len() - passed)).min(len) as u32,
+        );
         let loaded = Items::from_fn(items, |item| {
             let (own, mut value) = (slot(item) as u32, Val::<T>::zeroed());
             if own < middle {
@@ -72,16 +80,27 @@ pub(super) fn merge<T: Data>(
         let before = ((local_index() * items) as u32).min(end);
         // SAFETY: whatever the comparison answers, the search stays below `end`, which is within the tile.
         let runs = unsafe { staged.unchecked() };
-        let own = merge_path((middle, end - middle), before, |i, j| less(runs[middle + j], runs[i]));
+        let own = merge_path((middle, end - middle), before, |i, j| {
+            less(runs[middle + j], runs[i])
+        });
         starts[local_index()] = own;
         let mut merged = items![Val::<T>::zeroed(); items];
-        let reached =
-            merge_into(&staged, own..middle, middle + before - own..end, &mut merged, &mut items![0; items], &less);
+        let reached = merge_into(
+            &staged,
+            own..middle,
+            middle + before - own..end,
+            &mut merged,
+            &mut items![0; items],
+            &less,
+        );
         barrier();
         // The last lane with items takes all that are left.
         let is_last = before + items as u32 >= end;
         let lane_joins_up = is_last | (reached == starts[(local_index() + 1) % group]);
-        assert!(tile_joins_up & lane_joins_up, "the inputs of a merge must be sorted by its comparison");
+        assert!(
+            tile_joins_up & lane_joins_up,
+            "the inputs of a merge must be sorted by its comparison"
+        );
         staged.chunk(local_index(), items).copy_from_slice(&merged);
         barrier();
 

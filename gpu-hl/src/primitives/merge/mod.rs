@@ -39,7 +39,9 @@ impl Stream {
         let first = first.lazy();
         let second = second.lazy();
         let is_in_a_graph = first.is_in_a_graph() || second.is_in_a_graph() || less.is_in_a_graph();
-        self.undisturbed(is_in_a_graph, |stream| merge(stream, &first, &second, &less, output.sink()))
+        self.undisturbed(is_in_a_graph, |stream| {
+            merge(stream, &first, &second, &less, output.sink())
+        })
     }
 }
 
@@ -53,21 +55,41 @@ fn merge<'a, T: Data>(
     let len = first.capacity()?.saturating_add(second.capacity()?);
     output.require(len, "a merge")?;
     // SAFETY: whatever the comparison answers, the kernel writes as many items as the inputs have.
-    let mut output = if first.is_exact() && second.is_exact() { unsafe { output.overwritten(len) } } else { output };
+    let mut output = if first.is_exact() && second.is_exact() {
+        unsafe { output.overwritten(len) }
+    } else {
+        output
+    };
 
     let (target, bytes) = (stream.device().target(), packed_size::<T>().max(1));
     let tuning = stream.tuning();
     let [group, items] = ["group", "items"].map(tuning.family("merge"));
     // An odd number keeps neighbouring lanes on different banks.
-    let (items, room) = ((items * 4 / bytes).min(items) | 1, target.max_shared_bytes as usize / 2);
+    let (items, room) = (
+        (items * 4 / bytes).min(items) | 1,
+        target.max_shared_bytes as usize / 2,
+    );
     with_fitting_groups(|| {
         let group = target.fit_group(group.min(room / (items * bytes)));
         let tiles = len.div_ceil(group * items);
-        let grid = |groups: usize| LaunchConfig::grid(groups.min(target.max_grid[0] as usize)).group(group);
+        let grid = |groups: usize| {
+            LaunchConfig::grid(groups.min(target.max_grid[0] as usize)).group(group)
+        };
 
         let mut splits = stream.zeros::<u64>(tiles + 1)?;
         let arguments = (first, second, less, &mut splits);
-        kernels::split::<T>::launch(stream, grid((tiles + 1).div_ceil(group)), group * items, arguments)?;
-        kernels::merge::<T>::launch(stream, grid(tiles), group, items, (first, second, less, &splits, &mut output))
+        kernels::split::<T>::launch(
+            stream,
+            grid((tiles + 1).div_ceil(group)),
+            group * items,
+            arguments,
+        )?;
+        kernels::merge::<T>::launch(
+            stream,
+            grid(tiles),
+            group,
+            items,
+            (first, second, less, &splits, &mut output),
+        )
     })
 }

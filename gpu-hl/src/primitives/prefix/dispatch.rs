@@ -20,7 +20,8 @@ pub(crate) struct Plan {
 }
 
 /// Launches a job's kernel with that state, and with words that it clears for a later launch.
-type Launch<'a> = dyn FnMut(LaunchConfig, Policy, &mut Buffer<u64>, Scratch<'_, u64>) -> Result<()> + 'a;
+type Launch<'a> =
+    dyn FnMut(LaunchConfig, Policy, &mut Buffer<u64>, Scratch<'_, u64>) -> Result<()> + 'a;
 
 /// A device with few compute units may still run many groups at once.
 const LEAST_GROUPS: usize = 64;
@@ -30,13 +31,25 @@ impl Plan {
     pub(crate) fn new<S: Data>(stream: &Stream, demand: Demand, len: usize) -> Self {
         let policy = Policy::choose(stream, demand, packed_size::<S>(), len);
         let tiles = len.div_ceil(policy.tile_len());
-        let resident = stream.device().info().compute_units.max(1) as usize * policy.groups_per_unit;
-        let groups = tiles.min(if policy.pass == Pass::Spans { MOST_SPANS } else { resident.max(LEAST_GROUPS) });
+        let resident =
+            stream.device().info().compute_units.max(1) as usize * policy.groups_per_unit;
+        let groups = tiles.min(if policy.pass == Pass::Spans {
+            MOST_SPANS
+        } else {
+            resident.max(LEAST_GROUPS)
+        });
         let state_len = match policy.pass {
             Pass::LookBack => LookBack::<S>::state_len(tiles),
             Pass::Totals | Pass::Spans => groups.saturating_sub(1) * packed_size::<S>().div_ceil(8),
         };
-        Self { policy, groups, state_len, demand, len, remake: Self::new::<S> }
+        Self {
+            policy,
+            groups,
+            state_len,
+            demand,
+            len,
+            remake: Self::new::<S>,
+        }
     }
 
     /// Whether the first launch is the one that writes the outputs.
@@ -46,7 +59,12 @@ impl Plan {
 
     pub(crate) fn launch(self, stream: &Stream, launch: &mut Launch<'_>) -> Result<()> {
         let mut first = Some(self);
-        with_fitting_groups(|| first.take().unwrap_or_else(|| self.refitted(stream)).launch_passes(stream, launch))
+        with_fitting_groups(|| {
+            first
+                .take()
+                .unwrap_or_else(|| self.refitted(stream))
+                .launch_passes(stream, launch)
+        })
     }
 
     /// The plan for smaller groups. Callers rely on [`is_one_launch`](Self::is_one_launch), so that stays true.
@@ -66,12 +84,23 @@ impl Plan {
             launch(LaunchConfig::grid(self.groups), policy, state, words).map(|()| next_state)
         };
         if self.policy.pass == Pass::LookBack && self.groups > 0 {
-            let (mut state, next_len) = (Zeros::take(stream, self.state_len)?, Zeros::to_leave(stream, self.state_len));
-            return launch(self.policy, &mut state, next_len).map(|next_state| Zeros::leave(stream, next_state));
+            let (mut state, next_len) = (
+                Zeros::take(stream, self.state_len)?,
+                Zeros::to_leave(stream, self.state_len),
+            );
+            return launch(self.policy, &mut state, next_len)
+                .map(|next_state| Zeros::leave(stream, next_state));
         }
         let mut state = stream.zeros(self.state_len)?;
         if !self.is_one_launch() {
-            launch(Policy { pass: Pass::Totals, ..self.policy }, &mut state, 0)?;
+            launch(
+                Policy {
+                    pass: Pass::Totals,
+                    ..self.policy
+                },
+                &mut state,
+                0,
+            )?;
         }
         launch(self.policy, &mut state, 0).map(drop)
     }

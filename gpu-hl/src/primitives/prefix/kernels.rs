@@ -27,7 +27,12 @@ pub(crate) trait Job {
     /// It calls `loaded` once its reads are under way. After a collective it calls `totalled` with the total, and only then
     /// touches that memory.
     #[device]
-    fn stage(&self, #[host] part: Part, loaded: impl FnOnce(), totalled: impl FnOnce(Self::Sum)) -> Self::Sum;
+    fn stage(
+        &self,
+        #[host] part: Part,
+        loaded: impl FnOnce(),
+        totalled: impl FnOnce(Self::Sum),
+    ) -> Self::Sum;
 
     /// Writes the results of the tile that is staged, given its `total`, and the total `before` it or zeros.
     #[device]
@@ -36,7 +41,12 @@ pub(crate) trait Job {
 
 /// The body of a job's kernel. It also clears `next_state`, for a later launch.
 #[device]
-pub(crate) fn run<J: Job>(#[host] policy: Policy, #[host] job: &J, state: &mut [u64], next_state: &mut [u64]) {
+pub(crate) fn run<J: Job>(
+    #[host] policy: Policy,
+    #[host] job: &J,
+    state: &mut [u64],
+    next_state: &mut [u64],
+) {
     if group_id() == group_count() - 1 {
         for word in (local_index()..next_state.len()).step_by(group_lanes()) {
             next_state[word] = 0;
@@ -55,7 +65,10 @@ pub(crate) fn run<J: Job>(#[host] policy: Policy, #[host] job: &J, state: &mut [
 #[device]
 fn looking_back<J: Job>(#[host] policy: Policy, #[host] job: &J, state: &mut [u64]) {
     let earlier = LookBack::<J::Sum>::new(state, policy.look_back);
-    let (whole, tiles) = (job.len() / policy.tile_len(), job.len().div_ceil(policy.tile_len()));
+    let (whole, tiles) = (
+        job.len() / policy.tile_len(),
+        job.len().div_ceil(policy.tile_len()),
+    );
     // SAFETY: it is read only where a tile is staged, after `resolve` and a barrier.
     let before = unsafe { Shared::<J::Sum>::new().uncleared() };
     let resolve = |staged: usize, total: J::Sum| {
@@ -101,7 +114,11 @@ fn looking_back<J: Job>(#[host] policy: Policy, #[host] job: &J, state: &mut [u6
         if index >= tiles {
             break;
         }
-        total = job.stage(Part::any(policy, index, job.len()), || {}, |total| announce(index, total));
+        total = job.stage(
+            Part::any(policy, index, job.len()),
+            || {},
+            |total| announce(index, total),
+        );
         (staged, index) = (index, tiles);
     }
 }
@@ -130,7 +147,11 @@ fn total_span<J: Job>(#[host] policy: Policy, #[host] job: &J, state: &mut [u64]
         for index in first..end {
             // SAFETY: the tile `end` follows it.
             let total = job.total(unsafe { Part::whole(policy, index) });
-            sum = if index == first { total } else { job.combine(sum, total) };
+            sum = if index == first {
+                total
+            } else {
+                job.combine(sum, total)
+            };
         }
         if local_index() == 0 {
             let words = sum.to_words::<u64>();
@@ -145,8 +166,14 @@ fn finish_span<J: Job>(#[host] policy: Policy, #[host] job: &J, state: &[u64]) {
     let mut before = Val::<J::Sum>::zeroed();
     if first < tiles {
         for group in 0..group_id() {
-            let total = Val::<J::Sum>::from_words(&state.chunk(group, host!(packed_size::<J::Sum>().div_ceil(8))));
-            before = if group == 0 { total } else { job.combine(before, total) };
+            let total = Val::<J::Sum>::from_words(
+                &state.chunk(group, host!(packed_size::<J::Sum>().div_ceil(8))),
+            );
+            before = if group == 0 {
+                total
+            } else {
+                job.combine(before, total)
+            };
         }
     }
     for index in first..end.min(tiles) {
@@ -154,7 +181,11 @@ fn finish_span<J: Job>(#[host] policy: Policy, #[host] job: &J, state: &[u64]) {
         let total = job.stage(part, || {}, |_| after_collective(policy));
         barrier();
         job.write(part, before, total);
-        before = if index == 0 { total } else { job.combine(before, total) };
+        before = if index == 0 {
+            total
+        } else {
+            job.combine(before, total)
+        };
     }
 }
 
@@ -168,7 +199,10 @@ pub(crate) struct Tally {
 impl Tally {
     #[device]
     pub(crate) fn of(count: usize) -> Tally {
-        Tally { low: count as u32, high: (count >> 32) as u16 }
+        Tally {
+            low: count as u32,
+            high: (count >> 32) as u16,
+        }
     }
 
     #[device]

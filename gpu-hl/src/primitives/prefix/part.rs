@@ -26,7 +26,14 @@ impl Part {
     pub(super) unsafe fn whole(policy: Policy, index: Val<usize>) -> Self {
         let items = Tile::subgroup_striped(policy.items.into()).in_chunks(policy.chunk.into());
         let rows = Tile::subgroup_striped((policy.items / policy.chunk).into());
-        Self { items, rows, start: index * items.size(), index, is_whole: true, policy }
+        Self {
+            items,
+            rows,
+            start: index * items.size(),
+            index,
+            is_whole: true,
+            policy,
+        }
     }
 
     /// The tile number `index` of a job's `len` items, which need not be full.
@@ -34,7 +41,12 @@ impl Part {
         // SAFETY: the result is not whole, so it goes by its count, which is cut to the length.
         let whole = unsafe { Self::whole(policy, index) };
         let items = whole.items.valid(len.max(whole.start) - whole.start);
-        Self { items, rows: whole.rows.valid(items.count().div_ceil(whole.chunk())), is_whole: false, ..whole }
+        Self {
+            items,
+            rows: whole.rows.valid(items.count().div_ceil(whole.chunk())),
+            is_whole: false,
+            ..whole
+        }
     }
 
     pub(crate) fn chunk(self) -> Val<usize> {
@@ -86,16 +98,27 @@ impl Part {
 
     /// Writes the tile's valid positions. `items(index, len)` gives the `len` items from `index * len`.
     #[device]
-    pub(crate) fn store<T: Data>(self, output: &Writer<T>, items: impl Fn(usize, usize) -> Items<T>) {
+    pub(crate) fn store<T: Data>(
+        self,
+        output: &Writer<T>,
+        items: impl Fn(usize, usize) -> Items<T>,
+    ) {
         let mut done = 0;
         if self.is_whole || self.chunk() > 1 && (self.items.count() == self.items.size()) {
             // SAFETY: a full tile lies within the job's length, and so within the output.
             let output = unsafe { output.unchecked() }.hint(self.policy.hint);
-            let len = if self.policy.stores_chunks { self.chunk() } else { 1 };
+            let len = if self.policy.stores_chunks {
+                self.chunk()
+            } else {
+                1
+            };
             #[unroll]
             for row in 0..self.items.items() / len {
                 let index = row * self.policy.group + local_index();
-                output.set_chunk(self.index * (self.items.size() / len) + index, &items(index, len));
+                output.set_chunk(
+                    self.index * (self.items.size() / len) + index,
+                    &items(index, len),
+                );
             }
             done = self.items.size();
         }
@@ -130,9 +153,18 @@ impl Part {
     /// Writes `item(i)` to `output[first + i]` for each `i` below `count`, with neighbouring lanes side by side.
     #[device]
     #[track_caller]
-    pub(crate) fn spread<T: Data>(self, output: &Writer<T>, first: usize, count: u32, item: impl Fn(u32) -> T) {
+    pub(crate) fn spread<T: Data>(
+        self,
+        output: &Writer<T>,
+        first: usize,
+        count: u32,
+        item: impl Fn(u32) -> T,
+    ) {
         let room = output.len().max(first) - first;
-        assert!(count as usize <= room, "the output must have room for all the results");
+        assert!(
+            count as usize <= room,
+            "the output must have room for all the results"
+        );
         let (count, mut i) = ((count as usize).min(room) as u32, local_index() as u32);
         // SAFETY: `i` stays below the room that is left after `first`.
         let output = unsafe { output.unchecked() }.hint(self.policy.hint);
@@ -140,7 +172,10 @@ impl Part {
         // Items may come from memory, so several are asked for before any is written.
         while at_once > 1 && i + (at_once as u32 - 1) * group < count {
             #[unroll]
-            for (turn, &item) in Items::from_fn(at_once, |turn| item(i + turn as u32 * group)).iter().enumerate() {
+            for (turn, &item) in Items::from_fn(at_once, |turn| item(i + turn as u32 * group))
+                .iter()
+                .enumerate()
+            {
                 output.set(first + (i + turn as u32 * group) as usize, item);
             }
             i += at_once as u32 * group;

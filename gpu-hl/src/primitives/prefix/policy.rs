@@ -36,7 +36,13 @@ pub(crate) struct Demand {
 
 impl Demand {
     pub(crate) fn new(family: Family, item_bytes: usize, staged_bytes: usize) -> Self {
-        Self { family, item_bytes, staged_bytes, repeatable: false, is_aligned: true }
+        Self {
+            family,
+            item_bytes,
+            staged_bytes,
+            repeatable: false,
+            is_aligned: true,
+        }
     }
 }
 
@@ -91,11 +97,16 @@ impl Policy {
             Family::ReduceByKey => "reduce_by_key",
             Family::Runs => "run_length",
         });
-        let shape = Shape(knob("group"), knob("items"), knob("vector_bytes").min(target.vector_bytes as usize));
+        let shape = Shape(
+            knob("group"),
+            knob("items"),
+            knob("vector_bytes").min(target.vector_bytes as usize),
+        );
         let (group, items, chunk) = shape.fit(target, demand, sum_bytes);
         let is_nvidia = matches!(target.architecture, Architecture::Nvidia { .. });
         // Tickets have 32 bits.
-        let looks_back = target.forward_progress && target.atomics_64 && len / (group * items) < 1 << 31;
+        let looks_back =
+            target.forward_progress && target.atomics_64 && len / (group * items) < 1 << 31;
         Self {
             group,
             groups_per_unit: knob("resident") * (knob("group") / group).clamp(1, 4),
@@ -103,10 +114,24 @@ impl Policy {
             chunk,
             hides_marks: is_nvidia,
             stores_chunks: demand.is_aligned,
-            spread: if is_nvidia && demand.item_bytes <= 8 { 4 } else { 1 },
-            hint: if knob("streaming") == 1 { CacheHint::Streaming } else { CacheHint::Normal },
-            look_back: LookBackOptions::default().poll_delay(knob("poll_delay") as u32).repeatable(demand.repeatable),
-            pass: if looks_back { Pass::LookBack } else { Pass::Spans },
+            spread: if is_nvidia && demand.item_bytes <= 8 {
+                4
+            } else {
+                1
+            },
+            hint: if knob("streaming") == 1 {
+                CacheHint::Streaming
+            } else {
+                CacheHint::Normal
+            },
+            look_back: LookBackOptions::default()
+                .poll_delay(knob("poll_delay") as u32)
+                .repeatable(demand.repeatable),
+            pass: if looks_back {
+                Pass::LookBack
+            } else {
+                Pass::Spans
+            },
         }
     }
 
@@ -120,10 +145,18 @@ impl Shape {
     fn fit(self, target: &Target, demand: Demand, sum_bytes: usize) -> (usize, usize, usize) {
         let (Self(group, items, vector_bytes), width) = (self, target.subgroup_width as usize);
         let bytes = demand.item_bytes.max(1);
-        let most_items = if let Family::Scan = demand.family { usize::MAX } else { MOST_ITEMS };
+        let most_items = if let Family::Scan = demand.family {
+            usize::MAX
+        } else {
+            MOST_ITEMS
+        };
         let mut items = (items / bytes.div_ceil(4)).clamp(1, most_items);
         // Wide totals need more registers than the lanes of a large group have.
-        let group = if sum_bytes > 32 { group.min(128) } else { group };
+        let group = if sum_bytes > 32 {
+            group.min(128)
+        } else {
+            group
+        };
         let mut subgroups = target.fit_group(group) / width;
         let chunk = (vector_bytes / bytes.next_power_of_two()).max(1);
         // Without subgroups, all of a lane's items lie side by side anyway.
@@ -131,11 +164,21 @@ impl Shape {
 
         // Up to three collectives each keep two totals a subgroup, and a few more.
         let fits = |subgroups: usize, items: usize| {
-            let shared = subgroups * width * items * demand.staged_bytes + 3 * (2 * subgroups + 4) * (sum_bytes + 8);
+            let shared = subgroups * width * items * demand.staged_bytes
+                + 3 * (2 * subgroups + 4) * (sum_bytes + 8);
             shared <= target.max_shared_bytes as usize && subgroups * width * items <= LARGEST_TILE
         };
         // Smaller groups come before fewer items, since more of them then fit a unit.
-        while subgroups > 1 && !fits(subgroups, if subgroups * width > 256 { items } else { items.min(4) }) {
+        while subgroups > 1
+            && !fits(
+                subgroups,
+                if subgroups * width > 256 {
+                    items
+                } else {
+                    items.min(4)
+                },
+            )
+        {
             subgroups /= 2;
         }
         while items > 1 && !fits(subgroups, items) {

@@ -28,7 +28,8 @@ pub(super) unsafe fn reduce<T: Data, R: Running<T>>(
 ) {
     // With no check left in it, a launch needs no record of faults, which a tiny one would notice.
     // SAFETY: the launch promises their lengths.
-    let unchecked = unsafe { host!((output.unchecked(), totals.unchecked(), arrivals.unchecked())) };
+    let unchecked =
+        unsafe { host!((output.unchecked(), totals.unchecked(), arrivals.unchecked())) };
     let (output, mut totals, mut arrivals) = host!(unchecked);
     let (neutral, words) = (neutral(true), host!(packed_size::<T>().div_ceil(8)));
     let mut total = neutral;
@@ -43,16 +44,23 @@ pub(super) unsafe fn reduce<T: Data, R: Running<T>>(
     }
     if groups > 1 {
         if host!(policy.pass != Pass::Join) && local_index() == 0 {
-            totals.chunk(group_id(), words).copy_from_slice(&total.to_words::<u64>());
+            totals
+                .chunk(group_id(), words)
+                .copy_from_slice(&total.to_words::<u64>());
         }
-        if host!(policy.pass == Pass::Totals) || host!(policy.pass == Pass::Both) && !is_last(groups, &mut arrivals) {
+        if host!(policy.pass == Pass::Totals)
+            || host!(policy.pass == Pass::Both) && !is_last(groups, &mut arrivals)
+        {
             return;
         }
         let each = groups.div_ceil(policy.group);
         let first = local_index() * each;
         let total_of = |group: usize| Val::<T>::from_words(&totals.chunk(group, words));
-        let own =
-            if first < groups { fold::<T, R>(first, (first + each).min(groups), &total_of, &op) } else { neutral };
+        let own = if first < groups {
+            fold::<T, R>(first, (first + each).min(groups), &total_of, &op)
+        } else {
+            neutral
+        };
         total = group::reduce(Tile::blocked(1), &[own], &op);
     }
     if local_index() == 0 {
@@ -63,7 +71,8 @@ pub(super) unsafe fn reduce<T: Data, R: Running<T>>(
 /// Whether all other groups have been here. If so, this one sees what their first lanes wrote before.
 #[device]
 fn is_last(groups: usize, arrivals: &mut [u64]) -> bool {
-    let is_last = local_index() == 0 && arrivals[0].fetch_add(1, Ordering::AcqRel) as usize == groups - 1;
+    let is_last =
+        local_index() == 0 && arrivals[0].fetch_add(1, Ordering::AcqRel) as usize == groups - 1;
     if is_last {
         arrivals[0].store(0, Ordering::Relaxed);
     }
@@ -97,10 +106,19 @@ fn by_lanes<T: Data, R: Running<T>>(
     }
     let mut total = R::value(running);
     // All groups share what is left, from the one that was next.
-    let (mut first, at_once) = (whole * tile.size() + (index - whole) * policy.group + local_index(), count.min(16));
+    let (mut first, at_once) = (
+        whole * tile.size() + (index - whole) * policy.group + local_index(),
+        count.min(16),
+    );
     while first < input.len() {
         // SAFETY: the position is compared with the length.
-        let read = |at: usize| if at < input.len() { unsafe { input.unchecked() }.at(at) } else { neutral };
+        let read = |at: usize| {
+            if at < input.len() {
+                unsafe { input.unchecked() }.at(at)
+            } else {
+                neutral
+            }
+        };
         #[unroll]
         for &item in Items::from_fn(at_once, |turn| read(first + turn * global_size())).iter() {
             total = op(total, item);
@@ -112,7 +130,12 @@ fn by_lanes<T: Data, R: Running<T>>(
 
 /// Each subgroup totals a stretch in order, and gives that in its first lane.
 #[device]
-fn by_subgroups<T: Data>(#[host] policy: Policy, input: &Reader<T>, neutral: T, op: &dyn Fn(T, T) -> T) -> T {
+fn by_subgroups<T: Data>(
+    #[host] policy: Policy,
+    input: &Reader<T>,
+    neutral: T,
+    op: &dyn Fn(T, T) -> T,
+) -> T {
     let part = subgroup();
     let (count, chunk) = host!(policy.rows(input));
     let tile = Tile::subgroup_striped(count).in_chunks(chunk).within(part);
@@ -130,7 +153,10 @@ fn by_subgroups<T: Data>(#[host] policy: Policy, input: &Reader<T>, neutral: T, 
         for at in own..(own + count).min(input.len()) {
             sum = op(sum, input[at]);
         }
-        total = op(total, group::reduce(Tile::blocked(1).within(part), &[sum], op));
+        total = op(
+            total,
+            group::reduce(Tile::blocked(1).within(part), &[sum], op),
+        );
     }
     select(part.lane() == 0, total, neutral)
 }
@@ -138,22 +164,36 @@ fn by_subgroups<T: Data>(#[host] policy: Policy, input: &Reader<T>, neutral: T, 
 /// # Safety
 /// The tile number `index` lies within the input.
 #[device]
-unsafe fn load<T: Data>(#[host] tile: Tile, chunk: usize, input: &Reader<T>, index: usize) -> Items<T> {
+unsafe fn load<T: Data>(
+    #[host] tile: Tile,
+    chunk: usize,
+    input: &Reader<T>,
+    index: usize,
+) -> Items<T> {
     // SAFETY: the caller promises it.
     let input = unsafe { input.unchecked() };
     let mut items = items![Val::<T>::zeroed(); tile.items()];
     #[unroll]
     for row in 0..tile.items() / chunk {
         let at = index * (tile.size() / chunk) + tile.position(row * chunk) / chunk;
-        items.chunk(row, chunk).copy_from_slice(&input.chunk(at, chunk));
+        items
+            .chunk(row, chunk)
+            .copy_from_slice(&input.chunk(at, chunk));
     }
     items
 }
 
 /// `op` for items that come after a flag that says whether they exist, so that it needs no neutral item.
 #[device]
-pub(super) fn lifted<T: Data>(op: &dyn Fn((T, T)) -> T, (x, y): ((bool, T), (bool, T))) -> (bool, T) {
-    if x.0 & y.0 { (true, op((x.1, y.1))) } else { select(x.0, x, y) }
+pub(super) fn lifted<T: Data>(
+    op: &dyn Fn((T, T)) -> T,
+    (x, y): ((bool, T), (bool, T)),
+) -> (bool, T) {
+    if x.0 & y.0 {
+        (true, op((x.1, y.1)))
+    } else {
+        select(x.0, x, y)
+    }
 }
 
 /// What loses to every other number. For floats that is a NaN.
@@ -165,7 +205,10 @@ pub(super) fn worst<T: Real>(is_max: bool) -> T {
 
 /// `start`, combined with the total if there is one.
 #[device]
-pub(super) fn after_start<T: Data>(op: &dyn Fn((T, T)) -> T, (start, (exists, total)): (T, (bool, T))) -> T {
+pub(super) fn after_start<T: Data>(
+    op: &dyn Fn((T, T)) -> T,
+    (start, (exists, total)): (T, (bool, T)),
+) -> T {
     if exists { op((start, total)) } else { start }
 }
 

@@ -30,12 +30,19 @@ impl Stream {
     ///
     /// # Errors
     /// If there is no memory, or the input's parts do not fit. That goes for all reductions.
-    pub fn sum<'a, T: Arithmetic + Storable>(&self, input: impl Input<'a, Item = T>) -> Result<OnDevice<T>> {
+    pub fn sum<'a, T: Arithmetic + Storable>(
+        &self,
+        input: impl Input<'a, Item = T>,
+    ) -> Result<OnDevice<T>> {
         let totals = sums::totals_of(input.lazy());
         let len = totals.capacity()?;
         let mut result = OnDevice::new(self, |sum, _| sum)?;
         // With no items the total is the neutral one, which may be a negative zero.
-        let finish = op!(|(exists, total): (bool, T::SumTotal)| select(exists, from_total::<T>(total), T::ZERO));
+        let finish = op!(|(exists, total): (bool, T::SumTotal)| select(
+            exists,
+            from_total::<T>(total),
+            T::ZERO
+        ));
         let output = (&mut result.value).map_from(finish);
         let monoid = Monoid {
             neutral: op!(|_| sums::neutral::<T>()),
@@ -57,8 +64,16 @@ impl Stream {
     /// assert_eq!(stream.wrapping_sum(&stream.upload(&[200u8, 100])?)?.read()?, 44);
     /// # Ok::<(), gpu_hl::Error>(())
     /// ```
-    pub fn wrapping_sum<'a, T: Integer + Storable>(&self, input: impl Input<'a, Item = T>) -> Result<OnDevice<T>> {
-        self.total(input.lazy(), packed_size::<T>(), op!(|x: T, y: T| x + y), |sum, _| sum)
+    pub fn wrapping_sum<'a, T: Integer + Storable>(
+        &self,
+        input: impl Input<'a, Item = T>,
+    ) -> Result<OnDevice<T>> {
+        self.total(
+            input.lazy(),
+            packed_size::<T>(),
+            op!(|x: T, y: T| x + y),
+            |sum, _| sum,
+        )
     }
 
     /// `start` combined with all items, in order. `op` must be associative, and need not commute.
@@ -71,25 +86,39 @@ impl Stream {
         let mut result = OnDevice::new(self, |total, _| total)?;
         let output = (&mut result.value).map_from(op.clone().within(kernels::after_start::<T>));
         let output = output.map_from(op!(|(_, total): (bool, (bool, T))| (start, total)));
-        let (neutral, op) = (op!(|_| Val::<(bool, T)>::zeroed()), op.within(kernels::lifted::<T>));
+        let (neutral, op) = (
+            op!(|_| Val::<(bool, T)>::zeroed()),
+            op.within(kernels::lifted::<T>),
+        );
         let input = input.map(op!(|item: T| (true, item)));
         dispatch::<_, (bool, T)>(
             self,
             input,
             packed_size::<T>(),
-            &Monoid { neutral, op, in_lane: None, commutes: false },
+            &Monoid {
+                neutral,
+                op,
+                in_lane: None,
+                commutes: false,
+            },
             output,
         )?;
         Ok(result)
     }
 
     /// The least item, or `None` if there are none. As with [`f32::min`], it is NaN only if all items are.
-    pub fn min<'a, T: Real + Storable>(&self, input: impl Input<'a, Item = T>) -> Result<OnDevice<T, Option<T>>> {
+    pub fn min<'a, T: Real + Storable>(
+        &self,
+        input: impl Input<'a, Item = T>,
+    ) -> Result<OnDevice<T, Option<T>>> {
         self.extreme::<T, false>(input.lazy())
     }
 
     /// The greatest item, in the way of [`min`](Self::min).
-    pub fn max<'a, T: Real + Storable>(&self, input: impl Input<'a, Item = T>) -> Result<OnDevice<T, Option<T>>> {
+    pub fn max<'a, T: Real + Storable>(
+        &self,
+        input: impl Input<'a, Item = T>,
+    ) -> Result<OnDevice<T, Option<T>>> {
         self.extreme::<T, true>(input.lazy())
     }
 
@@ -110,9 +139,18 @@ impl Stream {
     }
 
     /// The number of items that pass `predicate`.
-    pub fn count<'a, T: Data>(&self, input: impl Input<'a, Item = T>, predicate: Op<'a, T, bool>) -> Result<Count> {
+    pub fn count<'a, T: Data>(
+        &self,
+        input: impl Input<'a, Item = T>,
+        predicate: Op<'a, T, bool>,
+    ) -> Result<Count> {
         let ones = input.map(predicate).map(op!(|passes: bool| passes as u64));
-        self.total(ones, packed_size::<T>(), op!(|x: u64, y: u64| x + y), |count, _| count as usize)
+        self.total(
+            ones,
+            packed_size::<T>(),
+            op!(|x: u64, y: u64| x + y),
+            |count, _| count as usize,
+        )
     }
 
     /// Whether an item passes `predicate`. On the device, that is a number that is not zero.
@@ -122,7 +160,12 @@ impl Stream {
         predicate: Op<'a, T, bool>,
     ) -> Result<OnDevice<u32, bool>> {
         let flags = input.map(predicate).map(op!(|passes: bool| passes as u32));
-        self.total(flags, packed_size::<T>(), op!(|x: u32, y: u32| x | y), |flag, _| flag != 0)
+        self.total(
+            flags,
+            packed_size::<T>(),
+            op!(|x: u32, y: u32| x | y),
+            |flag, _| flag != 0,
+        )
     }
 
     /// Whether no item fails `predicate`. On the device, that is a number that is not zero.
@@ -148,12 +191,24 @@ impl Stream {
     ) -> Result<OnDevice<T, R>> {
         let mut result = OnDevice::new(self, decode)?;
         let output = (&mut result.value).map_from(op!(|(_, total): (bool, T)| total));
-        dispatch::<_, T>(self, input, bytes, &Monoid::commuting(op!(|_| T::ZERO), op), output)?;
+        dispatch::<_, T>(
+            self,
+            input,
+            bytes,
+            &Monoid::commuting(op!(|_| T::ZERO), op),
+            output,
+        )?;
         Ok(result)
     }
 
-    fn extreme<T: Real + Storable, const IS_MAX: bool>(&self, input: Lazy<'_, T>) -> Result<OnDevice<T, Option<T>>> {
-        let (mut result, mut position) = (OnDevice::new(self, |x, at| (at != u64::MAX).then_some(x))?, self.zeros(1)?);
+    fn extreme<T: Real + Storable, const IS_MAX: bool>(
+        &self,
+        input: Lazy<'_, T>,
+    ) -> Result<OnDevice<T, Option<T>>> {
+        let (mut result, mut position) = (
+            OnDevice::new(self, |x, at| (at != u64::MAX).then_some(x))?,
+            self.zeros(1)?,
+        );
         let split = op!(|(exists, item): (bool, T)| (select(exists, 0, u64::MAX), item));
         let op = op!(|x: T, y: T| if IS_MAX { x.max(y) } else { x.min(y) });
         let monoid = Monoid::commuting(op!(|_| kernels::worst::<T>(IS_MAX)), op);
@@ -179,7 +234,9 @@ impl Stream {
         let monoid = Monoid {
             neutral: op!(|_| (usize::MAX, kernels::worst::<T>(IS_MAX))),
             op: op!(|x: (usize, T), y: (usize, T)| kernels::first_better(IS_MAX, x, y)),
-            in_lane: Some(op!(|x: (usize, T), y: (usize, T)| kernels::better(IS_MAX, x, y))),
+            in_lane: Some(op!(|x: (usize, T), y: (usize, T)| kernels::better(
+                IS_MAX, x, y
+            ))),
             commutes: true,
         };
         dispatch::<_, (usize, T)>(self, input.enumerate(), packed_size::<T>(), &monoid, output)?;

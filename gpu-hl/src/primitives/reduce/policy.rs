@@ -33,7 +33,11 @@ impl Policy {
     /// buffers are, as when bytes are added up in 64 bits.
     pub(super) fn rows<T: Data>(self, input: &Reader<T>) -> (Val<usize>, Val<usize>) {
         let chunk = (input.chunk_len().known().unwrap_or(1) / self.narrowing).max(1);
-        let items = if packed_size::<T>() <= 16 && chunk > 1 { self.items.max(2 * chunk) } else { self.items };
+        let items = if packed_size::<T>() <= 16 && chunk > 1 {
+            self.items.max(2 * chunk)
+        } else {
+            self.items
+        };
         (items.into(), chunk.min(items).into())
     }
 
@@ -46,24 +50,45 @@ impl Policy {
         len: usize,
         commutes: bool,
     ) -> (Self, usize) {
-        let (device, tuning, bytes) = (stream.device(), stream.tuning(), bytes.max(1).next_power_of_two());
-        let is_small = (len.saturating_mul(bytes) / 4) >> tuning.family("reduce_small")("below_log2") == 0;
-        let (target, knob) = (device.target(), tuning.family(if is_small { "reduce_small" } else { "reduce" }));
+        let (device, tuning, bytes) = (
+            stream.device(),
+            stream.tuning(),
+            bytes.max(1).next_power_of_two(),
+        );
+        let is_small =
+            (len.saturating_mul(bytes) / 4) >> tuning.family("reduce_small")("below_log2") == 0;
+        let (target, knob) = (
+            device.target(),
+            tuning.family(if is_small { "reduce_small" } else { "reduce" }),
+        );
         let items = (knob("items") * 4 / bytes).clamp(1, knob("items").max(64));
         // Totals of several words that are wider than the items would spill, unless fewer groups share the registers.
         let is_widened = total_bytes >= 16 && total_bytes > bytes;
         let policy = Self {
-            pass: if target.forward_progress && target.atomics_64 { Pass::Both } else { Pass::Totals },
+            pass: if target.forward_progress && target.atomics_64 {
+                Pass::Both
+            } else {
+                Pass::Totals
+            },
             // Wide items need more registers than the lanes of a large group have.
-            group: target.fit_group(if bytes > 16 { knob("group").min(128) } else { knob("group") }),
+            group: target.fit_group(if bytes > 16 {
+                knob("group").min(128)
+            } else {
+                knob("group")
+            }),
             groups_per_unit: knob("resident").div_ceil(if is_widened { 2 } else { 1 }),
             items,
             narrowing: (target.vector_bytes as usize / knob("vector_bytes")).max(1),
-            hint: if knob("streaming") == 1 { CacheHint::Streaming } else { CacheHint::Normal },
+            hint: if knob("streaming") == 1 {
+                CacheHint::Streaming
+            } else {
+                CacheHint::Normal
+            },
             commutes,
         };
         // A device that tells of few compute units may still run many groups at once.
-        let most = (device.info().compute_units as usize * policy.groups_per_unit * knob("waves")).max(256);
+        let most = (device.info().compute_units as usize * policy.groups_per_unit * knob("waves"))
+            .max(256);
         (policy, len.div_ceil(policy.group * items).clamp(1, most))
     }
 }

@@ -30,14 +30,35 @@ pub(in crate::primitives) fn reduce<'a, T: Storable, R: Running<T>>(
         let policy = Policy::new(stream, size_of::<T>(), segments.are_adjacent);
         let (config, stretches) = policy.sharing.launch(stream.device(), &segments, len);
 
-        let (mut parts, mut joins) = (stream.zeros::<T>(2 * stretches)?, stream.zeros::<[u64; 2]>(stretches)?);
+        let (mut parts, mut joins) = (
+            stream.zeros::<T>(2 * stretches)?,
+            stream.zeros::<[u64; 2]>(stretches)?,
+        );
         // SAFETY: each subgroup writes its two parts and its join, whatever the segments are.
-        let scratch =
-            unsafe { ((&mut parts).sink().overwritten(2 * stretches), (&mut joins).sink().overwritten(stretches)) };
-        let arguments = (&input, &segments.ranges, &offsets, start, &op, &mut output, scratch.0, scratch.1);
+        let scratch = unsafe {
+            (
+                (&mut parts).sink().overwritten(2 * stretches),
+                (&mut joins).sink().overwritten(stretches),
+            )
+        };
+        let arguments = (
+            &input,
+            &segments.ranges,
+            &offsets,
+            start,
+            &op,
+            &mut output,
+            scratch.0,
+            scratch.1,
+        );
         reduce_stretches::<T, R>::launch(stream, config, policy, arguments)?;
         let mut results = (&mut output).sink();
         results.rewrite(if segments.ranges.is_exact() { count } else { 0 });
-        join_parts::<T, R>::launch(stream, config, policy.sharing.group, (&parts, &joins, start, &op, results))
+        join_parts::<T, R>::launch(
+            stream,
+            config,
+            policy.sharing.group,
+            (&parts, &joins, start, &op, results),
+        )
     })
 }

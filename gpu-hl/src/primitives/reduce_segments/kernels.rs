@@ -24,7 +24,11 @@ pub(super) fn reduce_stretches<T: Storable, R: Running<T>>(
     parts: Writer<T>,
     joins: Writer<[u64; 2]>,
 ) {
-    let path = host!(Path::new(ranges, (!policy.is_direct).then_some(*offsets), input.len()));
+    let path = host!(Path::new(
+        ranges,
+        (!policy.is_direct).then_some(*offsets),
+        input.len()
+    ));
     let stretch = path.stretch(policy.sharing.least_steps);
     if subgroup().lane() == 0 {
         parts.set(2 * stretch.id, Val::<T>::zeroed());
@@ -36,7 +40,14 @@ pub(super) fn reduce_stretches<T: Storable, R: Running<T>>(
         if segment == stretch.open || segment == stretch.first && began < stretch.from {
             parts.set(2 * stretch.id + (segment == stretch.open) as usize, total);
         } else {
-            output.set(segment, if has_items { after(start, total, &op) } else { start.0 });
+            output.set(
+                segment,
+                if has_items {
+                    after(start, total, &op)
+                } else {
+                    start.0
+                },
+            );
         }
     };
     if stretch.first < stretch.beyond {
@@ -53,10 +64,16 @@ pub(super) fn reduce_stretches<T: Storable, R: Running<T>>(
         if stretch.first < stretch.open {
             let (began, end) = path.positions(stretch.first);
             if began < stretch.from {
-                (owner, has_part) = (Stretch::owner(stretch, stretch.first, began), end > stretch.from);
+                (owner, has_part) = (
+                    Stretch::owner(stretch, stretch.first, began),
+                    end > stretch.from,
+                );
             }
         }
-        joins.set(stretch.id, [(2 * stretch.first + has_part as usize) as u64, owner as u64]);
+        joins.set(
+            stretch.id,
+            [(2 * stretch.first + has_part as usize) as u64, owner as u64],
+        );
     }
 }
 
@@ -77,7 +94,10 @@ fn item_by_item<T: Data, R: Running<T>>(
 ) {
     for segment in stretch.first..stretch.beyond {
         let ((began, end), shift) = (path.positions(segment), path.shift(segment));
-        let (from, to) = (began.max(stretch.from) + shift, (end.min(stretch.to) + shift).min(input.len()));
+        let (from, to) = (
+            began.max(stretch.from) + shift,
+            (end.min(stretch.to) + shift).min(input.len()),
+        );
         let mut total = Val::<T>::zeroed();
         if from < to {
             total = fold::<T, R>(from, to, &|index: usize| input[index], &op);
@@ -100,7 +120,13 @@ fn tile_by_tile<T: Data, R: Running<T>>(
     let part = subgroup();
     let (lane, width, items) = (part.lane(), part.width(), policy.items);
     let (tile, lanes) = (items * width, part.id() * width);
-    let chunk = host!(1usize << (target().vector_bytes as usize / size_of::<T>().max(1)).max(1).ilog2()).min(items);
+    let chunk = host!(
+        1usize
+            << (target().vector_bytes as usize / size_of::<T>().max(1))
+                .max(1)
+                .ilog2()
+    )
+    .min(items);
     // For each lane, a bit for each of its items that starts a segment.
     let mut starts = Shared::<[u32]>::with_len(group_lanes());
     // SAFETY: a subgroup reads only its own share, and only after each of its lanes has written all of theirs.
@@ -114,7 +140,9 @@ fn tile_by_tile<T: Data, R: Running<T>>(
     let mut carry = Val::<R>::zeroed();
     loop {
         let (own, is_last) = (base + lane * items, base + tile >= stretch.to);
-        let bits_below = |position: usize| !u32::MAX.unbounded_shl(position.saturating_sub(own).min(items) as u32);
+        let bits_below = |position: usize| {
+            !u32::MAX.unbounded_shl(position.saturating_sub(own).min(items) as u32)
+        };
         let valid = bits_below(stretch.to) & !bits_below(stretch.from);
         let mut values = items![Val::<T>::zeroed(); items];
         if path.is_direct() {
@@ -124,14 +152,17 @@ fn tile_by_tile<T: Data, R: Running<T>>(
         // The segments from `segment` to `next` end in this tile.
         let mut next = segment;
         'segments: loop {
-            let ahead = |row: usize| path.positions((next + row * width + lane).min(stretch.beyond - 1));
+            let ahead =
+                |row: usize| path.positions((next + row * width + lane).min(stretch.beyond - 1));
             #[unroll]
             for &(began, end) in Items::from_fn(policy.rows, ahead).iter() {
                 let (exists, at) = (next + lane < stretch.beyond, began.max(stretch.from) - base);
                 if exists & (at < tile) {
                     starts[lanes + at / items].fetch_or(1u32 << (at % items), Ordering::Relaxed);
                 }
-                let count = part.ballot(exists & (is_last | (end <= base + tile))).trailing_ones() as usize;
+                let count = part
+                    .ballot(exists & (is_last | (end <= base + tile)))
+                    .trailing_ones() as usize;
                 next = (next + count).min(stretch.beyond);
                 if count < width {
                     break 'segments;
@@ -139,7 +170,14 @@ fn tile_by_tile<T: Data, R: Running<T>>(
             }
         }
         if !path.is_direct() {
-            values = gather(path, (segment, next.min(stretch.beyond - 1)), input, own, items, valid);
+            values = gather(
+                path,
+                (segment, next.min(stretch.beyond - 1)),
+                input,
+                own,
+                items,
+                valid,
+            );
         }
         part.barrier();
 
@@ -156,17 +194,28 @@ fn tile_by_tile<T: Data, R: Running<T>>(
         let in_tile = scan_lanes(values[items - 1], lanes_with_heads, &op);
         if next > segment {
             let is_continued = lanes_with_heads << (63 - lane) == 0;
-            let total = if is_continued { op(R::value(carry), in_tile) } else { in_tile };
+            let total = if is_continued {
+                op(R::value(carry), in_tile)
+            } else {
+                in_tile
+            };
             // Chunks are stored with the lanes side by side, so that they fall in different banks.
             #[unroll]
             for row in 0..items / chunk {
                 let place = lanes * (items / chunk) + row * width + lane;
-                scanned.chunk(place, chunk).copy_from_slice(&values.chunk(row, chunk));
+                scanned
+                    .chunk(place, chunk)
+                    .copy_from_slice(&values.chunk(row, chunk));
             }
-            befores[lanes + lane] = select(lane == 0, R::value(carry), part.shuffle_up(total, 1u32));
+            befores[lanes + lane] =
+                select(lane == 0, R::value(carry), part.shuffle_up(total, 1u32));
         }
         let at_end = R::of(part.shuffle(in_tile, width - 1));
-        carry = if lanes_with_heads == 0 { R::join_by(carry, at_end, &op) } else { at_end };
+        carry = if lanes_with_heads == 0 {
+            R::join_by(carry, at_end, &op)
+        } else {
+            at_end
+        };
         part.barrier();
 
         let mut ending = (segment + lane).min(next);
@@ -175,7 +224,8 @@ fn tile_by_tile<T: Data, R: Running<T>>(
             let (from, to) = (began.max(stretch.from), end.min(stretch.to));
             let last = (to - 1 - base) % tile;
             let (holder, item) = (last / items, last % items);
-            let mut total = scanned[lanes * items + (item / chunk * width + holder) * chunk + item % chunk];
+            let mut total =
+                scanned[lanes * items + (item / chunk * width + holder) * chunk + item % chunk];
             if from < to && from < base + holder * items {
                 total = op(befores[lanes + holder], total);
             }
@@ -244,7 +294,11 @@ fn gather<T: Data>(
                 let mut high = last;
                 while low < high {
                     let middle = (low + high) / 2;
-                    if path.positions(middle).1 <= first + item { low = middle + 1 } else { high = middle }
+                    if path.positions(middle).1 <= first + item {
+                        low = middle + 1
+                    } else {
+                        high = middle
+                    }
                 }
                 (end, shift) = (path.positions(low).1, path.shift(low));
             }

@@ -61,7 +61,8 @@ impl Stream {
         x: impl Input<'a, Item = T>,
         y: impl Output<'a, Item = T>,
     ) -> Result<()> {
-        let products = zip(values, x.gather(columns)).map(op!(|(a, x): (T, T)| summation::product(a, x)));
+        let products =
+            zip(values, x.gather(columns)).map(op!(|(a, x): (T, T)| summation::product(a, x)));
         sum_totals(self, products, Segments::offsets(offsets), y.sink())
     }
 }
@@ -74,5 +75,12 @@ fn sum_totals<'a, T: Arithmetic>(
 ) -> Result<()> {
     let add = sums::add::<T>(totals.capacity()?);
     let zero = bytemuck::Zeroable::zeroed();
-    reduce::<_, Compensated<_>>(stream, totals, segments, Some(zero), add, sums::as_items(output))
+    reduce::<_, Compensated<_>>(
+        stream,
+        totals,
+        segments,
+        Some(zero),
+        add,
+        sums::as_items(output),
+    )
 }

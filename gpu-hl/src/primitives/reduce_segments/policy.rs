@@ -25,10 +25,15 @@ impl Policy {
         // Finding each item takes registers.
         let items = if is_direct { items } else { items.min(8) };
         let items = 1 << (items * 4 / bytes).clamp(1, items.max(16)).ilog2();
-        let group = target.fit_group(group.min(target.max_shared_bytes as usize / ((items + 1) * bytes + 16)));
+        let group = target
+            .fit_group(group.min(target.max_shared_bytes as usize / ((items + 1) * bytes + 16)));
         let least_steps = items * (2 * target.subgroup_width as usize).max(16);
         Self {
-            sharing: Sharing { group, groups_per_unit: resident * waves, least_steps },
+            sharing: Sharing {
+                group,
+                groups_per_unit: resident * waves,
+                least_steps,
+            },
             resident,
             rows,
             items,

@@ -31,7 +31,19 @@ pub(super) fn encode<T: Data>(
 ) {
     // SAFETY: the ranks of a tile's marks are all the numbers below their count, and only those entries are read.
     let positions = unsafe { Shared::<[u16]>::with_len(policy.tile_len()).uncleared() };
-    run(policy, &host!(Encoding { marked, marks, items, runs, count, positions }), state, next_state);
+    run(
+        policy,
+        &host!(Encoding {
+            marked,
+            marks,
+            items,
+            runs,
+            count,
+            positions
+        }),
+        state,
+        next_state,
+    );
 }
 
 struct Encoding<'k, T: Data> {
@@ -49,16 +61,25 @@ impl<T: Data> Encoding<'_, T> {
     #[device]
     fn load(&self, #[host] part: Part) -> u64 {
         let mut marks = 0u64;
-        part.visit(self.marks, |item, is_marked: bool| marks |= (is_marked as u64) << item);
+        part.visit(self.marks, |item, is_marked: bool| {
+            marks |= (is_marked as u64) << item
+        });
         part.packed(marks)
     }
 
     #[device]
     fn total_of(#[host] part: Part, marks: u64) -> (Tally, Tally) {
-        let end = if marks == 0 { 0 } else { part.items.position(63 - marks.leading_zeros() as usize) as u32 + 1 };
+        let end = if marks == 0 {
+            0
+        } else {
+            part.items.position(63 - marks.leading_zeros() as usize) as u32 + 1
+        };
         let join = |x: (u32, u32), y: (u32, u32)| (x.0 + y.0, x.1.max(y.1));
         let (count, end) = group::reduce(Tile::blocked(1), &[(marks.count_ones(), end)], join);
-        (Tally::of(count as usize), Tally::of(part.start + end as usize))
+        (
+            Tally::of(count as usize),
+            Tally::of(part.start + end as usize),
+        )
     }
 
     fn marks_per_run(&self) -> usize {
@@ -76,7 +97,10 @@ impl<T: Data> Job for Encoding<'_, T> {
 
     #[device]
     fn combine(&self, earlier: (Tally, Tally), later: (Tally, Tally)) -> (Tally, Tally) {
-        (Tally::sum(earlier.0, later.0), select(Tally::count(later.0) > 0, later.1, earlier.1))
+        (
+            Tally::sum(earlier.0, later.0),
+            select(Tally::count(later.0) > 0, later.1, earlier.1),
+        )
     }
 
     #[device]
@@ -95,7 +119,9 @@ impl<T: Data> Job for Encoding<'_, T> {
         loaded();
         let total = Self::total_of(part, marks);
         totalled(total);
-        let mut ranks = Items::from_fn(part.rows.items(), |row| part.row_marks(marks, row).count_ones());
+        let mut ranks = Items::from_fn(part.rows.items(), |row| {
+            part.row_marks(marks, row).count_ones()
+        });
         group::exclusive_scan(part.rows, &mut ranks, 0, |x, y| x + y);
         if marks != 0 {
             // SAFETY: a rank is below the number of the tile's items.
@@ -104,7 +130,8 @@ impl<T: Data> Job for Encoding<'_, T> {
             for row in 0..part.rows.items() {
                 let (mut rest, mut rank) = (part.row_marks(marks, row), ranks[row]);
                 while rest != 0 {
-                    positions[rank] = (part.items.position(row * part.chunk()) as u32 + rest.trailing_zeros()) as u16;
+                    positions[rank] = (part.items.position(row * part.chunk()) as u32
+                        + rest.trailing_zeros()) as u16;
                     (rest, rank) = (rest & (rest - 1), rank + 1);
                 }
             }
@@ -117,10 +144,17 @@ impl<T: Data> Job for Encoding<'_, T> {
         let after = |rank: u32| part.start + self.positions[rank] as usize + 1;
         let (earlier_marks, earlier_end) = (Tally::count(before.0), Tally::count(before.1));
         let each = self.marks_per_run();
-        let (first, runs) = (earlier_marks / each, (earlier_marks + Tally::count(total.0)) / each);
+        let (first, runs) = (
+            earlier_marks / each,
+            (earlier_marks + Tally::count(total.0)) / each,
+        );
         part.spread(self.runs, first, (runs - first) as u32, |i| {
             let rank = (i + 1) * each as u32 - 1 - (earlier_marks % each) as u32;
-            let start = if rank == 0 { earlier_end } else { after(rank - 1) } - (each - 1);
+            let start = if rank == 0 {
+                earlier_end
+            } else {
+                after(rank - 1)
+            } - (each - 1);
             (self.items[start], (after(rank) - start) as u64)
         });
         if part.is_last(self.len()) & (local_index() == 0) {
@@ -140,12 +174,22 @@ pub(super) fn decode<T: Data>(
     output: Writer<T>,
     count: Writer<u64>,
 ) {
-    let total = if values.len() == 0 { 0 } else { ends[values.len() - 1] };
+    let total = if values.len() == 0 {
+        0
+    } else {
+        ends[values.len() - 1]
+    };
     if global_id() == 0 {
-        assert!(total <= output.len() as u64, "the output must have room for all the results");
+        assert!(
+            total <= output.len() as u64,
+            "the output must have room for all the results"
+        );
         count.set(0, total);
     }
-    let (len, size) = (select(is_kept, (total as usize).min(output.len()), 0), group_lanes() * items);
+    let (len, size) = (
+        select(is_kept, (total as usize).min(output.len()), 0),
+        group_lanes() * items,
+    );
     let mut start = group_id() * size;
     while start < len {
         let end = (start + size).min(len);

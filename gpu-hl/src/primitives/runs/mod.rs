@@ -28,7 +28,14 @@ impl Stream {
     ) -> Result<Count> {
         let input = input.lazy();
         let lasts = input.clone().edges(Side::After);
-        encode(self, packed_size::<T>(), Marked::Last, &lasts, &input, unzip(unique, lengths))
+        encode(
+            self,
+            packed_size::<T>(),
+            Marked::Last,
+            &lasts,
+            &input,
+            unzip(unique, lengths),
+        )
     }
 
     /// Writes the position and the length of each run of two or more items that are `==`, and counts those runs.
@@ -45,7 +52,14 @@ impl Stream {
         let positions = input.positions().cast::<u64>();
         let edges = zip(input.clone().edges(Side::Before), input.edges(Side::After));
         let marks = edges.map(op!(|(is_first, is_last)| is_first != is_last));
-        encode(self, packed_size::<T>(), Marked::FirstAndLast, &marks, &positions, unzip(starts, lengths))
+        encode(
+            self,
+            packed_size::<T>(),
+            Marked::FirstAndLast,
+            &marks,
+            &positions,
+            unzip(starts, lengths),
+        )
     }
 
     /// Writes each of `values` as many times as its length says, and counts the items. A negative length fits no output.
@@ -63,14 +77,31 @@ impl Stream {
         let lengths = zip(lengths, values.positions()).map(op!(|(length, _)| length));
         let (mut ends, mut count) = (self.zeros(lengths.capacity()?)?, Count::count(self)?);
         let values = zip(values, lengths.positions()).map(op!(|(value, _)| value));
-        self.inclusive_scan(lengths, op!(|x: u64, y: u64| x.saturating_add(y)), &mut ends)?;
+        self.inclusive_scan(
+            lengths,
+            op!(|x: u64, y: u64| x.saturating_add(y)),
+            &mut ends,
+        )?;
         with_fitting_groups(|| {
             let group = self.device().target().fit_group(DECODING_GROUP);
-            let room = if output.is_kept() { output.capacity() } else { 0 };
-            let groups = room.div_ceil(group * DECODING_ITEMS).clamp(1, DECODING_GROUPS);
+            let room = if output.is_kept() {
+                output.capacity()
+            } else {
+                0
+            };
+            let groups = room
+                .div_ceil(group * DECODING_ITEMS)
+                .clamp(1, DECODING_GROUPS);
             // SAFETY: the launch has a group, whose first lane writes it.
             let counted = unsafe { (&mut count.value).sink().overwritten(1) };
-            let arguments = (DECODING_ITEMS, output.is_kept(), &values, &ends, &mut output, counted);
+            let arguments = (
+                DECODING_ITEMS,
+                output.is_kept(),
+                &values,
+                &ends,
+                &mut output,
+                counted,
+            );
             kernels::decode::launch(self, LaunchConfig::grid(groups).group(group), arguments)
         })?;
         Ok(count)
@@ -85,9 +116,16 @@ fn encode<T: Data>(
     items: &Lazy<'_, T>,
     mut runs: Sink<'_, (T, u64)>,
 ) -> Result<Count> {
-    let (demand, mut count) = (Demand::new(Family::Runs, item_bytes, size_of::<u16>()), Count::count(stream)?);
+    let (demand, mut count) = (
+        Demand::new(Family::Runs, item_bytes, size_of::<u16>()),
+        Count::count(stream)?,
+    );
     // SAFETY: the last tile writes it, and after an error it is dropped.
-    let mut counted = unsafe { (&mut count.value).sink().overwritten(marks.is_never_empty().into()) };
+    let mut counted = unsafe {
+        (&mut count.value)
+            .sink()
+            .overwritten(marks.is_never_empty().into())
+    };
     Plan::new::<(Tally, Tally)>(stream, demand, marks.capacity()?).launch(
         stream,
         &mut |config, policy, state, next_state| {

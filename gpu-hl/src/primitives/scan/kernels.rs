@@ -31,8 +31,16 @@ pub(super) fn scan<T: Data, R: Running<T>>(
 ) {
     // SAFETY: a tile's items are written when it is staged, and only those are read.
     let staged = unsafe { Shared::<[T]>::with_len(policy.tile_len()).uncleared() };
-    let job =
-        host!(Scanning { kind, checks_overflow, input, start, op: &op, output, staged, running: PhantomData::<R> });
+    let job = host!(Scanning {
+        kind,
+        checks_overflow,
+        input,
+        start,
+        op: &op,
+        output,
+        staged,
+        running: PhantomData::<R>
+    });
     run(policy, &job, state, next_state);
 }
 
@@ -73,7 +81,9 @@ impl<T: Data, R: Running<T>> Job for Scanning<'_, T, R> {
         totalled(total);
         #[unroll]
         for row in 0..part.rows.items() {
-            self.staged.chunk(part.rows.position(row), part.chunk()).copy_from_slice(&items.chunk(row, part.chunk()));
+            self.staged
+                .chunk(part.rows.position(row), part.chunk())
+                .copy_from_slice(&items.chunk(row, part.chunk()));
         }
         total
     }
@@ -84,9 +94,19 @@ impl<T: Data, R: Running<T>> Job for Scanning<'_, T, R> {
         let is_exclusive = host!(self.kind == Kind::Exclusive);
         let mut before = R::value(before);
         if has_start {
-            before = if part.is_first() { self.start[0] } else { (self.op)(self.start[0], before) };
+            before = if part.is_first() {
+                self.start[0]
+            } else {
+                (self.op)(self.start[0], before)
+            };
         }
-        let after = |own: T| if has_start || !part.is_first() { (self.op)(before, own) } else { own };
+        let after = |own: T| {
+            if has_start || !part.is_first() {
+                (self.op)(before, own)
+            } else {
+                own
+            }
+        };
         part.store(self.output, |index, len| {
             let own = self.staged.chunk(index, len).to_items();
             let inclusive = |i: usize| after(own[i]);
@@ -99,7 +119,13 @@ impl<T: Data, R: Running<T>> Job for Scanning<'_, T, R> {
                     before
                 }
             };
-            let results = Items::from_fn(len, |i| if is_exclusive { exclusive(i) } else { inclusive(i) });
+            let results = Items::from_fn(len, |i| {
+                if is_exclusive {
+                    exclusive(i)
+                } else {
+                    inclusive(i)
+                }
+            });
             #[specialize]
             if host!(self.checks_overflow) {
                 // The sum of all items is not among those of an exclusive scan, so it need not fit.
@@ -107,7 +133,8 @@ impl<T: Data, R: Running<T>> Job for Scanning<'_, T, R> {
                 let mut fits = true;
                 #[unroll]
                 for i in 0..len {
-                    fits &= summation::step_fits(exclusive(i), inclusive(i)) | (i + 1 == len && is_unused);
+                    fits &= summation::step_fits(exclusive(i), inclusive(i))
+                        | (i + 1 == len && is_unused);
                 }
                 summation::check_fits::<T>(fits);
             }
@@ -118,8 +145,18 @@ impl<T: Data, R: Running<T>> Job for Scanning<'_, T, R> {
 
 /// `op` for items that say whether they forget all before them.
 #[device]
-pub(super) fn restarting<T: Data>(op: &dyn Fn((T, T)) -> T, (earlier, later): ((bool, T), (bool, T))) -> (bool, T) {
-    (earlier.0 | later.0, if later.0 { later.1 } else { op((earlier.1, later.1)) })
+pub(super) fn restarting<T: Data>(
+    op: &dyn Fn((T, T)) -> T,
+    (earlier, later): ((bool, T), (bool, T)),
+) -> (bool, T) {
+    (
+        earlier.0 | later.0,
+        if later.0 {
+            later.1
+        } else {
+            op((earlier.1, later.1))
+        },
+    )
 }
 
 /// An item, after `start` if a stretch begins with it.
@@ -128,17 +165,31 @@ pub(super) fn starting<T: Data>(
     op: &dyn Fn((T, T)) -> T,
     (start, is_first, is_inside, item): (T, bool, bool, T),
 ) -> (bool, T) {
-    (is_first, if is_first & is_inside { op((start, item)) } else { item })
+    (
+        is_first,
+        if is_first & is_inside {
+            op((start, item))
+        } else {
+            item
+        },
+    )
 }
 
 /// Sets the bits of the first and the last item of each segment. `marks` has a word of each kind for every 32 items.
 #[kernel]
-pub(super) fn mark_segments(items: Reader<usize>, ranges: Reader<(u64, u64)>, marks: &mut [[u32; 2]]) {
+pub(super) fn mark_segments(
+    items: Reader<usize>,
+    ranges: Reader<(u64, u64)>,
+    marks: &mut [[u32; 2]],
+) {
     let mut segment = global_id();
     while segment < ranges.len() {
         let (start, end) = ranges[segment];
         let is_valid = (start <= end) & (end <= items.len() as u64);
-        assert!(is_valid, "each segment must run forwards and end within the input");
+        assert!(
+            is_valid,
+            "each segment must run forwards and end within the input"
+        );
         if is_valid & (start < end) {
             let bit = |position: u64| 1u32 << (position % 32) as u32;
             let firsts = marks[start / 32][0].fetch_or(bit(start), Ordering::Relaxed);
@@ -152,10 +203,15 @@ pub(super) fn mark_segments(items: Reader<usize>, ranges: Reader<(u64, u64)>, ma
 /// Whether the item at `position` is in a segment, is the first of one, and is the last. `edges_before` has the number of
 /// marks before each pair of words.
 #[device]
-pub(super) fn place(marks: &[[u32; 2]], edges_before: &[u32], position: usize) -> (bool, bool, bool) {
+pub(super) fn place(
+    marks: &[[u32; 2]],
+    edges_before: &[u32],
+    position: usize,
+) -> (bool, bool, bool) {
     let ([firsts, lasts], bit) = (marks[position / 32], 1u32 << (position % 32) as u32);
     // Firsts and lasts take turns, up to the first overlap.
-    let is_open = (edges_before[position / 32] + ((firsts ^ lasts) & (bit - 1)).count_ones()) & 1 == 1;
+    let is_open =
+        (edges_before[position / 32] + ((firsts ^ lasts) & (bit - 1)).count_ones()) & 1 == 1;
     let is_first = firsts & bit != 0;
     assert!(!(is_open & is_first), "no two segments may overlap");
     (is_open | is_first, is_first, lasts & bit != 0)

@@ -35,36 +35,58 @@ impl<'a, T: Data> Scan<'a, T> {
     /// Gives each item combined with those before it.
     pub fn inclusive(op: Op<'a, (T, T), T>) -> Self {
         let stretches = Stretches::Whole;
-        Self { op, start: None, is_exclusive: false, stretches, repeatable: false, writes_all: true }
+        Self {
+            op,
+            start: None,
+            is_exclusive: false,
+            stretches,
+            repeatable: false,
+            writes_all: true,
+        }
     }
 
     /// As [`inclusive`](Self::inclusive), with `start` before the first item.
     pub fn inclusive_from(start: T, op: Op<'a, (T, T), T>) -> Self {
-        Self { start: Some(start), ..Self::inclusive(op) }
+        Self {
+            start: Some(start),
+            ..Self::inclusive(op)
+        }
     }
 
     /// Gives, for each item, `start` combined with those before it.
     pub fn exclusive(start: T, op: Op<'a, (T, T), T>) -> Self {
-        Self { is_exclusive: true, ..Self::inclusive_from(start, op) }
+        Self {
+            is_exclusive: true,
+            ..Self::inclusive_from(start, op)
+        }
     }
 
     /// Starts again wherever a key is not `==` to the one before. There is a key for each item.
     ///
     /// It replaces any earlier keys or segments.
     pub fn by_key(self, keys: impl Input<'a>) -> Self {
-        Self { stretches: Stretches::Runs(keys.lazy().edges(self.marked_side())), ..self }
+        Self {
+            stretches: Stretches::Runs(keys.lazy().edges(self.marked_side())),
+            ..self
+        }
     }
 
     /// Scans each segment apart, and leaves the output as it is between them. Segments that overlap are a fault.
     ///
     /// It replaces any earlier keys or segments.
     pub fn segments(self, segments: Segments<'a>) -> Self {
-        Self { stretches: Stretches::Segments(segments), ..self }
+        Self {
+            stretches: Stretches::Segments(segments),
+            ..self
+        }
     }
 
     /// Makes floats give the same bits in every run on one device, at some cost in speed.
     pub fn repeatable(self) -> Self {
-        Self { repeatable: true, ..self }
+        Self {
+            repeatable: true,
+            ..self
+        }
     }
 }
 
@@ -141,7 +163,11 @@ impl Stream {
     ///
     /// # Errors
     /// If the keys have another capacity.
-    pub fn scan_in_place<'a, T: Storable>(&self, items: impl InPlace<'a, Item = T>, scan: Scan<'a, T>) -> Result<()> {
+    pub fn scan_in_place<'a, T: Storable>(
+        &self,
+        items: impl InPlace<'a, Item = T>,
+        scan: Scan<'a, T>,
+    ) -> Result<()> {
         let (input, output) = items.limited().both_ways();
         scan.dispatch(self, input, output)
     }
@@ -166,5 +192,9 @@ fn prefix_sums<'a, T: Arithmetic>(
 
 fn addition<'a, T: Arithmetic>(is_exclusive: bool) -> Scan<'a, T> {
     let add = op!(|x: T, y: T| x + y);
-    if is_exclusive { Scan::exclusive(T::ZERO, add) } else { Scan::inclusive(add) }
+    if is_exclusive {
+        Scan::exclusive(T::ZERO, add)
+    } else {
+        Scan::inclusive(add)
+    }
 }

@@ -16,7 +16,11 @@ pub(super) fn search<T: Data, I: Integer>(
         let (needle, mut low, mut len) = (needles[i], 0usize, sorted.len());
         while len > 0 {
             let item = sorted[low + len / 2];
-            let is_before = if is_upper { !less(needle, item) } else { less(item, needle) };
+            let is_before = if is_upper {
+                !less(needle, item)
+            } else {
+                less(item, needle)
+            };
             low += select(is_before, len - len / 2, 0);
             len /= 2;
         }

@@ -53,7 +53,14 @@ impl Stream {
         less: Op<'a, (T, T), bool>,
         places: impl Output<'a, Item = I>,
     ) -> Result<()> {
-        search(self, false, sorted.lazy(), needles.lazy(), less, places.sink())
+        search(
+            self,
+            false,
+            sorted.lazy(),
+            needles.lazy(),
+            less,
+            places.sink(),
+        )
     }
 
     /// As [`upper_bounds`](Self::upper_bounds), among items that are sorted by `less`.
@@ -67,7 +74,14 @@ impl Stream {
         less: Op<'a, (T, T), bool>,
         places: impl Output<'a, Item = I>,
     ) -> Result<()> {
-        search(self, true, sorted.lazy(), needles.lazy(), less, places.sink())
+        search(
+            self,
+            true,
+            sorted.lazy(),
+            needles.lazy(),
+            less,
+            places.sink(),
+        )
     }
 }
 
@@ -89,12 +103,21 @@ fn search<'a, T: Data, I: Integer>(
     places.require(count, "a search")?;
     require_room::<I>(len, "places among", len)?;
     // SAFETY: the kernel writes a place for every needle.
-    let mut places = if needles.is_exact() { unsafe { places.overwritten(count) } } else { places };
+    let mut places = if needles.is_exact() {
+        unsafe { places.overwritten(count) }
+    } else {
+        places
+    };
     let target = stream.device().target();
     with_fitting_groups(|| {
         let group = target.fit_group(GROUP);
-        let config = LaunchConfig::grid(count.div_ceil(group).min(target.max_grid[0] as usize)).group(group);
-        kernels::search::<T, I>::launch(stream, config, (is_upper, &sorted, &needles, &less, &mut places))
+        let config =
+            LaunchConfig::grid(count.div_ceil(group).min(target.max_grid[0] as usize)).group(group);
+        kernels::search::<T, I>::launch(
+            stream,
+            config,
+            (is_upper, &sorted, &needles, &less, &mut places),
+        )
     })
 }
 
@@ -103,7 +126,10 @@ pub(super) fn require_room<I: Integer>(greatest: usize, what: &str, items: usize
     let mut room = 0;
     I::GREATEST.scalars(&mut |constant| room = constant.to_int().unwrap_or(0));
     match greatest as i128 > room {
-        true => Err(Error::invalid(format!("a `{}` cannot hold the {what} {items} items", std::any::type_name::<I>()))),
+        true => Err(Error::invalid(format!(
+            "a `{}` cannot hold the {what} {items} items",
+            std::any::type_name::<I>()
+        ))),
         false => Ok(()),
     }
 }

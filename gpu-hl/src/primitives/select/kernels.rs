@@ -27,7 +27,17 @@ pub(super) fn split<T: Data, const N: usize>(
     // SAFETY: the ranks of the items that are staged are all the numbers below their count, and only those are read.
     let staged = unsafe { Shared::<[T]>::with_len(policy.tile_len()).uncleared() };
     let outputs = host!([first, second, third]);
-    run(policy, &host!(Splitting::<T, N> { input, outputs: &outputs[..ways], counts, staged }), state, next_state);
+    run(
+        policy,
+        &host!(Splitting::<T, N> {
+            input,
+            outputs: &outputs[..ways],
+            counts,
+            staged
+        }),
+        state,
+        next_state,
+    );
 }
 
 struct Splitting<'k, T: Data, const N: usize> {
@@ -117,29 +127,45 @@ impl<T: Data, const N: usize> Job for Splitting<'_, T, N> {
     fn total(&self, #[host] part: Part) -> [Tally; N] {
         let mut marks = items![0u64; N];
         self.load(part, &mut marks);
-        Self::widen(group::reduce(Tile::blocked(1), &[Self::pack(|way| marks[way])], |x, y| x + y))
+        Self::widen(group::reduce(
+            Tile::blocked(1),
+            &[Self::pack(|way| marks[way])],
+            |x, y| x + y,
+        ))
     }
 
     #[device]
-    fn stage(&self, #[host] part: Part, loaded: impl FnOnce(), totalled: impl FnOnce([Tally; N])) -> [Tally; N] {
+    fn stage(
+        &self,
+        #[host] part: Part,
+        loaded: impl FnOnce(),
+        totalled: impl FnOnce([Tally; N]),
+    ) -> [Tally; N] {
         let mut marks = items![0u64; N];
         let staged = self.staged;
         let items = self.load(part, &mut marks);
         loaded();
-        let mut ranks = Items::from_fn(part.rows.items(), |row| Self::pack(|way| part.row_marks(marks[way], row)));
+        let mut ranks = Items::from_fn(part.rows.items(), |row| {
+            Self::pack(|way| part.row_marks(marks[way], row))
+        });
         let counts = group::exclusive_scan(part.rows, &mut ranks, 0, |x, y| x + y);
         totalled(Self::widen(counts));
 
         #[unroll]
         for item in 0..part.items.items() {
             let row = item / part.chunk();
-            let mut place = Self::below(counts, N) + part.items.position(item) as u32 - Self::below(ranks[row], N);
+            let mut place = Self::below(counts, N) + part.items.position(item) as u32
+                - Self::below(ranks[row], N);
             let mut is_kept = self.keeps_rest() & part.items.has(item);
             #[unroll]
             for way in 0..N {
                 let is_marked = marks[way] >> item & 1 == 1;
                 let own = Self::below(counts, way) + Self::count(ranks[row], way);
-                place = if self.keeps_rest() { select(is_marked, own, place) } else { own };
+                place = if self.keeps_rest() {
+                    select(is_marked, own, place)
+                } else {
+                    own
+                };
                 is_kept |= is_marked;
                 ranks[row] += (is_marked as u32) << (way * COUNT_BITS);
             }
@@ -160,15 +186,28 @@ impl<T: Data, const N: usize> Job for Splitting<'_, T, N> {
         #[unroll]
         for way in 0..N {
             let count = Tally::count(total[way]) as u32;
-            part.spread(self.output(way), Tally::count(before[way]), count, |i| staged[below + i]);
+            part.spread(self.output(way), Tally::count(before[way]), count, |i| {
+                staged[below + i]
+            });
             (rest_before, below) = (rest_before - Tally::count(before[way]), below + count);
         }
         if self.keeps_rest() {
-            part.spread(self.output(N), rest_before, part.items.count() as u32 - below, |i| staged[below + i]);
+            part.spread(
+                self.output(N),
+                rest_before,
+                part.items.count() as u32 - below,
+                |i| staged[below + i],
+            );
         }
         if part.is_last(self.len()) & (local_index() == 0) {
             let totals = self.combine(before, total);
-            self.counts.set(0, (Tally::count(totals[0]) as u64, Tally::count(totals[N - 1]) as u64));
+            self.counts.set(
+                0,
+                (
+                    Tally::count(totals[0]) as u64,
+                    Tally::count(totals[N - 1]) as u64,
+                ),
+            );
         }
     }
 }

@@ -19,7 +19,12 @@ impl Stream {
         predicate: Op<'a, T, bool>,
         output: impl Output<'a, Item = T>,
     ) -> Result<Count> {
-        two_ways(self, input.map(predicate.within(kernels::tested::<T>)), output.sink(), None)
+        two_ways(
+            self,
+            input.map(predicate.within(kernels::tested::<T>)),
+            output.sink(),
+            None,
+        )
     }
 
     /// As [`select`](Self::select), for the items whose flag is not `false` or zero.
@@ -32,7 +37,12 @@ impl Stream {
         flags: impl Input<'a>,
         output: impl Output<'a, Item = T>,
     ) -> Result<Count> {
-        two_ways(self, flagged(input.lazy(), flags.lazy()), output.sink(), None)
+        two_ways(
+            self,
+            flagged(input.lazy(), flags.lazy()),
+            output.sink(),
+            None,
+        )
     }
 
     /// Writes the first of each run of items that are `==`, and counts them.
@@ -45,7 +55,10 @@ impl Stream {
         output: impl Output<'a, Item = T>,
     ) -> Result<Count> {
         let items = input.lazy().beside(Side::Before);
-        let items = items.map(op!(|(item, previous, exists)| ((exists & (item == previous)) as u32, item)));
+        let items = items.map(op!(|(item, previous, exists)| (
+            (exists & (item == previous)) as u32,
+            item
+        )));
         two_ways(self, items, output.sink(), None)
     }
 
@@ -60,8 +73,12 @@ impl Stream {
         unique_keys: impl Output<'a, Item = K>,
         first_values: impl Output<'a, Item = V>,
     ) -> Result<Count> {
-        let items = zip(keys.lazy().beside(Side::Before), values)
-            .map(op!(|((key, previous, exists), value)| { ((exists & (key == previous)) as u32, (key, value)) }));
+        let items = zip(keys.lazy().beside(Side::Before), values).map(op!(|(
+            (key, previous, exists),
+            value,
+        )| {
+            ((exists & (key == previous)) as u32, (key, value))
+        }));
         two_ways(self, items, unzip(unique_keys, first_values), None)
     }
 
@@ -76,7 +93,12 @@ impl Stream {
         passed: impl Output<'a, Item = T>,
         failed: impl Output<'a, Item = T>,
     ) -> Result<Count> {
-        two_ways(self, input.map(predicate.within(kernels::tested::<T>)), passed.sink(), Some(failed.sink()))
+        two_ways(
+            self,
+            input.map(predicate.within(kernels::tested::<T>)),
+            passed.sink(),
+            Some(failed.sink()),
+        )
     }
 
     /// As [`partition`](Self::partition), where an item passes if its flag is not `false` or zero.
@@ -90,7 +112,12 @@ impl Stream {
         passed: impl Output<'a, Item = T>,
         failed: impl Output<'a, Item = T>,
     ) -> Result<Count> {
-        two_ways(self, flagged(input.lazy(), flags.lazy()), passed.sink(), Some(failed.sink()))
+        two_ways(
+            self,
+            flagged(input.lazy(), flags.lazy()),
+            passed.sink(),
+            Some(failed.sink()),
+        )
     }
 
     /// Writes the items that pass `is_first` to `first`, those of the others that pass `is_second` to `second`, and what is
@@ -107,16 +134,27 @@ impl Stream {
         second: impl Output<'a, Item = T>,
         rest: impl Output<'a, Item = T>,
     ) -> Result<(Count, Count)> {
-        let items = input.map(is_first.within(kernels::tested::<T>)).map(is_second.within(kernels::tested_again::<T>));
+        let items = input
+            .map(is_first.within(kernels::tested::<T>))
+            .map(is_second.within(kernels::tested_again::<T>));
         let mut counts = (Count::count(self)?, Count::count(self)?);
         let outputs = [first.sink(), second.sink(), rest.sink()];
-        split::<T, 2>(self, &items, 3, outputs, unzip(&mut counts.0.value, &mut counts.1.value))?;
+        split::<T, 2>(
+            self,
+            &items,
+            3,
+            outputs,
+            unzip(&mut counts.0.value, &mut counts.1.value),
+        )?;
         Ok(counts)
     }
 }
 
 fn flagged<'a, T: Data, F: Data>(input: Lazy<'a, T>, flags: Lazy<'a, F>) -> Lazy<'a, (u32, T)> {
-    zip(flags, input).map(op!(|(flag, item)| ((flag == crate::lang::Val::<F>::zeroed()) as u32, item)))
+    zip(flags, input).map(op!(|(flag, item)| (
+        (flag == crate::lang::Val::<F>::zeroed()) as u32,
+        item
+    )))
 }
 
 fn two_ways<'a, T: Data>(
@@ -127,7 +165,13 @@ fn two_ways<'a, T: Data>(
 ) -> Result<Count> {
     let (mut count, ways) = (Count::count(stream)?, 1 + usize::from(second.is_some()));
     let outputs = [first, second.unwrap_or_else(discard), discard()];
-    split::<T, 1>(stream, &items, ways, outputs, unzip(&mut count.value, discard()))?;
+    split::<T, 1>(
+        stream,
+        &items,
+        ways,
+        outputs,
+        unzip(&mut count.value, discard()),
+    )?;
     Ok(count)
 }
 
@@ -144,7 +188,15 @@ fn split<T: Data, const N: usize>(
     Plan::new::<[Tally; N]>(stream, demand, items.capacity()?).launch(
         stream,
         &mut |config, policy, state, next_state| {
-            let arguments = (items, &mut first, &mut second, &mut third, &mut counts, state, next_state);
+            let arguments = (
+                items,
+                &mut first,
+                &mut second,
+                &mut third,
+                &mut counts,
+                state,
+                next_state,
+            );
             kernels::split::<T, N>::launch(stream, config, policy, ways, arguments)
         },
     )

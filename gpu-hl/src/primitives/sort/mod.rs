@@ -34,8 +34,16 @@ impl Stream {
     /// # Errors
     /// As [`sort`](Self::sort), or if the order has bits that its key has not. A key function that gives one item two keys
     /// is a fault wherever that would lose an item.
-    pub fn sort_with<'a, K: Storable>(&self, items: impl InPlace<'a, Item = K>, order: SortOrder<'_, K>) -> Result<()> {
-        by_digits(self, Table::keys(items.limited(), &mut self.zeros(0)?), order)
+    pub fn sort_with<'a, K: Storable>(
+        &self,
+        items: impl InPlace<'a, Item = K>,
+        order: SortOrder<'_, K>,
+    ) -> Result<()> {
+        by_digits(
+            self,
+            Table::keys(items.limited(), &mut self.zeros(0)?),
+            order,
+        )
     }
 
     /// Sorts `keys` as [`sort`](Self::sort) does, and moves each of `values` with its key. It is stable.
@@ -91,7 +99,10 @@ impl Stream {
         self.undisturbed(keys.positions().is_in_a_graph(), |stream| {
             let mut copy = stream.collect(&keys)?;
             let mut positions = stream.collect(keys.positions().cast::<I>())?;
-            let copy = Limited { view: copy.view_mut(), length: keys.length };
+            let copy = Limited {
+                view: copy.view_mut(),
+                length: keys.length,
+            };
             stream.sort_pairs_with(copy, &mut positions, order)?;
             Ok(positions)
         })
@@ -124,7 +135,9 @@ impl Stream {
     ) -> Result<Buffer<I>> {
         let keys = keys.lazy();
         let is_in_a_graph = keys.is_in_a_graph() || order.is_in_a_graph();
-        self.undisturbed(is_in_a_graph, |stream| first::positions(stream, &keys, count, order))
+        self.undisturbed(is_in_a_graph, |stream| {
+            first::positions(stream, &keys, count, order)
+        })
     }
 
     /// Sorts items so that none is `less` than one before it. It is stable.
@@ -138,7 +151,11 @@ impl Stream {
         items: impl InPlace<'a, Item = K>,
         less: Op<'_, (K, K), bool>,
     ) -> Result<()> {
-        by_comparison(self, Table::keys(items.limited(), &mut self.zeros(0)?), &less)
+        by_comparison(
+            self,
+            Table::keys(items.limited(), &mut self.zeros(0)?),
+            &less,
+        )
     }
 
     /// Sorts `keys` as [`sort_by`](Self::sort_by) does, and moves each of `values` with its key.
@@ -177,7 +194,12 @@ impl Stream {
         segments: Segments<'_>,
         order: SortOrder<'_, K>,
     ) -> Result<()> {
-        by_segments(self, Table::keys(items.limited(), &mut self.zeros(0)?), &segments, order)
+        by_segments(
+            self,
+            Table::keys(items.limited(), &mut self.zeros(0)?),
+            &segments,
+            order,
+        )
     }
 
     /// Sorts each segment of `keys` as [`sort`](Self::sort) does, and moves each of `values` with its key. It is stable.
@@ -204,7 +226,12 @@ impl Stream {
         segments: Segments<'_>,
         order: SortOrder<'_, K>,
     ) -> Result<()> {
-        by_segments(self, Table::pairs(keys.limited(), values.limited()), &segments, order)
+        by_segments(
+            self,
+            Table::pairs(keys.limited(), values.limited()),
+            &segments,
+            order,
+        )
     }
 }
 
@@ -238,7 +265,9 @@ fn by_comparison<K: Storable, V: Storable>(
     less: &Op<'_, (K, K), bool>,
 ) -> Result<()> {
     let is_in_a_graph = table.is_in_a_graph() || less.is_in_a_graph();
-    stream.undisturbed(is_in_a_graph, |stream| with_fitting_groups(|| merge::sort(stream, &mut table, less, false)))
+    stream.undisturbed(is_in_a_graph, |stream| {
+        with_fitting_groups(|| merge::sort(stream, &mut table, less, false))
+    })
 }
 
 fn by_segments<K: Storable, V: Storable>(
@@ -247,9 +276,12 @@ fn by_segments<K: Storable, V: Storable>(
     segments: &Segments<'_>,
     order: SortOrder<'_, K>,
 ) -> Result<()> {
-    let is_in_a_graph = table.is_in_a_graph() || segments.ranges.is_in_a_graph() || order.is_in_a_graph();
+    let is_in_a_graph =
+        table.is_in_a_graph() || segments.ranges.is_in_a_graph() || order.is_in_a_graph();
     let key = order.key()?;
     stream.undisturbed(is_in_a_graph, |stream| {
-        segments.settled(stream, |segments| with_fitting_groups(|| segmented::sort(stream, &mut table, segments, &key)))
+        segments.settled(stream, |segments| {
+            with_fitting_groups(|| segmented::sort(stream, &mut table, segments, &key))
+        })
     })
 }

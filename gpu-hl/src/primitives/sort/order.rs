@@ -26,7 +26,9 @@ pub(super) fn agree(bits: u32, x: Words, y: Words, low: u32, high: u32) -> bool 
     let mut difference = 0u32;
     #[unroll]
     for word in 0..bits.div_ceil(32) as usize {
-        let below = |bit: u32| (x[word] ^ y[word]).bit_field(0, bit.max(32 * word as u32) - 32 * word as u32);
+        let below = |bit: u32| {
+            (x[word] ^ y[word]).bit_field(0, bit.max(32 * word as u32) - 32 * word as u32)
+        };
         difference |= below(high) ^ below(low);
     }
     difference == 0
@@ -35,7 +37,10 @@ pub(super) fn agree(bits: u32, x: Words, y: Words, low: u32, high: u32) -> bool 
 /// Reports a fault unless a check has found that two computations of some keys `are_same`. Items could be lost otherwise.
 #[device]
 pub(super) fn require_same_keys(are_same: bool) {
-    assert!(are_same, "a sort's key function must give one key for one item");
+    assert!(
+        are_same,
+        "a sort's key function must give one key for one item"
+    );
 }
 
 /// The order of a sort: what the key of an item is, which of its bits count, and the direction.
@@ -67,7 +72,10 @@ pub(super) struct Key<'a, K> {
 impl<K: Real> SortOrder<'_, K> {
     /// Numbers from the least to the greatest. Among floats -0 comes before +0, and all NaNs are equal and come last.
     pub fn ascending() -> Self {
-        Self { is_identity: true, ..Self::by_key(op!(|item: K| item)) }
+        Self {
+            is_identity: true,
+            ..Self::by_key(op!(|item: K| item))
+        }
     }
 
     /// Numbers from the greatest to the least, so NaNs come first.
@@ -80,12 +88,21 @@ impl<'a, K: Data> SortOrder<'a, K> {
     /// Items in ascending order of what `key` makes of them: a number, a `bool`, or a tuple, array or struct of those, whose
     /// first field counts most. It may have 256 bits, and is computed several times for each item.
     pub fn by_key<R: Data>(key: Op<'a, K, R>) -> Self {
-        Self { function: Op::from_late(key.late), shape: R::SHAPE, bits: None, is_reversed: false, is_identity: false }
+        Self {
+            function: Op::from_late(key.late),
+            shape: R::SHAPE,
+            bits: None,
+            is_reversed: false,
+            is_identity: false,
+        }
     }
 
     /// The opposite direction. Items with equal keys still stay in the order that they had.
     pub fn reversed(self) -> Self {
-        Self { is_reversed: !self.is_reversed, ..self }
+        Self {
+            is_reversed: !self.is_reversed,
+            ..self
+        }
     }
 
     /// Looks only at these bits of the key, which saves a pass for each eight that are left out.
@@ -93,7 +110,10 @@ impl<'a, K: Data> SortOrder<'a, K> {
     /// Bit 0 is the lowest of the last field. A signed number or a float counts as the unsigned integer that has its place
     /// in the order, and a NaN as the greatest such integer.
     pub fn bits(self, bits: Range<u32>) -> Self {
-        Self { bits: Some(bits), ..self }
+        Self {
+            bits: Some(bits),
+            ..self
+        }
     }
 
     /// Whether one item comes strictly before another, as [`lower_bounds_by`](crate::Stream::lower_bounds_by) takes it.
@@ -113,19 +133,31 @@ impl<'a, K: Data> SortOrder<'a, K> {
         let all = width(self.shape);
         let bits = self.bits.unwrap_or(0..all);
         if bits.start > bits.end || bits.end > all {
-            return Err(Error::invalid(format!("{bits:?} is not a range within the {all} bits of the key")));
+            return Err(Error::invalid(format!(
+                "{bits:?} is not a range within the {all} bits of the key"
+            )));
         }
         let count = bits.end - bits.start;
         if count > 32 * WORDS as u32 {
-            return Err(Error::invalid(format!("a key of {count} bits is too wide for a radix sort; use `sort_by`")));
+            return Err(Error::invalid(format!(
+                "a key of {count} bits is too wide for a radix sort; use `sort_by`"
+            )));
         }
-        let words = Op::from_late(to_words(self.function.late, self.shape, bits, self.is_reversed));
+        let words = Op::from_late(to_words(
+            self.function.late,
+            self.shape,
+            bits,
+            self.is_reversed,
+        ));
         Ok(Key {
             words,
             bits: count,
             is_trusted: self.is_identity,
             is_whole_item: self.is_identity && count == all,
-            is_float: matches!(self.shape, Shape::F16 | Shape::BF16 | Shape::Scalar(Scalar::F32 | Scalar::F64)),
+            is_float: matches!(
+                self.shape,
+                Shape::F16 | Shape::BF16 | Shape::Scalar(Scalar::F32 | Scalar::F64)
+            ),
         })
     }
 }
@@ -138,7 +170,10 @@ impl<'a, K: Data> Key<'a, K> {
 
 impl<K> fmt::Debug for SortOrder<'_, K> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("SortOrder").field("bits", &self.bits).field("is_reversed", &self.is_reversed).finish()
+        f.debug_struct("SortOrder")
+            .field("bits", &self.bits)
+            .field("is_reversed", &self.is_reversed)
+            .finish()
     }
 }
 
@@ -151,19 +186,25 @@ fn width(shape: Shape) -> u32 {
         Shape::Tag(_) => u32::BITS,
         Shape::Selector(_) => u32::MAX,
         Shape::Array(item, len) => width(*item).saturating_mul(len),
-        Shape::Struct(fields) => fields.iter().map(|&field| width(field)).fold(0, u32::saturating_add),
+        Shape::Struct(fields) => fields
+            .iter()
+            .map(|&field| width(field))
+            .fold(0, u32::saturating_add),
     }
 }
 
 fn to_words(function: Late<'_>, shape: Shape, bits: Range<u32>, is_reversed: bool) -> Late<'_> {
-    function.map((bits.clone(), is_reversed), move |function: Function| -> Function {
-        let bits = bits.clone();
-        Rc::new(move |item| {
-            let mut pieces = Vec::new();
-            take_apart(function(item), shape, &mut pieces);
-            pack(&pieces, &bits, is_reversed).node()
-        })
-    })
+    function.map(
+        (bits.clone(), is_reversed),
+        move |function: Function| -> Function {
+            let bits = bits.clone();
+            Rc::new(move |item| {
+                let mut pieces = Vec::new();
+                take_apart(function(item), shape, &mut pieces);
+                pack(&pieces, &bits, is_reversed).node()
+            })
+        },
+    )
 }
 
 fn to_comparison(words: Late<'_>, bits: u32) -> Late<'_> {
@@ -171,7 +212,11 @@ fn to_comparison(words: Late<'_>, bits: u32) -> Late<'_> {
         Rc::new(move |pair| {
             let [x, y] = fields(pair).map(|item| array_items(Val::<Words>::from_node(words(item))));
             let higher = 1..bits.div_ceil(32) as usize;
-            higher.fold(lt(x[0], y[0]), |below, i| lt(x[i], y[i]) | eq(x[i], y[i]) & below).node()
+            higher
+                .fold(lt(x[0], y[0]), |below, i| {
+                    lt(x[i], y[i]) | eq(x[i], y[i]) & below
+                })
+                .node()
         })
     })
 }
@@ -181,13 +226,19 @@ fn take_apart(key: Node, shape: Shape, pieces: &mut Vec<(Val<u32>, u32)>) {
     fn number<K: RadixKey>(key: Node, pieces: &mut Vec<(Val<u32>, u32)>) {
         let ordered = K::to_ordered(Val::from_node(key));
         let width = K::Ordered::BITS;
-        pieces.extend((0..width).step_by(32).map(|low| ((ordered >> Val::from(low)).cast(), width.min(32))));
+        pieces.extend(
+            (0..width)
+                .step_by(32)
+                .map(|low| ((ordered >> Val::from(low)).cast(), width.min(32))),
+        );
     }
     match shape {
         Shape::Scalar(Scalar::Bool) => pieces.push((Val::<bool>::from_node(key).cast(), 1)),
         Shape::Scalar(Scalar::U8) => number::<u8>(key, pieces),
         Shape::Scalar(Scalar::U16) => number::<u16>(key, pieces),
-        Shape::Scalar(Scalar::U32) | Shape::Selector(_) | Shape::Tag(_) => number::<u32>(key, pieces),
+        Shape::Scalar(Scalar::U32) | Shape::Selector(_) | Shape::Tag(_) => {
+            number::<u32>(key, pieces)
+        }
         Shape::Scalar(Scalar::U64) => number::<u64>(key, pieces),
         Shape::Scalar(Scalar::I8) => number::<i8>(key, pieces),
         Shape::Scalar(Scalar::I16) => number::<i16>(key, pieces),
@@ -197,9 +248,16 @@ fn take_apart(key: Node, shape: Shape, pieces: &mut Vec<(Val<u32>, u32)>) {
         Shape::Scalar(Scalar::F64) => number::<f64>(key, pieces),
         Shape::F16 => number::<f16>(key, pieces),
         Shape::BF16 => number::<bf16>(key, pieces),
-        Shape::Array(item, _) => parts(key).into_iter().rev().for_each(|part| take_apart(part, *item, pieces)),
+        Shape::Array(item, _) => parts(key)
+            .into_iter()
+            .rev()
+            .for_each(|part| take_apart(part, *item, pieces)),
         Shape::Struct(fields) => {
-            parts(key).into_iter().zip(fields).rev().for_each(|(part, &field)| take_apart(part, field, pieces));
+            parts(key)
+                .into_iter()
+                .zip(fields)
+                .rev()
+                .for_each(|(part, &field)| take_apart(part, field, pieces));
         }
     }
 }
@@ -211,7 +269,8 @@ fn pack(pieces: &[(Val<u32>, u32)], bits: &Range<u32>, is_reversed: bool) -> Val
         let (low, high) = (bits.start.max(position), bits.end.min(position + width));
         if low < high {
             let piece = if is_reversed { !piece } else { piece };
-            let field = piece >> Val::from(low - position) & Val::from(u32::MAX >> (32 - (high - low)));
+            let field =
+                piece >> Val::from(low - position) & Val::from(u32::MAX >> (32 - (high - low)));
             let (word, shift) = ((low - bits.start) as usize / 32, (low - bits.start) % 32);
             words[word] = words[word] | field << Val::from(shift);
             if shift + high - low > 32 {

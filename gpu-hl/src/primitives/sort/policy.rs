@@ -48,13 +48,23 @@ impl RadixPolicy {
         is_segmented: bool,
     ) -> Self {
         let (target, tuning) = (stream.device().target(), stream.tuning());
-        let (row, is_nvidia) = (bytes[0] + bytes[1], matches!(target.architecture, Architecture::Nvidia { .. }));
+        let (row, is_nvidia) = (
+            bytes[0] + bytes[1],
+            matches!(target.architecture, Architecture::Nvidia { .. }),
+        );
         // Large tiles would leave compute units idle.
         let is_small = capacity >> tuning.family("sort_small")("below_log2") == 0;
         // Each family is tuned for rows of some size.
         let (family, tuned_row) = match bytes {
             _ if is_small => ("sort_small", 4),
-            _ if row <= 4 => (if is_segmented { "sort_long_segments" } else { "sort" }, 4),
+            _ if row <= 4 => (
+                if is_segmented {
+                    "sort_long_segments"
+                } else {
+                    "sort"
+                },
+                4,
+            ),
             [_, 0] => ("sort_wide", 8),
             _ => ("sort_pairs", 8),
         };
@@ -73,13 +83,18 @@ impl RadixPolicy {
             looks_early: knob("early") == 1,
             window: knob("window"),
             poll_delay: knob("poll_delay") as u32,
-            histogram_bytes: if is_nvidia && !is_small && !is_segmented { (64 << 10).min(room(target)) } else { 0 },
+            histogram_bytes: if is_nvidia && !is_small && !is_segmented {
+                (64 << 10).min(room(target))
+            } else {
+                0
+            },
             wide: capacity >= 1 << 30 || !is_nvidia,
         };
         // Beside the teams' counters, each digit has two words for its position, and one to check a key function.
         let extra_words = 2 + usize::from(!key.is_trusted);
-        let counters =
-            |policy: &Self| (policy.teams() * if policy.votes { 1 } else { 2 } + extra_words) * policy.radix() * 4;
+        let counters = |policy: &Self| {
+            (policy.teams() * if policy.votes { 1 } else { 2 } + extra_words) * policy.radix() * 4
+        };
         while policy.tile() * row + counters(&policy) > room(target) {
             match policy {
                 Self { group: 257.., .. } => policy.group = policy.group.next_power_of_two() / 2,
@@ -132,28 +147,50 @@ impl MergePolicy {
     /// For the tiles that a sort by a comparison begins with. They may be several of this policy's, which spares passes.
     pub(super) fn first(self, stream: &Stream, bytes: [usize; 2]) -> Self {
         let target = stream.device().target();
-        let mut group = (self.group * stream.tuning().family("sort_by")("first_tiles")).min(largest_group(target));
+        let mut group = (self.group * stream.tuning().family("sort_by")("first_tiles"))
+            .min(largest_group(target));
         // Wide rows need more registers than the lanes of a large group have.
-        while group > self.group && (bytes[0] + bytes[1] > 4 || !(Self { group, ..self }).fits(target, 4)) {
+        while group > self.group
+            && (bytes[0] + bytes[1] > 4 || !(Self { group, ..self }).fits(target, 4))
+        {
             group /= 2;
         }
-        Self { group, groups_per_unit: (self.groups_per_unit * self.group).div_ceil(group), ..self }
+        Self {
+            group,
+            groups_per_unit: (self.groups_per_unit * self.group).div_ceil(group),
+            ..self
+        }
     }
 
     /// For the segments that one lane sorts, and for the longer ones that fit a group. They have the same `items`.
     pub(super) fn segments(stream: &Stream, bytes: [usize; 2]) -> [Self; 2] {
         let longer = Self::fitted(stream, bytes, "sort_segments");
-        let [group, groups_per_unit] = ["short_group", "short_resident"].map(stream.tuning().family("sort_segments"));
-        let group = longer.group.min(group.max(stream.device().subgroup_width() as usize));
-        [Self { group, groups_per_unit, ..longer }, longer]
+        let [group, groups_per_unit] =
+            ["short_group", "short_resident"].map(stream.tuning().family("sort_segments"));
+        let group = longer
+            .group
+            .min(group.max(stream.device().subgroup_width() as usize));
+        [
+            Self {
+                group,
+                groups_per_unit,
+                ..longer
+            },
+            longer,
+        ]
     }
 
     /// A family is tuned for rows of four bytes.
     fn fitted(stream: &Stream, bytes: [usize; 2], family: &str) -> Self {
         let (target, row) = (stream.device().target(), bytes[0] + bytes[1]);
-        let [group, items, groups_per_unit] = ["group", "items", "resident"].map(stream.tuning().family(family));
+        let [group, items, groups_per_unit] =
+            ["group", "items", "resident"].map(stream.tuning().family(family));
         let mut policy = match row {
-            ..=4 => Self { group, items, groups_per_unit },
+            ..=4 => Self {
+                group,
+                items,
+                groups_per_unit,
+            },
             _ => Self {
                 group,
                 items: (72 / row).min(items).min(9) | 1,
@@ -163,7 +200,11 @@ impl MergePolicy {
         policy.group = policy.group.min(largest_group(target));
         while !policy.fits(target, row) {
             match policy {
-                Self { items: 3.., group: ..=128, .. } => policy.items -= 2,
+                Self {
+                    items: 3..,
+                    group: ..=128,
+                    ..
+                } => policy.items -= 2,
                 _ if policy.group > (target.subgroup_width as usize).max(2) => policy.group /= 2,
                 _ => break,
             }

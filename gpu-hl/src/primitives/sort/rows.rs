@@ -17,14 +17,24 @@ pub(super) struct Table<'a, K, V> {
 
 impl<'a, K: Storable> Table<'a, K, K> {
     pub(super) fn keys(keys: Limited<'a, K>, nothing: &'a mut Buffer<K>) -> Self {
-        Self { positions: keys.length.positions(), keys: keys.view, values: nothing.view_mut(), pairs: false }
+        Self {
+            positions: keys.length.positions(),
+            keys: keys.view,
+            values: nothing.view_mut(),
+            pairs: false,
+        }
     }
 }
 
 impl<'a, K: Storable, V: Storable> Table<'a, K, V> {
     pub(super) fn pairs(keys: Limited<'a, K>, values: Limited<'a, V>) -> Self {
         let positions = zip(keys.length.positions(), values.length.positions()).positions();
-        Self { keys: keys.view, values: values.view, pairs: true, positions }
+        Self {
+            keys: keys.view,
+            values: values.view,
+            pairs: true,
+            positions,
+        }
     }
 
     /// The sizes of a key and of a value.
@@ -41,7 +51,10 @@ impl<'a, K: Storable, V: Storable> Table<'a, K, V> {
 
     /// Room for `len` rows.
     pub(super) fn spare(&self, stream: &Stream, len: usize) -> Result<(Buffer<K>, Buffer<V>)> {
-        Ok((stream.zeros(len)?, stream.zeros(if self.pairs { len } else { 0 })?))
+        Ok((
+            stream.zeros(len)?,
+            stream.zeros(if self.pairs { len } else { 0 })?,
+        ))
     }
 }
 
@@ -56,7 +69,11 @@ pub(super) struct Rows<K, V> {
 
 impl<K: Data, V: Data> Rows<K, V> {
     pub(super) fn new(keys: &Slice<K>, values: &Slice<V>, pairs: Val<bool>) -> Self {
-        Self { keys: *keys, values: *values, pairs }
+        Self {
+            keys: *keys,
+            values: *values,
+            pairs,
+        }
     }
 
     /// `len` rows of shared memory.
@@ -68,7 +85,8 @@ impl<K: Data, V: Data> Rows<K, V> {
         // SAFETY: the caller promises it.
         let staged_keys = unsafe { Shared::<[K]>::with_len(len).uncleared() };
         // SAFETY: as above.
-        let staged_values = unsafe { Shared::<[V]>::with_len(if pairs { len } else { 1 }).uncleared() };
+        let staged_values =
+            unsafe { Shared::<[V]>::with_len(if pairs { len } else { 1 }).uncleared() };
         Self::new(&staged_keys, &staged_values, pairs)
     }
 
@@ -76,12 +94,22 @@ impl<K: Data, V: Data> Rows<K, V> {
     /// Each access through the result is below [`len`](Self::len).
     pub(super) unsafe fn unchecked(self) -> Self {
         // SAFETY: the caller promises it, and without pairs no value is accessed.
-        unsafe { Self { keys: self.keys.unchecked(), values: self.values.unchecked(), ..self } }
+        unsafe {
+            Self {
+                keys: self.keys.unchecked(),
+                values: self.values.unchecked(),
+                ..self
+            }
+        }
     }
 
     #[device]
     pub(super) fn len(self) -> usize {
-        if self.pairs { self.keys.len().min(self.values.len()) } else { self.keys.len() }
+        if self.pairs {
+            self.keys.len().min(self.values.len())
+        } else {
+            self.keys.len()
+        }
     }
 
     #[device]
@@ -93,7 +121,11 @@ impl<K: Data, V: Data> Rows<K, V> {
     #[device]
     #[track_caller]
     pub(super) fn value<I: Integer>(self, index: I) -> V {
-        if self.pairs { self.values[index] } else { Val::<V>::zeroed() }
+        if self.pairs {
+            self.values[index]
+        } else {
+            Val::<V>::zeroed()
+        }
     }
 
     #[device]
@@ -130,7 +162,11 @@ impl<K: Data, V: Data> Rows<K, V> {
     pub(super) fn get_if(self, wanted: bool, index: usize) -> (K, V) {
         // SAFETY: the index is compared with the length.
         let rows = unsafe { self.unchecked() };
-        if wanted & (index < self.len()) { rows.get(index) } else { Val::<(K, V)>::zeroed() }
+        if wanted & (index < self.len()) {
+            rows.get(index)
+        } else {
+            Val::<(K, V)>::zeroed()
+        }
     }
 
     /// Writes the row at `index` if that is `wanted` and there is one.
@@ -146,6 +182,12 @@ impl<K: Data, V: Data> Rows<K, V> {
 
 /// Sorts the first `len` of a lane's `rows`, stably. All must have real keys.
 #[device]
-pub(super) fn sort_few<K: Data, V: Data>(rows: &mut [(K, V)], len: u32, less: impl Fn(K, K) -> bool) {
-    sort_in_lane(rows, |item, before: (K, V), after: (K, V)| ((item as u32) < len) & less(after.0, before.0));
+pub(super) fn sort_few<K: Data, V: Data>(
+    rows: &mut [(K, V)],
+    len: u32,
+    less: impl Fn(K, K) -> bool,
+) {
+    sort_in_lane(rows, |item, before: (K, V), after: (K, V)| {
+        ((item as u32) < len) & less(after.0, before.0)
+    });
 }

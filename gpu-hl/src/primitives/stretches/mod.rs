@@ -26,12 +26,25 @@ pub(super) struct Sharing {
 
 impl Sharing {
     /// The launch for `segments` of up to `len` items, and its number of subgroups.
-    pub(super) fn launch(self, device: &Device, segments: &Segments<'_>, len: usize) -> (LaunchConfig, usize) {
+    pub(super) fn launch(
+        self,
+        device: &Device,
+        segments: &Segments<'_>,
+        len: usize,
+    ) -> (LaunchConfig, usize) {
         let count = segments.ranges.length.capacity;
-        let steps = if segments.are_adjacent { len } else { len.saturating_mul(count) }.saturating_add(count);
+        let steps = if segments.are_adjacent {
+            len
+        } else {
+            len.saturating_mul(count)
+        }
+        .saturating_add(count);
         let subgroups = self.group / device.subgroup_width() as usize;
         let most = device.info().compute_units as usize * self.groups_per_unit;
-        let groups = steps.div_ceil(self.least_steps * subgroups).min(most).max(1);
+        let groups = steps
+            .div_ceil(self.least_steps * subgroups)
+            .min(most)
+            .max(1);
         (LaunchConfig::grid(groups), groups * subgroups)
     }
 }
@@ -43,8 +56,15 @@ pub(super) fn lay_out(stream: &Stream, segments: &Segments<'_>, len: usize) -> R
     if segments.are_adjacent {
         return stream.zeros(0);
     }
-    let (mut offsets, len) = (stream.zeros(segments.ranges.capacity()?.saturating_add(1))?, len as u64);
-    let length = op!(|(start, end): (u64, u64)| if start <= end && end <= len { end - start } else { 0 });
+    let (mut offsets, len) = (
+        stream.zeros(segments.ranges.capacity()?.saturating_add(1))?,
+        len as u64,
+    );
+    let length = op!(|(start, end): (u64, u64)| if start <= end && end <= len {
+        end - start
+    } else {
+        0
+    });
     stream.inclusive_sum(segments.ranges.clone().map(length), offsets.slice_mut(1..)?)?;
     Ok(offsets)
 }

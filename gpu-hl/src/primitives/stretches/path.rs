@@ -47,7 +47,11 @@ impl Path {
         offsets: Option<Slice<u64>>,
         len: Val<usize>,
     ) -> Self {
-        Self { ranges: ranges.clone(), offsets, len }
+        Self {
+            ranges: ranges.clone(),
+            offsets,
+            len,
+        }
     }
 
     /// Whether a position is an index of the input.
@@ -60,7 +64,11 @@ impl Path {
     fn range(&self, segment: usize) -> (u64, u64) {
         // SAFETY: the one read is below the length.
         let ranges = unsafe { self.ranges.unchecked() };
-        if segment < ranges.len() { ranges.at(segment) } else { (0, 0) }
+        if segment < ranges.len() {
+            ranges.at(segment)
+        } else {
+            (0, 0)
+        }
     }
 
     /// The positions at which `segment` starts and ends.
@@ -78,7 +86,11 @@ impl Path {
     /// What to add to a position in `segment` to get an index of the input. It may wrap.
     #[device]
     pub(in crate::primitives) fn shift(&self, segment: usize) -> usize {
-        if self.is_direct() { 0 } else { self.range(segment).0 as usize - self.positions(segment).0 }
+        if self.is_direct() {
+            0
+        } else {
+            self.range(segment).0 as usize - self.positions(segment).0
+        }
     }
 
     /// Whether `segment` is a range of the input. If not, that is reported.
@@ -98,29 +110,55 @@ impl Path {
         let part = subgroup();
         let (count, subgroups) = (self.ranges.len(), group_lanes() / part.width());
         let id = group_id() * subgroups + part.id();
-        let (origin, end) = if count > 0 { (self.positions(0).0, self.positions(count - 1).1) } else { (0, 0) };
+        let (origin, end) = if count > 0 {
+            (self.positions(0).0, self.positions(count - 1).1)
+        } else {
+            (0, 0)
+        };
         let total = end.saturating_sub(origin) + count;
         let steps = total.div_ceil(group_count() * subgroups).max(least_steps);
         let bounds = [(id * steps).min(total), ((id + 1) * steps).min(total)];
 
         // How many segments end before each bound. Every lane probes, so a round divides the span by the width.
         let (bits, mut ended) = (part.width().max(2).ilog2(), [0usize; 2]);
-        let mut span = if bounds[0] < total { 1usize << (count.max(1).ilog2() / bits * bits) } else { 0 };
+        let mut span = if bounds[0] < total {
+            1usize << (count.max(1).ilog2() / bits * bits)
+        } else {
+            0
+        };
         while span > 0 {
             #[unroll]
             for side in 0..2usize {
                 let probe = ended[side] + (part.lane() + 1) * span - 1;
-                let is_before = probe < count && self.positions(probe).1.saturating_sub(origin) + probe < bounds[side];
+                let is_before = probe < count
+                    && self.positions(probe).1.saturating_sub(origin) + probe < bounds[side];
                 let passed = part.ballot(is_before).trailing_ones().min((1 << bits) - 1);
                 ended[side] += passed as usize * span;
             }
             span >>= bits;
         }
-        let first = if bounds[0] < total { ended[0].min(count) } else { count };
-        let open = if bounds[1] < total { ended[1].min(count) } else { count };
+        let first = if bounds[0] < total {
+            ended[0].min(count)
+        } else {
+            count
+        };
+        let open = if bounds[1] < total {
+            ended[1].min(count)
+        } else {
+            count
+        };
         let end = end.max(origin);
         let from = (origin + bounds[0].saturating_sub(first)).min(end);
         let to = (origin + bounds[1].saturating_sub(open)).min(end).max(from);
-        Stretch { id, first, open, beyond: (open + 1).min(count), from, to, origin, steps }
+        Stretch {
+            id,
+            first,
+            open,
+            beyond: (open + 1).min(count),
+            from,
+            to,
+            origin,
+            steps,
+        }
     }
 }

@@ -34,7 +34,13 @@ impl Communicator {
         root: usize,
     ) -> Result<()> {
         let items = span_of(items)?;
-        self.reduce_in_place::<T>(stream, "a reduce", items, reduction, Some(self.member(root)?))
+        self.reduce_in_place::<T>(
+            stream,
+            "a reduce",
+            items,
+            reduction,
+            Some(self.member(root)?),
+        )
     }
 
     /// The caller has borrowed `items` mutably. Without a `root`, every rank gets the result.
@@ -62,17 +68,30 @@ impl Communicator {
         };
         let wide = totals.widen(stream, items)?;
         exchange(self, wide.view().span, totals.combine())?;
-        if gets_result { totals.narrow(stream, wide.view().span, items) } else { Ok(()) }
+        if gets_result {
+            totals.narrow(stream, wide.view().span, items)
+        } else {
+            Ok(())
+        }
     }
 
     /// Replaces each rank's `items` with those of rank `root`.
     ///
     /// # Errors
     /// As [all calls](Self#errors).
-    pub fn broadcast(&mut self, stream: &Stream, items: &mut impl AsViewMut, root: usize) -> Result<()> {
+    pub fn broadcast(
+        &mut self,
+        stream: &Stream,
+        items: &mut impl AsViewMut,
+        root: usize,
+    ) -> Result<()> {
         let items = span_of(items)?;
         let transfer = Transfer::Broadcast(items.region(), self.member(root)?);
-        let mode = if root == self.rank() { Mode::Write } else { Mode::Rewrite };
+        let mode = if root == self.rank() {
+            Mode::Write
+        } else {
+            Mode::Rewrite
+        };
         // SAFETY: the items are borrowed mutably.
         unsafe { self.run(stream, "a broadcast", &[(items, mode)], &[transfer]) }
     }
@@ -89,9 +108,19 @@ impl Communicator {
     ) -> Result<()> {
         self.require_shares(to.len(), from.len())?;
         let (from, to) = (span_of(from)?, span_of(to)?);
-        let transfer = Transfer::AllGather { from: from.region(), to: to.region() };
+        let transfer = Transfer::AllGather {
+            from: from.region(),
+            to: to.region(),
+        };
         // SAFETY: the lengths fit, and `to` is borrowed mutably.
-        unsafe { self.run(stream, "an all-gather", &[(from, Mode::Read), (to, Mode::Rewrite)], &[transfer]) }
+        unsafe {
+            self.run(
+                stream,
+                "an all-gather",
+                &[(from, Mode::Read), (to, Mode::Rewrite)],
+                &[transfer],
+            )
+        }
     }
 
     /// Reduces the ranks' `from`, cuts the result into equal shares, and gives each rank its own in `to`.
@@ -111,9 +140,20 @@ impl Communicator {
         let to = span_of(to)?;
         self.check(stream, name, [from, to])?;
         let exchange = |this: &mut Self, from: Span<'_>, to: Span<'_>, combine| {
-            let transfer = Transfer::ReduceScatter { from: from.region(), to: to.region(), combine };
+            let transfer = Transfer::ReduceScatter {
+                from: from.region(),
+                to: to.region(),
+                combine,
+            };
             // SAFETY: the lengths fit, and `to` is borrowed mutably or is a new buffer.
-            unsafe { this.run(stream, name, &[(from, Mode::Read), (to, Mode::Rewrite)], &[transfer]) }
+            unsafe {
+                this.run(
+                    stream,
+                    name,
+                    &[(from, Mode::Read), (to, Mode::Rewrite)],
+                    &[transfer],
+                )
+            }
         };
         let Some(totals) = Totals::new(T::DTYPE, reduction, self.size()) else {
             let combine = self.combine::<T>(reduction)?;
@@ -141,7 +181,12 @@ impl Communicator {
     ///
     /// # Errors
     /// As [`send`](Self::send).
-    pub fn receive(&mut self, stream: &Stream, items: &mut impl AsViewMut, peer: usize) -> Result<()> {
+    pub fn receive(
+        &mut self,
+        stream: &Stream,
+        items: &mut impl AsViewMut,
+        peer: usize,
+    ) -> Result<()> {
         let items = span_of(items)?;
         let transfer = Transfer::Receive(items.region(), self.other(peer)?);
         // SAFETY: the items are borrowed mutably, and the peer is another rank.
@@ -166,9 +211,19 @@ impl Communicator {
             self.other(target).and(self.other(source))?;
         }
         let (from, to) = (span_of(from)?, span_of(to)?);
-        let transfers = [Transfer::Send(from.region(), target), Transfer::Receive(to.region(), source)];
+        let transfers = [
+            Transfer::Send(from.region(), target),
+            Transfer::Receive(to.region(), source),
+        ];
         // SAFETY: `to` is borrowed mutably, and this rank receives what it sends itself.
-        unsafe { self.run(stream, "a send-receive", &[(from, Mode::Read), (to, Mode::Rewrite)], &transfers) }
+        unsafe {
+            self.run(
+                stream,
+                "a send-receive",
+                &[(from, Mode::Read), (to, Mode::Rewrite)],
+                &transfers,
+            )
+        }
     }
 
     /// Sends the first `send_counts[0]` elements of `from` to rank 0, the next `send_counts[1]` to rank 1, and so on, and
@@ -184,11 +239,19 @@ impl Communicator {
         to: &mut impl AsViewMut<Item = T>,
         receive_counts: &[usize],
     ) -> Result<()> {
-        let (sent, received) = (self.cut(from, send_counts, "send")?, self.cut(&*to, receive_counts, "receive")?);
+        let (sent, received) = (
+            self.cut(from, send_counts, "send")?,
+            self.cut(&*to, receive_counts, "receive")?,
+        );
         self.require_own(send_counts[self.rank()], receive_counts[self.rank()])?;
         let pairs = sent.into_iter().zip(received).enumerate();
-        let transfers = pairs.flat_map(|(peer, (from, to))| [Transfer::Send(from, peer), Transfer::Receive(to, peer)]);
-        let uses = [(from.view().span, Mode::Read), (to.view().span, Mode::Rewrite)];
+        let transfers = pairs.flat_map(|(peer, (from, to))| {
+            [Transfer::Send(from, peer), Transfer::Receive(to, peer)]
+        });
+        let uses = [
+            (from.view().span, Mode::Read),
+            (to.view().span, Mode::Rewrite),
+        ];
         // SAFETY: the parts lie within the two, `to` is borrowed mutably, and this rank receives what it sends itself.
         unsafe { self.run(stream, "an all-to-all", &uses, &Vec::from_iter(transfers)) }
     }
@@ -200,12 +263,21 @@ impl Communicator {
         counts: &[usize],
         verb: &str,
     ) -> Result<Vec<Region<'a>>> {
-        let (total, len) = (counts.iter().map(|&count| count as u128).sum::<u128>(), items.len());
+        let (total, len) = (
+            counts.iter().map(|&count| count as u128).sum::<u128>(),
+            items.len(),
+        );
         if counts.len() != self.size() {
-            return Err(Error::invalid(format!("there are {} {verb} counts for {} ranks", counts.len(), self.size())));
+            return Err(Error::invalid(format!(
+                "there are {} {verb} counts for {} ranks",
+                counts.len(),
+                self.size()
+            )));
         }
         if total != len as u128 {
-            return Err(Error::invalid(format!("the {verb} counts add up to {total}, and there are {len} elements")));
+            return Err(Error::invalid(format!(
+                "the {verb} counts add up to {total}, and there are {len} elements"
+            )));
         }
         let (span, mut end) = (span_of(items)?, 0);
         let part = |count: &usize| {
@@ -217,9 +289,15 @@ impl Communicator {
     }
 
     fn combine<T: Number>(&self, reduction: Reduction) -> Result<Combine> {
-        let is_linear = matches!(reduction, Reduction::Sum | Reduction::NativeSum | Reduction::Mean);
+        let is_linear = matches!(
+            reduction,
+            Reduction::Sum | Reduction::NativeSum | Reduction::Mean
+        );
         match matches!(T::DTYPE, DType::I16 | DType::U16) || T::DTYPE.is_complex() && !is_linear {
-            true => Err(self.device.unsupported(format!("the reduction `{reduction:?}` of {} across ranks", T::DTYPE))),
+            true => Err(self.device.unsupported(format!(
+                "the reduction `{reduction:?}` of {} across ranks",
+                T::DTYPE
+            ))),
             false => Ok((reduction, T::DTYPE.real())),
         }
     }
@@ -230,7 +308,9 @@ impl Communicator {
 
     fn other(&self, rank: usize) -> Result<usize> {
         match rank == self.rank() {
-            true => Err(Error::invalid(format!("rank {rank} can send to itself only while it receives from itself"))),
+            true => Err(Error::invalid(format!(
+                "rank {rank} can send to itself only while it receives from itself"
+            ))),
             false => self.member(rank),
         }
     }
@@ -239,7 +319,9 @@ impl Communicator {
         let rank = self.rank();
         match sent == received {
             true => Ok(()),
-            false => Err(Error::invalid(format!("rank {rank} sends itself {sent} elements, and expects {received}"))),
+            false => Err(Error::invalid(format!(
+                "rank {rank} sends itself {sent} elements, and expects {received}"
+            ))),
         }
     }
 
@@ -247,7 +329,9 @@ impl Communicator {
         let size = self.size();
         match share.checked_mul(size) == Some(whole) {
             true => Ok(()),
-            false => Err(Error::invalid(format!("{whole} elements are not {share} for each of {size} ranks"))),
+            false => Err(Error::invalid(format!(
+                "{whole} elements are not {share} for each of {size} ranks"
+            ))),
         }
     }
 }

@@ -49,7 +49,11 @@ impl fmt::Debug for CommunicatorId {
 
 fn network(device: &Device) -> Result<Box<dyn Network>> {
     closure::may_wait()?;
-    device.0.raw.network()?.ok_or_else(|| device.unsupported("communicators, which need CUDA and NCCL"))
+    device
+        .0
+        .raw
+        .network()?
+        .ok_or_else(|| device.unsupported("communicators, which need CUDA and NCCL"))
 }
 
 /// One rank's connection to the others, each of which has a GPU of its own.
@@ -81,9 +85,19 @@ impl Communicator {
     ///
     /// # Errors
     /// As [`CommunicatorId::new`], and [`Error::Communication`] if a rank does not come, or two share a GPU.
-    pub fn new(device: &Device, id: &CommunicatorId, placement: Placement, timeout: Duration) -> Result<Self> {
+    pub fn new(
+        device: &Device,
+        id: &CommunicatorId,
+        placement: Placement,
+        timeout: Duration,
+    ) -> Result<Self> {
         let link = network(device)?.join(&id.0, placement.rank, placement.size);
-        Self::around(device, link.map_err(|error| placement.failure(error.to_string()))?, placement, timeout)
+        Self::around(
+            device,
+            link.map_err(|error| placement.failure(error.to_string()))?,
+            placement,
+            timeout,
+        )
     }
 
     /// As [`new`](Self::new), with an id that rank 0 passes on through a file at `path`, in a folder that all ranks share.
@@ -100,7 +114,9 @@ impl Communicator {
         timeout: Duration,
     ) -> Result<Self> {
         let network = network(device)?;
-        let point = rendezvous::meet(path.as_ref(), placement, timeout, || network.meeting_point())?;
+        let point = rendezvous::meet(path.as_ref(), placement, timeout, || {
+            network.meeting_point()
+        })?;
         Self::new(device, &CommunicatorId(point), placement, timeout)
     }
 
@@ -110,7 +126,10 @@ impl Communicator {
         placement: Placement,
         timeout: Duration,
     ) -> Result<Self> {
-        Ok(Self { device: device.clone(), watch: Watch::join(link, placement, timeout)? })
+        Ok(Self {
+            device: device.clone(),
+            watch: Watch::join(link, placement, timeout)?,
+        })
     }
 
     /// This rank's number, from 0.
@@ -140,7 +159,10 @@ impl Communicator {
         for span in spans {
             stream.device().must_own("a buffer", span.device())?;
             if !span.kind().suits_kernels() {
-                return Err(Error::invalid(format!("{name} cannot use {} memory; copy it to the device", span.kind())));
+                return Err(Error::invalid(format!(
+                    "{name} cannot use {} memory; copy it to the device",
+                    span.kind()
+                )));
             }
         }
         self.watch.check()
@@ -163,18 +185,30 @@ impl Communicator {
         // Other ranks would take tainted bytes for good ones. Ending the link makes their calls fail instead.
         for &(sent, _) in uses.iter().filter(|(_, mode)| *mode != Mode::Rewrite) {
             if let Some(cause) = timeline.find_taint(sent, origin)? {
-                self.watch.fail(format!("{name} was given data that came from a fault: {}", cause.report()));
+                self.watch.fail(format!(
+                    "{name} was given data that came from a fault: {}",
+                    cause.report()
+                ));
                 return timeline.recorder().conclude_read(Some(cause));
             }
         }
         let issue = |recorder: &mut Recorder<'_>| {
             // SAFETY: the recorder has the queue to itself and has admitted the uses, and `self` is borrowed mutably.
-            let (number, watch) = (unsafe { self.watch.run(name, recorder.queue(), transfers) }?, self.watch.clone());
+            let (number, watch) = (
+                unsafe { self.watch.run(name, recorder.queue(), transfers) }?,
+                self.watch.clone(),
+            );
             recorder.afterwards(origin, uses, move || watch.outcome(number));
             Ok(())
         };
         let label = name.split_once(' ').map_or(name, |(_article, label)| label);
-        let describe = || (ActivityKind::Copy, label, uses.iter().map(|(span, _)| span.bytes).sum());
+        let describe = || {
+            (
+                ActivityKind::Copy,
+                label,
+                uses.iter().map(|(span, _)| span.bytes).sum(),
+            )
+        };
         timeline.submit(uses, |recorder| recorder.timed(describe, issue))
     }
 }
@@ -189,6 +223,12 @@ impl Drop for Communicator {
 
 impl fmt::Debug for Communicator {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Communicator(rank {} of {} on {})", self.rank(), self.size(), self.device)
+        write!(
+            f,
+            "Communicator(rank {} of {} on {})",
+            self.rank(),
+            self.size(),
+            self.device
+        )
     }
 }

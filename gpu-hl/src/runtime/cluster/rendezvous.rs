@@ -36,7 +36,11 @@ pub(super) fn meet(
         _ = path.parent().map(fs::read_dir);
         start.elapsed() < timeout
     };
-    let own = if placement.rank == 0 { path.clone() } else { question(path, placement.rank) };
+    let own = if placement.rank == 0 {
+        path.clone()
+    } else {
+        question(path, placement.rank)
+    };
     // What is not ours is neither replaced nor removed.
     read(&own)?;
     let outcome = match placement.rank {
@@ -44,14 +48,27 @@ pub(super) fn meet(
         _ => ask(path, placement, has_time),
     };
     _ = fs::remove_file(own);
-    outcome?.map_err(|who| placement.failure(format!("{who} did not come to `{}` within {timeout:?}", path.display())))
+    outcome?.map_err(|who| {
+        placement.failure(format!(
+            "{who} did not come to `{}` within {timeout:?}",
+            path.display()
+        ))
+    })
 }
 
 /// The id, or who is missing.
 type Met = Result<MeetingPoint, String>;
 
-fn answer(path: &Path, placement: Placement, point: MeetingPoint, has_time: impl Fn() -> bool) -> Result<Met> {
-    let (mut words, mut missing) = (vec![None::<Word>; placement.size], Vec::from_iter(1..placement.size));
+fn answer(
+    path: &Path,
+    placement: Placement,
+    point: MeetingPoint,
+    has_time: impl Fn() -> bool,
+) -> Result<Met> {
+    let (mut words, mut missing) = (
+        vec![None::<Word>; placement.size],
+        Vec::from_iter(1..placement.size),
+    );
     while !missing.is_empty() {
         let (before, mut still) = (words.clone(), Vec::new());
         for rank in missing {
@@ -67,7 +84,8 @@ fn answer(path: &Path, placement: Placement, point: MeetingPoint, has_time: impl
             write(path, &Vec::from_iter(point.into_iter().chain(words)))?;
         }
         if !missing.is_empty() && !has_time() {
-            let named = Vec::from_iter(missing.iter().take(MAX_NAMED).map(usize::to_string)).join(", ");
+            let named =
+                Vec::from_iter(missing.iter().take(MAX_NAMED).map(usize::to_string)).join(", ");
             return Ok(Err(match missing.len() {
                 1 => format!("rank {named}"),
                 ..=MAX_NAMED => format!("ranks {named}"),
@@ -79,7 +97,8 @@ fn answer(path: &Path, placement: Placement, point: MeetingPoint, has_time: impl
 }
 
 fn ask(path: &Path, placement: Placement, has_time: impl Fn() -> bool) -> Result<Met> {
-    let word: Word = (RandomState::new().hash_one((SystemTime::now(), std::process::id())) | 1).to_le_bytes();
+    let word: Word =
+        (RandomState::new().hash_one((SystemTime::now(), std::process::id())) | 1).to_le_bytes();
     write(&question(path, placement.rank), &word)?;
     loop {
         if let Some((point, words)) = read(path)?.as_deref().and_then(<[u8]>::split_first_chunk)
@@ -104,7 +123,12 @@ fn question(path: &Path, rank: usize) -> PathBuf {
 
 /// Nothing if there is no such file.
 fn read(path: &Path) -> Result<Option<Vec<u8>>> {
-    let refuse = |why: &str| Err(Error::invalid(format!("`{}` {why}; meet at a new name", path.display())));
+    let refuse = |why: &str| {
+        Err(Error::invalid(format!(
+            "`{}` {why}; meet at a new name",
+            path.display()
+        )))
+    };
     // Opening a pipe would wait for ever, and a device can pass for an empty file and be replaced.
     if fs::metadata(path).is_ok_and(|found| !found.is_file()) {
         return refuse("is not an ordinary file");
@@ -114,7 +138,14 @@ fn read(path: &Path) -> Result<Option<Vec<u8>>> {
         // A launch script may have reserved the name.
         Ok(bytes) if bytes.is_empty() => Ok(None),
         Ok(_) => refuse("holds something else"),
-        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::StaleNetworkFileHandle) => Ok(None),
+        Err(error)
+            if matches!(
+                error.kind(),
+                ErrorKind::NotFound | ErrorKind::StaleNetworkFileHandle
+            ) =>
+        {
+            Ok(None)
+        }
         Err(error) => Err(Error::io("read", path, error)),
     }
 }
@@ -131,9 +162,10 @@ fn read_if_ours(path: &Path) -> io::Result<Vec<u8>> {
 
 /// Nobody sees half of it, and only this user can read it.
 fn write(path: &Path, bytes: &[u8]) -> Result<()> {
-    let written = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path)).and_then(|mut file| {
-        file.write_all(&[MAGIC, bytes].concat())?;
-        Ok(file.into_temp_path().persist(path)?)
-    });
+    let written =
+        tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path)).and_then(|mut file| {
+            file.write_all(&[MAGIC, bytes].concat())?;
+            Ok(file.into_temp_path().persist(path)?)
+        });
     written.map_err(|error| Error::io("write", path, error))
 }

@@ -37,20 +37,37 @@ impl Totals {
 
     /// How NCCL combines them.
     pub(super) fn combine(self) -> Combine {
-        (Reduction::NativeSum, if self.is_float() { DType::F32 } else { DType::I64 })
+        (
+            Reduction::NativeSum,
+            if self.is_float() {
+                DType::F32
+            } else {
+                DType::I64
+            },
+        )
     }
 
     /// The bytes of the total of each of `items`.
     pub(super) fn widen(self, stream: &Stream, items: Span<'_>) -> Result<Buffer<u8>> {
         let totals = stream.zeros(items.bytes / self.item.size() * self.layout().size())?;
         let from = (items, self.item.layout());
-        self.convert(stream, from, (totals.view().span, self.layout()), Self::to_total)?;
+        self.convert(
+            stream,
+            from,
+            (totals.view().span, self.layout()),
+            Self::to_total,
+        )?;
         Ok(totals)
     }
 
     /// Writes each of `totals` to `items`, which the caller has borrowed mutably. An integer that does not fit is a fault.
     pub(super) fn narrow(self, stream: &Stream, totals: Span<'_>, items: Span<'_>) -> Result<()> {
-        self.convert(stream, (totals, self.layout()), (items, self.item.layout()), Self::to_item)
+        self.convert(
+            stream,
+            (totals, self.layout()),
+            (items, self.item.layout()),
+            Self::to_item,
+        )
     }
 
     fn is_float(self) -> bool {
@@ -75,10 +92,25 @@ impl Totals {
     ) -> Result<()> {
         // The address keeps these keys apart from those of all other kernels.
         static FAMILY: u8 = 0;
-        let key = [(&raw const FAMILY).addr(), self.item as usize, self.divisor, to.1.size()].map(|part| part as u64);
-        let kernel = stream.device().kept_program(&key, &|| self.kernel(from.1, to.1, each))?;
-        let arguments = [Arg::span(from.0, from.1, Mode::Read), Arg::span(to.0, to.1, Mode::Overwrite)];
-        kernel.launch_args(stream, LaunchConfig::linear(to.0.bytes / to.1.size()), &arguments)
+        let key = [
+            (&raw const FAMILY).addr(),
+            self.item as usize,
+            self.divisor,
+            to.1.size(),
+        ]
+        .map(|part| part as u64);
+        let kernel = stream
+            .device()
+            .kept_program(&key, &|| self.kernel(from.1, to.1, each))?;
+        let arguments = [
+            Arg::span(from.0, from.1, Mode::Read),
+            Arg::span(to.0, to.1, Mode::Overwrite),
+        ];
+        kernel.launch_args(
+            stream,
+            LaunchConfig::linear(to.0.bytes / to.1.size()),
+            &arguments,
+        )
     }
 
     fn kernel(self, from: Layout, to: Layout, each: Conversion) -> Result<Kernel> {
@@ -114,7 +146,11 @@ impl Totals {
     fn to_item(self, b: &mut Builder, total: &[Value]) -> Vec<Value> {
         let scalar = self.item.layout().scalar();
         if let [low, high] = *total {
-            let item = if self.divisor == 1 { join(b, low, high, scalar) } else { self.mean_of_halves(b, low, high) };
+            let item = if self.divisor == 1 {
+                join(b, low, high, scalar)
+            } else {
+                self.mean_of_halves(b, low, high)
+            };
             return vec![b.cast(item, scalar)];
         }
         let quotient = b.with_int(BinaryOp::Div, total[0], self.divisor as i128);
@@ -160,7 +196,14 @@ impl Totals {
 fn join(b: &mut Builder, low: Value, high: Value, scalar: Scalar) -> Value {
     let carry = b.with_int(BinaryOp::Shr, low, HALF_BITS);
     let high = b.add(high, carry);
-    let half = b.cast(high, if scalar.is_signed() { Scalar::I32 } else { Scalar::U32 });
+    let half = b.cast(
+        high,
+        if scalar.is_signed() {
+            Scalar::I32
+        } else {
+            Scalar::U32
+        },
+    );
     let again = b.cast(half, Scalar::I64);
     let fits = b.binary(BinaryOp::Eq, again, high);
     b.check_sum(fits, scalar);
@@ -188,30 +231,67 @@ fn sums_and_means_are_exact_or_a_fault() -> Result<()> {
         let wide = stream.download(&totals.widen(stream, stream.upload(ranks)?.view().span)?)?;
         let each = wide.chunks(totals.layout().size());
         let sum = if totals.is_float() {
-            each.map(bytemuck::pod_read_unaligned::<f32>).sum::<f32>().to_ne_bytes().into()
+            each.map(bytemuck::pod_read_unaligned::<f32>)
+                .sum::<f32>()
+                .to_ne_bytes()
+                .into()
         } else {
-            let word =
-                |at: usize| each.clone().map(|total| bytemuck::pod_read_unaligned::<i64>(&total[at..at + 8])).sum();
-            Vec::from_iter((0..totals.layout().size()).step_by(8).map(word).flat_map(i64::to_ne_bytes))
+            let word = |at: usize| {
+                each.clone()
+                    .map(|total| bytemuck::pod_read_unaligned::<i64>(&total[at..at + 8]))
+                    .sum()
+            };
+            Vec::from_iter(
+                (0..totals.layout().size())
+                    .step_by(8)
+                    .map(word)
+                    .flat_map(i64::to_ne_bytes),
+            )
         };
         let result = stream.zeros::<T>(1)?;
         totals.narrow(stream, stream.upload(&sum)?.view().span, result.view().span)?;
         stream.get(&result, 0)
     }
 
-    fn integers<T: Number + Into<i128> + TryFrom<i128>>(stream: &Stream, least: T, greatest: T) -> Result<()> {
+    fn integers<T: Number + Into<i128> + TryFrom<i128>>(
+        stream: &Stream,
+        least: T,
+        greatest: T,
+    ) -> Result<()> {
         let [least, greatest] = [least.into(), greatest.into()];
-        let candidates = [least, least + 1, -(1 << 32), -2, 0, 1, 3 << 32, greatest / 3, greatest];
-        let values = Vec::from_iter(candidates.into_iter().filter_map(|value| T::try_from(value).ok()));
+        let candidates = [
+            least,
+            least + 1,
+            -(1 << 32),
+            -2,
+            0,
+            1,
+            3 << 32,
+            greatest / 3,
+            greatest,
+        ];
+        let values = Vec::from_iter(
+            candidates
+                .into_iter()
+                .filter_map(|value| T::try_from(value).ok()),
+        );
         let count = values.len();
         for choice in 0..count.pow(3) {
-            let ranks = [choice, choice / count, choice / count / count].map(|digit| values[digit % count]);
+            let ranks =
+                [choice, choice / count, choice / count / count].map(|digit| values[digit % count]);
             let wide = ranks.map(Into::<i128>::into);
             let sum: i128 = wide.iter().sum();
-            assert_eq!(reduce(stream, Reduction::Mean, &ranks)?.into(), sum / 3, "the mean of {wide:?}");
+            assert_eq!(
+                reduce(stream, Reduction::Mean, &ranks)?.into(),
+                sum / 3,
+                "the mean of {wide:?}"
+            );
             match reduce(stream, Reduction::Sum, &ranks) {
                 Ok(found) => assert_eq!(found.into(), sum, "the sum of {wide:?}"),
-                Err(error) => assert!(T::try_from(sum).is_err() && error.to_string().contains("`cast`"), "{error}"),
+                Err(error) => assert!(
+                    T::try_from(sum).is_err() && error.to_string().contains("`cast`"),
+                    "{error}"
+                ),
             }
         }
         Ok(())
@@ -226,6 +306,9 @@ fn sums_and_means_are_exact_or_a_fault() -> Result<()> {
     let large = [40000.0, 40000.0, -40000.0, -39968.0].map(f16::from_f32);
     assert_eq!(reduce(&stream, Reduction::Sum, &large)?.to_f32(), 32.0);
     assert_eq!(reduce(&stream, Reduction::Mean, &large)?.to_f32(), 8.0);
-    assert_eq!(reduce(&stream, Reduction::Sum, &[bf16::ONE; 1024])?.to_f32(), 1024.0);
+    assert_eq!(
+        reduce(&stream, Reduction::Sum, &[bf16::ONE; 1024])?.to_f32(),
+        1024.0
+    );
     Ok(())
 }

@@ -45,14 +45,32 @@ struct State {
 
 impl Watch {
     /// Waits until `link` has joined the other ranks.
-    pub(super) fn join(link: Box<dyn Link>, placement: Placement, timeout: Duration) -> Result<Arc<Self>> {
+    pub(super) fn join(
+        link: Box<dyn Link>,
+        placement: Placement,
+        timeout: Duration,
+    ) -> Result<Arc<Self>> {
         let (pending, since) = (VecDeque::new(), Instant::now());
-        let state = State { timeout, pending, since, done: 0, failure: None, closing: false, ended: false };
-        let watch = Arc::new(Self { placement, link: Some(link).into(), state: state.into(), changed: Condvar::new() });
+        let state = State {
+            timeout,
+            pending,
+            since,
+            done: 0,
+            failure: None,
+            closing: false,
+            ended: false,
+        };
+        let watch = Arc::new(Self {
+            placement,
+            link: Some(link).into(),
+            state: state.into(),
+            changed: Condvar::new(),
+        });
         watch.settle("joining the other ranks")?;
         for serve in [Self::count, Self::keep_time] {
             let shared = watch.clone();
-            threads::spawn("watch", move || serve(&shared)).map_err(|error| watch.fail(error.to_string()))?;
+            threads::spawn("watch", move || serve(&shared))
+                .map_err(|error| watch.fail(error.to_string()))?;
         }
         Ok(watch)
     }
@@ -69,7 +87,12 @@ impl Watch {
     ///
     /// # Safety
     /// The caller alone uses the queue and starts transfers, and the regions are as [`Link::start`] needs them.
-    pub(super) unsafe fn run(&self, name: &'static str, queue: &dyn Queue, transfers: &[Transfer<'_>]) -> Result<u64> {
+    pub(super) unsafe fn run(
+        &self,
+        name: &'static str,
+        queue: &dyn Queue,
+        transfers: &[Transfer<'_>],
+    ) -> Result<u64> {
         // A link cannot be ended while it starts a transfer. So if an earlier one holds the driver up already, this thread
         // must wait for that here. One that comes to hold it between the two calls is not caught.
         if !lock(&self.state).pending.is_empty() {
@@ -105,9 +128,12 @@ impl Watch {
         lock(&self.state).closing = true;
         self.changed.notify_all();
         if may_wait {
-            let state = self.wait_until(|state| state.pending.is_empty() || state.failure.is_some());
+            let state =
+                self.wait_until(|state| state.pending.is_empty() || state.failure.is_some());
             let time = state.timeout.max(SHORTEST_FAREWELL);
-            let waited = self.changed.wait_timeout_while(state, time, |state| !state.ended);
+            let waited = self
+                .changed
+                .wait_timeout_while(state, time, |state| !state.ended);
             if waited.is_ok_and(|(_, result)| result.timed_out()) {
                 tracing::error!("a communicator did not end within {time:?}, and is left behind");
             }
@@ -116,7 +142,9 @@ impl Watch {
 
     /// After an error, the link has ended.
     fn with_link<R>(&self, name: &str, call: impl FnOnce(&mut dyn Link) -> Result<R>) -> Result<R> {
-        let outcome = lock(&self.link).as_deref_mut().map(|link| call(link).map_err(|error| error.to_string()));
+        let outcome = lock(&self.link)
+            .as_deref_mut()
+            .map(|link| call(link).map_err(|error| error.to_string()));
         outcome
             .unwrap_or_else(|| Err("the communicator has ended".into()))
             .map_err(|why| self.fail(format!("in {name}, {why}")))
@@ -141,7 +169,10 @@ impl Watch {
 
     /// Ends the link, and gives the first failure.
     pub(super) fn fail(&self, reason: String) -> Error {
-        let error = lock(&self.state).failure.get_or_insert_with(|| self.placement.failure(reason)).clone();
+        let error = lock(&self.state)
+            .failure
+            .get_or_insert_with(|| self.placement.failure(reason))
+            .clone();
         self.changed.notify_all();
         self.end(drop);
         error
@@ -155,13 +186,24 @@ impl Watch {
     }
 
     fn wait_until(&self, holds: impl Fn(&State) -> bool) -> MutexGuard<'_, State> {
-        self.changed.wait_while(lock(&self.state), |state| !holds(state)).unwrap_or_else(PoisonError::into_inner)
+        self.changed
+            .wait_while(lock(&self.state), |state| !holds(state))
+            .unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Waits for a transfer to watch, and has `look` at it. Nothing if there will be no more.
-    fn first<R>(&self, look: impl FnOnce(&State, &(Arc<dyn Signal>, &'static str)) -> R) -> Option<R> {
-        let state = self.wait_until(|state| !state.pending.is_empty() || state.closing || state.failure.is_some());
-        state.pending.front().filter(|_| state.failure.is_none()).map(|first| look(&state, first))
+    fn first<R>(
+        &self,
+        look: impl FnOnce(&State, &(Arc<dyn Signal>, &'static str)) -> R,
+    ) -> Option<R> {
+        let state = self.wait_until(|state| {
+            !state.pending.is_empty() || state.closing || state.failure.is_some()
+        });
+        state
+            .pending
+            .front()
+            .filter(|_| state.failure.is_none())
+            .map(|first| look(&state, first))
     }
 
     fn count(&self) {

@@ -59,17 +59,34 @@ impl Device {
     }
 
     /// Only with `may_capture` does the driver get to make its own form of the graph, which takes time.
-    fn record_as<R>(&self, may_capture: bool, work: impl FnOnce(&Stream) -> Result<R>) -> Result<(Graph, R)> {
+    fn record_as<R>(
+        &self,
+        may_capture: bool,
+        work: impl FnOnce(&Stream) -> Result<R>,
+    ) -> Result<(Graph, R)> {
         let mut stream = self.stream()?;
         stream.tape = Some(Box::default());
         let result = work(&stream)?;
-        let steps = stream.tape.take().map(|mut tape| std::mem::take(get_mut(&mut tape)).finish()).unwrap_or_default();
+        let steps = stream
+            .tape
+            .take()
+            .map(|mut tape| std::mem::take(get_mut(&mut tape)).finish())
+            .unwrap_or_default();
 
         let kernels = steps.iter().filter_map(|step| step.command.kernel());
-        let kernels: FxHashMap<_, _> = kernels.map(|kernel| (Arc::as_ptr(kernel), kernel.clone())).collect();
-        let checked: Arc<[_]> = steps.iter().filter_map(|step| step.command.checked_kernel()).cloned().collect();
+        let kernels: FxHashMap<_, _> = kernels
+            .map(|kernel| (Arc::as_ptr(kernel), kernel.clone()))
+            .collect();
+        let checked: Arc<[_]> = steps
+            .iter()
+            .filter_map(|step| step.command.checked_kernel())
+            .cloned()
+            .collect();
         if checked.len() >= Tag::STEPS as usize {
-            return Err(Error::invalid(format!("a graph holds fewer than {} launches", Tag::STEPS)));
+            return Err(Error::invalid(format!(
+                "a graph holds fewer than {} launches",
+                Tag::STEPS
+            )));
         }
         let (mut captured, mut footprint) = (None, tape::footprint(&steps));
         if may_capture && steps.iter().all(|step| step.command.can_be_captured()) {
@@ -77,7 +94,9 @@ impl Device {
                 tape::numbered(&steps).try_for_each(|(number, Step { command, uses })| {
                     // SAFETY: each step was checked as it was recorded, and nothing runs until a replay, which orders the
                     // uses.
-                    unsafe { command.enqueue(queue, &borrow(uses), Some(record), Tag::new(0, number)) }
+                    unsafe {
+                        command.enqueue(queue, &borrow(uses), Some(record), Tag::new(0, number))
+                    }
                 })
             })?;
         }
@@ -87,7 +106,18 @@ impl Device {
         }
         let kernels = kernels.into_values().collect();
         let journal = tape::journal(&steps).into();
-        Ok((Graph { captured, kernels, steps, checked, journal, footprint, device: self.clone() }, result))
+        Ok((
+            Graph {
+                captured,
+                kernels,
+                steps,
+                checked,
+                journal,
+                footprint,
+                device: self.clone(),
+            },
+            result,
+        ))
     }
 }
 
@@ -100,17 +130,27 @@ impl Stream {
         self.device().must_own("the graph", &graph.device)?;
         if self.tape.is_some() {
             // SAFETY: each step was checked as it was recorded.
-            return graph.steps.iter().try_for_each(|step| unsafe { self.run(&step.command, &borrow(&step.uses)) });
+            return graph
+                .steps
+                .iter()
+                .try_for_each(|step| unsafe { self.run(&step.command, &borrow(&step.uses)) });
         }
         // SAFETY: `submit` admits the footprint.
-        self.timeline.submit(&borrow(&graph.footprint), |recorder| unsafe { graph.issue(recorder) })
+        self.timeline
+            .submit(&borrow(&graph.footprint), |recorder| unsafe {
+                graph.issue(recorder)
+            })
     }
 
     /// Does `work`, whose launches rely on memory that nothing else changes between them.
     ///
     /// A borrow sees to that unless the memory `is_in_a_graph`, which another thread could replay. Then the launches are
     /// submitted as one command.
-    pub(crate) fn undisturbed<R>(&self, is_in_a_graph: bool, work: impl FnOnce(&Self) -> Result<R>) -> Result<R> {
+    pub(crate) fn undisturbed<R>(
+        &self,
+        is_in_a_graph: bool,
+        work: impl FnOnce(&Self) -> Result<R>,
+    ) -> Result<R> {
         if !is_in_a_graph || self.tape.is_some() {
             return work(self);
         }
@@ -129,7 +169,9 @@ impl Graph {
         let report = recorder.next_report_of_graph(&self.checked)?;
         // SAFETY: the caller vouches for the footprint.
         let started = unsafe { self.start_steps(recorder, report) };
-        recorder.journal().replay(self.journal.clone(), report, started.is_ok());
+        recorder
+            .journal()
+            .replay(self.journal.clone(), report, started.is_ok());
         started
     }
 
@@ -140,11 +182,21 @@ impl Graph {
         if let Some(captured) = self.captured.as_ref().filter(|_| !super::profile::is_on()) {
             recorder.enlist_graph(captured, &self.kernels);
             // SAFETY: the footprint covers every step's uses and keeps other replays away; the epoch keeps the rest.
-            return unsafe { recorder.queue().replay(&**captured, recorder.record().zip(report)) };
+            return unsafe {
+                recorder
+                    .queue()
+                    .replay(&**captured, recorder.record().zip(report))
+            };
         }
         tape::numbered(&self.steps).try_for_each(|(number, Step { command, uses })| {
             // SAFETY: each step was checked as it was recorded, and the footprint covers its uses.
-            unsafe { command.issue_step(recorder, &borrow(uses), Tag::new(report.unwrap_or(0), number)) }
+            unsafe {
+                command.issue_step(
+                    recorder,
+                    &borrow(uses),
+                    Tag::new(report.unwrap_or(0), number),
+                )
+            }
         })
     }
 }

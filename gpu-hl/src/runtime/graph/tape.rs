@@ -25,45 +25,68 @@ pub(super) struct Step {
 }
 
 pub(super) fn borrow(uses: &[(OwnedSpan, Mode)]) -> SmallVec<[(Span<'_>, Mode); 8]> {
-    uses.iter().map(|(span, mode)| (span.borrow(), *mode)).collect()
+    uses.iter()
+        .map(|(span, mode)| (span.borrow(), *mode))
+        .collect()
 }
 
 impl Tape {
     /// Notes that `span` is the whole of a new buffer.
     pub(in crate::runtime) fn adopt(&mut self, span: Span<'_>) {
-        self.born.insert(span.identity(), (span.keep(), Ranges::from(span.range())));
+        self.born
+            .insert(span.identity(), (span.keep(), Ranges::from(span.range())));
     }
 
     pub(in crate::runtime) fn push(&mut self, command: &Command<'_>, uses: Uses<'_, '_>) {
-        let mut uses: Vec<_> = uses.iter().map(|(span, mode)| (span.keep(), *mode)).collect();
+        let mut uses: Vec<_> = uses
+            .iter()
+            .map(|(span, mode)| (span.keep(), *mode))
+            .collect();
         for (span, mode) in &mut uses {
             let span = span.borrow();
-            let Some((whole, unwritten)) = self.born.get_mut(&span.identity()) else { continue };
+            let Some((whole, unwritten)) = self.born.get_mut(&span.identity()) else {
+                continue;
+            };
             if !matches!(mode, Mode::Read | Mode::Scratch) {
                 taint_until_replay(span, unwritten.clone());
             }
             // New scratch memory holds nothing of an earlier replay, and so none of that replay's taint.
-            if *mode == Mode::Scratch && unwritten.first_within(&span.range()) == Some(span.range()) {
+            if *mode == Mode::Scratch && unwritten.first_within(&span.range()) == Some(span.range())
+            {
                 *mode = Mode::Overwrite;
             }
-            while let Some(junk) = unwritten.first_within(&span.range()).filter(|_| mode.needs_clearing()) {
-                self.steps.push(Step::clear(whole.borrow().part(junk.start, junk.len())));
+            while let Some(junk) = unwritten
+                .first_within(&span.range())
+                .filter(|_| mode.needs_clearing())
+            {
+                self.steps
+                    .push(Step::clear(whole.borrow().part(junk.start, junk.len())));
                 unwritten.remove(&junk);
             }
             unwritten.remove(&span.range());
         }
-        self.steps.push(Step { command: command.keep(), uses });
+        self.steps.push(Step {
+            command: command.keep(),
+            uses,
+        });
     }
 
     /// Clears what no step wrote of the new buffers that the caller kept, and so may write between replays.
     pub(super) fn finish(mut self) -> Vec<Step> {
         for (whole, mut unwritten) in self.born.into_values() {
-            let in_steps = || self.steps.iter().flat_map(|step| &step.uses).map(|(span, _)| span.borrow().identity());
+            let in_steps = || {
+                self.steps
+                    .iter()
+                    .flat_map(|step| &step.uses)
+                    .map(|(span, _)| span.borrow().identity())
+            };
             let whole = whole.borrow();
-            let is_kept = || whole.owners() > 1 + in_steps().filter(|&id| id == whole.identity()).count();
+            let is_kept =
+                || whole.owners() > 1 + in_steps().filter(|&id| id == whole.identity()).count();
             if unwritten.first_within(&whole.range()).is_some() && is_kept() {
                 while let Some(junk) = unwritten.first_within(&whole.range()) {
-                    self.steps.push(Step::clear(whole.part(junk.start, junk.len())));
+                    self.steps
+                        .push(Step::clear(whole.part(junk.start, junk.len())));
                     unwritten.remove(&junk);
                 }
             }
@@ -75,8 +98,9 @@ impl Tape {
 /// Makes it an error to read the `unwritten` bytes of `span`, which a step is about to write. A replay overwrites them.
 fn taint_until_replay(span: Span<'_>, mut unwritten: Ranges) {
     while let Some(bytes) = unwritten.first_within(&span.range()) {
-        let error =
-            Error::invalid("this is a result of recorded work, which has not run yet; `replay` the graph first");
+        let error = Error::invalid(
+            "this is a result of recorded work, which has not run yet; `replay` the graph first",
+        );
         unwritten.remove(&bytes);
         span.taint().set(bytes, Some(Cause::without_command(error)));
     }
@@ -84,7 +108,10 @@ fn taint_until_replay(span: Span<'_>, mut unwritten: Ranges) {
 
 impl Step {
     fn clear(span: Span<'_>) -> Self {
-        Self { command: Command::clear(span), uses: vec![(span.keep(), Mode::Overwrite)] }
+        Self {
+            command: Command::clear(span),
+            uses: vec![(span.keep(), Mode::Overwrite)],
+        }
     }
 }
 
@@ -103,7 +130,11 @@ pub(super) fn journal(steps: &[Step]) -> Journal {
     for (number, Step { command, uses }) in numbered(steps) {
         let uses = borrow(uses);
         uses.iter().for_each(|&(span, _)| journal.hold(span));
-        command.note(&mut journal, &uses, command.checked_kernel().map(|_| number));
+        command.note(
+            &mut journal,
+            &uses,
+            command.checked_kernel().map(|_| number),
+        );
     }
     journal
 }

@@ -17,21 +17,33 @@ impl Device {
     /// If the driver fails.
     pub fn max_image_size<const N: usize>(&self) -> Result<[usize; N]> {
         const { assert!(N >= 1 && N <= 3, "an image has one to three axes") };
-        let size = self.0.raw.images().map_or(Ok([0; 3]), |images| images.max_size(N))?;
-        Ok(std::array::from_fn(|axis| size[axis].min(MAX_IMAGE_EXTENT as usize)))
+        let size = self
+            .0
+            .raw
+            .images()
+            .map_or(Ok([0; 3]), |images| images.max_size(N))?;
+        Ok(std::array::from_fn(|axis| {
+            size[axis].min(MAX_IMAGE_EXTENT as usize)
+        }))
     }
 
     /// What makes its images, if it has those of this type, and kernels can write them where `writes`.
     pub(in crate::runtime) fn images(&self, ty: ImageType, writes: bool) -> Result<&dyn Images> {
         match self.0.raw.images() {
             Some(images) if images.has(ty, writes)? => Ok(images),
-            _ => Err(self.unsupported(format!("{}{ty} images", if writes { "kernels that write " } else { "" }))),
+            _ => Err(self.unsupported(format!(
+                "{}{ty} images",
+                if writes { "kernels that write " } else { "" }
+            ))),
         }
     }
 
     /// Refuses a kernel that has an image parameter which the device cannot serve.
     pub(in crate::runtime) fn check_images(&self, kernel: &Kernel) -> Result<()> {
-        kernel.images.iter().try_for_each(|(_, info)| self.images(info.ty, info.usage == ImageUse::Store).map(drop))
+        kernel.images.iter().try_for_each(|(_, info)| {
+            self.images(info.ty, info.usage == ImageUse::Store)
+                .map(drop)
+        })
     }
 }
 
@@ -67,17 +79,24 @@ impl Stream {
         closure::may_wait()?;
         let (device, shape) = (self.device(), self.device().image_shape::<P, N>(size)?);
         let images = device.images(shape.ty, false)?;
-        let memory = profile::on_host(ActivityKind::Allocation, &"image memory", shape.bytes(), || {
-            match images.allocate_image(shape) {
+        let memory = profile::on_host(
+            ActivityKind::Allocation,
+            &"image memory",
+            shape.bytes(),
+            || match images.allocate_image(shape) {
                 Err(Error::OutOfMemory { .. }) => {
                     device.pool().trim();
                     images.allocate_image(shape)
                 }
                 memory => memory,
-            }
-        });
+            },
+        );
         let span = OwnedSpan::unpooled(device, memory?, MemoryKind::Image, shape.bytes());
-        let mut image = Image { span, shape, pixel: PhantomData };
+        let mut image = Image {
+            span,
+            shape,
+            pixel: PhantomData,
+        };
         if self.tape.is_some() {
             // It can be read before any replay.
             device.stream()?.fill(&mut image, P::zeroed())?;
@@ -89,23 +108,40 @@ impl Stream {
 
 impl Device {
     /// The shape of an image of `size`, if this device can have one.
-    pub(in crate::runtime) fn image_shape<P: Pixel, const N: usize>(&self, size: [usize; N]) -> Result<ImageShape> {
+    pub(in crate::runtime) fn image_shape<P: Pixel, const N: usize>(
+        &self,
+        size: [usize; N],
+    ) -> Result<ImageShape> {
         let ty = Image::<P, N>::TYPE;
         if size.contains(&0) {
-            return Err(Error::invalid(format!("an image of {size:?} has no pixels")));
+            return Err(Error::invalid(format!(
+                "an image of {size:?} has no pixels"
+            )));
         }
         self.images(ty, false)?;
         let most = self.max_image_size::<N>()?;
         if size.iter().zip(most).any(|(&extent, most)| extent > most) {
             return Err(self.unsupported(format!("an image of {size:?}; the largest is {most:?}")));
         }
-        let bytes = size.iter().fold(ty.pixel_bytes() as u64, |bytes, &extent| bytes.saturating_mul(extent as u64));
+        let bytes = size.iter().fold(ty.pixel_bytes() as u64, |bytes, &extent| {
+            bytes.saturating_mul(extent as u64)
+        });
         let limit = self.info().max_allocation.min(isize::MAX as u64);
         if bytes > limit {
-            let (device, detail) = (self.info().name.clone(), format!("its largest allocation has {limit}"));
-            return Err(Error::OutOfMemory { device, requested: bytes, detail });
+            let (device, detail) = (
+                self.info().name.clone(),
+                format!("its largest allocation has {limit}"),
+            );
+            return Err(Error::OutOfMemory {
+                device,
+                requested: bytes,
+                detail,
+            });
         }
 
-        Ok(ImageShape { ty, size: [0, 1, 2].map(|axis| size.get(axis).copied().unwrap_or(1)) })
+        Ok(ImageShape {
+            ty,
+            size: [0, 1, 2].map(|axis| size.get(axis).copied().unwrap_or(1)),
+        })
     }
 }

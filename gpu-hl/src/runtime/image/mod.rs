@@ -44,7 +44,8 @@ pub struct Image<P, const N: usize = 2> {
 
 impl<P: Pixel, const N: usize> Image<P, N> {
     /// The type as a value, for [`Feature::Image`](crate::Feature::Image) and for building kernels.
-    pub const TYPE: ImageType = ImageType::new(P::CHANNEL, P::CHANNELS, N).expect("an image has one to three axes");
+    pub const TYPE: ImageType =
+        ImageType::new(P::CHANNEL, P::CHANNELS, N).expect("an image has one to three axes");
 
     /// The number of pixels along each axis.
     pub fn size(&self) -> [usize; N] {
@@ -83,17 +84,36 @@ impl<P: Pixel, const N: usize> Image<P, N> {
     }
 
     fn whole(&self) -> Pixels<'_> {
-        Pixels { image: self.span.borrow(), shape: self.shape, area: Area { origin: [0; 3], size: self.shape.size } }
+        Pixels {
+            image: self.span.borrow(),
+            shape: self.shape,
+            area: Area {
+                origin: [0; 3],
+                size: self.shape.size,
+            },
+        }
     }
 
     fn part(&self, part: [Range<usize>; N]) -> Result<Pixels<'_>> {
         let size = self.size();
-        if part.iter().zip(size).any(|(range, extent)| range.start > range.end || range.end > extent) {
-            return Err(Error::invalid(format!("{part:?} is not a region within an image of {size:?}")));
+        if part
+            .iter()
+            .zip(size)
+            .any(|(range, extent)| range.start > range.end || range.end > extent)
+        {
+            return Err(Error::invalid(format!(
+                "{part:?} is not a region within an image of {size:?}"
+            )));
         }
         let ranges = [0, 1, 2].map(|axis| part.get(axis).cloned().unwrap_or(0..1));
-        let area = Area { origin: ranges.clone().map(|range| range.start), size: ranges.map(|range| range.len()) };
-        Ok(Pixels { area, ..self.whole() })
+        let area = Area {
+            origin: ranges.clone().map(|range| range.start),
+            size: ranges.map(|range| range.len()),
+        };
+        Ok(Pixels {
+            area,
+            ..self.whole()
+        })
     }
 }
 
@@ -119,6 +139,12 @@ impl<P: Pixel, const N: usize> Writable for Image<P, N> {
 
 impl<P: Pixel, const N: usize> fmt::Debug for Image<P, N> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Image({} of {:?} on {})", Self::TYPE, self.size(), self.device())
+        write!(
+            f,
+            "Image({} of {:?} on {})",
+            Self::TYPE,
+            self.size(),
+            self.device()
+        )
     }
 }

@@ -20,16 +20,30 @@ impl<P: Pixel, const N: usize> Image<P, N> {
     /// coordinates. No API defines those.
     pub fn texture(&self, sampler: Sampler) -> Result<Texture<'_, P, N>> {
         closure::may_wait()?;
-        let refuse = |why: String| Error::invalid(format!("cannot sample a {} image: {why}", Self::TYPE));
+        let refuse =
+            |why: String| Error::invalid(format!("cannot sample a {} image: {why}", Self::TYPE));
         if sampler.linear && P::CHANNEL.scalar().is_integer() {
-            return Err(refuse("integers have no linear filtering; use `Norm` or float pixels".into()));
+            return Err(refuse(
+                "integers have no linear filtering; use `Norm` or float pixels".into(),
+            ));
         }
         if sampler.repeats() && !sampler.normalized {
-            return Err(refuse(format!("`AddressMode::{:?}` needs normalised coordinates", sampler.address)));
+            return Err(refuse(format!(
+                "`AddressMode::{:?}` needs normalised coordinates",
+                sampler.address
+            )));
         }
-        let images = self.device().0.raw.images().expect("a device that made an image has images");
+        let images = self
+            .device()
+            .0
+            .raw
+            .images()
+            .expect("a device that made an image has images");
         images.prepare(self.span.borrow().region().memory, sampler)?;
-        Ok(Texture { image: self, sampler })
+        Ok(Texture {
+            image: self,
+            sampler,
+        })
     }
 }
 
@@ -57,10 +71,18 @@ pub(crate) struct BoundImage<'a> {
 
 impl<'a> BoundImage<'a> {
     /// What a launch does to it as the parameter `name`, which has its type, or why it cannot be that.
-    pub(in crate::runtime) fn use_as(self, name: &str, usage: ImageUse) -> Result<(Span<'a>, Mode), String> {
+    pub(in crate::runtime) fn use_as(
+        self,
+        name: &str,
+        usage: ImageUse,
+    ) -> Result<(Span<'a>, Mode), String> {
         match usage {
-            ImageUse::Store if self.mode == Mode::Read => Err(format!("it writes `{name}`, so pass that with `&mut`")),
-            ImageUse::Sample if self.sampler.is_none() => Err(format!("it samples `{name}`, so pass a texture")),
+            ImageUse::Store if self.mode == Mode::Read => {
+                Err(format!("it writes `{name}`, so pass that with `&mut`"))
+            }
+            ImageUse::Sample if self.sampler.is_none() => {
+                Err(format!("it samples `{name}`, so pass a texture"))
+            }
             ImageUse::Store => Ok((self.span, Mode::Write)),
             ImageUse::Load | ImageUse::Sample => Ok((self.span, Mode::Read)),
         }
@@ -69,19 +91,30 @@ impl<'a> BoundImage<'a> {
 
 impl<'a, P: Pixel, const N: usize> From<&'a Image<P, N>> for BoundImage<'a> {
     fn from(image: &'a Image<P, N>) -> Self {
-        Self { span: image.span.borrow(), ty: Image::<P, N>::TYPE, mode: Mode::Read, sampler: None }
+        Self {
+            span: image.span.borrow(),
+            ty: Image::<P, N>::TYPE,
+            mode: Mode::Read,
+            sampler: None,
+        }
     }
 }
 
 impl<'a, P: Pixel, const N: usize> From<&'a mut Image<P, N>> for BoundImage<'a> {
     fn from(image: &'a mut Image<P, N>) -> Self {
-        Self { mode: Mode::Write, ..Self::from(&*image) }
+        Self {
+            mode: Mode::Write,
+            ..Self::from(&*image)
+        }
     }
 }
 
 impl<'a, P: Pixel, const N: usize> From<Texture<'a, P, N>> for BoundImage<'a> {
     fn from(texture: Texture<'a, P, N>) -> Self {
-        Self { sampler: Some(texture.sampler), ..texture.image.into() }
+        Self {
+            sampler: Some(texture.sampler),
+            ..texture.image.into()
+        }
     }
 }
 

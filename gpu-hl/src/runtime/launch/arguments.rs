@@ -30,13 +30,23 @@ enum Kind<'a> {
 impl<'a> Arg<'a> {
     /// For any mode but `Read`, the caller has borrowed the span mutably. It starts and ends on elements.
     pub(crate) fn span(span: Span<'a>, layout: Layout, mode: Mode) -> Self {
-        Self(Kind::Buffer { span, layout, mode, order: None })
+        Self(Kind::Buffer {
+            span,
+            layout,
+            mode,
+            order: None,
+        })
     }
 
     /// For any mode but `Read`, the caller has borrowed the elements mutably.
     fn elements<V: AsView>(elements: &'a V, mode: Mode) -> Self {
         let order = elements.significant_order();
-        Self(Kind::Buffer { span: elements.view().span, layout: V::Item::LAYOUT, mode, order })
+        Self(Kind::Buffer {
+            span: elements.view().span,
+            layout: V::Item::LAYOUT,
+            mode,
+            order,
+        })
     }
 
     /// All that a launch depends on of it, unless it is an image.
@@ -44,9 +54,17 @@ impl<'a> Arg<'a> {
     pub(super) fn key(&self) -> Option<[u64; 4]> {
         match self.0 {
             Kind::Scalar(value) => Some([0, value.bits(), 0, value.scalar() as u64]),
-            Kind::Buffer { span, layout, mode, order } => {
+            Kind::Buffer {
+                span,
+                layout,
+                mode,
+                order,
+            } => {
                 let order = order.map_or(2, |order| order as u64);
-                let manner = u64::from(layout.width()) << 16 | (layout.scalar() as u64) << 8 | order << 4 | mode as u64;
+                let manner = u64::from(layout.width()) << 16
+                    | (layout.scalar() as u64) << 8
+                    | order << 4
+                    | mode as u64;
                 Some([span.serial(), span.offset as u64, span.bytes as u64, manner])
             }
             Kind::Image(_) => None,
@@ -60,7 +78,13 @@ impl<'a> Arg<'a> {
 
     /// Whether it is an array that is stored by columns, and would be stored differently by rows.
     pub(crate) fn is_column_major(&self) -> bool {
-        matches!(self.0, Kind::Buffer { order: Some(Order::ColumnMajor), .. })
+        matches!(
+            self.0,
+            Kind::Buffer {
+                order: Some(Order::ColumnMajor),
+                ..
+            }
+        )
     }
 
     /// Whether it is a buffer that a graph may hold, and so write without a borrow.
@@ -88,7 +112,10 @@ impl<'a> Arg<'a> {
 
     fn promote(&mut self, len: usize, to: Mode) {
         let fits = self.0.len() <= len;
-        if let Kind::Buffer { mode: mode @ Mode::Write, .. } = &mut self.0
+        if let Kind::Buffer {
+            mode: mode @ Mode::Write,
+            ..
+        } = &mut self.0
             && fits
         {
             *mode = to;
@@ -204,53 +231,94 @@ impl<'a> Bound<'a> {
     #[inline(always)]
     pub(super) fn bind(&mut self, kernel: &Kernel, args: &[Arg<'a>]) -> Result<Variant, String> {
         if args.len() != kernel.params.len() {
-            return Err(format!("it takes {} arguments, and was given {}", kernel.params.len(), args.len()));
+            return Err(format!(
+                "it takes {} arguments, and was given {}",
+                kernel.params.len(),
+                args.len()
+            ));
         }
         let mut variant = Variant::COMMON;
         let mut orders = Orders::default();
         for (position, (&param, Arg(arg))) in kernel.params.iter().zip(args).enumerate() {
             match (param, arg) {
-                (Param::Scalar(param), &Kind::Scalar(value)) if kernel.scalars[param].scalar == value.scalar() => {
+                (Param::Scalar(param), &Kind::Scalar(value))
+                    if kernel.scalars[param].scalar == value.scalar() =>
+                {
                     let info = &kernel.scalars[param];
                     if let Some(((low, high), int)) = info.range.zip(value.to_int())
                         && !(low..=high).contains(&int)
                     {
-                        return Err(format!("`{}` must be in {low}..={high}, and is {int}", info.name));
+                        return Err(format!(
+                            "`{}` must be in {low}..={high}, and is {int}",
+                            info.name
+                        ));
                     }
                     self.operands.push(Operand::Scalar(value.bits()));
                 }
-                (Param::Buffer(array), &Kind::Buffer { span, layout, mode, order })
-                    if kernel.arrays[array].layout == layout =>
-                {
+                (
+                    Param::Buffer(array),
+                    &Kind::Buffer {
+                        span,
+                        layout,
+                        mode,
+                        order,
+                    },
+                ) if kernel.arrays[array].layout == layout => {
                     let info = &kernel.arrays[array];
-                    let Space::Buffer { writable, same_length } = info.space else { unreachable!("it is a parameter") };
+                    let Space::Buffer {
+                        writable,
+                        same_length,
+                    } = info.space
+                    else {
+                        unreachable!("it is a parameter")
+                    };
                     if writable && mode == Mode::Read {
-                        return Err(format!("it writes `{}`, so pass that with `&mut`", info.name));
+                        return Err(format!(
+                            "it writes `{}`, so pass that with `&mut`",
+                            info.name
+                        ));
                     }
                     if !span.kind().suits_kernels() {
                         let (name, kind) = (&info.name, span.kind());
-                        return Err(format!("`{name}` is {kind} memory, which is for copies; use mapped memory"));
+                        return Err(format!(
+                            "`{name}` is {kind} memory, which is for copies; use mapped memory"
+                        ));
                     }
                     if let Some(owner) = same_length {
-                        let owned = kernel.params.iter().position(|&param| param == Param::Buffer(owner));
-                        let (own, other) = (arg.len(), owned.map_or(0, |position| args[position].0.len()));
+                        let owned = kernel
+                            .params
+                            .iter()
+                            .position(|&param| param == Param::Buffer(owner));
+                        let (own, other) = (
+                            arg.len(),
+                            owned.map_or(0, |position| args[position].0.len()),
+                        );
                         if own != other {
                             let (name, owner) = (&info.name, &kernel.arrays[owner].name);
-                            return Err(format!("`{name}` has {own} elements, and must have the {other} of `{owner}`"));
+                            return Err(format!(
+                                "`{name}` has {own} elements, and must have the {other} of `{owner}`"
+                            ));
                         }
                     }
                     orders.add(order);
-                    variant.narrow &= span.bytes as u64 <= Variant::NARROW_SCALARS * layout.scalar.size() as u64;
+                    variant.narrow &=
+                        span.bytes as u64 <= Variant::NARROW_SCALARS * layout.scalar.size() as u64;
                     variant.misaligned |= u64::from(span.offset % 16 != 0) << (position % 64);
                     if span.is_write_only() {
                         self.write_only.push(position);
                     }
                     self.operands.push(Operand::Buffer(self.uses.len()));
-                    self.uses.push((span, if writable { mode } else { Mode::Read }));
+                    self.uses
+                        .push((span, if writable { mode } else { Mode::Read }));
                 }
-                (Param::Image(param), &Kind::Image(image)) if kernel.images[param].ty == image.ty => {
-                    self.operands.push(Operand::Image(self.uses.len(), image.sampler));
-                    self.uses.push(image.use_as(&kernel.images[param].name, kernel.images[param].usage)?);
+                (Param::Image(param), &Kind::Image(image))
+                    if kernel.images[param].ty == image.ty =>
+                {
+                    self.operands
+                        .push(Operand::Image(self.uses.len(), image.sampler));
+                    self.uses.push(
+                        image.use_as(&kernel.images[param].name, kernel.images[param].usage)?,
+                    );
                 }
                 _ => return Err(mismatch(kernel, param, arg)),
             }
@@ -291,9 +359,18 @@ impl Kind<'_> {
 #[cold]
 fn mismatch(kernel: &Kernel, param: Param, arg: &Kind<'_>) -> String {
     let (name, wanted) = match param {
-        Param::Scalar(param) => (&kernel.scalars[param].name, kernel.scalars[param].scalar.to_string()),
-        Param::Buffer(array) => (&kernel.arrays[array].name, format!("a buffer of {}", kernel.arrays[array].layout)),
-        Param::Image(image) => (&kernel.images[image].name, format!("a {} image", kernel.images[image].ty)),
+        Param::Scalar(param) => (
+            &kernel.scalars[param].name,
+            kernel.scalars[param].scalar.to_string(),
+        ),
+        Param::Buffer(array) => (
+            &kernel.arrays[array].name,
+            format!("a buffer of {}", kernel.arrays[array].layout),
+        ),
+        Param::Image(image) => (
+            &kernel.images[image].name,
+            format!("a {} image", kernel.images[image].ty),
+        ),
     };
     let given = match arg {
         Kind::Scalar(value) => value.scalar().to_string(),

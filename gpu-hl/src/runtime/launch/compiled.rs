@@ -5,7 +5,9 @@ use std::sync::Arc;
 use super::config::GroupRules;
 use super::fit::Answers;
 use crate::backend::{self, RawFault};
-use crate::ir::{self, Coverage, Kernel, Lowered, Param, Scalar, SiteInfo, SiteKind, Stmt, Variant};
+use crate::ir::{
+    self, Coverage, Kernel, Lowered, Param, Scalar, SiteInfo, SiteKind, Stmt, Variant,
+};
 use crate::runtime::Device;
 use crate::runtime::order::Unread;
 use crate::{Fault, FaultKind, Result};
@@ -51,26 +53,50 @@ impl Compiled {
             };
             let (unlowered, kernel) = (kernel, &lowered.kernel);
             if let Some(lack) = lack(&lowered) {
-                return Err(device.unsupported(format!("{lack}, which the kernel `{}` needs", kernel.name)));
+                return Err(
+                    device.unsupported(format!("{lack}, which the kernel `{}` needs", kernel.name))
+                );
             }
             device.check_images(kernel)?;
-            if kernel.statements().any(|stmt| matches!(stmt, Stmt::Print(..))) {
+            if kernel
+                .statements()
+                .any(|stmt| matches!(stmt, Stmt::Print(..)))
+            {
                 backend::stdout::expect_prints();
             }
-            device.0.raw.rehearse(&|| Lowered::new(unlowered, target, variant))?;
+            device
+                .0
+                .raw
+                .rehearse(&|| Lowered::new(unlowered, target, variant))?;
             let raw = device.0.raw.compile(&lowered)?;
             let room = target.max_group_private_bytes / kernel.private_bytes().max(1);
-            let most = raw.max_group_size().min(target.max_group_size).min(room.try_into().unwrap_or(u32::MAX));
-            let step = if kernel.uses_subgroups() { target.subgroup_width } else { 1 };
+            let most = raw
+                .max_group_size()
+                .min(target.max_group_size)
+                .min(room.try_into().unwrap_or(u32::MAX));
+            let step = if kernel.uses_subgroups() {
+                target.subgroup_width
+            } else {
+                1
+            };
             let spare = target.max_shared_bytes - kernel.shared_bytes() as u32;
-            let shared_room = if kernel.dynamic_array().is_some() { spare / 16 * 16 } else { 0 };
+            let shared_room = if kernel.dynamic_array().is_some() {
+                spare / 16 * 16
+            } else {
+                0
+            };
             let sites = kernel.sites.iter().map(|(_, site)| site.clone()).collect();
             Ok(Self {
                 raw,
                 unread: unread(kernel, &reads),
                 reads,
                 coverage: Coverage::of(unlowered),
-                groups: GroupRules { fixed: kernel.group_size, most, step, shared_room },
+                groups: GroupRules {
+                    fixed: kernel.group_size,
+                    most,
+                    step,
+                    shared_room,
+                },
                 answers: Answers::default(),
                 shared_bytes: kernel.shared_bytes() as u32,
                 private_bytes: kernel.private_bytes(),
@@ -113,31 +139,68 @@ impl Compiled {
     pub(in crate::runtime) fn explain(&self, raw: RawFault) -> Option<Fault> {
         let site = self.sites.get(raw.site as usize)?;
         let kind = match site.kind {
-            SiteKind::Overflow(scalar) => FaultKind::Overflow { integer: scalar.to_string() },
+            SiteKind::Overflow(scalar) => FaultKind::Overflow {
+                integer: scalar.to_string(),
+            },
             SiteKind::DivisionByZero => FaultKind::DivisionByZero,
             SiteKind::Slice { ref array, signed } => {
-                let index = if signed { i128::from(raw.index as i64) } else { raw.index.into() };
-                FaultKind::OutOfSlice { array: array.to_string(), index }
+                let index = if signed {
+                    i128::from(raw.index as i64)
+                } else {
+                    raw.index.into()
+                };
+                FaultKind::OutOfSlice {
+                    array: array.to_string(),
+                    index,
+                }
             }
-            SiteKind::Assertion(ref message) => FaultKind::Assertion { message: message.to_string() },
-            SiteKind::Index { ref array, signed, stride, width, .. } => {
-                let index = if signed { i128::from(raw.index as i64) } else { raw.index.into() };
+            SiteKind::Assertion(ref message) => FaultKind::Assertion {
+                message: message.to_string(),
+            },
+            SiteKind::Index {
+                ref array,
+                signed,
+                stride,
+                width,
+                ..
+            } => {
+                let index = if signed {
+                    i128::from(raw.index as i64)
+                } else {
+                    raw.index.into()
+                };
                 // Rows of whole elements are told as elements; anything else in the kernel's own steps.
                 let (index, length) = match stride.is_multiple_of(width) {
                     true => (index * i128::from(stride / width), raw.length),
-                    false => (index, raw.length.saturating_mul(width.into()) / u64::from(stride)),
+                    false => (
+                        index,
+                        raw.length.saturating_mul(width.into()) / u64::from(stride),
+                    ),
                 };
-                FaultKind::OutOfRange { array: array.to_string(), index, length }
+                FaultKind::OutOfRange {
+                    array: array.to_string(),
+                    index,
+                    length,
+                }
             }
         };
         let (file, line) = ir::Line::parts(site.line.as_ref());
-        Some(Fault { kernel: self.name.clone(), file, line, kind })
+        Some(Fault {
+            kernel: self.name.clone(),
+            file,
+            line,
+            kind,
+        })
     }
 }
 
 fn reads(kernel: &Kernel) -> Vec<Option<String>> {
     let read = |stmt: &Stmt| match stmt {
-        Stmt::Store(..) | Stmt::Atomic { op: ir::AtomicOp::Store, .. } => None,
+        Stmt::Store(..)
+        | Stmt::Atomic {
+            op: ir::AtomicOp::Store,
+            ..
+        } => None,
         _ => stmt.access().map(|(access, _)| access.array),
     };
     let read: rustc_hash::FxHashSet<_> = Stmt::walk(&kernel.body).filter_map(read).collect();
@@ -150,34 +213,58 @@ fn reads(kernel: &Kernel) -> Vec<Option<String>> {
 
 /// `reads` is what [`reads`] gave. A launch has a use for each parameter that is no scalar.
 fn unread(kernel: &Kernel, reads: &[Option<String>]) -> Unread {
-    let uses = kernel.params.iter().zip(reads).filter_map(|(param, read)| match *param {
-        Param::Scalar(_) => None,
-        Param::Buffer(_) => Some(read.is_none()),
-        Param::Image(image) => Some(kernel.images[image].usage == ir::ImageUse::Store),
-    });
-    Unread(uses.zip(0..64).map(|(is_unread, position)| u64::from(is_unread) << position).sum())
+    let uses = kernel
+        .params
+        .iter()
+        .zip(reads)
+        .filter_map(|(param, read)| match *param {
+            Param::Scalar(_) => None,
+            Param::Buffer(_) => Some(read.is_none()),
+            Param::Image(image) => Some(kernel.images[image].usage == ir::ImageUse::Store),
+        });
+    Unread(
+        uses.zip(0..64)
+            .map(|(is_unread, position)| u64::from(is_unread) << position)
+            .sum(),
+    )
 }
 
 /// Something that the kernel needs and its target lacks.
 fn lack(Lowered { kernel, target, .. }: &Lowered) -> Option<String> {
     let statements = || kernel.statements();
     let is_f64 = |&value: &ir::Value| kernel.scalar(value) == Scalar::F64;
-    let is_wide_atomic =
-        |stmt: &Stmt| matches!(*stmt, Stmt::Atomic { result, .. } if kernel.scalar(result).size() == 8);
+    let is_wide_atomic = |stmt: &Stmt| matches!(*stmt, Stmt::Atomic { result, .. } if kernel.scalar(result).size() == 8);
     let group = kernel.group_size.unwrap_or([1; 3]);
-    let too_long = group.iter().zip(target.max_group_extent).any(|(&extent, most)| extent > most);
+    let too_long = group
+        .iter()
+        .zip(target.max_group_extent)
+        .any(|(&extent, most)| extent > most);
     // OpenCL has no empty array.
-    let shared_bytes = kernel.shared_bytes().saturating_add(kernel.dynamic_array().map_or(0, |_| 16));
-    if let Some(width) = kernel.subgroup_width.filter(|&width| width != target.subgroup_width) {
-        Some(format!("subgroups of {width} lanes (it has {})", target.subgroup_width))
+    let shared_bytes = kernel
+        .shared_bytes()
+        .saturating_add(kernel.dynamic_array().map_or(0, |_| 16));
+    if let Some(width) = kernel
+        .subgroup_width
+        .filter(|&width| width != target.subgroup_width)
+    {
+        Some(format!(
+            "subgroups of {width} lanes (it has {})",
+            target.subgroup_width
+        ))
     } else if !target.f64 && statements().any(|stmt| stmt.results().iter().any(is_f64)) {
         Some("f64 (in C, a literal such as 2.0 is a double; 2.0f is not)".into())
     } else if !target.atomics_64 && statements().any(is_wide_atomic) {
         Some("64-bit atomics".into())
     } else if !target.device_fences && kernel.orders_groups() {
-        Some("order between groups (a fence of `Scope::Device`, or acquire or release in a buffer)".into())
+        Some(
+            "order between groups (a fence of `Scope::Device`, or acquire or release in a buffer)"
+                .into(),
+        )
     } else if shared_bytes > target.max_shared_bytes.into() {
-        Some(format!("{shared_bytes} bytes of shared arrays (it has {})", target.max_shared_bytes))
+        Some(format!(
+            "{shared_bytes} bytes of shared arrays (it has {})",
+            target.max_shared_bytes
+        ))
     } else if too_long || group.iter().product::<u32>() > target.max_group_size {
         Some(format!(
             "groups of {group:?} (it has {} lanes, within {:?})",

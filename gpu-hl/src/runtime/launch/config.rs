@@ -21,7 +21,9 @@ impl From<usize> for Dims {
 impl<const N: usize> From<[usize; N]> for Dims {
     fn from(sizes: [usize; N]) -> Self {
         const { assert!(N >= 1 && N <= 3, "a launch has one to three axes") };
-        Self(std::array::from_fn(|axis| sizes.get(axis).map_or(1, |&size| size as u64)))
+        Self(std::array::from_fn(|axis| {
+            sizes.get(axis).map_or(1, |&size| size as u64)
+        }))
     }
 }
 
@@ -71,7 +73,8 @@ pub(super) struct Shared {
 
 impl Shared {
     pub(super) fn bytes(self, lanes: u64) -> u64 {
-        self.per_group.saturating_add(self.per_lane.saturating_mul(lanes))
+        self.per_group
+            .saturating_add(self.per_lane.saturating_mul(lanes))
     }
 }
 
@@ -89,9 +92,12 @@ pub(in crate::runtime) struct GroupRules {
 impl GroupRules {
     /// The most lanes in a row that have room for `shared`.
     pub(super) fn most_with(&self, shared: Shared, target: &Target) -> u32 {
-        let Some(room) = u64::from(self.shared_room).checked_sub(shared.per_group) else { return 0 };
+        let Some(room) = u64::from(self.shared_room).checked_sub(shared.per_group) else {
+            return 0;
+        };
         let most = self.most.min(target.max_group_extent[0]);
-        room.checked_div(shared.per_lane).map_or(most, |lanes| most.min(lanes as u32))
+        room.checked_div(shared.per_lane)
+            .map_or(most, |lanes| most.min(lanes as u32))
     }
 }
 
@@ -104,40 +110,73 @@ impl LaunchConfig {
     /// At least `size` lanes along each axis, rounded up to whole groups.
     pub fn lanes(size: impl Into<Dims>) -> Self {
         let (size, shared) = (size.into().0, Shared::default());
-        Self { size, counts_groups: false, group: None, best_group: false, shared, cooperative: false }
+        Self {
+            size,
+            counts_groups: false,
+            group: None,
+            best_group: false,
+            shared,
+            cooperative: false,
+        }
     }
 
     /// Exactly `groups` groups along each axis.
     pub fn grid(groups: impl Into<Dims>) -> Self {
-        Self { counts_groups: true, ..Self::lanes(groups) }
+        Self {
+            counts_groups: true,
+            ..Self::lanes(groups)
+        }
     }
 
     /// Sets the lanes in a group. Without it, that is the kernel's own size, or else one that suits the device.
     pub fn group(self, size: impl Into<Dims>) -> Self {
-        Self { group: Some(size.into().0), best_group: false, ..self }
+        Self {
+            group: Some(size.into().0),
+            best_group: false,
+            ..self
+        }
     }
 
     /// Chooses the group size that keeps the most lanes at work, given the kernel's registers and shared memory. Without
     /// [`Feature::Occupancy`](crate::Feature::Occupancy), that is the size that a launch has by default.
     pub fn best_group(self) -> Self {
-        Self { group: None, best_group: true, ..self }
+        Self {
+            group: None,
+            best_group: true,
+            ..self
+        }
     }
 
     /// Gives each group `bytes` of dynamic shared memory, up to all that the device has, for a kernel that takes any.
     pub fn shared_bytes(self, bytes: usize) -> Self {
-        Self { shared: Shared { per_group: bytes as u64, ..self.shared }, ..self }
+        Self {
+            shared: Shared {
+                per_group: bytes as u64,
+                ..self.shared
+            },
+            ..self
+        }
     }
 
     /// Adds `bytes` of dynamic shared memory for each lane of a group. A group size that is not given is chosen to fit.
     pub fn shared_bytes_per_lane(self, bytes: usize) -> Self {
-        Self { shared: Shared { per_lane: bytes as u64, ..self.shared }, ..self }
+        Self {
+            shared: Shared {
+                per_lane: bytes as u64,
+                ..self.shared
+            },
+            ..self
+        }
     }
 
     /// Runs all groups at once, so that they can wait for each other. It needs
     /// [`Feature::CooperativeLaunch`](crate::Feature::CooperativeLaunch), and a grid within the kernel's
     /// [`Occupancy::groups`](crate::Occupancy::groups).
     pub fn cooperative(self) -> Self {
-        Self { cooperative: true, ..self }
+        Self {
+            cooperative: true,
+            ..self
+        }
     }
 
     /// Holds it against a device's limits. A kernel's may be lower: [`Launchable::shape`](crate::Launchable::shape) tells.
@@ -146,11 +185,19 @@ impl LaunchConfig {
     /// [`Error::InvalidArgument`] with the limit that it breaks, or [`Error::Unsupported`].
     pub fn check(&self, device: &Device) -> Result<()> {
         let target = device.target();
-        let rules =
-            GroupRules { fixed: None, most: target.max_group_size, step: 1, shared_room: target.max_shared_bytes };
+        let rules = GroupRules {
+            fixed: None,
+            most: target.max_group_size,
+            step: 1,
+            shared_room: target.max_shared_bytes,
+        };
         self.resolve(&rules, target, None)
             .map_err(|why| Error::invalid(format!("a launch does not fit {device}: {why}")))?;
-        if self.cooperative { device.must_cooperate() } else { Ok(()) }
+        if self.cooperative {
+            device.must_cooperate()
+        } else {
+            Ok(())
+        }
     }
 
     pub(super) fn wants_best_group(&self) -> bool {
@@ -163,16 +210,26 @@ impl LaunchConfig {
 
     /// An ordinary launch of one group with as many lanes.
     pub(super) fn one_group(self) -> Self {
-        Self { size: [1; 3], cooperative: false, ..self }
+        Self {
+            size: [1; 3],
+            cooperative: false,
+            ..self
+        }
     }
 
     /// Whether ids fit the narrow variant, whichever group size is chosen.
     #[inline]
     pub(super) fn is_narrow(&self, target: &Target) -> bool {
         (0..3).all(|axis| {
-            let group = self.group.map_or(target.max_group_extent[axis].into(), |group| group[axis]);
+            let group = self
+                .group
+                .map_or(target.max_group_extent[axis].into(), |group| group[axis]);
             let size = self.size[axis];
-            let lanes = if self.counts_groups { size.saturating_mul(group) } else { size.saturating_add(group) };
+            let lanes = if self.counts_groups {
+                size.saturating_mul(group)
+            } else {
+                size.saturating_add(group)
+            };
             lanes <= Variant::NARROW_LANES
         })
     }
@@ -186,17 +243,28 @@ impl LaunchConfig {
         best: Option<u32>,
     ) -> Result<LaunchShape, String> {
         let fixed = rules.fixed.map(|size| size.map(u64::from));
-        let group = self.group.or(fixed).unwrap_or_else(|| self.default_group(rules, target, best));
-        let lanes = group.iter().fold(1u64, |lanes, &extent| lanes.saturating_mul(extent));
+        let group = self
+            .group
+            .or(fixed)
+            .unwrap_or_else(|| self.default_group(rules, target, best));
+        let lanes = group
+            .iter()
+            .fold(1u64, |lanes, &extent| lanes.saturating_mul(extent));
         if let Some(fixed) = fixed.filter(|&fixed| fixed != group) {
             return Err(format!("its groups must be {fixed:?}, not {group:?}"));
         }
         if lanes == 0 || lanes > rules.most.into() {
             group_limit::note_refusal(rules.most);
-            return Err(format!("a group of {group:?} has {lanes} lanes, and it can have 1 to {}", rules.most));
+            return Err(format!(
+                "a group of {group:?} has {lanes} lanes, and it can have 1 to {}",
+                rules.most
+            ));
         }
         if (0..3).any(|axis| group[axis] > target.max_group_extent[axis].into()) {
-            return Err(format!("a group of {group:?} is beyond the device's {:?}", target.max_group_extent));
+            return Err(format!(
+                "a group of {group:?} is beyond the device's {:?}",
+                target.max_group_extent
+            ));
         }
         if rules.step > 1 && !lanes.is_multiple_of(rules.step.into()) {
             return Err(format!(
@@ -212,11 +280,18 @@ impl LaunchConfig {
             ));
         }
         let groups = |axis: usize| {
-            if self.counts_groups || group[axis] == 1 { self.size[axis] } else { self.size[axis].div_ceil(group[axis]) }
+            if self.counts_groups || group[axis] == 1 {
+                self.size[axis]
+            } else {
+                self.size[axis].div_ceil(group[axis])
+            }
         };
         let grid: [u64; 3] = std::array::from_fn(groups);
         if (0..3).any(|axis| grid[axis] > target.max_grid[axis].into()) {
-            return Err(format!("a grid of {grid:?} groups is beyond the device's {:?}", target.max_grid));
+            return Err(format!(
+                "a grid of {grid:?} groups is beyond the device's {:?}",
+                target.max_grid
+            ));
         }
         Ok(LaunchShape {
             grid: grid.map(|groups| groups as u32),
@@ -227,11 +302,24 @@ impl LaunchConfig {
     }
 
     fn default_group(&self, rules: &GroupRules, target: &Target, best: Option<u32>) -> [u64; 3] {
-        let usual = || 1 << DEFAULT_GROUP.min(rules.most_with(self.shared, target)).max(rules.step).ilog2();
+        let usual = || {
+            1 << DEFAULT_GROUP
+                .min(rules.most_with(self.shared, target))
+                .max(rules.step)
+                .ilog2()
+        };
         let lanes = u64::from(best.unwrap_or_else(usual));
         // Rows of 32 keep accesses along x together.
-        let rows = if self.size[1] > 1 && !self.counts_groups && lanes % 32 == 0 { lanes / 32 } else { 1 };
-        let rows = if rows <= target.max_group_extent[1].into() { rows } else { 1 };
+        let rows = if self.size[1] > 1 && !self.counts_groups && lanes % 32 == 0 {
+            lanes / 32
+        } else {
+            1
+        };
+        let rows = if rows <= target.max_group_extent[1].into() {
+            rows
+        } else {
+            1
+        };
         [lanes / rows, rows, 1]
     }
 }

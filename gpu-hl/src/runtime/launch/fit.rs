@@ -21,7 +21,11 @@ pub(super) struct Answers {
 
 type Memo<K, V> = Mutex<Vec<(K, V)>>;
 
-fn recall<K: PartialEq, V: Copy>(memo: &Memo<K, V>, key: K, ask: impl FnOnce() -> Result<V>) -> Result<V> {
+fn recall<K: PartialEq, V: Copy>(
+    memo: &Memo<K, V>,
+    key: K,
+    ask: impl FnOnce() -> Result<V>,
+) -> Result<V> {
     let mut known = lock(memo);
     if let Some(&(_, answer)) = known.iter().find(|(old, _)| *old == key) {
         return Ok(answer);
@@ -40,12 +44,18 @@ impl Compiled {
 
     /// What `config` comes to, or the limit that it breaks.
     #[inline(always)]
-    pub(in crate::runtime) fn shape(&self, device: &Device, config: &LaunchConfig) -> Result<LaunchShape> {
+    pub(in crate::runtime) fn shape(
+        &self,
+        device: &Device,
+        config: &LaunchConfig,
+    ) -> Result<LaunchShape> {
         let best = match config.wants_best_group() && self.groups.fixed.is_none() {
             true => self.best_lanes(device, config.shared())?,
             false => None,
         };
-        let shape = config.resolve(&self.groups, device.target(), best).map_err(|why| self.refuse(why))?;
+        let shape = config
+            .resolve(&self.groups, device.target(), best)
+            .map_err(|why| self.refuse(why))?;
         if shape.cooperative {
             self.check_cooperative(device, &{ shape })?;
         }
@@ -55,7 +65,8 @@ impl Compiled {
     fn check_cooperative(&self, device: &Device, shape: &LaunchShape) -> Result<()> {
         device.must_cooperate()?;
         let (lanes, shared) = (shape.group.iter().product(), shape.shared_bytes);
-        let most = u64::from(self.residency(lanes, shared)?.groups) * u64::from(device.info().compute_units);
+        let most = u64::from(self.residency(lanes, shared)?.groups)
+            * u64::from(device.info().compute_units);
         match shape.grid.iter().map(|&groups| u64::from(groups)).product::<u64>() {
             groups if groups > most => Err(self.refuse(format!(
                 "a cooperative grid must run all at once, and has {groups} groups; the device holds {most} with {lanes} \
@@ -67,21 +78,34 @@ impl Compiled {
 
     /// The group size that keeps the most lanes resident, the largest among equals, if the device can tell.
     fn best_lanes(&self, device: &Device, shared: Shared) -> Result<Option<u32>> {
-        let (step, most) = (device.subgroup_width(), self.groups.most_with(shared, device.target()));
+        let (step, most) = (
+            device.subgroup_width(),
+            self.groups.most_with(shared, device.target()),
+        );
         if most < step || !device.supports(Feature::Occupancy) {
             return Ok(None);
         }
         let search = || {
-            (1..=most / step).map(|subgroups| subgroups * step).try_fold((0, 0), |best, lanes| {
-                let groups = self.raw.residency(lanes, shared.bytes(lanes.into()) as u32)?.groups;
-                Ok(best.max((groups * lanes, lanes)))
-            })
+            (1..=most / step)
+                .map(|subgroups| subgroups * step)
+                .try_fold((0, 0), |best, lanes| {
+                    let groups = self
+                        .raw
+                        .residency(lanes, shared.bytes(lanes.into()) as u32)?
+                        .groups;
+                    Ok(best.max((groups * lanes, lanes)))
+                })
         };
-        recall(&self.answers.best_lanes, shared, || search().map(|(_, lanes)| lanes)).map(Some)
+        recall(&self.answers.best_lanes, shared, || {
+            search().map(|(_, lanes)| lanes)
+        })
+        .map(Some)
     }
 
     pub(super) fn residency(&self, lanes: u32, shared_bytes: u32) -> Result<Residency> {
-        recall(&self.answers.residency, [lanes, shared_bytes], || self.raw.residency(lanes, shared_bytes))
+        recall(&self.answers.residency, [lanes, shared_bytes], || {
+            self.raw.residency(lanes, shared_bytes)
+        })
     }
 
     pub(in crate::runtime) fn set_cache(&self, setting: CacheSetting) -> Result<()> {

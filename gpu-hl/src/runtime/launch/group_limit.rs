@@ -36,7 +36,11 @@ pub(crate) fn with_fitting_groups<T>(mut attempt: impl FnMut() -> Result<T>) -> 
     loop {
         let result = attempt();
         // Policies halve their groups, so a power of two suits all of them.
-        match ALLOWED.take().and_then(u32::checked_ilog2).map(|exponent| 1 << exponent) {
+        match ALLOWED
+            .take()
+            .and_then(u32::checked_ilog2)
+            .map(|exponent| 1 << exponent)
+        {
             Some(lanes) if result.is_err() && lanes < LIMIT.get() => LIMIT.set(lanes),
             _ => return result,
         }
@@ -54,7 +58,10 @@ impl Target {
     /// Within [`with_fitting_groups`], it also keeps to what the kernels have been found to allow.
     pub(crate) fn fit_group(&self, lanes: usize) -> usize {
         let width = self.subgroup_width as usize;
-        let most = self.max_group_size.min(self.max_group_extent[0]).min(LIMIT.get());
+        let most = self
+            .max_group_size
+            .min(self.max_group_extent[0])
+            .min(LIMIT.get());
         (lanes.min(most as usize) / width).max(1) * width
     }
 }

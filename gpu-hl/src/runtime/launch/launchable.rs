@@ -12,7 +12,10 @@ pub(crate) mod sealed {
 
     /// A kernel as most launches run it.
     #[derive(Debug)]
-    pub struct Usual<'a>(pub(in crate::runtime) Arc<Compiled>, pub(in crate::runtime) &'a Device);
+    pub struct Usual<'a>(
+        pub(in crate::runtime) Arc<Compiled>,
+        pub(in crate::runtime) &'a Device,
+    );
 
     #[derive(Debug)]
     pub struct Setting(pub(in crate::runtime) CacheSetting);
@@ -64,7 +67,11 @@ pub trait Launchable: sealed::Sealed {
     /// # Errors
     /// If the driver fails.
     fn best_group_size(&self) -> Result<u32> {
-        Ok(self.shape(LaunchConfig::grid(1).best_group())?.group.iter().product())
+        Ok(self
+            .shape(LaunchConfig::grid(1).best_group())?
+            .group
+            .iter()
+            .product())
     }
 
     /// How much of the device the groups and the shared memory of `config` can fill. Its grid plays no part.
@@ -78,7 +85,11 @@ pub trait Launchable: sealed::Sealed {
         }
         let shape = kernel.shape(device, &config.one_group())?;
         let residency = kernel.residency(shape.group.iter().product(), shape.shared_bytes)?;
-        let lanes = shape.group.iter().product::<u32>().next_multiple_of(device.subgroup_width());
+        let lanes = shape
+            .group
+            .iter()
+            .product::<u32>()
+            .next_multiple_of(device.subgroup_width());
         Ok(Occupancy {
             groups_per_unit: residency.groups,
             groups: residency.groups * device.info().compute_units,
@@ -101,7 +112,9 @@ pub trait Launchable: sealed::Sealed {
     /// Above 100, and [`Error::Unsupported`] without [`Feature::CachePreference`].
     fn set_shared_carveout(&self, percent: Option<u8>) -> Result<()> {
         match percent {
-            Some(percent @ 101..) => Err(Error::invalid(format!("a carve-out is 0 to 100 per cent, not {percent}"))),
+            Some(percent @ 101..) => Err(Error::invalid(format!(
+                "a carve-out is 0 to 100 per cent, not {percent}"
+            ))),
             _ => set_cache(self, CacheSetting::Carveout(percent)),
         }
     }

@@ -45,19 +45,27 @@ impl Device {
     /// # Errors
     /// [`Error::Unsupported`] if the kernel needs what the device lacks, and [`Error::Compile`] if its compiler fails.
     pub fn compile(&self, kernel: &Kernel) -> Result<CompiledKernel> {
-        let program = CompiledKernel::lazy(self.clone(), crate::ir::with_deep_stack(|| kernel.clone()));
+        let program =
+            CompiledKernel::lazy(self.clone(), crate::ir::with_deep_stack(|| kernel.clone()));
         program.variant(Variant::COMMON)?;
         Ok(program)
     }
 
     /// The kernel that `build` gave the first time for `key`. The device keeps those that were used last.
-    pub(crate) fn kept_program(&self, key: &[u64], build: &dyn Fn() -> Result<Kernel>) -> Result<CompiledKernel> {
+    pub(crate) fn kept_program(
+        &self,
+        key: &[u64],
+        build: &dyn Fn() -> Result<Kernel>,
+    ) -> Result<CompiledKernel> {
         let found = lock(&self.0.programs).get(key);
         let variants = match found {
             Some(variants) => variants,
             None => self.keep_program(key, build()?),
         };
-        Ok(CompiledKernel { variants, device: self.clone() })
+        Ok(CompiledKernel {
+            variants,
+            device: self.clone(),
+        })
     }
 
     #[cold]
@@ -73,7 +81,16 @@ impl CompiledKernel {
     /// Compiles nothing until a launch shows which variant is needed.
     pub(crate) fn lazy(device: Device, kernel: Kernel) -> Self {
         let (common, recent, others, settings) = Default::default();
-        Self { variants: Arc::new(Variants { kernel, common, recent, others, settings }), device }
+        Self {
+            variants: Arc::new(Variants {
+                kernel,
+                common,
+                recent,
+                others,
+                settings,
+            }),
+            device,
+        }
     }
 
     /// Starts the kernel after the stream's earlier work. A launch of no lanes does nothing.
@@ -81,13 +98,26 @@ impl CompiledKernel {
     /// # Errors
     /// [`Error::InvalidArgument`], with nothing done, if an argument does not fit its parameter or `config` breaks a
     /// limit. A fault in the kernel comes from a later wait, and from reading what it wrote.
-    pub fn launch<'a>(&self, stream: &Stream, config: LaunchConfig, args: impl Arguments<'a>) -> Result<()> {
+    pub fn launch<'a>(
+        &self,
+        stream: &Stream,
+        config: LaunchConfig,
+        args: impl Arguments<'a>,
+    ) -> Result<()> {
         self.launch_args(stream, config, args.into_args().as_ref())
     }
 
-    pub(crate) fn launch_args(&self, stream: &Stream, config: LaunchConfig, args: &[Arg<'_>]) -> Result<()> {
+    pub(crate) fn launch_args(
+        &self,
+        stream: &Stream,
+        config: LaunchConfig,
+        args: &[Arg<'_>],
+    ) -> Result<()> {
         let may_repeat = |_: &&Arc<Compiled>| {
-            self.device.0.packs && self.variants.recent.had(args) && stream.tape.is_none() && !profile::is_on()
+            self.device.0.packs
+                && self.variants.recent.had(args)
+                && stream.tape.is_none()
+                && !profile::is_on()
         };
         let Some(common) = self.variants.common.get().filter(may_repeat) else {
             return self.launch_anew(stream, config, args, false);
@@ -99,17 +129,37 @@ impl CompiledKernel {
 
     /// With `keep`, the stream is not recording, and the launch is kept to be repeated.
     #[inline(never)]
-    fn launch_anew(&self, stream: &Stream, config: LaunchConfig, args: &[Arg<'_>], keep: bool) -> Result<()> {
-        let refuse = |why: String| Error::invalid(format!("cannot launch `{}`: {why}", self.variants.kernel.name));
+    fn launch_anew(
+        &self,
+        stream: &Stream,
+        config: LaunchConfig,
+        args: &[Arg<'_>],
+        keep: bool,
+    ) -> Result<()> {
+        let refuse = |why: String| {
+            Error::invalid(format!(
+                "cannot launch `{}`: {why}",
+                self.variants.kernel.name
+            ))
+        };
         stream.device().must_own("the kernel", &self.device)?;
         let (mut bound, target) = (Bound::default(), self.device.target());
         let mut variant = bound.bind(&self.variants.kernel, args).map_err(refuse)?;
         variant.narrow &= config.is_narrow(target);
-        let kernel = match self.variants.common.get().filter(|_| variant == Variant::COMMON) {
+        let kernel = match self
+            .variants
+            .common
+            .get()
+            .filter(|_| variant == Variant::COMMON)
+        {
             Some(common) => Cow::Borrowed(common),
             None => Cow::Owned(self.variant(variant)?),
         };
-        if let Some(name) = bound.write_only.iter().find_map(|&position| kernel.reads[position].as_ref()) {
+        if let Some(name) = bound
+            .write_only
+            .iter()
+            .find_map(|&position| kernel.reads[position].as_ref())
+        {
             return Err(refuse(format!("it reads `{name}`, which is write-only")));
         }
         let shape = kernel.shape(&self.device, &config)?;
@@ -119,7 +169,11 @@ impl CompiledKernel {
         for coverage in &kernel.coverage {
             bound.cover(coverage, args, &shape);
         }
-        let command = Command::Launch(Dispatch { kernel, shape, operands: Cow::Borrowed(&bound.operands) });
+        let command = Command::Launch(Dispatch {
+            kernel,
+            shape,
+            operands: Cow::Borrowed(&bound.operands),
+        });
         // SAFETY: `bind` and `shape` held the arguments and sizes against this variant. What is written came from `&mut`,
         // so overlaps nothing.
         unsafe { stream.run(&command, &bound.uses) }?;
@@ -138,7 +192,9 @@ impl CompiledKernel {
 
     /// Compiles the variant that a launch with `config` and `args` would.
     pub(crate) fn compile_for(&self, config: LaunchConfig, args: &[Arg<'_>]) -> Result<()> {
-        let mut variant = Bound::default().bind(&self.variants.kernel, args).map_err(Error::invalid)?;
+        let mut variant = Bound::default()
+            .bind(&self.variants.kernel, args)
+            .map_err(Error::invalid)?;
         variant.narrow &= config.is_narrow(self.device.target());
         self.variant(variant).map(drop)
     }
@@ -146,13 +202,24 @@ impl CompiledKernel {
     fn variant(&self, variant: Variant) -> Result<Arc<Compiled>> {
         closure::may_wait()?;
         let mut others = lock(&self.variants.others);
-        let common = self.variants.common.get().filter(|_| variant == Variant::COMMON);
+        let common = self
+            .variants
+            .common
+            .get()
+            .filter(|_| variant == Variant::COMMON);
         if let Some(compiled) = common.cloned().or_else(|| others.get(&variant)) {
             return Ok(compiled);
         }
         let compile = || Compiled::new(&self.device, &self.variants.kernel, variant);
-        let compiled = Arc::new(profile::on_host(ActivityKind::Compile, &self.variants.kernel.name, 0, compile)?);
-        lock(&self.variants.settings).iter().try_for_each(|&setting| compiled.set_cache(setting))?;
+        let compiled = Arc::new(profile::on_host(
+            ActivityKind::Compile,
+            &self.variants.kernel.name,
+            0,
+            compile,
+        )?);
+        lock(&self.variants.settings)
+            .iter()
+            .try_for_each(|&setting| compiled.set_cache(setting))?;
         if variant == Variant::COMMON {
             self.variants.common.get_or_init(|| compiled.clone());
         } else {
@@ -186,6 +253,10 @@ impl Sealed for CompiledKernel {
 
 impl fmt::Debug for CompiledKernel {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "CompiledKernel(`{}` on {})", self.variants.kernel.name, self.device)
+        write!(
+            f,
+            "CompiledKernel(`{}` on {})",
+            self.variants.kernel.name, self.device
+        )
     }
 }

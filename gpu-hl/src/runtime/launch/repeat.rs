@@ -28,7 +28,9 @@ impl Recent {
             let [first, second, ..] = arg.key()?;
             Some((digest ^ first ^ second.rotate_left(32)).wrapping_mul(0x9e37_79b9_7f4a_7c15))
         };
-        let Some(digest) = args.iter().try_fold(1, mix) else { return false };
+        let Some(digest) = args.iter().try_fold(1, mix) else {
+            return false;
+        };
         let [last, before] = [self.0[0].load(Relaxed), self.0[1].load(Relaxed)];
         if digest != last {
             self.0[0].store(digest, Relaxed);
@@ -57,11 +59,20 @@ struct Repeat {
 
 impl Repeats {
     #[inline(always)]
-    fn position(&self, kernel: &Compiled, config: &LaunchConfig, args: &[Arg<'_>]) -> Option<usize> {
+    fn position(
+        &self,
+        kernel: &Compiled,
+        config: &LaunchConfig,
+        args: &[Arg<'_>],
+    ) -> Option<usize> {
         self.0.iter().position(|repeat| {
             repeat.kernel == std::ptr::from_ref(kernel).addr()
                 && repeat.keys.len() == args.len()
-                && repeat.keys.iter().zip(args).all(|(key, arg)| key.is_some() && *key == arg.key())
+                && repeat
+                    .keys
+                    .iter()
+                    .zip(args)
+                    .all(|(key, arg)| key.is_some() && *key == arg.key())
                 && repeat.config == *config
         })
     }
@@ -109,10 +120,19 @@ pub(super) unsafe fn keep(
     let checked = recorder.enlist(&dispatch.kernel)?;
     // SAFETY: the caller vouches for the launch, and the epoch keeps the kernel and the record.
     let pack = |launch: &Launch<'_>| unsafe { recorder.queue().pack(launch) };
-    let Some(packet) = dispatch.with_launch(uses, recorder.record(), Tag::new(0, 0), pack)? else { return Ok(()) };
+    let Some(packet) = dispatch.with_launch(uses, recorder.record(), Tag::new(0, 0), pack)? else {
+        return Ok(());
+    };
     let kernel = std::ptr::from_ref::<Compiled>(&dispatch.kernel).addr();
     let keys = args.iter().map(Arg::key).collect();
     let accesses = recorder.journal().accesses(uses, dispatch.kernel.unread);
-    recorder.repeats().0.push(Repeat { kernel, config, keys, checked, accesses, packet });
+    recorder.repeats().0.push(Repeat {
+        kernel,
+        config,
+        keys,
+        checked,
+        accesses,
+        packet,
+    });
     Ok(())
 }

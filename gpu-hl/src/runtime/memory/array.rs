@@ -36,7 +36,11 @@ impl<T: Element, S: AsView<Item = T>> Array<T, S> {
                  `collect_into` reorders the elements, and `into_inner` gives them as they are stored"
             )));
         }
-        Ok(Self { shape: Shape::holding(storage.len(), shape, order)?, storage, element: PhantomData })
+        Ok(Self {
+            shape: Shape::holding(storage.len(), shape, order)?,
+            storage,
+            element: PhantomData,
+        })
     }
 
     /// The extent of each axis.
@@ -86,9 +90,16 @@ impl AnyArray {
     /// If the shape needs another number of bytes.
     pub fn new(bytes: Buffer<u8>, dtype: DType, shape: &[usize], order: Order) -> Result<Self> {
         if !bytes.len().is_multiple_of(dtype.size()) {
-            return Err(Error::invalid(format!("{} bytes are no whole number of {dtype}", bytes.len())));
+            return Err(Error::invalid(format!(
+                "{} bytes are no whole number of {dtype}",
+                bytes.len()
+            )));
         }
-        Ok(Self { shape: Shape::holding(bytes.len() / dtype.size(), shape, order)?, bytes, dtype })
+        Ok(Self {
+            shape: Shape::holding(bytes.len() / dtype.size(), shape, order)?,
+            bytes,
+            dtype,
+        })
     }
 
     /// The type of the elements.
@@ -117,9 +128,17 @@ impl AnyArray {
     /// If its elements are not `T`.
     pub fn into_typed<T: Number>(self) -> Result<Array<T>> {
         if self.dtype != T::DTYPE {
-            return Err(Error::invalid(format!("the array holds {}, not {}", self.dtype, T::DTYPE)));
+            return Err(Error::invalid(format!(
+                "the array holds {}, not {}",
+                self.dtype,
+                T::DTYPE
+            )));
         }
-        Ok(Array { storage: self.bytes.reinterpret(), shape: self.shape, element: PhantomData })
+        Ok(Array {
+            storage: self.bytes.reinterpret(),
+            shape: self.shape,
+            element: PhantomData,
+        })
     }
 
     pub(crate) fn span(&self) -> Span<'_> {
@@ -129,6 +148,10 @@ impl AnyArray {
 
 impl<T: Number> From<Array<T>> for AnyArray {
     fn from(array: Array<T>) -> Self {
-        Self { bytes: array.storage.reinterpret(), dtype: T::DTYPE, shape: array.shape }
+        Self {
+            bytes: array.storage.reinterpret(),
+            dtype: T::DTYPE,
+            shape: array.shape,
+        }
     }
 }

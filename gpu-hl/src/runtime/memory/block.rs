@@ -28,7 +28,14 @@ pub(super) struct Block {
 
 impl Block {
     pub(super) fn new(memory: Box<dyn Memory>, kind: MemoryKind, size: usize) -> Box<Self> {
-        Box::new(Self { memory: Some(memory), held: None, kind, size, pooled: false, tracker: Mutex::default() })
+        Box::new(Self {
+            memory: Some(memory),
+            held: None,
+            kind,
+            size,
+            pooled: false,
+            tracker: Mutex::default(),
+        })
     }
 
     /// Has `make` get a block, and tells the profile of it.
@@ -38,7 +45,12 @@ impl Block {
         bytes: usize,
         make: impl FnOnce() -> Result<Box<Self>>,
     ) -> Result<Box<Self>> {
-        profile::on_host(ActivityKind::Allocation, &format_args!("{kind} memory"), bytes, make)
+        profile::on_host(
+            ActivityKind::Allocation,
+            &format_args!("{kind} memory"),
+            bytes,
+            make,
+        )
     }
 
     pub(super) fn holding(mut self: Box<Self>, held: Box<dyn Any + Send + Sync>) -> Box<Self> {
@@ -54,12 +66,30 @@ impl Block {
 impl Drop for Block {
     fn drop(&mut self) {
         if closure::must_not_wait() && self.memory.is_some() {
-            let (memory, held, tracker) = (self.memory.take(), self.held.take(), std::mem::take(&mut self.tracker));
-            let heir = Self { memory, held, tracker, ..*self };
+            let (memory, held, tracker) = (
+                self.memory.take(),
+                self.held.take(),
+                std::mem::take(&mut self.tracker),
+            );
+            let heir = Self {
+                memory,
+                held,
+                tracker,
+                ..*self
+            };
             return closure::drop_elsewhere(move || drop(heir));
         }
-        if !self.tracker().drain() && !self.memory.as_ref().is_some_and(|memory| memory.is_held_by_work()) {
-            tracing::error!("work may still be using {} bytes of {} memory, so they are leaked", self.size, self.kind);
+        if !self.tracker().drain()
+            && !self
+                .memory
+                .as_ref()
+                .is_some_and(|memory| memory.is_held_by_work())
+        {
+            tracing::error!(
+                "work may still be using {} bytes of {} memory, so they are leaked",
+                self.size,
+                self.kind
+            );
             std::mem::forget((self.memory.take(), self.held.take()));
         }
     }
@@ -98,12 +128,19 @@ impl Allocation {
     }
 
     pub(super) fn span(self: &Arc<Self>) -> Span<'_> {
-        Span { allocation: self, offset: 0, bytes: self.bytes }
+        Span {
+            allocation: self,
+            offset: 0,
+            bytes: self.bytes,
+        }
     }
 
     /// Frees the block and gives what it held, if it holds anything and no work uses it. This is then of no more use.
     pub(super) fn take_held(&mut self) -> Option<Box<dyn Any + Send + Sync>> {
-        self.block.take_if(|block| block.held.is_some())?.held.take()
+        self.block
+            .take_if(|block| block.held.is_some())?
+            .held
+            .take()
     }
 }
 
@@ -152,7 +189,9 @@ impl OwnedSpan {
         kind: MemoryKind,
         bytes: usize,
     ) -> Self {
-        Allocation::new(device, Block::new(memory, kind, bytes), bytes).span().keep()
+        Allocation::new(device, Block::new(memory, kind, bytes), bytes)
+            .span()
+            .keep()
     }
 
     /// It is the whole of its allocation, and nothing else holds that.
@@ -161,7 +200,11 @@ impl OwnedSpan {
     }
 
     pub(in crate::runtime) fn borrow(&self) -> Span<'_> {
-        Span { allocation: &self.allocation, offset: self.offset, bytes: self.bytes }
+        Span {
+            allocation: &self.allocation,
+            offset: self.offset,
+            bytes: self.bytes,
+        }
     }
 }
 
@@ -223,7 +266,11 @@ impl<'a> Span<'a> {
     }
 
     pub(in crate::runtime) fn keep(self) -> OwnedSpan {
-        OwnedSpan { allocation: self.allocation.clone(), offset: self.offset, bytes: self.bytes }
+        OwnedSpan {
+            allocation: self.allocation.clone(),
+            offset: self.offset,
+            bytes: self.bytes,
+        }
     }
 
     #[inline]
@@ -244,8 +291,15 @@ impl<'a> Span<'a> {
     /// # Panics
     /// If the part is not within this span.
     pub(in crate::runtime) fn part(self, offset: usize, bytes: usize) -> Self {
-        assert!(offset <= self.bytes && bytes <= self.bytes - offset, "a part lies within its span");
-        Self { offset: self.offset + offset, bytes, ..self }
+        assert!(
+            offset <= self.bytes && bytes <= self.bytes - offset,
+            "a part lies within its span"
+        );
+        Self {
+            offset: self.offset + offset,
+            bytes,
+            ..self
+        }
     }
 
     pub(in crate::runtime) fn range(self) -> Range<usize> {
@@ -264,12 +318,23 @@ impl<'a> Span<'a> {
     /// Any bytes of the block that this lies in.
     #[inline]
     pub(in crate::runtime) fn block_region(self, bytes: Range<usize>) -> Region<'a> {
-        let memory = self.block().memory.as_deref().expect("a block has its memory until it is dropped");
-        Region { memory, offset: bytes.start, bytes: bytes.len() }
+        let memory = self
+            .block()
+            .memory
+            .as_deref()
+            .expect("a block has its memory until it is dropped");
+        Region {
+            memory,
+            offset: bytes.start,
+            bytes: bytes.len(),
+        }
     }
 
     #[inline]
     fn block(self) -> &'a Block {
-        self.allocation.block.as_deref().expect("an allocation has its block until it is dropped")
+        self.allocation
+            .block
+            .as_deref()
+            .expect("an allocation has its block until it is dropped")
     }
 }

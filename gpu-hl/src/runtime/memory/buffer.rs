@@ -22,14 +22,25 @@ pub struct Buffer<T> {
 
 impl<T: Element> Buffer<T> {
     pub(super) fn new(allocation: Arc<Allocation>) -> Self {
-        const { assert!(size_of::<T>() == T::LAYOUT.size() && size_of::<T>() > 0, "LAYOUT must have the type's size") };
-        Self { allocation, element: PhantomData }
+        const {
+            assert!(
+                size_of::<T>() == T::LAYOUT.size() && size_of::<T>() > 0,
+                "LAYOUT must have the type's size"
+            )
+        };
+        Self {
+            allocation,
+            element: PhantomData,
+        }
     }
 
     /// Zeros. If `stream` is recording, they are zeros again at each replay.
     pub(in crate::runtime) fn allocate(stream: &Stream, len: usize) -> Result<Self> {
         let buffer = Self::unrecorded(stream, len)?;
-        stream.tape.iter().for_each(|tape| lock(tape).adopt(buffer.view().span));
+        stream
+            .tape
+            .iter()
+            .for_each(|tape| lock(tape).adopt(buffer.view().span));
         Ok(buffer)
     }
 
@@ -37,15 +48,23 @@ impl<T: Element> Buffer<T> {
     pub(in crate::runtime) fn unrecorded(stream: &Stream, len: usize) -> Result<Self> {
         closure::may_wait()?;
         let (device, bytes) = (stream.device(), Self::bytes(stream.device(), len)?);
-        Ok(Self::new(Allocation::new(device, device.pool().take(bytes, Some(stream.timeline.id))?, bytes)))
+        Ok(Self::new(Allocation::new(
+            device,
+            device.pool().take(bytes, Some(stream.timeline.id))?,
+            bytes,
+        )))
     }
 
     pub(in crate::runtime) fn bytes(device: &Device, len: usize) -> Result<usize> {
-        len.checked_mul(size_of::<T>()).ok_or_else(|| Error::OutOfMemory {
-            device: device.info().name.clone(),
-            requested: u64::MAX,
-            detail: format!("{len} elements of {} bytes cannot be addressed", size_of::<T>()),
-        })
+        len.checked_mul(size_of::<T>())
+            .ok_or_else(|| Error::OutOfMemory {
+                device: device.info().name.clone(),
+                requested: u64::MAX,
+                detail: format!(
+                    "{len} elements of {} bytes cannot be addressed",
+                    size_of::<T>()
+                ),
+            })
     }
 
     /// What owns its bytes, unless that is the driver or a graph uses them. The caller has waited for its uses, and if it
@@ -57,7 +76,10 @@ impl<T: Element> Buffer<T> {
     /// The same bytes, which are a whole number of `U`.
     pub(super) fn reinterpret<U: Element>(self) -> Buffer<U> {
         debug_assert_eq!(self.allocation.span().bytes % size_of::<U>(), 0);
-        Buffer { allocation: self.allocation, element: PhantomData }
+        Buffer {
+            allocation: self.allocation,
+            element: PhantomData,
+        }
     }
 }
 

@@ -21,9 +21,18 @@ pub struct Global<T> {
 impl<T: Element> Global<T> {
     /// `span` is a whole number of elements. There is none while `taken` is set.
     pub(in crate::runtime) fn take(span: &OwnedSpan, taken: &Arc<AtomicBool>) -> Option<Self> {
-        const { assert!(size_of::<T>() == T::LAYOUT.size() && size_of::<T>() > 0, "LAYOUT must have the type's size") };
+        const {
+            assert!(
+                size_of::<T>() == T::LAYOUT.size() && size_of::<T>() > 0,
+                "LAYOUT must have the type's size"
+            )
+        };
         let is_free = !taken.swap(true, Ordering::Acquire);
-        is_free.then(|| Self { span: span.clone(), taken: taken.clone(), element: PhantomData })
+        is_free.then(|| Self {
+            span: span.clone(),
+            taken: taken.clone(),
+            element: PhantomData,
+        })
     }
 }
 

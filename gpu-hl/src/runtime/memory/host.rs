@@ -66,12 +66,17 @@ impl Device {
         let bytes = size_of_val(&*data);
         // A driver takes no empty range, so an empty vector lends its spare room.
         data.reserve_exact(usize::from(bytes == 0));
-        data.spare_capacity_mut().iter_mut().take(1).for_each(|spare| _ = spare.write(T::zeroed()));
+        data.spare_capacity_mut()
+            .iter_mut()
+            .take(1)
+            .for_each(|spare| _ = spare.write(T::zeroed()));
         let start = NonNull::new(data.as_mut_ptr().cast()).expect("a vector's pointer is not null");
         // SAFETY: the block keeps the vector, untouched, until after it has dropped the memory.
-        match closure::may_wait().and_then(|()| unsafe { self.0.raw.register(start, bytes.max(1)) }) {
+        match closure::may_wait().and_then(|()| unsafe { self.0.raw.register(start, bytes.max(1)) })
+        {
             Ok(memory) => {
-                let block = Block::new(memory, MemoryKind::Registered, bytes).holding(Box::new(data));
+                let block =
+                    Block::new(memory, MemoryKind::Registered, bytes).holding(Box::new(data));
                 Ok(HostBuffer(Buffer::new(Allocation::new(self, block, bytes))))
             }
             Err(error) => Err((error, data)),
@@ -81,15 +86,23 @@ impl Device {
 
 impl<T: Element> HostBuffer<T> {
     /// The caller overwrites all of it before any view.
-    pub(in crate::runtime) fn uninitialised(device: &Device, kind: MemoryKind, len: usize) -> Result<Self> {
+    pub(in crate::runtime) fn uninitialised(
+        device: &Device,
+        kind: MemoryKind,
+        len: usize,
+    ) -> Result<Self> {
         const { assert!(align_of::<T>() <= 16, "host memory is aligned to 16 bytes") };
         closure::may_wait()?;
         let bytes = Buffer::<T>::bytes(device, len)?;
         let block = match kind {
             MemoryKind::Pinned => device.pinned_pool().take(bytes, None)?,
-            _ => {
-                Block::observe(kind, bytes, || Ok(Block::new(device.0.raw.allocate(kind, bytes.max(1))?, kind, bytes)))?
-            }
+            _ => Block::observe(kind, bytes, || {
+                Ok(Block::new(
+                    device.0.raw.allocate(kind, bytes.max(1))?,
+                    kind,
+                    bytes,
+                ))
+            })?,
         };
         Ok(Self(Buffer::new(Allocation::new(device, block, bytes))))
     }
@@ -98,7 +111,12 @@ impl<T: Element> HostBuffer<T> {
         let buffer = Self::uninitialised(device, kind, len)?;
         let (span, mapping) = (buffer.span(), Mapping::new(buffer.span(), true)?);
         // SAFETY: the mapping is for writing, and has this many bytes.
-        unsafe { mapping.elements::<u8>().cast::<u8>().write_bytes(0, span.bytes) };
+        unsafe {
+            mapping
+                .elements::<u8>()
+                .cast::<u8>()
+                .write_bytes(0, span.bytes)
+        };
         drop(mapping);
         span.tracker().set_written(&span.range());
         Ok(buffer)
@@ -117,7 +135,10 @@ impl<T: Element> HostBuffer<T> {
     /// # Errors
     /// As [`read`](Self::read).
     pub fn write(&mut self) -> Result<HostViewMut<'_, T>> {
-        Ok(HostViewMut(HostView(Mapping::new(self.span(), true)?, PhantomData)))
+        Ok(HostViewMut(HostView(
+            Mapping::new(self.span(), true)?,
+            PhantomData,
+        )))
     }
 
     /// Waits for all work that uses it, and returns its elements: in the vector that was registered, if there is one and
@@ -128,7 +149,11 @@ impl<T: Element> HostBuffer<T> {
     pub fn into_vec(mut self) -> Result<Vec<T>> {
         drop(self.write()?);
         // Unregistering may wait for the device.
-        match (!closure::must_not_wait()).then(|| self.0.take_held()).flatten().and_then(|held| held.downcast().ok()) {
+        match (!closure::must_not_wait())
+            .then(|| self.0.take_held())
+            .flatten()
+            .and_then(|held| held.downcast().ok())
+        {
             Some(data) => Ok(*data),
             None => Ok(self.read()?.to_vec()),
         }
@@ -146,7 +171,12 @@ impl Stream {
     /// If `elements` are not managed memory of this device.
     pub fn prefetch(&self, elements: &impl AsView, to: Location) -> Result<()> {
         // SAFETY: there is one use, which is managed memory and is not written.
-        unsafe { self.run(&Command::Prefetch(to), &[(managed(elements.view().span)?, Mode::Read)]) }
+        unsafe {
+            self.run(
+                &Command::Prefetch(to),
+                &[(managed(elements.view().span)?, Mode::Read)],
+            )
+        }
     }
 }
 
@@ -158,14 +188,20 @@ impl Device {
     pub fn advise(&self, elements: &impl AsView, advice: Advice) -> Result<()> {
         self.must_own("a buffer", elements.device())?;
         let region = managed(elements.view().span)?.region();
-        if region.bytes == 0 { Ok(()) } else { region.memory.advise(region.offset, region.bytes, advice) }
+        if region.bytes == 0 {
+            Ok(())
+        } else {
+            region.memory.advise(region.offset, region.bytes, advice)
+        }
     }
 }
 
 fn managed(span: Span<'_>) -> Result<Span<'_>> {
     match span.kind() {
         MemoryKind::Managed => Ok(span),
-        other => Err(Error::invalid(format!("only managed memory moves by itself, and this is {other} memory"))),
+        other => Err(Error::invalid(format!(
+            "only managed memory moves by itself, and this is {other} memory"
+        ))),
     }
 }
 

@@ -26,7 +26,11 @@ impl<'a> Mapping<'a> {
     pub(in crate::runtime) fn new(span: Span<'a>, writes: bool) -> Result<Self> {
         fork::check()?;
         let conflicts = span.tracker().begin_view(writes)?;
-        let mut mapping = Self { span, writes, start: None };
+        let mut mapping = Self {
+            span,
+            writes,
+            start: None,
+        };
         for epoch in &conflicts {
             epoch.wait()?;
             epoch.settle();
@@ -40,9 +44,21 @@ impl<'a> Mapping<'a> {
     }
 
     pub(in crate::runtime) fn elements<T>(&self) -> *mut [T] {
-        let start = self.start.expect("`new` has set it").as_ptr().wrapping_add(self.span.offset).cast::<T>();
-        let start = if self.span.bytes == 0 { NonNull::dangling().as_ptr() } else { start };
-        assert!(start.is_aligned(), "host memory is aligned for its elements");
+        let start = self
+            .start
+            .expect("`new` has set it")
+            .as_ptr()
+            .wrapping_add(self.span.offset)
+            .cast::<T>();
+        let start = if self.span.bytes == 0 {
+            NonNull::dangling().as_ptr()
+        } else {
+            start
+        };
+        assert!(
+            start.is_aligned(),
+            "host memory is aligned for its elements"
+        );
         std::ptr::slice_from_raw_parts_mut(start, self.span.bytes / size_of::<T>())
     }
 }
@@ -50,9 +66,13 @@ impl<'a> Mapping<'a> {
 impl Drop for Mapping<'_> {
     fn drop(&mut self) {
         // SAFETY: it came from `map`, and every borrow of it has ended.
-        match self.start.map_or(Ok(()), |start| unsafe { self.span.region().memory.unmap(start) }) {
+        match self.start.map_or(Ok(()), |start| unsafe {
+            self.span.region().memory.unmap(start)
+        }) {
             Ok(()) => self.span.tracker().end_view(self.writes),
-            Err(error) => tracing::error!(%error, "a host view could not be ended, so work cannot use its buffer"),
+            Err(error) => {
+                tracing::error!(%error, "a host view could not be ended, so work cannot use its buffer")
+            }
         }
     }
 }

@@ -55,10 +55,27 @@ pub struct PoolStats {
 }
 
 impl Pool {
-    pub(in crate::runtime) fn new(device: Arc<dyn Device>, kind: MemoryKind, info: &DeviceInfo) -> Self {
-        let clamp = |bytes: u64| usize::try_from(bytes).unwrap_or(usize::MAX).min(isize::MAX as usize);
-        let cache_limit = if kind == MemoryKind::Pinned { PINNED_CACHE_BYTES } else { clamp(info.total_memory / 4) };
-        let state = State { bins: FxHashMap::default(), stats: PoolStats::default(), limit: usize::MAX, cache_limit };
+    pub(in crate::runtime) fn new(
+        device: Arc<dyn Device>,
+        kind: MemoryKind,
+        info: &DeviceInfo,
+    ) -> Self {
+        let clamp = |bytes: u64| {
+            usize::try_from(bytes)
+                .unwrap_or(usize::MAX)
+                .min(isize::MAX as usize)
+        };
+        let cache_limit = if kind == MemoryKind::Pinned {
+            PINNED_CACHE_BYTES
+        } else {
+            clamp(info.total_memory / 4)
+        };
+        let state = State {
+            bins: FxHashMap::default(),
+            stats: PoolStats::default(),
+            limit: usize::MAX,
+            cache_limit,
+        };
         Self {
             state: Mutex::new(state),
             device,
@@ -100,13 +117,19 @@ impl Pool {
     fn find(&self, bytes: usize, stream: Option<u64>) -> Result<Box<Block>> {
         let mut state = lock(&self.state);
         if bytes > self.max_allocation {
-            return Err(self.refusal(&state, bytes, &format!("the largest buffer has {}", self.max_allocation)));
+            return Err(self.refusal(
+                &state,
+                bytes,
+                &format!("the largest buffer has {}", self.max_allocation),
+            ));
         }
         let size = bin(bytes).min(self.max_allocation);
         let reused = state.bins.get_mut(&size).and_then(|blocks| {
             // The newest suit the stream that dropped them; the oldest is the likeliest to be idle.
-            let mut candidates =
-                (0..blocks.len()).rev().take(MAX_CANDIDATES).chain((blocks.len() > MAX_CANDIDATES).then_some(0));
+            let mut candidates = (0..blocks.len())
+                .rev()
+                .take(MAX_CANDIDATES)
+                .chain((blocks.len() > MAX_CANDIDATES).then_some(0));
             let found = candidates.find(|&i| blocks[i].tracker().recycle(bytes, stream))?;
             Some(blocks.remove(found))
         });
@@ -132,11 +155,19 @@ impl Pool {
     fn allocate(&self, state: &mut State, bytes: usize, binned: usize) -> Result<Box<Block>> {
         let (room, exact) = (state.limit.saturating_sub(state.stats.in_use), bytes.max(1));
         if exact > room {
-            return Err(self.refusal(state, bytes, &format!("the pool's limit is {}", state.limit)));
+            return Err(self.refusal(
+                state,
+                bytes,
+                &format!("the pool's limit is {}", state.limit),
+            ));
         }
         let size = if binned <= room { binned } else { exact };
         state.shrink_to(room - size);
-        let block = |size| self.device.allocate(self.kind, size).map(|memory| Block::new(memory, self.kind, size));
+        let block = |size| {
+            self.device
+                .allocate(self.kind, size)
+                .map(|memory| Block::new(memory, self.kind, size))
+        };
         let mut attempt = block(size);
         if let Err(Error::OutOfMemory { .. }) = attempt {
             state.shrink_to(0);
@@ -167,13 +198,18 @@ impl Pool {
 
     fn refusal(&self, state: &State, bytes: usize, why: &str) -> Error {
         let detail = format!("{why}, and buffers hold {} bytes", state.stats.in_use);
-        Error::OutOfMemory { device: self.name.clone(), requested: bytes as u64, detail }
+        Error::OutOfMemory {
+            device: self.name.clone(),
+            requested: bytes as u64,
+            detail,
+        }
     }
 }
 
 impl State {
     fn cache_room(&self) -> usize {
-        self.cache_limit.min(self.limit.saturating_sub(self.stats.in_use))
+        self.cache_limit
+            .min(self.limit.saturating_sub(self.stats.in_use))
     }
 
     fn fit(&mut self) {
@@ -183,9 +219,16 @@ impl State {
     /// Frees the largest blocks, the oldest of each size first.
     fn shrink_to(&mut self, cached: usize) {
         while self.stats.cached > cached {
-            let filled = self.bins.iter_mut().filter(|(_, blocks)| !blocks.is_empty());
-            let Some((&size, blocks)) = filled.max_by_key(|(size, _)| **size) else { break };
-            let count = (self.stats.cached - cached).div_ceil(size).min(blocks.len());
+            let filled = self
+                .bins
+                .iter_mut()
+                .filter(|(_, blocks)| !blocks.is_empty());
+            let Some((&size, blocks)) = filled.max_by_key(|(size, _)| **size) else {
+                break;
+            };
+            let count = (self.stats.cached - cached)
+                .div_ceil(size)
+                .min(blocks.len());
             blocks.drain(..count);
             self.stats.cached -= count * size;
         }

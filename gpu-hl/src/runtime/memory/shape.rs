@@ -28,8 +28,10 @@ impl Orders {
     #[inline(always)]
     pub(in crate::runtime) fn require_one(self) -> Result<(), &'static str> {
         match self.0 {
-            0b11 => Err("it is given a row-major and a column-major array, and sees each as it is stored; \
-                         if it expects that, pass their `view()` or `view_mut()`"),
+            0b11 => Err(
+                "it is given a row-major and a column-major array, and sees each as it is stored; \
+                         if it expects that, pass their `view()` or `view_mut()`",
+            ),
             _ => Ok(()),
         }
     }
@@ -44,9 +46,19 @@ pub(crate) struct Shape {
 impl Shape {
     /// The number of elements that `extents` hold.
     pub(crate) fn count(extents: &[usize]) -> Result<usize> {
-        let product = extents.iter().try_fold(1usize, |product, &extent| product.checked_mul(extent));
-        let count = if extents.contains(&0) { Some(0) } else { product };
-        count.ok_or_else(|| Error::invalid(format!("the shape {extents:?} has too many elements to count")))
+        let product = extents
+            .iter()
+            .try_fold(1usize, |product, &extent| product.checked_mul(extent));
+        let count = if extents.contains(&0) {
+            Some(0)
+        } else {
+            product
+        };
+        count.ok_or_else(|| {
+            Error::invalid(format!(
+                "the shape {extents:?} has too many elements to count"
+            ))
+        })
     }
 
     /// The extents from that of the axis which runs fastest in `order`. Doing it again undoes it.
@@ -67,20 +79,29 @@ impl Shape {
         let is_long = |extent: &&usize| **extent != 1;
         match first.len() == second.len() {
             true => first == second,
-            false => first.iter().filter(is_long).eq(second.iter().filter(is_long)),
+            false => first
+                .iter()
+                .filter(is_long)
+                .eq(second.iter().filter(is_long)),
         }
     }
 
     /// Whether `len` adjacent elements are a whole element, row, plane or the like of an array with these extents.
     pub(crate) fn is_block_length(fastest_first: &[usize], len: usize) -> bool {
-        (0..=fastest_first.len()).any(|axes| Self::count(&fastest_first[..axes]).is_ok_and(|count| count == len))
+        (0..=fastest_first.len())
+            .any(|axes| Self::count(&fastest_first[..axes]).is_ok_and(|count| count == len))
     }
 
     /// A shape for exactly `len` elements.
     pub(super) fn holding(len: usize, extents: &[usize], order: Order) -> Result<Self> {
         match Self::count(extents)? {
-            count if count == len => Ok(Self { extents: extents.into(), order }),
-            count => Err(Error::invalid(format!("the shape {extents:?} has {count} elements, but there are {len}"))),
+            count if count == len => Ok(Self {
+                extents: extents.into(),
+                order,
+            }),
+            count => Err(Error::invalid(format!(
+                "the shape {extents:?} has {count} elements, but there are {len}"
+            ))),
         }
     }
 }

@@ -19,7 +19,9 @@ pub(crate) mod sealed {
         /// The order of an array that the other order would store differently.
         #[inline]
         fn significant_order(&self) -> Option<super::Order> {
-            self.axes().filter(|(extents, _)| super::Shape::order_matters(extents)).map(|(_, order)| order)
+            self.axes()
+                .filter(|(extents, _)| super::Shape::order_matters(extents))
+                .map(|(_, order)| order)
         }
     }
 }
@@ -92,7 +94,10 @@ pub trait AsViewMut: AsView {
     /// # Errors
     /// If `middle` is past the end.
     #[expect(clippy::type_complexity, reason = "it is a slice's signature")]
-    fn split_at_mut(&mut self, middle: usize) -> Result<(ViewMut<'_, Self::Item>, ViewMut<'_, Self::Item>)> {
+    fn split_at_mut(
+        &mut self,
+        middle: usize,
+    ) -> Result<(ViewMut<'_, Self::Item>, ViewMut<'_, Self::Item>)> {
         self.view_mut().into_split(middle)
     }
 }
@@ -125,7 +130,10 @@ pub struct ViewMut<'a, T>(pub(crate) View<'a, T>);
 
 impl<'a, T: Element> View<'a, T> {
     pub(super) fn new(span: Span<'a>) -> Self {
-        Self { span, element: PhantomData }
+        Self {
+            span,
+            element: PhantomData,
+        }
     }
 
     /// Some of the elements, borrowed for as long as all were.
@@ -145,13 +153,24 @@ impl<'a, T: Element> View<'a, T> {
             Bound::Unbounded => len,
         };
         if start > end || end > len {
-            return Err(Error::invalid(format!("{start}..{end} is not a range within {len} elements")));
+            return Err(Error::invalid(format!(
+                "{start}..{end} is not a range within {len} elements"
+            )));
         }
-        Ok(Self::new(self.span.part(start * size_of::<T>(), (end - start) * size_of::<T>())))
+        Ok(Self::new(self.span.part(
+            start * size_of::<T>(),
+            (end - start) * size_of::<T>(),
+        )))
     }
 
     pub(super) fn describe(self, kind: &str, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{kind}([{}; {}] on {})", std::any::type_name::<T>(), self.len(), self.device())
+        write!(
+            f,
+            "{kind}([{}; {}] on {})",
+            std::any::type_name::<T>(),
+            self.len(),
+            self.device()
+        )
     }
 }
 
@@ -178,7 +197,10 @@ impl Shape {
     pub(crate) fn of(elements: &impl AsView) -> Self {
         let len = [elements.len()];
         let (extents, order) = elements.axes().unwrap_or((&len, Order::RowMajor));
-        Self { extents: extents.into(), order }
+        Self {
+            extents: extents.into(),
+            order,
+        }
     }
 }
 

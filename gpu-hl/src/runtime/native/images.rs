@@ -37,9 +37,16 @@ image_parameters! {
 /// `declared`, with a parameter for its sampler after each texture.
 pub(super) fn with_samplers(declared: &[Declared]) -> Vec<Declared> {
     let sampler = |param: Declared| {
-        matches!(param.role, Role::Image(_, ImageUse::Sample)).then_some(Declared { role: Role::Sampler, ..param })
+        matches!(param.role, Role::Image(_, ImageUse::Sample)).then_some(Declared {
+            role: Role::Sampler,
+            ..param
+        })
     };
-    declared.iter().flat_map(|&param| [Some(param), sampler(param)]).flatten().collect()
+    declared
+        .iter()
+        .flat_map(|&param| [Some(param), sampler(param)])
+        .flatten()
+        .collect()
 }
 
 /// Whether `known`, which is an object of the driver's, can be declared with `role`.

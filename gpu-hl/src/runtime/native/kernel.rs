@@ -50,7 +50,10 @@ impl<S: Signature> Kernel<S> {
     pub(super) unsafe fn declare(module: &Module, name: &str) -> Result<Self> {
         let mut parameters = Parameters::default();
         S::declare(&mut parameters);
-        Ok(Self { untyped: Arc::new(Untyped::new(module, name, &parameters.0)?), signature: PhantomData })
+        Ok(Self {
+            untyped: Arc::new(Untyped::new(module, name, &parameters.0)?),
+            signature: PhantomData,
+        })
     }
 
     /// Starts the kernel after the stream's earlier work. A launch of no lanes does nothing.
@@ -73,7 +76,12 @@ impl<S: Signature> Kernel<S> {
     /// [`Error::InvalidArgument`], with nothing done, if `config` breaks a limit or the kernel cannot reach a buffer, as
     /// when a view does not start on a multiple of [`Module::view_alignment`].
     #[inline]
-    pub fn launch<'a>(&'a self, stream: &Stream, config: LaunchConfig, args: impl Arguments<'a, S>) -> Result<()> {
+    pub fn launch<'a>(
+        &'a self,
+        stream: &Stream,
+        config: LaunchConfig,
+        args: impl Arguments<'a, S>,
+    ) -> Result<()> {
         let mut packed = Packed::default();
         args.pass(&mut packed);
         self.untyped.launch(stream, &config, &mut packed)
@@ -84,22 +92,39 @@ impl Untyped {
     fn new(module: &Module, name: &str, declared: &[Declared]) -> Result<Self> {
         closure::may_wait()?;
         let (loaded, binary, device) = (&*module.0.raw, module.binary(), module.device());
-        let refuse = |why: String| Error::invalid(format!("cannot declare the kernel `{name}`: {why}"));
-        let info = binary.kernels.iter().find(|kernel| kernel.symbol == binary.symbol_of(name));
+        let refuse =
+            |why: String| Error::invalid(format!("cannot declare the kernel `{name}`: {why}"));
+        let info = binary
+            .kernels
+            .iter()
+            .find(|kernel| kernel.symbol == binary.symbol_of(name));
         let info = info.ok_or_else(|| refuse(module.has_only(binary.kernels())))?;
-        let declared = if loaded.takes_samplers() { with_samplers(declared) } else { declared.to_vec() };
-        let params =
-            pair(&declared, info.params.as_deref(), loaded.parameter_sizes(info)?.as_deref()).map_err(refuse)?;
+        let declared = if loaded.takes_samplers() {
+            with_samplers(declared)
+        } else {
+            declared.to_vec()
+        };
+        let params = pair(
+            &declared,
+            info.params.as_deref(),
+            loaded.parameter_sizes(info)?.as_deref(),
+        )
+        .map_err(refuse)?;
         let raw = loaded.kernel(info, params.iter().map(Paired::slot).collect())?;
 
         let (target, mut attributes) = (device.target(), KernelAttributes::default());
         raw.describe(&mut attributes)?;
         let Some(shared_room) = target.max_shared_bytes.checked_sub(attributes.shared_bytes) else {
             let (needed, most) = (attributes.shared_bytes, target.max_shared_bytes);
-            let lack = format!("{needed} bytes of shared memory (it has {most}), which the kernel `{name}` needs");
+            let lack = format!(
+                "{needed} bytes of shared memory (it has {most}), which the kernel `{name}` needs"
+            );
             return Err(device.unsupported(lack));
         };
-        let dynamic_shared = params.iter().find(|param| param.declared.is_none()).map(|param| param.label.clone());
+        let dynamic_shared = params
+            .iter()
+            .find(|param| param.declared.is_none())
+            .map(|param| param.label.clone());
         let takes_shared = dynamic_shared.is_some() || loaded.has_dynamic_shared();
         let groups = GroupRules {
             fixed: info.fixed_group,
@@ -107,32 +132,62 @@ impl Untyped {
             step: 1,
             shared_room: if takes_shared { shared_room } else { 0 },
         };
-        let buffers = (0..params.len()).filter_map(|position| BufferRules::new(module, &params[position..])).collect();
+        let buffers = (0..params.len())
+            .filter_map(|position| BufferRules::new(module, &params[position..]))
+            .collect();
         let compiled = Arc::new(Compiled::native(name, raw, groups, module.0.token.clone()));
-        Ok(Self { compiled, buffers, shared_room, dynamic_shared, module: module.clone() })
+        Ok(Self {
+            compiled,
+            buffers,
+            shared_room,
+            dynamic_shared,
+            module: module.clone(),
+        })
     }
 
-    fn launch<'a>(&'a self, stream: &Stream, config: &LaunchConfig, packed: &mut Packed<'a>) -> Result<()> {
+    fn launch<'a>(
+        &'a self,
+        stream: &Stream,
+        config: &LaunchConfig,
+        packed: &mut Packed<'a>,
+    ) -> Result<()> {
         let (kernel, device) = (&self.compiled, self.module.device());
         stream.device().must_own("the kernel", device)?;
-        packed.orders.require_one().map_err(|why| kernel.refuse(why.into()))?;
+        packed
+            .orders
+            .require_one()
+            .map_err(|why| kernel.refuse(why.into()))?;
         for (rules, &(span, mode)) in self.buffers.iter().zip(&packed.uses) {
-            rules.check(span, mode).map_err(|why| kernel.refuse(format!("{} {why}", rules.label)))?;
+            rules
+                .check(span, mode)
+                .map_err(|why| kernel.refuse(format!("{} {why}", rules.label)))?;
         }
         if packed.shared_bytes > self.shared_room.into() {
             let (asked, room) = (packed.shared_bytes, self.shared_room);
-            return Err(
-                kernel.refuse(format!("its arguments ask for {asked} bytes of shared memory, and it can have {room}"))
-            );
+            return Err(kernel.refuse(format!(
+                "its arguments ask for {asked} bytes of shared memory, and it can have {room}"
+            )));
         }
         let shape = kernel.shape(device, config)?;
         if shape.grid.contains(&0) {
             return Ok(());
         }
-        if let Some(label) = self.dynamic_shared.as_ref().filter(|_| shape.shared_bytes == 0) {
-            return Err(kernel.refuse(format!("{label} needs a size; give one with `LaunchConfig::shared_bytes`")));
+        if let Some(label) = self
+            .dynamic_shared
+            .as_ref()
+            .filter(|_| shape.shared_bytes == 0)
+        {
+            return Err(kernel.refuse(format!(
+                "{label} needs a size; give one with `LaunchConfig::shared_bytes`"
+            )));
         }
-        packed.uses.extend(self.module.0.uses.iter().map(|(span, mode)| (span.borrow(), *mode)));
+        packed.uses.extend(
+            self.module
+                .0
+                .uses
+                .iter()
+                .map(|(span, mode)| (span.borrow(), *mode)),
+        );
         let command = Command::Launch(Dispatch {
             kernel: Cow::Borrowed(kernel),
             shape,
@@ -146,13 +201,21 @@ impl Untyped {
 
 impl Paired {
     fn slot(&self) -> Slot {
-        let Some(declared) = self.declared else { return Slot::DynamicShared };
+        let Some(declared) = self.declared else {
+            return Slot::DynamicShared;
+        };
         match declared.role {
-            Role::Value | Role::Length => Slot::Value { bytes: declared.layout.size() },
+            Role::Value | Role::Length => Slot::Value {
+                bytes: declared.layout.size(),
+            },
             Role::Buffer(_) if self.known.kind == ParamKind::Constant => Slot::Constant,
-            Role::Buffer(mode) => Slot::Buffer { writes: mode != Mode::Read },
+            Role::Buffer(mode) => Slot::Buffer {
+                writes: mode != Mode::Read,
+            },
             Role::Shared => Slot::Shared,
-            Role::Image(_, usage) => Slot::Image { writes: usage == ImageUse::Store },
+            Role::Image(_, usage) => Slot::Image {
+                writes: usage == ImageUse::Store,
+            },
             Role::Sampler => Slot::Sampler,
         }
     }
@@ -163,17 +226,43 @@ impl BufferRules {
     fn new(module: &Module, params: &[Paired]) -> Option<Self> {
         let (param, rest) = params.split_first()?;
         if matches!(param.slot(), Slot::Image { .. }) {
-            return Some(Self { label: param.label.clone(), alignment: 1, max_bytes: usize::MAX });
+            return Some(Self {
+                label: param.label.clone(),
+                alignment: 1,
+                max_bytes: usize::MAX,
+            });
         }
-        let element = param.declared.filter(|declared| matches!(declared.role, Role::Buffer(_)))?.layout;
-        let mut max_bytes = if param.slot() == Slot::Constant { module.0.raw.max_constant_bytes() } else { usize::MAX };
-        if let Some(length) = rest.iter().find_map(|next| next.declared).filter(|next| next.role == Role::Length) {
+        let element = param
+            .declared
+            .filter(|declared| matches!(declared.role, Role::Buffer(_)))?
+            .layout;
+        let mut max_bytes = if param.slot() == Slot::Constant {
+            module.0.raw.max_constant_bytes()
+        } else {
+            usize::MAX
+        };
+        if let Some(length) = rest
+            .iter()
+            .find_map(|next| next.declared)
+            .filter(|next| next.role == Role::Length)
+        {
             let count = length.layout.scalar();
             let most = u64::MAX >> (64 - count.bits() + u32::from(count.is_signed()));
-            max_bytes = max_bytes.min(usize::try_from(most).unwrap_or(usize::MAX).saturating_mul(element.size()));
+            max_bytes = max_bytes.min(
+                usize::try_from(most)
+                    .unwrap_or(usize::MAX)
+                    .saturating_mul(element.size()),
+            );
         }
-        let alignment = module.view_alignment().max(param.known.ty.align as usize).next_power_of_two();
-        Some(Self { label: param.label.clone(), alignment, max_bytes })
+        let alignment = module
+            .view_alignment()
+            .max(param.known.ty.align as usize)
+            .next_power_of_two();
+        Some(Self {
+            label: param.label.clone(),
+            alignment,
+            max_bytes,
+        })
     }
 
     #[inline]
@@ -185,9 +274,14 @@ impl BufferRules {
                 "starts {offset} bytes into its buffer, and must start on a multiple of {alignment}; copy it first"
             ))
         } else if bytes > self.max_bytes {
-            Err(format!("has {bytes} bytes, and the kernel takes up to {}", self.max_bytes))
+            Err(format!(
+                "has {bytes} bytes, and the kernel takes up to {}",
+                self.max_bytes
+            ))
         } else if !kind.suits_kernels() {
-            Err(format!("is {kind} memory, which is for copies; use mapped memory"))
+            Err(format!(
+                "is {kind} memory, which is for copies; use mapped memory"
+            ))
         } else if mode == Mode::Read && span.is_write_only() {
             Err("is read, and is write-only".into())
         } else {
@@ -200,7 +294,10 @@ impl<S> Launchable for Kernel<S> {}
 
 impl<S> Sealed for Kernel<S> {
     fn usual(&self) -> Result<Usual<'_>> {
-        Ok(Usual(self.untyped.compiled.clone(), self.untyped.module.device()))
+        Ok(Usual(
+            self.untyped.compiled.clone(),
+            self.untyped.module.device(),
+        ))
     }
 
     fn apply(&self, Setting(setting): Setting) -> Result<()> {
@@ -210,12 +307,20 @@ impl<S> Sealed for Kernel<S> {
 
 impl<S> Clone for Kernel<S> {
     fn clone(&self) -> Self {
-        Self { untyped: self.untyped.clone(), signature: PhantomData }
+        Self {
+            untyped: self.untyped.clone(),
+            signature: PhantomData,
+        }
     }
 }
 
 impl<S> fmt::Debug for Kernel<S> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Kernel(`{}` on {})", self.untyped.compiled.name, self.untyped.module.device())
+        write!(
+            f,
+            "Kernel(`{}` on {})",
+            self.untyped.compiled.name,
+            self.untyped.module.device()
+        )
     }
 }

@@ -36,7 +36,8 @@ impl Loaded {
     /// Whether a kernel, a variable or a graph that uses one is alive.
     pub(in crate::runtime) fn is_in_use(&self) -> bool {
         let owners: usize = self.banks.iter().map(|bank| bank.borrow().owners()).sum();
-        Arc::strong_count(&self.token) > 1 || owners > self.banks.len() + self.uses.len() + self.variables.len()
+        Arc::strong_count(&self.token) > 1
+            || owners > self.banks.len() + self.uses.len() + self.variables.len()
     }
 }
 
@@ -74,7 +75,11 @@ impl Device {
 
     fn toolchain(&self, language: Backend, what: &dyn fmt::Display) -> Result<&dyn Toolchain> {
         closure::may_wait()?;
-        let toolchain = self.0.raw.toolchain().filter(|_| self.info().backend == language);
+        let toolchain = self
+            .0
+            .raw
+            .toolchain()
+            .filter(|_| self.info().backend == language);
         toolchain.ok_or_else(|| self.unsupported(what.to_string()))
     }
 }
@@ -84,17 +89,33 @@ impl Module {
         Self::around(device, toolchain.load(&binary)?, binary)
     }
 
-    pub(in crate::runtime) fn around(device: &Device, raw: Box<dyn native::Module>, binary: Binary) -> Result<Self> {
+    pub(in crate::runtime) fn around(
+        device: &Device,
+        raw: Box<dyn native::Module>,
+        binary: Binary,
+    ) -> Result<Self> {
         let mut banks = Vec::new();
         let mut uses = Vec::new();
         let mut variables = Vec::new();
         for bank in raw.banks()? {
-            let bytes = bank.variables.iter().map(|(_, range)| range.end).max().unwrap_or(0);
+            let bytes = bank
+                .variables
+                .iter()
+                .map(|(_, range)| range.end)
+                .max()
+                .unwrap_or(0);
             let whole = OwnedSpan::unpooled(device, bank.memory, crate::MemoryKind::Device, bytes);
-            let mode = if bank.writable { Mode::Write } else { Mode::Read };
+            let mode = if bank.writable {
+                Mode::Write
+            } else {
+                Mode::Read
+            };
             let ranges = bank.variables.iter().map(|(_, range)| range.clone());
             let runs = RangeSet::from_iter(ranges.filter(|range| !range.is_empty()));
-            uses.extend(runs.iter().map(|run| (whole.borrow().part(run.start, run.len()).keep(), mode)));
+            uses.extend(
+                runs.iter()
+                    .map(|run| (whole.borrow().part(run.start, run.len()).keep(), mode)),
+            );
             variables.extend(bank.variables.into_iter().map(|(symbol, range)| Variable {
                 symbol,
                 span: whole.borrow().part(range.start, range.len()).keep(),
@@ -157,17 +178,39 @@ impl Module {
     /// If there is none, if it is not a whole number of `T`, or if it was taken before and has not been dropped.
     /// [`Error::Unsupported`] without [`Feature::CudaPrograms`].
     pub fn global<T: Element>(&self, name: &str) -> Result<Global<T>> {
-        let Loaded { binary, variables, device, .. } = &*self.0;
+        let Loaded {
+            binary,
+            variables,
+            device,
+            ..
+        } = &*self.0;
         if !device.supports(Feature::CudaPrograms) {
-            return Err(device.unsupported("reaching a program's variables from the host; pass a buffer instead"));
+            return Err(device.unsupported(
+                "reaching a program's variables from the host; pass a buffer instead",
+            ));
         }
-        let refuse = |why: String| Error::invalid(format!("cannot take the variable `{name}`: {why}"));
-        let Some(variable) = variables.iter().find(|variable| variable.symbol == binary.symbol_of(name)) else {
-            return Err(refuse(self.has_only(variables.iter().map(|variable| binary.name_of(&variable.symbol)))));
+        let refuse =
+            |why: String| Error::invalid(format!("cannot take the variable `{name}`: {why}"));
+        let Some(variable) = variables
+            .iter()
+            .find(|variable| variable.symbol == binary.symbol_of(name))
+        else {
+            return Err(refuse(
+                self.has_only(
+                    variables
+                        .iter()
+                        .map(|variable| binary.name_of(&variable.symbol)),
+                ),
+            ));
         };
         let (span, element) = (variable.span.borrow(), std::any::type_name::<T>());
-        if !span.bytes.is_multiple_of(size_of::<T>()) || !span.offset.is_multiple_of(T::LAYOUT.scalar().size()) {
-            return Err(refuse(format!("its {} bytes are not a whole, aligned number of `{element}`", span.bytes)));
+        if !span.bytes.is_multiple_of(size_of::<T>())
+            || !span.offset.is_multiple_of(T::LAYOUT.scalar().size())
+        {
+            return Err(refuse(format!(
+                "its {} bytes are not a whole, aligned number of `{element}`",
+                span.bytes
+            )));
         }
         Global::take(&variable.span, &variable.taken)
             .ok_or_else(|| refuse("it is taken already; drop that first".into()))

@@ -101,8 +101,17 @@ pub(super) mod sealed {
 
 impl Parameters {
     fn push<T: Element>(&mut self, role: Role) {
-        const { assert!(size_of::<T>() == T::LAYOUT.size() && size_of::<T>() > 0, "LAYOUT must have the type's size") };
-        self.0.push(Declared { role, layout: T::LAYOUT, type_name: type_name::<T>() });
+        const {
+            assert!(
+                size_of::<T>() == T::LAYOUT.size() && size_of::<T>() > 0,
+                "LAYOUT must have the type's size"
+            )
+        };
+        self.0.push(Declared {
+            role,
+            layout: T::LAYOUT,
+            type_name: type_name::<T>(),
+        });
     }
 }
 
@@ -126,7 +135,9 @@ impl<T: Element> Pass<'_, T> for T {
         for bytes in bytemuck::bytes_of(&self).chunks(8) {
             let mut word = [0; 8];
             word[..bytes.len()].copy_from_slice(bytes);
-            packed.operands.push(Operand::Scalar(u64::from_le_bytes(word)));
+            packed
+                .operands
+                .push(Operand::Scalar(u64::from_le_bytes(word)));
         }
     }
 }
@@ -189,7 +200,9 @@ impl<'a, B: Slice, N: Number, A: Pass<'a, B>> Pass<'a, Counted<B, N>> for A {
     fn pass(self, packed: &mut Packed<'a>) {
         <A as Pass<'a, B>>::pass(self, packed);
         let bytes = packed.uses.last().map_or(0, |(span, _)| span.bytes);
-        packed.operands.push(Operand::Scalar((bytes / B::ELEMENT_BYTES) as u64));
+        packed
+            .operands
+            .push(Operand::Scalar((bytes / B::ELEMENT_BYTES) as u64));
     }
 }
 
@@ -203,7 +216,9 @@ impl<T: Element> Pass<'_, Shared<T>> for usize {
     fn pass(self, packed: &mut Packed<'_>) {
         // Drivers refuse a size of 0, and align each array.
         let bytes = (self.max(1) as u64).saturating_mul(size_of::<T>() as u64);
-        packed.shared_bytes = packed.shared_bytes.saturating_add(bytes.saturating_add(15) & !15);
+        packed.shared_bytes = packed
+            .shared_bytes
+            .saturating_add(bytes.saturating_add(15) & !15);
         packed.operands.push(Operand::Scalar(bytes));
     }
 }

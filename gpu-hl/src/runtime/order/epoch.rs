@@ -46,13 +46,27 @@ pub(super) struct Unsettled {
 }
 
 impl End {
-    pub(super) fn new(signal: Option<Arc<dyn Signal>>, unreported: Vec<Arc<Outcome>>, work: Unsettled) -> Self {
-        Self { signal, unreported, unsettled: Mutex::new(Some(work)), is_settled: false.into() }
+    pub(super) fn new(
+        signal: Option<Arc<dyn Signal>>,
+        unreported: Vec<Arc<Outcome>>,
+        work: Unsettled,
+    ) -> Self {
+        Self {
+            signal,
+            unreported,
+            unsettled: Mutex::new(Some(work)),
+            is_settled: false.into(),
+        }
     }
 
     /// Of an epoch that has none of our commands.
     pub(super) fn empty(signal: Option<Arc<dyn Signal>>) -> Self {
-        Self { signal, unreported: Vec::new(), unsettled: Mutex::new(None), is_settled: true.into() }
+        Self {
+            signal,
+            unreported: Vec::new(),
+            unsettled: Mutex::new(None),
+            is_settled: true.into(),
+        }
     }
 }
 
@@ -60,7 +74,14 @@ impl Epoch {
     pub(super) fn new(stream: u64, number: u64, timeline: Weak<Timeline>) -> Arc<Self> {
         static NEXT_SERIAL: AtomicU64 = AtomicU64::new(1);
         let serial = NEXT_SERIAL.fetch_add(1, Ordering::Relaxed);
-        Arc::new(Self { stream, number, serial, timeline, end: OnceLock::new(), complete: false.into() })
+        Arc::new(Self {
+            stream,
+            number,
+            serial,
+            timeline,
+            end: OnceLock::new(),
+            complete: false.into(),
+        })
     }
 
     /// Another library's work, up to `signal`.
@@ -71,7 +92,9 @@ impl Epoch {
     }
 
     pub(in crate::runtime) fn ends_with(&self, signal: &Arc<dyn Signal>) -> bool {
-        self.end().and_then(|end| end.signal.as_ref()).is_some_and(|own| Arc::ptr_eq(own, signal))
+        self.end()
+            .and_then(|end| end.signal.as_ref())
+            .is_some_and(|own| Arc::ptr_eq(own, signal))
     }
 
     pub(super) fn successor(&self) -> Arc<Self> {
@@ -89,7 +112,12 @@ impl Epoch {
 
     /// Closes it if it is open. The caller holds no timeline.
     pub(super) fn close(&self) -> Result<&End> {
-        if let Some(timeline) = self.end().is_none().then(|| self.timeline.upgrade()).flatten() {
+        if let Some(timeline) = self
+            .end()
+            .is_none()
+            .then(|| self.timeline.upgrade())
+            .flatten()
+        {
             timeline.close(self)?;
         }
         // A stream closes its last epoch as it is dropped, unless the driver fails.
@@ -111,7 +139,8 @@ impl Epoch {
 
     /// Whether the taints are up to date with its commands.
     pub(super) fn is_settled(&self) -> bool {
-        self.end().is_some_and(|end| end.is_settled.load(Ordering::Acquire))
+        self.end()
+            .is_some_and(|end| end.is_settled.load(Ordering::Acquire))
     }
 
     /// Whether later work needs neither to wait for it nor to hear of its faults.
@@ -129,13 +158,19 @@ impl Epoch {
             // The lock is held while the journal is played, so that no other thread goes on before it is done.
             let mut unsettled = lock(&end.unsettled);
             let earlier = unsettled.iter().flat_map(|work| &work.earlier);
-            let earlier: SmallVec<[Arc<Self>; 4]> = earlier.filter(|earlier| !earlier.is_settled()).cloned().collect();
+            let earlier: SmallVec<[Arc<Self>; 4]> = earlier
+                .filter(|earlier| !earlier.is_settled())
+                .cloned()
+                .collect();
             if !earlier.is_empty() {
                 stack.push(epoch.clone());
                 stack.extend(earlier);
                 continue;
             }
-            if let Some(Unsettled { journal, outcomes, .. }) = unsettled.take() {
+            if let Some(Unsettled {
+                journal, outcomes, ..
+            }) = unsettled.take()
+            {
                 journal.settle(&outcomes);
             }
             end.is_settled.store(true, Ordering::Release);
@@ -146,7 +181,9 @@ impl Epoch {
     pub(in crate::runtime) fn poll(&self) -> Result<bool> {
         fork::check()?;
         if let Some(End { signal, .. }) = self.end().filter(|_| !self.is_complete())
-            && signal.as_ref().map_or(Ok(true), |signal| signal.is_complete())?
+            && signal
+                .as_ref()
+                .map_or(Ok(true), |signal| signal.is_complete())?
         {
             self.set_complete();
         }
@@ -158,7 +195,12 @@ impl Epoch {
         if closure::must_not_wait() && !self.poll()? {
             closure::may_wait()?;
         }
-        if let Some(signal) = self.close()?.signal.as_ref().filter(|_| !self.is_complete()) {
+        if let Some(signal) = self
+            .close()?
+            .signal
+            .as_ref()
+            .filter(|_| !self.is_complete())
+        {
             signal.wait()?;
         }
         self.set_complete();
@@ -174,6 +216,12 @@ impl Epoch {
     /// The same, but passes over the faults of kernels, which belong to their data.
     pub(in crate::runtime) fn outcome_apart_from_kernels(&self) -> Result<()> {
         self.wait()?;
-        Outcome::report(self.close()?.unreported.iter().filter(|outcome| !outcome.is_of_kernels()), None)
+        Outcome::report(
+            self.close()?
+                .unreported
+                .iter()
+                .filter(|outcome| !outcome.is_of_kernels()),
+            None,
+        )
     }
 }

@@ -43,23 +43,41 @@ struct Access {
 #[derive(Debug)]
 enum Entry {
     /// Anything that it writes may depend on anything that it reads.
-    Compute { accesses: Accesses, check: Option<u32> },
+    Compute {
+        accesses: Accesses,
+        check: Option<u32>,
+    },
     /// The same, for a command that has an outcome to itself.
-    Exchange { accesses: Accesses, outcome: Arc<Outcome> },
+    Exchange {
+        accesses: Accesses,
+        outcome: Arc<Outcome>,
+    },
     /// Each byte of the access at this position goes to the same byte of the next.
     Copy(usize),
     /// The commands of a graph. Unless it `is_complete`, the driver refused one, and any of them may not have run.
-    Replay { graph: Arc<Journal>, check: Option<u32>, is_complete: bool },
+    Replay {
+        graph: Arc<Journal>,
+        check: Option<u32>,
+        is_complete: bool,
+    },
     /// The host wrote bytes that it had read from tainted memory.
     Inherit { access: usize, cause: Cause },
     /// The host read some bytes, and asks whether they were tainted then.
-    Probe { access: usize, answer: Arc<OnceLock<Cause>> },
+    Probe {
+        access: usize,
+        answer: Arc<OnceLock<Cause>>,
+    },
 }
 
 impl Unread {
     /// For a command that reads a use only if its mode `is_read`.
     pub(in crate::runtime) fn unless(uses: Uses<'_, '_>, is_read: fn(Mode) -> bool) -> Self {
-        Self(uses.iter().zip(0..64).map(|(&(_, mode), position)| u64::from(!is_read(mode)) << position).sum())
+        Self(
+            uses.iter()
+                .zip(0..64)
+                .map(|(&(_, mode), position)| u64::from(!is_read(mode)) << position)
+                .sum(),
+        )
     }
 
     fn contains(self, position: usize) -> bool {
@@ -89,12 +107,16 @@ impl Journal {
         if first + uses.len() > self.accesses.capacity() {
             self.grow(uses.len());
         }
-        self.accesses.extend(uses.iter().enumerate().map(|(position, &(span, mode))| Access {
-            taint: Arc::as_ptr(span.taint()).addr(),
-            bytes: span.range(),
-            mode,
-            is_read: mode != Mode::Overwrite && !unread.contains(position),
-        }));
+        self.accesses.extend(
+            uses.iter()
+                .enumerate()
+                .map(|(position, &(span, mode))| Access {
+                    taint: Arc::as_ptr(span.taint()).addr(),
+                    bytes: span.range(),
+                    mode,
+                    is_read: mode != Mode::Overwrite && !unread.contains(position),
+                }),
+        );
         first..self.accesses.len()
     }
 
@@ -124,33 +146,59 @@ impl Journal {
 
     /// The two are of one length.
     pub(in crate::runtime) fn copy(&mut self, from: Span<'_>, to: Span<'_>) {
-        let accesses = self.accesses(&[(from, Mode::Read), (to, Mode::Overwrite)], Unread::default());
+        let accesses = self.accesses(
+            &[(from, Mode::Read), (to, Mode::Overwrite)],
+            Unread::default(),
+        );
         self.entries.push(Entry::Copy(accesses.start));
     }
 
-    pub(in crate::runtime) fn replay(&mut self, graph: Arc<Self>, check: Option<u32>, is_complete: bool) {
-        self.entries.push(Entry::Replay { graph, check, is_complete });
+    pub(in crate::runtime) fn replay(
+        &mut self,
+        graph: Arc<Self>,
+        check: Option<u32>,
+        is_complete: bool,
+    ) {
+        self.entries.push(Entry::Replay {
+            graph,
+            check,
+            is_complete,
+        });
     }
 
     /// Taints `span` for a cause that is known already.
     pub(in crate::runtime) fn inherit(&mut self, span: Span<'_>, cause: Cause) {
-        let access = self.accesses(&[(span, Mode::Write)], Unread::default()).start;
+        let access = self
+            .accesses(&[(span, Mode::Write)], Unread::default())
+            .start;
         self.entries.push(Entry::Inherit { access, cause });
     }
 
     /// The result gets the cause if `span` is tainted at this point, once the journal has been played.
     pub(super) fn probe(&mut self, span: Span<'_>) -> Arc<OnceLock<Cause>> {
-        let access = self.accesses(&[(span, Mode::Read)], Unread::default()).start;
+        let access = self
+            .accesses(&[(span, Mode::Read)], Unread::default())
+            .start;
         let answer = Arc::new(OnceLock::new());
-        self.entries.push(Entry::Probe { access, answer: answer.clone() });
+        self.entries.push(Entry::Probe {
+            access,
+            answer: answer.clone(),
+        });
         answer
     }
 
     /// Updates the taints for an epoch that has completed with `outcomes`.
     pub(super) fn settle(&self, outcomes: &[Arc<Outcome>]) {
         // Each is examined, since a stream reports only outcomes that are known.
-        let failed = outcomes.iter().filter(|outcome| outcome.has_failed()).count();
-        let inherits = || self.entries.iter().any(|entry| matches!(entry, Entry::Inherit { .. }));
+        let failed = outcomes
+            .iter()
+            .filter(|outcome| outcome.has_failed())
+            .count();
+        let inherits = || {
+            self.entries
+                .iter()
+                .any(|entry| matches!(entry, Entry::Inherit { .. }))
+        };
         if failed > 0 || inherits() || self.taints.iter().any(|taint| !taint.is_clean()) {
             let checks = outcomes.iter().find(|outcome| outcome.is_of_kernels());
             self.play(&|report, step| Cause::find(checks?, report, step), true);
@@ -161,8 +209,11 @@ impl Journal {
     /// `failure` gives the fault, if there was one, of a check and a step of it. A plain launch has the one step 0.
     /// Only with `may_clean` does a command rid what it overwrites of its taint.
     fn play(&self, failure: &dyn Fn(u32, u32) -> Option<Cause>, may_clean: bool) {
-        let taints: FxHashMap<usize, &Taint> =
-            self.taints.iter().map(|taint| (Arc::as_ptr(taint).addr(), &**taint)).collect();
+        let taints: FxHashMap<usize, &Taint> = self
+            .taints
+            .iter()
+            .map(|taint| (Arc::as_ptr(taint).addr(), &**taint))
+            .collect();
         let taint_of = |access: &Access| taints[&access.taint];
         let compute = |accesses: &Accesses, own_failure: Option<Cause>| {
             let accesses = &self.accesses[accesses.clone()];
@@ -181,8 +232,12 @@ impl Journal {
         };
         for entry in &self.entries {
             match entry {
-                Entry::Compute { accesses, check } => compute(accesses, check.and_then(|check| failure(check, 0))),
-                Entry::Exchange { accesses, outcome } => compute(accesses, Cause::find(outcome, 0, 0)),
+                Entry::Compute { accesses, check } => {
+                    compute(accesses, check.and_then(|check| failure(check, 0)))
+                }
+                Entry::Exchange { accesses, outcome } => {
+                    compute(accesses, Cause::find(outcome, 0, 0))
+                }
                 Entry::Copy(first) => {
                     let from = &self.accesses[*first];
                     let to = &self.accesses[first + 1];
@@ -191,12 +246,17 @@ impl Journal {
                         taint_of(to).set(to.bytes.clone(), None);
                     }
                     for (run, cause) in runs {
-                        taint_of(to).set(to.bytes.start + run.start..to.bytes.start + run.end, Some(cause));
+                        taint_of(to).set(
+                            to.bytes.start + run.start..to.bytes.start + run.end,
+                            Some(cause),
+                        );
                     }
                 }
-                Entry::Replay { graph, check, is_complete } => {
-                    graph.play(&|step, _| failure((*check)?, step), *is_complete)
-                }
+                Entry::Replay {
+                    graph,
+                    check,
+                    is_complete,
+                } => graph.play(&|step, _| failure((*check)?, step), *is_complete),
                 Entry::Inherit { access, cause } => {
                     let output = &self.accesses[*access];
                     taint_of(output).set(output.bytes.clone(), Some(cause.clone()));

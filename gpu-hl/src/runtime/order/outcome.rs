@@ -20,7 +20,10 @@ pub(in crate::runtime) struct Records {
 
 impl Records {
     pub(in crate::runtime) fn new(device: Arc<dyn backend::Device>) -> Self {
-        Self { spare: Mutex::default(), device }
+        Self {
+            spare: Mutex::default(),
+            device,
+        }
     }
 
     pub(super) fn take(&self) -> Result<Box<dyn FaultRecord>> {
@@ -124,7 +127,14 @@ impl Outcome {
     fn new(stream: u64, origin: Origin, examine: Examine) -> Arc<Self> {
         let examine = Mutex::new(Some(examine));
         let failures = OnceLock::new();
-        Arc::new(Self { stream, origin, examine, failures, unsettled: Mutex::default(), logged: false.into() })
+        Arc::new(Self {
+            stream,
+            origin,
+            examine,
+            failures,
+            unsettled: Mutex::default(),
+            logged: false.into(),
+        })
     }
 
     pub(super) fn of_kernels(stream: u64, checks: Checks) -> Arc<Self> {
@@ -134,7 +144,11 @@ impl Outcome {
     /// For a fault record of so many `reports` that cannot be read. Any of them may hold a fault.
     pub(super) fn of_lost_record(stream: u64, reports: usize, error: Error) -> Arc<Self> {
         let failure = move |report| Failure::new(report, 0..=u32::MAX, error.clone());
-        Self::new(stream, Origin::Kernels, Box::new(move || (0..reports as u32).map(failure).collect()))
+        Self::new(
+            stream,
+            Origin::Kernels,
+            Box::new(move || (0..reports as u32).map(failure).collect()),
+        )
     }
 
     pub(super) fn of_command(
@@ -143,7 +157,11 @@ impl Outcome {
         examine: impl FnOnce() -> Option<Error> + Send + 'static,
     ) -> Arc<Self> {
         let failure = |error| Failure::new(0, 0..=0, error);
-        Self::new(stream, origin, Box::new(move || Vec::from_iter(examine().map(failure))))
+        Self::new(
+            stream,
+            origin,
+            Box::new(move || Vec::from_iter(examine().map(failure))),
+        )
     }
 
     pub(super) fn is_of_kernels(&self) -> bool {
@@ -153,7 +171,9 @@ impl Outcome {
     /// The epoch must have completed.
     fn failures(&self) -> &[Failure] {
         self.failures.get_or_init(|| {
-            let failures = lock(&self.examine).take().map_or_else(Vec::new, |examine| examine());
+            let failures = lock(&self.examine)
+                .take()
+                .map_or_else(Vec::new, |examine| examine());
             if !failures.is_empty() {
                 *lock(&self.unsettled) = Some(TaintSource::new());
             }
@@ -186,13 +206,20 @@ impl Outcome {
 
     /// Whether a wait that is ordered after the epoch from now on has nothing to learn from it.
     pub(super) fn is_spent(&self) -> bool {
-        self.failures.get().is_some_and(|failures| failures.iter().all(|failure| failure.is_reported.load(Relaxed)))
+        self.failures.get().is_some_and(|failures| {
+            failures
+                .iter()
+                .all(|failure| failure.is_reported.load(Relaxed))
+        })
     }
 
     /// Logs the first failure that has not been reported, once. The epoch's stream calls this as it lets go of an outcome,
     /// since a block in the pool can keep one for as long as the process lives.
     pub(super) fn log_if_unseen(&self) {
-        let unseen = self.known_failures().iter().find(|failure| !failure.is_reported.load(Relaxed));
+        let unseen = self
+            .known_failures()
+            .iter()
+            .find(|failure| !failure.is_reported.load(Relaxed));
         if let Some(failure) = unseen.filter(|_| !self.logged.swap(true, Relaxed)) {
             tracing::error!("no wait has reported this fault: {}", failure.error);
         }
@@ -203,7 +230,9 @@ impl Outcome {
     pub(super) fn tell(&self, stream: u64, cause: &Cause) -> bool {
         let id = cause.failure().id;
         let failures = self.known_failures();
-        let explained = failures.iter().filter(|failure| failure.id == id || failure.root.get() == Some(&id));
+        let explained = failures
+            .iter()
+            .filter(|failure| failure.id == id || failure.root.get() == Some(&id));
         for failure in explained.filter(|failure| !failure.is_told_to(stream)) {
             failure.is_reported.store(true, Relaxed);
             lock(&failure.told_streams).push(stream);
@@ -213,12 +242,18 @@ impl Outcome {
 
     /// Gives the first failure of some completed epochs, apart from those that reads have told the stream `except` of. It
     /// stands for all the failures of its outcome.
-    pub(super) fn report<'a>(outcomes: impl IntoIterator<Item = &'a Arc<Self>>, except: Option<u64>) -> Result<()> {
+    pub(super) fn report<'a>(
+        outcomes: impl IntoIterator<Item = &'a Arc<Self>>,
+        except: Option<u64>,
+    ) -> Result<()> {
         for outcome in outcomes {
             let failures = outcome.failures();
-            let is_news = |failure: &&Failure| except.is_none_or(|stream| !failure.is_told_to(stream));
+            let is_news =
+                |failure: &&Failure| except.is_none_or(|stream| !failure.is_told_to(stream));
             if let Some(first) = failures.iter().find(is_news) {
-                failures.iter().for_each(|failure| failure.is_reported.store(true, Relaxed));
+                failures
+                    .iter()
+                    .for_each(|failure| failure.is_reported.store(true, Relaxed));
                 return Err(first.error.clone());
             }
         }
@@ -239,9 +274,14 @@ impl Cause {
 
     /// The failure of one step of the command that has `report`. The epoch must have completed.
     pub(super) fn find(outcome: &Arc<Outcome>, report: u32, step: u32) -> Option<Self> {
-        let is_sought = |failure: &Failure| failure.report == report && failure.steps.contains(&step);
+        let is_sought =
+            |failure: &Failure| failure.report == report && failure.steps.contains(&step);
         let failure = outcome.failures().iter().position(is_sought)?;
-        Some(Self { outcome: outcome.clone(), failure, _counted: TaintSource::new() })
+        Some(Self {
+            outcome: outcome.clone(),
+            failure,
+            _counted: TaintSource::new(),
+        })
     }
 
     fn failure(&self) -> &Failure {
@@ -271,12 +311,22 @@ impl Eq for Cause {}
 impl Checks {
     fn examine(self) -> Vec<Failure> {
         let reports = self.record.take(self.reporters.len());
-        let failures = reports.into_iter().map(|report| self.explain(report)).collect();
+        let failures = reports
+            .into_iter()
+            .map(|report| self.explain(report))
+            .collect();
         lock(&self.home.spare).push(self.record);
         failures
     }
 
-    fn explain(&self, FaultReport { position, steps, fault }: FaultReport) -> Failure {
+    fn explain(
+        &self,
+        FaultReport {
+            position,
+            steps,
+            fault,
+        }: FaultReport,
+    ) -> Failure {
         let kernel = match &self.reporters[position as usize] {
             Reporter::Launch(kernel) => self.kernels.get(*kernel),
             Reporter::Replay(kernels) => kernels.get(*steps.start() as usize),
@@ -289,7 +339,15 @@ impl Checks {
             Some(fault) => Failure::new(position, steps, Error::Fault(Box::new(fault))),
             None => {
                 let message = format!("it left a damaged fault record: {raw:?}");
-                Failure::new(position, 0..=u32::MAX, Error::Driver { call: "a kernel", code: 0, message })
+                Failure::new(
+                    position,
+                    0..=u32::MAX,
+                    Error::Driver {
+                        call: "a kernel",
+                        code: 0,
+                        message,
+                    },
+                )
             }
         }
     }

@@ -10,22 +10,34 @@ pub(in crate::runtime) struct Ranges(SmallVec<[Range<usize>; 1]>);
 
 impl Ranges {
     pub(in crate::runtime) fn from(range: Range<usize>) -> Self {
-        Self(Some(range).into_iter().filter(|range| !range.is_empty()).collect())
+        Self(
+            Some(range)
+                .into_iter()
+                .filter(|range| !range.is_empty())
+                .collect(),
+        )
     }
 
     /// The first run of the set's bytes that lie in `range`.
     pub(in crate::runtime) fn first_within(&self, range: &Range<usize>) -> Option<Range<usize>> {
-        let found = self.0.get(self.0.partition_point(|own| own.end <= range.start))?;
-        Some(found.start.max(range.start)..found.end.min(range.end)).filter(|shared| !shared.is_empty())
+        let found = self
+            .0
+            .get(self.0.partition_point(|own| own.end <= range.start))?;
+        Some(found.start.max(range.start)..found.end.min(range.end))
+            .filter(|shared| !shared.is_empty())
     }
 
     pub(in crate::runtime) fn remove(&mut self, range: &Range<usize>) {
         let first = self.0.partition_point(|own| own.end <= range.start);
         let end = self.0.partition_point(|own| own.start < range.end);
         if first < end && !range.is_empty() {
-            let kept = [self.0[first].start..range.start, range.end..self.0[end - 1].end];
+            let kept = [
+                self.0[first].start..range.start,
+                range.end..self.0[end - 1].end,
+            ];
             self.0.drain(first..end);
-            self.0.insert_many(first, kept.into_iter().filter(|part| !part.is_empty()));
+            self.0
+                .insert_many(first, kept.into_iter().filter(|part| !part.is_empty()));
         }
     }
 }
@@ -37,7 +49,9 @@ mod tests {
     #[test]
     fn agrees_with_a_list_of_flags() {
         let all = || (0..=8).flat_map(|start| (start..=8).map(move |end| start..end));
-        for (first, second) in all().flat_map(|first| all().map(move |second| (first.clone(), second))) {
+        for (first, second) in
+            all().flat_map(|first| all().map(move |second| (first.clone(), second)))
+        {
             let mut set = Ranges::from(0..8);
             set.remove(&first);
             set.remove(&second);
@@ -47,7 +61,11 @@ mod tests {
                     .clone()
                     .find(present)
                     .map(|start| start..start + (start..asked.end).take_while(present).count());
-                assert_eq!(set.first_within(&asked), run, "{asked:?} without {first:?} and {second:?}");
+                assert_eq!(
+                    set.first_within(&asked),
+                    run,
+                    "{asked:?} without {first:?} and {second:?}"
+                );
             }
         }
     }

@@ -65,7 +65,10 @@ impl Taint {
         if self.is_clean() || bytes.is_empty() {
             return None;
         }
-        lock(&self.causes).overlapping(bytes).next().map(|(_, cause)| cause.clone())
+        lock(&self.causes)
+            .overlapping(bytes)
+            .next()
+            .map(|(_, cause)| cause.clone())
     }
 
     /// Each run of tainted bytes among `bytes`, counted from their start.
@@ -78,7 +81,10 @@ impl Taint {
             let end = run.end.min(bytes.end);
             start - bytes.start..end - bytes.start
         };
-        lock(&self.causes).overlapping(bytes).map(|(run, cause)| (within(run), cause.clone())).collect()
+        lock(&self.causes)
+            .overlapping(bytes)
+            .map(|(run, cause)| (within(run), cause.clone()))
+            .collect()
     }
 
     /// Taints `bytes`, or without a `cause` cleans them.

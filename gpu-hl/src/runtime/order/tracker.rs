@@ -74,7 +74,9 @@ impl Tracker {
     /// Refuses a use that conflicts with a view of the host's.
     pub(super) fn check_views(&self, writes: bool) -> Result<()> {
         match self.host_writes || writes && self.host_readers > 0 {
-            true => Err(Error::invalid("the host has a view of this memory, or leaked one; drop it first")),
+            true => Err(Error::invalid(
+                "the host has a view of this memory, or leaked one; drop it first",
+            )),
             false => Ok(()),
         }
     }
@@ -84,7 +86,12 @@ impl Tracker {
         self.check_views(writes)?;
         self.host_writes = writes;
         self.host_readers += usize::from(!writes);
-        Ok(self.uses.iter().filter(|old| writes || old.writes).map(|old| old.epoch.clone()).collect())
+        Ok(self
+            .uses
+            .iter()
+            .filter(|old| writes || old.writes)
+            .map(|old| old.epoch.clone())
+            .collect())
     }
 
     pub(in crate::runtime) fn end_view(&mut self, writes: bool) {
@@ -95,7 +102,9 @@ impl Tracker {
     /// Whether the open `epoch` has made this use already. Then nothing conflicts: that would have closed it.
     pub(super) fn has(&self, bytes: &Range<usize>, writes: bool, epoch: &Arc<Epoch>) -> bool {
         let same = |old: &Use| Arc::ptr_eq(&old.epoch, epoch) && !old.merged;
-        self.uses.iter().any(|old| same(old) && covers(&old.bytes, bytes) && (old.writes || !writes))
+        self.uses
+            .iter()
+            .any(|old| same(old) && covers(&old.bytes, bytes) && (old.writes || !writes))
     }
 
     /// The epochs of other streams that must come before this use.
@@ -106,41 +115,60 @@ impl Tracker {
         stream: u64,
     ) -> impl Iterator<Item = &Arc<Epoch>> {
         let overlaps = move |old: &Use| old.bytes.start < bytes.end && bytes.start < old.bytes.end;
-        let conflicts = move |old: &&Use| old.epoch.stream != stream && (writes || old.writes) && overlaps(old);
+        let conflicts =
+            move |old: &&Use| old.epoch.stream != stream && (writes || old.writes) && overlaps(old);
         self.uses.iter().filter(conflicts).map(|old| &old.epoch)
     }
 
     /// Adds a use that has been ordered after its conflicts, and forgets those that it stands in for.
     pub(super) fn add(&mut self, bytes: Range<usize>, writes: bool, epoch: &Arc<Epoch>) {
         self.uses.retain(|old| {
-            let follows =
-                if old.epoch.stream == epoch.stream { writes || !old.writes } else { writes && !old.bytes.is_empty() };
+            let follows = if old.epoch.stream == epoch.stream {
+                writes || !old.writes
+            } else {
+                writes && !old.bytes.is_empty()
+            };
             !(follows && covers(&bytes, &old.bytes) || old.epoch.is_spent())
         });
         if self.uses.len() >= MAX_USES {
             self.merge(false, epoch);
             self.merge(true, epoch);
         }
-        self.uses.push(Use { bytes, writes, merged: false, epoch: epoch.clone() });
+        self.uses.push(Use {
+            bytes,
+            writes,
+            merged: false,
+            epoch: epoch.clone(),
+        });
     }
 
     /// Replaces one stream's reads, or its writes, with one that spans them all and ends no earlier.
     fn merge(&mut self, writes: bool, epoch: &Arc<Epoch>) {
         let chosen = |old: &Use| old.writes == writes && old.epoch.stream == epoch.stream;
-        let ranges = self.uses.iter().filter(|old| chosen(old)).map(|old| old.bytes.clone());
+        let ranges = self
+            .uses
+            .iter()
+            .filter(|old| chosen(old))
+            .map(|old| old.bytes.clone());
         if let Some(bytes) = ranges.reduce(|a, b| a.start.min(b.start)..a.end.max(b.end)) {
             self.uses.retain(|old| !chosen(old));
-            self.uses.push(Use { bytes, writes, merged: true, epoch: epoch.clone() });
+            self.uses.push(Use {
+                bytes,
+                writes,
+                merged: true,
+                epoch: epoch.clone(),
+            });
         }
     }
 
     /// Readies the block to be a new buffer of `bytes`, unless a stream other than `stream` may still be using it.
     pub(in crate::runtime) fn recycle(&mut self, bytes: usize, stream: Option<u64>) -> bool {
         // The new buffer has a taint of its own, so only the order matters, not the faults.
-        self.uses.retain(|old| match Some(old.epoch.stream) == stream {
-            true => !old.epoch.is_complete(),
-            false => !old.epoch.poll().unwrap_or(false),
-        });
+        self.uses
+            .retain(|old| match Some(old.epoch.stream) == stream {
+                true => !old.epoch.is_complete(),
+                false => !old.epoch.poll().unwrap_or(false),
+            });
         (self.unwritten, self.host_readers, self.host_writes) = (Ranges::from(0..bytes), 0, false);
         self.uses.iter().all(|old| Some(old.epoch.stream) == stream)
     }
@@ -148,6 +176,8 @@ impl Tracker {
     /// Waits until nothing uses the block. Returns false if the driver cannot tell.
     pub(in crate::runtime) fn drain(&mut self) -> bool {
         // One failure may be passing, and giving up leaks the block.
-        self.uses.drain(..).all(|old| old.epoch.wait().or_else(|_| old.epoch.wait()).is_ok())
+        self.uses
+            .drain(..)
+            .all(|old| old.epoch.wait().or_else(|_| old.epoch.wait()).is_ok())
     }
 }

@@ -102,7 +102,11 @@ pub(super) enum Identity {
 impl Track {
     pub(in crate::runtime) fn stream(id: u64, name: Option<&str>, device: &crate::Device) -> Self {
         let name = name.map_or_else(|| format!("stream {id}").into(), Arc::from);
-        Self { identity: Identity::Stream(id), name, device: Some(device.to_string().into()) }
+        Self {
+            identity: Identity::Stream(id),
+            name,
+            device: Some(device.to_string().into()),
+        }
     }
 
     /// The device's name and selector for a stream, and nothing for a thread.

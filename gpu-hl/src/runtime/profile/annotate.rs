@@ -23,12 +23,18 @@ pub struct Label {
 impl Label {
     /// With no colour.
     pub fn new(text: impl Into<Cow<'static, str>>) -> Self {
-        Self { text: text.into(), color: None }
+        Self {
+            text: text.into(),
+            color: None,
+        }
     }
 
     /// Sets the colour, as `0xRRGGBB`.
     pub fn color(self, rgb: u32) -> Self {
-        Self { color: Some(rgb & 0xff_ffff), ..self }
+        Self {
+            color: Some(rgb & 0xff_ffff),
+            ..self
+        }
     }
 }
 
@@ -50,14 +56,24 @@ pub struct Range {
 pub fn range(label: impl Into<Label>) -> Range {
     let label = label.into();
     let _mirrored = tool::range(&label.text, label.color);
-    Range { heard: courier::is_on().then(|| (label, this_thread(), Instant::now())), _mirrored }
+    Range {
+        heard: courier::is_on().then(|| (label, this_thread(), Instant::now())),
+        _mirrored,
+    }
 }
 
 impl Drop for Range {
     fn drop(&mut self) {
         if let Some((Label { text, color }, track, start)) = self.heard.take() {
             let (kind, duration) = (ActivityKind::Range { color }, start.elapsed());
-            courier::send(Activity { kind, name: text.into(), track, start, duration, bytes: 0 });
+            courier::send(Activity {
+                kind,
+                name: text.into(),
+                track,
+                start,
+                duration,
+                bytes: 0,
+            });
         }
     }
 }
@@ -68,7 +84,14 @@ pub fn mark(label: impl Into<Label>) {
     tool::mark(&text, color);
     if courier::is_on() {
         let (kind, track, start) = (ActivityKind::Mark { color }, this_thread(), Instant::now());
-        courier::send(Activity { kind, name: text.into(), track, start, duration: Duration::ZERO, bytes: 0 });
+        courier::send(Activity {
+            kind,
+            name: text.into(),
+            track,
+            start,
+            duration: Duration::ZERO,
+            bytes: 0,
+        });
     }
 }
 
@@ -97,7 +120,9 @@ pub fn stop() -> Result<()> {
 fn set_running(running: bool) -> Result<()> {
     crate::fork::check()?;
     courier::set_running(running);
-    Device::all_open().iter().try_for_each(|device| device.0.raw.set_profiling(running))
+    Device::all_open()
+        .iter()
+        .try_for_each(|device| device.0.raw.set_profiling(running))
 }
 
 /// Runs `work`, and tells the hooks of it if it succeeds.
@@ -111,7 +136,14 @@ pub(in crate::runtime) fn on_host<T>(
     let (start, result) = (courier::is_on().then(Instant::now), work()?);
     if let Some(start) = start {
         let (duration, bytes) = (start.elapsed(), bytes as u64);
-        courier::send(Activity { kind, name: name.to_string(), track: this_thread(), start, duration, bytes });
+        courier::send(Activity {
+            kind,
+            name: name.to_string(),
+            track: this_thread(),
+            start,
+            duration,
+            bytes,
+        });
     }
     Ok(result)
 }
@@ -119,6 +151,14 @@ pub(in crate::runtime) fn on_host<T>(
 fn this_thread() -> Track {
     let thread = std::thread::current();
     let named = NAME.try_with(|own| own.borrow().clone()).ok().flatten();
-    let name = named.unwrap_or_else(|| thread.name().map_or_else(|| format!("{:?}", thread.id()).into(), Arc::from));
-    Track { identity: Identity::Thread(thread.id()), name, device: None }
+    let name = named.unwrap_or_else(|| {
+        thread
+            .name()
+            .map_or_else(|| format!("{:?}", thread.id()).into(), Arc::from)
+    });
+    Track {
+        identity: Identity::Thread(thread.id()),
+        name,
+        device: None,
+    }
 }

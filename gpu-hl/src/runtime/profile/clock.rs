@@ -23,16 +23,28 @@ pub(super) struct Clocks(Vec<Anchor>);
 
 impl Clocks {
     /// When `timestamp`, which has completed, happened.
-    pub(super) fn instant(&mut self, device: &Arc<dyn Device>, timestamp: &dyn Signal) -> Result<Instant> {
-        self.0.retain(|anchor| anchor.instant.elapsed() < ANCHOR_LIFE);
-        let known = self.0.iter().position(|anchor| Weak::ptr_eq(&anchor.device, &Arc::downgrade(device)));
+    pub(super) fn instant(
+        &mut self,
+        device: &Arc<dyn Device>,
+        timestamp: &dyn Signal,
+    ) -> Result<Instant> {
+        self.0
+            .retain(|anchor| anchor.instant.elapsed() < ANCHOR_LIFE);
+        let known = self
+            .0
+            .iter()
+            .position(|anchor| Weak::ptr_eq(&anchor.device, &Arc::downgrade(device)));
         if known.is_none() {
             self.0.push(Anchor::new(device)?);
         }
         let anchor = &self.0[known.unwrap_or(self.0.len() - 1)];
         let seconds = timestamp.seconds_since(&*anchor.timestamp)?;
         let gap = Duration::try_from_secs_f64(seconds.abs()).unwrap_or_default();
-        let instant = if seconds < 0.0 { anchor.instant.checked_sub(gap) } else { anchor.instant.checked_add(gap) };
+        let instant = if seconds < 0.0 {
+            anchor.instant.checked_sub(gap)
+        } else {
+            anchor.instant.checked_add(gap)
+        };
         Ok(instant.unwrap_or(anchor.instant))
     }
 }
@@ -44,9 +56,22 @@ impl Anchor {
             let (sent, timestamp) = (Instant::now(), queue.timestamp()?);
             timestamp.wait()?;
             let taken = sent.elapsed();
-            Ok((taken, Self { device: Arc::downgrade(device), timestamp, instant: sent + taken / 2 }))
+            Ok((
+                taken,
+                Self {
+                    device: Arc::downgrade(device),
+                    timestamp,
+                    instant: sent + taken / 2,
+                },
+            ))
         };
-        let tries = (0..TRIES).map(|_| round_trip()).collect::<Result<Vec<_>>>()?;
-        Ok(tries.into_iter().min_by_key(|(taken, _)| *taken).expect("there was a try").1)
+        let tries = (0..TRIES)
+            .map(|_| round_trip())
+            .collect::<Result<Vec<_>>>()?;
+        Ok(tries
+            .into_iter()
+            .min_by_key(|(taken, _)| *taken)
+            .expect("there was a try")
+            .1)
     }
 }

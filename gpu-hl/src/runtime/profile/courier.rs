@@ -18,7 +18,11 @@ const POLL_PAUSE: Duration = Duration::from_micros(200);
 
 /// Whether there is a hook, and profiling has not been stopped.
 static ON: AtomicBool = AtomicBool::new(false);
-static STATE: Mutex<State> = Mutex::new(State { courier: None, hooks: 0, running: true });
+static STATE: Mutex<State> = Mutex::new(State {
+    courier: None,
+    hooks: 0,
+    running: true,
+});
 
 struct State {
     /// Present while there are hooks.
@@ -59,7 +63,12 @@ pub fn install(hook: Arc<dyn Hook>) -> Result<Installed> {
     let mut state = lock(&STATE);
     if state.courier.is_none() {
         let (sender, messages) = mpsc::channel();
-        state.courier = Some((sender, threads::spawn("profiler", || serve(messages))?.thread().id()));
+        state.courier = Some((
+            sender,
+            threads::spawn("profiler", || serve(messages))?
+                .thread()
+                .id(),
+        ));
     }
     state.hooks += 1;
     state.send(Message::Install(hook.clone()));
@@ -79,7 +88,11 @@ impl Installed {
             return;
         }
         let ((sender, done), state) = (mpsc::channel(), lock(&STATE));
-        if state.courier.as_ref().is_some_and(|(_, courier)| *courier != thread::current().id()) {
+        if state
+            .courier
+            .as_ref()
+            .is_some_and(|(_, courier)| *courier != thread::current().id())
+        {
             state.send(Message::Flush(sender));
             drop(state);
             _ = done.recv_timeout(time);
@@ -142,13 +155,27 @@ impl Pending {
     }
 
     fn resolve(self, clocks: &mut Clocks) -> Result<Activity> {
-        let Self { kind, name, bytes, track, timestamps: [begin, end], device } = self;
+        let Self {
+            kind,
+            name,
+            bytes,
+            track,
+            timestamps: [begin, end],
+            device,
+        } = self;
         while !end.is_complete()? {
             thread::sleep(POLL_PAUSE);
         }
         let duration = Duration::try_from_secs_f64(end.seconds_since(&*begin)?).unwrap_or_default();
         let start: Instant = clocks.instant(&device, &*begin)?;
-        Ok(Activity { kind, name, track, start, duration, bytes: bytes as u64 })
+        Ok(Activity {
+            kind,
+            name,
+            track,
+            start,
+            duration,
+            bytes: bytes as u64,
+        })
     }
 }
 
@@ -161,7 +188,10 @@ fn serve(messages: mpsc::Receiver<Message>) {
                 continue;
             }
             Message::Remove(hook) => {
-                _ = hooks.iter().position(|known| Arc::ptr_eq(known, &hook)).map(|position| hooks.remove(position));
+                _ = hooks
+                    .iter()
+                    .position(|known| Arc::ptr_eq(known, &hook))
+                    .map(|position| hooks.remove(position));
                 continue;
             }
             Message::Flush(_done) => {
@@ -175,7 +205,9 @@ fn serve(messages: mpsc::Receiver<Message>) {
         match activity {
             Ok(activity) => {
                 // A hook that panics has had its say on standard error, and hears no more.
-                hooks.retain(|hook| panic::catch_unwind(panic::AssertUnwindSafe(|| hook.record(&activity))).is_ok());
+                hooks.retain(|hook| {
+                    panic::catch_unwind(panic::AssertUnwindSafe(|| hook.record(&activity))).is_ok()
+                });
             }
             Err(error) => tracing::warn!(%error, "an activity is missing from the profile"),
         }

@@ -41,11 +41,34 @@ impl Summary {
 }
 
 impl Hook for Summary {
-    fn record(&self, &Activity { kind, ref name, ref track, duration, bytes, .. }: &Activity) {
+    fn record(
+        &self,
+        &Activity {
+            kind,
+            ref name,
+            ref track,
+            duration,
+            bytes,
+            ..
+        }: &Activity,
+    ) {
         let (mut rows, on_device) = (lock(&self.0), track.device().is_some());
-        let new = || SummaryRow { kind, name: name.clone(), on_device, calls: 0, time: Duration::ZERO, bytes: 0 };
-        let row = rows.entry((std::mem::discriminant(&kind), name.clone())).or_insert_with(new);
-        (row.calls, row.time, row.bytes) = (row.calls + 1, row.time + duration, row.bytes.saturating_add(bytes));
+        let new = || SummaryRow {
+            kind,
+            name: name.clone(),
+            on_device,
+            calls: 0,
+            time: Duration::ZERO,
+            bytes: 0,
+        };
+        let row = rows
+            .entry((std::mem::discriminant(&kind), name.clone()))
+            .or_insert_with(new);
+        (row.calls, row.time, row.bytes) = (
+            row.calls + 1,
+            row.time + duration,
+            row.bytes.saturating_add(bytes),
+        );
     }
 }
 
@@ -53,18 +76,46 @@ impl Hook for Summary {
 impl fmt::Display for Summary {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let rows = self.rows();
-        let busy: Duration = rows.iter().filter(|row| row.on_device).map(|row| row.time).sum();
-        let names: Vec<_> = rows.iter().map(|row| row.name.replace(char::is_control, " ")).collect();
-        let width = names.iter().map(|name| name.chars().count()).fold("name".len(), usize::max);
+        let busy: Duration = rows
+            .iter()
+            .filter(|row| row.on_device)
+            .map(|row| row.time)
+            .sum();
+        let names: Vec<_> = rows
+            .iter()
+            .map(|row| row.name.replace(char::is_control, " "))
+            .collect();
+        let width = names
+            .iter()
+            .map(|name| name.chars().count())
+            .fold("name".len(), usize::max);
         writeln!(
             f,
             "{:10}  {:width$}  {:>8}  {:>12}  {:>6}  {:>8}",
             "kind", "name", "calls", "time, ms", "share", "GB/s"
         )?;
-        for (SummaryRow { kind, calls, time, bytes, on_device, .. }, name) in rows.iter().zip(names) {
-            write!(f, "{kind:10}  {name:width$}  {calls:8}  {:12.3}", time.as_secs_f64() * 1e3)?;
+        for (
+            SummaryRow {
+                kind,
+                calls,
+                time,
+                bytes,
+                on_device,
+                ..
+            },
+            name,
+        ) in rows.iter().zip(names)
+        {
+            write!(
+                f,
+                "{kind:10}  {name:width$}  {calls:8}  {:12.3}",
+                time.as_secs_f64() * 1e3
+            )?;
             if *on_device && !time.is_zero() {
-                let (share, rate) = (100.0 * time.div_duration_f64(busy), *bytes as f64 / time.as_secs_f64() / 1e9);
+                let (share, rate) = (
+                    100.0 * time.div_duration_f64(busy),
+                    *bytes as f64 / time.as_secs_f64() / 1e9,
+                );
                 write!(f, "  {share:5.1}%  {rate:8.1}")?;
             }
             writeln!(f)?;

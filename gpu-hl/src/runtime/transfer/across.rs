@@ -22,10 +22,16 @@ impl<'a, H> End<'a, H> {
 
 impl Stream {
     /// One end is on this stream's device and the other on `other`. They have as many bytes.
-    pub(super) fn copy_across(&self, from: End<'_, &[u8]>, to: End<'_, &mut [u8]>, other: &Device) -> Result<()> {
+    pub(super) fn copy_across(
+        &self,
+        from: End<'_, &[u8]>,
+        to: End<'_, &mut [u8]>,
+        other: &Device,
+    ) -> Result<()> {
         self.live("a copy between devices")?;
         let spans = from.adjacent().zip(to.adjacent());
-        if let Some((from, to)) = spans.filter(|(from, to)| [from.kind(), to.kind()] == [MemoryKind::Device; 2])
+        if let Some((from, to)) =
+            spans.filter(|(from, to)| [from.kind(), to.kind()] == [MemoryKind::Device; 2])
             && let Some(link) = self.device().peer_link(other)?
         {
             if link.direct
@@ -37,16 +43,33 @@ impl Stream {
         }
 
         let visitor = other.stream()?;
-        let (reader, writer) = if from.device() == Some(other) { (&visitor, self) } else { (self, &visitor) };
+        let (reader, writer) = if from.device() == Some(other) {
+            (&visitor, self)
+        } else {
+            (self, &visitor)
+        };
         self.timeline.finish()?;
         // Taint does not stop the copy, as it does not stop a download. It goes along with the bytes.
         let mut first_taint = None;
-        let mut passing = vec![0; if spans.is_some() { from.bytes().min(PIECE_BYTES) } else { from.bytes() }];
+        let mut passing = vec![
+            0;
+            if spans.is_some() {
+                from.bytes().min(PIECE_BYTES)
+            } else {
+                from.bytes()
+            }
+        ];
         let mut pass = |from: End<'_, &[u8]>, to: End<'_, &mut [u8]>| {
             let passing = &mut passing[..from.bytes()];
             let taint = reader.read_end(from, as_room(passing))?;
             let written = to.span();
-            writer.copy_ends(End { side: Side::Host(passing), shape: None }, to)?;
+            writer.copy_ends(
+                End {
+                    side: Side::Host(passing),
+                    shape: None,
+                },
+                to,
+            )?;
             if let Some((span, cause)) = written.zip(taint) {
                 first_taint.get_or_insert_with(|| cause.clone());
                 writer.timeline.submit(&[(span, Mode::Write)], |recorder| {
@@ -70,12 +93,21 @@ impl Stream {
     /// The caller has borrowed `to` mutably. It is as long as `from`, and one of them is a peer's device memory.
     fn copy_with_peer(&self, from: Span<'_>, to: Span<'_>) -> Result<()> {
         // Only its own device can write the zeros that a new buffer stands for. Dropping the stream waits for them.
-        if from.device() != self.device() && from.bytes > 0 && from.tracker().has_unwritten(&from.range()) {
-            from.device().stream()?.timeline.submit(&[(from, Mode::Read)], |_| Ok(()))?;
+        if from.device() != self.device()
+            && from.bytes > 0
+            && from.tracker().has_unwritten(&from.range())
+        {
+            from.device()
+                .stream()?
+                .timeline
+                .submit(&[(from, Mode::Read)], |_| Ok(()))?;
         }
         let uses = [(from, Mode::Read), (to, Mode::Overwrite)];
         // SAFETY: the devices have a link, so the queue can follow the work of both, and copy between their memory. What
         // is read needs no clearing, and the uses are admitted before the command is issued.
-        unsafe { self.timeline.submit_with_peer(&uses, |recorder| Command::Copy.issue(recorder, &uses)) }
+        unsafe {
+            self.timeline
+                .submit_with_peer(&uses, |recorder| Command::Copy.issue(recorder, &uses))
+        }
     }
 }

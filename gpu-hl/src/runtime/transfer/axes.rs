@@ -29,8 +29,14 @@ impl<'a> Axes<'a> {
 
     /// For an image or a window, whose elements are `T`. `order` is that of the array that it is a window on.
     pub(in crate::runtime) fn of_box<T, H>(end: &End<'_, H>, order: Option<Order>) -> Self {
-        let size = end.shape.map(|shape| [shape.size[0] / size_of::<T>(), shape.size[1], shape.size[2]]);
-        let order = if matches!(end.side, Side::Image(_)) { Some(Order::RowMajor) } else { order };
+        let size = end
+            .shape
+            .map(|shape| [shape.size[0] / size_of::<T>(), shape.size[1], shape.size[2]]);
+        let order = if matches!(end.side, Side::Image(_)) {
+            Some(Order::RowMajor)
+        } else {
+            order
+        };
         Self {
             extents: None,
             is_sequence: false,
@@ -41,7 +47,9 @@ impl<'a> Axes<'a> {
 
     /// The order of a window that takes these elements to have the extents `whole`, x first. An array must have those.
     pub(super) fn order_of_window(self, whole: &[usize]) -> Result<Option<Order>> {
-        let Some(extents) = self.extents else { return Ok(None) };
+        let Some(extents) = self.extents else {
+            return Ok(None);
+        };
         let own = Shape::fastest_first(extents, self.order.unwrap_or_default());
         // A single row or column is the same line of elements whichever axis it is said to lie along.
         let is_line = !Shape::order_matters(extents) && Shape::same_extents(extents, whole);
@@ -63,12 +71,18 @@ impl<'a> Axes<'a> {
                 "cannot copy an array of {from:?} to one of {to:?}; copy its `view()` to give the elements another shape"
             )));
         }
-        if self.order.zip(to.order).is_some_and(|(from, to)| from != to) {
+        if self
+            .order
+            .zip(to.order)
+            .is_some_and(|(from, to)| from != to)
+        {
             return Err(Error::invalid(
                 "cannot copy between row-major and column-major order; `collect_into` reorders the elements of an array",
             ));
         }
-        let scrambles = |array: Axes<'_>, other: Axes<'_>| array.order == Some(Order::ColumnMajor) && other.is_sequence;
+        let scrambles = |array: Axes<'_>, other: Axes<'_>| {
+            array.order == Some(Order::ColumnMajor) && other.is_sequence
+        };
         if scrambles(self, to) || scrambles(to, self) {
             return Err(Error::invalid(
                 "cannot copy between a column-major array and an array of one axis; for the order of storage, copy the \
@@ -82,9 +96,13 @@ impl<'a> Axes<'a> {
     /// Fails if this is an array that a box of `size` does not fit. An axis of the box may span several of the array's, as
     /// a row of an image's channels does.
     fn require_box(self, size: Option<[usize; 3]>) -> Result<()> {
-        let (Some(extents), Some(size @ [width, height, _])) = (self.extents, size) else { return Ok(()) };
+        let (Some(extents), Some(size @ [width, height, _])) = (self.extents, size) else {
+            return Ok(());
+        };
         let own = Shape::fastest_first(extents, self.order.unwrap_or_default());
-        if size.contains(&0) || Shape::is_block_length(&own, width) && Shape::is_block_length(&own, width * height) {
+        if size.contains(&0)
+            || Shape::is_block_length(&own, width) && Shape::is_block_length(&own, width * height)
+        {
             return Ok(());
         }
         Err(Error::invalid(format!(

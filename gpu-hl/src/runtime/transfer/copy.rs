@@ -35,9 +35,16 @@ impl Stream {
     ) -> Result<()> {
         let axes_fit = from.arrangement().require_fit(to.arrangement());
         let (from, to, element) = (from.end(), to.end_mut(), size_of::<T>());
-        if let Some((from, to)) = from.shape.zip(to.shape).filter(|(from, to)| from.size != to.size) {
-            let [from, to] = [from.size, to.size].map(|[row, rows, slices]| [row / element, rows, slices]);
-            return Err(Error::invalid(format!("cannot copy a window of {from:?} elements to one of {to:?}")));
+        if let Some((from, to)) = from
+            .shape
+            .zip(to.shape)
+            .filter(|(from, to)| from.size != to.size)
+        {
+            let [from, to] =
+                [from.size, to.size].map(|[row, rows, slices]| [row / element, rows, slices]);
+            return Err(Error::invalid(format!(
+                "cannot copy a window of {from:?} elements to one of {to:?}"
+            )));
         }
         if from.bytes() != to.bytes() {
             let (from, to) = (from.bytes() / element, to.bytes() / element);
@@ -46,8 +53,14 @@ impl Stream {
             )));
         }
         axes_fit?;
-        match from.device().zip(to.device()).filter(|(source, target)| source != target) {
-            Some((near, far) | (far, near)) if near == self.device() => self.copy_across(from, to, far),
+        match from
+            .device()
+            .zip(to.device())
+            .filter(|(source, target)| source != target)
+        {
+            Some((near, far) | (far, near)) if near == self.device() => {
+                self.copy_across(from, to, far)
+            }
             _ => self.copy_ends(from, to),
         }
     }
@@ -61,7 +74,13 @@ impl Stream {
                 self.conclude_read(taint)
             }
             (_, Side::Image(pixels)) => self.copy_to_image(from, pixels),
-            (Side::Image(pixels), side) => self.copy_from_image(pixels, End { side, shape: to.shape }),
+            (Side::Image(pixels), side) => self.copy_from_image(
+                pixels,
+                End {
+                    side,
+                    shape: to.shape,
+                },
+            ),
             (Side::Host(host), Side::Device(span)) => {
                 let packed = from.gaps().map(|shape| pack(host, shape));
                 let data = packed.as_deref().unwrap_or(host);
@@ -73,13 +92,22 @@ impl Stream {
                 self.write_span(data, scratch.view().span)?;
                 self.copy_boxes((scratch.view().span, None), (span, gaps))
             }
-            (Side::Device(source), Side::Device(span)) => self.copy_boxes((source, from.gaps()), (span, gaps)),
+            (Side::Device(source), Side::Device(span)) => {
+                self.copy_boxes((source, from.gaps()), (span, gaps))
+            }
         }
     }
 
     /// As [`read_end`](Self::read_end), into host memory that may have `gaps`.
-    fn read_into_box(&self, from: End<'_, &[u8]>, to: &mut [u8], gaps: Option<Pitched>) -> Result<Option<Cause>> {
-        let Some(shape) = gaps else { return self.read_end(from, as_room(to)) };
+    fn read_into_box(
+        &self,
+        from: End<'_, &[u8]>,
+        to: &mut [u8],
+        gaps: Option<Pitched>,
+    ) -> Result<Option<Cause>> {
+        let Some(shape) = gaps else {
+            return self.read_end(from, as_room(to));
+        };
         let mut packed = vec![0; from.bytes()];
         let taint = self.read_end(from, as_room(&mut packed))?;
         let rows = shape.rows().zip(packed.chunks(shape.size[0]));
@@ -93,12 +121,18 @@ impl Stream {
     }
 
     /// Fills all of `to`, which has as many bytes as `from`, and gives the cause if one of those is tainted.
-    pub(super) fn read_end(&self, from: End<'_, &[u8]>, to: &mut [MaybeUninit<u8>]) -> Result<Option<Cause>> {
+    pub(super) fn read_end(
+        &self,
+        from: End<'_, &[u8]>,
+        to: &mut [MaybeUninit<u8>],
+    ) -> Result<Option<Cause>> {
         self.live("a copy to ordinary host memory")?;
         match (from.side, from.gaps()) {
             (Side::Host(host), gaps) => {
                 let packed = gaps.map(|shape| pack(host, shape));
-                to.iter_mut().zip(packed.as_deref().unwrap_or(host)).for_each(|(to, &from)| _ = to.write(from));
+                to.iter_mut()
+                    .zip(packed.as_deref().unwrap_or(host))
+                    .for_each(|(to, &from)| _ = to.write(from));
                 Ok(None)
             }
             (Side::Device(span), None) if span.kind().suits_kernels() => self.read_span(span, to),
@@ -111,12 +145,20 @@ impl Stream {
     }
 
     /// The caller has borrowed `to` mutably. The two have as many bytes, are apart, and if both have gaps, are of one size.
-    pub(super) fn copy_boxes(&self, from: (Span<'_>, Option<Pitched>), to: (Span<'_>, Option<Pitched>)) -> Result<()> {
+    pub(super) fn copy_boxes(
+        &self,
+        from: (Span<'_>, Option<Pitched>),
+        to: (Span<'_>, Option<Pitched>),
+    ) -> Result<()> {
         let command = match from.1.or(to.1).map(|shape| Pitched::tight(shape.size)) {
             Some(tight) => Command::CopyPitched(from.1.unwrap_or(tight), to.1.unwrap_or(tight)),
             None => Command::Copy,
         };
-        let mode = if to.1.is_some() { Mode::Write } else { Mode::Overwrite };
+        let mode = if to.1.is_some() {
+            Mode::Write
+        } else {
+            Mode::Overwrite
+        };
         // SAFETY: each box spans its side, and the two are of one size and do not overlap.
         unsafe { self.run(&command, &[(from.0, Mode::Read), (to.0, mode)]) }
     }
@@ -167,7 +209,9 @@ impl Stream {
 /// The rows of a box, one after another.
 fn pack(bytes: &[u8], shape: Pitched) -> Vec<u8> {
     let mut packed = Vec::with_capacity(shape.bytes());
-    shape.rows().for_each(|start| packed.extend_from_slice(&bytes[start..][..shape.size[0]]));
+    shape
+        .rows()
+        .for_each(|start| packed.extend_from_slice(&bytes[start..][..shape.size[0]]));
     packed
 }
 

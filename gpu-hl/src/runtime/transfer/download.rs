@@ -41,14 +41,21 @@ impl Stream {
     ///
     /// # Errors
     /// If the driver fails, or the host has no room.
-    pub fn download_ignoring_faults<T: Element>(&self, from: &(impl Source<T> + ?Sized)) -> Result<Vec<T>> {
+    pub fn download_ignoring_faults<T: Element>(
+        &self,
+        from: &(impl Source<T> + ?Sized),
+    ) -> Result<Vec<T>> {
         Ok(self.download_with_taint(from)?.0)
     }
 
-    fn download_with_taint<T: Element>(&self, from: &(impl Source<T> + ?Sized)) -> Result<(Vec<T>, Option<Cause>)> {
+    fn download_with_taint<T: Element>(
+        &self,
+        from: &(impl Source<T> + ?Sized),
+    ) -> Result<(Vec<T>, Option<Cause>)> {
         let (from, mut data) = (from.end(), Vec::<T>::new());
         let (bytes, len) = (from.bytes(), from.bytes() / size_of::<T>());
-        data.try_reserve_exact(len).map_err(|error| super::no_room::<T>(len, &error))?;
+        data.try_reserve_exact(len)
+            .map_err(|error| super::no_room::<T>(len, &error))?;
         // SAFETY: The vector has room for this many bytes, which may hold anything as `MaybeUninit`.
         let room = unsafe { std::slice::from_raw_parts_mut(data.as_mut_ptr().cast(), bytes) };
         let taint = self.read_end(from, room)?;
@@ -61,12 +68,18 @@ impl Stream {
     ///
     /// # Errors
     /// If `from` is of another device, or there is no room in pinned memory.
-    pub fn start_download<T: Element>(&self, from: &(impl Source<T> + ?Sized)) -> Result<Download<T>> {
+    pub fn start_download<T: Element>(
+        &self,
+        from: &(impl Source<T> + ?Sized),
+    ) -> Result<Download<T>> {
         self.live("a download")?;
         let len = from.end().bytes() / size_of::<T>();
         let mut landing = HostBuffer::uninitialised(self.device(), MemoryKind::Pinned, len)?;
         self.copy_ends(from.end(), landing.end_mut())?;
-        Ok(Download { landing, event: self.event()? })
+        Ok(Download {
+            landing,
+            event: self.event()?,
+        })
     }
 }
 

@@ -58,9 +58,17 @@ pub trait Source<T: Element>: Readable {
     /// # Errors
     /// If `part` does not lie within `whole` and within the elements, this is an array whose extents are not
     /// `whole`, or this is a window already.
-    fn window<const N: usize>(&self, whole: [usize; N], part: [Range<usize>; N]) -> Result<Window<'_, T>> {
+    fn window<const N: usize>(
+        &self,
+        whole: [usize; N],
+        part: [Range<usize>; N],
+    ) -> Result<Window<'_, T>> {
         let order = self.arrangement().order_of_window(&whole)?;
-        Ok(Window { end: self.end().window(size_of::<T>(), whole, part)?, order, element: PhantomData })
+        Ok(Window {
+            end: self.end().window(size_of::<T>(), whole, part)?,
+            order,
+            element: PhantomData,
+        })
     }
 }
 
@@ -70,9 +78,17 @@ pub trait Destination<T: Element>: Writable {
     ///
     /// # Errors
     /// As there.
-    fn window_mut<const N: usize>(&mut self, whole: [usize; N], part: [Range<usize>; N]) -> Result<WindowMut<'_, T>> {
+    fn window_mut<const N: usize>(
+        &mut self,
+        whole: [usize; N],
+        part: [Range<usize>; N],
+    ) -> Result<WindowMut<'_, T>> {
         let order = self.arrangement().order_of_window(&whole)?;
-        Ok(WindowMut { end: self.end_mut().window(size_of::<T>(), whole, part)?, order, element: PhantomData })
+        Ok(WindowMut {
+            end: self.end_mut().window(size_of::<T>(), whole, part)?,
+            order,
+            element: PhantomData,
+        })
     }
 }
 
@@ -108,19 +124,30 @@ pub struct WindowMut<'a, T> {
 
 impl<'a, T> Window<'a, T> {
     pub(in crate::runtime) fn new(end: End<'a, &'a [u8]>) -> Self {
-        Self { end, order: None, element: PhantomData }
+        Self {
+            end,
+            order: None,
+            element: PhantomData,
+        }
     }
 }
 
 impl<'a, T> WindowMut<'a, T> {
     pub(in crate::runtime) fn new(end: End<'a, &'a mut [u8]>) -> Self {
-        Self { end, order: None, element: PhantomData }
+        Self {
+            end,
+            order: None,
+            element: PhantomData,
+        }
     }
 }
 
 impl<'a, H> From<Span<'a>> for End<'a, H> {
     fn from(span: Span<'a>) -> Self {
-        Self { side: Side::Device(span), shape: None }
+        Self {
+            side: Side::Device(span),
+            shape: None,
+        }
     }
 }
 
@@ -143,7 +170,8 @@ impl<'a, H: Bytes> End<'a, H> {
 
     /// The bytes that are copied.
     pub(super) fn bytes(&self) -> usize {
-        self.shape.map_or_else(|| self.side.len(), |shape| shape.bytes())
+        self.shape
+            .map_or_else(|| self.side.len(), |shape| shape.bytes())
     }
 
     /// The box, if it has gaps.
@@ -151,36 +179,66 @@ impl<'a, H: Bytes> End<'a, H> {
         self.shape.filter(|shape| shape.reach() != shape.bytes())
     }
 
-    fn window<const N: usize>(self, element: usize, whole: [usize; N], part: [Range<usize>; N]) -> Result<Self> {
+    fn window<const N: usize>(
+        self,
+        element: usize,
+        whole: [usize; N],
+        part: [Range<usize>; N],
+    ) -> Result<Self> {
         const { assert!(N >= 1 && N <= 3, "a window has one to three axes") };
-        let refuse = |why: &str| Error::invalid(format!("cannot take the window {part:?} of {whole:?}: {why}"));
+        let refuse = |why: &str| {
+            Error::invalid(format!(
+                "cannot take the window {part:?} of {whole:?}: {why}"
+            ))
+        };
         if let Side::Image(_) = self.side {
             return Err(refuse("an image has regions instead"));
         }
         if self.shape.is_some() {
             return Err(refuse("this is a window already"));
         }
-        if part.iter().zip(whole).any(|(range, extent)| range.start > range.end || range.end > extent) {
+        if part
+            .iter()
+            .zip(whole)
+            .any(|(range, extent)| range.start > range.end || range.end > extent)
+        {
             return Err(refuse("a range runs backwards or past its extent"));
         }
-        if whole.iter().try_fold(element, |bytes, &extent| bytes.checked_mul(extent.max(1))).is_none() {
+        if whole
+            .iter()
+            .try_fold(element, |bytes, &extent| bytes.checked_mul(extent.max(1)))
+            .is_none()
+        {
             return Err(refuse("so many elements cannot be addressed"));
         }
         let [x, y, z] = [0, 1, 2].map(|axis| part.get(axis).cloned().unwrap_or(0..1));
         let row_pitch = whole[0] * element;
         let slice_pitch = row_pitch * whole.get(1).unwrap_or(&1);
-        let shape = Pitched { size: [x.len() * element, y.len(), z.len()], row_pitch, slice_pitch };
-        let start =
-            if shape.bytes() == 0 { 0 } else { z.start * slice_pitch + y.start * row_pitch + x.start * element };
+        let shape = Pitched {
+            size: [x.len() * element, y.len(), z.len()],
+            row_pitch,
+            slice_pitch,
+        };
+        let start = if shape.bytes() == 0 {
+            0
+        } else {
+            z.start * slice_pitch + y.start * row_pitch + x.start * element
+        };
         if start + shape.reach() > self.side.len() {
-            return Err(refuse(&format!("there are only {} elements", self.side.len() / element)));
+            return Err(refuse(&format!(
+                "there are only {} elements",
+                self.side.len() / element
+            )));
         }
         let side = match self.side {
             Side::Host(bytes) => Side::Host(bytes.part(start..start + shape.reach())),
             Side::Device(span) => Side::Device(span.part(start, shape.reach())),
             Side::Image(_) => unreachable!("it was refused"),
         };
-        Ok(Self { side, shape: Some(shape) })
+        Ok(Self {
+            side,
+            shape: Some(shape),
+        })
     }
 }
 
@@ -208,7 +266,9 @@ impl Bytes for &mut [u8] {
 
 impl<V: AsView> Arranged for V {
     fn arrangement(&self) -> Axes<'_> {
-        self.axes().map_or_else(Axes::default, |(extents, order)| Axes::of_array(extents, order))
+        self.axes().map_or_else(Axes::default, |(extents, order)| {
+            Axes::of_array(extents, order)
+        })
     }
 }
 
@@ -253,7 +313,10 @@ impl<T> Writable for WindowMut<'_, T> {
             Side::Device(span) => Side::Device(*span),
             Side::Image(pixels) => Side::Image(*pixels),
         };
-        End { side, shape: self.end.shape }
+        End {
+            side,
+            shape: self.end.shape,
+        }
     }
 }
 

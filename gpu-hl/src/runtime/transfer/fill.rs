@@ -15,7 +15,11 @@ impl Stream {
     ///
     /// # Errors
     /// If `to` is of another device.
-    pub fn fill<T: Element>(&self, to: &mut (impl Destination<T> + ?Sized), value: T) -> Result<()> {
+    pub fn fill<T: Element>(
+        &self,
+        to: &mut (impl Destination<T> + ?Sized),
+        value: T,
+    ) -> Result<()> {
         let (to, value) = (to.end_mut(), bytemuck::bytes_of(&value));
         let (bytes, gaps) = (to.bytes(), to.gaps());
         match (to.side, gaps) {
@@ -42,11 +46,19 @@ impl Stream {
     pub(super) fn fill_span(&self, to: Span<'_>, value: &[u8]) -> Result<()> {
         let repeats = |&size: &usize| {
             // A vector of the caller's is aligned for its elements only.
-            let fits = (to.offset | to.bytes).is_multiple_of(size) && (size == 1 || to.kind().suits_kernels());
+            let fits = (to.offset | to.bytes).is_multiple_of(size)
+                && (size == 1 || to.kind().suits_kernels());
             let tiles = value.len().is_multiple_of(size) || size.is_multiple_of(value.len());
-            fits && tiles && value.iter().skip(size).zip(value).all(|(later, earlier)| later == earlier)
+            fits && tiles
+                && value
+                    .iter()
+                    .skip(size)
+                    .zip(value)
+                    .all(|(later, earlier)| later == earlier)
         };
-        let Some(size) = [4, 2, 1].into_iter().find(repeats) else { return self.fill_by_doubling(to, value) };
+        let Some(size) = [4, 2, 1].into_iter().find(repeats) else {
+            return self.fill_by_doubling(to, value);
+        };
         let pattern = value.iter().copied().cycle().take(size).collect();
         // SAFETY: the pattern's size divides the offset and the size of the one use.
         unsafe { self.run(&Command::Fill(pattern), &[(to, Mode::Overwrite)]) }

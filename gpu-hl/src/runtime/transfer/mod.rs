@@ -51,7 +51,8 @@ impl Stream {
         let (mut items, mut data) = (items.into_iter().fuse(), Vec::new());
         while let Some(first) = items.next() {
             let more = items.size_hint().0.saturating_add(1);
-            data.try_reserve(more).map_err(|error| no_room::<T>(data.len().saturating_add(more), &error))?;
+            data.try_reserve(more)
+                .map_err(|error| no_room::<T>(data.len().saturating_add(more), &error))?;
             data.push(first);
             let room = data.capacity() - data.len();
             data.extend(items.by_ref().take(room));
@@ -65,14 +66,20 @@ impl Stream {
     /// As [`download`](Self::download), and if `index` is out of range.
     pub fn get<T: Element>(&self, from: &impl AsView<Item = T>, index: usize) -> Result<T> {
         let mut value = [T::zeroed()];
-        self.copy(&from.slice(index..=index)?, &mut value).map(|()| value[0])
+        self.copy(&from.slice(index..=index)?, &mut value)
+            .map(|()| value[0])
     }
 
     /// Sets one element. `index` counts in the order in which they are stored.
     ///
     /// # Errors
     /// If `index` is out of range, or `to` is of another device.
-    pub fn set<T: Element>(&self, to: &mut impl AsViewMut<Item = T>, index: usize, value: T) -> Result<()> {
+    pub fn set<T: Element>(
+        &self,
+        to: &mut impl AsViewMut<Item = T>,
+        index: usize,
+        value: T,
+    ) -> Result<()> {
         self.fill(&mut to.slice_mut(index..=index)?, value)
     }
 }
@@ -80,5 +87,9 @@ impl Stream {
 /// The error for a vector that cannot grow to `len` items.
 fn no_room<T>(len: usize, cause: &TryReserveError) -> Error {
     let requested = (len as u64).saturating_mul(size_of::<T>() as u64);
-    Error::OutOfMemory { device: "the host".into(), requested, detail: cause.to_string() }
+    Error::OutOfMemory {
+        device: "the host".into(),
+        requested,
+        detail: cause.to_string(),
+    }
 }

@@ -27,12 +27,15 @@ impl<'a> Pixels<'a> {
     /// What stands for the area in the image's tracker: from its first pixel to its last.
     pub(super) fn span(self) -> Span<'a> {
         let (start, rows) = self.shape.locate(self.area);
-        self.image.part(if rows.bytes() == 0 { 0 } else { start }, rows.reach())
+        self.image
+            .part(if rows.bytes() == 0 { 0 } else { start }, rows.reach())
     }
 
     /// The bytes of `end`, if a back end can copy between them and these pixels.
     fn direct<'b, H>(self, end: &End<'b, H>) -> Option<Span<'b>> {
-        let Side::Device(span) = end.side else { return None };
+        let Side::Device(span) = end.side else {
+            return None;
+        };
         let aligned = span.offset.is_multiple_of(self.shape.ty.pixel_bytes());
         (span.kind() == MemoryKind::Device && aligned && span.bytes == self.bytes()).then_some(span)
     }
@@ -40,7 +43,10 @@ impl<'a> Pixels<'a> {
 
 impl<'a, H> From<Pixels<'a>> for End<'a, H> {
     fn from(pixels: Pixels<'a>) -> Self {
-        Self { side: Side::Image(pixels), shape: Some(pixels.shape.tight(pixels.area.size)) }
+        Self {
+            side: Side::Image(pixels),
+            shape: Some(pixels.shape.tight(pixels.area.size)),
+        }
     }
 }
 
@@ -75,7 +81,13 @@ impl Stream {
         if to.bytes() == 0 {
             return Ok(());
         }
-        let (Area { origin: [x, y, z], size: [width, height, depth] }, tight) = (to.area, to.shape.tight(to.area.size));
+        let (
+            Area {
+                origin: [x, y, z],
+                size: [width, height, depth],
+            },
+            tight,
+        ) = (to.area, to.shape.tight(to.area.size));
         let rows = (FILL_BYTES / tight.row_pitch).clamp(1, height);
         let slices = (FILL_BYTES / tight.slice_pitch).clamp(1, depth);
         let scratch = self.zeros::<u8>(tight.row_pitch * rows * slices)?;
@@ -83,17 +95,36 @@ impl Stream {
         for slice in (0..depth).step_by(slices) {
             for row in (0..height).step_by(rows) {
                 let size = [width, rows.min(height - row), slices.min(depth - slice)];
-                let slab = Pixels { area: Area { origin: [x, y + row, z + slice], size }, ..to };
-                self.copy_pixels(slab, scratch.view().span.part(0, slab.bytes()), Direction::ToImage)?;
+                let slab = Pixels {
+                    area: Area {
+                        origin: [x, y + row, z + slice],
+                        size,
+                    },
+                    ..to
+                };
+                self.copy_pixels(
+                    slab,
+                    scratch.view().span.part(0, slab.bytes()),
+                    Direction::ToImage,
+                )?;
             }
         }
         Ok(())
     }
 
     /// `buffer` is as `direct` wants it, and the caller has borrowed what is written mutably.
-    fn copy_pixels(&self, pixels: Pixels<'_>, buffer: Span<'_>, direction: Direction) -> Result<()> {
+    fn copy_pixels(
+        &self,
+        pixels: Pixels<'_>,
+        buffer: Span<'_>,
+        direction: Direction,
+    ) -> Result<()> {
         let has_gaps = pixels.span().bytes > pixels.bytes();
-        let written = if has_gaps { Mode::Write } else { Mode::Overwrite };
+        let written = if has_gaps {
+            Mode::Write
+        } else {
+            Mode::Overwrite
+        };
         let uses = match direction {
             Direction::ToImage => [(pixels.span(), written), (buffer, Mode::Read)],
             Direction::FromImage => [(pixels.span(), Mode::Read), (buffer, Mode::Overwrite)],

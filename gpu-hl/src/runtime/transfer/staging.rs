@@ -47,14 +47,26 @@ impl Staging {
     }
 
     fn new(device: &Device, threads: usize, piece_bytes: usize) -> Result<Self> {
-        let pieces = (0..2 * threads).map(|_| HostBuffer::uninitialised(device, MemoryKind::Pinned, piece_bytes));
-        Ok(Self { pieces: pieces.collect::<Result<_>>()?, piece_bytes })
+        let pieces = (0..2 * threads)
+            .map(|_| HostBuffer::uninitialised(device, MemoryKind::Pinned, piece_bytes));
+        Ok(Self {
+            pieces: pieces.collect::<Result<_>>()?,
+            piece_bytes,
+        })
     }
 
     /// # Safety
     /// As for [`Queue::upload`].
-    pub(super) unsafe fn upload(&mut self, queue: &dyn Queue, from: &[u8], to: Span<'_>) -> Result<()> {
-        let parts = Mutex::new(from.chunks(self.piece_bytes).zip((0..).step_by(self.piece_bytes)));
+    pub(super) unsafe fn upload(
+        &mut self,
+        queue: &dyn Queue,
+        from: &[u8],
+        to: Span<'_>,
+    ) -> Result<()> {
+        let parts = Mutex::new(
+            from.chunks(self.piece_bytes)
+                .zip((0..).step_by(self.piece_bytes)),
+        );
         let next = || lock(&parts).next();
         self.share_out(queue, |pieces| {
             while let Some((part, offset)) = next() {
@@ -63,8 +75,13 @@ impl Staging {
                 piece.wait()?;
                 // SAFETY: the piece is idle and has room for the part, and the caller vouches for `to`.
                 unsafe {
-                    piece.host.copy_from_nonoverlapping(part.as_ptr(), part.len());
-                    queue.copy(piece.region(part.len()), to.part(offset, part.len()).region())?;
+                    piece
+                        .host
+                        .copy_from_nonoverlapping(part.as_ptr(), part.len());
+                    queue.copy(
+                        piece.region(part.len()),
+                        to.part(offset, part.len()).region(),
+                    )?;
                     piece.signal = Some(queue.signal(None)?);
                 }
             }
@@ -80,13 +97,21 @@ impl Staging {
         from: Span<'_>,
         to: &mut [MaybeUninit<u8>],
     ) -> Result<()> {
-        let parts = Mutex::new(to.chunks_mut(self.piece_bytes).zip((0..).step_by(self.piece_bytes)));
+        let parts = Mutex::new(
+            to.chunks_mut(self.piece_bytes)
+                .zip((0..).step_by(self.piece_bytes)),
+        );
         let next = || lock(&parts).next();
         self.share_out(queue, |pieces| {
             // SAFETY: the piece is idle and has room for the part, and the caller vouches for `from`.
             let start = |piece: &mut Piece<'_>| unsafe {
-                let Some((part, offset)) = next() else { return Ok::<_, crate::Error>(None) };
-                queue.copy(from.part(offset, part.len()).region(), piece.region(part.len()))?;
+                let Some((part, offset)) = next() else {
+                    return Ok::<_, crate::Error>(None);
+                };
+                queue.copy(
+                    from.part(offset, part.len()).region(),
+                    piece.region(part.len()),
+                )?;
                 piece.signal = Some(queue.signal(None)?);
                 Ok(Some(part))
             };
@@ -103,15 +128,27 @@ impl Staging {
     }
 
     /// Runs `work` on a thread for each pair of pieces. It leaves them idle, unless it fails.
-    fn share_out(&mut self, queue: &dyn Queue, work: impl Fn(&mut [Piece<'_>; 2]) -> Result<()> + Sync) -> Result<()> {
-        let serve = |pair: &[HostBuffer<u8>]| work(&mut [Piece::new(&pair[0])?, Piece::new(&pair[1])?]);
+    fn share_out(
+        &mut self,
+        queue: &dyn Queue,
+        work: impl Fn(&mut [Piece<'_>; 2]) -> Result<()> + Sync,
+    ) -> Result<()> {
+        let serve =
+            |pair: &[HostBuffer<u8>]| work(&mut [Piece::new(&pair[0])?, Piece::new(&pair[1])?]);
         let outcome = thread::scope(|scope| {
             // The others take on the parts of a thread that cannot be started.
-            let spawn = |pair| thread::Builder::new().spawn_scoped(scope, move || serve(pair)).ok();
+            let spawn = |pair| {
+                thread::Builder::new()
+                    .spawn_scoped(scope, move || serve(pair))
+                    .ok()
+            };
             let threads: Vec<_> = self.pieces[2..].chunks(2).filter_map(spawn).collect();
             let own = serve(&self.pieces[..2]);
-            let joined =
-                threads.into_iter().map(|thread| thread.join().unwrap_or_else(|p| std::panic::resume_unwind(p)));
+            let joined = threads.into_iter().map(|thread| {
+                thread
+                    .join()
+                    .unwrap_or_else(|p| std::panic::resume_unwind(p))
+            });
             joined.fold(own, Result::and)
         });
         if outcome.is_err() && queue.finish().is_err() {
@@ -126,7 +163,11 @@ impl<'a> Piece<'a> {
     fn new(buffer: &'a HostBuffer<u8>) -> Result<Self> {
         let span = buffer.view().span;
         // SAFETY: pinned memory is always mapped, and the host and the device take turns at it.
-        Ok(Self { span, host: unsafe { span.region().memory.map(true) }?.as_ptr(), signal: None })
+        Ok(Self {
+            span,
+            host: unsafe { span.region().memory.map(true) }?.as_ptr(),
+            signal: None,
+        })
     }
 
     fn region(&self, bytes: usize) -> Region<'a> {
@@ -145,7 +186,11 @@ impl<'a> Piece<'a> {
 unsafe fn copy_past_cache(from: *const u8, to: &mut [MaybeUninit<u8>]) {
     let (len, to) = (to.len(), to.as_mut_ptr().cast::<u8>());
     let head = to.align_offset(64).min(len);
-    let tail = if cfg!(target_arch = "x86_64") { len - (len - head) % 64 } else { head };
+    let tail = if cfg!(target_arch = "x86_64") {
+        len - (len - head) % 64
+    } else {
+        head
+    };
     // SAFETY: the three parts lie within both, and each of the middle's stores is aligned. Every x86-64 has SSE2, and the
     // fence orders those stores before whatever follows.
     unsafe {
@@ -158,7 +203,8 @@ unsafe fn copy_past_cache(from: *const u8, to: &mut [MaybeUninit<u8>]) {
             }
             _mm_sfence();
         }
-        to.add(tail).copy_from_nonoverlapping(from.add(tail), len - tail);
+        to.add(tail)
+            .copy_from_nonoverlapping(from.add(tail), len - tail);
     }
 }
 
@@ -170,19 +216,27 @@ mod tests {
     #[test]
     fn every_byte_passes_through_the_pieces() -> Result<()> {
         let stream = Device::open("host")?.stream()?;
-        for (threads, bytes) in
-            [1, 3].into_iter().flat_map(|n| [1, 255, 256, 257, 512, 513, 5000].map(|bytes| (n, bytes)))
+        for (threads, bytes) in [1, 3]
+            .into_iter()
+            .flat_map(|n| [1, 255, 256, 257, 512, 513, 5000].map(|bytes| (n, bytes)))
         {
             let data: Vec<u8> = (0..bytes).map(|i| (i % 251) as u8).collect();
-            let (buffer, mut back) = (stream.zeros::<u8>(bytes + 2)?, vec![MaybeUninit::new(0xff); bytes]);
-            let (span, staging) = (buffer.slice(1..=bytes)?.span, || Staging::new(stream.device(), threads, 256));
+            let (buffer, mut back) = (
+                stream.zeros::<u8>(bytes + 2)?,
+                vec![MaybeUninit::new(0xff); bytes],
+            );
+            let (span, staging) = (buffer.slice(1..=bytes)?.span, || {
+                Staging::new(stream.device(), threads, 256)
+            });
             let (mut up, mut down) = (staging()?, staging()?);
             // SAFETY: `submit` orders the use, the lengths are equal, and `back` starts initialised.
             let back: Vec<u8> = unsafe {
-                stream.timeline.submit(&[(span, Mode::Overwrite)], |recorder| {
-                    up.upload(recorder.queue(), &data, span)?;
-                    down.download(recorder.queue(), span, &mut back)
-                })?;
+                stream
+                    .timeline
+                    .submit(&[(span, Mode::Overwrite)], |recorder| {
+                        up.upload(recorder.queue(), &data, span)?;
+                        down.download(recorder.queue(), span, &mut back)
+                    })?;
                 back.iter().map(|byte| byte.assume_init()).collect()
             };
             assert_eq!(back, data);

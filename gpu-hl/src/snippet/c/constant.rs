@@ -44,16 +44,23 @@ pub(super) fn evaluate(tree: &Tree, typing: &Typing, id: ExprId) -> Option<i128>
             left.0
         }
         Expr::Conditional(arms, otherwise) => {
-            let position = arms.iter().take_while(|arm| tree[arm.0].constant == Some(0)).count();
+            let position = arms
+                .iter()
+                .take_while(|arm| tree[arm.0].constant == Some(0))
+                .count();
             let chosen = match arms.get(position) {
                 Some(&(condition, value)) => tree[condition].constant.and(Some(value))?,
                 None => *otherwise,
             };
             let conversions = typing.conversions(arms, *otherwise)?;
-            conversions.from(position).fold(tree[chosen].constant?, |value, to| to.wrap(value))
+            conversions
+                .from(position)
+                .fold(tree[chosen].constant?, |value, to| to.wrap(value))
         }
         Expr::Convert(_, operand) => match tree[*operand].expr {
-            Expr::Literal(Literal::Float(value, _)) if result == Scalar::Bool => (value != 0.0).into(),
+            Expr::Literal(Literal::Float(value, _)) if result == Scalar::Bool => {
+                (value != 0.0).into()
+            }
             Expr::Literal(Literal::Float(value, _)) => {
                 Some(value as i128).filter(|&whole| result.wrap(whole) == whole)?
             }

@@ -24,12 +24,18 @@ pub(super) struct Problem {
 pub(super) type Result<T> = std::result::Result<T, Problem>;
 
 pub(super) fn fail<T>(span: Span, message: impl Into<String>) -> Result<T> {
-    Err(Problem { span, message: message.into() })
+    Err(Problem {
+        span,
+        message: message.into(),
+    })
 }
 
 pub(super) fn wrong_count<T>(span: Span, name: &str, expected: usize, given: usize) -> Result<T> {
     let plural = if expected == 1 { "" } else { "s" };
-    fail(span, format!("`{name}` takes {expected} argument{plural}, not {given}"))
+    fail(
+        span,
+        format!("`{name}` takes {expected} argument{plural}, not {given}"),
+    )
 }
 
 /// An error in the text of a snippet.
@@ -45,7 +51,12 @@ pub struct Diagnostic {
 
 impl Diagnostic {
     pub(super) fn new(source: &Source, problem: Problem) -> Self {
-        let words: Vec<_> = problem.message.split(' ').take(MAX_WORDS).map(head).collect();
+        let words: Vec<_> = problem
+            .message
+            .split(' ')
+            .take(MAX_WORDS)
+            .map(head)
+            .collect();
         let message = words.join(" ");
         let line = source.line_of(problem.span) as usize;
         let [before, marked, after] = source.split_line(problem.span);
@@ -54,13 +65,22 @@ impl Diagnostic {
         let (before, marked) = (tail(before), head(marked));
         let excerpt = format!("{before}{marked}{}", head(after));
         let caret = AnnotationKind::Primary.span(before.len()..before.len() + marked.len());
-        let snippet = Snippet::source(excerpt).path(head(&source.title)).line_start(line).annotation(caret);
+        let snippet = Snippet::source(excerpt)
+            .path(head(&source.title))
+            .line_start(line)
+            .annotation(caret);
         let report = Level::ERROR.primary_title(&message).element(snippet);
         let rendered = Renderer::plain().term_width(8 * SHOWN).render(&[report]);
         // The renderer counts columns in the excerpt, which may have lost its start.
-        let [shown, actual] = [before.chars().count() + 1, column].map(|column| format!(":{line}:{column}\n"));
+        let [shown, actual] =
+            [before.chars().count() + 1, column].map(|column| format!(":{line}:{column}\n"));
         let rendered = rendered.replacen(&shown, &actual, 1);
-        Self { message, rendered, line, column }
+        Self {
+            message,
+            rendered,
+            line,
+            column,
+        }
     }
 
     /// The line of the cause, from 1.

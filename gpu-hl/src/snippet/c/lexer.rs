@@ -11,8 +11,8 @@ use super::source::Span;
 
 /// Longer ones first, so that the first match is the longest.
 const COMPOUND_PUNCTUATORS: [&str; 24] = [
-    "<<=", ">>=", "...", "->", "++", "--", "<<", ">>", "<=", ">=", "==", "!=", "&&", "||", "+=", "-=", "*=", "/=",
-    "%=", "&=", "|=", "^=", "##", "::",
+    "<<=", ">>=", "...", "->", "++", "--", "<<", ">>", "<=", ">=", "==", "!=", "&&", "||", "+=",
+    "-=", "*=", "/=", "%=", "&=", "|=", "^=", "##", "::",
 ];
 
 /// The spelling of a token. Equal spellings have equal symbols.
@@ -80,7 +80,9 @@ impl Spliced {
         let mut removed = 0;
         for line in original.split_inclusive('\n') {
             // Like GCC, forgive blanks after the backslash: nobody can see them.
-            let kept = line.strip_suffix('\n').map(|line| line.trim_end_matches([' ', '\t']));
+            let kept = line
+                .strip_suffix('\n')
+                .map(|line| line.trim_end_matches([' ', '\t']));
             match kept.and_then(|line| line.strip_suffix('\\')) {
                 Some(kept) => {
                     text.push_str(kept);
@@ -95,11 +97,17 @@ impl Spliced {
 
     fn original_offset(&self, offset: usize) -> usize {
         let passed = self.cuts.partition_point(|&(at, _)| at <= offset);
-        offset + self.cuts[..passed].last().map_or(0, |&(_, removed)| removed)
+        offset
+            + self.cuts[..passed]
+                .last()
+                .map_or(0, |&(_, removed)| removed)
     }
 
     fn span(&self, start: usize, length: usize) -> Span {
-        Span::new(self.original_offset(start), self.original_offset(start + length - 1) + 1)
+        Span::new(
+            self.original_offset(start),
+            self.original_offset(start + length - 1) + 1,
+        )
     }
 }
 
@@ -129,7 +137,14 @@ pub(super) fn tokenize(text: &str, symbols: &mut Symbols) -> Result<Vec<Token>> 
         }
         let (kind, length) = first_token(rest);
         let (symbol, span) = (symbols.intern(&rest[..length]), spliced.span(at, length));
-        tokens.push(Token { kind, symbol, span, starts_line, spaced, inert: false });
+        tokens.push(Token {
+            kind,
+            symbol,
+            span,
+            starts_line,
+            spaced,
+            inert: false,
+        });
         (at, starts_line, spaced) = (at + length, false, false);
     }
     Ok(tokens)
@@ -144,14 +159,21 @@ pub(super) fn first_token(text: &str) -> (Kind, usize) {
                 [b'e' | b'E' | b'p' | b'P', b'+' | b'-'] | [_, b'.'] => true,
                 _ => is_word_byte(pair[1]),
             };
-            (Kind::Number, 1 + bytes.windows(2).take_while(|pair| continues(pair)).count())
+            (
+                Kind::Number,
+                1 + bytes.windows(2).take_while(|pair| continues(pair)).count(),
+            )
         }
-        [first, ..] if is_word_byte(*first) => {
-            (Kind::Word, bytes.iter().take_while(|&&byte| is_word_byte(byte)).count())
-        }
+        [first, ..] if is_word_byte(*first) => (
+            Kind::Word,
+            bytes.iter().take_while(|&&byte| is_word_byte(byte)).count(),
+        ),
         [b'\'', ..] => (Kind::Character, quoted_length(bytes)),
         [b'"', ..] => (Kind::String, quoted_length(bytes)),
-        [b'(' | b')' | b'[' | b']' | b'{' | b'}' | b',' | b';' | b'?' | b'~', ..] => (Kind::Punctuator, 1),
+        [
+            b'(' | b')' | b'[' | b']' | b'{' | b'}' | b',' | b';' | b'?' | b'~',
+            ..,
+        ] => (Kind::Punctuator, 1),
         [first, ..] if b"+-*/%&|^!<>=.#:".contains(first) => {
             let compound = COMPOUND_PUNCTUATORS.iter().find(|p| text.starts_with(**p));
             (Kind::Punctuator, compound.map_or(1, |p| p.len()))

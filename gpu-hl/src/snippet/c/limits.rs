@@ -36,21 +36,37 @@ pub(super) const MAX_RECORD_DEPTH: usize = 16;
 const _: () = assert!(3 * MAX_NESTING + 64 <= ir::MAX_DEPTH);
 
 pub(super) fn too_deep<T>(span: Span) -> Result<T> {
-    fail(span, format!("this is nested more than {MAX_NESTING} levels deep"))
+    fail(
+        span,
+        format!("this is nested more than {MAX_NESTING} levels deep"),
+    )
 }
 
 pub(super) fn too_many_operations<T>(span: Span) -> Result<T> {
-    fail(span, format!("the snippet has over {MAX_OPERATIONS} operations with its helpers inlined"))
+    fail(
+        span,
+        format!("the snippet has over {MAX_OPERATIONS} operations with its helpers inlined"),
+    )
 }
 
 pub(super) fn too_many_values<T>() -> Result<T> {
-    fail(Span::default(), format!("the snippet is too large: for these types it takes over {MAX_VALUES} instructions"))
+    fail(
+        Span::default(),
+        format!(
+            "the snippet is too large: for these types it takes over {MAX_VALUES} instructions"
+        ),
+    )
 }
 
 pub(super) fn check_private_bytes(bytes: u64, span: Span) -> Result<()> {
     if bytes > ir::MAX_PRIVATE_BYTES as u64 {
         let limit = ir::MAX_PRIVATE_BYTES;
-        return fail(span, format!("local arrays take more than {limit} bytes in all, a helper's once for each call"));
+        return fail(
+            span,
+            format!(
+                "local arrays take more than {limit} bytes in all, a helper's once for each call"
+            ),
+        );
     }
     Ok(())
 }
@@ -99,7 +115,11 @@ struct CallGraph<'a> {
 /// Refuses recursion, calls of what is never defined, and what inlining makes too large or deep.
 /// Returns the cost of the whole.
 pub(super) fn check_calls(tree: &Tree, main: &Usage, helpers: &[Usage]) -> Result<Cost> {
-    let mut graph = CallGraph { tree, usages: helpers, visits: vec![Visit::New; helpers.len()] };
+    let mut graph = CallGraph {
+        tree,
+        usages: helpers,
+        visits: vec![Visit::New; helpers.len()],
+    };
     let cost = graph.total(main, 0)?;
     for helper in 0..helpers.len() {
         graph.visit(HelperId(helper), 0)?;
@@ -108,7 +128,10 @@ pub(super) fn check_calls(tree: &Tree, main: &Usage, helpers: &[Usage]) -> Resul
         let reads = graph.visit(call.helper, 0)?.reads;
         if let Some(local) = reads.filter(|&local| local >= call.first_unset) {
             let (helper, local) = (&tree[call.helper].name, &tree[local].name);
-            return fail(call.span, format!("`{helper}` reads `{local}`, which has no value yet"));
+            return fail(
+                call.span,
+                format!("`{helper}` reads `{local}`, which has no value yet"),
+            );
         }
     }
     Ok(cost)
@@ -135,11 +158,17 @@ impl CallGraph<'_> {
                 return fail(call.span, format!("`{name}` is declared but never defined"));
             }
             if matches!(self.visits[call.helper.0], Visit::Open) {
-                return fail(call.span, format!("recursion is not supported: `{name}` calls itself"));
+                return fail(
+                    call.span,
+                    format!("recursion is not supported: `{name}` calls itself"),
+                );
             }
             let inlined_too_deep = || {
                 let limit = format!("more than {MAX_NESTING} levels deep");
-                fail(call.span, format!("with its helpers inlined, this call is nested {limit}"))
+                fail(
+                    call.span,
+                    format!("with its helpers inlined, this call is nested {limit}"),
+                )
             };
             if depth + call.depth > MAX_NESTING {
                 return inlined_too_deep();

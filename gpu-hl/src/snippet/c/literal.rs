@@ -60,7 +60,9 @@ fn float(text: &str, parse: fn(&str, Scalar) -> Option<f64>) -> Result<Literal, 
         Some(text) => (text, Scalar::F32),
         None => (text.strip_suffix('l').unwrap_or(text), Scalar::F64),
     };
-    parse(text, scalar).map(|value| Literal::Float(value, scalar)).ok_or(MALFORMED)
+    parse(text, scalar)
+        .map(|value| Literal::Float(value, scalar))
+        .ok_or(MALFORMED)
 }
 
 /// Rounds straight to the literal's type: by way of `f64`, a `float` would round twice.
@@ -90,15 +92,28 @@ fn hexadecimal_float(text: &str, scalar: Scalar) -> Option<f64> {
         }
     }
 
-    let (precision, least_exponent) = if scalar == Scalar::F32 { (24, -149) } else { (53, -1074) };
+    let (precision, least_exponent) = if scalar == Scalar::F32 {
+        (24, -149)
+    } else {
+        (53, -1074)
+    };
     let width = i64::from(u128::BITS - mantissa.leading_zeros());
-    let dropped = (width - precision).max(least_exponent - exponent).clamp(0, 100);
+    let dropped = (width - precision)
+        .max(least_exponent - exponent)
+        .clamp(0, 100);
     if dropped > 0 {
         let odd = mantissa >> dropped & 1;
         mantissa = (mantissa + (1 << (dropped - 1)) - 1 + odd) >> dropped;
     }
-    let value = libm::ldexp(mantissa as f64, (exponent + dropped).clamp(-4096, 4096) as i32);
-    Some(if scalar == Scalar::F32 { f64::from(value as f32) } else { value })
+    let value = libm::ldexp(
+        mantissa as f64,
+        (exponent + dropped).clamp(-4096, 4096) as i32,
+    );
+    Some(if scalar == Scalar::F32 {
+        f64::from(value as f32)
+    } else {
+        value
+    })
 }
 
 pub(super) fn character(spelling: &str) -> Result<Literal, String> {
@@ -106,15 +121,20 @@ pub(super) fn character(spelling: &str) -> Result<Literal, String> {
         let valid = digits.chars().all(|c| c.is_digit(radix));
         u8::from_str_radix(digits, radix).ok().filter(|_| valid)
     };
-    let byte = spelling[1..].strip_suffix('\'').and_then(|inner| match inner.as_bytes() {
-        [b'\\'] => None,
-        [byte] | [b'\\', byte @ (b'\\' | b'\'' | b'"' | b'?')] => Some(*byte),
-        [b'\\', b'x', ..] => code(&inner[2..], 16),
-        [b'\\', b'0'..=b'7', ..] if inner.len() <= 4 => code(&inner[1..], 8),
-        // These stand for the codes 7 to 13, in this order.
-        [b'\\', letter] => b"abtnvfr".iter().position(|l| l == letter).map(|at| at as u8 + 7),
-        _ => None,
-    });
+    let byte = spelling[1..]
+        .strip_suffix('\'')
+        .and_then(|inner| match inner.as_bytes() {
+            [b'\\'] => None,
+            [byte] | [b'\\', byte @ (b'\\' | b'\'' | b'"' | b'?')] => Some(*byte),
+            [b'\\', b'x', ..] => code(&inner[2..], 16),
+            [b'\\', b'0'..=b'7', ..] if inner.len() <= 4 => code(&inner[1..], 8),
+            // These stand for the codes 7 to 13, in this order.
+            [b'\\', letter] => b"abtnvfr"
+                .iter()
+                .position(|l| l == letter)
+                .map(|at| at as u8 + 7),
+            _ => None,
+        });
     match byte {
         Some(byte) => Ok(Literal::Integer(Scalar::I8.wrap(byte.into()), Scalar::I32)),
         None => Err("a character literal holds one ASCII character or one escape".to_owned()),

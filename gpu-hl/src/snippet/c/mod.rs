@@ -43,8 +43,14 @@ pub(crate) struct Program {
 }
 
 /// Parses `source`, in which `operands` can be named. Errors call it `title`.
-pub(crate) fn parse(source: &str, title: &str, operands: &[Operand]) -> Result<Program, Diagnostic> {
-    parse_with(source, title, operands.len(), &|tokens, symbols| parser::parse(tokens, symbols, operands))
+pub(crate) fn parse(
+    source: &str,
+    title: &str,
+    operands: &[Operand],
+) -> Result<Program, Diagnostic> {
+    parse_with(source, title, operands.len(), &|tokens, symbols| {
+        parser::parse(tokens, symbols, operands)
+    })
 }
 
 /// As [`parse`], for one expression. The program stores it, or its truth if it `is_condition`, to one further operand.
@@ -54,16 +60,27 @@ pub(crate) fn parse_expression(
     operands: &[Operand],
     is_condition: bool,
 ) -> Result<Program, Diagnostic> {
-    let grammar: &Grammar<'_> = &|tokens, symbols| parser::parse_expression(tokens, symbols, operands, is_condition);
+    let grammar: &Grammar<'_> =
+        &|tokens, symbols| parser::parse_expression(tokens, symbols, operands, is_condition);
     parse_with(source, title, operands.len() + 1, grammar)
 }
 
 type Grammar<'a> = dyn Fn(&[Token], &Symbols) -> diagnostic::Result<(Tree, Cost)> + Sync + 'a;
 
-fn parse_with(source: &str, title: &str, operands: usize, grammar: &Grammar<'_>) -> Result<Program, Diagnostic> {
+fn parse_with(
+    source: &str,
+    title: &str,
+    operands: usize,
+    grammar: &Grammar<'_>,
+) -> Result<Program, Diagnostic> {
     let source = Source::new(title, source);
     match ir::with_deep_stack(|| parse_text(&source.text, grammar)) {
-        Ok((tree, cost)) => Ok(Program { source, tree, operands, cost }),
+        Ok((tree, cost)) => Ok(Program {
+            source,
+            tree,
+            operands,
+            cost,
+        }),
         Err(problem) => Err(Diagnostic::new(&source, problem)),
     }
 }
@@ -97,19 +114,31 @@ impl Program {
     /// Gives the error that [`lower`](Self::lower) would for operands of these types, unless that is for its size.
     pub(crate) fn check(&self, dtypes: &[DType]) -> Result<(), Diagnostic> {
         let typing = Typing::of_tree(&self.tree, dtypes.iter().copied());
-        typing.map(drop).map_err(|problem| Diagnostic::new(&self.source, problem))
+        typing
+            .map(drop)
+            .map_err(|problem| Diagnostic::new(&self.source, problem))
     }
 
     /// Fails if an output is never written.
     pub(crate) fn check_outputs(&self) -> Result<(), Diagnostic> {
-        self.tree.unwritten_output.clone().map_or(Ok(()), |problem| Err(Diagnostic::new(&self.source, problem)))
+        self.tree
+            .unwritten_output
+            .clone()
+            .map_or(Ok(()), |problem| {
+                Err(Diagnostic::new(&self.source, problem))
+            })
     }
 
     /// Emits the code for one element. After an error the builder is of no more use.
     ///
     /// Call it inside [`ir::with_deep_stack`].
-    pub(crate) fn lower(&self, builder: &mut Builder, environment: &mut dyn Environment) -> Result<(), Diagnostic> {
-        lower::lower(self, builder, environment).map_err(|problem| Diagnostic::new(&self.source, problem))
+    pub(crate) fn lower(
+        &self,
+        builder: &mut Builder,
+        environment: &mut dyn Environment,
+    ) -> Result<(), Diagnostic> {
+        lower::lower(self, builder, environment)
+            .map_err(|problem| Diagnostic::new(&self.source, problem))
     }
 
     /// Whether `sSize` or a coordinate macro occurs.

@@ -13,7 +13,10 @@ pub(super) fn is_known(namespace: &str) -> bool {
 }
 
 pub(super) fn refuse<T>(span: Span, namespace: &str) -> Result<T> {
-    fail(span, format!("the namespace `{namespace}` is not supported, only `std`, `thrust` and their kin"))
+    fail(
+        span,
+        format!("the namespace `{namespace}` is not supported, only `std`, `thrust` and their kin"),
+    )
 }
 
 /// Makes one token of each qualified name. No declaration can hide it, so `float norm = std::norm(z);` works.
@@ -33,7 +36,10 @@ pub(super) fn join(mut tokens: &[Token], symbols: &mut Symbols) -> Result<Vec<To
             is_qualified = true;
         } else if std::mem::take(&mut is_qualified) && is_name {
             let name = format!("{PREFIX}{text}");
-            joined.push(Token { symbol: symbols.intern(&name), ..*first });
+            joined.push(Token {
+                symbol: symbols.intern(&name),
+                ..*first
+            });
         } else {
             joined.push(*first);
         }

@@ -36,7 +36,9 @@ pub(super) struct Member {
 
 /// The number of elements in an array of these extents.
 pub(super) fn length(dimensions: &[u32]) -> u64 {
-    dimensions.iter().fold(1, |length, &extent| length.saturating_mul(extent.into()))
+    dimensions
+        .iter()
+        .fold(1, |length, &extent| length.saturating_mul(extent.into()))
 }
 
 impl Record {
@@ -56,11 +58,20 @@ impl Record {
     pub(super) fn vector(tree: &Tree, name: &str, scalar: Scalar, count: usize) -> Result<Self> {
         let mut vector = Self::new(name);
         for member in &["x", "y", "z", "w"][..count] {
-            vector.add(tree, member, Span::default(), Declared::Scalar(scalar), Vec::new())?;
+            vector.add(
+                tree,
+                member,
+                Span::default(),
+                Declared::Scalar(scalar),
+                Vec::new(),
+            )?;
         }
         Ok(match count {
             3 => vector,
-            _ => Self { alignment: vector.end.min(16), ..vector },
+            _ => Self {
+                alignment: vector.end.min(16),
+                ..vector
+            },
         })
     }
 
@@ -74,23 +85,51 @@ impl Record {
         dimensions: Vec<u32>,
     ) -> Result<()> {
         let (parts, size, alignment, depth) = match ty {
-            Declared::Scalar(scalar) => (tree.parts(Type::Scalar(scalar)), scalar.size(), scalar.real().size(), 0),
-            Declared::Record(id) => (tree[id].parts.clone(), tree[id].size(), tree[id].alignment, tree[id].depth),
-            Declared::Like(_) => return fail(span, "a member's type cannot depend on the element types"),
+            Declared::Scalar(scalar) => (
+                tree.parts(Type::Scalar(scalar)),
+                scalar.size(),
+                scalar.real().size(),
+                0,
+            ),
+            Declared::Record(id) => (
+                tree[id].parts.clone(),
+                tree[id].size(),
+                tree[id].alignment,
+                tree[id].depth,
+            ),
+            Declared::Like(_) => {
+                return fail(span, "a member's type cannot depend on the element types");
+            }
         };
         let length = length(&dimensions);
-        if length.saturating_mul(parts.len() as u64) > (MAX_RECORD_PARTS - self.parts.len()) as u64 {
-            return fail(span, format!("a struct holds at most {MAX_RECORD_PARTS} numbers"));
+        if length.saturating_mul(parts.len() as u64) > (MAX_RECORD_PARTS - self.parts.len()) as u64
+        {
+            return fail(
+                span,
+                format!("a struct holds at most {MAX_RECORD_PARTS} numbers"),
+            );
         }
         self.depth = self.depth.max(1 + dimensions.len() + depth);
         if self.depth > MAX_RECORD_DEPTH {
-            return fail(span, format!("structs and their arrays nest at most {MAX_RECORD_DEPTH} levels deep"));
+            return fail(
+                span,
+                format!("structs and their arrays nest at most {MAX_RECORD_DEPTH} levels deep"),
+            );
         }
-        if self.positions.insert(name.into(), self.members.len()).is_some() {
+        if self
+            .positions
+            .insert(name.into(), self.members.len())
+            .is_some()
+        {
             return fail(span, format!("the struct has a member `{name}` already"));
         }
 
-        self.members.push(Member { name: short_name(name), ty, dimensions, first: self.parts.len() as u32 });
+        self.members.push(Member {
+            name: short_name(name),
+            ty,
+            dimensions,
+            first: self.parts.len() as u32,
+        });
         self.parts.extend(parts.repeat(length as usize));
         self.end = self.end.next_multiple_of(alignment) + size * length;
         self.alignment = self.alignment.max(alignment);

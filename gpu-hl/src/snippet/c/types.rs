@@ -91,7 +91,11 @@ impl Scalar {
 
     /// The complex type whose parts can hold this type.
     pub(super) fn complex(self) -> Self {
-        if self.real() == Self::F32 { Self::C32 } else { Self::C64 }
+        if self.real() == Self::F32 {
+            Self::C32
+        } else {
+            Self::C64
+        }
     }
 
     /// The integer promotions.
@@ -107,7 +111,11 @@ impl Scalar {
     /// The usual arithmetic conversions.
     pub(super) fn common(self, other: Self) -> Self {
         let real = self.real().max(other.real()).promoted();
-        if self.is_complex() || other.is_complex() { real.complex() } else { real }
+        if self.is_complex() || other.is_complex() {
+            real.complex()
+        } else {
+            real
+        }
     }
 
     /// Converts an integer to this integer type.

@@ -46,7 +46,14 @@ impl<'a> Element<'a> {
     ) -> Self {
         let idx = b.cast(position, Scalar::I64);
         let usage = vec![Usage::default(); held.len()];
-        Self { frame, idx, coordinates, held, usage, inside: FxHashMap::default() }
+        Self {
+            frame,
+            idx,
+            coordinates,
+            held,
+            usage,
+            inside: FxHashMap::default(),
+        }
     }
 
     /// Whether the snippet indexes the operand's parts, not its elements.
@@ -59,26 +66,49 @@ impl<'a> Element<'a> {
 
     fn recognise(&self, b: &Builder, index: Value) -> Option<super::own::Linear> {
         let most_times = 1 + i128::from(self.frame.definition.interleaved);
-        Recogniser { b, idx: self.idx, bytes: word(self.frame.plan).size(), most_times }.linear(index)
+        Recogniser {
+            b,
+            idx: self.idx,
+            bytes: word(self.frame.plan).size(),
+            most_times,
+        }
+        .linear(index)
     }
 
     /// The parts of the lane's own element that `index` means, if it does. Notes the use.
     fn own_parts(&mut self, b: &Builder, operand: usize, index: Value) -> Option<Range<usize>> {
-        let (split, width) = (self.is_split(operand), self.dtype(operand).layout().width() as usize);
-        let own = self.recognise(b, index).filter(|linear| linear.times == 1 + i128::from(split));
+        let (split, width) = (
+            self.is_split(operand),
+            self.dtype(operand).layout().width() as usize,
+        );
+        let own = self
+            .recognise(b, index)
+            .filter(|linear| linear.times == 1 + i128::from(split));
         let usage = &mut self.usage[operand];
-        *(if own.is_some() { &mut usage.own } else { &mut usage.other }) = true;
+        *(if own.is_some() {
+            &mut usage.own
+        } else {
+            &mut usage.other
+        }) = true;
         own.map(|linear| linear.plus as usize..linear.plus as usize + width)
     }
 
     /// Where `index` is stored. For a strided array it is checked here, and the second result tells whether it passed.
     fn locate(&self, b: &mut Builder, operand: usize, index: Value) -> (Access, Option<Value>) {
-        let (array, width) = (self.frame.array(operand), self.dtype(operand).layout().width());
+        let (array, width) = (
+            self.frame.array(operand),
+            self.dtype(operand).layout().width(),
+        );
         if self.frame.plan.operands[operand].strides.is_none() {
             return (Access::new(array, index, width), None);
         }
         let split = u32::from(self.is_split(operand));
-        let ok = b.check_index(&self.frame.definition.operands[operand].name, index, self.frame.count, 1 + split);
+        let ok = b.check_index(
+            &self.frame.definition.operands[operand].name,
+            index,
+            self.frame.count,
+            1 + split,
+        );
         let zero = b.constant(0i64);
         let index = b.select(ok, index, zero);
         let position = b.with_int(BinaryOp::Shr, index, split.into());
@@ -127,7 +157,9 @@ impl Environment for Element<'_> {
             }
         };
         std::array::from_fn(|user| {
-            let Some(axis) = self.axis(user) else { return b.constant(0i64) };
+            let Some(axis) = self.axis(user) else {
+                return b.constant(0i64);
+            };
             let coordinate = self.frame.widen(b, words[axis]);
             self.inside.insert(coordinate, axis);
             coordinate
@@ -140,7 +172,11 @@ impl Environment for Element<'_> {
         for (axis, &extent) in self.frame.extents.iter().enumerate().rev() {
             let coordinate = coordinates[self.frame.user_axis(axis)];
             let inside = self.inside.get(&coordinate) == Some(&axis);
-            let wrapped = if inside { coordinate } else { Self::wrap(b, coordinate, extent) };
+            let wrapped = if inside {
+                coordinate
+            } else {
+                Self::wrap(b, coordinate, extent)
+            };
             let (outer, inner) = (b.mul(index, extent), b.cast(wrapped, word));
             index = b.add(outer, inner);
         }
@@ -149,17 +185,29 @@ impl Environment for Element<'_> {
 
     fn dtype(&self, operand: usize) -> DType {
         let stored = self.frame.plan.operands[operand].dtype;
-        if self.is_split(operand) { stored.real() } else { stored }
+        if self.is_split(operand) {
+            stored.real()
+        } else {
+            stored
+        }
     }
 
     fn scalar(&mut self, _: &mut Builder, operand: usize) -> Vec<Value> {
         self.frame.slots[operand].parts.clone()
     }
 
-    fn load(&mut self, b: &mut Builder, operand: usize, index: Value, parts: Range<usize>) -> Vec<Value> {
+    fn load(
+        &mut self,
+        b: &mut Builder,
+        operand: usize,
+        index: Value,
+        parts: Range<usize>,
+    ) -> Vec<Value> {
         match (self.own_parts(b, operand, index), &self.held[operand]) {
             (Some(own), Held::Input(values)) => values[own][parts].to_vec(),
-            (Some(own), Held::Output(vars)) => vars[own][parts].iter().map(|&var| b.read(var)).collect(),
+            (Some(own), Held::Output(vars)) => {
+                vars[own][parts].iter().map(|&var| b.read(var)).collect()
+            }
             _ => {
                 let (access, ok) = self.locate(b, operand, index);
                 let layout = self.dtype(operand).layout();
@@ -171,21 +219,43 @@ impl Environment for Element<'_> {
                     b.load_many(access, layout.width())[parts].to_vec()
                 };
                 let zero = b.int(layout.scalar(), 0);
-                values.into_iter().map(|value| ok.map_or(value, |ok| b.select(ok, value, zero))).collect()
+                values
+                    .into_iter()
+                    .map(|value| ok.map_or(value, |ok| b.select(ok, value, zero)))
+                    .collect()
             }
         }
     }
 
-    fn sample(&mut self, b: &mut Builder, operand: usize, position: &[Value], channel: Option<Value>) -> Value {
-        let channels = b.sample(self.frame.slots[operand].texture.expect("only a texture is sampled"), position);
-        let Some(channel) = channel else { return channels[0] };
-        let (name, count) = (&self.frame.definition.operands[operand].name, b.constant(channels.len() as u64));
+    fn sample(
+        &mut self,
+        b: &mut Builder,
+        operand: usize,
+        position: &[Value],
+        channel: Option<Value>,
+    ) -> Value {
+        let channels = b.sample(
+            self.frame.slots[operand]
+                .texture
+                .expect("only a texture is sampled"),
+            position,
+        );
+        let Some(channel) = channel else {
+            return channels[0];
+        };
+        let (name, count) = (
+            &self.frame.definition.operands[operand].name,
+            b.constant(channels.len() as u64),
+        );
         b.check_index(&format!("{name}.channels"), channel, count, 1);
         let zero = b.int(b.scalar(channels[0]), 0);
-        channels.into_iter().zip(0..).fold(zero, |other, (value, number)| {
-            let chosen = b.with_int(BinaryOp::Eq, channel, number);
-            b.select(chosen, value, other)
-        })
+        channels
+            .into_iter()
+            .zip(0..)
+            .fold(zero, |other, (value, number)| {
+                let chosen = b.with_int(BinaryOp::Eq, channel, number);
+                b.select(chosen, value, other)
+            })
     }
 
     fn atomic(
@@ -200,7 +270,8 @@ impl Environment for Element<'_> {
         // Even at the lane's own index, so that the output is cleared if it is new, and is never held in registers.
         self.usage[operand].other = true;
         let (access, ok) = self.locate(b, operand, index);
-        let apply = |b: &mut Builder| b.atomic_at(op, access.offset(part), values, Ordering::Relaxed);
+        let apply =
+            |b: &mut Builder| b.atomic_at(op, access.offset(part), values, Ordering::Relaxed);
         let Some(ok) = ok else { return apply(b) };
 
         let zero = b.int(self.dtype(operand).layout().scalar(), 0);
@@ -212,9 +283,22 @@ impl Environment for Element<'_> {
         b.read(result)
     }
 
-    fn store(&mut self, b: &mut Builder, operand: usize, index: Value, first: u32, parts: &[Value]) {
-        if let (Some(own), Held::Output(vars)) = (self.own_parts(b, operand, index), &self.held[operand]) {
-            return vars[own].iter().skip(first as usize).zip(parts).for_each(|(&var, &value)| b.assign(var, value));
+    fn store(
+        &mut self,
+        b: &mut Builder,
+        operand: usize,
+        index: Value,
+        first: u32,
+        parts: &[Value],
+    ) {
+        if let (Some(own), Held::Output(vars)) =
+            (self.own_parts(b, operand, index), &self.held[operand])
+        {
+            return vars[own]
+                .iter()
+                .skip(first as usize)
+                .zip(parts)
+                .for_each(|(&var, &value)| b.assign(var, value));
         }
         match self.locate(b, operand, index) {
             (access, Some(ok)) => b.when(ok, |b| b.store_many(access.offset(first), parts)),

@@ -37,12 +37,25 @@ pub(super) struct Slot {
 }
 
 impl<'a> Frame<'a> {
-    pub(super) fn declare(b: &mut Builder, definition: &'a Definition, plan: &'a Plan, usage: &[Usage]) -> Self {
+    pub(super) fn declare(
+        b: &mut Builder,
+        definition: &'a Definition,
+        plan: &'a Plan,
+        usage: &[Usage],
+    ) -> Self {
         let sizes = 1..=word(plan).bounds().1 >> 1;
         let count = b.param_in("N", word(plan), sizes.clone());
         let (sources, slots) = (vec![Source::Count], vec![Slot::default(); usage.len()]);
-        let mut frame =
-            Self { definition, plan, sources, count, extents: Vec::new(), divisors: Vec::new(), slots, anchor: None };
+        let mut frame = Self {
+            definition,
+            plan,
+            sources,
+            count,
+            extents: Vec::new(),
+            divisors: Vec::new(),
+            slots,
+            anchor: None,
+        };
 
         // An input shares its output's memory if each lane reads its own elements of that before it writes them.
         let shared = |operand: usize| match plan.operands[operand].origin {
@@ -52,30 +65,46 @@ impl<'a> Frame<'a> {
         for operand in (0..usage.len()).filter(|&operand| shared(operand).is_none()) {
             frame.slots[operand] = frame.declare_operand(b, operand, &usage[operand]);
         }
-        for (operand, output) in (0..usage.len()).filter_map(|operand| Some((operand, shared(operand)?))) {
+        for (operand, output) in
+            (0..usage.len()).filter_map(|operand| Some((operand, shared(operand)?)))
+        {
             frame.slots[operand] = frame.slots[output].clone();
         }
 
         for axis in 0..plan.axes {
             let name = format!("size{}", frame.user_axis(axis));
-            frame.extents.push(b.param_in(&name, word(plan), sizes.clone()));
+            frame
+                .extents
+                .push(b.param_in(&name, word(plan), sizes.clone()));
             frame.sources.push(Source::Extent(axis));
             if axis + 1 < plan.axes {
                 let multiplier = b.param(&format!("{name}_multiplier"), word(plan));
-                let shift = b.param_in(&format!("{name}_shift"), Scalar::U32, 0..=i128::from(word(plan).bits() - 1));
+                let shift = b.param_in(
+                    &format!("{name}_shift"),
+                    Scalar::U32,
+                    0..=i128::from(word(plan).bits() - 1),
+                );
                 frame.divisors.push((multiplier, shift));
-                frame.sources.extend([Source::Multiplier(axis), Source::Shift(axis)]);
+                frame
+                    .sources
+                    .extend([Source::Multiplier(axis), Source::Shift(axis)]);
             }
         }
         frame
     }
 
     fn declare_operand(&mut self, b: &mut Builder, operand: usize, usage: &Usage) -> Slot {
-        let (info, planned) = (&self.definition.operands[operand], &self.plan.operands[operand]);
+        let (info, planned) = (
+            &self.definition.operands[operand],
+            &self.plan.operands[operand],
+        );
         let (name, layout) = (&*info.name, planned.dtype.layout());
         if let Origin::Texture(ty) = planned.origin {
             self.sources.push(Source::Texture(operand));
-            return Slot { texture: Some(b.texture(name, ty)), ..Slot::default() };
+            return Slot {
+                texture: Some(b.texture(name, ty)),
+                ..Slot::default()
+            };
         }
         if info.role == Role::Scalar {
             let names = if planned.dtype.is_complex() {
@@ -83,9 +112,13 @@ impl<'a> Frame<'a> {
             } else {
                 vec![name.into()]
             };
-            self.sources.extend((0..names.len()).map(|part| Source::Part(operand, part)));
+            self.sources
+                .extend((0..names.len()).map(|part| Source::Part(operand, part)));
             return Slot {
-                parts: names.iter().map(|name| b.param(name, layout.scalar())).collect(),
+                parts: names
+                    .iter()
+                    .map(|name| b.param(name, layout.scalar()))
+                    .collect(),
                 ..Slot::default()
             };
         }
@@ -95,7 +128,9 @@ impl<'a> Frame<'a> {
                 (b.buffer_mut(name, layout), Mode::Overwrite)
             }
             // Each lane stores its own elements, whether or not the snippet changed them.
-            Role::Output if usage.own && !usage.other => (b.buffer_mut(name, layout), Mode::Rewrite),
+            Role::Output if usage.own && !usage.other => {
+                (b.buffer_mut(name, layout), Mode::Rewrite)
+            }
             Role::Output | Role::OutputTable => (b.buffer_mut(name, layout), Mode::Write),
             _ => (b.buffer(name, layout), Mode::Read),
         };
@@ -112,12 +147,22 @@ impl<'a> Frame<'a> {
                 Stride::Zero => {}
                 Stride::One => steps.push((axis, b.int(word(self.plan), 1))),
                 Stride::Any => {
-                    steps.push((axis, b.param(&format!("{name}_stride{}", self.user_axis(axis)), word(self.plan))));
+                    steps.push((
+                        axis,
+                        b.param(
+                            &format!("{name}_stride{}", self.user_axis(axis)),
+                            word(self.plan),
+                        ),
+                    ));
                     self.sources.push(Source::Stride(operand, axis));
                 }
             }
         }
-        Slot { array: Some(array), steps, ..Slot::default() }
+        Slot {
+            array: Some(array),
+            steps,
+            ..Slot::default()
+        }
     }
 
     /// Whether a lane keeps its elements of an output in registers and stores them all at its end. A new output that
@@ -164,10 +209,14 @@ impl<'a> Frame<'a> {
     pub(super) fn offset(&self, b: &mut Builder, operand: usize, coordinates: &[Value]) -> Value {
         let zero = b.int(word(self.plan), 0);
         // The slowest first, so that a lane's items share all but the last term.
-        self.slots[operand].steps.iter().rev().fold(zero, |sum, &(axis, stride)| {
-            let term = b.mul(coordinates[axis], stride);
-            b.add(sum, term)
-        })
+        self.slots[operand]
+            .steps
+            .iter()
+            .rev()
+            .fold(zero, |sum, &(axis, stride)| {
+                let term = b.mul(coordinates[axis], stride);
+                b.add(sum, term)
+            })
     }
 
     /// A word as the `long` that the snippet sees. The mask changes nothing, and shows that arithmetic on the result

@@ -63,27 +63,59 @@ pub(super) fn build(definition: &Definition, plan: &Plan) -> Result<Built> {
     let runs = b.with_int(BinaryOp::Div, length, plan.items.into());
     let whole = b.lt(lane, runs);
     b.begin_if(whole);
-    Lane { frame: &frame, usage: &usage, run: lane, items: plan.items }.emit(&mut b)?;
+    Lane {
+        frame: &frame,
+        usage: &usage,
+        run: lane,
+        items: plan.items,
+    }
+    .emit(&mut b)?;
     if plan.items > 1 && !plan.whole_rows {
         b.begin_else();
         let ahead = b.with_int(BinaryOp::Mul, runs, (plan.items - 1).into());
         let index = b.add(lane, ahead);
         let inside = b.lt(index, length);
         b.begin_if(inside);
-        Lane { frame: &frame, usage: &usage, run: index, items: 1 }.emit(&mut b)?;
+        Lane {
+            frame: &frame,
+            usage: &usage,
+            run: index,
+            items: 1,
+        }
+        .emit(&mut b)?;
         b.end();
     }
     b.end();
-    Ok(Built { sources: frame.sources, kernel: b.finish()? })
+    Ok(Built {
+        sources: frame.sources,
+        kernel: b.finish()?,
+    })
 }
 
 /// Lowers the snippet once, into a kernel that is thrown away, to see how it uses each operand.
 fn probe(definition: &Definition, plan: &Plan) -> Result<Vec<Usage>> {
     let mut b = Builder::new(&definition.name);
-    let frame = Frame::declare(&mut b, definition, plan, &vec![Usage { own: false, other: true }; plan.operands.len()]);
+    let frame = Frame::declare(
+        &mut b,
+        definition,
+        plan,
+        &vec![
+            Usage {
+                own: false,
+                other: true
+            };
+            plan.operands.len()
+        ],
+    );
     let position = b.param("position", word(plan));
     let coordinates = frame.coordinates(&mut b, position);
-    let mut element = Element::new(&mut b, &frame, position, coordinates, vec![Held::Nothing; plan.operands.len()]);
+    let mut element = Element::new(
+        &mut b,
+        &frame,
+        position,
+        coordinates,
+        vec![Held::Nothing; plan.operands.len()],
+    );
     definition.program.lower(&mut b, &mut element)?;
     Ok(element.usage)
 }
@@ -106,9 +138,13 @@ struct Piece {
 
 impl Lane<'_> {
     fn emit(&self, b: &mut Builder) -> Result<()> {
-        let Frame { definition, plan, .. } = *self.frame;
+        let Frame {
+            definition, plan, ..
+        } = *self.frame;
         let first = b.with_int(BinaryOp::Mul, self.run, self.items.into());
-        let positions: Vec<_> = (0..self.items).map(|item| b.with_int(BinaryOp::Add, first, item.into())).collect();
+        let positions: Vec<_> = (0..self.items)
+            .map(|item| b.with_int(BinaryOp::Add, first, item.into()))
+            .collect();
         let coordinates = self.coordinates(b, &positions);
 
         // For each operand that is held in registers, its pieces and the scalars of all its items.
@@ -123,8 +159,13 @@ impl Lane<'_> {
             held.push(in_registers.then(|| {
                 let pieces = self.pieces(b, operand, &coordinates);
                 let scalars = match plan.operands[operand].origin {
-                    Origin::New => vec![b.int(layout.scalar(), 0); (self.items * layout.width()) as usize],
-                    _ => pieces.iter().flat_map(|p| b.load_many(p.access, p.scalars).repeat(p.repeats)).collect(),
+                    Origin::New => {
+                        vec![b.int(layout.scalar(), 0); (self.items * layout.width()) as usize]
+                    }
+                    _ => pieces
+                        .iter()
+                        .flat_map(|p| b.load_many(p.access, p.scalars).repeat(p.repeats))
+                        .collect(),
                 };
                 (pieces, scalars)
             }));
@@ -135,28 +176,46 @@ impl Lane<'_> {
                 let width = plan.operands[operand].dtype.layout().width() as usize;
                 item * width..(item + 1) * width
             };
-            let registers = (definition.operands.iter().zip(&held).enumerate()).map(|(operand, (info, held))| {
-                let Some(values) = held.as_ref().map(|(_, scalars)| &scalars[parts(operand)]) else {
-                    return Held::Nothing;
-                };
-                match info.role {
-                    Role::Output => Held::Output(values.iter().map(|&value| b.var(&info.name, value)).collect()),
-                    _ => Held::Input(values.to_vec()),
-                }
-            });
+            let registers = (definition.operands.iter().zip(&held).enumerate()).map(
+                |(operand, (info, held))| {
+                    let Some(values) = held.as_ref().map(|(_, scalars)| &scalars[parts(operand)])
+                    else {
+                        return Held::Nothing;
+                    };
+                    match info.role {
+                        Role::Output => Held::Output(
+                            values
+                                .iter()
+                                .map(|&value| b.var(&info.name, value))
+                                .collect(),
+                        ),
+                        _ => Held::Input(values.to_vec()),
+                    }
+                },
+            );
             let registers = registers.collect();
             let mut element = Element::new(b, self.frame, position, coordinates, registers);
             definition.program.lower(b, &mut element)?;
             for (operand, (registers, held)) in element.held.iter().zip(&mut held).enumerate() {
                 if let (Held::Output(vars), Some((_, scalars))) = (registers, held) {
-                    scalars[parts(operand)].iter_mut().zip(vars).for_each(|(scalar, &var)| *scalar = b.read(var));
+                    scalars[parts(operand)]
+                        .iter_mut()
+                        .zip(vars)
+                        .for_each(|(scalar, &var)| *scalar = b.read(var));
                 }
             }
         }
 
-        let outputs = definition.operands.iter().zip(held).filter(|(info, _)| info.role == Role::Output);
+        let outputs = definition
+            .operands
+            .iter()
+            .zip(held)
+            .filter(|(info, _)| info.role == Role::Output);
         for (pieces, scalars) in outputs.filter_map(|(_, held)| held) {
-            for (piece, values) in pieces.iter().zip(scalars.chunks(scalars.len() / pieces.len())) {
+            for (piece, values) in pieces
+                .iter()
+                .zip(scalars.chunks(scalars.len() / pieces.len()))
+            {
                 b.store_many(piece.access, values);
             }
         }
@@ -165,33 +224,54 @@ impl Lane<'_> {
 
     fn coordinates(&self, b: &mut Builder, positions: &[Value]) -> Vec<Vec<Value>> {
         if !self.frame.plan.whole_rows {
-            return positions.iter().map(|&position| self.frame.coordinates(b, position)).collect();
+            return positions
+                .iter()
+                .map(|&position| self.frame.coordinates(b, position))
+                .collect();
         }
         let first = self.frame.coordinates(b, positions[0]);
         // It changes nothing, and shows that adding an item's number cannot carry into the top bit.
         let mask = (word(self.frame.plan).bounds().1 >> 1) - i128::from(self.items - 1);
         let start = b.with_int(BinaryOp::And, first[0], mask);
-        let along = |item: u32| [&[b.with_int(BinaryOp::Add, start, item.into())], &first[1..]].concat();
+        let along = |item: u32| {
+            [
+                &[b.with_int(BinaryOp::Add, start, item.into())],
+                &first[1..],
+            ]
+            .concat()
+        };
         (0..self.items).map(along).collect()
     }
 
     fn pieces(&self, b: &mut Builder, operand: usize, coordinates: &[Vec<Value>]) -> Vec<Piece> {
         let (plan, array) = (self.frame.plan, self.frame.array(operand));
         let width = plan.operands[operand].dtype.layout().width();
-        let piece = |index, scalars, repeats| Piece { access: Access::new(array, index, scalars), scalars, repeats };
+        let piece = |index, scalars, repeats| Piece {
+            access: Access::new(array, index, scalars),
+            scalars,
+            repeats,
+        };
         let Some(strides) = &plan.operands[operand].strides else {
             return vec![piece(self.run, self.items * width, 1)];
         };
         let mut offset = |item: usize| self.frame.offset(b, operand, &coordinates[item]);
         let constant = strides.iter().all(|&stride| stride == Stride::Zero);
         match strides[0] {
-            Stride::Zero if plan.whole_rows || constant => vec![piece(offset(0), width, self.items as usize)],
+            Stride::Zero if plan.whole_rows || constant => {
+                vec![piece(offset(0), width, self.items as usize)]
+            }
             // The array's fastest axis is the run's, so its other strides are multiples of the items too.
             Stride::One if plan.whole_rows => {
                 let start = offset(0);
-                vec![piece(b.with_int(BinaryOp::Shr, start, self.items.ilog2().into()), self.items * width, 1)]
+                vec![piece(
+                    b.with_int(BinaryOp::Shr, start, self.items.ilog2().into()),
+                    self.items * width,
+                    1,
+                )]
             }
-            _ => (0..self.items as usize).map(|item| piece(offset(item), width, 1)).collect(),
+            _ => (0..self.items as usize)
+                .map(|item| piece(offset(item), width, 1))
+                .collect(),
         }
     }
 }

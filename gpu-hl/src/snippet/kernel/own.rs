@@ -48,7 +48,11 @@ impl Recogniser<'_> {
         let scalar = self.b.scalar(value);
         let fits = match times {
             0 => (0..=2).contains(&plus),
-            _ => (1..=self.most_times).contains(&times) && (0..times).contains(&plus) && scalar.size() >= self.bytes,
+            _ => {
+                (1..=self.most_times).contains(&times)
+                    && (0..times).contains(&plus)
+                    && scalar.size() >= self.bytes
+            }
         };
         (fits && scalar.is_integer()).then_some(Linear { times, plus })
     }

@@ -3,7 +3,11 @@
 /// The hardware's roots and reciprocal are only a first guess for Newton's method: keep 24 bits.
 #[inline(always)]
 fn estimate(value: f64) -> f64 {
-    if value.is_normal() { f64::from_bits(value.to_bits() & !0 << 29) } else { value }
+    if value.is_normal() {
+        f64::from_bits(value.to_bits() & !0 << 29)
+    } else {
+        value
+    }
 }
 
 /// Two to the power of `exponent`, which must be that of a normal number.
@@ -18,7 +22,10 @@ fn split(value: f64) -> (f64, i32) {
     }
     let scale = if value.is_normal() { 0 } else { 64 };
     let bits = (value * power(scale)).to_bits();
-    (f64::from_bits(bits & !(0x7FF << 52) | 1022 << 52), (bits >> 52 & 0x7FF) as i32 - 1022 - scale)
+    (
+        f64::from_bits(bits & !(0x7FF << 52) | 1022 << 52),
+        (bits >> 52 & 0x7FF) as i32 - 1022 - scale,
+    )
 }
 
 fn scale(value: f64, by: i32) -> f64 {

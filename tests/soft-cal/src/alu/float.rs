@@ -14,7 +14,11 @@ fn legacy_product(a: f32, b: f32) -> f32 {
 
 #[inline(always)]
 fn infinite_as(value: f32, magnitude: f32) -> f32 {
-    if value.is_infinite() { magnitude.copysign(value) } else { value }
+    if value.is_infinite() {
+        magnitude.copysign(value)
+    } else {
+        value
+    }
 }
 
 /// The compiler reduces an angle to a fraction of a turn, in single precision.

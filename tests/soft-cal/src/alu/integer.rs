@@ -9,7 +9,11 @@ fn low_bits(width: u32) -> u32 {
 #[inline(always)]
 fn signed_field(width: u32, offset: u32, value: i32) -> i32 {
     let (field, unused) = (value.wrapping_shr(offset), width.wrapping_neg());
-    if width & 31 == 0 { 0 } else { field.wrapping_shl(unused).wrapping_shr(unused) }
+    if width & 31 == 0 {
+        0
+    } else {
+        field.wrapping_shl(unused).wrapping_shr(unused)
+    }
 }
 
 /// Where the first set bit is, given the zeros before it; all ones if there is none.

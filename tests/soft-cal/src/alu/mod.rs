@@ -32,7 +32,9 @@ impl Row {
     pub(crate) fn mask(&self, test: impl Fn(u32) -> bool) -> u64 {
         let flags = self.0.map(|value| u8::from(test(value)));
         // The product gathers the low bits of eight bytes in its top byte.
-        let gather = |flags: [u8; 8]| (u64::from_le_bytes(flags).wrapping_mul(0x0102_0408_1020_4080) >> 56) as u8;
+        let gather = |flags: [u8; 8]| {
+            (u64::from_le_bytes(flags).wrapping_mul(0x0102_0408_1020_4080) >> 56) as u8
+        };
         let (eights, _) = flags.as_chunks();
         u64::from_le_bytes(array::from_fn(|index| gather(eights[index])))
     }
@@ -83,7 +85,11 @@ values! {
 #[inline(always)]
 fn flush(value: f32) -> f32 {
     let bits = value.to_bits();
-    f32::from_bits(if bits & 0x7F80_0000 == 0 { bits & 0x8000_0000 } else { bits })
+    f32::from_bits(if bits & 0x7F80_0000 == 0 {
+        bits & 0x8000_0000
+    } else {
+        bits
+    })
 }
 
 /// An instruction that reads `IN` rows and writes `OUT`. With two results, each source has two rows.
@@ -113,7 +119,10 @@ impl<const IN: usize, const OUT: usize> Operation<IN, OUT> {
 }
 
 #[inline(always)]
-fn each_lane<const IN: usize, const OUT: usize>(sources: [&Row; IN], lane: impl Fn([u32; IN]) -> u64) -> [Row; OUT] {
+fn each_lane<const IN: usize, const OUT: usize>(
+    sources: [&Row; IN],
+    lane: impl Fn([u32; IN]) -> u64,
+) -> [Row; OUT] {
     let mut results = [Row::splat(0); OUT];
     for index in 0..LANES {
         let mut words = [0; IN];
@@ -159,9 +168,14 @@ mod float;
 mod integer;
 
 pub(crate) fn single(name: &str) -> Option<&'static Single> {
-    integer::TABLE.iter().chain(float::TABLE).find(|operation| operation.names.contains(&name))
+    integer::TABLE
+        .iter()
+        .chain(float::TABLE)
+        .find(|operation| operation.names.contains(&name))
 }
 
 pub(crate) fn double(name: &str) -> Option<&'static Double> {
-    double::TABLE.iter().find(|operation| operation.names.contains(&name))
+    double::TABLE
+        .iter()
+        .find(|operation| operation.names.contains(&name))
 }

@@ -9,7 +9,8 @@ use std::sync::{Arc, LazyLock, Mutex};
 use cal_sys::*;
 
 use super::{
-    Handles, Library, Out, Result, cleared, ensure, failure, list, lock, present, runtime, text, version, with_driver,
+    Handles, Library, Out, Result, cleared, ensure, failure, list, lock, present, runtime, text,
+    version, with_driver,
 };
 use crate::il::{self, Shader};
 
@@ -22,8 +23,10 @@ pub(super) struct Object {
     source: Arc<str>,
 }
 
-static OBJECTS: LazyLock<Mutex<Handles<Object>>> = LazyLock::new(|| Mutex::new(Handles::new("object")));
-static IMAGES: LazyLock<Mutex<Handles<Vec<Object>>>> = LazyLock::new(|| Mutex::new(Handles::new("image")));
+static OBJECTS: LazyLock<Mutex<Handles<Object>>> =
+    LazyLock::new(|| Mutex::new(Handles::new("object")));
+static IMAGES: LazyLock<Mutex<Handles<Vec<Object>>>> =
+    LazyLock::new(|| Mutex::new(Handles::new("image")));
 
 fn handle<T>(pointer: *mut T) -> u32 {
     pointer.addr().try_into().unwrap_or(0)
@@ -42,20 +45,40 @@ fn object(object: CALobject) -> Result<Object> {
 }
 
 fn compile(source: &str, target: CALtarget) -> Result<Object> {
-    ensure!(target.name().is_some(), CAL_RESULT_INVALID_PARAMETER, "{target:?} is not a target");
+    ensure!(
+        target.name().is_some(),
+        CAL_RESULT_INVALID_PARAMETER,
+        "{target:?} is not a target"
+    );
     let shader = il::compile(source).map_err(|error| failure!(CAL_RESULT_ERROR, "{error}"))?;
-    Ok(Object { target, shader: Arc::new(shader), source: source.into() })
+    Ok(Object {
+        target,
+        shader: Arc::new(shader),
+        source: source.into(),
+    })
 }
 
 /// FNV-1a.
 fn checksum(bytes: &[u8]) -> [u8; 4] {
-    bytes.iter().fold(0x811C_9DC5, |hash: u32, byte| (hash ^ u32::from(*byte)).wrapping_mul(0x0100_0193)).to_le_bytes()
+    bytes
+        .iter()
+        .fold(0x811C_9DC5, |hash: u32, byte| {
+            (hash ^ u32::from(*byte)).wrapping_mul(0x0100_0193)
+        })
+        .to_le_bytes()
 }
 
 fn save(objects: &[Object]) -> Vec<u8> {
     let mut bytes = MAGIC.to_vec();
     for Object { target, source, .. } in objects {
-        bytes.extend(target.0.to_le_bytes().iter().chain(source.as_bytes()).chain(&[0]));
+        bytes.extend(
+            target
+                .0
+                .to_le_bytes()
+                .iter()
+                .chain(source.as_bytes())
+                .chain(&[0]),
+        );
     }
     bytes.extend(checksum(&bytes));
     bytes
@@ -63,11 +86,20 @@ fn save(objects: &[Object]) -> Vec<u8> {
 
 fn restore(bytes: &[u8]) -> Result<Vec<Object>> {
     let damaged = || failure!(CAL_RESULT_ERROR, "this is not a whole image of soft-cal's");
-    let (body, _) = bytes.split_last_chunk().filter(|(body, sum)| checksum(body) == **sum).ok_or_else(damaged)?;
+    let (body, _) = bytes
+        .split_last_chunk()
+        .filter(|(body, sum)| checksum(body) == **sum)
+        .ok_or_else(damaged)?;
     let (mut rest, mut objects) = (body.strip_prefix(MAGIC).ok_or_else(damaged)?, Vec::new());
     while let Some((target, after)) = rest.split_first_chunk() {
-        let length = after.iter().position(|byte| *byte == 0).ok_or_else(damaged)?;
-        objects.push(compile(&String::from_utf8_lossy(&after[..length]), CALtarget(u32::from_le_bytes(*target)))?);
+        let length = after
+            .iter()
+            .position(|byte| *byte == 0)
+            .ok_or_else(damaged)?;
+        objects.push(compile(
+            &String::from_utf8_lossy(&after[..length]),
+            CALtarget(u32::from_le_bytes(*target)),
+        )?);
         rest = &after[length + 1..];
     }
     Ok(objects)
@@ -76,8 +108,16 @@ fn restore(bytes: &[u8]) -> Result<Vec<Object>> {
 /// There is no machine code, so the listing is the IL under a heading.
 fn disassemble(objects: &[Object], log: CALLogFunction) -> Result {
     let log = present(log)?;
-    for Object { target, shader, source } in objects {
-        let heading = format!("; soft-cal, a software device: {target:?}, {} operations", shader.ops.len());
+    for Object {
+        target,
+        shader,
+        source,
+    } in objects
+    {
+        let heading = format!(
+            "; soft-cal, a software device: {target:?}, {} operations",
+            shader.ops.len()
+        );
         for line in [heading.as_str()].into_iter().chain(source.lines()) {
             let line = CString::new(format!("{line}\n")).unwrap_or_default();
             // SAFETY: the function takes a C string, which outlives the call.
@@ -106,7 +146,11 @@ unsafe extern "system" fn calclCompile(
 ) -> CALresult {
     Library::Compiler.call(|| {
         let out = present(out)?.write(ptr::null_mut());
-        ensure!(language == CALlanguage::CAL_LANGUAGE_IL, CAL_RESULT_INVALID_PARAMETER, "{language:?} is not IL");
+        ensure!(
+            language == CALlanguage::CAL_LANGUAGE_IL,
+            CAL_RESULT_INVALID_PARAMETER,
+            "{language:?} is not IL"
+        );
         // SAFETY: the caller vouches for the string.
         let object = compile(&unsafe { text(source) }?, target)?;
         *out = pointer(lock(&OBJECTS).add(object));
@@ -123,16 +167,27 @@ extern "system" fn calclAssembleObject(
 ) -> CALresult {
     Library::Compiler.call(|| {
         present(out)?.write(ptr::null_mut());
-        Err(failure!(CAL_RESULT_NOT_SUPPORTED, "soft-cal reads IL, not a chip's assembly language"))
+        Err(failure!(
+            CAL_RESULT_NOT_SUPPORTED,
+            "soft-cal reads IL, not a chip's assembly language"
+        ))
     })
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "system" fn calclLink(out: Out<CALimage>, objects: *const CALobject, count: u32) -> CALresult {
+unsafe extern "system" fn calclLink(
+    out: Out<CALimage>,
+    objects: *const CALobject,
+    count: u32,
+) -> CALresult {
     Library::Compiler.call(|| {
         let out = present(out)?.write(ptr::null_mut());
         // SAFETY: the caller vouches for the list.
-        let objects = unsafe { list(objects, count) }?.iter().copied().map(object).collect::<Result<_>>()?;
+        let objects = unsafe { list(objects, count) }?
+            .iter()
+            .copied()
+            .map(object)
+            .collect::<Result<_>>()?;
         *out = pointer(lock(&IMAGES).add(objects));
         Ok(())
     })
@@ -162,25 +217,45 @@ extern "system" fn calclDisassembleImage(which: CALimage, log: CALLogFunction) {
 extern "system" fn calclImageGetSize(out: Out<u32>, which: CALimage) -> CALresult {
     Library::Compiler.call(|| {
         let out = cleared(out)?;
-        *out =
-            save(&image(which)?).len().try_into().map_err(|_| failure!(CAL_RESULT_ERROR, "the image is too large"))?;
+        *out = save(&image(which)?)
+            .len()
+            .try_into()
+            .map_err(|_| failure!(CAL_RESULT_ERROR, "the image is too large"))?;
         Ok(())
     })
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "system" fn calclImageWrite(buffer: *mut c_void, size: u32, which: CALimage) -> CALresult {
+unsafe extern "system" fn calclImageWrite(
+    buffer: *mut c_void,
+    size: u32,
+    which: CALimage,
+) -> CALresult {
     Library::Compiler.call(|| {
         let (buffer, bytes) = (present(ptr::NonNull::new(buffer))?, save(&image(which)?));
-        ensure!(bytes.len() <= size as usize, CAL_RESULT_ERROR, "the image has {} bytes, not {size}", bytes.len());
+        ensure!(
+            bytes.len() <= size as usize,
+            CAL_RESULT_ERROR,
+            "the image has {} bytes, not {size}",
+            bytes.len()
+        );
         // SAFETY: the caller vouches for `size` bytes.
-        unsafe { buffer.cast::<u8>().as_ptr().copy_from_nonoverlapping(bytes.as_ptr(), bytes.len()) };
+        unsafe {
+            buffer
+                .cast::<u8>()
+                .as_ptr()
+                .copy_from_nonoverlapping(bytes.as_ptr(), bytes.len())
+        };
         Ok(())
     })
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "system" fn calImageRead(out: Out<CALimage>, bytes: *const c_void, size: u32) -> CALresult {
+unsafe extern "system" fn calImageRead(
+    out: Out<CALimage>,
+    bytes: *const c_void,
+    size: u32,
+) -> CALresult {
     Library::Runtime.call(|| {
         let out = present(out)?.write(ptr::null_mut());
         with_driver(|_| Ok(()))?;

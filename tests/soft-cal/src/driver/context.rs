@@ -8,7 +8,9 @@ use cal_sys::*;
 
 use super::module::Module;
 use super::queue::{Queue, Work};
-use super::{Driver, Handles, Library, Out, Result, cleared, ensure, failure, list, runtime, with_driver};
+use super::{
+    Driver, Handles, Library, Out, Result, cleared, ensure, failure, list, runtime, with_driver,
+};
 
 /// Programs poll in a tight loop, which would take a processor from the shader that they wait for.
 const POLL: Duration = Duration::from_micros(200);
@@ -38,7 +40,12 @@ impl Drop for Context {
 
 impl Driver {
     /// Queues work, which uses `resources`.
-    pub(super) fn submit(&mut self, context: CALcontext, resources: &[CALresource], work: Work) -> Result<CALevent> {
+    pub(super) fn submit(
+        &mut self,
+        context: CALcontext,
+        resources: &[CALresource],
+        work: Work,
+    ) -> Result<CALevent> {
         let event = self.contexts.get(context)?.queue.push(work);
         for resource in resources {
             self.resources.get(*resource)?.uses.insert(context, event);
@@ -58,15 +65,20 @@ extern "system" fn calCtxCreate(out: Out<CALcontext>, device: CALdevice) -> CALr
         driver.check_device(device)?;
         let queue = Arc::<Queue>::default();
         let served = queue.clone();
-        let thread = thread::Builder::new().name("soft-cal".into()).spawn(move || served.serve());
-        *out = driver.contexts.add(Context {
-            queue,
-            thread: Some(thread.map_err(|error| failure!(CAL_RESULT_ERROR, "cannot start a thread: {error}"))?),
-            memories: Handles::new("memory of this context"),
-            modules: Handles::new("module of this context"),
-            names: Handles::new("name of this context"),
-            functions: Handles::new("function of this context"),
-        });
+        let thread = thread::Builder::new()
+            .name("soft-cal".into())
+            .spawn(move || served.serve());
+        *out =
+            driver.contexts.add(Context {
+                queue,
+                thread: Some(thread.map_err(|error| {
+                    failure!(CAL_RESULT_ERROR, "cannot start a thread: {error}")
+                })?),
+                memories: Handles::new("memory of this context"),
+                modules: Handles::new("module of this context"),
+                names: Handles::new("name of this context"),
+                functions: Handles::new("function of this context"),
+            });
         Ok(())
     })
 }
@@ -78,7 +90,11 @@ extern "system" fn calCtxDestroy(context: CALcontext) -> CALresult {
 }
 
 #[unsafe(no_mangle)]
-extern "system" fn calCtxGetMem(out: Out<CALmem>, context: CALcontext, resource: CALresource) -> CALresult {
+extern "system" fn calCtxGetMem(
+    out: Out<CALmem>,
+    context: CALcontext,
+    resource: CALresource,
+) -> CALresult {
     runtime(|driver| {
         let out = cleared(out)?;
         driver.resources.get(resource)?;
@@ -89,7 +105,14 @@ extern "system" fn calCtxGetMem(out: Out<CALmem>, context: CALcontext, resource:
 
 #[unsafe(no_mangle)]
 extern "system" fn calCtxReleaseMem(context: CALcontext, memory: CALmem) -> CALresult {
-    runtime(|driver| driver.contexts.get(context)?.memories.remove(memory).map(drop))
+    runtime(|driver| {
+        driver
+            .contexts
+            .get(context)?
+            .memories
+            .remove(memory)
+            .map(drop)
+    })
 }
 
 #[unsafe(no_mangle)]
@@ -102,17 +125,31 @@ extern "system" fn calMemCopy(
 ) -> CALresult {
     runtime(|driver| {
         let out = cleared(out)?;
-        ensure!(flags == 0, CAL_RESULT_INVALID_PARAMETER, "calMemCopy has no flags");
+        ensure!(
+            flags == 0,
+            CAL_RESULT_INVALID_PARAMETER,
+            "calMemCopy has no flags"
+        );
         let memories = &mut driver.contexts.get(context)?.memories;
         let resources = [*memories.get(from)?, *memories.get(to)?];
         let [from, to] = resources.map(|handle| {
             let resource = driver.resources.get(handle)?;
-            ensure!(!resource.is_mapped, CAL_RESULT_ERROR, "a mapped resource cannot be copied");
+            ensure!(
+                !resource.is_mapped,
+                CAL_RESULT_ERROR,
+                "a mapped resource cannot be copied"
+            );
             Ok(resource.surface.clone())
         });
         let (from, to) = (from?, to?);
         let (a, b) = (from.layout, to.layout);
-        ensure!(a.format.id == b.format.id, CAL_RESULT_ERROR, "cannot copy {:?} to {:?}", a.format.id, b.format.id);
+        ensure!(
+            a.format.id == b.format.id,
+            CAL_RESULT_ERROR,
+            "cannot copy {:?} to {:?}",
+            a.format.id,
+            b.format.id
+        );
         let fits = a.width <= b.width && a.height <= b.height;
         ensure!(
             fits,
@@ -152,7 +189,10 @@ pub(super) unsafe extern "system" fn calCtxWaitForEvents(
     Library::Runtime.call(|| {
         // SAFETY: the caller vouches for the list.
         let (queue, events) = (queue(context)?, unsafe { list(events, count) }?);
-        let outcomes: Vec<_> = events.iter().map(|event| queue.outcome(*event, None)).collect();
+        let outcomes: Vec<_> = events
+            .iter()
+            .map(|event| queue.outcome(*event, None))
+            .collect();
         outcomes.into_iter().collect()
     })
 }

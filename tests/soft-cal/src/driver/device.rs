@@ -16,12 +16,20 @@ pub(super) const SURFACE_ALIGNMENT: u32 = 256;
 
 impl Driver {
     pub(super) fn check_device(&self, device: CALdevice) -> Result {
-        if self.device == Some(device) { Ok(()) } else { Err(unknown("device", device)) }
+        if self.device == Some(device) {
+            Ok(())
+        } else {
+            Err(unknown("device", device))
+        }
     }
 }
 
 fn check_ordinal(ordinal: u32) -> Result {
-    ensure!(ordinal == 0, CAL_RESULT_ERROR, "there is no device {ordinal}");
+    ensure!(
+        ordinal == 0,
+        CAL_RESULT_ERROR,
+        "there is no device {ordinal}"
+    );
     Ok(())
 }
 
@@ -33,9 +41,18 @@ unsafe fn fill<T>(out: *mut T, value: T) -> Result {
     // SAFETY: the caller vouches for the first field.
     let size = *present(unsafe { out.cast::<u32>().as_ref() })? as usize;
     let is_valid = (8..=size_of::<T>()).contains(&size);
-    ensure!(is_valid, CAL_RESULT_INVALID_PARAMETER, "struct_size is {size}, but should be {}", size_of::<T>());
+    ensure!(
+        is_valid,
+        CAL_RESULT_INVALID_PARAMETER,
+        "struct_size is {size}, but should be {}",
+        size_of::<T>()
+    );
     // SAFETY: both structs have `size` bytes. The size itself is left as it is.
-    unsafe { out.cast::<u8>().add(4).copy_from_nonoverlapping((&raw const value).cast::<u8>().add(4), size - 4) };
+    unsafe {
+        out.cast::<u8>()
+            .add(4)
+            .copy_from_nonoverlapping((&raw const value).cast::<u8>().add(4), size - 4)
+    };
     Ok(())
 }
 
@@ -59,7 +76,10 @@ extern "system" fn calDeviceGetInfo(info: Out<CALdeviceinfo>, ordinal: u32) -> C
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "system" fn calDeviceGetAttribs(out: *mut CALdeviceattribs, ordinal: u32) -> CALresult {
+unsafe extern "system" fn calDeviceGetAttribs(
+    out: *mut CALdeviceattribs,
+    ordinal: u32,
+) -> CALresult {
     runtime(|_| {
         check_ordinal(ordinal)?;
         let yes = CALboolean::CAL_TRUE;
@@ -90,11 +110,14 @@ unsafe extern "system" fn calDeviceGetAttribs(out: *mut CALdeviceattribs, ordina
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "system" fn calDeviceGetStatus(out: *mut CALdevicestatus, device: CALdevice) -> CALresult {
+unsafe extern "system" fn calDeviceGetStatus(
+    out: *mut CALdevicestatus,
+    device: CALdevice,
+) -> CALresult {
     runtime(|driver| {
         driver.check_device(device)?;
-        let [local, uncached, cached] =
-            [Heap::Local, Heap::Uncached, Heap::Cached].map(|heap| (driver.free(heap) >> 20) as u32);
+        let [local, uncached, cached] = [Heap::Local, Heap::Uncached, Heap::Cached]
+            .map(|heap| (driver.free(heap) >> 20) as u32);
         let status = CALdevicestatus {
             availLocalRAM: local,
             availUncachedRemoteRAM: uncached,
@@ -115,7 +138,11 @@ extern "system" fn calDeviceOpen(out: Out<CALdevice>, ordinal: u32) -> CALresult
     runtime(|driver| {
         let out = cleared(out)?;
         check_ordinal(ordinal)?;
-        ensure!(driver.device.is_none(), CAL_RESULT_ALREADY, "the device is already open");
+        ensure!(
+            driver.device.is_none(),
+            CAL_RESULT_ALREADY,
+            "the device is already open"
+        );
         *out = *driver.device.insert(new_handle());
         Ok(())
     })
@@ -125,7 +152,11 @@ extern "system" fn calDeviceOpen(out: Out<CALdevice>, ordinal: u32) -> CALresult
 extern "system" fn calDeviceClose(device: CALdevice) -> CALresult {
     runtime(|driver| {
         driver.check_device(device)?;
-        ensure!(driver.contexts.items.is_empty(), CAL_RESULT_BUSY, "the device still has a context");
+        ensure!(
+            driver.contexts.items.is_empty(),
+            CAL_RESULT_BUSY,
+            "the device still has a context"
+        );
         driver.resources.items.clear();
         (driver.device, driver.used) = (None, [0; 4]);
         Ok(())

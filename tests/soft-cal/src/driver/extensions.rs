@@ -5,17 +5,26 @@ use std::ptr;
 
 use cal_sys::*;
 
-use super::{Out, Result, cleared, context, ensure, failure, launch, module, present, resource, runtime, text};
+use super::{
+    Out, Result, cleared, context, ensure, failure, launch, module, present, resource, runtime,
+    text,
+};
 use crate::machine::Sampler;
 
 fn functions(extension: CALextid) -> Result<Vec<(&'static str, CALextproc)>> {
     Ok(match extension {
         CALextid::CAL_EXT_RES_CREATE => {
-            vec![("calResCreate1D", resource::calResCreate1D as _), ("calResCreate2D", resource::calResCreate2D as _)]
+            vec![
+                ("calResCreate1D", resource::calResCreate1D as _),
+                ("calResCreate2D", resource::calResCreate2D as _),
+            ]
         }
         CALextid::CAL_EXT_COMPUTE_SHADER => vec![
             ("calCtxRunProgramGrid", launch::calCtxRunProgramGrid as _),
-            ("calCtxRunProgramGridArray", launch::calCtxRunProgramGridArray as _),
+            (
+                "calCtxRunProgramGridArray",
+                launch::calCtxRunProgramGridArray as _,
+            ),
             ("calModuleGetFuncInfo", module::calModuleGetFuncInfo as _),
         ],
         CALextid::CAL_EXT_SAMPLER_PARAM => vec![
@@ -24,9 +33,16 @@ fn functions(extension: CALextid) -> Result<Vec<(&'static str, CALextproc)>> {
             ("calCtxGetSamplerParams", get_sampler as _),
             ("calCtxGetSamplerParameter", get_sampler as _),
         ],
-        CALextid::CAL_EXT_WAIT_FOR_EVENTS => vec![("calCtxWaitForEvents", context::calCtxWaitForEvents as _)],
+        CALextid::CAL_EXT_WAIT_FOR_EVENTS => {
+            vec![("calCtxWaitForEvents", context::calCtxWaitForEvents as _)]
+        }
         CALextid::CAL_EXT_SOFTWARE_DEVICE => vec![("calSoftwareDeviceName", device_name as _)],
-        _ => return Err(failure!(CAL_RESULT_NOT_SUPPORTED, "soft-cal has no extension {extension:?}")),
+        _ => {
+            return Err(failure!(
+                CAL_RESULT_NOT_SUPPORTED,
+                "soft-cal has no extension {extension:?}"
+            ));
+        }
     })
 }
 
@@ -36,7 +52,11 @@ extern "system" fn calExtSupported(extension: CALextid) -> CALresult {
 }
 
 #[unsafe(no_mangle)]
-extern "system" fn calExtGetVersion(major: Out<u32>, minor: Out<u32>, extension: CALextid) -> CALresult {
+extern "system" fn calExtGetVersion(
+    major: Out<u32>,
+    minor: Out<u32>,
+    extension: CALextid,
+) -> CALresult {
     runtime(|_| {
         let (major, _) = (cleared(major)?, cleared(minor)?);
         functions(extension).map(|_| *major = 1)
@@ -44,12 +64,20 @@ extern "system" fn calExtGetVersion(major: Out<u32>, minor: Out<u32>, extension:
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "system" fn calExtGetProc(out: Out<CALextproc>, extension: CALextid, name: *const c_char) -> CALresult {
+unsafe extern "system" fn calExtGetProc(
+    out: Out<CALextproc>,
+    extension: CALextid,
+    name: *const c_char,
+) -> CALresult {
     runtime(|_| {
         // SAFETY: the caller vouches for the string.
         let (out, name) = (present(out)?.write(ptr::null_mut()), unsafe { text(name) }?);
-        let function = functions(extension)?.into_iter().find(|(known, _)| *known == name);
-        *out = function.ok_or_else(|| failure!(CAL_RESULT_NOT_SUPPORTED, "{extension:?} has no `{name}`"))?.1;
+        let function = functions(extension)?
+            .into_iter()
+            .find(|(known, _)| *known == name);
+        *out = function
+            .ok_or_else(|| failure!(CAL_RESULT_NOT_SUPPORTED, "{extension:?} has no `{name}`"))?
+            .1;
         Ok(())
     })
 }
@@ -67,7 +95,12 @@ fn choice(sampler: &mut Sampler, parameter: CALsamplerParameter) -> Result<(&mut
         CALsamplerParameter::CAL_SAMPLER_PARAM_WRAP_S => (&mut s.0, 7),
         CALsamplerParameter::CAL_SAMPLER_PARAM_WRAP_T => (&mut t.0, 7),
         CALsamplerParameter::CAL_SAMPLER_PARAM_WRAP_R => (&mut r.0, 7),
-        _ => return Err(failure!(CAL_RESULT_INVALID_PARAMETER, "a sampler has no {parameter:?}")),
+        _ => {
+            return Err(failure!(
+                CAL_RESULT_INVALID_PARAMETER,
+                "a sampler has no {parameter:?}"
+            ));
+        }
     })
 }
 
@@ -116,7 +149,12 @@ unsafe extern "system" fn get_sampler(
             _ => vec![*choice(sampler, parameter)?.0 as f32],
         };
         // SAFETY: the caller vouches for room for this parameter's floats.
-        unsafe { present(ptr::NonNull::new(values))?.cast::<f32>().as_ptr().copy_from(floats.as_ptr(), floats.len()) };
+        unsafe {
+            present(ptr::NonNull::new(values))?
+                .cast::<f32>()
+                .as_ptr()
+                .copy_from(floats.as_ptr(), floats.len())
+        };
         Ok(())
     })
 }

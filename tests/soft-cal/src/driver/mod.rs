@@ -61,7 +61,10 @@ fn new_handle() -> u32 {
 
 impl<T> Handles<T> {
     fn new(kind: &'static str) -> Self {
-        Self { kind, items: HashMap::new() }
+        Self {
+            kind,
+            items: HashMap::new(),
+        }
     }
 
     fn add(&mut self, item: T) -> u32 {
@@ -71,16 +74,23 @@ impl<T> Handles<T> {
     }
 
     fn get(&mut self, handle: u32) -> Result<&mut T> {
-        self.items.get_mut(&handle).ok_or_else(|| unknown(self.kind, handle))
+        self.items
+            .get_mut(&handle)
+            .ok_or_else(|| unknown(self.kind, handle))
     }
 
     fn remove(&mut self, handle: u32) -> Result<T> {
-        self.items.remove(&handle).ok_or_else(|| unknown(self.kind, handle))
+        self.items
+            .remove(&handle)
+            .ok_or_else(|| unknown(self.kind, handle))
     }
 }
 
 fn unknown(kind: &str, handle: u32) -> Failure {
-    failure!(CAL_RESULT_BAD_HANDLE, "{handle} is not the handle of a live {kind}")
+    failure!(
+        CAL_RESULT_BAD_HANDLE,
+        "{handle} is not the handle of a live {kind}"
+    )
 }
 
 /// All that lives between `calInit` and `calShutdown`.
@@ -100,7 +110,11 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 fn with_driver<T>(body: impl FnOnce(&mut Driver) -> Result<T>) -> Result<T> {
-    body(lock(&DRIVER).as_mut().ok_or_else(|| failure!(CAL_RESULT_NOT_INITIALIZED, "calInit has not been called"))?)
+    body(
+        lock(&DRIVER)
+            .as_mut()
+            .ok_or_else(|| failure!(CAL_RESULT_NOT_INITIALIZED, "calInit has not been called"))?,
+    )
 }
 
 thread_local! {
@@ -118,11 +132,17 @@ impl Library {
     /// Runs the body of an exported function. No panic gets past this.
     fn call(self, body: impl FnOnce() -> Result) -> CALresult {
         let outcome = panic::catch_unwind(AssertUnwindSafe(body));
-        self.report(outcome.unwrap_or_else(|panic| Err(Failure(CALresult::CAL_RESULT_ERROR, describe(&*panic)))))
+        self.report(
+            outcome.unwrap_or_else(|panic| {
+                Err(Failure(CALresult::CAL_RESULT_ERROR, describe(&*panic)))
+            }),
+        )
     }
 
     fn report(self, outcome: Result) -> CALresult {
-        let Err(Failure(code, message)) = outcome else { return CALresult::CAL_RESULT_OK };
+        let Err(Failure(code, message)) = outcome else {
+            return CALresult::CAL_RESULT_OK;
+        };
         if code != CALresult::CAL_RESULT_PENDING {
             if std::env::var_os("SOFT_CAL_LOG").is_some() {
                 let _ = writeln!(io::stderr(), "soft-cal: {code:?}: {message}");
@@ -136,12 +156,17 @@ impl Library {
 
     /// The text lasts until this thread's next error.
     fn error(self) -> *const c_char {
-        ERRORS.try_with(|errors| errors.borrow()[self as usize].as_ptr()).unwrap_or(c"".as_ptr())
+        ERRORS
+            .try_with(|errors| errors.borrow()[self as usize].as_ptr())
+            .unwrap_or(c"".as_ptr())
     }
 }
 
 fn describe(panic: &(dyn Any + Send)) -> String {
-    let message = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+    let message = panic
+        .downcast_ref::<String>()
+        .map(String::as_str)
+        .or(panic.downcast_ref::<&str>().copied());
     format!("a bug in soft-cal: {}", message.unwrap_or("it panicked"))
 }
 
@@ -164,20 +189,29 @@ fn cleared<T: Default>(out: Out<'_, T>) -> Result<&mut T> {
 unsafe fn text(text: *const c_char) -> Result<String> {
     present((!text.is_null()).then_some(()))?;
     // SAFETY: the caller vouches for it, and it is not null.
-    Ok(unsafe { CStr::from_ptr(text) }.to_string_lossy().into_owned())
+    Ok(unsafe { CStr::from_ptr(text) }
+        .to_string_lossy()
+        .into_owned())
 }
 
 /// # Safety
 /// `items` must be null or point to `count` of them.
 unsafe fn list<'a, T>(items: *const T, count: u32) -> Result<&'a [T]> {
-    ensure!(!items.is_null() && count > 0, CAL_RESULT_INVALID_PARAMETER, "a list is null or empty");
+    ensure!(
+        !items.is_null() && count > 0,
+        CAL_RESULT_INVALID_PARAMETER,
+        "a list is null or empty"
+    );
     // SAFETY: the caller vouches for it, and it is not null.
     Ok(unsafe { std::slice::from_raw_parts(items, count as usize) })
 }
 
 /// The version of the last Catalyst drivers that documented CAL, with a build that none had.
 fn version(parts: [Out<u32>; 3]) -> Result {
-    parts.into_iter().zip([1, 4, 9999]).try_for_each(|(out, value)| cleared(out).map(|out| *out = value))
+    parts
+        .into_iter()
+        .zip([1, 4, 9999])
+        .try_for_each(|(out, value)| cleared(out).map(|out| *out = value))
 }
 
 #[unsafe(no_mangle)]
@@ -194,9 +228,18 @@ extern "system" fn calGetErrorString() -> *const c_char {
 extern "system" fn calInit() -> CALresult {
     Library::Runtime.call(|| {
         let mut driver = lock(&DRIVER);
-        ensure!(driver.is_none(), CAL_RESULT_ALREADY, "calInit has already been called");
+        ensure!(
+            driver.is_none(),
+            CAL_RESULT_ALREADY,
+            "calInit has already been called"
+        );
         let (contexts, resources) = (Handles::new("context"), Handles::new("resource"));
-        *driver = Some(Driver { device: None, contexts, resources, used: [0; 4] });
+        *driver = Some(Driver {
+            device: None,
+            contexts,
+            resources,
+            used: [0; 4],
+        });
         Ok(())
     })
 }
@@ -205,7 +248,11 @@ extern "system" fn calInit() -> CALresult {
 extern "system" fn calShutdown() -> CALresult {
     Library::Runtime.call(|| {
         let driver = lock(&DRIVER).take();
-        ensure!(driver.is_some(), CAL_RESULT_NOT_INITIALIZED, "calInit has not been called");
+        ensure!(
+            driver.is_some(),
+            CAL_RESULT_NOT_INITIALIZED,
+            "calInit has not been called"
+        );
         Ok(())
     })
 }

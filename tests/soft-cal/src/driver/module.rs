@@ -33,25 +33,51 @@ impl Context {
         let module = self.modules.get(module)?;
         let name = &module.shader.names[index];
         match (name.role == Role::Sampler, of_sampler) {
-            (true, false) => Err(failure!(CAL_RESULT_BAD_NAME_TYPE, "`{}` is a sampler", name.text)),
-            (false, true) => Err(failure!(CAL_RESULT_BAD_HANDLE, "`{}` is not a sampler", name.text)),
+            (true, false) => Err(failure!(
+                CAL_RESULT_BAD_NAME_TYPE,
+                "`{}` is a sampler",
+                name.text
+            )),
+            (false, true) => Err(failure!(
+                CAL_RESULT_BAD_HANDLE,
+                "`{}` is not a sampler",
+                name.text
+            )),
             _ => Ok(&mut module.bindings[index]),
         }
     }
 }
 
 #[unsafe(no_mangle)]
-extern "system" fn calModuleLoad(out: Out<CALmodule>, context: CALcontext, image: CALimage) -> CALresult {
+extern "system" fn calModuleLoad(
+    out: Out<CALmodule>,
+    context: CALcontext,
+    image: CALimage,
+) -> CALresult {
     runtime(|driver| {
         let (out, context) = (cleared(out)?, driver.contexts.get(context)?);
-        let object = compiler::image(image)?.into_iter().find(|object| object.target == TARGET);
-        let shader = object.ok_or_else(|| failure!(CAL_RESULT_ERROR, "the image has no code for {TARGET:?}"))?.shader;
+        let object = compiler::image(image)?
+            .into_iter()
+            .find(|object| object.target == TARGET);
+        let shader = object
+            .ok_or_else(|| failure!(CAL_RESULT_ERROR, "the image has no code for {TARGET:?}"))?
+            .shader;
         let count = shader.names.len();
-        *out = context.modules.add(Module { shader, function: 0, bindings: Vec::new() });
+        *out = context.modules.add(Module {
+            shader,
+            function: 0,
+            bindings: Vec::new(),
+        });
         let module = context.modules.get(*out)?;
         module.function = context.functions.add(*out);
         let names = (0..count).map(|index| context.names.add((*out, index)));
-        module.bindings = names.map(|name| Binding { name, memory: 0, sampler: Sampler::default() }).collect();
+        module.bindings = names
+            .map(|name| Binding {
+                name,
+                memory: 0,
+                sampler: Sampler::default(),
+            })
+            .collect();
         Ok(())
     })
 }
@@ -62,7 +88,10 @@ extern "system" fn calModuleUnload(context: CALcontext, module: CALmodule) -> CA
         let context = driver.contexts.get(context)?;
         let module = context.modules.remove(module)?;
         context.functions.remove(module.function)?;
-        module.bindings.iter().try_for_each(|binding| context.names.remove(binding.name).map(drop))
+        module
+            .bindings
+            .iter()
+            .try_for_each(|binding| context.names.remove(binding.name).map(drop))
     })
 }
 
@@ -77,7 +106,11 @@ unsafe extern "system" fn calModuleGetEntry(
         // SAFETY: the caller vouches for the string.
         let (out, name) = (cleared(out)?, unsafe { text(name) }?);
         let module = driver.contexts.get(context)?.modules.get(module)?;
-        ensure!(name == "main", CAL_RESULT_ERROR, "the entry point is `main`, not `{name}`");
+        ensure!(
+            name == "main",
+            CAL_RESULT_ERROR,
+            "the entry point is `main`, not `{name}`"
+        );
         *out = module.function;
         Ok(())
     })
@@ -95,9 +128,17 @@ unsafe extern "system" fn calModuleGetName(
         let (out, name) = (cleared(out)?, unsafe { text(name) }?);
         let module = driver.contexts.get(context)?.modules.get(module)?;
         let names = || module.shader.names.iter().map(|name| name.text.as_str());
-        let unknown =
-            || failure!(CAL_RESULT_ERROR, "the module has no `{name}`, only {:?}", names().collect::<Vec<_>>());
-        *out = module.bindings[names().position(|known| known == name).ok_or_else(unknown)?].name;
+        let unknown = || {
+            failure!(
+                CAL_RESULT_ERROR,
+                "the module has no `{name}`, only {:?}",
+                names().collect::<Vec<_>>()
+            )
+        };
+        *out = module.bindings[names()
+            .position(|known| known == name)
+            .ok_or_else(unknown)?]
+        .name;
         Ok(())
     })
 }
@@ -110,8 +151,15 @@ pub(super) extern "system" fn calModuleGetFuncInfo(
     function: CALfunc,
 ) -> CALresult {
     runtime(|driver| {
-        let (out, module) = (cleared(out)?, driver.contexts.get(context)?.modules.get(module)?);
-        ensure!(function == module.function, CAL_RESULT_BAD_HANDLE, "{function} is not this module's function");
+        let (out, module) = (
+            cleared(out)?,
+            driver.contexts.get(context)?.modules.get(module)?,
+        );
+        ensure!(
+            function == module.function,
+            CAL_RESULT_BAD_HANDLE,
+            "{function} is not this module's function"
+        );
         let [x, y, z] = match module.shader.group {
             Some(Group::Exactly(size)) => size,
             Some(Group::AtMost(threads)) => [threads, 1, 1],
@@ -145,6 +193,8 @@ extern "system" fn calCtxSetMem(context: CALcontext, name: CALname, memory: CALm
         if memory != 0 {
             context.memories.get(memory)?;
         }
-        context.binding(name, false).map(|binding| binding.memory = memory)
+        context
+            .binding(name, false)
+            .map(|binding| binding.memory = memory)
     })
 }

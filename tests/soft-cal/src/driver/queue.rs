@@ -43,11 +43,20 @@ impl Queue {
         loop {
             let is_idle = |state: &mut State| state.done == state.flushed && !state.is_closing;
             let state = self.flushed.wait_while(lock(&self.state), is_idle);
-            let Some(work) = state.unwrap_or_else(PoisonError::into_inner).work.pop_front() else { return };
-            let outcome = panic::catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| Err(describe(&*panic)));
+            let Some(work) = state
+                .unwrap_or_else(PoisonError::into_inner)
+                .work
+                .pop_front()
+            else {
+                return;
+            };
+            let outcome = panic::catch_unwind(AssertUnwindSafe(work))
+                .unwrap_or_else(|panic| Err(describe(&*panic)));
             let state = &mut *lock(&self.state);
             state.done += 1;
-            state.faults.extend(outcome.err().map(|fault| (state.done, fault)));
+            state
+                .faults
+                .extend(outcome.err().map(|fault| (state.done, fault)));
             self.finished.notify_all();
         }
     }
@@ -98,14 +107,25 @@ impl Queue {
     /// one if nobody has heard of it: programs often ask about their last event only.
     pub(super) fn outcome(&self, event: CALevent, limit: Option<Duration>) -> Result {
         let is_issued = (1..=lock(&self.state).issued).contains(&event);
-        ensure!(is_issued, CAL_RESULT_BAD_HANDLE, "{event} is not an event of this context");
+        ensure!(
+            is_issued,
+            CAL_RESULT_BAD_HANDLE,
+            "{event} is not an event of this context"
+        );
         self.wait(event, limit);
         let state = &mut *lock(&self.state);
         ensure!(state.done >= event, CAL_RESULT_PENDING, "");
-        let Some((&faulted, fault)) = state.faults.range((state.reported + 1).min(event)..=event).next() else {
+        let Some((&faulted, fault)) = state
+            .faults
+            .range((state.reported + 1).min(event)..=event)
+            .next()
+        else {
             return Ok(());
         };
         state.reported = state.reported.max(faulted);
-        Err(failure!(CAL_RESULT_ERROR, "the shader of event {faulted} faulted at {fault}"))
+        Err(failure!(
+            CAL_RESULT_ERROR,
+            "the shader of event {faulted} faulted at {fault}"
+        ))
     }
 }

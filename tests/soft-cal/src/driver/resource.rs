@@ -9,7 +9,9 @@ use cal_sys::*;
 
 use super::device::{MAX_SIDE, PITCH_ALIGNMENT, SURFACE_ALIGNMENT};
 use super::queue::Queue;
-use super::{Driver, Library, Out, Result, cleared, ensure, failure, list, present, runtime, with_driver};
+use super::{
+    Driver, Library, Out, Result, cleared, ensure, failure, list, present, runtime, with_driver,
+};
 use crate::format::Format;
 use crate::surface::{Layout, Surface};
 
@@ -52,19 +54,52 @@ struct Request {
 
 impl Request {
     fn layout(self, heap: Heap) -> Result<Layout> {
-        let Self { width, height, format, flags } = self;
-        let format =
-            Format::new(format).ok_or_else(|| failure!(CAL_RESULT_INVALID_PARAMETER, "{format:?} is not a format"))?;
-        let allowed = if heap == Heap::Local { GLOBAL } else { GLOBAL | CACHEABLE };
-        ensure!(flags & !allowed == 0, CAL_RESULT_INVALID_PARAMETER, "this memory cannot have the flags {flags:#x}");
+        let Self {
+            width,
+            height,
+            format,
+            flags,
+        } = self;
+        let format = Format::new(format)
+            .ok_or_else(|| failure!(CAL_RESULT_INVALID_PARAMETER, "{format:?} is not a format"))?;
+        let allowed = if heap == Heap::Local {
+            GLOBAL
+        } else {
+            GLOBAL | CACHEABLE
+        };
+        ensure!(
+            flags & !allowed == 0,
+            CAL_RESULT_INVALID_PARAMETER,
+            "this memory cannot have the flags {flags:#x}"
+        );
         // A linear buffer is never sampled as a whole, so only memory limits it.
         let is_buffer = height.is_none() && (flags & GLOBAL != 0 || heap == Heap::Pinned);
-        let (height, widest) = (height.unwrap_or(1), if is_buffer { HEAP_MIB << 20 } else { MAX_SIDE });
-        ensure!(width > 0 && height > 0, CAL_RESULT_INVALID_PARAMETER, "a resource cannot be empty");
+        let (height, widest) = (
+            height.unwrap_or(1),
+            if is_buffer { HEAP_MIB << 20 } else { MAX_SIDE },
+        );
+        ensure!(
+            width > 0 && height > 0,
+            CAL_RESULT_INVALID_PARAMETER,
+            "a resource cannot be empty"
+        );
         let fits = width <= widest && height <= MAX_SIDE;
-        ensure!(fits, CAL_RESULT_ERROR, "{width} by {height} elements is more than {widest} by {MAX_SIDE}");
-        let pitch = if heap == Heap::Pinned { width } else { width.next_multiple_of(PITCH) };
-        Ok(Layout { width, height, pitch, format })
+        ensure!(
+            fits,
+            CAL_RESULT_ERROR,
+            "{width} by {height} elements is more than {widest} by {MAX_SIDE}"
+        );
+        let pitch = if heap == Heap::Pinned {
+            width
+        } else {
+            width.next_multiple_of(PITCH)
+        };
+        Ok(Layout {
+            width,
+            height,
+            pitch,
+            format,
+        })
     }
 }
 
@@ -90,22 +125,48 @@ impl Driver {
         self.used[heap as usize] += bytes;
         let is_global = request.flags & GLOBAL != 0 || heap == Heap::Pinned;
         let is_tiled = heap == Heap::Local && request.height.is_some() && !is_global;
-        Ok(self.resources.add(Resource { surface, heap, is_global, is_tiled, is_mapped: false, uses: HashMap::new() }))
+        Ok(self.resources.add(Resource {
+            surface,
+            heap,
+            is_global,
+            is_tiled,
+            is_mapped: false,
+            uses: HashMap::new(),
+        }))
     }
 
-    fn allocate(&mut self, devices: &[CALdevice], is_local: bool, request: Request) -> Result<CALresource> {
-        devices.iter().try_for_each(|device| self.check_device(*device))?;
-        let remote = if request.flags & CACHEABLE == 0 { Heap::Uncached } else { Heap::Cached };
-        self.add(if is_local { Heap::Local } else { remote }, request, |layout| {
-            Surface::new(layout).ok_or_else(|| failure!(CAL_RESULT_ERROR, "out of memory: the process has none left"))
-        })
+    fn allocate(
+        &mut self,
+        devices: &[CALdevice],
+        is_local: bool,
+        request: Request,
+    ) -> Result<CALresource> {
+        devices
+            .iter()
+            .try_for_each(|device| self.check_device(*device))?;
+        let remote = if request.flags & CACHEABLE == 0 {
+            Heap::Uncached
+        } else {
+            Heap::Cached
+        };
+        self.add(
+            if is_local { Heap::Local } else { remote },
+            request,
+            |layout| {
+                Surface::new(layout).ok_or_else(|| {
+                    failure!(CAL_RESULT_ERROR, "out of memory: the process has none left")
+                })
+            },
+        )
     }
 
     /// The work that was the last in each context to use a resource.
     fn last_uses(&mut self, resource: CALresource) -> Result<Vec<(Arc<Queue>, CALevent)>> {
         let uses = self.resources.get(resource)?.uses.iter();
         Ok(uses
-            .filter_map(|(context, event)| Some((self.contexts.items.get(context)?.queue.clone(), *event)))
+            .filter_map(|(context, event)| {
+                Some((self.contexts.items.get(context)?.queue.clone(), *event))
+            })
             .collect())
     }
 }
@@ -113,17 +174,26 @@ impl Driver {
 fn local(out: Out<CALresource>, device: CALdevice, request: Request) -> CALresult {
     runtime(|driver| {
         let out = cleared(out)?;
-        driver.allocate(&[device], true, request).map(|handle| *out = handle)
+        driver
+            .allocate(&[device], true, request)
+            .map(|handle| *out = handle)
     })
 }
 
 /// # Safety
 /// `devices` must be null or point to `count` handles.
-unsafe fn remote(out: Out<CALresource>, devices: *const CALdevice, count: u32, request: Request) -> CALresult {
+unsafe fn remote(
+    out: Out<CALresource>,
+    devices: *const CALdevice,
+    count: u32,
+    request: Request,
+) -> CALresult {
     runtime(|driver| {
         let out = cleared(out)?;
         // SAFETY: the caller vouches for the list.
-        driver.allocate(unsafe { list(devices, count) }?, false, request).map(|handle| *out = handle)
+        driver
+            .allocate(unsafe { list(devices, count) }?, false, request)
+            .map(|handle| *out = handle)
     })
 }
 
@@ -140,12 +210,24 @@ unsafe fn pinned(
         let (out, start) = (cleared(out)?, present(NonNull::new(memory))?);
         driver.check_device(device)?;
         let is_aligned = memory.addr().is_multiple_of(SURFACE_ALIGNMENT as usize);
-        ensure!(is_aligned, CAL_RESULT_INVALID_PARAMETER, "the address is not a multiple of {SURFACE_ALIGNMENT}");
+        ensure!(
+            is_aligned,
+            CAL_RESULT_INVALID_PARAMETER,
+            "the address is not a multiple of {SURFACE_ALIGNMENT}"
+        );
         let has_pitch = request.height.is_none() || request.width.is_multiple_of(PITCH_ALIGNMENT);
-        ensure!(has_pitch, CAL_RESULT_INVALID_PARAMETER, "the width is not a multiple of {PITCH_ALIGNMENT}");
+        ensure!(
+            has_pitch,
+            CAL_RESULT_INVALID_PARAMETER,
+            "the width is not a multiple of {PITCH_ALIGNMENT}"
+        );
         *out = driver.add(Heap::Pinned, request, |layout| {
             let needed = layout.bytes();
-            ensure!(needed <= size.into(), CAL_RESULT_INVALID_PARAMETER, "{needed} bytes are needed, not {size}");
+            ensure!(
+                needed <= size.into(),
+                CAL_RESULT_INVALID_PARAMETER,
+                "{needed} bytes are needed, not {size}"
+            );
             // SAFETY: it is aligned and large enough, and cannot be freed while work uses it.
             Ok(unsafe { Surface::over(start.cast(), layout) })
         })?;
@@ -161,7 +243,16 @@ extern "system" fn calResAllocLocal1D(
     format: CALformat,
     flags: u32,
 ) -> CALresult {
-    local(out, device, Request { width, height: None, format, flags })
+    local(
+        out,
+        device,
+        Request {
+            width,
+            height: None,
+            format,
+            flags,
+        },
+    )
 }
 
 #[unsafe(no_mangle)]
@@ -173,7 +264,16 @@ extern "system" fn calResAllocLocal2D(
     format: CALformat,
     flags: u32,
 ) -> CALresult {
-    local(out, device, Request { width, height: Some(height), format, flags })
+    local(
+        out,
+        device,
+        Request {
+            width,
+            height: Some(height),
+            format,
+            flags,
+        },
+    )
 }
 
 #[unsafe(no_mangle)]
@@ -186,7 +286,19 @@ unsafe extern "system" fn calResAllocRemote1D(
     flags: u32,
 ) -> CALresult {
     // SAFETY: the caller vouches for the list.
-    unsafe { remote(out, devices, count, Request { width, height: None, format, flags }) }
+    unsafe {
+        remote(
+            out,
+            devices,
+            count,
+            Request {
+                width,
+                height: None,
+                format,
+                flags,
+            },
+        )
+    }
 }
 
 #[unsafe(no_mangle)]
@@ -200,7 +312,19 @@ unsafe extern "system" fn calResAllocRemote2D(
     flags: u32,
 ) -> CALresult {
     // SAFETY: the caller vouches for the list.
-    unsafe { remote(out, devices, count, Request { width, height: Some(height), format, flags }) }
+    unsafe {
+        remote(
+            out,
+            devices,
+            count,
+            Request {
+                width,
+                height: Some(height),
+                format,
+                flags,
+            },
+        )
+    }
 }
 
 pub(super) unsafe extern "system" fn calResCreate1D(
@@ -213,7 +337,20 @@ pub(super) unsafe extern "system" fn calResCreate1D(
     flags: u32,
 ) -> CALresult {
     // SAFETY: the caller vouches for the memory.
-    unsafe { pinned(out, device, memory, size, Request { width, height: None, format, flags }) }
+    unsafe {
+        pinned(
+            out,
+            device,
+            memory,
+            size,
+            Request {
+                width,
+                height: None,
+                format,
+                flags,
+            },
+        )
+    }
 }
 
 pub(super) unsafe extern "system" fn calResCreate2D(
@@ -227,17 +364,49 @@ pub(super) unsafe extern "system" fn calResCreate2D(
     flags: u32,
 ) -> CALresult {
     // SAFETY: the caller vouches for the memory.
-    unsafe { pinned(out, device, memory, size, Request { width, height: Some(height), format, flags }) }
+    unsafe {
+        pinned(
+            out,
+            device,
+            memory,
+            size,
+            Request {
+                width,
+                height: Some(height),
+                format,
+                flags,
+            },
+        )
+    }
 }
 
 #[unsafe(no_mangle)]
 extern "system" fn calResFree(handle: CALresource) -> CALresult {
     runtime(|driver| {
-        ensure!(!driver.resources.get(handle)?.is_mapped, CAL_RESULT_BUSY, "the resource is mapped");
-        let is_held = driver.contexts.items.values().any(|context| context.holds(handle));
-        ensure!(!is_held, CAL_RESULT_BUSY, "a context still has a memory handle for the resource");
-        let is_idle = driver.last_uses(handle)?.iter().all(|(queue, event)| queue.is_done(*event));
-        ensure!(is_idle, CAL_RESULT_BUSY, "work that uses the resource has not finished");
+        ensure!(
+            !driver.resources.get(handle)?.is_mapped,
+            CAL_RESULT_BUSY,
+            "the resource is mapped"
+        );
+        let is_held = driver
+            .contexts
+            .items
+            .values()
+            .any(|context| context.holds(handle));
+        ensure!(
+            !is_held,
+            CAL_RESULT_BUSY,
+            "a context still has a memory handle for the resource"
+        );
+        let is_idle = driver
+            .last_uses(handle)?
+            .iter()
+            .all(|(queue, event)| queue.is_done(*event));
+        ensure!(
+            is_idle,
+            CAL_RESULT_BUSY,
+            "work that uses the resource has not finished"
+        );
         let resource = driver.resources.remove(handle)?;
         driver.used[resource.heap as usize] -= resource.surface.layout.bytes();
         Ok(())
@@ -246,16 +415,36 @@ extern "system" fn calResFree(handle: CALresource) -> CALresult {
 
 /// Local memory is mapped by a copy, which follows earlier work. Other memory is simply there.
 #[unsafe(no_mangle)]
-extern "system" fn calResMap(address: Out<*mut c_void>, pitch: Out<u32>, handle: CALresource, flags: u32) -> CALresult {
+extern "system" fn calResMap(
+    address: Out<*mut c_void>,
+    pitch: Out<u32>,
+    handle: CALresource,
+    flags: u32,
+) -> CALresult {
     Library::Runtime.call(|| {
         let earlier = with_driver(|driver| {
             let (address, pitch) = (present(address)?.write(ptr::null_mut()), cleared(pitch)?);
             let resource = driver.resources.get(handle)?;
-            ensure!(flags == 0, CAL_RESULT_INVALID_PARAMETER, "calResMap has no flags");
-            ensure!(!resource.is_mapped, CAL_RESULT_ALREADY, "the resource is already mapped");
+            ensure!(
+                flags == 0,
+                CAL_RESULT_INVALID_PARAMETER,
+                "calResMap has no flags"
+            );
+            ensure!(
+                !resource.is_mapped,
+                CAL_RESULT_ALREADY,
+                "the resource is already mapped"
+            );
             resource.is_mapped = true;
-            (*address, *pitch) = (resource.surface.start().cast(), resource.surface.layout.pitch);
-            if resource.heap == Heap::Local { driver.last_uses(handle) } else { Ok(Vec::new()) }
+            (*address, *pitch) = (
+                resource.surface.start().cast(),
+                resource.surface.layout.pitch,
+            );
+            if resource.heap == Heap::Local {
+                driver.last_uses(handle)
+            } else {
+                Ok(Vec::new())
+            }
         })?;
         for (queue, event) in earlier {
             queue.wait(event, None);

@@ -23,7 +23,11 @@ pub(super) fn allocate(mut shader: Shader, slots: Slot) -> Result<Shader> {
     let lives = lives(&mut shader, slots);
     let mut places = vec![None; lives.len()];
     let mut count = 0;
-    for (place, _) in places.iter_mut().zip(&lives).filter(|(_, life)| **life == Life::Lasting) {
+    for (place, _) in places
+        .iter_mut()
+        .zip(&lives)
+        .filter(|(_, life)| **life == Life::Lasting)
+    {
         *place = Some(count);
         count += 1;
     }
@@ -46,11 +50,18 @@ pub(super) fn allocate(mut shader: Shader, slots: Slot) -> Result<Shader> {
         }
         free.extend(ending.drain(..).filter_map(|old| places[old].take()));
     }
-    ensure!(count <= MAX_SLOTS, "the shader needs more than {MAX_SLOTS} components of registers at once");
+    ensure!(
+        count <= MAX_SLOTS,
+        "the shader needs more than {MAX_SLOTS} components of registers at once"
+    );
     shader.slots = count;
 
     let place = |slot: Slot| places[slot as usize];
-    shader.presets = shader.presets.iter().filter_map(|&(slot, preset)| Some((place(slot)?, preset))).collect();
+    shader.presets = shader
+        .presets
+        .iter()
+        .filter_map(|&(slot, preset)| Some((place(slot)?, preset)))
+        .collect();
     for slot in shader.outputs.iter_mut().flat_map(|(_, slots)| slots) {
         *slot = place(*slot).unwrap_or_default();
     }
@@ -73,7 +84,14 @@ fn lives(shader: &mut Shader, slots: Slot) -> Vec<Life> {
                 Life::Scratch { branch, .. } => branch == branches,
                 Life::Lasting => false,
             };
-            *life = if is_scratch { Life::Scratch { branch: branches, last: index } } else { Life::Lasting };
+            *life = if is_scratch {
+                Life::Scratch {
+                    branch: branches,
+                    last: index,
+                }
+            } else {
+                Life::Lasting
+            };
         }
         branches += usize::from(matches!(op, Op::Flow { .. }));
     }

@@ -7,11 +7,19 @@ use super::{Op, Result, Slot, ensure};
 use crate::alu::{self, Double, Kind};
 
 /// These read `w` alone, and write their one result to every component.
-const SCALAR: [&str; 14] =
-    ["rcp", "rsq", "sqrt", "exp", "exn", "log", "ln", "pow", "sin", "cos", "tan", "asin", "acos", "atan"];
+const SCALAR: [&str; 14] = [
+    "rcp", "rsq", "sqrt", "exp", "exn", "log", "ln", "pow", "sin", "cos", "tan", "asin", "acos",
+    "atan",
+];
 
-const SCALES: [(&str, f32); 6] =
-    [("_x2", 2.0), ("_x4", 4.0), ("_x8", 8.0), ("_d2", 0.5), ("_d4", 0.25), ("_d8", 0.125)];
+const SCALES: [(&str, f32); 6] = [
+    ("_x2", 2.0),
+    ("_x4", 4.0),
+    ("_x8", 8.0),
+    ("_d2", 0.5),
+    ("_d4", 0.25),
+    ("_d8", 0.125),
+];
 
 /// An operation that is applied to a result, with its second operand.
 type Step = (&'static str, u32);
@@ -22,7 +30,10 @@ fn result_steps(statement: &mut Statement) -> Vec<Step> {
     let scale = SCALES.iter().find(|(suffix, _)| statement.flag(suffix));
     saturate |= statement.flag("_sat");
     let scale = scale.map(|(_, factor)| ("mul_ieee", factor.to_bits()));
-    scale.into_iter().chain(saturate.then_some(("sat()", 0))).collect()
+    scale
+        .into_iter()
+        .chain(saturate.then_some(("sat()", 0)))
+        .collect()
 }
 
 /// What becomes of the infinity that a zero source gives.
@@ -45,16 +56,24 @@ impl Builder {
         }
         match name.as_str() {
             "nop" => statement.operands().map(|[]| ())?,
-            "dp2" | "dp3" | "dp4" | "dp2_ieee" | "dp3_ieee" | "dp4_ieee" => self.dot(statement, &steps)?,
+            "dp2" | "dp3" | "dp4" | "dp2_ieee" | "dp3_ieee" | "dp4_ieee" => {
+                self.dot(statement, &steps)?
+            }
             "div" | "cmov" | "set" | "cmp" => self.compound(statement, &steps)?,
             "dfrexp" if steps.is_empty() => self.frexp(statement)?,
             _ => match (alu::single(&name), alu::double(&name)) {
                 (Some(operation), _) => {
-                    ensure!(steps.is_empty() || operation.result == Kind::Float, "the result is not a float");
+                    ensure!(
+                        steps.is_empty() || operation.result == Kind::Float,
+                        "the result is not a float"
+                    );
                     self.plain(statement, operation.sources, &steps)?;
                 }
                 (_, Some(operation)) => {
-                    ensure!(steps.is_empty() || operation.result == Kind::Float, "the result is not a float");
+                    ensure!(
+                        steps.is_empty() || operation.result == Kind::Float,
+                        "the result is not a float"
+                    );
                     self.double(statement, operation, &steps)?;
                 }
                 _ => return Ok(false),
@@ -74,11 +93,17 @@ impl Builder {
     }
 
     fn apply(&mut self, steps: &[Step], slot: Slot) -> Result<Slot> {
-        steps.iter().try_fold(slot, |slot, (name, value)| self.compute_with(name, slot, *value))
+        steps.iter().try_fold(slot, |slot, (name, value)| {
+            self.compute_with(name, slot, *value)
+        })
     }
 
     /// The destination, and the slots of the sources at each position that it needs.
-    fn gather(&mut self, statement: &Statement, kinds: &[Kind]) -> Result<(Destination, [Vec<Slot>; 4])> {
+    fn gather(
+        &mut self,
+        statement: &Statement,
+        kinds: &[Kind],
+    ) -> Result<(Destination, [Vec<Slot>; 4])> {
         let operands = statement.list(1 + kinds.len())?;
         let destination = self.destination(&operands[0])?;
         let is_scalar = SCALAR.contains(&statement.name.as_str());
@@ -86,7 +111,11 @@ impl Builder {
         for (text, kind) in operands[1..].iter().zip(kinds) {
             let source = self.source(text)?;
             for component in destination.components() {
-                slots[component].push(self.component(&source, if is_scalar { 3 } else { component }, *kind)?);
+                slots[component].push(self.component(
+                    &source,
+                    if is_scalar { 3 } else { component },
+                    *kind,
+                )?);
             }
         }
         Ok((destination, slots))
@@ -99,7 +128,10 @@ impl Builder {
             // A result goes straight to its register, unless a later component needs what is there.
             let to = match destination.place {
                 Place::Register(slots)
-                    if steps.is_empty() && !sources[component + 1..].concat().contains(&slots[component]) =>
+                    if steps.is_empty()
+                        && !sources[component + 1..]
+                            .concat()
+                            .contains(&slots[component]) =>
                 {
                     slots[component]
                 }
@@ -115,10 +147,25 @@ impl Builder {
     /// Instructions that the hardware, too, makes from several.
     fn compound(&mut self, statement: &mut Statement, steps: &[Step]) -> Result {
         let name = statement.name.clone();
-        let (destination, sources) = self.gather(statement, &[Kind::Float; 3][..2 + usize::from(name == "cmp")])?;
-        let zero = if name == "div" { zero_step(statement)? } else { None };
-        let relation = if name == "set" || name == "cmp" { statement.required("relop")? } else { "ne" };
-        let pivot: f32 = if name == "cmp" { number(statement.required("cmpval")?)? } else { 0.0 };
+        let (destination, sources) = self.gather(
+            statement,
+            &[Kind::Float; 3][..2 + usize::from(name == "cmp")],
+        )?;
+        let zero = if name == "div" {
+            zero_step(statement)?
+        } else {
+            None
+        };
+        let relation = if name == "set" || name == "cmp" {
+            statement.required("relop")?
+        } else {
+            "ne"
+        };
+        let pivot: f32 = if name == "cmp" {
+            number(statement.required("cmpval")?)?
+        } else {
+            0.0
+        };
         let pivot = self.constant(pivot.to_bits());
         let mut results = [0; 4];
         for component in destination.components() {
@@ -135,7 +182,8 @@ impl Builder {
                 }
                 _ => {
                     let otherwise = from.get(2).copied();
-                    let otherwise = otherwise.unwrap_or_else(|| self.unmodified(destination.place, component as u32));
+                    let otherwise = otherwise
+                        .unwrap_or_else(|| self.unmodified(destination.place, component as u32));
                     let holds = self.compare(relation, from[0], pivot)?;
                     self.compute("cmov_logical", &[holds, from[1], otherwise])?
                 }
@@ -147,7 +195,11 @@ impl Builder {
     }
 
     fn dot(&mut self, statement: &mut Statement, steps: &[Step]) -> Result {
-        let (first, next) = if statement.flag("_ieee") { ("mul_ieee", "mad_ieee") } else { ("mul", "mad") };
+        let (first, next) = if statement.flag("_ieee") {
+            ("mul_ieee", "mad_ieee")
+        } else {
+            ("mul", "mad")
+        };
         let [to, a, b] = statement.operands()?;
         let (a, b): ([_; 4], [_; 4]) = (self.read(&a, Kind::Float)?, self.read(&b, Kind::Float)?);
         let mut sum = self.compute(first, &[a[0], b[0]])?;
@@ -160,13 +212,25 @@ impl Builder {
     }
 
     /// A double is read from the first two positions of a swizzle, and written to `xy` or `zw`.
-    fn double(&mut self, statement: &mut Statement, operation: &'static Double, steps: &[Step]) -> Result {
+    fn double(
+        &mut self,
+        statement: &mut Statement,
+        operation: &'static Double,
+        steps: &[Step],
+    ) -> Result {
         if statement.name == "drcp" || statement.name == "drsq" {
-            ensure!(zero_step(statement)?.is_none(), "doubles take only `_zeroop(infinity)`");
+            ensure!(
+                zero_step(statement)?.is_none(),
+                "doubles take only `_zeroop(infinity)`"
+            );
         }
         let operands = statement.list(1 + operation.sources.len())?;
         let mut from = [self.constant(0); 6];
-        for ((text, kind), pair) in operands[1..].iter().zip(operation.sources).zip(from.chunks_mut(2)) {
+        for ((text, kind), pair) in operands[1..]
+            .iter()
+            .zip(operation.sources)
+            .zip(from.chunks_mut(2))
+        {
             match kind {
                 Kind::Pair => pair.copy_from_slice(&self.read::<2>(text, *kind)?),
                 _ => pair[..1].copy_from_slice(&self.read::<1>(text, *kind)?),
@@ -183,8 +247,16 @@ impl Builder {
             (Place::Register(slots), Some(first)) if is_pair => [slots[first], slots[first + 1]],
             _ => self.temporaries(),
         };
-        self.emit(Op::Double { operation, to, from });
-        let results = if is_pair { [to[0], to[1], to[0], to[1]] } else { [self.apply(steps, to[0])?; 4] };
+        self.emit(Op::Double {
+            operation,
+            to,
+            from,
+        });
+        let results = if is_pair {
+            [to[0], to[1], to[0], to[1]]
+        } else {
+            [self.apply(steps, to[0])?; 4]
+        };
         self.write(&destination, results);
         Ok(())
     }
@@ -196,7 +268,11 @@ impl Builder {
         let [exponent, mantissa] = [self.temporaries(), self.temporaries()];
         for (name, to) in [("exponent()", exponent), ("mantissa()", mantissa)] {
             let operation = alu::double(name).ok_or(name)?;
-            self.emit(Op::Double { operation, to, from: [low, high, low, high, low, high] });
+            self.emit(Op::Double {
+                operation,
+                to,
+                from: [low, high, low, high, low, high],
+            });
         }
         let (destination, zero) = (self.destination(&to)?, self.constant(0));
         self.write(&destination, [zero, exponent[0], mantissa[0], mantissa[1]]);

@@ -88,7 +88,11 @@ impl Builder {
 
     pub(super) fn register(&mut self, scope: Scope, file: File, number: u32) -> [Slot; 4] {
         let key = (scope, file, number);
-        let slots = self.registers.get(&key).copied().unwrap_or_else(|| self.temporaries());
+        let slots = self
+            .registers
+            .get(&key)
+            .copied()
+            .unwrap_or_else(|| self.temporaries());
         self.registers.insert(key, slots);
         slots
     }
@@ -96,7 +100,15 @@ impl Builder {
     pub(super) fn compute_into(&mut self, to: Slot, name: &str, sources: &[Slot]) -> Result {
         let operation = alu::single(name).ok_or_else(|| format!("unknown instruction `{name}`"))?;
         let from = std::array::from_fn(|index| sources[index.min(sources.len() - 1)]);
-        self.emit(if name == "mov" { Op::Move { to, from: from[0] } } else { Op::Single { operation, to, from } });
+        self.emit(if name == "mov" {
+            Op::Move { to, from: from[0] }
+        } else {
+            Op::Single {
+                operation,
+                to,
+                from,
+            }
+        });
         Ok(())
     }
 
@@ -127,14 +139,25 @@ impl Builder {
     /// The same for a name that needs no declaration.
     pub(super) fn implicit_name(&mut self, text: &str, role: Role) -> usize {
         self.name(text).map(|(index, _)| index).unwrap_or_else(|_| {
-            self.shader.names.push(Name { text: text.into(), role, used: true });
+            self.shader.names.push(Name {
+                text: text.into(),
+                role,
+                used: true,
+            });
             self.shader.names.len() - 1
         })
     }
 
     pub(super) fn require_stage(&self, stage: Stage, what: &str) -> Result {
-        let name = if stage == Stage::Compute { "compute" } else { "pixel" };
-        ensure!(self.shader.stage == Some(stage), "only a {name} shader has `{what}`");
+        let name = if stage == Stage::Compute {
+            "compute"
+        } else {
+            "pixel"
+        };
+        ensure!(
+            self.shader.stage == Some(stage),
+            "only a {name} shader has `{what}`"
+        );
         Ok(())
     }
 
@@ -144,7 +167,9 @@ impl Builder {
             return self.element(file, number, index);
         }
         let undeclared = || format!("`{file}{number}` is not declared");
-        let (stem, is_flat) = file.strip_suffix("flat").map_or((file, false), |stem| (stem, true));
+        let (stem, is_flat) = file
+            .strip_suffix("flat")
+            .map_or((file, false), |stem| (stem, true));
         let id = match stem {
             "vtidingrp" | "vtid" => Some(Id::InGroup),
             "vthreadgrpid" | "vtgroupid" => Some(Id::OfGroup),
@@ -153,22 +178,39 @@ impl Builder {
         };
         if let Some(id) = id {
             self.require_stage(Stage::Compute, file)?;
-            let axes = [Preset::Id(id, 0), Preset::Id(id, 1), Preset::Id(id, 2), Preset::Value(0)];
-            return Ok(Place::Fixed(if is_flat { [Preset::Id(id, FLAT); 4] } else { axes }));
+            let axes = [
+                Preset::Id(id, 0),
+                Preset::Id(id, 1),
+                Preset::Id(id, 2),
+                Preset::Value(0),
+            ];
+            return Ok(Place::Fixed(if is_flat {
+                [Preset::Id(id, FLAT); 4]
+            } else {
+                axes
+            }));
         }
         Ok(match file {
             "r" => Place::Register(self.register(self.scope, File::Temporary, number)),
             "in" | "out" => {
-                let counts = self.scope.and_then(|id| self.declared.macros.get(&id)).ok_or_else(undeclared)?;
-                let (file, count) =
-                    if file == "in" { (File::MacroInput, counts.1) } else { (File::MacroOutput, counts.0) };
+                let counts = self
+                    .scope
+                    .and_then(|id| self.declared.macros.get(&id))
+                    .ok_or_else(undeclared)?;
+                let (file, count) = if file == "in" {
+                    (File::MacroInput, counts.1)
+                } else {
+                    (File::MacroOutput, counts.0)
+                };
                 if number >= count {
                     return Err(undeclared());
                 }
                 Place::Register(self.register(self.scope, file, number))
             }
             "l" => {
-                let literal = [self.scope, None].iter().find_map(|scope| self.declared.literals.get(&(*scope, number)));
+                let literal = [self.scope, None]
+                    .iter()
+                    .find_map(|scope| self.declared.literals.get(&(*scope, number)));
                 Place::Fixed(literal.ok_or_else(undeclared)?.map(Preset::Value))
             }
             "o" => {
@@ -177,8 +219,16 @@ impl Builder {
                 Place::Register(output.ok_or_else(undeclared)?.1)
             }
             "v" | "vwincoord" => {
-                self.declared.inputs.get(&(file.into(), number)).ok_or_else(undeclared)?;
-                Place::Fixed([Preset::Position(0), Preset::Position(1), Preset::Value(0), Preset::Value(ONE)])
+                self.declared
+                    .inputs
+                    .get(&(file.into(), number))
+                    .ok_or_else(undeclared)?;
+                Place::Fixed([
+                    Preset::Position(0),
+                    Preset::Position(1),
+                    Preset::Value(0),
+                    Preset::Value(ONE),
+                ])
             }
             "cb" | "x" | "g" => return Err(format!("`{file}` needs an index")),
             _ => return Err(format!("unknown register `{file}`")),
@@ -189,10 +239,16 @@ impl Builder {
     fn element(&mut self, file: &str, number: u32, index: &str) -> Result<Place> {
         let (register, offset) = operand::index(index)?;
         let (space, length) = match file {
-            "g" => (Space::Buffer(self.implicit_name("g[]", Role::Global)), u32::MAX),
+            "g" => (
+                Space::Buffer(self.implicit_name("g[]", Role::Global)),
+                u32::MAX,
+            ),
             "x" => {
-                let &(start, bytes) =
-                    self.declared.arrays.get(&number).ok_or_else(|| format!("`x{number}` is not declared"))?;
+                let &(start, bytes) = self
+                    .declared
+                    .arrays
+                    .get(&number)
+                    .ok_or_else(|| format!("`x{number}` is not declared"))?;
                 (Space::Private { start, bytes }, bytes / 16)
             }
             _ => match self.name(&format!("{file}{number}"))? {
@@ -201,23 +257,42 @@ impl Builder {
             },
         };
         let index = match (register, space) {
-            (None, _) if offset >= length => return Err(format!("`{file}{number}` has only {length} registers")),
+            (None, _) if offset >= length => {
+                return Err(format!("`{file}{number}` has only {length} registers"));
+            }
             (None, Space::Buffer(name)) if file == "cb" => {
-                return Ok(Place::Fixed([0, 1, 2, 3].map(|word| Preset::Constant { name, word: offset * 4 + word })));
+                return Ok(Place::Fixed([0, 1, 2, 3].map(|word| Preset::Constant {
+                    name,
+                    word: offset * 4 + word,
+                })));
             }
             (None, _) => self.constant(offset),
             (Some(register), _) => {
                 let [index] = self.read(register, Kind::Integer)?;
-                if offset == 0 { index } else { self.compute_with("iadd", index, offset)? }
+                if offset == 0 {
+                    index
+                } else {
+                    self.compute_with("iadd", index, offset)?
+                }
             }
         };
-        Ok(Place::Memory(Access { space, index, scale: 16, offset: 0, bits: 32 }))
+        Ok(Place::Memory(Access {
+            space,
+            index,
+            scale: 16,
+            offset: 0,
+            bits: 32,
+        }))
     }
 
     pub(super) fn source(&mut self, text: &str) -> Result<Source> {
         let operand = Operand::new(text)?;
         let (swizzle, modifiers) = operand.swizzle()?;
-        Ok(Source { place: self.place(&operand)?, swizzle, modifiers })
+        Ok(Source {
+            place: self.place(&operand)?,
+            swizzle,
+            modifiers,
+        })
     }
 
     /// The first `N` components of a source.
@@ -234,25 +309,51 @@ impl Builder {
         match place {
             Place::Register(slots) => slots[component as usize],
             Place::Fixed(presets) => self.preset(presets[component as usize]),
-            Place::Memory(access) => self.load(Access { offset: component * 4, ..access }),
+            Place::Memory(access) => self.load(Access {
+                offset: component * 4,
+                ..access
+            }),
         }
     }
 
     /// What a source gives at `position`, after its swizzle and its modifiers.
-    pub(super) fn component(&mut self, source: &Source, position: usize, kind: Kind) -> Result<Slot> {
+    pub(super) fn component(
+        &mut self,
+        source: &Source,
+        position: usize,
+        kind: Kind,
+    ) -> Result<Slot> {
         let mut slot = match source.swizzle[position] {
             Select::Value(value) => self.constant(value),
             Select::Component(component) => self.unmodified(source.place, component),
         };
-        let Modifiers { invert, bias, double, sign, abs, negate, saturate } = source.modifiers;
+        let Modifiers {
+            invert,
+            bias,
+            double,
+            sign,
+            abs,
+            negate,
+            saturate,
+        } = source.modifiers;
         let needs_float = invert || bias || double || sign || saturate;
-        ensure!(kind == Kind::Float || !needs_float, "this modifier is for floats only");
+        ensure!(
+            kind == Kind::Float || !needs_float,
+            "this modifier is for floats only"
+        );
         if kind == Kind::Integer {
             ensure!(!abs, "`_abs` is not for integers");
-            return if negate[position] { self.compute("inegate", &[slot]) } else { Ok(slot) };
+            return if negate[position] {
+                self.compute("inegate", &[slot])
+            } else {
+                Ok(slot)
+            };
         }
         if kind == Kind::Pair && position == 0 {
-            ensure!(!negate[0], "a double's sign is in its second word: negate it with `_neg(yw)`");
+            ensure!(
+                !negate[0],
+                "a double's sign is in its second word: negate it with `_neg(yw)`"
+            );
             return Ok(slot);
         }
         if invert {
@@ -278,7 +379,10 @@ impl Builder {
         let place = self.place(&operand)?;
         let is_constant = matches!(place, Place::Fixed(_)) || operand.file == "cb";
         ensure!(!is_constant, "`{text}` cannot be written");
-        Ok(Destination { place, mask: operand.mask()? })
+        Ok(Destination {
+            place,
+            mask: operand.mask()?,
+        })
     }
 
     /// Writes each component that the mask names from its slot, unless it is already in place.
@@ -290,11 +394,18 @@ impl Builder {
                 Write::Value(value) => self.constant(value),
             };
             match destination.place {
-                Place::Register(slots) if slots[component] != from => {
-                    self.emit(Op::Move { to: slots[component], from })
-                }
+                Place::Register(slots) if slots[component] != from => self.emit(Op::Move {
+                    to: slots[component],
+                    from,
+                }),
                 Place::Memory(access) => {
-                    self.emit(Op::Store { access: Access { offset: component as u32 * 4, ..access }, from });
+                    self.emit(Op::Store {
+                        access: Access {
+                            offset: component as u32 * 4,
+                            ..access
+                        },
+                        from,
+                    });
                 }
                 _ => {}
             }

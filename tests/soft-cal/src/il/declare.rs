@@ -38,15 +38,24 @@ pub(super) struct Declarations {
 fn array(statement: &Statement, file: &str) -> Result<(u32, u32)> {
     let [text] = statement.operands()?;
     let operand = Operand::new(&text)?;
-    let length = operand.index.filter(|_| operand.file == file).ok_or_else(|| format!("expected `{file}N[LENGTH]`"))?;
+    let length = operand
+        .index
+        .filter(|_| operand.file == file)
+        .ok_or_else(|| format!("expected `{file}N[LENGTH]`"))?;
     let length = number(length)?;
-    ensure!(length <= MAX_REGISTERS, "the limit is {MAX_REGISTERS} registers");
+    ensure!(
+        length <= MAX_REGISTERS,
+        "the limit is {MAX_REGISTERS} registers"
+    );
     Ok((operand.number, length))
 }
 
 fn stride(text: &str) -> Result<u32> {
     let stride: u32 = number(text)?;
-    ensure!(stride > 0 && stride.is_multiple_of(4), "a stride is a positive multiple of 4");
+    ensure!(
+        stride > 0 && stride.is_multiple_of(4),
+        "a stride is a positive multiple of 4"
+    );
     Ok(stride)
 }
 
@@ -55,7 +64,9 @@ fn dimensions(statement: &mut Statement) -> Result<(bool, bool)> {
     // The format that counts is that of the resource that is bound.
     for option in ["fmtx", "fmty", "fmtz", "fmtw"] {
         let format = statement.option(option).unwrap_or("unknown");
-        let formats = ["unknown", "float", "uint", "sint", "unorm", "snorm", "mixed"];
+        let formats = [
+            "unknown", "float", "uint", "sint", "unorm", "snorm", "mixed",
+        ];
         ensure!(formats.contains(&format), "unknown format `{format}`");
     }
     let words = split(statement.required("type")?)?;
@@ -72,22 +83,42 @@ impl Builder {
         let name = statement.name.clone();
         match name.as_str() {
             "il_cs" | "il_cs_2" | "il_cs_2_0" | "il_ps" | "il_ps_2" | "il_ps_2_0" => {
-                ensure!(self.shader.stage.is_none() && self.scope.is_none(), "the header cannot stand here");
+                ensure!(
+                    self.shader.stage.is_none() && self.scope.is_none(),
+                    "the header cannot stand here"
+                );
                 let [] = statement.operands()?;
-                self.shader.stage = Some(if name.starts_with("il_cs") { Stage::Compute } else { Stage::Pixel });
+                self.shader.stage = Some(if name.starts_with("il_cs") {
+                    Stage::Compute
+                } else {
+                    Stage::Pixel
+                });
             }
             "mdef" => {
                 ensure!(self.scope.is_none(), "macros do not nest");
                 let id = statement.number("mdef")?;
-                let [outputs, inputs] = ["out", "in"].map(|option| statement.option(option).map_or(Ok(0), number));
+                let [outputs, inputs] =
+                    ["out", "in"].map(|option| statement.option(option).map_or(Ok(0), number));
                 let counts = (outputs?, inputs?);
-                ensure!(counts.0.max(counts.1) <= MAX_MACRO_OPERANDS, "the limit is {MAX_MACRO_OPERANDS} operands");
-                ensure!(self.declared.macros.insert(id, counts).is_none(), "macro {id} is defined twice");
+                ensure!(
+                    counts.0.max(counts.1) <= MAX_MACRO_OPERANDS,
+                    "the limit is {MAX_MACRO_OPERANDS} operands"
+                );
+                ensure!(
+                    self.declared.macros.insert(id, counts).is_none(),
+                    "macro {id} is defined twice"
+                );
                 self.scope = Some(id);
                 return Ok(false);
             }
             "dx11_ps" | "dx11_cs" => {}
-            "mend" => return self.scope.take().map(|_| false).ok_or_else(|| "no macro is open".into()),
+            "mend" => {
+                return self
+                    .scope
+                    .take()
+                    .map(|_| false)
+                    .ok_or_else(|| "no macro is open".into());
+            }
             _ if self.shader.stage.is_none() && self.scope.is_none() => {
                 return Err("the text must start with `il_cs_2_0` or `il_ps_2_0`".into());
             }
@@ -104,9 +135,16 @@ impl Builder {
         match kind {
             "literal" => {
                 let [register, x, y, z, w] = statement.operands()?;
-                let (operand, value) = (Operand::new(&register)?, [word(&x)?, word(&y)?, word(&z)?, word(&w)?]);
+                let (operand, value) = (
+                    Operand::new(&register)?,
+                    [word(&x)?, word(&y)?, word(&z)?, word(&w)?],
+                );
                 ensure!(operand.file == "l", "a literal is called `lN`");
-                let known = *self.declared.literals.entry((self.scope, operand.number)).or_insert(value);
+                let known = *self
+                    .declared
+                    .literals
+                    .entry((self.scope, operand.number))
+                    .or_insert(value);
                 ensure!(known == value, "`{register}` already has another value");
             }
             "cb" => {
@@ -116,25 +154,45 @@ impl Builder {
             "indexed_temp_array" => {
                 let (id, registers) = array(statement, "x")?;
                 let part = (self.shader.private_bytes, registers * 16);
-                ensure!(self.declared.arrays.insert(id, part).is_none(), "`x{id}` is declared twice");
+                ensure!(
+                    self.declared.arrays.insert(id, part).is_none(),
+                    "`x{id}` is declared twice"
+                );
                 self.shader.private_bytes += part.1;
                 ensure!(
                     self.shader.private_bytes <= MAX_REGISTERS * 16,
                     "the limit is {MAX_REGISTERS} registers in all"
                 );
             }
-            "num_thread_per_group" | "num_thread_per_blk" | "max_thread_per_group" => self.group(kind, statement)?,
+            "num_thread_per_group" | "num_thread_per_blk" | "max_thread_per_group" => {
+                self.group(kind, statement)?
+            }
             "resource" => {
                 let (is_2d, normalized) = dimensions(statement)?;
-                self.add_name("i", statement.number("id")?, 128, Role::Input { is_2d, normalized })?;
+                self.add_name(
+                    "i",
+                    statement.number("id")?,
+                    128,
+                    Role::Input { is_2d, normalized },
+                )?;
             }
             "raw_uav" | "struct_uav" | "arena_uav" | "uav" | "typed_uav" => {
                 let operands = statement.list(usize::from(kind == "struct_uav"))?;
                 let (role, ids) = match kind {
                     "raw_uav" => (Role::RawUav, 12),
-                    "struct_uav" => (Role::StructuredUav { stride: stride(&operands[0])? }, 12),
+                    "struct_uav" => (
+                        Role::StructuredUav {
+                            stride: stride(&operands[0])?,
+                        },
+                        12,
+                    ),
                     "arena_uav" => (Role::ArenaUav, 1024),
-                    _ => (Role::TypedUav { is_2d: dimensions(statement)?.0 }, 12),
+                    _ => (
+                        Role::TypedUav {
+                            is_2d: dimensions(statement)?.0,
+                        },
+                        12,
+                    ),
                 };
                 self.add_name("uav", statement.number("id")?, ids, role)?;
             }
@@ -145,15 +203,24 @@ impl Builder {
                 } else {
                     let [size, count] = statement.operands()?;
                     let size = stride(&size)?;
-                    self.add_lds(u64::from(size) * u64::from(number::<u32>(&count)?), Some(size))?
+                    self.add_lds(
+                        u64::from(size) * u64::from(number::<u32>(&count)?),
+                        Some(size),
+                    )?
                 };
                 let id = statement.number("id")?;
-                ensure!(self.declared.lds.insert(id, lds).is_none(), "LDS {id} is declared twice");
+                ensure!(
+                    self.declared.lds.insert(id, lds).is_none(),
+                    "LDS {id} is declared twice"
+                );
             }
             "lds_size_per_thread" => {
                 let [words] = statement.operands()?;
                 let words: u32 = number(&words)?;
-                ensure!(words.is_multiple_of(4) && words <= 64, "a thread has a multiple of 4 words, up to 64");
+                ensure!(
+                    words.is_multiple_of(4) && words <= 64,
+                    "a thread has a multiple of 4 words, up to 64"
+                );
                 self.declared.words_per_thread = Some(words);
             }
             "input" | "input_position" | "input_generic" | "output" | "output_generic" => {
@@ -162,10 +229,14 @@ impl Builder {
                 let [text] = statement.operands()?;
                 let Operand { file, number, .. } = Operand::new(&text)?;
                 match (kind.starts_with("input"), file) {
-                    (true, "v" | "vwincoord") => drop(self.declared.inputs.insert((file.into(), number))),
+                    (true, "v" | "vwincoord") => {
+                        drop(self.declared.inputs.insert((file.into(), number)))
+                    }
                     (false, "o") if self.add_name("o", number, 8, Role::Output)? => {
                         let slots = self.temporaries();
-                        self.shader.outputs.push((self.shader.names.len() - 1, slots));
+                        self.shader
+                            .outputs
+                            .push((self.shader.names.len() - 1, slots));
                     }
                     (false, "o") => {}
                     _ => return Err(format!("`{text}` cannot be declared in this way")),
@@ -178,16 +249,29 @@ impl Builder {
 
     fn group(&mut self, kind: &str, statement: &Statement) -> Result {
         self.require_stage(Stage::Compute, &statement.name)?;
-        ensure!(self.shader.group.is_none(), "the size of a group is declared twice");
+        ensure!(
+            self.shader.group.is_none(),
+            "the size of a group is declared twice"
+        );
         let (operands, is_limit) = (split(statement.rest)?, kind.starts_with("max"));
-        ensure!((1..=if is_limit { 1 } else { 3 }).contains(&operands.len()), "the number of sizes is wrong");
+        ensure!(
+            (1..=if is_limit { 1 } else { 3 }).contains(&operands.len()),
+            "the number of sizes is wrong"
+        );
         let mut size = [1; 3];
         for (size, text) in size.iter_mut().zip(&operands) {
             *size = number(text)?;
         }
         let threads = size.into_iter().fold(1, u32::saturating_mul);
-        ensure!((1..=MAX_THREADS).contains(&threads), "a group has 1 to {MAX_THREADS} threads");
-        self.shader.group = Some(if is_limit { Group::AtMost(threads) } else { Group::Exactly(size) });
+        ensure!(
+            (1..=MAX_THREADS).contains(&threads),
+            "a group has 1 to {MAX_THREADS} threads"
+        );
+        self.shader.group = Some(if is_limit {
+            Group::AtMost(threads)
+        } else {
+            Group::Exactly(size)
+        });
         Ok(())
     }
 
@@ -196,32 +280,49 @@ impl Builder {
         ensure!(id < ids, "the hardware's last is `{prefix}{}`", ids - 1);
         let text = format!("{prefix}{id}");
         if let Some(known) = self.shader.names.iter().find(|name| name.text == text) {
-            ensure!(known.role == role, "`{text}` is already declared in another way");
+            ensure!(
+                known.role == role,
+                "`{text}` is already declared in another way"
+            );
             return Ok(false);
         }
-        self.shader.names.push(Name { text, role, used: false });
+        self.shader.names.push(Name {
+            text,
+            role,
+            used: false,
+        });
         Ok(true)
     }
 
     fn add_lds(&mut self, bytes: u64, stride: Option<u32>) -> Result<Lds> {
         self.require_stage(Stage::Compute, "dcl_lds")?;
         let start = self.shader.lds_bytes;
-        ensure!(bytes <= u64::from(MAX_LDS - start), "a group has {MAX_LDS} bytes of LDS");
+        ensure!(
+            bytes <= u64::from(MAX_LDS - start),
+            "a group has {MAX_LDS} bytes of LDS"
+        );
         self.shader.lds_bytes += (bytes as u32).next_multiple_of(4);
-        Ok(Lds { start, bytes: bytes as u32, stride })
+        Ok(Lds {
+            start,
+            bytes: bytes as u32,
+            stride,
+        })
     }
 
     pub(super) fn check_declarations(&mut self) -> Result {
         ensure!(self.scope.is_none(), "a macro has no `mend`");
         let threads = match (self.shader.stage, self.shader.group) {
             (None, _) => return Err("the text has no `il_cs_2_0` or `il_ps_2_0`".into()),
-            (Some(Stage::Compute), None) => return Err("a compute shader needs `dcl_num_thread_per_group`".into()),
+            (Some(Stage::Compute), None) => {
+                return Err("a compute shader needs `dcl_num_thread_per_group`".into());
+            }
             (_, Some(Group::Exactly(size))) => size.iter().product(),
             (_, Some(Group::AtMost(threads))) => threads,
             (_, None) => 0,
         };
         if let Some(words) = self.declared.words_per_thread {
-            self.declared.owned_lds = Some(self.add_lds((words * 4 * threads).into(), Some(words * 4))?);
+            self.declared.owned_lds =
+                Some(self.add_lds((words * 4 * threads).into(), Some(words * 4))?);
         }
         Ok(())
     }

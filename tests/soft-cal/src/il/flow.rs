@@ -31,8 +31,14 @@ enum Construct {
     Routine(Routine),
     If,
     Else,
-    Loop { start: usize },
-    Switch { selector: Slot, values: Vec<u32>, default: Option<usize> },
+    Loop {
+        start: usize,
+    },
+    Switch {
+        selector: Slot,
+        values: Vec<u32>,
+        default: Option<usize>,
+    },
 }
 
 struct Open {
@@ -57,7 +63,10 @@ impl Builder {
                 self.shader.entry = self.shader.ops.len();
                 return self.begin(Routine::Main);
             }
-            ensure!(statement.name == "func" || statement.name == "end", "this is outside any function");
+            ensure!(
+                statement.name == "func" || statement.name == "end",
+                "this is outside any function"
+            );
         }
         Ok(())
     }
@@ -65,10 +74,15 @@ impl Builder {
     /// Tells whether the statement is one of control flow.
     pub(super) fn flow(&mut self, statement: &mut Statement) -> Result<bool> {
         let name = statement.name.clone();
-        let stem = name.strip_suffix("_logicalnz").or_else(|| name.strip_suffix("_logicalz")).unwrap_or(&name);
+        let stem = name
+            .strip_suffix("_logicalnz")
+            .or_else(|| name.strip_suffix("_logicalz"))
+            .unwrap_or(&name);
         match stem {
             "if" | "ifc" | "ifnz" => {
-                let test = self.test(statement, 0)?.ok_or("`if` needs a condition, as in `if_logicalnz`")?;
+                let test = self
+                    .test(statement, 0)?
+                    .ok_or("`if` needs a condition, as in `if_logicalnz`")?;
                 self.open(Construct::If, Flow::If(test))?;
             }
             "break" | "breakc" | "continue" | "continuec" | "ret" | "ret_dyn" => {
@@ -82,7 +96,9 @@ impl Builder {
             }
             "discard" => {
                 self.require_stage(Stage::Pixel, &name)?;
-                let test = self.test(statement, 0)?.ok_or("`discard` needs a condition")?;
+                let test = self
+                    .test(statement, 0)?
+                    .ok_or("`discard` needs a condition")?;
                 self.branch(Flow::Discard(test));
             }
             _ if stem != name => return Ok(false),
@@ -92,7 +108,14 @@ impl Builder {
                 // The cases may write the register.
                 let source: [_; 1] = self.read(&text, Kind::Integer)?;
                 let selector = self.compute("mov", &source)?;
-                self.open(Construct::Switch { selector, values: Vec::new(), default: None }, Flow::Switch)?;
+                self.open(
+                    Construct::Switch {
+                        selector,
+                        values: Vec::new(),
+                        default: None,
+                    },
+                    Flow::Switch,
+                )?;
             }
             "case" => {
                 let [text] = statement.operands()?;
@@ -105,7 +128,11 @@ impl Builder {
             }
             _ => {
                 let known = self.bare(&name)?;
-                return if known { statement.operands().map(|[]| true) } else { Ok(false) };
+                return if known {
+                    statement.operands().map(|[]| true)
+                } else {
+                    Ok(false)
+                };
             }
         }
         Ok(true)
@@ -118,24 +145,49 @@ impl Builder {
             "whileloop" => self.open(Construct::Loop { start: here + 1 }, Flow::Loop)?,
             "default" => self.case(None)?,
             "mdef" => {
-                ensure!(self.structure.open.is_empty(), "a macro is defined before the code, or between functions");
+                ensure!(
+                    self.structure.open.is_empty(),
+                    "a macro is defined before the code, or between functions"
+                );
                 self.begin(Routine::Macro(self.scope.unwrap_or_default()))?;
             }
             "mend" | "end" => self.finish_routine(name == "mend")?,
             "endmain" | "endfunc" => {
                 let is_main = matches!(self.routine(), Routine::Main);
-                ensure!(is_main == (name == "endmain"), "this is in {}", self.routine());
+                ensure!(
+                    is_main == (name == "endmain"),
+                    "this is in {}",
+                    self.routine()
+                );
                 self.finish_routine(false)?;
             }
             "else" | "endif" | "endloop" | "endswitch" => match (name, self.close()) {
                 ("else", Some(Construct::If)) => self.open(Construct::Else, Flow::Else)?,
                 ("endif", Some(Construct::If | Construct::Else)) => self.branch(Flow::Join(1)),
-                ("endloop", Some(Construct::Loop { start })) => self.branch(Flow::EndLoop { start }),
-                ("endswitch", Some(Construct::Switch { selector, mut values, default })) => {
+                ("endloop", Some(Construct::Loop { start })) => {
+                    self.branch(Flow::EndLoop { start })
+                }
+                (
+                    "endswitch",
+                    Some(Construct::Switch {
+                        selector,
+                        mut values,
+                        default,
+                    }),
+                ) => {
                     values.sort_unstable();
-                    ensure!(values.windows(2).all(|pair| pair[0] != pair[1]), "two cases have one value");
-                    if let Some(Op::Flow { flow, .. }) = default.map(|index| &mut self.shader.ops[index]) {
-                        *flow = Flow::Case { selector, values, is_default: true };
+                    ensure!(
+                        values.windows(2).all(|pair| pair[0] != pair[1]),
+                        "two cases have one value"
+                    );
+                    if let Some(Op::Flow { flow, .. }) =
+                        default.map(|index| &mut self.shader.ops[index])
+                    {
+                        *flow = Flow::Case {
+                            selector,
+                            values,
+                            is_default: true,
+                        };
                     }
                     self.branch(Flow::Join(2));
                 }
@@ -172,7 +224,9 @@ impl Builder {
             match construct {
                 Construct::Routine(_) if leave.starts_with("ret") => return Ok(depth),
                 Construct::Loop { .. } if leave.starts_with("continue") => return Ok(depth),
-                Construct::Loop { .. } | Construct::Switch { .. } if leave.starts_with("break") => return Ok(depth + 1),
+                Construct::Loop { .. } | Construct::Switch { .. } if leave.starts_with("break") => {
+                    return Ok(depth + 1);
+                }
                 Construct::Loop { .. } | Construct::Switch { .. } => depth += 2,
                 _ => depth += 1,
             }
@@ -188,15 +242,24 @@ impl Builder {
     }
 
     fn open(&mut self, construct: Construct, flow: Flow) -> Result {
-        ensure!(self.structure.open.len() <= MAX_NESTING, "control flow nests more than {MAX_NESTING} deep");
-        self.structure.open.push(Open { construct, unresolved: Vec::new() });
+        ensure!(
+            self.structure.open.len() <= MAX_NESTING,
+            "control flow nests more than {MAX_NESTING} deep"
+        );
+        self.structure.open.push(Open {
+            construct,
+            unresolved: Vec::new(),
+        });
         self.branch(flow);
         Ok(())
     }
 
     /// Takes off the innermost construct. Lanes may join at the operation that is emitted next.
     fn close(&mut self) -> Option<Construct> {
-        let Open { construct, unresolved } = self.structure.open.pop()?;
+        let Open {
+            construct,
+            unresolved,
+        } = self.structure.open.pop()?;
         let here = self.shader.ops.len();
         for index in unresolved {
             if let Op::Flow { idle, .. } = &mut self.shader.ops[index] {
@@ -207,27 +270,58 @@ impl Builder {
     }
 
     fn case(&mut self, value: Option<u32>) -> Result {
-        let Some(Construct::Switch { selector, mut values, mut default }) = self.close() else {
+        let Some(Construct::Switch {
+            selector,
+            mut values,
+            mut default,
+        }) = self.close()
+        else {
             return Err("this is not directly inside a `switch`".into());
         };
         values.extend(value);
         if value.is_none() {
-            ensure!(default.replace(self.shader.ops.len()).is_none(), "a `switch` has one `default`");
+            ensure!(
+                default.replace(self.shader.ops.len()).is_none(),
+                "a `switch` has one `default`"
+            );
         }
-        let flow = Flow::Case { selector, values: value.into_iter().collect(), is_default: false };
-        self.open(Construct::Switch { selector, values, default }, flow)
+        let flow = Flow::Case {
+            selector,
+            values: value.into_iter().collect(),
+            is_default: false,
+        };
+        self.open(
+            Construct::Switch {
+                selector,
+                values,
+                default,
+            },
+            flow,
+        )
     }
 
     fn routine(&self) -> Routine {
         match self.structure.open.first() {
-            Some(Open { construct: Construct::Routine(routine), .. }) => *routine,
+            Some(Open {
+                construct: Construct::Routine(routine),
+                ..
+            }) => *routine,
             _ => Routine::Main,
         }
     }
 
     fn begin(&mut self, routine: Routine) -> Result {
-        ensure!(self.structure.starts.insert(routine, self.shader.ops.len()).is_none(), "{routine} is defined twice");
-        self.structure.open.push(Open { construct: Construct::Routine(routine), unresolved: Vec::new() });
+        ensure!(
+            self.structure
+                .starts
+                .insert(routine, self.shader.ops.len())
+                .is_none(),
+            "{routine} is defined twice"
+        );
+        self.structure.open.push(Open {
+            construct: Construct::Routine(routine),
+            unresolved: Vec::new(),
+        });
         Ok(())
     }
 
@@ -235,7 +329,10 @@ impl Builder {
         match self.close() {
             None => {}
             Some(Construct::Routine(routine)) => {
-                ensure!(matches!(routine, Routine::Macro(_)) == is_macro, "this cannot end {routine}");
+                ensure!(
+                    matches!(routine, Routine::Macro(_)) == is_macro,
+                    "this cannot end {routine}"
+                );
                 self.branch(Flow::Return);
             }
             Some(_) => return Err("an `if`, a loop or a `switch` is still open".into()),
@@ -244,13 +341,19 @@ impl Builder {
     }
 
     fn call(&mut self, callee: Routine, test: Option<Test>) {
-        self.structure.calls.push((self.routine(), callee, self.shader.ops.len()));
+        self.structure
+            .calls
+            .push((self.routine(), callee, self.shader.ops.len()));
         self.branch(Flow::Call { test, target: 0 });
     }
 
     fn call_macro(&mut self, statement: &mut Statement) -> Result {
         let id = statement.number("mcall")?;
-        let counts = *self.declared.macros.get(&id).ok_or_else(|| format!("macro {id} is not defined"))?;
+        let counts = *self
+            .declared
+            .macros
+            .get(&id)
+            .ok_or_else(|| format!("macro {id} is not defined"))?;
         let [outputs, inputs] = statement.operands()?.map(|list| {
             split(
                 list.strip_prefix('(')
@@ -260,16 +363,28 @@ impl Builder {
         });
         let (outputs, inputs) = (outputs?, inputs?);
         let matches = (outputs.len(), inputs.len()) == (counts.0 as usize, counts.1 as usize);
-        ensure!(matches, "macro {id} has {} outputs and {} inputs", counts.0, counts.1);
+        ensure!(
+            matches,
+            "macro {id} has {} outputs and {} inputs",
+            counts.0,
+            counts.1
+        );
         for (number, text) in (0..).zip(&inputs) {
             let values: [_; 4] = self.read(text, Kind::Float)?;
-            for (to, from) in self.register(Some(id), File::MacroInput, number).into_iter().zip(values) {
+            for (to, from) in self
+                .register(Some(id), File::MacroInput, number)
+                .into_iter()
+                .zip(values)
+            {
                 self.emit(Op::Move { to, from });
             }
         }
         self.call(Routine::Macro(id), None);
         for (number, text) in (0..).zip(&outputs) {
-            let (destination, results) = (self.destination(text)?, self.register(Some(id), File::MacroOutput, number));
+            let (destination, results) = (
+                self.destination(text)?,
+                self.register(Some(id), File::MacroOutput, number),
+            );
             self.write(&destination, results);
         }
         Ok(())
@@ -280,8 +395,16 @@ impl Builder {
         let mut callees = HashMap::<_, Vec<_>>::new();
         for &(caller, callee, index) in &self.structure.calls {
             self.line = self.shader.lines[index];
-            let start = *self.structure.starts.get(&callee).ok_or_else(|| format!("{callee} is not defined"))?;
-            if let Op::Flow { flow: Flow::Call { target, .. }, .. } = &mut self.shader.ops[index] {
+            let start = *self
+                .structure
+                .starts
+                .get(&callee)
+                .ok_or_else(|| format!("{callee} is not defined"))?;
+            if let Op::Flow {
+                flow: Flow::Call { target, .. },
+                ..
+            } = &mut self.shader.ops[index]
+            {
                 *target = start;
             }
             callees.entry(caller).or_default().push((callee, self.line));
@@ -293,7 +416,10 @@ impl Builder {
             match next {
                 Some((callee, line)) => {
                     self.line = line;
-                    ensure!(is_on_path.get(&callee) != Some(&true), "{callee} is recursive");
+                    ensure!(
+                        is_on_path.get(&callee) != Some(&true),
+                        "{callee} is recursive"
+                    );
                     path.push(callee);
                 }
                 None => drop(path.pop()),

@@ -32,11 +32,17 @@ use ensure;
 pub(crate) fn compile(source: &str) -> Result<Shader> {
     let lower = source.trim_start_matches('\u{FEFF}').to_ascii_lowercase();
     let mut builder = Builder::default();
-    read(&lower, &mut builder).and_then(|()| builder.link()).map_err(|reason| {
-        let text = source.lines().nth(builder.line.saturating_sub(1)).unwrap_or_default();
-        let [reason, text] = [&reason, text.trim()].map(|text| text.chars().take(200).collect::<String>());
-        format!("line {}: {reason}\n    {text}", builder.line.max(1))
-    })?;
+    read(&lower, &mut builder)
+        .and_then(|()| builder.link())
+        .map_err(|reason| {
+            let text = source
+                .lines()
+                .nth(builder.line.saturating_sub(1))
+                .unwrap_or_default();
+            let [reason, text] =
+                [&reason, text.trim()].map(|text| text.chars().take(200).collect::<String>());
+            format!("line {}: {reason}\n    {text}", builder.line.max(1))
+        })?;
     allocate::allocate(builder.shader, builder.slots)
 }
 
@@ -46,7 +52,9 @@ fn read(source: &str, builder: &mut Builder) -> Result {
     let mut ended = false;
     for (index, text) in source.lines().enumerate() {
         builder.line = index + 1;
-        let Some(mut statement) = Statement::new(text)? else { continue };
+        let Some(mut statement) = Statement::new(text)? else {
+            continue;
+        };
         if ended {
             ensure!(statement.name == "end", "this follows `end`");
         } else if builder.declare(&mut statement)? {
@@ -61,8 +69,9 @@ fn read(source: &str, builder: &mut Builder) -> Result {
     for (line, scope, mut statement) in instructions {
         (builder.line, builder.scope) = (line, scope);
         builder.enter_main(&statement)?;
-        let known =
-            builder.flow(&mut statement)? || builder.memory(&mut statement)? || builder.arithmetic(&mut statement)?;
+        let known = builder.flow(&mut statement)?
+            || builder.memory(&mut statement)?
+            || builder.arithmetic(&mut statement)?;
         ensure!(known, "unknown instruction `{}`", statement.name);
         statement.finish()?;
     }

@@ -53,21 +53,40 @@ impl<'a> Operand<'a> {
         let (file, rest) = span(text, |c| c.is_ascii_lowercase());
         ensure!(!file.is_empty(), "expected a register, not `{text}`");
         let (digits, rest) = span(rest, |c| c.is_ascii_digit());
-        ensure!(!digits.is_empty() || !["r", "l", "cb", "x", "o"].contains(&file), "`{text}` needs a number");
-        let number = if digits.is_empty() { 0 } else { number(digits)? };
+        ensure!(
+            !digits.is_empty() || !["r", "l", "cb", "x", "o"].contains(&file),
+            "`{text}` needs a number"
+        );
+        let number = if digits.is_empty() {
+            0
+        } else {
+            number(digits)?
+        };
         let (index, rest) = match rest.strip_prefix('[') {
-            Some(inside) => {
-                inside.rsplit_once(']').map(|(index, rest)| (Some(index), rest)).ok_or("a `[` is not closed")?
-            }
+            Some(inside) => inside
+                .rsplit_once(']')
+                .map(|(index, rest)| (Some(index), rest))
+                .ok_or("a `[` is not closed")?,
             None => (None, rest),
         };
-        Ok(Self { file, number, index, rest })
+        Ok(Self {
+            file,
+            number,
+            index,
+            rest,
+        })
     }
 
     /// A short swizzle repeats its last letter.
     pub(super) fn swizzle(&self) -> Result<([Select; 4], Modifiers)> {
-        let (letters, rest) = self.rest.strip_prefix('.').map_or(("xyzw", self.rest), |rest| span(rest, |c| c != '_'));
-        ensure!((1..=4).contains(&letters.len()), "a swizzle has one to four letters");
+        let (letters, rest) = self
+            .rest
+            .strip_prefix('.')
+            .map_or(("xyzw", self.rest), |rest| span(rest, |c| c != '_'));
+        ensure!(
+            (1..=4).contains(&letters.len()),
+            "a swizzle has one to four letters"
+        );
         let mut swizzle = [Select::Value(0); 4];
         for (position, letter) in letters.chars().enumerate() {
             swizzle[position..].fill(match (letter, component(letter)) {
@@ -79,7 +98,10 @@ impl<'a> Operand<'a> {
         }
         let mut modifiers = Modifiers::default();
         let mut words = rest.split('_');
-        ensure!(words.next() == Some(""), "`{rest}` cannot follow a register");
+        ensure!(
+            words.next() == Some(""),
+            "`{rest}` cannot follow a register"
+        );
         for word in words {
             match word {
                 "invert" => modifiers.invert = true,
@@ -91,7 +113,9 @@ impl<'a> Operand<'a> {
                 "sat" => modifiers.saturate = true,
                 _ => {
                     let unknown = || format!("unknown modifier `_{word}`");
-                    let letters = word.strip_prefix("neg(").and_then(|rest| rest.strip_suffix(')'));
+                    let letters = word
+                        .strip_prefix("neg(")
+                        .and_then(|rest| rest.strip_suffix(')'));
                     for letter in letters.ok_or_else(unknown)?.chars() {
                         modifiers.negate[component(letter).ok_or_else(unknown)?] = true;
                     }
@@ -107,8 +131,11 @@ impl<'a> Operand<'a> {
             return Ok([Write::Result; 4]);
         }
         let wrong = || format!("`{}` is not a write mask", self.rest);
-        let letters =
-            self.rest.strip_prefix('.').filter(|letters| (1..=4).contains(&letters.len())).ok_or_else(wrong)?;
+        let letters = self
+            .rest
+            .strip_prefix('.')
+            .filter(|letters| (1..=4).contains(&letters.len()))
+            .ok_or_else(wrong)?;
         let by_position = letters.contains(['_', '0', '1']);
         let (mut mask, mut next) = ([Write::Nothing; 4], 0);
         for letter in letters.chars() {
@@ -133,9 +160,17 @@ pub(super) fn index(text: &str) -> Result<(Option<&str>, u32)> {
     if let Some(offset) = integer(text) {
         return Ok((None, offset));
     }
-    let after = text.rfind(['+', '-']).and_then(|sign| Some((&text[..sign], integer(&text[sign..])?)));
-    let before = || text.split_once('+').and_then(|(offset, register)| Some((register, integer(offset)?)));
+    let after = text
+        .rfind(['+', '-'])
+        .and_then(|sign| Some((&text[..sign], integer(&text[sign..])?)));
+    let before = || {
+        text.split_once('+')
+            .and_then(|(offset, register)| Some((register, integer(offset)?)))
+    };
     let (register, offset) = after.or_else(before).unwrap_or((text, 0));
-    ensure!(register.matches('[').count() <= 1, "indices nest too deeply");
+    ensure!(
+        register.matches('[').count() <= 1,
+        "indices nest too deeply"
+    );
     Ok((Some(register), offset))
 }

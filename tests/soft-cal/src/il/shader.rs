@@ -229,7 +229,12 @@ impl Op {
             Self::Double { to, from, .. } => (from.iter_mut().collect(), to),
             Self::Load { access, to } => (vec![&mut access.index], one(to)),
             Self::Store { access, from } => (vec![&mut access.index, from], &mut []),
-            Self::Atomic { access, to, from: [a, b], .. } => (vec![&mut access.index, a, b], one(to)),
+            Self::Atomic {
+                access,
+                to,
+                from: [a, b],
+                ..
+            } => (vec![&mut access.index, a, b], one(to)),
             Self::Fetch { to, at, .. } => (at.iter_mut().collect(), to),
             Self::StoreElement { at, from, .. } => (at.iter_mut().chain(from).collect(), &mut []),
             Self::Locate { to, at, .. } => (at.iter_mut().collect(), one(to)),
@@ -238,8 +243,14 @@ impl Op {
                 flow:
                     Flow::If(Test { slot, .. })
                     | Flow::Discard(Test { slot, .. })
-                    | Flow::Leave { test: Some(Test { slot, .. }), .. }
-                    | Flow::Call { test: Some(Test { slot, .. }), .. }
+                    | Flow::Leave {
+                        test: Some(Test { slot, .. }),
+                        ..
+                    }
+                    | Flow::Call {
+                        test: Some(Test { slot, .. }),
+                        ..
+                    }
                     | Flow::Case { selector: slot, .. },
                 ..
             } => (vec![slot], &mut []),

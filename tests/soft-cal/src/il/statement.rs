@@ -20,7 +20,10 @@ impl<'a> Statement<'a> {
         }
         let (mut words, mut options) = (Vec::new(), Vec::new());
         loop {
-            let (word, after) = rest.split_at(rest.find(|c: char| !c.is_ascii_alphanumeric()).unwrap_or(rest.len()));
+            let (word, after) = rest.split_at(
+                rest.find(|c: char| !c.is_ascii_alphanumeric())
+                    .unwrap_or(rest.len()),
+            );
             ensure!(!word.is_empty(), "expected a name at `{rest}`");
             rest = after.trim_start();
             let inside = rest.strip_prefix('(');
@@ -34,7 +37,13 @@ impl<'a> Statement<'a> {
             }
             match rest.strip_prefix('_') {
                 Some(after) => rest = after,
-                None => return Ok(Some(Self { name: words.join("_"), options, rest })),
+                None => {
+                    return Ok(Some(Self {
+                        name: words.join("_"),
+                        options,
+                        rest,
+                    }));
+                }
             }
         }
     }
@@ -46,7 +55,8 @@ impl<'a> Statement<'a> {
     }
 
     pub(super) fn required(&mut self, name: &str) -> Result<&'a str> {
-        self.option(name).ok_or_else(|| format!("`{}` needs `_{name}(...)`", self.name))
+        self.option(name)
+            .ok_or_else(|| format!("`{}` needs `_{name}(...)`", self.name))
     }
 
     pub(super) fn number(&mut self, name: &str) -> Result<u32> {
@@ -56,17 +66,26 @@ impl<'a> Statement<'a> {
     /// Takes `suffix` off the end of the name, and tells whether it was there.
     pub(super) fn flag(&mut self, suffix: &str) -> bool {
         let length = self.name.strip_suffix(suffix).map(str::len);
-        length.inspect(|length| self.name.truncate(*length)).is_some()
+        length
+            .inspect(|length| self.name.truncate(*length))
+            .is_some()
     }
 
     /// Refuses the options that nothing took.
     pub(super) fn finish(&self) -> Result {
-        self.options.first().map_or(Ok(()), |(name, value)| Err(format!("`{}` takes no `_{name}({value})`", self.name)))
+        self.options.first().map_or(Ok(()), |(name, value)| {
+            Err(format!("`{}` takes no `_{name}({value})`", self.name))
+        })
     }
 
     pub(super) fn list(&self, count: usize) -> Result<Vec<String>> {
         let operands = split(self.rest)?;
-        ensure!(operands.len() == count, "`{}` takes {count} operands, not {}", self.name, operands.len());
+        ensure!(
+            operands.len() == count,
+            "`{}` takes {count} operands, not {}",
+            self.name,
+            operands.len()
+        );
         Ok(operands)
     }
 
@@ -98,15 +117,22 @@ pub(super) fn split(text: &str) -> Result<Vec<String>> {
 }
 
 pub(super) fn number<T: FromStr>(text: &str) -> Result<T> {
-    text.trim().parse().map_err(|_| format!("`{text}` is not a number that can stand here"))
+    text.trim()
+        .parse()
+        .map_err(|_| format!("`{text}` is not a number that can stand here"))
 }
 
 /// The bits of a literal: hexadecimal, a decimal integer of either sign, or a float.
 pub(super) fn word(text: &str) -> Result<u32> {
     let bits = match text.strip_prefix("0x") {
         Some(digits) => u32::from_str_radix(digits, 16).ok(),
-        None if text.contains(['.', 'e']) => text.trim_end_matches('f').parse().map(f32::to_bits).ok(),
-        None => text.parse().ok().or_else(|| text.parse().map(i32::cast_unsigned).ok()),
+        None if text.contains(['.', 'e']) => {
+            text.trim_end_matches('f').parse().map(f32::to_bits).ok()
+        }
+        None => text
+            .parse()
+            .ok()
+            .or_else(|| text.parse().map(i32::cast_unsigned).ok()),
     };
     bits.ok_or_else(|| format!("`{text}` is not a 32-bit literal"))
 }

@@ -24,12 +24,16 @@ fn extent<'a>(space: Space, launch: &'a Launch, lds: &'a [AtomicU32]) -> (&'a [A
 fn out_of_bounds(access: Access, byte: u64, bytes: usize) -> Result<(), String> {
     let size = u64::from(access.bits / 8);
     let space = match access.space {
-        _ if byte & (size - 1) != 0 => return Err(format!("the address {byte} is not a multiple of {size}")),
+        _ if byte & (size - 1) != 0 => {
+            return Err(format!("the address {byte} is not a multiple of {size}"));
+        }
         Space::Buffer(_) => return Ok(()),
         Space::Lds { .. } => "the LDS",
         Space::Private { .. } => "the indexed temporary",
     };
-    Err(format!("byte {byte} is outside the {bytes} bytes of {space}"))
+    Err(format!(
+        "byte {byte} is outside the {bytes} bytes of {space}"
+    ))
 }
 
 /// Calls `visit` with each active lane whose access is in bounds, and its address.
@@ -54,15 +58,23 @@ fn each(
 }
 
 impl Wave {
-    pub(super) fn access(&mut self, op: &Op, launch: &Launch, lds: &[AtomicU32]) -> Result<(), String> {
+    pub(super) fn access(
+        &mut self,
+        op: &Op,
+        launch: &Launch,
+        lds: &[AtomicU32],
+    ) -> Result<(), String> {
         let (active, mut result) = (self.active, Row::splat(0));
         match *op {
             Op::Load { access, to } => {
-                let ((words, bytes), indices) = (extent(access.space, launch, lds), self.row(access.index));
+                let ((words, bytes), indices) =
+                    (extent(access.space, launch, lds), self.row(access.index));
                 match access.space {
-                    Space::Private { start, .. } => each(active, indices, access, bytes, |lane, byte| {
-                        result.0[lane] = self.private[(start as usize + byte) / 4].0[lane];
-                    }),
+                    Space::Private { start, .. } => {
+                        each(active, indices, access, bytes, |lane, byte| {
+                            result.0[lane] = self.private[(start as usize + byte) / 4].0[lane];
+                        })
+                    }
                     _ => each(active, indices, access, bytes, |lane, byte| {
                         result.0[lane] = surface::load(&words[byte / 4], byte, access.bits);
                     }),
@@ -71,37 +83,67 @@ impl Wave {
             }
             Op::Store { access, from } => {
                 let (words, bytes) = extent(access.space, launch, lds);
-                let (indices, values) = (&self.rows[access.index as usize], &self.rows[from as usize]);
+                let (indices, values) =
+                    (&self.rows[access.index as usize], &self.rows[from as usize]);
                 match access.space {
-                    Space::Private { start, .. } => each(active, indices, access, bytes, |lane, byte| {
-                        self.private[(start as usize + byte) / 4].0[lane] = values.0[lane];
-                    }),
+                    Space::Private { start, .. } => {
+                        each(active, indices, access, bytes, |lane, byte| {
+                            self.private[(start as usize + byte) / 4].0[lane] = values.0[lane];
+                        })
+                    }
                     _ => each(active, indices, access, bytes, |lane, byte| {
                         surface::store(&words[byte / 4], byte, access.bits, values.0[lane]);
                     }),
                 }?;
             }
-            Op::Atomic { access, update, to, from: [a, b] } => {
-                let ((words, bytes), a, b) = (extent(access.space, launch, lds), self.row(a), self.row(b));
-                each(active, self.row(access.index), access, bytes, |lane, byte| {
-                    let (Ok(old) | Err(old)) =
-                        words[byte / 4].fetch_update(SeqCst, SeqCst, |old| Some(update(old, a.0[lane], b.0[lane])));
-                    result.0[lane] = old;
-                })?;
+            Op::Atomic {
+                access,
+                update,
+                to,
+                from: [a, b],
+            } => {
+                let ((words, bytes), a, b) =
+                    (extent(access.space, launch, lds), self.row(a), self.row(b));
+                each(
+                    active,
+                    self.row(access.index),
+                    access,
+                    bytes,
+                    |lane, byte| {
+                        let (Ok(old) | Err(old)) =
+                            words[byte / 4].fetch_update(SeqCst, SeqCst, |old| {
+                                Some(update(old, a.0[lane], b.0[lane]))
+                            });
+                        result.0[lane] = old;
+                    },
+                )?;
                 self.set(to, &result);
             }
-            Op::Locate { name, to, at: [x, y] } => {
+            Op::Locate {
+                name,
+                to,
+                at: [x, y],
+            } => {
                 let layout = launch.surface(name).layout;
                 if (layout.format.bits, layout.format.count) != (32, 1) {
-                    return Err(format!("an atomic needs elements of one word, not {:?}", layout.format.id));
+                    return Err(format!(
+                        "an atomic needs elements of one word, not {:?}",
+                        layout.format.id
+                    ));
                 }
                 for lane in lanes(active) {
-                    result.0[lane] =
-                        layout.offset(self.row(x).0[lane], self.row(y).0[lane]).map_or(!3, |byte| byte as u32);
+                    result.0[lane] = layout
+                        .offset(self.row(x).0[lane], self.row(y).0[lane])
+                        .map_or(!3, |byte| byte as u32);
                 }
                 self.set(to, &result);
             }
-            Op::Fetch { name, sampling, to, at: [x, y] } => {
+            Op::Fetch {
+                name,
+                sampling,
+                to,
+                at: [x, y],
+            } => {
                 let (surface, mut results) = (launch.surface(name), [result; 4]);
                 for lane in lanes(active) {
                     let (x, y) = (self.row(x).0[lane], self.row(y).0[lane]);
@@ -121,10 +163,16 @@ impl Wave {
                     self.set(to, row);
                 }
             }
-            Op::StoreElement { name, at: [x, y], from } => {
+            Op::StoreElement {
+                name,
+                at: [x, y],
+                from,
+            } => {
                 for lane in lanes(active) {
                     let value = |slot| self.row(slot).0[lane];
-                    launch.surface(name).write(value(x), value(y), from.map(value));
+                    launch
+                        .surface(name)
+                        .write(value(x), value(y), from.map(value));
                 }
             }
             Op::Size { name, to } => {

@@ -22,8 +22,12 @@ use crate::{JUNK, LANES};
 
 /// How many groups run at once. An HD 5870 has 20 units.
 pub(crate) static THREADS: LazyLock<u32> = LazyLock::new(|| {
-    let chosen = env::var("SOFT_CAL_THREADS").ok().and_then(|text| text.parse().ok());
-    chosen.unwrap_or_else(|| thread::available_parallelism().map_or(1, usize::from)).clamp(1, 20) as u32
+    let chosen = env::var("SOFT_CAL_THREADS")
+        .ok()
+        .and_then(|text| text.parse().ok());
+    chosen
+        .unwrap_or_else(|| thread::available_parallelism().map_or(1, usize::from))
+        .clamp(1, 20) as u32
 });
 
 /// A launch that is over sooner than this is not worth more threads.
@@ -63,17 +67,28 @@ impl Launch {
     pub(crate) fn run(&self) -> Result<(), String> {
         let groups = match self.shape {
             Shape::Grid { groups, .. } => groups.map(u64::from).iter().product(),
-            Shape::Domain(domain) => (u64::from(domain.width) * u64::from(domain.height)).div_ceil(LANES as u64),
+            Shape::Domain(domain) => {
+                (u64::from(domain.width) * u64::from(domain.height)).div_ceil(LANES as u64)
+            }
         };
-        let progress = Progress { next: AtomicU64::new(0), groups, fault: OnceLock::new() };
+        let progress = Progress {
+            next: AtomicU64::new(0),
+            groups,
+            fault: OnceLock::new(),
+        };
         let mut started = Some(Instant::now());
         thread::scope(|scope| {
             Unit::new(self).work(&progress, &mut || {
-                if started.take_if(|started| started.elapsed() > SHORT).is_some() {
-                    for _ in (1..*THREADS).take(groups.saturating_sub(progress.next.load(Relaxed)) as usize) {
+                if started
+                    .take_if(|started| started.elapsed() > SHORT)
+                    .is_some()
+                {
+                    for _ in (1..*THREADS)
+                        .take(groups.saturating_sub(progress.next.load(Relaxed)) as usize)
+                    {
                         // Without a helper the work is only slower.
-                        let _ =
-                            thread::Builder::new().spawn_scoped(scope, || Unit::new(self).work(&progress, &mut || {}));
+                        let _ = thread::Builder::new()
+                            .spawn_scoped(scope, || Unit::new(self).work(&progress, &mut || {}));
                     }
                 }
             });
@@ -82,7 +97,10 @@ impl Launch {
     }
 
     fn surface(&self, name: usize) -> &Surface {
-        self.arguments[name].surface.as_deref().expect("the driver checks that the names in use are bound")
+        self.arguments[name]
+            .surface
+            .as_deref()
+            .expect("the driver checks that the names in use are bound")
     }
 }
 
@@ -108,16 +126,30 @@ impl<'a> Unit<'a> {
             Shape::Grid { group, .. } => group,
             Shape::Domain(_) => [LANES as u32, 1, 1],
         };
-        let along = |axis: usize, flat: u32| if axis == FLAT { flat } else { unflatten(flat, size)[axis] };
-        let threads = (0..size.iter().product())
-            .step_by(LANES)
-            .map(|first: u32| array::from_fn(|axis| Row(array::from_fn(|lane| along(axis, first + lane as u32)))));
-        let presets = launch.shader.presets.iter().map(|&(slot, preset)| (slot as usize, preset));
+        let along = |axis: usize, flat: u32| {
+            if axis == FLAT {
+                flat
+            } else {
+                unflatten(flat, size)[axis]
+            }
+        };
+        let threads = (0..size.iter().product()).step_by(LANES).map(|first: u32| {
+            array::from_fn(|axis| Row(array::from_fn(|lane| along(axis, first + lane as u32))))
+        });
+        let presets = launch
+            .shader
+            .presets
+            .iter()
+            .map(|&(slot, preset)| (slot as usize, preset));
         Self {
             launch,
-            lds: (0..launch.shader.lds_bytes / 4).map(|_| AtomicU32::new(JUNK)).collect(),
+            lds: (0..launch.shader.lds_bytes / 4)
+                .map(|_| AtomicU32::new(JUNK))
+                .collect(),
             threads: threads.collect(),
-            varying: presets.filter(|(_, preset)| matches!(preset, Preset::Id(..) | Preset::Position(_))).collect(),
+            varying: presets
+                .filter(|(_, preset)| matches!(preset, Preset::Id(..) | Preset::Position(_)))
+                .collect(),
             spare: Vec::new(),
         }
     }
@@ -134,7 +166,9 @@ impl<'a> Unit<'a> {
                 break;
             }
             if let Err(fault) = self.run_group(group as u32, &mut go_on) {
-                progress.fault.get_or_init(|| format!("{fault}, in group {group}"));
+                progress
+                    .fault
+                    .get_or_init(|| format!("{fault}, in group {group}"));
             }
         }
     }
@@ -144,13 +178,25 @@ impl<'a> Unit<'a> {
         let mut stopped = Vec::new();
         for index in 0..count {
             // Every other group runs backwards, so that a missing barrier shows whichever way the data flows.
-            let wave = self.start(group, if group & 1 == 0 { index } else { count - 1 - index });
+            let wave = self.start(
+                group,
+                if group & 1 == 0 {
+                    index
+                } else {
+                    count - 1 - index
+                },
+            );
             self.resume(wave, group, &mut stopped)?;
         }
         while !stopped.is_empty() && go_on() {
             let all_wait = stopped.iter().all(|(_, stop)| *stop == Stop::Barrier);
-            if all_wait && (stopped.len() < count || stopped.iter().any(|(wave, _)| !wave.is_with(&stopped[0].0))) {
-                return Err(stopped[0].0.fault(self.launch, "not every wavefront reaches this barrier"));
+            if all_wait
+                && (stopped.len() < count
+                    || stopped.iter().any(|(wave, _)| !wave.is_with(&stopped[0].0)))
+            {
+                return Err(stopped[0]
+                    .0
+                    .fault(self.launch, "not every wavefront reaches this barrier"));
             }
             for (wave, stop) in mem::take(&mut stopped) {
                 match stop {
@@ -165,12 +211,22 @@ impl<'a> Unit<'a> {
     fn start(&mut self, number: u32, index: usize) -> Wave {
         let mut wave = self.spare.pop().unwrap_or_else(|| Wave::new(self.launch));
         let remaining = match self.launch.shape {
-            Shape::Grid { group, .. } => u64::from(group.iter().product::<u32>()) - (index * LANES) as u64,
+            Shape::Grid { group, .. } => {
+                u64::from(group.iter().product::<u32>()) - (index * LANES) as u64
+            }
             Shape::Domain(domain) => {
-                u64::from(domain.width) * u64::from(domain.height) - u64::from(number) * LANES as u64
+                u64::from(domain.width) * u64::from(domain.height)
+                    - u64::from(number) * LANES as u64
             }
         };
-        wave.reset(self.launch.shader.entry, if remaining < LANES as u64 { (1 << remaining) - 1 } else { u64::MAX });
+        wave.reset(
+            self.launch.shader.entry,
+            if remaining < LANES as u64 {
+                (1 << remaining) - 1
+            } else {
+                u64::MAX
+            },
+        );
         for &(slot, preset) in &self.varying {
             wave.rows[slot] = match (preset, self.launch.shape) {
                 (Preset::Id(id, axis), Shape::Grid { group, groups }) => {
@@ -185,17 +241,25 @@ impl<'a> Unit<'a> {
                         Id::Absolute => Row(in_group.0.map(|id| id.wrapping_add(of_group * size))),
                     }
                 }
-                (Preset::Position(axis), Shape::Domain(domain)) => {
-                    Row(array::from_fn(|lane| (pixel(domain, number, lane)[axis] as f32 + 0.5).to_bits()))
-                }
+                (Preset::Position(axis), Shape::Domain(domain)) => Row(array::from_fn(|lane| {
+                    (pixel(domain, number, lane)[axis] as f32 + 0.5).to_bits()
+                })),
                 _ => continue,
             };
         }
         wave
     }
 
-    fn resume(&mut self, mut wave: Wave, group: u32, stopped: &mut Vec<(Wave, Stop)>) -> Result<(), String> {
-        match wave.run(self.launch, &self.lds).map_err(|reason| wave.fault(self.launch, &reason))? {
+    fn resume(
+        &mut self,
+        mut wave: Wave,
+        group: u32,
+        stopped: &mut Vec<(Wave, Stop)>,
+    ) -> Result<(), String> {
+        match wave
+            .run(self.launch, &self.lds)
+            .map_err(|reason| wave.fault(self.launch, &reason))?
+        {
             Stop::Finished => {
                 if let Shape::Domain(domain) = self.launch.shape {
                     self.write_outputs(&wave, domain, group);
@@ -209,7 +273,9 @@ impl<'a> Unit<'a> {
 
     fn write_outputs(&self, wave: &Wave, domain: CALdomain, group: u32) {
         for (name, slots) in &self.launch.shader.outputs {
-            let Some(surface) = &self.launch.arguments[*name].surface else { continue };
+            let Some(surface) = &self.launch.arguments[*name].surface else {
+                continue;
+            };
             for lane in wave::lanes(wave.present) {
                 let [x, y] = pixel(domain, group, lane);
                 surface.write(x, y, slots.map(|slot| wave.rows[slot as usize].0[lane]));
@@ -220,5 +286,8 @@ impl<'a> Unit<'a> {
 
 fn pixel(domain: CALdomain, group: u32, lane: usize) -> [u32; 2] {
     let flat = group * LANES as u32 + lane as u32;
-    [domain.x + flat % domain.width, domain.y + flat / domain.width]
+    [
+        domain.x + flat % domain.width,
+        domain.y + flat / domain.width,
+    ]
 }

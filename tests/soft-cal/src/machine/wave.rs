@@ -48,7 +48,9 @@ impl Wave {
         for &(slot, preset) in &shader.presets {
             rows[slot as usize] = Row::splat(match preset {
                 Preset::Value(value) => value,
-                Preset::Constant { name, word } => launch.surface(name).words()[word as usize].load(Ordering::Relaxed),
+                Preset::Constant { name, word } => {
+                    launch.surface(name).words()[word as usize].load(Ordering::Relaxed)
+                }
                 Preset::Id(..) | Preset::Position(_) => continue,
             });
         }
@@ -111,11 +113,20 @@ impl Wave {
                     let value = *self.row(from);
                     self.set(to, &value);
                 }
-                Op::Single { operation, to, from: [a, b, c, d] } => {
-                    let results = operation.apply([self.row(a), self.row(b), self.row(c), self.row(d)]);
+                Op::Single {
+                    operation,
+                    to,
+                    from: [a, b, c, d],
+                } => {
+                    let results =
+                        operation.apply([self.row(a), self.row(b), self.row(c), self.row(d)]);
                     self.set(to, &results[0]);
                 }
-                Op::Double { operation, to, from } => {
+                Op::Double {
+                    operation,
+                    to,
+                    from,
+                } => {
                     let results = operation.apply(from.map(|slot| self.row(slot)));
                     self.set(to[0], &results[0]);
                     self.set(to[1], &results[1]);
@@ -134,7 +145,9 @@ impl Wave {
     }
 
     fn passing(&self, test: Option<Test>) -> u64 {
-        let Some(Test { slot, zero }) = test else { return self.active };
+        let Some(Test { slot, zero }) = test else {
+            return self.active;
+        };
         let zeros = self.row(slot).mask(|value| value == 0);
         self.active & if zero { zeros } else { !zeros }
     }
@@ -146,7 +159,10 @@ impl Wave {
 
     fn join(&mut self, masks: usize) {
         let kept = self.waiting.len() - masks;
-        self.active = self.waiting.drain(kept..).fold(self.active, |active, mask| active | mask);
+        self.active = self
+            .waiting
+            .drain(kept..)
+            .fold(self.active, |active, mask| active | mask);
     }
 
     fn branch(&mut self, flow: &Flow, idle: usize, turn: &mut u32) -> Option<Stop> {
@@ -172,8 +188,14 @@ impl Wave {
                 self.join(2);
             }
             Flow::Switch => self.waiting.extend([0, mem::take(&mut self.active)]),
-            Flow::Case { selector, ref values, is_default } => {
-                let chosen = self.row(selector).mask(|value| values.binary_search(&value).is_ok() != is_default);
+            Flow::Case {
+                selector,
+                ref values,
+                is_default,
+            } => {
+                let chosen = self
+                    .row(selector)
+                    .mask(|value| values.binary_search(&value).is_ok() != is_default);
                 self.active |= *self.waiting(0) & chosen;
                 *self.waiting(0) &= !chosen;
             }
@@ -192,7 +214,9 @@ impl Wave {
             }
             Flow::Return => {
                 self.join(1);
-                let Some(next) = self.returns.pop() else { return Some(Stop::Finished) };
+                let Some(next) = self.returns.pop() else {
+                    return Some(Stop::Finished);
+                };
                 self.next = next;
                 return None;
             }

@@ -16,7 +16,10 @@ enum Step {
 
 fn generate(random: &mut Random, depth: u32, exits: &[&'static str]) -> Vec<Step> {
     let step = |random: &mut Random| {
-        let (bit, choice) = (1 << (16 + random.below(8)), random.below(if depth == 0 { 3 } else { 8 }));
+        let (bit, choice) = (
+            1 << (16 + random.below(8)),
+            random.below(if depth == 0 { 3 } else { 8 }),
+        );
         let mut inner = |exits: &[_]| generate(random, depth - 1, exits);
         match choice {
             0 | 1 => Step::Mix(random.below(17) as u32),
@@ -39,14 +42,29 @@ fn print(steps: &[Step], next: &mut u32, functions: &mut String) -> String {
         let test = |bits| format!("dcl_literal l{n}, {bits}, 0, 0, 0\niand r{n}.x, r0.x, l{n}.x\n");
         let mut inner = |steps| print(steps, next, functions);
         text += &match step {
-            Step::Mix(value) => format!("ixor r{n}.x, r0.x, l{value}\nimad r0.x, r{n}.x, l20, l1\n"),
-            Step::If(bit, a, b) => format!("{}if_logicalnz r{n}.x\n{}else\n{}endif\n", test(*bit), inner(a), inner(b)),
+            Step::Mix(value) => {
+                format!("ixor r{n}.x, r0.x, l{value}\nimad r0.x, r{n}.x, l20, l1\n")
+            }
+            Step::If(bit, a, b) => format!(
+                "{}if_logicalnz r{n}.x\n{}else\n{}endif\n",
+                test(*bit),
+                inner(a),
+                inner(b)
+            ),
             Step::Loop(body) => {
                 let count = format!("iadd r{n}.x, r{n}.x, l1_neg(x)\nbreak_logicalz r{n}.x");
-                format!("mov r{n}.x, l4\nwhileloop\n{count}\n{}endloop\n", inner(body))
+                format!(
+                    "mov r{n}.x, l4\nwhileloop\n{count}\n{}endloop\n",
+                    inner(body)
+                )
             }
             Step::Switch([a, b, c]) => {
-                let cases = format!("case 0x20000\n{}default\n{}case 0\n{}", inner(a), inner(b), inner(c));
+                let cases = format!(
+                    "case 0x20000\n{}default\n{}case 0\n{}",
+                    inner(a),
+                    inner(b),
+                    inner(c)
+                );
                 format!("{}switch r{n}.x\n{cases}endswitch\n", test(0x30000))
             }
             Step::Call(bit, body) => {
@@ -54,7 +72,9 @@ fn print(steps: &[Step], next: &mut u32, functions: &mut String) -> String {
                 *functions += &function;
                 format!("{}call_logicalz r{n}.x, {n}\n", test(*bit))
             }
-            Step::Leave(how, bit) if bit & 0x55_0000 == 0 => format!("{}{how}_logicalnz r{n}.x\n", test(*bit)),
+            Step::Leave(how, bit) if bit & 0x55_0000 == 0 => {
+                format!("{}{how}_logicalnz r{n}.x\n", test(*bit))
+            }
             Step::Leave(how, bit) => format!("{}if_logicalnz r{n}.x\n{how}\nendif\n", test(*bit)),
         };
     }
@@ -78,7 +98,10 @@ fn follow(steps: &[Step], hash: &mut u32) -> Result<(), &'static str> {
             }
             Step::Switch(cases) => {
                 let first = [2, 1, 0, 1][(*hash >> 16 & 3) as usize];
-                match cases[first..].iter().try_for_each(|case| follow(case, hash)) {
+                match cases[first..]
+                    .iter()
+                    .try_for_each(|case| follow(case, hash))
+                {
                     Err("break") => {}
                     other => other?,
                 }

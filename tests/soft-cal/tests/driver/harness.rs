@@ -13,13 +13,17 @@ pub(crate) const WORD: CALformat = CALformat::CAL_FORMAT_UNSIGNED_INT32_1;
 pub(crate) const GLOBAL: u32 = CALresallocflags::CAL_RESALLOC_GLOBAL_BUFFER.0;
 
 pub(crate) fn library() -> PathBuf {
-    std::env::current_exe().unwrap().with_file_name(format!("{DLL_PREFIX}soft_cal{DLL_SUFFIX}"))
+    std::env::current_exe()
+        .unwrap()
+        .with_file_name(format!("{DLL_PREFIX}soft_cal{DLL_SUFFIX}"))
 }
 
 // SAFETY: the library is soft-cal.
-pub(crate) static RT: LazyLock<Runtime> = LazyLock::new(|| unsafe { Runtime::open(library()) }.unwrap());
+pub(crate) static RT: LazyLock<Runtime> =
+    LazyLock::new(|| unsafe { Runtime::open(library()) }.unwrap());
 // SAFETY: as above.
-pub(crate) static CL: LazyLock<Compiler> = LazyLock::new(|| unsafe { Compiler::open(library()) }.unwrap());
+pub(crate) static CL: LazyLock<Compiler> =
+    LazyLock::new(|| unsafe { Compiler::open(library()) }.unwrap());
 
 pub(crate) static DEVICE: LazyLock<CALdevice> = LazyLock::new(|| {
     let mut device = 0;
@@ -36,24 +40,38 @@ pub(crate) static EXT: LazyLock<Extensions> = LazyLock::new(|| {
 
 pub(crate) fn text(text: *const c_char) -> String {
     // SAFETY: the driver's strings last until the thread's next error.
-    unsafe { CStr::from_ptr(text) }.to_string_lossy().into_owned()
+    unsafe { CStr::from_ptr(text) }
+        .to_string_lossy()
+        .into_owned()
 }
 
 /// The error is the code and the driver's message.
 pub(crate) fn outcome(code: CALresult) -> Result<(), String> {
-    if code == OK { Ok(()) } else { Err(format!("{code:?}: {}", text(call!(RT.calGetErrorString())))) }
+    if code == OK {
+        Ok(())
+    } else {
+        Err(format!("{code:?}: {}", text(call!(RT.calGetErrorString()))))
+    }
 }
 
 #[track_caller]
 pub(crate) fn refused<T>(result: Result<T, String>, reason: &str) {
-    let error = result.err().unwrap_or_else(|| panic!("it succeeded, but should have said: {reason}"));
+    let error = result
+        .err()
+        .unwrap_or_else(|| panic!("it succeeded, but should have said: {reason}"));
     assert!(error.contains(reason), "`{error}` does not say: {reason}");
 }
 
 pub(crate) fn compile(source: &str) -> Result<CALimage, String> {
     let (source, mut object, mut image) = (CString::new(source).unwrap(), null_mut(), null_mut());
     let target = CALtarget::CAL_TARGET_CYPRESS;
-    if call!(CL.calclCompile(&mut object, CALlanguage::CAL_LANGUAGE_IL, source.as_ptr(), target)) != OK {
+    if call!(CL.calclCompile(
+        &mut object,
+        CALlanguage::CAL_LANGUAGE_IL,
+        source.as_ptr(),
+        target
+    )) != OK
+    {
         return Err(text(call!(CL.calclGetErrorString())));
     }
     ok!(CL.calclLink(&mut image, &mut object, 1));
@@ -63,16 +81,25 @@ pub(crate) fn compile(source: &str) -> Result<CALimage, String> {
 
 /// A compute shader in which `lN` is the integer N in every component, for N up to 16.
 pub(crate) fn shader(threads: u32, body: &str) -> String {
-    let literals: String = (0..=16).map(|n| format!("dcl_literal l{n}, {n}, {n}, {n}, {n}\n")).collect();
+    let literals: String = (0..=16)
+        .map(|n| format!("dcl_literal l{n}, {n}, {n}, {n}, {n}\n"))
+        .collect();
     format!("il_cs_2_0\ndcl_num_thread_per_group {threads}\n{body}\n{literals}end\n")
 }
 
 /// Runs a compute shader on buffers, and gives back the first.
-pub(crate) fn run(threads: u32, groups: u32, body: &str, buffers: &[(&str, &[u32])]) -> Result<Vec<u32>, String> {
+pub(crate) fn run(
+    threads: u32,
+    groups: u32,
+    body: &str,
+    buffers: &[(&str, &[u32])],
+) -> Result<Vec<u32>, String> {
     let context = Context::new();
     let module = context.load(compile(&shader(threads, body))?);
-    let memories: Vec<_> =
-        buffers.iter().map(|(name, words)| context.bind(module, name, context.buffer(words))).collect();
+    let memories: Vec<_> = buffers
+        .iter()
+        .map(|(name, words)| context.bind(module, name, context.buffer(words)))
+        .collect();
     context.wait(context.launch(module, [threads, 1, 1], [groups, 1, 1])?)?;
     Ok(memories[0].read(buffers[0].1.len()))
 }
@@ -141,7 +168,13 @@ impl Context {
 
     pub(crate) fn name(&self, module: CALmodule, text: &str) -> Result<CALname, String> {
         let (text, mut name) = (CString::new(text).unwrap(), 0);
-        outcome(call!(RT.calModuleGetName(&mut name, self.0, module, text.as_ptr()))).map(|()| name)
+        outcome(call!(RT.calModuleGetName(
+            &mut name,
+            self.0,
+            module,
+            text.as_ptr()
+        )))
+        .map(|()| name)
     }
 
     pub(crate) fn bind(&self, module: CALmodule, name: &str, memory: Memory) -> Memory {
@@ -155,16 +188,51 @@ impl Context {
         function
     }
 
-    pub(crate) fn launch(&self, module: CALmodule, group: [u32; 3], groups: [u32; 3]) -> Result<CALevent, String> {
-        let [group, groups] = [group, groups].map(|[width, height, depth]| CALdomain3D { width, height, depth });
-        let mut grid = CALprogramGrid { func: self.function(module), gridBlock: group, gridSize: groups, flags: 0 };
+    pub(crate) fn launch(
+        &self,
+        module: CALmodule,
+        group: [u32; 3],
+        groups: [u32; 3],
+    ) -> Result<CALevent, String> {
+        let [group, groups] = [group, groups].map(|[width, height, depth]| CALdomain3D {
+            width,
+            height,
+            depth,
+        });
+        let mut grid = CALprogramGrid {
+            func: self.function(module),
+            gridBlock: group,
+            gridSize: groups,
+            flags: 0,
+        };
         let mut event = 0;
-        outcome(call!(RT.calCtxRunProgramGrid(&mut event, self.0, &mut grid))).map(|()| event)
+        outcome(call!(
+            RT.calCtxRunProgramGrid(&mut event, self.0, &mut grid)
+        ))
+        .map(|()| event)
     }
 
-    pub(crate) fn draw(&self, module: CALmodule, [x, y, width, height]: [u32; 4]) -> Result<CALevent, String> {
-        let (domain, mut event) = (CALdomain { x, y, width, height }, 0);
-        outcome(call!(RT.calCtxRunProgram(&mut event, self.0, self.function(module), &domain))).map(|()| event)
+    pub(crate) fn draw(
+        &self,
+        module: CALmodule,
+        [x, y, width, height]: [u32; 4],
+    ) -> Result<CALevent, String> {
+        let (domain, mut event) = (
+            CALdomain {
+                x,
+                y,
+                width,
+                height,
+            },
+            0,
+        );
+        outcome(call!(RT.calCtxRunProgram(
+            &mut event,
+            self.0,
+            self.function(module),
+            &domain
+        )))
+        .map(|()| event)
     }
 
     pub(crate) fn wait(&self, mut event: CALevent) -> Result<(), String> {
@@ -183,7 +251,10 @@ pub(crate) struct Random(pub(crate) u64);
 
 impl Random {
     pub(crate) fn below(&mut self, limit: usize) -> usize {
-        self.0 = self.0.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
+        self.0 = self
+            .0
+            .wrapping_mul(6_364_136_223_846_793_005)
+            .wrapping_add(1_442_695_040_888_963_407);
         (self.0 >> 33) as usize % limit
     }
 }

@@ -46,7 +46,10 @@ end";
 fn run_loose(context: &Context, source: &str) -> Result<Vec<u32>, String> {
     let module = context.load(compile(source)?);
     let memory = context.buffer(&[0, 5, 0, 0]);
-    for name in ["g[]", "cb0", "uav8", "i0"].into_iter().flat_map(|name| context.name(module, name)) {
+    for name in ["g[]", "cb0", "uav8", "i0"]
+        .into_iter()
+        .flat_map(|name| context.name(module, name))
+    {
         ok!(RT.calCtxSetMem(context.0, name, memory.handle));
     }
     context.wait(context.launch(module, [2, 1, 1], [1; 3])?)?;
@@ -80,19 +83,40 @@ fn errors_give_the_line() {
         ("dadd r0.yz, r0, r0", "written to `xy` or `zw`"),
         ("dadd r0.xy, r0_neg(xy), r0", "negate it with `_neg(yw)`"),
         ("dcl_literal l1, 2, 2, 2, 2", "already has another value"),
-        ("dcl_literal l20, 0x100000000, 0, 0, 0", "not a 32-bit literal"),
-        ("dcl_cb cb0[2]\nmov r0, cb0[2]", "line 4: `cb0` has only 2 registers"),
+        (
+            "dcl_literal l20, 0x100000000, 0, 0, 0",
+            "not a 32-bit literal",
+        ),
+        (
+            "dcl_cb cb0[2]\nmov r0, cb0[2]",
+            "line 4: `cb0` has only 2 registers",
+        ),
         ("dcl_cb cb0[4097]", "the limit is 4096"),
         ("dcl_raw_uav_id(12)", "the hardware's last is `uav11`"),
-        ("dcl_raw_uav_id(0)\nuav_arena_load_id(0)_size(byte) r0, r0", "is not declared as"),
-        ("dcl_raw_uav_id(0)\nuav_raw_store_id(0) mem._y__, r0, r0", "a store writes"),
-        ("dcl_lds_id(0) 32768\ndcl_lds_id(1) 4", "a group has 32768 bytes"),
-        ("dcl_resource_id(0)_type(2d)\nload_resource(0)_aoffimmi(8,0,0) r0, r0", "from -8 to 7.5"),
+        (
+            "dcl_raw_uav_id(0)\nuav_arena_load_id(0)_size(byte) r0, r0",
+            "is not declared as",
+        ),
+        (
+            "dcl_raw_uav_id(0)\nuav_raw_store_id(0) mem._y__, r0, r0",
+            "a store writes",
+        ),
+        (
+            "dcl_lds_id(0) 32768\ndcl_lds_id(1) 4",
+            "a group has 32768 bytes",
+        ),
+        (
+            "dcl_resource_id(0)_type(2d)\nload_resource(0)_aoffimmi(8,0,0) r0, r0",
+            "from -8 to 7.5",
+        ),
         ("break", "outside a loop"),
         ("whileloop\nendif", "does not match"),
         ("if_logicalz r0.x", "still open"),
         ("call 5", "line 3: function 5 is not defined"),
-        ("call 1\nfunc 1\ncall 2\nfunc 2\ncall 1", "line 7: function 1 is recursive"),
+        (
+            "call 1\nfunc 1\ncall 2\nfunc 2\ncall 1",
+            "line 7: function 1 is recursive",
+        ),
         ("endmain\nmov r0, r0", "outside any function"),
         ("mov r0, vWinCoord0", "not declared"),
     ];
@@ -100,8 +124,14 @@ fn errors_give_the_line() {
         refused(compile(&shader(1, code)), reason);
     }
     refused(compile(&shader(1025, "")), "1 to 1024 threads");
-    refused(compile("il_cs_2_0\nend"), "needs `dcl_num_thread_per_group`");
-    refused(compile("il_ps_2_0\nmov r0, r0"), "does not finish with `end`");
+    refused(
+        compile("il_cs_2_0\nend"),
+        "needs `dcl_num_thread_per_group`",
+    );
+    refused(
+        compile("il_ps_2_0\nmov r0, r0"),
+        "does not finish with `end`",
+    );
     refused(compile("mov r0, r0\nend"), "must start with");
     refused(compile(""), "line 1");
 }
@@ -110,28 +140,68 @@ fn errors_give_the_line() {
 fn depth_never_reaches_the_stack() {
     const DEPTH: usize = 5000;
     let test = || {
-        refused(compile(&shader(1, &"whileloop\n".repeat(DEPTH))), "nests more than");
         refused(
-            compile(&shader(1, &format!("mov r0, {}0{}", "g[".repeat(DEPTH), "]".repeat(DEPTH)))),
+            compile(&shader(1, &"whileloop\n".repeat(DEPTH))),
+            "nests more than",
+        );
+        refused(
+            compile(&shader(
+                1,
+                &format!("mov r0, {}0{}", "g[".repeat(DEPTH), "]".repeat(DEPTH)),
+            )),
             "nest too deeply",
         );
-        refused(compile(&shader(1, &format!("mov r0, {}", "(".repeat(DEPTH)))), "expected a register");
-        let chain: String = (0..DEPTH).map(|n| format!("call {n}\nfunc {n}\n")).collect();
-        assert_eq!(crate::harness::run(1, 1, &format!("{chain}mov g[0], l3"), &[("g[]", &[0; 4])]).unwrap(), [3; 4]);
+        refused(
+            compile(&shader(1, &format!("mov r0, {}", "(".repeat(DEPTH)))),
+            "expected a register",
+        );
+        let chain: String = (0..DEPTH)
+            .map(|n| format!("call {n}\nfunc {n}\n"))
+            .collect();
+        assert_eq!(
+            crate::harness::run(1, 1, &format!("{chain}mov g[0], l3"), &[("g[]", &[0; 4])])
+                .unwrap(),
+            [3; 4]
+        );
     };
-    std::thread::Builder::new().stack_size(128 << 10).spawn(test).unwrap().join().unwrap();
+    std::thread::Builder::new()
+        .stack_size(128 << 10)
+        .spawn(test)
+        .unwrap()
+        .join()
+        .unwrap();
 }
 
 #[test]
 fn damaged_text_is_an_error_or_runs() {
     let rounds = std::env::var("SOFT_CAL_ROUNDS").map_or(1500, |rounds| rounds.parse().unwrap());
     let (context, mut random, mut ran) = (Context::new(), Random(1), 0);
-    let mut pieces: Vec<_> = LOOSE.split_inclusive(|c: char| !c.is_alphanumeric()).collect();
+    let mut pieces: Vec<_> = LOOSE
+        .split_inclusive(|c: char| !c.is_alphanumeric())
+        .collect();
     let tokens = pieces.clone();
     pieces.extend(LOOSE.split_inclusive('\n'));
-    pieces.extend(["4294967295", "4294967295]", "4096]", "0)", "-", "_", "[", "(", ".", "é", "\n", ",", ""]);
+    pieces.extend([
+        "4294967295",
+        "4294967295]",
+        "4096]",
+        "0)",
+        "-",
+        "_",
+        "[",
+        "(",
+        ".",
+        "é",
+        "\n",
+        ",",
+        "",
+    ]);
     for round in 0..rounds {
-        let mut text = if round & 1 == 0 { tokens.clone() } else { LOOSE.split_inclusive('\n').collect() };
+        let mut text = if round & 1 == 0 {
+            tokens.clone()
+        } else {
+            LOOSE.split_inclusive('\n').collect()
+        };
         for _ in 0..=random.below(3) {
             let (at, other) = (random.below(text.len()), random.below(text.len()));
             match random.below(4) {
@@ -143,7 +213,11 @@ fn damaged_text_is_an_error_or_runs() {
         }
         match run_loose(&context, &text.concat()) {
             Ok(_) => ran += 1,
-            Err(error) => assert!(!error.contains("a bug in soft-cal"), "{error}, for:\n{}", text.concat()),
+            Err(error) => assert!(
+                !error.contains("a bug in soft-cal"),
+                "{error}, for:\n{}",
+                text.concat()
+            ),
         }
     }
     assert!(ran > rounds / 50, "only {ran} ran");

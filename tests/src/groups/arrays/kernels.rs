@@ -23,13 +23,19 @@ pub(super) fn in_rust(context: &Context) -> Result<()> {
     let config = LaunchConfig::linear(6);
     for order in ORDERS {
         let mut to = zeros(&stream, &[2, 3], order)?;
-        assign::launch(&stream, config, (&numbered(&stream, &[2, 3], order)?, &mut to))?;
+        assign::launch(
+            &stream,
+            config,
+            (&numbered(&stream, &[2, 3], order)?, &mut to),
+        )?;
         is_numbered(&stream, &to)?;
     }
 
     let from = numbered(&stream, &[2, 3], ColumnMajor)?;
     let mut to = zeros(&stream, &[2, 3], RowMajor)?;
-    let untyped = context.device.compile(&assign::build(context.device.target())?)?;
+    let untyped = context
+        .device
+        .compile(&assign::build(context.device.target())?)?;
     refused(assign::launch(&stream, config, (&from, &mut to)), MIXED)?;
     refused(untyped.launch(&stream, config, (&from, &mut to)), MIXED)?;
     same(&stream.download(&to)?, &[0; 6])?;
@@ -48,7 +54,10 @@ pub(super) fn native(context: &Context) -> Result<()> {
     let config = LaunchConfig::linear(4);
     let x = Array::new(stream.upload(&[1.0, 3.0, 2.0, 4.0])?, &[2, 2], ColumnMajor)?;
     let mut by_rows = Array::new(stream.zeros(4)?, &[2, 2], RowMajor)?;
-    refused(saxpy.launch(&stream, config, (2.0, &x, &mut by_rows)), MIXED)?;
+    refused(
+        saxpy.launch(&stream, config, (2.0, &x, &mut by_rows)),
+        MIXED,
+    )?;
     same(&stream.download(&by_rows)?, &[0.0; 4])?;
 
     let mut by_columns = Array::new(stream.zeros(4)?, &[2, 2], ColumnMajor)?;
@@ -62,11 +71,22 @@ pub(super) fn tables(context: &Context) -> Result<()> {
         let builder = Snippet::builder("c[idx] = a[idx] + t[idx];").order(order);
         let add = builder.input("a").table("t").output("c").build()?;
         let a = numbered(&stream, &[2, 3], other_order)?;
-        refused(add.call().with("a", &a).with("t", &a).run(&stream), &["`t`", "RowMajor", "ColumnMajor"])?;
+        refused(
+            add.call().with("a", &a).with("t", &a).run(&stream),
+            &["`t`", "RowMajor", "ColumnMajor"],
+        )?;
 
         let table = numbered(&stream, &[2, 3], order)?;
-        let c = add.call().with("a", &a).with("t", &table).run(&stream)?.take::<u32>("c")?;
-        same(&stream.download(&c)?, &Vec::from_iter(stored(&[2, 3], order).iter().map(|x| 2 * x)))?;
+        let c = add
+            .call()
+            .with("a", &a)
+            .with("t", &table)
+            .run(&stream)?
+            .take::<u32>("c")?;
+        same(
+            &stream.download(&c)?,
+            &Vec::from_iter(stored(&[2, 3], order).iter().map(|x| 2 * x)),
+        )?;
     }
     Ok(())
 }

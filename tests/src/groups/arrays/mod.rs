@@ -10,11 +10,23 @@ use gpu_hl::prelude::*;
 use crate::harness::{Case, same};
 
 pub(crate) const CASES: &[Case] = &[
-    Case::new("zip_pairs_by_coordinates", primitives::zip_pairs_by_coordinates),
+    Case::new(
+        "zip_pairs_by_coordinates",
+        primitives::zip_pairs_by_coordinates,
+    ),
     Case::new("collect_into_reorders", primitives::collect_into_reorders),
-    Case::new("results_do_not_depend_on_the_order", primitives::results_do_not_depend_on_the_order),
-    Case::new("different_shapes_are_not_paired", primitives::different_shapes_are_not_paired),
-    Case::new("a_column_major_array_is_no_sequence", primitives::a_column_major_array_is_no_sequence),
+    Case::new(
+        "results_do_not_depend_on_the_order",
+        primitives::results_do_not_depend_on_the_order,
+    ),
+    Case::new(
+        "different_shapes_are_not_paired",
+        primitives::different_shapes_are_not_paired,
+    ),
+    Case::new(
+        "a_column_major_array_is_no_sequence",
+        primitives::a_column_major_array_is_no_sequence,
+    ),
     Case::new("copies_keep_coordinates", copies::keep_coordinates),
     Case::new("windows_have_the_arrays_extents", copies::windows),
     Case::new("images_have_a_shape", copies::images),
@@ -30,7 +42,13 @@ fn stored(shape: &[usize], order: Order) -> Vec<u32> {
     let mut by_columns = vec![1];
     for (axis, &extent) in shape.iter().enumerate() {
         let step: usize = shape[axis + 1..].iter().product();
-        by_columns = (0..extent).flat_map(|i| by_columns.iter().map(move |first| first + (i * step) as u32)).collect();
+        by_columns = (0..extent)
+            .flat_map(|i| {
+                by_columns
+                    .iter()
+                    .map(move |first| first + (i * step) as u32)
+            })
+            .collect();
     }
     match order {
         Order::RowMajor => (1..=by_columns.len() as u32).collect(),
@@ -40,14 +58,25 @@ fn stored(shape: &[usize], order: Order) -> Vec<u32> {
 
 /// That array, on the device.
 fn numbered(stream: &Stream, shape: &[usize], order: Order) -> Result<Array<u32>> {
-    Ok(Array::new(stream.upload(&stored(shape, order))?, shape, order)?)
+    Ok(Array::new(
+        stream.upload(&stored(shape, order))?,
+        shape,
+        order,
+    )?)
 }
 
 fn zeros(stream: &Stream, shape: &[usize], order: Order) -> Result<Array<u32>> {
-    Ok(Array::new(stream.zeros(shape.iter().product())?, shape, order)?)
+    Ok(Array::new(
+        stream.zeros(shape.iter().product())?,
+        shape,
+        order,
+    )?)
 }
 
 #[track_caller]
 fn is_numbered(stream: &Stream, array: &Array<u32>) -> Result<()> {
-    same(&stream.download(array)?, &stored(array.shape(), array.order()))
+    same(
+        &stream.download(array)?,
+        &stored(array.shape(), array.order()),
+    )
 }

@@ -7,10 +7,20 @@ use gpu_hl::prelude::*;
 use super::{ORDERS, is_numbered, numbered, stored, zeros};
 use crate::harness::{Context, refused, same};
 
-const SHAPES: [&[usize]; 7] = [&[2, 3], &[3, 3], &[17, 33], &[3, 1, 4, 5], &[1, 5], &[4, 0], &[]];
+const SHAPES: [&[usize]; 7] = [
+    &[2, 3],
+    &[3, 3],
+    &[17, 33],
+    &[3, 1, 4, 5],
+    &[1, 5],
+    &[4, 0],
+    &[],
+];
 
 fn pairs_of_orders() -> impl Iterator<Item = (Order, Order)> {
-    ORDERS.into_iter().flat_map(|first| ORDERS.map(|second| (first, second)))
+    ORDERS
+        .into_iter()
+        .flat_map(|first| ORDERS.map(|second| (first, second)))
 }
 
 pub(super) fn zip_pairs_by_coordinates(context: &Context) -> Result<()> {
@@ -23,7 +33,8 @@ pub(super) fn zip_pairs_by_coordinates(context: &Context) -> Result<()> {
             let mut result = zeros(&stream, shape, first)?;
             stream.collect_into(zip(&x, &y).map(op!(|(x, y)| 1000 * x + y)), &mut result)?;
             let expected = Vec::from_iter(stored(shape, first).iter().map(|x| 1001 * x));
-            same(&stream.download(&result)?, &expected).with_context(|| format!("{shape:?}, {first:?}, {second:?}"))?;
+            same(&stream.download(&result)?, &expected)
+                .with_context(|| format!("{shape:?}, {first:?}, {second:?}"))?;
         }
     }
 
@@ -43,7 +54,8 @@ pub(super) fn collect_into_reorders(context: &Context) -> Result<()> {
         for (from, to) in pairs_of_orders() {
             let mut result = zeros(&stream, shape, to)?;
             stream.collect_into(&numbered(&stream, shape, from)?, &mut result)?;
-            is_numbered(&stream, &result).with_context(|| format!("{shape:?} from {from:?} to {to:?}"))?;
+            is_numbered(&stream, &result)
+                .with_context(|| format!("{shape:?} from {from:?} to {to:?}"))?;
         }
     }
     Ok(())
@@ -55,13 +67,24 @@ pub(super) fn results_do_not_depend_on_the_order(context: &Context) -> Result<()
         let mut x = numbered(&stream, &[2, 3], order)?;
         ensure!(stream.sum(&x)?.read()? == 21);
         ensure!(stream.max(&x)?.read()? == Some(6));
-        ensure!(stream.argmax(x.map(op!(|x: u32| x % 5)).row_major())?.read()? == Some((3, 4)));
+        ensure!(
+            stream
+                .argmax(x.map(op!(|x: u32| x % 5)).row_major())?
+                .read()?
+                == Some((3, 4))
+        );
 
         // Joining digits does not commute. Each item is a number and the power of ten above it.
         let join = op!(|x: [u32; 2], y: [u32; 2]| [x[0] * y[1] + y[0], x[1] * y[1]]);
-        ensure!(stream.reduce(x.map(op!(|digit: u32| [digit, 10])), [0, 1], join)?.read()? == [123_456, 1_000_000]);
+        ensure!(
+            stream
+                .reduce(x.map(op!(|digit: u32| [digit, 10])), [0, 1], join)?
+                .read()?
+                == [123_456, 1_000_000]
+        );
 
-        let column_sums = stream.reduce_shaped(&x, &[2, 3], RowMajor, &[0], 0, op!(|x, y| x + y))?;
+        let column_sums =
+            stream.reduce_shaped(&x, &[2, 3], RowMajor, &[0], 0, op!(|x, y| x + y))?;
         same(&stream.download(&column_sums)?, &[5, 7, 9])?;
 
         let mut counts = stream.zeros::<u32>(2)?;
@@ -73,7 +96,10 @@ pub(super) fn results_do_not_depend_on_the_order(context: &Context) -> Result<()
         is_numbered(&stream, &places)?;
 
         stream.for_each(&mut x, op!(|x: u32| x + 10))?;
-        same(&stream.download(&x)?, &Vec::from_iter(stored(&[2, 3], order).iter().map(|x| x + 10)))?;
+        same(
+            &stream.download(&x)?,
+            &Vec::from_iter(stored(&[2, 3], order).iter().map(|x| x + 10)),
+        )?;
     }
     Ok(())
 }
@@ -85,18 +111,45 @@ pub(super) fn different_shapes_are_not_paired(context: &Context) -> Result<()> {
     let mut counts = stream.upload(&[7u32])?;
     let shapes = &["[2, 3]", "[3, 2]"];
     refused(zip(&wide, &tall).capacity(), shapes)?;
-    refused(zip(&wide, &numbered(&stream, &[3, 2], ColumnMajor)?).capacity(), shapes)?;
-    refused(stream.sum(zip(wide.cast::<f32>(), tall.enumerate()).map(op!(|(x, _)| x))), shapes)?;
+    refused(
+        zip(&wide, &numbered(&stream, &[3, 2], ColumnMajor)?).capacity(),
+        shapes,
+    )?;
+    refused(
+        stream.sum(zip(wide.cast::<f32>(), tall.enumerate()).map(op!(|(x, _)| x))),
+        shapes,
+    )?;
     refused(stream.collect_into(&wide, &mut tall), shapes)?;
-    refused(stream.collect_into(counting(0..6u32).map(op!(|i: u32| (i, i))), unzip(&mut wide, &mut tall)), shapes)?;
+    refused(
+        stream.collect_into(
+            counting(0..6u32).map(op!(|i: u32| (i, i))),
+            unzip(&mut wide, &mut tall),
+        ),
+        shapes,
+    )?;
     refused(stream.inclusive_sum(&wide, &mut tall), shapes)?;
-    refused(stream.adjacent_difference_left(&wide, op!(|x, y| x - y), &mut tall), shapes)?;
-    refused(stream.lower_bounds(counting(0..9u32), &wide, &mut tall), shapes)?;
+    refused(
+        stream.adjacent_difference_left(&wide, op!(|x, y| x - y), &mut tall),
+        shapes,
+    )?;
+    refused(
+        stream.lower_bounds(counting(0..9u32), &wide, &mut tall),
+        shapes,
+    )?;
     refused(stream.sort_pairs(&mut wide, &mut tall), shapes)?;
     refused(stream.select_flagged(&wide, &tall, discard()), shapes)?;
-    refused(stream.reduce_by_key(&wide, &tall, op!(|x, y| x + y), discard(), discard()), shapes)?;
-    refused(stream.reduce_shaped(&wide, &[3, 2], RowMajor, &[0], 0, op!(|x, y| x + y)), shapes)?;
-    refused(stream.histogram_region(&wide, 2, [0..2, 0..2], Bins::even(1, 0, 9), &mut counts), &["no rows of 2"])?;
+    refused(
+        stream.reduce_by_key(&wide, &tall, op!(|x, y| x + y), discard(), discard()),
+        shapes,
+    )?;
+    refused(
+        stream.reduce_shaped(&wide, &[3, 2], RowMajor, &[0], 0, op!(|x, y| x + y)),
+        shapes,
+    )?;
+    refused(
+        stream.histogram_region(&wide, 2, [0..2, 0..2], Bins::even(1, 0, 9), &mut counts),
+        &["no rows of 2"],
+    )?;
 
     let row = numbered(&stream, &[1, 3], RowMajor)?;
     let column = numbered(&stream, &[3, 1], RowMajor)?;
@@ -130,32 +183,62 @@ pub(super) fn a_column_major_array_is_no_sequence(context: &Context) -> Result<(
     refused(stream.select(&x, op!(|x: u32| x > 1), &mut flat), words)?;
     refused(stream.unique(&x, &mut flat), words)?;
     refused(stream.run_length_encode(&x, &mut flat, discard()), words)?;
-    refused(stream.adjacent_difference_right(&x, op!(|x, y| x - y), &mut flat), words)?;
+    refused(
+        stream.adjacent_difference_right(&x, op!(|x, y| x - y), &mut flat),
+        words,
+    )?;
     refused(stream.merge(&x, counting(0..0u32), &mut flat), words)?;
     refused(stream.lower_bounds(&x, &offsets, &mut flat), words)?;
-    refused(stream.sum_segments(&x, Segments::offsets(&offsets), &mut flat), words)?;
-    refused(stream.sum_segments(&by_rows, Segments::offsets(&x), &mut flat), words)?;
-    refused(stream.histogram_region(&x, 2, [0..1, 0..1], Bins::even(6, 0, 6), &mut flat), words)?;
+    refused(
+        stream.sum_segments(&x, Segments::offsets(&offsets), &mut flat),
+        words,
+    )?;
+    refused(
+        stream.sum_segments(&by_rows, Segments::offsets(&x), &mut flat),
+        words,
+    )?;
+    refused(
+        stream.histogram_region(&x, 2, [0..1, 0..1], Bins::even(6, 0, 6), &mut flat),
+        words,
+    )?;
     refused(Bins::<u32>::edges(&x).count(), words)?;
 
     refused(stream.collect_into(&flat, &mut x), words)?;
     refused(stream.collect_into(by_rows.limit(&count), &mut x), words)?;
-    refused(stream.collect_into(zip(&flat, &flat), unzip(&mut by_rows, &mut x)), words)?;
+    refused(
+        stream.collect_into(zip(&flat, &flat), unzip(&mut by_rows, &mut x)),
+        words,
+    )?;
     refused(stream.exclusive_sum(&by_rows, &mut x), words)?;
     refused(stream.select(&flat, op!(|x: u32| x > 1), &mut x), words)?;
     refused(stream.histogram(&flat, Bins::even(6, 0, 6), &mut x), words)?;
-    refused(stream.scan_in_place(&mut x, Scan::inclusive(op!(|x, y| x + y))), words)?;
-    refused(stream.for_each((&mut x).limit_mut(&count), op!(|x: u32| x + 1)), words)?;
+    refused(
+        stream.scan_in_place(&mut x, Scan::inclusive(op!(|x, y| x + y))),
+        words,
+    )?;
+    refused(
+        stream.for_each((&mut x).limit_mut(&count), op!(|x: u32| x + 1)),
+        words,
+    )?;
     refused(stream.sort(&mut x), words)?;
     refused(stream.sort_by(&mut x, op!(|x: u32, y: u32| x > y)), words)?;
     refused(stream.sort_pairs(&mut by_rows, &mut x), words)?;
-    refused(stream.sort_segments(&mut x, Segments::offsets(&offsets)), words)?;
+    refused(
+        stream.sort_segments(&mut x, Segments::offsets(&offsets)),
+        words,
+    )?;
 
     is_numbered(&stream, &x)?;
     is_numbered(&stream, &by_rows)?;
     same(&stream.download(&flat)?, &[9; 6])?;
 
     // The two ways to say which order is meant.
-    same(&stream.download(&stream.collect(x.row_major())?)?, &[1, 2, 3, 4, 5, 6])?;
-    same(&stream.download(&stream.collect(x.view())?)?, &[1, 4, 2, 5, 3, 6])
+    same(
+        &stream.download(&stream.collect(x.row_major())?)?,
+        &[1, 2, 3, 4, 5, 6],
+    )?;
+    same(
+        &stream.download(&stream.collect(x.view())?)?,
+        &[1, 4, 2, 5, 3, 6],
+    )
 }

@@ -84,7 +84,9 @@ const PRELUDE: &str = "
 
 /// The definitions and the statements.
 fn split(program: &str) -> (&str, &str) {
-    program.split_once("// For each row:").expect("a program marks its statements")
+    program
+        .split_once("// For each row:")
+        .expect("a program marks its statements")
 }
 
 fn agrees(context: &Context, program: &str, needs: Needs) -> Result<()> {
@@ -92,16 +94,29 @@ fn agrees(context: &Context, program: &str, needs: Needs) -> Result<()> {
         return Err(skip("the device has no f64"));
     }
     if needs == Needs::ExactFloats && !context.device.info().exact_floats {
-        return Err(skip("its f32 lacks IEEE 754's subnormal numbers or rounding"));
+        return Err(skip(
+            "its f32 lacks IEEE 754's subnormal numbers or rounding",
+        ));
     }
     let wanted = native::run(program)?;
     let got = on_device(&context.device.stream()?, program)?;
     let mut differences = Vec::new();
     for ((row, wanted), got) in ROWS.iter().zip(wanted).zip(got.chunks(SLOTS)) {
         let count = got.iter().filter(|noted| noted.size != 0).count();
-        ensure!(count > 0 && count == wanted.len(), "{row:?} notes {count} values, and in C {}", wanted.len());
-        for (wanted, got) in wanted.iter().zip(got).filter(|(wanted, got)| !wanted.admits(got)) {
-            differences.push(format!("`{}` with {row:?} is {got:?}, and in C {:?}", wanted.text, wanted.noted));
+        ensure!(
+            count > 0 && count == wanted.len(),
+            "{row:?} notes {count} values, and in C {}",
+            wanted.len()
+        );
+        for (wanted, got) in wanted
+            .iter()
+            .zip(got)
+            .filter(|(wanted, got)| !wanted.admits(got))
+        {
+            differences.push(format!(
+                "`{}` with {row:?} is {got:?}, and in C {:?}",
+                wanted.text, wanted.noted
+            ));
         }
     }
     ensure!(differences.is_empty(), differences.join("\n"));
@@ -120,13 +135,30 @@ fn on_device(stream: &Stream, program: &str) -> Result<Vec<Noted>> {
          float x = floats[2 * idx], y = floats[2 * idx + 1];{statements}"
     );
     let builder = Snippet::builder(&text).table("ints").table("floats");
-    let snippet = builder.output("sizes").output("integers").output("reals").build()?;
+    let snippet = builder
+        .output("sizes")
+        .output("integers")
+        .output("reals")
+        .build()?;
     let ints = stream.upload(ROWS.map(|(m, n, ..)| [m, n]).as_flattened())?;
     let floats = stream.upload(ROWS.map(|(.., x, y)| [x, y]).as_flattened())?;
     let (mut sizes, mut integers) = (stream.zeros(rows * SLOTS)?, stream.zeros(rows * SLOTS)?);
     let mut reals = stream.zeros(rows * SLOTS)?;
     let call = snippet.call().with("ints", &ints).with("floats", &floats);
-    call.with("sizes", &mut sizes).with("integers", &mut integers).with("reals", &mut reals).run(stream)?;
-    let all = stream.download(&sizes)?.into_iter().zip(stream.download(&integers)?).zip(stream.download(&reals)?);
-    Ok(all.map(|((size, integer), real)| Noted { size, integer, real }).collect())
+    call.with("sizes", &mut sizes)
+        .with("integers", &mut integers)
+        .with("reals", &mut reals)
+        .run(stream)?;
+    let all = stream
+        .download(&sizes)?
+        .into_iter()
+        .zip(stream.download(&integers)?)
+        .zip(stream.download(&reals)?);
+    Ok(all
+        .map(|((size, integer), real)| Noted {
+            size,
+            integer,
+            real,
+        })
+        .collect())
 }

@@ -16,16 +16,40 @@ pub(super) fn a_damaged_entry_costs_a_compile(context: &Context) -> Result<()> {
     let mut flipped = whole[2].clone();
     flipped[whole[2].len() / 2] ^= 1;
     // The last is a sound entry under another's name.
-    let damaged = [&whole[0][..whole[0].len() / 2], &[], &flipped, &vec![0; whole[3].len()], &whole[5]];
-    files.iter().zip(damaged).try_for_each(|(file, bytes)| fs::write(file, bytes))?;
-    cache.expect(steps, Counts { hits: 1, misses: 5, rejected: 5, ..NONE })?;
+    let damaged = [
+        &whole[0][..whole[0].len() / 2],
+        &[],
+        &flipped,
+        &vec![0; whole[3].len()],
+        &whole[5],
+    ];
+    files
+        .iter()
+        .zip(damaged)
+        .try_for_each(|(file, bytes)| fs::write(file, bytes))?;
+    cache.expect(
+        steps,
+        Counts {
+            hits: 1,
+            misses: 5,
+            rejected: 5,
+            ..NONE
+        },
+    )?;
     cache.expect(steps, Counts { hits: 6, ..NONE })
 }
 
 pub(super) fn a_folder_that_cannot_be_made(context: &Context) -> Result<()> {
     let cache = Cache::of(context)?;
     fs::write(&cache.folder, "in the way")?;
-    cache.expect("1", Counts { misses: 1, unsaved: 1, ..NONE })?;
+    cache.expect(
+        "1",
+        Counts {
+            misses: 1,
+            unsaved: 1,
+            ..NONE
+        },
+    )?;
     ensure!(fs::read(&cache.folder)? == b"in the way");
     Ok(())
 }
@@ -39,7 +63,15 @@ pub(super) fn a_read_only_folder(context: &Context) -> Result<()> {
     fs::set_permissions(&cache.folder, read_only)?;
     let outcome = match File::create(cache.folder.join("probe")) {
         Ok(_) => Err(skip("this user can write to a read-only folder")),
-        Err(_) => cache.expect("1 2", Counts { hits: 1, misses: 1, unsaved: 1, ..NONE }),
+        Err(_) => cache.expect(
+            "1 2",
+            Counts {
+                hits: 1,
+                misses: 1,
+                unsaved: 1,
+                ..NONE
+            },
+        ),
     };
     fs::set_permissions(&cache.folder, writable)?;
     outcome
@@ -48,22 +80,51 @@ pub(super) fn a_read_only_folder(context: &Context) -> Result<()> {
 pub(super) fn eight_processes_share_a_folder(context: &Context) -> Result<()> {
     let (cache, orders) = (&Cache::of(context)?, ["1 2 3", "3 2 1"]);
     let all = thread::scope(|scope| {
-        let threads: Vec<_> = (0..8).map(|n| scope.spawn(move || cache.run(orders[n % 2], &[]))).collect();
-        threads.into_iter().map(|thread| thread.join().map_err(|_| anyhow!("it panicked"))?).collect::<Result<Vec<_>>>()
+        let threads: Vec<_> = (0..8)
+            .map(|n| scope.spawn(move || cache.run(orders[n % 2], &[])))
+            .collect();
+        threads
+            .into_iter()
+            .map(|thread| thread.join().map_err(|_| anyhow!("it panicked"))?)
+            .collect::<Result<Vec<_>>>()
     })?;
-    ensure!(all.iter().all(|one| one.hits + one.misses == 3 && one.rejected + one.unsaved == 0), "{all:?}");
+    ensure!(
+        all.iter()
+            .all(|one| one.hits + one.misses == 3 && one.rejected + one.unsaved == 0),
+        "{all:?}"
+    );
     ensure!(cache.files("kernel")?.len() == 3 && cache.files("partial")?.is_empty());
     cache.expect("1 2 3", Counts { hits: 3, ..NONE })
 }
 
 pub(super) fn the_limit_holds(context: &Context) -> Result<()> {
     let cache = Cache::of(context)?;
-    cache.expect_with("1", &[("GPU_HL_CACHE_LIMIT", "100")], Counts { misses: 1, unsaved: 1, ..NONE })?;
+    cache.expect_with(
+        "1",
+        &[("GPU_HL_CACHE_LIMIT", "100")],
+        Counts {
+            misses: 1,
+            unsaved: 1,
+            ..NONE
+        },
+    )?;
     cache.expect("1", Counts { misses: 1, ..NONE })?;
     let limit = cache.bytes()? * 3;
     let variables = [("GPU_HL_CACHE_LIMIT", &*limit.to_string())];
-    cache.expect_with("2 3 4 4", &variables, Counts { misses: 3, hits: 1, ..NONE })?;
-    ensure!(cache.bytes()? <= limit, "{} bytes are over the limit of {limit}", cache.bytes()?);
+    cache.expect_with(
+        "2 3 4 4",
+        &variables,
+        Counts {
+            misses: 3,
+            hits: 1,
+            ..NONE
+        },
+    )?;
+    ensure!(
+        cache.bytes()? <= limit,
+        "{} bytes are over the limit of {limit}",
+        cache.bytes()?
+    );
     cache.expect("1", Counts { misses: 1, ..NONE })
 }
 
@@ -77,6 +138,9 @@ pub(super) fn it_can_be_turned_off(context: &Context) -> Result<()> {
 }
 
 pub(super) fn the_suite_itself_has_none(_: &Context) -> Result<()> {
-    ensure!(!gpu_hl::cache::settings().enabled, "the suite would write to the user's cache");
+    ensure!(
+        !gpu_hl::cache::settings().enabled,
+        "the suite would write to the user's cache"
+    );
     Ok(())
 }

@@ -32,7 +32,10 @@ fn copy_large_tile(x: &[u8], y: &mut [u8]) {
 pub(super) fn cuda(_: &Context) -> Result<()> {
     let text = scan_and_rank::source(Language::Cuda, None)?;
     ensure!(!text.contains("fault"), "it has needless checks:\n{text}");
-    ensure!(text.contains("match_byte"), "it does not match by ballots:\n{text}");
+    ensure!(
+        text.contains("match_byte"),
+        "it does not match by ballots:\n{text}"
+    );
     let has_offset = |line: &str| line.contains("(u32x4*)x + ") && line.contains(")[32]");
     ensure!(
         text.lines().filter(|line| has_offset(line)).count() == 2,
@@ -42,7 +45,10 @@ pub(super) fn cuda(_: &Context) -> Result<()> {
         text == scan_and_rank::source(Language::Cuda, Some(2048))?,
         "a count that is the whole tile costs something"
     );
-    ensure!(copy_large_tile::source(Language::Cuda)?.contains("u32x4"), "a large tile does not move in wide words");
+    ensure!(
+        copy_large_tile::source(Language::Cuda)?.contains("u32x4"),
+        "a large tile does not move in wide words"
+    );
     Ok(())
 }
 
@@ -52,14 +58,36 @@ pub(super) fn refusals(_: &Context) -> Result<()> {
             fixed.then(|| lang::fix_group_size(64));
             body();
         });
-        let message = result.err().map(|error| error.to_string()).unwrap_or_default();
-        ensure!(message.contains(words), "`{message}` does not say `{words}`");
+        let message = result
+            .err()
+            .map(|error| error.to_string())
+            .unwrap_or_default();
+        ensure!(
+            message.contains(words),
+            "`{message}` does not say `{words}`"
+        );
         Ok(())
     };
-    refuses("the size of a group", false, || code! { group::exclusive_sum(1u32); })?;
-    refuses("do not divide", true, || code! { let _ = Tile::striped(4).in_chunks(3); })?;
-    refuses("3 items a lane", true, || code! { group::reduce(Tile::blocked(3), &[1u32, 2], u32::max); })?;
-    refuses("not striped over", true, || code! { group::reduce(Tile::striped(2), &[1u32, 2], u32::max); })?;
+    refuses(
+        "the size of a group",
+        false,
+        || code! { group::exclusive_sum(1u32); },
+    )?;
+    refuses(
+        "do not divide",
+        true,
+        || code! { let _ = Tile::striped(4).in_chunks(3); },
+    )?;
+    refuses(
+        "3 items a lane",
+        true,
+        || code! { group::reduce(Tile::blocked(3), &[1u32, 2], u32::max); },
+    )?;
+    refuses(
+        "not striped over",
+        true,
+        || code! { group::reduce(Tile::striped(2), &[1u32, 2], u32::max); },
+    )?;
     refuses("needs 512 items of scratch", true, || {
         code! { group::radix_rank(Tile::blocked(1), &[1u32], 8, &mut Shared::<[u32]>::with_len(9)); }
     })

@@ -29,9 +29,21 @@ pub(crate) use with_place;
 
 /// The kinds that the device has, where `None` is ordinary host memory.
 pub(crate) fn kinds(device: &Device) -> Vec<Option<MemoryKind>> {
-    let managed = device.supports(Feature::ManagedMemory).then_some(MemoryKind::Managed);
-    let always = [MemoryKind::Device, MemoryKind::Pinned, MemoryKind::Registered, MemoryKind::Mapped];
-    always.into_iter().chain(managed).map(Some).chain([None]).collect()
+    let managed = device
+        .supports(Feature::ManagedMemory)
+        .then_some(MemoryKind::Managed);
+    let always = [
+        MemoryKind::Device,
+        MemoryKind::Pinned,
+        MemoryKind::Registered,
+        MemoryKind::Mapped,
+    ];
+    always
+        .into_iter()
+        .chain(managed)
+        .map(Some)
+        .chain([None])
+        .collect()
 }
 
 impl<T: Element> Place<T> {
@@ -40,7 +52,9 @@ impl<T: Element> Place<T> {
         let mut buffer = match kind {
             None => return Ok(Self::Ordinary(data.to_vec())),
             Some(MemoryKind::Device) => return Ok(Self::Device(stream.upload(data)?)),
-            Some(MemoryKind::Registered) => device.register(data.to_vec()).map_err(|(error, _)| error)?,
+            Some(MemoryKind::Registered) => {
+                device.register(data.to_vec()).map_err(|(error, _)| error)?
+            }
             Some(MemoryKind::Pinned) => device.pinned(data.len())?,
             Some(MemoryKind::Mapped) => device.mapped(data.len())?,
             Some(_) => device.managed(data.len())?,
@@ -61,16 +75,28 @@ impl<T: Element> Place<T> {
 
 pub(super) fn between_every_two_places(context: &Context) -> Result<()> {
     let (stream, kinds) = (context.device.stream()?, kinds(&context.device));
-    for (&source, &target) in kinds.iter().flat_map(|source| kinds.iter().map(move |target| (source, target))) {
+    for (&source, &target) in kinds
+        .iter()
+        .flat_map(|source| kinds.iter().map(move |target| (source, target)))
+    {
         for len in [0, 1, 1001] {
-            let (data, mut expected) =
-                (Vec::from_iter((0..len + 3).map(|i| scramble(i as u64) as u8)), vec![7; len + 2]);
-            let (from, mut to) = (Place::holding(&stream, source, &data)?, Place::holding(&stream, target, &expected)?);
+            let (data, mut expected) = (
+                Vec::from_iter((0..len + 3).map(|i| scramble(i as u64) as u8)),
+                vec![7; len + 2],
+            );
+            let (from, mut to) = (
+                Place::holding(&stream, source, &data)?,
+                Place::holding(&stream, target, &expected)?,
+            );
             let (taken, given) = (3..len + 3, 1..len + 1);
             expected[given.clone()].copy_from_slice(&data[taken.clone()]);
             let from = with_place!(&from, from => from.window([len + 3], [taken]))?;
-            stream.copy(&from, &mut with_place!(&mut to, to => to.window_mut([len + 2], [given]))?)?;
-            same(&to.contents(&stream)?, &expected).with_context(|| format!("{len} from {source:?} to {target:?}"))?;
+            stream.copy(
+                &from,
+                &mut with_place!(&mut to, to => to.window_mut([len + 2], [given]))?,
+            )?;
+            same(&to.contents(&stream)?, &expected)
+                .with_context(|| format!("{len} from {source:?} to {target:?}"))?;
         }
     }
     Ok(())
@@ -78,11 +104,17 @@ pub(super) fn between_every_two_places(context: &Context) -> Result<()> {
 
 pub(super) fn fills_of_every_place(context: &Context) -> Result<()> {
     fn check<T: Element + PartialEq + Debug>(stream: &Stream, guard: T, value: T) -> Result<()> {
-        for (kind, len) in kinds(stream.device()).into_iter().flat_map(|kind| [0, 1, 40_000].map(|len| (kind, len))) {
+        for (kind, len) in kinds(stream.device())
+            .into_iter()
+            .flat_map(|kind| [0, 1, 40_000].map(|len| (kind, len)))
+        {
             let (mut expected, inner) = (vec![guard; len + 2], 1..len + 1);
             let mut to = Place::holding(stream, kind, &expected)?;
             expected[inner.clone()].fill(value);
-            stream.fill(&mut with_place!(&mut to, to => to.window_mut([len + 2], [inner]))?, value)?;
+            stream.fill(
+                &mut with_place!(&mut to, to => to.window_mut([len + 2], [inner]))?,
+                value,
+            )?;
             same(&to.contents(stream)?, &expected).with_context(|| format!("{len} of {kind:?}"))?;
         }
         Ok(())
@@ -97,7 +129,11 @@ pub(super) fn fills_of_every_place(context: &Context) -> Result<()> {
 /// On a GPU these go through pinned pieces, so the sizes lie on either side of a whole number of them.
 pub(super) fn large_copies_with_ordinary_memory(context: &Context) -> Result<()> {
     let stream = context.device.stream()?;
-    let most = if context.device.info().kind == DeviceKind::Gpu { 131 << 20 } else { 9 << 20 };
+    let most = if context.device.info().kind == DeviceKind::Gpu {
+        131 << 20
+    } else {
+        9 << 20
+    };
     let data = Vec::from_iter((0..most / 8 + 1).map(scramble));
     let data: &[u8] = bytemuck::cast_slice(&data);
     for len in [(8 << 20) - 1, 8 << 20, (8 << 20) + 1, most as usize - 5] {
@@ -105,10 +141,16 @@ pub(super) fn large_copies_with_ordinary_memory(context: &Context) -> Result<()>
         // Giving the pieces back then evicts a block that the stream is still using.
         context.device.pinned_pool().trim();
         context.device.pinned_pool().set_cache_limit(32 << 20);
-        stream.copy(&context.device.pinned::<u8>(32 << 20)?.slice(..1)?, &mut buffer.slice_mut(..1)?)?;
+        stream.copy(
+            &context.device.pinned::<u8>(32 << 20)?.slice(..1)?,
+            &mut buffer.slice_mut(..1)?,
+        )?;
         stream.copy(&data[1..=len], &mut buffer.slice_mut(1..=len)?)?;
         let back = stream.download(&buffer)?;
-        ensure!(back[0] == 0 && back[len + 1] == 0, "a copy of {len} bytes wrote outside its view");
+        ensure!(
+            back[0] == 0 && back[len + 1] == 0,
+            "a copy of {len} bytes wrote outside its view"
+        );
         same(&back[1..=len], &data[1..=len])?;
     }
     context.device.pinned_pool().set_cache_limit(256 << 20);

@@ -28,17 +28,29 @@ const INCOMPLETE: &str = "
 /// Makes `library` the only one for both vendors, and looks for `words` in CUDA's error and in OpenCL's.
 fn check(context: &Context, library: &Path, words: [&str; 2]) -> Result<()> {
     let process = child(context, "devices::print_best").env("GPU_HL_DEVICE", "");
-    let output = process.env("GPU_HL_CUDA_LIBRARY", library).env("GPU_HL_OPENCL_LIBRARY", library).run()?;
+    let output = process
+        .env("GPU_HL_CUDA_LIBRARY", library)
+        .env("GPU_HL_OPENCL_LIBRARY", library)
+        .run()?;
     ensure!(output.contains("best: host."), "the host was not chosen");
     for (start, word) in ["no cuda:", "no opencl:"].into_iter().zip(words) {
-        let line = output.lines().find(|line| line.starts_with(start)).unwrap_or_default();
-        ensure!(line.contains(&*library.to_string_lossy()) && line.contains(word), "no `{word}` or path in: {line}");
+        let line = output
+            .lines()
+            .find(|line| line.starts_with(start))
+            .unwrap_or_default();
+        ensure!(
+            line.contains(&*library.to_string_lossy()) && line.contains(word),
+            "no `{word}` or path in: {line}"
+        );
     }
     Ok(())
 }
 
 pub(super) fn a_missing_library(context: &Context) -> Result<()> {
-    let (folder, variables) = (tempfile::tempdir()?, ["GPU_HL_CUDA_LIBRARY", "GPU_HL_OPENCL_LIBRARY"]);
+    let (folder, variables) = (
+        tempfile::tempdir()?,
+        ["GPU_HL_CUDA_LIBRARY", "GPU_HL_OPENCL_LIBRARY"],
+    );
     let file = folder.path().join("library");
     check(context, folder.path(), variables)?;
     check(context, &file, variables)?;
@@ -48,20 +60,39 @@ pub(super) fn a_missing_library(context: &Context) -> Result<()> {
 
 fn build(folder: &Path, name: &str, source: &str) -> Result<PathBuf> {
     let mut compiler = c_compiler().map_err(|_| skip("there is no C compiler"))?;
-    let (file, library) = (folder.join(name).with_extension("c"), folder.join(name).with_extension("so"));
+    let (file, library) = (
+        folder.join(name).with_extension("c"),
+        folder.join(name).with_extension("so"),
+    );
     fs::write(&file, source)?;
-    ensure!(compiler.args(["-shared", "-fPIC", "-o"]).args([&library, &file]).status()?.success());
+    ensure!(
+        compiler
+            .args(["-shared", "-fPIC", "-o"])
+            .args([&library, &file])
+            .status()?
+            .success()
+    );
     Ok(library)
 }
 
 pub(super) fn a_broken_library(context: &Context) -> Result<()> {
     let folder = tempfile::tempdir()?;
     let cases = [
-        ("other", "int other(void) { return 0; }", ["cuDriverGetVersion", "clGetPlatformIDs"]),
+        (
+            "other",
+            "int other(void) { return 0; }",
+            ["cuDriverGetVersion", "clGetPlatformIDs"],
+        ),
         ("refusing", STUB, ["stub", ".icd"]),
-        ("incomplete", INCOMPLETE, ["cuDeviceGetCount", "clGetDeviceIDs"]),
+        (
+            "incomplete",
+            INCOMPLETE,
+            ["cuDeviceGetCount", "clGetDeviceIDs"],
+        ),
     ];
-    cases.iter().try_for_each(|(name, source, words)| check(context, &build(folder.path(), name, source)?, *words))
+    cases.iter().try_for_each(|(name, source, words)| {
+        check(context, &build(folder.path(), name, source)?, *words)
+    })
 }
 
 pub(super) fn print_nvrtc(_: &Selector) -> Result<()> {
@@ -74,10 +105,21 @@ pub(super) fn print_nvrtc(_: &Selector) -> Result<()> {
 /// CUDA cannot be used, and another device takes its place unless CUDA was asked for.
 pub(super) fn without_nvrtc(context: &Context) -> Result<()> {
     let folder = tempfile::tempdir()?;
-    let run = |name| child(context, name).env("GPU_HL_DEVICE", "").env("GPU_HL_NVRTC_LIBRARY", folder.path()).run();
+    let run = |name| {
+        child(context, name)
+            .env("GPU_HL_DEVICE", "")
+            .env("GPU_HL_NVRTC_LIBRARY", folder.path())
+            .run()
+    };
     let output = run("devices::print_nvrtc")?;
-    ensure!(output.contains("no NVRTC:") && output.contains(&*folder.path().to_string_lossy()), "{output}");
+    ensure!(
+        output.contains("no NVRTC:") && output.contains(&*folder.path().to_string_lossy()),
+        "{output}"
+    );
     let output = run("devices::print_best")?;
-    ensure!(output.contains("no cuda:") && (output.contains("best: opencl") || output.contains("best: host.")));
+    ensure!(
+        output.contains("no cuda:")
+            && (output.contains("best: opencl") || output.contains("best: host."))
+    );
     Ok(())
 }

@@ -10,7 +10,8 @@ use crate::harness::{Context, Selector, child};
 const ENDING: &str = "GPU_HL_TEST_ENDING";
 
 pub(super) fn many_first_calls(context: &Context) -> Result<()> {
-    (0..if context.full { 10 } else { 2 }).try_for_each(|_| child(context, "devices::race_to_open").run().map(drop))
+    (0..if context.full { 10 } else { 2 })
+        .try_for_each(|_| child(context, "devices::race_to_open").run().map(drop))
 }
 
 pub(super) fn race_to_open(selector: &Selector) -> Result<()> {
@@ -18,11 +19,18 @@ pub(super) fn race_to_open(selector: &Selector) -> Result<()> {
         let device = selector.open()?;
         let stream = device.stream()?;
         let mut y = stream.zeros::<u32>(32)?;
-        adder(&device)?.launch(&stream, lanes(32), (&stream.upload(&[1u32; 32])?, n, &mut y))?;
+        adder(&device)?.launch(
+            &stream,
+            lanes(32),
+            (&stream.upload(&[1u32; 32])?, n, &mut y),
+        )?;
         same(&stream.download(&y)?, &[n + 1; 32])?;
         Ok(device)
     })?;
-    ensure!(selector.host_options().is_some() || devices.iter().all(|device| *device == devices[0]), "it opened twice");
+    ensure!(
+        selector.host_options().is_some() || devices.iter().all(|device| *device == devices[0]),
+        "it opened twice"
+    );
     Ok(())
 }
 
@@ -30,7 +38,8 @@ pub(super) fn exit_with_work_in_flight(context: &Context) -> Result<()> {
     for round in 0..if context.full { 10 } else { 1 } {
         for ending in ["drop", "forget", "exit", "forget on another thread"] {
             // With its cache off, PoCL is still compiling when the process ends.
-            let process = child(context, "devices::leave_work_behind").env("POCL_KERNEL_CACHE", ["0", "1"][round % 2]);
+            let process = child(context, "devices::leave_work_behind")
+                .env("POCL_KERNEL_CACHE", ["0", "1"][round % 2]);
             let output = process.env(ENDING, ending).run().context(ending)?;
             ensure!(output.contains("launched"), "{ending}: it ended too soon");
         }
@@ -41,7 +50,11 @@ pub(super) fn exit_with_work_in_flight(context: &Context) -> Result<()> {
 pub(super) fn leave_work_behind(selector: &Selector) -> Result<()> {
     let launch = || {
         let device = selector.open()?;
-        let len = if device.info().kind == gpu_hl::DeviceKind::Simulator { 1 << 6 } else { 1 << 21 };
+        let len = if device.info().kind == gpu_hl::DeviceKind::Simulator {
+            1 << 6
+        } else {
+            1 << 21
+        };
         let (stream, program) = (device.stream()?, adder(&device)?);
         let (x, mut y) = (stream.zeros::<u32>(len)?, stream.zeros::<u32>(len)?);
         (0..20u32).try_for_each(|n| program.launch(&stream, lanes(len), (&x, n, &mut y)))?;

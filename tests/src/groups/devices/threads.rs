@@ -14,7 +14,11 @@ use crate::harness::Context;
 /// `y[i] = x[i] + n`.
 pub(super) fn adder(device: &Device) -> gpu_hl::Result<CompiledKernel> {
     compile(device, "add", |b| {
-        let (x, n, y) = (b.buffer("x", Scalar::U32), b.param("n", Scalar::U32), b.buffer_mut("y", Scalar::U32));
+        let (x, n, y) = (
+            b.buffer("x", Scalar::U32),
+            b.param("n", Scalar::U32),
+            b.buffer_mut("y", Scalar::U32),
+        );
         let i = b.id();
         let value = b.load(x, i);
         let sum = b.add(value, n);
@@ -27,7 +31,10 @@ pub(super) fn lanes(count: usize) -> LaunchConfig {
 }
 
 /// Runs `work` on `count` new threads, which start it together.
-pub(super) fn together<T: Send>(count: u32, work: impl Fn(u32) -> Result<T> + Sync) -> Result<Vec<T>> {
+pub(super) fn together<T: Send>(
+    count: u32,
+    work: impl Fn(u32) -> Result<T> + Sync,
+) -> Result<Vec<T>> {
     let (start, work) = (&Barrier::new(count as usize), &work);
     thread::scope(|scope| {
         let spawn = |n| {
@@ -37,24 +44,43 @@ pub(super) fn together<T: Send>(count: u32, work: impl Fn(u32) -> Result<T> + Sy
             })
         };
         let threads: Vec<_> = (0..count).map(spawn).collect();
-        threads.into_iter().map(|thread| thread.join().map_err(|_| anyhow!("a thread panicked"))?).collect()
+        threads
+            .into_iter()
+            .map(|thread| thread.join().map_err(|_| anyhow!("a thread panicked"))?)
+            .collect()
     })
 }
 
 pub(super) fn elsewhere<T: Send>(work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
-    thread::scope(|scope| scope.spawn(work).join().map_err(|_| anyhow!("a thread panicked"))?)
+    thread::scope(|scope| {
+        scope
+            .spawn(work)
+            .join()
+            .map_err(|_| anyhow!("a thread panicked"))?
+    })
 }
 
 /// Each step is the first thing that its thread does with the driver.
 pub(super) fn made_used_and_dropped_on_three_threads(context: &Context) -> Result<()> {
     let device = &context.device;
-    let (stream, program) = (elsewhere(|| Ok(device.stream()?))?, elsewhere(|| Ok(adder(device)?))?);
-    let (x, mut y) = (elsewhere(|| Ok(stream.upload(&[1u32; 64])?))?, elsewhere(|| Ok(stream.zeros::<u32>(64)?))?);
+    let (stream, program) = (
+        elsewhere(|| Ok(device.stream()?))?,
+        elsewhere(|| Ok(adder(device)?))?,
+    );
+    let (x, mut y) = (
+        elsewhere(|| Ok(stream.upload(&[1u32; 64])?))?,
+        elsewhere(|| Ok(stream.zeros::<u32>(64)?))?,
+    );
     elsewhere(|| Ok(program.launch(&stream, lanes(64), (&x, 2u32, &mut y))?))?;
     let event = elsewhere(|| Ok(stream.event()?))?;
     elsewhere(|| Ok(event.wait()?))?;
     elsewhere(|| same(&stream.download(&y)?, &[3; 64]))?;
-    let things: [Box<dyn Send>; 4] = [Box::new(program), Box::new(x), Box::new(stream), Box::new(event)];
+    let things: [Box<dyn Send>; 4] = [
+        Box::new(program),
+        Box::new(x),
+        Box::new(stream),
+        Box::new(event),
+    ];
     for thing in things {
         elsewhere(|| {
             drop(thing);
@@ -76,10 +102,21 @@ pub(super) fn threads_share_everything(context: &Context) -> Result<()> {
     let threads = together(8, |thread| {
         let own = device.stream()?;
         for round in 0..rounds {
-            let ([first, second], n) = (if round % 2 == 0 { [&own, &shared] } else { [&shared, &own] }, thread << 16);
+            let ([first, second], n) = (
+                if round % 2 == 0 {
+                    [&own, &shared]
+                } else {
+                    [&shared, &own]
+                },
+                thread << 16,
+            );
             let (mut y, mut z) = (first.zeros::<u32>(64)?, first.zeros::<u32>(64)?);
             // Half of the threads need a variant that is not yet compiled.
-            program.launch(first, lanes(64), (zeros.slice(thread as usize % 2..)?, n, &mut y))?;
+            program.launch(
+                first,
+                lanes(64),
+                (zeros.slice(thread as usize % 2..)?, n, &mut y),
+            )?;
             program.launch(second, lanes(64), (&y, round, &mut z))?;
             drop(y);
             same(&first.download(&z)?, &[n + round; 64])?;

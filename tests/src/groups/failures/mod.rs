@@ -18,9 +18,16 @@ use crate::harness::{Case, Context, Selector, child, same};
 
 pub(crate) const CASES: &[Case] = &[
     Case::new("every_call_of_a_program", every_call_of_a_program),
-    Case::new("every_call_of_a_wider_program", every_call_of_a_wider_program).full(),
+    Case::new(
+        "every_call_of_a_wider_program",
+        every_call_of_a_wider_program,
+    )
+    .full(),
     Case::new("every_call_of_discovery", every_call_of_discovery),
-    Case::new("the_device_outlives_a_failure", the_device_outlives_a_failure),
+    Case::new(
+        "the_device_outlives_a_failure",
+        the_device_outlives_a_failure,
+    ),
     Case::child("outlive", outlive),
     Case::child("sweep", |selector| sweep(selector, typical_program)),
     Case::child("wider_sweep", |selector| sweep(selector, wider_program)),
@@ -59,15 +66,23 @@ fn wider_program(selector: &Selector) -> Result<Vec<i32>> {
     let device = selector.open()?;
     let stream = device.stream()?;
     let (code, name) = match device.info().backend {
-        Backend::Cuda => (Code::cuda("__global__ void negate(int* x) { x[threadIdx.x] *= -1; }"), "negate"),
+        Backend::Cuda => (
+            Code::cuda("__global__ void negate(int* x) { x[threadIdx.x] *= -1; }"),
+            "negate",
+        ),
         Backend::Cal => (Code::il(NEGATE), "main"),
-        _ => (Code::opencl("kernel void negate(global int* x) { x[get_local_id(0)] *= -1; }"), "negate"),
+        _ => (
+            Code::opencl("kernel void negate(global int* x) { x[get_local_id(0)] *= -1; }"),
+            "negate",
+        ),
     };
     let module = device.compile_native(&code)?;
     // SAFETY: it is launched with a lane for each of the first 8 elements.
     let negate = unsafe { module.kernel::<(&mut [i32],)>(name) }?;
 
-    let mut registered = device.register(RIGHT.map(|x| -x).to_vec()).map_err(|(error, _)| error)?;
+    let mut registered = device
+        .register(RIGHT.map(|x| -x).to_vec())
+        .map_err(|(error, _)| error)?;
     let image = stream.upload_image([4, 2], &registered)?;
     let mut data = stream.upload(&vec![0; 2 << 20])?;
     stream.copy(&image, &mut data.slice_mut(..8)?)?;
@@ -113,7 +128,12 @@ fn sweep(selector: &Selector, program: fn(&Selector) -> Result<Vec<i32>>) -> Res
         let failed = shim.arm(0)?;
         let what = || format!("with call {nth} failing, which was {failed:?}");
         errors += i64::from(judge(outcome).with_context(what)?);
-        ensure!(shim.handles()? == 0, "{} handles are left, {}", shim.handles()?, what());
+        ensure!(
+            shim.handles()? == 0,
+            "{} handles are left, {}",
+            shim.handles()?,
+            what()
+        );
         if failed.is_none() {
             println!("{errors} of {nth} failures came back as errors");
             ensure!(errors * 2 > nth, "too few");
@@ -136,8 +156,12 @@ fn outlive(selector: &Selector) -> Result<()> {
         let failed = shim.arm(0)?;
         errors += u32::from(early.is_err());
         let (again, _) = (first.download(&zeros), drop(first));
-        for found in [early, again, second.download(&zeros)].into_iter().flatten() {
-            same(&found, &[0; 8]).with_context(|| format!("with call {nth} failing, which was {failed:?}"))?;
+        for found in [early, again, second.download(&zeros)]
+            .into_iter()
+            .flatten()
+        {
+            same(&found, &[0; 8])
+                .with_context(|| format!("with call {nth} failing, which was {failed:?}"))?;
         }
         if failed.is_none() {
             break;
@@ -154,7 +178,13 @@ fn with_shim(
 ) -> Result<()> {
     let folder = tempfile::tempdir()?;
     let (variable, path) = shim::build(context.device.info().backend, folder.path())?;
-    run(&|nth| child(context, name).env(variable, &path).env("SHIM", &path).env("SHIM_FAIL", nth.to_string()).run())
+    run(&|nth| {
+        child(context, name)
+            .env(variable, &path)
+            .env("SHIM", &path)
+            .env("SHIM_FAIL", nth.to_string())
+            .run()
+    })
 }
 
 fn every_call_of_a_program(context: &Context) -> Result<()> {
@@ -186,7 +216,10 @@ fn discover(_: &Selector) -> Result<()> {
     let shim = Shim::open()?;
     for backend in Backend::ALL {
         let error = backend.devices().err();
-        ensure!(matches!(error, None | Some(Error::Unavailable { .. })), "{error:?}");
+        ensure!(
+            matches!(error, None | Some(Error::Unavailable { .. })),
+            "{error:?}"
+        );
     }
     println!("{} failed", shim.arm(0)?.as_deref().unwrap_or("nothing"));
     ensure!(shim.handles()? == 0, "finding devices made handles");

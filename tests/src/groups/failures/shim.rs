@@ -51,10 +51,20 @@ const MAKERS: &[(&str, usize)] = &[
 ];
 
 /// The commands that are asked for an event, with that argument.
-const EVENT_MAKERS: &[(&str, usize)] = &[("clEnqueueMarkerWithWaitList", 4), ("clEnqueueReadBuffer", 9)];
+const EVENT_MAKERS: &[(&str, usize)] = &[
+    ("clEnqueueMarkerWithWaitList", 4),
+    ("clEnqueueReadBuffer", 9),
+];
 
 /// Parts of the names of the functions that give a handle up.
-const RELEASES: &[&str] = &["Release", "Destroy", "Free", "Unload", "Unregister", "Unmap"];
+const RELEASES: &[&str] = &[
+    "Release",
+    "Destroy",
+    "Free",
+    "Unload",
+    "Unregister",
+    "Unmap",
+];
 
 /// The variable that makes gpu-hl load the shim, and the shim's path.
 pub(super) fn build(backend: Backend, folder: &Path) -> Result<(&'static str, PathBuf)> {
@@ -62,26 +72,63 @@ pub(super) fn build(backend: Backend, folder: &Path) -> Result<(&'static str, Pa
     let cal = [cal_sys::Runtime::FUNCTIONS, cal_sys::Compiler::FUNCTIONS].concat();
     let (variable, real, functions, failure) = match backend {
         _ if !cfg!(target_os = "linux") => return Err(skip("the shim is for Linux")),
-        Backend::Cuda => ("GPU_HL_CUDA_LIBRARY", Driver::load()?.origin().to_owned(), Driver::FUNCTIONS, 999),
-        Backend::OpenCl => ("GPU_HL_OPENCL_LIBRARY", OpenCl::load()?.origin().to_owned(), OpenCl::FUNCTIONS, -6),
-        Backend::Cal => ("GPU_HL_CAL_DIR", cal_sys::Runtime::load()?.origin().to_owned(), &cal[..], 1),
+        Backend::Cuda => (
+            "GPU_HL_CUDA_LIBRARY",
+            Driver::load()?.origin().to_owned(),
+            Driver::FUNCTIONS,
+            999,
+        ),
+        Backend::OpenCl => (
+            "GPU_HL_OPENCL_LIBRARY",
+            OpenCl::load()?.origin().to_owned(),
+            OpenCl::FUNCTIONS,
+            -6,
+        ),
+        Backend::Cal => (
+            "GPU_HL_CAL_DIR",
+            cal_sys::Runtime::load()?.origin().to_owned(),
+            &cal[..],
+            1,
+        ),
         _ => return Err(skip("it has no driver")),
     };
-    let mut text = format!("#define REAL_DRIVER {real:?}\n#define FAILURE {failure}\n{}", include_str!("shim.c"));
+    let mut text = format!(
+        "#define REAL_DRIVER {real:?}\n#define FAILURE {failure}\n{}",
+        include_str!("shim.c")
+    );
     if backend == Backend::Cal {
-        text.insert_str(0, &format!("#define REAL_COMPILER {:?}\n", cal_sys::Compiler::load()?.origin()));
+        text.insert_str(
+            0,
+            &format!(
+                "#define REAL_COMPILER {:?}\n",
+                cal_sys::Compiler::load()?.origin()
+            ),
+        );
     }
     for name in functions {
-        let [status, output] = [MAKERS, EVENT_MAKERS].map(|list| list.iter().find(|(known, _)| known == name));
+        let [status, output] =
+            [MAKERS, EVENT_MAKERS].map(|list| list.iter().find(|(known, _)| known == name));
         let releases = RELEASES.iter().any(|part| name.contains(part));
-        let change = if status.or(output).is_some() { 1 } else { -i32::from(releases) };
-        let [status, output] = [status, output].map(|found| found.map_or(0, |(_, position)| *position));
+        let change = if status.or(output).is_some() {
+            1
+        } else {
+            -i32::from(releases)
+        };
+        let [status, output] =
+            [status, output].map(|found| found.map_or(0, |(_, position)| *position));
         text += &format!("FUNCTION({name}, {change}, {output}, {status})\n");
     }
     let [source, library] = ["shim.c", "shim.so"].map(|name| folder.join(name));
     std::fs::write(&source, text)?;
     let mut compiler = c_compiler().map_err(skip)?;
-    ensure!(compiler.args(["-shared", "-fPIC", "-w", "-o"]).args([&library, &source]).arg("-ldl").status()?.success());
+    ensure!(
+        compiler
+            .args(["-shared", "-fPIC", "-w", "-o"])
+            .args([&library, &source])
+            .arg("-ldl")
+            .status()?
+            .success()
+    );
     Ok((variable, library))
 }
 
@@ -91,20 +138,29 @@ pub(super) struct Shim(Library);
 impl Shim {
     pub(super) fn open() -> Result<Self> {
         // SAFETY: it is our own library.
-        Ok(Self(unsafe { Library::new(std::env::var_os("SHIM").context("SHIM is not set")?) }?))
+        Ok(Self(unsafe {
+            Library::new(std::env::var_os("SHIM").context("SHIM is not set")?)
+        }?))
     }
 
     /// Makes the `nth` call from now fail, or none for 0. Returns the function that failed since the last time.
     pub(super) fn arm(&self, nth: c_long) -> Result<Option<String>> {
         // SAFETY: that is its signature, and it returns null or a static string.
         unsafe {
-            let name = self.0.get::<unsafe extern "C" fn(c_long) -> *const c_char>("shim_arm")?(nth);
+            let name = self
+                .0
+                .get::<unsafe extern "C" fn(c_long) -> *const c_char>("shim_arm")?(
+                nth
+            );
             Ok((!name.is_null()).then(|| CStr::from_ptr(name).to_string_lossy().into()))
         }
     }
 
     pub(super) fn handles(&self) -> Result<c_long> {
         // SAFETY: that is its signature.
-        Ok(unsafe { self.0.get::<unsafe extern "C" fn() -> c_long>("shim_handles")?() })
+        Ok(unsafe {
+            self.0
+                .get::<unsafe extern "C" fn() -> c_long>("shim_handles")?()
+        })
     }
 }

@@ -15,9 +15,12 @@ pub(super) fn every_format_keeps_its_bits(context: &Context) -> Result<()> {
     let stream = context.device.stream()?;
     for format in Format::supported(&stream, Format::all())? {
         for size in [[1; 3], format.size()] {
-            let count = size.iter().product::<usize>() * format.ty.channels() * bytes_of(format.ty.channel());
+            let count = size.iter().product::<usize>()
+                * format.ty.channels()
+                * bytes_of(format.ty.channel());
             let bytes: Vec<_> = (0..count).map(|n| scramble(n as u64) as u8).collect();
-            let back = (format.upload)(&stream, size, &bytes).and_then(|image| image.bytes(&stream));
+            let back =
+                (format.upload)(&stream, size, &bytes).and_then(|image| image.bytes(&stream));
             back.map_err(Into::into)
                 .and_then(|back| same(&back, &bytes))
                 .with_context(|| format!("{} of {size:?}", format.ty))?;
@@ -51,7 +54,10 @@ fn regions<const N: usize>(context: &Context, size: [usize; N]) -> Result<()> {
     const KINDS: usize = 8;
     let (device, stream) = (&context.device, context.device.stream()?);
     if !device.supports(Feature::Image(Image::<Rgba, N>::TYPE)) {
-        return Err(skip(format!("the device has no {} images", Image::<Rgba, N>::TYPE)));
+        return Err(skip(format!(
+            "the device has no {} images",
+            Image::<Rgba, N>::TYPE
+        )));
     }
     let count = size.iter().product();
     let (mut image, mut model) = (stream.image::<Rgba, N>(size)?, vec![[0; 4]; count]);
@@ -67,40 +73,70 @@ fn regions<const N: usize>(context: &Context, size: [usize; N]) -> Result<()> {
             part[round % N] = size[round % N]..size[round % N];
         }
         let places = indices(size, &part);
-        let mut data: Vec<Rgba> = places.iter().map(|_| (random(1 << 31) as u32).to_le_bytes()).collect();
+        let mut data: Vec<Rgba> = places
+            .iter()
+            .map(|_| (random(1 << 31) as u32).to_le_bytes())
+            .collect();
         let (len, mut spread) = (data.len(), vec![[9; 4]; count]);
-        places.iter().zip(&data).for_each(|(&place, &pixel)| spread[place] = pixel);
+        places
+            .iter()
+            .zip(&data)
+            .for_each(|(&place, &pixel)| spread[place] = pixel);
 
         let to = &mut image.region_mut(part.clone())?;
         match kind {
             0 => stream.copy(&data, to)?,
             1 => stream.copy(&spread.window(size, part.clone())?, to)?,
-            2 => stream.copy(&stream.upload(&[&[[9; 4]], &data[..]].concat())?.slice(1..)?, to)?,
+            2 => stream.copy(
+                &stream
+                    .upload(&[&[[9; 4]], &data[..]].concat())?
+                    .slice(1..)?,
+                to,
+            )?,
             3 => stream.copy(&stream.upload(&spread)?.window(size, part.clone())?, to)?,
             4 | 5 => {
-                let mut host = if kind == 4 { device.pinned(len)? } else { device.mapped(len)? };
+                let mut host = if kind == 4 {
+                    device.pinned(len)?
+                } else {
+                    device.mapped(len)?
+                };
                 host.write()?.copy_from_slice(&data);
                 stream.copy(&host, to)?;
             }
-            6 => stream.copy(&stream.upload_image(size, &spread)?.region(part.clone())?, to)?,
+            6 => stream.copy(
+                &stream.upload_image(size, &spread)?.region(part.clone())?,
+                to,
+            )?,
             _ => {
                 data.fill([round as u8, 1, 2, 3]);
                 stream.fill(to, [round as u8, 1, 2, 3])?;
             }
         }
-        places.iter().zip(&data).for_each(|(&place, &pixel)| model[place] = pixel);
-        same(&stream.download(&image)?, &model).with_context(|| format!("after kind {kind} wrote {part:?}"))?;
+        places
+            .iter()
+            .zip(&data)
+            .for_each(|(&place, &pixel)| model[place] = pixel);
+        same(&stream.download(&image)?, &model)
+            .with_context(|| format!("after kind {kind} wrote {part:?}"))?;
 
         let (from, mut found) = (&image.region(part.clone())?, vec![[9; 4]; count]);
-        places.iter().zip(&data).for_each(|(&place, &pixel)| spread[place] = pixel);
+        places
+            .iter()
+            .zip(&data)
+            .for_each(|(&place, &pixel)| spread[place] = pixel);
         let kind = (round + round / KINDS) % KINDS;
         let (found, due) = match kind {
             0 => (stream.download(from)?, data),
-            1 => stream.copy(from, &mut found.window_mut(size, part.clone())?).map(|()| (found, spread))?,
+            1 => stream
+                .copy(from, &mut found.window_mut(size, part.clone())?)
+                .map(|()| (found, spread))?,
             2 => {
                 let mut buffer = stream.upload(&vec![[9; 4]; len + 2])?;
                 stream.copy(from, &mut buffer.slice_mut(1..len + 1)?)?;
-                (stream.download(&buffer)?, [&[[9; 4]], &data[..], &[[9; 4]]].concat())
+                (
+                    stream.download(&buffer)?,
+                    [&[[9; 4]], &data[..], &[[9; 4]]].concat(),
+                )
             }
             3 => {
                 let mut buffer = stream.upload(&found)?;
@@ -108,7 +144,11 @@ fn regions<const N: usize>(context: &Context, size: [usize; N]) -> Result<()> {
                 (stream.download(&buffer)?, spread)
             }
             4 | 5 => {
-                let mut host = if kind == 4 { device.pinned(len)? } else { device.mapped(len)? };
+                let mut host = if kind == 4 {
+                    device.pinned(len)?
+                } else {
+                    device.mapped(len)?
+                };
                 stream.copy(from, &mut host)?;
                 (host.into_vec()?, data)
             }
@@ -151,7 +191,9 @@ pub(super) fn large_fills(context: &Context) -> Result<()> {
         let part = size.map(|extent| 1..extent);
         stream.fill(&mut image.region_mut(part.clone())?, value)?;
         let mut due = vec![[0.0; 4]; size.iter().product()];
-        indices(size, &part).into_iter().for_each(|place| due[place] = value);
+        indices(size, &part)
+            .into_iter()
+            .for_each(|place| due[place] = value);
         same(&stream.download(&image)?, &due)
     }
     need(&context.device, &[Image::<[f32; 4]>::TYPE])?;
@@ -166,7 +208,10 @@ pub(super) fn large_fills(context: &Context) -> Result<()> {
 pub(super) fn streams_are_ordered(context: &Context) -> Result<()> {
     need(&context.device, &[Image::<u32>::TYPE])?;
     let side = if context.is_slow() { 32 } else { 512 };
-    let (brake, [first, second, third]) = (Brake::new(&context.device)?, [(); 3].map(|()| context.device.stream()));
+    let (brake, [first, second, third]) = (
+        Brake::new(&context.device)?,
+        [(); 3].map(|()| context.device.stream()),
+    );
     let (first, second, third) = (first?, second?, third?);
     let data: Vec<_> = (0..side * side).map(|n| n as u32).collect();
     let (source, mut copy) = (first.upload(&data)?, second.zeros(data.len())?);
@@ -178,11 +223,21 @@ pub(super) fn streams_are_ordered(context: &Context) -> Result<()> {
     second.copy(&image, &mut copy)?;
     third.fill(&mut image.region_mut([1..side, 1..2])?, 0)?;
     let last = third.download(&image.region([0..2, 1..2])?)?;
-    ensure!(last == [side as u32, 0], "a write did not follow a write: {last:?}");
+    ensure!(
+        last == [side as u32, 0],
+        "a write did not follow a write: {last:?}"
+    );
     same(&second.download(&copy)?, &data).context("a read did not lie between two writes")?;
 
     brake.apply(&first)?;
-    first.copy(&image.region([0..side, 0..1])?, &mut copy.slice_mut(side..2 * side)?)?;
+    first.copy(
+        &image.region([0..side, 0..1])?,
+        &mut copy.slice_mut(side..2 * side)?,
+    )?;
     drop(image);
-    same(&first.download(&copy.slice(side..2 * side)?)?, &data[..side]).context("an image was dropped while in use")
+    same(
+        &first.download(&copy.slice(side..2 * side)?)?,
+        &data[..side],
+    )
+    .context("an image was dropped while in use")
 }

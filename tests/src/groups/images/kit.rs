@@ -48,9 +48,15 @@ impl Format {
     fn of<P: Pixel, const N: usize>() -> Self {
         let upload: Upload = |stream, size, bytes| {
             let pixels: Vec<P> = bytemuck::pod_collect_to_vec(bytes);
-            Ok(Box::new(stream.upload_image::<P, N>(std::array::from_fn(|axis| size[axis]), &pixels)?))
+            Ok(Box::new(stream.upload_image::<P, N>(
+                std::array::from_fn(|axis| size[axis]),
+                &pixels,
+            )?))
         };
-        Self { ty: Image::<P, N>::TYPE, upload }
+        Self {
+            ty: Image::<P, N>::TYPE,
+            upload,
+        }
     }
 
     pub(super) fn all() -> Vec<Self> {
@@ -69,26 +75,44 @@ impl Format {
     }
 
     /// Those of `formats` that the device has, after seeing that it refuses the rest. With none, the case is skipped.
-    pub(super) fn supported(stream: &Stream, formats: impl IntoIterator<Item = Self>) -> Result<Vec<Self>> {
-        let (present, absent): (Vec<_>, Vec<_>) =
-            formats.into_iter().partition(|format| stream.device().supports(Feature::Image(format.ty)));
+    pub(super) fn supported(
+        stream: &Stream,
+        formats: impl IntoIterator<Item = Self>,
+    ) -> Result<Vec<Self>> {
+        let (present, absent): (Vec<_>, Vec<_>) = formats
+            .into_iter()
+            .partition(|format| stream.device().supports(Feature::Image(format.ty)));
         for Self { ty, upload } in absent {
             let error = refused(upload(stream, [1; 3], &[0; 16]), &[&ty.to_string()])?;
-            anyhow::ensure!(matches!(error, Error::Unsupported { .. }), "{ty}: {error:?}");
+            anyhow::ensure!(
+                matches!(error, Error::Unsupported { .. }),
+                "{ty}: {error:?}"
+            );
         }
-        if present.is_empty() { Err(skip("the device has no such images")) } else { Ok(present) }
+        if present.is_empty() {
+            Err(skip("the device has no such images"))
+        } else {
+            Ok(present)
+        }
     }
 
     /// Processors compile image kernels slowly, so unless the run is full they take each pixel with one number of axes.
-    pub(super) fn with_channels(context: &Context, stream: &Stream, channels: usize) -> Result<Vec<Self>> {
+    pub(super) fn with_channels(
+        context: &Context,
+        stream: &Stream,
+        channels: usize,
+    ) -> Result<Vec<Self>> {
         let all_axes = context.full
             || context.device.info().kind == DeviceKind::Gpu
             || context.device.info().backend == Backend::Cal;
-        let chosen =
-            |ty: ImageType| all_axes || (ty.channel() as usize + channels.ilog2() as usize) % 3 + 1 == ty.axes();
+        let chosen = |ty: ImageType| {
+            all_axes || (ty.channel() as usize + channels.ilog2() as usize) % 3 + 1 == ty.axes()
+        };
         Self::supported(
             stream,
-            Self::all().into_iter().filter(|format| format.ty.channels() == channels && chosen(format.ty)),
+            Self::all()
+                .into_iter()
+                .filter(|format| format.ty.channels() == channels && chosen(format.ty)),
         )
     }
 
@@ -100,12 +124,19 @@ impl Format {
 
 /// Skips the rest of a case unless there are images of three axes.
 pub(super) fn need_volumes(device: &Device) -> Result<()> {
-    if device.max_image_size::<3>()? == [0; 3] { Err(skip("it has no 3D images; the others passed")) } else { Ok(()) }
+    if device.max_image_size::<3>()? == [0; 3] {
+        Err(skip("it has no 3D images; the others passed"))
+    } else {
+        Ok(())
+    }
 }
 
 /// Skips the case unless kernels can read and write images of each of `types`.
 pub(super) fn need(device: &Device, types: &[ImageType]) -> Result<()> {
-    match types.iter().find(|&&ty| !device.supports(Feature::ImageWrites(ty))) {
+    match types
+        .iter()
+        .find(|&&ty| !device.supports(Feature::ImageWrites(ty)))
+    {
         Some(ty) => Err(skip(format!("the device cannot write {ty} images"))),
         None => Ok(()),
     }

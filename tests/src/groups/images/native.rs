@@ -51,16 +51,31 @@ type Plain = Image<f32>;
 pub(super) fn launch(context: &Context) -> Result<()> {
     let (device, stream) = (&context.device, context.device.stream()?);
     need(device, &[Plain::TYPE])?;
-    let (code, name) = if takes_il(device) { (Code::il(IL), "main") } else { (either(device, CUDA, OPENCL)?, "shift") };
+    let (code, name) = if takes_il(device) {
+        (Code::il(IL), "main")
+    } else {
+        (either(device, CUDA, OPENCL)?, "shift")
+    };
     let module = device.compile_native(&code)?;
     // SAFETY: it is launched on one group of 4 by 2 lanes, with as many pixels and elements in each argument.
-    let shift = unsafe { module.kernel::<(Texture<f32>, f32, &Plain, &mut Plain, &mut [f32])>(name) }?;
+    let shift =
+        unsafe { module.kernel::<(Texture<f32>, f32, &Plain, &mut Plain, &mut [f32])>(name) }?;
     let from = stream.upload_image([4, 2], &[1.0f32, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0, 8.0])?;
-    let (plus, mut to, mut out) =
-        (stream.upload_image([4, 2], &[10.0f32; 8])?, stream.image([4, 2])?, stream.zeros(8)?);
-    for (address, last) in [(AddressMode::Wrap, [11.0, 15.0]), (AddressMode::Border, [10.0, 10.0])] {
+    let (plus, mut to, mut out) = (
+        stream.upload_image([4, 2], &[10.0f32; 8])?,
+        stream.image([4, 2])?,
+        stream.zeros(8)?,
+    );
+    for (address, last) in [
+        (AddressMode::Wrap, [11.0, 15.0]),
+        (AddressMode::Border, [10.0, 10.0]),
+    ] {
         let texture = from.texture(Sampler::nearest().normalized(true).address(address))?;
-        shift.launch(&stream, LaunchConfig::grid(1).group([4, 2]), (texture, 1.5, &plus, &mut to, &mut out))?;
+        shift.launch(
+            &stream,
+            LaunchConfig::grid(1).group([4, 2]),
+            (texture, 1.5, &plus, &mut to, &mut out),
+        )?;
         let due = [12.0, 13.0, 14.0, last[0], 16.0, 17.0, 18.0, last[1]];
         same(&device.stream()?.download(&to)?, &due)?;
         same(&stream.download(&out)?, &due)?;
@@ -70,17 +85,45 @@ pub(super) fn launch(context: &Context) -> Result<()> {
     unsafe {
         // A shader's names have no types.
         if takes_il(device) {
-            refused(module.kernel::<(Texture<f32>, &Plain, &Plain, &mut Plain, &mut [f32])>(name), &["an image"])?;
-            refused(module.kernel::<(Texture<f32>, f32, Texture<f32>, &mut Plain, &mut [f32])>(name), &["sampler"])?;
-            return refused(module.kernel::<(&Plain, f32, &Plain, &mut Plain, &mut [f32])>(name), &["`s0`"]).map(drop);
+            refused(
+                module.kernel::<(Texture<f32>, &Plain, &Plain, &mut Plain, &mut [f32])>(name),
+                &["an image"],
+            )?;
+            refused(
+                module.kernel::<(Texture<f32>, f32, Texture<f32>, &mut Plain, &mut [f32])>(name),
+                &["sampler"],
+            )?;
+            return refused(
+                module.kernel::<(&Plain, f32, &Plain, &mut Plain, &mut [f32])>(name),
+                &["`s0`"],
+            )
+            .map(drop);
         }
-        refused(module.kernel::<(Texture<f32>, &Plain, &Plain, &mut Plain, &mut [f32])>("shift"), &["Image<f32"])?;
-        refused(module.kernel::<(Texture<f32>, f32, &Plain, &mut Plain, &mut Plain)>("shift"), &["Image<f32"])?;
-        refused(module.kernel::<(Texture<f32>, f32, &[f32], &mut Plain, &mut [f32])>("shift"), &["&[f32]"])?;
+        refused(
+            module.kernel::<(Texture<f32>, &Plain, &Plain, &mut Plain, &mut [f32])>("shift"),
+            &["Image<f32"],
+        )?;
+        refused(
+            module.kernel::<(Texture<f32>, f32, &Plain, &mut Plain, &mut Plain)>("shift"),
+            &["Image<f32"],
+        )?;
+        refused(
+            module.kernel::<(Texture<f32>, f32, &[f32], &mut Plain, &mut [f32])>("shift"),
+            &["&[f32]"],
+        )?;
         if device.supports(Feature::OpenClPrograms) {
-            refused(module.kernel::<(Texture<f32, 3>, f32, &Plain, &mut Plain, &mut [f32])>("shift"), &["image2d_t"])?;
-            refused(module.kernel::<(Texture<f32>, f32, &Plain, &Plain, &mut [f32])>("shift"), &["`to`", "&mut"])?;
-            refused(module.kernel::<(&Plain, u64, f32, &Plain, &mut Plain, &mut [f32])>("shift"), &["sampler_t"])?;
+            refused(
+                module.kernel::<(Texture<f32, 3>, f32, &Plain, &mut Plain, &mut [f32])>("shift"),
+                &["image2d_t"],
+            )?;
+            refused(
+                module.kernel::<(Texture<f32>, f32, &Plain, &Plain, &mut [f32])>("shift"),
+                &["`to`", "&mut"],
+            )?;
+            refused(
+                module.kernel::<(&Plain, u64, f32, &Plain, &mut Plain, &mut [f32])>("shift"),
+                &["sampler_t"],
+            )?;
         }
     }
     Ok(())
@@ -92,6 +135,11 @@ pub(super) fn cuda_compiles(_: &Context) -> Result<()> {
         result => result?,
     };
     let ptx = binary.ptx().unwrap_or_default();
-    ensure!(["tex.2d", "suld.b.2d", "sust.b.2d"].iter().all(|word| ptx.contains(word)), "{ptx}");
+    ensure!(
+        ["tex.2d", "suld.b.2d", "sust.b.2d"]
+            .iter()
+            .all(|word| ptx.contains(word)),
+        "{ptx}"
+    );
     Ok(())
 }

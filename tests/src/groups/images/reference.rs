@@ -31,14 +31,18 @@ pub(super) fn decode(channel: Channel, bytes: &[u8]) -> f64 {
         Channel::Unorm8 => (decode(Channel::U8, bytes) as f32 / 255.0).into(),
         Channel::Snorm8 => (decode(Channel::I8, bytes) as f32 / 127.0).max(-1.0).into(),
         Channel::Unorm16 => (decode(Channel::U16, bytes) as f32 / 65535.0).into(),
-        Channel::Snorm16 => (decode(Channel::I16, bytes) as f32 / 32767.0).max(-1.0).into(),
+        Channel::Snorm16 => (decode(Channel::I16, bytes) as f32 / 32767.0)
+            .max(-1.0)
+            .into(),
         _ => unreachable!("{channel:?} has no reference"),
     }
 }
 
 /// The bytes that a kernel stores for a value.
 pub(super) fn encode(channel: Channel, value: f64) -> Vec<u8> {
-    let scaled = |least: f32, scale: f32| f64::from(((value as f32).clamp(least, 1.0) * scale).round_ties_even());
+    let scaled = |least: f32, scale: f32| {
+        f64::from(((value as f32).clamp(least, 1.0) * scale).round_ties_even())
+    };
     match channel {
         Channel::U8 => vec![value as u8],
         Channel::I8 => vec![value as i8 as u8],
@@ -89,24 +93,38 @@ impl Picture {
     pub(super) fn random(ty: ImageType, size: [usize; 3]) -> Self {
         let (channel, width) = (ty.channel(), bytes_of(ty.channel()));
         let value = |n: usize| match (channel, n) {
-            (Channel::F16 | Channel::F32, _) => encode(channel, (unit(n) * 4000.0).round() / 500.0 - 3.0),
+            (Channel::F16 | Channel::F32, _) => {
+                encode(channel, (unit(n) * 4000.0).round() / 500.0 - 3.0)
+            }
             (_, 0..4) => {
                 let top = 1u64 << (8 * width - 1);
                 [top, top - 1, u64::MAX, 0][n].to_le_bytes()[..width].to_vec()
             }
             _ => scramble(n as u64).to_le_bytes()[..width].to_vec(),
         };
-        Self { ty, size, bytes: (0..size.iter().product::<usize>() * ty.channels()).flat_map(value).collect() }
+        Self {
+            ty,
+            size,
+            bytes: (0..size.iter().product::<usize>() * ty.channels())
+                .flat_map(value)
+                .collect(),
+        }
     }
 
     /// Every channel of every pixel, row by row.
     pub(super) fn values(&self) -> impl Iterator<Item = f64> {
-        self.bytes.chunks(bytes_of(self.ty.channel())).map(|bytes| decode(self.ty.channel(), bytes))
+        self.bytes
+            .chunks(bytes_of(self.ty.channel()))
+            .map(|bytes| decode(self.ty.channel(), bytes))
     }
 
     fn at(&self, address: AddressMode, position: [i64; 3], channel: usize) -> f64 {
         let mut index = 0;
-        for (mut i, extent) in position.into_iter().zip(self.size.map(|extent| extent as i64)).rev() {
+        for (mut i, extent) in position
+            .into_iter()
+            .zip(self.size.map(|extent| extent as i64))
+            .rev()
+        {
             while i < 0 || i >= extent {
                 i = match address {
                     AddressMode::Clamp => i.clamp(0, extent - 1),
@@ -119,7 +137,10 @@ impl Picture {
             index = index * extent as usize + i as usize;
         }
         let width = bytes_of(self.ty.channel());
-        decode(self.ty.channel(), &self.bytes[(index * self.ty.channels() + channel) * width..][..width])
+        decode(
+            self.ty.channel(),
+            &self.bytes[(index * self.ty.channels() + channel) * width..][..width],
+        )
     }
 
     /// Whether a device may give `found`. If not, the error tells what was due.
@@ -134,8 +155,11 @@ impl Picture {
         // For each axis, the pixels that may count, with their exact weights.
         let reach = [0, 1, 2].map(|axis| -> Vec<(i64, f64)> {
             let (given, extent) = (f64::from(place.0[axis]), self.size[axis] as f64);
-            let pixels =
-                if given.is_nan() { f64::INFINITY } else { given * if rules.normalized { extent } else { 1.0 } };
+            let pixels = if given.is_nan() {
+                f64::INFINITY
+            } else {
+                given * if rules.normalized { extent } else { 1.0 }
+            };
             let pixels = pixels + f64::from(place.1[axis]);
             if axis >= self.ty.axes() {
                 return vec![(0, 1.0)];
@@ -143,10 +167,19 @@ impl Picture {
                 // A float this large does not tell one pixel from the next.
                 return (0..self.size[axis] as i64).map(|i| (i, f64::NAN)).collect();
             }
-            let pixels = if repeats { pixels } else { pixels.clamp(-9.0, extent + 9.0) };
-            let near = (-2..=2).map(|step| pixels.floor() as i64 + step).map(|i| (i, (i as f64 + 0.5 - pixels).abs()));
+            let pixels = if repeats {
+                pixels
+            } else {
+                pixels.clamp(-9.0, extent + 9.0)
+            };
+            let near = (-2..=2)
+                .map(|step| pixels.floor() as i64 + step)
+                .map(|i| (i, (i as f64 + 0.5 - pixels).abs()));
             match rules.linear {
-                true => near.filter(|&(_, far)| far < 1.0 + SLACK).map(|(i, far)| (i, (1.0 - far).max(0.0))).collect(),
+                true => near
+                    .filter(|&(_, far)| far < 1.0 + SLACK)
+                    .map(|(i, far)| (i, (1.0 - far).max(0.0)))
+                    .collect(),
                 false if !rules.normalized && given.fract() == 0.0 => vec![(pixels as i64, 1.0)],
                 false => near.filter(|&(_, far)| far <= 0.5 + SLACK).collect(),
             }
@@ -161,12 +194,20 @@ impl Picture {
             }
         }
         if !rules.linear {
-            let exact =
-                self.ty.channel().scalar() != Scalar::F32 || matches!(self.ty.channel(), Channel::F16 | Channel::F32);
-            let allowed = values.iter().any(|value| (value - found).abs() <= if exact { 0.0 } else { 2f64.powi(-22) });
-            return if allowed { Ok(()) } else { Err(format!("one of {values:?}")) };
+            let exact = self.ty.channel().scalar() != Scalar::F32
+                || matches!(self.ty.channel(), Channel::F16 | Channel::F32);
+            let allowed = values
+                .iter()
+                .any(|value| (value - found).abs() <= if exact { 0.0 } else { 2f64.powi(-22) });
+            return if allowed {
+                Ok(())
+            } else {
+                Err(format!("one of {values:?}"))
+            };
         }
-        let (least, greatest) = values.iter().fold((f64::MAX, f64::MIN), |(a, b), &value| (a.min(value), b.max(value)));
+        let (least, greatest) = values.iter().fold((f64::MAX, f64::MIN), |(a, b), &value| {
+            (a.min(value), b.max(value))
+        });
         let rounding = match self.ty.channel() {
             Channel::Unorm8 | Channel::Snorm8 => 2f64.powi(-7),
             Channel::Unorm16 | Channel::Snorm16 => 2f64.powi(-14),
@@ -174,9 +215,19 @@ impl Picture {
             _ => 2f64.powi(-20) * least.abs().max(greatest.abs()),
         };
         let (due, error) = match blend.is_nan() {
-            true => ((least + greatest) / 2.0, (greatest - least) / 2.0 + rounding),
-            false => (blend, self.ty.axes() as f64 / 128.0 * (greatest - least) + rounding),
+            true => (
+                (least + greatest) / 2.0,
+                (greatest - least) / 2.0 + rounding,
+            ),
+            false => (
+                blend,
+                self.ty.axes() as f64 / 128.0 * (greatest - least) + rounding,
+            ),
         };
-        if (found - due).abs() <= error { Ok(()) } else { Err(format!("{due} within {error}, from {values:?}")) }
+        if (found - due).abs() <= error {
+            Ok(())
+        } else {
+            Err(format!("{due} within {error}, from {values:?}"))
+        }
     }
 }

@@ -1,7 +1,9 @@
 //! Atomics on buffers and on shared arrays.
 
 use anyhow::{Context as _, Result, ensure};
-use gpu_hl::ir::AtomicOp::{self, Add, And, CompareExchange, Exchange, Load, Max, Min, Or, Store, Sub, Xor};
+use gpu_hl::ir::AtomicOp::{
+    self, Add, And, CompareExchange, Exchange, Load, Max, Min, Or, Store, Sub, Xor,
+};
 use gpu_hl::ir::{Array, BinaryOp, Builder, Builtin, Constant, Ordering, Scalar, Scope, Value};
 use gpu_hl::prelude::*;
 use gpu_hl::{Error, Number};
@@ -58,14 +60,20 @@ atoms!(i32 u32 i64 u64; f32 f64);
 /// Skips where a device says that it lacks the type's atomics.
 fn or_skip<T>(result: gpu_hl::Result<T>) -> Result<T> {
     result.map_err(|error| match error {
-        Error::Unsupported { what, .. } if what.contains("64-bit atomics") => skip("it lacks 64-bit atomics"),
+        Error::Unsupported { what, .. } if what.contains("64-bit atomics") => {
+            skip("it lacks 64-bit atomics")
+        }
         error => error.into(),
     })
 }
 
 /// `ordering`, if the device has it for buffers.
 fn or_relaxed(context: &Context, ordering: Ordering) -> Ordering {
-    if context.device.supports(Feature::DeviceFences) { ordering } else { Ordering::Relaxed }
+    if context.device.supports(Feature::DeviceFences) {
+        ordering
+    } else {
+        Ordering::Relaxed
+    }
 }
 
 /// Adds `operand` by exchanging until no other lane came between.
@@ -85,14 +93,27 @@ pub(super) fn lose_no_update<T: Atom>(context: &Context) -> Result<()> {
     let groups = if context.is_slow() { 3 } else { 40 };
     let program = or_skip(compile(&context.device, "contend", |b| {
         let (x, totals) = (b.buffer("x", T::LAYOUT), b.buffer_mut("totals", T::LAYOUT));
-        let (parts, shared) = (b.buffer_mut("parts", T::LAYOUT), b.shared("shared", T::LAYOUT, ops.len() as u32));
-        let (i, local, group) = (b.id(), b.builtin(Builtin::LocalIndex), b.builtin(Builtin::GroupId(0)));
+        let (parts, shared) = (
+            b.buffer_mut("parts", T::LAYOUT),
+            b.shared("shared", T::LAYOUT, ops.len() as u32),
+        );
+        let (i, local, group) = (
+            b.id(),
+            b.builtin(Builtin::LocalIndex),
+            b.builtin(Builtin::GroupId(0)),
+        );
         let operand = b.load(x, i);
         for (n, &op) in ops.iter().enumerate() {
             let at = b.constant(n as u32);
             for cells in [totals, shared] {
                 match op {
-                    CompareExchange => add_by_exchange(b, cells, at, operand, or_relaxed(context, Ordering::AcqRel)),
+                    CompareExchange => add_by_exchange(
+                        b,
+                        cells,
+                        at,
+                        operand,
+                        or_relaxed(context, Ordering::AcqRel),
+                    ),
                     _ => _ = b.atomic(op, cells, at, &[operand], Ordering::Relaxed),
                 }
             }
@@ -100,22 +121,41 @@ pub(super) fn lose_no_update<T: Atom>(context: &Context) -> Result<()> {
         b.barrier(Scope::Group);
         let has_cell = b.with(BinaryOp::Lt, local, ops.len() as u32);
         b.when(has_cell, |b| {
-            let (part, row) = (b.load(shared, local), b.with(BinaryOp::Mul, group, ops.len() as u32));
+            let (part, row) = (
+                b.load(shared, local),
+                b.with(BinaryOp::Mul, group, ops.len() as u32),
+            );
             let at = b.add(row, local);
             b.store(parts, at, part);
         });
     }))?;
     let (stream, start) = (context.device.stream()?, T::sample(u64::MAX - 1));
     let data: Vec<_> = (0..(groups * GROUP) as u64).map(T::sample).collect();
-    let (mut totals, mut parts) = (stream.upload(&vec![start; ops.len()])?, stream.zeros::<T>(groups * ops.len())?);
+    let (mut totals, mut parts) = (
+        stream.upload(&vec![start; ops.len()])?,
+        stream.zeros::<T>(groups * ops.len())?,
+    );
     let config = LaunchConfig::grid(groups).group(GROUP);
-    program.launch(&stream, config, (&stream.upload(&data)?, &mut totals, &mut parts))?;
+    program.launch(
+        &stream,
+        config,
+        (&stream.upload(&data)?, &mut totals, &mut parts),
+    )?;
 
     let fold = |start: T, data: &[T]| -> Vec<T> {
-        ops.iter().map(|&op| data.iter().fold(start, |cell, &operand| cell.combine(op, operand))).collect()
+        ops.iter()
+            .map(|&op| {
+                data.iter()
+                    .fold(start, |cell, &operand| cell.combine(op, operand))
+            })
+            .collect()
     };
-    same(&stream.download(&totals)?, &fold(start, &data)).with_context(|| format!("{ops:?} in a buffer"))?;
-    let expected: Vec<_> = data.chunks(GROUP).flat_map(|group| fold(T::zeroed(), group)).collect();
+    same(&stream.download(&totals)?, &fold(start, &data))
+        .with_context(|| format!("{ops:?} in a buffer"))?;
+    let expected: Vec<_> = data
+        .chunks(GROUP)
+        .flat_map(|group| fold(T::zeroed(), group))
+        .collect();
     same(&stream.download(&parts)?, &expected).with_context(|| format!("{ops:?} in a shared array"))
 }
 
@@ -123,10 +163,17 @@ pub(super) fn lose_no_update<T: Atom>(context: &Context) -> Result<()> {
 pub(super) fn give_the_old_value<T: Atom>(context: &Context) -> Result<()> {
     // The first comparison is with the lane's operand, and so mostly fails. The second is with what the first found.
     let fixed = [Store, Load, CompareExchange, CompareExchange];
-    let ops: Vec<_> = fixed.into_iter().chain(T::OPS.iter().flat_map(|&op| [op, Exchange])).chain([Load]).collect();
+    let ops: Vec<_> = fixed
+        .into_iter()
+        .chain(T::OPS.iter().flat_map(|&op| [op, Exchange]))
+        .chain([Load])
+        .collect();
     let program = or_skip(compile(&context.device, "alone", |b| {
         let (x, cells) = (b.buffer("x", T::LAYOUT), b.buffer_mut("cells", T::LAYOUT));
-        let (out, shared) = (b.buffer_mut("out", T::LAYOUT), b.shared("shared", T::LAYOUT, GROUP as u32));
+        let (out, shared) = (
+            b.buffer_mut("out", T::LAYOUT),
+            b.shared("shared", T::LAYOUT, GROUP as u32),
+        );
         let lane = b.builtin(Builtin::LocalIndex);
         for (half, cells) in [cells, shared].into_iter().enumerate() {
             let mut last = b.int(T::LAYOUT.scalar(), 0);
@@ -136,8 +183,14 @@ pub(super) fn give_the_old_value<T: Atom>(context: &Context) -> Result<()> {
                 let (operands, ordering) = match op {
                     Load => (vec![], Ordering::Acquire),
                     Store => (vec![operand], Ordering::Release),
-                    CompareExchange => (vec![if n == 2 { operand } else { last }, operand], Ordering::Relaxed),
-                    _ => (vec![operand], [Ordering::Relaxed, Ordering::Acquire, Ordering::AcqRel][n % 3]),
+                    CompareExchange => (
+                        vec![if n == 2 { operand } else { last }, operand],
+                        Ordering::Relaxed,
+                    ),
+                    _ => (
+                        vec![operand],
+                        [Ordering::Relaxed, Ordering::Acquire, Ordering::AcqRel][n % 3],
+                    ),
                 };
                 last = b.atomic(op, cells, lane, &operands, or_relaxed(context, ordering));
                 let at = b.with(BinaryOp::Add, at, (half * ops.len() * GROUP) as u32);
@@ -145,9 +198,21 @@ pub(super) fn give_the_old_value<T: Atom>(context: &Context) -> Result<()> {
             }
         }
     }))?;
-    let (stream, data) = (context.device.stream()?, (0..(ops.len() * GROUP) as u64).map(T::sample).collect::<Vec<_>>());
-    let (mut cells, mut out) = (stream.zeros::<T>(GROUP)?, stream.zeros::<T>(2 * data.len())?);
-    program.launch(&stream, LaunchConfig::grid(1).group(GROUP), (&stream.upload(&data)?, &mut cells, &mut out))?;
+    let (stream, data) = (
+        context.device.stream()?,
+        (0..(ops.len() * GROUP) as u64)
+            .map(T::sample)
+            .collect::<Vec<_>>(),
+    );
+    let (mut cells, mut out) = (
+        stream.zeros::<T>(GROUP)?,
+        stream.zeros::<T>(2 * data.len())?,
+    );
+    program.launch(
+        &stream,
+        LaunchConfig::grid(1).group(GROUP),
+        (&stream.upload(&data)?, &mut cells, &mut out),
+    )?;
 
     let (mut cells, mut expected) = ([T::zeroed(); GROUP], Vec::new());
     for (n, (&op, operands)) in ops.iter().zip(data.chunks(GROUP)).enumerate() {
@@ -161,19 +226,30 @@ pub(super) fn give_the_old_value<T: Atom>(context: &Context) -> Result<()> {
             };
         }
     }
-    same(&stream.download(&out)?, &expected.repeat(2)).with_context(|| format!("rows of {GROUP} for {ops:?}"))
+    same(&stream.download(&out)?, &expected.repeat(2))
+        .with_context(|| format!("rows of {GROUP} for {ops:?}"))
 }
 
 pub(super) fn tickets_are_unique(context: &Context) -> Result<()> {
     let program = compile(&context.device, "tickets", |b| {
-        let (counter, tickets) = (b.buffer_mut("counter", Scalar::U32), b.buffer_mut("tickets", Scalar::U32));
+        let (counter, tickets) = (
+            b.buffer_mut("counter", Scalar::U32),
+            b.buffer_mut("tickets", Scalar::U32),
+        );
         let (i, zero, one) = (b.id(), b.constant(0u32), b.constant(1u32));
         let ticket = b.atomic(Add, counter, zero, &[one], Ordering::Relaxed);
         b.store(tickets, i, ticket);
     })?;
-    let (stream, lanes) = (context.device.stream()?, if context.is_slow() { 1 << 9 } else { 1 << 18 });
+    let (stream, lanes) = (
+        context.device.stream()?,
+        if context.is_slow() { 1 << 9 } else { 1 << 18 },
+    );
     let (mut counter, mut tickets) = (stream.zeros::<u32>(1)?, stream.zeros::<u32>(lanes)?);
-    program.launch(&stream, LaunchConfig::linear(lanes).group(GROUP), (&mut counter, &mut tickets))?;
+    program.launch(
+        &stream,
+        LaunchConfig::linear(lanes).group(GROUP),
+        (&mut counter, &mut tickets),
+    )?;
     let mut tickets = stream.download(&tickets)?;
     tickets.sort_unstable();
     ensure!(stream.download(&counter)? == [lanes as u32]);
@@ -202,8 +278,10 @@ pub(super) fn sums_keep_subnormals(context: &Context) -> Result<()> {
         1.0,
     ];
     let numbers = magnitudes.map(|x| [x, -x]).concat();
-    let (starts, operands): (Vec<f32>, Vec<f32>) =
-        numbers.iter().flat_map(|&start| numbers.iter().map(move |&operand| (start, operand))).unzip();
+    let (starts, operands): (Vec<f32>, Vec<f32>) = numbers
+        .iter()
+        .flat_map(|&start| numbers.iter().map(move |&operand| (start, operand)))
+        .unzip();
 
     let program = compile(&context.device, "tiny_sums", |b| {
         let operands = b.buffer("operands", Scalar::F32);
@@ -235,11 +313,22 @@ pub(super) fn sums_keep_subnormals(context: &Context) -> Result<()> {
     program.launch(
         &stream,
         config,
-        (&stream.upload(&operands)?, &mut cells, &mut old, &mut from_shared, &mut total),
+        (
+            &stream.upload(&operands)?,
+            &mut cells,
+            &mut old,
+            &mut from_shared,
+            &mut total,
+        ),
     )?;
 
     let bits = |floats: &[f32]| Vec::from_iter(floats.iter().map(|x| x.to_bits()));
-    let sums = Vec::from_iter(starts.iter().zip(&operands).map(|(start, operand)| start + operand));
+    let sums = Vec::from_iter(
+        starts
+            .iter()
+            .zip(&operands)
+            .map(|(start, operand)| start + operand),
+    );
     same(&bits(&stream.download(&cells)?), &bits(&sums)).context("sums in a buffer")?;
     same(&bits(&stream.download(&old)?), &bits(&starts)).context("what was there before")?;
     same(&bits(&stream.download(&from_shared)?), &bits(&sums)).context("sums in a shared array")?;
@@ -250,9 +339,13 @@ pub(super) fn sums_keep_subnormals(context: &Context) -> Result<()> {
 /// must refuse the kernel. Oclgrind runs it rightly, but takes any data that passes between groups for a race.
 pub(super) fn the_last_group_sees_all_others(context: &Context) -> Result<()> {
     let groups = if context.is_slow() { 8 } else { 2000u32 };
-    for (ordering, fence) in [(Ordering::AcqRel, None), (Ordering::Relaxed, Some(Scope::Device))] {
+    for (ordering, fence) in [
+        (Ordering::AcqRel, None),
+        (Ordering::Relaxed, Some(Scope::Device)),
+    ] {
         let program = compile(&context.device, "last_group", |b| {
-            let [numbers, tickets, total] = ["numbers", "tickets", "total"].map(|name| b.buffer_mut(name, Scalar::U32));
+            let [numbers, tickets, total] =
+                ["numbers", "tickets", "total"].map(|name| b.buffer_mut(name, Scalar::U32));
             let [zero, one, end] = [0, 1, groups].map(|n| b.constant(n));
             let group = b.builtin(Builtin::GroupId(0));
             b.store(numbers, group, group);
@@ -277,7 +370,8 @@ pub(super) fn the_last_group_sees_all_others(context: &Context) -> Result<()> {
         let mut total = stream.zeros::<u32>(1)?;
         let config = LaunchConfig::grid(groups as usize).group(1);
         program?.launch(&stream, config, (&mut numbers, &mut tickets, &mut total))?;
-        same(&stream.download(&total)?, &[(0..groups).sum()]).with_context(|| format!("{ordering:?} and {fence:?}"))?;
+        same(&stream.download(&total)?, &[(0..groups).sum()])
+            .with_context(|| format!("{ordering:?} and {fence:?}"))?;
     }
     Ok(())
 }

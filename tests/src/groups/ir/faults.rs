@@ -17,7 +17,11 @@ pub(super) fn fault(result: gpu_hl::Result<()>) -> Result<Fault> {
 }
 
 pub(super) fn out_of_range(array: &str, index: impl Into<i128>, length: u64) -> Due {
-    Due::OutOfRange { array: array.into(), index: index.into(), length }
+    Due::OutOfRange {
+        array: array.into(),
+        index: index.into(),
+        length,
+    }
 }
 
 /// Each sort of access to each sort of array, with an index that is just out, far out, or in range once cut short.
@@ -26,8 +30,15 @@ pub(super) fn every_access_is_checked(context: &Context) -> Result<()> {
     let arrays = ["data", "tile", "own"];
     let program = compile(&context.device, "probe", |b| {
         let (which, index) = (b.param("which", Scalar::U32), b.param("index", Scalar::I64));
-        let (data, out) = (b.buffer_mut("data", Scalar::U32), b.buffer_mut("out", Scalar::U32));
-        let arrays = [data, b.shared("tile", Scalar::U32, LEN), b.private("own", Scalar::U32, LEN)];
+        let (data, out) = (
+            b.buffer_mut("data", Scalar::U32),
+            b.buffer_mut("out", Scalar::U32),
+        );
+        let arrays = [
+            data,
+            b.shared("tile", Scalar::U32, LEN),
+            b.private("own", Scalar::U32, LEN),
+        ];
         let [zero, one] = [0u32, 1].map(|n| b.constant(n));
         for array in arrays {
             for at in 0..LEN {
@@ -50,7 +61,10 @@ pub(super) fn every_access_is_checked(context: &Context) -> Result<()> {
                 b.store(out, zero, seen);
             });
         }
-        let all: Vec<_> = arrays.iter().flat_map(|&array| b.load_many(Access::new(array, zero, LEN), LEN)).collect();
+        let all: Vec<_> = arrays
+            .iter()
+            .flat_map(|&array| b.load_many(Access::new(array, zero, LEN), LEN))
+            .collect();
         let sum = all.into_iter().fold(zero, |sum, value| b.add(sum, value));
         b.store(out, one, sum);
     })?;
@@ -70,10 +84,19 @@ pub(super) fn every_access_is_checked(context: &Context) -> Result<()> {
             }
             let fault = fault(outcome).with_context(|| format!("access {which} at {index}"))?;
             let kind = out_of_range(arrays[which as usize / 3], index, LEN.into());
-            ensure!((&*fault.kernel, fault.line) == ("probe", Some(100 + which)) && fault.kind == kind, "{fault:?}");
+            ensure!(
+                (&*fault.kernel, fault.line) == ("probe", Some(100 + which)) && fault.kind == kind,
+                "{fault:?}"
+            );
             let place = format!("`probe` at src/probe.rs:{}: index", 100 + which);
-            ensure!(fault.file.as_deref() == Some("src/probe.rs") && fault.to_string().contains(&place), "{fault}");
-            ensure!(found == [0, 105], "access {which} at {index} left {found:?}");
+            ensure!(
+                fault.file.as_deref() == Some("src/probe.rs") && fault.to_string().contains(&place),
+                "{fault}"
+            );
+            ensure!(
+                found == [0, 105],
+                "access {which} at {index} left {found:?}"
+            );
             same(&stream.download_ignoring_faults(&guarded)?, &[7; 13])?;
             stream.fill(&mut guarded, 7)?;
             stream.fill(&mut out, 0)?;
@@ -104,11 +127,17 @@ pub(super) fn indices_keep_their_value(context: &Context) -> Result<()> {
     let (stream, one_lane) = (context.device.stream()?, LaunchConfig::grid(1).group(1));
     for (n, (scalar, index)) in cases.into_iter().enumerate() {
         // A negative index would be in range of the longer one if it were taken for unsigned.
-        for (bits, index, len) in [(-1i64, index, if scalar.is_signed() { 70_000 } else { 255 }), (0, 0, 0)] {
+        for (bits, index, len) in [
+            (-1i64, index, if scalar.is_signed() { 70_000 } else { 255 }),
+            (0, 0, 0),
+        ] {
             let mut y = stream.zeros::<u8>(len)?;
             program.launch(&stream, one_lane, (n as u32, bits, &mut y))?;
             let found = fault(stream.wait())?.kind;
-            ensure!(found == out_of_range("y", index, len as u64), "with {scalar}: {found:?}");
+            ensure!(
+                found == out_of_range("y", index, len as u64),
+                "with {scalar}: {found:?}"
+            );
             same(&stream.download_ignoring_faults(&y)?, &vec![0; len])?;
         }
     }
@@ -123,17 +152,33 @@ pub(super) fn a_partial_row_is_out_of_range(context: &Context) -> Result<()> {
     })?;
     let stream = context.device.stream()?;
     let mut y = stream.zeros::<f32>(12)?;
-    program.launch(&stream, LaunchConfig::grid(1).group(3), (y.slice_mut(..11)?,))?;
-    let FaultKind::OutOfRange { index, length, .. } = fault(stream.wait())?.kind else { bail!("the wrong fault") };
-    ensure!((8..12).contains(&index) && length == 11, "index {index} and length {length} were reported");
-    same(&stream.download_ignoring_faults(&y)?, &[[1.0; 4], [1.0; 4], [0.0; 4]].concat())
+    program.launch(
+        &stream,
+        LaunchConfig::grid(1).group(3),
+        (y.slice_mut(..11)?,),
+    )?;
+    let FaultKind::OutOfRange { index, length, .. } = fault(stream.wait())?.kind else {
+        bail!("the wrong fault")
+    };
+    ensure!(
+        (8..12).contains(&index) && length == 11,
+        "index {index} and length {length} were reported"
+    );
+    same(
+        &stream.download_ignoring_faults(&y)?,
+        &[[1.0; 4], [1.0; 4], [0.0; 4]].concat(),
+    )
 }
 
 /// Most lanes fault, in every group, and all still meet at the barrier and finish.
 pub(super) fn lanes_go_on_after_a_fault(context: &Context) -> Result<()> {
     let program = compile(&context.device, "neighbours", |b| {
         let (x, y) = (b.buffer("x", Scalar::U32), b.buffer_mut("y", Scalar::U32));
-        let (tile, i, local) = (b.shared("tile", Scalar::U32, 64), b.id(), b.builtin(Builtin::LocalIndex));
+        let (tile, i, local) = (
+            b.shared("tile", Scalar::U32, 64),
+            b.id(),
+            b.builtin(Builtin::LocalIndex),
+        );
         let value = b.load(x, local);
         let value = b.with(Add, value, 1);
         b.store(tile, local, value);
@@ -142,14 +187,26 @@ pub(super) fn lanes_go_on_after_a_fault(context: &Context) -> Result<()> {
         let seen = b.load(tile, mirror);
         b.store(y, i, seen);
     })?;
-    let (stream, groups) = (context.device.stream()?, if context.is_slow() { 4 } else { 1000 });
-    let (x, mut y) = (stream.upload(&[10u32; 64])?, stream.zeros::<u32>(64 * groups)?);
+    let (stream, groups) = (
+        context.device.stream()?,
+        if context.is_slow() { 4 } else { 1000 },
+    );
+    let (x, mut y) = (
+        stream.upload(&[10u32; 64])?,
+        stream.zeros::<u32>(64 * groups)?,
+    );
     let config = LaunchConfig::grid(groups).group(64);
     program.launch(&stream, config, (x.slice(..3)?, &mut y))?;
     let error = refused(stream.download(&y), &["`neighbours`", "`x`", "length is 3"])?;
     let found = fault(Err(error))?.kind;
-    ensure!((3..64).any(|index| found == out_of_range("x", index, 3)), "{found:?}");
-    same(&stream.download_ignoring_faults(&y)?, &[&[1; 61][..], &[11; 3]].concat().repeat(groups))?;
+    ensure!(
+        (3..64).any(|index| found == out_of_range("x", index, 3)),
+        "{found:?}"
+    );
+    same(
+        &stream.download_ignoring_faults(&y)?,
+        &[&[1; 61][..], &[11; 3]].concat().repeat(groups),
+    )?;
 
     program.launch(&stream, config, (&x, &mut y))?;
     same(&stream.download(&y)?, &vec![11; 64 * groups])

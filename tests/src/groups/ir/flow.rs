@@ -20,8 +20,11 @@ pub(super) fn generated(context: &Context) -> Result<()> {
     let numbers = if context.full { 0..200 } else { 12..15 };
     numbers.map(|number| first + number).try_for_each(|number| {
         let kernel = Writer::kernel(number)?;
-        same(&outcomes(&context.device, &kernel)?, &outcomes(&host, &kernel)?)
-            .with_context(|| format!("in kernel {number}:\n{}", kernel.source(Language::OpenCl)))
+        same(
+            &outcomes(&context.device, &kernel)?,
+            &outcomes(&host, &kernel)?,
+        )
+        .with_context(|| format!("in kernel {number}:\n{}", kernel.source(Language::OpenCl)))
     })
 }
 
@@ -31,7 +34,11 @@ fn outcomes(device: &Device, kernel: &Kernel) -> Result<Vec<u32>> {
     let mut outcomes = Vec::new();
     for way in 0..8 {
         let mut results = stream.zeros::<u32>(LANES as usize)?;
-        let args = (way, LANES - 3 - 5 * way, results.slice_mut(..(LANES - way % 2 * 13) as usize)?);
+        let args = (
+            way,
+            LANES - 3 - 5 * way,
+            results.slice_mut(..(LANES - way % 2 * 13) as usize)?,
+        );
         program.launch(&stream, LaunchConfig::grid(GROUPS as usize), args)?;
         let ended = stream.wait();
         outcomes.push(ended.is_err().into());
@@ -71,15 +78,38 @@ impl Writer {
         let mut b = Builder::new("flow");
         b.group_size([GROUP, 1, 1]);
         let (way, len) = (b.param("way", Scalar::U32), b.param("len", Scalar::U32));
-        let (results, tile) = (b.buffer_mut("results", Scalar::U32), b.shared("tile", Scalar::U32, GROUP));
-        let [group, lane, id] = [Builtin::GroupId(0), Builtin::LocalId(0), Builtin::GlobalId(0)].map(|builtin| {
+        let (results, tile) = (
+            b.buffer_mut("results", Scalar::U32),
+            b.shared("tile", Scalar::U32, GROUP),
+        );
+        let [group, lane, id] = [
+            Builtin::GroupId(0),
+            Builtin::LocalId(0),
+            Builtin::GlobalId(0),
+        ]
+        .map(|builtin| {
             let value = b.builtin(builtin);
             b.cast(value, Scalar::U32)
         });
         let start = b.with(Mul, group, GROUP);
-        let (inside, key, trail) = ([b.lt(start, len), b.lt(id, len)], b.add(start, way), b.var("trail", id));
+        let (inside, key, trail) = (
+            [b.lt(start, len), b.lt(id, len)],
+            b.add(start, way),
+            b.var("trail", id),
+        );
         let (state, open) = (scramble(number), Vec::new());
-        let mut writer = Self { b, state, budget: STATEMENTS, open, inside, lane, id, trail, tile, results };
+        let mut writer = Self {
+            b,
+            state,
+            budget: STATEMENTS,
+            open,
+            inside,
+            lane,
+            id,
+            trail,
+            tile,
+            results,
+        };
         let label = writer.b.begin_block();
         writer.labelled(label, false, key, true);
         if writer.below(2) == 0 {
@@ -95,7 +125,11 @@ impl Writer {
 
     /// A number below 4 that follows from `key`, and unless it is `uniform` from the lane.
     fn pick(&mut self, key: Value, uniform: bool) -> Value {
-        let key = if uniform { key } else { self.b.add(key, self.lane) };
+        let key = if uniform {
+            key
+        } else {
+            self.b.add(key, self.lane)
+        };
         let factor = self.below(1 << 31) as u32 * 2 + 1;
         let mixed = self.b.with(Mul, key, factor);
         self.b.with(Shr, mixed, 30)
@@ -129,7 +163,11 @@ impl Writer {
     }
 
     fn labelled(&mut self, label: Label, in_step: bool, key: Value, together: bool) {
-        self.open.push(Open { label, in_step, thinned: false });
+        self.open.push(Open {
+            label,
+            in_step,
+            thinned: false,
+        });
         self.block(key, together);
         self.open.pop();
         self.b.end();
@@ -139,7 +177,9 @@ impl Writer {
     fn block(&mut self, key: Value, together: bool) {
         let is_outermost = self.budget == STATEMENTS;
         for _ in 0..if is_outermost { 6 } else { 1 + self.below(3) } {
-            let Some(left) = self.budget.checked_sub(1) else { break };
+            let Some(left) = self.budget.checked_sub(1) else {
+                break;
+            };
             self.budget = left;
             self.statement(key, together && self.is_whole());
         }
@@ -189,7 +229,12 @@ impl Writer {
             self.block(key, together);
         }
         let together = together && self.is_whole();
-        let reach = self.open.iter().rev().take_while(|open| together || !open.in_step).count();
+        let reach = self
+            .open
+            .iter()
+            .rev()
+            .take_while(|open| together || !open.in_step)
+            .count();
         if reach > 0 {
             let target = self.open.len() - 1 - self.below(reach);
             self.b.break_from(self.open[target].label);
@@ -204,7 +249,11 @@ impl Writer {
 
     fn repeat(&mut self, key: Value, uniform: bool, together: bool) {
         let zero = self.b.constant(0u32);
-        let turns = if self.below(4) == 0 { self.b.constant(3u32) } else { self.pick(key, uniform) };
+        let turns = if self.below(4) == 0 {
+            self.b.constant(3u32)
+        } else {
+            self.pick(key, uniform)
+        };
         let (label, turn) = if self.below(3) > 0 {
             self.b.begin_for(zero, turns)
         } else {

@@ -26,7 +26,11 @@ impl Shorthand for Builder {
 }
 
 /// Compiles the kernel that `build` makes.
-pub(crate) fn compile(device: &Device, name: &str, build: impl FnOnce(&mut Builder)) -> gpu_hl::Result<CompiledKernel> {
+pub(crate) fn compile(
+    device: &Device,
+    name: &str,
+    build: impl FnOnce(&mut Builder),
+) -> gpu_hl::Result<CompiledKernel> {
     let mut builder = Builder::new(name);
     build(&mut builder);
     device.compile(&builder.finish()?)

@@ -19,30 +19,55 @@ fn rows(
     let program = compile(device, "lanes", |b| {
         let (out, i) = (b.buffer_mut("out", Scalar::U64), b.id());
         let i = b.cast(i, Scalar::U32);
-        let values: Vec<_> = build(b, i).into_iter().map(|value| b.cast(value, Scalar::U64)).collect();
+        let values: Vec<_> = build(b, i)
+            .into_iter()
+            .map(|value| b.cast(value, Scalar::U64))
+            .collect();
         columns = values.len();
         b.store_many(Access::new(out, i, columns as u32), &values);
     })?;
     let stream = device.stream()?;
     let mut out = stream.zeros::<u64>((groups * group) as usize * columns)?;
-    program.launch(&stream, LaunchConfig::grid(groups as usize).group(group as usize), (&mut out,))?;
-    Ok(stream.download(&out)?.chunks(columns).map(<[u64]>::to_vec).collect())
+    program.launch(
+        &stream,
+        LaunchConfig::grid(groups as usize).group(group as usize),
+        (&mut out,),
+    )?;
+    Ok(stream
+        .download(&out)?
+        .chunks(columns)
+        .map(<[u64]>::to_vec)
+        .collect())
 }
 
 pub(super) fn ids(context: &Context) -> Result<()> {
-    [false, true].into_iter().try_for_each(|fixed| check_ids(context, fixed))
+    [false, true]
+        .into_iter()
+        .try_for_each(|fixed| check_ids(context, fixed))
 }
 
 /// `fixed` says whether the kernel knows its group's size.
 fn check_ids(context: &Context, fixed: bool) -> Result<()> {
     // Rows are shorter than most subgroups.
-    let (grid, group, width) = ([3, 2, 4], [4, 8, 2], context.device.subgroup_width() as usize);
+    let (grid, group, width) = (
+        [3, 2, 4],
+        [4, 8, 2],
+        context.device.subgroup_width() as usize,
+    );
     let size: [usize; 3] = std::array::from_fn(|axis| grid[axis] * group[axis]);
     let per_axis = |axis| {
         use Builtin::{GlobalId, GlobalSize, GroupCount, GroupId, GroupSize, LocalId};
-        [GlobalId, GlobalSize, LocalId, GroupSize, GroupId, GroupCount].map(|builtin| builtin(axis))
+        [
+            GlobalId, GlobalSize, LocalId, GroupSize, GroupId, GroupCount,
+        ]
+        .map(|builtin| builtin(axis))
     };
-    let others = [Builtin::LocalIndex, Builtin::SubgroupWidth, Builtin::SubgroupId, Builtin::Lane];
+    let others = [
+        Builtin::LocalIndex,
+        Builtin::SubgroupWidth,
+        Builtin::SubgroupId,
+        Builtin::Lane,
+    ];
     let builtins: Vec<_> = (0..3).flat_map(per_axis).chain(others).collect();
     let program = compile(&context.device, "ids", |b| {
         if fixed {
@@ -50,23 +75,49 @@ fn check_ids(context: &Context, fixed: bool) -> Result<()> {
         }
         let (out, start) = (b.buffer_mut("out", Scalar::U64), b.constant(0u64));
         let row = (0..3).rev().fold(start, |row, axis| {
-            let (first, id) = (b.with(Mul, row, size[axis] as u64), b.builtin(Builtin::GlobalId(axis as u8)));
+            let (first, id) = (
+                b.with(Mul, row, size[axis] as u64),
+                b.builtin(Builtin::GlobalId(axis as u8)),
+            );
             b.add(first, id)
         });
         let values: Vec<_> = builtins.iter().map(|&builtin| b.builtin(builtin)).collect();
-        let values: Vec<_> = values.into_iter().map(|value| b.cast(value, Scalar::U64)).collect();
+        let values: Vec<_> = values
+            .into_iter()
+            .map(|value| b.cast(value, Scalar::U64))
+            .collect();
         b.store_many(Access::new(out, row, values.len() as u32), &values);
     })?;
     let (stream, lanes) = (context.device.stream()?, size.iter().product::<usize>());
     let mut out = stream.zeros::<u64>(lanes * builtins.len())?;
     program.launch(&stream, LaunchConfig::grid(grid).group(group), (&mut out,))?;
     let expected = (0..lanes).flat_map(|row| {
-        let id = [row % size[0], row / size[0] % size[1], row / size[0] / size[1]];
-        let local = (0..3).rev().fold(0, |local, axis| local * group[axis] + id[axis] % group[axis]);
-        let per_axis = move |a: usize| [id[a], size[a], id[a] % group[a], group[a], id[a] / group[a], grid[a]];
-        (0..3).flat_map(per_axis).chain([local, width, local / width, local % width])
+        let id = [
+            row % size[0],
+            row / size[0] % size[1],
+            row / size[0] / size[1],
+        ];
+        let local = (0..3).rev().fold(0, |local, axis| {
+            local * group[axis] + id[axis] % group[axis]
+        });
+        let per_axis = move |a: usize| {
+            [
+                id[a],
+                size[a],
+                id[a] % group[a],
+                group[a],
+                id[a] / group[a],
+                grid[a],
+            ]
+        };
+        (0..3)
+            .flat_map(per_axis)
+            .chain([local, width, local / width, local % width])
     });
-    same(&stream.download(&out)?, &expected.map(|n| n as u64).collect::<Vec<_>>())
+    same(
+        &stream.download(&out)?,
+        &expected.map(|n| n as u64).collect::<Vec<_>>(),
+    )
 }
 
 /// Lanes leave nested loops at different times, to different depths.
@@ -79,7 +130,8 @@ pub(super) fn control_flow(context: &Context) -> Result<()> {
         let inner = b.begin_loop();
         let (rest, old) = (b.read(left), b.read(sum));
         let digit = b.with(Rem, rest, 5);
-        let [done, skips, stops] = [(rest, zero), (digit, round), (old, rounds)].map(|(x, y)| b.eq(x, y));
+        let [done, skips, stops] =
+            [(rest, zero), (digit, round), (old, rounds)].map(|(x, y)| b.eq(x, y));
         for (condition, label) in [(done, inner), (skips, next), (stops, outer)] {
             b.when(condition, |b| b.break_from(label));
         }
@@ -94,7 +146,11 @@ pub(super) fn control_flow(context: &Context) -> Result<()> {
         b.end();
 
         // A counter that ends at its type's greatest value must not wrap.
-        let (count, start, end) = (b.var("count", zero), b.cast(i, Scalar::I8), b.constant(i8::MAX));
+        let (count, start, end) = (
+            b.var("count", zero),
+            b.cast(i, Scalar::I8),
+            b.constant(i8::MAX),
+        );
         b.begin_for(start, end);
         let old = b.read(count);
         let new = b.with(Add, old, 1);
@@ -118,15 +174,24 @@ pub(super) fn control_flow(context: &Context) -> Result<()> {
         }
         sum
     };
-    same(&found, &(0..150).map(|i| vec![sum(i), (i as i8..i8::MAX).len() as u64]).collect::<Vec<_>>())
+    same(
+        &found,
+        &(0..150)
+            .map(|i| vec![sum(i), (i as i8..i8::MAX).len() as u64])
+            .collect::<Vec<_>>(),
+    )
 }
 
 /// Lanes pass values round their group, as often as a broadcast says.
 pub(super) fn barriers(context: &Context) -> Result<()> {
     for group in [1, 100, 256].map(|lanes| context.device.max_group_size().min(lanes)) {
         let found = rows(&context.device, [5, group], |b, i| {
-            let (ring, local) = (b.shared("ring", Scalar::U32, group), b.builtin(Builtin::LocalIndex));
-            let (zero, ahead, own_rounds) = (b.constant(0u32), b.with(Add, local, 37), b.with(Rem, i, 7));
+            let (ring, local) = (
+                b.shared("ring", Scalar::U32, group),
+                b.builtin(Builtin::LocalIndex),
+            );
+            let (zero, ahead, own_rounds) =
+                (b.constant(0u32), b.with(Add, local, 37), b.with(Rem, i, 7));
             let (other, rounds) = (b.with(Rem, ahead, group), b.broadcast(own_rounds));
             b.begin_for(zero, rounds);
             let seen = b.load(ring, other);
@@ -139,9 +204,15 @@ pub(super) fn barriers(context: &Context) -> Result<()> {
         })?;
         let expected = (0..5 * u64::from(group)).map(|i| {
             let (group, first) = (u64::from(group), i - i % u64::from(group));
-            vec![(0..first % 7).map(|round| first + (i + 37 * round) % group).sum(), first % 7]
+            vec![
+                (0..first % 7)
+                    .map(|round| first + (i + 37 * round) % group)
+                    .sum(),
+                first % 7,
+            ]
         });
-        same(&found, &expected.collect::<Vec<_>>()).with_context(|| format!("groups of {group}"))?;
+        same(&found, &expected.collect::<Vec<_>>())
+            .with_context(|| format!("groups of {group}"))?;
     }
     Ok(())
 }
@@ -151,19 +222,38 @@ const MATCHED: [Scalar; 4] = [Scalar::I8, Scalar::U16, Scalar::I32, Scalar::U64]
 
 fn check_subgroups(device: &Device) -> Result<()> {
     let (width, group) = (device.subgroup_width(), 192);
-    let mut scalars = vec![Scalar::Bool, Scalar::I8, Scalar::U16, Scalar::U32, Scalar::I64, Scalar::F32];
+    let mut scalars = vec![
+        Scalar::Bool,
+        Scalar::I8,
+        Scalar::U16,
+        Scalar::U32,
+        Scalar::I64,
+        Scalar::F32,
+    ];
     scalars.extend(device.supports(Feature::F64).then_some(Scalar::F64));
     let factor = scramble(0);
     let found = rows(device, [3, group], |b, i| {
-        let (zero, wide, subgroup) = (b.constant(0u64), b.cast(i, Scalar::U64), b.builtin(Builtin::SubgroupId));
-        let (board, local) = (b.shared("board", Scalar::U32, group), b.builtin(Builtin::LocalIndex));
-        let results: Vec<_> =
-            (0..SHUFFLES.len() * scalars.len() + 4 + MATCHED.len()).map(|_| b.var("result", zero)).collect();
+        let (zero, wide, subgroup) = (
+            b.constant(0u64),
+            b.cast(i, Scalar::U64),
+            b.builtin(Builtin::SubgroupId),
+        );
+        let (board, local) = (
+            b.shared("board", Scalar::U32, group),
+            b.builtin(Builtin::LocalIndex),
+        );
+        let results: Vec<_> = (0..SHUFFLES.len() * scalars.len() + 4 + MATCHED.len())
+            .map(|_| b.var("result", zero))
+            .collect();
         // Every third subgroup sits out.
         let third = b.with(Rem, subgroup, 3);
         let takes_part = b.with(Ne, third, 1);
         b.begin_if(takes_part);
-        let (bits, operand, phase) = (b.with(Mul, wide, factor), b.with(Div, i, 5), b.with(Rem, i, 250));
+        let (bits, operand, phase) = (
+            b.with(Mul, wide, factor),
+            b.with(Div, i, 5),
+            b.with(Rem, i, 250),
+        );
         let (odd, predicate, mut values) = (b.with(Rem, i, 2), b.with(Lt, phase, 107), Vec::new());
         for &scalar in &scalars {
             let value = match scalar {
@@ -208,10 +298,21 @@ fn check_subgroups(device: &Device) -> Result<()> {
             (Scalar::I64, bits) => bits,
             _ => i,
         };
-        let shuffled = scalars.iter().flat_map(|&scalar| sources.map(|source| value(scalar, source.into())));
-        let ballot: u64 = (0..width).map(|n| u64::from((i - lane + n) % 250 < 107) << n).sum();
-        let rest = [(ballot != 0).into(), (ballot.count_ones() == width).into(), ballot, (i ^ (width - 1)).into()];
-        let peers = (0..width).map(|n| u64::from((i - lane + n) % 5 == i % 5) << n).sum();
+        let shuffled = scalars
+            .iter()
+            .flat_map(|&scalar| sources.map(|source| value(scalar, source.into())));
+        let ballot: u64 = (0..width)
+            .map(|n| u64::from((i - lane + n) % 250 < 107) << n)
+            .sum();
+        let rest = [
+            (ballot != 0).into(),
+            (ballot.count_ones() == width).into(),
+            ballot,
+            (i ^ (width - 1)).into(),
+        ];
+        let peers = (0..width)
+            .map(|n| u64::from((i - lane + n) % 5 == i % 5) << n)
+            .sum();
         shuffled
             .chain(rest)
             .chain([peers; MATCHED.len()])
@@ -226,5 +327,9 @@ pub(super) fn subgroups(context: &Context) -> Result<()> {
 }
 
 pub(super) fn subgroups_of_any_width(_: &Context) -> Result<()> {
-    (0..=6).try_for_each(|n| check_subgroups(&Device::host(HostOptions::default().subgroup_width(1 << n))?))
+    (0..=6).try_for_each(|n| {
+        check_subgroups(&Device::host(
+            HostOptions::default().subgroup_width(1 << n),
+        )?)
+    })
 }

@@ -2,7 +2,9 @@
 
 use anyhow::{Context as _, Result, ensure};
 use gpu_hl::ir::BinaryOp::{Add, Eq, Mul, Ne, Sub};
-use gpu_hl::ir::{Array, AtomicOp, Builder, Builtin, Ordering, Scalar, Scope, Shuffle, UnaryOp, Value, Var, Vote};
+use gpu_hl::ir::{
+    Array, AtomicOp, Builder, Builtin, Ordering, Scalar, Scope, Shuffle, UnaryOp, Value, Var, Vote,
+};
 use gpu_hl::prelude::{Device, LaunchConfig};
 use gpu_hl::{Feature, HostOptions};
 
@@ -36,7 +38,13 @@ impl Board {
         let status = b.constant(status);
         let slot = Self::slot(b, tile, status);
         b.store(self.sums, slot, sum);
-        b.atomic(AtomicOp::Store, self.status, tile, &[status], Ordering::Release);
+        b.atomic(
+            AtomicOp::Store,
+            self.status,
+            tile,
+            &[status],
+            Ordering::Release,
+        );
     }
 
     /// Each lane waits for the status of its `tile`. One that is not `real` lies before the first, and is whole.
@@ -108,7 +116,11 @@ fn increase(b: &mut Builder, var: Var, by: Value) {
 
 /// The sum of `value` over the lanes before this one, and over the whole group.
 fn group_scan(b: &mut Builder, width: u32, value: Value) -> (Value, Value) {
-    let (lane, subgroup, zero) = (b.builtin(Builtin::Lane), b.builtin(Builtin::SubgroupId), b.constant(0u32));
+    let (lane, subgroup, zero) = (
+        b.builtin(Builtin::Lane),
+        b.builtin(Builtin::SubgroupId),
+        b.constant(0u32),
+    );
     let inclusive = steps(width).fold(value, |sum, step| {
         let step = b.constant(step);
         let (below, has_below) = (b.shuffle(Shuffle::Up, sum, step), b.le(step, lane));
@@ -121,7 +133,11 @@ fn group_scan(b: &mut Builder, width: u32, value: Value) -> (Value, Value) {
     b.barrier(Scope::Group);
 
     let exclusive = b.sub(inclusive, value);
-    let (before, all, count) = (b.var("before", exclusive), b.var("all", zero), b.constant(GROUP / width));
+    let (before, all, count) = (
+        b.var("before", exclusive),
+        b.var("all", zero),
+        b.constant(GROUP / width),
+    );
     let (_, other) = b.begin_for(zero, count);
     let (total, earlier) = (b.load(totals, other), b.lt(other, subgroup));
     increase(b, all, total);
@@ -134,9 +150,19 @@ fn build(b: &mut Builder, width: u32) {
     b.group_size([GROUP, 1, 1]);
     let (x, y) = (b.buffer("x", Scalar::U32), b.buffer_mut("y", Scalar::U32));
     b.same_length(y, x);
-    let board = Board { status: b.buffer_mut("status", Scalar::U32), sums: b.buffer_mut("sums", Scalar::U32) };
-    let (tickets, most_rounds) = (b.buffer_mut("tickets", Scalar::U32), b.buffer_mut("most_rounds", Scalar::U32));
-    let (zero, one, local) = (b.constant(0u32), b.constant(1u32), b.builtin(Builtin::LocalIndex));
+    let board = Board {
+        status: b.buffer_mut("status", Scalar::U32),
+        sums: b.buffer_mut("sums", Scalar::U32),
+    };
+    let (tickets, most_rounds) = (
+        b.buffer_mut("tickets", Scalar::U32),
+        b.buffer_mut("most_rounds", Scalar::U32),
+    );
+    let (zero, one, local) = (
+        b.constant(0u32),
+        b.constant(1u32),
+        b.builtin(Builtin::LocalIndex),
+    );
     let leads = b.eq(local, zero);
 
     // Tiles are taken in the order in which groups start, so a group only ever waits for one that is running.
@@ -175,7 +201,13 @@ fn build(b: &mut Builder, width: u32) {
             let prefix = b.read(prefix);
             let whole = b.add(prefix, total);
             board.publish(b, tile, WHOLE_SUM, whole);
-            b.atomic(AtomicOp::Max, most_rounds, zero, &[rounds], Ordering::Relaxed);
+            b.atomic(
+                AtomicOp::Max,
+                most_rounds,
+                zero,
+                &[rounds],
+                Ordering::Relaxed,
+            );
         });
     });
     let prefix = b.read(prefix);
@@ -189,21 +221,37 @@ fn build(b: &mut Builder, width: u32) {
 
 /// Scans each of `lengths` items, and returns the most rounds of look-back that any tile needed.
 fn check(device: &Device, lengths: &[usize]) -> Result<u32> {
-    let (stream, program) = (device.stream()?, compile(device, "scan", |b| build(b, device.subgroup_width()))?);
+    let (stream, program) = (
+        device.stream()?,
+        compile(device, "scan", |b| build(b, device.subgroup_width()))?,
+    );
     let mut most_rounds = stream.zeros::<u32>(1)?;
     for &len in lengths {
-        let data: Vec<_> = (0..len).map(|i| scramble((len + i) as u64) as u32).collect();
+        let data: Vec<_> = (0..len)
+            .map(|i| scramble((len + i) as u64) as u32)
+            .collect();
         let (x, tiles) = (stream.upload(&data)?, len.div_ceil(TILE));
         let zeros = |len| stream.zeros::<u32>(len);
-        let (mut y, mut status, mut sums, mut tickets) = (zeros(len)?, zeros(tiles)?, zeros(2 * tiles)?, zeros(1)?);
-        let args = (&x, &mut y, &mut status, &mut sums, &mut tickets, &mut most_rounds);
+        let (mut y, mut status, mut sums, mut tickets) =
+            (zeros(len)?, zeros(tiles)?, zeros(2 * tiles)?, zeros(1)?);
+        let args = (
+            &x,
+            &mut y,
+            &mut status,
+            &mut sums,
+            &mut tickets,
+            &mut most_rounds,
+        );
         program.launch(&stream, LaunchConfig::grid(tiles), args)?;
         let mut sum = 0u32;
         let mut add = |&item: &u32| {
             sum = sum.wrapping_add(item);
             sum
         };
-        same(&stream.download(&y)?, &data.iter().map(&mut add).collect::<Vec<_>>())?;
+        same(
+            &stream.download(&y)?,
+            &data.iter().map(&mut add).collect::<Vec<_>>(),
+        )?;
     }
     Ok(stream.download(&most_rounds)?[0])
 }
@@ -213,8 +261,25 @@ pub(super) fn scan(context: &Context) -> Result<()> {
         return Err(skip("a group may not wait for another"));
     }
     // Many times the groups that any GPU runs at once.
-    let large = if context.device.info().kind == gpu_hl::DeviceKind::Gpu { 1 << 25 } else { 1 << 20 };
-    check(&context.device, &[0, 1, TILE - 1, TILE, TILE + 1, 33 * TILE, 65 * TILE + 3, large + 1]).map(drop)
+    let large = if context.device.info().kind == gpu_hl::DeviceKind::Gpu {
+        1 << 25
+    } else {
+        1 << 20
+    };
+    check(
+        &context.device,
+        &[
+            0,
+            1,
+            TILE - 1,
+            TILE,
+            TILE + 1,
+            33 * TILE,
+            65 * TILE + 3,
+            large + 1,
+        ],
+    )
+    .map(drop)
 }
 
 /// The host keeps 128 groups in flight, so tiles look back over more than a subgroup's width of others.
@@ -222,13 +287,24 @@ pub(super) fn scan_interleaved(context: &Context) -> Result<()> {
     for width in [1, 4, 32, 64] {
         let mut most_rounds = 0;
         for seed in 0..if context.full { 16 } else { 2 } {
-            let options = HostOptions::default().like_h100().subgroup_width(width).interleave(seed);
+            let options = HostOptions::default()
+                .like_h100()
+                .subgroup_width(width)
+                .interleave(seed);
             // With narrow subgroups each lane reads many totals, which takes the checker long.
-            let device = Device::host(if width >= 32 || context.full { options.check() } else { options })?;
+            let device = Device::host(if width >= 32 || context.full {
+                options.check()
+            } else {
+                options
+            })?;
             let rounds = check(&device, &[200 * TILE - 7]);
-            most_rounds = most_rounds.max(rounds.with_context(|| format!("subgroups of {width}, seed {seed}"))?);
+            most_rounds = most_rounds
+                .max(rounds.with_context(|| format!("subgroups of {width}, seed {seed}"))?);
         }
-        ensure!(most_rounds > 1, "with subgroups of {width}, no tile looked back more than once");
+        ensure!(
+            most_rounds > 1,
+            "with subgroups of {width}, no tile looked back more than once"
+        );
     }
     Ok(())
 }

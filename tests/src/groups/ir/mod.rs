@@ -55,7 +55,11 @@ pub(crate) const CASES: &[Case] = &[
     Case::new("atomics_alone_f32", atomics::give_the_old_value::<f32>),
     Case::new("atomics_alone_f64", atomics::give_the_old_value::<f64>),
     Case::new("atomic_sums_keep_subnormals", atomics::sums_keep_subnormals),
-    Case::new("the_last_group_sees_all_others", atomics::the_last_group_sees_all_others).racy(),
+    Case::new(
+        "the_last_group_sees_all_others",
+        atomics::the_last_group_sees_all_others,
+    )
+    .racy(),
     Case::new("wide_accesses_u8", arrays::wide_accesses::<u8>),
     Case::new("wide_accesses_i16", arrays::wide_accesses::<i16>),
     Case::new("wide_accesses_f32", arrays::wide_accesses::<f32>),
@@ -72,25 +76,48 @@ pub(crate) const CASES: &[Case] = &[
     Case::new("private_starts_as_zeros", arrays::private_starts_as_zeros),
     Case::new("every_access_is_checked", faults::every_access_is_checked),
     Case::new("indices_keep_their_value", faults::indices_keep_their_value),
-    Case::new("a_partial_row_is_out_of_range", faults::a_partial_row_is_out_of_range),
-    Case::new("lanes_go_on_after_a_fault", faults::lanes_go_on_after_a_fault),
+    Case::new(
+        "a_partial_row_is_out_of_range",
+        faults::a_partial_row_is_out_of_range,
+    ),
+    Case::new(
+        "lanes_go_on_after_a_fault",
+        faults::lanes_go_on_after_a_fault,
+    ),
     Case::new("constant_arrays", storage::constant_arrays),
     Case::new("shared_views", storage::shared_views),
     Case::new("dynamic_shared", storage::dynamic_shared),
     Case::new("vouched_for", storage::vouched_for),
-    Case::new("the_host_takes_nobody_at_their_word", storage::the_host_takes_nobody_at_their_word).once(),
-    Case::new("assertions_and_comments", debugging::assertions_and_comments),
+    Case::new(
+        "the_host_takes_nobody_at_their_word",
+        storage::the_host_takes_nobody_at_their_word,
+    )
+    .once(),
+    Case::new(
+        "assertions_and_comments",
+        debugging::assertions_and_comments,
+    ),
     Case::new("printing", debugging::printing),
     Case::child("print_all_types", debugging::print_all_types),
     Case::new("subroutines", subroutines::calls),
     Case::new("subroutines_are_not_copied", subroutines::are_not_copied).once(),
     Case::new("approximations", tuning::approximations),
     Case::new("required_subgroup_width", tuning::required_subgroup_width),
-    Case::new("ballots_and_narrow_shuffles", tuning::ballots_and_narrow_shuffles),
+    Case::new(
+        "ballots_and_narrow_shuffles",
+        tuning::ballots_and_narrow_shuffles,
+    ),
     Case::new("ranges_of_variables_hold", proofs::ranges_of_variables_hold).once(),
-    Case::new("nothing_uncleared_is_read", proofs::nothing_uncleared_is_read).once(),
+    Case::new(
+        "nothing_uncleared_is_read",
+        proofs::nothing_uncleared_is_read,
+    )
+    .once(),
     Case::new("scalars_of_every_type", launches::scalars_of_every_type),
-    Case::new("wrong_arguments_are_refused", launches::wrong_arguments_are_refused),
+    Case::new(
+        "wrong_arguments_are_refused",
+        launches::wrong_arguments_are_refused,
+    ),
     Case::new("wrong_sizes_are_refused", launches::wrong_sizes_are_refused),
     Case::new("any_name_will_do", launches::any_name_will_do),
 ];

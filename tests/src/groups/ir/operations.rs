@@ -37,7 +37,12 @@ fn operation<T, R: Into<Constant>>(
     expect: impl Fn(T, T) -> R + 'static,
 ) -> Operation<T> {
     let expect = Box::new(move |x, y| expect(x, y).into());
-    Operation { name: name.into(), build: Box::new(build), expect, binary: true }
+    Operation {
+        name: name.into(),
+        build: Box::new(build),
+        expect,
+        binary: true,
+    }
 }
 
 fn of_one<T, R: Into<Constant>>(
@@ -45,19 +50,33 @@ fn of_one<T, R: Into<Constant>>(
     build: impl Fn(&mut Builder, Value) -> Value + 'static,
     expect: impl Fn(T) -> R + 'static,
 ) -> Operation<T> {
-    Operation { binary: false, ..operation(name, move |b, x, _| build(b, x), move |x, _| expect(x)) }
+    Operation {
+        binary: false,
+        ..operation(name, move |b, x, _| build(b, x), move |x, _| expect(x))
+    }
 }
 
 fn unary<T, R: Into<Constant>>(op: UnaryOp, expect: impl Fn(T) -> R + 'static) -> Operation<T> {
     of_one(&format!("{op:?}"), move |b, x| b.unary(op, x), expect)
 }
 
-fn binary<T, R: Into<Constant>>(op: BinaryOp, expect: impl Fn(T, T) -> R + 'static) -> Operation<T> {
-    operation(&format!("{op:?}"), move |b, x, y| b.binary(op, x, y), expect)
+fn binary<T, R: Into<Constant>>(
+    op: BinaryOp,
+    expect: impl Fn(T, T) -> R + 'static,
+) -> Operation<T> {
+    operation(
+        &format!("{op:?}"),
+        move |b, x, y| b.binary(op, x, y),
+        expect,
+    )
 }
 
 /// `op` with its second operand cast to `scalar`.
-fn mixed<T, R: Into<Constant>>(op: BinaryOp, scalar: Scalar, expect: impl Fn(T, T) -> R + 'static) -> Operation<T> {
+fn mixed<T, R: Into<Constant>>(
+    op: BinaryOp,
+    scalar: Scalar,
+    expect: impl Fn(T, T) -> R + 'static,
+) -> Operation<T> {
     let build = move |b: &mut Builder, x, y| {
         let y = b.cast(y, scalar);
         b.binary(op, x, y)
@@ -221,7 +240,11 @@ floats!(f32 u32, f64 u64);
 /// A result as 64 bits. Integers are cast, which shows any that was not wrapped to its own width.
 fn widen(b: &mut Builder, value: Value) -> Value {
     let scalar = b.scalar(value);
-    let value = if scalar.is_float() { b.bit_cast(value, scalar.unsigned()) } else { value };
+    let value = if scalar.is_float() {
+        b.bit_cast(value, scalar.unsigned())
+    } else {
+        value
+    };
     b.cast(value, Scalar::U64)
 }
 
@@ -241,37 +264,72 @@ type Column<'a, T> = (&'a Operation<T>, Option<T>, Option<T>);
 /// Runs all `columns` on all `pairs`, in one kernel.
 fn check<T: Operand>(device: &Device, columns: &[Column<'_, T>], pairs: &[[T; 2]]) -> Result<()> {
     let program = compile(device, "operations", |b| {
-        let (input, out) = (b.buffer("pairs", T::LAYOUT), b.buffer_mut("out", Scalar::U64));
+        let (input, out) = (
+            b.buffer("pairs", T::LAYOUT),
+            b.buffer_mut("out", Scalar::U64),
+        );
         let i = b.id();
         let inside = b.with(BinaryOp::Lt, i, pairs.len() as u64);
         b.when(inside, |b| {
             let pair = b.load_many(Access::new(input, i, 2), 2);
             for (n, &(operation, x, y)) in columns.iter().enumerate() {
-                let [x, y] = [(x, pair[0]), (y, pair[1])].map(|(fixed, free)| fixed.map_or(free, |c| b.constant(c)));
+                let [x, y] = [(x, pair[0]), (y, pair[1])]
+                    .map(|(fixed, free)| fixed.map_or(free, |c| b.constant(c)));
                 let result = (operation.build)(b, x, y);
                 let result = widen(b, result);
-                b.store_many(Access::new(out, i, columns.len() as u32).offset(n as u32), &[result]);
+                b.store_many(
+                    Access::new(out, i, columns.len() as u32).offset(n as u32),
+                    &[result],
+                );
             }
         });
     })?;
     let stream = device.stream()?;
-    let (input, mut out) = (stream.upload(pairs.as_flattened())?, stream.zeros::<u64>(pairs.len() * columns.len())?);
-    program.launch(&stream, LaunchConfig::linear(pairs.len()), (&input, &mut out))?;
+    let (input, mut out) = (
+        stream.upload(pairs.as_flattened())?,
+        stream.zeros::<u64>(pairs.len() * columns.len())?,
+    );
+    program.launch(
+        &stream,
+        LaunchConfig::linear(pairs.len()),
+        (&input, &mut out),
+    )?;
     let outcome = stream.wait();
-    let reported = matches!(&outcome, Err(Error::Fault(fault)) if fault.kind == FaultKind::DivisionByZero);
-    ensure!(if T::LAYOUT.scalar().is_float() { outcome.is_ok() } else { reported }, "the wait gave {outcome:?}");
+    let reported =
+        matches!(&outcome, Err(Error::Fault(fault)) if fault.kind == FaultKind::DivisionByZero);
+    ensure!(
+        if T::LAYOUT.scalar().is_float() {
+            outcome.is_ok()
+        } else {
+            reported
+        },
+        "the wait gave {outcome:?}"
+    );
 
     let mut wrong = BTreeMap::new();
-    for (pair, row) in pairs.iter().zip(stream.download_ignoring_faults(&out)?.chunks(columns.len())) {
+    for (pair, row) in pairs
+        .iter()
+        .zip(stream.download_ignoring_faults(&out)?.chunks(columns.len()))
+    {
         for (&(operation, fixed_x, fixed_y), &found) in columns.iter().zip(row) {
             let (x, y) = (fixed_x.unwrap_or(pair[0]), fixed_y.unwrap_or(pair[1]));
             let expected = (operation.expect)(x, y);
-            let square = x.into().to_float().filter(|_| operation.name == "x * x - y").map_or(0.0, |x| (x * x) as f32);
+            let square = x
+                .into()
+                .to_float()
+                .filter(|_| operation.name == "x * x - y")
+                .map_or(0.0, |x| (x * x) as f32);
             let touched = [x.into(), y.into(), square.into(), expected];
             let is_flushed = !device.info().exact_floats && touched.into_iter().any(is_subnormal);
             if !agrees(found, expected) && !is_flushed {
-                let name = format!("{}, constants {:?}", operation.name, [fixed_x.is_some(), fixed_y.is_some()]);
-                wrong.entry(name).or_insert_with(|| format!("{x:?}, {y:?} give {found:#x}, not {expected:x?}"));
+                let name = format!(
+                    "{}, constants {:?}",
+                    operation.name,
+                    [fixed_x.is_some(), fixed_y.is_some()]
+                );
+                wrong
+                    .entry(name)
+                    .or_insert_with(|| format!("{x:?}, {y:?} give {found:#x}, not {expected:x?}"));
             }
         }
     }
@@ -282,8 +340,8 @@ fn check<T: Operand>(device: &Device, columns: &[Column<'_, T>], pairs: &[[T; 2]
 /// The operations on `T` that the device is due to get exactly right.
 fn operations<T: Operand>(device: &Device) -> Result<Vec<Operation<T>>> {
     // With doubles, CAL's `f32` falls short in subnormal numbers only.
-    let rounds_rightly =
-        device.info().exact_floats || device.info().backend == Backend::Cal && device.supports(Feature::F64);
+    let rounds_rightly = device.info().exact_floats
+        || device.info().backend == Backend::Cal && device.supports(Feature::F64);
     let promised = |operation: &Operation<T>| match &*operation.name {
         "as f32" => rounds_rightly,
         "as f64" => device.supports(Feature::F64),
@@ -299,10 +357,22 @@ fn operations<T: Operand>(device: &Device) -> Result<Vec<Operation<T>>> {
 /// Operands come from memory: each edge with each, and random ones.
 pub(super) fn on_variables<T: Operand>(context: &Context) -> Result<()> {
     let (operations, edges) = (operations::<T>(&context.device)?, T::edges());
-    let columns: Vec<_> = operations.iter().map(|operation| (operation, None, None)).collect();
-    let random = (0..if context.is_slow() { 64 } else { 4096 }).map(|n| [2 * n, 2 * n + 1].map(scramble));
-    let pairs = edges.iter().flat_map(|&x| edges.iter().map(move |&y| [x, y]));
-    check(&context.device, &columns, &pairs.chain(random.map(|bits| bits.map(T::from_bits))).collect::<Vec<_>>())
+    let columns: Vec<_> = operations
+        .iter()
+        .map(|operation| (operation, None, None))
+        .collect();
+    let random =
+        (0..if context.is_slow() { 64 } else { 4096 }).map(|n| [2 * n, 2 * n + 1].map(scramble));
+    let pairs = edges
+        .iter()
+        .flat_map(|&x| edges.iter().map(move |&y| [x, y]));
+    check(
+        &context.device,
+        &columns,
+        &pairs
+            .chain(random.map(|bits| bits.map(T::from_bits)))
+            .collect::<Vec<_>>(),
+    )
 }
 
 /// Either operand or both are constants, which the library and the device's compiler fold and rewrite.
@@ -317,5 +387,12 @@ pub(super) fn on_constants<T: Operand>(context: &Context) -> Result<()> {
             }
         }
     }
-    check(&context.device, &columns, &T::edges().into_iter().map(|edge| [edge; 2]).collect::<Vec<_>>())
+    check(
+        &context.device,
+        &columns,
+        &T::edges()
+            .into_iter()
+            .map(|edge| [edge; 2])
+            .collect::<Vec<_>>(),
+    )
 }

@@ -29,7 +29,14 @@ enum Either<L, R> {
 #[derive(Clone, Copy, Data)]
 struct Meters(u32, bool);
 
-const SHAPES: [Shape; 3] = [Shape::Disc(3), Shape::Dot, Shape::Box { width: 2, height: 5 }];
+const SHAPES: [Shape; 3] = [
+    Shape::Disc(3),
+    Shape::Dot,
+    Shape::Box {
+        width: 2,
+        height: 5,
+    },
+];
 
 twins! {
     fn kind(x: u32) -> Kind {
@@ -178,7 +185,11 @@ pub(super) fn mean_what_rust_means(context: &Context) -> anyhow::Result<()> {
 
 #[kernel]
 fn measure(#[host] scale: Option<u32>, shape: Shape, limit: Option<f32>, out: &mut [u32]) {
-    out[0] = if let Shape::Box { width, height } = shape { width * height } else { 0 };
+    out[0] = if let Shape::Box { width, height } = shape {
+        width * height
+    } else {
+        0
+    };
     out[1] = limit.map_or(1, |limit| limit as u32);
     #[specialize]
     if let Some(scale) = scale {
@@ -190,7 +201,12 @@ pub(super) fn as_arguments(context: &Context) -> anyhow::Result<()> {
     let stream = context.device.stream()?;
     let mut out = stream.zeros(2)?;
     for (shape, limit, expected) in [(SHAPES[2], Some(4.5), [30, 4]), (SHAPES[0], None, [0, 1])] {
-        measure::launch(&stream, LaunchConfig::grid(1).group(1), Some(3), (shape, limit, &mut out))?;
+        measure::launch(
+            &stream,
+            LaunchConfig::grid(1).group(1),
+            Some(3),
+            (shape, limit, &mut out),
+        )?;
         same(&stream.download(&out)?, &expected)?;
     }
     Ok(())

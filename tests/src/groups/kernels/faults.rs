@@ -13,7 +13,9 @@ use crate::harness::{Context, Selector, child, refused, same};
 
 /// How errors name the line of this file that ends with `// mark`.
 fn place(mark: &str) -> String {
-    let line = include_str!("faults.rs").lines().position(|line| line.ends_with(&format!("// {mark}")));
+    let line = include_str!("faults.rs")
+        .lines()
+        .position(|line| line.ends_with(&format!("// {mark}")));
     format!("{}:{}", file!(), line.map_or(0, |line| line + 1))
 }
 
@@ -46,29 +48,79 @@ fn misbehave(which: u32, i: i32, rows: &mut [[u32; 3]], x: &[u32]) {
 }
 
 pub(super) fn bad_indices_name_their_line(context: &Context) -> Result<()> {
-    let (stream, program) = (context.device.stream()?, misbehave::compile(&context.device)?);
+    let (stream, program) = (
+        context.device.stream()?,
+        misbehave::compile(&context.device)?,
+    );
     let x = stream.upload(&[7; 6])?;
     let cases = [
-        ("buffer", -1, "index -1 is out of range for `x`, whose length is 6"),
+        (
+            "buffer",
+            -1,
+            "index -1 is out of range for `x`, whose length is 6",
+        ),
         ("part", 3, "index 3 is out of range for `x[..]`"),
-        ("range", 7, "index 7 is out of range for `x`, whose length is 6"),
-        ("chunk", 1, "index 4 is out of range for `x`, whose length is 6"),
-        ("column", 4, "index 4 is out of range for `tile[..]`, whose length is 4"),
-        ("row", 2, "index 2 is out of range for `tile`, whose length is 2"),
+        (
+            "range",
+            7,
+            "index 7 is out of range for `x`, whose length is 6",
+        ),
+        (
+            "chunk",
+            1,
+            "index 4 is out of range for `x`, whose length is 6",
+        ),
+        (
+            "column",
+            4,
+            "index 4 is out of range for `tile[..]`, whose length is 4",
+        ),
+        (
+            "row",
+            2,
+            "index 2 is out of range for `tile`, whose length is 2",
+        ),
         ("division", 0, "division by zero"),
-        ("value", 2, "index 2 is out of range for `array`, whose length is 2"),
-        ("field", 3, "index 3 is out of range for `rows[..]`, whose length is 3"),
-        ("own", -2, "index -2 is out of range for `own[..]`, whose length is 3"),
-        ("element", 2, "index 2 is out of range for `rows`, whose length is 2"),
+        (
+            "value",
+            2,
+            "index 2 is out of range for `array`, whose length is 2",
+        ),
+        (
+            "field",
+            3,
+            "index 3 is out of range for `rows[..]`, whose length is 3",
+        ),
+        (
+            "own",
+            -2,
+            "index -2 is out of range for `own[..]`, whose length is 3",
+        ),
+        (
+            "element",
+            2,
+            "index 2 is out of range for `rows`, whose length is 2",
+        ),
         ("assertion", 3, "assertion failed: too great"),
-        ("inclusive", -1, "is out of range for `x`, whose length is 6"),
+        (
+            "inclusive",
+            -1,
+            "is out of range for `x`, whose length is 6",
+        ),
         ("step", 0, "division by zero"),
     ];
     for (which, (mark, i, message)) in (0..).zip(cases) {
         let mut rows = stream.upload(&[[5; 3]; 3])?;
-        program.launch(&stream, LaunchConfig::grid(1).group(1), (which, i, rows.slice_mut(..2)?, &x))?;
+        program.launch(
+            &stream,
+            LaunchConfig::grid(1).group(1),
+            (which, i, rows.slice_mut(..2)?, &x),
+        )?;
         refused(stream.wait(), &["`misbehave`", &place(mark), message])?;
-        same(&stream.download_ignoring_faults(&rows)?, &[[0, 5, 5], [5; 3], [5; 3]])?;
+        same(
+            &stream.download_ignoring_faults(&rows)?,
+            &[[0, 5, 5], [5; 3], [5; 3]],
+        )?;
     }
     Ok(())
 }
@@ -122,7 +174,10 @@ pub(super) fn refusals_name_their_line(_: &Context) -> Result<()> {
         ("atomic", "an atomic needs an element of a buffer"),
     ];
     for (which, (mark, message)) in (0..).zip(cases) {
-        refused(mistaken::build(&Target::NVIDIA, which), &["`mistaken`", &place(mark), message])?;
+        refused(
+            mistaken::build(&Target::NVIDIA, which),
+            &["`mistaken`", &place(mark), message],
+        )?;
     }
     Ok(())
 }
@@ -142,26 +197,46 @@ fn smuggle(#[host] out_of_a_branch: bool, x: &mut [u32]) {
 
 pub(super) fn nothing_outlives_its_scope(_: &Context) -> Result<()> {
     refused(smuggle::build(&Target::NVIDIA, true), &["outside"])?;
-    refused(smuggle::build(&Target::NVIDIA, false), &["plain Rust left a branch"])?;
+    refused(
+        smuggle::build(&Target::NVIDIA, false),
+        &["plain Rust left a branch"],
+    )?;
 
     let build = |body: &dyn Fn()| lang::build("keeper", &Target::NVIDIA, body);
     let declare = || {
         let image = lang::parameter::<&Image<f32>>("image");
-        (lang::parameter::<u32>("n"), lang::parameter::<&[u32]>("x"), Shared::<u32>::new(), image)
+        (
+            lang::parameter::<u32>("n"),
+            lang::parameter::<&[u32]>("x"),
+            Shared::<u32>::new(),
+            image,
+        )
     };
     let kept = Cell::new(None);
     build(&|| kept.set(Some(declare())))?;
-    let Some((n, x, shared, image)) = kept.get() else { bail!("the body did not run") };
-    let uses: [&dyn Fn(); 5] =
-        [&|| _ = n + Val::from(1), &|| _ = x.len(), &|| _ = { shared }.view_as::<u8>(), &|| _ = image.size(), &|| {
+    let Some((n, x, shared, image)) = kept.get() else {
+        bail!("the body did not run")
+    };
+    let uses: [&dyn Fn(); 5] = [
+        &|| _ = n + Val::from(1),
+        &|| _ = x.len(),
+        &|| _ = { shared }.view_as::<u8>(),
+        &|| _ = image.size(),
+        &|| {
             let outer = global_id();
             _ = build(&|| _ = outer + global_id());
-        }];
+        },
+    ];
     for (which, stale) in uses.into_iter().enumerate() {
         // This kernel has the same things in the same places, so only the handles' origin tells them apart.
         let outcome = catch_unwind(AssertUnwindSafe(|| build(&|| (_ = declare(), stale()).1)));
-        let message = outcome.err().and_then(|panic| panic.downcast::<&str>().ok());
-        ensure!(message.is_some_and(|message| message.contains("was kept")), "use {which} was let through");
+        let message = outcome
+            .err()
+            .and_then(|panic| panic.downcast::<&str>().ok());
+        ensure!(
+            message.is_some_and(|message| message.contains("was kept")),
+            "use {which} was let through"
+        );
     }
     build(&|| {
         let outer = global_id();
@@ -185,7 +260,11 @@ pub(super) fn a_missing_barrier_is_found(_: &Context) -> Result<()> {
     let device = Device::host(HostOptions::default().check())?;
     let stream = device.stream()?;
     let run = |waits| {
-        reverse::compile(&device, waits)?.launch(&stream, LaunchConfig::grid(1), (&mut stream.zeros(64)?,))?;
+        reverse::compile(&device, waits)?.launch(
+            &stream,
+            LaunchConfig::grid(1),
+            (&mut stream.zeros(64)?,),
+        )?;
         stream.wait()
     };
     run(true)?;
@@ -199,19 +278,30 @@ pub(super) fn a_missing_barrier_is_found(_: &Context) -> Result<()> {
 fn talk(x: &[i32]) {
     let i = global_id();
     if i == 1 {
-        println!("lane {i} has {} and {:?}; {{100%}}", x[i], ([1u8, 2], i > 0));
+        println!(
+            "lane {i} has {} and {:?}; {{100%}}",
+            x[i],
+            ([1u8, 2], i > 0)
+        );
     }
 }
 
 pub(super) fn prints(selector: &Selector) -> Result<()> {
     let device = selector.open()?;
     let stream = device.stream()?;
-    talk::compile(&device)?.launch(&stream, LaunchConfig::grid(1).group(2), (&stream.upload(&[4, -5])?,))?;
+    talk::compile(&device)?.launch(
+        &stream,
+        LaunchConfig::grid(1).group(2),
+        (&stream.upload(&[4, -5])?,),
+    )?;
     Ok(stream.wait()?)
 }
 
 pub(super) fn printing(context: &Context) -> Result<()> {
     let text = child(context, "kernels::prints").run()?;
-    ensure!(text.contains("lane 1 has -5 and ([1, 2], true); {100%}\n"), "it printed {text:?}");
+    ensure!(
+        text.contains("lane 1 has -5 and ([1, 2], true); {100%}\n"),
+        "it printed {text:?}"
+    );
     Ok(())
 }

@@ -20,8 +20,16 @@ struct Particle {
 #[kernel(group = 64)]
 fn place(neighbours: bool, particles: &mut [Particle]) {
     let lane = global_id();
-    let i = if neighbours { lane / 2 } else { lane % particles.len() };
-    let writes_x = if neighbours { lane % 2 == 0 } else { lane < particles.len() };
+    let i = if neighbours {
+        lane / 2
+    } else {
+        lane % particles.len()
+    };
+    let writes_x = if neighbours {
+        lane % 2 == 0
+    } else {
+        lane < particles.len()
+    };
     if writes_x {
         particles[i].x = i as f32;
     } else {
@@ -32,10 +40,27 @@ fn place(neighbours: bool, particles: &mut [Particle]) {
 pub(super) fn two_fields_of_one_word(context: &Context) -> Result<()> {
     let stream = context.device.stream()?;
     let len = if context.is_slow() { 64 } else { 1 << 16 };
-    let expected: Vec<_> = (0..len).map(|i| Particle { mass: 2.5, x: i as f32, y: -(i as f32) }).collect();
+    let expected: Vec<_> = (0..len)
+        .map(|i| Particle {
+            mass: 2.5,
+            x: i as f32,
+            y: -(i as f32),
+        })
+        .collect();
     for neighbours in [true, false] {
-        let mut particles = stream.upload(&vec![Particle { mass: 2.5, x: 0.5, y: 0.5 }; len])?;
-        place::launch(&stream, LaunchConfig::linear(2 * len), (neighbours, &mut particles))?;
+        let mut particles = stream.upload(&vec![
+            Particle {
+                mass: 2.5,
+                x: 0.5,
+                y: 0.5
+            };
+            len
+        ])?;
+        place::launch(
+            &stream,
+            LaunchConfig::linear(2 * len),
+            (neighbours, &mut particles),
+        )?;
         same(&stream.download(&particles)?, &expected)?;
     }
     Ok(())
@@ -77,7 +102,13 @@ const RECORDS_IN_A_GROUP: usize = 4;
 fn change_field(record: &mut Record, which: usize) {
     match which {
         0 => record.id += 1 << 40,
-        1 => record.tags[0] = Tag { level: record.tags[0].level - 300, kind: 8, sign: -9 },
+        1 => {
+            record.tags[0] = Tag {
+                level: record.tags[0].level - 300,
+                kind: 8,
+                sign: -9,
+            }
+        }
         2 => record.tags[which - 1].level *= 2,
         3 => record.tags[1].sign -= 1,
         4..=6 => record.bytes[which - 4] += which as u8,
@@ -96,7 +127,18 @@ fn change_field(record: &mut Record, which: usize) {
 fn record_before(i: u8) -> Record {
     Record {
         id: i.into(),
-        tags: [Tag { level: 5, kind: 1, sign: 2 }, Tag { level: -700, kind: i, sign: -3 }],
+        tags: [
+            Tag {
+                level: 5,
+                kind: 1,
+                sign: 2,
+            },
+            Tag {
+                level: -700,
+                kind: i,
+                sign: -3,
+            },
+        ],
         bytes: [10, i, 30],
         untouched: 0xee,
         weight: f16::from(i),
@@ -109,7 +151,18 @@ fn record_before(i: u8) -> Record {
 fn record_after(i: u8) -> Record {
     Record {
         id: (1 << 40) + u64::from(i),
-        tags: [Tag { level: -295, kind: 8, sign: -9 }, Tag { level: -1400, kind: i, sign: -4 }],
+        tags: [
+            Tag {
+                level: -295,
+                kind: 8,
+                sign: -9,
+            },
+            Tag {
+                level: -1400,
+                kind: i,
+                sign: -4,
+            },
+        ],
         bytes: [14, i + 5, 36],
         untouched: 0xee,
         weight: f16::from(2 * i),
@@ -146,10 +199,23 @@ pub(super) fn each_field_has_its_own_lane(context: &Context) -> Result<()> {
         let changed = first..first + usize::from(LEN);
         let mut direct = stream.upload(&before)?;
         let mut staged = stream.upload(&before)?;
-        let arguments = (direct.slice_mut(changed.clone())?, staged.slice_mut(changed.clone())?);
-        change_records::launch(&stream, LaunchConfig::linear(changed.len() * RECORD_LANES), arguments)?;
+        let arguments = (
+            direct.slice_mut(changed.clone())?,
+            staged.slice_mut(changed.clone())?,
+        );
+        change_records::launch(
+            &stream,
+            LaunchConfig::linear(changed.len() * RECORD_LANES),
+            arguments,
+        )?;
 
-        let record = |i: u8| if changed.contains(&i.into()) { record_after(i) } else { record_before(i) };
+        let record = |i: u8| {
+            if changed.contains(&i.into()) {
+                record_after(i)
+            } else {
+                record_before(i)
+            }
+        };
         let expected: Vec<_> = (0..LEN + 2).map(record).collect();
         same(&stream.download(&direct)?, &expected).context("in a buffer")?;
         same(&stream.download(&staged)?, &expected).context("in shared memory")?;
@@ -176,12 +242,27 @@ pub(super) fn narrow_elements_keep_their_neighbours(context: &Context) -> Result
     let stream = context.device.stream()?;
     let mut bytes = stream.upload(&[100u8; 130])?;
     let mut shorts = stream.upload(&[100i16; 130])?;
-    count_up::launch(&stream, LaunchConfig::grid(2), (bytes.slice_mut(1..129)?, shorts.slice_mut(1..129)?))?;
+    count_up::launch(
+        &stream,
+        LaunchConfig::grid(2),
+        (bytes.slice_mut(1..129)?, shorts.slice_mut(1..129)?),
+    )?;
     let lanes = || (0..128u8).map(|i| i % 64);
-    let expected: Vec<_> = [100].into_iter().chain(lanes().map(|lane| 100 + (lane & !1))).chain([100]).collect();
+    let expected: Vec<_> = [100]
+        .into_iter()
+        .chain(lanes().map(|lane| 100 + (lane & !1)))
+        .chain([100])
+        .collect();
     same(&stream.download(&bytes)?, &expected)?;
     let changed = lanes().map(|lane| 100 - i16::from(lane | 1));
-    same(&stream.download(&shorts)?, &[100].into_iter().chain(changed).chain([100]).collect::<Vec<_>>())
+    same(
+        &stream.download(&shorts)?,
+        &[100]
+            .into_iter()
+            .chain(changed)
+            .chain([100])
+            .collect::<Vec<_>>(),
+    )
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Element)]
@@ -226,7 +307,12 @@ fn check_tallies(context: &Context, wide: bool) -> Result<()> {
     let group_count: u16 = if context.is_slow() { 3 } else { 300 };
     let mut whole = stream.zeros(3)?;
     let mut groups = stream.zeros(group_count.into())?;
-    tally_up::launch(&stream, LaunchConfig::grid(groups.len()), wide, (&mut whole, &mut groups))?;
+    tally_up::launch(
+        &stream,
+        LaunchConfig::grid(groups.len()),
+        wide,
+        (&mut whole, &mut groups),
+    )?;
     let of_lanes = |lanes: u16| Tally {
         total: if wide { -(i64::from(lanes) << 32) } else { 0 },
         sum: f32::from(lanes) / 2.0,
@@ -235,8 +321,18 @@ fn check_tallies(context: &Context, wide: bool) -> Result<()> {
         marks: [1, 2, 3, 4],
         energy: if wide { f64::from(lanes) / 4.0 } else { 0.0 },
     };
-    same(&stream.download(&whole)?, &[Tally::default(), of_lanes(48 * group_count), Tally::default()])?;
-    same(&stream.download(&groups)?, &vec![of_lanes(48); group_count.into()])
+    same(
+        &stream.download(&whole)?,
+        &[
+            Tally::default(),
+            of_lanes(48 * group_count),
+            Tally::default(),
+        ],
+    )?;
+    same(
+        &stream.download(&groups)?,
+        &vec![of_lanes(48); group_count.into()],
+    )
 }
 
 pub(super) fn field_atomics_of_32_bits(context: &Context) -> Result<()> {
@@ -263,15 +359,28 @@ struct Entry {
 #[device]
 fn alternate(entries: &mut [Entry], i: usize, j: usize) -> [f32; 4] {
     entries[i].score = 1.0;
-    entries[j] = Entry { key: 7, score: 2.0, rank: 3, flags: [4, 5] };
+    entries[j] = Entry {
+        key: 7,
+        score: 2.0,
+        rank: 3,
+        flags: [4, 5],
+    };
     let field_after_whole = entries[i].score;
     entries[i].rank = -6;
     let whole_after_field = entries[j];
-    entries[j] = Entry { score: 8.0, ..whole_after_field };
+    entries[j] = Entry {
+        score: 8.0,
+        ..whole_after_field
+    };
     let atomic_after_whole = entries[i].score.load(Relaxed);
     entries[i].score.store(9.0, Relaxed);
     let whole_after_atomic = entries[j];
-    [field_after_whole, whole_after_field.rank as f32, atomic_after_whole, whole_after_atomic.score]
+    [
+        field_after_whole,
+        whole_after_field.rank as f32,
+        atomic_after_whole,
+        whole_after_atomic.score,
+    ]
 }
 
 #[kernel(group = 1)]
@@ -286,9 +395,21 @@ pub(super) fn a_field_and_its_element_are_the_same_bytes(context: &Context) -> R
     let stream = context.device.stream()?;
     let mut entries = stream.zeros(2)?;
     let mut found = stream.zeros(2)?;
-    alias::launch(&stream, LaunchConfig::grid(1), (1, 1, &mut entries, &mut found))?;
+    alias::launch(
+        &stream,
+        LaunchConfig::grid(1),
+        (1, 1, &mut entries, &mut found),
+    )?;
     same(&stream.download(&found)?, &[[2.0, -6.0, 8.0, 9.0]; 2])?;
-    same(&stream.download(&entries)?[1..], &[Entry { key: 7, score: 9.0, rank: -6, flags: [4, 250] }])
+    same(
+        &stream.download(&entries)?[1..],
+        &[Entry {
+            key: 7,
+            score: 9.0,
+            rank: -6,
+            flags: [4, 250],
+        }],
+    )
 }
 
 #[kernel(group = 1)]
@@ -303,7 +424,12 @@ fn set_rank(i: i32, entries: &mut [Entry]) {
 
 pub(super) fn a_field_out_of_range_is_untouched(context: &Context) -> Result<()> {
     let stream = context.device.stream()?;
-    let before = [Entry { key: 5, score: 5.0, rank: 5, flags: [5, 5] }; 4];
+    let before = [Entry {
+        key: 5,
+        score: 5.0,
+        rank: 5,
+        flags: [5, 5],
+    }; 4];
     let mut entries = stream.upload(&before)?;
     let config = LaunchConfig::grid(1);
     for i in [2, -1] {
@@ -314,7 +440,10 @@ pub(super) fn a_field_out_of_range_is_untouched(context: &Context) -> Result<()>
         refused(stream.wait(), &[&message])?;
     }
     set_flag::launch(&stream, config, (0, 2, entries.slice_mut(1..3)?))?;
-    refused(stream.wait(), &["index 2 is out of range for `entries[..]`, whose length is 2"])?;
+    refused(
+        stream.wait(),
+        &["index 2 is out of range for `entries[..]`, whose length is 2"],
+    )?;
     same(&stream.download_ignoring_faults(&entries)?, &before)
 }
 
@@ -329,7 +458,11 @@ fn collide(entries: &mut [Entry], copy: &mut [Entry]) {
 
 pub(super) fn a_race_on_a_field_names_its_element(_: &Context) -> Result<()> {
     let stream = Device::host(HostOptions::default().check())?.stream()?;
-    collide::launch(&stream, LaunchConfig::grid(1), (&mut stream.zeros(5)?, &mut stream.zeros(1)?))?;
+    collide::launch(
+        &stream,
+        LaunchConfig::grid(1),
+        (&mut stream.zeros(5)?, &mut stream.zeros(1)?),
+    )?;
     match refused(stream.wait(), &["`entries[3]`"])? {
         Error::Fault(fault) if matches!(fault.kind, FaultKind::DataRace { .. }) => Ok(()),
         other => bail!("it is no race: {other}"),
@@ -342,7 +475,11 @@ fn add_unaligned(items: &mut [Unaligned]) {
 }
 
 pub(super) fn an_unaligned_field_has_no_atomics(_: &Context) -> Result<()> {
-    refused(add_unaligned::build(&Target::NVIDIA), &["an atomic u32", "aligned to 4 bytes", file!()]).map(drop)
+    refused(
+        add_unaligned::build(&Target::NVIDIA),
+        &["an atomic u32", "aligned to 4 bytes", file!()],
+    )
+    .map(drop)
 }
 
 #[kernel]
@@ -352,8 +489,14 @@ fn copy_particles(from: &[Particle], to: &mut [Particle]) {
 
 pub(super) fn fields_and_elements_move_at_their_own_width(_: &Context) -> Result<()> {
     let text = copy_particles::source(Language::Cuda)?;
-    ensure!(text.contains("((u64x2*)to_)[") && !text.contains("x1"), "an element does not move at once:\n{text}");
+    ensure!(
+        text.contains("((u64x2*)to_)[") && !text.contains("x1"),
+        "an element does not move at once:\n{text}"
+    );
     let text = place::source(Language::Cuda)?;
-    ensure!(text.contains("(f32x1*)particles_") && !text.contains("u64x"), "a field is not written alone:\n{text}");
+    ensure!(
+        text.contains("(f32x1*)particles_") && !text.contains("u64x"),
+        "a field is not written alone:\n{text}"
+    );
     Ok(())
 }

@@ -11,16 +11,26 @@ fn tell_ids(results: &mut [[u32; 7]]) {
     let mut row = [0; 7];
     #[unroll]
     for axis in 0..3 {
-        let ids = [global_id_along(axis), global_size_along(axis), group_id_along(axis)];
-        let more = [group_count_along(axis), local_id_along(axis), group_size_along(axis)];
+        let ids = [
+            global_id_along(axis),
+            global_size_along(axis),
+            group_id_along(axis),
+        ];
+        let more = [
+            group_count_along(axis),
+            local_id_along(axis),
+            group_size_along(axis),
+        ];
         #[unroll]
         for k in 0..3 {
             row[k] = row[k] * 100 + ids[k] as u32;
             row[k + 3] = row[k + 3] * 100 + more[k] as u32;
         }
     }
-    row[6] = (((local_id() * 100 + group_size()) * 100 + local_index()) * 100 + group_lanes()) as u32;
-    results[(global_id_along(2) * global_size_along(1) + global_id_along(1)) * global_size() + global_id()] = row;
+    row[6] =
+        (((local_id() * 100 + group_size()) * 100 + local_index()) * 100 + group_lanes()) as u32;
+    results[(global_id_along(2) * global_size_along(1) + global_id_along(1)) * global_size()
+        + global_id()] = row;
 }
 
 pub(super) fn ids(context: &Context) -> Result<()> {
@@ -29,7 +39,9 @@ pub(super) fn ids(context: &Context) -> Result<()> {
     let config = LaunchConfig::grid([2, 3, 1]).group([2, 3, 2]);
     tell_ids::compile(&context.device)?.launch(&stream, config, (&mut results,))?;
     let row = |i: u32| {
-        let (x, y, z, pack) = (i % 4, i / 4 % 9, i / 36, |x: u32, y: u32, z: u32| (x * 100 + y) * 100 + z);
+        let (x, y, z, pack) = (i % 4, i / 4 % 9, i / 36, |x: u32, y: u32, z: u32| {
+            (x * 100 + y) * 100 + z
+        });
         let lane = (z * 3 + y % 3) * 2 + x % 2;
         [
             pack(x, y, z),
@@ -41,7 +53,10 @@ pub(super) fn ids(context: &Context) -> Result<()> {
             pack(x % 2, 2, lane) * 100 + 12,
         ]
     };
-    same(&stream.download(&results)?, &(0..72).map(row).collect::<Vec<_>>())
+    same(
+        &stream.download(&results)?,
+        &(0..72).map(row).collect::<Vec<_>>(),
+    )
 }
 
 /// For each width from 1 to the device's, each operation.
@@ -76,8 +91,11 @@ fn check_subgroups(device: &Device) -> Result<()> {
     for width in (0..=device.subgroup_width().ilog2()).map(|log| 1u64 << log) {
         expected.extend((0..128).map(|me| {
             let (lane, first, three) = (me % width, me - me % width, 3 % width);
-            let ballot =
-                |holds: &dyn Fn(u64) -> bool| (0..width).map(|k| u64::from(holds(first + k)) << k).sum::<u64>();
+            let ballot = |holds: &dyn Fn(u64) -> bool| {
+                (0..width)
+                    .map(|k| u64::from(holds(first + k)) << k)
+                    .sum::<u64>()
+            };
             let source = first + me * 3 % width;
             [
                 me / width * 100 + lane,
@@ -104,26 +122,42 @@ pub(super) fn subgroups(context: &Context) -> Result<()> {
 }
 
 pub(super) fn subgroups_of_other_widths(_: &Context) -> Result<()> {
-    [1, 8, 64]
-        .into_iter()
-        .try_for_each(|width| check_subgroups(&Device::host(HostOptions::default().subgroup_width(width))?))
+    [1, 8, 64].into_iter().try_for_each(|width| {
+        check_subgroups(&Device::host(HostOptions::default().subgroup_width(width))?)
+    })
 }
 
 #[kernel(group = 64)]
 fn reach(up: i32, down: i32, mask: i32, results: &mut [i32]) {
     let (part, me) = (subgroup(), local_id() as i32);
-    results[me] = part.shuffle_up(me, up) + part.shuffle_down(me, down) + part.shuffle_xor(me, mask);
+    results[me] =
+        part.shuffle_up(me, up) + part.shuffle_down(me, down) + part.shuffle_xor(me, mask);
 }
 
 pub(super) fn a_shuffle_beyond_the_width_is_a_fault(context: &Context) -> Result<()> {
-    let (stream, width) = (context.device.stream()?, context.device.subgroup_width() as i32);
+    let (stream, width) = (
+        context.device.stream()?,
+        context.device.subgroup_width() as i32,
+    );
     let run = |up, down, mask| {
         let mut results = stream.zeros(64)?;
-        reach::launch(&stream, LaunchConfig::grid(1), (up, down, mask, &mut results))?;
+        reach::launch(
+            &stream,
+            LaunchConfig::grid(1),
+            (up, down, mask, &mut results),
+        )?;
         stream.download(&results)
     };
-    same(&run(width, width, width - 1)?, &Vec::from_iter((0..64).map(|me| 2 * me + (me ^ (width - 1)))))?;
-    for outcome in [run(width + 1, 0, 0), run(0, width + 1, 0), run(0, -1, 0), run(0, 0, width)] {
+    same(
+        &run(width, width, width - 1)?,
+        &Vec::from_iter((0..64).map(|me| 2 * me + (me ^ (width - 1)))),
+    )?;
+    for outcome in [
+        run(width + 1, 0, 0),
+        run(0, width + 1, 0),
+        run(0, -1, 0),
+        run(0, 0, width),
+    ] {
         refused(outcome, &[file!(), &format!("whose width is {width}")])?;
     }
     Ok(())
@@ -162,6 +196,7 @@ pub(super) fn branches_after_a_barrier_that_groups_skip(context: &Context) -> Re
         let mut results = stream.zeros(192)?;
         reverse_some::launch(&stream, LaunchConfig::grid(3), (way, 100, &mut results))?;
         let expected = Vec::from_iter((0..192).map(|i| if i < 100 { i ^ 63 } else { 0 }));
-        same(&stream.download(&results)?, &expected).map_err(|error| error.context(format!("in way {way}")))
+        same(&stream.download(&results)?, &expected)
+            .map_err(|error| error.context(format!("in way {way}")))
     })
 }

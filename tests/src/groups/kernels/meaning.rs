@@ -39,7 +39,10 @@ struct Counter {
 #[device]
 impl Counter {
     fn new(step: u32) -> Self {
-        Self { step, ..Self::default() }
+        Self {
+            step,
+            ..Self::default()
+        }
     }
 
     fn next(&mut self) -> u32 {
@@ -96,7 +99,11 @@ impl Grid {
     }
 
     fn greater(&self) -> &u32 {
-        if self.0[0] > self.0[3] { &self.0[0] } else { &self.0[3] }
+        if self.0[0] > self.0[3] {
+            &self.0[0]
+        } else {
+            &self.0[3]
+        }
     }
 }
 
@@ -367,7 +374,9 @@ const OFFICE: Office = Office { issued: 0 };
 
 impl Office {
     fn now() -> Self {
-        Self { issued: TICKETS.load(Relaxed) }
+        Self {
+            issued: TICKETS.load(Relaxed),
+        }
     }
 
     fn issue(&self) -> u32 {
@@ -428,21 +437,23 @@ fn differing(#[host] which: u32, x: &mut [u32]) {
         2 => a = (ById(a, 1) == ById(a, 2)) as u32,        // by id
         3 => a = ((1, Roughly(a as f32)) != (1, Roughly(2.0))) as u32, // roughly
         4 => a = is_even(a) as u32,
-        5 => a = counter.plus(counter.next()),          // receiver
-        6 => exchange(&mut front, &mut back),           // shared
-        7 => exchange(&mut early, &mut late),           // iterators
-        8 => exchange(&mut first, &mut second),         // windows
-        9 => _ = Clearing { items: x },                 // destructor
-        10 => overwrite(&mut x[1], a),                  // a handle
-        11 => x[1] = update(&mut a, |a| *a += 1),       // generic
-        12 => a = (Edge(a, 1) == Edge(1, a)) as u32,    // undirected
-        13 => a = (Degrees(a) == Degrees(5)) as u32,    // periodic
-        14 => a = Ticket::default().0,                  // varying default
-        15 => a = Office::now().issued,                 // of the host
-        16 => a = OFFICE.issue(),                       // of a constant
+        5 => a = counter.plus(counter.next()),    // receiver
+        6 => exchange(&mut front, &mut back),     // shared
+        7 => exchange(&mut early, &mut late),     // iterators
+        8 => exchange(&mut first, &mut second),   // windows
+        9 => _ = Clearing { items: x },           // destructor
+        10 => overwrite(&mut x[1], a),            // a handle
+        11 => x[1] = update(&mut a, |a| *a += 1), // generic
+        12 => a = (Edge(a, 1) == Edge(1, a)) as u32, // undirected
+        13 => a = (Degrees(a) == Degrees(5)) as u32, // periodic
+        14 => a = Ticket::default().0,            // varying default
+        15 => a = Office::now().issued,           // of the host
+        16 => a = OFFICE.issue(),                 // of a constant
         17 => a = counters[1].plus(counters[1].next()), // indexed receiver
         18 => counters[counter.next() as usize] += Counter::new(counter.next()), // both sides
-        19 => counters.iter_mut().for_each(|item| a = item.plus(item.next())), // item as receiver
+        19 => counters
+            .iter_mut()
+            .for_each(|item| a = item.plus(item.next())), // item as receiver
         20 => a = (Labelled(a, 1) == Labelled(a, 2)) as u32, // own bound
         21 => a = (Near(a as f32) == Near(0.25)) as u32, // one parameter
         _ => {}
@@ -469,15 +480,28 @@ pub(super) fn what_would_differ_is_refused(_: &Context) -> Result<()> {
         ("// varying default", "gives another value each time"),
         ("// of the host", "this call would run once"),
         ("// of a constant", "this call would run once"),
-        ("// indexed receiver", "an argument changes the method's receiver"),
+        (
+            "// indexed receiver",
+            "an argument changes the method's receiver",
+        ),
         ("// both sides", "changes what the other uses"),
-        ("// item as receiver", "an argument changes the method's receiver"),
+        (
+            "// item as receiver",
+            "an argument changes the method's receiver",
+        ),
         ("// own bound", "`Labelled` may have its own `PartialEq`"),
         ("// one parameter", "`Near` may have its own `PartialEq`"),
     ];
     for (which, (mark, message)) in (0..).zip(cases) {
-        let line = include_str!("meaning.rs").lines().position(|line| line.contains(mark)).unwrap_or(0) + 1;
-        refused(differing::build(&Target::NVIDIA, which), &[&format!("meaning.rs:{line}"), message])?;
+        let line = include_str!("meaning.rs")
+            .lines()
+            .position(|line| line.contains(mark))
+            .unwrap_or(0)
+            + 1;
+        refused(
+            differing::build(&Target::NVIDIA, which),
+            &[&format!("meaning.rs:{line}"), message],
+        )?;
     }
     differing::build(&Target::NVIDIA, cases.len() as u32)?;
     Ok(())
@@ -510,7 +534,15 @@ pub(super) fn a_partial_hash_runs_the_right_kernel(_: &Context) -> Result<()> {
     let mut x = stream.upload(&[1.0])?;
     let config = LaunchConfig::grid(1).group(1);
     for factor in [2.0, 3.0, 2.0] {
-        scale::launch(&stream, config, Setting { name: "same", factor }, (&mut x,))?;
+        scale::launch(
+            &stream,
+            config,
+            Setting {
+                name: "same",
+                factor,
+            },
+            (&mut x,),
+        )?;
         shift::launch(&stream, config, Roughly(factor), (&mut x,))?;
     }
     same(&stream.download(&x)?, &[32.0])

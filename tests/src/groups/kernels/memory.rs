@@ -29,7 +29,13 @@ struct Body {
 }
 
 #[kernel]
-fn edit_structs(mixed: &mut [Mixed], packed: &mut [Packed], bodies: &mut [Body], extra: Mixed, flag: bool) {
+fn edit_structs(
+    mixed: &mut [Mixed],
+    packed: &mut [Packed],
+    bodies: &mut [Body],
+    extra: Mixed,
+    flag: bool,
+) {
     let i = global_id();
     let before = mixed[i];
     mixed[i].small -= extra.small;
@@ -43,15 +49,48 @@ fn edit_structs(mixed: &mut [Mixed], packed: &mut [Packed], bodies: &mut [Body],
 
 pub(super) fn structs_in_buffers(context: &Context) -> Result<()> {
     let stream = context.device.stream()?;
-    let make = |i: u8| Mixed { id: u64::from(i) << 33, weight: f32::from(i) + 0.5, small: -3, bytes: [i, 200] };
+    let make = |i: u8| Mixed {
+        id: u64::from(i) << 33,
+        weight: f32::from(i) + 0.5,
+        small: -3,
+        bytes: [i, 200],
+    };
     let mut mixed = stream.upload(&[0, 1, 2, 3].map(make))?;
-    let (mut packed, mut bodies) = (stream.upload(&[Packed(1, 0x0102_0304, -5, 2); 4])?, stream.zeros(4)?);
-    let arguments = (&mut mixed, &mut packed, &mut bodies, Mixed { id: 7, small: 4, ..Mixed::default() }, true);
-    edit_structs::compile(&context.device)?.launch(&stream, LaunchConfig::grid(1).group(4), arguments)?;
-    let edited = |i: u8| Mixed { id: make(i).id + u64::from(i) + 7, small: -7, bytes: [i, i + 1], ..make(i) };
+    let (mut packed, mut bodies) = (
+        stream.upload(&[Packed(1, 0x0102_0304, -5, 2); 4])?,
+        stream.zeros(4)?,
+    );
+    let arguments = (
+        &mut mixed,
+        &mut packed,
+        &mut bodies,
+        Mixed {
+            id: 7,
+            small: 4,
+            ..Mixed::default()
+        },
+        true,
+    );
+    edit_structs::compile(&context.device)?.launch(
+        &stream,
+        LaunchConfig::grid(1).group(4),
+        arguments,
+    )?;
+    let edited = |i: u8| Mixed {
+        id: make(i).id + u64::from(i) + 7,
+        small: -7,
+        bytes: [i, i + 1],
+        ..make(i)
+    };
     same(&stream.download(&mixed)?, &[0, 1, 2, 3].map(edited))?;
-    same(&stream.download(&packed)?, &[Packed(1, 0x0102_02ff, -5, 9); 4])?;
-    let moved = |i: u8| Body { position: [0, 1, 2].map(|axis| f32::from(axis == i % 3)), id: make(i).weight.to_bits() };
+    same(
+        &stream.download(&packed)?,
+        &[Packed(1, 0x0102_02ff, -5, 9); 4],
+    )?;
+    let moved = |i: u8| Body {
+        position: [0, 1, 2].map(|axis| f32::from(axis == i % 3)),
+        id: make(i).weight.to_bits(),
+    };
     same(&stream.download(&bodies)?, &[0, 1, 2, 3].map(moved))
 }
 
@@ -59,7 +98,9 @@ pub(super) fn structs_in_buffers(context: &Context) -> Result<()> {
 fn cut_up(x: &[u16], reversed: &mut [u16], sums: &mut [u32]) {
     let i = global_id();
     let items = x.hint(CacheHint::Streaming).chunk(i, 8).to_items();
-    reversed.chunk(i, 8).copy_from_slice(&Items::from_fn(8, |k| items[7 - k]));
+    reversed
+        .chunk(i, 8)
+        .copy_from_slice(&Items::from_fn(8, |k| items[7 - k]));
     let mut sum = 0;
     for item in &x[i..2 * i + 1] {
         sum += *item as u32;
@@ -78,13 +119,27 @@ pub(super) fn slices_and_chunks(context: &Context) -> Result<()> {
     let buffer = stream.upload(&all)?;
     // The second view is misaligned, and has a length that no chunk divides.
     for range in [0..32, 1..34] {
-        let (x, mut reversed, mut sums) = (&all[range.clone()], stream.zeros(32)?, stream.zeros(4)?);
-        program.launch(&stream, LaunchConfig::grid(1).group(4), (buffer.slice(range)?, &mut reversed, &mut sums))?;
-        let expected: Vec<_> = x.chunks_exact(8).flat_map(|chunk| chunk.iter().rev().copied()).collect();
+        let (x, mut reversed, mut sums) =
+            (&all[range.clone()], stream.zeros(32)?, stream.zeros(4)?);
+        program.launch(
+            &stream,
+            LaunchConfig::grid(1).group(4),
+            (buffer.slice(range)?, &mut reversed, &mut sums),
+        )?;
+        let expected: Vec<_> = x
+            .chunks_exact(8)
+            .flat_map(|chunk| chunk.iter().rev().copied())
+            .collect();
         same(&stream.download(&reversed)?, &expected)?;
-        let products: u32 = x[3..].chunks_exact(2).map(|pair| u32::from(pair[0] * pair[1])).sum();
+        let products: u32 = x[3..]
+            .chunks_exact(2)
+            .map(|pair| u32::from(pair[0] * pair[1]))
+            .sum();
         let rest = |i: usize| x[i..=2 * i].iter().sum::<u16>() + x[i + 1] + x[i + 2] + x[5] + x[i];
-        same(&stream.download(&sums)?, &[0, 1, 2, 3].map(|i| products + u32::from(rest(i))))?;
+        same(
+            &stream.download(&sums)?,
+            &[0, 1, 2, 3].map(|i| products + u32::from(rest(i))),
+        )?;
     }
     Ok(())
 }
@@ -116,9 +171,25 @@ fn share(results: &mut [[u64; 6]]) {
 pub(super) fn shared_memory(context: &Context) -> Result<()> {
     let stream = context.device.stream()?;
     let mut results = stream.zeros(16)?;
-    share::compile(&context.device)?.launch(&stream, LaunchConfig::grid(1).shared_bytes(80), (&mut results,))?;
-    let row = |i: u64| [i % 4 * 4 + i / 4, ((15 - i) << 40) + i % 2, 47 - i % 2 * 7, 32, (1 << 32) + 10, 3];
-    same(&stream.download(&results)?, &(0..16).map(row).collect::<Vec<_>>())
+    share::compile(&context.device)?.launch(
+        &stream,
+        LaunchConfig::grid(1).shared_bytes(80),
+        (&mut results,),
+    )?;
+    let row = |i: u64| {
+        [
+            i % 4 * 4 + i / 4,
+            ((15 - i) << 40) + i % 2,
+            47 - i % 2 * 7,
+            32,
+            (1 << 32) + 10,
+            3,
+        ]
+    };
+    same(
+        &stream.download(&results)?,
+        &(0..16).map(row).collect::<Vec<_>>(),
+    )
 }
 
 #[kernel]
@@ -141,13 +212,22 @@ fn update<T: Integer + Storable + gpu_hl::lang::Atomic>(cells: &mut [T], floats:
 }
 
 pub(super) fn atomics(context: &Context) -> Result<()> {
-    fn check<T: Integer + Storable + gpu_hl::lang::Atomic + From<i32> + PartialEq + std::fmt::Debug>(
+    fn check<
+        T: Integer + Storable + gpu_hl::lang::Atomic + From<i32> + PartialEq + std::fmt::Debug,
+    >(
         device: &Device,
     ) -> Result<()> {
         let stream = device.stream()?;
         let (mut cells, mut floats) = (stream.upload(&[T::from(20); 11])?, stream.zeros(1)?);
-        update::<T>::compile(device)?.launch(&stream, LaunchConfig::grid(3).group(33), (&mut cells, &mut floats))?;
-        same(&stream.download(&cells)?, &[4871, -4831, 3, 98, 16, 127, 20 ^ 99, 0, 40, 21, 21].map(T::from))?;
+        update::<T>::compile(device)?.launch(
+            &stream,
+            LaunchConfig::grid(3).group(33),
+            (&mut cells, &mut floats),
+        )?;
+        same(
+            &stream.download(&cells)?,
+            &[4871, -4831, 3, 98, 16, 127, 20 ^ 99, 0, 40, 21, 21].map(T::from),
+        )?;
         same(&stream.download(&floats)?, &[Vec2 { x: 0.0, y: 49.5 }])
     }
     check::<i32>(&context.device)?;
@@ -163,19 +243,47 @@ fn mix_images(texture: Texture<f32>, numbers: &Image<[u8; 4], 1>, result: &mut I
     let centre = [x as f32 + 0.5, y as f32 + 0.5];
     let last = numbers.load([numbers.size()[0] - 1]).w + result.size()[1] as u32;
     let loaded = texture.load_offset([1, 1], [-1, y as i32 - 1]);
-    result.store([x, y], vec4(texture.sample(centre), texture.sample_offset(centre, [1, 0]), loaded, last as f32));
+    result.store(
+        [x, y],
+        vec4(
+            texture.sample(centre),
+            texture.sample_offset(centre, [1, 0]),
+            loaded,
+            last as f32,
+        ),
+    );
 }
 
 pub(super) fn images(context: &Context) -> Result<()> {
-    if !context.device.supports(Feature::Image(Image::<[u8; 4], 1>::TYPE)) {
+    if !context
+        .device
+        .supports(Feature::Image(Image::<[u8; 4], 1>::TYPE))
+    {
         return Err(skip("the device has no images"));
     }
     let stream = context.device.stream()?;
-    let (mut source, mut numbers, mut result) = (stream.image([2, 2])?, stream.image([3])?, stream.image([2, 2])?);
+    let (mut source, mut numbers, mut result) = (
+        stream.image([2, 2])?,
+        stream.image([3])?,
+        stream.image([2, 2])?,
+    );
     stream.copy(&[1.0, 2.0, 3.0, 4.0], &mut source)?;
     stream.copy(&[[0; 4], [0; 4], [1, 2, 3, 40]], &mut numbers)?;
-    let arguments = (source.texture(Sampler::nearest().address(AddressMode::Clamp))?, &numbers, &mut result);
-    mix_images::compile(&context.device)?.launch(&stream, LaunchConfig::grid(1).group([2, 2]), arguments)?;
-    let expected = [[1.0, 2.0, 1.0, 42.0], [2.0, 2.0, 1.0, 42.0], [3.0, 4.0, 3.0, 42.0], [4.0, 4.0, 3.0, 42.0]];
+    let arguments = (
+        source.texture(Sampler::nearest().address(AddressMode::Clamp))?,
+        &numbers,
+        &mut result,
+    );
+    mix_images::compile(&context.device)?.launch(
+        &stream,
+        LaunchConfig::grid(1).group([2, 2]),
+        arguments,
+    )?;
+    let expected = [
+        [1.0, 2.0, 1.0, 42.0],
+        [2.0, 2.0, 1.0, 42.0],
+        [3.0, 4.0, 3.0, 42.0],
+        [4.0, 4.0, 3.0, 42.0],
+    ];
     same(&stream.download(&result)?, &expected)
 }

@@ -158,7 +158,9 @@ impl Light {
     }
 
     fn power(&self) -> Option<u32> {
-        let Self::On { power } = *self else { return None };
+        let Self::On { power } = *self else {
+            return None;
+        };
         Some(power)
     }
 }
@@ -288,8 +290,15 @@ pub(super) fn run_on_both_sides(context: &Context) -> Result<()> {
     const LANES: u32 = 16;
     let stream = context.device.stream()?;
     let mut results = stream.zeros(LANES as usize)?;
-    for_each_lane::launch(&stream, LaunchConfig::grid(1).group(LANES as usize), (&mut results,))?;
-    same(&stream.download(&results)?, &(0..LANES).map(everything).collect::<Vec<_>>())?;
+    for_each_lane::launch(
+        &stream,
+        LaunchConfig::grid(1).group(LANES as usize),
+        (&mut results,),
+    )?;
+    same(
+        &stream.download(&results)?,
+        &(0..LANES).map(everything).collect::<Vec<_>>(),
+    )?;
     // The plain forms are the user's own text, so one value anchors them all.
     same(&everything(0)[4..6], &[270.25, 6.0])
 }
@@ -321,7 +330,11 @@ struct Sieve<'a> {
 #[device]
 impl Sieve<'_> {
     fn get(&self, n: u32) -> Option<u32> {
-        if divides_any(self.divisors, n) { None } else { Some(n) }
+        if divides_any(self.divisors, n) {
+            None
+        } else {
+            Some(n)
+        }
     }
 }
 
@@ -344,7 +357,10 @@ fn offer(sieve: &mut Sieve, n: u32) {
 
 #[device]
 fn sift(divisors: &[u32], out: &mut [u32]) {
-    let mut sieve = Sieve { divisors: &divisors[1..], kept: Log::new(&mut out[1..]) };
+    let mut sieve = Sieve {
+        divisors: &divisors[1..],
+        kept: Log::new(&mut out[1..]),
+    };
     for n in 0..20 {
         offer(&mut sieve, n);
     }
@@ -360,7 +376,11 @@ pub(super) fn structs_hold_slices(context: &Context) -> Result<()> {
     let stream = context.device.stream()?;
     let divisors = [1, 2, 3];
     let mut out = stream.zeros(8)?;
-    sift_on_device::launch(&stream, LaunchConfig::grid(1).group(1), (&stream.upload(&divisors)?, &mut out))?;
+    sift_on_device::launch(
+        &stream,
+        LaunchConfig::grid(1).group(1),
+        (&stream.upload(&divisors)?, &mut out),
+    )?;
     let mut plain = [0; 8];
     sift(&divisors, &mut plain);
     same(&plain, &[7, 1, 5, 7, 11, 13, 17, 19])?;
@@ -407,7 +427,12 @@ pub(super) fn device_words_still_compile(context: &Context) -> Result<()> {
     let mut counts = stream.zeros(2)?;
     count_pairs::launch(&stream, LaunchConfig::grid(1).group(3), (&mut counts,))?;
     same(&stream.download(&counts)?, &[6, 3])?;
-    let panic = std::panic::catch_unwind(lane).err().and_then(|panic| panic.downcast::<&str>().ok());
-    ensure!(panic.is_some_and(|message| message.contains("only kernels")), "plain Rust could ask for a lane");
+    let panic = std::panic::catch_unwind(lane)
+        .err()
+        .and_then(|panic| panic.downcast::<&str>().ok());
+    ensure!(
+        panic.is_some_and(|message| message.contains("only kernels")),
+        "plain Rust could ask for a lane"
+    );
     Ok(())
 }

@@ -16,7 +16,11 @@ enum Side {
 enum Move {
     Stay,
     Turn(Side),
-    Walk { steps: i8, speed: f64, limit: Option<u16> },
+    Walk {
+        steps: i8,
+        speed: f64,
+        limit: Option<u16>,
+    },
     Try(Result<bool, i32>),
 }
 
@@ -31,8 +35,16 @@ const MOVES: [Move; 7] = [
     Move::Stay,
     Move::Turn(Side::Left),
     Move::Turn(Side::Right),
-    Move::Walk { steps: -3, speed: 0.1, limit: Some(60_000) },
-    Move::Walk { steps: 4, speed: -2.5, limit: None },
+    Move::Walk {
+        steps: -3,
+        speed: 0.1,
+        limit: Some(60_000),
+    },
+    Move::Walk {
+        steps: 4,
+        speed: -2.5,
+        limit: None,
+    },
     Move::Try(Ok(true)),
     Move::Try(Err(-7)),
 ];
@@ -42,9 +54,15 @@ fn advance(robot: &mut Robot) {
     let next = match robot.next.unpack() {
         Move::Stay => Move::Turn(Side::Right),
         Move::Turn(side) => Move::Try(Ok(side == Side::Left)),
-        Move::Walk { steps, speed, limit } => {
-            Move::Walk { steps: -steps, speed: speed * 3.0, limit: limit.xor(Some(1)) }
-        }
+        Move::Walk {
+            steps,
+            speed,
+            limit,
+        } => Move::Walk {
+            steps: -steps,
+            speed: speed * 3.0,
+            limit: limit.xor(Some(1)),
+        },
         Move::Try(outcome) => Move::Try(outcome.map_err(|code| code * 2)),
     };
     robot.number += (robot.next == Packed::new(next)) as u32;
@@ -59,9 +77,16 @@ fn advance_all(robots: &mut [Robot]) {
 pub(super) fn enums_in_buffers(context: &Context) -> Result<()> {
     same(&MOVES.map(|next| Packed::new(next).unpack()), &MOVES)?;
     let stream = context.device.stream()?;
-    let mut expected = MOVES.map(|next| Robot { number: 5, next: next.into() });
+    let mut expected = MOVES.map(|next| Robot {
+        number: 5,
+        next: next.into(),
+    });
     let mut robots = stream.upload(&expected)?;
-    advance_all::launch(&stream, LaunchConfig::grid(1).group(MOVES.len()), (&mut robots,))?;
+    advance_all::launch(
+        &stream,
+        LaunchConfig::grid(1).group(MOVES.len()),
+        (&mut robots,),
+    )?;
     expected.iter_mut().for_each(advance);
     same(&stream.download(&robots)?, &expected)
 }
@@ -80,14 +105,25 @@ fn forge(words: [u32; WORDS], insists: bool, moves: &mut [Packed<Move>], is_vali
 pub(super) fn an_invalid_tag_is_a_fault(context: &Context) -> Result<()> {
     let stream = context.device.stream()?;
     // The first word is the tag of the `Move`, and the second that of the `Side`.
-    for (tags, expected) in [([1, 1], Some(Move::Turn(Side::Right))), ([4, 0], None), ([1, 2], None)] {
+    for (tags, expected) in [
+        ([1, 1], Some(Move::Turn(Side::Right))),
+        ([4, 0], None),
+        ([1, 2], None),
+    ] {
         let mut words = [0; WORDS];
         words[..2].copy_from_slice(&tags);
         let run = |insists: bool| -> gpu_hl::Result<_> {
             let mut moves = stream.zeros::<Packed<Move>>(1)?;
             let mut is_valid = stream.zeros::<u8>(1)?;
-            forge::launch(&stream, LaunchConfig::grid(1).group(1), (words, insists, &mut moves, &mut is_valid))?;
-            Ok((stream.get(&moves, 0)?.try_unpack(), stream.get(&is_valid, 0)? == 1))
+            forge::launch(
+                &stream,
+                LaunchConfig::grid(1).group(1),
+                (words, insists, &mut moves, &mut is_valid),
+            )?;
+            Ok((
+                stream.get(&moves, 0)?.try_unpack(),
+                stream.get(&is_valid, 0)? == 1,
+            ))
         };
         same(&[run(false)?], &[(expected, expected.is_some())])?;
         if expected.is_some() {

@@ -256,7 +256,12 @@ pub(super) fn means_what_rust_means(context: &Context) -> Result<()> {
 }
 
 #[kernel]
-fn shuffle_components(v: &mut [Vec4<f32>], z: &mut [Complex<f32>], h: &mut [Vec2<f16>], shift: Vec2<f32>) {
+fn shuffle_components(
+    v: &mut [Vec4<f32>],
+    z: &mut [Complex<f32>],
+    h: &mut [Vec2<f16>],
+    shift: Vec2<f32>,
+) {
     let mut a = v[0];
     a.xy = a.yx;
     a.wz += shift;
@@ -272,11 +277,26 @@ pub(super) fn vectors_and_complex_numbers(context: &Context) -> Result<()> {
     let (p, q) = (Complex::new(1.5f32, -2.0), Complex::new(0.3, 7.0));
     let halves = |x: [f32; 2]| Vec2::from(x.map(f16::from_f32));
     let mut v = stream.upload(&[[1.0, 2.0, 3.0, 4.0].into(); 4])?;
-    let (mut z, mut h) = (stream.upload(&[p, q, p])?, stream.upload(&[halves([3.0, 0.25]); 2])?);
+    let (mut z, mut h) = (
+        stream.upload(&[p, q, p])?,
+        stream.upload(&[halves([3.0, 0.25]); 2])?,
+    );
     let arguments = (&mut v, &mut z, &mut h, Vec2 { x: 10.0, y: 20.0 });
-    shuffle_components::compile(&context.device)?.launch(&stream, LaunchConfig::grid(1).group(1), arguments)?;
-    let expected = [[1.0, 2.0, 3.0, 4.0], [27.0, 45.5, -9.5, -3.0], [-2.0, 2.0, 129.0, 4.0], [2.0, 0.0, 23.0, 14.0]];
+    shuffle_components::compile(&context.device)?.launch(
+        &stream,
+        LaunchConfig::grid(1).group(1),
+        arguments,
+    )?;
+    let expected = [
+        [1.0, 2.0, 3.0, 4.0],
+        [27.0, 45.5, -9.5, -3.0],
+        [-2.0, 2.0, 129.0, 4.0],
+        [2.0, 0.0, 23.0, 14.0],
+    ];
     same(&stream.download(&v)?, &expected.map(Vec4::from))?;
-    same(&stream.download(&z)?, &[p, q, p * q - p / q + Complex::new(1.0, p.re)])?;
+    same(
+        &stream.download(&z)?,
+        &[p, q, p * q - p / q + Complex::new(1.0, p.re)],
+    )?;
     same(&stream.download(&h)?[1..], &[halves([2.25, 0.875])])
 }

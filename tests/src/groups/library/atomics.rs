@@ -30,7 +30,10 @@ fn check<T: Atomic + Float>(context: &Context, from: fn(f32) -> T) -> Result<()>
     let mut x = stream.upload(&[9.0, 1.0, 0.0, 5.0, f32::NAN, 0.0, 7.0, 0.0].map(from))?;
     contend::<T>::launch(&stream, LaunchConfig::grid(3), (x.slice_mut(1..)?,))?;
     let expected = [9.0, 97.0, -192.0, -75.0, 94.0, -0.0, 29.0, 7.0].map(from);
-    same::<u8>(bytemuck::cast_slice(&stream.download(&x)?), bytemuck::cast_slice(&expected))
+    same::<u8>(
+        bytemuck::cast_slice(&stream.download(&x)?),
+        bytemuck::cast_slice(&expected),
+    )
 }
 
 pub(super) fn of_16_and_32_bits(context: &Context) -> Result<()> {
@@ -57,13 +60,22 @@ struct Cell {
 #[kernel]
 fn add_to_fields(cells: &mut [Cell]) {
     cells[global_id() % 2].low.fetch_add(0.5 as f16, Relaxed);
-    cells[global_id() % 2].high.fetch_max(global_id() as bf16, Relaxed);
+    cells[global_id() % 2]
+        .high
+        .fetch_max(global_id() as bf16, Relaxed);
 }
 
 pub(super) fn of_16_bit_fields(context: &Context) -> Result<()> {
     let stream = context.device.stream()?;
-    let cell = |low, high| Cell { count: 7, low: f16::from_f32(low), high: bf16::from_f32(high) };
+    let cell = |low, high| Cell {
+        count: 7,
+        low: f16::from_f32(low),
+        high: bf16::from_f32(high),
+    };
     let mut cells = stream.upload(&[cell(1.0, 0.0); 2])?;
     add_to_fields::launch(&stream, LaunchConfig::grid(2).group(32), (&mut cells,))?;
-    same(&stream.download(&cells)?, &[cell(17.0, 62.0), cell(17.0, 63.0)])
+    same(
+        &stream.download(&cells)?,
+        &[cell(17.0, 62.0), cell(17.0, 63.0)],
+    )
 }

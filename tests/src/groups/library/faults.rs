@@ -8,7 +8,9 @@ use crate::harness::{Context, refused, same};
 
 /// How errors name the line of this file that ends with `// mark`.
 fn place(mark: &str) -> String {
-    let line = include_str!("faults.rs").lines().position(|line| line.ends_with(&format!("// {mark}")));
+    let line = include_str!("faults.rs")
+        .lines()
+        .position(|line| line.ends_with(&format!("// {mark}")));
     format!("{}:{}", file!(), line.map_or(0, |line| line + 1))
 }
 
@@ -55,7 +57,11 @@ pub(super) fn a_panic_is_a_fault(context: &Context) -> Result<()> {
     ];
     for (which, (mark, n, message)) in (0..).zip(cases) {
         let mut x = stream.upload(&[5; 8])?;
-        program.launch(&stream, LaunchConfig::grid(1).group(1), (which, n, x.slice_mut(..4)?, &y))?;
+        program.launch(
+            &stream,
+            LaunchConfig::grid(1).group(1),
+            (which, n, x.slice_mut(..4)?, &y),
+        )?;
         refused(stream.wait(), &[&place(mark), message])?;
         same(&stream.download_ignoring_faults(&x)?[4..], &[5; 4])?;
     }
@@ -84,7 +90,10 @@ pub(super) fn refusals_name_their_line(_: &Context) -> Result<()> {
         ("bits", "no bits"),
     ];
     for (which, (mark, message)) in (0..).zip(cases) {
-        refused(mistaken::build(&Target::PORTABLE, which), &[&place(mark), message])?;
+        refused(
+            mistaken::build(&Target::PORTABLE, which),
+            &[&place(mark), message],
+        )?;
     }
     Ok(())
 }

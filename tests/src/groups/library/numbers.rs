@@ -84,5 +84,13 @@ edges!(edges_of_u64 u64);
 edges!(edges_of_i64 i64, saturating_abs, saturating_neg);
 
 pub(super) fn overflow_at_the_ends_of_each_type(context: &Context) -> Result<()> {
-    [edges_of_u8, edges_of_i8, edges_of_i32, edges_of_u64, edges_of_i64].iter().try_for_each(|check| check(context))
+    [
+        edges_of_u8,
+        edges_of_i8,
+        edges_of_i32,
+        edges_of_u64,
+        edges_of_i64,
+    ]
+    .iter()
+    .try_for_each(|check| check(context))
 }

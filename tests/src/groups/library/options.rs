@@ -152,11 +152,17 @@ fn claim(words: &mut [u32], float: &mut [f32]) {
         Ok(old) => words[1].fetch_add(1 + old, Relaxed),
         Err(found) => words[2].fetch_add(found, Relaxed),
     };
-    if words[3].fetch_update(Relaxed, Relaxed, |count| (count < 10).then_some(count + 1)).is_err() {
+    if words[3]
+        .fetch_update(Relaxed, Relaxed, |count| (count < 10).then_some(count + 1))
+        .is_err()
+    {
         words[4].fetch_add(1, Relaxed);
     }
     // Floats are compared by their bits.
-    if float[0].compare_exchange_weak(0.0, 1.0, Relaxed, Relaxed).is_ok() {
+    if float[0]
+        .compare_exchange_weak(0.0, 1.0, Relaxed, Relaxed)
+        .is_ok()
+    {
         words[5].fetch_add(1, Relaxed);
     }
 }
@@ -164,6 +170,10 @@ fn claim(words: &mut [u32], float: &mut [f32]) {
 pub(super) fn compare_exchange(context: &Context) -> Result<()> {
     let stream = context.device.stream()?;
     let mut words = stream.zeros(6)?;
-    claim::launch(&stream, LaunchConfig::grid(2).group(32), (&mut words, &mut stream.upload(&[-0.0f32])?))?;
+    claim::launch(
+        &stream,
+        LaunchConfig::grid(2).group(32),
+        (&mut words, &mut stream.upload(&[-0.0f32])?),
+    )?;
     same(&stream.download(&words)?, &[7, 1, 63 * 7, 10, 54, 0])
 }

@@ -138,7 +138,11 @@ twins! {
 #[kernel(group = 8)]
 fn count_somewhere(counts: &mut [u32]) {
     let mut shared = Shared::<[u32]>::with_len(2);
-    let bins = if local_id() < 3 { &mut shared[..] } else { &mut counts[..2] };
+    let bins = if local_id() < 3 {
+        &mut shared[..]
+    } else {
+        &mut counts[..2]
+    };
     bins[local_id() % 2].fetch_add(1, Relaxed);
     barrier();
     if local_id() == 0 {
@@ -155,7 +159,9 @@ pub(super) fn atomics_in_a_chosen_slice(context: &Context) -> Result<()> {
 
 #[device]
 fn trace_of(matrix: &NdSlice<u32, 2>) -> u32 {
-    (0..matrix.shape()[0].min(matrix.shape()[1])).map(|i| matrix[[i, i]]).sum()
+    (0..matrix.shape()[0].min(matrix.shape()[1]))
+        .map(|i| matrix[[i, i]])
+        .sum()
 }
 
 #[kernel]
@@ -169,22 +175,38 @@ fn transpose(from: &NdSlice<u32, 2>, to: &mut NdSlice<u32, 2>, flat: &mut [u32])
 pub(super) fn several_axes(context: &Context) -> Result<()> {
     let stream = context.device.stream()?;
     let config = LaunchConfig::grid(1).group([3, 2]);
-    let from = Array::new(stream.upload(&[1, 2, 3, 4, 5, 6])?, &[2, 3], Order::RowMajor)?;
+    let from = Array::new(
+        stream.upload(&[1, 2, 3, 4, 5, 6])?,
+        &[2, 3],
+        Order::RowMajor,
+    )?;
     let mut flat = stream.zeros(12)?;
-    for (order, stored) in [(Order::RowMajor, [1, 4, 2, 5, 3, 6]), (Order::ColumnMajor, [1, 2, 3, 4, 5, 6])] {
+    for (order, stored) in [
+        (Order::RowMajor, [1, 4, 2, 5, 3, 6]),
+        (Order::ColumnMajor, [1, 2, 3, 4, 5, 6]),
+    ] {
         let mut to = Array::new(stream.zeros(6)?, &[3, 2], order)?;
         transpose::launch(&stream, config, (&from, &mut to, &mut flat))?;
         same(&stream.download(&to.into_inner())?, &stored)?;
-        same(&stream.download(&flat)?, &[0, 0, 0, 0, 0, 0, 7, 8, 9, 10, 11, 12])?;
+        same(
+            &stream.download(&flat)?,
+            &[0, 0, 0, 0, 0, 0, 7, 8, 9, 10, 11, 12],
+        )?;
     }
     let mut one_axis = stream.zeros(6)?;
-    refused(transpose::launch(&stream, config, (&from, &mut one_axis, &mut flat)), &["2 axes", "[6]"])?;
+    refused(
+        transpose::launch(&stream, config, (&from, &mut one_axis, &mut flat)),
+        &["2 axes", "[6]"],
+    )?;
 
     // An index beyond its axis is a fault even where its position is within the buffer.
     let mut narrow = Array::new(stream.zeros(6)?, &[6, 1], Order::RowMajor)?;
     transpose::launch(&stream, config, (&from, &mut narrow, &mut flat))?;
     refused(stream.wait(), &["index 1 is out of range for `to, axis 1`"])?;
-    same(&stream.download_ignoring_faults(&narrow.into_inner())?, &[1, 2, 3, 0, 0, 0])
+    same(
+        &stream.download_ignoring_faults(&narrow.into_inner())?,
+        &[1, 2, 3, 0, 0, 0],
+    )
 }
 
 #[kernel]
@@ -199,6 +221,10 @@ pub(super) fn slices_of_bool(context: &Context) -> Result<()> {
     let stream = context.device.stream()?;
     let flags = stream.upload(&[0u8, 1, 200, 0])?;
     let mut negated = stream.upload(&[9u8; 6])?;
-    negate::launch(&stream, LaunchConfig::grid(1).group(4), (&flags, &mut negated))?;
+    negate::launch(
+        &stream,
+        LaunchConfig::grid(1).group(4),
+        (&flags, &mut negated),
+    )?;
     same(&stream.download(&negated)?, &[1, 0, 0, 1, 1, 0])
 }

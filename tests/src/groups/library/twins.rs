@@ -7,7 +7,9 @@ pub(super) const INPUTS: usize = 24;
 /// The length of the slice that each function may write.
 pub(super) const SCRATCH: usize = 10;
 /// What each function may read.
-pub(super) const DATA: [u32; 20] = [7, 3, 12, 3, 0, 41, 8, 8, 19, 2, 30, 5, 41, 16, 1, 22, 9, 0, 14, 6];
+pub(super) const DATA: [u32; 20] = [
+    7, 3, 12, 3, 0, 41, 8, 8, 19, 2, 30, 5, 41, 16, 1, 22, 9, 0, 14, 6,
+];
 
 /// A function of the input, of `DATA`, and of a slice that starts as the first items of `DATA`.
 pub(super) type Twin = fn(u32, &[u32], &mut [u32]) -> u32;
@@ -71,11 +73,19 @@ macro_rules! twins {
 /// Compares what the kernel gave and wrote with what `twins` do.
 pub(super) fn check(twins: &[(&str, Twin)], results: &[u32], scratch: &[u32]) -> Result<()> {
     let calls = (0..).flat_map(|x| twins.iter().map(move |&(name, twin)| (x, name, twin)));
-    for ((x, name, twin), (&found, written)) in calls.zip(results.iter().zip(scratch.chunks(SCRATCH))) {
+    for ((x, name, twin), (&found, written)) in
+        calls.zip(results.iter().zip(scratch.chunks(SCRATCH)))
+    {
         let mut own = DATA[..SCRATCH].to_vec();
         let expected = twin(x, &DATA, &mut own);
-        ensure!(found == expected, "`{name}` of {x} is {found}, and in Rust {expected}");
-        ensure!(written == own, "`{name}` of {x} writes {written:?}, and in Rust {own:?}");
+        ensure!(
+            found == expected,
+            "`{name}` of {x} is {found}, and in Rust {expected}"
+        );
+        ensure!(
+            written == own,
+            "`{name}` of {x} writes {written:?}, and in Rust {own:?}"
+        );
     }
     Ok(())
 }

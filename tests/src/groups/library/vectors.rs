@@ -65,5 +65,13 @@ pub(super) fn of_three_in_a_buffer(context: &Context) -> Result<()> {
     let mut points = stream.upload(&[vec3(1, 2, 3); 4])?;
     let arguments = (points.slice_mut(1..3)?, vec4(10, 20, 30, 40));
     swizzle::launch(&stream, LaunchConfig::grid(1).group(2), arguments)?;
-    same(&stream.download(&points)?, &[vec3(1, 2, 3), vec3(12, 63, 51), vec3(12, 63, 51), vec3(1, 2, 3)])
+    same(
+        &stream.download(&points)?,
+        &[
+            vec3(1, 2, 3),
+            vec3(12, 63, 51),
+            vec3(12, 63, 51),
+            vec3(1, 2, 3),
+        ],
+    )
 }

@@ -18,14 +18,38 @@ const SECONDS: u64 = 120;
 type Row = (DType, fn() -> String, Option<&'static str>);
 
 const LARGEST: &[Row] = &[
-    (DType::F32, || filled("float x = a[idx]; c[idx] = x", "+x", ";"), None),
-    (DType::I32, || filled("int x = a[idx]; c[idx] = x", "&&x", ";"), None),
+    (
+        DType::F32,
+        || filled("float x = a[idx]; c[idx] = x", "+x", ";"),
+        None,
+    ),
+    (
+        DType::I32,
+        || filled("int x = a[idx]; c[idx] = x", "&&x", ";"),
+        None,
+    ),
     // Eleven operations in as many bytes, so it is at both limits.
     (DType::I32, || filled("", "c[N] =a[0];", ""), None),
-    (DType::I32, || inlined("int", "a[x] + x * x + x * x", 15), None),
-    (DType::I64, || filled("long x = a[idx]; c[idx] = x", "/x", ";"), None),
-    (DType::ComplexF64, || filled("double complex x = a[idx]; c[idx] = x", "/x", ";"), Some("too large")),
-    (DType::ComplexF64, || inlined("double complex", "cpow(cpow(x, x), x)", 15), Some("too large")),
+    (
+        DType::I32,
+        || inlined("int", "a[x] + x * x + x * x", 15),
+        None,
+    ),
+    (
+        DType::I64,
+        || filled("long x = a[idx]; c[idx] = x", "/x", ";"),
+        None,
+    ),
+    (
+        DType::ComplexF64,
+        || filled("double complex x = a[idx]; c[idx] = x", "/x", ";"),
+        Some("too large"),
+    ),
+    (
+        DType::ComplexF64,
+        || inlined("double complex", "cpow(cpow(x, x), x)", 15),
+        Some("too large"),
+    ),
 ];
 
 /// As many of `part` as fit in 1 MiB.
@@ -35,22 +59,40 @@ fn filled(first: &str, part: &str, last: &str) -> String {
 
 /// A short text that has `expression` 2^`levels` times.
 fn inlined(ty: &str, expression: &str, levels: u32) -> String {
-    let doubling: String =
-        (0..levels).map(|n| format!("{ty} f{}({ty} x) {{ return f{n}(f{n}(x)); }}\n", n + 1)).collect();
+    let doubling: String = (0..levels)
+        .map(|n| format!("{ty} f{}({ty} x) {{ return f{n}(f{n}(x)); }}\n", n + 1))
+        .collect();
     format!("{ty} f0({ty} x) {{ return {expression}; }}\n{doubling}c[idx] = f{levels}(a[idx]);")
 }
 
 pub(super) fn largest_snippets(context: &Context) -> Result<()> {
     (0..LARGEST.len()).try_for_each(|which| {
         let child = child(context, "limits::compile_under_a_cap").env(WHICH, which.to_string());
-        child.label(format!("snippet {which}: ")).start(Duration::from_secs(10 * SECONDS))?.finish().map(drop)
+        child
+            .label(format!("snippet {which}: "))
+            .start(Duration::from_secs(10 * SECONDS))?
+            .finish()
+            .map(drop)
     })
 }
 
 pub(super) fn compile_under_a_cap(_: &Selector) -> Result<()> {
-    for (resource, most) in [(libc::RLIMIT_AS, ADDRESS_SPACE), (libc::RLIMIT_CPU, SECONDS)] {
+    for (resource, most) in [
+        (libc::RLIMIT_AS, ADDRESS_SPACE),
+        (libc::RLIMIT_CPU, SECONDS),
+    ] {
         // SAFETY: it only reads the limit, which outlives the call.
-        ensure!(unsafe { libc::setrlimit(resource, &libc::rlimit { rlim_cur: most, rlim_max: most }) } == 0);
+        ensure!(
+            unsafe {
+                libc::setrlimit(
+                    resource,
+                    &libc::rlimit {
+                        rlim_cur: most,
+                        rlim_max: most,
+                    },
+                )
+            } == 0
+        );
     }
     let (dtype, text, error) = LARGEST[env::var(WHICH)?.parse::<usize>()?];
     let snippet = Snippet::unary(&text())?;
@@ -60,9 +102,15 @@ pub(super) fn compile_under_a_cap(_: &Selector) -> Result<()> {
             Some(words) => drop(refused(source, &[words])?),
             None => {
                 let source = source?;
-                let is_cut = source.lines().next().is_some_and(|line| line.contains("over 128 MiB of IL"));
+                let is_cut = source
+                    .lines()
+                    .next()
+                    .is_some_and(|line| line.contains("over 128 MiB of IL"));
                 // Each division of 64 bits takes about a hundred instructions there.
-                ensure!(is_cut == (language == Language::Il && dtype == DType::I64), "{language:?}: cut: {is_cut}");
+                ensure!(
+                    is_cut == (language == Language::Il && dtype == DType::I64),
+                    "{language:?}: cut: {is_cut}"
+                );
                 println!("{language:?}: {} bytes", source.len());
             }
         }

@@ -10,12 +10,20 @@ const LIMIT: &[&str] = &["more than 1024 parts"];
 
 fn on_a_small_stack(work: impl FnOnce() -> Result<()> + Send) -> Result<()> {
     std::thread::scope(|scope| {
-        let thread = std::thread::Builder::new().stack_size(256 << 10).spawn_scoped(scope, work)?;
-        thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        let thread = std::thread::Builder::new()
+            .stack_size(256 << 10)
+            .spawn_scoped(scope, work)?;
+        thread
+            .join()
+            .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     })
 }
 
-fn chain<'a>(x: &'a Buffer<u32>, steps: usize, step: impl Fn(Lazy<'a, u32>) -> Lazy<'a, u32>) -> Lazy<'a, u32> {
+fn chain<'a>(
+    x: &'a Buffer<u32>,
+    steps: usize,
+    step: impl Fn(Lazy<'a, u32>) -> Lazy<'a, u32>,
+) -> Lazy<'a, u32> {
     (0..steps).fold(x.lazy(), |items, _| step(items))
 }
 
@@ -24,7 +32,9 @@ pub(super) fn within_the_limit(context: &Context) -> Result<()> {
     let x = stream.upload(&[1u32, 0])?;
     let mut result = stream.zeros::<u32>(2)?;
     let input = chain(&x, 1000, |items| items.map(op!(|x: u32| x + 1)));
-    let output = (0..1000).fold((&mut result).sink(), |output, _| output.map_from(op!(|x: u32| x + 2)));
+    let output = (0..1000).fold((&mut result).sink(), |output, _| {
+        output.map_from(op!(|x: u32| x + 2))
+    });
     stream.collect_into(input, output)?;
     same(&stream.download(&result)?, &[3001, 3000])
 }
@@ -34,8 +44,14 @@ pub(super) fn the_deepest(context: &Context) -> Result<()> {
     on_a_small_stack(|| {
         let stream = context.device.stream()?;
         let swap = stream.upload(&[1u32, 0])?;
-        same(&stream.download(&stream.collect(chain(&swap, 1001, |items| swap.gather(items)))?)?, &[0, 1])?;
-        same(&stream.download(&stream.collect(chain(&swap, 500, |items| items.gather(&swap)))?)?, &[1, 0])
+        same(
+            &stream.download(&stream.collect(chain(&swap, 1001, |items| swap.gather(items)))?)?,
+            &[0, 1],
+        )?;
+        same(
+            &stream.download(&stream.collect(chain(&swap, 500, |items| items.gather(&swap)))?)?,
+            &[1, 0],
+        )
     })
 }
 
@@ -49,16 +65,29 @@ pub(super) fn past_the_limit(context: &Context) -> Result<()> {
         refused(maps(1024).capacity(), LIMIT)?;
         refused(stream.sum(maps(1023)), LIMIT)?;
         refused(stream.sum(maps(60_000)), LIMIT)?;
-        refused(stream.collect(chain(&x, 60_000, |items| x.gather(items))), LIMIT)?;
-        refused(stream.collect(chain(&x, 60_000, |items| items.gather(&x))), LIMIT)?;
-        refused(stream.collect(chain(&x, 60_000, |items| items.limit(&count))), LIMIT)?;
+        refused(
+            stream.collect(chain(&x, 60_000, |items| x.gather(items))),
+            LIMIT,
+        )?;
+        refused(
+            stream.collect(chain(&x, 60_000, |items| items.gather(&x))),
+            LIMIT,
+        )?;
+        refused(
+            stream.collect(chain(&x, 60_000, |items| items.limit(&count))),
+            LIMIT,
+        )?;
 
         // Each step doubles the parts, and the limits on the device.
-        let doubled = (0..100).fold(x.limit(&count), |items, _| zip(&items, &items).map(op!(|(x, y)| x + y)));
+        let doubled = (0..100).fold(x.limit(&count), |items, _| {
+            zip(&items, &items).map(op!(|(x, y)| x + y))
+        });
         refused(stream.collect(doubled), LIMIT)?;
 
         let mut result = stream.upload(&[7u32; 2])?;
-        let output = (0..60_000).fold((&mut result).sink(), |output, _| output.map_from(op!(|x: u32| x + 1)));
+        let output = (0..60_000).fold((&mut result).sink(), |output, _| {
+            output.map_from(op!(|x: u32| x + 1))
+        });
         refused(stream.collect_into(&x, output), LIMIT)?;
         same(&stream.download(&result)?, &[7; 2])
     })

@@ -32,13 +32,19 @@ fn run(context: &Context, rounds: u32) -> Result<()> {
         return Err(skip("it is too long for a simulator"));
     }
     let child = child(context, "limits::launch_and_allocate").env(ROUNDS, rounds.to_string());
-    child.start(Duration::from_secs(if context.full { 1500 } else { 240 }))?.finish().map(drop)
+    child
+        .start(Duration::from_secs(if context.full { 1500 } else { 240 }))?
+        .finish()
+        .map(drop)
 }
 
 /// Each round makes a buffer and fills it by a launch, from the one before. Two streams take turns in runs of seven.
 pub(super) fn launch_and_allocate(selector: &Selector) -> Result<()> {
     let (device, rounds) = (selector.open()?, env::var(ROUNDS)?.parse::<u32>()?);
-    let (streams, increment) = ([device.stream()?, device.stream()?], Snippet::unary("c[idx] = a[idx] + 1;")?);
+    let (streams, increment) = (
+        [device.stream()?, device.stream()?],
+        Snippet::unary("c[idx] = a[idx] + 1;")?,
+    );
     let (mut latest, mut done) = (streams[0].zeros::<u32>(4)?.shaped(&[4])?, 0);
     fill_the_queues(&streams, |stream| increment.run(stream, &latest))?;
     let mut measure_after = |rounds: u32| -> Result<[u64; 2]> {
@@ -52,18 +58,27 @@ pub(super) fn launch_and_allocate(selector: &Selector) -> Result<()> {
         streams.iter().try_for_each(Stream::wait)?;
         // How many blocks it has come to keep depends on how far the device ever lagged.
         let pool = device.pool().stats();
-        ensure!(pool.cached + pool.in_use <= 2 * 512 * ROUNDS_IN_FLIGHT as usize, "{pool:?}");
+        ensure!(
+            pool.cached + pool.in_use <= 2 * 512 * ROUNDS_IN_FLIGHT as usize,
+            "{pool:?}"
+        );
         device.pool().trim();
         Ok([heap::live(), resident().unwrap_or(0)])
     };
     let (before, after) = (measure_after(1000)?, measure_after(rounds)?);
     println!("heap and resident bytes: {before:?}, and {rounds} rounds later {after:?}");
-    ensure!(after[0] <= before[0] + HEAP_SLACK && after[1] <= before[1] + RESIDENT_SLACK, "memory grew");
+    ensure!(
+        after[0] <= before[0] + HEAP_SLACK && after[1] <= before[1] + RESIDENT_SLACK,
+        "memory grew"
+    );
     Ok(())
 }
 
 /// A queue keeps room for the most commands that it ever held. That must not depend on when the device happens to lag.
-fn fill_the_queues(streams: &[Stream; 2], launch: impl Fn(&Stream) -> gpu_hl::Result<Array<u32>>) -> Result<()> {
+fn fill_the_queues(
+    streams: &[Stream; 2],
+    launch: impl Fn(&Stream) -> gpu_hl::Result<Array<u32>>,
+) -> Result<()> {
     for stream in streams {
         launch(stream)?;
         let (gate, held) = mpsc::channel::<()>();

@@ -12,7 +12,10 @@ use crate::harness::{Context, Selector, child, heap, same};
 const KEPT: usize = 256;
 
 pub(super) fn memory_is_bounded(context: &Context) -> Result<()> {
-    child(context, "limits::make_many_kernels").start(Duration::from_secs(240))?.finish().map(drop)
+    child(context, "limits::make_many_kernels")
+        .start(Duration::from_secs(240))?
+        .finish()
+        .map(drop)
 }
 
 pub(super) fn make_many_kernels(selector: &Selector) -> Result<()> {
@@ -26,7 +29,10 @@ pub(super) fn make_many_kernels(selector: &Selector) -> Result<()> {
         }
         // Without eviction, each round would add as much as the first.
         let first_round = live[1].saturating_sub(live[0]);
-        ensure!(live[3] < live[1] + first_round / 2, "{what} took the heap through {live:?} bytes");
+        ensure!(
+            live[3] < live[1] + first_round / 2,
+            "{what} took the heap through {live:?} bytes"
+        );
         Ok(())
     };
 
@@ -36,7 +42,11 @@ pub(super) fn make_many_kernels(selector: &Selector) -> Result<()> {
     })?;
 
     // Each mix of types is a kernel of the snippet's.
-    let add = Snippet::builder("c[idx] = p + q + r + s;").scalar("p").scalar("q").scalar("r").scalar("s");
+    let add = Snippet::builder("c[idx] = p + q + r + s;")
+        .scalar("p")
+        .scalar("q")
+        .scalar("r")
+        .scalar("s");
     let add = add.output("c").build()?;
     bounded("a snippet's types", &|number| {
         let mut call = add.call().shape(&[1]).dtype("c", DType::U32);
@@ -50,13 +60,19 @@ pub(super) fn make_many_kernels(selector: &Selector) -> Result<()> {
                 _ => call.with(name, 1i32),
             };
         }
-        same(&stream.download(&call.run(&stream)?.take::<u32>("c")?)?, &[4])
+        same(
+            &stream.download(&call.run(&stream)?.take::<u32>("c")?)?,
+            &[4],
+        )
     })?;
 
     // Each mix of aligned and unaligned views is a variant of one kernel.
     let ones = stream.upload(&[1u32; 2])?;
     bounded("a kernel's variants", &|number| {
-        let view = |bit: usize| ones.slice(number >> bit & 1..).and_then(|view| view.slice(..1));
+        let view = |bit: usize| {
+            ones.slice(number >> bit & 1..)
+                .and_then(|view| view.slice(..1))
+        };
         let mut sum = view(0)?.lazy();
         for bit in 1..10 {
             sum = zip(sum, view(bit)?).map(op!(|(x, y)| x + y));
@@ -89,7 +105,10 @@ pub(super) fn kernels_in_use_stay(context: &Context) -> Result<()> {
         ensure!(is_built(value)?);
         ensure!(!is_built(0)?, "a kernel in constant use was evicted");
     }
-    ensure!(!is_built(KEPT as u32 + 2)?, "fewer than {KEPT} kernels are kept");
+    ensure!(
+        !is_built(KEPT as u32 + 2)?,
+        "fewer than {KEPT} kernels are kept"
+    );
     ensure!(is_built(1)?, "the oldest kernel is still kept");
     Ok(())
 }
@@ -99,7 +118,9 @@ pub(super) fn evicted_kernels_still_run(context: &Context) -> Result<()> {
     let stream = context.device.stream()?;
     let add = |number: u32| Op::<u32, u32>::c(&format!("a + {number}{}", " ".repeat(1_000_000)));
     let mut x = stream.zeros::<u32>(1)?;
-    let (graph, ()) = context.device.record(|stream| stream.for_each(&mut x, add(1000)?))?;
+    let (graph, ()) = context
+        .device
+        .record(|stream| stream.for_each(&mut x, add(1000)?))?;
     for number in 1..=12 {
         stream.for_each(&mut x, add(number)?)?;
     }

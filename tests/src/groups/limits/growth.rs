@@ -21,13 +21,20 @@ const MOST_INSTRUCTIONS_RATIO: f64 = 11.5;
 fn compare(most: f64, mut cost: impl FnMut(usize, u32) -> Result<u64>) -> Result<()> {
     let mut steep = Vec::new();
     for (position, (name, _)) in SHAPES.iter().enumerate() {
-        let (small, large) = (cost(position, SIZES[0]).context(*name)?, cost(position, SIZES[1]).context(*name)?);
+        let (small, large) = (
+            cost(position, SIZES[0]).context(*name)?,
+            cost(position, SIZES[1]).context(*name)?,
+        );
         let ratio = large as f64 / small as f64;
         println!("{name}: {small}, then {ratio:.1} times that");
         // A shape that hardly grows has been optimised away, and tests nothing.
         steep.extend((!(5.0..=most).contains(&ratio)).then(|| format!("{name} by {ratio:.1}")));
     }
-    ensure!(steep.is_empty(), "at ten times the size, these grew: {}", steep.join(", "));
+    ensure!(
+        steep.is_empty(),
+        "at ten times the size, these grew: {}",
+        steep.join(", ")
+    );
     Ok(())
 }
 
@@ -45,24 +52,48 @@ pub(super) fn compile_all_shapes(selector: &Selector) -> Result<()> {
 }
 
 pub(super) fn in_instructions(context: &Context) -> Result<()> {
-    Command::new("valgrind").arg("--version").output().map_err(|_| skip("it needs valgrind"))?;
+    Command::new("valgrind")
+        .arg("--version")
+        .output()
+        .map_err(|_| skip("it needs valgrind"))?;
     let folder = tempfile::tempdir()?;
     let counts = folder.path().join("counts");
     let instructions = |position: usize, size: u32| -> Result<u64> {
         let mut command = Command::new("valgrind");
-        command.args(["--tool=cachegrind", "--cache-sim=no", &format!("--cachegrind-out-file={}", counts.display())]);
-        command.arg(env::current_exe()?).args(["--child", context.selector.as_str(), "limits::compile_one_shape"]);
+        command.args([
+            "--tool=cachegrind",
+            "--cache-sim=no",
+            &format!("--cachegrind-out-file={}", counts.display()),
+        ]);
+        command.arg(env::current_exe()?).args([
+            "--child",
+            context.selector.as_str(),
+            "limits::compile_one_shape",
+        ]);
         let output = command.env(SHAPE, format!("{position} {size}")).output()?;
-        ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+        ensure!(
+            output.status.success(),
+            "{}",
+            String::from_utf8_lossy(&output.stderr)
+        );
         let text = fs::read_to_string(&counts)?;
-        Ok(text.lines().find_map(|line| line.strip_prefix("summary:")).context("no summary")?.trim().parse()?)
+        Ok(text
+            .lines()
+            .find_map(|line| line.strip_prefix("summary:"))
+            .context("no summary")?
+            .trim()
+            .parse()?)
     };
     let starting = instructions(0, 0)?;
-    compare(MOST_INSTRUCTIONS_RATIO, |position, size| Ok(instructions(position, size)? - starting))
+    compare(MOST_INSTRUCTIONS_RATIO, |position, size| {
+        Ok(instructions(position, size)? - starting)
+    })
 }
 
 pub(super) fn compile_one_shape(selector: &Selector) -> Result<()> {
     let (device, shape): (Device, _) = (selector.open()?, env::var(SHAPE)?);
     let (position, size) = shape.split_once(' ').context("expected two numbers")?;
-    SHAPES[position.parse::<usize>()?].1.compile(&device, size.parse()?)
+    SHAPES[position.parse::<usize>()?]
+        .1
+        .compile(&device, size.parse()?)
 }

@@ -55,7 +55,10 @@ fn named(texts: &[&str], with_images: bool) -> gpu_hl::Result<Kernel> {
         b.end_subroutine(&[even, odd]);
 
         let (mut value, var) = (b.load(buffer, lane), b.var(text, scalar));
-        for array in [b.private(text, Scalar::U32, 2), b.shared(text, Scalar::U32, 2)] {
+        for array in [
+            b.private(text, Scalar::U32, 2),
+            b.shared(text, Scalar::U32, 2),
+        ] {
             b.store(array, lane, value);
             b.barrier(Scope::Group);
             value = b.load(array, lane);
@@ -74,7 +77,10 @@ fn named(texts: &[&str], with_images: bool) -> gpu_hl::Result<Kernel> {
         b.store(buffer, lane, value);
         if with_images {
             let (texture, x) = (
-                b.texture(text, ImageType::new(Channel::U32, 1, 1).expect("it is a type")),
+                b.texture(
+                    text,
+                    ImageType::new(Channel::U32, 1, 1).expect("it is a type"),
+                ),
                 b.cast(value, Scalar::F32),
             );
             let sample = b.sample(texture, &[x])[0];
@@ -89,16 +95,37 @@ pub(super) fn in_kernels(context: &Context) -> Result<()> {
     // CAL has only so many buffers.
     for texts in TEXTS.chunks(10) {
         let program = context.device.compile(&named(texts, false)?)?;
-        let mut buffers = texts.iter().map(|_| stream.upload(&[7u32])).collect::<gpu_hl::Result<Vec<_>>>()?;
+        let mut buffers = texts
+            .iter()
+            .map(|_| stream.upload(&[7u32]))
+            .collect::<gpu_hl::Result<Vec<_>>>()?;
         let mut launch = |step: u32| {
-            let pairs = buffers.iter_mut().zip(0..).flat_map(|(buffer, n)| [buffer.into(), (n * step).into()]);
-            program.launch(&stream, LaunchConfig::grid(1), pairs.collect::<Vec<Arg<'_>>>())?;
+            let pairs = buffers
+                .iter_mut()
+                .zip(0..)
+                .flat_map(|(buffer, n)| [buffer.into(), (n * step).into()]);
+            program.launch(
+                &stream,
+                LaunchConfig::grid(1),
+                pairs.collect::<Vec<Arg<'_>>>(),
+            )?;
             stream.wait()
         };
         launch(1)?;
-        let Err(gpu_hl::Error::Fault(fault)) = launch(100) else { anyhow::bail!("no assertion failed") };
-        ensure!(fault.kernel == texts[0] && fault.kind == Due::Assertion { message: texts[1].into() }, "{fault:?}");
-        let found = buffers.iter().map(|buffer| stream.download_ignoring_faults(buffer));
+        let Err(gpu_hl::Error::Fault(fault)) = launch(100) else {
+            anyhow::bail!("no assertion failed")
+        };
+        ensure!(
+            fault.kernel == texts[0]
+                && fault.kind
+                    == Due::Assertion {
+                        message: texts[1].into()
+                    },
+            "{fault:?}"
+        );
+        let found = buffers
+            .iter()
+            .map(|buffer| stream.download_ignoring_faults(buffer));
         same(
             &found.collect::<gpu_hl::Result<Vec<_>>>()?.concat(),
             &(0..10).map(|n| 7 + 2 * n + 100 * n).collect::<Vec<_>>(),
@@ -112,19 +139,31 @@ pub(super) fn in_source(_: &Context) -> Result<()> {
     for language in super::shapes::LANGUAGES {
         let skeleton = |text: &str| -> Result<Vec<String>> {
             let source = named(&[text], true)?.source(language);
-            ensure!(source.bytes().all(|byte| matches!(byte, b' '..=b'~' | b'\n')), "{source}");
+            ensure!(
+                source
+                    .bytes()
+                    .all(|byte| matches!(byte, b' '..=b'~' | b'\n')),
+                "{source}"
+            );
             // IL has no preprocessor.
-            let joins_lines = source.contains("??") || source.lines().any(|line| line.trim_end().ends_with('\\'));
+            let joins_lines =
+                source.contains("??") || source.lines().any(|line| line.trim_end().ends_with('\\'));
             ensure!(!joins_lines || language == Language::Il, "{source}");
             let marker = if language == Language::Il { ";" } else { "//" };
-            let code = source.lines().filter_map(|line| line.split(marker).next()).collect::<Vec<_>>().join(" ");
+            let code = source
+                .lines()
+                .filter_map(|line| line.split(marker).next())
+                .collect::<Vec<_>>()
+                .join(" ");
             let is_word = |c: char| c.is_ascii_alphanumeric() || c == '_';
             let mut seen = Vec::new();
             let mut number = |word| {
-                seen.iter().position(|&known| known == word).unwrap_or_else(|| {
-                    seen.push(word);
-                    seen.len() - 1
-                })
+                seen.iter()
+                    .position(|&known| known == word)
+                    .unwrap_or_else(|| {
+                        seen.push(word);
+                        seen.len() - 1
+                    })
             };
             let mut tokens = Vec::new();
             for piece in code.split_inclusive(|c| !is_word(c)) {
@@ -136,7 +175,8 @@ pub(super) fn in_source(_: &Context) -> Result<()> {
         };
         let plain = skeleton("plain")?;
         for text in TEXTS {
-            same(&skeleton(text)?, &plain).map_err(|error| error.context(format!("{text:?} in {language:?}")))?;
+            same(&skeleton(text)?, &plain)
+                .map_err(|error| error.context(format!("{text:?} in {language:?}")))?;
         }
     }
     Ok(())
@@ -144,16 +184,28 @@ pub(super) fn in_source(_: &Context) -> Result<()> {
 
 pub(super) fn in_print(context: &Context) -> Result<()> {
     let printed = child(context, "limits::print_texts").run()?;
-    let expected: String = TEXTS.iter().map(|text| format!("<{}>", text.replace('\0', "\\0"))).collect();
-    same(&printed.lines().collect::<Vec<_>>(), &expected.lines().collect::<Vec<_>>())
+    let expected: String = TEXTS
+        .iter()
+        .map(|text| format!("<{}>", text.replace('\0', "\\0")))
+        .collect();
+    same(
+        &printed.lines().collect::<Vec<_>>(),
+        &expected.lines().collect::<Vec<_>>(),
+    )
 }
 
 pub(super) fn print_texts(selector: &Selector) -> Result<()> {
     let (device, mut b) = (selector.open()?, Builder::new("texts"));
-    TEXTS.iter().for_each(|text| b.print(&[&format!("<{text}>")], &[]));
+    TEXTS
+        .iter()
+        .for_each(|text| b.print(&[&format!("<{text}>")], &[]));
     b.print(&["\n"], &[]);
     let stream = device.stream()?;
-    device.compile(&b.finish()?)?.launch(&stream, LaunchConfig::grid(1).group(1), Vec::<Arg<'_>>::new())?;
+    device.compile(&b.finish()?)?.launch(
+        &stream,
+        LaunchConfig::grid(1).group(1),
+        Vec::<Arg<'_>>::new(),
+    )?;
     Ok(stream.wait()?)
 }
 
@@ -167,9 +219,17 @@ struct Awkward {
 
 #[kernel]
 fn r#switch(register: u32, constant: &mut [Awkward]) {
-    let Awkward { r#struct, größe, int } = constant[0];
+    let Awkward {
+        r#struct,
+        größe,
+        int,
+    } = constant[0];
     comment!("*/ ??/\n#error \0\\");
-    let mut unsigned = Awkward { r#struct: int, größe: r#struct, int: größe };
+    let mut unsigned = Awkward {
+        r#struct: int,
+        größe: r#struct,
+        int: größe,
+    };
     if register > 0 {
         unsigned.größe += register;
     }
@@ -178,9 +238,20 @@ fn r#switch(register: u32, constant: &mut [Awkward]) {
 
 pub(super) fn in_rust(context: &Context) -> Result<()> {
     let stream = context.device.stream()?;
-    let mut items = stream.upload(&[Awkward { r#struct: 1, größe: 2, int: 3 }])?;
+    let mut items = stream.upload(&[Awkward {
+        r#struct: 1,
+        größe: 2,
+        int: 3,
+    }])?;
     r#switch::launch(&stream, LaunchConfig::grid(1).group(1), (10, &mut items))?;
-    same(&stream.download(&items)?, &[Awkward { r#struct: 3, größe: 11, int: 2 }])
+    same(
+        &stream.download(&items)?,
+        &[Awkward {
+            r#struct: 3,
+            größe: 11,
+            int: 2,
+        }],
+    )
 }
 
 pub(super) fn in_a_trace(context: &Context) -> Result<()> {
@@ -195,7 +266,11 @@ pub(super) fn in_a_trace(context: &Context) -> Result<()> {
             profile::mark(text);
             stream.set_name(text);
             let program = context.device.compile(&Builder::new(text).finish()?)?;
-            program.launch(&stream, LaunchConfig::grid(1).group(1), Vec::<Arg<'_>>::new())?;
+            program.launch(
+                &stream,
+                LaunchConfig::grid(1).group(1),
+                Vec::<Arg<'_>>::new(),
+            )?;
             stream.wait()
         };
         std::thread::scope(|scope| scope.spawn(work).join()).expect("it does not panic")?;
@@ -204,11 +279,18 @@ pub(super) fn in_a_trace(context: &Context) -> Result<()> {
     trace.finish()?;
     let events: Vec<Value> = serde_json::from_slice(&std::fs::read(path)?)?;
     let track = |event: &Value| {
-        let named = events.iter().rfind(|name| name["name"] == "thread_name" && name["tid"] == event["tid"]);
+        let named = events
+            .iter()
+            .rfind(|name| name["name"] == "thread_name" && name["tid"] == event["tid"]);
         named.map(|name| name["args"]["name"].clone())
     };
-    for (text, kind) in TEXTS.into_iter().flat_map(|text| ["range", "mark", "launch"].map(|kind| (text, kind))) {
-        let own = events.iter().filter(|event| event["cat"] == kind && event["name"] == text);
+    for (text, kind) in TEXTS
+        .into_iter()
+        .flat_map(|text| ["range", "mark", "launch"].map(|kind| (text, kind)))
+    {
+        let own = events
+            .iter()
+            .filter(|event| event["cat"] == kind && event["name"] == text);
         same(&own.map(track).collect::<Vec<_>>(), &[Some(text.into())])?;
     }
     Ok(())

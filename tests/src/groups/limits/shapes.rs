@@ -25,17 +25,58 @@ pub(super) const SHAPES: &[(&str, Shape)] = &[
     ("statements", Text(["", "x = x * 3 + $;", ""])),
     ("terms", Text(["x = x", " + x / $ - x * $", ";"])),
     ("conditions", Text(["x = x", " && x != $ || x < -$", ";"])),
-    ("choices", Text(["x = ", "x % 9 == $ ? x : x == -$ ? 2 : ", "0;"])),
-    ("variables", Text(["long v0 = x;", "long v$ = v@; if (x > $) v$ ^= 1; x ^= v$;", ""])),
+    (
+        "choices",
+        Text(["x = ", "x % 9 == $ ? x : x == -$ ? 2 : ", "0;"]),
+    ),
+    (
+        "variables",
+        Text([
+            "long v0 = x;",
+            "long v$ = v@; if (x > $) v$ ^= 1; x ^= v$;",
+            "",
+        ]),
+    ),
     ("scopes", Text(["", "{ int y = x; y *= y; x += y; }", ""])),
     ("branches", Text(["", "if (x == $) x = x * x; else ", ";"])),
     ("returns", Text(["", "if (x + 1 == $) return; x ^= $;", ""])),
-    ("cases", Text(["switch (x) {", "case $: x *= 3; case -$: x++; break;", "default: x--; }"])),
-    ("loops", Text(["", "for (int i = 0; i < (x & 1); i++) x += i;", ""])),
-    ("variables of a loop", Text(["while (x > 9) {", "int v$ = x; if (v$ & 1) v$++; x = v$ / 2;", "}"])),
+    (
+        "cases",
+        Text([
+            "switch (x) {",
+            "case $: x *= 3; case -$: x++; break;",
+            "default: x--; }",
+        ]),
+    ),
+    (
+        "loops",
+        Text(["", "for (int i = 0; i < (x & 1); i++) x += i;", ""]),
+    ),
+    (
+        "variables of a loop",
+        Text([
+            "while (x > 9) {",
+            "int v$ = x; if (v$ & 1) v$++; x = v$ / 2;",
+            "}",
+        ]),
+    ),
     ("accesses", Text(["", "x += a[(x + $) % N];", ""])),
-    ("helpers", Text(["", "int f$(int y) { if (y < $) return y; return y * y; } x = f$(x);", ""])),
-    ("macros", Text(["", "#define M$(y) (y * 3 + $)\n#if M$(0)\nx = M$(x);\n#endif\n", ""])),
+    (
+        "helpers",
+        Text([
+            "",
+            "int f$(int y) { if (y < $) return y; return y * y; } x = f$(x);",
+            "",
+        ]),
+    ),
+    (
+        "macros",
+        Text([
+            "",
+            "#define M$(y) (y * 3 + $)\n#if M$(0)\nx = M$(x);\n#endif\n",
+            "",
+        ]),
+    ),
     ("subroutines", Ir(subroutines)),
     ("constant arrays", Ir(constant_arrays)),
     ("barriers", Ir(barriers)),
@@ -49,9 +90,15 @@ impl Shape {
     pub(super) fn compile(&self, device: &Device, size: u32) -> Result<()> {
         let kernel = match *self {
             Text([first, part, last]) => {
-                let part = |n: u32| part.replace('$', &(n + 1).to_string()).replace('@', &n.to_string()) + "\n";
+                let part = |n: u32| {
+                    part.replace('$', &(n + 1).to_string())
+                        .replace('@', &n.to_string())
+                        + "\n"
+                };
                 let parts: String = (0..size).map(part).collect();
-                let snippet = Snippet::unary(&format!("int x = a[idx];\n{first}\n{parts}{last}\nc[idx] = x;"))?;
+                let snippet = Snippet::unary(&format!(
+                    "int x = a[idx];\n{first}\n{parts}{last}\nc[idx] = x;"
+                ))?;
                 for language in LANGUAGES {
                     snippet.source(language, &[DType::I64; 2], 1)?;
                 }
@@ -62,13 +109,18 @@ impl Shape {
             Ir(build) => {
                 let mut b = Builder::new("large");
                 b.group_size([4, 1, 1]);
-                let (y, lane) = (b.buffer_mut("y", Scalar::U32), b.builtin(Builtin::LocalIndex));
+                let (y, lane) = (
+                    b.buffer_mut("y", Scalar::U32),
+                    b.builtin(Builtin::LocalIndex),
+                );
                 build(&mut b, y, lane, size);
                 b.finish()?
             }
             Rust => unrolled::build(device.target(), size)?,
         };
-        LANGUAGES.into_iter().for_each(|language| drop(kernel.source(language)));
+        LANGUAGES
+            .into_iter()
+            .for_each(|language| drop(kernel.source(language)));
         Ok(device.compile(&kernel).map(drop)?)
     }
 }
@@ -110,7 +162,10 @@ fn constant_arrays(b: &mut Builder, y: Array, lane: Value, size: u32) {
 }
 
 fn barriers(b: &mut Builder, y: Array, lane: Value, size: u32) {
-    let (tile, limit) = (b.shared("tile", Scalar::U32, 4), b.param("limit", Scalar::U32));
+    let (tile, limit) = (
+        b.shared("tile", Scalar::U32, 4),
+        b.param("limit", Scalar::U32),
+    );
     for n in 0..size {
         let taken = b.with(Eq, limit, n);
         b.when(taken, |b| {

@@ -29,12 +29,22 @@ const FORMS: [Form; 13] = [
     ("fast_sqrt", POSITIVE, |x, _| x.sqrt(), ULP),
     ("fast_rsqrt", POSITIVE, |x, _| x.sqrt().recip(), ULP),
     ("fast_exp2", |t| t.powi(3) * 120.0, |x, _| x.exp2(), ULP),
-    ("fast_exp", |t| t.powi(3) * 80.0, |x, _| x.exp(), |x, y, exact| ULP(x, y, exact) * (1.0 + x.abs() / 2.0)),
+    (
+        "fast_exp",
+        |t| t.powi(3) * 80.0,
+        |x, _| x.exp(),
+        |x, y, exact| ULP(x, y, exact) * (1.0 + x.abs() / 2.0),
+    ),
     ("fast_ln", POSITIVE, |x, _| x.ln(), AT_LEAST_OF_ONE),
     ("fast_log2", POSITIVE, |x, _| x.log2(), AT_LEAST_OF_ONE),
     ("fast_sin", ANGLE, |x, _| x.sin(), ULP_OF_ONE),
     ("fast_cos", ANGLE, |x, _| x.cos(), ULP_OF_ONE),
-    ("fast_tan", |t| t * 1.5, |x, _| x.tan(), |x, y, exact| ULP(x, y, 1.0) * (1.0 + exact * exact)),
+    (
+        "fast_tan",
+        |t| t * 1.5,
+        |x, _| x.tan(),
+        |x, y, exact| ULP(x, y, 1.0) * (1.0 + exact * exact),
+    ),
     ("fast_tanh", |t| t.powi(3) * 12.0, |x, _| x.tanh(), ULP),
     (
         "fast_powf",
@@ -72,20 +82,41 @@ pub(super) fn stay_within_their_bounds(context: &Context) -> Result<()> {
     };
     // Odd, so that no argument is zero.
     let random = |seed| (scramble(seed) as i32 >> 7 | 1) as f32 / (1 << 24) as f32;
-    let first: Vec<_> = (0..count).map(|n| FORMS.map(|(_, spread, ..)| spread(random(2 * n)))).collect();
-    let second: Vec<_> = (0..count).map(|n| (2.0 * random(2 * n + 1)).exp2()).collect();
-    let (stream, config) = (context.device.stream()?, LaunchConfig::linear(first.len()).group(16));
-    let (x, y, mut out) = (stream.upload(&first)?, stream.upload(&second)?, stream.zeros(first.len())?);
+    let first: Vec<_> = (0..count)
+        .map(|n| FORMS.map(|(_, spread, ..)| spread(random(2 * n))))
+        .collect();
+    let second: Vec<_> = (0..count)
+        .map(|n| (2.0 * random(2 * n + 1)).exp2())
+        .collect();
+    let (stream, config) = (
+        context.device.stream()?,
+        LaunchConfig::linear(first.len()).group(16),
+    );
+    let (x, y, mut out) = (
+        stream.upload(&first)?,
+        stream.upload(&second)?,
+        stream.zeros(first.len())?,
+    );
     approximate::compile(&context.device)?.launch(&stream, config, (&x, &y, &mut out))?;
 
     let (found, mut all_within, mut report) = (stream.download(&out)?, true, String::new());
     for (n, (name, _, exact, unit)) in FORMS.into_iter().enumerate() {
-        let errors = first.iter().zip(&second).zip(&found).map(|((x, &y), found)| {
-            let (x, y) = (x[n].into(), y.into());
-            let rounded = f64::from(exact(x, y) as f32);
-            ((f64::from(found[n]) - rounded).abs() / unit(x, y, rounded), x, y)
-        });
-        let (worst, x, y) = errors.max_by(|a, b| a.0.total_cmp(&b.0)).context("there are no arguments")?;
+        let errors = first
+            .iter()
+            .zip(&second)
+            .zip(&found)
+            .map(|((x, &y), found)| {
+                let (x, y) = (x[n].into(), y.into());
+                let rounded = f64::from(exact(x, y) as f32);
+                (
+                    (f64::from(found[n]) - rounded).abs() / unit(x, y, rounded),
+                    x,
+                    y,
+                )
+            });
+        let (worst, x, y) = errors
+            .max_by(|a, b| a.0.total_cmp(&b.0))
+            .context("there are no arguments")?;
         let bound = stated(name)?;
         all_within &= worst <= bound;
         report += &format!("{name:10} {worst:8.2} of {bound:4}, at {x:e}, {y}\n");

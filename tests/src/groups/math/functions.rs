@@ -11,22 +11,46 @@ use crate::harness::{Context, skip};
 const GROUP: usize = 16;
 
 pub(super) fn require<T: Float>(device: &Device) -> Result<()> {
-    if T::DTYPE == DType::F64 && !device.supports(Feature::F64) { Err(skip("it has no f64")) } else { Ok(()) }
+    if T::DTYPE == DType::F64 && !device.supports(Feature::F64) {
+        Err(skip("it has no f64"))
+    } else {
+        Ok(())
+    }
 }
 
 /// Holds `found` against `rows`, each of which has as many for each function.
 fn judge<T: Float>(device: &Device, rows: &[Vec<Row<T>>], found: &[T]) -> Result<()> {
     let may_flush = T::DTYPE == DType::F32 && !device.info().exact_floats;
-    let is_subnormal = |&x: &T| (f64::MIN_POSITIVE..T::MIN_POSITIVE).contains(&Into::<f64>::into(x).abs());
+    let is_subnormal =
+        |&x: &T| (f64::MIN_POSITIVE..T::MIN_POSITIVE).contains(&Into::<f64>::into(x).abs());
     let mut failures = Vec::new();
-    for ((&function, rows), found) in MathFn::ALL.iter().zip(rows).zip(found.chunks(rows[0].len())) {
+    for ((&function, rows), found) in MathFn::ALL
+        .iter()
+        .zip(rows)
+        .zip(found.chunks(rows[0].len()))
+    {
         let (name, arity, bound) = (function.c_name(), function.arity(), bound(function)?);
-        let promised = |row: &Row<T>| !(may_flush && row.args[..arity].iter().chain([&row.result]).any(is_subnormal));
+        let promised = |row: &Row<T>| {
+            !(may_flush
+                && row.args[..arity]
+                    .iter()
+                    .chain([&row.result])
+                    .any(is_subnormal))
+        };
         let errors = rows.iter().zip(found).filter(|(row, _)| promised(row));
-        let errors = errors.map(|(row, &found)| (error::<T>(function, found.into(), row.result.into()), row, found));
+        let errors = errors.map(|(row, &found)| {
+            (
+                error::<T>(function, found.into(), row.result.into()),
+                row,
+                found,
+            )
+        });
         let mut wrong: Vec<_> = errors.filter(|&(error, ..)| error > 0.0).collect();
         wrong.sort_by(|a, b| b.0.total_cmp(&a.0));
-        println!("{name:10} {:5.1} of {bound:2} ULP", wrong.first().map_or(0.0, |worst| worst.0));
+        println!(
+            "{name:10} {:5.1} of {bound:2} ULP",
+            wrong.first().map_or(0.0, |worst| worst.0)
+        );
         wrong.retain(|&(error, ..)| error > bound);
         failures.extend(wrong.iter().take(4).map(|(error, row, found)| {
             let (args, result, count) = (&row.args[..arity], row.result, wrong.len());
@@ -44,10 +68,17 @@ pub(super) fn on_variables<T: Float>(context: &Context) -> Result<()> {
         (false, false) => 1 << 13,
         (false, true) => 1 << 18,
     };
-    let rows: Vec<_> = MathFn::ALL.iter().map(|&function| T::rows(function, more)).collect();
+    let rows: Vec<_> = MathFn::ALL
+        .iter()
+        .map(|&function| T::rows(function, more))
+        .collect();
     let len = rows[0].len();
     let program = compile(&context.device, "functions", |b| {
-        let (args, out, i) = (b.buffer("args", T::LAYOUT), b.buffer_mut("out", T::LAYOUT), b.id());
+        let (args, out, i) = (
+            b.buffer("args", T::LAYOUT),
+            b.buffer_mut("out", T::LAYOUT),
+            b.id(),
+        );
         for (n, &function) in MathFn::ALL.iter().enumerate() {
             let row = b.with(BinaryOp::Add, i, (n * len) as u64);
             let args = b.load_many(Access::new(args, row, 3), function.arity() as u32);
@@ -58,7 +89,11 @@ pub(super) fn on_variables<T: Float>(context: &Context) -> Result<()> {
     let stream = context.device.stream()?;
     let args: Vec<_> = rows.iter().flatten().flat_map(|row| row.args).collect();
     let mut out = stream.zeros::<T>(rows.len() * len)?;
-    program.launch(&stream, LaunchConfig::linear(len).group(GROUP), (&stream.upload(&args)?, &mut out))?;
+    program.launch(
+        &stream,
+        LaunchConfig::linear(len).group(GROUP),
+        (&stream.upload(&args)?, &mut out),
+    )?;
     judge(&context.device, &rows, &stream.download(&out)?)
 }
 
@@ -66,12 +101,20 @@ pub(super) fn on_variables<T: Float>(context: &Context) -> Result<()> {
 pub(super) fn on_constants<T: Float>(context: &Context) -> Result<()> {
     require::<T>(&context.device)?;
     // The first rows have every special value. For two arguments or three, a stride meets most of them.
-    let special =
-        |&f: &MathFn| T::rows(f, 0).into_iter().step_by(if f.arity() == 1 { 1 } else { 13 }).take(10).collect();
+    let special = |&f: &MathFn| {
+        T::rows(f, 0)
+            .into_iter()
+            .step_by(if f.arity() == 1 { 1 } else { 13 })
+            .take(10)
+            .collect()
+    };
     let rows: Vec<Vec<_>> = MathFn::ALL.iter().map(special).collect();
     let program = compile(&context.device, "constants", |b| {
         let out = b.buffer_mut("out", T::LAYOUT);
-        let calls = MathFn::ALL.iter().zip(&rows).flat_map(|(&f, rows)| rows.iter().map(move |row| (f, row.args)));
+        let calls = MathFn::ALL
+            .iter()
+            .zip(&rows)
+            .flat_map(|(&f, rows)| rows.iter().map(move |row| (f, row.args)));
         let results = calls.map(|(function, args)| {
             let args = args.map(|arg| b.constant(arg));
             b.math(function, &args[..function.arity()])
@@ -97,7 +140,11 @@ pub(super) fn fast_math_stays_close(context: &Context) -> Result<()> {
     ];
     let program = compile(&context.device, "fast", |b| {
         b.fast_math(true);
-        let (x, out, i) = (b.buffer("x", Scalar::F32), b.buffer_mut("out", Scalar::F32), b.id());
+        let (x, out, i) = (
+            b.buffer("x", Scalar::F32),
+            b.buffer_mut("out", Scalar::F32),
+            b.id(),
+        );
         let x = b.load(x, i);
         let root = b.unary(UnaryOp::Sqrt, x);
         let results = functions.map(|(function, _)| {
@@ -106,12 +153,24 @@ pub(super) fn fast_math_stays_close(context: &Context) -> Result<()> {
         });
         b.store_many(Access::new(out, i, 5), &results);
     })?;
-    let (stream, x) = (context.device.stream()?, (0..128u8).map(|n| 0.1 + f32::from(n) / 100.0).collect::<Vec<_>>());
+    let (stream, x) = (
+        context.device.stream()?,
+        (0..128u8)
+            .map(|n| 0.1 + f32::from(n) / 100.0)
+            .collect::<Vec<_>>(),
+    );
     let mut out = stream.zeros::<f32>(5 * x.len())?;
-    program.launch(&stream, LaunchConfig::linear(x.len()).group(GROUP), (&stream.upload(&x)?, &mut out))?;
+    program.launch(
+        &stream,
+        LaunchConfig::linear(x.len()).group(GROUP),
+        (&stream.upload(&x)?, &mut out),
+    )?;
     for (&x, row) in x.iter().zip(stream.download(&out)?.chunks(5)) {
         for ((function, exact), found) in functions.iter().zip(row) {
-            ensure!((found - exact(x) / x.sqrt()).abs() < 1e-4, "{function:?} of {x}, over its root, is {found}");
+            ensure!(
+                (found - exact(x) / x.sqrt()).abs() < 1e-4,
+                "{function:?} of {x}, over its root, is {found}"
+            );
         }
     }
     Ok(())

@@ -24,9 +24,16 @@ pub(crate) const CASES: &[Case] = &[
     Case::new("nans_stay_unordered", nans::stay_unordered),
     Case::new("methods_of_common_types", methods::of_common_types),
     Case::new("methods_of_other_types", methods::of_other_types).full(),
-    Case::new("methods_of_other_types_on_the_host", methods::of_other_types).once(),
+    Case::new(
+        "methods_of_other_types_on_the_host",
+        methods::of_other_types,
+    )
+    .once(),
     Case::new("methods_of_constants", methods::of_constants).once(),
-    Case::new("methods_that_fail_are_reported", methods::that_fail_are_reported),
+    Case::new(
+        "methods_that_fail_are_reported",
+        methods::that_fail_are_reported,
+    ),
     Case::new("methods_need_nothing_more", methods::need_nothing_more).once(),
     Case::new("halves_widen_exactly", halves::widen_exactly),
     Case::new("halves_round_once", halves::round_once),

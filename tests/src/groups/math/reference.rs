@@ -21,8 +21,11 @@ pub(super) fn bound(function: MathFn) -> Result<f64> {
 /// The number that begins the row of the manual that has `name`.
 pub(super) fn stated(name: &str) -> Result<f64> {
     let name = format!("`{name}`");
-    let mut rows = MANUAL.lines().filter_map(|line| line.strip_prefix("| ")?.split_once(" | "));
-    let row = rows.find_map(|(ulp, functions)| ulp.parse().ok().filter(|_| functions.contains(&name)));
+    let mut rows = MANUAL
+        .lines()
+        .filter_map(|line| line.strip_prefix("| ")?.split_once(" | "));
+    let row =
+        rows.find_map(|(ulp, functions)| ulp.parse().ok().filter(|_| functions.contains(&name)));
     row.with_context(|| format!("the manual states no error for {name}"))
 }
 
@@ -67,10 +70,23 @@ impl Float for f64 {
     }
 
     fn rows(function: MathFn, _: u64) -> Vec<Row<Self>> {
-        let before = MathFn::ALL.iter().take_while(|&&other| other != function).map(|other| other.arity() + 1);
-        let values = TABLE.as_chunks().0.iter().map(|&bytes| f64::from_le_bytes(bytes));
-        let values: Vec<_> = values.skip(before.sum::<usize>() * ROWS).take((function.arity() + 1) * ROWS).collect();
-        let row = |row: &[f64]| Row { args: [0, 1, 2].map(|n| row[n % row.len()]), result: row[function.arity()] };
+        let before = MathFn::ALL
+            .iter()
+            .take_while(|&&other| other != function)
+            .map(|other| other.arity() + 1);
+        let values = TABLE
+            .as_chunks()
+            .0
+            .iter()
+            .map(|&bytes| f64::from_le_bytes(bytes));
+        let values: Vec<_> = values
+            .skip(before.sum::<usize>() * ROWS)
+            .take((function.arity() + 1) * ROWS)
+            .collect();
+        let row = |row: &[f64]| Row {
+            args: [0, 1, 2].map(|n| row[n % row.len()]),
+            result: row[function.arity()],
+        };
         values.chunks(function.arity() + 1).map(row).collect()
     }
 }
@@ -81,13 +97,21 @@ impl Float for f32 {
     }
 
     fn rows(function: MathFn, more: u64) -> Vec<Row<Self>> {
-        let narrowed = f64::rows(function, 0).into_iter().map(|row| row.args.map(|x| x as f32));
+        let narrowed = f64::rows(function, 0)
+            .into_iter()
+            .map(|row| row.args.map(|x| x as f32));
         let any = |bits: u64| match bits % 4 {
             0 => f32::from_bits((bits >> 32) as u32),
             n => (bits >> 32) as i32 as f32 / i32::MAX as f32 * [1.0, 8.0, 128.0][n as usize - 1],
         };
         let random = (0..more).map(|row| [0, 1, 2].map(|n| any(scramble(3 * row + n))));
-        narrowed.chain(random).map(|args| Row { args, result: by_way_of_f64(function, args) }).collect()
+        narrowed
+            .chain(random)
+            .map(|args| Row {
+                args,
+                result: by_way_of_f64(function, args),
+            })
+            .collect()
     }
 }
 
@@ -136,14 +160,22 @@ fn by_way_of_f64(function: MathFn, args: [f32; 3]) -> f32 {
 /// How far `found` is from `expected`, in units of the last place of the latter.
 pub(super) fn error<T: Format>(function: MathFn, found: f64, expected: f64) -> f64 {
     if found.is_nan() || expected.is_nan() {
-        return if found.is_nan() == expected.is_nan() { 0.0 } else { f64::INFINITY };
+        return if found.is_nan() == expected.is_nan() {
+            0.0
+        } else {
+            f64::INFINITY
+        };
     }
     if function == MathFn::LnGamma && found == f64::INFINITY && expected > 0.999 * T::MAX {
         return 0.0;
     }
     if found == expected {
         let same_sign = found.is_sign_negative() == expected.is_sign_negative();
-        return if same_sign || function == MathFn::Gamma { 0.0 } else { f64::INFINITY };
+        return if same_sign || function == MathFn::Gamma {
+            0.0
+        } else {
+            f64::INFINITY
+        };
     }
     let least = match function {
         // Near its zeros, it is a difference of larger terms.

@@ -20,7 +20,9 @@ pub(super) fn an_upload_is_done_with_its_data(context: &Context) -> Result<()> {
         }
         data.fill(9);
         drop(data);
-        (1..).zip(&buffers).try_for_each(|(round, buffer)| same(&stream.download(buffer)?, &vec![round; len]))?;
+        (1..)
+            .zip(&buffers)
+            .try_for_each(|(round, buffer)| same(&stream.download(buffer)?, &vec![round; len]))?;
     }
     Ok(())
 }
@@ -30,7 +32,11 @@ pub(super) fn work_holds_what_it_uses(context: &Context) -> Result<()> {
     let (device, len) = (&context.device, large(context));
     let (brake, stream, other) = (Brake::new(device)?, device.stream()?, device.stream()?);
     let program = compile(device, "double", |b| {
-        let (x, y, i) = (b.buffer("x", Scalar::U32), b.buffer_mut("y", Scalar::U32), b.id());
+        let (x, y, i) = (
+            b.buffer("x", Scalar::U32),
+            b.buffer_mut("y", Scalar::U32),
+            b.id(),
+        );
         let value = b.load(x, i);
         let twice = b.add(value, value);
         b.store(y, i, twice);
@@ -49,7 +55,11 @@ pub(super) fn work_holds_what_it_uses(context: &Context) -> Result<()> {
 pub(super) fn forgetting_only_leaks(context: &Context) -> Result<()> {
     let (device, len) = (&context.device, large(context));
     let (brake, stream, other) = (Brake::new(device)?, device.stream()?, device.stream()?);
-    let (x, mut y, mut z) = (stream.upload(&vec![1u32; len])?, stream.zeros(len)?, stream.zeros(len)?);
+    let (x, mut y, mut z) = (
+        stream.upload(&vec![1u32; len])?,
+        stream.zeros(len)?,
+        stream.zeros(len)?,
+    );
     brake.apply(&stream)?;
     stream.copy(&x, &mut y)?;
     stream.copy(&y, &mut z)?;

@@ -11,7 +11,10 @@ use crate::harness::{Context, skip};
 fn junk<T: Element>(seed: u64, len: usize) -> Vec<T> {
     let mut elements = vec![T::zeroed(); len];
     let bytes = bytemuck::cast_slice_mut::<_, u8>(&mut elements);
-    bytes.iter_mut().zip(seed << 32..).for_each(|(byte, n)| *byte = scramble(n) as u8);
+    bytes
+        .iter_mut()
+        .zip(seed << 32..)
+        .for_each(|(byte, n)| *byte = scramble(n) as u8);
     elements
 }
 
@@ -23,13 +26,15 @@ pub(super) fn between_guards<T: Element>(context: &Context) -> Result<()> {
     let stream = context.device.stream()?;
     // Past 64 KiB, a long value is filled in by copying.
     let seed = (64 << 10) / size_of::<T>();
-    for (start, len) in
-        [0, 1, 2, 3, 5, seed - 1, seed, seed + 1, 5 * seed + 3].into_iter().flat_map(|n| [(0, n), (1, n)])
+    for (start, len) in [0, 1, 2, 3, 5, seed - 1, seed, seed + 1, 5 * seed + 3]
+        .into_iter()
+        .flat_map(|n| [(0, n), (1, n)])
     {
         let (data, mut model) = (junk::<T>(1, len), junk::<T>(2, len + 4));
         let (mut buffer, part) = (stream.upload(&model)?, start..start + len);
         let check = |what: &str, buffer: &Buffer<T>, model: &[T]| {
-            same_bits(&stream.download(buffer)?, model).with_context(|| format!("{what} of {part:?}"))
+            same_bits(&stream.download(buffer)?, model)
+                .with_context(|| format!("{what} of {part:?}"))
         };
 
         stream.copy(&data, &mut buffer.slice_mut(part.clone())?)?;
@@ -43,19 +48,28 @@ pub(super) fn between_guards<T: Element>(context: &Context) -> Result<()> {
         // Values that repeat every 1, 2 and 4 bytes, and one that does not.
         for period in [1, 2, 4, 16] {
             let mut value = T::zeroed();
-            bytemuck::bytes_of_mut(&mut value).iter_mut().zip(0..).for_each(|(byte, n)| *byte = 0xf1 - n % period);
+            bytemuck::bytes_of_mut(&mut value)
+                .iter_mut()
+                .zip(0..)
+                .for_each(|(byte, n)| *byte = 0xf1 - n % period);
             stream.fill(&mut buffer.slice_mut(part.clone())?, value)?;
             model[part.clone()].fill(value);
             check("a fill", &buffer, &model)?;
         }
 
         let other = junk::<T>(4, len + 3);
-        stream.copy(&stream.upload(&other)?.slice(3..)?, &mut buffer.slice_mut(part.clone())?)?;
+        stream.copy(
+            &stream.upload(&other)?.slice(3..)?,
+            &mut buffer.slice_mut(part.clone())?,
+        )?;
         model[part.clone()].copy_from_slice(&other[3..]);
         check("a copy", &buffer, &model)?;
 
         let (left, mut right) = buffer.split_at_mut(len / 2 + 2)?;
-        stream.copy(&left.slice(start..start + len / 2)?, &mut right.slice_mut(..len / 2)?)?;
+        stream.copy(
+            &left.slice(start..start + len / 2)?,
+            &mut right.slice_mut(..len / 2)?,
+        )?;
         model.copy_within(start..start + len / 2, len / 2 + 2);
         check("a copy within a buffer", &buffer, &model)?;
     }
@@ -63,7 +77,10 @@ pub(super) fn between_guards<T: Element>(context: &Context) -> Result<()> {
 }
 
 pub(super) fn mistakes_are_refused(context: &Context) -> Result<()> {
-    let (stream, other) = (context.device.stream()?, Device::host(HostOptions::default())?.stream()?);
+    let (stream, other) = (
+        context.device.stream()?,
+        Device::host(HostOptions::default())?.stream()?,
+    );
     let (mut four, five) = (stream.upload(&[1, 2, 3, 4])?, stream.zeros::<i32>(5)?);
     refused(stream.copy(&five, &mut four), &["5", "4"])?;
     refused(stream.copy(&[0; 3], &mut four), &["3", "4"])?;
@@ -77,22 +94,35 @@ pub(super) fn mistakes_are_refused(context: &Context) -> Result<()> {
         refused(stream.upload_iter(endless), &["out of memory", "the host"])?;
     }
     let of_unknown_length = || (0..1000u32).filter(|x| x % 3 > 0);
-    same(&stream.download(&stream.upload_iter(of_unknown_length())?)?, &Vec::from_iter(of_unknown_length()))?;
+    same(
+        &stream.download(&stream.upload_iter(of_unknown_length())?)?,
+        &Vec::from_iter(of_unknown_length()),
+    )?;
     refused(four.split_at_mut(5), &["4 elements"])?;
     refused(four.view().shaped(&[2, 3]), &["[2, 3]", "4"])?;
     refused(four.view().shaped(&[usize::MAX / 2 + 3, 2]), &["too many"])?;
-    refused(AnyArray::new(stream.zeros(7)?, DType::F32, &[1], Order::RowMajor), &["7 bytes", "float32"])?;
+    refused(
+        AnyArray::new(stream.zeros(7)?, DType::F32, &[1], Order::RowMajor),
+        &["7 bytes", "float32"],
+    )?;
 
     refused(other.fill(&mut four, 0), &["another device"])?;
     refused(other.copy(&[0; 4], &mut four), &["another device"])?;
     refused(other.download(&four), &["another device"])?;
-    refused(other.copy(&stream.zeros(4)?, &mut four), &["another device"])?;
+    refused(
+        other.copy(&stream.zeros(4)?, &mut four),
+        &["another device"],
+    )?;
     same(&stream.download(&four)?, &[1, 2, 3, 4])
 }
 
 fn need(context: &Context, bytes: u64) -> Result<()> {
     let info = context.device.info();
-    let fits = bytes <= info.max_allocation.min(info.total_memory / 2).min(isize::MAX as u64);
+    let fits = bytes
+        <= info
+            .max_allocation
+            .min(info.total_memory / 2)
+            .min(isize::MAX as u64);
     match (fits, context.is_slow()) {
         (false, _) => Err(skip("it cannot have so large a buffer")),
         (_, true) => Err(skip("it is too large for a simulator")),
@@ -106,7 +136,10 @@ pub(super) fn beyond_two_gibibytes(context: &Context) -> Result<()> {
     let stream = context.device.stream()?;
     let mut buffer = stream.zeros::<i32>(LEN)?;
     stream.fill(&mut buffer, 0x0102_0304)?;
-    same(&stream.download(&buffer.slice(LEN - 2..)?)?, &[0x0102_0304; 2])?;
+    same(
+        &stream.download(&buffer.slice(LEN - 2..)?)?,
+        &[0x0102_0304; 2],
+    )?;
     drop(buffer);
     context.device.pool().trim();
     Ok(())
@@ -124,7 +157,13 @@ pub(super) fn beyond_32_bit_indices(context: &Context) -> Result<()> {
     let (stream, last) = (context.device.stream()?, usize::try_from(4 * STEP)?);
     let mut y = stream.zeros::<u8>(last + 1)?;
     program.launch(&stream, LaunchConfig::grid(1).group(6), (&mut y,))?;
-    refused(stream.wait(), &[&format!("index {}", 5 * STEP), &format!("length is {}", last + 1)])?;
+    refused(
+        stream.wait(),
+        &[
+            &format!("index {}", 5 * STEP),
+            &format!("length is {}", last + 1),
+        ],
+    )?;
     same(&stream.download(&y.slice(..6)?)?, &[1, 0, 0, 0, 0, 0])?;
     same(&stream.download(&y.slice(last - 2..)?)?, &[0, 0, 1])?;
     drop(y);

@@ -30,7 +30,11 @@ pub(super) fn the_cache_is_cold_then_warm(context: &Context) -> Result<()> {
 
 pub(super) fn build_and_count(selector: &Selector) -> Result<()> {
     let device = selector.open()?;
-    if takes_il(&device) { build_shaders(&device) } else { build_programs(&device) }?;
+    if takes_il(&device) {
+        build_shaders(&device)
+    } else {
+        build_programs(&device)
+    }?;
     let cache::Stats { hits, misses, .. } = cache::stats();
     println!("hits {hits}, misses {misses}");
     Ok(())
@@ -38,14 +42,21 @@ pub(super) fn build_and_count(selector: &Selector) -> Result<()> {
 
 /// A shader's key is its text. The driver does not tell a pixel shader from its binary, so the cache must.
 fn build_shaders(device: &Device) -> Result<()> {
-    let (module, stream) = (device.compile_native(&Code::il(il("saxpy")?))?, device.stream()?);
+    let (module, stream) = (
+        device.compile_native(&Code::il(il("saxpy")?))?,
+        device.stream()?,
+    );
     // This builds two more.
     check_signatures(&module)?;
     run_saxpy(&module)?;
     for value in [1, 2, 3, 1] {
-        let text = format!("il_ps_2_0\ndcl_output_generic o0\ndcl_literal l0, {value}, 0, 0, 0\nmov o0, l0\nend");
-        let (paint, mut image) =
-            (declare::<(&mut Image<u32>,)>(&device.compile_native(&Code::il(text))?, "main")?, stream.image([2, 2])?);
+        let text = format!(
+            "il_ps_2_0\ndcl_output_generic o0\ndcl_literal l0, {value}, 0, 0, 0\nmov o0, l0\nend"
+        );
+        let (paint, mut image) = (
+            declare::<(&mut Image<u32>,)>(&device.compile_native(&Code::il(text))?, "main")?,
+            stream.image([2, 2])?,
+        );
         paint.launch(&stream, LaunchConfig::lanes([2, 2]), (&mut image,))?;
         same(&stream.download(&image)?, &[value; 4])?;
     }
@@ -55,13 +66,20 @@ fn build_shaders(device: &Device) -> Result<()> {
 /// Changes each part of the key alone, and then goes back to the first.
 fn build_programs(device: &Device) -> Result<()> {
     let headers = env::var("HEADERS")?;
-    let (module, stream) = (device.compile_native(&common_code(device)?)?, device.stream()?);
+    let (module, stream) = (
+        device.compile_native(&common_code(device)?)?,
+        device.stream()?,
+    );
     check_signatures(&module)?;
     run_saxpy(&module)?;
 
     let run = |code: Code, expected: i32| {
         let mut out = stream.zeros::<i32>(1)?;
-        declare::<(&mut [i32],)>(&device.compile_native(&code)?, "sum")?.launch(&stream, one(), (&mut out,))?;
+        declare::<(&mut [i32],)>(&device.compile_native(&code)?, "sum")?.launch(
+            &stream,
+            one(),
+            (&mut out,),
+        )?;
         same(&stream.download(&out)?, &[expected])
     };
     let code = |include: &str, [text, option, given, file]: [i32; 4]| {
@@ -71,11 +89,26 @@ fn build_programs(device: &Device) -> Result<()> {
             )
         });
         fs::write(format!("{headers}/outer.h"), "#include \"inner.h\"")?;
-        fs::write(format!("{headers}/inner.h"), format!("#define ON_DISK {file}"))?;
-        let code = either(device, &cuda, &opencl)?.option(format!("-I{headers}")).option(format!("-DOPTION={option}"));
-        anyhow::Ok(code.header("given.h", format!("#define GIVEN {given}\n#define OUTER \"outer.h\"")))
+        fs::write(
+            format!("{headers}/inner.h"),
+            format!("#define ON_DISK {file}"),
+        )?;
+        let code = either(device, &cuda, &opencl)?
+            .option(format!("-I{headers}"))
+            .option(format!("-DOPTION={option}"));
+        anyhow::Ok(code.header(
+            "given.h",
+            format!("#define GIVEN {given}\n#define OUTER \"outer.h\""),
+        ))
     };
-    for parts in [[0; 4], [1, 0, 0, 0], [0, 2, 0, 0], [0, 0, 3, 0], [0, 0, 0, 4], [0; 4]] {
+    for parts in [
+        [0; 4],
+        [1, 0, 0, 0],
+        [0, 2, 0, 0],
+        [0, 0, 3, 0],
+        [0, 0, 0, 4],
+        [0; 4],
+    ] {
         run(code("\"outer.h\"", parts)?, parts.iter().sum())?;
     }
     // A file that a macro names cannot be followed, so such code is compiled each time.

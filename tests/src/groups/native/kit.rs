@@ -28,7 +28,11 @@ pub(crate) fn one() -> LaunchConfig {
 
 /// Skips a device that lacks `feature`.
 pub(crate) fn need(device: &Device, feature: Feature) -> Result<()> {
-    if device.supports(feature) { Ok(()) } else { Err(skip(format!("it lacks {feature:?}"))) }
+    if device.supports(feature) {
+        Ok(())
+    } else {
+        Err(skip(format!("it lacks {feature:?}")))
+    }
 }
 
 pub(crate) fn takes_il(device: &Device) -> bool {
@@ -37,12 +41,19 @@ pub(crate) fn takes_il(device: &Device) -> bool {
 
 /// Skips a device whose language is IL, which has no such `thing`.
 pub(crate) fn beyond_il(device: &Device, thing: &str) -> Result<()> {
-    if takes_il(device) { Err(skip(format!("IL has no {thing}"))) } else { Ok(()) }
+    if takes_il(device) {
+        Err(skip(format!("IL has no {thing}")))
+    } else {
+        Ok(())
+    }
 }
 
 /// Whichever of two texts the device takes. A device that takes neither is skipped, so a case sees to IL first.
 pub(crate) fn either(device: &Device, cuda: &str, opencl: &str) -> Result<Code> {
-    match (device.supports(Feature::CudaPrograms), device.supports(Feature::OpenClPrograms)) {
+    match (
+        device.supports(Feature::CudaPrograms),
+        device.supports(Feature::OpenClPrograms),
+    ) {
         (true, _) => Ok(Code::cuda(cuda)),
         (_, true) => Ok(Code::opencl(opencl)),
         _ if takes_il(device) => bail!("the case has no kernels in IL"),
@@ -59,7 +70,10 @@ pub(super) fn common_code(device: &Device) -> Result<Code> {
 pub(crate) fn common(context: &Context) -> Result<Module> {
     static BUILT: Mutex<Vec<(String, Binary)>> = Mutex::new(Vec::new());
     let (device, mut built) = (&context.device, BUILT.lock().unwrap());
-    if let Some((_, binary)) = built.iter().find(|(selector, _)| *selector == device.info().selector) {
+    if let Some((_, binary)) = built
+        .iter()
+        .find(|(selector, _)| *selector == device.info().selector)
+    {
         return Ok(device.load_native(binary)?);
     }
     let module = device.compile_native(&common_code(device)?)?;
@@ -69,27 +83,43 @@ pub(crate) fn common(context: &Context) -> Result<Module> {
 
 /// The shader of `kernels.il` that has this name.
 pub(super) fn il(name: &str) -> Result<&'static str> {
-    let mut shaders = include_str!("kernels.il").split("; kernel ").filter_map(|part| part.split_once('\n'));
-    Ok(shaders.find(|(heading, _)| heading.trim() == name).with_context(|| format!("there is no `{name}` in IL"))?.1)
+    let mut shaders = include_str!("kernels.il")
+        .split("; kernel ")
+        .filter_map(|part| part.split_once('\n'));
+    Ok(shaders
+        .find(|(heading, _)| heading.trim() == name)
+        .with_context(|| format!("there is no `{name}` in IL"))?
+        .1)
 }
 
 /// A module with a kernel that is in `kernels.il` too, and the kernel's name there.
 pub(super) fn module_with<'a>(context: &Context, name: &'a str) -> Result<(Module, &'a str)> {
     Ok(match takes_il(&context.device) {
-        true => (context.device.compile_native(&Code::il(il(name)?).name("kernels"))?, "main"),
+        true => (
+            context
+                .device
+                .compile_native(&Code::il(il(name)?).name("kernels"))?,
+            "main",
+        ),
         false => (common(context)?, name),
     })
 }
 
 /// Such a kernel, and how errors quote it. Its module has been dropped.
-pub(crate) fn in_any_language<S: Signature>(context: &Context, name: &str) -> Result<(Kernel<S>, String)> {
+pub(crate) fn in_any_language<S: Signature>(
+    context: &Context,
+    name: &str,
+) -> Result<(Kernel<S>, String)> {
     let (module, name) = module_with(context, name)?;
     Ok((declare(&module, name)?, format!("`{name}`")))
 }
 
 pub(crate) fn features_code() -> Code {
     let instances = ["maths::add<int, 3>", "maths::add<float, 5>", "&seed<short>"];
-    instances.into_iter().fold(Code::cuda(include_str!("features.cu")).name("features.cu"), Code::instantiate)
+    instances.into_iter().fold(
+        Code::cuda(include_str!("features.cu")).name("features.cu"),
+        Code::instantiate,
+    )
 }
 
 /// Declares a kernel of the suite's own.
@@ -110,6 +140,13 @@ pub(super) fn rounds(context: &Context) -> u32 {
 /// Skips the case on PoCL 5 and 6, which report no local memory for any kernel.
 pub(crate) fn need_shared_sizes(device: &Device) -> Result<()> {
     let info = device.info();
-    let is_silent = info.version.contains("PoCL") && matches!(info.driver_version.split('.').next(), Some("5" | "6"));
-    if is_silent { Err(skip("this version of PoCL does not tell how much local memory a kernel has")) } else { Ok(()) }
+    let is_silent = info.version.contains("PoCL")
+        && matches!(info.driver_version.split('.').next(), Some("5" | "6"));
+    if is_silent {
+        Err(skip(
+            "this version of PoCL does not tell how much local memory a kernel has",
+        ))
+    } else {
+        Ok(())
+    }
 }

@@ -22,22 +22,43 @@ pub(super) fn local_pointers(context: &Context) -> Result<()> {
         x[i] = high[i] | low[2 - i];
     }";
     let (module, stream) = (build(context, text)?, context.device.stream()?);
-    refused(declare::<(&mut [u32],)>(&module, "mix_up"), &["3 parameters", "`local uchar*` low"])?;
-    refused(declare::<(Shared<u8>, &mut [u32], Shared<f32>)>(&module, "mix_up"), &["`high`", "`Shared<f32>`"])?;
-    refused(declare::<(&mut [u8], &mut [u32], Shared<u32>)>(&module, "mix_up"), &["`low`", "`&mut [u8]`"])?;
+    refused(
+        declare::<(&mut [u32],)>(&module, "mix_up"),
+        &["3 parameters", "`local uchar*` low"],
+    )?;
+    refused(
+        declare::<(Shared<u8>, &mut [u32], Shared<f32>)>(&module, "mix_up"),
+        &["`high`", "`Shared<f32>`"],
+    )?;
+    refused(
+        declare::<(&mut [u8], &mut [u32], Shared<u32>)>(&module, "mix_up"),
+        &["`low`", "`&mut [u8]`"],
+    )?;
 
     let kernel = declare::<(Shared<u8>, &mut [u32], Shared<u32>)>(&module, "mix_up")?;
-    let (config, mut x) = (LaunchConfig::grid(1).group(3), stream.upload(&[0x101, 0x202, 0x303])?);
+    let (config, mut x) = (
+        LaunchConfig::grid(1).group(3),
+        stream.upload(&[0x101, 0x202, 0x303])?,
+    );
     for too_many in [1 << 28, usize::MAX] {
-        refused(kernel.launch(&stream, config, (3, &mut x, too_many)), &["`mix_up`", "shared memory"])?;
+        refused(
+            kernel.launch(&stream, config, (3, &mut x, too_many)),
+            &["`mix_up`", "shared memory"],
+        )?;
     }
     kernel.launch(&stream, config, (3, &mut x, 3))?;
     same(&stream.download(&x)?, &[0x103, 0x202, 0x301])
 }
 
 pub(super) fn constant_pointers(context: &Context) -> Result<()> {
-    let module = build(context, "kernel void look_up(constant int* table, global int* x) { *x = table[*x]; }")?;
-    let (kernel, stream) = (declare::<(&[i32], &mut [i32])>(&module, "look_up")?, context.device.stream()?);
+    let module = build(
+        context,
+        "kernel void look_up(constant int* table, global int* x) { *x = table[*x]; }",
+    )?;
+    let (kernel, stream) = (
+        declare::<(&[i32], &mut [i32])>(&module, "look_up")?,
+        context.device.stream()?,
+    );
     // The buffer is larger than most devices' constant memory, and the views are not.
     let table = stream.upload(&(1..=1 << 20).collect::<Vec<i32>>())?;
     let (start, mut x) = (module.view_alignment(), stream.upload(&[2])?);
@@ -63,9 +84,15 @@ pub(super) fn too_much_local_memory(context: &Context) -> Result<()> {
         }",
     );
     let error = refused(
-        context.device.compile_native(&code).and_then(|module| declare::<(&mut [u32],)>(&module, "huge")),
+        context
+            .device
+            .compile_native(&code)
+            .and_then(|module| declare::<(&mut [u32],)>(&module, "huge")),
         &[],
     )?;
-    ensure!(matches!(error, Error::Unsupported { .. } | Error::Compile { .. }), "{error:?}");
+    ensure!(
+        matches!(error, Error::Unsupported { .. } | Error::Compile { .. }),
+        "{error:?}"
+    );
     Ok(())
 }

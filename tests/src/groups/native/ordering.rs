@@ -29,8 +29,15 @@ pub(super) fn streams_are_ordered(context: &Context) -> Result<()> {
 
 pub(super) fn work_keeps_what_it_uses(context: &Context) -> Result<()> {
     let stream = context.device.stream()?;
-    let ((slow, _), mut x) = (in_any_language::<Slow>(context, "slow")?, stream.zeros::<u32>(8)?);
-    slow.launch(&stream, eight(), (rounds(context), &mut stream.zeros::<u32>(8)?))?;
+    let ((slow, _), mut x) = (
+        in_any_language::<Slow>(context, "slow")?,
+        stream.zeros::<u32>(8)?,
+    );
+    slow.launch(
+        &stream,
+        eight(),
+        (rounds(context), &mut stream.zeros::<u32>(8)?),
+    )?;
     slow.launch(&stream, eight(), (rounds(context), &mut x))?;
     std::thread::scope(|scope| _ = scope.spawn(move || drop(slow)));
     let other = context.device.stream()?;
@@ -39,13 +46,24 @@ pub(super) fn work_keeps_what_it_uses(context: &Context) -> Result<()> {
 }
 
 pub(super) fn graphs_hold_launches(context: &Context) -> Result<()> {
-    let ((saxpy, _), stream) = (in_any_language::<Saxpy>(context, "saxpy")?, context.device.stream()?);
+    let ((saxpy, _), stream) = (
+        in_any_language::<Saxpy>(context, "saxpy")?,
+        context.device.stream()?,
+    );
     let (reverse, _) = in_any_language::<(&mut [u32], u32)>(context, "reverse")?;
     let shared = if takes_il(&context.device) { 0 } else { 12 };
-    let (mut x, mut y, mut order) = (stream.zeros(8)?, stream.zeros(8)?, stream.upload(&[1u32, 2, 3])?);
+    let (mut x, mut y, mut order) = (
+        stream.zeros(8)?,
+        stream.zeros(8)?,
+        stream.upload(&[1u32, 2, 3])?,
+    );
     let (graph, ()) = context.device.record(|stream| {
         saxpy.launch(stream, eight(), (2.0, &x, &mut y))?;
-        reverse.launch(stream, LaunchConfig::grid(1).group(2).shared_bytes(shared), (&mut order, 3))?;
+        reverse.launch(
+            stream,
+            LaunchConfig::grid(1).group(2).shared_bytes(shared),
+            (&mut order, 3),
+        )?;
         saxpy.launch(stream, eight(), (10.0, &x, &mut y))
     })?;
     drop((saxpy, reverse));
@@ -70,6 +88,8 @@ pub(super) fn threads_share_a_kernel(context: &Context) -> Result<()> {
     };
     std::thread::scope(|scope| {
         let threads = [1.0, 2.0, 3.0, 4.0].map(|alpha| scope.spawn(move || work(alpha)));
-        threads.into_iter().try_for_each(|thread| thread.join().unwrap())
+        threads
+            .into_iter()
+            .try_for_each(|thread| thread.join().unwrap())
     })
 }

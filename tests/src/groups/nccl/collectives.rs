@@ -25,7 +25,9 @@ pub(super) fn check(stream: &Stream, ranks: &mut Communicator) -> Result<()> {
 }
 
 fn items(rank: usize, len: usize) -> Vec<u32> {
-    (0..len).map(|i| scramble((rank as u64) << 32 | i as u64) as u32).collect()
+    (0..len)
+        .map(|i| scramble((rank as u64) << 32 | i as u64) as u32)
+        .collect()
 }
 
 /// Has `call` change `before` to `after`, in a view that starts at element 1, and nothing around it.
@@ -38,7 +40,10 @@ fn guarded(
     let check = || {
         let mut buffer = stream.upload(&[&[GUARD], before, &[GUARD]].concat())?;
         call(&mut buffer.slice_mut(1..before.len() + 1)?)?;
-        same(&stream.download(&buffer)?, &[&[GUARD], after, &[GUARD]].concat())
+        same(
+            &stream.download(&buffer)?,
+            &[&[GUARD], after, &[GUARD]].concat(),
+        )
     };
     check().with_context(|| format!("in {name}"))
 }
@@ -47,19 +52,44 @@ fn each_call(s: &Stream, ranks: &mut Communicator, len: usize) -> Result<()> {
     let (rank, size, sum) = (ranks.rank(), ranks.size(), Reduction::NativeSum);
     let (root, next, previous) = (size - 1, (rank + 1) % size, (rank + size - 1) % size);
     let all = Vec::from_iter((0..size).map(|rank| items(rank, len * size)));
-    let sums = Vec::from_iter((0..len * size).map(|i| all.iter().fold(0u32, |sum, items| sum.wrapping_add(items[i]))));
+    let sums = Vec::from_iter((0..len * size).map(|i| {
+        all.iter()
+            .fold(0u32, |sum, items| sum.wrapping_add(items[i]))
+    }));
     let (own, uploaded) = (&all[rank][..len], s.upload(&all[rank])?);
-    let (first, gathered) =
-        (uploaded.slice(..len)?, Vec::from_iter(all.iter().flat_map(|items| &items[..len]).copied()));
+    let (first, gathered) = (
+        uploaded.slice(..len)?,
+        Vec::from_iter(all.iter().flat_map(|items| &items[..len]).copied()),
+    );
 
-    guarded(s, "all_reduce", (own, &sums[..len]), |to| ranks.all_reduce(s, to, sum))?;
-    guarded(s, "reduce", (own, if rank == root { &sums[..len] } else { own }), |to| ranks.reduce(s, to, sum, root))?;
-    guarded(s, "broadcast", (own, &all[root][..len]), |to| ranks.broadcast(s, to, root))?;
-    guarded(s, "all_gather", (&sums, &gathered), |to| ranks.all_gather(s, &first, to))?;
-    guarded(s, "reduce_scatter", (own, &sums[rank * len..][..len]), |to| ranks.reduce_scatter(s, &uploaded, to, sum))?;
-    guarded(s, "send_receive", (own, &all[previous][..len]), |to| ranks.send_receive(s, &first, next, to, previous))?;
+    guarded(s, "all_reduce", (own, &sums[..len]), |to| {
+        ranks.all_reduce(s, to, sum)
+    })?;
+    guarded(
+        s,
+        "reduce",
+        (own, if rank == root { &sums[..len] } else { own }),
+        |to| ranks.reduce(s, to, sum, root),
+    )?;
+    guarded(s, "broadcast", (own, &all[root][..len]), |to| {
+        ranks.broadcast(s, to, root)
+    })?;
+    guarded(s, "all_gather", (&sums, &gathered), |to| {
+        ranks.all_gather(s, &first, to)
+    })?;
+    guarded(
+        s,
+        "reduce_scatter",
+        (own, &sums[rank * len..][..len]),
+        |to| ranks.reduce_scatter(s, &uploaded, to, sum),
+    )?;
+    guarded(s, "send_receive", (own, &all[previous][..len]), |to| {
+        ranks.send_receive(s, &first, next, to, previous)
+    })?;
     if rank % 2 == 1 {
-        guarded(s, "receive", (own, &all[previous][..len]), |to| ranks.receive(s, to, previous))?;
+        guarded(s, "receive", (own, &all[previous][..len]), |to| {
+            ranks.receive(s, to, previous)
+        })?;
     } else if rank < root {
         ranks.send(s, &first, next).context("in send")?;
     }
@@ -68,12 +98,18 @@ fn each_call(s: &Stream, ranks: &mut Communicator, len: usize) -> Result<()> {
     let count = |from: usize, to: usize| [len, 0, len / 2][(from + 2 * to) % 3];
     let send = Vec::from_iter((0..size).map(|to| count(rank, to)));
     let receive = Vec::from_iter((0..size).map(|from| count(from, rank)));
-    let part = |from: usize| &all[from][(0..rank).map(|to| count(from, to)).sum()..][..receive[from]];
-    let (from, expected) =
-        (uploaded.slice(..send.iter().sum::<usize>())?, Vec::from_iter((0..size).map(part)).concat());
-    guarded(s, "all_to_all", (&vec![0; expected.len()], &expected), |to| {
-        ranks.all_to_all(s, &from, &send, to, &receive)
-    })
+    let part =
+        |from: usize| &all[from][(0..rank).map(|to| count(from, to)).sum()..][..receive[from]];
+    let (from, expected) = (
+        uploaded.slice(..send.iter().sum::<usize>())?,
+        Vec::from_iter((0..size).map(part)).concat(),
+    );
+    guarded(
+        s,
+        "all_to_all",
+        (&vec![0; expected.len()], &expected),
+        |to| ranks.all_to_all(s, &from, &send, to, &receive),
+    )
 }
 
 /// On small numbers, so that every type is exact. They are negative too, or the greatest that an unsigned type has.
@@ -86,9 +122,13 @@ fn reduction<T: Number + Debug>(
 ) -> Result<()> {
     let items = |rank: usize| Vec::from_iter((0..5).map(|i| of([2, -1, 3, 1, -2][(i + rank) % 5])));
     let combine = |a: Vec<T>, b: Vec<T>| a.into_iter().zip(b).map(|(a, b)| by(a, b)).collect();
-    let (mut own, expected) = (s.upload(&items(ranks.rank()))?, (0..ranks.size()).map(items).reduce(combine));
+    let (mut own, expected) = (
+        s.upload(&items(ranks.rank()))?,
+        (0..ranks.size()).map(items).reduce(combine),
+    );
     ranks.all_reduce(s, &mut own, how)?;
-    same(&s.download(&own)?, &expected.unwrap_or_default()).with_context(|| format!("{how:?} of {}", T::DTYPE))
+    same(&s.download(&own)?, &expected.unwrap_or_default())
+        .with_context(|| format!("{how:?} of {}", T::DTYPE))
 }
 
 fn types(s: &Stream, ranks: &mut Communicator) -> Result<()> {
@@ -98,11 +138,29 @@ fn types(s: &Stream, ranks: &mut Communicator) -> Result<()> {
     reduction(s, ranks, Reduction::Min, |x| x as u32, u32::min)?;
     reduction(s, ranks, Reduction::Min, i64::from, i64::min)?;
     reduction(s, ranks, Reduction::Max, |x| x as u64, u64::max)?;
-    reduction(s, ranks, Reduction::Sum, |x| f16::from_f32(x.into()), |a, b| a + b)?;
-    reduction(s, ranks, Reduction::Sum, |x| bf16::from_f32(x.into()), |a, b| a + b)?;
+    reduction(
+        s,
+        ranks,
+        Reduction::Sum,
+        |x| f16::from_f32(x.into()),
+        |a, b| a + b,
+    )?;
+    reduction(
+        s,
+        ranks,
+        Reduction::Sum,
+        |x| bf16::from_f32(x.into()),
+        |a, b| a + b,
+    )?;
     reduction(s, ranks, Reduction::Product, f32::from, |a, b| a * b)?;
     reduction(s, ranks, Reduction::Product, f64::from, |a, b| a * b)?;
-    reduction(s, ranks, Reduction::Sum, |x| Complex::new(f32::from(x), 0.5), |a, b| a + b)?;
+    reduction(
+        s,
+        ranks,
+        Reduction::Sum,
+        |x| Complex::new(f32::from(x), 0.5),
+        |a, b| a + b,
+    )?;
 
     wide_sums(s, ranks)?;
 
@@ -110,9 +168,16 @@ fn types(s: &Stream, ranks: &mut Communicator) -> Result<()> {
     ranks.all_reduce(s, &mut mean, Reduction::Mean)?;
     same(&s.download(&mean)?, &[ranks.size() as f64 - 1.0]).context("the mean")?;
 
-    let (own, mut all) = (s.upload(&[[ranks.rank() as u8; 3]; 2])?, s.zeros(ranks.size())?);
+    let (own, mut all) = (
+        s.upload(&[[ranks.rank() as u8; 3]; 2])?,
+        s.zeros(ranks.size())?,
+    );
     ranks.all_gather(s, &own.slice(1..)?, &mut all)?;
-    same(&s.download(&all)?, &Vec::from_iter((0..ranks.size()).map(|rank| [rank as u8; 3]))).context("three bytes")
+    same(
+        &s.download(&all)?,
+        &Vec::from_iter((0..ranks.size()).map(|rank| [rank as u8; 3])),
+    )
+    .context("three bytes")
 }
 
 /// Sums whose parts do not fit the items' type.
@@ -127,7 +192,12 @@ fn wide_sums(s: &Stream, ranks: &mut Communicator) -> Result<()> {
     same(&s.download(&halves)?, &[f16::from_f32(60000.0)])?;
 
     let mut share = s.zeros(1)?;
-    ranks.reduce_scatter(s, &s.upload(&Vec::from_iter(0..size as i16))?, &mut share, Reduction::Sum)?;
+    ranks.reduce_scatter(
+        s,
+        &s.upload(&Vec::from_iter(0..size as i16))?,
+        &mut share,
+        Reduction::Sum,
+    )?;
     same(&s.download(&share)?, &[(rank * size) as i16])?;
 
     let mut bytes = s.upload(&[200u8])?;
@@ -149,5 +219,9 @@ fn order(stream: &Stream, ranks: &mut Communicator) -> Result<()> {
     writer.fill(&mut items.slice_mut(..1000)?, 1)?;
     ranks.all_reduce(stream, &mut items, Reduction::Sum)?;
     ranks.all_reduce(&writer, &mut items, Reduction::Sum)?;
-    same(&reader.download(&items)?, &[[size * size; 1000], [0; 1000]].concat()).context("across streams")
+    same(
+        &reader.download(&items)?,
+        &[[size * size; 1000], [0; 1000]].concat(),
+    )
+    .context("across streams")
 }

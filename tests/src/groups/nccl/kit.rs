@@ -36,7 +36,10 @@ pub(super) fn start(context: &Context, name: &str, size: usize) -> Result<(Vec<R
             .env("NCCL_IB_DISABLE", "1")
             .env("NCCL_RAS_ENABLE", "0")
             .without("NCCL_COMM_ID")
-            .env("NCCL_DEBUG", env::var_os("NCCL_DEBUG").unwrap_or("WARN".into()))
+            .env(
+                "NCCL_DEBUG",
+                env::var_os("NCCL_DEBUG").unwrap_or("WARN".into()),
+            )
             .label(format!("rank {rank}: "))
             .start(PATIENCE + Duration::from_secs(15))
     };
@@ -45,7 +48,9 @@ pub(super) fn start(context: &Context, name: &str, size: usize) -> Result<(Vec<R
 
 /// Waits for all, since the first rank to fail may only have lost the one that knows why.
 pub(super) fn finish(ranks: Vec<Running>) -> Result<()> {
-    let failures = ranks.into_iter().filter_map(|rank| rank.finish().err().map(|error| format!("{error:#}")));
+    let failures = ranks
+        .into_iter()
+        .filter_map(|rank| rank.finish().err().map(|error| format!("{error:#}")));
     let failures = Vec::from_iter(failures);
     ensure!(failures.is_empty(), "{}", failures.join("; "));
     Ok(())
@@ -54,15 +59,22 @@ pub(super) fn finish(ranks: Vec<Running>) -> Result<()> {
 pub(super) fn run(context: &Context, name: &str, size: usize) -> Result<()> {
     let (ranks, folder) = start(context, name, size)?;
     finish(ranks)?;
-    ensure!(folder.path().read_dir()?.count() == 0, "the ranks left files where they met");
+    ensure!(
+        folder.path().read_dir()?.count() == 0,
+        "the ranks left files where they met"
+    );
     Ok(())
 }
 
 /// The child's side.
 pub(super) fn join(selector: &Selector) -> Result<(Stream, Communicator)> {
-    let (device, file) = (selector.open()?, env::var_os(FILE).context("no file was named")?);
+    let (device, file) = (
+        selector.open()?,
+        env::var_os(FILE).context("no file was named")?,
+    );
     println!("joining");
-    let ranks = Communicator::through_file(&device, file, Placement::from_environment()?, PATIENCE)?;
+    let ranks =
+        Communicator::through_file(&device, file, Placement::from_environment()?, PATIENCE)?;
     println!("joined");
     Ok((device.stream()?, ranks))
 }

@@ -16,10 +16,20 @@ pub(crate) const CASES: &[Case] = &[
     Case::new("one_rank", |context| run(context, "everything", 1)),
     Case::new("two_ranks", |context| run(context, "everything", 2)),
     Case::new("four_ranks", |context| run(context, "everything", 4)),
-    Case::new("a_killed_rank_fails_the_others", failures::a_killed_rank_fails_the_others),
-    Case::new("a_silent_rank_is_a_time_out", failures::a_silent_rank_is_a_time_out),
-    Case::new("a_missing_rank_is_a_time_out", |context| run(context, "wait_alone", 1)),
-    Case::new("wrong_counts_stay_within_buffers", |context| run(context, "miscount", 2)),
+    Case::new(
+        "a_killed_rank_fails_the_others",
+        failures::a_killed_rank_fails_the_others,
+    ),
+    Case::new(
+        "a_silent_rank_is_a_time_out",
+        failures::a_silent_rank_is_a_time_out,
+    ),
+    Case::new("a_missing_rank_is_a_time_out", |context| {
+        run(context, "wait_alone", 1)
+    }),
+    Case::new("wrong_counts_stay_within_buffers", |context| {
+        run(context, "miscount", 2)
+    }),
     Case::new("other_devices_have_none", other_devices_have_none),
     Case::new("the_sorts_logic_for_1_to_64_ranks", sorting::logic).once(),
     Case::new("the_sort_on_threads", sorting::on_threads).once(),
@@ -44,6 +54,14 @@ fn other_devices_have_none(context: &Context) -> Result<()> {
     }
     let folder = tempfile::tempdir()?;
     refused(CommunicatorId::new(device), words)?;
-    refused(Communicator::through_file(device, folder.path().join("meeting"), Placement::new(1, 2)?, PATIENCE), words)
-        .map(drop)
+    refused(
+        Communicator::through_file(
+            device,
+            folder.path().join("meeting"),
+            Placement::new(1, 2)?,
+            PATIENCE,
+        ),
+        words,
+    )
+    .map(drop)
 }

@@ -11,7 +11,14 @@ pub(crate) const CASES: &[Case] = &[
     Case::new("a_hook_makes_no_launch_wait", hooks::makes_no_launch_wait),
     Case::new("stop_start_and_removal", hooks::stop_start_and_removal),
     Case::new("the_summary", outputs::the_summary),
-    Case::new("the_environment_writes_a_trace", outputs::the_environment_writes_a_trace),
-    Case::new("notes_reach_an_nvtx_tool", outputs::notes_reach_an_nvtx_tool).once(),
+    Case::new(
+        "the_environment_writes_a_trace",
+        outputs::the_environment_writes_a_trace,
+    ),
+    Case::new(
+        "notes_reach_an_nvtx_tool",
+        outputs::notes_reach_an_nvtx_tool,
+    )
+    .once(),
     Case::child("program", outputs::program),
 ];

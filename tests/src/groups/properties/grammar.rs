@@ -27,13 +27,16 @@ const SPECIAL: [f64; 14] = [
 
 pub(super) fn value(ty: Type) -> BoxedStrategy<Value> {
     let power = prop_oneof![select(&[7, 8, 15, 16, 24, 31, 32, 53, 63, 64][..]), 0..64];
-    let near_power = (power, -1..=1i128, select(&[1, -1][..])).prop_map(|(power, by, sign)| sign * (1 << power) + by);
-    let integer = prop_oneof![-3..=3i128, -70..=70i128, near_power].prop_map(move |n| Value::integer(ty, n));
+    let near_power = (power, -1..=1i128, select(&[1, -1][..]))
+        .prop_map(|(power, by, sign)| sign * (1 << power) + by);
+    let integer =
+        prop_oneof![-3..=3i128, -70..=70i128, near_power].prop_map(move |n| Value::integer(ty, n));
     let any_bits = any::<u64>().prop_map(move |bits| Value::from_bits(ty, bits));
     if !ty.is_float() {
         return prop_oneof![4 => integer, 1 => any_bits].boxed();
     }
-    let special = (select(&SPECIAL[..]), any::<bool>()).prop_map(|(x, negative)| if negative { -x } else { x });
+    let special = (select(&SPECIAL[..]), any::<bool>())
+        .prop_map(|(x, negative)| if negative { -x } else { x });
     let float = prop_oneof![special, -300.0..300.0].prop_map(move |x| Value::float(ty, x));
     prop_oneof![2 => integer, 4 => float, 1 => any_bits].boxed()
 }
@@ -49,7 +52,10 @@ pub(super) struct Grammar {
 
 impl Grammar {
     pub(super) fn expressions(self) -> impl Strategy<Value = Program> {
-        self.expression(4).prop_map(|result| Program { body: Vec::new(), results: vec![result] })
+        self.expression(4).prop_map(|result| Program {
+            body: Vec::new(),
+            results: vec![result],
+        })
     }
 
     /// Arithmetic on `idx`, `N` and small numbers, used as an index: what a compiler's reasoning on ranges works on.
@@ -77,7 +83,10 @@ impl Grammar {
                 1 => Expression::Read(self.cell(index)),
                 _ => self.gather(ty, index),
             };
-            Program { body: Vec::new(), results: vec![result] }
+            Program {
+                body: Vec::new(),
+                results: vec![result],
+            }
         })
     }
 
@@ -87,9 +96,10 @@ impl Grammar {
             4 => select(self.types).prop_map(Place::Variable),
             1 => expression.clone().prop_map(move |index| self.cell(index)),
         ];
-        let operator = proptest::option::of(select(&["+", "-", "*", "/", "%", "&", "|", "^", "<<", ">>"][..]));
-        let jump =
-            prop_oneof![3 => Just(Statement::Break), 3 => Just(Statement::Continue), 1 => Just(Statement::Return)];
+        let operator = proptest::option::of(select(
+            &["+", "-", "*", "/", "%", "&", "|", "^", "<<", ">>"][..],
+        ));
+        let jump = prop_oneof![3 => Just(Statement::Break), 3 => Just(Statement::Continue), 1 => Just(Statement::Return)];
         let simple = prop_oneof![
             8 => (place.clone(), operator, expression.clone())
                 .prop_map(move |(place, operator, value)| Statement::Evaluate(self.assign(place, operator, value))),
@@ -109,22 +119,40 @@ impl Grammar {
                 1 => (few, vec(arm, 1..4)).prop_map(|(selector, arms)| Statement::Switch(selector, arms)),
             ]
         });
-        vec(statement, 1..4).prop_map(move |body| Program { body, results: self.state() })
+        vec(statement, 1..4).prop_map(move |body| Program {
+            body,
+            results: self.state(),
+        })
     }
 
     /// Each float variable, and a hash of all integers.
     fn state(self) -> Vec<Expression> {
         let cells = (0..CELLS as i128).map(|cell| Place::Cell(Box::new(Expression::int(cell))));
-        let places = self.types.iter().map(|&ty| Place::Variable(ty)).chain([Place::Temporary]).chain(cells);
-        let (mut results, integers): (Vec<_>, _) = places.map(Expression::Read).partition(|x| x.ty().is_float());
+        let places = self
+            .types
+            .iter()
+            .map(|&ty| Place::Variable(ty))
+            .chain([Place::Temporary])
+            .chain(cells);
+        let (mut results, integers): (Vec<_>, _) = places
+            .map(Expression::Read)
+            .partition(|x| x.ty().is_float());
         let odd = || Expression::Literal(Value::integer(Type::U64, 0x9e37_79b9_7f4a_7c15));
-        results.extend(integers.into_iter().reduce(|hash, x| hash.with("*", odd()).with("+", x)));
+        results.extend(
+            integers
+                .into_iter()
+                .reduce(|hash, x| hash.with("*", odd()).with("+", x)),
+        );
         results
     }
 
     /// One that differs between elements.
     fn condition(self) -> impl Strategy<Value = Expression> {
-        (select(self.types), select(&["<", ">=", "&"][..]), self.expression(1))
+        (
+            select(self.types),
+            select(&["<", ">=", "&"][..]),
+            self.expression(1),
+        )
             .prop_map(move |(ty, operator, x)| self.binary(operator, variable(ty), x))
     }
 
@@ -167,42 +195,70 @@ impl Grammar {
     }
 
     fn binary(self, operator: &'static str, left: Expression, right: Expression) -> Expression {
-        let (left, right) = if needs_integers(operator) { (integer(left), integer(right)) } else { (left, right) };
+        let (left, right) = if needs_integers(operator) {
+            (integer(left), integer(right))
+        } else {
+            (left, right)
+        };
         let ty = left.ty();
         match right {
             // The division must not be reached, which tests that `?:` leaves one side out.
             Expression::Read(Place::Variable(_)) if self.must_guard(operator, ty, &right) => {
-                choose(right.clone(), left.with(operator, right), Expression::int(7))
+                choose(
+                    right.clone(),
+                    left.with(operator, right),
+                    Expression::int(7),
+                )
             }
             _ => left.with(operator, self.operand(operator, ty, right)),
         }
     }
 
     fn assign(self, place: Place, operator: Option<&'static str>, value: Expression) -> Expression {
-        let operator = operator.filter(|operator| !(place.ty().is_float() && needs_integers(operator)));
-        let value = if operator.is_some_and(needs_integers) { integer(value) } else { value };
+        let operator =
+            operator.filter(|operator| !(place.ty().is_float() && needs_integers(operator)));
+        let value = if operator.is_some_and(needs_integers) {
+            integer(value)
+        } else {
+            value
+        };
         let value = self.operand(operator.unwrap_or("="), place.ty(), value);
         Expression::Assign(place, operator, Box::new(value))
     }
 
     fn must_guard(self, operator: &str, left: Type, right: &Expression) -> bool {
         let is_safe = matches!(right, Expression::Literal(value) if value.is_true());
-        matches!(operator, "/" | "%") && !left.common(right.ty()).is_float() && !is_safe && !self.mistakes
+        matches!(operator, "/" | "%")
+            && !left.common(right.ty()).is_float()
+            && !is_safe
+            && !self.mistakes
     }
 
     /// A right operand, kept from zero if that would be a mistake.
     fn operand(self, operator: &str, left: Type, right: Expression) -> Expression {
-        if self.must_guard(operator, left, &right) { right.with("|", Expression::int(1)) } else { right }
+        if self.must_guard(operator, left, &right) {
+            right.with("|", Expression::int(1))
+        } else {
+            right
+        }
     }
 
     fn gather(self, ty: Type, index: Expression) -> Expression {
-        let index = if self.mistakes { integer(index) } else { index.cast(Type::U32).with("%", Expression::Count) };
+        let index = if self.mistakes {
+            integer(index)
+        } else {
+            index.cast(Type::U32).with("%", Expression::Count)
+        };
         Expression::Input(ty, Box::new(index))
     }
 
     fn cell(self, index: Expression) -> Place {
         let mask = Expression::int(CELLS as i128 - 1);
-        Place::Cell(Box::new(if self.mistakes { integer(index) } else { integer(index).with("&", mask) }))
+        Place::Cell(Box::new(if self.mistakes {
+            integer(index)
+        } else {
+            integer(index).with("&", mask)
+        }))
     }
 }
 
@@ -244,14 +300,25 @@ fn variable(ty: Type) -> Expression {
 
 fn literal(value: Value) -> Expression {
     match value {
-        Value::Integer(ty, n) if n < 0 || ty != ty.promoted() => Expression::Literal(value.to(Type::U64)).cast(ty),
-        Value::Float(ty, x) if x.is_sign_negative() => unary("-", Expression::Literal(Value::Float(ty, -x))),
+        Value::Integer(ty, n) if n < 0 || ty != ty.promoted() => {
+            Expression::Literal(value.to(Type::U64)).cast(ty)
+        }
+        Value::Float(ty, x) if x.is_sign_negative() => {
+            unary("-", Expression::Literal(Value::Float(ty, -x)))
+        }
         _ => Expression::Literal(value),
     }
 }
 
 fn unary(operator: &'static str, x: Expression) -> Expression {
-    Expression::Unary(operator, Box::new(if needs_integers(operator) { integer(x) } else { x }))
+    Expression::Unary(
+        operator,
+        Box::new(if needs_integers(operator) {
+            integer(x)
+        } else {
+            x
+        }),
+    )
 }
 
 fn choose(condition: Expression, x: Expression, y: Expression) -> Expression {
@@ -260,7 +327,9 @@ fn choose(condition: Expression, x: Expression, y: Expression) -> Expression {
 
 fn call(function: &'static str, arguments: Vec<Expression>) -> Expression {
     match function {
-        "abs" | "min" | "max" => Expression::Call(function, arguments.into_iter().map(integer).collect()),
+        "abs" | "min" | "max" => {
+            Expression::Call(function, arguments.into_iter().map(integer).collect())
+        }
         _ => Expression::Call(function, arguments),
     }
 }

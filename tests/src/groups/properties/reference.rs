@@ -9,17 +9,37 @@ pub(super) type Inputs = [Vec<Value>];
 /// What a launch may report.
 #[derive(Debug, PartialEq)]
 pub(super) enum Mistake {
-    OutOfRange { array: String, index: i128, length: usize },
+    OutOfRange {
+        array: String,
+        index: i128,
+        length: usize,
+    },
     DivisionByZero,
 }
 
 /// The program's results, or nothing if it returns before it stores them.
-pub(super) fn run(program: &Program, inputs: &Inputs, idx: usize, mistakes: &mut Vec<Mistake>) -> Option<Vec<Value>> {
+pub(super) fn run(
+    program: &Program,
+    inputs: &Inputs,
+    idx: usize,
+    mistakes: &mut Vec<Mistake>,
+) -> Option<Vec<Value>> {
     let mut slots: Vec<_> = inputs.iter().map(|input| input[idx]).collect();
     slots.extend([Value::integer(Type::I32, 0); 1 + CELLS]);
-    let mut machine = Machine { inputs, idx, counter: 0, slots, mistakes };
-    (machine.block(&program.body) != Err(Jump::Return))
-        .then(|| program.results.iter().map(|result| machine.evaluate(result)).collect())
+    let mut machine = Machine {
+        inputs,
+        idx,
+        counter: 0,
+        slots,
+        mistakes,
+    };
+    (machine.block(&program.body) != Err(Jump::Return)).then(|| {
+        program
+            .results
+            .iter()
+            .map(|result| machine.evaluate(result))
+            .collect()
+    })
 }
 
 struct Machine<'a> {
@@ -40,7 +60,9 @@ enum Jump {
 
 impl Machine<'_> {
     fn block(&mut self, statements: &[Statement]) -> Result<(), Jump> {
-        statements.iter().try_for_each(|statement| self.execute(statement))
+        statements
+            .iter()
+            .try_for_each(|statement| self.execute(statement))
     }
 
     fn execute(&mut self, statement: &Statement) -> Result<(), Jump> {
@@ -50,7 +72,11 @@ impl Machine<'_> {
                 Ok(())
             }
             Statement::If(condition, then, otherwise) => {
-                let taken = if self.evaluate(condition).is_true() { then } else { otherwise };
+                let taken = if self.evaluate(condition).is_true() {
+                    then
+                } else {
+                    otherwise
+                };
                 self.block(taken)
             }
             Statement::Loop(kind, limit, body) => {
@@ -60,8 +86,12 @@ impl Machine<'_> {
                 ending
             }
             Statement::Switch(selector, arms) => {
-                let label = usize::try_from(self.evaluate(selector).as_integer()).unwrap_or(usize::MAX);
-                match arms[label.min(arms.len() - 1)..].iter().try_for_each(|arm| self.block(arm)) {
+                let label =
+                    usize::try_from(self.evaluate(selector).as_integer()).unwrap_or(usize::MAX);
+                match arms[label.min(arms.len() - 1)..]
+                    .iter()
+                    .try_for_each(|arm| self.block(arm))
+                {
                     Err(Jump::Break) => Ok(()),
                     ending => ending,
                 }
@@ -73,7 +103,9 @@ impl Machine<'_> {
     }
 
     fn repeat(&mut self, kind: Loop, limit: &Expression, body: &[Statement]) -> Result<(), Jump> {
-        while matches!((kind, self.counter), (Loop::Do, 0)) || self.counter < self.evaluate(limit).as_integer() {
+        while matches!((kind, self.counter), (Loop::Do, 0))
+            || self.counter < self.evaluate(limit).as_integer()
+        {
             match self.block(body) {
                 Ok(()) | Err(Jump::Continue) => self.counter += 1,
                 Err(Jump::Break) => break,
@@ -95,7 +127,9 @@ impl Machine<'_> {
                 index.map_or(Value::integer(*ty, 0), |index| input[index])
             }
             Expression::Read(place) => self.update(place, |_, old| old).0,
-            Expression::Assign(place, None, value) => self.update(place, |machine, _| machine.evaluate(value)).1,
+            Expression::Assign(place, None, value) => {
+                self.update(place, |machine, _| machine.evaluate(value)).1
+            }
             Expression::Assign(place, Some(operator), value) => {
                 let combine = |machine: &mut Self, old| {
                     let value = machine.evaluate(value);
@@ -104,7 +138,10 @@ impl Machine<'_> {
                 self.update(place, combine).1
             }
             Expression::PostIncrement(place) => {
-                self.update(place, |machine, old| machine.binary(old, "+", Value::truth(true))).0
+                self.update(place, |machine, old| {
+                    machine.binary(old, "+", Value::truth(true))
+                })
+                .0
             }
             Expression::Cast(ty, operand) => self.evaluate(operand).to(*ty),
             Expression::Unary(operator, operand) => self.evaluate(operand).unary(operator),
@@ -122,12 +159,20 @@ impl Machine<'_> {
                 }
             }
             Expression::Choose(operands) => {
-                let taken = if self.evaluate(&operands[0]).is_true() { 1 } else { 2 };
+                let taken = if self.evaluate(&operands[0]).is_true() {
+                    1
+                } else {
+                    2
+                };
                 self.evaluate(&operands[taken]).to(expression.ty())
             }
-            Expression::Call(function, arguments) => {
-                Value::call(function, &arguments.iter().map(|argument| self.evaluate(argument)).collect::<Vec<_>>())
-            }
+            Expression::Call(function, arguments) => Value::call(
+                function,
+                &arguments
+                    .iter()
+                    .map(|argument| self.evaluate(argument))
+                    .collect::<Vec<_>>(),
+            ),
         }
     }
 
@@ -142,17 +187,27 @@ impl Machine<'_> {
         let index = self.evaluate(index).to(Type::I64).as_integer();
         let inside = usize::try_from(index).ok().filter(|&index| index < length);
         if inside.is_none() {
-            self.mistakes.push(Mistake::OutOfRange { array: array.into(), index, length });
+            self.mistakes.push(Mistake::OutOfRange {
+                array: array.into(),
+                index,
+                length,
+            });
         }
         inside
     }
 
     /// Gives the old value and the new.
-    fn update(&mut self, place: &Place, change: impl FnOnce(&mut Self, Value) -> Value) -> (Value, Value) {
+    fn update(
+        &mut self,
+        place: &Place,
+        change: impl FnOnce(&mut Self, Value) -> Value,
+    ) -> (Value, Value) {
         let slot = match place {
             Place::Variable(ty) => Some(*ty as usize),
             Place::Temporary => Some(self.inputs.len()),
-            Place::Cell(index) => self.index("cells", index, CELLS).map(|cell| self.inputs.len() + 1 + cell),
+            Place::Cell(index) => self
+                .index("cells", index, CELLS)
+                .map(|cell| self.inputs.len() + 1 + cell),
         };
         let old = slot.map_or(Value::integer(place.ty(), 0), |slot| self.slots[slot]);
         let new = change(self, old).to(place.ty());

@@ -64,7 +64,11 @@ pub(super) enum Place {
 
 impl Place {
     pub(super) fn ty(&self) -> Type {
-        if let Self::Variable(ty) = self { *ty } else { Type::I32 }
+        if let Self::Variable(ty) = self {
+            *ty
+        } else {
+            Type::I32
+        }
     }
 }
 
@@ -87,7 +91,10 @@ const LEVELS: [&[&str]; 13] = [
 const PREFIX: usize = LEVELS.len();
 
 fn level(operator: &str) -> usize {
-    LEVELS.iter().position(|level| level.contains(&operator)).expect("every operator has a level")
+    LEVELS
+        .iter()
+        .position(|level| level.contains(&operator))
+        .expect("every operator has a level")
 }
 
 impl Expression {
@@ -116,7 +123,9 @@ impl Expression {
             Self::Binary("<<" | ">>", operands) => operands[0].ty().promoted(),
             Self::Binary(_, operands) => operands[0].ty().common(operands[1].ty()),
             Self::Choose(operands) => operands[1].ty().common(operands[2].ty()),
-            Self::Call(function, arguments) => working_type(function, arguments.iter().map(Self::ty)),
+            Self::Call(function, arguments) => {
+                working_type(function, arguments.iter().map(Self::ty))
+            }
         }
     }
 
@@ -128,7 +137,11 @@ impl Expression {
             Self::Binary(operator, _) => level(operator),
             _ => PREFIX,
         };
-        if own < least { format!("({self})") } else { self.to_string() }
+        if own < least {
+            format!("({self})")
+        } else {
+            self.to_string()
+        }
     }
 }
 
@@ -136,10 +149,16 @@ impl Display for Expression {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         match self {
             Self::Literal(Value::Integer(ty, n)) => {
-                write!(f, "{n}{}", ["", "u", "L", "UL"][*ty as usize - Type::I32 as usize])
+                write!(
+                    f,
+                    "{n}{}",
+                    ["", "u", "L", "UL"][*ty as usize - Type::I32 as usize]
+                )
             }
             Self::Literal(Value::Float(ty, x)) if x.is_nan() => write!(f, "({})NAN", ty.in_c()),
-            Self::Literal(Value::Float(ty, x)) if x.is_infinite() => write!(f, "({})INFINITY", ty.in_c()),
+            Self::Literal(Value::Float(ty, x)) if x.is_infinite() => {
+                write!(f, "({})INFINITY", ty.in_c())
+            }
             Self::Literal(Value::Float(Type::F32, x)) => write!(f, "{:?}f", *x as f32),
             Self::Literal(Value::Float(_, x)) => write!(f, "{x:?}"),
             Self::Idx => f.write_str("idx"),
@@ -148,19 +167,38 @@ impl Display for Expression {
             Self::Input(ty, index) => write!(f, "a_{}[{}]", ty.short(), index.at(level("="))),
             Self::Read(place) => place.fmt(f),
             Self::Assign(place, operator, value) => {
-                write!(f, "{place} {}= {}", operator.unwrap_or_default(), value.at(level("=")))
+                write!(
+                    f,
+                    "{place} {}= {}",
+                    operator.unwrap_or_default(),
+                    value.at(level("="))
+                )
             }
             Self::PostIncrement(place) => write!(f, "{place}++"),
             Self::Cast(ty, operand) => write!(f, "({}){}", ty.in_c(), operand.at(PREFIX)),
             Self::Unary(operator, operand) => write!(f, "{operator} {}", operand.at(PREFIX)),
             Self::Binary(operator, operands) => {
-                write!(f, "{} {operator} {}", operands[0].at(level(operator)), operands[1].at(level(operator) + 1))
+                write!(
+                    f,
+                    "{} {operator} {}",
+                    operands[0].at(level(operator)),
+                    operands[1].at(level(operator) + 1)
+                )
             }
             Self::Choose(operands) => {
-                write!(f, "{} ? {} : {}", operands[0].at(level("||")), operands[1], operands[2].at(level("?")))
+                write!(
+                    f,
+                    "{} ? {} : {}",
+                    operands[0].at(level("||")),
+                    operands[1],
+                    operands[2].at(level("?"))
+                )
             }
             Self::Call(function, arguments) => {
-                let arguments: Vec<_> = arguments.iter().map(|argument| argument.at(level("="))).collect();
+                let arguments: Vec<_> = arguments
+                    .iter()
+                    .map(|argument| argument.at(level("=")))
+                    .collect();
                 write!(f, "{function}({})", arguments.join(", "))
             }
         }
@@ -178,7 +216,10 @@ impl Display for Place {
 }
 
 fn block(statements: &[Statement]) -> String {
-    statements.iter().fold("{ ".into(), |text, statement| format!("{text}{statement} ")) + "}"
+    statements
+        .iter()
+        .fold("{ ".into(), |text, statement| format!("{text}{statement} "))
+        + "}"
 }
 
 impl Display for Statement {
@@ -189,7 +230,12 @@ impl Display for Statement {
                 write!(f, "if ({condition}) {}", block(then))
             }
             Self::If(condition, then, otherwise) => {
-                write!(f, "if ({condition}) {} else {}", block(then), block(otherwise))
+                write!(
+                    f,
+                    "if ({condition}) {} else {}",
+                    block(then),
+                    block(otherwise)
+                )
             }
             Self::Loop(kind, limit, body) => {
                 let (limit, body) = (limit.at(level("<<")), block(body));
@@ -219,13 +265,26 @@ impl Display for Statement {
 impl Program {
     /// A helper function `name` and its call. It stores its results in `name_0`, `name_1` and so on.
     pub(super) fn text(&self, name: &str, types: &[Type]) -> String {
-        let mut lines = vec![format!("void {name}(void) {{"), format!("int i = 0, t, cells[{CELLS}];")];
-        lines.push(types.iter().map(|ty| format!("{} v_{1} = a_{1}[idx]; ", ty.in_c(), ty.short())).collect());
+        let mut lines = vec![
+            format!("void {name}(void) {{"),
+            format!("int i = 0, t, cells[{CELLS}];"),
+        ];
+        lines.push(
+            types
+                .iter()
+                .map(|ty| format!("{} v_{1} = a_{1}[idx]; ", ty.in_c(), ty.short()))
+                .collect(),
+        );
         if !self.body.is_empty() {
             // The loop gives `break` and `continue` a meaning everywhere.
             lines.push(format!("do {} while (0);", block(&self.body)));
         }
-        lines.extend(self.results.iter().enumerate().map(|(k, value)| format!("{name}_{k}[idx] = ({value});")));
+        lines.extend(
+            self.results
+                .iter()
+                .enumerate()
+                .map(|(k, value)| format!("{name}_{k}[idx] = ({value});")),
+        );
         format!("{}\n}}\n{name}();\n", lines.join("\n    "))
     }
 }

@@ -18,13 +18,33 @@ pub(super) enum Type {
 
 impl Type {
     /// By rank: of two promoted types, an operation takes the later.
-    pub(super) const ALL: &[Self] =
-        &[Self::I8, Self::U8, Self::I16, Self::U16, Self::I32, Self::U32, Self::I64, Self::U64, Self::F32, Self::F64];
+    pub(super) const ALL: &[Self] = &[
+        Self::I8,
+        Self::U8,
+        Self::I16,
+        Self::U16,
+        Self::I32,
+        Self::U32,
+        Self::I64,
+        Self::U64,
+        Self::F32,
+        Self::F64,
+    ];
     pub(super) const INTEGERS: &[Self] = Self::ALL.split_at(8).0;
 
     pub(super) fn in_c(self) -> &'static str {
-        ["char", "uint8_t", "short", "unsigned short", "int", "unsigned", "long", "size_t", "float", "double"]
-            [self as usize]
+        [
+            "char",
+            "uint8_t",
+            "short",
+            "unsigned short",
+            "int",
+            "unsigned",
+            "long",
+            "size_t",
+            "float",
+            "double",
+        ][self as usize]
     }
 
     /// Rust's name.
@@ -70,7 +90,10 @@ impl Value {
         match ty {
             Type::F32 => Self::Float(ty, f64::from(n as f32)),
             Type::F64 => Self::Float(ty, n as f64),
-            _ => Self::Integer(ty, n.wrapping_sub(ty.range().0).rem_euclid(1 << ty.bits()) + ty.range().0),
+            _ => Self::Integer(
+                ty,
+                n.wrapping_sub(ty.range().0).rem_euclid(1 << ty.bits()) + ty.range().0,
+            ),
         }
     }
 
@@ -117,12 +140,16 @@ impl Value {
     }
 
     pub(super) fn as_integer(self) -> i128 {
-        let Self::Integer(_, n) = self else { panic!("{self:?} is no integer") };
+        let Self::Integer(_, n) = self else {
+            panic!("{self:?} is no integer")
+        };
         n
     }
 
     fn as_float(self) -> f64 {
-        let Self::Float(_, x) = self else { panic!("{self:?} is no float") };
+        let Self::Float(_, x) = self else {
+            panic!("{self:?} is no float")
+        };
         x
     }
 
@@ -155,7 +182,14 @@ impl Value {
         if let "<<" | ">>" = operator {
             let (ty, n) = (self.ty().promoted(), self.as_integer());
             let count = right.as_integer().rem_euclid(ty.bits().into());
-            return Some(Self::integer(ty, if operator == "<<" { n << count } else { n >> count }));
+            return Some(Self::integer(
+                ty,
+                if operator == "<<" {
+                    n << count
+                } else {
+                    n >> count
+                },
+            ));
         }
         let ty = self.ty().common(right.ty());
         let (left, right) = (self.to(ty), right.to(ty));
@@ -170,7 +204,9 @@ impl Value {
             (">=", _) => Self::truth(order.is_some_and(Ordering::is_ge)),
             ("==", _) => Self::truth(order == Some(Ordering::Equal)),
             ("!=", _) => Self::truth(order != Some(Ordering::Equal)),
-            (_, Self::Integer(_, m)) => Self::integer(ty, on_integers(operator, m, right.as_integer())?),
+            (_, Self::Integer(_, m)) => {
+                Self::integer(ty, on_integers(operator, m, right.as_integer())?)
+            }
             (_, Self::Float(_, x)) => Self::float(ty, on_floats(operator, &[x, right.as_float()])),
         })
     }
@@ -188,10 +224,15 @@ impl Value {
             };
             return Self::integer(ty, result);
         }
-        match (function, &arguments.map(Self::as_float).collect::<Vec<_>>()[..]) {
+        match (
+            function,
+            &arguments.map(Self::as_float).collect::<Vec<_>>()[..],
+        ) {
             ("isnan", &[x]) => Self::truth(x.is_nan()),
             ("isinf", &[x]) => Self::truth(x.is_infinite()),
-            ("fma", &[x, y, z]) if ty == Type::F32 => Self::Float(ty, (x as f32).mul_add(y as f32, z as f32).into()),
+            ("fma", &[x, y, z]) if ty == Type::F32 => {
+                Self::Float(ty, (x as f32).mul_add(y as f32, z as f32).into())
+            }
             (_, floats) => Self::float(ty, on_floats(function, floats)),
         }
     }
@@ -200,7 +241,15 @@ impl Value {
 /// The type to which a function converts its arguments.
 pub(super) fn working_type(function: &str, arguments: impl Iterator<Item = Type>) -> Type {
     let keeps_integers = matches!(function, "abs" | "min" | "max");
-    arguments.map(|ty| if keeps_integers || ty.is_float() { ty } else { Type::F64 }).fold(Type::I32, Type::common)
+    arguments
+        .map(|ty| {
+            if keeps_integers || ty.is_float() {
+                ty
+            } else {
+                Type::F64
+            }
+        })
+        .fold(Type::I32, Type::common)
 }
 
 fn on_integers(operator: &str, m: i128, n: i128) -> Option<i128> {

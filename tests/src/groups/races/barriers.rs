@@ -2,7 +2,9 @@
 
 use anyhow::{Context as _, Result, bail, ensure};
 use gpu_hl::ir::BinaryOp::{Add, Mul, Ne, Xor};
-use gpu_hl::ir::{Access, AtomicOp, Builder, Builtin, Ordering, Scalar, Scope, Shuffle, Value, Vote};
+use gpu_hl::ir::{
+    Access, AtomicOp, Builder, Builtin, Ordering, Scalar, Scope, Shuffle, Value, Vote,
+};
 use gpu_hl::{AccessKind, Device, Error, FaultKind, HostOptions};
 
 use super::kit::{FILE, LANES, Race, Shorthand, Start, expect, only, race, run};
@@ -35,12 +37,25 @@ pub(super) fn of_groups(_: &Context) -> Result<()> {
     expect(&swap(32, [GROUP, GROUP])?, None)?;
     expect(&swap(32, [|b, lane| _ = b.broadcast(lane), GROUP])?, None)?;
     expect(&swap(0, [NOTHING, NOTHING])?, None)?;
-    for steps in [[NOTHING, GROUP], [GROUP, NOTHING], [SUBGROUP, GROUP], [|b, _| b.fence(Scope::Device), GROUP]] {
+    for steps in [
+        [NOTHING, GROUP],
+        [GROUP, NOTHING],
+        [SUBGROUP, GROUP],
+        [|b, _| b.fence(Scope::Device), GROUP],
+    ] {
         let found = swap(32, steps)?;
         expect(&found, Some([10, 20]))?;
-        let Race { array, index, sides: [write, read] } = found.context("no race")?;
+        let Race {
+            array,
+            index,
+            sides: [write, read],
+        } = found.context("no race")?;
         ensure!((&*array, write.kind, read.kind) == ("tile", AccessKind::Write, AccessKind::Read));
-        ensure!(u64::from(write.lane) == index && read.lane == write.lane ^ 32 && read.group == write.group);
+        ensure!(
+            u64::from(write.lane) == index
+                && read.lane == write.lane ^ 32
+                && read.group == write.group
+        );
     }
     Ok(())
 }
@@ -58,28 +73,51 @@ pub(super) fn of_subgroups(_: &Context) -> Result<()> {
         let subgroup = b.builtin(Builtin::SubgroupId);
         only(b, subgroup, 0, |b| b.barrier(Scope::Subgroup));
     };
-    [[NOTHING, SUBGROUP], [SUBGROUP, NOTHING], [without_memory, SUBGROUP], [in_one_subgroup, SUBGROUP]]
-        .into_iter()
-        .try_for_each(|steps| expect(&swap(1, steps)?, Some([10, 20])))
+    [
+        [NOTHING, SUBGROUP],
+        [SUBGROUP, NOTHING],
+        [without_memory, SUBGROUP],
+        [in_one_subgroup, SUBGROUP],
+    ]
+    .into_iter()
+    .try_for_each(|steps| expect(&swap(1, steps)?, Some([10, 20])))
 }
 
 /// Two lanes touch one scalar, in every pair of ways.
 pub(super) fn kinds_of_access(_: &Context) -> Result<()> {
     type Way = (AccessKind, bool, fn(&mut Builder, Start));
     fn atomic(b: &mut Builder, s: Start, op: AtomicOp, operands: &[u32]) {
-        let operands: Vec<_> = operands.iter().map(|&operand| b.constant(operand)).collect();
+        let operands: Vec<_> = operands
+            .iter()
+            .map(|&operand| b.constant(operand))
+            .collect();
         b.atomic(op, s.data, s.one, &operands, Ordering::Relaxed);
     }
     let ways: [Way; 7] = [
         (AccessKind::Read, false, |b, s| _ = b.load(s.data, s.one)),
-        (AccessKind::Read, false, |b, s| _ = b.load_many(Access::new(s.data, s.zero, 4), 4)),
-        (AccessKind::Write, true, |b, s| b.store(s.data, s.one, s.zero)),
-        (AccessKind::Atomic, false, |b, s| atomic(b, s, AtomicOp::Load, &[])),
-        (AccessKind::Atomic, false, |b, s| atomic(b, s, AtomicOp::CompareExchange, &[7, 0])),
-        (AccessKind::Atomic, true, |b, s| atomic(b, s, AtomicOp::CompareExchange, &[0, 0])),
-        (AccessKind::Atomic, true, |b, s| atomic(b, s, AtomicOp::Add, &[0])),
+        (AccessKind::Read, false, |b, s| {
+            _ = b.load_many(Access::new(s.data, s.zero, 4), 4)
+        }),
+        (AccessKind::Write, true, |b, s| {
+            b.store(s.data, s.one, s.zero)
+        }),
+        (AccessKind::Atomic, false, |b, s| {
+            atomic(b, s, AtomicOp::Load, &[])
+        }),
+        (AccessKind::Atomic, false, |b, s| {
+            atomic(b, s, AtomicOp::CompareExchange, &[7, 0])
+        }),
+        (AccessKind::Atomic, true, |b, s| {
+            atomic(b, s, AtomicOp::CompareExchange, &[0, 0])
+        }),
+        (AccessKind::Atomic, true, |b, s| {
+            atomic(b, s, AtomicOp::Add, &[0])
+        }),
     ];
-    for (first, second) in ways.iter().flat_map(|first| ways.iter().map(move |second| (first, second))) {
+    for (first, second) in ways
+        .iter()
+        .flat_map(|first| ways.iter().map(move |second| (first, second)))
+    {
         let found = race(1, |b, s| {
             for (line, way) in [(1, first), (2, second)] {
                 b.at(FILE, line);
@@ -88,7 +126,12 @@ pub(super) fn kinds_of_access(_: &Context) -> Result<()> {
         })?;
         let conflicts = (first.1 || second.1) && [first.0, second.0] != [AccessKind::Atomic; 2];
         expect(&found, conflicts.then_some([1, 2]))?;
-        if let Some(Race { array, index, sides }) = found {
+        if let Some(Race {
+            array,
+            index,
+            sides,
+        }) = found
+        {
             let sides = sides.map(|side| (side.kind, side.lane));
             ensure!(
                 (&*array, index, sides) == ("data", 1, [(first.0, 20), (second.0, 40)]),
@@ -110,10 +153,15 @@ pub(super) fn between_groups(_: &Context) -> Result<()> {
         b.store(s.data, slot, s.one);
         b.barrier(Scope::Group);
     };
-    let Err(Error::Fault(fault)) = run(&device, [3, 1, 2], by_column) else { bail!("no race was found") };
+    let Err(Error::Fault(fault)) = run(&device, [3, 1, 2], by_column) else {
+        bail!("no race was found")
+    };
     let text = "in the kernel `suspect`: a data race on `data[0]`: nothing orders a write by lane 0 of group 0 at \
         src/main.rs:7 and a write by lane 0 of group [0, 0, 1] at src/main.rs:7";
-    ensure!(matches!(fault.kind, FaultKind::DataRace { .. }) && fault.to_string() == text, "{fault}");
+    ensure!(
+        matches!(fault.kind, FaultKind::DataRace { .. }) && fault.to_string() == text,
+        "{fault}"
+    );
     for _ in 0..2 {
         ensure!(run(&device, [16, 1, 1], by_column)? == [1; 1024]);
     }

@@ -31,7 +31,10 @@ pub(super) fn release_and_acquire(_: &Context) -> Result<()> {
         ]
     };
     for (writer, releases) in sides(Release) {
-        for ((reader, acquires), group) in sides(Acquire).into_iter().flat_map(|side| [(side, 0), (side, 1)]) {
+        for ((reader, acquires), group) in sides(Acquire)
+            .into_iter()
+            .flat_map(|side| [(side, 0), (side, 1)])
+        {
             let found = race(2, |b, s| {
                 let (first, id) = (b.with(Mul, s.group, LANES), s.lane);
                 let id = b.add(first, id);
@@ -84,7 +87,10 @@ pub(super) fn chains(_: &Context) -> Result<()> {
     expect(&chain(Scope::Group, Scope::Group, true)?, Some([1, 1]))?;
 
     // A third party's addition carries a release further, and its store does not.
-    for (op, operand, lines) in [(AtomicOp::Add, 1u32, None), (AtomicOp::Store, 2, Some([1, 2]))] {
+    for (op, operand, lines) in [
+        (AtomicOp::Add, 1u32, None),
+        (AtomicOp::Store, 2, Some([1, 2])),
+    ] {
         let found = race(3, |b, s| {
             only(b, s.lane, 0, |b| {
                 only(b, s.group, 0, |b| {
@@ -113,7 +119,11 @@ pub(super) fn chains(_: &Context) -> Result<()> {
 /// All lanes count atomically, and the group that ends last reads the count plainly.
 pub(super) fn the_last_group(_: &Context) -> Result<()> {
     const GROUPS: u32 = 200;
-    for (ordering, lines) in [(AcqRel, None), (Release, Some([1, 2])), (Acquire, Some([1, 2]))] {
+    for (ordering, lines) in [
+        (AcqRel, None),
+        (Release, Some([1, 2])),
+        (Acquire, Some([1, 2])),
+    ] {
         let found = race(GROUPS as usize, |b, s| {
             b.at(FILE, 1);
             b.atomic(AtomicOp::Add, s.data, s.zero, &[s.one], Relaxed);
@@ -134,11 +144,21 @@ pub(super) fn the_last_group(_: &Context) -> Result<()> {
 }
 
 pub(super) fn a_lock(_: &Context) -> Result<()> {
-    for (take, give, races) in [(Acquire, Release, false), (Relaxed, Release, true), (Acquire, Relaxed, true)] {
+    for (take, give, races) in [
+        (Acquire, Release, false),
+        (Relaxed, Release, true),
+        (Acquire, Relaxed, true),
+    ] {
         let found = race(30, |b, s| {
             only(b, s.lane, 3, |b| {
                 let spin = b.begin_loop();
-                let held = b.atomic(AtomicOp::CompareExchange, s.flags, s.zero, &[s.zero, s.one], take);
+                let held = b.atomic(
+                    AtomicOp::CompareExchange,
+                    s.flags,
+                    s.zero,
+                    &[s.zero, s.one],
+                    take,
+                );
                 only(b, held, 0, |b| b.break_from(spin));
                 b.end();
                 b.at(FILE, 1);

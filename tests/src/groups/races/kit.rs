@@ -43,13 +43,28 @@ pub(super) fn run(
 ) -> gpu_hl::Result<Vec<u32>> {
     let program = compile(device, "suspect", |b| {
         let [data, flags] = ["data", "flags"].map(|name| b.buffer_mut(name, Scalar::U32));
-        let [lane, group] = [Builtin::LocalIndex, Builtin::GroupId(0)].map(|builtin| b.builtin(builtin));
+        let [lane, group] =
+            [Builtin::LocalIndex, Builtin::GroupId(0)].map(|builtin| b.builtin(builtin));
         let [zero, one] = [0u32, 1].map(|n| b.constant(n));
-        build(b, Start { data, flags, lane, group, zero, one });
+        build(
+            b,
+            Start {
+                data,
+                flags,
+                lane,
+                group,
+                zero,
+                one,
+            },
+        );
     })?;
     let stream = device.stream()?;
     let (mut data, mut flags) = (stream.zeros::<u32>(1024)?, stream.zeros::<u32>(1024)?);
-    program.launch(&stream, LaunchConfig::grid(grid).group(LANES as usize), (&mut data, &mut flags))?;
+    program.launch(
+        &stream,
+        LaunchConfig::grid(grid).group(LANES as usize),
+        (&mut data, &mut flags),
+    )?;
     stream.download(&data)
 }
 
@@ -57,30 +72,60 @@ pub(super) fn run(
 pub(super) fn race(groups: usize, build: impl Fn(&mut Builder, Start)) -> Result<Option<Race>> {
     let checking = HostOptions::default().check();
     let mut races = Vec::new();
-    for options in [checking.clone().interleave(1), checking.clone().interleave(2), checking] {
+    for options in [
+        checking.clone().interleave(1),
+        checking.clone().interleave(2),
+        checking,
+    ] {
         races.push(match run(&Device::host(options)?, [groups, 1, 1], &build) {
             Ok(_) => None,
             Err(Error::Fault(fault)) => {
-                let FaultKind::DataRace { array, index, first, second, .. } = fault.kind.clone() else { bail!(fault) };
+                let FaultKind::DataRace {
+                    array,
+                    index,
+                    first,
+                    second,
+                    ..
+                } = fault.kind.clone()
+                else {
+                    bail!(fault)
+                };
                 ensure!(
-                    (&*fault.kernel, &fault.file, fault.line) == ("suspect", &second.file, second.line),
+                    (&*fault.kernel, &fault.file, fault.line)
+                        == ("suspect", &second.file, second.line),
                     "{fault:?}"
                 );
                 let mut sides = [first, second];
                 sides.sort_by_key(|side| side.line);
-                Some(Race { array, index, sides })
+                Some(Race {
+                    array,
+                    index,
+                    sides,
+                })
             }
             Err(error) => bail!(error),
         });
     }
-    ensure!(races.iter().all(|race| race.is_some() == races[0].is_some()), "the order matters: {races:?}");
+    ensure!(
+        races
+            .iter()
+            .all(|race| race.is_some() == races[0].is_some()),
+        "the order matters: {races:?}"
+    );
     Ok(races.pop().flatten())
 }
 
 /// Requires a race between two lines if `lines` has any, and no race otherwise.
 pub(super) fn expect(race: &Option<Race>, lines: Option<[u32; 2]>) -> Result<()> {
-    let places = race.as_ref().map(|race| race.sides.each_ref().map(|side| (side.file.as_deref(), side.line)));
+    let places = race.as_ref().map(|race| {
+        race.sides
+            .each_ref()
+            .map(|side| (side.file.as_deref(), side.line))
+    });
     let wanted = lines.map(|lines| lines.map(|line| (Some(FILE), Some(line))));
-    ensure!(places == wanted, "expected a race of the lines {lines:?}, and found {race:?}");
+    ensure!(
+        places == wanted,
+        "expected a race of the lines {lines:?}, and found {race:?}"
+    );
     Ok(())
 }

@@ -21,15 +21,25 @@ pub(super) fn racing_program(_: &Selector) -> Result<()> {
 
 pub(super) fn the_variable(context: &Context) -> Result<()> {
     for (check, device, wanted) in [
-        ("1", "", "a data race on `c[0]`: nothing orders a write by lane 0 of group 0, line 2 and a write by lane 1"),
+        (
+            "1",
+            "",
+            "a data race on `c[0]`: nothing orders a write by lane 0 of group 0, line 2 and a write by lane 1",
+        ),
         ("1", "host", "a data race"),
         ("1", "host:7", "GPU_HL_DEVICE"),
         ("0", "host", "ran on host"),
         ("yes", "", "GPU_HL_CHECK must be 0 or 1, not `yes`"),
     ] {
         let program = child(context, "races::racing_program");
-        let output = program.env("GPU_HL_CHECK", check).env("GPU_HL_DEVICE", device).run()?;
-        ensure!(output.contains(wanted), "with `{check}` and `{device}`: {output}");
+        let output = program
+            .env("GPU_HL_CHECK", check)
+            .env("GPU_HL_DEVICE", device)
+            .run()?;
+        ensure!(
+            output.contains(wanted),
+            "with `{check}` and `{device}`: {output}"
+        );
     }
     Ok(())
 }

@@ -13,7 +13,11 @@ pub(super) fn views(_: &Context) -> Result<()> {
     for (reader, scalar, lines) in [(9, Scalar::U32, None), (9, Scalar::U64, Some([1, 2]))] {
         let found = race(1, |b, s| {
             let bytes = b.shared("bytes", Scalar::U8, 4 * LANES);
-            let (words, at, mark) = (b.shared_view("words", bytes, scalar), b.with(Mul, s.lane, 4), b.constant(1u8));
+            let (words, at, mark) = (
+                b.shared_view("words", bytes, scalar),
+                b.with(Mul, s.lane, 4),
+                b.constant(1u8),
+            );
             b.at(FILE, 1);
             b.store(bytes, at, mark);
             let own = b.with(Div, at, scalar.size() as u32);
@@ -40,7 +44,9 @@ pub(super) fn unwritten(_: &Context) -> Result<()> {
             unsafe { b.skip_clearing(tile) };
             let place = b.mul(s.lane, s.group);
             let writes = b.with(Ne, place, 37);
-            b.when(writes, |b| _ = b.atomic(AtomicOp::Store, tile, s.lane, &[s.one], Ordering::Relaxed));
+            b.when(writes, |b| {
+                _ = b.atomic(AtomicOp::Store, tile, s.lane, &[s.one], Ordering::Relaxed)
+            });
             b.barrier(Scope::Group);
             b.at(FILE, 5);
             _ = if adds {
@@ -52,9 +58,15 @@ pub(super) fn unwritten(_: &Context) -> Result<()> {
         match (groups, outcome) {
             (1, Ok(_)) => {}
             (2, Err(Error::Fault(fault))) => {
-                let kind = Due::Unwritten { array: "tile".into(), index: 37 };
+                let kind = Due::Unwritten {
+                    array: "tile".into(),
+                    index: 37,
+                };
                 ensure!(
-                    fault.kind == kind && fault.to_string().contains("src/main.rs:5: `tile[37]` is read"),
+                    fault.kind == kind
+                        && fault
+                            .to_string()
+                            .contains("src/main.rs:5: `tile[37]` is read"),
                     "{fault}"
                 );
             }

@@ -23,7 +23,11 @@ fn index(b: &mut Builder, row: Value, stride: u32, column: Value) -> Value {
 
 /// How many earlier keys of the subgroup have the digit whose counter is `counts[slot]`.
 fn rank(b: &mut Builder, counts: Array, slot: Value) -> Value {
-    let (peers, lane, one) = (b.match_any(slot), b.builtin(Builtin::Lane), b.constant(1u64));
+    let (peers, lane, one) = (
+        b.match_any(slot),
+        b.builtin(Builtin::Lane),
+        b.constant(1u64),
+    );
     let own = b.binary(Shl, one, lane);
     let below = b.with(Sub, own, 1);
     let earlier = b.and(peers, below);
@@ -41,8 +45,13 @@ fn sweep(b: &mut Builder) {
     let (shift, from) = (b.param("shift", Scalar::U32), b.buffer("from", Scalar::U32));
     let [to, starts, ready] = ["to", "starts", "ready"].map(|name| b.buffer_mut(name, Scalar::U32));
     let counts = b.shared("counts", Scalar::U32, DIGITS / WIDTH * DIGITS);
-    let [tile, local, subgroup, lane] =
-        [Builtin::GroupId(0), Builtin::LocalIndex, Builtin::SubgroupId, Builtin::Lane].map(|id| b.builtin(id));
+    let [tile, local, subgroup, lane] = [
+        Builtin::GroupId(0),
+        Builtin::LocalIndex,
+        Builtin::SubgroupId,
+        Builtin::Lane,
+    ]
+    .map(|id| b.builtin(id));
     let within = index(b, subgroup, WIDTH * ITEMS, lane);
     let first = index(b, tile, TILE, within);
     let ranked = (0..ITEMS).map(|item| {
@@ -86,16 +95,25 @@ fn sweep(b: &mut Builder) {
 pub(super) fn is_clean(_: &Context) -> Result<()> {
     let device = Device::host(HostOptions::default().subgroup_width(WIDTH).check())?;
     let (stream, program) = (device.stream()?, compile(&device, "sweep", sweep)?);
-    let mut keys: Vec<_> = (0..TILES as u64 * u64::from(TILE)).map(|i| scramble(i) as u32).collect();
+    let mut keys: Vec<_> = (0..TILES as u64 * u64::from(TILE))
+        .map(|i| scramble(i) as u32)
+        .collect();
     let (mut from, mut to) = (stream.upload(&keys)?, stream.zeros::<u32>(keys.len())?);
     for shift in [0u32, 8, 16, 24] {
         let mut starts = vec![0u32; (TILES + 1) * DIGITS as usize];
-        keys.iter().for_each(|key| starts[(key >> shift & (DIGITS - 1)) as usize] += 1);
+        keys.iter()
+            .for_each(|key| starts[(key >> shift & (DIGITS - 1)) as usize] += 1);
         let mut sum = 0;
-        starts[..DIGITS as usize].iter_mut().for_each(|start| (*start, sum) = (sum, sum + *start));
+        starts[..DIGITS as usize]
+            .iter_mut()
+            .for_each(|start| (*start, sum) = (sum, sum + *start));
         let (mut ready, mut starts) = (stream.zeros::<u32>(starts.len())?, stream.upload(&starts)?);
         let config = LaunchConfig::grid(TILES).group(DIGITS as usize);
-        program.launch(&stream, config, (shift, &from, &mut to, &mut starts, &mut ready))?;
+        program.launch(
+            &stream,
+            config,
+            (shift, &from, &mut to, &mut starts, &mut ready),
+        )?;
         std::mem::swap(&mut from, &mut to);
     }
     keys.sort_unstable();

@@ -8,24 +8,52 @@ use gpu_hl::{DeviceKind, HostOptions};
 use super::kit::{Trial, counted};
 use crate::harness::{Context, refused, same};
 
-const PLAIN: Trial = Trial { len: 0, run: 1, seed: 3, offset: 0, spare: None };
+const PLAIN: Trial = Trial {
+    len: 0,
+    run: 1,
+    seed: 3,
+    offset: 0,
+    spare: None,
+};
 
 fn add<'a, T: Arithmetic>() -> Op<'a, (T, T), T> {
     op!(|x: T, y: T| x + y)
 }
 
 fn bits(floats: &[f32]) -> Vec<u32> {
-    floats.iter().map(|x| if x.is_nan() { u32::MAX } else { x.to_bits() }).collect()
+    floats
+        .iter()
+        .map(|x| if x.is_nan() { u32::MAX } else { x.to_bits() })
+        .collect()
 }
 
 pub(super) fn refusals(context: &Context) -> Result<()> {
     let stream = context.device.stream()?;
-    let (three, two, mut output) = (stream.upload(&[1u32, 2, 3])?, stream.upload(&[1u32, 2])?, stream.zeros(3)?);
-    refused(stream.inclusive_sum(&three, output.slice_mut(..2)?), &["a scan", "3 items"])?;
-    refused(stream.scan(&three, Scan::inclusive(add()).by_key(&two), &mut output), &["side by side"])?;
-    refused(stream.select_flagged(&three, &two, &mut output), &["side by side"])?;
-    refused(stream.reduce_by_key(&two, &three, add(), discard(), &mut output), &["side by side"])?;
-    refused(stream.run_length_decode(&three, &two, &mut output), &["side by side"])?;
+    let (three, two, mut output) = (
+        stream.upload(&[1u32, 2, 3])?,
+        stream.upload(&[1u32, 2])?,
+        stream.zeros(3)?,
+    );
+    refused(
+        stream.inclusive_sum(&three, output.slice_mut(..2)?),
+        &["a scan", "3 items"],
+    )?;
+    refused(
+        stream.scan(&three, Scan::inclusive(add()).by_key(&two), &mut output),
+        &["side by side"],
+    )?;
+    refused(
+        stream.select_flagged(&three, &two, &mut output),
+        &["side by side"],
+    )?;
+    refused(
+        stream.reduce_by_key(&two, &three, add(), discard(), &mut output),
+        &["side by side"],
+    )?;
+    refused(
+        stream.run_length_decode(&three, &two, &mut output),
+        &["side by side"],
+    )?;
     same(&stream.download(&output)?, &[0; 3])
 }
 
@@ -43,11 +71,18 @@ pub(super) fn faults(context: &Context) -> Result<()> {
     overflows(&|output| stream.reduce_by_key(&items, &items, add(), discard(), output))?;
     overflows(&|output| stream.run_length_encode(&items, output, discard()))?;
     overflows(&|output| stream.run_length_decode(&items, constant(1u8, 3000), output))?;
-    stream.run_length_decode(constant(1u32, 2), &stream.upload(&[-1i32, 2])?, &mut stream.zeros(8)?)?;
+    stream.run_length_decode(
+        constant(1u32, 2),
+        &stream.upload(&[-1i32, 2])?,
+        &mut stream.zeros(8)?,
+    )?;
     refused(stream.wait(), &["room for all the results"])?;
     stream.run_length_decode(constant(1u32, 2), &stream.upload(&[-1i32, 2])?, discard())?;
     refused(stream.wait(), &["room for all the results"])?;
-    counted(&stream.run_length_decode(constant(1u32, 2), constant(1u64 << 50, 2), discard())?, 1 << 51)?;
+    counted(
+        &stream.run_length_decode(constant(1u32, 2), constant(1u64 << 50, 2), discard())?,
+        1 << 51,
+    )?;
 
     // A result's `read` reports its fault every time, and the stream does once.
     let sum = stream.sum(items.gather(counting(2999..3001u32)))?;
@@ -76,8 +111,14 @@ pub(super) fn faults(context: &Context) -> Result<()> {
         refused(stream.wait(), &[words])?;
     }
 
-    let (mut items, offsets) = (stream.upload(&[3u32, 1, 9, 9, 5, 4])?, stream.upload(&[1u8, 3, 3, 5])?);
-    stream.scan_in_place(&mut items, Scan::exclusive(10, add()).segments(Segments::offsets(&offsets)))?;
+    let (mut items, offsets) = (
+        stream.upload(&[3u32, 1, 9, 9, 5, 4])?,
+        stream.upload(&[1u8, 3, 3, 5])?,
+    );
+    stream.scan_in_place(
+        &mut items,
+        Scan::exclusive(10, add()).segments(Segments::offsets(&offsets)),
+    )?;
     same(&stream.download(&items)?, &[3, 10, 11, 10, 19, 4])
 }
 
@@ -93,42 +134,75 @@ pub(super) fn special_floats(context: &Context) -> Result<()> {
 
     let keys = stream.upload(&[-0.0, 0.0, f32::NAN, f32::NAN, 0.0, -0.0f32])?;
     let (mut unique, mut lengths) = (stream.zeros(4)?, stream.zeros(4)?);
-    counted(&stream.run_length_encode(&keys, &mut unique, &mut lengths)?, 4)?;
-    same(&bits(&stream.download(&unique)?), &bits(&[-0.0, f32::NAN, f32::NAN, 0.0]))?;
+    counted(
+        &stream.run_length_encode(&keys, &mut unique, &mut lengths)?,
+        4,
+    )?;
+    same(
+        &bits(&stream.download(&unique)?),
+        &bits(&[-0.0, f32::NAN, f32::NAN, 0.0]),
+    )?;
     same(&stream.download(&lengths)?, &[2, 1, 1, 2])
 }
 
 /// The bits of a repeatable scan and reduction by key, after checking that they are near the truth.
 fn float_results(stream: &Stream, len: usize) -> Result<Vec<u32>> {
-    let items = Vec::from_iter(Trial { len, ..PLAIN }.numbers().into_iter().map(|x| x as f32 * 1e-9));
-    let (input, mut sums, mut totals) = (stream.upload(&items)?, stream.zeros(len)?, stream.zeros(2)?);
+    let items = Vec::from_iter(
+        Trial { len, ..PLAIN }
+            .numbers()
+            .into_iter()
+            .map(|x| x as f32 * 1e-9),
+    );
+    let (input, mut sums, mut totals) =
+        (stream.upload(&items)?, stream.zeros(len)?, stream.zeros(2)?);
     stream.scan(&input, Scan::inclusive(add()).repeatable(), &mut sums)?;
     let keys = counting(0..len).map(op!(|i: usize| i < 10));
-    counted(&stream.reduce_by_key_repeatable(keys, &input, add(), discard(), &mut totals)?, 2)?;
+    counted(
+        &stream.reduce_by_key_repeatable(keys, &input, add(), discard(), &mut totals)?,
+        2,
+    )?;
     let (sums, totals) = (stream.download(&sums)?, stream.download(&totals)?);
     let exact: f64 = items.iter().map(|&x| f64::from(x)).sum();
     for found in [sums[len - 1], totals[0] + totals[1]] {
-        ensure!((f64::from(found) / exact - 1.0).abs() < 1e-4, "the sum is {found}, not {exact}");
+        ensure!(
+            (f64::from(found) / exact - 1.0).abs() < 1e-4,
+            "the sum is {found}, not {exact}"
+        );
     }
     Ok(bits(&[sums, totals].concat()))
 }
 
 pub(super) fn repeatable(context: &Context) -> Result<()> {
     let stream = context.device.stream()?;
-    let (len, runs) = if context.device.info().kind == DeviceKind::Gpu { (10_000_000, 8) } else { (6000, 1) };
+    let (len, runs) = if context.device.info().kind == DeviceKind::Gpu {
+        (10_000_000, 8)
+    } else {
+        (6000, 1)
+    };
     let first = float_results(&stream, len)?;
     (0..runs).try_for_each(|_| same(&float_results(&stream, len)?, &first))
 }
 
 pub(super) fn repeatable_in_any_order(_: &Context) -> Result<()> {
-    let results = |seed| float_results(&Device::host(HostOptions::default().interleave(seed))?.stream()?, 80_000);
+    let results = |seed| {
+        float_results(
+            &Device::host(HostOptions::default().interleave(seed))?.stream()?,
+            80_000,
+        )
+    };
     same(&results(1)?, &results(2)?)
 }
 
 /// Each count is the next call's length, and changes from replay to replay.
 pub(super) fn graph(context: &Context) -> Result<()> {
-    let (stream, len) =
-        (context.device.stream()?, if context.device.info().kind == DeviceKind::Gpu { 200_000 } else { 5000 });
+    let (stream, len) = (
+        context.device.stream()?,
+        if context.device.info().kind == DeviceKind::Gpu {
+            200_000
+        } else {
+            5000
+        },
+    );
     let mut keys = stream.zeros::<u32>(len)?;
     let (graph, (runs, ends)) = context.device.record(|stream| {
         let (mut kept, mut lengths) = (stream.zeros(len)?, stream.zeros(len)?);
@@ -142,7 +216,11 @@ pub(super) fn graph(context: &Context) -> Result<()> {
         stream.copy(&items, &mut keys)?;
         stream.replay(&graph)?;
         items.retain(|&key| key > 1);
-        let mut expected = Vec::from_iter(super::scanning::runs(&items).into_iter().map(|run| run.end as u64));
+        let mut expected = Vec::from_iter(
+            super::scanning::runs(&items)
+                .into_iter()
+                .map(|run| run.end as u64),
+        );
         counted(&runs, expected.len())?;
         expected.resize(len, 0);
         same(&stream.download(&ends)?, &expected)?;

@@ -33,12 +33,21 @@ impl Report {
     fn add<'a>(&mut self, stream: &Stream, is_right: impl Input<'a, Item = bool>) -> Result<()> {
         let is_right = is_right.lazy();
         let config = LaunchConfig::grid(is_right.capacity()?.div_ceil(1024).min(8192));
-        Ok(find_wrong::launch(stream, config, (&is_right, &mut self.0))?)
+        Ok(find_wrong::launch(
+            stream,
+            config,
+            (&is_right, &mut self.0),
+        )?)
     }
 
     fn check(&self, stream: &Stream, what: &str) -> Result<()> {
         let report = stream.download(&self.0)?;
-        ensure!(report[0] == 0, "{} items of {what} are wrong, first the one at {}", report[0], report[1]);
+        ensure!(
+            report[0] == 0,
+            "{} items of {what} are wrong, first the one at {}",
+            report[0],
+            report[1]
+        );
         Ok(())
     }
 }
@@ -64,7 +73,12 @@ pub(super) fn sum(context: &Context) -> Result<()> {
         let mut items = bytes(stream)?;
         let expected = (LEN / 251 * (250 * 251 / 2) + (0..LEN % 251).sum::<usize>()) as u64;
         same(&[stream.sum((&items).cast::<u64>())?.read()?], &[expected])?;
-        same(&[stream.reduce((&items).cast::<u64>(), 1, op!(|x: u64, y: u64| x + y))?.read()?], &[expected + 1])?;
+        same(
+            &[stream
+                .reduce((&items).cast::<u64>(), 1, op!(|x: u64, y: u64| x + y))?
+                .read()?],
+            &[expected + 1],
+        )?;
         counted(&stream.count(&items, op!(|byte: u8| byte < 255))?, LEN)?;
         stream.fill(&mut items.slice_mut(LEN - 2..)?, 255)?;
         same(&[stream.argmax(&items)?.read()?], &[Some((LEN - 2, 255))])
@@ -92,14 +106,22 @@ pub(super) fn selection(context: &Context) -> Result<()> {
         let count = stream.select(&items, op!(|byte: u8| byte < 100), &mut kept)?;
         counted(&count, LEN / 251 * 100 + (LEN % 251).min(100))?;
         let is_right = op!(|(i, found): (usize, u8)| found == (i % 100) as u8);
-        all_right(stream, "a part", (&kept).limit(&count).enumerate().map(is_right))?;
+        all_right(
+            stream,
+            "a part",
+            (&kept).limit(&count).enumerate().map(is_right),
+        )?;
 
         // The count is beyond 32 bits too.
         let flags = counting(0..LEN).map(op!(|i: usize| i != 7));
         let count = stream.select_flagged(&items, flags, &mut kept)?;
         counted(&count, LEN - 1)?;
         let is_right = op!(|(i, found): (usize, u8)| found == byte_at(i + (i >= 7) as usize));
-        all_right(stream, "all but one", (&kept).limit(&count).enumerate().map(is_right))
+        all_right(
+            stream,
+            "all but one",
+            (&kept).limit(&count).enumerate().map(is_right),
+        )
     })
 }
 
@@ -107,12 +129,19 @@ pub(super) fn runs(context: &Context) -> Result<()> {
     on_a_gpu(context, &[], |stream| {
         let keys = counting(0..LEN).map(op!(|i: usize| (i >= 2) as u32 + (i == LEN - 1) as u32));
         let expected = [2, LEN as u64 - 3, 1];
-        let (mut unique, mut lengths, mut totals) = (stream.zeros(3)?, stream.zeros(3)?, stream.zeros(3)?);
-        counted(&stream.run_length_encode(&keys, &mut unique, &mut lengths)?, 3)?;
+        let (mut unique, mut lengths, mut totals) =
+            (stream.zeros(3)?, stream.zeros(3)?, stream.zeros(3)?);
+        counted(
+            &stream.run_length_encode(&keys, &mut unique, &mut lengths)?,
+            3,
+        )?;
         same(&stream.download(&unique)?, &[0, 1, 2])?;
         same(&stream.download(&lengths)?, &expected)?;
         let add = op!(|x: u64, y: u64| x + y);
-        counted(&stream.reduce_by_key(&keys, constant(1, LEN), add, discard(), &mut totals)?, 3)?;
+        counted(
+            &stream.reduce_by_key(&keys, constant(1, LEN), add, discard(), &mut totals)?,
+            3,
+        )?;
         same(&stream.download(&totals)?, &expected)
     })
 }
@@ -122,22 +151,40 @@ pub(super) fn four_busy_streams(context: &Context) -> Result<()> {
     if context.is_slow() {
         return Err(skip("it is too large for a simulator"));
     }
-    let (rounds, most) = if context.device.info().kind == DeviceKind::Gpu { (2500, 1 << 24) } else { (16, 1 << 18) };
+    let (rounds, most) = if context.device.info().kind == DeviceKind::Gpu {
+        (2500, 1 << 24)
+    } else {
+        (16, 1 << 18)
+    };
     let device = &context.device;
     let work = |thread: u32| -> Result<()> {
         let stream = device.stream()?;
-        let (items, mut sums) = (stream.collect(counting(0..most as u32))?, stream.zeros::<u32>(most)?);
+        let (items, mut sums) = (
+            stream.collect(counting(0..most as u32))?,
+            stream.zeros::<u32>(most)?,
+        );
         let mut report = Report::new(&stream)?;
         for round in 0..rounds {
-            let (len, start) = ((most >> ((round + thread) % 10)) - round as usize, round * 4 + thread);
-            stream.exclusive_scan(items.slice(..len)?, start, op!(|x: u32, y: u32| x + y), &mut sums)?;
-            let is_right = op!(|(i, found): (usize, u32)| found == start + ((i * i - i) / 2) as u32);
+            let (len, start) = (
+                (most >> ((round + thread) % 10)) - round as usize,
+                round * 4 + thread,
+            );
+            stream.exclusive_scan(
+                items.slice(..len)?,
+                start,
+                op!(|x: u32, y: u32| x + y),
+                &mut sums,
+            )?;
+            let is_right =
+                op!(|(i, found): (usize, u32)| found == start + ((i * i - i) / 2) as u32);
             report.add(&stream, sums.slice(..len)?.enumerate().map(is_right))?;
         }
         report.check(&stream, "the scans")
     };
     std::thread::scope(|scope| {
         let threads = [0, 1, 2, 3].map(|thread| scope.spawn(move || work(thread)));
-        threads.into_iter().try_for_each(|thread| thread.join().expect("no thread panics"))
+        threads
+            .into_iter()
+            .try_for_each(|thread| thread.join().expect("no thread panics"))
     })
 }

@@ -31,8 +31,14 @@ impl Affine {
 /// [`Affine::then`], which faults on zeros and on guards.
 pub(super) fn compose<'a>() -> Op<'a, (Affine, Affine), Affine> {
     op!(|first: Affine, next: Affine| {
-        assert!(first.scale & next.scale & 1 == 1, "the operator sees no padding");
-        Affine { scale: first.scale * next.scale, shift: first.shift * next.scale + next.shift }
+        assert!(
+            first.scale & next.scale & 1 == 1,
+            "the operator sees no padding"
+        );
+        Affine {
+            scale: first.scale * next.scale,
+            shift: first.shift * next.scale + next.shift,
+        }
     })
 }
 
@@ -57,17 +63,24 @@ pub(super) struct Trial {
 }
 
 impl Trial {
-    pub(super) fn check<'a>(self, stream: &Stream, checks: impl IntoIterator<Item = &'a Check>) -> Result<()> {
+    pub(super) fn check<'a>(
+        self,
+        stream: &Stream,
+        checks: impl IntoIterator<Item = &'a Check>,
+    ) -> Result<()> {
         let width = stream.device().target().subgroup_width;
         checks.into_iter().try_for_each(|(name, check)| {
-            check(stream, self).with_context(|| format!("{name} of {self:?}, in subgroups of {width}"))
+            check(stream, self)
+                .with_context(|| format!("{name} of {self:?}, in subgroups of {width}"))
         })
     }
 
     pub(super) fn numbers(self) -> Vec<u32> {
         let mut state = u64::from(self.seed);
         let next = |_| {
-            state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
+            state = state
+                .wrapping_mul(6_364_136_223_846_793_005)
+                .wrapping_add(1_442_695_040_888_963_407);
             (state >> 32) as u32
         };
         (0..self.len).map(next).collect()
@@ -75,11 +88,20 @@ impl Trial {
 
     /// Numbers whose sum fits in their type.
     pub(super) fn summands(self) -> Vec<u32> {
-        self.numbers().into_iter().map(|x| x / self.len as u32).collect()
+        self.numbers()
+            .into_iter()
+            .map(|x| x / self.len as u32)
+            .collect()
     }
 
     pub(super) fn affines(self) -> Vec<Affine> {
-        self.numbers().into_iter().map(|x| Affine { scale: x | 1, shift: x.rotate_left(11) }).collect()
+        self.numbers()
+            .into_iter()
+            .map(|x| Affine {
+                scale: x | 1,
+                shift: x.rotate_left(11),
+            })
+            .collect()
     }
 
     /// Runs of a few keys, which come back.
@@ -97,8 +119,15 @@ impl Trial {
         let capacity = items.len() + self.spare.unwrap_or(0);
         let mut all = vec![guard(); self.offset + capacity + 8];
         all[self.offset..][..items.len()].copy_from_slice(items);
-        let limit = self.spare.map(|_| stream.upload(&[items.len() as u64])).transpose()?;
-        Ok(Held { buffer: stream.upload(&all)?, range: self.offset..self.offset + capacity, limit })
+        let limit = self
+            .spare
+            .map(|_| stream.upload(&[items.len() as u64]))
+            .transpose()?;
+        Ok(Held {
+            buffer: stream.upload(&all)?,
+            range: self.offset..self.offset + capacity,
+            limit,
+        })
     }
 
     /// An output of guards, with room for `len` items and the spare ones.
@@ -115,12 +144,19 @@ pub(super) struct Held<T: Storable> {
 
 impl<T: Storable + Debug + PartialEq> Held<T> {
     pub(super) fn input(&self) -> Lazy<'_, T> {
-        let view = self.buffer.slice(self.range.clone()).expect("the range is within the buffer");
-        self.limit.as_ref().map_or(view.lazy(), |limit| view.limit(limit))
+        let view = self
+            .buffer
+            .slice(self.range.clone())
+            .expect("the range is within the buffer");
+        self.limit
+            .as_ref()
+            .map_or(view.lazy(), |limit| view.limit(limit))
     }
 
     pub(super) fn output(&mut self) -> ViewMut<'_, T> {
-        self.buffer.slice_mut(self.range.clone()).expect("the range is within the buffer")
+        self.buffer
+            .slice_mut(self.range.clone())
+            .expect("the range is within the buffer")
     }
 
     /// Fails unless it starts with `expected`, and all else is guards.
@@ -131,7 +167,10 @@ impl<T: Storable + Debug + PartialEq> Held<T> {
 
     /// The same, for an output that must be tainted.
     pub(super) fn expect_after_fault(&self, stream: &Stream, expected: &[T]) -> Result<()> {
-        ensure!(stream.download(&self.buffer).is_err(), "the output of a faulty call reads as usual");
+        ensure!(
+            stream.download(&self.buffer).is_err(),
+            "the output of a faulty call reads as usual"
+        );
         self.compare(&stream.download_ignoring_faults(&self.buffer)?, expected)
     }
 
@@ -150,20 +189,34 @@ pub(super) fn counted(count: &Count, expected: usize) -> Result<()> {
 
 pub(super) fn compiles_slowly(context: &Context) -> bool {
     let info = context.device.info();
-    let compiles = !matches!(info.backend, Backend::Host | Backend::Cal) || context.selector.as_str() == "nvrtc";
+    let compiles = !matches!(info.backend, Backend::Host | Backend::Cal)
+        || context.selector.as_str() == "nvrtc";
     compiles && info.kind != DeviceKind::Gpu && !context.full
 }
 
 /// Runs `checks` either side of the tiles and the switches of algorithm, and then on generated inputs.
 pub(super) fn sweep(context: &Context, checks: &[Check]) -> Result<()> {
-    let (stream, is_gpu) = (context.device.stream()?, context.device.info().kind == DeviceKind::Gpu);
+    let (stream, is_gpu) = (
+        context.device.stream()?,
+        context.device.info().kind == DeviceKind::Gpu,
+    );
     let is_thorough = !context.is_slow() && (is_gpu || context.full);
     // Each form of view and of length is another kernel.
     let one_form = compiles_slowly(context);
     let edges: &[usize] = match () {
-        () if is_thorough => {
-            &[256, 512, 1 << 10, 1 << 11, 1 << 12, 1 << 13, 1 << 14, 1 << 15, 1 << 16, 1 << 17, 1 << 18]
-        }
+        () if is_thorough => &[
+            256,
+            512,
+            1 << 10,
+            1 << 11,
+            1 << 12,
+            1 << 13,
+            1 << 14,
+            1 << 15,
+            1 << 16,
+            1 << 17,
+            1 << 18,
+        ],
         () if context.selector.as_str() == "nvrtc" => &[],
         () => &[512, 1 << 10, 1 << 11],
     };
@@ -176,15 +229,31 @@ pub(super) fn sweep(context: &Context, checks: &[Check]) -> Result<()> {
         lens.push((1 << 18) + 1);
     }
     for (i, len) in lens.into_iter().enumerate() {
-        let (offset, spare) = if one_form { (1, Some(i % 2 * 700)) } else { (0, None) };
-        Trial { len, run: [3, 1, 700, u32::MAX][i % 4], seed: i as u32, offset, spare }.check(&stream, checks)?;
+        let (offset, spare) = if one_form {
+            (1, Some(i % 2 * 700))
+        } else {
+            (0, None)
+        };
+        Trial {
+            len,
+            run: [3, 1, 700, u32::MAX][i % 4],
+            seed: i as u32,
+            offset,
+            spare,
+        }
+        .check(&stream, checks)?;
     }
     if context.is_slow() || one_form && context.device.info().backend == Backend::Host {
         return Ok(());
     }
 
     let (cases, most) = if is_thorough { (24, 18u32) } else { (4, 12) };
-    generated(&stream, cases, (4..=most).prop_flat_map(|bits| 0..2usize << bits), checks)
+    generated(
+        &stream,
+        cases,
+        (4..=most).prop_flat_map(|bits| 0..2usize << bits),
+        checks,
+    )
 }
 
 /// Runs `checks` on `cases` generated inputs, and shrinks one that fails.
@@ -194,15 +263,30 @@ pub(super) fn generated(
     len: impl Strategy<Value = usize>,
     checks: &[Check],
 ) -> Result<()> {
-    let trials = (len, 0..14u32, any::<u32>(), 0..3000usize).prop_map(move |(len, run, seed, spare)| Trial {
-        len,
-        run: 1 << run,
-        seed,
-        offset: 1,
-        spare: Some(spare),
-    });
-    let quiet = Config { failure_persistence: None, max_shrink_iters: 100, ..Config::default() };
-    TestRunner::new(Config { cases, rng_seed: RngSeed::Fixed(crate::harness::seed()?), ..quiet })
-        .run(&trials, |trial| trial.check(stream, checks).map_err(|error| TestCaseError::fail(format!("{error:#}"))))
-        .map_err(|error| anyhow!("{error}"))
+    let trials =
+        (len, 0..14u32, any::<u32>(), 0..3000usize).prop_map(move |(len, run, seed, spare)| {
+            Trial {
+                len,
+                run: 1 << run,
+                seed,
+                offset: 1,
+                spare: Some(spare),
+            }
+        });
+    let quiet = Config {
+        failure_persistence: None,
+        max_shrink_iters: 100,
+        ..Config::default()
+    };
+    TestRunner::new(Config {
+        cases,
+        rng_seed: RngSeed::Fixed(crate::harness::seed()?),
+        ..quiet
+    })
+    .run(&trials, |trial| {
+        trial
+            .check(stream, checks)
+            .map_err(|error| TestCaseError::fail(format!("{error:#}")))
+    })
+    .map_err(|error| anyhow!("{error}"))
 }

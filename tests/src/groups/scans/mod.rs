@@ -20,20 +20,42 @@ use crate::harness::{Case, Context, skip};
 
 pub(crate) const CASES: &[Case] = &[
     Case::new("kernels", |context| sweep(context, KERNELS)),
-    Case::new("scan_variants", |context| sweep(unhurried(context)?, &VARIANTS[..4])),
-    Case::new("select_variants", |context| sweep(unhurried(context)?, &VARIANTS[4..8])),
-    Case::new("other_variants", |context| sweep(unhurried(context)?, &VARIANTS[8..])),
+    Case::new("scan_variants", |context| {
+        sweep(unhurried(context)?, &VARIANTS[..4])
+    }),
+    Case::new("select_variants", |context| {
+        sweep(unhurried(context)?, &VARIANTS[4..8])
+    }),
+    Case::new("other_variants", |context| {
+        sweep(unhurried(context)?, &VARIANTS[8..])
+    }),
     Case::new("other_hosts", other_hosts).once(),
     Case::new("faults", |context| contracts::faults(unhurried(context)?)),
     Case::new("refusals", contracts::refusals).once(),
-    Case::new("special_floats", |context| contracts::special_floats(unhurried(context)?)),
-    Case::new("repeatable", |context| contracts::repeatable(unhurried(context)?)),
-    Case::new("repeatable_in_any_order", contracts::repeatable_in_any_order).once(),
+    Case::new("special_floats", |context| {
+        contracts::special_floats(unhurried(context)?)
+    }),
+    Case::new("repeatable", |context| {
+        contracts::repeatable(unhurried(context)?)
+    }),
+    Case::new(
+        "repeatable_in_any_order",
+        contracts::repeatable_in_any_order,
+    )
+    .once(),
     Case::new("graph", |context| contracts::graph(unhurried(context)?)),
-    Case::new("counts_are_not_cleared_first", |context| counts::are_not_cleared_first(unhurried(context)?)),
-    Case::new("counts_of_nothing_are_zero", |context| counts::of_nothing_are_zero(unhurried(context)?)),
-    Case::new("special_totals", |context| totals::special_floats(unhurried(context)?)),
-    Case::new("totals_in_a_graph", |context| totals::in_a_graph(unhurried(context)?)),
+    Case::new("counts_are_not_cleared_first", |context| {
+        counts::are_not_cleared_first(unhurried(context)?)
+    }),
+    Case::new("counts_of_nothing_are_zero", |context| {
+        counts::of_nothing_are_zero(unhurried(context)?)
+    }),
+    Case::new("special_totals", |context| {
+        totals::special_floats(unhurried(context)?)
+    }),
+    Case::new("totals_in_a_graph", |context| {
+        totals::in_a_graph(unhurried(context)?)
+    }),
     Case::new("lazy_mistakes", lazy::mistakes).once(),
     Case::new("lazy_in_tiny_groups", lazy::in_tiny_groups),
     Case::child("collect_bytes", lazy::collect_bytes),
@@ -78,27 +100,51 @@ const VARIANTS: &[Check] = &[
 
 /// Leaves a case with many kernels to `--full` where each costs a second.
 fn unhurried(context: &Context) -> Result<&Context> {
-    if compiles_slowly(context) { Err(skip("its many kernels compile slowly here; pass --full")) } else { Ok(context) }
+    if compiles_slowly(context) {
+        Err(skip("its many kernels compile slowly here; pass --full"))
+    } else {
+        Ok(context)
+    }
 }
 
 /// The hosts share the variants out for their generated inputs, but under `--full` each takes all.
 fn other_hosts(context: &Context) -> Result<()> {
     let host = || HostOptions::default().check();
-    let more = if context.full { VARIANTS } else { &VARIANTS[7..8] };
+    let more = if context.full {
+        VARIANTS
+    } else {
+        &VARIANTS[7..8]
+    };
     let hosts = [
         (host().subgroup_width(1), [1023, 5000]),
         (host().subgroup_width(32).interleave(1), [2049, 40_000]),
         (host().subgroup_width(64), [1025, 5000]),
         (host().like_h100().interleave(2), [16_385, 70_001]),
     ];
-    let (cases, sharers) = if context.full { (3, 1) } else { (1, hosts.len()) };
+    let (cases, sharers) = if context.full {
+        (3, 1)
+    } else {
+        (1, hosts.len())
+    };
     for (i, (options, lens)) in hosts.into_iter().enumerate() {
         let stream = Device::host(options)?.stream()?;
         for (len, run) in lens.into_iter().zip([2, 3000]) {
-            Trial { len, run, seed: 5, offset: 0, spare: None }.check(&stream, KERNELS.iter().chain(more))?;
+            Trial {
+                len,
+                run,
+                seed: 5,
+                offset: 0,
+                spare: None,
+            }
+            .check(&stream, KERNELS.iter().chain(more))?;
         }
         let share = VARIANTS.iter().skip(i % sharers).step_by(sharers);
-        generated(&stream, cases, lens[0]..2 * lens[0], &Vec::from_iter(KERNELS.iter().chain(share).copied()))?;
+        generated(
+            &stream,
+            cases,
+            lens[0]..2 * lens[0],
+            &Vec::from_iter(KERNELS.iter().chain(share).copied()),
+        )?;
     }
     Ok(())
 }
@@ -108,9 +154,14 @@ fn large_tiles(context: &Context) -> Result<()> {
     if context.is_slow() {
         return Err(skip("it is too large for a simulator"));
     }
-    let (large, lowered) = (1usize << 18, Tuning::new().with("scan_small.below_log2", 18)?);
+    let (large, lowered) = (
+        1usize << 18,
+        Tuning::new().with("scan_small.below_log2", 18)?,
+    );
     let tuning = context.device.stream()?.tuning();
-    let tile = |family| ["group", "items"].map(|name| tuning.get(&format!("{family}.{name}")).unwrap_or(1) as usize);
+    let tile = |family| {
+        ["group", "items"].map(|name| tuning.get(&format!("{family}.{name}")).unwrap_or(1) as usize)
+    };
     let past = |len: usize, family| len.next_multiple_of(tile(family).iter().product());
     let trials: [(_, _, _, _, &[Check]); 5] = [
         (large - 1, 5, 0, None, KERNELS),
@@ -121,9 +172,22 @@ fn large_tiles(context: &Context) -> Result<()> {
     ];
     let lowered = &lowered;
     std::thread::scope(|scope| {
-        let checks = trials.iter().flat_map(|&(len, run, offset, spare, checks)| {
-            checks.chunks(3).map(move |checks| (Trial { len, run, seed: 7, offset, spare }, checks))
-        });
+        let checks = trials
+            .iter()
+            .flat_map(|&(len, run, offset, spare, checks)| {
+                checks.chunks(3).map(move |checks| {
+                    (
+                        Trial {
+                            len,
+                            run,
+                            seed: 7,
+                            offset,
+                            spare,
+                        },
+                        checks,
+                    )
+                })
+            });
         let threads = Vec::from_iter(checks.map(|(trial, checks)| {
             scope.spawn(move || {
                 let stream = context.device.stream()?;
@@ -131,6 +195,8 @@ fn large_tiles(context: &Context) -> Result<()> {
                 trial.check(&stream, checks)
             })
         }));
-        threads.into_iter().try_for_each(|thread| thread.join().expect("no thread panics"))
+        threads
+            .into_iter()
+            .try_for_each(|thread| thread.join().expect("no thread panics"))
     })
 }

@@ -29,13 +29,25 @@ impl Kind {
     }
 
     /// Guards, but for the scan of each of `ranges`.
-    fn expected(self, items: &[Affine], ranges: impl IntoIterator<Item = Range<usize>>) -> Vec<Affine> {
+    fn expected(
+        self,
+        items: &[Affine],
+        ranges: impl IntoIterator<Item = Range<usize>>,
+    ) -> Vec<Affine> {
         let mut results = vec![guard(); items.len()];
         for range in ranges {
-            let mut total = if let Self::Inclusive = self { Affine { scale: 1, shift: 0 } } else { START };
+            let mut total = if let Self::Inclusive = self {
+                Affine { scale: 1, shift: 0 }
+            } else {
+                START
+            };
             for i in range {
                 let next = total.then(items[i]);
-                results[i] = if let Self::Exclusive = self { total } else { next };
+                results[i] = if let Self::Exclusive = self {
+                    total
+                } else {
+                    next
+                };
                 total = next;
             }
         }
@@ -57,14 +69,19 @@ pub(super) fn inclusive(stream: &Stream, trial: Trial) -> Result<()> {
     let items = trial.affines();
     let (input, mut output) = (trial.hold(stream, &items)?, trial.room(stream, trial.len)?);
     stream.inclusive_scan(input.input(), compose(), output.output())?;
-    output.expect(stream, &Kind::Inclusive.expected(&items, Some(0..trial.len)))
+    output.expect(
+        stream,
+        &Kind::Inclusive.expected(&items, Some(0..trial.len)),
+    )
 }
 
 pub(super) fn exclusive_sum(stream: &Stream, trial: Trial) -> Result<()> {
     let items = trial.summands();
     let (input, mut output) = (trial.hold(stream, &items)?, trial.room(stream, trial.len)?);
     stream.exclusive_sum(input.input(), output.output())?;
-    let sums = items.iter().scan(0u32, |sum, &x| Some(std::mem::replace(sum, *sum + x)));
+    let sums = items
+        .iter()
+        .scan(0u32, |sum, &x| Some(std::mem::replace(sum, *sum + x)));
     output.expect(stream, &sums.collect::<Vec<_>>())
 }
 
@@ -77,7 +94,8 @@ pub(super) fn in_place(stream: &Stream, trial: Trial) -> Result<()> {
             Some(limit) => stream.scan_in_place(view.limit_mut(limit), kind.scan().repeatable())?,
             None => stream.scan_in_place(view, kind.scan())?,
         }
-        held.expect(stream, &kind.expected(&items, Some(0..trial.len))).with_context(|| format!("{kind:?}"))?;
+        held.expect(stream, &kind.expected(&items, Some(0..trial.len)))
+            .with_context(|| format!("{kind:?}"))?;
     }
     Ok(())
 }
@@ -87,8 +105,14 @@ pub(super) fn by_key(stream: &Stream, trial: Trial) -> Result<()> {
     let (input, held_keys) = (trial.hold(stream, &items)?, trial.hold(stream, &keys)?);
     for kind in Kind::ALL {
         let mut output = trial.room(stream, trial.len)?;
-        stream.scan(input.input(), kind.scan().by_key(held_keys.input()), output.output())?;
-        output.expect(stream, &kind.expected(&items, runs(&keys))).with_context(|| format!("{kind:?}"))?;
+        stream.scan(
+            input.input(),
+            kind.scan().by_key(held_keys.input()),
+            output.output(),
+        )?;
+        output
+            .expect(stream, &kind.expected(&items, runs(&keys)))
+            .with_context(|| format!("{kind:?}"))?;
     }
     Ok(())
 }
@@ -98,7 +122,10 @@ pub(super) fn segments(stream: &Stream, trial: Trial) -> Result<()> {
     let (mut items, keys) = (trial.affines(), trial.keys());
     let mut ranges = runs(&keys);
     ranges.reverse();
-    for range in ranges.iter_mut().filter(|range| matches!(keys[range.start], 2 | 3)) {
+    for range in ranges
+        .iter_mut()
+        .filter(|range| matches!(keys[range.start], 2 | 3))
+    {
         items[range.clone()].fill(guard());
         range.end = range.start;
     }
@@ -107,8 +134,14 @@ pub(super) fn segments(stream: &Stream, trial: Trial) -> Result<()> {
     let input = trial.hold(stream, &items)?;
     for kind in Kind::ALL {
         let mut output = trial.room(stream, trial.len)?;
-        stream.scan(input.input(), kind.scan().segments(Segments::ranges(&starts, &ends)), output.output())?;
-        output.expect(stream, &kind.expected(&items, ranges.clone())).with_context(|| format!("{kind:?}"))?;
+        stream.scan(
+            input.input(),
+            kind.scan().segments(Segments::ranges(&starts, &ends)),
+            output.output(),
+        )?;
+        output
+            .expect(stream, &kind.expected(&items, ranges.clone()))
+            .with_context(|| format!("{kind:?}"))?;
     }
     Ok(())
 }

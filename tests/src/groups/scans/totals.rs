@@ -7,23 +7,43 @@ use super::kit::{Affine, Trial, compose, counted};
 use crate::harness::{Context, same};
 
 pub(super) fn in_order(stream: &Stream, trial: Trial) -> Result<()> {
-    let (items, start) = (trial.affines(), Affine { scale: 3, shift: trial.seed });
+    let (items, start) = (
+        trial.affines(),
+        Affine {
+            scale: 3,
+            shift: trial.seed,
+        },
+    );
     let total = stream.reduce(trial.hold(stream, &items)?.input(), start, compose())?;
-    same(&[total.read()?], &[items.into_iter().fold(start, Affine::then)])
+    same(
+        &[total.read()?],
+        &[items.into_iter().fold(start, Affine::then)],
+    )
 }
 
 /// There are many ties.
 pub(super) fn argmax(stream: &Stream, trial: Trial) -> Result<()> {
     let items = Vec::from_iter(trial.numbers().into_iter().map(|x| -1 - (x >> 23) as i16));
-    let expected = items.iter().copied().enumerate().rev().max_by_key(|&(_, item)| item);
-    same(&[stream.argmax(trial.hold(stream, &items)?.input())?.read()?], &[expected])
+    let expected = items
+        .iter()
+        .copied()
+        .enumerate()
+        .rev()
+        .max_by_key(|&(_, item)| item);
+    same(
+        &[stream.argmax(trial.hold(stream, &items)?.input())?.read()?],
+        &[expected],
+    )
 }
 
 pub(super) fn sums_and_extremes(stream: &Stream, trial: Trial) -> Result<()> {
     let items = trial.summands();
     let held = trial.hold(stream, &items)?;
     same(&[stream.sum(held.input())?.read()?], &[items.iter().sum()])?;
-    same(&[stream.min(held.input())?.read()?], &[items.iter().copied().min()])
+    same(
+        &[stream.min(held.input())?.read()?],
+        &[items.iter().copied().min()],
+    )
 }
 
 pub(super) fn questions(stream: &Stream, trial: Trial) -> Result<()> {
@@ -34,9 +54,18 @@ pub(super) fn questions(stream: &Stream, trial: Trial) -> Result<()> {
     }
     for items in [items, with_one] {
         let held = trial.hold(stream, &items)?;
-        counted(&stream.count(held.input(), op!(|x: u8| x != 0))?, items.iter().filter(|&&x| x != 0).count())?;
-        let answers = [stream.any(held.input(), op!(|x: u8| x == 255))?, stream.all(held.input(), op!(|x| x < 255))?];
-        same(&[answers[0].read()?, !answers[1].read()?], &[items.contains(&255); 2])?;
+        counted(
+            &stream.count(held.input(), op!(|x: u8| x != 0))?,
+            items.iter().filter(|&&x| x != 0).count(),
+        )?;
+        let answers = [
+            stream.any(held.input(), op!(|x: u8| x == 255))?,
+            stream.all(held.input(), op!(|x| x < 255))?,
+        ];
+        same(
+            &[answers[0].read()?, !answers[1].read()?],
+            &[items.contains(&255); 2],
+        )?;
     }
     Ok(())
 }
@@ -60,18 +89,34 @@ pub(super) fn special_floats(context: &Context) -> Result<()> {
         let placed = [stream.argmin(&x)?.read()?, stream.argmax(&x)?.read()?];
         let plain = [stream.min(&x)?.read()?, stream.max(&x)?.read()?];
         for ((placed, plain), at) in placed.into_iter().zip(plain).zip([least, greatest]) {
-            same(&[placed.map(|(at, item)| (at, item.to_bits()))], &[Some((at, items[at].to_bits()))])?;
-            let is_right = plain.is_some_and(|item| item == items[at] || item.is_nan() && items[at].is_nan());
+            same(
+                &[placed.map(|(at, item)| (at, item.to_bits()))],
+                &[Some((at, items[at].to_bits()))],
+            )?;
+            let is_right =
+                plain.is_some_and(|item| item == items[at] || item.is_nan() && items[at].is_nan());
             ensure!(is_right, "an extreme is {plain:?}, not {}", items[at]);
         }
     }
-    same(&[stream.sum(&stream.upload(&[-0.0f32; 70])?)?.read()?.to_bits()], &[(-0.0f32).to_bits()])?;
+    same(
+        &[stream
+            .sum(&stream.upload(&[-0.0f32; 70])?)?
+            .read()?
+            .to_bits()],
+        &[(-0.0f32).to_bits()],
+    )?;
 
     let len = if context.is_slow() { 5000 } else { 300_001 };
     let items = Vec::from_iter((0..len).map(|i| (i as f32).sin().abs()));
-    let (x, exact) = (stream.upload(&items)?, items.iter().copied().map(f64::from).sum::<f64>());
+    let (x, exact) = (
+        stream.upload(&items)?,
+        items.iter().copied().map(f64::from).sum::<f64>(),
+    );
     let first = stream.sum(&x)?.read()?;
-    ensure!((f64::from(first) / exact - 1.0).abs() < 1e-6, "the sum is {first}, not {exact}");
+    ensure!(
+        (f64::from(first) / exact - 1.0).abs() < 1e-6,
+        "the sum is {first}, not {exact}"
+    );
     (0..3).try_for_each(|_| same(&[stream.sum(&x)?.read()?.to_bits()], &[first.to_bits()]))
 }
 
@@ -92,7 +137,10 @@ pub(super) fn in_a_graph(context: &Context) -> Result<()> {
         stream.replay(&graph)?;
         let total: u32 = values[..len].iter().sum();
         same(&[sum.read()?], &[total])?;
-        counted(&below, values[..len].iter().filter(|&&x| x * 100 < total).count())?;
+        counted(
+            &below,
+            values[..len].iter().filter(|&&x| x * 100 < total).count(),
+        )?;
     }
     Ok(())
 }

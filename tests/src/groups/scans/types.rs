@@ -11,9 +11,19 @@ use crate::harness::Context;
 
 pub(super) fn sweep(context: &Context) -> Result<()> {
     let stream = context.device.stream()?;
-    let lens: &[usize] = if context.is_slow() { &[1100] } else { &[777, 100_003] };
+    let lens: &[usize] = if context.is_slow() {
+        &[1100]
+    } else {
+        &[777, 100_003]
+    };
     for &len in lens {
-        let trial = Trial { len, run: 9, seed: 1, offset: 0, spare: None };
+        let trial = Trial {
+            len,
+            run: 9,
+            seed: 1,
+            offset: 0,
+            spare: None,
+        };
         check::<u8, 1>(&stream, trial)?;
         check::<u8, 3>(&stream, trial)?;
         check::<i16, 1>(&stream, trial)?;
@@ -24,10 +34,16 @@ pub(super) fn sweep(context: &Context) -> Result<()> {
     Ok(())
 }
 
-fn check<T: Integer + Storable + Debug + PartialEq, const N: usize>(stream: &Stream, trial: Trial) -> Result<()> {
+fn check<T: Integer + Storable + Debug + PartialEq, const N: usize>(
+    stream: &Stream,
+    trial: Trial,
+) -> Result<()> {
     let bytes = size_of::<[T; N]>();
-    let make =
-        |x: u32| bytemuck::pod_read_unaligned(&Vec::from_iter((0..bytes).map(|i| x.rotate_left(i as u32) as u8)));
+    let make = |x: u32| {
+        bytemuck::pod_read_unaligned(&Vec::from_iter(
+            (0..bytes).map(|i| x.rotate_left(i as u32) as u8),
+        ))
+    };
     let items: Vec<[T; N]> = trial.numbers().into_iter().map(make).collect();
     let keys: Vec<[T; N]> = trial.keys().into_iter().map(make).collect();
     let xor = |x: [T; N], y: [T; N]| -> [T; N] {
@@ -47,17 +63,33 @@ fn check<T: Integer + Storable + Debug + PartialEq, const N: usize>(stream: &Str
         let unique = Vec::from_iter(ranges.iter().map(|run| keys[run.start]));
         let room = || trial.room::<[T; N]>(stream, ranges.len());
         let (mut first, mut second, mut third) = (room()?, room()?, room()?);
-        counted(&stream.unique(held_keys.input(), first.output())?, ranges.len())?;
+        counted(
+            &stream.unique(held_keys.input(), first.output())?,
+            ranges.len(),
+        )?;
         first.expect(stream, &unique)?;
-        counted(&stream.run_length_encode(held_keys.input(), second.output(), discard())?, ranges.len())?;
+        counted(
+            &stream.run_length_encode(held_keys.input(), second.output(), discard())?,
+            ranges.len(),
+        )?;
         second.expect(stream, &unique)?;
         counted(
-            &stream.reduce_by_key(held_keys.input(), input.input(), op(), discard(), third.output())?,
+            &stream.reduce_by_key(
+                held_keys.input(),
+                input.input(),
+                op(),
+                discard(),
+                third.output(),
+            )?,
             ranges.len(),
         )?;
         third.expect(
             stream,
-            &Vec::from_iter(ranges.iter().filter_map(|run| items[run.clone()].iter().copied().reduce(xor))),
+            &Vec::from_iter(
+                ranges
+                    .iter()
+                    .filter_map(|run| items[run.clone()].iter().copied().reduce(xor)),
+            ),
         )
     };
     run().with_context(|| format!("{} items of {}", trial.len, std::any::type_name::<[T; N]>()))

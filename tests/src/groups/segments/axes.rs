@@ -9,7 +9,10 @@ use crate::harness::{Context, refused, same};
 
 fn check(stream: &Stream, shape: &[usize], order: Order, axes: &[usize]) -> Result<()> {
     let items: Vec<_> = (0..shape.iter().product()).map(Map::at).collect();
-    let kept: Vec<_> = (0..shape.len()).filter(|axis| !axes.contains(axis)).map(|axis| shape[axis]).collect();
+    let kept: Vec<_> = (0..shape.len())
+        .filter(|axis| !axes.contains(axis))
+        .map(|axis| shape[axis])
+        .collect();
     let mut fastest_first: Vec<_> = (0..shape.len()).collect();
     if order == Order::RowMajor {
         fastest_first.reverse();
@@ -27,7 +30,10 @@ fn check(stream: &Stream, shape: &[usize], order: Order, axes: &[usize]) -> Resu
     }
     let array = Array::new(stream.upload(&items)?, shape, order)?;
     let result = stream.reduce_axes(&array, axes, Map::START, Map::op())?;
-    ensure!((result.shape(), result.order()) == (&kept[..], order), "the result is {result:?}");
+    ensure!(
+        (result.shape(), result.order()) == (&kept[..], order),
+        "the result is {result:?}"
+    );
     same(&stream.download(&result)?, &expected)
 }
 
@@ -48,7 +54,8 @@ pub(super) fn in_order(context: &Context) -> Result<()> {
     ];
     for (shape, axes) in fixed {
         for order in [Order::RowMajor, Order::ColumnMajor] {
-            check(&stream, shape, order, axes).with_context(|| format!("along {axes:?} of {shape:?}, {order:?}"))?;
+            check(&stream, shape, order, axes)
+                .with_context(|| format!("along {axes:?} of {shape:?}, {order:?}"))?;
         }
     }
     generated(context)
@@ -60,12 +67,22 @@ pub(super) fn generated(context: &Context) -> Result<()> {
     let orders = prop_oneof![Just(Order::RowMajor), Just(Order::ColumnMajor)];
     let long = if context.is_slow() { 40 } else { 150usize };
     let short = prop::collection::vec((1..8usize, any::<bool>()), 1..6);
-    holds(context, 4, (1..long, 1..long, 0..2usize, orders.clone()), |(rows, columns, axis, order)| {
-        check(&stream, &[rows, columns], order, &[axis])
-    })?;
+    holds(
+        context,
+        4,
+        (1..long, 1..long, 0..2usize, orders.clone()),
+        |(rows, columns, axis, order)| check(&stream, &[rows, columns], order, &[axis]),
+    )?;
     holds(context, 12, (short, orders), |(axes, order)| {
         let shape: Vec<_> = axes.iter().map(|&(extent, _)| extent).collect();
-        check(&stream, &shape, order, &(0..axes.len()).filter(|&axis| axes[axis].1).collect::<Vec<_>>())
+        check(
+            &stream,
+            &shape,
+            order,
+            &(0..axes.len())
+                .filter(|&axis| axes[axis].1)
+                .collect::<Vec<_>>(),
+        )
     })
 }
 
@@ -74,12 +91,22 @@ pub(super) fn refusals(context: &Context) -> Result<()> {
     let bytes = stream.upload(&[200u8; 6])?.shaped(&[2, 3])?;
     refused(stream.sum_axes(&bytes, &[2]), &["[2]", "[2, 3]"])?;
     refused(stream.sum_axes(&bytes, &[1, 1]), &["different axes"])?;
-    refused(stream.download(&stream.sum_axes(&bytes, &[0])?), &["`u8`", "`cast`"])?;
+    refused(
+        stream.download(&stream.sum_axes(&bytes, &[0])?),
+        &["`u8`", "`cast`"],
+    )?;
 
     let mut len = stream.upload(&[6u64])?;
     let sum = |len: &Buffer<u64>, shape: &[usize], axis| {
         let wide = bytes.limit(len).cast::<u32>();
-        stream.download(&stream.reduce_shaped(wide, shape, Order::RowMajor, &[axis], 0, op!(|x, y| x + y))?)
+        stream.download(&stream.reduce_shaped(
+            wide,
+            shape,
+            Order::RowMajor,
+            &[axis],
+            0,
+            op!(|x, y| x + y),
+        )?)
     };
     same(&sum(&len, &[2, 3], 0)?, &[400; 3])?;
     refused(sum(&len, &[2, 2], 0), &["[2, 2]", "6 items"])?;

@@ -83,7 +83,10 @@ fn around<T: Sample>(is_reached: impl Fn(&BigInt) -> bool) -> [T; 4] {
     while low < high {
         let middle = low + (high - low) / 2;
         let is_high_nan = middle > last_rank::<T>() / 2;
-        if T::at_rank(middle).exact().map_or(is_high_nan, |x| is_reached(&x)) {
+        if T::at_rank(middle)
+            .exact()
+            .map_or(is_high_nan, |x| is_reached(&x))
+        {
             high = middle;
         } else {
             low = middle + 1;
@@ -94,14 +97,25 @@ fn around<T: Sample>(is_reached: impl Fn(&BigInt) -> bool) -> [T; 4] {
 
 /// The ends of the type, which are NaNs for a float, and some values from all over it.
 fn others<T: Sample>() -> impl Iterator<Item = T> {
-    let ranks = (0..20).map(|i| noise(i) & last_rank::<T>()).chain([0, last_rank::<T>()]);
-    ranks.map(T::at_rank).chain([T::LEAST, T::ZERO, T::GREATEST])
+    let ranks = (0..20)
+        .map(|i| noise(i) & last_rank::<T>())
+        .chain([0, last_rank::<T>()]);
+    ranks
+        .map(T::at_rank)
+        .chain([T::LEAST, T::ZERO, T::GREATEST])
 }
 
 fn even<T: Sample, L: Exact + Level>(stream: &Stream, count: usize, low: L, high: L) -> Result<()> {
     let start = low.exact().context("a bound is a NaN")?;
     let width = high.exact().context("a bound is a NaN")? - &start;
-    let edges = (0..8).map(|i| noise(i) as usize % count).chain([0, 1, count / 4, count / 2, count - 1, count]);
+    let edges = (0..8).map(|i| noise(i) as usize % count).chain([
+        0,
+        1,
+        count / 4,
+        count / 2,
+        count - 1,
+        count,
+    ]);
     let near_edges = edges.flat_map(|edge| around::<T>(|x| (x - &start) * count >= &width * edge));
     let samples = Vec::from_iter(near_edges.chain(others()));
     let bin = |sample: &T| {
@@ -111,8 +125,15 @@ fn even<T: Sample, L: Exact + Level>(stream: &Stream, count: usize, low: L, high
     };
     let expected = tally(count, samples.iter().map(bin));
     let input = stream.upload(&samples)?;
-    writes(stream, 9, &expected, |mut counts| stream.histogram(&input, Bins::even(count, low, high), &mut counts))
-        .with_context(|| format!("`{}` in {count} bins over {low:?}..{high:?}", type_name::<T>()))
+    writes(stream, 9, &expected, |mut counts| {
+        stream.histogram(&input, Bins::even(count, low, high), &mut counts)
+    })
+    .with_context(|| {
+        format!(
+            "`{}` in {count} bins over {low:?}..{high:?}",
+            type_name::<T>()
+        )
+    })
 }
 
 /// Bounds of few bits and of many, the widest and the narrowest ranges, and a tiny bound that only breaks ties.
@@ -134,7 +155,9 @@ fn hard_ranges<T: Sample>(stream: &Stream) -> Result<()> {
         (f64::MIN, f64::MAX),
     ];
     for (low, high) in ranges {
-        [2, 64, 255].into_iter().try_for_each(|count| even::<T, f64>(stream, count, low, high))?;
+        [2, 64, 255]
+            .into_iter()
+            .try_for_each(|count| even::<T, f64>(stream, count, low, high))?;
     }
     even::<T, i128>(stream, 255, i128::MIN, i128::MAX)?;
     even::<T, i128>(stream, 255, -(1 << 63) - 1, (1 << 64) + 1)
@@ -146,7 +169,9 @@ pub(super) fn even_bins(context: &Context) -> Result<()> {
     for low in [0, -1] {
         let whole_numbers = counting(low..low + len).cast::<f32>();
         let bins = Bins::even(len as usize, low, low + len);
-        writes(&stream, 9u32, &vec![1; len as usize], |mut counts| stream.histogram(whole_numbers, bins, &mut counts))?;
+        writes(&stream, 9u32, &vec![1; len as usize], |mut counts| {
+            stream.histogram(whole_numbers, bins, &mut counts)
+        })?;
     }
     hard_ranges::<f32>(&stream)?;
     even::<i64, f64>(&stream, 255, -0.5, 9.1e18)?;
@@ -172,27 +197,43 @@ pub(super) fn even_bins_of_every_type(context: &Context) -> Result<()> {
 
     // Mantissas of any length, at exponents that are near each other or far apart.
     let exponent = prop_oneof![-30..30, -200..130, -1120..960];
-    let bound =
-        (any::<i64>(), 11..64, exponent).prop_map(|(bits, shift, power)| libm::ldexp((bits >> shift) as f64, power));
+    let bound = (any::<i64>(), 11..64, exponent)
+        .prop_map(|(bits, shift, power)| libm::ldexp((bits >> shift) as f64, power));
     let count = (0..17u32).prop_flat_map(|bits: u32| 1..=1usize << bits);
-    holds(context, 60, (count, bound.clone(), bound), |(count, first, second)| {
-        let low = first.min(second);
-        let high = first.max(second).max(low.next_up());
-        even::<f32, f64>(&stream, count, low, high)?;
-        even::<f64, f64>(&stream, count, low, high)?;
-        even::<i64, f64>(&stream, count, low, high)
-    })
+    holds(
+        context,
+        60,
+        (count, bound.clone(), bound),
+        |(count, first, second)| {
+            let low = first.min(second);
+            let high = first.max(second).max(low.next_up());
+            even::<f32, f64>(&stream, count, low, high)?;
+            even::<f64, f64>(&stream, count, low, high)?;
+            even::<i64, f64>(&stream, count, low, high)
+        },
+    )
 }
 
 /// The values around those at which conversions between types round, wrap or saturate.
 fn landmarks<T: Sample>(device: &Device) -> Vec<T> {
     let powers = [-160, -24, -1, 0, 7, 8, 11, 16, 24, 31, 32, 53, 63, 64, 128];
     let magnitudes = powers.map(|power| BigInt::from(1) << (FRACTION_BITS + power));
-    let marks = magnitudes.into_iter().flat_map(|magnitude| [-&magnitude, magnitude]).chain([BigInt::ZERO]);
-    let values = marks.flat_map(|mark| around::<T>(|x| *x >= mark)).chain(others());
+    let marks = magnitudes
+        .into_iter()
+        .flat_map(|magnitude| [-&magnitude, magnitude])
+        .chain([BigInt::ZERO]);
+    let values = marks
+        .flat_map(|mark| around::<T>(|x| *x >= mark))
+        .chain(others());
     // Such a device may take what is subnormal in an `f32` for zero.
-    let is_flushed = |value: &T| value.exact().is_some_and(|x| (1..=FRACTION_BITS as u64 - 126).contains(&x.bits()));
-    values.filter(|value| device.info().exact_floats || !is_flushed(value)).collect()
+    let is_flushed = |value: &T| {
+        value
+            .exact()
+            .is_some_and(|x| (1..=FRACTION_BITS as u64 - 126).contains(&x.bits()))
+    };
+    values
+        .filter(|value| device.info().exact_floats || !is_flushed(value))
+        .collect()
 }
 
 fn edges<T: Sample, E: Sample>(stream: &Stream) -> Result<()> {
@@ -202,16 +243,29 @@ fn edges<T: Sample, E: Sample>(stream: &Stream) -> Result<()> {
     all_edges.retain(|edge| edge.exact().is_some());
     all_edges.sort_by_key(|edge| edge.exact());
     // The first reach the ends of their type, and the second have samples beyond them.
-    for edges in [&all_edges[..], &all_edges[all_edges.len() / 3..all_edges.len() * 3 / 4]] {
+    for edges in [
+        &all_edges[..],
+        &all_edges[all_edges.len() / 3..all_edges.len() * 3 / 4],
+    ] {
         let exact_edges = Vec::from_iter(edges.iter().filter_map(|edge| edge.exact()));
         let bin = |sample: &T| {
             let x = sample.exact()?;
-            exact_edges.windows(2).position(|bin| bin[0] <= x && x < bin[1])
+            exact_edges
+                .windows(2)
+                .position(|bin| bin[0] <= x && x < bin[1])
         };
         let expected = tally(edges.len() - 1, samples.iter().map(bin));
         let edges = stream.upload(edges)?;
-        writes(stream, 9, &expected, |mut counts| stream.histogram(&input, Bins::edges(&edges), &mut counts))
-            .with_context(|| format!("`{}` between edges of `{}`", type_name::<T>(), type_name::<E>()))?;
+        writes(stream, 9, &expected, |mut counts| {
+            stream.histogram(&input, Bins::edges(&edges), &mut counts)
+        })
+        .with_context(|| {
+            format!(
+                "`{}` between edges of `{}`",
+                type_name::<T>(),
+                type_name::<E>()
+            )
+        })?;
     }
     Ok(())
 }
@@ -220,7 +274,9 @@ pub(super) fn edges_of_other_types(context: &Context) -> Result<()> {
     let stream = context.device.stream()?;
     let input = stream.upload(&[-0.5, f32::NAN, -1000.0, 0.5, 15.0])?;
     let tens = stream.upload(&[0u32, 10, 20])?;
-    writes(&stream, 9u32, &[1, 1], |mut counts| stream.histogram(&input, Bins::edges(&tens), &mut counts))?;
+    writes(&stream, 9u32, &[1, 1], |mut counts| {
+        stream.histogram(&input, Bins::edges(&tens), &mut counts)
+    })?;
     edges::<f32, i64>(&stream)?;
     edges::<u64, f32>(&stream)?;
     edges::<i64, u16>(&stream)?;
@@ -254,7 +310,12 @@ pub(super) fn edges_out_of_order(context: &Context) -> Result<()> {
     let input = stream.upload(&[[0.5f32; 3]])?;
     let good = stream.upload(&[0.0f32, 1.0])?;
     let late_descent = Vec::from_iter((0..200).map(|edge| edge as f32).chain([7.0]));
-    for edges in [&[1.0, 0.0][..], &[0.0, 1.0, f32::NAN], &[f32::NAN, 0.0], &late_descent] {
+    for edges in [
+        &[1.0, 0.0][..],
+        &[0.0, 1.0, f32::NAN],
+        &[f32::NAN, 0.0],
+        &late_descent,
+    ] {
         let bad = stream.upload(edges)?;
         for [first, last] in [[&good, &bad], [&bad, &good]] {
             let bins = Bins::channels([Bins::edges(first), Bins::even(1, 0, 1), Bins::edges(last)]);

@@ -22,21 +22,36 @@ pub(super) struct Map {
 
 impl Map {
     pub(super) const START: Self = Self { scale: 3, shift: 7 };
-    pub(super) const GAP: Self = Self { scale: 2, shift: 0xdead };
+    pub(super) const GAP: Self = Self {
+        scale: 2,
+        shift: 0xdead,
+    };
 
     pub(super) fn at(index: usize) -> Self {
-        Self { scale: noise(index) as u16 | 1, shift: (noise(index) >> 16) as u16 }
+        Self {
+            scale: noise(index) as u16 | 1,
+            shift: (noise(index) >> 16) as u16,
+        }
     }
 
     pub(super) fn then(self, next: Self) -> Self {
         let shift = self.shift.wrapping_mul(next.scale).wrapping_add(next.shift);
-        Self { scale: self.scale.wrapping_mul(next.scale), shift }
+        Self {
+            scale: self.scale.wrapping_mul(next.scale),
+            shift,
+        }
     }
 
     pub(super) fn op<'a>() -> Op<'a, (Self, Self), Self> {
         op!(|first: Map, next: Map| {
-            assert!(first.scale & next.scale & 1 == 1, "the operator sees only items of segments");
-            Map { scale: first.scale * next.scale, shift: first.shift * next.scale + next.shift }
+            assert!(
+                first.scale & next.scale & 1 == 1,
+                "the operator sees only items of segments"
+            );
+            Map {
+                scale: first.scale * next.scale,
+                shift: first.shift * next.scale + next.shift,
+            }
         })
     }
 }
@@ -55,10 +70,20 @@ pub(super) fn holds<S: Strategy>(
     test: impl Fn(S::Value) -> Result<()>,
 ) -> Result<()> {
     let cases = if context.is_slow() { 2 } else { cases } * if context.full { 20 } else { 1 };
-    let quiet = Config { failure_persistence: None, max_shrink_iters: 200, ..Config::default() };
-    TestRunner::new(Config { cases, rng_seed: RngSeed::Fixed(crate::harness::seed()?), ..quiet })
-        .run(&strategy, |value| test(value).map_err(|error| TestCaseError::fail(format!("{error:#}"))))
-        .map_err(|error| anyhow!("{error}"))
+    let quiet = Config {
+        failure_persistence: None,
+        max_shrink_iters: 200,
+        ..Config::default()
+    };
+    TestRunner::new(Config {
+        cases,
+        rng_seed: RngSeed::Fixed(crate::harness::seed()?),
+        ..quiet
+    })
+    .run(&strategy, |value| {
+        test(value).map_err(|error| TestCaseError::fail(format!("{error:#}")))
+    })
+    .map_err(|error| anyhow!("{error}"))
 }
 
 /// Segments of an input of `len` items.
@@ -77,7 +102,11 @@ impl Layout {
             end += len;
             end - len..end
         };
-        Self { ranges: lengths.into_iter().map(&mut next).collect(), len: end + gap, are_adjacent: true }
+        Self {
+            ranges: lengths.into_iter().map(&mut next).collect(),
+            len: end + gap,
+            are_adjacent: true,
+        }
     }
 
     /// Runs of segments that are empty, short or long; adjacent, or anywhere.
@@ -89,10 +118,16 @@ impl Layout {
             prop::collection::vec(25..140usize, 1..long / 150 + 1),
             prop::collection::vec(0..long, 1),
         ];
-        (prop::collection::vec(run, 1..6), 0..40usize, any::<bool>()).prop_map(|(runs, gap, are_adjacent)| {
-            let layout = Self::adjacent(gap, runs.concat());
-            if are_adjacent { layout } else { layout.scattered() }
-        })
+        (prop::collection::vec(run, 1..6), 0..40usize, any::<bool>()).prop_map(
+            |(runs, gap, are_adjacent)| {
+                let layout = Self::adjacent(gap, runs.concat());
+                if are_adjacent {
+                    layout
+                } else {
+                    layout.scattered()
+                }
+            },
+        )
     }
 
     /// The same lengths, at places that overlap, leave gaps and have no order.
@@ -101,14 +136,20 @@ impl Layout {
             let start = noise(i) as usize % (self.len - range.len() + 1);
             *range = start..start + range.len();
         }
-        Self { are_adjacent: false, ..self }
+        Self {
+            are_adjacent: false,
+            ..self
+        }
     }
 
     /// Lengths either side of each size of a lane's share, a tile and a stretch, and segments that end right on those.
     pub(super) fn edges(context: &Context) -> Vec<Self> {
         let most = if context.is_slow() { 7 } else { 12 };
         let around = (0..=most).flat_map(|power| [(1 << power) - 1, 1 << power, (1 << power) + 1]);
-        let mut all = vec![Self::adjacent(1, around.clone()), Self::adjacent(1, around.clone()).scattered()];
+        let mut all = vec![
+            Self::adjacent(1, around.clone()),
+            Self::adjacent(1, around.clone()).scattered(),
+        ];
         all.extend([
             Self::adjacent(0, []),
             Self::adjacent(0, [0]),
@@ -130,7 +171,9 @@ impl Layout {
         let starts: Vec<_> = self.ranges.iter().map(|range| range.start as i32).collect();
         let ends: Vec<_> = self.ranges.iter().map(|range| range.end as i32).collect();
         Ok(match self.are_adjacent {
-            true => Bounds::Offsets(stream.upload(&[starts.get(..1).unwrap_or(&[0]), &ends].concat())?),
+            true => {
+                Bounds::Offsets(stream.upload(&[starts.get(..1).unwrap_or(&[0]), &ends].concat())?)
+            }
             false => Bounds::Ranges(stream.upload(&starts)?, stream.upload(&ends)?),
         })
     }
@@ -153,16 +196,31 @@ impl Bounds {
 /// Offsets and ranges that are no segments of 3000 items: backwards, negative or too far, early or late, once or often.
 pub(super) fn bad_bounds(stream: &Stream) -> Result<Vec<Bounds>> {
     let wild: Vec<_> = (0..200).map(|i| (noise(i) % 3000) as i32).collect();
-    let offsets =
-        [&[0, 2000, 1000, 3000][..], &[0, 3001], &[-1, 5], &[3000, 0], &[0, i32::MAX, 7], &[4000, 4000], &wild];
+    let offsets = [
+        &[0, 2000, 1000, 3000][..],
+        &[0, 3001],
+        &[-1, 5],
+        &[3000, 0],
+        &[0, i32::MAX, 7],
+        &[4000, 4000],
+        &wild,
+    ];
     let ranges = [(9, 8), (0, 3001), (-2, -1), (4000, 4000)];
     let offsets = offsets.map(|offsets| Ok(Bounds::Offsets(stream.upload(offsets)?)));
-    let ranges = ranges.map(|(start, end)| Ok(Bounds::Ranges(stream.upload(&[0, start])?, stream.upload(&[9, end])?)));
+    let ranges = ranges.map(|(start, end)| {
+        Ok(Bounds::Ranges(
+            stream.upload(&[0, start])?,
+            stream.upload(&[9, end])?,
+        ))
+    });
     offsets.into_iter().chain(ranges).collect()
 }
 
 /// A buffer whose view from element 1 holds `items`.
-pub(super) fn shifted<T: Element>(stream: &Stream, items: impl IntoIterator<Item = T>) -> Result<Buffer<T>> {
+pub(super) fn shifted<T: Element>(
+    stream: &Stream,
+    items: impl IntoIterator<Item = T>,
+) -> Result<Buffer<T>> {
     Ok(stream.upload(&[T::zeroed()].into_iter().chain(items).collect::<Vec<_>>())?)
 }
 
@@ -176,5 +234,8 @@ pub(super) fn writes<T: Element + PartialEq + Debug>(
 ) -> Result<()> {
     let mut output = stream.upload(&vec![guard; expected.len() + 2])?;
     write(output.slice_mut(1..=expected.len())?)?;
-    same(&stream.download(&output)?, &[&[guard], expected, &[guard]].concat())
+    same(
+        &stream.download(&output)?,
+        &[&[guard], expected, &[guard]].concat(),
+    )
 }

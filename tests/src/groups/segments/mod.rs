@@ -16,7 +16,10 @@ use crate::harness::{Case, Context};
 pub(crate) const CASES: &[Case] = &[
     Case::new("reduce_in_order", reductions::in_order),
     Case::new("reduce_bad_offsets", reductions::bad_offsets),
-    Case::new("reduce_lengths_on_the_device", reductions::lengths_on_the_device),
+    Case::new(
+        "reduce_lengths_on_the_device",
+        reductions::lengths_on_the_device,
+    ),
     Case::new("float_sums", reductions::float_sums),
     Case::new("sparse_product", reductions::sparse_product),
     Case::new("generated_products", reductions::generated_products),
@@ -30,9 +33,20 @@ pub(crate) const CASES: &[Case] = &[
     Case::new("generated_histograms", histograms::generated),
     Case::new("histogram_of_exact_even_bins", exact_bins::even_bins),
     Case::new("histogram_of_other_edges", exact_bins::edges_of_other_types),
-    Case::new("histogram_of_edges_out_of_order", exact_bins::edges_out_of_order),
-    Case::new("histogram_of_every_even_type", exact_bins::even_bins_of_every_type).once(),
-    Case::new("histogram_of_every_edge_type", exact_bins::edges_of_every_type).once(),
+    Case::new(
+        "histogram_of_edges_out_of_order",
+        exact_bins::edges_out_of_order,
+    ),
+    Case::new(
+        "histogram_of_every_even_type",
+        exact_bins::even_bins_of_every_type,
+    )
+    .once(),
+    Case::new(
+        "histogram_of_every_edge_type",
+        exact_bins::edges_of_every_type,
+    )
+    .once(),
     Case::new("histogram_arithmetic", histograms::arithmetic).once(),
     Case::new("histogram_refused", histograms::refusals).once(),
     Case::new("every_width", every_width).once(),
@@ -45,9 +59,18 @@ pub(crate) const CASES: &[Case] = &[
 
 fn every_width(context: &Context) -> Result<()> {
     let host = HostOptions::default;
-    for options in [host().subgroup_width(1), host(), host().subgroup_width(64), host().like_h100().interleave(5)] {
+    for options in [
+        host().subgroup_width(1),
+        host(),
+        host().subgroup_width(64),
+        host().like_h100().interleave(5),
+    ] {
         let device = Device::host(options.clone().check())?;
-        let context = Context { device, full: context.full, selector: context.selector.clone() };
+        let context = Context {
+            device,
+            full: context.full,
+            selector: context.selector.clone(),
+        };
         for case in [
             reductions::generated,
             reductions::generated_products,

@@ -113,10 +113,15 @@ fn check_real_kernels(context: &Context, fast_math: bool, tolerance: f64) -> Res
     let arguments = stream.upload(&ARGUMENTS)?;
     for (text, reference) in REAL {
         let snippet = Snippet::builder(text).fast_math(fast_math).unary()?;
-        let results = stream.download(&snippet.run_as::<f32>(&stream, &arguments)?).context(*text)?;
+        let results = stream
+            .download(&snippet.run_as::<f32>(&stream, &arguments)?)
+            .context(*text)?;
         for (x, found) in ARGUMENTS.into_iter().zip(results) {
             let expected = reference(x.into());
-            ensure!((f64::from(found) - expected).abs() < tolerance, "{text}\ngives {found} for {x}, not {expected}");
+            ensure!(
+                (f64::from(found) - expected).abs() < tolerance,
+                "{text}\ngives {found} for {x}, not {expected}"
+            );
         }
     }
     Ok(())
@@ -130,7 +135,10 @@ pub(super) fn complex_kernels(context: &Context) -> Result<()> {
         let widened = |z: Complex<f32>| Complex::new(z.re.into(), z.im.into());
         for (z, found) in arguments.into_iter().zip(results) {
             let expected = reference(widened(z));
-            ensure!((widened(found) - expected).norm() < 1e-5, "{text}\ngives {found} for {z}, not {expected}");
+            ensure!(
+                (widened(found) - expected).norm() < 1e-5,
+                "{text}\ngives {found} for {z}, not {expected}"
+            );
         }
     }
     Ok(())
@@ -206,10 +214,18 @@ pub(super) fn intrinsics(context: &Context) -> Result<()> {
 /// The newer built-in names are free for operands.
 pub(super) fn operands_hide_functions(context: &Context) -> Result<()> {
     let stream = context.device.stream()?;
-    let snippet =
-        Snippet::builder("y1[idx] = norm * y0[idx] + std").input("y0").scalar("norm").scalar("std").output("y1");
+    let snippet = Snippet::builder("y1[idx] = norm * y0[idx] + std")
+        .input("y0")
+        .scalar("norm")
+        .scalar("std")
+        .output("y1");
     let snippet = snippet.build()?;
     let y0 = stream.upload(&[1, 2])?;
-    let mut outputs = snippet.call().with("y0", &y0).with("norm", 3).with("std", 1).run(&stream)?;
+    let mut outputs = snippet
+        .call()
+        .with("y0", &y0)
+        .with("norm", 3)
+        .with("std", 1)
+        .run(&stream)?;
     holds(&stream, &outputs.take::<i32>("y1")?, &[4, 7])
 }

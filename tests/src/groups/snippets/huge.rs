@@ -17,20 +17,41 @@ fn repeats(
     period: usize,
     value: impl Fn(usize) -> usize,
 ) -> Result<()> {
-    let expected = (0..period).map(|i| value(i) as u8).collect::<Vec<_>>().repeat((64 << 20) / period);
+    let expected = (0..period)
+        .map(|i| value(i) as u8)
+        .collect::<Vec<_>>()
+        .repeat((64 << 20) / period);
     let mut found = vec![0; expected.len()];
     for start in (0..array.len()).step_by(expected.len()) {
         let count = expected.len().min(array.len() - start);
         stream.copy(&array.slice(start..start + count)?, &mut found[..count])?;
-        let first = || found.iter().zip(&expected).position(|(found, expected)| found != expected).map(|i| start + i);
-        ensure!(found[..count] == expected[..count], "element {:?} of {} is wrong", first(), array.len());
+        let first = || {
+            found
+                .iter()
+                .zip(&expected)
+                .position(|(found, expected)| found != expected)
+                .map(|i| start + i)
+        };
+        ensure!(
+            found[..count] == expected[..count],
+            "element {:?} of {} is wrong",
+            first(),
+            array.len()
+        );
     }
     Ok(())
 }
 
 fn numbered(stream: &Stream, n: usize) -> Result<Array<u8>> {
-    let snippet = Snippet::builder(&format!("c[idx] = idx % {PERIOD};")).output("c").build()?;
-    let c = snippet.call().shape(&[n]).dtype("c", DType::U8).run(stream)?.take("c")?;
+    let snippet = Snippet::builder(&format!("c[idx] = idx % {PERIOD};"))
+        .output("c")
+        .build()?;
+    let c = snippet
+        .call()
+        .shape(&[n])
+        .dtype("c", DType::U8)
+        .run(stream)?
+        .take("c")?;
     repeats(stream, &c, PERIOD, |i| i)?;
     Ok(c)
 }
@@ -38,7 +59,10 @@ fn numbered(stream: &Stream, n: usize) -> Result<Array<u8>> {
 /// Where a kernel changes from 32-bit to 64-bit indices.
 pub(super) fn around_2_to_the_31(context: &Context) -> Result<()> {
     with_memory(context, &[1 << 31], || {
-        let (stream, snippet) = (context.device.stream()?, Snippet::unary("c[idx] = a[idx] + (idx + N) / N;")?);
+        let (stream, snippet) = (
+            context.device.stream()?,
+            Snippet::unary("c[idx] = a[idx] + (idx + N) / N;")?,
+        );
         for n in [(1 << 31) - 1, 1 << 31] {
             let mut a = numbered(&stream, n)?;
             snippet.run_in_place(&stream, &mut a)?;
@@ -57,13 +81,35 @@ pub(super) fn beyond_2_to_the_32(context: &Context) -> Result<()> {
         repeats(&stream, &reversed, PERIOD, |i| (n - 1 - i) % PERIOD)?;
 
         // A short run can reach far into a table, and a short view can start far into a buffer.
-        let look_up = Snippet::builder("c[idx] = t[i[idx]];").input("i").table("t").output("c").build()?;
+        let look_up = Snippet::builder("c[idx] = t[i[idx]];")
+            .input("i")
+            .table("t")
+            .output("c")
+            .build()?;
         let places = stream.upload(&[N - 1, 1 << 32, N])?;
-        let c = look_up.call().with("i", &places).with("t", &a).run(&stream)?.take::<u64>("c")?;
-        let (error, kind) =
-            (refused(stream.wait(), &[])?, Due::OutOfRange { array: "t".into(), index: N.into(), length: N });
-        ensure!(matches!(&error, Error::Fault(fault) if fault.kind == kind), "{error}");
-        holds(&stream, &c, &[(N - 1) % PERIOD as u64, (1 << 32) % PERIOD as u64, 0])?;
+        let c = look_up
+            .call()
+            .with("i", &places)
+            .with("t", &a)
+            .run(&stream)?
+            .take::<u64>("c")?;
+        let (error, kind) = (
+            refused(stream.wait(), &[])?,
+            Due::OutOfRange {
+                array: "t".into(),
+                index: N.into(),
+                length: N,
+            },
+        );
+        ensure!(
+            matches!(&error, Error::Fault(fault) if fault.kind == kind),
+            "{error}"
+        );
+        holds(
+            &stream,
+            &c,
+            &[(N - 1) % PERIOD as u64, (1 << 32) % PERIOD as u64, 0],
+        )?;
         let end = Snippet::unary("c[idx] = a[idx];")?.run(&stream, &a.slice(n - PERIOD..)?)?;
         repeats(&stream, &end, PERIOD, |i| (n + i) % PERIOD)
     })
@@ -74,10 +120,14 @@ pub(super) fn broadcast(context: &Context) -> Result<()> {
     const WIDTH: usize = 65_537;
     with_memory(context, &[ROWS as u64 * WIDTH as u64], || {
         let stream = context.device.stream()?;
-        let (column, row) = (numbered(&stream, ROWS)?.into_inner().shaped(&[ROWS, 1])?, numbered(&stream, WIDTH)?);
-        let text =
-            "CoordsNDFromIdx(idx, sSize) pos[1] += 1; long j; IdxNDFromCoords(pos, sSize, j) c[idx] = a[idx] ^ b[j];";
+        let (column, row) = (
+            numbered(&stream, ROWS)?.into_inner().shaped(&[ROWS, 1])?,
+            numbered(&stream, WIDTH)?,
+        );
+        let text = "CoordsNDFromIdx(idx, sSize) pos[1] += 1; long j; IdxNDFromCoords(pos, sSize, j) c[idx] = a[idx] ^ b[j];";
         let c = Snippet::binary(text)?.run(&stream, &column, &row)?;
-        repeats(&stream, &c, PERIOD * WIDTH, |i| (i / WIDTH) ^ ((i + 1) % WIDTH % PERIOD))
+        repeats(&stream, &c, PERIOD * WIDTH, |i| {
+            (i / WIDTH) ^ ((i + 1) % WIDTH % PERIOD)
+        })
     })
 }

@@ -58,7 +58,11 @@ pub(super) fn counting(stream: &Stream, shape: &[usize], order: Order) -> Result
 }
 
 #[track_caller]
-pub(super) fn holds<T: Number>(stream: &Stream, array: &impl AsView<Item = T>, expected: &[T]) -> Result<()> {
+pub(super) fn holds<T: Number>(
+    stream: &Stream,
+    array: &impl AsView<Item = T>,
+    expected: &[T],
+) -> Result<()> {
     same(&stream.download(array)?, expected)
 }
 

@@ -8,10 +8,20 @@ use crate::harness::{Context, same};
 
 /// Checks that each condition holds, after `definitions`. `one` is 1, which no compiler can know.
 pub(super) fn all_hold(stream: &Stream, definitions: &str, conditions: &[&str]) -> Result<()> {
-    let tests = conditions.iter().enumerate().map(|(k, condition)| format!("if (idx == {k}) c[idx] = {condition};\n"));
-    let text = format!("int one = a[idx];\n{definitions}\n{}", tests.collect::<String>());
+    let tests = conditions
+        .iter()
+        .enumerate()
+        .map(|(k, condition)| format!("if (idx == {k}) c[idx] = {condition};\n"));
+    let text = format!(
+        "int one = a[idx];\n{definitions}\n{}",
+        tests.collect::<String>()
+    );
     let results: Vec<i32> = map(stream, &text, &vec![1; conditions.len()])?;
-    let failed: Vec<_> = conditions.iter().zip(results).filter(|&(_, result)| result != 1).collect();
+    let failed: Vec<_> = conditions
+        .iter()
+        .zip(results)
+        .filter(|&(_, result)| result != 1)
+        .collect();
     ensure!(failed.is_empty(), "these do not hold: {failed:#?}");
     Ok(())
 }
@@ -37,7 +47,11 @@ pub(super) fn beyond_c(context: &Context) -> Result<()> {
     ];
     all_hold(&stream, definitions, &conditions)?;
     same(
-        &map(&stream, "\u{feff}// größer\r\n#define TWO \\\r\n 2\r\nc[idx] = TWO * a[idx]; // no line end", &[4])?,
+        &map(
+            &stream,
+            "\u{feff}// größer\r\n#define TWO \\\r\n 2\r\nc[idx] = TWO * a[idx]; // no line end",
+            &[4],
+        )?,
         &[8],
     )
 }
@@ -69,19 +83,51 @@ pub(super) fn open_cases_of_c(context: &Context) -> Result<()> {
 pub(super) fn large_texts(context: &Context) -> Result<()> {
     let stream = context.device.stream()?;
     let check = |name: &'static str, text: &str, expected: [i32; 3]| {
-        map(&stream, text, &[1, 150, 299]).and_then(|c| same(&c, &expected)).context(name)
+        map(&stream, text, &[1, 150, 299])
+            .and_then(|c| same(&c, &expected))
+            .context(name)
     };
     let repeat = |count: i32, part: fn(i32) -> String| (0..count).map(part).collect::<String>();
-    let nested = format!("{}{}", repeat(120, |k| format!("if (a[idx] > {k}) {{ c[idx]++; ")), "}".repeat(120));
+    let nested = format!(
+        "{}{}",
+        repeat(120, |k| format!("if (a[idx] > {k}) {{ c[idx]++; ")),
+        "}".repeat(120)
+    );
     check("nested", &nested, [1, 120, 120])?;
-    check("brackets", &format!("c[idx] = {}1{};", "a[idx] + (".repeat(240), ")".repeat(240)), [241, 36_001, 71_761])?;
-    check("else if", &(repeat(300, |k| format!("if (a[idx] == {k}) c[idx] = -{k}; else ")) + ";"), [-1, -150, -299])?;
-    check("?:", &format!("c[idx] = {}0;", repeat(300, |k| format!("a[idx] == {k} ? -{k} : "))), [-1, -150, -299])?;
+    check(
+        "brackets",
+        &format!("c[idx] = {}1{};", "a[idx] + (".repeat(240), ")".repeat(240)),
+        [241, 36_001, 71_761],
+    )?;
+    check(
+        "else if",
+        &(repeat(300, |k| format!("if (a[idx] == {k}) c[idx] = -{k}; else ")) + ";"),
+        [-1, -150, -299],
+    )?;
+    check(
+        "?:",
+        &format!(
+            "c[idx] = {}0;",
+            repeat(300, |k| format!("a[idx] == {k} ? -{k} : "))
+        ),
+        [-1, -150, -299],
+    )?;
     check(
         "switch",
-        &format!("switch (a[idx]) {{ {} }}", repeat(300, |k| format!("case {k}: c[idx]++;"))),
+        &format!(
+            "switch (a[idx]) {{ {} }}",
+            repeat(300, |k| format!("case {k}: c[idx]++;"))
+        ),
         [299, 150, 1],
     )?;
-    check("sum", &format!("c[idx] = 0{};", " + a[idx]".repeat(2000)), [2000, 300_000, 598_000])?;
-    check("array", "int all[2048]; all[a[idx]] = 3; c[idx] = all[150] + all[2047];", [0, 3, 0])
+    check(
+        "sum",
+        &format!("c[idx] = 0{};", " + a[idx]".repeat(2000)),
+        [2000, 300_000, 598_000],
+    )?;
+    check(
+        "array",
+        "int all[2048]; all[a[idx]] = 3; c[idx] = all[150] + all[2047];",
+        [0, 3, 0],
+    )
 }

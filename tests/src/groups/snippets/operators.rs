@@ -11,24 +11,44 @@ pub(super) fn values(context: &Context) -> Result<()> {
     let stream = context.device.stream()?;
     let items = [-7, 0, 3, 256, 1000];
     let on_device = stream.upload(&items)?;
-    for (least, turn) in [(2.0f32, Complex::new(0.0f32, 1.0)), (300.0, Complex::new(2.0, -3.0))] {
+    for (least, turn) in [
+        (2.0f32, Complex::new(0.0f32, 1.0)),
+        (300.0, Complex::new(2.0, -3.0)),
+    ] {
         let x = || on_device.lazy();
         // 256 is true, though its low byte is zero.
         let is_set = x().map(Op::<i32, bool>::c("a")?);
-        let chosen = zip(is_set, x()).map(Op::<(bool, i32), u8>::c("a && 600 / b != 2 ? b + 1 : 99")?);
+        let chosen =
+            zip(is_set, x()).map(Op::<(bool, i32), u8>::c("a && 600 / b != 2 ? b + 1 : 99")?);
         let halved = x().map(Op::<i32, f16>::c("#define HALF(x) (x) * 0.5f\nHALF(a)")?);
-        let floor = Op::<(usize, f16), f32>::c_with("fmaxf(b, least) - a", &[("least", least.into())])?;
+        let floor =
+            Op::<(usize, f16), f32>::c_with("fmaxf(b, least) - a", &[("least", least.into())])?;
         let scalars = [("turn", turn.into()), ("shift", 5u8.into())];
-        let turned = x().map(Op::<i32, Complex<f32>>::c_with("turn * a + shift", &scalars)?);
-        let mixed = zip(turned, chosen).map(Op::<(Complex<f32>, u8), f32>::c("a.re - 2 * a.im + 10000 * b")?);
+        let turned = x().map(Op::<i32, Complex<f32>>::c_with(
+            "turn * a + shift",
+            &scalars,
+        )?);
+        let mixed = zip(turned, chosen).map(Op::<(Complex<f32>, u8), f32>::c(
+            "a.re - 2 * a.im + 10000 * b",
+        )?);
         let both = zip(halved.enumerate().map(floor), mixed).map(op!(|(x, y)| [x, y]));
 
         let expected = items.iter().enumerate().map(|(i, &x)| {
-            let chosen = if x != 0 && 600 / x != 2 { (x + 1) as u8 } else { 99 };
+            let chosen = if x != 0 && 600 / x != 2 {
+                (x + 1) as u8
+            } else {
+                99
+            };
             let turned = turn * x as f32 + 5.0;
-            [(x as f32 * 0.5).max(least) - i as f32, turned.re - 2.0 * turned.im + 10000.0 * f32::from(chosen)]
+            [
+                (x as f32 * 0.5).max(least) - i as f32,
+                turned.re - 2.0 * turned.im + 10000.0 * f32::from(chosen),
+            ]
         });
-        same(&stream.download(&stream.collect(both)?)?, &expected.collect::<Vec<_>>())?;
+        same(
+            &stream.download(&stream.collect(both)?)?,
+            &expected.collect::<Vec<_>>(),
+        )?;
     }
     Ok(())
 }
@@ -42,15 +62,34 @@ pub(super) fn identity(context: &Context) -> Result<()> {
         Ok(stream.get(&x, 0)?)
     };
     let results = [
-        apply(Op::c_with("a / p * q", &[("p", 2.into()), ("q", 4.into())])?)?,
-        apply(Op::c_with("a / p + q", &[("p", 2.into()), ("q", 4.into())])?)?,
-        apply(Op::c_with("a / p * q", &[("p", 2f32.into()), ("q", 4.into())])?)?,
-        apply(Op::c_with("a / p * q", &[("q", 2.into()), ("p", 4.into())])?)?,
+        apply(Op::c_with(
+            "a / p * q",
+            &[("p", 2.into()), ("q", 4.into())],
+        )?)?,
+        apply(Op::c_with(
+            "a / p + q",
+            &[("p", 2.into()), ("q", 4.into())],
+        )?)?,
+        apply(Op::c_with(
+            "a / p * q",
+            &[("p", 2f32.into()), ("q", 4.into())],
+        )?)?,
+        apply(Op::c_with(
+            "a / p * q",
+            &[("q", 2.into()), ("p", 4.into())],
+        )?)?,
     ];
     same(&results, &[12, 7, 14, 2])?;
-    let fault = apply(Op::c_with("a / p * q", &[("p", 0.into()), ("q", 4.into())])?).err();
+    let fault = apply(Op::c_with(
+        "a / p * q",
+        &[("p", 0.into()), ("q", 4.into())],
+    )?)
+    .err();
     let shown = format!("{fault:?}");
-    ensure!(shown.contains("zero") && shown.contains("C operator"), "{shown}");
+    ensure!(
+        shown.contains("zero") && shown.contains("C operator"),
+        "{shown}"
+    );
     Ok(())
 }
 
@@ -70,11 +109,24 @@ pub(super) fn mistakes(context: &Context) -> Result<()> {
     ];
     for (text, column, words) in cases {
         let error = refused(Op::<f32, f32>::c(text), &[words])?;
-        ensure!(matches!(&error, Error::Snippet(found) if found.column() == column), "`{text}`: {error}");
+        ensure!(
+            matches!(&error, Error::Snippet(found) if found.column() == column),
+            "`{text}`: {error}"
+        );
     }
     refused(Op::<f32, f32>::c(&"(".repeat(100_000)), &["256"])?;
-    refused(Op::<f32, f32>::c_with("a", &[("a", 1.into())]), &["named `a`"])?;
-    refused(Op::<f32, f32>::c_with("a", &[("int", 1.into())]), &["keyword"])?;
+    refused(
+        Op::<f32, f32>::c_with("a", &[("a", 1.into())]),
+        &["named `a`"],
+    )?;
+    refused(
+        Op::<f32, f32>::c_with("a", &[("int", 1.into())]),
+        &["keyword"],
+    )?;
     let table = context.device.stream()?.upload(&[1])?;
-    refused(Op::<f32, f32>::c_with("a", &[("table", (&table).into())]), &["`table` must be a number"]).map(drop)
+    refused(
+        Op::<f32, f32>::c_with("a", &[("table", (&table).into())]),
+        &["`table` must be a number"],
+    )
+    .map(drop)
 }

@@ -10,7 +10,11 @@ use crate::harness::same;
 fn less(liars: u32) -> Op<'static, (u32, u32), bool> {
     op!(|x: u32, y: u32| {
         assert!(x != 0 && y != 0, "a comparison was given padding");
-        if x & y & liars != 0 { (x * 31 + y) * 0x2c1b_3c6d >> 31 == 1 } else { x >> 16 < y >> 16 }
+        if x & y & liars != 0 {
+            (x * 31 + y) * 0x2c1b_3c6d >> 31 == 1
+        } else {
+            x >> 16 < y >> 16
+        }
     })
 }
 
@@ -18,7 +22,9 @@ fn sorts(bench: &Bench, keys: &[u32], liars: u32) -> Result<()> {
     let mut expected = positions(keys.len());
     let (mut sorted, mut values) = (bench.guarded(keys)?, bench.guarded(&expected)?);
     bench.litter(keys.len())?;
-    bench.stream.sort_pairs_by(sorted.inner(), values.inner(), less(liars))?;
+    bench
+        .stream
+        .sort_pairs_by(sorted.inner(), values.inner(), less(liars))?;
     if liars == 0 {
         expected.sort_by_key(|&i| keys[i as usize] >> 16);
     } else {
@@ -33,12 +39,20 @@ fn sorts(bench: &Bench, keys: &[u32], liars: u32) -> Result<()> {
 
 pub(super) fn check(bench: &Bench) -> Result<()> {
     let tile = bench.edges(8).merge_tile;
-    for len in [0, 1, 2, 100].into_iter().chain(bench.around(&[tile, 2 * tile])) {
+    for len in [0, 1, 2, 100]
+        .into_iter()
+        .chain(bench.around(&[tile, 2 * tile]))
+    {
         sorts(bench, &words(len, 5, 0x00ff_ffff), 0).with_context(|| format!("{len} pairs"))?;
     }
-    let len = if bench.is_slow { tile + 300 } else { 20 * tile + 300 };
+    let len = if bench.is_slow {
+        tile + 300
+    } else {
+        20 * tile + 300
+    };
     for liars in [u32::MAX, 1] {
-        sorts(bench, &words(len, 6, u32::MAX), liars).with_context(|| format!("with the liars {liars:#x}"))?;
+        sorts(bench, &words(len, 6, u32::MAX), liars)
+            .with_context(|| format!("with the liars {liars:#x}"))?;
     }
     if bench.is_slow && !bench.full {
         return Ok(());

@@ -20,7 +20,10 @@ fn is_permutation(mut found: Vec<u32>, items: &[u32]) -> Result<()> {
 /// Either the merge that wrote `merged` is a fault, or it has kept the bits of all `items`.
 fn keeps_or_faults<T: Element>(stream: &Stream, merged: &Buffer<T>, items: &[T]) -> Result<()> {
     match stream.wait() {
-        Ok(()) => is_permutation(bytemuck::cast_vec(stream.download(merged)?), bytemuck::cast_slice(items)),
+        Ok(()) => is_permutation(
+            bytemuck::cast_vec(stream.download(merged)?),
+            bytemuck::cast_slice(items),
+        ),
         fault => refused(fault, &[UNSORTED]).map(drop),
     }
 }
@@ -31,7 +34,11 @@ pub(super) fn merges(bench: &Bench) -> Result<()> {
     let check = |items: &[u32], middle: usize| {
         let buffer = stream.upload(items)?;
         let mut merged = stream.zeros(items.len())?;
-        stream.merge(buffer.slice(..middle)?, buffer.slice(middle..)?, &mut merged)?;
+        stream.merge(
+            buffer.slice(..middle)?,
+            buffer.slice(middle..)?,
+            &mut merged,
+        )?;
         keeps_or_faults(stream, &merged, items)
     };
     check(&words(200, 1, u32::MAX), 90).context("within a tile")?;
@@ -41,18 +48,34 @@ pub(super) fn merges(bench: &Bench) -> Result<()> {
     check(&words(3 * tile + 5, 2, u32::MAX), tile).context("in several tiles")?;
     // Each tile's own items are in order, but it does not start where the one before it ends.
     let steps = |heights: [u32; 3]| heights.into_iter().flat_map(|height| vec![height; tile]);
-    check(&Vec::from_iter(steps([5, 1, 3]).chain(steps([2, 6, 0]))), 3 * tile).context("in steps")?;
+    check(
+        &Vec::from_iter(steps([5, 1, 3]).chain(steps([2, 6, 0]))),
+        3 * tile,
+    )
+    .context("in steps")?;
 
     let fickle = op!(|x: u32, y: u32| (x ^ y ^ global_id() as u32) % 3 == 0);
     let mut merged = stream.zeros(3000)?;
-    stream.merge_by(counting(0..1500u32), counting(1500..3000), fickle, &mut merged)?;
-    keeps_or_faults(stream, &merged, &positions(3000)).context("by a comparison that asks for its lane")
+    stream.merge_by(
+        counting(0..1500u32),
+        counting(1500..3000),
+        fickle,
+        &mut merged,
+    )?;
+    keeps_or_faults(stream, &merged, &positions(3000))
+        .context("by a comparison that asks for its lane")
 }
 
 /// `<` contradicts itself where there are NaNs, so a sort by it leaves the inputs of a merge out of order.
 pub(super) fn merges_after_nans(bench: &Bench) -> Result<()> {
     let stream = &bench.stream;
-    let float = |bits: u64| if bits.is_multiple_of(1000) { f32::NAN } else { (bits >> 40) as f32 };
+    let float = |bits: u64| {
+        if bits.is_multiple_of(1000) {
+            f32::NAN
+        } else {
+            (bits >> 40) as f32
+        }
+    };
     let items = Vec::from_iter(random(40_000, 3).into_iter().map(float));
     let less = op!(|x: f32, y: f32| x < y);
     let mut first = stream.upload(&items[..20_000])?;
@@ -70,7 +93,10 @@ pub(super) fn comparisons(bench: &Bench) -> Result<()> {
     let len = bench.edges(4).merge_tile.max(3 * bench.tile("sort_by")) + 300;
     let items = words(len, 4, u32::MAX);
     let mut sorted = bench.guarded(&items)?;
-    bench.stream.sort_by(sorted.inner(), op!(|x: u32, y: u32| x + (global_id() as u32 % 2 << 27) < y))?;
+    bench.stream.sort_by(
+        sorted.inner(),
+        op!(|x: u32, y: u32| x + (global_id() as u32 % 2 << 27) < y),
+    )?;
     is_permutation(sorted.download()?, &items)
 }
 
@@ -83,11 +109,16 @@ pub(super) fn key_functions(bench: &Bench) -> Result<()> {
         32 => 1,
         _ => 2 + position % 200,
     };
-    let mut items = Vec::from_iter(positions(bench.edges(4).merge_tile + 300).into_iter().map(|i| i << 8 | key(i)));
+    let mut items = Vec::from_iter(
+        positions(bench.edges(4).merge_tile + 300)
+            .into_iter()
+            .map(|i| i << 8 | key(i)),
+    );
     let special = items[32];
     let sort = |lane: usize| -> gpu_hl::Result<Buffer<u32>> {
         let mut sorted = stream.upload(&items)?;
-        let fickle = op!(|item: u32| select((item == special) & (local_index() == lane), 100, item as u8));
+        let fickle =
+            op!(|item: u32| select((item == special) & (local_index() == lane), 100, item as u8));
         stream.sort_with(&mut sorted, SortOrder::by_key(fickle))?;
         stream.wait().map(|()| sorted)
     };
@@ -112,6 +143,9 @@ pub(super) fn top_k(bench: &Bench) -> Result<()> {
     let mut found = stream.download(&found)?;
     found.sort_unstable();
     found.dedup();
-    anyhow::ensure!(found.len() == 200 && (found[199] as usize) < keys.len(), "the positions are {found:?}");
+    anyhow::ensure!(
+        found.len() == 200 && (found[199] as usize) < keys.len(),
+        "the positions are {found:?}"
+    );
     Ok(())
 }

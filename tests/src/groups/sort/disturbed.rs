@@ -11,7 +11,11 @@ use super::kit::{Bench, positions, words};
 use crate::harness::same;
 
 /// Does `work` while another thread keeps replaying `graph`.
-fn while_replaying(device: &Device, graph: &Graph, work: impl FnOnce() -> Result<()>) -> Result<()> {
+fn while_replaying(
+    device: &Device,
+    graph: &Graph,
+    work: impl FnOnce() -> Result<()>,
+) -> Result<()> {
     let other = device.stream()?;
     let is_done = AtomicBool::new(false);
     std::thread::scope(|scope| {
@@ -31,15 +35,24 @@ fn while_replaying(device: &Device, graph: &Graph, work: impl FnOnce() -> Result
 pub(super) fn by_replays(bench: &Bench) -> Result<()> {
     let (stream, edges) = (&bench.stream, bench.edges(4));
     let names = positions(edges.merge_tile + edges.radix_tile);
-    let mut keys = stream.upload(&Vec::from_iter(names.iter().map(|name| (name % 7) << 24 | name)))?;
-    let (graph, ()) = stream.device().record(|stream| stream.for_each(&mut keys, op!(|key: u32| key + (37 << 24))))?;
-    while_replaying(stream.device(), &graph, || (0..3).try_for_each(|_| Ok(stream.sort(&mut keys)?)))?;
+    let mut keys = stream.upload(&Vec::from_iter(
+        names.iter().map(|name| (name % 7) << 24 | name),
+    ))?;
+    let (graph, ()) = stream
+        .device()
+        .record(|stream| stream.for_each(&mut keys, op!(|key: u32| key + (37 << 24))))?;
+    while_replaying(stream.device(), &graph, || {
+        (0..3).try_for_each(|_| Ok(stream.sort(&mut keys)?))
+    })?;
     let mut found = Vec::from_iter(stream.download(&keys)?.iter().map(|key| key & 0x00ff_ffff));
     found.sort_unstable();
     same(&found, &names)?;
 
     stream.sort(&mut keys)?;
-    anyhow::ensure!(stream.download(&keys)?.is_sorted(), "keys that a graph holds are sorted");
+    anyhow::ensure!(
+        stream.download(&keys)?.is_sorted(),
+        "keys that a graph holds are sorted"
+    );
     Ok(())
 }
 
@@ -50,7 +63,9 @@ pub(super) fn reads_by_replays(bench: &Bench) -> Result<()> {
     let sorted = positions(2 * half);
     let mut keys = stream.upload(&sorted)?;
     let swap = op!(|key: u32| (key + half as u32) % (2 * half as u32));
-    let (graph, ()) = stream.device().record(|stream| stream.for_each(&mut keys, swap))?;
+    let (graph, ()) = stream
+        .device()
+        .record(|stream| stream.for_each(&mut keys, swap))?;
     while_replaying(stream.device(), &graph, || {
         for _ in 0..5 {
             let mut merged = stream.zeros(2 * half)?;
@@ -68,7 +83,9 @@ pub(super) fn by_lazy_segments(bench: &Bench) -> Result<()> {
     let (stream, len) = (&bench.stream, bench.edges(4).group + 1);
     let mut keys = words(len, 11, u32::MAX);
     let (mut sorted, count) = (bench.guarded(&keys)?, stream.upload(&[4u64])?);
-    let offsets = counting(0..9usize).map(op!(|i: usize| 3 + i * 50)).limit(&count);
+    let offsets = counting(0..9usize)
+        .map(op!(|i: usize| 3 + i * 50))
+        .limit(&count);
     stream.sort_segments(sorted.inner(), Segments::offsets(offsets))?;
     keys[3..153].chunks_mut(50).for_each(<[u32]>::sort_unstable);
     sorted.holds(&keys)?;

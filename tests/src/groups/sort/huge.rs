@@ -43,22 +43,39 @@ fn sorts(
 ) -> Result<()> {
     let look = |keys: &Buffer<u32>| {
         let mut found = stream.zeros(2)?;
-        survey::launch(stream, LaunchConfig::linear((len / 64).clamp(1, 1 << 20)), (keys, segment_len, &mut found))?;
+        survey::launch(
+            stream,
+            LaunchConfig::linear((len / 64).clamp(1, 1 << 20)),
+            (keys, segment_len, &mut found),
+        )?;
         stream.download(&found)
     };
     let mut keys = keys_within(stream, len, mask)?;
     let before = look(&keys)?;
     sort(&mut keys)?;
-    let (after, what) = (look(&keys)?, format!("{len} keys within {mask:#x}, in segments of {segment_len}"));
-    ensure!(after[0] == 0, "{what}: {} lanes saw keys out of order", after[0]);
-    ensure!(after[1] == before[1], "{what}: they are in order, but not the same keys");
+    let (after, what) = (
+        look(&keys)?,
+        format!("{len} keys within {mask:#x}, in segments of {segment_len}"),
+    );
+    ensure!(
+        after[0] == 0,
+        "{what}: {} lanes saw keys out of order",
+        after[0]
+    );
+    ensure!(
+        after[1] == before[1],
+        "{what}: they are in order, but not the same keys"
+    );
     Ok(())
 }
 
 fn in_segments(stream: &Stream, len: usize, segment_len: usize) -> Result<()> {
     let (end, step) = (len as u64, segment_len as u64);
-    let offsets = stream.collect(counting(0..end.div_ceil(step) + 1).map(op!(|i| (i * step).min(end))))?;
-    sorts(stream, [len, segment_len], u32::MAX, |keys| stream.sort_segments(keys, Segments::offsets(&offsets)))
+    let offsets =
+        stream.collect(counting(0..end.div_ceil(step) + 1).map(op!(|i| (i * step).min(end))))?;
+    sorts(stream, [len, segment_len], u32::MAX, |keys| {
+        stream.sort_segments(keys, Segments::offsets(&offsets))
+    })
 }
 
 pub(super) fn keys(context: &Context) -> Result<()> {
@@ -67,13 +84,18 @@ pub(super) fn keys(context: &Context) -> Result<()> {
         [u32::MAX, 0xff00]
             .into_iter()
             .try_for_each(|mask| sorts(stream, [BEYOND; 2], mask, |keys| stream.sort(keys)))?;
-        sorts(stream, [BEYOND; 2], u32::MAX, |keys| stream.sort_by(keys, op!(|x, y| x < y))).context("by a comparison")
+        sorts(stream, [BEYOND; 2], u32::MAX, |keys| {
+            stream.sort_by(keys, op!(|x, y| x < y))
+        })
+        .context("by a comparison")
     })
 }
 
 pub(super) fn segments(context: &Context) -> Result<()> {
     on_a_gpu(context, &BUFFERS, |stream| {
-        [1000, BEYOND - 3].into_iter().try_for_each(|len| in_segments(stream, BEYOND, len))
+        [1000, BEYOND - 3]
+            .into_iter()
+            .try_for_each(|len| in_segments(stream, BEYOND, len))
     })
 }
 
@@ -88,16 +110,36 @@ pub(super) fn millions(bench: &Bench) -> Result<()> {
     for mask in [u32::MAX, 0xffff, 0x00ff_ff03] {
         sorts(stream, [len; 2], mask, |keys| stream.sort(keys))?;
     }
-    sorts(stream, [len; 2], u32::MAX, |keys| stream.sort_by(keys, op!(|x, y| x < y))).context("by a comparison")?;
-    [8, 256, len / 5].into_iter().try_for_each(|segment_len| in_segments(stream, len, segment_len))?;
+    sorts(stream, [len; 2], u32::MAX, |keys| {
+        stream.sort_by(keys, op!(|x, y| x < y))
+    })
+    .context("by a comparison")?;
+    [8, 256, len / 5]
+        .into_iter()
+        .try_for_each(|segment_len| in_segments(stream, len, segment_len))?;
 
-    let (mut keys, mut values) = (keys_within(stream, len, 0xff0f_0f0f)?, stream.collect(counting(0..len as u32))?);
-    let mut joined = stream.collect(zip(&keys, &values).map(op!(|(key, value)| (key as u64) << 32 | value as u64)))?;
+    let (mut keys, mut values) = (
+        keys_within(stream, len, 0xff0f_0f0f)?,
+        stream.collect(counting(0..len as u32))?,
+    );
+    let mut joined = stream
+        .collect(zip(&keys, &values).map(op!(|(key, value)| (key as u64) << 32 | value as u64)))?;
     stream.sort_pairs(&mut keys, &mut values)?;
     stream.sort(&mut joined)?;
-    let (keys, values, joined) = (stream.download(&keys)?, stream.download(&values)?, stream.download(&joined)?);
-    ensure!(joined.is_sorted_by(|x, y| x < y), "keys of 64 bits are out of order");
+    let (keys, values, joined) = (
+        stream.download(&keys)?,
+        stream.download(&values)?,
+        stream.download(&joined)?,
+    );
+    ensure!(
+        joined.is_sorted_by(|x, y| x < y),
+        "keys of 64 bits are out of order"
+    );
     let differs = |&i: &usize| joined[i] != u64::from(keys[i]) << 32 | u64::from(values[i]);
-    ensure!(!(0..len).any(|i| differs(&i)), "pairs differ from keys of 64 bits at {:?}", (0..len).find(differs));
+    ensure!(
+        !(0..len).any(|i| differs(&i)),
+        "pairs differ from keys of 64 bits at {:?}",
+        (0..len).find(differs)
+    );
     Ok(())
 }

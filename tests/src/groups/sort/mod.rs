@@ -23,35 +23,84 @@ use crate::harness::{Case, Context};
 
 pub(crate) const CASES: &[Case] = &[
     Case::new("numbers", |context| by_key::numbers(&Bench::new(context)?)),
-    Case::new("records_in_a_graph", |context| by_key::records_in_a_graph(&Bench::new(context)?)).once(),
+    Case::new("records_in_a_graph", |context| {
+        by_key::records_in_a_graph(&Bench::new(context)?)
+    })
+    .once(),
     Case::new("argsort", |context| by_key::argsort(&Bench::new(context)?)),
     Case::new("tied_keys", |context| ties::keys(&Bench::new(context)?)),
-    Case::new("tied_pairs", |context| ties::pairs_in_a_graph(&Bench::new(context)?)),
+    Case::new("tied_pairs", |context| {
+        ties::pairs_in_a_graph(&Bench::new(context)?)
+    }),
     Case::new("tied_scratch", ties::scratch_in_a_graph).once(),
-    Case::new("comparisons", |context| by_comparison::check(&Bench::new(context)?)),
+    Case::new("comparisons", |context| {
+        by_comparison::check(&Bench::new(context)?)
+    }),
     Case::new("ranges", |context| segments::ranges(&Bench::new(context)?)),
     Case::new("searches", |context| search::numbers(&Bench::new(context)?)),
     Case::new("merges", |context| merging::pairs(&Bench::new(context)?)),
-    Case::new("first_positions", |context| first::numbers(&Bench::new(context)?)),
+    Case::new("first_positions", |context| {
+        first::numbers(&Bench::new(context)?)
+    }),
     Case::new("nans", |context| nans::in_sorts(&Bench::new(context)?)),
-    Case::new("unsorted_merges", |context| contradictions::merges(&Bench::new(context)?)),
-    Case::new("contradicting_comparisons", |context| contradictions::comparisons(&Bench::new(context)?)),
-    Case::new("contradicting_keys", |context| contradictions::key_functions(&Bench::new(context)?)).racy(),
-    Case::new("contradicting_top_k", |context| contradictions::top_k(&Bench::new(context)?)).once(),
-    Case::new("merges_after_nans", |context| contradictions::merges_after_nans(&Bench::new(context)?)).once(),
-    Case::new("nans_in_every_call", |context| nans::in_every_call(&Bench::new(context)?)).once(),
-    Case::new("merges_of_numbers", |context| merging::numbers(&Bench::new(context)?)).once(),
-    Case::new("first_positions_of_orders", |context| first::orders(&Bench::new(context)?)).once(),
-    Case::new("offsets", |context| segments::offsets(&Bench::new(context)?)).once(),
+    Case::new("unsorted_merges", |context| {
+        contradictions::merges(&Bench::new(context)?)
+    }),
+    Case::new("contradicting_comparisons", |context| {
+        contradictions::comparisons(&Bench::new(context)?)
+    }),
+    Case::new("contradicting_keys", |context| {
+        contradictions::key_functions(&Bench::new(context)?)
+    })
+    .racy(),
+    Case::new("contradicting_top_k", |context| {
+        contradictions::top_k(&Bench::new(context)?)
+    })
+    .once(),
+    Case::new("merges_after_nans", |context| {
+        contradictions::merges_after_nans(&Bench::new(context)?)
+    })
+    .once(),
+    Case::new("nans_in_every_call", |context| {
+        nans::in_every_call(&Bench::new(context)?)
+    })
+    .once(),
+    Case::new("merges_of_numbers", |context| {
+        merging::numbers(&Bench::new(context)?)
+    })
+    .once(),
+    Case::new("first_positions_of_orders", |context| {
+        first::orders(&Bench::new(context)?)
+    })
+    .once(),
+    Case::new("offsets", |context| {
+        segments::offsets(&Bench::new(context)?)
+    })
+    .once(),
     Case::new("orders", |context| types::orders(&Bench::new(context)?)).once(),
-    Case::new("searches_by_a_comparison", |context| search::by_comparison(&Bench::new(context)?)).once(),
+    Case::new("searches_by_a_comparison", |context| {
+        search::by_comparison(&Bench::new(context)?)
+    })
+    .once(),
     Case::new("refusals", |context| types::refusals(&Bench::new(context)?)).once(),
-    Case::new("beside_replays", |context| disturbed::by_replays(&Bench::new(context)?)).once(),
-    Case::new("reads_beside_replays", |context| disturbed::reads_by_replays(&Bench::new(context)?)).once(),
-    Case::new("lazy_segments", |context| disturbed::by_lazy_segments(&Bench::new(context)?)).once(),
+    Case::new("beside_replays", |context| {
+        disturbed::by_replays(&Bench::new(context)?)
+    })
+    .once(),
+    Case::new("reads_beside_replays", |context| {
+        disturbed::reads_by_replays(&Bench::new(context)?)
+    })
+    .once(),
+    Case::new("lazy_segments", |context| {
+        disturbed::by_lazy_segments(&Bench::new(context)?)
+    })
+    .once(),
     Case::new("at_other_widths", at_other_widths).once(),
     Case::new("interleaved_like_an_h100", interleaved).once(),
-    Case::new("every_type", |context| types::every_type(&Bench::new(context)?)).full(),
+    Case::new("every_type", |context| {
+        types::every_type(&Bench::new(context)?)
+    })
+    .full(),
     Case::new("every_path", every_path).full(),
     Case::new("beyond_32_bits", huge::keys).full(),
     Case::new("segments_beyond_32_bits", huge::segments).full(),
@@ -63,7 +112,12 @@ fn checking(context: &Context, options: HostOptions) -> Result<Bench> {
 
 fn at_other_widths(context: &Context) -> Result<()> {
     [1, 64].into_iter().try_for_each(|width| {
-        let bench = checking(context, HostOptions::default().subgroup_width(width).interleave(width.into()))?;
+        let bench = checking(
+            context,
+            HostOptions::default()
+                .subgroup_width(width)
+                .interleave(width.into()),
+        )?;
         let checks = [
             by_key::numbers,
             by_key::argsort,
@@ -72,7 +126,10 @@ fn at_other_widths(context: &Context) -> Result<()> {
             search::numbers,
             search::by_comparison,
         ];
-        checks.iter().try_for_each(|check| check(&bench)).with_context(|| format!("with subgroups of {width}"))
+        checks
+            .iter()
+            .try_for_each(|check| check(&bench))
+            .with_context(|| format!("with subgroups of {width}"))
     })
 }
 

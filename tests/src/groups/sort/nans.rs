@@ -38,14 +38,21 @@ fn sorts<T: Float + Into<f64> + Debug>(bench: &Bench) -> Result<()> {
         let mut sorted = bench.guarded(&expected)?;
         stream.sort(sorted.inner())?;
         expected.sort_by(nans_last);
-        sorted.holds(&expected).with_context(|| format!("{len} items"))?;
+        sorted
+            .holds(&expected)
+            .with_context(|| format!("{len} items"))?;
     }
 
     let offsets = [0, 3, 100, items.len()];
     let mut sorted = bench.guarded(&items)?;
-    stream.sort_segments(sorted.inner(), Segments::offsets(&stream.upload(&offsets.map(|offset| offset as u32))?))?;
+    stream.sort_segments(
+        sorted.inner(),
+        Segments::offsets(&stream.upload(&offsets.map(|offset| offset as u32))?),
+    )?;
     let mut expected = items;
-    offsets.windows(2).for_each(|segment| expected[segment[0]..segment[1]].sort_by(nans_last));
+    offsets
+        .windows(2)
+        .for_each(|segment| expected[segment[0]..segment[1]].sort_by(nans_last));
     sorted.holds(&expected).context("in segments")
 }
 
@@ -59,8 +66,14 @@ fn other_calls<T: Float + Into<f64> + Debug>(bench: &Bench) -> Result<()> {
     let mut descending = positions(items.len());
     descending.sort_by(|&i, &j| nans_last(&items[j as usize], &items[i as usize]));
 
-    same(&stream.download(&stream.argsort::<u32, _>(&buffer)?)?, &ascending)?;
-    same(&stream.download(&stream.argsort_first::<u32, _>(&buffer, 50)?)?, &ascending[..50])?;
+    same(
+        &stream.download(&stream.argsort::<u32, _>(&buffer)?)?,
+        &ascending,
+    )?;
+    same(
+        &stream.download(&stream.argsort_first::<u32, _>(&buffer, 50)?)?,
+        &ascending[..50],
+    )?;
     let greatest = stream.argsort_first_with::<u32, _>(&buffer, 50, SortOrder::descending())?;
     same(&stream.download(&greatest)?, &descending[..50])?;
 
@@ -68,9 +81,14 @@ fn other_calls<T: Float + Into<f64> + Debug>(bench: &Bench) -> Result<()> {
     let haystack = stream.upload(&sorted)?;
     let needles = stream.upload(&items[..64])?;
     let mut places = stream.zeros::<u32>(64)?;
-    let place = |needle: &T| sorted.partition_point(|item| super::kit::by_value(item, needle).is_lt()) as u32;
+    let place = |needle: &T| {
+        sorted.partition_point(|item| super::kit::by_value(item, needle).is_lt()) as u32
+    };
     stream.lower_bounds(&haystack, &needles, &mut places)?;
-    same(&stream.download(&places)?, &Vec::from_iter(items[..64].iter().map(place)))?;
+    same(
+        &stream.download(&places)?,
+        &Vec::from_iter(items[..64].iter().map(place)),
+    )?;
 
     let [first, second] = [&items[..100], &items[100..]].map(|part| {
         let mut part = part.to_vec();
@@ -88,13 +106,22 @@ pub(super) fn in_sorts(bench: &Bench) -> Result<()> {
     // Devices differ in the sign that they give these NaNs, and one of each pair has the other sign.
     let stream = &bench.stream;
     let numbers = stream.upload(&[-1.0f32, 4.0, -1.0, 9.0, 1.0])?;
-    let roots = numbers.enumerate().map(op!(|(i, x): (usize, f32)| select(i < 2, -x.sqrt(), x.sqrt())));
-    same(&stream.download(&stream.argsort::<u32, _>(roots)?)?, &[1, 4, 3, 0, 2])
+    let roots = numbers.enumerate().map(op!(|(i, x): (usize, f32)| select(
+        i < 2,
+        -x.sqrt(),
+        x.sqrt()
+    )));
+    same(
+        &stream.download(&stream.argsort::<u32, _>(roots)?)?,
+        &[1, 4, 3, 0, 2],
+    )
 }
 
 pub(super) fn in_every_call(bench: &Bench) -> Result<()> {
     fn check<T: Float + Into<f64> + Debug>(bench: &Bench) -> Result<()> {
-        sorts::<T>(bench).and_then(|()| other_calls::<T>(bench)).with_context(|| format!("of `{}`", type_name::<T>()))
+        sorts::<T>(bench)
+            .and_then(|()| other_calls::<T>(bench))
+            .with_context(|| format!("of `{}`", type_name::<T>()))
     }
     check::<f16>(bench)?;
     check::<bf16>(bench)?;
@@ -105,7 +132,17 @@ pub(super) fn in_every_call(bench: &Bench) -> Result<()> {
 
     // A NaN in one field of a key ties with other NaNs, so the next field decides.
     let stream = &bench.stream;
-    let mut pairs = bench.guarded(&[[f32::NAN, 1.0], [-f32::NAN, 2.0], [f32::NAN, -f32::NAN], [f32::INFINITY, 3.0]])?;
+    let mut pairs = bench.guarded(&[
+        [f32::NAN, 1.0],
+        [-f32::NAN, 2.0],
+        [f32::NAN, -f32::NAN],
+        [f32::INFINITY, 3.0],
+    ])?;
     stream.sort_with(pairs.inner(), SortOrder::by_key(op!(|pair: [f32; 2]| pair)))?;
-    pairs.holds(&[[f32::INFINITY, 3.0], [f32::NAN, 1.0], [-f32::NAN, 2.0], [f32::NAN, -f32::NAN]])
+    pairs.holds(&[
+        [f32::INFINITY, 3.0],
+        [f32::NAN, 1.0],
+        [-f32::NAN, 2.0],
+        [f32::NAN, -f32::NAN],
+    ])
 }

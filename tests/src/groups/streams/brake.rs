@@ -22,7 +22,10 @@ pub(crate) struct Brake {
 impl Brake {
     pub(crate) fn new(device: &Device) -> Result<Self> {
         let program = compile(device, "brake", |b| {
-            let (rounds, out) = (b.param("rounds", Scalar::U32), b.buffer_mut("out", Scalar::U32));
+            let (rounds, out) = (
+                b.param("rounds", Scalar::U32),
+                b.buffer_mut("out", Scalar::U32),
+            );
             let (zero, state) = (b.constant(0u32), b.var("state", rounds));
             let (_, round) = b.begin_for(zero, rounds);
             let old = b.read(state);
@@ -34,7 +37,13 @@ impl Brake {
             let state = b.read(state);
             b.store(out, zero, state);
         })?;
-        let (mut brake, stream) = (Self { program, rounds: 256 }, device.stream()?);
+        let (mut brake, stream) = (
+            Self {
+                program,
+                rounds: 256,
+            },
+            device.stream()?,
+        );
         let time = |brake: &Self| -> Result<Duration> {
             let start = Instant::now();
             brake.apply(&stream)?;
@@ -55,7 +64,11 @@ impl Brake {
     /// Delays the work that `stream` gets next.
     pub(crate) fn apply(&self, stream: &Stream) -> Result<()> {
         let mut out = stream.zeros::<u32>(1)?;
-        Ok(self.program.launch(stream, LaunchConfig::grid(1).group(1), (self.rounds, &mut out))?)
+        Ok(self.program.launch(
+            stream,
+            LaunchConfig::grid(1).group(1),
+            (self.rounds, &mut out),
+        )?)
     }
 }
 

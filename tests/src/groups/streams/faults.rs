@@ -21,19 +21,34 @@ pub(crate) struct Poke(CompiledKernel);
 impl Poke {
     pub(crate) fn new(device: &Device, name: &str) -> Result<Self> {
         Ok(Self(compile(device, name, |b| {
-            let (y, index, one) = (b.buffer_mut("y", Scalar::U32), b.param("index", Scalar::U32), b.constant(1u32));
+            let (y, index, one) = (
+                b.buffer_mut("y", Scalar::U32),
+                b.param("index", Scalar::U32),
+                b.constant(1u32),
+            );
             b.store(y, index, one);
         })?))
     }
 
-    pub(crate) fn run(&self, stream: &Stream, y: &mut Buffer<u32>, index: u32) -> gpu_hl::Result<()> {
-        self.0.launch(stream, LaunchConfig::grid(1).group(1), (y, index))
+    pub(crate) fn run(
+        &self,
+        stream: &Stream,
+        y: &mut Buffer<u32>,
+        index: u32,
+    ) -> gpu_hl::Result<()> {
+        self.0
+            .launch(stream, LaunchConfig::grid(1).group(1), (y, index))
     }
 }
 
 pub(super) fn a_fault_follows_the_data(context: &Context) -> Result<()> {
     let (device, poke) = (&context.device, Poke::new(&context.device, "poke")?);
-    let [first, second, third, bystander] = [device.stream()?, device.stream()?, device.stream()?, device.stream()?];
+    let [first, second, third, bystander] = [
+        device.stream()?,
+        device.stream()?,
+        device.stream()?,
+        device.stream()?,
+    ];
     let (mut y, mut copy, mut own) = (first.zeros(4)?, second.zeros(4)?, bystander.zeros(4)?);
     Brake::new(device)?.apply(&first)?;
     poke.run(&first, &mut y, 9)?;
@@ -93,7 +108,14 @@ pub(super) fn an_unseen_fault_is_logged(context: &Context) -> Result<()> {
             Ok(())
         })?;
         let text = log.0.lock().map(|text| text.clone()).unwrap_or_default();
-        ensure!(if seen { text.is_empty() } else { MISSED.iter().all(|word| text.contains(word)) }, "logged: {text:?}");
+        ensure!(
+            if seen {
+                text.is_empty()
+            } else {
+                MISSED.iter().all(|word| text.contains(word))
+            },
+            "logged: {text:?}"
+        );
     }
     Ok(())
 }
@@ -109,7 +131,11 @@ impl Subscriber for Log {
 
     fn event(&self, event: &tracing::Event<'_>) {
         if let Ok(mut text) = self.0.lock() {
-            event.record(&mut |_: &tracing::field::Field, value: &dyn std::fmt::Debug| *text += &format!("{value:?}"));
+            event.record(
+                &mut |_: &tracing::field::Field, value: &dyn std::fmt::Debug| {
+                    *text += &format!("{value:?}")
+                },
+            );
         }
     }
 

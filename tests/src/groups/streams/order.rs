@@ -15,7 +15,11 @@ struct Mix(CompiledKernel);
 impl Mix {
     fn new(device: &Device) -> Result<Self> {
         Ok(Self(compile(device, "mix", |b| {
-            let (x, y, i) = (b.buffer("x", Scalar::U32), b.buffer_mut("y", Scalar::U32), b.id());
+            let (x, y, i) = (
+                b.buffer("x", Scalar::U32),
+                b.buffer_mut("y", Scalar::U32),
+                b.id(),
+            );
             b.same_length(y, x);
             let len = b.length(y);
             let inside = b.lt(i, len);
@@ -28,14 +32,26 @@ impl Mix {
         })?))
     }
 
-    fn run(&self, stream: &Stream, x: &impl AsView<Item = u32>, y: &mut impl AsViewMut<Item = u32>) -> Result<()> {
-        Ok(self.0.launch(stream, LaunchConfig::linear(y.len()).group(32), (x, y))?)
+    fn run(
+        &self,
+        stream: &Stream,
+        x: &impl AsView<Item = u32>,
+        y: &mut impl AsViewMut<Item = u32>,
+    ) -> Result<()> {
+        Ok(self
+            .0
+            .launch(stream, LaunchConfig::linear(y.len()).group(32), (x, y))?)
     }
 }
 
 pub(super) fn a_read_follows_a_write(context: &Context) -> Result<()> {
     let (device, len) = (&context.device, large(context));
-    let (brake, mix, writer, reader) = (Brake::new(device)?, Mix::new(device)?, device.stream()?, device.stream()?);
+    let (brake, mix, writer, reader) = (
+        Brake::new(device)?,
+        Mix::new(device)?,
+        device.stream()?,
+        device.stream()?,
+    );
     let (ones, mut x) = (writer.upload(&vec![1u32; len])?, writer.zeros(len)?);
     let mut y = reader.zeros(len)?;
 
@@ -60,15 +76,22 @@ pub(super) fn a_write_follows_every_read(context: &Context) -> Result<()> {
     let readers = [device.stream()?, device.stream()?, device.stream()?];
     let mut x = writer.upload(&vec![0u32; len])?;
     for (round, slowest) in (0..).zip(&readers) {
-        let mut copies = readers.iter().map(|reader| reader.zeros(len)).collect::<Result<Vec<_>, _>>()?;
+        let mut copies = readers
+            .iter()
+            .map(|reader| reader.zeros(len))
+            .collect::<Result<Vec<_>, _>>()?;
         brake.apply(slowest)?;
-        readers.iter().zip(&mut copies).try_for_each(|(reader, copy)| reader.copy(&x, copy))?;
+        readers
+            .iter()
+            .zip(&mut copies)
+            .try_for_each(|(reader, copy)| reader.copy(&x, copy))?;
         match round {
             0 => writer.copy(&vec![1; len], &mut x)?,
             _ => writer.fill(&mut x, round + 1)?,
         }
         for copy in &copies {
-            same(&writer.download(copy)?, &vec![round; len]).with_context(|| format!("reader {round} was slow"))?;
+            same(&writer.download(copy)?, &vec![round; len])
+                .with_context(|| format!("reader {round} was slow"))?;
         }
     }
     Ok(())
@@ -82,7 +105,10 @@ pub(super) fn a_write_follows_a_write(context: &Context) -> Result<()> {
     brake.apply(&first)?;
     first.fill(&mut x.slice_mut(..=len)?, 1)?;
     second.fill(&mut x.slice_mut(len..)?, 2)?;
-    same(&second.download(&x)?, &[vec![1; len], vec![2; len]].concat())
+    same(
+        &second.download(&x)?,
+        &[vec![1; len], vec![2; len]].concat(),
+    )
 }
 
 pub(super) fn events_order_streams(context: &Context) -> Result<()> {
@@ -95,12 +121,18 @@ pub(super) fn events_order_streams(context: &Context) -> Result<()> {
     second.after(&braked)?;
     second.fill(&mut second.zeros(1)?, 1u32)?;
     second.wait()?;
-    ensure!(braked.is_complete()?, "a stream ran ahead of the event that it was to follow");
+    ensure!(
+        braked.is_complete()?,
+        "a stream ran ahead of the event that it was to follow"
+    );
 
     brake.apply(&first)?;
     let last = first.event()?;
     drop(first);
-    ensure!(last.is_complete()?, "dropping a stream did not wait for its work");
+    ensure!(
+        last.is_complete()?,
+        "dropping a stream did not wait for its work"
+    );
     second.after(&last)?;
     second.wait()?;
 
@@ -111,20 +143,35 @@ pub(super) fn events_order_streams(context: &Context) -> Result<()> {
 /// Views that overlap in every way, on streams that are held back at random, against a model on the host.
 pub(super) fn random_work_acts_as_if_in_order(context: &Context) -> Result<()> {
     const BUFFERS: usize = 3;
-    let (device, len) = (&context.device, if context.is_slow() { 64 } else { 1 << 14 });
+    let (device, len) = (
+        &context.device,
+        if context.is_slow() { 64 } else { 1 << 14 },
+    );
     let (brake, mix) = (Brake::new(device)?, Mix::new(device)?);
-    let mut streams = (0..4).map(|_| device.stream()).collect::<Result<Vec<_>, _>>()?;
-    let mut buffers = (0..BUFFERS).map(|n| streams[n].zeros::<u32>(len)).collect::<Result<Vec<_>, _>>()?;
+    let mut streams = (0..4)
+        .map(|_| device.stream())
+        .collect::<Result<Vec<_>, _>>()?;
+    let mut buffers = (0..BUFFERS)
+        .map(|n| streams[n].zeros::<u32>(len))
+        .collect::<Result<Vec<_>, _>>()?;
     let mut models = vec![vec![0u32; len]; BUFFERS];
     let mut seeds = 0..;
     let mut below = |bound: usize| seeds.next().map_or(0, scramble) as usize % bound;
     for step in 0..if context.full { 20_000 } else { 1500 } {
         let (which, source) = (below(streams.len()), below(BUFFERS));
-        let (stream, pair) = (&streams[which], [source, (source + 1 + below(BUFFERS - 1)) % BUFFERS]);
-        let ([x, y], [model_x, model_y]) = (buffers.get_disjoint_mut(pair)?, models.get_disjoint_mut(pair)?);
+        let (stream, pair) = (
+            &streams[which],
+            [source, (source + 1 + below(BUFFERS - 1)) % BUFFERS],
+        );
+        let ([x, y], [model_x, model_y]) = (
+            buffers.get_disjoint_mut(pair)?,
+            models.get_disjoint_mut(pair)?,
+        );
         let scale = len >> below(6);
         let count = below(scale + 1);
-        let [from, to] = [(); 2].map(|()| below(len - count + 1)).map(|start| start..start + count);
+        let [from, to] = [(); 2]
+            .map(|()| below(len - count + 1))
+            .map(|start| start..start + count);
         match below(100) {
             0 => brake.apply(stream)?,
             1 => streams[which] = device.stream()?,
@@ -132,7 +179,9 @@ pub(super) fn random_work_acts_as_if_in_order(context: &Context) -> Result<()> {
                 *y = stream.zeros(len)?;
                 model_y.fill(0);
             }
-            5..10 => same(&stream.download(&x.slice(from.clone())?)?, &model_x[from]).context(step)?,
+            5..10 => {
+                same(&stream.download(&x.slice(from.clone())?)?, &model_x[from]).context(step)?
+            }
             10..15 => {
                 stream.copy(&model_x[from.clone()], &mut y.slice_mut(to.clone())?)?;
                 model_y[to].copy_from_slice(&model_x[from]);
@@ -146,17 +195,30 @@ pub(super) fn random_work_acts_as_if_in_order(context: &Context) -> Result<()> {
                 model_y[to].copy_from_slice(&model_x[from]);
             }
             _ => {
-                mix.run(stream, &x.slice(from.clone())?, &mut y.slice_mut(to.clone())?)?;
-                model_y[to].iter_mut().zip(&model_x[from]).for_each(|(y, x)| *y = y.wrapping_mul(3).wrapping_add(*x));
+                mix.run(
+                    stream,
+                    &x.slice(from.clone())?,
+                    &mut y.slice_mut(to.clone())?,
+                )?;
+                model_y[to]
+                    .iter_mut()
+                    .zip(&model_x[from])
+                    .for_each(|(y, x)| *y = y.wrapping_mul(3).wrapping_add(*x));
             }
         }
     }
-    buffers.iter().zip(&models).try_for_each(|(buffer, model)| same(&streams[0].download(buffer)?, model))
+    buffers
+        .iter()
+        .zip(&models)
+        .try_for_each(|(buffer, model)| same(&streams[0].download(buffer)?, model))
 }
 
 /// Thousands of commands on hundreds of separate views, with no wait among them, and then a reader elsewhere.
 pub(super) fn the_host_may_run_far_ahead(context: &Context) -> Result<()> {
-    let (device, commands) = (&context.device, if context.is_slow() { 1000 } else { 10_000 });
+    let (device, commands) = (
+        &context.device,
+        if context.is_slow() { 1000 } else { 10_000 },
+    );
     let (brake, stream) = (Brake::new(device)?, device.stream()?);
     let (mut x, mut model) = (stream.zeros::<u32>(1000)?, vec![0; 1000]);
     brake.apply(&stream)?;
@@ -192,9 +254,16 @@ pub(super) fn independent_work_does_not_wait(context: &Context) -> Result<()> {
 
 /// A launch that repeats a recent one skips its checks, so each thing that they depend on changes after some repeats.
 pub(super) fn repeated_launches_stay_right(context: &Context) -> Result<()> {
-    let (device, [stream, other]) = (&context.device, [context.device.stream()?, context.device.stream()?]);
+    let (device, [stream, other]) = (
+        &context.device,
+        [context.device.stream()?, context.device.stream()?],
+    );
     let add = compile(device, "add", |b| {
-        let (step, y, i) = (b.param("step", Scalar::U32), b.buffer_mut("y", Scalar::U32), b.id());
+        let (step, y, i) = (
+            b.param("step", Scalar::U32),
+            b.buffer_mut("y", Scalar::U32),
+            b.id(),
+        );
         let old = b.load(y, i);
         let new = b.add(old, step);
         b.store(y, i, new);

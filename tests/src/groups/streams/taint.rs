@@ -11,11 +11,18 @@ use crate::harness::{Context, refused, same, skip};
 pub(super) fn each_result_has_its_own_fault(context: &Context) -> Result<()> {
     let stream = context.device.stream()?;
     let x = stream.upload(&[10, 20, 30])?;
-    let [good, bad, worse] = [stream.upload(&[0u32, 1])?, stream.upload(&[0, 9])?, stream.upload(&[0, 77])?];
+    let [good, bad, worse] = [
+        stream.upload(&[0u32, 1])?,
+        stream.upload(&[0, 9])?,
+        stream.upload(&[0, 77])?,
+    ];
     let sums = [&good, &bad, &good, &worse, &good].map(|indices| stream.sum(x.gather(indices)));
     let sums = sums.into_iter().collect::<Result<Vec<_>, _>>()?;
     let check = || {
-        same(&[sums[0].read()?, sums[2].read()?, stream.get(&sums[4], 0)?], &[30; 3])?;
+        same(
+            &[sums[0].read()?, sums[2].read()?, stream.get(&sums[4], 0)?],
+            &[30; 3],
+        )?;
         refused(sums[1].read(), &["index 9"])?;
         refused(sums[3].read(), &["index 77"])
     };
@@ -30,11 +37,15 @@ pub(super) fn each_result_has_its_own_fault(context: &Context) -> Result<()> {
 pub(super) fn a_download_hides_no_other_fault(context: &Context) -> Result<()> {
     let stream = context.device.stream()?;
     let x = stream.upload(&[10u32, 20, 30])?;
-    let gather = |from: &Buffer<u32>, index: u32| stream.collect(from.gather(&stream.upload(&[index])?));
+    let gather =
+        |from: &Buffer<u32>, index: u32| stream.collect(from.gather(&stream.upload(&[index])?));
     for (read, left) in [(0, "index 77"), (1, "index 9")] {
         let results = [gather(&x, 9)?, gather(&x, 77)?];
         gather(&results[read], 5)?;
-        ensure!(stream.download(&results[read]).is_err(), "a faulty result was read");
+        ensure!(
+            stream.download(&results[read]).is_err(),
+            "a faulty result was read"
+        );
         refused(stream.wait(), &[left])?;
         stream.wait()?;
     }
@@ -45,9 +56,14 @@ pub(super) fn a_recorded_result_is_an_error_until_the_replay(context: &Context) 
     let stream = context.device.stream()?;
     let x = stream.upload(&[10, 20, 30])?;
     let too_early = &["`replay` the graph first"];
-    refused(context.device.record(|stream| stream.sum(&x)?.read()), too_early)?;
+    refused(
+        context.device.record(|stream| stream.sum(&x)?.read()),
+        too_early,
+    )?;
 
-    let (graph, (sum, copy)) = context.device.record(|stream| Ok((stream.sum(&x)?, stream.collect(&x)?)))?;
+    let (graph, (sum, copy)) = context
+        .device
+        .record(|stream| Ok((stream.sum(&x)?, stream.collect(&x)?)))?;
     refused(sum.read(), too_early)?;
     refused(stream.download(&stream.sum(&copy)?), too_early)?;
     stream.replay(&graph)?;
@@ -69,7 +85,11 @@ pub(super) fn a_repeated_launch_has_its_own_fault(context: &Context) -> Result<(
     let is_faulty = |round: usize| [7, 60].contains(&round);
     for round in 0..100 {
         stream.fill(&mut index, if is_faulty(round) { round as u32 } else { 1 })?;
-        pick::launch(&stream, LaunchConfig::grid(1).group(1), (&x, &index, &mut y))?;
+        pick::launch(
+            &stream,
+            LaunchConfig::grid(1).group(1),
+            (&x, &index, &mut y),
+        )?;
         stream.copy(&y, &mut results.slice_mut(round..=round)?)?;
     }
     (0..100).try_for_each(|round| match is_faulty(round) {
@@ -94,7 +114,10 @@ pub(super) fn every_way_to_read_reports(context: &Context) -> Result<()> {
     for _ in 0..2 {
         same(&stream.start_download(&clean)?.wait()?, &[7; 4])?;
         refused(stream.start_download(&y)?.wait(), MISSED)?;
-        refused(pollster::block_on(stream.start_download(&y)?.into_future()), MISSED)?;
+        refused(
+            pollster::block_on(stream.start_download(&y)?.into_future()),
+            MISSED,
+        )?;
         refused(stream.download(&y), MISSED)?;
         refused(stream.get(&y, 2), MISSED)?;
         refused(stream.copy(&y, &mut [0; 4]), MISSED)?;
@@ -109,7 +132,9 @@ pub(super) fn every_way_to_read_reports(context: &Context) -> Result<()> {
     same(&other.download(&abroad)?, &[7; 4])?;
 
     let mut image = match stream.image::<u32, 2>([2, 2]) {
-        Err(Error::Unsupported { .. }) => return Err(skip("it has no such images; the other ways passed")),
+        Err(Error::Unsupported { .. }) => {
+            return Err(skip("it has no such images; the other ways passed"));
+        }
         made => made?,
     };
     stream.copy(&y, &mut image)?;
@@ -157,23 +182,52 @@ pub(super) fn only_overwriting_cleans(context: &Context) -> Result<()> {
     same(&after(&|y| stream.copy(&[2; 4], y))?, &[2; 4])?;
     same(&after(&|y| stream.copy(&ones, y))?, &[1; 4])?;
     same(&after(&|y| stream.inclusive_sum(&ones, y))?, &[1, 2, 3, 4])?;
-    same(&after(&|y| stream.sum_segments(&ones, Segments::offsets(&offsets), y))?, &[1; 4])?;
-    same(&after(&|y| Snippet::unary("c[idx] = 2 * a[idx];")?.run_into(&stream, &ones, y))?, &[2; 4])?;
-    same(&after(&|y| below::launch(&stream, lanes(8), (4, y)))?, &[2; 4])?;
+    same(
+        &after(&|y| stream.sum_segments(&ones, Segments::offsets(&offsets), y))?,
+        &[1; 4],
+    )?;
+    same(
+        &after(&|y| Snippet::unary("c[idx] = 2 * a[idx];")?.run_into(&stream, &ones, y))?,
+        &[2; 4],
+    )?;
+    same(
+        &after(&|y| below::launch(&stream, lanes(8), (4, y)))?,
+        &[2; 4],
+    )?;
     let by_columns = |y: &mut Buffer<u32>| {
         let mut y = Array::new(y.view_mut(), &[2, 2], Order::ColumnMajor)?;
-        Snippet::unary("c[idx] = idx;")?.run_into(&stream, &Array::new(ones.view(), &[2, 2], Order::RowMajor)?, &mut y)
+        Snippet::unary("c[idx] = idx;")?.run_into(
+            &stream,
+            &Array::new(ones.view(), &[2, 2], Order::RowMajor)?,
+            &mut y,
+        )
     };
     same(&after(&by_columns)?, &[0, 2, 1, 3])?;
 
     refused(after(&|y| stream.fill(&mut y.slice_mut(..3)?, 2)), MISSED)?;
-    refused(after(&|y| stream.inclusive_sum(ones.slice(..3)?, y)), MISSED)?;
-    refused(after(&|y| Snippet::unary("if (idx) c[idx] = a[idx];")?.run_into(&stream, &ones, y)), MISSED)?;
-    refused(after(&|y| Snippet::unary("c[idx] = 2 * a[idx];")?.run_in_place(&stream, y)), MISSED)?;
+    refused(
+        after(&|y| stream.inclusive_sum(ones.slice(..3)?, y)),
+        MISSED,
+    )?;
+    refused(
+        after(&|y| Snippet::unary("if (idx) c[idx] = a[idx];")?.run_into(&stream, &ones, y)),
+        MISSED,
+    )?;
+    refused(
+        after(&|y| Snippet::unary("c[idx] = 2 * a[idx];")?.run_in_place(&stream, y)),
+        MISSED,
+    )?;
     refused(after(&|y| below::launch(&stream, lanes(8), (3, y))), MISSED)?;
-    refused(after(&|y| below::launch(&stream, lanes(8), (-1, y))), MISSED)?;
+    refused(
+        after(&|y| below::launch(&stream, lanes(8), (-1, y))),
+        MISSED,
+    )?;
     refused(after(&|y| below::launch(&stream, lanes(3), (4, y))), MISSED)?;
-    refused(after(&|y| unless_third::launch(&stream, lanes(8), (y,))), MISSED).map(drop)
+    refused(
+        after(&|y| unless_third::launch(&stream, lanes(8), (y,))),
+        MISSED,
+    )
+    .map(drop)
 }
 
 /// A replay's faults reach only what its faulty steps led to, and a later replay starts clean.
@@ -182,17 +236,32 @@ pub(super) fn graphs_carry_taint_step_by_step(context: &Context) -> Result<()> {
     let x = stream.upload(&[10, 20, 30])?;
     let mut indices = stream.zeros::<u32>(4)?;
     let (graph, sums) = context.device.record(|stream| {
-        (0..4).map(|i| stream.sum(x.gather(indices.slice(i..=i)?))).collect::<gpu_hl::Result<Vec<_>>>()
+        (0..4)
+            .map(|i| stream.sum(x.gather(indices.slice(i..=i)?)))
+            .collect::<gpu_hl::Result<Vec<_>>>()
     })?;
-    for chosen in [[0, 9, 1, 2], [2, 1, 0, 0], [0, 8, 9, 1], [7, 0, 0, 9], [1, 1, 1, 1]] {
+    for chosen in [
+        [0, 9, 1, 2],
+        [2, 1, 0, 0],
+        [0, 8, 9, 1],
+        [7, 0, 0, 9],
+        [1, 1, 1, 1],
+    ] {
         stream.copy(&chosen, &mut indices)?;
         stream.replay(&graph)?;
         let is_faulty = |index: &u32| *index > 2;
         for (step, (sum, index)) in sums.iter().zip(chosen).enumerate() {
-            let is_between_faults = chosen[..step].iter().any(is_faulty) && chosen[step..].iter().any(is_faulty);
+            let is_between_faults =
+                chosen[..step].iter().any(is_faulty) && chosen[step..].iter().any(is_faulty);
             match sum.read() {
-                Ok(found) => ensure!(!is_faulty(&index) && found == 10 + 10 * index as i32, "{chosen:?} gave {found}"),
-                Err(error) => ensure!(is_faulty(&index) || is_between_faults, "step {step} of {chosen:?}: {error}"),
+                Ok(found) => ensure!(
+                    !is_faulty(&index) && found == 10 + 10 * index as i32,
+                    "{chosen:?} gave {found}"
+                ),
+                Err(error) => ensure!(
+                    is_faulty(&index) || is_between_faults,
+                    "step {step} of {chosen:?}: {error}"
+                ),
             }
         }
     }

@@ -83,15 +83,28 @@ fn set_first(x: &[u32], first: usize, y: &mut [u32]) {
 
 fn work() -> impl Strategy<Value = Work> {
     use Operation::{Add, Assign, Copy, Fill, Scan, SetFirst, Sum};
-    let operation = prop::sample::select(vec![Fill, Fill, Copy, Copy, Assign, Assign, Add, SetFirst, Scan, Sum]);
+    let operation = prop::sample::select(vec![
+        Fill, Fill, Copy, Copy, Assign, Assign, Add, SetFirst, Scan, Sum,
+    ]);
     let first = prop_oneof![5 => Just(0), 1 => 100..1_000_000usize];
-    let parts = (operation, 0..BUFFERS, 1..BUFFERS, 1..=LEN, [0..LEN, 0..LEN], first);
+    let parts = (
+        operation,
+        0..BUFFERS,
+        1..BUFFERS,
+        1..=LEN,
+        [0..LEN, 0..LEN],
+        first,
+    );
     parts.prop_map(|(operation, from, ahead, len, starts, first)| Work {
         operation,
         buffers: [from, (from + ahead) % BUFFERS],
         starts: starts.map(|start| start % (LEN - len + 1)),
         len,
-        first: if matches!(operation, Fill | Copy) { 0 } else { first },
+        first: if matches!(operation, Fill | Copy) {
+            0
+        } else {
+            first
+        },
     })
 }
 
@@ -128,19 +141,35 @@ impl Work {
         let y = &mut model[self.buffers[1]][self.range(1)];
         let mut faults = BTreeSet::from_iter(x.iter().flat_map(|cell| cell.faults.iter().copied()));
         faults.extend((self.first > 0).then_some(self.first));
-        let sum = |end: usize| x[..end].iter().fold(0u32, |sum, cell| sum.wrapping_add(cell.value));
-        let computed = |value: u32, faults: &BTreeSet<usize>| Cell { value, faults: faults.clone() };
+        let sum = |end: usize| {
+            x[..end]
+                .iter()
+                .fold(0u32, |sum, cell| sum.wrapping_add(cell.value))
+        };
+        let computed = |value: u32, faults: &BTreeSet<usize>| Cell {
+            value,
+            faults: faults.clone(),
+        };
         match self.operation {
-            Operation::Fill => y.fill(Cell { value: 7, faults: BTreeSet::new() }),
+            Operation::Fill => y.fill(Cell {
+                value: 7,
+                faults: BTreeSet::new(),
+            }),
             Operation::Copy => y.clone_from_slice(&x),
-            Operation::Assign => {
-                y.iter_mut().zip(&x).for_each(|(y, x)| *y = computed(x.value.wrapping_add(1), &faults))
-            }
-            Operation::Scan => y.iter_mut().zip(1..).for_each(|(y, end)| *y = computed(sum(end), &faults)),
+            Operation::Assign => y
+                .iter_mut()
+                .zip(&x)
+                .for_each(|(y, x)| *y = computed(x.value.wrapping_add(1), &faults)),
+            Operation::Scan => y
+                .iter_mut()
+                .zip(1..)
+                .for_each(|(y, end)| *y = computed(sum(end), &faults)),
             Operation::Sum => y[0] = computed(sum(x.len()), &faults),
             Operation::Add => {
                 faults.extend(y.iter().flat_map(|cell| cell.faults.clone()));
-                y.iter_mut().zip(&x).for_each(|(y, x)| *y = computed(y.value.wrapping_add(x.value), &faults));
+                y.iter_mut()
+                    .zip(&x)
+                    .for_each(|(y, x)| *y = computed(y.value.wrapping_add(x.value), &faults));
             }
             // Nobody knows which elements it writes: it cleans none, and may taint all.
             Operation::SetFirst => {
@@ -156,7 +185,8 @@ impl Work {
         let mut y = y.slice_mut(self.range(1))?;
         let first = self.first;
         let config = LaunchConfig::grid(1).group(LEN);
-        let gathered = x.gather(counting(0..self.len).map(op!(|i: usize| select(i == 0, first, i))));
+        let gathered =
+            x.gather(counting(0..self.len).map(op!(|i: usize| select(i == 0, first, i))));
         match self.operation {
             Operation::Fill => stream.fill(&mut y, 7),
             Operation::Copy => stream.copy(&x, &mut y),
@@ -181,14 +211,21 @@ impl World {
     fn new(stream: &Stream) -> Result<Self> {
         Ok(Self {
             model: vec![vec![Cell::default(); LEN]; BUFFERS],
-            buffers: (0..BUFFERS).map(|_| stream.zeros(LEN)).collect::<Result<_, _>>()?,
+            buffers: (0..BUFFERS)
+                .map(|_| stream.zeros(LEN))
+                .collect::<Result<_, _>>()?,
             landing: stream.device().pinned(LEN)?,
             graph: None,
         })
     }
 
     fn step(&mut self, stream: &Stream, action: &Action) -> Result<()> {
-        let Self { model, buffers, landing, graph } = self;
+        let Self {
+            model,
+            buffers,
+            landing,
+            graph,
+        } = self;
         match *action {
             Action::Work(work, times) => {
                 for _ in 0..times {
@@ -197,10 +234,16 @@ impl World {
                 }
             }
             Action::Record(ref all, faulty) => {
-                let mend =
-                    |(step, &work): (usize, &Work)| if step == faulty { work } else { Work { first: 0, ..work } };
+                let mend = |(step, &work): (usize, &Work)| {
+                    if step == faulty {
+                        work
+                    } else {
+                        Work { first: 0, ..work }
+                    }
+                };
                 let all = Vec::from_iter(all.iter().enumerate().map(mend));
-                let record = |stream: &Stream| all.iter().try_for_each(|work| work.run(stream, buffers));
+                let record =
+                    |stream: &Stream| all.iter().try_for_each(|work| work.run(stream, buffers));
                 *graph = Some((stream.device().record(record)?.0, all));
             }
             Action::Replay => {
@@ -217,24 +260,40 @@ impl World {
                 buffers.insert(n, stream.zeros(LEN)?);
             }
             Action::Download(n, ref range) => {
-                agrees(stream.download(&buffers[n].slice(range.clone())?), &model[n][range.clone()])?;
+                agrees(
+                    stream.download(&buffers[n].slice(range.clone())?),
+                    &model[n][range.clone()],
+                )?;
             }
-            Action::DownloadLater(n) => agrees(stream.start_download(&buffers[n])?.wait(), &model[n])?,
+            Action::DownloadLater(n) => {
+                agrees(stream.start_download(&buffers[n])?.wait(), &model[n])?
+            }
             Action::View(n) => {
                 stream.copy(&buffers[n], landing)?;
                 agrees(landing.read().map(|view| view.to_vec()), &model[n])?;
             }
             // It reports any thread's fault, and changes no taint.
-            Action::Wait => ensure!(matches!(stream.wait(), Ok(()) | Err(Error::Fault(_))), "a wait failed"),
+            Action::Wait => ensure!(
+                matches!(stream.wait(), Ok(()) | Err(Error::Fault(_))),
+                "a wait failed"
+            ),
         }
         Ok(())
     }
 }
 
 fn agrees(read: gpu_hl::Result<Vec<u32>>, cells: &[Cell]) -> Result<()> {
-    let faults = BTreeSet::from_iter(cells.iter().flat_map(|cell| &cell.faults).map(|&index| index as i128));
+    let faults = BTreeSet::from_iter(
+        cells
+            .iter()
+            .flat_map(|cell| &cell.faults)
+            .map(|&index| index as i128),
+    );
     match read {
-        Ok(values) if faults.is_empty() => same(&values, &Vec::from_iter(cells.iter().map(|cell| cell.value))),
+        Ok(values) if faults.is_empty() => same(
+            &values,
+            &Vec::from_iter(cells.iter().map(|cell| cell.value)),
+        ),
         Ok(values) => bail!("{values:?} was read, though the indices {faults:?} taint it"),
         Err(Error::Fault(fault)) => match fault.kind {
             FaultKind::OutOfRange { index, .. } if faults.contains(&index) => Ok(()),
@@ -245,23 +304,38 @@ fn agrees(read: gpu_hl::Result<Vec<u32>>, cells: &[Cell]) -> Result<()> {
 }
 
 fn check(device: &Device, mut programs: Vec<Vec<(usize, Action)>>) -> Result<()> {
-    let streams = (0..STREAMS).map(|_| device.stream()).collect::<Result<Vec<_>, _>>()?;
-    let mut worlds = programs.iter().map(|_| World::new(&streams[0])).collect::<Result<Vec<_>>>()?;
+    let streams = (0..STREAMS)
+        .map(|_| device.stream())
+        .collect::<Result<Vec<_>, _>>()?;
+    let mut worlds = programs
+        .iter()
+        .map(|_| World::new(&streams[0]))
+        .collect::<Result<Vec<_>>>()?;
     for program in &mut programs {
-        let ends = (0..BUFFERS).flat_map(|n| [Action::Download(n, 0..2), Action::Download(n, 2..LEN)]);
+        let ends =
+            (0..BUFFERS).flat_map(|n| [Action::Download(n, 0..2), Action::Download(n, 2..LEN)]);
         program.extend(ends.map(|action| (0, action)));
     }
     for half in 0..2 {
         let run = |world: &mut World, program: &[(usize, Action)]| {
-            let actions = program.chunks(program.len().div_ceil(2)).nth(half).unwrap_or_default();
+            let actions = program
+                .chunks(program.len().div_ceil(2))
+                .nth(half)
+                .unwrap_or_default();
             actions.iter().try_for_each(|(stream, action)| {
-                world.step(&streams[*stream], action).with_context(|| format!("at {action:?}"))
+                world
+                    .step(&streams[*stream], action)
+                    .with_context(|| format!("at {action:?}"))
             })
         };
         std::thread::scope(|scope| {
             let pairs = worlds.iter_mut().zip(&programs);
-            let threads = Vec::from_iter(pairs.map(|(world, program)| scope.spawn(move || run(world, program))));
-            threads.into_iter().try_for_each(|thread| thread.join().expect("no thread panics"))
+            let threads = Vec::from_iter(
+                pairs.map(|(world, program)| scope.spawn(move || run(world, program))),
+            );
+            threads
+                .into_iter()
+                .try_for_each(|thread| thread.join().expect("no thread panics"))
         })?;
     }
     Ok(())
@@ -269,8 +343,18 @@ fn check(device: &Device, mut programs: Vec<Vec<(usize, Action)>>) -> Result<()>
 
 pub(super) fn random_programs(context: &Context) -> Result<()> {
     let cases = if context.is_slow() { 2 } else { 20 } * if context.full { 20 } else { 1 };
-    let config = Config { cases, failure_persistence: None, max_shrink_iters: 200, ..Config::default() };
-    let mut runner = TestRunner::new_with_rng(config, TestRng::deterministic_rng(RngAlgorithm::ChaCha));
-    let test = |programs| check(&context.device, programs).map_err(|error| TestCaseError::fail(format!("{error:#}")));
-    runner.run(&prop::collection::vec(program(), THREADS), test).map_err(|error| anyhow!("{error}"))
+    let config = Config {
+        cases,
+        failure_persistence: None,
+        max_shrink_iters: 200,
+        ..Config::default()
+    };
+    let mut runner =
+        TestRunner::new_with_rng(config, TestRng::deterministic_rng(RngAlgorithm::ChaCha));
+    let test = |programs| {
+        check(&context.device, programs).map_err(|error| TestCaseError::fail(format!("{error:#}")))
+    };
+    runner
+        .run(&prop::collection::vec(program(), THREADS), test)
+        .map_err(|error| anyhow!("{error}"))
 }

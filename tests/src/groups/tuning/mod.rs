@@ -24,9 +24,15 @@ pub(crate) const CASES: &[Case] = &[
 fn drawn(seed: u64) -> Result<Tuning> {
     let mut state = seed;
     Ok(knobs().iter().try_fold(Tuning::new(), |tuning, knob| {
-        state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
+        state = state
+            .wrapping_mul(6_364_136_223_846_793_005)
+            .wrapping_add(1_442_695_040_888_963_407);
         let count = knob.values().len();
-        let place = if seed < 2 { seed as usize * (count - 1) } else { (state >> 33) as usize % count };
+        let place = if seed < 2 {
+            seed as usize * (count - 1)
+        } else {
+            (state >> 33) as usize % count
+        };
         tuning.with(knob.name(), knob.values()[place])
     })?)
 }
@@ -39,11 +45,17 @@ fn check(device: &Device, seed: u64, len: usize) -> Result<()> {
 
 fn on_checking_hosts(context: &Context) -> Result<()> {
     let host = || HostOptions::default().check();
-    let hosts = [host().like_h100().interleave(3), host().subgroup_width(64), host().subgroup_width(1)];
+    let hosts = [
+        host().like_h100().interleave(3),
+        host().subgroup_width(64),
+        host().subgroup_width(1),
+    ];
     if !context.full {
         return check(&Device::host(hosts[0].clone())?, 0, 5003);
     }
-    (0..6).zip(hosts.iter().cycle()).try_for_each(|(seed, host)| check(&Device::host(host.clone())?, seed, 20_003))
+    (0..6)
+        .zip(hosts.iter().cycle())
+        .try_for_each(|(seed, host)| check(&Device::host(host.clone())?, seed, 20_003))
 }
 
 /// Every kernel allows smaller groups than the device does, and than the primitives would like.
@@ -73,9 +85,16 @@ fn on_the_device(context: &Context) -> Result<()> {
         return Err(skip("it is too large for a simulator"));
     }
     let is_gpu = context.device.info().kind == gpu_hl::DeviceKind::Gpu;
-    let trials = [(0, 300_007), (1, 300_007), (2, if is_gpu { (1 << 24) + 7 } else { 300_007 })];
+    let trials = [
+        (0, 300_007),
+        (1, 300_007),
+        (2, if is_gpu { (1 << 24) + 7 } else { 300_007 }),
+    ];
     std::thread::scope(|scope| {
-        let threads = trials.map(|(seed, len)| scope.spawn(move || check(&context.device, seed, len)));
-        threads.into_iter().try_for_each(|thread| thread.join().expect("no thread panics"))
+        let threads =
+            trials.map(|(seed, len)| scope.spawn(move || check(&context.device, seed, len)));
+        threads
+            .into_iter()
+            .try_for_each(|thread| thread.join().expect("no thread panics"))
     })
 }

@@ -13,7 +13,10 @@ use crate::harness::{Context, skip};
 pub(super) fn run_in_order(context: &Context) -> Result<()> {
     let (device, (send, seen)) = (&context.device, mpsc::channel());
     let (stream, brake) = (device.stream()?, Brake::new(device)?);
-    let (mut buffer, landings) = (stream.zeros::<u32>(2)?, [(); 5].map(|()| device.pinned::<u32>(2)));
+    let (mut buffer, landings) = (
+        stream.zeros::<u32>(2)?,
+        [(); 5].map(|()| device.pinned::<u32>(2)),
+    );
     brake.apply(&stream)?;
     for (round, landing) in (1..).zip(landings) {
         let (mut landing, send) = (landing?, send.clone());
@@ -22,7 +25,10 @@ pub(super) fn run_in_order(context: &Context) -> Result<()> {
         stream.call(move || _ = send.send(landing.read().map(|view| view[1])))?;
     }
     stream.wait()?;
-    same(&seen.try_iter().collect::<Result<Vec<_>, _>>()?, &[1, 2, 3, 4, 5])
+    same(
+        &seen.try_iter().collect::<Result<Vec<_>, _>>()?,
+        &[1, 2, 3, 4, 5],
+    )
 }
 
 pub(super) fn holds_work_back(context: &Context) -> Result<()> {
@@ -38,7 +44,10 @@ pub(super) fn holds_work_back(context: &Context) -> Result<()> {
     // Marking the stream does not wait for it either.
     (0..100).try_for_each(|_| stream.event().map(drop))?;
     std::thread::sleep(Duration::from_millis(50));
-    ensure!(!filled.is_complete()? && !stream.is_idle()?, "work overtook a closure");
+    ensure!(
+        !filled.is_complete()? && !stream.is_idle()?,
+        "work overtook a closure"
+    );
     drop(open);
     same(&stream.download(&buffer)?, &[2; 4])
 }
@@ -48,18 +57,30 @@ pub(super) fn a_panic_is_contained(context: &Context) -> Result<()> {
     let mut buffer = stream.zeros::<u8>(2)?;
     stream.call(|| std::panic::resume_unwind(Box::new("on purpose")))?;
     stream.fill(&mut buffer, 3)?;
-    ensure!(matches!(refused(stream.wait(), &["on purpose"])?, Error::Panic { .. }));
+    ensure!(matches!(
+        refused(stream.wait(), &["on purpose"])?,
+        Error::Panic { .. }
+    ));
     same(&stream.download(&buffer)?, &[3, 3])
 }
 
 /// Each of these would wait for the closure itself, and so for ever.
 pub(super) fn cannot_wait(context: &Context) -> Result<()> {
     let (stream, (send, seen)) = (Arc::new(context.device.stream()?), mpsc::channel());
-    let (own, other, mut mapped) = (stream.clone(), context.device.stream()?, context.device.mapped::<u8>(4)?);
+    let (own, other, mut mapped) = (
+        stream.clone(),
+        context.device.stream()?,
+        context.device.mapped::<u8>(4)?,
+    );
     stream.fill(&mut mapped, 1)?;
     stream.call(move || {
         own.set_name("inside");
-        let outcomes = [own.wait(), own.zeros::<u8>(1).map(drop), other.fill(&mut mapped, 2), own.device().wait()];
+        let outcomes = [
+            own.wait(),
+            own.zeros::<u8>(1).map(drop),
+            other.fill(&mut mapped, 2),
+            own.device().wait(),
+        ];
         _ = send.send(outcomes);
     })?;
     drop(stream);

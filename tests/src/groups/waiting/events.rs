@@ -19,7 +19,8 @@ pub(super) fn queries(context: &Context) -> Result<()> {
     let stream = context.device.stream()?;
     ensure!(stream.is_idle()?);
     read_past_the_end(&stream)?;
-    let outcome = std::iter::repeat_with(|| stream.is_idle()).find(|idle| !matches!(idle, Ok(false)));
+    let outcome =
+        std::iter::repeat_with(|| stream.is_idle()).find(|idle| !matches!(idle, Ok(false)));
     refused(outcome.expect("the search is endless"), &["index 2"])?;
     ensure!(stream.is_idle()?);
     Ok(())
@@ -31,7 +32,10 @@ pub(super) fn elapsed_time(context: &Context) -> Result<()> {
     brake.apply(&stream)?;
     let end = stream.event()?;
     let (elapsed, wall) = (end.elapsed_since(&start)?, clock.elapsed());
-    ensure!(elapsed > Duration::from_millis(2) && elapsed < wall * 21 / 20, "{elapsed:?} passed, in {wall:?} of ours");
+    ensure!(
+        elapsed > Duration::from_millis(2) && elapsed < wall * 21 / 20,
+        "{elapsed:?} passed, in {wall:?} of ours"
+    );
     ensure!(end.elapsed_since(&end)?.is_zero());
     refused(start.elapsed_since(&end), &["swap"]).map(drop)
 }
@@ -40,17 +44,30 @@ pub(super) fn priorities(context: &Context) -> Result<()> {
     let (device, highest) = (&context.device, context.device.max_priority());
     for priority in 0..=highest {
         let stream = device.stream_with_priority(priority)?;
-        ensure!(stream.priority() == priority && stream.get(&stream.upload(&[priority])?, 0)? == priority);
+        ensure!(
+            stream.priority() == priority
+                && stream.get(&stream.upload(&[priority])?, 0)? == priority
+        );
     }
-    let error = refused(device.stream_with_priority(highest + 1), &[&format!("highest is {highest}")])?;
+    let error = refused(
+        device.stream_with_priority(highest + 1),
+        &[&format!("highest is {highest}")],
+    )?;
     ensure!(matches!(error, Error::Unsupported { .. }));
     Ok(())
 }
 
 /// Streams that are each held back, with an event after that.
 fn busy_streams(device: &Device) -> Result<(Vec<Stream>, Vec<Event>)> {
-    let (brake, streams) = (Brake::new(device)?, (0..3).map(|_| device.stream()).collect::<Result<Vec<_>, _>>()?);
-    let events = streams.iter().map(|stream| brake.apply(stream).and_then(|()| Ok(stream.event()?)));
+    let (brake, streams) = (
+        Brake::new(device)?,
+        (0..3)
+            .map(|_| device.stream())
+            .collect::<Result<Vec<_>, _>>()?,
+    );
+    let events = streams
+        .iter()
+        .map(|stream| brake.apply(stream).and_then(|()| Ok(stream.event()?)));
     let events = events.collect::<Result<_>>()?;
     Ok((streams, events))
 }
@@ -59,7 +76,11 @@ pub(super) fn wait_lists(context: &Context) -> Result<()> {
     let (stream, (_streams, events)) = (context.device.stream()?, busy_streams(&context.device)?);
     stream.after_all(&events)?;
     stream.wait()?;
-    ensure!(events.iter().all(|event| matches!(event.is_complete(), Ok(true))));
+    ensure!(
+        events
+            .iter()
+            .all(|event| matches!(event.is_complete(), Ok(true)))
+    );
     Ok(())
 }
 
@@ -67,7 +88,11 @@ pub(super) fn the_whole_device(context: &Context) -> Result<()> {
     let (streams, events) = busy_streams(&context.device)?;
     read_past_the_end(&streams[1])?;
     refused(context.device.wait(), &["index 2"])?;
-    ensure!(events.iter().all(|event| matches!(event.is_complete(), Ok(true))));
+    ensure!(
+        events
+            .iter()
+            .all(|event| matches!(event.is_complete(), Ok(true)))
+    );
     Ok(context.device.wait()?)
 }
 
@@ -85,5 +110,9 @@ pub(super) fn futures(context: &Context) -> Result<()> {
     block_on(event.clone())?;
     ensure!(event.is_complete()? && second.event().is_complete()?);
     same(&second.wait()?, &[9; 3])?;
-    refused(block_on(stream.start_download(&read_past_the_end(&stream)?)?), &["index 2"]).map(drop)
+    refused(
+        block_on(stream.start_download(&read_past_the_end(&stream)?)?),
+        &["index 2"],
+    )
+    .map(drop)
 }

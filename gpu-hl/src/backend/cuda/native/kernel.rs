@@ -11,7 +11,9 @@ use crate::backend::cuda::image::Image;
 use crate::backend::cuda::memory::address;
 use crate::backend::driver::own;
 use crate::backend::native::Slot;
-use crate::backend::{Argument, CacheSetting, INLINE_ARGUMENTS, KernelAttributes, Launch, Program, Residency};
+use crate::backend::{
+    Argument, CacheSetting, INLINE_ARGUMENTS, KernelAttributes, Launch, Program, Residency,
+};
 
 #[derive(Debug)]
 pub(in crate::backend::cuda) struct Kernel {
@@ -38,10 +40,17 @@ impl Kernel {
                 _ => launch.scalar(position)?,
             });
         }
-        let (mut pointers, mut next) = (SmallVec::<[*mut c_void; INLINE_ARGUMENTS]>::new(), words.as_mut_ptr());
+        let (mut pointers, mut next) = (
+            SmallVec::<[*mut c_void; INLINE_ARGUMENTS]>::new(),
+            words.as_mut_ptr(),
+        );
         for &slot in &self.slots {
             pointers.push(next.cast());
-            next = next.wrapping_add(if let Slot::Value { bytes } = slot { bytes.div_ceil(8) } else { 1 });
+            next = next.wrapping_add(if let Slot::Value { bytes } = slot {
+                bytes.div_ceil(8)
+            } else {
+                1
+            });
         }
         // SAFETY: the arguments fill the slots, so each pointer is to as many bytes as its parameter has.
         unsafe { self.function.launch(cu, stream, launch, &mut pointers) }

@@ -14,7 +14,11 @@ const LOG_BYTES: usize = 64 << 10;
 
 /// A cubin for the context's device, and the log. `name` is for the log and for errors.
 pub(super) fn compile_ptx(context: &Context, name: &str, ptx: &str) -> Result<(Vec<u8>, String)> {
-    let (cu, file, mut ptx) = (context.current()?, c_string(name)?, c_string(ptx)?.into_bytes_with_nul());
+    let (cu, file, mut ptx) = (
+        context.current()?,
+        c_string(name)?,
+        c_string(ptx)?.into_bytes_with_nul(),
+    );
     let (mut notes, mut errors) = (vec![0u8; LOG_BYTES], vec![0u8; LOG_BYTES]);
     let mut options = [
         Jit::CU_JIT_INFO_LOG_BUFFER,
@@ -24,22 +28,51 @@ pub(super) fn compile_ptx(context: &Context, name: &str, ptx: &str) -> Result<(V
     ];
     // A number goes in the place of a pointer.
     let room = without_provenance_mut(LOG_BYTES);
-    let mut values: [*mut c_void; 4] = [notes.as_mut_ptr().cast(), room, errors.as_mut_ptr().cast(), room];
+    let mut values: [*mut c_void; 4] = [
+        notes.as_mut_ptr().cast(),
+        room,
+        errors.as_mut_ptr().cast(),
+        room,
+    ];
     let (mut state, mut start, mut size) = (null_mut(), null_mut(), 0);
-    let (kind, text, length) = (CUjitInputType::CU_JIT_INPUT_PTX, ptx.as_mut_ptr().cast(), ptx.len());
+    let (kind, text, length) = (
+        CUjitInputType::CU_JIT_INPUT_PTX,
+        ptx.as_mut_ptr().cast(),
+        ptx.len(),
+    );
     // SAFETY: the options and the logs outlive the state, which is destroyed once. The strings end in NUL. The cubin
     // belongs to the state, and is copied before that.
     let cubin = unsafe {
-        call!(cu.cuLinkCreate_v2(options.len() as c_uint, options.as_mut_ptr(), values.as_mut_ptr(), &mut state))?;
-        let cubin = call!(cu.cuLinkAddData_v2(state, kind, text, length, file.as_ptr(), 0, null_mut(), null_mut()))
-            .and_then(|()| call!(cu.cuLinkComplete(state, &mut start, &mut size)))
-            .map(|()| std::slice::from_raw_parts(start.cast::<u8>(), size).to_vec());
+        call!(cu.cuLinkCreate_v2(
+            options.len() as c_uint,
+            options.as_mut_ptr(),
+            values.as_mut_ptr(),
+            &mut state
+        ))?;
+        let cubin = call!(cu.cuLinkAddData_v2(
+            state,
+            kind,
+            text,
+            length,
+            file.as_ptr(),
+            0,
+            null_mut(),
+            null_mut()
+        ))
+        .and_then(|()| call!(cu.cuLinkComplete(state, &mut start, &mut size)))
+        .map(|()| std::slice::from_raw_parts(start.cast::<u8>(), size).to_vec());
         log_failure(call!(cu.cuLinkDestroy(state)));
         cubin
     };
-    let log = [from_c_string(&errors), from_c_string(&notes)].join("\n").trim().to_owned();
+    let log = [from_c_string(&errors), from_c_string(&notes)]
+        .join("\n")
+        .trim()
+        .to_owned();
     match cubin {
         Ok(cubin) => Ok((cubin, log)),
-        Err(error) => Err(Error::Compile { kernel: name.into(), log: format!("{error}\n{log}") }),
+        Err(error) => Err(Error::Compile {
+            kernel: name.into(),
+            log: format!("{error}\n{log}"),
+        }),
     }
 }

@@ -23,32 +23,62 @@ impl Toolchain for Device {
         let (cu, mut version) = (self.context.current()?, 0);
         // SAFETY: the pointer is to a live integer.
         unsafe { call!(cu.cuDriverGetVersion(&mut version)) }?;
-        Ok(self.compiler.native_identity().with(version.to_le_bytes()).with(&self.context.name))
+        Ok(self
+            .compiler
+            .native_identity()
+            .with(version.to_le_bytes())
+            .with(&self.context.name))
     }
 
     fn compile(&self, code: &Code) -> Result<Binary> {
         let link = |ptx: &str| link::compile_ptx(&self.context, &code.name, ptx);
         match &code.form {
-            Form::Cuda(text) => self.compiler.compile_native(code, text, |ptx| Ok(link(ptx)?.0)),
+            Form::Cuda(text) => self
+                .compiler
+                .compile_native(code, text, |ptx| Ok(link(ptx)?.0)),
             Form::Ptx(ptx) => {
                 let (cubin, log) = link(ptx)?;
-                Ok(Binary { ptx: ptx.clone(), log, ..cubin::describe(&code.name, cubin)? })
+                Ok(Binary {
+                    ptx: ptx.clone(),
+                    log,
+                    ..cubin::describe(&code.name, cubin)?
+                })
             }
             Form::Cubin(cubin) => cubin::describe(&code.name, cubin.clone()),
-            form @ (Form::OpenCl(_) | Form::Il(_)) => Err(Error::invalid(format!("a CUDA device takes no {form}"))),
+            form @ (Form::OpenCl(_) | Form::Il(_)) => {
+                Err(Error::invalid(format!("a CUDA device takes no {form}")))
+            }
         }
     }
 
     fn load(&self, binary: &Binary) -> Result<Box<dyn native::Module>> {
         const OTHER_GPU: i32 = CUresult::CUDA_ERROR_NO_BINARY_FOR_GPU.0 as i32;
-        let load = |cubin: &[u8]| Module::load(&self.context, &binary.name, cubin, self.target.max_shared_bytes);
+        let load = |cubin: &[u8]| {
+            Module::load(
+                &self.context,
+                &binary.name,
+                cubin,
+                self.target.max_shared_bytes,
+            )
+        };
         let module = match (load(&binary.code), binary.ptx()) {
-            (Err(Error::Driver { code: OTHER_GPU, .. }), Some(ptx)) => {
-                load(&link::compile_ptx(&self.context, &binary.name, ptx)?.0)
-            }
-            (Err(Error::Driver { code: OTHER_GPU, .. }), None) => Err(Error::Unsupported {
+            (
+                Err(Error::Driver {
+                    code: OTHER_GPU, ..
+                }),
+                Some(ptx),
+            ) => load(&link::compile_ptx(&self.context, &binary.name, ptx)?.0),
+            (
+                Err(Error::Driver {
+                    code: OTHER_GPU, ..
+                }),
+                None,
+            ) => Err(Error::Unsupported {
                 device: self.context.name.clone(),
-                what: format!("`{}`, which is compiled for {} and has no PTX", binary.name, binary.target),
+                what: format!(
+                    "`{}`, which is compiled for {} and has no PTX",
+                    binary.name, binary.target
+                ),
             }),
             (loaded, _) => loaded,
         };

@@ -26,11 +26,20 @@ pub(in crate::backend::cuda) struct Module {
 }
 
 impl Module {
-    pub(super) fn load(context: &Arc<Context>, name: &str, cubin: &[u8], max_shared_bytes: u32) -> Result<Self> {
+    pub(super) fn load(
+        context: &Arc<Context>,
+        name: &str,
+        cubin: &[u8],
+        max_shared_bytes: u32,
+    ) -> Result<Self> {
         let symbols = cubin::symbols(name, cubin)?;
         // SAFETY: its headers and all of its sections have just been found within it.
         let loaded = unsafe { function::Module::load(context, cubin) }?;
-        Ok(Self { loaded, symbols, max_shared_bytes })
+        Ok(Self {
+            loaded,
+            symbols,
+            max_shared_bytes,
+        })
     }
 
     /// Around one that another library loaded, whose kernels are `symbols`.
@@ -39,45 +48,91 @@ impl Module {
         symbols: Vec<String>,
         max_shared_bytes: u32,
     ) -> (Self, native::Binary) {
-        let aliases = symbols.iter().filter_map(|symbol| Some((cubin::demangle(symbol)?, symbol.clone())));
+        let aliases = symbols
+            .iter()
+            .filter_map(|symbol| Some((cubin::demangle(symbol)?, symbol.clone())));
         let aliases: Vec<_> = aliases.collect();
-        let is_alone = |(name, _): &&(String, String)| aliases.iter().filter(|(other, _)| other == name).count() == 1;
-        let kernels =
-            symbols.iter().map(|symbol| KernelInfo { symbol: symbol.clone(), fixed_group: None, params: None });
+        let is_alone = |(name, _): &&(String, String)| {
+            aliases.iter().filter(|(other, _)| other == name).count() == 1
+        };
+        let kernels = symbols.iter().map(|symbol| KernelInfo {
+            symbol: symbol.clone(),
+            fixed_group: None,
+            params: None,
+        });
         let mut binary = native::Binary::foreign(crate::Backend::Cuda, kernels.collect());
-        binary.aliases = aliases.iter().filter(is_alone).filter(|(name, _)| !symbols.contains(name)).cloned().collect();
-        (Self { loaded: Arc::new(loaded), symbols: Symbols::default(), max_shared_bytes }, binary)
+        binary.aliases = aliases
+            .iter()
+            .filter(is_alone)
+            .filter(|(name, _)| !symbols.contains(name))
+            .cloned()
+            .collect();
+        (
+            Self {
+                loaded: Arc::new(loaded),
+                symbols: Symbols::default(),
+                max_shared_bytes,
+            },
+            binary,
+        )
     }
 
     /// A variable's address and size, unless the driver keeps it to itself.
     fn locate(&self, symbol: &str) -> Result<Option<(u64, usize)>> {
-        let (cu, symbol, mut address, mut bytes) = (self.loaded.context.current()?, c_string(symbol)?, 0, 0);
+        let (cu, symbol, mut address, mut bytes) =
+            (self.loaded.context.current()?, c_string(symbol)?, 0, 0);
         // SAFETY: the module is live, the name ends in NUL, and the other pointers are to live integers.
-        match unsafe { call!(cu.cuModuleGetGlobal_v2(&mut address, &mut bytes, self.loaded.raw.0, symbol.as_ptr())) } {
-            Err(Error::Driver { code, .. }) if code as u32 == CUresult::CUDA_ERROR_NOT_FOUND.0 => Ok(None),
+        match unsafe {
+            call!(cu.cuModuleGetGlobal_v2(
+                &mut address,
+                &mut bytes,
+                self.loaded.raw.0,
+                symbol.as_ptr()
+            ))
+        } {
+            Err(Error::Driver { code, .. }) if code as u32 == CUresult::CUDA_ERROR_NOT_FOUND.0 => {
+                Ok(None)
+            }
             found => found.map(|()| Some((address, bytes))),
         }
     }
 
     fn bank(&self, writable: bool) -> Result<Option<Bank>> {
         let mut found = Vec::new();
-        for (symbol, _) in self.symbols.variables.iter().filter(|(_, writes)| *writes == writable) {
-            found.extend(self.locate(symbol)?.map(|(address, bytes)| (symbol, address, bytes)));
+        for (symbol, _) in self
+            .symbols
+            .variables
+            .iter()
+            .filter(|(_, writes)| *writes == writable)
+        {
+            found.extend(
+                self.locate(symbol)?
+                    .map(|(address, bytes)| (symbol, address, bytes)),
+            );
         }
-        let Some(lowest) = found.iter().map(|&(_, address, _)| address).min() else { return Ok(None) };
+        let Some(lowest) = found.iter().map(|&(_, address, _)| address).min() else {
+            return Ok(None);
+        };
         let start = lowest - lowest % BANK_ALIGNMENT;
         let variables = found.into_iter().map(|(symbol, address, bytes)| {
             let offset = (address - start) as usize;
             (symbol.clone(), offset..offset + bytes)
         });
         let memory = Box::new(Memory::within(&self.loaded, start));
-        Ok(Some(Bank { memory, writable, variables: variables.collect() }))
+        Ok(Some(Bank {
+            memory,
+            writable,
+            variables: variables.collect(),
+        }))
     }
 }
 
 impl native::Module for Module {
     fn banks(&self) -> Result<Vec<Bank>> {
-        [false, true].into_iter().filter_map(|writable| self.bank(writable).transpose()).collect()
+        [false, true]
+            .into_iter()
+            .filter_map(|writable| self.bank(writable).transpose())
+            .collect()
     }
 
     fn has_dynamic_shared(&self) -> bool {
@@ -90,7 +145,9 @@ impl native::Module for Module {
         loop {
             let (mut offset, mut size) = (0, 0);
             // SAFETY: the function is live, and the pointers are to live sizes.
-            match unsafe { cu.cuFuncGetParamInfo(function.raw.0, sizes.len(), &mut offset, &mut size) } {
+            match unsafe {
+                cu.cuFuncGetParamInfo(function.raw.0, sizes.len(), &mut offset, &mut size)
+            } {
                 // Drivers before 12.4 lack it.
                 Err(_) | Ok(CUresult::CUDA_ERROR_NOT_SUPPORTED) => return Ok(None),
                 Ok(CUresult::CUDA_ERROR_INVALID_VALUE) => return Ok(Some(sizes)),
@@ -102,13 +159,20 @@ impl native::Module for Module {
 
     fn kernel(&self, kernel: &KernelInfo, slots: Vec<Slot>) -> Result<Box<dyn Program>> {
         if slots.contains(&Slot::Shared) {
-            return Err(Error::invalid("CUDA has no `Shared` parameters; use `LaunchConfig::shared_bytes`"));
+            return Err(Error::invalid(
+                "CUDA has no `Shared` parameters; use `LaunchConfig::shared_bytes`",
+            ));
         }
-        let (function, mut attributes) =
-            (Function::new(self.loaded.clone(), &kernel.symbol, 0)?, KernelAttributes::default());
+        let (function, mut attributes) = (
+            Function::new(self.loaded.clone(), &kernel.symbol, 0)?,
+            KernelAttributes::default(),
+        );
         function.describe(&mut attributes)?;
         // This is a limit and no more: each launch takes what it asks for.
-        function.allow_shared(self.max_shared_bytes.saturating_sub(attributes.shared_bytes))?;
+        function.allow_shared(
+            self.max_shared_bytes
+                .saturating_sub(attributes.shared_bytes),
+        )?;
         Ok(Box::new(Kernel { function, slots }))
     }
 }

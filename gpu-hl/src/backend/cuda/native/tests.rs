@@ -4,7 +4,9 @@ use std::cell::RefCell;
 use std::ffi::{CStr, c_char, c_int, c_uint, c_void};
 use std::ptr::null;
 
-use cuda_sys::driver::{CUdevice_attribute as Limit, CUfunction_attribute as Attribute, CUresult, Driver};
+use cuda_sys::driver::{
+    CUdevice_attribute as Limit, CUfunction_attribute as Attribute, CUresult, Driver,
+};
 use cuda_sys::nvrtc::Nvrtc;
 
 use super::cubin::{demangle, symbols};
@@ -87,21 +89,46 @@ fn device(hidden: &'static str) -> Device {
         address => address,
     };
     // SAFETY: each function comes from a table that has it under the same name.
-    let adapters = enumerate(Ok(unsafe { Driver::from_lookup(lookup) }), |_, _| Nvrtc::load()).unwrap();
+    let adapters = enumerate(Ok(unsafe { Driver::from_lookup(lookup) }), |_, _| {
+        Nvrtc::load()
+    })
+    .unwrap();
     Device::from_adapter(&*adapters[0]).unwrap()
 }
 
 fn refusal<S: Signature>(module: &Module, name: &str) -> String {
     // SAFETY: the kernel is never launched.
-    unsafe { module.kernel::<S>(name) }.err().map_or(String::new(), |error| error.to_string())
+    unsafe { module.kernel::<S>(name) }
+        .err()
+        .map_or(String::new(), |error| error.to_string())
 }
 
 #[test]
 fn mangled_names_are_read_unless_they_are_templates() {
-    let names =
-        ["_Z3mixf6Triple", "_ZN1a2bc3defEv", "_ZL5table", "_Z3sumIfEvPT_", "_ZN1a3sumIfEEvv", "_ZZ1kE1z", "_Z9x", "x"];
-    let expected = [Some("mix"), Some("a::bc::def"), Some("table"), None, None, None, None, None];
-    assert_eq!(names.map(demangle), expected.map(|name| name.map(String::from)));
+    let names = [
+        "_Z3mixf6Triple",
+        "_ZN1a2bc3defEv",
+        "_ZL5table",
+        "_Z3sumIfEvPT_",
+        "_ZN1a3sumIfEEvv",
+        "_ZZ1kE1z",
+        "_Z9x",
+        "x",
+    ];
+    let expected = [
+        Some("mix"),
+        Some("a::bc::def"),
+        Some("table"),
+        None,
+        None,
+        None,
+        None,
+        None,
+    ];
+    assert_eq!(
+        names.map(demangle),
+        expected.map(|name| name.map(String::from))
+    );
 }
 
 #[test]
@@ -110,31 +137,71 @@ fn a_cubin_that_is_cut_off_anywhere_is_refused() {
     let cubin = Code::cuda(SOURCE).compile_for_cuda(90).unwrap().code;
     let mut variables = symbols("whole", &cubin).unwrap().variables;
     variables.sort();
-    assert_eq!(variables, [("_ZN6tables7weightsE".into(), false), ("counts".into(), true)]);
+    assert_eq!(
+        variables,
+        [
+            ("_ZN6tables7weightsE".into(), false),
+            ("counts".into(), true)
+        ]
+    );
     assert!((0..cubin.len()).all(|length| symbols("part", &cubin[..length]).is_err()));
 }
 
 #[test]
 #[ignore = "needs NVRTC"]
 fn signatures_are_held_against_the_compiler_and_the_driver() {
-    let source = device("cuFuncGetParamInfo").compile_native(&Code::cuda(SOURCE)).unwrap();
-    let cubin = device("").compile_native(&Code::cubin(source.binary().code())).unwrap();
+    let source = device("cuFuncGetParamInfo")
+        .compile_native(&Code::cuda(SOURCE))
+        .unwrap();
+    let cubin = device("")
+        .compile_native(&Code::cubin(source.binary().code()))
+        .unwrap();
     assert_eq!(source.binary().log(), "");
     let cases = [
         (refusal::<(f32, [i32; 3], &[f32], u32)>(&source, "mix"), ""),
-        (refusal::<(f64, [i32; 3], &[f32], u32)>(&source, "mix"), "parameter 1 is f32, and is declared as `f64`"),
-        (refusal::<(f32, [i32; 2], &[f32], u32)>(&source, "mix"), "parameter 2 is data of 12 bytes"),
-        (refusal::<(f32, [i32; 3], u64, u32)>(&source, "mix"), "parameter 3 is a pointer to const [f32; 4]"),
-        (refusal::<(f32, [i32; 3], &[f32], i32)>(&source, "mix"), "parameter 4 is u32"),
-        (refusal::<(&[f64], &mut [u8], &mut [f16], u8, &[i8], &mut [u64])>(&source, "others"), ""),
-        (refusal::<(&[f64], &[u8], &mut [f16], u8, &[i8], &mut [u64])>(&source, "others"), "parameter 2"),
-        (refusal::<(&[f64], &mut [u8], &mut [f32], u8, &[i8], &mut [u64])>(&source, "others"), "parameter 3"),
+        (
+            refusal::<(f64, [i32; 3], &[f32], u32)>(&source, "mix"),
+            "parameter 1 is f32, and is declared as `f64`",
+        ),
+        (
+            refusal::<(f32, [i32; 2], &[f32], u32)>(&source, "mix"),
+            "parameter 2 is data of 12 bytes",
+        ),
+        (
+            refusal::<(f32, [i32; 3], u64, u32)>(&source, "mix"),
+            "parameter 3 is a pointer to const [f32; 4]",
+        ),
+        (
+            refusal::<(f32, [i32; 3], &[f32], i32)>(&source, "mix"),
+            "parameter 4 is u32",
+        ),
+        (
+            refusal::<(&[f64], &mut [u8], &mut [f16], u8, &[i8], &mut [u64])>(&source, "others"),
+            "",
+        ),
+        (
+            refusal::<(&[f64], &[u8], &mut [f16], u8, &[i8], &mut [u64])>(&source, "others"),
+            "parameter 2",
+        ),
+        (
+            refusal::<(&[f64], &mut [u8], &mut [f32], u8, &[i8], &mut [u64])>(&source, "others"),
+            "parameter 3",
+        ),
         (refusal::<(i32, [i32; 3], u64, u32)>(&cubin, "mix"), ""),
-        (refusal::<(f64, [i32; 3], &[f32], u32)>(&cubin, "mix"), "parameter 1 has 4 bytes"),
-        (refusal::<(f32, [i32; 3], &[f32])>(&cubin, "mix"), "it has 4 parameters, and the signature has 3"),
+        (
+            refusal::<(f64, [i32; 3], &[f32], u32)>(&cubin, "mix"),
+            "parameter 1 has 4 bytes",
+        ),
+        (
+            refusal::<(f32, [i32; 3], &[f32])>(&cubin, "mix"),
+            "it has 4 parameters, and the signature has 3",
+        ),
     ];
     for (found, expected) in cases {
-        assert!(found.contains(expected) && found.is_empty() == expected.is_empty(), "{found:?}, not {expected:?}");
+        assert!(
+            found.contains(expected) && found.is_empty() == expected.is_empty(),
+            "{found:?}, not {expected:?}"
+        );
     }
 }
 
@@ -146,17 +213,37 @@ fn launches_reach_the_driver_in_order_with_the_variables() {
     // SAFETY: nothing runs.
     let mix = unsafe { module.kernel::<(f32, [i32; 3], Counted<&[f32]>)>("mix") }.unwrap();
     assert_eq!(mix.best_group_size().unwrap(), 768);
-    let roomy = LaunchConfig::linear(500).best_group().shared_bytes_per_lane(300).cooperative();
+    let roomy = LaunchConfig::linear(500)
+        .best_group()
+        .shared_bytes_per_lane(300)
+        .cooperative();
     assert_eq!(mix.occupancy(roomy).unwrap().groups, 2);
 
     let (first, second) = (device.stream().unwrap(), device.stream().unwrap());
     let x = module.global::<f32>("counts").unwrap();
-    assert!(mix.launch(&first, roomy.group(32).shared_bytes(80_000), (0.0, [0; 3], &x)).is_err());
-    assert!(mix.launch(&first, roomy, (0.0, [0; 3], x.slice(1..).unwrap())).is_err());
+    assert!(
+        mix.launch(
+            &first,
+            roomy.group(32).shared_bytes(80_000),
+            (0.0, [0; 3], &x)
+        )
+        .is_err()
+    );
+    assert!(
+        mix.launch(&first, roomy, (0.0, [0; 3], x.slice(1..).unwrap()))
+            .is_err()
+    );
     mix.launch(&first, roomy, (2.0, [3, 4, 5], &x)).unwrap();
-    second.fill(&mut module.global::<f32>("tables::weights").unwrap(), 1.5).unwrap();
+    second
+        .fill(&mut module.global::<f32>("tables::weights").unwrap(), 1.5)
+        .unwrap();
     drop((first, second, mix, x, module, device));
-    let expected =
-        ["attribute 8 = 99000", "2 x 320 with 96000: (2.0, [3, 4, 5], 7010, 4)", "wait", "fill 2 at 9000", "unload"];
+    let expected = [
+        "attribute 8 = 99000",
+        "2 x 320 with 96000: (2.0, [3, 4, 5], 7010, 4)",
+        "wait",
+        "fill 2 at 9000",
+        "unload",
+    ];
     assert_eq!(CALLS.take(), expected);
 }

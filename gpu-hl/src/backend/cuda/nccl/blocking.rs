@@ -9,9 +9,16 @@ use crate::{Error, Result};
 const BLOCKING: &str = "NCCL_COMM_BLOCKING";
 
 pub(super) fn refuse() -> Result<()> {
-    let own_file = env::var_os("NCCL_CONF_FILE").filter(|name| !name.is_empty()).map(PathBuf::from);
+    let own_file = env::var_os("NCCL_CONF_FILE")
+        .filter(|name| !name.is_empty())
+        .map(PathBuf::from);
     let homes = [account_home(), env::var_os("HOME").map(PathBuf::from)];
-    refuse_for_homes(env::var_os(BLOCKING), own_file, homes, "/etc/nccl.conf".as_ref())
+    refuse_for_homes(
+        env::var_os(BLOCKING),
+        own_file,
+        homes,
+        "/etc/nccl.conf".as_ref(),
+    )
 }
 
 /// NCCL 2.30 finds the user's file by `HOME`, and earlier versions by the user's account. So each of `homes` is tried
@@ -24,7 +31,10 @@ fn refuse_for_homes(
 ) -> Result<()> {
     homes.into_iter().try_for_each(|home| {
         let own_file = own_file.clone().or_else(|| Some(home?.join(".nccl.conf")));
-        refuse_in(in_environment.clone(), own_file.into_iter().chain([system_file.into()]))
+        refuse_in(
+            in_environment.clone(),
+            own_file.into_iter().chain([system_file.into()]),
+        )
     })
 }
 
@@ -33,13 +43,27 @@ fn account_home() -> Option<PathBuf> {
     use std::ffi::{CStr, OsStr};
     use std::os::unix::ffi::OsStrExt;
 
-    let (mut account, mut texts, mut found) =
-        (std::mem::MaybeUninit::uninit(), vec![0; 64 << 10], std::ptr::null_mut());
+    let (mut account, mut texts, mut found) = (
+        std::mem::MaybeUninit::uninit(),
+        vec![0; 64 << 10],
+        std::ptr::null_mut(),
+    );
     // SAFETY: `texts` has as much room as the call is told. It leaves `found` null, or pointing at the account, which it
     // has then filled with C strings in `texts`.
     let folder = unsafe {
-        libc::getpwuid_r(libc::getuid(), account.as_mut_ptr(), texts.as_mut_ptr(), texts.len(), &mut found);
-        CStr::from_ptr(found.as_ref().filter(|account| !account.pw_dir.is_null())?.pw_dir)
+        libc::getpwuid_r(
+            libc::getuid(),
+            account.as_mut_ptr(),
+            texts.as_mut_ptr(),
+            texts.len(),
+            &mut found,
+        );
+        CStr::from_ptr(
+            found
+                .as_ref()
+                .filter(|account| !account.pw_dir.is_null())?
+                .pw_dir,
+        )
     };
     Some(OsStr::from_bytes(folder.to_bytes()).into())
 }
@@ -50,13 +74,23 @@ fn account_home() -> Option<PathBuf> {
 }
 
 /// NCCL takes a setting from the environment, or else from the first line of its `files` that has it.
-fn refuse_in(in_environment: Option<OsString>, mut files: impl Iterator<Item = PathBuf>) -> Result<()> {
+fn refuse_in(
+    in_environment: Option<OsString>,
+    mut files: impl Iterator<Item = PathBuf>,
+) -> Result<()> {
     let in_file = |file: PathBuf| {
         let text = String::from_utf8_lossy(&fs::read(&file).ok()?).into_owned();
-        let value = text.lines().find_map(|line| line.strip_prefix(BLOCKING)?.strip_prefix('='))?;
+        let value = text
+            .lines()
+            .find_map(|line| line.strip_prefix(BLOCKING)?.strip_prefix('='))?;
         Some((value.to_owned(), format!("`{}`", file.display())))
     };
-    let in_environment = in_environment.map(|value| (value.to_string_lossy().into_owned(), "the environment".into()));
+    let in_environment = in_environment.map(|value| {
+        (
+            value.to_string_lossy().into_owned(),
+            "the environment".into(),
+        )
+    });
     match in_environment.or_else(|| files.find_map(in_file)) {
         // It reads a number as C does, so there are many ways to write 1.
         Some((value, place)) if !matches!(value.trim(), "" | "0") => Err(Error::invalid(format!(
@@ -72,24 +106,45 @@ fn blocking_is_refused_wherever_it_is_set() {
     let folder = tempfile::tempdir().unwrap();
     let refusal = |in_environment: Option<&str>, texts: [&str; 2]| {
         let files = ["absent", "own", "system"].map(|name| folder.path().join(name));
-        files[1..].iter().zip(texts).for_each(|(file, text)| fs::write(file, text).unwrap());
+        files[1..]
+            .iter()
+            .zip(texts)
+            .for_each(|(file, text)| fs::write(file, text).unwrap());
         let checked = refuse_in(in_environment.map(Into::into), files.into_iter());
-        checked.err().map_or(String::new(), |error| error.to_string())
+        checked
+            .err()
+            .map_or(String::new(), |error| error.to_string())
     };
-    let (on, off) = ("NCCL_DEBUG=WARN\nNCCL_COMM_BLOCKING=1\n", "NCCL_COMM_BLOCKING=0\nNCCL_COMM_BLOCKING=1");
+    let (on, off) = (
+        "NCCL_DEBUG=WARN\nNCCL_COMM_BLOCKING=1\n",
+        "NCCL_COMM_BLOCKING=0\nNCCL_COMM_BLOCKING=1",
+    );
     assert!(refusal(Some("0x1"), [off, off]).contains("NCCL_COMM_BLOCKING=0x1 in the environment"));
     assert!(refusal(None, [on, off]).contains("own`"));
     assert!(refusal(None, ["#NCCL_COMM_BLOCKING=0", on]).contains("system`"));
-    assert_eq!([refusal(None, [off, on]), refusal(Some("0"), [on, on]), refusal(None, ["", ""])], ["", "", ""]);
+    assert_eq!(
+        [
+            refusal(None, [off, on]),
+            refusal(Some("0"), [on, on]),
+            refusal(None, ["", ""])
+        ],
+        ["", "", ""]
+    );
 }
 
 #[test]
 fn blocking_is_refused_in_either_home() {
     let folders = [(); 2].map(|()| tempfile::tempdir().unwrap());
     let is_refused = |values: [u32; 2], own_file: Option<PathBuf>| {
-        let homes = folders.each_ref().map(|folder| Some(folder.path().to_owned()));
+        let homes = folders
+            .each_ref()
+            .map(|folder| Some(folder.path().to_owned()));
         for (folder, value) in folders.iter().zip(values) {
-            fs::write(folder.path().join(".nccl.conf"), format!("{BLOCKING}={value}")).unwrap();
+            fs::write(
+                folder.path().join(".nccl.conf"),
+                format!("{BLOCKING}={value}"),
+            )
+            .unwrap();
         }
         refuse_for_homes(None, own_file, homes, &folders[0].path().join("system")).is_err()
     };
@@ -102,6 +157,16 @@ fn blocking_is_refused_in_either_home() {
 #[test]
 #[cfg(target_os = "linux")]
 fn the_home_is_that_of_the_account() {
-    let listed = std::process::Command::new("sh").args(["-c", "getent passwd $(id -ru)"]).output().unwrap().stdout;
-    assert_eq!(account_home(), String::from_utf8_lossy(&listed).split(':').nth(5).map(PathBuf::from));
+    let listed = std::process::Command::new("sh")
+        .args(["-c", "getent passwd $(id -ru)"])
+        .output()
+        .unwrap()
+        .stdout;
+    assert_eq!(
+        account_home(),
+        String::from_utf8_lossy(&listed)
+            .split(':')
+            .nth(5)
+            .map(PathBuf::from)
+    );
 }

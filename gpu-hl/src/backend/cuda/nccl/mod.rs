@@ -8,8 +8,8 @@ use std::sync::{Arc, OnceLock};
 
 use cuda_sys::MissingSymbol;
 use cuda_sys::nccl::{
-    NCCL_CONFIG_INITIALIZER, Nccl, cudaStream_t, ncclComm_t, ncclConfig_t, ncclDataType_t, ncclRedOp_t, ncclResult_t,
-    ncclUniqueId,
+    NCCL_CONFIG_INITIALIZER, Nccl, cudaStream_t, ncclComm_t, ncclConfig_t, ncclDataType_t,
+    ncclRedOp_t, ncclResult_t, ncclUniqueId,
 };
 
 use super::context::Context;
@@ -30,20 +30,43 @@ macro_rules! call {
     };
 }
 
-fn check(nccl: &Nccl, call: &'static str, outcome: Result<ncclResult_t, MissingSymbol>) -> Result<()> {
-    let status = outcome.map_err(|missing| unavailable(format_args!("`{call}` in {}", nccl.origin()), missing))?;
+fn check(
+    nccl: &Nccl,
+    call: &'static str,
+    outcome: Result<ncclResult_t, MissingSymbol>,
+) -> Result<()> {
+    let status = outcome
+        .map_err(|missing| unavailable(format_args!("`{call}` in {}", nccl.origin()), missing))?;
     if status == ncclResult_t::ncclSuccess || status == ncclResult_t::ncclInProgress {
         return Ok(());
     }
     // SAFETY: both give null or a C string in static memory, and the second does not look at its argument. NCCL's threads
     // may write a newer text there, so the bytes are copied before they are taken for UTF-8.
     let texts = unsafe {
-        let texts = [nccl.ncclGetErrorString(status), nccl.ncclGetLastError(null_mut())].into_iter().flatten();
-        Vec::from_iter(texts.filter(|text| !text.is_null()).map(|text| CStr::from_ptr(text).to_bytes().to_vec()))
+        let texts = [
+            nccl.ncclGetErrorString(status),
+            nccl.ncclGetLastError(null_mut()),
+        ]
+        .into_iter()
+        .flatten();
+        Vec::from_iter(
+            texts
+                .filter(|text| !text.is_null())
+                .map(|text| CStr::from_ptr(text).to_bytes().to_vec()),
+        )
     };
     let texts = Vec::from_iter(texts.iter().map(|bytes| String::from_utf8_lossy(bytes)));
-    let texts = Vec::from_iter(texts.iter().map(|text| text.trim()).filter(|text| !text.is_empty()));
-    Err(Error::Driver { call, code: status.0 as i32, message: texts.join(": ") })
+    let texts = Vec::from_iter(
+        texts
+            .iter()
+            .map(|text| text.trim())
+            .filter(|text| !text.is_empty()),
+    );
+    Err(Error::Driver {
+        call,
+        code: status.0 as i32,
+        message: texts.join(": "),
+    })
 }
 
 pub(super) struct Network {
@@ -55,8 +78,13 @@ impl Network {
     pub(super) fn load(context: &Arc<Context>) -> Result<Self> {
         static NCCL: OnceLock<Result<Nccl>> = OnceLock::new();
         blocking::refuse()?;
-        let nccl = NCCL.get_or_init(|| Nccl::load_at_least(OLDEST).map_err(|error| unavailable("NCCL", error)));
-        Ok(Self { context: context.clone(), nccl: nccl.as_ref().map_err(Error::clone)? })
+        let nccl = NCCL.get_or_init(|| {
+            Nccl::load_at_least(OLDEST).map_err(|error| unavailable("NCCL", error))
+        });
+        Ok(Self {
+            context: context.clone(),
+            nccl: nccl.as_ref().map_err(Error::clone)?,
+        })
     }
 }
 
@@ -69,14 +97,39 @@ impl backend::Network for Network {
         Ok(bytemuck::cast(id.internal))
     }
 
-    fn join(&self, point: &MeetingPoint, rank: usize, size: usize) -> Result<Box<dyn backend::Link>> {
-        let (nccl, id) = (self.nccl, ncclUniqueId { internal: bytemuck::cast(*point) });
-        let mut link = Box::new(Link { context: self.context.clone(), nccl, raw: Raw(null_mut()) });
-        let mut config = ncclConfig_t { blocking: 0, ..NCCL_CONFIG_INITIALIZER };
+    fn join(
+        &self,
+        point: &MeetingPoint,
+        rank: usize,
+        size: usize,
+    ) -> Result<Box<dyn backend::Link>> {
+        let (nccl, id) = (
+            self.nccl,
+            ncclUniqueId {
+                internal: bytemuck::cast(*point),
+            },
+        );
+        let mut link = Box::new(Link {
+            context: self.context.clone(),
+            nccl,
+            raw: Raw(null_mut()),
+        });
+        let mut config = ncclConfig_t {
+            blocking: 0,
+            ..NCCL_CONFIG_INITIALIZER
+        };
         // NCCL takes its device from the current context.
         self.context.current()?;
         // SAFETY: the pointers are to a live handle and configuration. An id is an address, which NCCL checks.
-        unsafe { call!(nccl.ncclCommInitRankConfig(&mut link.raw.0, size as c_int, id, rank as c_int, &mut config)) }?;
+        unsafe {
+            call!(nccl.ncclCommInitRankConfig(
+                &mut link.raw.0,
+                size as c_int,
+                id,
+                rank as c_int,
+                &mut config
+            ))
+        }?;
         Ok(link)
     }
 }
@@ -94,7 +147,9 @@ impl Link {
     /// As for [`backend::Link::start`], within a group, and with the live stream's context current.
     unsafe fn add(&self, transfer: Transfer<'_>, stream: cudaStream_t) -> Result<()> {
         const BYTE: ncclDataType_t = ncclDataType_t::ncclUint8;
-        let at = |region: Region<'_>| address(region).map(|start| without_provenance_mut::<c_void>(start as usize));
+        let at = |region: Region<'_>| {
+            address(region).map(|start| without_provenance_mut::<c_void>(start as usize))
+        };
         let (nccl, comm) = (self.nccl, self.raw.0);
         // SAFETY: each count is that of the regions' bytes, and the caller vouches for the regions and the ranks.
         unsafe {
@@ -105,10 +160,27 @@ impl Link {
                 }
                 Transfer::Reduce(items, combine, root) => {
                     let (count, ty, op) = arithmetic(items, combine)?;
-                    call!(nccl.ncclReduce(at(items)?, at(items)?, count, ty, op, root as c_int, comm, stream))
+                    call!(nccl.ncclReduce(
+                        at(items)?,
+                        at(items)?,
+                        count,
+                        ty,
+                        op,
+                        root as c_int,
+                        comm,
+                        stream
+                    ))
                 }
                 Transfer::Broadcast(items, root) => {
-                    call!(nccl.ncclBroadcast(at(items)?, at(items)?, items.bytes, BYTE, root as c_int, comm, stream))
+                    call!(nccl.ncclBroadcast(
+                        at(items)?,
+                        at(items)?,
+                        items.bytes,
+                        BYTE,
+                        root as c_int,
+                        comm,
+                        stream
+                    ))
                 }
                 Transfer::AllGather { from, to } => {
                     call!(nccl.ncclAllGather(at(from)?, at(to)?, from.bytes, BYTE, comm, stream))
@@ -129,7 +201,10 @@ impl Link {
 }
 
 /// The number of elements in `region`, their type and their operator.
-fn arithmetic(region: Region<'_>, (reduction, dtype): Combine) -> Result<(usize, ncclDataType_t, ncclRedOp_t)> {
+fn arithmetic(
+    region: Region<'_>,
+    (reduction, dtype): Combine,
+) -> Result<(usize, ncclDataType_t, ncclRedOp_t)> {
     let ty = match dtype {
         DType::I8 => ncclDataType_t::ncclInt8,
         DType::U8 => ncclDataType_t::ncclUint8,
@@ -161,13 +236,19 @@ impl backend::Link for Link {
         check(nccl, "NCCL", Ok(state)).map(|()| state == ncclResult_t::ncclSuccess)
     }
 
-    unsafe fn start(&mut self, queue: &dyn backend::Queue, transfers: &[Transfer<'_>]) -> Result<()> {
+    unsafe fn start(
+        &mut self,
+        queue: &dyn backend::Queue,
+        transfers: &[Transfer<'_>],
+    ) -> Result<()> {
         let (nccl, stream) = (self.nccl, own::<Queue>(queue)?.stream.0.cast());
         self.context.current()?;
         // SAFETY: the caller vouches for the transfers. The group is this thread's, and is ended whatever fails.
         unsafe {
             call!(nccl.ncclGroupStart())?;
-            let added = transfers.iter().try_for_each(|&transfer| self.add(transfer, stream));
+            let added = transfers
+                .iter()
+                .try_for_each(|&transfer| self.add(transfer, stream));
             added.and(call!(nccl.ncclGroupEnd()))
         }
     }
@@ -175,7 +256,8 @@ impl backend::Link for Link {
     fn close(mut self: Box<Self>) {
         let (nccl, raw) = (self.nccl, std::mem::replace(&mut self.raw.0, null_mut()));
         // SAFETY: the communicator is this object's, and is not used again.
-        self.context.release(|_| unsafe { call!(nccl.ncclCommDestroy(raw)) });
+        self.context
+            .release(|_| unsafe { call!(nccl.ncclCommDestroy(raw)) });
     }
 }
 

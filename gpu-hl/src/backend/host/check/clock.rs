@@ -25,7 +25,13 @@ enum Content {
 impl Clock {
     /// The top bit of `party` is clear.
     pub(super) fn of(party: u64, time: u32) -> Self {
-        Self((time > 0).then(|| Arc::new(Node { party, span: 0, content: Content::Time(time) })))
+        Self((time > 0).then(|| {
+            Arc::new(Node {
+                party,
+                span: 0,
+                content: Content::Time(time),
+            })
+        }))
     }
 
     pub(super) fn is_empty(&self) -> bool {
@@ -46,7 +52,11 @@ impl Clock {
     /// Takes the later time for each party.
     pub(super) fn join(&mut self, other: &Self) {
         if let Some(other) = &other.0 {
-            self.0 = Some(self.0.as_ref().map_or_else(|| other.clone(), |own| join(own, other)));
+            self.0 = Some(
+                self.0
+                    .as_ref()
+                    .map_or_else(|| other.clone(), |own| join(own, other)),
+            );
         }
     }
 }
@@ -73,11 +83,19 @@ impl Union {
 
     /// Moves all of `other` here.
     pub(super) fn absorb(&mut self, other: &mut Self) {
-        other.waiting.get_mut().drain(..).chain([other.joined.take()]).for_each(|clock| self.add(clock));
+        other
+            .waiting
+            .get_mut()
+            .drain(..)
+            .chain([other.joined.take()])
+            .for_each(|clock| self.add(clock));
     }
 
     pub(super) fn get(&self) -> Ref<'_, Clock> {
-        self.waiting.borrow_mut().drain(..).for_each(|clock| self.joined.borrow_mut().join(&clock));
+        self.waiting
+            .borrow_mut()
+            .drain(..)
+            .for_each(|clock| self.joined.borrow_mut().join(&clock));
         self.joined.borrow()
     }
 }
@@ -101,23 +119,45 @@ fn join(x: &Arc<Node>, y: &Arc<Node>) -> Arc<Node> {
         return x.clone();
     }
     // Of two equal nodes the same one is always kept, so that equal trees come to be shared.
-    let (x, y) = if (x.span, Arc::as_ptr(x)) > (y.span, Arc::as_ptr(y)) { (x, y) } else { (y, x) };
+    let (x, y) = if (x.span, Arc::as_ptr(x)) > (y.span, Arc::as_ptr(y)) {
+        (x, y)
+    } else {
+        (y, x)
+    };
     if !x.holds(y.party) {
-        let halves = if x.party < y.party { [x.clone(), y.clone()] } else { [y.clone(), x.clone()] };
+        let halves = if x.party < y.party {
+            [x.clone(), y.clone()]
+        } else {
+            [y.clone(), x.clone()]
+        };
         let span = (x.party ^ y.party).ilog2() + 1;
-        return Arc::new(Node { party: x.party, span, content: Content::Halves(halves) });
+        return Arc::new(Node {
+            party: x.party,
+            span,
+            content: Content::Halves(halves),
+        });
     }
     let halves = match (&x.content, &y.content) {
         (Content::Time(own), Content::Time(other)) if own < other => return y.clone(),
         (Content::Time(_), _) => return x.clone(),
-        (Content::Halves(own), Content::Halves(other)) if x.span == y.span => [0, 1].map(|n| join(&own[n], &other[n])),
-        (Content::Halves(own), _) => {
-            [0, 1].map(|n| if n == x.half(y.party) { join(&own[n], y) } else { own[n].clone() })
+        (Content::Halves(own), Content::Halves(other)) if x.span == y.span => {
+            [0, 1].map(|n| join(&own[n], &other[n]))
         }
+        (Content::Halves(own), _) => [0, 1].map(|n| {
+            if n == x.half(y.party) {
+                join(&own[n], y)
+            } else {
+                own[n].clone()
+            }
+        }),
     };
     match [x, y].into_iter().find(|node| node.has(&halves)) {
         Some(unchanged) => unchanged.clone(),
-        None => Arc::new(Node { party: x.party, span: x.span, content: Content::Halves(halves) }),
+        None => Arc::new(Node {
+            party: x.party,
+            span: x.span,
+            content: Content::Halves(halves),
+        }),
     }
 }
 
@@ -131,7 +171,10 @@ fn joins_agree_with_plain_vector_clocks() {
         let (n, time) = (random % PARTIES, (random % 101 + step / 10) as u32);
         let (other, times) = match step % 3 {
             0 => clocks[random / 7 % 7].clone(),
-            _ => (Clock::of(party(n), time), std::array::from_fn(|at| if at == n { time } else { 0 })),
+            _ => (
+                Clock::of(party(n), time),
+                std::array::from_fn(|at| if at == n { time } else { 0 }),
+            ),
         };
         let (clock, plain) = &mut clocks[random % 7];
         clock.join(&other);

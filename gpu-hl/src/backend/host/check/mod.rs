@@ -26,10 +26,17 @@ const VARIABLE: &str = "GPU_HL_CHECK";
 
 /// Whether the environment asks for the checking mode.
 pub(crate) fn is_check_requested() -> Result<bool> {
-    match std::env::var_os(VARIABLE).unwrap_or_default().to_string_lossy().trim() {
+    match std::env::var_os(VARIABLE)
+        .unwrap_or_default()
+        .to_string_lossy()
+        .trim()
+    {
         "" | "0" => Ok(false),
         "1" => Ok(true),
-        other => Err(Error::invalid(format!("{VARIABLE} must be 0 or 1, not `{}`", other.escape_debug()))),
+        other => Err(Error::invalid(format!(
+            "{VARIABLE} must be 0 or 1, not `{}`",
+            other.escape_debug()
+        ))),
     }
 }
 
@@ -63,16 +70,46 @@ enum Finding {
 }
 
 impl Checker {
-    pub(super) fn new(plan: Arc<Plan>, grid: [u32; 3], group_lanes: usize, subgroup_width: usize, room: usize) -> Self {
+    pub(super) fn new(
+        plan: Arc<Plan>,
+        grid: [u32; 3],
+        group_lanes: usize,
+        subgroup_width: usize,
+        room: usize,
+    ) -> Self {
         let buffers = plan.memories.iter().map(|_| Shadow::default()).collect();
-        Self { plan, grid, group_lanes, subgroup_width, room, buffers, running: FxHashMap::default() }
+        Self {
+            plan,
+            grid,
+            group_lanes,
+            subgroup_width,
+            room,
+            buffers,
+            running: FxHashMap::default(),
+        }
     }
 
     pub(super) fn start(&mut self, id: [u32; 3]) {
-        let number =
-            (0..3).rev().fold(0u32, |number, axis| number.wrapping_mul(self.grid[axis]).wrapping_add(id[axis]));
-        let group = Group::new(number, self.group_lanes, self.subgroup_width, !self.plan.scopes.is_empty());
-        self.running.insert(id, (group, self.plan.memories.iter().map(|_| Shadow::default()).collect()));
+        let number = (0..3).rev().fold(0u32, |number, axis| {
+            number.wrapping_mul(self.grid[axis]).wrapping_add(id[axis])
+        });
+        let group = Group::new(
+            number,
+            self.group_lanes,
+            self.subgroup_width,
+            !self.plan.scopes.is_empty(),
+        );
+        self.running.insert(
+            id,
+            (
+                group,
+                self.plan
+                    .memories
+                    .iter()
+                    .map(|_| Shadow::default())
+                    .collect(),
+            ),
+        );
     }
 
     pub(super) fn end(&mut self, id: [u32; 3]) {
@@ -80,7 +117,11 @@ impl Checker {
     }
 
     fn group(&mut self, id: [u32; 3]) -> &mut Group {
-        &mut self.running.get_mut(&id).expect("a group that runs has started").0
+        &mut self
+            .running
+            .get_mut(&id)
+            .expect("a group that runs has started")
+            .0
     }
 
     pub(super) fn barrier(&mut self, id: [u32; 3]) {
@@ -90,7 +131,9 @@ impl Checker {
     /// `lanes` are whole subgroups.
     pub(super) fn subgroup_barrier(&mut self, id: [u32; 3], lanes: impl Iterator<Item = usize>) {
         let (width, group) = (self.subgroup_width, self.group(id));
-        lanes.step_by(width).for_each(|first| group.subgroup_barrier(first));
+        lanes
+            .step_by(width)
+            .for_each(|first| group.subgroup_barrier(first));
     }
 
     pub(super) fn fence(&mut self, id: [u32; 3], lanes: impl Iterator<Item = usize>, scope: Scope) {
@@ -101,19 +144,40 @@ impl Checker {
     /// Takes note of what the lanes of a group have just done at a site, in the order in which they did it.
     pub(super) fn access(&mut self, id: [u32; 3], number: u32, touches: &[Touch]) -> Result<()> {
         let (plan, site) = (&*self.plan, &self.plan.sites[number as usize]);
-        let (group, shared) = self.running.get_mut(&id).expect("a group that runs has started");
-        let (is_shared, granule) = (plan.memories[site.memory].is_shared, plan.memories[site.memory].granule);
+        let (group, shared) = self
+            .running
+            .get_mut(&id)
+            .expect("a group that runs has started");
+        let (is_shared, granule) = (
+            plan.memories[site.memory].is_shared,
+            plan.memories[site.memory].granule,
+        );
         let shadow = &mut if is_shared { shared } else { &mut self.buffers }[site.memory];
         let before = shadow.bytes;
-        let mut visit =
-            Visit { scopes: &plan.scopes, site, number, is_shared, cells: site.size / granule, group, shadow };
+        let mut visit = Visit {
+            scopes: &plan.scopes,
+            site,
+            number,
+            is_shared,
+            cells: site.size / granule,
+            group,
+            shadow,
+        };
         if let Err((position, finding)) = touches.iter().try_for_each(|&touch| visit.lane(touch)) {
             return Err(self.explain(site, position, finding));
         }
         if !is_shared {
             let (name, kernel) = (&site.array, &plan.kernel);
-            let full = || out_of_memory(shadow.bytes, format!("`{name}` is too large to check `{kernel}` for races"));
-            self.room = self.room.checked_sub(shadow.bytes - before).ok_or_else(full)?;
+            let full = || {
+                out_of_memory(
+                    shadow.bytes,
+                    format!("`{name}` is too large to check `{kernel}` for races"),
+                )
+            };
+            self.room = self
+                .room
+                .checked_sub(shadow.bytes - before)
+                .ok_or_else(full)?;
         }
         Ok(())
     }
@@ -127,18 +191,40 @@ impl Checker {
                 Kind::AtomicRead | Kind::AtomicWrite => AccessKind::Atomic,
             };
             let ([width, height, _], number) = (self.grid, stamp.group);
-            let group = [number % width, number / width % height, number / width / height];
-            RacingAccess { kind, lane: stamp.lane.into(), group, file, line }
-        };
-        let (array, index) = (site.array.clone(), (position * site.size / site.element_bytes) as u64);
-        let kind = match finding {
-            Finding::Race(old, new) => {
-                FaultKind::DataRace { array, index, first: describe(old), second: describe(new) }
+            let group = [
+                number % width,
+                number / width % height,
+                number / width / height,
+            ];
+            RacingAccess {
+                kind,
+                lane: stamp.lane.into(),
+                group,
+                file,
+                line,
             }
+        };
+        let (array, index) = (
+            site.array.clone(),
+            (position * site.size / site.element_bytes) as u64,
+        );
+        let kind = match finding {
+            Finding::Race(old, new) => FaultKind::DataRace {
+                array,
+                index,
+                first: describe(old),
+                second: describe(new),
+            },
             Finding::Unwritten => FaultKind::Unwritten { array, index },
         };
         let (file, line) = Line::parts(site.line.as_ref());
-        Box::new(Fault { kernel: self.plan.kernel.clone(), file, line, kind }).into()
+        Box::new(Fault {
+            kernel: self.plan.kernel.clone(),
+            file,
+            line,
+            kind,
+        })
+        .into()
     }
 }
 
@@ -169,8 +255,13 @@ impl Visit<'_> {
 
     #[inline]
     fn stamp(&mut self, Touch { lane, position, .. }: Touch, kind: Kind, reads: bool) -> Visited {
-        let stamp =
-            Stamp { group: self.group.number, time: self.group.now, site: self.number, lane: lane as u16, kind };
+        let stamp = Stamp {
+            group: self.group.number,
+            time: self.group.now,
+            site: self.number,
+            lane: lane as u16,
+            kind,
+        };
         let scalar = |at: usize| at / self.cells;
         for at in position * self.cells..(position + self.site.count) * self.cells {
             let cell = self.shadow.cell(at);
@@ -180,7 +271,8 @@ impl Visit<'_> {
                 }
                 cell.settle(self.group.last_barrier());
             }
-            cell.touch(self.group, stamp).map_err(|rival| (scalar(at), Finding::Race(rival, stamp)))?;
+            cell.touch(self.group, stamp)
+                .map_err(|rival| (scalar(at), Finding::Race(rival, stamp)))?;
         }
         Ok(())
     }
@@ -193,12 +285,30 @@ impl Visit<'_> {
             // A store ends what earlier releases passed on; any other write carries it further.
             self.shadow.released.remove(&at);
         } else if let Some(released) = self.shadow.released.get(&at) {
-            self.group.read(lane, released, scopes, matches!(ordering, Ordering::Acquire | Ordering::AcqRel));
+            self.group.read(
+                lane,
+                released,
+                scopes,
+                matches!(ordering, Ordering::Acquire | Ordering::AcqRel),
+            );
         }
-        self.stamp(touch, if writes { Kind::AtomicWrite } else { Kind::AtomicRead }, reads)?;
+        self.stamp(
+            touch,
+            if writes {
+                Kind::AtomicWrite
+            } else {
+                Kind::AtomicRead
+            },
+            reads,
+        )?;
         let releases = matches!(ordering, Ordering::Release | Ordering::AcqRel);
         if writes && self.group.orders() && (releases || self.group.has_fenced(lane)) {
-            self.group.write(lane, self.shadow.released.entry(at).or_default(), scopes, releases);
+            self.group.write(
+                lane,
+                self.shadow.released.entry(at).or_default(),
+                scopes,
+                releases,
+            );
         }
         Ok(())
     }

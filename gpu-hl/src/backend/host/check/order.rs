@@ -78,12 +78,16 @@ impl Group {
 
     /// The numbers of a lane, its subgroup and its group as parties.
     fn parties(&self, group: u32, lane: usize) -> [u64; 3] {
-        [2 << 16 | lane, 1 << 16 | self.subgroup(lane), 0].map(|within| u64::from(group) << 18 | within as u64)
+        [2 << 16 | lane, 1 << 16 | self.subgroup(lane), 0]
+            .map(|within| u64::from(group) << 18 | within as u64)
     }
 
     /// The party that `lane` synchronises with in `scope`.
     fn audience(&self, lane: usize, scope: Scope) -> u64 {
-        self.parties(self.number, lane).get(level(scope) + 1).copied().unwrap_or(u64::MAX)
+        self.parties(self.number, lane)
+            .get(level(scope) + 1)
+            .copied()
+            .unwrap_or(u64::MAX)
     }
 
     fn meetings(&self, lane: usize) -> [&Meeting; 2] {
@@ -96,23 +100,39 @@ impl Group {
         let (other, subgroup) = (usize::from(earlier.lane), self.subgroup(lane));
         let met = || {
             earlier.time < self.whole.time
-                || (self.subgroup(other) == subgroup && earlier.time < self.subgroups[subgroup].time)
+                || (self.subgroup(other) == subgroup
+                    && earlier.time < self.subgroups[subgroup].time)
         };
-        (earlier.group == self.number && (other == lane || met())) || (self.orders() && self.acquired(lane, earlier))
+        (earlier.group == self.number && (other == lane || met()))
+            || (self.orders() && self.acquired(lane, earlier))
     }
 
     fn acquired(&self, lane: usize, earlier: Stamp) -> bool {
         let parties = self.parties(earlier.group, earlier.lane.into());
-        let covers = |clock: &Clock| !clock.is_empty() && parties.iter().any(|&party| earlier.time < clock.time(party));
-        let could_know = |meeting: &&Meeting| earlier.group != self.number || earlier.time < meeting.time;
+        let covers = |clock: &Clock| {
+            !clock.is_empty()
+                && parties
+                    .iter()
+                    .any(|&party| earlier.time < clock.time(party))
+        };
+        let could_know =
+            |meeting: &&Meeting| earlier.group != self.number || earlier.time < meeting.time;
         covers(&self.lanes[lane].acquired)
-            || self.meetings(lane).into_iter().filter(could_know).any(|meeting| covers(&meeting.acquired.get()))
+            || self
+                .meetings(lane)
+                .into_iter()
+                .filter(could_know)
+                .any(|meeting| covers(&meeting.acquired.get()))
     }
 
     pub(super) fn barrier(&mut self) {
         self.whole.time = self.tick();
-        self.lanes.iter_mut().for_each(|lane| self.whole.acquired.add(take(&mut lane.acquired)));
-        self.subgroups.iter_mut().for_each(|subgroup| self.whole.acquired.absorb(&mut subgroup.acquired));
+        self.lanes
+            .iter_mut()
+            .for_each(|lane| self.whole.acquired.add(take(&mut lane.acquired)));
+        self.subgroups
+            .iter_mut()
+            .for_each(|subgroup| self.whole.acquired.absorb(&mut subgroup.acquired));
     }
 
     /// A barrier of the subgroup that starts at lane `first`.
@@ -120,24 +140,46 @@ impl Group {
         let (time, subgroup) = (self.tick(), self.subgroup(first));
         let meeting = &mut self.subgroups[subgroup];
         meeting.time = time;
-        for lane in self.lanes.iter_mut().skip(first).take(1 << self.subgroup_shift) {
+        for lane in self
+            .lanes
+            .iter_mut()
+            .skip(first)
+            .take(1 << self.subgroup_shift)
+        {
             meeting.acquired.add(take(&mut lane.acquired));
         }
     }
 
     pub(super) fn fence(&mut self, lane: usize, scope: Scope) {
-        let Lane { acquired, pending, .. } = &mut self.lanes[lane];
-        pending[..=level(scope)].iter_mut().for_each(|pending| acquired.join(&take(pending)));
+        let Lane {
+            acquired, pending, ..
+        } = &mut self.lanes[lane];
+        pending[..=level(scope)]
+            .iter_mut()
+            .for_each(|pending| acquired.join(&take(pending)));
         let past = self.past(lane);
         self.lanes[lane].fenced[..=level(scope)].fill(past);
     }
 
     /// The reading half of an atomic. `scopes` are those in which the kernel can synchronise.
-    pub(super) fn read(&mut self, lane: usize, released: &Released, scopes: &[Scope], acquires: bool) {
+    pub(super) fn read(
+        &mut self,
+        lane: usize,
+        released: &Released,
+        scopes: &[Scope],
+        acquires: bool,
+    ) {
         for &scope in scopes {
             if let Some(clock) = released.get(&self.audience(lane, scope)) {
-                let Lane { acquired, pending, .. } = &mut self.lanes[lane];
-                if acquires { acquired } else { &mut pending[level(scope)] }.join(clock);
+                let Lane {
+                    acquired, pending, ..
+                } = &mut self.lanes[lane];
+                if acquires {
+                    acquired
+                } else {
+                    &mut pending[level(scope)]
+                }
+                .join(clock);
             }
         }
     }
@@ -148,21 +190,41 @@ impl Group {
     }
 
     /// The writing half of an atomic.
-    pub(super) fn write(&mut self, lane: usize, released: &mut Released, scopes: &[Scope], releases: bool) {
+    pub(super) fn write(
+        &mut self,
+        lane: usize,
+        released: &mut Released,
+        scopes: &[Scope],
+        releases: bool,
+    ) {
         let past = releases.then(|| self.past(lane));
         for &scope in scopes {
-            let clock = past.as_ref().unwrap_or(&self.lanes[lane].fenced[level(scope)]);
-            released.entry(self.audience(lane, scope)).or_default().join(clock);
+            let clock = past
+                .as_ref()
+                .unwrap_or(&self.lanes[lane].fenced[level(scope)]);
+            released
+                .entry(self.audience(lane, scope))
+                .or_default()
+                .join(clock);
         }
     }
 
     /// All that happens before what `lane` does next.
     fn past(&mut self, lane: usize) -> Clock {
-        let times = [self.tick(), self.subgroups[self.subgroup(lane)].time, self.whole.time];
+        let times = [
+            self.tick(),
+            self.subgroups[self.subgroup(lane)].time,
+            self.whole.time,
+        ];
         let mut past = Clock::default();
-        self.parties(self.number, lane).iter().zip(times).for_each(|(&party, time)| past.join(&Clock::of(party, time)));
+        self.parties(self.number, lane)
+            .iter()
+            .zip(times)
+            .for_each(|(&party, time)| past.join(&Clock::of(party, time)));
         past.join(&self.lanes[lane].acquired);
-        self.meetings(lane).into_iter().for_each(|meeting| past.join(&meeting.acquired.get()));
+        self.meetings(lane)
+            .into_iter()
+            .for_each(|meeting| past.join(&meeting.acquired.get()));
         past
     }
 

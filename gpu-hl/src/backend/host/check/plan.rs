@@ -42,12 +42,18 @@ pub(super) enum Action {
 
 impl Plan {
     pub(in crate::backend::host) fn new(kernel: &Kernel) -> Self {
-        let has_fence = |scope| kernel.statements().any(|stmt| matches!(*stmt, Stmt::Fence(own) if own == scope));
+        let has_fence = |scope| {
+            kernel
+                .statements()
+                .any(|stmt| matches!(*stmt, Stmt::Fence(own) if own == scope))
+        };
         let orders = kernel.statements().any(|stmt| match *stmt {
             Stmt::Atomic { ordering, .. } => ordering != Ordering::Relaxed,
             _ => matches!(stmt, Stmt::Fence(_)),
         });
-        let narrow = [Scope::Subgroup, Scope::Group].into_iter().filter(|&scope| has_fence(scope));
+        let narrow = [Scope::Subgroup, Scope::Group]
+            .into_iter()
+            .filter(|&scope| has_fence(scope));
         Self {
             kernel: kernel.name.clone(),
             sites: Vec::new(),
@@ -57,7 +63,12 @@ impl Plan {
     }
 
     /// The number of a new site for `stmt`, if it has an access that is watched.
-    pub(in crate::backend::host) fn add(&mut self, kernel: &Kernel, stmt: &Stmt, address: Address) -> Option<u32> {
+    pub(in crate::backend::host) fn add(
+        &mut self,
+        kernel: &Kernel,
+        stmt: &Stmt,
+        address: Address,
+    ) -> Option<u32> {
         let (&Access { array, watch, .. }, count) = stmt.access()?;
         let (is_shared, key) = match address.place {
             Place::Buffer { argument, .. } => (false, argument),
@@ -69,15 +80,34 @@ impl Plan {
             Stmt::Store(..) => Action::Store,
             _ => Action::Load,
         };
-        let (line, info, size) = (kernel.watched[watch?].clone(), &kernel.arrays[array], address.scalar.size());
+        let (line, info, size) = (
+            kernel.watched[watch?].clone(),
+            &kernel.arrays[array],
+            address.scalar.size(),
+        );
         let element_bytes = info.layout.size();
-        let known = self.memories.iter().position(|memory| (memory.is_shared, memory.key) == (is_shared, key));
+        let known = self
+            .memories
+            .iter()
+            .position(|memory| (memory.is_shared, memory.key) == (is_shared, key));
         let memory = known.unwrap_or_else(|| {
-            self.memories.push(Memory { is_shared, key, granule: size });
+            self.memories.push(Memory {
+                is_shared,
+                key,
+                granule: size,
+            });
             self.memories.len() - 1
         });
         self.memories[memory].granule = self.memories[memory].granule.min(size);
-        self.sites.push(Site { action, memory, size, count, element_bytes, array: info.name.clone(), line });
+        self.sites.push(Site {
+            action,
+            memory,
+            size,
+            count,
+            element_bytes,
+            array: info.name.clone(),
+            line,
+        });
         Some(self.sites.len() as u32 - 1)
     }
 }

@@ -31,7 +31,10 @@ pub(super) enum Kind {
 impl Kind {
     fn conflicts(self, other: Self) -> bool {
         use Kind::{AtomicWrite, Read, Write};
-        matches!((self, other), (Write, _) | (_, Write) | (Read, AtomicWrite) | (AtomicWrite, Read))
+        matches!(
+            (self, other),
+            (Write, _) | (_, Write) | (Read, AtomicWrite) | (AtomicWrite, Read)
+        )
     }
 }
 
@@ -52,7 +55,14 @@ impl Shadow {
         }
         let page = self.pages[at / PAGE].get_or_insert_with(|| {
             self.bytes += size_of::<[Cell; PAGE]>();
-            Box::new([const { Cell { write: None, others: Others::None } }; PAGE])
+            Box::new(
+                [const {
+                    Cell {
+                        write: None,
+                        others: Others::None,
+                    }
+                }; PAGE],
+            )
         });
         &mut page[at % PAGE]
     }
@@ -84,7 +94,10 @@ impl Cell {
         match &mut self.others {
             Others::One(only) if only.time < time => self.others = Others::None,
             Others::Many(lists) => {
-                lists.iter_mut().filter(|list| list.last().is_some_and(|last| last.time < time)).for_each(Vec::clear);
+                lists
+                    .iter_mut()
+                    .filter(|list| list.last().is_some_and(|last| last.time < time))
+                    .for_each(Vec::clear);
             }
             _ => {}
         }
@@ -99,7 +112,10 @@ impl Cell {
             (Some(old), _) if races(old) => return Err(*old),
             (_, Others::One(old)) if races(old) => return Err(*old),
             (_, Others::Many(lists)) => {
-                for list in lists.iter().filter(|list| list.first().is_some_and(|old| old.kind.conflicts(new.kind))) {
+                for list in lists
+                    .iter()
+                    .filter(|list| list.first().is_some_and(|old| old.kind.conflicts(new.kind)))
+                {
                     if let Some(old) = list.iter().find(|old| unseen(old)) {
                         return Err(*old);
                     }
@@ -108,13 +124,20 @@ impl Cell {
             _ => {}
         }
         match (&mut self.others, new.kind) {
-            (_, Kind::Write) => *self = Self { write: Some(new), others: Others::None },
+            (_, Kind::Write) => {
+                *self = Self {
+                    write: Some(new),
+                    others: Others::None,
+                }
+            }
             (_, Kind::AtomicWrite) if self.write.is_none() => self.write = Some(new),
             (Others::None, _) => self.others = Others::One(new),
             (Others::One(only), kind) if only.kind == kind && !unseen(only) => *only = new,
             (Others::One(only), _) => {
                 let mut lists = Box::<[Vec<Stamp>; 3]>::default();
-                [*only, new].into_iter().for_each(|stamp| lists[stamp.kind as usize].push(stamp));
+                [*only, new]
+                    .into_iter()
+                    .for_each(|stamp| lists[stamp.kind as usize].push(stamp));
                 self.others = Others::Many(lists);
             }
             (Others::Many(lists), kind) => add(&mut lists[kind as usize], group, new),
@@ -126,7 +149,11 @@ impl Cell {
 /// Adds to the accesses of one kind, and thins them out before they would need more room.
 fn add(list: &mut Vec<Stamp>, group: &Group, new: Stamp) {
     if list.len() == list.capacity() {
-        match list.iter().copied().find(|old| !group.orders() && old.group != new.group) {
+        match list
+            .iter()
+            .copied()
+            .find(|old| !group.orders() && old.group != new.group)
+        {
             // Any later access is in another group than one of these two, and nothing orders groups.
             Some(foreign) => {
                 list.clear();

@@ -1,14 +1,15 @@
 //! Turns statements into instructions, with a register for every value and variable.
 
 use super::{
-    Address, Code, Instruction, Jump, Op, Place, Reg, Regs, Shortcut, Uniform, Watched, may_wait, synchronises,
+    Address, Code, Instruction, Jump, Op, Place, Reg, Regs, Shortcut, Uniform, Watched, may_wait,
+    synchronises,
 };
 use crate::backend::host::check::Plan;
 use crate::backend::host::functions;
 use crate::backend::host::memory::Allocation;
 use crate::ir::{
-    Access, Arena, Array, AtomicOp, BinaryOp, Expr, Extent, Handle, Image, ImageFact, Kernel, Label, Param, Scalar,
-    Scope, SiteKind, Space, Stmt, Value, Var,
+    Access, Arena, Array, AtomicOp, BinaryOp, Expr, Extent, Handle, Image, ImageFact, Kernel,
+    Label, Param, Scalar, Scope, SiteKind, Space, Stmt, Value, Var,
 };
 
 pub(super) fn flatten(kernel: &Kernel, code: &mut Code) {
@@ -21,18 +22,25 @@ pub(super) fn flatten(kernel: &Kernel, code: &mut Code) {
             (offset, bytes)
         };
         places.push(match info.space {
-            Space::Buffer { writable, .. } => {
-                Place::Buffer { argument: argument(kernel, Param::Buffer(array)), writable }
-            }
+            Space::Buffer { writable, .. } => Place::Buffer {
+                argument: argument(kernel, Param::Buffer(array)),
+                writable,
+            },
             Space::Shared { .. } if info.view_of.is_some() => places[info.view_of.unwrap_or(array)],
-            Space::Dynamic => Place::Shared { offset: code.shared_bytes, bytes: usize::MAX },
+            Space::Dynamic => Place::Shared {
+                offset: code.shared_bytes,
+                bytes: usize::MAX,
+            },
             Space::Constant { .. } => {
                 let offset = constants.len().next_multiple_of(size_of::<u64>());
                 constants.resize(offset, 0);
                 for constant in info.table.iter().flat_map(|table| &table.scalars) {
                     constants.extend(&constant.bits().to_le_bytes()[..constant.scalar().size()]);
                 }
-                Place::Constant { offset, bytes: constants.len() - offset }
+                Place::Constant {
+                    offset,
+                    bytes: constants.len() - offset,
+                }
             }
             Space::Shared { len } => {
                 let (offset, bytes) = reserve(&mut code.shared_bytes, len);
@@ -46,7 +54,10 @@ pub(super) fn flatten(kernel: &Kernel, code: &mut Code) {
     }
     code.constants = Allocation::holding(&constants);
     if let Some(array) = kernel.dynamic_array() {
-        places[array] = Place::Shared { offset: code.shared_bytes, bytes: usize::MAX };
+        places[array] = Place::Shared {
+            offset: code.shared_bytes,
+            bytes: usize::MAX,
+        };
     }
     let plan = (kernel.watched.len() > 0).then(|| Plan::new(kernel));
     let mut flattener = Flattener {
@@ -69,7 +80,11 @@ pub(super) fn flatten(kernel: &Kernel, code: &mut Code) {
 }
 
 fn argument(kernel: &Kernel, param: Param) -> usize {
-    kernel.params.iter().position(|&other| other == param).expect("a kernel lists each of its parameters")
+    kernel
+        .params
+        .iter()
+        .position(|&other| other == param)
+        .expect("a kernel lists each of its parameters")
 }
 
 struct Flattener<'a> {
@@ -87,7 +102,10 @@ struct Flattener<'a> {
 
 impl Flattener<'_> {
     fn value(&self, value: Value) -> Reg {
-        Reg { number: value.index() as u32, scalar: self.kernel.scalar(value) }
+        Reg {
+            number: value.index() as u32,
+            scalar: self.kernel.scalar(value),
+        }
     }
 
     fn values(&self, values: &[Value]) -> Regs {
@@ -95,12 +113,18 @@ impl Flattener<'_> {
     }
 
     fn var(&self, var: Var) -> Reg {
-        Reg { number: (self.kernel.values.len() + var.index()) as u32, scalar: self.kernel.vars[var].scalar }
+        Reg {
+            number: (self.kernel.values.len() + var.index()) as u32,
+            scalar: self.kernel.vars[var].scalar,
+        }
     }
 
     fn temporary(&mut self, scalar: Scalar) -> Reg {
         self.code.registers += 1;
-        Reg { number: self.code.registers as u32 - 1, scalar }
+        Reg {
+            number: self.code.registers as u32 - 1,
+            scalar,
+        }
     }
 
     fn here(&self) -> usize {
@@ -108,7 +132,11 @@ impl Flattener<'_> {
     }
 
     fn emit(&mut self, op: Op, reads: &[Reg], writes: &[Reg]) {
-        self.code.instructions.push(Instruction { op, reads: reads.into(), writes: writes.into() });
+        self.code.instructions.push(Instruction {
+            op,
+            reads: reads.into(),
+            writes: writes.into(),
+        });
     }
 
     fn jump(&mut self, op: fn(Jump) -> Op, junction: usize, reads: &[Reg]) {
@@ -116,7 +144,14 @@ impl Flattener<'_> {
         if let Some(idlers) = self.open.last_mut() {
             idlers.push(here);
         }
-        self.emit(op(Jump { junction, idle: here + 1 }), reads, &[]);
+        self.emit(
+            op(Jump {
+                junction,
+                idle: here + 1,
+            }),
+            reads,
+            &[],
+        );
     }
 
     /// Emits `inside`, which is given a junction, and then that junction's `Join`.
@@ -127,7 +162,9 @@ impl Flattener<'_> {
         inside(self, junction);
         let join = self.here();
         for idler in self.open.pop().unwrap_or_default() {
-            if let Op::Branch(jump) | Op::Leave(jump) | Op::Join(jump) = &mut self.code.instructions[idler].op {
+            if let Op::Branch(jump) | Op::Leave(jump) | Op::Join(jump) =
+                &mut self.code.instructions[idler].op
+            {
                 jump.idle = join;
             }
         }
@@ -162,7 +199,13 @@ impl Flattener<'_> {
                 let address = self.address(access);
                 let site = self.plan.as_mut()?.add(self.kernel, stmt, address)?;
                 let mut reads: Vec<_> = [access.index].into_iter().chain(access.guard).collect();
-                if let Stmt::Atomic { op: AtomicOp::CompareExchange, operands, result, .. } = stmt {
+                if let Stmt::Atomic {
+                    op: AtomicOp::CompareExchange,
+                    operands,
+                    result,
+                    ..
+                } = stmt
+                {
                     reads.extend([operands[0], *result]);
                 }
                 return Some((Watched::Access { address, site }, self.values(&reads)));
@@ -172,7 +215,9 @@ impl Flattener<'_> {
     }
 
     fn statement(&mut self, stmt: &Stmt) {
-        if self.code.seed.is_some() && (synchronises(stmt) || matches!(stmt, Stmt::Barrier(Scope::Subgroup))) {
+        if self.code.seed.is_some()
+            && (synchronises(stmt) || matches!(stmt, Stmt::Barrier(Scope::Subgroup)))
+        {
             self.emit(Op::Pause, &[], &[]);
         }
         let (reads, writes) = (self.values(&stmt.operands()), self.values(stmt.results()));
@@ -184,14 +229,34 @@ impl Flattener<'_> {
             Stmt::DeclareArray(array) => self.emit(Op::Clear(self.places[array]), &[], &[]),
             Stmt::Load(_, access) => self.emit(Op::Load(self.address(access)), &reads, &writes),
             Stmt::Store(access, _) => self.emit(Op::Store(self.address(access)), &reads, &[]),
-            Stmt::Atomic { op, access, ordering, .. } => {
-                self.emit(Op::Atomic(self.address(access), op, ordering), &reads, &writes);
+            Stmt::Atomic {
+                op,
+                access,
+                ordering,
+                ..
+            } => {
+                self.emit(
+                    Op::Atomic(self.address(access), op, ordering),
+                    &reads,
+                    &writes,
+                );
             }
             Stmt::Image(ref access) => {
                 let argument = argument(self.kernel, Param::Image(access.image));
-                self.emit(Op::Image { argument, usage: access.usage }, &reads, &writes);
+                self.emit(
+                    Op::Image {
+                        argument,
+                        usage: access.usage,
+                    },
+                    &reads,
+                    &writes,
+                );
             }
-            Stmt::If { ref then, ref otherwise, .. } => self.branch(reads[0], then, otherwise),
+            Stmt::If {
+                ref then,
+                ref otherwise,
+                ..
+            } => self.branch(reads[0], then, otherwise),
             Stmt::Block { label, ref body } => self.labelled(label, |this, _| this.block(body)),
             Stmt::Loop { label, ref body } => self.labelled(label, |this, _| {
                 let top = this.here();
@@ -201,11 +266,18 @@ impl Flattener<'_> {
                 }
                 this.emit(Op::Repeat(top), &[], &[]);
             }),
-            Stmt::For { label, counter, ref body, .. } => {
+            Stmt::For {
+                label,
+                counter,
+                ref body,
+                ..
+            } => {
                 self.counted(label, self.value(counter), reads[0], reads[1], body);
             }
             Stmt::Break(label) => self.jump(Op::Leave, self.labels[label], &[]),
-            Stmt::Barrier(Scope::Group) if self.code.by_subgroup => self.emit(Op::Barrier, &[], &[]),
+            Stmt::Barrier(Scope::Group) if self.code.by_subgroup => {
+                self.emit(Op::Barrier, &[], &[])
+            }
             Stmt::Fence(Scope::Device) => self.emit(Op::Fence, &[], &[]),
             // A group runs on one thread, and a strand in lock step.
             Stmt::Barrier(_) | Stmt::Fence(_) => {}
@@ -226,9 +298,18 @@ impl Flattener<'_> {
                     | SiteKind::Assertion(_)
                     | SiteKind::Slice { .. } => Uniform::Bits(0),
                 };
-                self.emit(Op::Check { site: site.index() as u32, length }, &reads, &[]);
+                self.emit(
+                    Op::Check {
+                        site: site.index() as u32,
+                        length,
+                    },
+                    &reads,
+                    &[],
+                );
             }
-            Stmt::Broadcast { .. } | Stmt::Line(_) => unreachable!("lowering removes broadcasts and lines"),
+            Stmt::Broadcast { .. } | Stmt::Line(_) => {
+                unreachable!("lowering removes broadcasts and lines")
+            }
         }
     }
 
@@ -250,7 +331,8 @@ impl Flattener<'_> {
     }
 
     fn counted(&mut self, label: Label, counter: Reg, start: Reg, end: Reg, body: &[Stmt]) {
-        let [one, next, more] = [counter.scalar, counter.scalar, Scalar::Bool].map(|scalar| self.temporary(scalar));
+        let [one, next, more] =
+            [counter.scalar, counter.scalar, Scalar::Bool].map(|scalar| self.temporary(scalar));
         self.emit(Op::Uniform(Uniform::Bits(1)), &[], &[one]);
         self.emit(Op::Copy, &[start], &[counter]);
         self.labelled(label, |this, exit| {
@@ -276,10 +358,14 @@ impl Flattener<'_> {
             Expr::Unary(op, _) => Op::Apply(functions::unary(op, from), Shortcut::None),
             Expr::Binary(op, ..) => return self.binary(op, reads[0], reads[1], result),
             Expr::Math(function, _) => Op::Apply(functions::math(function, from), Shortcut::None),
-            Expr::Fast(approximation, ref args) => return self.expression(&approximation.exact(args), reads, result),
+            Expr::Fast(approximation, ref args) => {
+                return self.expression(&approximation.exact(args), reads, result);
+            }
             Expr::Select(..) => Op::Apply(functions::select(result.scalar), Shortcut::Select),
             Expr::Cast(_) if integers && from.size() == result.scalar.size() => Op::Copy,
-            Expr::Cast(_) if integers => Op::Apply(functions::cast(from, result.scalar), Shortcut::Cast),
+            Expr::Cast(_) if integers => {
+                Op::Apply(functions::cast(from, result.scalar), Shortcut::Cast)
+            }
             Expr::Cast(_) => Op::Apply(functions::cast(from, result.scalar), Shortcut::None),
             Expr::Bitcast(_) => Op::Copy,
         };
@@ -294,11 +380,23 @@ impl Flattener<'_> {
         if matches!(op, BinaryOp::Shl | BinaryOp::Shr) && y.scalar.size() != x.scalar.size() {
             // Only the low bits of a count matter, and any cast keeps those.
             let count = self.temporary(x.scalar);
-            self.emit(Op::Apply(functions::cast(y.scalar, x.scalar), Shortcut::Cast), &[y; 3], &[count]);
+            self.emit(
+                Op::Apply(functions::cast(y.scalar, x.scalar), Shortcut::Cast),
+                &[y; 3],
+                &[count],
+            );
             y = count;
         }
-        let shortcut = if x.scalar.is_integer() { Shortcut::Binary(op) } else { Shortcut::None };
-        self.emit(Op::Apply(functions::binary(op, x.scalar), shortcut), &[x, y, x], &[result]);
+        let shortcut = if x.scalar.is_integer() {
+            Shortcut::Binary(op)
+        } else {
+            Shortcut::None
+        };
+        self.emit(
+            Op::Apply(functions::binary(op, x.scalar), shortcut),
+            &[x, y, x],
+            &[result],
+        );
     }
 
     fn extent(&self, extent: Extent) -> Uniform {
@@ -307,7 +405,9 @@ impl Flattener<'_> {
             Extent::Param(param) => Uniform::Argument(argument(self.kernel, Param::Scalar(param))),
             Extent::Image(image, axis) => self.image_fact(image, ImageFact::Extent(axis)),
             Extent::Length(array) if self.kernel.arrays[array].space == Space::Dynamic => {
-                Uniform::SharedLength { element_bytes: self.kernel.arrays[array].layout.size() }
+                Uniform::SharedLength {
+                    element_bytes: self.kernel.arrays[array].layout.size(),
+                }
             }
             Extent::Length(array) => Uniform::Length {
                 argument: argument(self.kernel, Param::Buffer(array)),
@@ -317,7 +417,10 @@ impl Flattener<'_> {
     }
 
     fn image_fact(&self, image: Image, fact: ImageFact) -> Uniform {
-        Uniform::Image { argument: argument(self.kernel, Param::Image(image)), fact }
+        Uniform::Image {
+            argument: argument(self.kernel, Param::Image(image)),
+            fact,
+        }
     }
 
     fn address(&self, access: Access) -> Address {

@@ -19,7 +19,8 @@ use super::check::Plan;
 use super::functions::Function;
 use super::memory::Allocation;
 use crate::ir::{
-    AtomicOp, BinaryOp, Builtin, ImageFact, ImageUse, Lowered, Ordering, Scalar, Scope, Shuffle, Stmt, Vote,
+    AtomicOp, BinaryOp, Builtin, ImageFact, ImageUse, Lowered, Ordering, Scalar, Scope, Shuffle,
+    Stmt, Vote,
 };
 
 pub(super) struct Code {
@@ -50,7 +51,10 @@ impl Code {
     pub(super) fn new(lowered: &Lowered, seed: Option<u64>) -> Self {
         let kernel = &lowered.kernel;
         let by_subgroup = seed.is_some() || Stmt::walk(&kernel.body).any(may_wait);
-        let shares = kernel.arrays.iter().any(|(_, array)| array.space.is_shared());
+        let shares = kernel
+            .arrays
+            .iter()
+            .any(|(_, array)| array.space.is_shared());
         let mut code = Self {
             instructions: Vec::new(),
             entries: Vec::new(),
@@ -78,7 +82,9 @@ impl Code {
 
 impl fmt::Debug for Code {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Code").field("instructions", &self.instructions.len()).finish_non_exhaustive()
+        f.debug_struct("Code")
+            .field("instructions", &self.instructions.len())
+            .finish_non_exhaustive()
     }
 }
 
@@ -183,9 +189,17 @@ pub(super) struct Jump {
 pub(super) enum Uniform {
     Bits(u64),
     Argument(usize),
-    Length { argument: usize, element_bytes: usize },
-    SharedLength { element_bytes: usize },
-    Image { argument: usize, fact: ImageFact },
+    Length {
+        argument: usize,
+        element_bytes: usize,
+    },
+    SharedLength {
+        element_bytes: usize,
+    },
+    Image {
+        argument: usize,
+        fact: ImageFact,
+    },
 }
 
 /// What an `Apply` computes, where knowing that can spare the work for each lane.
@@ -237,6 +251,7 @@ pub(super) struct Address {
 impl Address {
     /// Whether it touches only a part of a scalar of an array that other threads may write.
     pub(super) fn is_partial(self) -> bool {
-        matches!(self.place, Place::Buffer { writable: true, .. }) && self.scalar.size() < self.array_scalar.size()
+        matches!(self.place, Place::Buffer { writable: true, .. })
+            && self.scalar.size() < self.array_scalar.size()
     }
 }

@@ -24,20 +24,32 @@ pub(super) trait Function: Send + Sync {
 
 struct Lanewise<X, Y, Z, F>(F, PhantomData<(X, Y, Z)>);
 
-impl<X: Word, Y: Word, Z: Word, R: Word, F: Fn(X, Y, Z) -> R + Send + Sync> Function for Lanewise<X, Y, Z, F> {
+impl<X: Word, Y: Word, Z: Word, R: Word, F: Fn(X, Y, Z) -> R + Send + Sync> Function
+    for Lanewise<X, Y, Z, F>
+{
     fn one(&self, [x, y, z]: [u64; 3]) -> u64 {
         self.0(X::from_raw(x), Y::from_raw(y), Z::from_raw(z)).raw()
     }
 
     fn many(&self, [x, y, z]: [&[u64]; 3], result: &mut [u64], lanes: Range<usize>) {
         let result = &mut cast_slice_mut(result)[lanes.clone()];
-        let (x, y, z) = (&cast_slice(x)[lanes.clone()], &cast_slice(y)[lanes.clone()], &cast_slice(z)[lanes]);
+        let (x, y, z) = (
+            &cast_slice(x)[lanes.clone()],
+            &cast_slice(y)[lanes.clone()],
+            &cast_slice(z)[lanes],
+        );
         each(&self.0, x, y, z, result);
     }
 }
 
 #[inline(always)]
-fn each<X: Copy, Y: Copy, Z: Copy, R>(f: &impl Fn(X, Y, Z) -> R, x: &[X], y: &[Y], z: &[Z], result: &mut [R]) {
+fn each<X: Copy, Y: Copy, Z: Copy, R>(
+    f: &impl Fn(X, Y, Z) -> R,
+    x: &[X],
+    y: &[Y],
+    z: &[Z],
+    result: &mut [R],
+) {
     // A plain loop, which stays quick in a build without optimisation.
     let mut lane = 0;
     while lane < result.len() {
@@ -46,11 +58,15 @@ fn each<X: Copy, Y: Copy, Z: Copy, R>(f: &impl Fn(X, Y, Z) -> R, x: &[X], y: &[Y
     }
 }
 
-fn of_three<X: Word, Y: Word, Z: Word, R: Word>(f: impl Fn(X, Y, Z) -> R + Send + Sync + 'static) -> Box<dyn Function> {
+fn of_three<X: Word, Y: Word, Z: Word, R: Word>(
+    f: impl Fn(X, Y, Z) -> R + Send + Sync + 'static,
+) -> Box<dyn Function> {
     Box::new(Lanewise(f, PhantomData))
 }
 
-fn of_two<X: Word, Y: Word, R: Word>(f: impl Fn(X, Y) -> R + Send + Sync + 'static) -> Box<dyn Function> {
+fn of_two<X: Word, Y: Word, R: Word>(
+    f: impl Fn(X, Y) -> R + Send + Sync + 'static,
+) -> Box<dyn Function> {
     of_three(move |x, y, _: X| f(x, y))
 }
 
@@ -107,7 +123,11 @@ pub(super) fn binary(op: BinaryOp, scalar: Scalar) -> Box<dyn Function> {
 }
 
 pub(super) fn math(function: MathFn, scalar: Scalar) -> Box<dyn Function> {
-    if scalar == Scalar::F32 { float::math_f32(function) } else { float::math_f64(function) }
+    if scalar == Scalar::F32 {
+        float::math_f32(function)
+    } else {
+        float::math_f64(function)
+    }
 }
 
 pub(super) fn select(scalar: Scalar) -> Box<dyn Function> {

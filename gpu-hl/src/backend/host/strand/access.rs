@@ -41,7 +41,10 @@ pub(super) fn view<'a>(
 ) -> View<'a> {
     match place {
         Place::Buffer { argument, .. } => job.buffer(argument),
-        Place::Shared { offset, bytes: usize::MAX } => shared.view(offset, job.dynamic_bytes),
+        Place::Shared {
+            offset,
+            bytes: usize::MAX,
+        } => shared.view(offset, job.dynamic_bytes),
         Place::Shared { offset, bytes } => shared.view(offset, bytes),
         Place::Constant { offset, bytes } => job.code.constants.view(offset, bytes),
         Place::Private { offset, bytes } => private.view(offset * capacity, bytes * capacity),
@@ -58,7 +61,12 @@ impl Strand {
         access: impl FnOnce(&mut Self, Reg, &[Reg]),
     ) {
         if address.guarded {
-            divert(&mut self.registers, reads[1], &mut self.active, &mut self.aside);
+            divert(
+                &mut self.registers,
+                reads[1],
+                &mut self.active,
+                &mut self.aside,
+            );
         }
         if !self.active.is_empty() {
             access(self, reads[0], &reads[1 + usize::from(address.guarded)..]);
@@ -67,7 +75,9 @@ impl Strand {
             for &result in results {
                 self.registers.spell(result, &self.active.span());
                 let (data, _) = self.registers.write(result);
-                self.aside.runs().for_each(|run| write_ramp(data, result, Ramp::uniform(0), run));
+                self.aside
+                    .runs()
+                    .for_each(|run| write_ramp(data, result, Ramp::uniform(0), run));
             }
             self.active.absorb(&mut self.aside);
         }
@@ -76,10 +86,19 @@ impl Strand {
     pub(super) fn clear(&mut self, job: &Job, shared: &Allocation, place: Place) {
         let view = view(job, shared, &self.private, self.capacity, place);
         // SAFETY: only private arrays are cleared, and only this thread has them.
-        unsafe { view.slots::<Cell<u8>>() }.iter().for_each(|slot| slot.set(0));
+        unsafe { view.slots::<Cell<u8>>() }
+            .iter()
+            .for_each(|slot| slot.set(0));
     }
 
-    pub(super) fn load(&mut self, job: &Job, shared: &Allocation, address: Address, index: Reg, results: &[Reg]) {
+    pub(super) fn load(
+        &mut self,
+        job: &Job,
+        shared: &Allocation,
+        address: Address,
+        index: Reg,
+        results: &[Reg],
+    ) {
         let mut positions = self.positions(address, index);
         if address.is_partial() {
             return self.load_parts(job, shared, address, positions, results);
@@ -90,9 +109,22 @@ impl Strand {
         });
     }
 
-    pub(super) fn store(&mut self, job: &Job, shared: &Allocation, address: Address, index: Reg, values: &[Reg]) {
+    pub(super) fn store(
+        &mut self,
+        job: &Job,
+        shared: &Allocation,
+        address: Address,
+        index: Reg,
+        values: &[Reg],
+    ) {
         assert!(
-            !matches!(address.place, Place::Buffer { writable: false, .. } | Place::Constant { .. }),
+            !matches!(
+                address.place,
+                Place::Buffer {
+                    writable: false,
+                    ..
+                } | Place::Constant { .. }
+            ),
             "a read-only array is written"
         );
         let mut positions = self.positions(address, index);
@@ -107,19 +139,34 @@ impl Strand {
     }
 
     pub(super) fn positions(&mut self, address: Address, index: Reg) -> Positions {
-        let (pitch, step) = if let Place::Private { .. } = address.place { (self.capacity as u64, 1) } else { (1, 0) };
+        let (pitch, step) = if let Place::Private { .. } = address.place {
+            (self.capacity as u64, 1)
+        } else {
+            (1, 0)
+        };
         let (scale, base) = (address.stride as u64 * pitch, address.offset as u64 * pitch);
         let lanes = self.active.span();
         let wide = |ramp: Ramp| ramp.cast(index.scalar, Scalar::U64, &lanes);
         match self.registers.ramp(index).and_then(wide) {
             Some(rows) => {
                 let rows = rows.times(scale);
-                let ramp = Ramp { base: rows.base.wrapping_add(base), step: rows.step.wrapping_add(step) };
-                Positions { ramp, index: None, pitch }
+                let ramp = Ramp {
+                    base: rows.base.wrapping_add(base),
+                    step: rows.step.wrapping_add(step),
+                };
+                Positions {
+                    ramp,
+                    index: None,
+                    pitch,
+                }
             }
             None => {
                 self.registers.spell(index, &lanes);
-                Positions { ramp: Ramp { base, step }, index: Some((index, scale)), pitch }
+                Positions {
+                    ramp: Ramp { base, step },
+                    index: Some((index, scale)),
+                    pitch,
+                }
             }
         }
     }
@@ -146,17 +193,26 @@ impl Positions {
 
     /// Calls `visit` with each active lane and its position.
     #[inline(always)]
-    pub(super) fn for_each(self, active: &Mask, sources: Sources<'_>, mut visit: impl FnMut(usize, usize)) {
+    pub(super) fn for_each(
+        self,
+        active: &Mask,
+        sources: Sources<'_>,
+        mut visit: impl FnMut(usize, usize),
+    ) {
         let mut each = |run: Range<usize>| match self.index {
             None => run.for_each(|lane| visit(lane, self.ramp.at(lane) as usize)),
             Some((index, scale)) => {
-                let at = |lane, row: u64| self.ramp.at(lane).wrapping_add(row.wrapping_mul(scale)) as usize;
+                let at = |lane, row: u64| {
+                    self.ramp.at(lane).wrapping_add(row.wrapping_mul(scale)) as usize
+                };
                 if index.scalar.size() == 4 {
                     let rows = &sources.get::<u32>(index)[run.clone()];
-                    run.zip(rows).for_each(|(lane, &row)| visit(lane, at(lane, row.into())));
+                    run.zip(rows)
+                        .for_each(|(lane, &row)| visit(lane, at(lane, row.into())));
                 } else {
                     let rows = &sources.get::<u64>(index)[run.clone()];
-                    run.zip(rows).for_each(|(lane, &row)| visit(lane, at(lane, row)));
+                    run.zip(rows)
+                        .for_each(|(lane, &row)| visit(lane, at(lane, row)));
                 }
             }
         };
@@ -171,23 +227,44 @@ impl Positions {
     }
 }
 
-fn load<S: Slot>(slots: &[S], positions: Positions, active: &Mask, registers: &mut Registers, result: Reg) {
+fn load<S: Slot>(
+    slots: &[S],
+    positions: Positions,
+    active: &Mask,
+    registers: &mut Registers,
+    result: Reg,
+) {
     if positions.step() == Some(0) {
-        return registers.set(result, Ramp::uniform(slots[positions.ramp.base as usize].read().raw()));
+        return registers.set(
+            result,
+            Ramp::uniform(slots[positions.ramp.base as usize].read().raw()),
+        );
     }
     let (results, sources) = registers.write(result);
     if positions.step() == Some(1) {
-        active.runs().for_each(|run| S::read_all(positions.slice(slots, &run), &mut results[run]));
+        active
+            .runs()
+            .for_each(|run| S::read_all(positions.slice(slots, &run), &mut results[run]));
     } else {
         positions.for_each(active, sources, |lane, at| results[lane] = slots[at].read());
     }
 }
 
-fn store<S: Slot>(slots: &[S], positions: Positions, active: &Mask, registers: &Registers, value: Reg) {
+fn store<S: Slot>(
+    slots: &[S],
+    positions: Positions,
+    active: &Mask,
+    registers: &Registers,
+    value: Reg,
+) {
     let values = registers.sources().get(value);
     if positions.step() == Some(1) {
-        active.runs().for_each(|run| S::write_all(positions.slice(slots, &run), &values[run]));
+        active
+            .runs()
+            .for_each(|run| S::write_all(positions.slice(slots, &run), &values[run]));
     } else {
-        positions.for_each(active, registers.sources(), |lane, at| slots[at].write(values[lane]));
+        positions.for_each(active, registers.sources(), |lane, at| {
+            slots[at].write(values[lane])
+        });
     }
 }

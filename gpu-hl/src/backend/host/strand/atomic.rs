@@ -22,10 +22,18 @@ impl Strand {
         result: Reg,
     ) {
         assert!(
-            !matches!(address.place, Place::Buffer { writable: false, .. } | Place::Constant { .. }),
+            !matches!(
+                address.place,
+                Place::Buffer {
+                    writable: false,
+                    ..
+                } | Place::Constant { .. }
+            ),
             "a read-only array is written"
         );
-        operands.iter().for_each(|&operand| self.registers.spell(operand, &self.active.span()));
+        operands
+            .iter()
+            .for_each(|&operand| self.registers.spell(operand, &self.active.span()));
         let positions = self.positions(address, index);
         let view = view(job, shared, &self.private, self.capacity, address.place);
         macro_rules! each_lane {
@@ -78,11 +86,20 @@ impl Strand {
 
 /// The strongest ordering suits every operation, and serves for the weaker ones.
 fn order_for(ordering: Ordering) -> atomic::Ordering {
-    if ordering == Ordering::Relaxed { atomic::Ordering::Relaxed } else { atomic::Ordering::SeqCst }
+    if ordering == Ordering::Relaxed {
+        atomic::Ordering::Relaxed
+    } else {
+        atomic::Ordering::SeqCst
+    }
 }
 
 trait Atomic: Slot {
-    fn apply(&self, how: (AtomicOp, Ordering), scalar: Scalar, operands: [Self::Word; 2]) -> Self::Word;
+    fn apply(
+        &self,
+        how: (AtomicOp, Ordering),
+        scalar: Scalar,
+        operands: [Self::Word; 2],
+    ) -> Self::Word;
 }
 
 macro_rules! atomics {

@@ -16,7 +16,10 @@ impl Strand {
         let mut start = lanes.start;
         while start < lanes.end {
             let (value, step, length) = self.stretch(job, builtin, (self.first + start) as u32);
-            let (ramp, end) = (Ramp::through(start, value, step), lanes.end.min(start.saturating_add(length as usize)));
+            let (ramp, end) = (
+                Ramp::through(start, value, step),
+                lanes.end.min(start.saturating_add(length as usize)),
+            );
             if (start..end) == lanes {
                 return self.registers.set(result, ramp);
             }
@@ -36,7 +39,11 @@ impl Strand {
             _ if job.group[axis] == 1 => (0, 0, lanes - index),
             0 => (index % width, 1, width - index % width),
             1 => (index / width % height, 0, width - index % width),
-            _ => (index / (width * height), 0, width * height - index % (width * height)),
+            _ => (
+                index / (width * height),
+                0,
+                width * height - index % (width * height),
+            ),
         };
         let rest_of_subgroup = || (subgroup - index % subgroup).min(lanes - index);
         let (value, step, length) = match builtin {
@@ -49,7 +56,13 @@ impl Strand {
                     _ => (value, step, length),
                 };
             }
-            Builtin::GlobalSize(_) => return (u64::from(job.grid[axis]) * u64::from(job.group[axis]), 0, ALL),
+            Builtin::GlobalSize(_) => {
+                return (
+                    u64::from(job.grid[axis]) * u64::from(job.group[axis]),
+                    0,
+                    ALL,
+                );
+            }
             Builtin::LocalId(_) => local_id(),
             Builtin::GroupSize(_) => (job.group[axis], 0, ALL),
             Builtin::GroupId(_) => (group_id, 0, if axis == 0 { lanes - index } else { ALL }),

@@ -9,7 +9,13 @@ use crate::ir::ImageUse;
 
 impl Strand {
     /// `reads` are the position, and then the channels of a store.
-    pub(super) fn image(&mut self, image: &OwnedImage, usage: ImageUse, reads: &[Reg], results: &[Reg]) {
+    pub(super) fn image(
+        &mut self,
+        image: &OwnedImage,
+        usage: ImageUse,
+        reads: &[Reg],
+        results: &[Reg],
+    ) {
         let (shape, registers) = (image.shape, &mut self.registers);
         let (position, values) = reads.split_at(shape.ty.axes());
         with_bits!(shape.ty.channel.stored(), W => {

@@ -13,7 +13,11 @@ pub(super) struct Mask {
 impl Mask {
     /// An empty set with room for `lanes`.
     pub(super) fn new(lanes: usize) -> Self {
-        Self { words: vec![0; lanes.div_ceil(64)], count: 0, span: 0..0 }
+        Self {
+            words: vec![0; lanes.div_ceil(64)],
+            count: 0,
+            span: 0..0,
+        }
     }
 
     pub(super) fn count(&self) -> usize {
@@ -108,7 +112,9 @@ impl Mask {
 
     fn measure(&mut self) {
         self.span = match self.words.iter().rposition(|&word| word != 0) {
-            Some(last) => self.seek(0, 0)..64 * (last + 1) - self.words[last].leading_zeros() as usize,
+            Some(last) => {
+                self.seek(0, 0)..64 * (last + 1) - self.words[last].leading_zeros() as usize
+            }
             None => 0..0,
         };
     }
@@ -116,9 +122,16 @@ impl Mask {
 
 /// The lowest bit of each of 8, 16 and so on up to 64 flags.
 fn pack(flags: &[u8]) -> u64 {
-    flags.as_chunks().0.iter().enumerate().fold(0, |bits, (n, &eight)| {
-        // The product gathers bit 0 of every byte in its top byte, and no two terms meet to carry.
-        let gathered = (u64::from_le_bytes(eight) & 0x0101_0101_0101_0101).wrapping_mul(0x0102_0408_1020_4080) >> 56;
-        bits | gathered << (8 * n)
-    })
+    flags
+        .as_chunks()
+        .0
+        .iter()
+        .enumerate()
+        .fold(0, |bits, (n, &eight)| {
+            // The product gathers bit 0 of every byte in its top byte, and no two terms meet to carry.
+            let gathered = (u64::from_le_bytes(eight) & 0x0101_0101_0101_0101)
+                .wrapping_mul(0x0102_0408_1020_4080)
+                >> 56;
+            bits | gathered << (8 * n)
+        })
 }

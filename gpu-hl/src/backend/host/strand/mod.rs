@@ -79,10 +79,17 @@ impl Strand {
         while let Some(Instruction { op, reads, writes }) = job.code.instructions.get(self.next) {
             self.next += 1;
             match *op {
-                Op::Uniform(uniform) => self.registers.set(writes[0], Ramp::uniform(evaluate(uniform, job))),
+                Op::Uniform(uniform) => self
+                    .registers
+                    .set(writes[0], Ramp::uniform(evaluate(uniform, job))),
                 Op::Builtin(builtin) => self.builtin(job, builtin, writes[0]),
                 Op::Apply(ref function, shortcut) => {
-                    self.apply(&**function, shortcut, [reads[0], reads[1], reads[2]], writes[0]);
+                    self.apply(
+                        &**function,
+                        shortcut,
+                        [reads[0], reads[1], reads[2]],
+                        writes[0],
+                    );
                 }
                 Op::Copy => self.registers.copy(reads[0], writes[0], self.active.span()),
                 Op::Declare => self.registers.declare(reads[0], writes[0], &self.active),
@@ -91,14 +98,29 @@ impl Strand {
                 Op::Load(address) => self.guarded(address, reads, writes, |this, index, _| {
                     this.load(job, shared, address, index, writes);
                 }),
-                Op::Store(address) => self.guarded(address, reads, writes, |this, index, values| {
-                    this.store(job, shared, address, index, values);
-                }),
-                Op::Atomic(address, op, ordering) => self.guarded(address, reads, writes, |this, index, operands| {
-                    this.atomic(job, shared, address, (op, ordering), (index, operands), writes[0]);
-                }),
-                Op::Image { argument, usage } => self.image(job.image(argument), usage, reads, writes),
-                Op::Shuffle(mode) => self.shuffle(mode, job.code.subgroup_width, reads[0], reads[1], writes[0]),
+                Op::Store(address) => {
+                    self.guarded(address, reads, writes, |this, index, values| {
+                        this.store(job, shared, address, index, values);
+                    })
+                }
+                Op::Atomic(address, op, ordering) => {
+                    self.guarded(address, reads, writes, |this, index, operands| {
+                        this.atomic(
+                            job,
+                            shared,
+                            address,
+                            (op, ordering),
+                            (index, operands),
+                            writes[0],
+                        );
+                    })
+                }
+                Op::Image { argument, usage } => {
+                    self.image(job.image(argument), usage, reads, writes)
+                }
+                Op::Shuffle(mode) => {
+                    self.shuffle(mode, job.code.subgroup_width, reads[0], reads[1], writes[0])
+                }
                 Op::Vote(vote) => self.vote(vote, job.code.subgroup_width, reads[0], writes[0]),
                 Op::Match => self.match_any(job.code.subgroup_width, reads[0], writes[0]),
                 Op::Check { site, length } => {
@@ -111,7 +133,12 @@ impl Strand {
                 Op::Barrier => return Stop::Barrier,
                 Op::Pause => return Stop::Pause,
                 Op::Branch(jump) => {
-                    divert(&mut self.registers, reads[0], &mut self.active, &mut self.parked[jump.junction]);
+                    divert(
+                        &mut self.registers,
+                        reads[0],
+                        &mut self.active,
+                        &mut self.parked[jump.junction],
+                    );
                     self.skip_if_idle(jump);
                 }
                 Op::Leave(jump) => {
@@ -152,16 +179,29 @@ impl Strand {
         }
     }
 
-    fn apply(&mut self, function: &dyn Function, shortcut: Shortcut, operands: [Reg; 3], result: Reg) {
+    fn apply(
+        &mut self,
+        function: &dyn Function,
+        shortcut: Shortcut,
+        operands: [Reg; 3],
+        result: Reg,
+    ) {
         let (registers, lanes, [x, y, z]) = (&mut self.registers, self.active.span(), operands);
         if let Some(first) = registers.ramp(x) {
-            let ramp = match (shortcut, first.as_uniform(), registers.uniform(y), registers.uniform(z)) {
+            let ramp = match (
+                shortcut,
+                first.as_uniform(),
+                registers.uniform(y),
+                registers.uniform(z),
+            ) {
                 (Shortcut::Select, Some(flag), ..) => {
                     return registers.copy(if flag & 1 == 1 { y } else { z }, result, lanes);
                 }
                 (_, Some(x), Some(y), Some(z)) => Some(Ramp::uniform(function.one([x, y, z]))),
                 (Shortcut::Cast, ..) => first.cast(x.scalar, result.scalar, &lanes),
-                (Shortcut::Binary(op), ..) => registers.ramp(y).and_then(|y| first.binary(op, y, x.scalar, &lanes)),
+                (Shortcut::Binary(op), ..) => registers
+                    .ramp(y)
+                    .and_then(|y| first.binary(op, y, x.scalar, &lanes)),
                 _ => None,
             };
             if let Some(ramp) = ramp {
@@ -177,7 +217,9 @@ impl Strand {
         if self.active.count() * 16 >= lanes.len() {
             function.many(operands, result, lanes);
         } else {
-            self.active.runs().for_each(|run| function.many(operands, result, run));
+            self.active
+                .runs()
+                .for_each(|run| function.many(operands, result, run));
         }
     }
 
@@ -206,8 +248,15 @@ fn evaluate(uniform: Uniform, job: &Job) -> u64 {
     match uniform {
         Uniform::Bits(bits) => bits,
         Uniform::Argument(argument) => job.scalar(argument),
-        Uniform::Image { argument, fact } => job.image(argument).shape.fact(fact, job.image(argument).sampler).into(),
+        Uniform::Image { argument, fact } => job
+            .image(argument)
+            .shape
+            .fact(fact, job.image(argument).sampler)
+            .into(),
         Uniform::SharedLength { element_bytes } => (job.dynamic_bytes / element_bytes) as u64,
-        Uniform::Length { argument, element_bytes } => (job.buffer(argument).bytes() / element_bytes) as u64,
+        Uniform::Length {
+            argument,
+            element_bytes,
+        } => (job.buffer(argument).bytes() / element_bytes) as u64,
     }
 }

@@ -25,13 +25,19 @@ impl<'a, Whole: Bits, Part: Word> Parts<'a, Whole, Part> {
     /// While the result is in use, other threads touch these bytes only through atomics of `Whole`'s size.
     pub(super) unsafe fn new(view: View<'a>) -> Self {
         // SAFETY: the caller promises it for other threads, and this type does the same.
-        Self { slots: unsafe { view.slots() }, part: PhantomData }
+        Self {
+            slots: unsafe { view.slots() },
+            part: PhantomData,
+        }
     }
 
     /// The slot that holds part `at`, and the bits below the part.
     fn locate(&self, at: usize) -> (&Whole::Atomic, usize) {
         let byte = at * size_of::<Part>();
-        (&self.slots[byte / size_of::<Whole>()], byte % size_of::<Whole>() * 8)
+        (
+            &self.slots[byte / size_of::<Whole>()],
+            byte % size_of::<Whole>() * 8,
+        )
     }
 
     fn read(&self, at: usize) -> Part {

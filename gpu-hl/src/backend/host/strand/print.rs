@@ -13,7 +13,10 @@ impl Strand {
         for lane in self.active.runs().flatten() {
             text += &pieces[0];
             for (&value, piece) in values.iter().zip(&pieces[1..]) {
-                text += &spell(Constant::from_bits(value.scalar, self.registers.lane(value, lane)));
+                text += &spell(Constant::from_bits(
+                    value.scalar,
+                    self.registers.lane(value, lane),
+                ));
                 text += piece;
             }
         }

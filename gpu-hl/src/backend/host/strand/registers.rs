@@ -53,9 +53,19 @@ impl Registers {
         // An odd number of cache lines, so that the same lanes of different registers fall in different cache sets.
         let pitch = (lanes.div_ceil(8) | 1) * 8;
         let words = count.saturating_mul(pitch);
-        let refused = |()| out_of_memory(words.saturating_mul(8), "the system refused them for a kernel's values");
+        let refused = |()| {
+            out_of_memory(
+                words.saturating_mul(8),
+                "the system refused them for a kernel's values",
+            )
+        };
         let data = bytemuck::try_zeroed_vec(words).map_err(refused)?;
-        Ok(Self { data, pitch, lanes, states: vec![State::default(); count] })
+        Ok(Self {
+            data,
+            pitch,
+            lanes,
+            states: vec![State::default(); count],
+        })
     }
 
     #[inline]
@@ -95,12 +105,21 @@ impl Registers {
             && (lanes.start < state.spelt.start || state.spelt.end < lanes.end)
         {
             state.spelt = lanes.clone();
-            write_ramp(&mut self.data[reg.number as usize * self.pitch..][..self.pitch], reg, ramp, lanes.clone());
+            write_ramp(
+                &mut self.data[reg.number as usize * self.pitch..][..self.pitch],
+                reg,
+                ramp,
+                lanes.clone(),
+            );
         }
     }
 
     pub(super) fn sources(&self) -> Sources<'_> {
-        Sources { before: &self.data, after: &[], pitch: self.pitch }
+        Sources {
+            before: &self.data,
+            after: &[],
+            pitch: self.pitch,
+        }
     }
 
     /// The lanes of `reg`, which stops being a ramp, and the other registers.
@@ -109,7 +128,14 @@ impl Registers {
         self.states[reg.number as usize].ramp = None;
         let (before, rest) = self.data.split_at_mut(reg.number as usize * self.pitch);
         let (lanes, after) = rest.split_at_mut(self.pitch);
-        (cast_slice_mut(lanes), Sources { before, after, pitch: self.pitch })
+        (
+            cast_slice_mut(lanes),
+            Sources {
+                before,
+                after,
+                pitch: self.pitch,
+            },
+        )
     }
 
     pub(super) fn copy(&mut self, from: Reg, to: Reg, lanes: Range<usize>) {

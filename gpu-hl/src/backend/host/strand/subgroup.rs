@@ -8,7 +8,14 @@ use crate::backend::host::word::with_bits;
 use crate::ir::{Shuffle, Vote};
 
 impl Strand {
-    pub(super) fn shuffle(&mut self, mode: Shuffle, width: usize, value: Reg, operand: Reg, result: Reg) {
+    pub(super) fn shuffle(
+        &mut self,
+        mode: Shuffle,
+        width: usize,
+        value: Reg,
+        operand: Reg,
+        result: Reg,
+    ) {
         let lanes = self.active.span();
         if let Some(bits) = self.registers.uniform(value) {
             return self.registers.set(result, Ramp::uniform(bits));
@@ -52,7 +59,9 @@ impl Strand {
         for start in lanes.clone().step_by(width) {
             let subgroup = start..start + width;
             let flags = &self.registers.sources().get::<u8>(predicate)[subgroup.clone()];
-            let ballot = flags.iter().enumerate().fold(0, |ballot, (lane, flag)| ballot | u64::from(flag & 1) << lane);
+            let ballot = flags.iter().enumerate().fold(0, |ballot, (lane, flag)| {
+                ballot | u64::from(flag & 1) << lane
+            });
             let outcome = Ramp::uniform(match vote {
                 Vote::Any => (ballot != 0).into(),
                 Vote::All => (ballot.count_ones() as usize == width).into(),

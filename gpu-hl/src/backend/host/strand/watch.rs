@@ -9,23 +9,38 @@ impl Strand {
     pub(super) fn watch(&mut self, job: &Job, watched: Watched, reads: &[Reg]) {
         let group = self.batch.first;
         match watched {
-            Watched::Access { address, site } => self.guarded(address, reads, &[], |this, index, compared| {
-                let mut touches = Vec::with_capacity(this.active.count());
-                this.positions(address, index).for_each(&this.active, this.registers.sources(), |lane, position| {
-                    touches.push(Touch { lane: this.first + lane, position, failed: false });
-                });
-                if let [expected, found] = *compared {
-                    let unused_bits = 64 - address.scalar.bits();
-                    for touch in &mut touches {
-                        let [x, y] = [expected, found].map(|reg| this.registers.lane(reg, touch.lane - this.first));
-                        touch.failed = (x ^ y) << unused_bits != 0;
+            Watched::Access { address, site } => {
+                self.guarded(address, reads, &[], |this, index, compared| {
+                    let mut touches = Vec::with_capacity(this.active.count());
+                    this.positions(address, index).for_each(
+                        &this.active,
+                        this.registers.sources(),
+                        |lane, position| {
+                            touches.push(Touch {
+                                lane: this.first + lane,
+                                position,
+                                failed: false,
+                            });
+                        },
+                    );
+                    if let [expected, found] = *compared {
+                        let unused_bits = 64 - address.scalar.bits();
+                        for touch in &mut touches {
+                            let [x, y] = [expected, found]
+                                .map(|reg| this.registers.lane(reg, touch.lane - this.first));
+                            touch.failed = (x ^ y) << unused_bits != 0;
+                        }
                     }
-                }
-                job.check(|checker| checker.access(group, site, &touches));
-            }),
+                    job.check(|checker| checker.access(group, site, &touches));
+                })
+            }
             Watched::GroupBarrier => job.tell(|checker| checker.barrier(group)),
-            Watched::SubgroupBarrier => job.tell(|checker| checker.subgroup_barrier(group, self.active_in_group())),
-            Watched::Fence(scope) => job.tell(|checker| checker.fence(group, self.active_in_group(), scope)),
+            Watched::SubgroupBarrier => {
+                job.tell(|checker| checker.subgroup_barrier(group, self.active_in_group()))
+            }
+            Watched::Fence(scope) => {
+                job.tell(|checker| checker.fence(group, self.active_in_group(), scope))
+            }
         }
     }
 

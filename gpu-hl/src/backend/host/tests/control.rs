@@ -30,7 +30,13 @@ fn lanes_take_their_own_sides_and_meet_again() {
         let sum = b.add(x, i);
         b.store(out, i, sum);
     });
-    let expected = |i| i + if i % 3 == 0 { i * 5 } else { (i + if i % 70 == 0 { 1000 } else { 0 }) ^ 1 };
+    let expected = |i| {
+        i + if i % 3 == 0 {
+            i * 5
+        } else {
+            (i + if i % 70 == 0 { 1000 } else { 0 }) ^ 1
+        }
+    };
     for (groups, lanes) in [(1, 1), (3, 63), (41, 65), (2, 1024)] {
         check(HostOptions::default(), groups, lanes, &kernel, expected);
     }
@@ -65,7 +71,10 @@ fn loops_break_continue_and_return() {
     });
     let expected = |i| {
         let mut sum = 0;
-        for k in (1..=i % 13).filter(|n| (n + i) % 4 != 0).flat_map(|n| i & 3..n) {
+        for k in (1..=i % 13)
+            .filter(|n| (n + i) % 4 != 0)
+            .flat_map(|n| i & 3..n)
+        {
             sum += k;
             if sum == 31 {
                 return i;
@@ -90,36 +99,63 @@ fn the_deepest_kernel_runs() {
         b.store(out, i, zero);
         (0..MAX_DEPTH).for_each(|_| b.end());
     });
-    check(HostOptions::default(), 11, 100, &kernel, |i| if i < MAX_DEPTH as u32 { i } else { 0 });
+    check(HostOptions::default(), 11, 100, &kernel, |i| {
+        if i < MAX_DEPTH as u32 { i } else { 0 }
+    });
 }
 
 #[test]
 fn every_lane_knows_where_it_is() {
-    let axes = [Builtin::GlobalId, Builtin::LocalId, Builtin::GroupId, Builtin::GlobalSize];
-    let mut builtins: Vec<_> = axes.iter().flat_map(|builtin| [0, 1, 2].map(builtin)).collect();
+    let axes = [
+        Builtin::GlobalId,
+        Builtin::LocalId,
+        Builtin::GroupId,
+        Builtin::GlobalSize,
+    ];
+    let mut builtins: Vec<_> = axes
+        .iter()
+        .flat_map(|builtin| [0, 1, 2].map(builtin))
+        .collect();
     builtins.extend([Builtin::LocalIndex, Builtin::SubgroupId, Builtin::Lane]);
     let kernel = kernel(|b, out, _| {
         let values: Vec<_> = builtins.iter().map(|&builtin| b.builtin(builtin)).collect();
-        let values: Vec<_> = values.into_iter().map(|value| b.cast(value, Scalar::U32)).collect();
+        let values: Vec<_> = values
+            .into_iter()
+            .map(|value| b.cast(value, Scalar::U32))
+            .collect();
         let row = [1, 0].into_iter().fold(values[2], |outer, axis| {
             let start = b.mul(outer, values[9 + axis]);
             b.add(start, values[axis])
         });
         b.store_many(crate::ir::Access::new(out, row, 15), &values);
     });
-    for [grid, group] in [[[3, 2, 2], [5, 3, 2]], [[30, 2, 1], [40, 1, 1]], [[2, 1, 3], [1, 9, 1]], [[5, 1, 1], [1; 3]]]
-    {
+    for [grid, group] in [
+        [[3, 2, 2], [5, 3, 2]],
+        [[30, 2, 1], [40, 1, 1]],
+        [[2, 1, 3], [1, 9, 1]],
+        [[5, 1, 1], [1; 3]],
+    ] {
         let size = [0, 1, 2].map(|axis| grid[axis] * group[axis]);
         let expected = (0..size.iter().product()).flat_map(|n: u32| {
             let global = [n % size[0], n / size[0] % size[1], n / size[0] / size[1]];
             let local = [0, 1, 2].map(|axis| global[axis] % group[axis]);
             let index = local[0] + group[0] * (local[1] + group[1] * local[2]);
-            [global, local, [0, 1, 2].map(|axis| global[axis] / group[axis]), size, [index, index / 8, index % 8]]
-                .concat()
+            [
+                global,
+                local,
+                [0, 1, 2].map(|axis| global[axis] / group[axis]),
+                size,
+                [index, index / 8, index % 8],
+            ]
+            .concat()
         });
         let expected: Vec<_> = expected.collect();
-        let found =
-            outcome(HostOptions::default().subgroup_width(8), &kernel, [grid, group], &vec![99; expected.len()]);
+        let found = outcome(
+            HostOptions::default().subgroup_width(8),
+            &kernel,
+            [grid, group],
+            &vec![99; expected.len()],
+        );
         assert_eq!(found, (expected, None));
     }
 }

@@ -2,7 +2,8 @@
 
 use super::{HostOptions, Rig, check, kernel, line, outcome};
 use crate::ir::{
-    Array, AtomicOp, BinaryOp, Builder, Builtin, Kernel, Ordering, Scalar, Scope, Shuffle, Value, Variant, Vote,
+    Array, AtomicOp, BinaryOp, Builder, Builtin, Kernel, Ordering, Scalar, Scope, Shuffle, Value,
+    Variant, Vote,
 };
 
 /// Spins until an element is not zero, and returns it.
@@ -21,7 +22,10 @@ fn wait(b: &mut Builder, array: Array, index: Value) -> Value {
 #[test]
 fn a_barrier_shows_shared_memory_to_the_whole_group() {
     let kernel = kernel(|b, out, i| {
-        let (tile, lane) = (b.shared("tile", Scalar::U32, 100), b.builtin(Builtin::LocalIndex));
+        let (tile, lane) = (
+            b.shared("tile", Scalar::U32, 100),
+            b.builtin(Builtin::LocalIndex),
+        );
         let [zero, three] = [0u32, 3].map(|n| b.constant(n));
         let ahead = b.with_int(BinaryOp::Add, lane, 37);
         let other = b.with_int(BinaryOp::Rem, ahead, 100);
@@ -35,7 +39,9 @@ fn a_barrier_shows_shared_memory_to_the_whole_group() {
         let sum = b.load(tile, lane);
         b.store(out, i, sum);
     });
-    check(HostOptions::default(), 140, 100, &kernel, |i| (0..3).map(|n| i / 100 * 100 + (i + 37 * n) % 100).sum());
+    check(HostOptions::default(), 140, 100, &kernel, |i| {
+        (0..3).map(|n| i / 100 * 100 + (i + 37 * n) % 100).sum()
+    });
 }
 
 #[test]
@@ -60,13 +66,15 @@ fn shuffles_and_votes_stay_in_their_subgroup() {
                 let operand = b.with_int(BinaryOp::Div, i, 5);
                 b.shuffle(mode, i, operand)
             });
-            check(options(), 3, 192, &kernel, |i| match (mode, i % width, i / 5 % width) {
-                _ if !takes_part(i) => i,
-                (Shuffle::Index, lane, n) => i - lane + n,
-                (Shuffle::Up, lane, n) if n <= lane => i - n,
-                (Shuffle::Down, lane, n) if lane + n < width => i + n,
-                (Shuffle::Xor, _, n) => i ^ n,
-                _ => i,
+            check(options(), 3, 192, &kernel, |i| {
+                match (mode, i % width, i / 5 % width) {
+                    _ if !takes_part(i) => i,
+                    (Shuffle::Index, lane, n) => i - lane + n,
+                    (Shuffle::Up, lane, n) if n <= lane => i - n,
+                    (Shuffle::Down, lane, n) if lane + n < width => i + n,
+                    (Shuffle::Xor, _, n) => i ^ n,
+                    _ => i,
+                }
             });
         }
         for vote in [Vote::Any, Vote::All, Vote::Ballot] {
@@ -79,7 +87,9 @@ fn shuffles_and_votes_stay_in_their_subgroup() {
                 b.cast(folded, Scalar::U32)
             });
             check(options(), 3, 192, &kernel, |i| {
-                let ballot: u64 = (0..width).map(|n| u64::from((i - i % width + n) % 250 < 107) << n).sum();
+                let ballot: u64 = (0..width)
+                    .map(|n| u64::from((i - i % width + n) % 250 < 107) << n)
+                    .sum();
                 match vote {
                     _ if !takes_part(i) => i,
                     Vote::Any => (ballot != 0).into(),
@@ -93,7 +103,15 @@ fn shuffles_and_votes_stay_in_their_subgroup() {
 
 #[test]
 fn atomics_lose_no_update() {
-    let ops = [AtomicOp::Add, AtomicOp::Sub, AtomicOp::Min, AtomicOp::Max, AtomicOp::And, AtomicOp::Or, AtomicOp::Xor];
+    let ops = [
+        AtomicOp::Add,
+        AtomicOp::Sub,
+        AtomicOp::Min,
+        AtomicOp::Max,
+        AtomicOp::And,
+        AtomicOp::Or,
+        AtomicOp::Xor,
+    ];
     let kernel = kernel(|b, out, i| {
         for (n, op) in ops.into_iter().enumerate() {
             let at = b.constant(n as u32);
@@ -103,14 +121,32 @@ fn atomics_lose_no_update() {
         let retry = b.begin_loop();
         let old = b.atomic(AtomicOp::Load, out, at, &[], Ordering::Relaxed);
         let new = b.with_int(BinaryOp::Add, old, 2);
-        let found = b.atomic(AtomicOp::CompareExchange, out, at, &[old, new], Ordering::AcqRel);
+        let found = b.atomic(
+            AtomicOp::CompareExchange,
+            out,
+            at,
+            &[old, new],
+            Ordering::AcqRel,
+        );
         let won = b.eq(found, old);
         b.when(won, |b| b.break_from(retry));
         b.end();
     });
     let sum: u32 = (0..999).sum();
-    let expected = vec![5 + sum, 5u32.wrapping_sub(sum), 0, 998, 0, 1023, (0..999).fold(5, |x, i| x ^ i), 5 + 2 * 999];
-    assert_eq!(outcome(HostOptions::default(), &kernel, line(27, 37), &[5; 8]), (expected, None));
+    let expected = vec![
+        5 + sum,
+        5u32.wrapping_sub(sum),
+        0,
+        998,
+        0,
+        1023,
+        (0..999).fold(5, |x, i| x ^ i),
+        5 + 2 * 999,
+    ];
+    assert_eq!(
+        outcome(HostOptions::default(), &kernel, line(27, 37), &[5; 8]),
+        (expected, None)
+    );
 }
 
 #[test]
@@ -124,7 +160,10 @@ fn a_lane_can_wait_for_an_earlier_group() {
     let mut data = vec![0; 3 * 301];
     data[..3].fill(1);
     let expected = (0..3 * 301).map(|i| i / 3 + 1).collect();
-    assert_eq!(outcome(HostOptions::default(), &kernel, line(300, 3), &data), (expected, None));
+    assert_eq!(
+        outcome(HostOptions::default(), &kernel, line(300, 3), &data),
+        (expected, None)
+    );
 }
 
 #[test]
@@ -139,9 +178,13 @@ fn a_subgroup_can_wait_for_any_other_of_its_group() {
                 b.store(out, i, seen);
             });
             let value = b.constant(999u32);
-            b.when(writes, |b| _ = b.atomic(AtomicOp::Store, flag, zero, &[value], Ordering::Release));
+            b.when(writes, |b| {
+                _ = b.atomic(AtomicOp::Store, flag, zero, &[value], Ordering::Release)
+            });
         });
-        check(HostOptions::default(), 4, 64, &kernel, |i| if i128::from(i % 64) == waiter { 999 } else { i });
+        check(HostOptions::default(), 4, 64, &kernel, |i| {
+            if i128::from(i % 64) == waiter { 999 } else { i }
+        });
     }
 }
 
@@ -159,7 +202,9 @@ fn census() -> Kernel {
 #[test]
 fn a_seed_decides_the_order_and_many_groups_are_in_flight() {
     let run = |seed| {
-        Rig::new(HostOptions::default().interleave(seed)).run(&census(), Variant::COMMON, line(400, 1), &[0; 401]).0
+        Rig::new(HostOptions::default().interleave(seed))
+            .run(&census(), Variant::COMMON, line(400, 1), &[0; 401])
+            .0
     };
     assert_eq!(run(1), run(1));
     assert_ne!(run(1), run(2));
@@ -169,12 +214,20 @@ fn a_seed_decides_the_order_and_many_groups_are_in_flight() {
 #[test]
 fn interleaving_shows_a_missing_barrier() {
     let kernel = kernel(|b, out, i| {
-        let (tile, lane) = (b.shared("tile", Scalar::U32, 64), b.builtin(Builtin::LocalIndex));
+        let (tile, lane) = (
+            b.shared("tile", Scalar::U32, 64),
+            b.builtin(Builtin::LocalIndex),
+        );
         let (one, other) = (b.constant(1u32), b.with_int(BinaryOp::Xor, lane, 32));
         b.store(tile, lane, one);
         let seen = b.load(tile, other);
         b.store(out, i, seen);
     });
-    let (seen, _) = Rig::new(HostOptions::default().interleave(3)).run(&kernel, Variant::COMMON, line(1, 64), &[9; 64]);
+    let (seen, _) = Rig::new(HostOptions::default().interleave(3)).run(
+        &kernel,
+        Variant::COMMON,
+        line(1, 64),
+        &[9; 64],
+    );
     assert_eq!(seen.iter().sum::<u32>(), 32);
 }

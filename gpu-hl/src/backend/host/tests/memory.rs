@@ -17,7 +17,9 @@ fn a_private_array_is_each_lanes_own_and_starts_as_zeros() {
         let sum = b.add(x, y);
         b.store(out, i, sum);
     });
-    check(HostOptions::default(), 50, 70, &kernel, |i| [0, 2 * i, i][i as usize % 3]);
+    check(HostOptions::default(), 50, 70, &kernel, |i| {
+        [0, 2 * i, i][i as usize % 3]
+    });
 }
 
 #[test]
@@ -31,20 +33,37 @@ fn a_bad_read_gives_zero_and_is_reported() {
     });
     let mut expected = vec![5; 101];
     expected[1] = 0;
-    let fault = RawFault { site: 0, index: -1i64 as u64, length: 101 };
-    assert_eq!(outcome(HostOptions::default(), &kernel, line(2, 50), &[5; 101]), (expected, Some(fault)));
+    let fault = RawFault {
+        site: 0,
+        index: -1i64 as u64,
+        length: 101,
+    };
+    assert_eq!(
+        outcome(HostOptions::default(), &kernel, line(2, 50), &[5; 101]),
+        (expected, Some(fault))
+    );
 }
 
 #[test]
 fn a_bad_write_is_skipped_and_reported() {
     let kernel = kernel(|b, out, i| b.store(out, i, i));
-    let fault = RawFault { site: 0, index: 99, length: 99 };
-    assert_eq!(outcome(HostOptions::default(), &kernel, line(2, 50), &[0; 99]), ((0..99).collect(), Some(fault)));
+    let fault = RawFault {
+        site: 0,
+        index: 99,
+        length: 99,
+    };
+    assert_eq!(
+        outcome(HostOptions::default(), &kernel, line(2, 50), &[0; 99]),
+        ((0..99).collect(), Some(fault))
+    );
 }
 
 #[test]
 fn an_access_that_lost_its_guard_is_an_error() {
-    for (options, factor) in [(HostOptions::default(), 1), (HostOptions::default().interleave(0), 3)] {
+    for (options, factor) in [
+        (HostOptions::default(), 1),
+        (HostOptions::default().interleave(0), 3),
+    ] {
         let rig = Rig::new(options);
         let kernel = kernel(|b, out, i| {
             let at = b.with_int(BinaryOp::Mul, i, factor);
@@ -68,12 +87,21 @@ fn memory_that_cannot_be_had_is_an_error() {
     let rig = Rig::new(HostOptions::default());
     let (small, boundless) = (Budget::new(100), Budget::new(u64::MAX));
     for bytes in [usize::MAX, isize::MAX as usize - 64] {
-        assert!(matches!(rig.device.allocate(crate::MemoryKind::Device, bytes), Err(Error::OutOfMemory { .. })));
-        assert!(matches!(HostMemory::new(bytes, &boundless), Err(Error::OutOfMemory { .. })));
+        assert!(matches!(
+            rig.device.allocate(crate::MemoryKind::Device, bytes),
+            Err(Error::OutOfMemory { .. })
+        ));
+        assert!(matches!(
+            HostMemory::new(bytes, &boundless),
+            Err(Error::OutOfMemory { .. })
+        ));
     }
     HostMemory::new(1, &boundless).unwrap();
     let first = HostMemory::new(60, &small).unwrap();
-    assert!(matches!(HostMemory::new(41, &small), Err(Error::OutOfMemory { requested: 41, .. })));
+    assert!(matches!(
+        HostMemory::new(41, &small),
+        Err(Error::OutOfMemory { requested: 41, .. })
+    ));
     drop(first);
     HostMemory::new(100, &small).unwrap();
 }

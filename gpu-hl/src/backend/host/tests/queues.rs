@@ -28,13 +28,25 @@ impl Signal for Gate {
 
 #[test]
 fn options_shape_the_target_and_bad_ones_are_refused() {
-    let target = |options| adapter(options).open().map(|device| device.target().clone());
+    let target = |options| {
+        adapter(options)
+            .open()
+            .map(|device| device.target().clone())
+    };
     let default = target(HostOptions::default()).unwrap();
     assert_eq!((default.subgroup_width, default.vector_bytes), (32, 1));
-    assert_eq!(target(HostOptions::default().subgroup_width(4).like_h100()).unwrap(), Target::NVIDIA);
+    assert_eq!(
+        target(HostOptions::default().subgroup_width(4).like_h100()).unwrap(),
+        Target::NVIDIA
+    );
     for width in [0, 3, 128] {
-        let error = target(HostOptions::default().subgroup_width(width)).unwrap_err().to_string();
-        assert!(error.ends_with(&format!("from 1 to 64, not {width}")), "{error}");
+        let error = target(HostOptions::default().subgroup_width(width))
+            .unwrap_err()
+            .to_string();
+        assert!(
+            error.ends_with(&format!("from 1 to 64, not {width}")),
+            "{error}"
+        );
     }
 }
 
@@ -42,15 +54,35 @@ fn options_shape_the_target_and_bad_ones_are_refused() {
 fn commands_return_at_once_and_run_in_order() {
     let rig = Rig::new(HostOptions::default());
     let (other, gate) = (rig.device.queue(0).unwrap(), Arc::new(Gate::default()));
-    rig.queue.wait_for(&(gate.clone() as Arc<dyn Signal>)).unwrap();
+    rig.queue
+        .wait_for(&(gate.clone() as Arc<dyn Signal>))
+        .unwrap();
     let (from, to) = (rig.buffer(&[9; 4]), rig.buffer(&[8; 6]));
     let lowered = rig.lower(&kernel(|b, out, i| b.store(out, i, i)), Variant::COMMON);
     let launched = rig.start(&lowered, line(1, 3), &[&from]);
     // SAFETY: the regions lie in their buffers, and signals order the two queues.
     let copied = unsafe {
         other.wait_for(&rig.queue.signal(None).unwrap()).unwrap();
-        other.copy(from.region(), Region { offset: 4, bytes: 16, ..to.region() }).unwrap();
-        other.fill(Region { offset: 20, bytes: 4, ..to.region() }, &[7, 7]).unwrap();
+        other
+            .copy(
+                from.region(),
+                Region {
+                    offset: 4,
+                    bytes: 16,
+                    ..to.region()
+                },
+            )
+            .unwrap();
+        other
+            .fill(
+                Region {
+                    offset: 20,
+                    bytes: 4,
+                    ..to.region()
+                },
+                &[7, 7],
+            )
+            .unwrap();
         other.signal(None).unwrap()
     };
     drop((other, from));

@@ -13,27 +13,46 @@ use crate::{Error, Result};
 pub(super) fn kernels(context: &Context, program: &Owned<cl_program>) -> Result<Vec<KernelInfo>> {
     let library = context.library();
     // SAFETY: the program is live.
-    let names = unsafe { query!(library.clGetProgramInfo(program.raw(), CL_PROGRAM_KERNEL_NAMES)) }?.text();
+    let names =
+        unsafe { query!(library.clGetProgramInfo(program.raw(), CL_PROGRAM_KERNEL_NAMES)) }?.text();
     let describe = |name: &str| {
         let kernel = create_kernel(program, name)?;
         // SAFETY: the kernel is live.
-        let count = unsafe { query!(library.clGetKernelInfo(kernel.raw(), CL_KERNEL_NUM_ARGS)) }?.number();
+        let count =
+            unsafe { query!(library.clGetKernelInfo(kernel.raw(), CL_KERNEL_NUM_ARGS)) }?.number();
         let params = (0..count as u32).map(|index| match parameter(&kernel, index) {
-            Err(Error::Driver { code: CL_KERNEL_ARG_INFO_NOT_AVAILABLE, .. }) => Ok(ParamInfo::default()),
+            Err(Error::Driver {
+                code: CL_KERNEL_ARG_INFO_NOT_AVAILABLE,
+                ..
+            }) => Ok(ParamInfo::default()),
             told => told,
         });
         let params = Some(params.collect::<Result<_>>()?);
-        Ok(KernelInfo { symbol: name.into(), fixed_group: fixed_group(context, &kernel)?, params })
+        Ok(KernelInfo {
+            symbol: name.into(),
+            fixed_group: fixed_group(context, &kernel)?,
+            params,
+        })
     };
-    BTreeSet::from_iter(names.split(';').filter(|name| !name.is_empty())).into_iter().map(describe).collect()
+    BTreeSet::from_iter(names.split(';').filter(|name| !name.is_empty()))
+        .into_iter()
+        .map(describe)
+        .collect()
 }
 
 fn fixed_group(context: &Context, kernel: &Owned<cl_kernel>) -> Result<Option<[u32; 3]>> {
-    let (library, device, which) = (context.library(), context.device.0, CL_KERNEL_COMPILE_WORK_GROUP_SIZE);
+    let (library, device, which) = (
+        context.library(),
+        context.device.0,
+        CL_KERNEL_COMPILE_WORK_GROUP_SIZE,
+    );
     // SAFETY: the kernel and its device are live.
     let answer = unsafe { query!(library.clGetKernelWorkGroupInfo(kernel.raw(), device, which)) }?;
     let mut sizes = answer.sizes();
-    Ok(Some([(); 3].map(|()| sizes.next().unwrap_or(0) as u32)).filter(|group| !group.contains(&0)))
+    Ok(
+        Some([(); 3].map(|()| sizes.next().unwrap_or(0) as u32))
+            .filter(|group| !group.contains(&0)),
+    )
 }
 
 fn parameter(kernel: &Owned<cl_kernel>, index: u32) -> Result<ParamInfo> {
@@ -52,11 +71,19 @@ fn parameter(kernel: &Owned<cl_kernel>, index: u32) -> Result<ParamInfo> {
         _ => ParamKind::Value,
     };
     let is_const = match kind {
-        ParamKind::Handle => ask(CL_KERNEL_ARG_ACCESS_QUALIFIER)?.number() as u32 == CL_KERNEL_ARG_ACCESS_READ_ONLY,
+        ParamKind::Handle => {
+            ask(CL_KERNEL_ARG_ACCESS_QUALIFIER)?.number() as u32 == CL_KERNEL_ARG_ACCESS_READ_ONLY
+        }
         _ => ask(CL_KERNEL_ARG_TYPE_QUALIFIER)?.number() & CL_KERNEL_ARG_TYPE_CONST != 0,
     };
     let ty = built_in(base(&spelling)).unwrap_or_default();
-    Ok(ParamInfo { name: ask(CL_KERNEL_ARG_NAME)?.text(), spelling, kind, is_const, ty })
+    Ok(ParamInfo {
+        name: ask(CL_KERNEL_ARG_NAME)?.text(),
+        spelling,
+        kind,
+        is_const,
+        ty,
+    })
 }
 
 /// A type, or what it points at.
@@ -88,7 +115,12 @@ fn built_in(name: &str) -> Option<TypeInfo> {
         "double" => (Class::Float, 8),
         _ => return None,
     };
-    Some(TypeInfo { class, scalar_bytes, bytes: scalar_bytes * width, align: scalar_bytes * width })
+    Some(TypeInfo {
+        class,
+        scalar_bytes,
+        bytes: scalar_bytes * width,
+        align: scalar_bytes * width,
+    })
 }
 
 /// Finds the sizes of structs and `typedef`s, of which drivers tell only the names.
@@ -104,9 +136,15 @@ pub(super) fn measure_types(
             && param.ty.bytes == 0
             && base(&param.spelling) != "void"
     };
-    let mut params: Vec<_> =
-        kernels.iter_mut().flat_map(|kernel| kernel.params.iter_mut().flatten()).filter(is_unknown).collect();
-    let types: BTreeSet<_> = params.iter().map(|param| base(&param.spelling).to_owned()).collect();
+    let mut params: Vec<_> = kernels
+        .iter_mut()
+        .flat_map(|kernel| kernel.params.iter_mut().flatten())
+        .filter(is_unknown)
+        .collect();
+    let types: BTreeSet<_> = params
+        .iter()
+        .map(|param| base(&param.spelling).to_owned())
+        .collect();
     if types.is_empty() {
         return Ok(());
     }
@@ -117,9 +155,15 @@ pub(super) fn measure_types(
     };
     let program = build(&types.iter().enumerate().map(probe).collect::<String>())?;
     for (n, name) in types.iter().enumerate() {
-        let [bytes, ..] =
-            fixed_group(context, &create_kernel(&program, &format!("gpu_hl_size_{n}"))?)?.unwrap_or_default();
-        params.iter_mut().filter(|param| base(&param.spelling) == name).for_each(|param| param.ty.bytes = bytes);
+        let [bytes, ..] = fixed_group(
+            context,
+            &create_kernel(&program, &format!("gpu_hl_size_{n}"))?,
+        )?
+        .unwrap_or_default();
+        params
+            .iter_mut()
+            .filter(|param| base(&param.spelling) == name)
+            .for_each(|param| param.ty.bytes = bytes);
     }
     Ok(())
 }

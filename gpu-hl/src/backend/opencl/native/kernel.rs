@@ -32,7 +32,12 @@ pub(in crate::backend::opencl) struct Kernel {
 pub(super) fn create_kernel(program: &Owned<cl_program>, name: &str) -> Result<Owned<cl_kernel>> {
     let (library, name) = (&program.library, c_string(name)?);
     // SAFETY: the program is live, the name ends in NUL, and the new kernel has no other owner.
-    unsafe { Ok(Owned::new(library, create!(library.clCreateKernel(program.raw(), name.as_ptr()))?)) }
+    unsafe {
+        Ok(Owned::new(
+            library,
+            create!(library.clCreateKernel(program.raw(), name.as_ptr()))?,
+        ))
+    }
 }
 
 impl Kernel {
@@ -42,15 +47,28 @@ impl Kernel {
         info: &KernelInfo,
         slots: Vec<Slot>,
     ) -> Result<Self> {
-        let (kernel, mut attributes) = (create_kernel(program, &info.symbol)?, KernelAttributes::default());
+        let (kernel, mut attributes) = (
+            create_kernel(program, &info.symbol)?,
+            KernelAttributes::default(),
+        );
         describe(context, &kernel, &mut attributes)?;
         attributes.max_group_size = max_group_size(context, &kernel, attributes.private_bytes)?;
-        Ok(Self { kernel: Mutex::new(kernel), slots, attributes, _program: program.clone(), _context: context.clone() })
+        Ok(Self {
+            kernel: Mutex::new(kernel),
+            slots,
+            attributes,
+            _program: program.clone(),
+            _context: context.clone(),
+        })
     }
 
     /// # Safety
     /// `queue` is live and of this kernel's context, and the rest is as for [`Queue::launch`](crate::backend::Queue::launch).
-    pub(in crate::backend::opencl) unsafe fn launch(&self, queue: cl_command_queue, launch: &Launch<'_>) -> Result<()> {
+    pub(in crate::backend::opencl) unsafe fn launch(
+        &self,
+        queue: cl_command_queue,
+        launch: &Launch<'_>,
+    ) -> Result<()> {
         // Setting an argument does not keep it alive.
         let mut parts = SmallVec::<[Part; INLINE_ARGUMENTS]>::new();
         let (kernel, mut next) = (lock(&self.kernel), 0);
@@ -65,7 +83,9 @@ impl Kernel {
                     // Constant memory is scarce, and drivers count the whole buffer against it.
                     if region.offset > 0 && region.bytes > 0 || slot == Slot::Constant {
                         let origin = if region.bytes > 0 { region.offset } else { 0 };
-                        let part = memory.parts.get(&memory.handle, origin, region.bytes.max(1))?;
+                        let part = memory
+                            .parts
+                            .get(&memory.handle, origin, region.bytes.max(1))?;
                         object = part.raw();
                         parts.push(part);
                     }
@@ -91,7 +111,11 @@ impl Kernel {
                 Slot::DynamicShared => (launch.extras.shared_bytes as usize, 0),
             };
             next += taken;
-            let value = if words.is_empty() { null() } else { words.as_ptr().cast() };
+            let value = if words.is_empty() {
+                null()
+            } else {
+                words.as_ptr().cast()
+            };
             // SAFETY: the kernel is locked, and the words hold `bytes`, their low bytes first. Shared memory has no value.
             unsafe { call!(library.clSetKernelArg(kernel.raw(), index, bytes, value)) }?;
         }

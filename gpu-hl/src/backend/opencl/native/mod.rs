@@ -33,29 +33,42 @@ impl Toolchain for Device {
     }
 
     fn compile(&self, code: &Code) -> Result<Binary> {
-        let Form::OpenCl(text) = &code.form else { return Err(Error::invalid("an OpenCL device takes only OpenCL C")) };
+        let Form::OpenCl(text) = &code.form else {
+            return Err(Error::invalid("an OpenCL device takes only OpenCL C"));
+        };
         let (context, info) = (&*self.context, &self.context.properties.info);
         let mut options = code.options.join(" ");
         if info.kind == DeviceKind::Simulator {
             // Oclgrind cannot run all that its own optimiser makes.
             options += " -cl-opt-disable";
         }
-        let headers =
-            write_headers(code, text).map_err(|error| unavailable("a temporary folder for headers", error))?;
+        let headers = write_headers(code, text)
+            .map_err(|error| unavailable("a temporary folder for headers", error))?;
         let include = headers.as_ref().map_or(String::new(), |folder| {
             let path = folder.path().display().to_string();
-            if path.contains(' ') { format!("-I \"{path}\" ") } else { format!("-I {path} ") }
+            if path.contains(' ') {
+                format!("-I \"{path}\" ")
+            } else {
+                format!("-I {path} ")
+            }
         });
         let build = |[before, after]: [&str; 2], more_options: &str| {
             let text = format!("{before}{text}\n{after}");
-            build::from_source(context, &code.name, &text, &format!("{include}{options} {more_options}"))
+            build::from_source(
+                context,
+                &code.name,
+                &text,
+                &format!("{include}{options} {more_options}"),
+            )
         };
         let (program, mut kernels) = match build([""; 2], ARGUMENT_INFO) {
             Ok(program) => inspect::kernels(context, &program).map(|kernels| (program, kernels))?,
             Err(Error::Compile { .. }) => {
                 let program = build([""; 2], "")?;
                 let mut kernels = inspect::kernels(context, &program)?;
-                if let Err(error) = describe_apart(context, &mut kernels, |macros| build([macros, ""], ARGUMENT_INFO)) {
+                if let Err(error) = describe_apart(context, &mut kernels, |macros| {
+                    build([macros, ""], ARGUMENT_INFO)
+                }) {
                     tracing::warn!(%error, "could not find the types of native kernels' parameters");
                 }
                 (program, kernels)
@@ -63,14 +76,21 @@ impl Toolchain for Device {
             Err(error) => return Err(error),
         };
         let (pragma, option) = build::silence(context);
-        if let Err(error) = inspect::measure_types(context, &mut kernels, |probes| build([pragma, probes], option)) {
+        if let Err(error) = inspect::measure_types(context, &mut kernels, |probes| {
+            build([pragma, probes], option)
+        }) {
             tracing::warn!(%error, "could not find the sizes of native kernels' types");
         }
         let library = context.library();
         // SAFETY: the program and its device are live.
-        let log =
-            unsafe { query!(library.clGetProgramBuildInfo(program.raw(), context.device.0, CL_PROGRAM_BUILD_LOG)) }?
-                .text();
+        let log = unsafe {
+            query!(library.clGetProgramBuildInfo(
+                program.raw(),
+                context.device.0,
+                CL_PROGRAM_BUILD_LOG
+            ))
+        }?
+        .text();
         Ok(Binary {
             name: code.name.clone(),
             backend: Backend::OpenCl,
@@ -88,12 +108,19 @@ impl Toolchain for Device {
     fn load(&self, binary: &Binary) -> Result<Box<dyn native::Module>> {
         let context = &self.context;
         if binary.identity != context.properties.identity {
-            let what =
-                format!("`{}`, which is compiled for {}; build it again from source", binary.name, binary.target);
-            return Err(Error::Unsupported { device: context.properties.info.name.clone(), what });
+            let what = format!(
+                "`{}`, which is compiled for {}; build it again from source",
+                binary.name, binary.target
+            );
+            return Err(Error::Unsupported {
+                device: context.properties.info.name.clone(),
+                what,
+            });
         }
         // SAFETY: a binary's bytes are those that its driver gave, and this device has that one's identity.
-        self.module(unsafe { build::from_binary(context, &binary.name, &binary.code, &binary.options) }?)
+        self.module(unsafe {
+            build::from_binary(context, &binary.name, &binary.code, &binary.options)
+        }?)
     }
 }
 
@@ -101,18 +128,25 @@ impl Device {
     fn module(&self, program: Owned<cl_program>) -> Result<Box<dyn native::Module>> {
         let (context, library) = (&self.context, self.context.library());
         // SAFETY: the device is live.
-        let ask =
-            |name| unsafe { query!(library.clGetDeviceInfo(context.device.0, name)) }.map(|answer| answer.number());
+        let ask = |name| {
+            unsafe { query!(library.clGetDeviceInfo(context.device.0, name)) }
+                .map(|answer| answer.number())
+        };
         Ok(Box::new(Module {
             view_alignment: (ask(CL_DEVICE_MEM_BASE_ADDR_ALIGN)? as usize / 8).max(1),
-            max_constant_bytes: ask(CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE)?.try_into().unwrap_or(usize::MAX),
+            max_constant_bytes: ask(CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE)?
+                .try_into()
+                .unwrap_or(usize::MAX),
             program: Arc::new(program),
             context: context.clone(),
         }))
     }
 
     /// Around a program that another library built.
-    pub(super) fn foreign_module(&self, program: Owned<cl_program>) -> Result<(Box<dyn native::Module>, Binary)> {
+    pub(super) fn foreign_module(
+        &self,
+        program: Owned<cl_program>,
+    ) -> Result<(Box<dyn native::Module>, Binary)> {
         let binary = Binary::foreign(Backend::OpenCl, inspect::kernels(&self.context, &program)?);
         Ok((self.module(program)?, binary))
     }
@@ -126,10 +160,18 @@ fn describe_apart(
     build: impl FnOnce(&str) -> Result<Owned<cl_program>>,
 ) -> Result<()> {
     let is_bare = |kernel: &KernelInfo| kernel.params.as_ref().is_some_and(Vec::is_empty);
-    let define = |kernel: &KernelInfo| format!("#define {0}(none) {0}(int gpu_hl_unused)\n", kernel.symbol);
-    let macros: String = kernels.iter().filter(|kernel| is_bare(kernel)).map(define).collect();
+    let define =
+        |kernel: &KernelInfo| format!("#define {0}(none) {0}(int gpu_hl_unused)\n", kernel.symbol);
+    let macros: String = kernels
+        .iter()
+        .filter(|kernel| is_bare(kernel))
+        .map(define)
+        .collect();
     for described in inspect::kernels(context, &build(&macros)?)? {
-        if let Some(kernel) = kernels.iter_mut().find(|kernel| kernel.symbol == described.symbol && !is_bare(kernel)) {
+        if let Some(kernel) = kernels
+            .iter_mut()
+            .find(|kernel| kernel.symbol == described.symbol && !is_bare(kernel))
+        {
             kernel.params = described.params;
         }
     }
@@ -143,7 +185,9 @@ fn write_headers(code: &Code, text: &str) -> io::Result<Option<TempDir>> {
     if code.headers.is_empty() && !text.contains("include") {
         return Ok(None);
     }
-    let folder = tempfile::Builder::new().prefix("gpu-hl-headers").tempdir()?;
+    let folder = tempfile::Builder::new()
+        .prefix("gpu-hl-headers")
+        .tempdir()?;
     for (name, text) in &code.headers {
         let path = folder.path().join(name);
         path.parent().map_or(Ok(()), fs::create_dir_all)?;
@@ -174,6 +218,11 @@ impl native::Module for Module {
     }
 
     fn kernel(&self, kernel: &KernelInfo, slots: Vec<Slot>) -> Result<Box<dyn Program>> {
-        Ok(Box::new(Kernel::new(&self.context, &self.program, kernel, slots)?))
+        Ok(Box::new(Kernel::new(
+            &self.context,
+            &self.program,
+            kernel,
+            slots,
+        )?))
     }
 }

@@ -9,7 +9,11 @@ use crate::codegen::il::long::Long;
 use crate::codegen::il::word::Word;
 
 /// A quarter turn, as a sum.
-const QUARTER: [f64; 3] = [FRAC_PI_2, 6.123_233_995_736_766e-17, -1.497_384_904_859_169_8e-33];
+const QUARTER: [f64; 3] = [
+    FRAC_PI_2,
+    6.123_233_995_736_766e-17,
+    -1.497_384_904_859_169_8e-33,
+];
 
 /// The bits of 2 / π, from 64 places before the point.
 #[rustfmt::skip]
@@ -32,11 +36,18 @@ fn reduce_large(x: Double<'_>) -> (Word<'_>, Double<'_>) {
     let mut words = TWO_OVER_PI.map(|word| low.peer(word)).to_vec();
     for step in [32, 16, 8, 4, 2, 1] {
         let skips = first & (32 * step as u32);
-        let moved = |n: usize| words.get(n + step).map_or(words[n], |&later| words[n].unless(skips, later));
+        let moved = |n: usize| {
+            words
+                .get(n + step)
+                .map_or(words[n], |&later| words[n].unless(skips, later))
+        };
         words = (0..step + WINDOW).map(moved).collect();
     }
     let shift = !first;
-    let window: Vec<_> = (0..WINDOW).rev().map(|n| words[n] << first | words[n + 1] >> 1 >> shift).collect();
+    let window: Vec<_> = (0..WINDOW)
+        .rev()
+        .map(|n| words[n] << first | words[n + 1] >> 1 >> shift)
+        .collect();
 
     let mut product = [low.peer(0); WINDOW];
     for (place, factor) in [low, high & 0xf_ffff | 0x10_0000].into_iter().enumerate() {
@@ -50,16 +61,24 @@ fn reduce_large(x: Double<'_>) -> (Word<'_>, Double<'_>) {
     let top = product[WINDOW - 1];
     let mut fraction = Pair::from(Double::from_word(top.field(0, 30, true), true) * power(-30));
     for n in 1..4 {
-        fraction = fraction + (Double::from_word(product[WINDOW - 1 - n], false) * power(-30 - 32 * n as i32)).into();
+        fraction = fraction
+            + (Double::from_word(product[WINDOW - 1 - n], false) * power(-30 - 32 * n as i32))
+                .into();
     }
-    ((top + (1 << 29)) >> 30, fraction.times([QUARTER[0], QUARTER[1]]).high)
+    (
+        (top + (1 << 29)) >> 30,
+        fraction.times([QUARTER[0], QUARTER[1]]).high,
+    )
 }
 
 pub(super) fn sin_cos(x: Double<'_>) -> [Double<'_>; 2] {
     Double::call("sin_cos", [x], |[x]| {
         let size = x.abs();
         let turns = (size * FRAC_2_PI).round_ties_even();
-        let r = QUARTER.into_iter().fold(size, |rest, part| turns.mul_add(-part, rest)).variable();
+        let r = QUARTER
+            .into_iter()
+            .fold(size, |rest, part| turns.mul_add(-part, rest))
+            .variable();
         let quarters = turns.to_word().variable();
         (size.ge(power(30)) & x.is_finite()).then(|| {
             let (count, angle) = reduce_large(size);
@@ -71,7 +90,9 @@ pub(super) fn sin_cos(x: Double<'_>) -> [Double<'_>; 2] {
         let cos = polynomial(square, 10, |n| factorial(2 * n).recip());
         let is_odd = quarters & 1;
         [
-            sin.unless(is_odd, cos).negated_if(quarters << 30 ^ x.bits().high).unless(x.eq(0.0), x),
+            sin.unless(is_odd, cos)
+                .negated_if(quarters << 30 ^ x.bits().high)
+                .unless(x.eq(0.0), x),
             cos.unless(is_odd, sin).negated_if((quarters + 1) << 30),
         ]
     })
@@ -93,19 +114,27 @@ pub(super) fn atan2<'a>(y: Double<'a>, x: Double<'a>) -> Double<'a> {
         let (up, along) = (y.abs(), x.abs());
         let is_steep = up.gt(along);
         let (short, long) = (up.unless(is_steep, along), along.unless(is_steep, up));
-        let ratio = (short / long).unless(short.eq(long), 1.0).unless(up.eq(0.0) & along.eq(0.0), 0.0);
+        let ratio = (short / long)
+            .unless(short.eq(long), 1.0)
+            .unless(up.eq(0.0) & along.eq(0.0), 0.0);
         let is_diagonal = ratio.gt(SQRT_2 - 1.0);
         // The sum of two huge sides would overflow.
         let is_huge = long.gt(power(1000));
         let (short, long) = (short.unless(is_huge, ratio), long.unless(is_huge, 1.0));
         let t = ratio.unless(is_diagonal, (short - long) / (short + long));
         let square = -(t * t);
-        let angle = (t * square).mul_add(polynomial(square, 21, |n| f64::from(2 * n + 3).recip()), t);
+        let angle =
+            (t * square).mul_add(polynomial(square, 21, |n| f64::from(2 * n + 3).recip()), t);
 
         let is_behind = x.is_sign_negative();
         let quarters = x.peer(0.0).unless(is_diagonal, 0.5);
         let quarters = quarters.unless(is_steep, -quarters + 1.0);
         let quarters = quarters.unless(is_behind, -quarters + 2.0);
-        [quarters.mul_add(QUARTER[0], quarters.mul_add(QUARTER[1], angle.negated_if(is_steep ^ is_behind))).copysign(y)]
+        [quarters
+            .mul_add(
+                QUARTER[0],
+                quarters.mul_add(QUARTER[1], angle.negated_if(is_steep ^ is_behind)),
+            )
+            .copysign(y)]
     })[0]
 }

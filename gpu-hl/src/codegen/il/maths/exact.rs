@@ -24,23 +24,38 @@ pub(super) fn remainder<'a>(x: Double<'a>, y: Double<'a>) -> Double<'a> {
     let is_odd = within_two.ge(divisor);
     let rest = within_two.unless(is_odd, within_two - divisor);
     let twice = rest * 2.0;
-    rest.unless(twice.gt(divisor) | twice.eq(divisor) & is_odd, rest - divisor).negated_if(x.is_sign_negative())
+    rest.unless(
+        twice.gt(divisor) | twice.eq(divisor) & is_odd,
+        rest - divisor,
+    )
+    .negated_if(x.is_sign_negative())
 }
 
 pub(super) fn hypot<'a>(x: Double<'a>, y: Double<'a>) -> Double<'a> {
     let (x, y) = (x.abs(), y.abs());
     let exponent = x.unless(x.lt(y), y).exponent().clamp(-1100, 1100);
     let [a, b] = [x, y].map(|side| side.ldexp(-exponent));
-    a.mul_add(a, b * b).sqrt().ldexp(exponent).unless(x.eq(f64::INFINITY) | y.eq(f64::INFINITY), f64::INFINITY)
+    a.mul_add(a, b * b)
+        .sqrt()
+        .ldexp(exponent)
+        .unless(x.eq(f64::INFINITY) | y.eq(f64::INFINITY), f64::INFINITY)
 }
 
 pub(super) fn logb(x: Double<'_>) -> Double<'_> {
-    Double::from_word(x.exponent() - 1, true).unless(!x.is_finite(), x.abs()).unless(x.eq(0.0), f64::NEG_INFINITY)
+    Double::from_word(x.exponent() - 1, true)
+        .unless(!x.is_finite(), x.abs())
+        .unless(x.eq(0.0), f64::NEG_INFINITY)
 }
 
 pub(super) fn next_after<'a>(x: Double<'a>, y: Double<'a>) -> Double<'a> {
     let shrinks = x.gt(y) ^ x.is_sign_negative();
-    let next = Double::from(x.bits() + Long { low: shrinks | 1, high: shrinks });
+    let next = Double::from(
+        x.bits()
+            + Long {
+                low: shrinks | 1,
+                high: shrinks,
+            },
+    );
     next.unless(x.eq(0.0), x.peer(f64::from_bits(1)).copysign(y))
         .unless(x.eq(y), y)
         .unless(x.is_nan() | y.is_nan(), f64::NAN)

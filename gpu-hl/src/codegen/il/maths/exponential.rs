@@ -23,7 +23,10 @@ pub(super) fn exp_parts(x: Pair<'_>) -> [Double<'_>; 2] {
         let (low, high) = (low.unless(high.abs().gt(REACH), 0.0), high.within(REACH));
         let k = (high * consts::LOG2_E).round_ties_even();
         let r = k.mul_add(-LN_2[0], high) + k.mul_add(-LN_2[1], low);
-        [(r * r).mul_add(polynomial(r, 13, |n| factorial(n + 2).recip()), r), k]
+        [
+            (r * r).mul_add(polynomial(r, 13, |n| factorial(n + 2).recip()), r),
+            k,
+        ]
     })
 }
 
@@ -41,7 +44,10 @@ pub(super) fn exp_in_base(x: Double<'_>, ln_base: [f64; 2]) -> Double<'_> {
 pub(super) fn exp_m1(x: Double<'_>) -> Double<'_> {
     let [p, k] = exp_parts(x.into());
     let scale = x.peer(1.0).ldexp(k.to_word());
-    scale.mul_add(p, scale - 1.0).unless(x.gt(700.0), (p + 1.0).ldexp(k.to_word())).unless(x.eq(0.0), x)
+    scale
+        .mul_add(p, scale - 1.0)
+        .unless(x.gt(700.0), (p + 1.0).ldexp(k.to_word()))
+        .unless(x.eq(0.0), x)
 }
 
 /// The logarithm of a positive, finite number, to about 65 bits: for a mantissa m, twice atanh((m - 1) / (m + 1)).
@@ -53,8 +59,10 @@ pub(super) fn ln(x: Double<'_>) -> Pair<'_> {
         let mantissa = x.ldexp(-exponent);
         let (above, below) = (mantissa - 1.0, Pair::sum(mantissa, 1.0));
         let first = above / below.high;
-        let s =
-            Pair { high: first, low: (-first).mul_add(below.low, (-first).mul_add(below.high, above)) / below.high };
+        let s = Pair {
+            high: first,
+            low: (-first).mul_add(below.low, (-first).mul_add(below.high, above)) / below.high,
+        };
         let square = s * s;
         let tail = square.high * polynomial(square.high, 12, |n| f64::from(2 * n + 5).recip());
         let half = s + s * square * (s.peer(THIRD) + tail.into());
@@ -70,7 +78,10 @@ pub(super) fn ln_pair(x: Pair<'_>) -> Pair<'_> {
 
 /// `usual`, unless the logarithm of `x` is not finite.
 fn or_special<'a>(usual: Double<'a>, x: Double<'a>) -> Double<'a> {
-    usual.unless(!x.is_finite(), x).unless(x.lt(0.0), f64::NAN).unless(x.eq(0.0), f64::NEG_INFINITY)
+    usual
+        .unless(!x.is_finite(), x)
+        .unless(x.lt(0.0), f64::NAN)
+        .unless(x.eq(0.0), f64::NEG_INFINITY)
 }
 
 /// `of_e` is the logarithm of e in the base, unless that is e.
@@ -90,19 +101,27 @@ pub(super) fn pow<'a>(x: Double<'a>, y: Double<'a>) -> Double<'a> {
     let is_odd = !is_fraction & half.ne(half.round_ties_even());
     let usual = exp(ln(size) * y.within(power(900)).into(), 0);
     let limit = x.peer(f64::INFINITY).unless(x.eq(0.0) ^ y.lt(0.0), 0.0);
-    let result = usual.unless(x.eq(0.0) | !x.is_finite(), limit).negated_if(is_odd & x.is_sign_negative());
+    let result = usual
+        .unless(x.eq(0.0) | !x.is_finite(), limit)
+        .negated_if(is_odd & x.is_sign_negative());
     let is_undefined = x.is_nan() | y.is_nan() | x.lt(0.0) & x.is_finite() & is_fraction;
-    result.unless(is_undefined, f64::NAN).unless(y.eq(0.0) | x.eq(1.0), 1.0)
+    result
+        .unless(is_undefined, f64::NAN)
+        .unless(y.eq(0.0) | x.eq(1.0), 1.0)
 }
 
 pub(super) fn cbrt(x: Double<'_>) -> Double<'_> {
-    exp(ln(x.abs()).times(THIRD), 0).copysign(x).unless(x.eq(0.0) | !x.is_finite(), x)
+    exp(ln(x.abs()).times(THIRD), 0)
+        .copysign(x)
+        .unless(x.eq(0.0) | !x.is_finite(), x)
 }
 
 pub(super) fn sinh(x: Double<'_>) -> Double<'_> {
     let size = x.abs();
     let grown = exp_m1(size);
-    ((grown + grown / (grown + 1.0)) * 0.5).unless(size.gt(LARGE[0]), exp(size.into(), 1)).copysign(x)
+    ((grown + grown / (grown + 1.0)) * 0.5)
+        .unless(size.gt(LARGE[0]), exp(size.into(), 1))
+        .copysign(x)
 }
 
 pub(super) fn cosh(x: Double<'_>) -> Double<'_> {

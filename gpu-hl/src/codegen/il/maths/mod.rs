@@ -16,8 +16,9 @@ use crate::ir::MathFn;
 
 pub(super) fn function<'a>(function: MathFn, args: &[Double<'a>]) -> Double<'a> {
     let (name, x) = (function.c_name(), args[0]);
-    let of_two =
-        |body: fn(Double<'a>, Double<'a>) -> Double<'a>| Double::call(name, [x, args[1]], |[x, y]| [body(x, y)])[0];
+    let of_two = |body: fn(Double<'a>, Double<'a>) -> Double<'a>| {
+        Double::call(name, [x, args[1]], |[x, y]| [body(x, y)])[0]
+    };
     let body: fn(Double<'_>) -> Double<'_> = match function {
         MathFn::MulAdd => return x.mul_add(args[1], args[2]),
         MathFn::Atan2 => return circular::atan2(x, args[1]),
@@ -58,7 +59,11 @@ pub(super) fn function<'a>(function: MathFn, args: &[Double<'a>]) -> Double<'a> 
 
 /// The sum of `coefficient(n) x^n` for `n` below `terms`.
 fn polynomial(x: Double<'_>, terms: u32, coefficient: impl Fn(u32) -> f64) -> Double<'_> {
-    (0..terms - 1).rev().fold(x.peer(coefficient(terms - 1)), |sum, n| sum.mul_add(x, coefficient(n)))
+    (0..terms - 1)
+        .rev()
+        .fold(x.peer(coefficient(terms - 1)), |sum, n| {
+            sum.mul_add(x, coefficient(n))
+        })
 }
 
 fn factorial(n: u32) -> f64 {

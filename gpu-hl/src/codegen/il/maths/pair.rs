@@ -12,7 +12,10 @@ pub(super) struct Pair<'a> {
 
 impl<'a> From<Double<'a>> for Pair<'a> {
     fn from(high: Double<'a>) -> Self {
-        Self { high, low: high.peer(0.0) }
+        Self {
+            high,
+            low: high.peer(0.0),
+        }
     }
 }
 
@@ -26,18 +29,27 @@ impl<'a> Pair<'a> {
     pub(super) fn sum(x: Double<'a>, y: impl Operand<'a>) -> Self {
         let (y, high) = (y.beside(x), x + y);
         let taken = high - x;
-        Self { high, low: (x - (high - taken)) + (y - taken) }
+        Self {
+            high,
+            low: (x - (high - taken)) + (y - taken),
+        }
     }
 
     pub(super) fn product(x: Double<'a>, y: Double<'a>) -> Self {
         let high = x * y;
-        Self { high, low: x.mul_add(y, -high) }
+        Self {
+            high,
+            low: x.mul_add(y, -high),
+        }
     }
 
     /// The sum of `large` and something far smaller.
     pub(super) fn ordered(large: Double<'a>, small: Double<'a>) -> Self {
         let high = large + small;
-        Self { high, low: small - (high - large) }
+        Self {
+            high,
+            low: small - (high - large),
+        }
     }
 
     pub(super) fn peer(self, parts: [f64; 2]) -> Self {
@@ -53,7 +65,10 @@ impl<'a> Pair<'a> {
     }
 
     pub(super) fn unless(self, condition: Word<'a>, other: Self) -> Self {
-        Self { high: self.high.unless(condition, other.high), low: self.low.unless(condition, other.low) }
+        Self {
+            high: self.high.unless(condition, other.high),
+            low: self.low.unless(condition, other.low),
+        }
     }
 }
 
@@ -61,7 +76,10 @@ impl std::ops::Neg for Pair<'_> {
     type Output = Self;
 
     fn neg(self) -> Self {
-        Self { high: -self.high, low: -self.low }
+        Self {
+            high: -self.high,
+            low: -self.low,
+        }
     }
 }
 
@@ -87,6 +105,10 @@ impl std::ops::Mul for Pair<'_> {
 
     fn mul(self, other: Self) -> Self {
         let Self { high, low } = Self::product(self.high, other.high);
-        Self::ordered(high, self.high.mul_add(other.low, self.low.mul_add(other.high, low)))
+        Self::ordered(
+            high,
+            self.high
+                .mul_add(other.low, self.low.mul_add(other.high, low)),
+        )
     }
 }

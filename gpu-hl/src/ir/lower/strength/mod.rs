@@ -14,32 +14,54 @@ mod tests;
 impl Rewriter<'_> {
     /// A cheaper form of `x op y` for integers, if there is one. The result is known to lie in `range`, which that form
     /// alone might not show.
-    pub(super) fn reduced(&mut self, op: BinaryOp, x: Value, y: Value, range: Option<Range>) -> Option<Value> {
+    pub(super) fn reduced(
+        &mut self,
+        op: BinaryOp,
+        x: Value,
+        y: Value,
+        range: Option<Range>,
+    ) -> Option<Value> {
         if range.is_some_and(|range| range.single().is_some()) {
             return None;
         }
-        let result = match (op, self.facts.range(x).single(), self.facts.range(y).single()) {
+        let result = match (
+            op,
+            self.facts.range(x).single(),
+            self.facts.range(y).single(),
+        ) {
             (Mul, _, Some(factor)) => self.product(x, factor)?,
             (Mul, Some(factor), _) => self.product(y, factor)?,
             // NVRTC narrows the reduced form to 16 bits, which takes more instructions than its own.
-            (Rem, ..) if self.new.scalar(x).size() < 4 && self.facts.range(x).low < 0 => return None,
-            (Div | Rem | RemEuclid, _, Some(divisor)) if divisor != 0 => self.division(op, x, divisor),
+            (Rem, ..) if self.new.scalar(x).size() < 4 && self.facts.range(x).low < 0 => {
+                return None;
+            }
+            (Div | Rem | RemEuclid, _, Some(divisor)) if divisor != 0 => {
+                self.division(op, x, divisor)
+            }
             _ => return None,
         };
-        range.into_iter().for_each(|range| self.facts.restrict(result, range));
+        range
+            .into_iter()
+            .for_each(|range| self.facts.restrict(result, range));
         Some(result)
     }
 
     /// `x / y` for floats as a product, if `y` is a power of two. Subnormal constants are left, as devices may flush them.
     pub(super) fn reciprocal_product(&mut self, x: Value, y: Value) -> Option<Value> {
-        let &Expr::Const(constant) = self.facts.definition(y)? else { return None };
+        let &Expr::Const(constant) = self.facts.definition(y)? else {
+            return None;
+        };
         let divisor = constant.to_float()?;
         let (is_power, reciprocal) = (divisor.to_bits() << 12 == 0, divisor.recip());
         let (both_normal, reciprocal): (_, Constant) = match constant.scalar() {
-            Scalar::F32 => {
-                ((divisor as f32).is_normal() && (reciprocal as f32).is_normal(), (reciprocal as f32).into())
-            }
-            _ => (divisor.is_normal() && reciprocal.is_normal(), reciprocal.into()),
+            Scalar::F32 => (
+                (divisor as f32).is_normal() && (reciprocal as f32).is_normal(),
+                (reciprocal as f32).into(),
+            ),
+            _ => (
+                divisor.is_normal() && reciprocal.is_normal(),
+                reciprocal.into(),
+            ),
         };
         (is_power && both_normal).then(|| {
             let reciprocal = self.constant(reciprocal);
@@ -63,14 +85,26 @@ impl Rewriter<'_> {
             return self.by(And, x, magnitude - 1);
         }
         // Devices have no narrower multiplier than 32 bits, and the spare ones make every correction needless.
-        let word = if scalar.size() < 4 && !(is_power && natural) { Scalar::I32 } else { scalar };
-        let word = if natural && !is_power { word.unsigned() } else { word };
+        let word = if scalar.size() < 4 && !(is_power && natural) {
+            Scalar::I32
+        } else {
+            scalar
+        };
+        let word = if natural && !is_power {
+            word.unsigned()
+        } else {
+            word
+        };
         let x = self.cast(x, word);
         if op == Div && !natural && !is_power {
             let quotient = self.signed_quotient(x, divisor);
             return self.cast(quotient, scalar);
         }
-        let quotient = if natural { self.natural_quotient(x, magnitude) } else { self.signed_quotient(x, magnitude) };
+        let quotient = if natural {
+            self.natural_quotient(x, magnitude)
+        } else {
+            self.signed_quotient(x, magnitude)
+        };
         let result = match op {
             Div if divisor > 0 => quotient,
             Div => {
@@ -80,7 +114,11 @@ impl Rewriter<'_> {
             _ => {
                 let whole = self.by(Mul, quotient, magnitude);
                 let rest = self.binary(Sub, x, whole);
-                if op == Rem || natural { rest } else { self.add_if_negative(rest, magnitude) }
+                if op == Rem || natural {
+                    rest
+                } else {
+                    self.add_if_negative(rest, magnitude)
+                }
             }
         };
         self.cast(result, scalar)
@@ -113,7 +151,11 @@ impl Rewriter<'_> {
         }
         // The multiplier needs one more bit than the word has. Its top bit is worth `x`, added here without overflow.
         let shift = divisor.ilog2();
-        let high = self.by(MulHigh, x, (1u128 << (scalar.bits() + shift + 1)).div_ceil(divisor as u128) as i128);
+        let high = self.by(
+            MulHigh,
+            x,
+            (1u128 << (scalar.bits() + shift + 1)).div_ceil(divisor as u128) as i128,
+        );
         let rest = self.binary(Sub, x, high);
         let half = self.by(Shr, rest, 1);
         let mean = self.binary(Add, half, high);
@@ -129,8 +171,13 @@ impl Rewriter<'_> {
             let biased = self.binary(Add, x, bias);
             return self.by(Shr, biased, divisor.ilog2());
         }
-        let range = if divisor < 0 { Range::new(-range.high, -range.low) } else { range };
-        let (multiplier, shift) = magic(divisor.abs(), range, scalar.bits()).expect("the sign's bit is spare");
+        let range = if divisor < 0 {
+            Range::new(-range.high, -range.low)
+        } else {
+            range
+        };
+        let (multiplier, shift) =
+            magic(divisor.abs(), range, scalar.bits()).expect("the sign's bit is spare");
         let mut product = self.by(MulHigh, x, multiplier * divisor.signum());
         if multiplier > scalar.bounds().1 {
             // The constant has wrapped to the other sign.
@@ -144,7 +191,11 @@ impl Rewriter<'_> {
     fn top_bits(&mut self, x: Value, count: u32) -> Value {
         let scalar = self.new.scalar(x);
         let bits = self.cast(x, scalar.unsigned());
-        let top = if count == 0 { self.int(scalar, 0) } else { self.by(Shr, bits, scalar.bits() - count) };
+        let top = if count == 0 {
+            self.int(scalar, 0)
+        } else {
+            self.by(Shr, bits, scalar.bits() - count)
+        };
         self.cast(top, scalar)
     }
 }

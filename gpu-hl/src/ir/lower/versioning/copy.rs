@@ -7,7 +7,12 @@ use crate::ir::{Access, Block, Constant, Expr, Kernel, Label, Stmt, Value, Var};
 
 /// A copy of the loop `stmt` in which the comparisons that are `proved` are true. All in it [`can_be_copied`].
 pub(super) fn without_checks(kernel: &mut Kernel, stmt: &Stmt, proved: FxHashSet<Value>) -> Block {
-    Copier { kernel, proved, renamed: Renamed::default() }.block(std::slice::from_ref(stmt))
+    Copier {
+        kernel,
+        proved,
+        renamed: Renamed::default(),
+    }
+    .block(std::slice::from_ref(stmt))
 }
 
 /// Lanes may take different versions, so a loop in which they work together stays as it is.
@@ -45,17 +50,27 @@ struct Copier<'a> {
 
 impl Copier<'_> {
     fn block(&mut self, block: &[Stmt]) -> Block {
-        block.iter().filter_map(|stmt| self.statement(stmt)).collect()
+        block
+            .iter()
+            .filter_map(|stmt| self.statement(stmt))
+            .collect()
     }
 
     fn statement(&mut self, stmt: &Stmt) -> Option<Stmt> {
         Some(match *stmt {
             Stmt::Check { ok, .. } if self.proved.contains(&ok) => return None,
-            Stmt::Check { ok, site, index } => Stmt::Check { ok: self.value(ok), site, index: self.value(index) },
+            Stmt::Check { ok, site, index } => Stmt::Check {
+                ok: self.value(ok),
+                site,
+                index: self.value(index),
+            },
             Stmt::Let(result, _) if self.proved.contains(&result) => {
                 Stmt::Let(self.define(result), Expr::Const(Constant::from(true)))
             }
-            Stmt::Let(result, ref expr) => Stmt::Let(self.define(result), expr.map_operands(|value| self.value(value))),
+            Stmt::Let(result, ref expr) => Stmt::Let(
+                self.define(result),
+                expr.map_operands(|value| self.value(value)),
+            ),
             Stmt::Declare(var, value) => {
                 let copy = self.kernel.vars.push(self.kernel.vars[var].clone());
                 self.renamed.vars.insert(var, copy);
@@ -63,31 +78,72 @@ impl Copier<'_> {
             }
             Stmt::Read(result, var) => Stmt::Read(self.define(result), self.var(var)),
             Stmt::Assign(var, value) => Stmt::Assign(self.var(var), self.value(value)),
-            Stmt::Load(ref results, access) => {
-                Stmt::Load(results.iter().map(|&result| self.define(result)).collect(), self.access(access))
+            Stmt::Load(ref results, access) => Stmt::Load(
+                results.iter().map(|&result| self.define(result)).collect(),
+                self.access(access),
+            ),
+            Stmt::Store(access, ref values) => {
+                Stmt::Store(self.access(access), self.values(values))
             }
-            Stmt::Store(access, ref values) => Stmt::Store(self.access(access), self.values(values)),
-            Stmt::Atomic { result, op, access, ref operands, ordering } => {
+            Stmt::Atomic {
+                result,
+                op,
+                access,
+                ref operands,
+                ordering,
+            } => {
                 let result = self.define(result);
-                Stmt::Atomic { result, op, access: self.access(access), operands: self.values(operands), ordering }
+                Stmt::Atomic {
+                    result,
+                    op,
+                    access: self.access(access),
+                    operands: self.values(operands),
+                    ordering,
+                }
             }
-            Stmt::If { condition, ref then, ref otherwise } => {
-                Stmt::If { condition: self.value(condition), then: self.block(then), otherwise: self.block(otherwise) }
-            }
-            Stmt::Block { label, ref body } => Stmt::Block { label: self.define_label(label), body: self.block(body) },
-            Stmt::For { label, counter, start, end, ref body } => {
+            Stmt::If {
+                condition,
+                ref then,
+                ref otherwise,
+            } => Stmt::If {
+                condition: self.value(condition),
+                then: self.block(then),
+                otherwise: self.block(otherwise),
+            },
+            Stmt::Block { label, ref body } => Stmt::Block {
+                label: self.define_label(label),
+                body: self.block(body),
+            },
+            Stmt::For {
+                label,
+                counter,
+                start,
+                end,
+                ref body,
+            } => {
                 let label = self.define_label(label);
                 let counter = self.define(counter);
-                Stmt::For { label, counter, start, end, body: self.block(body) }
+                Stmt::For {
+                    label,
+                    counter,
+                    start,
+                    end,
+                    body: self.block(body),
+                }
             }
-            Stmt::Break(label) => Stmt::Break(self.renamed.labels.get(&label).copied().unwrap_or(label)),
+            Stmt::Break(label) => {
+                Stmt::Break(self.renamed.labels.get(&label).copied().unwrap_or(label))
+            }
             Stmt::Comment(_) => stmt.clone(),
             _ => unreachable!("a loop with any other statement is not copied"),
         })
     }
 
     fn define(&mut self, original: Value) -> Value {
-        let copy = self.kernel.values.push(self.kernel.values[original].clone());
+        let copy = self
+            .kernel
+            .values
+            .push(self.kernel.values[original].clone());
         self.renamed.values.insert(original, copy);
         copy
     }
@@ -99,7 +155,11 @@ impl Copier<'_> {
     }
 
     fn value(&self, original: Value) -> Value {
-        self.renamed.values.get(&original).copied().unwrap_or(original)
+        self.renamed
+            .values
+            .get(&original)
+            .copied()
+            .unwrap_or(original)
     }
 
     fn values(&self, originals: &[Value]) -> Values {
@@ -107,11 +167,19 @@ impl Copier<'_> {
     }
 
     fn var(&self, original: Var) -> Var {
-        self.renamed.vars.get(&original).copied().unwrap_or(original)
+        self.renamed
+            .vars
+            .get(&original)
+            .copied()
+            .unwrap_or(original)
     }
 
     fn access(&self, access: Access) -> Access {
         let guard = access.guard.filter(|guard| !self.proved.contains(guard));
-        Access { index: self.value(access.index), guard: guard.map(|guard| self.value(guard)), ..access }
+        Access {
+            index: self.value(access.index),
+            guard: guard.map(|guard| self.value(guard)),
+            ..access
+        }
     }
 }

@@ -12,25 +12,41 @@ use crate::ir::{Block, Expr, Kernel, Stmt};
 
 pub(super) fn version_loops(kernel: &mut Kernel) {
     let constant = |stmt: &Stmt| match *stmt {
-        Stmt::Let(value, Expr::Const(constant)) => Some((value, constant.to_int()?.try_into().ok()?)),
+        Stmt::Let(value, Expr::Const(constant)) => {
+            Some((value, constant.to_int()?.try_into().ok()?))
+        }
         _ => None,
     };
     let constants: Constants = kernel.statements().filter_map(constant).collect();
     let mut bodies: Vec<_> = kernel.bodies_mut().map(std::mem::take).collect();
-    bodies.iter_mut().for_each(|body| version_within(kernel, &constants, body));
-    kernel.bodies_mut().zip(bodies).for_each(|(place, body)| *place = body);
+    bodies
+        .iter_mut()
+        .for_each(|body| version_within(kernel, &constants, body));
+    kernel
+        .bodies_mut()
+        .zip(bodies)
+        .for_each(|(place, body)| *place = body);
 }
 
 fn version_within(kernel: &mut Kernel, constants: &Constants, block: &mut Block) {
     for mut stmt in std::mem::take(block) {
         let Some(precheck) = Precheck::of(kernel, constants, &stmt) else {
-            stmt.blocks_mut().for_each(|nested| version_within(kernel, constants, nested));
+            stmt.blocks_mut()
+                .for_each(|nested| version_within(kernel, constants, nested));
             block.push(stmt);
             continue;
         };
-        let Precheck { statements, condition, proved } = precheck;
+        let Precheck {
+            statements,
+            condition,
+            proved,
+        } = precheck;
         let unchecked = copy::without_checks(kernel, &stmt, proved);
         block.extend(statements);
-        block.push(Stmt::If { condition, then: unchecked, otherwise: vec![stmt] });
+        block.push(Stmt::If {
+            condition,
+            then: unchecked,
+            otherwise: vec![stmt],
+        });
     }
 }

@@ -27,13 +27,29 @@ pub(super) struct Precheck {
 impl Precheck {
     /// Nothing unless `stmt` is an innermost counted loop with a check that can be moved out.
     pub(super) fn of(kernel: &mut Kernel, constants: &Constants, stmt: &Stmt) -> Option<Self> {
-        let Stmt::For { counter, start, end, ref body, .. } = *stmt else { return None };
-        if !Stmt::walk(body).enumerate().all(|(position, stmt)| position < MAX_STATEMENTS && can_be_copied(stmt)) {
+        let Stmt::For {
+            counter,
+            start,
+            end,
+            ref body,
+            ..
+        } = *stmt
+        else {
+            return None;
+        };
+        if !Stmt::walk(body)
+            .enumerate()
+            .all(|(position, stmt)| position < MAX_STATEMENTS && can_be_copied(stmt))
+        {
             return None;
         }
         let mut inside = FxHashMap::default();
         for stmt in Stmt::walk(body) {
-            let definition = if let Stmt::Let(_, expr) = stmt { Some(expr) } else { None };
+            let definition = if let Stmt::Let(_, expr) = stmt {
+                Some(expr)
+            } else {
+                None
+            };
             inside.extend(stmt.results().iter().map(|&result| (result, definition)));
         }
         inside.insert(counter, None);
@@ -59,8 +75,14 @@ impl Precheck {
             }
         }
         let conditions = std::mem::take(&mut bounder.conditions);
-        let condition = conditions.into_iter().reduce(|x, y| bounder.binary(Scalar::Bool, BinaryOp::And, x, y))?;
-        Some(Self { statements: bounder.statements, condition, proved })
+        let condition = conditions
+            .into_iter()
+            .reduce(|x, y| bounder.binary(Scalar::Bool, BinaryOp::And, x, y))?;
+        Some(Self {
+            statements: bounder.statements,
+            condition,
+            proved,
+        })
     }
 }
 
@@ -91,7 +113,9 @@ struct Bounder<'a> {
 impl Bounder<'_> {
     /// Adds conditions under which `ok` holds in every turn.
     fn prove(&mut self, ok: Value) -> Option<()> {
-        let &Expr::Binary(BinaryOp::Lt, index, length) = (*self.inside.get(&ok)?)? else { return None };
+        let &Expr::Binary(BinaryOp::Lt, index, length) = (*self.inside.get(&ok)?)? else {
+            return None;
+        };
         let scalar = self.kernel.scalar(index);
         if !scalar.is_integer() || scalar.is_signed() {
             return None;
@@ -117,7 +141,11 @@ impl Bounder<'_> {
         } else {
             self.bound_of_expression(self.inside[&value]?, depth.checked_sub(1)?)?
         };
-        Some(if scalar.is_signed() { self.limited(bound, scalar.bounds().1 as u64) } else { bound })
+        Some(if scalar.is_signed() {
+            self.limited(bound, scalar.bounds().1 as u64)
+        } else {
+            bound
+        })
     }
 
     fn bound_of_expression(&mut self, expr: &Expr, depth: u32) -> Option<Bound> {
@@ -126,12 +154,18 @@ impl Bounder<'_> {
             Expr::Binary(BinaryOp::Add, x, y) => {
                 let x = self.bound_up_to(x, depth, u64::MAX / 2)?;
                 let y = self.bound_up_to(y, depth, u64::MAX / 2)?;
-                Some(Bound { value: self.binary(Scalar::U64, BinaryOp::Add, x.value, y.value), most: x.most + y.most })
+                Some(Bound {
+                    value: self.binary(Scalar::U64, BinaryOp::Add, x.value, y.value),
+                    most: x.most + y.most,
+                })
             }
             Expr::Binary(BinaryOp::Mul, x, y) => {
                 let x = self.bound_up_to(x, depth, u32::MAX.into())?;
                 let y = self.bound_up_to(y, depth, u32::MAX.into())?;
-                Some(Bound { value: self.binary(Scalar::U64, BinaryOp::Mul, x.value, y.value), most: x.most * y.most })
+                Some(Bound {
+                    value: self.binary(Scalar::U64, BinaryOp::Mul, x.value, y.value),
+                    most: x.most * y.most,
+                })
             }
             Expr::Binary(op @ (BinaryOp::Shl | BinaryOp::Shr), x, count) => {
                 let count = self.known(count)?;
@@ -139,10 +173,18 @@ impl Bounder<'_> {
                     return None;
                 }
                 let is_left = op == BinaryOp::Shl;
-                let x = self.bound_up_to(x, depth, if is_left { u64::MAX >> count } else { u64::MAX })?;
-                let most = if is_left { x.most << count } else { x.most >> count };
+                let x =
+                    self.bound_up_to(x, depth, if is_left { u64::MAX >> count } else { u64::MAX })?;
+                let most = if is_left {
+                    x.most << count
+                } else {
+                    x.most >> count
+                };
                 let count = self.constant(count);
-                Some(Bound { value: self.binary(Scalar::U64, op, x.value, count), most })
+                Some(Bound {
+                    value: self.binary(Scalar::U64, op, x.value, count),
+                    most,
+                })
             }
             _ => None,
         }
@@ -163,14 +205,24 @@ impl Bounder<'_> {
         }
         let end = self.exactly(end, None);
         let one = self.constant(1);
-        Bound { value: self.binary(Scalar::U64, BinaryOp::Sub, end.value, one), most: end.most }
+        Bound {
+            value: self.binary(Scalar::U64, BinaryOp::Sub, end.value, one),
+            most: end.most,
+        }
     }
 
     /// `invariant` as its own bound. A negative number becomes so great that it fails the limit of its type.
     fn exactly(&mut self, invariant: Value, known: Option<u64>) -> Bound {
         let scalar = self.kernel.scalar(invariant);
-        let of_type = if scalar.is_signed() { u64::MAX } else { scalar.bounds().1 as u64 };
-        Bound { value: self.widened(invariant), most: known.unwrap_or(of_type) }
+        let of_type = if scalar.is_signed() {
+            u64::MAX
+        } else {
+            scalar.bounds().1 as u64
+        };
+        Bound {
+            value: self.widened(invariant),
+            most: known.unwrap_or(of_type),
+        }
     }
 
     /// Adds the condition that `bound` is at most `most`, unless it must be.
@@ -180,22 +232,33 @@ impl Bounder<'_> {
             let is_within = self.binary(Scalar::Bool, BinaryOp::Le, bound.value, limit);
             self.conditions.push(is_within);
         }
-        Bound { most: bound.most.min(most), ..bound }
+        Bound {
+            most: bound.most.min(most),
+            ..bound
+        }
     }
 
     /// `value` as it can be had before the loop, if it is the same in every turn.
     fn invariant(&mut self, value: Value, depth: u32) -> Option<Value> {
-        let Some(&definition) = self.inside.get(&value) else { return Some(value) };
+        let Some(&definition) = self.inside.get(&value) else {
+            return Some(value);
+        };
         if let Some(&hoisted) = self.hoisted.get(&value) {
             return hoisted;
         }
         let depth = depth.checked_sub(1)?;
         let expr = definition.and_then(|expr| match *expr {
-            Expr::Const(_) | Expr::Param(_) | Expr::Length(_) | Expr::Builtin(_) => Some(expr.clone()),
+            Expr::Const(_) | Expr::Param(_) | Expr::Length(_) | Expr::Builtin(_) => {
+                Some(expr.clone())
+            }
             Expr::Cast(x) => Some(Expr::Cast(self.invariant(x, depth)?)),
             // A divisor may be known not to be zero only within a branch of the loop.
             Expr::Binary(op, x, y) if !op.is_division() || self.known(y).is_some_and(|y| y > 0) => {
-                Some(Expr::Binary(op, self.invariant(x, depth)?, self.invariant(y, depth)?))
+                Some(Expr::Binary(
+                    op,
+                    self.invariant(x, depth)?,
+                    self.invariant(y, depth)?,
+                ))
             }
             _ => None,
         });
@@ -209,7 +272,11 @@ impl Bounder<'_> {
     }
 
     fn widened(&mut self, value: Value) -> Value {
-        if self.kernel.scalar(value) == Scalar::U64 { value } else { self.emit(Scalar::U64, Expr::Cast(value)) }
+        if self.kernel.scalar(value) == Scalar::U64 {
+            value
+        } else {
+            self.emit(Scalar::U64, Expr::Cast(value))
+        }
     }
 
     fn constant(&mut self, number: u64) -> Value {
@@ -221,7 +288,11 @@ impl Bounder<'_> {
     }
 
     fn emit(&mut self, scalar: Scalar, expr: Expr) -> Value {
-        let value = self.kernel.values.push(ValueInfo { scalar, name: None, exact: false });
+        let value = self.kernel.values.push(ValueInfo {
+            scalar,
+            name: None,
+            exact: false,
+        });
         self.statements.push(Stmt::Let(value, expr));
         value
     }

@@ -36,11 +36,20 @@ pub(super) struct State {
 impl State {
     pub(super) fn new(lanes: usize) -> Self {
         let own = Rc::new(vec![Spans::default(); lanes]);
-        Self { alive: vec![true; lanes], settled: Rc::default(), own, vars: FxHashMap::default() }
+        Self {
+            alive: vec![true; lanes],
+            settled: Rc::default(),
+            own,
+            vars: FxHashMap::default(),
+        }
     }
 
     pub(super) fn lanes(&self) -> impl Iterator<Item = usize> {
-        self.alive.iter().enumerate().filter(|(_, alive)| **alive).map(|(lane, _)| lane)
+        self.alive
+            .iter()
+            .enumerate()
+            .filter(|(_, alive)| **alive)
+            .map(|(lane, _)| lane)
     }
 
     pub(super) fn is_dead(&self) -> bool {
@@ -51,8 +60,11 @@ impl State {
     pub(super) fn split(&mut self, condition: Option<&Lanes>) -> Self {
         let mut others = self.clone();
         for lane in 0..condition.map_or(0, |_| self.alive.len()) {
-            let side =
-                if condition.is_some_and(|condition| condition.at(lane) == 0) { &mut *self } else { &mut others };
+            let side = if condition.is_some_and(|condition| condition.at(lane) == 0) {
+                &mut *self
+            } else {
+                &mut others
+            };
             side.alive[lane] = false;
         }
         others
@@ -76,18 +88,27 @@ impl State {
         if !Rc::ptr_eq(&self.own, &other.own) {
             let own = Rc::make_mut(&mut self.own);
             for lane in other.lanes() {
-                own[lane] =
-                    if self.alive[lane] { own[lane].intersection(&other.own[lane]) } else { other.own[lane].clone() };
+                own[lane] = if self.alive[lane] {
+                    own[lane].intersection(&other.own[lane])
+                } else {
+                    other.own[lane].clone()
+                };
             }
         }
         self.vars.retain(|var, ours| {
-            let Some(theirs) = other.vars.get(var) else { return false };
+            let Some(theirs) = other.vars.get(var) else {
+                return false;
+            };
             if ours == theirs {
                 return true;
             }
-            let agree = other.lanes().all(|lane| !self.alive[lane] || ours.at(lane) == theirs.at(lane));
+            let agree = other
+                .lanes()
+                .all(|lane| !self.alive[lane] || ours.at(lane) == theirs.at(lane));
             *ours = Lanes(
-                (0..self.alive.len()).map(|lane| if self.alive[lane] { &*ours } else { theirs }.at(lane)).collect(),
+                (0..self.alive.len())
+                    .map(|lane| if self.alive[lane] { &*ours } else { theirs }.at(lane))
+                    .collect(),
             );
             agree
         });
@@ -96,14 +117,26 @@ impl State {
 
     /// A barrier of the group. The validator has proved that if one lane comes to it, all do.
     pub(super) fn settle(&mut self) {
-        self.settled = Rc::new(Spans::union(self.lanes().map(|lane| &self.own[lane]).chain([&*self.settled])));
+        self.settled = Rc::new(Spans::union(
+            self.lanes()
+                .map(|lane| &self.own[lane])
+                .chain([&*self.settled]),
+        ));
         self.own = Rc::new(vec![Spans::default(); self.alive.len()]);
     }
 
     /// A barrier of subgroups of `width` lanes, of which the same is proved.
     pub(super) fn share(&mut self, width: usize) {
-        for (own, alive) in Rc::make_mut(&mut self.own).chunks_mut(width).zip(self.alive.chunks(width)) {
-            let all = Spans::union(own.iter().zip(alive).filter(|(_, alive)| **alive).map(|(own, _)| own));
+        for (own, alive) in Rc::make_mut(&mut self.own)
+            .chunks_mut(width)
+            .zip(self.alive.chunks(width))
+        {
+            let all = Spans::union(
+                own.iter()
+                    .zip(alive)
+                    .filter(|(_, alive)| **alive)
+                    .map(|(own, _)| own),
+            );
             own.fill(all);
         }
     }

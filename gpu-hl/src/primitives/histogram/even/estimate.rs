@@ -61,7 +61,11 @@ impl<F: Position> Estimate<F> {
         let count = f64::from(bins.count);
         let last_bin = bins.count - 1;
         // Half the width is finite even where the whole is not.
-        let factor = if bins.low.distance(bins.high, 1.0).is_finite() { 1.0 } else { 0.5 };
+        let factor = if bins.low.distance(bins.high, 1.0).is_finite() {
+            1.0
+        } else {
+            0.5
+        };
         let width = bins.low.distance(bins.high, factor);
         let scale = count * unit * factor / width;
         let start = count * (bins.low.distance(first, factor) / width);
@@ -71,12 +75,22 @@ impl<F: Position> Estimate<F> {
         if F::nearest(high_scale).into().is_infinite() {
             // The bins are too narrow for an estimate, so all are candidates.
             let zero = F::ZERO;
-            return Self { low_scale: zero, low_start: zero, high_scale: zero, high_start: F::GREATEST, last_bin };
+            return Self {
+                low_scale: zero,
+                low_start: zero,
+                high_scale: zero,
+                high_start: F::GREATEST,
+                last_bin,
+            };
         }
         // A subnormal number has few digits, and some devices take it for zero. A distance is made of up to three of them.
         let underflow = 4.0 * F::NORMAL * high_scale;
         Self {
-            low_scale: F::nearest(if low_scale < F::NORMAL { 0.0 } else { low_scale }),
+            low_scale: F::nearest(if low_scale < F::NORMAL {
+                0.0
+            } else {
+                low_scale
+            }),
             low_start: F::nearest(start * (1.0 - error) - underflow),
             high_scale: F::nearest(high_scale.max(F::NORMAL)),
             high_start: F::nearest(start * (1.0 + error) + underflow),
@@ -86,7 +100,12 @@ impl<F: Position> Estimate<F> {
 }
 
 #[device]
-fn candidates<F: Float>(estimate: Estimate<F>, sample: Binary, is_inside: bool, distance: F) -> Candidates {
+fn candidates<F: Float>(
+    estimate: Estimate<F>,
+    sample: Binary,
+    is_inside: bool,
+    distance: F,
+) -> Candidates {
     let least = (distance * estimate.low_scale + estimate.low_start) as u32;
     let greatest = (distance * estimate.high_scale + estimate.high_start) as u32;
     Candidates {
@@ -100,31 +119,53 @@ fn candidates<F: Float>(estimate: Estimate<F>, sample: Binary, is_inside: bool, 
 pub(super) fn of_floats<T: Real, F: Position>(bins: Even) -> Op<'static, (T, usize), Candidates> {
     let first = F::ceil(bins.low);
     let end = F::ceil(bins.high);
-    let error = if needs_no_rounding(bins) { 0.0 } else { F::ERROR };
+    let error = if needs_no_rounding(bins) {
+        0.0
+    } else {
+        F::ERROR
+    };
     // The distance between two floats may overflow, and that between their halves does not.
     let estimate = Estimate::<F>::new(bins, Value::Float(first.into()), 2.0, error);
     op!(|x: T, _: usize| {
         let x = x as F;
         let half = 0.5f32 as F;
         // Bits are compared, since some devices take a subnormal float for zero.
-        let is_inside = F::to_ordered(x) - F::to_ordered(first) < F::to_ordered(end) - F::to_ordered(first);
-        candidates(estimate, float_in_binary(x), is_inside, x * half - first * half)
+        let is_inside =
+            F::to_ordered(x) - F::to_ordered(first) < F::to_ordered(end) - F::to_ordered(first);
+        candidates(
+            estimate,
+            float_in_binary(x),
+            is_inside,
+            x * half - first * half,
+        )
     })
 }
 
 /// Whether the bins start at zero and their width is a power of two. Samples on their edges are common, and need no search.
 fn needs_no_rounding(bins: Even) -> bool {
     let odd_part = i128::from(bins.count >> bins.count.trailing_zeros());
-    bins.low.to_binary().is_none() && bins.high.to_binary().is_some_and(|(mantissa, _)| mantissa == odd_part)
+    bins.low.to_binary().is_none()
+        && bins
+            .high
+            .to_binary()
+            .is_some_and(|(mantissa, _)| mantissa == odd_part)
 }
 
 /// For integers, of which those from `first` to `last` lie in a bin.
-pub(super) fn of_integers<T: Real>(bins: Even, (first, last): (i128, i128)) -> Op<'static, (T, usize), Candidates> {
+pub(super) fn of_integers<T: Real>(
+    bins: Even,
+    (first, last): (i128, i128),
+) -> Op<'static, (T, usize), Candidates> {
     let estimate = Estimate::<f32>::new(bins, Value::Integer(first), 1.0, f32::ERROR);
     let longest_distance = (last - first) as u64;
     let first = first as u64;
     op!(|x: T, _: usize| {
         let distance = x as u64 - first;
-        candidates(estimate, integer_in_binary(x), distance <= longest_distance, distance as f32)
+        candidates(
+            estimate,
+            integer_in_binary(x),
+            distance <= longest_distance,
+            distance as f32,
+        )
     })
 }

@@ -20,7 +20,9 @@ pub(super) struct Exact {
 impl Exact {
     /// For bins that hold the samples from `first` to `last`. Their bounds must be integers, at most 2^64 apart.
     pub(super) fn new(bins: Even, (first, last): (i128, i128)) -> Option<Self> {
-        let [Value::Integer(low), Value::Integer(high)] = [bins.low, bins.high] else { return None };
+        let [Value::Integer(low), Value::Integer(high)] = [bins.low, bins.high] else {
+            return None;
+        };
         let count = u128::from(bins.count);
         let width = high.abs_diff(low);
         let rest = (count % width) << 64;
@@ -28,26 +30,49 @@ impl Exact {
             low: low as u64,
             inside: (first as u64, (last - first) as u64),
             whole: (count / width) as u32,
-            fraction: ((rest / width) as u64, ((rest % width) << 64).div_ceil(width) as u64),
+            fraction: (
+                (rest / width) as u64,
+                ((rest % width) << 64).div_ceil(width) as u64,
+            ),
             is_narrow: width <= 1 << 32,
         })
     }
 }
 
 pub(super) fn bin<T: Real>(exact: Exact) -> Bin<T> {
-    let Exact { low, inside: (first, more), whole, fraction: (upper, lower), is_narrow } = exact;
+    let Exact {
+        low,
+        inside: (first, more),
+        whole,
+        fraction: (upper, lower),
+        is_narrow,
+    } = exact;
     if is_narrow && size_of::<T>() <= 4 {
-        let (low, first, more, fraction) = (low as u32, first as u32, more as u32, upper + u64::from(lower > 0));
+        let (low, first, more, fraction) = (
+            low as u32,
+            first as u32,
+            more as u32,
+            upper + u64::from(lower > 0),
+        );
         return op!(|x: T, _: usize| {
             let offset = x as u32 - low;
-            let part = (offset as u64 * (fraction >> 32) + offset.mul_high(fraction as u32) as u64) >> 32;
-            if x as u32 - first <= more { offset * whole + part as u32 } else { OUTSIDE }
+            let part =
+                (offset as u64 * (fraction >> 32) + offset.mul_high(fraction as u32) as u64) >> 32;
+            if x as u32 - first <= more {
+                offset * whole + part as u32
+            } else {
+                OUTSIDE
+            }
         });
     }
     op!(|x: T, _: usize| {
         let offset = x as u64 - low;
         let carry = offset * upper + offset.mul_high(lower) < offset * upper;
         let bin = offset as u32 * whole + offset.mul_high(upper) as u32 + carry as u32;
-        if x as u64 - first <= more { bin } else { OUTSIDE }
+        if x as u64 - first <= more {
+            bin
+        } else {
+            OUTSIDE
+        }
     })
 }

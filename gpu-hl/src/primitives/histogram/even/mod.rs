@@ -38,7 +38,9 @@ impl Even {
         } else {
             return Ok(Self { count, low, high });
         };
-        Err(Error::invalid(format!("even bins cannot divide {low}..{high}, which {mistake}")))
+        Err(Error::invalid(format!(
+            "even bins cannot divide {low}..{high}, which {mistake}"
+        )))
     }
 
     /// The first and the last of the integers from `least` to `greatest` that lie in a bin, unless none does.
@@ -68,8 +70,14 @@ pub(super) fn bin<T: Real + Level>(count: u32, low: Value, high: Value) -> Resul
 }
 
 /// What `search` makes of a sample's `candidates`.
-fn then<T: Real>(candidates: Op<'static, (T, usize), Candidates>, search: Op<'static, Candidates, u32>) -> Bin<T> {
-    Op::from_late(candidates.late.zip(search.late, |candidates: Function, search: Function| -> Function {
-        Rc::new(move |sample| search(candidates(sample)))
-    }))
+fn then<T: Real>(
+    candidates: Op<'static, (T, usize), Candidates>,
+    search: Op<'static, Candidates, u32>,
+) -> Bin<T> {
+    Op::from_late(candidates.late.zip(
+        search.late,
+        |candidates: Function, search: Function| -> Function {
+            Rc::new(move |sample| search(candidates(sample)))
+        },
+    ))
 }

@@ -41,7 +41,11 @@ pub(super) fn float_in_binary<F: Float>(x: F) -> Binary {
     // A subnormal number has no leading one, and the exponent of the least normal number.
     Binary {
         is_negative: x.is_sign_negative(),
-        mantissa: select(biased_exponent == 0, fraction, fraction | 1 << fraction_bits),
+        mantissa: select(
+            biased_exponent == 0,
+            fraction,
+            fraction | 1 << fraction_bits,
+        ),
         exponent: biased_exponent.max(1) - bias - fraction_bits as i32,
         is_short,
     }
@@ -51,21 +55,37 @@ pub(super) fn float_in_binary<F: Float>(x: F) -> Binary {
 pub(super) fn integer_in_binary<T: Real>(x: T) -> Binary {
     let is_negative = x < T::ZERO;
     let mantissa = select(is_negative, (x as i64).unsigned_abs(), x as u64);
-    Binary { is_negative, mantissa, exponent: 0, is_short: host!(size_of::<T>() < 4) }
+    Binary {
+        is_negative,
+        mantissa,
+        exponent: 0,
+        is_short: host!(size_of::<T>() < 4),
+    }
 }
 
 /// Finds a sample's bin among its candidates.
 pub(super) fn bin(bins: Even) -> Op<'static, Candidates, u32> {
     let bounds = [bins.low, bins.high].map(|bound| bound.to_binary());
-    let top_of = |(mantissa, exponent): (i128, i32)| exponent + mantissa.unsigned_abs().ilog2() as i32 + 1;
-    let top = bounds.into_iter().flatten().map(top_of).max().expect("the bounds differ, so one is not zero");
+    let top_of =
+        |(mantissa, exponent): (i128, i32)| exponent + mantissa.unsigned_abs().ilog2() as i32 + 1;
+    let top = bounds
+        .into_iter()
+        .flatten()
+        .map(top_of)
+        .max()
+        .expect("the bounds differ, so one is not zero");
     let shorten = |bound: (i128, i32)| match top_of(bound) <= top - NEGLIGIBLE_BITS {
         true => (bound.0.signum(), top - NEGLIGIBLE_BITS - 1),
         false => bound,
     };
     let bounds = bounds.map(|bound| bound.map(shorten));
-    let unit = bounds.into_iter().flatten().map(|(_, exponent)| exponent).fold(top, i32::min);
-    let bounds = bounds.map(|bound| bound.map_or((0, 0), |(mantissa, exponent)| (mantissa, exponent - unit)));
+    let unit = bounds
+        .into_iter()
+        .flatten()
+        .map(|(_, exponent)| exponent)
+        .fold(top, i32::min);
+    let bounds = bounds
+        .map(|bound| bound.map_or((0, 0), |(mantissa, exponent)| (mantissa, exponent - unit)));
 
     // The difference of the two sides has one bit more than either, and a sign. That is 215 bits at the most.
     let count_bits = bins.count.ilog2() as i32 + 1;
@@ -77,7 +97,11 @@ pub(super) fn bin(bins: Even) -> Op<'static, Candidates, u32> {
 }
 
 /// Each of the `bounds` is a mantissa and how far to shift that left, which gives the bound as a multiple of `2^unit`.
-fn search<const WORDS: usize>(count: u32, unit: i32, bounds: [(i128, i32); 2]) -> Op<'static, Candidates, u32> {
+fn search<const WORDS: usize>(
+    count: u32,
+    unit: i32,
+    bounds: [(i128, i32); 2],
+) -> Op<'static, Candidates, u32> {
     let [low, high] = bounds.map(|(mantissa, shift)| to_words::<WORDS>(mantissa, shift));
     op!(|candidates: Candidates| {
         let mut least = candidates.least;
@@ -132,7 +156,11 @@ fn scale<const WORDS: usize>(sample: Binary, count: u32, unit: i32) -> [u32; WOR
 /// `x` shifted left by any count, or right by a negative one.
 #[device]
 fn shifted<I: Integer>(x: I, left: i32) -> I {
-    select(left >= 0, x.unbounded_shl(left as u32), x.unbounded_shr(left.unsigned_abs()))
+    select(
+        left >= 0,
+        x.unbounded_shl(left as u32),
+        x.unbounded_shr(left.unsigned_abs()),
+    )
 }
 
 /// Whether `scaled >= low_weight * low + high_weight * high`. The sum of the weights has 32 bits, so no step overflows.

@@ -29,7 +29,11 @@ pub(super) fn compare<const N: usize>(key: [u32; N], bound: &[u32]) -> i32 {
     let mut sign = 0;
     #[unroll]
     for word in 0..N {
-        sign = select(key[word] == bound[word], sign, select(key[word] < bound[word], -1, 1));
+        sign = select(
+            key[word] == bound[word],
+            sign,
+            select(key[word] < bound[word], -1, 1),
+        );
     }
     sign
 }
@@ -56,7 +60,13 @@ pub(super) fn extend_bound(
 
 /// Writes how many keys are `chosen`, given how many are less than the bound and how many equal it. One lane does it.
 #[kernel]
-pub(super) fn count_chosen(rows: Reader<usize>, wanted: u64, lessers: &[u64], equals: &[u64], chosen: &mut [u64]) {
+pub(super) fn count_chosen(
+    rows: Reader<usize>,
+    wanted: u64,
+    lessers: &[u64],
+    equals: &[u64],
+    chosen: &mut [u64],
+) {
     let count = wanted.min(rows.len() as u64);
     // The last chosen key equals the bound, unless the partition saw other keys than the histograms did.
     require_same_keys((lessers[0] <= count) & (count <= lessers[0] + equals[0]));

@@ -23,8 +23,14 @@ pub(super) fn positions<I: Integer + Storable, K: Storable>(
 ) -> Result<Buffer<I>> {
     let capacity = keys.capacity()?;
     // Selecting saves nothing where one launch sorts all, or where most must be sorted anyway.
-    if capacity <= MergePolicy::tiny(stream, [size_of::<K>(), size_of::<I>()]).tile() || count > capacity / 2 {
-        return stream.collect(stream.argsort_with::<I, K>(keys, order)?.slice(..count.min(capacity))?);
+    if capacity <= MergePolicy::tiny(stream, [size_of::<K>(), size_of::<I>()]).tile()
+        || count > capacity / 2
+    {
+        return stream.collect(
+            stream
+                .argsort_with::<I, K>(keys, order)?
+                .slice(..count.min(capacity))?,
+        );
     }
     super::require_positions::<I>(capacity)?;
     let key = order.clone().key()?;
@@ -34,8 +40,10 @@ pub(super) fn positions<I: Integer + Storable, K: Storable>(
         33..=64 => choose::<2>(stream, words, key.bits, count),
         _ => choose::<{ super::order::WORDS }>(stream, words, key.bits, count),
     }?;
-    let (mut copy, mut positions) =
-        (stream.collect(keys.gather(chosen.limit(&len)))?, stream.collect(chosen.cast::<I>())?);
+    let (mut copy, mut positions) = (
+        stream.collect(keys.gather(chosen.limit(&len)))?,
+        stream.collect(chosen.cast::<I>())?,
+    );
     stream.sort_pairs_with((&mut copy).limit_mut(&len), &mut positions, order)?;
     Ok(positions)
 }
@@ -47,15 +55,22 @@ fn choose<const N: usize>(
     bits: u32,
     count: usize,
 ) -> Result<(Buffer<u64>, Buffer<u64>)> {
-    let keys = keys.map(op!(|key: Words| Items::from_fn(N, |word| key[word]).to_array::<N>()));
+    let keys = keys.map(op!(
+        |key: Words| Items::from_fn(N, |word| key[word]).to_array::<N>()
+    ));
     let (mut bound, mut below) = (stream.zeros::<u32>(N)?, stream.zeros::<u64>(1)?);
-    let (mut narrow, mut wide) = (stream.zeros::<u32>(RADIX as usize)?, stream.zeros::<u64>(RADIX as usize)?);
+    let (mut narrow, mut wide) = (
+        stream.zeros::<u32>(RADIX as usize)?,
+        stream.zeros::<u64>(RADIX as usize)?,
+    );
     let (capacity, mut decided) = (keys.capacity()?, [0u32; N]);
     for start in (0..bits).step_by(DIGIT_BITS as usize).rev() {
         // Masks and not indices say where the digit is, so one kernel serves all, and keeps a key in registers.
         let (word, shift, mut mask) = (start as usize / 32, start % 32, [0u32; N]);
         mask[word] = (RADIX - 1) << shift;
-        let digits = (&keys).map(op!(|key: [u32; N]| kernels::digit::<N>(key, &bound, decided, mask, shift)));
+        let digits = (&keys).map(op!(|key: [u32; N]| kernels::digit::<N>(
+            key, &bound, decided, mask, shift
+        )));
         let bins = Bins::even(RADIX as usize, 0, RADIX);
         // Not every device has the atomics that wide counters need.
         let counts = if u32::try_from(capacity).is_ok() {
@@ -71,10 +86,14 @@ fn choose<const N: usize>(
     }
 
     let (mut lesser, mut equal) = (stream.zeros::<u64>(count)?, stream.zeros::<u64>(count)?);
-    let [first, second] = [&mut lesser, &mut equal]
-        .map(|kept| kept.map_from(op!(|(position, _): (usize, i32)| position as u64)).dropping_up_to(capacity));
+    let [first, second] = [&mut lesser, &mut equal].map(|kept| {
+        kept.map_from(op!(|(position, _): (usize, i32)| position as u64))
+            .dropping_up_to(capacity)
+    });
     let (lessers, equals) = stream.partition_three_ways(
-        (&keys).map(op!(|key: [u32; N]| kernels::compare::<N>(key, &bound))).enumerate(),
+        (&keys)
+            .map(op!(|key: [u32; N]| kernels::compare::<N>(key, &bound)))
+            .enumerate(),
         op!(|(_, sign): (usize, i32)| sign < 0),
         op!(|(_, sign): (usize, i32)| sign == 0),
         first,
@@ -83,10 +102,20 @@ fn choose<const N: usize>(
     )?;
     let lessers = lessers.view();
     let mut len = stream.zeros::<u64>(1)?;
-    let arguments = (keys.positions(), count as u64, lessers, equals.view(), &mut len);
+    let arguments = (
+        keys.positions(),
+        count as u64,
+        lessers,
+        equals.view(),
+        &mut len,
+    );
     kernels::count_chosen::launch(stream, LaunchConfig::grid(1).group(1), arguments)?;
     let chosen = stream.collect(lesser.enumerate().map(op!(|(i, position): (usize, u64)| {
-        select(i < lessers[0] as usize, position, equal[i.saturating_sub(lessers[0] as usize)])
+        select(
+            i < lessers[0] as usize,
+            position,
+            equal[i.saturating_sub(lessers[0] as usize)],
+        )
     })))?;
     Ok((chosen, len))
 }

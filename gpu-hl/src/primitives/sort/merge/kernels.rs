@@ -30,7 +30,12 @@ pub(super) fn sort_tiles<K: Storable, V: Storable>(
         stage.fill(home, &place);
         stage.sort(levels, select(local_index() >> levels == 0, len, 0), &less);
         if to_spare {
-            stage.drain(home, &place, Rows::new(spare_keys, spare_values, staging.pairs), &place);
+            stage.drain(
+                home,
+                &place,
+                Rows::new(spare_keys, spare_values, staging.pairs),
+                &place,
+            );
         } else {
             stage.drain(home, &place, home, &place);
         }
@@ -40,7 +45,10 @@ pub(super) fn sort_tiles<K: Storable, V: Storable>(
 /// The start, the middle and the end of the two runs that a tile is merged from.
 #[device]
 fn runs(tile: usize, tile_len: usize, level: u32, len: usize) -> (usize, usize, usize) {
-    let (start, run) = ((tile >> (level + 1) << (level + 1)) * tile_len, tile_len << level);
+    let (start, run) = (
+        (tile >> (level + 1) << (level + 1)) * tile_len,
+        tile_len << level,
+    );
     (start, (start + run).min(len), (start + 2 * run).min(len))
 }
 
@@ -83,8 +91,13 @@ pub(super) fn split_runs<K: Storable>(
     let exists = tile * tile_len < rows.len();
     if exists {
         let (start, middle, end) = runs(tile, tile_len, level, rows.len());
-        let (diagonal, lens) = (((tile + side) * tile_len).min(end) - start, (middle - start, end - middle));
-        let taken = merge_path(lens, diagonal, |i, j| less(keys[middle + j], keys[start + i]));
+        let (diagonal, lens) = (
+            ((tile + side) * tile_len).min(end) - start,
+            (middle - start, end - middle),
+        );
+        let taken = merge_path(lens, diagonal, |i, j| {
+            less(keys[middle + j], keys[start + i])
+        });
         (found[local_index()], splits[global_id()]) = (taken, taken as u64);
         let is_between_tiles = (0 < diagonal) & (start + diagonal < end);
         if is_between_tiles && !agrees_with_neighbour(boundaries, tile + side, taken) {
@@ -94,7 +107,8 @@ pub(super) fn split_runs<K: Storable>(
     barrier();
     if exists
         && side == 1
-        && found[local_index()] - found[local_index() ^ 1] > (rows.len() - tile * tile_len).min(tile_len)
+        && found[local_index()] - found[local_index() ^ 1]
+            > (rows.len() - tile * tile_len).min(tile_len)
     {
         are_broken[level].store(1, Relaxed);
     }
@@ -122,14 +136,25 @@ pub(super) fn merge_runs<K: Storable, V: Storable>(
         let (start, middle, _) = runs(tile, tile_len, level, rows.len());
         let len = (rows.len() - first).min(tile_len) as u32;
         let (before, after) = (splits[2 * tile] as usize, splits[2 * tile + 1] as usize);
-        let (left, lefts) = select(are_broken[level] != 0, (first, len), (start + before, (after - before) as u32));
+        let (left, lefts) = select(
+            are_broken[level] != 0,
+            (first, len),
+            (start + before, (after - before) as u32),
+        );
         let right = middle + (first - start - before) - lefts as usize;
         // These change nothing, but show that positions have as few bits as the length.
         let (left, right) = (left.min(rows.len()), right.min(rows.len()));
-        let origin = |slot: u32| (select(slot < lefts, left, right) + slot as usize, slot < len);
+        let origin = |slot: u32| {
+            (
+                select(slot < lefts, left, right) + slot as usize,
+                slot < len,
+            )
+        };
         stage.fill(source, &origin);
         stage.merge(staging.policy.group.trailing_zeros(), 0, lefts, len, &less);
         let merged = Rows::new(merged_keys, merged_values, staging.pairs);
-        stage.drain(source, &origin, merged, |slot| (first + slot as usize, slot < len));
+        stage.drain(source, &origin, merged, |slot| {
+            (first + slot as usize, slot < len)
+        });
     }
 }

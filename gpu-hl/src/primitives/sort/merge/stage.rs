@@ -21,8 +21,16 @@ pub(in super::super) struct Staging {
 }
 
 impl Staging {
-    pub(in super::super) fn new<K, V>(policy: MergePolicy, table: &Table<'_, K, V>, key: &Key<'_, K>) -> Self {
-        Self { policy, pairs: table.pairs, is_trusted: key.is_trusted }
+    pub(in super::super) fn new<K, V>(
+        policy: MergePolicy,
+        table: &Table<'_, K, V>,
+        key: &Key<'_, K>,
+    ) -> Self {
+        Self {
+            policy,
+            pairs: table.pairs,
+            is_trusted: key.is_trusted,
+        }
     }
 }
 
@@ -43,14 +51,27 @@ impl<K: Data, V: Data> Stage<K, V> {
         host!(lang::groups_per_unit(staging.policy.groups_per_unit));
         // SAFETY: `fill` comes first, and writes every slot.
         let rows = unsafe { Rows::<K, V>::shared(staging.policy.tile(), staging.pairs) };
-        let splits = Shared::<[u32]>::with_len(if staging.is_trusted { 1 } else { staging.policy.group + 1 });
+        let splits = Shared::<[u32]>::with_len(if staging.is_trusted {
+            1
+        } else {
+            staging.policy.group + 1
+        });
         let is_broken = Shared::<[u32]>::with_len(1);
-        host!(Self { staging, rows, splits: *splits, is_broken: *is_broken })
+        host!(Self {
+            staging,
+            rows,
+            splits: *splits,
+            is_broken: *is_broken
+        })
     }
 
     /// Reads the rows, and waits for the group. `origin` gives a slot's position in `source`, and whether it has one.
     #[device]
-    pub(in super::super) fn fill(self, #[host] source: Rows<K, V>, origin: impl Fn(u32) -> (usize, bool)) {
+    pub(in super::super) fn fill(
+        self,
+        #[host] source: Rows<K, V>,
+        origin: impl Fn(u32) -> (usize, bool),
+    ) {
         let rows = Items::from_fn(self.staging.policy.items, |item| {
             let (position, exists) = origin(self.striped(item));
             source.get_if(exists, position)
@@ -76,7 +97,8 @@ impl<K: Data, V: Data> Stage<K, V> {
         if !self.staging.is_trusted && self.is_broken[0] != 0 {
             for item in 0..self.staging.policy.items {
                 let (position, exists) = origin(self.striped(item));
-                self.rows.set(self.striped(item), source.get_if(exists, position));
+                self.rows
+                    .set(self.striped(item), source.get_if(exists, position));
             }
         }
         #[unroll]
@@ -98,13 +120,26 @@ impl<K: Data, V: Data> Stage<K, V> {
         for level in 1..levels + 1 {
             let middle = first(level) + (items << (level - 1));
             self.wait(level);
-            self.merge(level, first(level), middle, end.min(first(level) + (items << level)), &less);
+            self.merge(
+                level,
+                first(level),
+                middle,
+                end.min(first(level) + (items << level)),
+                &less,
+            );
         }
     }
 
     /// Merges the slots `start..middle` and `middle..end`, which belong to `2^level` lanes.
     #[device]
-    pub(super) fn merge(self, level: u32, start: u32, middle: u32, end: u32, less: impl Fn(K, K) -> bool) {
+    pub(super) fn merge(
+        self,
+        level: u32,
+        start: u32,
+        middle: u32,
+        end: u32,
+        less: impl Fn(K, K) -> bool,
+    ) {
         let items = self.staging.policy.items;
         let mut splits = self.splits;
         let mut is_broken = self.is_broken;
@@ -117,7 +152,9 @@ impl<K: Data, V: Data> Stage<K, V> {
             let last = (end - 1).min(self.staging.policy.tile() as u32 - 1);
             let key = |slot: u32| self.rows.key(slot.min(last));
             let lens = (middle - start, end - middle);
-            let taken = merge_path(lens, own - start, |i, j| less(key(middle + j), key(start + i)));
+            let taken = merge_path(lens, own - start, |i, j| {
+                less(key(middle + j), key(start + i))
+            });
             left = start + taken;
             let mut right = middle + (own - start - taken);
             if !self.staging.is_trusted {
@@ -128,7 +165,10 @@ impl<K: Data, V: Data> Stage<K, V> {
             for item in 0..items {
                 let is_right = (right < end) & ((left >= middle) | less(heads.1, heads.0));
                 let slot = select(is_right, right, left);
-                merged[item] = (select(is_right, heads.1, heads.0), self.rows.value(slot.min(last)));
+                merged[item] = (
+                    select(is_right, heads.1, heads.0),
+                    self.rows.value(slot.min(last)),
+                );
                 (left, right) = select(is_right, (left, slot + 1), (slot + 1, right));
                 if item + 1 < items {
                     let next = key(slot + 1);
@@ -142,7 +182,10 @@ impl<K: Data, V: Data> Stage<K, V> {
             for item in 0..items {
                 self.rows.set(local_index() * items + item, merged[item]);
             }
-            if !self.staging.is_trusted && own + (items as u32) < end && splits[local_index() + 1] != left {
+            if !self.staging.is_trusted
+                && own + (items as u32) < end
+                && splits[local_index() + 1] != left
+            {
                 is_broken[0].store(1, Relaxed);
             }
         }
@@ -151,8 +194,13 @@ impl<K: Data, V: Data> Stage<K, V> {
     /// Sorts the first `len` of a lane's own slots, at least one.
     #[device]
     fn sort_own(self, len: u32, less: impl Fn(K, K) -> bool) {
-        let (items, own) = (self.staging.policy.items, local_index() * self.staging.policy.items);
-        let mut rows = Items::from_fn(items, |item| self.rows.get(own + select((item as u32) < len, item, 0)));
+        let (items, own) = (
+            self.staging.policy.items,
+            local_index() * self.staging.policy.items,
+        );
+        let mut rows = Items::from_fn(items, |item| {
+            self.rows.get(own + select((item as u32) < len, item, 0))
+        });
         sort_few(&mut rows, len, less);
         #[unroll]
         for item in 0..items {

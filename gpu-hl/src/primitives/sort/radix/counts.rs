@@ -53,13 +53,19 @@ impl Totals {
     #[device]
     pub(super) fn get(self, segment: u32, counter: usize) -> usize {
         let index = self.index(segment, counter);
-        let high = if self.plan.policy.wide { self.words[index + 1] } else { 0 };
+        let high = if self.plan.policy.wide {
+            self.words[index + 1]
+        } else {
+            0
+        };
         (high as usize) << 32 | self.words[index] as usize
     }
 
     #[device]
     fn index(self, segment: u32, counter: usize) -> usize {
-        HEADER + (segment as usize * (self.plan.digits * self.plan.policy.radix()) + counter) * self.plan.words()
+        HEADER
+            + (segment as usize * (self.plan.digits * self.plan.policy.radix()) + counter)
+                * self.plan.words()
     }
 }
 
@@ -80,7 +86,11 @@ impl Chain {
     #[device]
     pub(super) fn ticket(self) -> u32 {
         let mut words = self.words;
-        if local_index() == 0 { words[self.sweeps].fetch_add(1, Relaxed) } else { 0 }
+        if local_index() == 0 {
+            words[self.sweeps].fetch_add(1, Relaxed)
+        } else {
+            0
+        }
     }
 
     #[device]
@@ -110,7 +120,11 @@ impl Chain {
     /// right if their counts of the lower digits are those of the histogram.
     #[device]
     pub(super) fn counted(self, tile: u32, digit: usize) -> usize {
-        let start = if digit == 0 { 0 } else { self.read(tile, digit - 1).1 };
+        let start = if digit == 0 {
+            0
+        } else {
+            self.read(tile, digit - 1).1
+        };
         self.read(tile, digit).1 - start
     }
 
@@ -119,13 +133,18 @@ impl Chain {
         let (mut nearest, mut sum) = (tile - 1, 0usize);
         loop {
             let earlier = |back: usize| nearest - (back as u32).min(nearest - first);
-            let window = Items::from_fn(self.plan.policy.window, |back| self.read(earlier(back), digit));
+            let window = Items::from_fn(self.plan.policy.window, |back| {
+                self.read(earlier(back), digit)
+            });
             let mut status = OWN;
             #[unroll]
             for back in 0..window.len() {
                 let counts = (status == OWN) & (window[back].0 != EMPTY);
                 status = select(status == OWN, window[back].0, status);
-                (nearest, sum) = (nearest - counts as u32, sum + select(counts, window[back].1, 0));
+                (nearest, sum) = (
+                    nearest - counts as u32,
+                    sum + select(counts, window[back].1, 0),
+                );
             }
             if status == WHOLE {
                 break sum;
@@ -141,7 +160,8 @@ impl Chain {
         let (mut status, mut count) = (OWN | WHOLE, 0usize);
         #[unroll]
         for word in 0..self.plan.words() {
-            let bits = self.words[self.index(tile, digit) + word].load(Relaxed) ^ self.sweeps << (PAYLOAD + 1);
+            let bits = self.words[self.index(tile, digit) + word].load(Relaxed)
+                ^ self.sweeps << (PAYLOAD + 1);
             // Each status is published once, so words that agree on it belong together.
             status &= bits >> PAYLOAD;
             count |= ((bits & ((1 << PAYLOAD) - 1)) as usize) << (word as u32 * PAYLOAD);

@@ -12,7 +12,13 @@ use crate::prelude::*;
 
 /// Clears the totals of the `listed` segments, and from `chain` the counts of the listed pieces. There is room for many more.
 #[kernel]
-pub(super) fn clear(listed: &[u32], per_segment: usize, per_piece: usize, chain: usize, state: &mut [u32]) {
+pub(super) fn clear(
+    listed: &[u32],
+    per_segment: usize,
+    per_piece: usize,
+    chain: usize,
+    state: &mut [u32],
+) {
     let mut clear = |start: usize, len: usize| {
         let mut word = start + global_id();
         while word < start + HEADER + len {
@@ -36,7 +42,10 @@ pub(super) fn histogram<K: Storable>(
     totals: &mut [u32],
 ) {
     let layout = Layout::new(plan, rows.len(), plan.policy.tile(), list, listed);
-    let totals = host!(Totals { plan, words: *totals });
+    let totals = host!(Totals {
+        plan,
+        words: *totals
+    });
     let source = Rows::new(keys, keys, false);
     let (group, copies) = (plan.policy.group, plan.copies());
     let mut counters = Shared::<[u32]>::with_len(plan.digits * plan.policy.radix() * copies);
@@ -62,7 +71,8 @@ pub(super) fn histogram<K: Storable>(
             let (batch, mut done) = (plan.histogram_batch(), 0usize);
             while done < plan.policy.items {
                 #[unroll]
-                for &item in Items::from_fn(batch, |item| source.key(position(done + item))).iter() {
+                for &item in Items::from_fn(batch, |item| source.key(position(done + item))).iter()
+                {
                     tally(item);
                 }
                 done += batch;
@@ -74,7 +84,13 @@ pub(super) fn histogram<K: Storable>(
         }
         if number + 1 == end || span.end == span.segment_end {
             barrier();
-            flush(totals, &counters, &varying, span.segment, key(keys[span.segment_start]));
+            flush(
+                totals,
+                &counters,
+                &varying,
+                span.segment,
+                key(keys[span.segment_start]),
+            );
             barrier();
         }
     }
@@ -102,7 +118,9 @@ fn flush(#[host] totals: Totals, counters: &[u32], varying: &[u32], segment: u32
         if count > 0 {
             let pass = (counter / plan.policy.radix()) as u32;
             totals.add(segment, counter, count);
-            passes |= (((counter % plan.policy.radix()) as u32 != digit_of(plan, model, pass)) as u32) << pass;
+            passes |= (((counter % plan.policy.radix()) as u32 != digit_of(plan, model, pass))
+                as u32)
+                << pass;
         }
     }
     if passes != 0 {
@@ -128,15 +146,29 @@ pub(super) fn sweep<K: Storable, V: Storable>(
     spare_values: &mut [V],
 ) {
     let layout = Layout::new(plan, rows.len(), plan.policy.tile(), list, listed);
-    let totals = host!(Totals { plan, words: *totals });
+    let totals = host!(Totals {
+        plan,
+        words: *totals
+    });
     let (sorting, earlier) = (totals.varying(), (1u32 << number) - 1);
     let copying = select(sorting.count_ones() % 2 == 1, !sorting & (sorting + 1), 0);
-    let (sweeps, returns) = ((sorting & earlier).count_ones(), ((sorting | copying) & earlier).count_ones() % 2 == 1);
+    let (sweeps, returns) = (
+        (sorting & earlier).count_ones(),
+        ((sorting | copying) & earlier).count_ones() % 2 == 1,
+    );
     let home = Rows::new(keys, values, plan.pairs);
     let spare = Rows::new(spare_keys, spare_values, plan.pairs);
-    let first = if plan.may_cut { sorting.trailing_zeros() } else { 0 };
+    let first = if plan.may_cut {
+        sorting.trailing_zeros()
+    } else {
+        0
+    };
     let pass = Pass::new(plan, (first, number), returns, home, spare);
-    let chain = host!(Chain { plan, words: *chain, sweeps });
+    let chain = host!(Chain {
+        plan,
+        words: *chain,
+        sweeps
+    });
     if copying >> number & 1 == 1 {
         for tile in (group_id() as u32..layout.pieces()).step_by(group_count()) {
             pass.copy(layout.span(tile));
@@ -163,13 +195,19 @@ pub(super) fn sweep<K: Storable, V: Storable>(
         let mut starts = items![0usize; own_digits(plan)];
         if is_first {
             each_own_digit(plan, |own, digit| {
-                starts[own] = totals.get(span.segment, number as usize * plan.policy.radix() + digit);
+                starts[own] =
+                    totals.get(span.segment, number as usize * plan.policy.radix() + digit);
             });
             starts = sums_below(&starts);
         }
         let counted = pass.count((span, span.start), &keys, &key);
         each_own_digit(plan, |own, digit| {
-            chain.publish(tile, digit, select(is_first, WHOLE, OWN), starts[own] + counted.counts[own] as usize);
+            chain.publish(
+                tile,
+                digit,
+                select(is_first, WHOLE, OWN),
+                starts[own] + counted.counts[own] as usize,
+            );
         });
         let ticket = chain.ticket();
         if has_staged {
@@ -231,7 +269,9 @@ pub(super) fn count_digit<K: Storable>(
             counters[digit_of(plan, key(keys[position]), number)].fetch_add(1, Relaxed);
         }
         barrier();
-        each_own_digit(plan, |_, digit| counts[group_id() * plan.policy.radix() + digit] = counters[digit]);
+        each_own_digit(plan, |_, digit| {
+            counts[group_id() * plan.policy.radix() + digit] = counters[digit]
+        });
     }
 }
 
@@ -281,17 +321,34 @@ pub(super) fn scatter<K: Storable, V: Storable>(
         let counted = pass.count((span, start), &keys, &key);
         let first_ranks = pass.rank(&counted.counts);
         each_own_digit(plan, |own, digit| {
-            pass.aim(span, digit, first_ranks[own], counted.counts[own], starts[own] + earlier[own] + moved[own]);
+            pass.aim(
+                span,
+                digit,
+                first_ranks[own],
+                counted.counts[own],
+                starts[own] + earlier[own] + moved[own],
+            );
             moved[own] += counted.counts[own] as usize;
         });
         barrier();
-        pass.stage((span, start), &mut keys, &counted, (span, span.end.min(start + plan.policy.tile())), &key);
+        pass.stage(
+            (span, start),
+            &mut keys,
+            &counted,
+            (span, span.end.min(start + plan.policy.tile())),
+            &key,
+        );
         barrier();
         pass.write((span, start), true, &key);
     }
     if !plan.is_trusted {
         each_own_digit(plan, |own, digit| {
-            require_same_count(plan, digit, moved[own], counts[group_id() * plan.policy.radix() + digit] as usize);
+            require_same_count(
+                plan,
+                digit,
+                moved[own],
+                counts[group_id() * plan.policy.radix() + digit] as usize,
+            );
         });
     }
 }

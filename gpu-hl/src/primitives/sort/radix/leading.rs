@@ -27,7 +27,10 @@ pub(super) fn choose_digits<K: Storable>(
     totals: &mut [u32],
     cut: &mut [u32],
 ) {
-    let totals = host!(Totals { plan, words: *totals });
+    let totals = host!(Totals {
+        plan,
+        words: *totals
+    });
     let (len, varying) = (rows.len() as f32, totals.varying());
     let (mut ties, mut chosen) = (len, 0u32);
     for lower in 0..plan.digits {
@@ -67,7 +70,9 @@ fn is_clustered(#[host] plan: Plan, len: usize, low: u32, key: impl Fn(usize) ->
         let mut hash = 0u32;
         #[unroll]
         for word in 0..plan.key_words() {
-            hash = mix(hash ^ key[word] ^ key[word].bit_field(0, low.saturating_sub(32 * word as u32)));
+            hash = mix(hash
+                ^ key[word]
+                ^ key[word].bit_field(0, low.saturating_sub(32 * word as u32)));
         }
         hash as usize % slots
     };
@@ -106,12 +111,23 @@ mod tests {
     /// Sorts `keys` from the bit that it gives.
     fn cut(keys: &[u64]) -> crate::Result<u32> {
         let stream = Device::open("host")?.stream()?;
-        let (mut buffer, mut nothing, mut cut) = (stream.upload(keys)?, stream.zeros(0)?, stream.zeros(1)?);
+        let (mut buffer, mut nothing, mut cut) =
+            (stream.upload(keys)?, stream.zeros(0)?, stream.zeros(1)?);
         let mut table = Table::keys((&mut buffer).limited(), &mut nothing);
-        super::super::sort_rows(&stream, &mut table, &SortOrder::ascending().key()?, &mut None, Some(&mut cut))?;
+        super::super::sort_rows(
+            &stream,
+            &mut table,
+            &SortOrder::ascending().key()?,
+            &mut None,
+            Some(&mut cut),
+        )?;
         drop(table);
         let lowest = stream.download(&cut)?[0];
-        assert!(stream.download(&buffer)?.is_sorted_by_key(|key| key >> lowest));
+        assert!(
+            stream
+                .download(&buffer)?
+                .is_sorted_by_key(|key| key >> lowest)
+        );
         Ok(lowest)
     }
 
@@ -127,7 +143,11 @@ mod tests {
             (0xffff_0000, 0),
         ];
         for (mask, lowest) in cases {
-            assert_eq!(cut(&Vec::from_iter((1..=5000).map(|i| mix(i) & mask)))?, lowest, "within {mask:#x}");
+            assert_eq!(
+                cut(&Vec::from_iter((1..=5000).map(|i| mix(i) & mask)))?,
+                lowest,
+                "within {mask:#x}"
+            );
         }
         Ok(())
     }

@@ -66,7 +66,11 @@ impl Plan {
     /// The most rows in a [`Piece`].
     pub(super) fn piece_len(&self, target: &Target, capacity: usize) -> usize {
         // Without look-back each group adds up the counts of all, so the groups must be few.
-        let least = if target.forward_progress { 1 } else { (capacity / 1024).max(capacity.isqrt() * 8).max(1) };
+        let least = if target.forward_progress {
+            1
+        } else {
+            (capacity / 1024).max(capacity.isqrt() * 8).max(1)
+        };
         least.next_multiple_of(self.policy.tile())
     }
 
@@ -77,7 +81,9 @@ impl Plan {
 
     /// The words of a key.
     fn key_words(&self) -> usize {
-        (self.digits * self.policy.digit_bits as usize).div_ceil(32).min(WORDS)
+        (self.digits * self.policy.digit_bits as usize)
+            .div_ceil(32)
+            .min(WORDS)
     }
 
     /// The words of a count.
@@ -87,12 +93,17 @@ impl Plan {
 
     /// The keys that a lane reads before it counts any, which divides its items.
     fn histogram_batch(&self) -> usize {
-        (1..=16).rev().find(|&batch| self.policy.items.is_multiple_of(batch)).unwrap_or(1)
+        (1..=16)
+            .rev()
+            .find(|&batch| self.policy.items.is_multiple_of(batch))
+            .unwrap_or(1)
     }
 
     /// The copies that a group keeps of the histogram: a power of two.
     fn copies(&self) -> usize {
-        1 << (self.policy.histogram_bytes / (self.digits * self.policy.radix() * 4)).clamp(1, 32).ilog2()
+        1 << (self.policy.histogram_bytes / (self.digits * self.policy.radix() * 4))
+            .clamp(1, 32)
+            .ilog2()
     }
 }
 
@@ -119,10 +130,22 @@ pub(super) fn sort_rows<K: Storable, V: Storable>(
     cut: Option<&mut Buffer<u32>>,
 ) -> Result<()> {
     let (target, capacity) = (stream.device().target(), table.positions.capacity()?);
-    let plan = Plan { may_cut: cut.is_some(), ..Plan::new(stream, table, key, false) };
-    let (len, no_list, no_count) = (plan.piece_len(target, capacity), stream.zeros(0)?, stream.zeros(0)?);
-    let pieces =
-        Pieces { len, most: capacity.div_ceil(len), segments: 1, list: no_list.view(), count: no_count.view() };
+    let plan = Plan {
+        may_cut: cut.is_some(),
+        ..Plan::new(stream, table, key, false)
+    };
+    let (len, no_list, no_count) = (
+        plan.piece_len(target, capacity),
+        stream.zeros(0)?,
+        stream.zeros(0)?,
+    );
+    let pieces = Pieces {
+        len,
+        most: capacity.div_ceil(len),
+        segments: 1,
+        list: no_list.view(),
+        count: no_count.view(),
+    };
     sort_pieces(stream, table, key, plan, pieces, spare, cut)
 }
 
@@ -140,8 +163,19 @@ pub(super) fn sort_pieces<K: Storable, V: Storable>(
         Some(rows) => rows,
         None => spare.insert(table.spare(stream, capacity)?),
     };
-    let Table { keys, values, positions, .. } = table;
-    let (Pieces { len, list, count, .. }, rows, words) = (pieces, &*positions, &key.words);
+    let Table {
+        keys,
+        values,
+        positions,
+        ..
+    } = table;
+    let (
+        Pieces {
+            len, list, count, ..
+        },
+        rows,
+        words,
+    ) = (pieces, &*positions, &key.words);
     // An even number of passes ends in the caller's rows.
     let passes = plan.digits.next_multiple_of(2) as u32;
 
@@ -149,20 +183,29 @@ pub(super) fn sort_pieces<K: Storable, V: Storable>(
         let resident = device.info().compute_units.max(1) as usize * plan.policy.groups_per_unit;
         // A group counts in 32 bits.
         let grid = LaunchConfig::grid(resident.max(capacity >> 30).min(pieces.most));
-        let (per_piece, per_segment) =
-            (plan.policy.radix() * plan.words(), plan.digits * plan.policy.radix() * plan.words());
+        let (per_piece, per_segment) = (
+            plan.policy.radix() * plan.words(),
+            plan.digits * plan.policy.radix() * plan.words(),
+        );
         let totals_len = HEADER + pieces.segments * per_segment;
         let mut state = stream.zeros::<u32>(totals_len + HEADER + pieces.most * per_piece)?;
         if plan.is_segmented {
             // SAFETY: the kernel clears the words of the pieces and segments that there are, and no others are read.
-            let arguments = (count, per_segment, per_piece, totals_len, unsafe { Scratch::new(&mut state, true) });
+            let arguments = (count, per_segment, per_piece, totals_len, unsafe {
+                Scratch::new(&mut state, true)
+            });
             kernels::clear::launch(stream, grid.group(plan.policy.group), arguments)?;
         } else {
             // One buffer is cleared at once.
             stream.fill(&mut state, 0)?;
         }
         let (mut totals, mut chain) = state.split_at_mut(totals_len)?;
-        kernels::histogram::<K>::launch(stream, grid, plan, (words, rows, list, count, &*keys, &mut totals))?;
+        kernels::histogram::<K>::launch(
+            stream,
+            grid,
+            plan,
+            (words, rows, list, count, &*keys, &mut totals),
+        )?;
         if let Some(cut) = cut {
             let arguments = (words, rows, &*keys, &mut totals, cut);
             leading::choose_digits::<K>::launch(stream, LaunchConfig::grid(1), plan, arguments)?;
@@ -170,17 +213,35 @@ pub(super) fn sort_pieces<K: Storable, V: Storable>(
         for pass in 0..passes {
             // SAFETY: if all kernels agree on the keys, a pass writes each row of each piece, and no other row is read.
             let spare = unsafe { Scratch::both(spare_keys, spare_values, key.is_trusted) };
-            let arguments =
-                (words, rows, list, count, pass, &totals, &mut chain, &mut *keys, &mut *values, spare.0, spare.1);
+            let arguments = (
+                words,
+                rows,
+                list,
+                count,
+                pass,
+                &totals,
+                &mut chain,
+                &mut *keys,
+                &mut *values,
+                spare.0,
+                spare.1,
+            );
             kernels::sweep::<K, V>::launch(stream, grid, plan, arguments)?;
         }
         return Ok(());
     }
 
-    let (grid, mut counts) = (LaunchConfig::grid(pieces.most), stream.zeros::<u32>(pieces.most * plan.policy.radix())?);
+    let (grid, mut counts) = (
+        LaunchConfig::grid(pieces.most),
+        stream.zeros::<u32>(pieces.most * plan.policy.radix())?,
+    );
     for pass in 0..passes {
         if (pass as usize) < plan.digits {
-            let source = if pass % 2 == 0 { keys.view() } else { spare_keys.view() };
+            let source = if pass % 2 == 0 {
+                keys.view()
+            } else {
+                spare_keys.view()
+            };
             kernels::count_digit::<K>::launch(
                 stream,
                 grid,
@@ -190,7 +251,19 @@ pub(super) fn sort_pieces<K: Storable, V: Storable>(
         }
         // SAFETY: as above.
         let spare = unsafe { Scratch::both(spare_keys, spare_values, key.is_trusted) };
-        let arguments = (words, rows, list, count, len, pass, &counts, &mut *keys, &mut *values, spare.0, spare.1);
+        let arguments = (
+            words,
+            rows,
+            list,
+            count,
+            len,
+            pass,
+            &counts,
+            &mut *keys,
+            &mut *values,
+            spare.0,
+            spare.1,
+        );
         kernels::scatter::<K, V>::launch(stream, grid, plan, arguments)?;
     }
     Ok(())

@@ -58,25 +58,57 @@ pub(super) struct Span {
 
 impl Layout {
     /// It fixes the size of the kernel's group.
-    pub(super) fn new(plan: Plan, rows: Val<usize>, len: Val<usize>, list: &Slice<Piece>, count: &Slice<u32>) -> Self {
+    pub(super) fn new(
+        plan: Plan,
+        rows: Val<usize>,
+        len: Val<usize>,
+        list: &Slice<Piece>,
+        count: &Slice<u32>,
+    ) -> Self {
         crate::lang::fix_group_size(plan.policy.group);
         crate::lang::groups_per_unit(plan.policy.groups_per_unit);
-        Self { plan, rows, len, list: *list, count: *count }
+        Self {
+            plan,
+            rows,
+            len,
+            list: *list,
+            count: *count,
+        }
     }
 
     #[device]
     pub(super) fn pieces(self) -> u32 {
-        if self.plan.is_segmented { self.count[0] } else { self.rows.div_ceil(self.len) as u32 }
+        if self.plan.is_segmented {
+            self.count[0]
+        } else {
+            self.rows.div_ceil(self.len) as u32
+        }
     }
 
     #[device]
     pub(super) fn span(self, number: u32) -> Span {
-        let all = Piece { start: 0, end: self.rows as u64, first: 0, segment: 0 };
-        let piece = if self.plan.is_segmented { self.list[number] } else { all };
+        let all = Piece {
+            start: 0,
+            end: self.rows as u64,
+            first: 0,
+            segment: 0,
+        };
+        let piece = if self.plan.is_segmented {
+            self.list[number]
+        } else {
+            all
+        };
         let segment_end = (piece.end as usize).min(self.rows);
         let segment_start = (piece.start as usize).min(segment_end);
         let start = (segment_start + (number - piece.first) as usize * self.len).min(segment_end);
         let end = start + self.len.min(segment_end - start);
-        Span { start, end, segment_start, segment_end, segment: piece.segment, first: piece.first }
+        Span {
+            start,
+            end,
+            segment_start,
+            segment_end,
+            segment: piece.segment,
+            first: piece.first,
+        }
     }
 }

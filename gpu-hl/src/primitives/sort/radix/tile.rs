@@ -24,9 +24,17 @@ pub(super) fn digit_of(#[host] plan: Plan, key: Words, pass: u32) -> u32 {
     let (mut low, mut high) = (word(0), word(1));
     #[unroll]
     for higher in 1..words {
-        (low, high) = select(pass * bits >= 32 * higher as u32, (word(higher), word(higher + 1)), (low, high));
+        (low, high) = select(
+            pass * bits >= 32 * higher as u32,
+            (word(higher), word(higher + 1)),
+            (low, high),
+        );
     }
-    let shifted = if 32 % bits == 0 { low >> (pass * bits) } else { high.funnel_shr(low, pass * bits) };
+    let shifted = if 32 % bits == 0 {
+        low >> (pass * bits)
+    } else {
+        high.funnel_shr(low, pass * bits)
+    };
     shifted & ((1 << bits) - 1)
 }
 
@@ -112,7 +120,9 @@ impl<K: Data, V: Data> Pass<K, V> {
         let counters = Shared::<[u32]>::with_len(len);
         let peers = Shared::<[u32]>::with_len(if plan.policy.votes { 1 } else { len });
         let shifts = Shared::<[u32]>::with_len(plan.policy.radix() * plan.words());
-        let runs = host!((!plan.is_trusted).then(|| *Shared::<[u32]>::with_len(plan.policy.radix().into())));
+        let runs = host!(
+            (!plan.is_trusted).then(|| *Shared::<[u32]>::with_len(plan.policy.radix().into()))
+        );
         host!(Self {
             plan,
             number,
@@ -137,7 +147,9 @@ impl<K: Data, V: Data> Pass<K, V> {
             let mut rows = items![Val::<(K, V)>::zeroed(); at_once];
             let position = |item: usize| first + item * group;
             self.with_rows(self.returns, |source| {
-                rows = Items::from_fn(at_once, |item| source.get_if(position(item) < span.end, position(item)));
+                rows = Items::from_fn(at_once, |item| {
+                    source.get_if(position(item) < span.end, position(item))
+                });
             });
             self.with_rows(!self.returns, |destination| {
                 #[unroll]
@@ -152,12 +164,19 @@ impl<K: Data, V: Data> Pass<K, V> {
     /// This lane's keys of `tile`.
     #[device]
     pub(super) fn keys(self, tile: Tile) -> Items<K> {
-        self.load(tile, false, 0, self.plan.policy.items, |rows, position| rows.key(position))
+        self.load(tile, false, 0, self.plan.policy.items, |rows, position| {
+            rows.key(position)
+        })
     }
 
     /// Counts the digits of the tile that has these `keys`, and has the group wait.
     #[device]
-    pub(super) fn count(self, tile: Tile, keys: &[K], key: impl Fn(K) -> Words) -> host!(Counted<V>) {
+    pub(super) fn count(
+        self,
+        tile: Tile,
+        keys: &[K],
+        key: impl Fn(K) -> Words,
+    ) -> host!(Counted<V>) {
         let (plan, radix) = (self.plan, self.plan.policy.radix());
         let mut counters = self.counters;
         let mut count = |is_full: bool| {
@@ -165,16 +184,26 @@ impl<K: Data, V: Data> Pass<K, V> {
             #[unroll]
             for item in 0..keys.len() {
                 let digit = digit_of(plan, key(keys[item]), self.number);
-                let digit = select(is_full || self.slot(item) < self.len(tile), digit, radix as u32 - 1);
+                let digit = select(
+                    is_full || self.slot(item) < self.len(tile),
+                    digit,
+                    radix as u32 - 1,
+                );
                 counters[local_index() / TEAM * radix + digit as usize].fetch_add(1, Relaxed);
                 digits[item / PER_WORD] += digit << ((item % PER_WORD) as u32 * 8);
             }
             digits
         };
-        let digits = if self.len(tile) as usize == plan.policy.tile() { count(true) } else { count(false) };
+        let digits = if self.len(tile) as usize == plan.policy.tile() {
+            count(true)
+        } else {
+            count(false)
+        };
         let mut values = items![Val::<V>::zeroed(); keys.len()];
         if plan.pairs {
-            values = self.load(tile, true, 0, keys.len(), |rows, position| rows.value(position));
+            values = self.load(tile, true, 0, keys.len(), |rows, position| {
+                rows.value(position)
+            });
         }
         barrier();
 
@@ -185,7 +214,11 @@ impl<K: Data, V: Data> Pass<K, V> {
                 counts[own] += counters[team * radix + digit];
             }
         });
-        host!(Counted { counts, digits, values })
+        host!(Counted {
+            counts,
+            digits,
+            values
+        })
     }
 
     /// Turns the teams' counts into ranks, and gives the first rank of each of the lane's own digits. It has the group wait
@@ -217,16 +250,22 @@ impl<K: Data, V: Data> Pass<K, V> {
     ) {
         let (items, radix) = (self.plan.policy.items, self.plan.policy.radix());
         let mut counters = self.counters;
-        let digit =
-            |item: usize| counted.digits[item / PER_WORD] >> ((item % PER_WORD) as u32 * 8) & (radix as u32 - 1);
+        let digit = |item: usize| {
+            counted.digits[item / PER_WORD] >> ((item % PER_WORD) as u32 * 8) & (radix as u32 - 1)
+        };
         // SAFETY: a rank counts keys of this tile by the same digits that were counted, so it is below their number.
         let staged = unsafe { self.staged.unchecked() };
-        let (own_counters, may_shuffle) = (local_index() / TEAM * radix, self.may_shuffle(keys, self.len(tile), &key));
+        let (own_counters, may_shuffle) = (
+            local_index() / TEAM * radix,
+            self.may_shuffle(keys, self.len(tile), &key),
+        );
         #[unroll]
         for first in (0..items).step_by(self.plan.policy.batch) {
             let len = (items - first).min(self.plan.policy.batch);
             let ranks = if may_shuffle {
-                Items::from_fn(len, |i| counters[own_counters + digit(first + i) as usize].fetch_add(1, Relaxed))
+                Items::from_fn(len, |i| {
+                    counters[own_counters + digit(first + i) as usize].fetch_add(1, Relaxed)
+                })
             } else {
                 Items::from_fn(len, |i| self.next_rank(digit(first + i)))
             };
@@ -270,7 +309,8 @@ impl<K: Data, V: Data> Pass<K, V> {
             let row = self.staged.get(rank.min(plan.policy.tile() as u32 - 1));
             let digit = digit_of(plan, key(row.0), self.number) as usize;
             let position = if plan.policy.wide {
-                ((self.shifts[plan.policy.radix() + digit] as usize) << 32 | self.shifts[digit] as usize)
+                ((self.shifts[plan.policy.radix() + digit] as usize) << 32
+                    | self.shifts[digit] as usize)
                     + rank as usize
             } else {
                 (self.shifts[digit] + rank) as usize
@@ -279,16 +319,19 @@ impl<K: Data, V: Data> Pass<K, V> {
             (position, row, self.is_ranked_by(digit, rank))
         };
         // Only a key function that contradicts itself can lead out of the segment.
-        let is_inside = |position: usize| (position >= span.segment_start) & (position < span.segment_end);
+        let is_inside =
+            |position: usize| (position >= span.segment_start) & (position < span.segment_end);
         let mut have_same_digits = true;
         self.with_rows(!self.returns, |destination| {
-            if is_hot && len as usize == plan.policy.tile() && span.segment_end <= destination.len() {
+            if is_hot && len as usize == plan.policy.tile() && span.segment_end <= destination.len()
+            {
                 // SAFETY: the segment lies within the rows. Where all kernels agree on the keys, a position counts other
                 // keys of the segment, and elsewhere it is tested.
                 let destination = unsafe { destination.unchecked() };
                 #[unroll]
                 for item in 0..plan.policy.items {
-                    let (position, row, has_same_digit) = placed((item * plan.policy.group + local_index()) as u32);
+                    let (position, row, has_same_digit) =
+                        placed((item * plan.policy.group + local_index()) as u32);
                     have_same_digits &= has_same_digit;
                     if plan.is_trusted || is_inside(position) {
                         destination.set(position, row);
@@ -327,7 +370,8 @@ impl<K: Data, V: Data> Pass<K, V> {
     /// Where a lane's item lies in the tile.
     #[device]
     fn slot(self, item: usize) -> u32 {
-        ((local_index() / TEAM * self.plan.policy.items + item) * TEAM + local_index() % TEAM) as u32
+        ((local_index() / TEAM * self.plan.policy.items + item) * TEAM + local_index() % TEAM)
+            as u32
     }
 
     #[device]
@@ -361,7 +405,9 @@ impl<K: Data, V: Data> Pass<K, V> {
                 let last = (len as usize - 1).min(rows.len() - 1 - start) as u32;
                 // SAFETY: `start + last` is within the rows.
                 let rows = unsafe { rows.unchecked() };
-                items = Items::from_fn(count, |i| read(rows, start + self.slot(first + i).min(last) as usize));
+                items = Items::from_fn(count, |i| {
+                    read(rows, start + self.slot(first + i).min(last) as usize)
+                });
             }
         });
         items
@@ -372,13 +418,25 @@ impl<K: Data, V: Data> Pass<K, V> {
     #[device]
     fn may_shuffle(self, keys: &[K], len: u32, key: impl Fn(K) -> Words) -> bool {
         self.plan.is_anonymous && self.plan.policy.votes && {
-            let (first, last) = (key(subgroup().broadcast(keys[0])), key(keys[keys.len() - 1]));
+            let (first, last) = (
+                key(subgroup().broadcast(keys[0])),
+                key(keys[keys.len() - 1]),
+            );
             let digit = self.plan.policy.digit_bits;
-            let are_tied =
-                agree(32 * self.plan.key_words() as u32, first, last, self.first * digit, self.number * digit);
+            let are_tied = agree(
+                32 * self.plan.key_words() as u32,
+                first,
+                last,
+                self.first * digit,
+                self.number * digit,
+            );
             let may_shuffle = subgroup().all((len as usize == self.plan.policy.tile()) & are_tied);
             // NaNs are equal but need not look the same, so they must keep their order.
-            if self.plan.is_float { may_shuffle && !subgroup().any(has_nan(keys)) } else { may_shuffle }
+            if self.plan.is_float {
+                may_shuffle && !subgroup().any(has_nan(keys))
+            } else {
+                may_shuffle
+            }
         }
     }
 

@@ -25,7 +25,10 @@ pub(super) fn entry(start: usize, len: u32) -> u64 {
 
 #[device]
 pub(super) fn parts(entry: u64) -> (usize, u32) {
-    ((entry >> LEN_BITS) as usize, entry as u32 & ((1 << LEN_BITS) - 1))
+    (
+        (entry >> LEN_BITS) as usize,
+        entry as u32 & ((1 << LEN_BITS) - 1),
+    )
 }
 
 /// Indexing would move the array out of the kernel's parameters.
@@ -71,27 +74,69 @@ impl Bins {
         unlisted: usize,
         tally: Buffer<u32>,
     ) -> Result<Self> {
-        let ([_, policy], capacity) = (MergePolicy::segments(stream, table.bytes()), table.positions.capacity()?);
-        let classes = Classes { items: policy.items, last: policy.group.ilog2() as usize };
+        let ([_, policy], capacity) = (
+            MergePolicy::segments(stream, table.bytes()),
+            table.positions.capacity()?,
+        );
+        let classes = Classes {
+            items: policy.items,
+            last: policy.group.ilog2() as usize,
+        };
         let most_above = |len: usize| count.min(capacity / (len + 1));
         let mut starts: Lists = [0; PIECES];
         for class in 0..classes.last {
-            let shorter = if class == 0 { unlisted } else { policy.items << class };
+            let shorter = if class == 0 {
+                unlisted
+            } else {
+                policy.items << class
+            };
             starts[class + 1] = starts[class] + most_above(shorter) as u64;
         }
         let plan = Plan::new(stream, table, key, true);
-        let (piece_len, long) = (plan.piece_len(stream.device().target(), capacity), most_above(policy.tile()));
-        let pieces = stream.zeros(if long > 0 { long + capacity / piece_len } else { 0 })?;
-        let (staging, lists) = (Staging::new(policy, table, key), stream.zeros(starts[classes.last] as usize)?);
-        Ok(Self { classes, staging, plan, starts, piece_len, long, tally, lists, pieces })
+        let (piece_len, long) = (
+            plan.piece_len(stream.device().target(), capacity),
+            most_above(policy.tile()),
+        );
+        let pieces = stream.zeros(if long > 0 {
+            long + capacity / piece_len
+        } else {
+            0
+        })?;
+        let (staging, lists) = (
+            Staging::new(policy, table, key),
+            stream.zeros(starts[classes.last] as usize)?,
+        );
+        Ok(Self {
+            classes,
+            staging,
+            plan,
+            starts,
+            piece_len,
+            long,
+            tally,
+            lists,
+            pieces,
+        })
     }
 
     /// What a kernel passes on to [`Listing::new`].
     pub(in super::super) fn arguments(
         &mut self,
-    ) -> (Lists, usize, &mut Buffer<u32>, Scratch<'_, u64>, &mut Buffer<Piece>) {
+    ) -> (
+        Lists,
+        usize,
+        &mut Buffer<u32>,
+        Scratch<'_, u64>,
+        &mut Buffer<Piece>,
+    ) {
         // SAFETY: only the entries that the tally counts are read, and a `Listing` writes each of those.
-        (self.starts, self.piece_len, &mut self.tally, unsafe { Scratch::new(&mut self.lists, true) }, &mut self.pieces)
+        (
+            self.starts,
+            self.piece_len,
+            &mut self.tally,
+            unsafe { Scratch::new(&mut self.lists, true) },
+            &mut self.pieces,
+        )
     }
 
     /// Sorts each segment that is listed.
@@ -102,18 +147,42 @@ impl Bins {
         key: &Key<'_, K>,
         spare: &mut Spare<K, V>,
     ) -> Result<()> {
-        let Self { staging, plan, starts, piece_len, long, tally, lists, pieces, .. } = self;
+        let Self {
+            staging,
+            plan,
+            starts,
+            piece_len,
+            long,
+            tally,
+            lists,
+            pieces,
+            ..
+        } = self;
         if !lists.is_empty() {
-            let resident = stream.device().info().compute_units.max(1) as usize * staging.policy.groups_per_unit;
+            let resident = stream.device().info().compute_units.max(1) as usize
+                * staging.policy.groups_per_unit;
             let (grid, less) = (LaunchConfig::grid(resident.min(lists.len())), key.less());
             let is_narrow = table.positions.capacity()? <= NARROW;
-            let arguments = (&less, starts, &tally, &lists, &mut table.keys, &mut table.values);
+            let arguments = (
+                &less,
+                starts,
+                &tally,
+                &lists,
+                &mut table.keys,
+                &mut table.values,
+            );
             kernels::sort_listed::<K, V>::launch(stream, grid, staging, is_narrow, arguments)?;
         }
         drop(lists);
         if long > 0 {
             let (most, list, count) = (pieces.len(), pieces.view(), tally.slice(PIECES..)?);
-            let pieces = Pieces { len: piece_len, most, segments: long, list, count };
+            let pieces = Pieces {
+                len: piece_len,
+                most,
+                segments: long,
+                list,
+                count,
+            };
             radix::sort_pieces(stream, table, key, plan, pieces, spare, None)?;
         }
         Ok(())
@@ -185,14 +254,23 @@ impl Listing {
         if class <= self.classes.last {
             let mut counts = self.counts;
             let mut lists = self.lists;
-            lists[self.firsts[class] + (counts[class].fetch_sub(1, Relaxed) - 1) as u64] = entry(start, len as u32);
+            lists[self.firsts[class] + (counts[class].fetch_sub(1, Relaxed) - 1) as u64] =
+                entry(start, len as u32);
         } else {
             let mut tally = self.tally;
             let mut pieces = self.pieces;
             let count = len.div_ceil(self.piece_len) as u32;
-            let (segment, first) = (tally[LONG].fetch_add(1, Relaxed), tally[PIECES].fetch_add(count, Relaxed));
+            let (segment, first) = (
+                tally[LONG].fetch_add(1, Relaxed),
+                tally[PIECES].fetch_add(count, Relaxed),
+            );
             for number in first..first + count {
-                pieces[number] = Piece { start: start as u64, end: (start + len) as u64, first, segment };
+                pieces[number] = Piece {
+                    start: start as u64,
+                    end: (start + len) as u64,
+                    first,
+                    segment,
+                };
             }
         }
     }
@@ -201,7 +279,9 @@ impl Listing {
     #[device]
     fn class(self, len: usize) -> usize {
         let items = self.classes.items;
-        let lanes = (len.min(items << (self.classes.last + 1)) as u32).div_ceil(items as u32).max(2);
+        let lanes = (len.min(items << (self.classes.last + 1)) as u32)
+            .div_ceil(items as u32)
+            .max(2);
         (32 - (lanes - 1).leading_zeros()) as usize
     }
 }

@@ -24,16 +24,32 @@ pub(super) fn segments(
     let config = LaunchConfig::linear(segments.ranges.capacity()?.div_ceil(PER_LANE)).group(group);
     // Segments that follow each other overlap only if one runs backwards.
     let may_overlap = !segments.are_adjacent;
-    let levels = std::iter::successors(Some(rows.capacity()? / 32 + 1), |&words| (words > 1).then_some(words / 32 + 1));
+    let levels = std::iter::successors(Some(rows.capacity()? / 32 + 1), |&words| {
+        (words > 1).then_some(words / 32 + 1)
+    });
     let mut starts = stream.zeros::<u32>(if may_overlap { levels.sum() } else { 0 })?;
     if may_overlap {
-        mark_starts::launch(stream, config, (&segments.ranges, rows, &mut starts, &mut *tally))?;
+        mark_starts::launch(
+            stream,
+            config,
+            (&segments.ranges, rows, &mut starts, &mut *tally),
+        )?;
     }
-    check_segments::launch(stream, config, may_overlap, (&segments.ranges, rows, &starts, tally))
+    check_segments::launch(
+        stream,
+        config,
+        may_overlap,
+        (&segments.ranges, rows, &starts, tally),
+    )
 }
 
 #[kernel]
-fn mark_starts(segments: Reader<(u64, u64)>, rows: Reader<usize>, starts: &mut [u32], tally: &mut [u32]) {
+fn mark_starts(
+    segments: Reader<(u64, u64)>,
+    rows: Reader<usize>,
+    starts: &mut [u32],
+    tally: &mut [u32],
+) {
     for segment in (global_id()..segments.len()).step_by(global_size()) {
         let (start, end) = segments[segment];
         if start < end && end <= rows.len() as u64 {
@@ -60,7 +76,10 @@ fn any_start(starts: &[u32], rows: usize, mut low: usize, mut high: usize) -> bo
     let (mut found, mut level, mut words) = (0u32, 0usize, rows / 32 + 1);
     while low < high {
         let (from_low, below_high) = (u32::MAX << (low % 32), (1u32 << (high % 32)) - 1);
-        let (first, last) = (starts[level + low / 32] & from_low, starts[level + high / 32] & below_high);
+        let (first, last) = (
+            starts[level + low / 32] & from_low,
+            starts[level + high / 32] & below_high,
+        );
         found |= select(low / 32 == high / 32, first & last, first | last);
         (low, high, level, words) = (low / 32 + 1, high / 32, level + words, words / 32 + 1);
     }
@@ -75,16 +94,27 @@ fn check_segments(
     starts: &[u32],
     tally: &mut [u32],
 ) {
-    let read = |segment: usize| if segment < segments.len() { segments[segment] } else { (0, 0) };
+    let read = |segment: usize| {
+        if segment < segments.len() {
+            segments[segment]
+        } else {
+            (0, 0)
+        }
+    };
     #[unroll]
-    for &(start, end) in Items::from_fn(PER_LANE, |turn| read(global_id() + turn * global_size())).iter() {
+    for &(start, end) in
+        Items::from_fn(PER_LANE, |turn| read(global_id() + turn * global_size())).iter()
+    {
         let (is_forward, is_inside) = (start <= end, end <= rows.len() as u64);
         let is_alone = !(may_overlap
             && is_forward
             && is_inside
             && any_start(starts, rows.len(), start as usize + 1, end as usize));
         assert!(is_forward, "a segment must not run backwards");
-        assert!(is_inside, "a segment must not run past the end of the items");
+        assert!(
+            is_inside,
+            "a segment must not run past the end of the items"
+        );
         assert!(is_alone, "segments that are sorted must not overlap");
         if !(is_forward & is_inside & is_alone) {
             tally[IS_REFUSED].store(1, Relaxed);

@@ -54,7 +54,11 @@ pub(super) fn sort_short<K: Storable, V: Storable>(
 ) {
     let stage = Stage::<K, V>::new(staging);
     let listing = Listing::new(classes, list_starts, piece_len, tally, lists, pieces);
-    let (start, end) = if global_id() < segments.len() { segments[global_id()] } else { (0, 0) };
+    let (start, end) = if global_id() < segments.len() {
+        segments[global_id()]
+    } else {
+        (0, 0)
+    };
     let is_sound = (tally[IS_REFUSED] == 0) & (start <= end) & (end <= rows.len() as u64);
     let len = select(is_sound, (end - start) as usize, 0);
     let is_listed = len > staging.policy.items;
@@ -65,8 +69,19 @@ pub(super) fn sort_short<K: Storable, V: Storable>(
     if is_listed {
         listing.add(start as usize, len);
     }
-    let own = entry(start as usize, select(!is_listed & (len > 1), len as u32, 0));
-    sort_batch(staging, stage, Rows::new(keys, values, staging.pairs), is_narrow, 0, own, &less);
+    let own = entry(
+        start as usize,
+        select(!is_listed & (len > 1), len as u32, 0),
+    );
+    sort_batch(
+        staging,
+        stage,
+        Rows::new(keys, values, staging.pairs),
+        is_narrow,
+        0,
+        own,
+        &less,
+    );
 }
 
 /// The groups take turns with batches of listed segments, from the longest class.
@@ -93,7 +108,11 @@ pub(super) fn sort_listed<K: Storable, V: Storable>(
             continue;
         }
         let number = (batch << shift) + (local_index() as u32 >> class);
-        let segment = if number < count { lists[list_start(list_starts, class) + number as u64] } else { 0 };
+        let segment = if number < count {
+            lists[list_start(list_starts, class) + number as u64]
+        } else {
+            0
+        };
         sort_batch(staging, stage, rows, is_narrow, class, segment, &less);
         barrier();
         batch += group_count() as u32;

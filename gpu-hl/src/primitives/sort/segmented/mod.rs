@@ -40,22 +40,58 @@ pub(super) fn sort<K: Storable, V: Storable>(
     key: &Key<'_, K>,
 ) -> Result<()> {
     let (device, ranges) = (stream.device(), &segments.ranges);
-    let (target, capacity, count) = (device.target(), table.positions.capacity()?, ranges.capacity()?);
+    let (target, capacity, count) = (
+        device.target(),
+        table.positions.capacity()?,
+        ranges.capacity()?,
+    );
     if count == 0 {
         return Ok(());
     }
     let mut tally = tally(stream)?;
-    check::segments(stream, segments, &table.positions, light_group(target), &mut tally)?;
+    check::segments(
+        stream,
+        segments,
+        &table.positions,
+        light_group(target),
+        &mut tally,
+    )?;
     if capacity < 2 || key.bits == 0 {
         return Ok(());
     }
 
     let ([short, _], less) = (MergePolicy::segments(stream, table.bytes()), key.less());
-    let (staging, grid) = (Staging::new(short, table, key), LaunchConfig::grid(count.div_ceil(short.group)));
+    let (staging, grid) = (
+        Staging::new(short, table, key),
+        LaunchConfig::grid(count.div_ceil(short.group)),
+    );
     let mut bins = Bins::new(stream, table, key, count, short.items, tally)?;
     let (classes, (starts, piece_len, tally, lists, pieces)) = (bins.classes, bins.arguments());
-    let Table { keys, values, positions, .. } = table;
-    let arguments = (&less, ranges, &*positions, starts, piece_len, tally, lists, pieces, keys, values);
-    kernels::sort_short::<K, V>::launch(stream, grid, staging, capacity <= NARROW, classes, arguments)?;
+    let Table {
+        keys,
+        values,
+        positions,
+        ..
+    } = table;
+    let arguments = (
+        &less,
+        ranges,
+        &*positions,
+        starts,
+        piece_len,
+        tally,
+        lists,
+        pieces,
+        keys,
+        values,
+    );
+    kernels::sort_short::<K, V>::launch(
+        stream,
+        grid,
+        staging,
+        capacity <= NARROW,
+        classes,
+        arguments,
+    )?;
     bins.sort(stream, table, key, &mut None)
 }

@@ -35,14 +35,21 @@ pub(super) fn mark<K: Storable>(
         let first = start + local_index() / TEAM * BATCH;
         let position = |word: usize| (first + word) * TEAM + team.lane();
         let read = |position: usize| keys[position.min(len - 1)];
-        let neighbours = Items::from_fn(BATCH, |word| (read(position(word).max(1) - 1), read(position(word))));
+        let neighbours = Items::from_fn(BATCH, |word| {
+            (read(position(word).max(1) - 1), read(position(word)))
+        });
         let mut own = 0u64;
         #[unroll]
         for word in 0..BATCH {
             let (before, here) = neighbours[word];
-            let is_head =
-                (position(word) == 0) | (position(word) == len) | !agree(bits, key(before), key(here), low, bits);
-            own = select(team.lane() == word, team.ballot(less(here, before)) << 32 | team.ballot(is_head), own);
+            let is_head = (position(word) == 0)
+                | (position(word) == len)
+                | !agree(bits, key(before), key(here), low, bits);
+            own = select(
+                team.lane() == word,
+                team.ballot(less(here, before)) << 32 | team.ballot(is_head),
+                own,
+            );
         }
         if (team.lane() < BATCH) & (first + team.lane() < count) {
             marks[first + team.lane()] = own;
@@ -56,7 +63,8 @@ pub(super) fn mark<K: Storable>(
 pub(super) fn last_run(word: usize, marks: u64) -> u32 {
     let (heads, descents) = (marks as u32, (marks >> 32) as u32);
     let through = 32 - heads.leading_zeros();
-    select(heads == 0, 0, (word * TEAM) as u32 + through) << 1 | (descents as u64 >> through != 0) as u32
+    select(heads == 0, 0, (word * TEAM) as u32 + through) << 1
+        | (descents as u64 >> through != 0) as u32
 }
 
 /// The [`last_run`] of two stretches together.
@@ -89,13 +97,21 @@ pub(super) fn break_ties<K: Storable, V: Storable>(
     let listing = Listing::new(classes, list_starts, piece_len, tally, lists, pieces);
     let rows = Rows::new(keys, values, pairs);
     let word = global_id();
-    let (own, open) = if word < marks.len() { (marks[word], open_runs[word]) } else { (0, 0) };
+    let (own, open) = if word < marks.len() {
+        (marks[word], open_runs[word])
+    } else {
+        (0, 0)
+    };
     let heads = own as u32;
     // Adding a descent carries it up to the next head.
     let mut ends = (!heads + (own >> 32) as u32 + (open & 1)) & heads;
     let first_run = |ends: u32| {
         let through = 32 - (heads & !ends & (ends - 1)).leading_zeros();
-        let start = select(through == 0, (open >> 1) as usize, word * TEAM + through as usize) - 1;
+        let start = select(
+            through == 0,
+            (open >> 1) as usize,
+            word * TEAM + through as usize,
+        ) - 1;
         (start, word * TEAM + ends.trailing_zeros() as usize - start)
     };
     let mut listed = 0u32;

@@ -29,7 +29,8 @@ pub(super) fn is_worthwhile<K: Storable, V: Storable>(
 ) -> Result<bool> {
     let (device, capacity, bytes) = (stream.device(), table.positions.capacity()?, table.bytes());
     let long_runs = (capacity / MergePolicy::segments(stream, bytes)[1].tile()) as u64;
-    let counts = || long_runs * radix::Plan::new(stream, table, key, true).bytes_per_segment() as u64;
+    let counts =
+        || long_runs * radix::Plan::new(stream, table, key, true).bytes_per_segment() as u64;
     // The runs of a key function that contradicts itself could be anything.
     Ok(key.is_trusted
         && key.bits > 32
@@ -46,7 +47,10 @@ pub(super) fn sort<K: Storable, V: Storable>(
     table: &mut Table<'_, K, V>,
     key: &Key<'_, K>,
 ) -> Result<()> {
-    let (capacity, group) = (table.positions.capacity()?, light_group(stream.device().target()));
+    let (capacity, group) = (
+        table.positions.capacity()?,
+        light_group(stream.device().target()),
+    );
     let (mut cut, mut spare) = (stream.zeros::<u32>(1)?, None);
     radix::sort_rows(stream, table, key, &mut spare, Some(&mut cut))?;
 
@@ -57,17 +61,47 @@ pub(super) fn sort<K: Storable, V: Storable>(
     let new_marks = unsafe { Scratch::new(&mut marks, true) };
     let resident = stream.device().info().compute_units.max(1) as usize * 2048 / group;
     let grid = LaunchConfig::grid(capacity.div_ceil(group * BATCH).min(resident));
-    let arguments = (&key.words, &less, &table.positions, &cut, &table.keys, new_marks, &mut words);
+    let arguments = (
+        &key.words,
+        &less,
+        &table.positions,
+        &cut,
+        &table.keys,
+        new_marks,
+        &mut words,
+    );
     kernels::mark::<K>::launch(stream, grid, group, key.bits, arguments)?;
 
     let (marks, mut open_runs) = ((&marks).limit(&words), stream.zeros::<u32>(most_words)?);
-    let last_runs = (&marks).enumerate().map(op!(|(word, marks): (usize, u64)| kernels::last_run(word, marks)));
-    stream.exclusive_scan(last_runs, 0, op!(|x: u32, y: u32| kernels::join(x, y)), &mut open_runs)?;
+    let last_runs = (&marks)
+        .enumerate()
+        .map(op!(|(word, marks): (usize, u64)| kernels::last_run(
+            word, marks
+        )));
+    stream.exclusive_scan(
+        last_runs,
+        0,
+        op!(|x: u32, y: u32| kernels::join(x, y)),
+        &mut open_runs,
+    )?;
 
-    let mut bins = Bins::new(stream, table, key, capacity, SHORT, segmented::tally(stream)?)?;
+    let mut bins = Bins::new(
+        stream,
+        table,
+        key,
+        capacity,
+        SHORT,
+        segmented::tally(stream)?,
+    )?;
     let (classes, (starts, piece_len, tally, lists, pieces)) = (bins.classes, bins.arguments());
-    let (keys, values, grid) = (&mut table.keys, &mut table.values, LaunchConfig::linear(most_words));
-    let arguments = (&less, &marks, &open_runs, starts, piece_len, tally, lists, pieces, keys, values);
+    let (keys, values, grid) = (
+        &mut table.keys,
+        &mut table.values,
+        LaunchConfig::linear(most_words),
+    );
+    let arguments = (
+        &less, &marks, &open_runs, starts, piece_len, tally, lists, pieces, keys, values,
+    );
     kernels::break_ties::<K, V>::launch(stream, grid, group, table.pairs, classes, arguments)?;
     bins.sort(stream, table, key, &mut spare)
 }

@@ -78,7 +78,13 @@ impl Timeline {
                 unreported: Vec::new(),
                 followed: SmallVec::new(),
             };
-            Self { id, name: Mutex::default(), state: Mutex::new(state), queue, device }
+            Self {
+                id,
+                name: Mutex::default(),
+                state: Mutex::new(state),
+                queue,
+                device,
+            }
         })
     }
 
@@ -90,7 +96,9 @@ impl Timeline {
     pub(in crate::runtime) fn try_recorder(&self) -> Option<Recorder<'_>> {
         match self.state.try_lock() {
             Ok(state) => Some(Recorder::new(self, state)),
-            Err(TryLockError::Poisoned(poisoned)) => Some(Recorder::new(self, poisoned.into_inner())),
+            Err(TryLockError::Poisoned(poisoned)) => {
+                Some(Recorder::new(self, poisoned.into_inner()))
+            }
             Err(TryLockError::WouldBlock) => None,
         }
     }
@@ -112,7 +120,8 @@ impl Timeline {
         let mut recorder = self.recorder();
         let State { open, work, .. } = &*recorder.state;
         // Only an epoch of this device's can have a pass, so that is checked too.
-        let passes = |(span, mode): &(Span<'_>, Mode)| span.pass().admits(open, *mode != Mode::Read);
+        let passes =
+            |(span, mode): &(Span<'_>, Mode)| span.pass().admits(open, *mode != Mode::Read);
         let admitted = work.commands < EPOCH_COMMANDS && uses.iter().all(passes);
         if !admitted {
             recorder = self.admit_own(recorder, uses)?;
@@ -134,18 +143,29 @@ impl Timeline {
     }
 
     #[inline(never)]
-    fn admit_own<'a>(&'a self, recorder: Recorder<'a>, uses: &[(Span<'_>, Mode)]) -> Result<Recorder<'a>> {
-        uses.iter().try_for_each(|(span, _)| self.device.must_own("a buffer", span.device()))?;
+    fn admit_own<'a>(
+        &'a self,
+        recorder: Recorder<'a>,
+        uses: &[(Span<'_>, Mode)],
+    ) -> Result<Recorder<'a>> {
+        uses.iter()
+            .try_for_each(|(span, _)| self.device.must_own("a buffer", span.device()))?;
         self.admit(recorder, uses)
     }
 
-    fn admit<'a>(&'a self, mut recorder: Recorder<'a>, uses: &[(Span<'_>, Mode)]) -> Result<Recorder<'a>> {
+    fn admit<'a>(
+        &'a self,
+        mut recorder: Recorder<'a>,
+        uses: &[(Span<'_>, Mode)],
+    ) -> Result<Recorder<'a>> {
         loop {
             if recorder.state.work.commands >= EPOCH_COMMANDS {
                 recorder.close()?;
             }
             recorder.throttle()?;
-            let Some(open) = recorder.admit_all(uses)? else { return Ok(recorder) };
+            let Some(open) = recorder.admit_all(uses)? else {
+                return Ok(recorder);
+            };
             drop(recorder);
             open.close()?;
             recorder = self.recorder();
@@ -154,7 +174,11 @@ impl Timeline {
 
     pub(super) fn close(&self, epoch: &Epoch) -> Result<()> {
         let mut recorder = self.recorder();
-        if epoch.end().is_none() { recorder.close().map(drop) } else { Ok(()) }
+        if epoch.end().is_none() {
+            recorder.close().map(drop)
+        } else {
+            Ok(())
+        }
     }
 
     /// Waits for the work so far, and gives the first fault that the stream has not yet given.
@@ -187,18 +211,28 @@ impl Timeline {
         let mut recorder = self.recorder();
         let closed = recorder.close().and_then(|epoch| epoch.wait());
         // Without a signal, a fault record may never have been read back.
-        let finished = closed.or_else(|error| self.queue.finish().map(|()| _ = recorder.seal(None, Some(error))));
+        let finished = closed.or_else(|error| {
+            self.queue
+                .finish()
+                .map(|()| _ = recorder.seal(None, Some(error)))
+        });
         match finished {
             Ok(()) => {
                 recorder.retire_through(u64::MAX);
                 recorder.log_unseen(&recorder.state.unreported);
                 recorder.state.open.set_end(End::empty(None));
             }
-            Err(error) if self.queue.holds_its_work() => tracing::error!(%error, "a stream that had failed is dropped"),
+            Err(error) if self.queue.holds_its_work() => {
+                tracing::error!(%error, "a stream that had failed is dropped")
+            }
             Err(error) => {
                 tracing::error!(%error, "a stream's work may still be running, so what it uses is leaked");
                 let state = &mut *recorder.state;
-                std::mem::forget((take(&mut state.in_flight), take(&mut state.work), state.record.take()));
+                std::mem::forget((
+                    take(&mut state.in_flight),
+                    take(&mut state.work),
+                    state.record.take(),
+                ));
                 state.commands_in_flight = 0;
             }
         }
@@ -218,7 +252,11 @@ impl<'a> Recorder<'a> {
 
     /// Runs `command`, and notes what it has overwritten of the `uses` that were admitted for it.
     #[inline(always)]
-    fn carry_out<R>(&mut self, uses: &[(Span<'_>, Mode)], command: impl FnOnce(&mut Self) -> Result<R>) -> Result<R> {
+    fn carry_out<R>(
+        &mut self,
+        uses: &[(Span<'_>, Mode)],
+        command: impl FnOnce(&mut Self) -> Result<R>,
+    ) -> Result<R> {
         self.state.work.commands += 1;
         let result = command(self)?;
         for (span, _) in uses.iter().filter(|(_, mode)| !mode.needs_clearing()) {
@@ -235,25 +273,47 @@ impl<'a> Recorder<'a> {
         describe: impl FnOnce() -> (ActivityKind, &'n str, usize),
         command: impl FnOnce(&mut Self) -> Result<()>,
     ) -> Result<()> {
-        let begin = if profile::is_on() { Some(self.queue().timestamp()?) } else { None };
+        let begin = if profile::is_on() {
+            Some(self.queue().timestamp()?)
+        } else {
+            None
+        };
         command(self)?;
         if let Some(begin) = begin {
             let ((kind, name, bytes), Timeline { id, device, .. }) = (describe(), self.timeline);
-            let (track, device) =
-                (Track::stream(*id, lock(&self.timeline.name).as_deref(), device), device.0.raw.clone());
+            let (track, device) = (
+                Track::stream(*id, lock(&self.timeline.name).as_deref(), device),
+                device.0.raw.clone(),
+            );
             let timestamps = [begin, self.queue().timestamp()?];
-            Pending { kind, name: name.into(), bytes, track, timestamps, device }.send();
+            Pending {
+                kind,
+                name: name.into(),
+                bytes,
+                track,
+                timestamps,
+                device,
+            }
+            .send();
         }
         Ok(())
     }
 
     /// Whether all work is known to be done. If so, it concludes it.
     pub(in crate::runtime) fn is_idle(&mut self) -> Result<bool> {
-        if self.state.work.commands > 0 || self.state.in_flight.is_empty() && !self.state.unreported.is_empty() {
+        if self.state.work.commands > 0
+            || self.state.in_flight.is_empty() && !self.state.unreported.is_empty()
+        {
             self.close()?;
         }
-        let Some(last) = self.state.in_flight.back().map(|(last, _)| last.clone()) else { return Ok(true) };
-        if last.poll()? { self.conclude(&last).map(|()| true) } else { Ok(false) }
+        let Some(last) = self.state.in_flight.back().map(|(last, _)| last.clone()) else {
+            return Ok(true);
+        };
+        if last.poll()? {
+            self.conclude(&last).map(|()| true)
+        } else {
+            Ok(false)
+        }
     }
 
     /// Ends the open epoch, and returns it.
@@ -265,7 +325,9 @@ impl<'a> Recorder<'a> {
     fn end_epoch(&mut self, is_done: bool) -> Result<Arc<Epoch>> {
         self.retire()?;
         // SAFETY: The record is kept in the epoch's outcome, which `in_flight` holds until the signal has completed.
-        let signal = (!is_done).then(|| unsafe { self.queue().signal(self.record()) }).transpose()?;
+        let signal = (!is_done)
+            .then(|| unsafe { self.queue().signal(self.record()) })
+            .transpose()?;
         Ok(self.seal(signal, None))
     }
 
@@ -275,14 +337,26 @@ impl<'a> Recorder<'a> {
         let state = &mut *self.state;
         state.repeats.clear();
         let work = take(&mut state.work);
-        let next_notes = Notes { journal: state.notes.journal.successor(), ..Notes::default() };
-        let Notes { journal, reporters, mut outcomes, followed } = std::mem::replace(&mut state.notes, next_notes);
+        let next_notes = Notes {
+            journal: state.notes.journal.successor(),
+            ..Notes::default()
+        };
+        let Notes {
+            journal,
+            reporters,
+            mut outcomes,
+            followed,
+        } = std::mem::replace(&mut state.notes, next_notes);
 
         outcomes.extend(state.record.take().map(|record| match lost {
             Some(error) => Outcome::of_lost_record(*id, reporters.len(), error),
             None => {
-                let checks =
-                    Checks { record, reporters, kernels: work.kernels.clone(), home: device.0.records.clone() };
+                let checks = Checks {
+                    record,
+                    reporters,
+                    kernels: work.kernels.clone(),
+                    home: device.0.records.clone(),
+                };
                 Outcome::of_kernels(*id, checks)
             }
         }));
@@ -294,7 +368,15 @@ impl<'a> Recorder<'a> {
 
         let next = state.open.successor();
         let epoch = std::mem::replace(&mut state.open, next);
-        epoch.set_end(End::new(signal, state.unreported.clone(), Unsettled { earlier, journal, outcomes }));
+        epoch.set_end(End::new(
+            signal,
+            state.unreported.clone(),
+            Unsettled {
+                earlier,
+                journal,
+                outcomes,
+            },
+        ));
         state.commands_in_flight += work.commands;
         state.in_flight.push_back((epoch.clone(), work));
         epoch
@@ -302,7 +384,9 @@ impl<'a> Recorder<'a> {
 
     /// Waits while the host is too far ahead.
     fn throttle(&mut self) -> Result<()> {
-        while self.state.in_flight.len() >= MAX_EPOCHS_AHEAD || self.state.commands_in_flight >= MAX_COMMANDS_AHEAD {
+        while self.state.in_flight.len() >= MAX_EPOCHS_AHEAD
+            || self.state.commands_in_flight >= MAX_COMMANDS_AHEAD
+        {
             let oldest = self.state.in_flight[0].0.clone();
             oldest.wait()?;
             self.retire_through(oldest.number);
@@ -312,7 +396,12 @@ impl<'a> Recorder<'a> {
 
     /// Lets go of the epochs that have completed.
     fn retire(&mut self) -> Result<()> {
-        while let Some(epoch) = self.state.in_flight.front().map(|(oldest, _)| oldest.clone()) {
+        while let Some(epoch) = self
+            .state
+            .in_flight
+            .front()
+            .map(|(oldest, _)| oldest.clone())
+        {
             if !epoch.poll()? {
                 break;
             }
@@ -324,8 +413,15 @@ impl<'a> Recorder<'a> {
 
     /// Lets go of the epochs up to `number`, which have completed.
     fn retire_through(&mut self, number: u64) {
-        let count = self.state.in_flight.partition_point(|(old, _)| old.number <= number);
-        let State { in_flight, commands_in_flight, .. } = &mut *self.state;
+        let count = self
+            .state
+            .in_flight
+            .partition_point(|(old, _)| old.number <= number);
+        let State {
+            in_flight,
+            commands_in_flight,
+            ..
+        } = &mut *self.state;
         for (epoch, done) in in_flight.drain(..count) {
             *commands_in_flight -= done.commands;
             epoch.set_complete();

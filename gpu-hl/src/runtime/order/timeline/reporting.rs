@@ -18,20 +18,38 @@ const MAX_UNREPORTED: usize = 8;
 impl Timeline {
     /// Waits for the work so far and for all that uses `span`, clears what is unwritten of it, and fails if it is tainted.
     pub(in crate::runtime) fn hand_over(&self, span: Span<'_>) -> Result<()> {
-        let taint = self.submit(&[(span, Mode::Write)], |recorder| recorder.wait_for_taint(span))?;
+        let taint = self.submit(&[(span, Mode::Write)], |recorder| {
+            recorder.wait_for_taint(span)
+        })?;
         self.recorder().conclude_read(taint)
     }
 
     /// The cause, if `span` is tainted after the work so far. It waits for that work only if it has to.
     ///
     /// Earlier calls of the `sender` are not waited for. If one of them fails, so do all its later ones.
-    pub(in crate::runtime) fn find_taint(&self, span: Span<'_>, sender: Origin) -> Result<Option<Cause>> {
+    pub(in crate::runtime) fn find_taint(
+        &self,
+        span: Span<'_>,
+        sender: Origin,
+    ) -> Result<Option<Cause>> {
         self.submit(&[(span, Mode::Read)], |recorder| {
-            let can_taint = |outcome: &&Arc<Outcome>| outcome.origin != Origin::Host && outcome.origin != sender;
-            let outcomes = recorder.state.unreported.iter().chain(&recorder.state.notes.outcomes);
-            let may_fail = outcomes.filter(can_taint).any(|outcome| !outcome.is_known_clean());
+            let can_taint = |outcome: &&Arc<Outcome>| {
+                outcome.origin != Origin::Host && outcome.origin != sender
+            };
+            let outcomes = recorder
+                .state
+                .unreported
+                .iter()
+                .chain(&recorder.state.notes.outcomes);
+            let may_fail = outcomes
+                .filter(can_taint)
+                .any(|outcome| !outcome.is_known_clean());
             let is_in_doubt = may_fail || recorder.record().is_some() || TaintSource::exists();
-            if is_in_doubt { recorder.wait_for_taint(span) } else { Ok(None) }
+            if is_in_doubt {
+                recorder.wait_for_taint(span)
+            } else {
+                Ok(None)
+            }
         })
     }
 }
@@ -49,18 +67,25 @@ impl Recorder<'_> {
     /// The result of a read that has waited, and found `taint` in its bytes.
     pub(in crate::runtime) fn conclude_read(&mut self, taint: Option<Cause>) -> Result<()> {
         let Some(cause) = taint else {
-            return self.report_where(|outcome| outcome.is_known_failed() && !outcome.is_of_kernels());
+            return self
+                .report_where(|outcome| outcome.is_known_failed() && !outcome.is_of_kernels());
         };
         // The user now hears of this fault, so the next wait need not tell of it, or of those that it led to.
         let stream = self.timeline.id;
-        self.state.unreported.retain(|outcome| !outcome.tell(stream, &cause));
+        self.state
+            .unreported
+            .retain(|outcome| !outcome.tell(stream, &cause));
         Err(cause.report())
     }
 
     /// Given an epoch of this stream that has completed, gives the first failure up to it that has not yet been given.
     pub(in crate::runtime) fn conclude(&mut self, epoch: &Epoch) -> Result<()> {
         self.retire_through(epoch.number);
-        self.report_where(|outcome| epoch.end().is_some_and(|end| holds(&end.unreported, outcome)))
+        self.report_where(|outcome| {
+            epoch
+                .end()
+                .is_some_and(|end| holds(&end.unreported, outcome))
+        })
     }
 
     /// Gives the first failure of the outcomes that are `due`, whose epochs have completed, and lets go of them all.
@@ -72,7 +97,9 @@ impl Recorder<'_> {
     /// Lets go of the outcomes that are known to be clean, and of the failures that there is no room for.
     pub(super) fn prune_unreported(&mut self) {
         let mut failed = 0;
-        self.state.unreported.retain(|outcome| !outcome.is_known_clean());
+        self.state
+            .unreported
+            .retain(|outcome| !outcome.is_known_clean());
         let surplus = self.take_unreported(|outcome| {
             failed += usize::from(outcome.is_known_failed());
             outcome.is_known_failed() && failed > MAX_UNREPORTED
@@ -80,13 +107,21 @@ impl Recorder<'_> {
         self.log_unseen(&surplus);
     }
 
-    fn take_unreported(&mut self, mut chosen: impl FnMut(&Arc<Outcome>) -> bool) -> Vec<Arc<Outcome>> {
-        self.state.unreported.extract_if(.., |outcome| chosen(outcome)).collect()
+    fn take_unreported(
+        &mut self,
+        mut chosen: impl FnMut(&Arc<Outcome>) -> bool,
+    ) -> Vec<Arc<Outcome>> {
+        self.state
+            .unreported
+            .extract_if(.., |outcome| chosen(outcome))
+            .collect()
     }
 
     /// Another stream's failures are left to that stream, which may yet report them.
     pub(super) fn log_unseen(&self, outcomes: &[Arc<Outcome>]) {
-        let own = outcomes.iter().filter(|outcome| outcome.stream == self.timeline.id);
+        let own = outcomes
+            .iter()
+            .filter(|outcome| outcome.stream == self.timeline.id);
         own.for_each(|outcome| outcome.log_if_unseen());
     }
 }

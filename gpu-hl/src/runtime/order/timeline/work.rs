@@ -66,7 +66,10 @@ impl Recorder<'_> {
     pub(in crate::runtime) fn enlist(&mut self, kernel: &Arc<Compiled>) -> Result<Option<usize>> {
         let kernels = &mut self.state.work.kernels;
         let recent = kernels.len().saturating_sub(EPOCH_COMMANDS as usize);
-        let position = match kernels[recent..].iter().rposition(|known| Arc::ptr_eq(known, kernel)) {
+        let position = match kernels[recent..]
+            .iter()
+            .rposition(|known| Arc::ptr_eq(known, kernel))
+        {
             Some(position) => recent + position,
             None => {
                 kernels.push(kernel.clone());
@@ -87,7 +90,11 @@ impl Recorder<'_> {
     }
 
     /// Keeps a driver's graph of `kernels` until the open epoch completes.
-    pub(in crate::runtime) fn enlist_graph(&mut self, graph: &Arc<dyn Graph>, kernels: &[Arc<Compiled>]) {
+    pub(in crate::runtime) fn enlist_graph(
+        &mut self,
+        graph: &Arc<dyn Graph>,
+        kernels: &[Arc<Compiled>],
+    ) {
         let State { work, .. } = &mut *self.state;
         if !work.graphs.iter().any(|known| Arc::ptr_eq(known, graph)) {
             work.graphs.push(graph.clone());
@@ -96,7 +103,10 @@ impl Recorder<'_> {
     }
 
     /// Gives the command that is being added, a replay, its place in the record. `steps` are its launches with checks.
-    pub(in crate::runtime) fn next_report_of_graph(&mut self, steps: &Arc<[Arc<Compiled>]>) -> Result<Option<u32>> {
+    pub(in crate::runtime) fn next_report_of_graph(
+        &mut self,
+        steps: &Arc<[Arc<Compiled>]>,
+    ) -> Result<Option<u32>> {
         if steps.is_empty() {
             return Ok(None);
         }

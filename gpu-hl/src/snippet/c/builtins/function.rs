@@ -127,26 +127,36 @@ impl Atomic {
     pub(in crate::snippet::c) fn domain(self) -> (fn(Scalar) -> bool, &'static str) {
         match self {
             Self::Add | Self::Sub => (|scalar| scalar.size() >= 4, "a number of 32 bits or more"),
-            Self::Exchange | Self::CompareExchange | Self::Min | Self::Max => {
-                (|scalar| scalar.size() >= 4 && !scalar.is_complex(), "a real number of 32 or 64 bits")
-            }
-            Self::And | Self::Or | Self::Xor => {
-                (|scalar| scalar.size() >= 4 && scalar.is_integer(), "an integer of 32 or 64 bits")
-            }
-            Self::Increment | Self::Decrement => {
-                (|scalar| matches!(scalar, Scalar::U32 | Scalar::U64), "an unsigned integer of 32 or 64 bits")
-            }
+            Self::Exchange | Self::CompareExchange | Self::Min | Self::Max => (
+                |scalar| scalar.size() >= 4 && !scalar.is_complex(),
+                "a real number of 32 or 64 bits",
+            ),
+            Self::And | Self::Or | Self::Xor => (
+                |scalar| scalar.size() >= 4 && scalar.is_integer(),
+                "an integer of 32 or 64 bits",
+            ),
+            Self::Increment | Self::Decrement => (
+                |scalar| matches!(scalar, Scalar::U32 | Scalar::U64),
+                "an unsigned integer of 32 or 64 bits",
+            ),
         }
     }
 }
 
 impl Function {
     pub(super) const fn new(operation: Operation, arguments: Arguments) -> Self {
-        Self { operation, arguments, result: None }
+        Self {
+            operation,
+            arguments,
+            result: None,
+        }
     }
 
     pub(super) const fn giving(self, result: Scalar) -> Self {
-        Self { result: Some(result), ..self }
+        Self {
+            result: Some(result),
+            ..self
+        }
     }
 
     pub(in crate::snippet::c) fn arity(self) -> usize {
@@ -155,7 +165,8 @@ impl Function {
         match self.operation {
             Math(function) | Intrinsic(Fast(function)) => function.arity(),
             Length(count) | ReciprocalLength(count) => count,
-            Binary(_) | Compare(_) | Ldexp | PositiveDifference | Lesser | Greater | MakeComplex | Polar => 2,
+            Binary(_) | Compare(_) | Ldexp | PositiveDifference | Lesser | Greater
+            | MakeComplex | Polar => 2,
             Intrinsic(FastDivide | Multiply24 | JoinWords) => 2,
             Intrinsic(AbsoluteDifferenceSum | PermuteBytes | FunnelLeft | FunnelRight) => 3,
             _ => 1,
@@ -168,7 +179,9 @@ impl Function {
             Arguments::Usual | Arguments::Floating => matches!(
                 self.operation,
                 Operation::Unary(UnaryOp::Abs | UnaryOp::Sqrt)
-                    | Operation::Math(Exp | Ln | Log10 | Pow | Sin | Cos | Tan | Asin | Acos | Atan)
+                    | Operation::Math(
+                        Exp | Ln | Log10 | Pow | Sin | Cos | Tan | Asin | Acos | Atan
+                    )
                     | Operation::Math(Sinh | Cosh | Tanh | Asinh | Acosh | Atanh)
             ),
             Arguments::Complex => true,
@@ -178,10 +191,22 @@ impl Function {
 
     /// The type that the arguments are converted to, but for the exponent of `ldexp`.
     pub(in crate::snippet::c) fn working_type(self, arguments: &[Scalar]) -> Scalar {
-        let converted = arguments.iter().take(if self.operation == Operation::Ldexp { 1 } else { arguments.len() });
-        let floating = || converted.clone().fold(Scalar::F32, |common, next| common.common(next.floating()));
+        let converted = arguments
+            .iter()
+            .take(if self.operation == Operation::Ldexp {
+                1
+            } else {
+                arguments.len()
+            });
+        let floating = || {
+            converted
+                .clone()
+                .fold(Scalar::F32, |common, next| common.common(next.floating()))
+        };
         match self.arguments {
-            Arguments::Usual => converted.clone().fold(Scalar::I32, |common, &next| common.common(next)),
+            Arguments::Usual => converted
+                .clone()
+                .fold(Scalar::I32, |common, &next| common.common(next)),
             Arguments::Floating => floating(),
             Arguments::Complex => floating().complex(),
             Arguments::Fixed(scalar) => scalar,
@@ -192,9 +217,8 @@ impl Function {
         use Operation::*;
         let working = self.working_type(arguments);
         self.result.unwrap_or(match self.operation {
-            Ilogb | Exponent | Compare(_) | Classify | IsNan | IsInfinite | IsFinite | IsNormal | SignBit => {
-                Scalar::I32
-            }
+            Ilogb | Exponent | Compare(_) | Classify | IsNan | IsInfinite | IsFinite | IsNormal
+            | SignBit => Scalar::I32,
             RoundToLong(_) => Scalar::I64,
             Unary(UnaryOp::Abs) | RealPart | ImaginaryPart | Phase | Norm => working.real(),
             MakeComplex | Polar => working.complex(),

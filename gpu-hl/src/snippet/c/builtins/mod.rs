@@ -72,11 +72,23 @@ const REAL_FUNCTIONS: &[(&str, Operation)] = &[
     ("scalbn", Operation::Ldexp),
     ("ilogb", Operation::Ilogb),
     ("isless", Operation::Compare([true, false, false, false])),
-    ("islessequal", Operation::Compare([true, true, false, false])),
+    (
+        "islessequal",
+        Operation::Compare([true, true, false, false]),
+    ),
     ("isgreater", Operation::Compare([false, false, true, false])),
-    ("isgreaterequal", Operation::Compare([false, true, true, false])),
-    ("islessgreater", Operation::Compare([true, false, true, false])),
-    ("isunordered", Operation::Compare([false, false, false, true])),
+    (
+        "isgreaterequal",
+        Operation::Compare([false, true, true, false]),
+    ),
+    (
+        "islessgreater",
+        Operation::Compare([true, false, true, false]),
+    ),
+    (
+        "isunordered",
+        Operation::Compare([false, false, false, true]),
+    ),
     ("fpclassify", Operation::Classify),
     ("isnan", Operation::IsNan),
     ("isinf", Operation::IsInfinite),
@@ -104,32 +116,92 @@ const OTHER_FUNCTIONS: &[(&str, Operation, Arguments)] = &[
     ("min", Operation::Binary(BinaryOp::Min), Arguments::Usual),
     ("max", Operation::Binary(BinaryOp::Max), Arguments::Usual),
     ("abs", Operation::Unary(UnaryOp::Abs), Arguments::Usual),
-    ("labs", Operation::Unary(UnaryOp::Abs), Arguments::Fixed(Scalar::I64)),
-    ("llabs", Operation::Unary(UnaryOp::Abs), Arguments::Fixed(Scalar::I64)),
-    ("CMPLX", Operation::MakeComplex, Arguments::Fixed(Scalar::F64)),
-    ("CMPLXF", Operation::MakeComplex, Arguments::Fixed(Scalar::F32)),
+    (
+        "labs",
+        Operation::Unary(UnaryOp::Abs),
+        Arguments::Fixed(Scalar::I64),
+    ),
+    (
+        "llabs",
+        Operation::Unary(UnaryOp::Abs),
+        Arguments::Fixed(Scalar::I64),
+    ),
+    (
+        "CMPLX",
+        Operation::MakeComplex,
+        Arguments::Fixed(Scalar::F64),
+    ),
+    (
+        "CMPLXF",
+        Operation::MakeComplex,
+        Arguments::Fixed(Scalar::F32),
+    ),
 ];
 
 /// Each integer type, its names, and the prefixes of its limits.
 const INTEGERS: &[(Scalar, &[&str], &[&str])] = &[
-    (Scalar::I8, &["int8_t", "int_least8_t", "int_fast8_t"], &["INT8", "CHAR", "SCHAR"]),
-    (Scalar::U8, &["uint8_t", "uint_least8_t", "uint_fast8_t", "uchar"], &["UINT8", "UCHAR"]),
-    (Scalar::I16, &["int16_t", "int_least16_t"], &["INT16", "SHRT"]),
-    (Scalar::U16, &["uint16_t", "uint_least16_t", "ushort"], &["UINT16", "USHRT"]),
-    (Scalar::I32, &["int32_t", "int_least32_t"], &["INT32", "INT"]),
-    (Scalar::U32, &["uint32_t", "uint_least32_t", "uint"], &["UINT32", "UINT"]),
+    (
+        Scalar::I8,
+        &["int8_t", "int_least8_t", "int_fast8_t"],
+        &["INT8", "CHAR", "SCHAR"],
+    ),
+    (
+        Scalar::U8,
+        &["uint8_t", "uint_least8_t", "uint_fast8_t", "uchar"],
+        &["UINT8", "UCHAR"],
+    ),
+    (
+        Scalar::I16,
+        &["int16_t", "int_least16_t"],
+        &["INT16", "SHRT"],
+    ),
+    (
+        Scalar::U16,
+        &["uint16_t", "uint_least16_t", "ushort"],
+        &["UINT16", "USHRT"],
+    ),
+    (
+        Scalar::I32,
+        &["int32_t", "int_least32_t"],
+        &["INT32", "INT"],
+    ),
+    (
+        Scalar::U32,
+        &["uint32_t", "uint_least32_t", "uint"],
+        &["UINT32", "UINT"],
+    ),
     (
         Scalar::I64,
-        &["int64_t", "int_least64_t", "int_fast16_t", "int_fast32_t", "int_fast64_t"],
+        &[
+            "int64_t",
+            "int_least64_t",
+            "int_fast16_t",
+            "int_fast32_t",
+            "int_fast64_t",
+        ],
         &["INT64", "LONG", "LLONG"],
     ),
     (
         Scalar::U64,
-        &["uint64_t", "uint_least64_t", "uint_fast16_t", "uint_fast32_t", "uint_fast64_t"],
+        &[
+            "uint64_t",
+            "uint_least64_t",
+            "uint_fast16_t",
+            "uint_fast32_t",
+            "uint_fast64_t",
+        ],
         &["UINT64", "ULONG", "ULLONG"],
     ),
-    (Scalar::I64, &["intmax_t", "intptr_t", "ptrdiff_t", "ssize_t"], &["INTMAX", "INTPTR", "PTRDIFF"]),
-    (Scalar::U64, &["uintmax_t", "uintptr_t", "size_t", "ulong"], &["UINTMAX", "UINTPTR", "SIZE"]),
+    (
+        Scalar::I64,
+        &["intmax_t", "intptr_t", "ptrdiff_t", "ssize_t"],
+        &["INTMAX", "INTPTR", "PTRDIFF"],
+    ),
+    (
+        Scalar::U64,
+        &["uintmax_t", "uintptr_t", "size_t", "ulong"],
+        &["UINTMAX", "UINTPTR", "SIZE"],
+    ),
 ];
 
 /// The `double` constants of `<math.h>`. With `f` (glibc) or `_F` (OpenCL C) after its name, each is a `float`.
@@ -164,8 +236,14 @@ const OTHER_CONSTANTS: &[(&str, Literal)] = &[
     ("HUGE_VALF", Literal::Float(f64::INFINITY, Scalar::F32)),
     ("HUGE_VAL", Literal::Float(f64::INFINITY, Scalar::F64)),
     ("FLT_MAX", Literal::Float(f32::MAX as f64, Scalar::F32)),
-    ("FLT_MIN", Literal::Float(f32::MIN_POSITIVE as f64, Scalar::F32)),
-    ("FLT_EPSILON", Literal::Float(f32::EPSILON as f64, Scalar::F32)),
+    (
+        "FLT_MIN",
+        Literal::Float(f32::MIN_POSITIVE as f64, Scalar::F32),
+    ),
+    (
+        "FLT_EPSILON",
+        Literal::Float(f32::EPSILON as f64, Scalar::F32),
+    ),
     ("DBL_MAX", Literal::Float(f64::MAX, Scalar::F64)),
     ("DBL_MIN", Literal::Float(f64::MIN_POSITIVE, Scalar::F64)),
     ("DBL_EPSILON", Literal::Float(f64::EPSILON, Scalar::F64)),
@@ -179,39 +257,75 @@ static BUILTINS: LazyLock<BTreeMap<String, Builtin>> = LazyLock::new(|| {
     };
     let function = |operation, arguments| Builtin::Function(Function::new(operation, arguments));
 
-    let math = MathFn::ALL.iter().map(|&math| (math.c_name(), Operation::Math(math)));
+    let math = MathFn::ALL
+        .iter()
+        .map(|&math| (math.c_name(), Operation::Math(math)));
     for (name, operation) in math.chain(REAL_FUNCTIONS.iter().copied()) {
         add(name, "", function(operation, Arguments::Floating));
-        add(name, "f", function(operation, Arguments::Fixed(Scalar::F32)));
+        add(
+            name,
+            "f",
+            function(operation, Arguments::Fixed(Scalar::F32)),
+        );
     }
     for &(name, operation) in COMPLEX_FUNCTIONS {
         add(name, "", function(operation, Arguments::Complex));
-        add(name, "f", function(operation, Arguments::Fixed(Scalar::C32)));
+        add(
+            name,
+            "f",
+            function(operation, Arguments::Fixed(Scalar::C32)),
+        );
     }
     for &(name, operation, arguments) in OTHER_FUNCTIONS {
         add(name, "", function(operation, arguments));
     }
 
     for &(scalar, names, prefixes) in INTEGERS {
-        names.iter().for_each(|name| add(name, "", Builtin::Type(scalar)));
+        names
+            .iter()
+            .for_each(|name| add(name, "", Builtin::Type(scalar)));
         let (least, greatest) = scalar.in_ir().bounds();
         // As a cast, `UINT64_C(1)` has the macro's value and type.
         add(prefixes[0], "_C", Builtin::Type(scalar.promoted()));
-        let sized = names.iter().filter(|name| name.contains("_least") || name.contains("_fast"));
-        let sized: Vec<_> = sized.map(|name| name.trim_end_matches("_t").to_uppercase()).collect();
-        for prefix in prefixes.iter().copied().chain(sized.iter().map(String::as_str)) {
-            add(prefix, "_MAX", Builtin::Constant(Literal::Integer(greatest, scalar.promoted())));
+        let sized = names
+            .iter()
+            .filter(|name| name.contains("_least") || name.contains("_fast"));
+        let sized: Vec<_> = sized
+            .map(|name| name.trim_end_matches("_t").to_uppercase())
+            .collect();
+        for prefix in prefixes
+            .iter()
+            .copied()
+            .chain(sized.iter().map(String::as_str))
+        {
+            add(
+                prefix,
+                "_MAX",
+                Builtin::Constant(Literal::Integer(greatest, scalar.promoted())),
+            );
             if scalar.is_signed() {
-                add(prefix, "_MIN", Builtin::Constant(Literal::Integer(least, scalar.promoted())));
+                add(
+                    prefix,
+                    "_MIN",
+                    Builtin::Constant(Literal::Integer(least, scalar.promoted())),
+                );
             }
         }
     }
     add("float_t", "", Builtin::Type(Scalar::F32));
     add("double_t", "", Builtin::Type(Scalar::F64));
     for &(name, value) in MATH_CONSTANTS {
-        add(name, "", Builtin::Constant(Literal::Float(value, Scalar::F64)));
+        add(
+            name,
+            "",
+            Builtin::Constant(Literal::Float(value, Scalar::F64)),
+        );
         for suffix in ["f", "_F"] {
-            add(name, suffix, Builtin::Constant(Literal::Float(f64::from(value as f32), Scalar::F32)));
+            add(
+                name,
+                suffix,
+                Builtin::Constant(Literal::Float(f64::from(value as f32), Scalar::F32)),
+            );
         }
     }
     for &(name, literal) in OTHER_CONSTANTS {
@@ -227,7 +341,9 @@ static BUILTINS: LazyLock<BTreeMap<String, Builtin>> = LazyLock::new(|| {
 
 pub(super) fn find(name: &str) -> Option<Builtin> {
     let lookup = |name| BUILTINS.get(name).or_else(|| EXTENSIONS.get(name));
-    lookup(name).or_else(|| lookup(name.strip_prefix(namespaces::PREFIX)?)).copied()
+    lookup(name)
+        .or_else(|| lookup(name.strip_prefix(namespaces::PREFIX)?))
+        .copied()
 }
 
 /// Whether no operand may have this name.
@@ -237,6 +353,9 @@ pub(super) fn is_reserved(name: &str) -> bool {
 
 /// Those that a snippet can use.
 pub(super) fn names<'a>() -> impl Iterator<Item = &'a str> {
-    let usable = BUILTINS.iter().chain(&*EXTENSIONS).filter(|(_, builtin)| !matches!(builtin, Builtin::Refused(_)));
+    let usable = BUILTINS
+        .iter()
+        .chain(&*EXTENSIONS)
+        .filter(|(_, builtin)| !matches!(builtin, Builtin::Refused(_)));
     usable.map(|(name, _)| name.as_str())
 }

@@ -46,18 +46,28 @@ impl Lowering<'_> {
         result: Type,
         mut access: impl FnMut(&mut Self, u32) -> Datum,
     ) -> Datum {
-        let mut choices = vec![Choice { condition: None, first: place.first }];
+        let mut choices = vec![Choice {
+            condition: None,
+            first: place.first,
+        }];
         for &subscript in &place.subscripts {
             self.locate(place.span);
             choices = self.subscripted(&choices, subscript);
         }
-        if let [Choice { condition: None, first }] = choices[..] {
+        if let [
+            Choice {
+                condition: None,
+                first,
+            },
+        ] = choices[..]
+        {
             return access(self, first);
         }
 
         let result = self.new_variable("chosen", result);
         for Choice { condition, first } in choices {
-            self.b.begin_if(condition.expect("one of several choices has a condition"));
+            self.b
+                .begin_if(condition.expect("one of several choices has a condition"));
             let value = access(self, first);
             self.set(&result, &value);
             self.b.end();
@@ -68,11 +78,24 @@ impl Lowering<'_> {
     fn subscripted(
         &mut self,
         choices: &[Choice],
-        Subscript { name, index, length, stride }: Subscript<'_>,
+        Subscript {
+            name,
+            index,
+            length,
+            stride,
+        }: Subscript<'_>,
     ) -> Vec<Choice> {
-        let constant = self.integer_constant(index).and_then(|index| u32::try_from(index).ok());
+        let constant = self
+            .integer_constant(index)
+            .and_then(|index| u32::try_from(index).ok());
         if let Some(index) = constant.filter(|&index| index < length) {
-            return choices.iter().map(|choice| Choice { first: choice.first + index * stride, ..*choice }).collect();
+            return choices
+                .iter()
+                .map(|choice| Choice {
+                    first: choice.first + index * stride,
+                    ..*choice
+                })
+                .collect();
         }
         let limit = self.b.int(ir::Scalar::U32, length.into());
         self.b.check_index(name, index, limit, 1);
@@ -81,8 +104,13 @@ impl Lowering<'_> {
         for position in 0..length {
             let is_here = self.b.with_int(BinaryOp::Eq, index, position.into());
             for choice in choices {
-                let condition = choice.condition.map_or(is_here, |outer| self.b.and(outer, is_here));
-                finer.push(Choice { condition: Some(condition), first: choice.first + position * stride });
+                let condition = choice
+                    .condition
+                    .map_or(is_here, |outer| self.b.and(outer, is_here));
+                finer.push(Choice {
+                    condition: Some(condition),
+                    first: choice.first + position * stride,
+                });
             }
         }
         finer
@@ -102,19 +130,30 @@ impl Lowering<'_> {
                 };
                 slots[range].iter().map(read).collect()
             }
-            Storage::Numbers { array, index, width } => {
-                self.b.load_many(Access::new(array, index, width).offset(first), scalars.len() as u32)
-            }
-            Storage::Records { ref arrays, index } => {
-                arrays[range].iter().map(|&array| self.b.load(array, index)).collect()
-            }
+            Storage::Numbers {
+                array,
+                index,
+                width,
+            } => self.b.load_many(
+                Access::new(array, index, width).offset(first),
+                scalars.len() as u32,
+            ),
+            Storage::Records { ref arrays, index } => arrays[range]
+                .iter()
+                .map(|&array| self.b.load(array, index))
+                .collect(),
             Storage::Operand { operand, index } => {
-                let Type::Scalar(scalar) = place.ty else { unreachable!("an operand holds numbers") };
+                let Type::Scalar(scalar) = place.ty else {
+                    unreachable!("an operand holds numbers")
+                };
                 let parts = self.environment.load(self.b, operand, index, range);
                 return self.decode(operand, scalar, &parts).into();
             }
         };
-        let parts = parts.into_iter().zip(scalars).map(|(part, scalar)| self.b.cast(part, scalar.in_ir()));
+        let parts = parts
+            .into_iter()
+            .zip(scalars)
+            .map(|(part, scalar)| self.b.cast(part, scalar.in_ir()));
         Datum::new(place.ty, parts.collect())
     }
 
@@ -123,16 +162,26 @@ impl Lowering<'_> {
         match place.storage {
             Storage::Slots(ref slots) => {
                 for (&slot, &part) in slots[first as usize..].iter().zip(parts) {
-                    let Slot::Variable(var) = slot else { unreachable!("the parser notes every assignment") };
+                    let Slot::Variable(var) = slot else {
+                        unreachable!("the parser notes every assignment")
+                    };
                     self.b.assign(var, part);
                 }
             }
-            Storage::Numbers { array, index, width } => {
+            Storage::Numbers {
+                array,
+                index,
+                width,
+            } => {
                 let parts = self.for_memory(place, parts);
-                self.b.store_many(Access::new(array, index, width).offset(first), &parts);
+                self.b
+                    .store_many(Access::new(array, index, width).offset(first), &parts);
             }
             Storage::Records { ref arrays, index } => {
-                for (&array, part) in arrays[first as usize..].iter().zip(self.for_memory(place, parts)) {
+                for (&array, part) in arrays[first as usize..]
+                    .iter()
+                    .zip(self.for_memory(place, parts))
+                {
                     self.b.store(array, index, part);
                 }
             }
@@ -147,7 +196,11 @@ impl Lowering<'_> {
     fn for_memory(&mut self, place: &Place<'_>, parts: &[Value]) -> Vec<Value> {
         self.locate(place.span);
         let scalars = self.tree.parts(place.ty);
-        parts.iter().zip(scalars).map(|(&part, scalar)| self.b.cast(part, stored(scalar))).collect()
+        parts
+            .iter()
+            .zip(scalars)
+            .map(|(&part, scalar)| self.b.cast(part, stored(scalar)))
+            .collect()
     }
 
     /// The number that an operand's stored `parts` stand for.

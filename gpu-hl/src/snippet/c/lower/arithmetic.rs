@@ -12,7 +12,11 @@ pub(super) fn literal(b: &mut Builder, literal: Literal) -> Number {
     match literal {
         Literal::Integer(value, scalar) => Number::real(scalar, b.int(scalar.in_ir(), value)),
         Literal::Float(value, scalar) => Number::real(scalar, float(b, scalar.in_ir(), value)),
-        Literal::ImaginaryUnit => Number { scalar: Scalar::C32, re: b.constant(0f32), im: Some(b.constant(1f32)) },
+        Literal::ImaginaryUnit => Number {
+            scalar: Scalar::C32,
+            re: b.constant(0f32),
+            im: Some(b.constant(1f32)),
+        },
     }
 }
 
@@ -32,8 +36,16 @@ pub(super) fn convert(b: &mut Builder, x: Number, to: Scalar) -> Number {
             let im = cast(b, im, part);
             Number::real(to, b.or(re, im))
         }
-        Some(im) if to.is_complex() => Number { scalar: to, re, im: Some(cast(b, im, part)) },
-        _ => Number { scalar: to, re, im: to.is_complex().then(|| b.int(part, 0)) },
+        Some(im) if to.is_complex() => Number {
+            scalar: to,
+            re,
+            im: Some(cast(b, im, part)),
+        },
+        _ => Number {
+            scalar: to,
+            re,
+            im: to.is_complex().then(|| b.int(part, 0)),
+        },
     }
 }
 
@@ -45,7 +57,11 @@ pub(super) fn unary(b: &mut Builder, op: UnaryOp, x: Number) -> Number {
         UnaryOp::Not => (Scalar::Bool, ir::UnaryOp::Not),
     };
     let x = convert(b, x, to);
-    Number { scalar: to, re: b.unary(op, x.re), im: x.im.map(|im| b.unary(op, im)) }
+    Number {
+        scalar: to,
+        re: b.unary(op, x.re),
+        im: x.im.map(|im| b.unary(op, im)),
+    }
 }
 
 /// Any operator that evaluates both of its operands.
@@ -77,13 +93,36 @@ pub(super) fn binary(b: &mut Builder, op: BinaryOp, x: Number, y: Number) -> Num
         return complex_binary(b, op, x, y, common);
     }
     let (x, y) = (convert(b, x, common), convert(b, y, common));
-    Number::real(if op.is_comparison() { Scalar::Bool } else { common }, b.binary(op, x.re, y.re))
+    Number::real(
+        if op.is_comparison() {
+            Scalar::Bool
+        } else {
+            common
+        },
+        b.binary(op, x.re, y.re),
+    )
 }
 
 /// As in C, a real operand stays real: a zero put in for its imaginary part would turn infinities into NaN.
-pub(super) fn complex_binary(b: &mut Builder, op: ir::BinaryOp, x: Number, y: Number, common: Scalar) -> Number {
+pub(super) fn complex_binary(
+    b: &mut Builder,
+    op: ir::BinaryOp,
+    x: Number,
+    y: Number,
+    common: Scalar,
+) -> Number {
     use ir::BinaryOp::{Add, Div, Eq, Mul, Ne, Or, Sub};
-    let [x, y] = [x, y].map(|side| convert(b, side, if side.im.is_some() { common } else { common.real() }));
+    let [x, y] = [x, y].map(|side| {
+        convert(
+            b,
+            side,
+            if side.im.is_some() {
+                common
+            } else {
+                common.real()
+            },
+        )
+    });
     let im = match (op, x.im, y.im) {
         (Add | Sub, Some(x_im), Some(y_im)) => b.binary(op, x_im, y_im),
         (Add | Sub, Some(im), None) | (Add, None, Some(im)) => im,
@@ -95,12 +134,21 @@ pub(super) fn complex_binary(b: &mut Builder, op: ir::BinaryOp, x: Number, y: Nu
             return match op {
                 Eq | Ne => {
                     let (re, im) = (b.binary(op, x.re, y.re), b.binary(op, x.im, y.im));
-                    Number::real(Scalar::Bool, b.binary(if op == Ne { Or } else { ir::BinaryOp::And }, re, im))
+                    Number::real(
+                        Scalar::Bool,
+                        b.binary(if op == Ne { Or } else { ir::BinaryOp::And }, re, im),
+                    )
                 }
                 Mul => Number::complex(common, complex::multiply(b, x, y)),
                 _ => Number::complex(common, complex::divide(b, x, y)),
             };
         }
     };
-    Number::complex(common, Complex { re: b.binary(op, x.re, y.re), im })
+    Number::complex(
+        common,
+        Complex {
+            re: b.binary(op, x.re, y.re),
+            im,
+        },
+    )
 }

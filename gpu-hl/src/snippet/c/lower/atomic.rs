@@ -19,28 +19,52 @@ struct Target {
 
 impl Lowering<'_> {
     /// Gives what `place` held before. Each part of a complex number changes by itself.
-    pub(super) fn atomic(&mut self, atomic: Atomic, place: &Place<'_>, operands: &[Number]) -> Datum {
-        let Type::Scalar(scalar) = place.ty else { unreachable!("typing gives an atomic a number") };
-        let operands: Vec<_> =
-            operands.iter().map(|&operand| Datum::from(convert(self.b, operand, scalar)).parts()).collect();
+    pub(super) fn atomic(
+        &mut self,
+        atomic: Atomic,
+        place: &Place<'_>,
+        operands: &[Number],
+    ) -> Datum {
+        let Type::Scalar(scalar) = place.ty else {
+            unreachable!("typing gives an atomic a number")
+        };
+        let operands: Vec<_> = operands
+            .iter()
+            .map(|&operand| Datum::from(convert(self.b, operand, scalar)).parts())
+            .collect();
         let of_part = |part: u32| Vec::from_iter(operands.iter().map(|parts| parts[part as usize]));
 
         self.at_chosen_part(place, place.ty, |this, first| match place.storage {
-            Storage::Operand { operand, .. } if matches!(this.environment.dtype(operand), DType::F16 | DType::BF16) => {
-                this.outcome = fail(place.span, "an atomic needs an element of 32 bits or more, not a 16-bit float");
+            Storage::Operand { operand, .. }
+                if matches!(this.environment.dtype(operand), DType::F16 | DType::BF16) =>
+            {
+                this.outcome = fail(
+                    place.span,
+                    "an atomic needs an element of 32 bits or more, not a 16-bit float",
+                );
                 this.zero(place.ty)
             }
             Storage::Operand { operand, index } => {
                 this.locate(place.span);
                 let old = (0..scalar.parts()).map(|part| {
-                    this.update_output(atomic, Target { operand, index, part: first + part }, &of_part(part))
+                    this.update_output(
+                        atomic,
+                        Target {
+                            operand,
+                            index,
+                            part: first + part,
+                        },
+                        &of_part(part),
+                    )
                 });
                 Datum::new(place.ty, old.collect())
             }
             // No other element can reach a local.
             _ => {
                 let old = this.load_at(place, first);
-                let new = (0..).zip(old.parts()).map(|(part, old)| updated(this.b, atomic, old, &of_part(part)));
+                let new = (0..)
+                    .zip(old.parts())
+                    .map(|(part, old)| updated(this.b, atomic, old, &of_part(part)));
                 let new: Vec<_> = new.collect();
                 this.store_at(place, first, &new);
                 old
@@ -55,8 +79,12 @@ impl Lowering<'_> {
                 let opposite = self.b.unary(UnaryOp::Neg, operands[0]);
                 return self.instruction(AtomicOp::Add, target, &[opposite]);
             }
-            Atomic::Min | Atomic::Max if is_float => return self.update_by_retrying(atomic, target, operands),
-            Atomic::Increment | Atomic::Decrement => return self.update_by_retrying(atomic, target, operands),
+            Atomic::Min | Atomic::Max if is_float => {
+                return self.update_by_retrying(atomic, target, operands);
+            }
+            Atomic::Increment | Atomic::Decrement => {
+                return self.update_by_retrying(atomic, target, operands);
+            }
             Atomic::Add => AtomicOp::Add,
             Atomic::Sub => AtomicOp::Sub,
             Atomic::Exchange => AtomicOp::Exchange,
@@ -90,8 +118,18 @@ impl Lowering<'_> {
         self.b.read(seen)
     }
 
-    fn instruction(&mut self, op: AtomicOp, Target { operand, index, part }: Target, operands: &[Value]) -> Value {
-        self.environment.atomic(self.b, op, operand, index, part, operands)
+    fn instruction(
+        &mut self,
+        op: AtomicOp,
+        Target {
+            operand,
+            index,
+            part,
+        }: Target,
+        operands: &[Value],
+    ) -> Value {
+        self.environment
+            .atomic(self.b, op, operand, index, part, operands)
     }
 }
 
@@ -126,7 +164,11 @@ fn updated(b: &mut Builder, atomic: Atomic, old: Value, operands: &[Value]) -> V
 }
 
 fn same_bits(b: &mut Builder, x: Value, y: Value) -> Value {
-    let word = if b.scalar(x).size() == 4 { Scalar::U32 } else { Scalar::U64 };
+    let word = if b.scalar(x).size() == 4 {
+        Scalar::U32
+    } else {
+        Scalar::U64
+    };
     let [x, y] = [x, y].map(|value| b.bit_cast(value, word));
     b.eq(x, y)
 }

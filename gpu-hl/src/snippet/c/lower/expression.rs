@@ -31,10 +31,17 @@ impl Lowering<'_> {
             Expr::Literal(literal) => arithmetic::literal(self.b, *literal).into(),
             &Expr::Operand(operand) => {
                 let parts = self.environment.scalar(self.b, operand);
-                self.decode(operand, Scalar::read_from(self.environment.dtype(operand)), &parts).into()
+                self.decode(
+                    operand,
+                    Scalar::read_from(self.environment.dtype(operand)),
+                    &parts,
+                )
+                .into()
             }
             Expr::Element(Array::Shape, indices) => {
-                let axis = tree[indices[0]].constant.expect("any other axis is a place");
+                let axis = tree[indices[0]]
+                    .constant
+                    .expect("any other axis is a place");
                 Number::real(Scalar::I64, self.environment.extent(self.b, axis as usize)).into()
             }
             Expr::Compound(_, values) => self.compound(ty, values),
@@ -53,12 +60,21 @@ impl Lowering<'_> {
                 left
             }
             Expr::Conditional(arms, otherwise) => self.conditional(ty, arms, *otherwise),
-            &Expr::Assign { target, op, value, yields_old } => {
-                let place = self.place(target).expect("the parser checks that the target is a place");
+            &Expr::Assign {
+                target,
+                op,
+                value,
+                yields_old,
+            } => {
+                let place = self
+                    .place(target)
+                    .expect("the parser checks that the target is a place");
                 let old = op.map(|_| self.load(&place));
                 let mut value = self.evaluate(value);
                 if let (Some(op), Some(old)) = (op, &old) {
-                    value = self.operator(op, node.span, old.number(), value.number()).into();
+                    value = self
+                        .operator(op, node.span, old.number(), value.number())
+                        .into();
                 }
                 let new = self.store(&place, value);
                 old.filter(|_| yields_old).unwrap_or(new)
@@ -86,15 +102,25 @@ impl Lowering<'_> {
                 let arguments = self.values(arguments);
                 function::call(self.b, *called, &arguments).into()
             }
-            Expr::Splitting(splitting, argument, places) => self.splitting(splitting, *argument, places),
+            Expr::Splitting(splitting, argument, places) => {
+                self.splitting(splitting, *argument, places)
+            }
             Expr::Atomic(atomic, place, operands) => {
                 let place = self.referent(*place);
                 let operands = self.values(operands);
                 self.atomic(*atomic, &place, &operands)
             }
             Expr::Call(helper, arguments) => self.call(*helper, arguments, ty),
-            &Expr::Sample { operand, ref position, channel } => {
-                let position: Vec<_> = self.values(position).iter().map(|coordinate| coordinate.re).collect();
+            &Expr::Sample {
+                operand,
+                ref position,
+                channel,
+            } => {
+                let position: Vec<_> = self
+                    .values(position)
+                    .iter()
+                    .map(|coordinate| coordinate.re)
+                    .collect();
                 let channel = channel.map(|channel| self.index(channel));
                 self.locate(node.span);
                 let value = self.environment.sample(self.b, operand, &position, channel);
@@ -118,7 +144,10 @@ impl Lowering<'_> {
             if let Type::Scalar(complex) = ty {
                 value = self.converted(value, Type::Scalar(complex.real()));
             }
-            parts[first as usize..].iter_mut().zip(value.parts()).for_each(|(part, value)| *part = value);
+            parts[first as usize..]
+                .iter_mut()
+                .zip(value.parts())
+                .for_each(|(part, value)| *part = value);
         }
         Datum::new(ty, parts)
     }
@@ -130,7 +159,9 @@ impl Lowering<'_> {
             let value = function::call(self.b, called, &argument);
             self.store(place, value.into());
         }
-        splitting.returned.map_or(Datum::Void, |called| function::call(self.b, called, &argument).into())
+        splitting.returned.map_or(Datum::Void, |called| {
+            function::call(self.b, called, &argument).into()
+        })
     }
 
     fn call(&mut self, helper: HelperId, arguments: &[ExprId], result: Type) -> Datum {
@@ -142,12 +173,25 @@ impl Lowering<'_> {
         for (&parameter, &argument) in helper.parameters.iter().zip(arguments) {
             match tree[parameter].indirection {
                 Indirection::None => values.push((parameter, self.evaluate(argument))),
-                Indirection::Pointer | Indirection::Reference => places.push((parameter, self.referent(argument))),
+                Indirection::Pointer | Indirection::Reference => {
+                    places.push((parameter, self.referent(argument)))
+                }
             }
         }
-        values.into_iter().for_each(|(parameter, value)| self.bind(parameter, value));
-        places.into_iter().for_each(|(parameter, place)| self.bind_place(parameter, place));
-        self.body(helper.body.as_ref().expect("the parser checks that a helper is defined"), &helper.name, result)
+        values
+            .into_iter()
+            .for_each(|(parameter, value)| self.bind(parameter, value));
+        places
+            .into_iter()
+            .for_each(|(parameter, place)| self.bind_place(parameter, place));
+        self.body(
+            helper
+                .body
+                .as_ref()
+                .expect("the parser checks that a helper is defined"),
+            &helper.name,
+            result,
+        )
     }
 
     fn values(&mut self, ids: &[ExprId]) -> Vec<Number> {
@@ -170,8 +214,19 @@ impl Lowering<'_> {
             return self.operator(op, span, left.number(), right).into();
         }
         let left = convert(self.b, left.number(), Scalar::Bool).re;
-        let result = self.b.var(if op == BinaryOp::And { "both" } else { "either" }, left);
-        let undecided = if op == BinaryOp::And { left } else { self.b.unary(ir::UnaryOp::Not, left) };
+        let result = self.b.var(
+            if op == BinaryOp::And {
+                "both"
+            } else {
+                "either"
+            },
+            left,
+        );
+        let undecided = if op == BinaryOp::And {
+            left
+        } else {
+            self.b.unary(ir::UnaryOp::Not, left)
+        };
         self.b.begin_if(undecided);
         let right = self.value(right);
         let right = convert(self.b, right, Scalar::Bool).re;
@@ -186,7 +241,10 @@ impl Lowering<'_> {
         self.branches(arms, Some(otherwise), |this, position, id| {
             let mut value = this.evaluate(id);
             if let Some(conversions) = &conversions {
-                value = conversions.from(position).fold(value.number(), |value, to| convert(this.b, value, to)).into();
+                value = conversions
+                    .from(position)
+                    .fold(value.number(), |value, to| convert(this.b, value, to))
+                    .into();
             }
             this.set(&result, &value);
         });

@@ -62,24 +62,47 @@ fn of_real(b: &mut Builder, operation: Operation, arguments: &[Value], result: S
         }
         Operation::Length(_) => length(b, arguments),
         Operation::ReciprocalLength(_) | Operation::ReciprocalCbrt => {
-            let divisor = if arguments.len() == 1 { b.math(MathFn::Cbrt, arguments) } else { length(b, arguments) };
+            let divisor = if arguments.len() == 1 {
+                b.math(MathFn::Cbrt, arguments)
+            } else {
+                length(b, arguments)
+            };
             let one = b.int(scalar, 1);
             b.div(one, divisor)
         }
-        Operation::Polar => return Number::complex(result, elementary::from_polar(b, x, arguments[1])),
+        Operation::Polar => {
+            return Number::complex(result, elementary::from_polar(b, x, arguments[1]));
+        }
         Operation::Ilogb => b.math(MathFn::Logb, arguments),
         Operation::Ldexp => b.binary(BinaryOp::Ldexp, x, arguments[1]),
         Operation::PositiveDifference => {
-            let (none, zero, difference) = (b.le(x, arguments[1]), b.int(scalar, 0), b.sub(x, arguments[1]));
+            let (none, zero, difference) = (
+                b.le(x, arguments[1]),
+                b.int(scalar, 0),
+                b.sub(x, arguments[1]),
+            );
             b.select(none, zero, difference)
         }
         Operation::Compare(holds) => {
-            let (y, [less, equal, greater, unordered]) = (arguments[1], holds.map(|holds| b.constant(holds)));
-            let tests = [(b.lt(x, y), less), (b.eq(x, y), equal), (b.lt(y, x), greater)];
-            tests.into_iter().fold(unordered, |otherwise, (test, result)| b.select(test, result, otherwise))
+            let (y, [less, equal, greater, unordered]) =
+                (arguments[1], holds.map(|holds| b.constant(holds)));
+            let tests = [
+                (b.lt(x, y), less),
+                (b.eq(x, y), equal),
+                (b.lt(y, x), greater),
+            ];
+            tests
+                .into_iter()
+                .fold(unordered, |otherwise, (test, result)| {
+                    b.select(test, result, otherwise)
+                })
         }
         Operation::Classify => {
-            let least = if single { f32::MIN_POSITIVE.into() } else { f64::MIN_POSITIVE };
+            let least = if single {
+                f32::MIN_POSITIVE.into()
+            } else {
+                f64::MIN_POSITIVE
+            };
             // The classes are numbered as the `FP_` constants are. A later test overrides an earlier, and NaN fails all.
             let tests = [
                 (BinaryOp::Le, f64::INFINITY, 1),
@@ -87,21 +110,38 @@ fn of_real(b: &mut Builder, operation: Operation, arguments: &[Value], result: S
                 (BinaryOp::Lt, least, 3),
                 (BinaryOp::Eq, 0.0, 2),
             ];
-            tests.into_iter().fold(b.constant(0), |otherwise, (op, bound, class)| {
-                let (test, class) = (compare_size(b, op, bound), b.constant(class));
-                b.select(test, class, otherwise)
-            })
+            tests
+                .into_iter()
+                .fold(b.constant(0), |otherwise, (op, bound, class)| {
+                    let (test, class) = (compare_size(b, op, bound), b.constant(class));
+                    b.select(test, class, otherwise)
+                })
         }
         Operation::IsNan => b.ne(x, x),
         Operation::IsInfinite => compare_size(b, BinaryOp::Eq, f64::INFINITY),
         Operation::IsFinite => compare_size(b, BinaryOp::Lt, f64::INFINITY),
         Operation::IsNormal => {
-            let tiny = compare_size(b, BinaryOp::Lt, if single { f32::MIN_POSITIVE.into() } else { f64::MIN_POSITIVE });
+            let tiny = compare_size(
+                b,
+                BinaryOp::Lt,
+                if single {
+                    f32::MIN_POSITIVE.into()
+                } else {
+                    f64::MIN_POSITIVE
+                },
+            );
             let finite = compare_size(b, BinaryOp::Lt, f64::INFINITY);
             b.ne(tiny, finite)
         }
         Operation::SignBit => {
-            let bits = b.bit_cast(x, if single { ir::Scalar::I32 } else { ir::Scalar::I64 });
+            let bits = b.bit_cast(
+                x,
+                if single {
+                    ir::Scalar::I32
+                } else {
+                    ir::Scalar::I64
+                },
+            );
             b.with_int(BinaryOp::Lt, bits, 0)
         }
         Operation::MakeComplex => return Number::from_parts(result, arguments),
@@ -135,10 +175,17 @@ fn binary_exponent(b: &mut Builder, x: Value) -> Value {
 
 /// The length of a vector, with no overflow on the way.
 fn length(b: &mut Builder, vector: &[Value]) -> Value {
-    vector[1..].iter().fold(vector[0], |length, &next| b.math(MathFn::Hypot, &[length, next]))
+    vector[1..].iter().fold(vector[0], |length, &next| {
+        b.math(MathFn::Hypot, &[length, next])
+    })
 }
 
-fn of_complex(b: &mut Builder, operation: Operation, arguments: &[Number], result: Scalar) -> Number {
+fn of_complex(
+    b: &mut Builder,
+    operation: Operation,
+    arguments: &[Number],
+    result: Scalar,
+) -> Number {
     let z = arguments[0].as_complex(b);
     let value = match operation {
         Operation::RealPart => return Number::real(result, z.re),
@@ -147,14 +194,19 @@ fn of_complex(b: &mut Builder, operation: Operation, arguments: &[Number], resul
         Operation::Norm => return Number::real(result, elementary::norm_sqr(b, z)),
         Operation::Unary(UnaryOp::Abs) => return Number::real(result, complex::magnitude(b, z)),
         Operation::Binary(op) => return complex_binary(b, op, arguments[0], arguments[1], result),
-        Operation::Conjugate => Complex { re: z.re, im: b.unary(UnaryOp::Neg, z.im) },
+        Operation::Conjugate => Complex {
+            re: z.re,
+            im: b.unary(UnaryOp::Neg, z.im),
+        },
         Operation::Projection => elementary::projection(b, z),
         Operation::Unary(UnaryOp::Sqrt) => complex::sqrt(b, z),
         Operation::Math(MathFn::Pow) => {
             let exponent = arguments[1].as_complex(b);
             complex::pow(b, z, exponent)
         }
-        Operation::Math(function) => elementary::elementary(b, function, z).expect("typing allows no other function"),
+        Operation::Math(function) => {
+            elementary::elementary(b, function, z).expect("typing allows no other function")
+        }
         _ => unreachable!("typing gives {operation:?} no complex argument"),
     };
     Number::complex(result, value)

@@ -6,7 +6,12 @@ use crate::ir::{BinaryOp, Builder, MathFn, Scalar, UnaryOp, Value};
 use crate::snippet::c::builtins::Intrinsic;
 
 /// The caller converts what this gives to `result`.
-pub(super) fn call(b: &mut Builder, intrinsic: Intrinsic, arguments: &[Value], result: Scalar) -> Value {
+pub(super) fn call(
+    b: &mut Builder,
+    intrinsic: Intrinsic,
+    arguments: &[Value],
+    result: Scalar,
+) -> Value {
     let x = arguments[0];
     let scalar = b.scalar(x);
     match intrinsic {
@@ -51,7 +56,8 @@ pub(super) fn call(b: &mut Builder, intrinsic: Intrinsic, arguments: &[Value], r
             b.mul(x, y)
         }
         Intrinsic::AbsoluteDifferenceSum => {
-            let [greater, lesser] = [BinaryOp::Max, BinaryOp::Min].map(|op| b.binary(op, x, arguments[1]));
+            let [greater, lesser] =
+                [BinaryOp::Max, BinaryOp::Min].map(|op| b.binary(op, x, arguments[1]));
             let difference = b.sub(greater, lesser);
             b.add(difference, arguments[2])
         }

@@ -26,9 +26,16 @@ use crate::ir::{self, Builder, Label, Value, Var};
 use crate::math::complex::Complex;
 use crate::snippet::environment::Environment;
 
-pub(super) fn lower(program: &Program, b: &mut Builder, environment: &mut dyn Environment) -> Result<()> {
+pub(super) fn lower(
+    program: &Program,
+    b: &mut Builder,
+    environment: &mut dyn Environment,
+) -> Result<()> {
     let Program { tree, source, .. } = program;
-    let typing = Typing::of_tree(tree, (0..program.operands).map(|operand| environment.dtype(operand)))?;
+    let typing = Typing::of_tree(
+        tree,
+        (0..program.operands).map(|operand| environment.dtype(operand)),
+    )?;
 
     let bindings = vec![None; tree.locals.len()];
     let mut lowering = Lowering {
@@ -44,7 +51,11 @@ pub(super) fn lower(program: &Program, b: &mut Builder, environment: &mut dyn En
     };
     lowering.prologue();
     lowering.body(&tree.main, "result", Type::Void);
-    if lowering.is_full() { too_many_values() } else { lowering.outcome }
+    if lowering.is_full() {
+        too_many_values()
+    } else {
+        lowering.outcome
+    }
 }
 
 /// A C value. A comparison's stays a `Bool` until it is converted: every use of it promotes it to the `int` of C.
@@ -57,20 +68,35 @@ struct Number {
 
 impl Number {
     fn real(scalar: Scalar, re: Value) -> Self {
-        Self { scalar, re, im: None }
+        Self {
+            scalar,
+            re,
+            im: None,
+        }
     }
 
     fn from_parts(scalar: Scalar, parts: &[Value]) -> Self {
-        Self { scalar, re: parts[0], im: parts.get(1).copied() }
+        Self {
+            scalar,
+            re: parts[0],
+            im: parts.get(1).copied(),
+        }
     }
 
     fn complex(scalar: Scalar, z: Complex) -> Self {
-        Self { scalar, re: z.re, im: Some(z.im) }
+        Self {
+            scalar,
+            re: z.re,
+            im: Some(z.im),
+        }
     }
 
     /// This floating number, with zero for an imaginary part that it lacks.
     fn as_complex(self, b: &mut Builder) -> Complex {
-        Complex { re: self.re, im: self.im.unwrap_or_else(|| b.int(self.scalar.in_ir(), 0)) }
+        Complex {
+            re: self.re,
+            im: self.im.unwrap_or_else(|| b.int(self.scalar.in_ir(), 0)),
+        }
     }
 }
 
@@ -152,13 +178,19 @@ impl Lowering<'_> {
     }
 
     fn prologue(&mut self) {
-        let (index, count) = (self.environment.index(self.b), self.environment.count(self.b));
+        let (index, count) = (
+            self.environment.index(self.b),
+            self.environment.count(self.b),
+        );
         self.bind(LocalId::INDEX, Number::real(Scalar::I64, index).into());
         self.bind(LocalId::COUNT, Number::real(Scalar::I64, count).into());
         if self.tree.shape_in_memory.is_some() {
             let shape = self.b.private("sSize", ir::Scalar::I64, AXES);
             for axis in 0..AXES {
-                let (at, extent) = (self.b.constant(axis), self.environment.extent(self.b, axis as usize));
+                let (at, extent) = (
+                    self.b.constant(axis),
+                    self.environment.extent(self.b, axis as usize),
+                );
                 self.b.store(shape, at, extent);
             }
             self.shape = Some(shape);
@@ -168,11 +200,22 @@ impl Lowering<'_> {
     /// Makes a fault in what follows name the line of `span`.
     fn locate(&mut self, span: Span) {
         let line = self.source.line_of(span);
-        if self.tree.is_expression { self.b.at(&self.source.title, line) } else { self.b.at_line(line) }
+        if self.tree.is_expression {
+            self.b.at(&self.source.title, line)
+        } else {
+            self.b.at_line(line)
+        }
     }
 
     fn zero(&mut self, ty: Type) -> Datum {
-        Datum::new(ty, self.tree.parts(ty).into_iter().map(|part| self.b.int(part.in_ir(), 0)).collect())
+        Datum::new(
+            ty,
+            self.tree
+                .parts(ty)
+                .into_iter()
+                .map(|part| self.b.int(part.in_ir(), 0))
+                .collect(),
+        )
     }
 
     /// Typing lets a struct be converted only to its own type.
@@ -184,14 +227,29 @@ impl Lowering<'_> {
     }
 
     fn new_variable(&mut self, name: &str, ty: Type) -> Variable {
-        Variable { ty, parts: self.zero(ty).parts().into_iter().map(|zero| self.b.var(name, zero)).collect() }
+        Variable {
+            ty,
+            parts: self
+                .zero(ty)
+                .parts()
+                .into_iter()
+                .map(|zero| self.b.var(name, zero))
+                .collect(),
+        }
     }
 
     fn set(&mut self, variable: &Variable, value: &Datum) {
-        variable.parts.iter().zip(value.parts()).for_each(|(&var, part)| self.b.assign(var, part));
+        variable
+            .parts
+            .iter()
+            .zip(value.parts())
+            .for_each(|(&var, part)| self.b.assign(var, part));
     }
 
     fn get(&mut self, variable: &Variable) -> Datum {
-        Datum::new(variable.ty, variable.parts.iter().map(|&var| self.b.read(var)).collect())
+        Datum::new(
+            variable.ty,
+            variable.parts.iter().map(|&var| self.b.read(var)).collect(),
+        )
     }
 }

@@ -85,12 +85,24 @@ pub(super) fn stored(scalar: Scalar) -> ir::Scalar {
 
 impl<'a> Place<'a> {
     fn new(storage: Storage, ty: Type, neighbours: Neighbours<'a>, span: Span) -> Self {
-        Self { storage, ty, first: 0, subscripts: Vec::new(), neighbours, span }
+        Self {
+            storage,
+            ty,
+            first: 0,
+            subscripts: Vec::new(),
+            neighbours,
+            span,
+        }
     }
 
     /// What has the type `ty` and starts `offset` parts into this place.
     fn within(self, name: &'a str, offset: u32, ty: Type) -> Self {
-        Self { ty, first: self.first + offset, neighbours: Neighbours::None(name), ..self }
+        Self {
+            ty,
+            first: self.first + offset,
+            neighbours: Neighbours::None(name),
+            ..self
+        }
     }
 }
 
@@ -98,14 +110,20 @@ impl<'a> Lowering<'a> {
     /// Starts the life of a local that is no array, with a value of its type.
     pub(super) fn bind(&mut self, id: LocalId, value: Datum) {
         let local = &self.tree[id];
-        let slots = value.parts().into_iter().enumerate().map(|(position, part)| {
-            let name = match &value {
-                Datum::Number(number) if number.im.is_some() => format!("{}_{}", local.name, ["re", "im"][position]),
-                Datum::Record(_) => format!("{}_{position}", local.name),
-                _ => local.name.clone(),
-            };
-            self.slot(&name, part, local.assigned)
-        });
+        let slots = value
+            .parts()
+            .into_iter()
+            .enumerate()
+            .map(|(position, part)| {
+                let name = match &value {
+                    Datum::Number(number) if number.im.is_some() => {
+                        format!("{}_{}", local.name, ["re", "im"][position])
+                    }
+                    Datum::Record(_) => format!("{}_{position}", local.name),
+                    _ => local.name.clone(),
+                };
+                self.slot(&name, part, local.assigned)
+            });
         let slots = slots.collect();
         self.bind_slots(id, slots);
     }
@@ -113,7 +131,15 @@ impl<'a> Lowering<'a> {
     fn bind_slots(&mut self, id: LocalId, slots: Rc<[Slot]>) {
         let local = &self.tree[id];
         let ty = self.typing.resolve(local.ty);
-        self.bind_place(id, Place::new(Storage::Slots(slots), ty, Neighbours::None(&local.name), Span::default()));
+        self.bind_place(
+            id,
+            Place::new(
+                Storage::Slots(slots),
+                ty,
+                Neighbours::None(&local.name),
+                Span::default(),
+            ),
+        );
     }
 
     pub(super) fn bind_place(&mut self, id: LocalId, place: Place<'a>) {
@@ -121,7 +147,11 @@ impl<'a> Lowering<'a> {
     }
 
     fn slot(&mut self, name: &str, value: Value, assigned: bool) -> Slot {
-        if assigned { Slot::Variable(self.b.var(name, value)) } else { Slot::Fixed(self.b.name(value, name)) }
+        if assigned {
+            Slot::Variable(self.b.var(name, value))
+        } else {
+            Slot::Fixed(self.b.name(value, name))
+        }
     }
 
     /// Starts the life of any local, at zero.
@@ -131,15 +161,26 @@ impl<'a> Lowering<'a> {
         if local.in_memory {
             let layouts = match ty {
                 Type::Scalar(scalar) => vec![Layout::new(stored(scalar), scalar.parts())],
-                _ => self.tree.parts(ty).into_iter().map(|part| stored(part).into()).collect(),
+                _ => self
+                    .tree
+                    .parts(ty)
+                    .into_iter()
+                    .map(|part| stored(part).into())
+                    .collect(),
             };
             let length = local.length_after(0) as u32;
-            let arrays = layouts.into_iter().map(|layout| self.b.private(&local.name, layout, length));
+            let arrays = layouts
+                .into_iter()
+                .map(|layout| self.b.private(&local.name, layout, length));
             self.bindings[id.0] = Some(Binding::Memory(arrays.collect()));
             return;
         }
         let zero = self.zero(ty);
-        if local.is_coordinates { self.bind_axes(id, [zero.number().re; AXES as usize]) } else { self.bind(id, zero) }
+        if local.is_coordinates {
+            self.bind_axes(id, [zero.number().re; AXES as usize])
+        } else {
+            self.bind(id, zero)
+        }
     }
 
     /// Starts the life of coordinates that are not in memory.
@@ -154,7 +195,9 @@ impl<'a> Lowering<'a> {
     }
 
     fn binding(&self, id: LocalId) -> Binding<'a> {
-        self.bindings[id.0].clone().expect("a local is declared before it is used")
+        self.bindings[id.0]
+            .clone()
+            .expect("a local is declared before it is used")
     }
 
     /// What has the type `ty` and is at a constant `offset` in a local, counted as for its initialisers.
@@ -165,7 +208,11 @@ impl<'a> Lowering<'a> {
             Binding::Memory(arrays) => {
                 let width = self.tree.width(local.ty);
                 let index = self.b.constant(i64::from(offset / width));
-                element(arrays, index, self.typing.resolve(local.ty), span).within(&local.name, offset % width, ty)
+                element(arrays, index, self.typing.resolve(local.ty), span).within(
+                    &local.name,
+                    offset % width,
+                    ty,
+                )
             }
         }
     }
@@ -188,11 +235,19 @@ impl<'a> Lowering<'a> {
                 let distance = self.index(*distance);
                 self.moved(Place { span, ..start }, distance)
             }
-            &Expr::Element(Array::Operand(operand), ref indices) => {
-                Place::new(Storage::Operand { operand, index: self.index(indices[0]) }, ty, Neighbours::Elements, span)
-            }
+            &Expr::Element(Array::Operand(operand), ref indices) => Place::new(
+                Storage::Operand {
+                    operand,
+                    index: self.index(indices[0]),
+                },
+                ty,
+                Neighbours::Elements,
+                span,
+            ),
             Expr::Element(Array::Local(local), indices) => match self.binding(*local) {
-                Binding::Place(_) => self.place_at(*local, tree[indices[0]].constant? as u32, ty, span),
+                Binding::Place(_) => {
+                    self.place_at(*local, tree[indices[0]].constant? as u32, ty, span)
+                }
                 Binding::Memory(arrays) => {
                     let indices: Vec<_> = indices.iter().map(|&index| self.index(index)).collect();
                     element(arrays, self.flatten(*local, &indices, span), ty, span)
@@ -210,26 +265,47 @@ impl<'a> Lowering<'a> {
         self.place(id).unwrap_or_else(|| {
             let ty = self.typing.of(id);
             let value = self.evaluate(id);
-            let slots = self.converted(value, ty).parts().into_iter().map(Slot::Fixed);
-            Place::new(Storage::Slots(slots.collect()), ty, Neighbours::None("value"), self.tree[id].span)
+            let slots = self
+                .converted(value, ty)
+                .parts()
+                .into_iter()
+                .map(Slot::Fixed);
+            Place::new(
+                Storage::Slots(slots.collect()),
+                ty,
+                Neighbours::None("value"),
+                self.tree[id].span,
+            )
         })
     }
 
     /// The place for a pointer or a reference. A `const` reference is to a copy only if the types differ.
     pub(super) fn referent(&mut self, id: ExprId) -> Place<'a> {
         match self.tree[id].expr {
-            Expr::Convert(_, value) if self.typing.of(value) == self.typing.of(id) => self.place_or_copy(value),
+            Expr::Convert(_, value) if self.typing.of(value) == self.typing.of(id) => {
+                self.place_or_copy(value)
+            }
             _ => self.place_or_copy(id),
         }
     }
 
     fn member(&mut self, whole: ExprId, position: usize, indices: &[ExprId]) -> Place<'a> {
         let member = self.typing.member(self.tree, whole, position);
-        let mut place = self.place_or_copy(whole).within(&member.name, member.first, self.typing.resolve(member.ty));
+        let mut place = self.place_or_copy(whole).within(
+            &member.name,
+            member.first,
+            self.typing.resolve(member.ty),
+        );
         for (axis, &index) in indices.iter().enumerate() {
-            let stride = record::length(&member.dimensions[axis + 1..]) as u32 * self.tree.width(member.ty);
+            let stride =
+                record::length(&member.dimensions[axis + 1..]) as u32 * self.tree.width(member.ty);
             let index = self.index(index);
-            place.subscripts.push(Subscript { name: &member.name, index, length: member.dimensions[axis], stride });
+            place.subscripts.push(Subscript {
+                name: &member.name,
+                index,
+                length: member.dimensions[axis],
+                stride,
+            });
             place.neighbours = Neighbours::LastSubscript;
         }
         place
@@ -237,21 +313,38 @@ impl<'a> Lowering<'a> {
 
     /// The place that is `distance` elements after `place`.
     fn moved(&mut self, mut place: Place<'a>, distance: Value) -> Place<'a> {
-        let index = match (place.neighbours, &mut place.storage, place.subscripts.last_mut()) {
+        let index = match (
+            place.neighbours,
+            &mut place.storage,
+            place.subscripts.last_mut(),
+        ) {
             (Neighbours::None(name), ..) => {
-                place.subscripts.push(Subscript { name, index: distance, length: 1, stride: 0 });
-                return Place { neighbours: Neighbours::LastSubscript, ..place };
+                place.subscripts.push(Subscript {
+                    name,
+                    index: distance,
+                    length: 1,
+                    stride: 0,
+                });
+                return Place {
+                    neighbours: Neighbours::LastSubscript,
+                    ..place
+                };
             }
             (Neighbours::LastSubscript, _, Some(Subscript { index, .. }))
             | (
                 _,
-                Storage::Numbers { index, .. } | Storage::Records { index, .. } | Storage::Operand { index, .. },
+                Storage::Numbers { index, .. }
+                | Storage::Records { index, .. }
+                | Storage::Operand { index, .. },
                 _,
             ) => index,
             _ => unreachable!("a place with neighbours has an index"),
         };
         // A constant stays one, so that its access needs no choice at run time.
-        *index = match (self.integer_constant(*index), self.integer_constant(distance)) {
+        *index = match (
+            self.integer_constant(*index),
+            self.integer_constant(distance),
+        ) {
             (Some(start), Some(distance)) => self.b.int(ir::Scalar::I64, start + distance),
             (Some(0), None) => distance,
             (None, Some(0)) => *index,
@@ -273,7 +366,10 @@ impl<'a> Lowering<'a> {
         let (local, b) = (&self.tree[local], &mut *self.b);
         let (mut flat, mut inside) = (b.constant(0i64), b.constant(true));
         for (&index, &extent) in indices.iter().zip(&local.dimensions) {
-            let (length, row) = (b.int(ir::Scalar::U32, extent.into()), b.with_int(BinaryOp::Mul, flat, extent.into()));
+            let (length, row) = (
+                b.int(ir::Scalar::U32, extent.into()),
+                b.with_int(BinaryOp::Mul, flat, extent.into()),
+            );
             let ok = b.check_index(&local.name, index, length, 1);
             (flat, inside) = (b.add(row, index), b.binary(BinaryOp::And, inside, ok));
         }
@@ -289,7 +385,11 @@ impl<'a> Lowering<'a> {
 
 fn element<'a>(arrays: Rc<[ir::Array]>, index: Value, ty: Type, span: Span) -> Place<'a> {
     let storage = match ty {
-        Type::Scalar(scalar) => Storage::Numbers { array: arrays[0], index, width: scalar.parts() },
+        Type::Scalar(scalar) => Storage::Numbers {
+            array: arrays[0],
+            index,
+            width: scalar.parts(),
+        },
         _ => Storage::Records { arrays, index },
     };
     Place::new(storage, ty, Neighbours::Elements, span)

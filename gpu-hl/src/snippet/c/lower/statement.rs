@@ -10,15 +10,20 @@ impl Lowering<'_> {
     pub(super) fn body(&mut self, body: &Body, name: &str, result: Type) -> Datum {
         if body.returns_early {
             let result = self.new_variable(name, result);
-            let exits =
-                Exits { on_return: Some(self.b.begin_block()), result: Some(result.clone()), ..Exits::default() };
+            let exits = Exits {
+                on_return: Some(self.b.begin_block()),
+                result: Some(result.clone()),
+                ..Exits::default()
+            };
             self.with_exits(exits, |this| this.statements(&body.statements));
             self.b.end();
             return self.get(&result);
         }
         for &id in &body.statements {
             match self.tree[id] {
-                Statement::Return(value) => return value.map_or(Datum::Void, |value| self.evaluate(value)),
+                Statement::Return(value) => {
+                    return value.map_or(Datum::Void, |value| self.evaluate(value));
+                }
                 _ => self.statement(id),
             }
         }
@@ -46,7 +51,9 @@ impl Lowering<'_> {
                 self.bind_place(*local, place);
             }
             Statement::Block(statements) => self.statements(statements),
-            Statement::If(arms, otherwise) => self.branches(arms, *otherwise, |this, _, id| this.statement(id)),
+            Statement::If(arms, otherwise) => {
+                self.branches(arms, *otherwise, |this, _, id| this.statement(id))
+            }
             Statement::Loop(repeated) => self.repeat(repeated),
             Statement::Switch(switch) => self.switch(switch),
             Statement::Break => self.leave(self.exits.on_break),
@@ -59,20 +66,31 @@ impl Lowering<'_> {
                 self.leave(self.exits.on_return);
             }
             Statement::Coordinates { index, declared } => self.coordinates(*index, *declared),
-            &Statement::LinearIndex { coordinates, target } => {
+            &Statement::LinearIndex {
+                coordinates,
+                target,
+            } => {
                 let coordinates = std::array::from_fn(|axis| {
-                    let place = self.place_at(coordinates, axis as u32, Type::Scalar(Scalar::I64), tree[target].span);
+                    let place = self.place_at(
+                        coordinates,
+                        axis as u32,
+                        Type::Scalar(Scalar::I64),
+                        tree[target].span,
+                    );
                     self.load(&place).number().re
                 });
                 let index = self.environment.index_of(self.b, coordinates);
-                let place = self.place(target).expect("the parser checks that the target is a place");
+                let place = self
+                    .place(target)
+                    .expect("the parser checks that the target is a place");
                 self.store(&place, Number::real(Scalar::I64, index).into());
             }
         }
     }
 
     fn leave(&mut self, label: Option<Label>) {
-        self.b.break_from(label.expect("the parser checks that a jump has somewhere to go"));
+        self.b
+            .break_from(label.expect("the parser checks that a jump has somewhere to go"));
     }
 
     fn declare(&mut self, id: LocalId, values: &[(u32, ExprId)]) {
@@ -139,7 +157,10 @@ impl Lowering<'_> {
     fn repeat(&mut self, repeated: &Loop) {
         let label = self.b.begin_loop();
         let test = |this: &mut Self| {
-            if let Some(condition) = repeated.condition.filter(|&condition| this.tree[condition].constant != Some(1)) {
+            if let Some(condition) = repeated
+                .condition
+                .filter(|&condition| this.tree[condition].constant != Some(1))
+            {
                 let holds = this.value(condition).re;
                 let fails = this.b.unary(UnaryOp::Not, holds);
                 this.b.when(fails, |b| b.break_from(label));
@@ -149,7 +170,11 @@ impl Lowering<'_> {
             test(self);
         }
         let on_continue = repeated.has_continue.then(|| self.b.begin_block());
-        let exits = Exits { on_break: Some(label), on_continue, ..self.exits.clone() };
+        let exits = Exits {
+            on_break: Some(label),
+            on_continue,
+            ..self.exits.clone()
+        };
         self.with_exits(exits, |this| this.statement(repeated.body));
         if repeated.has_continue {
             self.b.end();
@@ -167,19 +192,32 @@ impl Lowering<'_> {
     fn switch(&mut self, switch: &Switch) {
         let value = self.value(switch.value).re;
         let matches = switch.sections.iter().map(|section| {
-            let equal: Vec<_> = section.cases.iter().map(|&case| self.b.with_int(BinaryOp::Eq, value, case)).collect();
+            let equal: Vec<_> = section
+                .cases
+                .iter()
+                .map(|&case| self.b.with_int(BinaryOp::Eq, value, case))
+                .collect();
             self.any(equal)
         });
         let matches: Vec<_> = matches.collect();
 
-        let exits = Exits { on_break: Some(self.b.begin_block()), ..self.exits.clone() };
-        switch.locals.iter().for_each(|&local| self.bind_zero(local));
+        let exits = Exits {
+            on_break: Some(self.b.begin_block()),
+            ..self.exits.clone()
+        };
+        switch
+            .locals
+            .iter()
+            .for_each(|&local| self.bind_zero(local));
         let mut falling = None;
         for (section, &matched) in switch.sections.iter().zip(&matches) {
-            let by_default = section.is_default.then(|| match self.any(matches.iter().flatten().copied()) {
-                Some(any) => self.b.unary(UnaryOp::Not, any),
-                None => self.b.constant(true),
-            });
+            let by_default =
+                section
+                    .is_default
+                    .then(|| match self.any(matches.iter().flatten().copied()) {
+                        Some(any) => self.b.unary(UnaryOp::Not, any),
+                        None => self.b.constant(true),
+                    });
             let Some(runs) = self.any([falling, matched, by_default].into_iter().flatten()) else {
                 continue;
             };
@@ -187,7 +225,10 @@ impl Lowering<'_> {
             self.with_exits(exits.clone(), |this| this.statements(&section.statements));
             self.b.end();
             let last = section.statements.last().map(|&last| &self.tree[last]);
-            let jumps = matches!(last, Some(Statement::Break | Statement::Continue | Statement::Return(_)));
+            let jumps = matches!(
+                last,
+                Some(Statement::Break | Statement::Continue | Statement::Return(_))
+            );
             falling = (!jumps).then_some(runs);
         }
         self.b.end();

@@ -19,7 +19,10 @@ impl Parser<'_> {
             "&" => Indirection::Reference,
             "&&" => return fail(self.span(), "`&&` references are not supported"),
             "(" if self.text_after(1) == "*" => {
-                return fail(self.span(), "pointers to functions and to arrays are not supported");
+                return fail(
+                    self.span(),
+                    "pointers to functions and to arrays are not supported",
+                );
             }
             _ => return Ok(Indirection::None),
         };
@@ -42,9 +45,15 @@ impl Parser<'_> {
     fn check_place(&self, place: ExprId) -> Result<()> {
         let span = self.tree[place].span;
         match (self.typing.of(place), &self.tree[self.root(place)].expr) {
-            (Type::Array, _) => fail(span, "a whole array has no address; leave out the `&`, or index it"),
+            (Type::Array, _) => fail(
+                span,
+                "a whole array has no address; leave out the `&`, or index it",
+            ),
             (_, Expr::Local(_) | Expr::Element(..) | Expr::Operand(_)) => Ok(()),
-            _ => fail(span, "only a variable, an element or a member has an address"),
+            _ => fail(
+                span,
+                "only a variable, an element or a member has an address",
+            ),
         }
     }
 
@@ -53,7 +62,9 @@ impl Parser<'_> {
         let span = self.tree[address].span;
         match self.tree[address].expr {
             Expr::Address(place) => Ok(place),
-            Expr::Array(array, _) if self.has_axes(array) => fail(span, "coordinates and `sSize` need an index"),
+            Expr::Array(array, _) if self.has_axes(array) => {
+                fail(span, "coordinates and `sSize` need an index")
+            }
             _ if self.typing.of(address) == Type::Array => {
                 let zero = self.node(span, Expr::Literal(Literal::Integer(0, Scalar::I32)))?;
                 let first = self.indexed(address, zero)?;
@@ -67,9 +78,17 @@ impl Parser<'_> {
     }
 
     /// `address + i - j`, if `links` are such terms after an address.
-    pub(super) fn moved_address(&mut self, address: ExprId, links: &[Link]) -> Result<Option<ExprId>> {
+    pub(super) fn moved_address(
+        &mut self,
+        address: ExprId,
+        links: &[Link],
+    ) -> Result<Option<ExprId>> {
         let is_address = matches!(self.typing.of(address), Type::Array | Type::Address);
-        if !is_address || !links.iter().all(|link| matches!(link.op, BinaryOp::Add | BinaryOp::Sub)) {
+        if !is_address
+            || !links
+                .iter()
+                .all(|link| matches!(link.op, BinaryOp::Add | BinaryOp::Sub))
+        {
             return Ok(None);
         }
         let span = self.tree[address].span;
@@ -95,13 +114,19 @@ impl Parser<'_> {
     pub(super) fn refuse_chosen_place(&self, value: ExprId, first_word: &str) -> Result<()> {
         let is_place_in_cpp = match &self.tree[value].expr {
             Expr::Convert(_, inner) => return self.refuse_chosen_place(*inner, first_word),
-            Expr::Conditional(..) | Expr::Assign { yields_old: false, .. } => true,
+            Expr::Conditional(..)
+            | Expr::Assign {
+                yields_old: false, ..
+            } => true,
             Expr::Chain(_, links) => links.iter().any(|link| link.op == BinaryOp::Comma),
             Expr::Builtin(..) => first_word.ends_with("::min") || first_word.ends_with("::max"),
             _ => false,
         };
         if is_place_in_cpp {
-            return fail(self.tree[value].span, "a reference cannot follow this; leave out the `&` to keep the value");
+            return fail(
+                self.tree[value].span,
+                "a reference cannot follow this; leave out the `&` to keep the value",
+            );
         }
         Ok(())
     }
@@ -120,7 +145,9 @@ impl Parser<'_> {
         loop {
             place = match self.tree[place].expr {
                 Expr::Part(whole, _) | Expr::Member(whole, ..) | Expr::Offset(whole, _) => whole,
-                Expr::Local(local) if !self.tree[local].is_const => return self.tree[local].referent.unwrap_or(place),
+                Expr::Local(local) if !self.tree[local].is_const => {
+                    return self.tree[local].referent.unwrap_or(place);
+                }
                 _ => return place,
             };
         }
@@ -134,7 +161,8 @@ impl Parser<'_> {
         }
         let (name, what) = match self.tree[self.root(target)].expr {
             Expr::Element(Array::Local(local), ref indices) if self.tree[local].is_coordinates => {
-                self.tree[local].assigned_axes |= self.tree[indices[0]].constant.map_or(0, |axis| 1 << axis);
+                self.tree[local].assigned_axes |=
+                    self.tree[indices[0]].constant.map_or(0, |axis| 1 << axis);
                 return Ok(());
             }
             Expr::Local(local) | Expr::Element(Array::Local(local), _) => {

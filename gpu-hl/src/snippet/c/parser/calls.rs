@@ -14,12 +14,16 @@ impl Parser<'_> {
     pub(super) fn builtin(&mut self, span: Span, name: &str, builtin: Builtin) -> Result<ExprId> {
         let expr = match builtin {
             Builtin::Constant(literal) => Expr::Literal(literal),
-            Builtin::Function(function) => Expr::Builtin(function, self.arguments(span, name, function.arity())?),
+            Builtin::Function(function) => {
+                Expr::Builtin(function, self.arguments(span, name, function.arity())?)
+            }
             Builtin::Splitting(splitting) => self.splitting(span, name, splitting)?,
             Builtin::Atomic(atomic) => self.atomic(span, name, atomic)?,
             Builtin::MakeVector(scalar, count) => {
                 let vector = self.vector(name.trim_start_matches("make_"), scalar, count)?;
-                let members = self.arguments_by(span, name, count, |parser, _| parser.initialiser(scalar.into()))?;
+                let members = self.arguments_by(span, name, count, |parser, _| {
+                    parser.initialiser(scalar.into())
+                })?;
                 Expr::Compound(Declared::Record(vector), (0..).zip(members).collect())
             }
             Builtin::StaticCast => {
@@ -29,7 +33,9 @@ impl Parser<'_> {
             }
             Builtin::NumericLimits => Expr::Literal(self.numeric_limit(span)?),
             Builtin::Load => {
-                let place = self.arguments_by(span, name, 1, |parser, _| parser.place(Indirection::Pointer))?[0];
+                let place = self.arguments_by(span, name, 1, |parser, _| {
+                    parser.place(Indirection::Pointer)
+                })?[0];
                 Expr::Convert(self.typing.declared(&self.tree, place)?, place)
             }
             Builtin::Sample(axes) => self.sample(span, name, axes)?,
@@ -40,21 +46,33 @@ impl Parser<'_> {
             Builtin::Coordinates | Builtin::LinearIndex | Builtin::Using => {
                 return fail(span, format!("`{name}` is a statement, and has no value"));
             }
-            Builtin::Type(_) | Builtin::Vector(..) | Builtin::TypeOf => return Self::found_type(span, name),
+            Builtin::Type(_) | Builtin::Vector(..) | Builtin::TypeOf => {
+                return Self::found_type(span, name);
+            }
             Builtin::Refused(advice) => return Self::refuse(span, name, advice),
         };
         self.node(span, expr)
     }
 
     pub(super) fn found_type<T>(span: Span, name: &str) -> Result<T> {
-        fail(span, format!("expected an expression, found the type `{name}`"))
+        fail(
+            span,
+            format!("expected an expression, found the type `{name}`"),
+        )
     }
 
     pub(super) fn call(&mut self, span: Span, name: &str, helper: HelperId) -> Result<Expr> {
         let count = self.tree[helper].parameters.len();
-        let arguments = self.arguments_by(span, name, count, |parser, position| parser.argument(helper, position))?;
+        let arguments = self.arguments_by(span, name, count, |parser, position| {
+            parser.argument(helper, position)
+        })?;
         let first_unset = self.initialising.unwrap_or(LocalId(self.tree.locals.len()));
-        self.frame.usage.calls.push(Call { helper, span, depth: self.depth + 1, first_unset });
+        self.frame.usage.calls.push(Call {
+            helper,
+            span,
+            depth: self.depth + 1,
+            first_unset,
+        });
         Ok(Expr::Call(helper, arguments))
     }
 
@@ -65,7 +83,11 @@ impl Parser<'_> {
             return self.initialiser(parameter.ty);
         }
         // Until its body is known, a helper may write through whatever is not `const`.
-        let is_written = if self.tree[helper].body.is_some() { parameter.assigned } else { !parameter.is_const };
+        let is_written = if self.tree[helper].body.is_some() {
+            parameter.assigned
+        } else {
+            !parameter.is_const
+        };
         let first_word = self.text();
         let place = self.referent(id)?;
         // A copy differs from the place only if the helper changes that.
@@ -80,7 +102,9 @@ impl Parser<'_> {
 
     /// Whether a call of `helper` may change a variable of its caller, or an output.
     fn may_write(&self, helper: HelperId) -> bool {
-        let is_written = |&id: &LocalId| self.tree[id].indirection != Indirection::None && self.tree[id].assigned;
+        let is_written = |&id: &LocalId| {
+            self.tree[id].indirection != Indirection::None && self.tree[id].assigned
+        };
         let usage = &self.helper_usages[helper.0];
         self.tree[helper].body.is_none()
             || self.tree[helper].parameters.iter().any(is_written)
@@ -95,18 +119,29 @@ impl Parser<'_> {
 
     fn splitting(&mut self, span: Span, name: &str, splitting: Splitting) -> Result<Expr> {
         let count = 1 + splitting.written.iter().flatten().count();
-        let arguments = self.arguments_by(span, name, count, |parser, position| match position {
-            0 => parser.assignment(),
-            _ => parser.out_parameter(),
-        })?;
-        Ok(Expr::Splitting(splitting, arguments[0], arguments[1..].to_vec()))
+        let arguments =
+            self.arguments_by(span, name, count, |parser, position| match position {
+                0 => parser.assignment(),
+                _ => parser.out_parameter(),
+            })?;
+        Ok(Expr::Splitting(
+            splitting,
+            arguments[0],
+            arguments[1..].to_vec(),
+        ))
     }
 
     fn atomic(&mut self, span: Span, name: &str, atomic: Atomic) -> Result<Expr> {
-        let arguments = self.arguments_by(span, name, 1 + atomic.arity(), |parser, position| match position {
-            0 => parser.out_parameter(),
-            _ => parser.assignment(),
-        })?;
+        let arguments =
+            self.arguments_by(
+                span,
+                name,
+                1 + atomic.arity(),
+                |parser, position| match position {
+                    0 => parser.out_parameter(),
+                    _ => parser.assignment(),
+                },
+            )?;
         Ok(Expr::Atomic(atomic, arguments[0], arguments[1..].to_vec()))
     }
 
@@ -114,12 +149,25 @@ impl Parser<'_> {
     fn numeric_limit(&mut self, span: Span) -> Result<Literal> {
         let scalar = match self.type_argument()? {
             Some(Declared::Scalar(scalar)) if !scalar.is_complex() => scalar,
-            _ => return fail(span, "`numeric_limits` needs a real type that does not depend on the element types"),
+            _ => {
+                return fail(
+                    span,
+                    "`numeric_limits` needs a real type that does not depend on the element types",
+                );
+            }
         };
         self.expect("::")?;
         let (name, span) = self.name()?;
-        let float =
-            |single: f32, double| Literal::Float(if scalar == Scalar::F32 { single.into() } else { double }, scalar);
+        let float = |single: f32, double| {
+            Literal::Float(
+                if scalar == Scalar::F32 {
+                    single.into()
+                } else {
+                    double
+                },
+                scalar,
+            )
+        };
         let limit = match (name, scalar.is_integer()) {
             ("min" | "lowest", true) => Literal::Integer(scalar.in_ir().bounds().0, scalar),
             ("max", true) => Literal::Integer(scalar.in_ir().bounds().1, scalar),
@@ -129,13 +177,26 @@ impl Parser<'_> {
             ("epsilon", false) => float(f32::EPSILON, f64::EPSILON),
             ("infinity", false) => float(f32::INFINITY, f64::INFINITY),
             ("quiet_NaN", false) => float(f32::NAN, f64::NAN),
-            _ => return fail(span, format!("the limit `{name}` is not supported for `{}`", scalar.name())),
+            _ => {
+                return fail(
+                    span,
+                    format!(
+                        "the limit `{name}` is not supported for `{}`",
+                        scalar.name()
+                    ),
+                );
+            }
         };
         self.arguments(span, name, 0).map(|_| limit)
     }
 
     /// The `expected` arguments, in parentheses, of `name` at `span`.
-    pub(super) fn arguments(&mut self, span: Span, name: &str, expected: usize) -> Result<Vec<ExprId>> {
+    pub(super) fn arguments(
+        &mut self,
+        span: Span,
+        name: &str,
+        expected: usize,
+    ) -> Result<Vec<ExprId>> {
         self.arguments_by(span, name, expected, |parser, _| parser.assignment())
     }
 
@@ -148,15 +209,22 @@ impl Parser<'_> {
         read: impl Fn(&mut Self, usize) -> Result<ExprId>,
     ) -> Result<Vec<ExprId>> {
         if !self.eat("(") {
-            return fail(span, format!("`{name}` needs its arguments, in parentheses"));
+            return fail(
+                span,
+                format!("`{name}` needs its arguments, in parentheses"),
+            );
         }
         let mut arguments = Vec::new();
         let mut more = self.text() != ")";
         while more {
             let position = arguments.len();
-            arguments.push(
-                self.nested(|parser| if position < expected { read(parser, position) } else { parser.assignment() })?,
-            );
+            arguments.push(self.nested(|parser| {
+                if position < expected {
+                    read(parser, position)
+                } else {
+                    parser.assignment()
+                }
+            })?);
             more = self.eat(",");
         }
         self.expect(")")?;

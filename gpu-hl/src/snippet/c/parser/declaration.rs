@@ -14,13 +14,17 @@ impl<'a> Parser<'a> {
     pub(super) fn declaration(&mut self) -> Result<StatementId> {
         let specifiers = self.specifiers()?;
         let mut statements = Vec::new();
-        let only_defines = matches!(specifiers.qualified.ty, Some(Declared::Record(_))) && self.eat(";");
+        let only_defines =
+            matches!(specifiers.qualified.ty, Some(Declared::Record(_))) && self.eat(";");
         let mut more = !only_defines;
         while more {
             let indirection = self.indirection()?;
             let (name, span) = self.name()?;
             if name == "operator" && self.text() != "=" && self.text_after(1) == "(" {
-                return fail(span, "overloaded operators are not supported; write a function with a name");
+                return fail(
+                    span,
+                    "overloaded operators are not supported; write a function with a name",
+                );
             }
             // Otherwise the parentheses hold a variable's initialisers, as in `complex<float> w(0, 1)`.
             let is_function = self.text() == "(" && self.starts_parameters();
@@ -33,7 +37,10 @@ impl<'a> Parser<'a> {
             } else if !is_function {
                 statements.push(self.variable(name, span, indirection, &specifiers)?);
             } else if !is_plain {
-                return fail(span, "a function cannot return `auto`, a pointer or a reference");
+                return fail(
+                    span,
+                    "a function cannot return `auto`, a pointer or a reference",
+                );
             } else if self.helper(name, span, specifiers.qualified.ty)? {
                 break;
             }
@@ -74,7 +81,11 @@ impl<'a> Parser<'a> {
         }
         match (self.scopes.find_innermost(name), meaning) {
             // As in C++, another name may hide a struct's tag, which is then found only after `struct`.
-            (None, _) | (Some(Meaning::Tag(_)), Meaning::Local(_) | Meaning::Helper(_) | Meaning::Typedef(_)) => {
+            (None, _)
+            | (
+                Some(Meaning::Tag(_)),
+                Meaning::Local(_) | Meaning::Helper(_) | Meaning::Typedef(_),
+            ) => {
                 self.scopes.declare(name, meaning);
                 Ok(())
             }
@@ -88,7 +99,12 @@ impl<'a> Parser<'a> {
     }
 
     /// Counts an array towards the limit on private memory.
-    pub(super) fn reserve(&mut self, span: Span, length: u64, ty: impl Into<Declared>) -> Result<()> {
+    pub(super) fn reserve(
+        &mut self,
+        span: Span,
+        length: u64,
+        ty: impl Into<Declared>,
+    ) -> Result<()> {
         let size = self.tree.stored_size(ty.into());
         let bytes = &mut self.frame.usage.own.private_bytes;
         *bytes = bytes.saturating_add(length.saturating_mul(size));
@@ -112,26 +128,50 @@ impl<'a> Parser<'a> {
     ) -> Result<StatementId> {
         let Qualified { ty, is_const } = of.qualified;
         if of.is_static && !is_const {
-            return fail(span, "`static` variables are not supported, unless they are `const`");
+            return fail(
+                span,
+                "`static` variables are not supported, unless they are `const`",
+            );
         }
         if self.text() == ":" {
-            return fail(self.span(), "`for` over a range is not supported; count with an index");
+            return fail(
+                self.span(),
+                "`for` over a range is not supported; count with an index",
+            );
         }
         if indirection != Indirection::None && !self.eat("=") {
-            return fail(span, "a pointer or a reference must be set where it is declared, with `=`");
+            return fail(
+                span,
+                "a pointer or a reference must be set where it is declared, with `=`",
+            );
         }
         // `auto p = &x` is `auto *p = &x`.
         let is_address = of.is_auto && !is_const && self.text() == "=" && self.text_after(1) == "&";
-        let indirection = if is_address && self.eat("=") { Indirection::Pointer } else { indirection };
+        let indirection = if is_address && self.eat("=") {
+            Indirection::Pointer
+        } else {
+            indirection
+        };
         let first_word = self.text();
-        let local = |ty| Local { is_const, indirection, ..Local::new(name, ty) };
+        let local = |ty| Local {
+            is_const,
+            indirection,
+            ..Local::new(name, ty)
+        };
         let (id, value) = match ty {
             None if of.is_auto => {
                 let value = self.deduced_value(span, indirection, is_const)?;
                 let ty = self.typing.declared(&self.tree, value)?;
                 let id = self.add_local(local(ty));
                 self.declare(name, span, Meaning::Local(id))?;
-                (id, Some(if indirection == Indirection::None { self.converted(value, ty)? } else { value }))
+                (
+                    id,
+                    Some(if indirection == Indirection::None {
+                        self.converted(value, ty)?
+                    } else {
+                        value
+                    }),
+                )
             }
             None => return fail(span, "a variable cannot be `void`"),
             Some(ty) if indirection == Indirection::None && self.text() == "[" => {
@@ -140,11 +180,17 @@ impl<'a> Parser<'a> {
             Some(ty) => {
                 let id = self.add_local(local(ty));
                 self.declare(name, span, Meaning::Local(id))?;
-                (id, self.while_initialising(id, |parser| parser.first_value(span, id))?)
+                (
+                    id,
+                    self.while_initialising(id, |parser| parser.first_value(span, id))?,
+                )
             }
         };
 
-        self.spend(self.tree.extra_operations(self.typing.resolve(self.tree[id].ty)))?;
+        self.spend(
+            self.tree
+                .extra_operations(self.typing.resolve(self.tree[id].ty)),
+        )?;
         match value {
             Some(place) if indirection != Indirection::None => {
                 self.refuse_chosen_place(place, first_word)?;
@@ -153,8 +199,13 @@ impl<'a> Parser<'a> {
                 self.add_statement(Statement::Alias(id, place))
             }
             _ => {
-                self.tree[id].constant = value.filter(|_| is_const).and_then(|value| self.tree[value].constant);
-                self.add_statement(Statement::Declare(id, value.map(|value| (0, value)).into_iter().collect()))
+                self.tree[id].constant = value
+                    .filter(|_| is_const)
+                    .and_then(|value| self.tree[value].constant);
+                self.add_statement(Statement::Declare(
+                    id,
+                    value.map(|value| (0, value)).into_iter().collect(),
+                ))
             }
         }
     }
@@ -174,9 +225,16 @@ impl<'a> Parser<'a> {
     }
 
     /// The value or place from which an `auto` variable takes its type.
-    fn deduced_value(&mut self, span: Span, indirection: Indirection, is_const: bool) -> Result<ExprId> {
+    fn deduced_value(
+        &mut self,
+        span: Span,
+        indirection: Indirection,
+        is_const: bool,
+    ) -> Result<ExprId> {
         match indirection {
-            Indirection::None if !self.eat("=") => fail(span, "an `auto` variable needs `=` and a value"),
+            Indirection::None if !self.eat("=") => {
+                fail(span, "an `auto` variable needs `=` and a value")
+            }
             Indirection::None => self.assignment(),
             Indirection::Reference if is_const => {
                 let value = self.assignment()?;
@@ -186,7 +244,11 @@ impl<'a> Parser<'a> {
         }
     }
 
-    fn while_initialising<T>(&mut self, id: LocalId, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+    fn while_initialising<T>(
+        &mut self,
+        id: LocalId,
+        read: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<T> {
         self.initialising = Some(id);
         let value = read(self);
         self.initialising = None;
@@ -197,20 +259,33 @@ impl<'a> Parser<'a> {
     fn array(&mut self, name: &'a str, span: Span, local: Local) -> Result<StatementId> {
         let ty = local.ty;
         let (dimensions, is_open) = self.dimensions()?;
-        let id = self.add_local(Local { dimensions: dimensions.clone(), in_memory: true, ..local });
+        let id = self.add_local(Local {
+            dimensions: dimensions.clone(),
+            in_memory: true,
+            ..local
+        });
         self.declare(name, span, Meaning::Local(id))?;
         // Of an open array, the first row.
         self.reserve(span, self.tree[id].length_after(is_open.into()), ty)?;
 
         let (values, rows) = match self.eat("=") || self.text() == "{" {
-            true => self.while_initialising(id, |parser| parser.array_initialiser(ty, dimensions))?,
+            true => {
+                self.while_initialising(id, |parser| parser.array_initialiser(ty, dimensions))?
+            }
             false => (Vec::new(), 0),
         };
         if is_open {
             if rows == 0 {
-                return fail(span, format!("`{name}` needs a size, or initialisers to count"));
+                return fail(
+                    span,
+                    format!("`{name}` needs a size, or initialisers to count"),
+                );
             }
-            self.reserve(span, u64::from(rows - 1) * self.tree[id].length_after(1), ty)?;
+            self.reserve(
+                span,
+                u64::from(rows - 1) * self.tree[id].length_after(1),
+                ty,
+            )?;
             self.tree[id].dimensions[0] = rows;
         }
         self.add_statement(Statement::Declare(id, values))
@@ -223,14 +298,20 @@ impl<'a> Parser<'a> {
         while self.eat("[") {
             let span = self.span();
             if dimensions.len() == MAX_DIMENSIONS {
-                return fail(span, format!("an array has at most {MAX_DIMENSIONS} dimensions"));
+                return fail(
+                    span,
+                    format!("an array has at most {MAX_DIMENSIONS} dimensions"),
+                );
             }
             let extent = match is_open && dimensions.is_empty() {
                 true => u32::MAX.into(),
                 false => self.nested(|parser| parser.constant_expression("an array's size"))?,
             };
             if extent <= 0 {
-                return fail(span, format!("an array's size must be positive, not {extent}"));
+                return fail(
+                    span,
+                    format!("an array's size must be positive, not {extent}"),
+                );
             }
             // One that does not fit is far over the limit on private memory, and stays so.
             dimensions.push(u32::try_from(extent).unwrap_or(u32::MAX));

@@ -38,7 +38,11 @@ impl Parser<'_> {
         let first = self.assignment()?;
         let mut links = Vec::new();
         while self.eat(",") {
-            links.push(Link { op: BinaryOp::Comma, span: self.previous, right: self.assignment()? });
+            links.push(Link {
+                op: BinaryOp::Comma,
+                span: self.previous,
+                right: self.assignment()?,
+            });
         }
         self.chain(first, links)
     }
@@ -84,11 +88,21 @@ impl Parser<'_> {
         let span = self.advance();
         self.mark_written(target)?;
         let value = match chained {
-            _ if op.is_none() && self.text() == "{" => self.initialiser(self.typing.declared(&self.tree, target)?)?,
+            _ if op.is_none() && self.text() == "{" => {
+                self.initialiser(self.typing.declared(&self.tree, target)?)?
+            }
             true => self.nested(|parser| parser.assignment_chain(true))?,
             false => self.assignment_chain(true)?,
         };
-        self.node(span, Expr::Assign { target, op, value, yields_old: false })
+        self.node(
+            span,
+            Expr::Assign {
+                target,
+                op,
+                value,
+                yields_old: false,
+            },
+        )
     }
 
     fn conditional(&mut self) -> Result<ExprId> {
@@ -115,7 +129,11 @@ impl Parser<'_> {
         let first = self.unary()?;
         let mut links = Vec::new();
         while let Some((op, precedence)) = binary_operator(self.text()).filter(|op| op.1 > floor) {
-            links.push(Link { op, span: self.advance(), right: self.binary(precedence)? });
+            links.push(Link {
+                op,
+                span: self.advance(),
+                right: self.binary(precedence)?,
+            });
         }
         self.chain(first, links)
     }
@@ -141,7 +159,11 @@ impl Parser<'_> {
             text @ ("*" | "&") => {
                 self.advance();
                 let operand = self.nested(Self::unary)?;
-                return if text == "*" { self.followed(operand) } else { self.address_of(span, operand) };
+                return if text == "*" {
+                    self.followed(operand)
+                } else {
+                    self.address_of(span, operand)
+                };
             }
             "sizeof" => return self.size_of(),
             text @ ("++" | "--") => {
@@ -165,16 +187,42 @@ impl Parser<'_> {
         self.node(span, Expr::Unary(op, operand))
     }
 
-    pub(super) fn cast(&mut self, span: Span, to: Option<Declared>, value: ExprId) -> Result<ExprId> {
-        self.node(span, to.map_or(Expr::Discard(value), |to| Expr::Convert(to, value)))
+    pub(super) fn cast(
+        &mut self,
+        span: Span,
+        to: Option<Declared>,
+        value: ExprId,
+    ) -> Result<ExprId> {
+        self.node(
+            span,
+            to.map_or(Expr::Discard(value), |to| Expr::Convert(to, value)),
+        )
     }
 
     /// `++` or `--`, whichever `text` is.
-    pub(super) fn increment(&mut self, span: Span, text: &str, target: ExprId, yields_old: bool) -> Result<ExprId> {
+    pub(super) fn increment(
+        &mut self,
+        span: Span,
+        text: &str,
+        target: ExprId,
+        yields_old: bool,
+    ) -> Result<ExprId> {
         self.mark_written(target)?;
-        let op = Some(if text == "++" { BinaryOp::Add } else { BinaryOp::Sub });
+        let op = Some(if text == "++" {
+            BinaryOp::Add
+        } else {
+            BinaryOp::Sub
+        });
         let value = self.node(span, Expr::Literal(Literal::Integer(1, Scalar::I32)))?;
-        self.node(span, Expr::Assign { target, op, value, yields_old })
+        self.node(
+            span,
+            Expr::Assign {
+                target,
+                op,
+                value,
+                yields_old,
+            },
+        )
     }
 
     /// `(float(x) + 1)` starts with a type too, but is an expression.
@@ -201,19 +249,33 @@ impl Parser<'_> {
         } else {
             let operand = self.nested(Self::unary)?;
             match self.tree[operand].expr {
-                Expr::Array(Array::Local(local), ref indices) => {
-                    (self.tree[local].ty, self.tree[local].length_after(indices.len()))
-                }
+                Expr::Array(Array::Local(local), ref indices) => (
+                    self.tree[local].ty,
+                    self.tree[local].length_after(indices.len()),
+                ),
                 Expr::Member(whole, position, ref indices) => {
                     let member = self.typing.member(&self.tree, whole, position);
-                    (member.ty, record::length(&member.dimensions[indices.len()..]))
+                    (
+                        member.ty,
+                        record::length(&member.dimensions[indices.len()..]),
+                    )
                 }
                 _ => return self.node(span, Expr::SizeOf(operand)),
             }
         };
         let zero = self.node(span, Expr::Compound(element, Vec::new()))?;
         let size = self.node(span, Expr::SizeOf(zero))?;
-        let right = self.node(span, Expr::Literal(Literal::Integer(length.into(), Scalar::U64)))?;
-        self.chain(size, vec![Link { op: BinaryOp::Mul, span, right }])
+        let right = self.node(
+            span,
+            Expr::Literal(Literal::Integer(length.into(), Scalar::U64)),
+        )?;
+        self.chain(
+            size,
+            vec![Link {
+                op: BinaryOp::Mul,
+                span,
+                right,
+            }],
+        )
     }
 }

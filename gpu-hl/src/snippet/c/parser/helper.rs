@@ -2,7 +2,9 @@
 
 use super::scope::{Meaning, Qualified, TOP_LEVEL};
 use super::{Frame, Parser};
-use crate::snippet::c::ast::{Body, Helper, HelperId, Indirection, Local, LocalId, Statement, StatementId, short_name};
+use crate::snippet::c::ast::{
+    Body, Helper, HelperId, Indirection, Local, LocalId, Statement, StatementId, short_name,
+};
 use crate::snippet::c::diagnostic::{Result, fail};
 use crate::snippet::c::limits::Usage;
 use crate::snippet::c::source::Span;
@@ -15,13 +17,26 @@ struct Parameter<'a> {
 
 impl<'a> Parser<'a> {
     /// Reads a helper from the `(` after its name. Returns whether it had a body.
-    pub(super) fn helper(&mut self, name: &'a str, span: Span, result: Option<Declared>) -> Result<bool> {
+    pub(super) fn helper(
+        &mut self,
+        name: &'a str,
+        span: Span,
+        result: Option<Declared>,
+    ) -> Result<bool> {
         if self.scopes.level() != TOP_LEVEL {
-            return fail(span, "a function can be declared only at the top level of the snippet");
+            return fail(
+                span,
+                "a function can be declared only at the top level of the snippet",
+            );
         }
         let parameters = self.parameters()?;
         let locals = parameters.iter().map(|parameter| parameter.local).collect();
-        let declared = Helper { name: short_name(name), result, parameters: locals, body: None };
+        let declared = Helper {
+            name: short_name(name),
+            result,
+            parameters: locals,
+            body: None,
+        };
         let id = self.declare_helper(name, span, declared)?;
         if !self.eat("{") {
             return Ok(false);
@@ -36,7 +51,13 @@ impl<'a> Parser<'a> {
                 self.declare(name, span, Meaning::Local(local))?;
             }
         }
-        let main = std::mem::replace(&mut self.frame, Frame { helper: Some(id), ..Frame::default() });
+        let main = std::mem::replace(
+            &mut self.frame,
+            Frame {
+                helper: Some(id),
+                ..Frame::default()
+            },
+        );
         let statements = self.nested(Self::statements_to_brace)?;
         self.tree[id].body = Some(self.body(statements));
         self.helper_usages[id.0] = std::mem::replace(&mut self.frame, main).usage;
@@ -48,7 +69,10 @@ impl<'a> Parser<'a> {
     pub(super) fn body(&self, statements: Vec<StatementId>) -> Body {
         let last = statements.last().map(|&last| &self.tree[last]);
         let final_returns = usize::from(matches!(last, Some(Statement::Return(_))));
-        Body { statements, returns_early: self.frame.returns > final_returns }
+        Body {
+            statements,
+            returns_early: self.frame.returns > final_returns,
+        }
     }
 
     fn declare_helper(&mut self, name: &'a str, span: Span, helper: Helper) -> Result<HelperId> {
@@ -60,14 +84,21 @@ impl<'a> Parser<'a> {
         };
         let signature = |helper: &Helper| {
             let parameters = helper.parameters.iter().map(|&local| &self.tree[local]);
-            let parameters = parameters
-                .map(|local| (local.ty, local.indirection, local.is_const && local.indirection != Indirection::None));
+            let parameters = parameters.map(|local| {
+                (
+                    local.ty,
+                    local.indirection,
+                    local.is_const && local.indirection != Indirection::None,
+                )
+            });
             (helper.result, parameters.collect::<Vec<_>>())
         };
         if signature(&helper) != signature(&self.tree[id]) {
             return fail(
                 span,
-                format!("`{name}` was declared before with other types, and overloading is not supported"),
+                format!(
+                    "`{name}` was declared before with other types, and overloading is not supported"
+                ),
             );
         }
         if self.tree[id].body.is_none() {
@@ -92,22 +123,45 @@ impl<'a> Parser<'a> {
     }
 
     fn parameter(&mut self) -> Result<Parameter<'a>> {
-        let Qualified { ty: Some(ty), is_const } = self.explicit_type()? else {
-            return fail(self.previous, "a parameter cannot be `void`, or point to it");
+        let Qualified {
+            ty: Some(ty),
+            is_const,
+        } = self.explicit_type()?
+        else {
+            return fail(
+                self.previous,
+                "a parameter cannot be `void`, or point to it",
+            );
         };
         let mut indirection = self.indirection()?;
-        let name = if self.at_name() { Some(self.name()?) } else { None };
+        let name = if self.at_name() {
+            Some(self.name()?)
+        } else {
+            None
+        };
         let bracket = self.span();
         // As in C, an array parameter is a pointer, and its size means nothing.
         match (self.dimensions()?.0.len(), indirection) {
             (0, _) => {}
             (1, Indirection::None) => indirection = Indirection::Pointer,
-            _ => return fail(bracket, "pointers to arrays and to pointers are not supported"),
+            _ => {
+                return fail(
+                    bracket,
+                    "pointers to arrays and to pointers are not supported",
+                );
+            }
         }
         if self.text() == "=" {
             return fail(self.span(), "default arguments are not supported");
         }
         let local = Local::new(name.map_or("unused", |(name, _)| name), ty);
-        Ok(Parameter { local: self.add_local(Local { is_const, indirection, ..local }), name })
+        Ok(Parameter {
+            local: self.add_local(Local {
+                is_const,
+                indirection,
+                ..local
+            }),
+            name,
+        })
     }
 }

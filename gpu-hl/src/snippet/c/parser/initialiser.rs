@@ -33,15 +33,32 @@ impl Parser<'_> {
     pub(super) fn construction(&mut self, span: Span, ty: Declared) -> Result<ExprId> {
         match self.text() {
             "{" => self.initialiser(ty),
-            _ => self.expect("(").and_then(|()| self.construct(span, ty, ")")),
+            _ => self
+                .expect("(")
+                .and_then(|()| self.construct(span, ty, ")")),
         }
     }
 
     /// The values for an array, from its list in braces, and how many of its rows they reach.
-    pub(super) fn array_initialiser(&mut self, ty: Declared, dimensions: Vec<u32>) -> Result<(Values, u32)> {
+    pub(super) fn array_initialiser(
+        &mut self,
+        ty: Declared,
+        dimensions: Vec<u32>,
+    ) -> Result<(Values, u32)> {
         self.expect("{")?;
         let mut values = Vec::new();
-        let rows = self.nested(|parser| parser.list(&Target { ty, dimensions, first: 0 }, None, "}", &mut values))?;
+        let rows = self.nested(|parser| {
+            parser.list(
+                &Target {
+                    ty,
+                    dimensions,
+                    first: 0,
+                },
+                None,
+                "}",
+                &mut values,
+            )
+        })?;
         Ok((values, rows))
     }
 
@@ -56,7 +73,11 @@ impl Parser<'_> {
 
     /// One value is converted, and two are the parts of a complex number.
     fn construct_number(&mut self, span: Span, ty: Declared, closing: &str) -> Result<ExprId> {
-        let first = if self.text() == "{" { self.initialiser(ty)? } else { self.item()? };
+        let first = if self.text() == "{" {
+            self.initialiser(ty)?
+        } else {
+            self.item()?
+        };
         let expr = match self.eat(",") && self.text() != closing {
             true => Expr::Compound(ty, vec![(0, first), (1, self.item()?)]),
             false => Expr::Convert(ty, first),
@@ -67,13 +88,28 @@ impl Parser<'_> {
     }
 
     fn construct_record(&mut self, span: Span, ty: Declared, closing: &str) -> Result<ExprId> {
-        let first = if self.text() == "{" { None } else { Some(self.item()?) };
-        if let Some(copied) = first.filter(|&first| self.typing.of(first) == self.typing.resolve(ty)) {
+        let first = if self.text() == "{" {
+            None
+        } else {
+            Some(self.item()?)
+        };
+        if let Some(copied) =
+            first.filter(|&first| self.typing.of(first) == self.typing.resolve(ty))
+        {
             self.close_list(closing)?;
             return self.converted(copied, ty);
         }
         let mut values = Vec::new();
-        self.list(&Target { ty, dimensions: Vec::new(), first: 0 }, first, closing, &mut values)?;
+        self.list(
+            &Target {
+                ty,
+                dimensions: Vec::new(),
+                first: 0,
+            },
+            first,
+            closing,
+            &mut values,
+        )?;
         self.node(span, Expr::Compound(ty, values))
     }
 
@@ -87,16 +123,28 @@ impl Parser<'_> {
     fn close_list(&mut self, closing: &str) -> Result<()> {
         match self.eat(closing) {
             true => Ok(()),
-            false if self.previous_text == "," && self.peek().is_some() => fail(self.span(), "too many initialisers"),
+            false if self.previous_text == "," && self.peek().is_some() => {
+                fail(self.span(), "too many initialisers")
+            }
             false => self.unexpected(&format!("`,` or `{closing}`")),
         }
     }
 
     /// Reads the rest of the list for the array or struct `whole`. `pending` is its first value, if that has been read.
     /// Returns how many rows or members it reaches.
-    fn list(&mut self, whole: &Target, pending: Option<ExprId>, closing: &str, values: &mut Values) -> Result<u32> {
+    fn list(
+        &mut self,
+        whole: &Target,
+        pending: Option<ExprId>,
+        closing: &str,
+        values: &mut Values,
+    ) -> Result<u32> {
         let is_empty = pending.is_none() && self.text() == closing;
-        let count = if is_empty { 0 } else { self.children(whole, pending, closing, values)? };
+        let count = if is_empty {
+            0
+        } else {
+            self.children(whole, pending, closing, values)?
+        };
         self.eat(",");
         self.close_list(closing)?;
         Ok(count)
@@ -131,7 +179,9 @@ impl Parser<'_> {
         let is_array = !target.dimensions.is_empty();
         let value = match pending {
             None if is_array && self.eat("{") => {
-                return self.nested(|parser| parser.list(target, None, "}", values)).map(drop);
+                return self
+                    .nested(|parser| parser.list(target, None, "}", values))
+                    .map(drop);
             }
             None if self.text() == "{" => self.initialiser(target.ty)?,
             None => self.item()?,
@@ -140,7 +190,9 @@ impl Parser<'_> {
         // Without braces of its own, an array or a struct takes as many values of the list as it needs.
         let ty = self.typing.resolve(target.ty);
         if is_array || matches!(ty, Type::Record(_)) && self.typing.of(value) != ty {
-            return self.children(target, Some(value), closing, values).map(drop);
+            return self
+                .children(target, Some(value), closing, values)
+                .map(drop);
         }
         // An offset that does not fit means an array that `reserve` goes on to refuse.
         let first = u32::try_from(target.first).unwrap_or(u32::MAX);
@@ -161,6 +213,10 @@ impl Parser<'_> {
             }
             _ => return None,
         };
-        Some(Target { ty, dimensions: dimensions.to_vec(), first: whole.first.saturating_add(offset) })
+        Some(Target {
+            ty,
+            dimensions: dimensions.to_vec(),
+            first: whole.first.saturating_add(offset),
+        })
     }
 }

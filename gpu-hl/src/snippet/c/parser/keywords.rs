@@ -61,8 +61,9 @@ fn is_control(word: &str) -> bool {
 
 /// The keywords worth suggesting for a misspelt name.
 pub(super) const SUPPORTED: &[&str] = &[
-    "bool", "char", "short", "int", "long", "unsigned", "float", "double", "complex", "const", "void", "typedef",
-    "struct", "auto", "else", "for", "while", "switch", "break", "continue", "return", "sizeof",
+    "bool", "char", "short", "int", "long", "unsigned", "float", "double", "complex", "const",
+    "void", "typedef", "struct", "auto", "else", "for", "while", "switch", "break", "continue",
+    "return", "sizeof",
 ];
 
 /// Why `token` has no place in a snippet, if it is C that is left out.
@@ -71,7 +72,9 @@ pub(super) fn unsupported(token: &str) -> Option<&'static str> {
         "goto" => "`goto` is not supported",
         "union" => "`union` is not supported",
         "enum" => "`enum` is not supported; use `const int` or `#define`",
-        "extern" => "`extern` is not supported: a snippet is the body of a kernel, and links to nothing",
+        "extern" => {
+            "`extern` is not supported: a snippet is the body of a kernel, and links to nothing"
+        }
         "asm" | "__asm__" => "`asm` is not supported",
         "_Generic" | "_Atomic" | "_Alignas" | "_Alignof" | "_Thread_local" | "_Static_assert" => {
             "this keyword of C11 is not supported"

@@ -21,7 +21,9 @@ pub(in crate::snippet::c) fn parse_expression(
     parser.typing = Typing::new(vec![Type::Generic; operands.len() + 1]);
     parser.tree.is_expression = true;
     for (position, operand) in operands.iter().enumerate() {
-        parser.scopes.declare(&operand.name, Meaning::Operand(position));
+        parser
+            .scopes
+            .declare(&operand.name, Meaning::Operand(position));
     }
     if parser.peek().is_none() {
         return fail(parser.previous, "expected an expression");
@@ -31,7 +33,12 @@ pub(in crate::snippet::c) fn parse_expression(
     if parser.peek().is_some() {
         return parser.unexpected("the end of the expression");
     }
-    if let Some(node) = parser.tree.nodes.iter().find(|node| matches!(node.expr, Expr::Array(Array::Shape, _))) {
+    if let Some(node) = parser
+        .tree
+        .nodes
+        .iter()
+        .find(|node| matches!(node.expr, Expr::Array(Array::Shape, _)))
+    {
         return fail(node.span, "only a snippet has a shape");
     }
     if is_condition {
@@ -40,8 +47,19 @@ pub(in crate::snippet::c) fn parse_expression(
 
     let span = parser.tree[value].span;
     let index = parser.node(span, Expr::Local(LocalId::INDEX))?;
-    let target = parser.node(span, Expr::Element(Array::Operand(operands.len()), vec![index]))?;
-    let store = parser.node(span, Expr::Assign { target, op: None, value, yields_old: false })?;
+    let target = parser.node(
+        span,
+        Expr::Element(Array::Operand(operands.len()), vec![index]),
+    )?;
+    let store = parser.node(
+        span,
+        Expr::Assign {
+            target,
+            op: None,
+            value,
+            yields_old: false,
+        },
+    )?;
     let statement = parser.add_statement(Statement::Expr(store))?;
     parser.tree.main = parser.body(vec![statement]);
     Ok((parser.tree, parser.frame.usage.own))

@@ -23,7 +23,9 @@ use std::collections::BTreeMap;
 pub(super) use self::keywords::is_keyword;
 pub(super) use self::lone::parse_expression;
 use self::scope::{Meaning, Scopes};
-use super::ast::{AXES, Expr, ExprId, HelperId, Local, LocalId, Node, RecordId, Statement, StatementId, Tree};
+use super::ast::{
+    AXES, Expr, ExprId, HelperId, Local, LocalId, Node, RecordId, Statement, StatementId, Tree,
+};
 use super::builtins::{COUNT_NAME, INDEX_NAMES};
 use super::constant;
 use super::diagnostic::{Result, fail};
@@ -34,14 +36,22 @@ use super::types::{Declared, Scalar, Type};
 use super::typing::Typing;
 use crate::snippet::environment::Operand;
 
-pub(super) fn parse(tokens: &[Token], symbols: &Symbols, operands: &[Operand]) -> Result<(Tree, Cost)> {
+pub(super) fn parse(
+    tokens: &[Token],
+    symbols: &Symbols,
+    operands: &[Operand],
+) -> Result<(Tree, Cost)> {
     let mut parser = Parser::for_element(tokens, symbols, operands);
     for name in INDEX_NAMES {
         parser.scopes.declare(name, Meaning::Local(LocalId::INDEX));
     }
-    parser.scopes.declare(COUNT_NAME, Meaning::Local(LocalId::COUNT));
+    parser
+        .scopes
+        .declare(COUNT_NAME, Meaning::Local(LocalId::COUNT));
     for (position, operand) in operands.iter().enumerate() {
-        parser.scopes.declare(&operand.name, Meaning::Operand(position));
+        parser
+            .scopes
+            .declare(&operand.name, Meaning::Operand(position));
     }
 
     parser.scopes.open();
@@ -59,7 +69,11 @@ pub(super) fn parse(tokens: &[Token], symbols: &Symbols, operands: &[Operand]) -
 }
 
 /// Evaluates the condition of the `#if` at `directive`.
-pub(super) fn directive_condition(tokens: &[Token], symbols: &Symbols, directive: Span) -> Result<bool> {
+pub(super) fn directive_condition(
+    tokens: &[Token],
+    symbols: &Symbols,
+    directive: Span,
+) -> Result<bool> {
     let mut parser = Parser::new(tokens, symbols, &[], directive);
     parser.in_directive = true;
     let value = parser.constant_expression("the condition of `#if`")?;
@@ -106,7 +120,12 @@ struct Frame {
 }
 
 impl<'a> Parser<'a> {
-    fn new(tokens: &'a [Token], symbols: &'a Symbols, operands: &'a [Operand], start: Span) -> Self {
+    fn new(
+        tokens: &'a [Token],
+        symbols: &'a Symbols,
+        operands: &'a [Operand],
+        start: Span,
+    ) -> Self {
         Self {
             tokens,
             previous: start,
@@ -141,7 +160,9 @@ impl<'a> Parser<'a> {
 
     /// The text of the token after the next `skipped`; empty past the end.
     fn text_after(&self, skipped: usize) -> &'a str {
-        self.tokens.get(skipped).map_or("", |&token| self.symbols.text(token))
+        self.tokens
+            .get(skipped)
+            .map_or("", |&token| self.symbols.text(token))
     }
 
     fn text(&self) -> &'a str {
@@ -168,12 +189,20 @@ impl<'a> Parser<'a> {
     }
 
     fn expect(&mut self, text: &str) -> Result<()> {
-        if self.eat(text) { Ok(()) } else { self.unexpected(&format!("`{text}`")) }
+        if self.eat(text) {
+            Ok(())
+        } else {
+            self.unexpected(&format!("`{text}`"))
+        }
     }
 
     /// CuPy and PyCUDA add the last semicolon themselves, so a text may end without one.
     fn end_statement(&mut self) -> Result<()> {
-        if self.peek().is_none() { Ok(()) } else { self.expect(";") }
+        if self.peek().is_none() {
+            Ok(())
+        } else {
+            self.expect(";")
+        }
     }
 
     fn unexpected<T>(&self, expected: &str) -> Result<T> {
@@ -186,10 +215,15 @@ impl<'a> Parser<'a> {
             (Kind::String, _) => fail(token.span, "strings are not supported"),
             (Kind::Stray, _) => {
                 let code = text.chars().next().map_or(0, u32::from);
-                fail(token.span, format!("the character U+{code:04X} is not part of C"))
+                fail(
+                    token.span,
+                    format!("the character U+{code:04X} is not part of C"),
+                )
             }
             // What is missing at the end of a line is reported there, not on the next.
-            _ if expected == "`;`" && token.starts_line => fail(self.previous, "expected `;` after this"),
+            _ if expected == "`;`" && token.starts_line => {
+                fail(self.previous, "expected `;` after this")
+            }
             _ => fail(token.span, format!("expected {expected}, found `{text}`")),
         }
     }
@@ -199,11 +233,18 @@ impl<'a> Parser<'a> {
     }
 
     fn is_name_after(&self, skipped: usize) -> bool {
-        self.tokens.get(skipped).is_some_and(|token| token.kind == Kind::Word) && !is_keyword(self.text_after(skipped))
+        self.tokens
+            .get(skipped)
+            .is_some_and(|token| token.kind == Kind::Word)
+            && !is_keyword(self.text_after(skipped))
     }
 
     fn name(&mut self) -> Result<(&'a str, Span)> {
-        if self.at_name() { Ok((self.text(), self.advance())) } else { self.unexpected("a name") }
+        if self.at_name() {
+            Ok((self.text(), self.advance()))
+        } else {
+            self.unexpected("a name")
+        }
     }
 
     /// Parses one level deeper. The token that opens the level has just been read.
@@ -229,7 +270,14 @@ impl<'a> Parser<'a> {
     /// Adds an expression to the tree, once it is found to be well typed.
     fn node(&mut self, span: Span, expr: Expr) -> Result<ExprId> {
         self.spend(1)?;
-        let (id, node) = (ExprId(self.tree.nodes.len()), Node { expr, span, constant: None });
+        let (id, node) = (
+            ExprId(self.tree.nodes.len()),
+            Node {
+                expr,
+                span,
+                constant: None,
+            },
+        );
         self.typing.push(&self.tree, &node)?;
         self.spend(self.tree.extra_operations(self.typing.of(id)))?;
         self.tree.nodes.push(node);

@@ -46,10 +46,17 @@ impl Parser<'_> {
             {
                 return match self.cast_type()? {
                     Some(ty) => self.construction(span, ty),
-                    None => self.arguments(span, text, 1).and_then(|value| self.cast(span, None, value[0])),
+                    None => self
+                        .arguments(span, text, 1)
+                        .and_then(|value| self.cast(span, None, value[0])),
                 };
             }
-            _ if text == "[" => return fail(span, "lambdas are not supported; write a function at the top level"),
+            _ if text == "[" => {
+                return fail(
+                    span,
+                    "lambdas are not supported; write a function at the top level",
+                );
+            }
             _ if self.at_name() => return self.named(),
             _ if self.eat("(") => {
                 let value = self.nested(Self::expression)?;
@@ -73,16 +80,29 @@ impl Parser<'_> {
                 // These are CuPy's and PyCUDA's.
                 "i" => Some("; the element's index is `idx`".into()),
                 "n" | "_ind" => Some("; the number of elements is `N`".into()),
-                "T" => Some("; for the type of an input `a`, write `typedef decltype(a[0]) T;`".into()),
-                _ => self.scopes.nearest(name).map(|near| format!("; did you mean `{near}`?")),
+                "T" => {
+                    Some("; for the type of an input `a`, write `typedef decltype(a[0]) T;`".into())
+                }
+                _ => self
+                    .scopes
+                    .nearest(name)
+                    .map(|near| format!("; did you mean `{near}`?")),
             };
-            return fail(span, format!("unknown name `{name}`{}", hint.unwrap_or_default()));
+            return fail(
+                span,
+                format!("unknown name `{name}`{}", hint.unwrap_or_default()),
+            );
         };
         let expr = match meaning {
             Meaning::Local(local) => self.local(span, local, level)?,
-            Meaning::Operand(operand) if self.operands[operand].role == Role::Scalar => Expr::Operand(operand),
+            Meaning::Operand(operand) if self.operands[operand].role == Role::Scalar => {
+                Expr::Operand(operand)
+            }
             Meaning::Operand(operand) if self.operands[operand].role == Role::Texture => {
-                return fail(span, format!("`{name}` is a texture; read it with `tex1D`, `tex2D` or `tex3D`"));
+                return fail(
+                    span,
+                    format!("`{name}` is a texture; read it with `tex1D`, `tex2D` or `tex3D`"),
+                );
             }
             Meaning::Operand(operand) => Expr::Array(Array::Operand(operand), Vec::new()),
             Meaning::Helper(helper) => self.call(span, name, helper)?,
@@ -100,7 +120,10 @@ impl Parser<'_> {
         }
         if self.frame.helper.is_some() && level == TOP_LEVEL {
             if !local.is_const {
-                return fail(span, format!("a helper cannot see `{name}`; pass it, or make it `const`"));
+                return fail(
+                    span,
+                    format!("a helper cannot see `{name}`; pass it, or make it `const`"),
+                );
             }
             self.frame.usage.own.reads = self.frame.usage.own.reads.max(Some(id));
         }
@@ -118,7 +141,10 @@ impl Parser<'_> {
         }
         let index = self.nested(Self::assignment)?;
         if self.text() == "," {
-            return fail(self.span(), "C would use only what follows this comma; compute one index, as in `i * n + j`");
+            return fail(
+                self.span(),
+                "C would use only what follows this comma; compute one index, as in `i * n + j`",
+            );
         }
         let index = self.integer(index)?;
         self.expect("]")?;
@@ -130,7 +156,9 @@ impl Parser<'_> {
         let appended = |indices: &[ExprId]| [indices, &[index]].concat();
         let expr = match self.tree[base].expr {
             Expr::Address(place) => Expr::Offset(place, index),
-            Expr::Member(whole, position, ref indices) => Expr::Member(whole, position, appended(indices)),
+            Expr::Member(whole, position, ref indices) => {
+                Expr::Member(whole, position, appended(indices))
+            }
             Expr::Array(array, ref indices) => {
                 let indices = appended(indices);
                 if self.has_axes(array) {
@@ -140,7 +168,11 @@ impl Parser<'_> {
                     Array::Local(local) => self.tree[local].dimensions.len(),
                     Array::Operand(_) | Array::Shape => 1,
                 };
-                if indices.len() == rank { Expr::Element(array, indices) } else { Expr::Array(array, indices) }
+                if indices.len() == rank {
+                    Expr::Element(array, indices)
+                } else {
+                    Expr::Array(array, indices)
+                }
             }
             _ => unreachable!("nothing else is an array or an address"),
         };
@@ -160,7 +192,12 @@ impl Parser<'_> {
         let span = self.tree[index].span;
         match (self.tree[index].constant, array) {
             (Some(axis), _) if (0..AXES.into()).contains(&axis) => {}
-            (Some(axis), _) => return fail(span, format!("there is no axis {axis}: axes go from 0 to {}", AXES - 1)),
+            (Some(axis), _) => {
+                return fail(
+                    span,
+                    format!("there is no axis {axis}: axes go from 0 to {}", AXES - 1),
+                );
+            }
             (None, Array::Local(local)) if self.tree[local].in_memory => {}
             (None, Array::Local(local)) => {
                 self.tree[local].in_memory = true;
@@ -179,17 +216,36 @@ impl Parser<'_> {
         }
         let part = match (&self.tree[base].expr, name) {
             (Expr::Array(array, _), "s") if self.has_axes(*array) => {
-                return if self.text() == "[" { Ok(base) } else { self.unexpected("`[`") };
+                return if self.text() == "[" {
+                    Ok(base)
+                } else {
+                    self.unexpected("`[`")
+                };
             }
             (Expr::Array(array, _), _) if self.has_axes(*array) => {
-                return fail(span, format!("there is no member `{name}`; write `.s[axis]`"));
+                return fail(
+                    span,
+                    format!("there is no member `{name}`; write `.s[axis]`"),
+                );
             }
-            (Expr::Array(..), _) => return fail(span, "an array has no members; the number of elements is `N`"),
+            (Expr::Array(..), _) => {
+                return fail(
+                    span,
+                    "an array has no members; the number of elements is `N`",
+                );
+            }
             (Expr::Part(..), _) => return fail(span, "a real number has no members"),
-            (Expr::Address(_), _) => return fail(span, format!("this is a pointer; write `->{name}`")),
+            (Expr::Address(_), _) => {
+                return fail(span, format!("this is a pointer; write `->{name}`"));
+            }
             (_, "re" | "x" | "real") => Part::Real,
             (_, "im" | "y" | "imag") => Part::Imaginary,
-            _ => return fail(span, format!("there is no member `{name}`; a complex number has `.re` and `.im`")),
+            _ => {
+                return fail(
+                    span,
+                    format!("there is no member `{name}`; a complex number has `.re` and `.im`"),
+                );
+            }
         };
         let part = self.node(self.tree[base].span, Expr::Part(base, part))?;
         if !matches!(name, "real" | "imag") {
@@ -202,14 +258,31 @@ impl Parser<'_> {
         // With an argument, C++'s `real` and `imag` set the part.
         let value = self.arguments(span, name, 1)?[0];
         self.mark_written(part)?;
-        let assignment = self.node(span, Expr::Assign { target: part, op: None, value, yields_old: false })?;
+        let assignment = self.node(
+            span,
+            Expr::Assign {
+                target: part,
+                op: None,
+                value,
+                yields_old: false,
+            },
+        )?;
         self.node(span, Expr::Discard(assignment))
     }
 
-    fn member_of_record(&mut self, base: ExprId, record: RecordId, name: &str, span: Span) -> Result<ExprId> {
+    fn member_of_record(
+        &mut self,
+        base: ExprId,
+        record: RecordId,
+        name: &str,
+        span: Span,
+    ) -> Result<ExprId> {
         let record = &self.tree[record];
         match record.position(name) {
-            Some(position) => self.node(self.tree[base].span, Expr::Member(base, position, Vec::new())),
+            Some(position) => self.node(
+                self.tree[base].span,
+                Expr::Member(base, position, Vec::new()),
+            ),
             None => fail(span, format!("`{}` has no member `{name}`", record.name)),
         }
     }

@@ -60,13 +60,19 @@ impl<'a> Scopes<'a> {
 
     pub(super) fn declare(&mut self, name: &'a str, meaning: Meaning) {
         let level = self.level();
-        self.meanings.entry(name).or_default().push((meaning, level));
+        self.meanings
+            .entry(name)
+            .or_default()
+            .push((meaning, level));
         self.declared.push(name);
     }
 
     /// The meaning of `name`, and the level at which it was declared.
     pub(super) fn find(&self, name: &str) -> Option<(Meaning, usize)> {
-        let declared = self.meanings.get(name).and_then(|meanings| meanings.last().copied());
+        let declared = self
+            .meanings
+            .get(name)
+            .and_then(|meanings| meanings.last().copied());
         declared.or_else(|| Some((Meaning::Builtin(builtins::find(name)?), OUTERMOST)))
     }
 
@@ -76,10 +82,14 @@ impl<'a> Scopes<'a> {
 
     /// The struct that has the tag `name`, even if something else hides that.
     pub(super) fn find_tag(&self, name: &str) -> Option<RecordId> {
-        self.meanings.get(name)?.iter().rev().find_map(|&(meaning, _)| match meaning {
-            Meaning::Tag(record) => Some(record),
-            _ => None,
-        })
+        self.meanings
+            .get(name)?
+            .iter()
+            .rev()
+            .find_map(|&(meaning, _)| match meaning {
+                Meaning::Tag(record) => Some(record),
+                _ => None,
+            })
     }
 
     pub(super) fn find_innermost(&self, name: &str) -> Option<Meaning> {

@@ -19,7 +19,11 @@ impl Parser<'_> {
         let (text, span) = (self.text(), self.span());
         let rest: fn(&mut Self) -> Result<Statement> = match text {
             ";" => |_| Ok(Statement::Block(Vec::new())),
-            "{" => |parser| parser.scoped(Self::statements_to_brace).map(Statement::Block),
+            "{" => |parser| {
+                parser
+                    .scoped(Self::statements_to_brace)
+                    .map(Statement::Block)
+            },
             "if" => |parser| parser.scoped(Self::if_chain),
             "for" => |parser| parser.scoped(Self::for_loop),
             "while" => |parser| parser.scoped(Self::while_loop),
@@ -29,7 +33,10 @@ impl Parser<'_> {
             "break" => Self::break_statement,
             "continue" => Self::continue_statement,
             "case" | "default" => {
-                return fail(span, format!("`{text}` must be directly in the braces of a `switch`"));
+                return fail(
+                    span,
+                    format!("`{text}` must be directly in the braces of a `switch`"),
+                );
             }
             _ if self.at_name() && self.text_after(1) == ":" => {
                 return fail(span, "labels and `goto` are not supported");
@@ -110,7 +117,13 @@ impl Parser<'_> {
         self.frame.loops.push(false);
         let body = self.controlled()?;
         let has_continue = self.frame.loops.pop() == Some(true);
-        Ok(Loop { condition, tests_first: true, body, step, has_continue })
+        Ok(Loop {
+            condition,
+            tests_first: true,
+            body,
+            step,
+            has_continue,
+        })
     }
 
     fn for_loop(&mut self) -> Result<Statement> {
@@ -120,12 +133,23 @@ impl Parser<'_> {
             text if self.starts_type(text) => self.declaration()?,
             _ => self.expression_statement()?,
         };
-        let condition = if self.text() == ";" { None } else { Some(self.condition()?) };
+        let condition = if self.text() == ";" {
+            None
+        } else {
+            Some(self.condition()?)
+        };
         self.expect(";")?;
-        let step = if self.text() == ")" { None } else { Some(self.effect()?) };
+        let step = if self.text() == ")" {
+            None
+        } else {
+            Some(self.effect()?)
+        };
         self.expect(")")?;
         let repeated = self.loop_body(condition, step)?;
-        Ok(Statement::Block(vec![start, self.add_statement(Statement::Loop(repeated))?]))
+        Ok(Statement::Block(vec![
+            start,
+            self.add_statement(Statement::Loop(repeated))?,
+        ]))
     }
 
     fn while_loop(&mut self) -> Result<Statement> {
@@ -138,7 +162,11 @@ impl Parser<'_> {
         self.expect("while")?;
         let condition = Some(self.parenthesised_condition()?);
         self.end_statement()?;
-        Ok(Statement::Loop(Loop { condition, tests_first: false, ..repeated }))
+        Ok(Statement::Loop(Loop {
+            condition,
+            tests_first: false,
+            ..repeated
+        }))
     }
 
     fn switch(&mut self) -> Result<Statement> {
@@ -157,13 +185,19 @@ impl Parser<'_> {
                 let name = &self.tree[local].name;
                 return fail(
                     self.previous,
-                    format!("a `case` could skip the declaration of `{name}`; put braces around it"),
+                    format!(
+                        "a `case` could skip the declaration of `{name}`; put braces around it"
+                    ),
                 );
             }
             self.tree[local].in_switch = true;
             self.tree[local].assigned = true;
         }
-        Ok(Statement::Switch(Switch { value, sections, locals }))
+        Ok(Statement::Switch(Switch {
+            value,
+            sections,
+            locals,
+        }))
     }
 
     fn sections(&mut self) -> Result<Vec<Section>> {
@@ -206,7 +240,10 @@ impl Parser<'_> {
 
     fn continue_statement(&mut self) -> Result<Statement> {
         let Some(has_continue) = self.frame.loops.last_mut() else {
-            return fail(self.previous, "`continue` must be in a loop; `return` ends the element");
+            return fail(
+                self.previous,
+                "`continue` must be in a loop; `return` ends the element",
+            );
         };
         *has_continue = true;
         self.end_statement().map(|()| Statement::Continue)
@@ -216,7 +253,10 @@ impl Parser<'_> {
         let span = self.previous;
         self.frame.returns += 1;
         let helper = self.frame.helper.map(|helper| &self.tree[helper]);
-        let value = match (helper.map(|helper| helper.result), self.text() == ";" || self.peek().is_none()) {
+        let value = match (
+            helper.map(|helper| helper.result),
+            self.text() == ";" || self.peek().is_none(),
+        ) {
             (None | Some(None), true) => None,
             (None, false) => return fail(span, "a snippet returns no value; write to an output"),
             (Some(None), false) => return fail(span, "a `void` function returns no value"),
@@ -235,7 +275,10 @@ impl Parser<'_> {
         let argument = self.assignment()?;
         match self.tree[argument].expr {
             Expr::Array(Array::Shape, _) => self.spend(COORDINATE_OPERATIONS),
-            _ => fail(self.tree[argument].span, "the second argument must be `sSize`"),
+            _ => fail(
+                self.tree[argument].span,
+                "the second argument must be `sSize`",
+            ),
         }
     }
 
@@ -246,11 +289,19 @@ impl Parser<'_> {
         let index = self.assignment()?;
         let index = self.integer(index)?;
         self.shape_argument()?;
-        let (name, span) = if self.eat(",") { self.name()? } else { ("pos", start) };
+        let (name, span) = if self.eat(",") {
+            self.name()?
+        } else {
+            ("pos", start)
+        };
         self.expect(")")?;
         self.eat(";");
         let local = Local::new(name, Scalar::I64);
-        let declared = self.add_local(Local { dimensions: vec![AXES], is_coordinates: true, ..local });
+        let declared = self.add_local(Local {
+            dimensions: vec![AXES],
+            is_coordinates: true,
+            ..local
+        });
         self.declare(name, span, Meaning::Local(declared))?;
         Ok(Statement::Coordinates { index, declared })
     }
@@ -274,6 +325,9 @@ impl Parser<'_> {
         self.converted(target, Scalar::I64)?;
         self.expect(")")?;
         self.eat(";");
-        Ok(Statement::LinearIndex { coordinates, target })
+        Ok(Statement::LinearIndex {
+            coordinates,
+            target,
+        })
     }
 }

@@ -26,7 +26,9 @@ fn basic_type(mut words: Vec<&str>) -> Option<Option<Scalar>> {
         ["char"] => [Scalar::I8, Scalar::U8],
         ["short"] | ["int", "short"] => [Scalar::I16, Scalar::U16],
         [] | ["int"] => [Scalar::I32, Scalar::U32],
-        ["long"] | ["int", "long"] | ["long", "long"] | ["int", "long", "long"] => [Scalar::I64, Scalar::U64],
+        ["long"] | ["int", "long"] | ["long", "long"] | ["int", "long", "long"] => {
+            [Scalar::I64, Scalar::U64]
+        }
         _ if !sign.is_empty() => return None,
         ["void"] => return Some(None),
         ["bool" | "_Bool"] => [Scalar::Bool; 2],
@@ -52,7 +54,9 @@ impl<'a> Parser<'a> {
             || matches!(
                 self.scopes.meaning(word),
                 Some(Meaning::Typedef(_) | Meaning::Tag(_))
-                    | Some(Meaning::Builtin(Builtin::Type(_) | Builtin::Vector(..) | Builtin::TypeOf))
+                    | Some(Meaning::Builtin(
+                        Builtin::Type(_) | Builtin::Vector(..) | Builtin::TypeOf
+                    ))
             )
     }
 
@@ -64,7 +68,9 @@ impl<'a> Parser<'a> {
             _ => 1,
         };
         let is_type_of = self.scopes.meaning(word) == Some(Meaning::Builtin(Builtin::TypeOf));
-        self.starts_type(word) && !is_type_of && matches!(self.text_after(skipped + length), "(" | "{")
+        self.starts_type(word)
+            && !is_type_of
+            && matches!(self.text_after(skipped + length), "(" | "{")
     }
 
     /// Whether the token after the next `skipped` starts a type that is no part of an expression.
@@ -76,7 +82,10 @@ impl<'a> Parser<'a> {
     pub(super) fn specifiers(&mut self) -> Result<Specifiers> {
         let span = self.span();
         let mut found = Specifiers {
-            qualified: Qualified { ty: None, is_const: false },
+            qualified: Qualified {
+                ty: None,
+                is_const: false,
+            },
             is_auto: false,
             is_static: false,
             is_typedef: false,
@@ -90,7 +99,9 @@ impl<'a> Parser<'a> {
                 "typedef" => found.is_typedef = true,
                 "auto" => found.is_auto = true,
                 word if is_ignored(word) => {}
-                word if is_specifier(word) && word != "struct" && self.text_after(1) != "<" => words.push(word),
+                word if is_specifier(word) && word != "struct" && self.text_after(1) != "<" => {
+                    words.push(word)
+                }
                 _ if named.is_some() || !words.is_empty() || found.is_auto => break,
                 _ => {
                     named = Some(self.named_type()?);
@@ -117,9 +128,10 @@ impl<'a> Parser<'a> {
     pub(super) fn explicit_type(&mut self) -> Result<Qualified> {
         let span = self.span();
         match self.specifiers()? {
-            Specifiers { is_auto: true, .. } => {
-                fail(span, "`auto` is supported only for a variable with an initialiser")
-            }
+            Specifiers { is_auto: true, .. } => fail(
+                span,
+                "`auto` is supported only for a variable with an initialiser",
+            ),
             specifiers => Ok(specifiers.qualified),
         }
     }
@@ -128,7 +140,10 @@ impl<'a> Parser<'a> {
     pub(super) fn cast_type(&mut self) -> Result<Option<Declared>> {
         let ty = self.explicit_type()?.ty;
         if matches!(self.text(), "*" | "&") {
-            return fail(self.span(), "casts of pointers are not supported; see `__float_as_int` and its kin");
+            return fail(
+                self.span(),
+                "casts of pointers are not supported; see `__float_as_int` and its kin",
+            );
         }
         Ok(ty)
     }
@@ -154,7 +169,9 @@ impl<'a> Parser<'a> {
         let span = self.span();
         let meaning = self.scopes.meaning(word);
         match meaning {
-            Some(Meaning::Builtin(Builtin::Refused(advice))) => return Self::refuse(span, word, advice),
+            Some(Meaning::Builtin(Builtin::Refused(advice))) => {
+                return Self::refuse(span, word, advice);
+            }
             _ if !self.starts_type(word) => return self.unexpected("a type"),
             _ => self.advance(),
         };
@@ -171,7 +188,10 @@ impl<'a> Parser<'a> {
                 self.expect(")")?;
                 if matches!(self.tree[value].expr, Expr::Local(id) if self.tree[id].indirection == Indirection::Reference)
                 {
-                    return fail(span, "`decltype` of a reference is not supported; write `auto` or `auto &`");
+                    return fail(
+                        span,
+                        "`decltype` of a reference is not supported; write `auto` or `auto &`",
+                    );
                 }
                 self.typing.declared(&self.tree, value)?
             }
@@ -180,10 +200,18 @@ impl<'a> Parser<'a> {
                 Some(Declared::Scalar(part @ (Scalar::F32 | Scalar::F64))) if word == "complex" => {
                     part.complex().into()
                 }
-                _ => return fail(span, "the only templates are `complex<float>` and `complex<double>`"),
+                _ => {
+                    return fail(
+                        span,
+                        "the only templates are `complex<float>` and `complex<double>`",
+                    );
+                }
             },
         };
-        Ok(Qualified { ty: Some(ty), is_const: false })
+        Ok(Qualified {
+            ty: Some(ty),
+            is_const: false,
+        })
     }
 
     /// The vector type of `count` of `scalar`. The first `name` that it is met by is the one in messages.
@@ -204,12 +232,21 @@ impl<'a> Parser<'a> {
 
     /// What follows `struct`: a tag, members, or both.
     fn structure(&mut self) -> Result<RecordId> {
-        let tag = if self.text() == "{" { None } else { Some(self.name()?) };
+        let tag = if self.text() == "{" {
+            None
+        } else {
+            Some(self.name()?)
+        };
         if self.text() == ":" {
             return fail(self.span(), "inheritance is not supported");
         }
         if let Some((name, span)) = tag.filter(|_| self.text() != "{") {
-            let undefined = || fail(span, format!("`struct {name}` is not defined; its definition must come first"));
+            let undefined = || {
+                fail(
+                    span,
+                    format!("`struct {name}` is not defined; its definition must come first"),
+                )
+            };
             return self.scopes.find_tag(name).map_or_else(undefined, Ok);
         }
 
@@ -230,10 +267,11 @@ impl<'a> Parser<'a> {
 
     /// One declaration in the struct that has `tag`.
     fn members(&mut self, record: &mut Record, tag: Option<&str>) -> Result<()> {
-        const NO_FUNCTIONS: &str =
-            "constructors and member functions are not supported; write a function that takes the struct";
+        const NO_FUNCTIONS: &str = "constructors and member functions are not supported; write a function that takes the struct";
         let start = self.span();
-        let first_word = (0..).find(|&skipped| !is_ignored(self.text_after(skipped))).unwrap_or_default();
+        let first_word = (0..)
+            .find(|&skipped| !is_ignored(self.text_after(skipped)))
+            .unwrap_or_default();
         if Some(self.text_after(first_word)) == tag && self.text_after(first_word + 1) == "(" {
             return fail(start, NO_FUNCTIONS);
         }
@@ -247,19 +285,28 @@ impl<'a> Parser<'a> {
                 return fail(span, NO_FUNCTIONS);
             }
             let Specifiers {
-                qualified: Qualified { ty: Some(ty), is_const: false },
+                qualified:
+                    Qualified {
+                        ty: Some(ty),
+                        is_const: false,
+                    },
                 is_static: false,
                 is_typedef: false,
                 ..
             } = specifiers
             else {
-                return fail(start, "a member cannot be `void`, `auto`, `const`, `static` or a `typedef`");
+                return fail(
+                    start,
+                    "a member cannot be `void`, `auto`, `const`, `static` or a `typedef`",
+                );
             };
             let (dimensions, _) = self.dimensions()?;
             record.add(&self.tree, name, span, ty, dimensions)?;
             match self.text() {
                 ":" => return fail(self.span(), "bit-fields are not supported"),
-                "=" | "{" => return fail(self.span(), "default values of members are not supported"),
+                "=" | "{" => {
+                    return fail(self.span(), "default values of members are not supported");
+                }
                 "," => self.advance(),
                 _ => return self.expect(";"),
             };

@@ -65,7 +65,12 @@ pub(super) struct Macros<'a> {
 
 impl<'a> Macros<'a> {
     pub(super) fn new(symbols: &'a mut Symbols) -> Self {
-        Self { symbols, defined: HashMap::new(), steps: 0, output_bytes: 0 }
+        Self {
+            symbols,
+            defined: HashMap::new(),
+            steps: 0,
+            output_bytes: 0,
+        }
     }
 
     pub(super) fn contains(&self, name: Token) -> bool {
@@ -82,13 +87,20 @@ impl<'a> Macros<'a> {
         let mut parameters = HashMap::new();
         let mut variadic = false;
         let open = line.next_if(|&token| self.symbols.text(token) == "(" && !token.spaced);
-        let mut closed = open.is_none() || line.next_if(|&token| self.symbols.text(token) == ")").is_some();
+        let mut closed = open.is_none()
+            || line
+                .next_if(|&token| self.symbols.text(token) == ")")
+                .is_some();
         while !closed {
             let (Some(parameter), Some(after)) = (line.next(), line.next()) else {
                 return fail(name.span, "this macro's parameters have no closing `)`");
             };
             variadic = self.symbols.text(parameter) == "...";
-            let symbol = if variadic { self.symbols.intern("__VA_ARGS__") } else { parameter.symbol };
+            let symbol = if variadic {
+                self.symbols.intern("__VA_ARGS__")
+            } else {
+                parameter.symbol
+            };
             let repeated = parameters.insert(symbol, parameters.len()).is_some();
             if repeated || !(variadic || parameter.kind == Kind::Word) {
                 return fail(parameter.span, "expected a new name for a parameter");
@@ -104,20 +116,34 @@ impl<'a> Macros<'a> {
         let mut pasted = false;
         while let Some(token) = line.next() {
             match self.symbols.text(token) {
-                "#" => return fail(token.span, "`#` makes a string, and strings are not supported"),
+                "#" => {
+                    return fail(
+                        token.span,
+                        "`#` makes a string, and strings are not supported",
+                    );
+                }
                 "##" if body.is_empty() || line.peek().is_none() => {
                     return fail(token.span, "`##` needs a token on either side");
                 }
                 "##" => pasted = true,
                 _ => {
                     let parameter = parameters.get(&token.symbol).copied();
-                    body.push(Piece { token, parameter, pasted });
+                    body.push(Piece {
+                        token,
+                        parameter,
+                        pasted,
+                    });
                     pasted = false;
                 }
             }
         }
         let parameters = open.map(|_| parameters.len());
-        let definition = Macro { parameters, variadic, body, busy: Cell::new(false) };
+        let definition = Macro {
+            parameters,
+            variadic,
+            body,
+            busy: Cell::new(false),
+        };
         self.defined.insert(name.symbol, Rc::new(definition));
         Ok(())
     }
@@ -128,18 +154,27 @@ impl<'a> Macros<'a> {
 
     /// `depth` is the number of macro arguments that `text` lies in.
     fn expand_at(&mut self, text: &[Token], depth: usize) -> Result<Vec<Token>> {
-        let mut input = Input { text: text.iter(), expansions: Vec::new() };
+        let mut input = Input {
+            text: text.iter(),
+            expansions: Vec::new(),
+        };
         let mut output = Vec::new();
         while let Some((token, definition)) = self.next(&mut input) {
             let invoked = definition.filter(|definition| {
-                definition.parameters.is_none() || input.peek().is_some_and(|next| self.symbols.text(next) == "(")
+                definition.parameters.is_none()
+                    || input
+                        .peek()
+                        .is_some_and(|next| self.symbols.text(next) == "(")
             });
             let Some(definition) = invoked else {
                 if depth == 0 {
                     self.output_bytes += self.symbols.text(token).len();
                 }
                 if self.output_bytes > MAX_SOURCE_BYTES {
-                    return fail(token.span, "the snippet is over 1 MiB once its macros are expanded");
+                    return fail(
+                        token.span,
+                        "the snippet is over 1 MiB once its macros are expanded",
+                    );
                 }
                 output.push(token);
                 continue;
@@ -175,7 +210,12 @@ impl<'a> Macros<'a> {
         Ok(())
     }
 
-    fn arguments(&mut self, name: Token, definition: &Macro, input: &mut Input<'_>) -> Result<Vec<Vec<Token>>> {
+    fn arguments(
+        &mut self,
+        name: Token,
+        definition: &Macro,
+        input: &mut Input<'_>,
+    ) -> Result<Vec<Vec<Token>>> {
         let Some(expected) = definition.parameters else {
             return Ok(Vec::new());
         };
@@ -226,7 +266,10 @@ impl<'a> Macros<'a> {
         let mut joinable = 0;
         for (at, piece) in definition.body.iter().enumerate() {
             let verbatim = piece.pasted || definition.body.get(at + 1).is_some_and(|p| p.pasted);
-            let own = [Token { span, ..piece.token }];
+            let own = [Token {
+                span,
+                ..piece.token
+            }];
             let mut tokens: &[Token] = match piece.parameter {
                 None => &own,
                 Some(parameter) if verbatim => &arguments[parameter],
@@ -254,6 +297,12 @@ impl<'a> Macros<'a> {
         if length != text.len() {
             return fail(span, format!("`##` gives `{text}`, which is not one token"));
         }
-        Ok(Token { kind, symbol: self.symbols.intern(&text), span, inert: false, ..left })
+        Ok(Token {
+            kind,
+            symbol: self.symbols.intern(&text),
+            span,
+            inert: false,
+            ..left
+        })
     }
 }

@@ -29,7 +29,10 @@ struct Preprocessor<'a> {
 pub(super) fn preprocess(mut tokens: &[Token], symbols: &mut Symbols) -> Result<Vec<Token>> {
     let hash = symbols.intern("#");
     let opens_directive = |token: &Token| token.starts_line && token.symbol == hash;
-    let mut preprocessor = Preprocessor { macros: Macros::new(symbols), conditionals: Vec::new() };
+    let mut preprocessor = Preprocessor {
+        macros: Macros::new(symbols),
+        conditionals: Vec::new(),
+    };
     let mut output = Vec::new();
     while let [first, rest @ ..] = tokens {
         if opens_directive(first) {
@@ -40,7 +43,8 @@ pub(super) fn preprocess(mut tokens: &[Token], symbols: &mut Symbols) -> Result<
             }
         } else {
             let text;
-            (text, tokens) = tokens.split_at(tokens.iter().take_while(|t| !opens_directive(t)).count());
+            (text, tokens) =
+                tokens.split_at(tokens.iter().take_while(|t| !opens_directive(t)).count());
             if preprocessor.active() {
                 output.extend(preprocessor.macros.expand(text)?);
             }
@@ -54,7 +58,9 @@ pub(super) fn preprocess(mut tokens: &[Token], symbols: &mut Symbols) -> Result<
 
 impl Preprocessor<'_> {
     fn active(&self) -> bool {
-        self.conditionals.last().is_none_or(|conditional| conditional.active)
+        self.conditionals
+            .last()
+            .is_none_or(|conditional| conditional.active)
     }
 
     fn text(&self, token: Token) -> &str {
@@ -71,7 +77,12 @@ impl Preprocessor<'_> {
                 let skipped = !self.active();
                 let active = !skipped && self.holds(directive, operands)?;
                 let decided = skipped || active;
-                self.conditionals.push(Conditional { directive, active, decided, seen_else: false });
+                self.conditionals.push(Conditional {
+                    directive,
+                    active,
+                    decided,
+                    seen_else: false,
+                });
             }
             "elif" | "else" | "endif" => self.next_branch(directive, operands)?,
             _ if !self.active() => {}
@@ -86,7 +97,10 @@ impl Preprocessor<'_> {
                 return fail(span, format!("#error {}", words.join(" ")));
             }
             "include" => {
-                return fail(span, "`#include` is not supported; the names of <math.h> and <stdint.h> are built in");
+                return fail(
+                    span,
+                    "`#include` is not supported; the names of <math.h> and <stdint.h> are built in",
+                );
             }
             other => return fail(span, format!("the directive `#{other}` is not supported")),
         }
@@ -107,13 +121,19 @@ impl Preprocessor<'_> {
         if !ends {
             let active = !decided && (seen_else || self.holds(directive, operands)?);
             let decided = decided || active;
-            self.conditionals.push(Conditional { directive: opening, active, decided, seen_else });
+            self.conditionals.push(Conditional {
+                directive: opening,
+                active,
+                decided,
+                seen_else,
+            });
         }
         Ok(())
     }
 
     fn is_defined(&self, name: Token) -> bool {
-        self.macros.contains(name) || matches!(builtins::find(self.text(name)), Some(Builtin::Constant(_)))
+        self.macros.contains(name)
+            || matches!(builtins::find(self.text(name)), Some(Builtin::Constant(_)))
     }
 
     /// Whether the condition of an `#if`, `#elif`, `#ifdef` or `#ifndef` holds.
@@ -132,7 +152,9 @@ impl Preprocessor<'_> {
             }
             let name;
             (name, operands) = match rest {
-                [open, name, close, rest @ ..] if self.text(*open) == "(" && self.text(*close) == ")" => {
+                [open, name, close, rest @ ..]
+                    if self.text(*open) == "(" && self.text(*close) == ")" =>
+                {
                     (macro_name(*token, &[*name])?, rest)
                 }
                 _ => (macro_name(*token, rest)?, &rest[1..]),
@@ -153,13 +175,20 @@ impl Preprocessor<'_> {
     /// The number 1 or 0, in the place of `token`.
     fn truth(&mut self, token: Token, value: bool) -> Token {
         let symbol = self.macros.symbols.intern(if value { "1" } else { "0" });
-        Token { kind: Kind::Number, symbol, ..token }
+        Token {
+            kind: Kind::Number,
+            symbol,
+            ..token
+        }
     }
 }
 
 fn macro_name(directive: Token, operands: &[Token]) -> Result<Token> {
     match operands.first() {
         Some(name) if name.kind == Kind::Word => Ok(*name),
-        other => fail(other.unwrap_or(&directive).span, "expected the name of a macro"),
+        other => fail(
+            other.unwrap_or(&directive).span,
+            "expected the name of a macro",
+        ),
     }
 }

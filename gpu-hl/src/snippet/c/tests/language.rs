@@ -46,12 +46,25 @@ fn every_construct_lowers_for_every_element_type() {
 #[test]
 fn every_builtin_function_lowers_for_the_types_that_it_takes() {
     for name in builtins::names() {
-        let Some(Builtin::Function(function)) = builtins::find(name) else { continue };
+        let Some(Builtin::Function(function)) = builtins::find(name) else {
+            continue;
+        };
         let arguments = ["a[idx]", "2", "0.5f", "N"][..function.arity()].join(", ");
         let program = accept(&format!("c[idx] = idx ? {name}({arguments}) : 0;"));
-        for dtype in [DType::U8, DType::I64, DType::F32, DType::F64, DType::ComplexF32, DType::ComplexF64] {
+        for dtype in [
+            DType::U8,
+            DType::I64,
+            DType::F32,
+            DType::F64,
+            DType::ComplexF32,
+            DType::ComplexF64,
+        ] {
             let taken = dtype.layout().width() == 1 || function.takes_complex();
-            assert_eq!(lower_as(&program, dtype).is_ok(), taken, "{name} of {dtype}");
+            assert_eq!(
+                lower_as(&program, dtype).is_ok(),
+                taken,
+                "{name} of {dtype}"
+            );
         }
     }
 }
@@ -63,8 +76,13 @@ fn damaged_snippets_are_refused_or_lower() {
     for source in FOR_ANY_TYPE {
         for at in 0..source.len() {
             let (before, after) = source.split_at(at);
-            for damaged in [before.to_owned(), format!("{before}{}", &after[1..]), format!("{before}é{after}")] {
-                let outcome = try_parse(&damaged).and_then(|program| lower_as(&program, DType::ComplexF32));
+            for damaged in [
+                before.to_owned(),
+                format!("{before}{}", &after[1..]),
+                format!("{before}é{after}"),
+            ] {
+                let outcome =
+                    try_parse(&damaged).and_then(|program| lower_as(&program, DType::ComplexF32));
                 lowered += usize::from(outcome.is_ok());
             }
         }
@@ -85,9 +103,18 @@ fn an_index_that_is_never_assigned_stays_the_same_value() {
 
 #[test]
 fn accesses_and_divisions_name_their_lines() {
-    let (kernel, _) = lower_as(&accept("int x = 1;\nc[idx] =\n  a[idx]\n  / x;"), DType::I32).unwrap();
-    let lines =
-        Stmt::walk(&kernel.body).filter_map(|stmt| if let Stmt::Line(line) = stmt { Some(line.number) } else { None });
+    let (kernel, _) = lower_as(
+        &accept("int x = 1;\nc[idx] =\n  a[idx]\n  / x;"),
+        DType::I32,
+    )
+    .unwrap();
+    let lines = Stmt::walk(&kernel.body).filter_map(|stmt| {
+        if let Stmt::Line(line) = stmt {
+            Some(line.number)
+        } else {
+            None
+        }
+    });
     assert_eq!(lines.collect::<Vec<_>>(), [3, 4, 2]);
 }
 
@@ -108,19 +135,67 @@ fn constants_and_macros_have_the_values_of_c() {
         ("", "-2147483648 + -0x80000000", 0),
         ("", "1 << 33", 2),
         ("", "0 ? 1l : 1 ? -1 : 0u", 0xffff_ffff),
-        ("", "'\\377' + '\\n' + '\\x41' + 010 + 0b11 + (char) 200 + (int) 2.9", 31),
-        ("", "sizeof(long) + sizeof 1.0f + sizeof('a' < 1l) + sizeof(I * 1.0)", 32),
-        ("", "sizeof(pow(1.0f, 2)) + sizeof(powf(1.0, 2)) + sizeof(min(1.0f, 2))", 16),
-        ("const int k = 2; short v[][k + 1] = {1, 2, 3, 4};", "sizeof v + sizeof v[0]", 18),
-        ("#define F(x, ...) x + G(__VA_ARGS__)\n#define G(x, y) x * y", "F(1, 2, (3))", 7),
-        ("#define CAT(x, y, z) x ## y ## z\n#define K 7\n#define K2 30", "CAT(K, , 2) + CAT(, , K)", 37),
-        ("#define F G\n#define G(x) (x + 1)\n#define P (2)", "F(F(P))", 4),
-        ("const int k = 1;\n#define k (k + 1)\n#define ID(x) x", "ID(ID(k))", 2),
-        ("#if defined X && 1 / X\n' \n#elif 1 << 40 > INT_MAX\n#define K 1\n#else\n#define K 2\n#endif", "K", 1),
-        ("#ifdef X\n#if 1 / 0\n#else\n#error no\n#endif\n#endif\n#ifndef M_PI\n#error no\n#endif", "1\\\n2", 12),
+        (
+            "",
+            "'\\377' + '\\n' + '\\x41' + 010 + 0b11 + (char) 200 + (int) 2.9",
+            31,
+        ),
+        (
+            "",
+            "sizeof(long) + sizeof 1.0f + sizeof('a' < 1l) + sizeof(I * 1.0)",
+            32,
+        ),
+        (
+            "",
+            "sizeof(pow(1.0f, 2)) + sizeof(powf(1.0, 2)) + sizeof(min(1.0f, 2))",
+            16,
+        ),
+        (
+            "const int k = 2; short v[][k + 1] = {1, 2, 3, 4};",
+            "sizeof v + sizeof v[0]",
+            18,
+        ),
+        (
+            "#define F(x, ...) x + G(__VA_ARGS__)\n#define G(x, y) x * y",
+            "F(1, 2, (3))",
+            7,
+        ),
+        (
+            "#define CAT(x, y, z) x ## y ## z\n#define K 7\n#define K2 30",
+            "CAT(K, , 2) + CAT(, , K)",
+            37,
+        ),
+        (
+            "#define F G\n#define G(x) (x + 1)\n#define P (2)",
+            "F(F(P))",
+            4,
+        ),
+        (
+            "const int k = 1;\n#define k (k + 1)\n#define ID(x) x",
+            "ID(ID(k))",
+            2,
+        ),
+        (
+            "#if defined X && 1 / X\n' \n#elif 1 << 40 > INT_MAX\n#define K 1\n#else\n#define K 2\n#endif",
+            "K",
+            1,
+        ),
+        (
+            "#ifdef X\n#if 1 / 0\n#else\n#error no\n#endif\n#endif\n#ifndef M_PI\n#error no\n#endif",
+            "1\\\n2",
+            12,
+        ),
     ] {
-        let (_, vector) = lower_as(&accept(&format!("{prelude}\nc[0] = {expression};")), DType::I64).unwrap();
-        assert_eq!(vector.stored, [Some(Constant::from_int(crate::ir::Scalar::I64, expected))], "{expression}");
+        let (_, vector) = lower_as(
+            &accept(&format!("{prelude}\nc[0] = {expression};")),
+            DType::I64,
+        )
+        .unwrap();
+        assert_eq!(
+            vector.stored,
+            [Some(Constant::from_int(crate::ir::Scalar::I64, expected))],
+            "{expression}"
+        );
     }
 }
 
@@ -130,8 +205,16 @@ fn float_literals_round_once() {
         ("1.", 1.0, Scalar::F64),
         (".5e1L", 5.0, Scalar::F64),
         // Just above a tie of `float`, and exactly on it as a `double`.
-        ("1.00000005960464477539062500001f", 1.0 + f64::from(f32::EPSILON), Scalar::F32),
-        ("0x1.000001000000000000000001p0f", 1.0 + f64::from(f32::EPSILON), Scalar::F32),
+        (
+            "1.00000005960464477539062500001f",
+            1.0 + f64::from(f32::EPSILON),
+            Scalar::F32,
+        ),
+        (
+            "0x1.000001000000000000000001p0f",
+            1.0 + f64::from(f32::EPSILON),
+            Scalar::F32,
+        ),
         ("0x1.000001p0f", 1.0, Scalar::F32),
         ("0x.8P+2", 2.0, Scalar::F64),
         ("0x1.8p-1074", f64::from_bits(2), Scalar::F64),

@@ -3,7 +3,9 @@
 use super::{accept, lower_as, refuse};
 use crate::DType;
 use crate::ir::MAX_PRIVATE_BYTES;
-use crate::snippet::c::limits::{MAX_NESTING, MAX_RECORD_DEPTH, MAX_RECORD_PARTS, MAX_SOURCE_BYTES};
+use crate::snippet::c::limits::{
+    MAX_NESTING, MAX_RECORD_DEPTH, MAX_RECORD_PARTS, MAX_SOURCE_BYTES,
+};
 
 #[track_caller]
 fn lowers(source: &str) {
@@ -33,12 +35,30 @@ fn nesting_of_every_kind() {
     for [start, open, core, close, end] in [
         ["", "{", "x = 1;", "}", ""],
         ["", "if (x) {", "x = 1;", "}", ""],
-        ["", "if (x) ; else if (x || N && x) ", "x = 1;", " else ;", ""],
+        [
+            "",
+            "if (x) ; else if (x || N && x) ",
+            "x = 1;",
+            " else ;",
+            "",
+        ],
         ["", "for (; x || N && x; x++) {", "", "continue; }", ""],
         ["", "do ", "x = 1;", " while (x);", ""],
-        ["", "switch (x) { case 1: ", "x = 1;", "default: break; }", ""],
+        [
+            "",
+            "switch (x) { case 1: ",
+            "x = 1;",
+            "default: break; }",
+            "",
+        ],
         ["x = ", "(", "x", ")", ";"],
-        ["x = ", "x || x && x | x ^ x & x == x < x << x + x * (", "x", ")", ";"],
+        [
+            "x = ",
+            "x || x && x | x ^ x & x == x < x << x + x * (",
+            "x",
+            ")",
+            ";",
+        ],
         ["x = ", "a[", "x", "]", ";"],
         ["x = ", "abs(", "x", ")", ";"],
         ["x = ", "~", "x", "", ";"],
@@ -54,7 +74,13 @@ fn nesting_of_every_kind() {
         ["#define F(v) v\nx = ", "F(", "x", ")", ";"],
         ["\n", "#if 1\n", "x = 1;\n", "#endif\n", ""],
     ] {
-        let nest = |depth| format!("int x = idx;\n{start}{}{core}{}{end}", open.repeat(depth), close.repeat(depth));
+        let nest = |depth| {
+            format!(
+                "int x = idx;\n{start}{}{core}{}{end}",
+                open.repeat(depth),
+                close.repeat(depth)
+            )
+        };
         lowers(&nest(MAX_NESTING));
         refused(&nest(MAX_NESTING + 1), "256 levels");
         refused(&nest(10_000), "256 levels");
@@ -63,9 +89,15 @@ fn nesting_of_every_kind() {
 
 #[test]
 fn long_chains_are_not_nesting() {
-    lowers(&format!("int x = a[idx]; c[idx] = x{};", "+x".repeat(200_000)));
+    lowers(&format!(
+        "int x = a[idx]; c[idx] = x{};",
+        "+x".repeat(200_000)
+    ));
     for link in ["&&x", "||x", ",x", "?x:x"] {
-        lowers(&format!("int x = a[idx]; c[idx] = (x{});", link.repeat(10_000)));
+        lowers(&format!(
+            "int x = a[idx]; c[idx] = (x{});",
+            link.repeat(10_000)
+        ));
     }
     lowers(&(lines(10_000, |i| format!("if (idx == {i}) c[idx] = {i}; else")) + ";"));
     let cases = lines(10_000, |i| format!("case {i}: c[idx] += {i};"));
@@ -80,27 +112,45 @@ fn macro_bombs() {
     }
     let applied = format!("{}x{}", "F(".repeat(60), ")".repeat(60));
     refused(&format!("#define F(x) x x\n{applied}"), "1 MiB");
-    refused(&format!("#define G(x) x##x\n#define F(x) G(x)\n{applied}"), "1 MiB");
+    refused(
+        &format!("#define G(x) x##x\n#define F(x) G(x)\n{applied}"),
+        "1 MiB",
+    );
 }
 
 #[test]
 fn inlining() {
     let chain = |count, body: fn(usize) -> String| {
-        let helpers = lines(count, |i| format!("int f{}(int x) {{ return {}; }}", i + 1, body(i)));
+        let helpers = lines(count, |i| {
+            format!("int f{}(int x) {{ return {}; }}", i + 1, body(i))
+        });
         format!("int f0(int x) {{ return x; }}\n{helpers}c[idx] = f{count}(a[idx]);")
     };
     lowers(&chain(10, |i| format!("f{i}(x) + f{i}(x)")));
     refused(&chain(100, |i| format!("f{i}(x) + f{i}(x)")), "operations");
-    lowers(&chain(MAX_NESTING / 2 - 1, |i| format!("x || x && f{i}(x)")));
-    refused(&chain(MAX_NESTING / 2, |i| format!("f{i}(x)")), "256 levels");
+    lowers(&chain(MAX_NESTING / 2 - 1, |i| {
+        format!("x || x && f{i}(x)")
+    }));
+    refused(
+        &chain(MAX_NESTING / 2, |i| format!("f{i}(x)")),
+        "256 levels",
+    );
     refused(&chain(10_000, |i| format!("f{i}(x)")), "256 levels");
 }
 
 #[test]
 fn inlining_does_not_multiply_long_names() {
-    let source = format!("void f(int {}) {{}} {}", "x".repeat(100_000), "f(1);".repeat(100));
+    let source = format!(
+        "void f(int {}) {{}} {}",
+        "x".repeat(100_000),
+        "f(1);".repeat(100)
+    );
     let (kernel, _) = lower_as(&accept(&source), DType::I32).unwrap();
-    let longest = kernel.values.iter().filter_map(|(_, value)| value.name.as_deref().map(str::len)).max();
+    let longest = kernel
+        .values
+        .iter()
+        .filter_map(|(_, value)| value.name.as_deref().map(str::len))
+        .max();
     assert_eq!(longest, Some(64));
 }
 
@@ -127,7 +177,11 @@ fn local_arrays() {
 fn structs() {
     let nested = |depth| {
         let outer = lines(depth - 1, |i| format!("struct s{} {{ s{i} m; }};", i + 1));
-        format!("struct s0 {{ int m; }};\n{outer}s{} v = {{1}}; c[idx] = v{};", depth - 1, ".m".repeat(depth))
+        format!(
+            "struct s0 {{ int m; }};\n{outer}s{} v = {{1}}; c[idx] = v{};",
+            depth - 1,
+            ".m".repeat(depth)
+        )
     };
     lowers(&nested(MAX_RECORD_DEPTH));
     refused(&nested(MAX_RECORD_DEPTH + 1), "16 levels");
@@ -137,16 +191,33 @@ fn structs() {
 
     let largest = format!("struct s {{ int v[{MAX_RECORD_PARTS}]; }} x, y;");
     lowers(&format!("{largest} x.v[idx] = 1; y = x; c[idx] = y.v[N];"));
-    refused(&format!("{largest} {}", "x = y;".repeat(10_000)), "operations");
-    refused(&format!("{largest} struct {{ s inner; int more; }} z;"), "256 numbers");
-    refused("struct { int v[65536][65536][65536][65536]; } x;", "256 numbers");
-    refused(&format!("{largest} s many[9];"), "local arrays take more than");
+    refused(
+        &format!("{largest} {}", "x = y;".repeat(10_000)),
+        "operations",
+    );
+    refused(
+        &format!("{largest} struct {{ s inner; int more; }} z;"),
+        "256 numbers",
+    );
+    refused(
+        "struct { int v[65536][65536][65536][65536]; } x;",
+        "256 numbers",
+    );
+    refused(
+        &format!("{largest} s many[9];"),
+        "local arrays take more than",
+    );
 }
 
 #[test]
 fn pointers_do_not_nest() {
     let chain = lines(10_000, |i| format!("int *p{} = p{i} + 0;", i + 1));
-    lowers(&format!("int x; int *p0 = &x;\n{chain}*p10000 = 1; c[idx] = x;"));
+    lowers(&format!(
+        "int x; int *p0 = &x;\n{chain}*p10000 = 1; c[idx] = x;"
+    ));
     lowers(&format!("*(c{}) = 1;", " + 1 - 1".repeat(10_000)));
-    refused(&format!("int x; c[idx] = {}x;", "*&".repeat(10_000)), "256 levels");
+    refused(
+        &format!("int x; c[idx] = {}x;", "*&".repeat(10_000)),
+        "256 levels",
+    );
 }

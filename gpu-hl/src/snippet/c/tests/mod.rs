@@ -9,11 +9,23 @@ use crate::DType;
 use crate::ir::{self, Access, Array, Builder, Kernel, Scalar, Value};
 use crate::snippet::environment::{Environment, MAX_RANK, Operand, Role};
 
-const OPERANDS: [(&str, Role); 5] =
-    [("a", Role::Input), ("b", Role::Input), ("c", Role::Output), ("table", Role::Table), ("gain", Role::Scalar)];
+const OPERANDS: [(&str, Role); 5] = [
+    ("a", Role::Input),
+    ("b", Role::Input),
+    ("c", Role::Output),
+    ("table", Role::Table),
+    ("gain", Role::Scalar),
+];
 
 fn try_parse(source: &str) -> Result<Program, Diagnostic> {
-    parse(source, "test", &OPERANDS.map(|(name, role)| Operand { name: name.into(), role }))
+    parse(
+        source,
+        "test",
+        &OPERANDS.map(|(name, role)| Operand {
+            name: name.into(),
+            role,
+        }),
+    )
 }
 
 #[track_caller]
@@ -51,7 +63,11 @@ impl Environment for Vector {
     }
 
     fn extent(&mut self, b: &mut Builder, axis: usize) -> Value {
-        if axis == 0 { self.count } else { b.constant(1i64) }
+        if axis == 0 {
+            self.count
+        } else {
+            b.constant(1i64)
+        }
     }
 
     fn coordinates(&mut self, b: &mut Builder, index: Value) -> [Value; MAX_RANK] {
@@ -71,7 +87,13 @@ impl Environment for Vector {
         self.load(b, operand, first, 0..self.dtype.layout().width() as usize)
     }
 
-    fn load(&mut self, b: &mut Builder, operand: usize, index: Value, parts: std::ops::Range<usize>) -> Vec<Value> {
+    fn load(
+        &mut self,
+        b: &mut Builder,
+        operand: usize,
+        index: Value,
+        parts: std::ops::Range<usize>,
+    ) -> Vec<Value> {
         assert_eq!(b.scalar(index), Scalar::I64);
         self.accessed.push(index);
         let width = self.dtype.layout().width();
@@ -87,7 +109,8 @@ impl Environment for Vector {
         part: u32,
         values: &[Value],
     ) -> Value {
-        let access = Access::new(self.arrays[operand], index, self.dtype.layout().width()).offset(part);
+        let access =
+            Access::new(self.arrays[operand], index, self.dtype.layout().width()).offset(part);
         b.atomic_at(op, access, values, ir::Ordering::Relaxed)
     }
 
@@ -95,11 +118,21 @@ impl Environment for Vector {
         unreachable!("no operand is a texture")
     }
 
-    fn store(&mut self, b: &mut Builder, operand: usize, index: Value, first: u32, parts: &[Value]) {
+    fn store(
+        &mut self,
+        b: &mut Builder,
+        operand: usize,
+        index: Value,
+        first: u32,
+        parts: &[Value],
+    ) {
         assert_eq!(b.scalar(index), Scalar::I64);
         self.accessed.push(index);
         self.stored.push(b.as_constant(parts[0]));
-        b.store_many(Access::new(self.arrays[operand], index, self.dtype.layout().width()).offset(first), parts);
+        b.store_many(
+            Access::new(self.arrays[operand], index, self.dtype.layout().width()).offset(first),
+            parts,
+        );
     }
 }
 
@@ -112,7 +145,14 @@ fn lower_as(program: &Program, dtype: DType) -> Result<(Kernel, Vector), Diagnos
             _ => b.buffer(name, dtype.layout()),
         });
         let [index, count] = ["idx", "N"].map(|name| b.param(name, Scalar::I64));
-        let mut vector = Vector { dtype, arrays, index, count, accessed: Vec::new(), stored: Vec::new() };
+        let mut vector = Vector {
+            dtype,
+            arrays,
+            index,
+            count,
+            accessed: Vec::new(),
+            stored: Vec::new(),
+        };
         program.lower(&mut b, &mut vector)?;
         Ok((b.finish().unwrap(), vector))
     })

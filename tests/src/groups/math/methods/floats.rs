@@ -14,23 +14,54 @@ use crate::groups::ir::kit::scramble;
 /// Rust's `min` and `max` may give either zero.
 fn extreme<T: Copy + Into<f64>>(x: T, y: T, side: Ordering) -> T {
     let [left, right] = [x, y].map(Into::into);
-    if right.is_nan() || !left.is_nan() && left.total_cmp(&right) == side { x } else { y }
+    if right.is_nan() || !left.is_nan() && left.total_cmp(&right) == side {
+        x
+    } else {
+        y
+    }
 }
 
 macro_rules! subject {
     ($t:ident, $narrow:expr, $name:expr, $operations:expr) => {{
         let (epsilon, least) = (<$t as Format>::EPSILON, <$t as Format>::MIN_POSITIVE);
-        let near_one = [0.5 - epsilon / 4.0, 0.5, 1.0, 1.0 + epsilon, 1.5, 2.5, 3.0, 7.0, 0.1, 1.0 / epsilon - 0.5];
-        let extreme = [0.0, least * epsilon, least * 0.75, least, <$t as Format>::MAX, f64::INFINITY, f64::NAN];
+        let near_one = [
+            0.5 - epsilon / 4.0,
+            0.5,
+            1.0,
+            1.0 + epsilon,
+            1.5,
+            2.5,
+            3.0,
+            7.0,
+            0.1,
+            1.0 / epsilon - 0.5,
+        ];
+        let extreme = [
+            0.0,
+            least * epsilon,
+            least * 0.75,
+            least,
+            <$t as Format>::MAX,
+            f64::INFINITY,
+            f64::NAN,
+        ];
         let limits = [7, 8, 15, 31, 32, 63, 64].map(|power| (1u128 << power) as f64);
-        let positive = near_one.into_iter().chain(extreme).chain(limits).map($narrow);
+        let positive = near_one
+            .into_iter()
+            .chain(extreme)
+            .chain(limits)
+            .map($narrow);
         Subject {
             name: $name,
             operations: $operations.collect(),
-            edges: positive.flat_map(|x: $t| [x, -x]).map(Word::to_word).collect(),
+            edges: positive
+                .flat_map(|x: $t| [x, -x])
+                .map(Word::to_word)
+                .collect(),
             random: |bits| match bits % 2 {
                 0 => $t::from_word(scramble(bits)).to_word(),
-                _ => $narrow(bits as i64 as f64 / (1u64 << (48 + scramble(bits) % 16)) as f64).to_word(),
+                _ => $narrow(bits as i64 as f64 / (1u64 << (48 + scramble(bits) % 16)) as f64)
+                    .to_word(),
             },
             folds: false,
         }
@@ -115,7 +146,11 @@ pub(super) fn subjects() -> [Subject; 5] {
     ]
 }
 
-#[allow(clippy::useless_conversion, clippy::redundant_closure_call, reason = "one text serves all")]
+#[allow(
+    clippy::useless_conversion,
+    clippy::redundant_closure_call,
+    reason = "one text serves all"
+)]
 pub(super) fn functions() -> [Subject; 4] {
     [
         inexact!(f16, nearest::<f16>),

@@ -18,7 +18,10 @@ fn sticky(n: i128) -> f64 {
 
 /// The bits `start..start + len` of an integer of `width` bits.
 fn field(start: u32, len: u32, width: u32) -> u128 {
-    (start % width..width).take(len as usize).map(|bit| 1 << bit).sum()
+    (start % width..width)
+        .take(len as usize)
+        .map(|bit| 1 << bit)
+        .sum()
 }
 
 macro_rules! subject {
@@ -87,7 +90,12 @@ fn logic() -> impl Iterator<Item = Operation> {
     all.into_iter()
 }
 
-#[allow(clippy::unnecessary_cast, clippy::precedence, clippy::unnecessary_min_or_max, reason = "one text serves all")]
+#[allow(
+    clippy::unnecessary_cast,
+    clippy::precedence,
+    clippy::unnecessary_min_or_max,
+    reason = "one text serves all"
+)]
 pub(super) fn subjects() -> [Subject; 10] {
     [
         subject!(i8 u8 i128),

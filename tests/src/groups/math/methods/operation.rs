@@ -29,9 +29,15 @@ impl Operation {
             let expected = expect([x, y, z, d]);
             // A word that does not come back the same was not wrapped to its type's width.
             let is_right = found_value.agrees(expected, near) && found_value.to_word() == found;
-            (!is_right).then(|| format!("of {x:?}, {y:?}, {z:?} is {found_value:?} ({found:#x}), not {expected:?}"))
+            (!is_right).then(|| {
+                format!("of {x:?}, {y:?}, {z:?} is {found_value:?} ({found:#x}), not {expected:?}")
+            })
         };
-        Self { text, build: Box::new(move |words| R::pack(build(words.map(T::unpack)))), judge: Box::new(judge) }
+        Self {
+            text,
+            build: Box::new(move |words| R::pack(build(words.map(T::unpack)))),
+            judge: Box::new(judge),
+        }
     }
 }
 
@@ -88,8 +94,13 @@ pub(super) struct Subject {
 
 impl Subject {
     pub(super) fn edge_rows(&self) -> impl Iterator<Item = Operands> {
-        let pairs = self.edges.iter().flat_map(|&x| self.edges.iter().map(move |&y| (x, y)));
-        pairs.zip(0..).map(|((x, y), n)| self.row([x, y, self.edges[scramble(n) as usize % self.edges.len()]]))
+        let pairs = self
+            .edges
+            .iter()
+            .flat_map(|&x| self.edges.iter().map(move |&y| (x, y)));
+        pairs.zip(0..).map(|((x, y), n)| {
+            self.row([x, y, self.edges[scramble(n) as usize % self.edges.len()]])
+        })
     }
 
     pub(super) fn random_rows(&self, count: u64) -> impl Iterator<Item = Operands> {

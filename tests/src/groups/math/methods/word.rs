@@ -98,7 +98,14 @@ floats!(f16 bf16 f32 f64);
 
 /// The 16-bit float nearest to `x`, ties to even. The `half` crate rounds an `f64` twice.
 pub(super) fn nearest<H: Format + Word>(x: f64) -> H {
-    let unit = libm::ldexp(H::EPSILON, libm::ilogb(x.abs().clamp(H::MIN_POSITIVE, H::MAX)));
+    let unit = libm::ldexp(
+        H::EPSILON,
+        libm::ilogb(x.abs().clamp(H::MIN_POSITIVE, H::MAX)),
+    );
     let rounded = ((x / unit).round_ties_even() * unit) as f32;
-    H::from_word(if H::MAX < 1e5 { f16::from_f32(rounded).to_word() } else { bf16::from_f32(rounded).to_word() })
+    H::from_word(if H::MAX < 1e5 {
+        f16::from_f32(rounded).to_word()
+    } else {
+        bf16::from_f32(rounded).to_word()
+    })
 }
