@@ -104,8 +104,9 @@ impl Kernel<'_> {
         lanes: u32,
         params: &mut [*mut c_void],
     ) -> Result<()> {
-        let (function, stream, params) =
-            (self.function, self.stream.cu_stream(), params.as_mut_ptr());
+        let function = self.function;
+        let stream = self.stream.cu_stream();
+        let params = params.as_mut_ptr();
         // SAFETY: the handles are live, and the caller vouches for the arguments.
         Ok(unsafe {
             sys::cuLaunchKernel(

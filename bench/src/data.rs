@@ -38,7 +38,8 @@ pub(crate) fn blank<T: Pod + Send>(len: usize) -> Vec<T> {
     rayon::iter::repeat_n(T::zeroed(), len).collect()
 }
 
-/// Fails unless the sums, which are of positive numbers, differ by no more than the order of addition explains.
+/// Fails unless the sums, which are of positive numbers, differ by no more than the order of
+/// addition explains.
 pub(crate) fn check_sums(got: &[f32], expected: &[f32]) -> Result<()> {
     let is_near = |i: usize| (got[i] - expected[i]).abs() <= 2e-5 * expected[i];
     check(got, expected.len(), |i| {

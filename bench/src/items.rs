@@ -87,10 +87,8 @@ pub(crate) enum Values {
 
 impl Values {
     pub(crate) fn items<T: Item>(self, len: usize, seed: u32) -> Vec<T> {
-        let (step, spare_bits) = (
-            u64::MAX / len as u64,
-            64usize.saturating_sub(8 * size_of::<T>()),
-        );
+        let step = u64::MAX / len as u64;
+        let spare_bits = 64usize.saturating_sub(8 * size_of::<T>());
         let few_odd = |rng: &mut Rng| rng.u64(..) << 1 | u64::from(rng.u32(..1024) == 0);
         let repeated =
             |rng: &mut Rng, times: usize| generator(0, rng.usize(..len.div_ceil(times))).u64(..);

@@ -1,4 +1,5 @@
-//! Times gpu-hl against its peers, and prints one JSON object for each row. `docs/performance.md` has the method.
+//! Times gpu-hl against its peers, and prints one JSON object for each row. `docs/performance.md`
+//! has the method.
 
 mod cuda;
 mod data;
@@ -65,7 +66,8 @@ fn main() -> ExitCode {
         );
         return ExitCode::from(2);
     }
-    let (mut status, mut open) = (ExitCode::SUCCESS, Vec::new());
+    let mut status = ExitCode::SUCCESS;
+    let mut open = Vec::new();
     for row in rows {
         match report(row, &args, &mut open) {
             Ok(()) => {}
@@ -79,7 +81,8 @@ fn main() -> ExitCode {
     status
 }
 
-/// The row's devices are added to `open`, so that later rows need not open them or compile their kernels again.
+/// The row's devices are added to `open`, so that later rows need not open them or compile their
+/// kernels again.
 fn report(row: &Row, args: &Args, open: &mut Vec<Device>) -> Result<()> {
     let start = Instant::now();
     let device = match &args.device {
@@ -105,12 +108,14 @@ fn report(row: &Row, args: &Args, open: &mut Vec<Device>) -> Result<()> {
     }
     let times = (row.run)(&setup)?;
     let name = format!("{}{}", row.name, if args.small { "/small" } else { "" });
-    let (ours, peer) = (times.ours_ms, times.peer_ms);
+    let ours = times.ours_ms;
+    let peer = times.peer_ms;
     println!(
         "{}",
         serde_json::json!({ "row": name, "device": device.info().name, "ours_ms": ours, "peer_ms": peer })
     );
-    let (ratio, seconds) = (peer / ours, start.elapsed().as_secs_f64());
+    let ratio = peer / ours;
+    let seconds = start.elapsed().as_secs_f64();
     eprintln!(
         "{name}: ratio {ratio:.3} ({ours:.4} ms against {peer:.4} ms) on {device}, in {seconds:.2} s"
     );

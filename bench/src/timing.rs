@@ -56,7 +56,8 @@ impl<'a> Work<'a> {
         Self::new(run, || Ok(()))
     }
 
-    /// Blocking work that is only there for its results, so that a race against it takes just two calls.
+    /// Blocking work that is only there for its results, so that a race against it takes just two
+    /// calls.
     pub(crate) fn stand_in(run: impl FnMut() -> Result<()> + 'a) -> Self {
         Self {
             is_stand_in: true,
@@ -64,7 +65,8 @@ impl<'a> Work<'a> {
         }
     }
 
-    /// The same work, with each call timed alone, from when `prepare` has finished until the call has.
+    /// The same work, with each call timed alone, from when `prepare` has finished until the call
+    /// has.
     pub(crate) fn after(self, prepare: impl FnMut() -> Result<()> + 'a) -> Self {
         Self {
             prepare: Some(Box::new(prepare)),
@@ -112,7 +114,8 @@ pub(crate) fn race(mut ours: Work<'_>, mut peer: Work<'_>) -> Result<Times> {
     } else {
         (SAMPLES, ours.calibrate()?.min(peer.calibrate()?))
     };
-    let (mut our_times, mut peer_times) = (Vec::new(), Vec::new());
+    let mut our_times = Vec::new();
+    let mut peer_times = Vec::new();
     for _ in 0..samples {
         our_times.push(ours.sample(calls)?);
         peer_times.push(peer.sample(calls)?);
@@ -123,7 +126,8 @@ pub(crate) fn race(mut ours: Work<'_>, mut peer: Work<'_>) -> Result<Times> {
     })
 }
 
-/// As [`race`], but each call starts on an idle device and is waited for, so that launches cannot hide one another.
+/// As [`race`], but each call starts on an idle device and is waited for, so that launches cannot
+/// hide one another.
 pub(crate) fn race_latency(ours: Work<'_>, peer: Work<'_>) -> Result<Times> {
     race(ours.after(|| Ok(())), peer.after(|| Ok(())))
 }

@@ -1,4 +1,5 @@
-//! Runs a compute shader through raw CAL calls. Without a Radeon HD card, point `GPU_HL_CAL_DIR` at soft-cal.
+//! Runs a compute shader through raw CAL calls. Without a Radeon HD card, point `GPU_HL_CAL_DIR` at
+//! soft-cal.
 
 use std::ffi::CStr;
 use std::ptr::null_mut;
@@ -46,8 +47,9 @@ fn main() -> Result<()> {
         },
         ..Default::default()
     };
-    // SAFETY: every pointer is to a live value or a C string, and each handle is used after the call that made it
-    // succeeded. The mapped memory holds `PAIRS` pairs, and is touched only while it is mapped and the device is idle.
+    // SAFETY: every pointer is to a live value or a C string, and each handle is used after the
+    // call that made it succeeded. The mapped memory holds `PAIRS` pairs, and is touched only while
+    // it is mapped and the device is idle.
     unsafe {
         let check = |code| {
             let [runtime, compiler] = [cal.calGetErrorString()?, compiler.calclGetErrorString()?]

@@ -108,7 +108,8 @@ macro_rules! loaders {
             /// The file does not load, or is another library.
             ///
             /// # Safety
-            /// Opening a library runs its code, and any CAL functions it has must be what they claim.
+            /// Opening a library runs its code, and any CAL functions it has must be what they
+            /// claim.
             pub unsafe fn open(path: impl AsRef<Path>) -> Result<Self, LoadError> {
                 // SAFETY: the caller vouches for the file.
                 unsafe { Self::search(Some(path.as_ref())) }
@@ -154,7 +155,8 @@ impl Runtime {
                     .into_iter()
                     .flat_map(CString::new)
                     .find_map(|name| {
-                        let (ok, mut address) = (Ok(CALresult::CAL_RESULT_OK), ptr::null_mut());
+                        let ok = Ok(CALresult::CAL_RESULT_OK);
+                        let mut address = ptr::null_mut();
                         // SAFETY: the address is live, and the name is a C string.
                         let present = unsafe {
                             cal.calExtSupported(extension) == ok

@@ -1,4 +1,5 @@
-//! Checks the declarations against our headers and AMD's, and the loader against libraries made for it.
+//! Checks the declarations against our headers and AMD's, and the loader against libraries made for
+//! it.
 
 use std::path::Path;
 use std::process::ExitCode;

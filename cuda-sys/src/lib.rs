@@ -23,7 +23,8 @@
 //! ```
 //!
 //! The declarations are those of CUDA 13.0 and NCCL 2.28. They come from installed headers if the
-//! `bindgen` feature is on and the headers match, and otherwise from a snapshot with the same items.
+//! `bindgen` feature is on and the headers match, and otherwise from a snapshot with the same
+//! items.
 
 pub mod driver;
 pub mod nccl;

@@ -39,7 +39,8 @@ impl Nccl {
         Self::load_at_least(0)
     }
 
-    /// Like [`load`](Self::load), but passes over any NCCL before `version`, which is as `ncclGetVersion` gives it.
+    /// Like [`load`](Self::load), but passes over any NCCL before `version`, which is as
+    /// `ncclGetVersion` gives it.
     ///
     /// # Errors
     /// No such NCCL was found. The error lists what was tried, with the versions that are too old.
@@ -62,7 +63,8 @@ impl Nccl {
 
     unsafe fn search(location: Option<&Path>, oldest: c_int) -> Result<Self, LoadError> {
         let accept = |library: sys_support::Library| {
-            let (nccl, mut version) = (Self(library.into_symbols(Self::FUNCTIONS)), 0);
+            let nccl = Self(library.into_symbols(Self::FUNCTIONS));
+            let mut version = 0;
             // SAFETY: the pointer is to a live integer.
             match unsafe { nccl.ncclGetVersion(&mut version) } {
                 Err(missing) => Err(format!("not NCCL: it has no `{}`", missing.name)),

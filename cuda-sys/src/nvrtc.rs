@@ -64,7 +64,8 @@ impl Nvrtc {
         Self::load_if(driver_version, |_| Ok(()))
     }
 
-    /// Like [`load_for_driver`](Self::load_for_driver), but also passes over any NVRTC that `accept` refuses.
+    /// Like [`load_for_driver`](Self::load_for_driver), but also passes over any NVRTC that
+    /// `accept` refuses.
     ///
     /// ```
     /// use cuda_sys::nvrtc::Nvrtc;
@@ -77,7 +78,8 @@ impl Nvrtc {
     /// ```
     ///
     /// # Errors
-    /// No such NVRTC was found. The error lists what was tried, with the reasons that `accept` gave.
+    /// No such NVRTC was found. The error lists what was tried, with the reasons that `accept`
+    /// gave.
     pub fn load_if(
         driver_version: c_int,
         accept: impl Fn(&Self) -> Result<(), String>,
@@ -105,7 +107,8 @@ impl Nvrtc {
     ) -> Result<Self, LoadError> {
         let accept = |library: sys_support::Library| {
             let nvrtc = Self(library.into_symbols(Self::FUNCTIONS));
-            let (mut major, mut minor) = (0, 0);
+            let mut major = 0;
+            let mut minor = 0;
             // SAFETY: the pointers are to live integers.
             match unsafe { nvrtc.nvrtcVersion(&mut major, &mut minor) } {
                 Err(missing) => Err(format!("not NVRTC: it has no `{}`", missing.name)),

@@ -1,7 +1,8 @@
 //! Ranges and marks for NVIDIA's profilers.
 //!
-//! NVTX 3 has no library. A tool names its own in `NVTX_INJECTION64_PATH`; the program loads that, and offers it tables
-//! of empty slots, which the tool fills with its functions. This module is the program's side.
+//! NVTX 3 has no library. A tool names its own in `NVTX_INJECTION64_PATH`; the program loads that,
+//! and offers it tables of empty slots, which the tool fills with its functions. This module is the
+//! program's side.
 
 use std::ffi::{CStr, c_char, c_int, c_uint, c_void};
 use std::ptr::{null, null_mut};
@@ -10,7 +11,8 @@ use std::sync::atomic::{AtomicPtr, Ordering};
 
 const VERSION: u16 = 3;
 
-/// The number of slots in each of NVTX's modules, from number 1, which is the core. Slot 0 of each is unused.
+/// The number of slots in each of NVTX's modules, from number 1, which is the core. Slot 0 of each
+/// is unused.
 const MODULE_SLOTS: [usize; 6] = [16, 9, 15, 7, 16, 7];
 const MOST_SLOTS: usize = 16;
 
@@ -75,7 +77,8 @@ impl Nvtx {
         type Initialise =
             unsafe extern "system" fn(unsafe extern "system" fn(u32) -> *const c_void) -> c_int;
         let path = std::env::var_os(format!("NVTX_INJECTION{}_PATH", usize::BITS))?;
-        // SAFETY: whoever sets the variable vouches that this is a tool's library, whose entry has this signature.
+        // SAFETY: whoever sets the variable vouches that this is a tool's library, whose entry has
+        // this signature.
         unsafe {
             let library = libloading::Library::new(path).ok()?;
             let accepted =

@@ -59,7 +59,8 @@ pub fn include_folders(headers: &[&str]) -> Option<Vec<PathBuf>> {
     Some(folders)
 }
 
-/// The folders that may hold NCCL's `include` and `lib`: `NCCL_HOME`, its Python package, then the toolkits.
+/// The folders that may hold NCCL's `include` and `lib`: `NCCL_HOME`, its Python package, then the
+/// toolkits.
 pub fn nccl_roots() -> Vec<PathBuf> {
     let packages = existing(python_packages(), &["nvidia/nccl"]);
     variable("NCCL_HOME")
@@ -69,7 +70,8 @@ pub fn nccl_roots() -> Vec<PathBuf> {
         .collect()
 }
 
-/// The folders to search so that `nccl.h` and what it includes are found, or `None` if one is not installed.
+/// The folders to search so that `nccl.h` and what it includes are found, or `None` if one is not
+/// installed.
 ///
 /// If `GPU_HL_NCCL_INCLUDE_DIR` is set, `nccl.h` is looked for nowhere else.
 pub fn nccl_include_folders() -> Option<Vec<PathBuf>> {

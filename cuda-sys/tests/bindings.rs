@@ -34,7 +34,8 @@ fn main() -> ExitCode {
                 };
                 Nvrtc::load_if(1000, accept).map(|nvrtc| nvrtc.origin().to_owned())
             }
-            // Only the NVRTC that a test makes is this old, so one that is installed is passed over.
+            // Only the NVRTC that a test makes is this old, so one that is installed is passed
+            // over.
             _ => Nvrtc::load_for_driver(1000).map(|nvrtc| nvrtc.origin().to_owned()),
         };
         origin.unwrap_or_else(|error| format!("error: {error}"))

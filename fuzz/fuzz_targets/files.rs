@@ -1,4 +1,5 @@
-//! A tuning file, a saved program or a `.npy` header is refused, or is written back as what reads the same.
+//! A tuning file, a saved program or a `.npy` header is refused, or is written back as what reads
+//! the same.
 
 #![no_main]
 

@@ -1,4 +1,5 @@
-//! Any text is refused at a place in it, or becomes source in every language. soft-cal must accept the IL.
+//! Any text is refused at a place in it, or becomes source in every language. soft-cal must accept
+//! the IL.
 //!
 //! The bytes after the first 0xFF, which no text has, choose the element types and the options.
 

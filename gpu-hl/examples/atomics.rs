@@ -1,4 +1,5 @@
-//! Counts bytes with atomics: each group in its shared memory first, and then all groups in one buffer.
+//! Counts bytes with atomics: each group in its shared memory first, and then all groups in one
+//! buffer.
 
 use anyhow::{Result, ensure};
 use gpu_hl::DeviceKind;

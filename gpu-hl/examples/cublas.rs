@@ -1,4 +1,5 @@
-//! Passes gpu-hl's buffers and stream to cuBLAS, through cudarc, between two snippets. It needs CUDA and cuBLAS.
+//! Passes gpu-hl's buffers and stream to cuBLAS, through cudarc, between two snippets. It needs
+//! CUDA and cuBLAS.
 
 use anyhow::{Result, bail, ensure};
 use cudarc::cublas::result as blas;
@@ -10,8 +11,8 @@ const N: usize = 256;
 
 fn main() -> Result<()> {
     let stream = Device::open("cuda")?.stream()?;
-    // SAFETY: it only looks for the library.
     ensure!(
+        // SAFETY: it only looks for the library.
         unsafe { cudarc::cublas::sys::is_culib_present() },
         "cuBLAS was not found"
     );
@@ -21,7 +22,8 @@ fn main() -> Result<()> {
     let b = Snippet::unary("c[idx] = idx % 5;")?.run(&stream, &zeros)?;
     let mut c = stream.zeros::<f32>(N * N)?;
 
-    // The product is ordered after the snippets above and before the one below, on whichever streams they run.
+    // The product is ordered after the snippets above and before the one below, on whichever
+    // streams they run.
     let library = stream.with_raw(
         [(&a).into(), (&b).into(), (&mut c).into()],
         |stream, memory| {

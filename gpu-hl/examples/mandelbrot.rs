@@ -1,4 +1,5 @@
-//! Draws the Mandelbrot set. `cargo run --release --example mandelbrot [OUT.png]` writes `mandelbrot.png` by default.
+//! Draws the Mandelbrot set. `cargo run --release --example mandelbrot [OUT.png]` writes
+//! `mandelbrot.png` by default.
 
 use std::fs::File;
 use std::io::BufWriter;

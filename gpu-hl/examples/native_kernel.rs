@@ -62,8 +62,8 @@ fn run(device: &Device) -> Result<()> {
     let saved = device.compile_native(&code)?.binary().to_bytes();
     let module = device.load_native(&Binary::from_bytes(&saved)?)?;
 
-    // SAFETY: the kernel tests its indices against both lengths, and the one launch below, which is along x, gives each
-    // lane an element of `tile`.
+    // SAFETY: the kernel tests its indices against both lengths, and the one launch below, which is
+    // along x, gives each lane an element of `tile`.
     let group_sums = unsafe { module.kernel::<GroupSums>(name) }?;
 
     let values: Vec<i32> = (1..=5000).collect();

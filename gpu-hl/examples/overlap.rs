@@ -1,4 +1,5 @@
-//! Overlaps uploads, kernels and downloads, by passing the pieces of one job through several streams.
+//! Overlaps uploads, kernels and downloads, by passing the pieces of one job through several
+//! streams.
 
 use std::time::{Duration, Instant};
 

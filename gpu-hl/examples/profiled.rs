@@ -1,4 +1,5 @@
-//! Profiles some steps of heat flow along a ring. It prints a table, and given a path, writes a trace for Perfetto.
+//! Profiles some steps of heat flow along a ring. It prints a table, and given a path, writes a
+//! trace for Perfetto.
 
 use std::sync::Arc;
 

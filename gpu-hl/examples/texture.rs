@@ -1,7 +1,7 @@
 //! Blurs and rotates a picture with a device's texture units.
 //!
-//! `cargo run --release --example texture [IN.png [OUT.png]]` writes `texture.png` unless told otherwise, and draws a
-//! picture of its own if it is given none.
+//! `cargo run --release --example texture [IN.png [OUT.png]]` writes `texture.png` unless told
+//! otherwise, and draws a picture of its own if it is given none.
 
 use std::fs::File;
 use std::io::{BufReader, BufWriter};
@@ -12,7 +12,8 @@ use gpu_hl::prelude::*;
 /// Bytes, which kernels see as floats from 0 to 1.
 type Picture = Image<Norm<[u8; 4]>>;
 
-/// Each sample at a pixel's corner is the mean of four pixels, so four samples make a 3x3 binomial blur.
+/// Each sample at a pixel's corner is the mean of four pixels, so four samples make a 3x3 binomial
+/// blur.
 const BLUR: &str = "
     float sum = 0;
     for (int corner = 0; corner < 4; corner++) sum += tex2D(picture, x + corner % 2, y + corner / 2, channel);

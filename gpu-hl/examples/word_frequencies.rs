@@ -1,6 +1,8 @@
-//! Counts the words of a text file on the device: `word_frequencies [FILE]`. Without a file, it reads its own source.
+//! Counts the words of a text file on the device: `word_frequencies [FILE]`. Without a file, it
+//! reads its own source.
 //!
-//! It selects where words start, hashes each, sorts the hashes, and reduces by key. Nothing waits until the end.
+//! It selects where words start, hashes each, sorts the hashes, and reduces by key. Nothing waits
+//! until the end.
 
 use std::collections::HashMap;
 
@@ -8,13 +10,15 @@ use anyhow::{Context, Result, ensure};
 use gpu_hl::prelude::*;
 use gpu_hl::primitives::SortOrder;
 
-/// Bytes beyond ASCII count as letters, so that no character is cut. Setting bit 5 makes a letter lower case.
+/// Bytes beyond ASCII count as letters, so that no character is cut. Setting bit 5 makes a letter
+/// lower case.
 #[device]
 fn is_letter(text: &[u8], at: usize) -> bool {
     at < text.len() && (text[at] >= 0x80 || (text[at] | 0x20) - b'a' < 26)
 }
 
-/// The FNV-1a hash of the word at `at`, in lower case. Two words share one once in about 2^64 pairs.
+/// The FNV-1a hash of the word at `at`, in lower case. Two words share one once in about 2^64
+/// pairs.
 #[device]
 fn hash(text: &[u8], mut at: usize) -> u64 {
     let mut hash = 0xcbf2_9ce4_8422_2325u64;

@@ -26,9 +26,13 @@ impl<T: Element, const N: usize> Element for [T; N] {
     const LAYOUT: Layout = Layout::new(T::LAYOUT.scalar(), T::LAYOUT.width() * N as u32);
 }
 
-/// The layout of `fields` with no padding: their scalar if they share one, else the widest unsigned words that fit.
+/// The layout of `fields` with no padding: their scalar if they share one, else the widest unsigned
+/// words that fit.
 pub const fn struct_layout(fields: &[Layout]) -> Layout {
-    let (mut bytes, mut widest, mut uniform, mut i) = (0, 1, true, 0);
+    let mut bytes = 0;
+    let mut widest = 1;
+    let mut uniform = true;
+    let mut i = 0;
     while i < fields.len() {
         let scalar = fields[i].scalar();
         bytes += fields[i].size();
@@ -187,7 +191,8 @@ impl DType {
 
     /// NumPy's "safe" cast from `other`, under which `f64` holds every integer.
     const fn holds(self, other: Self) -> bool {
-        let (mine, theirs) = (self.layout().scalar, other.layout().scalar);
+        let mine = self.layout().scalar;
+        let theirs = other.layout().scalar;
         if self as u8 == other as u8 {
             true
         } else if self.is_integer() {

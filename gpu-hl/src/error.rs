@@ -71,7 +71,8 @@ pub enum Error {
         detail: String,
     },
 
-    /// A check failed in a kernel that ran earlier, or that the data came from. The device stays usable.
+    /// A check failed in a kernel that ran earlier, or that the data came from. The device stays
+    /// usable.
     #[error(transparent)]
     Fault(#[from] Box<Fault>),
 
@@ -83,7 +84,8 @@ pub enum Error {
         message: String,
     },
 
-    /// The ranks of a [communicator](crate::cluster::Communicator) did not meet, or lost each other. The device stays usable.
+    /// The ranks of a [communicator](crate::cluster::Communicator) did not meet, or lost each
+    /// other. The device stays usable.
     #[error("communication failed on rank {rank} of {size}: {reason}")]
     #[non_exhaustive]
     Communication {

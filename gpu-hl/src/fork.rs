@@ -1,4 +1,5 @@
-//! Refuses work in the child of a fork, which has the parent's objects but none of the threads behind them.
+//! Refuses work in the child of a fork, which has the parent's objects but none of the threads
+//! behind them.
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
@@ -15,7 +16,8 @@ pub(crate) fn watch() -> Result<()> {
             FORKED.store(true, Relaxed);
         }
         static WATCHING: std::sync::Once = std::sync::Once::new();
-        // SAFETY: the handler only stores to an atomic, which is allowed between a fork and an exec.
+        // SAFETY: the handler only stores to an atomic, which is allowed between a fork and an
+        // exec.
         WATCHING.call_once(|| _ = unsafe { libc::pthread_atfork(None, None, Some(in_child)) });
     }
     check()

@@ -1,4 +1,5 @@
-//! Safe, fast GPU computing: write a kernel once, and run it on CUDA, OpenCL, AMD's CAL or the processor.
+//! Safe, fast GPU computing: write a kernel once, and run it on CUDA, OpenCL, AMD's CAL or the
+//! processor.
 //!
 //! ```
 //! use gpu_hl::prelude::*;
@@ -23,8 +24,9 @@
 //! | Run CUDA C++, PTX, OpenCL C or IL | [`native`] |
 //! | Work across processes and machines | [`cluster`], [`SharedEvent`] |
 //!
-//! Safe code cannot crash a device. A kernel's bad index or division by zero comes back as [`Error::Fault`] from the next
-//! wait or download, and work on different streams that touches the same bytes is ordered without being asked.
+//! Safe code cannot crash a device. A kernel's bad index or division by zero comes back as
+//! [`Error::Fault`] from the next wait or download, and work on different streams that touches the
+//! same bytes is ordered without being asked.
 
 // What the macros write names this crate, also within it.
 extern crate self as gpu_hl;
@@ -63,7 +65,8 @@ pub use codegen::Language;
 pub use element::{DType, Element, Number, Promote};
 pub use error::{Error, Result};
 pub use fault::{AccessKind, Fault, FaultKind, RacingAccess};
-/// Makes a plain struct an [`Element`](trait@Element), and implements bytemuck's `Pod` and `Zeroable` for it.
+/// Makes a plain struct an [`Element`](trait@Element), and implements bytemuck's `Pod` and
+/// `Zeroable` for it.
 ///
 /// ```
 /// use gpu_hl::prelude::*;

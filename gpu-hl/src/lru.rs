@@ -1,4 +1,5 @@
-//! A map of bounded size that drops the entries used longest ago, for the kernels that are kept in memory.
+//! A map of bounded size that drops the entries used longest ago, for the kernels that are kept in
+//! memory.
 
 use std::borrow::Borrow;
 use std::hash::Hash;
@@ -11,10 +12,12 @@ use crate::sync::lock;
 /// The most kernels that a device, a snippet or a kernel's list of variants keeps.
 const MAX_ENTRIES: usize = 256;
 
-/// The most IR instructions in all the kernels of one map, since a single kernel can take as much memory as thousands.
+/// The most IR instructions in all the kernels of one map, since a single kernel can take as much
+/// memory as thousands.
 const MAX_SIZE: usize = 1 << 20;
 
-/// A hit is one look-up and one store. The search for the oldest entry is left to a miss, which compiles a kernel anyway.
+/// A hit is one look-up and one store. The search for the oldest entry is left to a miss, which
+/// compiles a kernel anyway.
 pub(crate) struct Lru<K, V> {
     entries: FxHashMap<K, Entry<V>>,
     /// Counts the uses of all entries.
@@ -48,7 +51,8 @@ impl<K: Hash + Eq, V: Clone> Lru<K, V> {
         Some(entry.value.clone())
     }
 
-    /// Adds `value` to a shared map and returns it, or returns the value that another thread has added for `key` meanwhile.
+    /// Adds `value` to a shared map and returns it, or returns the value that another thread has
+    /// added for `key` meanwhile.
     pub(crate) fn share(map: &Mutex<Self>, key: K, value: V, size: usize) -> V {
         let mut map = lock(map);
         if let Some(earlier) = map.get(&key) {
@@ -61,7 +65,8 @@ impl<K: Hash + Eq, V: Clone> Lru<K, V> {
         value
     }
 
-    /// Adds an entry of `size` instructions, even if that alone is over the limit. Returns the values that had to go.
+    /// Adds an entry of `size` instructions, even if that alone is over the limit. Returns the
+    /// values that had to go.
     pub(crate) fn insert(&mut self, key: K, value: V, size: usize) -> Vec<V> {
         let mut evicted = Vec::from_iter(self.entries.remove(&key).map(|old| old.value));
         while self.entries.len() >= MAX_ENTRIES || self.size() + size > MAX_SIZE {

@@ -1,4 +1,5 @@
-//! Locks that outlast a panic. None in this crate guards anything that a panic could leave half changed.
+//! Locks that outlast a panic. None in this crate guards anything that a panic could leave half
+//! changed.
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 

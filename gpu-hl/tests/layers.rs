@@ -1,4 +1,5 @@
-//! Holds the source to docs/architecture.md: imports point one way, and only back ends name back ends.
+//! Holds the source to docs/architecture.md: imports point one way, and only back ends name back
+//! ends.
 
 use std::collections::{BTreeSet, HashMap};
 use std::fs;

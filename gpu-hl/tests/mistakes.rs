@@ -1,10 +1,12 @@
-//! Each likely mistake in or around a kernel is one error that says what is wrong, at the user's own tokens.
+//! Each likely mistake in or around a kernel is one error that says what is wrong, at the user's
+//! own tokens.
 
 mod compiler;
 
 use serde_json::Value;
 
-/// The twenty likeliest, as items, with `«»` around what the error underlines, and words that it has.
+/// The twenty likeliest, as items, with `«»` around what the error underlines, and words that it
+/// has.
 const LIKELIEST: [(&str, &str); 20] = [
     // A mark or a derive is missing.
     (

@@ -124,7 +124,8 @@ impl OpenCl {
     /// `platform` must have come from this table's `clGetPlatformIDs`.
     pub unsafe fn extensions(&self, platform: cl_platform_id) -> Extensions {
         // The closure must be `Send`, which a pointer is not; a platform belongs to no thread.
-        let (cl, platform) = (self.clone(), platform.expose_provenance());
+        let cl = self.clone();
+        let platform = platform.expose_provenance();
         Extensions(Symbols::new(
             Extensions::FUNCTIONS,
             self.origin(),

@@ -1,4 +1,5 @@
-//! The test suite that runs on every device. It uses only gpu-hl's public API, and needs no checkout.
+//! The test suite that runs on every device. It uses only gpu-hl's public API, and needs no
+//! checkout.
 
 mod groups;
 mod harness;

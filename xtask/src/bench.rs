@@ -23,13 +23,14 @@ const COMMAND: Program = Program {
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// Run nothing, and write the benchmarks and the `gpu-hl` command to DIR for a machine without Rust. Its `run.sh`
-    /// takes the benchmarks' options.
+    /// Run nothing, and write the benchmarks and the `gpu-hl` command to DIR for a machine without
+    /// Rust. Its `run.sh` takes the benchmarks' options.
     #[arg(long, value_name = "DIR", conflicts_with = "options")]
     bundle: Option<PathBuf>,
 
-    /// Write docs/speed.svg and docs/throughput.svg, and print Markdown tables: of the RESULTS of an earlier run, and
-    /// then nothing runs, or else of this run. `--draw -- FILTER` runs and draws some rows.
+    /// Write docs/speed.svg and docs/throughput.svg, and print Markdown tables: of the RESULTS of
+    /// an earlier run, and then nothing runs, or else of this run. `--draw -- FILTER` runs and
+    /// draws some rows.
     #[arg(long, value_name = "RESULTS", conflicts_with = "bundle")]
     draw: Option<Option<PathBuf>>,
 

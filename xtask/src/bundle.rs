@@ -20,14 +20,12 @@ pub(crate) struct Program {
 impl Program {
     /// Builds it, with `rustc_flags` for its own crate only, and gives its path.
     pub(crate) fn build(&self, shell: &Shell, rustc_flags: &[&str]) -> Result<PathBuf> {
-        let (
-            cargo,
-            Self {
-                package,
-                binary,
-                profile,
-            },
-        ) = (workspace::cargo(), self);
+        let cargo = workspace::cargo();
+        let Self {
+            package,
+            binary,
+            profile,
+        } = self;
         let output = cmd!(
             shell,
             "{cargo} rustc --package {package} --bin {binary} --profile {profile}"
@@ -47,7 +45,8 @@ impl Program {
     }
 }
 
-/// Writes `main` and `others` to `folder`, stripped, with `files` and a `run.sh` that passes its arguments on to `main`.
+/// Writes `main` and `others` to `folder`, stripped, with `files` and a `run.sh` that passes its
+/// arguments on to `main`.
 pub(crate) fn write(
     shell: &Shell,
     folder: &Path,
@@ -67,10 +66,8 @@ pub(crate) fn write(
         bytes += file.metadata()?.len();
     }
     // The suite is built unoptimised to save minutes, and is then mostly repetition.
-    let (plain, packed) = (
-        folder.join(main.binary),
-        folder.join(format!("{}.gz", main.binary)),
-    );
+    let plain = folder.join(main.binary);
+    let packed = folder.join(format!("{}.gz", main.binary));
     shell.remove_path(&packed)?;
     if bytes >= MAX_BYTES {
         bytes -= plain.metadata()?.len();

@@ -175,7 +175,8 @@ pub(crate) fn run_aside(command: Cmd<'_>) -> Result<()> {
     Ok(())
 }
 
-/// Makes a folder of vendor files: the system's, which include PoCL's, and one each for Oclgrind and Intel's runtime.
+/// Makes a folder of vendor files: the system's, which include PoCL's, and one each for Oclgrind
+/// and Intel's runtime.
 fn list_opencl_vendors(shell: &Shell) -> Result<()> {
     let mut files = Vec::new();
     for file in shell.read_dir("/etc/OpenCL/vendors").unwrap_or_default() {
@@ -218,7 +219,8 @@ pub(crate) fn install_wheels(shell: &Shell, folder: &Path, packages: &[&str]) ->
 
 /// `layout` is the option by which pip is given the folder.
 fn install_with(shell: &Shell, layout: &str, folder: &Path, packages: &[&str]) -> Result<()> {
-    let (stamp, wanted) = (folder.join("installed.txt"), packages.join("\n"));
+    let stamp = folder.join("installed.txt");
+    let wanted = packages.join("\n");
     if shell
         .read_file(&stamp)
         .is_ok_and(|installed| installed == wanted)

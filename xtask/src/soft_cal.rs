@@ -1,4 +1,5 @@
-//! `soft-cal`: builds the software CAL driver into a folder, under the names of AMD's two libraries.
+//! `soft-cal`: builds the software CAL driver into a folder, under the names of AMD's two
+//! libraries.
 
 use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
 use std::path::{self, Path, PathBuf};

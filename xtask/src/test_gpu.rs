@@ -32,7 +32,8 @@ pub(crate) struct Args {
     #[arg(long)]
     suite_only: bool,
 
-    /// Run nothing, and write the suite to DIR for a machine without Rust. Its `run.sh` takes the suite's options.
+    /// Run nothing, and write the suite to DIR for a machine without Rust. Its `run.sh` takes the
+    /// suite's options.
     #[arg(long, value_name = "DIR", conflicts_with = "suite")]
     bundle: Option<PathBuf>,
 
@@ -76,7 +77,8 @@ pub(crate) fn run(shell: &Shell, args: &Args) -> Result<()> {
     Ok(())
 }
 
-/// Runs the workspace's tests, then those that were ignored for need of something `present`. Tells whether all passed.
+/// Runs the workspace's tests, then those that were ignored for need of something `present`. Tells
+/// whether all passed.
 fn cargo_test(shell: &Shell, present: &str) -> Result<bool> {
     let cargo = workspace::cargo();
     let test = || cmd!(shell, "{cargo} test --workspace --no-fail-fast").envs(setup::environment());
@@ -103,7 +105,8 @@ fn cargo_test(shell: &Shell, present: &str) -> Result<bool> {
         };
         runnable.extend(present.lines().any(|line| line == *part).then_some(name));
     }
-    // Only unit tests give reasons; the bindings' own harness decides for itself, and takes one name at most.
+    // Only unit tests give reasons; the bindings' own harness decides for itself, and takes one
+    // name at most.
     let second = || {
         test()
             .args(["--lib", "--", "--ignored", "--exact"])

@@ -1,4 +1,5 @@
-//! CUB, through the library that `cargo xtask bench` builds of `cub/shim.cu` and puts beside this program.
+//! CUB, through the library that `cargo xtask bench` builds of `cub/shim.cu` and puts beside this
+//! program.
 
 use std::cell::{Cell, RefCell};
 use std::ffi::{CStr, c_char, c_int};
@@ -29,7 +30,8 @@ struct Call {
 
 type Algorithm = unsafe extern "C" fn(*mut Call) -> c_int;
 
-/// The shim, and a stream for it. Its CUDA runtime uses the context that is current, which is the primary one.
+/// The shim, and a stream for it. Its CUDA runtime uses the context that is current, which is the
+/// primary one.
 pub(super) struct Library {
     shim: &'static libloading::Library,
     peer: Peer,
@@ -44,10 +46,8 @@ impl Library {
         static SHIM: OnceLock<libloading::Library> = OnceLock::new();
 
         let peer = Peer::on_card_of(setup)?;
-        let (staging, first) = (
-            RefCell::new(Staging::new(peer.stream.clone())?),
-            setup.first,
-        );
+        let staging = RefCell::new(Staging::new(peer.stream.clone())?);
+        let first = setup.first;
         if let Some(shim) = SHIM.get() {
             return Ok(Self {
                 shim,
@@ -274,15 +274,19 @@ pub(super) struct Cub<'a> {
 
 impl<'a> Cub<'a> {
     pub(super) fn new(library: &'a Library, task: Task<'_>) -> Result<Self> {
-        let (plan, peer, stream) = (Plan::of(task)?, &library.peer, &library.peer.stream);
+        let plan = Plan::of(task)?;
+        let peer = &library.peer;
+        let stream = &library.peer.stream;
         // SAFETY: every algorithm in the shim has this type.
         let algorithm = *unsafe {
             library
                 .shim
                 .get::<Algorithm>(format!("shim_{}", plan.name).as_str())
         }?;
-        let (mut buffers, mut results, mut originals, mut addresses) =
-            (Vec::new(), Vec::new(), Vec::new(), [0; 5]);
+        let mut buffers = Vec::new();
+        let mut results = Vec::new();
+        let mut originals = Vec::new();
+        let mut addresses = [0; 5];
         for (index, role) in plan.buffers.into_iter().enumerate() {
             let (start, bytes) = match role {
                 Role::Input(items) | Role::InPlace(items) => {
@@ -307,11 +311,9 @@ impl<'a> Cub<'a> {
             }
             buffers.push(buffer);
         }
-        let (items, segments, handle) = (
-            plan.items.try_into()?,
-            plan.segments.try_into()?,
-            stream.cu_stream(),
-        );
+        let items = plan.items.try_into()?;
+        let segments = plan.segments.try_into()?;
+        let handle = stream.cu_stream();
         let call = Call {
             scratch: 0,
             bytes: 0,
@@ -341,7 +343,8 @@ impl<'a> Cub<'a> {
 
     fn start(&self) -> Result<()> {
         self.library.peer.stream.context().bind_to_thread()?;
-        // SAFETY: the buffers are alive and as the plan has them, and the scratch memory is absent or as large as asked.
+        // SAFETY: the buffers are alive and as the plan has them, and the scratch memory is absent
+        // or as large as asked.
         self.library
             .check(unsafe { (self.algorithm)(self.call.as_ptr()) })
     }

@@ -16,8 +16,8 @@ use crate::data;
 use crate::rows::{Setup, Skip};
 use crate::timing::Work;
 
-/// Items whose size is known at run time. Where a task takes these, they are unsigned integers, or at 16 bytes a
-/// [`Pair`](crate::items::Pair).
+/// Items whose size is known at run time. Where a task takes these, they are unsigned integers, or
+/// at 16 bytes a [`Pair`](crate::items::Pair).
 #[derive(Clone, Copy)]
 pub(crate) struct Words<'a> {
     bytes: &'a [u8],
@@ -71,7 +71,8 @@ pub(crate) enum Task<'a> {
     },
     /// The keys.
     SortSegments { keys: &'a [u32], offsets: &'a [u32] },
-    /// The items, with each range at its place. CUB has a call that counts items and one that counts bytes.
+    /// The items, with each range at its place. CUB has a call that counts items and one that
+    /// counts bytes.
     CopyRanges {
         items: &'a [u32],
         offsets: &'a [u32],
@@ -135,7 +136,8 @@ impl Prepared<'_> {
         self.check_with(result, stream, ours, data::check_same)
     }
 
-    /// Holds `ours` against the start of a result, a piece at a time, so that the host needs little new memory.
+    /// Holds `ours` against the start of a result, a piece at a time, so that the host needs little
+    /// new memory.
     pub(crate) fn check_with<T: Element, U: Pod + Send>(
         &self,
         result: usize,
@@ -144,10 +146,8 @@ impl Prepared<'_> {
         check: impl Fn(&[T], &[U]) -> Result<()>,
     ) -> Result<()> {
         let piece = (1 << 26) / size_of::<T>();
-        let (mut got, mut expected) = (
-            data::blank::<T>(piece.min(ours.len())),
-            data::blank(piece.min(ours.len())),
-        );
+        let mut got = data::blank::<T>(piece.min(ours.len()));
+        let mut expected = data::blank(piece.min(ours.len()));
         (0..ours.len()).step_by(piece).try_for_each(|start| {
             let len = piece.min(ours.len() - start);
             stream.copy(&ours.slice(start..start + len)?, &mut got[..len])?;

@@ -1,4 +1,5 @@
-//! Moves the peer's data through a piece of pinned memory, which is several times faster than the driver's own way.
+//! Moves the peer's data through a piece of pinned memory, which is several times faster than the
+//! driver's own way.
 
 use std::sync::Arc;
 
@@ -24,7 +25,8 @@ impl Staging {
     }
 
     fn parts(&mut self, len: usize) -> (&Arc<CudaStream>, &mut [u8]) {
-        // SAFETY: the memory is this value's alone and is initialised, and each copy from or to it is waited for.
+        // SAFETY: the memory is this value's alone and is initialised, and each copy from or to it
+        // is waited for.
         (
             &self.stream,
             &mut unsafe { std::slice::from_raw_parts_mut(self.piece, PIECE) }[..len],

@@ -1,7 +1,7 @@
 //! Awkward inputs, on which a primitive that is tuned for the usual one could be slow.
 //!
-//! An `odd` row has a length that is no power of two. In an `offset` row, inputs and outputs start at element 1 of their
-//! buffers, on both sides. Items are `u32` unless the name gives their size.
+//! An `odd` row has a length that is no power of two. In an `offset` row, inputs and outputs start
+//! at element 1 of their buffers, on both sides. Items are `u32` unless the name gives their size.
 
 use super::scans::{Runs, run_lengths, scan, selection, sums_by_key};
 use super::sorts::{by_comparison, keys, pairs};

@@ -1,7 +1,8 @@
 //! How long a new process waits for its first sort, with the kernel cache off.
 //!
-//! This row has no peer. `ours_ms` is the wall time of one `stream.sort` of 2^24 `u32` and the wait for it, in one process,
-//! with the device open and the keys on it. `peer_ms` is the limit, 2000 ms, so a ratio below 1 is a miss.
+//! This row has no peer. `ours_ms` is the wall time of one `stream.sort` of 2^24 `u32` and the wait
+//! for it, in one process, with the device open and the keys on it. `peer_ms` is the limit, 2000
+//! ms, so a ratio below 1 is a miss.
 
 use std::time::Instant;
 
@@ -36,7 +37,8 @@ fn cold_start(setup: &Setup) -> Result<Times> {
 pub(crate) fn first_sort(selector: &str, small: bool) -> Result<()> {
     let setup = Setup::new(&Device::open(selector)?, small)?;
     let mut keys = random(setup.size(1 << 24), 1, |rng| rng.u32(..));
-    let (stream, mut buffer) = (&setup.stream, setup.upload(&keys)?);
+    let stream = &setup.stream;
+    let mut buffer = setup.upload(&keys)?;
     stream.wait()?;
 
     let start = Instant::now();

@@ -1,4 +1,5 @@
-//! Kernels in Rust, with their checks on, against the same in CUDA C and against cuBLAS. Three are the examples' own.
+//! Kernels in Rust, with their checks on, against the same in CUDA C and against cuBLAS. Three are
+//! the examples' own.
 
 #[path = "../../../gpu-hl/examples/peak_rate/chains.rs"]
 mod chains;
@@ -173,7 +174,8 @@ fn gathering(setup: &Setup) -> Result<Times> {
         pointer(&count),
         pointer(&addresses[2]),
     ];
-    // SAFETY: those are its parameters, each buffer has `count` elements, and every index is below that.
+    // SAFETY: those are its parameters, each buffer has `count` elements, and every index is below
+    // that.
     let launch = || unsafe { kernel.launch(len.div_ceil(GROUP) as u32, GROUP as u32, &mut params) };
 
     let ours = || {
@@ -216,7 +218,8 @@ fn matrices(setup: &Setup) -> Result<Times> {
         beta: 0.0,
         ldc,
     };
-    // SAFETY: each matrix has `n` by `n` elements. cuBLAS is column-major, so the factors change places.
+    // SAFETY: each matrix has `n` by `n` elements. cuBLAS is column-major, so the factors change
+    // places.
     let multiply = || Ok(unsafe { blas.gemm(config, &their_b, &their_a, &mut their_c) }?);
 
     let product = tiled::product::compile(stream.device(), tiles)?;

@@ -139,7 +139,8 @@ impl Setup {
             .filter(|cuda| cuda.info().name == own.info().name)
     }
 
-    /// Times `ours`, which changes buffers that hold `inputs` before each call, and checks them against `peer`'s results.
+    /// Times `ours`, which changes buffers that hold `inputs` before each call, and checks them
+    /// against `peer`'s results.
     fn race_in_place<T: Element + Debug, const N: usize>(
         &self,
         inputs: [&[T]; N],
@@ -176,8 +177,8 @@ impl Setup {
         Ok(times)
     }
 
-    /// Times `ours` against a copy that reads and writes `traffic` bytes in all. The copy is CUDA's if that has the
-    /// same card, so that a slow copy in another driver does not flatter us.
+    /// Times `ours` against a copy that reads and writes `traffic` bytes in all. The copy is CUDA's
+    /// if that has the same card, so that a slow copy in another driver does not flatter us.
     fn race_copy(&self, ours: Work<'_>, traffic: usize) -> Result<Times> {
         let stream = self
             .card_through_cuda()

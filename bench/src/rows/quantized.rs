@@ -1,4 +1,5 @@
-//! A matrix of 4-bit weights times a `bf16` vector, as in a language model, against the same in CUDA C.
+//! A matrix of 4-bit weights times a `bf16` vector, as in a language model, against the same in
+//! CUDA C.
 
 use anyhow::{Result, ensure};
 use gpu_hl::collective;

@@ -65,13 +65,12 @@ struct Tiny {
 impl Tiny {
     fn new(stream: &Stream) -> Result<Self> {
         let mut k = Builder::new("tiny");
-        let (a, b, c) = (
-            k.buffer("a", Scalar::F32),
-            k.buffer("b", Scalar::F32),
-            k.buffer_mut("c", Scalar::F32),
-        );
+        let a = k.buffer("a", Scalar::F32);
+        let b = k.buffer("b", Scalar::F32);
+        let c = k.buffer_mut("c", Scalar::F32);
         let i = k.builtin(Builtin::LocalId(0));
-        let (x, y) = (k.load(a, i), k.load(b, i));
+        let x = k.load(a, i);
+        let y = k.load(b, i);
         let sum = k.add(x, y);
         k.store(c, i, sum);
         let buffers = [
@@ -100,7 +99,9 @@ impl Tiny {
 fn race_launches(peer: &Peer, ours: Work<'_>, launches: usize) -> Result<Times> {
     let kernel = peer.compile(TINY_IN_C, "tiny")?;
     let [a, b, c] = [1f32, 2.0, 0.0].map(|value| peer.stream.clone_htod(&[value; LANES]));
-    let (a, b, c) = (a?, b?, c?);
+    let a = a?;
+    let b = b?;
+    let c = c?;
     let mut words = [&a, &b, &c].map(|buffer| peer.address(buffer));
     let mut params = words.each_mut().map(|word| std::ptr::from_mut(word).cast());
     // SAFETY: the kernel takes three pointers, and each has an element for every lane.
@@ -112,22 +113,18 @@ fn race_launches(peer: &Peer, ours: Work<'_>, launches: usize) -> Result<Times> 
 }
 
 fn launch(setup: &Setup) -> Result<Times> {
-    let (peer, stream, mut tiny) = (
-        Peer::beside(setup)?,
-        &setup.stream,
-        Tiny::new(&setup.stream)?,
-    );
+    let peer = Peer::beside(setup)?;
+    let stream = &setup.stream;
+    let mut tiny = Tiny::new(&setup.stream)?;
     let times = race_launches(&peer, Work::on(stream, || tiny.launch(stream)), 1)?;
     tiny.check(stream).map(|()| times)
 }
 
 /// No launch has the buffers of a recent one, so each is checked and packed anew.
 fn launch_varied(setup: &Setup) -> Result<Times> {
-    let (peer, stream, mut tiny) = (
-        Peer::beside(setup)?,
-        &setup.stream,
-        Tiny::new(&setup.stream)?,
-    );
+    let peer = Peer::beside(setup)?;
+    let stream = &setup.stream;
+    let mut tiny = Tiny::new(&setup.stream)?;
     let (mut others, mut turns) = (
         [(); 2]
             .map(|()| stream.zeros(LANES))
@@ -144,15 +141,11 @@ fn launch_varied(setup: &Setup) -> Result<Times> {
 }
 
 fn launch_native(setup: &Setup) -> Result<Times> {
-    let (peer, stream, mut tiny) = (
-        Peer::beside(setup)?,
-        &setup.stream,
-        Tiny::new(&setup.stream)?,
-    );
-    let (module, [a, b, c]) = (
-        stream.device().compile_native(&Code::cuda(TINY_IN_C))?,
-        &mut tiny.buffers,
-    );
+    let peer = Peer::beside(setup)?;
+    let stream = &setup.stream;
+    let mut tiny = Tiny::new(&setup.stream)?;
+    let module = stream.device().compile_native(&Code::cuda(TINY_IN_C))?;
+    let [a, b, c] = &mut tiny.buffers;
     // SAFETY: it is launched as one group, and each buffer has an element for every lane.
     let kernel = unsafe { module.kernel::<(&[f32], &[f32], &mut [f32])>("tiny") }?;
     let launch = || {
@@ -167,11 +160,9 @@ fn launch_native(setup: &Setup) -> Result<Times> {
 }
 
 fn graph(setup: &Setup) -> Result<Times> {
-    let (peer, stream, mut tiny) = (
-        Peer::beside(setup)?,
-        &setup.stream,
-        Tiny::new(&setup.stream)?,
-    );
+    let peer = Peer::beside(setup)?;
+    let stream = &setup.stream;
+    let mut tiny = Tiny::new(&setup.stream)?;
     let (graph, ()) = stream
         .device()
         .record(|stream| (0..GRAPH_KERNELS).try_for_each(|_| tiny.launch(stream)))?;
@@ -185,7 +176,8 @@ fn graph(setup: &Setup) -> Result<Times> {
 
 fn alloc(setup: &Setup) -> Result<Times> {
     const BYTES: usize = 1 << 20;
-    let (peer, stream) = (Peer::beside(setup)?, &setup.stream);
+    let peer = Peer::beside(setup)?;
+    let stream = &setup.stream;
     // SAFETY: the memory is never read.
     let theirs = peer.work(|| Ok(unsafe { peer.stream.alloc::<u8>(BYTES) }.map(drop)?));
     let times = race(Work::on(stream, || stream.zeros::<u8>(BYTES)), theirs)?;
@@ -197,11 +189,11 @@ fn gibibyte(setup: &Setup) -> Vec<u64> {
 }
 
 fn upload(setup: &Setup) -> Result<Times> {
-    let (peer, stream, data) = (Peer::beside(setup)?, &setup.stream, gibibyte(setup));
-    let (mut ours, mut theirs) = (
-        stream.zeros(data.len())?,
-        peer.stream.alloc_zeros::<u64>(data.len())?,
-    );
+    let peer = Peer::beside(setup)?;
+    let stream = &setup.stream;
+    let data = gibibyte(setup);
+    let mut ours = stream.zeros(data.len())?;
+    let mut theirs = peer.stream.alloc_zeros::<u64>(data.len())?;
     let times = race(
         Work::on(stream, || stream.copy(&data, &mut ours)),
         peer.work(|| Ok(peer.stream.memcpy_htod(&data, &mut theirs)?)),
@@ -210,8 +202,11 @@ fn upload(setup: &Setup) -> Result<Times> {
 }
 
 fn download(setup: &Setup) -> Result<Times> {
-    let (peer, stream, data) = (Peer::beside(setup)?, &setup.stream, gibibyte(setup));
-    let (from_ours, from_theirs) = (stream.upload(&data)?, peer.stream.clone_htod(&data)?);
+    let peer = Peer::beside(setup)?;
+    let stream = &setup.stream;
+    let data = gibibyte(setup);
+    let from_ours = stream.upload(&data)?;
+    let from_theirs = peer.stream.clone_htod(&data)?;
     let [mut ours, mut theirs] = [(); 2].map(|()| vec![1; data.len()]);
     let times = race(
         Work::on(stream, || stream.copy(&from_ours, &mut ours)),

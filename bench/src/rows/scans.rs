@@ -46,13 +46,14 @@ pub(super) const ROWS: &[Row] = &[
 ];
 
 pub(super) fn scan<T: Item>(setup: &Setup, len: usize, race: Race) -> Result<Times> {
-    let (stream, rival, len) = (&setup.stream, Rival::beside(setup)?, setup.size(len));
+    let stream = &setup.stream;
+    let rival = Rival::beside(setup)?;
+    let len = setup.size(len);
     let items = random(len, 1, |rng| T::summand(rng, len));
-    let (input, mut output) = (setup.upload(&items)?, setup.zeros::<T>(len)?);
-    let (x, mut sums) = (
-        input.slice(setup.first..)?,
-        output.slice_mut(setup.first..)?,
-    );
+    let input = setup.upload(&items)?;
+    let mut output = setup.zeros::<T>(len)?;
+    let x = input.slice(setup.first..)?;
+    let mut sums = output.slice_mut(setup.first..)?;
     let peer = rival.prepare(Task::ExclusiveSum(Words::of(&items)))?;
     let times = race(
         Work::on(stream, || stream.exclusive_sum(x, &mut sums)),
@@ -67,14 +68,15 @@ pub(super) fn selection<T: Item>(
     values: Values,
     race: Race,
 ) -> Result<Times> {
-    let (stream, rival, len) = (&setup.stream, Rival::beside(setup)?, setup.size(len));
+    let stream = &setup.stream;
+    let rival = Rival::beside(setup)?;
+    let len = setup.size(len);
     let items = values.items::<T>(len, 1);
     let peer = rival.prepare(Task::SelectOdd(Words::of(&items)))?;
-    let (input, mut output) = (setup.upload(&items)?, setup.zeros::<T>(len)?);
-    let (x, mut kept) = (
-        input.slice(setup.first..)?,
-        output.slice_mut(setup.first..)?,
-    );
+    let input = setup.upload(&items)?;
+    let mut output = setup.zeros::<T>(len)?;
+    let x = input.slice(setup.first..)?;
+    let mut kept = output.slice_mut(setup.first..)?;
     let mut ours = || stream.select(x, T::is_odd(), &mut kept);
     let times = race(Work::on(stream, &mut ours), peer.work())?;
     let count = same_count(ours()?.read()?, peer.count(1)?)?;
@@ -82,10 +84,15 @@ pub(super) fn selection<T: Item>(
 }
 
 pub(super) fn sums_by_key(setup: &Setup, len: usize, runs: Runs) -> Result<Times> {
-    let (stream, rival, len) = (&setup.stream, Rival::beside(setup)?, setup.size(len));
-    let (keys, values) = (runs.keys(setup, len), random(len, 1, |rng| rng.f32()));
-    let (on_keys, on_values) = (stream.upload(&keys)?, stream.upload(&values)?);
-    let (mut unique, mut sums) = (stream.zeros::<u32>(len)?, stream.zeros::<f32>(len)?);
+    let stream = &setup.stream;
+    let rival = Rival::beside(setup)?;
+    let len = setup.size(len);
+    let keys = runs.keys(setup, len);
+    let values = random(len, 1, |rng| rng.f32());
+    let on_keys = stream.upload(&keys)?;
+    let on_values = stream.upload(&values)?;
+    let mut unique = stream.zeros::<u32>(len)?;
+    let mut sums = stream.zeros::<f32>(len)?;
     let peer = rival.prepare(Task::SumByKey(&keys, &values))?;
     let mut ours = || {
         stream.reduce_by_key(
@@ -104,13 +111,13 @@ pub(super) fn sums_by_key(setup: &Setup, len: usize, runs: Runs) -> Result<Times
 }
 
 pub(super) fn run_lengths(setup: &Setup, len: usize, runs: Runs) -> Result<Times> {
-    let (stream, rival, len) = (&setup.stream, Rival::beside(setup)?, setup.size(len));
+    let stream = &setup.stream;
+    let rival = Rival::beside(setup)?;
+    let len = setup.size(len);
     let items = runs.keys(setup, len);
-    let (x, mut unique, mut lengths) = (
-        stream.upload(&items)?,
-        stream.zeros::<u32>(len)?,
-        stream.zeros::<u32>(len)?,
-    );
+    let x = stream.upload(&items)?;
+    let mut unique = stream.zeros::<u32>(len)?;
+    let mut lengths = stream.zeros::<u32>(len)?;
     let peer = rival.prepare(Task::RunLengths(&items))?;
     // Both sides write lengths of 32 bits.
     let mut ours = || {
@@ -158,7 +165,8 @@ fn key_of_run(index: usize) -> u32 {
 
 /// `len` keys in `count` runs, which end at random places.
 fn runs(len: usize, count: usize) -> Vec<u32> {
-    let (mut rng, mut ends) = (Rng::with_seed(2), std::collections::BTreeSet::from([len]));
+    let mut rng = Rng::with_seed(2);
+    let mut ends = std::collections::BTreeSet::from([len]);
     while ends.len() < count {
         ends.insert(rng.usize(1..len));
     }

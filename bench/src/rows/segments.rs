@@ -82,14 +82,15 @@ impl Lengths {
 }
 
 fn sums(setup: &Setup, lengths: Lengths) -> Result<Times> {
-    let (stream, rival, len) = (&setup.stream, Rival::beside(setup)?, setup.size(ITEMS));
-    let (items, offsets) = (random(len, 1, |rng| rng.f32()), lengths.offsets(len));
+    let stream = &setup.stream;
+    let rival = Rival::beside(setup)?;
+    let len = setup.size(ITEMS);
+    let items = random(len, 1, |rng| rng.f32());
+    let offsets = lengths.offsets(len);
     let count = offsets.len() - 1;
-    let (x, on_offsets, mut sums) = (
-        stream.upload(&items)?,
-        stream.upload(&offsets)?,
-        stream.zeros::<f32>(count)?,
-    );
+    let x = stream.upload(&items)?;
+    let on_offsets = stream.upload(&offsets)?;
+    let mut sums = stream.zeros::<f32>(count)?;
     let peer = rival.prepare(Task::SumSegments {
         items: &items,
         offsets: &offsets,
@@ -101,8 +102,11 @@ fn sums(setup: &Setup, lengths: Lengths) -> Result<Times> {
 }
 
 fn sorts(setup: &Setup, lengths: Lengths) -> Result<Times> {
-    let (stream, rival, len) = (&setup.stream, Rival::beside(setup)?, setup.size(ITEMS));
-    let (keys, offsets) = (random(len, 1, |rng| rng.u32(..)), lengths.offsets(len));
+    let stream = &setup.stream;
+    let rival = Rival::beside(setup)?;
+    let len = setup.size(ITEMS);
+    let keys = random(len, 1, |rng| rng.u32(..));
+    let offsets = lengths.offsets(len);
     let on_offsets = stream.upload(&offsets)?;
     let peer = rival.prepare(Task::SortSegments {
         keys: &keys,
@@ -117,24 +121,23 @@ fn sorts(setup: &Setup, lengths: Lengths) -> Result<Times> {
 
 /// The ranges fill the output in a random order. The peer is the faster of CUB's two calls.
 fn copies(setup: &Setup) -> Result<Times> {
-    let (stream, rival, len) = (&setup.stream, Rival::beside(setup)?, setup.size(ITEMS));
-    let (items, offsets) = (
-        random(len, 1, |rng| rng.u32(..)),
-        Lengths::Skewed.offsets(len),
-    );
+    let stream = &setup.stream;
+    let rival = Rival::beside(setup)?;
+    let len = setup.size(ITEMS);
+    let items = random(len, 1, |rng| rng.u32(..));
+    let offsets = Lengths::Skewed.offsets(len);
     let mut order: Vec<_> = (0..offsets.len() - 1).collect();
     Rng::with_seed(4).shuffle(&mut order);
-    let (mut places, mut end) = (vec![0; order.len()], 0);
+    let mut places = vec![0; order.len()];
+    let mut end = 0;
     for range in order {
         places[range] = end;
         end += offsets[range + 1] - offsets[range];
     }
 
-    let (x, on_offsets, on_places) = (
-        stream.upload(&items)?,
-        stream.upload(&offsets)?,
-        stream.upload(&places)?,
-    );
+    let x = stream.upload(&items)?;
+    let on_offsets = stream.upload(&offsets)?;
+    let on_places = stream.upload(&places)?;
     let mut output = stream.zeros::<u32>(len)?;
     let mut against = |by_bytes| {
         let peer = rival.prepare(Task::CopyRanges {

@@ -1,4 +1,5 @@
-//! Four primitives on 2^10 to 2^30 random `u32`. Each call starts on an idle device and is waited for, on both sides.
+//! Four primitives on 2^10 to 2^30 random `u32`. Each call starts on an idle device and is waited
+//! for, on both sides.
 
 use super::scans::{scan, selection};
 use super::sorts::keys;

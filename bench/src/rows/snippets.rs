@@ -54,11 +54,10 @@ fn two_a_plus_b<T: Number + std::fmt::Debug>(
     [(a, a_shape), (b, b_shape)]: [(&[T], &[usize]); 2],
     expected: impl Fn(usize) -> T + Sync,
 ) -> Result<Times> {
-    let (stream, snippet) = (&setup.stream, Snippet::binary(TWO_A_PLUS_B)?);
-    let (on_a, on_b) = (
-        stream.upload(a)?.shaped(a_shape)?,
-        stream.upload(b)?.shaped(b_shape)?,
-    );
+    let stream = &setup.stream;
+    let snippet = Snippet::binary(TWO_A_PLUS_B)?;
+    let on_a = stream.upload(a)?.shaped(a_shape)?;
+    let on_b = stream.upload(b)?.shaped(b_shape)?;
     let run = || snippet.run_as::<T>(stream, &on_a, &on_b);
     check(&setup.download(&run()?)?, a.len(), expected)?;
     setup.race_copy(Work::on(stream, run), 2 * size_of_val(a) + size_of_val(b))
@@ -66,7 +65,8 @@ fn two_a_plus_b<T: Number + std::fmt::Debug>(
 
 fn floats(setup: &Setup) -> Result<Times> {
     let len = setup.size(1 << 28);
-    let (a, b) = (random_floats(len, 1), random_floats(len, 2));
+    let a = random_floats(len, 1);
+    let b = random_floats(len, 2);
     two_a_plus_b(setup, [(&a, &[len]), (&b, &[len])], |i| 2.0 * a[i] + b[i])
 }
 
@@ -80,7 +80,8 @@ fn bytes(setup: &Setup) -> Result<Times> {
 
 fn broadcast(setup: &Setup) -> Result<Times> {
     let [z, y, x] = [setup.size(1024), 512, 512];
-    let (a, b) = (random_floats(z * y * x, 1), random_floats(z * x, 2));
+    let a = random_floats(z * y * x, 1);
+    let b = random_floats(z * x, 2);
     two_a_plus_b(setup, [(&a, &[z, y, x]), (&b, &[z, 1, x])], |i| {
         2.0 * a[i] + b[i / (y * x) * x + i % x]
     })
@@ -93,7 +94,8 @@ fn shift(setup: &Setup) -> Result<Times> {
          long from; IdxNDFromCoords(pos, sSize, from);
          c[idx] = a[from];",
     )?;
-    let (stream, [z, y, x]) = (&setup.stream, [setup.size(1000), 500, 500]);
+    let stream = &setup.stream;
+    let [z, y, x] = [setup.size(1000), 500, 500];
     let a = random_floats(z * y * x, 1);
     let on_a = stream.upload(&a)?.shaped(&[z, y, x])?;
     let run = || snippet.run(stream, &on_a);
@@ -104,13 +106,14 @@ fn shift(setup: &Setup) -> Result<Times> {
 }
 
 fn host(setup: &Setup) -> Result<Times> {
-    let (stream, snippet, len) = (
-        &setup.stream,
-        Snippet::binary(TWO_A_PLUS_B)?,
-        setup.size(1 << 24),
-    );
-    let (a, b, mut c) = (random_floats(len, 1), random_floats(len, 2), vec![0.0; len]);
-    let (on_a, on_b) = (stream.upload(&a)?, stream.upload(&b)?);
+    let stream = &setup.stream;
+    let snippet = Snippet::binary(TWO_A_PLUS_B)?;
+    let len = setup.size(1 << 24);
+    let a = random_floats(len, 1);
+    let b = random_floats(len, 2);
+    let mut c = vec![0.0; len];
+    let on_a = stream.upload(&a)?;
+    let on_b = stream.upload(&b)?;
     let run = || snippet.run(stream, &on_a, &on_b);
     let rayon_loop = || {
         (&mut c, &a, &b)

@@ -91,16 +91,16 @@ pub(super) fn by_comparison(setup: &Setup, len: usize, values: Values) -> Result
 }
 
 fn merge(setup: &Setup) -> Result<Times> {
-    let (stream, rival, len) = (&setup.stream, Rival::beside(setup)?, setup.size(ITEMS));
+    let stream = &setup.stream;
+    let rival = Rival::beside(setup)?;
+    let len = setup.size(ITEMS);
     let [mut first, mut second] = [1, 2].map(|seed| Random.items::<u32>(len / 2, seed));
     [&mut first, &mut second]
         .into_iter()
         .for_each(|keys| keys.par_sort_unstable());
-    let (x, y, mut merged) = (
-        stream.upload(&first)?,
-        stream.upload(&second)?,
-        stream.zeros::<u32>(len)?,
-    );
+    let x = stream.upload(&first)?;
+    let y = stream.upload(&second)?;
+    let mut merged = stream.zeros::<u32>(len)?;
     let peer = rival.prepare(Task::Merge(&first, &second))?;
     let times = race(
         Work::on(stream, || stream.merge(&x, &y, &mut merged)),
@@ -111,12 +111,13 @@ fn merge(setup: &Setup) -> Result<Times> {
 
 /// CUB 3.0 has no such call, so it sorts all keys with their positions.
 fn first(setup: &Setup) -> Result<Times> {
-    let (stream, rival, len) = (&setup.stream, Rival::beside(setup)?, setup.size(ITEMS));
-    let (keys, positions) = (Random.items::<u32>(len, 1), Vec::from_iter(0..len as u32));
-    let (x, peer) = (
-        stream.upload(&keys)?,
-        rival.prepare(Task::SortPairs(Words::of(&keys), Words::of(&positions)))?,
-    );
+    let stream = &setup.stream;
+    let rival = Rival::beside(setup)?;
+    let len = setup.size(ITEMS);
+    let keys = Random.items::<u32>(len, 1);
+    let positions = Vec::from_iter(0..len as u32);
+    let x = stream.upload(&keys)?;
+    let peer = rival.prepare(Task::SortPairs(Words::of(&keys), Words::of(&positions)))?;
     let ours = || stream.argsort_first::<u32, _>(&x, 1024);
     let times = race(Work::on(stream, ours).after(|| Ok(())), peer.work())?;
     peer.check(1, stream, ours()?.view()).map(|()| times)

@@ -25,9 +25,11 @@ pub(super) const ROWS: &[Row] = &[
 ];
 
 pub(super) fn histogram(setup: &Setup, len: usize, values: Values) -> Result<Times> {
-    let (stream, rival) = (&setup.stream, Rival::beside(setup)?);
+    let stream = &setup.stream;
+    let rival = Rival::beside(setup)?;
     let items = values.items::<u8>(setup.size(len), 1);
-    let (x, mut counts) = (stream.upload(&items)?, stream.zeros::<u32>(256)?);
+    let x = stream.upload(&items)?;
+    let mut counts = stream.zeros::<u32>(256)?;
     let peer = rival.prepare(Task::Histogram(&items))?;
     let times = race(
         Work::on(stream, || {
@@ -41,7 +43,8 @@ pub(super) fn histogram(setup: &Setup, len: usize, values: Values) -> Result<Tim
 fn columns(setup: &Setup) -> Result<Times> {
     const COLUMNS: usize = 1 << 14;
     const STRIP: usize = 1 << 8;
-    let (stream, rows) = (&setup.stream, setup.size(1 << 14));
+    let stream = &setup.stream;
+    let rows = setup.size(1 << 14);
     let items = random(rows * COLUMNS, 1, |rng| rng.f32());
     let matrix = stream.upload(&items)?.shaped(&[rows, COLUMNS])?;
     let ours = || stream.sum_axes(&matrix, &[0]);

@@ -39,38 +39,36 @@ pub(super) const ROWS: &[Row] = &[
 ];
 
 pub(super) fn sum<T: Item>(setup: &Setup, len: usize, race: Race) -> Result<Times> {
-    let (stream, rival) = (&setup.stream, Rival::beside(setup)?);
+    let stream = &setup.stream;
+    let rival = Rival::beside(setup)?;
     let len = setup.size(len);
     let items = random(len, 1, |rng| T::summand(rng, len));
-    let (input, peer) = (
-        setup.upload(&items)?,
-        rival.prepare(Task::Sum(Words::of(&items)))?,
-    );
+    let input = setup.upload(&items)?;
+    let peer = rival.prepare(Task::Sum(Words::of(&items)))?;
     let x = input.slice(setup.first..)?;
     let times = race(Work::on(stream, || stream.sum(x)), peer.work())?;
     check_same(&[stream.sum(x)?.read()?], &peer.items(0, 1)?).map(|()| times)
 }
 
 fn sum_floats(setup: &Setup, len: usize, race: Race) -> Result<Times> {
-    let (stream, rival) = (&setup.stream, Rival::beside(setup)?);
+    let stream = &setup.stream;
+    let rival = Rival::beside(setup)?;
     let items = random(setup.size(len), 1, |rng| rng.f32());
-    let (x, peer) = (
-        stream.upload(&items)?,
-        rival.prepare(Task::SumFloats(&items))?,
-    );
+    let x = stream.upload(&items)?;
+    let peer = rival.prepare(Task::SumFloats(&items))?;
     let times = race(Work::on(stream, || stream.sum(&x)), peer.work())?;
     check_sums(&[stream.sum(&x)?.read()?], &peer.items(0, 1)?).map(|()| times)
 }
 
 fn argmax(setup: &Setup) -> Result<Times> {
-    let (stream, rival) = (&setup.stream, Rival::beside(setup)?);
+    let stream = &setup.stream;
+    let rival = Rival::beside(setup)?;
     let items = random(setup.size(ITEMS), 1, |rng| rng.f32());
-    let (x, peer) = (stream.upload(&items)?, rival.prepare(Task::Argmax(&items))?);
+    let x = stream.upload(&items)?;
+    let peer = rival.prepare(Task::Argmax(&items))?;
     let times = race(Work::on(stream, || stream.argmax(&x)), peer.work())?;
-    let (ours, theirs) = (
-        stream.argmax(&x)?.read()?,
-        (peer.items::<u64>(1, 1)?[0] as usize, peer.items(0, 1)?[0]),
-    );
+    let ours = stream.argmax(&x)?.read()?;
+    let theirs = (peer.items::<u64>(1, 1)?[0] as usize, peer.items(0, 1)?[0]);
     ensure!(
         ours == Some(theirs),
         "the greatest item is {ours:?}, not {theirs:?}"
@@ -79,9 +77,11 @@ fn argmax(setup: &Setup) -> Result<Times> {
 }
 
 fn fused(setup: &Setup) -> Result<Times> {
-    let (stream, len) = (&setup.stream, setup.size(ITEMS));
+    let stream = &setup.stream;
+    let len = setup.size(ITEMS);
     let [a, b] = [1, 2].map(|seed| random(len, seed, |rng| rng.f32()));
-    let (on_a, on_b) = (stream.upload(&a)?, stream.upload(&b)?);
+    let on_a = stream.upload(&a)?;
+    let on_b = stream.upload(&b)?;
     let ours = || stream.sum(zip(&on_a, &on_b).map(op!(|(a, b): (f32, f32)| (a - b) * (a - b))));
     let times = setup.race_copy(Work::on(stream, ours), 2 * len * size_of::<f32>())?;
     let expected: f64 = a

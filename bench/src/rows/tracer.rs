@@ -1,4 +1,5 @@
-//! A path tracer in everyday Rust, against the same in CUDA C. Neither fuses operations, so their pictures have the same bits.
+//! A path tracer in everyday Rust, against the same in CUDA C. Neither fuses operations, so their
+//! pictures have the same bits.
 
 use anyhow::{Result, ensure};
 use gpu_hl::prelude::*;
@@ -210,7 +211,8 @@ fn trace(setup: &Setup) -> Result<Times> {
     let spheres = scene.len() as u32;
     let sizes = [&width, &height, &samples, &spheres].map(pointer);
     let mut params = [sizes.as_slice(), &addresses.each_ref().map(pointer)].concat();
-    // SAFETY: those are its parameters, and the buffers hold the spheres and three floats for each pixel.
+    // SAFETY: those are its parameters, and the buffers hold the spheres and three floats for each
+    // pixel.
     let theirs =
         || unsafe { kernel.launch(pixels.div_ceil(GROUP) as u32, GROUP as u32, &mut params) };
 

@@ -1,9 +1,10 @@
 //! How soon a new process has a snippet ready to launch, with the disk cache and without.
 //!
-//! The clock starts with the device open, which loads the driver and NVRTC, and with the arrays on it. It covers parsing
-//! the snippet, building, checking and printing its kernel, compiling that or reading it from the cache, and loading it
-//! into the driver. The first launch is timed apart, and its result is checked. The drivers' own caches are off on both
-//! sides; the entry is in the operating system's file cache.
+//! The clock starts with the device open, which loads the driver and NVRTC, and with the arrays on
+//! it. It covers parsing the snippet, building, checking and printing its kernel, compiling that or
+//! reading it from the cache, and loading it into the driver. The first launch is timed apart, and
+//! its result is checked. The drivers' own caches are off on both sides; the entry is in the
+//! operating system's file cache.
 
 use std::path::Path;
 use std::process::Command;
@@ -32,10 +33,12 @@ struct Sample {
 }
 
 fn warm_start(setup: &Setup) -> Result<Times> {
-    let (device, folder) = (setup.stream.device().info(), tempfile::tempdir()?);
+    let device = setup.stream.device().info();
+    let folder = tempfile::tempdir()?;
     let start = |cache| sample(&device.selector, folder.path(), cache);
     start("on")?;
-    let (mut warm, mut cold) = (Vec::new(), Vec::new());
+    let mut warm = Vec::new();
+    let mut cold = Vec::new();
     for _ in 0..if setup.small { 3 } else { SAMPLES } {
         warm.push(start("on")?);
         cold.push(start("off")?);
@@ -52,10 +55,8 @@ fn warm_start(setup: &Setup) -> Result<Times> {
     let medians = |time: fn(&Sample) -> Duration| {
         [&warm, &cold].map(|all| median_ms(all.iter().map(time).collect()))
     };
-    let ([ours_ms, peer_ms], [warm_ms, cold_ms]) = (
-        medians(|sample| sample.ready),
-        medians(|sample| sample.done),
-    );
+    let [ours_ms, peer_ms] = medians(|sample| sample.ready);
+    let [warm_ms, cold_ms] = medians(|sample| sample.done);
     eprintln!("runtime-warm-start: to the first result, {warm_ms:.4} ms against {cold_ms:.4} ms");
     Ok(Times { ours_ms, peer_ms })
 }
@@ -73,7 +74,8 @@ fn sample(selector: &str, folder: &Path, cache: &str) -> Result<Sample> {
     })
 }
 
-/// The last line that this program prints, with its cache in `folder` and `on` or `off`, and the drivers' caches off.
+/// The last line that this program prints, with its cache in `folder` and `on` or `off`, and the
+/// drivers' caches off.
 pub(super) fn in_new_process(args: &[&str], folder: &Path, cache: &str) -> Result<String> {
     let mut command = Command::new(std::env::current_exe()?);
     command
@@ -102,11 +104,9 @@ pub(crate) fn first_snippet(selector: &str) -> Result<()> {
     const LEN: usize = 1024;
     let stream = Device::open(selector)?.stream()?;
     let [a, b] = [1, 2].map(|seed| random(LEN, seed, |rng| rng.f32()));
-    let (on_a, on_b, mut c) = (
-        stream.upload(&a)?,
-        stream.upload(&b)?,
-        stream.zeros::<f32>(LEN)?,
-    );
+    let on_a = stream.upload(&a)?;
+    let on_b = stream.upload(&b)?;
+    let mut c = stream.zeros::<f32>(LEN)?;
     stream.wait()?;
 
     let start = Instant::now();
@@ -117,9 +117,11 @@ pub(crate) fn first_snippet(selector: &str) -> Result<()> {
         .with("b", &on_b)
         .with("c", &mut c)
         .compile(&stream)?;
-    let (ready, stats) = (start.elapsed(), cache::stats());
+    let ready = start.elapsed();
+    let stats = cache::stats();
     snippet.run_into(&stream, &on_a, &on_b, &mut c)?;
-    let (found, done) = (stream.download(&c)?, start.elapsed());
+    let found = stream.download(&c)?;
+    let done = start.elapsed();
 
     ensure!(
         cache::stats() == stats,

@@ -28,7 +28,8 @@ pub(crate) fn other_format(path: &Path) -> Option<&'static str> {
         .find(|format| extension.eq_ignore_ascii_case(format))
 }
 
-/// Whether `other`, which may be `-` for standard input, is the regular file at `path` under any name.
+/// Whether `other`, which may be `-` for standard input, is the regular file at `path` under any
+/// name.
 pub(crate) fn is_same(path: &Path, other: &Path) -> bool {
     // Only regular files are opened, since opening a pipe waits for its other end.
     let open = |path: &Path| {

@@ -26,7 +26,8 @@ static MAY_END: LazyLock<Arc<AtomicBool>> = LazyLock::new(|| Arc::new(AtomicBool
 /// The signal that is waiting, or 0.
 static PENDING: LazyLock<Arc<AtomicUsize>> = LazyLock::new(Arc::default);
 
-/// Call it before a driver is loaded. Some install handlers of their own, which pass a signal on to the earlier ones.
+/// Call it before a driver is loaded. Some install handlers of their own, which pass a signal on to
+/// the earlier ones.
 pub(crate) fn install() -> Result<()> {
     for &signal in SIGNALS.iter().filter(|&&signal| !is_ignored(signal)) {
         flag::register_usize(signal, PENDING.clone(), signal as usize)?;
@@ -35,7 +36,8 @@ pub(crate) fn install() -> Result<()> {
     Ok(())
 }
 
-/// Runs `work`, which leaves no temporary file when it returns. A signal that comes meanwhile ends the process after that.
+/// Runs `work`, which leaves no temporary file when it returns. A signal that comes meanwhile ends
+/// the process after that.
 pub(crate) fn deferred<R>(work: impl FnOnce() -> R) -> R {
     MAY_END.store(false, SeqCst);
     let result = work();

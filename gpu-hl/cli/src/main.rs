@@ -1,4 +1,5 @@
-//! The `gpu-hl` command. It uses only the library's public API, and each subcommand is one module of `commands`.
+//! The `gpu-hl` command. It uses only the library's public API, and each subcommand is one module
+//! of `commands`.
 
 mod commands;
 mod files;
@@ -58,7 +59,8 @@ fn main() -> ExitCode {
             .exit();
     }
     let message = format!("{error:#}");
-    // A snippet's diagnostic brings the label along. If stderr is closed, the status is all that can be said.
+    // A snippet's diagnostic brings the label along. If stderr is closed, the status is all that
+    // can be said.
     _ = writeln!(
         io::stderr(),
         "error: {}",

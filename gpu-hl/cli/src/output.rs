@@ -14,7 +14,8 @@ const MAX_LINKS: usize = 40;
 
 pub(crate) enum Output {
     Stdout,
-    /// A device, a pipe or an inherited descriptor. It must be written as it is, since others hold it open.
+    /// A device, a pipe or an inherited descriptor. It must be written as it is, since others hold
+    /// it open.
     Special(PathBuf),
     /// A regular file, or a name for one. It is written beside its place and then renamed.
     File(PathBuf),
@@ -36,7 +37,8 @@ impl Output {
         }
         match existing(&path)? {
             Some(old) if old.is_dir() => bail!("it is a folder"),
-            // It is not tried: opening a pipe waits for a reader, and closing it again would end the data.
+            // It is not tried: opening a pipe waits for a reader, and closing it again would end
+            // the data.
             Some(old) if !old.is_file() || is_descriptor(&path) => return Ok(Self::Special(path)),
             Some(old) => {
                 // A rename would get past the file's own permissions.
@@ -57,7 +59,8 @@ impl Output {
         Ok(Self::File(path))
     }
 
-    /// The length of the file that the output will replace, if that is `other`, which may be `-` for standard input.
+    /// The length of the file that the output will replace, if that is `other`, which may be `-`
+    /// for standard input.
     pub(crate) fn replaces(&self, other: &Path) -> Option<u64> {
         match self {
             Self::File(path) if files::is_same(path, other) => {
@@ -77,7 +80,8 @@ impl Output {
     }
 }
 
-/// Has `fill` write a temporary file, and renames that to `path`. After an error the temporary file is gone.
+/// Has `fill` write a temporary file, and renames that to `path`. After an error the temporary file
+/// is gone.
 fn replace(path: &Path, fill: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
     let mut new = temporary_beside(path)?;
     let old = existing(path)?;
@@ -130,7 +134,8 @@ fn folder(path: &Path) -> &Path {
 }
 
 fn temporary_beside(path: &Path) -> Result<NamedTempFile> {
-    // Made by `File`, it has the permissions of any new file, where `tempfile`'s own would be private.
+    // Made by `File`, it has the permissions of any new file, where `tempfile`'s own would be
+    // private.
     let made = tempfile::Builder::new()
         .prefix(".gpu-hl-")
         .make_in(folder(path), |name| File::create_new(name));

@@ -48,7 +48,8 @@ impl Profile {
             "`{}` exists, and --profile replaces only a .json file",
             path.display()
         );
-        let (trace, summary) = (Arc::new(Trace::create(path)?), Arc::new(Summary::default()));
+        let trace = Arc::new(Trace::create(path)?);
+        let summary = Arc::new(Summary::default());
         Ok(Self {
             installed: [
                 profile::install(trace.clone())?,

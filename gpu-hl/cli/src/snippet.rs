@@ -12,7 +12,8 @@ use gpu_hl::{Order, Snippet};
 pub(crate) const INPUTS: [&str; 2] = ["a", "b"];
 pub(crate) const OUTPUT: &str = "c";
 
-/// More than the largest snippet takes in any encoding. It keeps an endless file from being read for ever.
+/// More than the largest snippet takes in any encoding. It keeps an endless file from being read
+/// for ever.
 const MAX_FILE_BYTES: u64 = 8 << 20;
 
 #[derive(clap::Args)]

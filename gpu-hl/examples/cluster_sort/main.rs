@@ -1,6 +1,7 @@
 //! Sorts keys across the GPUs of a cluster, with one process for each.
 //!
-//! `mpirun -n 8 cluster_sort FILE [KEYS]`, where all ranks see the folder of `FILE`, and each makes `KEYS` keys.
+//! `mpirun -n 8 cluster_sort FILE [KEYS]`, where all ranks see the folder of `FILE`, and each makes
+//! `KEYS` keys.
 
 mod sort;
 

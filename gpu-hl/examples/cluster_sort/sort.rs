@@ -1,7 +1,9 @@
-//! Sorts keys that are spread over ranks, and leaves each rank an equal share, however many keys are equal.
+//! Sorts keys that are spread over ranks, and leaves each rank an equal share, however many keys
+//! are equal.
 //!
-//! Each rank sorts its own keys. Together they find the key at each border between two shares, a digit at a time. Keys
-//! that equal it are dealt out by position. Then every key moves once, and each rank sorts what it has received.
+//! Each rank sorts its own keys. Together they find the key at each border between two shares, a
+//! digit at a time. Keys that equal it are dealt out by position. Then every key moves once, and
+//! each rank sorts what it has received.
 
 use gpu_hl::Result;
 use gpu_hl::cluster::{Communicator, Reduction};
@@ -55,7 +57,8 @@ impl Ranks for Communicator {
     }
 }
 
-/// Of all `n` keys in order, rank `r` of `p` gets those from position `n * r / p` to `n * (r + 1) / p`.
+/// Of all `n` keys in order, rank `r` of `p` gets those from position `n * r / p` to
+/// `n * (r + 1) / p`.
 pub(crate) fn sort(
     stream: &Stream,
     ranks: &mut impl Ranks,
@@ -98,8 +101,8 @@ pub(crate) fn borders(total: u64, size: usize) -> Vec<u64> {
         .collect()
 }
 
-/// For each border, the greatest number that has no more keys below it than lie before the border. `count_below` counts
-/// over all ranks.
+/// For each border, the greatest number that has no more keys below it than lie before the border.
+/// `count_below` counts over all ranks.
 pub(crate) fn splitters(
     borders: &[u64],
     mut count_below: impl FnMut(&[u32]) -> Result<Vec<u64>>,
@@ -120,8 +123,8 @@ pub(crate) fn splitters(
     Ok(splitters)
 }
 
-/// For each border, where each rank cuts its keys. `bounds` has, for each rank, where each splitter's run of keys starts,
-/// and then where each ends.
+/// For each border, where each rank cuts its keys. `bounds` has, for each rank, where each
+/// splitter's run of keys starts, and then where each ends.
 pub(crate) fn cuts(borders: &[u64], bounds: &[u64]) -> Vec<Vec<usize>> {
     let rows = Vec::from_iter(
         bounds

@@ -1,4 +1,5 @@
-//! Joins orders to their customers through a hash table, which the device builds and both it and the CPU probe.
+//! Joins orders to their customers through a hash table, which the device builds and both it and
+//! the CPU probe.
 
 mod table;
 
@@ -41,7 +42,8 @@ fn main() -> Result<()> {
     };
     let orders = 5 * customers;
 
-    // An odd multiplier scatters the ids and keeps them distinct. A fifth of the orders name no customer.
+    // An odd multiplier scatters the ids and keeps them distinct. A fifth of the orders name no
+    // customer.
     let id = |number: u32| (number + 1).wrapping_mul(0x2c1b_3c6d);
     let customer_ids: Vec<u32> = (0..customers).map(id).collect();
     let ordered_by: Vec<u32> = (0..orders)
@@ -69,7 +71,8 @@ fn main() -> Result<()> {
     )?;
     let matches = stream.download(&matches)?;
 
-    // The same probe runs here as plain Rust, on a copy of the table. The standard library's map checks both.
+    // The same probe runs here as plain Rust, on a copy of the table. The standard library's map
+    // checks both.
     let table = Table {
         keys: &stream.download(&keys)?,
         rows: &stream.download(&rows)?,

@@ -1,7 +1,8 @@
 //! A product of row-major `f32` matrices, in tiles.
 //!
-//! A group computes one tile of the result, and each lane keeps its share of that in registers. While the group
-//! multiplies one slab of the inputs from shared memory, the next is on its way to the other half of that memory.
+//! A group computes one tile of the result, and each lane keeps its share of that in registers.
+//! While the group multiplies one slab of the inputs from shared memory, the next is on its way to
+//! the other half of that memory.
 
 use gpu_hl::DeviceKind;
 use gpu_hl::prelude::*;
@@ -50,7 +51,8 @@ impl Tiles {
         self.rows / self.lane_rows * (self.columns / self.lane_columns)
     }
 
-    /// Groups go down a band of up to 8 tiles before they go across, so that those that run together share their inputs.
+    /// Groups go down a band of up to 8 tiles before they go across, so that those that run
+    /// together share their inputs.
     pub(crate) fn config(self, rows: usize, columns: usize) -> LaunchConfig {
         let band = 1 << (rows / self.rows).trailing_zeros().min(3);
         LaunchConfig::grid([band, columns / self.columns, rows / self.rows / band])
@@ -117,7 +119,8 @@ pub(crate) fn product(#[host] tiles: Tiles, inner: u32, a: &[f32], b: &[f32], c:
         }
     };
 
-    // Each 32 lanes are 4 by 8, and a lane's fours lie that far apart, so that their reads do not conflict.
+    // Each 32 lanes are 4 by 8, and a lane's fours lie that far apart, so that their reads do not
+    // conflict.
     let (down, across) = divide(lane / 32, columns / (8 * tiles.lane_columns));
     let first_row = down * tiles.lane_rows + lane % 32 / 8;
     let first_column = across * 2 * tiles.lane_columns + lane % 8;
@@ -134,7 +137,8 @@ pub(crate) fn product(#[host] tiles: Tiles, inner: u32, a: &[f32], b: &[f32], c:
         host!((x, y))
     };
 
-    // Every load is made a step before its use: a slab ahead from the matrices, and one `k` ahead from shared memory.
+    // Every load is made a step before its use: a slab ahead from the matrices, and one `k` ahead
+    // from shared memory.
     fetch(&mut from_a, &mut from_b, 0);
     keep(&mut a_slabs, &mut b_slabs, 0, &from_a, &from_b);
     fetch(&mut from_a, &mut from_b, 1);
@@ -169,8 +173,8 @@ pub(crate) fn product(#[host] tiles: Tiles, inner: u32, a: &[f32], b: &[f32], c:
     }
 }
 
-/// Adds each `x[i] * y[j]` to its sum. The columns are walked down and up in turn, so that each product shares a factor with
-/// the last, which spares a register's read.
+/// Adds each `x[i] * y[j]` to its sum. The columns are walked down and up in turn, so that each
+/// product shares a factor with the last, which spares a register's read.
 #[device]
 fn add_products(sums: &mut Items<f32>, x: &Items<f32>, y: &Items<f32>) {
     #[unroll]

@@ -4,7 +4,8 @@ use gpu_hl::prelude::*;
 
 pub(crate) const TILE: usize = 256;
 
-/// A body's position is `x`, `y` and `z`, and its mass `w`. `softening` is added to each squared distance.
+/// A body's position is `x`, `y` and `z`, and its mass `w`. `softening` is added to each squared
+/// distance.
 #[kernel(group = TILE)]
 pub(crate) fn accelerate<T: Float>(
     softening: T,

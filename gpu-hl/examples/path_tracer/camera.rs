@@ -30,7 +30,8 @@ impl Camera {
             total += radiance(spheres, ray, &mut rng);
         }
         let mean = total / self.samples_per_pixel as f32;
-        // A square root is close to sRGB's curve, and unlike `powf` gives the same bits on every device.
+        // A square root is close to sRGB's curve, and unlike `powf` gives the same bits on every
+        // device.
         [mean.x, mean.y, mean.z].map(|channel| (channel.sqrt() * 256.0) as u8)
     }
 

@@ -14,7 +14,8 @@ pub(crate) enum Material {
 
 #[device]
 impl Material {
-    /// The ray that leaves `hit`, and the share of each colour that it carries. `None` if the light is absorbed.
+    /// The ray that leaves `hit`, and the share of each colour that it carries. `None` if the light
+    /// is absorbed.
     pub(crate) fn scatter(&self, ray: &Ray, hit: &Hit, rng: &mut Rng) -> Option<(Ray, Vec3<f32>)> {
         let (direction, attenuation) = match *self {
             Self::Diffuse { albedo } => (hit.normal + rng.in_ball().normalize(), albedo),

@@ -4,7 +4,8 @@ use gpu_hl::prelude::*;
 
 use crate::material::Material;
 
-/// Rounding can leave a ray's origin just under the surface that it left, so nearer hits do not count.
+/// Rounding can leave a ray's origin just under the surface that it left, so nearer hits do not
+/// count.
 const MIN_DISTANCE: f32 = 1e-3;
 
 #[derive(Clone, Copy, Data)]

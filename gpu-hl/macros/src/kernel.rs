@@ -49,7 +49,8 @@ pub(crate) fn expand(options: TokenStream, function: ItemFn) -> Result<TokenStre
             "a kernel needs no lifetimes; leave them out",
         ));
     }
-    let (options, types) = (parse_options(options)?, Types::new(&mut sig.generics)?);
+    let options = parse_options(options)?;
+    let types = Types::new(&mut sig.generics)?;
     let mut parameters = Parameters::default();
     sig.inputs
         .iter_mut()
@@ -70,7 +71,8 @@ pub(crate) fn expand(options: TokenStream, function: ItemFn) -> Result<TokenStre
         .function(&patterns, &block)
         .unwrap_or_else(Error::into_compile_error);
 
-    let (name, text) = (&sig.ident, sig.ident.to_string());
+    let name = &sig.ident;
+    let text = sig.ident.to_string();
     let (generics, arguments, bounds) = sig.generics.split_for_impl();
     let markers = sig.generics.type_params().map(|param| &param.ident);
     let (docs, others): (Vec<_>, Vec<_>) = attrs
@@ -139,7 +141,8 @@ pub(crate) fn expand(options: TokenStream, function: ItemFn) -> Result<TokenStre
     let entries = quote! {
         #compile
 
-        /// Starts the kernel. The device compiles it the first time for these `#[host]` values, and keeps it.
+        /// Starts the kernel. The device compiles it the first time for these `#[host]` values, and
+        /// keeps it.
         #vis #safety fn launch<'a, 'kernel: 'static>(
             #stream: &::gpu_hl::Stream,
             #config: ::gpu_hl::LaunchConfig,
@@ -173,7 +176,8 @@ pub(crate) fn expand(options: TokenStream, function: ItemFn) -> Result<TokenStre
     Ok(quote! {
         #(#docs)*
         #[allow(dead_code, non_camel_case_types, missing_debug_implementations)]
-        // A call of it in a kernel imports all that is in it, which Rust allows of an enum and not of a struct.
+        // A call of it in a kernel imports all that is in it, which Rust allows of an enum and not
+        // of a struct.
         #vis enum #name #generics #bounds {
             #[doc(hidden)]
             __Marker(::core::marker::PhantomData<fn(#(#markers),*)>),
@@ -221,7 +225,8 @@ fn hide_static(ty: TokenStream) -> TokenStream {
 
 /// A bound cannot leave out a reference's lifetime, so each becomes `'any`.
 fn name_lifetimes(ty: TokenStream) -> TokenStream {
-    let (mut tokens, mut named) = (ty.into_iter().peekable(), TokenStream::new());
+    let mut tokens = ty.into_iter().peekable();
+    let mut named = TokenStream::new();
     let is_sign = |token: &TokenTree, sign| matches!(token, TokenTree::Punct(punct) if punct.as_char() == sign);
     while let Some(token) = tokens.next() {
         let next = tokens.peek();
@@ -284,7 +289,8 @@ impl Parameters {
             self.host_types.push((*input.ty).clone());
             return Ok(());
         }
-        let (span, text) = (input.ty.span(), name.to_string());
+        let span = input.ty.span();
+        let text = name.to_string();
         let mut ty = &*input.ty;
         while let Type::Group(group) = ty {
             ty = &group.elem;
@@ -319,7 +325,8 @@ impl Parameters {
             ),
             _ => match last_segment(ty) {
                 Some(("Texture", arguments)) => {
-                    let (arguments, mut path) = (arguments.into_iter().skip(1), ty.clone());
+                    let arguments = arguments.into_iter().skip(1);
+                    let mut path = ty.clone();
                     if let Type::Path(syn::TypePath { path, .. }) = &mut path {
                         path.segments
                             .iter_mut()

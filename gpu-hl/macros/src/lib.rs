@@ -12,8 +12,8 @@ mod types;
 
 use proc_macro::TokenStream;
 
-/// Whether gpu-hl itself is being compiled. Plain Rust calls its device functions with a kernel's values, so they have no
-/// plain forms, and its kernels need not look for twins.
+/// Whether gpu-hl itself is being compiled. Plain Rust calls its device functions with a kernel's
+/// values, so they have no plain forms, and its kernels need not look for twins.
 fn is_in_library() -> bool {
     std::env::var_os("CARGO_CRATE_NAME").is_some_and(|name| name == "gpu_hl")
 }
@@ -24,7 +24,8 @@ fn finish(expansion: syn::Result<proc_macro2::TokenStream>) -> TokenStream {
         .into()
 }
 
-/// It needs `#[repr(C)]` or `#[repr(transparent)]`, fields that are elements, and no padding or generic parameters.
+/// It needs `#[repr(C)]` or `#[repr(transparent)]`, fields that are elements, and no padding or
+/// generic parameters.
 #[proc_macro_derive(Element)]
 pub fn derive_element(input: TokenStream) -> TokenStream {
     finish(syn::parse(input).and_then(element::derive))

@@ -1,4 +1,5 @@
-//! The names that one macro defines and another refers to, and what a path's spelling says about it.
+//! The names that one macro defines and another refers to, and what a path's spelling says about
+//! it.
 
 use proc_macro2::{TokenStream, TokenTree};
 use quote::{format_ident, quote};

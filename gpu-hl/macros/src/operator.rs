@@ -21,7 +21,8 @@ pub(crate) fn expand(mut closure: ExprClosure) -> Result<TokenStream> {
         ([pattern], [ty]) => (pattern.clone(), quote!(#ty)),
         _ => (parse_quote!((#(#patterns),*)), quote!((#(#types),*))),
     };
-    let (types, body) = (Types::default(), &closure.body);
+    let types = Types::default();
+    let body = &closure.body;
     types.output(&mut closure.output)?;
     let mut translator = Body::new(types);
     translator.enter_operator();

@@ -1,4 +1,5 @@
-//! Makes the compiler's errors underline all of what the user wrote, which no single span can on stable Rust.
+//! Makes the compiler's errors underline all of what the user wrote, which no single span can on
+//! stable Rust.
 
 use proc_macro2::{Delimiter, Span, TokenStream, TokenTree};
 use quote::ToTokens;

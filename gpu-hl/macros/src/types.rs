@@ -110,7 +110,8 @@ impl Types {
 
     /// Returns whether they are a closure's.
     fn bounds(&self, bounds: &mut Bounds) -> Result<bool> {
-        let (mut is_closure, mut is_element) = (false, false);
+        let mut is_closure = false;
+        let mut is_element = false;
         for bound in bounds.iter_mut() {
             let TypeParamBound::Trait(bound) = bound else {
                 continue;
@@ -135,7 +136,8 @@ impl Types {
 
     pub(crate) fn output(&self, output: &mut ReturnType) -> Result<()> {
         if let ReturnType::Type(_, ty) = output {
-            // The handle of a part of a slice is made within the function, so a Rust reference to it could not leave.
+            // The handle of a part of a slice is made within the function, so a Rust reference to
+            // it could not leave.
             **ty = if is_slice_reference(ty) {
                 value_type(ty)
             } else {

@@ -10,7 +10,8 @@ use crate::{DType, Result};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct PeerLink {
-    /// Whether bytes go straight from one to the other. If not, the driver passes them through the host.
+    /// Whether bytes go straight from one to the other. If not, the driver passes them through the
+    /// host.
     pub direct: bool,
     /// Whether all atomics work across it.
     pub atomics: bool,
@@ -46,8 +47,8 @@ pub(crate) trait Ipc {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Reduction {
-    /// Their sum. As in a sum on one device, an integer that does not fit its type is a fault, and 16-bit floats are added
-    /// as `f32`. For that, those types travel at a greater width.
+    /// Their sum. As in a sum on one device, an integer that does not fit its type is a fault, and
+    /// 16-bit floats are added as `f32`. For that, those types travel at a greater width.
     Sum,
     /// Their product.
     Product,
@@ -55,10 +56,11 @@ pub enum Reduction {
     Min,
     /// The greatest.
     Max,
-    /// Their [`Sum`](Self::Sum), which need not fit, divided by the number of ranks. Integers round toward zero.
+    /// Their [`Sum`](Self::Sum), which need not fit, divided by the number of ranks. Integers round
+    /// toward zero.
     Mean,
-    /// NCCL's own sum, in the items' type: integers wrap, and 16-bit floats are rounded at each step. It moves the fewest
-    /// bytes, and is what ranks that do not use gpu-hl compute.
+    /// NCCL's own sum, in the items' type: integers wrap, and 16-bit floats are rounded at each
+    /// step. It moves the fewest bytes, and is what ranks that do not use gpu-hl compute.
     NativeSum,
 }
 
@@ -95,30 +97,35 @@ pub(crate) trait Network {
     /// Starts to listen for ranks.
     fn meeting_point(&self) -> Result<MeetingPoint>;
 
-    /// Starts to join the others, and does not wait for them. `rank` is below `size`, which fits an `i32`.
+    /// Starts to join the others, and does not wait for them. `rank` is below `size`, which fits an
+    /// `i32`.
     fn join(&self, point: &MeetingPoint, rank: usize, size: usize) -> Result<Box<dyn Link>>;
 }
 
 /// One rank's connections. Whatever other ranks do, it touches only the regions that it was given.
 ///
-/// Dropping it makes its commands end without their data, and waits until it adds no more to any queue.
+/// Dropping it makes its commands end without their data, and waits until it adds no more to any
+/// queue.
 pub(crate) trait Link: Debug + Send {
-    /// Whether it has joined and has put all that was started in its queue, or what has gone wrong. It does not wait.
+    /// Whether it has joined and has put all that was started in its queue, or what has gone wrong.
+    /// It does not wait.
     fn is_ready(&mut self) -> Result<bool>;
 
     /// Starts to put transfers in `queue` as one command, without waiting for other ranks.
     ///
     /// # Safety
-    /// It is ready, and the queue gets nothing else until it is ready again or dropped. The regions may be empty, and
-    /// otherwise follow the rules for a launch's.
+    /// It is ready, and the queue gets nothing else until it is ready again or dropped. The regions
+    /// may be empty, and otherwise follow the rules for a launch's.
     unsafe fn start(&mut self, queue: &dyn Queue, transfers: &[Transfer<'_>]) -> Result<()>;
 
-    /// Ends it once its commands are complete, if it is ready. It may wait until other ranks have taken what they were sent.
+    /// Ends it once its commands are complete, if it is ready. It may wait until other ranks have
+    /// taken what they were sent.
     fn close(self: Box<Self>);
 }
 
 pub(crate) trait Peers {
-    /// Given exactly if each device's queues can `copy` with the other's device memory, and wait for its signals.
+    /// Given exactly if each device's queues can `copy` with the other's device memory, and wait
+    /// for its signals.
     fn link(&self, peer: &dyn Device) -> Result<Option<PeerLink>>;
 
     /// Maps the memory of a peer with a direct link, unless that has been done.

@@ -28,7 +28,8 @@ impl Attribute {
     }
 }
 
-/// What a driver gave for an [`Attribute`]. Only the vendor's header tells its type; CUDA's are all `i32`.
+/// What a driver gave for an [`Attribute`]. Only the vendor's header tells its type; CUDA's are all
+/// `i32`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct AttributeValue(pub(super) Vec<u8>);
 
@@ -49,11 +50,13 @@ impl AttributeValue {
     }
 }
 
-/// A resource that a device sets aside for kernels. Only native kernels need more than the default of any.
+/// A resource that a device sets aside for kernels. Only native kernels need more than the default
+/// of any.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Limit {
-    /// The bytes of each lane's stack. The driver raises it by itself for kernels that do not recurse.
+    /// The bytes of each lane's stack. The driver raises it by itself for kernels that do not
+    /// recurse.
     StackBytes,
     /// The bytes of the buffer for `printf`. It must be set before a kernel uses that.
     PrintfBytes,
@@ -84,8 +87,8 @@ pub enum WaitPolicy {
     Block,
 }
 
-/// The part of [`Device`](super::Device) that moves no data. A method that goes with a [`Feature`](super::Feature) is called
-/// only where that is supported.
+/// The part of [`Device`](super::Device) that moves no data. A method that goes with a
+/// [`Feature`](super::Feature) is called only where that is supported.
 pub(crate) trait Controls {
     fn compiler_version(&self) -> String;
 

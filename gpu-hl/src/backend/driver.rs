@@ -97,8 +97,8 @@ fn mismatch() -> Error {
 
 /// Tracks whether the device's side of a fault record is ready for a kernel.
 ///
-/// A new record, or one that held a fault, is cleared by the next queue to use it. So neither making nor emptying a record
-/// waits for the device.
+/// A new record, or one that held a fault, is cleared by the next queue to use it. So neither
+/// making nor emptying a record waits for the device.
 #[derive(Debug, Default)]
 pub(super) struct Readiness {
     ready: AtomicBool,
@@ -106,7 +106,8 @@ pub(super) struct Readiness {
 }
 
 impl Readiness {
-    /// Calls `clear` if it is needed. No thread returns before `clear` has put its commands in the queue.
+    /// Calls `clear` if it is needed. No thread returns before `clear` has put its commands in the
+    /// queue.
     #[inline]
     pub(super) fn ensure(&self, clear: impl FnOnce() -> Result<()>) -> Result<()> {
         if self.ready.load(Ordering::Acquire) {

@@ -6,7 +6,8 @@ use std::str::FromStr;
 use super::Backend;
 use crate::Error;
 
-/// An installed driver, with one or more devices. CUDA and the host are one platform each; OpenCL can have several.
+/// An installed driver, with one or more devices. CUDA and the host are one platform each; OpenCL
+/// can have several.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct Platform {
@@ -39,7 +40,8 @@ pub enum Maker {
 }
 
 impl Maker {
-    /// From a vendor's name, or else from its PCI number. The name goes first, since PoCL can give Intel's number for AMD.
+    /// From a vendor's name, or else from its PCI number. The name goes first, since PoCL can give
+    /// Intel's number for AMD.
     pub(super) fn recognise(id: Option<u32>, vendor: &str) -> Self {
         const KNOWN: [(Maker, &[u32], &[&str]); 4] = [
             (Maker::Nvidia, &[0x10de], &["nvidia"]),
@@ -157,8 +159,9 @@ impl FromStr for PciAddress {
             let (rest, function) = text.split_once('.').unwrap_or((text, "0"));
             let (rest, device) = rest.rsplit_once(':')?;
             let (domain, bus) = rest.split_once(':').unwrap_or(("0", rest));
-            let (bus, device, function) =
-                (below(bus, 256)?, below(device, 32)?, below(function, 8)?);
+            let bus = below(bus, 256)?;
+            let device = below(device, 32)?;
+            let function = below(function, 8)?;
             Some(Self {
                 domain: number(domain)?,
                 bus,

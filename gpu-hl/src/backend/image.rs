@@ -1,4 +1,5 @@
-//! What a back end's images must do. An image is a [`Memory`] that only `copy_image` and launches are given.
+//! What a back end's images must do. An image is a [`Memory`] that only `copy_image` and launches
+//! are given.
 
 use std::sync::Mutex;
 
@@ -18,7 +19,8 @@ pub(crate) trait Images {
     /// Uninitialised, of a type that it has and a size within its limits. No room is `OutOfMemory`.
     fn allocate_image(&self, shape: ImageShape) -> Result<Box<dyn Memory>>;
 
-    /// Readies one of its images for launches with `sampler`, for as long as it lives. The sampler suits the type.
+    /// Readies one of its images for launches with `sampler`, for as long as it lives. The sampler
+    /// suits the type.
     fn prepare(&self, _image: &dyn Memory, _sampler: Sampler) -> Result<()> {
         Ok(())
     }
@@ -45,8 +47,8 @@ pub(crate) enum Direction {
     FromImage,
 }
 
-/// An area of an image that is not empty, and as many pixels without gaps in device memory, which start on a multiple
-/// of a pixel's size.
+/// An area of an image that is not empty, and as many pixels without gaps in device memory, which
+/// start on a multiple of a pixel's size.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct ImageCopy<'a> {
     pub image: &'a dyn Memory,
@@ -67,7 +69,8 @@ impl ImageShape {
 
     /// Where `area` would start, and the box that it would be, if the image were stored row by row.
     pub(crate) fn locate(self, area: Area) -> (usize, Pitched) {
-        let (whole, [x, y, z]) = (self.tight(self.size), area.origin);
+        let whole = self.tight(self.size);
+        let [x, y, z] = area.origin;
         let start = z * whole.slice_pitch + y * whole.row_pitch + x * self.ty.pixel_bytes();
         (
             start,
@@ -97,7 +100,8 @@ impl ImageShape {
     }
 }
 
-/// A driver's object for each sampler that an image has been prepared for, of which there are a dozen at most.
+/// A driver's object for each sampler that an image has been prepared for, of which there are a
+/// dozen at most.
 #[derive(Debug)]
 pub(super) struct Prepared<T>(pub Mutex<Vec<(Sampler, T)>>);
 

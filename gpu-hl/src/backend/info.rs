@@ -94,8 +94,8 @@ pub struct DeviceInfo {
     pub total_memory: u64,
     /// The largest buffer, in bytes.
     pub max_allocation: u64,
-    /// Whether `f32` arithmetic, division and square roots round as IEEE 754 says, subnormal numbers included.
-    /// If not, results can differ from other devices' in the last bits.
+    /// Whether `f32` arithmetic, division and square roots round as IEEE 754 says, subnormal
+    /// numbers included. If not, results can differ from other devices' in the last bits.
     pub exact_floats: bool,
 }
 
@@ -115,7 +115,8 @@ impl DeviceInfo {
 /// Declares the enum together with the list of the variants before the semicolon.
 macro_rules! features {
     ($($(#[$doc:meta])* $name:ident,)* ; $($others:tt)*) => {
-        /// Something that not every device can do. [`Device::supports`](crate::Device::supports) tells.
+        /// Something that not every device can do. [`Device::supports`](crate::Device::supports)
+        /// tells.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         #[non_exhaustive]
         pub enum Feature {
@@ -153,7 +154,8 @@ features! {
     Ipc,
     /// [`Device::pointer_info`](crate::Device::pointer_info).
     PointerInfo,
-    /// [`Device::compile_native`](crate::Device::compile_native) takes CUDA C++, PTX and cubins, and the host can reach their variables.
+    /// [`Device::compile_native`](crate::Device::compile_native) takes CUDA C++, PTX and cubins,
+    /// and the host can reach their variables.
     CudaPrograms,
     /// [`Device::compile_native`](crate::Device::compile_native) takes OpenCL C.
     OpenClPrograms,
@@ -163,12 +165,15 @@ features! {
     CooperativeLaunch,
     /// [`Launchable::occupancy`](crate::Launchable::occupancy).
     Occupancy,
-    /// Memory can be divided between cache and shared memory, as a [`CachePreference`](crate::CachePreference) asks.
+    /// Memory can be divided between cache and shared memory, as a
+    /// [`CachePreference`](crate::CachePreference) asks.
     CachePreference,
-    /// Kernels can order memory between groups: by a fence for the whole device, or by acquire and release in a buffer.
+    /// Kernels can order memory between groups: by a fence for the whole device, or by acquire and
+    /// release in a buffer.
     DeviceFences,
     ;
-    /// There are images of this type, such as [`Image::<f32, 2>::TYPE`](crate::Image::TYPE), and kernels can read them.
+    /// There are images of this type, such as [`Image::<f32, 2>::TYPE`](crate::Image::TYPE), and
+    /// kernels can read them.
     Image(ImageType),
     /// Kernels can write images of this type too.
     ImageWrites(ImageType),

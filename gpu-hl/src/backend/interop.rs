@@ -8,7 +8,8 @@ use super::native::{Binary, Module};
 use super::{Backend, ImageShape, Memory, MemoryKind, Queue, Signal};
 use crate::{Error, Result};
 
-/// A driver's name for one of its objects. A pointer is cast to and from the type that any binding has for it.
+/// A driver's name for one of its objects. A pointer is cast to and from the type that any binding
+/// has for it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Handle {
@@ -44,9 +45,11 @@ pub enum Handle {
     OpenClKernel(*mut c_void),
     /// A `CALdevice`.
     CalDevice(u32),
-    /// A stream's `CALcontext`. It serves one thread, so use it only in [`with_raw`](crate::Stream::with_raw).
+    /// A stream's `CALcontext`. It serves one thread, so use it only in
+    /// [`with_raw`](crate::Stream::with_raw).
     CalContext(u32),
-    /// A `CALresource` that is a global buffer of one axis, and the offset of the first element in bytes.
+    /// A `CALresource` that is a global buffer of one axis, and the offset of the first element in
+    /// bytes.
     CalMemory(u32, usize),
     /// A `CALresource` that holds pixels.
     CalImage(u32),
@@ -99,12 +102,13 @@ pub struct PointerInfo {
 }
 
 /// # Safety
-/// Each `adopt` method takes a live handle, or one of the wrong variant. It refuses what the driver shows not to fit,
-/// and then leaves the handle to the caller.
+/// Each `adopt` method takes a live handle, or one of the wrong variant. It refuses what the driver
+/// shows not to fit, and then leaves the handle to the caller.
 pub(crate) trait Interop {
     fn context(&self) -> Handle;
 
-    /// Of a queue, a signal, a module, a program, a graph, or `offset` bytes into a memory, if it has one.
+    /// Of a queue, a signal, a module, a program, a graph, or `offset` bytes into a memory, if it
+    /// has one.
     fn handle(&self, object: &dyn Any, offset: usize) -> Option<Handle>;
 
     /// Readies the calling thread for the driver's calls.
@@ -112,7 +116,8 @@ pub(crate) trait Interop {
         Ok(())
     }
 
-    /// Runs `work` once on the calling thread, where it may use the handle of `queue`. After an error it has not run.
+    /// Runs `work` once on the calling thread, where it may use the handle of `queue`. After an
+    /// error it has not run.
     fn lend(&self, _queue: &dyn Queue, work: &mut dyn FnMut()) -> Result<()> {
         self.enter().map(|()| work())
     }

@@ -12,7 +12,8 @@ use crate::{Error, Result};
 pub enum MemoryKind {
     /// On the device.
     Device,
-    /// On the host, locked in place so that the device copies it without the caller waiting. Kernels cannot use it.
+    /// On the host, locked in place so that the device copies it without the caller waiting.
+    /// Kernels cannot use it.
     Pinned,
     /// A vector of the caller's, which serves as pinned memory.
     Registered,
@@ -70,8 +71,9 @@ pub(crate) trait Memory: Any + Debug + Send + Sync {
     /// The address at which the host may read all of it, and write it if `writes`, until `unmap`.
     ///
     /// # Safety
-    /// Its kind is not `Device`. Until `unmap`, no command or other mapping writes it, or if `writes`, touches it. Pinned
-    /// memory needs no `unmap`, and only the accesses themselves must not conflict.
+    /// Its kind is not `Device`. Until `unmap`, no command or other mapping writes it, or if
+    /// `writes`, touches it. Pinned memory needs no `unmap`, and only the accesses themselves must
+    /// not conflict.
     unsafe fn map(&self, _writes: bool) -> Result<NonNull<u8>> {
         Err(Error::invalid("the host cannot reach this memory"))
     }
@@ -87,7 +89,8 @@ pub(crate) trait Memory: Any + Debug + Send + Sync {
         Ok(())
     }
 
-    /// Whether commands keep it alive themselves, so that it can be dropped when a wait for them has failed.
+    /// Whether commands keep it alive themselves, so that it can be dropped when a wait for them
+    /// has failed.
     fn is_held_by_work(&self) -> bool {
         false
     }

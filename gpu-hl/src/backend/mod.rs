@@ -1,11 +1,12 @@
 //! What a kind of device must provide.
 //!
-//! Back ends are thin: they move bytes and start kernels in the order given, and check nothing that the runtime can.
-//! Validation, ordering between streams, lifetimes, clearing and pooling are written once, above these traits.
+//! Back ends are thin: they move bytes and start kernels in the order given, and check nothing that
+//! the runtime can. Validation, ordering between streams, lifetimes, clearing and pooling are
+//! written once, above these traits.
 //!
-//! Every object may be used and dropped on any thread, and keeps alive the driver objects that it depends on. Nothing
-//! panics for a driver's failure. An object is only ever passed to objects of the same [`Device`], which downcast it,
-//! or to those of its [`Peers`].
+//! Every object may be used and dropped on any thread, and keeps alive the driver objects that it
+//! depends on. Nothing panics for a driver's failure. An object is only ever passed to objects of
+//! the same [`Device`], which downcast it, or to those of its [`Peers`].
 
 mod beyond;
 mod cal;
@@ -66,7 +67,8 @@ pub(crate) fn adapters(backend: Backend) -> Result<Vec<Arc<dyn Adapter>>> {
 pub(crate) trait Adapter: Debug + Send + Sync {
     fn info(&self) -> &DeviceInfo;
 
-    /// Fails with `Unavailable` if the device could not compile or run a kernel, as CUDA cannot without NVRTC.
+    /// Fails with `Unavailable` if the device could not compile or run a kernel, as CUDA cannot
+    /// without NVRTC.
     fn open(&self) -> Result<Box<dyn Device>>;
 
     /// Whether a context's handle names this device.
@@ -89,8 +91,8 @@ pub(crate) trait Device: Any + Controls + Debug + Send + Sync {
     /// It is not asked about what the target tells, or about images.
     fn supports(&self, feature: Feature) -> bool;
 
-    /// At least one byte, uninitialised, starting on a multiple of 16. No room is `OutOfMemory`. The kind is supported,
-    /// and is not `Registered` or `Image`.
+    /// At least one byte, uninitialised, starting on a multiple of 16. No room is `OutOfMemory`.
+    /// The kind is supported, and is not `Registered` or `Image`.
     fn allocate(&self, kind: MemoryKind, bytes: usize) -> Result<Box<dyn Memory>>;
 
     /// Makes the caller's bytes, of which there is at least one, serve as pinned memory.
@@ -142,12 +144,14 @@ pub(crate) trait Device: Any + Controls + Debug + Send + Sync {
         Ok(())
     }
 
-    /// Turns `commands` into something that a queue replays in one call, if the driver has such a thing.
+    /// Turns `commands` into something that a queue replays in one call, if the driver has such a
+    /// thing.
     fn capture(&self, _commands: Commands<'_>) -> Result<Option<Arc<dyn Graph>>> {
         Ok(None)
     }
 
-    /// Whether its kernels keep the checks that their authors skipped, so that a wrong `unsafe` shows.
+    /// Whether its kernels keep the checks that their authors skipped, so that a wrong `unsafe`
+    /// shows.
     fn checks_everything(&self) -> bool {
         false
     }
@@ -157,7 +161,8 @@ pub(crate) trait Device: Any + Controls + Debug + Send + Sync {
         false
     }
 
-    /// For a device that poses as another: compiles a kernel as that one would, with only the checks that it keeps.
+    /// For a device that poses as another: compiles a kernel as that one would, with only the
+    /// checks that it keeps.
     fn rehearse(&self, _trusted: &dyn Fn() -> Lowered) -> Result<()> {
         Ok(())
     }
@@ -174,8 +179,8 @@ pub(crate) trait Device: Any + Controls + Debug + Send + Sync {
     fn fault_record(&self) -> Result<Box<dyn FaultRecord>>;
 }
 
-/// Gives a queue copies, fills and launches, and nothing else. Kernels with checks get the record, and tags
-/// that name its first report.
+/// Gives a queue copies, fills and launches, and nothing else. Kernels with checks get the record,
+/// and tags that name its first report.
 pub(crate) type Commands<'a> = &'a dyn Fn(&dyn Queue, &dyn FaultRecord) -> Result<()>;
 
 /// Commands that were captured. It does not keep what they use alive.
@@ -186,7 +191,8 @@ pub(crate) trait Packet: Debug + Send + Sync {
     /// Makes the launch with another tag.
     ///
     /// # Safety
-    /// As for [`Queue::launch`] of the launch that it was made from. The queue is alive, and the record has not been taken.
+    /// As for [`Queue::launch`] of the launch that it was made from. The queue is alive, and the
+    /// record has not been taken.
     unsafe fn launch(&mut self, tag: Tag) -> Result<()>;
 }
 
@@ -203,8 +209,8 @@ pub(crate) trait Program: Any + Debug + Send + Sync {
         Ok(())
     }
 
-    /// For groups of `lanes` with `shared_bytes` of dynamic shared memory, both within its limits. It is asked only with
-    /// [`Feature::Occupancy`].
+    /// For groups of `lanes` with `shared_bytes` of dynamic shared memory, both within its limits.
+    /// It is asked only with [`Feature::Occupancy`].
     fn residency(&self, _lanes: u32, _shared_bytes: u32) -> Result<Residency> {
         Err(Error::invalid("this device tells no occupancy"))
     }
@@ -215,11 +221,12 @@ pub(crate) trait Program: Any + Debug + Send + Sync {
     }
 }
 
-/// Where kernels leave their faults: [`Tag::REPORTS`] reports, of which a launch's tag names one. From one `take` to the
-/// next, only one queue uses it.
+/// Where kernels leave their faults: [`Tag::REPORTS`] reports, of which a launch's tag names one.
+/// From one `take` to the next, only one queue uses it.
 pub(crate) trait FaultRecord: Any + Debug + Send + Sync {
-    /// Empties the record, and gives those of its first `used` reports that have a fault, in order. Called only when the
-    /// signal that followed its last use has completed; must not wait for other work, and is cheap when there was no fault.
+    /// Empties the record, and gives those of its first `used` reports that have a fault, in order.
+    /// Called only when the signal that followed its last use has completed; must not wait for
+    /// other work, and is cheap when there was no fault.
     fn take(&self, used: usize) -> Vec<FaultReport>;
 }
 
@@ -230,7 +237,8 @@ pub(crate) struct FaultReport {
     pub position: u32,
     /// The steps in the tags of the first launch that faulted and of the last.
     pub steps: RangeInclusive<u32>,
-    /// One fault of the first. What a device finds apart from a kernel's own checks, such as a race, is an error.
+    /// One fault of the first. What a device finds apart from a kernel's own checks, such as a
+    /// race, is an error.
     pub fault: Result<RawFault>,
 }
 
@@ -248,23 +256,26 @@ pub(crate) trait Signal: Any + Debug + Send + Sync {
     fn is_complete(&self) -> Result<bool>;
     fn wait(&self) -> Result<()>;
 
-    /// The seconds by the device's clock from `start` to this, which may be negative. Both are timestamps of one device
-    /// that have completed.
+    /// The seconds by the device's clock from `start` to this, which may be negative. Both are
+    /// timestamps of one device that have completed.
     fn seconds_since(&self, start: &dyn Signal) -> Result<f64>;
 }
 
 /// A launch with up to this many arguments allocates nothing.
 pub(crate) const INLINE_ARGUMENTS: usize = 32;
 
-// With a tag of a whole word it is copied in words. Smaller pieces stall the processor, at every launch.
+// With a tag of a whole word it is copied in words. Smaller pieces stall the processor, at every
+// launch.
 #[derive(Clone, Copy, Debug)]
 #[repr(usize)]
 pub(crate) enum Argument<'a> {
-    /// A whole number of elements, perhaps none, at an offset that is a multiple of the scalar's size.
+    /// A whole number of elements, perhaps none, at an offset that is a multiple of the scalar's
+    /// size.
     Buffer(Region<'a>),
     /// A scalar's representation, with zeros above it.
     Scalar(u64),
-    /// An image of the parameter's type, with a sampler that it was prepared for if the parameter is a texture.
+    /// An image of the parameter's type, with a sampler that it was prepared for if the parameter
+    /// is a texture.
     Image(&'a dyn Memory, Option<Sampler>),
 }
 
@@ -293,35 +304,42 @@ pub(crate) struct Extras {
     pub cooperative: bool,
 }
 
-/// Runs commands in order, without the caller waiting unless stated. Several threads may call it at once.
+/// Runs commands in order, without the caller waiting unless stated. Several threads may call it at
+/// once.
 ///
 /// # Safety
 /// For each unsafe method, the caller ensures that:
 /// - regions lie within their memory and, a launch's aside, are not empty;
-/// - the regions of an upload or a download are device, mapped or managed memory, and so are a launch's;
-/// - memories, programs, graphs and records stay alive until a later signal of this queue has completed;
+/// - the regions of an upload or a download are device, mapped or managed memory, and so are a
+///   launch's;
+/// - memories, programs, graphs and records stay alive until a later signal of this queue has
+///   completed;
 /// - bytes that are read have been written, and nothing else writes them meanwhile;
-/// - bytes that are written are touched by nothing else meanwhile, not even another region of the same command.
+/// - bytes that are written are touched by nothing else meanwhile, not even another region of the
+///   same command.
 pub(crate) trait Queue: Any + Debug + Send + Sync {
-    /// Copies `from`, which is as long as `to` and is not needed after the call. It may wait for earlier commands.
+    /// Copies `from`, which is as long as `to` and is not needed after the call. It may wait for
+    /// earlier commands.
     unsafe fn upload(&self, from: &[u8], to: Region<'_>) -> Result<()>;
 
-    /// Waits for earlier commands and fills `to`, which is as long as `from`. On an error too, `to` is left alone
-    /// after the call.
+    /// Waits for earlier commands and fills `to`, which is as long as `from`. On an error too, `to`
+    /// is left alone after the call.
     unsafe fn download(&self, from: Region<'_>, to: &mut [std::mem::MaybeUninit<u8>])
     -> Result<()>;
 
     /// Copies between regions of one size.
     unsafe fn copy(&self, from: Region<'_>, to: Region<'_>) -> Result<()>;
 
-    /// Copies between boxes of one size, each of which reaches from the start of its region to the end.
+    /// Copies between boxes of one size, each of which reaches from the start of its region to the
+    /// end.
     unsafe fn copy_pitched(
         &self,
         from: (Region<'_>, Pitched),
         to: (Region<'_>, Pitched),
     ) -> Result<()>;
 
-    /// Copies between an image and a buffer. The rules for a region's bytes hold for the area's pixels.
+    /// Copies between an image and a buffer. The rules for a region's bytes hold for the area's
+    /// pixels.
     unsafe fn copy_image(&self, _copy: ImageCopy<'_>) -> Result<()> {
         Err(Error::invalid("this device has no images"))
     }
@@ -335,7 +353,8 @@ pub(crate) trait Queue: Any + Debug + Send + Sync {
     unsafe fn fill(&self, to: Region<'_>, pattern: &[u8]) -> Result<()>;
 
     /// # Safety
-    /// Also, the arguments fit the kernel's parameters and its variant, and the sizes fit its group size and the limits.
+    /// Also, the arguments fit the kernel's parameters and its variant, and the sizes fit its group
+    /// size and the limits.
     unsafe fn launch(&self, launch: &Launch<'_>) -> Result<()>;
 
     /// Packs a launch without making it, if that lets it be made again and again for less.
@@ -346,11 +365,12 @@ pub(crate) trait Queue: Any + Debug + Send + Sync {
         Ok(None)
     }
 
-    /// Runs captured commands. A record, and the report in it that takes their faults, are given exactly if one of
-    /// their kernels has checks.
+    /// Runs captured commands. A record, and the report in it that takes their faults, are given
+    /// exactly if one of their kernels has checks.
     ///
     /// # Safety
-    /// Also, the rules hold for each of the commands, and no other replay of the graph runs meanwhile.
+    /// Also, the rules hold for each of the commands, and no other replay of the graph runs
+    /// meanwhile.
     unsafe fn replay(
         &self,
         _graph: &dyn Graph,
@@ -359,7 +379,8 @@ pub(crate) trait Queue: Any + Debug + Send + Sync {
         Err(Error::invalid("this device captures no graphs"))
     }
 
-    /// Runs `closure` after earlier commands and before later ones, on any thread. After a failure it may never run.
+    /// Runs `closure` after earlier commands and before later ones, on any thread. After a failure
+    /// it may never run.
     fn call(&self, closure: Closure) -> Result<()>;
 
     /// Marks the commands so far with the time at which they end, and makes sure that they start.
@@ -368,25 +389,29 @@ pub(crate) trait Queue: Any + Debug + Send + Sync {
         unsafe { self.signal(None) }
     }
 
-    /// Marks the commands so far, and makes sure that they start. Once it completes, `record` can be taken.
+    /// Marks the commands so far, and makes sure that they start. Once it completes, `record` can
+    /// be taken.
     unsafe fn signal(&self, record: Option<&dyn FaultRecord>) -> Result<Arc<dyn Signal>>;
 
-    /// Holds later commands back until `signal`, from another queue, completes. The signal may be dropped at once.
+    /// Holds later commands back until `signal`, from another queue, completes. The signal may be
+    /// dropped at once.
     fn wait_for(&self, signal: &Arc<dyn Signal>) -> Result<()>;
 
     /// Waits for all commands. It is the last resort when no signal can be made.
     fn finish(&self) -> Result<()>;
 
-    /// Whether commands keep their programs and records alive themselves, so that those can be dropped when a wait has
-    /// failed.
+    /// Whether commands keep their programs and records alive themselves, so that those can be
+    /// dropped when a wait has failed.
     fn holds_its_work(&self) -> bool {
         false
     }
 
-    /// Says that its handle has a new owner. The queue is then leaked, and must not use the handle by itself.
+    /// Says that its handle has a new owner. The queue is then leaked, and must not use the handle
+    /// by itself.
     fn give_away(&self) {}
 
-    /// Whether [`finish`](Self::finish) does all that waiting for a signal does, and so leaves fault records readable.
+    /// Whether [`finish`](Self::finish) does all that waiting for a signal does, and so leaves
+    /// fault records readable.
     fn can_finish_unsignalled(&self) -> bool {
         false
     }

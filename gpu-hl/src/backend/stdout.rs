@@ -1,4 +1,5 @@
-//! What kernels print: how it is spelt, and getting it out of the C library's buffer, where drivers leave it.
+//! What kernels print: how it is spelt, and getting it out of the C library's buffer, where drivers
+//! leave it.
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 

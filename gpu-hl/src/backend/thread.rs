@@ -9,7 +9,8 @@ use super::driver::own;
 use crate::threads::panic_text;
 use crate::{Error, Result};
 
-/// An upload of up to this many bytes is copied aside, so that it need not wait for earlier commands.
+/// An upload of up to this many bytes is copied aside, so that it need not wait for earlier
+/// commands.
 pub(super) const STAGED_BYTES: usize = 64 << 10;
 
 /// A signal that a queue's thread completes. Its clock is the host's.
@@ -35,10 +36,8 @@ impl Signal for Mark {
     }
 
     fn seconds_since(&self, start: &dyn Signal) -> Result<f64> {
-        let (start, end) = (
-            own::<Self>(start)?.0.wait().clone()?,
-            self.0.wait().clone()?,
-        );
+        let start = own::<Self>(start)?.0.wait().clone()?;
+        let end = self.0.wait().clone()?;
         Ok((end - start).as_secs_f64() - (start - end).as_secs_f64())
     }
 }

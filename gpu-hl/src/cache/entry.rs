@@ -1,7 +1,7 @@
 //! The bytes of an entry: a magic text, the format's version, a checksum, and the binary.
 //!
-//! Drivers crash on a binary that is cut off, so nothing leaves here unchecked. The checksum is keyed, and so also catches
-//! a whole entry under another's name.
+//! Drivers crash on a binary that is cut off, so nothing leaves here unchecked. The checksum is
+//! keyed, and so also catches a whole entry under another's name.
 
 use std::io;
 
@@ -9,7 +9,8 @@ use super::Key;
 
 const MAGIC: &[u8] = b"gpu-hl cache";
 
-/// It is part of every key too, so that versions which share a folder do not overwrite each other's entries.
+/// It is part of every key too, so that versions which share a folder do not overwrite each other's
+/// entries.
 pub(super) const VERSION: u32 = 1;
 
 pub(super) fn encode(key: Key, binary: &[u8]) -> Vec<u8> {

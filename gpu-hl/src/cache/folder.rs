@@ -1,10 +1,12 @@
 //! The files of a cache, which any number of processes share without a lock.
 //!
-//! An entry is written under a name of its own and then renamed, so a reader sees all of it or none. Nothing is synced:
-//! what a power cut leaves fails its checksum. Only files with our own forms of name are ever removed.
+//! An entry is written under a name of its own and then renamed, so a reader sees all of it or
+//! none. Nothing is synced: what a power cut leaves fails its checksum. Only files with our own
+//! forms of name are ever removed.
 //!
-//! Listing a full folder takes longer than a compile, so a write only adds its size to a tally. When that reaches an
-//! eighth of the limit, the writer removes the entries used longest ago until an eighth of the limit is free.
+//! Listing a full folder takes longer than a compile, so a write only adds its size to a tally.
+//! When that reaches an eighth of the limit, the writer removes the entries used longest ago until
+//! an eighth of the limit is free.
 
 use std::fs::{self, DirBuilder, File, Metadata};
 use std::io::{self, ErrorKind, Read, Write};
@@ -17,11 +19,13 @@ use super::{Key, Settings, entry};
 const ENTRY: &str = ".kernel";
 const PARTIAL: &str = ".partial";
 
-/// A file with a byte for each `TALLY_UNIT` bytes written since the last sweep. Appending needs no lock.
+/// A file with a byte for each `TALLY_UNIT` bytes written since the last sweep. Appending needs no
+/// lock.
 const TALLY: &str = "gpu-hl.tally";
 const TALLY_UNIT: u64 = 1024;
 
-/// An entry's time of change stands for its last use. Renewing it only this often keeps writes out of most hits.
+/// An entry's time of change stands for its last use. Renewing it only this often keeps writes out
+/// of most hits.
 const RENEW_AFTER: Duration = Duration::from_secs(3600);
 
 /// A partial file of this age has lost its writer.
@@ -74,13 +78,15 @@ impl<'a> Folder<'a> {
         if !is_trusted(&metadata) {
             return Err(io::Error::other("another user could have written it"));
         }
-        let (mut bytes, length) = (Vec::new(), metadata.len() as usize);
+        let mut bytes = Vec::new();
+        let length = metadata.len() as usize;
         bytes.try_reserve_exact(length)?;
         bytes.resize(length, 0);
         file.read_exact(&mut bytes)?;
         let binary = entry::decode(key, bytes)?;
         if age_at(SystemTime::now(), &metadata) > RENEW_AFTER {
-            // Windows sets times only through a handle that can write. A folder that is read-only still serves.
+            // Windows sets times only through a handle that can write. A folder that is read-only
+            // still serves.
             _ = options()
                 .write(true)
                 .open(self.path_of(key))
@@ -141,7 +147,8 @@ impl<'a> Folder<'a> {
         self.limit - self.limit / 8
     }
 
-    /// Counts a new entry, and gives at least the bytes that all processes have written since the last sweep.
+    /// Counts a new entry, and gives at least the bytes that all processes have written since the
+    /// last sweep.
     fn tally(&self, bytes: u64) -> io::Result<u64> {
         let mut tally = options()
             .append(true)
@@ -151,7 +158,8 @@ impl<'a> Folder<'a> {
         Ok(tally.metadata()?.len().saturating_mul(TALLY_UNIT))
     }
 
-    /// What cannot be removed, as on Windows while another process reads it, is left for the next sweep.
+    /// What cannot be removed, as on Windows while another process reads it, is left for the next
+    /// sweep.
     fn sweep(&self) -> io::Result<()> {
         // The tally goes first, so that each entry is in this listing or in the next tally.
         _ = remove(&self.path.join(TALLY));
@@ -173,7 +181,8 @@ impl<'a> Folder<'a> {
         let is_ours = |name: &str| {
             name.ends_with(suffix) && name.find(|c: char| !c.is_ascii_hexdigit()) == Some(64)
         };
-        let (mut files, now) = (Vec::new(), SystemTime::now());
+        let mut files = Vec::new();
+        let now = SystemTime::now();
         for file in unless_absent(fs::read_dir(self.path))?
             .into_iter()
             .flatten()

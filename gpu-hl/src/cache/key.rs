@@ -4,12 +4,14 @@ use std::fmt;
 
 /// A hash of a list of parts, which together are all that affects a binary.
 ///
-/// Each part is hashed under the key so far, so lists that differ only in where their parts end have different keys.
+/// Each part is hashed under the key so far, so lists that differ only in where their parts end
+/// have different keys.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Key(pub(super) [u8; 32]);
 
 impl Key {
-    /// `kind` names the compiler and the layout of the bytes that will be stored: a new layout takes a new name.
+    /// `kind` names the compiler and the layout of the bytes that will be stored: a new layout
+    /// takes a new name.
     pub(crate) fn new(kind: &str) -> Self {
         Self([0; 32])
             .with(super::entry::VERSION.to_le_bytes())

@@ -1,7 +1,7 @@
 //! The disk cache of compiled kernels, which spares a program the compiles of its earlier runs.
 //!
-//! It is on by default, and no state of its folder is ever an error: the worst that happens is a compile.
-//! `docs/cache.md` tells what is kept, and where.
+//! It is on by default, and no state of its folder is ever an error: the worst that happens is a
+//! compile. `docs/cache.md` tells what is kept, and where.
 //!
 //! ```
 //! use gpu_hl::cache;
@@ -14,7 +14,8 @@
 //! println!("{hits} kernels were loaded, and {misses} compiled");
 //! ```
 
-// It knows no back end, and maps a `Key` to bytes. A back end tries `Key::load`, and after compiling calls `Key::store`.
+// It knows no back end, and maps a `Key` to bytes. A back end tries `Key::load`, and after
+// compiling calls `Key::store`.
 
 mod entry;
 mod folder;
@@ -41,7 +42,8 @@ pub struct Stats {
     pub hits: u64,
     /// Kernels that had to be compiled.
     pub misses: u64,
-    /// The misses that found an entry which was damaged, could not be trusted, or was refused by the driver.
+    /// The misses that found an entry which was damaged, could not be trusted, or was refused by
+    /// the driver.
     pub rejected: u64,
     /// The misses whose binary could not be kept, as in a folder that is read-only.
     pub unsaved: u64,
@@ -67,7 +69,8 @@ pub fn usage() -> io::Result<Usage> {
     Folder::of(&settings()).map_or(Ok(Usage::default()), |folder| folder.usage())
 }
 
-/// Removes every entry, even if the cache is off, and tells what they came to. Other files in the folder stay.
+/// Removes every entry, even if the cache is off, and tells what they came to. Other files in the
+/// folder stay.
 ///
 /// # Errors
 /// If the folder cannot be listed, or an entry cannot be removed.
@@ -76,7 +79,8 @@ pub fn clear() -> io::Result<Usage> {
 }
 
 impl Key {
-    /// What `accept` makes of the bytes that were stored under this key. It only ever sees exactly those bytes.
+    /// What `accept` makes of the bytes that were stored under this key. It only ever sees exactly
+    /// those bytes.
     pub(crate) fn load<T>(self, accept: impl FnOnce(&[u8]) -> Result<T>) -> Option<T> {
         let settings = settings();
         let folder = Folder::of(&settings).filter(|_| settings.enabled)?;

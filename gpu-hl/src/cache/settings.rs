@@ -16,7 +16,8 @@ const DEFAULT_LIMIT: u64 = 512 << 20;
 pub struct Settings {
     /// Whether entries are read and written. `GPU_HL_CACHE=off` turns it off.
     pub enabled: bool,
-    /// `GPU_HL_CACHE_DIR`, or else `gpu-hl` in the user's cache folder. With none, nothing is cached.
+    /// `GPU_HL_CACHE_DIR`, or else `gpu-hl` in the user's cache folder. With none, nothing is
+    /// cached.
     pub folder: Option<PathBuf>,
     /// The most bytes that the entries may take: `GPU_HL_CACHE_LIMIT`, or else 512 MiB.
     pub limit: u64,

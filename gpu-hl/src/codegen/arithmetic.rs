@@ -232,7 +232,8 @@ impl Printer<'_> {
         )
     }
 
-    /// Most dividends are within one divisor of their remainder, and a division costs tens of instructions.
+    /// Most dividends are within one divisor of their remainder, and a division costs tens of
+    /// instructions.
     fn rem_euclid(&mut self, x: Value, y: Value) -> Code {
         let statements: &[_] = if self.kernel.scalar(x).is_signed() {
             &[
@@ -254,7 +255,8 @@ impl Printer<'_> {
 
     fn mul_high(&mut self, x: Value, y: Value) -> Code {
         let scalar = self.kernel.scalar(x);
-        let (x, y) = (self.value(x), self.value(y));
+        let x = self.value(x);
+        let y = self.value(y);
         let cuda = match scalar {
             Scalar::I32 => "__mulhi",
             Scalar::U32 => "__umulhi",
@@ -276,7 +278,8 @@ impl Printer<'_> {
         Code::call(self.dialect.pick(cuda, "mul_hi"), [x, y])
     }
 
-    /// `which` is `min` or `max`. C's `fmin` and `fmax` may give either zero, so floats do not use them.
+    /// `which` is `min` or `max`. C's `fmin` and `fmax` may give either zero, so floats do not use
+    /// them.
     fn extreme(&mut self, which: &str, x: Value, y: Value) -> Code {
         let scalar = self.kernel.scalar(x);
         if !scalar.is_float() {

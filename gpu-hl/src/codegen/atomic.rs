@@ -1,14 +1,16 @@
 //! Atomics and fences.
 //!
-//! An ordered atomic is a relaxed one between fences, except where PTX has a load or a store with that ordering.
+//! An ordered atomic is a relaxed one between fences, except where PTX has a load or a store with
+//! that ordering.
 
 use super::code::{Code, ptx_register, type_name};
 use super::prelude::function;
 use super::{DeviceFence, Dialect, Printer};
 use crate::ir::{Access, AtomicOp, Ordering, Scalar, Scope, Space, Value};
 
-/// The bits of 2^-101. A subnormal `f32` is less than half a step of any number from there up, and no sum with such a
-/// number is subnormal. So adding one gives the same whether or not subnormal numbers are flushed to zero.
+/// The bits of 2^-101. A subnormal `f32` is less than half a step of any number from there up, and
+/// no sum with such a number is subnormal. So adding one gives the same whether or not subnormal
+/// numbers are flushed to zero.
 const LEAST_UNAFFECTED_BY_FLUSHING: u32 = (127 - 101) << 23;
 
 impl Printer<'_> {
@@ -117,15 +119,18 @@ impl Printer<'_> {
         }
     }
 
-    /// Whether the hardware's atomic sum of `f32` in a buffer flushes subnormal numbers, and the kernel must keep them.
+    /// Whether the hardware's atomic sum of `f32` in a buffer flushes subnormal numbers, and the
+    /// kernel must keep them.
     fn must_avoid_flushing(&self) -> bool {
         let flushes_everywhere = self.dialect == Dialect::Cuda && self.kernel.fast_math;
         self.dialect.has_ptx() && !flushes_everywhere
     }
 
-    /// Statements that add the `f32` `x` at `p` and return, if `x` is so small that flushing could change the sum.
+    /// Statements that add the `f32` `x` at `p` and return, if `x` is so small that flushing could
+    /// change the sum.
     ///
-    /// Most such sums, as those with zero, change nothing. They end after one exchange, however many lanes contend.
+    /// Most such sums, as those with zero, change nothing. They end after one exchange, however
+    /// many lanes contend.
     fn add_tiny(&self, qualifiers: &str) -> Vec<String> {
         let bits = |float| self.dialect.bit_cast(float, Scalar::F32, Scalar::U32);
         let float = |name| {
@@ -237,7 +242,8 @@ impl Printer<'_> {
     }
 }
 
-/// The statements of a function that exchanges the 16 bits at `p`, by way of the aligned word that they are half of.
+/// The statements of a function that exchanges the 16 bits at `p`, by way of the aligned word that
+/// they are half of.
 fn compare_exchange_half_word(exchange_word: &str, qualifiers: &str) -> Vec<String> {
     vec![
         "u32 upper = (u32)((size_t)p >> 1) & 1u;".into(),
@@ -254,7 +260,8 @@ fn compare_exchange_half_word(exchange_word: &str, qualifiers: &str) -> Vec<Stri
 
 /// The statements of a function that loads from `p`, or stores `x` there, with one PTX instruction.
 fn ordered_access(op: AtomicOp, scalar: Scalar, ordering: Ordering) -> Vec<String> {
-    let (r, bits) = (ptx_register(scalar), scalar.bits());
+    let r = ptx_register(scalar);
+    let bits = scalar.bits();
     let kind = format!("{ordering:?}.gpu.global.b{bits}").to_lowercase();
     if op == AtomicOp::Load {
         let load =

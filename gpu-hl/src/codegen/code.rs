@@ -1,4 +1,5 @@
-//! C expressions as text that knows how tightly it binds, so that parentheses appear only where they are needed.
+//! C expressions as text that knows how tightly it binds, so that parentheses appear only where
+//! they are needed.
 
 use std::fmt;
 
@@ -22,8 +23,8 @@ enum Level {
     Atom,
 }
 
-/// An expression. One for a value has that value's C type, except that `Bool` and integers of under 32 bits may have
-/// been promoted to `int`.
+/// An expression. One for a value has that value's C type, except that `Bool` and integers of under
+/// 32 bits may have been promoted to `int`.
 #[derive(Clone, Debug)]
 pub(super) struct Code {
     text: String,
@@ -78,7 +79,8 @@ impl Code {
     }
 
     pub(super) fn infix(self, operator: &str, right: Self) -> Self {
-        // Beside bitwise operators, operands get the parentheses that readers expect even where C needs none.
+        // Beside bitwise operators, operands get the parentheses that readers expect even where C
+        // needs none.
         let (level, operands) = match operator {
             "*" | "/" | "%" => (Level::Product, Level::Prefix),
             "+" | "-" => (Level::Sum, Level::Product),
@@ -166,13 +168,15 @@ impl Dialect {
 
     /// An expression with exactly the constant's bits.
     pub(super) fn literal(self, constant: Constant) -> Code {
-        let (scalar, bits) = (constant.scalar(), constant.bits());
+        let scalar = constant.scalar();
+        let bits = constant.bits();
         let signed = |text: String| match text.strip_prefix('-') {
             Some(magnitude) => Code::atom(magnitude).prefix("-"),
             None => Code::atom(text),
         };
         if let Some(value) = constant.to_float() {
-            let (single, text) = (value as f32, format!("{:?}", value as f32));
+            let single = value as f32;
+            let text = format!("{:?}", value as f32);
             // A compiler may read a float by way of a double, and may flush a subnormal literal.
             let reads_back = text.parse::<f64>().is_ok_and(|read| read as f32 == single);
             return match scalar {

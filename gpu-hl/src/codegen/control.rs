@@ -7,7 +7,8 @@ use super::code::{Code, type_name};
 use super::plan::Jump;
 use crate::ir::{Handle, Label, Stmt, Value};
 
-/// Clang refuses more than 256 nested brackets, so beyond this many braces code is printed flat, with `goto`s.
+/// Clang refuses more than 256 nested brackets, so beyond this many braces code is printed flat,
+/// with `goto`s.
 const MAX_BRACES: usize = 64;
 
 impl Printer<'_> {
@@ -37,7 +38,8 @@ impl Printer<'_> {
                 self.define(*value, code);
             }
             Stmt::Declare(var, value) => {
-                let (info, code) = (&self.kernel.vars[*var], self.value(*value));
+                let info = &self.kernel.vars[*var];
+                let code = self.value(*value);
                 let name = self.names.user(&info.name);
                 self.declare(type_name(info.scalar), &name, code);
                 self.vars[*var] = name;
@@ -149,10 +151,8 @@ impl Printer<'_> {
             return self.line(format!("if ({test}) {}", self.leave(label)));
         }
         if self.is_flat() {
-            let (test, skip) = (
-                self.condition(condition, !holds),
-                self.names.temporary("skip"),
-            );
+            let test = self.condition(condition, !holds);
+            let skip = self.names.temporary("skip");
             self.line(format!("if ({test}) goto {skip};"));
             self.statements(then);
             if otherwise.is_empty() {
@@ -237,10 +237,8 @@ impl Printer<'_> {
 
     fn count(&mut self, label: Label, counter: Value, range: [Value; 2], body: &[Stmt]) {
         let [start, end] = range.map(|value| self.value(value));
-        let (ty, name) = (
-            type_name(self.kernel.scalar(counter)),
-            self.name_value(counter),
-        );
+        let ty = type_name(self.kernel.scalar(counter));
+        let name = self.name_value(counter);
         let test = Code::atom(&name).infix("<", end);
         if !self.is_flat() {
             let heading = format!("for ({ty} {name} = {start}; {test}; {name}++)");

@@ -22,10 +22,12 @@ impl Printer<'_> {
 
     /// C leaves a float that does not fit undefined.
     fn saturate(&mut self, x: Value, to: Scalar) -> Code {
-        let (from, ty) = (self.kernel.scalar(x), type_name(to));
+        let from = self.kernel.scalar(x);
+        let ty = type_name(to);
         let heading = format!("{ty} $NAME($T x)");
         let definition = if self.dialect.has_ptx() && to.size() >= 4 {
-            let (out, source) = (ptx_register(to), ptx_register(from));
+            let out = ptx_register(to);
+            let source = ptx_register(from);
             let convert = format!(
                 r#"asm("cvt.rzi.{}.{from} %0, %1;" : "={out}"(y) : "{source}"(x));"#,
                 ptx_type(to)

@@ -30,9 +30,11 @@ impl Printer<'_> {
     pub(super) fn print(&mut self, pieces: &[Box<str>], values: &[Value]) {
         /// NVIDIA's `printf` ignores any more.
         const MOST_ARGUMENTS: usize = 32;
-        let (mut format, mut args) = (escape(&pieces[0]), Vec::new());
+        let mut format = escape(&pieces[0]);
+        let mut args = Vec::new();
         for (&value, piece) in values.iter().zip(&pieces[1..]) {
-            let (scalar, code) = (self.kernel.scalar(value), self.value(value));
+            let scalar = self.kernel.scalar(value);
+            let code = self.value(value);
             let choice = |(yes, no)| code.clone().choose(Code::atom(yes), Code::atom(no));
             let (conversion, more) = match scalar {
                 // OpenCL's `%s` takes only a literal. `%.0x` prints nothing for zero.

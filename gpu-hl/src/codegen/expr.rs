@@ -99,8 +99,9 @@ impl<'a> Printer<'a> {
         if let Some(corrected) = self.correct_libclc(function, scalar, args) {
             return corrected;
         }
-        // NVRTC has an option for this. OpenCL's would also assume that there are no NaNs, and promises nothing of the
-        // native functions' accuracy, so they are used only where they are known to be CUDA's.
+        // NVRTC has an option for this. OpenCL's would also assume that there are no NaNs, and
+        // promises nothing of the native functions' accuracy, so they are used only where they are
+        // known to be CUDA's.
         let native = self.kernel.fast_math
             && scalar == Scalar::F32
             && self
@@ -143,7 +144,8 @@ impl<'a> Printer<'a> {
             Dialect::OpenCl { .. } => Code::atom(format!("{opencl}({axis})")).cast(scalar),
         };
         match builtin {
-            // Compilers for processors vectorise by this call. NVIDIA's need not compute it in 64 bits.
+            // Compilers for processors vectorise by this call. NVIDIA's need not compute it in 64
+            // bits.
             Builtin::GlobalId(axis) if !self.dialect.has_ptx() && !self.in_rows => {
                 Code::atom(format!("get_global_id({axis})")).cast(scalar)
             }

@@ -1,8 +1,10 @@
-//! Subgroups through `cl_intel_subgroups`, for OpenCL devices whose width `cl_intel_required_subgroup_size` fixes.
+//! Subgroups through `cl_intel_subgroups`, for OpenCL devices whose width
+//! `cl_intel_required_subgroup_size` fixes.
 //!
-//! OpenCL does not say which lanes make a subgroup, and Intel's driver for processors ends one with each row of a group.
-//! So a kernel that uses subgroups is launched with each group in one row, and its ids are worked out from its subgroup's.
-//! The size that its groups seem to have comes as the launch's global offset, which nothing else reads.
+//! OpenCL does not say which lanes make a subgroup, and Intel's driver for processors ends one with
+//! each row of a group. So a kernel that uses subgroups is launched with each group in one row, and
+//! its ids are worked out from its subgroup's. The size that its groups seem to have comes as the
+//! launch's global offset, which nothing else reads.
 
 use super::Printer;
 use super::code::Code;
@@ -57,7 +59,8 @@ impl Printer<'_> {
 
     /// A statement that shuffles the `u32` variable `word` by the operand `lane`.
     pub(super) fn row_exchange(&self, mode: Shuffle, word: &str) -> String {
-        let (width, operand) = (self.width(), format!("lane % {}", self.width()));
+        let width = self.width();
+        let operand = format!("lane % {}", self.width());
         let source = match mode {
             Shuffle::Index => operand,
             Shuffle::Up => format!("{OWN_LANE} - ({operand} <= {OWN_LANE} ? {operand} : 0)"),

@@ -1,10 +1,12 @@
 //! Checks, and how a failed one reaches the host.
 //!
-//! A check only notes the lane's first fault in two locals, so it neither branches nor touches memory. The kernel has one
-//! exit, where a lane with a fault tries to claim the launch's report, and the one that succeeds fills it in.
+//! A check only notes the lane's first fault in two locals, so it neither branches nor touches
+//! memory. The kernel has one exit, where a lane with a fault tries to claim the launch's report,
+//! and the one that succeeds fills it in.
 //!
-//! A fault record has a report for each command of a batch, so that the host can tell which of them faulted. The launches
-//! of a graph share one: it keeps the first launch's fault, and the tag of the last launch that had one.
+//! A fault record has a report for each command of a batch, so that the host can tell which of them
+//! faulted. The launches of a graph share one: it keeps the first launch's fault, and the tag of
+//! the last launch that had one.
 
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
@@ -16,7 +18,8 @@ use crate::ir::{Extent, Handle, ImageFact, Scalar, Site, SiteKind, Value};
 /// Set in `fault_site` if `fault_index` has 32 bits and a sign.
 const SIGNED: u32 = 1 << 31;
 
-/// Tells a launch which report of the record is its own, and in a graph, which step it is. It is never zero.
+/// Tells a launch which report of the record is its own, and in a graph, which step it is. It is
+/// never zero.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Tag(u32);
 
@@ -47,9 +50,9 @@ impl Tag {
 
 /// What a kernel writes about a fault.
 ///
-/// In OpenCL and IL the record is the reports, each claimed through its `last_tag`. In CUDA the reports are in host memory,
-/// where not every bus has atomics. There the record has two 64-bit words of device memory for each: a claim that starts
-/// as zero, then the report's address.
+/// In OpenCL and IL the record is the reports, each claimed through its `last_tag`. In CUDA the
+/// reports are in host memory, where not every bus has atomics. There the record has two 64-bit
+/// words of device memory for each: a claim that starts as zero, then the report's address.
 #[derive(Clone, Copy, Debug, Default)]
 #[repr(C)]
 pub(crate) struct Report {

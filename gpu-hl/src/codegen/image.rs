@@ -1,8 +1,8 @@
 //! Images and textures.
 //!
-//! CUDA loads and stores through a surface object and samples through a texture object, in inline PTX: NVRTC's
-//! `--minimal` leaves out their functions. OpenCL has no access to a pixel's bits, so they are converted to and from what
-//! its functions take, in a way that loses nothing.
+//! CUDA loads and stores through a surface object and samples through a texture object, in inline
+//! PTX: NVRTC's `--minimal` leaves out their functions. OpenCL has no access to a pixel's bits, so
+//! they are converted to and from what its functions take, in a way that loses nothing.
 
 use super::code::{Code, ptx_register, ptx_type, type_name};
 use super::prelude::function;
@@ -123,7 +123,9 @@ impl Printer<'_> {
         position: Vec<Code>,
         stored: Vec<Code>,
     ) -> (String, Code) {
-        let (usage, axes, names) = (access.usage, ty.axes(), &self.images[access.image]);
+        let usage = access.usage;
+        let axes = ty.axes();
+        let names = &self.images[access.image];
         let samples = usage == ImageUse::Sample;
         let object = Code::atom(if samples {
             &names.sampler
@@ -141,11 +143,9 @@ impl Printer<'_> {
         } else {
             (scalar, ptx_register(scalar))
         };
-        let (part_type, pixel_type, fields) = (
-            type_name(part),
-            format!("{part}_pixel"),
-            &FIELDS[..channels],
-        );
+        let part_type = type_name(part);
+        let pixel_type = format!("{part}_pixel");
+        let fields = &FIELDS[..channels];
 
         let mut params = vec!["u64 image".to_owned()];
         params.extend(
@@ -166,10 +166,8 @@ impl Printer<'_> {
             (channels, 0)
         };
         let coordinates = (0..axes.next_power_of_two()).map(|axis| image + 1 + axis.min(axes - 1));
-        let (place, values) = (
-            format!("[%{image}, {}]", ptx_list(coordinates)),
-            ptx_list(first..first + channels),
-        );
+        let place = format!("[%{image}, {}]", ptx_list(coordinates));
+        let values = ptx_list(first..first + channels);
         let vector = if channels == 1 {
             String::new()
         } else {

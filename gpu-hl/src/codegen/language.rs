@@ -11,7 +11,8 @@ pub enum Language {
     Cuda,
     /// OpenCL C 1.2, for any GPU. A kernel that orders memory between groups is in OpenCL C 2.0.
     OpenCl,
-    /// AMD's Intermediate Language, for a Radeon HD 5870. If that cannot run the kernel, the first line says why.
+    /// AMD's Intermediate Language, for a Radeon HD 5870. If that cannot run the kernel, the first
+    /// line says why.
     Il,
 }
 
@@ -27,7 +28,8 @@ impl Language {
 }
 
 impl Kernel {
-    /// The source that a device would compile for the usual launch: aligned buffers of fewer than 2^31 scalars.
+    /// The source that a device would compile for the usual launch: aligned buffers of fewer than
+    /// 2^31 scalars.
     pub fn source(&self, language: Language) -> String {
         ir::with_deep_stack(|| {
             let lowered = Lowered::new(self, &language.target(), Variant::COMMON);

@@ -11,12 +11,13 @@ const FMA: &[&str] = &["return x == 0 || y == 0 ? x * y + z : fma(x, y, z);"];
 /// Between the two zeros, libclc gives the first.
 const NEXT_AFTER: &[&str] = &["return x == y ? y : nextafter(x, y);"];
 
-/// libclc overflows for tiny negative numbers, where the gamma function is 1 / x, and keeps the sign of an infinity.
+/// libclc overflows for tiny negative numbers, where the gamma function is 1 / x, and keeps the
+/// sign of an infinity.
 const LN_GAMMA: &[&str] =
     &["return isinf(x) ? INFINITY : fabs(x) < 1e-10f ? -log(fabs(x)) : lgamma(x);"];
 
-/// Just below 8, libclc rounds the argument of an exponential. This is the asymptotic series, with exp(-64) / sqrt(pi)
-/// taken out as a constant.
+/// Just below 8, libclc rounds the argument of an exponential. This is the asymptotic series, with
+/// exp(-64) / sqrt(pi) taken out as a constant.
 const ERFC: &[&str] = &[
     "if (!(7.9f < x && x < 8)) return erfc(x);",
     "float t = 1 / (x * x);",
@@ -24,7 +25,8 @@ const ERFC: &[&str] = &[
     "return 9.04853398e-29f * exp((8 - x) * (8 + x)) * series / x;",
 ];
 
-/// libclc takes the exponential of `lgamma`, which loses most digits. This sums the Taylor series of 1 / gamma(1 + r) for
+/// libclc takes the exponential of `lgamma`, which loses most digits. This sums the Taylor series
+/// of 1 / gamma(1 + r) for
 /// |r| <= 1/2, and gets from there to x by gamma(x + 1) = x gamma(x), whose factors are all exact.
 const GAMMA: &[&str] = &[
     "float n = rint(x), r = x - n;",

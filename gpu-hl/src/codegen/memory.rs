@@ -1,6 +1,7 @@
 //! Loads and stores.
 //!
-//! An access to several scalars is split into the widest words that its alignment allows. Devices are little-endian.
+//! An access to several scalars is split into the widest words that its alignment allows. Devices
+//! are little-endian.
 
 use super::code::{Code, ptx_register, ptx_type, stored, type_name};
 use super::prelude::function;
@@ -16,7 +17,8 @@ struct Word {
     /// Where it starts in the row, and how many scalars it holds.
     offset: u32,
     scalars: u32,
-    /// It is seen as `parts` values of this type. Bytes and shorts are packed, since CUDA has no vectors of 8 or 16.
+    /// It is seen as `parts` values of this type. Bytes and shorts are packed, since CUDA has no
+    /// vectors of 8 or 16.
     part: Scalar,
     parts: u32,
 }
@@ -31,8 +33,9 @@ impl Word {
         } else {
             array.align.max(size)
         };
-        let (mut words, mut offset, end) =
-            (Vec::new(), access.offset, access.offset + count as u32);
+        let mut words = Vec::new();
+        let mut offset = access.offset;
+        let end = access.offset + count as u32;
         while offset < end {
             let aligned = 1
                 << (MAX_WORD_BYTES | align | (access.stride * size) | (offset * size))
@@ -66,9 +69,11 @@ impl Word {
         }
     }
 
-    /// The braces and the operands that hand the parts of `word` to inline PTX, numbered from `first`.
+    /// The braces and the operands that hand the parts of `word` to inline PTX, numbered from
+    /// `first`.
     fn ptx_operands(self, first: usize, modifier: &str) -> (String, String) {
-        let (parts, register) = (0..self.parts as usize, ptx_register(self.part));
+        let parts = 0..self.parts as usize;
+        let register = ptx_register(self.part);
         let numbers: Vec<_> = parts
             .clone()
             .map(|part| format!("%{}", first + part))
@@ -95,7 +100,8 @@ impl Word {
 }
 
 impl Printer<'_> {
-    /// Whether `access` is to an array with no elements, which C cannot declare and no index is in range of.
+    /// Whether `access` is to an array with no elements, which C cannot declare and no index is in
+    /// range of.
     pub(super) fn is_never_made(&self, access: &Access) -> bool {
         self.kernel.arrays[access.array].fixed_len() == Some(0)
     }
@@ -108,7 +114,8 @@ impl Printer<'_> {
         }
         for word in Word::split(info, access, results.len()) {
             let results = word.of(access, results);
-            let (ty, read) = (self.word_type(word), self.read(access, word));
+            let ty = self.word_type(word);
+            let read = self.read(access, word);
             let guard = access.guard.map(|guard| self.value(guard));
             if let [result] = *results {
                 let zero = self.dialect.int(stored(scalar), 0);
@@ -193,13 +200,15 @@ impl Printer<'_> {
 
     fn place(&mut self, access: &Access, word: Word) -> Code {
         let mut base = Code::atom(&self.arrays[access.array]);
-        // C lets a compiler assume that accesses of different types touch different bytes. An atomic has a plain type,
-        // so in an array that is seen as several types, even the accesses of its own type must be marked.
+        // C lets a compiler assume that accesses of different types touch different bytes. An
+        // atomic has a plain type, so in an array that is seen as several types, even the accesses
+        // of its own type must be marked.
         if word.scalars > 1 || self.plan.arrays[access.array].reinterpreted {
             let ty = self.aliasing_type(word.part, word.parts);
             base = base.prefix(&format!("({}{ty}*)", self.qualifiers(access.array)));
         }
-        let (stride, offset) = (access.stride / word.scalars, word.offset / word.scalars);
+        let stride = access.stride / word.scalars;
+        let offset = word.offset / word.scalars;
         let mut row = self.value(access.index);
         if stride > 1 {
             let suffix = if self.scales_in_64_bits(access, stride) {
@@ -219,15 +228,17 @@ impl Printer<'_> {
 
     /// Whether an access's index is better widened before it is multiplied by `stride`.
     ///
-    /// NVRTC cannot tell that a 32-bit product never wraps. It then keeps that product apart from the address, and computes
-    /// both anew in each turn of an unrolled loop. Other products with a power of two cost no more than a shift.
+    /// NVRTC cannot tell that a 32-bit product never wraps. It then keeps that product apart from
+    /// the address, and computes both anew in each turn of an unrolled loop. Other products with a
+    /// power of two cost no more than a shift.
     fn scales_in_64_bits(&self, access: &Access, stride: u32) -> bool {
         let is_buffer = matches!(self.kernel.arrays[access.array].space, Space::Buffer { .. });
         let is_costly = !stride.is_power_of_two() || self.plan.is_counter[access.index];
         self.dialect == Dialect::Cuda && is_buffer && is_costly
     }
 
-    /// The type of a word. It may alias, since the same bytes can also be used as scalars or as other words.
+    /// The type of a word. It may alias, since the same bytes can also be used as scalars or as
+    /// other words.
     fn word_type(&mut self, word: Word) -> String {
         if word.scalars == 1 {
             return type_name(word.part).into();
@@ -236,7 +247,8 @@ impl Printer<'_> {
     }
 
     pub(super) fn aliasing_type(&mut self, scalar: Scalar, parts: u32) -> String {
-        let (name, part) = (format!("{scalar}x{parts}"), type_name(scalar));
+        let name = format!("{scalar}x{parts}");
+        let part = type_name(scalar);
         let definition = match (self.dialect, scalar) {
             _ if parts == 1 => format!("typedef {part} __attribute__((may_alias)) {name};"),
             // CUDA's own vectors are structs, which take the attribute only where they are defined.
@@ -305,11 +317,9 @@ impl Printer<'_> {
             } => ("constant", ".nc", ""),
             _ => ("in", "", r#" : "memory""#),
         };
-        let (ty, suffix, (numbers, outputs)) = (
-            self.word_type(word),
-            word.ptx_suffix(),
-            word.ptx_operands(0, "="),
-        );
+        let ty = self.word_type(word);
+        let suffix = word.ptx_suffix();
+        let (numbers, outputs) = word.ptx_operands(0, "=");
         let instruction = format!(
             "ld.global.{operator}{path}.{suffix} {numbers}, [%{}];",
             word.parts
@@ -339,7 +349,8 @@ impl Printer<'_> {
 
     /// The statement that stores `values` as one word.
     fn write(&mut self, access: &Access, word: Word, values: &[Value]) -> String {
-        let (ty, place) = (self.word_type(word), self.place(access, word));
+        let ty = self.word_type(word);
+        let place = self.place(access, word);
         let packed = (word.scalars / word.parts) as usize;
         let parts = Code::list(values.chunks(packed).filter_map(|values| self.pack(values)));
         let data = match self.dialect {
@@ -351,7 +362,8 @@ impl Printer<'_> {
             return format!("{place} = {data};");
         };
         let ty = self.register_type(word);
-        let (suffix, (numbers, inputs)) = (word.ptx_suffix(), word.ptx_operands(1, ""));
+        let suffix = word.ptx_suffix();
+        let (numbers, inputs) = word.ptx_operands(1, "");
         let definition = function(
             &format!(
                 "void $NAME({}void* to, {ty} word)",

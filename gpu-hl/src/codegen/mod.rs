@@ -1,8 +1,9 @@
 //! Prints a lowered kernel as CUDA C or OpenCL C. AMD's IL has a printer of its own, in [`il`].
 //!
-//! The two languages differ in spelling only, so one printer serves both. Printing cannot fail, and takes time and
-//! space linear in the kernel. The text includes no header, and has the IR's meaning without resting on anything that C
-//! leaves undefined, given a compiler that does not fuse float operations unless [`Source::fast_math`] is set.
+//! The two languages differ in spelling only, so one printer serves both. Printing cannot fail, and
+//! takes time and space linear in the kernel. The text includes no header, and has the IR's meaning
+//! without resting on anything that C leaves undefined, given a compiler that does not fuse float
+//! operations unless [`Source::fast_math`] is set.
 
 mod arithmetic;
 mod atomic;
@@ -87,7 +88,8 @@ pub(crate) struct Source {
     /// The most that a launch may come to, with what it asks for itself.
     pub max_dynamic_shared_bytes: u32,
     pub fast_math: bool,
-    /// OpenCL only: whether a launch must put each group in one row, and give the size of a group as its global offset.
+    /// OpenCL only: whether a launch must put each group in one row, and give the size of a group
+    /// as its global offset.
     pub in_rows: bool,
     /// Whether it has a [`DeviceFence::Standard`], which OpenCL C 1.2 lacks.
     pub needs_opencl_2: bool,
@@ -176,11 +178,14 @@ struct Printer<'a> {
     /// The number of braces that are open.
     depth: usize,
     innermost_loop: Option<Label>,
-    /// Within code that is printed flat, the declarations that go before it: C++ lets no `goto` pass one.
+    /// Within code that is printed flat, the declarations that go before it: C++ lets no `goto`
+    /// pass one.
     hoisted: Option<Vec<String>>,
-    /// In OpenCL, the parameter with some buffer's offset. Its top byte is zero, which no compiler can know.
+    /// In OpenCL, the parameter with some buffer's offset. Its top byte is zero, which no compiler
+    /// can know.
     any_offset: Option<String>,
-    /// For `passing`: the label that ends the code between two barriers, and how many `if`s have a number so far.
+    /// For `passing`: the label that ends the code between two barriers, and how many `if`s have a
+    /// number so far.
     next_stop: String,
     passed_ifs: usize,
     needs_opencl_2: bool,

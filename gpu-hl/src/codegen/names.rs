@@ -1,8 +1,8 @@
 //! Turns any text into an identifier that means nothing else to any compiler.
 //!
-//! No list of reserved words could be complete, since each OpenCL driver defines macros of its own. So a user's name is
-//! either one letter, or starts with a letter and ends in one underscore, which is a form that neither the languages nor
-//! the printer's own names take.
+//! No list of reserved words could be complete, since each OpenCL driver defines macros of its own.
+//! So a user's name is either one letter, or starts with a letter and ends in one underscore, which
+//! is a form that neither the languages nor the printer's own names take.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 

@@ -1,7 +1,8 @@
 //! Keeps PTX's `neg.s16` and `abs.s16` away from what depends on their sign.
 //!
-//! ptxas 13.0 computes them in 32 bits and takes the result for sign-extended, so -(-32768) compares and widens as
-//! +32768. The compiler before it also narrows wider negations to them, where only the low 16 bits are needed.
+//! ptxas 13.0 computes them in 32 bits and takes the result for sign-extended, so -(-32768)
+//! compares and widens as +32768. The compiler before it also narrows wider negations to them,
+//! where only the low 16 bits are needed.
 
 use super::Printer;
 use super::code::{Code, ptx_register};
@@ -9,8 +10,8 @@ use super::prelude::function;
 use crate::ir::{BinaryOp, Expr, Scalar, UnaryOp};
 
 impl Printer<'_> {
-    /// `code`, which computes `expr` as a `scalar`, in a form that neither compiler gets wrong. On 32 bits or more that
-    /// takes no instruction.
+    /// `code`, which computes `expr` as a `scalar`, in a form that neither compiler gets wrong. On
+    /// 32 bits or more that takes no instruction.
     pub(super) fn guard_negation(&mut self, expr: &Expr, scalar: Scalar, code: Code) -> Code {
         if !(self.dialect.has_ptx()
             && scalar.is_integer()
@@ -34,7 +35,8 @@ impl Printer<'_> {
         self.helper("whole", scalar, &definition, [code])
     }
 
-    /// Whether its low 16 bits are a negation, or a complement, which one more addition makes a negation.
+    /// Whether its low 16 bits are a negation, or a complement, which one more addition makes a
+    /// negation.
     fn may_negate(&self, expr: &Expr) -> bool {
         let all_ones = |value| {
             self.constant(value)

@@ -1,16 +1,19 @@
-//! Hides from a compiler the few float constants that it is known to mishandle. None of it costs a memory access.
+//! Hides from a compiler the few float constants that it is known to mishandle. None of it costs a
+//! memory access.
 
 use super::Printer;
 use super::code::{Code, ptx_register};
 use super::prelude::function;
 use crate::ir::{Constant, Expr, Scalar, Value};
 
-/// No maths function of a literal up to this size overflows an `int` on the way, and folding `pow(x, 2)` is worth much.
+/// No maths function of a literal up to this size overflows an `int` on the way, and folding
+/// `pow(x, 2)` is worth much.
 const TAME: f64 = 1024.0;
 
 impl Printer<'_> {
-    /// LLVM 15 turns `0 < x ? -0.0 : x` into a choice that differs for `x == 0`. An infinity or a NaN could
-    /// reach a maths function through a variable or a branch: see [`argument`](Self::argument).
+    /// LLVM 15 turns `0 < x ? -0.0 : x` into a choice that differs for `x == 0`. An infinity or a
+    /// NaN could reach a maths function through a variable or a branch: see
+    /// [`argument`](Self::argument).
     pub(super) fn literal(&mut self, constant: Constant) -> Code {
         let code = self.dialect.literal(constant);
         let special = constant
@@ -23,10 +26,12 @@ impl Printer<'_> {
         }
     }
 
-    /// An argument of a maths function. PoCL's cast it to `int` before they test its range, and where that is folded,
-    /// the code around the call is deleted as undefined, other stores included.
+    /// An argument of a maths function. PoCL's cast it to `int` before they test its range, and
+    /// where that is folded, the code around the call is deleted as undefined, other stores
+    /// included.
     pub(super) fn argument(&mut self, value: Value) -> Code {
-        let (code, scalar) = (self.value(value), self.kernel.scalar(value));
+        let code = self.value(value);
+        let scalar = self.kernel.scalar(value);
         let harmless = self
             .float(value)
             .is_some_and(|x| x.abs() <= TAME || !x.is_finite());
@@ -39,7 +44,8 @@ impl Printer<'_> {
         }
     }
 
-    /// One side of `<` or `<=`. NVIDIA's compilers turn `x < 0 ? x : 0` into a minimum, which differs for `x == -0.0`.
+    /// One side of `<` or `<=`. NVIDIA's compilers turn `x < 0 ? x : 0` into a minimum, which
+    /// differs for `x == -0.0`.
     pub(super) fn comparand(&mut self, value: Value) -> Code {
         let code = self.value(value);
         let hide =
@@ -72,7 +78,8 @@ impl Printer<'_> {
                 [code],
             );
         }
-        // PoCL compiles a launch's sizes into the kernel, but not its arguments. A kernel with no buffer has no results.
+        // PoCL compiles a launch's sizes into the kernel, but not its arguments. A kernel with no
+        // buffer has no results.
         let Some(offset) = self.any_offset.clone() else {
             return code;
         };

@@ -6,12 +6,14 @@ use crate::ir::Stmt;
 /// What the printer needs to know of an OpenCL compiler.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct OpenClCompiler {
-    /// Whether it is NVIDIA's, for compute capability 7.0 or later. That gives acquire and release, cache hints and
-    /// subgroups of 32; without it, a subgroup width above 1 needs Intel's extensions, and is at most 32.
+    /// Whether it is NVIDIA's, for compute capability 7.0 or later. That gives acquire and release,
+    /// cache hints and subgroups of 32; without it, a subgroup width above 1 needs Intel's
+    /// extensions, and is at most 32.
     pub inline_ptx: bool,
     /// Unused with `inline_ptx`.
     pub device_fence: DeviceFence,
-    /// Whether it is Intel's for processors, whose vectoriser can crash on a kernel that has a loop.
+    /// Whether it is Intel's for processors, whose vectoriser can crash on a kernel that has a
+    /// loop.
     pub crashes_on_loops: bool,
     /// Whether its maths library is libclc, some of whose `f32` functions miss the stated bounds.
     pub has_libclc: bool,
@@ -39,7 +41,8 @@ impl OpenClCompiler {
 }
 
 impl Printer<'_> {
-    /// The attribute that keeps a vectoriser off the kernel, if it needs one. The body must have been printed.
+    /// The attribute that keeps a vectoriser off the kernel, if it needs one. The body must have
+    /// been printed.
     pub(super) fn vectoriser_attribute(&self) -> &'static str {
         if !self
             .dialect

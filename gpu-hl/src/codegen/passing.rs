@@ -1,8 +1,9 @@
 //! OpenCL C in which no branch goes around a barrier.
 //!
-//! PoCL copies the code after such a barrier once for each way into it, and where lanes that have parted reach different
-//! copies, it sends them all the way of the first, also past a check. So a lane does not jump over a barrier. It notes in
-//! `leaving` which statement it is leaving, and until that ends it meets each barrier and skips the code between.
+//! PoCL copies the code after such a barrier once for each way into it, and where lanes that have
+//! parted reach different copies, it sends them all the way of the first, also past a check. So a
+//! lane does not jump over a barrier. It notes in `leaving` which statement it is leaving, and
+//! until that ends it meets each barrier and skips the code between.
 
 use std::slice;
 
@@ -21,8 +22,9 @@ impl Printer<'_> {
         if !body.iter().any(|stmt| is_passed(self.dialect, stmt)) {
             return self.statements(body);
         }
-        // Being volatile keeps LLVM from threading the tests back into jumps. Having held the lane's id keeps PoCL from
-        // taking the code between barriers for uniform, and putting barriers of its own in the loops there.
+        // Being volatile keeps LLVM from threading the tests back into jumps. Having held the
+        // lane's id keeps PoCL from taking the code between barriers for uniform, and putting
+        // barriers of its own in the loops there.
         self.line("volatile u32 leaving = (u32)get_local_id(0);");
         self.line("leaving = 0;");
         self.pass(body);
@@ -39,7 +41,8 @@ impl Printer<'_> {
         })
     }
 
-    /// Opens no braces, since what is declared before a barrier is used after it. C lets a `goto` pass a declaration.
+    /// Opens no braces, since what is declared before a barrier is used after it. C lets a `goto`
+    /// pass a declaration.
     fn pass(&mut self, mut block: &[Stmt]) {
         loop {
             let plain = block
@@ -92,16 +95,15 @@ impl Printer<'_> {
                 end,
                 ref body,
             } => {
-                let (name, start) = (self.name_value(counter), self.value(start));
+                let name = self.name_value(counter);
+                let start = self.value(start);
                 self.line(format!(
                     "{} {name} = leaving ? 0 : {start};",
                     type_name(self.kernel.scalar(counter))
                 ));
                 let mut ends = |counter: Code| counter.infix(">=", self.value(end));
-                let (at_once, after_turn) = (
-                    ends(Code::atom(&name)),
-                    ends(Code::atom(&name).prefix("++")),
-                );
+                let at_once = ends(Code::atom(&name));
+                let after_turn = ends(Code::atom(&name).prefix("++"));
                 self.leave_if(at_once, label.index() + 1);
                 self.pass_loop(label, body, Some(after_turn))
             }

@@ -1,6 +1,7 @@
 //! Decides, before anything is printed, which values need a local and which labels need a `goto`.
 //!
-//! None of it changes what a kernel computes or how often: an expression moves only to its one use, never into a loop.
+//! None of it changes what a kernel computes or how often: an expression moves only to its one use,
+//! never into a loop.
 
 use std::collections::BTreeSet;
 
@@ -343,7 +344,8 @@ impl<'a> Survey<'a> {
         }
     }
 
-    /// Goes backward, since an operand is needed for as long as the inlined expression that it is part of.
+    /// Goes backward, since an operand is needed for as long as the inlined expression that it is
+    /// part of.
     fn inline_reads(&mut self) {
         let mut needed_until = self.plan.uses.map(|uses| {
             uses.last_loop

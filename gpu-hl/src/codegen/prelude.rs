@@ -1,4 +1,5 @@
-//! What goes before a kernel's function: the pragmas, types and helper functions that it uses, and no others.
+//! What goes before a kernel's function: the pragmas, types and helper functions that it uses, and
+//! no others.
 
 use rustc_hash::FxHashSet;
 
@@ -53,7 +54,8 @@ impl Prelude {
     /// The whole text of a program whose kernel is `function`.
     pub(super) fn before(self, function: &str, dialect: Dialect, kernel: &Kernel) -> String {
         let code = format!("{}\n{}{function}", self.types, self.functions);
-        // No name of the user's can be one of the words that are looked for. Comments and strings have their own lines.
+        // No name of the user's can be one of the words that are looked for. Comments and strings
+        // have their own lines.
         let lines = code
             .lines()
             .filter(|line| !line.trim_start().starts_with(['/', '"']));
@@ -97,7 +99,8 @@ impl Prelude {
 impl Printer<'_> {
     /// Calls the helper function `hl_<stem>_<scalar>`, which is defined on its first use.
     ///
-    /// In `definition`, `$NAME` stands for that name, `$T` for the scalar's type and `$U` for its unsigned twin.
+    /// In `definition`, `$NAME` stands for that name, `$T` for the scalar's type and `$U` for its
+    /// unsigned twin.
     pub(super) fn helper(
         &mut self,
         stem: &str,

@@ -1,9 +1,10 @@
 //! Keeps ptxas from knowing the range of an `f32` that may be a NaN.
 //!
-//! ptxas 13.0 bounds the results of `abs`, `ex2`, `sin`, `cos` and `tanh`, and folds comparisons with constants as if there
-//! were no NaNs: `fabs(x) >= 0` is always true. It loses the bounds of a value that passes through a pair of registers,
-//! and that takes no instruction. For compute capability 10.0 and later, the compiler before it also makes an `abs` of
-//! an `f32` out of work on its sign bit, or on the sign of the same number as an `f64`.
+//! ptxas 13.0 bounds the results of `abs`, `ex2`, `sin`, `cos` and `tanh`, and folds comparisons
+//! with constants as if there were no NaNs: `fabs(x) >= 0` is always true. It loses the bounds of a
+//! value that passes through a pair of registers, and that takes no instruction. For compute
+//! capability 10.0 and later, the compiler before it also makes an `abs` of an `f32` out of work on
+//! its sign bit, or on the sign of the same number as an `f64`.
 
 use super::Printer;
 use super::code::Code;
@@ -30,7 +31,8 @@ impl Printer<'_> {
         }
     }
 
-    /// Whether it could end in one of those instructions, in the maths library or after the compiler's rewrites.
+    /// Whether it could end in one of those instructions, in the maths library or after the
+    /// compiler's rewrites.
     fn may_have_range(&self, expr: &Expr, scalar: Scalar) -> bool {
         use MathFn::{Cos, Exp, Exp2, MulAdd, Pow, Rsqrt, Sin, Tanh};
 

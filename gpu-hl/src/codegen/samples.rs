@@ -1,4 +1,5 @@
-//! Kernels that between them reach every part of the printer, for tests of the text and of the compilers.
+//! Kernels that between them reach every part of the printer, for tests of the text and of the
+//! compilers.
 
 use crate::ir::Scalar::{Bool, F32, F64, I8, I16, I32, I64, U8, U16, U32, U64};
 use crate::ir::{
@@ -34,15 +35,14 @@ fn build(name: &str, body: impl FnOnce(&mut Builder, Value)) -> Kernel {
 /// `y[i] += alpha * x[i]` where `i` is in range of `y`.
 pub(crate) fn saxpy() -> Kernel {
     build("saxpy", |b, i| {
-        let (alpha, x, y) = (
-            b.param("alpha", F32),
-            b.buffer("x", F32),
-            b.buffer_mut("y", F32),
-        );
+        let alpha = b.param("alpha", F32);
+        let x = b.buffer("x", F32);
+        let y = b.buffer_mut("y", F32);
         let len = b.length(y);
         let inside = b.lt(i, len);
         b.when(inside, |b| {
-            let (x, old) = (b.load(x, i), b.load(y, i));
+            let x = b.load(x, i);
+            let old = b.load(y, i);
             let product = b.mul(alpha, x);
             let sum = b.add(old, product);
             b.store(y, i, sum);
@@ -54,12 +54,11 @@ pub(crate) fn saxpy() -> Kernel {
 pub(crate) fn histogram() -> Kernel {
     build("histogram", |b, i| {
         b.group_size([16, 1, 1]);
-        let (keys, counts, bins) = (
-            b.buffer("keys", I32),
-            b.buffer_mut("counts", U32),
-            b.shared("bins", U32, 16),
-        );
-        let (key, one) = (b.load(keys, i), b.constant(1u32));
+        let keys = b.buffer("keys", I32);
+        let counts = b.buffer_mut("counts", U32);
+        let bins = b.shared("bins", U32, 16);
+        let key = b.load(keys, i);
+        let one = b.constant(1u32);
         b.name(key, "key");
         b.atomic(AtomicOp::Add, bins, key, &[one], Ordering::Relaxed);
         b.barrier(Scope::Group);
@@ -72,18 +71,22 @@ pub(crate) fn histogram() -> Kernel {
 /// Reverses each row of 16 bytes.
 pub(crate) fn reverse_bytes() -> Kernel {
     build("reverse bytes", |b, i| {
-        let (from, to) = (b.buffer("from", U8), b.buffer_mut("to", U8));
+        let from = b.buffer("from", U8);
+        let to = b.buffer_mut("to", U8);
         let mut row = b.load_many(Access::new(from, i, 16).hint(CacheHint::Streaming), 16);
         row.reverse();
         b.store_many(Access::new(to, i, 16), &row);
     })
 }
 
-/// Sets `x[i]` to the lesser of it and `depth`, by counting in that many nested branches, some in loops of one turn.
+/// Sets `x[i]` to the lesser of it and `depth`, by counting in that many nested branches, some in
+/// loops of one turn.
 pub(crate) fn nested(depth: u32) -> Kernel {
     build("nested", |b, i| {
         let x = b.buffer_mut("x", U32);
-        let (limit, zero, one) = (b.load(x, i), b.constant(0u32), b.constant(1u32));
+        let limit = b.load(x, i);
+        let zero = b.constant(0u32);
+        let one = b.constant(1u32);
         let count = b.var("count", zero);
         let mut open = Vec::new();
         for level in 0..depth {
@@ -114,7 +117,8 @@ pub(crate) fn nested(depth: u32) -> Kernel {
 pub(crate) fn endless() -> Kernel {
     build("endless", |b, _| {
         let start = b.param("start", U32);
-        let (n, turns) = (b.var("n", start), b.begin_loop());
+        let n = b.var("n", start);
+        let turns = b.begin_loop();
         let now = b.read(n);
         let done = b.with_int(BinaryOp::Eq, now, 0);
         b.when(done, |b| b.break_from(turns));
@@ -127,8 +131,10 @@ pub(crate) fn endless() -> Kernel {
 /// Writes 7 to a shared array of `bytes` at `x[i]`, and reads it back into `x[i]`.
 pub(crate) fn large_shared(bytes: u32) -> Kernel {
     build("large shared", |b, i| {
-        let (x, tile) = (b.buffer_mut("x", U32), b.shared("tile", U32, bytes / 4));
-        let (at, seven) = (b.load(x, i), b.constant(7u32));
+        let x = b.buffer_mut("x", U32);
+        let tile = b.shared("tile", U32, bytes / 4);
+        let at = b.load(x, i);
+        let seven = b.constant(7u32);
         b.store(tile, at, seven);
         b.barrier(Scope::Group);
         let found = b.load(tile, at);
@@ -150,7 +156,8 @@ impl Sink {
         } else {
             value
         };
-        let (bits, at) = (b.cast(bits, U64), b.constant(self.next));
+        let bits = b.cast(bits, U64);
+        let at = b.constant(self.next);
         b.store(self.out, at, bits);
         self.next += 1;
     }
@@ -271,11 +278,10 @@ fn collectives(b: &mut Builder, sink: &mut Sink, x: Value) {
 fn accesses(b: &mut Builder, sink: &mut Sink, i: Value, [x, y, _]: [Value; 3]) {
     use AtomicOp::*;
     let scalar = b.scalar(x);
-    let (input, global) = (b.buffer("input", scalar), b.buffer_mut("global", scalar));
-    let (shared, private) = (
-        b.shared("shared", scalar, 64),
-        b.private("private", scalar, 32),
-    );
+    let input = b.buffer("input", scalar);
+    let global = b.buffer_mut("global", scalar);
+    let shared = b.shared("shared", scalar, 64);
+    let private = b.private("private", scalar, 32);
     let mut last = Vec::new();
     for (from, to) in [
         (input, private),

@@ -8,11 +8,13 @@ use crate::ir::{Array, ImageFact, Param, Scalar, Space};
 /// One parameter of the printed function. `argument` is a position in the launch's arguments.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Slot {
-    /// In CUDA, the address of a buffer's first element. In OpenCL, the memory object that holds it.
+    /// In CUDA, the address of a buffer's first element. In OpenCL, the memory object that holds
+    /// it.
     Buffer { argument: usize },
     /// OpenCL only: the bytes of that memory object before the first element, as a `u64`.
     Offset { argument: usize },
-    /// A buffer's size divided by `element_bytes`, as an unsigned integer of `bytes`. Absent if nothing needs it.
+    /// A buffer's size divided by `element_bytes`, as an unsigned integer of `bytes`. Absent if
+    /// nothing needs it.
     Length {
         argument: usize,
         element_bytes: usize,
@@ -30,7 +32,8 @@ pub(crate) enum Slot {
     Sampler { argument: usize },
     /// Absent if nothing needs it.
     ImageFact { argument: usize, fact: ImageFact },
-    /// Where faults go: see [`Report`](super::Report). Absent, as is the tag, if the kernel has no checks.
+    /// Where faults go: see [`Report`](super::Report). Absent, as is the tag, if the kernel has no
+    /// checks.
     Record,
     /// The launch's [`Tag`](super::Tag), as a `u32`.
     Tag,
@@ -45,7 +48,8 @@ impl Printer<'_> {
         }
     }
 
-    /// Returns the function's heading and its slots, and prints what turns the parameters into arrays.
+    /// Returns the function's heading and its slots, and prints what turns the parameters into
+    /// arrays.
     pub(super) fn signature(&mut self, entry: &str) -> (String, Vec<Slot>) {
         let mut params = Vec::new();
         for (argument, &param) in self.kernel.params.iter().enumerate() {
@@ -119,12 +123,11 @@ impl Printer<'_> {
     }
 
     fn buffer_params(&mut self, array: Array, argument: usize, params: &mut Vec<(String, Slot)>) {
-        let (info, usage, name) = (
-            &self.kernel.arrays[array],
-            self.plan.arrays[array],
-            self.arrays[array].clone(),
-        );
-        // `restrict` lets a compiler keep an element in a register across a barrier, which other lanes' writes forbid.
+        let info = &self.kernel.arrays[array];
+        let usage = self.plan.arrays[array];
+        let name = self.arrays[array].clone();
+        // `restrict` lets a compiler keep an element in a register across a barrier, which other
+        // lanes' writes forbid.
         let others_write =
             matches!(info.space, Space::Buffer { writable: true, .. }) && self.plan.synchronises;
         let restrict = if others_write || usage.atomic {
@@ -171,10 +174,8 @@ impl Printer<'_> {
         params: &mut Vec<(String, Slot)>,
     ) {
         if self.plan.arrays[array].length {
-            let (scalar, length) = (
-                self.length_type(),
-                self.names.user(&format!("{}_len", self.arrays[array])),
-            );
+            let scalar = self.length_type();
+            let length = self.names.user(&format!("{}_len", self.arrays[array]));
             let slot = slot(self.kernel.arrays[array].layout.size(), scalar.size());
             params.push((format!("{} {length}", type_name(scalar)), slot));
             self.lengths[array] = length;

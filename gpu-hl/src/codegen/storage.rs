@@ -12,9 +12,11 @@ const CONSTANTS_IN_A_LINE: usize = 8;
 pub(super) const DYNAMIC_SHARED: &str = "hl_shared";
 
 impl Printer<'_> {
-    /// Declares the shared arrays, and returns the bytes that a launch must provide for the fixed ones.
+    /// Declares the shared arrays, and returns the bytes that a launch must provide for the fixed
+    /// ones.
     pub(super) fn declare_shared(&mut self) -> u32 {
-        let (kernel, dynamic) = (self.kernel, self.kernel.dynamic_array());
+        let kernel = self.kernel;
+        let dynamic = self.kernel.dynamic_array();
         let large = kernel.shared_bytes() > MAX_STATIC_SHARED_BYTES;
         let all_dynamic = self.dialect == Dialect::Cuda && (large || dynamic.is_some());
         if all_dynamic {
@@ -45,10 +47,8 @@ impl Printer<'_> {
                 bytes = bytes.saturating_add(info.fixed_bytes().next_multiple_of(16));
             } else {
                 let space = self.dialect.pick("__shared__", "__local");
-                let (name, scalars) = (
-                    &self.arrays[array],
-                    u64::from(len) * u64::from(info.layout.width),
-                );
+                let name = &self.arrays[array];
+                let scalars = u64::from(len) * u64::from(info.layout.width);
                 // An atomic of 16 bits touches the whole word.
                 let has_halves = info.layout.scalar.size() == 2 && self.plan.arrays[array].atomic;
                 let scalars = if has_halves {
@@ -81,7 +81,8 @@ impl Printer<'_> {
     }
 
     pub(super) fn declare_private(&mut self, array: Array) {
-        let (info, name) = (&self.kernel.arrays[array], &self.arrays[array]);
+        let info = &self.kernel.arrays[array];
+        let name = &self.arrays[array];
         let scalars = info.fixed_len().unwrap_or(0) * info.layout.width;
         if scalars == 0 {
             return;
@@ -111,7 +112,8 @@ impl Printer<'_> {
                 self.dialect
                     .literal(Constant::from_bits(scalar, constant.bits()))
             };
-            // An initialiser cannot call the function that makes a NaN or a subnormal from its bits.
+            // An initialiser cannot call the function that makes a NaN or a subnormal from its
+            // bits.
             let scalar = info.layout.scalar;
             let as_bits = scalar.is_float()
                 && table
@@ -131,11 +133,9 @@ impl Printer<'_> {
             } else {
                 "static __constant__ const"
             };
-            let (space, ty, name) = (
-                self.dialect.pick(cuda, "__constant"),
-                type_name(scalar),
-                &self.arrays[array],
-            );
+            let space = self.dialect.pick(cuda, "__constant");
+            let ty = type_name(scalar);
+            let name = &self.arrays[array];
             let definition = format!(
                 "{space} {ty} {name}[{}] = {{\n{}}};",
                 table.scalars.len(),

@@ -1,5 +1,5 @@
-//! What lanes do together: barriers, shuffles and votes. A subgroup is one of NVIDIA's warps, all 32 lanes of it,
-//! unless it comes from `extension`.
+//! What lanes do together: barriers, shuffles and votes. A subgroup is one of NVIDIA's warps, all
+//! 32 lanes of it, unless it comes from `extension`.
 
 use super::code::Code;
 use super::prelude::function;
@@ -19,7 +19,8 @@ impl Printer<'_> {
         });
     }
 
-    /// The hardware takes the operand modulo 32, and leaves a lane that has no source its own value.
+    /// The hardware takes the operand modulo 32, and leaves a lane that has no source its own
+    /// value.
     pub(super) fn shuffle(&mut self, result: Value, mode: Shuffle, value: Value, operand: Value) {
         let scalar = self.kernel.scalar(value);
         let (cuda, ptx, limit) = match mode {
@@ -101,9 +102,11 @@ impl Printer<'_> {
         self.define(result, call);
     }
 
-    /// A ballot for each bit, as NVIDIA's own radix sort takes. From C, its compiler makes up to twice the instructions.
+    /// A ballot for each bit, as NVIDIA's own radix sort takes. From C, its compiler makes up to
+    /// twice the instructions.
     ///
-    /// It would test seven bits at once, and then fail for want of predicates. The product hides the high four from it.
+    /// It would test seven bits at once, and then fail for want of predicates. The product hides
+    /// the high four from it.
     fn match_byte(&mut self, byte: Code) -> Code {
         let vote = format!("vote.sync.ballot.b32 %0, p, {ALL_LANES};");
         let ptx = format!(

@@ -1,6 +1,7 @@
 //! Subroutines, as functions that are not inlined.
 //!
-//! Several results come back in a struct, and so does a fault. Pointers would force the caller's locals into memory.
+//! Several results come back in a struct, and so does a fault. Pointers would force the caller's
+//! locals into memory.
 
 use std::mem::take;
 
@@ -11,7 +12,8 @@ use crate::ir::{Routine, Stmt, Value};
 impl Printer<'_> {
     /// The definitions of the subroutines that are called.
     pub(super) fn subroutines(&mut self) -> String {
-        let (kernel_so_far, mut text) = (take(&mut self.out), String::new());
+        let kernel_so_far = take(&mut self.out);
+        let mut text = String::new();
         for (routine, info) in self.kernel.routines.iter() {
             let [Stmt::Enter(params), .., Stmt::Return(results)] = &info.body[..] else {
                 continue;
@@ -89,7 +91,8 @@ impl Printer<'_> {
                     .into_iter()
                     .filter(|_| self.plan.faults[routine]),
             );
-            // C++ lets no braces narrow an `int` that a short result was promoted to, so each field is assigned.
+            // C++ lets no braces narrow an `int` that a short result was promoted to, so each field
+            // is assigned.
             self.line(format!("{}result hl_result;", self.routines[routine]));
             let names = (0..results.len())
                 .map(|n| format!("r{n}"))
@@ -113,10 +116,8 @@ impl Printer<'_> {
                 _ => self.line(format!("{call};")),
             };
         }
-        let (ty, name) = (
-            format!("{}result", self.routines[routine]),
-            self.names.temporary("call"),
-        );
+        let ty = format!("{}result", self.routines[routine]);
+        let name = self.names.temporary("call");
         if let Some(hoisted) = &mut self.hoisted {
             hoisted.push(format!("{ty} {name} = {{0}};"));
             self.line(format!("{name} = {call};"));

@@ -1,4 +1,5 @@
-//! What the text looks like. That it compiles is tested with each back end, and what it computes on every device.
+//! What the text looks like. That it compiles is tested with each back end, and what it computes on
+//! every device.
 
 use super::{DeviceFence, Dialect, OpenClCompiler, print, samples};
 use crate::ir::{

@@ -3,7 +3,8 @@
 use super::Tile;
 use crate::lang::{self, Data, Val, device, subgroup};
 
-/// Where lanes would otherwise meet in the banks of shared memory, an item is left out after so many.
+/// Where lanes would otherwise meet in the banks of shared memory, an item is left out after so
+/// many.
 const BANKS: usize = 32;
 
 /// The length of the scratch memory of [`exchange`] and [`scatter`].
@@ -15,7 +16,8 @@ fn padded_len(tile: Tile) -> usize {
     tile.len() + tile.len() / BANKS
 }
 
-/// Gives each lane the items that it has in the arrangement `to`. Both tiles have the same lanes and length.
+/// Gives each lane the items that it has in the arrangement `to`. Both tiles have the same lanes
+/// and length.
 ///
 /// It has up to two barriers.
 #[device]
@@ -42,7 +44,8 @@ pub fn exchange<T: Data>(#[host] from: Tile, #[host] to: Tile, items: &mut [T], 
     }
 }
 
-/// Moves each valid item of `from` to the position that its rank says, and gives each lane its valid items of `to`.
+/// Moves each valid item of `from` to the position that its rank says, and gives each lane its
+/// valid items of `to`.
 ///
 /// A position that no rank names, or that several do, has an unspecified item. It has two barriers.
 #[device]

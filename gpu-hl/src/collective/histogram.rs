@@ -4,10 +4,11 @@ use super::Tile;
 use crate::lang::Ordering::Relaxed;
 use crate::lang::{Integer, device};
 
-/// Sets each of `counts` to the number of valid `bins` that name it. Bins that name none are left out.
+/// Sets each of `counts` to the number of valid `bins` that name it. Bins that name none are left
+/// out.
 ///
-/// `counts` is in shared memory or a buffer, and is this tile's own. Any lane may read it from the return until the next
-/// call. It has three barriers.
+/// `counts` is in shared memory or a buffer, and is this tile's own. Any lane may read it from the
+/// return until the next call. It has three barriers.
 #[device]
 #[track_caller]
 pub fn histogram<I: Integer>(#[host] tile: Tile, bins: &[I], counts: &mut [u32]) {

@@ -1,5 +1,5 @@
-//! Prefixes between groups in one pass, after Merrill and Garland, "Single-pass Parallel Prefix Scan with Decoupled
-//! Look-back".
+//! Prefixes between groups in one pass, after Merrill and Garland, "Single-pass Parallel Prefix
+//! Scan with Decoupled Look-back".
 
 use std::marker::PhantomData;
 
@@ -59,13 +59,14 @@ impl LookBackOptions {
         }
     }
 
-    /// Combines the totals strictly from left to right, so that floats give the same bits however groups are scheduled.
+    /// Combines the totals strictly from left to right, so that floats give the same bits however
+    /// groups are scheduled.
     pub const fn repeatable(self, repeatable: bool) -> Self {
         Self { repeatable, ..self }
     }
 
-    /// Orders other memory too: what the groups of earlier tiles did before their last barrier happens before what follows
-    /// this group's next. Compacting in place needs that.
+    /// Orders other memory too: what the groups of earlier tiles did before their last barrier
+    /// happens before what follows this group's next. Compacting in place needs that.
     pub const fn orders_memory(self, orders_memory: bool) -> Self {
         Self {
             orders_memory,
@@ -76,8 +77,10 @@ impl LookBackOptions {
 
 /// Gives each tile the total of all tiles before it, within one launch.
 ///
-/// A group takes a [`ticket`](Self::ticket) to learn which tile is its own, and asks for the [`prefix`](Self::prefix) from
-/// the closure of [`inclusive_scan_with`](super::group::inclusive_scan_with). Every tile must do so once, or later ones hang.
+/// A group takes a [`ticket`](Self::ticket) to learn which tile is its own, and asks for the
+/// [`prefix`](Self::prefix) from the closure of
+/// [`inclusive_scan_with`](super::group::inclusive_scan_with). Every tile must do so once, or later
+/// ones hang.
 #[derive(Clone, Copy, Debug)]
 pub struct LookBack<T> {
     state: Slice<u64>,
@@ -95,7 +98,8 @@ impl<T: Data> LookBack<T> {
 
     /// `state` has [`state_len`](Self::state_len) words, and is zeros when the launch starts.
     ///
-    /// A device without [`Feature::ForwardProgress`](crate::Feature::ForwardProgress) refuses the kernel.
+    /// A device without [`Feature::ForwardProgress`](crate::Feature::ForwardProgress) refuses the
+    /// kernel.
     pub fn new(state: &mut Slice<u64>, options: LookBackOptions) -> Self {
         if !lang::target().forward_progress {
             lang::unsupported("`Feature::ForwardProgress`, which look-back needs");
@@ -107,15 +111,18 @@ impl<T: Data> LookBack<T> {
         }
     }
 
-    /// The next tile's number, from 0. The whole group calls it: it is a barrier, and barriers may depend on its result.
+    /// The next tile's number, from 0. The whole group calls it: it is a barrier, and barriers may
+    /// depend on its result.
     ///
-    /// Tiles are given out in the order of these calls, so a group waits only for groups that are running.
+    /// Tiles are given out in the order of these calls, so a group waits only for groups that are
+    /// running.
     #[device]
     pub fn ticket(self) -> usize {
         self.ticket_after(|| {})
     }
 
-    /// As [`ticket`](Self::ticket), and does `work` while the number is on its way. The barrier follows that.
+    /// As [`ticket`](Self::ticket), and does `work` while the number is on its way. The barrier
+    /// follows that.
     #[device]
     pub fn ticket_after(self, work: impl FnOnce()) -> usize {
         let mut state = self.state;
@@ -128,9 +135,11 @@ impl<T: Data> LookBack<T> {
         broadcast(ticket) as usize
     }
 
-    /// Publishes the `total` of the tile number `tile`, and returns that of all before it, and whether there are any.
+    /// Publishes the `total` of the tile number `tile`, and returns that of all before it, and
+    /// whether there are any.
     ///
-    /// One whole subgroup calls it, and all its lanes give and get the same. The first tile gets zeros.
+    /// One whole subgroup calls it, and all its lanes give and get the same. The first tile gets
+    /// zeros.
     #[device]
     #[track_caller]
     pub fn prefix(self, tile: usize, total: T, op: impl Fn(T, T) -> T) -> (T, bool) {
@@ -149,8 +158,9 @@ impl<T: Data> LookBack<T> {
         select(tile == 0, start, self.prefix(tile, total, &op).0)
     }
 
-    /// The first half of [`prefix`](Self::prefix), which never waits. A group that has other work to do before it calls
-    /// [`resolve`](Self::resolve), such as loading its next tile, seldom waits there either.
+    /// The first half of [`prefix`](Self::prefix), which never waits. A group that has other work
+    /// to do before it calls [`resolve`](Self::resolve), such as loading its next tile, seldom
+    /// waits there either.
     #[device]
     #[track_caller]
     pub fn announce(self, tile: usize, total: T) {
@@ -172,7 +182,8 @@ impl<T: Data> LookBack<T> {
         let mut prefix = Val::<T>::zeroed();
         // A tile that has no room was reported when it was announced, and does not wait.
         if (tile > 0) & (tile < self.room()) {
-            // SAFETY: only the slots of this tile and of earlier ones are used, and they lie within the state.
+            // SAFETY: only the slots of this tile and of earlier ones are used, and they lie within
+            // the state.
             let board = unsafe { self.unchecked() };
             let tile = tile as u32;
             prefix = if self.options.repeatable {
@@ -195,8 +206,8 @@ impl<T: Data> LookBack<T> {
     /// # Safety
     /// Only the slots of tiles that it has [`room`](Self::room) for are used.
     unsafe fn unchecked(self) -> Self {
-        // SAFETY: the caller promises it.
         Self {
+            // SAFETY: the caller promises it.
             state: unsafe { self.state.unchecked() },
             ..self
         }
@@ -213,11 +224,14 @@ impl<T: Data> LookBack<T> {
     #[device]
     fn by_windows(self, tile: u32, op: impl Fn(T, T) -> T) -> T {
         let part = subgroup();
-        let (lane, width) = (part.lane() as u32, part.width() as u32);
-        let (mut end, mut prefix) = (tile, Val::<T>::zeroed());
+        let lane = part.lane() as u32;
+        let width = part.width() as u32;
+        let mut end = tile;
+        let mut prefix = Val::<T>::zeroed();
         loop {
             let (mut sum, nearest) = self.window(tile, end);
-            let (farthest, mut distance) = (nearest.min(width - 1), 1);
+            let farthest = nearest.min(width - 1);
+            let mut distance = 1;
             #[unroll]
             while distance < width {
                 let earlier = part.shuffle_down(sum, distance);
@@ -236,12 +250,15 @@ impl<T: Data> LookBack<T> {
         }
     }
 
-    /// Goes back to a whole total, and then forward a tile at a time. So all whole totals are those of one serial scan.
+    /// Goes back to a whole total, and then forward a tile at a time. So all whole totals are those
+    /// of one serial scan.
     #[device]
     fn left_to_right(self, tile: u32, op: impl Fn(T, T) -> T) -> T {
         let part = subgroup();
         let width = part.width() as u32;
-        let (mut end, mut prefix, mut has_begun) = (tile, Val::<T>::zeroed(), false);
+        let mut end = tile;
+        let mut prefix = Val::<T>::zeroed();
+        let mut has_begun = false;
         loop {
             let (total, nearest) = self.window(tile, end);
             if nearest < width {
@@ -261,8 +278,9 @@ impl<T: Data> LookBack<T> {
         }
     }
 
-    /// Each lane reads a tile before `tile`, from the one before `end` backwards. Returns its total, and the first lane whose total is
-    /// whole, or 64. Only the lanes up to that one are waited for.
+    /// Each lane reads a tile before `tile`, from the one before `end` backwards. Returns its
+    /// total, and the first lane whose total is whole, or 64. Only the lanes up to that one are
+    /// waited for.
     #[device]
     fn window(self, tile: u32, end: u32) -> (T, u32) {
         let part = subgroup();
@@ -345,10 +363,8 @@ impl<T: Data> LookBack<T> {
                 )
             }
             Packing::Apart => {
-                let (status, len) = (
-                    status_of(self.state[slot].load(Acquire)),
-                    Self::slot_len() / 2,
-                );
+                let status = status_of(self.state[slot].load(Acquire));
+                let len = Self::slot_len() / 2;
                 let first = slot + 1 + (status == WHOLE) as usize * len;
                 (
                     status,

@@ -4,13 +4,16 @@ use std::ops::Range;
 
 use crate::lang::{Data, Integer, Items, Val, device, select};
 
-/// How many of the first `count` items of a stable merge come from the first of two runs, which have the lengths `lens`.
+/// How many of the first `count` items of a stable merge come from the first of two runs, which
+/// have the lengths `lens`.
 ///
-/// `second_is_less(i, j)` tells whether item `j` of the second run is less than item `i` of the first. Whatever it
-/// answers, both are within their runs, and so are the result and `count` minus it. `count` is at most both runs together.
+/// `second_is_less(i, j)` tells whether item `j` of the second run is less than item `i` of the
+/// first. Whatever it answers, both are within their runs, and so are the result and `count` minus
+/// it. `count` is at most both runs together.
 #[device]
 pub fn merge_path<I: Integer>(lens: (I, I), count: I, second_is_less: impl Fn(I, I) -> bool) -> I {
-    let (mut low, mut high) = (count.max(lens.1) - lens.1, count.min(lens.0));
+    let mut low = count.max(lens.1) - lens.1;
+    let mut high = count.min(lens.0);
     while low < high {
         let middle = low + ((high - low) >> 1);
         let is_late = second_is_less(middle, count - I::ONE - middle);
@@ -22,10 +25,11 @@ pub fn merge_path<I: Integer>(lens: (I, I), count: I, second_is_less: impl Fn(I,
     low
 }
 
-/// Fills `items` with the start of the stable merge of two sorted ranges of `source`, and returns where each came from.
+/// Fills `items` with the start of the stable merge of two sorted ranges of `source`, and returns
+/// where each came from.
 ///
-/// Items beyond the end of both are unspecified. `less` sees only items within the ranges, but the one that follows each
-/// range is read if `source` has it. `source` is not empty.
+/// Items beyond the end of both are unspecified. `less` sees only items within the ranges, but the
+/// one that follows each range is read if `source` has it. `source` is not empty.
 #[device]
 #[track_caller]
 pub fn serial_merge<T: Data>(
@@ -52,8 +56,10 @@ pub(crate) fn merge_into<T: Data>(
     less: impl Fn(T, T) -> bool,
 ) -> u32 {
     let read = |position: u32| source[(position as usize).min(source.len() - 1)];
-    let (mut i, mut j) = (first.start, second.start);
-    let (mut x, mut y) = (read(i), read(j));
+    let mut i = first.start;
+    let mut j = second.start;
+    let mut x = read(i);
+    let mut y = read(j);
     #[unroll]
     for item in 0..items.len() {
         let takes_second = j < second.end && (i >= first.end || less(y, x));

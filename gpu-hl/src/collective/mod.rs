@@ -20,13 +20,17 @@
 //! # Ok::<(), gpu_hl::Error>(())
 //! ```
 //!
-//! - Each lane holds a few items, and a [`Tile`] says where they lie in the whole and how many of them are valid.
-//! - An operator must be associative. It need not commute or have an identity, and never sees padding.
+//! - Each lane holds a few items, and a [`Tile`] says where they lie in the whole and how many of
+//!   them are valid.
+//! - An operator must be associative. It need not commute or have an identity, and never sees
+//!   padding.
 //! - The kernel's group size must be fixed, to a multiple of the subgroup width.
-//! - A call may follow another, or itself in a loop, with no barrier between them. The barriers that it has protect its
-//!   own memory: a group of one subgroup needs none, so do not rely on them.
-//! - Where it takes `scratch`, that is shared memory of the length that the function named `.._scratch` gives. No lane may
-//!   still be using it at the call, and after the call none is. What it held does not matter.
+//! - A call may follow another, or itself in a loop, with no barrier between them. The barriers
+//!   that it has protect its own memory: a group of one subgroup needs none, so do not rely on
+//!   them.
+//! - Where it takes `scratch`, that is shared memory of the length that the function named
+//!   `.._scratch` gives. No lane may still be using it at the call, and after the call none is.
+//!   What it held does not matter.
 
 mod exchange;
 mod histogram;

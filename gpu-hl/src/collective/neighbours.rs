@@ -4,10 +4,11 @@ use super::Tile;
 use super::tile::{known_lanes, width};
 use crate::lang::{Data, Items, Shared, Val, barrier, device, select, subgroup};
 
-/// Whether each item starts a run: it is valid, and `differ(previous, item)` holds or nothing is before it.
+/// Whether each item starts a run: it is valid, and `differ(previous, item)` holds or nothing is
+/// before it.
 ///
-/// `before` is what precedes the tile, and whether anything does; only the first lane's counts. The tile is blocked or
-/// subgroup-striped. It has two barriers.
+/// `before` is what precedes the tile, and whether anything does; only the first lane's counts. The
+/// tile is blocked or subgroup-striped. It has two barriers.
 #[device]
 #[track_caller]
 pub fn head_flags<T: Data>(
@@ -23,10 +24,11 @@ pub fn head_flags<T: Data>(
     })
 }
 
-/// Whether each item ends a run: it is valid, and `differ(item, next)` holds or nothing is after it.
+/// Whether each item ends a run: it is valid, and `differ(item, next)` holds or nothing is after
+/// it.
 ///
-/// `after` is what follows the last valid item, and whether anything does; only that item's lane's counts. Its tile and
-/// barriers are those of [`head_flags`].
+/// `after` is what follows the last valid item, and whether anything does; only that item's lane's
+/// counts. Its tile and barriers are those of [`head_flags`].
 #[device]
 #[track_caller]
 pub fn tail_flags<T: Data>(
@@ -42,7 +44,8 @@ pub fn tail_flags<T: Data>(
     })
 }
 
-/// Replaces each valid item by `op(item, previous)`. One with nothing before it stays. The rest is as for [`head_flags`].
+/// Replaces each valid item by `op(item, previous)`. One with nothing before it stays. The rest is
+/// as for [`head_flags`].
 #[device]
 #[track_caller]
 pub fn adjacent_difference_left<T: Data>(
@@ -61,7 +64,8 @@ pub fn adjacent_difference_left<T: Data>(
     }
 }
 
-/// Replaces each valid item by `op(item, next)`. One with nothing after it stays. The rest is as for [`tail_flags`].
+/// Replaces each valid item by `op(item, next)`. One with nothing after it stays. The rest is as
+/// for [`tail_flags`].
 #[device]
 #[track_caller]
 pub fn adjacent_difference_right<T: Data>(
@@ -90,7 +94,8 @@ fn is_last(#[host] tile: Tile, item: usize) -> bool {
     (!tile.is_whole() || item + 1 == tile.items) && tile.position(item) + 1 == tile.count()
 }
 
-/// For each item, the one before it if `from_left`, or else the one after it. At the tile's end, that is unspecified.
+/// For each item, the one before it if `from_left`, or else the one after it. At the tile's end,
+/// that is unspecified.
 #[device]
 fn shifted<T: Data>(#[host] tile: Tile, items: &[T], from_left: bool) -> Items<T> {
     let part = host!(tile.part().unwrap_or_else(subgroup));
@@ -109,7 +114,8 @@ fn shifted<T: Data>(#[host] tile: Tile, items: &[T], from_left: bool) -> Items<T
     if tile.part().is_none() {
         let subgroups = host!(known_lanes().div_ceil(width(part)));
         let id = mirrored(part.id(), subgroups);
-        // SAFETY: each subgroup writes its entry before the first barrier, and they are read only after it.
+        // SAFETY: each subgroup writes its entry before the first barrier, and they are read only
+        // after it.
         let mut edges = unsafe { Shared::<[T]>::with_len(subgroups).uncleared() };
         if lane == part.width() - 1 {
             edges[id] = item_at(tile.items - 1);

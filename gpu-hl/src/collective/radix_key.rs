@@ -7,7 +7,8 @@ use crate::lang::{Data, Integer, NumberSealed, Val, select};
 
 /// A type that a radix sort can order: every number.
 ///
-/// Among floats, -0 comes before +0. All NaNs are equal, whatever their signs and payloads, and come after infinity.
+/// Among floats, -0 comes before +0. All NaNs are equal, whatever their signs and payloads, and
+/// come after infinity.
 pub trait RadixKey: Data + NumberSealed {
     /// An unsigned integer.
     type Ordered: Integer;
@@ -15,7 +16,8 @@ pub trait RadixKey: Data + NumberSealed {
     /// Bits that compare as the keys do.
     fn to_ordered(key: Val<Self>) -> Val<Self::Ordered>;
 
-    /// The key that has those bits. A NaN comes back as a NaN, but not with its own sign and payload.
+    /// The key that has those bits. A NaN comes back as a NaN, but not with its own sign and
+    /// payload.
     fn from_ordered(bits: Val<Self::Ordered>) -> Val<Self>;
 }
 
@@ -38,7 +40,8 @@ integers!(u8: u8, i8: u8, u16: u16, i16: u16, u32: u32, i32: u32, u64: u64, i64:
 
 macro_rules! floats {
     ($($key:ty: $bits:ty, $signed:ty;)*) => {$(
-        /// The sign is flipped, and for a negative number all other bits too. A NaN has all bits set.
+        /// The sign is flipped, and for a negative number all other bits too. A NaN has all bits
+        /// set.
         impl RadixKey for $key {
             type Ordered = $bits;
 
@@ -46,7 +49,8 @@ macro_rules! floats {
                 let key = key.get();
                 let bits = key.bit_cast::<$signed>();
                 let ordered = bits ^ (bits >> Val::from(<$bits>::BITS - 1) | <$signed>::MIN.into());
-                // Comparing floats takes one instruction in `f32`. Narrower ones need widening, and many GPUs are slow in `f64`.
+                // Comparing floats takes one instruction in `f32`. Narrower ones need widening, and
+                // many GPUs are slow in `f64`.
                 let is_nan = match size_of::<Self>() {
                     4 => key.is_nan(),
                     _ => gt(bits & <$signed>::MAX.into(), Val::from(Self::INFINITY.to_bits() as $signed)),

@@ -1,8 +1,9 @@
 //! Where each item goes when a tile is sorted by one digit, after Adinets and Merrill, "Onesweep".
 //!
-//! The tile is cut into stretches, each with a counter for every digit. The counts are scanned, so that a counter tells
-//! where its stretch's first item with that digit goes. A subgroup then takes each stretch a row at a time: the lanes that
-//! have one digit find each other, and one of them advances the counter for all.
+//! The tile is cut into stretches, each with a counter for every digit. The counts are scanned, so
+//! that a counter tells where its stretch's first item with that digit goes. A subgroup then takes
+//! each stretch a row at a time: the lanes that have one digit find each other, and one of them
+//! advances the counter for all.
 
 use super::Tile;
 use super::scan::exclusive_sum;
@@ -30,8 +31,9 @@ struct Plan {
     digits: usize,
     stretches: usize,
     stretch_len: usize,
-    /// Whether each subgroup holds a stretch, in rows. Otherwise the digits and the ranks pass through memory, and only
-    /// some subgroups rank them: counters for each of many narrow subgroups would not fit.
+    /// Whether each subgroup holds a stretch, in rows. Otherwise the digits and the ranks pass
+    /// through memory, and only some subgroups rank them: counters for each of many narrow
+    /// subgroups would not fit.
     is_direct: bool,
 }
 
@@ -41,7 +43,8 @@ impl Plan {
         if tile.is_within() {
             lang::refuse("a radix rank needs a tile of the whole group");
         }
-        let (bits, width) = (known_bits(bits), width(subgroup()));
+        let bits = known_bits(bits);
+        let width = width(subgroup());
         let is_direct = width >= 16 && tile.is_arranged_as(Tile::subgroup_striped(tile.items()));
         let stretches = known_lanes().div_ceil(if is_direct { width } else { width.max(32) });
         let stretch_len = tile.len().div_ceil(stretches).next_multiple_of(width);
@@ -86,16 +89,19 @@ pub fn radix_rank_scratch(tile: Tile, bits: Val<u32>) -> Val<usize> {
     Plan::new(tile, bits).scratch_len().into()
 }
 
-/// Which lanes [`radix_rank`] tells about which digits of so many `bits`: a blocked tile whose positions are the digits.
+/// Which lanes [`radix_rank`] tells about which digits of so many `bits`: a blocked tile whose
+/// positions are the digits.
 #[track_caller]
 pub fn radix_digits(bits: Val<u32>) -> Tile {
     let digits = 1usize << known_bits(bits);
     Tile::blocked(digits.div_ceil(known_lanes()).next_power_of_two().into()).valid(digits.into())
 }
 
-/// Ranks the valid items by the low `bits` of their `digits`. Items with one digit keep their order.
+/// Ranks the valid items by the low `bits` of their `digits`. Items with one digit keep their
+/// order.
 ///
-/// It is fastest for a subgroup-striped tile and 8 bits. It then has five barriers, and otherwise up to eight.
+/// It is fastest for a subgroup-striped tile and 8 bits. It then has five barriers, and otherwise
+/// up to eight.
 #[device]
 #[track_caller]
 pub fn radix_rank(
@@ -107,7 +113,8 @@ pub fn radix_rank(
     radix_rank_with(tile, digits, bits, scratch, |_| {})
 }
 
-/// As [`radix_rank`], and every lane calls `counted` with its [`counts`](Ranks::counts) as soon as they are known.
+/// As [`radix_rank`], and every lane calls `counted` with its [`counts`](Ranks::counts) as soon as
+/// they are known.
 ///
 /// That is before most of the work, so other groups that look back at them wait less.
 #[device]
@@ -239,7 +246,8 @@ fn rank_in_memory(#[host] plan: Plan, #[host] tile: Tile, scratch: &mut [u32]) -
     })
 }
 
-/// Ranks the next row of this subgroup's stretch. Padding comes last, so what it adds to a counter harms no valid item.
+/// Ranks the next row of this subgroup's stretch. Padding comes last, so what it adds to a counter
+/// harms no valid item.
 #[device]
 fn rank_row(#[host] plan: Plan, digit: u32, counters: &mut [u32]) -> u32 {
     let part = subgroup();
@@ -264,7 +272,8 @@ fn rank_row(#[host] plan: Plan, digit: u32, counters: &mut [u32]) -> u32 {
     rank
 }
 
-/// Of the lanes that have this lane's digit: how many there are up to this one, and which is the last.
+/// Of the lanes that have this lane's digit: how many there are up to this one, and which is the
+/// last.
 #[device]
 fn peers<Mask: Integer>(digit: u32, bits: u32) -> (u32, u32) {
     let part = subgroup();

@@ -9,7 +9,8 @@ use crate::lang::{Arithmetic, Data, Integer, Items, Val, device, packed_size, se
 
 const DIGIT_BITS: u32 = 8;
 
-/// The length of the scratch memory of [`radix_sort`] and [`radix_sort_pairs`], for any keys and values.
+/// The length of the scratch memory of [`radix_sort`] and [`radix_sort_pairs`], for any keys and
+/// values.
 #[device]
 #[track_caller]
 pub fn radix_sort_scratch(#[host] tile: Tile) -> usize {
@@ -21,10 +22,11 @@ fn in_rows(tile: Tile) -> Tile {
     tile.arranged_as(Tile::subgroup_striped(tile.items()))
 }
 
-/// Sorts the valid keys by the range `bits` of their [ordered bits](RadixKey). Keys that are equal there keep their order.
+/// Sorts the valid keys by the range `bits` of their [ordered bits](RadixKey). Keys that are equal
+/// there keep their order.
 ///
-/// The range ends at the keys' width at the latest, and is the same in all lanes. Any arrangement will do, and
-/// subgroup-striped is fastest. It has several barriers for each 8 bits.
+/// The range ends at the keys' width at the latest, and is the same in all lanes. Any arrangement
+/// will do, and subgroup-striped is fastest. It has several barriers for each 8 bits.
 #[device]
 #[track_caller]
 pub fn radix_sort<K: RadixKey>(
@@ -64,7 +66,8 @@ pub fn radix_sort_pairs<K: RadixKey, V: Data>(
     by_words(values, |words| exchange(tile, rows, words, scratch));
 
     let end = bits.end.min(<K::Ordered>::BITS);
-    // Where the range is known, its digits are as narrow as their number allows, which saves ballots.
+    // Where the range is known, its digits are as narrow as their number allows, which saves
+    // ballots.
     let span = host!(
         bits.start
             .known()
@@ -86,10 +89,12 @@ pub fn radix_sort_pairs<K: RadixKey, V: Data>(
     by_words(values, |words| exchange(rows, tile, words, scratch));
 }
 
-/// Has `permute` move the first word of all items, then the second, and so on. So one scratch array serves any type.
+/// Has `permute` move the first word of all items, then the second, and so on. So one scratch array
+/// serves any type.
 #[device]
 fn by_words<T: Data>(items: &mut [T], mut permute: impl FnMut(&mut [u32])) {
-    let (count, len) = (items.len(), host!(packed_size::<T>().div_ceil(4)));
+    let count = items.len();
+    let len = host!(packed_size::<T>().div_ceil(4));
     let mut words = Items::from_fn(count * len, |i| items[i / len].to_words::<u32>()[i % len]);
     #[unroll]
     for word in 0..len {

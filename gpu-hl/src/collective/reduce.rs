@@ -4,9 +4,11 @@ use super::Tile;
 use super::scan::{across_subgroups, fold, no_prefix};
 use crate::lang::{Data, Subgroup, Val, device, subgroup};
 
-/// Combines the valid items in order, and gives that to every lane. With none, the result is unspecified.
+/// Combines the valid items in order, and gives that to every lane. With none, the result is
+/// unspecified.
 ///
-/// The tile is blocked or subgroup-striped. It has two barriers, or three in a group of very many subgroups.
+/// The tile is blocked or subgroup-striped. It has two barriers, or three in a group of very many
+/// subgroups.
 #[device]
 #[track_caller]
 pub fn reduce<T: Data>(#[host] tile: Tile, items: &[T], op: impl Fn(T, T) -> T) -> T {
@@ -28,7 +30,8 @@ pub fn reduce<T: Data>(#[host] tile: Tile, items: &[T], op: impl Fn(T, T) -> T) 
     finish(tile, part, total, &op)
 }
 
-/// As [`reduce`], for an operator that commutes: any arrangement, with as few shuffles as a blocked one.
+/// As [`reduce`], for an operator that commutes: any arrangement, with as few shuffles as a blocked
+/// one.
 ///
 /// The order is the same in every run.
 #[device]

@@ -9,11 +9,12 @@ pub fn run_length_decode_scratch(tile: Tile) -> Val<usize> {
     tile.scratch_len(tile.len())
 }
 
-/// Calls `write(position, value, offset in its run)` for each item of the valid runs, and returns how many those are.
+/// Calls `write(position, value, offset in its run)` for each item of the valid runs, and returns
+/// how many those are.
 ///
-/// A run may be empty, and items after the first `u32::MAX` are left out. The lanes take the positions a `window` at a time,
-/// in its arrangement: a lane searches only when it leaves a run. `tile` is blocked or subgroup-striped. It has the barriers
-/// of [`inclusive_scan`] and two more.
+/// A run may be empty, and items after the first `u32::MAX` are left out. The lanes take the
+/// positions a `window` at a time, in its arrangement: a lane searches only when it leaves a run.
+/// `tile` is blocked or subgroup-striped. It has the barriers of [`inclusive_scan`] and two more.
 #[device]
 #[track_caller]
 pub fn run_length_decode<T: Data>(
@@ -39,7 +40,9 @@ pub fn run_length_decode<T: Data>(
     }
     tile.barrier();
 
-    let (mut start, mut end, mut value) = (0, 0, Val::<T>::zeroed());
+    let mut start = 0;
+    let mut end = 0;
+    let mut value = Val::<T>::zeroed();
     for first in (0..total as usize).step_by(window.size()) {
         #[unroll]
         for item in 0..window.items {
@@ -61,7 +64,8 @@ pub fn run_length_decode<T: Data>(
 /// How many `runs` end at or before `position`. The last one does not.
 #[device]
 fn runs_ended<T: Data>(runs: &[(u32, T)], position: u32) -> usize {
-    let (mut count, mut rest) = (0usize, runs.len());
+    let mut count = 0usize;
+    let mut rest = runs.len();
     #[unroll]
     while rest > 1 {
         if runs[count + rest / 2 - 1].0 <= position {

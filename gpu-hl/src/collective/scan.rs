@@ -1,8 +1,9 @@
 //! Combining each item with all those before it.
 //!
-//! A subgroup scans the totals of its lanes' chunks by shuffles, row by row, and leaves in each chunk what lies before
-//! it. The first subgroup then scans the subgroups' totals, and each lane runs through its chunks once more. So an item
-//! costs two operations, and nothing but the items is kept while the prefix is awaited.
+//! A subgroup scans the totals of its lanes' chunks by shuffles, row by row, and leaves in each
+//! chunk what lies before it. The first subgroup then scans the subgroups' totals, and each lane
+//! runs through its chunks once more. So an item costs two operations, and nothing but the items is
+//! kept while the prefix is awaited.
 //!
 //! Operators are `dyn` within, so that Rust compiles most of this once for each type of item.
 
@@ -16,9 +17,11 @@ use crate::lang::{
     summation,
 };
 
-/// Combines each valid item with those before it, and returns their total. Padding becomes unspecified.
+/// Combines each valid item with those before it, and returns their total. Padding becomes
+/// unspecified.
 ///
-/// The tile is blocked or subgroup-striped. It has two barriers, or three in a group of very many subgroups.
+/// The tile is blocked or subgroup-striped. It has two barriers, or three in a group of very many
+/// subgroups.
 #[device]
 #[track_caller]
 pub fn inclusive_scan<T: Data>(#[host] tile: Tile, items: &mut [T], op: impl Fn(T, T) -> T) -> T {
@@ -37,10 +40,12 @@ pub fn inclusive_scan_from<T: Data>(
     scan(tile.in_order(items), true, items, &op, |_| (start, true)).1
 }
 
-/// As [`inclusive_scan`], after a prefix that may depend on the tile's total. Returns the prefix and the total.
+/// As [`inclusive_scan`], after a prefix that may depend on the tile's total. Returns the prefix
+/// and the total.
 ///
-/// All lanes of the first subgroup call `prefix` with the total, between the barriers, and the first lane's answer
-/// counts. That is a value and whether there is one: before the first tile there is none.
+/// All lanes of the first subgroup call `prefix` with the total, between the barriers, and the
+/// first lane's answer counts. That is a value and whether there is one: before the first tile
+/// there is none.
 #[device]
 #[track_caller]
 pub fn inclusive_scan_with<T: Data>(
@@ -63,7 +68,8 @@ pub fn inclusive_scan_with<T: Data>(
     })
 }
 
-/// Replaces each valid item by `start` combined with those before it, and returns their total, without `start`.
+/// Replaces each valid item by `start` combined with those before it, and returns their total,
+/// without `start`.
 ///
 /// Its tile and barriers are those of [`inclusive_scan`].
 #[device]
@@ -77,9 +83,11 @@ pub fn exclusive_scan<T: Data>(
     scan(tile.in_order(items), false, items, &op, |_| (start, true)).1
 }
 
-/// As [`exclusive_scan`], from a start that may depend on the tile's total. Returns the start and the total.
+/// As [`exclusive_scan`], from a start that may depend on the tile's total. Returns the start and
+/// the total.
 ///
-/// All lanes of the first subgroup call `prefix` with the total, between the barriers, and the first lane's answer counts.
+/// All lanes of the first subgroup call `prefix` with the total, between the barriers, and the
+/// first lane's answer counts.
 #[device]
 #[track_caller]
 pub fn exclusive_scan_with<T: Data>(
@@ -94,7 +102,8 @@ pub fn exclusive_scan_with<T: Data>(
     })
 }
 
-/// The sum of `value` over the lanes before this one, and over all. Its barriers are those of [`inclusive_scan`].
+/// The sum of `value` over the lanes before this one, and over all. Its barriers are those of
+/// [`inclusive_scan`].
 ///
 /// Integers wrap. `f16` and `bf16` are added as `f32`, and each result is rounded once.
 #[device]
@@ -194,9 +203,9 @@ fn last_lane(#[host] tile: Tile, row: usize) -> usize {
     ((tile.count().max(start + 1) - (start + 1)) / tile.chunk).min(tile.lanes() - 1)
 }
 
-/// Makes the chunks of a subgroup's tile independent: afterwards an inclusive scan of each gives its part of the result,
-/// save that an exclusive scan's very first item is yet to come. Returns the total: in the last lane if the tile is whole,
-/// and otherwise in all.
+/// Makes the chunks of a subgroup's tile independent: afterwards an inclusive scan of each gives
+/// its part of the result, save that an exclusive scan's very first item is yet to come. Returns
+/// the total: in the last lane if the tile is whole, and otherwise in all.
 #[device]
 fn begin<T: Data>(
     part: Subgroup,
@@ -205,7 +214,8 @@ fn begin<T: Data>(
     items: &mut [T],
     op: &dyn Fn(T, T) -> T,
 ) -> T {
-    let (lane, mut earlier_rows) = (part.lane(), Val::<T>::zeroed());
+    let lane = part.lane();
+    let mut earlier_rows = Val::<T>::zeroed();
     let lanes = host!(
         tile.count()
             .known()
@@ -216,7 +226,8 @@ fn begin<T: Data>(
     for row in 0..tile.rows() {
         let first = row * tile.chunk;
         let present = tile.has(first);
-        let (mut sum, mut distance) = (fold(tile, items, first..first + tile.chunk, op), 1);
+        let mut sum = fold(tile, items, first..first + tile.chunk, op);
+        let mut distance = 1;
         #[unroll]
         while distance < lanes {
             let below = part.shuffle_up(sum, distance);
@@ -264,7 +275,8 @@ fn begin<T: Data>(
     earlier_rows
 }
 
-/// Completes what [`begin`] left, given what lies before the subgroup's tile and whether anything does.
+/// Completes what [`begin`] left, given what lies before the subgroup's tile and whether anything
+/// does.
 #[device]
 fn end<T: Data>(
     #[host] tile: Tile,
@@ -314,18 +326,20 @@ pub(super) fn across_subgroups<T: Data>(
     prefix: impl FnOnce(T) -> (T, bool),
 ) -> Sums<T> {
     let part = subgroup();
-    let (id, subgroups) = (part.id(), host!(known_lanes().div_ceil(width(part))));
+    let id = part.id();
+    let subgroups = host!(known_lanes().div_ceil(width(part)));
     let rake = host!(rake_len(known_lanes().div_ceil(width(part)), width(part)));
-    let (rakes, filled) = (
-        subgroups.div_ceil(rake),
-        tile.count()
-            .div_ceil(tile.share_size())
-            .min(subgroups)
-            .max(1),
-    );
-    // SAFETY: one lane of each subgroup writes its entry before the first barrier, and they are read only after it.
+    let rakes = subgroups.div_ceil(rake);
+    let filled = tile
+        .count()
+        .div_ceil(tile.share_size())
+        .min(subgroups)
+        .max(1);
+    // SAFETY: one lane of each subgroup writes its entry before the first barrier, and they are
+    // read only after it.
     let mut totals = unsafe { Shared::<[T]>::with_len(subgroups).uncleared() };
-    // SAFETY: the first subgroup writes every entry before the last barrier, and they are read only after it.
+    // SAFETY: the first subgroup writes every entry before the last barrier, and they are read only
+    // after it.
     let mut befores = unsafe { Shared::<[T]>::with_len(rakes + 1).uncleared() };
     // SAFETY: as above.
     let mut whole = unsafe { Shared::<T>::new().uncleared() };

@@ -5,9 +5,11 @@ use super::neighbours::is_first;
 use super::scan::{exclusive_scan, inclusive_scan};
 use crate::lang::{Data, Items, Val, device};
 
-/// Makes `op` an associative operator on stretches of items: how many heads one has, and the total since the last.
+/// Makes `op` an associative operator on stretches of items: how many heads one has, and the total
+/// since the last.
 ///
-/// With it, any scan or [`LookBack`](super::LookBack) is segmented. A single item is `(is_head as u32, item)`.
+/// With it, any scan or [`LookBack`](super::LookBack) is segmented. A single item is
+/// `(is_head as u32, item)`.
 #[device]
 pub fn segmented<T: Data>(op: impl Fn(T, T) -> T) -> impl Fn((u32, T), (u32, T)) -> (u32, T) {
     move |left: (u32, T), right: (u32, T)| {
@@ -22,7 +24,8 @@ pub fn segmented<T: Data>(op: impl Fn(T, T) -> T) -> impl Fn((u32, T), (u32, T))
     }
 }
 
-/// Combines each valid item with those before it in its segment. A segment begins at the first item and at each head.
+/// Combines each valid item with those before it in its segment. A segment begins at the first item
+/// and at each head.
 ///
 /// Its tile and barriers are those of [`inclusive_scan`].
 #[device]
@@ -38,8 +41,8 @@ pub fn segmented_inclusive_scan<T: Data>(
     items.copy_from_slice(&Items::from_fn(tile.items, |item| pairs[item].1));
 }
 
-/// Replaces each valid item by `start` combined with those before it in its segment. The rest is as for
-/// [`segmented_inclusive_scan`].
+/// Replaces each valid item by `start` combined with those before it in its segment. The rest is as
+/// for [`segmented_inclusive_scan`].
 #[device]
 #[track_caller]
 pub fn segmented_exclusive_scan<T: Data>(
@@ -62,8 +65,8 @@ pub fn segmented_exclusive_scan<T: Data>(
     }
 }
 
-/// Has some lane call `write(segment, total)` for each segment, numbered from 0, and returns how many there are. The rest
-/// is as for [`segmented_inclusive_scan`].
+/// Has some lane call `write(segment, total)` for each segment, numbered from 0, and returns how
+/// many there are. The rest is as for [`segmented_inclusive_scan`].
 #[device]
 #[track_caller]
 pub fn segmented_reduce<T: Data>(

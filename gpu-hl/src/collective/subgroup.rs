@@ -1,7 +1,8 @@
-//! What a subgroup, or each [part](Subgroup::split) of one, does by itself. None of this has a group's barrier.
+//! What a subgroup, or each [part](Subgroup::split) of one, does by itself. None of this has a
+//! group's barrier.
 //!
-//! These take blocked items. Every function of [`group`] that takes a [`Tile`] does the same for a tile
-//! that is [`within`](Tile::within) a subgroup.
+//! These take blocked items. Every function of [`group`] that takes a [`Tile`] does the same for a
+//! tile that is [`within`](Tile::within) a subgroup.
 
 use super::scan::sum_lanes;
 use super::{Tile, group};
@@ -17,7 +18,8 @@ pub fn reduce<T: Data>(part: Subgroup, items: &[T], valid: usize, op: impl Fn(T,
     )
 }
 
-/// Combines each of the first `valid` of the part's items with those before it, and returns their total.
+/// Combines each of the first `valid` of the part's items with those before it, and returns their
+/// total.
 #[device]
 pub fn inclusive_scan<T: Data>(
     part: Subgroup,
@@ -32,8 +34,8 @@ pub fn inclusive_scan<T: Data>(
     )
 }
 
-/// Replaces each of the first `valid` of the part's items by `start` combined with those before it, and returns their
-/// total, without `start`.
+/// Replaces each of the first `valid` of the part's items by `start` combined with those before it,
+/// and returns their total, without `start`.
 #[device]
 pub fn exclusive_scan<T: Data>(
     part: Subgroup,

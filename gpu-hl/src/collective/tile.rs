@@ -4,9 +4,11 @@ use crate::lang::{
     self, Data, Slice, Subgroup, Val, device, group_lanes, local_index, packed_size, subgroup,
 };
 
-/// The items that a group holds together: how many a lane has, in what arrangement, and how many are valid.
+/// The items that a group holds together: how many a lane has, in what arrangement, and how many
+/// are valid.
 ///
-/// With four lanes in subgroups of two, and four items a lane, the lane that holds each position is:
+/// With four lanes in subgroups of two, and four items a lane, the lane that holds each position
+/// is:
 ///
 /// | Arrangement | Lanes |
 /// |---|---|
@@ -85,7 +87,8 @@ impl Tile {
         }
     }
 
-    /// Subgroup-striped, in the widest chunks of `T`s that the device moves at once and that divide `items`.
+    /// Subgroup-striped, in the widest chunks of `T`s that the device moves at once and that divide
+    /// `items`.
     ///
     /// Its loads and stores are wide and coalesced, and it is scanned with no exchange.
     #[track_caller]
@@ -113,9 +116,11 @@ impl Tile {
         Self { chunk, ..self }
     }
 
-    /// The same, with only the first `count` positions valid; the rest is padding. All its lanes give the same count.
+    /// The same, with only the first `count` positions valid; the rest is padding. All its lanes
+    /// give the same count.
     ///
-    /// A count beyond the tile's length means all. If that is known when the kernel is built, it costs nothing.
+    /// A count beyond the tile's length means all. If that is known when the kernel is built, it
+    /// costs nothing.
     #[must_use]
     pub fn valid(self, count: Val<usize>) -> Self {
         Self {
@@ -133,7 +138,8 @@ impl Tile {
         }
     }
 
-    /// The same arrangement for `part` alone, so that each subgroup or part of one has a tile of its own.
+    /// The same arrangement for `part` alone, so that each subgroup or part of one has a tile of
+    /// its own.
     #[must_use]
     pub fn within(self, part: Subgroup) -> Self {
         Self {

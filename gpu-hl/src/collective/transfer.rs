@@ -3,9 +3,11 @@
 use super::Tile;
 use crate::lang::{Data, Items, Val, device};
 
-/// Reads the tile number `index` of `source`, which starts at `index * tile.size()`. Padding is not read, and is zeros.
+/// Reads the tile number `index` of `source`, which starts at `index * tile.size()`. Padding is not
+/// read, and is zeros.
 ///
-/// From a whole buffer or shared array, the chunks of a full tile move up to 16 bytes at a time, and it has one check.
+/// From a whole buffer or shared array, the chunks of a full tile move up to 16 bytes at a time,
+/// and it has one check.
 #[device]
 #[track_caller]
 pub fn load<T: Data>(#[host] tile: Tile, source: &[T], index: usize) -> Items<T> {
@@ -28,7 +30,8 @@ pub fn load<T: Data>(#[host] tile: Tile, source: &[T], index: usize) -> Items<T>
     items
 }
 
-/// Writes the valid `items` as the tile number `index` of `destination`, in the way that [`load`] reads.
+/// Writes the valid `items` as the tile number `index` of `destination`, in the way that [`load`]
+/// reads.
 #[device]
 #[track_caller]
 pub fn store<T: Data>(#[host] tile: Tile, destination: &mut [T], index: usize, items: &[T]) {

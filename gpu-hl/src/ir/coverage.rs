@@ -1,18 +1,22 @@
-//! Finds the buffers that a kernel writes all of, in the usual way: each lane stores the element at its global id.
+//! Finds the buffers that a kernel writes all of, in the usual way: each lane stores the element at
+//! its global id.
 //!
-//! It follows the path of one lane through the kernel, and assumes at each comparison of the lane's id with a length or a
-//! parameter that the id is the lesser. A launch then checks those assumptions against its arguments. The search gives up
-//! at anything else that could make the lane leave early, so it can miss a buffer but never names a wrong one.
+//! It follows the path of one lane through the kernel, and assumes at each comparison of the lane's
+//! id with a length or a parameter that the id is the lesser. A launch then checks those
+//! assumptions against its arguments. The search gives up at anything else that could make the lane
+//! leave early, so it can miss a buffer but never names a wrong one.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Array, BinaryOp, Builtin, Expr, Kernel, Param, Space, Stmt, UnaryOp, Value};
 
-/// Every lane whose id is below all `bounds` stores that element of the buffer. Both are positions of parameters.
+/// Every lane whose id is below all `bounds` stores that element of the buffer. Both are positions
+/// of parameters.
 #[derive(Debug, PartialEq)]
 pub(crate) struct Coverage {
     pub buffer: usize,
-    /// Buffers, which stand for their lengths, and integers. It holds only if none is above [`Coverage::MAX_BOUND`].
+    /// Buffers, which stand for their lengths, and integers. It holds only if none is above
+    /// [`Coverage::MAX_BOUND`].
     pub bounds: Vec<usize>,
 }
 
@@ -98,7 +102,8 @@ impl<'k> Search<'k> {
         }
     }
 
-    /// If `condition` compares the id with a bound: that bound, and the condition's value for an id below it.
+    /// If `condition` compares the id with a bound: that bound, and the condition's value for an id
+    /// below it.
     fn comparison(&self, condition: Value) -> Option<(usize, bool)> {
         match **self.definitions.get(&condition)? {
             Expr::Binary(BinaryOp::Lt, id, bound) if self.is_id(id) => {

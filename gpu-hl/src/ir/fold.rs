@@ -18,7 +18,8 @@ impl Constant {
 
     /// Nothing for an operation that is left to the device.
     pub(crate) fn unary(self, op: UnaryOp) -> Option<Self> {
-        let (scalar, bits) = (self.scalar(), self.bits());
+        let scalar = self.scalar();
+        let bits = self.bits();
         let result = op.result(scalar)?;
         let int = match (op, self.to_int()) {
             (UnaryOp::Neg, None) => {
@@ -39,7 +40,8 @@ impl Constant {
         Some(Self::from_int(result, int))
     }
 
-    /// A float's root, or a whole number near it. As in `binary`, going by way of `f64` changes no result.
+    /// A float's root, or a whole number near it. As in `binary`, going by way of `f64` changes no
+    /// result.
     fn rounded(self, op: UnaryOp) -> Option<Self> {
         let function = match op {
             UnaryOp::Sqrt => f64::sqrt,
@@ -60,7 +62,8 @@ impl Constant {
             return super::lower::fold(op, self.scalar(), x, y)
                 .map(|int| Self::from_int(result, int));
         }
-        // An `f64` has more than twice the digits of an `f32`, so rounding these twice is as rounding once.
+        // An `f64` has more than twice the digits of an `f32`, so rounding these twice is as
+        // rounding once.
         let (x, y) = self.to_float().zip(other.to_float())?;
         let exact: Self = match op {
             BinaryOp::Add => (x + y).into(),

@@ -11,7 +11,8 @@ handle!(
     pub Image
 );
 
-/// The most pixels along an axis on any device. Floats hold every coordinate up to it, with bits to spare.
+/// The most pixels along an axis on any device. Floats hold every coordinate up to it, with bits to
+/// spare.
 pub(crate) const MAX_IMAGE_EXTENT: u32 = 1 << 20;
 
 /// How one channel of a pixel is stored.
@@ -38,7 +39,8 @@ pub enum Channel {
 }
 
 impl Channel {
-    /// The type in which kernels read and write it: `U32` or `I32` for an integer, and `F32` for the rest.
+    /// The type in which kernels read and write it: `U32` or `I32` for an integer, and `F32` for
+    /// the rest.
     pub const fn scalar(self) -> Scalar {
         match self {
             Self::U8 | Self::U16 | Self::U32 => Scalar::U32,
@@ -70,7 +72,8 @@ impl Channel {
     }
 }
 
-/// All that a kernel knows of an image before it is launched: its pixels' format, and its number of axes.
+/// All that a kernel knows of an image before it is launched: its pixels' format, and its number of
+/// axes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct ImageType {
     pub(crate) channel: Channel,
@@ -123,7 +126,8 @@ impl fmt::Display for ImageType {
     }
 }
 
-/// What a kernel may do with an image parameter. None is both read and written, which OpenCL 1.2 forbids.
+/// What a kernel may do with an image parameter. None is both read and written, which OpenCL 1.2
+/// forbids.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum ImageUse {
     Load,
@@ -146,7 +150,8 @@ pub(crate) enum ImageFact {
     Extent(u8),
     /// One pixel along an axis in the sampler's coordinates, as `F32`. Only lowering asks for it.
     Step(u8),
-    /// The greatest magnitude of a coordinate that the sampler is given, as `F32`. Only lowering asks for it.
+    /// The greatest magnitude of a coordinate that the sampler is given, as `F32`. Only lowering
+    /// asks for it.
     Reach,
 }
 
@@ -154,13 +159,14 @@ pub(crate) enum ImageFact {
 pub(crate) struct ImageAccess {
     pub image: Image,
     pub usage: ImageUse,
-    /// One value for each axis: `F32` for a sample, and any integer for the rest. When lowered, the floats are within
-    /// [`ImageFact::Reach`], and the integers are `U32` and within the image.
+    /// One value for each axis: `F32` for a sample, and any integer for the rest. When lowered, the
+    /// floats are within [`ImageFact::Reach`], and the integers are `U32` and within the image.
     pub position: Values,
     /// Whole pixels to add to a sample's position, or nothing. Lowering adds them.
     pub offset: Values,
-    /// One value for each channel: a store's operands, and the results of the rest. They are of the channel's
-    /// [`scalar`](Channel::scalar), but a lowered load or store moves its [`stored`](Channel::stored) bits.
+    /// One value for each channel: a store's operands, and the results of the rest. They are of the
+    /// channel's [`scalar`](Channel::scalar), but a lowered load or store moves its
+    /// [`stored`](Channel::stored) bits.
     pub pixel: Values,
 }
 

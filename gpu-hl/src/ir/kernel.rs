@@ -71,8 +71,8 @@ impl Kernel {
     pub(super) fn empty(name: &str) -> Self {
         let (params, scalars, arrays, images, values, vars, labels, sites, routines, watched, body) =
             Default::default();
-        let (name, (group_size, subgroup_width, groups_per_unit, fast_math)) =
-            (name.into(), Default::default());
+        let name = name.into();
+        let (group_size, subgroup_width, groups_per_unit, fast_math) = Default::default();
         Self {
             name,
             params,
@@ -207,7 +207,8 @@ pub(crate) enum Param {
 #[derive(Clone, Debug)]
 pub(crate) struct RoutineInfo {
     pub name: Box<str>,
-    /// It begins with `Enter` and ends with `Return`. In a lowered kernel, it is empty if nothing calls it.
+    /// It begins with `Enter` and ends with `Return`. In a lowered kernel, it is empty if nothing
+    /// calls it.
     pub body: Block,
 }
 
@@ -224,9 +225,11 @@ pub(crate) struct ArrayInfo {
     pub name: String,
     pub layout: Layout,
     pub space: Space,
-    /// What the address of element 0 is a multiple of. Lowering raises it from the scalar's size, up to 16.
+    /// What the address of element 0 is a multiple of. Lowering raises it from the scalar's size,
+    /// up to 16.
     pub align: u32,
-    /// For a shared array with no memory of its own, the one whose bytes it is. That is earlier, and is no view.
+    /// For a shared array with no memory of its own, the one whose bytes it is. That is earlier,
+    /// and is no view.
     pub view_of: Option<Array>,
     /// Whether the kernel's author vouches that this shared array is written before it is read.
     pub skips_clearing: bool,
@@ -269,17 +272,21 @@ impl ArrayInfo {
 /// Where an array lives. Lengths count elements.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Space {
-    /// A parameter. Nothing writes a read-only one during the launch, and a writable one overlaps no other.
+    /// A parameter. Nothing writes a read-only one during the launch, and a writable one overlaps
+    /// no other.
     Buffer {
         writable: bool,
-        /// An earlier buffer that a launch must give the same length; it has no `same_length` of its own.
+        /// An earlier buffer that a launch must give the same length; it has no `same_length` of
+        /// its own.
         same_length: Option<Array>,
     },
     /// One for each group. Lowering adds the code that clears it.
     Shared { len: u32 },
-    /// One for each lane, cleared by its `DeclareArray`. In a lowered kernel, an unused one has no elements.
+    /// One for each lane, cleared by its `DeclareArray`. In a lowered kernel, an unused one has no
+    /// elements.
     Private { len: u32 },
-    /// Like `Shared`, with as many elements as fit the launch's dynamic shared memory. A kernel has at most one.
+    /// Like `Shared`, with as many elements as fit the launch's dynamic shared memory. A kernel has
+    /// at most one.
     Dynamic,
     /// Read-only data that is part of the kernel.
     Constant { len: u32 },

@@ -44,10 +44,8 @@ mod tests {
     fn the_source_does_not_depend_on_lines() {
         let source = |file: &str, [first, second]: [u32; 2]| {
             let mut b = Builder::new("moved");
-            let (x, i) = (
-                b.buffer_mut("x", Scalar::U32),
-                b.builtin(Builtin::LocalIndex),
-            );
+            let x = b.buffer_mut("x", Scalar::U32);
+            let i = b.builtin(Builtin::LocalIndex);
             let body = b.begin_block();
             b.at(file, first);
             b.store(x, i, i);
@@ -70,7 +68,8 @@ mod tests {
                 b.match_any(half);
             },
             |b| {
-                let (lane, zero) = (b.builtin(Builtin::Lane), b.constant(0u32));
+                let lane = b.builtin(Builtin::Lane);
+                let zero = b.constant(0u32);
                 let first = b.eq(lane, zero);
                 b.when(first, |b| _ = b.match_any(lane));
             },

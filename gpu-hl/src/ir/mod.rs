@@ -1,11 +1,13 @@
 //! The typed form that every kernel passes through, and a builder for it.
 //!
-//! A [`Kernel`] describes one lane's work. Values are scalars and never change; variables and arrays do. Control flow
-//! is structured: `if`, counted loops, and labelled blocks and loops that a `break` leaves. Vectors, structs and complex
-//! numbers are several scalars, and one memory access moves any number of adjacent ones.
+//! A [`Kernel`] describes one lane's work. Values are scalars and never change; variables and
+//! arrays do. Control flow is structured: `if`, counted loops, and labelled blocks and loops that a
+//! `break` leaves. Vectors, structs and complex numbers are several scalars, and one memory access
+//! moves any number of adjacent ones.
 //!
-//! A `Kernel` can only come from [`Builder::finish`], which validates it, so later stages cannot fail on its account.
-//! It holds no bounds checks: they are added for a device, along with all else that makes it safe to launch.
+//! A `Kernel` can only come from [`Builder::finish`], which validates it, so later stages cannot
+//! fail on its account. It holds no bounds checks: they are added for a device, along with all else
+//! that makes it safe to launch.
 //!
 //! ```
 //! use gpu_hl::ir::{Builder, Builtin, Scalar};

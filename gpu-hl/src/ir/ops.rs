@@ -62,7 +62,8 @@ impl UnaryOp {
     }
 }
 
-/// An operation on two values of one type, unless stated. Integers wrap; floats round as IEEE 754 says.
+/// An operation on two values of one type, unless stated. Integers wrap; floats round as IEEE 754
+/// says.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum BinaryOp {
@@ -72,11 +73,14 @@ pub enum BinaryOp {
     Sub,
     /// The product.
     Mul,
-    /// The quotient. For integers it is rounded toward zero, and a divisor of zero gives zero and is reported.
+    /// The quotient. For integers it is rounded toward zero, and a divisor of zero gives zero and
+    /// is reported.
     Div,
-    /// The remainder with the dividend's sign, as Rust's `%`. An integer divisor of zero is treated as in `Div`.
+    /// The remainder with the dividend's sign, as Rust's `%`. An integer divisor of zero is treated
+    /// as in `Div`.
     Rem,
-    /// The least remainder of integers that is not negative. Quick when the dividend is within one divisor of it.
+    /// The least remainder of integers that is not negative. Quick when the dividend is within one
+    /// divisor of it.
     RemEuclid,
     /// The upper half of the double-width product of integers.
     MulHigh,
@@ -147,7 +151,8 @@ impl BinaryOp {
 
 macro_rules! math_functions {
     ($($variant:ident $name:literal $arity:literal,)*) => {
-        /// A function of floats of one type, which devices compute to within a few units in the last place.
+        /// A function of floats of one type, which devices compute to within a few units in the
+        /// last place.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         #[non_exhaustive]
         pub enum MathFn {
@@ -295,7 +300,8 @@ impl AtomicOp {
     }
 }
 
-/// How an atomic orders the lane's other accesses, as in Rust. It holds among all lanes that can reach the array.
+/// How an atomic orders the lane's other accesses, as in Rust. It holds among all lanes that can
+/// reach the array.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Ordering {

@@ -9,7 +9,8 @@ thread_local!(static IS_DEEP: Cell<bool> = const { Cell::new(false) });
 
 /// Runs `work` on a stack that holds any walk over [`MAX_DEPTH`](super::MAX_DEPTH) levels.
 ///
-/// If the system refuses such a stack, it runs on the caller's, which serves all but the deepest kernels.
+/// If the system refuses such a stack, it runs on the caller's, which serves all but the deepest
+/// kernels.
 pub(crate) fn with_deep_stack<R: Send>(work: impl FnOnce() -> R + Send) -> R {
     if IS_DEEP.get() {
         work()
@@ -18,7 +19,8 @@ pub(crate) fn with_deep_stack<R: Send>(work: impl FnOnce() -> R + Send) -> R {
     }
 }
 
-/// As [`with_deep_stack`], for work that cannot leave this thread. Where a thread cannot change stacks, it keeps the caller's.
+/// As [`with_deep_stack`], for work that cannot leave this thread. Where a thread cannot change
+/// stacks, it keeps the caller's.
 pub(crate) fn with_deep_stack_here<R>(work: impl FnOnce() -> R) -> R {
     #[cfg(all(unix, any(target_arch = "x86_64", target_arch = "aarch64")))]
     if !IS_DEEP.get() {
@@ -39,7 +41,8 @@ fn marked_as_deep<R>(work: impl FnOnce() -> R) -> R {
     work()
 }
 
-/// Stays on this thread. Starting others and waiting for their turn would be most of the time of a cached kernel.
+/// Stays on this thread. Starting others and waiting for their turn would be most of the time of a
+/// cached kernel.
 #[cfg(all(unix, any(target_arch = "x86_64", target_arch = "aarch64")))]
 fn on_new_stack<R>(work: impl FnOnce() -> R) -> R {
     use corosensei::stack::DefaultStack;

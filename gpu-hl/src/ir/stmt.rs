@@ -18,7 +18,8 @@ pub(crate) type Values = SmallVec<[Value; 4]>;
 pub(crate) enum Expr {
     Const(Constant),
     Param(ScalarParam),
-    /// The number of elements of a buffer or the dynamic shared array: `U64`, or `U32` when lowered for narrow addresses.
+    /// The number of elements of a buffer or the dynamic shared array: `U64`, or `U32` when lowered
+    /// for narrow addresses.
     Length(Array),
     Image(Image, ImageFact),
     /// When lowered for narrow addresses, every builtin is `U32`.
@@ -80,27 +81,31 @@ pub enum CacheHint {
     Normal,
     /// It will not be touched again soon.
     Streaming,
-    /// It is best kept only in the cache that all groups share, as is data that goes from one group to another.
+    /// It is best kept only in the cache that all groups share, as is data that goes from one group
+    /// to another.
     Global,
 }
 
 /// A place in an array, for moving several adjacent scalars at once.
 ///
-/// The array is seen as rows of `stride` scalars, and the access starts at `offset` in row `index`. It is in range when
-/// the whole row is. Rows make a wide access aligned by construction, so the device moves up to 16 bytes at a time.
+/// The array is seen as rows of `stride` scalars, and the access starts at `offset` in row `index`.
+/// It is in range when the whole row is. Rows make a wide access aligned by construction, so the
+/// device moves up to 16 bytes at a time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Access {
     pub(crate) array: Array,
     /// Any integer; `U32` or `U64` when lowered.
     pub(crate) index: Value,
-    /// The type that `stride` and `offset` count and that values have, if it was chosen. Otherwise it is the array's.
+    /// The type that `stride` and `offset` count and that values have, if it was chosen. Otherwise
+    /// it is the array's.
     pub(crate) scalar: Option<Scalar>,
     pub(crate) stride: u32,
     pub(crate) offset: u32,
     pub(crate) hint: CacheHint,
     /// Whether the kernel's author vouches that it is in range.
     pub(crate) unchecked: bool,
-    /// Set by lowering, or by a front end that makes checks of its own: where this `Bool` is false, nothing is touched and results are zero.
+    /// Set by lowering, or by a front end that makes checks of its own: where this `Bool` is false,
+    /// nothing is touched and results are zero.
     pub(crate) guard: Option<Value>,
     /// Set by lowering for a device that finds races.
     pub(crate) watch: Option<super::kernel::Watch>,
@@ -123,11 +128,12 @@ impl Access {
         }
     }
 
-    /// Sees the array's bytes as scalars of another type, as a struct's field needs. The stride and the offset then count
-    /// those, and no other bytes are touched. Devices are little-endian.
+    /// Sees the array's bytes as scalars of another type, as a struct's field needs. The stride and
+    /// the offset then count those, and no other bytes are touched. Devices are little-endian.
     ///
-    /// A shared array can be seen as any number type. A buffer can be seen as one that is no wider than its own scalar,
-    /// since it may be aligned no further. Private and constant arrays have only their own type.
+    /// A shared array can be seen as any number type. A buffer can be seen as one that is no wider
+    /// than its own scalar, since it may be aligned no further. Private and constant arrays have
+    /// only their own type.
     ///
     /// ```
     /// use gpu_hl::ir::{Access, Builder, Builtin, Layout, Scalar};
@@ -247,7 +253,8 @@ pub(crate) enum Stmt {
         result: Value,
         value: Value,
     },
-    /// Gives every lane of the group the value of its lane 0. Lowering turns it into shared memory and barriers.
+    /// Gives every lane of the group the value of its lane 0. Lowering turns it into shared memory
+    /// and barriers.
     Broadcast {
         result: Value,
         value: Value,
@@ -261,13 +268,15 @@ pub(crate) enum Stmt {
     Enter(Values),
     /// Gives a subroutine's results.
     Return(Values),
-    /// Writes the texts to the standard output, with a value between each and the next. No text has a NUL.
+    /// Writes the texts to the standard output, with a value between each and the next. No text has
+    /// a NUL.
     Print(Arc<[Box<str>]>, Values),
     /// Lets others run for about this many nanoseconds, a `U32`, where the device can.
     Sleep(Value),
     /// Any text, for readers of generated source.
     Comment(Box<str>),
-    /// Records a fault where `ok` is false, and goes on. `index` is an integer, recorded as if cast to `U64`.
+    /// Records a fault where `ok` is false, and goes on. `index` is an integer, recorded as if cast
+    /// to `U64`.
     Check {
         ok: Value,
         site: Site,

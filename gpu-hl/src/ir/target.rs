@@ -18,15 +18,18 @@ pub struct Target {
     pub max_shared_bytes: u32,
     /// The most bytes of private arrays in all the lanes of one group.
     pub max_group_private_bytes: u64,
-    /// How many adjacent bytes a lane should move at once for speed; 1 where items are best taken one a lane.
+    /// How many adjacent bytes a lane should move at once for speed; 1 where items are best taken
+    /// one a lane.
     pub vector_bytes: u32,
     /// Whether it computes with `f64`.
     pub f64: bool,
     /// Whether it has atomics of 64 bits.
     pub atomics_64: bool,
-    /// Whether it can order memory between groups: by a fence for the whole device, or by acquire and release in a buffer.
+    /// Whether it can order memory between groups: by a fence for the whole device, or by acquire
+    /// and release in a buffer.
     pub device_fences: bool,
-    /// Whether a group that has started keeps running while another waits for it, as look-back needs.
+    /// Whether a group that has started keeps running while another waits for it, as look-back
+    /// needs.
     pub forward_progress: bool,
 }
 

@@ -1,15 +1,18 @@
-//! Putting a kernel together at run time: its parameters, its options, and the target that it is for.
+//! Putting a kernel together at run time: its parameters, its options, and the target that it is
+//! for.
 
 use super::trace::{self, Node, Shape};
 use super::{Data, Slice, Storable, Target, Val};
 use crate::ir::{Kernel, Scalar};
 use crate::{Element, Error, Result};
 
-/// Builds the kernel that `body` describes for `target`, which is what [`kernel`](super::kernel) does.
+/// Builds the kernel that `body` describes for `target`, which is what [`kernel`](super::kernel)
+/// does.
 ///
-/// `body` is plain Rust that declares parameters and calls device functions or [`code!`](super::code). It may be run more
-/// than once. A launch passes an argument for each buffer and image, and one for each scalar of a value, with a `u8` for
-/// a `bool` and a `u64` for a `usize`.
+/// `body` is plain Rust that declares parameters and calls device functions or
+/// [`code!`](super::code). It may be run more than once. A launch passes an argument for each
+/// buffer and image, and one for each scalar of a value, with a `u8` for a `bool` and a `u64` for a
+/// `usize`.
 ///
 /// ```
 /// use gpu_hl::lang::{self, Val};
@@ -32,8 +35,9 @@ use crate::{Element, Error, Result};
 /// ```
 ///
 /// # Errors
-/// [`Error::InvalidKernel`], with the file and line, if only some lanes might reach a barrier, or something that must be
-/// known when building is not. [`Error::InvalidArgument`] if no device could have the target's subgroups.
+/// [`Error::InvalidKernel`], with the file and line, if only some lanes might reach a barrier, or
+/// something that must be known when building is not. [`Error::InvalidArgument`] if no device could
+/// have the target's subgroups.
 ///
 /// # Panics
 /// If `body` uses a value that was kept from another kernel, or from an earlier run of itself.
@@ -64,7 +68,8 @@ pub fn unsupported(what: impl std::fmt::Display) {
     trace::with(|trace| _ = trace.lacks.get_or_insert(what.to_string()));
 }
 
-/// Fixes the size of the kernel's groups along one to three axes. Call it before anything asks for that.
+/// Fixes the size of the kernel's groups along one to three axes. Call it before anything asks for
+/// that.
 ///
 /// A kernel that fixes two different sizes is refused.
 #[track_caller]
@@ -74,7 +79,8 @@ pub fn fix_group_size(size: impl Into<crate::Dims>) {
         .0
         .map(|extent| extent.try_into().unwrap_or(u32::MAX));
     trace::here(|trace| match trace.builder.fixed_group_size() {
-        // Code that was built for the first size may leave out checks that only that size makes needless.
+        // Code that was built for the first size may leave out checks that only that size makes
+        // needless.
         Some(first) if first != size => trace.refuse(format_args!(
             "its groups are fixed to both {first:?} and {size:?}"
         )),
@@ -82,7 +88,8 @@ pub fn fix_group_size(size: impl Into<crate::Dims>) {
     });
 }
 
-/// Asks for so few registers that `groups` groups of a fixed size fit on a compute unit at once. It changes speed only.
+/// Asks for so few registers that `groups` groups of a fixed size fit on a compute unit at once. It
+/// changes speed only.
 pub fn groups_per_unit(groups: usize) {
     trace::with(|trace| {
         trace
@@ -91,7 +98,8 @@ pub fn groups_per_unit(groups: usize) {
     });
 }
 
-/// Lets the kernel's float operations be fused and approximated, so that devices may differ in the last bits.
+/// Lets the kernel's float operations be fused and approximated, so that devices may differ in the
+/// last bits.
 pub fn fast_math() {
     trace::with(|trace| trace.builder.fast_math(true));
 }

@@ -18,8 +18,8 @@ macro_rules! atomic {
 }
 atomic!(i32 u32 i64 u64 isize usize f16 bf16 f32 f64);
 
-/// These work on an item of a `&mut` buffer or of shared memory, as in `counts[bin].fetch_add(1, Ordering::Relaxed)`, and
-/// give what was there before.
+/// These work on an item of a `&mut` buffer or of shared memory, as in
+/// `counts[bin].fetch_add(1, Ordering::Relaxed)`, and give what was there before.
 impl<T: Atomic> Val<T> {
     /// Whether devices have no atomic of this size but compare-and-swap.
     const IS_NARROW: bool = size_of::<T>() < 4;
@@ -45,7 +45,8 @@ impl<T: Atomic> Val<T> {
         self.atomic(AtomicOp::CompareExchange, [current, new], ordering)
     }
 
-    /// As [`compare_and_swap`](Self::compare_and_swap), with `Ok` if it wrote. Both outcomes have both orderings.
+    /// As [`compare_and_swap`](Self::compare_and_swap), with `Ok` if it wrote. Both outcomes have
+    /// both orderings.
     #[track_caller]
     pub fn compare_exchange(
         &mut self,
@@ -70,7 +71,8 @@ impl<T: Atomic> Val<T> {
         self.compare_exchange(current, new, success, failure)
     }
 
-    /// Writes what `function` makes of it, with `Ok`, unless that is `None`. `function` runs again if another lane wrote first.
+    /// Writes what `function` makes of it, with `Ok`, unless that is `None`. `function` runs again
+    /// if another lane wrote first.
     #[track_caller]
     pub fn fetch_update(
         &mut self,
@@ -127,7 +129,8 @@ impl<T: Atomic> Val<T> {
         self.update(AtomicOp::Max, value, ordering, Self::max)
     }
 
-    /// Applies `op`. Where devices lack that, a loop of compare-and-swap applies `combine`, which means the same.
+    /// Applies `op`. Where devices lack that, a loop of compare-and-swap applies `combine`, which
+    /// means the same.
     #[track_caller]
     fn update(
         mut self,
@@ -141,7 +144,8 @@ impl<T: Atomic> Val<T> {
             return self.atomic(op, [value], ordering);
         }
         let value = value.get();
-        // Most candidates for an extreme change nothing, and then need no write unless it orders other accesses.
+        // Most candidates for an extreme change nothing, and then need no write unless it orders
+        // other accesses.
         let must_write = Val::from(ordering != Ordering::Relaxed);
         let result = self.fetch_update(ordering, Ordering::Relaxed, |old| {
             let new = combine(old, value);
@@ -166,7 +170,8 @@ impl<T: Atomic> Val<T> {
 
     #[track_caller]
     fn atomic<const N: usize>(self, op: AtomicOp, operands: [Self; N], ordering: Ordering) -> Self {
-        let (place, operands) = (self.node(), operands.map(Val::node));
+        let place = self.node();
+        let operands = operands.map(Val::node);
         Self::from_node(trace::here(|trace| {
             trace.atomic(place, op, &operands, ordering)
         }))
@@ -205,14 +210,15 @@ impl<T: Atomic + Integer> Val<T> {
 
 /// Keeps this lane's earlier accesses before its later ones, for the lanes in `scope`.
 ///
-/// [`Scope::Device`] needs [`Feature::DeviceFences`](crate::Feature::DeviceFences), and so does an atomic in a buffer with
-/// any ordering but `Relaxed`.
+/// [`Scope::Device`] needs [`Feature::DeviceFences`](crate::Feature::DeviceFences), and so does an
+/// atomic in a buffer with any ordering but `Relaxed`.
 #[track_caller]
 pub fn fence(scope: Scope) {
     trace::here(|trace| trace.builder.fence(scope));
 }
 
-/// Lets other lanes run for up to twice `nanoseconds`, on NVIDIA's GPUs. Elsewhere it takes no time.
+/// Lets other lanes run for up to twice `nanoseconds`, on NVIDIA's GPUs. Elsewhere it takes no
+/// time.
 pub fn sleep(nanoseconds: Val<u32>) {
     trace::with(|trace| {
         let nanoseconds = trace.value(nanoseconds.node());

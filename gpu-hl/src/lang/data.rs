@@ -12,8 +12,9 @@ use crate::ir::{BinaryOp, Constant, Scalar};
 
 /// A type that a kernel can hold in a variable.
 ///
-/// Numbers, `bool`, `usize`, vectors, and arrays, tuples, `Option`s and `Result`s of these have it. A struct or an enum gets it by deriving
-/// [`Element`](macro@crate::Element) or [`Data`](macro@super::Data).
+/// Numbers, `bool`, `usize`, vectors, and arrays, tuples, `Option`s and `Result`s of these have it.
+/// A struct or an enum gets it by deriving [`Element`](macro@crate::Element) or
+/// [`Data`](macro@super::Data).
 #[diagnostic::on_unimplemented(
     message = "a kernel cannot hold a `{Self}`",
     label = "not a type of the kernel language",
@@ -50,7 +51,8 @@ pub trait Data: Copy + 'static {
         ))
     }
 
-    /// The value whose scalars have these bits, which undoes `scalars`. The host has no value of a type with a reference.
+    /// The value whose scalars have these bits, which undoes `scalars`. The host has no value of a
+    /// type with a reference.
     #[doc(hidden)]
     fn sample(bits: Bits<'_>) -> Option<Self>;
 }
@@ -60,7 +62,8 @@ pub fn packed_size<T: Data>() -> usize {
     T::SHAPE.bytes() as usize
 }
 
-/// A type whose `Val` derefs to its parts. Scalars do not, so that a literal's type can be inferred later than its use.
+/// A type whose `Val` derefs to its parts. Scalars do not, so that a literal's type can be inferred
+/// later than its use.
 pub trait Composite: Data {}
 
 impl<T: Data, const N: usize> Composite for [T; N] {}

@@ -48,7 +48,8 @@ pub fn local_index() -> Val<usize> {
     builtin(Builtin::LocalIndex)
 }
 
-/// The number of lanes in a group, over all axes. With `#[kernel(group = ..)]` it is known when the kernel is built.
+/// The number of lanes in a group, over all axes. With `#[kernel(group = ..)]` it is known when the
+/// kernel is built.
 pub fn group_lanes() -> Val<usize> {
     let [x, y, z] = [0, 1, 2].map(|axis| builtin(Builtin::GroupSize(axis)));
     x * y * z

@@ -7,7 +7,8 @@ use super::trace::{self, Node, Stamped};
 use super::{Data, Integer, Val, Vec2, Vec4};
 use crate::{Norm, Pixel, f16, ir};
 
-/// A pixel, with what kernels see of it: `f32`, `u32` or `i32`, or a vector of those for several channels.
+/// A pixel, with what kernels see of it: `f32`, `u32` or `i32`, or a vector of those for several
+/// channels.
 pub trait Texel: Pixel {
     /// What is read and written.
     type Value: Data;
@@ -78,12 +79,15 @@ impl<P: Texel, const N: usize> ImageHandle<P, N> {
 }
 
 impl<P: Texel, const N: usize> ImageHandleMut<P, N> {
-    /// Sets the pixel at `position` to the nearest that its format holds. Out of range, it is skipped and reported.
+    /// Sets the pixel at `position` to the nearest that its format holds. Out of range, it is
+    /// skipped and reported.
     #[track_caller]
     pub fn store<I: Integer>(&mut self, position: Val<[I; N]>, value: Val<P::Value>) {
-        let (position, value) = (position.node(), value.node());
+        let position = position.node();
+        let value = value.node();
         trace::here(|trace| {
-            let (position, channels) = (trace.values(position), trace.values(value));
+            let position = trace.values(position);
+            let channels = trace.values(value);
             trace
                 .builder
                 .store_pixel(self.0.get(), &position, &channels);
@@ -100,7 +104,8 @@ impl<P: Texel, const N: usize> TextureHandle<P, N> {
         })
     }
 
-    /// As [`sample`](Self::sample), further on by `offset` pixels, whatever the sampler's coordinates are.
+    /// As [`sample`](Self::sample), further on by `offset` pixels, whatever the sampler's
+    /// coordinates are.
     #[track_caller]
     pub fn sample_offset(&self, position: Val<[f32; N]>, offset: Val<[i32; N]>) -> Val<P::Value> {
         read(
@@ -145,10 +150,8 @@ type Read<'a> = &'a dyn Fn(&mut ir::Builder, &[ir::Value], &[ir::Value]) -> Vec<
 #[track_caller]
 fn read<T: Data>(position: Node, offset: Option<Node>, read: Read<'_>) -> Val<T> {
     Val::from_node(trace::here(|trace| {
-        let (position, offset) = (
-            trace.values(position),
-            offset.map_or(Vec::new(), |offset| trace.values(offset)),
-        );
+        let position = trace.values(position);
+        let offset = offset.map_or(Vec::new(), |offset| trace.values(offset));
         let channels = read(&mut trace.builder, &position, &offset);
         trace.with_values(T::SHAPE, channels)
     }))

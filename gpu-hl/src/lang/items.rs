@@ -5,9 +5,11 @@ use std::ops::{Deref, DerefMut};
 use super::trace::{self, Node};
 use super::{Data, Slice, Val};
 
-/// A lane's own array, whose length is known when the kernel is built but need not be to Rust's compiler.
+/// A lane's own array, whose length is known when the kernel is built but need not be to Rust's
+/// compiler.
 ///
-/// `items![x; n]` makes one in a kernel. Like `[T; N]` it is a value, and stays in registers while its indices are known.
+/// `items![x; n]` makes one in a kernel. Like `[T; N]` it is a value, and stays in registers while
+/// its indices are known.
 #[derive(Debug)]
 pub struct Items<T>(Slice<T>);
 
@@ -28,7 +30,8 @@ impl<T: Data> Items<T> {
         }))
     }
 
-    /// What `clone_from` is in a kernel. `Clone`'s own would replace the handle, whatever branch it is called in.
+    /// What `clone_from` is in a kernel. `Clone`'s own would replace the handle, whatever branch it
+    /// is called in.
     #[doc(hidden)]
     #[track_caller]
     pub fn clone_from(&mut self, source: &Self) {

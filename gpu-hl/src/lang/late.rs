@@ -12,9 +12,11 @@ use super::{Data, Val, parameter};
 use crate::ir::{self, Kernel, Target};
 use crate::{Arg, Error, Result};
 
-/// The most buffers, operators and values that one argument is made of, each counted as often as it is used.
+/// The most buffers, operators and values that one argument is made of, each counted as often as it
+/// is used.
 ///
-/// Building a kernel recurses through a [`Code`], so this bounds the stack that it takes, and the time of each launch.
+/// Building a kernel recurses through a [`Code`], so this bounds the stack that it takes, and the
+/// time of each launch.
 pub(crate) const MAX_PARTS: usize = 1024;
 
 /// Up to so many parts, recursion through a code takes too little stack to matter.
@@ -42,7 +44,8 @@ impl<const N: usize> Key<N> {
 
     /// Adds the identity of `code` and of all its parts.
     pub(super) fn add_code(&mut self, mut code: &Code) {
-        // A chain grows along its first part or its second, so recursing only into the smaller keeps the stack shallow.
+        // A chain grows along its first part or its second, so recursing only into the smaller
+        // keeps the stack shallow.
         loop {
             let Described { key, parts, .. } = &*code.0;
             let (form, smaller, larger) = match parts {
@@ -108,7 +111,8 @@ struct Described<F: ?Sized> {
 }
 
 impl Code {
-    /// `declare` adds the parameters under a name, and gives a handle. Codes with one `identity` must do the same.
+    /// `declare` adds the parameters under a name, and gives a handle. Codes with one `identity`
+    /// must do the same.
     pub(crate) fn new<H: 'static>(
         identity: impl Hash,
         declare: impl Fn(&str) -> H + Send + Sync + 'static,
@@ -163,7 +167,8 @@ impl Code {
         Self::never_built(1, Some(reason))
     }
 
-    /// Stands for any code that is too large. It holds no parts, and whatever is made of it is too large as well.
+    /// Stands for any code that is too large. It holds no parts, and whatever is made of it is too
+    /// large as well.
     #[cold]
     fn over_the_limit() -> Self {
         Self::never_built(MAX_PARTS + 1, None)
@@ -234,7 +239,8 @@ fn drop_in_a_loop(parts: &mut [Option<Code>; 2]) {
     }
 }
 
-/// As [`build`](super::build), for a `body` that declares `codes`. A long chain gets a stack with room for it.
+/// As [`build`](super::build), for a `body` that declares `codes`. A long chain gets a stack with
+/// room for it.
 #[track_caller]
 pub fn build_with_codes(
     name: &str,
@@ -273,15 +279,14 @@ impl<'a> Late<'a> {
         }
     }
 
-    /// The handle that `join` makes of this one's. `join` captures nothing but what `identity` tells.
+    /// The handle that `join` makes of this one's. `join` captures nothing but what `identity`
+    /// tells.
     pub(crate) fn map<A: 'static, H: 'static, F>(self, identity: impl Hash, join: F) -> Self
     where
         F: Fn(A) -> H + Send + Sync + 'static,
     {
-        let (key, parts) = (
-            (std::any::TypeId::of::<F>(), identity),
-            [Some(self.code), None],
-        );
+        let key = (std::any::TypeId::of::<F>(), identity);
+        let parts = [Some(self.code), None];
         Self {
             code: Code::of_parts(key, parts, move |parts, name| join(part(parts, 0, name))),
             args: self.args,
@@ -295,7 +300,8 @@ impl<'a> Late<'a> {
     {
         let code = self.code.zip(other.code, join);
         if code.is_too_large() {
-            // It is never launched, and an input that is zipped with itself would double its arguments each time.
+            // It is never launched, and an input that is zipped with itself would double its
+            // arguments each time.
             return Self {
                 code,
                 args: Vec::new(),

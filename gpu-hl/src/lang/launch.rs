@@ -17,9 +17,11 @@ use crate::{
     Stream, Texture, View, ViewMut,
 };
 
-/// The type that [`kernel`](super::kernel) makes of a function, if it has `compile`. Only that macro implements it.
+/// The type that [`kernel`](super::kernel) makes of a function, if it has `compile`. Only that
+/// macro implements it.
 pub trait Signature {
-    /// A tuple of the parameters' types. The lifetime is always inferred to be `'static`, which errors then do not show.
+    /// A tuple of the parameters' types. The lifetime is always inferred to be `'static`, which
+    /// errors then do not show.
     #[doc(hidden)]
     type Parameters<'kernel>;
 }
@@ -35,11 +37,12 @@ impl<K> TypedKernel<K> {
 }
 
 impl<K: Signature> TypedKernel<K> {
-    /// Starts the kernel after the stream's earlier work. `arguments` is a tuple with one for each parameter.
+    /// Starts the kernel after the stream's earlier work. `arguments` is a tuple with one for each
+    /// parameter.
     ///
     /// # Errors
-    /// [`Error::InvalidArgument`], with nothing done, if `config` breaks a limit or an argument is on another device. A
-    /// fault in the kernel comes from a later wait or download.
+    /// [`Error::InvalidArgument`], with nothing done, if `config` breaks a limit or an argument is
+    /// on another device. A fault in the kernel comes from a later wait or download.
     pub fn launch<'a, 'kernel>(
         &self,
         stream: &Stream,
@@ -93,7 +96,8 @@ impl<'a> Passed<'a> {
         passed.error.take().map_or(Ok(passed), Err)
     }
 
-    /// Launches the kernel that `identity` and these arguments' code stand for, which the device keeps.
+    /// Launches the kernel that `identity` and these arguments' code stand for, which the device
+    /// keeps.
     pub fn launch(
         &self,
         stream: &Stream,
@@ -109,7 +113,8 @@ impl<'a> Passed<'a> {
             .launch_args(stream, config, &self.args)
     }
 
-    /// As `launch`, if each `#[host]` value has an identity. Otherwise the kernel is built, and is its own identity.
+    /// As `launch`, if each `#[host]` value has an identity. Otherwise the kernel is built, and is
+    /// its own identity.
     pub fn launch_specialized<const N: usize>(
         &self,
         stream: &Stream,

@@ -19,10 +19,11 @@
 //! # Ok::<(), gpu_hl::Error>(())
 //! ```
 //!
-//! [`kernel`] rewrites a function so that running it builds the kernel. Each `f32` in it becomes a [`Val<f32>`], and each
-//! `&[f32]` a [`&Slice<f32>`](Slice): their methods are what a kernel can call, and their names are what the compiler's
-//! errors show. The functions here panic if they are called while no kernel is being built, or are given a value that
-//! was kept from another kernel. The manual's page on kernels describes the language.
+//! [`kernel`] rewrites a function so that running it builds the kernel. Each `f32` in it becomes a
+//! [`Val<f32>`], and each `&[f32]` a [`&Slice<f32>`](Slice): their methods are what a kernel can
+//! call, and their names are what the compiler's errors show. The functions here panic if they are
+//! called while no kernel is being built, or are given a value that was kept from another kernel.
+//! The manual's page on kernels describes the language.
 
 mod assemble;
 mod atomic;
@@ -64,8 +65,8 @@ pub use assemble::{
 pub use atomic::{Atomic, fence, sleep};
 pub(crate) use data::parts;
 pub use data::{Data, Storable, packed_size};
-/// Lets kernels hold an enum, or a struct that is no [`Element`](crate::Element): one with padding, a `bool` or type
-/// parameters. A struct with a lifetime may hold slices.
+/// Lets kernels hold an enum, or a struct that is no [`Element`](crate::Element): one with padding,
+/// a `bool` or type parameters. A struct with a lifetime may hold slices.
 ///
 /// ```
 /// use gpu_hl::prelude::*;
@@ -93,13 +94,16 @@ pub use data::{Data, Storable, packed_size};
 /// }
 /// ```
 pub use gpu_hl_macros::Data;
-/// Runs statements of the kernel language within [`build`], or in any plain function that a kernel calls.
+/// Runs statements of the kernel language within [`build`], or in any plain function that a kernel
+/// calls.
 pub use gpu_hl_macros::code;
-/// Lets kernels call a function, the methods of an `impl` block, or those of a trait. Plain Rust can still call them.
+/// Lets kernels call a function, the methods of an `impl` block, or those of a trait. Plain Rust
+/// can still call them.
 ///
-/// The body is written as a [`kernel`] is, and is put in place of each call. With `#[inline(never)]` it is a subroutine
-/// instead, which takes and returns values only. `#[device(only)]` is for a function that plain Rust cannot compile. The
-/// manual's page on functions and methods has the rules.
+/// The body is written as a [`kernel`] is, and is put in place of each call. With
+/// `#[inline(never)]` it is a subroutine instead, which takes and returns values only.
+/// `#[device(only)]` is for a function that plain Rust cannot compile. The manual's page on
+/// functions and methods has the rules.
 ///
 /// ```
 /// use gpu_hl::prelude::*;
@@ -130,10 +134,12 @@ pub use gpu_hl_macros::code;
 /// # Ok::<(), gpu_hl::Error>(())
 /// ```
 pub use gpu_hl_macros::device;
-/// Makes a function a kernel: a type of the same name, with `compile`, `launch`, `build` and `source`.
+/// Makes a function a kernel: a type of the same name, with `compile`, `launch`, `build` and
+/// `source`.
 ///
-/// Its options are `group = 256` or `group = [16, 16]`, `groups_per_unit = 2`, and `fast_math`. The manual's page on
-/// kernels describes the language. A `macro_rules!` that it uses is defined within it:
+/// Its options are `group = 256` or `group = [16, 16]`, `groups_per_unit = 2`, and `fast_math`. The
+/// manual's page on kernels describes the language. A `macro_rules!` that it uses is defined within
+/// it:
 ///
 /// ```
 /// use gpu_hl::prelude::*;

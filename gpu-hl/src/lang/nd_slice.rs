@@ -5,7 +5,8 @@ use super::launch::Passed;
 use super::{Argument, Data, Integer, Parameter, Slice, Storable, Val, select, trace};
 use crate::{AsView, AsViewMut, Error, Order};
 
-/// A slice with `N` axes, which is indexed as `u[[i, j]]`. Each index is checked against its own axis.
+/// A slice with `N` axes, which is indexed as `u[[i, j]]`. Each index is checked against its own
+/// axis.
 ///
 /// A kernel's parameter of this type takes an [`Array`](crate::Array), stored in either order.
 /// [`Slice::with_shape`] makes one within a kernel.
@@ -27,13 +28,15 @@ use crate::{AsView, AsViewMut, Error, Order};
 pub struct NdSlice<T, const N: usize> {
     items: Slice<T>,
     extents: [Val<usize>; N],
-    /// The extents, or zeros if they do not fit the items. Indices below these are in range of the items.
+    /// The extents, or zeros if they do not fit the items. Indices below these are in range of the
+    /// items.
     limits: [Val<usize>; N],
     strides: [Val<usize>; N],
 }
 
 impl<T: Data> Slice<T> {
-    /// The same items, with the last axis running fastest. Extents whose product is not the length are a fault.
+    /// The same items, with the last axis running fastest. Extents whose product is not the length
+    /// are a fault.
     #[track_caller]
     pub fn with_shape<const N: usize>(&self, extents: Val<[usize; N]>) -> NdSlice<T, N> {
         NdSlice::new(self.at(..), extents, false.into())
@@ -71,7 +74,8 @@ impl<T: Data, const N: usize> NdSlice<T, N> {
                 product(&extents[axis + 1..]),
             )
         };
-        // No extent of a shape with items exceeds their number. Saying so lets lowering compute in 32 bits.
+        // No extent of a shape with items exceeds their number. Saying so lets lowering compute in
+        // 32 bits.
         let limits = extents.map(|extent| select(fits, extent.min(items.len()), 0.into()));
         Self {
             items,
@@ -116,7 +120,8 @@ impl<T: Data, const N: usize> NdSlice<T, N> {
         if N == 0 {
             checks.push([(!self.is_empty()).node(), position]);
         }
-        // SAFETY: where each index is below its limit, the extents fit the items, and so the position is below their number.
+        // SAFETY: where each index is below its limit, the extents fit the items, and so the
+        // position is below their number.
         let item = trace::here(|trace| unsafe {
             trace.item_on_axes(self.items.node(), T::SHAPE, position, &checks)
         });

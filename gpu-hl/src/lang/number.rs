@@ -57,7 +57,8 @@ pub trait Real: Arithmetic + Primitive {
 #[diagnostic::on_unimplemented(message = "`{Self}` is neither an integer nor a `bool`")]
 pub trait Bits: Primitive {}
 
-/// An integer of 8 to 64 bits. `usize` and `isize` have 64, and take 32 where a launch's sizes allow.
+/// An integer of 8 to 64 bits. `usize` and `isize` have 64, and take 32 where a launch's sizes
+/// allow.
 #[diagnostic::on_unimplemented(message = "`{Self}` is not an integer")]
 pub trait Integer: Real + Bits {
     /// The number of bits.
@@ -118,7 +119,8 @@ impl Format {
     #[track_caller]
     pub(super) fn binary(self, op: BinaryOp, x: Node, y: Node) -> Node {
         let compute = |trace: &mut Trace| {
-            let (x, y) = (self.widen(trace, x), self.widen(trace, y));
+            let x = self.widen(trace, x);
+            let y = self.widen(trace, y);
             let result = trace.binary(op, x, y);
             if op.is_comparison() {
                 result

@@ -12,10 +12,11 @@ use super::{Data, Parameter, Storable, Texel, Val};
 use crate::ir::{Builder, Value};
 use crate::{Arg, Array, AsView, Buffer, Image, Texture, View};
 
-/// A function from `In` to `Out` that a kernel can call, made by [`op!`](super::op) or [from C](Self::c).
+/// A function from `In` to `Out` that a kernel can call, made by [`op!`](super::op) or [from
+/// C](Self::c).
 ///
-/// Several arguments are one tuple. What it captures is passed at each launch, so a new value compiles nothing.
-/// A kernel takes one as an `impl Fn`.
+/// Several arguments are one tuple. What it captures is passed at each launch, so a new value
+/// compiles nothing. A kernel takes one as an `impl Fn`.
 ///
 /// ```
 /// use gpu_hl::prelude::*;
@@ -37,8 +38,8 @@ use crate::{Arg, Array, AsView, Buffer, Image, Texture, View};
 /// # Ok::<(), gpu_hl::Error>(())
 /// ```
 ///
-/// As a closure does, it captures only the fields of a struct that it names. A [result](crate::lazy::OnDevice) that it
-/// captures is read on the device, so nothing waits for it.
+/// As a closure does, it captures only the fields of a struct that it names. A
+/// [result](crate::lazy::OnDevice) that it captures is read on the device, so nothing waits for it.
 ///
 /// ```
 /// use gpu_hl::prelude::*;
@@ -70,7 +71,8 @@ const COLUMN_MAJOR: &str = "an operator captures a column-major array, and an in
 pub(crate) type Function = Rc<dyn Fn(Node) -> Node>;
 
 impl<'a, In: Data, Out: Data> Op<'a, In, Out> {
-    /// `body` captures nothing, so its type says all that it does. `types` brings what the caller expects to it.
+    /// `body` captures nothing, so its type says all that it does. `types` brings what the caller
+    /// expects to it.
     #[doc(hidden)]
     pub fn new<C: Captures<'a>, F>(
         types: PhantomData<fn(In) -> Out>,
@@ -143,7 +145,8 @@ fn erase<H: Copy + 'static, In: Data, Out: Data>(
     }
 }
 
-/// Lets `body` write IR itself, from all the scalars of `inputs` to those of a value of the shape `result`.
+/// Lets `body` write IR itself, from all the scalars of `inputs` to those of a value of the shape
+/// `result`.
 pub(crate) fn emit(
     inputs: &[Node],
     result: Shape,
@@ -190,8 +193,8 @@ impl<'a, In: Data, Out: Data> Argument<'a, Op<'static, In, Out>> for Op<'a, In, 
     }
 }
 
-/// A reference to what an operator can capture: a value, a result on the device, or a buffer, image or texture, which
-/// it can read.
+/// A reference to what an operator can capture: a value, a result on the device, or a buffer, image
+/// or texture, which it can read.
 #[diagnostic::on_unimplemented(
     message = "an operator cannot capture this, which it sees as `{Self}`",
     note = "it captures values that kernels can hold, results on the device, buffers, views, images and textures; of any other `AsView`, capture its `view()`"

@@ -8,7 +8,8 @@ use super::trace::{Node, Shape};
 use super::{AsValue, Data, Float, Integer, Real, Val, code, select};
 use crate::ir::Constant;
 
-/// What patterns see of an `Ordering`, under the names that `#[derive(Data)]` gives to any enum. It is -1, 0 or 1.
+/// What patterns see of an `Ordering`, under the names that `#[derive(Data)]` gives to any enum. It
+/// is -1, 0 or 1.
 #[derive(Clone, Copy, Debug)]
 pub struct OrderingOnDevice(Val<i32>);
 
@@ -112,9 +113,11 @@ impl<T: Real> Val<T> {
 }
 
 impl<T: Float> Val<T> {
-    /// How it compares with `other` in IEEE 754's total order, where -0 is less than +0 and NaNs are at the two ends.
+    /// How it compares with `other` in IEEE 754's total order, where -0 is less than +0 and NaNs
+    /// are at the two ends.
     pub fn total_cmp(self, other: impl AsValue<Data = T>) -> Val<Ordering> {
-        // As unsigned integers, the positive floats must come last, and the negative ones in reverse.
+        // As unsigned integers, the positive floats must come last, and the negative ones in
+        // reverse.
         let rank = |x: Self| {
             select(
                 x.is_sign_negative(),

@@ -14,7 +14,8 @@ use crate::ir::{Constant, Layout};
 
 const INVALID_TAG: &str = "`unpack` of an enum whose tag is that of no variant";
 
-/// A type that can be [`Packed`]: an enum or a struct that derives `Data` and has no generic parameters.
+/// A type that can be [`Packed`]: an enum or a struct that derives `Data` and has no generic
+/// parameters.
 #[diagnostic::on_unimplemented(
     message = "a `{Self}` cannot be packed",
     note = "it must be an enum or a struct with `#[derive(Data)]`, and with no generic parameters"
@@ -32,8 +33,9 @@ pub const fn packed_words<T: Data>() -> usize {
 
 /// An enum, or a struct with padding or a `bool`, as an [`Element`].
 ///
-/// A buffer may hold any bits and an enum may not, so unpacking checks the tag. Zeros are the first variant. It takes four
-/// bytes for the tag and room for the fields of every variant, rounded up to a multiple of four bytes.
+/// A buffer may hold any bits and an enum may not, so unpacking checks the tag. Zeros are the first
+/// variant. It takes four bytes for the tag and room for the fields of every variant, rounded up to
+/// a multiple of four bytes.
 ///
 /// ```
 /// use gpu_hl::prelude::*;
@@ -61,7 +63,8 @@ pub const fn packed_words<T: Data>() -> usize {
 #[repr(transparent)]
 pub struct Packed<T: Packable>(T::Words);
 
-// SAFETY: it is a transparent wrapper of an element, and has no invariant, since unpacking checks the bits.
+// SAFETY: it is a transparent wrapper of an element, and has no invariant, since unpacking checks
+// the bits.
 unsafe impl<T: Packable> Zeroable for Packed<T> {}
 // SAFETY: as for `Zeroable`.
 unsafe impl<T: Packable> Pod for Packed<T> {}

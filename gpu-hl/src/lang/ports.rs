@@ -36,8 +36,8 @@ impl Request {
 
     /// That part of a buffer, which has at least the items of the input or output.
     pub(crate) fn of<T: Data>(self, buffer: Slice<T>) -> Slice<T> {
-        // SAFETY: whoever called `unchecked` has promised that the items are within the length.
         let buffer = if self.manner.unchecked {
+            // SAFETY: whoever called `unchecked` has promised that the items are within the length.
             unsafe { buffer.unchecked() }
         } else {
             buffer
@@ -82,12 +82,14 @@ macro_rules! ports {
                 Self { port, len, manner: Manner::default() }
             }
 
-            /// The number of items. It is the same in every lane, even if an earlier kernel computed it.
+            /// The number of items. It is the same in every lane, even if an earlier kernel
+            /// computed it.
             pub fn len(&self) -> Val<usize> {
                 self.len
             }
 
-            /// How many items make a chunk that this target moves best, a power of two that is known when building.
+            /// How many items make a chunk that this target moves best, a power of two that is
+            /// known when building.
             pub fn chunk_len(&self) -> Val<usize> {
                 let bytes = self.port.bytes.unwrap_or(size_of::<T>()).max(1);
                 (super::target().vector_bytes as usize / bytes.next_power_of_two()).max(1).into()
@@ -102,7 +104,8 @@ macro_rules! ports {
             /// The same, with no checks of the position of an item.
             ///
             /// # Safety
-            /// In every launch, each item that is accessed through the result is below [`len`](Self::len).
+            /// In every launch, each item that is accessed through the result is below
+            /// [`len`](Self::len).
             #[must_use]
             pub unsafe fn unchecked(&self) -> Self {
                 Self { manner: Manner { unchecked: true, ..self.manner }, ..self.clone() }
@@ -117,11 +120,13 @@ macro_rules! ports {
     )*};
 }
 ports! {
-    /// A kernel's parameter that takes any [`Input`](crate::lazy::Input), whose code becomes part of the kernel.
+    /// A kernel's parameter that takes any [`Input`](crate::lazy::Input), whose code becomes part
+    /// of the kernel.
     ///
     /// An item beyond the length is unspecified, and reported if it is also beyond a buffer.
     Reader Source;
-    /// A kernel's parameter that takes any [`Output`](crate::lazy::Output), whose code becomes part of the kernel.
+    /// A kernel's parameter that takes any [`Output`](crate::lazy::Output), whose code becomes part
+    /// of the kernel.
     Writer Drain;
 }
 
@@ -131,7 +136,8 @@ impl<T: Data> Reader<T> {
         self.chunk(index, 1.into()).at(Val::from(0))
     }
 
-    /// The `len` items from `index * len`, where `len` is known when building. Buffers are read up to 16 bytes at a time.
+    /// The `len` items from `index * len`, where `len` is known when building. Buffers are read up
+    /// to 16 bytes at a time.
     pub fn chunk<I: Integer>(&self, index: Val<I>, len: Val<usize>) -> Items<T> {
         (self.port.access)(Request {
             index: index.cast(),

@@ -11,7 +11,8 @@ use super::{
 };
 use crate::ir::{Constant, Scalar};
 
-/// What a `&T` or a `&mut T` is where a kernel holds it as a value, as in `Option<&T>`. Its [`Val`] derefs to the `T`.
+/// What a `&T` or a `&mut T` is where a kernel holds it as a value, as in `Option<&T>`. Its [`Val`]
+/// derefs to the `T`.
 ///
 /// ```
 /// use gpu_hl::prelude::*;
@@ -24,7 +25,8 @@ use crate::ir::{Constant, Scalar};
 /// ```
 pub type Reference<T> = &'static Referent<T>;
 
-/// Only a [`Reference`] has one, so that Rust accepts patterns such as `Some(&x)`. The host can make none.
+/// Only a [`Reference`] has one, so that Rust accepts patterns such as `Some(&x)`. The host can
+/// make none.
 #[derive(Debug)]
 pub struct Referent<T: ?Sized>(Infallible, PhantomData<T>);
 

@@ -1,4 +1,5 @@
-//! `Result` in a kernel: a `bool`, a value and an error. The one of those two that is absent is zeros.
+//! `Result` in a kernel: a `bool`, a value and an error. The one of those two that is absent is
+//! zeros.
 
 use super::data::{Composite, fields, record};
 use super::expansion::{Bits, Fails, Held, Tried, assert, eq, zeros};

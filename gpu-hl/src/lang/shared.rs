@@ -11,10 +11,12 @@ use crate::ir::Array;
 /// The name of an array until a `let` gives it one.
 pub(super) const UNNAMED: &str = "shared";
 
-/// A `T`, or with `Shared<[T]>` a slice, that the lanes of a group share. It starts as zeros when the group starts.
+/// A `T`, or with `Shared<[T]>` a slice, that the lanes of a group share. It starts as zeros when
+/// the group starts.
 ///
-/// Each place where one is made, in each call of a device function, is one piece of memory, also within a loop. A
-/// [`barrier`](super::barrier) must lie between one lane's write and another's access.
+/// Each place where one is made, in each call of a device function, is one piece of memory, also
+/// within a loop. A [`barrier`](super::barrier) must lie between one lane's write and another's
+/// access.
 pub struct Shared<T: Content + ?Sized>(T::Handle, Stamped<Array>);
 
 /// What shared memory can be: a value or a slice.
@@ -59,7 +61,8 @@ impl<T: Data> Shared<[T]> {
         }))
     }
 
-    /// As many items as fit the launch's [`shared_bytes`](crate::LaunchConfig::shared_bytes). A kernel has at most one.
+    /// As many items as fit the launch's [`shared_bytes`](crate::LaunchConfig::shared_bytes). A
+    /// kernel has at most one.
     #[track_caller]
     pub fn sized_at_launch() -> Self {
         Self::of(trace::here(|trace| {
@@ -84,7 +87,8 @@ impl<T: Content + ?Sized> Lendable for Shared<T> {
 }
 
 impl<T: Content + ?Sized> Shared<T> {
-    /// The same bytes as all the whole `U`s that they hold, so that the steps of a kernel can take turns with them.
+    /// The same bytes as all the whole `U`s that they hold, so that the steps of a kernel can take
+    /// turns with them.
     #[track_caller]
     pub fn view_as<U: Data>(&mut self) -> Shared<[U]> {
         Shared::of(trace::here(|trace| {
@@ -95,7 +99,8 @@ impl<T: Content + ?Sized> Shared<T> {
         }))
     }
 
-    /// Lets it start as whatever the memory last held. That happens anyway where it is proved to be written first.
+    /// Lets it start as whatever the memory last held. That happens anyway where it is proved to be
+    /// written first.
     ///
     /// # Safety
     /// In every launch, no byte of it is read before the same group has written it.

@@ -11,7 +11,8 @@ use crate::ir::Scalar;
 
 /// What a `[T]` is within a kernel: a buffer, shared memory, a lane's own array, or a part of one.
 ///
-/// An index is any integer. One that is out of range is reported; the read gives zeros and the write is skipped.
+/// An index is any integer. One that is out of range is reported; the read gives zeros and the
+/// write is skipped.
 pub struct Slice<T>(Stamped<Node>, PhantomData<*const T>);
 
 /// What can be within a slice's brackets: an integer, or a range of them.
@@ -88,7 +89,8 @@ ranges! {
     RangeFull: |_, len| [Node::size(0), len];
 }
 
-/// The end of a range whose last index is `last`. It does not wrap to zero, which would be in range.
+/// The end of a range whose last index is `last`. It does not wrap to zero, which would be in
+/// range.
 fn after<I: Integer>(last: Val<I>) -> Node {
     (last.cast::<usize>().min((usize::MAX - 1).into()) + Val::from(1)).node()
 }
@@ -141,11 +143,12 @@ impl<T: Data> Slice<T> {
 
     /// The `len` items from `index * len`, where `len` is known when the kernel is built.
     ///
-    /// A chunk of a whole buffer or shared array is aligned, so it is read and written up to 16 bytes at a time. It is in
-    /// range only as a whole.
+    /// A chunk of a whole buffer or shared array is aligned, so it is read and written up to 16
+    /// bytes at a time. It is in range only as a whole.
     #[track_caller]
     pub fn chunk<I: Integer>(&self, index: Val<I>, len: Val<usize>) -> Self {
-        let (index, len) = (index.node(), len.node());
+        let index = index.node();
+        let len = len.node();
         Self::from_node(trace::here(|trace| {
             let len = trace
                 .require_known(len, "a chunk's length")
@@ -179,8 +182,10 @@ impl<T: Data> Slice<T> {
     /// Exchanges two items.
     #[track_caller]
     pub fn swap<I: Integer>(&mut self, i: Val<I>, j: Val<I>) {
-        let (mut first, mut second) = (self.at(i), self.at(j));
-        let (x, y) = (first.get(), second.get());
+        let mut first = self.at(i);
+        let mut second = self.at(j);
+        let x = first.get();
+        let y = second.get();
         first.assign(y);
         second.assign(x);
     }
@@ -191,14 +196,17 @@ impl<T: Data> Slice<T> {
         self.changed(&|_, run| run.base.hint = hint)
     }
 
-    /// The same items, with no checks of indices or ranges. The host device still checks that they are in the array.
+    /// The same items, with no checks of indices or ranges. The host device still checks that they
+    /// are in the array.
     ///
     /// # Safety
-    /// In every launch, each access through the result, and through what is taken from it, is in range.
+    /// In every launch, each access through the result, and through what is taken from it, is in
+    /// range.
     #[track_caller]
     pub unsafe fn unchecked(&self) -> Self {
         self.changed(&|trace, run| {
-            // The promise is about indices within this slice, so a chunk still owes the check of its own.
+            // The promise is about indices within this slice, so a chunk still owes the check of
+            // its own.
             trace.settle(&mut run.base);
             run.base.trusted = true;
         })

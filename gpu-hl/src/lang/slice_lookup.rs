@@ -67,7 +67,8 @@ impl<T: Data> Slice<T> {
         }
     }
 
-    /// In sorted items, the position of the first that equals `value`, or else the one at which it would be inserted.
+    /// In sorted items, the position of the first that equals `value`, or else the one at which it
+    /// would be inserted.
     pub fn binary_search(&self, value: impl AsValue<Data = T>) -> Val<Result<usize, usize>>
     where
         T: Integer,
@@ -85,7 +86,8 @@ impl<T: Data> Slice<T> {
         self.binary_search_by(|item| key(item).value().cmp(value))
     }
 
-    /// As [`binary_search`](Self::binary_search), where `compare` tells how an item compares with what is sought.
+    /// As [`binary_search`](Self::binary_search), where `compare` tells how an item compares with
+    /// what is sought.
     pub fn binary_search_by(
         &self,
         mut compare: impl FnMut(&Val<T>) -> Val<Ordering>,

@@ -141,7 +141,8 @@ impl<T: Data> Slice<T> {
         )
     }
 
-    /// The number of items that `is_before` accepts, which must all come first. It is a binary search.
+    /// The number of items that `is_before` accepts, which must all come first. It is a binary
+    /// search.
     pub fn partition_point(&self, mut is_before: impl FnMut(&Val<T>) -> Val<bool>) -> Val<usize> {
         code! {
             let mut low = 0usize;
@@ -172,7 +173,8 @@ impl<T: Data> Slice<T> {
         self.sort_unstable_by_key(|item| *item);
     }
 
-    /// The same as [`sort_unstable`](Self::sort_unstable), since equal integers cannot be told apart.
+    /// The same as [`sort_unstable`](Self::sort_unstable), since equal integers cannot be told
+    /// apart.
     pub fn sort(&mut self)
     where
         T: Integer,
@@ -180,7 +182,8 @@ impl<T: Data> Slice<T> {
         self.sort_unstable();
     }
 
-    /// Sorts the items by the integer that `key` gives. Items with equal keys come in an order that may not be Rust's.
+    /// Sorts the items by the integer that `key` gives. Items with equal keys come in an order that
+    /// may not be Rust's.
     pub fn sort_unstable_by_key<K: AsValue<Data: Integer>>(
         &mut self,
         mut key: impl FnMut(&Val<T>) -> K,
@@ -191,7 +194,8 @@ impl<T: Data> Slice<T> {
     pub(super) fn heapsort(&mut self, less: Less<'_, T>) {
         let len = self.len();
         code! {
-            // Steps from `len` up build the heap. Each of the others moves its greatest item to the end.
+            // Steps from `len` up build the heap. Each of the others moves its greatest item to the
+            // end.
             for step in (0..len + len / 2).rev() {
                 if step < len {
                     self.swap(0, step);

@@ -6,10 +6,11 @@ use super::trace::{self, Node};
 use super::{Data, Integer, Scope, Val, select};
 use crate::ir::{Builtin, Shuffle, Vote};
 
-/// Lanes that exchange values without memory: the device's subgroup, or a [part](Self::split) of it.
+/// Lanes that exchange values without memory: the device's subgroup, or a [part](Self::split) of
+/// it.
 ///
-/// Every lane of the device's subgroup must take part in each operation, and a kernel is refused if some might not. The
-/// kernel's groups must be a multiple of that subgroup.
+/// Every lane of the device's subgroup must take part in each operation, and a kernel is refused if
+/// some might not. The kernel's groups must be a multiple of that subgroup.
 #[derive(Clone, Copy, Debug)]
 pub struct Subgroup {
     width: usize,
@@ -32,7 +33,8 @@ pub fn subgroup() -> Subgroup {
 }
 
 impl Subgroup {
-    /// This lane's part, when it is cut into parts of `width` lanes: a power of two that is known when the kernel is built.
+    /// This lane's part, when it is cut into parts of `width` lanes: a power of two that is known
+    /// when the kernel is built.
     #[track_caller]
     #[must_use]
     pub fn split(self, width: Val<usize>) -> Self {
@@ -85,8 +87,8 @@ impl Subgroup {
         trace::here(|trace| trace.builder.barrier(Scope::Subgroup));
     }
 
-    /// The `value` of the lane `lane`, modulo the width. If all lanes of the device's subgroup name the same one, subgroup
-    /// operations may depend on the result.
+    /// The `value` of the lane `lane`, modulo the width. If all lanes of the device's subgroup name
+    /// the same one, subgroup operations may depend on the result.
     #[track_caller]
     pub fn shuffle<T: Data, I: Integer>(self, value: Val<T>, lane: Val<I>) -> Val<T> {
         let lane = lane.cast::<usize>();
@@ -104,7 +106,8 @@ impl Subgroup {
         self.shuffle(value, Val::from(0u32))
     }
 
-    /// The `value` of the lane `distance` below. A lane with none there keeps its own. More than the width is a fault.
+    /// The `value` of the lane `distance` below. A lane with none there keeps its own. More than
+    /// the width is a fault.
     #[track_caller]
     pub fn shuffle_up<T: Data, I: Integer>(self, value: Val<T>, distance: Val<I>) -> Val<T> {
         let distance = self.below(self.width + 1, distance);
@@ -116,7 +119,8 @@ impl Subgroup {
         }
     }
 
-    /// The `value` of the lane `distance` above. A lane with none there keeps its own. More than the width is a fault.
+    /// The `value` of the lane `distance` above. A lane with none there keeps its own. More than
+    /// the width is a fault.
     #[track_caller]
     pub fn shuffle_down<T: Data, I: Integer>(self, value: Val<T>, distance: Val<I>) -> Val<T> {
         let distance = self.below(self.width + 1, distance);
@@ -128,7 +132,8 @@ impl Subgroup {
         }
     }
 
-    /// The `value` of the lane whose number differs in the bits of `mask`. A mask of the width or more is a fault.
+    /// The `value` of the lane whose number differs in the bits of `mask`. A mask of the width or
+    /// more is a fault.
     #[track_caller]
     pub fn shuffle_xor<T: Data, I: Integer>(self, value: Val<T>, mask: Val<I>) -> Val<T> {
         exchange(Shuffle::Xor, value, self.below(self.width, mask))
@@ -162,7 +167,8 @@ impl Subgroup {
 
     /// A bit for each lane, from the lowest, that is set if its `value` equals this lane's.
     ///
-    /// On NVIDIA's GPUs, a value of 8 bits takes a ballot for each, and a wider one the matching instruction.
+    /// On NVIDIA's GPUs, a value of 8 bits takes a ballot for each, and a wider one the matching
+    /// instruction.
     #[track_caller]
     pub fn match_any<I: Integer>(self, value: Val<I>) -> Val<u64> {
         let value = value.node();
@@ -181,7 +187,8 @@ impl Subgroup {
         builtin(Builtin::Lane) & (self.whole - self.width).into()
     }
 
-    /// Checks a shuffle's operand, so that code for 32 lanes is not silently wrong on fewer, and takes it modulo the width.
+    /// Checks a shuffle's operand, so that code for 32 lanes is not silently wrong on fewer, and
+    /// takes it modulo the width.
     #[track_caller]
     fn below<I: Integer>(self, limit: usize, operand: Val<I>) -> Val<usize> {
         let operand = operand.cast::<usize>();

@@ -1,15 +1,18 @@
-//! The arithmetic of sums that are right: wider accumulators, checks for overflow, and compensation for rounding.
+//! The arithmetic of sums that are right: wider accumulators, checks for overflow, and compensation
+//! for rounding.
 //!
-//! A sum's items become *terms*, in which 16-bit floats are `f32`. Prefix sums add terms. Other sums add *totals*, in which
-//! integers are wider too: `i64` for up to 32 bits, and two words for 64. All of it works component by component, on the
-//! scalars of a value, so it is compiled once for all types.
+//! A sum's items become *terms*, in which 16-bit floats are `f32`. Prefix sums add terms. Other
+//! sums add *totals*, in which integers are wider too: `i64` for up to 32 bits, and two words
+//! for 64. All of it works component by component, on the scalars of a value, so it is compiled
+//! once for all types.
 
 use super::number::Format;
 use super::trace::{self, Node, Shape, Trace};
 use super::{Arithmetic, Data, Val};
 use crate::ir::{BinaryOp, Builder, Scalar, Value};
 
-/// A total of this size stands for one that no longer fits in `i64`. Two of them can be added without wrapping.
+/// A total of this size stands for one that no longer fits in `i64`. Two of them can be added
+/// without wrapping.
 const BEYOND_RANGE: i128 = 1 << 61;
 
 /// Whether the components of a `T` are integers.
@@ -49,7 +52,8 @@ fn term_to_total<T: Arithmetic>(term: Val<T::SumTerm>) -> Val<T::SumTotal> {
     map(term, &|trace, x| extend(&mut trace.builder, x))
 }
 
-/// The product of two items as a total. It is a fault if a product of integers does not fit in their type.
+/// The product of two items as a total. It is a fault if a product of integers does not fit in
+/// their type.
 pub(crate) fn product<T: Arithmetic>(x: Val<T>, y: Val<T>) -> Val<T::SumTotal> {
     if is_integer::<T>() {
         check_products(x.node(), y.node());
@@ -69,7 +73,8 @@ pub(crate) fn add_totals<T: Arithmetic>(
     zip(x, y, add)
 }
 
-/// As [`add_totals`], for more items than [`unguarded_len`]. A total that grows too large stays too large.
+/// As [`add_totals`], for more items than [`unguarded_len`]. A total that grows too large stays too
+/// large.
 pub(crate) fn add_guarded<T: Arithmetic>(
     x: Val<T::SumTotal>,
     y: Val<T::SumTotal>,
@@ -108,8 +113,9 @@ pub(crate) fn check_fits<T: Data>(fits: Val<bool>) {
 
 /// Corrects `sum`, which is `x.0 + y.0` as it was rounded, and gives it with its own excess.
 ///
-/// Each of the two is a value and its *excess*: how much too great it is because of earlier roundings. So the pair has twice
-/// the precision of the type. Integers have no excess, and pass through.
+/// Each of the two is a value and its *excess*: how much too great it is because of earlier
+/// roundings. So the pair has twice the precision of the type. Integers have no excess, and pass
+/// through.
 pub(crate) fn compensate<T: Data>(x: Val<(T, T)>, y: Val<(T, T)>, sum: Val<T>) -> Val<(T, T)> {
     Val::from_node(compensate_each(
         [x.node(), y.node(), sum.node()],
@@ -298,8 +304,8 @@ fn compensate_each(operands: [Node; 3], shape: Shape) -> Node {
     })
 }
 
-/// Knuth's two-sum finds exactly what the addition lost. The excess is subtracted rather than added, so that one of zero
-/// leaves the sign of a zero alone.
+/// Knuth's two-sum finds exactly what the addition lost. The excess is subtracted rather than
+/// added, so that one of zero leaves the sign of a zero alone.
 fn compensate_one(
     b: &mut Builder,
     [x, x_excess]: [Value; 2],

@@ -8,10 +8,12 @@ use super::data::Composite;
 use super::trace::{self, Node, Shape, Trace};
 use super::{Data, Integer, Items, Slice, Storable, packed_size};
 
-/// What a `T` is within a kernel: a constant, the result of an operation, or a place such as a variable or `x[i]`.
+/// What a `T` is within a kernel: a constant, the result of an operation, or a place such as a
+/// variable or `x[i]`.
 ///
-/// Its fields are `T`'s, each a `Val`, and an array's methods are those of [`Slice`](super::Slice). A copy made in plain
-/// Rust names the same place; [`get`](Self::get) takes what the place holds now.
+/// Its fields are `T`'s, each a `Val`, and an array's methods are those of [`Slice`](super::Slice).
+/// A copy made in plain Rust names the same place; [`get`](Self::get) takes what the place holds
+/// now.
 #[repr(transparent)]
 pub struct Val<T: Data>(T::Parts, PhantomData<*const ()>);
 
@@ -37,11 +39,13 @@ impl<T: Data> Val<T> {
     /// Assigns to the place that this is.
     #[track_caller]
     pub fn assign(&mut self, value: Self) {
-        let (place, value) = (self.node(), value.node());
+        let place = self.node();
+        let value = value.node();
         trace::here(|trace| trace.assign(place, value));
     }
 
-    /// What `clone_from` is in a kernel. `Clone`'s own would replace the handle, whatever branch it is called in.
+    /// What `clone_from` is in a kernel. `Clone`'s own would replace the handle, whatever branch it
+    /// is called in.
     #[doc(hidden)]
     #[track_caller]
     pub fn clone_from(&mut self, source: &Self) {
@@ -72,7 +76,8 @@ impl<T: Data> Val<T> {
         ))
     }
 
-    /// The value whose [words](Self::to_words) these are. Bytes that are missing are zero, and spare ones are ignored.
+    /// The value whose [words](Self::to_words) these are. Bytes that are missing are zero, and
+    /// spare ones are ignored.
     pub fn from_words<W: Integer>(words: &Slice<W>) -> Self {
         refuse_references(T::SHAPE);
         Self::from_node(reinterpret(words.node(), T::SHAPE))
@@ -119,8 +124,10 @@ pub(super) fn refuse_references(shape: Shape) {
 /// The bytes of `node` in another shape, cut short or filled up with zeros.
 pub(super) fn reinterpret(node: Node, shape: Shape) -> Node {
     trace::with(|trace| {
-        let (node, blank) = (trace.read(node), trace.zeros(shape));
-        let (pieces, blanks) = (trace.leaves(node), trace.leaves(blank));
+        let node = trace.read(node);
+        let blank = trace.zeros(shape);
+        let pieces = trace.leaves(node);
+        let blanks = trace.leaves(blank);
         let scalars: Vec<_> = blanks.into_iter().map(|leaf| trace.scalar(leaf)).collect();
         let mut leaves = trace.repack(&pieces, &scalars).into_iter();
         trace.map(blank, &mut |_, blank| leaves.next().unwrap_or(blank))
@@ -136,9 +143,12 @@ impl<T: Data> From<T> for Val<T> {
     }
 }
 
-/// `x` where `condition` holds, and `y` elsewhere. Unlike `if`, it computes both and never branches.
+/// `x` where `condition` holds, and `y` elsewhere. Unlike `if`, it computes both and never
+/// branches.
 pub fn select<T: Data>(condition: Val<bool>, x: Val<T>, y: Val<T>) -> Val<T> {
-    let (condition, x, y) = (condition.node(), x.node(), y.node());
+    let condition = condition.node();
+    let x = x.node();
+    let y = y.node();
     Val::traced(|trace| trace.select(condition, x, y))
 }
 

@@ -1,8 +1,9 @@
 //! The shape and order that a lazy input or output has from an array.
 //!
-//! The items of a lazy input are always at the positions where its arrays store them, so arrays of one order are read and
-//! written side by side at full speed. Wherever two meet, their arrangements must agree. Wherever positions are visible,
-//! as in a scan or an `argmax`, the arrangement must not be column-major: the result would depend on the storage.
+//! The items of a lazy input are always at the positions where its arrays store them, so arrays of
+//! one order are read and written side by side at full speed. Wherever two meet, their arrangements
+//! must agree. Wherever positions are visible, as in a scan or an `argmax`, the arrangement must
+//! not be column-major: the result would depend on the storage.
 
 use std::sync::Arc;
 
@@ -89,7 +90,8 @@ fn no_sequence(extents: &[usize]) -> Error {
 }
 
 impl<'a, T: Data> Lazy<'a, T> {
-    /// The items as they are stored, without a shape, for work whose result does not depend on their order.
+    /// The items as they are stored, without a shape, for work whose result does not depend on
+    /// their order.
     pub(crate) fn in_any_order(mut self) -> Self {
         self.length.arrangement = Arrangement::default();
         self
@@ -101,7 +103,8 @@ impl<'a, T: Data> Lazy<'a, T> {
         self
     }
 
-    /// The same array, with its items at the positions that `order` gives them. Items without a shape stay as they are.
+    /// The same array, with its items at the positions that `order` gives them. Items without a
+    /// shape stay as they are.
     pub(super) fn reordered(mut self, order: Order) -> Self {
         let Some(shape) = self.length.arrangement.0.clone() else {
             return self;
@@ -115,7 +118,8 @@ impl<'a, T: Data> Lazy<'a, T> {
             );
         }
 
-        // A position is a number whose digits are the coordinates. The other order has those digits in reverse.
+        // A position is a number whose digits are the coordinates. The other order has those digits
+        // in reverse.
         let items = self.in_any_order();
         let mut digits = items
             .positions()
@@ -134,7 +138,8 @@ impl<'a, T: Data> Lazy<'a, T> {
         reordered
     }
 
-    /// The items of an array with these `extents`, as a sequence in `order`. An input without a shape is taken to be that.
+    /// The items of an array with these `extents`, as a sequence in `order`. An input without a
+    /// shape is taken to be that.
     pub(crate) fn laid_out(self, extents: &[usize], order: Order) -> Result<Self> {
         if self.length.arrangement.0.is_none() {
             return Ok(self);

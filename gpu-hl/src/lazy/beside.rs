@@ -12,7 +12,8 @@ pub(crate) enum Side {
 }
 
 impl<'a, T: Data> Lazy<'a, T> {
-    /// Each item, the one on its `side`, and whether there is one; if not, the item stands in for it.
+    /// Each item, the one on its `side`, and whether there is one; if not, the item stands in for
+    /// it.
     ///
     /// A chunk is still read whole, with one more item.
     pub(crate) fn beside(self, side: Side) -> Lazy<'a, (T, T, bool)> {

@@ -19,7 +19,8 @@ use crate::{DType, Number, Result};
 )]
 pub trait CValue: Data + sealed::Value {}
 
-/// What an operator [in C](Op::c) can take: one [`CValue`], which it calls `a`, or a pair, `a` and `b`.
+/// What an operator [in C](Op::c) can take: one [`CValue`], which it calls `a`, or a pair, `a` and
+/// `b`.
 #[diagnostic::on_unimplemented(
     message = "an operator in C takes a number or a pair of numbers, not `{Self}`"
 )]
@@ -61,7 +62,8 @@ mod sealed {
 }
 
 impl<In: CArguments, Out: CValue> Op<'_, In, Out> {
-    /// The operator that is this C expression of `a`, or of `a` and `b`. Its value is converted as by an assignment.
+    /// The operator that is this C expression of `a`, or of `a` and `b`. Its value is converted as
+    /// by an assignment.
     ///
     /// It has the operators, functions and preprocessor of a [`Snippet`](crate::Snippet).
     ///
@@ -76,16 +78,18 @@ impl<In: CArguments, Out: CValue> Op<'_, In, Out> {
     /// ```
     ///
     /// # Errors
-    /// [`Error::Snippet`](crate::Error::Snippet), which points at the cause, if the text is wrong for these types.
+    /// [`Error::Snippet`](crate::Error::Snippet), which points at the cause, if the text is wrong
+    /// for these types.
     pub fn c(expression: &str) -> Result<Self> {
         Self::c_with(expression, &[])
     }
 
-    /// As [`c`](Self::c), with named numbers. They are passed at each launch, so a new value compiles nothing.
+    /// As [`c`](Self::c), with named numbers. They are passed at each launch, so a new value
+    /// compiles nothing.
     ///
     /// # Errors
-    /// Also [`Error::InvalidArgument`](crate::Error::InvalidArgument), for a name that is bad or used twice, or a value
-    /// that is no number.
+    /// Also [`Error::InvalidArgument`](crate::Error::InvalidArgument), for a name that is bad or
+    /// used twice, or a value that is no number.
     pub fn c_with(expression: &str, scalars: &[(&str, Binding<'_>)]) -> Result<Self> {
         let signature = Signature {
             id: TypeId::of::<(In, Out)>(),
@@ -113,7 +117,9 @@ impl Signature {
             result,
             shape,
         } = self;
-        let (mut numbers, mut args, mut parameters) = (arguments.to_vec(), Vec::new(), Vec::new());
+        let mut numbers = arguments.to_vec();
+        let mut args = Vec::new();
+        let mut parameters = Vec::new();
         for (name, binding) in scalars {
             let (dtype, parts) = binding.number(name)?;
             numbers.push((name, dtype));
@@ -136,7 +142,8 @@ impl Signature {
                 .iter()
                 .map(|(name, shape)| parameter_of_shape(name, *shape))
                 .collect();
-            let (expression, widths) = (expression.clone(), widths.clone());
+            let expression = expression.clone();
+            let widths = widths.clone();
             Rc::new(move |input: Node| {
                 emit(&[&[input], &scalars[..]].concat(), shape, |b, parts| {
                     let result = call(b, &expression, &widths, parts);

@@ -18,7 +18,8 @@ pub struct Limited<'a, T: Storable> {
     pub(crate) length: Length<'a>,
 }
 
-/// What a primitive works on in place: `&mut` of a buffer or an array, a mutable view, or a [`Limited`].
+/// What a primitive works on in place: `&mut` of a buffer or an array, a mutable view, or a
+/// [`Limited`].
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be changed in place",
     note = "pass `&mut buffer` or a mutable view"
@@ -30,8 +31,8 @@ pub trait InPlace<'a>: Sized {
     /// The same items.
     fn limited(self) -> Limited<'a, Self::Item>;
 
-    /// The first `count` items, or all if there are fewer. The count is one number on the device, such as a select's
-    /// result, so nothing waits for it. The other items stay as they are.
+    /// The first `count` items, or all if there are fewer. The count is one number on the device,
+    /// such as a select's result, so nothing waits for it. The other items stay as they are.
     fn limit_mut(self, count: &'a impl AsView<Item = u64>) -> Limited<'a, Self::Item> {
         let mut limited = self.limited();
         limited.length.limit(count.view());
@@ -77,7 +78,8 @@ thread_local! {
 impl<'a, T: Storable> Limited<'a, T> {
     /// An input and an output that are both these items.
     ///
-    /// A kernel takes the input at most once, and the output only after the input, with no other such input between.
+    /// A kernel takes the input at most once, and the output only after the input, with no other
+    /// such input between.
     pub(crate) fn both_ways(self) -> (Lazy<'a, T>, Sink<'a, T>) {
         let input = Code::new(("in place", TypeId::of::<T>()), |name| {
             let buffer = parameter::<&mut [T]>(name);

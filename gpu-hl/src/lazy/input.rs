@@ -23,7 +23,8 @@ pub struct Lazy<'a, T> {
     item: PhantomData<fn() -> T>,
 }
 
-/// What a primitive reads: `&` of a buffer, an array or an image, a view, a texture, or a [`Lazy`] made from those.
+/// What a primitive reads: `&` of a buffer, an array or an image, a view, a texture, or a [`Lazy`]
+/// made from those.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is no input",
     note = "pass `&buffer`, a view, or a lazy input such as `zip(&a, &b)`; a slice on the host needs `stream.upload` first"
@@ -51,8 +52,9 @@ pub trait Input<'a>: Sized {
 
     /// The items of an array row by row, whichever way it is stored. Other inputs stay as they are.
     ///
-    /// A call whose result depends on the order of the items, such as a scan or an `argmax`, refuses a column-major array
-    /// until it is told which order is meant: this one, or with `view()`, that in which the items are stored.
+    /// A call whose result depends on the order of the items, such as a scan or an `argmax`,
+    /// refuses a column-major array until it is told which order is meant: this one, or with
+    /// `view()`, that in which the items are stored.
     ///
     /// ```
     /// use gpu_hl::prelude::*;
@@ -75,12 +77,10 @@ pub trait Input<'a>: Sized {
 
     /// The items at `indices`. One that is out of range gives zeros, and is reported.
     fn gather<I: Input<'a, Item: Integer>>(self, indices: I) -> Lazy<'a, Self::Item> {
-        let (
-            items,
-            Lazy {
-                source, mut length, ..
-            },
-        ) = (self.lazy().in_sequence(), indices.lazy());
+        let items = self.lazy().in_sequence();
+        let Lazy {
+            source, mut length, ..
+        } = indices.lazy();
         length.error = length.error.or(items.length.error.clone());
         let items = if items.is_plain {
             items.source
@@ -90,8 +90,8 @@ pub trait Input<'a>: Sized {
         Lazy::new(items.zip(source, gathered::<Self::Item, I::Item>), length)
     }
 
-    /// The first `count` items, or all if there are fewer. The count is one number on the device, such as a select's
-    /// result, so nothing waits for it.
+    /// The first `count` items, or all if there are fewer. The count is one number on the device,
+    /// such as a select's result, so nothing waits for it.
     fn limit(self, count: &'a impl AsView<Item = u64>) -> Lazy<'a, Self::Item> {
         let Lazy {
             source, mut length, ..
@@ -101,9 +101,11 @@ pub trait Input<'a>: Sized {
     }
 }
 
-/// The items of two inputs in pairs. Two arrays are paired by their coordinates, whichever way each is stored.
+/// The items of two inputs in pairs. Two arrays are paired by their coordinates, whichever way each
+/// is stored.
 ///
-/// It is an error, when the result is used, unless they have one capacity, and if both are arrays, one shape.
+/// It is an error, when the result is used, unless they have one capacity, and if both are arrays,
+/// one shape.
 pub fn zip<'a, A: Input<'a>, B: Input<'a>>(first: A, second: B) -> Lazy<'a, (A::Item, B::Item)> {
     let mut first = first.lazy();
     let mut second = second.lazy();
@@ -157,7 +159,8 @@ fn zipped<A: Data, B: Data>(first: Source<A>, second: Source<B>) -> Source<(A, B
     source(
         first.bytes.into_iter().chain(second.bytes).min(),
         move |request| {
-            let (first, second) = ((first.access)(request), (second.access)(request));
+            let first = (first.access)(request);
+            let second = (second.access)(request);
             Items::from_fn(request.len, |i| tuple((first.at(i), second.at(i))))
         },
     )
@@ -194,7 +197,8 @@ impl<'a, T: Data> Lazy<'a, T> {
         }
     }
 
-    /// The number of items, or the most that there can be if a [limit](Input::limit) is on the device.
+    /// The number of items, or the most that there can be if a [limit](Input::limit) is on the
+    /// device.
     ///
     /// # Errors
     /// If it was put together from parts that do not fit, or from more than 1,024.
@@ -246,7 +250,8 @@ impl<'a, T: Data> Lazy<'a, T> {
     pub(crate) fn neighbours(self) -> Lazy<'a, (T, T)> {
         let pairs = |inner: Source<T>| {
             source(None, move |request: Request| {
-                let (positions, one) = (request.positions(), Val::from(1));
+                let positions = request.positions();
+                let one = Val::from(1);
                 let item = |index| {
                     (inner.access)(Request {
                         index,

@@ -18,7 +18,8 @@ pub(crate) struct Length<'a> {
     pub counts: Vec<(View<'a, u64>, usize)>,
     /// The shape of the `capacity` items, if they are an array's.
     pub arrangement: Arrangement,
-    /// A mistake in putting an input together, which is told when it is used. The box keeps inputs cheap to move.
+    /// A mistake in putting an input together, which is told when it is used. The box keeps inputs
+    /// cheap to move.
     pub error: Option<Box<Error>>,
 }
 
@@ -50,7 +51,8 @@ impl<'a> Length<'a> {
         }
     }
 
-    /// Takes on the limits, the shape and the mistakes of items that are paired with these by position.
+    /// Takes on the limits, the shape and the mistakes of items that are paired with these by
+    /// position.
     pub(super) fn pair_with(&mut self, other: Self) {
         self.error = self.error.take().or(other.error);
         match self.arrangement.shared_with(&other.arrangement) {
@@ -86,7 +88,8 @@ impl<'a> Length<'a> {
             .map_or(Ok(self.capacity), Err)
     }
 
-    /// Its handle is a `Val<usize>`, whose range lets a kernel count in 32 bits if the capacity does.
+    /// Its handle is a `Val<usize>`, whose range lets a kernel count in 32 bits if the capacity
+    /// does.
     pub(super) fn late(&self) -> Late<'a> {
         /// Those of lengths that the host knows, which nearly every launch has several of.
         static EXACT: LazyLock<[Code; 2]> =

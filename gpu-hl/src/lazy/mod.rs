@@ -1,6 +1,7 @@
 //! Inputs that are computed where they are read, and outputs that compute where they are written.
 //!
-//! They become part of the kernel that takes them, so a chain of them costs no pass over memory and no temporary.
+//! They become part of the kernel that takes them, so a chain of them costs no pass over memory and
+//! no temporary.
 //!
 //! ```
 //! use gpu_hl::prelude::*;
@@ -12,8 +13,8 @@
 //! # Ok::<(), gpu_hl::Error>(())
 //! ```
 //!
-//! An array keeps its shape and order in them, and arrays that are paired must have one shape. One input or output has at
-//! most 1,024 parts: buffers, operators and limits.
+//! An array keeps its shape and order in them, and arrays that are paired must have one shape. One
+//! input or output has at most 1,024 parts: buffers, operators and limits.
 //!
 //! A type of your own can implement [`Input`], [`Output`] or [`InPlace`], each with one method:
 //!

@@ -22,7 +22,8 @@ pub struct Sink<'a, T> {
     item: PhantomData<fn(T)>,
 }
 
-/// What a primitive writes: `&mut` of a buffer or an array, a mutable view, or a [`Sink`] made from those.
+/// What a primitive writes: `&mut` of a buffer or an array, a mutable view, or a [`Sink`] made from
+/// those.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is no output",
     note = "pass `&mut buffer`, a mutable view, `unzip(..)` of two outputs, or `discard()`"
@@ -62,7 +63,8 @@ pub fn unzip<'a, A: Output<'a>, B: Output<'a>>(
     first: A,
     second: B,
 ) -> Sink<'a, (A::Item, B::Item)> {
-    let (first, second) = (first.sink(), second.sink());
+    let first = first.sink();
+    let second = second.sink();
     let length = match (first.is_kept(), second.is_kept()) {
         (_, false) => first.length,
         (false, true) => second.length,
@@ -115,7 +117,8 @@ fn unzipped<A: Data, B: Data>(first: Drain<A>, second: Drain<B>) -> Drain<(A, B)
 
 fn masked<T: Data>(inner: Drain<T>, mask: Source<bool>) -> Drain<T> {
     drain(inner.bytes, move |request, items: Slice<T>| {
-        let (mask, positions) = ((mask.access)(request), request.positions());
+        let mask = (mask.access)(request);
+        let positions = request.positions();
         let write = |index, item| {
             (inner.access)(
                 Request {
@@ -161,7 +164,8 @@ impl<'a, T: Data> Sink<'a, T> {
         self.drain.args.iter().all(Arg::is_aligned)
     }
 
-    /// Leaves each position as it is where `mask`, which has an item for each that is written, is `false`.
+    /// Leaves each position as it is where `mask`, which has an item for each that is written, is
+    /// `false`.
     pub(crate) fn only_where(self, mask: Lazy<'a, bool>) -> Self {
         Self::new(self.drain.zip(mask.source, masked::<T>), self.length)
     }
@@ -185,7 +189,8 @@ impl<'a, T: Data> Sink<'a, T> {
         }
     }
 
-    /// Fails if this and `input`, which has an item for each that is written, are arrays that differ in shape or order.
+    /// Fails if this and `input`, which has an item for each that is written, are arrays that
+    /// differ in shape or order.
     pub(crate) fn require_shape_of<U>(&self, input: &Lazy<'_, U>) -> Result<()> {
         self.length
             .arrangement
@@ -193,8 +198,8 @@ impl<'a, T: Data> Sink<'a, T> {
             .map(drop)
     }
 
-    /// `input` and this output as two sequences in which items of the same coordinates have the same position, for work that
-    /// makes each item of the output from one of the input.
+    /// `input` and this output as two sequences in which items of the same coordinates have the
+    /// same position, for work that makes each item of the output from one of the input.
     pub(crate) fn aligned_with<U: Data>(
         mut self,
         input: Lazy<'a, U>,
@@ -210,8 +215,9 @@ impl<'a, T: Data> Sink<'a, T> {
         Ok((input.in_any_order(), self))
     }
 
-    /// Has the next launch that is given a buffer rid it of its taint, if it has no more than `len` items. That launch
-    /// writes those, or the last of them after earlier launches that it depends on.
+    /// Has the next launch that is given a buffer rid it of its taint, if it has no more than `len`
+    /// items. That launch writes those, or the last of them after earlier launches that it depends
+    /// on.
     pub(crate) fn rewrite(&mut self, len: usize) {
         self.drain.args.iter_mut().for_each(|arg| arg.rewrite(len));
     }

@@ -9,8 +9,8 @@ use crate::{AsView, Buffer, Element, Result, Stream, View};
 
 /// One `T` on a device, which [reads](Self::read) as an `R`.
 ///
-/// Nothing waits for it until then. It is also a view of that one element, so later work can take it where it is.
-/// An [operator](crate::lang::Op) that captures it sees the `R`.
+/// Nothing waits for it until then. It is also a view of that one element, so later work can take
+/// it where it is. An [operator](crate::lang::Op) that captures it sees the `R`.
 pub struct OnDevice<T, R = T> {
     pub(crate) value: Buffer<T>,
     /// For a least or greatest item, its position, or `u64::MAX` if there are no items.
@@ -34,8 +34,9 @@ impl<T: Element, R> OnDevice<T, R> {
     /// Waits for the work that computes it. In a graph, that is the latest replay.
     ///
     /// # Errors
-    /// [`Error::Fault`](crate::Error::Fault), every time, if a check failed in that work or in work that its inputs came
-    /// from. The stream that did the work still reports the fault at its next wait.
+    /// [`Error::Fault`](crate::Error::Fault), every time, if a check failed in that work or in work
+    /// that its inputs came from. The stream that did the work still reports the fault at its next
+    /// wait.
     pub fn read(&self) -> Result<R> {
         let stream = self.device().stream()?;
         let position = self

@@ -54,7 +54,8 @@ macro_rules! pixels {
             fn lazy(self) -> Lazy<'a, P::Value> {
                 let (image, size): (Self, fn(Self) -> [usize; N]) = (self, $size);
                 let mut pixels = counting(0..size(image).iter().product()).map(op!(|i: usize| {
-                    let (mut position, mut rest) = ([0; N], i);
+                    let mut position = [0; N];
+                    let mut rest = i;
                     #[unroll]
                     for axis in 0..N - 1 {
                         (position[axis], rest) = (rest % image.size()[axis], rest / image.size()[axis]);

@@ -1,4 +1,5 @@
-//! Bessel functions of orders 0 and 1: polynomials near zero, and Hankel's form with fitted factors further out.
+//! Bessel functions of orders 0 and 1: polynomials near zero, and Hankel's form with fitted factors
+//! further out.
 
 use std::f64::consts::{FRAC_2_PI, FRAC_2_SQRT_PI};
 
@@ -18,8 +19,8 @@ struct Waves<'a> {
     y: Term<'a>,
 }
 
-/// The phase is `x - π/4` for order 0, and `x - 3π/4` for order 1. Subtracting would round it, so its sine and cosine
-/// come from those of `x`.
+/// The phase is `x - π/4` for order 0, and `x - 3π/4` for order 1. Subtracting would round it, so
+/// its sine and cosine come from those of `x`.
 fn hankel(order: u8, x: Term<'_>) -> Waves<'_> {
     let sine = x.sin();
     let cosine = x.cos();
@@ -68,7 +69,8 @@ pub(super) fn y1(x: Term<'_>) -> Term<'_> {
     x.split_at(FAR, near, || hankel(1, x).y)
 }
 
-/// A modified function of a large `x`. The exponential is taken in halves, since it overflows before the result does.
+/// A modified function of a large `x`. The exponential is taken in halves, since it overflows
+/// before the result does.
 fn growing<'a>(factor: &[Piece], x: Term<'a>) -> Term<'a> {
     let root = (0.5 * x).exp();
     let result = piecewise(factor, 1.0 / x) / x.sqrt() * root * root;

@@ -1,6 +1,7 @@
 //! The complex tangents, hyperbolic functions and inverses.
 //!
-//! They follow Kahan's "Branch cuts for complex elementary functions", so the sign of a zero tells the side of a cut.
+//! They follow Kahan's "Branch cuts for complex elementary functions", so the sign of a zero tells
+//! the side of a cut.
 
 use std::f64::consts::{FRAC_PI_2, LN_2, LOG10_E};
 
@@ -80,7 +81,8 @@ fn times_i(b: &mut Builder, z: Complex) -> Complex {
     }
 }
 
-/// `function(i z) / i`, which makes a circular function of a hyperbolic one, and the other way round.
+/// `function(i z) / i`, which makes a circular function of a hyperbolic one, and the other way
+/// round.
 fn turned(b: &mut Builder, function: MathFn, z: Complex) -> Option<Complex> {
     let argument = times_i(b, z);
     let value = elementary(b, function, argument)?;
@@ -111,8 +113,9 @@ fn tanh([x, y]: Parts<'_>) -> Parts<'_> {
     [re, (tangent / divisor).unless(is_far, far_im)]
 }
 
-/// `z`, or a quarter of it if a product of two square roots could overflow, and the logarithm of that factor. So far out,
-/// the inverse functions depend on the magnitude only through its logarithm.
+/// `z`, or a quarter of it if a product of two square roots could overflow, and the logarithm of
+/// that factor. So far out, the inverse functions depend on the magnitude only through its
+/// logarithm.
 fn within_range(z: Parts<'_>) -> (Parts<'_>, Term<'_>) {
     let [x, y] = z;
     let top = if x.is_single() {

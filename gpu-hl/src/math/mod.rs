@@ -1,6 +1,8 @@
-//! The maths that no device's library is trusted to have, written once on the IR's builder for snippets and Rust kernels.
+//! The maths that no device's library is trusted to have, written once on the IR's builder for
+//! snippets and Rust kernels.
 //!
-//! Every function takes `F32`s or `F64`s and computes in that type. `docs/numerics.md` states the errors.
+//! Every function takes `F32`s or `F64`s and computes in that type. `docs/numerics.md` states the
+//! errors.
 
 mod bessel;
 mod coefficients;

@@ -9,8 +9,8 @@ use super::term::Term;
 /// What `FRAC_1_SQRT_2` lacks of 1/√2.
 const FRAC_1_SQRT_2_REST: f64 = -4.833646656726457e-17;
 
-/// `erfinv(x) / x`, given `1 - x²`. It is smooth in the logarithm of that, as Giles observes in "Approximating the erfinv
-/// function".
+/// `erfinv(x) / x`, given `1 - x²`. It is smooth in the logarithm of that, as Giles observes in
+/// "Approximating the erfinv function".
 fn inverse_ratio(complement: Term<'_>) -> Term<'_> {
     let w = -complement.ln();
     let ratio = w.split_at(
@@ -59,7 +59,8 @@ pub(super) fn cdf(x: Term<'_>) -> Term<'_> {
     let scaled = opposite * FRAC_1_SQRT_2;
     let probability = 0.5 * scaled.erfc();
 
-    // In the lower tail, `erfc(t)` magnifies an error in `t` by about `2 t`, so what the scaling rounded off is put back.
+    // In the lower tail, `erfc(t)` magnifies an error in `t` by about `2 t`, so what the scaling
+    // rounded off is put back.
     let rest = if x.is_single() {
         FRAC_1_SQRT_2 - f64::from(FRAC_1_SQRT_2 as f32)
     } else {

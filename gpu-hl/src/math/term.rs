@@ -5,7 +5,8 @@ use std::ops::{Add, Div, Mul, Neg, Sub};
 
 use crate::ir::{BinaryOp, Builder, MathFn, Scalar, UnaryOp, Value};
 
-/// A float or a `Bool`, with the builder that it is in. Each operation on it emits an instruction at once.
+/// A float or a `Bool`, with the builder that it is in. Each operation on it emits an instruction
+/// at once.
 #[derive(Clone, Copy)]
 pub(super) struct Term<'a> {
     builder: &'a RefCell<Builder>,
@@ -54,7 +55,8 @@ impl<'a> Term<'a> {
         results
     }
 
-    /// Emits what `build` makes of `arguments`, for a function that is written on the builder itself.
+    /// Emits what `build` makes of `arguments`, for a function that is written on the builder
+    /// itself.
     pub(super) fn build<const N: usize>(
         arguments: [Self; N],
         build: impl FnOnce(&mut Builder, [Value; N]) -> [Value; N],
@@ -138,7 +140,8 @@ impl<'a> Term<'a> {
             .unless(self.gt(greatest), greatest)
     }
 
-    /// `above` where this term is over `bound`, and else `below`, also for a NaN. Only that one is computed.
+    /// `above` where this term is over `bound`, and else `below`, also for a NaN. Only that one is
+    /// computed.
     pub(super) fn split_at(
         self,
         bound: f64,

@@ -1,4 +1,5 @@
-//! The sine and cosine of π times a number. Whole periods are taken off exactly, before π is multiplied in.
+//! The sine and cosine of π times a number. Whole periods are taken off exactly, before π is
+//! multiplied in.
 //!
 //! A device's `sin` may miss 1 at π/2, so each function is only called within π/4 of zero.
 

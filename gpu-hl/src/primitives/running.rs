@@ -1,14 +1,16 @@
 //! A total that is carried from tile to tile.
 //!
-//! Within a tile, items are combined as a shallow tree. Tiles follow each other in a chain as long as the input, and a
-//! float that is rounded at each link has an error that grows with that length. So a sum carries its rounding error along.
+//! Within a tile, items are combined as a shallow tree. Tiles follow each other in a chain as long
+//! as the input, and a float that is rounded at each link has an error that grows with that length.
+//! So a sum carries its rounding error along.
 
 use crate::lang::{Val, summation};
 use crate::prelude::*;
 
 /// The total of some `T`s.
 pub(super) trait Running<T: Data>: Data {
-    /// Whether [`join`](Self::join) costs about a dozen operations, so that a few items are best combined before it.
+    /// Whether [`join`](Self::join) costs about a dozen operations, so that a few items are best
+    /// combined before it.
     const IS_COMPENSATED: bool;
 
     fn of(total: Val<T>) -> Val<Self>;
@@ -67,7 +69,8 @@ impl<T: Data> Running<T> for Compensated<T> {
 /// How many items are combined plainly before they join a compensated total.
 const BLOCK: usize = 8;
 
-/// Combines `item(from)` and all after it that are before `to`, in order. There is at least that one.
+/// Combines `item(from)` and all after it that are before `to`, in order. There is at least that
+/// one.
 #[device]
 pub(super) fn fold<T: Data, R: Running<T>>(
     from: usize,

@@ -40,7 +40,8 @@ impl<'a, T: Storable> Argument<'a, &'static mut [T]> for Scratch<'a, T> {
     }
 }
 
-/// Zeros that a kernel leaves to the next on its stream. That spares a small call a clearing, which is half its time.
+/// Zeros that a kernel leaves to the next on its stream. That spares a small call a clearing, which
+/// is half its time.
 pub(super) struct Zeros;
 
 impl Zeros {
@@ -67,7 +68,8 @@ impl Zeros {
     /// `words` are zeros once the stream's work so far is done.
     pub(super) fn leave(stream: &Stream, words: Buffer<u64>) {
         if let Some(left) = stream.cleared_words().filter(|_| words.len() == Self::LEN) {
-            // They are zeros even after a fault, which must not pass through them to an unrelated call.
+            // They are zeros even after a fault, which must not pass through them to an unrelated
+            // call.
             words.view().span.exempt_from_taint();
             let _surplus = lock(left).replace(words);
         }

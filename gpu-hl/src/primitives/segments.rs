@@ -6,15 +6,16 @@ use crate::{Result, Stream};
 
 /// Ranges of an input's items, given by integers on the device.
 ///
-/// They may be empty or leave gaps. One that runs backwards or past the end is reported as a fault, and so is an overlap
-/// where items are written.
+/// They may be empty or leave gaps. One that runs backwards or past the end is reported as a fault,
+/// and so is an overlap where items are written.
 #[derive(Clone, Debug)]
 pub struct Segments<'a> {
     /// A negative integer is beyond any length.
     pub(crate) ranges: Lazy<'a, (u64, u64)>,
     /// Whether each begins where the one before ends.
     pub(crate) are_adjacent: bool,
-    /// Whether they are read straight from buffers. An operator could give each kernel, or each lane, other ranges.
+    /// Whether they are read straight from buffers. An operator could give each kernel, or each
+    /// lane, other ranges.
     are_stored: bool,
 }
 
@@ -34,7 +35,8 @@ impl<'a> Segments<'a> {
         starts: impl Input<'a, Item = I>,
         ends: impl Input<'a, Item = I>,
     ) -> Self {
-        let (starts, ends) = (starts.lazy(), ends.lazy());
+        let starts = starts.lazy();
+        let ends = ends.lazy();
         let are_stored = starts.is_plain && ends.is_plain;
         let ranges = zip(starts, ends).map(op!(|(start, end)| (start as u64, end as u64)));
         Self {

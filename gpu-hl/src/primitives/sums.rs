@@ -4,7 +4,8 @@ use crate::lang::{Arithmetic, Op, Val, op, summation};
 use crate::lazy::{Input, Lazy, Output, Sink};
 
 pub(super) fn totals_of<'a, T: Arithmetic>(items: Lazy<'a, T>) -> Lazy<'a, T::SumTotal> {
-    // An `f32` is its own total, and an operator that does nothing would still cost a small call some time.
+    // An `f32` is its own total, and an operator that does nothing would still cost a small call
+    // some time.
     items
         .into_same()
         .unwrap_or_else(|items| items.map(op!(|item: T| summation::to_total(item))))
@@ -31,7 +32,8 @@ pub(super) fn needs_guard<T: Arithmetic>(len: usize) -> bool {
     len as u64 > summation::unguarded_len::<T>()
 }
 
-/// The total that changes no other. For floats it is a negative zero, since a positive one would change that.
+/// The total that changes no other. For floats it is a negative zero, since a positive one would
+/// change that.
 pub(super) fn neutral<T: Arithmetic>() -> Val<T::SumTotal> {
     summation::to_total(-Val::<T>::zeroed())
 }

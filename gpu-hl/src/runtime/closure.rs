@@ -10,12 +10,12 @@ use crate::{Error, Result, fork, threads};
 thread_local!(static INSIDE: Cell<bool> = const { Cell::new(false) });
 
 impl Stream {
-    /// Runs `closure` on another thread, after the earlier work and before the later. The caller does not wait, except
-    /// on Oclgrind.
+    /// Runs `closure` on another thread, after the earlier work and before the later. The caller
+    /// does not wait, except on Oclgrind.
     ///
-    /// The closure may view host buffers that earlier work has filled, and drop buffers. Using a stream there is an
-    /// error, and whatever else waits for the device may never return. A panic in it comes back from the next wait, as
-    /// [`Error::Panic`].
+    /// The closure may view host buffers that earlier work has filled, and drop buffers. Using a
+    /// stream there is an error, and whatever else waits for the device may never return. A panic
+    /// in it comes back from the next wait, as [`Error::Panic`].
     ///
     /// # Errors
     /// If a graph is being recorded.
@@ -23,7 +23,8 @@ impl Stream {
         // After a failure the closure is dropped here, with the timeline held.
         self.live("a closure")?.submit(&[], |recorder| {
             holding_up(|| {
-                let (before, outcome) = (recorder.close()?, Arc::new(OnceLock::new()));
+                let before = recorder.close()?;
+                let outcome = Arc::new(OnceLock::new());
                 let noted = outcome.clone();
                 recorder.queue().call(Box::new(move || {
                     before.set_complete();

@@ -27,9 +27,11 @@ pub(super) enum Command<'c> {
     Copy,
     /// From a box that spans the first use to one of the same size that spans the second.
     CopyPitched(Pitched, Pitched),
-    /// Between an area of the first use's image, which that use stands for, and the second, which is as [`ImageCopy`] says.
+    /// Between an area of the first use's image, which that use stands for, and the second, which
+    /// is as [`ImageCopy`] says.
     CopyImage(Area, Direction),
-    /// Repeats a pattern of 1, 2 or 4 bytes, whose size divides the offset and the size of the one use.
+    /// Repeats a pattern of 1, 2 or 4 bytes, whose size divides the offset and the size of the one
+    /// use.
     Fill(SmallVec<[u8; 4]>),
     /// Moves the one use, which is managed memory.
     Prefetch(Location),
@@ -68,14 +70,12 @@ impl Dispatch<'_> {
         tag: Tag,
         then: impl FnOnce(&Launch<'_>) -> R,
     ) -> R {
-        let (
-            Self {
-                kernel,
-                shape,
-                operands,
-            },
-            region,
-        ) = (self, |position: usize| uses[position].0.region());
+        let Self {
+            kernel,
+            shape,
+            operands,
+        } = self;
+        let region = |position: usize| uses[position].0.region();
         let mut arguments = SmallVec::<[_; INLINE_ARGUMENTS]>::new();
         for operand in operands.iter() {
             match *operand {
@@ -86,7 +86,8 @@ impl Dispatch<'_> {
                 }
             }
         }
-        let (program, record) = (&*kernel.raw, record.filter(|_| kernel.has_checks()));
+        let program = &*kernel.raw;
+        let record = record.filter(|_| kernel.has_checks());
         let LaunchShape {
             grid,
             group,
@@ -161,7 +162,8 @@ impl Command<'_> {
         self.kernel().filter(|kernel| kernel.has_checks())
     }
 
-    /// Tells `journal`, which holds the `uses`, how data flows through it. It has a `check` if it can fault.
+    /// Tells `journal`, which holds the `uses`, how data flows through it. It has a `check` if it
+    /// can fault.
     #[inline]
     pub(super) fn note(&self, journal: &mut Journal, uses: Uses<'_, '_>, check: Option<u32>) {
         let unread = match self {
@@ -249,7 +251,8 @@ impl Command<'_> {
     }
 
     /// # Safety
-    /// `uses` are as the variant says, and the rules of [`Queue`] hold. A kernel with checks gets a record.
+    /// `uses` are as the variant says, and the rules of [`Queue`] hold. A kernel with checks gets a
+    /// record.
     #[inline]
     pub(super) unsafe fn enqueue(
         &self,
@@ -298,12 +301,13 @@ impl Stream {
                 Ok(())
             }
             None => {
-                // SAFETY: the caller vouches for the uses, and `submit` admits them.
                 let submit = || {
                     self.timeline
+                        // SAFETY: the caller vouches for the uses, and `submit` admits them.
                         .submit(uses, |recorder| unsafe { command.issue(recorder, uses) })
                 };
-                // A fault record or a back end's scratch memory is made before anything is enqueued.
+                // A fault record or a back end's scratch memory is made before anything is
+                // enqueued.
                 submit().or_else(|error| match error {
                     Error::OutOfMemory { .. } => {
                         self.device().pool().trim();

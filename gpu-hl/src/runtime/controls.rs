@@ -25,7 +25,8 @@ impl Device {
         self.0.raw.compiler_version()
     }
 
-    /// The bytes of its memory that nothing holds now. What its [`pool`](Self::pool) has cached counts as held.
+    /// The bytes of its memory that nothing holds now. What its [`pool`](Self::pool) has cached
+    /// counts as held.
     ///
     /// # Errors
     /// [`Error::Unsupported`](crate::Error::Unsupported) without [`Feature::FreeMemory`].
@@ -47,7 +48,8 @@ impl Device {
     /// ```
     ///
     /// # Errors
-    /// [`Error::Unsupported`](crate::Error::Unsupported) if it is another back end's, or the driver does not know it.
+    /// [`Error::Unsupported`](crate::Error::Unsupported) if it is another back end's, or the driver
+    /// does not know it.
     pub fn attribute(&self, attribute: Attribute) -> Result<AttributeValue> {
         closure::may_wait()?;
         let value = if attribute.backend() == self.info().backend {
@@ -61,7 +63,8 @@ impl Device {
     /// The present value of a limit.
     ///
     /// # Errors
-    /// [`Error::Unsupported`](crate::Error::Unsupported) without [`Feature::Limits`], or if it lacks this one.
+    /// [`Error::Unsupported`](crate::Error::Unsupported) without [`Feature::Limits`], or if it
+    /// lacks this one.
     pub fn limit(&self, limit: Limit) -> Result<usize> {
         let what = format!("the limit {limit:?}");
         self.raw_with(Feature::Limits, &what)?
@@ -69,10 +72,12 @@ impl Device {
             .ok_or_else(|| self.unsupported(what))
     }
 
-    /// Sets a limit, and gives the value that the driver made of it. It may wait for the device's work.
+    /// Sets a limit, and gives the value that the driver made of it. It may wait for the device's
+    /// work.
     ///
     /// # Errors
-    /// As [`limit`](Self::limit), and if the driver refuses the value or has no memory for it. The device stays usable.
+    /// As [`limit`](Self::limit), and if the driver refuses the value or has no memory for it. The
+    /// device stays usable.
     pub fn set_limit(&self, limit: Limit, value: usize) -> Result<usize> {
         self.limit(limit)?;
         self.0.raw.set_limit(limit, value)?;

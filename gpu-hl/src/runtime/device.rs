@@ -14,7 +14,8 @@ use crate::{DeviceInfo, Error, Feature, MemoryKind, Result};
 
 /// Something that runs kernels: a GPU, or the machine's own processor.
 ///
-/// A clone is the same device, and so is the result of opening it again. It stays open while anything made on it lives.
+/// A clone is the same device, and so is the result of opening it again. It stays open while
+/// anything made on it lives.
 ///
 /// ```
 /// use gpu_hl::prelude::*;
@@ -77,7 +78,8 @@ impl Device {
         self.stream_with_priority(0)
     }
 
-    /// Makes a stream whose kernels go before those of lower priorities when both are ready. An ordinary one has 0.
+    /// Makes a stream whose kernels go before those of lower priorities when both are ready. An
+    /// ordinary one has 0.
     ///
     /// # Errors
     /// [`Error::Unsupported`] above [`max_priority`](Self::max_priority).
@@ -122,7 +124,8 @@ impl Device {
     /// Blocks until the work so far on all of its streams is done.
     ///
     /// # Errors
-    /// The first error that [`Stream::wait`] gives for any of them. Later faults are left to their streams.
+    /// The first error that [`Stream::wait`] gives for any of them. Later faults are left to their
+    /// streams.
     pub fn wait(&self) -> Result<()> {
         closure::may_wait()?;
         let streams: Vec<_> = lock(&self.0.streams)
@@ -140,7 +143,8 @@ impl Device {
             .try_for_each(|(stream, epoch)| stream.recorder().conclude(epoch))
     }
 
-    /// Whether it has `feature`. A call that needs one that it lacks returns [`Error::Unsupported`].
+    /// Whether it has `feature`. A call that needs one that it lacks returns
+    /// [`Error::Unsupported`].
     pub fn supports(&self, feature: Feature) -> bool {
         match feature {
             Feature::F64 => self.target().f64,

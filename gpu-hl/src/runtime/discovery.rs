@@ -60,9 +60,9 @@ impl Platform {
 }
 
 impl Device {
-    /// Opens the device that `GPU_HL_DEVICE` selects. Without that, it is the first that can compile and run a kernel
-    /// of: CUDA, an OpenCL GPU, a CAL GPU, an OpenCL CPU, the host. With `GPU_HL_CHECK=1` it is the host, which then
-    /// [checks for races](HostOptions::check).
+    /// Opens the device that `GPU_HL_DEVICE` selects. Without that, it is the first that can
+    /// compile and run a kernel of: CUDA, an OpenCL GPU, a CAL GPU, an OpenCL CPU, the host. With
+    /// `GPU_HL_CHECK=1` it is the host, which then [checks for races](HostOptions::check).
     ///
     /// # Errors
     /// As [`open`](Self::open), if a variable is set.
@@ -90,11 +90,13 @@ impl Device {
 
     /// Opens the device that `selector` names, and never another.
     ///
-    /// A selector is `cuda`, `opencl`, `cal` or `host` for a back end's best device. It may go on with a colon and a
-    /// number, part of a name or a PCI address: `cuda:1`, `opencl:radeon`, `cuda:0000:3b:00.0`.
+    /// A selector is `cuda`, `opencl`, `cal` or `host` for a back end's best device. It may go on
+    /// with a colon and a number, part of a name or a PCI address: `cuda:1`, `opencl:radeon`,
+    /// `cuda:0000:3b:00.0`.
     ///
     /// # Errors
-    /// [`Error::InvalidArgument`] if that is no selector, and [`Error::Unavailable`] if there is no such device.
+    /// [`Error::InvalidArgument`] if that is no selector, and [`Error::Unavailable`] if there is no
+    /// such device.
     pub fn open(selector: &str) -> Result<Self> {
         let lower = selector.trim().to_lowercase();
         let (name, which) = lower.split_once(':').unwrap_or((&lower, ""));
@@ -140,8 +142,9 @@ impl Device {
         open_first(&what, chosen)
     }
 
-    /// The device of a context that another library has. gpu-hl takes a reference of its own to it. With CUDA it must be
-    /// the device's primary context, as it is with the runtime API and nearly all libraries.
+    /// The device of a context that another library has. gpu-hl takes a reference of its own to it.
+    /// With CUDA it must be the device's primary context, as it is with the runtime API and nearly
+    /// all libraries.
     ///
     /// # Safety
     /// The handle is live.
@@ -178,7 +181,8 @@ impl Device {
             .collect()
     }
 
-    /// Makes a new host device with `options`, for testing kernels as another device would run them.
+    /// Makes a new host device with `options`, for testing kernels as another device would run
+    /// them.
     ///
     /// # Errors
     /// [`Error::InvalidArgument`] for an option that is out of range.

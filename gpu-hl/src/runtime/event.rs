@@ -10,8 +10,8 @@ use super::{Device, reactor};
 use crate::backend::Signal;
 use crate::{Error, Result};
 
-/// The moment at which some work is done. [`Stream::event`](super::Stream::event) makes one. It can be
-/// awaited on any executor, with the result of [`wait`](Self::wait).
+/// The moment at which some work is done. [`Stream::event`](super::Stream::event) makes one. It can
+/// be awaited on any executor, with the result of [`wait`](Self::wait).
 #[derive(Clone)]
 pub struct Event {
     /// It is closed.

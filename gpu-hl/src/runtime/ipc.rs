@@ -22,7 +22,8 @@ struct Ticket {
     token: Token,
 }
 
-// SAFETY: all of its fields are integers or arrays of them, each a multiple of 8 bytes long, so there is no padding.
+// SAFETY: all of its fields are integers or arrays of them, each a multiple of 8 bytes long, so
+// there is no padding.
 unsafe impl Zeroable for Ticket {}
 // SAFETY: as above.
 unsafe impl Pod for Ticket {}
@@ -53,7 +54,8 @@ impl Ticket {
         })
     }
 
-    /// Adds the likely cause to the driver's refusal. Only a refusal is explained, since containers reuse numbers.
+    /// Adds the likely cause to the driver's refusal. Only a refusal is explained, since containers
+    /// reuse numbers.
     fn explain(&self, mut error: Error) -> Error {
         if let Error::Driver { message, .. } = &mut error {
             *message += match self.process == u64::from(std::process::id()) {
@@ -68,21 +70,24 @@ impl Ticket {
 }
 
 impl Stream {
-    /// Waits for the work so far and all that uses `buffer`, and gives the bytes with which other processes can
-    /// [import](Device::import_buffer) it.
+    /// Waits for the work so far and all that uses `buffer`, and gives the bytes with which other
+    /// processes can [import](Device::import_buffer) it.
     ///
     /// # Safety
-    /// The buffer is kept until all of them have dropped theirs. While one process has work in flight that writes some
-    /// elements, no other has any that touches them: gpu-hl cannot see that work, so order it with a [`SharedEvent`].
+    /// The buffer is kept until all of them have dropped theirs. While one process has work in
+    /// flight that writes some elements, no other has any that touches them: gpu-hl cannot see that
+    /// work, so order it with a [`SharedEvent`].
     ///
     /// # Errors
-    /// [`Error::Unsupported`] without [`Feature::Ipc`], if the buffer is borrowed, imported or tainted, and as
-    /// [`wait`](Self::wait).
+    /// [`Error::Unsupported`] without [`Feature::Ipc`], if the buffer is borrowed, imported or
+    /// tainted, and as [`wait`](Self::wait).
     pub unsafe fn export_buffer<T: Element>(&self, buffer: &mut Buffer<T>) -> Result<Vec<u8>> {
-        let (timeline, span) = (self.live("an export")?, buffer.view().span);
+        let timeline = self.live("an export")?;
+        let span = buffer.view().span;
         self.device().must_own("a buffer", span.device())?;
         let token = self.device().ipc()?.export_memory(span.region().memory)?;
-        // The zeros of a new buffer are written now, or they would later wipe what another process has stored.
+        // The zeros of a new buffer are written now, or they would later wipe what another process
+        // has stored.
         timeline.hand_over(span)?;
         self.wait()?;
         let ticket = Ticket {
@@ -101,23 +106,23 @@ impl Device {
         ipc.ok_or_else(|| self.unsupported("sharing with other processes"))
     }
 
-    /// Opens the buffer that another process has [exported](Stream::export_buffer). Dropping it waits for its work.
+    /// Opens the buffer that another process has [exported](Stream::export_buffer). Dropping it
+    /// waits for its work.
     ///
     /// # Safety
-    /// The bytes are as that process gave them, and it keeps its buffer until this one is dropped. Work on the two is
-    /// ordered as the export demands, and so is work on two imports of it by different devices of this process.
+    /// The bytes are as that process gave them, and it keeps its buffer until this one is dropped.
+    /// Work on the two is ordered as the export demands, and so is work on two imports of it by
+    /// different devices of this process.
     ///
     /// # Errors
-    /// [`Error::Unsupported`] without [`Feature::Ipc`]. Also if the bytes are no buffer's, its elements are of another
-    /// size, this process exported it, or this device has it open already.
+    /// [`Error::Unsupported`] without [`Feature::Ipc`]. Also if the bytes are no buffer's, its
+    /// elements are of another size, this process exported it, or this device has it open already.
     pub unsafe fn import_buffer<T: Element>(&self, exported: &[u8]) -> Result<Buffer<T>> {
         let ticket = Ticket::read(exported, BUFFER, "buffer")?;
         if ticket.element_bytes != size_of::<T>() as u64 {
-            let (theirs, name, ours) = (
-                ticket.element_bytes,
-                std::any::type_name::<T>(),
-                size_of::<T>(),
-            );
+            let theirs = ticket.element_bytes;
+            let name = std::any::type_name::<T>();
+            let ours = size_of::<T>();
             return Err(Error::invalid(format!(
                 "the exported elements have {theirs} bytes, and `{name}` has {ours}"
             )));
@@ -145,11 +150,12 @@ impl Device {
     /// Opens the event that another process has [exported](SharedEvent::export).
     ///
     /// # Safety
-    /// The bytes are as that process gave them, and it keeps its event until this one is dropped and the work that waits
-    /// for it is done.
+    /// The bytes are as that process gave them, and it keeps its event until this one is dropped
+    /// and the work that waits for it is done.
     ///
     /// # Errors
-    /// [`Error::Unsupported`] without [`Feature::Ipc`]. Also if the bytes are no event's, or this process exported it.
+    /// [`Error::Unsupported`] without [`Feature::Ipc`]. Also if the bytes are no event's, or this
+    /// process exported it.
     pub unsafe fn import_event(&self, exported: &[u8]) -> Result<SharedEvent> {
         let ticket = Ticket::read(exported, EVENT, "event")?;
         // SAFETY: the caller vouches for the token.
@@ -163,10 +169,12 @@ impl Device {
     }
 }
 
-/// An event that any process which has it can record, again and again. It carries no faults and has no time.
+/// An event that any process which has it can record, again and again. It carries no faults and has
+/// no time.
 ///
-/// A wait is for the latest recording at the moment of the call, and for nothing if there was none. So the recording
-/// process must tell the other, by any means, that it has called [`record`](Self::record).
+/// A wait is for the latest recording at the moment of the call, and for nothing if there was none.
+/// So the recording process must tell the other, by any means, that it has called
+/// [`record`](Self::record).
 pub struct SharedEvent {
     signal: Arc<dyn Signal>,
     ticket: Ticket,
@@ -185,7 +193,8 @@ impl SharedEvent {
     /// If the stream is of another device, or is recording a graph.
     pub fn record(&self, stream: &Stream) -> Result<()> {
         stream.device().must_own("the event", &self.device)?;
-        let (ipc, timeline) = (self.device.ipc()?, stream.live("a shared event")?);
+        let ipc = self.device.ipc()?;
+        let timeline = stream.live("a shared event")?;
         timeline.submit(&[], |recorder| {
             ipc.move_signal(&*self.signal, recorder.queue())
         })

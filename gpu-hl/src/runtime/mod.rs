@@ -1,7 +1,7 @@
 //! Devices, streams, memory and launches: all that makes the back ends safe, written once.
 //!
-//! Locks are taken in one order: a device's pool, then a stream's timeline, then a block's tracker. No thread holds two
-//! timelines or two trackers.
+//! Locks are taken in one order: a device's pool, then a stream's timeline, then a block's tracker.
+//! No thread holds two timelines or two trackers.
 
 mod closure;
 pub mod cluster;

@@ -10,8 +10,8 @@
 //! | [`Kernel`], [`CompiledKernel`] | [`AsRaw`] | With its module | As its module |
 //! | [`Graph`] | [`AsRaw`], on CUDA | | Launch it in [`Stream::with_raw`] |
 //!
-//! All of it needs [`Feature::RawHandles`](crate::Feature::RawHandles), which the host device lacks. On CAL, an event
-//! has no handle.
+//! All of it needs [`Feature::RawHandles`](crate::Feature::RawHandles), which the host device
+//! lacks. On CAL, an event has no handle.
 
 use std::any::Any;
 use std::marker::PhantomData;
@@ -39,7 +39,8 @@ pub trait AsRaw: sealed::Sealed {
     fn as_raw(&self) -> Result<Handle>;
 }
 
-/// An object that gives its handle away, for the caller to free. CUDA's context then lives as long as the process.
+/// An object that gives its handle away, for the caller to free. CUDA's context then lives as long
+/// as the process.
 pub trait IntoRaw: Sized + sealed::Sealed {
     /// Waits for the work that uses it, except for an event.
     ///
@@ -62,7 +63,8 @@ mod sealed {
     impl<P, const N: usize> Sealed for super::Image<P, N> {}
 }
 
-/// Memory that foreign work uses: `(&x).into()` if it reads it, and `(&mut x).into()` if it may write it.
+/// Memory that foreign work uses: `(&x).into()` if it reads it, and `(&mut x).into()` if it may
+/// write it.
 #[derive(Debug)]
 pub struct Access<'a>(Span<'a>, Mode);
 
@@ -93,10 +95,12 @@ impl<'a, P: Pixel, const N: usize> From<&'a mut Image<P, N>> for Access<'a> {
 impl Stream {
     /// Has another library put work on this stream, ordered as gpu-hl's own is.
     ///
-    /// `work` gets the stream's handle and one for each of `memory`, with CUDA's context current. What it enqueues may use
-    /// that memory as it was borrowed. It must not call gpu-hl, which returns errors there.
+    /// `work` gets the stream's handle and one for each of `memory`, with CUDA's context current.
+    /// What it enqueues may use that memory as it was borrowed. It must not call gpu-hl, which
+    /// returns errors there.
     ///
-    /// On CAL this first waits for the earlier work, and `work` must wait for its own and release its `CALmem`s.
+    /// On CAL this first waits for the earlier work, and `work` must wait for its own and release
+    /// its `CALmem`s.
     ///
     /// # Errors
     /// If some memory is of another device or has no handle, or a graph is being recorded.
@@ -105,10 +109,8 @@ impl Stream {
         memory: [Access<'_>; N],
         work: impl FnOnce(Handle, [Handle; N]) -> R,
     ) -> Result<R> {
-        let (stream, uses) = (
-            self.as_raw()?,
-            memory.map(|Access(span, mode)| (span, mode)),
-        );
+        let stream = self.as_raw()?;
+        let uses = memory.map(|Access(span, mode)| (span, mode));
         let mut handles = [stream; N];
         for (handle, (span, _)) in handles.iter_mut().zip(uses) {
             self.device().must_own("a buffer", span.device())?;
@@ -118,7 +120,8 @@ impl Stream {
                 &format!("{} memory", span.kind()),
             )?;
         }
-        let (mut work, mut result) = (Some(work), None);
+        let mut work = Some(work);
+        let mut result = None;
         self.timeline.submit(&uses, |recorder| {
             recorder.journal().unchecked(&uses);
             let bytes = || uses.iter().map(|(span, _)| span.bytes).sum();
@@ -170,14 +173,16 @@ impl Device {
         }
     }
 
-    /// A stream around an in-order queue of this device. On OpenCL, it has times only if the queue has profiling on.
+    /// A stream around an in-order queue of this device. On OpenCL, it has times only if the queue
+    /// has profiling on.
     ///
     /// # Safety
-    /// The handle is live, and stays so as `ownership` says. A CAL context is of this device, has no work in flight,
-    /// and is used only through the stream from now on.
+    /// The handle is live, and stays so as `ownership` says. A CAL context is of this device, has
+    /// no work in flight, and is used only through the stream from now on.
     ///
     /// # Errors
-    /// If the handle is of another kind or context. It is then still the caller's, as with all of these.
+    /// If the handle is of another kind or context. It is then still the caller's, as with all of
+    /// these.
     pub unsafe fn stream_from_raw(&self, handle: Handle, ownership: Ownership) -> Result<Stream> {
         // SAFETY: the caller vouches for the handle.
         Ok(self.stream_around(
@@ -206,12 +211,14 @@ impl Device {
     /// A buffer of the first `len` elements of some device memory. Dropping it waits for its work.
     ///
     /// # Safety
-    /// The memory is live, stays so as `ownership` says, and has been written. Until the buffer is dropped, other work
-    /// reaches it only through [`Stream::with_raw`]. CAL cannot check a resource, so there it is of this device, is not
-    /// mapped, and has room for the elements, rounded up to 16 bytes.
+    /// The memory is live, stays so as `ownership` says, and has been written. Until the buffer is
+    /// dropped, other work reaches it only through [`Stream::with_raw`]. CAL cannot check a
+    /// resource, so there it is of this device, is not mapped, and has room for the elements,
+    /// rounded up to 16 bytes.
     ///
     /// # Errors
-    /// If the handle is of another kind or context, or the memory is too short or does not start on 16 bytes.
+    /// If the handle is of another kind or context, or the memory is too short or does not start on
+    /// 16 bytes.
     pub unsafe fn buffer_from_raw<T: Element>(
         &self,
         handle: Handle,
@@ -224,10 +231,12 @@ impl Device {
         Ok(OwnedSpan::unpooled(self, memory, MemoryKind::Device, bytes).into_buffer())
     }
 
-    /// An image around one of this size and format. A CUDA array needs the flag `CUDA_ARRAY3D_SURFACE_LDST` and no other.
+    /// An image around one of this size and format. A CUDA array needs the flag
+    /// `CUDA_ARRAY3D_SURFACE_LDST` and no other.
     ///
     /// # Safety
-    /// As for [`buffer_from_raw`](Self::buffer_from_raw). On CAL, the size and the format are the resource's.
+    /// As for [`buffer_from_raw`](Self::buffer_from_raw). On CAL, the size and the format are the
+    /// resource's.
     ///
     /// # Errors
     /// If the handle is of another kind, context, size or format.
@@ -248,8 +257,9 @@ impl Device {
         })
     }
 
-    /// A module around a loaded program, or around that of a borrowed kernel. Its variables are neither reachable nor
-    /// tracked, and its binary has no code to save. CUDA needs a driver of 12.4 or later.
+    /// A module around a loaded program, or around that of a borrowed kernel. Its variables are
+    /// neither reachable nor tracked, and its binary has no code to save. CUDA needs a driver of
+    /// 12.4 or later.
     ///
     /// # Safety
     /// The handle is live and of this device, and stays so as `ownership` says.
@@ -269,7 +279,8 @@ impl AsRaw for Device {
     }
 }
 
-/// Work that is put on the handle directly is not ordered with other streams; that of [`Stream::with_raw`] is.
+/// Work that is put on the handle directly is not ordered with other streams; that of
+/// [`Stream::with_raw`] is.
 impl AsRaw for Stream {
     fn as_raw(&self) -> Result<Handle> {
         self.device()
@@ -367,7 +378,8 @@ impl IntoRaw for Module {
     }
 }
 
-/// Writes what stands for zeros, waits for all uses, and lets go of the memory unless it is tainted.
+/// Writes what stands for zeros, waits for all uses, and lets go of the memory unless it is
+/// tainted.
 fn surrender(span: Span<'_>) -> Result<Handle> {
     if span.owners() > 1 {
         return Err(shared("memory"));

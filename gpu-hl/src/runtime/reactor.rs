@@ -68,7 +68,8 @@ fn watch(waiter: &Arc<Waiter>) -> Result<()> {
 }
 
 fn serve() {
-    let (mut pending, mut pause) = (Vec::<Weak<Waiter>>::new(), SHORTEST_PAUSE);
+    let mut pending = Vec::<Weak<Waiter>>::new();
+    let mut pause = SHORTEST_PAUSE;
     loop {
         let mut reactor = lock(&REACTOR);
         pause = if reactor.arrivals.is_empty() {

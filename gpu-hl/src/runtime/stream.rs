@@ -12,8 +12,9 @@ use crate::{Buffer, Error, Result};
 
 /// Runs work on a device in the order given, while the caller goes on.
 ///
-/// Work on different streams runs side by side, unless one writes bytes that the other touches: then it is ordered as
-/// it was submitted, with nothing to do on your part. Dropping a stream waits for its work.
+/// Work on different streams runs side by side, unless one writes bytes that the other touches:
+/// then it is ordered as it was submitted, with nothing to do on your part. Dropping a stream waits
+/// for its work.
 pub struct Stream {
     pub(super) timeline: Arc<Timeline>,
     pub(super) priority: u32,
@@ -47,14 +48,16 @@ impl Stream {
             .unwrap_or_else(|| self.device().tuning().clone())
     }
 
-    /// Gives later primitives on this stream the values of `tuning`, and the device's for all other knobs.
+    /// Gives later primitives on this stream the values of `tuning`, and the device's for all other
+    /// knobs.
     pub fn set_tuning(&self, tuning: &Tuning) {
         let mut whole = Tuning::clone(self.device().tuning());
         whole.overlay(tuning);
         *lock(&self.tuning) = Some(whole.into());
     }
 
-    /// A place for zeros that one piece of work leaves to the next. A graph has none, since it can be replayed.
+    /// A place for zeros that one piece of work leaves to the next. A graph has none, since it can
+    /// be replayed.
     pub(crate) fn cleared_words(&self) -> Option<&Mutex<Option<Buffer<u64>>>> {
         self.tape.is_none().then_some(&self.cleared_words)
     }
@@ -70,12 +73,13 @@ impl Stream {
         }
     }
 
-    /// Blocks until the work so far is done. It may also wait for work that another thread adds meanwhile.
+    /// Blocks until the work so far is done. It may also wait for work that another thread adds
+    /// meanwhile.
     ///
     /// # Errors
-    /// [`Error::Fault`] if a check failed in that work, or in work on another stream that it had
-    /// to wait for. A stream reports a fault once, here or in a download, and stays usable. What the faulty launch wrote
-    /// goes on reading as an error.
+    /// [`Error::Fault`] if a check failed in that work, or in work on another stream that it had to
+    /// wait for. A stream reports a fault once, here or in a download, and stays usable. What the
+    /// faulty launch wrote goes on reading as an error.
     pub fn wait(&self) -> Result<()> {
         self.live("a wait")?.wait()
     }
@@ -118,7 +122,8 @@ impl Stream {
     /// # Errors
     /// If an event is of another device.
     pub fn after_all<'a>(&self, events: impl IntoIterator<Item = &'a Event>) -> Result<()> {
-        let (timeline, events) = (self.live("a wait for an event")?, Vec::from_iter(events));
+        let timeline = self.live("a wait for an event")?;
+        let events = Vec::from_iter(events);
         events
             .iter()
             .try_for_each(|event| self.device().must_own("the event", &event.device))?;

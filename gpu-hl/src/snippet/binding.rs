@@ -4,7 +4,8 @@ use crate::ir::Constant;
 use crate::runtime::{BoundImage, Shape, Span};
 use crate::{AnyArray, AsView, AsViewMut, Complex, DType, Number, Pixel, Texture, bf16, f16};
 
-/// The value of a snippet's operand: a number, a texture, `&` of an array, buffer or view, or `&mut` of one for an output.
+/// The value of a snippet's operand: a number, a texture, `&` of an array, buffer or view, or
+/// `&mut` of one for an output.
 #[derive(Debug)]
 pub struct Binding<'a>(pub(super) Bound<'a>);
 
@@ -27,7 +28,8 @@ pub(super) struct Elements<'a> {
 
 impl<'a> Binding<'a> {
     fn typed<V: AsView<Item: Number>>(elements: &'a V, writable: bool) -> Self {
-        let (span, shape) = (elements.view().span, Shape::of(elements));
+        let span = elements.view().span;
+        let shape = Shape::of(elements);
         Self(Bound::Array(Elements {
             span,
             dtype: V::Item::DTYPE,

@@ -7,7 +7,8 @@ use super::environment::Role;
 use super::run::{self, Given, Goal};
 use crate::{AnyArray, Array, DType, Error, Number, Result, Stream};
 
-/// One run of a snippet, being set up. No method fails: mistakes are reported by [`run`](Self::run).
+/// One run of a snippet, being set up. No method fails: mistakes are reported by
+/// [`run`](Self::run).
 ///
 /// ```
 /// use gpu_hl::prelude::*;
@@ -52,12 +53,14 @@ impl<'a> Call<'a> {
         }
     }
 
-    /// Gives the operand `name` its value. An output that is given one keeps the elements that the snippet does not write.
+    /// Gives the operand `name` its value. An output that is given one keeps the elements that the
+    /// snippet does not write.
     pub fn with(self, name: &str, value: impl Into<Binding<'a>>) -> Self {
         self.set(name, Given::Value(value.into().0))
     }
 
-    /// Uses `&mut` of one array as both `input` and `output`. The input reads as it was before the run.
+    /// Uses `&mut` of one array as both `input` and `output`. The input reads as it was before the
+    /// run.
     pub fn in_place(self, input: &str, output: &str, array: impl Into<Binding<'a>>) -> Self {
         let call = self.with(output, array);
         match call
@@ -69,7 +72,8 @@ impl<'a> Call<'a> {
         }
     }
 
-    /// Sets the type of the new output `name`. Without this, it is the type that the inputs promote to.
+    /// Sets the type of the new output `name`. Without this, it is the type that the inputs promote
+    /// to.
     pub fn dtype(self, name: &str, dtype: DType) -> Self {
         self.set(name, Given::New(dtype))
     }
@@ -85,14 +89,15 @@ impl<'a> Call<'a> {
     /// Starts the run after the stream's earlier work.
     ///
     /// # Errors
-    /// [`Error::InvalidArgument`] if an operand is missing or wrong, or shapes do not broadcast; [`Error::Snippet`] if the
-    /// text makes no sense for these types; [`Error::OutOfMemory`]. An index out of range comes from a later wait or
-    /// download, as [`Error::Fault`].
+    /// [`Error::InvalidArgument`] if an operand is missing or wrong, or shapes do not broadcast;
+    /// [`Error::Snippet`] if the text makes no sense for these types; [`Error::OutOfMemory`]. An
+    /// index out of range comes from a later wait or download, as [`Error::Fault`].
     pub fn run(self, stream: &Stream) -> Result<Outputs> {
         self.finish(stream, Goal::Launch)
     }
 
-    /// Compiles what [`run`](Self::run) would, and starts nothing. A later run with operands like these does not pause.
+    /// Compiles what [`run`](Self::run) would, and starts nothing. A later run with operands like
+    /// these does not pause.
     ///
     /// # Errors
     /// As [`run`](Self::run).

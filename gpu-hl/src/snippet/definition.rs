@@ -12,10 +12,12 @@ use crate::lru::Lru;
 use crate::runtime::Shape;
 use crate::{DType, Device, Error, Language, Order, Result, ir};
 
-/// A few lines of C that compute one element, and so a kernel for any shapes, element types and device.
+/// A few lines of C that compute one element, and so a kernel for any shapes, element types and
+/// device.
 ///
-/// It is compiled when it first meets a device and a mix of types, and keeps up to 256 such kernels. A clone shares them.
-/// `docs/snippets.md` tells what a snippet can do, and `docs/snippet-language.md` what C it takes.
+/// It is compiled when it first meets a device and a mix of types, and keeps up to 256 such
+/// kernels. A clone shares them. `docs/snippets.md` tells what a snippet can do, and
+/// `docs/snippet-language.md` what C it takes.
 ///
 /// ```
 /// use gpu_hl::prelude::*;
@@ -77,7 +79,8 @@ impl Snippet {
 
     /// Begins a snippet with options, or with operands of your own.
     pub fn builder(source: &str) -> SnippetBuilder<'_> {
-        let (name, order) = ("snippet".into(), Order::RowMajor);
+        let name = "snippet".into();
+        let order = Order::RowMajor;
         SnippetBuilder {
             source,
             name,
@@ -102,15 +105,18 @@ impl<Form> Snippet<Form> {
 
     /// The source that a device would compile, for reading. It needs no device.
     ///
-    /// `dtypes` has the type of each operand, in the order in which they were named. The arrays all have one shape, of
-    /// `rank` axes. A texture has four channels: of `u32` or `i32` if its type is that, and else of `f32`.
+    /// `dtypes` has the type of each operand, in the order in which they were named. The arrays all
+    /// have one shape, of `rank` axes. A texture has four channels: of `u32` or `i32` if its type
+    /// is that, and else of `f32`.
     ///
     /// # Errors
-    /// If the number of types is wrong, the snippet makes no sense for them, or it uses the shape and `rank` is over 8.
+    /// If the number of types is wrong, the snippet makes no sense for them, or it uses the shape
+    /// and `rank` is over 8.
     pub fn source(&self, language: Language, dtypes: &[DType], rank: usize) -> Result<String> {
         let definition = &*self.definition;
         if dtypes.len() != definition.operands.len() {
-            let (wanted, given) = (definition.operands.len(), dtypes.len());
+            let wanted = definition.operands.len();
+            let given = dtypes.len();
             return Err(definition.refusal(format!(
                 "it has {wanted} operands, and {given} types were given"
             )));
@@ -128,7 +134,8 @@ impl Definition {
         Error::invalid(format!("cannot run `{}`: {why}", self.name))
     }
 
-    /// A table is indexed as it is stored, so it must be stored in the order in which the snippet counts.
+    /// A table is indexed as it is stored, so it must be stored in the order in which the snippet
+    /// counts.
     pub(super) fn check_table(&self, name: &str, table: &Shape) -> Result<()> {
         match table.order != self.order && Shape::order_matters(&table.extents) {
             true => Err(self.refusal(format!(
@@ -159,8 +166,9 @@ impl SnippetBuilder<'_> {
         }
     }
 
-    /// Sets the order in which `idx` runs and new outputs are stored. Shapes are aligned from the axis that runs fastest:
-    /// the last in row-major order, as in NumPy, and the first in column-major order, as in MATLAB.
+    /// Sets the order in which `idx` runs and new outputs are stored. Shapes are aligned from the
+    /// axis that runs fastest: the last in row-major order, as in NumPy, and the first in
+    /// column-major order, as in MATLAB.
     pub fn order(self, order: Order) -> Self {
         Self { order, ..self }
     }
@@ -173,8 +181,8 @@ impl SnippetBuilder<'_> {
         }
     }
 
-    /// Lets the device fuse and approximate float operations, as `--use_fast_math` does in CUDA. Devices may then differ in
-    /// the last bits. `docs/numerics.md` tells what changes on each.
+    /// Lets the device fuse and approximate float operations, as `--use_fast_math` does in CUDA.
+    /// Devices may then differ in the last bits. `docs/numerics.md` tells what changes on each.
     ///
     /// ```
     /// use gpu_hl::prelude::*;
@@ -199,13 +207,14 @@ impl SnippetBuilder<'_> {
         self.operand(name, Role::Output)
     }
 
-    /// Adds an array that is read as it is stored, and takes no part in broadcasting. A matrix must be stored in the
-    /// snippet's [order](Self::order).
+    /// Adds an array that is read as it is stored, and takes no part in broadcasting. A matrix must
+    /// be stored in the snippet's [order](Self::order).
     pub fn table(self, name: &str) -> Self {
         self.operand(name, Role::Table)
     }
 
-    /// Adds a [table](Self::table) that is written, such as the bins of a histogram. Each run must be given it.
+    /// Adds a [table](Self::table) that is written, such as the bins of a histogram. Each run must
+    /// be given it.
     ///
     /// ```
     /// use gpu_hl::prelude::*;
@@ -227,7 +236,8 @@ impl SnippetBuilder<'_> {
         self.operand(name, Role::Scalar)
     }
 
-    /// Adds a [`Texture`](crate::Texture), which `tex1D`, `tex2D` or `tex3D` samples. It takes no part in broadcasting.
+    /// Adds a [`Texture`](crate::Texture), which `tex1D`, `tex2D` or `tex3D` samples. It takes no
+    /// part in broadcasting.
     pub fn texture(self, name: &str) -> Self {
         self.operand(name, Role::Texture)
     }
@@ -243,8 +253,8 @@ impl SnippetBuilder<'_> {
     /// Ends a snippet that has the operands named so far.
     ///
     /// # Errors
-    /// [`Error::Snippet`] for its text, which must write to each output, and [`Error::InvalidArgument`] for a name that is
-    /// bad or used twice, or if it has no output.
+    /// [`Error::Snippet`] for its text, which must write to each output, and
+    /// [`Error::InvalidArgument`] for a name that is bad or used twice, or if it has no output.
     pub fn build(self) -> Result<Snippet> {
         self.finish()
     }

@@ -1,4 +1,5 @@
-//! What a snippet's C can reach outside itself: the seam between the language and the way elements are shared out.
+//! What a snippet's C can reach outside itself: the seam between the language and the way elements
+//! are shared out.
 
 use std::ops::Range;
 
@@ -44,9 +45,10 @@ impl Role {
 
 /// The surroundings of one element.
 ///
-/// Operands go by their position in the list given to the parser. Indices, extents and coordinates are `I64`. A number
-/// is its parts as stored: one value of `dtype.layout().scalar`, which is `U16` bits for the 16-bit floats, or two for a
-/// complex number. Values that come back are only valid in the block that is open.
+/// Operands go by their position in the list given to the parser. Indices, extents and coordinates
+/// are `I64`. A number is its parts as stored: one value of `dtype.layout().scalar`, which is `U16`
+/// bits for the 16-bit floats, or two for a complex number. Values that come back are only valid in
+/// the block that is open.
 pub(crate) trait Environment {
     /// `idx`.
     fn index(&mut self, b: &mut Builder) -> Value;
@@ -87,7 +89,8 @@ pub(crate) trait Environment {
         channel: Option<Value>,
     ) -> Value;
 
-    /// Writes an output's element, from its part `first` on: `c[i].im = x` has `first` 1 and one part.
+    /// Writes an output's element, from its part `first` on: `c[i].im = x` has `first` 1 and one
+    /// part.
     fn store(&mut self, b: &mut Builder, operand: usize, index: Value, first: u32, parts: &[Value]);
 
     /// Applies `op` to one part of an output's element, and gives what was there.

@@ -14,7 +14,8 @@ pub(crate) struct Expression {
 }
 
 impl Expression {
-    /// The value is converted to `result` as by an assignment, and first to `bool` if it `is_condition`.
+    /// The value is converted to `result` as by an assignment, and first to `bool` if it
+    /// `is_condition`.
     pub(crate) fn new(
         source: &str,
         numbers: &[(&str, DType)],

@@ -54,7 +54,8 @@ impl Snippet<Unary> {
 }
 
 impl Snippet<Binary> {
-    /// Gives a new array of the shape that `a` and `b` broadcast to, and of the type that they promote to.
+    /// Gives a new array of the shape that `a` and `b` broadcast to, and of the type that they
+    /// promote to.
     ///
     /// # Errors
     /// As [`Call::run`], which all these methods are short for.

@@ -1,6 +1,7 @@
 //! Broadcasting: which stored element each array has at each index.
 //!
-//! Axes here are listed from the one along which `idx` runs fastest, which makes both orders one case.
+//! Axes here are listed from the one along which `idx` runs fastest, which makes both orders one
+//! case.
 
 use smallvec::SmallVec;
 
@@ -13,7 +14,8 @@ pub(super) type Axes = SmallVec<[usize; 4]>;
 pub(super) struct Geometry {
     pub count: usize,
     pub extents: Axes,
-    /// For each operand, its step along each axis; nothing if it is stored in the order of `idx`, or has no shape.
+    /// For each operand, its step along each axis; nothing if it is stored in the order of `idx`,
+    /// or has no shape.
     pub strides: SmallVec<[Option<Axes>; 4]>,
 }
 

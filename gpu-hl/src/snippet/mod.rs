@@ -1,9 +1,11 @@
 //! Kernels from a few lines of C.
 //!
-//! Start at [`Snippet`]. The other types here are its forms, and the parts of a call with any number of operands.
+//! Start at [`Snippet`]. The other types here are its forms, and the parts of a call with any
+//! number of operands.
 
-// `c` turns the text into IR for one element. A `Call` gathers the operands, `geometry` works out how their elements
-// correspond, `plan` keeps what of that shapes the code, `kernel` builds the code, and `run` launches it.
+// `c` turns the text into IR for one element. A `Call` gathers the operands, `geometry` works out
+// how their elements correspond, `plan` keeps what of that shapes the code, `kernel` builds the
+// code, and `run` launches it.
 mod binding;
 mod c;
 mod call;

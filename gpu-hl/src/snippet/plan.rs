@@ -1,4 +1,5 @@
-//! All that a snippet's code depends on. Runs with equal plans share a kernel, whatever their sizes.
+//! All that a snippet's code depends on. Runs with equal plans share a kernel, whatever their
+//! sizes.
 
 use smallvec::SmallVec;
 
@@ -8,7 +9,8 @@ use super::geometry::Geometry;
 use crate::DType;
 use crate::ir::{Channel, ImageType, Target};
 
-/// A lane takes fewer items than its accesses could carry if they would come to more code or private memory than this.
+/// A lane takes fewer items than its accesses could carry if they would come to more code or
+/// private memory than this.
 const MAX_LANE_OPERATIONS: usize = 2048;
 const MAX_LANE_PRIVATE_BYTES: u64 = 256;
 
@@ -19,7 +21,8 @@ pub(super) struct Plan {
     pub axes: usize,
     /// How many adjacent elements a lane takes: a power of two.
     pub items: u32,
-    /// Whether the fastest axis is a multiple of `items`, so that a lane's elements differ in that coordinate only.
+    /// Whether the fastest axis is a multiple of `items`, so that a lane's elements differ in that
+    /// coordinate only.
     pub whole_rows: bool,
     /// Whether every index that the snippet's own elements have fits an `int`.
     pub small: bool,

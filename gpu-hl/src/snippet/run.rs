@@ -137,10 +137,8 @@ impl<'a> Run<'a> {
     }
 
     fn describe(&self, operand: usize) -> Result<(DType, Origin)> {
-        let (name, role) = (
-            &self.definition.operands[operand].name,
-            self.definition.operands[operand].role,
-        );
+        let name = &self.definition.operands[operand].name;
+        let role = self.definition.operands[operand].role;
         if let Some(array) = self
             .array(operand)
             .filter(|array| array.span.device() != self.stream.device())
@@ -223,7 +221,8 @@ impl<'a> Run<'a> {
                 .refusal(format!("the shapes do not broadcast: {}", each.join(", "))));
         };
         let count = Shape::count(&shape)?;
-        // An output that broadcasts to the shape, and has as many elements, lacks at most some axes of extent 1.
+        // An output that broadcasts to the shape, and has as many elements, lacks at most some axes
+        // of extent 1.
         let whole = |array: &Elements<'_>| array.span.size() / array.dtype.size() == count;
         if let Some((name, array)) = self
             .with_role(Role::Output)

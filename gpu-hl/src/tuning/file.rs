@@ -15,7 +15,8 @@ const MAGIC: &str = "gpu-hl tuning ";
 const VERSION: u32 = 1;
 /// Far more than a thousand devices need.
 const MOST_BYTES: u64 = 16 << 20;
-/// For one device. Each is put in its place in a list, which would take hours for a file that is full of them.
+/// For one device. Each is put in its place in a list, which would take hours for a file that is
+/// full of them.
 const MOST_KNOBS: usize = 4096;
 
 /// A [`Tuning`] for each of some models of device, as `gpu-hl tune` stores them.
@@ -23,8 +24,8 @@ const MOST_KNOBS: usize = 4096;
 pub struct TuningFile(BTreeMap<String, Tuning>);
 
 impl TuningFile {
-    /// The file that devices take their tuning from: `GPU_HL_TUNING`, or else `gpu-hl/tuning.txt` in the user's folder of
-    /// settings. There is none if that variable is `off`.
+    /// The file that devices take their tuning from: `GPU_HL_TUNING`, or else `gpu-hl/tuning.txt`
+    /// in the user's folder of settings. There is none if that variable is `off`.
     pub fn path() -> Option<PathBuf> {
         match env::var_os("GPU_HL_TUNING").filter(|path| !path.is_empty()) {
             Some(path) => (path != "off").then(|| path.into()),
@@ -39,7 +40,8 @@ impl TuningFile {
     /// # Errors
     /// If it cannot be read, is damaged, or has a newer format.
     pub fn read(path: impl AsRef<Path>) -> Result<Self> {
-        let (path, mut text) = (path.as_ref(), String::new());
+        let path = path.as_ref();
+        let mut text = String::new();
         let read =
             fs::File::open(path).and_then(|file| file.take(MOST_BYTES).read_to_string(&mut text));
         read.map_err(|cause| Error::io("read", path, cause))?;
@@ -77,7 +79,8 @@ impl TuningFile {
         self.0.entry(model(device)).or_default().overlay(tuning);
     }
 
-    /// Overlays each of its tunings with that of `other` for the same model, and takes the other models too.
+    /// Overlays each of its tunings with that of `other` for the same model, and takes the other
+    /// models too.
     pub fn merge(&mut self, other: &Self) {
         other
             .0
@@ -89,7 +92,8 @@ impl TuningFile {
         self.0.values().next()
     }
 
-    /// What is at [`path`](Self::path), read once in a process. A bad file is logged, and counts as empty.
+    /// What is at [`path`](Self::path), read once in a process. A bad file is logged, and counts as
+    /// empty.
     pub(super) fn of_user() -> &'static Self {
         static FILE: LazyLock<TuningFile> = LazyLock::new(|| {
             match TuningFile::path().map(TuningFile::read) {
@@ -140,7 +144,8 @@ impl FromStr for TuningFile {
                 )));
             }
         }
-        let (mut file, mut section) = (Self::default(), None);
+        let mut file = Self::default();
+        let mut section = None;
         for (number, line) in lines.by_ref() {
             let bad = |why: &dyn fmt::Display| Error::invalid(format!("line {number}: {why}"));
             if line == "end" {

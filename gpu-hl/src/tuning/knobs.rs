@@ -1,6 +1,7 @@
 //! Every knob, and the values that it takes.
 //!
-//! Stored tunings must keep opening, so a knob's values can only grow, and a name that goes is never used again.
+//! Stored tunings must keep opening, so a knob's values can only grow, and a name that goes is
+//! never used again.
 
 use std::sync::LazyLock;
 
@@ -9,7 +10,8 @@ use std::sync::LazyLock;
 pub struct Knob {
     name: String,
     values: &'static [u32],
-    /// For a device that no table ships for. It keeps kernels small, since many such devices compile slowly.
+    /// For a device that no table ships for. It keeps kernels small, since many such devices
+    /// compile slowly.
     pub(super) modest: u32,
 }
 

@@ -1,8 +1,9 @@
 //! The numbers that make the [primitives](crate::primitives) fast on a device.
 //!
-//! A stream starts with numbers that ship for its kind of device, overlaid with what `gpu-hl tune` has found for the very
-//! model, and [`Stream::set_tuning`](crate::Stream::set_tuning) overlays those. Any allowed value gives right results: what
-//! does not fit a device's limits or an item's size is reduced until it does.
+//! A stream starts with numbers that ship for its kind of device, overlaid with what `gpu-hl tune`
+//! has found for the very model, and [`Stream::set_tuning`](crate::Stream::set_tuning) overlays
+//! those. Any allowed value gives right results: what does not fit a device's limits or an item's
+//! size is reduced until it does.
 
 mod file;
 mod knobs;
@@ -22,7 +23,8 @@ pub struct Tuning(
     Vec<(Box<str>, u32)>,
 );
 
-/// What `gpu-hl tune` found on an H100. Every NVIDIA GPU starts with the first section, and then takes any of its own.
+/// What `gpu-hl tune` found on an H100. Every NVIDIA GPU starts with the first section, and then
+/// takes any of its own.
 static HOPPER: LazyLock<TuningFile> = LazyLock::new(|| {
     include_str!("hopper.txt")
         .parse()

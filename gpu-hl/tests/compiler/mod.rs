@@ -1,4 +1,5 @@
-//! Gives programs to `rustc` with the library that the test was built against, so that nothing is built again.
+//! Gives programs to `rustc` with the library that the test was built against, so that nothing is
+//! built again.
 
 use std::path::PathBuf;
 use std::process::Command;

@@ -53,7 +53,8 @@ impl Declarations {
                         record("struct", &item.ident, &item.attrs, fields)?
                     }
                     Fields::Unnamed(fields) if item.generics.params.is_empty() => {
-                        let (name, integer) = (item.ident.to_string(), text(&fields.unnamed[0].ty));
+                        let name = item.ident.to_string();
+                        let integer = text(&fields.unnamed[0].ty);
                         let variants = variants.remove(&name).unwrap_or_default();
                         format!("c_enum!({name}: {integer} {{\n{variants}}});")
                     }

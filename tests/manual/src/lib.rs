@@ -1,4 +1,5 @@
-//! Tests the manual. Each page's Rust is a doctest, and `PAGES` holds each one's path and text for the other checks.
+//! Tests the manual. Each page's Rust is a doctest, and `PAGES` holds each one's path and text for
+//! the other checks.
 
 include!(concat!(env!("OUT_DIR"), "/pages.rs"));
 

@@ -8,7 +8,8 @@ use crate::scope::{Generator, Kind};
 use crate::types::Type;
 
 impl Generator {
-    /// Has `write` write code whose closures take copies of what they use, and so borrow nothing that can change.
+    /// Has `write` write code whose closures take copies of what they use, and so borrow nothing
+    /// that can change.
     pub(crate) fn detached<T>(&mut self, write: impl FnOnce(&mut Self) -> T) -> T {
         self.frozen(|this| {
             // The other kinds are not `Copy`.
@@ -26,7 +27,8 @@ impl Generator {
         })
     }
 
-    /// A closure for a context that gives its parameters their types. It may change what can be changed here.
+    /// A closure for a context that gives its parameters their types. It may change what can be
+    /// changed here.
     pub(crate) fn closure(&mut self, parameters: &[&Type], result: &Type) -> TokenStream {
         self.scoped(|this| {
             let patterns: Vec<_> = parameters
@@ -77,7 +79,8 @@ impl Generator {
         quote!(#capture |#parameters| #body)
     }
 
-    /// A closure in a variable. It keeps the values that it captured, whatever happens to their variables later.
+    /// A closure in a variable. It keeps the values that it captured, whatever happens to their
+    /// variables later.
     pub(crate) fn let_closure(&mut self, result: &Type) -> Option<TokenStream> {
         let parameter = self.simple_type();
         let closure = self.detached(|this| {
@@ -105,7 +108,8 @@ impl Generator {
         Some(quote!(#closure(#argument)))
     }
 
-    /// A closure that changes the variables around it, called once for certain and once in a branch.
+    /// A closure that changes the variables around it, called once for certain and once in a
+    /// branch.
     pub(crate) fn mutating_closure(&mut self, ty: &Type) -> Option<TokenStream> {
         let first = self.expression(ty);
         let second = self.expression(ty);

@@ -58,7 +58,8 @@ impl Generator {
         }
     }
 
-    /// A small expression. It reads a variable where it can, since constants would be folded while building.
+    /// A small expression. It reads a variable where it can, since constants would be folded while
+    /// building.
     fn leaf(&mut self, ty: &Type) -> TokenStream {
         if let Some(code) = self.read(ty).or_else(|| self.constructor(ty)) {
             return code;
@@ -214,7 +215,8 @@ impl Generator {
     fn loop_expression(&mut self, ty: &Type) -> Option<TokenStream> {
         self.scoped(|this| {
             let turns = this.declare_fresh(Kind::Value(U8), false);
-            // A `continue` in the last value would get past the only exit that is certain, so it has no targets.
+            // A `continue` in the last value would get past the only exit that is certain, so it
+            // has no targets.
             let last = this.scoped(|this| {
                 this.scope.targets.clear();
                 this.expression(ty)

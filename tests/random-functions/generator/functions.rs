@@ -177,7 +177,8 @@ impl Generator {
             let mut argument = if passing == Binding::Mutable {
                 let place = this.pick_writable(|ty| *ty == first)?;
                 let target = this.place(&place);
-                // Only a method's receiver may be read again by the later arguments (a two-phase borrow).
+                // Only a method's receiver may be read again by the later arguments (a two-phase
+                // borrow).
                 if !is_method {
                     this.hide(&place.variable.name);
                 }

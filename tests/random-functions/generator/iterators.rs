@@ -37,7 +37,8 @@ impl Chain {
         }
     }
 
-    /// After an adapter that counts items, which can run backwards only if it knows how many there are.
+    /// After an adapter that counts items, which can run backwards only if it knows how many there
+    /// are.
     fn counted(self) -> Self {
         Self {
             double_ended: self.double_ended && self.exact_size,
@@ -47,7 +48,8 @@ impl Chain {
 }
 
 impl Generator {
-    /// An iterator that borrows nothing that can change, so that any code may run while it is alive.
+    /// An iterator that borrows nothing that can change, so that any code may run while it is
+    /// alive.
     pub(crate) fn detached_iterator(&mut self) -> Chain {
         self.detached(Self::iterator)
     }

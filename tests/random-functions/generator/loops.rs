@@ -37,7 +37,8 @@ impl Generator {
         })
     }
 
-    /// A loop whose counter indexes a slice. The compiler treats the bounds checks of these specially.
+    /// A loop whose counter indexes a slice. The compiler treats the bounds checks of these
+    /// specially.
     pub(crate) fn indexed_loop(&mut self, _: &Type) -> Option<TokenStream> {
         let (slice, item) = self.shared_slice()?;
         let start = self.below(3);
@@ -56,7 +57,8 @@ impl Generator {
                     quote!(),
                     quote!(2 * #counter + 1),
                 ),
-                // Without the parentheses, an end that starts with a block would be taken for the body.
+                // Without the parentheses, an end that starts with a block would be taken for the
+                // body.
                 (
                     quote!(#start..(#end)),
                     quote!(if #counter >= #slice.len() { break; }),

@@ -1,8 +1,9 @@
-//! Writes a random well-typed program for each seed in `GPU_HL_SEEDS`, such as `0..500` or `7,20..30`.
+//! Writes a random well-typed program for each seed in `GPU_HL_SEEDS`, such as `0..500` or
+//! `7,20..30`.
 //!
-//! Generation is directed by types: to write an expression of a type, it picks a production that can give that type,
-//! and asks for the operands in turn. A program never panics and always ends, and Rust defines all that it does. The
-//! module `scope` tells how it satisfies the borrow checker.
+//! Generation is directed by types: to write an expression of a type, it picks a production that
+//! can give that type, and asks for the operands in turn. A program never panics and always ends,
+//! and Rust defines all that it does. The module `scope` tells how it satisfies the borrow checker.
 
 mod batches;
 mod closures;

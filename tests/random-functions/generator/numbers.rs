@@ -57,7 +57,8 @@ impl Generator {
         if self.one_in(8) {
             let left = self.literal(ty, false);
             let right = self.expression(ty);
-            // Rust knows the type of this only once it has settled the literal's, which is too late for a method call.
+            // Rust knows the type of this only once it has settled the literal's, which is too late
+            // for a method call.
             return Some(quote!({ let result: #ty = #left #operator #right; result }));
         }
         let left = self.expression(ty);
@@ -68,7 +69,8 @@ impl Generator {
     pub(crate) fn division(&mut self, ty: &Type) -> Option<TokenStream> {
         ty.as_integer()?;
         let dividend = self.expression(ty);
-        // A positive divisor rules out both of the divisions that panic: by zero, and of the least number by -1.
+        // A positive divisor rules out both of the divisions that panic: by zero, and of the least
+        // number by -1.
         let divisor = if self.one_in(2) {
             Literal::u8_unsuffixed(self.rng.u8(1..10)).into_token_stream()
         } else {

@@ -76,7 +76,8 @@ impl Generator {
         if !self.one_in(3) {
             return pattern;
         }
-        // Kernels refuse an early exit from a guard. With no fuel, the operands are leaves, which have none.
+        // Kernels refuse an early exit from a guard. With no fuel, the operands are leaves, which
+        // have none.
         let fuel = std::mem::take(&mut self.fuel);
         let guard = self.frozen(Self::test);
         self.fuel = fuel;

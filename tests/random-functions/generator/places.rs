@@ -49,7 +49,8 @@ impl Place {
 }
 
 impl Generator {
-    /// One of the places in scope that `accept` accepts. It favours recent variables over the parameters.
+    /// One of the places in scope that `accept` accepts. It favours recent variables over the
+    /// parameters.
     pub(crate) fn pick_place(&mut self, accept: impl Fn(&Place) -> bool) -> Option<Place> {
         let mut places = Vec::new();
         for variable in &self.scope.variables {

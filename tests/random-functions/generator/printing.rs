@@ -16,14 +16,16 @@ pub(crate) fn print(code: TokenStream) -> syn::Result<String> {
     Ok(prettyplease::unparse(&file))
 }
 
-/// Gives an expression the parentheses that it needs at once, since `print` does not parse a macro's arguments.
+/// Gives an expression the parentheses that it needs at once, since `print` does not parse a
+/// macro's arguments.
 pub(crate) fn macro_argument(code: TokenStream) -> TokenStream {
     let mut expression: Expr = syn::parse2(code).expect("a generated expression parses");
     Ungroup.visit_expr_mut(&mut expression);
     expression.into_token_stream()
 }
 
-/// Removes the invisible parentheses from a parsed tree. The printers then add those that its shape needs.
+/// Removes the invisible parentheses from a parsed tree. The printers then add those that its shape
+/// needs.
 struct Ungroup;
 
 impl VisitMut for Ungroup {

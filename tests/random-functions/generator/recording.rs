@@ -1,4 +1,5 @@
-//! Statements that write values to the log. Without them, a wrong value would seldom reach the result.
+//! Statements that write values to the log. Without them, a wrong value would seldom reach the
+//! result.
 
 use proc_macro2::TokenStream;
 use quote::quote;

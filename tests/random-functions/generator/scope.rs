@@ -1,7 +1,9 @@
-//! The generator's state: its random numbers, and what code may do at the point that is being written.
+//! The generator's state: its random numbers, and what code may do at the point that is being
+//! written.
 //!
-//! Borrows are not tracked one by one. Code that runs while a `&mut` is alive is written with the borrowed variable
-//! *hidden*, and code that runs while a `&` is alive with every variable *frozen*, which leaves it only to be read.
+//! Borrows are not tracked one by one. Code that runs while a `&mut` is alive is written with the
+//! borrowed variable *hidden*, and code that runs while a `&` is alive with every variable
+//! *frozen*, which leaves it only to be read.
 
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::format_ident;
@@ -13,7 +15,8 @@ use crate::types::Type;
 /// Expressions and statements nest no deeper than this, apart from their leaves.
 const MAX_DEPTH: u32 = 4;
 
-/// One way to write something of a type. It gives `None`, and declares nothing, if it does not apply.
+/// One way to write something of a type. It gives `None`, and declares nothing, if it does not
+/// apply.
 pub(crate) type Production = fn(&mut Generator, &Type) -> Option<TokenStream>;
 
 #[derive(Clone)]
@@ -179,7 +182,8 @@ impl Generator {
             .any(|variable| matches!(variable.kind, Kind::Log) && variable.writable)
     }
 
-    /// What `select` gives for one of the variables, chosen among those for which it gives anything.
+    /// What `select` gives for one of the variables, chosen among those for which it gives
+    /// anything.
     pub(crate) fn pick_variable<T>(
         &mut self,
         select: impl FnMut(&Variable) -> Option<T>,

@@ -59,7 +59,8 @@ impl Generator {
         )
     }
 
-    /// The statements of a branch or a loop. They end by recording one variable, so that each turn leaves a trace.
+    /// The statements of a branch or a loop. They end by recording one variable, so that each turn
+    /// leaves a trace.
     pub(crate) fn body(&mut self) -> TokenStream {
         self.scoped(|this| {
             let count = if this.is_exhausted() {
@@ -174,7 +175,8 @@ impl Generator {
         })
     }
 
-    /// An array or part of a slice that may be written: its variable, its code and the type of its items.
+    /// An array or part of a slice that may be written: its variable, its code and the type of its
+    /// items.
     pub(crate) fn writable_items(&mut self) -> Option<(Ident, TokenStream, Type)> {
         if let Some(place) = self.pick_writable(|ty| matches!(ty, Type::Array(_)))
             && let Type::Array(item) = &place.ty

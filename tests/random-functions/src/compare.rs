@@ -13,7 +13,8 @@ const DATA: [u32; 7] = [7, 0, 3, 3, 0x8000_0001, 200, u32::MAX];
 /// The slice that each program may write, as it starts.
 pub(crate) const SCRATCH: [i16; 5] = [4, -1, 0, i16::MIN, 300];
 
-/// The arguments that differ from lane to lane: small numbers, the ends of each type, and arbitrary bits.
+/// The arguments that differ from lane to lane: small numbers, the ends of each type, and arbitrary
+/// bits.
 const INPUTS: [Input; 12] = [
     Input { a: 0, b: 0, c: 0 },
     Input { a: 1, b: 2, c: 3 },
@@ -76,7 +77,8 @@ pub(crate) struct Outcome {
 /// A program's `entry`, as plain Rust.
 type Entry = fn(u32, i64, u8, &[u32], &mut [i16], &mut Log) -> u64;
 
-/// Starts a batch's kernel, with a lane for each input. Each lane has an outcome and a scratch slice for each program.
+/// Starts a batch's kernel, with a lane for each input. Each lane has an outcome and a scratch
+/// slice for each program.
 type Launch = fn(
     &Stream,
     &Buffer<Input>,

@@ -1,9 +1,11 @@
 //! Random well-typed `#[device]` functions, and the comparison of their two forms.
 //!
-//! The build script, in `generator/`, writes a program for each seed: a function `entry` and the functions and methods
-//! that it calls. Here each program runs as plain Rust and in a kernel, and the two must give the same bits.
+//! The build script, in `generator/`, writes a program for each seed: a function `entry` and the
+//! functions and methods that it calls. Here each program runs as plain Rust and in a kernel, and
+//! the two must give the same bits.
 //!
-//! This is a crate of its own so that it can be built without overflow checks, since a kernel's integers wrap.
+//! This is a crate of its own so that it can be built without overflow checks, since a kernel's
+//! integers wrap.
 
 #![allow(
     break_with_label_and_loop,

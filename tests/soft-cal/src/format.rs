@@ -71,7 +71,8 @@ impl Format {
 
     /// For channels of 8 or 16 bits.
     pub(crate) fn decode(self, stored: u32) -> u32 {
-        let (largest, unused) = ((1u32 << self.bits) - 1, 32 - self.bits);
+        let largest = (1u32 << self.bits) - 1;
+        let unused = 32 - self.bits;
         let signed = (stored << unused) as i32 >> unused;
         match self.channel {
             Channel::Unorm => (stored as f32 / largest as f32).to_bits(),
@@ -86,7 +87,8 @@ impl Format {
         if self.bits == 32 {
             return value;
         }
-        let (largest, float) = ((1i32 << self.bits) - 1, f32::from_bits(value));
+        let largest = (1i32 << self.bits) - 1;
+        let float = f32::from_bits(value);
         match self.channel {
             Channel::Unorm => (float.clamp(0.0, 1.0) * largest as f32).round_ties_even() as u32,
             Channel::Snorm => {
@@ -126,7 +128,8 @@ pub(crate) fn to_half(value: f32, rounding: Rounding) -> u16 {
 }
 
 pub(crate) fn from_half(half: u16) -> f32 {
-    let (exponent, fraction) = (u32::from(half >> 10 & 31), half & 0x3FF);
+    let exponent = u32::from(half >> 10 & 31);
+    let fraction = half & 0x3FF;
     let magnitude = match exponent {
         0 => f32::from(fraction) * half_step(1),
         31 => f32::from_bits(0x7F80_0000 | u32::from(fraction) << 13),

@@ -94,7 +94,8 @@ impl Surface {
     /// The components that a shader sees at a place, if that is inside.
     #[inline(always)]
     pub(crate) fn read(&self, x: u32, y: u32) -> Option<[u32; 4]> {
-        let (offset, format) = (self.layout.offset(x, y)?, self.layout.format);
+        let offset = self.layout.offset(x, y)?;
+        let format = self.layout.format;
         let mut components = format.defaults();
         if format.bits == 32 {
             for (component, word) in components

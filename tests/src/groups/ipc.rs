@@ -1,4 +1,5 @@
-//! Buffers and events that two processes share. The case tells its child what to do by files, and hears back by lines.
+//! Buffers and events that two processes share. The case tells its child what to do by files, and
+//! hears back by lines.
 
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
@@ -30,7 +31,8 @@ fn exporter(context: &Context) -> Result<()> {
         fs::write(folder.path().join("partial"), bytes)?;
         fs::rename(folder.path().join("partial"), folder.path().join(name))
     };
-    // The driver puts small buffers side by side in one block, and the pool gives the first one used memory.
+    // The driver puts small buffers side by side in one block, and the pool gives the first one
+    // used memory.
     drop(stream.upload(&[9u32; 3])?);
     let (mut new, mut small) = (stream.zeros::<u32>(3)?, stream.upload(&[1u32, 2, 3])?);
     let (mut large, data) = (
@@ -42,9 +44,10 @@ fn exporter(context: &Context) -> Result<()> {
         ("small", &mut small),
         ("large", &mut large),
     ] {
-        // SAFETY: the child ends before the buffers are dropped, and the events order the work of the two.
         tell(
             name,
+            // SAFETY: the child ends before the buffers are dropped, and the events order the work
+            // of the two.
             &unsafe { stream.export_buffer(buffer) }
                 .with_context(|| format!("exporting `{name}`"))?,
         )?;
@@ -88,7 +91,8 @@ fn importer(selector: &Selector) -> Result<()> {
         }
         fs::read(folder.join(name)).with_context(|| format!("the exporter never wrote `{name}`"))
     };
-    // SAFETY: the exporter keeps all that it gave until this process has ended, and the events order the work of the two.
+    // SAFETY: the exporter keeps all that it gave until this process has ended, and the events
+    // order the work of the two.
     let (mut new, small, large, filled, answered) = unsafe {
         let import = |name| {
             device

@@ -37,8 +37,9 @@ pub(crate) const CASES: &[Case] = &[
     Case::new("long_copies_go_in_pieces", long_copies_go_in_pieces).once(),
 ];
 
-/// Gives `check` a stream of the case's device, and one of each other device in turn. Without `--full` that is only the next
-/// device, so the rows make a ring: each back end meets two others, and a device meets its twin.
+/// Gives `check` a stream of the case's device, and one of each other device in turn. Without
+/// `--full` that is only the next device, so the rows make a ring: each back end meets two others,
+/// and a device meets its twin.
 fn with_each_other(
     context: &Context,
     check: impl Fn(&Stream, &Stream) -> Result<()>,
@@ -165,7 +166,8 @@ fn copies_are_ordered(context: &Context) -> Result<()> {
     })
 }
 
-/// Each thread reads what the other's stream wrote last, and so must end that stream's open run of commands.
+/// Each thread reads what the other's stream wrote last, and so must end that stream's open run of
+/// commands.
 fn threads_copy_both_ways(near: &Stream, far: &Stream) -> Result<()> {
     let (mut here, mut there) = (
         [near.upload(&[1])?, near.zeros(1)?],

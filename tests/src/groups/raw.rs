@@ -136,7 +136,8 @@ unsafe fn cal_copy(
     };
     let (mut info, mut object, mut image) = (CALdeviceinfo::default(), null_mut(), null_mut());
     let ([mut module, mut name, mut event], mut memories) = ([0; 3], [0; 2]);
-    // SAFETY: every pointer is to a live value or a C string, and the caller vouches for the handles.
+    // SAFETY: every pointer is to a live value or a C string, and the caller vouches for the
+    // handles.
     unsafe {
         check(cal.calDeviceGetInfo(
             &mut info,
@@ -352,7 +353,8 @@ fn modules(context: &Context) -> Result<()> {
     };
     let module = device.compile_native(&code)?;
     let mut counter = stream.zeros::<i32>(1)?;
-    // SAFETY: the kernel writes one element, in one lane. Each handle outlives the modules that borrow it.
+    // SAFETY: the kernel writes one element, in one lane. Each handle outlives the modules that
+    // borrow it.
     unsafe {
         let mut count = |handle, ownership| {
             let kernel = device
@@ -379,7 +381,8 @@ fn modules(context: &Context) -> Result<()> {
 
 fn devices(context: &Context) -> Result<()> {
     let (stream, own) = (stream(context)?, context.device.as_raw()?);
-    // SAFETY: the handles are live, and the new context is released once, after gpu-hl has taken its own reference.
+    // SAFETY: the handles are live, and the new context is released once, after gpu-hl has taken
+    // its own reference.
     unsafe {
         ensure!(Device::from_raw(own)? == context.device);
         refused(Device::from_raw(stream.as_raw()?), &["no context"])?;
@@ -430,7 +433,8 @@ fn share_a_context(_: &Selector) -> Result<()> {
         ids.push(id);
     }
     ensure!(ids.len() == 2, "there are {} devices", ids.len());
-    // SAFETY: the handles are live, the context is never released, and the kernel writes one element in one lane.
+    // SAFETY: the handles are live, the context is never released, and the kernel writes one
+    // element in one lane.
     unsafe {
         let raw = OpenCl::load()?.clCreateContext(
             null(),
@@ -481,8 +485,8 @@ fn parts_of_foreign_buffers(context: &Context) -> Result<()> {
         size: 12 * step,
     };
     let mut host = [0u128; 2];
-    // SAFETY: the handles are live, the memory is written and is in one buffer at a time, `host` outlives the buffer around
-    // it, and the kernel touches one element of each argument.
+    // SAFETY: the handles are live, the memory is written and is in one buffer at a time, `host`
+    // outlives the buffer around it, and the kernel touches one element of each argument.
     unsafe {
         let kind = opencl_sys::CL_BUFFER_CREATE_TYPE_REGION;
         let part = cl.clCreateSubBuffer(

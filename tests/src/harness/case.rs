@@ -42,8 +42,8 @@ impl Case {
         }
     }
 
-    /// No test by itself, but the `main` of a process that a case starts with [`child`](super::child()). Nothing in
-    /// that process has called gpu-hl yet.
+    /// No test by itself, but the `main` of a process that a case starts with
+    /// [`child`](super::child()). Nothing in that process has called gpu-hl yet.
     pub(crate) const fn child(name: &'static str, main: fn(&Selector) -> Result<()>) -> Self {
         Self {
             name,
@@ -64,7 +64,8 @@ impl Case {
         Self { once: true, ..self }
     }
 
-    /// Races on purpose, so the host does not check it, and Oclgrind's reports of races do not fail it.
+    /// Races on purpose, so the host does not check it, and Oclgrind's reports of races do not fail
+    /// it.
     pub(crate) const fn racy(self) -> Self {
         Self { racy: true, ..self }
     }
@@ -84,8 +85,8 @@ pub(crate) struct Context {
 }
 
 impl Context {
-    /// Whether the device is Oclgrind, on which a case should keep to a few thousand lanes. soft-cal is as quick as
-    /// the host.
+    /// Whether the device is Oclgrind, on which a case should keep to a few thousand lanes.
+    /// soft-cal is as quick as the host.
     pub(crate) fn is_slow(&self) -> bool {
         is_oclgrind(&self.device)
     }

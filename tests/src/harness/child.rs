@@ -1,4 +1,5 @@
-//! Processes that a case starts, to test what happens once in a process: its first call, and its exit.
+//! Processes that a case starts, to test what happens once in a process: its first call, and its
+//! exit.
 
 use std::ffi::{OsStr, OsString};
 use std::time::{Duration, Instant};
@@ -12,7 +13,8 @@ use super::{Context, Selector};
 /// Shorter than a case's time, so that the case ends its child before it is ended itself.
 const TIMEOUT: Duration = Duration::from_secs(120);
 
-/// Prepares to run the [`Case::child`](super::Case::child) whose whole name is `name`, such as `devices::exit_early`.
+/// Prepares to run the [`Case::child`](super::Case::child) whose whole name is `name`, such as
+/// `devices::exit_early`.
 pub(crate) fn child(context: &Context, name: &str) -> Child {
     Child {
         selector: context.selector.clone(),
@@ -49,7 +51,8 @@ impl Child {
         Self { label, ..self }
     }
 
-    /// Runs it, and returns its standard output and error. It fails unless the process exits with 0.
+    /// Runs it, and returns its standard output and error. It fails unless the process exits with
+    /// 0.
     pub(crate) fn run(self) -> Result<String> {
         self.start(TIMEOUT)?.finish()
     }

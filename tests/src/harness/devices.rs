@@ -7,7 +7,8 @@ use gpu_hl::{Backend, Device, DeviceInfo, DeviceKind, HostOptions};
 use super::c_compiler;
 use super::options::Part;
 
-/// Names a device, to another process too: one of gpu-hl's selectors, or one of the suite's two for the host.
+/// Names a device, to another process too: one of gpu-hl's selectors, or one of the suite's two for
+/// the host.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Selector(String);
 
@@ -23,7 +24,8 @@ impl Selector {
         &self.0
     }
 
-    /// The options of a host device that stands in for a GPU. Without any, [`Device::open`] takes the selector.
+    /// The options of a host device that stands in for a GPU. Without any, [`Device::open`] takes
+    /// the selector.
     pub(crate) fn host_options(&self) -> Option<HostOptions> {
         match self.as_str() {
             LIKE_H100 => Some(HostOptions::default().like_h100()),

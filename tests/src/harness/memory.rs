@@ -7,7 +7,8 @@ use gpu_hl::{DeviceKind, Stream};
 
 use super::{Context, skip};
 
-/// Runs `test`, which holds buffers of these sizes in bytes at once, or skips it. The memory is then given back.
+/// Runs `test`, which holds buffers of these sizes in bytes at once, or skips it. The memory is
+/// then given back.
 pub(crate) fn with_memory(
     context: &Context,
     buffers: &[u64],
@@ -36,7 +37,8 @@ pub(crate) fn with_memory(
     result
 }
 
-/// As [`with_memory`], for work that only a GPU does in time. A limit of the device's is the first reason to skip it.
+/// As [`with_memory`], for work that only a GPU does in time. A limit of the device's is the first
+/// reason to skip it.
 pub(crate) fn on_a_gpu(
     context: &Context,
     buffers: &[u64],

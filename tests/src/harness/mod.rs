@@ -1,7 +1,7 @@
 //! Runs groups of cases on devices, and reports the results.
 //!
-//! The first process only supervises. It starts this same program again as a worker for each device, so that a crash or
-//! a hang fails one case and no more.
+//! The first process only supervises. It starts this same program again as a worker for each
+//! device, so that a crash or a hang fails one case and no more.
 
 mod case;
 mod child;
@@ -40,7 +40,8 @@ pub(crate) use self::tools::c_compiler;
 pub(crate) fn main(groups: &'static [Group]) -> Result<ExitCode> {
     let (options, entries) = (Options::parse(), Entry::all(groups)?);
     if options.child.is_empty() {
-        // Cases test the compilers, and leave the user's cache alone. One that wants a cache gives it to a child.
+        // Cases test the compilers, and leave the user's cache alone. One that wants a cache gives
+        // it to a child.
         // SAFETY: this is the only thread so far.
         unsafe { std::env::set_var("GPU_HL_CACHE", "off") };
     }

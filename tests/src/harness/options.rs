@@ -14,7 +14,8 @@ pub(super) struct Options {
     #[arg(default_value = "", hide_default_value = true)]
     pub filter: String,
 
-    /// Run only on this device: a selector such as `cuda:0` or `opencl:oclgrind`, or `like-h100` or `nvrtc`. Repeatable.
+    /// Run only on this device: a selector such as `cuda:0` or `opencl:oclgrind`, or `like-h100` or
+    /// `nvrtc`. Repeatable.
     #[arg(long)]
     pub device: Vec<String>,
 
@@ -26,7 +27,8 @@ pub(super) struct Options {
     #[arg(long, value_delimiter = ',')]
     pub require: Vec<Part>,
 
-    /// Run the cases in this process, for a debugger or compute-sanitizer. Oclgrind's reports then fail nothing.
+    /// Run the cases in this process, for a debugger or compute-sanitizer. Oclgrind's reports then
+    /// fail nothing.
     #[arg(long)]
     pub in_process: bool,
 

@@ -8,7 +8,8 @@ use super::case::{Body, Case, Entry, Skip};
 use super::report::Outcome;
 use super::{Context, Selector};
 
-/// Begins the line with which a worker ends each case. All else that it prints belongs to the case in progress.
+/// Begins the line with which a worker ends each case. All else that it prints belongs to the case
+/// in progress.
 const MARK: &str = "\u{1e}";
 
 pub(super) fn run<'a>(
@@ -63,7 +64,8 @@ fn run_one(context: &Context, entry: &Entry) -> Outcome {
     }
 }
 
-/// It goes by the message, which is all that is left of an error in a child process or a generated case.
+/// It goes by the message, which is all that is left of an error in a child process or a generated
+/// case.
 fn needs_missing_f64(context: &Context, error: &anyhow::Error) -> bool {
     !context.device.supports(Feature::F64) && format!("{error:#}").contains("does not support f64")
 }

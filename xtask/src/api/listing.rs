@@ -15,7 +15,8 @@ const UNSTABLE: [&str; 3] = ["Freeze", "UnsafeUnpin", "StructuralPartialEq"];
 /// One line for each item in rustdoc's `json`, but for raw bindings, which their snapshots list.
 pub(super) fn of(json: &Path) -> Result<String> {
     let mut crate_: Value = serde_json::from_str(&fs::read_to_string(json)?)?;
-    let (prelude, trimmed) = (take_prelude(&mut crate_), json.with_extension("trimmed"));
+    let prelude = take_prelude(&mut crate_);
+    let trimmed = json.with_extension("trimmed");
     fs::write(&trimmed, crate_.to_string())?;
     let api = public_api::Builder::from_rustdoc_json(trimmed)
         .omit_blanket_impls(true)
@@ -30,7 +31,8 @@ pub(super) fn of(json: &Path) -> Result<String> {
     let mut lines = Lines::default();
     // Parents come before what they hold.
     for item in api.items() {
-        let (id, parent) = (item.id().0, item.parent_id().map(|parent| parent.0));
+        let id = item.id().0;
+        let parent = item.parent_id().map(|parent| parent.0);
         let file = described(id)["span"]["filename"]
             .as_str()
             .unwrap_or_default();

@@ -26,9 +26,11 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(shell: &Shell, args: &Args) -> Result<()> {
-    let (cargo, target) = (workspace::cargo(), workspace::target().join("api"));
+    let cargo = workspace::cargo();
+    let target = workspace::target().join("api");
     let packages = LIBRARIES.map(|(package, _)| format!("--package={package}"));
-    // Rustdoc's JSON is unstable, and the variable that allows it would make Cargo rebuild a shared folder.
+    // Rustdoc's JSON is unstable, and the variable that allows it would make Cargo rebuild a shared
+    // folder.
     cmd!(
         shell,
         "{cargo} doc --no-deps --lib --no-default-features --target-dir {target} {packages...}"

@@ -36,7 +36,8 @@ pub(crate) fn run(shell: &Shell, results: &str) -> Result<()> {
         .into_iter()
         .filter(|group| !group.rows.is_empty())
         .collect();
-    let (cliffs, sizes) = (family("cliff-"), family("size-"));
+    let cliffs = family("cliff-");
+    let sizes = family("size-");
     ensure!(
         groups.len() + cliffs.len() + sizes.len() > 0,
         "the results have no prim-, seg-, cliff- or size- row"

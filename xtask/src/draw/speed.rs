@@ -1,4 +1,5 @@
-//! A bar for each row's ratio. Bars start at 1 on a log axis, so that half the speed is as long as twice the speed.
+//! A bar for each row's ratio. Bars start at 1 on a log axis, so that half the speed is as long as
+//! twice the speed.
 
 use super::svg::{BLUE, INK, ORANGE, Svg, WIDTH};
 use super::{Group, cards, extremes, figure};
@@ -28,10 +29,12 @@ pub(super) fn chart(groups: &[Group<'_>]) -> String {
 /// Draws a group from `top` down, and returns where it ends.
 fn bars(svg: &mut Svg, group: &Group<'_>, top: f64) -> f64 {
     let (low, high) = extremes(group.rows.iter().map(|row| row.ratio().log2()));
-    let (low, high) = (low.floor().min(-1.0), high.ceil().max(1.0));
+    let low = low.floor().min(-1.0);
+    let high = high.ceil().max(1.0);
     let x = |log: f64| LEFT + (log - low) / (high - low) * (RIGHT - LEFT);
     let y = |index: usize| top + 28.0 + index as f64 * PITCH;
-    let (above, below) = (y(0) - PITCH / 2.0, y(group.rows.len()) - PITCH / 2.0);
+    let above = y(0) - PITCH / 2.0;
+    let below = y(group.rows.len()) - PITCH / 2.0;
 
     svg.heading(
         (10.0, top),
@@ -49,7 +52,8 @@ fn bars(svg: &mut Svg, group: &Group<'_>, top: f64) -> f64 {
     let mut rows = group.rows.clone();
     rows.sort_by(|a, b| b.ratio().total_cmp(&a.ratio()));
     for (index, row) in rows.iter().enumerate() {
-        let (end, y) = (x(row.ratio().log2()), y(index));
+        let end = x(row.ratio().log2());
+        let y = y(index);
         let (colour, anchor, gap) = if row.ratio() < 1.0 {
             (ORANGE, "end", -5.0)
         } else {

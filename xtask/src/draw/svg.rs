@@ -1,4 +1,5 @@
-//! The few shapes that the charts need. There is no background, and the colours suit both light and dark pages.
+//! The few shapes that the charts need. There is no background, and the colours suit both light and
+//! dark pages.
 
 pub(super) const INK: &str = "#757d88";
 pub(super) const BLUE: &str = "#2f81d7";
@@ -14,14 +15,16 @@ pub(super) struct Svg(Vec<String>);
 impl Svg {
     /// `anchor` is `start`, `middle` or `end`. The point is at half the height of the letters.
     pub(super) fn text(&mut self, (x, y): Point, anchor: &str, colour: &str, text: &str) {
-        let (y, text) = (y + 4.5, escape(text));
+        let y = y + 4.5;
+        let text = escape(text);
         self.0.push(format!(
             r#"<text x="{x:.1}" y="{y:.1}" text-anchor="{anchor}" fill="{colour}">{text}</text>"#
         ));
     }
 
     pub(super) fn heading(&mut self, (x, y): Point, text: &str) {
-        let (y, text) = (y + 5.0, escape(text));
+        let y = y + 5.0;
+        let text = escape(text);
         self.0.push(format!(
             r#"<text x="{x:.1}" y="{y:.1}" font-size="14" font-weight="bold" fill="{INK}">{text}</text>"#
         ));
@@ -51,7 +54,8 @@ impl Svg {
     pub(super) fn finish(self, title: &str, height: f64) -> String {
         let size = format!(r#"width="{WIDTH}" height="{height}" viewBox="0 0 {WIDTH} {height}""#);
         let font = r#"font-family="sans-serif" font-size="13""#;
-        let (title, shapes) = (escape(title), self.0.join("\n"));
+        let title = escape(title);
+        let shapes = self.0.join("\n");
         format!(
             "<svg xmlns=\"http://www.w3.org/2000/svg\" {size} {font}>\n<title>{title}</title>\n{shapes}\n</svg>\n"
         )

@@ -1,4 +1,5 @@
-//! Items a second against size, ours and CUB's, with a panel for each algorithm. All panels have the same log axes.
+//! Items a second against size, ours and CUB's, with a panel for each algorithm. All panels have
+//! the same log axes.
 
 use anyhow::{Context, Result};
 
@@ -50,7 +51,8 @@ pub(super) fn chart(rows: &[&Row]) -> Result<String> {
     });
     let (least, most) = extremes(samples.iter().map(|sample| sample.log2_items.into()));
     let (low, high) = extremes(samples.iter().flat_map(|sample| sample.log10_rates));
-    let (low, high) = (low.floor(), high.floor() + 1.0);
+    let low = low.floor();
+    let high = high.floor() + 1.0;
 
     let title = format!(
         "Items a second against the number of items, on {}",
@@ -68,10 +70,8 @@ pub(super) fn chart(rows: &[&Row]) -> Result<String> {
         .chunk_by(|a, b| a.algorithm == b.algorithm)
         .collect();
     for (index, panel) in panels.iter().enumerate() {
-        let (left, top) = (
-            60.0 + (index % 2) as f64 * WIDTH / 2.0,
-            TOP + 35.0 + (index / 2) as f64 * PANEL_HEIGHT,
-        );
+        let left = 60.0 + (index % 2) as f64 * WIDTH / 2.0;
+        let top = TOP + 35.0 + (index / 2) as f64 * PANEL_HEIGHT;
         let x = |log: u8| left + (f64::from(log) - least) / (most - least).max(1.0) * PLOT_WIDTH;
         let y = |log: f64| top + (high - log) / (high - low) * PLOT_HEIGHT;
         svg.heading((left, top - 18.0), panel[0].algorithm);

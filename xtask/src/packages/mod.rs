@@ -52,11 +52,9 @@ pub(crate) fn run(shell: &Shell) -> Result<()> {
 
 /// Packs every package, unpacks them under `folder`, and gives the folder that holds them.
 fn package(shell: &Shell, folder: &Path) -> Result<PathBuf> {
-    let (cargo, target, unpacked) = (
-        workspace::cargo(),
-        folder.join("packing"),
-        folder.join("unpacked"),
-    );
+    let cargo = workspace::cargo();
+    let target = folder.join("packing");
+    let unpacked = folder.join("unpacked");
     let packages = PACKAGES.map(|package| format!("--package={package}"));
     cmd!(
         shell,

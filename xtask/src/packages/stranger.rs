@@ -103,10 +103,8 @@ impl Stranger {
             // cal-sys brings its own headers.
             let has_all = self.tools == Tools::All
                 || (self.tools == Tools::NoHeaders && package == "gpu-hl-cal-sys");
-            let (used, expected) = (
-                self.run(origin, package, "", &source)?,
-                if has_all { "Headers" } else { "Snapshot" },
-            );
+            let used = self.run(origin, package, "", &source)?;
+            let expected = if has_all { "Headers" } else { "Snapshot" };
             ensure!(
                 used == expected,
                 "the bindings of {package} are from {used}, not {expected}"
@@ -116,7 +114,8 @@ impl Stranger {
     }
 
     pub(super) fn installs_the_command(&self, url: &str, commit: &str) -> Result<()> {
-        let (shell, cargo) = (&self.shell, workspace::cargo());
+        let shell = &self.shell;
+        let cargo = workspace::cargo();
         eprintln!("{:?}: cargo install", self.tools);
         cmd!(shell, "{cargo} install --quiet --force --debug --root installed --git {url} --rev {commit} gpu-hl-cli")
             .quiet()
@@ -143,7 +142,8 @@ impl Stranger {
         others: &str,
         source: &str,
     ) -> Result<String> {
-        let (shell, cargo) = (&self.shell, workspace::cargo());
+        let shell = &self.shell;
+        let cargo = workspace::cargo();
         let (kind, dependency) = match origin {
             Origin::Git { url, commit } => {
                 ("git", format!("{{ git = {url:?}, rev = {commit:?} }}"))

@@ -31,7 +31,8 @@ pub(crate) fn run(args: &Args) -> Result<()> {
 
 impl Survey {
     fn take() -> Self {
-        let (mut found, mut absent) = (Vec::new(), Vec::new());
+        let mut found = Vec::new();
+        let mut absent = Vec::new();
         for &backend in Backend::ALL {
             match backend.devices() {
                 Ok(devices) => found.extend(
@@ -80,7 +81,8 @@ impl Survey {
 }
 
 fn object(info: &DeviceInfo, opened: &gpu_hl::Result<Device>) -> Value {
-    let (device, platform) = (opened.as_ref().ok(), &info.platform);
+    let device = opened.as_ref().ok();
+    let platform = &info.platform;
     json!({
         "selector": info.selector,
         "backend": info.backend.to_string(),
@@ -161,11 +163,9 @@ fn describe(info: &DeviceInfo, opened: &gpu_hl::Result<Device>) -> String {
     ];
     match opened {
         Ok(device) => {
-            let (lanes, width, shared) = (
-                device.max_group_size(),
-                device.subgroup_width(),
-                device.max_shared_bytes(),
-            );
+            let lanes = device.max_group_size();
+            let width = device.subgroup_width();
+            let shared = device.max_shared_bytes();
             lines.push(format!(
                 "groups: up to {lanes} lanes, {} shared, subgroups of {width}",
                 size(shared.into())

@@ -43,7 +43,8 @@ pub(crate) fn run(args: &Args) -> Result<()> {
         Target::Opencl => Language::OpenCl,
         Target::Il => Language::Il,
     };
-    // The binary form knows every name that the unary one does, so its error is the one that holds for both.
+    // The binary form knows every name that the unary one does, so its error is the one that holds
+    // for both.
     let (snippet, inputs) = match args.options.build(&text, 1) {
         Ok(unary) => (unary, 1),
         Err(_) => (args.options.build(&text, 2)?, 2),

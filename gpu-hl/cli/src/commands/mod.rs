@@ -24,7 +24,8 @@ impl fmt::Display for Misuse {
 
 impl std::error::Error for Misuse {}
 
-/// Prints `text` as whole lines. A reader that leaves early, as `head` does, has had all that it wanted.
+/// Prints `text` as whole lines. A reader that leaves early, as `head` does, has had all that it
+/// wanted.
 fn print(text: &str) -> Result<()> {
     match writeln!(io::stdout(), "{}", text.trim_end()) {
         Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),

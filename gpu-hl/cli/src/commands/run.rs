@@ -19,7 +19,8 @@ use crate::{files, interrupt};
                             gpu-hl run [OPTIONS] -f <FILE> <A.npy> [B.npy] -o <C.npy>"
 )]
 pub(crate) struct Args {
-    /// The snippet, unless -f gives it; then the file for `a`, and perhaps one for `b`. `-` is standard input.
+    /// The snippet, unless -f gives it; then the file for `a`, and perhaps one for `b`. `-` is
+    /// standard input.
     #[arg(value_name = "SNIPPET A.npy B.npy")]
     operands: Vec<OsString>,
 
@@ -137,7 +138,8 @@ impl Args {
         }
     }
 
-    /// Fails if the output would replace an input, or what may feed one, with nothing that comes from it.
+    /// Fails if the output would replace an input, or what may feed one, with nothing that comes
+    /// from it.
     fn spare_unread_inputs(&self, text: &str, paths: &[&Path], output: &Output) -> Result<()> {
         let replaced = Vec::from_iter(
             (0..paths.len()).filter(|&input| output.replaces(paths[input]).is_some()),
@@ -193,7 +195,8 @@ fn is_snippet(operand: &Path) -> bool {
 
 struct Input<'a> {
     path: &'a Path,
-    /// A pipe is not opened until its turn: whoever feeds it may be waiting for the input before it to be read.
+    /// A pipe is not opened until its turn: whoever feeds it may be waiting for the input before it
+    /// to be read.
     reader: Option<Reader>,
     /// The length of its file, if the output will replace that.
     replaced_bytes: Option<u64>,
@@ -212,7 +215,8 @@ impl<'a> Input<'a> {
         Ok(input)
     }
 
-    /// Reads the header, and fails if the output would replace more than the array that it describes.
+    /// Reads the header, and fails if the output would replace more than the array that it
+    /// describes.
     fn open(&self) -> Result<Reader> {
         let reader = Reader::open(self.path).with_context(|| unreadable(self.path))?;
         let array_bytes = reader

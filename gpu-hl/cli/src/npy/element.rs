@@ -22,7 +22,8 @@ const CODES: [(&str, DType); 13] = [
     ("c16", DType::ComplexF64),
 ];
 
-/// As in NumPy, C's `long` and a pointer have the size that they have on the machine that reads the file.
+/// As in NumPy, C's `long` and a pointer have the size that they have on the machine that reads the
+/// file.
 const LONG: [&str; 2] = if size_of::<c_long>() == 8 {
     ["i8", "u8"]
 } else {

@@ -1,4 +1,5 @@
-//! What comes before the data: a magic string, a version, a length, and that many bytes of a Python dictionary.
+//! What comes before the data: a magic string, a version, a length, and that many bytes of a Python
+//! dictionary.
 
 use std::io::Read;
 
@@ -63,7 +64,9 @@ impl Header {
     }
 
     fn parse(text: &str) -> Result<Self> {
-        let (mut element, mut fortran, mut shape) = (None, None, None);
+        let mut element = None;
+        let mut fortran = None;
+        let mut shape = None;
         let mut cursor = Cursor::new(text);
         cursor.list("{", "}", |cursor| {
             let key = cursor.string()?;
@@ -117,7 +120,8 @@ impl Header {
 
     /// The header in version 1.0, which every reader knows.
     pub(super) fn to_bytes(&self) -> Result<Vec<u8>> {
-        // Where both orders are the same, NumPy says row-major, and some other readers take nothing else.
+        // Where both orders are the same, NumPy says row-major, and some other readers take nothing
+        // else.
         let order_matters =
             self.shape.iter().filter(|&&extent| extent > 1).count() > 1 && !self.shape.contains(&0);
         let fortran = if self.order == Order::ColumnMajor && order_matters {

@@ -1,4 +1,5 @@
-//! The few Python literals that a header holds. The caller says what comes next, so no input makes this recurse.
+//! The few Python literals that a header holds. The caller says what comes next, so no input makes
+//! this recurse.
 
 use anyhow::{Error, Result, anyhow};
 

@@ -1,7 +1,7 @@
 //! NumPy's `.npy` files, to and from a device.
 //!
-//! The data moves through one small piece of host memory, so a file is never held twice, and nothing that a header
-//! claims is allocated on the host.
+//! The data moves through one small piece of host memory, so a file is never held twice, and
+//! nothing that a header claims is allocated on the host.
 
 mod element;
 mod header;
@@ -18,7 +18,8 @@ use self::element::Element;
 use self::header::{Header, MAGIC, read_up_to};
 use crate::{files, interrupt};
 
-/// A multiple of every element's size that hides the cost of a call, and still stays in the processor's cache.
+/// A multiple of every element's size that hides the cost of a call, and still stays in the
+/// processor's cache.
 const PIECE_BYTES: usize = 1 << 20;
 
 /// Whether opening or reading `path` may wait for another process.
@@ -110,7 +111,8 @@ pub(crate) fn write(stream: &Stream, array: &AnyArray, to: &mut dyn Write) -> Re
         shape: array.shape().into(),
     };
     to.write_all(&header.to_bytes()?)?;
-    let (bytes, mut piece) = (array.bytes(), Vec::new());
+    let bytes = array.bytes();
+    let mut piece = Vec::new();
     for range in pieces(bytes.len()) {
         interrupt::check()?;
         piece.resize(range.len(), 0);
@@ -127,7 +129,9 @@ fn pieces(bytes: usize) -> impl Iterator<Item = std::ops::Range<usize>> {
 }
 
 fn check_whole(header: &Header, present: u64) -> Result<()> {
-    let (needed, shape, dtype) = (header.data_bytes()?, &header.shape, header.element.dtype);
+    let needed = header.data_bytes()?;
+    let shape = &header.shape;
+    let dtype = header.element.dtype;
     ensure!(
         present >= needed as u64,
         "it is truncated: {shape:?} of {dtype} takes {needed} bytes, and it has {present}"

@@ -1,4 +1,5 @@
-//! What each family of knobs is timed on. Items are integers, so that all tunings must give the same bits.
+//! What each family of knobs is timed on. Items are integers, so that all tunings must give the
+//! same bits.
 
 use gpu_hl::prelude::*;
 use gpu_hl::primitives::{Bins, Segments};
@@ -132,10 +133,8 @@ const HISTOGRAM: Job = Job::new(|w| {
 });
 const COLUMNS: Job = Job::new(|w| {
     let columns = 1 << (w.random.len().ilog2() / 2);
-    let (shape, add) = (
-        [w.random.len() / columns, columns],
-        op!(|x: u32, y: u32| x + y),
-    );
+    let shape = [w.random.len() / columns, columns];
+    let add = op!(|x: u32, y: u32| x + y);
     let sums = w
         .stream
         .reduce_shaped(w.random, &shape, Order::RowMajor, &[0], 0, add)?;

@@ -20,7 +20,8 @@ use self::work::{Inputs, Outcome};
 
 /// A candidate must be faster by this factor, so that noise changes nothing.
 const MARGIN: f64 = 0.995;
-/// Kernels are compiled by running them on up to so many items, which is enough to get the same ones.
+/// Kernels are compiled by running them on up to so many items, which is enough to get the same
+/// ones.
 const COMPILED_LOG2: u32 = 24;
 /// The most memory that a family needs for each item.
 const BYTES_PER_ITEM: u64 = 64;
@@ -75,8 +76,9 @@ impl<'a> Search<'a> {
 
     /// Begins with the device's tuning, overlaid with `stored`.
     pub(crate) fn run(&self, family: &Family, stored: Option<&Tuning>) -> Result<Found> {
-        let (began, position, stream) =
-            (Instant::now(), self.bar.position(), self.device.stream()?);
+        let began = Instant::now();
+        let position = self.bar.position();
+        let stream = self.device.stream()?;
         self.bar.set_prefix(family.name);
         stored.inspect(|stored| stream.set_tuning(stored));
         let own = Vec::from_iter(
@@ -84,13 +86,15 @@ impl<'a> Search<'a> {
                 .iter()
                 .filter(|knob| knob.name().split('.').next() == Some(family.name)),
         );
-        let (mut best, mut tried) = (Tuning::clone(&stream.tuning()), HashSet::new());
+        let mut best = Tuning::clone(&stream.tuning());
+        let mut tried = HashSet::new();
         let measure = |tuning: &Tuning| {
             self.inputs
                 .measure(&stream, family, tuning, self.log2_items, true)
         };
         let first = measure(&best)?;
-        let (mut least, mut waiting) = (first.time, neighbours(&best, &own));
+        let mut least = first.time;
+        let mut waiting = neighbours(&best, &own);
         tried.insert(best.clone());
 
         let at_once = std::thread::available_parallelism()
@@ -198,7 +202,8 @@ impl<'a> Search<'a> {
     }
 }
 
-/// The tunings that differ in one of the `own` knobs by up to two steps, or in the shape of a tile by a step in several.
+/// The tunings that differ in one of the `own` knobs by up to two steps, or in the shape of a tile
+/// by a step in several.
 fn neighbours(tuning: &Tuning, own: &[&Knob]) -> Vec<Tuning> {
     let moved = |steps: &[(&Knob, isize)]| {
         steps

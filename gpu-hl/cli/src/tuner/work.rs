@@ -89,14 +89,16 @@ impl Inputs {
         log2_items: u32,
         is_timed: bool,
     ) -> Result<Outcome> {
-        let (mut logarithms, mut digests) = (0.0, Vec::new());
+        let mut logarithms = 0.0;
+        let mut digests = Vec::new();
         for job in family.jobs {
             stream.set_tuning(&Tuning::new());
             let mut work = self.work(stream, job, 1 << job.log2_items.min(log2_items))?;
             stream.set_tuning(tuning);
             work.time(job)?;
             if is_timed {
-                let (began, mut times) = (Instant::now(), Vec::new());
+                let began = Instant::now();
+                let mut times = Vec::new();
                 while times.len() < 3 || began.elapsed() < TIMED {
                     times.push(work.time(job)?);
                 }
@@ -113,7 +115,8 @@ impl Inputs {
     }
 
     fn work<'a>(&'a self, stream: &'a Stream, job: &Job, len: usize) -> Result<Work<'a>> {
-        let (random, end) = (self.random.slice(..len)?, len as u32);
+        let random = self.random.slice(..len)?;
+        let end = len as u32;
         let offsets = match job.lengths {
             Lengths::None => stream.zeros(0)?,
             Lengths::Even(each) => stream.collect(
@@ -131,8 +134,11 @@ impl Inputs {
                 offsets
             }
         };
-        let (first, second, wide) = (stream.zeros(len)?, stream.zeros(len)?, stream.zeros(len)?);
-        let (runs, bytes) = (self.runs.slice(..len)?, self.bytes.slice(..4 * len)?);
+        let first = stream.zeros(len)?;
+        let second = stream.zeros(len)?;
+        let wide = stream.zeros(len)?;
+        let runs = self.runs.slice(..len)?;
+        let bytes = self.bytes.slice(..4 * len)?;
         Ok(Work {
             stream,
             random,

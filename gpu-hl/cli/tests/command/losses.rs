@@ -4,7 +4,8 @@ use std::fs::{self, File};
 
 use crate::sandbox::{COPY, Sandbox, failed, fixture};
 
-/// Checks that `gpu-hl run ARGS` fails for `cause`, and that no file in the folder changes. It reads `a.npy` as `-`.
+/// Checks that `gpu-hl run ARGS` fails for `cause`, and that no file in the folder changes. It
+/// reads `a.npy` as `-`.
 #[track_caller]
 fn spares_all(sandbox: &Sandbox, args: &[&str], cause: &str) {
     let contents = || {
@@ -161,9 +162,11 @@ mod signals {
     use super::*;
     use crate::npy::file;
 
-    /// Sends `signal` to a command that has written its temporary file for `b.npy`, and not yet renamed it.
+    /// Sends `signal` to a command that has written its temporary file for `b.npy`, and not yet
+    /// renamed it.
     ///
-    /// `--profile` prints a table at that point, so a standard error that is full holds the command there.
+    /// `--profile` prints a table at that point, so a standard error that is full holds the command
+    /// there.
     fn signal_before_the_rename(
         sandbox: &Sandbox,
         signal: i32,

@@ -1,4 +1,5 @@
-//! The `gpu-hl` command, run as a user runs it. Only the host device is in reach, so every machine gives the same.
+//! The `gpu-hl` command, run as a user runs it. Only the host device is in reach, so every machine
+//! gives the same.
 
 mod cache;
 mod completions;

@@ -1,7 +1,8 @@
 //! Calls, and how they reach the twin of a `#[device]` function.
 //!
-//! A macro cannot see whether a name has a twin, so the output lets Rust's own lookup decide. Each twin comes with a
-//! function that takes the plain function and gives the twin, and a fallback gives any other function back.
+//! A macro cannot see whether a name has a twin, so the output lets Rust's own lookup decide. Each
+//! twin comes with a function that takes the plain function and gives the twin, and a fallback
+//! gives any other function back.
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
@@ -135,7 +136,8 @@ impl Body {
         })
     }
 
-    /// `code`, the translation of `call`. If no argument is of the device, the call must add something to the kernel.
+    /// `code`, the translation of `call`. If no argument is of the device, the call must add
+    /// something to the kernel.
     fn refusing_host_call(
         &self,
         call: &impl ToTokens,
@@ -301,8 +303,8 @@ impl Body {
         }
     }
 
-    /// `use` imports a function together with the module of its twin. Without one, both names keep the meaning that
-    /// the function's first lines give them.
+    /// `use` imports a function together with the module of its twin. Without one, both names keep
+    /// the meaning that the function's first lines give them.
     fn free_function(&self, path: &ExprPath) -> TokenStream {
         if crate::is_in_library() {
             return quote!(#path);
@@ -328,7 +330,8 @@ impl Body {
     fn argument(&mut self, argument: &Expr) -> Result<TokenStream> {
         let is_reference = match argument {
             Expr::Path(path) => self.may_refer(path),
-            // A copy of the handle is borrowed, since Rust cannot see through `DerefMut` that two fields are apart.
+            // A copy of the handle is borrowed, since Rust cannot see through `DerefMut` that two
+            // fields are apart.
             Expr::Reference(syn::ExprReference {
                 mutability, expr, ..
             }) => {
@@ -362,7 +365,8 @@ impl Body {
     }
 }
 
-/// The kernels' `function` for one of the standard library. Rust checks that `module` is that library's, by its `witness`.
+/// The kernels' `function` for one of the standard library. Rust checks that `module` is that
+/// library's, by its `witness`.
 fn standard(module: &syn::Path, witness: TokenStream, function: TokenStream) -> TokenStream {
     at!(module, rt => #rt::Callee::new(#rt::#function).__standard({
         use #rt::not_standard::*;
@@ -373,7 +377,8 @@ fn standard(module: &syn::Path, witness: TokenStream, function: TokenStream) -> 
     }))
 }
 
-/// An inherent function comes before a trait's, and so does one that a bound gives to a type parameter.
+/// An inherent function comes before a trait's, and so does one that a bound gives to a type
+/// parameter.
 fn associated_function(path: &ExprPath, function: &Ident) -> TokenStream {
     let picker = picker(function);
     let fallback = quote! {
@@ -390,7 +395,8 @@ fn associated_function(path: &ExprPath, function: &Ident) -> TokenStream {
 
 /// As [`associated_function`], where the type is the user's or the library's `ty`.
 ///
-/// A fallback for all types would leave the parameter of the library's unknown, so that has one of its own.
+/// A fallback for all types would leave the parameter of the library's unknown, so that has one of
+/// its own.
 fn function_of_common_type(path: &ExprPath, ty: &str, function: &Ident) -> TokenStream {
     let picker = picker(function);
     let ty = Ident::new(ty, function.span());
@@ -436,7 +442,8 @@ fn pick(path: &ExprPath, picker: &Ident, fallbacks: &TokenStream) -> TokenStream
     require_marked(at!(path => (#found)(#path)), path)
 }
 
-/// The function that `callee` holds. Rust refuses it, at its name, if it runs on the host and gives a plain value.
+/// The function that `callee` holds. Rust refuses it, at its name, if it runs on the host and gives
+/// a plain value.
 fn require_marked(callee: TokenStream, path: &ExprPath) -> TokenStream {
     let name = path.path.segments.last().map(|last| &last.ident);
     stretch(at!(name => #callee.__screened().__marked()), path)

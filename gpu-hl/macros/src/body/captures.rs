@@ -1,4 +1,5 @@
-//! What an operator captures: each variable from around it, or as in Rust's closures, only the fields that it names.
+//! What an operator captures: each variable from around it, or as in Rust's closures, only the
+//! fields that it names.
 
 use proc_macro2::Span;
 use syn::spanned::Spanned;

@@ -19,14 +19,16 @@ pub(super) struct Target {
     /// The variable that holds its `Exit`.
     exit: Ident,
     is_left: bool,
-    /// Whether it is a `while` or a `loop`, which might never end in a lane that went on after a panic.
+    /// Whether it is a `while` or a `loop`, which might never end in a lane that went on after a
+    /// panic.
     is_unbounded: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Kind {
     Function,
-    /// What a local macro expands to. It is translated apart from the function, which it therefore cannot leave.
+    /// What a local macro expands to. It is translated apart from the function, which it therefore
+    /// cannot leave.
     Macro,
     Loop,
     Turn,
@@ -56,7 +58,8 @@ impl Body {
                 let (target, (dead_end, code)) = self.within(Kind::Block, label, |body| {
                     body.may_end(|body| body.block(block, Use::Value))
                 })?;
-                let (exit, end) = (&target.exit, self.end(&target.exit));
+                let exit = &target.exit;
+                let end = self.end(&target.exit);
                 Ok(
                     at!(expr, rt => { let #exit = #rt::Exit::block(); #dead_end: { #exit.fall(#code) } #end }),
                 )
@@ -188,16 +191,19 @@ impl Body {
         }
     }
 
-    /// If it `takes_values`, a parameter that is used and has no type is a value whose type follows from the first call.
+    /// If it `takes_values`, a parameter that is used and has no type is a value whose type follows
+    /// from the first call.
     fn closure(&mut self, closure: &syn::ExprClosure, takes_values: bool) -> Result<TokenStream> {
-        // It would have to copy the function's variables, which a macro's translation does not know.
+        // It would have to copy the function's variables, which a macro's translation does not
+        // know.
         if let Some(word) = closure.capture.as_ref().filter(|_| self.is_macro) {
             return Err(Error::new_spanned(
                 word,
                 "a macro in a kernel can have no `move` closure; use a function",
             ));
         }
-        let (mut parameters, mut inputs) = (Vec::new(), Vec::new());
+        let mut parameters = Vec::new();
+        let mut inputs = Vec::new();
         let mut untyped = Vec::new();
         for input in &closure.inputs {
             let name = self.temporary("input");
@@ -218,7 +224,8 @@ impl Body {
             inputs.push(quote!(#name: #ty));
             parameters.push((pattern.clone(), name));
         }
-        let (capture, mut output) = (&closure.capture, closure.output.clone());
+        let capture = &closure.capture;
+        let mut output = closure.output.clone();
         self.types.output(&mut output)?;
         let outer = self.bound.len();
         let code = self.callable(Kind::Function, &parameters, |body| {
@@ -234,7 +241,8 @@ impl Body {
                 quote!({ #writable #code })
             })
         })?;
-        // Moving a variable's handle would leave the closure with the same variable, and not with a copy.
+        // Moving a variable's handle would leave the closure with the same variable, and not with a
+        // copy.
         let is_moved = |name: &&Ident| {
             capture.is_some()
                 && self.bound.contains(name)
@@ -279,10 +287,8 @@ impl Body {
         label: &Option<syn::Label>,
         translate: impl FnOnce(&mut Self) -> Result<T>,
     ) -> Result<(Target, T)> {
-        let (exit, label) = (
-            self.temporary("exit"),
-            label.as_ref().map(|label| label.name.clone()),
-        );
+        let exit = self.temporary("exit");
+        let label = label.as_ref().map(|label| label.name.clone());
         self.targets.push(Target {
             kind,
             label,
@@ -294,7 +300,8 @@ impl Body {
         Ok((self.targets.pop().expect("it was pushed above"), result?))
     }
 
-    /// Translates code that control may not get through, and gives the label of the Rust block to put around it.
+    /// Translates code that control may not get through, and gives the label of the Rust block to
+    /// put around it.
     fn may_end(
         &mut self,
         translate: impl FnOnce(&mut Self) -> Result<TokenStream>,
@@ -311,7 +318,8 @@ impl Body {
 
     /// The value of a construct, if control gets past it.
     fn end(&self, exit: &Ident) -> TokenStream {
-        // Until something is left, only an endless loop stops control, and then what follows does not matter.
+        // Until something is left, only an endless loop stops control, and then what follows does
+        // not matter.
         match self
             .dead_end
             .as_ref()
@@ -343,8 +351,9 @@ impl Body {
         self.leave_with(source, Kind::Function, None, value)
     }
 
-    /// What follows the fault of a `panic!`. The lane skips the rest of its branch, whose value is zeros, and leaves the
-    /// function's unbounded loops. It does not return, so that it still meets the barriers that follow.
+    /// What follows the fault of a `panic!`. The lane skips the rest of its branch, whose value is
+    /// zeros, and leaves the function's unbounded loops. It does not return, so that it still meets
+    /// the barriers that follow.
     pub(super) fn give_up(&self, source: &impl quote::ToTokens) -> Result<TokenStream> {
         let Some(dead_end) = &self.dead_end else {
             return Err(Error::new_spanned(
@@ -397,7 +406,8 @@ impl Body {
         otherwise: impl FnOnce(&mut Self) -> Result<TokenStream>,
     ) -> Result<TokenStream> {
         let exit = self.temporary("exit");
-        let (then, otherwise) = (self.may_end(then)?, self.may_end(otherwise)?);
+        let then = self.may_end(then)?;
+        let otherwise = self.may_end(otherwise)?;
         let [then, otherwise] = [then, otherwise].map(|(dead_end, code)| match usage {
             Use::Value => at!(code => #dead_end: { #exit.fall(#code) }),
             Use::Effect => at!(code => #dead_end: { #code; #exit.fall(()) }),
@@ -552,7 +562,8 @@ impl Body {
                 let leave = |body: &mut Self| body.leave(expr, Kind::Loop, None, None);
                 let test = match condition {
                     Some(condition) if unrolled => {
-                        let (holds, leave) = (body.known(condition)?, leave(body)?);
+                        let holds = body.known(condition)?;
+                        let leave = leave(body)?;
                         quote!(if !#holds #leave)
                     }
                     Some(condition) => {
@@ -564,7 +575,8 @@ impl Body {
                 body.turn(label, block).map(|turn| quote!(#test; #turn))
             })
         })?;
-        let (exit, turns) = (&target.exit, self.temporary("turns"));
+        let exit = &target.exit;
+        let turns = self.temporary("turns");
         let unit = (!target.is_left).then(|| quote!(::<()>));
         let code = match unrolled {
             true => at!(expr, rt =>

@@ -54,7 +54,8 @@ fn has_effects(argument: &Expr) -> bool {
     has_group && !matches!(argument, Expr::Closure(_) | Expr::Reference(_))
 }
 
-/// Whether `code` assigns to a part of the variable `name`, borrows one mutably, or calls a method of one.
+/// Whether `code` assigns to a part of the variable `name`, borrows one mutably, or calls a method
+/// of one.
 pub(super) fn may_write(code: &Expr, name: &Ident) -> bool {
     struct Visitor<'a>(&'a Ident, bool);
     impl VisitMut for Visitor<'_> {
@@ -79,7 +80,8 @@ pub(super) fn may_write(code: &Expr, name: &Ident) -> bool {
 }
 
 impl Body {
-    /// Has each of the `arguments` that may change the receiver check that it does not. Tells whether any names it.
+    /// Has each of the `arguments` that may change the receiver check that it does not. Tells
+    /// whether any names it.
     pub(super) fn watch_receiver(
         &mut self,
         call: &syn::ExprMethodCall,
@@ -114,7 +116,8 @@ impl Body {
         Ok(call.args.iter().any(uses_it))
     }
 
-    /// The variables that may change, and that both the index on the `left` of a `+=` and its `right` side use.
+    /// The variables that may change, and that both the index on the `left` of a `+=` and its
+    /// `right` side use.
     pub(super) fn contested(&self, left: &Expr, right: &Expr) -> Vec<Ident> {
         let indices = indices(left);
         let may_matter = has_effects(right) || indices.iter().any(|index| has_effects(index));

@@ -23,10 +23,8 @@ pub(crate) fn swizzle(name: &Ident) -> Option<TokenStream> {
         .chars()
         .map(|letter| "xyzw".find(letter))
         .collect::<Option<_>>()?;
-    let (count, code) = (
-        letters.len(),
-        letters.iter().rfold(0, |code, letter| code * 4 + letter),
-    );
+    let count = letters.len();
+    let code = letters.iter().rfold(0, |code, letter| code * 4 + letter);
     matches!(count, 2..=4).then(|| at!(name, rt => #rt::Pick::<#count, #code>))
 }
 
@@ -75,8 +73,8 @@ pub(super) fn assigns(op: &BinOp) -> bool {
     !compares && quote!(#op).to_string().ends_with('=')
 }
 
-/// Whether numbers or vectors have a method of this name that takes arguments. Rust reads its receiver before them, and
-/// they may change that place.
+/// Whether numbers or vectors have a method of this name that takes arguments. Rust reads its
+/// receiver before them, and they may change that place.
 pub(super) fn computes(method: &Ident) -> bool {
     const NAMES: &str = "min max clamp pow powi powf log ldexp hypot atan2 copysign mul_add mul_high abs_diff div_ceil \
         div_euclid rem_euclid next_multiple_of is_multiple_of with_bit_field dot scale unscale zip_map midpoint ilog \
@@ -306,7 +304,8 @@ impl Body {
             Expr::Range(syn::ExprRange {
                 start, limits, end, ..
             }) => {
-                let (start, end) = (self.values(start.as_deref())?, self.values(end.as_deref())?);
+                let start = self.values(start.as_deref())?;
+                let end = self.values(end.as_deref())?;
                 at!(expr => (#(#start)* #limits #(#end)*))
             }
             Expr::Macro(call) => self.macro_call(&call.mac)?,
@@ -424,7 +423,8 @@ impl Body {
         })
     }
 
-    /// As `value`, but a variable that is a reference to a value gives that value, as it does to Rust's operators.
+    /// As `value`, but a variable that is a reference to a value gives that value, as it does to
+    /// Rust's operators.
     fn operand(&mut self, expr: &Expr) -> Result<TokenStream> {
         match expr {
             Expr::Path(path) if variable(path).is_some() && self.reborrows => self
@@ -453,7 +453,9 @@ impl Body {
     }
 
     fn binary(&mut self, binary: &syn::ExprBinary) -> Result<TokenStream> {
-        let (op, left, right) = (&binary.op, &binary.left, &binary.right);
+        let op = &binary.op;
+        let left = &binary.left;
+        let right = &binary.right;
         let text = quote!(#op).to_string();
         let function = match op {
             // The right side is otherwise built within a closure, which cannot be left.
@@ -468,10 +470,8 @@ impl Body {
                     .map(|code| quote!((#code)));
             }
             BinOp::And(_) | BinOp::Or(_) => {
-                let (left, right) = (
-                    self.expected(left)?,
-                    self.apart(|body| body.expected(right))?,
-                );
+                let left = self.expected(left)?;
+                let right = self.apart(|body| body.expected(right))?;
                 let function = if matches!(op, BinOp::And(_)) {
                     quote!(and)
                 } else {
@@ -513,7 +513,8 @@ impl Body {
                 }));
             }
             _ => {
-                let (left, right) = (self.operand(left)?, self.operand(right)?);
+                let left = self.operand(left)?;
+                let right = self.operand(right)?;
                 return Ok(operation(binary, &left, &right));
             }
         };
@@ -582,7 +583,8 @@ impl Body {
         Ok(at!(call => ::core::convert::identity::<#handle>(#value)))
     }
 
-    /// A struct or a variant. A closure that never runs has Rust check the literal and infer its type.
+    /// A struct or a variant. A closure that never runs has Rust check the literal and infer its
+    /// type.
     fn structure(
         &mut self,
         source: &impl quote::ToTokens,

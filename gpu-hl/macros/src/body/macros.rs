@@ -36,7 +36,8 @@ fn string(expr: &Expr) -> Result<&LitStr> {
     }
 }
 
-/// Translates what a local macro has expanded to, which follows the names of the local macros and a `;`.
+/// Translates what a local macro has expanded to, which follows the names of the local macros and a
+/// `;`.
 pub(crate) fn macro_body(input: TokenStream) -> Result<TokenStream> {
     let mut body = Body::new(Types::default());
     body.is_macro = true;
@@ -59,7 +60,8 @@ pub(crate) fn macro_body(input: TokenStream) -> Result<TokenStream> {
 }
 
 impl Body {
-    /// Has each rule of a `macro_rules!` pass its result to [`macro_body`]. Rust still matches the rules, and keeps names apart.
+    /// Has each rule of a `macro_rules!` pass its result to [`macro_body`]. Rust still matches the
+    /// rules, and keeps names apart.
     pub(super) fn define_macro(&mut self, definition: &syn::ItemMacro) -> TokenStream {
         self.local_macros.extend(definition.ident.clone());
         let names = &self.local_macros;
@@ -90,10 +92,8 @@ impl Body {
         {
             return Ok(at!(call => (#call)));
         }
-        let (name, tokens) = (
-            call.path.segments.last().map(|last| last.ident.to_string()),
-            &call.tokens,
-        );
+        let name = call.path.segments.last().map(|last| last.ident.to_string());
+        let tokens = &call.tokens;
         Ok(match name.as_deref().unwrap_or_default() {
             "host" => at!(call, rt => #rt::Any(#rt::Any({ #tokens }).__stays()).__read()),
             // The result of an `Index` impl.
@@ -115,11 +115,9 @@ impl Body {
             "comment" => at!(call, rt => #rt::comment(&::std::format!(#tokens))),
             "items" => {
                 let (item, len) = call.parse_body_with(|input: ParseStream<'_>| {
-                    let (item, _, len) = (
-                        input.parse::<Expr>()?,
-                        input.parse::<Token![;]>()?,
-                        input.parse::<Expr>()?,
-                    );
+                    let item = input.parse::<Expr>()?;
+                    let _ = input.parse::<Token![;]>()?;
+                    let len = input.parse::<Expr>()?;
                     Ok((item, len))
                 })?;
                 let (item, len, name) = (
@@ -166,7 +164,8 @@ impl Body {
     }
 
     fn assertion(&mut self, call: &Macro, name: &str) -> Result<TokenStream> {
-        let (arguments, span) = (arguments(call)?, syn::spanned::Spanned::span(call));
+        let arguments = arguments(call)?;
+        let span = syn::spanned::Spanned::span(call);
         let comparison = match name.rsplit('_').next() {
             Some("eq") => Some(BinOp::Eq(Token![==](span))),
             Some("ne") => Some(BinOp::Ne(Token![!=](span))),
@@ -211,7 +210,9 @@ impl Body {
             |first| string(first).cloned(),
         )?;
         let refuse = |reason| Error::new(format.span(), reason);
-        let (source, mut text, mut calls) = (format.value(), String::new(), quote!());
+        let source = format.value();
+        let mut text = String::new();
+        let mut calls = quote!();
         let mut rest = &source[..];
         while let Some(start) = rest.find(['{', '}']) {
             text += &rest[..start];

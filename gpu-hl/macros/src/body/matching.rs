@@ -175,7 +175,8 @@ impl Body {
         })
     }
 
-    /// The statements that give a name to what is matched. A closure that never runs has Rust check the `arms`.
+    /// The statements that give a name to what is matched. A closure that never runs has Rust check
+    /// the `arms`.
     fn subject(&mut self, subject: &Expr, arms: &[TokenStream]) -> Result<(TokenStream, Ident)> {
         let value = self.unread(subject)?;
         let name = self.temporary("subject");

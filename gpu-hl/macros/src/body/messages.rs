@@ -1,4 +1,5 @@
-//! Output that builds nothing, and is there so that Rust's errors speak of the user's types and not of handles.
+//! Output that builds nothing, and is there so that Rust's errors speak of the user's types and not
+//! of handles.
 //!
 //! The library's own kernels go without it, and compile the faster.
 
@@ -9,7 +10,8 @@ use syn::{BinOp, Expr, Ident, Result};
 use super::{Body, at};
 use crate::spans::stretch;
 
-/// Whether `expr` computes a value without branching. The type of one that branches may be unknown, or that of `return`.
+/// Whether `expr` computes a value without branching. The type of one that branches may be unknown,
+/// or that of `return`.
 fn is_straight(expr: &Expr) -> bool {
     match expr {
         Expr::Group(syn::ExprGroup { expr, .. }) | Expr::Paren(syn::ExprParen { expr, .. }) => {
@@ -22,7 +24,8 @@ fn is_straight(expr: &Expr) -> bool {
     }
 }
 
-/// `code`, the translation of `expr`, where its context expects a type. A mismatch is then between the plain types.
+/// `code`, the translation of `expr`, where its context expects a type. A mismatch is then between
+/// the plain types.
 pub(super) fn typed(expr: &Expr, code: TokenStream) -> TokenStream {
     if crate::is_in_library() || !is_straight(expr) {
         return code;
@@ -81,7 +84,8 @@ impl Body {
         }
     }
 
-    /// Gives each method that was called to the type at which Rust ends up if a user's type has no such method for kernels.
+    /// Gives each method that was called to the type at which Rust ends up if a user's type has no
+    /// such method for kernels.
     pub(super) fn missing_methods(&self) -> TokenStream {
         if self.called_methods.is_empty() {
             return quote!();

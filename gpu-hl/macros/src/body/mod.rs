@@ -1,7 +1,8 @@
 //! Rewrites Rust statements into ones that build them into a kernel.
 //!
-//! Types are left to Rust's compiler: each value becomes a `Val`, whose operators and methods mirror Rust's, and the new
-//! tokens keep the user's spans so that errors point there. `gpu_hl::lang::expansion` has all that the output calls.
+//! Types are left to Rust's compiler: each value becomes a `Val`, whose operators and methods
+//! mirror Rust's, and the new tokens keep the user's spans so that errors point there.
+//! `gpu_hl::lang::expansion` has all that the output calls.
 
 mod calls;
 mod captures;
@@ -63,7 +64,8 @@ pub(crate) struct Body {
     is_macro: bool,
     /// Each method that is called, and its number of arguments.
     called_methods: Vec<(Ident, usize)>,
-    /// Whether a name that is neither bound nor a parameter is an item. Around `op!` and `code!` are other variables.
+    /// Whether a name that is neither bound nor a parameter is an item. Around `op!` and `code!`
+    /// are other variables.
     knows_all_variables: bool,
     parameters: Vec<Ident>,
     /// Every name that a loop, an arm or a closure has bound, and so may stand for a reference.
@@ -80,13 +82,15 @@ pub(crate) struct Body {
     read_only: Vec<Ident>,
     /// The variables that hold values of the host: `#[host]` parameters, and what `host!` gave.
     on_host: Vec<Ident>,
-    /// Every name that follows a `*` or precedes a `.` or a `[`, and so may be a reference that is written through.
+    /// Every name that follows a `*` or precedes a `.` or a `[`, and so may be a reference that is
+    /// written through.
     dereferenced: Vec<Ident>,
     /// Every name that a `let` has bound to a borrow.
     borrows: Vec<Ident>,
     /// The variables whose types may follow only from their uses.
     inferred_later: Vec<Ident>,
-    /// Those of them that are surely values. Rust finds no method of a value of unknown type, so they are wrapped first.
+    /// Those of them that are surely values. Rust finds no method of a value of unknown type, so
+    /// they are wrapped first.
     untyped_values: Vec<Ident>,
     /// The expressions, among those being translated, that become values if they are references.
     held: Vec<*const Expr>,
@@ -111,7 +115,8 @@ pub(crate) fn statements(input: TokenStream) -> Result<TokenStream> {
     Body::new(Types::default()).fragment(&block)
 }
 
-/// The rewriting keeps no attribute of a statement, an arm or a field, so what is configured out would be built.
+/// The rewriting keeps no attribute of a statement, an arm or a field, so what is configured out
+/// would be built.
 fn refuse_cfg(tokens: TokenStream) -> Result<()> {
     let mut follows_hash = false;
     for token in tokens {
@@ -192,7 +197,8 @@ impl Body {
         self.own_name = Some(name.clone());
     }
 
-    /// Notes them, and which cannot be written through, which Rust would say with advice that does not apply.
+    /// Notes them, and which cannot be written through, which Rust would say with advice that does
+    /// not apply.
     pub(crate) fn note_parameters(&mut self, signature: &syn::Signature) {
         self.knows_all_variables = true;
         let output = &signature.output;
@@ -276,7 +282,8 @@ impl Body {
         }
     }
 
-    /// Makes it the body of an operator, which takes only values and captures what it does not bind.
+    /// Makes it the body of an operator, which takes only values and captures what it does not
+    /// bind.
     pub(crate) fn enter_operator(&mut self) {
         self.reborrows = false;
         self.captures = Some(Vec::new());

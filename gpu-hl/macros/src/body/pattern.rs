@@ -64,7 +64,8 @@ impl Body {
                 at!(pattern, rt => #rt::Any(*#value).__pointee()),
             ),
             Pat::Tuple(syn::PatTuple { elems, .. }) | Pat::Slice(syn::PatSlice { elems, .. }) => {
-                let (mut names, mut inner) = (Vec::new(), quote!());
+                let mut names = Vec::new();
+                let mut inner = quote!();
                 for field in elems {
                     let name = self.temporary("field");
                     inner.extend(self.bind(field, quote!(#name))?);

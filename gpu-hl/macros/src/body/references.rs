@@ -1,7 +1,8 @@
 //! References that are no Rust references in the output.
 //!
-//! What `split_at` or an iterator gives has nothing to borrow from, so it is a handle that derefs to its slice or item.
-//! A reference that the device chooses or assigns becomes a value, which `lang::Reference` describes.
+//! What `split_at` or an iterator gives has nothing to borrow from, so it is a handle that derefs
+//! to its slice or item. A reference that the device chooses or assigns becomes a value, which
+//! `lang::Reference` describes.
 
 use proc_macro2::{TokenStream, TokenTree};
 use quote::quote;
@@ -36,7 +37,8 @@ impl Body {
         ))
     }
 
-    /// Lets the variables that were bound after the first `outer` be written through, which a handle needs `mut` for.
+    /// Lets the variables that were bound after the first `outer` be written through, which a
+    /// handle needs `mut` for.
     pub(super) fn write_through(&self, outer: usize) -> TokenStream {
         let names = self.bound[outer..]
             .iter()
@@ -83,7 +85,8 @@ fn tail(expr: &Expr) -> Option<&Expr> {
     }
 }
 
-/// The parts of `expr` that the device chooses between or stores. A reference there must become a value.
+/// The parts of `expr` that the device chooses between or stores. A reference there must become a
+/// value.
 pub(super) fn held_parts(expr: &Expr, usage: Use) -> Vec<&Expr> {
     let is_chosen = |attributes: &[Attribute]| usage == Use::Value && attributes.is_empty();
     let parts: Vec<&Expr> = match expr {
@@ -139,7 +142,8 @@ impl Body {
         Ok(stretch(at!(expr, rt => #rt::Any(#code).__held()), expr))
     }
 
-    /// `code`, the translation of `argument`, with a Rust reference in place of one that is a value.
+    /// `code`, the translation of `argument`, with a Rust reference in place of one that is a
+    /// value.
     pub(super) fn followed(&self, argument: &Expr, code: TokenStream) -> TokenStream {
         let may_refer = matches!(
             argument,
@@ -151,7 +155,8 @@ impl Body {
         at!(argument, rt => #rt::Any(#code).__follow(&mut ::core::option::Option::None))
     }
 
-    /// Whether the type of `expr` may follow only from its use. Rust cannot then tell whether it is a reference.
+    /// Whether the type of `expr` may follow only from its use. Rust cannot then tell whether it is
+    /// a reference.
     pub(super) fn is_inferred_later(&self, expr: &Expr) -> bool {
         let is_inferring = |name: &Ident| is_in(INFERRING, name);
         match expr {
@@ -200,7 +205,8 @@ impl Body {
         arguments.into_iter().map(keep).collect()
     }
 
-    /// The right side of an assignment to `left`. An iterator's item stays a reference if `left` started as one.
+    /// The right side of an assignment to `left`. An iterator's item stays a reference if `left`
+    /// started as one.
     pub(super) fn assigned(&mut self, left: &Expr, right: &Expr) -> Result<TokenStream> {
         let is_reference = |path: &syn::ExprPath| {
             path.path

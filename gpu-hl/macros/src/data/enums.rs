@@ -1,4 +1,5 @@
-//! An enum. Its twin has a tag, which is the variant's position, and then the fields of every variant.
+//! An enum. Its twin has a tag, which is the variant's position, and then the fields of every
+//! variant.
 //!
 //! The fields of the other variants are zeros, so two values are equal if all their scalars are.
 

@@ -23,7 +23,8 @@ fn variants(input: &DeriveInput) -> Vec<(Option<&Ident>, &Fields)> {
 pub(super) fn functions(input: &DeriveInput) -> TokenStream {
     let variants = variants(input);
     let count = variants.len() as u64;
-    // An enum's scalars are its tag and then the fields of every variant, so each variant is made before one is chosen.
+    // An enum's scalars are its tag and then the fields of every variant, so each variant is made
+    // before one is chosen.
     let candidates = variants.iter().map(|(variant, fields)| {
         let variant = variant.iter();
         let members = fields.members();
@@ -73,14 +74,16 @@ pub(super) fn derived(input: &DeriveInput, generics: &Generics) -> TokenStream {
         impl #parameters ::gpu_hl::__private::DerivedEquality for #name #arguments #bounds {
             fn __device_eq(left: &::gpu_hl::lang::Val<Self>, right: &::gpu_hl::lang::Val<Self>) -> ::gpu_hl::lang::Val<bool> {
                 #check
-                let (left, right) = (left.get(), right.get());
+                let left = left.get();
+                let right = right.get();
                 ::gpu_hl::__private::all([#(#results),*])
             }
         }
     }
 }
 
-/// Whether a number meets the bounds of `param`, if it has the traits of all numbers and the `further` ones.
+/// Whether a number meets the bounds of `param`, if it has the traits of all numbers and the
+/// `further` ones.
 fn meets(param: &syn::TypeParam, further: &str) -> bool {
     const OF_ALL: &str =
         "Copy Clone PartialEq PartialOrd Default Debug Send Sync Data Storable Arithmetic Real";
@@ -95,7 +98,8 @@ fn meets(param: &syn::TypeParam, further: &str) -> bool {
 /// The statements that try the type's plain `PartialEq` against a comparison of its fields.
 fn check(input: &DeriveInput) -> TokenStream {
     let name = &input.ident;
-    // Generic code cannot ask whether a type has a trait, so a generic type is tried with `u32`s if those will do.
+    // Generic code cannot ask whether a type has a trait, so a generic type is tried with `u32`s if
+    // those will do.
     let arguments = input.generics.params.iter().map(|param| match param {
         GenericParam::Type(param) if meets(param, "Eq Ord Hash Integer") => Some(quote!(u32)),
         GenericParam::Type(param) if meets(param, "Float") => Some(quote!(f32)),

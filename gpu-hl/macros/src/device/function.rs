@@ -25,11 +25,9 @@ pub(super) struct Function {
 
 impl syn::parse::Parse for Function {
     fn parse(input: syn::parse::ParseStream<'_>) -> Result<Self> {
-        let (attributes, visibility, signature) = (
-            input.call(Attribute::parse_outer)?,
-            input.parse()?,
-            input.parse()?,
-        );
+        let attributes = input.call(Attribute::parse_outer)?;
+        let visibility = input.parse()?;
+        let signature = input.parse()?;
         let block = if input.parse::<Option<syn::Token![;]>>()?.is_some() {
             None
         } else {
@@ -49,7 +47,8 @@ impl syn::parse::Parse for Function {
 /// What a signature's parameters come to.
 #[derive(Default)]
 pub(super) struct Parameters {
-    /// Those that are a kernel's values: each pattern, and the name that it has in the new signature.
+    /// Those that are a kernel's values: each pattern, and the name that it has in the new
+    /// signature.
     patterns: Vec<(Pat, syn::Ident)>,
     on_host: Vec<syn::Ident>,
 }

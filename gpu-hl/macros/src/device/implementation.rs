@@ -156,7 +156,8 @@ pub(super) fn on_twin(
     })
 }
 
-/// Lets `Type::function()` find a function of a trait. Only an inherent one comes before the fallback of `body::calls`.
+/// Lets `Type::function()` find a function of a trait. Only an inherent one comes before the
+/// fallback of `body::calls`.
 fn pickers_of_trait(block: &ItemImpl, path: &syn::Path, methods: &[Method]) -> Result<TokenStream> {
     let Type::Path(self_type) = &*block.self_ty else {
         return Ok(quote!());

@@ -117,7 +117,8 @@ pub(super) fn expand(
     }
 }
 
-/// `x[i]` in a kernel calls `at` or `at_mut`, which give a place in the form of a value and not of a reference.
+/// `x[i]` in a kernel calls `at` or `at_mut`, which give a place in the form of a value and not of
+/// a reference.
 fn index(block: &ItemImpl, generics: &Generics, twin: &Twin) -> Result<TokenStream> {
     let mut twin = twin.clone();
     let function = &mut twin.function;

@@ -106,7 +106,8 @@ fn find_device_word(tokens: TokenStream, parameters: &[String]) -> Option<String
         })
 }
 
-/// The function for plain Rust. If its body needs a device, it panics; it is there so that its callers compile.
+/// The function for plain Rust. If its body needs a device, it panics; it is there so that its
+/// callers compile.
 pub(super) fn function(function: &Function, marker: Marker) -> TokenStream {
     let Function {
         attributes,

@@ -1,4 +1,5 @@
-//! The methods that a kernel's values have and plain Rust's do not. Rust would find them before a user's of the same name.
+//! The methods that a kernel's values have and plain Rust's do not. Rust would find them before a
+//! user's of the same name.
 
 use quote::ToTokens;
 use syn::{Error, Ident, ItemImpl, Result};

@@ -9,7 +9,8 @@ use super::twin::Twin;
 use super::{Marker, plain, taken};
 use crate::names::{picker, twin_type};
 
-/// A function that only a `#[device] impl` has. Another could override a default method for plain Rust alone.
+/// A function that only a `#[device] impl` has. Another could override a default method for plain
+/// Rust alone.
 pub(super) fn proof() -> Ident {
     format_ident!("__mark_this_impl_with_device")
 }
@@ -63,7 +64,8 @@ pub(super) fn expand(mut definition: ItemTrait) -> Result<TokenStream> {
             signatures.push(signature);
             bodies.push(body);
         }
-        // With these bounds on each twin and not on the trait, plain Rust can still have a `dyn` of it.
+        // With these bounds on each twin and not on the trait, plain Rust can still have a `dyn` of
+        // it.
         let predicates = &mut twin
             .function
             .signature

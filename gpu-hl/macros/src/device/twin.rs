@@ -82,7 +82,8 @@ fn bounds_of<'a>(
     inline.chain(apart.flatten())
 }
 
-/// The type of a function pointer that meets the bounds of the type parameter `name`, if that is a closure.
+/// The type of a function pointer that meets the bounds of the type parameter `name`, if that is a
+/// closure.
 fn closure_type(generics: &Generics, name: &Ident) -> Option<TokenStream> {
     bounds_of(generics, name).find_map(|bound| match bound {
         TypeParamBound::Trait(bound) => match &bound.path.segments.last()?.arguments {
@@ -93,7 +94,8 @@ fn closure_type(generics: &Generics, name: &Ident) -> Option<TokenStream> {
     })
 }
 
-/// Makes each type parameter that is no closure a type that kernels hold, with the operators that its bounds name.
+/// Makes each type parameter that is no closure a type that kernels hold, with the operators that
+/// its bounds name.
 pub(super) fn bound_by_data(generics: &mut Generics, keeps_plain_bounds: bool) {
     operators::translate_bounds(generics, keeps_plain_bounds);
     let original = generics.clone();
@@ -124,7 +126,8 @@ impl Twin {
             let name = Ident::new(THIS, receiver.self_token.span);
             let ty = match receiver.kind {
                 syn::ReceiverKind::Reference(_, mut lifetime, mutability) => {
-                    // Only a receiver lends its lifetime to the result where there are other references.
+                    // Only a receiver lends its lifetime to the result where there are other
+                    // references.
                     let mut names = NameLifetimes(false);
                     names.visit_return_type_mut(&mut signature.output);
                     if names.0 {
@@ -261,7 +264,8 @@ impl Twin {
 
     /// The signature and the body of a method that calls the twin, if the function has a receiver.
     ///
-    /// `owner` is the path of the twin's `impl`, `self_type` stands for `Self`, and `handle` makes a handle of `self`.
+    /// `owner` is the path of the twin's `impl`, `self_type` stands for `Self`, and `handle` makes
+    /// a handle of `self`.
     pub(super) fn forwarder(
         &self,
         owner: &TokenStream,

@@ -17,7 +17,8 @@ use crate::sync::lock;
 pub(crate) fn adapters() -> Result<Vec<Arc<dyn backend::Adapter>>> {
     static ADAPTERS: OnceLock<Result<Vec<Arc<dyn backend::Adapter>>>> = OnceLock::new();
     let enumerate = || {
-        let (library, mut count) = (Library::get()?, 0);
+        let library = Library::get()?;
+        let mut count = 0;
         let absent = |why: String| {
             unavailable(
                 "CAL",
@@ -61,12 +62,14 @@ impl Properties {
             struct_size: size_of::<CALdeviceattribs>() as u32,
             ..Default::default()
         };
-        let (mut limits, compiler) = (CALdeviceinfo::default(), lock(&library.compiler));
+        let mut limits = CALdeviceinfo::default();
+        let compiler = lock(&library.compiler);
         let [
             [mut major, mut minor, mut build],
             [mut first, mut second, mut third],
         ] = [[0; 3]; 2];
-        // SAFETY: every pointer is to a live value, the struct has its size, and the name is a C string.
+        // SAFETY: every pointer is to a live value, the struct has its size, and the name is a C
+        // string.
         let software = unsafe {
             call!(
                 library
@@ -94,10 +97,8 @@ impl Properties {
             Some(name) => format!("{}{}", &name[..1], name[1..].to_lowercase()),
             None => format!("CAL target {}", attributes.target.0),
         };
-        let (version, memory) = (
-            format!("CAL {major}.{minor}.{build}"),
-            u64::from(attributes.localRAM) << 20,
-        );
+        let version = format!("CAL {major}.{minor}.{build}");
+        let memory = u64::from(attributes.localRAM) << 20;
         let vendor = if software.is_some() { "gpu-hl" } else { "AMD" };
         let info = DeviceInfo {
             backend: Backend::Cal,
@@ -188,7 +189,9 @@ impl backend::Adapter for Adapter {
     }
 
     fn open(&self) -> Result<Box<dyn backend::Device>> {
-        let (library, info, mut opened) = (self.library, self.info(), lock(&self.opened));
+        let library = self.library;
+        let info = self.info();
+        let mut opened = lock(&self.opened);
         if let Some(why) = self.properties.obstacle(library) {
             return Err(unavailable(
                 format!("{} ({})", info.selector, info.name),

@@ -57,7 +57,8 @@ pub(super) struct Context {
 
 impl Context {
     pub(super) fn new(gpu: &Arc<Gpu>) -> Result<Self> {
-        let (library, mut handle) = (gpu.library, 0);
+        let library = gpu.library;
+        let mut handle = 0;
         // SAFETY: the device is open.
         unsafe { call!(library.runtime.calCtxCreate(&mut handle, gpu.handle)) }?;
         Ok(Self::around(gpu, handle, Ownership::Owned))
@@ -79,7 +80,10 @@ impl Context {
 
     /// The module of `program`, which is loaded if this is its first use, and its entry point.
     pub(super) fn load(&mut self, program: &Arc<Program>) -> Result<(CALmodule, CALfunc)> {
-        let (library, context, mut module, mut function) = (self.gpu.library, self.handle, 0, 0);
+        let library = self.gpu.library;
+        let context = self.handle;
+        let mut module = 0;
+        let mut function = 0;
         match self
             .modules
             .iter()
@@ -88,7 +92,8 @@ impl Context {
             Some(loaded) => module = loaded.module,
             None => {
                 self.unload(|loaded| loaded.program.strong_count() == 0);
-                // SAFETY: the context and the image are live, and the image is kept for as long as the module.
+                // SAFETY: the context and the image are live, and the image is kept for as long as
+                // the module.
                 unsafe {
                     call!(library.runtime.calModuleLoad(
                         &mut module,
@@ -126,7 +131,8 @@ impl Context {
     }
 
     pub(super) fn name(&self, module: CALmodule, text: &CStr) -> Result<CALname> {
-        let (library, mut name) = (self.gpu.library, 0);
+        let library = self.gpu.library;
+        let mut name = 0;
         // SAFETY: the driver checks the handles, and the text is a C string.
         unsafe {
             call!(
@@ -139,7 +145,8 @@ impl Context {
     }
 
     pub(super) fn describe(&self, (module, function): (CALmodule, CALfunc)) -> Result<CALfuncInfo> {
-        let (library, mut info) = (self.gpu.library, CALfuncInfo::default());
+        let library = self.gpu.library;
+        let mut info = CALfuncInfo::default();
         // SAFETY: the driver checks the handles, and the struct is live.
         unsafe {
             call!(
@@ -152,14 +159,16 @@ impl Context {
     }
 
     fn bind(&mut self, name: CALname, resource: &Arc<Resource>) -> Result<()> {
-        let (library, context) = (self.gpu.library, self.handle);
+        let library = self.gpu.library;
+        let context = self.handle;
         let known = self
             .held
             .iter()
             .find(|(_, held)| Arc::ptr_eq(held, resource))
             .map(|&(memory, _)| memory);
         let mut memory = known.unwrap_or(0);
-        // SAFETY: the resource is live, and is held until its handle in this context has been released.
+        // SAFETY: the resource is live, and is held until its handle in this context has been
+        // released.
         unsafe {
             if known.is_none() {
                 call!(
@@ -175,10 +184,8 @@ impl Context {
 
     /// The next job's constant buffer, with `words` in it.
     fn constants(&mut self, words: &[u32]) -> Result<Arc<Resource>> {
-        let (slot, bytes) = (
-            &mut self.constants[self.running.len()],
-            bytemuck::cast_slice(words),
-        );
+        let slot = &mut self.constants[self.running.len()];
+        let bytes = bytemuck::cast_slice(words);
         let resource = match slot.take().filter(|resource| resource.bytes >= bytes.len()) {
             Some(resource) => resource,
             None => Resource::linear(
@@ -195,13 +202,15 @@ impl Context {
     /// Starts a job.
     ///
     /// # Safety
-    /// What it does to its memory conflicts with nothing that the host or another context does until [`Self::settle`].
+    /// What it does to its memory conflicts with nothing that the host or another context does
+    /// until [`Self::settle`].
     pub(super) unsafe fn run(&mut self, job: &Job) -> Result<()> {
         if self.running.len() == DEPTH {
             self.settle()?;
         }
-        let (library, context, (module, function)) =
-            (self.gpu.library, self.handle, self.load(&job.program)?);
+        let library = self.gpu.library;
+        let context = self.handle;
+        let (module, function) = self.load(&job.program)?;
         if !job.parameters.is_empty() {
             let constants = self.constants(&job.parameters)?;
             self.bind(self.name(module, c"cb0")?, &constants)?;
@@ -243,7 +252,8 @@ impl Context {
             depth,
         });
         let mut event = 0;
-        // SAFETY: the structs are live, every name is bound, and the caller vouches for what the shader does.
+        // SAFETY: the structs are live, every name is bound, and the caller vouches for what the
+        // shader does.
         unsafe {
             if job.program.is_pixel_shader {
                 let domain = CALdomain {
@@ -277,13 +287,15 @@ impl Context {
 
     /// Waits for the work in flight, and lets go of what it used, after an error too.
     pub(super) fn settle(&mut self) -> Result<()> {
-        // An error may be the shader's, and be told only once. Or it may be the wait's, and the shader still runs.
+        // An error may be the shader's, and be told only once. Or it may be the wait's, and the
+        // shader still runs.
         let wait =
             |&(event, _): &(CALevent, _)| self.wait(event).inspect_err(|_| _ = self.wait(event));
         let outcome = self.running.iter().map(wait).fold(Ok(()), Result::and);
         let library = self.gpu.library;
         for (memory, _resource) in self.held.drain(..) {
-            // SAFETY: the handle is this context's, and its work has ended or been given up by the driver.
+            // SAFETY: the handle is this context's, and its work has ended or been given up by the
+            // driver.
             log_failure(unsafe { call!(library.runtime.calCtxReleaseMem(self.handle, memory)) });
         }
         self.running.clear();
@@ -295,7 +307,8 @@ impl Context {
     }
 
     fn wait(&self, mut event: CALevent) -> Result<()> {
-        let (library, policy) = (self.gpu.library, *lock(&self.gpu.wait_policy));
+        let library = self.gpu.library;
+        let policy = *lock(&self.gpu.wait_policy);
         // SAFETY: the event is this context's, and the list is that one.
         unsafe {
             if matches!(policy, WaitPolicy::Auto | WaitPolicy::Block)

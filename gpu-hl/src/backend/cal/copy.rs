@@ -1,6 +1,8 @@
-//! Copies and fills. A shader makes those between resources, and the host's own memory passes through a remote one.
+//! Copies and fills. A shader makes those between resources, and the host's own memory passes
+//! through a remote one.
 //!
-//! Local buffers are never mapped: that moves the whole resource, and keeps other queues from the rest of it.
+//! Local buffers are never mapped: that moves the whole resource, and keeps other queues from the
+//! rest of it.
 
 use std::sync::Arc;
 
@@ -66,7 +68,8 @@ impl End {
 }
 
 /// # Safety
-/// The boxes are of one size, lie at `source` and `target`, and nothing else touches them meanwhile.
+/// The boxes are of one size, lie at `source` and `target`, and nothing else touches them
+/// meanwhile.
 unsafe fn copy_rows((source, from): (*mut u8, &End), (target, to): (*mut u8, &End)) {
     for (from_row, to_row) in from.shape.rows().zip(to.shape.rows()) {
         // SAFETY: the caller vouches for the rows.
@@ -97,7 +100,8 @@ impl Gpu {
 }
 
 /// # Safety
-/// For each method, the boxes are of one size, and follow the rules of [`Queue`](crate::backend::Queue) for regions.
+/// For each method, the boxes are of one size, and follow the rules of
+/// [`Queue`](crate::backend::Queue) for regions.
 impl Context {
     unsafe fn transfer(&mut self, from: &End, to: &End, pattern: Option<u32>) -> Result<()> {
         let transfer = Transfer {
@@ -123,7 +127,8 @@ impl Context {
 
     /// `to` is one row, and `pattern` holds a whole number of repeats.
     pub(super) unsafe fn fill(&mut self, to: &End, pattern: [u8; 4]) -> Result<()> {
-        // SAFETY: the caller vouches for `to`, and the host writes it only once earlier work has ended.
+        // SAFETY: the caller vouches for `to`, and the host writes it only once earlier work has
+        // ended.
         unsafe {
             let Memory::Host(start) = &to.memory else {
                 return self.transfer(to, to, Some(u32::from_le_bytes(pattern)));
@@ -137,7 +142,8 @@ impl Context {
 
     /// Memory of the host's own is not used after it returns.
     pub(super) unsafe fn copy(&mut self, from: &End, to: &End) -> Result<()> {
-        // SAFETY: the caller vouches for both, and the host touches them only once earlier work has ended.
+        // SAFETY: the caller vouches for both, and the host touches them only once earlier work has
+        // ended.
         unsafe {
             match (
                 &from.memory,
@@ -177,13 +183,14 @@ impl Context {
             starts(2).flat_map(|z| starts(1).flat_map(move |y| starts(0).map(move |x| [x, y, z])))
         {
             let size = [0, 1, 2].map(|axis| most[axis].min(whole[axis] - origin[axis]));
-            let (from, to) = (from.part(origin, size), to.part(origin, size));
+            let from = from.part(origin, size);
+            let to = to.part(origin, size);
             let piece = End {
                 shape: Pitched::tight(size),
                 ..End::whole(&staging, 0)
             };
-            // SAFETY: the piece fits the staging resource, which is idle while it is mapped, and the caller vouches for
-            // the rest.
+            // SAFETY: the piece fits the staging resource, which is idle while it is mapped, and
+            // the caller vouches for the rest.
             unsafe {
                 if let Some(target) = to.memory.host() {
                     self.transfer(&from, &piece, None)

@@ -1,4 +1,5 @@
-//! Fault records. Shaders write their reports in local memory, and each signal copies those, so a launch costs no copy.
+//! Fault records. Shaders write their reports in local memory, and each signal copies those, so a
+//! launch costs no copy.
 
 use std::sync::Arc;
 

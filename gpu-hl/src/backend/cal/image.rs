@@ -87,7 +87,9 @@ impl Images for Device {
     }
 
     fn allocate_image(&self, shape: ImageShape) -> Result<Box<dyn backend::Memory>> {
-        let (library, device, format) = (self.0.library, self.0.handle, format(shape.ty));
+        let library = self.0.library;
+        let device = self.0.handle;
+        let format = format(shape.ty);
         let [width, height, _] = shape.size.map(|extent| extent as u32);
         // SAFETY: the handle is live.
         let resource = Resource::new(&self.0, shape.bytes(), None, |handle| unsafe {

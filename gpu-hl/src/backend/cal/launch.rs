@@ -34,7 +34,9 @@ impl Queue {
         let kernel = own::<Kernel>(launch.program)?;
         self.check_size(kernel, launch)?;
         let mut scratch = Turn::new(self);
-        let (mut moved, mut log, mut bound) = (Vec::new(), None, SmallVec::new());
+        let mut moved = Vec::new();
+        let mut log = None;
+        let mut bound = SmallVec::new();
         for binding in &kernel.bindings {
             bound.push(match *binding {
                 Binding::Buffers(ref parts) => {
@@ -69,8 +71,9 @@ impl Queue {
         };
         let log = log.map(|log| End::whole(&log, LOG_BYTES as usize));
 
-        // SAFETY: the caller vouches for the launch. The copies read what it may read and write what it may write, and
-        // the turn keeps other launches' use of the scratch from coming between.
+        // SAFETY: the caller vouches for the launch. The copies read what it may read and write
+        // what it may write, and the turn keeps other launches' use of the scratch from coming
+        // between.
         unsafe {
             moved
                 .iter()
@@ -144,7 +147,8 @@ impl Queue {
     }
 }
 
-/// The resource that holds the buffers `parts`. A native kernel knows of no offset, so its buffer must start it.
+/// The resource that holds the buffers `parts`. A native kernel knows of no offset, so its buffer
+/// must start it.
 fn gather(
     kernel: &Kernel,
     launch: &Launch<'_>,
@@ -164,7 +168,8 @@ fn gather(
         .iter()
         .map(|region| region.bytes.next_multiple_of(16))
         .sum();
-    let (resource, mut offset) = (scratch.take(bytes)?, 0);
+    let resource = scratch.take(bytes)?;
+    let mut offset = 0;
     for (&(argument, is_written), region) in parts
         .iter()
         .zip(regions)

@@ -34,15 +34,17 @@ pub(super) struct Resource {
     pub bytes: usize,
     /// The memory under a pinned one.
     host: Option<(Raw<*mut u8>, Layout)>,
-    /// A launch cannot be given a resource that is mapped. Only an image can be mapped while another queue uses it.
+    /// A launch cannot be given a resource that is mapped. Only an image can be mapped while
+    /// another queue uses it.
     pub mapping: RwLock<()>,
 }
 
 impl Resource {
     /// Uninitialised, and a whole number of registers long.
     pub(super) fn linear(gpu: &Gpu, heap: Heap, bytes: usize) -> Result<Arc<Self>> {
-        let (library, mut device, most) =
-            (gpu.library, gpu.handle, gpu.properties.info.max_allocation);
+        let library = gpu.library;
+        let mut device = gpu.handle;
+        let most = gpu.properties.info.max_allocation;
         if bytes as u64 > most {
             return Err(no_room(
                 gpu,
@@ -51,11 +53,10 @@ impl Resource {
             ));
         }
         let size = bytes.max(1).next_multiple_of(16);
-        let (words, format) = (size as u32 / 4, CALformat::CAL_FORMAT_UNSIGNED_INT32_1);
-        let (global, cached) = (
-            CALresallocflags::CAL_RESALLOC_GLOBAL_BUFFER.0,
-            CALresallocflags::CAL_RESALLOC_CACHEABLE.0,
-        );
+        let words = size as u32 / 4;
+        let format = CALformat::CAL_FORMAT_UNSIGNED_INT32_1;
+        let global = CALresallocflags::CAL_RESALLOC_GLOBAL_BUFFER.0;
+        let cached = CALresallocflags::CAL_RESALLOC_CACHEABLE.0;
         let mut host = None;
         if heap == Heap::Pinned {
             let layout = Layout::from_size_align(size.next_multiple_of(PAGE), PAGE)
@@ -72,7 +73,8 @@ impl Resource {
         let start = host
             .as_ref()
             .map_or(null_mut(), |(start, _)| start.0.cast());
-        // SAFETY: the pointers are to live values, and the host's memory has `size` bytes and outlives the resource.
+        // SAFETY: the pointers are to live values, and the host's memory has `size` bytes and
+        // outlives the resource.
         Self::new(gpu, size, host, |handle| unsafe {
             match heap {
                 Heap::Local => call!(
@@ -123,7 +125,9 @@ impl Resource {
         host: Option<(Raw<*mut u8>, Layout)>,
         create: impl FnOnce(&mut CALresource) -> Result<()>,
     ) -> Result<Arc<Self>> {
-        let (ownership, mapping, mut handle) = (Ownership::Owned, RwLock::default(), 0);
+        let ownership = Ownership::Owned;
+        let mapping = RwLock::default();
+        let mut handle = 0;
         let mut resource = Self {
             library: gpu.library,
             handle,
@@ -173,7 +177,9 @@ impl Resource {
     /// Lends `visit` its first byte, and the elements from one row to the next.
     pub(super) fn map<R>(&self, visit: impl FnOnce(*mut u8, usize) -> Result<R>) -> Result<R> {
         let _alone = self.mapping.write().unwrap_or_else(PoisonError::into_inner);
-        let (library, mut start, mut pitch) = (self.library, null_mut(), 0);
+        let library = self.library;
+        let mut start = null_mut();
+        let mut pitch = 0;
         // SAFETY: the resource and the pointers are live.
         unsafe {
             call!(
@@ -183,7 +189,8 @@ impl Resource {
             )
         }?;
         let result = visit(start.cast(), pitch as usize);
-        // SAFETY: the mapping is no longer used. A resource that stayed mapped could never be freed, hence the two tries.
+        // SAFETY: the mapping is no longer used. A resource that stayed mapped could never be
+        // freed, hence the two tries.
         twice(|| unsafe { call!(library.runtime.calResUnmap(self.handle)) }).and(result)
     }
 
@@ -208,9 +215,10 @@ fn no_room(gpu: &Gpu, bytes: usize, detail: String) -> Error {
 
 impl Drop for Resource {
     fn drop(&mut self) {
-        let (library, is_ours) = (self.library, self.is_ours());
-        // SAFETY: contexts hold the resources of their work in flight, so there is none.
+        let library = self.library;
+        let is_ours = self.is_ours();
         let freed = if is_ours {
+            // SAFETY: contexts hold the resources of their work in flight, so there is none.
             unsafe { call!(library.runtime.calResFree(self.handle)) }
         } else {
             Ok(())
@@ -226,7 +234,8 @@ impl Drop for Resource {
 #[derive(Debug)]
 pub(super) enum Memory {
     Resource(Arc<Resource>),
-    /// The caller's own bytes, which are seldom aligned as a resource must be. A queue's thread copies them.
+    /// The caller's own bytes, which are seldom aligned as a resource must be. A queue's thread
+    /// copies them.
     Host(Raw<*mut u8>),
 }
 

@@ -1,4 +1,5 @@
-//! Programs from IL. A shader has names and no parameters, so a signature's parts take those names in order.
+//! Programs from IL. A shader has names and no parameters, so a signature's parts take those names
+//! in order.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -15,7 +16,8 @@ use crate::cache::Key;
 use crate::codegen::il::{Binding, CONSTANT_BYTES, INPUTS, Parameter, SAMPLERS, UAVS};
 use crate::{Error, Result};
 
-/// How a pixel shader's text starts. It is kept as its binary's options, since the driver does not tell the kind.
+/// How a pixel shader's text starts. It is kept as its binary's options, since the driver does not
+/// tell the kind.
 const PIXEL_SHADER: &str = "il_ps";
 const OUTPUTS: usize = 8;
 const CONSTANT_BUFFERS: usize = 16;
@@ -44,7 +46,8 @@ impl Toolchain for Device {
             numThreadPerGroupZ: z,
             ..
         } = module.info;
-        // A pixel shader has no groups. With one lane in each, a launch's lanes are just its domain.
+        // A pixel shader has no groups. With one lane in each, a launch's lanes are just its
+        // domain.
         let group = if module.is_pixel_shader {
             [1; 3]
         } else {
@@ -109,7 +112,8 @@ impl Module {
         executable: Executable,
         is_pixel_shader: bool,
     ) -> Result<Self> {
-        let (executable, mut context) = (Arc::new(executable), Context::new(gpu)?);
+        let executable = Arc::new(executable);
+        let mut context = Context::new(gpu)?;
         let loaded = context.load(&Arc::new(Program {
             executable: executable.clone(),
             names: Vec::new(),
@@ -165,8 +169,10 @@ impl native::Module for Module {
                 "cannot declare the kernel `main`, which has [{all}]: {why}"
             ))
         };
-        let (mut left, mut parameters, mut bindings, mut argument) =
-            (self.names.clone(), Vec::new(), Vec::new(), 0);
+        let mut left = self.names.clone();
+        let mut parameters = Vec::new();
+        let mut bindings = Vec::new();
+        let mut argument = 0;
         let has_constants = left
             .iter()
             .position(|name| name == "cb0")

@@ -40,13 +40,14 @@ pub(super) fn environment(gpu: &Gpu) -> Key {
 impl Executable {
     /// `name` is for errors.
     pub(super) fn compile(gpu: &Gpu, name: &str, source: &str) -> Result<Self> {
-        let (library, source, target) = (
-            gpu.library,
-            c_string(source)?,
-            gpu.properties.attributes.target,
-        );
-        let (compiler, mut object, mut image) = (lock(&library.compiler), null_mut(), null_mut());
-        // SAFETY: the pointers are live, the source ends in NUL, and the object is freed once, after its last use.
+        let library = gpu.library;
+        let source = c_string(source)?;
+        let target = gpu.properties.attributes.target;
+        let compiler = lock(&library.compiler);
+        let mut object = null_mut();
+        let mut image = null_mut();
+        // SAFETY: the pointers are live, the source ends in NUL, and the object is freed once,
+        // after its last use.
         let linked = unsafe {
             call!(compiler.calclCompile(
                 &mut object,
@@ -75,7 +76,8 @@ impl Executable {
     /// `bytes` came from [`save`](Self::save).
     pub(super) unsafe fn open(library: &'static Library, bytes: &[u8]) -> Result<Self> {
         let mut image = null_mut();
-        // SAFETY: the caller vouches for the bytes, whose number fitted 32 bits when they were saved.
+        // SAFETY: the caller vouches for the bytes, whose number fitted 32 bits when they were
+        // saved.
         unsafe {
             call!(library.runtime.calImageRead(
                 &mut image,
@@ -91,7 +93,8 @@ impl Executable {
     }
 
     /// # Safety
-    /// `image` is live. If the result is dropped, it came from `calImageRead` and nothing else frees it.
+    /// `image` is live. If the result is dropped, it came from `calImageRead` and nothing else
+    /// frees it.
     pub(super) unsafe fn around(library: &'static Library, image: CALimage) -> ManuallyDrop<Self> {
         ManuallyDrop::new(Self {
             library,
@@ -101,7 +104,8 @@ impl Executable {
     }
 
     pub(super) fn save(&self) -> Result<Vec<u8>> {
-        let (compiler, mut size) = (lock(&self.library.compiler), 0);
+        let compiler = lock(&self.library.compiler);
+        let mut size = 0;
         // SAFETY: the image is live, and there is as much room as the compiler asked for.
         unsafe {
             call!(compiler.calclImageGetSize(&mut size, self.raw.0))?;
@@ -127,7 +131,8 @@ impl Executable {
 
 impl Drop for Executable {
     fn drop(&mut self) {
-        let (library, compiler) = (self.library, lock(&self.library.compiler));
+        let library = self.library;
+        let compiler = lock(&self.library.compiler);
         // SAFETY: the modules that were loaded from it have held it.
         log_failure(unsafe {
             match self.is_linked {
@@ -163,16 +168,14 @@ pub(super) struct Kernel {
 
 impl Kernel {
     pub(super) fn compile(gpu: &Gpu, lowered: &Lowered) -> Result<Self> {
-        let (
-            name,
-            il::Shader {
-                text,
-                parameters,
-                bindings,
-                formats,
-                lack,
-            },
-        ) = (lowered.kernel.name(), il::print(lowered));
+        let name = lowered.kernel.name();
+        let il::Shader {
+            text,
+            parameters,
+            bindings,
+            formats,
+            lack,
+        } = il::print(lowered);
         if let Some(lack) = lack {
             return Err(gpu.unsupported(format!("{lack}, which the kernel `{name}` needs")));
         }
@@ -183,10 +186,8 @@ impl Kernel {
             None => Executable::compile(gpu, name, &text)
                 .inspect(|executable| key.store(|| executable.save()))?,
         };
-        let (mut kernel, most) = (
-            Self::new(Arc::new(executable), false, parameters, bindings)?,
-            gpu.target.max_group_size,
-        );
+        let mut kernel = Self::new(Arc::new(executable), false, parameters, bindings)?;
+        let most = gpu.target.max_group_size;
         for binding in &mut kernel.bindings {
             if let Binding::Table(bytes) = binding {
                 kernel

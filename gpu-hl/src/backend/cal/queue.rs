@@ -37,9 +37,9 @@ struct Commands {
     arrived: Condvar,
 }
 
-/// Once a command has failed, later ones are skipped and every later signal gives its error: its sender was told that it
-/// would run, and it may have been the clearing of a buffer. Dropping the queue does not wait; its thread ends after the
-/// last command.
+/// Once a command has failed, later ones are skipped and every later signal gives its error: its
+/// sender was told that it would run, and it may have been the clearing of a buffer. Dropping the
+/// queue does not wait; its thread ends after the last command.
 pub(super) struct Queue {
     pub gpu: Arc<Gpu>,
     pub context: CALcontext,
@@ -55,8 +55,8 @@ fn serve(commands: &Commands, mut context: Context) {
             .wait_while(lock(&commands.waiting), |waiting| waiting.is_empty());
         let command = waiting.unwrap_or_else(PoisonError::into_inner).pop_front();
         match command {
-            // SAFETY: whoever sent it vouches for it until a later signal, which waits for it.
             Some(Command::Run(job)) => {
+                // SAFETY: whoever sent it vouches for it until a later signal, which waits for it.
                 state = state.and_then(|()| without_panic(|| unsafe { context.run(&job) }))
             }
             Some(Command::Other(work)) => {
@@ -91,7 +91,8 @@ impl Queue {
         gpu: &Arc<Gpu>,
         context: impl FnOnce() -> Result<Context>,
     ) -> Result<Self> {
-        let (commands, (give, given)) = (Arc::<Commands>::default(), mpsc::sync_channel(1));
+        let commands = Arc::<Commands>::default();
+        let (give, given) = mpsc::sync_channel(1);
         lock(&commands.waiting).reserve(64);
         let served = commands.clone();
         let body = move || given.recv().map(|context| serve(&served, context));
@@ -110,9 +111,11 @@ impl Queue {
         Ok(queue)
     }
 
-    /// Waits for the earlier commands, and keeps the queue's thread off the context while `work` runs on this one.
+    /// Waits for the earlier commands, and keeps the queue's thread off the context while `work`
+    /// runs on this one.
     pub(super) fn lend(&self, work: &mut dyn FnMut()) -> Result<()> {
-        let ((lend, lent), (_loan, returned)) = (mpsc::channel(), mpsc::channel::<()>());
+        let (lend, lent) = mpsc::channel();
+        let (_loan, returned) = mpsc::channel::<()>();
         self.send(move |context| {
             context
                 .settle()
@@ -161,7 +164,8 @@ impl backend::Queue for Queue {
         let to = End::of(to)?;
         if from.len() <= STAGED_BYTES {
             let mut staged = from.to_vec();
-            // SAFETY: the caller vouches for the region, and the copy is done with the vector when it returns.
+            // SAFETY: the caller vouches for the region, and the copy is done with the vector when
+            // it returns.
             self.send(move |context| unsafe {
                 context.copy(&End::host(staged.as_mut_ptr(), staged.len()), &to)
             });
@@ -214,8 +218,10 @@ impl backend::Queue for Queue {
             direction,
         }: ImageCopy<'_>,
     ) -> Result<()> {
-        let (image, buffer) = (own::<Image>(image)?, End::of(buffer)?);
-        let (resource, shape) = (image.resource.clone(), image.shape);
+        let image = own::<Image>(image)?;
+        let buffer = End::of(buffer)?;
+        let resource = image.resource.clone();
+        let shape = image.shape;
         // SAFETY: the contract is the same.
         self.send(move |context| unsafe {
             context.copy_image((&resource, shape, area), buffer, direction)

@@ -1,6 +1,7 @@
 //! The resources that a launch needs only while it runs.
 //!
-//! A queue runs its commands in order, so its waiting launches share them. They are freed with the last of those.
+//! A queue runs its commands in order, so its waiting launches share them. They are freed with the
+//! last of those.
 
 use std::sync::{Arc, Mutex, MutexGuard, Weak};
 
@@ -13,7 +14,8 @@ use crate::{Error, Result, backend};
 #[derive(Default)]
 pub(super) struct Scratch(Mutex<Vec<Weak<Resource>>>);
 
-/// One launch's turn at a queue's scratch. It is kept until all of the launch's commands have been sent.
+/// One launch's turn at a queue's scratch. It is kept until all of the launch's commands have been
+/// sent.
 pub(super) struct Turn<'a> {
     queue: &'a Queue,
     resources: MutexGuard<'a, Vec<Weak<Resource>>>,

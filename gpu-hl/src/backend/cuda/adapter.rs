@@ -20,7 +20,8 @@ use crate::ir::{Architecture, Target};
 /// Finds an NVRTC for a driver's version, which is also accepted.
 pub(super) type LoadNvrtc = fn(c_int, Accept<'_>) -> Result<Nvrtc, LoadError>;
 
-/// Printed kernels rely on the memory model, and the independent scheduling of lanes, that came with 7.0.
+/// Printed kernels rely on the memory model, and the independent scheduling of lanes, that came
+/// with 7.0.
 const MIN_CAPABILITY: u32 = 70;
 
 /// Every CUDA device, of which there is at least one, or why there is none.
@@ -54,7 +55,8 @@ pub(super) fn enumerate(
 }
 
 fn list(cu: &Driver, load_nvrtc: LoadNvrtc) -> Result<Vec<Arc<dyn backend::Adapter>>> {
-    let (mut version, mut count) = (0, 0);
+    let mut version = 0;
+    let mut count = 0;
     // SAFETY: the pointers are to live integers.
     unsafe {
         call!(cu.cuInit(0))?;
@@ -137,7 +139,9 @@ impl backend::Adapter for Adapter {
         let max_shared_bytes =
             self.attribute(Attribute::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)?;
         let context = Arc::new(Context::retain(&self.cu, self.device, &self.info.name)?);
-        let (cu, mut least, mut greatest) = (context.current()?, 0, 0);
+        let cu = context.current()?;
+        let mut least = 0;
+        let mut greatest = 0;
         // SAFETY: the pointers are to live integers.
         unsafe { call!(cu.cuCtxGetStreamPriorityRange(&mut least, &mut greatest)) }?;
         Ok(Box::new(Device {

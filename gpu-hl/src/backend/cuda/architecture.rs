@@ -1,6 +1,7 @@
 //! Which architecture to compile for. Each is a compute capability, such as 90 for 9.0.
 
-/// Chips of the Tegra family. Their cubins run on no other chip, and other cubins are not supported on them.
+/// Chips of the Tegra family. Their cubins run on no other chip, and other cubins are not supported
+/// on them.
 const TEGRA: [u32; 3] = [72, 87, 101];
 
 /// The newest of a compiler's `known` architectures whose cubins run on a chip of `capability`.

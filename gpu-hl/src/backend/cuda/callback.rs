@@ -28,8 +28,9 @@ thread_local! {
     static POSTPONED: RefCell<Option<Vec<Box<dyn Any>>>> = const { RefCell::new(None) };
 }
 
-/// If this thread is running a closure, keeps what `object` makes until the stream has gone on. Freeing it now could wait
-/// for a lock of the driver's, which another thread holds while it waits for the stream.
+/// If this thread is running a closure, keeps what `object` makes until the stream has gone on.
+/// Freeing it now could wait for a lock of the driver's, which another thread holds while it waits
+/// for the stream.
 pub(super) fn postpone<T: Any>(object: impl FnOnce() -> T) -> bool {
     let keep = |list: &RefCell<Option<Vec<_>>>| {
         list.borrow_mut()
@@ -39,7 +40,8 @@ pub(super) fn postpone<T: Any>(object: impl FnOnce() -> T) -> bool {
     POSTPONED.try_with(keep).is_ok_and(|kept| kept.is_some())
 }
 
-/// The driver's own thread must not call the driver, as a destructor in the closure might. So another runs it.
+/// The driver's own thread must not call the driver, as a destructor in the closure might. So
+/// another runs it.
 unsafe extern "system" fn run(data: *mut c_void) {
     // SAFETY: `enqueue` gave up this box.
     let (closure, (running, ended)) = (

@@ -1,4 +1,5 @@
-//! Compiles CUDA C with NVRTC. It makes cubins, since a driver refuses PTX from a compiler newer than itself.
+//! Compiles CUDA C with NVRTC. It makes cubins, since a driver refuses PTX from a compiler newer
+//! than itself.
 
 use std::ffi::{CStr, CString, c_char, c_int};
 use std::ptr::{null, null_mut};
@@ -78,7 +79,10 @@ impl Compiler {
     }
 
     pub(super) fn new(table: Nvrtc, capability: u32) -> Result<Self> {
-        let (nvrtc, mut major, mut minor, mut count) = (&table, 0, 0, 0);
+        let nvrtc = &table;
+        let mut major = 0;
+        let mut minor = 0;
+        let mut count = 0;
         // SAFETY: the pointers are to live integers, and the list is as long as NVRTC said.
         let known = unsafe {
             call!(nvrtc.nvrtcVersion(&mut major, &mut minor))?;
@@ -117,7 +121,8 @@ impl Compiler {
             floats.into(),
             "-w".into(),
         ];
-        // Leaving out the declarations that printed kernels never use saves much of a small kernel's time.
+        // Leaving out the declarations that printed kernels never use saves much of a small
+        // kernel's time.
         if self.version >= (12, 4) {
             options.push("--minimal".into());
         }
@@ -130,7 +135,8 @@ impl Compiler {
             .with(&source.text)
     }
 
-    /// Makes a cubin, or takes it from the cache without calling NVRTC. `name` is the kernel's, for errors.
+    /// Makes a cubin, or takes it from the cache without calling NVRTC. `name` is the kernel's, for
+    /// errors.
     pub(super) fn compile(&self, name: &str, source: &Source) -> Result<Vec<u8>> {
         let key = self.key(source);
         match key.load(|cubin| Ok(cubin.to_vec())) {
@@ -142,10 +148,8 @@ impl Compiler {
     }
 
     fn run(&self, name: &str, source: &Source) -> Result<Vec<u8>> {
-        let (file, options) = (
-            &format!("{}.cu", source.entry),
-            &self.options(source.fast_math),
-        );
+        let file = &format!("{}.cu", source.entry);
+        let options = &self.options(source.fast_math);
         self.translate(
             name,
             Unit {
@@ -161,14 +165,16 @@ impl Compiler {
 
     /// `name` is for errors.
     pub(super) fn translate(&self, name: &str, unit: Unit<'_>) -> Result<Translation<'_>> {
-        let (nvrtc, text, file) = (&self.nvrtc, c_string(unit.text)?, c_string(unit.file)?);
-        let (options, names) = (CList::new(unit.options)?, CList::new(unit.names)?);
+        let nvrtc = &self.nvrtc;
+        let text = c_string(unit.text)?;
+        let file = c_string(unit.file)?;
+        let options = CList::new(unit.options)?;
+        let names = CList::new(unit.names)?;
         let paths = CList::new(unit.headers.iter().map(|(path, _)| path))?;
-        let (headers, mut raw) = (
-            CList::new(unit.headers.iter().map(|(_, text)| text))?,
-            null_mut(),
-        );
-        // SAFETY: the strings end in NUL and outlive the compilation, and each list is as long as NVRTC is told.
+        let headers = CList::new(unit.headers.iter().map(|(_, text)| text))?;
+        let mut raw = null_mut();
+        // SAFETY: the strings end in NUL and outlive the compilation, and each list is as long as
+        // NVRTC is told.
         unsafe {
             call!(nvrtc.nvrtcCreateProgram(
                 &mut raw,
@@ -282,8 +288,11 @@ impl Translation<'_> {
 
     /// The symbol for one of the unit's names.
     pub(super) fn lowered_name(&self, name: &str) -> Result<String> {
-        let (nvrtc, name, mut symbol) = (self.nvrtc, c_string(name)?, null());
-        // SAFETY: the program is live and the name ends in NUL. The symbol is a C string of the program's.
+        let nvrtc = self.nvrtc;
+        let name = c_string(name)?;
+        let mut symbol = null();
+        // SAFETY: the program is live and the name ends in NUL. The symbol is a C string of the
+        // program's.
         unsafe {
             call!(nvrtc.nvrtcGetLoweredName(self.raw, name.as_ptr(), &mut symbol))?;
             Ok(if symbol.is_null() {
@@ -309,10 +318,12 @@ impl std::fmt::Display for Compiler {
     }
 }
 
-/// The size of NVRTC's file, which tells apart the updates of one version. They all report the same two numbers.
+/// The size of NVRTC's file, which tells apart the updates of one version. They all report the same
+/// two numbers.
 fn library_size(nvrtc: &Nvrtc) -> Option<u64> {
     #[cfg(unix)]
-    // SAFETY: zeros are a valid `Dl_info`, and a name that `dladdr` gives lasts, since the library is never unloaded.
+    // SAFETY: zeros are a valid `Dl_info`, and a name that `dladdr` gives lasts, since the library
+    // is never unloaded.
     let file = unsafe {
         let mut found: libc::Dl_info = std::mem::zeroed();
         if libc::dladdr(nvrtc.address("nvrtcVersion"), &mut found) == 0 || found.dli_fname.is_null()

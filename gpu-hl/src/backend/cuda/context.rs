@@ -20,7 +20,8 @@ pub(super) struct Context {
     pub raw: Raw<CUcontext>,
     /// The device's name, for errors.
     pub name: String,
-    /// Whether waits should sleep. An event follows a flag of its own in that, and not the context's.
+    /// Whether waits should sleep. An event follows a flag of its own in that, and not the
+    /// context's.
     pub sleeps: AtomicBool,
     /// The contexts whose memory it has mapped.
     pub peers: Mutex<Vec<Weak<Context>>>,
@@ -51,7 +52,8 @@ impl Context {
     #[inline(always)]
     pub(super) fn current(&self) -> Result<&Driver> {
         fork::check()?;
-        let (cu, mut current) = (&self.cu, null_mut());
+        let cu = &self.cu;
+        let mut current = null_mut();
         // SAFETY: the pointer is to a live handle, and `self` retains the context.
         unsafe {
             call!(cu.cuCtxGetCurrent(&mut current))?;

@@ -70,7 +70,9 @@ fn raw_limit(limit: Limit) -> CUlimit {
 
 impl Device {
     fn flags(&self) -> Result<u32> {
-        let (cu, mut flags, mut active) = (self.context.current()?, 0, 0);
+        let cu = self.context.current()?;
+        let mut flags = 0;
+        let mut active = 0;
         // SAFETY: the pointers are to live integers.
         unsafe {
             call!(cu.cuDevicePrimaryCtxGetState(self.context.device, &mut flags, &mut active))
@@ -85,7 +87,9 @@ impl Controls for Device {
     }
 
     fn free_memory(&self) -> Result<u64> {
-        let (cu, mut free, mut total) = (self.context.current()?, 0, 0);
+        let cu = self.context.current()?;
+        let mut free = 0;
+        let mut total = 0;
         // SAFETY: the pointers are to live integers.
         unsafe { call!(cu.cuMemGetInfo_v2(&mut free, &mut total)) }?;
         Ok(free as u64)
@@ -96,7 +100,8 @@ impl Controls for Device {
             return Ok(None);
         };
         let (cu, mut value): (_, c_int) = (self.context.current()?, 0);
-        // SAFETY: the pointer is to a live integer, which is what every attribute is. The driver checks the number.
+        // SAFETY: the pointer is to a live integer, which is what every attribute is. The driver
+        // checks the number.
         let asked = unsafe {
             call!(cu.cuDeviceGetAttribute(
                 &mut value,
@@ -109,7 +114,8 @@ impl Controls for Device {
     }
 
     fn limit(&self, limit: Limit) -> Result<Option<usize>> {
-        let (cu, mut value) = (self.context.current()?, 0);
+        let cu = self.context.current()?;
+        let mut value = 0;
         // SAFETY: the pointer is to a live integer.
         let asked = unsafe { call!(cu.cuCtxGetLimit(&mut value, raw_limit(limit))) };
         Ok(unless(CUresult::CUDA_ERROR_UNSUPPORTED_LIMIT, asked)?.map(|()| value))
@@ -117,12 +123,14 @@ impl Controls for Device {
 
     fn set_limit(&self, limit: Limit, value: usize) -> Result<()> {
         let cu = self.context.current()?;
-        // SAFETY: the driver checks the value, waits for kernels where it must, and gives each the stack that it needs.
+        // SAFETY: the driver checks the value, waits for kernels where it must, and gives each the
+        // stack that it needs.
         unsafe { call!(cu.cuCtxSetLimit(raw_limit(limit), value)) }
     }
 
     fn cache_preference(&self) -> Result<CachePreference> {
-        let (cu, mut config) = (self.context.current()?, CUfunc_cache::default());
+        let cu = self.context.current()?;
+        let mut config = CUfunc_cache::default();
         // SAFETY: the pointer is to a live value.
         unsafe { call!(cu.cuCtxGetCacheConfig(&mut config)) }?;
         Ok(from_driver(&PREFERENCES, config))
@@ -145,10 +153,8 @@ impl Controls for Device {
         // Mapping host memory is always on, and its flag is not one that a primary context takes.
         let others =
             self.flags()? & !(CUctx_flags::CU_CTX_SCHED_MASK.0 | CUctx_flags::CU_CTX_MAP_HOST.0);
-        let (cu, flags) = (
-            self.context.current()?,
-            others | to_driver(&POLICIES, policy).0,
-        );
+        let cu = self.context.current()?;
+        let flags = others | to_driver(&POLICIES, policy).0;
         // SAFETY: it takes no pointer, and this version of the call is for active contexts too.
         unsafe { call!(cu.cuDevicePrimaryCtxSetFlags_v2(self.context.device, flags)) }?;
         self.context

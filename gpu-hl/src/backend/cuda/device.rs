@@ -22,10 +22,12 @@ pub(super) struct Device {
     pub context: Arc<Context>,
     pub compiler: Compiler,
     pub target: Target,
-    /// Whether the host may touch managed memory while a kernel runs. Where it may not, doing so is a crash.
+    /// Whether the host may touch managed memory while a kernel runs. Where it may not, doing so is
+    /// a crash.
     pub concurrent_managed_access: bool,
     pub cooperative_launch: bool,
-    /// Whether it is part of a system on a chip, as in the Tegra family. Those cannot share memory between processes.
+    /// Whether it is part of a system on a chip, as in the Tegra family. Those cannot share memory
+    /// between processes.
     pub is_integrated: bool,
     pub max_priority: u32,
 }
@@ -97,7 +99,8 @@ impl backend::Device for Device {
     fn compile(&self, kernel: &Lowered) -> Result<Box<dyn backend::Program>> {
         let source = codegen::print(kernel, Dialect::Cuda);
         let cubin = self.compiler.compile(kernel.kernel.name(), &source)?;
-        // SAFETY: NVRTC made the cubin from this source, and the cache gives back only what it was given.
+        // SAFETY: NVRTC made the cubin from this source, and the cache gives back only what it was
+        // given.
         Ok(Box::new(unsafe {
             Program::load(&self.context, &cubin, source)
         }?))

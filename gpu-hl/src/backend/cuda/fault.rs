@@ -1,4 +1,5 @@
-//! Fault records. A kernel writes its report straight to host memory, so a launch without a fault costs no copy.
+//! Fault records. A kernel writes its report straight to host memory, so a launch without a fault
+//! costs no copy.
 
 use std::mem::offset_of;
 use std::sync::Arc;
@@ -13,7 +14,8 @@ use crate::backend::driver::Readiness;
 use crate::backend::{self, FaultReport, MemoryKind};
 use crate::codegen::{NO_REPORTS, Report, Reports, Tag};
 
-/// The word that lanes compete for, which starts as zero, and then the address of the report that it stands for.
+/// The word that lanes compete for, which starts as zero, and then the address of the report that
+/// it stands for.
 type Claim = [u64; 2];
 
 type Claims = [Claim; Tag::REPORTS as usize];
@@ -81,7 +83,8 @@ impl FaultRecord {
 
 impl backend::FaultRecord for FaultRecord {
     fn take(&self, used: usize) -> Vec<FaultReport> {
-        // SAFETY: the reports come first and were initialised, and the kernels that could write them have ended.
+        // SAFETY: the reports come first and were initialised, and the kernels that could write
+        // them have ended.
         unsafe { self.readiness.take(self.host_side.host.0.cast(), used) }
     }
 }

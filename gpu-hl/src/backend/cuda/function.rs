@@ -1,4 +1,5 @@
-//! What every kernel has, whether it was printed or is native: its module, its attributes and its launch.
+//! What every kernel has, whether it was printed or is native: its module, its attributes and its
+//! launch.
 
 use std::ffi::{c_int, c_void};
 use std::ptr::null_mut;
@@ -26,7 +27,8 @@ impl Module {
     /// # Safety
     /// `cubin` is whole.
     pub(super) unsafe fn load(context: &Arc<Context>, cubin: &[u8]) -> Result<Arc<Self>> {
-        let (cu, mut module) = (context.current()?, null_mut());
+        let cu = context.current()?;
+        let mut module = null_mut();
         // SAFETY: the caller vouches for the image, and the other pointer is to a live handle.
         unsafe { call!(cu.cuModuleLoadData(&mut module, cubin.as_ptr().cast())) }?;
         Ok(Arc::new(Self {
@@ -58,8 +60,11 @@ pub(super) struct Function {
 
 impl Function {
     pub(super) fn new(module: Arc<Module>, symbol: &str, own_shared_bytes: u32) -> Result<Self> {
-        let (cu, symbol, mut raw) = (module.context.current()?, c_string(symbol)?, null_mut());
-        // SAFETY: the module is live, the name ends in NUL, and the other pointer is to a live handle.
+        let cu = module.context.current()?;
+        let symbol = c_string(symbol)?;
+        let mut raw = null_mut();
+        // SAFETY: the module is live, the name ends in NUL, and the other pointer is to a live
+        // handle.
         unsafe { call!(cu.cuModuleGetFunction(&mut raw, module.raw.0, symbol.as_ptr())) }?;
         let mut function = Self {
             module,
@@ -75,7 +80,8 @@ impl Function {
         Ok(function)
     }
 
-    /// Lets launches have up to `bytes` of dynamic shared memory. Without this, a group has 48 KiB in all.
+    /// Lets launches have up to `bytes` of dynamic shared memory. Without this, a group has 48 KiB
+    /// in all.
     pub(super) fn allow_shared(&self, bytes: u32) -> Result<()> {
         self.set(
             Attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
@@ -84,7 +90,8 @@ impl Function {
     }
 
     fn get(&self, which: Attribute) -> Result<u32> {
-        let (cu, mut value) = (self.module.context.current()?, 0);
+        let cu = self.module.context.current()?;
+        let mut value = 0;
         // SAFETY: the function is live, and the pointer is to a live integer.
         unsafe { call!(cu.cuFuncGetAttribute(&mut value, which, self.raw.0)) }?;
         Ok(value.max(0) as u32)
@@ -108,12 +115,11 @@ impl Function {
     }
 
     pub(super) fn residency(&self, lanes: u32, shared_bytes: u32) -> Result<Residency> {
-        let (context, shared, mut groups) = (
-            &self.module.context,
-            (self.own_shared_bytes + shared_bytes) as usize,
-            0,
-        );
-        let (cu, device) = (context.current()?, context.processor(Location::Device));
+        let context = &self.module.context;
+        let shared = (self.own_shared_bytes + shared_bytes) as usize;
+        let mut groups = 0;
+        let cu = context.current()?;
+        let device = context.processor(Location::Device);
         // SAFETY: the function is live, and the pointer is to a live integer.
         unsafe {
             call!(cu.cuOccupancyMaxActiveBlocksPerMultiprocessor(
@@ -148,8 +154,8 @@ impl Function {
     }
 
     /// # Safety
-    /// `stream` is live and of the current context, `params` points at a value for each parameter, and the rest is as for
-    /// [`Queue::launch`](crate::backend::Queue::launch).
+    /// `stream` is live and of the current context, `params` points at a value for each parameter,
+    /// and the rest is as for [`Queue::launch`](crate::backend::Queue::launch).
     #[inline(always)]
     pub(super) unsafe fn launch(
         &self,
@@ -158,14 +164,14 @@ impl Function {
         launch: &Launch<'_>,
         params: &mut [*mut c_void],
     ) -> Result<()> {
-        let ([x, y, z], [width, height, depth], extras) =
-            (launch.grid, launch.group, launch.extras);
-        let (raw, shared, params) = (
-            self.raw.0,
-            self.own_shared_bytes + extras.shared_bytes,
-            params.as_mut_ptr(),
-        );
-        // SAFETY: the caller vouches for all of it, and the values are copied before the call returns.
+        let [x, y, z] = launch.grid;
+        let [width, height, depth] = launch.group;
+        let extras = launch.extras;
+        let raw = self.raw.0;
+        let shared = self.own_shared_bytes + extras.shared_bytes;
+        let params = params.as_mut_ptr();
+        // SAFETY: the caller vouches for all of it, and the values are copied before the call
+        // returns.
         unsafe {
             match extras.cooperative {
                 true => call!(cu.cuLaunchCooperativeKernel(

@@ -17,20 +17,21 @@ use crate::backend::{self, Commands, Queue as _};
 pub(super) struct Graph {
     context: Arc<Context>,
     pub executable: Raw<CUgraphExec>,
-    /// The record that its kernels have as an argument. Each replay points its first claim at a report of the real one.
+    /// The record that its kernels have as an argument. Each replay points its first claim at a
+    /// report of the real one.
     relay: FaultRecord,
 }
 
 impl Graph {
     pub(super) fn capture(context: &Arc<Context>, commands: Commands<'_>) -> Result<Self> {
-        let (relay, queue, cu) = (
-            FaultRecord::new(context)?,
-            Queue::new(context, 0)?,
-            context.current()?,
-        );
-        let (stream, mut graph, mut executable) = (queue.stream.0, null_mut(), null_mut());
-        // SAFETY: the stream is live and the relay outlives the wait. The capture is ended whatever `commands` returns,
-        // and the graph, which the executable does not need, is destroyed once.
+        let relay = FaultRecord::new(context)?;
+        let queue = Queue::new(context, 0)?;
+        let cu = context.current()?;
+        let stream = queue.stream.0;
+        let mut graph = null_mut();
+        let mut executable = null_mut();
+        // SAFETY: the stream is live and the relay outlives the wait. The capture is ended whatever
+        // `commands` returns, and the graph, which the executable does not need, is destroyed once.
         unsafe {
             // Clearing it now keeps that out of the graph.
             relay.prepare(cu, stream).map(drop).and(queue.finish())?;
@@ -62,7 +63,8 @@ impl Graph {
         report: Option<(&FaultRecord, u32)>,
     ) -> Result<()> {
         let cu = self.context.current()?;
-        // SAFETY: the caller keeps the record and the graph alive, and other replays away from the relay.
+        // SAFETY: the caller keeps the record and the graph alive, and other replays away from the
+        // relay.
         unsafe {
             if let Some((record, report)) = report {
                 let to = self.relay.prepare(cu, stream)?;

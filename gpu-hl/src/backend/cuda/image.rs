@@ -1,4 +1,5 @@
-//! Images, which are CUDA arrays: each with a surface object, and a texture object for each sampler.
+//! Images, which are CUDA arrays: each with a surface object, and a texture object for each
+//! sampler.
 
 use std::ptr::{null, null_mut};
 use std::sync::Arc;
@@ -110,7 +111,9 @@ impl Image {
     }
 
     fn new(context: &Arc<Context>, shape: ImageShape) -> Result<Self> {
-        let (cu, mut array, descriptor) = (context.current()?, null_mut(), Self::descriptor(shape));
+        let cu = context.current()?;
+        let mut array = null_mut();
+        let descriptor = Self::descriptor(shape);
         // SAFETY: the pointers are to live locals.
         let made = unsafe { call!(cu.cuArray3DCreate_v2(&mut array, &descriptor)) };
         made.map_err(|error| explain(context, MemoryKind::Device, shape.bytes(), error))?;
@@ -126,7 +129,8 @@ impl Image {
         array: CUarray,
         owned: bool,
     ) -> Result<Self> {
-        let (array, textures) = (Raw(array), Prepared::new());
+        let array = Raw(array);
+        let textures = Prepared::new();
         let mut image = Self {
             context: context.clone(),
             shape,
@@ -135,7 +139,8 @@ impl Image {
             surface: None,
             textures,
         };
-        let (cu, mut surface) = (context.current()?, 0);
+        let cu = context.current()?;
+        let mut surface = 0;
         // SAFETY: the pointers are to live locals, and the array is live.
         unsafe { call!(cu.cuSurfObjectCreate(&mut surface, &image.resource())) }?;
         image.surface = Some(surface);
@@ -157,8 +162,9 @@ impl Image {
 
     pub(super) fn texture(&self, sampler: Sampler) -> Result<CUtexObject> {
         let make = || {
-            let (cu, mut texture, descriptor) =
-                (self.context.current()?, 0, describe(sampler, self.shape.ty));
+            let cu = self.context.current()?;
+            let mut texture = 0;
+            let descriptor = describe(sampler, self.shape.ty);
             // SAFETY: the pointers are to live locals, and the array is live.
             unsafe {
                 call!(cu.cuTexObjectCreate(&mut texture, &self.resource(), &descriptor, null()))
@@ -238,9 +244,10 @@ fn describe(sampler: Sampler, ty: ImageType) -> CUDA_TEXTURE_DESC {
 
 /// What `cuMemcpy3DAsync` takes to make `copy`.
 pub(super) fn describe_copy(copy: ImageCopy<'_>) -> Result<CUDA_MEMCPY3D> {
-    let (image, buffer) = (own::<Image>(copy.image)?, address(copy.buffer)?);
-    let ([x, y, z], [width, rows, slices]) =
-        (copy.area.origin, image.shape.tight(copy.area.size).size);
+    let image = own::<Image>(copy.image)?;
+    let buffer = address(copy.buffer)?;
+    let [x, y, z] = copy.area.origin;
+    let [width, rows, slices] = image.shape.tight(copy.area.size).size;
     let size = CUDA_MEMCPY3D {
         WidthInBytes: width,
         Height: rows,

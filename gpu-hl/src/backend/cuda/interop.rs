@@ -61,8 +61,11 @@ impl Interop for Device {
     }
 
     fn pointer_info(&self, address: u64) -> Result<Option<PointerInfo>> {
-        let (mut space, mut managed, mut ordinal, mut start, mut bytes) =
-            (0u32, 0u32, -1i32, 0u64, 0usize);
+        let mut space = 0u32;
+        let mut managed = 0u32;
+        let mut ordinal = -1i32;
+        let mut start = 0u64;
+        let mut bytes = 0usize;
         let mut attributes = [
             Attribute::CU_POINTER_ATTRIBUTE_MEMORY_TYPE,
             Attribute::CU_POINTER_ATTRIBUTE_IS_MANAGED,
@@ -78,7 +81,8 @@ impl Interop for Device {
             (&raw mut bytes).cast(),
         ];
         let cu = self.context.current()?;
-        // SAFETY: each value has its attribute's type. The driver takes any address, and does not touch it.
+        // SAFETY: each value has its attribute's type. The driver takes any address, and does not
+        // touch it.
         unsafe {
             call!(cu.cuPointerGetAttributes(
                 5,
@@ -154,10 +158,8 @@ impl Interop for Device {
         let info = self
             .pointer_info(address)?
             .ok_or_else(|| handle.refusal("the driver does not know the address"))?;
-        let (room, owned) = (
-            (info.start + info.bytes as u64).saturating_sub(address),
-            ownership == Ownership::Owned,
-        );
+        let room = (info.start + info.bytes as u64).saturating_sub(address);
+        let owned = ownership == Ownership::Owned;
         Err(handle.refusal(match () {
             _ if !matches!(info.kind, MemoryKind::Device | MemoryKind::Managed) => {
                 "it is the host's memory".into()
@@ -185,11 +187,9 @@ impl Interop for Device {
         let Handle::CudaArray(array) = handle else {
             return Err(handle.refusal("it is no `CudaArray`"));
         };
-        let (cu, wanted, mut found) = (
-            self.context.current()?,
-            Image::descriptor(shape),
-            Default::default(),
-        );
+        let cu = self.context.current()?;
+        let wanted = Image::descriptor(shape);
+        let mut found = Default::default();
         // SAFETY: the array is live, and the other pointer is to a live descriptor.
         unsafe { call!(cu.cuArray3DGetDescriptor_v2(&mut found, array.cast())) }?;
         if format!("{found:?}") != format!("{wanted:?}") {
@@ -206,8 +206,11 @@ impl Interop for Device {
         handle: Handle,
         ownership: Ownership,
     ) -> Result<(Box<dyn backend::native::Module>, Binary)> {
-        let (cu, mut raw, mut count) = (self.context.current()?, null_mut(), 0);
-        // SAFETY: the handle is live, the list has as much room as the driver is told, and a name lives with its module.
+        let cu = self.context.current()?;
+        let mut raw = null_mut();
+        let mut count = 0;
+        // SAFETY: the handle is live, the list has as much room as the driver is told, and a name
+        // lives with its module.
         let symbols = unsafe {
             match handle {
                 Handle::CudaModule(module) => raw = module.cast(),
@@ -215,7 +218,9 @@ impl Interop for Device {
                     call!(cu.cuFuncGetModule(&mut raw, kernel.cast()))?;
                 }
                 _ => {
-                    return Err(handle.refusal("it is no `CudaModule`, nor a borrowed `CudaKernel`"));
+                    return Err(
+                        handle.refusal("it is no `CudaModule`, nor a borrowed `CudaKernel`")
+                    );
                 }
             }
             call!(cu.cuModuleGetFunctionCount(&mut count, raw))?;

@@ -29,14 +29,17 @@ impl Import {
     /// # Safety
     /// As for [`Ipc::import_memory`].
     unsafe fn open(context: &Arc<Context>, token: Token) -> Result<Self> {
-        let (cu, mut address, mut imports) = (context.current()?, 0, lock(&context.imports));
+        let cu = context.current()?;
+        let mut address = 0;
+        let mut imports = lock(&context.imports);
         let handle = CUipcMemHandle {
             reserved: bytemuck::cast(token),
         };
         let flags = CUipcMem_flags::CU_IPC_MEM_LAZY_ENABLE_PEER_ACCESS.0;
         // SAFETY: the caller vouches for the handle, and the pointer is to a live address.
         unsafe { call!(cu.cuIpcOpenMemHandle_v2(&mut address, handle, flags)) }?;
-        // The driver counts a second opening, and gives the same address. Two buffers there would not be ordered.
+        // The driver counts a second opening, and gives the same address. Two buffers there would
+        // not be ordered.
         if imports.contains(&address) {
             // SAFETY: this undoes that count.
             unsafe { call!(cu.cuIpcCloseMemHandle(address)) }?;
@@ -64,11 +67,9 @@ impl Drop for Import {
 
 impl Ipc for Device {
     fn export_memory(&self, memory: &dyn backend::Memory) -> Result<Token> {
-        let (cu, memory, mut handle) = (
-            self.context.current()?,
-            own::<Memory>(memory)?,
-            CUipcMemHandle::default(),
-        );
+        let cu = self.context.current()?;
+        let memory = own::<Memory>(memory)?;
+        let mut handle = CUipcMemHandle::default();
         // A handle names the start of an allocation, and other memory may begin within one.
         if !memory.is_allocation() {
             return Err(Error::invalid(
@@ -83,7 +84,9 @@ impl Ipc for Device {
     unsafe fn import_memory(&self, token: Token, bytes: usize) -> Result<Box<dyn backend::Memory>> {
         // SAFETY: the caller vouches for the token.
         let import = unsafe { Import::open(&self.context, token) }?;
-        let (cu, mut start, mut size) = (self.context.current()?, 0, 0);
+        let cu = self.context.current()?;
+        let mut start = 0;
+        let mut size = 0;
         // SAFETY: the pointers are to live integers.
         let is_known =
             unsafe { call!(cu.cuMemGetAddressRange_v2(&mut start, &mut size, import.address)) }
@@ -99,10 +102,8 @@ impl Ipc for Device {
     fn shared_signal(&self) -> Result<(Arc<dyn backend::Signal>, Token)> {
         let flags =
             CUevent_flags::CU_EVENT_INTERPROCESS.0 | CUevent_flags::CU_EVENT_DISABLE_TIMING.0;
-        let (signal, mut handle) = (
-            Signal::new(&self.context, CUevent_flags(flags))?,
-            CUipcEventHandle::default(),
-        );
+        let signal = Signal::new(&self.context, CUevent_flags(flags))?;
+        let mut handle = CUipcEventHandle::default();
         let cu = self.context.current()?;
         // SAFETY: the event is live, and the pointer is to a live handle.
         unsafe { call!(cu.cuIpcGetEventHandle(&mut handle, signal.event.0)) }?;
@@ -110,7 +111,8 @@ impl Ipc for Device {
     }
 
     unsafe fn import_signal(&self, token: Token) -> Result<Arc<dyn backend::Signal>> {
-        let (cu, mut event) = (self.context.current()?, null_mut());
+        let cu = self.context.current()?;
+        let mut event = null_mut();
         // SAFETY: the caller vouches for the handle, and the pointer is to a live one.
         unsafe {
             call!(cu.cuIpcOpenEventHandle(
@@ -128,11 +130,9 @@ impl Ipc for Device {
     }
 
     fn move_signal(&self, signal: &dyn backend::Signal, queue: &dyn backend::Queue) -> Result<()> {
-        let (cu, signal, queue) = (
-            self.context.current()?,
-            own::<Signal>(signal)?,
-            own::<Queue>(queue)?,
-        );
+        let cu = self.context.current()?;
+        let signal = own::<Signal>(signal)?;
+        let queue = own::<Queue>(queue)?;
         // SAFETY: the event and the stream are live, and of one context.
         unsafe { call!(cu.cuEventRecord(signal.event.0, queue.stream.0)) }
     }

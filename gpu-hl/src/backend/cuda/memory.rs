@@ -42,7 +42,10 @@ enum Owner {
 impl Memory {
     /// Uninitialised, and aligned for any scalar.
     pub(super) fn new(context: &Arc<Context>, kind: MemoryKind, bytes: usize) -> Result<Self> {
-        let (cu, mut address, mut host, size) = (context.current()?, 0, null_mut(), bytes.max(1));
+        let cu = context.current()?;
+        let mut address = 0;
+        let mut host = null_mut();
+        let size = bytes.max(1);
         // SAFETY: the pointers are to live addresses.
         let made = unsafe {
             match kind {
@@ -78,11 +81,9 @@ impl Memory {
         start: NonNull<u8>,
         bytes: usize,
     ) -> Result<Self> {
-        let (cu, host, kind) = (
-            context.current()?,
-            start.as_ptr().cast(),
-            MemoryKind::Registered,
-        );
+        let cu = context.current()?;
+        let host = start.as_ptr().cast();
+        let kind = MemoryKind::Registered;
         // SAFETY: the caller keeps the bytes allocated for longer than this object.
         let made =
             unsafe { call!(cu.cuMemHostRegister_v2(host, bytes, CU_MEMHOSTREGISTER_DEVICEMAP)) };
@@ -99,7 +100,8 @@ impl Memory {
 
     /// A module's own memory, from `address` on.
     pub(super) fn within(module: &Arc<Module>, address: CUdeviceptr) -> Self {
-        let (context, owner) = (module.context.clone(), Owner::Module(module.clone()));
+        let context = module.context.clone();
+        let owner = Owner::Module(module.clone());
         Self {
             context,
             kind: MemoryKind::Device,
@@ -122,7 +124,8 @@ impl Memory {
     }
 
     pub(super) fn imported(import: Import) -> Self {
-        let (context, address) = (import.context.clone(), import.address);
+        let context = import.context.clone();
+        let address = import.address;
         Self {
             context,
             kind: MemoryKind::Device,
@@ -149,7 +152,8 @@ impl Memory {
 
 /// Turns a failure to allocate into `OutOfMemory`, if that is what it means.
 pub(super) fn explain(context: &Context, kind: MemoryKind, bytes: usize, error: Error) -> Error {
-    let (mut free, mut total) = (0, 0);
+    let mut free = 0;
+    let mut total = 0;
     // SAFETY: the pointers are to live sizes.
     let known = context
         .current()
@@ -199,10 +203,8 @@ impl backend::Memory for Memory {
                 (CUmem_advise::CU_MEM_ADVISE_UNSET_ACCESSED_BY, side)
             }
         };
-        let (cu, start) = (
-            self.context.current()?,
-            self.address + offset as CUdeviceptr,
-        );
+        let cu = self.context.current()?;
+        let start = self.address + offset as CUdeviceptr;
         // SAFETY: advice touches no bytes, and the driver refuses a range that is not managed.
         unsafe { call!(cu.cuMemAdvise(start, bytes, advice, self.context.processor(side))) }
     }

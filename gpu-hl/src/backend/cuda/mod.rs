@@ -1,7 +1,8 @@
 //! NVIDIA's GPUs, through the CUDA driver and NVRTC.
 //!
-//! A device is its primary context, so its memory can be handed to other CUDA libraries. Every object holds that context,
-//! and reaches the driver only through [`context::Context::current`], which makes it current on the calling thread.
+//! A device is its primary context, so its memory can be handed to other CUDA libraries. Every
+//! object holds that context, and reaches the driver only through [`context::Context::current`],
+//! which makes it current on the calling thread.
 
 mod adapter;
 mod architecture;

@@ -57,7 +57,8 @@ impl Packet {
 impl backend::Packet for Packet {
     unsafe fn launch(&mut self, tag: Tag) -> Result<()> {
         if let Some(position) = self.tag {
-            // SAFETY: the pointer is to one of this packet's words, and the driver copied those at the last launch.
+            // SAFETY: the pointer is to one of this packet's words, and the driver copied those at
+            // the last launch.
             unsafe {
                 self.pointers[position]
                     .0
@@ -65,13 +66,13 @@ impl backend::Packet for Packet {
                     .write(tag.bits().into())
             };
         }
-        let (cu, [[x, y, z], [width, height, depth]]) = (self.context.current()?, self.sizes);
-        let (function, stream, params) = (
-            self.function.0,
-            self.stream.0,
-            self.pointers.as_mut_ptr().cast(),
-        );
-        // SAFETY: each pointer is to its parameter's word, and the caller vouches for what those name.
+        let cu = self.context.current()?;
+        let [[x, y, z], [width, height, depth]] = self.sizes;
+        let function = self.function.0;
+        let stream = self.stream.0;
+        let params = self.pointers.as_mut_ptr().cast();
+        // SAFETY: each pointer is to its parameter's word, and the caller vouches for what those
+        // name.
         unsafe {
             call!(cu.cuLaunchKernel(
                 function,

@@ -1,4 +1,5 @@
-//! Other GPUs of this process. With unified addresses, any stream can copy between any two, and wait for any event.
+//! Other GPUs of this process. With unified addresses, any stream can copy between any two, and
+//! wait for any event.
 
 use std::any::Any;
 use std::sync::Arc;
@@ -17,11 +18,9 @@ impl Peers for Device {
         let Some(peer) = (peer as &dyn Any).downcast_ref::<Self>() else {
             return Ok(None);
         };
-        let (cu, from, to) = (
-            self.context.current()?,
-            self.context.device,
-            peer.context.device,
-        );
+        let cu = self.context.current()?;
+        let from = self.context.device;
+        let to = peer.context.device;
         let attribute = |which| {
             let mut value = 0;
             // SAFETY: the pointer is to a live integer.
@@ -36,7 +35,8 @@ impl Peers for Device {
     }
 
     fn enable(&self, peer: &dyn backend::Device) -> Result<()> {
-        let (peer, mut enabled) = (&own::<Self>(peer)?.context, lock(&self.context.peers));
+        let peer = &own::<Self>(peer)?.context;
+        let mut enabled = lock(&self.context.peers);
         if enabled
             .iter()
             .all(|known| known.as_ptr() != Arc::as_ptr(peer))

@@ -17,7 +17,8 @@ pub(super) fn describe(
     ordinal: c_int,
     device: CUdevice,
 ) -> Result<DeviceInfo> {
-    let (mut name, mut memory) = ([0u8; 256], 0);
+    let mut name = [0u8; 256];
+    let mut memory = 0;
     // SAFETY: the pointers are to live locals, and the name has as much room as the driver is told.
     unsafe {
         call!(cu.cuDeviceGetName(name.as_mut_ptr().cast(), name.len() as c_int, device))?;

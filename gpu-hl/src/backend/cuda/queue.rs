@@ -40,11 +40,9 @@ pub(super) struct Queue {
 
 impl Queue {
     pub(super) fn new(context: &Arc<Context>, priority: u32) -> Result<Self> {
-        let (cu, mut stream, flags) = (
-            context.current()?,
-            null_mut(),
-            CUstream_flags::CU_STREAM_NON_BLOCKING.0,
-        );
+        let cu = context.current()?;
+        let mut stream = null_mut();
+        let flags = CUstream_flags::CU_STREAM_NON_BLOCKING.0;
         // SAFETY: the pointer is to a live handle.
         unsafe { call!(cu.cuStreamCreateWithPriority(&mut stream, flags, -(priority as i32))) }?;
         Ok(Self {
@@ -54,8 +52,8 @@ impl Queue {
         })
     }
 
-    /// Waits for the commands so far, and gives the driver. A copy with ordinary memory would wait for them while it holds
-    /// a lock that other threads, and closures on this very stream, need.
+    /// Waits for the commands so far, and gives the driver. A copy with ordinary memory would wait
+    /// for them while it holds a lock that other threads, and closures on this very stream, need.
     fn idle(&self) -> Result<&Driver> {
         backend::Queue::finish(self)?;
         self.context.current()
@@ -87,7 +85,8 @@ impl Queue {
                 ..
             } => (launch.region(argument)?.bytes / element_bytes) as u64,
             Slot::Scalar { argument, .. } => launch.scalar(argument)?,
-            // SAFETY: the stream is live, its context is current, and the caller keeps the record alive.
+            // SAFETY: the stream is live, its context is current, and the caller keeps the record
+            // alive.
             Slot::Record => unsafe {
                 launch
                     .own_record::<FaultRecord>()?
@@ -98,7 +97,8 @@ impl Queue {
     }
 
     fn mark(&self, flags: CUevent_flags) -> Result<Arc<dyn backend::Signal>> {
-        let (signal, cu) = (Signal::new(&self.context, flags)?, self.context.current()?);
+        let signal = Signal::new(&self.context, flags)?;
+        let cu = self.context.current()?;
         // SAFETY: the event and the stream are live, and of one context.
         unsafe { call!(cu.cuEventRecord(signal.event.0, self.stream.0)) }?;
         if cfg!(windows) {
@@ -111,8 +111,10 @@ impl Queue {
 
 impl backend::Queue for Queue {
     unsafe fn upload(&self, from: &[u8], to: Region<'_>) -> Result<()> {
-        let (cu, to) = (self.idle()?, address(to)?);
-        // SAFETY: the caller vouches for the region. The driver may go on reading `from`, so this waits, on an error too.
+        let cu = self.idle()?;
+        let to = address(to)?;
+        // SAFETY: the caller vouches for the region. The driver may go on reading `from`, so this
+        // waits, on an error too.
         let copied = unsafe {
             call!(cu.cuMemcpyHtoDAsync_v2(to, from.as_ptr().cast(), from.len(), self.stream.0))
         };
@@ -120,7 +122,8 @@ impl backend::Queue for Queue {
     }
 
     unsafe fn download(&self, from: Region<'_>, to: &mut [MaybeUninit<u8>]) -> Result<()> {
-        let (cu, from) = (self.idle()?, address(from)?);
+        let cu = self.idle()?;
+        let from = address(from)?;
         // SAFETY: as for `upload`.
         let copied = unsafe {
             call!(cu.cuMemcpyDtoHAsync_v2(to.as_mut_ptr().cast(), from, to.len(), self.stream.0))
@@ -139,12 +142,10 @@ impl backend::Queue for Queue {
         from: (Region<'_>, Pitched),
         to: (Region<'_>, Pitched),
     ) -> Result<()> {
-        let (cu, source, target, stream) = (
-            self.context.current()?,
-            address(from.0)?,
-            address(to.0)?,
-            self.stream.0,
-        );
+        let cu = self.context.current()?;
+        let source = address(from.0)?;
+        let target = address(to.0)?;
+        let stream = self.stream.0;
         let (from, to, [width, rows, slices]) = (from.1, to.1, from.1.size);
         if from.row_pitch.max(to.row_pitch) > MAX_PITCH {
             // SAFETY: each row lies within its region, for which the caller vouches.
@@ -174,19 +175,23 @@ impl backend::Queue for Queue {
     }
 
     unsafe fn copy_image(&self, copy: ImageCopy<'_>) -> Result<()> {
-        let (cu, copy) = (self.context.current()?, image::describe_copy(copy)?);
+        let cu = self.context.current()?;
+        let copy = image::describe_copy(copy)?;
         // SAFETY: the caller vouches for the area and the region.
         unsafe { call!(cu.cuMemcpy3DAsync_v2(&copy, self.stream.0)) }
     }
 
     unsafe fn prefetch(&self, region: Region<'_>, to: Location) -> Result<()> {
-        let (cu, to) = (self.context.current()?, self.context.processor(to));
+        let cu = self.context.current()?;
+        let to = self.context.processor(to);
         // SAFETY: the caller vouches for the region.
         unsafe { call!(cu.cuMemPrefetchAsync(address(region)?, region.bytes, to, self.stream.0)) }
     }
 
     unsafe fn fill(&self, to: Region<'_>, pattern: &[u8]) -> Result<()> {
-        let (cu, start, stream) = (self.context.current()?, address(to)?, self.stream.0);
+        let cu = self.context.current()?;
+        let start = address(to)?;
+        let stream = self.stream.0;
         // SAFETY: the caller vouches for the region, and for its being aligned to the pattern.
         unsafe {
             match *pattern {
@@ -211,15 +216,19 @@ impl backend::Queue for Queue {
     }
 
     unsafe fn launch(&self, launch: &Launch<'_>) -> Result<()> {
-        let (cu, stream) = (self.context.current()?, self.stream.0);
+        let cu = self.context.current()?;
+        let stream = self.stream.0;
         if let Some(kernel) = (launch.program as &dyn Any).downcast_ref::<native::Kernel>() {
-            // SAFETY: the stream is live, its context is current, and the caller vouches for the rest.
+            // SAFETY: the stream is live, its context is current, and the caller vouches for the
+            // rest.
             return unsafe { kernel.launch(cu, stream, launch) };
         }
         let program = own::<Program>(launch.program)?;
-        // The driver reads as many bytes of each word as its parameter has, and those are the low ones.
+        // The driver reads as many bytes of each word as its parameter has, and those are the low
+        // ones.
         let mut inline = [const { MaybeUninit::uninit() }; 2 * INLINE_SLOTS];
-        let (count, mut spilled) = (program.slots.len(), Vec::<u64>::new());
+        let count = program.slots.len();
+        let mut spilled = Vec::<u64>::new();
         let room = if count <= INLINE_SLOTS {
             &mut inline[..]
         } else {
@@ -232,8 +241,8 @@ impl backend::Queue for Queue {
             let word = word.write(unsafe { self.word(cu, launch, slot) }?);
             pointer.write(std::ptr::from_mut(word).expose_provenance() as u64);
         }
-        // SAFETY: each parameter has a word and that word's address, which is a pointer's size wherever CUDA loads. The
-        // caller vouches for their values.
+        // SAFETY: each parameter has a word and that word's address, which is a pointer's size
+        // wherever CUDA loads. The caller vouches for their values.
         unsafe {
             program.function.launch(
                 cu,
@@ -299,7 +308,8 @@ impl backend::Queue for Queue {
     }
 
     fn wait_for(&self, signal: &Arc<dyn backend::Signal>) -> Result<()> {
-        let (cu, signal) = (self.context.current()?, own::<Signal>(&**signal)?);
+        let cu = self.context.current()?;
+        let signal = own::<Signal>(&**signal)?;
         // SAFETY: the stream and the event are live.
         unsafe { call!(cu.cuStreamWaitEvent(self.stream.0, signal.event.0, 0)) }
     }

@@ -21,7 +21,8 @@ pub(super) struct Signal {
 
 impl Signal {
     pub(super) fn new(context: &Arc<Context>, flags: CUevent_flags) -> Result<Self> {
-        let (cu, mut event) = (context.current()?, null_mut());
+        let cu = context.current()?;
+        let mut event = null_mut();
         let sleep = if context.sleeps.load(Relaxed) {
             CUevent_flags::CU_EVENT_BLOCKING_SYNC.0
         } else {
@@ -56,7 +57,9 @@ impl backend::Signal for Signal {
     }
 
     fn seconds_since(&self, start: &dyn backend::Signal) -> Result<f64> {
-        let (cu, start, mut milliseconds) = (self.context.current()?, own::<Self>(start)?, 0.0);
+        let cu = self.context.current()?;
+        let start = own::<Self>(start)?;
+        let mut milliseconds = 0.0;
         // SAFETY: the events are live, and the pointer is to a live number.
         unsafe { call!(cu.cuEventElapsedTime(&mut milliseconds, start.event.0, self.event.0)) }?;
         Ok(f64::from(milliseconds) / 1e3)
@@ -71,7 +74,8 @@ impl Drop for Signal {
             owned: true,
         };
         if self.owned && !super::callback::postpone(heir) {
-            // SAFETY: the event is this object's. The driver keeps what it needs of one that has not completed.
+            // SAFETY: the event is this object's. The driver keeps what it needs of one that has
+            // not completed.
             self.context
                 .release(|cu| unsafe { call!(cu.cuEventDestroy_v2(self.event.0)) });
         }

@@ -1,4 +1,5 @@
-//! The back end against function tables made for the purpose, and printed kernels against the real NVRTC.
+//! The back end against function tables made for the purpose, and printed kernels against the real
+//! NVRTC.
 
 use std::cell::{Cell, RefCell};
 use std::ffi::{c_char, c_int, c_uint, c_void};
@@ -58,7 +59,8 @@ fn allocate(bytes: usize) -> *mut c_void {
     vec![u64::MAX; bytes.div_ceil(8)].leak().as_mut_ptr().cast()
 }
 
-/// One device with host memory for its own, where every launch is of `saxpy` and fails its check if its step is odd.
+/// One device with host memory for its own, where every launch is of `saxpy` and fails its check if
+/// its step is odd.
 pub(super) fn driver(hidden: &'static str) -> Driver {
     type Handle = *mut c_void;
     table! { Driver, hidden,
@@ -288,7 +290,8 @@ fn each_thing_that_shapes_a_cubin_changes_its_key() {
 fn a_device_tells_its_properties_and_keeps_its_settings() {
     use crate::{Attribute, Limit, Version, WaitPolicy};
     let adapter = &enumerate(Ok(driver("")), |_, _| Ok(nvrtc())).unwrap()[0];
-    let (info, device) = (adapter.info(), adapter.open().unwrap());
+    let info = adapter.info();
+    let device = adapter.open().unwrap();
     assert_eq!(
         (info.version_number, info.compute_capability),
         (Version::new(12, 8), Some(Version::new(8, 9)))
@@ -348,10 +351,8 @@ fn launches_pass_their_arguments_and_faults_in_their_own_context() {
         .open()
         .unwrap();
     let memory = elsewhere(device.allocate(crate::MemoryKind::Device, 64).unwrap());
-    let (queue, record) = (
-        elsewhere(device.queue(0).unwrap()),
-        elsewhere(device.fault_record().unwrap()),
-    );
+    let queue = elsewhere(device.queue(0).unwrap());
+    let record = elsewhere(device.fault_record().unwrap());
     let program = elsewhere(
         device
             .compile(&Lowered::new(
@@ -377,7 +378,8 @@ fn launches_pass_their_arguments_and_faults_in_their_own_context() {
         .map(|(report, step)| Tag::new(report, step));
     let faults = [0..1, 1..4, 4..5, 5..6].map(|batch| {
         for &tag in &tags[batch] {
-            let (program, record) = (&*program, Some(&*record));
+            let program = &*program;
+            let record = Some(&*record);
             // SAFETY: the arguments fit, and the launch has ended on return.
             elsewhere(unsafe {
                 queue.launch(&Launch {

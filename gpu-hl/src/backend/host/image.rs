@@ -75,6 +75,7 @@ pub(super) unsafe fn copy(queue: &dyn Queue, copy: ImageCopy<'_>) -> Result<()> 
     } else {
         (image, buffer)
     };
-    // SAFETY: the boxes are of one size, each spans its region, and the caller vouches for the rest.
+    // SAFETY: the boxes are of one size, each spans its region, and the caller vouches for the
+    // rest.
     unsafe { queue.copy_pitched(from, to) }
 }

@@ -1,4 +1,5 @@
-//! The seeded scheduler: many groups in flight on one thread, in an order that is arbitrary and repeatable.
+//! The seeded scheduler: many groups in flight on one thread, in an order that is arbitrary and
+//! repeatable.
 
 use super::launch::Job;
 use super::team::Team;
@@ -38,7 +39,8 @@ pub(super) fn run(job: &Job, seed: u64) -> Result<()> {
     Ok(())
 }
 
-/// Steele, Lea and Flood's SplitMix64. It is spelt out so that no dependency's update changes what a seed means.
+/// Steele, Lea and Flood's SplitMix64. It is spelt out so that no dependency's update changes what
+/// a seed means.
 struct Random(u64);
 
 impl Random {

@@ -1,7 +1,7 @@
 //! Cuts a grid into batches of groups, and runs them on several threads.
 //!
-//! Batches are claimed in order, and a thread finishes those that it has claimed in order. So the earliest group that
-//! has not ended is always running, and a later one may wait for it.
+//! Batches are claimed in order, and a thread finishes those that it has claimed in order. So the
+//! earliest group that has not ended is always running, and a later one may wait for it.
 
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -23,11 +23,13 @@ use crate::{Error, Result};
 
 /// The most lanes in a batch of several groups: enough to hide the cost of decoding an instruction.
 const BATCH_LANES: usize = 1024;
-/// The most bytes of registers and private arrays in such a batch, so that they stay in a core's cache.
+/// The most bytes of registers and private arrays in such a batch, so that they stay in a core's
+/// cache.
 const BATCH_BYTES: usize = 512 << 10;
 /// The most batches that a thread claims at once. Neighbouring batches touch neighbouring memory.
 const CLAIM: u64 = 64;
-/// The checker may take one part in this many of the free memory, and a few times that for what many lanes read.
+/// The checker may take one part in this many of the free memory, and a few times that for what
+/// many lanes read.
 const CHECKER_SHARE: u64 = 8;
 
 enum OwnedArgument {
@@ -64,14 +66,13 @@ pub(super) struct Batch {
 
 impl Job {
     /// # Safety
-    /// While the job runs, nothing else touches a writable buffer, and nothing writes a read-only one.
+    /// While the job runs, nothing else touches a writable buffer, and nothing writes a read-only
+    /// one.
     pub(super) unsafe fn new(launch: &Launch<'_>) -> Self {
         let HostProgram { code, budget, .. } = own(launch.program);
         let checker = code.plan.clone().map(|plan| {
-            let (lanes, room) = (
-                launch.group.iter().product::<u32>(),
-                budget.free() / CHECKER_SHARE,
-            );
+            let lanes = launch.group.iter().product::<u32>();
+            let room = budget.free() / CHECKER_SHARE;
             Checker::new(
                 plan,
                 launch.grid,
@@ -147,7 +148,8 @@ impl Job {
         }
     }
 
-    /// Has the checker, if there is one, look at something. What it finds is reported, and ends its work.
+    /// Has the checker, if there is one, look at something. What it finds is reported, and ends its
+    /// work.
     pub(super) fn check(&self, look: impl FnOnce(&mut Checker) -> Result<()>) {
         let Some(mut checker) = self.code.plan.as_ref().map(|_| lock(&self.checker)) else {
             return;
@@ -175,7 +177,8 @@ impl Job {
     }
 
     pub(super) fn batch(&self, number: u64) -> Batch {
-        let (row, rows) = (number / self.row_batches(), u64::from(self.grid[1]));
+        let row = number / self.row_batches();
+        let rows = u64::from(self.grid[1]);
         let x = (number % self.row_batches()) as u32 * self.batch_groups;
         Batch {
             first: [x, (row % rows) as u32, (row / rows) as u32],
@@ -254,8 +257,8 @@ impl Threads {
             (job.batches() / (16 * threads)).clamp(1, CLAIM)
         };
 
-        // Each thread holds the lock while it works. Taking the job back thus waits for those that have joined in, and
-        // not for those that are still busy with another queue's launch.
+        // Each thread holds the lock while it works. Taking the job back thus waits for those that
+        // have joined in, and not for those that are still busy with another queue's launch.
         let shared = Arc::new(RwLock::new(Some(job)));
         let work = move |shared: &RwLock<Option<Job>>| {
             if let Ok(Some(job)) = shared.read().as_deref() {

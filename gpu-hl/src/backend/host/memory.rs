@@ -18,7 +18,8 @@ pub(super) fn out_of_memory(bytes: usize, detail: impl Into<String>) -> Error {
     }
 }
 
-/// The bytes of memory that this process can hope for: the machine's, or its container's if that is less.
+/// The bytes of memory that this process can hope for: the machine's, or its container's if that is
+/// less.
 pub(super) fn installed() -> u64 {
     let limits = [
         "/sys/fs/cgroup/memory.max",
@@ -50,7 +51,8 @@ fn physical() -> Option<u64> {
     (GetPhysicallyInstalledSystemMemory(&mut kibibytes) != 0).then_some(kibibytes << 10)
 }
 
-/// Counts a device's buffers. A system that overcommits would grant more than it has, and later kill the process.
+/// Counts a device's buffers. A system that overcommits would grant more than it has, and later
+/// kill the process.
 #[derive(Debug)]
 pub(super) struct Budget {
     total: u64,
@@ -70,7 +72,8 @@ impl Budget {
     }
 }
 
-/// Bytes that start as zeros, on a multiple of 16. They are only reached through raw pointers and [`Slot`]s.
+/// Bytes that start as zeros, on a multiple of 16. They are only reached through raw pointers and
+/// [`Slot`]s.
 #[derive(Debug)]
 pub(super) struct Allocation {
     start: NonNull<u8>,
@@ -158,15 +161,15 @@ impl<'a> View<'a> {
     }
 
     /// # Safety
-    /// While the result is in use, if any thread writes these bytes and another touches them, both do so through
-    /// atomics of one size.
+    /// While the result is in use, if any thread writes these bytes and another touches them, both
+    /// do so through atomics of one size.
     pub(super) unsafe fn slots<S: Slot>(self) -> &'a [S] {
         assert!(
             self.start().addr().is_multiple_of(size_of::<S>()),
             "a region is not aligned to its scalars"
         );
-        // SAFETY: the bytes are allocated, initialised and aligned, a slot takes any bits and allows shared writes, and
-        // the caller rules out races.
+        // SAFETY: the bytes are allocated, initialised and aligned, a slot takes any bits and
+        // allows shared writes, and the caller rules out races.
         unsafe { std::slice::from_raw_parts(self.start().cast(), self.bytes / size_of::<S>()) }
     }
 }
@@ -182,7 +185,8 @@ impl Memory for HostMemory {
 
 impl HostMemory {
     /// # Safety
-    /// The bytes are initialised, and are reached only through the result for as long as it or a command uses them.
+    /// The bytes are initialised, and are reached only through the result for as long as it or a
+    /// command uses them.
     pub(super) unsafe fn borrow(start: NonNull<u8>, bytes: usize) -> Self {
         Self(Arc::new(Allocation {
             start,

@@ -1,12 +1,14 @@
 //! The host device: it runs lowered kernels on this process's own threads, and needs no driver.
 //!
-//! `code` flattens a kernel into instructions. A `strand` is some lanes that run them in lock step, one instruction
-//! over all its lanes at a time. A `team` is the strands that share memory and barriers, and `launch` hands teams to
-//! threads, or to the seeded scheduler in `interleave`. `check` looks for data races, if it is asked to.
+//! `code` flattens a kernel into instructions. A `strand` is some lanes that run them in lock step,
+//! one instruction over all its lanes at a time. A `team` is the strands that share memory and
+//! barriers, and `launch` hands teams to threads, or to the seeded scheduler in `interleave`.
+//! `check` looks for data races, if it is asked to.
 //!
-//! Whatever a kernel does, it is never undefined behaviour here: writable buffers are only touched through atomics, and
-//! every access is bounds-checked again. As on a GPU that runs a subgroup in lock step, a lane may wait for another
-//! subgroup or for an earlier group, but not for a lane of its own subgroup.
+//! Whatever a kernel does, it is never undefined behaviour here: writable buffers are only touched
+//! through atomics, and every access is bounds-checked again. As on a GPU that runs a subgroup in
+//! lock step, a lane may wait for another subgroup or for an earlier group, but not for a lane of
+//! its own subgroup.
 
 mod check;
 mod code;
@@ -110,7 +112,8 @@ impl Device for HostDevice {
     }
 
     unsafe fn register(&self, start: NonNull<u8>, bytes: usize) -> Result<Box<dyn Memory>> {
-        // SAFETY: the caller vouches for the bytes, and no command outlives the memory that it uses.
+        // SAFETY: the caller vouches for the bytes, and no command outlives the memory that it
+        // uses.
         Ok(Box::new(unsafe { HostMemory::borrow(start, bytes) }))
     }
 
@@ -182,7 +185,8 @@ impl Program for HostProgram {
 struct HostRecord(Arc<Mutex<Vec<FaultReport>>>);
 
 impl HostRecord {
-    /// Keeps `fault` if it is the first in its report. A queue's launches run in order, so that is the last or a new one.
+    /// Keeps `fault` if it is the first in its report. A queue's launches run in order, so that is
+    /// the last or a new one.
     fn report(&self, tag: Tag, fault: Result<RawFault>) {
         let mut reports = lock(&self.0);
         match reports

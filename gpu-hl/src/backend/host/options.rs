@@ -20,7 +20,8 @@ pub struct HostOptions {
 
 impl Default for HostOptions {
     fn default() -> Self {
-        // Consecutive items in consecutive lanes are moved as one slice, so a lane is best given one item.
+        // Consecutive items in consecutive lanes are moved as one slice, so a lane is best given
+        // one item.
         let target = Target {
             architecture: Architecture::Other,
             vector_bytes: 1,
@@ -37,15 +38,16 @@ impl Default for HostOptions {
 }
 
 impl HostOptions {
-    /// Sets the number of lanes in a subgroup, which is 32 by default. Opening the device fails unless it is a power of
-    /// two from 1 to 64.
+    /// Sets the number of lanes in a subgroup, which is 32 by default. Opening the device fails
+    /// unless it is a power of two from 1 to 64.
     #[must_use]
     pub fn subgroup_width(mut self, lanes: u32) -> Self {
         self.target.subgroup_width = lanes;
         self
     }
 
-    /// Takes on an NVIDIA H100's subgroup width, limits and access width, so that kernels take the paths they do there.
+    /// Takes on an NVIDIA H100's subgroup width, limits and access width, so that kernels take the
+    /// paths they do there.
     #[must_use]
     pub fn like_h100(self) -> Self {
         Self {
@@ -54,8 +56,8 @@ impl HostOptions {
         }
     }
 
-    /// Lets no kernel have more than `lanes` in a group, while the device still reports its own limit. Some drivers do
-    /// that to a kernel that needs many registers.
+    /// Lets no kernel have more than `lanes` in a group, while the device still reports its own
+    /// limit. Some drivers do that to a kernel that needs many registers.
     ///
     /// ```
     /// use gpu_hl::{Device, HostOptions};
@@ -72,8 +74,9 @@ impl HostOptions {
         }
     }
 
-    /// Keeps 128 groups running at once on one thread, and switches between their subgroups at barriers, fences and
-    /// atomics in an order that `seed` decides. It is slow, and the same seed gives the same order.
+    /// Keeps 128 groups running at once on one thread, and switches between their subgroups at
+    /// barriers, fences and atomics in an order that `seed` decides. It is slow, and the same seed
+    /// gives the same order.
     #[must_use]
     pub fn interleave(self, seed: u64) -> Self {
         Self {
@@ -82,9 +85,11 @@ impl HostOptions {
         }
     }
 
-    /// Looks for data races, as `GPU_HL_CHECK=1` has every host device do. It assumes no lock step, not even within a
-    /// subgroup. The next wait reports [`FaultKind::DataRace`](crate::FaultKind::DataRace), or
-    /// [`FaultKind::Unwritten`](crate::FaultKind::Unwritten) for a read of shared memory that has no value yet.
+    /// Looks for data races, as `GPU_HL_CHECK=1` has every host device do. It assumes no lock step,
+    /// not even within a subgroup. The next wait reports
+    /// [`FaultKind::DataRace`](crate::FaultKind::DataRace), or
+    /// [`FaultKind::Unwritten`](crate::FaultKind::Unwritten) for a read of shared memory that has
+    /// no value yet.
     #[must_use]
     pub fn check(self) -> Self {
         Self {
@@ -93,8 +98,9 @@ impl HostOptions {
         }
     }
 
-    /// Also compiles each kernel with NVRTC for a compute capability, such as 90 for 9.0, and fails if that does. It needs
-    /// no GPU or driver, but opening the device fails without NVRTC. This implies [`like_h100`](Self::like_h100).
+    /// Also compiles each kernel with NVRTC for a compute capability, such as 90 for 9.0, and fails
+    /// if that does. It needs no GPU or driver, but opening the device fails without NVRTC. This
+    /// implies [`like_h100`](Self::like_h100).
     #[must_use]
     pub fn compile_for_cuda(self, capability: u32) -> Self {
         let architecture = Architecture::Nvidia {

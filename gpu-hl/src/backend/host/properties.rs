@@ -8,8 +8,11 @@ const VENDOR: &str = "gpu-hl";
 const VERSION: &str = concat!("gpu-hl ", env!("CARGO_PKG_VERSION"));
 
 pub(super) fn describe() -> DeviceInfo {
-    let (backend, total_memory) = (Backend::Host, memory::installed());
-    let (name, vendor, version) = (NAME.into(), VENDOR.into(), VERSION.into());
+    let backend = Backend::Host;
+    let total_memory = memory::installed();
+    let name = NAME.into();
+    let vendor = VENDOR.into();
+    let version = VERSION.into();
     DeviceInfo {
         backend,
         platform: Platform {

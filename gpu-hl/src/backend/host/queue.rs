@@ -1,4 +1,5 @@
-//! Queues: each has a thread that runs its commands in order, so that callers go on as they would with a GPU.
+//! Queues: each has a thread that runs its commands in order, so that callers go on as they would
+//! with a GPU.
 
 use std::mem::MaybeUninit;
 use std::sync::{Arc, mpsc};
@@ -16,8 +17,9 @@ enum Command {
     Signal(Arc<Mark>),
 }
 
-/// Once a command has failed, later ones are skipped and every later signal gives its error: they would work on
-/// results that were never made. Dropping the queue does not wait; its thread ends after the last command.
+/// Once a command has failed, later ones are skipped and every later signal gives its error: they
+/// would work on results that were never made. Dropping the queue does not wait; its thread ends
+/// after the last command.
 #[derive(Debug)]
 pub(super) struct HostQueue {
     commands: mpsc::Sender<Command>,
@@ -77,7 +79,8 @@ impl Queue for HostQueue {
     unsafe fn download(&self, from: Region<'_>, to: &mut [MaybeUninit<u8>]) -> Result<()> {
         assert_eq!(from.bytes, to.len());
         self.finish()?;
-        // SAFETY: the region is as long as `to`, earlier commands are done, and the caller keeps writers away.
+        // SAFETY: the region is as long as `to`, earlier commands are done, and the caller keeps
+        // writers away.
         unsafe {
             OwnedRegion::new(from)
                 .view()
@@ -89,9 +92,11 @@ impl Queue for HostQueue {
 
     unsafe fn copy(&self, from: Region<'_>, to: Region<'_>) -> Result<()> {
         assert_eq!(from.bytes, to.bytes);
-        let (from, to) = (OwnedRegion::new(from), OwnedRegion::new(to));
+        let from = OwnedRegion::new(from);
+        let to = OwnedRegion::new(to);
         self.run(move || {
-            // SAFETY: the regions have one size, and the caller keeps conflicting accesses away from both.
+            // SAFETY: the regions have one size, and the caller keeps conflicting accesses away
+            // from both.
             unsafe {
                 to.view()
                     .start()
@@ -111,16 +116,16 @@ impl Queue for HostQueue {
                 && from.1.reach() <= from.0.bytes
                 && to.1.reach() <= to.0.bytes
         );
-        let (source, target, from, to) = (
-            OwnedRegion::new(from.0),
-            OwnedRegion::new(to.0),
-            from.1,
-            to.1,
-        );
+        let source = OwnedRegion::new(from.0);
+        let target = OwnedRegion::new(to.0);
+        let from = from.1;
+        let to = to.1;
         self.run(move || {
-            let (source, target) = (source.view().start(), target.view().start());
+            let source = source.view().start();
+            let target = target.view().start();
             for (from_row, to_row) in from.rows().zip(to.rows()) {
-                // SAFETY: the rows lie within the regions, and the caller keeps conflicting accesses away from both.
+                // SAFETY: the rows lie within the regions, and the caller keeps conflicting
+                // accesses away from both.
                 unsafe {
                     target
                         .add(to_row)
@@ -144,7 +149,8 @@ impl Queue for HostQueue {
         ) -> Result<()> {
             queue.run(move || {
                 let to = to.view();
-                // SAFETY: the region is initialised, and the caller of `fill` keeps all else away from it.
+                // SAFETY: the region is initialised, and the caller of `fill` keeps all else away
+                // from it.
                 unsafe { std::slice::from_raw_parts_mut(to.start().cast(), to.bytes() / N) }
                     .fill(pattern);
                 Ok(())
@@ -163,8 +169,8 @@ impl Queue for HostQueue {
     }
 
     unsafe fn launch(&self, launch: &Launch<'_>) -> Result<()> {
-        // SAFETY: the caller keeps conflicting accesses away from the buffers until a later signal, which follows the
-        // job's end.
+        // SAFETY: the caller keeps conflicting accesses away from the buffers until a later signal,
+        // which follows the job's end.
         let job = unsafe { Job::new(launch) };
         let threads = self.threads.clone();
         self.run(move || threads.run(job))

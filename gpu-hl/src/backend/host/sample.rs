@@ -5,15 +5,19 @@ use half::f16;
 use crate::backend::{AddressMode, ImageShape, Sampler};
 use crate::ir::{Channel, Constant};
 
-/// The bits of each channel at `position`, which is finite. `stored` gives the channel at an index into the image.
+/// The bits of each channel at `position`, which is finite. `stored` gives the channel at an index
+/// into the image.
 pub(super) fn sample(
     shape: ImageShape,
     sampler: Sampler,
     position: [f32; 3],
     stored: impl Fn(usize) -> u64,
 ) -> [u32; 4] {
-    let (channel, channels, axes) = (shape.ty.channel, shape.ty.channels(), shape.ty.axes());
-    let (mut first, mut fraction) = ([0; 3], [0.0; 3]);
+    let channel = shape.ty.channel;
+    let channels = shape.ty.channels();
+    let axes = shape.ty.axes();
+    let mut first = [0; 3];
+    let mut fraction = [0.0; 3];
     for axis in 0..axes {
         let scale = if sampler.normalized {
             shape.size[axis] as f64

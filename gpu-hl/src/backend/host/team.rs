@@ -5,7 +5,8 @@ use super::memory::Allocation;
 use super::strand::{Stop, Strand};
 use crate::Result;
 
-/// Either one strand for a whole batch, or one for each subgroup of a single group. It is reused from batch to batch.
+/// Either one strand for a whole batch, or one for each subgroup of a single group. It is reused
+/// from batch to batch.
 pub(super) struct Team {
     strands: Vec<Strand>,
     strand_lanes: usize,

@@ -34,8 +34,8 @@ words!(f32 as u32, f64 as u64);
 /// A scalar in memory: a [`Cell`] where no other thread writes, and an atomic elsewhere.
 ///
 /// # Safety
-/// The type has the size of its word, an alignment of at most that size, no invalid bit pattern, and interior
-/// mutability.
+/// The type has the size of its word, an alignment of at most that size, no invalid bit pattern,
+/// and interior mutability.
 pub(super) unsafe trait Slot: Sized {
     type Word: Word;
     fn read(&self) -> Self::Word;
@@ -77,7 +77,8 @@ unsafe impl<W: Word> Slot for Cell<W> {
 pub(super) trait Bits: Word {
     type Atomic: Slot<Word = Self>;
 
-    /// Replaces the value in `slot` with what `change` makes of it, indivisibly. `change` may run more than once.
+    /// Replaces the value in `slot` with what `change` makes of it, indivisibly. `change` may run
+    /// more than once.
     fn update(slot: &Self::Atomic, order: Ordering, change: impl FnMut(Self) -> Self);
 }
 
@@ -93,7 +94,8 @@ macro_rules! atomic_slots {
             }
         }
 
-        // SAFETY: an atomic integer has its integer's size and bit patterns, and is aligned to its size.
+        // SAFETY: an atomic integer has its integer's size and bit patterns, and is aligned to its
+        // size.
         unsafe impl Slot for $atomic {
             type Word = $word;
 

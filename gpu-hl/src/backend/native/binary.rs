@@ -4,7 +4,8 @@ use std::fmt;
 
 use crate::Backend;
 
-/// A compiled native program, which belongs to no device. It can be saved, and loaded later without a compiler.
+/// A compiled native program, which belongs to no device. It can be saved, and loaded later without
+/// a compiler.
 #[derive(Clone, PartialEq, Eq)]
 pub struct Binary {
     pub(crate) name: String,
@@ -19,7 +20,8 @@ pub struct Binary {
     pub(crate) ptx: String,
     pub(crate) log: String,
     pub(crate) kernels: Vec<KernelInfo>,
-    /// The names that the source has for kernels and variables, each with the symbol that differs from it.
+    /// The names that the source has for kernels and variables, each with the symbol that differs
+    /// from it.
     pub(crate) aliases: Vec<(String, String)>,
 }
 
@@ -110,7 +112,8 @@ impl Binary {
     /// That of a program which another library loaded: it has no code.
     pub(crate) fn foreign(backend: Backend, kernels: Vec<KernelInfo>) -> Self {
         let [identity, options, ptx, log] = Default::default();
-        let (name, target) = ("a foreign module".into(), "another library".into());
+        let name = "a foreign module".into();
+        let target = "another library".into();
         Self {
             name,
             backend,

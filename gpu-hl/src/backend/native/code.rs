@@ -55,7 +55,8 @@ impl Code {
         Self::new(Form::Ptx(source.into()), "program.ptx")
     }
 
-    /// A compute shader or a pixel shader in AMD's Intermediate Language. Its one kernel is called `main`.
+    /// A compute shader or a pixel shader in AMD's Intermediate Language. Its one kernel is called
+    /// `main`.
     pub fn il(source: impl Into<String>) -> Self {
         Self::new(Form::Il(source.into()), "program.il")
     }
@@ -83,7 +84,8 @@ impl Code {
         }
     }
 
-    /// Adds one option of the compiler's, such as `-DTILE=16`, `-I/usr/local/cuda/include` or `-cl-std=CL2.0`.
+    /// Adds one option of the compiler's, such as `-DTILE=16`, `-I/usr/local/cuda/include` or
+    /// `-cl-std=CL2.0`.
     pub fn option(mut self, option: impl Into<String>) -> Self {
         self.options.push(option.into());
         self
@@ -97,14 +99,15 @@ impl Code {
         self
     }
 
-    /// Instantiates a C++ template, such as `sum<float, 256>` or for a variable `&table<int>`. The kernel or variable is
-    /// then found by that text, without the `&`.
+    /// Instantiates a C++ template, such as `sum<float, 256>` or for a variable `&table<int>`. The
+    /// kernel or variable is then found by that text, without the `&`.
     pub fn instantiate(mut self, expression: impl Into<String>) -> Self {
         self.instances.push(expression.into());
         self
     }
 
-    /// Compiles CUDA C++ for a compute capability, such as 90 for 9.0. It needs NVRTC, and no GPU or driver.
+    /// Compiles CUDA C++ for a compute capability, such as 90 for 9.0. It needs NVRTC, and no GPU
+    /// or driver.
     ///
     /// # Errors
     /// [`Error::Compile`] with the compiler's log, or [`Error::Unavailable`] without NVRTC.

@@ -1,7 +1,9 @@
-//! The bytes of a saved program: a magic text, the format's version, the BLAKE3 hash of the body, and the body.
+//! The bytes of a saved program: a magic text, the format's version, the BLAKE3 hash of the body,
+//! and the body.
 //!
-//! In the body, a number is 32 bits, little-endian. A text or a list starts with its length. The fields follow in the
-//! order in which `save` writes them. Any change takes a new version, and `open` goes on reading the old ones.
+//! In the body, a number is 32 bits, little-endian. A text or a list starts with its length. The
+//! fields follow in the order in which `save` writes them. Any change takes a new version, and
+//! `open` goes on reading the old ones.
 
 use super::{Binary, Class, KernelInfo, ParamInfo, ParamKind, TypeInfo};
 use crate::{Backend, Error, Result};
@@ -10,7 +12,8 @@ const MAGIC: &[u8] = b"gpu-hl program\n\0";
 pub(super) const VERSION: u32 = 1;
 
 impl Binary {
-    /// The bytes that [`from_bytes`](Self::from_bytes) reads back, in this version of gpu-hl or a later one.
+    /// The bytes that [`from_bytes`](Self::from_bytes) reads back, in this version of gpu-hl or a
+    /// later one.
     pub fn to_bytes(&self) -> Vec<u8> {
         let mut body = Writer(Vec::new());
         for text in [
@@ -38,10 +41,12 @@ impl Binary {
         .concat()
     }
 
-    /// Reads what [`to_bytes`](Self::to_bytes) gave. The checksum catches damage, not malice: trust the bytes as you would code.
+    /// Reads what [`to_bytes`](Self::to_bytes) gave. The checksum catches damage, not malice: trust
+    /// the bytes as you would code.
     ///
     /// # Errors
-    /// [`Error::InvalidArgument`] if they are cut off, changed, of another kind or from a later version.
+    /// [`Error::InvalidArgument`] if they are cut off, changed, of another kind or from a later
+    /// version.
     pub fn from_bytes(saved: &[u8]) -> Result<Self> {
         let refuse = |why: &str| Error::invalid(format!("cannot open a saved program: {why}"));
         let damaged = || refuse("it is cut off or damaged; build it again");
@@ -160,11 +165,10 @@ impl<'a> Reader<'a> {
     }
 
     fn kernel(&mut self) -> Option<KernelInfo> {
-        let (symbol, group) = (
-            self.text()?,
-            [self.number()?, self.number()?, self.number()?],
-        );
-        let (known, params) = (self.number()? != 0, self.list(Self::param)?);
+        let symbol = self.text()?;
+        let group = [self.number()?, self.number()?, self.number()?];
+        let known = self.number()? != 0;
+        let params = self.list(Self::param)?;
         Some(KernelInfo {
             symbol,
             fixed_group: (group != [0; 3]).then_some(group),

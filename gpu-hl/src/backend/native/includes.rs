@@ -1,7 +1,9 @@
-//! Finds the files that a compiler may read for some code, so that a change in one misses the cache.
+//! Finds the files that a compiler may read for some code, so that a change in one misses the
+//! cache.
 //!
-//! It is no preprocessor. It follows every `#include`, in comments and dead branches too, to every folder where the file
-//! could be. So it may find more files than the compiler reads, and gives up where it might find fewer.
+//! It is no preprocessor. It follows every `#include`, in comments and dead branches too, to every
+//! folder where the file could be. So it may find more files than the compiler reads, and gives up
+//! where it might find fewer.
 
 use std::collections::HashSet;
 use std::fs;
@@ -63,7 +65,8 @@ pub(super) fn add_files(mut key: Key, code: &Code, text: &str) -> Option<Key> {
                     pending.push((file, String::from_utf8_lossy(&contents).into(), true));
                 }
             }
-            // CUDA's headers name the host's in branches that NVRTC skips, and it has no folders of its own to look in.
+            // CUDA's headers name the host's in branches that NVRTC skips, and it has no folders of
+            // its own to look in.
             if !(found || from_disk && matches!(code.form, Form::Cuda(_))) {
                 return None;
             }
@@ -82,7 +85,8 @@ fn folders(code: &Code) -> Option<Vec<PathBuf>> {
             _ => words.push(option.trim()),
         }
     }
-    let (mut words, mut folders) = (words.into_iter(), vec![PathBuf::from(".")]);
+    let mut words = words.into_iter();
+    let mut folders = vec![PathBuf::from(".")];
     while let Some(word) = words.next() {
         match word
             .strip_prefix("--include-path")

@@ -1,4 +1,5 @@
-//! Programs in a device's own language: what they are made from, what is kept of them, and what a back end does with them.
+//! Programs in a device's own language: what they are made from, what is kept of them, and what a
+//! back end does with them.
 
 mod binary;
 mod code;
@@ -17,7 +18,8 @@ use super::{Memory, Program};
 use crate::Result;
 use crate::cache::Key;
 
-/// A device's compiler and loader. It is given only code and binaries of the language that the device supports.
+/// A device's compiler and loader. It is given only code and binaries of the language that the
+/// device supports.
 pub(crate) trait Toolchain: Sync {
     /// All that affects a binary, apart from the code.
     fn identity(&self) -> Result<Key>;
@@ -66,12 +68,13 @@ pub(crate) trait Module: std::any::Any + Debug + Send + Sync {
         Ok(None)
     }
 
-    /// A kernel whose launches fill `slots`, one for each parameter, from their arguments in order. It may have all the
-    /// shared memory of the device.
+    /// A kernel whose launches fill `slots`, one for each parameter, from their arguments in order.
+    /// It may have all the shared memory of the device.
     fn kernel(&self, kernel: &KernelInfo, slots: Vec<Slot>) -> Result<Box<dyn Program>>;
 }
 
-/// Some of a module's variables, as parts of one memory. The bytes between them must not be touched.
+/// Some of a module's variables, as parts of one memory. The bytes between them must not be
+/// touched.
 #[derive(Debug)]
 pub(crate) struct Bank {
     pub memory: Box<dyn Memory>,

@@ -36,7 +36,8 @@ pub(super) fn enumerate(
     // SAFETY: `list` gives as much room as it says.
     let platforms =
         list(|room, to, count| unsafe { call!(library.clGetPlatformIDs(room, to, count)) });
-    let (mut adapters, mut reasons) = (Vec::new(), String::new());
+    let mut adapters = Vec::new();
+    let mut reasons = String::new();
     for platform in platforms.map_err(|error| absent(error.to_string()))? {
         // SAFETY: the platform came from this library.
         let name = unsafe { query!(library.clGetPlatformInfo(platform, CL_PLATFORM_NAME)) };
@@ -69,13 +70,16 @@ unsafe fn add_devices(
         cl: cl.clone(),
         one_at_a_time: simulated,
     });
-    // SAFETY: the caller vouches for the platform, `list` gives as much room as it says, and the devices come from it.
+    // SAFETY: the caller vouches for the platform, `list` gives as much room as it says, and the
+    // devices come from it.
     unsafe {
         for device in list(|room, to, count| {
             call!(library.clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, room, to, count))
         })? {
             let properties = Properties::of(&library, device, adapters.len(), simulated)?;
-            let (library, platform, device) = (library.clone(), Raw(platform), Raw(device));
+            let library = library.clone();
+            let platform = Raw(platform);
+            let device = Raw(device);
             adapters.push(Arc::new(Adapter {
                 library,
                 platform,

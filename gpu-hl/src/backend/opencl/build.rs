@@ -18,7 +18,8 @@ const OPTION_VARIABLES: [&str; 4] = [
     "AMD_OCL_BUILD_OPTIONS_APPEND",
 ];
 
-/// The device and the driver that a binary is for. Saved native programs hold it, so a change here makes them unusable.
+/// The device and the driver that a binary is for. Saved native programs hold it, so a change here
+/// makes them unusable.
 pub(super) fn identity(info: &DeviceInfo) -> String {
     let DeviceInfo {
         platform,
@@ -57,8 +58,9 @@ fn key(info: &DeviceInfo) -> Key {
         .with_all(added)
 }
 
-/// Text to go first, and an option, that turn warnings off: some drivers count them on the program's standard error.
-/// NVIDIA's keeps `-w` for the rest of the process, which would empty the logs of the user's own programs.
+/// Text to go first, and an option, that turn warnings off: some drivers count them on the
+/// program's standard error. NVIDIA's keeps `-w` for the rest of the process, which would empty the
+/// logs of the user's own programs.
 pub(super) fn silence(context: &Context) -> (&'static str, &'static str) {
     if context.properties.is_nvidia {
         ("#pragma clang diagnostic ignored \"-Weverything\"\n", "")
@@ -75,7 +77,8 @@ pub(super) fn build(
     options: &str,
 ) -> Result<Owned<cl_program>> {
     let key = environment(context).with(options).with(text);
-    // SAFETY: the cache gives back only what it was given, which this driver made for such a device.
+    // SAFETY: the cache gives back only what it was given, which this driver made for such a
+    // device.
     match key.load(|binary| unsafe { from_binary(context, name, binary, options) }) {
         Some(program) => Ok(program),
         None => from_source(context, name, text, options)
@@ -89,7 +92,8 @@ pub(super) fn from_source(
     text: &str,
     options: &str,
 ) -> Result<Owned<cl_program>> {
-    let (library, text) = (context.library(), c_string(text)?);
+    let library = context.library();
+    let text = c_string(text)?;
     // SAFETY: the context is live, the text ends in NUL, and the new program has no other owner.
     let program = unsafe {
         let raw = create!(library.clCreateProgramWithSource(
@@ -111,9 +115,13 @@ pub(super) unsafe fn from_binary(
     binary: &[u8],
     options: &str,
 ) -> Result<Owned<cl_program>> {
-    let (library, handle, device) = (context.library(), context.handle.raw(), context.device.0);
-    let (size, mut start) = (binary.len(), binary.as_ptr());
-    // SAFETY: the caller vouches for the bytes, each list has one item, and the new program has no other owner.
+    let library = context.library();
+    let handle = context.handle.raw();
+    let device = context.device.0;
+    let size = binary.len();
+    let mut start = binary.as_ptr();
+    // SAFETY: the caller vouches for the bytes, each list has one item, and the new program has no
+    // other owner.
     let program = unsafe {
         let raw = create!(library.clCreateProgramWithBinary(
             handle,
@@ -134,12 +142,10 @@ fn finish(
     program: Owned<cl_program>,
     options: &str,
 ) -> Result<Owned<cl_program>> {
-    let (library, raw, device, options) = (
-        context.library(),
-        program.raw(),
-        context.device.0,
-        c_string(options)?,
-    );
+    let library = context.library();
+    let raw = program.raw();
+    let device = context.device.0;
+    let options = c_string(options)?;
     // SAFETY: the handles are live, and the options end in NUL.
     unsafe {
         if let Err(error) =
@@ -158,7 +164,8 @@ fn finish(
 
 /// What the driver made of a program that was built for the context's device.
 pub(super) fn binary(context: &Context, program: &Owned<cl_program>) -> Result<Vec<u8>> {
-    let (library, raw) = (&program.library, program.raw());
+    let library = &program.library;
+    let raw = program.raw();
     // SAFETY: the program is live.
     let ask = |name| unsafe { query!(library.clGetProgramInfo(raw, name)) };
     // Another library's context can have several devices, and each then has a place in these lists.
@@ -183,7 +190,8 @@ pub(super) fn binary(context: &Context, program: &Owned<cl_program>) -> Result<V
         }
     };
     let mut list = Vec::from_iter(binaries.iter_mut().map(start));
-    let (room, to) = (size_of_val(&*list), list.as_mut_ptr().cast());
+    let room = size_of_val(&*list);
+    let to = list.as_mut_ptr().cast();
     // SAFETY: the program is live, and each pointer is to as much room as the driver asked for.
     unsafe { call!(library.clGetProgramInfo(raw, CL_PROGRAM_BINARIES, room, to, null_mut())) }?;
     Ok(binaries.swap_remove(own))

@@ -1,4 +1,5 @@
-//! Runs a closure from a queue: a thread waits for the commands before it, and a user event holds back those after.
+//! Runs a closure from a queue: a thread waits for the commands before it, and a user event holds
+//! back those after.
 
 use std::ptr::null_mut;
 use std::sync::mpsc;
@@ -26,7 +27,8 @@ impl Drop for Gate {
 
 pub(super) fn enqueue(queue: &Queue, closure: Closure) -> Result<()> {
     let (library, raw) = queue.parts();
-    // Such a platform runs commands inside the call that flushes them, so nothing could open the gate.
+    // Such a platform runs commands inside the call that flushes them, so nothing could open the
+    // gate.
     if library.one_at_a_time {
         return queue.finish().map(|()| closure());
     }
@@ -36,7 +38,8 @@ pub(super) fn enqueue(queue: &Queue, closure: Closure) -> Result<()> {
         let event = create!(library.clCreateUserEvent(queue.context.handle.raw()))?;
         (before, Gate(Owned::new(queue.context.library(), event)))
     };
-    let (event, (hand_over, handed)) = (gate.0.raw(), mpsc::channel::<(Closure, Gate)>());
+    let event = gate.0.raw();
+    let (hand_over, handed) = mpsc::channel::<(Closure, Gate)>();
     let serve = move || {
         if let (Ok((closure, _gate)), Ok(())) = (handed.recv(), twice(|| before.wait())) {
             closure();

@@ -33,7 +33,8 @@ impl Context {
             platform as cl_context_properties,
             0,
         ];
-        // SAFETY: the caller vouches for the handles, the list ends in zero, and the new objects have no other owner.
+        // SAFETY: the caller vouches for the handles, the list ends in zero, and the new objects
+        // have no other owner.
         unsafe {
             let raw =
                 create!(library.clCreateContext(list.as_ptr(), 1, &device, None, null_mut()))?;
@@ -49,7 +50,8 @@ impl Context {
         properties: Properties,
     ) -> Result<Self> {
         let library = &handle.library;
-        // SAFETY: the handles are live, the driver refuses a device of another context, and the queue has no other owner.
+        // SAFETY: the handles are live, the driver refuses a device of another context, and the
+        // queue has no other owner.
         let service = unsafe {
             Owned::new(
                 library,

@@ -27,8 +27,10 @@ impl Controls for Device {
     }
 
     fn attribute(&self, attribute: Attribute) -> Result<Option<AttributeValue>> {
-        let (library, device) = (self.context.library(), self.context.device.0);
-        // SAFETY: the handles are live. The driver checks the name, and writes no more than the room that it is told.
+        let library = self.context.library();
+        let device = self.context.device.0;
+        // SAFETY: the handles are live. The driver checks the name, and writes no more than the
+        // room that it is told.
         let answer = unsafe {
             match attribute {
                 Attribute::OpenClDevice(name) => query!(library.clGetDeviceInfo(device, name)),

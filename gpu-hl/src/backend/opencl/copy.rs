@@ -1,4 +1,5 @@
-//! Copies and fills. OpenCL has a function for each pair of buffer and host memory, and none for host memory alone.
+//! Copies and fills. OpenCL has a function for each pair of buffer and host memory, and none for
+//! host memory alone.
 
 use std::ptr::{null, null_mut};
 
@@ -11,16 +12,19 @@ use crate::Result;
 use crate::backend::driver::own;
 use crate::backend::{Pitched, Queue as _, Region};
 
-/// A fill is cut at the multiples of this, and later parts go to sub-buffers: NVIDIA's driver faults on a fill whose offset
-/// is large, and the context is then lost.
+/// A fill is cut at the multiples of this, and later parts go to sub-buffers: NVIDIA's driver
+/// faults on a fill whose offset is large, and the context is then lost.
 const FILL_STEP: usize = 1 << 30;
 
 impl Queue {
     /// # Safety
     /// As for [`crate::backend::Queue::copy`].
     pub(super) unsafe fn copy_bytes(&self, from: Region<'_>, to: Region<'_>) -> Result<()> {
-        let ((library, queue), bytes, none) = (self.parts(), to.bytes, null_mut());
-        // SAFETY: the caller vouches for the regions, and keeps host memory alive until the command has ended.
+        let (library, queue) = self.parts();
+        let bytes = to.bytes;
+        let none = null_mut();
+        // SAFETY: the caller vouches for the regions, and keeps host memory alive until the command
+        // has ended.
         unsafe {
             match (self.source(from)?, place(to)?) {
                 (Place::Object(source, start), Place::Object(target, offset)) => {
@@ -77,7 +81,9 @@ impl Queue {
         from: (Region<'_>, Pitched),
         to: (Region<'_>, Pitched),
     ) -> Result<()> {
-        let ((library, queue), size, zero) = (self.parts(), from.1.size, [0usize; 3]);
+        let (library, queue) = self.parts();
+        let size = from.1.size;
+        let zero = [0usize; 3];
         let origin = |offset: usize, shape: Pitched| {
             [
                 offset % shape.row_pitch,
@@ -94,7 +100,8 @@ impl Queue {
                 ))
             }};
         }
-        // SAFETY: as for `copy_bytes`. Each list has three numbers, and an origin is the region's offset in three parts.
+        // SAFETY: as for `copy_bytes`. Each list has three numbers, and an origin is the region's
+        // offset in three parts.
         unsafe {
             match (self.source(from.0)?, place(to.0)?) {
                 // Within one buffer, OpenCL wants equal pitches.
@@ -142,23 +149,23 @@ impl Queue {
                 self.copy_bytes(scratch, to)
             });
         };
-        let ((library, queue), size, pattern) =
-            (self.parts(), pattern.len(), pattern.as_ptr().cast());
+        let (library, queue) = self.parts();
+        let size = pattern.len();
+        let pattern = pattern.as_ptr().cast();
         let end = start + to.bytes;
         (start - start % FILL_STEP..end)
             .step_by(FILL_STEP)
             .try_for_each(|origin| {
-                let (first, last) = (start.max(origin), end.min(origin + FILL_STEP));
+                let first = start.max(origin);
+                let last = end.min(origin + FILL_STEP);
                 let part = (origin > 0)
                     .then(|| sub_buffer(&own::<Memory>(to.memory)?.handle, origin, last - origin))
                     .transpose()?;
-                let (memory, offset, bytes) = (
-                    part.as_ref().map_or(memory, Owned::raw),
-                    first - origin,
-                    last - first,
-                );
-                // SAFETY: the caller vouches for the region, within whose buffer the part lies. The command keeps the part, and
-                // the pattern is copied before the call returns.
+                let memory = part.as_ref().map_or(memory, Owned::raw);
+                let offset = first - origin;
+                let bytes = last - first;
+                // SAFETY: the caller vouches for the region, within whose buffer the part lies. The
+                // command keeps the part, and the pattern is copied before the call returns.
                 unsafe {
                     call!(library.clEnqueueFillBuffer(
                         queue,
@@ -175,7 +182,8 @@ impl Queue {
             })
     }
 
-    /// NVIDIA's driver reads host memory that is not page-locked as a copy is enqueued, so earlier writes must be over.
+    /// NVIDIA's driver reads host memory that is not page-locked as a copy is enqueued, so earlier
+    /// writes must be over.
     fn source(&self, region: Region<'_>) -> Result<Place> {
         if is_pageable(region) {
             self.finish()?;

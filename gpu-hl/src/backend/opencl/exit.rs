@@ -1,10 +1,12 @@
 //! Lets a program end with work in flight.
 //!
-//! A driver for processors compiles and runs kernels on this process's threads, and crashes if `exit` destroys its
-//! globals under them. So the queues of such a device are finished first, whether they were dropped or not.
+//! A driver for processors compiles and runs kernels on this process's threads, and crashes if
+//! `exit` destroys its globals under them. So the queues of such a device are finished first,
+//! whether they were dropped or not.
 //!
-//! Exit handlers run newest first, and the driver's compiler adds its own for as long as it runs. The exiting thread's
-//! thread-locals are dropped before all of them, so one of those registers our handler anew.
+//! Exit handlers run newest first, and the driver's compiler adds its own for as long as it runs.
+//! The exiting thread's thread-locals are dropped before all of them, so one of those registers our
+//! handler anew.
 
 use std::sync::{Arc, Mutex, Once, Weak};
 
@@ -49,7 +51,8 @@ impl Drop for Registrar {
 /// Waits for a watched queue.
 pub(super) fn finish(queue: &Owned<cl_command_queue>) {
     let library = &queue.library;
-    // SAFETY: the queue is live. A failure is not logged, since a logger's thread-locals are gone at exit.
+    // SAFETY: the queue is live. A failure is not logged, since a logger's thread-locals are gone
+    // at exit.
     let _ = unsafe { call!(library.clFinish(queue.raw())) };
 }
 

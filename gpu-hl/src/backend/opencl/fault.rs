@@ -1,4 +1,5 @@
-//! Fault records. Kernels write their reports in device memory, and each signal reads those back, so a launch costs no copy.
+//! Fault records. Kernels write their reports in device memory, and each signal reads those back,
+//! so a launch costs no copy.
 
 use std::ptr::{null, null_mut};
 use std::sync::Arc;
@@ -39,11 +40,9 @@ impl FaultRecord {
     /// # Safety
     /// `queue` is live and of this record's context, and this record outlives its commands.
     pub(super) unsafe fn prepare(&self, queue: cl_command_queue) -> Result<cl_mem> {
-        let (library, report, zero) = (
-            &self.reports.handle.library,
-            self.reports.handle.raw(),
-            [0u8; 4],
-        );
+        let library = &self.reports.handle.library;
+        let report = self.reports.handle.raw();
+        let zero = [0u8; 4];
         // SAFETY: the range is the whole buffer, and the pattern is copied before the call returns.
         self.readiness.ensure(|| unsafe {
             let pattern = zero.as_ptr().cast();
@@ -67,7 +66,9 @@ impl FaultRecord {
     /// # Safety
     /// As for [`Self::prepare`].
     pub(super) unsafe fn read_back(&self, queue: cl_command_queue) -> Result<cl_event> {
-        let (library, to, mut event) = (&self.reports.handle.library, self.copy.host.0, null_mut());
+        let library = &self.reports.handle.library;
+        let to = self.copy.host.0;
+        let mut event = null_mut();
         // SAFETY: both sides hold the reports, and the caller keeps them alive.
         unsafe {
             let report = self.prepare(queue)?;

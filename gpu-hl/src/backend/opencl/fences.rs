@@ -1,4 +1,5 @@
-//! Whether a device can order memory between groups. OpenCL 1.2 cannot: its `mem_fence` works only within a group.
+//! Whether a device can order memory between groups. OpenCL 1.2 cannot: its `mem_fence` works only
+//! within a group.
 
 use opencl_sys::{CL_DEVICE_ATOMIC_ORDER_ACQ_REL, CL_DEVICE_ATOMIC_SCOPE_DEVICE};
 
@@ -6,10 +7,11 @@ use crate::backend::Version;
 
 const NEEDED: u64 = CL_DEVICE_ATOMIC_ORDER_ACQ_REL | CL_DEVICE_ATOMIC_SCOPE_DEVICE;
 
-/// The version of OpenCL C, as `-cl-std` names it, in which the device has a fence for the whole device.
+/// The version of OpenCL C, as `-cl-std` names it, in which the device has a fence for the whole
+/// device.
 ///
-/// OpenCL C 2.0 always has such a fence. OpenCL 3.0 made it optional, and added `CL_DEVICE_ATOMIC_FENCE_CAPABILITIES`,
-/// to which `capabilities` is the answer.
+/// OpenCL C 2.0 always has such a fence. OpenCL 3.0 made it optional, and added
+/// `CL_DEVICE_ATOMIC_FENCE_CAPABILITIES`, to which `capabilities` is the answer.
 pub(super) fn language_with_device_fence(
     opencl_c: Version,
     capabilities: Option<u64>,

@@ -23,14 +23,13 @@ impl Device {
     }
 
     fn formats(&self, ty: ImageType) -> Result<Vec<cl_image_format>> {
-        let (library, context, kind) = (
-            self.context.library(),
-            self.context.handle.raw(),
-            object_type(ty),
-        );
+        let library = self.context.library();
+        let context = self.context.handle.raw();
+        let kind = object_type(ty);
         // SAFETY: the context is live, and the list has as much room as the driver is told.
         let list = |formats: &mut [cl_image_format]| unsafe {
-            let (room, mut count) = (formats.len() as cl_uint, 0);
+            let room = formats.len() as cl_uint;
+            let mut count = 0;
             let to = if room == 0 {
                 null_mut()
             } else {
@@ -97,7 +96,9 @@ impl Images for Device {
     }
 
     fn allocate_image(&self, shape: ImageShape) -> Result<Box<dyn backend::Memory>> {
-        let (context, library, format) = (&self.context, self.context.library(), format(shape.ty));
+        let context = &self.context;
+        let library = self.context.library();
+        let format = format(shape.ty);
         let [image_width, image_height, image_depth] = shape.size;
         let image_type = object_type(shape.ty);
         let descriptor = cl_image_desc {
@@ -107,7 +108,8 @@ impl Images for Device {
             image_depth,
             ..Default::default()
         };
-        // SAFETY: the context is live, no host memory is given, and the new image has no other owner.
+        // SAFETY: the context is live, no host memory is given, and the new image has no other
+        // owner.
         let handle = unsafe {
             create!(library.clCreateImage(
                 context.handle.raw(),
@@ -161,8 +163,8 @@ impl Image {
         raw: cl_mem,
         shape: ImageShape,
     ) -> Result<bool> {
-        // SAFETY: the caller vouches for the image.
         let ask = |name| {
+            // SAFETY: the caller vouches for the image.
             unsafe { query!(library.clGetImageInfo(raw, name)) }.map(|answer| answer.number())
         };
         // SAFETY: as above.
@@ -187,10 +189,8 @@ impl Image {
 
     /// It lives as long as the image.
     pub(super) fn sampler(&self, sampler: Sampler) -> Result<cl_sampler> {
-        let (context, library) = (
-            self.memory.context.handle.raw(),
-            self.memory.context.library(),
-        );
+        let context = self.memory.context.handle.raw();
+        let library = self.memory.context.library();
         let address = match sampler.address {
             AddressMode::Clamp => CL_ADDRESS_CLAMP_TO_EDGE,
             AddressMode::Border => CL_ADDRESS_CLAMP,
@@ -222,7 +222,8 @@ impl Queue {
     /// # Safety
     /// As for [`backend::Queue::copy_image`].
     pub(super) unsafe fn copy_pixels(&self, copy: ImageCopy<'_>) -> Result<()> {
-        // In this direction rusticl multiplies the buffer's offset by the size of a pixel, so only 0 is safe.
+        // In this direction rusticl multiplies the buffer's offset by the size of a pixel, so only
+        // 0 is safe.
         let is_rusticl = self.context.properties.info.platform.name == RUSTICL;
         if is_rusticl && copy.direction == Direction::FromImage && copy.buffer.offset > 0 {
             // SAFETY: the scratch buffer is as long as the region, for which the caller vouches.
@@ -234,17 +235,13 @@ impl Queue {
                 self.copy_bytes(scratch, copy.buffer)
             });
         }
-        let ((library, queue), image, buffer) = (
-            self.parts(),
-            own::<Image>(copy.image)?.object(),
-            object(copy.buffer)?,
-        );
-        let (origin, size, offset, none) = (
-            copy.area.origin.as_ptr(),
-            copy.area.size.as_ptr(),
-            copy.buffer.offset,
-            null_mut(),
-        );
+        let (library, queue) = self.parts();
+        let image = own::<Image>(copy.image)?.object();
+        let buffer = object(copy.buffer)?;
+        let origin = copy.area.origin.as_ptr();
+        let size = copy.area.size.as_ptr();
+        let offset = copy.buffer.offset;
+        let none = null_mut();
         // SAFETY: the caller vouches for the area and the region, and each list has three numbers.
         unsafe {
             match copy.direction {

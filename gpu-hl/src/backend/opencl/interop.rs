@@ -21,7 +21,8 @@ use crate::backend::{self, Handle, ImageShape, Interop, Ownership};
 use crate::sync::lock;
 
 impl Device {
-    /// Makes an object from a reference of our own to `raw`, and then lets go of the caller's if it was given.
+    /// Makes an object from a reference of our own to `raw`, and then lets go of the caller's if it
+    /// was given.
     ///
     /// # Safety
     /// `raw` is live, and `context` is the answer to asking for its context.
@@ -179,8 +180,8 @@ impl Interop for Device {
             return Err(handle.refusal("it is no `OpenClMemory` with an offset of 0"));
         };
         let library = self.context.library();
-        // SAFETY: the object is live.
         let ask = |name| {
+            // SAFETY: the object is live.
             unsafe { query!(library.clGetMemObjectInfo(raw.cast(), name)) }
                 .map(|answer| answer.number())
         };

@@ -53,7 +53,8 @@ impl Memory {
         let library = context.library();
         // An atomic of 16 bits touches the whole word.
         let size = bytes.max(1).saturating_add(3) & !3;
-        // SAFETY: the context is live, no host memory is given, and the new buffer has no other owner.
+        // SAFETY: the context is live, no host memory is given, and the new buffer has no other
+        // owner.
         let handle = unsafe {
             Owned::new(
                 library,
@@ -68,14 +69,13 @@ impl Memory {
         })
     }
 
-    /// Makes the driver find room now. It would wait for the first use, when it is too late to free a pool and try again.
+    /// Makes the driver find room now. It would wait for the first use, when it is too late to free
+    /// a pool and try again.
     pub(super) fn commit(self) -> Result<Self> {
         if self.context.properties.info.kind != DeviceKind::Cpu {
-            let (library, queue, raw) = (
-                self.context.library(),
-                self.context.service.raw(),
-                self.handle.raw(),
-            );
+            let library = self.context.library();
+            let queue = self.context.service.raw();
+            let raw = self.handle.raw();
             let flags = CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED;
             // SAFETY: the queue and the buffer are live, and of one context.
             unsafe {
@@ -102,8 +102,8 @@ pub(super) fn sub_buffer(
     size: usize,
 ) -> Result<Owned<cl_mem>> {
     let library = &whole.library;
-    // SAFETY: the buffer is live.
     let ask = |name| {
+        // SAFETY: the buffer is live.
         unsafe { query!(library.clGetMemObjectInfo(whole.raw(), name)) }
             .map(|answer| answer.number() as usize)
     };
@@ -115,11 +115,10 @@ pub(super) fn sub_buffer(
             ask(CL_MEM_OFFSET)? + origin,
         ),
     };
-    let (kind, region) = (
-        CL_BUFFER_CREATE_TYPE_REGION,
-        cl_buffer_region { origin, size },
-    );
-    // SAFETY: a sub-buffer keeps its parent alive, the pointer is to a region, and the new one has no other owner.
+    let kind = CL_BUFFER_CREATE_TYPE_REGION;
+    let region = cl_buffer_region { origin, size };
+    // SAFETY: a sub-buffer keeps its parent alive, the pointer is to a region, and the new one has
+    // no other owner.
     unsafe {
         Ok(Owned::new(
             library,
@@ -153,11 +152,9 @@ pub(super) fn explain(context: &Context, bytes: usize, error: Error) -> Error {
 
 impl backend::Memory for Memory {
     unsafe fn map(&self, writes: bool) -> Result<NonNull<u8>> {
-        let (library, queue, raw) = (
-            self.context.library(),
-            self.context.service.raw(),
-            self.handle.raw(),
-        );
+        let library = self.context.library();
+        let queue = self.context.service.raw();
+        let raw = self.handle.raw();
         let flags = if writes {
             CL_MAP_READ | CL_MAP_WRITE
         } else {
@@ -181,11 +178,9 @@ impl backend::Memory for Memory {
     }
 
     unsafe fn unmap(&self, start: NonNull<u8>) -> Result<()> {
-        let (library, queue, raw) = (
-            self.context.library(),
-            self.context.service.raw(),
-            self.handle.raw(),
-        );
+        let library = self.context.library();
+        let queue = self.context.service.raw();
+        let raw = self.handle.raw();
         // SAFETY: the queue and the buffer are live, and the caller vouches for the mapping.
         unsafe {
             call!(library.clEnqueueUnmapMemObject(
@@ -201,7 +196,8 @@ impl backend::Memory for Memory {
     }
 }
 
-/// The memory object that holds a region. Sub-buffers must be aligned, so a region is always this and an offset.
+/// The memory object that holds a region. Sub-buffers must be aligned, so a region is always this
+/// and an offset.
 #[inline]
 pub(super) fn object(region: Region<'_>) -> Result<cl_mem> {
     Ok(own::<Memory>(region.memory)?.handle.raw())
@@ -226,8 +222,9 @@ pub(super) fn is_pageable(region: Region<'_>) -> bool {
         .is_some_and(|pinned| pinned.backing.is_none())
 }
 
-/// Host memory that commands reach by its address. It is page-locked if it is the mapping of a buffer that nothing else
-/// uses. With any other, a driver may block in a copy that was not asked to.
+/// Host memory that commands reach by its address. It is page-locked if it is the mapping of a
+/// buffer that nothing else uses. With any other, a driver may block in a copy that was not asked
+/// to.
 #[derive(Debug)]
 pub(super) struct Pinned {
     backing: Option<Memory>,

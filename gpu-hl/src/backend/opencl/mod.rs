@@ -1,4 +1,5 @@
-//! Any OpenCL 1.2 to 3.0 device. Only the functions and the language of 1.2 are used, which all of them have.
+//! Any OpenCL 1.2 to 3.0 device. Only the functions and the language of 1.2 are used, which all of
+//! them have.
 
 mod adapter;
 mod build;

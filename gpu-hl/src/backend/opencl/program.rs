@@ -28,16 +28,16 @@ pub(super) struct Program {
 
 impl Program {
     pub(super) fn build(context: &Arc<Context>, lowered: &Lowered) -> Result<Self> {
-        let (library, properties) = (context.library(), &context.properties);
+        let library = context.library();
+        let properties = &context.properties;
         let source = codegen::print(lowered, Dialect::OpenCl(properties.compiler));
         let entry = c_string(&source.entry)?;
         let (pragma, option) = super::build::silence(context);
-        let (text, options) = (
-            pragma.to_owned() + &source.text,
-            format!("{} {option}", options(properties, &source)),
-        );
+        let text = pragma.to_owned() + &source.text;
+        let options = format!("{} {option}", options(properties, &source));
         let program = build(context, lowered.kernel.name(), &text, &options)?;
-        // SAFETY: the handles are live, the name ends in NUL, and the new kernel has no other owner.
+        // SAFETY: the handles are live, the name ends in NUL, and the new kernel has no other
+        // owner.
         let kernel = unsafe {
             Owned::new(
                 library,
@@ -61,12 +61,15 @@ pub(super) fn max_group_size(
     kernel: &Owned<cl_kernel>,
     private_bytes: u64,
 ) -> Result<u32> {
-    let (library, device, properties) = (context.library(), context.device.0, &context.properties);
+    let library = context.library();
+    let device = context.device.0;
+    let properties = &context.properties;
     // SAFETY: the kernel and its device are live.
     let lanes = unsafe {
         query!(library.clGetKernelWorkGroupInfo(kernel.raw(), device, CL_KERNEL_WORK_GROUP_SIZE))
     }?;
-    // NVIDIA's driver can answer 256 for a kernel that takes more, and refuses a launch that is really too large.
+    // NVIDIA's driver can answer 256 for a kernel that takes more, and refuses a launch that is
+    // really too large.
     let lanes = if properties.is_nvidia {
         u64::MAX
     } else {
@@ -79,29 +82,26 @@ pub(super) fn max_group_size(
 /// `in_rows` is as in [`codegen::Source`].
 ///
 /// # Safety
-/// `queue` is live and of the kernel's context, every argument is set, and the rest is as for [`backend::Queue::launch`].
+/// `queue` is live and of the kernel's context, every argument is set, and the rest is as for
+/// [`backend::Queue::launch`].
 pub(super) unsafe fn enqueue(
     queue: cl_command_queue,
     kernel: &Owned<cl_kernel>,
     launch: &backend::Launch<'_>,
     in_rows: bool,
 ) -> Result<()> {
-    let (library, kernel, group) = (
-        &kernel.library,
-        kernel.raw(),
-        launch.group.map(|lanes| lanes as usize),
-    );
+    let library = &kernel.library;
+    let kernel = kernel.raw();
+    let group = launch.group.map(|lanes| lanes as usize);
     let (offset, group) = if in_rows {
         (group, [group.iter().product(), 1, 1])
     } else {
         ([0; 3], group)
     };
     let lanes = [0, 1, 2].map(|axis| launch.grid[axis] as usize * group[axis]);
-    let (offset, lanes, group) = (
-        if in_rows { offset.as_ptr() } else { null() },
-        lanes.as_ptr(),
-        group.as_ptr(),
-    );
+    let offset = if in_rows { offset.as_ptr() } else { null() };
+    let lanes = lanes.as_ptr();
+    let group = group.as_ptr();
     // SAFETY: each list has three sizes, and the caller vouches for the rest.
     unsafe {
         call!(library.clEnqueueNDRangeKernel(
@@ -153,13 +153,15 @@ impl backend::Program for Program {
     }
 }
 
-/// Raises the attributes to what the driver tells. Drivers for processors leave arrays out of their counts.
+/// Raises the attributes to what the driver tells. Drivers for processors leave arrays out of their
+/// counts.
 pub(super) fn describe(
     context: &Context,
     kernel: &Owned<cl_kernel>,
     attributes: &mut KernelAttributes,
 ) -> Result<()> {
-    let (library, device) = (context.library(), context.device.0);
+    let library = context.library();
+    let device = context.device.0;
     // SAFETY: the kernel and its device are live.
     let ask =
         |name| unsafe { query!(library.clGetKernelWorkGroupInfo(kernel.raw(), device, name)) };

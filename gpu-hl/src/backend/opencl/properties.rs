@@ -15,7 +15,8 @@ const NVIDIA_VENDOR_ID: u64 = 0x10de;
 /// The name of Mesa's platform.
 pub(super) const RUSTICL: &str = "rusticl";
 
-/// Drivers for processors offer more, but keep every lane's values on one thread's stack across a barrier.
+/// Drivers for processors offer more, but keep every lane's values on one thread's stack across a
+/// barrier.
 const MAX_GROUP_SIZE: u64 = 1024;
 
 #[derive(Clone, Debug)]
@@ -64,7 +65,8 @@ impl Properties {
             bits if bits & CL_DEVICE_TYPE_CPU != 0 => DeviceKind::Cpu,
             _ => DeviceKind::Accelerator,
         };
-        // Other drivers for NVIDIA's hardware have its vendor number, but not its compiler or this extension.
+        // Other drivers for NVIDIA's hardware have its vendor number, but not its compiler or this
+        // extension.
         let is_nvidia =
             number(CL_DEVICE_VENDOR_ID)? == NVIDIA_VENDOR_ID && has("cl_nv_compiler_options");
         let inline_ptx = is_nvidia
@@ -74,7 +76,8 @@ impl Properties {
             | CL_FP_DENORM
             | CL_FP_INF_NAN
             | CL_FP_ROUND_TO_NEAREST;
-        let (vendor, version) = (text(CL_DEVICE_VENDOR)?, text(CL_DEVICE_VERSION)?);
+        let vendor = text(CL_DEVICE_VENDOR)?;
+        let version = text(CL_DEVICE_VERSION)?;
         let info = DeviceInfo {
             backend: Backend::OpenCl,
             // SAFETY: the platform is the device's own.
@@ -192,10 +195,8 @@ impl Properties {
             None
         };
         let rounds_correctly = floats & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT != 0;
-        let (identity, tells_free_memory) = (
-            super::build::identity(&info),
-            vendors.free_memory().is_some(),
-        );
+        let identity = super::build::identity(&info);
+        let tells_free_memory = vendors.free_memory().is_some();
         Ok(Self {
             info,
             target,
@@ -214,8 +215,8 @@ impl Properties {
 /// # Safety
 /// `platform` came from `library`.
 unsafe fn platform(library: &Library, platform: cl_platform_id) -> Result<Platform> {
-    // SAFETY: the caller vouches for the platform.
     let text = |name| {
+        // SAFETY: the caller vouches for the platform.
         unsafe { query!(library.clGetPlatformInfo(platform, name)) }.map(|answer| answer.text())
     };
     Ok(Platform {
@@ -240,7 +241,8 @@ fn extents(sizes: &Answer, max_group_size: u32) -> [u32; 3] {
 fn default_stack_bytes() -> u64 {
     #[cfg(unix)]
     {
-        let (mut attributes, mut bytes) = (std::mem::MaybeUninit::uninit(), 0);
+        let mut attributes = std::mem::MaybeUninit::uninit();
+        let mut bytes = 0;
         // SAFETY: the attributes are used only between their initialisation and their destruction.
         unsafe {
             if libc::pthread_attr_init(attributes.as_mut_ptr()) == 0 {

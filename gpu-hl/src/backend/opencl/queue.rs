@@ -29,7 +29,8 @@ pub(super) struct Queue {
 
 impl Queue {
     pub(super) fn new(context: &Arc<Context>) -> Result<Self> {
-        let (library, timed) = (context.library(), CL_QUEUE_PROFILING_ENABLE);
+        let library = context.library();
+        let timed = CL_QUEUE_PROFILING_ENABLE;
         // SAFETY: the context and its device are live, and the new queue has no other owner.
         let handle = unsafe {
             Owned::new(
@@ -73,7 +74,9 @@ impl Queue {
 
 impl backend::Queue for Queue {
     unsafe fn upload(&self, from: &[u8], to: Region<'_>) -> Result<()> {
-        let ((library, queue), memory, host) = (self.parts(), object(to)?, from.as_ptr().cast());
+        let (library, queue) = self.parts();
+        let memory = object(to)?;
+        let host = from.as_ptr().cast();
         // SAFETY: the caller vouches for the region, and the call blocks until it has read `from`.
         self.settle(unsafe {
             call!(library.clEnqueueWriteBuffer(
@@ -91,12 +94,10 @@ impl backend::Queue for Queue {
     }
 
     unsafe fn download(&self, from: Region<'_>, to: &mut [MaybeUninit<u8>]) -> Result<()> {
-        let ((library, queue), memory, bytes, host) = (
-            self.parts(),
-            object(from)?,
-            to.len(),
-            to.as_mut_ptr().cast(),
-        );
+        let (library, queue) = self.parts();
+        let memory = object(from)?;
+        let bytes = to.len();
+        let host = to.as_mut_ptr().cast();
         // SAFETY: the caller vouches for the region, and the call blocks until it has written `to`.
         self.settle(unsafe {
             call!(library.clEnqueueReadBuffer(
@@ -194,8 +195,8 @@ impl backend::Queue for Queue {
                     bytes,
                 ),
                 Slot::Scalar { argument, bytes } => (launch.scalar(argument)?, bytes),
-                // SAFETY: the queue is live, and the caller keeps the record alive.
                 Slot::Record => {
+                    // SAFETY: the queue is live, and the caller keeps the record alive.
                     handle(unsafe { launch.own_record::<FaultRecord>()?.prepare(queue) }?)
                 }
                 Slot::Tag => (launch.tag.bits().into(), size_of::<u32>()),
@@ -213,8 +214,10 @@ impl backend::Queue for Queue {
         &self,
         record: Option<&dyn backend::FaultRecord>,
     ) -> Result<Arc<dyn backend::Signal>> {
-        let ((library, queue), mut event) = (self.parts(), null_mut());
-        // SAFETY: the queue is live, the caller keeps the record alive, and the new event has no other owner.
+        let (library, queue) = self.parts();
+        let mut event = null_mut();
+        // SAFETY: the queue is live, the caller keeps the record alive, and the new event has no
+        // other owner.
         unsafe {
             match record {
                 Some(record) => event = own::<FaultRecord>(record)?.read_back(queue)?,
@@ -230,7 +233,8 @@ impl backend::Queue for Queue {
     }
 
     fn wait_for(&self, signal: &Arc<dyn backend::Signal>) -> Result<()> {
-        let ((library, queue), event) = (self.parts(), own::<Signal>(&**signal)?.event.raw());
+        let (library, queue) = self.parts();
+        let event = own::<Signal>(&**signal)?.event.raw();
         // SAFETY: the queue and the event are live, and the command keeps a reference of its own.
         unsafe { call!(library.clEnqueueBarrierWithWaitList(queue, 1, &event, null_mut())) }
     }

@@ -31,8 +31,11 @@ impl Signal {
 
 impl backend::Signal for Signal {
     fn is_complete(&self) -> Result<bool> {
-        let (library, event, mut status) = (self.context.library(), self.event.raw(), CL_QUEUED);
-        let (name, to) = (CL_EVENT_COMMAND_EXECUTION_STATUS, (&raw mut status).cast());
+        let library = self.context.library();
+        let event = self.event.raw();
+        let mut status = CL_QUEUED;
+        let name = CL_EVENT_COMMAND_EXECUTION_STATUS;
+        let to = (&raw mut status).cast();
         // SAFETY: the event is live, and the status has as much room as the driver is told.
         unsafe { call!(library.clGetEventInfo(event, name, size_of::<cl_int>(), to, null_mut())) }?;
         if status == CL_COMPLETE {

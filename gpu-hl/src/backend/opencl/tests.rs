@@ -1,4 +1,5 @@
-//! The back end against function tables made for the purpose, and through its traits on every installed device.
+//! The back end against function tables made for the purpose, and through its traits on every
+//! installed device.
 
 use std::ffi::c_void;
 use std::mem::MaybeUninit;
@@ -51,8 +52,8 @@ fn an_absent_driver_is_an_error_that_names_what_was_tried() {
         Ok(unsafe { OpenCl::from_lookup(lookup) })
     };
     let cases = [
-        // SAFETY: there is no such file.
         (
+            // SAFETY: there is no such file.
             unsafe { OpenCl::open("/nowhere/libOpenCL.so.1") },
             ["OpenCL", "/nowhere/libOpenCL.so.1"],
         ),
@@ -69,7 +70,8 @@ fn an_absent_driver_is_an_error_that_names_what_was_tried() {
     }
 }
 
-/// A device with one queue and one record. Each method waits for its work, which keeps the traits' contract.
+/// A device with one queue and one record. Each method waits for its work, which keeps the traits'
+/// contract.
 struct Bench {
     kind: DeviceKind,
     device: Box<dyn Device>,
@@ -147,7 +149,9 @@ impl Bench {
 
     /// Starts a kernel that has checks, as step 4 of report 9.
     fn start(&self, program: &dyn Program, [groups, lanes]: [u32; 2], arguments: &[Argument<'_>]) {
-        let (grid, group, record) = ([groups, 1, 1], [lanes, 1, 1], Some(&*self.record));
+        let grid = [groups, 1, 1];
+        let group = [lanes, 1, 1];
+        let record = Some(&*self.record);
         // SAFETY: each test gives arguments that fit, and keeps them until the kernel has ended.
         unsafe {
             self.queue.launch(&Launch {
@@ -203,10 +207,8 @@ fn every_sample_compiles() {
 #[ignore = "needs an OpenCL device"]
 fn a_failed_check_is_reported_once_and_the_rest_is_computed() {
     for bench in benches() {
-        let (program, counts) = (
-            bench.compile(&samples::histogram()),
-            bench.buffer(&[0u32; 16]),
-        );
+        let program = bench.compile(&samples::histogram());
+        let counts = bench.buffer(&[0u32; 16]);
         let mut keys: Vec<i32> = (0..64).map(|i| i % 8).collect();
         let run = |keys: &[i32]| {
             bench.run(
@@ -246,10 +248,8 @@ fn a_failed_check_is_reported_once_and_the_rest_is_computed() {
 #[ignore = "needs an OpenCL device"]
 fn packed_accesses_flat_code_and_all_shared_memory_work() {
     for bench in benches() {
-        let (from, to) = (
-            bench.buffer(&Vec::from_iter(0..32u8)),
-            bench.buffer(&[0u8; 32]),
-        );
+        let from = bench.buffer(&Vec::from_iter(0..32u8));
+        let to = bench.buffer(&[0u8; 32]);
         assert_eq!(
             bench.run(
                 &*bench.compile(&samples::reverse_bytes()),
@@ -292,11 +292,10 @@ fn packed_accesses_flat_code_and_all_shared_memory_work() {
 #[ignore = "needs an OpenCL device"]
 fn the_largest_private_arrays_fit_the_largest_group_allowed() {
     let mut b = Builder::new("private");
-    let (x, own) = (
-        b.buffer_mut("x", Scalar::U32),
-        b.private("own", Scalar::U32, MAX_PRIVATE_BYTES as u32 / 4),
-    );
-    let (i, seven) = (b.builtin(Builtin::LocalId(0)), b.constant(7u32));
+    let x = b.buffer_mut("x", Scalar::U32);
+    let own = b.private("own", Scalar::U32, MAX_PRIVATE_BYTES as u32 / 4);
+    let i = b.builtin(Builtin::LocalId(0));
+    let seven = b.constant(7u32);
     b.store(own, i, seven);
     b.barrier(Scope::Group);
     let at = b.load(x, i);
@@ -319,11 +318,9 @@ fn the_largest_private_arrays_fit_the_largest_group_allowed() {
 #[ignore = "needs an OpenCL device"]
 fn queues_fill_copy_and_wait_for_each_other() {
     for bench in benches() {
-        let (from, to, other) = (
-            bench.buffer(&[0u8; 12]),
-            bench.buffer(&[0u8; 12]),
-            bench.device.queue(0).unwrap(),
-        );
+        let from = bench.buffer(&[0u8; 12]);
+        let to = bench.buffer(&[0u8; 12]);
+        let other = bench.device.queue(0).unwrap();
         let part = |offset: usize, bytes| Region {
             offset: 16 + offset,
             bytes,
@@ -351,7 +348,8 @@ fn queues_fill_copy_and_wait_for_each_other() {
 #[ignore = "needs an OpenCL device"]
 fn threads_share_a_kernel() {
     for bench in benches() {
-        let (program, x) = (bench.compile(&samples::saxpy()), bench.buffer(&[1f32; 4]));
+        let program = bench.compile(&samples::saxpy());
+        let x = bench.buffer(&[1f32; 4]);
         let work = |alpha: f32| {
             let y = bench.buffer(&[0f32; 4]);
             let arguments = [
@@ -376,10 +374,8 @@ fn a_program_may_exit_with_work_in_flight() {
     const CHILD: &str = "GPU_HL_TEST_EXIT_AFTER_MS";
     if let Ok(delay) = std::env::var(CHILD) {
         for bench in benches().filter(|bench| bench.kind != DeviceKind::Simulator) {
-            let (program, x) = (
-                bench.compile(&samples::nested(20)),
-                bench.buffer(&vec![9u32; 1 << 20]),
-            );
+            let program = bench.compile(&samples::nested(20));
+            let x = bench.buffer(&vec![9u32; 1 << 20]);
             bench.start(&*program, [1 << 14, 64], &[x.argument()]);
             // SAFETY: nothing is ever dropped.
             std::mem::forget((unsafe { bench.queue.signal(None) }, program, x, bench));

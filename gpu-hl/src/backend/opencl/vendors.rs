@@ -1,4 +1,5 @@
-//! What only vendors' extensions tell of a device. One that answers badly loses that fact, and no more.
+//! What only vendors' extensions tell of a device. One that answers badly loses that fact, and no
+//! more.
 
 use opencl_sys::*;
 
@@ -41,11 +42,13 @@ impl Vendors<'_> {
         Some(self.under(AMD, CL_DEVICE_BOARD_NAME_AMD)?.text()).filter(|name| !name.is_empty())
     }
 
-    /// A subgroup width that every kernel can demand, if there is one. `cl_khr_subgroups` alone leaves it to the compiler.
+    /// A subgroup width that every kernel can demand, if there is one. `cl_khr_subgroups` alone
+    /// leaves it to the compiler.
     pub(super) fn subgroup_width(&self, platform: &str, kind: DeviceKind) -> Option<u32> {
-        // PoCL has these extensions, but gives wrong results where only some of a group's subgroups take a branch.
-        // Intel's driver for processors makes subgroups by vectorising. Where that fails, it runs the kernel in subgroups of
-        // one lane, whatever was demanded, and reports no error.
+        // PoCL has these extensions, but gives wrong results where only some of a group's subgroups
+        // take a branch. Intel's driver for processors makes subgroups by vectorising. Where that
+        // fails, it runs the kernel in subgroups of one lane, whatever was demanded, and reports no
+        // error.
         let trusted = platform != "Portable Computing Language" && kind == DeviceKind::Gpu;
         let shuffles = self
             .extensions
@@ -80,7 +83,8 @@ impl Vendors<'_> {
                 .get::<[u32; 4]>()
         };
         let nvidia = || {
-            let (bus, slot) = (self.nvidia(PCI_BUS_ID_NV)?, self.nvidia(PCI_SLOT_ID_NV)?);
+            let bus = self.nvidia(PCI_BUS_ID_NV)?;
+            let slot = self.nvidia(PCI_SLOT_ID_NV)?;
             Some([
                 self.nvidia(PCI_DOMAIN_ID_NV).unwrap_or(0),
                 bus,

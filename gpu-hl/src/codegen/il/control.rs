@@ -1,7 +1,7 @@
 //! Statements, and the flow of control.
 //!
-//! IL's `break` leaves one loop, and a labelled block is a loop of one turn. To leave several, a lane notes how many
-//! more it has to go, and each loop on the way is followed by a test of that.
+//! IL's `break` leaves one loop, and a labelled block is a loop of one turn. To leave several, a
+//! lane notes how many more it has to go, and each loop on the way is followed by a test of that.
 
 use super::Printer;
 use super::long::Long;
@@ -132,11 +132,10 @@ impl<'a> Printer<'a> {
     }
 
     fn count(&mut self, label: Label, [counter, start, end]: [Value; 3], body: &[Stmt]) {
-        let (scalar, end) = (self.kernel.scalar(counter), self.value(end));
-        let (now, signed) = (
-            Long::of(&self.text.copy(&self.words(&[start]))),
-            scalar.is_signed(),
-        );
+        let scalar = self.kernel.scalar(counter);
+        let end = self.value(end);
+        let now = Long::of(&self.text.copy(&self.words(&[start])));
+        let signed = scalar.is_signed();
         self.define(counter, now);
         self.repeat(label, |printer| {
             if scalar.size() == 8 {
@@ -152,7 +151,8 @@ impl<'a> Printer<'a> {
     }
 
     fn call(&mut self, results: &[Value], routine: Routine, args: &[Value]) {
-        let (text, info) = (self.text, &self.kernel.routines[routine]);
+        let text = self.text;
+        let info = &self.kernel.routines[routine];
         let name = format!("subroutine {}, {}", routine.index(), plain(&info.name));
         let words = text.call(&name, &self.words(args), |words| {
             let (Some(Stmt::Enter(params)), Some(Stmt::Return(returned))) =

@@ -1,4 +1,5 @@
-//! Conversions, all of which are exact or round once. None rests on what the hardware does with a value out of range.
+//! Conversions, all of which are exact or round once. None rests on what the hardware does with a
+//! value out of range.
 
 use super::double::{Double, power};
 use super::integer::wrap;
@@ -23,7 +24,8 @@ pub(super) fn cast(x: Long<'_>, from: Scalar, to: Scalar) -> Long<'_> {
         _ if from.is_float() && to.size() == 8 => to_long(x, from, to),
         (Scalar::F32, _) => single_to_word(x.low, to).into(),
         (Scalar::F64, _) => {
-            let (x, (least, greatest)) = (Double::from(x), to.bounds());
+            let x = Double::from(x);
+            let (least, greatest) = to.bounds();
             let word = x.trunc().to_word().unless(x.lt(least as f64), least as u32);
             word.unless(x.gt(greatest as f64), greatest as u32)
                 .unless(x.is_nan(), 0)
@@ -44,7 +46,8 @@ pub(super) fn cast(x: Long<'_>, from: Scalar, to: Scalar) -> Long<'_> {
 
 /// It keeps subnormal numbers, as `narrow` does.
 pub(super) fn widen(x: Word<'_>) -> Double<'_> {
-    let (plain, size) = (Double::of(&x.text.compute_many("f2d", 2, x)), x & !SIGN);
+    let plain = Double::of(&x.text.compute_many("f2d", 2, x));
+    let size = x & !SIGN;
     let small = Double::from_word(size, false) * power(LEAST);
     plain.unless(size.lt(NORMAL, false), small.negated_if(x))
 }
@@ -57,7 +60,8 @@ pub(super) fn narrow(x: Double<'_>) -> Word<'_> {
 
 /// Rounds to the nearest, which the hardware's instruction does not.
 pub(super) fn to_half(x: Word<'_>) -> Word<'_> {
-    let (size, half) = (x & !SIGN, 0.5f32.to_bits());
+    let size = x & !SIGN;
+    let half = 0.5f32.to_bits();
     let normal = (size - (112 << 23) + 0xfff + (size >> 13 & 1)) >> 13;
     // A float near 0.5 has the spacing of the subnormal halves.
     let finite = normal.unless(size.lt(113 << 23, false), size.with("add", half) - half);
@@ -102,7 +106,8 @@ fn to_long(x: Long<'_>, from: Scalar, to: Scalar) -> Long<'_> {
             Double::from(x).is_nan(),
         )
     };
-    let ((least, greatest), is_negative) = (to.bounds(), top.is_negative());
+    let (least, greatest) = to.bounds();
+    let is_negative = top.is_negative();
     let size = mantissa.shr(!exponent, false);
     let overflows = exponent.ge(64 - u32::from(to.is_signed()), true);
     let is_zero = exponent.is_negative() | is_nan;

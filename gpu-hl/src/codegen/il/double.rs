@@ -1,4 +1,5 @@
-//! Doubles, with the operations that IEEE 754 defines exactly. The hardware has sums, products and quotients.
+//! Doubles, with the operations that IEEE 754 defines exactly. The hardware has sums, products and
+//! quotients.
 
 use super::long::Long;
 use super::text::Text;
@@ -103,7 +104,8 @@ impl<'a> Double<'a> {
         Self::of(&self.instruction(name, 2, &[other.beside(self).spell()]))
     }
 
-    /// It writes a pair of components, as it does in the programs that are known to have run on cards.
+    /// It writes a pair of components, as it does in the programs that are known to have run on
+    /// cards.
     fn compare(self, name: &str, other: impl Operand<'a>) -> Word<'a> {
         self.instruction(name, 2, &[other.beside(self).spell()])[0]
     }
@@ -228,14 +230,16 @@ impl<'a> Double<'a> {
         std::array::from_fn(|n| Self::of(&results[2 * n..]))
     }
 
-    /// Goldschmidt's iteration from the hardware's estimate, and then Markstein's correction, which rounds rightly.
+    /// Goldschmidt's iteration from the hardware's estimate, and then Markstein's correction, which
+    /// rounds rightly.
     pub(super) fn sqrt(self) -> Self {
         Self::call("sqrt", [self], |[x]| {
             // Scaling keeps the residuals from underflowing, and the squares from overflowing.
             let shift = x.bits.low.peer(-128i32 as u32).unless(x.lt(1.0), 128);
             let scaled = x.ldexp(shift << 1);
             let estimate = Self::of(&scaled.instruction("drsq", 2, &[]));
-            let (mut root, mut half) = (scaled * estimate, estimate * 0.5);
+            let mut root = scaled * estimate;
+            let mut half = estimate * 0.5;
             for _ in 0..2 {
                 let error = (-half).mul_add(root, 0.5);
                 (root, half) = (root.mul_add(error, root), half.mul_add(error, half));

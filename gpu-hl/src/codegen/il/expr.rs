@@ -67,7 +67,8 @@ impl<'a> Printer<'a> {
 
     /// The hardware's own instruction, where the kernel allows that or the chip has nothing better.
     fn approximation(&self, scalar: Scalar, expr: &Expr) -> Option<Word<'a>> {
-        let (is_fast, lacks_doubles) = (self.kernel.fast_math, !self.lowered.target.f64);
+        let is_fast = self.kernel.fast_math;
+        let lacks_doubles = !self.lowered.target.f64;
         let approximation = match *expr {
             _ if scalar != Scalar::F32 => return None,
             Expr::Fast(approximation, _) => approximation,

@@ -1,7 +1,8 @@
 //! Operations on floats.
 //!
-//! The hardware's `f32` takes subnormal numbers for zero, and its quotients and roots are not rounded as IEEE 754 says.
-//! Those two are computed in double precision where there is any: rounding twice then changes nothing.
+//! The hardware's `f32` takes subnormal numbers for zero, and its quotients and roots are not
+//! rounded as IEEE 754 says. Those two are computed in double precision where there is any:
+//! rounding twice then changes nothing.
 
 use std::f32::consts::{LN_2, LOG2_E};
 
@@ -99,7 +100,8 @@ pub(super) fn function_single<'a>(function: MathFn, args: &[Word<'a>]) -> Word<'
             x.with_two("fma", args[1], args[2])
         }
         MathFn::NextAfter => {
-            let (y, is_zero) = (args[1], (x << 1).eq(0));
+            let y = args[1];
+            let is_zero = (x << 1).eq(0);
             let next = (x - 1).unless(rank(x).lt(rank(y), true) ^ x.is_negative(), x + 1);
             let next = next
                 .unless(is_zero, y & SIGN | 1)

@@ -1,5 +1,5 @@
-//! Images and textures. The hardware has no access to a pixel's bits, so they are converted to and from what it gives
-//! and takes, in a way that loses nothing.
+//! Images and textures. The hardware has no access to a pixel's bits, so they are converted to and
+//! from what it gives and takes, in a way that loses nothing.
 
 use super::Printer;
 use super::convert::to_half;
@@ -10,10 +10,8 @@ use crate::ir::{Channel, Image, ImageAccess, ImageFact, ImageInfo, ImageUse, Par
 
 impl<'a> Printer<'a> {
     pub(super) fn declare_image(&mut self, image: Image) {
-        let (ImageInfo { name, ty, usage }, argument) = (
-            &self.kernel.images[image],
-            self.argument(Param::Image(image)),
-        );
+        let ImageInfo { name, ty, usage } = &self.kernel.images[image];
+        let argument = self.argument(Param::Image(image));
         if ty.axes() == 3 {
             self.lacks("3D images");
         }
@@ -48,11 +46,10 @@ impl<'a> Printer<'a> {
     }
 
     pub(super) fn image_access(&mut self, access: &ImageAccess) {
-        let (text, (id, sampler)) = (self.text, self.images[access.image]);
-        let (channel, count) = (
-            self.kernel.images[access.image].ty.channel,
-            access.pixel.len(),
-        );
+        let text = self.text;
+        let (id, sampler) = self.images[access.image];
+        let channel = self.kernel.images[access.image].ty.channel;
+        let count = access.pixel.len();
         let position = text.vector(&self.words(&access.position));
         let pixel = match access.usage {
             ImageUse::Store => {
@@ -84,10 +81,8 @@ impl<'a> Printer<'a> {
             }
             // The kind of coordinates is part of the instruction, and a sampler is an argument.
             ImageUse::Sample => {
-                let (pixel, argument) = (
-                    text.variables(count),
-                    self.argument(Param::Image(access.image)),
-                );
+                let pixel = text.variables(count);
+                let argument = self.argument(Param::Image(access.image));
                 let sampler = sampler.unwrap_or_else(|| self.bind("s", Binding::Sampler(argument)));
                 if sampler >= SAMPLERS {
                     self.lacks(format!("more than {SAMPLERS} textures"));

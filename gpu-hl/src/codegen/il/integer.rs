@@ -1,4 +1,5 @@
-//! Operations on integers and `Bool`s. One of 8 or 16 bits is held extended to a word, as its sign says.
+//! Operations on integers and `Bool`s. One of 8 or 16 bits is held extended to a word, as its sign
+//! says.
 
 use super::long::Long;
 use super::word::Word;
@@ -21,7 +22,8 @@ pub(super) fn unary(op: UnaryOp, scalar: Scalar, x: Long<'_>) -> Long<'_> {
     if scalar.size() == 8 {
         return unary_long(op, x);
     }
-    let (x, spare) = (x.low, 32 - scalar.bits());
+    let x = x.low;
+    let spare = 32 - scalar.bits();
     let bits = || {
         if scalar.is_signed() {
             wrap(x, scalar.unsigned())
@@ -78,7 +80,8 @@ pub(super) fn binary<'a>(op: BinaryOp, scalar: Scalar, x: Long<'a>, y: Long<'a>)
 }
 
 fn binary_word<'a>(op: BinaryOp, scalar: Scalar, x: Word<'a>, y: Word<'a>) -> Word<'a> {
-    let (signed, bits) = (scalar.is_signed(), scalar.bits());
+    let signed = scalar.is_signed();
+    let bits = scalar.bits();
     let named = |stem: &str| format!("{}{stem}", if signed { 'i' } else { 'u' });
     let count = || if bits == 32 { y } else { y & (bits - 1) };
     match op {

@@ -10,8 +10,9 @@ pub(crate) const INPUTS: usize = 128;
 pub(crate) const SAMPLERS: usize = 16;
 /// The bytes of a constant buffer.
 pub(crate) const CONSTANT_BYTES: usize = 64 << 10;
-/// The bytes that one launch can print into. The first word counts those after it that lanes have claimed. An entry is
-/// one more than the number of its [`Format`](super::Format), and then two words for each value.
+/// The bytes that one launch can print into. The first word counts those after it that lanes have
+/// claimed. An entry is one more than the number of its [`Format`](super::Format), and then two
+/// words for each value.
 pub(crate) const LOG_BYTES: u32 = 1 << 20;
 
 /// A word of `cb0`. A number is a position in the launch's arguments, unless it is an axis.
@@ -40,8 +41,8 @@ pub(crate) enum Parameter {
 /// What one of a shader's names stands for. A number is a position in the launch's arguments.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Binding {
-    /// Buffers, each with whether it is written. Several must be brought into one resource, each on a multiple of 16
-    /// bytes.
+    /// Buffers, each with whether it is written. Several must be brought into one resource, each on
+    /// a multiple of 16 bytes.
     Buffers(Vec<(usize, bool)>),
     Image(usize),
     Sampler(usize),
@@ -89,8 +90,8 @@ impl<'a> Printer<'a> {
         id
     }
 
-    /// Declares the record, the log, the images and the buffers that are used. Where those are more than the hardware's
-    /// UAVs, the last buffers share one.
+    /// Declares the record, the log, the images and the buffers that are used. Where those are more
+    /// than the hardware's UAVs, the last buffers share one.
     pub(super) fn declare_arguments(&mut self) {
         let kernel = self.kernel;
         self.record = self
@@ -102,8 +103,8 @@ impl<'a> Printer<'a> {
             .any(|stmt| matches!(stmt, Stmt::Print(..)));
         self.log = prints.then(|| self.raw_uav(Binding::Log, "what is printed"));
 
-        let (mut used_arrays, mut used_images) =
-            (kernel.arrays.map(|_| false), kernel.images.map(|_| false));
+        let mut used_arrays = kernel.arrays.map(|_| false);
+        let mut used_images = kernel.images.map(|_| false);
         for stmt in kernel.statements() {
             match (stmt, stmt.access()) {
                 (Stmt::Image(access), _) => used_images[access.image] = true,

@@ -101,7 +101,8 @@ impl<'a> Long<'a> {
     /// The count is taken modulo 64, as in `shr`.
     pub(super) fn shl(self, count: Word<'a>) -> Self {
         // The hardware takes counts modulo 32, so the bits that cross move in two steps.
-        let (low, crossing) = (self.low << count, self.low >> 1 >> !count);
+        let low = self.low << count;
+        let crossing = self.low >> 1 >> !count;
         Self {
             low,
             high: self.high << count | crossing,
@@ -151,7 +152,9 @@ impl<'a> Long<'a> {
             &[self.words(), divisor.words()].concat(),
             |args| {
                 // The dividend leaves `bits` at the top as the quotient enters at the bottom.
-                let (bits, divisor, one) = (Self::of(args), Self::of(&args[2..]), text.literal(1));
+                let bits = Self::of(args);
+                let divisor = Self::of(&args[2..]);
+                let one = text.literal(1);
                 let rest = Self::of(&text.copy(&bits.peer(0).words()));
                 text.open(format_args!("if_logicalz {}", bits.high | divisor.high));
                 rest.low.set(bits.low.with("umod", divisor.low));
@@ -165,7 +168,8 @@ impl<'a> Long<'a> {
                         low: doubled.low | bits.high >> 31,
                         ..doubled
                     };
-                    let (is_short, shifted) = (next.lt(divisor, false), bits.shl(one));
+                    let is_short = next.lt(divisor, false);
+                    let shifted = bits.shl(one);
                     rest.set((next - divisor).unless(is_short, next));
                     bits.set(Self {
                         low: shifted.low | (is_short + 1),

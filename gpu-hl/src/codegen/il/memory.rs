@@ -12,7 +12,8 @@ use crate::ir::{Access, AtomicOp, Handle, Ordering, Scalar, Space, Value};
 pub(super) enum Bank {
     Uav(usize),
     Lds,
-    /// An indexed temporary, with a word in each register, since an index cannot choose a component.
+    /// An indexed temporary, with a word in each register, since an index cannot choose a
+    /// component.
     Private(usize),
     /// `cb1`.
     Table,
@@ -45,12 +46,11 @@ impl Bank {
     }
 
     pub(super) fn store(self, address: Word<'_>, words: &[Word<'_>]) {
-        let (text, step) = (
-            address.text,
-            if matches!(self, Self::Uav(_)) { 4 } else { 1 },
-        );
+        let text = address.text;
+        let step = if matches!(self, Self::Uav(_)) { 4 } else { 1 };
         for (words, n) in words.chunks(step).zip((0..).step_by(4 * step)) {
-            let (address, value) = (address + n, text.vector(words));
+            let address = address + n;
+            let value = text.vector(words);
             text.line(match self {
                 Self::Uav(id) => format!(
                     "uav_raw_store_id({id}) mem.{}, {address}, {value}",
@@ -62,7 +62,8 @@ impl Bank {
         }
     }
 
-    /// Replaces the bits of `mask` in a word, while other lanes may write the rest. `bits` has none outside it.
+    /// Replaces the bits of `mask` in a word, while other lanes may write the rest. `bits` has none
+    /// outside it.
     pub(super) fn store_part(self, address: Word<'_>, mask: Word<'_>, bits: Word<'_>) {
         let text = address.text;
         match self {
@@ -155,7 +156,8 @@ struct Place<'a> {
 }
 
 impl<'a> Place<'a> {
-    /// The addresses of the words that hold `count` narrow scalars, each with the shifts of those in it.
+    /// The addresses of the words that hold `count` narrow scalars, each with the shifts of those
+    /// in it.
     fn cells(&self, count: usize) -> Vec<(Word<'a>, Vec<Word<'a>>)> {
         let offsets: Vec<_> = (0..count)
             .map(|n| self.offset + (n * self.scalar.size()) as u32)
@@ -181,9 +183,13 @@ impl<'a> Place<'a> {
 }
 
 impl<'a> Printer<'a> {
-    /// Lays out the arrays that are no buffers. The first `reserved` bytes of the LDS are not theirs.
+    /// Lays out the arrays that are no buffers. The first `reserved` bytes of the LDS are not
+    /// theirs.
     pub(super) fn declare_arrays(&mut self, reserved: u32) {
-        let (kernel, text, mut lds, mut table) = (self.kernel, self.text, reserved, Vec::new());
+        let kernel = self.kernel;
+        let text = self.text;
+        let mut lds = reserved;
+        let mut table = Vec::new();
         let mut arrays: Vec<_> = kernel
             .arrays
             .iter()
@@ -197,12 +203,14 @@ impl<'a> Printer<'a> {
             )
         });
         for (array, info) in arrays {
-            let (bank, start, bytes) = (Bank::Lds, lds, info.fixed_bytes() as u32);
+            let bank = Bank::Lds;
+            let start = lds;
+            let bytes = info.fixed_bytes() as u32;
             self.homes[array] = Some(match (info.space, &info.table) {
                 (Space::Buffer { .. }, _) | (Space::Private { len: 0 }, _) => continue,
                 (_, Some(contents)) => {
-                    let (start, size) =
-                        (text.literal(table.len() as u32), info.layout.scalar.size());
+                    let start = text.literal(table.len() as u32);
+                    let size = info.layout.scalar.size();
                     table.extend(
                         contents
                             .scalars
@@ -250,10 +258,8 @@ impl<'a> Printer<'a> {
         let (Some((bank, _)), text) = (self.homes[array], self.text) else {
             return;
         };
-        let (bytes, zero) = (
-            self.kernel.arrays[array].fixed_bytes() as u32,
-            text.literal(0),
-        );
+        let bytes = self.kernel.arrays[array].fixed_bytes() as u32;
+        let zero = text.literal(0);
         // An array whose indices are all known can stay in registers.
         if bytes <= 256 {
             return bank.store(zero, &vec![zero; bytes.div_ceil(4) as usize]);
@@ -274,7 +280,8 @@ impl<'a> Printer<'a> {
             .filter(|_| guard.and_then(Word::known) != Some(0))?;
         let scalar = access.scalar_in(info);
         let size = scalar.size() as u32;
-        let (index, row_bytes) = (self.word(access.index), access.stride.wrapping_mul(size));
+        let index = self.word(access.index);
+        let row_bytes = access.stride.wrapping_mul(size);
         let skipped = if row_bytes.is_power_of_two() {
             index << row_bytes.ilog2()
         } else {
@@ -302,7 +309,8 @@ impl<'a> Printer<'a> {
     }
 
     pub(super) fn load(&mut self, results: &[Value], access: &Access) {
-        let (zero, info) = (self.text.literal(0), &self.kernel.arrays[access.array]);
+        let zero = self.text.literal(0);
+        let info = &self.kernel.arrays[access.array];
         let each = access.scalar_in(info).size().div_ceil(4);
         let hint = if info.space.is_read_only() {
             "_cached"
@@ -311,7 +319,8 @@ impl<'a> Printer<'a> {
         };
         let count = results.len() * each;
         let read = |place: &Place<'a>| {
-            let (scalar, bank) = (place.scalar, place.bank);
+            let scalar = place.scalar;
+            let bank = place.bank;
             if scalar.size() >= 4 {
                 return bank.load(place.row + place.offset, count, hint);
             }
@@ -352,13 +361,16 @@ impl<'a> Printer<'a> {
         let (Some(place), words) = (self.place(access), self.words(values)) else {
             return;
         };
-        let (scalar, bank, zero) = (place.scalar, place.bank, self.text.literal(0));
+        let scalar = place.scalar;
+        let bank = place.bank;
+        let zero = self.text.literal(0);
         guarded(self.text, place.guard, 0, || {
             if scalar.size() >= 4 {
                 bank.store(place.row + place.offset, &words);
                 return Vec::new();
             }
-            let (ones, mut values) = (zero.peer((1 << scalar.bits()) - 1), words.iter());
+            let ones = zero.peer((1 << scalar.bits()) - 1);
+            let mut values = words.iter();
             let bits = |value| {
                 if scalar == Scalar::Bool {
                     value & 1
@@ -366,7 +378,8 @@ impl<'a> Printer<'a> {
                     wrap(value, scalar.unsigned())
                 }
             };
-            let (mut first, mut whole) = (None, Vec::new());
+            let mut first = None;
+            let mut whole = Vec::new();
             for (address, shifts) in place.cells(words.len()) {
                 let word = shifts
                     .iter()
@@ -400,14 +413,16 @@ impl<'a> Printer<'a> {
         operands: &[Value],
         order: Ordering,
     ) {
-        let (text, zero) = (self.text, self.text.literal(0));
+        let text = self.text;
+        let zero = self.text.literal(0);
         if self.kernel.scalar(result).size() == 8 {
             self.lacks("64-bit atomics");
         }
         let Some(place) = self.place(access) else {
             return self.define(result, zero);
         };
-        let (bank, operands) = (place.bank, self.words(operands));
+        let bank = place.bank;
+        let operands = self.words(operands);
         if matches!(order, Ordering::Release | Ordering::AcqRel) {
             self.fence();
         }

@@ -1,7 +1,9 @@
-//! Prints a lowered kernel as a compute shader in AMD's Intermediate Language, for the Evergreen family and Cayman.
+//! Prints a lowered kernel as a compute shader in AMD's Intermediate Language, for the Evergreen
+//! family and Cayman.
 //!
-//! IL is an assembly language of 32-bit words. `word`, `long` and `double` are values whose operators write
-//! instructions, so that all that the hardware lacks is spelt out as ordinary arithmetic on them.
+//! IL is an assembly language of 32-bit words. `word`, `long` and `double` are values whose
+//! operators write instructions, so that all that the hardware lacks is spelt out as ordinary
+//! arithmetic on them.
 
 mod control;
 mod convert;
@@ -67,7 +69,8 @@ pub(crate) struct Shader {
 
 /// Prints `lowered`. It recurses over nested blocks, so it needs a deep stack.
 pub(crate) fn print(lowered: &Lowered) -> Shader {
-    let (kernel, text) = (&lowered.kernel, &Text::default());
+    let kernel = &lowered.kernel;
+    let text = &Text::default();
     let mut printer = Printer {
         lowered,
         kernel,
@@ -178,7 +181,8 @@ impl<'a> Printer<'a> {
     }
 
     fn finish(mut self) -> Shader {
-        let (depth, words) = (self.text.deepest.get(), self.parameters.len());
+        let depth = self.text.deepest.get();
+        let words = self.parameters.len();
         if depth > MAX_NESTING {
             self.lacks(format!(
                 "branches and loops that nest {depth} deep (its stack holds {MAX_NESTING})"

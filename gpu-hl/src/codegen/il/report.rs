@@ -60,12 +60,14 @@ impl<'a> Printer<'a> {
         text.close("endif");
     }
 
-    /// A lane with a fault tries to claim its launch's [`Report`], and the one that succeeds fills it in.
+    /// A lane with a fault tries to claim its launch's [`Report`], and the one that succeeds fills
+    /// it in.
     pub(super) fn report_fault(&mut self) {
         let Some(record) = self.record.map(Bank::Uav) else {
             return;
         };
-        let (tag, zero) = (self.parameter(Parameter::Tag), self.text.literal(0));
+        let tag = self.parameter(Parameter::Tag);
+        let zero = self.text.literal(0);
         self.fault[0].then(|| {
             let report = (tag & (Tag::REPORTS - 1)) << size_of::<Report>().ilog2();
             let is_first = record.atomic("xchg", report, tag).eq(0);
@@ -79,10 +81,8 @@ impl<'a> Printer<'a> {
     }
 
     pub(super) fn print(&mut self, pieces: &Arc<[Box<str>]>, values: &[Value]) {
-        let (log, zero) = (
-            Bank::Uav(self.log.expect("a kernel that prints has a log")),
-            self.text.literal(0),
-        );
+        let log = Bank::Uav(self.log.expect("a kernel that prints has a log"));
+        let zero = self.text.literal(0);
         let scalars = values
             .iter()
             .map(|&value| self.kernel.scalar(value))

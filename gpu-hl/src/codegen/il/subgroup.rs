@@ -1,5 +1,5 @@
-//! Shuffles and votes. A subgroup is a wavefront, whose lanes run in lockstep and so need no barrier. They cannot read
-//! each other's registers, so each has a word at the start of the LDS.
+//! Shuffles and votes. A subgroup is a wavefront, whose lanes run in lockstep and so need no
+//! barrier. They cannot read each other's registers, so each has a word at the start of the LDS.
 
 use super::Printer;
 use super::long::Long;
@@ -35,7 +35,8 @@ impl<'a> Printer<'a> {
     }
 
     pub(super) fn shuffle(&mut self, result: Value, mode: Shuffle, value: Value, operand: Value) {
-        let (lane, width) = (self.lane(), self.width());
+        let lane = self.lane();
+        let width = self.width();
         let operand = self.word(operand) & (width - 1);
         let or_own = |other: Word<'a>| lane.unless(other.lt(width, false), other);
         let source = match mode {
@@ -51,7 +52,9 @@ impl<'a> Printer<'a> {
     }
 
     fn ballot(&self, predicate: Word<'a>) -> Long<'a> {
-        let (text, lane, first) = (self.text, self.lane(), self.first_word());
+        let text = self.text;
+        let lane = self.lane();
+        let first = self.first_word();
         Long::of(&self.publish(text.literal(0), || {
             text.line(format!(
                 "lds_or_resource(1) {}, {}",
@@ -80,7 +83,8 @@ impl<'a> Printer<'a> {
 
     /// A ballot for each bit.
     pub(super) fn match_any(&mut self, result: Value, value: Value) {
-        let (text, bits) = (self.text, self.kernel.scalar(value).bits().min(32));
+        let text = self.text;
+        let bits = self.kernel.scalar(value).bits().min(32);
         let peers = Long::of(&text.copy(&self.everyone().words()));
         for word in self.words(&[value]) {
             let bit = text.literal(0).variable();

@@ -1,4 +1,5 @@
-//! What the text looks like, and what is refused. What it computes is tested on the software driver.
+//! What the text looks like, and what is refused. What it computes is tested on the software
+//! driver.
 
 use super::{Binding, Shader, print, target};
 use crate::codegen::samples;
@@ -88,10 +89,8 @@ fn buffers_share_a_uav_only_when_they_must() {
 fn no_name_or_comment_leaves_its_comment() {
     let printed = |text: &str| {
         let mut b = Builder::new(text);
-        let (buffer, image) = (
-            b.buffer_mut(text, Scalar::F32),
-            b.image(text, crate::Image::<f32, 1>::TYPE),
-        );
+        let buffer = b.buffer_mut(text, Scalar::F32);
+        let image = b.image(text, crate::Image::<f32, 1>::TYPE);
         let (subroutine, params) = b.begin_subroutine(text, &[Scalar::F32]);
         b.comment(text);
         let square = b.mul(params[0], params[0]);
@@ -111,10 +110,8 @@ fn no_name_or_comment_leaves_its_comment() {
             .filter(|code| !code.trim().is_empty())
             .collect()
     }
-    let (plain, awkward) = (
-        printed("plain"),
-        printed("a\nend\rend\r\nend\0end\u{b}end\u{85}end\u{2028}end\\"),
-    );
+    let plain = printed("plain");
+    let awkward = printed("a\nend\rend\r\nend\0end\u{b}end\u{85}end\u{2028}end\\");
     assert!(plain.matches("plain").count() >= 8, "{plain}");
     assert_eq!(code(&awkward), code(&plain));
     assert!(

@@ -9,7 +9,8 @@ use rustc_hash::FxHashMap;
 
 use super::word::{Source, Word};
 
-/// One operation of the IR can take a hundred instructions, so the limits on a kernel do not bound its text.
+/// One operation of the IR can take a hundred instructions, so the limits on a kernel do not bound
+/// its text.
 pub(super) const MAX_BYTES: usize = 128 << 20;
 
 #[derive(Default)]
@@ -30,7 +31,8 @@ pub(super) struct Text {
     pub needs_doubles: Cell<bool>,
 }
 
-/// All functions share one set of registers. None is recursive, so each keeps its arguments in its own.
+/// All functions share one set of registers. None is recursive, so each keeps its arguments in its
+/// own.
 #[derive(Clone)]
 struct Function {
     number: usize,
@@ -201,14 +203,13 @@ impl Text {
         params: usize,
         body: impl FnOnce(&[Word<'a>]) -> Vec<Word<'a>>,
     ) -> Function {
-        let (caller, depth, params) = (
-            self.body.take(),
-            self.depth.replace(0),
-            self.variables(params),
-        );
+        let caller = self.body.take();
+        let depth = self.depth.replace(0);
+        let params = self.variables(params);
         let deepest_outside = self.deepest.take();
         let results = body(&params);
-        let (text, number) = (self.body.replace(caller), self.functions.borrow().len() + 1);
+        let text = self.body.replace(caller);
+        let number = self.functions.borrow().len() + 1;
         self.depth.set(depth);
         _ = write!(
             self.finished.borrow_mut(),
@@ -263,7 +264,8 @@ pub(super) fn assign(variables: &[Word<'_>], words: &[Word<'_>]) {
         .for_each(|(variable, &word)| variable.set(word));
 }
 
-/// `text` on one line of printable ASCII, and with no backslash at its end that could join the next to it.
+/// `text` on one line of printable ASCII, and with no backslash at its end that could join the next
+/// to it.
 pub(super) fn plain(text: &str) -> String {
     text.chars()
         .map(|c| {

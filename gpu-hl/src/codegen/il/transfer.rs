@@ -4,7 +4,8 @@ use super::memory::Bank;
 use super::text::{Text, assign};
 use super::word::Source;
 
-/// A box of bytes that goes from `uav0` to `uav1`. Each end is its offset, its row pitch and its slice pitch.
+/// A box of bytes that goes from `uav0` to `uav1`. Each end is its offset, its row pitch and its
+/// slice pitch.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Transfer {
     pub size: [u32; 3],
@@ -37,7 +38,8 @@ impl Transfer {
     }
 
     pub(crate) fn shader() -> String {
-        let (text, [source, target]) = (&Text::default(), [0, 1].map(Bank::Uav));
+        let text = &Text::default();
+        let [source, target] = [0, 1].map(Bank::Uav);
         text.declare(format_args!("dcl_num_thread_per_group {}", Self::GROUP));
         ["dcl_raw_uav_id(0)", "dcl_raw_uav_id(1)", "dcl_cb cb0[3]"]
             .iter()
@@ -48,15 +50,18 @@ impl Transfer {
         let id = text.word(Source::Id("vAbsTidFlat", 0));
         let line = id.with("udiv", lanes);
         let slice = line.with("udiv", rows);
-        let (row, skipped) = (line - slice * rows, (id - line * lanes) << 4);
+        let row = line - slice * rows;
+        let skipped = (id - line * lanes) << 4;
         let [from, to] = [from, to]
             .map(|[start, row_pitch, slice_pitch]| start + row * row_pitch + slice * slice_pitch);
         // From the start of the row to this lane's first word. It can be negative.
         let ahead = skipped - (to & 3);
         (slice.lt(slices, false) & ahead.lt(width, true)).then(|| {
-            let (words, address) = (text.copy(&[pattern; 4]), to + ahead);
+            let words = text.copy(&[pattern; 4]);
+            let address = to + ahead;
             fills.eq(0).then(|| {
-                // The first of these words is outside the resource if the row begins it, and then reads as zero.
+                // The first of these words is outside the resource if the row begins it, and then
+                // reads as zero.
                 let start = from + ahead;
                 let read = [
                     source.load(start & !3, 1, ""),

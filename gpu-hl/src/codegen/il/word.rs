@@ -1,4 +1,5 @@
-//! 32 bits in a shader. Using an operator writes its instruction, and a condition is all ones or zero.
+//! 32 bits in a shader. Using an operator writes its instruction, and a condition is all ones or
+//! zero.
 
 use std::fmt;
 

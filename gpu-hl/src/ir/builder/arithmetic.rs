@@ -52,9 +52,10 @@ impl Builder {
         self.define(scalar, Expr::Math(function, args.into()))
     }
 
-    /// The hardware's approximation of `Exp`, `Exp2`, `Ln`, `Log2`, `Sin`, `Cos`, `Tan`, `Tanh`, `Pow` or `Rsqrt` of `F32`s,
-    /// which may take a subnormal for zero. For `Pow`, the base must be positive. It is [`math`](Self::math) for other
-    /// functions, for `F64`, and on hardware that has none.
+    /// The hardware's approximation of `Exp`, `Exp2`, `Ln`, `Log2`, `Sin`, `Cos`, `Tan`, `Tanh`,
+    /// `Pow` or `Rsqrt` of `F32`s, which may take a subnormal for zero. For `Pow`, the base must be
+    /// positive. It is [`math`](Self::math) for other functions, for `F64`, and on hardware that
+    /// has none.
     pub fn fast(&mut self, function: MathFn, args: &[Value]) -> Value {
         self.approximate(Approximation::Math(function), args)
     }
@@ -64,7 +65,8 @@ impl Builder {
         self.approximate(Approximation::Sqrt, &[x])
     }
 
-    /// The quotient, as [`fast`](Self::fast) computes functions. It may be zero for a divisor beyond 2^126.
+    /// The quotient, as [`fast`](Self::fast) computes functions. It may be zero for a divisor
+    /// beyond 2^126.
     pub fn fast_div(&mut self, x: Value, y: Value) -> Value {
         self.approximate(Approximation::Div, &[x, y])
     }
@@ -81,7 +83,8 @@ impl Builder {
         self.define(self.scalar(x), Expr::Select(condition, x, y))
     }
 
-    /// Rust's `as`: integers wrap, and floats saturate with NaN giving 0. A cast to `Bool` is `x != 0`.
+    /// Rust's `as`: integers wrap, and floats saturate with NaN giving 0. A cast to `Bool` is
+    /// `x != 0`.
     pub fn cast(&mut self, x: Value, to: Scalar) -> Value {
         match self.scalar(x) {
             from if from == to => x,
@@ -127,8 +130,9 @@ impl Builder {
         self.binary(op, x, y)
     }
 
-    /// `x` as an `F32`, cut toward zero with its last bit set if anything was lost. Rounding that to a shorter float
-    /// gives what rounding `x` would (Boldo and Melquiond, "When double rounding is odd").
+    /// `x` as an `F32`, cut toward zero with its last bit set if anything was lost. Rounding that
+    /// to a shorter float gives what rounding `x` would (Boldo and Melquiond, "When double rounding
+    /// is odd").
     fn round_to_odd(&mut self, x: Value) -> Value {
         let from = self.scalar(x);
         let near = self.cast(x, Scalar::F32);

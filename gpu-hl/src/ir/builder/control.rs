@@ -13,7 +13,8 @@ impl Builder {
         self.end();
     }
 
-    /// Begins statements that run where `condition` holds, up to [`begin_else`](Self::begin_else) or [`end`](Self::end).
+    /// Begins statements that run where `condition` holds, up to [`begin_else`](Self::begin_else)
+    /// or [`end`](Self::end).
     pub fn begin_if(&mut self, condition: Value) {
         self.begin(Open::Then(condition));
     }
@@ -30,7 +31,8 @@ impl Builder {
         self.line = None;
     }
 
-    /// Begins a block that runs once. Leaving one around a loop's body is `continue`; around a kernel's, `return`.
+    /// Begins a block that runs once. Leaving one around a loop's body is `continue`; around a
+    /// kernel's, `return`.
     pub fn begin_block(&mut self) -> Label {
         let label = self.kernel.labels.push(());
         self.begin(Open::Block(label));
@@ -114,12 +116,14 @@ impl Builder {
         self.push(Stmt::Fence(scope));
     }
 
-    /// Lets other lanes run for up to twice `nanoseconds`, a `U32`, on NVIDIA's GPUs. Elsewhere it takes no time.
+    /// Lets other lanes run for up to twice `nanoseconds`, a `U32`, on NVIDIA's GPUs. Elsewhere it
+    /// takes no time.
     pub fn sleep(&mut self, nanoseconds: Value) {
         self.push(Stmt::Sleep(nanoseconds));
     }
 
-    /// Another lane's `value`, chosen by `mode` and the `U32` `operand`. The whole subgroup must take part.
+    /// Another lane's `value`, chosen by `mode` and the `U32` `operand`. The whole subgroup must
+    /// take part.
     pub fn shuffle(&mut self, mode: Shuffle, value: Value, operand: Value) -> Value {
         let result = self.fresh(self.scalar(value));
         self.push(Stmt::Shuffle {
@@ -142,15 +146,16 @@ impl Builder {
         result
     }
 
-    /// A `U64` with bit `n` set if lane `n` of the subgroup has the same integer `value` as this lane. The whole subgroup
-    /// must take part.
+    /// A `U64` with bit `n` set if lane `n` of the subgroup has the same integer `value` as this
+    /// lane. The whole subgroup must take part.
     pub fn match_any(&mut self, value: Value) -> Value {
         let result = self.fresh(Scalar::U64);
         self.push(Stmt::Match { result, value });
         result
     }
 
-    /// The `value` of the group's first lane. It is a barrier, and barriers may depend on its result.
+    /// The `value` of the group's first lane. It is a barrier, and barriers may depend on its
+    /// result.
     pub fn broadcast(&mut self, value: Value) -> Value {
         let result = self.fresh(self.scalar(value));
         self.push(Stmt::Broadcast { result, value });

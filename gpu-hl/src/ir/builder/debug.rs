@@ -7,8 +7,8 @@ use crate::ir::{Scalar, SiteInfo, SiteKind, Stmt, Value};
 const MAX_PRINTED: usize = 32;
 
 impl Builder {
-    /// Reports [`FaultKind::Assertion`](crate::FaultKind::Assertion) where the `Bool` `ok` is false. The lane goes on, so
-    /// no later check rests on it.
+    /// Reports [`FaultKind::Assertion`](crate::FaultKind::Assertion) where the `Bool` `ok` is
+    /// false. The lane goes on, so no later check rests on it.
     pub fn assert(&mut self, ok: Value, message: &str) {
         self.check_that(ok, SiteKind::Assertion(message.into()));
     }
@@ -24,10 +24,12 @@ impl Builder {
         self.push(Stmt::Check { ok, site, index });
     }
 
-    /// Writes `pieces` to the process's standard output, with one of up to 32 `values` between each piece and the next.
+    /// Writes `pieces` to the process's standard output, with one of up to 32 `values` between each
+    /// piece and the next.
     ///
-    /// It is there by the time that a later wait returns. Lanes print in any order, and a driver drops what its buffer
-    /// has no room for, commonly beyond 1 MiB. Floats are written as by C's `%.9g` and `%.17g`.
+    /// It is there by the time that a later wait returns. Lanes print in any order, and a driver
+    /// drops what its buffer has no room for, commonly beyond 1 MiB. Floats are written as by C's
+    /// `%.9g` and `%.17g`.
     pub fn print(&mut self, pieces: &[&str], values: &[Value]) {
         if pieces.len() != values.len() + 1 || values.len() > MAX_PRINTED {
             self.complain(format!(

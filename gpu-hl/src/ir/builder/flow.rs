@@ -47,7 +47,8 @@ impl Builder {
 }
 
 impl Flow {
-    /// The bits of each constant that `holder` may hold. Nothing if it may also hold what is computed or loaded.
+    /// The bits of each constant that `holder` may hold. Nothing if it may also hold what is
+    /// computed or loaded.
     pub(crate) fn constants_in(&self, holder: Holder) -> Option<BTreeSet<u64>> {
         let mut constants = BTreeSet::new();
         let mut seen = FxHashSet::from_iter([holder]);

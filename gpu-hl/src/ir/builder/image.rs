@@ -7,18 +7,20 @@ use crate::ir::{
 };
 
 impl Builder {
-    /// Adds an image parameter that is only loaded from. Its argument is `&` of an [`Image`](crate::Image).
+    /// Adds an image parameter that is only loaded from. Its argument is `&` of an
+    /// [`Image`](crate::Image).
     pub fn image(&mut self, name: &str, ty: ImageType) -> Image {
         self.add_image(name, ty, ImageUse::Load)
     }
 
-    /// Adds an image parameter that is only stored to. Its argument is `&mut` of an [`Image`](crate::Image).
+    /// Adds an image parameter that is only stored to. Its argument is `&mut` of an
+    /// [`Image`](crate::Image).
     pub fn image_mut(&mut self, name: &str, ty: ImageType) -> Image {
         self.add_image(name, ty, ImageUse::Store)
     }
 
-    /// Adds an image parameter that is sampled or loaded from. Its argument is a [`Texture`](crate::Texture), and a new
-    /// sampler does not compile a new kernel.
+    /// Adds an image parameter that is sampled or loaded from. Its argument is a
+    /// [`Texture`](crate::Texture), and a new sampler does not compile a new kernel.
     pub fn texture(&mut self, name: &str, ty: ImageType) -> Image {
         self.add_image(name, ty, ImageUse::Sample)
     }
@@ -28,14 +30,14 @@ impl Builder {
         self.define(Scalar::U32, Expr::Image(image, ImageFact::Extent(axis)))
     }
 
-    /// The channels that the texture's sampler gives for `position`, which is an `F32` for each axis. Any position
-    /// will do, and a NaN counts as positive infinity.
+    /// The channels that the texture's sampler gives for `position`, which is an `F32` for each
+    /// axis. Any position will do, and a NaN counts as positive infinity.
     pub fn sample(&mut self, texture: Image, position: &[Value]) -> Vec<Value> {
         self.read_image(texture, ImageUse::Sample, position, &[])
     }
 
-    /// As [`sample`](Self::sample), further on by `offset`: an integer for each axis, which counts pixels whatever the
-    /// sampler's coordinates are.
+    /// As [`sample`](Self::sample), further on by `offset`: an integer for each axis, which counts
+    /// pixels whatever the sampler's coordinates are.
     pub fn sample_offset(
         &mut self,
         texture: Image,
@@ -48,15 +50,18 @@ impl Builder {
         self.read_image(texture, ImageUse::Sample, position, offset)
     }
 
-    /// The channels of the pixel at `position`, which is any integer for each axis. No sampler takes part. Out of range,
-    /// it gives zeros and is reported.
+    /// The channels of the pixel at `position`, which is any integer for each axis. No sampler
+    /// takes part. Out of range, it gives zeros and is reported.
     pub fn load_pixel(&mut self, image: Image, position: &[Value]) -> Vec<Value> {
         self.read_image(image, ImageUse::Load, position, &[])
     }
 
-    /// Sets the pixel at `position` to the nearest that its format holds. Out of range, it is skipped and reported.
+    /// Sets the pixel at `position` to the nearest that its format holds. Out of range, it is
+    /// skipped and reported.
     pub fn store_pixel(&mut self, image: Image, position: &[Value], channels: &[Value]) {
-        let (position, offset, pixel) = (position.into(), Values::new(), channels.into());
+        let position = position.into();
+        let offset = Values::new();
+        let pixel = channels.into();
         self.push(Stmt::Image(Box::new(ImageAccess {
             image,
             usage: ImageUse::Store,
@@ -83,7 +88,8 @@ impl Builder {
         position: &[Value],
         offset: &[Value],
     ) -> Vec<Value> {
-        // The validator reports an image from another builder, once the caller has taken the channels that it expects.
+        // The validator reports an image from another builder, once the caller has taken the
+        // channels that it expects.
         let ty = self.kernel.images.get(image).map(|info| info.ty);
         let (scalar, channels) =
             ty.map_or((Scalar::F32, 4), |ty| (ty.channel.scalar(), ty.channels));

@@ -32,7 +32,8 @@ impl Builder {
         )
     }
 
-    /// Makes a launch refuse `buffer` unless it is as long as `earlier`, so that one comparison serves both.
+    /// Makes a launch refuse `buffer` unless it is as long as `earlier`, so that one comparison
+    /// serves both.
     pub fn same_length(&mut self, buffer: Array, earlier: Array) {
         let root = self.length_owner(earlier);
         match self
@@ -51,7 +52,8 @@ impl Builder {
         self.add_array(name, element.into(), Space::Shared { len })
     }
 
-    /// Declares an array of the lane's own, which starts as zeros and lives until the current block ends.
+    /// Declares an array of the lane's own, which starts as zeros and lives until the current block
+    /// ends.
     pub fn private(&mut self, name: &str, element: impl Into<Layout>, len: u32) -> Array {
         let array = self.add_array(name, element.into(), Space::Private { len });
         self.push(Stmt::DeclareArray(array));
@@ -89,7 +91,8 @@ impl Builder {
         self.push(Stmt::Store(access, values.into()));
     }
 
-    /// Applies `op` to the scalar at `index` of a writable buffer or a shared array, and gives its old value.
+    /// Applies `op` to the scalar at `index` of a writable buffer or a shared array, and gives its
+    /// old value.
     pub fn atomic(
         &mut self,
         op: AtomicOp,
@@ -120,8 +123,9 @@ impl Builder {
         result
     }
 
-    /// Whether the `I64` `index` is in range of an array that exists only in the user's mind, such as a broadcast input.
-    /// If not, it is reported under `name`. `length` is a parameter or a constant, and counts elements of `width` steps of the index.
+    /// Whether the `I64` `index` is in range of an array that exists only in the user's mind, such
+    /// as a broadcast input. If not, it is reported under `name`. `length` is a parameter or a
+    /// constant, and counts elements of `width` steps of the index.
     pub(crate) fn check_index(
         &mut self,
         name: &str,
@@ -155,7 +159,9 @@ impl Builder {
 
     pub(super) fn add_array(&mut self, name: &str, layout: Layout, space: Space) -> Array {
         let align = layout.scalar.size() as u32;
-        let (name, view_of, table) = (name.into(), None, None);
+        let name = name.into();
+        let view_of = None;
+        let table = None;
         let array = self.kernel.arrays.push(ArrayInfo {
             name,
             layout,

@@ -71,8 +71,8 @@ impl Builder {
     /// Validates the kernel.
     ///
     /// # Errors
-    /// [`Error::InvalidKernel`] if types do not match, something is used outside its scope, a limit is passed, or lanes
-    /// could disagree on whether they reach a barrier or a subgroup operation.
+    /// [`Error::InvalidKernel`] if types do not match, something is used outside its scope, a limit
+    /// is passed, or lanes could disagree on whether they reach a barrier or a subgroup operation.
     pub fn finish(mut self) -> Result<Kernel> {
         if !self.open.is_empty() {
             self.complain("a block was begun and never ended");
@@ -110,18 +110,20 @@ impl Builder {
         }
     }
 
-    /// Asks CUDA's compiler to use so few registers that `groups` groups fit on a compute unit at once. It changes speed
-    /// only, and needs a [`group_size`](Self::group_size).
+    /// Asks CUDA's compiler to use so few registers that `groups` groups fit on a compute unit at
+    /// once. It changes speed only, and needs a [`group_size`](Self::group_size).
     pub fn groups_per_unit(&mut self, groups: u32) {
         self.kernel.groups_per_unit = Some(groups);
     }
 
-    /// Allows float operations to be fused and approximated, so that devices may differ in the last bits.
+    /// Allows float operations to be fused and approximated, so that devices may differ in the last
+    /// bits.
     pub fn fast_math(&mut self, allowed: bool) {
         self.kernel.fast_math = allowed;
     }
 
-    /// Marks what follows as coming from `line` of a source that is no file, such as a snippet, for errors.
+    /// Marks what follows as coming from `line` of a source that is no file, such as a snippet, for
+    /// errors.
     pub fn at_line(&mut self, line: u32) {
         self.mark(Line {
             file: None,
@@ -129,7 +131,8 @@ impl Builder {
         });
     }
 
-    /// Marks what follows as coming from `line` of `file`, for errors. The generated source does not depend on either.
+    /// Marks what follows as coming from `line` of `file`, for errors. The generated source does
+    /// not depend on either.
     pub fn at(&mut self, file: &str, line: u32) {
         let current = self
             .line

@@ -1,4 +1,5 @@
-//! What a front end needs that learns of a construct's needs only from within it, and makes checks of its own.
+//! What a front end needs that learns of a construct's needs only from within it, and makes checks
+//! of its own.
 
 use super::{Builder, Open};
 use crate::ir::{
@@ -25,15 +26,14 @@ impl Builder {
         label
     }
 
-    /// Declares a variable that starts as zero, just before the open construct that is within `depth` others.
+    /// Declares a variable that starts as zero, just before the open construct that is within
+    /// `depth` others.
     pub(crate) fn var_at(&mut self, depth: usize, scalar: Scalar) -> Var {
-        let (zero, var) = (
-            self.fresh(scalar),
-            self.kernel.vars.push(VarInfo {
-                scalar,
-                name: "result".into(),
-            }),
-        );
+        let zero = self.fresh(scalar);
+        let var = self.kernel.vars.push(VarInfo {
+            scalar,
+            name: "result".into(),
+        });
         let statements = [
             Stmt::Let(zero, Expr::Const(Constant::from_bits(scalar, 0))),
             Stmt::Declare(var, zero),
@@ -47,7 +47,8 @@ impl Builder {
         Array::new(self.kernel.arrays.len())
     }
 
-    /// As [`private`](Self::private), but declared just before the open construct that is within `depth` others, if any.
+    /// As [`private`](Self::private), but declared just before the open construct that is within
+    /// `depth` others, if any.
     pub(crate) fn private_at(
         &mut self,
         depth: usize,
@@ -123,7 +124,8 @@ impl Builder {
             ) => Extent::Length(owner),
             _ => Extent::Length(array),
         };
-        let (signed, width) = (self.scalar(index).is_signed(), info.layout.width);
+        let signed = self.scalar(index).is_signed();
+        let width = info.layout.width;
         let kind = SiteKind::Index {
             array: info.name.as_str().into(),
             length,
@@ -134,7 +136,8 @@ impl Builder {
         self.check(ok, kind, index);
     }
 
-    /// Unless `ok`, reports that `index` is beyond a part of `array`, or of an array with no name, that has `len` items.
+    /// Unless `ok`, reports that `index` is beyond a part of `array`, or of an array with no name,
+    /// that has `len` items.
     pub(crate) fn check_part(
         &mut self,
         array: Option<Array>,

@@ -6,9 +6,10 @@ use super::Builder;
 use crate::ir::{Array, Constant, Layout, Space, Table};
 
 impl Builder {
-    /// Adds a read-only array that holds `scalars`, which make a whole number of elements. It can be used anywhere after
-    /// this call. A kernel may have [`MAX_CONSTANT_BYTES`](crate::ir::MAX_CONSTANT_BYTES) of them; adding the same one
-    /// again takes no more.
+    /// Adds a read-only array that holds `scalars`, which make a whole number of elements. It can
+    /// be used anywhere after this call. A kernel may have
+    /// [`MAX_CONSTANT_BYTES`](crate::ir::MAX_CONSTANT_BYTES) of them; adding the same one again
+    /// takes no more.
     pub fn constant_array(
         &mut self,
         name: &str,
@@ -42,8 +43,8 @@ impl Builder {
         array
     }
 
-    /// The bytes of the fixed shared array `of`, seen as all the whole elements of another type that they hold. Devices
-    /// are little-endian.
+    /// The bytes of the fixed shared array `of`, seen as all the whole elements of another type
+    /// that they hold. Devices are little-endian.
     pub fn shared_view(&mut self, name: &str, of: Array, element: impl Into<Layout>) -> Array {
         let layout = element.into();
         let Some(info) = self
@@ -57,17 +58,16 @@ impl Builder {
             ));
             return self.shared(name, layout, 1);
         };
-        let (owner, len) = (
-            info.view_of.unwrap_or(of),
-            info.fixed_bytes() / layout.size().max(1) as u64,
-        );
+        let owner = info.view_of.unwrap_or(of);
+        let len = info.fixed_bytes() / layout.size().max(1) as u64;
         let view = self.shared(name, layout, len.try_into().unwrap_or(u32::MAX));
         self.kernel.arrays[view].view_of = Some(owner);
         view
     }
 
     /// Adds the shared array that has as many elements as fit in a launch's
-    /// [`shared_bytes`](crate::LaunchConfig::shared_bytes), perhaps none. It starts as zeros. A kernel has at most one.
+    /// [`shared_bytes`](crate::LaunchConfig::shared_bytes), perhaps none. It starts as zeros. A
+    /// kernel has at most one.
     pub fn shared_dynamic(&mut self, name: &str, element: impl Into<Layout>) -> Array {
         if self.kernel.dynamic_array().is_some() {
             self.complain(format!(
@@ -77,8 +77,8 @@ impl Builder {
         self.add_array(name, element.into(), Space::Dynamic)
     }
 
-    /// Lets a shared array, with all of its views, start as whatever its memory last held. The host device fills it with
-    /// junk.
+    /// Lets a shared array, with all of its views, start as whatever its memory last held. The host
+    /// device fills it with junk.
     ///
     /// # Safety
     /// In every launch, no byte of it is read before the same group has written it.

@@ -17,8 +17,9 @@ pub(super) struct Callee {
 impl Builder {
     /// Sets aside what is being built, and begins a subroutine. Returns it, and its parameters.
     ///
-    /// Its statements see only its own values, variables and private arrays, and constant arrays and builtins. They may
-    /// call subroutines that have ended, and cannot work together with other lanes.
+    /// Its statements see only its own values, variables and private arrays, and constant arrays
+    /// and builtins. They may call subroutines that have ended, and cannot work together with other
+    /// lanes.
     pub fn begin_subroutine(&mut self, name: &str, params: &[Scalar]) -> (Subroutine, Vec<Value>) {
         let subroutine = self.subroutines.push(None);
         self.begin(Open::Subroutine(subroutine, name.into()));
@@ -41,10 +42,8 @@ impl Builder {
         self.line = None;
 
         let scalars = |values: &[Value]| values.iter().map(|&value| self.scalar(value)).collect();
-        let (params, results) = (
-            scalars(body.first().map_or(&[], Stmt::results)),
-            scalars(results),
-        );
+        let params = scalars(body.first().map_or(&[], Stmt::results));
+        let results = scalars(results);
         let depths = Stmt::walk(&body).filter_map(|stmt| match *stmt {
             Stmt::Call { routine, .. } => self.call_depths.get(routine).copied(),
             _ => None,
@@ -75,7 +74,8 @@ impl Builder {
             self.complain("a subroutine is called before its end; there is no recursion");
             return Vec::new();
         };
-        let (routine, results) = (*routine, results.clone());
+        let routine = *routine;
+        let results = results.clone();
         let given: Vec<_> = args.iter().map(|&arg| self.scalar(arg)).collect();
         if given != *params {
             let list = |scalars: &[Scalar]| {

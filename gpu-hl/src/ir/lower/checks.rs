@@ -1,7 +1,8 @@
 //! Guards every access and integer division that is not proved safe.
 //!
-//! A check is an ordinary comparison, so whatever proves comparisons removes it: ranges, or an enclosing `if` that made
-//! the same one. The value that it compares is the value that the access then uses.
+//! A check is an ordinary comparison, so whatever proves comparisons removes it: ranges, or an
+//! enclosing `if` that made the same one. The value that it compares is the value that the access
+//! then uses.
 
 use super::facts::Statement;
 use super::range::Range;
@@ -21,7 +22,8 @@ impl Rewriter<'_> {
     /// The new form of an old access.
     pub(super) fn checked(&mut self, access: Access) -> Access {
         let info = &self.old.arrays[access.array];
-        // Rows and elements are both measured in the narrower of the access's scalar and the array's.
+        // Rows and elements are both measured in the narrower of the access's scalar and the
+        // array's.
         let size = access.scalar_in(info).size();
         let unit = size.min(info.layout.scalar.size());
         let stride = access.stride * (size / unit) as u32;
@@ -64,7 +66,8 @@ impl Rewriter<'_> {
             .narrowest(Scalar::U64, &[self.facts.range(index)])
             .size()
             == 4;
-        // A negative index becomes at least 2^31 as `U32`, or 2^63 as `U64`: beyond any length that is compared so.
+        // A negative index becomes at least 2^31 as `U32`, or 2^63 as `U64`: beyond any length that
+        // is compared so.
         let compared = if index_is_narrow {
             counter(self.facts.range(rows).high)
         } else {
@@ -116,15 +119,17 @@ impl Rewriter<'_> {
 
     /// `access`, which is in range where it runs, with an index of the type `address`.
     ///
-    /// NVIDIA's compiler must assume that a sum of indices wraps, and so spends three instructions and a register on each
-    /// of `x[i]`, `x[i + 32]` and so on. As an offset, the constant becomes part of the instruction.
+    /// NVIDIA's compiler must assume that a sum of indices wraps, and so spends three instructions
+    /// and a register on each of `x[i]`, `x[i + 32]` and so on. As an offset, the constant becomes
+    /// part of the instruction.
     fn addressed(&mut self, mut access: Access, address: Scalar) -> Access {
         let is_buffer = matches!(self.old.arrays[access.array].space, Space::Buffer { .. });
         if is_buffer
             && self.trust == Trust::Given
             && self.target.architecture != Architecture::Other
         {
-            let (mut terms, mut rows) = (Vec::new(), 0);
+            let mut terms = Vec::new();
+            let mut rows = 0;
             self.summands(access.index, MAX_SUM_DEPTH, &mut terms, &mut rows);
             let offset = rows * i128::from(access.stride) + i128::from(access.offset);
             if rows > 0 && offset <= MAX_OFFSET {
@@ -142,7 +147,8 @@ impl Rewriter<'_> {
         }
     }
 
-    /// Takes `value` apart into `terms` and a `constant`, through sums that do not wrap and have no negative part.
+    /// Takes `value` apart into `terms` and a `constant`, through sums that do not wrap and have no
+    /// negative part.
     fn summands(&self, value: Value, depth: u32, terms: &mut Vec<Value>, constant: &mut i128) {
         let source = self.facts.source(value);
         let fits = |x: Range, y: Range| {

@@ -37,7 +37,8 @@ impl Rewriter<'_> {
         self.new.body = body;
     }
 
-    /// Fills whole rows of the widest access that suits the device, and then the scalars that are left.
+    /// Fills whole rows of the widest access that suits the device, and then the scalars that are
+    /// left.
     fn fill(&mut self, array: Array, bits: u64) {
         let layout = self.old.arrays[array].layout;
         let value = self.constant(Constant::from_bits(layout.scalar, bits));
@@ -52,17 +53,16 @@ impl Rewriter<'_> {
         self.fill_rows(array, 1, [done, scalars], value);
     }
 
-    /// Has the lanes of the group write `value` all over the rows `start..end`. A device has far fewer than 2^31.
+    /// Has the lanes of the group write `value` all over the rows `start..end`. A device has far
+    /// fewer than 2^31.
     fn fill_rows(&mut self, array: Array, stride: u32, [start, end]: [Value; 2], value: Value) {
         if start == end {
             return;
         }
         let [x, y, z] = [0, 1, 2].map(|axis| self.builtin(Builtin::GroupSize(axis)));
         let plane = self.binary(BinaryOp::Mul, x, y);
-        let (lanes, lane) = (
-            self.binary(BinaryOp::Mul, plane, z),
-            self.builtin(Builtin::LocalIndex),
-        );
+        let lanes = self.binary(BinaryOp::Mul, plane, z);
+        let lane = self.builtin(Builtin::LocalIndex);
         let store = |this: &mut Self, first| {
             let row = this.binary(BinaryOp::Add, first, lane);
             let inside = this.binary(BinaryOp::Lt, row, end);
@@ -78,20 +78,16 @@ impl Rewriter<'_> {
             ));
         };
         let [zero, one] = [0, 1].map(|n| self.int(Scalar::U32, n));
-        let (count, spare) = (
-            self.binary(BinaryOp::Sub, end, start),
-            self.binary(BinaryOp::Sub, lanes, one),
-        );
+        let count = self.binary(BinaryOp::Sub, end, start);
+        let spare = self.binary(BinaryOp::Sub, lanes, one);
         let padded = self.binary(BinaryOp::Add, count, spare);
         let rounds = self.binary(BinaryOp::Div, padded, lanes);
         let most = self.facts.range(rounds).high;
         if most <= 1 {
             return store(self, start);
         }
-        let (label, counter) = (
-            self.new.labels.push(()),
-            self.fresh(Scalar::U32, Range::new(0, most - 1), None),
-        );
+        let label = self.new.labels.push(());
+        let counter = self.fresh(Scalar::U32, Range::new(0, most - 1), None);
         let (body, ()) = self.scoped(|this| {
             let done = this.binary(BinaryOp::Mul, counter, lanes);
             let first = this.binary(BinaryOp::Add, start, done);

@@ -1,5 +1,5 @@
-//! Spells out what back ends need not know: group broadcasts, subgroups of one lane, and rounding to bfloat16 where no
-//! instruction does it.
+//! Spells out what back ends need not know: group broadcasts, subgroups of one lane, and rounding
+//! to bfloat16 where no instruction does it.
 
 use crate::ir::{
     Architecture, BinaryOp, Block, Builder, Builtin, Constant, Expr, Kernel, Scalar, Scope, Stmt,
@@ -81,7 +81,8 @@ fn broadcast(b: &mut Builder, value: Value) -> Value {
     let slot = b.shared("broadcast", stored, 1);
     // SAFETY: the first lane writes it before the barrier after which it is read.
     unsafe { b.skip_clearing(slot) };
-    let (lane, zero) = (b.builtin(Builtin::LocalIndex), b.constant(0u32));
+    let lane = b.builtin(Builtin::LocalIndex);
+    let zero = b.constant(0u32);
     let first = b.eq(lane, zero);
     b.when(first, |b| {
         let value = b.cast(value, stored);

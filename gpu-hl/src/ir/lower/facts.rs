@@ -1,4 +1,5 @@
-//! What is known at one point of a kernel, and forgotten when the block in which it was learnt ends.
+//! What is known at one point of a kernel, and forgotten when the block in which it was learnt
+//! ends.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -144,7 +145,8 @@ impl Facts {
         self.learn_less_within(x, y, MAX_CONNECTIVES);
     }
 
-    /// What is less than a minimum is less than both of its sides, as the counter of zipped slices is.
+    /// What is less than a minimum is less than both of its sides, as the counter of zipped slices
+    /// is.
     fn learn_less_within(&mut self, x: Value, y: Value, depth: u32) {
         let y = self.source(y);
         let is_news = self.learn(Statement::Less(self.source(x), y));
@@ -206,7 +208,8 @@ impl Facts {
 
     /// Learns that `x + gap <= y`.
     fn order(&mut self, x: Value, y: Value, gap: i128) {
-        let (low, high) = (self.range(x).low, self.range(y).high);
+        let low = self.range(x).low;
+        let high = self.range(y).high;
         self.restrict(x, Range::new(low, high - gap));
         self.restrict(y, Range::new(low + gap, high));
         if gap > 0 {

@@ -1,7 +1,7 @@
 //! Takes out of image accesses all that devices do differently, or leave undefined.
 //!
-//! Coordinates are checked or bounded here. Loads and stores become moves of a pixel's bits, with the conversions
-//! spelt out in arithmetic that is the same everywhere.
+//! Coordinates are checked or bounded here. Loads and stores become moves of a pixel's bits, with
+//! the conversions spelt out in arithmetic that is the same everywhere.
 
 use super::range::Range;
 use super::rewrite::Rewriter;
@@ -82,36 +82,31 @@ impl Rewriter<'_> {
         }
     }
 
-    /// A sample's coordinate, with its offset. OpenCL leaves a NaN or an infinity undefined, and a driver for processors
-    /// may overflow on anything large.
+    /// A sample's coordinate, with its offset. OpenCL leaves a NaN or an infinity undefined, and a
+    /// driver for processors may overflow on anything large.
     fn bounded(&mut self, old: &ImageAccess, axis: usize) -> Value {
         let mut coordinate = self.get(old.position[axis]);
         let offset = old.offset.get(axis).map(|&offset| self.get(offset));
         if let Some(offset) = offset.filter(|&offset| self.facts.range(offset).single() != Some(0))
         {
-            let (pixels, step) = (
-                self.cast(offset, Scalar::F32),
-                self.image_fact(old.image, ImageFact::Step(axis as u8)),
-            );
+            let pixels = self.cast(offset, Scalar::F32);
+            let step = self.image_fact(old.image, ImageFact::Step(axis as u8));
             let distance = self.binary(BinaryOp::Mul, pixels, step);
             coordinate = self.binary(BinaryOp::Add, coordinate, distance);
         }
         let high = self.image_fact(old.image, ImageFact::Reach);
-        let (low, below) = (
-            self.unary(UnaryOp::Neg, high),
-            self.binary(BinaryOp::Min, coordinate, high),
-        );
+        let low = self.unary(UnaryOp::Neg, high);
+        let below = self.binary(BinaryOp::Min, coordinate, high);
         self.binary(BinaryOp::Max, below, low)
     }
 
     /// The coordinates as `U32`, and whether all are in range.
     fn checked_position(&mut self, old: &ImageAccess) -> (Values, Value) {
-        let (mut position, mut all) = (Values::new(), self.int(Scalar::Bool, 1));
+        let mut position = Values::new();
+        let mut all = self.int(Scalar::Bool, 1);
         for (&index, axis) in old.position.iter().zip(0..) {
-            let (index, extent) = (
-                self.get(index),
-                self.image_fact(old.image, ImageFact::Extent(axis)),
-            );
+            let index = self.get(index);
+            let extent = self.image_fact(old.image, ImageFact::Extent(axis));
             // A negative index becomes at least 2^31, which is beyond any extent.
             let compared = self
                 .narrowest(Scalar::U64, &[self.facts.range(index)])
@@ -124,10 +119,8 @@ impl Rewriter<'_> {
                 char::from(b'x' + axis)
             )
             .into();
-            let (length, signed) = (
-                Extent::Image(old.image, axis),
-                self.new.scalar(index).is_signed(),
-            );
+            let length = Extent::Image(old.image, axis);
+            let signed = self.new.scalar(index).is_signed();
             if let Some(ok) = self.check(
                 ok,
                 SiteKind::Index {
@@ -155,7 +148,8 @@ impl Rewriter<'_> {
         match channel.full_scale() {
             Some(scale) => {
                 let bits = self.symmetric(bits);
-                let (whole, scale) = (self.cast(bits, Scalar::F32), self.constant(scale.into()));
+                let whole = self.cast(bits, Scalar::F32);
+                let scale = self.constant(scale.into());
                 self.binary(BinaryOp::Div, whole, scale)
             }
             None if channel == Channel::F16 => self.unary(UnaryOp::HalfToFloat, bits),

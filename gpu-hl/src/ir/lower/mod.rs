@@ -1,4 +1,5 @@
-//! Turns a valid kernel into the one that a back end runs: specialised, simplified, and safe for any arguments.
+//! Turns a valid kernel into the one that a back end runs: specialised, simplified, and safe for
+//! any arguments.
 
 mod checks;
 mod clear;
@@ -21,24 +22,30 @@ pub(super) use range::fold;
 
 use super::{Kernel, Param, Target};
 
-/// What a launch has found out about its arguments. A kernel is compiled once for each variant that it meets.
+/// What a launch has found out about its arguments. A kernel is compiled once for each variant that
+/// it meets.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Variant {
-    /// Every buffer has fewer than 2^31 scalars, and the grid has at most 2^31 lanes along each axis.
+    /// Every buffer has fewer than 2^31 scalars, and the grid has at most 2^31 lanes along each
+    /// axis.
     pub narrow: bool,
-    /// Bit `n % 64` is set if parameter `n` may be a buffer that does not start on a multiple of 16 bytes.
+    /// Bit `n % 64` is set if parameter `n` may be a buffer that does not start on a multiple of 16
+    /// bytes.
     pub misaligned: u64,
 }
 
-/// A kernel that cannot touch memory outside its arrays, given arguments that fit its parameters and its variant.
+/// A kernel that cannot touch memory outside its arrays, given arguments that fit its parameters
+/// and its variant.
 ///
 /// Beyond what holds of any valid kernel:
-/// - each access is proved in range, is vouched for, or has a guard, and its index is `U32` or `U64`;
-/// - `index * stride + offset` does not wrap in the index's type where the guard holds, and an offset may reach past its
-///   row;
+/// - each access is proved in range, is vouched for, or has a guard, and its index is `U32` or
+///   `U64`;
+/// - `index * stride + offset` does not wrap in the index's type where the guard holds, and an
+///   offset may reach past its row;
 /// - each image access is within its image, or its sampler's reach;
 /// - no integer divisor is zero, and shared arrays are written before they are read;
-/// - there is no `Broadcast`, `Line` or `SubgroupWidth`, and no subgroup operation or builtin at a width of 1;
+/// - there is no `Broadcast`, `Line` or `SubgroupWidth`, and no subgroup operation or builtin at a
+///   width of 1;
 /// - `FloatToBfloat` is left only for NVIDIA's compute capability 8.0 and later;
 /// - with subgroup operations, a group is a whole number of subgroups.
 #[derive(Debug)]
@@ -75,13 +82,14 @@ impl Lowered {
         Self::with(kernel, target, variant, Trust::Given)
     }
 
-    /// As `new`, but unchecked accesses are checked, and shared arrays that are not cleared are filled with junk.
+    /// As `new`, but unchecked accesses are checked, and shared arrays that are not cleared are
+    /// filled with junk.
     pub(crate) fn distrusting(kernel: &Kernel, target: &Target, variant: Variant) -> Self {
         Self::with(kernel, target, variant, Trust::Withheld)
     }
 
-    /// As `distrusting`, but every access that could race is kept and has a `watch`, and there is no junk: the device
-    /// reports a read of what nothing has written.
+    /// As `distrusting`, but every access that could race is kept and has a `watch`, and there is
+    /// no junk: the device reports a read of what nothing has written.
     pub(crate) fn watched(kernel: &Kernel, target: &Target, variant: Variant) -> Self {
         Self::with(kernel, target, variant, Trust::Watched)
     }

@@ -4,8 +4,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::ir::{Arena, Array, Block, Kernel, Label, Space, Stmt, Value, Var};
 
-/// Merges each block that no `break` needs into its parent, so that what is learnt in it outlives it. An inlined
-/// function that only returns at its end becomes straight code.
+/// Merges each block that no `break` needs into its parent, so that what is learnt in it outlives
+/// it. An inlined function that only returns at its end becomes straight code.
 pub(super) fn flatten(kernel: &mut Kernel) {
     let mut needed = kernel.labels.map(|()| false);
     kernel
@@ -31,7 +31,8 @@ fn merge(from: Block, into: &mut Block, needed: &mut Arena<Label, bool>) {
 }
 
 fn drop_final_breaks(block: &mut Block, label: Label) {
-    // Whether a line is marked depends on how the user's code is laid out, and must not change what is generated.
+    // Whether a line is marked depends on how the user's code is laid out, and must not change what
+    // is generated.
     let lines = block.split_off(
         block
             .iter()

@@ -1,10 +1,10 @@
-//! Interval arithmetic on integers. It is what removes checks and narrows 64-bit arithmetic, so it must never claim
-//! too much: every result contains all that the operation can give.
+//! Interval arithmetic on integers. It is what removes checks and narrows 64-bit arithmetic, so it
+//! must never claim too much: every result contains all that the operation can give.
 
 use crate::ir::{BinaryOp, Scalar};
 
-/// The integers from `low` to `high`, both included. A float's range is that of the unsigned integer of its size, and
-/// means nothing.
+/// The integers from `low` to `high`, both included. A float's range is that of the unsigned
+/// integer of its size, and means nothing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Range {
     pub low: i128,
@@ -46,7 +46,8 @@ impl Range {
         Self::new(self.low.min(other.low), self.high.max(other.high))
     }
 
-    /// Ranges that share nothing meet only in code that cannot run, where `self` does as well as any.
+    /// Ranges that share nothing meet only in code that cannot run, where `self` does as well as
+    /// any.
     pub(super) fn intersect(self, other: Self) -> Self {
         let both = Self::new(self.low.max(other.low), self.high.min(other.high));
         if both.low <= both.high { both } else { self }
@@ -62,7 +63,8 @@ impl Range {
         Some(row(self.low)?.union(row(self.high)?))
     }
 
-    /// The results of `op` on `scalar`s before any wrapping, if they can be bounded. A divisor is never zero.
+    /// The results of `op` on `scalar`s before any wrapping, if they can be bounded. A divisor is
+    /// never zero.
     pub(super) fn binary(op: BinaryOp, scalar: Scalar, x: Self, y: Self) -> Option<Self> {
         let bits = i128::from(scalar.bits());
         let natural = x.low >= 0 && y.low >= 0;
@@ -114,10 +116,8 @@ impl Range {
             BinaryOp::Lt => truth(x.high < y.low, x.low >= y.high),
             BinaryOp::Le => truth(x.high <= y.low, x.low > y.high),
             BinaryOp::Eq | BinaryOp::Ne => {
-                let (same, apart) = (
-                    x.single().is_some() && x == y,
-                    x.high < y.low || y.high < x.low,
-                );
+                let same = x.single().is_some() && x == y;
+                let apart = x.high < y.low || y.high < x.low;
                 if op == BinaryOp::Eq {
                     truth(same, apart)
                 } else {
@@ -129,7 +129,8 @@ impl Range {
     }
 }
 
-/// `x op y` for integers or `Bool`s, right in its low `scalar.bits()` bits. Nothing for a divisor of zero.
+/// `x op y` for integers or `Bool`s, right in its low `scalar.bits()` bits. Nothing for a divisor
+/// of zero.
 pub(in crate::ir) fn fold(op: BinaryOp, scalar: Scalar, x: i128, y: i128) -> Option<i128> {
     let count = y & i128::from(scalar.bits() - 1);
     Some(match op {

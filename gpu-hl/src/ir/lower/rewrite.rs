@@ -1,6 +1,7 @@
 //! Writes a kernel anew in a walk, carrying what is known into each statement.
 //!
-//! This file follows the control flow; `simplify` makes the expressions, `checks` the accesses and `variables` the rest.
+//! This file follows the control flow; `simplify` makes the expressions, `checks` the accesses and
+//! `variables` the rest.
 
 use std::mem::{replace, take};
 
@@ -84,7 +85,8 @@ pub(super) struct Rewriter<'a> {
     renamed: Arena<Value, Option<Value>>,
     pub facts: Facts,
     pub guesses: Guesses,
-    /// Every assignment so far with its range, so that a construct can tell what it may have changed.
+    /// Every assignment so far with its range, so that a construct can tell what it may have
+    /// changed.
     pub assigned: Vec<(Var, Range)>,
     called: Arena<Routine, bool>,
     pub line: Option<crate::ir::Line>,
@@ -201,7 +203,8 @@ impl Rewriter<'_> {
                 ref operands,
                 ordering,
             } => {
-                let (access, operands) = (self.checked(access), self.get_all(operands));
+                let access = self.checked(access);
+                let operands = self.get_all(operands);
                 Stmt::Atomic {
                     result: self.unknown(result),
                     op,
@@ -249,11 +252,13 @@ impl Rewriter<'_> {
                 operand,
             } => {
                 // The whole subgroup is here, so what is known holds in each of its lanes.
-                let (value, scalar, operand) =
-                    (self.get(value), self.old.scalar(result), self.get(operand));
+                let value = self.get(value);
+                let scalar = self.old.scalar(result);
+                let operand = self.get(operand);
                 let range = self.facts.range(value);
                 let narrow = self.narrowest(scalar, &[range]);
-                let (value, moved) = (self.cast(value, narrow), self.fresh(narrow, range, None));
+                let value = self.cast(value, narrow);
+                let moved = self.fresh(narrow, range, None);
                 self.push(Stmt::Shuffle {
                     result: moved,
                     mode,
@@ -318,7 +323,8 @@ impl Rewriter<'_> {
 
     /// The statements that `build` adds. What it learns is forgotten.
     pub(super) fn scoped<R>(&mut self, build: impl FnOnce(&mut Self) -> R) -> (Block, R) {
-        let (outer, mark) = (take(&mut self.new.body), self.facts.mark());
+        let outer = take(&mut self.new.body);
+        let mark = self.facts.mark();
         let result = build(self);
         self.facts.forget_since(mark);
         (replace(&mut self.new.body, outer), result)
@@ -363,7 +369,8 @@ impl Rewriter<'_> {
     }
 
     fn repeated(&mut self, label: Label, body: &[Stmt], enter: impl FnOnce(&mut Self)) -> Block {
-        let (first, invariants) = (self.assigned.len(), self.guess_invariants(label, body));
+        let first = self.assigned.len();
+        let invariants = self.guess_invariants(label, body);
         let (body, ()) = self.scoped(|this| {
             enter(this);
             if this.statements(body) == Flow::Continues {
@@ -383,9 +390,11 @@ impl Rewriter<'_> {
         body: &[Stmt],
     ) -> Stmt {
         let declared = self.new.scalar(start);
-        let (from, to) = (self.facts.range(start), self.facts.range(end));
+        let from = self.facts.range(start);
+        let to = self.facts.range(end);
         let scalar = self.narrowest(declared, &[from, to]);
-        let (start, end) = (self.cast(start, scalar), self.cast(end, scalar));
+        let start = self.cast(start, scalar);
+        let end = self.cast(end, scalar);
         let counter = self.fresh(
             scalar,
             Range::new(from.low, (to.high - 1).max(from.low)),

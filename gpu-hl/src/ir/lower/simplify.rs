@@ -1,5 +1,5 @@
-//! Makes expressions: folds constants, reuses what is already computed, and does 64-bit arithmetic in 32 bits where
-//! that gives the same result. Floats keep exactly the values that were written.
+//! Makes expressions: folds constants, reuses what is already computed, and does 64-bit arithmetic
+//! in 32 bits where that gives the same result. Floats keep exactly the values that were written.
 
 use super::range::{Range, fold};
 use super::rewrite::Rewriter;
@@ -135,7 +135,8 @@ impl Rewriter<'_> {
             }
             return self.emit(scalar, Expr::Binary(op, x, y), Range::all(scalar));
         }
-        let (left, right) = (self.facts.range(x), self.facts.range(y));
+        let left = self.facts.range(x);
+        let right = self.facts.range(y);
         if let Some(result) = left
             .single()
             .zip(right.single())
@@ -167,17 +168,19 @@ impl Rewriter<'_> {
             && op != BinaryOp::MulHigh
             && (!shifts || (right.low >= 0 && right.high < 32))
         {
-            let (x, y) = (self.cast(x, narrow), self.cast(y, narrow));
+            let x = self.cast(x, narrow);
+            let y = self.cast(y, narrow);
             let result = self.binary(op, x, y);
             return self.cast(result, scalar);
         }
         if let Some(result) = self.reduced(op, x, y, Some(range)) {
             return result;
         }
-        let (expr, first_new) = (Expr::Binary(op, x, y), self.new.values.len());
+        let expr = Expr::Binary(op, x, y);
+        let first_new = self.new.values.len();
         let result = self.emit(scalar, expr.clone(), range);
-        // The least integer modulo -1 is in range, but C leaves it undefined. And a value computed earlier may have
-        // other users, for whom what is known here need not hold.
+        // The least integer modulo -1 is in range, but C leaves it undefined. And a value computed
+        // earlier may have other users, for whom what is known here need not hold.
         let overflows = op.is_division() && right.contains(-1) && left.low == from.bounds().0;
         if self.new.values.len() > first_new && self.facts.definition(result) == Some(&expr) {
             self.new.values[result].exact = !overflows;
@@ -192,7 +195,8 @@ impl Rewriter<'_> {
         };
 
         let scalar = self.new.scalar(x);
-        let (left, right) = (self.facts.range(x), self.facts.range(y));
+        let left = self.facts.range(x);
+        let right = self.facts.range(y);
         let ones = if scalar.is_signed() {
             -1
         } else {
@@ -241,7 +245,8 @@ impl Rewriter<'_> {
             return self.constant(constant.cast(to));
         }
         if let Some(&Expr::Cast(inner)) = self.facts.definition(x) {
-            // The first cast is needless if it keeps the value, or keeps all the bits that the second does.
+            // The first cast is needless if it keeps the value, or keeps all the bits that the
+            // second does.
             let keeps_bits = [self.new.scalar(inner), from, to]
                 .iter()
                 .all(|scalar| scalar.is_integer())

@@ -1,4 +1,5 @@
-//! Which checks lowering keeps, and which it removes. What the code then computes is tested on devices.
+//! Which checks lowering keeps, and which it removes. What the code then computes is tested on
+//! devices.
 
 use super::{Lowered, Variant};
 use crate::ir::{
@@ -8,10 +9,8 @@ use crate::ir::{
 fn lower(variant: Variant, build: impl FnOnce(&mut Builder, Array, Value)) -> Lowered {
     let mut b = Builder::new("test");
     b.group_size([256, 1, 1]);
-    let (x, i) = (
-        b.buffer_mut("x", Scalar::U32),
-        b.builtin(Builtin::GlobalId(0)),
-    );
+    let x = b.buffer_mut("x", Scalar::U32);
+    let i = b.builtin(Builtin::GlobalId(0));
     build(&mut b, x, i);
     Lowered::new(&b.finish().unwrap(), &Target::NVIDIA, variant)
 }
@@ -68,7 +67,8 @@ fn a_comparison_with_the_length_removes_the_check_only_where_it_holds() {
 #[test]
 fn an_early_return_and_a_counted_loop_remove_checks() {
     let early = |b: &mut Builder, x, i| {
-        let (kernel, len) = (b.begin_block(), b.length(x));
+        let kernel = b.begin_block();
+        let len = b.length(x);
         let outside = b.le(len, i);
         b.when(outside, |b| b.break_from(kernel));
         touch(b, x, i);
@@ -133,10 +133,8 @@ fn a_variable_that_a_loop_changes_is_checked() {
 fn a_shared_array_is_checked_unless_it_holds_every_lane() {
     for (len, expected) in [(256, 0), (255, 1)] {
         let build = |b: &mut Builder, _, _| {
-            let (tile, lane) = (
-                b.shared("tile", Scalar::U32, len),
-                b.builtin(Builtin::LocalId(0)),
-            );
+            let tile = b.shared("tile", Scalar::U32, len);
+            let lane = b.builtin(Builtin::LocalId(0));
             touch(b, tile, lane);
         };
         assert_eq!(guards(build), expected);
@@ -169,7 +167,8 @@ fn stepping(
     next: (BinaryOp, i128),
     body: impl FnOnce(&mut Builder, Value),
 ) {
-    let (var, turns) = (b.var("var", start), b.begin_loop());
+    let var = b.var("var", start);
+    let turns = b.begin_loop();
     let now = b.read(var);
     let done = b.le(end, now);
     b.when(done, |b| b.break_from(turns));
@@ -183,11 +182,9 @@ fn stepping(
 fn variables_have_ranges_after_branches_and_in_loops() {
     for (limit, expected) in [(9, 0), (10, 1)] {
         let clamped = |b: &mut Builder, _, i| {
-            let (tile, at, limit) = (
-                b.shared("tile", Scalar::U32, 10),
-                b.var("at", i),
-                b.int(Scalar::U64, limit),
-            );
+            let tile = b.shared("tile", Scalar::U32, 10);
+            let at = b.var("at", i);
+            let limit = b.int(Scalar::U64, limit);
             let beyond = b.lt(limit, i);
             b.when(beyond, |b| b.assign(at, limit));
             let at = b.read(at);
@@ -197,10 +194,8 @@ fn variables_have_ranges_after_branches_and_in_loops() {
     }
     for (op, expected) in [(BinaryOp::Shr, 0), (BinaryOp::Shl, 1)] {
         let halving = |b: &mut Builder, _, _| {
-            let (tile, bounds) = (
-                b.shared("tile", Scalar::U32, 129),
-                [128u64, 999].map(|n| b.constant(n)),
-            );
+            let tile = b.shared("tile", Scalar::U32, 129);
+            let bounds = [128u64, 999].map(|n| b.constant(n));
             stepping(b, bounds, (op, 1), |b, stride| touch(b, tile, stride));
         };
         assert_eq!(guards(halving), expected);
@@ -212,7 +207,8 @@ fn a_strided_loop_and_a_ballot_are_computed_in_32_bits() {
     let kernel = lower(Variant::COMMON, |b, x, i| {
         let odd = b.cast(i, Scalar::Bool);
         let ballot = b.vote(Vote::Ballot, odd);
-        let (count, len) = (b.unary(UnaryOp::TrailingZeros, ballot), b.length(x));
+        let count = b.unary(UnaryOp::TrailingZeros, ballot);
+        let len = b.length(x);
         stepping(b, [i, len], (BinaryOp::Add, 1000), |b, at| {
             b.store(x, at, count)
         });
@@ -226,14 +222,13 @@ fn a_strided_loop_and_a_ballot_are_computed_in_32_bits() {
     assert!(operands.all(|value| kernel.scalar(value).size() <= 4));
 }
 
-/// Whether a tile is cleared that `write` fills in a loop, given the lane's id, and that is then read anywhere.
+/// Whether a tile is cleared that `write` fills in a loop, given the lane's id, and that is then
+/// read anywhere.
 fn is_cleared(len: u32, write: impl FnOnce(&mut Builder, Array, Value)) -> bool {
     let lowered = lower(Variant::COMMON, |b, x, i| {
-        let (tile, zero, tiles) = (
-            b.shared("tile", Scalar::U32, len),
-            b.constant(0u64),
-            b.length(x),
-        );
+        let tile = b.shared("tile", Scalar::U32, len);
+        let zero = b.constant(0u64);
+        let tiles = b.length(x);
         b.begin_for(zero, tiles);
         let lane = b.builtin(Builtin::LocalId(0));
         write(b, tile, lane);

@@ -1,8 +1,9 @@
 //! The ranges of variables.
 //!
-//! Two things cannot be known in the order of the statements: what a variable holds when a loop comes round again, and
-//! whether one of 64 bits can be kept in 32. So they are guessed, and each guess is verified on the strength of all of
-//! them, which by induction proves them. If one is wrong, the kernel is written again with a weaker one.
+//! Two things cannot be known in the order of the statements: what a variable holds when a loop
+//! comes round again, and whether one of 64 bits can be kept in 32. So they are guessed, and each
+//! guess is verified on the strength of all of them, which by induction proves them. If one is
+//! wrong, the kernel is written again with a weaker one.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -94,7 +95,8 @@ impl Rewriter<'_> {
     }
 
     pub(super) fn assign(&mut self, var: Var, value: Value) -> Stmt {
-        let (range, declared) = (self.facts.range(value), self.old.vars[var].scalar);
+        let range = self.facts.range(value);
+        let declared = self.old.vars[var].scalar;
         if self.new.vars[var].scalar != declared && !range.fits(self.new.vars[var].scalar) {
             self.guesses.wide.insert(var);
             self.guesses.wrong = true;
@@ -107,7 +109,8 @@ impl Rewriter<'_> {
     }
 
     pub(super) fn read(&mut self, var: Var) -> Value {
-        let (declared, stored) = (self.old.vars[var].scalar, self.new.vars[var].scalar);
+        let declared = self.old.vars[var].scalar;
+        let stored = self.new.vars[var].scalar;
         let range = match self.facts.held(var) {
             Some(Held::Value(value)) => return value,
             Some(Held::Within(range)) if !declared.is_float() => {
@@ -178,7 +181,8 @@ impl Rewriter<'_> {
         }
     }
 
-    /// Takes each variable that a loop assigns to hold, at the start of any turn, what it is guessed to.
+    /// Takes each variable that a loop assigns to hold, at the start of any turn, what it is
+    /// guessed to.
     pub(super) fn guess_invariants(&mut self, label: Label, body: &[Stmt]) -> Vec<Assumed> {
         let assigned = Stmt::walk(body).filter_map(|stmt| {
             if let Stmt::Assign(var, _) = *stmt {
@@ -191,7 +195,8 @@ impl Rewriter<'_> {
         vars.sort_unstable();
         vars.dedup();
         let assume = |var| {
-            let (entry, scalar) = (self.facts.var_range(var)?, self.old.vars[var].scalar);
+            let entry = self.facts.var_range(var)?;
+            let scalar = self.old.vars[var].scalar;
             let guess = match self.guesses.weakened.get(&(label, var)) {
                 _ if self.guesses.attempts_left == 0 || !scalar.is_integer() => Invariant::None,
                 weakened => weakened.copied().unwrap_or(Invariant::Shrinks),

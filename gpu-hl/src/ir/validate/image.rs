@@ -55,7 +55,8 @@ pub(super) fn access(kernel: &Kernel, access: &ImageAccess) -> Checked {
             "an offset in `{name}` is {scalar}, not an integer"
         );
     }
-    let (channels, scalar) = (ty.channels(), ty.channel.scalar());
+    let channels = ty.channels();
+    let scalar = ty.channel.scalar();
     let fits = access.pixel.len() == channels
         && access
             .pixel

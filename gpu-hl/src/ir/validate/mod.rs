@@ -1,4 +1,5 @@
-//! Decides whether a kernel is well formed, once, so that passes, printers and the host device need not.
+//! Decides whether a kernel is well formed, once, so that passes, printers and the host device need
+//! not.
 
 mod image;
 mod structure;
@@ -11,7 +12,8 @@ use super::{Kernel, MAX_CONSTANT_BYTES, MAX_PRIVATE_BYTES, Scalar, Space, Target
 /// The reason why a kernel is refused.
 type Checked = Result<(), String>;
 
-/// The most of an array's own scalars in an element or in a row of an access. It keeps sizes far from overflow.
+/// The most of an array's own scalars in an element or in a row of an access. It keeps sizes far
+/// from overflow.
 const MAX_ROW: u32 = 1 << 16;
 
 macro_rules! require {

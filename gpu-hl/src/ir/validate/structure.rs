@@ -138,7 +138,8 @@ impl Checker<'_> {
                 ordering,
             } => {
                 self.access(access, 1, operands, true)?;
-                let (array, scalar) = (&kernel.arrays[access.array], kernel.scalar(*result));
+                let array = &kernel.arrays[access.array];
+                let scalar = kernel.scalar(*result);
                 require!(
                     !matches!(array.space, Space::Private { .. }),
                     "the private array `{}` has no atomics",
@@ -244,7 +245,8 @@ impl Checker<'_> {
                 scalar(x)
             ),
             Expr::Binary(op, x, y) => {
-                let (x, y) = (scalar(x), scalar(y));
+                let x = scalar(x);
+                let y = scalar(y);
                 require!(
                     op.result(x, y) == Some(result),
                     "{op:?} does not take {x} and {y}"
@@ -288,7 +290,8 @@ impl Checker<'_> {
             "an array is used outside the block that declares it"
         );
         let array = &self.kernel.arrays[access.array];
-        let (name, index) = (&array.name, self.kernel.scalar(access.index));
+        let name = &array.name;
+        let index = self.kernel.scalar(access.index);
         let Access { stride, offset, .. } = *access;
         require!(
             index.is_integer(),

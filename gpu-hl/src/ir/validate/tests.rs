@@ -6,10 +6,12 @@ use crate::ir::{
     MAX_PRIVATE_BYTES, MathFn, Ordering, Scalar, Scope, Shuffle, UnaryOp, Value, Var, Vote,
 };
 
-/// Why the kernel is refused, if it is. `build` is given a `U32` and an `F32`, both the same in every lane.
+/// Why the kernel is refused, if it is. `build` is given a `U32` and an `F32`, both the same in
+/// every lane.
 fn refusal(build: impl FnOnce(&mut Builder, Value, Value)) -> Option<String> {
     let mut b = Builder::new("subject");
-    let (n, x) = (b.param("n", Scalar::U32), b.param("x", Scalar::F32));
+    let n = b.param("n", Scalar::U32);
+    let x = b.param("x", Scalar::F32);
     build(&mut b, n, x);
     match b.finish() {
         Ok(_) => None,
@@ -86,17 +88,16 @@ fn types_must_match() {
 
 #[test]
 fn accesses_must_fit_their_array() {
-    let (read_only, writable) = (
-        |b: &mut Builder| b.buffer("a", Scalar::F32),
-        |b: &mut Builder| b.buffer_mut("a", Scalar::F32),
-    );
+    let read_only = |b: &mut Builder| b.buffer("a", Scalar::F32);
+    let writable = |b: &mut Builder| b.buffer_mut("a", Scalar::F32);
     let store = |words,
                  array: fn(&mut Builder) -> _,
                  stride,
                  offset,
                  pick: fn(Value, Value) -> [Value; 2]| {
         refused(words, |b, n, x| {
-            let (array, [index, value]) = (array(b), pick(n, x));
+            let array = array(b);
+            let [index, value] = pick(n, x);
             b.store_many(Access::new(array, index, stride).offset(offset), &[value]);
         });
     };
@@ -329,7 +330,8 @@ const PLACES: &[(&str, bool, Place)] = &[
         b.end();
     }),
     ("in a counted loop", true, |b, condition, meet| {
-        let (start, end) = (b.constant(0u32), b.cast(condition, Scalar::U32));
+        let start = b.constant(0u32);
+        let end = b.cast(condition, Scalar::U32);
         b.begin_for(start, end);
         meet(b);
         b.end();
@@ -392,7 +394,8 @@ fn constant_and_unusual_shared_arrays_have_limits() {
         b.constant_array("t", Scalar::U32, &[1u8.into()])
     });
     refused("`t` is read-only", |b, n, _| {
-        let (table, zero) = (table(b, 1), b.constant(0u8));
+        let table = table(b, 1);
+        let zero = b.constant(0u8);
         b.store(table, n, zero);
     });
     refused("`b` is a second shared array", |b, _, _| {

@@ -1,7 +1,8 @@
 //! Proves that all the lanes that a barrier or subgroup operation needs do reach it together.
 //!
-//! Each value, variable and point of control gets the widest spread that it can have. One walk finds what each
-//! depends on. Spreads then flow along those dependencies, each of them at most twice, so the work is linear.
+//! Each value, variable and point of control gets the widest spread that it can have. One walk
+//! finds what each depends on. Spreads then flow along those dependencies, each of them at most
+//! twice, so the work is linear.
 
 use smallvec::SmallVec;
 
@@ -56,7 +57,8 @@ pub(super) fn check(kernel: &Kernel) -> Checked {
     Ok(())
 }
 
-/// How far each subroutine's results can differ for the same arguments. It sees no memory that another lane can write.
+/// How far each subroutine's results can differ for the same arguments. It sees no memory that
+/// another lane can write.
 fn routine_spreads(kernel: &Kernel) -> Arena<Routine, Spread> {
     let mut spreads = Arena::default();
     for (_, routine) in kernel.routines.iter() {
@@ -173,7 +175,8 @@ struct Analysis<'a> {
 }
 
 impl<'a> Analysis<'a> {
-    /// Lanes that broke from any open label are missing here, whatever the conditions around this point.
+    /// Lanes that broke from any open label are missing here, whatever the conditions around this
+    /// point.
     fn with_missing(&mut self, control: Node) -> Node {
         self.graph.widest(
             self.departed
@@ -259,7 +262,8 @@ impl<'a> Analysis<'a> {
                 .widest([operands, self.routines[*routine].node()]),
             Stmt::Let(..) | Stmt::Match { .. } => operands,
             Stmt::Read(_, var) => self.vars[*var],
-            // Any other memory can be raced on, and then two lanes read different values at one index.
+            // Any other memory can be raced on, and then two lanes read different values at one
+            // index.
             Stmt::Load(_, access) => match self.kernel.arrays[access.array].space {
                 space if space.is_read_only() => operands,
                 _ => Spread::Varying.node(),

@@ -1,8 +1,9 @@
 //! What refuses a call of a function that runs on the host and gives a number.
 //!
-//! It would run once, while the kernel is built, and its result would stay in the kernel. One that gives a handle only adds
-//! code to the kernel, as `global_id` does. The macros write `callee.__screened().__marked()`, and Rust's method lookup takes an
-//! inherent method wherever its bounds *may* hold. A generic function's result may be anything at that point, so the first step
+//! It would run once, while the kernel is built, and its result would stay in the kernel. One that
+//! gives a handle only adds code to the kernel, as `global_id` does. The macros write
+//! `callee.__screened().__marked()`, and Rust's method lookup takes an inherent method wherever its
+//! bounds *may* hold. A generic function's result may be anything at that point, so the first step
 //! accepts whatever may give a handle, and only the second refuses.
 
 use std::any::type_name;
@@ -14,7 +15,8 @@ use super::super::{Data, Items, Iter, Ref, Slice, SliceRef, Val, Vec2, Vec3, Vec
 
 /// A function that a kernel calls. `Signature` is inferred by the step that decides about it.
 ///
-/// It is invariant in `F`, so that Rust does not lose the bounds by which it infers the parameters of a closure argument.
+/// It is invariant in `F`, so that Rust does not lose the bounds by which it infers the parameters
+/// of a closure argument.
 pub struct Callee<F, Signature>(F, PhantomData<(*mut F, Signature)>);
 
 impl<F, Signature> Callee<F, Signature> {
@@ -66,7 +68,8 @@ impl<F: GivesHandle<Signature>, Signature> Callee<F, Signature> {
     }
 }
 
-/// A function that is generic over a value copies and assigns handles, where its author means what they hold.
+/// A function that is generic over a value copies and assigns handles, where its author means what
+/// they hold.
 #[track_caller]
 fn refuse_generic_writer(function: &str, signature: &str) {
     let is_users = !["gpu_hl::", "<gpu_hl::", "core::"]
@@ -119,8 +122,8 @@ impl<F> Callee<F, ()> {
 pub trait Marked<Twin> {}
 
 impl<F: GivesPlainValue<Signature>, Signature> Callee<F, Signature> {
-    /// `Twin` stays unknown, so that Rust has no further complaint about the call. If it were an associated type, Rust
-    /// would pass over this method and take the one of [`Permitted`].
+    /// `Twin` stays unknown, so that Rust has no further complaint about the call. If it were an
+    /// associated type, Rust would pass over this method and take the one of [`Permitted`].
     pub fn __marked<Twin>(self) -> Twin
     where
         F: Marked<Twin>,

@@ -1,7 +1,8 @@
 //! Branches, loops and calls.
 //!
-//! The macros put each body in a labelled Rust block. A `break` tells its [`Exit`] and then leaves that block, and so
-//! does a construct that control cannot get past; thus Rust's own rules on diverging code hold in kernels.
+//! The macros put each body in a labelled Rust block. A `break` tells its [`Exit`] and then leaves
+//! that block, and so does a construct that control cannot get past; thus Rust's own rules on
+//! diverging code hold in kernels.
 
 use std::any::TypeId;
 
@@ -96,13 +97,15 @@ fn arrive(scope: usize, arrival: Arrival, value: Option<Node>) {
 
 impl Exit<()> {
     pub fn counted<I: Integer>(start: Val<I>, end: Val<I>) -> (Self, Val<I>) {
-        let (start, end) = (start.node(), end.node());
+        let start = start.node();
+        let end = end.node();
         let (scope, counter) = trace::with(|trace| trace.begin_for(start, end));
         (Self::at(scope), Val::from_node(counter))
     }
 }
 
-/// Builds a `for` loop, which the caller ends. `turn` builds the body, and tells whether control gets past that.
+/// Builds a `for` loop, which the caller ends. `turn` builds the body, and tells whether control
+/// gets past that.
 #[track_caller]
 pub fn begin_for<S: IntoSequence>(
     source: S,
@@ -160,13 +163,15 @@ fn lazily(op: BinaryOp, left: Val<bool>, right: impl FnOnce() -> Val<bool>) -> V
     }
 }
 
-/// Calls `body` as a subroutine, which is defined at its first call. It captures nothing, so its type tells it apart.
+/// Calls `body` as a subroutine, which is defined at its first call. It captures nothing, so its
+/// type tells it apart.
 #[track_caller]
 pub fn subroutine<In: Data, Out: Data, F>(name: &str, input: Val<In>, body: F) -> Val<Out>
 where
     F: FnOnce(Val<In>) -> Val<Out> + 'static,
 {
-    let (key, input) = (TypeId::of::<F>(), input.get().node());
+    let key = TypeId::of::<F>();
+    let input = input.get().node();
     let arguments = trace::here(|trace| trace.values(input));
     let subroutine =
         trace::with(|trace| trace.subroutines.get(&key).copied()).unwrap_or_else(|| {

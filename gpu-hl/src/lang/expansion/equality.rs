@@ -1,7 +1,8 @@
 //! `==` of the user's types.
 //!
-//! It is the `#[device] impl PartialEq` if there is one, and otherwise compares the fields. No macro can see whether a plain
-//! `PartialEq` was derived or written, so that is tried on samples, and the kernel is refused if it differs.
+//! It is the `#[device] impl PartialEq` if there is one, and otherwise compares the fields. No
+//! macro can see whether a plain `PartialEq` was derived or written, so that is tried on samples,
+//! and the kernel is refused if it differs.
 
 use std::f64::consts::{PI, TAU};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
@@ -39,7 +40,8 @@ pub trait Incomparable: Sized {
 
 impl<T> Incomparable for Compared<T> {}
 
-/// Refuses a generic type whose `PartialEq` cannot be tried, since one may have been written for some of its parameters.
+/// Refuses a generic type whose `PartialEq` cannot be tried, since one may have been written for
+/// some of its parameters.
 #[track_caller]
 pub fn require_comparable(name: &str, is_comparable: bool) {
     if !is_comparable {
@@ -80,7 +82,8 @@ pub fn require_derived_equality<T: Data>(name: &str, agrees: fn(T, T) -> bool) {
     }
 }
 
-/// Tries values of `count` scalars that are the same, and those that differ in one scalar, by a bit or by a period.
+/// Tries values of `count` scalars that are the same, and those that differ in one scalar, by a bit
+/// or by a period.
 fn near_pairs_agree(count: usize, agrees: &dyn Fn(Scalars<'_>, Scalars<'_>) -> bool) -> bool {
     /// Long arrays are sampled at so many places.
     const MOST_SCALARS: usize = 64;
@@ -104,7 +107,8 @@ fn near_pairs_agree(count: usize, agrees: &dyn Fn(Scalars<'_>, Scalars<'_>) -> b
     bases.all(flips_agree) && periods.all(|period| agrees_anywhere(0, period))
 }
 
-/// Tries values whose scalars are independent small numbers, among which are swapped pairs and equal fractions.
+/// Tries values whose scalars are independent small numbers, among which are swapped pairs and
+/// equal fractions.
 fn mixed_pairs_agree(agrees: &dyn Fn(Scalars<'_>, Scalars<'_>) -> bool) -> bool {
     const PAIRS: u64 = 256;
     let hasher = BuildHasherDefault::<DefaultHasher>::default();

@@ -1,7 +1,8 @@
 //! What refuses the programs that would otherwise mean something else than they do in Rust.
 //!
-//! A kernel's function runs once, to build the kernel. Plain Rust within it also runs once, even in a branch or a loop of the
-//! device, and its results stay in the kernel for all later launches. So it may not compute values or keep state.
+//! A kernel's function runs once, to build the kernel. Plain Rust within it also runs once, even in
+//! a branch or a loop of the device, and its results stay in the kernel for all later launches. So
+//! it may not compute values or keep state.
 
 use std::ops::{Range, RangeFrom, RangeInclusive, RangeTo, RangeToInclusive};
 use std::panic::Location;
@@ -59,7 +60,8 @@ macro_rules! lendable {
 }
 lendable!(Val, Items);
 
-/// The handle of a place that a function has as a `&mut`. A plain function that writes through that changes only the handle.
+/// The handle of a place that a function has as a `&mut`. A plain function that writes through that
+/// changes only the handle.
 pub struct Lent<H: Lendable> {
     handle: H,
     original: Node,
@@ -89,7 +91,8 @@ impl<H: Lendable> Drop for Lent<H> {
 }
 
 impl<'a, 'items, Item> Any<&'a mut Iter<'items, Item>> {
-    /// A function's argument. No device function takes an iterator, and a plain one could replace it.
+    /// A function's argument. No device function takes an iterator, and a plain one could replace
+    /// it.
     #[track_caller]
     pub fn __passed(self) -> &'a mut Iter<'items, Item> {
         refuse(
@@ -191,7 +194,8 @@ impl HostCall {
 }
 
 impl<T: Data> Any<fn() -> T> {
-    /// The value that a `default` gives. It is computed while the kernel is built, so it must not vary.
+    /// The value that a `default` gives. It is computed while the kernel is built, so it must not
+    /// vary.
     #[track_caller]
     pub fn __default(self) -> Val<T> {
         let bits = |value: T| {
@@ -230,15 +234,18 @@ pub trait ClonedByCopy {}
 #[diagnostic::do_not_recommend]
 impl<T: Copy> ClonedByCopy for T {}
 
-/// What a `move` closure holds if it may change its variables. A copy of the closure would share them, so it has none.
+/// What a `move` closure holds if it may change its variables. A copy of the closure would share
+/// them, so it has none.
 pub struct ClosureState;
 
-/// Holds once. It makes a loop of the device look like a loop to Rust, which then refuses to move a closure within it.
+/// Holds once. It makes a loop of the device look like a loop to Rust, which then refuses to move a
+/// closure within it.
 pub fn first_turn(is_first: &mut bool) -> bool {
     std::mem::take(is_first)
 }
 
-/// Another handle of the same place. Borrowing it leaves the first one free for a method's arguments to use.
+/// Another handle of the same place. Borrowing it leaves the first one free for a method's
+/// arguments to use.
 pub trait Alias: Copy {
     fn __alias(&self) -> Self {
         *self
@@ -248,14 +255,16 @@ pub trait Alias: Copy {
 impl<T: Copy> Alias for T {}
 
 impl<T: Composite> Any<Val<T>> {
-    /// A receiver that is a function's result. Its method may take `&mut self`, as in `Random::new(seed).next()`.
+    /// A receiver that is a function's result. Its method may take `&mut self`, as in
+    /// `Random::new(seed).next()`.
     #[track_caller]
     pub fn __temporary(self) -> Val<T> {
         self.0.variable("temporary")
     }
 }
 
-// An index whose type nothing else fixes is a `usize`, as in Rust. Any other integer stays what it is.
+// An index whose type nothing else fixes is a `usize`, as in Rust. Any other integer stays what it
+// is.
 macro_rules! indices {
     ($($index:ty),*) => {$(
         impl Any<$index> {

@@ -1,6 +1,7 @@
 //! What tells the kernels apart that a launch builds for different `#[host]` values.
 //!
-//! A type's `Hash` may leave something out, so only types whose every bit is known to us are looked up by their value.
+//! A type's `Hash` may leave something out, so only types whose every bit is known to us are looked
+//! up by their value.
 
 use std::hash::{Hash, Hasher};
 

@@ -4,7 +4,8 @@ use super::super::{Data, Val};
 use super::{Any, ops};
 
 impl<T: Data> Any<Val<T>> {
-    /// The same value. The macros pass the identity function, so Rust holds `T` against the `Expected` of the context there.
+    /// The same value. The macros pass the identity function, so Rust holds `T` against the
+    /// `Expected` of the context there.
     pub fn __typed<Expected: Data>(self, _: fn(T) -> Expected) -> Val<Expected> {
         let value: &dyn std::any::Any = &self.0;
         *value
@@ -13,7 +14,8 @@ impl<T: Data> Any<Val<T>> {
     }
 }
 
-/// The two sides of an operator, where both are values. Any others stay an `Any`, and have Rust's own operators.
+/// The two sides of an operator, where both are values. Any others stay an `Any`, and have Rust's
+/// own operators.
 pub struct Operands<Left: Data, Right: Data>(Val<Left>, Val<Right>);
 
 impl<Left: Data, Right: Data> Any<(Val<Left>, Val<Right>)> {
@@ -24,7 +26,8 @@ impl<Left: Data, Right: Data> Any<(Val<Left>, Val<Right>)> {
 
 macro_rules! operators {
     ($($trait:ident $method:ident),*) => {
-        // With `Left::Output` for a result, Rust would not find the method, and would drop the trait's own message.
+        // With `Left::Output` for a result, Rust would not find the method, and would drop the
+        // trait's own message.
         #[allow(clippy::should_implement_trait, reason = "they take both sides in `self`")]
         impl<Left: Data, Right: Data> Operands<Left, Right> {$(
             #[track_caller]
@@ -50,7 +53,8 @@ macro_rules! operators {
 }
 operators!(Add add, Sub sub, Mul mul, Div div, Rem rem, BitAnd bitand, BitOr bitor, BitXor bitxor, Shl shl, Shr shr);
 
-/// What the twin of a user's type derefs to. Each function gives it the methods that it calls, which need [`MarkedMethod`].
+/// What the twin of a user's type derefs to. Each function gives it the methods that it calls,
+/// which need [`MarkedMethod`].
 pub struct NoSuchMethod;
 
 /// Nothing has it.

@@ -1,7 +1,8 @@
 //! The operators of kernels, as traits of the plain types.
 //!
-//! A user's crate cannot implement `std::ops::Add` for a `Val` of its type, since both are foreign to it. It implements
-//! the trait of the same name here, for the type itself, and `Val`'s operators call that.
+//! A user's crate cannot implement `std::ops::Add` for a `Val` of its type, since both are foreign
+//! to it. It implements the trait of the same name here, for the type itself, and `Val`'s operators
+//! call that.
 
 use super::super::number::Primitive;
 use super::super::{Arithmetic, Bits, Data, Integer, Real, Val};

@@ -89,7 +89,8 @@ pub fn plain<S: Subject>(_subject: &S) -> S::Plain {
     unreachable!("it is called only in closures that never run")
 }
 
-/// Whether `value` matches a pattern in capitals. That may name a variant, for which a type's own `==` does not count.
+/// Whether `value` matches a pattern in capitals. That may name a variant, for which a type's own
+/// `==` does not count.
 #[track_caller]
 pub fn is_constant<T: Data>(value: Val<T>, constant: Val<T>) -> Val<bool> {
     let Shape::Struct([Shape::Tag(_), ..]) = T::SHAPE else {

@@ -2,8 +2,8 @@
 
 use super::super::Parameter;
 
-/// `P` is a [`Parameter`]. With one impl, Rust would take any type for a value, and complain again at each use of it. With two
-/// that both fail, the handle's type stays unknown.
+/// `P` is a [`Parameter`]. With one impl, Rust would take any type for a value, and complain again
+/// at each use of it. With two that both fail, the handle's type stays unknown.
 #[diagnostic::on_unimplemented(
     message = "a kernel cannot take a `{P}`",
     label = "not a type of the kernel language",
@@ -42,7 +42,8 @@ where
 
 pub struct Kernel;
 
-/// Nothing has it. A bound on it for every lifetime fails where a function is called, not where it is defined.
+/// Nothing has it. A bound on it for every lifetime fails where a function is called, not where it
+/// is defined.
 #[diagnostic::on_unimplemented(
     message = "a kernel is launched, not called",
     label = "this is a `#[kernel]`",

@@ -33,7 +33,8 @@ impl<T: Data> HasHandle for T {
     type Handle = Val<T>;
 }
 
-/// A type whose methods, in kernels, are those of another type. The functions make its handle of that one.
+/// A type whose methods, in kernels, are those of another type. The functions make its handle of
+/// that one.
 pub trait HasTwin: HasHandle {
     type Twin;
     fn read(twin: Self::Twin) -> Self::Handle;
@@ -148,8 +149,8 @@ impl<H> SetSlot<H> for Slot<'_, H> {
     }
 }
 
-// What is a reference in Rust may be a handle by value here. As an argument it becomes a reference again, into a `slot`
-// that lasts as long as the call.
+// What is a reference in Rust may be a handle by value here. As an argument it becomes a reference
+// again, into a `slot` that lasts as long as the call.
 
 impl<H: Lendable> Any<&mut H> {
     #[track_caller]
@@ -177,7 +178,8 @@ impl<T> Any<Slice<T>> {
     }
 }
 
-/// An index in the plain form of a `#[device]` function, which may be any integer. One of no fixed type is a `usize`.
+/// An index in the plain form of a `#[device]` function, which may be any integer. One of no fixed
+/// type is a `usize`.
 pub struct PlainIndex<T>(pub T);
 
 impl PlainIndex<usize> {

@@ -73,12 +73,14 @@ pub trait Operand: Sized {
     type Read;
     fn read(self) -> Self::Read;
 
-    /// As `read`, for a method's receiver. An array's `rotate_left` changes it, so an array is left in its place.
+    /// As `read`, for a method's receiver. An array's `rotate_left` changes it, so an array is left
+    /// in its place.
     fn receiver(self) -> Self::Read {
         self.read()
     }
 
-    /// As `receiver`, for a method that is named as one of numbers. A user's own may take `&mut self`, and needs the place.
+    /// As `receiver`, for a method that is named as one of numbers. A user's own may take
+    /// `&mut self`, and needs the place.
     fn computing(self) -> Self::Read {
         self.receiver()
     }
@@ -145,7 +147,8 @@ impl<T: Data> Operand for Items<T> {
     }
 }
 
-/// An `Option` of the host that is not made a constant, since it may be meant for `host!` or a `#[host]` parameter.
+/// An `Option` of the host that is not made a constant, since it may be meant for `host!` or a
+/// `#[host]` parameter.
 pub struct HostOption<T>(Option<T>);
 
 impl<T> Any<Option<T>> {
@@ -192,8 +195,9 @@ impl<T: Content + ?Sized> Bound for Shared<T> {
     }
 }
 
-/// An expression of a type that the macros cannot see. Its own methods apply where their bounds hold, and those of
-/// [`Untouched`] elsewhere, so plain Rust values pass through a kernel as they are.
+/// An expression of a type that the macros cannot see. Its own methods apply where their bounds
+/// hold, and those of [`Untouched`] elsewhere, so plain Rust values pass through a kernel as they
+/// are.
 pub struct Any<T>(pub T);
 
 impl<T: Operand> Any<T> {
@@ -212,7 +216,8 @@ impl<T: Operand> Any<T> {
 }
 
 impl<T: Data> Any<T> {
-    /// As `__read`, for a named constant. That holds no `Val`, so the result's type is known even for `Vec4::ZERO`.
+    /// As `__read`, for a named constant. That holds no `Val`, so the result's type is known even
+    /// for `Vec4::ZERO`.
     pub fn __constant(self) -> Val<T> {
         self.0.into()
     }
@@ -258,7 +263,8 @@ impl<T: Bound> Any<T> {
         self.0.mutable(name)
     }
 
-    /// What `clone` gave, which is another handle of the same place until it has a variable of its own.
+    /// What `clone` gave, which is another handle of the same place until it has a variable of its
+    /// own.
     #[track_caller]
     pub fn __cloned(self) -> T {
         self.0.mutable("clone")

@@ -47,10 +47,8 @@ impl<T: Integer> Val<T> {
         widths.fold(self.get(), |x, width| match 2 * width == T::BITS {
             true => x.rotate_left(width.into()),
             false => {
-                let (lower, count) = (
-                    Val::from(u64::MAX / ((1 << width) + 1)).cast::<T>(),
-                    Val::from(width),
-                );
+                let lower = Val::from(u64::MAX / ((1 << width) + 1)).cast::<T>();
+                let count = Val::from(width);
                 lower.bit_select(x >> count, x << count)
             }
         })
@@ -85,7 +83,8 @@ impl<T: Integer> Val<T> {
         }
     }
 
-    /// Shifts `low` right, and the bottom bits of this come in. The count is taken modulo the width.
+    /// Shifts `low` right, and the bottom bits of this come in. The count is taken modulo the
+    /// width.
     pub fn funnel_shr(self, low: Self, count: Val<u32>) -> Self {
         match self.joined(low) {
             Some(pair) => (pair >> (count & Val::from(T::BITS - 1))).cast(),
@@ -114,8 +113,8 @@ impl<T: Integer> Val<T> {
         ones & mask | zeros & !mask
     }
 
-    /// The `len` bits from bit `start` up, with zeros above them. `start` is taken modulo the width, and a field ends at
-    /// the top bit at the latest.
+    /// The `len` bits from bit `start` up, with zeros above them. `start` is taken modulo the
+    /// width, and a field ends at the top bit at the latest.
     pub fn bit_field(self, start: Val<u32>, len: Val<u32>) -> Self {
         (self.unsigned() >> start & Val::lowest_bits(len)).cast()
     }

@@ -13,8 +13,9 @@ macro_rules! approximations {
     )*};
 }
 
-/// These take a few instructions, may take a subnormal number for zero, and err as the manual's page on numerics states.
-/// For `f64`, and on hardware that has no approximation, each is the accurate function.
+/// These take a few instructions, may take a subnormal number for zero, and err as the manual's
+/// page on numerics states. For `f64`, and on hardware that has no approximation, each is the
+/// accurate function.
 impl<T: Float> Val<T> {
     approximations! {
         fast_exp() exp Exp;

@@ -64,21 +64,21 @@ impl<T: Float> Val<T> {
 
     /// It times 2 to the power of `exponent`.
     pub fn ldexp(self, exponent: Val<i32>) -> Self {
-        let (x, exponent) = (self.wide().node(), exponent.node());
+        let x = self.wide().node();
+        let exponent = exponent.node();
         Val::<T::Wide>::traced(|trace| trace.binary(BinaryOp::Ldexp, x, exponent)).cast()
     }
 
-    /// A fraction whose magnitude is at least 1/2 and less than 1, and the power of two that makes this of it. Zeros,
-    /// infinities and NaNs give themselves and 0.
+    /// A fraction whose magnitude is at least 1/2 and less than 1, and the power of two that makes
+    /// this of it. Zeros, infinities and NaNs give themselves and 0.
     pub fn frexp(self) -> Val<(T, i32)> {
         const LIFT: i32 = 64;
-        let (x, field) = (self.wide(), Val::<T::Wide>::exponent_field());
+        let x = self.wide();
+        let field = Val::<T::Wide>::exponent_field();
         let tiny = x.is_subnormal();
         let normal = select(tiny, x * Val::from(2f64.powi(LIFT)).cast::<T::Wide>(), x);
-        let (bits, half) = (
-            normal.to_bits(),
-            Val::from(0.5f64).cast::<T::Wide>().to_bits(),
-        );
+        let bits = normal.to_bits();
+        let half = Val::from(0.5f64).cast::<T::Wide>().to_bits();
         let [own, of_half] =
             [bits & field, half].map(|bits| (bits >> field.trailing_zeros()).cast::<i32>());
         let fraction = Val::<T::Wide>::from_bits(field.bit_select(half, bits));

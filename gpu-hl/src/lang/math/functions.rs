@@ -1,4 +1,5 @@
-//! The functions of floats that each device computes with its own library, within the errors that the manual states.
+//! The functions of floats that each device computes with its own library, within the errors that
+//! the manual states.
 
 use crate::ir::{Builder, MathFn, Value};
 use crate::lang::expansion::{eq, lt, ne, tuple};
@@ -86,7 +87,8 @@ impl<T: Float> Val<T> {
 
     /// The natural logarithm of the gamma function's magnitude, and its sign as 1 or -1.
     pub fn ln_gamma(self) -> Val<(T, i32)> {
-        let (x, zero) = (self.wide(), Val::zeroed());
+        let x = self.wide();
+        let zero = Val::zeroed();
         let half = x.floor() * Val::from(0.5f64).cast::<T::Wide>();
         let after_odd = lt(x, zero) & ne(x, x.floor()) & ne(half, half.floor());
         let negative = after_odd | eq(x, zero) & x.is_sign_negative();

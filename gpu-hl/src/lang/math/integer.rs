@@ -19,12 +19,15 @@ impl<T: Integer> Val<T> {
     /// The quotient, rounded up.
     #[track_caller]
     pub fn div_ceil(self, divisor: Self) -> Self {
-        let (x, zero) = (self.get(), Self::zeroed());
-        let (quotient, rest) = (x / divisor, x % divisor);
+        let x = self.get();
+        let zero = Self::zeroed();
+        let quotient = x / divisor;
+        let rest = x % divisor;
         quotient + (ne(rest, zero) & eq(lt(rest, zero), lt(divisor, zero))).cast::<T>()
     }
 
-    /// The nearest multiple of a positive `factor` that is no less. For a negative one, it is no greater.
+    /// The nearest multiple of a positive `factor` that is no less. For a negative one, it is no
+    /// greater.
     #[track_caller]
     pub fn next_multiple_of(self, factor: Self) -> Self {
         self.div_ceil(factor) * factor
@@ -32,7 +35,9 @@ impl<T: Integer> Val<T> {
 
     /// Whether `factor` divides it. Only 0 is a multiple of 0.
     pub fn is_multiple_of(self, factor: Self) -> Val<bool> {
-        let (x, factor, zero) = (self.unsigned_abs(), factor.unsigned_abs(), Val::zeroed());
+        let x = self.unsigned_abs();
+        let factor = factor.unsigned_abs();
+        let zero = Val::zeroed();
         eq(
             select(eq(factor, zero), x, x % factor.max(T::Unsigned::ONE.into())),
             zero,
@@ -51,10 +56,12 @@ impl<T: Integer> Val<T> {
         one.unbounded_shl(Val::from(T::BITS) - (self.max(one) - one).leading_zeros())
     }
 
-    /// The logarithm to base 2, rounded down. For a number that is not positive it is 0, and a fault is reported.
+    /// The logarithm to base 2, rounded down. For a number that is not positive it is 0, and a
+    /// fault is reported.
     #[track_caller]
     pub fn ilog2(self) -> Val<u32> {
-        let (x, one) = (self.get(), Self::from(T::ONE));
+        let x = self.get();
+        let one = Self::from(T::ONE);
         assert(le(one, x), "the argument of `ilog2` must be positive");
         Val::from(T::BITS - 1) - x.max(one).leading_zeros()
     }

@@ -1,6 +1,8 @@
-//! The methods of numbers, under Rust's names and with the meaning that they have in its release builds.
+//! The methods of numbers, under Rust's names and with the meaning that they have in its release
+//! builds.
 //!
-//! A method that uses its receiver twice reads it first, since the receiver may be a place in memory.
+//! A method that uses its receiver twice reads it first, since the receiver may be a place in
+//! memory.
 
 mod bits;
 mod bytes;
@@ -35,7 +37,8 @@ impl<T: Real> Val<T> {
         self.binary(BinaryOp::Max, other)
     }
 
-    /// The nearest value from `min` to `max`. A NaN stays a NaN. Bounds in the wrong order, or a NaN for one, are a fault.
+    /// The nearest value from `min` to `max`. A NaN stays a NaN. Bounds in the wrong order, or a
+    /// NaN for one, are a fault.
     #[track_caller]
     pub fn clamp(self, min: Self, max: Self) -> Self {
         let min = min.get();
@@ -68,7 +71,9 @@ impl<T: Real> Val<T> {
         if matches!(T::FORMAT, Format::F16 | Format::BF16) {
             return self.cast::<f32>().div_euclid(divisor.cast()).cast();
         }
-        let (x, zero, one) = (self.get(), Self::zeroed(), Self::from(T::ONE));
+        let x = self.get();
+        let zero = Self::zeroed();
+        let one = Self::from(T::ONE);
         let quotient = if is_integer::<T>() {
             x / divisor
         } else {
@@ -101,7 +106,9 @@ fn power<T: Real>(base: Val<T>, exponent: Val<u32>) -> Val<T> {
     let base = base.get();
     let Some(exponent) = exponent.known() else {
         return code! {
-            let (mut product, mut square, mut bits) = (T::ONE, base, exponent);
+            let mut product = T::ONE;
+            let mut square = base;
+            let mut bits = exponent;
             while bits != 0 {
                 product = select(bits & 1 != 0, product * square, product);
                 square *= square;

@@ -150,7 +150,8 @@ impl<T: Integer> Val<T> {
         }
     }
 
-    /// The logarithm to `base`, rounded down. A number that is not positive, or a base below 2, is a fault.
+    /// The logarithm to `base`, rounded down. A number that is not positive, or a base below 2, is
+    /// a fault.
     #[track_caller]
     pub fn ilog(self, base: Self) -> Val<u32> {
         let x = self.get();

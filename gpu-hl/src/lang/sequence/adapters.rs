@@ -1,6 +1,7 @@
 //! Iterators that are made of others.
 //!
-//! A closure is called for the same items as in Rust, and in the same order, since it may assign or fault.
+//! A closure is called for the same items as in Rust, and in the same order, since it may assign or
+//! fault.
 
 use super::flow::{Flow, ON, block, branch, leave, leave_if, when};
 use super::iter::{Body, Iter, Walk, counter, decrement, increment};

@@ -1,9 +1,11 @@
-//! Branches and blocks for code that is written in plain Rust, which must stop building where control cannot go on.
+//! Branches and blocks for code that is written in plain Rust, which must stop building where
+//! control cannot go on.
 
 use crate::lang::Val;
 use crate::lang::expansion::Exit;
 
-/// Whether control gets past what was just built. After `None`, nothing may be built until a construct ends.
+/// Whether control gets past what was just built. After `None`, nothing may be built until a
+/// construct ends.
 pub(in crate::lang) type Flow = Option<()>;
 
 /// Control goes on.

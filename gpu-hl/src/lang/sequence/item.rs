@@ -7,7 +7,8 @@ use crate::lang::{Data, Reference, Slice, Val};
 
 /// An item of a slice, as an iterator gives it. `*item` can be assigned to.
 ///
-/// One that stands for a `&T` is read where it is used. One that is `MUTABLE` stands for a `&mut T`, and stays a reference.
+/// One that stands for a `&T` is read where it is used. One that is `MUTABLE` stands for a
+/// `&mut T`, and stays a reference.
 #[derive(Clone, Copy, Debug)]
 pub struct Ref<T: Data, const MUTABLE: bool = false>(pub(in crate::lang) Val<T>);
 
@@ -37,7 +38,8 @@ impl<T: Data, const MUTABLE: bool> DerefMut for Ref<T, MUTABLE> {
     }
 }
 
-/// A part of a slice, as `chunks` and `split_at` give it. It derefs to the part, and is passed to functions as a `&[T]`.
+/// A part of a slice, as `chunks` and `split_at` give it. It derefs to the part, and is passed to
+/// functions as a `&[T]`.
 #[derive(Clone, Copy, Debug)]
 pub struct SliceRef<T>(pub(in crate::lang) Slice<T>);
 
@@ -183,8 +185,8 @@ impl<A: Keep, B: Keep> Keep for (A, B) {
     }
 }
 
-/// An item that in Rust has the type of `Other`. A kernel has two forms of a tuple: one value, and the pair of items that
-/// `zip` and `enumerate` give.
+/// An item that in Rust has the type of `Other`. A kernel has two forms of a tuple: one value, and
+/// the pair of items that `zip` and `enumerate` give.
 #[diagnostic::on_unimplemented(
     message = "`chain` needs items of one type, and these are `{Other}` and `{Self}`"
 )]
@@ -210,7 +212,8 @@ impl<A: Keep, B: Keep> SameItem<(A, B)> for Val<(A::Kept, B::Kept)> {
     }
 }
 
-/// Rust has operators on references to numbers, which the closures of `filter` and its like are given.
+/// Rust has operators on references to numbers, which the closures of `filter` and its like are
+/// given.
 macro_rules! operators {
     ($($trait:ident $method:ident),*) => {$(
         impl<T: Data, Right> ops::$trait<Right> for &Val<T>

@@ -1,8 +1,9 @@
 //! The one type of iterator, and the loops that it builds.
 //!
-//! Iteration is internal: an iterator builds a loop, and calls a closure to build the loop's body. So `filter` is an `if`,
-//! `chain` is two loops and `flat_map` is a loop within a loop, as one would write them by hand. What an iterator must
-//! remember is in variables of the kernel, so that it can be stopped and resumed under the device's own control flow.
+//! Iteration is internal: an iterator builds a loop, and calls a closure to build the loop's body.
+//! So `filter` is an `if`, `chain` is two loops and `flat_map` is a loop within a loop, as one
+//! would write them by hand. What an iterator must remember is in variables of the kernel, so that
+//! it can be stopped and resumed under the device's own control flow.
 
 use std::fmt;
 use std::panic::Location;
@@ -13,7 +14,8 @@ use crate::lang::Val;
 use crate::lang::expansion::{Exit, lt};
 use crate::lang::trace::{self, Place};
 
-/// A kernel's iterator, whatever its source and its adapters. Its methods are those of [`Sequence`](super::Sequence).
+/// A kernel's iterator, whatever its source and its adapters. Its methods are those of
+/// [`Sequence`](super::Sequence).
 ///
 /// ```
 /// use gpu_hl::prelude::*;
@@ -30,13 +32,15 @@ pub struct Iter<'a, Item>(pub(super) Kind<'a, Item>);
 pub(super) enum Kind<'a, Item> {
     Indexed(Indexed<'a, Item>),
     Streamed {
-        /// A variable with the number of items that are left, if that can be known without computing them.
+        /// A variable with the number of items that are left, if that can be known without
+        /// computing them.
         left: Option<Val<usize>>,
         walk: Walker<'a, Item>,
     },
 }
 
-/// Items that can be had in any order, since getting one has no effect. Adapters of these only change the positions.
+/// Items that can be had in any order, since getting one has no effect. Adapters of these only
+/// change the positions.
 pub(super) struct Indexed<'a, Item> {
     /// Variables with the range of positions that is left.
     front: Val<usize>,
@@ -116,7 +120,8 @@ pub(super) fn decrement(mut counter: Val<usize>) {
 }
 
 impl<'a, Item: 'a> Indexed<'a, Item> {
-    /// The number of items that are left now, and a function from a position among those to its item.
+    /// The number of items that are left now, and a function from a position among those to its
+    /// item.
     pub(super) fn remaining(&self) -> (Val<usize>, impl Fn(Val<usize>) -> Item + use<'a, Item>) {
         let front = self.front.get();
         let item = Rc::clone(&self.item);
@@ -234,7 +239,8 @@ impl<'a, Item: 'a> Iter<'a, Item> {
         )
     }
 
-    /// Builds the loop, heeding [`Walk::single`]. An adapter may use it if it gives exactly one item for each.
+    /// Builds the loop, heeding [`Walk::single`]. An adapter may use it if it gives exactly one
+    /// item for each.
     pub(super) fn walk_as_told(&mut self, walk: Walk, body: Body<'_, Item>) -> Flow {
         match &mut self.0 {
             Kind::Indexed(indexed) => indexed.walk(walk, body),

@@ -27,7 +27,8 @@ use crate::ir::BinaryOp;
 
 /// What `Iterator` is within a kernel. Each method means what Rust's of the same name does.
 ///
-/// Ranges of integers and every [`Iter`] have it. The manual's page on the kernels' library has examples.
+/// Ranges of integers and every [`Iter`] have it. The manual's page on the kernels' library has
+/// examples.
 #[expect(
     clippy::len_without_is_empty,
     clippy::wrong_self_convention,
@@ -153,7 +154,8 @@ pub trait Sequence: Sized + sources::Sealed {
         self.into_iter().zipped(other.into_sequence().into_iter())
     }
 
-    /// These, and then those of `other`. The code that consumes them is built once for each of the two.
+    /// These, and then those of `other`. The code that consumes them is built once for each of the
+    /// two.
     fn chain<'a, S>(self, other: S) -> Iter<'a, Self::Item>
     where
         Self: 'a,
@@ -217,7 +219,8 @@ pub trait Sequence: Sized + sources::Sealed {
         self.map(function).into_iter().until_none()
     }
 
-    /// As [`map_while`](Self::map_while), with a variable that starts as `initial` and that `function` may change.
+    /// As [`map_while`](Self::map_while), with a variable that starts as `initial` and that
+    /// `function` may change.
     fn scan<'a, State: Data, T: Data>(
         self,
         initial: Val<State>,
@@ -262,7 +265,8 @@ pub trait Sequence: Sized + sources::Sealed {
         self.into_iter().rev().fold(initial, function)
     }
 
-    /// As [`fold`](Self::fold), with a `function` that gives an `Option` or a `Result`. It stops at the first failure.
+    /// As [`fold`](Self::fold), with a `function` that gives an `Option` or a `Result`. It stops at
+    /// the first failure.
     #[track_caller]
     fn try_fold<T: Data, R: Data>(
         &mut self,
@@ -331,7 +335,8 @@ pub trait Sequence: Sized + sources::Sealed {
         count.get()
     }
 
-    /// Their sum, added from the first to the last. 16-bit floats are added as `f32`, as `half` adds them.
+    /// Their sum, added from the first to the last. 16-bit floats are added as `f32`, as `half`
+    /// adds them.
     #[track_caller]
     fn sum<T: Arithmetic>(self) -> Val<T>
     where
@@ -413,7 +418,8 @@ pub trait Sequence: Sized + sources::Sealed {
         self.by_ref().rev().skip(gap).next()
     }
 
-    /// Drops `count` items from one end, if that needs no loop. Returns how many are still to be dropped.
+    /// Drops `count` items from one end, if that needs no loop. Returns how many are still to be
+    /// dropped.
     #[doc(hidden)]
     fn pass_over(&mut self, count: Val<usize>, _backwards: bool) -> Val<usize> {
         count

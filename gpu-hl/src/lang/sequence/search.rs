@@ -54,7 +54,8 @@ impl<'a, Item: 'a> Iter<'a, Item> {
 }
 
 impl<'a, Item: Keep + 'a> Iter<'a, Item> {
-    /// The item that wins by its key. `replaces` tells, from the winner's key so far and a later one, whether that wins.
+    /// The item that wins by its key. `replaces` tells, from the winner's key so far and a later
+    /// one, whether that wins.
     #[track_caller]
     pub(super) fn best_by_key<K: Data>(
         self,
@@ -68,7 +69,8 @@ impl<'a, Item: Keep + 'a> Iter<'a, Item> {
             .map(|best| best.1)
     }
 
-    /// As [`best_by_key`](Self::best_by_key), by what `compare` says of the winner so far and a later item.
+    /// As [`best_by_key`](Self::best_by_key), by what `compare` says of the winner so far and a
+    /// later item.
     #[track_caller]
     pub(super) fn best_by(
         self,

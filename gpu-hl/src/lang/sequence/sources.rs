@@ -154,7 +154,8 @@ impl<T: Data, const N: usize> IntoSequence for Val<[T; N]> {
 
 #[doc(hidden)]
 impl<T: Data, const N: usize> crate::lang::expansion::Any<Ref<[T; N]>> {
-    /// What a `for` goes through. Reading the array first would give copies of its items, and not references.
+    /// What a `for` goes through. Reading the array first would give copies of its items, and not
+    /// references.
     pub fn __iterated(self) -> Iter<'static, Ref<T>> {
         self.0.iter()
     }
@@ -196,7 +197,8 @@ impl<T: Data> Slice<T> {
         })
     }
 
-    /// All the whole parts of `len` items. If that is known when the kernel is built, they are [chunks](Self::chunk).
+    /// All the whole parts of `len` items. If that is known when the kernel is built, they are
+    /// [chunks](Self::chunk).
     #[track_caller]
     pub fn chunks_exact(&self, len: Val<usize>) -> ChunksExact<T> {
         let slice = self.at(..);

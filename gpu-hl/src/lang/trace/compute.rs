@@ -1,4 +1,5 @@
-//! Operations on scalars. What is known is computed now, so that it can choose code and count unrolled turns.
+//! Operations on scalars. What is known is computed now, so that it can choose code and count
+//! unrolled turns.
 
 use super::{Node, Trace};
 use crate::ir::{BinaryOp, Constant, Scalar, UnaryOp};
@@ -14,7 +15,8 @@ impl Trace {
     }
 
     pub(in crate::lang) fn binary(&mut self, op: BinaryOp, x: Node, y: Node) -> Node {
-        let (x, y) = (self.read(x), self.read(y));
+        let x = self.read(x);
+        let y = self.read(y);
         if let Some(result) = x
             .constant()
             .zip(y.constant())
@@ -22,7 +24,8 @@ impl Trace {
         {
             return result.into();
         }
-        let (x, y) = (self.value(x), self.value(y));
+        let x = self.value(x);
+        let y = self.value(y);
         self.builder.binary(op, x, y).into()
     }
 
@@ -59,11 +62,14 @@ impl Trace {
 
     /// Chooses between two trees of one shape.
     pub(in crate::lang) fn select(&mut self, condition: Node, x: Node, y: Node) -> Node {
-        let (condition, x, y) = (self.read(condition), self.read(x), self.read(y));
+        let condition = self.read(condition);
+        let x = self.read(x);
+        let y = self.read(y);
         if let Some(truth) = condition.int() {
             return if truth == 1 { x } else { y };
         }
-        let (condition, mut others) = (self.value(condition), self.values(y).into_iter());
+        let condition = self.value(condition);
+        let mut others = self.values(y).into_iter();
         self.map(x, &mut |trace, leaf| {
             let x = trace.value(leaf);
             trace
@@ -73,9 +79,12 @@ impl Trace {
         })
     }
 
-    /// The `to` whose bits start `offset` bytes into `pieces`, which lie one after another. Missing bytes are zero.
+    /// The `to` whose bits start `offset` bytes into `pieces`, which lie one after another. Missing
+    /// bytes are zero.
     pub(in crate::lang) fn extract(&mut self, pieces: &[Node], offset: u64, to: Scalar) -> Node {
-        let (mut start, end, mut bits) = (0, offset + to.size() as u64, None);
+        let mut start = 0;
+        let end = offset + to.size() as u64;
+        let mut bits = None;
         for &piece in pieces {
             let scalar = self.scalar(piece);
             if start == offset && scalar.size() == to.size() {

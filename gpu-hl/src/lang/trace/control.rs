@@ -1,7 +1,8 @@
 //! The constructs that are open, and the values that leave them.
 //!
-//! A block is begun in the IR only when a `break` first needs it. So a function that returns from a branch which is
-//! chosen while building leaves no trace, and a constant that it returns is still known.
+//! A block is begun in the IR only when a `break` first needs it. So a function that returns from a
+//! branch which is chosen while building leaves no trace, and a constant that it returns is still
+//! known.
 
 use super::node::Kind;
 use super::{Node, Trace};
@@ -63,7 +64,8 @@ impl Trace {
         self.scopes.iter().any(|scope| scope.repeats)
     }
 
-    /// The IR's depth outside all constructs of the kernel, or of the subroutine that is being defined.
+    /// The IR's depth outside all constructs of the kernel, or of the subroutine that is being
+    /// defined.
     pub(super) fn outermost_depth(&self) -> usize {
         self.builder.depth() - self.scopes.iter().filter(|scope| scope.id != 0).count()
     }
@@ -94,7 +96,8 @@ impl Trace {
 
     /// Returns the scope and the counter.
     pub(in crate::lang) fn begin_for(&mut self, start: Node, end: Node) -> (usize, Node) {
-        let (start, end) = (self.value(start), self.value(end));
+        let start = self.value(start);
+        let end = self.value(end);
         let (label, counter) = self.builder.begin_for(start, end);
         let scope = self.open(true, Some(label));
         self.scopes[scope].reached = true;
@@ -137,7 +140,8 @@ impl Trace {
         }
     }
 
-    /// Ends the innermost construct. Returns nothing if control cannot get past it, and otherwise its result, if any.
+    /// Ends the innermost construct. Returns nothing if control cannot get past it, and otherwise
+    /// its result, if any.
     pub(in crate::lang) fn end(&mut self) -> Option<Option<Node>> {
         let scope = self.scopes.pop().expect("a construct is ended once");
         if scope.id != 0 {

@@ -5,7 +5,8 @@ use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use super::node::Kind;
 use super::{Node, Place, Trace};
 
-/// How often a function may be open at once. Closures and generic functions nest a few deep with no recursion.
+/// How often a function may be open at once. Closures and generic functions nest a few deep with no
+/// recursion.
 const MOST_NESTED: usize = 16;
 
 /// What tells, for each part of a place, whether it has been assigned to.
@@ -22,14 +23,16 @@ pub(in crate::lang) enum Version {
 /// A function calls itself without end.
 pub(in crate::lang) struct Recursion;
 
-/// Stops running the kernel's function, which has been refused. It is no panic, so it prints nothing.
+/// Stops running the kernel's function, which has been refused. It is no panic, so it prints
+/// nothing.
 pub(in crate::lang) fn abandon() -> ! {
     resume_unwind(Box::new(Recursion))
 }
 
 /// Runs a kernel's function, up to its end or to [`abandon`].
 pub(super) fn run(body: &dyn Fn()) {
-    // The trace is only asked for its refusal afterwards, so it does not matter in what state it is left.
+    // The trace is only asked for its refusal afterwards, so it does not matter in what state it is
+    // left.
     if let Err(panic) = catch_unwind(AssertUnwindSafe(body))
         && !panic.is::<Recursion>()
     {

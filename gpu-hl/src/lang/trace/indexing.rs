@@ -55,7 +55,8 @@ impl Trace {
         self.place_of(base, offset, run.item)
     }
 
-    /// The item at `position`. Each of `checks` is whether an axis's index is in range, and that index.
+    /// The item at `position`. Each of `checks` is whether an axis's index is in range, and that
+    /// index.
     ///
     /// # Safety
     /// Where all the checks hold, the `U64` `position` is less than the array's length.
@@ -112,7 +113,8 @@ impl Trace {
         start: Node,
         end: Node,
     ) -> Node {
-        let (start, end) = (self.read(start), self.read(end));
+        let start = self.read(start);
+        let end = self.read(end);
         if let Some(part) = start
             .int()
             .zip(end.int())
@@ -129,10 +131,8 @@ impl Trace {
             } else {
                 self.binary(BinaryOp::Le, end, run.len)
             };
-            let (ok, culprit) = (
-                self.binary(BinaryOp::And, ordered, within),
-                self.select(ordered, end, start),
-            );
+            let ok = self.binary(BinaryOp::And, ordered, within);
+            let culprit = self.select(ordered, end, start);
             self.check(&mut run, ok, culprit, 1);
             // The least of them has a range that lowering can use.
             let most = self.binary(BinaryOp::Min, len, run.len);
@@ -145,10 +145,8 @@ impl Trace {
         if let (None, Some(first)) = (run.base.row, start.int()) {
             // A start that is known keeps its alignment, in rows that the part fills.
             let items = gcd(gcd(first as u64, 16), len.int().unwrap_or(0) as u64);
-            let (row, stride) = (
-                Some(Node::size(first as u64 / items)),
-                items * run.item.bytes(),
-            );
+            let row = Some(Node::size(first as u64 / items));
+            let stride = items * run.item.bytes();
             return self.add_run(Run {
                 base: Base {
                     row,
@@ -169,7 +167,8 @@ impl Trace {
         })
     }
 
-    /// All the items of `array`, as they are now if it comes from a reference that may be assigned to.
+    /// All the items of `array`, as they are now if it comes from a reference that may be assigned
+    /// to.
     pub(in crate::lang) fn all_items(&mut self, array: Node) -> Node {
         let Some(run) = self.as_run(array).filter(|run| run.base.choice.is_some()) else {
             return array;
@@ -223,7 +222,8 @@ impl Trace {
         }
         let position = self.cast(index, Scalar::U64);
         let ok = self.with_int(BinaryOp::Lt, position, items.len() as u64);
-        let (ok, culprit) = (self.value(ok), self.value(index));
+        let ok = self.value(ok);
+        let culprit = self.value(index);
         self.builder
             .check_part(None, ok, culprit, Some(items.len() as u64));
         let mut chosen = self.zeros(item);
@@ -263,7 +263,8 @@ impl Trace {
     }
 
     fn table(&mut self, array: Node, item: Shape) -> Node {
-        let (layout, leaves) = (item.layout(), self.leaves(array));
+        let layout = item.layout();
+        let leaves = self.leaves(array);
         let count = self.parts(array).len() * layout.width() as usize;
         let words = self.repack(&leaves, &vec![layout.scalar(); count]);
         let words: Vec<_> = words.iter().filter_map(|word| word.constant()).collect();
@@ -273,7 +274,8 @@ impl Trace {
 
     /// Where the `count` items from `index * count` are.
     fn step(&mut self, mut run: Run, index: Node, count: u64) -> (Base, u64) {
-        let (bytes, place) = (run.item.bytes() * count, self.place);
+        let bytes = run.item.bytes() * count;
+        let place = self.place;
         let steps = self.with_int(BinaryOp::Div, run.len, count);
         if run.base.row.is_none() {
             return (
@@ -336,7 +338,8 @@ impl Trace {
         let position = self.cast(row, Scalar::U64);
         let ok = self.binary(BinaryOp::Lt, position, rows);
         if ok.int() != Some(1) {
-            let (holds, row) = (self.value(ok), self.value(row));
+            let holds = self.value(ok);
+            let row = self.value(row);
             self.builder.check_row(
                 base.array,
                 holds,
@@ -353,7 +356,8 @@ impl Trace {
             return;
         }
         self.settle(&mut run.base);
-        let (holds, index) = (self.value(ok), self.value(index));
+        let holds = self.value(ok);
+        let index = self.value(index);
         match run.base.row {
             None => {
                 let words = run.item.bytes() * count / run.base.word.size() as u64;

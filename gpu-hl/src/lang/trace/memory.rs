@@ -1,8 +1,9 @@
 //! Places in memory, and the loads and stores of them.
 //!
-//! An array is declared as words of one type, and an element may be made of other scalars. An access touches the bytes of
-//! its own scalars and no others, so lanes that use different fields never race. Scalars that lie side by side move in one
-//! access, so that a struct, a vector or a chunk takes as few instructions as its alignment allows.
+//! An array is declared as words of one type, and an element may be made of other scalars. An
+//! access touches the bytes of its own scalars and no others, so lanes that use different fields
+//! never race. Scalars that lie side by side move in one access, so that a struct, a vector or a
+//! chunk takes as few instructions as its alignment allows.
 
 use super::node::Kind;
 use super::reference::Choice;
@@ -19,13 +20,15 @@ pub(in crate::lang) struct Base {
     pub(super) stride: u64,
     /// Whether every index on the way here was in range.
     pub(super) guard: Option<Node>,
-    /// The number of rows, if `row` is yet to be held against it. The IR does that, unless a further index is added.
+    /// The number of rows, if `row` is yet to be held against it. The IR does that, unless a
+    /// further index is added.
     pub(super) rows: Option<Node>,
     /// Whether the user has promised that indices are in range.
     pub trusted: bool,
     pub hint: CacheHint,
     pub(super) place: Place,
-    /// Where the device chooses the array. Then `array` and `word` are those of just one that it may choose.
+    /// Where the device chooses the array. Then `array` and `word` are those of just one that it
+    /// may choose.
     pub(super) choice: Option<Choice>,
 }
 
@@ -36,7 +39,8 @@ pub(super) struct Cell {
     pub scalar: Scalar,
 }
 
-/// Items one after another. Where the guard holds and the row is in range, all of them lie within the array.
+/// Items one after another. Where the guard holds and the row is in range, all of them lie within
+/// the array.
 #[derive(Clone, Copy, Debug)]
 pub(in crate::lang) struct Run {
     pub base: Base,
@@ -91,7 +95,8 @@ impl Trace {
             .map(|first| (first.base, first.offset))
     }
 
-    /// If the device chooses the array of a stretch of `cells`: for each array, whether it is chosen, and the cells there.
+    /// If the device chooses the array of a stretch of `cells`: for each array, whether it is
+    /// chosen, and the cells there.
     fn in_each_array(&mut self, cells: &[Node]) -> Option<Vec<(Node, Vec<Node>)>> {
         let base = self.cell(cells[0]).base;
         let cells: Vec<_> = cells.iter().map(|&cell| self.cell(cell)).collect();
@@ -112,7 +117,8 @@ impl Trace {
         Some(alternatives.collect())
     }
 
-    /// What `access` gives for the chosen one of the `alternatives` of `cells`, or zeros if there is none.
+    /// What `access` gives for the chosen one of the `alternatives` of `cells`, or zeros if there
+    /// is none.
     fn in_chosen_array(
         &mut self,
         cells: &[Node],
@@ -132,7 +138,8 @@ impl Trace {
                 None => own,
             });
         }
-        // They are not known, so that a first attempt, which knows of no arrays, builds the same branches as a later one.
+        // They are not known, so that a first attempt, which knows of no arrays, builds the same
+        // branches as a later one.
         results.unwrap_or_else(|| {
             cells
                 .iter()
@@ -223,7 +230,8 @@ impl Trace {
     /// The lengths of the stretches of `cells` that lie side by side.
     fn stretches(&self, cells: &[Node]) -> Vec<usize> {
         let adjacent = |&x: &Node, &y: &Node| {
-            let (x, y) = (self.cell(x), self.cell(y));
+            let x = self.cell(x);
+            let y = self.cell(y);
             x.base == y.base && x.offset + x.scalar.size() as u64 == y.offset
         };
         cells.chunk_by(adjacent).map(<[_]>::len).collect()
@@ -349,8 +357,9 @@ impl Trace {
 
     /// The type in which a stretch of cells is moved, and how many of that cover it exactly.
     ///
-    /// That is the cells' own type if they have one. Mixed cells, and those that a packed struct leaves unaligned, move as
-    /// the array's words if they fill them, and otherwise as the widest integers that they do fill.
+    /// That is the cells' own type if they have one. Mixed cells, and those that a packed struct
+    /// leaves unaligned, move as the array's words if they fill them, and otherwise as the widest
+    /// integers that they do fill.
     fn units(&self, stretch: &[Node]) -> (Scalar, u64) {
         let first = self.cell(stretch[0]);
         let bytes: u64 = stretch
@@ -371,7 +380,8 @@ impl Trace {
         (unit, bytes / unit.size() as u64)
     }
 
-    /// The accesses to `count` scalars of the type `unit` from `cell` on, each with its number of them: one for each row.
+    /// The accesses to `count` scalars of the type `unit` from `cell` on, each with its number of
+    /// them: one for each row.
     fn accesses(
         &mut self,
         Cell { base, offset, .. }: Cell,
@@ -391,7 +401,8 @@ impl Trace {
                 base.row.unwrap_or(Node::size(0)),
                 first / stride,
             );
-            let (offset, row) = (first % stride, self.value(row));
+            let offset = first % stride;
+            let row = self.value(row);
             let count = (stride - offset).min(end - first);
             let row = Access::new(base.array, row, stride.try_into().unwrap_or(u32::MAX));
             let mut access = row
@@ -400,8 +411,8 @@ impl Trace {
                 .hint(base.hint)
                 .guard(guard);
             if base.trusted || base.rows.is_none() {
-                // SAFETY: either the user has promised it, or no check is owed and the guard holds only where the run
-                // that this is part of lies within the array.
+                // SAFETY: either the user has promised it, or no check is owed and the guard holds
+                // only where the run that this is part of lies within the array.
                 access = unsafe { access.unchecked() };
             }
             accesses.push((access, count as u32));

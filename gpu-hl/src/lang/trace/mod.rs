@@ -1,7 +1,9 @@
-//! The kernel that this thread is building, and all that the language does to it, with no Rust types.
+//! The kernel that this thread is building, and all that the language does to it, with no Rust
+//! types.
 //!
-//! A kernel's function is run once, on handles, and each operation adds to an [`ir::Builder`](Builder). The typed layer
-//! above is thin, so that a user's crate compiles little of this.
+//! A kernel's function is run once, on handles, and each operation adds to an
+//! [`ir::Builder`](Builder). The typed layer above is thin, so that a user's crate compiles little
+//! of this.
 
 mod compute;
 mod control;
@@ -98,7 +100,8 @@ pub(super) fn here<R>(work: impl FnOnce(&mut Trace) -> R) -> R {
     })
 }
 
-/// Runs `body` until it has shown which of its arrays need memory, and where its references may point.
+/// Runs `body` until it has shown which of its arrays need memory, and where its references may
+/// point.
 #[track_caller]
 pub(super) fn build(name: &str, target: &Target, body: &dyn Fn()) -> Result<Kernel> {
     /// Ends the trace even if the body panics.
@@ -108,7 +111,8 @@ pub(super) fn build(name: &str, target: &Target, body: &dyn Fn()) -> Result<Kern
             building().borrow_mut().truncate(self.0);
         }
     }
-    let (mut in_memory, place) = (FxHashSet::default(), Location::caller());
+    let mut in_memory = FxHashSet::default();
+    let place = Location::caller();
     let mut guesses = Guesses::default();
     let mut wrong_guesses = 0;
     loop {

@@ -12,7 +12,8 @@ pub enum Shape {
     F16,
     /// The bits of a `bf16`.
     BF16,
-    /// The `U32` that tells a reference's array. It has the shape of what is referred to, unless that is a slice.
+    /// The `U32` that tells a reference's array. It has the shape of what is referred to, unless
+    /// that is a slice.
     Selector(Option<&'static Shape>),
     /// The `U32` that tells an enum's variant, of which there are so many.
     Tag(u32),
@@ -168,7 +169,8 @@ impl Trace {
     }
 
     pub(in crate::lang) fn leaves(&mut self, node: Node) -> Vec<Node> {
-        let (mut leaves, mut pending) = (Vec::new(), vec![node]);
+        let mut leaves = Vec::new();
+        let mut pending = vec![node];
         while let Some(node) = pending.pop() {
             if node.is_leaf() {
                 leaves.push(node)

@@ -1,12 +1,14 @@
 //! References as values, so that the device can choose and assign them.
 //!
-//! A reference is three scalars: a selector, a start and a length. The selector is 1 plus the number of its array, or 0 for
-//! none. Devices have no pointers that reach every kind of memory, so an access through a reference is a guarded access
-//! to each array that the selector may name. In a loop that depends on code that is not yet built. So the kernel is built
-//! on [`Guesses`], and built again until they are what the finished code shows.
+//! A reference is three scalars: a selector, a start and a length. The selector is 1 plus the
+//! number of its array, or 0 for none. Devices have no pointers that reach every kind of memory, so
+//! an access through a reference is a guarded access to each array that the selector may name. In a
+//! loop that depends on code that is not yet built. So the kernel is built on [`Guesses`], and
+//! built again until they are what the finished code shows.
 //!
-//! Accesses are checked only against the reference's own length. That is sound because the three scalars cannot be forged:
-//! they have no bit casts, and a selector that comes from anything but constants, variables and selects is refused.
+//! Accesses are checked only against the reference's own length. That is sound because the three
+//! scalars cannot be forged: they have no bit casts, and a selector that comes from anything but
+//! constants, variables and selects is refused.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -25,9 +27,11 @@ const STORED: &str = "a reference cannot be kept in memory, be in an array that 
 pub(super) struct Guesses {
     /// The arrays that each selector may name, in the order in which selectors are met.
     arrays: Vec<Vec<Array>>,
-    /// For a size of items, the bytes that a start counts in, if some start is no multiple of that size.
+    /// For a size of items, the bytes that a start counts in, if some start is no multiple of that
+    /// size.
     units: FxHashMap<u64, u64>,
-    /// Whether short arrays of values must be indexed in memory, since a reference to such an item is kept.
+    /// Whether short arrays of values must be indexed in memory, since a reference to such an item
+    /// is kept.
     pub(super) needs_addresses: bool,
 }
 
@@ -163,7 +167,8 @@ impl Trace {
         self.refer_to_items(one, shape)
     }
 
-    /// The items that `reference` refers to. If it is a variable, they follow what is assigned to it.
+    /// The items that `reference` refers to. If it is a variable, they follow what is assigned to
+    /// it.
     pub(in crate::lang) fn referred_items(&mut self, reference: Node, item: Shape) -> Node {
         let [selector, start, len] = self.parts(reference)[..] else {
             unreachable!("a reference has three scalars")
@@ -228,12 +233,14 @@ impl Trace {
         run
     }
 
-    /// For each array that `choice` may name, whether it does, and `base` in that array, guarded by that.
+    /// For each array that `choice` may name, whether it does, and `base` in that array, guarded by
+    /// that.
     pub(super) fn alternatives(&mut self, base: Base, choice: Choice) -> Vec<(Node, Base)> {
         let mut alternatives = Vec::new();
         for array in self.references.choices[choice.arrays].clone() {
             let Some(word) = self.builder.word_of(array) else {
-                // Only a later turn of a loop could bring back a reference to what is made further down.
+                // Only a later turn of a loop could bring back a reference to what is made further
+                // down.
                 if self.is_in_a_loop() {
                     self.go_to(base.place);
                     self.refuse(
@@ -258,7 +265,8 @@ impl Trace {
 
     /// `base` with its rows counted in the array's words, if that array has nothing smaller.
     ///
-    /// A start counts in bytes once any reference to items of its size is unaligned, though none into such an array is.
+    /// A start counts in bytes once any reference to items of its size is unaligned, though none
+    /// into such an array is.
     fn in_whole_words(&mut self, base: Base) -> Base {
         let size = base.word.size() as u64;
         if base.stride.is_multiple_of(size) || self.builder.can_see_as(base.array, Scalar::U8) {
@@ -275,7 +283,8 @@ impl Trace {
         }
     }
 
-    /// What the finished code shows, for the next attempt. If that is what was assumed, this attempt stands.
+    /// What the finished code shows, for the next attempt. If that is what was assumed, this
+    /// attempt stands.
     pub(super) fn better_guesses(&mut self) -> Guesses {
         let mut found = std::mem::take(&mut self.references.found);
         let selectors = std::mem::take(&mut self.references.selectors);

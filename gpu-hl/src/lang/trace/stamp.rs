@@ -1,5 +1,5 @@
-//! Ties handles to the kernel that made them. A handle is a position in that kernel's tables; in another kernel it would
-//! name something else, perhaps memory that is accessed with no check.
+//! Ties handles to the kernel that made them. A handle is a position in that kernel's tables; in
+//! another kernel it would name something else, perhaps memory that is accessed with no check.
 
 use std::cell::Cell;
 

@@ -63,7 +63,8 @@ impl Trace {
 
     pub(in crate::lang) fn assign(&mut self, place: Node, value: Node) {
         let value = self.read(value);
-        let (places, values) = (self.leaves(place), self.leaves(value));
+        let places = self.leaves(place);
+        let values = self.leaves(value);
         if places.len() != values.len() {
             return self.refuse("the two sides have different lengths");
         }

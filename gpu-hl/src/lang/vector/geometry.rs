@@ -1,4 +1,5 @@
-//! The methods of vectors. Each is written once, for the host and for kernels, so that the two give the same bits.
+//! The methods of vectors. Each is written once, for the host and for kernels, so that the two give
+//! the same bits.
 
 use super::{Vec2, Vec3, Vec4, vec2, vec3, vec4};
 use crate::lang::{Data, Float, Real, Val};
@@ -138,7 +139,8 @@ macro_rules! products {
 
 /// The methods that a kernel's vectors share with its numbers.
 ///
-/// As second inherent methods of `Val`, they would make `x.min(y)` ambiguous wherever the type of `x` is inferred later.
+/// As second inherent methods of `Val`, they would make `x.min(y)` ambiguous wherever the type of
+/// `x` is inferred later.
 #[allow(missing_docs, reason = "only the macros can name it")]
 pub trait ByComponent {
     fn min(self, other: Self) -> Self;
@@ -152,13 +154,15 @@ macro_rules! vectors {
         methods!(Val<$name<T>>, Val<T>, Val::<T>::min, Val::<T>::max, [Real], [Float]);
 
         impl<T: HostReal> $name<T> {
-            /// The lesser of each pair of components. A NaN loses to a number, and -0 is less than +0.
+            /// The lesser of each pair of components. A NaN loses to a number, and -0 is less than
+            /// +0.
             #[must_use]
             pub fn min(self, other: Self) -> Self {
                 self.zip_map(other, lesser)
             }
 
-            /// The greater of each pair of components. A NaN loses to a number, and +0 is greater than -0.
+            /// The greater of each pair of components. A NaN loses to a number, and +0 is greater
+            /// than -0.
             #[must_use]
             pub fn max(self, other: Self) -> Self {
                 self.zip_map(other, greater)

@@ -44,8 +44,9 @@ macro_rules! vector {
     ($(#[$doc:meta])* $name:ident $make:ident $len:literal: $($field:ident)*) => {
         $(#[$doc])*
         ///
-        /// Operators work component by component, and a scalar on either side goes with each. They and the methods give
-        /// the same bits in plain Rust and in a kernel. In a kernel, a swizzle such as `v.yx` can be read and assigned.
+        /// Operators work component by component, and a scalar on either side goes with each. They
+        /// and the methods give the same bits in plain Rust and in a kernel. In a kernel, a swizzle
+        /// such as `v.yx` can be read and assigned.
         #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
         #[repr(C)]
         #[allow(missing_docs, reason = "they are the components")]

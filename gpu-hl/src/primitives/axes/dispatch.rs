@@ -60,7 +60,9 @@ impl Plan {
         if order == Order::RowMajor {
             extents.reverse();
         }
-        let (mut passes, mut outer, mut columns) = (Vec::new(), len, 1);
+        let mut passes = Vec::new();
+        let mut outer = len;
+        let mut columns = 1;
         for run in extents.chunk_by(|faster, slower| faster.1 == slower.1) {
             let extent: usize = run.iter().map(|&(extent, _)| extent).product();
             outer /= extent;

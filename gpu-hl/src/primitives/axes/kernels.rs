@@ -5,7 +5,8 @@ use crate::lang::{CacheHint, Reader, Val, Writer};
 use crate::prelude::*;
 use crate::primitives::running::Running;
 
-/// Makes one row of each `band` rows of a row-major `[outer, rows, chunks]` array of chunks, after `start` if there is one.
+/// Makes one row of each `band` rows of a row-major `[outer, rows, chunks]` array of chunks, after
+/// `start` if there is one.
 #[kernel(group = policy.group, groups_per_unit = policy.groups_per_unit)]
 pub(super) fn reduce_columns<T: Data, R: Running<T>>(
     #[host] policy: Policy,
@@ -16,7 +17,8 @@ pub(super) fn reduce_columns<T: Data, R: Running<T>>(
     op: impl Fn(T, T) -> T,
     output: Writer<T>,
 ) {
-    let ([outer, rows, chunks], chunk) = (shape, policy.chunk);
+    let [outer, rows, chunks] = shape;
+    let chunk = policy.chunk;
     let input = input.hint(host!(CacheHint::Streaming));
     let bands = rows.div_ceil(band);
     let is_whole = input.len() == outer * rows * chunks * chunk;
@@ -25,11 +27,10 @@ pub(super) fn reduce_columns<T: Data, R: Running<T>>(
     while place < outer * bands * chunks {
         let mut totals = items![Val::<R>::zeroed(); chunk];
         if is_whole {
-            let (matrix, row) = (place / chunks / bands, place / chunks % bands * band);
-            let (mut at, mut left) = (
-                (matrix * rows + row) * chunks + place % chunks,
-                band.min(rows - row) - 1,
-            );
+            let matrix = place / chunks / bands;
+            let row = place / chunks % bands * band;
+            let mut at = (matrix * rows + row) * chunks + place % chunks;
+            let mut left = band.min(rows - row) - 1;
             let mut first_row = input.chunk(at, chunk);
             if start.1 {
                 first_row = Items::from_fn(chunk, |column| op(start.0, first_row[column]));

@@ -12,8 +12,8 @@ use crate::runtime::Shape;
 use crate::{Array, AsView, Order, Result, Stream};
 
 impl Stream {
-    /// The sums of `array` along `axes`: an array with the other axes, in the same order. Each is as
-    /// [`sum`](Self::sum) gives it.
+    /// The sums of `array` along `axes`: an array with the other axes, in the same order. Each is
+    /// as [`sum`](Self::sum) gives it.
     ///
     /// # Errors
     /// If an axis is named twice, or is not one of the array's.
@@ -25,8 +25,8 @@ impl Stream {
         self.sum_shaped(array.view(), array.shape(), array.order(), axes)
     }
 
-    /// As [`sum_axes`](Self::sum_axes), for any input whose items lie in `order` with the extents `shape`. That is how the
-    /// sums get a wider type than the array.
+    /// As [`sum_axes`](Self::sum_axes), for any input whose items lie in `order` with the extents
+    /// `shape`. That is how the sums get a wider type than the array.
     ///
     /// ```
     /// use gpu_hl::prelude::*;
@@ -65,8 +65,8 @@ impl Stream {
         Array::new(result, &plan.shape, order)
     }
 
-    /// For each place along the other axes, `start` combined with the items along `axes`, in the order in which they are
-    /// stored. `op` must be associative, and need not commute.
+    /// For each place along the other axes, `start` combined with the items along `axes`, in the
+    /// order in which they are stored. `op` must be associative, and need not commute.
     ///
     /// # Errors
     /// If an axis is named twice, or is not one of the array's.
@@ -80,12 +80,13 @@ impl Stream {
         self.reduce_shaped(array.view(), array.shape(), array.order(), axes, start, op)
     }
 
-    /// As [`reduce_axes`](Self::reduce_axes), for any input whose items lie in `order` with the extents `shape`. That is
-    /// how the result gets another type than the array.
+    /// As [`reduce_axes`](Self::reduce_axes), for any input whose items lie in `order` with the
+    /// extents `shape`. That is how the result gets another type than the array.
     ///
     /// # Errors
-    /// If an axis is named twice or is not one of the shape's, or the shape has another number of items than the input's
-    /// capacity, or the input is an array of another shape. A length on the device that is less is a fault.
+    /// If an axis is named twice or is not one of the shape's, or the shape has another number of
+    /// items than the input's capacity, or the input is an array of another shape. A length on the
+    /// device that is less is a fault.
     pub fn reduce_shaped<'a, T: Storable>(
         &self,
         input: impl Input<'a, Item = T>,

@@ -5,7 +5,8 @@ use crate::{Device, Stream};
 #[derive(Clone, Copy, Debug, Hash)]
 pub(super) struct Policy {
     pub group: usize,
-    /// How many groups fit on a unit at once. Columns are cut into bands until there are about that many.
+    /// How many groups fit on a unit at once. Columns are cut into bands until there are about that
+    /// many.
     pub groups_per_unit: usize,
     /// The adjacent columns that a lane takes, which divides their number.
     pub chunk: usize,
@@ -13,23 +14,23 @@ pub(super) struct Policy {
     pub rows_at_once: usize,
     /// The fewest rows that are worth a band.
     least_rows: usize,
-    /// Rows of fewer bytes have bands of the least length, so that neighbouring lanes read neighbouring memory.
+    /// Rows of fewer bytes have bands of the least length, so that neighbouring lanes read
+    /// neighbouring memory.
     narrow_bytes: usize,
 }
 
 impl Policy {
     /// For rows of `columns` items of `bytes`, whose totals may be `compensated`.
     pub(super) fn new(stream: &Stream, bytes: usize, columns: usize, compensated: bool) -> Self {
-        let (target, tuning) = (stream.device().target(), stream.tuning());
+        let target = stream.device().target();
+        let tuning = stream.tuning();
         let [group, groups_per_unit, items] =
             ["group", "resident", "items"].map(tuning.family("columns"));
         let widest = (target.vector_bytes as usize / bytes.max(1))
             .clamp(1, items)
             .ilog2();
-        let (group, chunk) = (
-            target.fit_group(group),
-            1 << widest.min(columns.trailing_zeros()),
-        );
+        let group = target.fit_group(group);
+        let chunk = 1 << widest.min(columns.trailing_zeros());
         let rows_at_once =
             (items * 4 / (chunk * bytes.max(4))).clamp(if compensated { 4 } else { 1 }, 16);
         Self {

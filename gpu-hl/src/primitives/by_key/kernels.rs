@@ -1,14 +1,16 @@
 //! Reducing the runs of a tile.
 //!
-//! A head is the first item of a run. A scan carries the number of heads and the total since the last, so that each head
-//! learns the total of the run before it. Keys are compared as they are read, and only those of heads are read again.
+//! A head is the first item of a run. A scan carries the number of heads and the total since the
+//! last, so that each head learns the total of the run before it. Keys are compared as they are
+//! read, and only those of heads are read again.
 
 use crate::collective::group;
 use crate::lang::{Reader, Val, Writer};
 use crate::prelude::*;
 use crate::primitives::prefix::{Job, Part, Policy, Tally, run};
 
-/// A tile's first row adds this to its number of heads, so that the scan forgets what it began with.
+/// A tile's first row adds this to its number of heads, so that the scan forgets what it began
+/// with.
 const FIRST_ROW: u32 = 1 << 16;
 
 /// `values` come with whether they are heads.
@@ -24,7 +26,8 @@ pub(super) fn reduce_runs<K: Data, V: Data>(
     state: &mut [u64],
     next_state: &mut [u64],
 ) {
-    // SAFETY: the ranks of a tile's heads are all the numbers below their count, and only those entries are read.
+    // SAFETY: the ranks of a tile's heads are all the numbers below their count, and only those
+    // entries are read.
     let positions = unsafe { Shared::<[u16]>::with_len(policy.tile_len()).uncleared() };
     // SAFETY: as above.
     let ended = unsafe { Shared::<[V]>::with_len(policy.tile_len()).uncleared() };
@@ -52,7 +55,8 @@ struct Reducing<'k, K: Data, V: Data> {
     unique: &'k Writer<K>,
     totals: &'k Writer<V>,
     count: &'k Writer<u64>,
-    /// For each head of a tile, where it is and the total of what the tile has of the run that it ends.
+    /// For each head of a tile, where it is and the total of what the tile has of the run that it
+    /// ends.
     positions: Shared<[u16]>,
     ended: Shared<[V]>,
 }
@@ -102,7 +106,8 @@ impl<K: Data, V: Data> Reducing<'_, K, V> {
         })
     }
 
-    /// Stages the heads of a row, given the heads of the tile before it and the total since the last.
+    /// Stages the heads of a row, given the heads of the tile before it and the total since the
+    /// last.
     #[device]
     fn stage_row(
         &self,
@@ -112,7 +117,8 @@ impl<K: Data, V: Data> Reducing<'_, K, V> {
         values: &[V],
         before: (u32, V),
     ) {
-        let (mut rank, mut total) = (before.0 % FIRST_ROW, before.1);
+        let mut rank = before.0 % FIRST_ROW;
+        let mut total = before.1;
         // SAFETY: a rank is below the number of the tile's items.
         let mut positions = unsafe { self.positions.unchecked() };
         // SAFETY: as above.
@@ -189,11 +195,13 @@ impl<K: Data, V: Data> Job for Reducing<'_, K, V> {
 
     #[device]
     fn write(&self, #[host] part: Part, before: (Tally, V), total: (Tally, V)) {
-        let (first, count) = (Tally::count(before.0), Tally::count(total.0) as u32);
+        let first = Tally::count(before.0);
+        let count = Tally::count(total.0) as u32;
         part.spread(self.unique, first, count, |i| {
             self.keys[part.start + self.positions[i] as usize]
         });
-        // The very first item is a head, which ends no run. So the operator never sees the zeros before it.
+        // The very first item is a head, which ends no run. So the operator never sees the zeros
+        // before it.
         let skipped = part.is_first() as u32;
         part.spread(self.totals, first.max(1) - 1, count - skipped, |i| {
             if i + skipped > 0 {

@@ -8,10 +8,11 @@ use crate::lazy::{Count, Input, Lazy, Output, Side, Sink, zip};
 use crate::{Result, Stream};
 
 impl Stream {
-    /// For each run of keys that are `==`, writes its first key and its values combined in order. Counts the runs.
+    /// For each run of keys that are `==`, writes its first key and its values combined in order.
+    /// Counts the runs.
     ///
-    /// `op` must be associative, and need not commute. The outputs may be shorter than the input: runs that do not fit are
-    /// dropped, and reported as a fault.
+    /// `op` must be associative, and need not commute. The outputs may be shorter than the input:
+    /// runs that do not fit are dropped, and reported as a fault.
     ///
     /// # Errors
     /// If the keys and the values have different capacities.
@@ -34,7 +35,8 @@ impl Stream {
         )
     }
 
-    /// As [`reduce_by_key`](Self::reduce_by_key), and floats give the same bits in every run on one device.
+    /// As [`reduce_by_key`](Self::reduce_by_key), and floats give the same bits in every run on one
+    /// device.
     ///
     /// # Errors
     /// If the keys and the values have different capacities.
@@ -67,20 +69,16 @@ fn reduce<'a, K: Data, V: Data>(
     mut unique: Sink<'a, K>,
     mut totals: Sink<'a, V>,
 ) -> Result<Count> {
-    let (values, mut count) = (
-        zip(keys.clone().edges(Side::Before), values),
-        Count::count(stream)?,
-    );
+    let values = zip(keys.clone().edges(Side::Before), values);
+    let mut count = Count::count(stream)?;
     // SAFETY: the last tile writes it, and after an error it is dropped.
     let mut counted = unsafe {
         (&mut count.value)
             .sink()
             .overwritten(values.is_never_empty().into())
     };
-    let (item_bytes, staged_bytes) = (
-        packed_size::<K>().max(packed_size::<V>()),
-        packed_size::<(u16, V)>(),
-    );
+    let item_bytes = packed_size::<K>().max(packed_size::<V>());
+    let staged_bytes = packed_size::<(u16, V)>();
     let demand = Demand {
         repeatable,
         ..Demand::new(Family::ReduceByKey, item_bytes, staged_bytes)

@@ -32,26 +32,27 @@ pub(super) fn copy_stretches<T: Data>(
     ));
     let part = subgroup();
     let stretch = path.stretch(policy.sharing.least_steps);
-    let (mut batch, mut clashes) = (stretch.first, 0u32);
+    let mut batch = stretch.first;
+    let mut clashes = 0u32;
     while batch < stretch.beyond {
-        let (segment, mut piece) = (
-            batch + part.lane(),
-            Piece {
-                from: 0,
-                to: 0,
-                len: 0,
-            },
-        );
+        let segment = batch + part.lane();
+        let mut piece = Piece {
+            from: 0,
+            to: 0,
+            len: 0,
+        };
         assert!(
             stretch.beyond <= destinations.len(),
             "each range must have a destination"
         );
         if segment < stretch.beyond.min(destinations.len()) {
-            let ((began, end), place) = (path.positions(segment), destinations[segment] as usize);
+            let (began, end) = path.positions(segment);
+            let place = destinations[segment] as usize;
             if path.check(segment) {
                 let fits = place <= output.len() && end - began <= output.len() - place;
                 assert!(fits, "each range must fit in the output at its destination");
-                let (from, to) = (began.max(stretch.from), end.min(stretch.to));
+                let from = began.max(stretch.from);
+                let to = end.min(stretch.to);
                 if fits && from < to {
                     piece = Piece {
                         from: from + path.shift(segment),
@@ -63,14 +64,16 @@ pub(super) fn copy_stretches<T: Data>(
         }
 
         // This changes no piece, and lets the compiler count in 32 bits where the lengths allow.
-        let (from, to) = (piece.from.min(input.len()), piece.to.min(output.len()));
+        let from = piece.from.min(input.len());
+        let to = piece.to.min(output.len());
         let piece = Piece {
             from,
             to,
             len: piece.len.min(input.len() - from).min(output.len() - to),
         };
 
-        // The answer to a claim is looked at only after the copy, so that the two wait for memory together.
+        // The answer to a claim is looked at only after the copy, so that the two wait for memory
+        // together.
         if policy.long > 1 {
             let short = Piece {
                 len: if piece.len < policy.long {
@@ -114,10 +117,13 @@ pub(super) fn copy_stretches<T: Data>(
     assert!(clashes == 0, "no two ranges may overlap in the output");
 }
 
-/// Sets the bits that `piece` has of `word`, if that is `wanted`. Gives what the word was, and those bits.
+/// Sets the bits that `piece` has of `word`, if that is `wanted`. Gives what the word was, and
+/// those bits.
 #[device]
 fn claim(wanted: bool, taken: &mut [u32], piece: Piece, word: usize) -> (u32, u32) {
-    let (end, mut before, mut bits) = (piece.to + piece.len, 0, 0);
+    let end = piece.to + piece.len;
+    let mut before = 0;
+    let mut bits = 0;
     if wanted && (piece.len > 0) & (word * 32 < end) {
         let from_start = select(
             word == piece.to / 32,
@@ -141,7 +147,8 @@ unsafe fn copy_long<T: Data>(items: usize, input: &Reader<T>, output: &Writer<T>
     // SAFETY: only items of the piece are written.
     let output = unsafe { output.unchecked() };
     let part = subgroup();
-    let (lead, mut done) = (piece.to % part.width(), 0);
+    let lead = piece.to % part.width();
+    let mut done = 0;
     while done < lead + piece.len {
         // Before the piece's start, this wraps.
         let first = done + part.lane() - lead;
@@ -178,7 +185,8 @@ unsafe fn copy_short<T: Data>(items: usize, input: &Reader<T>, output: &Writer<T
     let output = unsafe { output.unchecked() };
     let part = subgroup();
     let (before, total) = collective::subgroup::exclusive_sum(part, piece.len as u32);
-    let (total, mut done) = (part.broadcast(total), 0u32);
+    let total = part.broadcast(total);
+    let mut done = 0u32;
     while done < total {
         let mut values = items![Val::<T>::zeroed(); items];
         let mut places = items![0usize; items];
@@ -186,7 +194,9 @@ unsafe fn copy_short<T: Data>(items: usize, input: &Reader<T>, output: &Writer<T
         #[unroll]
         for item in 0..items {
             // The last lane whose piece starts no later.
-            let (mut owner, mut start, mut step) = (0u32, 0u32, part.width() as u32 / 2);
+            let mut owner = 0u32;
+            let mut start = 0u32;
+            let mut step = part.width() as u32 / 2;
             #[unroll]
             while step > 0 {
                 let other = part.shuffle(before, owner + step);

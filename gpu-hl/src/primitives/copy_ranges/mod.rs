@@ -12,13 +12,15 @@ use crate::runtime::with_fitting_groups;
 use crate::{Error, Result, Stream};
 
 impl Stream {
-    /// Copies each of `segments` of `input` to `output`, from the same of `destinations` on. The rest of `output` is kept.
+    /// Copies each of `segments` of `input` to `output`, from the same of `destinations` on. The
+    /// rest of `output` is kept.
     ///
     /// The segments may overlap, and the work is shared out evenly whatever their lengths.
     ///
     /// # Errors
-    /// If there are not as many destinations as segments. A segment that runs backwards or past the end, a copy that does
-    /// not fit in the output, and two that overlap there are faults, which a later wait reports.
+    /// If there are not as many destinations as segments. A segment that runs backwards or past the
+    /// end, a copy that does not fit in the output, and two that overlap there are faults, which a
+    /// later wait reports.
     pub fn copy_ranges<'a, T: Data>(
         &self,
         input: impl Input<'a, Item = T>,
@@ -26,13 +28,12 @@ impl Stream {
         destinations: impl Input<'a, Item: Integer>,
         output: impl Output<'a, Item = T>,
     ) -> Result<()> {
-        let (input, destinations, mut output) =
-            (input.lazy(), destinations.cast::<u64>(), output.sink());
-        let (len, count, places) = (
-            input.capacity()?,
-            segments.ranges.capacity()?,
-            destinations.capacity()?,
-        );
+        let input = input.lazy();
+        let destinations = destinations.cast::<u64>();
+        let mut output = output.sink();
+        let len = input.capacity()?;
+        let count = segments.ranges.capacity()?;
+        let places = destinations.capacity()?;
         if places != count {
             return Err(Error::invalid(format!(
                 "{count} ranges need as many destinations, and there are {places}"

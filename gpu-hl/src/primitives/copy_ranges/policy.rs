@@ -23,9 +23,12 @@ pub(super) struct Policy {
 impl Policy {
     /// For items of `bytes`.
     pub(super) fn new(stream: &Stream, bytes: usize, is_direct: bool, claims: bool) -> Self {
-        let (target, tuning) = (stream.device().target(), stream.tuning());
-        let (knob, width) = (tuning.family("copy_ranges"), target.subgroup_width as usize);
-        let (group, resident) = (target.fit_group(knob("group")), knob("resident"));
+        let target = stream.device().target();
+        let tuning = stream.tuning();
+        let knob = tuning.family("copy_ranges");
+        let width = target.subgroup_width as usize;
+        let group = target.fit_group(knob("group"));
+        let resident = knob("resident");
         let long_items = (knob("items") * 4 / bytes.max(1)).clamp(1, 2 * knob("items") - 1);
         let sharing = Sharing {
             group,

@@ -6,7 +6,8 @@ use crate::prelude::*;
 /// The grid has a lane for each chunk, unless the device has no grid that large.
 #[kernel]
 pub(super) fn transfer<T: Data>(#[host] chunk: usize, input: Reader<T>, output: Writer<T>) {
-    let (whole, mut i) = (input.len() / chunk, global_id());
+    let whole = input.len() / chunk;
+    let mut i = global_id();
     while i < whole {
         output.set_chunk(i, &input.chunk(i, chunk));
         i += global_size();

@@ -11,10 +11,12 @@ use crate::{Buffer, LaunchConfig, Result, Stream};
 const GROUP: usize = 256;
 
 impl Stream {
-    /// A new buffer with the items of `input`. Beyond a length that is on the device, it holds zeros.
+    /// A new buffer with the items of `input`. Beyond a length that is on the device, it holds
+    /// zeros.
     ///
     /// # Errors
-    /// If there is no memory, the input's parts do not fit, or it is column-major: a buffer has no order.
+    /// If there is no memory, the input's parts do not fit, or it is column-major: a buffer has no
+    /// order.
     pub fn collect<'a, T: Storable>(&self, input: impl Input<'a, Item = T>) -> Result<Buffer<T>> {
         let input = input.lazy();
         let mut items = self.zeros(input.capacity()?)?;
@@ -22,22 +24,23 @@ impl Stream {
         Ok(items)
     }
 
-    /// Writes the items of `input` to the start of `output`. Between two arrays each item keeps its coordinates, so this also
-    /// copies from one order to the other.
+    /// Writes the items of `input` to the start of `output`. Between two arrays each item keeps its
+    /// coordinates, so this also copies from one order to the other.
     ///
     /// # Errors
-    /// If the output is shorter than the input's capacity, the two are arrays of different shapes, or one is
-    /// column-major and the other has no shape.
+    /// If the output is shorter than the input's capacity, the two are arrays of different shapes,
+    /// or one is column-major and the other has no shape.
     pub fn collect_into<'a, T: Data>(
         &self,
         input: impl Input<'a, Item = T>,
         output: impl Output<'a, Item = T>,
     ) -> Result<()> {
-        let (input, output) = (input.lazy(), output.sink());
+        let input = input.lazy();
+        let output = output.sink();
         let len = input.capacity()?;
         output.require(len, "collecting")?;
-        // SAFETY: the kernel writes every item of the input.
         let output = if input.is_exact() {
+            // SAFETY: the kernel writes every item of the input.
             unsafe { output.overwritten(len) }
         } else {
             output

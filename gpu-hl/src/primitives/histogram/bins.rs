@@ -12,9 +12,11 @@ use crate::{AsView, Error, Result};
 /// The bin of a sample that lies in none.
 pub(super) const OUTSIDE: u32 = u32::MAX;
 
-/// The bins of a [histogram](crate::Stream::histogram) of items `P`, each of which has one or more samples `T`.
+/// The bins of a [histogram](crate::Stream::histogram) of items `P`, each of which has one or more
+/// samples `T`.
 ///
-/// A bin has its lower edge and not its upper one. A mistake in making them is an error when they are used.
+/// A bin has its lower edge and not its upper one. A mistake in making them is an error when they
+/// are used.
 #[derive(Clone, Debug)]
 pub struct Bins<'a, P, T = P> {
     count: usize,
@@ -23,16 +25,18 @@ pub struct Bins<'a, P, T = P> {
     pub(super) sample: Op<'a, (P, usize), T>,
     /// For a sample and its channel, the position among all counts, or [`OUTSIDE`].
     pub(super) bin: Result<Op<'a, (T, usize), u32>>,
-    /// For a bin's number, whether its edges are in order in every channel. Only edges on the device need that check.
+    /// For a bin's number, whether its edges are in order in every channel. Only edges on the
+    /// device need that check.
     pub(super) are_in_order: Option<Op<'a, usize, bool>>,
 }
 
 impl<'a, T: Real> Bins<'a, T> {
-    /// `count` bins of one width from `low` to `high`, whose type may be wider than the samples': `Bins::even(256, 0, 256)`
-    /// has a bin for each `u8`.
+    /// `count` bins of one width from `low` to `high`, whose type may be wider than the samples':
+    /// `Bins::even(256, 0, 256)` has a bin for each `u8`.
     ///
-    /// The bin of `x` is `(x - low) * count / (high - low)`, rounded down. That is exact for all types of samples and bounds:
-    /// no step is rounded, and none overflows. The bounds must be finite, and `low` the lesser.
+    /// The bin of `x` is `(x - low) * count / (high - low)`, rounded down. That is exact for all
+    /// types of samples and bounds: no step is rounded, and none overflows. The bounds must be
+    /// finite, and `low` the lesser.
     pub fn even<L: Level>(count: usize, low: L, high: L) -> Self
     where
         T: Level,
@@ -43,7 +47,8 @@ impl<'a, T: Real> Bins<'a, T> {
         )
     }
 
-    /// A bin from each of `edges` to the next. A sample is compared with them exactly, whatever the two types are.
+    /// A bin from each of `edges` to the next. A sample is compared with them exactly, whatever the
+    /// two types are.
     ///
     /// An edge that is a NaN, or less than the one before it, is a fault of the histogram.
     pub fn edges<E: Real + Storable>(edges: &'a impl AsView<Item = E>) -> Self {
@@ -73,7 +78,8 @@ impl<'a, T: Real> Bins<'a, T> {
 }
 
 impl<'a, T: Real, const N: usize> Bins<'a, [T; N], T> {
-    /// Bins for each of the first `USED` channels of items that have `N`. Their counts follow one another.
+    /// Bins for each of the first `USED` channels of items that have `N`. Their counts follow one
+    /// another.
     pub fn channels<const USED: usize>(channels: [Bins<'a, T>; USED]) -> Self {
         const {
             assert!(
@@ -81,7 +87,8 @@ impl<'a, T: Real, const N: usize> Bins<'a, [T; N], T> {
                 "a histogram counts at least one channel, and no more than its items have"
             )
         };
-        let (mut count, mut bin) = (0usize, Ok(op!(|_: T, _: usize| OUTSIDE)));
+        let mut count = 0usize;
+        let mut bin = Ok(op!(|_: T, _: usize| OUTSIDE));
         let mut are_in_order = None;
         for (channel, bins) in channels.into_iter().enumerate() {
             let first = count as u32;

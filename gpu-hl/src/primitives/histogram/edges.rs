@@ -8,7 +8,8 @@ use crate::prelude::*;
 /// Finds a sample's bin by a binary search. There are at least two edges.
 pub(super) fn bin<T: Real, E: Real + Storable>(edges: View<'_, E>) -> Op<'_, (T, usize), u32> {
     op!(|x: T, _: usize| {
-        // No edge lies between the sample and its neighbour, so the search needs only the edges' type.
+        // No edge lies between the sample and its neighbour, so the search needs only the edges'
+        // type.
         let (neighbour, is_above) = neighbour::<T, E>(x);
         let reaches = |edge: E| select(is_above, edge < neighbour, edge <= neighbour);
         let mut bin = 0u32;
@@ -26,12 +27,14 @@ pub(super) fn bin<T: Real, E: Real + Storable>(edges: View<'_, E>) -> Op<'_, (T,
     })
 }
 
-/// Whether a bin's edges are in order, which they are not if one is a NaN. Numbers beyond the last bin pass.
+/// Whether a bin's edges are in order, which they are not if one is a NaN. Numbers beyond the last
+/// bin pass.
 pub(super) fn are_in_order<E: Real + Storable>(edges: View<'_, E>) -> Op<'_, usize, bool> {
     op!(|bin: usize| bin + 1 >= edges.len() || edges[bin] <= edges[bin + 1])
 }
 
-/// An `E` such that no other lies between it and `x`, and whether it is greater than `x`. `x` is no NaN.
+/// An `E` such that no other lies between it and `x`, and whether it is greater than `x`. `x` is no
+/// NaN.
 #[device]
 fn neighbour<T: Real, E: Real>(x: T) -> (E, bool) {
     let converted = x as E;
@@ -46,7 +49,8 @@ fn neighbour<T: Real, E: Real>(x: T) -> (E, bool) {
             !fits & is_negative,
         )
     } else if host!(is_integer::<T>()) {
-        // Rounding may give the power of two after the greatest `T`, which would be converted back to that greatest.
+        // Rounding may give the power of two after the greatest `T`, which would be converted back
+        // to that greatest.
         let beyond = (T::GREATEST / 2 as T + T::ONE) as E * 2 as E;
         (converted, (converted >= beyond) | (converted as T > x))
     } else if host!(size_of::<T>() == 2) {

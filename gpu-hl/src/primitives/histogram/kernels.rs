@@ -26,7 +26,9 @@ pub(super) fn tally<P: Data, T: Real, C: Counter>(
             );
         }
     }
-    let (channels, slots, copies) = (policy.job.channels, policy.slots, policy.copies);
+    let channels = policy.job.channels;
+    let slots = policy.slots;
+    let copies = policy.copies;
     let mut add = |bin: u32, count: u32| {
         if count > 0 && bin != OUTSIDE {
             let before = counts[bin].fetch_add(count as C, Relaxed);
@@ -41,7 +43,8 @@ pub(super) fn tally<P: Data, T: Real, C: Counter>(
 
     #[specialize]
     if slots == 0 {
-        // A lane counts a run in one bin by itself, or else constant data would queue up at one address.
+        // A lane counts a run in one bin by itself, or else constant data would queue up at one
+        // address.
         let mut runs = items![(OUTSIDE, 0u32); channels];
         visit(policy, input, region, |item| {
             #[unroll]
@@ -93,7 +96,8 @@ pub(super) fn tally<P: Data, T: Real, C: Counter>(
     }
 }
 
-/// Gives each item of the input, or of the region if the job has one, to `count` in one lane of the grid.
+/// Gives each item of the input, or of the region if the job has one, to `count` in one lane of the
+/// grid.
 #[device]
 fn visit<P: Data>(
     #[host] policy: Policy,
@@ -111,12 +115,10 @@ fn visit<P: Data>(
         while at < region.rows * pieces {
             let start = region.first + at / pieces * region.pitch;
             let piece = start / chunk + at % pieces;
-            let (from, to) = (
-                start.max(piece * chunk),
-                (start + region.columns)
-                    .min((piece + 1) * chunk)
-                    .min(input.len()),
-            );
+            let from = start.max(piece * chunk);
+            let to = (start + region.columns)
+                .min((piece + 1) * chunk)
+                .min(input.len());
             if chunk > 1 && from + chunk == to {
                 let items = input.chunk(piece, chunk);
                 #[unroll]

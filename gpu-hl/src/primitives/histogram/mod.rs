@@ -18,12 +18,12 @@ use crate::runtime::with_fitting_groups;
 use crate::{AsViewMut, Error, LaunchConfig, Result, Stream, ViewMut};
 
 impl Stream {
-    /// Writes to `counts`, which are `u32` or `u64`, how many items of `input` lie in each of `bins`. Items that lie in
-    /// none are not counted.
+    /// Writes to `counts`, which are `u32` or `u64`, how many items of `input` lie in each of
+    /// `bins`. Items that lie in none are not counted.
     ///
     /// # Errors
-    /// If the bins are not valid, or there are not as many counts as bins. A count too large for its type is a fault,
-    /// and so are edges that are out of order.
+    /// If the bins are not valid, or there are not as many counts as bins. A count too large for
+    /// its type is a fault, and so are edges that are out of order.
     pub fn histogram<'a, P: Data, T: Real, C: Counter>(
         &self,
         input: impl Input<'a, Item = P>,
@@ -40,10 +40,12 @@ impl Stream {
         )
     }
 
-    /// As [`histogram`](Self::histogram), for some `columns` and `rows` of a picture whose rows start `pitch` items apart.
+    /// As [`histogram`](Self::histogram), for some `columns` and `rows` of a picture whose rows
+    /// start `pitch` items apart.
     ///
     /// # Errors
-    /// Also if the region is not within the picture, or the input is an array that has no rows of `pitch` items.
+    /// Also if the region is not within the picture, or the input is an array that has no rows of
+    /// `pitch` items.
     pub fn histogram_region<'a, P: Data, T: Real, C: Counter>(
         &self,
         input: impl Input<'a, Item = P>,
@@ -106,7 +108,8 @@ fn count<'a, P: Data, T: Real, C: Counter>(
     bins: Bins<'a, P, T>,
     mut counts: ViewMut<'_, C>,
 ) -> Result<()> {
-    let (capacity, total) = (input.capacity()?, bins.count()?);
+    let capacity = input.capacity()?;
+    let total = bins.count()?;
     if crate::AsView::len(&counts) != total {
         return Err(Error::invalid(format!(
             "a histogram of {total} bins needs as many counts, and has {counts:?}"

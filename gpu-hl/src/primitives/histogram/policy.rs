@@ -24,7 +24,8 @@ pub(super) struct Policy {
     waves: usize,
     /// The counters that a group has in shared memory. With none, it adds straight to the result.
     pub slots: usize,
-    /// How many times it has each, a power of two. With as many as there are banks, no two lanes ever meet in one.
+    /// How many times it has each, a power of two. With as many as there are banks, no two lanes
+    /// ever meet in one.
     pub copies: usize,
     /// The chunks that a lane reads before it counts any.
     pub chunks: usize,
@@ -34,7 +35,8 @@ pub(super) struct Policy {
 
 impl Policy {
     pub(super) fn new(stream: &Stream, job: Job, bins: usize) -> Self {
-        let (target, tuning) = (stream.device().target(), stream.tuning());
+        let target = stream.device().target();
+        let tuning = stream.tuning();
         let [group, groups_per_unit, waves, chunks] =
             ["group", "resident", "waves", "chunks"].map(tuning.family("histogram"));
         let most_copies = if let Architecture::Nvidia { .. } = target.architecture {

@@ -1,13 +1,15 @@
 //! Finding what each tile takes from each input, and merging that in shared memory.
 //!
-//! Whatever the comparison answers, each item is written once if each tile, and each lane within it, starts where the one
-//! before it ends. Only inputs that are out of order can break that, so it is checked once for each lane.
+//! Whatever the comparison answers, each item is written once if each tile, and each lane within
+//! it, starts where the one before it ends. Only inputs that are out of order can break that, so it
+//! is checked once for each lane.
 
 use crate::collective::{merge_into, merge_path};
 use crate::lang::{Reader, Val, Writer};
 use crate::prelude::*;
 
-/// For the start of each tile, and the end of the last, how many of the items before it come from `first`.
+/// For the start of each tile, and the end of the last, how many of the items before it come from
+/// `first`.
 #[kernel]
 pub(super) fn split<T: Data>(
     #[host] tile_len: usize,
@@ -34,33 +36,33 @@ pub(super) fn merge<T: Data>(
     splits: &[u64],
     output: Writer<T>,
 ) {
-    let (total, tile_len) = (
-        (first.len() + second.len()).min(output.len()),
-        group * items,
-    );
+    let total = (first.len() + second.len()).min(output.len());
+    let tile_len = group * items;
     // SAFETY: each tile writes every slot before it reads any.
     let mut staged = unsafe { Shared::<[T]>::with_len(tile_len).uncleared() };
     // SAFETY: each lane writes its entry before a barrier, and entries are read only after that.
     let mut starts = unsafe { Shared::<[u32]>::with_len(group).uncleared() };
-    // SAFETY: there is a split for the start and the end of each tile that the inputs have the capacity for.
+    // SAFETY: there is a split for the start and the end of each tile that the inputs have the
+    // capacity for.
     let splits = unsafe { splits.unchecked() };
     let mut tile = group_id();
     while tile * tile_len < total {
-        let (start, slot) = (tile * tile_len, |item: usize| item * group + local_index());
+        let start = tile * tile_len;
+        let slot = |item: usize| item * group + local_index();
         let len = (total - start).min(tile_len);
         let split = splits[tile] as usize;
         let next_split = splits[tile + 1] as usize;
-        // Where an input is not sorted, splits can run backwards or too far, so they are clamped to what the inputs have.
+        // Where an input is not sorted, splits can run backwards or too far, so they are clamped to
+        // what the inputs have.
         let taken = split.min(start).min(first.len());
         let passed = (start - taken).min(second.len());
         let firsts = next_split.min(first.len()).saturating_sub(taken).min(len);
         let tile_joins_up = next_split - split == firsts;
-        let (middle, end) = (
-            firsts as u32,
-            (firsts + (second.len() - passed)).min(len) as u32,
-        );
+        let middle = firsts as u32;
+        let end = (firsts + (second.len() - passed)).min(len) as u32;
         let loaded = Items::from_fn(items, |item| {
-            let (own, mut value) = (slot(item) as u32, Val::<T>::zeroed());
+            let own = slot(item) as u32;
+            let mut value = Val::<T>::zeroed();
             if own < middle {
                 // SAFETY: `taken + middle` is within the input.
                 value = unsafe { first.unchecked() }[taken + slot(item)];
@@ -78,7 +80,8 @@ pub(super) fn merge<T: Data>(
         barrier();
 
         let before = ((local_index() * items) as u32).min(end);
-        // SAFETY: whatever the comparison answers, the search stays below `end`, which is within the tile.
+        // SAFETY: whatever the comparison answers, the search stays below `end`, which is within
+        // the tile.
         let runs = unsafe { staged.unchecked() };
         let own = merge_path((middle, end - middle), before, |i, j| {
             less(runs[middle + j], runs[i])

@@ -9,11 +9,13 @@ use crate::runtime::with_fitting_groups;
 use crate::{LaunchConfig, Result, Stream};
 
 impl Stream {
-    /// Writes the numbers of two inputs in the order that [`sort`](Self::sort) gives, which each is in already.
+    /// Writes the numbers of two inputs in the order that [`sort`](Self::sort) gives, which each is
+    /// in already.
     ///
     /// # Errors
-    /// If the output is shorter than both inputs' capacities together. An input that is out of order is a fault, unless the
-    /// output holds each item once all the same, in an unspecified order.
+    /// If the output is shorter than both inputs' capacities together. An input that is out of
+    /// order is a fault, unless the output holds each item once all the same, in an unspecified
+    /// order.
     pub fn merge<'a, T: Real>(
         &self,
         first: impl Input<'a, Item = T>,
@@ -23,12 +25,14 @@ impl Stream {
         self.merge_by(first, second, SortOrder::ascending().less()?, output)
     }
 
-    /// As [`merge`](Self::merge), for inputs that are sorted by `less`. Among equal items, those of `first` come first.
+    /// As [`merge`](Self::merge), for inputs that are sorted by `less`. Among equal items, those of
+    /// `first` come first.
     ///
     /// For keys with values, `zip` each input and `unzip` the output.
     ///
     /// # Errors
-    /// As [`merge`](Self::merge). A comparison that contradicts itself is treated as an input that is out of order.
+    /// As [`merge`](Self::merge). A comparison that contradicts itself is treated as an input that
+    /// is out of order.
     pub fn merge_by<'a, T: Data>(
         &self,
         first: impl Input<'a, Item = T>,
@@ -54,21 +58,21 @@ fn merge<'a, T: Data>(
 ) -> Result<()> {
     let len = first.capacity()?.saturating_add(second.capacity()?);
     output.require(len, "a merge")?;
-    // SAFETY: whatever the comparison answers, the kernel writes as many items as the inputs have.
     let mut output = if first.is_exact() && second.is_exact() {
+        // SAFETY: whatever the comparison answers, the kernel writes as many items as the inputs
+        // have.
         unsafe { output.overwritten(len) }
     } else {
         output
     };
 
-    let (target, bytes) = (stream.device().target(), packed_size::<T>().max(1));
+    let target = stream.device().target();
+    let bytes = packed_size::<T>().max(1);
     let tuning = stream.tuning();
     let [group, items] = ["group", "items"].map(tuning.family("merge"));
     // An odd number keeps neighbouring lanes on different banks.
-    let (items, room) = (
-        (items * 4 / bytes).min(items) | 1,
-        target.max_shared_bytes as usize / 2,
-    );
+    let items = (items * 4 / bytes).min(items) | 1;
+    let room = target.max_shared_bytes as usize / 2;
     with_fitting_groups(|| {
         let group = target.fit_group(group.min(room / (items * bytes)));
         let tiles = len.div_ceil(group * items);

@@ -67,7 +67,8 @@ impl Plan {
         })
     }
 
-    /// The plan for smaller groups. Callers rely on [`is_one_launch`](Self::is_one_launch), so that stays true.
+    /// The plan for smaller groups. Callers rely on [`is_one_launch`](Self::is_one_launch), so that
+    /// stays true.
     fn refitted(self, stream: &Stream) -> Self {
         let mut plan = (self.remake)(stream, self.demand, self.len);
         if self.is_one_launch() && !plan.is_one_launch() {
@@ -79,15 +80,14 @@ impl Plan {
     fn launch_passes(self, stream: &Stream, launch: &mut Launch<'_>) -> Result<()> {
         let mut launch = |policy, state: &mut _, next_len| {
             let mut next_state = stream.zeros(next_len)?;
-            // SAFETY: the launch has a group if there are any words, and its last group writes them all.
+            // SAFETY: the launch has a group if there are any words, and its last group writes them
+            // all.
             let words = unsafe { Scratch::new(&mut next_state, true) };
             launch(LaunchConfig::grid(self.groups), policy, state, words).map(|()| next_state)
         };
         if self.policy.pass == Pass::LookBack && self.groups > 0 {
-            let (mut state, next_len) = (
-                Zeros::take(stream, self.state_len)?,
-                Zeros::to_leave(stream, self.state_len),
-            );
+            let mut state = Zeros::take(stream, self.state_len)?;
+            let next_len = Zeros::to_leave(stream, self.state_len);
             return launch(self.policy, &mut state, next_len)
                 .map(|next_state| Zeros::leave(stream, next_state));
         }

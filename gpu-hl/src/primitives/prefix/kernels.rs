@@ -24,8 +24,8 @@ pub(crate) trait Job {
 
     /// Puts all that [`write`](Self::write) needs in shared memory, and gives the tile's total.
     ///
-    /// It calls `loaded` once its reads are under way. After a collective it calls `totalled` with the total, and only then
-    /// touches that memory.
+    /// It calls `loaded` once its reads are under way. After a collective it calls `totalled` with
+    /// the total, and only then touches that memory.
     #[device]
     fn stage(
         &self,
@@ -34,7 +34,8 @@ pub(crate) trait Job {
         totalled: impl FnOnce(Self::Sum),
     ) -> Self::Sum;
 
-    /// Writes the results of the tile that is staged, given its `total`, and the total `before` it or zeros.
+    /// Writes the results of the tile that is staged, given its `total`, and the total `before` it
+    /// or zeros.
     #[device]
     fn write(&self, #[host] part: Part, before: Self::Sum, total: Self::Sum);
 }
@@ -60,15 +61,14 @@ pub(crate) fn run<J: Job>(
     }
 }
 
-/// A group keeps one tile staged while it loads the next, and only then asks what lies before the first. By then the earlier
-/// tiles have announced their totals, so it seldom waits, and memory is busy if it does.
+/// A group keeps one tile staged while it loads the next, and only then asks what lies before the
+/// first. By then the earlier tiles have announced their totals, so it seldom waits, and memory is
+/// busy if it does.
 #[device]
 fn looking_back<J: Job>(#[host] policy: Policy, #[host] job: &J, state: &mut [u64]) {
     let earlier = LookBack::<J::Sum>::new(state, policy.look_back);
-    let (whole, tiles) = (
-        job.len() / policy.tile_len(),
-        job.len().div_ceil(policy.tile_len()),
-    );
+    let whole = job.len() / policy.tile_len();
+    let tiles = job.len().div_ceil(policy.tile_len());
     // SAFETY: it is read only where a tile is staged, after `resolve` and a barrier.
     let before = unsafe { Shared::<J::Sum>::new().uncleared() };
     let resolve = |staged: usize, total: J::Sum| {
@@ -87,7 +87,9 @@ fn looking_back<J: Job>(#[host] policy: Policy, #[host] job: &J, state: &mut [u6
         }
     };
 
-    let (mut index, mut staged, mut total) = (earlier.ticket(), tiles, Val::<J::Sum>::zeroed());
+    let mut index = earlier.ticket();
+    let mut staged = tiles;
+    let mut total = Val::<J::Sum>::zeroed();
     while index < whole {
         let mut next = index;
         // SAFETY: the tile is within the job's length.

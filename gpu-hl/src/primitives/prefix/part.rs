@@ -5,7 +5,8 @@ use crate::collective::Tile;
 use crate::lang::{Reader, Val, Writer};
 use crate::prelude::*;
 
-/// A tile that has items. A lane holds rows of them, each one chunk, which is read and scanned where it lies.
+/// A tile that has items. A lane holds rows of them, each one chunk, which is read and scanned
+/// where it lies.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Part {
     pub items: Tile,
@@ -96,7 +97,8 @@ impl Part {
         items
     }
 
-    /// Writes the tile's valid positions. `items(index, len)` gives the `len` items from `index * len`.
+    /// Writes the tile's valid positions. `items(index, len)` gives the `len` items from
+    /// `index * len`.
     #[device]
     pub(crate) fn store<T: Data>(
         self,
@@ -129,7 +131,8 @@ impl Part {
         }
     }
 
-    /// The same `marks`, which have a bit for each of a lane's items, as a word that compilers cannot see through.
+    /// The same `marks`, which have a bit for each of a lane's items, as a word that compilers
+    /// cannot see through.
     ///
     /// They would otherwise keep each bit in a register of its own until it is used, and spill.
     #[device]
@@ -150,7 +153,8 @@ impl Part {
         marks >> (row * self.chunk()) & u64::MAX >> (64 - self.chunk())
     }
 
-    /// Writes `item(i)` to `output[first + i]` for each `i` below `count`, with neighbouring lanes side by side.
+    /// Writes `item(i)` to `output[first + i]` for each `i` below `count`, with neighbouring lanes
+    /// side by side.
     #[device]
     #[track_caller]
     pub(crate) fn spread<T: Data>(
@@ -165,10 +169,12 @@ impl Part {
             count as usize <= room,
             "the output must have room for all the results"
         );
-        let (count, mut i) = ((count as usize).min(room) as u32, local_index() as u32);
+        let count = (count as usize).min(room) as u32;
+        let mut i = local_index() as u32;
         // SAFETY: `i` stays below the room that is left after `first`.
         let output = unsafe { output.unchecked() }.hint(self.policy.hint);
-        let (group, at_once) = (group_lanes() as u32, self.policy.spread);
+        let group = group_lanes() as u32;
+        let at_once = self.policy.spread;
         // Items may come from memory, so several are asked for before any is written.
         while at_once > 1 && i + (at_once as u32 - 1) * group < count {
             #[unroll]

@@ -67,7 +67,8 @@ pub(crate) struct Policy {
     pub(super) chunk: usize,
     /// Whether the compiler must be kept from giving each of a lane's marks a register.
     pub(super) hides_marks: bool,
-    /// Whether a chunk is stored at once. Where it is not aligned, its parts would not lie side by side.
+    /// Whether a chunk is stored at once. Where it is not aligned, its parts would not lie side by
+    /// side.
     pub(super) stores_chunks: bool,
     /// The results that a lane gathers before it writes any.
     pub(super) spread: usize,
@@ -88,7 +89,8 @@ impl Policy {
 
     /// For up to `len` items, whose totals have `sum_bytes`.
     pub(super) fn choose(stream: &Stream, demand: Demand, sum_bytes: usize, len: usize) -> Self {
-        let (target, tuning) = (stream.device().target(), stream.tuning());
+        let target = stream.device().target();
+        let tuning = stream.tuning();
         let knob = tuning.family(match demand.family {
             // Large tiles would leave compute units idle.
             _ if len >> tuning.family("scan_small")("below_log2") == 0 => "scan_small",
@@ -141,9 +143,11 @@ impl Policy {
 }
 
 impl Shape {
-    /// The group, the items of a lane and the chunk, for items of any size and within the device's limits.
+    /// The group, the items of a lane and the chunk, for items of any size and within the device's
+    /// limits.
     fn fit(self, target: &Target, demand: Demand, sum_bytes: usize) -> (usize, usize, usize) {
-        let (Self(group, items, vector_bytes), width) = (self, target.subgroup_width as usize);
+        let Self(group, items, vector_bytes) = self;
+        let width = target.subgroup_width as usize;
         let bytes = demand.item_bytes.max(1);
         let most_items = if let Family::Scan = demand.family {
             usize::MAX

@@ -30,7 +30,8 @@ impl<'a, T> Monoid<'a, T> {
     }
 }
 
-/// Writes one item to `output`, which is new: whether the input has items, and their total. `bytes` are read for each item.
+/// Writes one item to `output`, which is new: whether the input has items, and their total. `bytes`
+/// are read for each item.
 pub(super) fn dispatch<T: Data, R: Running<T>>(
     stream: &Stream,
     input: Lazy<'_, T>,
@@ -86,7 +87,8 @@ fn launch_passes<T: Data, R: Running<T>>(
             totals,
             arrivals,
         );
-        // SAFETY: `totals` was sized above, and each call below gives an output with room, and `arrivals` where it is used.
+        // SAFETY: `totals` was sized above, and each call below gives an output with room, and
+        // `arrivals` where it is used.
         unsafe {
             kernels::reduce::<T, R>::launch(
                 stream,

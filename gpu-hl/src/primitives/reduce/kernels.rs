@@ -8,12 +8,12 @@ use crate::primitives::running::{Running, fold};
 
 /// Writes whether there are items, and their total.
 ///
-/// `op` changes nothing by what `neutral` gives. `in_lane` does what `op` does for items that come in order, and may be
-/// cheaper. The first of `arrivals` is zero before and after.
+/// `op` changes nothing by what `neutral` gives. `in_lane` does what `op` does for items that come
+/// in order, and may be cheaper. The first of `arrivals` is zero before and after.
 ///
 /// # Safety
-/// The output has an item, and the grid has at most `groups`. If those are several, `totals` has the words of each, and in
-/// [`Pass::Both`] `arrivals` has a word.
+/// The output has an item, and the grid has at most `groups`. If those are several, `totals` has
+/// the words of each, and in [`Pass::Both`] `arrivals` has a word.
 #[kernel(group = policy.group, groups_per_unit = policy.groups_per_unit)]
 pub(super) unsafe fn reduce<T: Data, R: Running<T>>(
     #[host] policy: Policy,
@@ -27,11 +27,12 @@ pub(super) unsafe fn reduce<T: Data, R: Running<T>>(
     arrivals: &mut [u64],
 ) {
     // With no check left in it, a launch needs no record of faults, which a tiny one would notice.
-    // SAFETY: the launch promises their lengths.
     let unchecked =
+        // SAFETY: the launch promises their lengths.
         unsafe { host!((output.unchecked(), totals.unchecked(), arrivals.unchecked())) };
     let (output, mut totals, mut arrivals) = host!(unchecked);
-    let (neutral, words) = (neutral(true), host!(packed_size::<T>().div_ceil(8)));
+    let neutral = neutral(true);
+    let words = host!(packed_size::<T>().div_ceil(8));
     let mut total = neutral;
     if host!(policy.pass != Pass::Join) {
         let input = input.hint(policy.hint);
@@ -68,7 +69,8 @@ pub(super) unsafe fn reduce<T: Data, R: Running<T>>(
     }
 }
 
-/// Whether all other groups have been here. If so, this one sees what their first lanes wrote before.
+/// Whether all other groups have been here. If so, this one sees what their first lanes wrote
+/// before.
 #[device]
 fn is_last(groups: usize, arrivals: &mut [u64]) -> bool {
     let is_last =
@@ -106,14 +108,12 @@ fn by_lanes<T: Data, R: Running<T>>(
     }
     let mut total = R::value(running);
     // All groups share what is left, from the one that was next.
-    let (mut first, at_once) = (
-        whole * tile.size() + (index - whole) * policy.group + local_index(),
-        count.min(16),
-    );
+    let mut first = whole * tile.size() + (index - whole) * policy.group + local_index();
+    let at_once = count.min(16);
     while first < input.len() {
-        // SAFETY: the position is compared with the length.
         let read = |at: usize| {
             if at < input.len() {
+                // SAFETY: the position is compared with the length.
                 unsafe { input.unchecked() }.at(at)
             } else {
                 neutral
@@ -139,7 +139,8 @@ fn by_subgroups<T: Data>(
     let part = subgroup();
     let (count, chunk) = host!(policy.rows(input));
     let tile = Tile::subgroup_striped(count).in_chunks(chunk).within(part);
-    let (whole, subgroups) = (input.len() / tile.size(), group_lanes() / part.width());
+    let whole = input.len() / tile.size();
+    let subgroups = group_lanes() / part.width();
     let share = (whole + 1).div_ceil(group_count() * subgroups);
     let first = (group_id() * subgroups + part.id()) * share;
     let mut total = neutral;
@@ -149,7 +150,8 @@ fn by_subgroups<T: Data>(
         total = op(total, group::reduce(tile, &items, op));
     }
     if (first <= whole) & (whole < first + share) {
-        let (own, mut sum) = (whole * tile.size() + part.lane() * count, neutral);
+        let own = whole * tile.size() + part.lane() * count;
+        let mut sum = neutral;
         for at in own..(own + count).min(input.len()) {
             sum = op(sum, input[at]);
         }
@@ -183,7 +185,8 @@ unsafe fn load<T: Data>(
     items
 }
 
-/// `op` for items that come after a flag that says whether they exist, so that it needs no neutral item.
+/// `op` for items that come after a flag that says whether they exist, so that it needs no neutral
+/// item.
 #[device]
 pub(super) fn lifted<T: Data>(
     op: &dyn Fn((T, T)) -> T,
@@ -212,7 +215,8 @@ pub(super) fn after_start<T: Data>(
     if exists { op((start, total)) } else { start }
 }
 
-/// Of two items with their positions, the least or the greatest. A NaN loses, and a tie goes to `x`.
+/// Of two items with their positions, the least or the greatest. A NaN loses, and a tie goes to
+/// `x`.
 #[device]
 pub(super) fn better<T: Real>(is_max: bool, x: (usize, T), y: (usize, T)) -> (usize, T) {
     let is_no_worse = if is_max { x.1 >= y.1 } else { x.1 <= y.1 };

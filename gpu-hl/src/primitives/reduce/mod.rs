@@ -15,8 +15,9 @@ use crate::{Result, Stream};
 impl Stream {
     /// The sum of the items, or zero if there are none.
     ///
-    /// A sum of integers that does not fit their type is a fault: [`cast`](Input::cast) them for a wider one. `f16` and
-    /// `bf16` are added as `f32`, and rounded once. The manual's page on numerics bounds the error of floats.
+    /// A sum of integers that does not fit their type is a fault: [`cast`](Input::cast) them for a
+    /// wider one. `f16` and `bf16` are added as `f32`, and rounded once. The manual's page on
+    /// numerics bounds the error of floats.
     ///
     /// ```
     /// use gpu_hl::prelude::*;
@@ -86,10 +87,8 @@ impl Stream {
         let mut result = OnDevice::new(self, |total, _| total)?;
         let output = (&mut result.value).map_from(op.clone().within(kernels::after_start::<T>));
         let output = output.map_from(op!(|(_, total): (bool, (bool, T))| (start, total)));
-        let (neutral, op) = (
-            op!(|_| Val::<(bool, T)>::zeroed()),
-            op.within(kernels::lifted::<T>),
-        );
+        let neutral = op!(|_| Val::<(bool, T)>::zeroed());
+        let op = op.within(kernels::lifted::<T>);
         let input = input.map(op!(|item: T| (true, item)));
         dispatch::<_, (bool, T)>(
             self,
@@ -106,7 +105,8 @@ impl Stream {
         Ok(result)
     }
 
-    /// The least item, or `None` if there are none. As with [`f32::min`], it is NaN only if all items are.
+    /// The least item, or `None` if there are none. As with [`f32::min`], it is NaN only if all
+    /// items are.
     pub fn min<'a, T: Real + Storable>(
         &self,
         input: impl Input<'a, Item = T>,
@@ -122,7 +122,8 @@ impl Stream {
         self.extreme::<T, true>(input.lazy())
     }
 
-    /// The first position of the least item, and that item. A NaN is chosen only if all items are NaN.
+    /// The first position of the least item, and that item. A NaN is chosen only if all items are
+    /// NaN.
     pub fn argmin<'a, T: Real + Storable>(
         &self,
         input: impl Input<'a, Item = T>,
@@ -130,7 +131,8 @@ impl Stream {
         self.placed_extreme::<T, false>(input.lazy())
     }
 
-    /// The first position of the greatest item, and that item. A NaN is chosen only if all items are NaN.
+    /// The first position of the greatest item, and that item. A NaN is chosen only if all items
+    /// are NaN.
     pub fn argmax<'a, T: Real + Storable>(
         &self,
         input: impl Input<'a, Item = T>,
@@ -205,10 +207,8 @@ impl Stream {
         &self,
         input: Lazy<'_, T>,
     ) -> Result<OnDevice<T, Option<T>>> {
-        let (mut result, mut position) = (
-            OnDevice::new(self, |x, at| (at != u64::MAX).then_some(x))?,
-            self.zeros(1)?,
-        );
+        let mut result = OnDevice::new(self, |x, at| (at != u64::MAX).then_some(x))?;
+        let mut position = self.zeros(1)?;
         let split = op!(|(exists, item): (bool, T)| (select(exists, 0, u64::MAX), item));
         let op = op!(|x: T, y: T| if IS_MAX { x.max(y) } else { x.min(y) });
         let monoid = Monoid::commuting(op!(|_| kernels::worst::<T>(IS_MAX)), op);
@@ -228,7 +228,8 @@ impl Stream {
         input: Lazy<'_, T>,
     ) -> Result<OnDevice<T, Option<(usize, T)>>> {
         let decode = |item, at| (at != u64::MAX).then_some((at as usize, item));
-        let (mut result, mut position) = (OnDevice::new(self, decode)?, self.zeros(1)?);
+        let mut result = OnDevice::new(self, decode)?;
+        let mut position = self.zeros(1)?;
         let split = op!(|(_, (at, item)): (bool, (usize, T))| (at as u64, item));
         let output = unzip(&mut position, &mut result.value).map_from(split);
         let monoid = Monoid {

@@ -29,8 +29,8 @@ pub(super) struct Policy {
 }
 
 impl Policy {
-    /// The items that a lane reads at once, and how many of them lie side by side. Only the input knows how narrow its
-    /// buffers are, as when bytes are added up in 64 bits.
+    /// The items that a lane reads at once, and how many of them lie side by side. Only the input
+    /// knows how narrow its buffers are, as when bytes are added up in 64 bits.
     pub(super) fn rows<T: Data>(self, input: &Reader<T>) -> (Val<usize>, Val<usize>) {
         let chunk = (input.chunk_len().known().unwrap_or(1) / self.narrowing).max(1);
         let items = if packed_size::<T>() <= 16 && chunk > 1 {
@@ -41,8 +41,8 @@ impl Policy {
         (items.into(), chunk.min(items).into())
     }
 
-    /// For up to `len` items that are read from elements of `bytes`, and become totals of `total_bytes`. Also gives the number
-    /// of groups.
+    /// For up to `len` items that are read from elements of `bytes`, and become totals of
+    /// `total_bytes`. Also gives the number of groups.
     pub(super) fn choose(
         stream: &Stream,
         bytes: usize,
@@ -50,19 +50,16 @@ impl Policy {
         len: usize,
         commutes: bool,
     ) -> (Self, usize) {
-        let (device, tuning, bytes) = (
-            stream.device(),
-            stream.tuning(),
-            bytes.max(1).next_power_of_two(),
-        );
+        let device = stream.device();
+        let tuning = stream.tuning();
+        let bytes = bytes.max(1).next_power_of_two();
         let is_small =
             (len.saturating_mul(bytes) / 4) >> tuning.family("reduce_small")("below_log2") == 0;
-        let (target, knob) = (
-            device.target(),
-            tuning.family(if is_small { "reduce_small" } else { "reduce" }),
-        );
+        let target = device.target();
+        let knob = tuning.family(if is_small { "reduce_small" } else { "reduce" });
         let items = (knob("items") * 4 / bytes).clamp(1, knob("items").max(64));
-        // Totals of several words that are wider than the items would spill, unless fewer groups share the registers.
+        // Totals of several words that are wider than the items would spill, unless fewer groups
+        // share the registers.
         let is_widened = total_bytes >= 16 && total_bytes > bytes;
         let policy = Self {
             pass: if target.forward_progress && target.atomics_64 {

@@ -19,7 +19,8 @@ pub(in crate::primitives) fn reduce<'a, T: Storable, R: Running<T>>(
     op: Op<'a, (T, T), T>,
     mut output: Sink<'a, T>,
 ) -> Result<()> {
-    let (len, count) = (input.capacity()?, segments.ranges.capacity()?);
+    let len = input.capacity()?;
+    let count = segments.ranges.capacity()?;
     output.require(count, "a reduction of segments")?;
     if count == 0 {
         return Ok(());
@@ -30,10 +31,8 @@ pub(in crate::primitives) fn reduce<'a, T: Storable, R: Running<T>>(
         let policy = Policy::new(stream, size_of::<T>(), segments.are_adjacent);
         let (config, stretches) = policy.sharing.launch(stream.device(), &segments, len);
 
-        let (mut parts, mut joins) = (
-            stream.zeros::<T>(2 * stretches)?,
-            stream.zeros::<[u64; 2]>(stretches)?,
-        );
+        let mut parts = stream.zeros::<T>(2 * stretches)?;
+        let mut joins = stream.zeros::<[u64; 2]>(stretches)?;
         // SAFETY: each subgroup writes its two parts and its join, whatever the segments are.
         let scratch = unsafe {
             (

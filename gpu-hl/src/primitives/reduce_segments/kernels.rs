@@ -1,4 +1,5 @@
-//! Each subgroup reduces the segments of its stretch, and a second kernel joins those that lie in several.
+//! Each subgroup reduces the segments of its stretch, and a second kernel joins those that lie in
+//! several.
 
 use super::policy::Policy;
 use crate::collective;
@@ -9,9 +10,9 @@ use crate::primitives::stretches::{Path, Stretch};
 
 /// Writes the result of each segment that lies within one stretch.
 ///
-/// A stretch has two `parts`: what it has of its first segment, if that began earlier, and what it has of its open one.
-/// Its join is twice that first segment, plus one if it has items here; and the stretch in which it began, which is its own
-/// if there is nothing to join.
+/// A stretch has two `parts`: what it has of its first segment, if that began earlier, and what it
+/// has of its open one. Its join is twice that first segment, plus one if it has items here; and
+/// the stretch in which it began, which is its own if there is nothing to join.
 #[kernel(group = policy.sharing.group, groups_per_unit = policy.resident)]
 pub(super) fn reduce_stretches<T: Storable, R: Running<T>>(
     #[host] policy: Policy,
@@ -60,7 +61,8 @@ pub(super) fn reduce_stretches<T: Storable, R: Running<T>>(
     }
 
     if subgroup().lane() == 0 {
-        let (mut owner, mut has_part) = (stretch.id, false);
+        let mut owner = stretch.id;
+        let mut has_part = false;
         if stretch.first < stretch.open {
             let (began, end) = path.positions(stretch.first);
             if began < stretch.from {
@@ -83,7 +85,8 @@ fn after<T: Data>(start: (T, bool), total: T, op: impl Fn(T, T) -> T) -> T {
     if start.1 { op(start.0, total) } else { total }
 }
 
-/// Where a subgroup is one lane. `deliver` gets each segment, its first position, and its total here if it has one.
+/// Where a subgroup is one lane. `deliver` gets each segment, its first position, and its total
+/// here if it has one.
 #[device]
 fn item_by_item<T: Data, R: Running<T>>(
     #[host] path: &Path,
@@ -93,11 +96,10 @@ fn item_by_item<T: Data, R: Running<T>>(
     deliver: impl Fn(usize, usize, T, bool),
 ) {
     for segment in stretch.first..stretch.beyond {
-        let ((began, end), shift) = (path.positions(segment), path.shift(segment));
-        let (from, to) = (
-            began.max(stretch.from) + shift,
-            (end.min(stretch.to) + shift).min(input.len()),
-        );
+        let (began, end) = path.positions(segment);
+        let shift = path.shift(segment);
+        let from = began.max(stretch.from) + shift;
+        let to = (end.min(stretch.to) + shift).min(input.len());
         let mut total = Val::<T>::zeroed();
         if from < to {
             total = fold::<T, R>(from, to, &|index: usize| input[index], &op);
@@ -106,8 +108,8 @@ fn item_by_item<T: Data, R: Running<T>>(
     }
 }
 
-/// As [`item_by_item`], for lanes that work together. A tile is scanned from the start of each segment in it, which leaves
-/// each segment's total at its last item.
+/// As [`item_by_item`], for lanes that work together. A tile is scanned from the start of each
+/// segment in it, which leaves each segment's total at its last item.
 #[device]
 fn tile_by_tile<T: Data, R: Running<T>>(
     #[host] policy: Policy,
@@ -118,8 +120,11 @@ fn tile_by_tile<T: Data, R: Running<T>>(
     deliver: impl Fn(usize, usize, T, bool),
 ) {
     let part = subgroup();
-    let (lane, width, items) = (part.lane(), part.width(), policy.items);
-    let (tile, lanes) = (items * width, part.id() * width);
+    let lane = part.lane();
+    let width = part.width();
+    let items = policy.items;
+    let tile = items * width;
+    let lanes = part.id() * width;
     let chunk = host!(
         1usize
             << (target().vector_bytes as usize / size_of::<T>().max(1))
@@ -129,7 +134,8 @@ fn tile_by_tile<T: Data, R: Running<T>>(
     .min(items);
     // For each lane, a bit for each of its items that starts a segment.
     let mut starts = Shared::<[u32]>::with_len(group_lanes());
-    // SAFETY: a subgroup reads only its own share, and only after each of its lanes has written all of theirs.
+    // SAFETY: a subgroup reads only its own share, and only after each of its lanes has written all
+    // of theirs.
     let mut scanned = unsafe { Shared::<[T]>::with_len(group_lanes() * items).uncleared() };
     // SAFETY: as above.
     let mut befores = unsafe { Shared::<[T]>::with_len(group_lanes()).uncleared() };
@@ -139,7 +145,8 @@ fn tile_by_tile<T: Data, R: Running<T>>(
     // The total of what earlier tiles have of the segment that is open.
     let mut carry = Val::<R>::zeroed();
     loop {
-        let (own, is_last) = (base + lane * items, base + tile >= stretch.to);
+        let own = base + lane * items;
+        let is_last = base + tile >= stretch.to;
         let bits_below = |position: usize| {
             !u32::MAX.unbounded_shl(position.saturating_sub(own).min(items) as u32)
         };
@@ -156,7 +163,8 @@ fn tile_by_tile<T: Data, R: Running<T>>(
                 |row: usize| path.positions((next + row * width + lane).min(stretch.beyond - 1));
             #[unroll]
             for &(began, end) in Items::from_fn(policy.rows, ahead).iter() {
-                let (exists, at) = (next + lane < stretch.beyond, began.max(stretch.from) - base);
+                let exists = next + lane < stretch.beyond;
+                let at = began.max(stretch.from) - base;
                 if exists & (at < tile) {
                     starts[lanes + at / items].fetch_or(1u32 << (at % items), Ordering::Relaxed);
                 }
@@ -221,9 +229,11 @@ fn tile_by_tile<T: Data, R: Running<T>>(
         let mut ending = (segment + lane).min(next);
         while ending < next {
             let (began, end) = path.positions(ending);
-            let (from, to) = (began.max(stretch.from), end.min(stretch.to));
+            let from = began.max(stretch.from);
+            let to = end.min(stretch.to);
             let last = (to - 1 - base) % tile;
-            let (holder, item) = (last / items, last % items);
+            let holder = last / items;
+            let item = last % items;
             let mut total =
                 scanned[lanes * items + (item / chunk * width + holder) * chunk + item % chunk];
             if from < to && from < base + holder * items {
@@ -239,7 +249,8 @@ fn tile_by_tile<T: Data, R: Running<T>>(
     }
 }
 
-/// Combines each lane's `total` with those before it, back to a lane that has a head, or else to the first.
+/// Combines each lane's `total` with those before it, back to a lane that has a head, or else to
+/// the first.
 #[device]
 fn scan_lanes<T: Data>(mut total: T, lanes_with_heads: u64, op: impl Fn(T, T) -> T) -> T {
     let part = subgroup();
@@ -275,7 +286,8 @@ fn load<T: Data>(input: &Reader<T>, first: usize, items: usize, valid: u32) -> I
     values
 }
 
-/// As [`load`], for positions that lie in the segments from `low` to `last`, which are anywhere in the input.
+/// As [`load`], for positions that lie in the segments from `low` to `last`, which are anywhere in
+/// the input.
 #[device]
 fn gather<T: Data>(
     #[host] path: &Path,
@@ -286,7 +298,8 @@ fn gather<T: Data>(
     valid: u32,
 ) -> Items<T> {
     let mut values = items![Val::<T>::zeroed(); items];
-    let (mut end, mut shift) = (0, 0);
+    let mut end = 0;
+    let mut shift = 0;
     #[unroll]
     for item in 0..items {
         if valid & (1 << item) != 0 {
@@ -324,11 +337,13 @@ pub(super) fn join_parts<T: Storable, R: Running<T>>(
     let id = group_id() * (group / part.width()) + part.id();
     let [segment, owner] = joins[id];
     if (owner as usize) < id {
-        // The open parts of the stretches from the owner on, and then this one's first part, if it has items.
+        // The open parts of the stretches from the owner on, and then this one's first part, if it
+        // has items.
         let count = id - owner as usize + (segment % 2) as usize;
         let at = |index: usize| parts[(2 * (owner as usize + index) + 1).min(2 * id)];
         let each = count.div_ceil(part.width());
-        let (from, mut total) = (part.lane() * each, Val::<T>::zeroed());
+        let from = part.lane() * each;
+        let mut total = Val::<T>::zeroed();
         if from < count {
             total = fold::<T, R>(from, (from + each).min(count), &at, &op);
         }

@@ -13,8 +13,8 @@ use crate::lazy::{Input, Lazy, Output, Sink, zip};
 use crate::{Result, Stream};
 
 impl Stream {
-    /// Writes the sum of each of `segments` to `output`. Each is as [`sum`](Self::sum) gives it, and an empty segment gives
-    /// zero.
+    /// Writes the sum of each of `segments` to `output`. Each is as [`sum`](Self::sum) gives it,
+    /// and an empty segment gives zero.
     ///
     /// # Errors
     /// As [`reduce_segments`](Self::reduce_segments).
@@ -29,11 +29,13 @@ impl Stream {
 
     /// Writes to `output`, for each of `segments`, `start` combined with its items in order.
     ///
-    /// `op` must be associative, and need not commute. Segments may overlap. The work is shared out evenly whatever their
-    /// lengths, and a call that is repeated on one device gives the same bits.
+    /// `op` must be associative, and need not commute. Segments may overlap. The work is shared out
+    /// evenly whatever their lengths, and a call that is repeated on one device gives the same
+    /// bits.
     ///
     /// # Errors
-    /// If the output is shorter than the number of segments. A segment that runs backwards or past the end is a fault.
+    /// If the output is shorter than the number of segments. A segment that runs backwards or past
+    /// the end is a fault.
     pub fn reduce_segments<'a, T: Storable>(
         &self,
         input: impl Input<'a, Item = T>,
@@ -47,12 +49,13 @@ impl Stream {
 
     /// Writes to `y` the product of a sparse matrix and the vector `x`.
     ///
-    /// The matrix is in compressed sparse rows: row `i` has the `values` from `offsets[i]` to `offsets[i + 1]`, in the
-    /// same of `columns`.
+    /// The matrix is in compressed sparse rows: row `i` has the `values` from `offsets[i]` to
+    /// `offsets[i + 1]`, in the same of `columns`.
     ///
     /// # Errors
-    /// If there are not as many columns as values, or `y` is shorter than the number of rows. A bad offset, or a column
-    /// that `x` does not have, is a fault. So is an integer product or result that does not fit its type.
+    /// If there are not as many columns as values, or `y` is shorter than the number of rows. A bad
+    /// offset, or a column that `x` does not have, is a fault. So is an integer product or result
+    /// that does not fit its type.
     pub fn multiply_csr<'a, T: Arithmetic + Storable>(
         &self,
         offsets: impl Input<'a, Item: Integer>,

@@ -19,7 +19,9 @@ pub(super) struct Policy {
 impl Policy {
     /// For items of `bytes`.
     pub(super) fn new(stream: &Stream, bytes: usize, is_direct: bool) -> Self {
-        let (target, tuning, bytes) = (stream.device().target(), stream.tuning(), bytes.max(1));
+        let target = stream.device().target();
+        let tuning = stream.tuning();
+        let bytes = bytes.max(1);
         let [group, resident, waves, items, rows] =
             ["group", "resident", "waves", "items", "rows"].map(tuning.family("reduce_segments"));
         // Finding each item takes registers.

@@ -1,7 +1,7 @@
 //! From marked items to runs, and from runs to items.
 //!
-//! Encoding keeps one bit of each item, so its tiles are large, and a lane with no mark does nothing but read. The item
-//! that stands for a run is read again.
+//! Encoding keeps one bit of each item, so its tiles are large, and a lane with no mark does
+//! nothing but read. The item that stands for a run is read again.
 
 use crate::collective::{Tile, group};
 use crate::lang::{Reader, Val, Writer};
@@ -29,7 +29,8 @@ pub(super) fn encode<T: Data>(
     state: &mut [u64],
     next_state: &mut [u64],
 ) {
-    // SAFETY: the ranks of a tile's marks are all the numbers below their count, and only those entries are read.
+    // SAFETY: the ranks of a tile's marks are all the numbers below their count, and only those
+    // entries are read.
     let positions = unsafe { Shared::<[u16]>::with_len(policy.tile_len()).uncleared() };
     run(
         policy,
@@ -128,7 +129,8 @@ impl<T: Data> Job for Encoding<'_, T> {
             let mut positions = unsafe { self.positions.unchecked() };
             #[unroll]
             for row in 0..part.rows.items() {
-                let (mut rest, mut rank) = (part.row_marks(marks, row), ranks[row]);
+                let mut rest = part.row_marks(marks, row);
+                let mut rank = ranks[row];
                 while rest != 0 {
                     positions[rank] = (part.items.position(row * part.chunk()) as u32
                         + rest.trailing_zeros()) as u16;
@@ -142,12 +144,11 @@ impl<T: Data> Job for Encoding<'_, T> {
     #[device]
     fn write(&self, #[host] part: Part, before: (Tally, Tally), total: (Tally, Tally)) {
         let after = |rank: u32| part.start + self.positions[rank] as usize + 1;
-        let (earlier_marks, earlier_end) = (Tally::count(before.0), Tally::count(before.1));
+        let earlier_marks = Tally::count(before.0);
+        let earlier_end = Tally::count(before.1);
         let each = self.marks_per_run();
-        let (first, runs) = (
-            earlier_marks / each,
-            (earlier_marks + Tally::count(total.0)) / each,
-        );
+        let first = earlier_marks / each;
+        let runs = (earlier_marks + Tally::count(total.0)) / each;
         part.spread(self.runs, first, (runs - first) as u32, |i| {
             let rank = (i + 1) * each as u32 - 1 - (earlier_marks % each) as u32;
             let start = if rank == 0 {
@@ -163,8 +164,8 @@ impl<T: Data> Job for Encoding<'_, T> {
     }
 }
 
-/// `ends` has the position after each run. A group writes tiles of `items` a lane, and searches only the runs of a tile.
-/// Unless the output `is_kept`, they are only counted.
+/// `ends` has the position after each run. A group writes tiles of `items` a lane, and searches
+/// only the runs of a tile. Unless the output `is_kept`, they are only counted.
 #[kernel]
 pub(super) fn decode<T: Data>(
     items: usize,
@@ -186,10 +187,8 @@ pub(super) fn decode<T: Data>(
         );
         count.set(0, total);
     }
-    let (len, size) = (
-        select(is_kept, (total as usize).min(output.len()), 0),
-        group_lanes() * items,
-    );
+    let len = select(is_kept, (total as usize).min(output.len()), 0);
+    let size = group_lanes() * items;
     let mut start = group_id() * size;
     while start < len {
         let end = (start + size).min(len);

@@ -14,9 +14,11 @@ const DECODING_GROUP: usize = 256;
 const DECODING_ITEMS: usize = 32;
 const DECODING_GROUPS: usize = 1 << 14;
 
-/// The outputs of these may have any length. Results that do not fit are dropped, and reported as a fault.
+/// The outputs of these may have any length. Results that do not fit are dropped, and reported as a
+/// fault.
 impl Stream {
-    /// Writes the first item and the length of each run of items that are `==`, and counts the runs.
+    /// Writes the first item and the length of each run of items that are `==`, and counts the
+    /// runs.
     ///
     /// # Errors
     /// If there is no memory, or the input's parts do not fit.
@@ -38,7 +40,8 @@ impl Stream {
         )
     }
 
-    /// Writes the position and the length of each run of two or more items that are `==`, and counts those runs.
+    /// Writes the position and the length of each run of two or more items that are `==`, and
+    /// counts those runs.
     ///
     /// # Errors
     /// If there is no memory, or the input's parts do not fit.
@@ -62,7 +65,8 @@ impl Stream {
         )
     }
 
-    /// Writes each of `values` as many times as its length says, and counts the items. A negative length fits no output.
+    /// Writes each of `values` as many times as its length says, and counts the items. A negative
+    /// length fits no output.
     ///
     /// # Errors
     /// If the values and the lengths have different capacities.
@@ -72,10 +76,13 @@ impl Stream {
         lengths: impl Input<'a, Item: Integer>,
         output: impl Output<'a, Item = T>,
     ) -> Result<Count> {
-        let (values, lengths, mut output) = (values.lazy(), lengths.cast::<u64>(), output.sink());
+        let values = values.lazy();
+        let lengths = lengths.cast::<u64>();
+        let mut output = output.sink();
         // Zipping gives each the length of the shorter.
         let lengths = zip(lengths, values.positions()).map(op!(|(length, _)| length));
-        let (mut ends, mut count) = (self.zeros(lengths.capacity()?)?, Count::count(self)?);
+        let mut ends = self.zeros(lengths.capacity()?)?;
+        let mut count = Count::count(self)?;
         let values = zip(values, lengths.positions()).map(op!(|(value, _)| value));
         self.inclusive_scan(
             lengths,
@@ -116,10 +123,8 @@ fn encode<T: Data>(
     items: &Lazy<'_, T>,
     mut runs: Sink<'_, (T, u64)>,
 ) -> Result<Count> {
-    let (demand, mut count) = (
-        Demand::new(Family::Runs, item_bytes, size_of::<u16>()),
-        Count::count(stream)?,
-    );
+    let demand = Demand::new(Family::Runs, item_bytes, size_of::<u16>());
+    let mut count = Count::count(stream)?;
     // SAFETY: the last tile writes it, and after an error it is dropped.
     let mut counted = unsafe {
         (&mut count.value)

@@ -45,7 +45,8 @@ impl<'a, T: Data> Scan<'a, T> {
         self.launch::<T>(stream, false, input, output)
     }
 
-    /// The same, with an `R` for the total of earlier tiles. With `checks_overflow`, the operator adds integers.
+    /// The same, with an `R` for the total of earlier tiles. With `checks_overflow`, the operator
+    /// adds integers.
     pub(super) fn launch<R: Running<T>>(
         self,
         stream: &Stream,
@@ -67,8 +68,8 @@ impl<'a, T: Data> Scan<'a, T> {
         } else {
             0
         };
-        // SAFETY: the one launch writes an item for each of the input's.
         let mut output = if plan.is_one_launch() {
+            // SAFETY: the one launch writes an item for each of the input's.
             unsafe { output.overwritten(written) }
         } else {
             output
@@ -111,10 +112,11 @@ impl<'a, T: Data> Scan<'a, T> {
         }
     }
 
-    /// Scans each stretch apart. An item comes with whether it is at the marked side of one, and whether it is in one.
+    /// Scans each stretch apart. An item comes with whether it is at the marked side of one, and
+    /// whether it is in one.
     ///
-    /// An inclusive scan forgets what came before the first item of a stretch. An exclusive one never needs the last, and
-    /// puts the start in its place.
+    /// An inclusive scan forgets what came before the first item of a stretch. An exclusive one
+    /// never needs the last, and puts the start in its place.
     fn restarting(
         self,
         stream: &Stream,
@@ -146,7 +148,8 @@ impl<'a, T: Data> Scan<'a, T> {
                 .map(op.clone().within(kernels::starting::<T>)),
         };
         let start = start.filter(|_| is_exclusive).map(|start| (true, start));
-        let (op, stretches) = (op.within(kernels::restarting::<T>), Stretches::Whole);
+        let op = op.within(kernels::restarting::<T>);
+        let stretches = Stretches::Whole;
         let scan = Scan {
             start,
             is_exclusive,
@@ -162,7 +165,8 @@ impl<'a, T: Data> Scan<'a, T> {
         )
     }
 
-    /// An item in a gap is a stretch by itself, so the operator never sees it, and it is not written.
+    /// An item in a gap is a stretch by itself, so the operator never sees it, and it is not
+    /// written.
     fn segmented(
         self,
         stream: &Stream,
@@ -202,7 +206,8 @@ fn mark(
     segments: &Segments<'_>,
 ) -> Result<(Buffer<[u32; 2]>, Buffer<u32>)> {
     let words = items.capacity()?.div_ceil(32);
-    let (mut marks, mut edges_before) = (stream.zeros(words)?, stream.zeros(words)?);
+    let mut marks = stream.zeros(words)?;
+    let mut edges_before = stream.zeros(words)?;
     with_fitting_groups(|| {
         let group = stream.device().target().fit_group(MARKING_GROUP);
         let config = LaunchConfig::grid(

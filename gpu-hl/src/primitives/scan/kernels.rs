@@ -175,7 +175,8 @@ pub(super) fn starting<T: Data>(
     )
 }
 
-/// Sets the bits of the first and the last item of each segment. `marks` has a word of each kind for every 32 items.
+/// Sets the bits of the first and the last item of each segment. `marks` has a word of each kind
+/// for every 32 items.
 #[kernel]
 pub(super) fn mark_segments(
     items: Reader<usize>,
@@ -200,15 +201,16 @@ pub(super) fn mark_segments(
     }
 }
 
-/// Whether the item at `position` is in a segment, is the first of one, and is the last. `edges_before` has the number of
-/// marks before each pair of words.
+/// Whether the item at `position` is in a segment, is the first of one, and is the last.
+/// `edges_before` has the number of marks before each pair of words.
 #[device]
 pub(super) fn place(
     marks: &[[u32; 2]],
     edges_before: &[u32],
     position: usize,
 ) -> (bool, bool, bool) {
-    let ([firsts, lasts], bit) = (marks[position / 32], 1u32 << (position % 32) as u32);
+    let [firsts, lasts] = marks[position / 32];
+    let bit = 1u32 << (position % 32) as u32;
     // Firsts and lasts take turns, up to the first overlap.
     let is_open =
         (edges_before[position / 32] + ((firsts ^ lasts) & (bit - 1)).count_ones()) & 1 == 1;

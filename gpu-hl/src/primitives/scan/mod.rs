@@ -9,7 +9,8 @@ use crate::lang::{Arithmetic, Data, Op, Storable, op, summation};
 use crate::lazy::{InPlace, Input, Lazy, Output, Sink};
 use crate::{Result, Stream};
 
-/// What [`Stream::scan`] and [`Stream::scan_in_place`] compute. Its operator must be associative, and need not commute.
+/// What [`Stream::scan`] and [`Stream::scan_in_place`] compute. Its operator must be associative,
+/// and need not commute.
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Scan<'a, T> {
@@ -71,7 +72,8 @@ impl<'a, T: Data> Scan<'a, T> {
         }
     }
 
-    /// Scans each segment apart, and leaves the output as it is between them. Segments that overlap are a fault.
+    /// Scans each segment apart, and leaves the output as it is between them. Segments that overlap
+    /// are a fault.
     ///
     /// It replaces any earlier keys or segments.
     pub fn segments(self, segments: Segments<'a>) -> Self {
@@ -91,7 +93,8 @@ impl<'a, T: Data> Scan<'a, T> {
 }
 
 impl Stream {
-    /// Writes each item of `input` combined with those before it. `op` must be associative, and need not commute.
+    /// Writes each item of `input` combined with those before it. `op` must be associative, and
+    /// need not commute.
     ///
     /// # Errors
     /// If the output is shorter than the input's capacity.
@@ -120,9 +123,10 @@ impl Stream {
 
     /// Writes the sum of each item and those before it.
     ///
-    /// A sum of integers that does not fit their type is a fault: [`cast`](Input::cast) them for wider ones, or
-    /// [scan](Self::inclusive_scan) with `+` for sums that wrap. `f16` and `bf16` are added as `f32`, and each sum is rounded
-    /// once. Sums of floats are grouped differently from one to the next, so those of positive items need not ascend.
+    /// A sum of integers that does not fit their type is a fault: [`cast`](Input::cast) them for
+    /// wider ones, or [scan](Self::inclusive_scan) with `+` for sums that wrap. `f16` and `bf16`
+    /// are added as `f32`, and each sum is rounded once. Sums of floats are grouped differently
+    /// from one to the next, so those of positive items need not ascend.
     ///
     /// # Errors
     /// If the output is shorter than the input's capacity.
@@ -134,7 +138,8 @@ impl Stream {
         prefix_sums(self, false, input.lazy(), output.sink())
     }
 
-    /// Writes, for each item, the sum of those before it, in the way of [`inclusive_sum`](Self::inclusive_sum).
+    /// Writes, for each item, the sum of those before it, in the way of
+    /// [`inclusive_sum`](Self::inclusive_sum).
     ///
     /// # Errors
     /// If the output is shorter than the input's capacity.
@@ -146,7 +151,8 @@ impl Stream {
         prefix_sums(self, true, input.lazy(), output.sink())
     }
 
-    /// Writes any [`Scan`] of `input`: with a start, by key, over segments, or with repeatable bits.
+    /// Writes any [`Scan`] of `input`: with a start, by key, over segments, or with repeatable
+    /// bits.
     ///
     /// # Errors
     /// If the output is shorter than the input's capacity, or the keys have another capacity.
@@ -181,7 +187,8 @@ fn prefix_sums<'a, T: Arithmetic>(
 ) -> Result<()> {
     // A constant condition keeps the other branch out of the user's build.
     if const { summation::is_integer::<T>() } {
-        // Integers need no wider type: their sums are all right if no step from one to the next has wrapped.
+        // Integers need no wider type: their sums are all right if no step from one to the next has
+        // wrapped.
         addition(is_exclusive).launch::<T>(stream, true, input, output)
     } else {
         let input = input.map(op!(|item: T| summation::to_term(item)));

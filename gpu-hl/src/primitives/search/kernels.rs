@@ -13,7 +13,9 @@ pub(super) fn search<T: Data, I: Integer>(
     places: Writer<I>,
 ) {
     for i in (global_id()..needles.len()).step_by(global_size()) {
-        let (needle, mut low, mut len) = (needles[i], 0usize, sorted.len());
+        let needle = needles[i];
+        let mut low = 0usize;
+        let mut len = sorted.len();
         while len > 0 {
             let item = sorted[low + len / 2];
             let is_before = if is_upper {

@@ -12,10 +12,11 @@ use crate::{Error, LaunchConfig, Result, Stream};
 const GROUP: usize = 256;
 
 impl Stream {
-    /// For each of `needles`, the number of items of `sorted` that are less: the first place where it could be inserted.
+    /// For each of `needles`, the number of items of `sorted` that are less: the first place where
+    /// it could be inserted.
     ///
-    /// `sorted` is in the order that [`sort`](Self::sort) gives. If not, the places are unspecified, but within it. -0 and +0
-    /// are equal here, and may be in any order.
+    /// `sorted` is in the order that [`sort`](Self::sort) gives. If not, the places are
+    /// unspecified, but within it. -0 and +0 are equal here, and may be in any order.
     ///
     /// # Errors
     /// If `places` is shorter than `needles`, or its integers cannot hold the length of `sorted`.
@@ -28,8 +29,8 @@ impl Stream {
         self.lower_bounds_by(sorted, needles, by_value()?, places)
     }
 
-    /// For each of `needles`, the number of items of `sorted` that are not greater: the last place where it could be
-    /// inserted.
+    /// For each of `needles`, the number of items of `sorted` that are not greater: the last place
+    /// where it could be inserted.
     ///
     /// # Errors
     /// As [`lower_bounds`](Self::lower_bounds).
@@ -85,7 +86,8 @@ impl Stream {
     }
 }
 
-/// The order of a sort, except that the two zeros are equal. They are neighbours there, so it suits what a sort gives.
+/// The order of a sort, except that the two zeros are equal. They are neighbours there, so it suits
+/// what a sort gives.
 fn by_value<'a, T: Real>() -> Result<Op<'a, (T, T), bool>> {
     SortOrder::by_key(op!(|x: T| select(x == T::ZERO, T::ZERO, x))).less()
 }
@@ -99,11 +101,12 @@ fn search<'a, T: Data, I: Integer>(
     places: Sink<'a, I>,
 ) -> Result<()> {
     let (needles, places) = places.aligned_with(needles)?;
-    let (len, count) = (sorted.capacity()?, needles.capacity()?);
+    let len = sorted.capacity()?;
+    let count = needles.capacity()?;
     places.require(count, "a search")?;
     require_room::<I>(len, "places among", len)?;
-    // SAFETY: the kernel writes a place for every needle.
     let mut places = if needles.is_exact() {
+        // SAFETY: the kernel writes a place for every needle.
         unsafe { places.overwritten(count) }
     } else {
         places

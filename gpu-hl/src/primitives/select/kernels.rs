@@ -1,7 +1,8 @@
 //! Sending the items of a tile different ways.
 //!
-//! An item comes with the number of its way. The first `N` ways are counted, and the way `N` has all other items. A tile is
-//! put in order in shared memory, so that each way's items leave it side by side.
+//! An item comes with the number of its way. The first `N` ways are counted, and the way `N` has
+//! all other items. A tile is put in order in shared memory, so that each way's items leave it side
+//! by side.
 
 use crate::collective::{Tile, group};
 use crate::lang::{Reader, Val, Writer};
@@ -24,7 +25,8 @@ pub(super) fn split<T: Data, const N: usize>(
     state: &mut [u64],
     next_state: &mut [u64],
 ) {
-    // SAFETY: the ranks of the items that are staged are all the numbers below their count, and only those are read.
+    // SAFETY: the ranks of the items that are staged are all the numbers below their count, and
+    // only those are read.
     let staged = unsafe { Shared::<[T]>::with_len(policy.tile_len()).uncleared() };
     let outputs = host!([first, second, third]);
     run(
@@ -182,7 +184,8 @@ impl<T: Data, const N: usize> Job for Splitting<'_, T, N> {
     fn write(&self, #[host] part: Part, before: [Tally; N], total: [Tally; N]) {
         // SAFETY: the ways together have at most the tile's items.
         let staged = unsafe { self.staged.unchecked() };
-        let (mut rest_before, mut below) = (part.start, 0u32);
+        let mut rest_before = part.start;
+        let mut below = 0u32;
         #[unroll]
         for way in 0..N {
             let count = Tally::count(total[way]) as u32;

@@ -7,9 +7,11 @@ use crate::lang::{Data, Op, op, packed_size};
 use crate::lazy::{Count, Input, Lazy, Output, Side, Sink, discard, unzip, zip};
 use crate::{Result, Stream};
 
-/// The outputs of these may be shorter than the input. Results that do not fit are dropped, and reported as a fault.
+/// The outputs of these may be shorter than the input. Results that do not fit are dropped, and
+/// reported as a fault.
 impl Stream {
-    /// Writes the items that pass `predicate` to the start of `output`, in their order, and counts them.
+    /// Writes the items that pass `predicate` to the start of `output`, in their order, and counts
+    /// them.
     ///
     /// # Errors
     /// If there is no memory, or the input's parts do not fit.
@@ -62,7 +64,8 @@ impl Stream {
         two_ways(self, items, output.sink(), None)
     }
 
-    /// Writes the first key and the first value of each run of keys that are `==`, and counts the runs.
+    /// Writes the first key and the first value of each run of keys that are `==`, and counts the
+    /// runs.
     ///
     /// # Errors
     /// If the keys and the values have different capacities.
@@ -82,7 +85,8 @@ impl Stream {
         two_ways(self, items, unzip(unique_keys, first_values), None)
     }
 
-    /// Writes the items that pass `predicate` to `passed` and the others to `failed`, both in their order. Counts the first.
+    /// Writes the items that pass `predicate` to `passed` and the others to `failed`, both in their
+    /// order. Counts the first.
     ///
     /// # Errors
     /// If there is no memory, or the input's parts do not fit.
@@ -120,8 +124,8 @@ impl Stream {
         )
     }
 
-    /// Writes the items that pass `is_first` to `first`, those of the others that pass `is_second` to `second`, and what is
-    /// left to `rest`, all in their order. Counts the first two.
+    /// Writes the items that pass `is_first` to `first`, those of the others that pass `is_second`
+    /// to `second`, and what is left to `rest`, all in their order. Counts the first two.
     ///
     /// # Errors
     /// If there is no memory, or the input's parts do not fit.
@@ -163,7 +167,8 @@ fn two_ways<'a, T: Data>(
     first: Sink<'a, T>,
     second: Option<Sink<'a, T>>,
 ) -> Result<Count> {
-    let (mut count, ways) = (Count::count(stream)?, 1 + usize::from(second.is_some()));
+    let mut count = Count::count(stream)?;
+    let ways = 1 + usize::from(second.is_some());
     let outputs = [first, second.unwrap_or_else(discard), discard()];
     split::<T, 1>(
         stream,

@@ -21,7 +21,8 @@ use crate::{AsViewMut, Buffer, Result, Stream};
 impl Stream {
     /// Sorts numbers in ascending order.
     ///
-    /// Among floats, -0 comes before +0. All NaNs come last, with their own bits and in the order that they had.
+    /// Among floats, -0 comes before +0. All NaNs come last, with their own bits and in the order
+    /// that they had.
     ///
     /// # Errors
     /// If there is no memory for a second copy of the items.
@@ -32,8 +33,8 @@ impl Stream {
     /// Sorts items in `order`. Those that are equal in it stay in the order that they had.
     ///
     /// # Errors
-    /// As [`sort`](Self::sort), or if the order has bits that its key has not. A key function that gives one item two keys
-    /// is a fault wherever that would lose an item.
+    /// As [`sort`](Self::sort), or if the order has bits that its key has not. A key function that
+    /// gives one item two keys is a fault wherever that would lose an item.
     pub fn sort_with<'a, K: Storable>(
         &self,
         items: impl InPlace<'a, Item = K>,
@@ -46,7 +47,8 @@ impl Stream {
         )
     }
 
-    /// Sorts `keys` as [`sort`](Self::sort) does, and moves each of `values` with its key. It is stable.
+    /// Sorts `keys` as [`sort`](Self::sort) does, and moves each of `values` with its key. It is
+    /// stable.
     ///
     /// # Errors
     /// As [`sort`](Self::sort), or if the two have different lengths.
@@ -71,8 +73,8 @@ impl Stream {
         by_digits(self, Table::pairs(keys.limited(), values.limited()), order)
     }
 
-    /// The positions of `keys` in the order that [`sort_pairs`](Self::sort_pairs) would give them. Beyond a length that is on
-    /// the device, it holds zeros.
+    /// The positions of `keys` in the order that [`sort_pairs`](Self::sort_pairs) would give them.
+    /// Beyond a length that is on the device, it holds zeros.
     ///
     /// # Errors
     /// As [`sort`](Self::sort), or if an `I` cannot hold every position.
@@ -108,10 +110,11 @@ impl Stream {
         })
     }
 
-    /// The first `count` positions of [`argsort`](Self::argsort), or all if there are fewer: the top k, in order. Beyond a
-    /// length that is on the device, it holds zeros.
+    /// The first `count` positions of [`argsort`](Self::argsort), or all if there are fewer: the
+    /// top k, in order. Beyond a length that is on the device, it holds zeros.
     ///
-    /// Where these are few among many, the other keys are not sorted, but read once for each eight bits, and once more.
+    /// Where these are few among many, the other keys are not sorted, but read once for each eight
+    /// bits, and once more.
     ///
     /// # Errors
     /// As [`argsort`](Self::argsort).
@@ -142,7 +145,8 @@ impl Stream {
 
     /// Sorts items so that none is `less` than one before it. It is stable.
     ///
-    /// If `less` contradicts itself, as `<` does where there is a NaN, the same items end in an unspecified order.
+    /// If `less` contradicts itself, as `<` does where there is a NaN, the same items end in an
+    /// unspecified order.
     ///
     /// # Errors
     /// As [`sort`](Self::sort).
@@ -174,8 +178,8 @@ impl Stream {
     /// Sorts each segment as [`sort`](Self::sort) does. What lies in a gap stays as it is.
     ///
     /// # Errors
-    /// As [`sort`](Self::sort). A segment that runs backwards, runs past the end or overlaps another is a fault, which a
-    /// later wait reports; then no item has moved.
+    /// As [`sort`](Self::sort). A segment that runs backwards, runs past the end or overlaps
+    /// another is a fault, which a later wait reports; then no item has moved.
     pub fn sort_segments<'a, K: Real + Storable>(
         &self,
         items: impl InPlace<'a, Item = K>,
@@ -202,7 +206,8 @@ impl Stream {
         )
     }
 
-    /// Sorts each segment of `keys` as [`sort`](Self::sort) does, and moves each of `values` with its key. It is stable.
+    /// Sorts each segment of `keys` as [`sort`](Self::sort) does, and moves each of `values` with
+    /// its key. It is stable.
     ///
     /// # Errors
     /// As [`sort_segments`](Self::sort_segments) and [`sort_pairs`](Self::sort_pairs).
@@ -215,7 +220,8 @@ impl Stream {
         self.sort_segment_pairs_with(keys, values, segments, SortOrder::ascending())
     }
 
-    /// Sorts each segment of `keys` in `order`, and moves each of `values` with its key. It is stable.
+    /// Sorts each segment of `keys` in `order`, and moves each of `values` with its key. It is
+    /// stable.
     ///
     /// # Errors
     /// As [`sort_segments`](Self::sort_segments) and [`sort_pairs_with`](Self::sort_pairs_with).
@@ -248,7 +254,8 @@ fn by_digits<K: Storable, V: Storable>(
     let is_in_a_graph = table.is_in_a_graph() || order.is_in_a_graph();
     let key = order.key()?;
     stream.undisturbed(is_in_a_graph, |stream| {
-        // Each launch leaves the table in a stable order of its rows, so any sort can start again from there.
+        // Each launch leaves the table in a stable order of its rows, so any sort can start again
+        // from there.
         with_fitting_groups(|| {
             if ties::is_worthwhile(stream, &table, &key)? {
                 ties::sort(stream, &mut table, &key)

@@ -17,7 +17,8 @@ use crate::{Error, Result};
 
 pub(super) const WORDS: usize = 8;
 
-/// A key as an unsigned integer, from its lowest word. The words that it does not need are constant, and cost nothing.
+/// A key as an unsigned integer, from its lowest word. The words that it does not need are
+/// constant, and cost nothing.
 pub(super) type Words = [u32; WORDS];
 
 /// Whether two keys of `bits` bits have the same ones from `low` up to `high`.
@@ -34,7 +35,8 @@ pub(super) fn agree(bits: u32, x: Words, y: Words, low: u32, high: u32) -> bool 
     difference == 0
 }
 
-/// Reports a fault unless a check has found that two computations of some keys `are_same`. Items could be lost otherwise.
+/// Reports a fault unless a check has found that two computations of some keys `are_same`. Items
+/// could be lost otherwise.
 #[device]
 pub(super) fn require_same_keys(are_same: bool) {
     assert!(
@@ -70,7 +72,8 @@ pub(super) struct Key<'a, K> {
 }
 
 impl<K: Real> SortOrder<'_, K> {
-    /// Numbers from the least to the greatest. Among floats -0 comes before +0, and all NaNs are equal and come last.
+    /// Numbers from the least to the greatest. Among floats -0 comes before +0, and all NaNs are
+    /// equal and come last.
     pub fn ascending() -> Self {
         Self {
             is_identity: true,
@@ -85,8 +88,9 @@ impl<K: Real> SortOrder<'_, K> {
 }
 
 impl<'a, K: Data> SortOrder<'a, K> {
-    /// Items in ascending order of what `key` makes of them: a number, a `bool`, or a tuple, array or struct of those, whose
-    /// first field counts most. It may have 256 bits, and is computed several times for each item.
+    /// Items in ascending order of what `key` makes of them: a number, a `bool`, or a tuple, array
+    /// or struct of those, whose first field counts most. It may have 256 bits, and is computed
+    /// several times for each item.
     pub fn by_key<R: Data>(key: Op<'a, K, R>) -> Self {
         Self {
             function: Op::from_late(key.late),
@@ -107,8 +111,8 @@ impl<'a, K: Data> SortOrder<'a, K> {
 
     /// Looks only at these bits of the key, which saves a pass for each eight that are left out.
     ///
-    /// Bit 0 is the lowest of the last field. A signed number or a float counts as the unsigned integer that has its place
-    /// in the order, and a NaN as the greatest such integer.
+    /// Bit 0 is the lowest of the last field. A signed number or a float counts as the unsigned
+    /// integer that has its place in the order, and a NaN as the greatest such integer.
     pub fn bits(self, bits: Range<u32>) -> Self {
         Self {
             bits: Some(bits),
@@ -116,7 +120,8 @@ impl<'a, K: Data> SortOrder<'a, K> {
         }
     }
 
-    /// Whether one item comes strictly before another, as [`lower_bounds_by`](crate::Stream::lower_bounds_by) takes it.
+    /// Whether one item comes strictly before another, as
+    /// [`lower_bounds_by`](crate::Stream::lower_bounds_by) takes it.
     ///
     /// # Errors
     /// If the order has bits that its key has not, or more than 256.
@@ -264,14 +269,17 @@ fn take_apart(key: Node, shape: Shape, pieces: &mut Vec<(Val<u32>, u32)>) {
 
 /// The range `bits` of the pieces, moved down to bit 0.
 fn pack(pieces: &[(Val<u32>, u32)], bits: &Range<u32>, is_reversed: bool) -> Val<Words> {
-    let (mut words, mut position) = ([Val::from(0u32); WORDS], 0);
+    let mut words = [Val::from(0u32); WORDS];
+    let mut position = 0;
     for &(piece, width) in pieces {
-        let (low, high) = (bits.start.max(position), bits.end.min(position + width));
+        let low = bits.start.max(position);
+        let high = bits.end.min(position + width);
         if low < high {
             let piece = if is_reversed { !piece } else { piece };
             let field =
                 piece >> Val::from(low - position) & Val::from(u32::MAX >> (32 - (high - low)));
-            let (word, shift) = ((low - bits.start) as usize / 32, (low - bits.start) % 32);
+            let word = (low - bits.start) as usize / 32;
+            let shift = (low - bits.start) % 32;
             words[word] = words[word] | field << Val::from(shift);
             if shift + high - low > 32 {
                 words[word + 1] = field >> Val::from(32 - shift);

@@ -22,7 +22,8 @@ pub(super) struct RadixPolicy {
     /// The keys of a lane.
     pub items: usize,
     pub groups_per_unit: usize,
-    /// Whether a team finds its equal digits by votes, which takes a subgroup as wide as itself, or in shared memory.
+    /// Whether a team finds its equal digits by votes, which takes a subgroup as wide as itself, or
+    /// in shared memory.
     pub votes: bool,
     /// The keys that a lane ranks before it stages them, and loads as many of the next tile.
     pub batch: usize,
@@ -32,7 +33,8 @@ pub(super) struct RadixPolicy {
     pub window: usize,
     /// The nanoseconds between two looks at a tile that is not ready.
     pub poll_delay: u32,
-    /// The shared memory that the histogram may take for copies of its counters, which keep lanes off each other's banks.
+    /// The shared memory that the histogram may take for copies of its counters, which keep lanes
+    /// off each other's banks.
     pub histogram_bytes: usize,
     /// Whether counts take two words, as they must from 2^30 items.
     pub wide: bool,
@@ -47,11 +49,10 @@ impl RadixPolicy {
         capacity: usize,
         is_segmented: bool,
     ) -> Self {
-        let (target, tuning) = (stream.device().target(), stream.tuning());
-        let (row, is_nvidia) = (
-            bytes[0] + bytes[1],
-            matches!(target.architecture, Architecture::Nvidia { .. }),
-        );
+        let target = stream.device().target();
+        let tuning = stream.tuning();
+        let row = bytes[0] + bytes[1];
+        let is_nvidia = matches!(target.architecture, Architecture::Nvidia { .. });
         // Large tiles would leave compute units idle.
         let is_small = capacity >> tuning.family("sort_small")("below_log2") == 0;
         // Each family is tuned for rows of some size.
@@ -90,7 +91,8 @@ impl RadixPolicy {
             },
             wide: capacity >= 1 << 30 || !is_nvidia,
         };
-        // Beside the teams' counters, each digit has two words for its position, and one to check a key function.
+        // Beside the teams' counters, each digit has two words for its position, and one to check a
+        // key function.
         let extra_words = 2 + usize::from(!key.is_trusted);
         let counters = |policy: &Self| {
             (policy.teams() * if policy.votes { 1 } else { 2 } + extra_words) * policy.radix() * 4
@@ -144,7 +146,8 @@ impl MergePolicy {
             .unwrap_or_else(|| Self::fitted(stream, bytes, "sort_by"))
     }
 
-    /// For the tiles that a sort by a comparison begins with. They may be several of this policy's, which spares passes.
+    /// For the tiles that a sort by a comparison begins with. They may be several of this policy's,
+    /// which spares passes.
     pub(super) fn first(self, stream: &Stream, bytes: [usize; 2]) -> Self {
         let target = stream.device().target();
         let mut group = (self.group * stream.tuning().family("sort_by")("first_tiles"))
@@ -162,7 +165,8 @@ impl MergePolicy {
         }
     }
 
-    /// For the segments that one lane sorts, and for the longer ones that fit a group. They have the same `items`.
+    /// For the segments that one lane sorts, and for the longer ones that fit a group. They have
+    /// the same `items`.
     pub(super) fn segments(stream: &Stream, bytes: [usize; 2]) -> [Self; 2] {
         let longer = Self::fitted(stream, bytes, "sort_segments");
         let [group, groups_per_unit] =
@@ -182,7 +186,8 @@ impl MergePolicy {
 
     /// A family is tuned for rows of four bytes.
     fn fitted(stream: &Stream, bytes: [usize; 2], family: &str) -> Self {
-        let (target, row) = (stream.device().target(), bytes[0] + bytes[1]);
+        let target = stream.device().target();
+        let row = bytes[0] + bytes[1];
         let [group, items, groups_per_unit] =
             ["group", "items", "resident"].map(stream.tuning().family(family));
         let mut policy = match row {

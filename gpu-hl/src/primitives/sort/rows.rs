@@ -42,7 +42,8 @@ impl<'a, K: Storable, V: Storable> Table<'a, K, V> {
         [size_of::<K>(), if self.pairs { size_of::<V>() } else { 0 }]
     }
 
-    /// Whether a graph may hold the rows or their number. All of a sort's launches must find those as it left them.
+    /// Whether a graph may hold the rows or their number. All of a sort's launches must find those
+    /// as it left them.
     pub(super) fn is_in_a_graph(&self) -> bool {
         Arg::from(self.keys.view()).is_in_a_graph()
             || Arg::from(self.values.view()).is_in_a_graph()
@@ -84,8 +85,8 @@ impl<K: Data, V: Data> Rows<K, V> {
     pub(super) unsafe fn shared(len: usize, pairs: bool) -> Self {
         // SAFETY: the caller promises it.
         let staged_keys = unsafe { Shared::<[K]>::with_len(len).uncleared() };
-        // SAFETY: as above.
         let staged_values =
+            // SAFETY: as above.
             unsafe { Shared::<[V]>::with_len(if pairs { len } else { 1 }).uncleared() };
         Self::new(&staged_keys, &staged_values, pairs)
     }

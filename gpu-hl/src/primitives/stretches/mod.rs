@@ -1,8 +1,9 @@
-//! Sharing segments out evenly, whatever their lengths (Merrill and Garland, "Merge-based parallel sparse matrix-vector
-//! multiplication").
+//! Sharing segments out evenly, whatever their lengths (Merrill and Garland, "Merge-based parallel
+//! sparse matrix-vector multiplication").
 //!
-//! The segments are laid end to end. A path runs through them with one step for each item and one for each segment's end,
-//! and every subgroup takes an equal stretch of that path. So a long segment is split, and many empty ones are too.
+//! The segments are laid end to end. A path runs through them with one step for each item and one
+//! for each segment's end, and every subgroup takes an equal stretch of that path. So a long
+//! segment is split, and many empty ones are too.
 
 mod path;
 
@@ -49,17 +50,16 @@ impl Sharing {
     }
 }
 
-/// Where each of `segments` starts if they are laid end to end, and where the last ends. Adjacent ones need none.
+/// Where each of `segments` starts if they are laid end to end, and where the last ends. Adjacent
+/// ones need none.
 ///
 /// One that is no range of `len` items counts as empty.
 pub(super) fn lay_out(stream: &Stream, segments: &Segments<'_>, len: usize) -> Result<Buffer<u64>> {
     if segments.are_adjacent {
         return stream.zeros(0);
     }
-    let (mut offsets, len) = (
-        stream.zeros(segments.ranges.capacity()?.saturating_add(1))?,
-        len as u64,
-    );
+    let mut offsets = stream.zeros(segments.ranges.capacity()?.saturating_add(1))?;
+    let len = len as u64;
     let length = op!(|(start, end): (u64, u64)| if start <= end && end <= len {
         end - start
     } else {

@@ -18,13 +18,15 @@ pub(in crate::primitives) struct Stretch {
     pub id: usize,
     /// The first segment, which an earlier stretch may have begun.
     pub first: usize,
-    /// The first segment that does not end here. It may have items here, unless it is past the last.
+    /// The first segment that does not end here. It may have items here, unless it is past the
+    /// last.
     pub open: usize,
     /// The first segment that has nothing to do with it.
     pub beyond: usize,
     /// The position of its first item.
     pub from: usize,
-    /// The position after its last item, which is no less than `from` and within the input or the offsets.
+    /// The position after its last item, which is no less than `from` and within the input or the
+    /// offsets.
     pub to: usize,
     /// The position of the path's first item.
     origin: usize,
@@ -108,7 +110,8 @@ impl Path {
     #[device]
     pub(in crate::primitives) fn stretch(&self, least_steps: usize) -> Stretch {
         let part = subgroup();
-        let (count, subgroups) = (self.ranges.len(), group_lanes() / part.width());
+        let count = self.ranges.len();
+        let subgroups = group_lanes() / part.width();
         let id = group_id() * subgroups + part.id();
         let (origin, end) = if count > 0 {
             (self.positions(0).0, self.positions(count - 1).1)
@@ -119,8 +122,10 @@ impl Path {
         let steps = total.div_ceil(group_count() * subgroups).max(least_steps);
         let bounds = [(id * steps).min(total), ((id + 1) * steps).min(total)];
 
-        // How many segments end before each bound. Every lane probes, so a round divides the span by the width.
-        let (bits, mut ended) = (part.width().max(2).ilog2(), [0usize; 2]);
+        // How many segments end before each bound. Every lane probes, so a round divides the span
+        // by the width.
+        let bits = part.width().max(2).ilog2();
+        let mut ended = [0usize; 2];
         let mut span = if bounds[0] < total {
             1usize << (count.max(1).ilog2() / bits * bits)
         } else {

@@ -10,8 +10,8 @@ impl Communicator {
     /// Replaces each rank's `items` with the reduction of all ranks' items.
     ///
     /// # Errors
-    /// As [all calls](Self#errors). Complex numbers have only sums and means, and 16-bit integers only [`Reduction::Sum`]
-    /// and [`Reduction::Mean`].
+    /// As [all calls](Self#errors). Complex numbers have only sums and means, and 16-bit integers
+    /// only [`Reduction::Sum`] and [`Reduction::Mean`].
     pub fn all_reduce<T: Number>(
         &mut self,
         stream: &Stream,
@@ -107,7 +107,8 @@ impl Communicator {
         to: &mut impl AsViewMut<Item = T>,
     ) -> Result<()> {
         self.require_shares(to.len(), from.len())?;
-        let (from, to) = (span_of(from)?, span_of(to)?);
+        let from = span_of(from)?;
+        let to = span_of(to)?;
         let transfer = Transfer::AllGather {
             from: from.region(),
             to: to.region(),
@@ -123,10 +124,12 @@ impl Communicator {
         }
     }
 
-    /// Reduces the ranks' `from`, cuts the result into equal shares, and gives each rank its own in `to`.
+    /// Reduces the ranks' `from`, cuts the result into equal shares, and gives each rank its own in
+    /// `to`.
     ///
     /// # Errors
-    /// As [`all_reduce`](Self::all_reduce). `from` must be [`size`](Self::size) times as long as `to`.
+    /// As [`all_reduce`](Self::all_reduce). `from` must be [`size`](Self::size) times as long as
+    /// `to`.
     pub fn reduce_scatter<T: Number>(
         &mut self,
         stream: &Stream,
@@ -165,8 +168,8 @@ impl Communicator {
         totals.narrow(stream, share.view().span, to)
     }
 
-    /// Sends `items` to rank `peer`, which [receives](Self::receive) as many. It may not end before that, so ranks that
-    /// both send and receive use [`send_receive`](Self::send_receive).
+    /// Sends `items` to rank `peer`, which [receives](Self::receive) as many. It may not end before
+    /// that, so ranks that both send and receive use [`send_receive`](Self::send_receive).
     ///
     /// # Errors
     /// As [all calls](Self#errors), and if `peer` is this rank.
@@ -193,10 +196,12 @@ impl Communicator {
         unsafe { self.run(stream, "a receive", &[(items, Mode::Rewrite)], &[transfer]) }
     }
 
-    /// Sends `from` to rank `target` while it receives `to` from rank `source`, as each rank of a ring does.
+    /// Sends `from` to rank `target` while it receives `to` from rank `source`, as each rank of a
+    /// ring does.
     ///
     /// # Errors
-    /// As [all calls](Self#errors). If one of the two is this rank, both must be, with equal lengths.
+    /// As [all calls](Self#errors). If one of the two is this rank, both must be, with equal
+    /// lengths.
     pub fn send_receive<T: Element>(
         &mut self,
         stream: &Stream,
@@ -210,7 +215,8 @@ impl Communicator {
         } else {
             self.other(target).and(self.other(source))?;
         }
-        let (from, to) = (span_of(from)?, span_of(to)?);
+        let from = span_of(from)?;
+        let to = span_of(to)?;
         let transfers = [
             Transfer::Send(from.region(), target),
             Transfer::Receive(to.region(), source),
@@ -226,11 +232,13 @@ impl Communicator {
         }
     }
 
-    /// Sends the first `send_counts[0]` elements of `from` to rank 0, the next `send_counts[1]` to rank 1, and so on, and
-    /// fills `to` in the same way with `receive_counts[r]` elements from each rank `r`.
+    /// Sends the first `send_counts[0]` elements of `from` to rank 0, the next `send_counts[1]` to
+    /// rank 1, and so on, and fills `to` in the same way with `receive_counts[r]` elements from
+    /// each rank `r`.
     ///
     /// # Errors
-    /// As [all calls](Self#errors). Each list must have a count for each rank, and add up to its elements.
+    /// As [all calls](Self#errors). Each list must have a count for each rank, and add up to its
+    /// elements.
     pub fn all_to_all<T: Element>(
         &mut self,
         stream: &Stream,
@@ -239,10 +247,8 @@ impl Communicator {
         to: &mut impl AsViewMut<Item = T>,
         receive_counts: &[usize],
     ) -> Result<()> {
-        let (sent, received) = (
-            self.cut(from, send_counts, "send")?,
-            self.cut(&*to, receive_counts, "receive")?,
-        );
+        let sent = self.cut(from, send_counts, "send")?;
+        let received = self.cut(&*to, receive_counts, "receive")?;
         self.require_own(send_counts[self.rank()], receive_counts[self.rank()])?;
         let pairs = sent.into_iter().zip(received).enumerate();
         let transfers = pairs.flat_map(|(peer, (from, to))| {
@@ -252,7 +258,8 @@ impl Communicator {
             (from.view().span, Mode::Read),
             (to.view().span, Mode::Rewrite),
         ];
-        // SAFETY: the parts lie within the two, `to` is borrowed mutably, and this rank receives what it sends itself.
+        // SAFETY: the parts lie within the two, `to` is borrowed mutably, and this rank receives
+        // what it sends itself.
         unsafe { self.run(stream, "an all-to-all", &uses, &Vec::from_iter(transfers)) }
     }
 
@@ -263,10 +270,8 @@ impl Communicator {
         counts: &[usize],
         verb: &str,
     ) -> Result<Vec<Region<'a>>> {
-        let (total, len) = (
-            counts.iter().map(|&count| count as u128).sum::<u128>(),
-            items.len(),
-        );
+        let total = counts.iter().map(|&count| count as u128).sum::<u128>();
+        let len = items.len();
         if counts.len() != self.size() {
             return Err(Error::invalid(format!(
                 "there are {} {verb} counts for {} ranks",
@@ -279,9 +284,11 @@ impl Communicator {
                 "the {verb} counts add up to {total}, and there are {len} elements"
             )));
         }
-        let (span, mut end) = (span_of(items)?, 0);
+        let span = span_of(items)?;
+        let mut end = 0;
         let part = |count: &usize| {
-            let (start, bytes) = (end, count * size_of::<T>());
+            let start = end;
+            let bytes = count * size_of::<T>();
             end += bytes;
             span.part(start, bytes).region()
         };
@@ -336,7 +343,8 @@ impl Communicator {
     }
 }
 
-/// The bytes of `items`. Another rank cannot learn their order, so all ranks take a matrix to be row-major.
+/// The bytes of `items`. Another rank cannot learn their order, so all ranks take a matrix to be
+/// row-major.
 fn span_of(items: &impl AsView) -> Result<Span<'_>> {
     match items.significant_order() {
         Some(Order::ColumnMajor) => Err(Error::invalid(

@@ -14,9 +14,11 @@ use crate::runtime::profile::ActivityKind;
 use crate::runtime::{Device, Mode, Span, Stream, closure};
 use crate::{Error, Result, fork};
 
-/// Tells ranks where to meet. One process makes it, and passes its bytes to all others by any means.
+/// Tells ranks where to meet. One process makes it, and passes its bytes to all others by any
+/// means.
 ///
-/// It serves for one communicator, and is NCCL's `ncclUniqueId`, so the other ranks need not use gpu-hl.
+/// It serves for one communicator, and is NCCL's `ncclUniqueId`, so the other ranks need not use
+/// gpu-hl.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct CommunicatorId([u8; 128]);
 
@@ -24,7 +26,8 @@ impl CommunicatorId {
     /// Starts to listen for ranks, so this process must live until they have joined.
     ///
     /// # Errors
-    /// [`Error::Unsupported`] unless `device` is CUDA's, and [`Error::Unavailable`] without NCCL 2.24 or later.
+    /// [`Error::Unsupported`] unless `device` is CUDA's, and [`Error::Unavailable`] without NCCL
+    /// 2.24 or later.
     pub fn new(device: &Device) -> Result<Self> {
         network(device)?.meeting_point().map(Self)
     }
@@ -58,18 +61,21 @@ fn network(device: &Device) -> Result<Box<dyn Network>> {
 
 /// One rank's connection to the others, each of which has a GPU of its own.
 ///
-/// All ranks make the same calls in the same order, with the same types and lengths. Each call is work on a stream,
-/// ordered with all other work on its buffers, and does not wait for the other ranks once NCCL has made its connections.
-/// It does wait for the stream's earlier work if that could fault, since tainted data must not leave the rank.
+/// All ranks make the same calls in the same order, with the same types and lengths. Each call is
+/// work on a stream, ordered with all other work on its buffers, and does not wait for the other
+/// ranks once NCCL has made its connections. It does wait for the stream's earlier work if that
+/// could fault, since tainted data must not leave the rank.
 ///
 /// # Errors
-/// A call is refused, with nothing done, if its lengths or ranks do not fit, if its memory is pinned or of another device,
-/// if it is given a column-major array, or if a graph is being recorded. One that would send tainted data
-/// returns that [`Error::Fault`] and ends the communicator, so that the call fails on the other ranks too.
+/// A call is refused, with nothing done, if its lengths or ranks do not fit, if its memory is
+/// pinned or of another device, if it is given a column-major array, or if a graph is being
+/// recorded. One that would send tainted data returns that [`Error::Fault`] and ends the
+/// communicator, so that the call fails on the other ranks too.
 ///
-/// When another rank dies or a call outlasts the time-out, the unfinished calls end and taint what they wrote. The waits
-/// that follow them return [`Error::Communication`], and so does each later call. The device stays usable. A call that
-/// was cut short can reach a rank that has not yet given up, so take an error on any rank for the failure of all.
+/// When another rank dies or a call outlasts the time-out, the unfinished calls end and taint what
+/// they wrote. The waits that follow them return [`Error::Communication`], and so does each later
+/// call. The device stays usable. A call that was cut short can reach a rank that has not yet given
+/// up, so take an error on any rank for the failure of all.
 ///
 /// Dropping it waits for its calls.
 pub struct Communicator {
@@ -80,11 +86,13 @@ pub struct Communicator {
 impl Communicator {
     /// Waits until all ranks have called this with the same `id`.
     ///
-    /// `timeout` bounds that wait, and each later call: from when it was made and the one before it had ended, to its own
-    /// end on the device. So it must cover the longest work that any rank does between two calls.
+    /// `timeout` bounds that wait, and each later call: from when it was made and the one before it
+    /// had ended, to its own end on the device. So it must cover the longest work that any rank
+    /// does between two calls.
     ///
     /// # Errors
-    /// As [`CommunicatorId::new`], and [`Error::Communication`] if a rank does not come, or two share a GPU.
+    /// As [`CommunicatorId::new`], and [`Error::Communication`] if a rank does not come, or two
+    /// share a GPU.
     pub fn new(
         device: &Device,
         id: &CommunicatorId,
@@ -100,10 +108,11 @@ impl Communicator {
         )
     }
 
-    /// As [`new`](Self::new), with an id that rank 0 passes on through a file at `path`, in a folder that all ranks share.
+    /// As [`new`](Self::new), with an id that rank 0 passes on through a file at `path`, in a
+    /// folder that all ranks share.
     ///
-    /// Each other rank also writes `path` with a dot and its number. All are removed again, and those left by a crash do no
-    /// harm. Runs that overlap in time need different paths.
+    /// Each other rank also writes `path` with a dot and its number. All are removed again, and
+    /// those left by a crash do no harm. Runs that overlap in time need different paths.
     ///
     /// # Errors
     /// As [`new`](Self::new), and if the files cannot be written or hold something else.
@@ -169,9 +178,9 @@ impl Communicator {
     }
 
     /// # Safety
-    /// `transfers` are as their variants say, and touch only `uses`, as their modes say. One that is written overlaps no
-    /// other, and is not `Overwrite`: a transfer that is cut short leaves bytes as they were. One that is only received
-    /// into is `Rewrite`.
+    /// `transfers` are as their variants say, and touch only `uses`, as their modes say. One that
+    /// is written overlaps no other, and is not `Overwrite`: a transfer that is cut short leaves
+    /// bytes as they were. One that is only received into is `Rewrite`.
     pub(super) unsafe fn run(
         &mut self,
         stream: &Stream,
@@ -182,7 +191,8 @@ impl Communicator {
         self.check(stream, name, uses.iter().map(|&(span, _)| span))?;
         let timeline = &stream.timeline;
         let origin = Origin::Communicator(Arc::as_ptr(&self.watch).addr());
-        // Other ranks would take tainted bytes for good ones. Ending the link makes their calls fail instead.
+        // Other ranks would take tainted bytes for good ones. Ending the link makes their calls
+        // fail instead.
         for &(sent, _) in uses.iter().filter(|(_, mode)| *mode != Mode::Rewrite) {
             if let Some(cause) = timeline.find_taint(sent, origin)? {
                 self.watch.fail(format!(
@@ -193,7 +203,8 @@ impl Communicator {
             }
         }
         let issue = |recorder: &mut Recorder<'_>| {
-            // SAFETY: the recorder has the queue to itself and has admitted the uses, and `self` is borrowed mutably.
+            // SAFETY: the recorder has the queue to itself and has admitted the uses, and `self` is
+            // borrowed mutably.
             let (number, watch) = (
                 unsafe { self.watch.run(name, recorder.queue(), transfers) }?,
                 self.watch.clone(),

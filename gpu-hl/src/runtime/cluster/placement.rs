@@ -3,8 +3,8 @@
 use crate::error::unavailable;
 use crate::{Error, Result};
 
-/// Each launcher's variables for the rank, the size and the rank on the machine. An inner launcher comes before the one
-/// that may have started it.
+/// Each launcher's variables for the rank, the size and the rank on the machine. An inner launcher
+/// comes before the one that may have started it.
 const LAUNCHERS: [(&str, [&str; 3]); 4] = [
     ("torchrun", ["RANK", "WORLD_SIZE", "LOCAL_RANK"]),
     (
@@ -23,7 +23,8 @@ const LAUNCHERS: [(&str, [&str; 3]); 4] = [
     ),
 ];
 
-/// Meeting and joining take memory and time for each rank before any time-out, so a wild size must not get that far.
+/// Meeting and joining take memory and time for each rank before any time-out, so a wild size must
+/// not get that far.
 const MAX_SIZE: usize = 1 << 20;
 
 /// A process's place among those that work together: its rank, from 0, and their number.
@@ -55,7 +56,8 @@ impl Placement {
     /// What `torchrun`, `mpirun` or `srun` has told this process.
     ///
     /// # Errors
-    /// [`Error::Unavailable`] if none of them started it, and [`Error::InvalidArgument`] for a variable that makes no sense.
+    /// [`Error::Unavailable`] if none of them started it, and [`Error::InvalidArgument`] for a
+    /// variable that makes no sense.
     pub fn from_environment() -> Result<Self> {
         Self::from_variables(|name| {
             std::env::var_os(name).map(|value| value.to_string_lossy().into())

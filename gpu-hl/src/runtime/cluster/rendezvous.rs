@@ -1,8 +1,9 @@
 //! Passes an id from rank 0 to the others, through files that all of them see.
 //!
-//! A file left by a run that crashed must not be believed, so each other rank asks: it writes a random word to
-//! `PATH.RANK`. Rank 0 writes the id to `PATH`, with the words that it has seen. A rank that finds its own there takes the
-//! id and removes its question, and once all have, rank 0 removes the answer.
+//! A file left by a run that crashed must not be believed, so each other rank asks: it writes a
+//! random word to `PATH.RANK`. Rank 0 writes the id to `PATH`, with the words that it has seen. A
+//! rank that finds its own there takes the id and removes its question, and once all have, rank 0
+//! removes the answer.
 
 use std::hash::{BuildHasher, RandomState};
 use std::io::{self, ErrorKind, Read, Write};
@@ -65,12 +66,11 @@ fn answer(
     point: MeetingPoint,
     has_time: impl Fn() -> bool,
 ) -> Result<Met> {
-    let (mut words, mut missing) = (
-        vec![None::<Word>; placement.size],
-        Vec::from_iter(1..placement.size),
-    );
+    let mut words = vec![None::<Word>; placement.size];
+    let mut missing = Vec::from_iter(1..placement.size);
     while !missing.is_empty() {
-        let (before, mut still) = (words.clone(), Vec::new());
+        let before = words.clone();
+        let mut still = Vec::new();
         for rank in missing {
             let asked = read(&question(path, rank))?.and_then(|word| word.try_into().ok());
             if asked.is_some() || words[rank].is_none() {
@@ -152,7 +152,8 @@ fn read(path: &Path) -> Result<Option<Vec<u8>>> {
 
 /// Only the start of another's file, which may be of any size.
 fn read_if_ours(path: &Path) -> io::Result<Vec<u8>> {
-    let (mut file, mut bytes) = (fs::File::open(path)?, Vec::new());
+    let mut file = fs::File::open(path)?;
+    let mut bytes = Vec::new();
     (&file).take(MAGIC.len() as u64).read_to_end(&mut bytes)?;
     if bytes == MAGIC {
         file.read_to_end(&mut bytes)?;

@@ -1,4 +1,5 @@
-//! What needs no GPU: the environment, the rendezvous, and a communicator on the host whose link is a script.
+//! What needs no GPU: the environment, the rendezvous, and a communicator on the host whose link is
+//! a script.
 
 use std::mem::MaybeUninit;
 use std::path::Path;
@@ -94,7 +95,8 @@ fn ranks_meet_whatever_a_crash_has_left() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("meeting");
     for (id, order) in [(1, [0, 1, 2]), (2, [2, 1, 0]), (3, [1, 0, 2])] {
-        let (magic, word) = (b"gpu-hl rendezvous 1\n".as_slice(), [9; 8].as_slice());
+        let magic = b"gpu-hl rendezvous 1\n".as_slice();
+        let word = [9; 8].as_slice();
         fs::write(&path, [magic, &[99; 128], word, word, word].concat()).unwrap();
         fs::write(folder.path().join("meeting.2"), [magic, word].concat()).unwrap();
         for point in gather(&path, &order.map(|rank| (rank, 3)), LONG, id) {
@@ -220,10 +222,8 @@ impl Drop for Scripted {
 
 /// Rank 1 of 3.
 fn scripted(script: &Arc<Script>, timeout: Duration) -> Result<(Communicator, Stream)> {
-    let (device, link) = (
-        Device::host(HostOptions::default())?,
-        Box::new(Scripted(script.clone())),
-    );
+    let device = Device::host(HostOptions::default())?;
+    let link = Box::new(Scripted(script.clone()));
     Ok((
         Communicator::around(&device, link, Placement::new(1, 3)?, timeout)?,
         device.stream()?,
@@ -313,7 +313,8 @@ fn a_stuck_call_fails_the_work_that_follows_it() -> Result<()> {
     ] {
         let script = Arc::default();
         let (mut ranks, stream) = scripted(&script, LONG)?;
-        let (mut items, other) = (stream.zeros::<u32>(5)?, stream.device().stream()?);
+        let mut items = stream.zeros::<u32>(5)?;
+        let other = stream.device().stream()?;
         script.is_stuck.store(true, SeqCst);
         let start = Instant::now();
         ranks.all_reduce(&stream, &mut items, Reduction::Sum)?;
@@ -331,7 +332,8 @@ fn a_stuck_call_fails_the_work_that_follows_it() -> Result<()> {
     Ok(())
 }
 
-/// A queue whose driver is held by a thread that frees memory, which lasts until the link is dropped.
+/// A queue whose driver is held by a thread that frees memory, which lasts until the link is
+/// dropped.
 #[derive(Debug)]
 struct Held(Arc<Script>);
 
@@ -376,10 +378,8 @@ fn a_call_that_waits_for_the_driver_does_not_hold_up_the_time_out() -> Result<()
         Placement::new(1, 3)?,
         3 * SHORT,
     )?;
-    let (stream, start) = (
-        Device::host(HostOptions::default())?.stream()?,
-        Instant::now(),
-    );
+    let stream = Device::host(HostOptions::default())?.stream()?;
+    let start = Instant::now();
     // SAFETY: there are no transfers, and nothing else uses the queues.
     unsafe {
         watch.run("the first", &*stream.timeline.queue, &[])?;
@@ -425,11 +425,9 @@ fn a_link_that_broke_while_idle_is_dropped_and_not_closed() -> Result<()> {
 fn calls_are_checked_before_they_reach_the_link() -> Result<()> {
     let script = Arc::<Script>::default();
     let (mut ranks, stream) = scripted(&script, LONG)?;
-    let (s, from, to) = (
-        &stream,
-        &stream.zeros::<u32>(6)?,
-        &mut stream.zeros::<u32>(4)?,
-    );
+    let s = &stream;
+    let from = &stream.zeros::<u32>(6)?;
+    let to = &mut stream.zeros::<u32>(4)?;
     refused(
         ranks.all_gather(s, from, to),
         "4 elements are not 6 for each of 3 ranks",

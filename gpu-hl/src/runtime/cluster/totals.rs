@@ -1,8 +1,8 @@
 //! Sums across ranks of the types that NCCL would wrap or round at each step.
 //!
-//! Each rank widens its items to *totals*, NCCL adds those, and the result is narrowed once. A 16-bit float travels as an
-//! `f32`, and an integer of up to 32 bits as an `i64`. One of 64 bits travels as two `i64`, which hold its halves. There are at
-//! most 2^20 ranks, so no total wraps.
+//! Each rank widens its items to *totals*, NCCL adds those, and the result is narrowed once. A
+//! 16-bit float travels as an `f32`, and an integer of up to 32 bits as an `i64`. One of 64 bits
+//! travels as two `i64`, which hold its halves. There are at most 2^20 ranks, so no total wraps.
 
 use super::Reduction;
 use crate::backend::Combine;
@@ -60,7 +60,8 @@ impl Totals {
         Ok(totals)
     }
 
-    /// Writes each of `totals` to `items`, which the caller has borrowed mutably. An integer that does not fit is a fault.
+    /// Writes each of `totals` to `items`, which the caller has borrowed mutably. An integer that
+    /// does not fit is a fault.
     pub(super) fn narrow(self, stream: &Stream, totals: Span<'_>, items: Span<'_>) -> Result<()> {
         self.convert(
             stream,
@@ -181,7 +182,8 @@ impl Totals {
             return mean;
         }
 
-        // A remainder whose sign is not the quotient's means that the quotient was rounded away from zero.
+        // A remainder whose sign is not the quotient's means that the quotient was rounded away
+        // from zero.
         let remainder = b.with_int(BinaryOp::Rem, rest, divisor);
         let mean_sign = sign(b, mean);
         let remainder_sign = sign(b, remainder);

@@ -1,7 +1,9 @@
-//! Gives up on a link whose transfers fail or take too long, which ends their commands and so every wait for them.
+//! Gives up on a link whose transfers fail or take too long, which ends their commands and so every
+//! wait for them.
 //!
-//! Two threads do that. One asks the driver which transfers are done. The other keeps the time, and never calls the
-//! driver before it gives up: a thread that is freeing memory can hold the driver's locks until a stuck transfer ends.
+//! Two threads do that. One asks the driver which transfers are done. The other keeps the time, and
+//! never calls the driver before it gives up: a thread that is freeing memory can hold the driver's
+//! locks until a stuck transfer ends.
 
 use std::collections::VecDeque;
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
@@ -50,7 +52,8 @@ impl Watch {
         placement: Placement,
         timeout: Duration,
     ) -> Result<Arc<Self>> {
-        let (pending, since) = (VecDeque::new(), Instant::now());
+        let pending = VecDeque::new();
+        let since = Instant::now();
         let state = State {
             timeout,
             pending,
@@ -86,15 +89,17 @@ impl Watch {
     /// Puts `transfers` in `queue`, and gives a number for [`outcome`](Self::outcome).
     ///
     /// # Safety
-    /// The caller alone uses the queue and starts transfers, and the regions are as [`Link::start`] needs them.
+    /// The caller alone uses the queue and starts transfers, and the regions are as [`Link::start`]
+    /// needs them.
     pub(super) unsafe fn run(
         &self,
         name: &'static str,
         queue: &dyn Queue,
         transfers: &[Transfer<'_>],
     ) -> Result<u64> {
-        // A link cannot be ended while it starts a transfer. So if an earlier one holds the driver up already, this thread
-        // must wait for that here. One that comes to hold it between the two calls is not caught.
+        // A link cannot be ended while it starts a transfer. So if an earlier one holds the driver
+        // up already, this thread must wait for that here. One that comes to hold it between the
+        // two calls is not caught.
         if !lock(&self.state).pending.is_empty() {
             self.signal(name, queue)?;
         }
@@ -123,7 +128,8 @@ impl Watch {
         state.failure.clone().filter(|_| number > state.done)
     }
 
-    /// Has the link ended after its transfers. It waits for that if it `may_wait`, but not for ever.
+    /// Has the link ended after its transfers. It waits for that if it `may_wait`, but not for
+    /// ever.
     pub(super) fn close(&self, may_wait: bool) {
         lock(&self.state).closing = true;
         self.changed.notify_all();
@@ -152,7 +158,8 @@ impl Watch {
 
     /// Waits until the link is ready, or has ended.
     fn settle(&self, name: &str) -> Result<()> {
-        let (start, timeout) = (Instant::now(), lock(&self.state).timeout);
+        let start = Instant::now();
+        let timeout = lock(&self.state).timeout;
         while !self.with_link(name, |link| link.is_ready())? {
             match start.elapsed() {
                 time if time > timeout => return Err(self.time_out(name, timeout)),
@@ -233,7 +240,8 @@ impl Watch {
                 thread::sleep(PAUSE);
             }
         }
-        // After a failure, whoever met it ends the link. One that has broken while idle cannot be closed, only dropped.
+        // After a failure, whoever met it ends the link. One that has broken while idle cannot be
+        // closed, only dropped.
         if self.check().is_ok() && self.with_link("leaving", |link| link.is_ready()).is_ok() {
             self.end(Link::close);
         }

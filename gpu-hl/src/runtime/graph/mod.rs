@@ -19,9 +19,10 @@ use crate::{Error, Result, backend};
 
 /// Work that was recorded, and that [`Stream::replay`] starts in one call.
 ///
-/// It keeps alive all that the work uses. A replay reads what the buffers hold by then; scalars, sizes and uploaded data
-/// are as they were when recorded. A buffer that was made during the recording starts each replay as zeros, and reading
-/// what the work puts in it is an error until the first replay.
+/// It keeps alive all that the work uses. A replay reads what the buffers hold by then; scalars,
+/// sizes and uploaded data are as they were when recorded. A buffer that was made during the
+/// recording starts each replay as zeros, and reading what the work puts in it is an error until
+/// the first replay.
 ///
 /// ```
 /// use gpu_hl::prelude::*;
@@ -50,7 +51,8 @@ pub struct Graph {
 }
 
 impl Device {
-    /// Records what `work` puts on the stream that it is given, and runs none of it. Also returns what `work` returned.
+    /// Records what `work` puts on the stream that it is given, and runs none of it. Also returns
+    /// what `work` returned.
     ///
     /// # Errors
     /// What `work` returns. On its stream, waits, downloads, events and closures are errors.
@@ -58,7 +60,8 @@ impl Device {
         self.record_as(true, work)
     }
 
-    /// Only with `may_capture` does the driver get to make its own form of the graph, which takes time.
+    /// Only with `may_capture` does the driver get to make its own form of the graph, which takes
+    /// time.
     fn record_as<R>(
         &self,
         may_capture: bool,
@@ -88,12 +91,13 @@ impl Device {
                 Tag::STEPS
             )));
         }
-        let (mut captured, mut footprint) = (None, tape::footprint(&steps));
+        let mut captured = None;
+        let mut footprint = tape::footprint(&steps);
         if may_capture && steps.iter().all(|step| step.command.can_be_captured()) {
             captured = self.0.raw.capture(&|queue, record| {
                 tape::numbered(&steps).try_for_each(|(number, Step { command, uses })| {
-                    // SAFETY: each step was checked as it was recorded, and nothing runs until a replay, which orders the
-                    // uses.
+                    // SAFETY: each step was checked as it was recorded, and nothing runs until a
+                    // replay, which orders the uses.
                     unsafe {
                         command.enqueue(queue, &borrow(uses), Some(record), Tag::new(0, number))
                     }
@@ -122,10 +126,12 @@ impl Device {
 }
 
 impl Stream {
-    /// Starts the graph's work after the earlier work. It is ordered with other streams as any work is.
+    /// Starts the graph's work after the earlier work. It is ordered with other streams as any work
+    /// is.
     ///
     /// # Errors
-    /// If the graph is of another device, or a host view of its memory is in the way. Nothing has then been started.
+    /// If the graph is of another device, or a host view of its memory is in the way. Nothing has
+    /// then been started.
     pub fn replay(&self, graph: &Graph) -> Result<()> {
         self.device().must_own("the graph", &graph.device)?;
         if self.tape.is_some() {
@@ -144,8 +150,8 @@ impl Stream {
 
     /// Does `work`, whose launches rely on memory that nothing else changes between them.
     ///
-    /// A borrow sees to that unless the memory `is_in_a_graph`, which another thread could replay. Then the launches are
-    /// submitted as one command.
+    /// A borrow sees to that unless the memory `is_in_a_graph`, which another thread could replay.
+    /// Then the launches are submitted as one command.
     pub(crate) fn undisturbed<R>(
         &self,
         is_in_a_graph: bool,
@@ -181,7 +187,8 @@ impl Graph {
         // A hook hears of each step, which a driver's graph would hide.
         if let Some(captured) = self.captured.as_ref().filter(|_| !super::profile::is_on()) {
             recorder.enlist_graph(captured, &self.kernels);
-            // SAFETY: the footprint covers every step's uses and keeps other replays away; the epoch keeps the rest.
+            // SAFETY: the footprint covers every step's uses and keeps other replays away; the
+            // epoch keeps the rest.
             return unsafe {
                 recorder
                     .queue()

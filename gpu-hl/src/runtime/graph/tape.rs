@@ -14,7 +14,8 @@ use crate::runtime::{Mode, Span};
 #[derive(Debug, Default)]
 pub(in crate::runtime) struct Tape {
     pub(super) steps: Vec<Step>,
-    /// The buffers made during the recording, which each replay starts as zeros, with the bytes that no step has written.
+    /// The buffers made during the recording, which each replay starts as zeros, with the bytes
+    /// that no step has written.
     born: FxHashMap<usize, (OwnedSpan, Ranges)>,
 }
 
@@ -50,7 +51,8 @@ impl Tape {
             if !matches!(mode, Mode::Read | Mode::Scratch) {
                 taint_until_replay(span, unwritten.clone());
             }
-            // New scratch memory holds nothing of an earlier replay, and so none of that replay's taint.
+            // New scratch memory holds nothing of an earlier replay, and so none of that replay's
+            // taint.
             if *mode == Mode::Scratch && unwritten.first_within(&span.range()) == Some(span.range())
             {
                 *mode = Mode::Overwrite;
@@ -71,7 +73,8 @@ impl Tape {
         });
     }
 
-    /// Clears what no step wrote of the new buffers that the caller kept, and so may write between replays.
+    /// Clears what no step wrote of the new buffers that the caller kept, and so may write between
+    /// replays.
     pub(super) fn finish(mut self) -> Vec<Step> {
         for (whole, mut unwritten) in self.born.into_values() {
             let in_steps = || {
@@ -95,7 +98,8 @@ impl Tape {
     }
 }
 
-/// Makes it an error to read the `unwritten` bytes of `span`, which a step is about to write. A replay overwrites them.
+/// Makes it an error to read the `unwritten` bytes of `span`, which a step is about to write. A
+/// replay overwrites them.
 fn taint_until_replay(span: Span<'_>, mut unwritten: Ranges) {
     while let Some(bytes) = unwritten.first_within(&span.range()) {
         let error = Error::invalid(
@@ -141,7 +145,8 @@ pub(super) fn journal(steps: &[Step]) -> Journal {
 
 /// What `steps` do to memory, taken as one command.
 pub(super) fn footprint(steps: &[Step]) -> Vec<(OwnedSpan, Mode)> {
-    let (mut all, mut positions) = (Vec::<(OwnedSpan, Mode)>::new(), FxHashMap::default());
+    let mut all = Vec::<(OwnedSpan, Mode)>::new();
+    let mut positions = FxHashMap::default();
     for (span, mode) in steps.iter().flat_map(|step| &step.uses) {
         match positions.entry((span.borrow().identity(), span.borrow().range())) {
             Entry::Vacant(entry) => {

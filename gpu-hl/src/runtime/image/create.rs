@@ -11,7 +11,8 @@ use crate::runtime::{Device, Source, Stream, closure};
 use crate::{Error, MemoryKind, Result};
 
 impl Device {
-    /// The most pixels along each axis of an image that has `N`. It is zeros where there are no images.
+    /// The most pixels along each axis of an image that has `N`. It is zeros where there are no
+    /// images.
     ///
     /// # Errors
     /// If the driver fails.
@@ -27,7 +28,8 @@ impl Device {
         }))
     }
 
-    /// What makes its images, if it has those of this type, and kernels can write them where `writes`.
+    /// What makes its images, if it has those of this type, and kernels can write them where
+    /// `writes`.
     pub(in crate::runtime) fn images(&self, ty: ImageType, writes: bool) -> Result<&dyn Images> {
         match self.0.raw.images() {
             Some(images) if images.has(ty, writes)? => Ok(images),
@@ -52,8 +54,8 @@ impl Stream {
     ///
     /// # Errors
     /// [`Error::Unsupported`] without [`Feature::Image`](crate::Feature::Image) or beyond
-    /// [`max_image_size`](Device::max_image_size), [`Error::InvalidArgument`] for an extent of 0, and
-    /// [`Error::OutOfMemory`].
+    /// [`max_image_size`](Device::max_image_size), [`Error::InvalidArgument`] for an extent of 0,
+    /// and [`Error::OutOfMemory`].
     pub fn image<P: Pixel, const N: usize>(&self, size: [usize; N]) -> Result<Image<P, N>> {
         self.new_image(size, |image| self.fill(image, P::zeroed()))
     }
@@ -61,7 +63,8 @@ impl Stream {
     /// Makes an image that holds `pixels`: anything that [`copy`](Self::copy) can read, row by row.
     ///
     /// # Errors
-    /// As [`image`](Self::image), and if the number of pixels is wrong, or they are an array of another shape or order.
+    /// As [`image`](Self::image), and if the number of pixels is wrong, or they are an array of
+    /// another shape or order.
     pub fn upload_image<P: Pixel, const N: usize>(
         &self,
         size: [usize; N],
@@ -128,10 +131,8 @@ impl Device {
         });
         let limit = self.info().max_allocation.min(isize::MAX as u64);
         if bytes > limit {
-            let (device, detail) = (
-                self.info().name.clone(),
-                format!("its largest allocation has {limit}"),
-            );
+            let device = self.info().name.clone();
+            let detail = format!("its largest allocation has {limit}");
             return Err(Error::OutOfMemory {
                 device,
                 requested: bytes,

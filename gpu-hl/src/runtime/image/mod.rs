@@ -1,7 +1,8 @@
 //! Images and textures.
 //!
-//! An image is a block whose memory is the back end's image. It is tracked by the bytes that its pixels would have if it
-//! were stored row by row, and is cleared when it is made, so that no fill of bytes is ever due on it.
+//! An image is a block whose memory is the back end's image. It is tracked by the bytes that its
+//! pixels would have if it were stored row by row, and is cleared when it is made, so that no fill
+//! of bytes is ever due on it.
 
 mod create;
 mod pixel;
@@ -22,10 +23,11 @@ use crate::backend::{Area, ImageShape};
 use crate::ir::ImageType;
 use crate::{Error, Result};
 
-/// Pixels along `N` axes, stored as suits a device's texture units. Sizes and positions begin with x.
+/// Pixels along `N` axes, stored as suits a device's texture units. Sizes and positions begin with
+/// x.
 ///
-/// [`Stream::copy`](crate::Stream::copy), `fill` and `download` take it, or a region of it, row by row. It can be dropped
-/// at any time, which waits for the work that uses it.
+/// [`Stream::copy`](crate::Stream::copy), `fill` and `download` take it, or a region of it, row by
+/// row. It can be dropped at any time, which waits for the work that uses it.
 ///
 /// ```
 /// use gpu_hl::prelude::*;

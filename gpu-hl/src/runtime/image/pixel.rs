@@ -11,8 +11,8 @@ mod sealed {
 
 /// A type that an image can hold, which fixes its format.
 ///
-/// It is an 8-, 16- or 32-bit integer, an `f16` or an `f32`; an array of 2 or 4 of one of those; or [`Norm`] of any of
-/// these that is made of 8- or 16-bit integers.
+/// It is an 8-, 16- or 32-bit integer, an `f16` or an `f32`; an array of 2 or 4 of one of those; or
+/// [`Norm`] of any of these that is made of 8- or 16-bit integers.
 pub trait Pixel: Element + sealed::Sealed {
     /// The number that each channel is stored as.
     type Stored: Number;
@@ -22,7 +22,8 @@ pub trait Pixel: Element + sealed::Sealed {
     const CHANNELS: usize = size_of::<Self>() / size_of::<Self::Stored>();
 }
 
-/// Integers that kernels see as floats: 0 to 1 if they are unsigned, and -1 to 1 if they are signed.
+/// Integers that kernels see as floats: 0 to 1 if they are unsigned, and -1 to 1 if they are
+/// signed.
 ///
 /// `Norm<[u8; 4]>` is the usual colour pixel, and `Norm([255u8, 0, 0, 255])` is opaque red.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]

@@ -16,8 +16,8 @@ impl<P: Pixel, const N: usize> Image<P, N> {
     /// Pairs it with `sampler`. That is cheap after the first time for each sampler.
     ///
     /// # Errors
-    /// [`Error::InvalidArgument`] for linear filtering of integers, and for wrapping or mirroring without normalised
-    /// coordinates. No API defines those.
+    /// [`Error::InvalidArgument`] for linear filtering of integers, and for wrapping or mirroring
+    /// without normalised coordinates. No API defines those.
     pub fn texture(&self, sampler: Sampler) -> Result<Texture<'_, P, N>> {
         closure::may_wait()?;
         let refuse =
@@ -70,7 +70,8 @@ pub(crate) struct BoundImage<'a> {
 }
 
 impl<'a> BoundImage<'a> {
-    /// What a launch does to it as the parameter `name`, which has its type, or why it cannot be that.
+    /// What a launch does to it as the parameter `name`, which has its type, or why it cannot be
+    /// that.
     pub(in crate::runtime) fn use_as(
         self,
         name: &str,

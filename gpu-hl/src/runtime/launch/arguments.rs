@@ -9,8 +9,8 @@ use crate::runtime::memory::Orders;
 use crate::runtime::{AsView, AsViewMut, BoundImage, Mode, Span, View, ViewMut};
 use crate::{Element, Order};
 
-/// One argument of a launch, made from a number, a texture, `&` of a buffer, array, view or image to be read, or
-/// `&mut` of one to be written.
+/// One argument of a launch, made from a number, a texture, `&` of a buffer, array, view or image
+/// to be read, or `&mut` of one to be written.
 #[derive(Debug)]
 pub struct Arg<'a>(Kind<'a>);
 
@@ -28,7 +28,8 @@ enum Kind<'a> {
 }
 
 impl<'a> Arg<'a> {
-    /// For any mode but `Read`, the caller has borrowed the span mutably. It starts and ends on elements.
+    /// For any mode but `Read`, the caller has borrowed the span mutably. It starts and ends on
+    /// elements.
     pub(crate) fn span(span: Span<'a>, layout: Layout, mode: Mode) -> Self {
         Self(Kind::Buffer {
             span,
@@ -92,7 +93,8 @@ impl<'a> Arg<'a> {
         matches!(self.0, Kind::Buffer { span, .. } if span.owners() > 1)
     }
 
-    /// The same again. If it can be written, the two must not go to one launch, nor the copy outlive a borrow of this.
+    /// The same again. If it can be written, the two must not go to one launch, nor the copy
+    /// outlive a borrow of this.
     pub(crate) fn again(&self) -> Self {
         Self(self.0)
     }
@@ -105,7 +107,8 @@ impl<'a> Arg<'a> {
         self.promote(len, Mode::Overwrite);
     }
 
-    /// Rids a writable buffer of its taint if it has at most `len` elements, all of which the caller is about to write.
+    /// Rids a writable buffer of its taint if it has at most `len` elements, all of which the
+    /// caller is about to write.
     pub(crate) fn rewrite(&mut self, len: usize) {
         self.promote(len, Mode::Rewrite);
     }
@@ -176,7 +179,8 @@ impl<'a, V: AsViewMut> From<&'a mut V> for Arg<'a> {
     }
 }
 
-/// All the arguments of a launch: a tuple of up to sixteen things that make an [`Arg`], or a `Vec` of them.
+/// All the arguments of a launch: a tuple of up to sixteen things that make an [`Arg`], or a `Vec`
+/// of them.
 pub trait Arguments<'a>: sealed::Sealed {
     #[doc(hidden)]
     fn into_args(self) -> impl AsRef<[Arg<'a>]>;
@@ -279,7 +283,8 @@ impl<'a> Bound<'a> {
                         ));
                     }
                     if !span.kind().suits_kernels() {
-                        let (name, kind) = (&info.name, span.kind());
+                        let name = &info.name;
+                        let kind = span.kind();
                         return Err(format!(
                             "`{name}` is {kind} memory, which is for copies; use mapped memory"
                         ));
@@ -289,12 +294,11 @@ impl<'a> Bound<'a> {
                             .params
                             .iter()
                             .position(|&param| param == Param::Buffer(owner));
-                        let (own, other) = (
-                            arg.len(),
-                            owned.map_or(0, |position| args[position].0.len()),
-                        );
+                        let own = arg.len();
+                        let other = owned.map_or(0, |position| args[position].0.len());
                         if own != other {
-                            let (name, owner) = (&info.name, &kernel.arrays[owner].name);
+                            let name = &info.name;
+                            let owner = &kernel.arrays[owner].name;
                             return Err(format!(
                                 "`{name}` has {own} elements, and must have the {other} of `{owner}`"
                             ));
@@ -327,7 +331,8 @@ impl<'a> Bound<'a> {
         Ok(variant)
     }
 
-    /// Notes that the launch writes all of a buffer, if `coverage` shows that for these `args`, which it has taken.
+    /// Notes that the launch writes all of a buffer, if `coverage` shows that for these `args`,
+    /// which it has taken.
     pub(super) fn cover(&mut self, coverage: &Coverage, args: &[Arg<'a>], shape: &LaunchShape) {
         let len = args[coverage.buffer].0.len() as u64;
         let lanes = u64::from(shape.grid[0]) * u64::from(shape.group[0]);

@@ -15,7 +15,8 @@ use crate::{Fault, FaultKind, Result};
 #[derive(Debug)]
 pub(in crate::runtime) struct Compiled {
     pub raw: Box<dyn backend::Program>,
-    /// Its buffers and images that it never reads, whose taint therefore reaches nothing that it writes.
+    /// Its buffers and images that it never reads, whose taint therefore reaches nothing that it
+    /// writes.
     pub unread: Unread,
     /// For each parameter, its name if it is a buffer that the kernel may read.
     pub(super) reads: Vec<Option<String>>,
@@ -51,7 +52,8 @@ impl Compiled {
             } else {
                 reads(&lowered.kernel)
             };
-            let (unlowered, kernel) = (kernel, &lowered.kernel);
+            let unlowered = kernel;
+            let kernel = &lowered.kernel;
             if let Some(lack) = lack(&lowered) {
                 return Err(
                     device.unsupported(format!("{lack}, which the kernel `{}` needs", kernel.name))
@@ -169,7 +171,8 @@ impl Compiled {
                 } else {
                     raw.index.into()
                 };
-                // Rows of whole elements are told as elements; anything else in the kernel's own steps.
+                // Rows of whole elements are told as elements; anything else in the kernel's own
+                // steps.
                 let (index, length) = match stride.is_multiple_of(width) {
                     true => (index * i128::from(stride / width), raw.length),
                     false => (

@@ -102,14 +102,16 @@ impl GroupRules {
 }
 
 impl LaunchConfig {
-    /// At least `lanes` lanes along x. The last group is filled up, so the kernel must test its index.
+    /// At least `lanes` lanes along x. The last group is filled up, so the kernel must test its
+    /// index.
     pub fn linear(lanes: usize) -> Self {
         Self::lanes(lanes)
     }
 
     /// At least `size` lanes along each axis, rounded up to whole groups.
     pub fn lanes(size: impl Into<Dims>) -> Self {
-        let (size, shared) = (size.into().0, Shared::default());
+        let size = size.into().0;
+        let shared = Shared::default();
         Self {
             size,
             counts_groups: false,
@@ -128,7 +130,8 @@ impl LaunchConfig {
         }
     }
 
-    /// Sets the lanes in a group. Without it, that is the kernel's own size, or else one that suits the device.
+    /// Sets the lanes in a group. Without it, that is the kernel's own size, or else one that suits
+    /// the device.
     pub fn group(self, size: impl Into<Dims>) -> Self {
         Self {
             group: Some(size.into().0),
@@ -137,8 +140,9 @@ impl LaunchConfig {
         }
     }
 
-    /// Chooses the group size that keeps the most lanes at work, given the kernel's registers and shared memory. Without
-    /// [`Feature::Occupancy`](crate::Feature::Occupancy), that is the size that a launch has by default.
+    /// Chooses the group size that keeps the most lanes at work, given the kernel's registers and
+    /// shared memory. Without [`Feature::Occupancy`](crate::Feature::Occupancy), that is the size
+    /// that a launch has by default.
     pub fn best_group(self) -> Self {
         Self {
             group: None,
@@ -147,7 +151,8 @@ impl LaunchConfig {
         }
     }
 
-    /// Gives each group `bytes` of dynamic shared memory, up to all that the device has, for a kernel that takes any.
+    /// Gives each group `bytes` of dynamic shared memory, up to all that the device has, for a
+    /// kernel that takes any.
     pub fn shared_bytes(self, bytes: usize) -> Self {
         Self {
             shared: Shared {
@@ -158,7 +163,8 @@ impl LaunchConfig {
         }
     }
 
-    /// Adds `bytes` of dynamic shared memory for each lane of a group. A group size that is not given is chosen to fit.
+    /// Adds `bytes` of dynamic shared memory for each lane of a group. A group size that is not
+    /// given is chosen to fit.
     pub fn shared_bytes_per_lane(self, bytes: usize) -> Self {
         Self {
             shared: Shared {
@@ -170,8 +176,8 @@ impl LaunchConfig {
     }
 
     /// Runs all groups at once, so that they can wait for each other. It needs
-    /// [`Feature::CooperativeLaunch`](crate::Feature::CooperativeLaunch), and a grid within the kernel's
-    /// [`Occupancy::groups`](crate::Occupancy::groups).
+    /// [`Feature::CooperativeLaunch`](crate::Feature::CooperativeLaunch), and a grid within the
+    /// kernel's [`Occupancy::groups`](crate::Occupancy::groups).
     pub fn cooperative(self) -> Self {
         Self {
             cooperative: true,
@@ -179,7 +185,8 @@ impl LaunchConfig {
         }
     }
 
-    /// Holds it against a device's limits. A kernel's may be lower: [`Launchable::shape`](crate::Launchable::shape) tells.
+    /// Holds it against a device's limits. A kernel's may be lower:
+    /// [`Launchable::shape`](crate::Launchable::shape) tells.
     ///
     /// # Errors
     /// [`Error::InvalidArgument`] with the limit that it breaks, or [`Error::Unsupported`].
@@ -234,7 +241,8 @@ impl LaunchConfig {
         })
     }
 
-    /// What it comes to, or the limit that it breaks. A group has `best` lanes, if nothing else decides.
+    /// What it comes to, or the limit that it breaks. A group has `best` lanes, if nothing else
+    /// decides.
     #[inline(always)]
     pub(super) fn resolve(
         &self,

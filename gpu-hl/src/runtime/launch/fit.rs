@@ -64,7 +64,8 @@ impl Compiled {
 
     fn check_cooperative(&self, device: &Device, shape: &LaunchShape) -> Result<()> {
         device.must_cooperate()?;
-        let (lanes, shared) = (shape.group.iter().product(), shape.shared_bytes);
+        let lanes = shape.group.iter().product();
+        let shared = shape.shared_bytes;
         let most = u64::from(self.residency(lanes, shared)?.groups)
             * u64::from(device.info().compute_units);
         match shape.grid.iter().map(|&groups| u64::from(groups)).product::<u64>() {
@@ -76,12 +77,11 @@ impl Compiled {
         }
     }
 
-    /// The group size that keeps the most lanes resident, the largest among equals, if the device can tell.
+    /// The group size that keeps the most lanes resident, the largest among equals, if the device
+    /// can tell.
     fn best_lanes(&self, device: &Device, shared: Shared) -> Result<Option<u32>> {
-        let (step, most) = (
-            device.subgroup_width(),
-            self.groups.most_with(shared, device.target()),
-        );
+        let step = device.subgroup_width();
+        let most = self.groups.most_with(shared, device.target());
         if most < step || !device.supports(Feature::Occupancy) {
             return Ok(None);
         }

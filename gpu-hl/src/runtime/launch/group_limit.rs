@@ -1,9 +1,10 @@
 //! Fitting a primitive's groups to what its kernels allow.
 //!
-//! A kernel may allow fewer lanes in a group than its device does, because of its registers or its private arrays. Only
-//! the compiled kernel tells, and a primitive's kernels are built for a group size. So a primitive tries the size that it
-//! would like, and starts again with smaller groups if a launch is refused for that. Compiled kernels are kept, so the
-//! attempt that fails costs little the next time.
+//! A kernel may allow fewer lanes in a group than its device does, because of its registers or its
+//! private arrays. Only the compiled kernel tells, and a primitive's kernels are built for a group
+//! size. So a primitive tries the size that it would like, and starts again with smaller groups if
+//! a launch is refused for that. Compiled kernels are kept, so the attempt that fails costs little
+//! the next time.
 
 use std::cell::Cell;
 
@@ -13,14 +14,15 @@ use crate::ir::Target;
 thread_local! {
     /// The most lanes that [`Target::fit_group`] gives during the current attempt.
     static LIMIT: Cell<u32> = const { Cell::new(u32::MAX) };
-    /// The lanes that a kernel allows, if one has refused a larger group during the current attempt.
+    /// The lanes that a kernel allows, if one has refused a larger group during the current
+    /// attempt.
     static ALLOWED: Cell<Option<u32>> = const { Cell::new(None) };
 }
 
 /// Calls `attempt` until no kernel refuses its groups as too large.
 ///
-/// `attempt` takes its group sizes from [`Target::fit_group`]. It may be cut short at any launch, so it must give the
-/// right result after a part of itself has run.
+/// `attempt` takes its group sizes from [`Target::fit_group`]. It may be cut short at any launch,
+/// so it must give the right result after a part of itself has run.
 pub(crate) fn with_fitting_groups<T>(mut attempt: impl FnMut() -> Result<T>) -> Result<T> {
     /// Gives an enclosing call its own limit back, after a panic too.
     struct Restore(u32);
@@ -53,7 +55,8 @@ pub(super) fn note_refusal(lanes: u32) {
 }
 
 impl Target {
-    /// The largest group of whole subgroups along one axis that has at most `lanes`, or else one subgroup.
+    /// The largest group of whole subgroups along one axis that has at most `lanes`, or else one
+    /// subgroup.
     ///
     /// Within [`with_fitting_groups`], it also keeps to what the kernels have been found to allow.
     pub(crate) fn fit_group(&self, lanes: usize) -> usize {

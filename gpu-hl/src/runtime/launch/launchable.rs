@@ -62,7 +62,8 @@ pub trait Launchable: sealed::Sealed {
         kernel.shape(device, &config)
     }
 
-    /// The lanes in the group that [`LaunchConfig::best_group`] chooses, with no dynamic shared memory.
+    /// The lanes in the group that [`LaunchConfig::best_group`] chooses, with no dynamic shared
+    /// memory.
     ///
     /// # Errors
     /// If the driver fails.
@@ -74,10 +75,12 @@ pub trait Launchable: sealed::Sealed {
             .product())
     }
 
-    /// How much of the device the groups and the shared memory of `config` can fill. Its grid plays no part.
+    /// How much of the device the groups and the shared memory of `config` can fill. Its grid plays
+    /// no part.
     ///
     /// # Errors
-    /// [`Error::Unsupported`] without [`Feature::Occupancy`], and as [`shape`](Self::shape) if no such group can run.
+    /// [`Error::Unsupported`] without [`Feature::Occupancy`], and as [`shape`](Self::shape) if no
+    /// such group can run.
     fn occupancy(&self, config: LaunchConfig) -> Result<Occupancy> {
         let Usual(kernel, device) = self.usual()?;
         if !device.supports(Feature::Occupancy) {
@@ -105,8 +108,8 @@ pub trait Launchable: sealed::Sealed {
         set_cache(self, CacheSetting::Cache(preference))
     }
 
-    /// Asks for a percentage of the most shared memory that a compute unit can have, the rest being cache. `None` leaves
-    /// it to the driver, which may do otherwise in any case.
+    /// Asks for a percentage of the most shared memory that a compute unit can have, the rest being
+    /// cache. `None` leaves it to the driver, which may do otherwise in any case.
     ///
     /// # Errors
     /// Above 100, and [`Error::Unsupported`] without [`Feature::CachePreference`].

@@ -20,8 +20,9 @@ use crate::{Error, Result};
 
 /// A kernel that is compiled for one device.
 ///
-/// A launch with a buffer of 2^31 scalars or more, or with a view that does not start on a multiple of 16 bytes,
-/// compiles another variant the first time. [`Launchable`] tells of the usual one. Clones share the variants and their settings.
+/// A launch with a buffer of 2^31 scalars or more, or with a view that does not start on a multiple
+/// of 16 bytes, compiles another variant the first time. [`Launchable`] tells of the usual one.
+/// Clones share the variants and their settings.
 #[derive(Clone)]
 pub struct CompiledKernel {
     variants: Arc<Variants>,
@@ -43,7 +44,8 @@ impl Device {
     /// Compiles a kernel that was built with [`ir::Builder`](crate::ir::Builder).
     ///
     /// # Errors
-    /// [`Error::Unsupported`] if the kernel needs what the device lacks, and [`Error::Compile`] if its compiler fails.
+    /// [`Error::Unsupported`] if the kernel needs what the device lacks, and [`Error::Compile`] if
+    /// its compiler fails.
     pub fn compile(&self, kernel: &Kernel) -> Result<CompiledKernel> {
         let program =
             CompiledKernel::lazy(self.clone(), crate::ir::with_deep_stack(|| kernel.clone()));
@@ -51,7 +53,8 @@ impl Device {
         Ok(program)
     }
 
-    /// The kernel that `build` gave the first time for `key`. The device keeps those that were used last.
+    /// The kernel that `build` gave the first time for `key`. The device keeps those that were used
+    /// last.
     pub(crate) fn kept_program(
         &self,
         key: &[u64],
@@ -96,8 +99,9 @@ impl CompiledKernel {
     /// Starts the kernel after the stream's earlier work. A launch of no lanes does nothing.
     ///
     /// # Errors
-    /// [`Error::InvalidArgument`], with nothing done, if an argument does not fit its parameter or `config` breaks a
-    /// limit. A fault in the kernel comes from a later wait, and from reading what it wrote.
+    /// [`Error::InvalidArgument`], with nothing done, if an argument does not fit its parameter or
+    /// `config` breaks a limit. A fault in the kernel comes from a later wait, and from reading
+    /// what it wrote.
     pub fn launch<'a>(
         &self,
         stream: &Stream,
@@ -143,7 +147,8 @@ impl CompiledKernel {
             ))
         };
         stream.device().must_own("the kernel", &self.device)?;
-        let (mut bound, target) = (Bound::default(), self.device.target());
+        let mut bound = Bound::default();
+        let target = self.device.target();
         let mut variant = bound.bind(&self.variants.kernel, args).map_err(refuse)?;
         variant.narrow &= config.is_narrow(target);
         let kernel = match self
@@ -174,8 +179,8 @@ impl CompiledKernel {
             shape,
             operands: Cow::Borrowed(&bound.operands),
         });
-        // SAFETY: `bind` and `shape` held the arguments and sizes against this variant. What is written came from `&mut`,
-        // so overlaps nothing.
+        // SAFETY: `bind` and `shape` held the arguments and sizes against this variant. What is
+        // written came from `&mut`, so overlaps nothing.
         unsafe { stream.run(&command, &bound.uses) }?;
         match &command {
             Command::Launch(dispatch) if keep && variant == Variant::COMMON => {

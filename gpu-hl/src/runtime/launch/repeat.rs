@@ -1,7 +1,7 @@
 //! Makes a launch again without checking, ordering or packing it, as loops of small kernels need.
 //!
-//! That holds for as long as the epoch of the first is open: it keeps the kernel and the record, and whatever conflicts
-//! with the launch's uses must close it.
+//! That holds for as long as the epoch of the first is open: it keeps the kernel and the record,
+//! and whatever conflicts with the launch's uses must close it.
 
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -16,7 +16,8 @@ use crate::runtime::order::Recorder;
 /// How many launches an epoch keeps.
 const MAX_REPEATS: usize = 8;
 
-/// Digests of the arguments of a program's last two launches. They tell when to look for a repeat, and no more.
+/// Digests of the arguments of a program's last two launches. They tell when to look for a repeat,
+/// and no more.
 #[derive(Debug, Default)]
 pub(super) struct Recent([AtomicU64; 2]);
 
@@ -98,7 +99,8 @@ pub(super) fn repeat(
     let accesses = kept.accesses.clone();
     let report = kept.checked.map(|kernel| recorder.next_report(kernel));
     let tag = Tag::new(report.unwrap_or(0), 0);
-    // SAFETY: the open epoch has made this very launch, so it holds the kernel and the record and has the uses.
+    // SAFETY: the open epoch has made this very launch, so it holds the kernel and the record and
+    // has the uses.
     let launched = unsafe { recorder.repeats().0[position].packet.launch(tag) };
     Some(launched.map(|()| recorder.journal().compute(accesses, report)))
 }
@@ -106,7 +108,8 @@ pub(super) fn repeat(
 /// Keeps a launch for the open epoch to repeat, if there is room.
 ///
 /// # Safety
-/// `dispatch` and its `uses` are what `config` and `args` make, and the open epoch has admitted the uses.
+/// `dispatch` and its `uses` are what `config` and `args` make, and the open epoch has admitted the
+/// uses.
 pub(super) unsafe fn keep(
     recorder: &mut Recorder<'_>,
     dispatch: &Dispatch<'_>,

@@ -25,10 +25,12 @@ pub struct Array<T, S = Buffer<T>> {
 }
 
 impl<T: Element, S: AsView<Item = T>> Array<T, S> {
-    /// Gives `storage`, whose elements lie in `order`, the extents `shape`. With no extents, it is one element.
+    /// Gives `storage`, whose elements lie in `order`, the extents `shape`. With no extents, it is
+    /// one element.
     ///
     /// # Errors
-    /// If the shape has another number of elements, or `storage` is itself an array whose elements lie in the other order.
+    /// If the shape has another number of elements, or `storage` is itself an array whose elements
+    /// lie in the other order.
     pub fn new(storage: S, shape: &[usize], order: Order) -> Result<Self> {
         if let Some(own) = storage.significant_order().filter(|&own| own != order) {
             return Err(Error::invalid(format!(

@@ -12,7 +12,8 @@ use crate::runtime::{Device, closure};
 use crate::sync::{get_mut, lock};
 use crate::{MemoryKind, Result};
 
-/// One allocation by the driver. Its tracker goes with it through the pool, and dropping it waits for its uses.
+/// One allocation by the driver. Its tracker goes with it through the pool, and dropping it waits
+/// for its uses.
 #[derive(Debug)]
 pub(super) struct Block {
     /// Absent only while it is dropped.
@@ -66,11 +67,9 @@ impl Block {
 impl Drop for Block {
     fn drop(&mut self) {
         if closure::must_not_wait() && self.memory.is_some() {
-            let (memory, held, tracker) = (
-                self.memory.take(),
-                self.held.take(),
-                std::mem::take(&mut self.tracker),
-            );
+            let memory = self.memory.take();
+            let held = self.held.take();
+            let tracker = std::mem::take(&mut self.tracker);
             let heir = Self {
                 memory,
                 held,
@@ -101,7 +100,8 @@ pub(super) struct Allocation {
     /// Absent only while it is dropped.
     block: Option<Box<Block>>,
     bytes: usize,
-    /// No other allocation has ever had it, and it is not 0. It changes with what kernels may do to this one.
+    /// No other allocation has ever had it, and it is not 0. It changes with what kernels may do to
+    /// this one.
     serial: AtomicU64,
     pass: Pass,
     /// Made at its first use.
@@ -135,7 +135,8 @@ impl Allocation {
         }
     }
 
-    /// Frees the block and gives what it held, if it holds anything and no work uses it. This is then of no more use.
+    /// Frees the block and gives what it held, if it holds anything and no work uses it. This is
+    /// then of no more use.
     pub(super) fn take_held(&mut self) -> Option<Box<dyn Any + Send + Sync>> {
         self.block
             .take_if(|block| block.held.is_some())?
@@ -208,7 +209,8 @@ impl OwnedSpan {
     }
 }
 
-/// Some bytes of an allocation. It does not say whether they may be written: whoever holds it must know.
+/// Some bytes of an allocation. It does not say whether they may be written: whoever holds it must
+/// know.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Span<'a> {
     allocation: &'a Arc<Allocation>,
@@ -241,7 +243,8 @@ impl<'a> Span<'a> {
         self.allocation.taint.get_or_init(Arc::default)
     }
 
-    /// Keeps faults from ever tainting its allocation, which holds the same whatever the launches that write it meet.
+    /// Keeps faults from ever tainting its allocation, which holds the same whatever the launches
+    /// that write it meet.
     pub(crate) fn exempt_from_taint(self) {
         self.taint().exempt();
     }
@@ -255,7 +258,8 @@ impl<'a> Span<'a> {
         self.allocation.serial.load(Relaxed)
     }
 
-    /// A number that no other living allocation has. Unlike the serial, it stays when a buffer becomes write-only.
+    /// A number that no other living allocation has. Unlike the serial, it stays when a buffer
+    /// becomes write-only.
     pub(in crate::runtime) fn identity(self) -> usize {
         Arc::as_ptr(self.allocation).addr()
     }

@@ -12,7 +12,8 @@ use crate::runtime::{Device, Stream, closure};
 use crate::sync::lock;
 use crate::{Element, Error, Result};
 
-/// Elements in a device's memory. A [`Stream`] makes, fills and reads it; [`AsView`] gives its length and its parts.
+/// Elements in a device's memory. A [`Stream`] makes, fills and reads it; [`AsView`] gives its
+/// length and its parts.
 ///
 /// It can be dropped at any time: work that uses it is not disturbed.
 pub struct Buffer<T> {
@@ -47,7 +48,8 @@ impl<T: Element> Buffer<T> {
     /// Zeros, once.
     pub(in crate::runtime) fn unrecorded(stream: &Stream, len: usize) -> Result<Self> {
         closure::may_wait()?;
-        let (device, bytes) = (stream.device(), Self::bytes(stream.device(), len)?);
+        let device = stream.device();
+        let bytes = Self::bytes(stream.device(), len)?;
         Ok(Self::new(Allocation::new(
             device,
             device.pool().take(bytes, Some(stream.timeline.id))?,
@@ -67,8 +69,8 @@ impl<T: Element> Buffer<T> {
             })
     }
 
-    /// What owns its bytes, unless that is the driver or a graph uses them. The caller has waited for its uses, and if it
-    /// gets something, drops the buffer.
+    /// What owns its bytes, unless that is the driver or a graph uses them. The caller has waited
+    /// for its uses, and if it gets something, drops the buffer.
     pub(super) fn take_held(&mut self) -> Option<Box<dyn Any + Send + Sync>> {
         Arc::get_mut(&mut self.allocation)?.take_held()
     }

@@ -9,8 +9,8 @@ use super::view::sealed::Sealed;
 use super::{AsView, AsViewMut, OwnedSpan, View};
 use crate::Element;
 
-/// A `__device__` or `__constant__` variable of a native module. It serves wherever a buffer does, and work on it is
-/// ordered with the module's launches.
+/// A `__device__` or `__constant__` variable of a native module. It serves wherever a buffer does,
+/// and work on it is ordered with the module's launches.
 pub struct Global<T> {
     span: OwnedSpan,
     /// Set for as long as this lives, so that `&mut` on it is the only way to name its bytes.

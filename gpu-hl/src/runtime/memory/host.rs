@@ -11,8 +11,8 @@ use crate::runtime::command::Command;
 use crate::runtime::{Device, Mode, Stream, closure};
 use crate::{Advice, Element, Error, Feature, Location, MemoryKind, Result};
 
-/// A buffer whose elements the host can see as a slice. Streams treat it as any other, so a copy to or from it does not
-/// make the caller wait.
+/// A buffer whose elements the host can see as a slice. Streams treat it as any other, so a copy to
+/// or from it does not make the caller wait.
 ///
 /// ```
 /// use gpu_hl::prelude::*;
@@ -31,7 +31,8 @@ use crate::{Advice, Element, Error, Feature, Location, MemoryKind, Result};
 pub struct HostBuffer<T>(Buffer<T>);
 
 impl Device {
-    /// Makes `len` zeros of [pinned](MemoryKind::Pinned) memory, from [`pinned_pool`](Self::pinned_pool).
+    /// Makes `len` zeros of [pinned](MemoryKind::Pinned) memory, from
+    /// [`pinned_pool`](Self::pinned_pool).
     ///
     /// # Errors
     /// [`Error::OutOfMemory`].
@@ -39,7 +40,8 @@ impl Device {
         HostBuffer::zeros(self, MemoryKind::Pinned, len)
     }
 
-    /// Makes `len` zeros of [mapped](MemoryKind::Mapped) memory. Dropping it waits for the work that uses it.
+    /// Makes `len` zeros of [mapped](MemoryKind::Mapped) memory. Dropping it waits for the work
+    /// that uses it.
     ///
     /// # Errors
     /// [`Error::OutOfMemory`].
@@ -47,7 +49,8 @@ impl Device {
         HostBuffer::zeros(self, MemoryKind::Mapped, len)
     }
 
-    /// Makes `len` zeros of [managed](MemoryKind::Managed) memory. Dropping it waits for the work that uses it.
+    /// Makes `len` zeros of [managed](MemoryKind::Managed) memory. Dropping it waits for the work
+    /// that uses it.
     ///
     /// # Errors
     /// [`Error::Unsupported`] without [`Feature::ManagedMemory`], and [`Error::OutOfMemory`].
@@ -109,7 +112,8 @@ impl<T: Element> HostBuffer<T> {
 
     fn zeros(device: &Device, kind: MemoryKind, len: usize) -> Result<Self> {
         let buffer = Self::uninitialised(device, kind, len)?;
-        let (span, mapping) = (buffer.span(), Mapping::new(buffer.span(), true)?);
+        let span = buffer.span();
+        let mapping = Mapping::new(buffer.span(), true)?;
         // SAFETY: the mapping is for writing, and has this many bytes.
         unsafe {
             mapping
@@ -122,7 +126,8 @@ impl<T: Element> HostBuffer<T> {
         Ok(buffer)
     }
 
-    /// Waits for the work that writes it, and lends its elements. Meanwhile, replaying a graph that writes it is an error.
+    /// Waits for the work that writes it, and lends its elements. Meanwhile, replaying a graph that
+    /// writes it is an error.
     ///
     /// # Errors
     /// [`Error::Fault`] if an element came from a fault, until a copy or a fill overwrites it.
@@ -130,7 +135,8 @@ impl<T: Element> HostBuffer<T> {
         Ok(HostView(Mapping::new(self.span(), false)?, PhantomData))
     }
 
-    /// Waits for all work that uses it, and lends its elements. Meanwhile, replaying a graph that uses it is an error.
+    /// Waits for all work that uses it, and lends its elements. Meanwhile, replaying a graph that
+    /// uses it is an error.
     ///
     /// # Errors
     /// As [`read`](Self::read).
@@ -141,8 +147,8 @@ impl<T: Element> HostBuffer<T> {
         )))
     }
 
-    /// Waits for all work that uses it, and returns its elements: in the vector that was registered, if there is one and
-    /// no graph holds it.
+    /// Waits for all work that uses it, and returns its elements: in the vector that was
+    /// registered, if there is one and no graph holds it.
     ///
     /// # Errors
     /// As [`read`](Self::read).

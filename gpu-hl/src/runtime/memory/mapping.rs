@@ -38,7 +38,8 @@ impl<'a> Mapping<'a> {
         if let Some(cause) = span.taint().cause(&span.range()) {
             return Err(cause.report());
         }
-        // SAFETY: earlier work has ended, and the tracker refuses later work and views that conflict.
+        // SAFETY: earlier work has ended, and the tracker refuses later work and views that
+        // conflict.
         mapping.start = Some(unsafe { span.region().memory.map(writes) }?);
         Ok(mapping)
     }
@@ -87,7 +88,8 @@ impl<T: Element> Deref for HostView<'_, T> {
     type Target = [T];
 
     fn deref(&self) -> &[T] {
-        // SAFETY: a host buffer is initialised, any bits are an element, and the mapping keeps writers away.
+        // SAFETY: a host buffer is initialised, any bits are an element, and the mapping keeps
+        // writers away.
         unsafe { &*self.0.elements() }
     }
 }

@@ -1,4 +1,5 @@
-//! Keeps the blocks of dropped buffers for new ones, since drivers allocate slowly and wait for the device to free.
+//! Keeps the blocks of dropped buffers for new ones, since drivers allocate slowly and wait for the
+//! device to free.
 
 use std::fmt;
 use std::sync::{Arc, Mutex};
@@ -20,8 +21,9 @@ const PINNED_CACHE_BYTES: usize = 256 << 20;
 
 /// A device's cache of memory.
 ///
-/// A dropped buffer's memory is reused at once on the stream that last used it, and on any other once that work is
-/// done. When the device has no room, the cache is emptied and the request tried again.
+/// A dropped buffer's memory is reused at once on the stream that last used it, and on any other
+/// once that work is done. When the device has no room, the cache is emptied and the request tried
+/// again.
 pub struct Pool {
     state: Mutex<State>,
     device: Arc<dyn Device>,
@@ -95,14 +97,16 @@ impl Pool {
         lock(&self.state).shrink_to(0);
     }
 
-    /// Bounds the memory in use and cached together. A buffer that would pass it is refused as out of memory.
+    /// Bounds the memory in use and cached together. A buffer that would pass it is refused as out
+    /// of memory.
     pub fn set_limit(&self, bytes: Option<usize>) {
         let mut state = lock(&self.state);
         state.limit = bytes.unwrap_or(usize::MAX);
         state.fit();
     }
 
-    /// Bounds the cached memory alone. It starts as a quarter of the device's, or 256 MiB for pinned memory.
+    /// Bounds the cached memory alone. It starts as a quarter of the device's, or 256 MiB for
+    /// pinned memory.
     pub fn set_cache_limit(&self, bytes: usize) {
         let mut state = lock(&self.state);
         state.cache_limit = bytes;
@@ -153,7 +157,8 @@ impl Pool {
     }
 
     fn allocate(&self, state: &mut State, bytes: usize, binned: usize) -> Result<Box<Block>> {
-        let (room, exact) = (state.limit.saturating_sub(state.stats.in_use), bytes.max(1));
+        let room = state.limit.saturating_sub(state.stats.in_use);
+        let exact = bytes.max(1);
         if exact > room {
             return Err(self.refusal(
                 state,

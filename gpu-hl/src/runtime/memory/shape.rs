@@ -14,7 +14,8 @@ pub enum Order {
     ColumnMajor,
 }
 
-/// The orders of the arrays among a launch's arguments. A kernel sees each as it is stored, so they must agree.
+/// The orders of the arrays among a launch's arguments. A kernel sees each as it is stored, so they
+/// must agree.
 #[derive(Clone, Copy, Debug, Default)]
 pub(in crate::runtime) struct Orders(u8);
 
@@ -86,7 +87,8 @@ impl Shape {
         }
     }
 
-    /// Whether `len` adjacent elements are a whole element, row, plane or the like of an array with these extents.
+    /// Whether `len` adjacent elements are a whole element, row, plane or the like of an array with
+    /// these extents.
     pub(crate) fn is_block_length(fastest_first: &[usize], len: usize) -> bool {
         (0..=fastest_first.len())
             .any(|axes| Self::count(&fastest_first[..axes]).is_ok_and(|count| count == len))

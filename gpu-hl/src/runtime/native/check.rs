@@ -18,7 +18,8 @@ pub(super) struct Paired {
     pub declared: Option<Declared>,
 }
 
-/// Pairs the signature with the compiler's `known` parameters and the driver's `sizes`, or tells why it does not fit.
+/// Pairs the signature with the compiler's `known` parameters and the driver's `sizes`, or tells
+/// why it does not fit.
 pub(super) fn pair(
     declared: &[Declared],
     known: Option<&[ParamInfo]>,
@@ -126,7 +127,8 @@ fn is_value(ty: TypeInfo, layout: Layout) -> bool {
     has_numbers_of(ty, layout) && (ty.bytes == 0 || ty.bytes as usize == layout.size())
 }
 
-/// A pointer to numbers or vectors takes any grouping of the same numbers, as `float4*` takes a buffer of `f32`.
+/// A pointer to numbers or vectors takes any grouping of the same numbers, as `float4*` takes a
+/// buffer of `f32`.
 fn is_element(ty: TypeInfo, layout: Layout) -> bool {
     if ty.class == Class::Other {
         is_value(ty, layout)

@@ -73,8 +73,9 @@ impl<S: Signature> Kernel<S> {
     /// ```
     ///
     /// # Errors
-    /// [`Error::InvalidArgument`], with nothing done, if `config` breaks a limit or the kernel cannot reach a buffer, as
-    /// when a view does not start on a multiple of [`Module::view_alignment`].
+    /// [`Error::InvalidArgument`], with nothing done, if `config` breaks a limit or the kernel
+    /// cannot reach a buffer, as when a view does not start on a multiple of
+    /// [`Module::view_alignment`].
     #[inline]
     pub fn launch<'a>(
         &'a self,
@@ -91,7 +92,9 @@ impl<S: Signature> Kernel<S> {
 impl Untyped {
     fn new(module: &Module, name: &str, declared: &[Declared]) -> Result<Self> {
         closure::may_wait()?;
-        let (loaded, binary, device) = (&*module.0.raw, module.binary(), module.device());
+        let loaded = &*module.0.raw;
+        let binary = module.binary();
+        let device = module.device();
         let refuse =
             |why: String| Error::invalid(format!("cannot declare the kernel `{name}`: {why}"));
         let info = binary
@@ -112,10 +115,12 @@ impl Untyped {
         .map_err(refuse)?;
         let raw = loaded.kernel(info, params.iter().map(Paired::slot).collect())?;
 
-        let (target, mut attributes) = (device.target(), KernelAttributes::default());
+        let target = device.target();
+        let mut attributes = KernelAttributes::default();
         raw.describe(&mut attributes)?;
         let Some(shared_room) = target.max_shared_bytes.checked_sub(attributes.shared_bytes) else {
-            let (needed, most) = (attributes.shared_bytes, target.max_shared_bytes);
+            let needed = attributes.shared_bytes;
+            let most = target.max_shared_bytes;
             let lack = format!(
                 "{needed} bytes of shared memory (it has {most}), which the kernel `{name}` needs"
             );
@@ -151,7 +156,8 @@ impl Untyped {
         config: &LaunchConfig,
         packed: &mut Packed<'a>,
     ) -> Result<()> {
-        let (kernel, device) = (&self.compiled, self.module.device());
+        let kernel = &self.compiled;
+        let device = self.module.device();
         stream.device().must_own("the kernel", device)?;
         packed
             .orders
@@ -163,7 +169,8 @@ impl Untyped {
                 .map_err(|why| kernel.refuse(format!("{} {why}", rules.label)))?;
         }
         if packed.shared_bytes > self.shared_room.into() {
-            let (asked, room) = (packed.shared_bytes, self.shared_room);
+            let asked = packed.shared_bytes;
+            let room = self.shared_room;
             return Err(kernel.refuse(format!(
                 "its arguments ask for {asked} bytes of shared memory, and it can have {room}"
             )));
@@ -193,8 +200,9 @@ impl Untyped {
             shape,
             operands: Cow::Borrowed(&packed.operands),
         });
-        // SAFETY: the arguments have the types of the signature, and whoever declared that vouches for the kernel. What is
-        // written came from `&mut`, and so overlaps no other argument; the driver never sees the banks.
+        // SAFETY: the arguments have the types of the signature, and whoever declared that vouches
+        // for the kernel. What is written came from `&mut`, and so overlaps no other argument; the
+        // driver never sees the banks.
         unsafe { stream.run(&command, &packed.uses) }
     }
 }
@@ -267,7 +275,9 @@ impl BufferRules {
 
     #[inline]
     fn check(&self, span: Span<'_>, mode: Mode) -> Result<(), String> {
-        let (offset, bytes, kind) = (span.offset, span.bytes, span.kind());
+        let offset = span.offset;
+        let bytes = span.bytes;
+        let kind = span.kind();
         if offset & (self.alignment - 1) != 0 && bytes > 0 {
             let alignment = self.alignment;
             Err(format!(

@@ -1,4 +1,5 @@
-//! Kernels in CUDA C++, PTX, OpenCL C or IL. Declaring a kernel's signature takes one `unsafe`, and its launches are typed.
+//! Kernels in CUDA C++, PTX, OpenCL C or IL. Declaring a kernel's signature takes one `unsafe`, and
+//! its launches are typed.
 //!
 //! ```
 //! use gpu_hl::native::{Code, Counted};

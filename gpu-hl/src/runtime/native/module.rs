@@ -13,7 +13,8 @@ use crate::runtime::profile::{self, ActivityKind};
 use crate::runtime::{Device, Mode, closure};
 use crate::{Backend, Element, Error, Feature, Result};
 
-/// A native program that is loaded on one device. A clone is the same program, with the same variables.
+/// A native program that is loaded on one device. A clone is the same program, with the same
+/// variables.
 ///
 /// It can be dropped at any time: its kernels, its variables and their work keep what they need.
 #[derive(Clone)]
@@ -21,8 +22,8 @@ pub struct Module(pub(in crate::runtime) Arc<Loaded>);
 
 pub(in crate::runtime) struct Loaded {
     banks: Vec<OwnedSpan>,
-    /// What each launch does to the variables, of which it may use any. The padding between them is left out, since nobody
-    /// could overwrite it to get rid of a taint.
+    /// What each launch does to the variables, of which it may use any. The padding between them is
+    /// left out, since nobody could overwrite it to get rid of a taint.
     pub uses: Vec<(OwnedSpan, Mode)>,
     variables: Vec<Variable>,
     pub raw: Box<dyn native::Module>,
@@ -48,11 +49,13 @@ struct Variable {
 }
 
 impl Device {
-    /// Compiles native code and loads it. What was compiled before comes from the [disk cache](crate::cache).
+    /// Compiles native code and loads it. What was compiled before comes from the [disk
+    /// cache](crate::cache).
     ///
     /// # Errors
-    /// [`Error::Compile`] with the compiler's log. [`Error::Unsupported`] without [`Feature::CudaPrograms`],
-    /// [`Feature::OpenClPrograms`] or [`Feature::IlPrograms`], whichever the code needs.
+    /// [`Error::Compile`] with the compiler's log. [`Error::Unsupported`] without
+    /// [`Feature::CudaPrograms`], [`Feature::OpenClPrograms`] or [`Feature::IlPrograms`], whichever
+    /// the code needs.
     pub fn compile_native(&self, code: &Code) -> Result<Module> {
         let toolchain = self.toolchain(code.backend(), &code.form)?;
         profile::on_host(ActivityKind::Compile, &code.name, 0, || {
@@ -67,7 +70,8 @@ impl Device {
     /// Loads a native program that was compiled before. Each module has its own variables.
     ///
     /// # Errors
-    /// [`Error::Unsupported`] if it was compiled for another kind of device, or with OpenCL, by another driver.
+    /// [`Error::Unsupported`] if it was compiled for another kind of device, or with OpenCL, by
+    /// another driver.
     pub fn load_native(&self, binary: &Binary) -> Result<Module> {
         let what = format!("`{}`, which is compiled for {}", binary.name, binary.target);
         Module::load(self, self.toolchain(binary.backend, &what)?, binary.clone())
@@ -149,7 +153,8 @@ impl Module {
         &self.0.device
     }
 
-    /// What the start of a view that its kernels take must be a multiple of, in bytes from the start of the buffer.
+    /// What the start of a view that its kernels take must be a multiple of, in bytes from the
+    /// start of the buffer.
     pub fn view_alignment(&self) -> usize {
         self.0.raw.view_alignment()
     }
@@ -157,16 +162,22 @@ impl Module {
     /// The kernel called `name`, whose parameters are `S`: see [`Signature`].
     ///
     /// # Safety
-    /// `S` is the kernel's signature, as far as that cannot be checked: the fields of structs, and with PTX or a cubin all
-    /// but the sizes. And in every launch that is made of it, with whatever arguments, sizes and variables, the kernel:
-    /// - touches only its buffers and images within their bounds, the module's variables, and its own shared and private memory;
-    /// - accesses each image as the type that it is declared with, and writes only those declared with `&mut`;
-    /// - writes no buffer that is declared as `&[T]`, and reads no memory before it has been written;
+    /// `S` is the kernel's signature, as far as that cannot be checked: the fields of structs, and
+    /// with PTX or a cubin all but the sizes. And in every launch that is made of it, with whatever
+    /// arguments, sizes and variables, the kernel:
+    /// - touches only its buffers and images within their bounds, the module's variables, and its
+    ///   own shared and private memory;
+    /// - accesses each image as the type that it is declared with, and writes only those declared
+    ///   with `&mut`;
+    /// - writes no buffer that is declared as `&[T]`, and reads no memory before it has been
+    ///   written;
     /// - fits the device's shared memory, on PoCL 5 and 6, which do not tell how much a kernel has;
-    /// - does nothing else that its language leaves undefined, or that ends it early, as a trap or a failed `assert` does.
+    /// - does nothing else that its language leaves undefined, or that ends it early, as a trap or
+    ///   a failed `assert` does.
     ///
     /// # Errors
-    /// [`Error::InvalidArgument`] if there is no such kernel, or `S` differs from what is known of its parameters.
+    /// [`Error::InvalidArgument`] if there is no such kernel, or `S` differs from what is known of
+    /// its parameters.
     pub unsafe fn kernel<S: Signature>(&self, name: &str) -> Result<Kernel<S>> {
         // SAFETY: the contract is the same.
         unsafe { Kernel::declare(self, name) }
@@ -175,8 +186,8 @@ impl Module {
     /// The `__device__` or `__constant__` variable called `name`, as elements of `T`.
     ///
     /// # Errors
-    /// If there is none, if it is not a whole number of `T`, or if it was taken before and has not been dropped.
-    /// [`Error::Unsupported`] without [`Feature::CudaPrograms`].
+    /// If there is none, if it is not a whole number of `T`, or if it was taken before and has not
+    /// been dropped. [`Error::Unsupported`] without [`Feature::CudaPrograms`].
     pub fn global<T: Element>(&self, name: &str) -> Result<Global<T>> {
         let Loaded {
             binary,
@@ -203,7 +214,8 @@ impl Module {
                 ),
             ));
         };
-        let (span, element) = (variable.span.borrow(), std::any::type_name::<T>());
+        let span = variable.span.borrow();
+        let element = std::any::type_name::<T>();
         if !span.bytes.is_multiple_of(size_of::<T>())
             || !span.offset.is_multiple_of(T::LAYOUT.scalar().size())
         {

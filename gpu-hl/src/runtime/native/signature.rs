@@ -32,7 +32,8 @@ pub trait Arguments<'a, S>: Pass<'a, S> {}
 
 impl<'a, S, A: Pass<'a, S>> Arguments<'a, S> for A {}
 
-/// In a [`Signature`], two parameters: the buffer `B`, and its number of elements as the integer `N`.
+/// In a [`Signature`], two parameters: the buffer `B`, and its number of elements as the integer
+/// `N`.
 ///
 /// A launch passes the buffer alone, so the length cannot be wrong.
 #[derive(Debug)]
@@ -40,7 +41,8 @@ pub struct Counted<B, N = u32>(PhantomData<(B, N)>);
 
 /// In a [`Signature`], a `__local` pointer of OpenCL C. A launch passes the number of elements.
 ///
-/// A kernel's only such pointer can be left out instead, and then has the launch's dynamic shared memory.
+/// A kernel's only such pointer can be left out instead, and then has the launch's dynamic shared
+/// memory.
 #[derive(Debug)]
 pub struct Shared<T>(PhantomData<T>);
 

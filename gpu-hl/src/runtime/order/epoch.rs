@@ -29,7 +29,8 @@ pub(in crate::runtime) struct Epoch {
 pub(super) struct End {
     /// Absent if the epoch had completed by the time it was closed.
     pub signal: Option<Arc<dyn Signal>>,
-    /// The outcomes, its own included, that it is ordered after and that its stream has not reported.
+    /// The outcomes, its own included, that it is ordered after and that its stream has not
+    /// reported.
     pub unreported: Vec<Arc<Outcome>>,
     unsettled: Mutex<Option<Unsettled>>,
     is_settled: AtomicBool,
@@ -149,13 +150,15 @@ impl Epoch {
         self.is_complete() && self.is_settled() && self.end().is_some_and(is_told)
     }
 
-    /// Brings the taints up to its end. It is closed and has completed, and so have all that it was ordered after.
+    /// Brings the taints up to its end. It is closed and has completed, and so have all that it was
+    /// ordered after.
     pub(in crate::runtime) fn settle(self: &Arc<Self>) {
         // A thousand epochs can wait for each other, so this keeps a stack of its own.
         let mut stack: SmallVec<[Arc<Self>; 4]> = smallvec![self.clone()];
         while let Some(epoch) = stack.pop() {
             let Some(end) = epoch.end() else { continue };
-            // The lock is held while the journal is played, so that no other thread goes on before it is done.
+            // The lock is held while the journal is played, so that no other thread goes on before
+            // it is done.
             let mut unsettled = lock(&end.unsettled);
             let earlier = unsettled.iter().flat_map(|work| &work.earlier);
             let earlier: SmallVec<[Arc<Self>; 4]> = earlier

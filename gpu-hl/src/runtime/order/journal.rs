@@ -13,7 +13,8 @@ use crate::runtime::command::Uses;
 
 /// The commands of an epoch or of a graph, in order.
 ///
-/// Every launch adds to it, so an entry names an allocation only by the address of its taint, and counts no references.
+/// Every launch adds to it, so an entry names an allocation only by the address of its taint, and
+/// counts no references.
 #[derive(Debug, Default)]
 pub(in crate::runtime) struct Journal {
     /// The taint of every allocation that an entry names, perhaps more than once.
@@ -38,8 +39,8 @@ struct Access {
     is_read: bool,
 }
 
-/// A `check` numbers a command that can fault. In an epoch it is the command's report in the fault record, and in a graph
-/// it is the command's step.
+/// A `check` numbers a command that can fault. In an epoch it is the command's report in the fault
+/// record, and in a graph it is the command's step.
 #[derive(Debug)]
 enum Entry {
     /// Anything that it writes may depend on anything that it reads.
@@ -54,7 +55,8 @@ enum Entry {
     },
     /// Each byte of the access at this position goes to the same byte of the next.
     Copy(usize),
-    /// The commands of a graph. Unless it `is_complete`, the driver refused one, and any of them may not have run.
+    /// The commands of a graph. Unless it `is_complete`, the driver refused one, and any of them
+    /// may not have run.
     Replay {
         graph: Arc<Journal>,
         check: Option<u32>,
@@ -174,7 +176,8 @@ impl Journal {
         self.entries.push(Entry::Inherit { access, cause });
     }
 
-    /// The result gets the cause if `span` is tainted at this point, once the journal has been played.
+    /// The result gets the cause if `span` is tainted at this point, once the journal has been
+    /// played.
     pub(super) fn probe(&mut self, span: Span<'_>) -> Arc<OnceLock<Cause>> {
         let access = self
             .accesses(&[(span, Mode::Read)], Unread::default())
@@ -206,8 +209,8 @@ impl Journal {
         }
     }
 
-    /// `failure` gives the fault, if there was one, of a check and a step of it. A plain launch has the one step 0.
-    /// Only with `may_clean` does a command rid what it overwrites of its taint.
+    /// `failure` gives the fault, if there was one, of a check and a step of it. A plain launch has
+    /// the one step 0. Only with `may_clean` does a command rid what it overwrites of its taint.
     fn play(&self, failure: &dyn Fn(u32, u32) -> Option<Cause>, may_clean: bool) {
         let taints: FxHashMap<usize, &Taint> = self
             .taints
@@ -217,7 +220,8 @@ impl Journal {
         let taint_of = |access: &Access| taints[&access.taint];
         let compute = |accesses: &Accesses, own_failure: Option<Cause>| {
             let accesses = &self.accesses[accesses.clone()];
-            // A command that was given tainted data often faults too, and the first fault is the one to mend.
+            // A command that was given tainted data often faults too, and the first fault is the
+            // one to mend.
             let mut inputs = accesses.iter().filter(|access| access.is_read);
             let inherited = inputs.find_map(|input| taint_of(input).cause(&input.bytes));
             if let (Some(own), Some(root)) = (&own_failure, &inherited) {

@@ -32,9 +32,11 @@ impl Records {
     }
 }
 
-/// The failures in an epoch's fault record, or the failure of one command that is no kernel, such as a closure.
+/// The failures in an epoch's fault record, or the failure of one command that is no kernel, such
+/// as a closure.
 ///
-/// It is shared by every stream and event that is ordered after the epoch. A failure that none of them reports is logged.
+/// It is shared by every stream and event that is ordered after the epoch. A failure that none of
+/// them reports is logged.
 pub(super) struct Outcome {
     /// The id of the epoch's timeline.
     pub stream: u64,
@@ -66,7 +68,8 @@ struct Failure {
     id: u64,
     /// The command's place in the fault record.
     report: u32,
-    /// In a graph, the first step that faulted and the last. Those between them may have faulted too.
+    /// In a graph, the first step that faulted and the last. Those between them may have faulted
+    /// too.
     steps: RangeInclusive<u32>,
     error: Error,
     /// The id of an earlier failure that had tainted the command's input.
@@ -213,8 +216,9 @@ impl Outcome {
         })
     }
 
-    /// Logs the first failure that has not been reported, once. The epoch's stream calls this as it lets go of an outcome,
-    /// since a block in the pool can keep one for as long as the process lives.
+    /// Logs the first failure that has not been reported, once. The epoch's stream calls this as it
+    /// lets go of an outcome, since a block in the pool can keep one for as long as the process
+    /// lives.
     pub(super) fn log_if_unseen(&self) {
         let unseen = self
             .known_failures()
@@ -225,8 +229,8 @@ impl Outcome {
         }
     }
 
-    /// Notes that a read on `stream` has returned `cause`, which also explains the failures that it led to. Returns whether
-    /// that stream has now heard of all the failures here.
+    /// Notes that a read on `stream` has returned `cause`, which also explains the failures that it
+    /// led to. Returns whether that stream has now heard of all the failures here.
     pub(super) fn tell(&self, stream: u64, cause: &Cause) -> bool {
         let id = cause.failure().id;
         let failures = self.known_failures();
@@ -240,8 +244,8 @@ impl Outcome {
         !failures.is_empty() && failures.iter().all(|failure| failure.is_told_to(stream))
     }
 
-    /// Gives the first failure of some completed epochs, apart from those that reads have told the stream `except` of. It
-    /// stands for all the failures of its outcome.
+    /// Gives the first failure of some completed epochs, apart from those that reads have told the
+    /// stream `except` of. It stands for all the failures of its outcome.
     pub(super) fn report<'a>(
         outcomes: impl IntoIterator<Item = &'a Arc<Self>>,
         except: Option<u64>,

@@ -4,9 +4,11 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use super::Epoch;
 
-/// The last epoch that was admitted to all of an allocation, all of it written, and whether that was for writing.
+/// The last epoch that was admitted to all of an allocation, all of it written, and whether that
+/// was for writing.
 ///
-/// It counts only for an open epoch whose timeline is held. Any use that conflicts would have had to close that epoch.
+/// It counts only for an open epoch whose timeline is held. Any use that conflicts would have had
+/// to close that epoch.
 #[derive(Debug, Default)]
 pub(in crate::runtime) struct Pass(AtomicU64);
 

@@ -11,7 +11,8 @@ use crate::sync::lock;
 
 static TAINT_SOURCES: AtomicUsize = AtomicUsize::new(0);
 
-/// Held by all that taint can spread from: a run of tainted bytes, or a failure whose outputs are not marked yet.
+/// Held by all that taint can spread from: a run of tainted bytes, or a failure whose outputs are
+/// not marked yet.
 #[derive(Debug)]
 pub(super) struct TaintSource(());
 
@@ -41,7 +42,8 @@ impl Drop for TaintSource {
 
 /// The tainted bytes of one allocation, as of the last epoch that was settled.
 ///
-/// Journals share it, because taint can pass through a temporary buffer that was dropped long before they are played.
+/// Journals share it, because taint can pass through a temporary buffer that was dropped long
+/// before they are played.
 #[derive(Debug, Default)]
 pub(in crate::runtime) struct Taint {
     causes: Mutex<RangeMap<usize, Cause>>,

@@ -1,4 +1,5 @@
-//! What is known of one block of memory: who may still be using which bytes, and which have never been written.
+//! What is known of one block of memory: who may still be using which bytes, and which have never
+//! been written.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -23,7 +24,8 @@ pub(crate) enum Mode {
     Rewrite,
     /// It writes every one, and reads none before that, so they need no clearing.
     Overwrite,
-    /// It may read and write them, and reads only what it or an earlier command has written, so they need no clearing.
+    /// It may read and write them, and reads only what it or an earlier command has written, so
+    /// they need no clearing.
     Scratch,
 }
 
@@ -81,7 +83,8 @@ impl Tracker {
         }
     }
 
-    /// Keeps conflicting work away until `end_view`, and gives the epochs that the host must wait for.
+    /// Keeps conflicting work away until `end_view`, and gives the epochs that the host must wait
+    /// for.
     pub(in crate::runtime) fn begin_view(&mut self, writes: bool) -> Result<Vec<Arc<Epoch>>> {
         self.check_views(writes)?;
         self.host_writes = writes;
@@ -99,7 +102,8 @@ impl Tracker {
         self.host_readers -= usize::from(!writes);
     }
 
-    /// Whether the open `epoch` has made this use already. Then nothing conflicts: that would have closed it.
+    /// Whether the open `epoch` has made this use already. Then nothing conflicts: that would have
+    /// closed it.
     pub(super) fn has(&self, bytes: &Range<usize>, writes: bool, epoch: &Arc<Epoch>) -> bool {
         let same = |old: &Use| Arc::ptr_eq(&old.epoch, epoch) && !old.merged;
         self.uses
@@ -120,7 +124,8 @@ impl Tracker {
         self.uses.iter().filter(conflicts).map(|old| &old.epoch)
     }
 
-    /// Adds a use that has been ordered after its conflicts, and forgets those that it stands in for.
+    /// Adds a use that has been ordered after its conflicts, and forgets those that it stands in
+    /// for.
     pub(super) fn add(&mut self, bytes: Range<usize>, writes: bool, epoch: &Arc<Epoch>) {
         self.uses.retain(|old| {
             let follows = if old.epoch.stream == epoch.stream {
@@ -142,7 +147,8 @@ impl Tracker {
         });
     }
 
-    /// Replaces one stream's reads, or its writes, with one that spans them all and ends no earlier.
+    /// Replaces one stream's reads, or its writes, with one that spans them all and ends no
+    /// earlier.
     fn merge(&mut self, writes: bool, epoch: &Arc<Epoch>) {
         let chosen = |old: &Use| old.writes == writes && old.epoch.stream == epoch.stream;
         let ranges = self
@@ -161,7 +167,8 @@ impl Tracker {
         }
     }
 
-    /// Readies the block to be a new buffer of `bytes`, unless a stream other than `stream` may still be using it.
+    /// Readies the block to be a new buffer of `bytes`, unless a stream other than `stream` may
+    /// still be using it.
     pub(in crate::runtime) fn recycle(&mut self, bytes: usize, stream: Option<u64>) -> bool {
         // The new buffer has a taint of its own, so only the order matters, not the faults.
         self.uses

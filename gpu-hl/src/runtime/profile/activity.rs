@@ -7,7 +7,8 @@ use std::time::{Duration, Instant};
 
 /// Hears of activities. [`install`](super::install) makes it listen.
 pub trait Hook: Send + Sync {
-    /// Called on the profiler's own thread, one activity at a time, soon after each has ended. A stream's come in order.
+    /// Called on the profiler's own thread, one activity at a time, soon after each has ended. A
+    /// stream's come in order.
     fn record(&self, activity: &Activity);
 }
 
@@ -31,8 +32,9 @@ pub struct Activity {
     pub start: Instant,
     /// How long it took: on a stream, by the device's clock.
     pub duration: Duration,
-    /// The bytes that it allocated, or moved in the device's memory. For a launch that is the size of its buffers, each
-    /// counted once, which is the traffic of a kernel that passes over them once.
+    /// The bytes that it allocated, or moved in the device's memory. For a launch that is the size
+    /// of its buffers, each counted once, which is the traffic of a kernel that passes over them
+    /// once.
     pub bytes: u64,
 }
 
@@ -85,7 +87,8 @@ impl fmt::Display for ActivityKind {
     }
 }
 
-/// A stream or a thread. Two are equal if they are the same one, whatever its names were. It shows its name.
+/// A stream or a thread. Two are equal if they are the same one, whatever its names were. It shows
+/// its name.
 #[derive(Clone, Debug)]
 pub struct Track {
     pub(super) identity: Identity,

@@ -65,7 +65,8 @@ pub fn range(label: impl Into<Label>) -> Range {
 impl Drop for Range {
     fn drop(&mut self) {
         if let Some((Label { text, color }, track, start)) = self.heard.take() {
-            let (kind, duration) = (ActivityKind::Range { color }, start.elapsed());
+            let kind = ActivityKind::Range { color };
+            let duration = start.elapsed();
             courier::send(Activity {
                 kind,
                 name: text.into(),
@@ -83,7 +84,9 @@ pub fn mark(label: impl Into<Label>) {
     let Label { text, color } = label.into();
     tool::mark(&text, color);
     if courier::is_on() {
-        let (kind, track, start) = (ActivityKind::Mark { color }, this_thread(), Instant::now());
+        let kind = ActivityKind::Mark { color };
+        let track = this_thread();
+        let start = Instant::now();
         courier::send(Activity {
             kind,
             name: text.into(),
@@ -101,7 +104,8 @@ pub fn name_thread(name: &str) {
     _ = NAME.try_with(|own| own.replace(Some(name.into())));
 }
 
-/// Lets hooks hear again after [`stop`], and starts a vendor's profiler that waits for this on the open devices.
+/// Lets hooks hear again after [`stop`], and starts a vendor's profiler that waits for this on the
+/// open devices.
 ///
 /// # Errors
 /// If a driver fails.
@@ -109,7 +113,8 @@ pub fn start() -> Result<()> {
     set_running(true)
 }
 
-/// Keeps what is submitted from now on from all hooks, and stops a vendor's profiler on the open devices.
+/// Keeps what is submitted from now on from all hooks, and stops a vendor's profiler on the open
+/// devices.
 ///
 /// # Errors
 /// If a driver fails.
@@ -133,9 +138,11 @@ pub(in crate::runtime) fn on_host<T>(
     bytes: usize,
     work: impl FnOnce() -> Result<T>,
 ) -> Result<T> {
-    let (start, result) = (courier::is_on().then(Instant::now), work()?);
+    let start = courier::is_on().then(Instant::now);
+    let result = work()?;
     if let Some(start) = start {
-        let (duration, bytes) = (start.elapsed(), bytes as u64);
+        let duration = start.elapsed();
+        let bytes = bytes as u64;
         courier::send(Activity {
             kind,
             name: name.to_string(),

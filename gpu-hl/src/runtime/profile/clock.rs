@@ -53,7 +53,8 @@ impl Anchor {
     fn new(device: &Arc<dyn Device>) -> Result<Self> {
         let queue = device.queue(0)?;
         let round_trip = || {
-            let (sent, timestamp) = (Instant::now(), queue.timestamp()?);
+            let sent = Instant::now();
+            let timestamp = queue.timestamp()?;
             timestamp.wait()?;
             let taken = sent.elapsed();
             Ok((

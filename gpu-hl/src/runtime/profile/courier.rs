@@ -1,4 +1,5 @@
-//! The thread that waits for timestamps and calls the hooks, so that the program's own threads do neither.
+//! The thread that waits for timestamps and calls the hooks, so that the program's own threads do
+//! neither.
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, mpsc};
@@ -54,7 +55,8 @@ pub(in crate::runtime) struct Pending {
 #[must_use = "the hook is removed when this is dropped"]
 pub struct Installed(Arc<dyn Hook>);
 
-/// Makes `hook` hear of all that is submitted from now on, on every device and thread. There can be several.
+/// Makes `hook` hear of all that is submitted from now on, on every device and thread. There can be
+/// several.
 ///
 /// # Errors
 /// If no thread can be started.
@@ -87,7 +89,8 @@ impl Installed {
         if closure::must_not_wait() {
             return;
         }
-        let ((sender, done), state) = (mpsc::channel(), lock(&STATE));
+        let (sender, done) = mpsc::channel();
+        let state = lock(&STATE);
         if state
             .courier
             .as_ref()
@@ -180,7 +183,8 @@ impl Pending {
 }
 
 fn serve(messages: mpsc::Receiver<Message>) {
-    let (mut hooks, mut clocks) = (Vec::<Arc<dyn Hook>>::new(), Clocks::default());
+    let mut hooks = Vec::<Arc<dyn Hook>>::new();
+    let mut clocks = Clocks::default();
     for message in messages {
         let activity = match message {
             Message::Install(hook) => {

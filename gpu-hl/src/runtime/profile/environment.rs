@@ -26,7 +26,8 @@ pub(in crate::runtime) fn from_environment() -> Result<()> {
         .map_err(Error::clone)?
         .is_some()
     {
-        // Exit handlers run newest first, so this one runs while the device's driver is still whole.
+        // Exit handlers run newest first, so this one runs while the device's driver is still
+        // whole.
         // SAFETY: the handler does not unwind, and may run any number of times.
         unsafe { libc::atexit(finish) };
     }

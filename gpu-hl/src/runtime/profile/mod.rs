@@ -1,7 +1,8 @@
 //! Where the time goes.
 //!
-//! A [`Hook`] is told of every launch, copy, allocation and compile in the process, with the devices' own timestamps.
-//! [`Summary`] and [`Trace`] are two. With none installed, profiling costs one load of a flag.
+//! A [`Hook`] is told of every launch, copy, allocation and compile in the process, with the
+//! devices' own timestamps. [`Summary`] and [`Trace`] are two. With none installed, profiling costs
+//! one load of a flag.
 //!
 //! ```
 //! use std::sync::Arc;

@@ -52,7 +52,8 @@ impl Hook for Summary {
             ..
         }: &Activity,
     ) {
-        let (mut rows, on_device) = (lock(&self.0), track.device().is_some());
+        let mut rows = lock(&self.0);
+        let on_device = track.device().is_some();
         let new = || SummaryRow {
             kind,
             name: name.clone(),
@@ -112,10 +113,8 @@ impl fmt::Display for Summary {
                 time.as_secs_f64() * 1e3
             )?;
             if *on_device && !time.is_zero() {
-                let (share, rate) = (
-                    100.0 * time.div_duration_f64(busy),
-                    *bytes as f64 / time.as_secs_f64() / 1e9,
-                );
+                let share = 100.0 * time.div_duration_f64(busy);
+                let rate = *bytes as f64 / time.as_secs_f64() / 1e9;
                 write!(f, "  {share:5.1}%  {rate:8.1}")?;
             }
             writeln!(f)?;

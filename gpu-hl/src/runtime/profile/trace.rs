@@ -13,9 +13,11 @@ use super::{Activity, ActivityKind, Hook, Track};
 use crate::sync::lock;
 use crate::{Error, Result};
 
-/// A hook that writes a file for Perfetto or `chrome://tracing`, with a track for each stream and thread.
+/// A hook that writes a file for Perfetto or `chrome://tracing`, with a track for each stream and
+/// thread.
 ///
-/// It writes as it hears, so its memory stays flat, and the file of a program that crashed still opens.
+/// It writes as it hears, so its memory stays flat, and the file of a program that crashed still
+/// opens.
 #[derive(Debug)]
 pub struct Trace {
     path: PathBuf,
@@ -54,7 +56,8 @@ impl Trace {
         })
     }
 
-    /// Ends the file, as dropping this does. [Flush](super::Installed::flush) first: later activities are left out.
+    /// Ends the file, as dropping this does. [Flush](super::Installed::flush) first: later
+    /// activities are left out.
     ///
     /// # Errors
     /// [`Error::Io`], if any write has failed.
@@ -148,7 +151,8 @@ impl Writer {
             ))?;
         }
 
-        // Viewers drop a slice that overlaps its neighbour, as a stream's can seem to when its clock is set anew.
+        // Viewers drop a slice that overlaps its neighbour, as a stream's can seem to when its
+        // clock is set anew.
         let start = start
             .saturating_duration_since(self.zero)
             .as_nanos()
@@ -170,7 +174,8 @@ impl Writer {
                 .unwrap_or_default(),
             _ => format!(r#""bytes":{bytes}"#),
         };
-        let (name, start) = (Json(name), micros(start));
+        let name = Json(name);
+        let start = micros(start);
         event(format_args!(
             r#"{phase},"name":{name},"cat":"{kind}","ts":{start},{place},"args":{{{args}}}"#
         ))

@@ -49,7 +49,8 @@ impl Stream {
             (self, &visitor)
         };
         self.timeline.finish()?;
-        // Taint does not stop the copy, as it does not stop a download. It goes along with the bytes.
+        // Taint does not stop the copy, as it does not stop a download. It goes along with the
+        // bytes.
         let mut first_taint = None;
         let mut passing = vec![
             0;
@@ -90,9 +91,11 @@ impl Stream {
         self.conclude_read(first_taint)
     }
 
-    /// The caller has borrowed `to` mutably. It is as long as `from`, and one of them is a peer's device memory.
+    /// The caller has borrowed `to` mutably. It is as long as `from`, and one of them is a peer's
+    /// device memory.
     fn copy_with_peer(&self, from: Span<'_>, to: Span<'_>) -> Result<()> {
-        // Only its own device can write the zeros that a new buffer stands for. Dropping the stream waits for them.
+        // Only its own device can write the zeros that a new buffer stands for. Dropping the stream
+        // waits for them.
         if from.device() != self.device()
             && from.bytes > 0
             && from.tracker().has_unwritten(&from.range())
@@ -103,8 +106,9 @@ impl Stream {
                 .submit(&[(from, Mode::Read)], |_| Ok(()))?;
         }
         let uses = [(from, Mode::Read), (to, Mode::Overwrite)];
-        // SAFETY: the devices have a link, so the queue can follow the work of both, and copy between their memory. What
-        // is read needs no clearing, and the uses are admitted before the command is issued.
+        // SAFETY: the devices have a link, so the queue can follow the work of both, and copy
+        // between their memory. What is read needs no clearing, and the uses are admitted before
+        // the command is issued.
         unsafe {
             self.timeline
                 .submit_with_peer(&uses, |recorder| Command::Copy.issue(recorder, &uses))

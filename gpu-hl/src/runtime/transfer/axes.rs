@@ -4,7 +4,8 @@ use super::end::sealed::{End, Side};
 use crate::runtime::Shape;
 use crate::{Error, Order, Result};
 
-/// What is known of the axes of one end of a copy. The default is for elements that have only a length.
+/// What is known of the axes of one end of a copy. The default is for elements that have only a
+/// length.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Axes<'a> {
     /// The extents of an array with two or more axes.
@@ -13,7 +14,8 @@ pub struct Axes<'a> {
     is_sequence: bool,
     /// The size of a window or an image, in elements, x first.
     size: Option<[usize; 3]>,
-    /// The order of an array, of a window on one, or of an image, unless both orders would store it alike.
+    /// The order of an array, of a window on one, or of an image, unless both orders would store it
+    /// alike.
     order: Option<Order>,
 }
 
@@ -27,7 +29,8 @@ impl<'a> Axes<'a> {
         }
     }
 
-    /// For an image or a window, whose elements are `T`. `order` is that of the array that it is a window on.
+    /// For an image or a window, whose elements are `T`. `order` is that of the array that it is a
+    /// window on.
     pub(in crate::runtime) fn of_box<T, H>(end: &End<'_, H>, order: Option<Order>) -> Self {
         let size = end
             .shape
@@ -45,13 +48,15 @@ impl<'a> Axes<'a> {
         }
     }
 
-    /// The order of a window that takes these elements to have the extents `whole`, x first. An array must have those.
+    /// The order of a window that takes these elements to have the extents `whole`, x first. An
+    /// array must have those.
     pub(super) fn order_of_window(self, whole: &[usize]) -> Result<Option<Order>> {
         let Some(extents) = self.extents else {
             return Ok(None);
         };
         let own = Shape::fastest_first(extents, self.order.unwrap_or_default());
-        // A single row or column is the same line of elements whichever axis it is said to lie along.
+        // A single row or column is the same line of elements whichever axis it is said to lie
+        // along.
         let is_line = !Shape::order_matters(extents) && Shape::same_extents(extents, whole);
         if is_line || Shape::same_extents(&own, whole) {
             return Ok(self.order);
@@ -62,7 +67,8 @@ impl<'a> Axes<'a> {
         )))
     }
 
-    /// Fails unless copying the elements to `to` as they are stored leaves each at the coordinates that it had.
+    /// Fails unless copying the elements to `to` as they are stored leaves each at the coordinates
+    /// that it had.
     pub(super) fn require_fit(self, to: Axes<'_>) -> Result<()> {
         if let (Some(from), Some(to)) = (self.extents, to.extents)
             && !Shape::same_extents(from, to)
@@ -93,8 +99,8 @@ impl<'a> Axes<'a> {
         to.require_box(self.size)
     }
 
-    /// Fails if this is an array that a box of `size` does not fit. An axis of the box may span several of the array's, as
-    /// a row of an image's channels does.
+    /// Fails if this is an array that a box of `size` does not fit. An axis of the box may span
+    /// several of the array's, as a row of an image's channels does.
     fn require_box(self, size: Option<[usize; 3]>) -> Result<()> {
         let (Some(extents), Some(size @ [width, height, _])) = (self.extents, size) else {
             return Ok(());

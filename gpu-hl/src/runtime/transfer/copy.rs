@@ -14,27 +14,32 @@ use crate::runtime::{AsView, Mode, Span, Stream};
 use crate::{Element, Error, Result};
 
 impl Stream {
-    /// Copies between any two of: ordinary host memory, buffers of every kind, views, windows, and images.
+    /// Copies between any two of: ordinary host memory, buffers of every kind, views, windows, and
+    /// images.
     ///
-    /// Between buffers the caller does not wait. Ordinary host memory is done with on return: a copy to it waits for the
-    /// work so far, and a copy from it may.
+    /// Between buffers the caller does not wait. Ordinary host memory is done with on return: a
+    /// copy to it waits for the work so far, and a copy from it may.
     ///
-    /// Elements are copied in the order in which they are stored. So where both ends have axes, as arrays, windows and images
-    /// do, those must agree in extents and in order.
+    /// Elements are copied in the order in which they are stored. So where both ends have axes, as
+    /// arrays, windows and images do, those must agree in extents and in order.
     ///
-    /// If one end is on this stream's device, the other may be on any device. The caller then waits too, unless both are
-    /// adjacent elements of device memory and the two devices have a [link](crate::Device::peer_link).
+    /// If one end is on this stream's device, the other may be on any device. The caller then waits
+    /// too, unless both are adjacent elements of device memory and the two devices have a
+    /// [link](crate::Device::peer_link).
     ///
     /// # Errors
-    /// If the lengths differ, the axes of the two do not agree, or the only device involved is another. A copy that waits also
-    /// fails as [`download`](Self::download) does; after a fault, `to` holds what the kernel left.
+    /// If the lengths differ, the axes of the two do not agree, or the only device involved is
+    /// another. A copy that waits also fails as [`download`](Self::download) does; after a fault,
+    /// `to` holds what the kernel left.
     pub fn copy<T: Element>(
         &self,
         from: &(impl Source<T> + ?Sized),
         to: &mut (impl Destination<T> + ?Sized),
     ) -> Result<()> {
         let axes_fit = from.arrangement().require_fit(to.arrangement());
-        let (from, to, element) = (from.end(), to.end_mut(), size_of::<T>());
+        let from = from.end();
+        let to = to.end_mut();
+        let element = size_of::<T>();
         if let Some((from, to)) = from
             .shape
             .zip(to.shape)
@@ -47,7 +52,8 @@ impl Stream {
             )));
         }
         if from.bytes() != to.bytes() {
-            let (from, to) = (from.bytes() / element, to.bytes() / element);
+            let from = from.bytes() / element;
+            let to = to.bytes() / element;
             return Err(Error::invalid(format!(
                 "cannot copy {from} elements to a place for {to}; slice the longer one"
             )));
@@ -65,9 +71,11 @@ impl Stream {
         }
     }
 
-    /// The two have as many bytes, and if both are boxes, are of one size. An end on another device is refused.
+    /// The two have as many bytes, and if both are boxes, are of one size. An end on another device
+    /// is refused.
     pub(super) fn copy_ends(&self, from: End<'_, &[u8]>, to: End<'_, &mut [u8]>) -> Result<()> {
-        let (bytes, gaps) = (from.bytes(), to.gaps());
+        let bytes = from.bytes();
+        let gaps = to.gaps();
         match (from.side, to.side) {
             (_, Side::Host(host)) => {
                 let taint = self.read_into_box(from, host, gaps)?;
@@ -120,7 +128,8 @@ impl Stream {
         self.timeline.recorder().conclude_read(taint)
     }
 
-    /// Fills all of `to`, which has as many bytes as `from`, and gives the cause if one of those is tainted.
+    /// Fills all of `to`, which has as many bytes as `from`, and gives the cause if one of those is
+    /// tainted.
     pub(super) fn read_end(
         &self,
         from: End<'_, &[u8]>,
@@ -144,7 +153,8 @@ impl Stream {
         }
     }
 
-    /// The caller has borrowed `to` mutably. The two have as many bytes, are apart, and if both have gaps, are of one size.
+    /// The caller has borrowed `to` mutably. The two have as many bytes, are apart, and if both
+    /// have gaps, are of one size.
     pub(super) fn copy_boxes(
         &self,
         from: (Span<'_>, Option<Pitched>),
@@ -168,7 +178,8 @@ impl Stream {
         self.copy_boxes((from, None), (to, None))
     }
 
-    /// Writes now, even during a recording. The caller has borrowed `to` mutably, and it is as long as `data`.
+    /// Writes now, even during a recording. The caller has borrowed `to` mutably, and it is as long
+    /// as `data`.
     fn write_span(&self, data: &[u8], to: Span<'_>) -> Result<()> {
         if !to.kind().suits_kernels() {
             return self.copy_span(self.upload(data)?.view().span, to);
@@ -194,7 +205,8 @@ impl Stream {
         let mut staging = Staging::for_copy(self.device(), to.len(), DOWNLOAD_THREADS);
         let download = |recorder: &mut Recorder<'_>| match &mut staging {
             _ if from.bytes == 0 => Ok(()),
-            // SAFETY: `submit` has ordered the read after the writes, and the region is as long as the slice.
+            // SAFETY: `submit` has ordered the read after the writes, and the region is as long as
+            // the slice.
             Some(staging) => unsafe { staging.download(recorder.queue(), from, to) },
             // SAFETY: as above.
             None => unsafe { recorder.queue().download(from.region(), to) },

@@ -19,14 +19,16 @@ impl Stream {
     /// Waits for the work so far, and returns the elements of `from`.
     ///
     /// # Errors
-    /// [`Error::Fault`](crate::Error::Fault), every time, if an element is tainted: a faulty launch may have written it, or
-    /// it was copied or computed from such an element. Also if a closure on the stream panicked, or the host has no room.
+    /// [`Error::Fault`](crate::Error::Fault), every time, if an element is tainted: a faulty launch
+    /// may have written it, or it was copied or computed from such an element. Also if a closure on
+    /// the stream panicked, or the host has no room.
     pub fn download<T: Element>(&self, from: &(impl Source<T> + ?Sized)) -> Result<Vec<T>> {
         let (data, taint) = self.download_with_taint(from)?;
         self.conclude_read(taint).map(|()| data)
     }
 
-    /// As [`download`](Self::download), but returns tainted elements as the kernels left them. It is for debugging.
+    /// As [`download`](Self::download), but returns tainted elements as the kernels left them. It
+    /// is for debugging.
     ///
     /// ```
     /// use gpu_hl::prelude::*;
@@ -52,11 +54,14 @@ impl Stream {
         &self,
         from: &(impl Source<T> + ?Sized),
     ) -> Result<(Vec<T>, Option<Cause>)> {
-        let (from, mut data) = (from.end(), Vec::<T>::new());
-        let (bytes, len) = (from.bytes(), from.bytes() / size_of::<T>());
+        let from = from.end();
+        let mut data = Vec::<T>::new();
+        let bytes = from.bytes();
+        let len = from.bytes() / size_of::<T>();
         data.try_reserve_exact(len)
             .map_err(|error| super::no_room::<T>(len, &error))?;
-        // SAFETY: The vector has room for this many bytes, which may hold anything as `MaybeUninit`.
+        // SAFETY: The vector has room for this many bytes, which may hold anything as
+        // `MaybeUninit`.
         let room = unsafe { std::slice::from_raw_parts_mut(data.as_mut_ptr().cast(), bytes) };
         let taint = self.read_end(from, room)?;
         // SAFETY: Every byte has been written, and any bits are an element.

@@ -50,14 +50,16 @@ pub(super) mod sealed {
     }
 }
 
-/// What a copy can read: a slice, array or vector, any buffer or view, a window on one of those, or an image.
+/// What a copy can read: a slice, array or vector, any buffer or view, a window on one of those, or
+/// an image.
 pub trait Source<T: Element>: Readable {
-    /// A box of the elements, taken as having the extents `whole`. Both lists begin with x, the axis along which elements
-    /// are adjacent, so `whole[0]` is the pitch of a row. For a row-major array, `whole` is its shape in reverse.
+    /// A box of the elements, taken as having the extents `whole`. Both lists begin with x, the
+    /// axis along which elements are adjacent, so `whole[0]` is the pitch of a row. For a row-major
+    /// array, `whole` is its shape in reverse.
     ///
     /// # Errors
-    /// If `part` does not lie within `whole` and within the elements, this is an array whose extents are not
-    /// `whole`, or this is a window already.
+    /// If `part` does not lie within `whole` and within the elements, this is an array whose
+    /// extents are not `whole`, or this is a window already.
     fn window<const N: usize>(
         &self,
         whole: [usize; N],

@@ -11,7 +11,8 @@ use crate::{Element, Result};
 const SEED_BYTES: usize = 64 << 10;
 
 impl Stream {
-    /// Sets every element of `to`, which is anything that [`copy`](Self::copy) can write, to `value`.
+    /// Sets every element of `to`, which is anything that [`copy`](Self::copy) can write, to
+    /// `value`.
     ///
     /// # Errors
     /// If `to` is of another device.
@@ -20,8 +21,10 @@ impl Stream {
         to: &mut (impl Destination<T> + ?Sized),
         value: T,
     ) -> Result<()> {
-        let (to, value) = (to.end_mut(), bytemuck::bytes_of(&value));
-        let (bytes, gaps) = (to.bytes(), to.gaps());
+        let to = to.end_mut();
+        let value = bytemuck::bytes_of(&value);
+        let bytes = to.bytes();
+        let gaps = to.gaps();
         match (to.side, gaps) {
             (Side::Host(host), _) => {
                 self.live("a fill of ordinary host memory")?;

@@ -1,7 +1,7 @@
 //! Making buffers, and moving elements between any two places.
 //!
-//! `copy` and `fill` reduce every case to three things that a queue does: an upload or a download of adjacent bytes,
-//! and a command between buffers or images.
+//! `copy` and `fill` reduce every case to three things that a queue does: an upload or a download
+//! of adjacent bytes, and a command between buffers or images.
 
 mod across;
 mod axes;
@@ -24,8 +24,8 @@ use super::{AsView, AsViewMut, Buffer, Stream};
 use crate::{Element, Error, Result};
 
 impl Stream {
-    /// Makes a buffer of `len` zeros. They are written only where something could read them, so this is also the
-    /// quickest way to get room for a result.
+    /// Makes a buffer of `len` zeros. They are written only where something could read them, so
+    /// this is also the quickest way to get room for a result.
     ///
     /// # Errors
     /// [`Error::OutOfMemory`].
@@ -48,7 +48,8 @@ impl Stream {
     /// # Errors
     /// [`Error::OutOfMemory`].
     pub fn upload_iter<T: Element>(&self, items: impl IntoIterator<Item = T>) -> Result<Buffer<T>> {
-        let (mut items, mut data) = (items.into_iter().fuse(), Vec::new());
+        let mut items = items.into_iter().fuse();
+        let mut data = Vec::new();
         while let Some(first) = items.next() {
             let more = items.size_hint().0.saturating_add(1);
             data.try_reserve(more)
@@ -60,7 +61,8 @@ impl Stream {
         self.upload(&data)
     }
 
-    /// Waits for the work so far, and returns one element. `index` counts in the order in which they are stored.
+    /// Waits for the work so far, and returns one element. `index` counts in the order in which
+    /// they are stored.
     ///
     /// # Errors
     /// As [`download`](Self::download), and if `index` is out of range.

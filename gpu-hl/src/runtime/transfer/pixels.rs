@@ -1,5 +1,5 @@
-//! Copies and fills that have an image at one end. A back end copies only between an image and device memory without
-//! gaps, so the rest go through a scratch buffer.
+//! Copies and fills that have an image at one end. A back end copies only between an image and
+//! device memory without gaps, so the rest go through a scratch buffer.
 
 use super::end::sealed::{End, Side};
 use crate::backend::{Area, Direction, ImageShape};
@@ -81,13 +81,11 @@ impl Stream {
         if to.bytes() == 0 {
             return Ok(());
         }
-        let (
-            Area {
-                origin: [x, y, z],
-                size: [width, height, depth],
-            },
-            tight,
-        ) = (to.area, to.shape.tight(to.area.size));
+        let Area {
+            origin: [x, y, z],
+            size: [width, height, depth],
+        } = to.area;
+        let tight = to.shape.tight(to.area.size);
         let rows = (FILL_BYTES / tight.row_pitch).clamp(1, height);
         let slices = (FILL_BYTES / tight.slice_pitch).clamp(1, depth);
         let scratch = self.zeros::<u8>(tight.row_pitch * rows * slices)?;
@@ -129,7 +127,8 @@ impl Stream {
             Direction::ToImage => [(pixels.span(), written), (buffer, Mode::Read)],
             Direction::FromImage => [(pixels.span(), Mode::Read), (buffer, Mode::Overwrite)],
         };
-        // SAFETY: the area lies within the image, and the buffer is aligned device memory of as many bytes.
+        // SAFETY: the area lies within the image, and the buffer is aligned device memory of as
+        // many bytes.
         unsafe { self.run(&Command::CopyImage(pixels.area, direction), &uses) }
     }
 }

@@ -1,7 +1,8 @@
 //! Large copies to and from ordinary host memory.
 //!
-//! A driver stages those through pinned memory on one thread, which is several times slower than the bus. Here each of
-//! several threads has two pinned pieces: the device works on one while the thread works on the other.
+//! A driver stages those through pinned memory on one thread, which is several times slower than
+//! the bus. Here each of several threads has two pinned pieces: the device works on one while the
+//! thread works on the other.
 
 use std::mem::MaybeUninit;
 use std::sync::{Arc, Mutex};
@@ -13,7 +14,8 @@ use crate::sync::lock;
 use crate::{DeviceKind, MemoryKind, Result};
 
 const PIECE_BYTES: usize = 2 << 20;
-/// Eight fill the bus, and more only queue for the driver's lock. A download's threads each move less.
+/// Eight fill the bus, and more only queue for the driver's lock. A download's threads each move
+/// less.
 pub(super) const UPLOAD_THREADS: usize = 8;
 pub(super) const DOWNLOAD_THREADS: usize = 12;
 /// A thread is worth starting for this many pieces.
@@ -36,7 +38,8 @@ struct Piece<'a> {
 }
 
 impl Staging {
-    /// Nothing if a copy of `bytes` is better left to the driver, or there is no pinned memory to be had.
+    /// Nothing if a copy of `bytes` is better left to the driver, or there is no pinned memory to
+    /// be had.
     pub(super) fn for_copy(device: &Device, bytes: usize, most_threads: usize) -> Option<Self> {
         let threads = bytes / (PIECE_BYTES * PIECES_PER_THREAD);
         if threads < MIN_THREADS || device.info().kind != DeviceKind::Gpu {
@@ -73,7 +76,8 @@ impl Staging {
                 pieces.swap(0, 1);
                 let piece = &mut pieces[0];
                 piece.wait()?;
-                // SAFETY: the piece is idle and has room for the part, and the caller vouches for `to`.
+                // SAFETY: the piece is idle and has room for the part, and the caller vouches for
+                // `to`.
                 unsafe {
                     piece
                         .host
@@ -103,7 +107,8 @@ impl Staging {
         );
         let next = || lock(&parts).next();
         self.share_out(queue, |pieces| {
-            // SAFETY: the piece is idle and has room for the part, and the caller vouches for `from`.
+            // SAFETY: the piece is idle and has room for the part, and the caller vouches for
+            // `from`.
             let start = |piece: &mut Piece<'_>| unsafe {
                 let Some((part, offset)) = next() else {
                     return Ok::<_, crate::Error>(None);
@@ -162,9 +167,9 @@ impl Staging {
 impl<'a> Piece<'a> {
     fn new(buffer: &'a HostBuffer<u8>) -> Result<Self> {
         let span = buffer.view().span;
-        // SAFETY: pinned memory is always mapped, and the host and the device take turns at it.
         Ok(Self {
             span,
+            // SAFETY: pinned memory is always mapped, and the host and the device take turns at it.
             host: unsafe { span.region().memory.map(true) }?.as_ptr(),
             signal: None,
         })
@@ -179,20 +184,22 @@ impl<'a> Piece<'a> {
     }
 }
 
-/// Fills `to` without first reading it into the cache, as an ordinary store would: that is a third of the traffic.
+/// Fills `to` without first reading it into the cache, as an ordinary store would: that is a third
+/// of the traffic.
 ///
 /// # Safety
 /// `from` has as many bytes, apart from `to`.
 unsafe fn copy_past_cache(from: *const u8, to: &mut [MaybeUninit<u8>]) {
-    let (len, to) = (to.len(), to.as_mut_ptr().cast::<u8>());
+    let len = to.len();
+    let to = to.as_mut_ptr().cast::<u8>();
     let head = to.align_offset(64).min(len);
     let tail = if cfg!(target_arch = "x86_64") {
         len - (len - head) % 64
     } else {
         head
     };
-    // SAFETY: the three parts lie within both, and each of the middle's stores is aligned. Every x86-64 has SSE2, and the
-    // fence orders those stores before whatever follows.
+    // SAFETY: the three parts lie within both, and each of the middle's stores is aligned. Every
+    // x86-64 has SSE2, and the fence orders those stores before whatever follows.
     unsafe {
         to.copy_from_nonoverlapping(from, head);
         #[cfg(target_arch = "x86_64")]
@@ -221,15 +228,14 @@ mod tests {
             .flat_map(|n| [1, 255, 256, 257, 512, 513, 5000].map(|bytes| (n, bytes)))
         {
             let data: Vec<u8> = (0..bytes).map(|i| (i % 251) as u8).collect();
-            let (buffer, mut back) = (
-                stream.zeros::<u8>(bytes + 2)?,
-                vec![MaybeUninit::new(0xff); bytes],
-            );
-            let (span, staging) = (buffer.slice(1..=bytes)?.span, || {
-                Staging::new(stream.device(), threads, 256)
-            });
-            let (mut up, mut down) = (staging()?, staging()?);
-            // SAFETY: `submit` orders the use, the lengths are equal, and `back` starts initialised.
+            let buffer = stream.zeros::<u8>(bytes + 2)?;
+            let mut back = vec![MaybeUninit::new(0xff); bytes];
+            let span = buffer.slice(1..=bytes)?.span;
+            let staging = || Staging::new(stream.device(), threads, 256);
+            let mut up = staging()?;
+            let mut down = staging()?;
+            // SAFETY: `submit` orders the use, the lengths are equal, and `back` starts
+            // initialised.
             let back: Vec<u8> = unsafe {
                 stream
                     .timeline

@@ -71,7 +71,8 @@ impl LocalId {
     pub(super) const COUNT: Self = Self(1);
 }
 
-/// What is kept of an identifier. Each inlined call copies names into the IR, so their length must be bounded.
+/// What is kept of an identifier. Each inlined call copies names into the IR, so their length must
+/// be bounded.
 pub(super) fn short_name(name: &str) -> String {
     name.chars().take(64).collect()
 }
@@ -83,7 +84,8 @@ pub(super) struct Local {
     /// Of a pointer or a reference, the type that it leads to.
     pub ty: Declared,
     pub indirection: Indirection,
-    /// Of a pointer or a reference that is no parameter, the variable or element that it leads into.
+    /// Of a pointer or a reference that is no parameter, the variable or element that it leads
+    /// into.
     pub referent: Option<ExprId>,
     /// Empty unless it is an array.
     pub dimensions: Vec<u32>,
@@ -96,14 +98,15 @@ pub(super) struct Local {
     pub is_coordinates: bool,
     /// For coordinates, a bit for each constant axis that is assigned to.
     pub assigned_axes: u8,
-    /// Whether it is declared directly in a `switch`. It then lives from the start of that, as a label may skip its
-    /// declaration.
+    /// Whether it is declared directly in a `switch`. It then lives from the start of that, as a
+    /// label may skip its declaration.
     pub in_switch: bool,
     /// Whether it needs a private array. Coordinates with constant indices alone do not.
     pub in_memory: bool,
 }
 
-/// A pointer is never changed, so both it and a reference are another name for what they first lead to.
+/// A pointer is never changed, so both it and a reference are another name for what they first lead
+/// to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Indirection {
     None,
@@ -174,11 +177,13 @@ pub(super) enum Expr {
     Part(ExprId, Part),
     /// The member at this position in a struct, with its indices so far if it is an array.
     Member(ExprId, usize, Vec<ExprId>),
-    /// The address of a place. The parser takes it apart where it is used, so it is never evaluated.
+    /// The address of a place. The parser takes it apart where it is used, so it is never
+    /// evaluated.
     Address(ExprId),
     /// The element that is so many after a place, in the array that the place is in.
     Offset(ExprId, ExprId),
-    /// A struct or a complex number from values, each with the part at which it starts. The other parts are zero.
+    /// A struct or a complex number from values, each with the part at which it starts. The other
+    /// parts are zero.
     Compound(Declared, Vec<(u32, ExprId)>),
     Unary(UnaryOp, ExprId),
     /// Each link is applied to the result of all before it.
@@ -271,8 +276,8 @@ pub(super) enum BinaryOp {
 #[derive(Debug)]
 pub(super) enum Statement {
     Expr(ExprId),
-    /// The initialisers come with their rising offsets, in steps of [`Tree::width`] for each element. Whatever has none
-    /// starts at zero.
+    /// The initialisers come with their rising offsets, in steps of [`Tree::width`] for each
+    /// element. Whatever has none starts at zero.
     Declare(LocalId, Vec<(u32, ExprId)>),
     /// Declares a pointer or a reference to a place.
     Alias(LocalId, ExprId),

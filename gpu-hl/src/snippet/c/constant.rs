@@ -81,7 +81,8 @@ fn binary(op: BinaryOp, left: (i128, Scalar), right: (i128, Scalar)) -> Option<(
         BinaryOp::Shl | BinaryOp::Shr => left.1.promoted(),
         _ => left.1.common(right.1),
     };
-    let (x, y) = (common.wrap(left.0), common.wrap(right.0));
+    let x = common.wrap(left.0);
+    let y = common.wrap(right.0);
     let count = y & i128::from(8 * common.size() - 1);
     let truth = |holds: bool| Some((holds.into(), Scalar::I32));
     let value = match op {

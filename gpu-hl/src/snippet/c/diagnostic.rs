@@ -62,7 +62,8 @@ impl Diagnostic {
         let [before, marked, after] = source.split_line(problem.span);
         let column = before.chars().count() + 1;
 
-        let (before, marked) = (tail(before), head(marked));
+        let before = tail(before);
+        let marked = head(marked);
         let excerpt = format!("{before}{marked}{}", head(after));
         let caret = AnnotationKind::Primary.span(before.len()..before.len() + marked.len());
         let snippet = Snippet::source(excerpt)

@@ -114,7 +114,9 @@ impl Spliced {
 pub(super) fn tokenize(text: &str, symbols: &mut Symbols) -> Result<Vec<Token>> {
     let spliced = Spliced::new(text);
     let mut tokens = Vec::new();
-    let (mut at, mut starts_line, mut spaced) = (0, true, false);
+    let mut at = 0;
+    let mut starts_line = true;
+    let mut spaced = false;
     while at < spliced.text.len() {
         let rest = &spliced.text[at..];
         let blank = match rest.as_bytes() {
@@ -136,7 +138,8 @@ pub(super) fn tokenize(text: &str, symbols: &mut Symbols) -> Result<Vec<Token>> 
             continue;
         }
         let (kind, length) = first_token(rest);
-        let (symbol, span) = (symbols.intern(&rest[..length]), spliced.span(at, length));
+        let symbol = symbols.intern(&rest[..length]);
+        let span = spliced.span(at, length);
         tokens.push(Token {
             kind,
             symbol,

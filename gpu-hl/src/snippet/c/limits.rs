@@ -20,7 +20,8 @@ pub(super) const MAX_NESTING: usize = 256;
 /// Operands, operators and statements, with a helper's counted once for each call.
 pub(super) const MAX_OPERATIONS: usize = 1 << 20;
 
-/// The values in the kernel. One operation can make over a hundred, as `cpow` does, so the limit on those does not bound it.
+/// The values in the kernel. One operation can make over a hundred, as `cpow` does, so the limit on
+/// those does not bound it.
 pub(super) const MAX_VALUES: usize = 1 << 21;
 
 pub(super) const MAX_DIMENSIONS: usize = 8;
@@ -127,7 +128,8 @@ pub(super) fn check_calls(tree: &Tree, main: &Usage, helpers: &[Usage]) -> Resul
     for call in &main.calls {
         let reads = graph.visit(call.helper, 0)?.reads;
         if let Some(local) = reads.filter(|&local| local >= call.first_unset) {
-            let (helper, local) = (&tree[call.helper].name, &tree[local].name);
+            let helper = &tree[call.helper].name;
+            let local = &tree[local].name;
             return fail(
                 call.span,
                 format!("`{helper}` reads `{local}`, which has no value yet"),

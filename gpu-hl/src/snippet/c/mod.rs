@@ -1,8 +1,9 @@
 //! The C front end: the text of a snippet to IR for one element.
 //!
-//! [`parse`] lexes, preprocesses and parses, and reports all that is wrong whatever the element types are.
-//! [`Program::lower`] then types the tree for given elements and emits it. No input makes either take more than linear
-//! time, or recurse deeper than the limits in [`limits`] allow. `docs/snippet-language.md` describes the language.
+//! [`parse`] lexes, preprocesses and parses, and reports all that is wrong whatever the element
+//! types are. [`Program::lower`] then types the tree for given elements and emits it. No input
+//! makes either take more than linear time, or recurse deeper than the limits in [`limits`] allow.
+//! `docs/snippet-language.md` describes the language.
 
 mod ast;
 mod builtins;
@@ -53,7 +54,8 @@ pub(crate) fn parse(
     })
 }
 
-/// As [`parse`], for one expression. The program stores it, or its truth if it `is_condition`, to one further operand.
+/// As [`parse`], for one expression. The program stores it, or its truth if it `is_condition`, to
+/// one further operand.
 pub(crate) fn parse_expression(
     source: &str,
     title: &str,
@@ -111,7 +113,8 @@ pub(crate) fn check_name(name: &str) -> Result<(), String> {
 }
 
 impl Program {
-    /// Gives the error that [`lower`](Self::lower) would for operands of these types, unless that is for its size.
+    /// Gives the error that [`lower`](Self::lower) would for operands of these types, unless that
+    /// is for its size.
     pub(crate) fn check(&self, dtypes: &[DType]) -> Result<(), Diagnostic> {
         let typing = Typing::of_tree(&self.tree, dtypes.iter().copied());
         typing

@@ -1,4 +1,5 @@
-//! C++'s qualified names. The standard library and those that imitate it count as one namespace, of the built-in names.
+//! C++'s qualified names. The standard library and those that imitate it count as one namespace, of
+//! the built-in names.
 
 use super::diagnostic::{Result, fail};
 use super::lexer::{Kind, Symbols, Token};
@@ -19,7 +20,8 @@ pub(super) fn refuse<T>(span: Span, namespace: &str) -> Result<T> {
     )
 }
 
-/// Makes one token of each qualified name. No declaration can hide it, so `float norm = std::norm(z);` works.
+/// Makes one token of each qualified name. No declaration can hide it, so
+/// `float norm = std::norm(z);` works.
 pub(super) fn join(mut tokens: &[Token], symbols: &mut Symbols) -> Result<Vec<Token>> {
     let separator = symbols.intern("::");
     let mut joined = Vec::with_capacity(tokens.len());

@@ -1,7 +1,7 @@
 //! Structs, CUDA's vector types among them.
 //!
-//! A struct is held as its parts: the real numbers in it, in order, with a complex member counting as two. No address of
-//! one can be cast, so C's layout matters only to `sizeof`.
+//! A struct is held as its parts: the real numbers in it, in order, with a complex member counting
+//! as two. No address of one can be cast, so C's layout matters only to `sizeof`.
 
 use std::collections::HashMap;
 

@@ -32,7 +32,8 @@ pub(super) struct Source {
 impl Source {
     pub(super) fn new(title: &str, text: &str) -> Self {
         let text = text.strip_prefix('\u{feff}').unwrap_or(text);
-        // Whatever is left of this much is still over the limit, and so the rest need not be copied.
+        // Whatever is left of this much is still over the limit, and so the rest need not be
+        // copied.
         let enough = (2 * MAX_SOURCE_BYTES + 2..text.len()).find(|&end| text.is_char_boundary(end));
         let text = text[..enough.unwrap_or(text.len())]
             .replace("\r\n", "\n")

@@ -1,8 +1,9 @@
 //! The type of every expression, and the errors that come of it.
 //!
-//! The parser applies these rules to each new node with the element types unknown, so all that
-//! is wrong whatever they are is reported at once. They are applied again before lowering, with
-//! the element types, after which lowering fails only for the kernel's size or an atomic on a 16-bit float.
+//! The parser applies these rules to each new node with the element types unknown, so all that is
+//! wrong whatever they are is reported at once. They are applied again before lowering, with the
+//! element types, after which lowering fails only for the kernel's size or an atomic on a 16-bit
+//! float.
 
 use super::ast::{
     Array, BinaryOp, Expr, ExprId, Indirection, LocalId, Node, Statement, Tree, UnaryOp,
@@ -336,7 +337,8 @@ impl Rules<'_> {
         Ok((scalars.len() == arguments.len()).then(|| function.result(&scalars)))
     }
 
-    /// Checks that `id` converts to the type `to`, and gives that. Any number converts to any other.
+    /// Checks that `id` converts to the type `to`, and gives that. Any number converts to any
+    /// other.
     fn converted(&self, id: ExprId, to: Type) -> Result<Type> {
         let from = self.object(id)?;
         if from != to && [from, to].iter().any(|ty| matches!(ty, Type::Record(_))) {

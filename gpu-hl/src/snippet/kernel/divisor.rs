@@ -1,5 +1,5 @@
-//! Division by an extent, as a multiplication (Granlund and Montgomery, "Division by invariant integers using
-//! multiplication", theorem 4.2).
+//! Division by an extent, as a multiplication (Granlund and Montgomery, "Division by invariant
+//! integers using multiplication", theorem 4.2).
 
 use crate::ir::{BinaryOp, Builder, Value};
 

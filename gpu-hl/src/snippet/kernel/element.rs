@@ -77,10 +77,8 @@ impl<'a> Element<'a> {
 
     /// The parts of the lane's own element that `index` means, if it does. Notes the use.
     fn own_parts(&mut self, b: &Builder, operand: usize, index: Value) -> Option<Range<usize>> {
-        let (split, width) = (
-            self.is_split(operand),
-            self.dtype(operand).layout().width() as usize,
-        );
+        let split = self.is_split(operand);
+        let width = self.dtype(operand).layout().width() as usize;
         let own = self
             .recognise(b, index)
             .filter(|linear| linear.times == 1 + i128::from(split));
@@ -93,12 +91,11 @@ impl<'a> Element<'a> {
         own.map(|linear| linear.plus as usize..linear.plus as usize + width)
     }
 
-    /// Where `index` is stored. For a strided array it is checked here, and the second result tells whether it passed.
+    /// Where `index` is stored. For a strided array it is checked here, and the second result tells
+    /// whether it passed.
     fn locate(&self, b: &mut Builder, operand: usize, index: Value) -> (Access, Option<Value>) {
-        let (array, width) = (
-            self.frame.array(operand),
-            self.dtype(operand).layout().width(),
-        );
+        let array = self.frame.array(operand);
+        let width = self.dtype(operand).layout().width();
         if self.frame.plan.operands[operand].strides.is_none() {
             return (Access::new(array, index, width), None);
         }
@@ -177,7 +174,8 @@ impl Environment for Element<'_> {
             } else {
                 Self::wrap(b, coordinate, extent)
             };
-            let (outer, inner) = (b.mul(index, extent), b.cast(wrapped, word));
+            let outer = b.mul(index, extent);
+            let inner = b.cast(wrapped, word);
             index = b.add(outer, inner);
         }
         self.frame.widen(b, index)
@@ -243,10 +241,8 @@ impl Environment for Element<'_> {
         let Some(channel) = channel else {
             return channels[0];
         };
-        let (name, count) = (
-            &self.frame.definition.operands[operand].name,
-            b.constant(channels.len() as u64),
-        );
+        let name = &self.frame.definition.operands[operand].name;
+        let count = b.constant(channels.len() as u64);
         b.check_index(&format!("{name}.channels"), channel, count, 1);
         let zero = b.int(b.scalar(channels[0]), 0);
         channels
@@ -267,7 +263,8 @@ impl Environment for Element<'_> {
         part: u32,
         values: &[Value],
     ) -> Value {
-        // Even at the lane's own index, so that the output is cleared if it is new, and is never held in registers.
+        // Even at the lane's own index, so that the output is cleared if it is new, and is never
+        // held in registers.
         self.usage[operand].other = true;
         let (access, ok) = self.locate(b, operand, index);
         let apply =

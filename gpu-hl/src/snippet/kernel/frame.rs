@@ -1,4 +1,5 @@
-//! A snippet kernel's parameters, and the arithmetic between indices, coordinates and stored positions.
+//! A snippet kernel's parameters, and the arithmetic between indices, coordinates and stored
+//! positions.
 
 use super::divisor::divide;
 use super::element::Usage;
@@ -45,7 +46,8 @@ impl<'a> Frame<'a> {
     ) -> Self {
         let sizes = 1..=word(plan).bounds().1 >> 1;
         let count = b.param_in("N", word(plan), sizes.clone());
-        let (sources, slots) = (vec![Source::Count], vec![Slot::default(); usage.len()]);
+        let sources = vec![Source::Count];
+        let slots = vec![Slot::default(); usage.len()];
         let mut frame = Self {
             definition,
             plan,
@@ -57,7 +59,8 @@ impl<'a> Frame<'a> {
             anchor: None,
         };
 
-        // An input shares its output's memory if each lane reads its own elements of that before it writes them.
+        // An input shares its output's memory if each lane reads its own elements of that before it
+        // writes them.
         let shared = |operand: usize| match plan.operands[operand].origin {
             Origin::SameAs(output) if !usage[operand].other && !usage[output].other => Some(output),
             _ => None,
@@ -94,11 +97,10 @@ impl<'a> Frame<'a> {
     }
 
     fn declare_operand(&mut self, b: &mut Builder, operand: usize, usage: &Usage) -> Slot {
-        let (info, planned) = (
-            &self.definition.operands[operand],
-            &self.plan.operands[operand],
-        );
-        let (name, layout) = (&*info.name, planned.dtype.layout());
+        let info = &self.definition.operands[operand];
+        let planned = &self.plan.operands[operand];
+        let name = &*info.name;
+        let layout = planned.dtype.layout();
         if let Origin::Texture(ty) = planned.origin {
             self.sources.push(Source::Texture(operand));
             return Slot {
@@ -165,8 +167,8 @@ impl<'a> Frame<'a> {
         }
     }
 
-    /// Whether a lane keeps its elements of an output in registers and stores them all at its end. A new output that
-    /// nothing else writes is always kept so, since it is not cleared.
+    /// Whether a lane keeps its elements of an output in registers and stores them all at its end.
+    /// A new output that nothing else writes is always kept so, since it is not cleared.
     pub(super) fn holds_output(&self, operand: usize, usage: &Usage) -> bool {
         !usage.other && (usage.own || self.plan.operands[operand].origin == Origin::New)
     }
@@ -183,7 +185,8 @@ impl<'a> Frame<'a> {
         }
     }
 
-    /// `N` as `U64`. Taking it from an array lets one comparison stand for the checks of all that are as long.
+    /// `N` as `U64`. Taking it from an array lets one comparison stand for the checks of all that
+    /// are as long.
     pub(super) fn length(&self, b: &mut Builder) -> Value {
         match self.anchor {
             Some(anchor) => b.length(anchor),
@@ -219,8 +222,8 @@ impl<'a> Frame<'a> {
             })
     }
 
-    /// A word as the `long` that the snippet sees. The mask changes nothing, and shows that arithmetic on the result
-    /// can stay in the word's width.
+    /// A word as the `long` that the snippet sees. The mask changes nothing, and shows that
+    /// arithmetic on the result can stay in the word's width.
     pub(super) fn widen(&self, b: &mut Builder, value: Value) -> Value {
         let masked = b.with_int(BinaryOp::And, value, word(self.plan).bounds().1 >> 1);
         b.cast(masked, Scalar::I64)

@@ -1,8 +1,8 @@
 //! Builds the kernel around a snippet's code for one element.
 //!
-//! Most snippets touch only their own element of most arrays. A first lowering finds out which. A lane then takes
-//! several adjacent elements: it loads them in one wide access, runs the snippet on each in registers, and stores them
-//! in one. Any other index goes to memory, checked.
+//! Most snippets touch only their own element of most arrays. A first lowering finds out which. A
+//! lane then takes several adjacent elements: it loads them in one wide access, runs the snippet on
+//! each in registers, and stores them in one. Any other index goes to memory, checked.
 
 mod divisor;
 mod element;
@@ -46,7 +46,8 @@ pub(super) fn word(plan: &Plan) -> Scalar {
     if plan.small { Scalar::U32 } else { Scalar::U64 }
 }
 
-/// How many lanes `count` elements need: one for each whole run of items, and one for each element left over.
+/// How many lanes `count` elements need: one for each whole run of items, and one for each element
+/// left over.
 pub(super) fn lanes(plan: &Plan, count: usize) -> usize {
     count / plan.items as usize + count % plan.items as usize
 }
@@ -132,7 +133,8 @@ struct Lane<'a> {
 struct Piece {
     access: Access,
     scalars: u32,
-    /// How many times over the lane sees what it moves, which is more than once along a broadcast axis.
+    /// How many times over the lane sees what it moves, which is more than once along a broadcast
+    /// axis.
     repeats: usize,
 }
 
@@ -244,7 +246,8 @@ impl Lane<'_> {
     }
 
     fn pieces(&self, b: &mut Builder, operand: usize, coordinates: &[Vec<Value>]) -> Vec<Piece> {
-        let (plan, array) = (self.frame.plan, self.frame.array(operand));
+        let plan = self.frame.plan;
+        let array = self.frame.array(operand);
         let width = plan.operands[operand].dtype.layout().width();
         let piece = |index, scalars, repeats| Piece {
             access: Access::new(array, index, scalars),
@@ -260,7 +263,8 @@ impl Lane<'_> {
             Stride::Zero if plan.whole_rows || constant => {
                 vec![piece(offset(0), width, self.items as usize)]
             }
-            // The array's fastest axis is the run's, so its other strides are multiples of the items too.
+            // The array's fastest axis is the run's, so its other strides are multiples of the
+            // items too.
             Stride::One if plan.whole_rows => {
                 let start = offset(0);
                 vec![piece(

@@ -1,4 +1,5 @@
-//! Recognises the indices that mean a lane's own element: `idx`, or `2 * idx` and `2 * idx + 1` for interleaved parts.
+//! Recognises the indices that mean a lane's own element: `idx`, or `2 * idx` and `2 * idx + 1` for
+//! interleaved parts.
 
 use crate::ir::{BinaryOp, Builder, Expr, Value};
 

@@ -8,7 +8,8 @@ fn low_bits(width: u32) -> u32 {
 
 #[inline(always)]
 fn signed_field(width: u32, offset: u32, value: i32) -> i32 {
-    let (field, unused) = (value.wrapping_shr(offset), width.wrapping_neg());
+    let field = value.wrapping_shr(offset);
+    let unused = width.wrapping_neg();
     if width & 31 == 0 {
         0
     } else {

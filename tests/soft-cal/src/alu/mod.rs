@@ -92,7 +92,8 @@ fn flush(value: f32) -> f32 {
     })
 }
 
-/// An instruction that reads `IN` rows and writes `OUT`. With two results, each source has two rows.
+/// An instruction that reads `IN` rows and writes `OUT`. With two results, each source has two
+/// rows.
 pub(crate) struct Operation<const IN: usize, const OUT: usize> {
     pub(crate) names: &'static [&'static str],
     pub(crate) sources: &'static [Kind],

@@ -1,6 +1,7 @@
 //! The compiler's functions, and images.
 //!
-//! Objects and images are pointers to C, but handles here. A saved image holds the IL, and a checksum.
+//! Objects and images are pointers to C, but handles here. A saved image holds the IL, and a
+//! checksum.
 
 use std::ffi::{CString, c_char, c_void};
 use std::ptr;
@@ -90,7 +91,8 @@ fn restore(bytes: &[u8]) -> Result<Vec<Object>> {
         .split_last_chunk()
         .filter(|(body, sum)| checksum(body) == **sum)
         .ok_or_else(damaged)?;
-    let (mut rest, mut objects) = (body.strip_prefix(MAGIC).ok_or_else(damaged)?, Vec::new());
+    let mut rest = body.strip_prefix(MAGIC).ok_or_else(damaged)?;
+    let mut objects = Vec::new();
     while let Some((target, after)) = rest.split_first_chunk() {
         let length = after
             .iter()
@@ -232,7 +234,8 @@ unsafe extern "system" fn calclImageWrite(
     which: CALimage,
 ) -> CALresult {
     Library::Compiler.call(|| {
-        let (buffer, bytes) = (present(ptr::NonNull::new(buffer))?, save(&image(which)?));
+        let buffer = present(ptr::NonNull::new(buffer))?;
+        let bytes = save(&image(which)?);
         ensure!(
             bytes.len() <= size as usize,
             CAL_RESULT_ERROR,

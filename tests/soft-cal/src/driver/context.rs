@@ -141,8 +141,10 @@ extern "system" fn calMemCopy(
             );
             Ok(resource.surface.clone())
         });
-        let (from, to) = (from?, to?);
-        let (a, b) = (from.layout, to.layout);
+        let from = from?;
+        let to = to?;
+        let a = from.layout;
+        let b = to.layout;
         ensure!(
             a.format.id == b.format.id,
             CAL_RESULT_ERROR,

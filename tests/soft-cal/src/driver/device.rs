@@ -10,7 +10,8 @@ use crate::machine::THREADS;
 pub(super) const TARGET: CALtarget = CALtarget::CAL_TARGET_CYPRESS;
 /// The most elements along a side of a resource or a domain.
 pub(super) const MAX_SIDE: u32 = 16384;
-/// For a resource over the user's memory: the multiple of its width in elements, and that of its address.
+/// For a resource over the user's memory: the multiple of its width in elements, and that of its
+/// address.
 pub(super) const PITCH_ALIGNMENT: u32 = 256;
 pub(super) const SURFACE_ALIGNMENT: u32 = 256;
 

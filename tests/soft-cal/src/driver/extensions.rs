@@ -58,7 +58,8 @@ extern "system" fn calExtGetVersion(
     extension: CALextid,
 ) -> CALresult {
     runtime(|_| {
-        let (major, _) = (cleared(major)?, cleared(minor)?);
+        let major = cleared(major)?;
+        let _ = cleared(minor)?;
         functions(extension).map(|_| *major = 1)
     })
 }
@@ -104,7 +105,8 @@ fn choice(sampler: &mut Sampler, parameter: CALsamplerParameter) -> Result<(&mut
     })
 }
 
-/// The values are floats, enums too: that is how the layer below CAL reads them, in the source that AMD published.
+/// The values are floats, enums too: that is how the layer below CAL reads them, in the source that
+/// AMD published.
 unsafe extern "system" fn set_sampler(
     context: CALcontext,
     name: CALname,

@@ -134,7 +134,8 @@ impl Driver {
                 .get(&module.bindings[index].memory)
                 .copied()
         };
-        // The hardware has one arena. Its several ids only tell the compiler which accesses cannot overlap.
+        // The hardware has one arena. Its several ids only tell the compiler which accesses cannot
+        // overlap.
         let mut arenas = (0..shader.names.len())
             .filter(|index| shader.names[*index].role == Role::ArenaUav)
             .filter_map(bound);
@@ -145,7 +146,8 @@ impl Driver {
             "all arena UAVs must be one resource"
         );
 
-        let (mut arguments, mut resources) = (Vec::new(), Vec::new());
+        let mut arguments = Vec::new();
+        let mut resources = Vec::new();
         for (index, Name { text, role, used }) in shader.names.iter().enumerate() {
             let mut surface = None;
             if *used && *role != Role::Sampler {
@@ -238,7 +240,8 @@ pub(super) unsafe extern "system" fn calCtxRunProgramGridArray(
     grids: Option<&CALprogramGridArray>,
 ) -> CALresult {
     runtime(|driver| {
-        let (out, grids) = (cleared(out)?, present(grids)?);
+        let out = cleared(out)?;
+        let grids = present(grids)?;
         // SAFETY: the caller vouches for the list.
         let requests: Vec<_> = unsafe { list(grids.gridArray, grids.num) }?
             .iter()

@@ -48,7 +48,8 @@ macro_rules! ensure {
 }
 use {ensure, failure};
 
-/// Objects of one kind. No handle is used twice, or for two kinds, so a stale or mistaken one is always caught.
+/// Objects of one kind. No handle is used twice, or for two kinds, so a stale or mistaken one is
+/// always caught.
 struct Handles<T> {
     kind: &'static str,
     items: HashMap<u32, T>,
@@ -233,7 +234,8 @@ extern "system" fn calInit() -> CALresult {
             CAL_RESULT_ALREADY,
             "calInit has already been called"
         );
-        let (contexts, resources) = (Handles::new("context"), Handles::new("resource"));
+        let contexts = Handles::new("context");
+        let resources = Handles::new("resource");
         *driver = Some(Driver {
             device: None,
             contexts,

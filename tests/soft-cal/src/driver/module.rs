@@ -55,7 +55,8 @@ extern "system" fn calModuleLoad(
     image: CALimage,
 ) -> CALresult {
     runtime(|driver| {
-        let (out, context) = (cleared(out)?, driver.contexts.get(context)?);
+        let out = cleared(out)?;
+        let context = driver.contexts.get(context)?;
         let object = compiler::image(image)?
             .into_iter()
             .find(|object| object.target == TARGET);
@@ -151,10 +152,8 @@ pub(super) extern "system" fn calModuleGetFuncInfo(
     function: CALfunc,
 ) -> CALresult {
     runtime(|driver| {
-        let (out, module) = (
-            cleared(out)?,
-            driver.contexts.get(context)?.modules.get(module)?,
-        );
+        let out = cleared(out)?;
+        let module = driver.contexts.get(context)?.modules.get(module)?;
         ensure!(
             function == module.function,
             CAL_RESULT_BAD_HANDLE,

@@ -103,8 +103,8 @@ impl Queue {
         }
     }
 
-    /// Waits, and tells how the event stands. A fault is reported for its own event, and once for a later
-    /// one if nobody has heard of it: programs often ask about their last event only.
+    /// Waits, and tells how the event stands. A fault is reported for its own event, and once for a
+    /// later one if nobody has heard of it: programs often ask about their last event only.
     pub(super) fn outcome(&self, event: CALevent, limit: Option<Duration>) -> Result {
         let is_issued = (1..=lock(&self.state).issued).contains(&event);
         ensure!(

@@ -74,10 +74,8 @@ impl Request {
         );
         // A linear buffer is never sampled as a whole, so only memory limits it.
         let is_buffer = height.is_none() && (flags & GLOBAL != 0 || heap == Heap::Pinned);
-        let (height, widest) = (
-            height.unwrap_or(1),
-            if is_buffer { HEAP_MIB << 20 } else { MAX_SIDE },
-        );
+        let height = height.unwrap_or(1);
+        let widest = if is_buffer { HEAP_MIB << 20 } else { MAX_SIDE };
         ensure!(
             width > 0 && height > 0,
             CAL_RESULT_INVALID_PARAMETER,
@@ -115,7 +113,8 @@ impl Driver {
         make: impl FnOnce(Layout) -> Result<Surface>,
     ) -> Result<CALresource> {
         let layout = request.layout(heap)?;
-        let (bytes, free) = (layout.bytes(), self.free(heap));
+        let bytes = layout.bytes();
+        let free = self.free(heap);
         ensure!(
             bytes <= free,
             CAL_RESULT_ERROR,
@@ -207,7 +206,8 @@ unsafe fn pinned(
     request: Request,
 ) -> CALresult {
     runtime(|driver| {
-        let (out, start) = (cleared(out)?, present(NonNull::new(memory))?);
+        let out = cleared(out)?;
+        let start = present(NonNull::new(memory))?;
         driver.check_device(device)?;
         let is_aligned = memory.addr().is_multiple_of(SURFACE_ALIGNMENT as usize);
         ensure!(
@@ -423,7 +423,8 @@ extern "system" fn calResMap(
 ) -> CALresult {
     Library::Runtime.call(|| {
         let earlier = with_driver(|driver| {
-            let (address, pitch) = (present(address)?.write(ptr::null_mut()), cleared(pitch)?);
+            let address = present(address)?.write(ptr::null_mut());
+            let pitch = cleared(pitch)?;
             let resource = driver.resources.get(handle)?;
             ensure!(
                 flags == 0,

@@ -33,7 +33,8 @@ pub(super) fn allocate(mut shader: Shader, slots: Slot) -> Result<Shader> {
     }
     shader.first_scratch = count;
 
-    let (mut free, mut ending) = (Vec::new(), Vec::new());
+    let mut free = Vec::new();
+    let mut ending = Vec::new();
     for (index, op) in shader.ops.iter_mut().enumerate() {
         let (reads, writes) = op.slots();
         for slot in reads.into_iter().chain(writes) {

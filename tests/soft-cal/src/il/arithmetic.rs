@@ -206,7 +206,8 @@ impl Builder {
         for index in 1..number(&statement.name[2..])? {
             sum = self.compute(next, &[a[index], b[index], sum])?;
         }
-        let (sum, destination) = (self.apply(steps, sum)?, self.destination(&to)?);
+        let sum = self.apply(steps, sum)?;
+        let destination = self.destination(&to)?;
         self.write(&destination, [sum; 4]);
         Ok(())
     }
@@ -274,7 +275,8 @@ impl Builder {
                 from: [low, high, low, high, low, high],
             });
         }
-        let (destination, zero) = (self.destination(&to)?, self.constant(0));
+        let destination = self.destination(&to)?;
+        let zero = self.constant(0);
         self.write(&destination, [zero, exponent[0], mantissa[0], mantissa[1]]);
         Ok(())
     }

@@ -78,7 +78,8 @@ fn dimensions(statement: &mut Statement) -> Result<(bool, bool)> {
 }
 
 impl Builder {
-    /// Tells whether the statement was a declaration. It also keeps track of the macro that is open.
+    /// Tells whether the statement was a declaration. It also keeps track of the macro that is
+    /// open.
     pub(super) fn declare(&mut self, statement: &mut Statement) -> Result<bool> {
         let name = statement.name.clone();
         match name.as_str() {
@@ -135,10 +136,8 @@ impl Builder {
         match kind {
             "literal" => {
                 let [register, x, y, z, w] = statement.operands()?;
-                let (operand, value) = (
-                    Operand::new(&register)?,
-                    [word(&x)?, word(&y)?, word(&z)?, word(&w)?],
-                );
+                let operand = Operand::new(&register)?;
+                let value = [word(&x)?, word(&y)?, word(&z)?, word(&w)?];
                 ensure!(operand.file == "l", "a literal is called `lN`");
                 let known = *self
                     .declared
@@ -230,7 +229,7 @@ impl Builder {
                 let Operand { file, number, .. } = Operand::new(&text)?;
                 match (kind.starts_with("input"), file) {
                     (true, "v" | "vwincoord") => {
-                        drop(self.declared.inputs.insert((file.into(), number)))
+                        self.declared.inputs.insert((file.into(), number));
                     }
                     (false, "o") if self.add_name("o", number, 8, Role::Output)? => {
                         let slots = self.temporaries();
@@ -253,7 +252,8 @@ impl Builder {
             self.shader.group.is_none(),
             "the size of a group is declared twice"
         );
-        let (operands, is_limit) = (split(statement.rest)?, kind.starts_with("max"));
+        let operands = split(statement.rest)?;
+        let is_limit = kind.starts_with("max");
         ensure!(
             (1..=if is_limit { 1 } else { 3 }).contains(&operands.len()),
             "the number of sizes is wrong"

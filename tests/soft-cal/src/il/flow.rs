@@ -86,7 +86,8 @@ impl Builder {
                 self.open(Construct::If, Flow::If(test))?;
             }
             "break" | "breakc" | "continue" | "continuec" | "ret" | "ret_dyn" => {
-                let (test, depth) = (self.test(statement, 0)?, self.depth(stem)?);
+                let test = self.test(statement, 0)?;
+                let depth = self.depth(stem)?;
                 self.branch(Flow::Leave { test, depth });
             }
             "call" => {
@@ -202,7 +203,8 @@ impl Builder {
     fn test(&mut self, statement: &mut Statement, others: usize) -> Result<Option<Test>> {
         let (slot, zero) = if statement.name.ends_with('c') {
             let [a, b] = statement.operands()?;
-            let ([a], [b]) = (self.read(&a, Kind::Float)?, self.read(&b, Kind::Float)?);
+            let [a] = self.read(&a, Kind::Float)?;
+            let [b] = self.read(&b, Kind::Float)?;
             (self.compare(statement.required("relop")?, a, b)?, false)
         } else if statement.name == "ifnz" {
             let [a] = statement.operands()?;
@@ -361,7 +363,8 @@ impl Builder {
                     .ok_or("expected `(OUTPUTS), (INPUTS)`")?,
             )
         });
-        let (outputs, inputs) = (outputs?, inputs?);
+        let outputs = outputs?;
+        let inputs = inputs?;
         let matches = (outputs.len(), inputs.len()) == (counts.0 as usize, counts.1 as usize);
         ensure!(
             matches,
@@ -381,10 +384,8 @@ impl Builder {
         }
         self.call(Routine::Macro(id), None);
         for (number, text) in (0..).zip(&outputs) {
-            let (destination, results) = (
-                self.destination(text)?,
-                self.register(Some(id), File::MacroOutput, number),
-            );
+            let destination = self.destination(text)?;
+            let results = self.register(Some(id), File::MacroOutput, number);
             self.write(&destination, results);
         }
         Ok(())
@@ -409,7 +410,8 @@ impl Builder {
             }
             callees.entry(caller).or_default().push((callee, self.line));
         }
-        let (mut path, mut is_on_path) = (vec![Routine::Main], HashMap::new());
+        let mut path = vec![Routine::Main];
+        let mut is_on_path = HashMap::new();
         while let Some(&caller) = path.last() {
             let next = callees.get_mut(&caller).and_then(Vec::pop);
             is_on_path.insert(caller, next.is_some());

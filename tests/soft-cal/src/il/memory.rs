@@ -151,10 +151,8 @@ impl Builder {
             }
             ("typed", "store", Role::TypedUav { is_2d }) => {
                 let [at, from] = statement.operands()?;
-                let (at, from) = (
-                    self.coordinates(&at, is_2d, Kind::Integer)?,
-                    self.read(&from, Kind::Float)?,
-                );
+                let at = self.coordinates(&at, is_2d, Kind::Integer)?;
+                let from = self.read(&from, Kind::Float)?;
                 self.emit(Op::StoreElement { name, at, from });
             }
             _ => return Err(format!("`uav{id}` is not declared as a {family} UAV")),
@@ -165,10 +163,8 @@ impl Builder {
     fn uav_address(&mut self, name: usize, role: Role, text: &str) -> Result<Access> {
         let index = match role {
             Role::TypedUav { is_2d } => {
-                let (at, to) = (
-                    self.coordinates(text, is_2d, Kind::Integer)?,
-                    self.temporary(),
-                );
+                let at = self.coordinates(text, is_2d, Kind::Integer)?;
+                let to = self.temporary();
                 self.emit(Op::Locate { name, to, at });
                 to
             }
@@ -178,7 +174,8 @@ impl Builder {
         Ok(words(Space::Buffer(name), index))
     }
 
-    /// A byte's address from `x`, or with a stride from a structure's index in `x` and an offset in `y`.
+    /// A byte's address from `x`, or with a stride from a structure's index in `x` and an offset in
+    /// `y`.
     fn address(&mut self, text: &str, stride: Option<u32>) -> Result<Slot> {
         let [x, y] = self.read(text, Kind::Integer)?;
         stride.map_or(Ok(x), |stride| self.structure_address(x, stride, y))
@@ -231,10 +228,8 @@ impl Builder {
         }
         let operands = statement.list(if is_load { 3 } else { 4 })?;
         // The offset counts only in a structured LDS.
-        let ([index], [offset]) = (
-            self.read(&operands[1], Kind::Integer)?,
-            self.read(&operands[2], Kind::Integer)?,
-        );
+        let [index] = self.read(&operands[1], Kind::Integer)?;
+        let [offset] = self.read(&operands[2], Kind::Integer)?;
         let access = words(
             space,
             stride.map_or(Ok(index), |stride| {
@@ -257,7 +252,8 @@ impl Builder {
         else {
             return Err("this needs `dcl_lds_size_per_thread`".into());
         };
-        let (space, [first, second]) = (Space::Lds { start, bytes }, statement.operands()?);
+        let space = Space::Lds { start, bytes };
+        let [first, second] = statement.operands()?;
         if statement.name == "lds_read_vec" {
             let [thread, word] = self.read(&second, Kind::Integer)?;
             let index = self.structure_address(thread, stride / 4, word)?;
@@ -329,7 +325,8 @@ impl Builder {
     }
 
     fn store_vector(&mut self, mask: &str, access: Access, from: &str) -> Result {
-        let (operand, source) = (Operand::new(mask)?, self.source(from)?);
+        let operand = Operand::new(mask)?;
+        let source = self.source(from)?;
         let mask = operand.mask()?;
         let count = mask
             .iter()
@@ -365,10 +362,8 @@ impl Builder {
         let operands = statement.list(usize::from(reads) + 1 + count)?;
         let sources = &operands[usize::from(reads)..];
         let access = address(self, &sources[0])?;
-        let ([a], [b]) = (
-            self.read(&sources[1], Kind::Integer)?,
-            self.read(&sources[count], Kind::Integer)?,
-        );
+        let [a] = self.read(&sources[1], Kind::Integer)?;
+        let [b] = self.read(&sources[count], Kind::Integer)?;
         let to = self.temporary();
         self.emit(Op::Atomic {
             access,
@@ -400,7 +395,8 @@ impl Builder {
         sampling: Option<Sampling>,
         at: [Slot; 2],
     ) -> Result {
-        let (destination, to) = (self.destination(text)?, self.temporaries());
+        let destination = self.destination(text)?;
+        let to = self.temporaries();
         self.emit(Op::Fetch {
             name,
             sampling,
@@ -473,7 +469,8 @@ impl Builder {
 
     /// The width, the height, no depth, and one level.
     fn size(&mut self, text: &str, name: usize, as_floats: bool) -> Result {
-        let (destination, to) = (self.destination(text)?, self.temporaries());
+        let destination = self.destination(text)?;
+        let to = self.temporaries();
         self.emit(Op::Size { name, to });
         let mut results = [to[0], to[1], self.constant(0), self.constant(1)];
         for result in results.iter_mut().filter(|_| as_floats) {

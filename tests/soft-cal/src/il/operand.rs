@@ -137,7 +137,8 @@ impl<'a> Operand<'a> {
             .filter(|letters| (1..=4).contains(&letters.len()))
             .ok_or_else(wrong)?;
         let by_position = letters.contains(['_', '0', '1']);
-        let (mut mask, mut next) = ([Write::Nothing; 4], 0);
+        let mut mask = [Write::Nothing; 4];
+        let mut next = 0;
         for letter in letters.chars() {
             let (position, write) = match letter {
                 '_' => (next, Write::Nothing),

@@ -18,7 +18,8 @@ impl<'a> Statement<'a> {
         if rest.is_empty() {
             return Ok(None);
         }
-        let (mut words, mut options) = (Vec::new(), Vec::new());
+        let mut words = Vec::new();
+        let mut options = Vec::new();
         loop {
             let (word, after) = rest.split_at(
                 rest.find(|c: char| !c.is_ascii_alphanumeric())
@@ -97,8 +98,10 @@ impl<'a> Statement<'a> {
 
 /// Splits at the commas outside parentheses, and drops the spaces.
 pub(super) fn split(text: &str) -> Result<Vec<String>> {
-    let (mut pieces, mut piece) = (Vec::new(), String::new());
-    let (mut depth, mut spaced) = (0isize, false);
+    let mut pieces = Vec::new();
+    let mut piece = String::new();
+    let mut depth = 0isize;
+    let mut spaced = false;
     for c in text.chars() {
         depth += isize::from(c == '(') - isize::from(c == ')');
         if c == ',' && depth == 0 {

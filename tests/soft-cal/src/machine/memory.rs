@@ -64,11 +64,12 @@ impl Wave {
         launch: &Launch,
         lds: &[AtomicU32],
     ) -> Result<(), String> {
-        let (active, mut result) = (self.active, Row::splat(0));
+        let active = self.active;
+        let mut result = Row::splat(0);
         match *op {
             Op::Load { access, to } => {
-                let ((words, bytes), indices) =
-                    (extent(access.space, launch, lds), self.row(access.index));
+                let (words, bytes) = extent(access.space, launch, lds);
+                let indices = self.row(access.index);
                 match access.space {
                     Space::Private { start, .. } => {
                         each(active, indices, access, bytes, |lane, byte| {
@@ -83,8 +84,8 @@ impl Wave {
             }
             Op::Store { access, from } => {
                 let (words, bytes) = extent(access.space, launch, lds);
-                let (indices, values) =
-                    (&self.rows[access.index as usize], &self.rows[from as usize]);
+                let indices = &self.rows[access.index as usize];
+                let values = &self.rows[from as usize];
                 match access.space {
                     Space::Private { start, .. } => {
                         each(active, indices, access, bytes, |lane, byte| {
@@ -102,8 +103,9 @@ impl Wave {
                 to,
                 from: [a, b],
             } => {
-                let ((words, bytes), a, b) =
-                    (extent(access.space, launch, lds), self.row(a), self.row(b));
+                let (words, bytes) = extent(access.space, launch, lds);
+                let a = self.row(a);
+                let b = self.row(b);
                 each(
                     active,
                     self.row(access.index),
@@ -144,9 +146,11 @@ impl Wave {
                 to,
                 at: [x, y],
             } => {
-                let (surface, mut results) = (launch.surface(name), [result; 4]);
+                let surface = launch.surface(name);
+                let mut results = [result; 4];
                 for lane in lanes(active) {
-                    let (x, y) = (self.row(x).0[lane], self.row(y).0[lane]);
+                    let x = self.row(x).0[lane];
+                    let y = self.row(y).0[lane];
                     let element = match sampling {
                         Some(how) => launch.arguments[how.sampler].sampler.sample(
                             surface,

@@ -1,6 +1,7 @@
 //! Runs a launch: groups on several threads, and the wavefronts of a group in turn.
 //!
-//! Groups start in the order of their numbers, as on the hardware, so one may wait for an earlier one.
+//! Groups start in the order of their numbers, as on the hardware, so one may wait for an earlier
+//! one.
 
 mod memory;
 mod sampler;
@@ -177,7 +178,8 @@ impl<'a> Unit<'a> {
         let count = self.threads.len();
         let mut stopped = Vec::new();
         for index in 0..count {
-            // Every other group runs backwards, so that a missing barrier shows whichever way the data flows.
+            // Every other group runs backwards, so that a missing barrier shows whichever way the
+            // data flows.
             let wave = self.start(
                 group,
                 if group & 1 == 0 {

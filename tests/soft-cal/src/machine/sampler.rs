@@ -13,7 +13,8 @@ const STEPS: f64 = 256.0;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Sampler {
-    /// Only kept for the asking: with one level, and no slopes to choose by, all sampling magnifies.
+    /// Only kept for the asking: with one level, and no slopes to choose by, all sampling
+    /// magnifies.
     pub(crate) min: Min,
     pub(crate) mag: Mag,
     pub(crate) wrap: [Wrap; 3],
@@ -75,10 +76,8 @@ impl Sampler {
     #[inline(always)]
     pub(super) fn sample(&self, surface: &Surface, how: Sampling, at: [f32; 2]) -> [u32; 4] {
         // Most programs use textures as plain arrays.
-        let (x, y) = (
-            f64::from(at[0]) + f64::from(how.offset[0]),
-            f64::from(at[1]) + f64::from(how.offset[1]),
-        );
+        let x = f64::from(at[0]) + f64::from(how.offset[0]);
+        let y = f64::from(at[1]) + f64::from(how.offset[1]);
         let is_plain =
             self.mag == Mag::CAL_SAMPLER_MAG_NEAREST && !how.normalized && x >= 0.0 && y >= 0.0;
         match if is_plain {

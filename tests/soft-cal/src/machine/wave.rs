@@ -8,7 +8,8 @@ use crate::JUNK;
 use crate::alu::Row;
 use crate::il::{Flow, Op, Preset, Slot, Test};
 
-/// How many times a wavefront goes round loops before the others get a turn; it may be waiting for one.
+/// How many times a wavefront goes round loops before the others get a turn; it may be waiting for
+/// one.
 const TURN: u32 = 256;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -104,7 +105,8 @@ impl Wave {
     }
 
     pub(super) fn run(&mut self, launch: &Launch, lds: &[AtomicU32]) -> Result<Stop, String> {
-        let (ops, mut turn) = (&launch.shader.ops[..], TURN);
+        let ops = &launch.shader.ops[..];
+        let mut turn = TURN;
         loop {
             let op = &ops[self.next];
             self.next += 1;

@@ -3,7 +3,8 @@
 /// Calls a function of a table.
 macro_rules! call {
     ($call:expr) => {
-        // SAFETY: the tests pass only null, or pointers to live values of the sizes that they state.
+        // SAFETY: the tests pass only null, or pointers to live values of the sizes that they
+        // state.
         unsafe { $call }.expect("soft-cal has every function")
     };
 }

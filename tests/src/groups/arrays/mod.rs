@@ -1,4 +1,5 @@
-//! An array's shape and order count in every call: it gives the result that the other order would, or refuses.
+//! An array's shape and order count in every call: it gives the result that the other order would,
+//! or refuses.
 
 mod copies;
 mod kernels;

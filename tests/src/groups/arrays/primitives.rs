@@ -38,7 +38,8 @@ pub(super) fn zip_pairs_by_coordinates(context: &Context) -> Result<()> {
         }
     }
 
-    // A buffer, and an array of one axis, go with the rows. Added axes of extent 1 make no difference.
+    // A buffer, and an array of one axis, go with the rows. Added axes of extent 1 make no
+    // difference.
     let matrix = numbered(&stream, &[2, 3], RowMajor)?;
     for shape in [&[6][..], &[1, 2, 3]] {
         let other = numbered(&stream, shape, RowMajor)?;

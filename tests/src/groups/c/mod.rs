@@ -1,7 +1,8 @@
 //! A fixed set of snippets gives what the same C gives when the system's compiler builds it.
 //!
-//! Each file in `programs` has definitions, the line `// For each row:`, and statements. Those see the `int`s `m` and
-//! `n` and the `float`s `x` and `y` of one of [`ROWS`], and note values with these macros, which note the size too:
+//! Each file in `programs` has definitions, the line `// For each row:`, and statements. Those see
+//! the `int`s `m` and `n` and the `float`s `x` and `y` of one of [`ROWS`], and note values with
+//! these macros, which note the size too:
 //!
 //! | Macro | The value must be |
 //! |---|---|

@@ -51,7 +51,8 @@ pub(super) fn devices_share_a_folder_and_no_entry(context: &Context) -> Result<(
     let mut devices: Vec<_> = listed
         .filter(|info| Device::open(&info.selector).is_ok())
         .collect();
-    // CUDA's devices of one architecture rightly share their binaries, and so do OpenCL's of one model.
+    // CUDA's devices of one architecture rightly share their binaries, and so do OpenCL's of one
+    // model.
     devices.sort_by_key(|info| (info.backend == Backend::Cuda, info.name.clone()));
     devices.dedup_by(|a, b| {
         a.backend == b.backend && (a.backend == Backend::Cuda || a.name == b.name)

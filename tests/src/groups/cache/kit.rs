@@ -52,7 +52,8 @@ impl<'a> Cache<'a> {
         })
     }
 
-    /// Has a new process take `steps`, which [`super::process`] explains, with more variables in its environment.
+    /// Has a new process take `steps`, which [`super::process`] explains, with more variables in
+    /// its environment.
     pub(super) fn run(&self, steps: &str, variables: &[(&str, &str)]) -> Result<Counts> {
         let process = child(self.context, "cache::run_steps").env("GPU_HL_CACHE_DIR", &self.folder);
         let usual = [

@@ -1,4 +1,5 @@
-//! The disk cache of compiled kernels. Each case has a folder of its own, which only its child processes use.
+//! The disk cache of compiled kernels. Each case has a folder of its own, which only its child
+//! processes use.
 
 mod folders;
 mod keys;

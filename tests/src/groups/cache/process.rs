@@ -61,7 +61,8 @@ fn clear() -> Result<()> {
     Ok(())
 }
 
-/// Wherever its binary came from, a kernel computes the same, refuses the same arguments and reports the same faults.
+/// Wherever its binary came from, a kernel computes the same, refuses the same arguments and
+/// reports the same faults.
 fn adder(stream: &Stream, step: &str) -> Result<()> {
     let (amount, name) = (
         step.parse().unwrap_or(1u32),

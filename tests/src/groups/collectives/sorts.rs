@@ -42,8 +42,8 @@ fn rank_all(x: &[u32], y: &mut [u32]) {
     let rows = Tile::subgroup_striped(4).valid(x.len());
     let striped = Tile::striped(4).valid(x.len());
     let len = group::radix_rank_scratch(rows, 8).max(group::radix_rank_scratch(striped, 3));
-    // SAFETY: a rank writes what it reads, and its ranks name each valid position.
     let mut scratch =
+        // SAFETY: a rank writes what it reads, and its ranks name each valid position.
         unsafe { Shared::<[u32]>::with_len(len.max(group::exchange_scratch(rows))).uncleared() };
     by_digit(rows, 8, x, y, &mut scratch);
     by_digit(striped, 3, x, &mut y[3 * rows.size()..], &mut scratch);

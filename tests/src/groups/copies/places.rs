@@ -126,7 +126,8 @@ pub(super) fn fills_of_every_place(context: &Context) -> Result<()> {
     check(&stream, 1.0f64, -0.1)
 }
 
-/// On a GPU these go through pinned pieces, so the sizes lie on either side of a whole number of them.
+/// On a GPU these go through pinned pieces, so the sizes lie on either side of a whole number of
+/// them.
 pub(super) fn large_copies_with_ordinary_memory(context: &Context) -> Result<()> {
     let stream = context.device.stream()?;
     let most = if context.device.info().kind == DeviceKind::Gpu {

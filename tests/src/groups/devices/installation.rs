@@ -1,4 +1,5 @@
-//! Whatever is wrong with a vendor's library, the error names what was tried, and the host still works.
+//! Whatever is wrong with a vendor's library, the error names what was tried, and the host still
+//! works.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -25,7 +26,8 @@ const INCOMPLETE: &str = "
         return 0;
     }";
 
-/// Makes `library` the only one for both vendors, and looks for `words` in CUDA's error and in OpenCL's.
+/// Makes `library` the only one for both vendors, and looks for `words` in CUDA's error and in
+/// OpenCL's.
 fn check(context: &Context, library: &Path, words: [&str; 2]) -> Result<()> {
     let process = child(context, "devices::print_best").env("GPU_HL_DEVICE", "");
     let output = process

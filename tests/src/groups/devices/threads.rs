@@ -93,7 +93,8 @@ pub(super) fn made_used_and_dropped_on_three_threads(context: &Context) -> Resul
     })
 }
 
-/// One program, one stream and one input that is yet to be cleared serve all threads, beside streams of their own.
+/// One program, one stream and one input that is yet to be cleared serve all threads, beside
+/// streams of their own.
 pub(super) fn threads_share_everything(context: &Context) -> Result<()> {
     let (device, rounds) = (&context.device, if context.is_slow() { 8 } else { 200 });
     let (program, shared) = (adder(device)?, device.stream()?);

@@ -1,7 +1,8 @@
-//! A driver whose Nth call fails, for every N: the result is an error or right, with no panic, hang or leaked handle.
+//! A driver whose Nth call fails, for every N: the result is an error or right, with no panic, hang
+//! or leaked handle.
 //!
-//! It can be right since some failures are made up for, such as that of a cached binary, or have nobody to be told to,
-//! such as that of a release.
+//! It can be right since some failures are made up for, such as that of a cached binary, or have
+//! nobody to be told to, such as that of a release.
 
 mod shim;
 
@@ -61,7 +62,8 @@ fn typical_program(selector: &Selector) -> Result<Vec<i32>> {
     Ok(result)
 }
 
-/// The same result, by way of registered memory, an image, a native kernel and a copy that is large enough to be staged.
+/// The same result, by way of registered memory, an image, a native kernel and a copy that is large
+/// enough to be staged.
 fn wider_program(selector: &Selector) -> Result<Vec<i32>> {
     let device = selector.open()?;
     let stream = device.stream()?;
@@ -143,8 +145,8 @@ fn sweep(selector: &Selector, program: fn(&Selector) -> Result<Vec<i32>>) -> Res
     Ok(())
 }
 
-/// Each call fails in turn while a recycled block is cleared and read. Its old contents never show, on any stream, and
-/// new work is right.
+/// Each call fails in turn while a recycled block is cleared and read. Its old contents never show,
+/// on any stream, and new work is right.
 fn outlive(selector: &Selector) -> Result<()> {
     let (shim, device, mut errors) = (Shim::open()?, selector.open()?, 0);
     for nth in 1.. {

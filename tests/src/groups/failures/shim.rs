@@ -143,7 +143,8 @@ impl Shim {
         }?))
     }
 
-    /// Makes the `nth` call from now fail, or none for 0. Returns the function that failed since the last time.
+    /// Makes the `nth` call from now fail, or none for 0. Returns the function that failed since
+    /// the last time.
     pub(super) fn arm(&self, nth: c_long) -> Result<Option<String>> {
         // SAFETY: that is its signature, and it returns null or a static string.
         unsafe {

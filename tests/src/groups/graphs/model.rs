@@ -1,7 +1,8 @@
-//! Random programs of copies, kernels, drops and replays, on several streams and threads, against a sequential model.
+//! Random programs of copies, kernels, drops and replays, on several streams and threads, against a
+//! sequential model.
 //!
-//! The threads take turns in the program's order, so that order is the only right one. None waits for the device, so only
-//! the runtime's own tracking can keep it.
+//! The threads take turns in the program's order, so that order is the only right one. None waits
+//! for the device, so only the runtime's own tracking can keep it.
 
 use std::ops::Range;
 use std::sync::{Condvar, Mutex};
@@ -107,7 +108,8 @@ struct Model {
     graphs: [([usize; BUFFERS], Vec<Work>); GRAPHS],
 }
 
-/// The buffer that is read, its elements, and those that are written. The read ones mirror the written.
+/// The buffer that is read, its elements, and those that are written. The read ones mirror the
+/// written.
 fn operands(
     to: usize,
     from: usize,

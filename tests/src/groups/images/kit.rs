@@ -74,7 +74,8 @@ impl Format {
         all
     }
 
-    /// Those of `formats` that the device has, after seeing that it refuses the rest. With none, the case is skipped.
+    /// Those of `formats` that the device has, after seeing that it refuses the rest. With none,
+    /// the case is skipped.
     pub(super) fn supported(
         stream: &Stream,
         formats: impl IntoIterator<Item = Self>,
@@ -96,7 +97,8 @@ impl Format {
         }
     }
 
-    /// Processors compile image kernels slowly, so unless the run is full they take each pixel with one number of axes.
+    /// Processors compile image kernels slowly, so unless the run is full they take each pixel with
+    /// one number of axes.
     pub(super) fn with_channels(
         context: &Context,
         stream: &Stream,

@@ -57,7 +57,8 @@ pub(super) fn launch(context: &Context) -> Result<()> {
         (either(device, CUDA, OPENCL)?, "shift")
     };
     let module = device.compile_native(&code)?;
-    // SAFETY: it is launched on one group of 4 by 2 lanes, with as many pixels and elements in each argument.
+    // SAFETY: it is launched on one group of 4 by 2 lanes, with as many pixels and elements in each
+    // argument.
     let shift =
         unsafe { module.kernel::<(Texture<f32>, f32, &Plain, &mut Plain, &mut [f32])>(name) }?;
     let from = stream.upload_image([4, 2], &[1.0f32, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0, 8.0])?;

@@ -57,7 +57,8 @@ fn register(channel: Channel, n: usize) -> u32 {
     }
 }
 
-/// The lane's pixel of an image is loaded into a buffer, and another image's is stored from a buffer.
+/// The lane's pixel of an image is loaded into a buffer, and another image's is stored from a
+/// buffer.
 fn build(b: &mut Builder, Format { ty, .. }: Format, as_texture: bool, writes: bool) {
     let from = if as_texture {
         b.texture("from", ty)

@@ -78,7 +78,8 @@ pub(super) fn every_sampler<const CHANNELS: usize>(context: &Context) -> Result<
     Ok(())
 }
 
-/// For each format it takes a texture, positions, offsets, and room for a sample without the offset and one with it.
+/// For each format it takes a texture, positions, offsets, and room for a sample without the offset
+/// and one with it.
 fn sampling(device: &Device, formats: &[Format]) -> gpu_hl::Result<CompiledKernel> {
     compile(device, "sample", |b| {
         let lane = b.id();
@@ -105,7 +106,8 @@ fn sampling(device: &Device, formats: &[Format]) -> gpu_hl::Result<CompiledKerne
     })
 }
 
-/// Anywhere from two images before to two after; near and on edges and centres; and what no API defines.
+/// Anywhere from two images before to two after; near and on edges and centres; and what no API
+/// defines.
 fn place(lane: usize, size: [usize; 3], normalized: bool) -> Place {
     let position = std::array::from_fn(|axis| {
         let (extent, random) = (size[axis] as f64, unit(lane * 3 + axis));

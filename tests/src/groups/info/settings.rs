@@ -1,4 +1,5 @@
-//! Limits, the cache preference and the wait policy. They last as long as the process, so a child changes them.
+//! Limits, the cache preference and the wait policy. They last as long as the process, so a child
+//! changes them.
 
 use anyhow::{Context as _, Result, ensure};
 use gpu_hl::prelude::*;

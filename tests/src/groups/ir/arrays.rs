@@ -118,7 +118,8 @@ const SHAPES: [[u32; 3]; 8] = [
     [32, 3, 27],
 ];
 
-/// Rows go from a buffer through shared and private arrays to another, reversed, with guards around all that is written.
+/// Rows go from a buffer through shared and private arrays to another, reversed, with guards around
+/// all that is written.
 pub(super) fn wide_accesses<T: Number>(context: &Context) -> Result<()> {
     const ROWS: usize = 2 * GROUP as usize;
     const GROUP: u32 = 16;

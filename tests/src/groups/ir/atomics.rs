@@ -87,7 +87,8 @@ fn add_by_exchange(b: &mut Builder, cells: Array, at: Value, operand: Value, ord
     b.end();
 }
 
-/// All lanes meet on one cell for each operation: those of the grid in a buffer, and those of a group in a shared array.
+/// All lanes meet on one cell for each operation: those of the grid in a buffer, and those of a
+/// group in a shared array.
 pub(super) fn lose_no_update<T: Atom>(context: &Context) -> Result<()> {
     let ops: Vec<_> = T::OPS.iter().copied().chain([CompareExchange]).collect();
     let groups = if context.is_slow() { 3 } else { 40 };
@@ -159,9 +160,11 @@ pub(super) fn lose_no_update<T: Atom>(context: &Context) -> Result<()> {
     same(&stream.download(&parts)?, &expected).with_context(|| format!("{ops:?} in a shared array"))
 }
 
-/// Each lane has a cell to itself, in a buffer and in a shared array, and notes what each operation gives.
+/// Each lane has a cell to itself, in a buffer and in a shared array, and notes what each operation
+/// gives.
 pub(super) fn give_the_old_value<T: Atom>(context: &Context) -> Result<()> {
-    // The first comparison is with the lane's operand, and so mostly fails. The second is with what the first found.
+    // The first comparison is with the lane's operand, and so mostly fails. The second is with what
+    // the first found.
     let fixed = [Store, Load, CompareExchange, CompareExchange];
     let ops: Vec<_> = fixed
         .into_iter()
@@ -256,7 +259,8 @@ pub(super) fn tickets_are_unique(context: &Context) -> Result<()> {
     same(&tickets, &(0..lanes as u32).collect::<Vec<_>>())
 }
 
-/// Each lane adds to a cell of its own, in a buffer and in a shared array, and all add the least number to one more.
+/// Each lane adds to a cell of its own, in a buffer and in a shared array, and all add the least
+/// number to one more.
 pub(super) fn sums_keep_subnormals(context: &Context) -> Result<()> {
     if !context.device.info().exact_floats {
         return Err(skip("it says that its f32 is not exact"));
@@ -335,8 +339,9 @@ pub(super) fn sums_keep_subnormals(context: &Context) -> Result<()> {
     same(&bits(&stream.download(&total)?), &[starts.len() as u32]).context("the contended sum")
 }
 
-/// Each group writes a number and takes a ticket, and the last to do so adds them up. A device that cannot order that
-/// must refuse the kernel. Oclgrind runs it rightly, but takes any data that passes between groups for a race.
+/// Each group writes a number and takes a ticket, and the last to do so adds them up. A device that
+/// cannot order that must refuse the kernel. Oclgrind runs it rightly, but takes any data that
+/// passes between groups for a race.
 pub(super) fn the_last_group_sees_all_others(context: &Context) -> Result<()> {
     let groups = if context.is_slow() { 8 } else { 2000u32 };
     for (ordering, fence) in [

@@ -24,7 +24,8 @@ pub(super) fn out_of_range(array: &str, index: impl Into<i128>, length: u64) -> 
     }
 }
 
-/// Each sort of access to each sort of array, with an index that is just out, far out, or in range once cut short.
+/// Each sort of access to each sort of array, with an index that is just out, far out, or in range
+/// once cut short.
 pub(super) fn every_access_is_checked(context: &Context) -> Result<()> {
     const LEN: u32 = 5;
     let arrays = ["data", "tile", "own"];
@@ -105,7 +106,8 @@ pub(super) fn every_access_is_checked(context: &Context) -> Result<()> {
     Ok(())
 }
 
-/// An index of each integer type is reported as the kernel had it, and an empty buffer has no element 0.
+/// An index of each integer type is reported as the kernel had it, and an empty buffer has no
+/// element 0.
 pub(super) fn indices_keep_their_value(context: &Context) -> Result<()> {
     let cases = [
         (Scalar::I8, -1),

@@ -28,7 +28,8 @@ pub(super) fn generated(context: &Context) -> Result<()> {
     })
 }
 
-/// For each of some launches, whether it had a fault, and then its results with what lies beyond them.
+/// For each of some launches, whether it had a fault, and then its results with what lies beyond
+/// them.
 fn outcomes(device: &Device, kernel: &Kernel) -> Result<Vec<u32>> {
     let (program, stream) = (device.compile(kernel)?, device.stream()?);
     let mut outcomes = Vec::new();
@@ -63,7 +64,8 @@ struct Writer {
     /// How many more statements it may write.
     budget: u32,
     open: Vec<Open>,
-    /// Conditions that come up again and again, so that a compiler can thread jumps: for a group, and for a lane.
+    /// Conditions that come up again and again, so that a compiler can thread jumps: for a group,
+    /// and for a lane.
     inside: [Value; 2],
     lane: Value,
     id: Value,
@@ -173,7 +175,8 @@ impl Writer {
         self.b.end();
     }
 
-    /// `key` is the same in the whole group. With `together`, so are the conditions around the block.
+    /// `key` is the same in the whole group. With `together`, so are the conditions around the
+    /// block.
     fn block(&mut self, key: Value, together: bool) {
         let is_outermost = self.budget == STATEMENTS;
         for _ in 0..if is_outermost { 6 } else { 1 + self.below(3) } {

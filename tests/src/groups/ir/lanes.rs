@@ -9,7 +9,8 @@ use gpu_hl::prelude::*;
 use super::kit::{Shorthand, compile, same, scramble};
 use crate::harness::Context;
 
-/// Runs `groups` of `group` lanes, and returns for each lane the values that `build` makes of its `U32` id.
+/// Runs `groups` of `group` lanes, and returns for each lane the values that `build` makes of its
+/// `U32` id.
 fn rows(
     device: &Device,
     [groups, group]: [u32; 2],

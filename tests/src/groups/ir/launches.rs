@@ -47,7 +47,8 @@ pub(super) fn scalars_of_every_type(context: &Context) -> Result<()> {
         .try_for_each(|(value, y)| same(&stream.download(y)?, &[value.bits()]))
 }
 
-/// Refusals name the kernel and the parameter, before its first launch and after it, and leave the output alone.
+/// Refusals name the kernel and the parameter, before its first launch and after it, and leave the
+/// output alone.
 pub(super) fn wrong_arguments_are_refused(context: &Context) -> Result<()> {
     let program = compile(&context.device, "scale", |b| {
         let (alpha, _) = (
@@ -189,7 +190,8 @@ pub(super) fn wrong_sizes_are_refused(context: &Context) -> Result<()> {
     same(&stream.download(&y)?, &[1])
 }
 
-/// Names are for people, so none can clash with another or with the target language, or be taken for code.
+/// Names are for people, so none can clash with another or with the target language, or be taken
+/// for code.
 pub(super) fn any_name_will_do(context: &Context) -> Result<()> {
     let names = [
         "int",

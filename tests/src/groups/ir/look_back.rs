@@ -1,4 +1,5 @@
-//! A prefix sum in one pass, after Merrill and Garland, "Single-pass Parallel Prefix Scan with Decoupled Look-back".
+//! A prefix sum in one pass, after Merrill and Garland, "Single-pass Parallel Prefix Scan with
+//! Decoupled Look-back".
 
 use anyhow::{Context as _, Result, ensure};
 use gpu_hl::ir::BinaryOp::{Add, Eq, Mul, Ne, Sub};
@@ -15,7 +16,8 @@ const GROUP: u32 = 128;
 const ITEMS: u32 = 4;
 const TILE: usize = (GROUP * ITEMS) as usize;
 
-/// A tile's status is 0 until it has published the sum of its own items, and later that of all items up to its end.
+/// A tile's status is 0 until it has published the sum of its own items, and later that of all
+/// items up to its end.
 const OWN_SUM: u32 = 1;
 const WHOLE_SUM: u32 = 2;
 
@@ -47,7 +49,8 @@ impl Board {
         );
     }
 
-    /// Each lane waits for the status of its `tile`. One that is not `real` lies before the first, and is whole.
+    /// Each lane waits for the status of its `tile`. One that is not `real` lies before the first,
+    /// and is whole.
     fn await_status(self, b: &mut Builder, tile: Value, real: Value) -> Value {
         let whole = b.constant(WHOLE_SUM);
         let status = b.var("status", whole);
@@ -165,7 +168,8 @@ fn build(b: &mut Builder, width: u32) {
     );
     let leads = b.eq(local, zero);
 
-    // Tiles are taken in the order in which groups start, so a group only ever waits for one that is running.
+    // Tiles are taken in the order in which groups start, so a group only ever waits for one that
+    // is running.
     let ticket = b.var("ticket", zero);
     b.when(leads, |b| {
         let taken = b.atomic(AtomicOp::Add, tickets, zero, &[one], Ordering::Relaxed);
@@ -282,7 +286,8 @@ pub(super) fn scan(context: &Context) -> Result<()> {
     .map(drop)
 }
 
-/// The host keeps 128 groups in flight, so tiles look back over more than a subgroup's width of others.
+/// The host keeps 128 groups in flight, so tiles look back over more than a subgroup's width of
+/// others.
 pub(super) fn scan_interleaved(context: &Context) -> Result<()> {
     for width in [1, 4, 32, 64] {
         let mut most_rounds = 0;

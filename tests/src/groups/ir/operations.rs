@@ -375,7 +375,8 @@ pub(super) fn on_variables<T: Operand>(context: &Context) -> Result<()> {
     )
 }
 
-/// Either operand or both are constants, which the library and the device's compiler fold and rewrite.
+/// Either operand or both are constants, which the library and the device's compiler fold and
+/// rewrite.
 pub(super) fn on_constants<T: Operand>(context: &Context) -> Result<()> {
     let (operations, constants) = (operations::<T>(&context.device)?, T::constants());
     let mut columns = Vec::new();

@@ -1,6 +1,8 @@
-//! Random kernels against what lowering proves of them: the ranges of variables, and that shared memory is written.
+//! Random kernels against what lowering proves of them: the ranges of variables, and that shared
+//! memory is written.
 //!
-//! Lowering is the same for every device, so these run on the host, where a kernel costs next to nothing.
+//! Lowering is the same for every device, so these run on the host, where a kernel costs next to
+//! nothing.
 
 use anyhow::{Result, ensure};
 use gpu_hl::ir::BinaryOp::{self, Add, And, Eq, Le, Lt, Max, Min, Mul, Ne, Or, Rem, Shr, Sub, Xor};
@@ -26,7 +28,8 @@ impl Dice {
     }
 }
 
-/// Builds the same random program with its constants in plain sight, or hidden so that nothing can be proved.
+/// Builds the same random program with its constants in plain sight, or hidden so that nothing can
+/// be proved.
 struct Variables {
     dice: Dice,
     b: Builder,
@@ -190,7 +193,8 @@ pub(super) fn ranges_of_variables_hold(context: &Context) -> Result<()> {
     Ok(())
 }
 
-/// Builds a random program that writes ones to a shared array, and gathers the bits of all that it reads there.
+/// Builds a random program that writes ones to a shared array, and gathers the bits of all that it
+/// reads there.
 struct Sharing {
     dice: Dice,
     b: Builder,
@@ -337,7 +341,8 @@ impl Sharing {
     }
 }
 
-/// The host fills with junk what other devices would leave uncleared, and runs subgroups in a shuffled order.
+/// The host fills with junk what other devices would leave uncleared, and runs subgroups in a
+/// shuffled order.
 pub(super) fn nothing_uncleared_is_read(context: &Context) -> Result<()> {
     let device = Device::host(HostOptions::default().subgroup_width(2).interleave(5))?;
     let (stream, mut uncleared) = (device.stream()?, 0);

@@ -12,7 +12,8 @@ use super::faults::{fault, out_of_range};
 use super::kit::{Shorthand, compile, refused, same, scramble};
 use crate::harness::Context;
 
-/// Tables that take nearly all the room there is, at indices that vary, that are uniform, and that are constant.
+/// Tables that take nearly all the room there is, at indices that vary, that are uniform, and that
+/// are constant.
 pub(super) fn constant_arrays(context: &Context) -> Result<()> {
     let bytes = [-128i8, 127, -1, 5, 0];
     let floats = [1.5, -0.0, f32::INFINITY, f32::from_bits(1), -0.1];
@@ -77,7 +78,8 @@ pub(super) fn constant_arrays(context: &Context) -> Result<()> {
     same(&stream.download_ignoring_faults(&out)?, &expected([0; 2]))
 }
 
-/// A lane reads as one type what it has just written as another, with no barrier to stop a compiler's reordering.
+/// A lane reads as one type what it has just written as another, with no barrier to stop a
+/// compiler's reordering.
 pub(super) fn shared_views(context: &Context) -> Result<()> {
     const GROUP: u32 = 8;
     let program = compile(&context.device, "views", |b| {
@@ -129,7 +131,8 @@ pub(super) fn shared_views(context: &Context) -> Result<()> {
     Ok(())
 }
 
-/// Each group sums the whole array, having added 1 to each element, and leaves it dirty for the next.
+/// Each group sums the whole array, having added 1 to each element, and leaves it dirty for the
+/// next.
 pub(super) fn dynamic_shared(context: &Context) -> Result<()> {
     const GROUP: u32 = 16;
     let program = compile(&context.device, "dynamic", |b| {
@@ -210,7 +213,8 @@ pub(super) fn dynamic_shared(context: &Context) -> Result<()> {
     .map(drop)
 }
 
-/// `y[i] = x[i ^ 1]`, by way of `written` elements of a shared array, with neither checks nor clearing.
+/// `y[i] = x[i ^ 1]`, by way of `written` elements of a shared array, with neither checks nor
+/// clearing.
 fn trusting(device: &Device, written: u32) -> gpu_hl::Result<gpu_hl::CompiledKernel> {
     compile(device, "trusting", |b| {
         let (x, y, i) = (
@@ -222,7 +226,8 @@ fn trusting(device: &Device, written: u32) -> gpu_hl::Result<gpu_hl::CompiledKer
             b.shared("tile", Scalar::U32, 4),
             b.constant(u64::from(written)),
         );
-        // SAFETY: on any device but the host, four lanes write four elements, and the buffers are long enough.
+        // SAFETY: on any device but the host, four lanes write four elements, and the buffers are
+        // long enough.
         let place = |array, at| unsafe { Access::new(array, at, 1).unchecked() };
         // SAFETY: as above.
         unsafe { b.skip_clearing(tile) };

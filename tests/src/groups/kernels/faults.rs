@@ -228,7 +228,8 @@ pub(super) fn nothing_outlives_its_scope(_: &Context) -> Result<()> {
         },
     ];
     for (which, stale) in uses.into_iter().enumerate() {
-        // This kernel has the same things in the same places, so only the handles' origin tells them apart.
+        // This kernel has the same things in the same places, so only the handles' origin tells
+        // them apart.
         let outcome = catch_unwind(AssertUnwindSafe(|| build(&|| (_ = declare(), stale()).1)));
         let message = outcome
             .err()

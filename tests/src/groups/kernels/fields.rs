@@ -1,4 +1,5 @@
-//! Fields of structs in memory. Each is accessed alone, so lanes that use different bytes never race.
+//! Fields of structs in memory. Each is accessed alone, so lanes that use different bytes never
+//! race.
 
 use anyhow::{Context as _, Result, bail, ensure};
 use gpu_hl::lang::Ordering::Relaxed;
@@ -16,7 +17,8 @@ struct Particle {
     y: f32,
 }
 
-/// One lane writes a particle's `x`, and another its `y`: the next lane, or one in the other half of the grid.
+/// One lane writes a particle's `x`, and another its `y`: the next lane, or one in the other half
+/// of the grid.
 #[kernel(group = 64)]
 fn place(neighbours: bool, particles: &mut [Particle]) {
     let lane = global_id();
@@ -355,7 +357,8 @@ struct Entry {
     flags: [u8; 2],
 }
 
-/// Writes `entries[i]` as one type and reads `entries[j]` as another, where no compiler can know that `i` is `j`.
+/// Writes `entries[i]` as one type and reads `entries[j]` as another, where no compiler can know
+/// that `i` is `j`.
 #[device]
 fn alternate(entries: &mut [Entry], i: usize, j: usize) -> [f32; 4] {
     entries[i].score = 1.0;

@@ -163,7 +163,8 @@ pub(super) fn a_shuffle_beyond_the_width_is_a_fault(context: &Context) -> Result
     Ok(())
 }
 
-/// In each of its ways, some groups skip the barrier, and in the others only some lanes write after it.
+/// In each of its ways, some groups skip the barrier, and in the others only some lanes write after
+/// it.
 #[kernel(group = 64)]
 fn reverse_some(way: u32, len: usize, results: &mut [u32]) {
     let mut staged = Shared::<[u32; 64]>::new();

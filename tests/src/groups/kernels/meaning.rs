@@ -1,4 +1,5 @@
-//! Programs in which running plain Rust once, while building, would give another result than Rust's.
+//! Programs in which running plain Rust once, while building, would give another result than
+//! Rust's.
 
 use std::hash::{Hash, Hasher};
 use std::sync::atomic::AtomicU32;

@@ -1,6 +1,7 @@
 //! Runs the same text as Rust and as a kernel.
 
-/// Defines each function twice. Those of the second list take an input, and `compare` holds the two to the same results.
+/// Defines each function twice. Those of the second list take an input, and `compare` holds the two
+/// to the same results.
 macro_rules! twins {
     ($($(#[$mark:meta])? fn $helper:ident $parameters:tt $(-> $result:ty)? $code:block)*; $($name:ident |$x:ident| $body:block)*) => {
         #[allow(clippy::style, clippy::complexity, clippy::suspicious, reason = "it tries out each way to write a thing")]

@@ -36,7 +36,8 @@ pub(crate) const CASES: &[Case] = &[
     Case::new("cooperative", occupancy::cooperative),
 ];
 
-/// The same as the native `census`: it writes the grid, the group, and the number of lanes that ran.
+/// The same as the native `census`: it writes the grid, the group, and the number of lanes that
+/// ran.
 fn census(context: &Context) -> Result<CompiledKernel> {
     Ok(compile(&context.device, "census", |b| {
         let (out, last, one) = (

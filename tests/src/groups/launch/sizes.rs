@@ -8,7 +8,8 @@ use super::census;
 use crate::groups::native::kit::{in_any_language, need_shared_sizes};
 use crate::harness::{Context, refused, same};
 
-/// Each launch has the shape that was foretold, and the fewest groups that cover what was asked for.
+/// Each launch has the shape that was foretold, and the fewest groups that cover what was asked
+/// for.
 fn check_rounding(
     context: &Context,
     kernel: &impl Launchable,

@@ -14,8 +14,8 @@ pub(super) const DATA: [u32; 20] = [
 /// A function of the input, of `DATA`, and of a slice that starts as the first items of `DATA`.
 pub(super) type Twin = fn(u32, &[u32], &mut [u32]) -> u32;
 
-/// Defines each function twice, and a case `compare` that holds the results and the written slices of the second list
-/// to be the same. `mix` folds a number into a hash.
+/// Defines each function twice, and a case `compare` that holds the results and the written slices
+/// of the second list to be the same. `mix` folds a number into a hash.
 macro_rules! twins {
     (
         |$x:ident, $data:ident, $scratch:ident|

@@ -1,4 +1,5 @@
-//! Snippets at the language's limits become source, or are refused, within a cap on memory and time.
+//! Snippets at the language's limits become source, or are refused, within a cap on memory and
+//! time.
 
 use std::env;
 use std::time::Duration;
@@ -81,8 +82,8 @@ pub(super) fn compile_under_a_cap(_: &Selector) -> Result<()> {
         (libc::RLIMIT_AS, ADDRESS_SPACE),
         (libc::RLIMIT_CPU, SECONDS),
     ] {
-        // SAFETY: it only reads the limit, which outlives the call.
         ensure!(
+            // SAFETY: it only reads the limit, which outlives the call.
             unsafe {
                 libc::setrlimit(
                     resource,

@@ -14,7 +14,8 @@ const ROUNDS: &str = "GPU_HL_TEST_ROUNDS";
 /// Work in flight holds what it uses, so only a program that waits now and then can stay flat.
 const ROUNDS_IN_FLIGHT: u32 = 100;
 
-/// A leak of 8 bytes a round passes this in the short run, and one of a byte every 50 rounds in the long.
+/// A leak of 8 bytes a round passes this in the short run, and one of a byte every 50 rounds in the
+/// long.
 const HEAP_SLACK: u64 = 16 << 10;
 /// It includes the driver's memory, which comes in large steps.
 const RESIDENT_SLACK: u64 = 16 << 20;
@@ -38,7 +39,8 @@ fn run(context: &Context, rounds: u32) -> Result<()> {
         .map(drop)
 }
 
-/// Each round makes a buffer and fills it by a launch, from the one before. Two streams take turns in runs of seven.
+/// Each round makes a buffer and fills it by a launch, from the one before. Two streams take turns
+/// in runs of seven.
 pub(super) fn launch_and_allocate(selector: &Selector) -> Result<()> {
     let (device, rounds) = (selector.open()?, env::var(ROUNDS)?.parse::<u32>()?);
     let (streams, increment) = (
@@ -74,7 +76,8 @@ pub(super) fn launch_and_allocate(selector: &Selector) -> Result<()> {
     Ok(())
 }
 
-/// A queue keeps room for the most commands that it ever held. That must not depend on when the device happens to lag.
+/// A queue keeps room for the most commands that it ever held. That must not depend on when the
+/// device happens to lag.
 fn fill_the_queues(
     streams: &[Stream; 2],
     launch: impl Fn(&Stream) -> gpu_hl::Result<Array<u32>>,

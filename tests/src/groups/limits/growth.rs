@@ -1,4 +1,5 @@
-//! Ten times the kernel costs ten times as much to compile. The measures are counts, which no load on the machine changes.
+//! Ten times the kernel costs ten times as much to compile. The measures are counts, which no load
+//! on the machine changes.
 
 use std::process::Command;
 use std::{env, fs};
@@ -13,7 +14,8 @@ use crate::harness::{Context, Selector, child, heap, skip};
 const SHAPE: &str = "GPU_HL_TEST_SHAPE";
 const SIZES: [u32; 2] = [200, 2000];
 
-/// Lists grow by doubling, so what they take in all is known to a factor of two. A square would give 100.
+/// Lists grow by doubling, so what they take in all is known to a factor of two. A square would
+/// give 100.
 const MOST_BYTES_RATIO: f64 = 16.0;
 const MOST_INSTRUCTIONS_RATIO: f64 = 11.5;
 

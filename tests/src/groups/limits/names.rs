@@ -13,7 +13,8 @@ use serde_json::Value;
 use crate::groups::ir::kit::Shorthand;
 use crate::harness::{Context, Due, Selector, child, same};
 
-/// What would end a comment, a string or a line, and words that the languages or their printers have a use for.
+/// What would end a comment, a string or a line, and words that the languages or their printers
+/// have a use for.
 const TEXTS: [&str; 20] = [
     "*/ #error /*",
     "joins \\\n#error\\",
@@ -37,7 +38,8 @@ const TEXTS: [&str; 20] = [
     "I",
 ];
 
-/// Gives each of `texts` to everything that can have a name. Each buffer's first element grows by twice the scalar after it.
+/// Gives each of `texts` to everything that can have a name. Each buffer's first element grows by
+/// twice the scalar after it.
 fn named(texts: &[&str], with_images: bool) -> gpu_hl::Result<Kernel> {
     let mut b = Builder::new(texts[0]);
     b.group_size([1; 3]);
@@ -134,7 +136,8 @@ pub(super) fn in_kernels(context: &Context) -> Result<()> {
     Ok(())
 }
 
-/// Without its comments, and with its identifiers numbered, the source is that of a kernel with a plain name.
+/// Without its comments, and with its identifiers numbered, the source is that of a kernel with a
+/// plain name.
 pub(super) fn in_source(_: &Context) -> Result<()> {
     for language in super::shapes::LANGUAGES {
         let skeleton = |text: &str| -> Result<Vec<String>> {

@@ -12,15 +12,16 @@ use crate::groups::ir::kit::Shorthand;
 pub(super) const LANGUAGES: [Language; 3] = [Language::Cuda, Language::OpenCl, Language::Il];
 
 pub(super) enum Shape {
-    /// The middle of a snippet that changes the `int` `x`: what comes first, the repeated part, and what comes last. In
-    /// the repeated part `$` is its number, from 1, and `@` the one before.
+    /// The middle of a snippet that changes the `int` `x`: what comes first, the repeated part, and
+    /// what comes last. In the repeated part `$` is its number, from 1, and `@` the one before.
     Text([&'static str; 3]),
     /// It is given a buffer of `u32`, and the lane's index in its group.
     Ir(fn(&mut Builder, Array, Value, u32)),
     Rust,
 }
 
-/// A small snippet is compiled for several elements a lane, so each repeated part has at least six operations.
+/// A small snippet is compiled for several elements a lane, so each repeated part has at least six
+/// operations.
 pub(super) const SHAPES: &[(&str, Shape)] = &[
     ("statements", Text(["", "x = x * 3 + $;", ""])),
     ("terms", Text(["x = x", " + x / $ - x * $", ";"])),

@@ -21,7 +21,8 @@ const ULP: Unit = |_, _, exact| libm::ldexp(f32::EPSILON.into(), libm::ilogb(exa
 const ULP_OF_ONE: Unit = |x, y, _| ULP(x, y, 1.0);
 const AT_LEAST_OF_ONE: Unit = |x, y, exact| ULP(x, y, exact.abs().max(1.0));
 
-/// A method, its first argument, what it approximates, and its unit. The second argument is between 1/4 and 4.
+/// A method, its first argument, what it approximates, and its unit. The second argument is between
+/// 1/4 and 4.
 type Form = (&'static str, Spread, fn(f64, f64) -> f64, Unit);
 const FORMS: [Form; 13] = [
     ("fast_div", POSITIVE, |x, y| y / x, ULP),

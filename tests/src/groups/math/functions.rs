@@ -100,7 +100,8 @@ pub(super) fn on_variables<T: Float>(context: &Context) -> Result<()> {
 /// A compiler folds these calls, and by other code than the device runs.
 pub(super) fn on_constants<T: Float>(context: &Context) -> Result<()> {
     require::<T>(&context.device)?;
-    // The first rows have every special value. For two arguments or three, a stride meets most of them.
+    // The first rows have every special value. For two arguments or three, a stride meets most of
+    // them.
     let special = |&f: &MathFn| {
         T::rows(f, 0)
             .into_iter()

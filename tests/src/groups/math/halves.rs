@@ -62,7 +62,8 @@ fn is(found: f64, expected: f64) -> bool {
     found.to_bits() == expected.to_bits() || found.is_nan() && expected.is_nan()
 }
 
-/// Each value, the tie between it and the next, and the `T` either side of that tie, which rounding twice gets wrong.
+/// Each value, the tie between it and the next, and the `T` either side of that tie, which rounding
+/// twice gets wrong.
 fn check<T: Number>(context: &Context, around: impl Fn(f64) -> Option<[T; 3]>) -> Result<()> {
     let program = compile(&context.device, "narrow", |b| {
         let (x, out, i) = (

@@ -1,4 +1,5 @@
-//! The kernel language's operations, the errors of maths functions, and the rounding of 16-bit floats.
+//! The kernel language's operations, the errors of maths functions, and the rounding of 16-bit
+//! floats.
 
 mod fast;
 mod functions;

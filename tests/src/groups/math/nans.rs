@@ -1,4 +1,5 @@
-//! A NaN stays unordered after an operation whose other results all lie in a range, such as `abs` or `sin`.
+//! A NaN stays unordered after an operation whose other results all lie in a range, such as `abs`
+//! or `sin`.
 
 use anyhow::{Result, ensure};
 use gpu_hl::ir::{BinaryOp, Builder, MathFn, Scalar, UnaryOp, Value};

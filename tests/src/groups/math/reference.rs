@@ -58,7 +58,8 @@ const fn widen(x: f32) -> f64 {
 }
 
 pub(super) trait Float: Format + Number + Into<f64> + Into<Constant> {
-    /// As many for each function, with special arguments first. Some are added for `more`, where that is possible.
+    /// As many for each function, with special arguments first. Some are added for `more`, where
+    /// that is possible.
     fn rows(function: MathFn, more: u64) -> Vec<Row<Self>>;
 
     fn nearest(x: f64) -> Self;
@@ -115,7 +116,8 @@ impl Float for f32 {
     }
 }
 
-/// libm's `f64` functions have 29 bits to spare. They are the host device's too, and so are held against the table.
+/// libm's `f64` functions have 29 bits to spare. They are the host device's too, and so are held
+/// against the table.
 fn by_way_of_f64(function: MathFn, args: [f32; 3]) -> f32 {
     let [x, y, _] = args.map(f64::from);
     let unary: fn(f64) -> f64 = match function {

@@ -1,4 +1,5 @@
-//! The special functions stay within the errors that the manual states, in Rust kernels and in snippets.
+//! The special functions stay within the errors that the manual states, in Rust kernels and in
+//! snippets.
 
 use anyhow::{Result, ensure};
 use gpu_hl::lang;

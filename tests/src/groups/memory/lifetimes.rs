@@ -27,7 +27,8 @@ pub(super) fn an_upload_is_done_with_its_data(context: &Context) -> Result<()> {
     Ok(())
 }
 
-/// The program, its input, the cache that the input went to, and the stream all go before the kernel has begun.
+/// The program, its input, the cache that the input went to, and the stream all go before the
+/// kernel has begun.
 pub(super) fn work_holds_what_it_uses(context: &Context) -> Result<()> {
     let (device, len) = (&context.device, large(context));
     let (brake, stream, other) = (Brake::new(device)?, device.stream()?, device.stream()?);

@@ -35,7 +35,8 @@ pub(super) fn a_launch_allocates_nothing(context: &Context) -> Result<()> {
     Ok(stream.wait()?)
 }
 
-/// Makes 200 launches. A stream allocates once every few dozen commands, so it is the usual launch that must not.
+/// Makes 200 launches. A stream allocates once every few dozen commands, so it is the usual launch
+/// that must not.
 fn seldom_allocates(mut launch: impl FnMut() -> Result<()>) -> Result<()> {
     let mut allocating = 0;
     for _ in 0..200 {

@@ -40,7 +40,8 @@ pub(super) fn build_and_count(selector: &Selector) -> Result<()> {
     Ok(())
 }
 
-/// A shader's key is its text. The driver does not tell a pixel shader from its binary, so the cache must.
+/// A shader's key is its text. The driver does not tell a pixel shader from its binary, so the
+/// cache must.
 fn build_shaders(device: &Device) -> Result<()> {
     let (module, stream) = (
         device.compile_native(&Code::il(il("saxpy")?))?,

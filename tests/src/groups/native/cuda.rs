@@ -121,7 +121,8 @@ pub(super) fn variables_are_buffers(context: &Context) -> Result<()> {
     declare::<Weigh>(&module, "weigh")?.launch(&stream, four(), (0, &mut x))?;
     same(&stream.download(&x)?, &[2, 110, 110, 20])?;
 
-    // Another module has its own, and a variable outlives its module without ever reaching the pool.
+    // Another module has its own, and a variable outlives its module without ever reaching the
+    // pool.
     let (launches, twin) = (
         module.global::<u32>("launches")?,
         context.device.load_native(module.binary())?,

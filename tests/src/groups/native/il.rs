@@ -10,7 +10,8 @@ use super::kit::{Saxpy, declare, il, need};
 use super::saved::run_saxpy;
 use crate::harness::{Context, refused, same};
 
-/// Each of 32 lanes adds its element of `cb1` to the value, and hands that to its opposite through the LDS.
+/// Each of 32 lanes adds its element of `cb1` to the value, and hands that to its opposite through
+/// the LDS.
 const REVERSE: &str = "il_cs_2_0
 dcl_num_thread_per_group 32
 dcl_lds_id(1) 128
@@ -142,8 +143,8 @@ pub(super) fn pixel_shaders(context: &Context) -> Result<()> {
         declare::<Shift>(&build(context, SHIFT)?, "main")?,
         context.device.stream()?,
     );
-    // SAFETY: the kernel outlives the call.
     refused(
+        // SAFETY: the kernel outlives the call.
         unsafe {
             context
                 .device

@@ -48,7 +48,8 @@ pub(crate) fn beyond_il(device: &Device, thing: &str) -> Result<()> {
     }
 }
 
-/// Whichever of two texts the device takes. A device that takes neither is skipped, so a case sees to IL first.
+/// Whichever of two texts the device takes. A device that takes neither is skipped, so a case sees
+/// to IL first.
 pub(crate) fn either(device: &Device, cuda: &str, opencl: &str) -> Result<Code> {
     match (
         device.supports(Feature::CudaPrograms),
@@ -124,7 +125,8 @@ pub(crate) fn features_code() -> Code {
 
 /// Declares a kernel of the suite's own.
 pub(crate) fn declare<S: Signature>(module: &Module, name: &str) -> gpu_hl::Result<Kernel<S>> {
-    // SAFETY: cases launch only kernels whose signatures are right, and with sizes that keep them within their buffers.
+    // SAFETY: cases launch only kernels whose signatures are right, and with sizes that keep them
+    // within their buffers.
     unsafe { module.kernel(name) }
 }
 

@@ -9,8 +9,8 @@ use super::arguments::check_signatures;
 use super::kit::{Saxpy, declare, module_with};
 use crate::harness::{Context, refused, same};
 
-/// `kernels.cu` for sm_75 from NVRTC 13.0, and `kernels.cl` from Oclgrind, in version 1 of the format. They are never
-/// made again: a new version adds samples of its own.
+/// `kernels.cu` for sm_75 from NVRTC 13.0, and `kernels.cl` from Oclgrind, in version 1 of the
+/// format. They are never made again: a new version adds samples of its own.
 const CUDA_V1: &[u8] = include_bytes!("samples/cuda-v1.bin");
 const OPENCL_V1: &[u8] = include_bytes!("samples/opencl-v1.bin");
 
@@ -47,7 +47,8 @@ pub(super) fn a_saved_program_runs(context: &Context) -> Result<()> {
     run_saxpy(&module)
 }
 
-/// A sample runs where it can, through its PTX on later GPUs, and is refused elsewhere before a driver sees it.
+/// A sample runs where it can, through its PTX on later GPUs, and is refused elsewhere before a
+/// driver sees it.
 pub(super) fn the_first_format_opens(context: &Context) -> Result<()> {
     let (cuda, opencl, info) = (
         Binary::from_bytes(CUDA_V1)?,

@@ -30,7 +30,8 @@ fn items(rank: usize, len: usize) -> Vec<u32> {
         .collect()
 }
 
-/// Has `call` change `before` to `after`, in a view that starts at element 1, and nothing around it.
+/// Has `call` change `before` to `after`, in a view that starts at element 1, and nothing around
+/// it.
 fn guarded(
     stream: &Stream,
     name: &str,
@@ -112,7 +113,8 @@ fn each_call(s: &Stream, ranks: &mut Communicator, len: usize) -> Result<()> {
     )
 }
 
-/// On small numbers, so that every type is exact. They are negative too, or the greatest that an unsigned type has.
+/// On small numbers, so that every type is exact. They are negative too, or the greatest that an
+/// unsigned type has.
 fn reduction<T: Number + Debug>(
     s: &Stream,
     ranks: &mut Communicator,

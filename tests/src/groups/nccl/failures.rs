@@ -70,7 +70,8 @@ pub(super) fn lose_the_last(selector: &Selector) -> Result<()> {
     let place = format!("rank {} of {}", ranks.rank(), ranks.size());
     let call = || {
         ranks.all_reduce(&stream, &mut items, Reduction::Sum)?;
-        // Freeing memory waits for the stuck call inside the driver, which must not hold the time-out up.
+        // Freeing memory waits for the stuck call inside the driver, which must not hold the
+        // time-out up.
         drop(spare);
         stream.device().pool().trim();
         stream.wait()
@@ -94,7 +95,8 @@ pub(super) fn wait_alone(selector: &Selector) -> Result<()> {
         .context("using the device afterwards")
 }
 
-/// Rank 0 has far more to give than rank 1 has room for. A call may fail or not, but it ends, and stays within its view.
+/// Rank 0 has far more to give than rank 1 has room for. A call may fail or not, but it ends, and
+/// stays within its view.
 pub(super) fn miscount(selector: &Selector) -> Result<()> {
     const ROOM: usize = 1 << 18;
     for gathers in [false, true] {

@@ -1,4 +1,5 @@
-//! Communicators. Each rank is a child process, and all share the one GPU and talk over the loopback interface.
+//! Communicators. Each rank is a child process, and all share the one GPU and talk over the
+//! loopback interface.
 
 mod collectives;
 mod failures;

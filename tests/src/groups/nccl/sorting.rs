@@ -15,7 +15,8 @@ use self::example::{Plan, Ranks};
 use crate::groups::ir::kit::scramble;
 use crate::harness::{Context, same};
 
-/// From a rank and a random number, how many keys it has, in sixteenths of the most, and one of its keys.
+/// From a rank and a random number, how many keys it has, in sixteenths of the most, and one of its
+/// keys.
 type Pattern = (&'static str, fn(usize, u64) -> u64, fn(usize, u64) -> u32);
 
 const PATTERNS: [Pattern; 7] = [
@@ -96,7 +97,8 @@ pub(super) fn on_a_communicator(stream: &Stream, ranks: &mut Communicator) -> Re
     Ok(())
 }
 
-/// Gives `check` each rank's keys, and all keys in order. Without `--full`, over three ranks get one pattern that has keys.
+/// Gives `check` each rank's keys, and all keys in order. Without `--full`, over three ranks get
+/// one pattern that has keys.
 fn for_sizes(
     context: &Context,
     sizes: impl IntoIterator<Item = usize>,
@@ -118,7 +120,8 @@ fn for_sizes(
     Ok(())
 }
 
-/// The splitters, counts and offsets, with the standard library in place of the device and the network.
+/// The splitters, counts and offsets, with the standard library in place of the device and the
+/// network.
 pub(super) fn logic(context: &Context) -> Result<()> {
     for_sizes(context, 1..=64, |inputs, sorted| {
         let (size, borders) = (

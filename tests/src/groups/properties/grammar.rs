@@ -58,7 +58,8 @@ impl Grammar {
         })
     }
 
-    /// Arithmetic on `idx`, `N` and small numbers, used as an index: what a compiler's reasoning on ranges works on.
+    /// Arithmetic on `idx`, `N` and small numbers, used as an index: what a compiler's reasoning on
+    /// ranges works on.
     pub(super) fn indices(self) -> impl Strategy<Value = Program> {
         let leaf = prop_oneof![
             4 => Just(Expression::Idx),

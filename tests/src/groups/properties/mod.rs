@@ -1,7 +1,9 @@
-//! Generated snippets and inputs give, bit for bit, what a reference gives that shares no code with gpu-hl.
+//! Generated snippets and inputs give, bit for bit, what a reference gives that shares no code with
+//! gpu-hl.
 //!
-//! `grammar` generates the trees of `syntax`, `reference` runs them on the arithmetic of `value`, and `programs`
-//! compares a device with that. `shapes` does the like for broadcasting. `GPU_HL_SEED` chooses other cases.
+//! `grammar` generates the trees of `syntax`, `reference` runs them on the arithmetic of `value`,
+//! and `programs` compares a device with that. `shapes` does the like for broadcasting.
+//! `GPU_HL_SEED` chooses other cases.
 
 mod grammar;
 mod programs;

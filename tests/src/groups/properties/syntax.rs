@@ -129,7 +129,8 @@ impl Expression {
         }
     }
 
-    /// Its text, in brackets only if it binds less tightly than `least`, so that precedence is tested too.
+    /// Its text, in brackets only if it binds less tightly than `least`, so that precedence is
+    /// tested too.
     fn at(&self, least: usize) -> String {
         let own = match self {
             Self::Assign(..) => level("="),
@@ -263,7 +264,8 @@ impl Display for Statement {
 }
 
 impl Program {
-    /// A helper function `name` and its call. It stores its results in `name_0`, `name_1` and so on.
+    /// A helper function `name` and its call. It stores its results in `name_0`, `name_1` and so
+    /// on.
     pub(super) fn text(&self, name: &str, types: &[Type]) -> String {
         let mut lines = vec![
             format!("void {name}(void) {{"),

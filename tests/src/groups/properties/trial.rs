@@ -1,4 +1,5 @@
-//! What the properties share: seeding, how many cases to try, shrinking, and moving values to and from a device.
+//! What the properties share: seeding, how many cases to try, shrinking, and moving values to and
+//! from a device.
 
 use std::fmt::Debug;
 

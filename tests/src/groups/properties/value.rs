@@ -1,4 +1,5 @@
-//! C's arithmetic, as the snippet language settles it. It is the reference, so it uses nothing of gpu-hl.
+//! C's arithmetic, as the snippet language settles it. It is the reference, so it uses nothing of
+//! gpu-hl.
 
 use std::cmp::Ordering;
 
@@ -266,7 +267,8 @@ fn on_integers(operator: &str, m: i128, n: i128) -> Option<i128> {
     })
 }
 
-/// It serves `f32` too. `f64` has over twice the digits, so rounding these results twice is the same as rounding once.
+/// It serves `f32` too. `f64` has over twice the digits, so rounding these results twice is the
+/// same as rounding once.
 fn on_floats(operation: &str, operands: &[f64]) -> f64 {
     match (operation, operands) {
         ("+", &[x, y]) => x + y,

@@ -12,8 +12,8 @@ use crate::harness::Context;
 
 type Step = fn(&mut Builder, Value);
 
-/// Twice over, each lane writes its slot, does a step, reads the slot of the lane `apart` from it, and does another.
-/// Nothing uses what it reads.
+/// Twice over, each lane writes its slot, does a step, reads the slot of the lane `apart` from it,
+/// and does another. Nothing uses what it reads.
 fn swap(apart: u32, steps: [Step; 2]) -> Result<Option<Race>> {
     race(3, |b, Start { lane, zero, .. }| {
         let (tile, rounds) = (b.shared("tile", Scalar::U32, LANES), b.constant(2u32));
@@ -142,7 +142,8 @@ pub(super) fn kinds_of_access(_: &Context) -> Result<()> {
     Ok(())
 }
 
-/// No barrier orders groups. The device goes on after a race, and launches do not race with each other.
+/// No barrier orders groups. The device goes on after a race, and launches do not race with each
+/// other.
 pub(super) fn between_groups(_: &Context) -> Result<()> {
     let device = Device::host(HostOptions::default().check())?;
     let by_column = |b: &mut Builder, s: Start| {
@@ -168,7 +169,8 @@ pub(super) fn between_groups(_: &Context) -> Result<()> {
     Ok(())
 }
 
-/// Every lane reads a scalar before a barrier, and one of them again after it, as another writes it.
+/// Every lane reads a scalar before a barrier, and one of them again after it, as another writes
+/// it.
 pub(super) fn one_reader_among_many(_: &Context) -> Result<()> {
     for (late, groups, lines) in [(5, 1, None), (6, 1, Some([2, 3])), (5, 40, Some([1, 3]))] {
         let found = race(groups, |b, s| {

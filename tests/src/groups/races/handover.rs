@@ -59,7 +59,8 @@ pub(super) fn release_and_acquire(_: &Context) -> Result<()> {
     Ok(())
 }
 
-/// Each group waits for the one before it, and all its lanes then add to what other lanes of all earlier ones wrote.
+/// Each group waits for the one before it, and all its lanes then add to what other lanes of all
+/// earlier ones wrote.
 pub(super) fn chains(_: &Context) -> Result<()> {
     let chain = |after_wait: Scope, before_release: Scope, writes_late: bool| {
         race(20, move |b, s| {

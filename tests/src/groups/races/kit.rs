@@ -68,7 +68,8 @@ pub(super) fn run(
     stream.download(&data)
 }
 
-/// The race in a kernel, if it has one. Whether it has must not depend on the order in which its lanes run.
+/// The race in a kernel, if it has one. Whether it has must not depend on the order in which its
+/// lanes run.
 pub(super) fn race(groups: usize, build: impl Fn(&mut Builder, Start)) -> Result<Option<Race>> {
     let checking = HostOptions::default().check();
     let mut races = Vec::new();

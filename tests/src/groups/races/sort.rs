@@ -1,4 +1,5 @@
-//! The checker at the size of a real job: a radix sort with one sweep a digit, in which every lane looks back.
+//! The checker at the size of a real job: a radix sort with one sweep a digit, in which every lane
+//! looks back.
 
 use anyhow::Result;
 use gpu_hl::ir::BinaryOp::{Add, And, Mul, Shl, Shr, Sub};
@@ -40,7 +41,8 @@ fn rank(b: &mut Builder, counts: Array, slot: Value) -> Value {
     b.add(before, earlier)
 }
 
-/// `starts` has a row for each tile and one more, with where its keys of each digit go. The first is given.
+/// `starts` has a row for each tile and one more, with where its keys of each digit go. The first
+/// is given.
 fn sweep(b: &mut Builder) {
     let (shift, from) = (b.param("shift", Scalar::U32), b.buffer("from", Scalar::U32));
     let [to, starts, ready] = ["to", "starts", "ready"].map(|name| b.buffer_mut(name, Scalar::U32));

@@ -146,7 +146,8 @@ pub(super) fn runs(context: &Context) -> Result<()> {
     })
 }
 
-/// 10,000 scans of all sizes on a GPU, and fewer elsewhere. Each has its own start, so that a stale result shows.
+/// 10,000 scans of all sizes on a GPU, and fewer elsewhere. Each has its own start, so that a stale
+/// result shows.
 pub(super) fn four_busy_streams(context: &Context) -> Result<()> {
     if context.is_slow() {
         return Err(skip("it is too large for a simulator"));

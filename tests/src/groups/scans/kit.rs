@@ -194,7 +194,8 @@ pub(super) fn compiles_slowly(context: &Context) -> bool {
     compiles && info.kind != DeviceKind::Gpu && !context.full
 }
 
-/// Runs `checks` either side of the tiles and the switches of algorithm, and then on generated inputs.
+/// Runs `checks` either side of the tiles and the switches of algorithm, and then on generated
+/// inputs.
 pub(super) fn sweep(context: &Context, checks: &[Check]) -> Result<()> {
     let (stream, is_gpu) = (
         context.device.stream()?,

@@ -1,4 +1,5 @@
-//! Selections and partitions. Outputs have just the room that is needed, unless the length is on the device.
+//! Selections and partitions. Outputs have just the room that is needed, unless the length is on
+//! the device.
 
 use anyhow::Result;
 use gpu_hl::prelude::*;

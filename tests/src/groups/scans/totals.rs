@@ -120,7 +120,8 @@ pub(super) fn special_floats(context: &Context) -> Result<()> {
     (0..3).try_for_each(|_| same(&[stream.sum(&x)?.read()?.to_bits()], &[first.to_bits()]))
 }
 
-/// A replay finds the input and its length as they are then, and a result feeds the next call where it lies.
+/// A replay finds the input and its length as they are then, and a result feeds the next call where
+/// it lies.
 pub(super) fn in_a_graph(context: &Context) -> Result<()> {
     let stream = context.device.stream()?;
     let (mut items, mut count) = (stream.zeros::<u32>(5000)?, stream.zeros::<u64>(1)?);

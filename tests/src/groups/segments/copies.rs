@@ -7,7 +7,8 @@ use gpu_hl::primitives::Segments;
 use super::kit::{Bounds, Layout, bad_bounds, holds, noise, shifted, writes};
 use crate::harness::{Context, refused, same};
 
-/// Places for the segments in another order, some touching and some apart, and the length that they need.
+/// Places for the segments in another order, some touching and some apart, and the length that they
+/// need.
 fn scatter(layout: &Layout) -> (Vec<i32>, usize) {
     let mut order: Vec<_> = (0..layout.ranges.len()).collect();
     order.sort_by_key(|&i| noise(i));

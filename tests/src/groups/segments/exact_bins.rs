@@ -1,6 +1,7 @@
 //! A histogram counts a sample by its true value, whatever the types of the samples and the edges.
 //!
-//! The reference computes in integers of any size. The samples are the neighbours of each edge in their own type.
+//! The reference computes in integers of any size. The samples are the neighbours of each edge in
+//! their own type.
 
 use std::any::type_name;
 use std::fmt::Debug;
@@ -19,12 +20,14 @@ use crate::harness::{Context, refused};
 const FRACTION_BITS: i32 = 1074 + 53;
 
 trait Exact: Copy + Debug {
-    /// The number times `2^FRACTION_BITS`, or `None` for a NaN. An infinity is beyond all finite numbers.
+    /// The number times `2^FRACTION_BITS`, or `None` for a NaN. An infinity is beyond all finite
+    /// numbers.
     fn exact(self) -> Option<BigInt>;
 }
 
 trait Sample: Exact + Real + Storable + Level {
-    /// The values in ascending order, from rank 0 to [`last_rank`]. NaNs come before and after the numbers.
+    /// The values in ascending order, from rank 0 to [`last_rank`]. NaNs come before and after the
+    /// numbers.
     fn at_rank(rank: u64) -> Self;
 }
 
@@ -136,7 +139,8 @@ fn even<T: Sample, L: Exact + Level>(stream: &Stream, count: usize, low: L, high
     })
 }
 
-/// Bounds of few bits and of many, the widest and the narrowest ranges, and a tiny bound that only breaks ties.
+/// Bounds of few bits and of many, the widest and the narrowest ranges, and a tiny bound that only
+/// breaks ties.
 fn hard_ranges<T: Sample>(stream: &Stream) -> Result<()> {
     let ranges = [
         (-3.0, 7.0),

@@ -188,7 +188,8 @@ pub(super) fn floats(context: &Context) -> Result<()> {
     Ok(())
 }
 
-/// Three of four channels, each with bins of its own, in regions of a picture whose length is on the device; as a graph.
+/// Three of four channels, each with bins of its own, in regions of a picture whose length is on
+/// the device; as a graph.
 pub(super) fn pixels(context: &Context) -> Result<()> {
     const PITCH: usize = 37;
     let stream = context.device.stream()?;
@@ -247,7 +248,8 @@ pub(super) fn generated(context: &Context) -> Result<()> {
     generated_pictures(context)
 }
 
-/// Runs of samples, some in no bin: in few or many even bins, and between edges of which some are equal.
+/// Runs of samples, some in no bin: in few or many even bins, and between edges of which some are
+/// equal.
 fn generated_samples(context: &Context) -> Result<()> {
     let stream = context.device.stream()?;
     let samples = (

@@ -1,4 +1,5 @@
-//! What the cases share: an operator that does not commute, layouts of segments, and guards around outputs.
+//! What the cases share: an operator that does not commute, layouts of segments, and guards around
+//! outputs.
 
 use std::fmt::Debug;
 use std::ops::Range;
@@ -142,7 +143,8 @@ impl Layout {
         }
     }
 
-    /// Lengths either side of each size of a lane's share, a tile and a stretch, and segments that end right on those.
+    /// Lengths either side of each size of a lane's share, a tile and a stretch, and segments that
+    /// end right on those.
     pub(super) fn edges(context: &Context) -> Vec<Self> {
         let most = if context.is_slow() { 7 } else { 12 };
         let around = (0..=most).flat_map(|power| [(1 << power) - 1, 1 << power, (1 << power) + 1]);
@@ -193,7 +195,8 @@ impl Bounds {
     }
 }
 
-/// Offsets and ranges that are no segments of 3000 items: backwards, negative or too far, early or late, once or often.
+/// Offsets and ranges that are no segments of 3000 items: backwards, negative or too far, early or
+/// late, once or often.
 pub(super) fn bad_bounds(stream: &Stream) -> Result<Vec<Bounds>> {
     let wild: Vec<_> = (0..200).map(|i| (noise(i) % 3000) as i32).collect();
     let offsets = [
@@ -224,7 +227,8 @@ pub(super) fn shifted<T: Element>(
     Ok(stream.upload(&[T::zeroed()].into_iter().chain(items).collect::<Vec<_>>())?)
 }
 
-/// Gives `write` an output full of `guard`, and holds it to `expected`, and its neighbours to `guard`.
+/// Gives `write` an output full of `guard`, and holds it to `expected`, and its neighbours to
+/// `guard`.
 #[track_caller]
 pub(super) fn writes<T: Element + PartialEq + Debug>(
     stream: &Stream,

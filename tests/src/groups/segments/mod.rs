@@ -1,4 +1,5 @@
-//! Reductions of segments and axes, copies of ranges, sparse products and histograms, against the standard library.
+//! Reductions of segments and axes, copies of ranges, sparse products and histograms, against the
+//! standard library.
 
 mod axes;
 mod copies;

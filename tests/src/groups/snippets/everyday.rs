@@ -1,4 +1,5 @@
-//! Kernels as people write them for CuPy, PyCUDA and CudaMat, each against the same formula in Rust.
+//! Kernels as people write them for CuPy, PyCUDA and CudaMat, each against the same formula in
+//! Rust.
 
 use anyhow::{Context as _, Result, ensure};
 use gpu_hl::prelude::*;

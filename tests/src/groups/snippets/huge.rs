@@ -7,7 +7,8 @@ use gpu_hl::prelude::*;
 use super::kit::holds;
 use crate::harness::{Context, Due, refused, with_memory};
 
-/// The powers of two leave different remainders by this prime, so an index that loses its high bits shows.
+/// The powers of two leave different remainders by this prime, so an index that loses its high bits
+/// shows.
 const PERIOD: usize = 251;
 
 /// Checks every element of an array that repeats itself.

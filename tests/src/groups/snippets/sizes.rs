@@ -11,7 +11,8 @@ const GUARD: u8 = 127;
 /// More than the widest access has.
 const GUARDS: usize = 17;
 
-/// 0 to 5, and the powers of two with their neighbours, as far as several groups of lanes that take 16 bytes each.
+/// 0 to 5, and the powers of two with their neighbours, as far as several groups of lanes that take
+/// 16 bytes each.
 fn edges<T>(context: &Context) -> impl Iterator<Item = usize> {
     let most = if context.is_slow() {
         256

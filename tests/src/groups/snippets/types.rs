@@ -296,7 +296,8 @@ pub(super) fn negating_the_least_short(context: &Context) -> Result<()> {
     Ok(())
 }
 
-/// Arguments at which the usual formulas overflow, underflow or cancel. The values are from Python's cmath.
+/// Arguments at which the usual formulas overflow, underflow or cancel. The values are from
+/// Python's cmath.
 pub(super) fn complex_functions_at_the_edges(context: &Context) -> Result<()> {
     const INF: f32 = f32::INFINITY;
     const TEXT: &str = "float complex z = a[idx]; int f = b[idx];

@@ -6,7 +6,8 @@ use gpu_hl::prelude::*;
 use super::kit::{Bench, pick, positions, words};
 use crate::harness::same;
 
-/// Compares the high halves. Where the keys have one of the bits of `liars` in common, the answer is arbitrary.
+/// Compares the high halves. Where the keys have one of the bits of `liars` in common, the answer
+/// is arbitrary.
 fn less(liars: u32) -> Op<'static, (u32, u32), bool> {
     op!(|x: u32, y: u32| {
         assert!(x != 0 && y != 0, "a comparison was given padding");

@@ -62,7 +62,8 @@ pub(super) fn numbers(bench: &Bench) -> Result<()> {
     )
 }
 
-/// Keys that one group sorts, and keys for the radix sort. Most masks leave ties, which keep their order.
+/// Keys that one group sorts, and keys for the radix sort. Most masks leave ties, which keep their
+/// order.
 pub(super) fn argsort(bench: &Bench) -> Result<()> {
     let (stream, edges) = (&bench.stream, bench.edges(8));
     let longest = edges.merge_tile + edges.radix_tile * if bench.is_slow { 2 } else { 20 };
@@ -115,7 +116,8 @@ fn key_of(record: Record) -> (u8, i16) {
     (record.class, record.rank)
 }
 
-/// Pairs with a struct for a key, in descending order of three digits, under a length that changes between replays.
+/// Pairs with a struct for a key, in descending order of three digits, under a length that changes
+/// between replays.
 pub(super) fn records_in_a_graph(bench: &Bench) -> Result<()> {
     let (stream, edges) = (&bench.stream, bench.edges(8));
     let tiles = edges.merge_tile.next_multiple_of(edges.radix_tile);

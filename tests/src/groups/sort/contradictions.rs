@@ -1,4 +1,5 @@
-//! Inputs that are out of order, and operators that contradict themselves, lose no item without a fault.
+//! Inputs that are out of order, and operators that contradict themselves, lose no item without a
+//! fault.
 
 use anyhow::{Context as _, Result};
 use gpu_hl::prelude::*;
@@ -66,7 +67,8 @@ pub(super) fn merges(bench: &Bench) -> Result<()> {
         .context("by a comparison that asks for its lane")
 }
 
-/// `<` contradicts itself where there are NaNs, so a sort by it leaves the inputs of a merge out of order.
+/// `<` contradicts itself where there are NaNs, so a sort by it leaves the inputs of a merge out of
+/// order.
 pub(super) fn merges_after_nans(bench: &Bench) -> Result<()> {
     let stream = &bench.stream;
     let float = |bits: u64| {
@@ -88,7 +90,8 @@ pub(super) fn merges_after_nans(bench: &Bench) -> Result<()> {
     keeps_or_faults(stream, &merged, &items)
 }
 
-/// The comparison is consistent in each lane, but the lanes that search for one boundary between tiles disagree.
+/// The comparison is consistent in each lane, but the lanes that search for one boundary between
+/// tiles disagree.
 pub(super) fn comparisons(bench: &Bench) -> Result<()> {
     let len = bench.edges(4).merge_tile.max(3 * bench.tile("sort_by")) + 300;
     let items = words(len, 4, u32::MAX);
@@ -100,7 +103,8 @@ pub(super) fn comparisons(bench: &Bench) -> Result<()> {
     is_permutation(sorted.download()?, &items)
 }
 
-/// One item has another key in one lane: the one that counts it for the histogram, that ranks it, or that writes it.
+/// One item has another key in one lane: the one that counts it for the histogram, that ranks it,
+/// or that writes it.
 pub(super) fn key_functions(bench: &Bench) -> Result<()> {
     let stream = &bench.stream;
     // The low byte is the key. Five items come before the one at position 32.

@@ -56,7 +56,8 @@ pub(super) fn by_replays(bench: &Bench) -> Result<()> {
     Ok(())
 }
 
-/// A merge and a top k see one state of their input, though another thread keeps swapping its halves.
+/// A merge and a top k see one state of their input, though another thread keeps swapping its
+/// halves.
 pub(super) fn reads_by_replays(bench: &Bench) -> Result<()> {
     let stream = &bench.stream;
     let half = bench.edges(4).merge_tile.max(bench.tile("merge"));

@@ -22,7 +22,8 @@ fn keys_within(stream: &Stream, len: usize, mask: u32) -> Result<Buffer<u32>> {
     Ok(stream.collect(counting(0..len as u64).map(op!(|i| mix(i) & mask)))?)
 }
 
-/// Counts the keys that are less than the one before in their segment, and sums a hash of each with its segment.
+/// Counts the keys that are less than the one before in their segment, and sums a hash of each with
+/// its segment.
 #[kernel]
 fn survey(keys: &[u32], segment_len: usize, found: &mut [u32]) {
     let (mut descents, mut sum) = (0u32, 0u32);

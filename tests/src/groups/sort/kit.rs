@@ -74,7 +74,8 @@ impl Bench {
         self.knob(family, "group") * self.knob(family, "items")
     }
 
-    /// The lengths at and on either side of each of `edges`, or on a slow device only the one after.
+    /// The lengths at and on either side of each of `edges`, or on a slow device only the one
+    /// after.
     pub(super) fn around(&self, edges: &[usize]) -> Vec<usize> {
         let steps = if self.is_slow && !self.full {
             2..3

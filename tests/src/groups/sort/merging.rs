@@ -16,7 +16,8 @@ fn less() -> Op<'static, (Pair, Pair), bool> {
     })
 }
 
-/// The first `middle` keys with the rest, each with its position. Both lengths are on the device, and below the capacities.
+/// The first `middle` keys with the rest, each with its position. Both lengths are on the device,
+/// and below the capacities.
 fn merged(bench: &Bench, keys: &[u32], middle: usize) -> Result<Vec<Pair>> {
     let (stream, spare) = (&bench.stream, 700);
     let hold = |range: std::ops::Range<usize>| -> Result<_> {

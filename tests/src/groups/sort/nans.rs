@@ -103,7 +103,8 @@ fn other_calls<T: Float + Into<f64> + Debug>(bench: &Bench) -> Result<()> {
 pub(super) fn in_sorts(bench: &Bench) -> Result<()> {
     sorts::<f32>(bench)?;
 
-    // Devices differ in the sign that they give these NaNs, and one of each pair has the other sign.
+    // Devices differ in the sign that they give these NaNs, and one of each pair has the other
+    // sign.
     let stream = &bench.stream;
     let numbers = stream.upload(&[-1.0f32, 4.0, -1.0, 9.0, 1.0])?;
     let roots = numbers.enumerate().map(op!(|(i, x): (usize, f32)| select(

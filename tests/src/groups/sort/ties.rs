@@ -23,7 +23,8 @@ fn enable(bench: &Bench) -> Result<usize> {
     Ok((bench.edges(8).merge_tile + 1).next_multiple_of(1 << 11))
 }
 
-/// At least `len` random keys in no order, among which are `runs` that agree in all but the bits of `mask`.
+/// At least `len` random keys in no order, among which are `runs` that agree in all but the bits of
+/// `mask`.
 fn tied(len: usize, seed: u64, runs: &[usize], mask: u64) -> Vec<u64> {
     let mut keys = random(len.max(runs.iter().sum()), seed);
     let mut rest = &mut keys[..];
@@ -48,7 +49,8 @@ fn sorts(bench: &Bench, mut keys: Vec<u64>) -> Result<()> {
 
 pub(super) fn keys(bench: &Bench) -> Result<()> {
     let (len, edges) = (enable(bench)?, bench.edges(8));
-    // Runs of each class of length. The long one spoils the digits' spread, so more keys surround it.
+    // Runs of each class of length. The long one spoils the digits' spread, so more keys surround
+    // it.
     let runs = [
         vec![2, 3, 4, 5, 31, 32, 33, 70],
         bench.around(&[edges.lane, 2 * edges.lane]),
@@ -56,7 +58,8 @@ pub(super) fn keys(bench: &Bench) -> Result<()> {
     .concat();
     sorts(bench, tied(len, 1, &runs, 0xffff)).context("short runs")?;
     sorts(bench, tied(3 * edges.group, 2, &[edges.group + 1], 0xff)).context("a long run")?;
-    // These runs are the first and the last, and the end falls on a word of marks, or just within one.
+    // These runs are the first and the last, and the end falls on a word of marks, or just within
+    // one.
     for len in [len, len + 1] {
         let mut keys = random(len, 3);
         keys[..8].copy_from_slice(&[2, 1, 0, !0, !1, !2, !3, !4]);
@@ -88,7 +91,8 @@ pub(super) fn keys(bench: &Bench) -> Result<()> {
     )
 }
 
-/// Floats with values, in descending order, under a length that changes between replays. Equal keys keep their order.
+/// Floats with values, in descending order, under a length that changes between replays. Equal keys
+/// keep their order.
 pub(super) fn pairs_in_a_graph(bench: &Bench) -> Result<()> {
     let (stream, len) = (&bench.stream, enable(bench)?);
     let mut floats = Vec::from_iter(
@@ -119,7 +123,8 @@ pub(super) fn pairs_in_a_graph(bench: &Bench) -> Result<()> {
     Ok(())
 }
 
-/// A graph keeps all the scratch memory of its sort, of which a second copy of the keys is the most.
+/// A graph keeps all the scratch memory of its sort, of which a second copy of the keys is the
+/// most.
 pub(super) fn scratch_in_a_graph(_: &Context) -> Result<()> {
     let (device, len) = (Device::host(HostOptions::default().like_h100())?, 1 << 24);
     let mut keys = device.stream()?.zeros::<u64>(len)?;

@@ -82,7 +82,8 @@ pub(super) fn a_fault_follows_events(context: &Context) -> Result<()> {
     Ok(first.event()?.wait()?)
 }
 
-/// It is still told, with the right kernel's name, after hundreds of good launches and when its stream is gone.
+/// It is still told, with the right kernel's name, after hundreds of good launches and when its
+/// stream is gone.
 pub(super) fn a_fault_outlasts_later_work(context: &Context) -> Result<()> {
     let (device, good) = (&context.device, Poke::new(&context.device, "good")?);
     let (first, second) = (device.stream()?, device.stream()?);

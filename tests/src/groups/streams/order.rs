@@ -140,7 +140,8 @@ pub(super) fn events_order_streams(context: &Context) -> Result<()> {
     refused(second.after(&foreign), &["event", "another device"]).map(drop)
 }
 
-/// Views that overlap in every way, on streams that are held back at random, against a model on the host.
+/// Views that overlap in every way, on streams that are held back at random, against a model on the
+/// host.
 pub(super) fn random_work_acts_as_if_in_order(context: &Context) -> Result<()> {
     const BUFFERS: usize = 3;
     let (device, len) = (
@@ -213,7 +214,8 @@ pub(super) fn random_work_acts_as_if_in_order(context: &Context) -> Result<()> {
         .try_for_each(|(buffer, model)| same(&streams[0].download(buffer)?, model))
 }
 
-/// Thousands of commands on hundreds of separate views, with no wait among them, and then a reader elsewhere.
+/// Thousands of commands on hundreds of separate views, with no wait among them, and then a reader
+/// elsewhere.
 pub(super) fn the_host_may_run_far_ahead(context: &Context) -> Result<()> {
     let (device, commands) = (
         &context.device,
@@ -230,8 +232,8 @@ pub(super) fn the_host_may_run_far_ahead(context: &Context) -> Result<()> {
     same(&device.stream()?.download(&x)?, &model)
 }
 
-/// Reads of the same bytes, and writes to separate ones, finish while the other stream is still held back. A driver may
-/// run streams in turn, so this is asked of the host alone.
+/// Reads of the same bytes, and writes to separate ones, finish while the other stream is still
+/// held back. A driver may run streams in turn, so this is asked of the host alone.
 pub(super) fn independent_work_does_not_wait(context: &Context) -> Result<()> {
     let device = &context.device;
     let (mut brake, slow, quick) = (Brake::new(device)?, device.stream()?, device.stream()?);
@@ -252,7 +254,8 @@ pub(super) fn independent_work_does_not_wait(context: &Context) -> Result<()> {
     bail!("the quick stream always finished after the slow one")
 }
 
-/// A launch that repeats a recent one skips its checks, so each thing that they depend on changes after some repeats.
+/// A launch that repeats a recent one skips its checks, so each thing that they depend on changes
+/// after some repeats.
 pub(super) fn repeated_launches_stay_right(context: &Context) -> Result<()> {
     let (device, [stream, other]) = (
         &context.device,

@@ -1,4 +1,5 @@
-//! A fault belongs to the data: what a faulty launch wrote, and all that comes from it, reads as an error.
+//! A fault belongs to the data: what a faulty launch wrote, and all that comes from it, reads as an
+//! error.
 
 use anyhow::{Result, ensure};
 use gpu_hl::prelude::*;
@@ -72,7 +73,8 @@ pub(super) fn a_recorded_result_is_an_error_until_the_replay(context: &Context) 
     Ok(stream.wait()?)
 }
 
-/// Launches with the same arguments are repeated from a packet, and a hundred of them fill more than one epoch.
+/// Launches with the same arguments are repeated from a packet, and a hundred of them fill more
+/// than one epoch.
 pub(super) fn a_repeated_launch_has_its_own_fault(context: &Context) -> Result<()> {
     #[kernel]
     fn pick(x: &[u32], index: &[u32], y: &mut [u32]) {

@@ -1,7 +1,8 @@
 //! Random programs with planted faults, against a model of which elements each fault has tainted.
 //!
-//! Several threads run at once and share the streams, so their launches meet in the same epochs. Each has buffers of its own,
-//! which pass to another thread half way. Every planted fault has its own bad index, so an error tells where it came from.
+//! Several threads run at once and share the streams, so their launches meet in the same epochs.
+//! Each has buffers of its own, which pass to another thread half way. Every planted fault has its
+//! own bad index, so an error tells where it came from.
 
 use std::collections::BTreeSet;
 use std::ops::Range;
@@ -40,7 +41,8 @@ struct Work {
     buffers: [usize; 2],
     starts: [usize; 2],
     len: usize,
-    /// The index that it reads first. One that is not zero is out of range, where the operation takes indices.
+    /// The index that it reads first. One that is not zero is out of range, where the operation
+    /// takes indices.
     first: usize,
 }
 
@@ -124,7 +126,8 @@ fn program() -> impl Strategy<Value = Vec<(usize, Action)>> {
     prop::collection::vec((0..STREAMS, action), 0..60)
 }
 
-/// An element's value, which counts only if it is clean, and the bad indices of the faults that taint it.
+/// An element's value, which counts only if it is clean, and the bad indices of the faults that
+/// taint it.
 #[derive(Clone, Debug, Default)]
 struct Cell {
     value: u32,

@@ -1,4 +1,5 @@
-//! Sums are right, through every call that makes one: narrow floats, long chains of additions, and integers that overflow.
+//! Sums are right, through every call that makes one: narrow floats, long chains of additions, and
+//! integers that overflow.
 
 mod floats;
 mod integers;

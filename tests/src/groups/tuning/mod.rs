@@ -61,7 +61,8 @@ fn on_checking_hosts(context: &Context) -> Result<()> {
 /// Every kernel allows smaller groups than the device does, and than the primitives would like.
 fn groups_fit_their_kernels(_: &Context) -> Result<()> {
     let host = HostOptions::default;
-    // With 200, a sort's light kernels run before another is refused, so it starts again part of the way through.
+    // With 200, a sort's light kernels run before another is refused, so it starts again part of
+    // the way through.
     for (options, limit) in [(host().like_h100(), 200), (host().subgroup_width(1), 32)] {
         let stream = Device::host(options.kernel_group_limit(limit))?.stream()?;
         for len in [401, 5003] {

@@ -1,4 +1,5 @@
-//! One call of each primitive that has knobs. The input is ordered so that what is expected needs no sort.
+//! One call of each primitive that has knobs. The input is ordered so that what is expected needs
+//! no sort.
 
 use anyhow::{Context as _, Result};
 use gpu_hl::prelude::*;

@@ -61,8 +61,8 @@ pub(super) fn fork(selector: &Selector) -> Result<()> {
         };
     }
     let mut status = -1;
-    // SAFETY: the pointer is to a live integer.
     anyhow::ensure!(
+        // SAFETY: the pointer is to a live integer.
         pid > 0 && unsafe { libc::waitpid(pid, &mut status, 0) } == pid && status == 0,
         "status {status}"
     );

@@ -1,4 +1,5 @@
-//! Compiles CUDA C++, and asks the compiler for its kernels' parameters: the driver knows only their sizes.
+//! Compiles CUDA C++, and asks the compiler for its kernels' parameters: the driver knows only
+//! their sizes.
 
 use super::cubin;
 use crate::Result;
@@ -36,7 +37,8 @@ impl Compiler {
             names: &code.instances,
         };
         let program = self.translate(&code.name, unit)?;
-        let (cubin, ptx) = (program.cubin()?, program.ptx()?);
+        let cubin = program.cubin()?;
+        let ptx = program.ptx()?;
         let cubin = if cubin.is_empty() { link(&ptx)? } else { cubin };
         let mut binary = Binary {
             ptx,
@@ -72,7 +74,8 @@ impl Compiler {
         if names.is_empty() {
             return Ok(());
         }
-        let (text, mut options) = (format!("{}\n{PROBE}", unit.text), unit.options.to_vec());
+        let text = format!("{}\n{PROBE}", unit.text);
+        let mut options = unit.options.to_vec();
         options.push("-w".into());
         options.extend((self.version >= (13, 0)).then(|| "--fdevice-syntax-only".into()));
         let probe = self.translate(

@@ -1,4 +1,5 @@
-//! What a cubin's symbols tell. The driver is given no length with a cubin, so one that is cut off stops here.
+//! What a cubin's symbols tell. The driver is given no length with a cubin, so one that is cut off
+//! stops here.
 
 use elf::ElfBytes;
 use elf::abi::{EM_CUDA, SHT_NOBITS, STT_FUNC, STT_OBJECT};
@@ -125,7 +126,8 @@ pub(super) fn describe(name: &str, cubin: Vec<u8>) -> Result<Binary> {
     })
 }
 
-/// The qualified name in a mangled symbol, unless it is a template's or has no name that source could use.
+/// The qualified name in a mangled symbol, unless it is a template's or has no name that source
+/// could use.
 pub(super) fn demangle(symbol: &str) -> Option<String> {
     let rest = symbol.strip_prefix("_Z")?;
     let (nested, mut rest) = rest

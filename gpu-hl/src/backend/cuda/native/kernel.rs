@@ -23,7 +23,8 @@ pub(in crate::backend::cuda) struct Kernel {
 
 impl Kernel {
     /// # Safety
-    /// `stream` is live and of the current context, and the rest is as for [`Queue::launch`](crate::backend::Queue::launch).
+    /// `stream` is live and of the current context, and the rest is as for
+    /// [`Queue::launch`](crate::backend::Queue::launch).
     #[inline]
     pub(in crate::backend::cuda) unsafe fn launch(
         &self,
@@ -40,10 +41,8 @@ impl Kernel {
                 _ => launch.scalar(position)?,
             });
         }
-        let (mut pointers, mut next) = (
-            SmallVec::<[*mut c_void; INLINE_ARGUMENTS]>::new(),
-            words.as_mut_ptr(),
-        );
+        let mut pointers = SmallVec::<[*mut c_void; INLINE_ARGUMENTS]>::new();
+        let mut next = words.as_mut_ptr();
         for &slot in &self.slots {
             pointers.push(next.cast());
             next = next.wrapping_add(if let Slot::Value { bytes } = slot {
@@ -52,7 +51,8 @@ impl Kernel {
                 1
             });
         }
-        // SAFETY: the arguments fill the slots, so each pointer is to as many bytes as its parameter has.
+        // SAFETY: the arguments fill the slots, so each pointer is to as many bytes as its
+        // parameter has.
         unsafe { self.function.launch(cu, stream, launch, &mut pointers) }
     }
 }

@@ -14,12 +14,11 @@ const LOG_BYTES: usize = 64 << 10;
 
 /// A cubin for the context's device, and the log. `name` is for the log and for errors.
 pub(super) fn compile_ptx(context: &Context, name: &str, ptx: &str) -> Result<(Vec<u8>, String)> {
-    let (cu, file, mut ptx) = (
-        context.current()?,
-        c_string(name)?,
-        c_string(ptx)?.into_bytes_with_nul(),
-    );
-    let (mut notes, mut errors) = (vec![0u8; LOG_BYTES], vec![0u8; LOG_BYTES]);
+    let cu = context.current()?;
+    let file = c_string(name)?;
+    let mut ptx = c_string(ptx)?.into_bytes_with_nul();
+    let mut notes = vec![0u8; LOG_BYTES];
+    let mut errors = vec![0u8; LOG_BYTES];
     let mut options = [
         Jit::CU_JIT_INFO_LOG_BUFFER,
         Jit::CU_JIT_INFO_LOG_BUFFER_SIZE_BYTES,
@@ -34,14 +33,14 @@ pub(super) fn compile_ptx(context: &Context, name: &str, ptx: &str) -> Result<(V
         errors.as_mut_ptr().cast(),
         room,
     ];
-    let (mut state, mut start, mut size) = (null_mut(), null_mut(), 0);
-    let (kind, text, length) = (
-        CUjitInputType::CU_JIT_INPUT_PTX,
-        ptx.as_mut_ptr().cast(),
-        ptx.len(),
-    );
-    // SAFETY: the options and the logs outlive the state, which is destroyed once. The strings end in NUL. The cubin
-    // belongs to the state, and is copied before that.
+    let mut state = null_mut();
+    let mut start = null_mut();
+    let mut size = 0;
+    let kind = CUjitInputType::CU_JIT_INPUT_PTX;
+    let text = ptx.as_mut_ptr().cast();
+    let length = ptx.len();
+    // SAFETY: the options and the logs outlive the state, which is destroyed once. The strings end
+    // in NUL. The cubin belongs to the state, and is copied before that.
     let cubin = unsafe {
         call!(cu.cuLinkCreate_v2(
             options.len() as c_uint,

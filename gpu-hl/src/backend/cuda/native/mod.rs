@@ -20,7 +20,8 @@ use crate::{Error, Result};
 
 impl Toolchain for Device {
     fn identity(&self) -> Result<Key> {
-        let (cu, mut version) = (self.context.current()?, 0);
+        let cu = self.context.current()?;
+        let mut version = 0;
         // SAFETY: the pointer is to a live integer.
         unsafe { call!(cu.cuDriverGetVersion(&mut version)) }?;
         Ok(self

@@ -15,7 +15,8 @@ use crate::backend::native::{self, Bank, KernelInfo, Slot};
 use crate::backend::{KernelAttributes, Program};
 use crate::{Error, Result};
 
-/// A bank starts on a multiple of this, as an allocation does, so that an offset into it tells an address's alignment.
+/// A bank starts on a multiple of this, as an allocation does, so that an offset into it tells an
+/// address's alignment.
 const BANK_ALIGNMENT: u64 = 256;
 
 #[derive(Debug)]
@@ -79,9 +80,12 @@ impl Module {
 
     /// A variable's address and size, unless the driver keeps it to itself.
     fn locate(&self, symbol: &str) -> Result<Option<(u64, usize)>> {
-        let (cu, symbol, mut address, mut bytes) =
-            (self.loaded.context.current()?, c_string(symbol)?, 0, 0);
-        // SAFETY: the module is live, the name ends in NUL, and the other pointers are to live integers.
+        let cu = self.loaded.context.current()?;
+        let symbol = c_string(symbol)?;
+        let mut address = 0;
+        let mut bytes = 0;
+        // SAFETY: the module is live, the name ends in NUL, and the other pointers are to live
+        // integers.
         match unsafe {
             call!(cu.cuModuleGetGlobal_v2(
                 &mut address,
@@ -141,9 +145,11 @@ impl native::Module for Module {
 
     fn parameter_sizes(&self, kernel: &KernelInfo) -> Result<Option<Vec<usize>>> {
         let function = Function::new(self.loaded.clone(), &kernel.symbol, 0)?;
-        let (cu, mut sizes) = (self.loaded.context.current()?, Vec::new());
+        let cu = self.loaded.context.current()?;
+        let mut sizes = Vec::new();
         loop {
-            let (mut offset, mut size) = (0, 0);
+            let mut offset = 0;
+            let mut size = 0;
             // SAFETY: the function is live, and the pointers are to live sizes.
             match unsafe {
                 cu.cuFuncGetParamInfo(function.raw.0, sizes.len(), &mut offset, &mut size)
@@ -163,10 +169,8 @@ impl native::Module for Module {
                 "CUDA has no `Shared` parameters; use `LaunchConfig::shared_bytes`",
             ));
         }
-        let (function, mut attributes) = (
-            Function::new(self.loaded.clone(), &kernel.symbol, 0)?,
-            KernelAttributes::default(),
-        );
+        let function = Function::new(self.loaded.clone(), &kernel.symbol, 0)?;
+        let mut attributes = KernelAttributes::default();
         function.describe(&mut attributes)?;
         // This is a limit and no more: each launch takes what it asks for.
         function.allow_shared(

@@ -219,7 +219,8 @@ fn launches_reach_the_driver_in_order_with_the_variables() {
         .cooperative();
     assert_eq!(mix.occupancy(roomy).unwrap().groups, 2);
 
-    let (first, second) = (device.stream().unwrap(), device.stream().unwrap());
+    let first = device.stream().unwrap();
+    let second = device.stream().unwrap();
     let x = module.global::<f32>("counts").unwrap();
     assert!(
         mix.launch(

@@ -21,8 +21,8 @@ pub(super) fn refuse() -> Result<()> {
     )
 }
 
-/// NCCL 2.30 finds the user's file by `HOME`, and earlier versions by the user's account. So each of `homes` is tried
-/// alone, since a 0 in one does not undo a 1 in the other.
+/// NCCL 2.30 finds the user's file by `HOME`, and earlier versions by the user's account. So each
+/// of `homes` is tried alone, since a 0 in one does not undo a 1 in the other.
 fn refuse_for_homes(
     in_environment: Option<OsString>,
     own_file: Option<PathBuf>,
@@ -43,13 +43,11 @@ fn account_home() -> Option<PathBuf> {
     use std::ffi::{CStr, OsStr};
     use std::os::unix::ffi::OsStrExt;
 
-    let (mut account, mut texts, mut found) = (
-        std::mem::MaybeUninit::uninit(),
-        vec![0; 64 << 10],
-        std::ptr::null_mut(),
-    );
-    // SAFETY: `texts` has as much room as the call is told. It leaves `found` null, or pointing at the account, which it
-    // has then filled with C strings in `texts`.
+    let mut account = std::mem::MaybeUninit::uninit();
+    let mut texts = vec![0; 64 << 10];
+    let mut found = std::ptr::null_mut();
+    // SAFETY: `texts` has as much room as the call is told. It leaves `found` null, or pointing at
+    // the account, which it has then filled with C strings in `texts`.
     let folder = unsafe {
         libc::getpwuid_r(
             libc::getuid(),
@@ -73,7 +71,8 @@ fn account_home() -> Option<PathBuf> {
     env::home_dir()
 }
 
-/// NCCL takes a setting from the environment, or else from the first line of its `files` that has it.
+/// NCCL takes a setting from the environment, or else from the first line of its `files` that has
+/// it.
 fn refuse_in(
     in_environment: Option<OsString>,
     mut files: impl Iterator<Item = PathBuf>,
@@ -115,10 +114,8 @@ fn blocking_is_refused_wherever_it_is_set() {
             .err()
             .map_or(String::new(), |error| error.to_string())
     };
-    let (on, off) = (
-        "NCCL_DEBUG=WARN\nNCCL_COMM_BLOCKING=1\n",
-        "NCCL_COMM_BLOCKING=0\nNCCL_COMM_BLOCKING=1",
-    );
+    let on = "NCCL_DEBUG=WARN\nNCCL_COMM_BLOCKING=1\n";
+    let off = "NCCL_COMM_BLOCKING=0\nNCCL_COMM_BLOCKING=1";
     assert!(refusal(Some("0x1"), [off, off]).contains("NCCL_COMM_BLOCKING=0x1 in the environment"));
     assert!(refusal(None, [on, off]).contains("own`"));
     assert!(refusal(None, ["#NCCL_COMM_BLOCKING=0", on]).contains("system`"));

@@ -1,4 +1,5 @@
-//! Transfers between ranks, through NCCL's non-blocking communicators: only those can be given up while they connect.
+//! Transfers between ranks, through NCCL's non-blocking communicators: only those can be given up
+//! while they connect.
 
 mod blocking;
 
@@ -19,8 +20,9 @@ use crate::backend::driver::{Raw, log_failure, own, unavailable};
 use crate::backend::{self, Combine, MeetingPoint, Reduction, Region, Transfer};
 use crate::{DType, Error, Result};
 
-/// Before 2.24, ranks of one process wrote straight into each other's buffers, each by its own counts. Since then that
-/// needs buffers to be registered or captured in a graph, which these never are.
+/// Before 2.24, ranks of one process wrote straight into each other's buffers, each by its own
+/// counts. Since then that needs buffers to be registered or captured in a graph, which these never
+/// are.
 const OLDEST: c_int = 22_400;
 
 /// Calls a function of NCCL. Work that is still in progress is no failure.
@@ -40,8 +42,9 @@ fn check(
     if status == ncclResult_t::ncclSuccess || status == ncclResult_t::ncclInProgress {
         return Ok(());
     }
-    // SAFETY: both give null or a C string in static memory, and the second does not look at its argument. NCCL's threads
-    // may write a newer text there, so the bytes are copied before they are taken for UTF-8.
+    // SAFETY: both give null or a C string in static memory, and the second does not look at its
+    // argument. NCCL's threads may write a newer text there, so the bytes are copied before they
+    // are taken for UTF-8.
     let texts = unsafe {
         let texts = [
             nccl.ncclGetErrorString(status),
@@ -90,7 +93,8 @@ impl Network {
 
 impl backend::Network for Network {
     fn meeting_point(&self) -> Result<MeetingPoint> {
-        let (nccl, mut id) = (self.nccl, ncclUniqueId::default());
+        let nccl = self.nccl;
+        let mut id = ncclUniqueId::default();
         self.context.current()?;
         // SAFETY: the pointer is to a live id.
         unsafe { call!(nccl.ncclGetUniqueId(&mut id)) }?;
@@ -103,12 +107,10 @@ impl backend::Network for Network {
         rank: usize,
         size: usize,
     ) -> Result<Box<dyn backend::Link>> {
-        let (nccl, id) = (
-            self.nccl,
-            ncclUniqueId {
-                internal: bytemuck::cast(*point),
-            },
-        );
+        let nccl = self.nccl;
+        let id = ncclUniqueId {
+            internal: bytemuck::cast(*point),
+        };
         let mut link = Box::new(Link {
             context: self.context.clone(),
             nccl,
@@ -120,7 +122,8 @@ impl backend::Network for Network {
         };
         // NCCL takes its device from the current context.
         self.context.current()?;
-        // SAFETY: the pointers are to a live handle and configuration. An id is an address, which NCCL checks.
+        // SAFETY: the pointers are to a live handle and configuration. An id is an address, which
+        // NCCL checks.
         unsafe {
             call!(nccl.ncclCommInitRankConfig(
                 &mut link.raw.0,
@@ -150,8 +153,10 @@ impl Link {
         let at = |region: Region<'_>| {
             address(region).map(|start| without_provenance_mut::<c_void>(start as usize))
         };
-        let (nccl, comm) = (self.nccl, self.raw.0);
-        // SAFETY: each count is that of the regions' bytes, and the caller vouches for the regions and the ranks.
+        let nccl = self.nccl;
+        let comm = self.raw.0;
+        // SAFETY: each count is that of the regions' bytes, and the caller vouches for the regions
+        // and the ranks.
         unsafe {
             match transfer {
                 Transfer::AllReduce(items, combine) => {
@@ -230,7 +235,8 @@ fn arithmetic(
 
 impl backend::Link for Link {
     fn is_ready(&mut self) -> Result<bool> {
-        let (nccl, mut state) = (self.nccl, ncclResult_t::ncclSuccess);
+        let nccl = self.nccl;
+        let mut state = ncclResult_t::ncclSuccess;
         // SAFETY: the communicator is live, and the pointer is to a live result.
         unsafe { call!(nccl.ncclCommGetAsyncError(self.raw.0, &mut state)) }?;
         check(nccl, "NCCL", Ok(state)).map(|()| state == ncclResult_t::ncclSuccess)
@@ -241,9 +247,11 @@ impl backend::Link for Link {
         queue: &dyn backend::Queue,
         transfers: &[Transfer<'_>],
     ) -> Result<()> {
-        let (nccl, stream) = (self.nccl, own::<Queue>(queue)?.stream.0.cast());
+        let nccl = self.nccl;
+        let stream = own::<Queue>(queue)?.stream.0.cast();
         self.context.current()?;
-        // SAFETY: the caller vouches for the transfers. The group is this thread's, and is ended whatever fails.
+        // SAFETY: the caller vouches for the transfers. The group is this thread's, and is ended
+        // whatever fails.
         unsafe {
             call!(nccl.ncclGroupStart())?;
             let added = transfers
@@ -254,7 +262,8 @@ impl backend::Link for Link {
     }
 
     fn close(mut self: Box<Self>) {
-        let (nccl, raw) = (self.nccl, std::mem::replace(&mut self.raw.0, null_mut()));
+        let nccl = self.nccl;
+        let raw = std::mem::replace(&mut self.raw.0, null_mut());
         // SAFETY: the communicator is this object's, and is not used again.
         self.context
             .release(|_| unsafe { call!(nccl.ncclCommDestroy(raw)) });
@@ -265,7 +274,8 @@ impl Drop for Link {
     fn drop(&mut self) {
         let nccl = self.nccl;
         if !self.raw.0.is_null() {
-            // It makes no call to the driver before this: one could wait for the very kernel that must be stopped.
+            // It makes no call to the driver before this: one could wait for the very kernel that
+            // must be stopped.
             // SAFETY: the communicator is this object's, and NCCL makes its device current.
             log_failure(unsafe { call!(nccl.ncclCommAbort(self.raw.0)) });
         }

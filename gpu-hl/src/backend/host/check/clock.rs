@@ -1,7 +1,8 @@
 //! Vector clocks that share their structure.
 //!
-//! After a look-back a lane knows of every earlier group, and of nearly the same ones as its neighbours. So a clock is a
-//! persistent Patricia tree (Okasaki and Gill, "Fast Mergeable Integer Maps"), and joining two costs only their difference.
+//! After a look-back a lane knows of every earlier group, and of nearly the same ones as its
+//! neighbours. So a clock is a persistent Patricia tree (Okasaki and Gill, "Fast Mergeable Integer
+//! Maps"), and joining two costs only their difference.
 
 use std::cell::{Ref, RefCell};
 use std::sync::Arc;
@@ -61,8 +62,9 @@ impl Clock {
     }
 }
 
-/// Clocks that are joined only once the result is asked for. When each lane of a group has looked back along a chain of
-/// its own, joining theirs takes as long as all the chains, and seldom does anything after the barrier need it.
+/// Clocks that are joined only once the result is asked for. When each lane of a group has looked
+/// back along a chain of its own, joining theirs takes as long as all the chains, and seldom does
+/// anything after the barrier need it.
 #[derive(Clone, Default)]
 pub(super) struct Union {
     joined: RefCell<Clock>,
@@ -168,7 +170,8 @@ fn joins_agree_with_plain_vector_clocks() {
     let mut clocks = vec![(Clock::default(), [0; PARTIES]); 7];
     for step in 0..3000usize {
         let random = step.wrapping_mul(0x9e37_79b9) >> 7;
-        let (n, time) = (random % PARTIES, (random % 101 + step / 10) as u32);
+        let n = random % PARTIES;
+        let time = (random % 101 + step / 10) as u32;
         let (other, times) = match step % 3 {
             0 => clocks[random / 7 % 7].clone(),
             _ => (

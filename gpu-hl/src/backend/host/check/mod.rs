@@ -1,7 +1,9 @@
-//! The checking mode: finds the accesses of a launch that race, whatever order its lanes happened to run in.
+//! The checking mode: finds the accesses of a launch that race, whatever order its lanes happened
+//! to run in.
 //!
-//! Strands tell a [`Checker`] of each access, barrier and fence, one lane at a time and on one thread. `order` works out
-//! what happens before what, and `shadow` keeps the accesses that still matter. Lock step counts for nothing.
+//! Strands tell a [`Checker`] of each access, barrier and fence, one lane at a time and on one
+//! thread. `order` works out what happens before what, and `shadow` keeps the accesses that still
+//! matter. Lock step counts for nothing.
 
 mod clock;
 mod order;
@@ -130,7 +132,8 @@ impl Checker {
 
     /// `lanes` are whole subgroups.
     pub(super) fn subgroup_barrier(&mut self, id: [u32; 3], lanes: impl Iterator<Item = usize>) {
-        let (width, group) = (self.subgroup_width, self.group(id));
+        let width = self.subgroup_width;
+        let group = self.group(id);
         lanes
             .step_by(width)
             .for_each(|first| group.subgroup_barrier(first));
@@ -141,17 +144,17 @@ impl Checker {
         lanes.for_each(|lane| group.fence(lane, scope));
     }
 
-    /// Takes note of what the lanes of a group have just done at a site, in the order in which they did it.
+    /// Takes note of what the lanes of a group have just done at a site, in the order in which they
+    /// did it.
     pub(super) fn access(&mut self, id: [u32; 3], number: u32, touches: &[Touch]) -> Result<()> {
-        let (plan, site) = (&*self.plan, &self.plan.sites[number as usize]);
+        let plan = &*self.plan;
+        let site = &self.plan.sites[number as usize];
         let (group, shared) = self
             .running
             .get_mut(&id)
             .expect("a group that runs has started");
-        let (is_shared, granule) = (
-            plan.memories[site.memory].is_shared,
-            plan.memories[site.memory].granule,
-        );
+        let is_shared = plan.memories[site.memory].is_shared;
+        let granule = plan.memories[site.memory].granule;
         let shadow = &mut if is_shared { shared } else { &mut self.buffers }[site.memory];
         let before = shadow.bytes;
         let mut visit = Visit {
@@ -167,7 +170,8 @@ impl Checker {
             return Err(self.explain(site, position, finding));
         }
         if !is_shared {
-            let (name, kernel) = (&site.array, &plan.kernel);
+            let name = &site.array;
+            let kernel = &plan.kernel;
             let full = || {
                 out_of_memory(
                     shadow.bytes,
@@ -190,7 +194,8 @@ impl Checker {
                 Kind::Write => AccessKind::Write,
                 Kind::AtomicRead | Kind::AtomicWrite => AccessKind::Atomic,
             };
-            let ([width, height, _], number) = (self.grid, stamp.group);
+            let [width, height, _] = self.grid;
+            let number = stamp.group;
             let group = [
                 number % width,
                 number / width % height,
@@ -204,10 +209,8 @@ impl Checker {
                 line,
             }
         };
-        let (array, index) = (
-            site.array.clone(),
-            (position * site.size / site.element_bytes) as u64,
-        );
+        let array = site.array.clone();
+        let index = (position * site.size / site.element_bytes) as u64;
         let kind = match finding {
             Finding::Race(old, new) => FaultKind::DataRace {
                 array,
@@ -279,8 +282,11 @@ impl Visit<'_> {
 
     /// The atomic itself comes after what it acquires, and is a part of what it releases.
     fn atomic(&mut self, touch: Touch, op: AtomicOp, ordering: Ordering) -> Visited {
-        let (reads, writes) = (op != AtomicOp::Store, op != AtomicOp::Load && !touch.failed);
-        let (lane, at, scopes) = (touch.lane, touch.position * self.cells, self.scopes);
+        let reads = op != AtomicOp::Store;
+        let writes = op != AtomicOp::Load && !touch.failed;
+        let lane = touch.lane;
+        let at = touch.position * self.cells;
+        let scopes = self.scopes;
         if !reads {
             // A store ends what earlier releases passed on; any other write carries it further.
             self.shadow.released.remove(&at);

@@ -1,8 +1,9 @@
 //! What happens before what.
 //!
-//! Each group keeps a time, which moves on at its barriers and releases, and an access is stamped with it. A barrier
-//! orders all that a group or a subgroup did before some time, so those are parties to a clock as lanes are, and a
-//! kernel without fences or ordered atomics needs no clock at all.
+//! Each group keeps a time, which moves on at its barriers and releases, and an access is stamped
+//! with it. A barrier orders all that a group or a subgroup did before some time, so those are
+//! parties to a clock as lanes are, and a kernel without fences or ordered atomics needs no clock
+//! at all.
 
 use std::mem::take;
 
@@ -12,7 +13,8 @@ use super::clock::{Clock, Union};
 use super::shadow::Stamp;
 use crate::ir::Scope;
 
-/// What the releases that reach an atomic scalar's value have published, for each party that may acquire it.
+/// What the releases that reach an atomic scalar's value have published, for each party that may
+/// acquire it.
 pub(super) type Released = FxHashMap<u64, Clock>;
 
 /// A group that is running.
@@ -37,7 +39,8 @@ struct Meeting {
 struct Lane {
     /// Since its last barrier.
     acquired: Clock,
-    /// By scope: what its last fence has its relaxed writes publish, and what its next fence will acquire.
+    /// By scope: what its last fence has its relaxed writes publish, and what its next fence will
+    /// acquire.
     fenced: [Clock; 3],
     pending: [Clock; 3],
 }
@@ -97,7 +100,8 @@ impl Group {
     /// Whether the `earlier` access happens before what `lane` does now.
     #[inline(always)]
     pub(super) fn sees(&self, lane: usize, earlier: Stamp) -> bool {
-        let (other, subgroup) = (usize::from(earlier.lane), self.subgroup(lane));
+        let other = usize::from(earlier.lane);
+        let subgroup = self.subgroup(lane);
         let met = || {
             earlier.time < self.whole.time
                 || (self.subgroup(other) == subgroup
@@ -137,7 +141,8 @@ impl Group {
 
     /// A barrier of the subgroup that starts at lane `first`.
     pub(super) fn subgroup_barrier(&mut self, first: usize) {
-        let (time, subgroup) = (self.tick(), self.subgroup(first));
+        let time = self.tick();
+        let subgroup = self.subgroup(first);
         let meeting = &mut self.subgroups[subgroup];
         meeting.time = time;
         for lane in self

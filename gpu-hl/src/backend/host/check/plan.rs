@@ -7,7 +7,8 @@ pub(in crate::backend::host) struct Plan {
     pub(super) kernel: String,
     pub(super) sites: Vec<Site>,
     pub(super) memories: Vec<Memory>,
-    /// Those in which lanes can synchronise through atomics: none without a fence or an ordered atomic.
+    /// Those in which lanes can synchronise through atomics: none without a fence or an ordered
+    /// atomic.
     pub(super) scopes: Vec<Scope>,
 }
 
@@ -80,11 +81,9 @@ impl Plan {
             Stmt::Store(..) => Action::Store,
             _ => Action::Load,
         };
-        let (line, info, size) = (
-            kernel.watched[watch?].clone(),
-            &kernel.arrays[array],
-            address.scalar.size(),
-        );
+        let line = kernel.watched[watch?].clone();
+        let info = &kernel.arrays[array];
+        let size = address.scalar.size();
         let element_bytes = info.layout.size();
         let known = self
             .memories

@@ -1,7 +1,8 @@
 //! For each piece of memory, the earlier accesses that a later one could race with.
 //!
-//! As in Flanagan and Freund's FastTrack, that is nearly always the last write and one other access. An access is
-//! forgotten once another stands for it: whatever races with the one races with the other.
+//! As in Flanagan and Freund's FastTrack, that is nearly always the last write and one other
+//! access. An access is forgotten once another stands for it: whatever races with the one races
+//! with the other.
 
 use rustc_hash::FxHashMap;
 
@@ -87,8 +88,8 @@ impl Cell {
         self.write.is_some()
     }
 
-    /// Forgets the other accesses if they came before `time`. It suits memory that only one group has, if it is called
-    /// before each access with the time of the last barrier.
+    /// Forgets the other accesses if they came before `time`. It suits memory that only one group
+    /// has, if it is called before each access with the time of the last barrier.
     #[inline]
     pub(super) fn settle(&mut self, time: u32) {
         match &mut self.others {
@@ -154,7 +155,8 @@ fn add(list: &mut Vec<Stamp>, group: &Group, new: Stamp) {
             .copied()
             .find(|old| !group.orders() && old.group != new.group)
         {
-            // Any later access is in another group than one of these two, and nothing orders groups.
+            // Any later access is in another group than one of these two, and nothing orders
+            // groups.
             Some(foreign) => {
                 list.clear();
                 list.push(foreign);

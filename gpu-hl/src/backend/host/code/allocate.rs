@@ -9,7 +9,8 @@ use super::{Code, Op};
 pub(super) fn allocate(code: &mut Code) {
     let last_needed = last_needed(code);
     let mut assigned = vec![None; code.registers];
-    let (mut busy, mut free) = (BinaryHeap::new(), Vec::new());
+    let mut busy = BinaryHeap::new();
+    let mut free = Vec::new();
     let mut count = 0;
     for (at, instruction) in code.instructions.iter_mut().enumerate() {
         if let Op::Enter = instruction.op {
@@ -36,7 +37,8 @@ pub(super) fn allocate(code: &mut Code) {
     code.registers = count as usize;
 }
 
-/// For each register, its last use, or the end of the outermost loop around that use which it is defined outside.
+/// For each register, its last use, or the end of the outermost loop around that use which it is
+/// defined outside.
 fn last_needed(code: &Code) -> Vec<usize> {
     let mut loop_ends = vec![None; code.instructions.len()];
     for (at, instruction) in code.instructions.iter().enumerate() {

@@ -17,7 +17,8 @@ pub(super) fn flatten(kernel: &Kernel, code: &mut Code) {
     let (mut places, mut constants) = (Arena::<Array, Place>::default(), Vec::new());
     for (array, info) in kernel.arrays.iter() {
         let reserve = |used: &mut usize, len: u32| {
-            let (offset, bytes) = (*used, len as usize * info.layout.size());
+            let offset = *used;
+            let bytes = len as usize * info.layout.size();
             *used += bytes.next_multiple_of(size_of::<u64>());
             (offset, bytes)
         };
@@ -220,7 +221,8 @@ impl Flattener<'_> {
         {
             self.emit(Op::Pause, &[], &[]);
         }
-        let (reads, writes) = (self.values(&stmt.operands()), self.values(stmt.results()));
+        let reads = self.values(&stmt.operands());
+        let writes = self.values(stmt.results());
         match *stmt {
             Stmt::Let(_, ref expr) => self.expression(expr, &reads, writes[0]),
             Stmt::Declare(var, _) => self.emit(Op::Declare, &reads, &[self.var(var)]),

@@ -1,11 +1,12 @@
 //! Flat code for a kernel.
 //!
-//! A strand has a mask of active lanes. Lanes that take another way than the rest are parked at a junction, and the
-//! `Join` of that junction, further on, makes them active again. Only `Repeat` and calls go backward. No instruction but `Join`
-//! ever runs without an active lane.
+//! A strand has a mask of active lanes. Lanes that take another way than the rest are parked at a
+//! junction, and the `Join` of that junction, further on, makes them active again. Only `Repeat`
+//! and calls go backward. No instruction but `Join` ever runs without an active lane.
 //!
-//! A value cannot be used outside the block that defines it, so no parked lane ever needs an older value of it: an
-//! instruction may write any lanes of its result. Only `Assign`, and writes to memory, must keep to the mask.
+//! A value cannot be used outside the block that defines it, so no parked lane ever needs an older
+//! value of it: an instruction may write any lanes of its result. Only `Assign`, and writes to
+//! memory, must keep to the mask.
 
 mod allocate;
 mod flatten;
@@ -25,7 +26,8 @@ use crate::ir::{
 
 pub(super) struct Code {
     pub instructions: Vec<Instruction>,
-    /// Where each subroutine starts. They follow the kernel's own instructions, and share no register or junction.
+    /// Where each subroutine starts. They follow the kernel's own instructions, and share no
+    /// register or junction.
     pub entries: Vec<usize>,
     pub registers: usize,
     pub junctions: usize,
@@ -159,14 +161,16 @@ pub(super) enum Op {
     /// Copies its operands to the results of this subroutine's `Enter`, and goes on there.
     Call(usize),
     Enter,
-    /// Copies its operands to the results of the latest `Call`, and goes on after that. Without one, the strand ends.
+    /// Copies its operands to the results of the latest `Call`, and goes on after that. Without
+    /// one, the strand ends.
     Return,
     Print(Arc<[Box<str>]>),
 }
 
 #[derive(Clone, Copy)]
 pub(super) enum Watched {
-    /// Reads the index, the guard, and for a compare-exchange the value that it expected and the one that it found.
+    /// Reads the index, the guard, and for a compare-exchange the value that it expected and the
+    /// one that it found.
     Access {
         address: Address,
         site: u32,
@@ -236,7 +240,8 @@ pub(super) enum Place {
     },
 }
 
-/// An access. Its instruction reads the index, the guard if it has one, and then the values that it takes.
+/// An access. Its instruction reads the index, the guard if it has one, and then the values that it
+/// takes.
 #[derive(Clone, Copy)]
 pub(super) struct Address {
     pub place: Place,

@@ -1,4 +1,5 @@
-//! Operations on floats. Those that IEEE 754 does not pin down come from libm, so every machine gives the same bits.
+//! Operations on floats. Those that IEEE 754 does not pin down come from libm, so every machine
+//! gives the same bits.
 
 use libm::Libm;
 
@@ -45,7 +46,8 @@ macro_rules! floats {
 
         pub(super) fn $math(function: MathFn) -> Box<dyn Function> {
             type M = Libm<$float>;
-            // Calling through a pointer costs little beside these functions, and lets them share one loop.
+            // Calling through a pointer costs little beside these functions, and lets them share
+            // one loop.
             let one = |f: fn($float) -> $float| of_one(f);
             let two = |f: fn($float, $float) -> $float| of_two(f);
             match function {

@@ -1,6 +1,7 @@
 //! The IR's pure operations, each as a loop over lanes that the Rust compiler can vectorise.
 //!
-//! They also run on lanes that are not active and hold anything, so none may panic, whatever its operands.
+//! They also run on lanes that are not active and hold anything, so none may panic, whatever its
+//! operands.
 
 mod float;
 mod integer;
@@ -33,11 +34,9 @@ impl<X: Word, Y: Word, Z: Word, R: Word, F: Fn(X, Y, Z) -> R + Send + Sync> Func
 
     fn many(&self, [x, y, z]: [&[u64]; 3], result: &mut [u64], lanes: Range<usize>) {
         let result = &mut cast_slice_mut(result)[lanes.clone()];
-        let (x, y, z) = (
-            &cast_slice(x)[lanes.clone()],
-            &cast_slice(y)[lanes.clone()],
-            &cast_slice(z)[lanes],
-        );
+        let x = &cast_slice(x)[lanes.clone()];
+        let y = &cast_slice(y)[lanes.clone()];
+        let z = &cast_slice(z)[lanes];
         each(&self.0, x, y, z, result);
     }
 }

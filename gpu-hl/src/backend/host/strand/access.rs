@@ -1,4 +1,5 @@
-//! Loads and stores. They index slices, so an access that lowering failed to guard panics and touches nothing.
+//! Loads and stores. They index slices, so an access that lowering failed to guard panics and
+//! touches nothing.
 
 use std::cell::Cell;
 use std::ops::Range;
@@ -20,11 +21,13 @@ macro_rules! with_slots {
             let view = view($job, $shared, &$strand.private, $strand.capacity, $address.place);
             if let Place::Buffer { writable: true, .. } = $address.place {
                 assert!(!$address.is_partial(), "a part of a scalar is accessed as a whole one");
-                // SAFETY: only this job touches the buffer, and always through atomics of its scalar's size.
+                // SAFETY: only this job touches the buffer, and always through atomics of its
+                // scalar's size.
                 let $slots = unsafe { view.slots::<<W as Bits>::Atomic>() };
                 $body
             } else {
-                // SAFETY: nothing writes what is read-only, and only this thread has the shared and private arrays.
+                // SAFETY: nothing writes what is read-only, and only this thread has the shared and
+                // private arrays.
                 let $slots = unsafe { view.slots::<Cell<W>>() };
                 $body
             }
@@ -52,7 +55,8 @@ pub(super) fn view<'a>(
 }
 
 impl Strand {
-    /// Runs `access` with the index and the values, on the lanes whose guard holds. The others get zeros as results.
+    /// Runs `access` with the index and the values, on the lanes whose guard holds. The others get
+    /// zeros as results.
     pub(super) fn guarded(
         &mut self,
         address: Address,
@@ -144,7 +148,8 @@ impl Strand {
         } else {
             (1, 0)
         };
-        let (scale, base) = (address.stride as u64 * pitch, address.offset as u64 * pitch);
+        let scale = address.stride as u64 * pitch;
+        let base = address.offset as u64 * pitch;
         let lanes = self.active.span();
         let wide = |ramp: Ramp| ramp.cast(index.scalar, Scalar::U64, &lanes);
         match self.registers.ramp(index).and_then(wide) {

@@ -48,7 +48,8 @@ impl Strand {
         }
         macro_rules! each_part {
             ($whole:ty, $part:ty, $atomic:ty) => {{
-                // SAFETY: only this job touches the buffer, and always through atomics of its scalar's size.
+                // SAFETY: only this job touches the buffer, and always through atomics of its
+                // scalar's size.
                 let parts = unsafe { Parts::<$whole, $part>::new(view) };
                 each_lane!(|at, operands| {
                     let mut result = 0;
@@ -68,8 +69,8 @@ impl Strand {
                 _ => each_part!(u64, u32, AtomicU32),
             }
         } else if address.scalar.size() == 2 {
-            // SAFETY: a writable buffer is only touched by this job, through atomics of its scalar's size, and a shared
-            // array only by this thread.
+            // SAFETY: a writable buffer is only touched by this job, through atomics of its
+            // scalar's size, and a shared array only by this thread.
             let slots = unsafe { view.slots::<AtomicU16>() };
             each_lane!(|at: usize, operands| slots[at].apply(how, address.scalar, operands))
         } else if address.scalar.size() == 4 {

@@ -16,10 +16,8 @@ impl Strand {
         let mut start = lanes.start;
         while start < lanes.end {
             let (value, step, length) = self.stretch(job, builtin, (self.first + start) as u32);
-            let (ramp, end) = (
-                Ramp::through(start, value, step),
-                lanes.end.min(start.saturating_add(length as usize)),
-            );
+            let ramp = Ramp::through(start, value, step);
+            let end = lanes.end.min(start.saturating_add(length as usize));
             if (start..end) == lanes {
                 return self.registers.set(result, ramp);
             }
@@ -28,11 +26,14 @@ impl Strand {
         }
     }
 
-    /// The value in a lane of the batch, the step to the next lane's, and for how many lanes that step holds.
+    /// The value in a lane of the batch, the step to the next lane's, and for how many lanes that
+    /// step holds.
     fn stretch(&self, job: &Job, builtin: Builtin, lane: u32) -> (u64, u64, u32) {
-        let ([width, height, _], lanes) = (job.group, job.group_lanes() as u32);
+        let [width, height, _] = job.group;
+        let lanes = job.group_lanes() as u32;
         let subgroup = job.code.subgroup_width as u32;
-        let (group, index) = (lane / lanes, lane % lanes);
+        let group = lane / lanes;
+        let index = lane % lanes;
         let axis = usize::from(builtin.axis().unwrap_or(0));
         let group_id = self.batch.first[axis] + if axis == 0 { group } else { 0 };
         let local_id = || match axis {

@@ -1,4 +1,5 @@
-//! Image accesses, one lane after another. They index slices, so a bad coordinate panics and touches nothing.
+//! Image accesses, one lane after another. They index slices, so a bad coordinate panics and
+//! touches nothing.
 
 use super::Strand;
 use crate::backend::host::code::Reg;
@@ -16,15 +17,18 @@ impl Strand {
         reads: &[Reg],
         results: &[Reg],
     ) {
-        let (shape, registers) = (image.shape, &mut self.registers);
+        let shape = image.shape;
+        let registers = &mut self.registers;
         let (position, values) = reads.split_at(shape.ty.axes());
         with_bits!(shape.ty.channel.stored(), W => {
-            // SAFETY: if the image is written, only this job touches it, and always through atomics of a channel's size.
+            // SAFETY: if the image is written, only this job touches it, and always through atomics
+            // of a channel's size.
             let slots = unsafe { image.pixels.view().slots::<<W as Bits>::Atomic>() };
             for lane in self.active.runs().flatten() {
                 let at = [0, 1, 2].map(|axis| position.get(axis).map_or(0, |&reg| registers.lane(reg, lane) as u32));
                 let pixel = || {
-                    let ([x, y, z], [width, height, _]) = (at.map(|coordinate| coordinate as usize), shape.size);
+                    let [x, y, z] = at.map(|coordinate| coordinate as usize);
+                    let [width, height, _] = shape.size;
                     &slots[((z * height + y) * width + x) * shape.ty.channels()..][..shape.ty.channels()]
                 };
                 match usage {

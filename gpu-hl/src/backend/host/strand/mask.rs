@@ -128,7 +128,8 @@ fn pack(flags: &[u8]) -> u64 {
         .iter()
         .enumerate()
         .fold(0, |bits, (n, &eight)| {
-            // The product gathers bit 0 of every byte in its top byte, and no two terms meet to carry.
+            // The product gathers bit 0 of every byte in its top byte, and no two terms meet to
+            // carry.
             let gathered = (u64::from_le_bytes(eight) & 0x0101_0101_0101_0101)
                 .wrapping_mul(0x0102_0408_1020_4080)
                 >> 56;

@@ -186,7 +186,9 @@ impl Strand {
         operands: [Reg; 3],
         result: Reg,
     ) {
-        let (registers, lanes, [x, y, z]) = (&mut self.registers, self.active.span(), operands);
+        let registers = &mut self.registers;
+        let lanes = self.active.span();
+        let [x, y, z] = operands;
         if let Some(first) = registers.ramp(x) {
             let ramp = match (
                 shortcut,
@@ -213,7 +215,8 @@ impl Strand {
         }
         let (result, sources) = registers.write(result);
         let operands = [sources.get(x), sources.get(y), sources.get(z)];
-        // Working on the gaps too is quicker than stepping over them, unless they are nearly all there is.
+        // Working on the gaps too is quicker than stepping over them, unless they are nearly all
+        // there is.
         if self.active.count() * 16 >= lanes.len() {
             function.many(operands, result, lanes);
         } else {

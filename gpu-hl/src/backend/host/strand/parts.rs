@@ -1,8 +1,9 @@
 //! Accesses to a part of a scalar of a writable buffer, such as a struct's narrow field.
 //!
-//! A kernel with a data race must still be sound, and Rust leaves a race between atomics of different sizes undefined. So
-//! such a buffer is only ever touched through atomics of its own scalar's size. A part is written by a compare-and-swap of
-//! the whole scalar, which loses no write to the other parts.
+//! A kernel with a data race must still be sound, and Rust leaves a race between atomics of
+//! different sizes undefined. So such a buffer is only ever touched through atomics of its own
+//! scalar's size. A part is written by a compare-and-swap of the whole scalar, which loses no write
+//! to the other parts.
 
 use std::marker::PhantomData;
 use std::sync::atomic::Ordering;
@@ -22,10 +23,11 @@ pub(super) struct Parts<'a, Whole: Bits, Part> {
 
 impl<'a, Whole: Bits, Part: Word> Parts<'a, Whole, Part> {
     /// # Safety
-    /// While the result is in use, other threads touch these bytes only through atomics of `Whole`'s size.
+    /// While the result is in use, other threads touch these bytes only through atomics of
+    /// `Whole`'s size.
     pub(super) unsafe fn new(view: View<'a>) -> Self {
-        // SAFETY: the caller promises it for other threads, and this type does the same.
         Self {
+            // SAFETY: the caller promises it for other threads, and this type does the same.
             slots: unsafe { view.slots() },
             part: PhantomData,
         }
@@ -45,7 +47,8 @@ impl<'a, Whole: Bits, Part: Word> Parts<'a, Whole, Part> {
         Part::from_raw(slot.read().raw() >> shift)
     }
 
-    /// Replaces part `at` with what `change` makes of it, indivisibly. `change` may run more than once.
+    /// Replaces part `at` with what `change` makes of it, indivisibly. `change` may run more than
+    /// once.
     pub(super) fn update(&self, at: usize, order: Ordering, mut change: impl FnMut(Part) -> Part) {
         let (slot, shift) = self.locate(at);
         Whole::update(slot, order, |whole| {
@@ -60,7 +63,8 @@ impl<'a, Whole: Bits, Part: Word> Parts<'a, Whole, Part> {
 macro_rules! with_parts {
     ($view:ident, $address:ident, $parts:ident => $body:expr) => {
         with_bits!($address.array_scalar, Whole => with_bits!($address.scalar, Part => {
-            // SAFETY: only this job touches the buffer, and always through atomics of its scalar's size.
+            // SAFETY: only this job touches the buffer, and always through atomics of its scalar's
+            // size.
             let $parts = unsafe { Parts::<Whole, Part>::new($view) };
             $body
         }))

@@ -6,7 +6,8 @@ use std::ops::Range;
 
 use crate::ir::{BinaryOp, Scalar};
 
-/// Lane `n` has the representation `base + n * step`, wrapped to its type. The bits above the type's mean nothing.
+/// Lane `n` has the representation `base + n * step`, wrapped to its type. The bits above the
+/// type's mean nothing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Ramp {
     pub base: u64,
@@ -113,9 +114,12 @@ impl Ramp {
             | BinaryOp::Le
             | BinaryOp::Min
             | BinaryOp::Max => {
-                // The difference of two ramps is monotonic: what holds of its sign at both ends holds between them.
-                let (x, y) = (self.ends(scalar, lanes)?, other.ends(scalar, lanes)?);
-                let (first, last) = (x[0].cmp(&y[0]), x[1].cmp(&y[1]));
+                // The difference of two ramps is monotonic: what holds of its sign at both ends
+                // holds between them.
+                let x = self.ends(scalar, lanes)?;
+                let y = other.ends(scalar, lanes)?;
+                let first = x[0].cmp(&y[0]);
+                let last = x[1].cmp(&y[1]);
                 let agreed = |test: fn(std::cmp::Ordering) -> bool| {
                     (test(first) == test(last)).then_some(test(first))
                 };
@@ -191,10 +195,8 @@ mod tests {
                 Scalar::U64,
                 Scalar::I64,
             ] {
-                let (function, result) = (
-                    functions::binary(op, scalar),
-                    op.result(scalar, scalar).unwrap(),
-                );
+                let function = functions::binary(op, scalar);
+                let result = op.result(scalar, scalar).unwrap();
                 let all = ramps(scalar);
                 for (x, y) in all.iter().flat_map(|x| all.iter().map(move |y| (x, y))) {
                     for (lanes, ramp) in LANES

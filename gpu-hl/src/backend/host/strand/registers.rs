@@ -50,7 +50,8 @@ impl<'a> Sources<'a> {
 
 impl Registers {
     pub(super) fn new(count: usize, lanes: usize) -> Result<Self> {
-        // An odd number of cache lines, so that the same lanes of different registers fall in different cache sets.
+        // An odd number of cache lines, so that the same lanes of different registers fall in
+        // different cache sets.
         let pitch = (lanes.div_ceil(8) | 1) * 8;
         let words = count.saturating_mul(pitch);
         let refused = |()| {
@@ -172,7 +173,8 @@ impl Registers {
 /// Spells out `ramp` in some lanes of a register's `data`.
 pub(super) fn write_ramp(data: &mut [u64], reg: Reg, ramp: Ramp, lanes: Range<usize>) {
     with_bits!(reg.scalar, W => {
-        let (mut value, step) = (W::from_raw(ramp.at(lanes.start)), W::from_raw(ramp.step));
+        let mut value = W::from_raw(ramp.at(lanes.start));
+        let step = W::from_raw(ramp.step);
         let data = &mut cast_slice_mut::<_, W>(data)[lanes];
         if step == 0 {
             return data.fill(value);

@@ -1,4 +1,5 @@
-//! Shuffles and votes. A strand that has them is whole subgroups, each of which is all active or all parked.
+//! Shuffles and votes. A strand that has them is whole subgroups, each of which is all active or
+//! all parked.
 
 use super::Strand;
 use super::ramp::Ramp;
@@ -23,7 +24,8 @@ impl Strand {
         self.registers.spell(value, &lanes);
         self.registers.spell(operand, &lanes);
         let source = |lane: usize, operand: u32| {
-            let (own, operand) = (lane & (width - 1), operand as usize & (width - 1));
+            let own = lane & (width - 1);
+            let operand = operand as usize & (width - 1);
             match mode {
                 Shuffle::Index => lane - own + operand,
                 Shuffle::Up if operand <= own => lane - operand,
@@ -34,7 +36,8 @@ impl Strand {
         };
         with_bits!(value.scalar, W => {
             let (results, sources) = self.registers.write::<W>(result);
-            let (values, operands) = (sources.get::<W>(value), sources.get::<u32>(operand));
+            let values = sources.get::<W>(value);
+            let operands = sources.get::<u32>(operand);
             lanes.for_each(|lane| results[lane] = values[source(lane, operands[lane])]);
         });
     }

@@ -18,7 +18,8 @@ fn update(b: &mut Builder, var: Var, op: BinaryOp, constant: i128) -> Value {
 #[test]
 fn lanes_take_their_own_sides_and_meet_again() {
     let kernel = kernel(|b, out, i| {
-        let (x, third) = (b.var("x", i), is_multiple(b, i, 3));
+        let x = b.var("x", i);
+        let third = is_multiple(b, i, 3);
         b.begin_if(third);
         update(b, x, BinaryOp::Mul, 5);
         b.begin_else();
@@ -47,7 +48,8 @@ fn loops_break_continue_and_return() {
     let kernel = kernel(|b, out, i| {
         let whole = b.begin_block();
         let zero = b.constant(0u32);
-        let (sum, round) = (b.var("sum", zero), b.var("round", zero));
+        let sum = b.var("sum", zero);
+        let round = b.var("round", zero);
         let outer = b.begin_loop();
         let body = b.begin_block();
         let n = update(b, round, BinaryOp::Add, 1);

@@ -22,10 +22,8 @@ fn wait(b: &mut Builder, array: Array, index: Value) -> Value {
 #[test]
 fn a_barrier_shows_shared_memory_to_the_whole_group() {
     let kernel = kernel(|b, out, i| {
-        let (tile, lane) = (
-            b.shared("tile", Scalar::U32, 100),
-            b.builtin(Builtin::LocalIndex),
-        );
+        let tile = b.shared("tile", Scalar::U32, 100);
+        let lane = b.builtin(Builtin::LocalIndex);
         let [zero, three] = [0u32, 3].map(|n| b.constant(n));
         let ahead = b.with_int(BinaryOp::Add, lane, 37);
         let other = b.with_int(BinaryOp::Rem, ahead, 100);
@@ -170,7 +168,8 @@ fn a_lane_can_wait_for_an_earlier_group() {
 fn a_subgroup_can_wait_for_any_other_of_its_group() {
     for (waiter, writer) in [(0, 32), (32, 0)] {
         let kernel = kernel(|b, out, i| {
-            let (flag, zero) = (b.shared("flag", Scalar::U32, 1), b.constant(0u32));
+            let flag = b.shared("flag", Scalar::U32, 1);
+            let zero = b.constant(0u32);
             let lane = b.builtin(Builtin::LocalIndex);
             let [waits, writes] = [waiter, writer].map(|n| b.with_int(BinaryOp::Eq, lane, n));
             b.when(waits, |b| {
@@ -214,11 +213,10 @@ fn a_seed_decides_the_order_and_many_groups_are_in_flight() {
 #[test]
 fn interleaving_shows_a_missing_barrier() {
     let kernel = kernel(|b, out, i| {
-        let (tile, lane) = (
-            b.shared("tile", Scalar::U32, 64),
-            b.builtin(Builtin::LocalIndex),
-        );
-        let (one, other) = (b.constant(1u32), b.with_int(BinaryOp::Xor, lane, 32));
+        let tile = b.shared("tile", Scalar::U32, 64);
+        let lane = b.builtin(Builtin::LocalIndex);
+        let one = b.constant(1u32);
+        let other = b.with_int(BinaryOp::Xor, lane, 32);
         b.store(tile, lane, one);
         let seen = b.load(tile, other);
         b.store(out, i, seen);

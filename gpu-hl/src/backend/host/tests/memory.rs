@@ -10,7 +10,8 @@ use crate::ir::{Access, BinaryOp, Scalar, Stmt, Variant};
 fn a_private_array_is_each_lanes_own_and_starts_as_zeros() {
     let kernel = kernel(|b, out, i| {
         let own = b.private("own", Scalar::U32, 6);
-        let (row, twice) = (b.with_int(BinaryOp::Rem, i, 3), b.add(i, i));
+        let row = b.with_int(BinaryOp::Rem, i, 3);
+        let twice = b.add(i, i);
         b.store_many(Access::new(own, row, 2), &[i, twice]);
         let [three, four] = [3u32, 4].map(|n| b.constant(n));
         let [x, y] = [three, four].map(|at| b.load(own, at));
@@ -28,7 +29,8 @@ fn a_bad_read_gives_zero_and_is_reported() {
         let signed = b.cast(i, Scalar::I32);
         let before = b.with_int(BinaryOp::Sub, signed, 1);
         let half = b.with_int(BinaryOp::Shr, before, 8);
-        let (value, place) = (b.load(out, half), b.with_int(BinaryOp::Add, i, 1));
+        let value = b.load(out, half);
+        let place = b.with_int(BinaryOp::Add, i, 1);
         b.store(out, place, value);
     });
     let mut expected = vec![5; 101];
@@ -85,7 +87,8 @@ fn an_access_that_lost_its_guard_is_an_error() {
 #[test]
 fn memory_that_cannot_be_had_is_an_error() {
     let rig = Rig::new(HostOptions::default());
-    let (small, boundless) = (Budget::new(100), Budget::new(u64::MAX));
+    let small = Budget::new(100);
+    let boundless = Budget::new(u64::MAX);
     for bytes in [usize::MAX, isize::MAX as usize - 64] {
         assert!(matches!(
             rig.device.allocate(crate::MemoryKind::Device, bytes),

@@ -1,4 +1,5 @@
-//! The host device's own machinery, through the back-end traits. What operations compute is tested on every device.
+//! The host device's own machinery, through the back-end traits. What operations compute is tested
+//! on every device.
 
 mod control;
 mod cooperation;
@@ -105,7 +106,8 @@ impl Rig {
             record,
             tag: TAG,
         };
-        // SAFETY: the buffers are distinct and fit the kernel, and the host's commands keep what they use alive.
+        // SAFETY: the buffers are distinct and fit the kernel, and the host's commands keep what
+        // they use alive.
         let signal = unsafe {
             self.queue
                 .launch(&launch)
@@ -145,16 +147,15 @@ fn line(groups: u32, lanes: u32) -> [[u32; 3]; 2] {
 /// A kernel with one buffer of `u32`, given to `build` with the global id as a `U32`.
 fn kernel(build: impl FnOnce(&mut Builder, Array, Value)) -> Kernel {
     let mut b = Builder::new("test");
-    let (out, id) = (
-        b.buffer_mut("out", Scalar::U32),
-        b.builtin(Builtin::GlobalId(0)),
-    );
+    let out = b.buffer_mut("out", Scalar::U32);
+    let id = b.builtin(Builtin::GlobalId(0));
     let id = b.cast(id, Scalar::U32);
     build(&mut b, out, id);
     b.finish().unwrap()
 }
 
-/// The outcome, which must be the same in lock step and by subgroups, and with narrow and wide addresses.
+/// The outcome, which must be the same in lock step and by subgroups, and with narrow and wide
+/// addresses.
 fn outcome(options: HostOptions, kernel: &Kernel, shape: [[u32; 3]; 2], data: &[u32]) -> Outcome {
     let first = Rig::new(options.clone()).run(kernel, Variant::COMMON, shape, data);
     let wide = Variant {

@@ -53,11 +53,13 @@ fn options_shape_the_target_and_bad_ones_are_refused() {
 #[test]
 fn commands_return_at_once_and_run_in_order() {
     let rig = Rig::new(HostOptions::default());
-    let (other, gate) = (rig.device.queue(0).unwrap(), Arc::new(Gate::default()));
+    let other = rig.device.queue(0).unwrap();
+    let gate = Arc::new(Gate::default());
     rig.queue
         .wait_for(&(gate.clone() as Arc<dyn Signal>))
         .unwrap();
-    let (from, to) = (rig.buffer(&[9; 4]), rig.buffer(&[8; 6]));
+    let from = rig.buffer(&[9; 4]);
+    let to = rig.buffer(&[8; 6]);
     let lowered = rig.lower(&kernel(|b, out, i| b.store(out, i, i)), Variant::COMMON);
     let launched = rig.start(&lowered, line(1, 3), &[&from]);
     // SAFETY: the regions lie in their buffers, and signals order the two queues.

@@ -41,11 +41,9 @@ pub(super) fn kernels(context: &Context, program: &Owned<cl_program>) -> Result<
 }
 
 fn fixed_group(context: &Context, kernel: &Owned<cl_kernel>) -> Result<Option<[u32; 3]>> {
-    let (library, device, which) = (
-        context.library(),
-        context.device.0,
-        CL_KERNEL_COMPILE_WORK_GROUP_SIZE,
-    );
+    let library = context.library();
+    let device = context.device.0;
+    let which = CL_KERNEL_COMPILE_WORK_GROUP_SIZE;
     // SAFETY: the kernel and its device are live.
     let answer = unsafe { query!(library.clGetKernelWorkGroupInfo(kernel.raw(), device, which)) }?;
     let mut sizes = answer.sizes();
@@ -125,7 +123,8 @@ fn built_in(name: &str) -> Option<TypeInfo> {
 
 /// Finds the sizes of structs and `typedef`s, of which drivers tell only the names.
 ///
-/// `build` builds the program with more text at its end. There, each size is the group size of a kernel that never runs.
+/// `build` builds the program with more text at its end. There, each size is the group size of a
+/// kernel that never runs.
 pub(super) fn measure_types(
     context: &Context,
     kernels: &mut [KernelInfo],

@@ -23,14 +23,16 @@ pub(in crate::backend::opencl) struct Kernel {
     /// A kernel holds its arguments, so it is locked from setting them until it is enqueued.
     pub kernel: Mutex<Owned<cl_kernel>>,
     slots: Vec<Slot>,
-    /// As they were before any launch, since the driver counts the shared memory of the last one's arguments.
+    /// As they were before any launch, since the driver counts the shared memory of the last one's
+    /// arguments.
     attributes: KernelAttributes,
     _program: Arc<Owned<cl_program>>,
     _context: Arc<Context>,
 }
 
 pub(super) fn create_kernel(program: &Owned<cl_program>, name: &str) -> Result<Owned<cl_kernel>> {
-    let (library, name) = (&program.library, c_string(name)?);
+    let library = &program.library;
+    let name = c_string(name)?;
     // SAFETY: the program is live, the name ends in NUL, and the new kernel has no other owner.
     unsafe {
         Ok(Owned::new(
@@ -47,10 +49,8 @@ impl Kernel {
         info: &KernelInfo,
         slots: Vec<Slot>,
     ) -> Result<Self> {
-        let (kernel, mut attributes) = (
-            create_kernel(program, &info.symbol)?,
-            KernelAttributes::default(),
-        );
+        let kernel = create_kernel(program, &info.symbol)?;
+        let mut attributes = KernelAttributes::default();
         describe(context, &kernel, &mut attributes)?;
         attributes.max_group_size = max_group_size(context, &kernel, attributes.private_bytes)?;
         Ok(Self {
@@ -63,7 +63,8 @@ impl Kernel {
     }
 
     /// # Safety
-    /// `queue` is live and of this kernel's context, and the rest is as for [`Queue::launch`](crate::backend::Queue::launch).
+    /// `queue` is live and of this kernel's context, and the rest is as for
+    /// [`Queue::launch`](crate::backend::Queue::launch).
     pub(in crate::backend::opencl) unsafe fn launch(
         &self,
         queue: cl_command_queue,
@@ -71,7 +72,8 @@ impl Kernel {
     ) -> Result<()> {
         // Setting an argument does not keep it alive.
         let mut parts = SmallVec::<[Part; INLINE_ARGUMENTS]>::new();
-        let (kernel, mut next) = (lock(&self.kernel), 0);
+        let kernel = lock(&self.kernel);
+        let mut next = 0;
         let library = &kernel.library;
         for (&slot, index) in self.slots.iter().zip(0..) {
             let mut words = SmallVec::<[u64; INLINE_ARGUMENTS]>::new();
@@ -116,7 +118,8 @@ impl Kernel {
             } else {
                 words.as_ptr().cast()
             };
-            // SAFETY: the kernel is locked, and the words hold `bytes`, their low bytes first. Shared memory has no value.
+            // SAFETY: the kernel is locked, and the words hold `bytes`, their low bytes first.
+            // Shared memory has no value.
             unsafe { call!(library.clSetKernelArg(kernel.raw(), index, bytes, value)) }?;
         }
         // SAFETY: every argument is set, and the caller vouches for the rest.

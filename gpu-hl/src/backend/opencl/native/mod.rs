@@ -1,7 +1,8 @@
 //! Programs from OpenCL C.
 //!
-//! Drivers tell of parameters only after a build from source, so that is asked then and kept. Kernels always come from
-//! the binary, so a program that was saved or cached behaves as a new one does.
+//! Drivers tell of parameters only after a build from source, so that is asked then and kept.
+//! Kernels always come from the binary, so a program that was saved or cached behaves as a new one
+//! does.
 
 mod inspect;
 mod kernel;
@@ -36,7 +37,8 @@ impl Toolchain for Device {
         let Form::OpenCl(text) = &code.form else {
             return Err(Error::invalid("an OpenCL device takes only OpenCL C"));
         };
-        let (context, info) = (&*self.context, &self.context.properties.info);
+        let context = &*self.context;
+        let info = &self.context.properties.info;
         let mut options = code.options.join(" ");
         if info.kind == DeviceKind::Simulator {
             // Oclgrind cannot run all that its own optimiser makes.
@@ -117,7 +119,8 @@ impl Toolchain for Device {
                 what,
             });
         }
-        // SAFETY: a binary's bytes are those that its driver gave, and this device has that one's identity.
+        // SAFETY: a binary's bytes are those that its driver gave, and this device has that one's
+        // identity.
         self.module(unsafe {
             build::from_binary(context, &binary.name, &binary.code, &binary.options)
         }?)
@@ -126,9 +129,10 @@ impl Toolchain for Device {
 
 impl Device {
     fn module(&self, program: Owned<cl_program>) -> Result<Box<dyn native::Module>> {
-        let (context, library) = (&self.context, self.context.library());
-        // SAFETY: the device is live.
+        let context = &self.context;
+        let library = self.context.library();
         let ask = |name| {
+            // SAFETY: the device is live.
             unsafe { query!(library.clGetDeviceInfo(context.device.0, name)) }
                 .map(|answer| answer.number())
         };
@@ -152,8 +156,9 @@ impl Device {
     }
 }
 
-/// NVIDIA's compiler fails if it is asked to describe a kernel that has no parameters. This finds the others' in a second
-/// program, which `build` makes after some macros that give each such kernel one.
+/// NVIDIA's compiler fails if it is asked to describe a kernel that has no parameters. This finds
+/// the others' in a second program, which `build` makes after some macros that give each such
+/// kernel one.
 fn describe_apart(
     context: &Context,
     kernels: &mut [KernelInfo],
@@ -178,10 +183,11 @@ fn describe_apart(
     Ok(())
 }
 
-/// Puts the code's headers where `-I` finds them. OpenCL's own way takes a link, after which drivers need not tell of
-/// parameters.
+/// Puts the code's headers where `-I` finds them. OpenCL's own way takes a link, after which
+/// drivers need not tell of parameters.
 fn write_headers(code: &Code, text: &str) -> io::Result<Option<TempDir>> {
-    // A folder with a new name also keeps a driver's own cache from answering for a header on disk that has changed.
+    // A folder with a new name also keeps a driver's own cache from answering for a header on disk
+    // that has changed.
     if code.headers.is_empty() && !text.contains("include") {
         return Ok(None);
     }

@@ -14,7 +14,8 @@ const KEPT: usize = 16;
 
 pub(super) type Part = Arc<Owned<cl_mem>>;
 
-/// A buffer's latest sub-buffers, each with its offset and size, so that a launch that repeats makes none.
+/// A buffer's latest sub-buffers, each with its offset and size, so that a launch that repeats
+/// makes none.
 #[derive(Debug, Default)]
 pub(in crate::backend::opencl) struct Parts(Mutex<Vec<([usize; 2], Part)>>);
 

@@ -28,7 +28,8 @@ const TWO_OVER_PI: [u32; 39] = [
 /// How many of those words a product takes.
 const WINDOW: usize = 6;
 
-/// The quarter turns in `x`, which is at least 2^30, modulo 4, and the angle that is left: Payne and Hanek's method.
+/// The quarter turns in `x`, which is at least 2^30, modulo 4, and the angle that is left: Payne
+/// and Hanek's method.
 fn reduce_large(x: Double<'_>) -> (Word<'_>, Double<'_>) {
     let Long { low, high } = x.bits();
     // Earlier bits of the constant make whole turns.
@@ -111,16 +112,19 @@ pub(super) fn other_side(x: Double<'_>) -> Double<'_> {
 /// It finds the angle from the nearest multiple of an eighth turn.
 pub(super) fn atan2<'a>(y: Double<'a>, x: Double<'a>) -> Double<'a> {
     Double::call("atan2", [y, x], |[y, x]| {
-        let (up, along) = (y.abs(), x.abs());
+        let up = y.abs();
+        let along = x.abs();
         let is_steep = up.gt(along);
-        let (short, long) = (up.unless(is_steep, along), along.unless(is_steep, up));
+        let short = up.unless(is_steep, along);
+        let long = along.unless(is_steep, up);
         let ratio = (short / long)
             .unless(short.eq(long), 1.0)
             .unless(up.eq(0.0) & along.eq(0.0), 0.0);
         let is_diagonal = ratio.gt(SQRT_2 - 1.0);
         // The sum of two huge sides would overflow.
         let is_huge = long.gt(power(1000));
-        let (short, long) = (short.unless(is_huge, ratio), long.unless(is_huge, 1.0));
+        let short = short.unless(is_huge, ratio);
+        let long = long.unless(is_huge, 1.0);
         let t = ratio.unless(is_diagonal, (short - long) / (short + long));
         let square = -(t * t);
         let angle =

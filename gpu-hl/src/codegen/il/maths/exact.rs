@@ -3,11 +3,14 @@
 use crate::codegen::il::double::Double;
 use crate::codegen::il::long::Long;
 
-/// Long division, 50 bits at a time. Each remainder is a multiple of its divisor's last place, and so exact.
+/// Long division, 50 bits at a time. Each remainder is a multiple of its divisor's last place, and
+/// so exact.
 pub(in crate::codegen::il) fn fmod<'a>(x: Double<'a>, y: Double<'a>) -> Double<'a> {
     Double::call("fmod", [x, y], |[x, y]| {
-        let (divisor, is_undefined) = (y.abs(), !x.is_finite() | y.is_nan() | y.eq(0.0));
-        let (rest, least) = (x.abs().variable(), divisor.exponent());
+        let divisor = y.abs();
+        let is_undefined = !x.is_finite() | y.is_nan() | y.eq(0.0);
+        let rest = x.abs().variable();
+        let least = divisor.exponent();
         x.text().repeat(|| {
             (is_undefined | rest.lt(divisor)).then_break();
             let step = divisor.ldexp((rest.exponent() - least - 50).with("imax", 0));
@@ -32,7 +35,8 @@ pub(super) fn remainder<'a>(x: Double<'a>, y: Double<'a>) -> Double<'a> {
 }
 
 pub(super) fn hypot<'a>(x: Double<'a>, y: Double<'a>) -> Double<'a> {
-    let (x, y) = (x.abs(), y.abs());
+    let x = x.abs();
+    let y = y.abs();
     let exponent = x.unless(x.lt(y), y).exponent().clamp(-1100, 1100);
     let [a, b] = [x, y].map(|side| side.ldexp(-exponent));
     a.mul_add(a, b * b)

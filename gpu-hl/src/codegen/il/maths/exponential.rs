@@ -20,7 +20,8 @@ const LARGE: [f64; 2] = [20.0, power(28)];
 /// `p` and a whole `k` for which e^x is (1 + p) 2^k.
 pub(super) fn exp_parts(x: Pair<'_>) -> [Double<'_>; 2] {
     Double::call("exp_parts", x.parts(), |[high, low]| {
-        let (low, high) = (low.unless(high.abs().gt(REACH), 0.0), high.within(REACH));
+        let low = low.unless(high.abs().gt(REACH), 0.0);
+        let high = high.within(REACH);
         let k = (high * consts::LOG2_E).round_ties_even();
         let r = k.mul_add(-LN_2[0], high) + k.mul_add(-LN_2[1], low);
         [
@@ -50,14 +51,16 @@ pub(super) fn exp_m1(x: Double<'_>) -> Double<'_> {
         .unless(x.eq(0.0), x)
 }
 
-/// The logarithm of a positive, finite number, to about 65 bits: for a mantissa m, twice atanh((m - 1) / (m + 1)).
+/// The logarithm of a positive, finite number, to about 65 bits: for a mantissa m, twice atanh((m -
+/// 1) / (m + 1)).
 pub(super) fn ln(x: Double<'_>) -> Pair<'_> {
     let parts = Double::call("ln_parts", [x], |[x]| {
         let exponent = x.exponent();
         // A condition that holds is -1.
         let exponent = exponent + x.ldexp(-exponent).lt(consts::FRAC_1_SQRT_2);
         let mantissa = x.ldexp(-exponent);
-        let (above, below) = (mantissa - 1.0, Pair::sum(mantissa, 1.0));
+        let above = mantissa - 1.0;
+        let below = Pair::sum(mantissa, 1.0);
         let first = above / below.high;
         let s = Pair {
             high: first,
@@ -96,7 +99,8 @@ pub(super) fn ln_1p(x: Double<'_>) -> Double<'_> {
 }
 
 pub(super) fn pow<'a>(x: Double<'a>, y: Double<'a>) -> Double<'a> {
-    let (size, is_fraction) = (x.abs(), y.ne(y.round_ties_even()));
+    let size = x.abs();
+    let is_fraction = y.ne(y.round_ties_even());
     let half = y * 0.5;
     let is_odd = !is_fraction & half.ne(half.round_ties_even());
     let usual = exp(ln(size) * y.within(power(900)).into(), 0);

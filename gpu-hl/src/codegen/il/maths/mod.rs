@@ -1,7 +1,8 @@
-//! The maths functions in double precision, of which the hardware has none. Those of `f32` round these.
+//! The maths functions in double precision, of which the hardware has none. Those of `f32` round
+//! these.
 //!
-//! Polynomials are Taylor's, whose coefficients need no table. Each function computes its usual case for every lane,
-//! and then replaces the result where an argument is special.
+//! Polynomials are Taylor's, whose coefficients need no table. Each function computes its usual
+//! case for every lane, and then replaces the result where an argument is special.
 
 mod circular;
 mod exact;
@@ -15,7 +16,8 @@ use super::double::Double;
 use crate::ir::MathFn;
 
 pub(super) fn function<'a>(function: MathFn, args: &[Double<'a>]) -> Double<'a> {
-    let (name, x) = (function.c_name(), args[0]);
+    let name = function.c_name();
+    let x = args[0];
     let of_two = |body: fn(Double<'a>, Double<'a>) -> Double<'a>| {
         Double::call(name, [x, args[1]], |[x, y]| [body(x, y)])[0]
     };

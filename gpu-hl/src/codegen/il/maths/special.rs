@@ -25,8 +25,8 @@ const BERNOULLI: [f64; 8] = [
 /// Stirling's series is good enough from here on.
 const STIRLING: u32 = 12;
 
-/// Near zero, the series of `erf`. Elsewhere, the trapezoidal rule with steps of a half on an integral for `erfc`, with
-/// Chiarella and Reichel's term for the integrand's pole.
+/// Near zero, the series of `erf`. Elsewhere, the trapezoidal rule with steps of a half on an
+/// integral for `erfc`, with Chiarella and Reichel's term for the integrand's pole.
 pub(super) fn erf_erfc(x: Double<'_>) -> [Double<'_>; 2] {
     Double::call("erf_erfc", [x], |[x]| {
         let size = x.within(30.0).abs();
@@ -55,15 +55,15 @@ pub(super) fn erf_erfc(x: Double<'_>) -> [Double<'_>; 2] {
 
 /// For a positive `z`. A small one is first raised by the recurrence.
 fn stirling(z: Pair<'_>) -> Pair<'_> {
-    let (is_small, whole) = (z.high.lt(f64::from(STIRLING)), |n: u32| {
-        z.peer([n.into(), 0.0])
-    });
+    let is_small = z.high.lt(f64::from(STIRLING));
+    let whole = |n: u32| z.peer([n.into(), 0.0]);
     let divisor = whole(1).unless(
         is_small,
         (1..STIRLING).fold(z, |product, n| product * (z + whole(n))),
     );
     let z = z.unless(is_small, z + whole(STIRLING));
-    let (logarithm, inverse) = (ln_pair(z), z.high.peer(1.0) / z.high);
+    let logarithm = ln_pair(z);
+    let inverse = z.high.peer(1.0) / z.high;
     let series = polynomial(inverse * inverse, 8, |n| {
         BERNOULLI[n as usize] / f64::from((2 * n + 2) * (2 * n + 1))
     });

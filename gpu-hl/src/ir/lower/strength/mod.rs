@@ -1,7 +1,9 @@
-//! Replaces multiplications and divisions by constants with cheaper operations that give the same bits.
+//! Replaces multiplications and divisions by constants with cheaper operations that give the same
+//! bits.
 //!
-//! Divisions follow Granlund and Montgomery, "Division by invariant integers using multiplication". What is known of the
-//! dividend's range often allows a shorter sequence than a C compiler could choose.
+//! Divisions follow Granlund and Montgomery, "Division by invariant integers using multiplication".
+//! What is known of the dividend's range often allows a shorter sequence than a C compiler could
+//! choose.
 
 use super::range::Range;
 use super::rewrite::Rewriter;
@@ -12,8 +14,8 @@ use crate::ir::{Constant, Expr, Scalar, Value};
 mod tests;
 
 impl Rewriter<'_> {
-    /// A cheaper form of `x op y` for integers, if there is one. The result is known to lie in `range`, which that form
-    /// alone might not show.
+    /// A cheaper form of `x op y` for integers, if there is one. The result is known to lie in
+    /// `range`, which that form alone might not show.
     pub(super) fn reduced(
         &mut self,
         op: BinaryOp,
@@ -31,7 +33,8 @@ impl Rewriter<'_> {
         ) {
             (Mul, _, Some(factor)) => self.product(x, factor)?,
             (Mul, Some(factor), _) => self.product(y, factor)?,
-            // NVRTC narrows the reduced form to 16 bits, which takes more instructions than its own.
+            // NVRTC narrows the reduced form to 16 bits, which takes more instructions than its
+            // own.
             (Rem, ..) if self.new.scalar(x).size() < 4 && self.facts.range(x).low < 0 => {
                 return None;
             }
@@ -46,13 +49,15 @@ impl Rewriter<'_> {
         Some(result)
     }
 
-    /// `x / y` for floats as a product, if `y` is a power of two. Subnormal constants are left, as devices may flush them.
+    /// `x / y` for floats as a product, if `y` is a power of two. Subnormal constants are left, as
+    /// devices may flush them.
     pub(super) fn reciprocal_product(&mut self, x: Value, y: Value) -> Option<Value> {
         let &Expr::Const(constant) = self.facts.definition(y)? else {
             return None;
         };
         let divisor = constant.to_float()?;
-        let (is_power, reciprocal) = (divisor.to_bits() << 12 == 0, divisor.recip());
+        let is_power = divisor.to_bits() << 12 == 0;
+        let reciprocal = divisor.recip();
         let (both_normal, reciprocal): (_, Constant) = match constant.scalar() {
             Scalar::F32 => (
                 (divisor as f32).is_normal() && (reciprocal as f32).is_normal(),
@@ -79,12 +84,15 @@ impl Rewriter<'_> {
     }
 
     fn division(&mut self, op: BinaryOp, x: Value, divisor: i128) -> Value {
-        let (scalar, magnitude) = (self.new.scalar(x), divisor.abs());
-        let (is_power, natural) = (magnitude.count_ones() == 1, self.facts.range(x).low >= 0);
+        let scalar = self.new.scalar(x);
+        let magnitude = divisor.abs();
+        let is_power = magnitude.count_ones() == 1;
+        let natural = self.facts.range(x).low >= 0;
         if is_power && (op == RemEuclid || (op == Rem && natural)) {
             return self.by(And, x, magnitude - 1);
         }
-        // Devices have no narrower multiplier than 32 bits, and the spare ones make every correction needless.
+        // Devices have no narrower multiplier than 32 bits, and the spare ones make every
+        // correction needless.
         let word = if scalar.size() < 4 && !(is_power && natural) {
             Scalar::I32
         } else {
@@ -132,7 +140,8 @@ impl Rewriter<'_> {
 
     /// `x` is not negative, and is unsigned unless `divisor` is a power of two.
     fn natural_quotient(&mut self, x: Value, divisor: i128) -> Value {
-        let (scalar, range) = (self.new.scalar(x), self.facts.range(x));
+        let scalar = self.new.scalar(x);
+        let range = self.facts.range(x);
         if divisor.count_ones() == 1 {
             return self.by(Shr, x, divisor.ilog2());
         }
@@ -149,7 +158,8 @@ impl Rewriter<'_> {
             let x = self.by(Shr, x, divisor.trailing_zeros());
             return self.natural_quotient(x, divisor >> divisor.trailing_zeros());
         }
-        // The multiplier needs one more bit than the word has. Its top bit is worth `x`, added here without overflow.
+        // The multiplier needs one more bit than the word has. Its top bit is worth `x`, added here
+        // without overflow.
         let shift = divisor.ilog2();
         let high = self.by(
             MulHigh,
@@ -164,7 +174,8 @@ impl Rewriter<'_> {
 
     /// Rounds toward zero. `divisor` is negative only if its magnitude is no power of two.
     fn signed_quotient(&mut self, x: Value, divisor: i128) -> Value {
-        let (scalar, range) = (self.new.scalar(x), self.facts.range(x));
+        let scalar = self.new.scalar(x);
+        let range = self.facts.range(x);
         if divisor.count_ones() == 1 {
             let signs = self.by(Shr, x, scalar.bits() - 1);
             let bias = self.top_bits(if divisor == 2 { x } else { signs }, divisor.ilog2());
@@ -183,11 +194,13 @@ impl Rewriter<'_> {
             // The constant has wrapped to the other sign.
             product = self.binary(if divisor < 0 { Sub } else { Add }, product, x);
         }
-        let (floor, sign) = (self.by(Shr, product, shift), self.top_bits(product, 1));
+        let floor = self.by(Shr, product, shift);
+        let sign = self.top_bits(product, 1);
         self.binary(Add, floor, sign)
     }
 
-    /// The highest `count` bits of `x`, as its lowest. GPUs add the result to a value in the same instruction.
+    /// The highest `count` bits of `x`, as its lowest. GPUs add the result to a value in the same
+    /// instruction.
     fn top_bits(&mut self, x: Value, count: u32) -> Value {
         let scalar = self.new.scalar(x);
         let bits = self.cast(x, scalar.unsigned());
@@ -200,11 +213,13 @@ impl Rewriter<'_> {
     }
 }
 
-/// A multiplier of `bits` bits, and the least shift, such that `x * multiplier >> (bits + shift)` is `x / divisor` for
-/// all `x` in `range`, or one less where `x` is negative. `divisor` is no power of two.
+/// A multiplier of `bits` bits, and the least shift, such that `x * multiplier >> (bits + shift)`
+/// is `x / divisor` for all `x` in `range`, or one less where `x` is negative. `divisor` is no
+/// power of two.
 fn magic(divisor: i128, range: Range, bits: u32) -> Option<(i128, u32)> {
     (0..=divisor.ilog2()).find_map(|shift| {
-        let (scale, divisor) = (1u128 << (bits + shift), divisor as u128);
+        let scale = 1u128 << (bits + shift);
+        let divisor = divisor as u128;
         let multiplier = scale.div_ceil(divisor);
         let excess = multiplier * divisor - scale;
         let [above, below] = [range.high, -range.low].map(|most| excess * most.max(0) as u128);

@@ -11,10 +11,8 @@ const OPS: [BinaryOp; 4] = [Mul, Div, Rem, RemEuclid];
 /// A kernel that gives a row of results for each `U64` of its input.
 fn kernel(build: impl FnOnce(&mut Builder, Value) -> Vec<Value>) -> Kernel {
     let mut b = Builder::new("reduced");
-    let (input, output) = (
-        b.buffer("input", Scalar::U64),
-        b.buffer_mut("output", Scalar::U64),
-    );
+    let input = b.buffer("input", Scalar::U64);
+    let output = b.buffer_mut("output", Scalar::U64);
     let i = b.builtin(Builtin::GlobalId(0));
     let x = b.load(input, i);
     let row: Vec<_> = build(&mut b, x)
@@ -28,10 +26,8 @@ fn kernel(build: impl FnOnce(&mut Builder, Value) -> Vec<Value>) -> Kernel {
 fn run(kernel: &Kernel, inputs: &[u64], columns: usize) -> Vec<u64> {
     let device = Device::host(HostOptions::default()).unwrap();
     let stream = device.stream().unwrap();
-    let (input, mut output) = (
-        stream.upload(inputs).unwrap(),
-        stream.zeros::<u64>(inputs.len() * columns).unwrap(),
-    );
+    let input = stream.upload(inputs).unwrap();
+    let mut output = stream.zeros::<u64>(inputs.len() * columns).unwrap();
     let config = LaunchConfig::grid(1).group(inputs.len());
     device
         .compile(kernel)
@@ -187,12 +183,11 @@ fn floats_are_multiplied_only_where_that_is_exact() {
 #[test]
 fn a_remainder_needs_no_check_and_a_power_of_two_reads_as_a_shift() {
     let mut b = Builder::new("readable");
-    let (x, out) = (b.param("x", Scalar::U32), b.buffer_mut("out", Scalar::U32));
-    let (week, day, row) = (
-        b.private("week", Scalar::U32, 7),
-        b.with_int(Rem, x, 7),
-        b.with_int(Div, x, 32),
-    );
+    let x = b.param("x", Scalar::U32);
+    let out = b.buffer_mut("out", Scalar::U32);
+    let week = b.private("week", Scalar::U32, 7);
+    let day = b.with_int(Rem, x, 7);
+    let row = b.with_int(Div, x, 32);
     let seen = b.load(week, day);
     b.store(out, row, seen);
     let kernel = b.finish().unwrap();

@@ -5,7 +5,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::ir::stmt::Values;
 use crate::ir::{Access, Block, Constant, Expr, Kernel, Label, Stmt, Value, Var};
 
-/// A copy of the loop `stmt` in which the comparisons that are `proved` are true. All in it [`can_be_copied`].
+/// A copy of the loop `stmt` in which the comparisons that are `proved` are true. All in it
+/// [`can_be_copied`].
 pub(super) fn without_checks(kernel: &mut Kernel, stmt: &Stmt, proved: FxHashSet<Value>) -> Block {
     Copier {
         kernel,

@@ -1,8 +1,9 @@
 //! Loop versioning: checks a loop's indices once, before it starts.
 //!
-//! An index often grows with the loop's counter, as in `x[row * n + k]`, and nothing proves it in range while the kernel is
-//! built. But its greatest value can be computed before the loop. If that is in range, a copy of the loop runs without the
-//! check. Otherwise the loop runs as it was, and so reports the same fault as ever.
+//! An index often grows with the loop's counter, as in `x[row * n + k]`, and nothing proves it in
+//! range while the kernel is built. But its greatest value can be computed before the loop. If that
+//! is in range, a copy of the loop runs without the check. Otherwise the loop runs as it was, and
+//! so reports the same fault as ever.
 
 mod copy;
 mod precheck;

@@ -1,7 +1,8 @@
 //! Bounds a loop's indices before it starts.
 //!
-//! The greatest value is worked out in 64 bits as if nothing wrapped. That is an upper bound, because wrapping can only make
-//! a number without a sign smaller. A signed number must also be shown not to be negative, which takes a condition of its own.
+//! The greatest value is worked out in 64 bits as if nothing wrapped. That is an upper bound,
+//! because wrapping can only make a number without a sign smaller. A signed number must also be
+//! shown not to be negative, which takes a condition of its own.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -103,7 +104,8 @@ struct Bounder<'a> {
     counter: Value,
     /// The counter's start and end.
     counted: [Value; 2],
-    /// For values of the loop that have been looked at, a copy before the loop if they are the same in every turn.
+    /// For values of the loop that have been looked at, a copy before the loop if they are the same
+    /// in every turn.
     hoisted: FxHashMap<Value, Option<Value>>,
     statements: Block,
     /// All of these must hold for the bounds to be right.
@@ -195,7 +197,8 @@ impl Bounder<'_> {
         Some(self.limited(bound, most))
     }
 
-    /// The counter's greatest value. In a loop of no turns it means nothing, and then no version runs.
+    /// The counter's greatest value. In a loop of no turns it means nothing, and then no version
+    /// runs.
     fn last_count(&mut self) -> Bound {
         let [start, end] = self.counted;
         let scalar = self.kernel.scalar(start);
@@ -211,7 +214,8 @@ impl Bounder<'_> {
         }
     }
 
-    /// `invariant` as its own bound. A negative number becomes so great that it fails the limit of its type.
+    /// `invariant` as its own bound. A negative number becomes so great that it fails the limit of
+    /// its type.
     fn exactly(&mut self, invariant: Value, known: Option<u64>) -> Bound {
         let scalar = self.kernel.scalar(invariant);
         let of_type = if scalar.is_signed() {

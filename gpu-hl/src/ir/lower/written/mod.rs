@@ -1,9 +1,9 @@
 //! Proves that a shared array is written before it is read, so that it need not be cleared.
 //!
-//! It runs a lowered kernel for all the lanes of one group at once, on the integers that follow from their ids alone.
-//! Where a condition is unknown it takes both ways, and keeps what holds on both. A loop is followed turn by turn for as
-//! long as its course is known. After that, one turn with its variables unknown stands for all: later turns only have
-//! more written.
+//! It runs a lowered kernel for all the lanes of one group at once, on the integers that follow
+//! from their ids alone. Where a condition is unknown it takes both ways, and keeps what holds on
+//! both. A loop is followed turn by turn for as long as its course is known. After that, one turn
+//! with its variables unknown stands for all: later turns only have more written.
 
 mod spans;
 mod state;
@@ -25,7 +25,8 @@ const BUDGET: usize = 1 << 22;
 /// The most turns of a loop that are followed one by one.
 const MAX_TURNS: u32 = 256;
 
-/// Whether each shared array that is no view may be read before it is written, unless its author vouches that it is not.
+/// Whether each shared array that is no view may be read before it is written, unless its author
+/// vouches that it is not.
 pub(super) fn read_first(kernel: &Kernel, target: &Target) -> Arena<Array, bool> {
     let size = kernel
         .group_size

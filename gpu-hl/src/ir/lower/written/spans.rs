@@ -44,10 +44,8 @@ impl Spans {
 
     pub(super) fn intersection(&self, other: &Self) -> Self {
         let within = |span: &Range<u64>| {
-            let (first, Range { start, end }) = (
-                other.0.partition_point(|other| other.end <= span.start),
-                span.clone(),
-            );
+            let first = other.0.partition_point(|other| other.end <= span.start);
+            let Range { start, end } = span.clone();
             let overlapping = other.0[first..]
                 .iter()
                 .take_while(move |other| other.start < end);

@@ -7,7 +7,8 @@ use rustc_hash::FxHashMap;
 use super::spans::Spans;
 use crate::ir::Var;
 
-/// An integer for each lane, or one for all of them. That of a lane which is not there means nothing.
+/// An integer for each lane, or one for all of them. That of a lane which is not there means
+/// nothing.
 #[derive(Clone, PartialEq)]
 pub(super) struct Lanes(pub Rc<[i128]>);
 

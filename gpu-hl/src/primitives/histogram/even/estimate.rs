@@ -1,8 +1,9 @@
 //! Narrowing a sample's bin down with floats.
 //!
-//! A sample's position among the bins is `distance * scale + start`, where the distance is from the first sample that lies in
-//! a bin. No term is negative, so rounding leaves a small relative error. The position is computed twice, with a scale and a
-//! start that are too low by that error and with ones that are too high, and the bin lies between the two results.
+//! A sample's position among the bins is `distance * scale + start`, where the distance is from the
+//! first sample that lies in a bin. No term is negative, so rounding leaves a small relative error.
+//! The position is computed twice, with a scale and a start that are too low by that error and with
+//! ones that are too high, and the bin lies between the two results.
 
 use super::super::bins::OUTSIDE;
 use super::Even;
@@ -13,7 +14,8 @@ use crate::prelude::*;
 
 /// A float that positions are computed in.
 pub(super) trait Position: Float + RadixKey + Into<f64> {
-    /// More than the relative error of a position, from the host's roundings and from the device's in any direction.
+    /// More than the relative error of a position, from the host's roundings and from the device's
+    /// in any direction.
     const ERROR: f64;
     /// The least normal number.
     const NORMAL: f64;
@@ -42,7 +44,8 @@ macro_rules! positions {
         }
     )*};
 }
-// The device rounds three times. The host's roundings are in `f64`, so they count for little in an `f32`.
+// The device rounds three times. The host's roundings are in `f64`, so they count for little in an
+// `f32`.
 positions!(f32: 4.0, f64: 16.0);
 
 /// The scales and the starts that give a position that is too low, and one that is too high.
@@ -56,7 +59,8 @@ struct Estimate<F> {
 }
 
 impl<F: Position> Estimate<F> {
-    /// For distances from the sample `first`, in multiples of `unit`. Positions have the relative `error`.
+    /// For distances from the sample `first`, in multiples of `unit`. Positions have the relative
+    /// `error`.
     fn new(bins: Even, first: Value, unit: f64, error: f64) -> Self {
         let count = f64::from(bins.count);
         let last_bin = bins.count - 1;
@@ -83,7 +87,8 @@ impl<F: Position> Estimate<F> {
                 last_bin,
             };
         }
-        // A subnormal number has few digits, and some devices take it for zero. A distance is made of up to three of them.
+        // A subnormal number has few digits, and some devices take it for zero. A distance is made
+        // of up to three of them.
         let underflow = 4.0 * F::NORMAL * high_scale;
         Self {
             low_scale: F::nearest(if low_scale < F::NORMAL {
@@ -141,7 +146,8 @@ pub(super) fn of_floats<T: Real, F: Position>(bins: Even) -> Op<'static, (T, usi
     })
 }
 
-/// Whether the bins start at zero and their width is a power of two. Samples on their edges are common, and need no search.
+/// Whether the bins start at zero and their width is a power of two. Samples on their edges are
+/// common, and need no search.
 fn needs_no_rounding(bins: Even) -> bool {
     let odd_part = i128::from(bins.count >> bins.count.trailing_zeros());
     bins.low.to_binary().is_none()

@@ -5,8 +5,9 @@ use super::level::Value;
 use super::{Bin, Even};
 use crate::lang::{Real, op};
 
-/// `count / width` as a fixed-point number, rounded up. The excess, times an offset below `width`, stays below
-/// `1 / width` if the fraction has twice the bits of `width`, and so never reaches the next bin.
+/// `count / width` as a fixed-point number, rounded up. The excess, times an offset below `width`,
+/// stays below `1 / width` if the fraction has twice the bits of `width`, and so never reaches the
+/// next bin.
 pub(super) struct Exact {
     low: u64,
     /// The least sample that is in a bin, and how many more there are.
@@ -18,7 +19,8 @@ pub(super) struct Exact {
 }
 
 impl Exact {
-    /// For bins that hold the samples from `first` to `last`. Their bounds must be integers, at most 2^64 apart.
+    /// For bins that hold the samples from `first` to `last`. Their bounds must be integers, at
+    /// most 2^64 apart.
     pub(super) fn new(bins: Even, (first, last): (i128, i128)) -> Option<Self> {
         let [Value::Integer(low), Value::Integer(high)] = [bins.low, bins.high] else {
             return None;
@@ -48,12 +50,10 @@ pub(super) fn bin<T: Real>(exact: Exact) -> Bin<T> {
         is_narrow,
     } = exact;
     if is_narrow && size_of::<T>() <= 4 {
-        let (low, first, more, fraction) = (
-            low as u32,
-            first as u32,
-            more as u32,
-            upper + u64::from(lower > 0),
-        );
+        let low = low as u32;
+        let first = first as u32;
+        let more = more as u32;
+        let fraction = upper + u64::from(lower > 0);
         return op!(|x: T, _: usize| {
             let offset = x as u32 - low;
             let part =

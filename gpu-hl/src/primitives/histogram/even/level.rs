@@ -7,7 +7,8 @@ use half::{bf16, f16};
 use self::sealed::Sealed;
 pub(super) use self::sealed::Value;
 
-/// A number that can bound [even bins](crate::primitives::Bins::even): any integer or float, and `i128` for a bound of 2^64.
+/// A number that can bound [even bins](crate::primitives::Bins::even): any integer or float, and
+/// `i128` for a bound of 2^64.
 #[diagnostic::on_unimplemented(message = "`{Self}` is neither an integer nor a float")]
 pub trait Level: Sealed {}
 
@@ -76,7 +77,8 @@ impl Value {
         }
     }
 
-    /// `(to - self) * factor` for a power of two, rounded once. `to` is no less, and has a value that this kind can hold.
+    /// `(to - self) * factor` for a power of two, rounded once. `to` is no less, and has a value
+    /// that this kind can hold.
     pub(super) fn distance(self, to: Self, factor: f64) -> f64 {
         match self {
             Self::Integer(integer) => to.ceil().abs_diff(integer) as f64 * factor,
@@ -84,7 +86,8 @@ impl Value {
         }
     }
 
-    /// An odd mantissa and an exponent of two whose product it is, or `None` for zero. It must be finite.
+    /// An odd mantissa and an exponent of two whose product it is, or `None` for zero. It must be
+    /// finite.
     pub(super) fn to_binary(self) -> Option<(i128, i32)> {
         let (mantissa, exponent) = match self {
             Self::Integer(integer) => (integer, 0),

@@ -1,8 +1,9 @@
 //! The arithmetic of bins of one width.
 //!
-//! The bin of `x` is `(x - low) * count / (high - low)`, rounded down, as if no step were rounded. Integers between integer
-//! bounds take one multiplication. Any other sample gets an estimate in floats, which nearly always leaves one candidate, and
-//! a search in wide integers decides between several.
+//! The bin of `x` is `(x - low) * count / (high - low)`, rounded down, as if no step were rounded.
+//! Integers between integer bounds take one multiplication. Any other sample gets an estimate in
+//! floats, which nearly always leaves one candidate, and a search in wide integers decides between
+//! several.
 
 mod estimate;
 mod integers;
@@ -21,7 +22,8 @@ use crate::{Error, Result};
 
 type Bin<T> = Op<'static, (T, usize), u32>;
 
-/// `count` bins from `low` to `high`. The bounds are finite and of one kind, and `low` is the lesser.
+/// `count` bins from `low` to `high`. The bounds are finite and of one kind, and `low` is the
+/// lesser.
 #[derive(Clone, Copy)]
 struct Even {
     count: u32,
@@ -43,7 +45,8 @@ impl Even {
         )))
     }
 
-    /// The first and the last of the integers from `least` to `greatest` that lie in a bin, unless none does.
+    /// The first and the last of the integers from `least` to `greatest` that lie in a bin, unless
+    /// none does.
     fn integers_inside(self, least: i128, greatest: i128) -> Option<(i128, i128)> {
         let first = self.low.ceil().max(least);
         let last = self.high.ceil().saturating_sub(1).min(greatest);

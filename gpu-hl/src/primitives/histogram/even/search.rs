@@ -1,15 +1,17 @@
 //! Comparing a sample with the edges of even bins, without rounding.
 //!
-//! `x` has reached edge `k` if `count * x >= (count - k) * low + k * high`. In units of the lowest bit that a bound has, the
-//! right side is an integer, so the left side may be rounded down to one. Both are computed in as many words as the bounds need.
+//! `x` has reached edge `k` if `count * x >= (count - k) * low + k * high`. In units of the lowest
+//! bit that a bound has, the right side is an integer, so the left side may be rounded down to one.
+//! Both are computed in as many words as the bounds need.
 
 use super::Even;
 use crate::prelude::*;
 
 /// A bound that is this many bits below the other one counts only by its sign.
 ///
-/// Say that the greater bound is below `2^top`. Near an inner edge, a sample of up to 64 bits is a multiple of `2^(top - 97)`,
-/// and so are the other terms. The lesser bound, times less than 2^32, stays below that, and can only break a tie.
+/// Say that the greater bound is below `2^top`. Near an inner edge, a sample of up to 64 bits is a
+/// multiple of `2^(top - 97)`, and so are the other terms. The lesser bound, times less than 2^32,
+/// stays below that, and can only break a tie.
 const NEGLIGIBLE_BITS: i32 = 129;
 
 /// A number as `mantissa * 2^exponent`, with its sign.
@@ -87,7 +89,8 @@ pub(super) fn bin(bins: Even) -> Op<'static, Candidates, u32> {
     let bounds = bounds
         .map(|bound| bound.map_or((0, 0), |(mantissa, exponent)| (mantissa, exponent - unit)));
 
-    // The difference of the two sides has one bit more than either, and a sign. That is 215 bits at the most.
+    // The difference of the two sides has one bit more than either, and a sign. That is 215 bits at
+    // the most.
     let count_bits = bins.count.ilog2() as i32 + 1;
     match top - unit + count_bits + 2 {
         ..=64 => search::<2>(bins.count, unit, bounds),
@@ -96,7 +99,8 @@ pub(super) fn bin(bins: Even) -> Op<'static, Candidates, u32> {
     }
 }
 
-/// Each of the `bounds` is a mantissa and how far to shift that left, which gives the bound as a multiple of `2^unit`.
+/// Each of the `bounds` is a mantissa and how far to shift that left, which gives the bound as a
+/// multiple of `2^unit`.
 fn search<const WORDS: usize>(
     count: u32,
     unit: i32,
@@ -163,7 +167,8 @@ fn shifted<I: Integer>(x: I, left: i32) -> I {
     )
 }
 
-/// Whether `scaled >= low_weight * low + high_weight * high`. The sum of the weights has 32 bits, so no step overflows.
+/// Whether `scaled >= low_weight * low + high_weight * high`. The sum of the weights has 32 bits,
+/// so no step overflows.
 #[device]
 fn reaches<const WORDS: usize>(
     scaled: [u32; WORDS],

@@ -5,7 +5,8 @@ use super::RADIX;
 use crate::lang::Reader;
 use crate::prelude::*;
 
-/// The digit under `mask` of a key whose `decided` bits are the bound's. Any other key gives one that is not counted.
+/// The digit under `mask` of a key whose `decided` bits are the bound's. Any other key gives one
+/// that is not counted.
 #[device]
 pub(super) fn digit<const N: usize>(
     key: [u32; N],
@@ -14,7 +15,8 @@ pub(super) fn digit<const N: usize>(
     mask: [u32; N],
     shift: u32,
 ) -> u32 {
-    let (mut difference, mut digit) = (0, 0);
+    let mut difference = 0;
+    let mut digit = 0;
     #[unroll]
     for word in 0..N {
         difference |= (key[word] ^ bound[word]) & decided[word];
@@ -38,8 +40,8 @@ pub(super) fn compare<const N: usize>(key: [u32; N], bound: &[u32]) -> i32 {
     sign
 }
 
-/// Gives the bound the digit at which `wanted` keys are reached, or the greatest if there are not so many. `below` counts the
-/// keys that are known to be less than the bound. One lane does it.
+/// Gives the bound the digit at which `wanted` keys are reached, or the greatest if there are not
+/// so many. `below` counts the keys that are known to be less than the bound. One lane does it.
 #[kernel]
 pub(super) fn extend_bound(
     counts: Reader<u64>,
@@ -49,7 +51,9 @@ pub(super) fn extend_bound(
     bound: &mut [u32],
     below: &mut [u64],
 ) {
-    let (mut digit, mut passed, mut reached) = (0u32, below[0], below[0]);
+    let mut digit = 0u32;
+    let mut passed = below[0];
+    let mut reached = below[0];
     for value in 0..RADIX - 1 {
         reached += counts[value as usize];
         (digit, passed) = select(reached < wanted, (value + 1, reached), (digit, passed));
@@ -58,7 +62,8 @@ pub(super) fn extend_bound(
     below[0] = passed;
 }
 
-/// Writes how many keys are `chosen`, given how many are less than the bound and how many equal it. One lane does it.
+/// Writes how many keys are `chosen`, given how many are less than the bound and how many equal it.
+/// One lane does it.
 #[kernel]
 pub(super) fn count_chosen(
     rows: Reader<usize>,
@@ -68,7 +73,8 @@ pub(super) fn count_chosen(
     chosen: &mut [u64],
 ) {
     let count = wanted.min(rows.len() as u64);
-    // The last chosen key equals the bound, unless the partition saw other keys than the histograms did.
+    // The last chosen key equals the bound, unless the partition saw other keys than the histograms
+    // did.
     require_same_keys((lessers[0] <= count) & (count <= lessers[0] + equals[0]));
     chosen[0] = (lessers[0] + equals[0]).min(count);
 }

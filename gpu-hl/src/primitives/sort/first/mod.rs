@@ -1,7 +1,8 @@
 //! Radix selection: finding the first items of an order without sorting the rest.
 //!
-//! The key of the last of them, the bound, is found a digit at a time from the highest, each by a histogram of the keys that
-//! agree with it so far. One more pass takes the keys below the bound, and as many as fit of those that equal it.
+//! The key of the last of them, the bound, is found a digit at a time from the highest, each by a
+//! histogram of the keys that agree with it so far. One more pass takes the keys below the bound,
+//! and as many as fit of those that equal it.
 
 mod kernels;
 
@@ -40,15 +41,14 @@ pub(super) fn positions<I: Integer + Storable, K: Storable>(
         33..=64 => choose::<2>(stream, words, key.bits, count),
         _ => choose::<{ super::order::WORDS }>(stream, words, key.bits, count),
     }?;
-    let (mut copy, mut positions) = (
-        stream.collect(keys.gather(chosen.limit(&len)))?,
-        stream.collect(chosen.cast::<I>())?,
-    );
+    let mut copy = stream.collect(keys.gather(chosen.limit(&len)))?;
+    let mut positions = stream.collect(chosen.cast::<I>())?;
     stream.sort_pairs_with((&mut copy).limit_mut(&len), &mut positions, order)?;
     Ok(positions)
 }
 
-/// The positions of the `count` least keys, of which equal ones keep their order, and how many there are. Zeros follow.
+/// The positions of the `count` least keys, of which equal ones keep their order, and how many
+/// there are. Zeros follow.
 fn choose<const N: usize>(
     stream: &Stream,
     keys: Lazy<'_, Words>,
@@ -58,15 +58,18 @@ fn choose<const N: usize>(
     let keys = keys.map(op!(
         |key: Words| Items::from_fn(N, |word| key[word]).to_array::<N>()
     ));
-    let (mut bound, mut below) = (stream.zeros::<u32>(N)?, stream.zeros::<u64>(1)?);
-    let (mut narrow, mut wide) = (
-        stream.zeros::<u32>(RADIX as usize)?,
-        stream.zeros::<u64>(RADIX as usize)?,
-    );
-    let (capacity, mut decided) = (keys.capacity()?, [0u32; N]);
+    let mut bound = stream.zeros::<u32>(N)?;
+    let mut below = stream.zeros::<u64>(1)?;
+    let mut narrow = stream.zeros::<u32>(RADIX as usize)?;
+    let mut wide = stream.zeros::<u64>(RADIX as usize)?;
+    let capacity = keys.capacity()?;
+    let mut decided = [0u32; N];
     for start in (0..bits).step_by(DIGIT_BITS as usize).rev() {
-        // Masks and not indices say where the digit is, so one kernel serves all, and keeps a key in registers.
-        let (word, shift, mut mask) = (start as usize / 32, start % 32, [0u32; N]);
+        // Masks and not indices say where the digit is, so one kernel serves all, and keeps a key
+        // in registers.
+        let word = start as usize / 32;
+        let shift = start % 32;
+        let mut mask = [0u32; N];
         mask[word] = (RADIX - 1) << shift;
         let digits = (&keys).map(op!(|key: [u32; N]| kernels::digit::<N>(
             key, &bound, decided, mask, shift
@@ -85,7 +88,8 @@ fn choose<const N: usize>(
         decided[word] |= mask[word];
     }
 
-    let (mut lesser, mut equal) = (stream.zeros::<u64>(count)?, stream.zeros::<u64>(count)?);
+    let mut lesser = stream.zeros::<u64>(count)?;
+    let mut equal = stream.zeros::<u64>(count)?;
     let [first, second] = [&mut lesser, &mut equal].map(|kept| {
         kept.map_from(op!(|(position, _): (usize, i32)| position as u64))
             .dropping_up_to(capacity)

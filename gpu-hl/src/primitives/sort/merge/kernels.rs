@@ -45,19 +45,19 @@ pub(super) fn sort_tiles<K: Storable, V: Storable>(
 /// The start, the middle and the end of the two runs that a tile is merged from.
 #[device]
 fn runs(tile: usize, tile_len: usize, level: u32, len: usize) -> (usize, usize, usize) {
-    let (start, run) = (
-        (tile >> (level + 1) << (level + 1)) * tile_len,
-        tile_len << level,
-    );
+    let start = (tile >> (level + 1) << (level + 1)) * tile_len;
+    let run = tile_len << level;
     (start, (start + run).min(len), (start + 2 * run).min(len))
 }
 
 /// The words in which two lanes compare what they have found. Each carries 31 bits of a position.
 pub(super) const BOUNDARY_WORDS: usize = 2;
 
-/// Compares `taken` with what the other lane that searched for this `boundary` found, which may be in another group.
+/// Compares `taken` with what the other lane that searched for this `boundary` found, which may be
+/// in another group.
 ///
-/// The first of the two finds zeros and leaves its number. The second finds that number, and leaves zeros if it has the same.
+/// The first of the two finds zeros and leaves its number. The second finds that number, and leaves
+/// zeros if it has the same.
 #[device]
 fn agrees_with_neighbour(boundaries: &mut [u32], boundary: usize, taken: usize) -> bool {
     let mut agrees = true;
@@ -71,9 +71,10 @@ fn agrees_with_neighbour(boundaries: &mut [u32], boundary: usize, taken: usize) 
     agrees
 }
 
-/// Two lanes find how many rows of the first run come before a tile's start and before its end. If any tile's two do not
-/// fit, or a tile does not start where the one before it ends, the comparison contradicts itself, and `are_broken[level]` is
-/// set. `boundaries` has [`BOUNDARY_WORDS`] zeros for each tile, and is left so unless that happens.
+/// Two lanes find how many rows of the first run come before a tile's start and before its end. If
+/// any tile's two do not fit, or a tile does not start where the one before it ends, the comparison
+/// contradicts itself, and `are_broken[level]` is set. `boundaries` has [`BOUNDARY_WORDS`] zeros
+/// for each tile, and is left so unless that happens.
 #[kernel(group = group)]
 pub(super) fn split_runs<K: Storable>(
     #[host] group: usize,
@@ -86,15 +87,14 @@ pub(super) fn split_runs<K: Storable>(
     boundaries: &mut [u32],
     splits: &mut [u64],
 ) {
-    let (tile, side) = (global_id() / 2, global_id() % 2);
+    let tile = global_id() / 2;
+    let side = global_id() % 2;
     let mut found = Shared::<[usize]>::with_len(group);
     let exists = tile * tile_len < rows.len();
     if exists {
         let (start, middle, end) = runs(tile, tile_len, level, rows.len());
-        let (diagonal, lens) = (
-            ((tile + side) * tile_len).min(end) - start,
-            (middle - start, end - middle),
-        );
+        let diagonal = ((tile + side) * tile_len).min(end) - start;
+        let lens = (middle - start, end - middle);
         let taken = merge_path(lens, diagonal, |i, j| {
             less(keys[middle + j], keys[start + i])
         });
@@ -130,12 +130,14 @@ pub(super) fn merge_runs<K: Storable, V: Storable>(
 ) {
     let stage = Stage::<K, V>::new(staging);
     let source = Rows::new(keys, values, staging.pairs);
-    let (tile, tile_len) = (group_id(), staging.policy.tile());
+    let tile = group_id();
+    let tile_len = staging.policy.tile();
     let first = tile * tile_len;
     if first < rows.len() {
         let (start, middle, _) = runs(tile, tile_len, level, rows.len());
         let len = (rows.len() - first).min(tile_len) as u32;
-        let (before, after) = (splits[2 * tile] as usize, splits[2 * tile + 1] as usize);
+        let before = splits[2 * tile] as usize;
+        let after = splits[2 * tile + 1] as usize;
         let (left, lefts) = select(
             are_broken[level] != 0,
             (first, len),
@@ -143,7 +145,8 @@ pub(super) fn merge_runs<K: Storable, V: Storable>(
         );
         let right = middle + (first - start - before) - lefts as usize;
         // These change nothing, but show that positions have as few bits as the length.
-        let (left, right) = (left.min(rows.len()), right.min(rows.len()));
+        let left = left.min(rows.len());
+        let right = right.min(rows.len());
         let origin = |slot: u32| {
             (
                 select(slot < lefts, left, right) + slot as usize,

@@ -1,4 +1,5 @@
-//! Merge sort: each group sorts a tile, and then each pass merges neighbouring runs, cut into tiles along the merge path.
+//! Merge sort: each group sorts a tile, and then each pass merges neighbouring runs, cut into tiles
+//! along the merge path.
 //!
 //! After Green, McColl and Bader, "GPU Merge Path: A GPU Merging Algorithm".
 
@@ -20,23 +21,20 @@ pub(super) fn sort<K: Storable, V: Storable>(
     less: &Op<'_, (K, K), bool>,
     is_trusted: bool,
 ) -> Result<()> {
-    let (target, capacity) = (stream.device().target(), table.positions.capacity()?);
+    let target = stream.device().target();
+    let capacity = table.positions.capacity()?;
     if capacity < 2 {
         return Ok(());
     }
     let policy = MergePolicy::whole(stream, table.bytes(), capacity);
-    let (staging, tiles) = (
-        Staging {
-            policy,
-            pairs: table.pairs,
-            is_trusted,
-        },
-        capacity.div_ceil(policy.tile()),
-    );
-    let (passes, grid) = (
-        tiles.next_power_of_two().ilog2() as usize,
-        LaunchConfig::grid(tiles),
-    );
+    let staging = Staging {
+        policy,
+        pairs: table.pairs,
+        is_trusted,
+    };
+    let tiles = capacity.div_ceil(policy.tile());
+    let passes = tiles.next_power_of_two().ilog2() as usize;
+    let grid = LaunchConfig::grid(tiles);
     // Large tiles would leave compute units idle.
     let is_large = tiles >= 4 * stream.device().info().compute_units.max(1) as usize;
     let first = if is_large {
@@ -56,7 +54,8 @@ pub(super) fn sort<K: Storable, V: Storable>(
 
     // The last pass must end in the caller's rows.
     let is_in_spare = (passes - skipped) % 2 == 1;
-    // SAFETY: a kernel that writes there writes every row below the length, and no row beyond it is read.
+    // SAFETY: a kernel that writes there writes every row below the length, and no row beyond it is
+    // read.
     let spare = unsafe { Scratch::both(&mut spare_keys, &mut spare_values, true) };
     let arguments = (
         less,
@@ -85,15 +84,14 @@ pub(super) fn sort<K: Storable, V: Storable>(
     let mut checks = stream.zeros::<u32>(passes + tiles * kernels::BOUNDARY_WORDS)?;
     stream.fill(&mut checks, 0)?;
     let (mut are_broken, mut boundaries) = checks.split_at_mut(passes)?;
-    let (mut from, mut to) = (
-        (keys.view_mut(), values.view_mut()),
-        (spare_keys.view_mut(), spare_values.view_mut()),
-    );
+    let mut from = (keys.view_mut(), values.view_mut());
+    let mut to = (spare_keys.view_mut(), spare_values.view_mut());
     for level in skipped as u32..passes as u32 {
         if level as usize > skipped || is_in_spare {
             std::mem::swap(&mut from, &mut to);
         }
-        let (group, config) = (light_group(target), LaunchConfig::linear(2 * tiles));
+        let group = light_group(target);
+        let config = LaunchConfig::linear(2 * tiles);
         let arguments = (
             less,
             &*positions,

@@ -1,7 +1,8 @@
 //! Sorting and merging a group's rows in shared memory.
 //!
-//! A lane owns `items` adjacent slots. If a comparison contradicts itself, the lanes' shares of a merge do not join up, and
-//! rows would be lost. That is noticed, and the group then writes its rows as it found them.
+//! A lane owns `items` adjacent slots. If a comparison contradicts itself, the lanes' shares of a
+//! merge do not join up, and rows would be lost. That is noticed, and the group then writes its
+//! rows as it found them.
 
 use super::super::order::Key;
 use super::super::policy::MergePolicy;
@@ -65,7 +66,8 @@ impl<K: Data, V: Data> Stage<K, V> {
         })
     }
 
-    /// Reads the rows, and waits for the group. `origin` gives a slot's position in `source`, and whether it has one.
+    /// Reads the rows, and waits for the group. `origin` gives a slot's position in `source`, and
+    /// whether it has one.
     #[device]
     pub(in super::super) fn fill(
         self,
@@ -83,7 +85,8 @@ impl<K: Data, V: Data> Stage<K, V> {
         barrier();
     }
 
-    /// Waits for the group, and writes each slot to its `place`. `source` and `origin` are those of [`fill`](Self::fill).
+    /// Waits for the group, and writes each slot to its `place`. `source` and `origin` are those of
+    /// [`fill`](Self::fill).
     #[device]
     pub(in super::super) fn drain(
         self,
@@ -111,7 +114,8 @@ impl<K: Data, V: Data> Stage<K, V> {
     /// Has each `2^levels` lanes sort the first `len` of their slots.
     #[device]
     pub(in super::super) fn sort(self, levels: u32, len: u32, less: impl Fn(K, K) -> bool) {
-        let (lane, items) = (local_index() as u32, self.staging.policy.items as u32);
+        let lane = local_index() as u32;
+        let items = self.staging.policy.items as u32;
         let first = |level: u32| (lane >> level << level) * items;
         let end = first(levels) + len;
         if lane * items < end {
@@ -194,10 +198,8 @@ impl<K: Data, V: Data> Stage<K, V> {
     /// Sorts the first `len` of a lane's own slots, at least one.
     #[device]
     fn sort_own(self, len: u32, less: impl Fn(K, K) -> bool) {
-        let (items, own) = (
-            self.staging.policy.items,
-            local_index() * self.staging.policy.items,
-        );
+        let items = self.staging.policy.items;
+        let own = local_index() * self.staging.policy.items;
         let mut rows = Items::from_fn(items, |item| {
             self.rows.get(own + select((item as u32) < len, item, 0))
         });

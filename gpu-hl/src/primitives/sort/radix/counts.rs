@@ -1,4 +1,5 @@
-//! The counts that groups share, in words of 32 bits: the histograms, and the chain that tiles look back along.
+//! The counts that groups share, in words of 32 bits: the histograms, and the chain that tiles look
+//! back along.
 
 use super::{HEADER, Plan};
 use crate::lang::Ordering::Relaxed;
@@ -14,7 +15,8 @@ pub(super) const WHOLE: u32 = 2;
 /// The bits of a word below its status.
 const PAYLOAD: u32 = 30;
 
-/// For each segment, pass and digit, the number of keys. The first word has a bit for each pass whose digit varies.
+/// For each segment, pass and digit, the number of keys. The first word has a bit for each pass
+/// whose digit varies.
 #[derive(Clone, Copy)]
 pub(super) struct Totals {
     pub plan: Plan,
@@ -69,10 +71,11 @@ impl Totals {
     }
 }
 
-/// For each tile and digit, a count with its status. A wide count has the status in both of its words.
+/// For each tile and digit, a count with its status. A wide count has the status in both of its
+/// words.
 ///
-/// A sweep leaves every status [`WHOLE`]. The next adds two to each status, modulo four, and so finds them all empty with no
-/// clearing.
+/// A sweep leaves every status [`WHOLE`]. The next adds two to each status, modulo four, and so
+/// finds them all empty with no clearing.
 #[derive(Clone, Copy)]
 pub(super) struct Chain {
     pub plan: Plan,
@@ -82,7 +85,8 @@ pub(super) struct Chain {
 }
 
 impl Chain {
-    /// The number of the next tile, in the first lane. Tiles are given out in order, so a group waits only for running ones.
+    /// The number of the next tile, in the first lane. Tiles are given out in order, so a group
+    /// waits only for running ones.
     #[device]
     pub(super) fn ticket(self) -> u32 {
         let mut words = self.words;
@@ -104,8 +108,8 @@ impl Chain {
         }
     }
 
-    /// Where the tile's first key with `digit` goes, once this lane has published their `count`. The segment's `first` tile
-    /// publishes only [`WHOLE`].
+    /// Where the tile's first key with `digit` goes, once this lane has published their `count`.
+    /// The segment's `first` tile publishes only [`WHOLE`].
     #[device]
     pub(super) fn resolve(self, tile: u32, first: u32, digit: usize, count: u32) -> usize {
         if tile == first {
@@ -116,8 +120,9 @@ impl Chain {
         place
     }
 
-    /// How many keys with `digit` the tiles of a segment have counted, once its last `tile` has resolved all digits. It is
-    /// right if their counts of the lower digits are those of the histogram.
+    /// How many keys with `digit` the tiles of a segment have counted, once its last `tile` has
+    /// resolved all digits. It is right if their counts of the lower digits are those of the
+    /// histogram.
     #[device]
     pub(super) fn counted(self, tile: u32, digit: usize) -> usize {
         let start = if digit == 0 {
@@ -130,7 +135,8 @@ impl Chain {
 
     #[device]
     fn look_back(self, tile: u32, first: u32, digit: usize) -> usize {
-        let (mut nearest, mut sum) = (tile - 1, 0usize);
+        let mut nearest = tile - 1;
+        let mut sum = 0usize;
         loop {
             let earlier = |back: usize| nearest - (back as u32).min(nearest - first);
             let window = Items::from_fn(self.plan.policy.window, |back| {
@@ -157,7 +163,8 @@ impl Chain {
 
     #[device]
     fn read(self, tile: u32, digit: usize) -> (u32, usize) {
-        let (mut status, mut count) = (OWN | WHOLE, 0usize);
+        let mut status = OWN | WHOLE;
+        let mut count = 0usize;
         #[unroll]
         for word in 0..self.plan.words() {
             let bits = self.words[self.index(tile, digit) + word].load(Relaxed)

@@ -10,7 +10,8 @@ use crate::lang::Ordering::Relaxed;
 use crate::lang::{Reader, broadcast};
 use crate::prelude::*;
 
-/// Clears the totals of the `listed` segments, and from `chain` the counts of the listed pieces. There is room for many more.
+/// Clears the totals of the `listed` segments, and from `chain` the counts of the listed pieces.
+/// There is room for many more.
 #[kernel]
 pub(super) fn clear(
     listed: &[u32],
@@ -30,7 +31,8 @@ pub(super) fn clear(
     clear(chain, listed[0] as usize * per_piece);
 }
 
-/// Counts all digits of all keys, and notes the passes in which a key's digit is not that of its segment's first key.
+/// Counts all digits of all keys, and notes the passes in which a key's digit is not that of its
+/// segment's first key.
 #[kernel]
 pub(super) fn histogram<K: Storable>(
     #[host] plan: Plan,
@@ -47,7 +49,8 @@ pub(super) fn histogram<K: Storable>(
         words: *totals
     });
     let source = Rows::new(keys, keys, false);
-    let (group, copies) = (plan.policy.group, plan.copies());
+    let group = plan.policy.group;
+    let copies = plan.copies();
     let mut counters = Shared::<[u32]>::with_len(plan.digits * plan.policy.radix() * copies);
     let mut varying = Shared::<[u32]>::with_len(1);
     let mut tally = |item: K| {
@@ -68,7 +71,8 @@ pub(super) fn histogram<K: Storable>(
             // SAFETY: the whole tile lies within the keys.
             let source = unsafe { source.unchecked() };
             // A loop over a few batches compiles much sooner than all of them written out.
-            let (batch, mut done) = (plan.histogram_batch(), 0usize);
+            let batch = plan.histogram_batch();
+            let mut done = 0usize;
             while done < plan.policy.items {
                 #[unroll]
                 for &item in Items::from_fn(batch, |item| source.key(position(done + item))).iter()
@@ -105,7 +109,8 @@ fn flush(#[host] totals: Totals, counters: &[u32], varying: &[u32], segment: u32
     let plan = totals.plan;
     let mut counters = *counters;
     let mut varying = *varying;
-    let (copies, mut passes) = (plan.copies(), 0u32);
+    let copies = plan.copies();
+    let mut passes = 0u32;
     for counter in (local_index()..plan.digits * plan.policy.radix()).step_by(plan.policy.group) {
         let mut count = 0u32;
         #[unroll]
@@ -128,8 +133,9 @@ fn flush(#[host] totals: Totals, counters: &[u32], varying: &[u32], segment: u32
     }
 }
 
-/// Moves each row to its place by one digit, unless that is constant. If an odd number of digits vary, the first pass that
-/// has nothing to sort copies the rows, so that they end where they began.
+/// Moves each row to its place by one digit, unless that is constant. If an odd number of digits
+/// vary, the first pass that has nothing to sort copies the rows, so that they end where they
+/// began.
 #[kernel]
 pub(super) fn sweep<K: Storable, V: Storable>(
     #[host] plan: Plan,
@@ -150,12 +156,11 @@ pub(super) fn sweep<K: Storable, V: Storable>(
         plan,
         words: *totals
     });
-    let (sorting, earlier) = (totals.varying(), (1u32 << number) - 1);
+    let sorting = totals.varying();
+    let earlier = (1u32 << number) - 1;
     let copying = select(sorting.count_ones() % 2 == 1, !sorting & (sorting + 1), 0);
-    let (sweeps, returns) = (
-        (sorting & earlier).count_ones(),
-        ((sorting | copying) & earlier).count_ones() % 2 == 1,
-    );
+    let sweeps = (sorting & earlier).count_ones();
+    let returns = ((sorting | copying) & earlier).count_ones() % 2 == 1;
     let home = Rows::new(keys, values, plan.pairs);
     let spare = Rows::new(spare_keys, spare_values, plan.pairs);
     let first = if plan.may_cut {
@@ -178,8 +183,9 @@ pub(super) fn sweep<K: Storable, V: Storable>(
         return;
     }
 
-    // Three tiles are under way: one is written while the next is counted, and the third is loaded while that is staged.
-    // Between publishing its counts and looking back a group has work to do, so it seldom waits.
+    // Three tiles are under way: one is written while the next is counted, and the third is loaded
+    // while that is staged. Between publishing its counts and looking back a group has work to do,
+    // so it seldom waits.
     let tile_of = |number: u32| {
         let span = layout.span(number.min(layout.pieces() - 1));
         (span, select(number < layout.pieces(), span.start, span.end))
@@ -188,7 +194,9 @@ pub(super) fn sweep<K: Storable, V: Storable>(
     if tile >= layout.pieces() {
         return;
     }
-    let (mut keys, mut staged, mut has_staged) = (pass.keys(tile_of(tile)), 0u32, false);
+    let mut keys = pass.keys(tile_of(tile));
+    let mut staged = 0u32;
+    let mut has_staged = false;
     while tile < layout.pieces() {
         let span = layout.span(tile);
         let is_first = tile == span.first;
@@ -241,7 +249,8 @@ pub(super) fn sweep<K: Storable, V: Storable>(
     pass.write(tile_of(staged), false, &key);
 }
 
-/// Reports a fault unless a pass has `moved` as many keys with `digit` as an earlier kernel `expected`.
+/// Reports a fault unless a pass has `moved` as many keys with `digit` as an earlier kernel
+/// `expected`.
 #[device]
 fn require_same_count(#[host] plan: Plan, digit: usize, moved: usize, expected: usize) {
     // The highest digit also counts padding. If all others agree, it has the remaining keys.
@@ -275,7 +284,8 @@ pub(super) fn count_digit<K: Storable>(
     }
 }
 
-/// Moves each row of a piece to its place by one digit, a tile at a time. A pass beyond the last digit copies them.
+/// Moves each row of a piece to its place by one digit, a tile at a time. A pass beyond the last
+/// digit copies them.
 #[kernel]
 pub(super) fn scatter<K: Storable, V: Storable>(
     #[host] plan: Plan,

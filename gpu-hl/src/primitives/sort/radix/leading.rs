@@ -9,15 +9,19 @@ use crate::lang::Ordering::Relaxed;
 use crate::lang::{self, Reader};
 use crate::prelude::*;
 
-/// How many other keys a key may expect to tie with. Beyond it, two more sweeps cost less than breaking the ties.
+/// How many other keys a key may expect to tie with. Beyond it, two more sweeps cost less than
+/// breaking the ties.
 const MOST_TIES: f32 = 0.5;
 
-/// How many may tie with it and yet differ, in a sample. Beyond it, runs are apt to be too long for a group.
+/// How many may tie with it and yet differ, in a sample. Beyond it, runs are apt to be too long for
+/// a group.
 const MOST_SAMPLED_TIES: f32 = 1024.0;
 
-/// If fewer digits will do, marks only those as varying, and writes the lowest bit of them to `cut`. One group does it.
+/// If fewer digits will do, marks only those as varying, and writes the lowest bit of them to
+/// `cut`. One group does it.
 ///
-/// It takes the digits for independent, and a sample shows if they are far from it. A wrong choice only costs time.
+/// It takes the digits for independent, and a sample shows if they are far from it. A wrong choice
+/// only costs time.
 #[kernel(group = plan.policy.group)]
 pub(super) fn choose_digits<K: Storable>(
     #[host] plan: Plan,
@@ -31,10 +35,13 @@ pub(super) fn choose_digits<K: Storable>(
         plan,
         words: *totals
     });
-    let (len, varying) = (rows.len() as f32, totals.varying());
-    let (mut ties, mut chosen) = (len, 0u32);
+    let len = rows.len() as f32;
+    let varying = totals.varying();
+    let mut ties = len;
+    let mut chosen = 0u32;
     for lower in 0..plan.digits {
-        let (pass, mut squares) = (plan.digits - 1 - lower, 0f32);
+        let pass = plan.digits - 1 - lower;
+        let mut squares = 0f32;
         each_own_digit(plan, |_, digit| {
             let count = totals.get(0, pass * plan.policy.radix() + digit) as f32;
             squares += count * count;
@@ -59,11 +66,13 @@ pub(super) fn choose_digits<K: Storable>(
 
 /// Whether many of `len` keys agree with many others in their bits from `low`, and differ below.
 ///
-/// Each key of a random sample claims a slot by those bits, and is then compared with the one that got it.
+/// Each key of a random sample claims a slot by those bits, and is then compared with the one that
+/// got it.
 #[device]
 fn is_clustered(#[host] plan: Plan, len: usize, low: u32, key: impl Fn(usize) -> Words) -> bool {
     let slots = host!(1usize << (lang::target().max_shared_bytes / 8).min(8192).ilog2());
-    let (bits, samples) = (32 * plan.key_words() as u32, slots / 2);
+    let bits = 32 * plan.key_words() as u32;
+    let samples = slots / 2;
     let mut owners = Shared::<[u32]>::with_len(slots);
     let sampled = |sample: u32| key(((mix(mix(sample)) as u64 * len as u64) >> 32) as usize);
     let slot = |key: Words| {
@@ -87,7 +96,8 @@ fn is_clustered(#[host] plan: Plan, len: usize, low: u32, key: impl Fn(usize) ->
         ties[0] += (agree(bits, own, other, low, bits) & !agree(bits, own, other, 0, low)) as u32;
     }
     let share = group::reduce(Tile::blocked(1), &ties, |x, y| x + y) as f32 / samples as f32;
-    // Of two that meet, one is counted. Among few keys, the share nears its limit before the runs are long.
+    // Of two that meet, one is counted. Among few keys, the share nears its limit before the runs
+    // are long.
     share > (0.5 * MOST_SAMPLED_TIES * samples as f32 / len as f32).min(0.5)
 }
 
@@ -111,8 +121,9 @@ mod tests {
     /// Sorts `keys` from the bit that it gives.
     fn cut(keys: &[u64]) -> crate::Result<u32> {
         let stream = Device::open("host")?.stream()?;
-        let (mut buffer, mut nothing, mut cut) =
-            (stream.upload(keys)?, stream.zeros(0)?, stream.zeros(1)?);
+        let mut buffer = stream.upload(keys)?;
+        let mut nothing = stream.zeros(0)?;
+        let mut cut = stream.zeros(1)?;
         let mut table = Table::keys((&mut buffer).limited(), &mut nothing);
         super::super::sort_rows(
             &stream,

@@ -1,7 +1,8 @@
 //! Radix sort from the lowest digit, of all rows or of long segments.
 //!
-//! Where groups can wait for each other it is Adinets and Merrill's "Onesweep": one histogram of all digits, and then one
-//! sweep for each, whose tiles look back. Elsewhere each digit has a count, and a scatter that adds up the counts.
+//! Where groups can wait for each other it is Adinets and Merrill's "Onesweep": one histogram of
+//! all digits, and then one sweep for each, whose tiles look back. Elsewhere each digit has a
+//! count, and a scatter that adds up the counts.
 
 mod counts;
 mod kernels;
@@ -19,10 +20,12 @@ use crate::lang::{Storable, Target};
 use crate::primitives::scratch::Scratch;
 use crate::{AsView, AsViewMut, Buffer, LaunchConfig, Result, Stream};
 
-/// The words before the first count. They hold the mask of the digits that vary, or a ticket counter for each pass.
+/// The words before the first count. They hold the mask of the digits that vary, or a ticket
+/// counter for each pass.
 const HEADER: usize = 32;
 
-/// A second copy of a table's rows, once a sort has needed it. A graph keeps all that it allocates, so its sorts share one.
+/// A second copy of a table's rows, once a sort has needed it. A graph keeps all that it allocates,
+/// so its sorts share one.
 pub(super) type Spare<K, V> = Option<(Buffer<K>, Buffer<V>)>;
 
 /// What shapes the kernels.
@@ -50,7 +53,8 @@ impl Plan {
         is_segmented: bool,
     ) -> Self {
         let policy = RadixPolicy::new(stream, table.bytes(), key, table.keys.len(), is_segmented);
-        let (digits, pairs) = (key.bits.div_ceil(policy.digit_bits) as usize, table.pairs);
+        let digits = key.bits.div_ceil(policy.digit_bits) as usize;
+        let pairs = table.pairs;
         Self {
             policy,
             digits,
@@ -121,7 +125,8 @@ pub(super) fn sort<K: Storable, V: Storable>(
     sort_rows(stream, table, key, &mut None, None)
 }
 
-/// Given a `cut` that holds zero, it may sort only by the bits from some one up, and then writes that one's number there.
+/// Given a `cut` that holds zero, it may sort only by the bits from some one up, and then writes
+/// that one's number there.
 pub(super) fn sort_rows<K: Storable, V: Storable>(
     stream: &Stream,
     table: &mut Table<'_, K, V>,
@@ -129,16 +134,15 @@ pub(super) fn sort_rows<K: Storable, V: Storable>(
     spare: &mut Spare<K, V>,
     cut: Option<&mut Buffer<u32>>,
 ) -> Result<()> {
-    let (target, capacity) = (stream.device().target(), table.positions.capacity()?);
+    let target = stream.device().target();
+    let capacity = table.positions.capacity()?;
     let plan = Plan {
         may_cut: cut.is_some(),
         ..Plan::new(stream, table, key, false)
     };
-    let (len, no_list, no_count) = (
-        plan.piece_len(target, capacity),
-        stream.zeros(0)?,
-        stream.zeros(0)?,
-    );
+    let len = plan.piece_len(target, capacity);
+    let no_list = stream.zeros(0)?;
+    let no_count = stream.zeros(0)?;
     let pieces = Pieces {
         len,
         most: capacity.div_ceil(len),
@@ -158,7 +162,8 @@ pub(super) fn sort_pieces<K: Storable, V: Storable>(
     spare: &mut Spare<K, V>,
     cut: Option<&mut Buffer<u32>>,
 ) -> Result<()> {
-    let (device, capacity) = (stream.device(), table.keys.len());
+    let device = stream.device();
+    let capacity = table.keys.len();
     let (spare_keys, spare_values) = match spare {
         Some(rows) => rows,
         None => spare.insert(table.spare(stream, capacity)?),
@@ -169,13 +174,11 @@ pub(super) fn sort_pieces<K: Storable, V: Storable>(
         positions,
         ..
     } = table;
-    let (
-        Pieces {
-            len, list, count, ..
-        },
-        rows,
-        words,
-    ) = (pieces, &*positions, &key.words);
+    let Pieces {
+        len, list, count, ..
+    } = pieces;
+    let rows = &*positions;
+    let words = &key.words;
     // An even number of passes ends in the caller's rows.
     let passes = plan.digits.next_multiple_of(2) as u32;
 
@@ -183,14 +186,13 @@ pub(super) fn sort_pieces<K: Storable, V: Storable>(
         let resident = device.info().compute_units.max(1) as usize * plan.policy.groups_per_unit;
         // A group counts in 32 bits.
         let grid = LaunchConfig::grid(resident.max(capacity >> 30).min(pieces.most));
-        let (per_piece, per_segment) = (
-            plan.policy.radix() * plan.words(),
-            plan.digits * plan.policy.radix() * plan.words(),
-        );
+        let per_piece = plan.policy.radix() * plan.words();
+        let per_segment = plan.digits * plan.policy.radix() * plan.words();
         let totals_len = HEADER + pieces.segments * per_segment;
         let mut state = stream.zeros::<u32>(totals_len + HEADER + pieces.most * per_piece)?;
         if plan.is_segmented {
-            // SAFETY: the kernel clears the words of the pieces and segments that there are, and no others are read.
+            // SAFETY: the kernel clears the words of the pieces and segments that there are, and no
+            // others are read.
             let arguments = (count, per_segment, per_piece, totals_len, unsafe {
                 Scratch::new(&mut state, true)
             });
@@ -211,7 +213,8 @@ pub(super) fn sort_pieces<K: Storable, V: Storable>(
             leading::choose_digits::<K>::launch(stream, LaunchConfig::grid(1), plan, arguments)?;
         }
         for pass in 0..passes {
-            // SAFETY: if all kernels agree on the keys, a pass writes each row of each piece, and no other row is read.
+            // SAFETY: if all kernels agree on the keys, a pass writes each row of each piece, and
+            // no other row is read.
             let spare = unsafe { Scratch::both(spare_keys, spare_values, key.is_trusted) };
             let arguments = (
                 words,
@@ -231,10 +234,8 @@ pub(super) fn sort_pieces<K: Storable, V: Storable>(
         return Ok(());
     }
 
-    let (grid, mut counts) = (
-        LaunchConfig::grid(pieces.most),
-        stream.zeros::<u32>(pieces.most * plan.policy.radix())?,
-    );
+    let grid = LaunchConfig::grid(pieces.most);
+    let mut counts = stream.zeros::<u32>(pieces.most * plan.policy.radix())?;
     for pass in 0..passes {
         if (pass as usize) < plan.digits {
             let source = if pass % 2 == 0 {

@@ -5,7 +5,8 @@ use crate::View;
 use crate::lang::{Slice, Val};
 use crate::prelude::*;
 
-/// A stretch of one segment. Those of a segment have consecutive numbers, and all but the last have the same length.
+/// A stretch of one segment. Those of a segment have consecutive numbers, and all but the last have
+/// the same length.
 #[derive(Clone, Copy, Element)]
 #[repr(C)]
 pub(in super::super) struct Piece {

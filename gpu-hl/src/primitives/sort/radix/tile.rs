@@ -1,7 +1,9 @@
-//! One tile's part of a pass: its rows are counted, ranked into shared memory, and written out in runs of one digit.
+//! One tile's part of a pass: its rows are counted, ranked into shared memory, and written out in
+//! runs of one digit.
 //!
-//! A team of lanes has a stretch of the tile, which it takes a row of keys at a time, and a counter for each digit. A tile
-//! that is not full is padded with its last row, under the highest digit, so that the padding ranks last.
+//! A team of lanes has a stretch of the tile, which it takes a row of keys at a time, and a counter
+//! for each digit. A tile that is not full is padded with its last row, under the highest digit, so
+//! that the padding ranks last.
 
 use super::super::order::{Words, agree, require_same_keys};
 use super::super::policy::TEAM;
@@ -19,9 +21,11 @@ const PER_WORD: usize = 4;
 /// The digit of `key` that `pass` sorts by.
 #[device]
 pub(super) fn digit_of(#[host] plan: Plan, key: Words, pass: u32) -> u32 {
-    let (bits, words) = (plan.policy.digit_bits, plan.key_words());
+    let bits = plan.policy.digit_bits;
+    let words = plan.key_words();
     let word = |index: usize| if index < words { key[index] } else { 0 };
-    let (mut low, mut high) = (word(0), word(1));
+    let mut low = word(0);
+    let mut high = word(1);
     #[unroll]
     for higher in 1..words {
         (low, high) = select(
@@ -98,10 +102,11 @@ pub(super) struct Pass<K, V> {
     counters: Slice<u32>,
     /// For each team and digit, the lanes that have it, if they do not vote.
     peers: Slice<u32>,
-    /// For each digit, what to add to a rank to get a position: the low words, and then any high ones.
+    /// For each digit, what to add to a rank to get a position: the low words, and then any high
+    /// ones.
     shifts: Slice<u32>,
-    /// Unless the key is trusted, for each digit: its first rank in the low half, and its count in the high one. No tile has
-    /// 2^16 rows.
+    /// Unless the key is trusted, for each digit: its first rank in the low half, and its count in
+    /// the high one. No tile has 2^16 rows.
     runs: Option<Slice<u32>>,
 }
 
@@ -115,7 +120,8 @@ impl<K: Data, V: Data> Pass<K, V> {
         #[host] spare: Rows<K, V>,
     ) -> Self {
         let len = plan.policy.teams() * plan.policy.radix();
-        // SAFETY: the ranks of a tile, with its padding, are all its slots, and they are read after a barrier.
+        // SAFETY: the ranks of a tile, with its padding, are all its slots, and they are read after
+        // a barrier.
         let staged = unsafe { Rows::<K, V>::shared(plan.policy.tile(), plan.pairs) };
         let counters = Shared::<[u32]>::with_len(len);
         let peers = Shared::<[u32]>::with_len(if plan.policy.votes { 1 } else { len });
@@ -141,7 +147,8 @@ impl<K: Data, V: Data> Pass<K, V> {
     /// Moves the rows of `span` as they are.
     #[device]
     pub(super) fn copy(self, span: Span) {
-        let (group, at_once) = (self.plan.policy.group, host!(self.plan.policy.items.min(8)));
+        let group = self.plan.policy.group;
+        let at_once = host!(self.plan.policy.items.min(8));
         let mut first = span.start + local_index();
         while first < span.end {
             let mut rows = items![Val::<(K, V)>::zeroed(); at_once];
@@ -177,7 +184,8 @@ impl<K: Data, V: Data> Pass<K, V> {
         keys: &[K],
         key: impl Fn(K) -> Words,
     ) -> host!(Counted<V>) {
-        let (plan, radix) = (self.plan, self.plan.policy.radix());
+        let plan = self.plan;
+        let radix = self.plan.policy.radix();
         let mut counters = self.counters;
         let mut count = |is_full: bool| {
             let mut digits = items![0u32; keys.len().div_ceil(PER_WORD)];
@@ -221,8 +229,8 @@ impl<K: Data, V: Data> Pass<K, V> {
         })
     }
 
-    /// Turns the teams' counts into ranks, and gives the first rank of each of the lane's own digits. It has the group wait
-    /// first, and a barrier must follow.
+    /// Turns the teams' counts into ranks, and gives the first rank of each of the lane's own
+    /// digits. It has the group wait first, and a barrier must follow.
     #[device]
     pub(super) fn rank(self, counts: &[u32]) -> Items<u32> {
         let mut counters = self.counters;
@@ -238,7 +246,8 @@ impl<K: Data, V: Data> Pass<K, V> {
         first_ranks
     }
 
-    /// Sorts the rows of `tile` into shared memory. As its `keys` leave their registers, those of `next` are loaded.
+    /// Sorts the rows of `tile` into shared memory. As its `keys` leave their registers, those of
+    /// `next` are loaded.
     #[device]
     pub(super) fn stage(
         self,
@@ -248,17 +257,17 @@ impl<K: Data, V: Data> Pass<K, V> {
         next: Tile,
         key: impl Fn(K) -> Words,
     ) {
-        let (items, radix) = (self.plan.policy.items, self.plan.policy.radix());
+        let items = self.plan.policy.items;
+        let radix = self.plan.policy.radix();
         let mut counters = self.counters;
         let digit = |item: usize| {
             counted.digits[item / PER_WORD] >> ((item % PER_WORD) as u32 * 8) & (radix as u32 - 1)
         };
-        // SAFETY: a rank counts keys of this tile by the same digits that were counted, so it is below their number.
+        // SAFETY: a rank counts keys of this tile by the same digits that were counted, so it is
+        // below their number.
         let staged = unsafe { self.staged.unchecked() };
-        let (own_counters, may_shuffle) = (
-            local_index() / TEAM * radix,
-            self.may_shuffle(keys, self.len(tile), &key),
-        );
+        let own_counters = local_index() / TEAM * radix;
+        let may_shuffle = self.may_shuffle(keys, self.len(tile), &key);
         #[unroll]
         for first in (0..items).step_by(self.plan.policy.batch) {
             let len = (items - first).min(self.plan.policy.batch);
@@ -284,7 +293,8 @@ impl<K: Data, V: Data> Pass<K, V> {
         wait_for_team();
     }
 
-    /// Says where in the segment the staged tile's first key with `digit` goes. It has `count` of them, from `first_rank`.
+    /// Says where in the segment the staged tile's first key with `digit` goes. It has `count` of
+    /// them, from `first_rank`.
     #[device]
     pub(super) fn aim(self, span: Span, digit: usize, first_rank: u32, count: u32, place: usize) {
         let mut shifts = self.shifts;
@@ -300,11 +310,13 @@ impl<K: Data, V: Data> Pass<K, V> {
         }
     }
 
-    /// Writes the staged tile, after a barrier has followed its [`aim`](Self::aim)s. Unless it `is_hot`, the code is short.
+    /// Writes the staged tile, after a barrier has followed its [`aim`](Self::aim)s. Unless it
+    /// `is_hot`, the code is short.
     #[device]
     pub(super) fn write(self, tile: Tile, is_hot: bool, key: impl Fn(K) -> Words) {
         let plan = self.plan;
-        let (span, len) = (tile.0, self.len(tile));
+        let span = tile.0;
+        let len = self.len(tile);
         let placed = |rank: u32| {
             let row = self.staged.get(rank.min(plan.policy.tile() as u32 - 1));
             let digit = digit_of(plan, key(row.0), self.number) as usize;
@@ -325,8 +337,8 @@ impl<K: Data, V: Data> Pass<K, V> {
         self.with_rows(!self.returns, |destination| {
             if is_hot && len as usize == plan.policy.tile() && span.segment_end <= destination.len()
             {
-                // SAFETY: the segment lies within the rows. Where all kernels agree on the keys, a position counts other
-                // keys of the segment, and elsewhere it is tested.
+                // SAFETY: the segment lies within the rows. Where all kernels agree on the keys, a
+                // position counts other keys of the segment, and elsewhere it is tested.
                 let destination = unsafe { destination.unchecked() };
                 #[unroll]
                 for item in 0..plan.policy.items {
@@ -383,7 +395,8 @@ impl<K: Data, V: Data> Pass<K, V> {
         }
     }
 
-    /// What `read` gives for `count` of a lane's items of `tile`, from the item `first`. Unless it `is_hot`, the code is short.
+    /// What `read` gives for `count` of a lane's items of `tile`, from the item `first`. Unless it
+    /// `is_hot`, the code is short.
     #[device]
     fn load<T: Data>(
         self,
@@ -393,11 +406,14 @@ impl<K: Data, V: Data> Pass<K, V> {
         count: usize,
         read: impl Fn(host!(Rows<K, V>), usize) -> T,
     ) -> Items<T> {
-        let (start, len, size) = (tile.1, self.len(tile), self.plan.policy.tile());
+        let start = tile.1;
+        let len = self.len(tile);
+        let size = self.plan.policy.tile();
         let mut items = items![Val::<T>::zeroed(); count];
         self.with_rows(self.returns, |rows| {
             if is_hot && len as usize == size && start < rows.len() && rows.len() - start >= size {
-                // SAFETY: a slot is below the size of a tile, and a whole tile lies within the rows.
+                // SAFETY: a slot is below the size of a tile, and a whole tile lies within the
+                // rows.
                 let rows = unsafe { rows.unchecked() };
                 let own = start + self.slot(0) as usize;
                 items = Items::from_fn(count, |i| read(rows, own + (first + i) * TEAM));
@@ -413,15 +429,14 @@ impl<K: Data, V: Data> Pass<K, V> {
         items
     }
 
-    /// Whether the subgroup's keys may be ranked in any order, because earlier passes have not told them apart and equal
-    /// ones look the same. They are sorted by the digits of those, so the first and the last decide.
+    /// Whether the subgroup's keys may be ranked in any order, because earlier passes have not told
+    /// them apart and equal ones look the same. They are sorted by the digits of those, so the
+    /// first and the last decide.
     #[device]
     fn may_shuffle(self, keys: &[K], len: u32, key: impl Fn(K) -> Words) -> bool {
         self.plan.is_anonymous && self.plan.policy.votes && {
-            let (first, last) = (
-                key(subgroup().broadcast(keys[0])),
-                key(keys[keys.len() - 1]),
-            );
+            let first = key(subgroup().broadcast(keys[0]));
+            let last = key(keys[keys.len() - 1]);
             let digit = self.plan.policy.digit_bits;
             let are_tied = agree(
                 32 * self.plan.key_words() as u32,

@@ -1,4 +1,5 @@
-//! Lists of segments by their length: on the host [`Bins`], and in a kernel that fills them a [`Listing`].
+//! Lists of segments by their length: on the host [`Bins`], and in a kernel that fills them a
+//! [`Listing`].
 
 use super::super::merge::Staging;
 use super::super::order::Key;
@@ -12,7 +13,8 @@ use crate::lang::{Slice, Val};
 use crate::prelude::*;
 use crate::primitives::scratch::Scratch;
 
-/// Where the lists of the classes start. The first is that of class 1, and after the last comes the end.
+/// Where the lists of the classes start. The first is that of class 1, and after the last comes the
+/// end.
 pub(in super::super) type Lists = [u64; PIECES];
 
 /// The bits of an entry that hold a length. Above them is a position.
@@ -65,7 +67,8 @@ pub(in super::super) struct Bins {
 }
 
 impl Bins {
-    /// Room for up to `count` segments of `table` that lie apart, and are longer than `unlisted`. The `tally` counts none yet.
+    /// Room for up to `count` segments of `table` that lie apart, and are longer than `unlisted`.
+    /// The `tally` counts none yet.
     pub(in super::super) fn new<K: Storable, V: Storable>(
         stream: &Stream,
         table: &Table<'_, K, V>,
@@ -74,10 +77,8 @@ impl Bins {
         unlisted: usize,
         tally: Buffer<u32>,
     ) -> Result<Self> {
-        let ([_, policy], capacity) = (
-            MergePolicy::segments(stream, table.bytes()),
-            table.positions.capacity()?,
-        );
+        let [_, policy] = MergePolicy::segments(stream, table.bytes());
+        let capacity = table.positions.capacity()?;
         let classes = Classes {
             items: policy.items,
             last: policy.group.ilog2() as usize,
@@ -93,19 +94,15 @@ impl Bins {
             starts[class + 1] = starts[class] + most_above(shorter) as u64;
         }
         let plan = Plan::new(stream, table, key, true);
-        let (piece_len, long) = (
-            plan.piece_len(stream.device().target(), capacity),
-            most_above(policy.tile()),
-        );
+        let piece_len = plan.piece_len(stream.device().target(), capacity);
+        let long = most_above(policy.tile());
         let pieces = stream.zeros(if long > 0 {
             long + capacity / piece_len
         } else {
             0
         })?;
-        let (staging, lists) = (
-            Staging::new(policy, table, key),
-            stream.zeros(starts[classes.last] as usize)?,
-        );
+        let staging = Staging::new(policy, table, key);
+        let lists = stream.zeros(starts[classes.last] as usize)?;
         Ok(Self {
             classes,
             staging,
@@ -129,7 +126,8 @@ impl Bins {
         Scratch<'_, u64>,
         &mut Buffer<Piece>,
     ) {
-        // SAFETY: only the entries that the tally counts are read, and a `Listing` writes each of those.
+        // SAFETY: only the entries that the tally counts are read, and a `Listing` writes each of
+        // those.
         (
             self.starts,
             self.piece_len,
@@ -161,7 +159,8 @@ impl Bins {
         if !lists.is_empty() {
             let resident = stream.device().info().compute_units.max(1) as usize
                 * staging.policy.groups_per_unit;
-            let (grid, less) = (LaunchConfig::grid(resident.min(lists.len())), key.less());
+            let grid = LaunchConfig::grid(resident.min(lists.len()));
+            let less = key.less();
             let is_narrow = table.positions.capacity()? <= NARROW;
             let arguments = (
                 &less,
@@ -175,7 +174,9 @@ impl Bins {
         }
         drop(lists);
         if long > 0 {
-            let (most, list, count) = (pieces.len(), pieces.view(), tally.slice(PIECES..)?);
+            let most = pieces.len();
+            let list = pieces.view();
+            let count = tally.slice(PIECES..)?;
             let pieces = Pieces {
                 len: piece_len,
                 most,
@@ -198,7 +199,8 @@ pub(in super::super) struct Listing {
     tally: Slice<u32>,
     lists: Slice<u64>,
     pieces: Slice<Piece>,
-    /// For each class, the group's segments that are announced and not yet added, and where its room starts.
+    /// For each class, the group's segments that are announced and not yet added, and where its
+    /// room starts.
     counts: Slice<u32>,
     firsts: Slice<u64>,
 }
@@ -260,10 +262,8 @@ impl Listing {
             let mut tally = self.tally;
             let mut pieces = self.pieces;
             let count = len.div_ceil(self.piece_len) as u32;
-            let (segment, first) = (
-                tally[LONG].fetch_add(1, Relaxed),
-                tally[PIECES].fetch_add(count, Relaxed),
-            );
+            let segment = tally[LONG].fetch_add(1, Relaxed);
+            let first = tally[PIECES].fetch_add(count, Relaxed);
             for number in first..first + count {
                 pieces[number] = Piece {
                     start: start as u64,

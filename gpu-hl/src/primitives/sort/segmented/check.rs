@@ -1,7 +1,8 @@
 //! Finding segments that run backwards, run past the end, or overlap.
 //!
-//! Of two that overlap, one starts within the other. So each start is marked in a tree of bits, where a bit tells whether a
-//! word of the level below has any, and each segment then looks at two words of each level.
+//! Of two that overlap, one starts within the other. So each start is marked in a tree of bits,
+//! where a bit tells whether a word of the level below has any, and each segment then looks at two
+//! words of each level.
 
 use super::super::super::Segments;
 use super::IS_REFUSED;
@@ -53,7 +54,9 @@ fn mark_starts(
     for segment in (global_id()..segments.len()).step_by(global_size()) {
         let (start, end) = segments[segment];
         if start < end && end <= rows.len() as u64 {
-            let (mut bit, mut level, mut words) = (start as usize, 0usize, rows.len() / 32 + 1);
+            let mut bit = start as usize;
+            let mut level = 0usize;
+            let mut words = rows.len() / 32 + 1;
             loop {
                 let before = starts[level + bit / 32].fetch_or(1 << (bit % 32), Relaxed);
                 let is_alone = level > 0 || before >> (bit % 32) & 1 == 0;
@@ -73,13 +76,14 @@ fn mark_starts(
 /// Whether any of the bits `low..high` is set.
 #[device]
 fn any_start(starts: &[u32], rows: usize, mut low: usize, mut high: usize) -> bool {
-    let (mut found, mut level, mut words) = (0u32, 0usize, rows / 32 + 1);
+    let mut found = 0u32;
+    let mut level = 0usize;
+    let mut words = rows / 32 + 1;
     while low < high {
-        let (from_low, below_high) = (u32::MAX << (low % 32), (1u32 << (high % 32)) - 1);
-        let (first, last) = (
-            starts[level + low / 32] & from_low,
-            starts[level + high / 32] & below_high,
-        );
+        let from_low = u32::MAX << (low % 32);
+        let below_high = (1u32 << (high % 32)) - 1;
+        let first = starts[level + low / 32] & from_low;
+        let last = starts[level + high / 32] & below_high;
         found |= select(low / 32 == high / 32, first & last, first | last);
         (low, high, level, words) = (low / 32 + 1, high / 32, level + words, words / 32 + 1);
     }
@@ -105,7 +109,8 @@ fn check_segments(
     for &(start, end) in
         Items::from_fn(PER_LANE, |turn| read(global_id() + turn * global_size())).iter()
     {
-        let (is_forward, is_inside) = (start <= end, end <= rows.len() as u64);
+        let is_forward = start <= end;
+        let is_inside = end <= rows.len() as u64;
         let is_alone = !(may_overlap
             && is_forward
             && is_inside

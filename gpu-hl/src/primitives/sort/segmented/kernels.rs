@@ -19,7 +19,8 @@ fn sort_batch<K: Data, V: Data>(
     segment: u64,
     less: impl Fn(K, K) -> bool,
 ) {
-    let (items, (start, len)) = (staging.policy.items as u32, parts(segment));
+    let items = staging.policy.items as u32;
+    let (start, len) = parts(segment);
     let before = (local_index() as u32 & ((1 << class) - 1)) * items;
     // Neighbouring lanes move neighbouring slots, so each tells the others where its own lie.
     let mut shares = Shared::<[u64]>::with_len(staging.policy.group);
@@ -99,9 +100,11 @@ pub(super) fn sort_listed<K: Storable, V: Storable>(
     let stage = Stage::<K, V>::new(staging);
     let rows = Rows::new(keys, values, staging.pairs);
     let classes = staging.policy.group.trailing_zeros();
-    let (mut class, mut batch) = (classes, group_id() as u32);
+    let mut class = classes;
+    let mut batch = group_id() as u32;
     while class > 0 {
-        let (count, shift) = (tally[class], classes - class);
+        let count = tally[class];
+        let shift = classes - class;
         let batches = (count + (1 << shift) - 1) >> shift;
         if batch >= batches {
             (class, batch) = (class - 1, batch - batches);

@@ -1,7 +1,7 @@
 //! Sorting segments, each by as many lanes as its length calls for.
 //!
-//! The first kernel sorts the segments that fit a lane, and lists the others by their class. The second sorts the classes that
-//! fit a group, and the radix sort takes the rest, all at once.
+//! The first kernel sorts the segments that fit a lane, and lists the others by their class. The
+//! second sorts the classes that fit a group, and the radix sort takes the rest, all at once.
 
 mod bins;
 mod check;
@@ -25,7 +25,8 @@ const PIECES: usize = 14;
 /// The number of those segments.
 const LONG: usize = 15;
 
-/// Up to this capacity, kernels are told that a position has no other bits, so that they count in 32.
+/// Up to this capacity, kernels are told that a position has no other bits, so that they count in
+/// 32.
 pub(super) const NARROW: usize = (1 << 30) - 1;
 
 /// A tally of no segments.
@@ -39,12 +40,11 @@ pub(super) fn sort<K: Storable, V: Storable>(
     segments: &Segments<'_>,
     key: &Key<'_, K>,
 ) -> Result<()> {
-    let (device, ranges) = (stream.device(), &segments.ranges);
-    let (target, capacity, count) = (
-        device.target(),
-        table.positions.capacity()?,
-        ranges.capacity()?,
-    );
+    let device = stream.device();
+    let ranges = &segments.ranges;
+    let target = device.target();
+    let capacity = table.positions.capacity()?;
+    let count = ranges.capacity()?;
     if count == 0 {
         return Ok(());
     }
@@ -60,13 +60,13 @@ pub(super) fn sort<K: Storable, V: Storable>(
         return Ok(());
     }
 
-    let ([short, _], less) = (MergePolicy::segments(stream, table.bytes()), key.less());
-    let (staging, grid) = (
-        Staging::new(short, table, key),
-        LaunchConfig::grid(count.div_ceil(short.group)),
-    );
+    let [short, _] = MergePolicy::segments(stream, table.bytes());
+    let less = key.less();
+    let staging = Staging::new(short, table, key);
+    let grid = LaunchConfig::grid(count.div_ceil(short.group));
     let mut bins = Bins::new(stream, table, key, count, short.items, tally)?;
-    let (classes, (starts, piece_len, tally, lists, pieces)) = (bins.classes, bins.arguments());
+    let classes = bins.classes;
+    let (starts, piece_len, tally, lists, pieces) = bins.arguments();
     let Table {
         keys,
         values,

@@ -1,7 +1,8 @@
 //! Finding the runs of tied keys that are out of order.
 //!
-//! A word of marks covers [`TEAM`] positions. Its low half has the heads, where a run starts or the rows end. Its high half has
-//! the descents, where a key is less than the one before, which cannot be at a head.
+//! A word of marks covers [`TEAM`] positions. Its low half has the heads, where a run starts or the
+//! rows end. Its high half has the descents, where a key is less than the one before, which cannot
+//! be at a head.
 
 use super::super::order::{Words, agree};
 use super::super::policy::TEAM;
@@ -12,7 +13,8 @@ use super::{BATCH, SHORT};
 use crate::lang::Reader;
 use crate::prelude::*;
 
-/// Marks keys that are sorted by their `bits` from `cut[0]`, and says how many `words` that takes: none, if it is all bits.
+/// Marks keys that are sorted by their `bits` from `cut[0]`, and says how many `words` that takes:
+/// none, if it is all bits.
 #[kernel(group = group)]
 pub(super) fn mark<K: Storable>(
     #[host] group: usize,
@@ -25,7 +27,9 @@ pub(super) fn mark<K: Storable>(
     marks: &mut [u64],
     words: &mut [u64],
 ) {
-    let (len, low, team) = (rows.len(), cut[0], subgroup().split(TEAM));
+    let len = rows.len();
+    let low = cut[0];
+    let team = subgroup().split(TEAM);
     let count = select(low == 0, 0, len / TEAM + 1);
     if global_id() == 0 {
         words[0] = count as u64;
@@ -57,11 +61,12 @@ pub(super) fn mark<K: Storable>(
     }
 }
 
-/// What a word knows of its last run. The lowest bit says whether it has a descent, and the others are one more than its start,
-/// or zero if that is in an earlier word.
+/// What a word knows of its last run. The lowest bit says whether it has a descent, and the others
+/// are one more than its start, or zero if that is in an earlier word.
 #[device]
 pub(super) fn last_run(word: usize, marks: u64) -> u32 {
-    let (heads, descents) = (marks as u32, (marks >> 32) as u32);
+    let heads = marks as u32;
+    let descents = (marks >> 32) as u32;
     let through = 32 - heads.leading_zeros();
     select(heads == 0, 0, (word * TEAM) as u32 + through) << 1
         | (descents as u64 >> through != 0) as u32
@@ -73,8 +78,8 @@ pub(super) fn join(earlier: u32, later: u32) -> u32 {
     select(later > 1, later, earlier | later)
 }
 
-/// Each lane takes the runs that end in a word and have a descent. It sorts the short ones, and lists the others. `open_runs`
-/// has the [`last_run`] of all before each word.
+/// Each lane takes the runs that end in a word and have a descent. It sorts the short ones, and
+/// lists the others. `open_runs` has the [`last_run`] of all before each word.
 #[kernel(group = group)]
 pub(super) fn break_ties<K: Storable, V: Storable>(
     #[host] group: usize,
@@ -116,7 +121,8 @@ pub(super) fn break_ties<K: Storable, V: Storable>(
     };
     let mut listed = 0u32;
     while ends != 0 {
-        let (lowest, (start, len)) = (ends & !(ends - 1), first_run(ends));
+        let lowest = ends & !(ends - 1);
+        let (start, len) = first_run(ends);
         if len <= SHORT {
             let mut few = Items::from_fn(SHORT, |i| rows.get(start + select(i < len, i, 0)));
             sort_few(&mut few, len as u32, &less);

@@ -1,8 +1,8 @@
 //! Sorting many wide numbers by their highest digits, and then breaking the ties.
 //!
-//! A few digits tell most keys apart, so the sweeps of the others are spared. One pass marks where each run of tied keys
-//! starts, and where a key is less than the one before. A scan of those marks finds the runs that are out of order, however
-//! long they are, and they are sorted as segments.
+//! A few digits tell most keys apart, so the sweeps of the others are spared. One pass marks where
+//! each run of tied keys starts, and where a key is less than the one before. A scan of those marks
+//! finds the runs that are out of order, however long they are, and they are sorted as segments.
 
 mod kernels;
 
@@ -27,7 +27,9 @@ pub(super) fn is_worthwhile<K: Storable, V: Storable>(
     table: &Table<'_, K, V>,
     key: &Key<'_, K>,
 ) -> Result<bool> {
-    let (device, capacity, bytes) = (stream.device(), table.positions.capacity()?, table.bytes());
+    let device = stream.device();
+    let capacity = table.positions.capacity()?;
+    let bytes = table.bytes();
     let long_runs = (capacity / MergePolicy::segments(stream, bytes)[1].tile()) as u64;
     let counts =
         || long_runs * radix::Plan::new(stream, table, key, true).bytes_per_segment() as u64;
@@ -47,16 +49,17 @@ pub(super) fn sort<K: Storable, V: Storable>(
     table: &mut Table<'_, K, V>,
     key: &Key<'_, K>,
 ) -> Result<()> {
-    let (capacity, group) = (
-        table.positions.capacity()?,
-        light_group(stream.device().target()),
-    );
-    let (mut cut, mut spare) = (stream.zeros::<u32>(1)?, None);
+    let capacity = table.positions.capacity()?;
+    let group = light_group(stream.device().target());
+    let mut cut = stream.zeros::<u32>(1)?;
+    let mut spare = None;
     radix::sort_rows(stream, table, key, &mut spare, Some(&mut cut))?;
 
     // The end has a mark too.
-    let (most_words, less) = (capacity / TEAM + 1, key.less());
-    let (mut marks, mut words) = (stream.zeros::<u64>(most_words)?, stream.zeros::<u64>(1)?);
+    let most_words = capacity / TEAM + 1;
+    let less = key.less();
+    let mut marks = stream.zeros::<u64>(most_words)?;
+    let mut words = stream.zeros::<u64>(1)?;
     // SAFETY: the kernel writes as many as it says in `words`, and no others are read.
     let new_marks = unsafe { Scratch::new(&mut marks, true) };
     let resident = stream.device().info().compute_units.max(1) as usize * 2048 / group;
@@ -72,7 +75,8 @@ pub(super) fn sort<K: Storable, V: Storable>(
     );
     kernels::mark::<K>::launch(stream, grid, group, key.bits, arguments)?;
 
-    let (marks, mut open_runs) = ((&marks).limit(&words), stream.zeros::<u32>(most_words)?);
+    let marks = (&marks).limit(&words);
+    let mut open_runs = stream.zeros::<u32>(most_words)?;
     let last_runs = (&marks)
         .enumerate()
         .map(op!(|(word, marks): (usize, u64)| kernels::last_run(
@@ -93,12 +97,11 @@ pub(super) fn sort<K: Storable, V: Storable>(
         SHORT,
         segmented::tally(stream)?,
     )?;
-    let (classes, (starts, piece_len, tally, lists, pieces)) = (bins.classes, bins.arguments());
-    let (keys, values, grid) = (
-        &mut table.keys,
-        &mut table.values,
-        LaunchConfig::linear(most_words),
-    );
+    let classes = bins.classes;
+    let (starts, piece_len, tally, lists, pieces) = bins.arguments();
+    let keys = &mut table.keys;
+    let values = &mut table.values;
+    let grid = LaunchConfig::linear(most_words);
     let arguments = (
         &less, &marks, &open_runs, starts, piece_len, tally, lists, pieces, keys, values,
     );

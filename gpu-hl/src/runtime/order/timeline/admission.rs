@@ -14,7 +14,8 @@ use crate::runtime::{Mode, Span};
 const MAX_FOLLOWED: usize = 32;
 
 impl Recorder<'_> {
-    /// Orders later commands after `epoch`. Returns false, having done nothing, if it is still open.
+    /// Orders later commands after `epoch`. Returns false, having done nothing, if it is still
+    /// open.
     pub(in crate::runtime) fn follow(&mut self, epoch: &Arc<Epoch>) -> Result<bool> {
         let known = self
             .state
@@ -48,14 +49,16 @@ impl Recorder<'_> {
         Ok(true)
     }
 
-    /// Returns another stream's epoch if that must be closed first. It is safe to start over at any point.
+    /// Returns another stream's epoch if that must be closed first. It is safe to start over at any
+    /// point.
     pub(super) fn admit_all(&mut self, uses: &[(Span<'_>, Mode)]) -> Result<Option<Arc<Epoch>>> {
         for &(span, _) in uses {
             self.journal().hold(span);
         }
         for &(span, mode) in uses.iter().filter(|(span, _)| span.bytes > 0) {
             let mut tracker = span.tracker();
-            // Readers on two threads can meet here, so the tracker stays locked until the zeros are on their way.
+            // Readers on two threads can meet here, so the tracker stays locked until the zeros are
+            // on their way.
             while let Some(junk) = tracker
                 .unwritten
                 .first_within(&span.range())
@@ -65,7 +68,8 @@ impl Recorder<'_> {
                     return Ok(Some(open));
                 }
                 let pattern = zeros_for(&junk);
-                // SAFETY: The bytes lie in the span and are not empty, and the write has just been admitted.
+                // SAFETY: The bytes lie in the span and are not empty, and the write has just been
+                // admitted.
                 let clear = |this: &mut Self| unsafe {
                     this.queue().fill(span.block_region(junk.clone()), pattern)
                 };

@@ -103,13 +103,15 @@ impl Timeline {
         }
     }
 
-    /// Has `command` enqueue work that makes `uses`, once it is ordered after all that it conflicts with and the bytes
-    /// that it may read have been written. The blocks outlive that work: each waits for its uses before it is freed.
+    /// Has `command` enqueue work that makes `uses`, once it is ordered after all that it conflicts
+    /// with and the bytes that it may read have been written. The blocks outlive that work: each
+    /// waits for its uses before it is freed.
     ///
     /// If `command` writes anything, it says so in the [journal](Recorder::journal).
     ///
-    /// A thread that makes a conflicting use meanwhile must close this epoch, and so waits until `command` has returned.
-    /// For that to hold, `command` closes the epoch only after it has made its uses.
+    /// A thread that makes a conflicting use meanwhile must close this epoch, and so waits until
+    /// `command` has returned. For that to hold, `command` closes the epoch only after it has made
+    /// its uses.
     #[inline]
     pub(in crate::runtime) fn submit<R>(
         &self,
@@ -191,7 +193,8 @@ impl Timeline {
     pub(in crate::runtime) fn finish(&self) -> Result<Arc<Epoch>> {
         let mut recorder = self.recorder();
         let mut is_done = false;
-        // That spares a signal, which matters to small work, unless another thread has had a turn meanwhile.
+        // That spares a signal, which matters to small work, unless another thread has had a turn
+        // meanwhile.
         if self.queue.can_finish_unsignalled() {
             let turn = recorder.state.turns;
             drop(recorder);
@@ -265,8 +268,8 @@ impl<'a> Recorder<'a> {
         Ok(result)
     }
 
-    /// Has `command` enqueue its work. If there is a hook, it will hear of that as `describe` says: its kind, its name and
-    /// its bytes.
+    /// Has `command` enqueue its work. If there is a hook, it will hear of that as `describe` says:
+    /// its kind, its name and its bytes.
     #[inline(always)]
     pub(in crate::runtime) fn timed<'n>(
         &mut self,
@@ -280,11 +283,10 @@ impl<'a> Recorder<'a> {
         };
         command(self)?;
         if let Some(begin) = begin {
-            let ((kind, name, bytes), Timeline { id, device, .. }) = (describe(), self.timeline);
-            let (track, device) = (
-                Track::stream(*id, lock(&self.timeline.name).as_deref(), device),
-                device.0.raw.clone(),
-            );
+            let (kind, name, bytes) = describe();
+            let Timeline { id, device, .. } = self.timeline;
+            let track = Track::stream(*id, lock(&self.timeline.name).as_deref(), device);
+            let device = device.0.raw.clone();
             let timestamps = [begin, self.queue().timestamp()?];
             Pending {
                 kind,
@@ -324,14 +326,16 @@ impl<'a> Recorder<'a> {
     /// With `is_done`, the queue has finished all of its commands, and needs no signal.
     fn end_epoch(&mut self, is_done: bool) -> Result<Arc<Epoch>> {
         self.retire()?;
-        // SAFETY: The record is kept in the epoch's outcome, which `in_flight` holds until the signal has completed.
+        // SAFETY: The record is kept in the epoch's outcome, which `in_flight` holds until the
+        // signal has completed.
         let signal = (!is_done)
             .then(|| unsafe { self.queue().signal(self.record()) })
             .transpose()?;
         Ok(self.seal(signal, None))
     }
 
-    /// Ends the open epoch with `signal`, and opens the next. With an error, the epoch's fault record is `lost`.
+    /// Ends the open epoch with `signal`, and opens the next. With an error, the epoch's fault
+    /// record is `lost`.
     fn seal(&mut self, signal: Option<Arc<dyn Signal>>, lost: Option<Error>) -> Arc<Epoch> {
         let Timeline { id, device, .. } = self.timeline;
         let state = &mut *self.state;

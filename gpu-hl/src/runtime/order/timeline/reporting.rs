@@ -1,7 +1,8 @@
 //! Which failures a stream's waits and reads tell of.
 //!
-//! A wait reports any failure that the stream is ordered after, once. A read reports the taint of its own bytes, every time,
-//! and of other failures only those that belong to no data, such as a closure's panic.
+//! A wait reports any failure that the stream is ordered after, once. A read reports the taint of
+//! its own bytes, every time, and of other failures only those that belong to no data, such as a
+//! closure's panic.
 
 use std::sync::Arc;
 
@@ -16,7 +17,8 @@ use crate::runtime::{Mode, Span};
 const MAX_UNREPORTED: usize = 8;
 
 impl Timeline {
-    /// Waits for the work so far and for all that uses `span`, clears what is unwritten of it, and fails if it is tainted.
+    /// Waits for the work so far and for all that uses `span`, clears what is unwritten of it, and
+    /// fails if it is tainted.
     pub(in crate::runtime) fn hand_over(&self, span: Span<'_>) -> Result<()> {
         let taint = self.submit(&[(span, Mode::Write)], |recorder| {
             recorder.wait_for_taint(span)
@@ -24,9 +26,11 @@ impl Timeline {
         self.recorder().conclude_read(taint)
     }
 
-    /// The cause, if `span` is tainted after the work so far. It waits for that work only if it has to.
+    /// The cause, if `span` is tainted after the work so far. It waits for that work only if it has
+    /// to.
     ///
-    /// Earlier calls of the `sender` are not waited for. If one of them fails, so do all its later ones.
+    /// Earlier calls of the `sender` are not waited for. If one of them fails, so do all its later
+    /// ones.
     pub(in crate::runtime) fn find_taint(
         &self,
         span: Span<'_>,
@@ -55,7 +59,8 @@ impl Timeline {
 }
 
 impl Recorder<'_> {
-    /// Ends the open epoch, which has admitted `span`, and waits for it. Gives the cause if the span is tainted by then.
+    /// Ends the open epoch, which has admitted `span`, and waits for it. Gives the cause if the
+    /// span is tainted by then.
     pub(in crate::runtime) fn wait_for_taint(&mut self, span: Span<'_>) -> Result<Option<Cause>> {
         let answer = self.journal().probe(span);
         let epoch = self.close()?;
@@ -70,7 +75,8 @@ impl Recorder<'_> {
             return self
                 .report_where(|outcome| outcome.is_known_failed() && !outcome.is_of_kernels());
         };
-        // The user now hears of this fault, so the next wait need not tell of it, or of those that it led to.
+        // The user now hears of this fault, so the next wait need not tell of it, or of those that
+        // it led to.
         let stream = self.timeline.id;
         self.state
             .unreported
@@ -78,7 +84,8 @@ impl Recorder<'_> {
         Err(cause.report())
     }
 
-    /// Given an epoch of this stream that has completed, gives the first failure up to it that has not yet been given.
+    /// Given an epoch of this stream that has completed, gives the first failure up to it that has
+    /// not yet been given.
     pub(in crate::runtime) fn conclude(&mut self, epoch: &Epoch) -> Result<()> {
         self.retire_through(epoch.number);
         self.report_where(|outcome| {
@@ -88,13 +95,15 @@ impl Recorder<'_> {
         })
     }
 
-    /// Gives the first failure of the outcomes that are `due`, whose epochs have completed, and lets go of them all.
+    /// Gives the first failure of the outcomes that are `due`, whose epochs have completed, and
+    /// lets go of them all.
     fn report_where(&mut self, due: impl Fn(&Arc<Outcome>) -> bool) -> Result<()> {
         let due = self.take_unreported(due);
         Outcome::report(&due, Some(self.timeline.id)).inspect_err(|_| self.log_unseen(&due))
     }
 
-    /// Lets go of the outcomes that are known to be clean, and of the failures that there is no room for.
+    /// Lets go of the outcomes that are known to be clean, and of the failures that there is no
+    /// room for.
     pub(super) fn prune_unreported(&mut self) {
         let mut failed = 0;
         self.state

@@ -60,8 +60,8 @@ impl Recorder<'_> {
         self.state.work.commands <= EPOCH_COMMANDS
     }
 
-    /// Keeps `kernel` until the open epoch completes. If it has checks, the epoch gets a record, and the result is the
-    /// kernel's position for [`next_report`](Self::next_report).
+    /// Keeps `kernel` until the open epoch completes. If it has checks, the epoch gets a record,
+    /// and the result is the kernel's position for [`next_report`](Self::next_report).
     #[inline]
     pub(in crate::runtime) fn enlist(&mut self, kernel: &Arc<Compiled>) -> Result<Option<usize>> {
         let kernels = &mut self.state.work.kernels;
@@ -83,7 +83,8 @@ impl Recorder<'_> {
         Ok(Some(position))
     }
 
-    /// Gives the command that is being added, a launch of an enlisted kernel, its place in the record.
+    /// Gives the command that is being added, a launch of an enlisted kernel, its place in the
+    /// record.
     #[inline]
     pub(in crate::runtime) fn next_report(&mut self, kernel: usize) -> u32 {
         self.add_reporter(Reporter::Launch(kernel))
@@ -102,7 +103,8 @@ impl Recorder<'_> {
         }
     }
 
-    /// Gives the command that is being added, a replay, its place in the record. `steps` are its launches with checks.
+    /// Gives the command that is being added, a replay, its place in the record. `steps` are its
+    /// launches with checks.
     pub(in crate::runtime) fn next_report_of_graph(
         &mut self,
         steps: &Arc<[Arc<Compiled>]>,
@@ -129,8 +131,9 @@ impl Recorder<'_> {
         Ok(())
     }
 
-    /// Has `examine` called once the open epoch has completed, with a timeline perhaps held. Waits and downloads report an
-    /// error from it, which also taints what the command wrote of its `uses`.
+    /// Has `examine` called once the open epoch has completed, with a timeline perhaps held. Waits
+    /// and downloads report an error from it, which also taints what the command wrote of its
+    /// `uses`.
     pub(in crate::runtime) fn afterwards(
         &mut self,
         origin: Origin,

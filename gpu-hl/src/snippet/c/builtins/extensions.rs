@@ -1,5 +1,5 @@
-//! The names from CUDA, C++ and the rarer parts of C's library. Some are as common as `norm` and `y0`, so an operand may
-//! hide any of them.
+//! The names from CUDA, C++ and the rarer parts of C's library. Some are as common as `norm` and
+//! `y0`, so an operand may hide any of them.
 
 use std::collections::BTreeMap;
 use std::sync::LazyLock;

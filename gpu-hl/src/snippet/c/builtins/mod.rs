@@ -204,7 +204,8 @@ const INTEGERS: &[(Scalar, &[&str], &[&str])] = &[
     ),
 ];
 
-/// The `double` constants of `<math.h>`. With `f` (glibc) or `_F` (OpenCL C) after its name, each is a `float`.
+/// The `double` constants of `<math.h>`. With `f` (glibc) or `_F` (OpenCL C) after its name, each
+/// is a `float`.
 const MATH_CONSTANTS: &[(&str, f64)] = &[
     ("M_E", consts::E),
     ("M_LOG2E", consts::LOG2_E),

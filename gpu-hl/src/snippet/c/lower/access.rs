@@ -38,8 +38,9 @@ impl Lowering<'_> {
         value
     }
 
-    /// Runs `access` for the part at which `place` starts, and gives its `result`. That is zero if a subscript is out of
-    /// range. An array in a struct is kept in variables, so a subscript that is no constant chooses among them.
+    /// Runs `access` for the part at which `place` starts, and gives its `result`. That is zero if
+    /// a subscript is out of range. An array in a struct is kept in variables, so a subscript that
+    /// is no constant chooses among them.
     pub(super) fn at_chosen_part(
         &mut self,
         place: &Place<'_>,

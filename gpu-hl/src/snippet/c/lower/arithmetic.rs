@@ -92,7 +92,8 @@ pub(super) fn binary(b: &mut Builder, op: BinaryOp, x: Number, y: Number) -> Num
     if common.is_complex() {
         return complex_binary(b, op, x, y, common);
     }
-    let (x, y) = (convert(b, x, common), convert(b, y, common));
+    let x = convert(b, x, common);
+    let y = convert(b, y, common);
     Number::real(
         if op.is_comparison() {
             Scalar::Bool
@@ -103,7 +104,8 @@ pub(super) fn binary(b: &mut Builder, op: BinaryOp, x: Number, y: Number) -> Num
     )
 }
 
-/// As in C, a real operand stays real: a zero put in for its imaginary part would turn infinities into NaN.
+/// As in C, a real operand stays real: a zero put in for its imaginary part would turn infinities
+/// into NaN.
 pub(super) fn complex_binary(
     b: &mut Builder,
     op: ir::BinaryOp,
@@ -130,10 +132,12 @@ pub(super) fn complex_binary(
         (Mul | Div, Some(im), None) => b.binary(op, im, y.re),
         (Mul, None, Some(im)) => b.mul(x.re, im),
         _ => {
-            let (x, y) = (x.as_complex(b), y.as_complex(b));
+            let x = x.as_complex(b);
+            let y = y.as_complex(b);
             return match op {
                 Eq | Ne => {
-                    let (re, im) = (b.binary(op, x.re, y.re), b.binary(op, x.im, y.im));
+                    let re = b.binary(op, x.re, y.re);
+                    let im = b.binary(op, x.im, y.im);
                     Number::real(
                         Scalar::Bool,
                         b.binary(if op == Ne { Or } else { ir::BinaryOp::And }, re, im),

@@ -98,8 +98,8 @@ impl Lowering<'_> {
         self.instruction(op, target, operands)
     }
 
-    /// Compares and exchanges until no other lane has come between. An index out of range reads as zero each time, so
-    /// the loop ends then too.
+    /// Compares and exchanges until no other lane has come between. An index out of range reads as
+    /// zero each time, so the loop ends then too.
     fn update_by_retrying(&mut self, atomic: Atomic, target: Target, operands: &[Value]) -> Value {
         let initial = self.instruction(AtomicOp::Load, target, &[]);
         let seen = self.b.var("seen", initial);
@@ -156,7 +156,8 @@ fn updated(b: &mut Builder, atomic: Atomic, old: Value, operands: &[Value]) -> V
             b.select(is_below, next, zero)
         }
         Atomic::Decrement => {
-            // Zero wraps to the greatest number, which gives the operand as anything above that does.
+            // Zero wraps to the greatest number, which gives the operand as anything above that
+            // does.
             let previous = b.with_int(BinaryOp::Sub, old, 1);
             b.binary(BinaryOp::Min, previous, operand)
         }

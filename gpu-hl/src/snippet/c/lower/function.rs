@@ -10,7 +10,8 @@ use crate::snippet::c::types::Scalar;
 
 pub(super) fn call(b: &mut Builder, function: Function, arguments: &[Number]) -> Number {
     let scalars: Vec<_> = arguments.iter().map(|argument| argument.scalar).collect();
-    let (working, result) = (function.working_type(&scalars), function.result(&scalars));
+    let working = function.working_type(&scalars);
+    let result = function.result(&scalars);
     let converted = arguments.iter().enumerate().map(|(position, &argument)| {
         let is_exponent = function.operation == Operation::Ldexp && position == 1;
         convert(b, argument, if is_exponent { Scalar::I32 } else { working })
@@ -28,7 +29,8 @@ fn of_real(b: &mut Builder, operation: Operation, arguments: &[Value], result: S
     let scalar = b.scalar(x);
     let single = scalar == ir::Scalar::F32;
     let compare_size = |b: &mut Builder, op, bound| {
-        let (size, bound) = (b.unary(UnaryOp::Abs, x), float(b, scalar, bound));
+        let size = b.unary(UnaryOp::Abs, x);
+        let bound = float(b, scalar, bound);
         b.binary(op, size, bound)
     };
     let value = match operation {
@@ -76,16 +78,14 @@ fn of_real(b: &mut Builder, operation: Operation, arguments: &[Value], result: S
         Operation::Ilogb => b.math(MathFn::Logb, arguments),
         Operation::Ldexp => b.binary(BinaryOp::Ldexp, x, arguments[1]),
         Operation::PositiveDifference => {
-            let (none, zero, difference) = (
-                b.le(x, arguments[1]),
-                b.int(scalar, 0),
-                b.sub(x, arguments[1]),
-            );
+            let none = b.le(x, arguments[1]);
+            let zero = b.int(scalar, 0);
+            let difference = b.sub(x, arguments[1]);
             b.select(none, zero, difference)
         }
         Operation::Compare(holds) => {
-            let (y, [less, equal, greater, unordered]) =
-                (arguments[1], holds.map(|holds| b.constant(holds)));
+            let y = arguments[1];
+            let [less, equal, greater, unordered] = holds.map(|holds| b.constant(holds));
             let tests = [
                 (b.lt(x, y), less),
                 (b.eq(x, y), equal),
@@ -103,7 +103,8 @@ fn of_real(b: &mut Builder, operation: Operation, arguments: &[Value], result: S
             } else {
                 f64::MIN_POSITIVE
             };
-            // The classes are numbered as the `FP_` constants are. A later test overrides an earlier, and NaN fails all.
+            // The classes are numbered as the `FP_` constants are. A later test overrides an
+            // earlier, and NaN fails all.
             let tests = [
                 (BinaryOp::Le, f64::INFINITY, 1),
                 (BinaryOp::Lt, f64::INFINITY, 4),
@@ -113,7 +114,8 @@ fn of_real(b: &mut Builder, operation: Operation, arguments: &[Value], result: S
             tests
                 .into_iter()
                 .fold(b.constant(0), |otherwise, (op, bound, class)| {
-                    let (test, class) = (compare_size(b, op, bound), b.constant(class));
+                    let test = compare_size(b, op, bound);
+                    let class = b.constant(class);
                     b.select(test, class, otherwise)
                 })
         }

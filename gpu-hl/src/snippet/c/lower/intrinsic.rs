@@ -90,7 +90,8 @@ fn join(b: &mut Builder, low: Value, high: Value) -> Value {
     b.or(high, low)
 }
 
-/// Each of the low four hexadecimal digits of the third argument picks one of the eight bytes of the first two.
+/// Each of the low four hexadecimal digits of the third argument picks one of the eight bytes of
+/// the first two.
 fn permute_bytes(b: &mut Builder, arguments: &[Value]) -> Value {
     let bytes = join(b, arguments[0], arguments[1]);
     let mut result = b.constant(0u64);

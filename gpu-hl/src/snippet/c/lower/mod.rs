@@ -1,7 +1,7 @@
 //! Emits a well-typed tree as IR, with its helpers inlined.
 //!
-//! What is never assigned stays a plain value, so that the environment can see where an index came from. Lists in the
-//! tree stay flat in the IR.
+//! What is never assigned stays a plain value, so that the environment can see where an index came
+//! from. Lists in the tree stay flat in the IR.
 
 mod access;
 mod arithmetic;
@@ -58,7 +58,8 @@ pub(super) fn lower(
     }
 }
 
-/// A C value. A comparison's stays a `Bool` until it is converted: every use of it promotes it to the `int` of C.
+/// A C value. A comparison's stays a `Bool` until it is converted: every use of it promotes it to
+/// the `int` of C.
 #[derive(Clone, Copy, Debug)]
 struct Number {
     scalar: Scalar,
@@ -162,7 +163,8 @@ struct Lowering<'a> {
     typing: &'a Typing,
     b: &'a mut Builder,
     environment: &'a mut dyn Environment,
-    /// For each local, what its latest declaration made. Without recursion, no two are alive at once.
+    /// For each local, what its latest declaration made. Without recursion, no two are alive at
+    /// once.
     bindings: Vec<Option<Binding<'a>>>,
     /// `sSize`, if it is indexed at run time.
     shape: Option<ir::Array>,
@@ -172,25 +174,22 @@ struct Lowering<'a> {
 }
 
 impl Lowering<'_> {
-    /// From then on statements are left out and expressions are zero, so that the walk ends at once.
+    /// From then on statements are left out and expressions are zero, so that the walk ends at
+    /// once.
     fn is_full(&self) -> bool {
         self.b.size() > MAX_VALUES
     }
 
     fn prologue(&mut self) {
-        let (index, count) = (
-            self.environment.index(self.b),
-            self.environment.count(self.b),
-        );
+        let index = self.environment.index(self.b);
+        let count = self.environment.count(self.b);
         self.bind(LocalId::INDEX, Number::real(Scalar::I64, index).into());
         self.bind(LocalId::COUNT, Number::real(Scalar::I64, count).into());
         if self.tree.shape_in_memory.is_some() {
             let shape = self.b.private("sSize", ir::Scalar::I64, AXES);
             for axis in 0..AXES {
-                let (at, extent) = (
-                    self.b.constant(axis),
-                    self.environment.extent(self.b, axis as usize),
-                );
+                let at = self.b.constant(axis);
+                let extent = self.environment.extent(self.b, axis as usize);
                 self.b.store(shape, at, extent);
             }
             self.shape = Some(shape);

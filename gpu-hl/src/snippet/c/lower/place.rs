@@ -200,7 +200,8 @@ impl<'a> Lowering<'a> {
             .expect("a local is declared before it is used")
     }
 
-    /// What has the type `ty` and is at a constant `offset` in a local, counted as for its initialisers.
+    /// What has the type `ty` and is at a constant `offset` in a local, counted as for its
+    /// initialisers.
     pub(super) fn place_at(&mut self, id: LocalId, offset: u32, ty: Type, span: Span) -> Place<'a> {
         let local = &self.tree[id];
         match self.binding(id) {
@@ -279,7 +280,8 @@ impl<'a> Lowering<'a> {
         })
     }
 
-    /// The place for a pointer or a reference. A `const` reference is to a copy only if the types differ.
+    /// The place for a pointer or a reference. A `const` reference is to a copy only if the types
+    /// differ.
     pub(super) fn referent(&mut self, id: ExprId) -> Place<'a> {
         match self.tree[id].expr {
             Expr::Convert(_, value) if self.typing.of(value) == self.typing.of(id) => {
@@ -363,13 +365,13 @@ impl<'a> Lowering<'a> {
             return index;
         }
         self.locate(span);
-        let (local, b) = (&self.tree[local], &mut *self.b);
-        let (mut flat, mut inside) = (b.constant(0i64), b.constant(true));
+        let local = &self.tree[local];
+        let b = &mut *self.b;
+        let mut flat = b.constant(0i64);
+        let mut inside = b.constant(true);
         for (&index, &extent) in indices.iter().zip(&local.dimensions) {
-            let (length, row) = (
-                b.int(ir::Scalar::U32, extent.into()),
-                b.with_int(BinaryOp::Mul, flat, extent.into()),
-            );
+            let length = b.int(ir::Scalar::U32, extent.into());
+            let row = b.with_int(BinaryOp::Mul, flat, extent.into());
             let ok = b.check_index(&local.name, index, length, 1);
             (flat, inside) = (b.add(row, index), b.binary(BinaryOp::And, inside, ok));
         }

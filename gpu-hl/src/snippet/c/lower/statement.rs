@@ -114,7 +114,8 @@ impl Lowering<'_> {
     }
 
     fn coordinates(&mut self, index: ExprId, id: LocalId) {
-        let (local, span) = (&self.tree[id], self.tree[index].span);
+        let local = &self.tree[id];
+        let span = self.tree[index].span;
         let index = self.index(index);
         let coordinates = self.environment.coordinates(self.b, index);
         match (local.in_switch, local.in_memory) {
@@ -128,7 +129,8 @@ impl Lowering<'_> {
         }
     }
 
-    /// Runs the first arm whose condition holds, or else `otherwise`. `emit` is given each with its position.
+    /// Runs the first arm whose condition holds, or else `otherwise`. `emit` is given each with its
+    /// position.
     pub(super) fn branches<T: Copy>(
         &mut self,
         arms: &[(ExprId, T)],
@@ -188,7 +190,8 @@ impl Lowering<'_> {
         self.b.end();
     }
 
-    /// A row of `if`s in one block. A section runs if one of its labels matches, or if the one before ran into it.
+    /// A row of `if`s in one block. A section runs if one of its labels matches, or if the one
+    /// before ran into it.
     fn switch(&mut self, switch: &Switch) {
         let value = self.value(switch.value).re;
         let matches = switch.sections.iter().map(|section| {

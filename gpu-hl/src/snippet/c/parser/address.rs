@@ -1,7 +1,8 @@
 //! Addresses, and what may be written.
 //!
-//! No address exists at run time. A pointer or a reference is another name for a place, which is a variable, an element
-//! or a member. An index of a pointer is an index of the array that the place is in, and is checked as one.
+//! No address exists at run time. A pointer or a reference is another name for a place, which is a
+//! variable, an element or a member. An index of a pointer is an index of the array that the place
+//! is in, and is checked as one.
 
 use super::Parser;
 use crate::snippet::c::ast::{Array, BinaryOp, Expr, ExprId, Indirection, Link, LocalId};
@@ -100,8 +101,8 @@ impl Parser<'_> {
         self.node(span, Expr::Address(place)).map(Some)
     }
 
-    /// Reads what the pointer or reference `alias` is given, and returns the place. For a `const` reference, that may be
-    /// any value.
+    /// Reads what the pointer or reference `alias` is given, and returns the place. For a `const`
+    /// reference, that may be any value.
     pub(super) fn referent(&mut self, alias: LocalId) -> Result<ExprId> {
         let local = &self.tree[alias];
         match (local.indirection, local.is_const) {
@@ -110,7 +111,8 @@ impl Parser<'_> {
         }
     }
 
-    /// Refuses a `value` for a reference that C++ takes for a place, and of which this would hold a copy.
+    /// Refuses a `value` for a reference that C++ takes for a place, and of which this would hold a
+    /// copy.
     pub(super) fn refuse_chosen_place(&self, value: ExprId, first_word: &str) -> Result<()> {
         let is_place_in_cpp = match &self.tree[value].expr {
             Expr::Convert(_, inner) => return self.refuse_chosen_place(*inner, first_word),

@@ -26,7 +26,8 @@ impl<'a> Parser<'a> {
                     "overloaded operators are not supported; write a function with a name",
                 );
             }
-            // Otherwise the parentheses hold a variable's initialisers, as in `complex<float> w(0, 1)`.
+            // Otherwise the parentheses hold a variable's initialisers, as in
+            // `complex<float> w(0, 1)`.
             let is_function = self.text() == "(" && self.starts_parameters();
             let is_plain = indirection == Indirection::None && !specifiers.is_auto;
             if specifiers.is_typedef {
@@ -59,7 +60,8 @@ impl<'a> Parser<'a> {
         self.text_after(1) == ")" || self.starts_declaration(1) || is_name(1) && is_name(2)
     }
 
-    /// What follows `using`: another name for a type, or a namespace whose names are built in anyway.
+    /// What follows `using`: another name for a type, or a namespace whose names are built in
+    /// anyway.
     pub(super) fn using(&mut self) -> Result<Statement> {
         let (name, span) = self.name()?;
         if name == "namespace" {
@@ -80,7 +82,8 @@ impl<'a> Parser<'a> {
             return fail(span, "a declared name cannot have a namespace");
         }
         match (self.scopes.find_innermost(name), meaning) {
-            // As in C++, another name may hide a struct's tag, which is then found only after `struct`.
+            // As in C++, another name may hide a struct's tag, which is then found only after
+            // `struct`.
             (None, _)
             | (
                 Some(Meaning::Tag(_)),

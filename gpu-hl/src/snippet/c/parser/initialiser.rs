@@ -130,8 +130,8 @@ impl Parser<'_> {
         }
     }
 
-    /// Reads the rest of the list for the array or struct `whole`. `pending` is its first value, if that has been read.
-    /// Returns how many rows or members it reaches.
+    /// Reads the rest of the list for the array or struct `whole`. `pending` is its first value, if
+    /// that has been read. Returns how many rows or members it reaches.
     fn list(
         &mut self,
         whole: &Target,
@@ -150,7 +150,8 @@ impl Parser<'_> {
         Ok(count)
     }
 
-    /// Initialises the rows or members of `whole` until they or the list end, and returns how many it reached.
+    /// Initialises the rows or members of `whole` until they or the list end, and returns how many
+    /// it reached.
     fn children(
         &mut self,
         whole: &Target,
@@ -187,7 +188,8 @@ impl Parser<'_> {
             None => self.item()?,
             Some(value) => value,
         };
-        // Without braces of its own, an array or a struct takes as many values of the list as it needs.
+        // Without braces of its own, an array or a struct takes as many values of the list as it
+        // needs.
         let ty = self.typing.resolve(target.ty);
         if is_array || matches!(ty, Type::Record(_)) && self.typing.of(value) != ty {
             return self

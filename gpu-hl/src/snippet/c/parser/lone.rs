@@ -10,7 +10,8 @@ use crate::snippet::c::types::{Scalar, Type};
 use crate::snippet::c::typing::Typing;
 use crate::snippet::environment::Operand;
 
-/// Gives the tree of `result[idx] = expression;`, where the result is a nameless operand after `operands`.
+/// Gives the tree of `result[idx] = expression;`, where the result is a nameless operand after
+/// `operands`.
 pub(in crate::snippet::c) fn parse_expression(
     tokens: &[Token],
     symbols: &Symbols,

@@ -270,14 +270,12 @@ impl<'a> Parser<'a> {
     /// Adds an expression to the tree, once it is found to be well typed.
     fn node(&mut self, span: Span, expr: Expr) -> Result<ExprId> {
         self.spend(1)?;
-        let (id, node) = (
-            ExprId(self.tree.nodes.len()),
-            Node {
-                expr,
-                span,
-                constant: None,
-            },
-        );
+        let id = ExprId(self.tree.nodes.len());
+        let node = Node {
+            expr,
+            span,
+            constant: None,
+        };
         self.typing.push(&self.tree, &node)?;
         self.spend(self.tree.extra_operations(self.typing.of(id)))?;
         self.tree.nodes.push(node);

@@ -5,7 +5,8 @@ use crate::snippet::c::diagnostic::{Result, fail};
 use crate::snippet::c::lexer::Token;
 
 impl Parser<'_> {
-    /// Fails unless each output is assigned to, by the snippet or by a helper that it calls. `tokens` are the whole text's.
+    /// Fails unless each output is assigned to, by the snippet or by a helper that it calls.
+    /// `tokens` are the whole text's.
     pub(super) fn check_outputs(&self, tokens: &[Token]) -> Result<()> {
         let is_written = self.written_operands();
         let mut operands = self.operands.iter().zip(is_written);

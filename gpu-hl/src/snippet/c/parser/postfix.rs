@@ -37,7 +37,8 @@ impl Parser<'_> {
     }
 
     fn primary(&mut self) -> Result<ExprId> {
-        let (text, span) = (self.text(), self.span());
+        let text = self.text();
+        let span = self.span();
         let literal = match self.peek().map(|token| token.kind) {
             Some(Kind::Number) => literal::number(text),
             Some(Kind::Character) => literal::character(text),

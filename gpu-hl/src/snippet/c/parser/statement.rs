@@ -16,7 +16,8 @@ const COORDINATE_OPERATIONS: usize = 8 * AXES as usize;
 
 impl Parser<'_> {
     pub(super) fn statement(&mut self) -> Result<StatementId> {
-        let (text, span) = (self.text(), self.span());
+        let text = self.text();
+        let span = self.span();
         let rest: fn(&mut Self) -> Result<Statement> = match text {
             ";" => |_| Ok(Statement::Block(Vec::new())),
             "{" => |parser| {
@@ -203,7 +204,8 @@ impl Parser<'_> {
     fn sections(&mut self) -> Result<Vec<Section>> {
         let opening = self.previous;
         // The first has no label, and so never runs; it may declare variables.
-        let (mut sections, mut current) = (Vec::new(), Section::default());
+        let mut sections = Vec::new();
+        let mut current = Section::default();
         let mut labels = HashSet::new();
         while !self.eat("}") {
             let span = self.span();

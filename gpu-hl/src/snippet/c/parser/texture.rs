@@ -9,7 +9,8 @@ use crate::snippet::c::types::Scalar;
 use crate::snippet::environment::Role;
 
 impl Parser<'_> {
-    /// What follows the name of the `function` at `span`: `(texture, x, y)`, perhaps with a channel last.
+    /// What follows the name of the `function` at `span`: `(texture, x, y)`, perhaps with a channel
+    /// last.
     pub(super) fn sample(&mut self, span: Span, function: &str, axes: usize) -> Result<Expr> {
         let usage = || {
             format!(

@@ -60,7 +60,8 @@ impl<'a> Parser<'a> {
             )
     }
 
-    /// Whether the token after the next `skipped` starts an expression such as `float(x)` or `complex<float>{x, y}`.
+    /// Whether the token after the next `skipped` starts an expression such as `float(x)` or
+    /// `complex<float>{x, y}`.
     pub(super) fn starts_construction(&self, skipped: usize) -> bool {
         let word = self.text_after(skipped);
         let length = match (word, self.text_after(skipped + 1)) {
@@ -214,7 +215,8 @@ impl<'a> Parser<'a> {
         })
     }
 
-    /// The vector type of `count` of `scalar`. The first `name` that it is met by is the one in messages.
+    /// The vector type of `count` of `scalar`. The first `name` that it is met by is the one in
+    /// messages.
     pub(super) fn vector(&mut self, name: &str, scalar: Scalar, count: usize) -> Result<RecordId> {
         if let Some(&known) = self.vectors.get(&(scalar, count)) {
             return Ok(known);

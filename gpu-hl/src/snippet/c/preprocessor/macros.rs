@@ -220,7 +220,9 @@ impl<'a> Macros<'a> {
             return Ok(Vec::new());
         };
         let _opening_parenthesis = input.next();
-        let (mut arguments, mut current, mut open) = (Vec::new(), Vec::new(), 0);
+        let mut arguments = Vec::new();
+        let mut current = Vec::new();
+        let mut open = 0;
         loop {
             self.spend(1, name.span)?;
             let Some((token, _)) = self.next(input) else {

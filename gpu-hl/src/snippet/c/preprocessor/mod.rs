@@ -112,11 +112,13 @@ impl Preprocessor<'_> {
         let Some(open) = self.conditionals.last() else {
             return fail(directive.span, format!("`#{name}` without `#if`"));
         };
-        let (ends, seen_else) = (name == "endif", name == "else");
+        let ends = name == "endif";
+        let seen_else = name == "else";
         if open.seen_else && !ends {
             return fail(directive.span, format!("`#{name}` after `#else`"));
         }
-        let (opening, decided) = (open.directive, open.decided);
+        let opening = open.directive;
+        let decided = open.decided;
         self.conditionals.pop();
         if !ends {
             let active = !decided && (seen_else || self.holds(directive, operands)?);

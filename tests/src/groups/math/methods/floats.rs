@@ -1,4 +1,5 @@
-//! What floats and complex numbers can do. For 16-bit floats, Rust's side is done in a wider type and rounded.
+//! What floats and complex numbers can do. For 16-bit floats, Rust's side is done in a wider type
+//! and rounded.
 
 use std::cmp::Ordering;
 use std::convert::identity;
@@ -68,7 +69,8 @@ macro_rules! subject {
     }};
 }
 
-/// The operations that give the same bits everywhere. `$round` takes `$wide` to `$t`, and `$narrow` an `f64`.
+/// The operations that give the same bits everywhere. `$round` takes `$wide` to `$t`, and `$narrow`
+/// an `f64`.
 macro_rules! exact {
     ($t:ident $wide:ident, $round:expr, $narrow:expr) => {{
         let own = operations! { $t, [x, y, z, d]:
@@ -94,7 +96,8 @@ macro_rules! exact {
     }};
 }
 
-/// Each method calls the function of its name. Rust's inverse hyperbolic functions are too coarse to judge by.
+/// Each method calls the function of its name. Rust's inverse hyperbolic functions are too coarse
+/// to judge by.
 macro_rules! inexact {
     ($t:ident, $narrow:expr) => {{
         let functions = operations! { $t, [x, y, z, d] via (f64::from, $narrow):

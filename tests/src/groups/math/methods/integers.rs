@@ -1,4 +1,5 @@
-//! What integers and `bool` can do. Where Rust lacks a method, or would panic in this build, it is done in 128 bits.
+//! What integers and `bool` can do. Where Rust lacks a method, or would panic in this build, it is
+//! done in 128 bits.
 
 use gpu_hl::prelude::*;
 
@@ -10,7 +11,8 @@ fn ceiling(x: i128, d: i128) -> i128 {
     -(-x * d.signum()).div_euclid(d.abs())
 }
 
-/// `n` as an `f64` that rounds to a short float as it does: what does not fit sets the last bit that does.
+/// `n` as an `f64` that rounds to a short float as it does: what does not fit sets the last bit
+/// that does.
 fn sticky(n: i128) -> f64 {
     let (magnitude, lost) = (n.abs(), if n.abs() >> 53 == 0 { 0 } else { 0x7ff });
     (n.signum() * (magnitude & !lost | if magnitude & lost == 0 { 0 } else { lost + 1 })) as f64
@@ -67,7 +69,8 @@ macro_rules! subject {
         }
         let (bits, half, top) = (i128::from(BITS), 1 << (BITS / 2), 1 << (BITS - 1));
         let small = [0, 1, 2, 3, 5, 8, bits - 1, bits, bits + 1, half - 1, half, -1, -2, -7];
-        // The last three lie just past a tie between two `f32`s and two `bf16`s, and on the tie at which `f16` overflows.
+        // The last three lie just past a tie between two `f32`s and two `bf16`s, and on the tie at
+        // which `f16` overflows.
         let large = [top - 1, top, top + 1, top >> 1, (top >> 1) + (top >> 25) + 1, (top >> 1) + (top >> 9) + 1, 65_520];
         let common = comparisons_and_casts!($t, std::convert::identity, |x| sticky(x as i128));
         Subject {

@@ -176,7 +176,8 @@ pub(super) fn of_other_types(context: &Context) -> Result<()> {
     )
 }
 
-/// All operands are constants, and then all but the first. The library folds the one and rewrites the other.
+/// All operands are constants, and then all but the first. The library folds the one and rewrites
+/// the other.
 pub(super) fn of_constants(context: &Context) -> Result<()> {
     for_each(context, subjects(), |subject| {
         let rows: Vec<_> = subject.edge_rows().collect();

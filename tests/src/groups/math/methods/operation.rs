@@ -43,7 +43,8 @@ impl Operation {
 
 /// Lists operations on `$type`. Each is an expression for both sides, or the kernel's `=>` Rust's.
 ///
-/// With `via`, Rust's side has its operands put through the first function and its result through the second.
+/// With `via`, Rust's side has its operands put through the first function and its result through
+/// the second.
 macro_rules! operations {
     ($type:ty, $operands:tt: $($rest:tt)*) => {
         operations!($type, $operands via (std::convert::identity, std::convert::identity): $($rest)*)
@@ -65,7 +66,8 @@ macro_rules! operations {
 }
 pub(super) use operations;
 
-/// What every real number has. `$plain` gives an operand as a type of Rust's own, and `$exact` as an `f64` to round.
+/// What every real number has. `$plain` gives an operand as a type of Rust's own, and `$exact` as
+/// an `f64` to round.
 macro_rules! comparisons_and_casts {
     ($type:ty, $plain:expr, $exact:expr) => {
         comparisons_and_casts!($type, $plain, $exact, i8 u8 i16 u16 i32 u32 i64 u64 isize usize f32 f64)
