@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::env;
 use std::path::Path;
 
-use sys_support::build::Bindings;
+use sys_build::Bindings;
 
 fn function(name: &str) -> Option<(&'static str, &str)> {
     const EXTENSIONS: [&str; 4] = [

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use sys_support::build::Bindings;
+use sys_build::Bindings;
 
 #[path = "src/toolkit.rs"]
 pub mod toolkit;

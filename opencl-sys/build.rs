@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::fs;
 use std::path::PathBuf;
 
-use sys_support::build::Bindings;
+use sys_build::Bindings;
 
 #[path = "src/headers.rs"]
 mod headers;

@@ -1,13 +1,11 @@
 //! What gpu-hl's `-sys` crates have in common, written once.
 //!
-//! At run time that is [`Search`], which finds and opens a library, and the macros that turn a
-//! list of C declarations into a function table. At build time it is the `build` module, which
-//! makes that list from a vendor's headers or takes it from a snapshot.
+//! That is [`Search`], which finds and opens a library, and the macros that turn a list of C
+//! declarations into a function table. The list itself is written at build time by the crate
+//! `gpu-hl-sys-build`, from a vendor's headers or from a snapshot.
 //!
 //! Programs do not depend on this crate: the `-sys` crates re-export what their callers need.
 
-#[cfg(feature = "build")]
-pub mod build;
 pub mod folders;
 mod macros;
 mod search;

@@ -11,13 +11,14 @@ use self::stranger::{Origin, Stranger, Tools};
 use crate::{setup, soft_cal, workspace};
 
 /// Each package that is published.
-const PACKAGES: [&str; 7] = [
+const PACKAGES: [&str; 8] = [
     "gpu-hl",
     "gpu-hl-cal-sys",
     "gpu-hl-cli",
     "gpu-hl-cuda-sys",
     "gpu-hl-macros",
     "gpu-hl-opencl-sys",
+    "gpu-hl-sys-build",
     "gpu-hl-sys-support",
 ];
 

@@ -7,8 +7,8 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::Bindings;
-use super::print::Declarations;
+use crate::Bindings;
+use crate::print::Declarations;
 
 /// bindgen knows these names, and replaces each with Rust's own type.
 const STANDARD_TYPES: &str = "\
@@ -38,7 +38,7 @@ const CLANG_ARGUMENTS: [&str; 5] = [
     "-mno-mmx",
 ];
 
-pub(super) fn declarations(
+pub(crate) fn declarations(
     bindings: &Bindings,
     folders: &[PathBuf],
     out: &Path,

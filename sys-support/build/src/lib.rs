@@ -4,6 +4,10 @@
 //! else they declare is left out. So the crate has the same items on every machine, and a missing,
 //! older, newer or damaged toolkit never breaks a build. `GPU_HL_BINDINGS=all` lifts both rules;
 //! `GPU_HL_BINDINGS=snapshot` does not look for headers.
+//!
+//! This is a crate of its own so that it is only ever a build dependency. Cargo turns a feature of
+//! a dependency on wherever that dependency is listed. As a feature of `gpu-hl-sys-support`,
+//! bindgen would therefore be compiled a second time, for the target, where nothing calls it.
 
 #[cfg(feature = "bindgen")]
 mod generate;
@@ -15,7 +19,7 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
-use crate::BindingsSource;
+use sys_support::BindingsSource;
 
 /// One library's declarations, which `include_bindings!` brings into a module.
 #[derive(Clone, Copy, Debug)]

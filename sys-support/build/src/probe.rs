@@ -6,7 +6,7 @@
 use std::collections::HashMap;
 
 /// The text of a `Probe` expression for `declarations`, which are in the form of a snapshot.
-pub(super) fn expression(declarations: &str, wrapper: &str, target: &str) -> String {
+pub(crate) fn expression(declarations: &str, wrapper: &str, target: &str) -> String {
     let mut facts = Facts::default();
     let mut records = HashMap::<_, Vec<_>>::new();
     let mut aliases = Vec::new();

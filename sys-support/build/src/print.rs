@@ -10,18 +10,18 @@ use std::fmt;
 use quote::ToTokens;
 use syn::{Attribute, Expr, Fields, FieldsNamed, FnArg, ForeignItem, Ident, ImplItem, Item};
 
-use super::Bindings;
+use crate::Bindings;
 
 /// Everything that a library's headers declare.
 #[derive(Default)]
-pub(super) struct Declarations {
+pub(crate) struct Declarations {
     items: Vec<String>,
     /// The functions of each table, by symbol.
     tables: BTreeMap<&'static str, BTreeMap<String, String>>,
 }
 
 impl Declarations {
-    pub(super) fn new(
+    pub(crate) fn new(
         file: &syn::File,
         bindings: &Bindings,
         constant_types: &HashMap<String, String>,
@@ -99,7 +99,7 @@ impl Declarations {
     }
 
     /// The text of those declarations that `snapshot` has, if that is all of the snapshot's.
-    pub(super) fn limited_to(mut self, snapshot: &str) -> Result<String, String> {
+    pub(crate) fn limited_to(mut self, snapshot: &str) -> Result<String, String> {
         let wanted: HashSet<_> = entries(snapshot).collect();
         self.items.retain(|item| wanted.contains(item.as_str()));
         for functions in self.tables.values_mut() {
