@@ -8,7 +8,7 @@ use anyhow::{Context, Result, ensure};
 use xshell::{Shell, cmd};
 
 use crate::bundle::{self, Program};
-use crate::{cub, draw, setup};
+use crate::{build_times, cub, draw, setup, workspace};
 
 const BENCH: Program = Program {
     package: "gpu-hl-bench",
@@ -34,6 +34,17 @@ pub(crate) struct Args {
     #[arg(long, value_name = "RESULTS", conflicts_with = "bundle")]
     draw: Option<Option<PathBuf>>,
 
+    /// Run no benchmark, and time a user's first build and rebuilds instead: with the library of
+    /// this checkout, or of another CHECKOUT.
+    #[arg(long, value_name = "CHECKOUT")]
+    #[arg(conflicts_with_all = ["bundle", "draw", "cub_arch", "no_cub", "options"])]
+    builds: Option<Option<PathBuf>>,
+
+    /// How many times `--builds` rebuilds each program. The fastest time counts.
+    #[arg(long, value_name = "N", default_value_t = 3, requires = "builds")]
+    #[arg(value_parser = clap::value_parser!(u32).range(1..))]
+    rebuilds: u32,
+
     /// The GPU architecture to build the CUB shim for.
     #[arg(long, value_name = "ARCH", default_value = "sm_90")]
     cub_arch: String,
@@ -48,6 +59,10 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(shell: &Shell, args: &Args) -> Result<()> {
+    if let Some(checkout) = &args.builds {
+        let checkout = checkout.as_deref().unwrap_or(workspace::root());
+        return build_times::run(checkout, args.rebuilds);
+    }
     if let Some(Some(file)) = &args.draw {
         ensure!(
             args.options.is_empty(),

@@ -2,6 +2,7 @@
 
 mod api;
 mod bench;
+mod build_times;
 mod bundle;
 mod cub;
 mod draw;
@@ -30,7 +31,7 @@ enum Command {
     TestGpu(test_gpu::Args),
     /// Try the last commit from crates outside the checkout: by git, packaged, and installed.
     Packages,
-    /// Time gpu-hl against its peers, and print one JSON object for each row.
+    /// Time gpu-hl against its peers, and print one JSON object for each row; or time builds.
     Bench(bench::Args),
     /// Build the software CAL driver into a folder, as libaticalrt and libaticalcl.
     SoftCal(soft_cal::Args),
