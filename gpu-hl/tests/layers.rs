@@ -26,7 +26,7 @@ const UPWARD: &[(&str, &str)] = &[("error.rs", "snippet")];
 const BACK_ENDS_NAMED: &[(&str, &str)] = &[
     ("backend/host/mod.rs", "cuda"),
     ("backend/native/code.rs", "cuda"),
-    ("backend/tool.rs", "cuda"),
+    ("backend/helpers/nvtx.rs", "cuda"),
     ("runtime/discovery.rs", "host"),
 ];
 

@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 use std::sync::{LazyLock, Mutex};
 
-use crate::folders::{self, Purpose};
+use crate::folders;
 use crate::sync::lock;
 
 const DEFAULT_LIMIT: u64 = 512 << 20;
@@ -47,7 +47,7 @@ impl Settings {
             variable("GPU_HL_CACHE_DIR").and_then(|folder| std::path::absolute(folder).ok());
         Self {
             enabled: parse(&variable, "GPU_HL_CACHE", switch).unwrap_or(true),
-            folder: named.or_else(|| folders::of_user(Purpose::Cache, variable)),
+            folder: named.or_else(folders::cache),
             limit: parse(&variable, "GPU_HL_CACHE_LIMIT", size).unwrap_or(DEFAULT_LIMIT),
         }
     }

@@ -78,21 +78,14 @@ fn settings_come_from_the_environment() {
         read(&[]),
         Settings {
             enabled: true,
-            folder: None,
+            folder: crate::folders::cache(),
             limit: 512 << 20
         }
     );
-    for (name, value, folder) in [
-        ("GPU_HL_CACHE_DIR", "", "/home/.cache/gpu-hl"),
-        ("GPU_HL_CACHE_DIR", "/named", "/named"),
-        ("XDG_CACHE_HOME", "relative", "/home/.cache/gpu-hl"),
-        ("XDG_CACHE_HOME", "/xdg", "/xdg/gpu-hl"),
-    ] {
-        assert_eq!(
-            read(&[("HOME", "/home"), (name, value)]).folder,
-            Some(folder.into())
-        );
-    }
+    assert_eq!(
+        ["", "/named"].map(|text| read(&[("GPU_HL_CACHE_DIR", text)]).folder),
+        [crate::folders::cache(), Some("/named".into())]
+    );
     assert_eq!(
         ["OFF", "0", "on", ""].map(|text| read(&[("GPU_HL_CACHE", text)]).enabled),
         [false, false, true, true]

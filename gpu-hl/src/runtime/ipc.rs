@@ -8,7 +8,7 @@ use bytemuck::{Pod, Zeroable};
 use super::memory::OwnedSpan;
 use super::order::Epoch;
 use super::{AsView, Buffer, Device, Stream, closure};
-use crate::backend::{Ipc, Signal, Token};
+use crate::backend::{Ipc, IpcToken, Signal};
 use crate::{Element, Error, Feature, MemoryKind, Result};
 
 /// What is passed to another process, which has the same byte order.
@@ -19,7 +19,7 @@ struct Ticket {
     process: u64,
     element_bytes: u64,
     len: u64,
-    token: Token,
+    token: IpcToken,
 }
 
 // SAFETY: all of its fields are integers or arrays of them, each a multiple of 8 bytes long, so
@@ -32,7 +32,7 @@ const BUFFER: [u8; 16] = *b"gpu-hl buffer 1\n";
 const EVENT: [u8; 16] = *b"gpu-hl event 1\n\0";
 
 impl Ticket {
-    fn new(magic: [u8; 16], token: Token) -> Self {
+    fn new(magic: [u8; 16], token: IpcToken) -> Self {
         Self {
             magic,
             process: std::process::id().into(),

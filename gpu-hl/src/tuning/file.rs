@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 use std::{env, fmt, fs};
 
 use super::{Tuning, knobs};
-use crate::folders::{self, Purpose};
+use crate::folders;
 use crate::{DeviceInfo, Error, Result};
 
 const MAGIC: &str = "gpu-hl tuning ";
@@ -29,9 +29,7 @@ impl TuningFile {
     pub fn path() -> Option<PathBuf> {
         match env::var_os("GPU_HL_TUNING").filter(|path| !path.is_empty()) {
             Some(path) => (path != "off").then(|| path.into()),
-            None => Some(
-                folders::of_user(Purpose::Settings, |name| env::var_os(name))?.join("tuning.txt"),
-            ),
+            None => Some(folders::settings()?.join("tuning.txt")),
         }
     }
 

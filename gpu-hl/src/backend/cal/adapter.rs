@@ -7,9 +7,9 @@ use cal_sys::*;
 use super::device::{Device, Gpu};
 use super::library::{Library, call, text};
 use crate::Result;
-use crate::backend::driver::unavailable;
 use crate::backend::{self, Backend, DeviceInfo, DeviceKind, Maker, Platform, Version};
 use crate::codegen::il;
+use crate::error::unavailable;
 use crate::ir::Target;
 use crate::sync::lock;
 

@@ -1,4 +1,4 @@
-//! A context, which one thread at a time gives jobs, and all that its work in flight uses.
+//! A context, which one thread at a time gives shader runs, and all that its work in flight uses.
 
 use std::ffi::CStr;
 use std::sync::{Arc, PoisonError, Weak};
@@ -11,15 +11,15 @@ use super::library::call;
 use super::memory::{Heap, Resource};
 use super::program::{Executable, Program};
 use crate::Result;
-use crate::backend::driver::log_failure;
+use crate::backend::helpers::log_failure;
 use crate::backend::{INLINE_ARGUMENTS, Ownership, Sampler, WaitPolicy};
 use crate::sync::lock;
 
-/// How many jobs can be in flight. Each has a constant buffer to itself.
+/// How many shader runs can be in flight. Each has a constant buffer to itself.
 const DEPTH: usize = 32;
 
 /// One run of a shader.
-pub(super) struct Job {
+pub(super) struct ShaderRun {
     pub program: Arc<Program>,
     pub grid: [u32; 3],
     pub group: [u32; 3],
@@ -48,7 +48,7 @@ pub(super) struct Context {
     ownership: Ownership,
     modules: Vec<Loaded>,
     constants: [Option<Arc<Resource>>; DEPTH],
-    /// The jobs in flight, and their memory.
+    /// The shader runs in flight, and their memory.
     running: Vec<(CALevent, Arc<Program>)>,
     held: Vec<(CALmem, Arc<Resource>)>,
     /// For copies with the host's own memory.
@@ -182,7 +182,7 @@ impl Context {
         }
     }
 
-    /// The next job's constant buffer, with `words` in it.
+    /// The next shader run's constant buffer, with `words` in it.
     fn constants(&mut self, words: &[u32]) -> Result<Arc<Resource>> {
         let slot = &mut self.constants[self.running.len()];
         let bytes = bytemuck::cast_slice(words);
@@ -199,24 +199,24 @@ impl Context {
             .map(|()| resource)
     }
 
-    /// Starts a job.
+    /// Starts a shader run.
     ///
     /// # Safety
     /// What it does to its memory conflicts with nothing that the host or another context does
     /// until [`Self::settle`].
-    pub(super) unsafe fn run(&mut self, job: &Job) -> Result<()> {
+    pub(super) unsafe fn run(&mut self, shader_run: &ShaderRun) -> Result<()> {
         if self.running.len() == DEPTH {
             self.settle()?;
         }
         let library = self.gpu.library;
         let context = self.handle;
-        let (module, function) = self.load(&job.program)?;
-        if !job.parameters.is_empty() {
-            let constants = self.constants(&job.parameters)?;
+        let (module, function) = self.load(&shader_run.program)?;
+        if !shader_run.parameters.is_empty() {
+            let constants = self.constants(&shader_run.parameters)?;
             self.bind(self.name(module, c"cb0")?, &constants)?;
         }
         let mut images = Vec::new();
-        for (name, bound) in job.program.names.iter().zip(&job.bound) {
+        for (name, bound) in shader_run.program.names.iter().zip(&shader_run.bound) {
             let name = self.name(module, name)?;
             match bound {
                 Bound::Memory(resource) => self.bind(name, resource)?,
@@ -246,16 +246,17 @@ impl Context {
             .map(|image| image.mapping.read().unwrap_or_else(PoisonError::into_inner))
             .collect();
 
-        let [group, grid] = [job.group, job.grid].map(|[width, height, depth]| CALdomain3D {
-            width,
-            height,
-            depth,
-        });
+        let [group, grid] =
+            [shader_run.group, shader_run.grid].map(|[width, height, depth]| CALdomain3D {
+                width,
+                height,
+                depth,
+            });
         let mut event = 0;
         // SAFETY: the structs are live, every name is bound, and the caller vouches for what the
         // shader does.
         unsafe {
-            if job.program.is_pixel_shader {
+            if shader_run.program.is_pixel_shader {
                 let domain = CALdomain {
                     x: 0,
                     y: 0,
@@ -280,7 +281,7 @@ impl Context {
                         .calCtxRunProgramGrid(&mut event, context, &mut launch)
                 )?;
             }
-            self.running.push((event, job.program.clone()));
+            self.running.push((event, shader_run.program.clone()));
             call!(library.runtime.calCtxFlush(context))
         }
     }

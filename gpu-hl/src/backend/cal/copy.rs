@@ -6,12 +6,12 @@
 
 use std::sync::Arc;
 
-use super::context::{Bound, Context, Job};
+use super::context::{Bound, Context, ShaderRun};
 use super::device::Gpu;
 use super::memory::{Heap, Memory, Resource};
 use super::program::{Executable, Program};
 use crate::Result;
-use crate::backend::driver::{Raw, own};
+use crate::backend::helpers::{Raw, downcast};
 use crate::backend::{Area, Direction, ImageShape, Pitched, Region};
 use crate::codegen::il::Transfer;
 use crate::sync::lock;
@@ -38,7 +38,7 @@ impl End {
 
     pub(super) fn of(region: Region<'_>) -> Result<Self> {
         Ok(Self::linear(
-            own::<Memory>(region.memory)?.clone(),
+            downcast::<Memory>(region.memory)?.clone(),
             region.offset,
             region.bytes,
         ))
@@ -110,7 +110,7 @@ impl Context {
             to: to.words(),
             pattern,
         };
-        let job = Job {
+        let shader_run = ShaderRun {
             program: self.gpu.transfer()?,
             grid: [transfer.groups(), 1, 1],
             group: [Transfer::GROUP, 1, 1],
@@ -122,7 +122,7 @@ impl Context {
                 .collect(),
         };
         // SAFETY: the shader reads `from` and changes only `to`.
-        unsafe { self.run(&job) }
+        unsafe { self.run(&shader_run) }
     }
 
     /// `to` is one row, and `pattern` holds a whole number of repeats.

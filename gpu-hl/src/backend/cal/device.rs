@@ -11,7 +11,7 @@ use super::library::{Library, call};
 use super::memory::{Heap, Memory, Resource};
 use super::program::{Kernel, Program};
 use super::queue::Queue;
-use crate::backend::driver::Raw;
+use crate::backend::helpers::Raw;
 use crate::backend::{self, Attribute, AttributeValue, Controls, Feature, MemoryKind, WaitPolicy};
 use crate::codegen::il;
 use crate::ir::{Lowered, Target};

@@ -8,7 +8,7 @@ use super::device::Gpu;
 use super::memory::{Heap, Resource};
 use super::queue::Queue;
 use crate::Result;
-use crate::backend::driver::Readiness;
+use crate::backend::helpers::LazyClear;
 use crate::backend::{self, FaultReport};
 use crate::codegen::{NO_REPORTS, Reports};
 
@@ -16,7 +16,7 @@ use crate::codegen::{NO_REPORTS, Reports};
 pub(super) struct FaultRecord {
     on_device: Arc<Resource>,
     on_host: Arc<Resource>,
-    readiness: Readiness,
+    lazy_clear: LazyClear,
 }
 
 impl FaultRecord {
@@ -26,7 +26,7 @@ impl FaultRecord {
         let record = Self {
             on_device: on_device?,
             on_host: on_host?,
-            readiness: Readiness::default(),
+            lazy_clear: LazyClear::default(),
         };
         // SAFETY: the memory is new, aligned and large enough.
         unsafe { record.reports().write(NO_REPORTS) };
@@ -39,7 +39,7 @@ impl FaultRecord {
 
     /// What a shader that is next in `queue` takes as its record.
     pub(super) fn prepare(&self, queue: &Queue) -> Result<&Arc<Resource>> {
-        self.readiness.ensure(|| {
+        self.lazy_clear.ensure(|| {
             // SAFETY: only this queue uses the record until it is taken.
             unsafe { queue.fill_end(End::whole(&self.on_device, size_of::<Reports>()), [0; 4]) };
             Ok(())
@@ -59,6 +59,6 @@ impl FaultRecord {
 impl backend::FaultRecord for FaultRecord {
     fn take(&self, used: usize) -> Vec<FaultReport> {
         // SAFETY: the reports were initialised, and the copies to them have ended.
-        unsafe { self.readiness.take(self.reports(), used) }
+        unsafe { self.lazy_clear.take(self.reports(), used) }
     }
 }

@@ -13,7 +13,7 @@ use super::native::Module;
 use super::program::{Executable, Kernel};
 use super::queue::Queue;
 use crate::Result;
-use crate::backend::driver::own;
+use crate::backend::helpers::downcast;
 use crate::backend::native::{self, Binary};
 use crate::backend::{self, Handle, ImageShape, Interop, Ownership, Signal};
 
@@ -43,7 +43,7 @@ impl Interop for Device {
     }
 
     fn lend(&self, queue: &dyn backend::Queue, work: &mut dyn FnMut()) -> Result<()> {
-        own::<Queue>(queue)?.lend(work)
+        downcast::<Queue>(queue)?.lend(work)
     }
 
     unsafe fn adopt_queue(

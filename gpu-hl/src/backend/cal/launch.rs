@@ -1,11 +1,11 @@
-//! Turns a launch into a job, and the copies around it.
+//! Turns a launch into a shader run, and the copies around it.
 
 use std::io::Write;
 use std::sync::Arc;
 
 use smallvec::SmallVec;
 
-use super::context::{Bound, Job};
+use super::context::{Bound, ShaderRun};
 use super::copy::End;
 use super::fault::FaultRecord;
 use super::image::Image;
@@ -13,7 +13,7 @@ use super::memory::{Memory, Resource};
 use super::program::Kernel;
 use super::queue::Queue;
 use super::scratch::Turn;
-use crate::backend::driver::own;
+use crate::backend::helpers::downcast;
 use crate::backend::{Launch, stdout};
 use crate::codegen::il::{Binding, Format, LOG_BYTES, Parameter};
 use crate::ir::Constant;
@@ -31,7 +31,7 @@ impl Queue {
     /// # Safety
     /// As for [`crate::backend::Queue::launch`].
     pub(super) unsafe fn start(&self, launch: &Launch<'_>) -> Result<()> {
-        let kernel = own::<Kernel>(launch.program)?;
+        let kernel = downcast::<Kernel>(launch.program)?;
         self.check_size(kernel, launch)?;
         let mut scratch = Turn::new(self);
         let mut moved = Vec::new();
@@ -47,7 +47,7 @@ impl Queue {
                 }
                 Binding::Sampler(argument) => Bound::Sampler(launch.texture::<Image>(argument)?.1),
                 Binding::Record => {
-                    Bound::Memory(launch.own_record::<FaultRecord>()?.prepare(self)?.clone())
+                    Bound::Memory(launch.fault_record::<FaultRecord>()?.prepare(self)?.clone())
                 }
                 Binding::Log => {
                     Bound::Memory(log.insert(scratch.take(LOG_BYTES as usize)?).clone())
@@ -62,7 +62,7 @@ impl Queue {
             .iter()
             .map(|&parameter| word(parameter, launch, &moved))
             .collect::<Result<_>>()?;
-        let job = Job {
+        let shader_run = ShaderRun {
             program: kernel.program.clone(),
             grid: launch.grid,
             group: launch.group,
@@ -80,7 +80,7 @@ impl Queue {
                 .for_each(|buffer| self.copy_ends(buffer.home.clone(), buffer.away.clone()));
             log.iter()
                 .for_each(|log| self.fill_end(log.clone(), [0; 4]));
-            self.run(job);
+            self.run(shader_run);
             moved
                 .into_iter()
                 .filter(|buffer| buffer.is_written)
@@ -158,7 +158,7 @@ fn gather(
 ) -> Result<Arc<Resource>> {
     let first = launch.region(parts[0].0)?;
     if parts.len() == 1 && (kernel.native.is_none() || first.offset == 0) {
-        return own::<Memory>(first.memory)?.resource().cloned();
+        return downcast::<Memory>(first.memory)?.resource().cloned();
     }
     let regions = parts
         .iter()
@@ -235,7 +235,7 @@ fn printed(mut words: &[u32], formats: &[Format]) -> String {
             .zip(values.chunks(2))
             .zip(&format.pieces[1..])
         {
-            text += &stdout::spell(Constant::from_bits(
+            text += &stdout::format_value(Constant::from_bits(
                 scalar,
                 u64::from(value[1]) << 32 | u64::from(value[0]),
             ));

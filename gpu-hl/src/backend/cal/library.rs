@@ -5,7 +5,7 @@ use std::sync::{Mutex, OnceLock};
 
 use cal_sys::*;
 
-use crate::backend::driver::unavailable;
+use crate::error::unavailable;
 use crate::{Error, Result};
 
 #[derive(Debug)]

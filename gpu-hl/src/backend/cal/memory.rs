@@ -9,7 +9,7 @@ use cal_sys::*;
 use super::device::Gpu;
 use super::library::{Library, call};
 use crate::backend::Ownership;
-use crate::backend::driver::{Raw, log_failure, twice};
+use crate::backend::helpers::{Raw, log_failure, retry_once};
 use crate::{Error, Result, backend};
 
 /// Pinned memory starts on a page, which is as much as any driver asks for.
@@ -191,7 +191,7 @@ impl Resource {
         let result = visit(start.cast(), pitch as usize);
         // SAFETY: the mapping is no longer used. A resource that stayed mapped could never be
         // freed, hence the two tries.
-        twice(|| unsafe { call!(library.runtime.calResUnmap(self.handle)) }).and(result)
+        retry_once(|| unsafe { call!(library.runtime.calResUnmap(self.handle)) }).and(result)
     }
 
     /// Sets its first bytes. No work in flight uses it.

@@ -9,7 +9,7 @@ use cal_sys::CALfuncInfo;
 use super::context::Context;
 use super::device::{Device, Gpu};
 use super::program::{Executable, Kernel, Program, environment};
-use crate::backend::driver::c_string;
+use crate::backend::helpers::c_string;
 use crate::backend::native::{self, Binary, Code, Form, KernelInfo, Slot, Toolchain};
 use crate::backend::{self, Backend};
 use crate::cache::Key;

@@ -11,7 +11,7 @@ use cal_sys::*;
 use super::device::Gpu;
 use super::library::{Library, call, text};
 use super::memory::{Heap, Resource};
-use crate::backend::driver::{Raw, c_string, log_failure};
+use crate::backend::helpers::{Raw, c_string, log_failure};
 use crate::cache::Key;
 use crate::codegen::il::{self, Binding, Format, Parameter};
 use crate::ir::Lowered;
@@ -147,7 +147,7 @@ impl Drop for Executable {
 #[derive(Debug)]
 pub(super) struct Program {
     pub executable: Arc<Executable>,
-    /// Those that a job binds, in order. It also has `cb0` if the job has parameters.
+    /// Those that a shader run binds, in order. It also has `cb0` if the shader run has parameters.
     pub names: Vec<CString>,
     pub is_pixel_shader: bool,
 }

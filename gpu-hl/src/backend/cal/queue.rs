@@ -7,26 +7,27 @@ use std::sync::{Arc, Condvar, Mutex, PoisonError, mpsc};
 
 use cal_sys::CALcontext;
 
-use super::context::{Context, Job};
+use super::context::{Context, ShaderRun};
 use super::copy::End;
 use super::device::Gpu;
 use super::fault::FaultRecord;
 use super::image::Image;
 use super::scratch::Scratch;
 use crate::Result;
-use crate::backend::driver::{own, unavailable};
-use crate::backend::thread::{Mark, STAGED_BYTES, without_panic};
+use crate::backend::helpers::downcast;
+use crate::backend::helpers::queue_thread::{STAGED_BYTES, ThreadSignal, without_panic};
 use crate::backend::{self, Closure, ImageCopy, Launch, Pitched, Region, Signal};
+use crate::error::unavailable;
 use crate::sync::lock;
 
 type Work = Box<dyn FnOnce(&mut Context) -> Result<()> + Send>;
 
 #[allow(clippy::large_enum_variant, reason = "a launch allocates nothing")]
 enum Command {
-    Run(Job),
+    Run(ShaderRun),
     Other(Work),
     Call(Closure),
-    Signal(Arc<Mark>),
+    Signal(Arc<ThreadSignal>),
     End,
 }
 
@@ -55,9 +56,9 @@ fn serve(commands: &Commands, mut context: Context) {
             .wait_while(lock(&commands.waiting), |waiting| waiting.is_empty());
         let command = waiting.unwrap_or_else(PoisonError::into_inner).pop_front();
         match command {
-            Some(Command::Run(job)) => {
+            Some(Command::Run(shader_run)) => {
                 // SAFETY: whoever sent it vouches for it until a later signal, which waits for it.
-                state = state.and_then(|()| without_panic(|| unsafe { context.run(&job) }))
+                state = state.and_then(|()| without_panic(|| unsafe { context.run(&shader_run) }))
             }
             Some(Command::Other(work)) => {
                 state = state.and_then(|()| without_panic(|| work(&mut context)))
@@ -70,9 +71,9 @@ fn serve(commands: &Commands, mut context: Context) {
                     Err(_) => _ = std::thread::Builder::new().spawn(move || drop(closure)),
                 }
             }
-            Some(Command::Signal(mark)) => {
+            Some(Command::Signal(signal)) => {
                 state = state.and(context.settle());
-                mark.reach(state.clone());
+                signal.complete(state.clone());
             }
             Some(Command::End) | None => return,
         }
@@ -138,8 +139,8 @@ impl Queue {
         self.push(Command::Other(Box::new(work)));
     }
 
-    pub(super) unsafe fn run(&self, job: Job) {
-        self.push(Command::Run(job));
+    pub(super) unsafe fn run(&self, shader_run: ShaderRun) {
+        self.push(Command::Run(shader_run));
     }
 
     pub(super) unsafe fn copy_ends(&self, from: End, to: End) {
@@ -152,10 +153,10 @@ impl Queue {
         self.send(move |context| unsafe { context.fill(&to, pattern) });
     }
 
-    fn mark(&self) -> Arc<dyn Signal> {
-        let mark = Arc::<Mark>::default();
-        self.push(Command::Signal(mark.clone()));
-        mark
+    fn signal(&self) -> Arc<dyn Signal> {
+        let signal = Arc::<ThreadSignal>::default();
+        self.push(Command::Signal(signal.clone()));
+        signal
     }
 }
 
@@ -218,7 +219,7 @@ impl backend::Queue for Queue {
             direction,
         }: ImageCopy<'_>,
     ) -> Result<()> {
-        let image = own::<Image>(image)?;
+        let image = downcast::<Image>(image)?;
         let buffer = End::of(buffer)?;
         let resource = image.resource.clone();
         let shape = image.shape;
@@ -252,9 +253,9 @@ impl backend::Queue for Queue {
 
     unsafe fn signal(&self, record: Option<&dyn backend::FaultRecord>) -> Result<Arc<dyn Signal>> {
         if let Some(record) = record {
-            own::<FaultRecord>(record)?.read_back(self)?;
+            downcast::<FaultRecord>(record)?.read_back(self)?;
         }
-        Ok(self.mark())
+        Ok(self.signal())
     }
 
     fn wait_for(&self, signal: &Arc<dyn Signal>) -> Result<()> {
@@ -264,7 +265,7 @@ impl backend::Queue for Queue {
     }
 
     fn finish(&self) -> Result<()> {
-        self.mark().wait()
+        self.signal().wait()
     }
 
     fn holds_its_work(&self) -> bool {

@@ -13,8 +13,8 @@ use super::device::Device;
 use super::library::{attribute, call};
 use super::properties::describe;
 use crate::Result;
-use crate::backend::driver::unavailable;
 use crate::backend::{self, DeviceInfo, Version};
+use crate::error::unavailable;
 use crate::ir::{Architecture, Target};
 
 /// Finds an NVRTC for a driver's version, which is also accepted.

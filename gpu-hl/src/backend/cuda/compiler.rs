@@ -8,9 +8,10 @@ use cuda_sys::nvrtc::{Nvrtc, nvrtcProgram, nvrtcResult};
 use cuda_sys::{LoadError, MissingSymbol};
 
 use super::architecture;
-use crate::backend::driver::{c_string, from_c_string, log_failure, unavailable};
+use crate::backend::helpers::{c_string, from_c_string, log_failure};
 use crate::cache::Key;
 use crate::codegen::{self, Dialect, Source};
+use crate::error::unavailable;
 use crate::ir::Lowered;
 use crate::{Error, Result};
 

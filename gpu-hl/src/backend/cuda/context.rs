@@ -10,7 +10,7 @@ use cuda_sys::driver::{
 
 use super::library::{attribute, call};
 use crate::backend::Location;
-use crate::backend::driver::{Raw, log_failure, twice};
+use crate::backend::helpers::{Raw, log_failure, retry_once};
 use crate::{Result, fork};
 
 #[derive(Debug)]
@@ -78,7 +78,7 @@ impl Context {
 
     /// Runs the body of a `Drop` in this context.
     pub(super) fn release(&self, release: impl FnOnce(&Driver) -> Result<()>) {
-        log_failure(twice(|| self.current()).and_then(release));
+        log_failure(retry_once(|| self.current()).and_then(release));
     }
 }
 

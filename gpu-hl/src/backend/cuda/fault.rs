@@ -10,7 +10,7 @@ use super::context::Context;
 use super::library::call;
 use super::memory::Memory;
 use crate::Result;
-use crate::backend::driver::Readiness;
+use crate::backend::helpers::LazyClear;
 use crate::backend::{self, FaultReport, MemoryKind};
 use crate::codegen::{NO_REPORTS, Report, Reports, Tag};
 
@@ -26,7 +26,7 @@ pub(super) struct FaultRecord {
     claims: Memory,
     /// A [`HostSide`], in mapped memory.
     host_side: Memory,
-    readiness: Readiness,
+    lazy_clear: LazyClear,
 }
 
 #[repr(C)]
@@ -55,7 +55,7 @@ impl FaultRecord {
         Ok(Self {
             claims,
             host_side,
-            readiness: Readiness::default(),
+            lazy_clear: LazyClear::default(),
         })
     }
 
@@ -65,7 +65,7 @@ impl FaultRecord {
     /// `stream` is live and of the current context, and this record outlives its commands.
     #[inline]
     pub(super) unsafe fn prepare(&self, cu: &Driver, stream: CUstream) -> Result<CUdeviceptr> {
-        self.readiness.ensure(|| {
+        self.lazy_clear.ensure(|| {
             let empty_claims = self.host_side.address + offset_of!(HostSide, empty_claims) as u64;
             // SAFETY: both sides hold all the claims, and the caller keeps them alive.
             unsafe {
@@ -85,6 +85,6 @@ impl backend::FaultRecord for FaultRecord {
     fn take(&self, used: usize) -> Vec<FaultReport> {
         // SAFETY: the reports come first and were initialised, and the kernels that could write
         // them have ended.
-        unsafe { self.readiness.take(self.host_side.host.0.cast(), used) }
+        unsafe { self.lazy_clear.take(self.host_side.host.0.cast(), used) }
     }
 }

@@ -12,7 +12,7 @@ use cuda_sys::driver::{
 use super::context::Context;
 use super::library::{attribute, call};
 use crate::Result;
-use crate::backend::driver::{Raw, c_string};
+use crate::backend::helpers::{Raw, c_string};
 use crate::backend::{CacheSetting, KernelAttributes, Launch, Location, Residency};
 
 /// A loaded cubin.

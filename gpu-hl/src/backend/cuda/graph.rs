@@ -10,7 +10,7 @@ use super::fault::FaultRecord;
 use super::library::call;
 use super::queue::Queue;
 use crate::Result;
-use crate::backend::driver::{Raw, log_failure};
+use crate::backend::helpers::{Raw, log_failure};
 use crate::backend::{self, Commands, Queue as _};
 
 #[derive(Debug)]

@@ -11,8 +11,7 @@ use super::device::Device;
 use super::library::call;
 use super::memory::{address, explain};
 use crate::Result;
-use crate::backend::driver::{Raw, own};
-use crate::backend::image::Prepared;
+use crate::backend::helpers::{PerSampler, Raw, downcast};
 use crate::backend::{
     self, AddressMode, Direction, ImageCopy, ImageShape, Images, MemoryKind, Sampler,
 };
@@ -72,7 +71,7 @@ impl Images for Device {
     }
 
     fn prepare(&self, image: &dyn backend::Memory, sampler: Sampler) -> Result<()> {
-        own::<Image>(image)?.texture(sampler).map(drop)
+        downcast::<Image>(image)?.texture(sampler).map(drop)
     }
 }
 
@@ -85,7 +84,7 @@ pub(super) struct Image {
     pub owned: bool,
     /// Absent only while the image is made.
     surface: Option<CUsurfObject>,
-    textures: Prepared<CUtexObject>,
+    textures: PerSampler<CUtexObject>,
 }
 
 impl backend::Memory for Image {}
@@ -130,7 +129,7 @@ impl Image {
         owned: bool,
     ) -> Result<Self> {
         let array = Raw(array);
-        let textures = Prepared::new();
+        let textures = PerSampler::new();
         let mut image = Self {
             context: context.clone(),
             shape,
@@ -244,7 +243,7 @@ fn describe(sampler: Sampler, ty: ImageType) -> CUDA_TEXTURE_DESC {
 
 /// What `cuMemcpy3DAsync` takes to make `copy`.
 pub(super) fn describe_copy(copy: ImageCopy<'_>) -> Result<CUDA_MEMCPY3D> {
-    let image = own::<Image>(copy.image)?;
+    let image = downcast::<Image>(copy.image)?;
     let buffer = address(copy.buffer)?;
     let [x, y, z] = copy.area.origin;
     let [width, rows, slices] = image.shape.tight(copy.area.size).size;

@@ -20,7 +20,7 @@ use super::program::Program;
 use super::queue::Queue;
 use super::signal::Signal;
 use crate::Result;
-use crate::backend::driver::Raw;
+use crate::backend::helpers::Raw;
 use crate::backend::native::Binary;
 use crate::backend::{self, Handle, ImageShape, Interop, MemoryKind, Ownership, PointerInfo};
 

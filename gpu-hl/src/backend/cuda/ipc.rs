@@ -13,8 +13,8 @@ use super::library::call;
 use super::memory::Memory;
 use super::queue::Queue;
 use super::signal::Signal;
-use crate::backend::driver::{Raw, own};
-use crate::backend::{self, Ipc, Token};
+use crate::backend::helpers::{Raw, downcast};
+use crate::backend::{self, Ipc, IpcToken};
 use crate::sync::lock;
 use crate::{Error, Result};
 
@@ -28,7 +28,7 @@ pub(super) struct Import {
 impl Import {
     /// # Safety
     /// As for [`Ipc::import_memory`].
-    unsafe fn open(context: &Arc<Context>, token: Token) -> Result<Self> {
+    unsafe fn open(context: &Arc<Context>, token: IpcToken) -> Result<Self> {
         let cu = context.current()?;
         let mut address = 0;
         let mut imports = lock(&context.imports);
@@ -66,9 +66,9 @@ impl Drop for Import {
 }
 
 impl Ipc for Device {
-    fn export_memory(&self, memory: &dyn backend::Memory) -> Result<Token> {
+    fn export_memory(&self, memory: &dyn backend::Memory) -> Result<IpcToken> {
         let cu = self.context.current()?;
-        let memory = own::<Memory>(memory)?;
+        let memory = downcast::<Memory>(memory)?;
         let mut handle = CUipcMemHandle::default();
         // A handle names the start of an allocation, and other memory may begin within one.
         if !memory.is_allocation() {
@@ -81,7 +81,11 @@ impl Ipc for Device {
         Ok(bytemuck::cast(handle.reserved))
     }
 
-    unsafe fn import_memory(&self, token: Token, bytes: usize) -> Result<Box<dyn backend::Memory>> {
+    unsafe fn import_memory(
+        &self,
+        token: IpcToken,
+        bytes: usize,
+    ) -> Result<Box<dyn backend::Memory>> {
         // SAFETY: the caller vouches for the token.
         let import = unsafe { Import::open(&self.context, token) }?;
         let cu = self.context.current()?;
@@ -99,7 +103,7 @@ impl Ipc for Device {
         }
     }
 
-    fn shared_signal(&self) -> Result<(Arc<dyn backend::Signal>, Token)> {
+    fn shared_signal(&self) -> Result<(Arc<dyn backend::Signal>, IpcToken)> {
         let flags =
             CUevent_flags::CU_EVENT_INTERPROCESS.0 | CUevent_flags::CU_EVENT_DISABLE_TIMING.0;
         let signal = Signal::new(&self.context, CUevent_flags(flags))?;
@@ -110,7 +114,7 @@ impl Ipc for Device {
         Ok((Arc::new(signal), bytemuck::cast(handle.reserved)))
     }
 
-    unsafe fn import_signal(&self, token: Token) -> Result<Arc<dyn backend::Signal>> {
+    unsafe fn import_signal(&self, token: IpcToken) -> Result<Arc<dyn backend::Signal>> {
         let cu = self.context.current()?;
         let mut event = null_mut();
         // SAFETY: the caller vouches for the handle, and the pointer is to a live one.
@@ -131,8 +135,8 @@ impl Ipc for Device {
 
     fn move_signal(&self, signal: &dyn backend::Signal, queue: &dyn backend::Queue) -> Result<()> {
         let cu = self.context.current()?;
-        let signal = own::<Signal>(signal)?;
-        let queue = own::<Queue>(queue)?;
+        let signal = downcast::<Signal>(signal)?;
+        let queue = downcast::<Queue>(queue)?;
         // SAFETY: the event and the stream are live, and of one context.
         unsafe { call!(cu.cuEventRecord(signal.event.0, queue.stream.0)) }
     }

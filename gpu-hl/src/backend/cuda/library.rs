@@ -6,7 +6,7 @@ use std::ptr::null;
 use cuda_sys::MissingSymbol;
 use cuda_sys::driver::{CUdevice, CUdevice_attribute, CUresult, Driver};
 
-use crate::backend::driver::unavailable;
+use crate::error::unavailable;
 use crate::{Error, Result};
 
 /// Calls a function of the driver, and turns its absence or its failure into an error.

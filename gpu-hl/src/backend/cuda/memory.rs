@@ -13,7 +13,7 @@ use super::context::Context;
 use super::function::Module;
 use super::ipc::Import;
 use super::library::call;
-use crate::backend::driver::{Raw, own};
+use crate::backend::helpers::{Raw, downcast};
 use crate::backend::{self, Advice, Location, MemoryKind, Region};
 use crate::{Error, Result};
 
@@ -228,5 +228,5 @@ impl Drop for Memory {
 /// Where a region starts.
 #[inline]
 pub(super) fn address(region: Region<'_>) -> Result<CUdeviceptr> {
-    Ok(own::<Memory>(region.memory)?.address + region.offset as CUdeviceptr)
+    Ok(downcast::<Memory>(region.memory)?.address + region.offset as CUdeviceptr)
 }

@@ -11,7 +11,7 @@ use super::function::Function;
 use super::library::call;
 use super::queue::Queue;
 use crate::Result;
-use crate::backend::driver::Raw;
+use crate::backend::helpers::Raw;
 use crate::backend::{self, Launch};
 use crate::codegen::Tag;
 

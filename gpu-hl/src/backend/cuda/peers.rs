@@ -9,7 +9,7 @@ use cuda_sys::driver::{CUdevice_P2PAttribute as Attribute, CUresult};
 use super::device::Device;
 use super::library::{call, unless};
 use crate::Result;
-use crate::backend::driver::own;
+use crate::backend::helpers::downcast;
 use crate::backend::{self, PeerLink, Peers};
 use crate::sync::lock;
 
@@ -35,7 +35,7 @@ impl Peers for Device {
     }
 
     fn enable(&self, peer: &dyn backend::Device) -> Result<()> {
-        let peer = &own::<Self>(peer)?.context;
+        let peer = &downcast::<Self>(peer)?.context;
         let mut enabled = lock(&self.context.peers);
         if enabled
             .iter()

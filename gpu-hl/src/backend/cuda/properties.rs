@@ -6,7 +6,7 @@ use cuda_sys::driver::{CUdevice, CUdevice_attribute as Attribute, CUresult, Driv
 
 use super::library::{attribute, call, unless};
 use crate::Result;
-use crate::backend::driver::from_c_string;
+use crate::backend::helpers::from_c_string;
 use crate::backend::{Backend, DeviceInfo, DeviceKind, Maker, PciAddress, Platform, Version};
 
 const VENDOR: &str = "NVIDIA Corporation";

@@ -20,7 +20,7 @@ use super::packet::Packet;
 use super::program::Program;
 use super::signal::Signal;
 use super::{callback, native};
-use crate::backend::driver::{Raw, own, twice};
+use crate::backend::helpers::{Raw, downcast, retry_once};
 use crate::backend::{self, Closure, ImageCopy, Launch, Location, Pitched, Region, Signal as _};
 use crate::codegen::Slot;
 use crate::{Error, Result};
@@ -89,7 +89,7 @@ impl Queue {
             // alive.
             Slot::Record => unsafe {
                 launch
-                    .own_record::<FaultRecord>()?
+                    .fault_record::<FaultRecord>()?
                     .prepare(cu, self.stream.0)
             }?,
             Slot::Tag => launch.tag.bits().into(),
@@ -118,7 +118,7 @@ impl backend::Queue for Queue {
         let copied = unsafe {
             call!(cu.cuMemcpyHtoDAsync_v2(to, from.as_ptr().cast(), from.len(), self.stream.0))
         };
-        copied.and(twice(|| self.finish()))
+        copied.and(retry_once(|| self.finish()))
     }
 
     unsafe fn download(&self, from: Region<'_>, to: &mut [MaybeUninit<u8>]) -> Result<()> {
@@ -128,7 +128,7 @@ impl backend::Queue for Queue {
         let copied = unsafe {
             call!(cu.cuMemcpyDtoHAsync_v2(to.as_mut_ptr().cast(), from, to.len(), self.stream.0))
         };
-        copied.and(twice(|| self.finish()))
+        copied.and(retry_once(|| self.finish()))
     }
 
     unsafe fn copy(&self, from: Region<'_>, to: Region<'_>) -> Result<()> {
@@ -223,7 +223,7 @@ impl backend::Queue for Queue {
             // rest.
             return unsafe { kernel.launch(cu, stream, launch) };
         }
-        let program = own::<Program>(launch.program)?;
+        let program = downcast::<Program>(launch.program)?;
         // The driver reads as many bytes of each word as its parameter has, and those are the low
         // ones.
         let mut inline = [const { MaybeUninit::uninit() }; 2 * INLINE_SLOTS];
@@ -285,10 +285,10 @@ impl backend::Queue for Queue {
         report: Option<(&dyn backend::FaultRecord, u32)>,
     ) -> Result<()> {
         let report = report
-            .map(|(record, position)| own(record).map(|record| (record, position)))
+            .map(|(record, position)| downcast(record).map(|record| (record, position)))
             .transpose()?;
         // SAFETY: the stream is live, and the caller vouches for the rest.
-        unsafe { own::<Graph>(graph)?.launch(self.stream.0, report) }
+        unsafe { downcast::<Graph>(graph)?.launch(self.stream.0, report) }
     }
 
     fn call(&self, closure: Closure) -> Result<()> {
@@ -309,7 +309,7 @@ impl backend::Queue for Queue {
 
     fn wait_for(&self, signal: &Arc<dyn backend::Signal>) -> Result<()> {
         let cu = self.context.current()?;
-        let signal = own::<Signal>(&**signal)?;
+        let signal = downcast::<Signal>(&**signal)?;
         // SAFETY: the stream and the event are live.
         unsafe { call!(cu.cuStreamWaitEvent(self.stream.0, signal.event.0, 0)) }
     }

@@ -8,7 +8,7 @@ use cuda_sys::driver::{CUevent, CUevent_flags, CUresult};
 
 use super::context::Context;
 use super::library::{call, check};
-use crate::backend::driver::{Raw, own};
+use crate::backend::helpers::{Raw, downcast};
 use crate::backend::stdout;
 use crate::{Result, backend};
 
@@ -58,7 +58,7 @@ impl backend::Signal for Signal {
 
     fn seconds_since(&self, start: &dyn backend::Signal) -> Result<f64> {
         let cu = self.context.current()?;
-        let start = own::<Self>(start)?;
+        let start = downcast::<Self>(start)?;
         let mut milliseconds = 0.0;
         // SAFETY: the events are live, and the pointer is to a live number.
         unsafe { call!(cu.cuEventElapsedTime(&mut milliseconds, start.event.0, self.event.0)) }?;

@@ -1,7 +1,7 @@
 //! Images, which are stored row by row.
 
 use super::memory::{HostMemory, OwnedRegion};
-use super::{HostDevice, own};
+use super::{HostDevice, downcast};
 use crate::Result;
 use crate::backend::{Direction, ImageCopy, ImageShape, Images, Memory, Queue, Region, Sampler};
 use crate::ir::ImageType;
@@ -43,7 +43,7 @@ pub(super) struct OwnedImage {
 
 impl OwnedImage {
     pub(super) fn new(image: &dyn Memory, sampler: Option<Sampler>) -> Self {
-        let HostImage { memory, shape } = own(image);
+        let HostImage { memory, shape } = downcast(image);
         Self {
             pixels: OwnedRegion::new(Region {
                 memory,
@@ -59,13 +59,13 @@ impl OwnedImage {
 /// # Safety
 /// As for [`Queue::copy_image`].
 pub(super) unsafe fn copy(queue: &dyn Queue, copy: ImageCopy<'_>) -> Result<()> {
-    let HostImage { memory, shape } = own(copy.image);
+    let HostImage { memory, shape } = downcast(copy.image);
     let (offset, rows) = shape.locate(copy.area);
     let image = (
         Region {
             memory,
             offset,
-            bytes: rows.reach(),
+            bytes: rows.spanned_bytes(),
         },
         rows,
     );

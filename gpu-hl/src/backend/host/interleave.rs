@@ -1,7 +1,7 @@
 //! The seeded scheduler: many groups in flight on one thread, in an order that is arbitrary and
 //! repeatable.
 
-use super::launch::Job;
+use super::launch::OwnedLaunch;
 use super::team::Team;
 use crate::Result;
 
@@ -12,13 +12,13 @@ const LAGGARDS: usize = 32;
 /// A group that lags takes one in this many of its turns.
 const LAG: usize = 8;
 
-pub(super) fn run(job: &Job, seed: u64) -> Result<()> {
+pub(super) fn run(launch: &OwnedLaunch, seed: u64) -> Result<()> {
     let mut random = Random(seed);
-    let mut waiting = (0..job.batches()).map(|number| job.batch(number));
+    let mut waiting = (0..launch.batches()).map(|number| launch.batch(number));
     let mut resident = Vec::new();
     for batch in waiting.by_ref().take(RESIDENT) {
-        let mut team = Team::new(job)?;
-        team.start(job, batch);
+        let mut team = Team::new(launch)?;
+        team.start(launch, batch);
         resident.push((team, random.one_in(LAGGARDS)));
     }
     while !resident.is_empty() {
@@ -27,11 +27,11 @@ pub(super) fn run(job: &Job, seed: u64) -> Result<()> {
         if *lags && !random.one_in(LAG) {
             continue;
         }
-        team.step(job, random.below(team.ready()));
+        team.step(launch, random.below(team.ready()));
         if team.is_done() {
             *lags = random.one_in(LAGGARDS);
             match waiting.next() {
-                Some(batch) => team.start(job, batch),
+                Some(batch) => team.start(launch, batch),
                 None => _ = resident.swap_remove(chosen),
             }
         }

@@ -14,8 +14,8 @@ use super::code::Code;
 use super::image::OwnedImage;
 use super::memory::{OwnedRegion, View};
 use super::team::Team;
-use super::{HostProgram, HostRecord, interleave, own};
-use crate::backend::thread::without_panic;
+use super::{HostProgram, HostRecord, downcast, interleave};
+use crate::backend::helpers::queue_thread::without_panic;
 use crate::backend::{Argument, Launch, RawFault};
 use crate::codegen::Tag;
 use crate::sync::lock;
@@ -39,7 +39,7 @@ enum OwnedArgument {
 }
 
 /// A launch that owns what it uses.
-pub(super) struct Job {
+pub(super) struct OwnedLaunch {
     pub code: Arc<Code>,
     pub grid: [u32; 3],
     pub group: [u32; 3],
@@ -64,17 +64,17 @@ pub(super) struct Batch {
     pub groups: u32,
 }
 
-impl Job {
+impl OwnedLaunch {
     /// # Safety
-    /// While the job runs, nothing else touches a writable buffer, and nothing writes a read-only
-    /// one.
+    /// While the launch runs, nothing else touches a writable buffer, and nothing writes a
+    /// read-only one.
     pub(super) unsafe fn new(launch: &Launch<'_>) -> Self {
-        let HostProgram { code, budget, .. } = own(launch.program);
-        let checker = code.plan.clone().map(|plan| {
+        let HostProgram { code, budget, .. } = downcast(launch.program);
+        let checker = code.site_table.clone().map(|site_table| {
             let lanes = launch.group.iter().product::<u32>();
             let room = budget.free() / CHECKER_SHARE;
             Checker::new(
-                plan,
+                site_table,
                 launch.grid,
                 lanes as usize,
                 code.subgroup_width,
@@ -103,7 +103,7 @@ impl Job {
             arguments: arguments.collect(),
             record: launch
                 .record
-                .map(|record| own::<HostRecord>(record).clone()),
+                .map(|record| downcast::<HostRecord>(record).clone()),
             tag: launch.tag,
             next: AtomicU64::new(0),
             failure: OnceLock::new(),
@@ -151,7 +151,7 @@ impl Job {
     /// Has the checker, if there is one, look at something. What it finds is reported, and ends its
     /// work.
     pub(super) fn check(&self, look: impl FnOnce(&mut Checker) -> Result<()>) {
-        let Some(mut checker) = self.code.plan.as_ref().map(|_| lock(&self.checker)) else {
+        let Some(mut checker) = self.code.site_table.as_ref().map(|_| lock(&self.checker)) else {
             return;
         };
         if let (Some(Err(finding)), Some(record)) = (checker.as_mut().map(look), &self.record) {
@@ -240,29 +240,29 @@ impl Threads {
         self.pool.get_or_init(|| builder().build().ok()).as_ref()
     }
 
-    /// Runs `job` to its end, on this thread and on those of the pool that are free.
-    pub(super) fn run(&self, job: Job) -> Result<()> {
-        if let Some(seed) = job.code.seed {
-            return interleave::run(&job, seed);
+    /// Runs `launch` to its end, on this thread and on those of the pool that are free.
+    pub(super) fn run(&self, launch: OwnedLaunch) -> Result<()> {
+        if let Some(seed) = launch.code.seed {
+            return interleave::run(&launch, seed);
         }
-        let threads = if job.code.plan.is_some() {
+        let threads = if launch.code.site_table.is_some() {
             1
         } else {
-            job.batches().min(self.cores as u64)
+            launch.batches().min(self.cores as u64)
         };
         // A group that waits for the one before it would hold up all of its claim.
-        let count = if job.code.by_subgroup {
+        let count = if launch.code.by_subgroup {
             1
         } else {
-            (job.batches() / (16 * threads)).clamp(1, CLAIM)
+            (launch.batches() / (16 * threads)).clamp(1, CLAIM)
         };
 
-        // Each thread holds the lock while it works. Taking the job back thus waits for those that
-        // have joined in, and not for those that are still busy with another queue's launch.
-        let shared = Arc::new(RwLock::new(Some(job)));
-        let work = move |shared: &RwLock<Option<Job>>| {
-            if let Ok(Some(job)) = shared.read().as_deref() {
-                job.work(count);
+        // Each thread holds the lock while it works. Taking the launch back thus waits for those
+        // that have joined in, and not for those that are still busy with another queue's launch.
+        let shared = Arc::new(RwLock::new(Some(launch)));
+        let work = move |shared: &RwLock<Option<OwnedLaunch>>| {
+            if let Ok(Some(launch)) = shared.read().as_deref() {
+                launch.work(count);
             }
         };
         for pool in (1..threads).filter_map(|_| self.pool()) {
@@ -270,11 +270,12 @@ impl Threads {
             pool.spawn(move || work(&shared));
         }
         work(&shared);
-        let job = shared
+        let launch = shared
             .write()
             .unwrap_or_else(PoisonError::into_inner)
             .take();
-        job.and_then(|job| job.failure.into_inner())
+        launch
+            .and_then(|launch| launch.failure.into_inner())
             .map_or(Ok(()), Err)
     }
 }

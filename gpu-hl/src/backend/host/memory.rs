@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::word::Slot;
-use super::{NAME, own};
+use super::{NAME, downcast};
 use crate::backend::{Memory, Region};
 use crate::{Error, Result};
 
@@ -226,7 +226,7 @@ pub(super) struct OwnedRegion {
 impl OwnedRegion {
     pub(super) fn new(region: Region<'_>) -> Self {
         Self {
-            allocation: own::<HostMemory>(region.memory).0.clone(),
+            allocation: downcast::<HostMemory>(region.memory).0.clone(),
             offset: region.offset,
             bytes: region.bytes,
         }

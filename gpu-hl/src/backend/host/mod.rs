@@ -1,7 +1,7 @@
 //! The host device: it runs lowered kernels on this process's own threads, and needs no driver.
 //!
-//! `code` flattens a kernel into instructions. A `strand` is some lanes that run them in lock step,
-//! one instruction over all its lanes at a time. A `team` is the strands that share memory and
+//! `code` flattens a kernel into instructions. A `gang` is some lanes that run them in lock step,
+//! one instruction over all its lanes at a time. A `team` is the gangs that share memory and
 //! barriers, and `launch` hands teams to threads, or to the seeded scheduler in `interleave`.
 //! `check` looks for data races, if it is asked to.
 //!
@@ -13,6 +13,7 @@
 mod check;
 mod code;
 mod functions;
+mod gang;
 mod image;
 mod interleave;
 mod launch;
@@ -21,7 +22,6 @@ mod options;
 mod properties;
 mod queue;
 mod sample;
-mod strand;
 mod team;
 #[cfg(test)]
 mod tests;
@@ -137,7 +137,7 @@ impl Device for HostDevice {
         self.checks
     }
 
-    fn rehearse(&self, trusted: &dyn Fn() -> Lowered) -> Result<()> {
+    fn compile_as_emulated(&self, trusted: &dyn Fn() -> Lowered) -> Result<()> {
         self.nvrtc
             .as_ref()
             .map_or(Ok(()), |nvrtc| nvrtc.compile_kernel(&trusted()).map(drop))
@@ -210,7 +210,7 @@ impl FaultRecord for HostRecord {
 }
 
 /// The host's own type behind one of the traits' objects.
-fn own<T: Any>(object: &dyn Any) -> &T {
+fn downcast<T: Any>(object: &dyn Any) -> &T {
     object
         .downcast_ref()
         .expect("an object is only passed to the device that made it")

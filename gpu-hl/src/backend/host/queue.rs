@@ -5,16 +5,16 @@ use std::mem::MaybeUninit;
 use std::sync::{Arc, mpsc};
 
 use super::image;
-use super::launch::{Job, Threads};
+use super::launch::{OwnedLaunch, Threads};
 use super::memory::OwnedRegion;
-use crate::backend::thread::{Mark, STAGED_BYTES, failure, without_panic};
+use crate::backend::helpers::queue_thread::{STAGED_BYTES, ThreadSignal, failure, without_panic};
 use crate::backend::{Closure, FaultRecord, ImageCopy, Launch, Pitched, Queue, Region, Signal};
 use crate::threads::spawn;
 use crate::{Error, Result};
 
 enum Command {
     Run(Box<dyn FnOnce() -> Result<()> + Send>),
-    Signal(Arc<Mark>),
+    Signal(Arc<ThreadSignal>),
 }
 
 /// Once a command has failed, later ones are skipped and every later signal gives its error: they
@@ -34,7 +34,7 @@ impl HostQueue {
             for command in received {
                 match command {
                     Command::Run(work) => state = state.and_then(|()| without_panic(work)),
-                    Command::Signal(signal) => signal.reach(state.clone()),
+                    Command::Signal(signal) => signal.complete(state.clone()),
                 }
             }
         };
@@ -53,7 +53,7 @@ impl HostQueue {
     }
 
     fn mark(&self) -> Result<Arc<dyn Signal>> {
-        let signal = Arc::new(Mark::default());
+        let signal = Arc::new(ThreadSignal::default());
         self.send(Command::Signal(signal.clone()))?;
         Ok(signal)
     }
@@ -113,8 +113,8 @@ impl Queue for HostQueue {
     ) -> Result<()> {
         assert!(
             from.1.size == to.1.size
-                && from.1.reach() <= from.0.bytes
-                && to.1.reach() <= to.0.bytes
+                && from.1.spanned_bytes() <= from.0.bytes
+                && to.1.spanned_bytes() <= to.0.bytes
         );
         let source = OwnedRegion::new(from.0);
         let target = OwnedRegion::new(to.0);
@@ -170,10 +170,10 @@ impl Queue for HostQueue {
 
     unsafe fn launch(&self, launch: &Launch<'_>) -> Result<()> {
         // SAFETY: the caller keeps conflicting accesses away from the buffers until a later signal,
-        // which follows the job's end.
-        let job = unsafe { Job::new(launch) };
+        // which follows the launch's end.
+        let launch = unsafe { OwnedLaunch::new(launch) };
         let threads = self.threads.clone();
-        self.run(move || threads.run(job))
+        self.run(move || threads.run(launch))
     }
 
     fn call(&self, closure: Closure) -> Result<()> {

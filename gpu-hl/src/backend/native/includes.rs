@@ -35,18 +35,20 @@ pub(super) fn add_files(mut key: Key, code: &Code, text: &str) -> Option<Key> {
         .iter()
         .map(|(name, text)| (name.as_str(), text.as_str()));
     let texts = [(code.name.as_str(), text)].into_iter().chain(given);
+    // The texts to scan, each with its path and whether it came from disk.
     let mut pending: Vec<_> = texts
         .map(|(name, text)| (PathBuf::from(name), text.to_owned(), false))
         .collect();
+    // The files that have been read. This also ends a cycle of includes.
     let mut seen = HashSet::new();
     while let Some((path, text, from_disk)) = pending.pop() {
-        let beside = path.parent().unwrap_or(Path::new(""));
+        let own_folder = path.parent().unwrap_or(Path::new(""));
         for name in included(&text)? {
             let mut found = code
                 .headers
                 .iter()
-                .any(|(given, _)| *given == name || beside.join(&name) == Path::new(given));
-            for folder in [beside]
+                .any(|(given, _)| *given == name || own_folder.join(&name) == Path::new(given));
+            for folder in [own_folder]
                 .into_iter()
                 .chain(folders.iter().map(PathBuf::as_path))
             {
@@ -62,6 +64,8 @@ pub(super) fn add_files(mut key: Key, code: &Code, text: &str) -> Option<Key> {
                 if seen.insert((real, file.parent()?.join(".").canonicalize().ok()?)) {
                     let contents = fs::read(&file).ok()?;
                     key = key.with(&contents);
+                    // Compilers take any bytes, such as Latin-1 in a comment. Only the directives
+                    // matter here, and the key has the bytes as they are.
                     pending.push((file, String::from_utf8_lossy(&contents).into(), true));
                 }
             }
@@ -75,7 +79,7 @@ pub(super) fn add_files(mut key: Key, code: &Code, text: &str) -> Option<Key> {
     Some(key)
 }
 
-/// Where the compiler looks, apart from beside the file that it is reading.
+/// Where the compiler looks, apart from the folder of the file that it is reading.
 fn folders(code: &Code) -> Option<Vec<PathBuf>> {
     let mut words = Vec::new();
     for option in &code.options {
@@ -104,6 +108,7 @@ fn folders(code: &Code) -> Option<Vec<PathBuf>> {
 
 /// The names of the files that `text` includes or tests for, unless a macro or a comment hides one.
 fn included(text: &str) -> Option<Vec<String>> {
+    // Join continued lines and spell out the digraph for `#`, as a preprocessor first does.
     let text = text
         .replace("\\\r\n", "")
         .replace("\\\n", "")

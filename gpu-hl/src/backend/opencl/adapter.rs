@@ -10,8 +10,9 @@ use super::device::Device;
 use super::library::{Library, Owned, call, query};
 use super::properties::Properties;
 use crate::Result;
-use crate::backend::driver::{Raw, unavailable};
+use crate::backend::helpers::Raw;
 use crate::backend::{self, DeviceInfo, Handle};
+use crate::error::unavailable;
 
 /// Every OpenCL device, of which there is at least one, or why there is none.
 pub(crate) fn adapters() -> Result<Vec<Arc<dyn backend::Adapter>>> {

@@ -6,7 +6,7 @@ use opencl_sys::*;
 
 use super::context::Context;
 use super::library::{Owned, call, create, query};
-use crate::backend::driver::c_string;
+use crate::backend::helpers::c_string;
 use crate::cache::Key;
 use crate::{DeviceInfo, Error, Result};
 

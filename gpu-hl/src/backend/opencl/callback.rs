@@ -8,7 +8,7 @@ use opencl_sys::*;
 
 use super::library::{Owned, call, create};
 use super::queue::Queue;
-use crate::backend::driver::{log_failure, twice};
+use crate::backend::helpers::{log_failure, retry_once};
 use crate::backend::{Closure, Queue as _};
 use crate::{Result, threads};
 
@@ -19,7 +19,7 @@ impl Drop for Gate {
     fn drop(&mut self) {
         let library = &self.0.library;
         // SAFETY: the event is a live user event, whose status is set only here.
-        log_failure(twice(|| unsafe {
+        log_failure(retry_once(|| unsafe {
             call!(library.clSetUserEventStatus(self.0.raw(), CL_COMPLETE))
         }));
     }
@@ -41,7 +41,7 @@ pub(super) fn enqueue(queue: &Queue, closure: Closure) -> Result<()> {
     let event = gate.0.raw();
     let (hand_over, handed) = mpsc::channel::<(Closure, Gate)>();
     let serve = move || {
-        if let (Ok((closure, _gate)), Ok(())) = (handed.recv(), twice(|| before.wait())) {
+        if let (Ok((closure, _gate)), Ok(())) = (handed.recv(), retry_once(|| before.wait())) {
             closure();
         }
     };

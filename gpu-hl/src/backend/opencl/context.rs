@@ -8,7 +8,7 @@ use opencl_sys::*;
 use super::library::{Library, Owned, create};
 use super::properties::Properties;
 use crate::Result;
-use crate::backend::driver::Raw;
+use crate::backend::helpers::Raw;
 
 #[derive(Debug)]
 pub(super) struct Context {

@@ -5,8 +5,8 @@ use opencl_sys::*;
 use super::device::Device;
 use super::library::query;
 use super::vendors::Vendors;
-use crate::backend::driver::unavailable;
 use crate::backend::{Attribute, AttributeValue, Controls};
+use crate::error::unavailable;
 use crate::{Error, Result};
 
 impl Controls for Device {

@@ -9,7 +9,7 @@ use super::library::{Owned, call};
 use super::memory::{Memory, Place, is_pageable, place, sub_buffer};
 use super::queue::Queue;
 use crate::Result;
-use crate::backend::driver::own;
+use crate::backend::helpers::downcast;
 use crate::backend::{Pitched, Queue as _, Region};
 
 /// A fill is cut at the multiples of this, and later parts go to sub-buffers: NVIDIA's driver
@@ -159,7 +159,13 @@ impl Queue {
                 let first = start.max(origin);
                 let last = end.min(origin + FILL_STEP);
                 let part = (origin > 0)
-                    .then(|| sub_buffer(&own::<Memory>(to.memory)?.handle, origin, last - origin))
+                    .then(|| {
+                        sub_buffer(
+                            &downcast::<Memory>(to.memory)?.handle,
+                            origin,
+                            last - origin,
+                        )
+                    })
                     .transpose()?;
                 let memory = part.as_ref().map_or(memory, Owned::raw);
                 let offset = first - origin;

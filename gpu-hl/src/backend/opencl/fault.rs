@@ -10,7 +10,7 @@ use super::context::Context;
 use super::library::call;
 use super::memory::{Memory, Pinned};
 use crate::Result;
-use crate::backend::driver::Readiness;
+use crate::backend::helpers::LazyClear;
 use crate::backend::{self, FaultReport};
 use crate::codegen::{NO_REPORTS, Reports};
 
@@ -20,7 +20,7 @@ const BYTES: usize = size_of::<Reports>();
 pub(super) struct FaultRecord {
     reports: Memory,
     copy: Pinned,
-    readiness: Readiness,
+    lazy_clear: LazyClear,
 }
 
 impl FaultRecord {
@@ -31,7 +31,7 @@ impl FaultRecord {
         Ok(Self {
             reports: Memory::with_flags(context, CL_MEM_READ_WRITE, BYTES)?,
             copy,
-            readiness: Readiness::default(),
+            lazy_clear: LazyClear::default(),
         })
     }
 
@@ -44,7 +44,7 @@ impl FaultRecord {
         let report = self.reports.handle.raw();
         let zero = [0u8; 4];
         // SAFETY: the range is the whole buffer, and the pattern is copied before the call returns.
-        self.readiness.ensure(|| unsafe {
+        self.lazy_clear.ensure(|| unsafe {
             let pattern = zero.as_ptr().cast();
             call!(library.clEnqueueFillBuffer(
                 queue,
@@ -91,6 +91,6 @@ impl FaultRecord {
 impl backend::FaultRecord for FaultRecord {
     fn take(&self, used: usize) -> Vec<FaultReport> {
         // SAFETY: the copy was initialised, and the commands that write it have ended.
-        unsafe { self.readiness.take(self.copy.host.0.cast(), used) }
+        unsafe { self.lazy_clear.take(self.copy.host.0.cast(), used) }
     }
 }

@@ -10,8 +10,7 @@ use super::memory::{Memory, explain, object};
 use super::properties::RUSTICL;
 use super::queue::Queue;
 use crate::Result;
-use crate::backend::driver::own;
-use crate::backend::image::Prepared;
+use crate::backend::helpers::{PerSampler, downcast};
 use crate::backend::{self, AddressMode, Direction, ImageCopy, ImageShape, Images, Sampler};
 use crate::ir::{Channel, ImageType};
 
@@ -134,13 +133,13 @@ impl Images for Device {
     }
 
     fn prepare(&self, image: &dyn backend::Memory, sampler: Sampler) -> Result<()> {
-        own::<Image>(image)?.sampler(sampler).map(drop)
+        downcast::<Image>(image)?.sampler(sampler).map(drop)
     }
 }
 
 #[derive(Debug)]
 pub(super) struct Image {
-    samplers: Prepared<Owned<cl_sampler>>,
+    samplers: PerSampler<Owned<cl_sampler>>,
     memory: Memory,
     pub shape: ImageShape,
 }
@@ -150,7 +149,7 @@ impl backend::Memory for Image {}
 impl Image {
     pub(super) fn around(memory: Memory, shape: ImageShape) -> Self {
         Self {
-            samplers: Prepared::new(),
+            samplers: PerSampler::new(),
             memory,
             shape,
         }
@@ -236,7 +235,7 @@ impl Queue {
             });
         }
         let (library, queue) = self.parts();
-        let image = own::<Image>(copy.image)?.object();
+        let image = downcast::<Image>(copy.image)?.object();
         let buffer = object(copy.buffer)?;
         let origin = copy.area.origin.as_ptr();
         let size = copy.area.size.as_ptr();

@@ -15,7 +15,7 @@ use super::program::Program;
 use super::queue::Queue;
 use super::signal::Signal;
 use crate::Result;
-use crate::backend::driver::log_failure;
+use crate::backend::helpers::log_failure;
 use crate::backend::native::Binary;
 use crate::backend::{self, Handle, ImageShape, Interop, Ownership};
 use crate::sync::lock;

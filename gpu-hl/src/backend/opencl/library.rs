@@ -5,7 +5,8 @@ use std::sync::{Arc, Mutex};
 
 use opencl_sys::*;
 
-use crate::backend::driver::{Raw, from_c_string, log_failure, unavailable};
+use crate::backend::helpers::{Raw, from_c_string, log_failure};
+use crate::error::unavailable;
 use crate::sync::lock;
 use crate::{Error, Result, fork};
 

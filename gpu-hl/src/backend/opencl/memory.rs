@@ -10,7 +10,7 @@ use opencl_sys::*;
 use super::context::Context;
 use super::library::{Owned, call, create, failure, query};
 use super::native::Parts;
-use crate::backend::driver::{Raw, log_failure, own};
+use crate::backend::helpers::{Raw, downcast, log_failure};
 use crate::backend::{self, DeviceKind, Memory as _, Region};
 use crate::{Error, Result};
 
@@ -200,7 +200,7 @@ impl backend::Memory for Memory {
 /// and an offset.
 #[inline]
 pub(super) fn object(region: Region<'_>) -> Result<cl_mem> {
-    Ok(own::<Memory>(region.memory)?.handle.raw())
+    Ok(downcast::<Memory>(region.memory)?.handle.raw())
 }
 
 /// Where a region starts.

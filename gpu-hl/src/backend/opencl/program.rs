@@ -9,7 +9,7 @@ use super::build::build;
 use super::context::Context;
 use super::library::{Owned, call, create, query};
 use super::properties::Properties;
-use crate::backend::driver::c_string;
+use crate::backend::helpers::c_string;
 use crate::codegen::{self, Dialect, Slot};
 use crate::ir::Lowered;
 use crate::sync::lock;

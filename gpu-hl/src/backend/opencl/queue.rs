@@ -16,7 +16,7 @@ use super::program::{Program, enqueue};
 use super::signal::Signal;
 use super::{callback, exit, native};
 use crate::Result;
-use crate::backend::driver::own;
+use crate::backend::helpers::downcast;
 use crate::backend::{self, Closure, DeviceKind, ImageCopy, Launch, Pitched, Region};
 use crate::codegen::Slot;
 use crate::sync::lock;
@@ -152,7 +152,7 @@ impl backend::Queue for Queue {
             // SAFETY: the queue is live, and the caller vouches for the rest.
             return unsafe { kernel.launch(queue, launch) };
         }
-        let program = own::<Program>(launch.program)?;
+        let program = downcast::<Program>(launch.program)?;
         let locked = lock(&program.kernel);
         let kernel = locked.raw();
         for (&slot, index) in program.slots.iter().zip(0..) {
@@ -197,7 +197,7 @@ impl backend::Queue for Queue {
                 Slot::Scalar { argument, bytes } => (launch.scalar(argument)?, bytes),
                 Slot::Record => {
                     // SAFETY: the queue is live, and the caller keeps the record alive.
-                    handle(unsafe { launch.own_record::<FaultRecord>()?.prepare(queue) }?)
+                    handle(unsafe { launch.fault_record::<FaultRecord>()?.prepare(queue) }?)
                 }
                 Slot::Tag => (launch.tag.bits().into(), size_of::<u32>()),
             };
@@ -220,7 +220,7 @@ impl backend::Queue for Queue {
         // other owner.
         unsafe {
             match record {
-                Some(record) => event = own::<FaultRecord>(record)?.read_back(queue)?,
+                Some(record) => event = downcast::<FaultRecord>(record)?.read_back(queue)?,
                 None => call!(library.clEnqueueMarkerWithWaitList(queue, 0, null(), &mut event))?,
             }
             let signal = Signal {
@@ -234,7 +234,7 @@ impl backend::Queue for Queue {
 
     fn wait_for(&self, signal: &Arc<dyn backend::Signal>) -> Result<()> {
         let (library, queue) = self.parts();
-        let event = own::<Signal>(&**signal)?.event.raw();
+        let event = downcast::<Signal>(&**signal)?.event.raw();
         // SAFETY: the queue and the event are live, and the command keeps a reference of its own.
         unsafe { call!(library.clEnqueueBarrierWithWaitList(queue, 1, &event, null_mut())) }
     }

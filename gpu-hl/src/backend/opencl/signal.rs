@@ -7,7 +7,7 @@ use opencl_sys::*;
 
 use super::context::Context;
 use super::library::{Owned, call, failure, query};
-use crate::backend::driver::own;
+use crate::backend::helpers::downcast;
 use crate::backend::stdout;
 use crate::{Result, backend};
 
@@ -59,6 +59,6 @@ impl backend::Signal for Signal {
     }
 
     fn seconds_since(&self, start: &dyn backend::Signal) -> Result<f64> {
-        Ok(self.end()?.wrapping_sub(own::<Self>(start)?.end()?) as i64 as f64 / 1e9)
+        Ok(self.end()?.wrapping_sub(downcast::<Self>(start)?.end()?) as i64 as f64 / 1e9)
     }
 }

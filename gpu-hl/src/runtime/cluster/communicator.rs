@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use super::watch::Watch;
 use super::{Placement, rendezvous};
-use crate::backend::{Link, Network, Transfer};
+use crate::backend::{Network, RankLink, Transfer};
 use crate::runtime::command::Uses;
 use crate::runtime::order::{Origin, Recorder};
 use crate::runtime::profile::ActivityKind;
@@ -29,7 +29,7 @@ impl CommunicatorId {
     /// [`Error::Unsupported`] unless `device` is CUDA's, and [`Error::Unavailable`] without NCCL
     /// 2.24 or later.
     pub fn new(device: &Device) -> Result<Self> {
-        network(device)?.meeting_point().map(Self)
+        network(device)?.rendezvous_id().map(Self)
     }
 
     /// What to pass on.
@@ -124,14 +124,14 @@ impl Communicator {
     ) -> Result<Self> {
         let network = network(device)?;
         let point = rendezvous::meet(path.as_ref(), placement, timeout, || {
-            network.meeting_point()
+            network.rendezvous_id()
         })?;
         Self::new(device, &CommunicatorId(point), placement, timeout)
     }
 
     pub(super) fn around(
         device: &Device,
-        link: Box<dyn Link>,
+        link: Box<dyn RankLink>,
         placement: Placement,
         timeout: Duration,
     ) -> Result<Self> {

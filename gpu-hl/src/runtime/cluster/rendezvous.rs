@@ -12,7 +12,7 @@ use std::time::{Duration, Instant, SystemTime};
 use std::{fs, thread};
 
 use super::Placement;
-use crate::backend::MeetingPoint;
+use crate::backend::RendezvousId;
 use crate::{Error, Result};
 
 const MAGIC: &[u8] = b"gpu-hl rendezvous 1\n";
@@ -27,8 +27,8 @@ pub(super) fn meet(
     path: &Path,
     placement: Placement,
     timeout: Duration,
-    make: impl FnOnce() -> Result<MeetingPoint>,
-) -> Result<MeetingPoint> {
+    make: impl FnOnce() -> Result<RendezvousId>,
+) -> Result<RendezvousId> {
     let path = &std::path::absolute(path).map_err(|error| Error::io("meet at", path, error))?;
     let start = Instant::now();
     let has_time = || {
@@ -58,12 +58,12 @@ pub(super) fn meet(
 }
 
 /// The id, or who is missing.
-type Met = Result<MeetingPoint, String>;
+type Met = Result<RendezvousId, String>;
 
 fn answer(
     path: &Path,
     placement: Placement,
-    point: MeetingPoint,
+    point: RendezvousId,
     has_time: impl Fn() -> bool,
 ) -> Result<Met> {
     let mut words = vec![None::<Word>; placement.size];

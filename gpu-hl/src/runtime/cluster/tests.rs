@@ -11,7 +11,7 @@ use std::{fs, thread};
 use super::watch::Watch;
 use super::{Communicator, Placement, Reduction, rendezvous};
 use crate::backend::{
-    Closure, FaultRecord, Launch, Link, MeetingPoint, Pitched, Queue, Region, Signal, Transfer,
+    Closure, FaultRecord, Launch, Pitched, Queue, RankLink, Region, RendezvousId, Signal, Transfer,
 };
 use crate::prelude::*;
 use crate::sync::lock;
@@ -73,7 +73,7 @@ fn gather(
     ranks: &[(usize, usize)],
     timeout: Duration,
     id: u8,
-) -> Vec<Result<MeetingPoint>> {
+) -> Vec<Result<RendezvousId>> {
     thread::scope(|scope| {
         let start = |&(rank, size): &(usize, usize)| {
             thread::sleep(Duration::from_millis(15));
@@ -187,7 +187,7 @@ struct Script {
 #[derive(Debug)]
 struct Scripted(Arc<Script>);
 
-impl Link for Scripted {
+impl RankLink for Scripted {
     fn is_ready(&mut self) -> Result<bool> {
         match self.0.is_broken.load(SeqCst) {
             true => Err(Error::invalid("the cable is cut")),

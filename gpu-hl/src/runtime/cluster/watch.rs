@@ -11,7 +11,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use super::Placement;
-use crate::backend::{Link, Queue, Signal, Transfer};
+use crate::backend::{Queue, RankLink, Signal, Transfer};
 use crate::sync::lock;
 use crate::{Error, Result, threads};
 
@@ -24,7 +24,7 @@ const SHORTEST_FAREWELL: Duration = Duration::from_secs(10);
 pub(super) struct Watch {
     pub placement: Placement,
     /// Absent once it has ended. It is locked before `state`, and stays locked while it ends.
-    link: Mutex<Option<Box<dyn Link>>>,
+    link: Mutex<Option<Box<dyn RankLink>>>,
     state: Mutex<State>,
     changed: Condvar,
 }
@@ -48,7 +48,7 @@ struct State {
 impl Watch {
     /// Waits until `link` has joined the other ranks.
     pub(super) fn join(
-        link: Box<dyn Link>,
+        link: Box<dyn RankLink>,
         placement: Placement,
         timeout: Duration,
     ) -> Result<Arc<Self>> {
@@ -89,8 +89,8 @@ impl Watch {
     /// Puts `transfers` in `queue`, and gives a number for [`outcome`](Self::outcome).
     ///
     /// # Safety
-    /// The caller alone uses the queue and starts transfers, and the regions are as [`Link::start`]
-    /// needs them.
+    /// The caller alone uses the queue and starts transfers, and the regions are as
+    /// [`RankLink::start`] needs them.
     pub(super) unsafe fn run(
         &self,
         name: &'static str,
@@ -147,7 +147,11 @@ impl Watch {
     }
 
     /// After an error, the link has ended.
-    fn with_link<R>(&self, name: &str, call: impl FnOnce(&mut dyn Link) -> Result<R>) -> Result<R> {
+    fn with_link<R>(
+        &self,
+        name: &str,
+        call: impl FnOnce(&mut dyn RankLink) -> Result<R>,
+    ) -> Result<R> {
         let outcome = lock(&self.link)
             .as_deref_mut()
             .map(|link| call(link).map_err(|error| error.to_string()));
@@ -185,7 +189,7 @@ impl Watch {
         error
     }
 
-    fn end(&self, how: fn(Box<dyn Link>)) {
+    fn end(&self, how: fn(Box<dyn RankLink>)) {
         let mut link = lock(&self.link);
         link.take().map(how);
         lock(&self.state).ended = true;
@@ -243,7 +247,7 @@ impl Watch {
         // After a failure, whoever met it ends the link. One that has broken while idle cannot be
         // closed, only dropped.
         if self.check().is_ok() && self.with_link("leaving", |link| link.is_ready()).is_ok() {
-            self.end(Link::close);
+            self.end(RankLink::close);
         }
     }
 }

@@ -69,7 +69,7 @@ impl Compiled {
             device
                 .0
                 .raw
-                .rehearse(&|| Lowered::new(unlowered, target, variant))?;
+                .compile_as_emulated(&|| Lowered::new(unlowered, target, variant))?;
             let raw = device.0.raw.compile(&lowered)?;
             let room = target.max_group_private_bytes / kernel.private_bytes().max(1);
             let most = raw

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use super::activity::Identity;
 use super::{Activity, ActivityKind, Track, courier};
-use crate::backend::tool;
+use crate::backend::nvtx;
 use crate::{Device, Result};
 
 thread_local!(static NAME: RefCell<Option<Arc<str>>> = const { RefCell::new(None) });
@@ -49,13 +49,13 @@ impl<T: Into<Cow<'static, str>>> From<T> for Label {
 #[must_use = "the range ends when this is dropped"]
 pub struct Range {
     heard: Option<(Label, Track, Instant)>,
-    _mirrored: Option<tool::Range>,
+    _mirrored: Option<nvtx::Range>,
 }
 
 /// Begins a range on the calling thread.
 pub fn range(label: impl Into<Label>) -> Range {
     let label = label.into();
-    let _mirrored = tool::range(&label.text, label.color);
+    let _mirrored = nvtx::range(&label.text, label.color);
     Range {
         heard: courier::is_on().then(|| (label, this_thread(), Instant::now())),
         _mirrored,
@@ -82,7 +82,7 @@ impl Drop for Range {
 /// Marks this moment on the calling thread.
 pub fn mark(label: impl Into<Label>) {
     let Label { text, color } = label.into();
-    tool::mark(&text, color);
+    nvtx::mark(&text, color);
     if courier::is_on() {
         let kind = ActivityKind::Mark { color };
         let track = this_thread();
@@ -100,7 +100,7 @@ pub fn mark(label: impl Into<Label>) {
 
 /// Names the calling thread in profiles. Without this, it has the name that it was spawned with.
 pub fn name_thread(name: &str) {
-    tool::name_thread(name);
+    nvtx::name_thread(name);
     _ = NAME.try_with(|own| own.replace(Some(name.into())));
 }
 

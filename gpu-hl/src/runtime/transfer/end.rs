@@ -178,7 +178,8 @@ impl<'a, H: Bytes> End<'a, H> {
 
     /// The box, if it has gaps.
     pub(super) fn gaps(&self) -> Option<Pitched> {
-        self.shape.filter(|shape| shape.reach() != shape.bytes())
+        self.shape
+            .filter(|shape| shape.spanned_bytes() != shape.bytes())
     }
 
     fn window<const N: usize>(
@@ -226,15 +227,15 @@ impl<'a, H: Bytes> End<'a, H> {
         } else {
             z.start * slice_pitch + y.start * row_pitch + x.start * element
         };
-        if start + shape.reach() > self.side.len() {
+        if start + shape.spanned_bytes() > self.side.len() {
             return Err(refuse(&format!(
                 "there are only {} elements",
                 self.side.len() / element
             )));
         }
         let side = match self.side {
-            Side::Host(bytes) => Side::Host(bytes.part(start..start + shape.reach())),
-            Side::Device(span) => Side::Device(span.part(start, shape.reach())),
+            Side::Host(bytes) => Side::Host(bytes.part(start..start + shape.spanned_bytes())),
+            Side::Device(span) => Side::Device(span.part(start, shape.spanned_bytes())),
             Side::Image(_) => unreachable!("it was refused"),
         };
         Ok(Self {

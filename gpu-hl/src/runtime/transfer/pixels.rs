@@ -27,8 +27,10 @@ impl<'a> Pixels<'a> {
     /// What stands for the area in the image's tracker: from its first pixel to its last.
     pub(super) fn span(self) -> Span<'a> {
         let (start, rows) = self.shape.locate(self.area);
-        self.image
-            .part(if rows.bytes() == 0 { 0 } else { start }, rows.reach())
+        self.image.part(
+            if rows.bytes() == 0 { 0 } else { start },
+            rows.spanned_bytes(),
+        )
     }
 
     /// The bytes of `end`, if a back end can copy between them and these pixels.

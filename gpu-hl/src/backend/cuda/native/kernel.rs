@@ -9,7 +9,7 @@ use crate::Result;
 use crate::backend::cuda::function::Function;
 use crate::backend::cuda::image::Image;
 use crate::backend::cuda::memory::address;
-use crate::backend::driver::own;
+use crate::backend::helpers::downcast;
 use crate::backend::native::Slot;
 use crate::backend::{
     Argument, CacheSetting, INLINE_ARGUMENTS, KernelAttributes, Launch, Program, Residency,
@@ -36,8 +36,10 @@ impl Kernel {
         for (position, argument) in launch.arguments.iter().enumerate() {
             words.push(match *argument {
                 Argument::Buffer(region) => address(region)?,
-                Argument::Image(image, None) => own::<Image>(image)?.surface(),
-                Argument::Image(image, Some(sampler)) => own::<Image>(image)?.texture(sampler)?,
+                Argument::Image(image, None) => downcast::<Image>(image)?.surface(),
+                Argument::Image(image, Some(sampler)) => {
+                    downcast::<Image>(image)?.texture(sampler)?
+                }
                 _ => launch.scalar(position)?,
             });
         }

@@ -7,7 +7,7 @@ use cuda_sys::driver::{CUjit_option as Jit, CUjitInputType};
 
 use crate::backend::cuda::context::Context;
 use crate::backend::cuda::library::call;
-use crate::backend::driver::{c_string, from_c_string, log_failure};
+use crate::backend::helpers::{c_string, from_c_string, log_failure};
 use crate::{Error, Result};
 
 const LOG_BYTES: usize = 64 << 10;

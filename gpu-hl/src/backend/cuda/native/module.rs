@@ -10,7 +10,7 @@ use crate::backend::cuda::context::Context;
 use crate::backend::cuda::function::{self, Function};
 use crate::backend::cuda::library::{call, check};
 use crate::backend::cuda::memory::Memory;
-use crate::backend::driver::c_string;
+use crate::backend::helpers::c_string;
 use crate::backend::native::{self, Bank, KernelInfo, Slot};
 use crate::backend::{KernelAttributes, Program};
 use crate::{Error, Result};

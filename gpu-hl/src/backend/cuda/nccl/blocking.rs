@@ -1,4 +1,7 @@
-//! Finds the setting that makes communicators block, whatever they ask for, wherever NCCL would.
+//! Refuses `NCCL_COMM_BLOCKING`, wherever NCCL would find it.
+//!
+//! That setting makes every communicator block, even one that asks not to. A blocking communicator
+//! cannot be given up while it connects, so one missing rank would hang all the others.
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -38,32 +41,13 @@ fn refuse_for_homes(
     })
 }
 
+/// The home in the account's entry of the user database, whatever `HOME` says.
 #[cfg(unix)]
 fn account_home() -> Option<PathBuf> {
-    use std::ffi::{CStr, OsStr};
-    use std::os::unix::ffi::OsStrExt;
+    use uzers::os::unix::UserExt;
 
-    let mut account = std::mem::MaybeUninit::uninit();
-    let mut texts = vec![0; 64 << 10];
-    let mut found = std::ptr::null_mut();
-    // SAFETY: `texts` has as much room as the call is told. It leaves `found` null, or pointing at
-    // the account, which it has then filled with C strings in `texts`.
-    let folder = unsafe {
-        libc::getpwuid_r(
-            libc::getuid(),
-            account.as_mut_ptr(),
-            texts.as_mut_ptr(),
-            texts.len(),
-            &mut found,
-        );
-        CStr::from_ptr(
-            found
-                .as_ref()
-                .filter(|account| !account.pw_dir.is_null())?
-                .pw_dir,
-        )
-    };
-    Some(OsStr::from_bytes(folder.to_bytes()).into())
+    let account = uzers::get_user_by_uid(uzers::get_current_uid())?;
+    Some(account.home_dir().into())
 }
 
 #[cfg(not(unix))]

@@ -16,8 +16,9 @@ use cuda_sys::nccl::{
 use super::context::Context;
 use super::memory::address;
 use super::queue::Queue;
-use crate::backend::driver::{Raw, log_failure, own, unavailable};
-use crate::backend::{self, Combine, MeetingPoint, Reduction, Region, Transfer};
+use crate::backend::helpers::{Raw, downcast, log_failure};
+use crate::backend::{self, Combine, Reduction, Region, RendezvousId, Transfer};
+use crate::error::unavailable;
 use crate::{DType, Error, Result};
 
 /// Before 2.24, ranks of one process wrote straight into each other's buffers, each by its own
@@ -92,7 +93,7 @@ impl Network {
 }
 
 impl backend::Network for Network {
-    fn meeting_point(&self) -> Result<MeetingPoint> {
+    fn rendezvous_id(&self) -> Result<RendezvousId> {
         let nccl = self.nccl;
         let mut id = ncclUniqueId::default();
         self.context.current()?;
@@ -103,15 +104,15 @@ impl backend::Network for Network {
 
     fn join(
         &self,
-        point: &MeetingPoint,
+        point: &RendezvousId,
         rank: usize,
         size: usize,
-    ) -> Result<Box<dyn backend::Link>> {
+    ) -> Result<Box<dyn backend::RankLink>> {
         let nccl = self.nccl;
         let id = ncclUniqueId {
             internal: bytemuck::cast(*point),
         };
-        let mut link = Box::new(Link {
+        let mut link = Box::new(RankLink {
             context: self.context.clone(),
             nccl,
             raw: Raw(null_mut()),
@@ -138,16 +139,17 @@ impl backend::Network for Network {
 }
 
 #[derive(Debug)]
-struct Link {
+struct RankLink {
     context: Arc<Context>,
     nccl: &'static Nccl,
     /// Null if it was never made, or has been closed.
     raw: Raw<ncclComm_t>,
 }
 
-impl Link {
+impl RankLink {
     /// # Safety
-    /// As for [`backend::Link::start`], within a group, and with the live stream's context current.
+    /// As for [`backend::RankLink::start`], within a group, and with the live stream's context
+    /// current.
     unsafe fn add(&self, transfer: Transfer<'_>, stream: cudaStream_t) -> Result<()> {
         const BYTE: ncclDataType_t = ncclDataType_t::ncclUint8;
         let at = |region: Region<'_>| {
@@ -233,7 +235,7 @@ fn arithmetic(
     Ok((region.bytes / dtype.size(), ty, op))
 }
 
-impl backend::Link for Link {
+impl backend::RankLink for RankLink {
     fn is_ready(&mut self) -> Result<bool> {
         let nccl = self.nccl;
         let mut state = ncclResult_t::ncclSuccess;
@@ -248,7 +250,7 @@ impl backend::Link for Link {
         transfers: &[Transfer<'_>],
     ) -> Result<()> {
         let nccl = self.nccl;
-        let stream = own::<Queue>(queue)?.stream.0.cast();
+        let stream = downcast::<Queue>(queue)?.stream.0.cast();
         self.context.current()?;
         // SAFETY: the caller vouches for the transfers. The group is this thread's, and is ended
         // whatever fails.
@@ -270,7 +272,7 @@ impl backend::Link for Link {
     }
 }
 
-impl Drop for Link {
+impl Drop for RankLink {
     fn drop(&mut self) {
         let nccl = self.nccl;
         if !self.raw.0.is_null() {

@@ -1,24 +1,24 @@
 //! The checking mode: finds the accesses of a launch that race, whatever order its lanes happened
 //! to run in.
 //!
-//! Strands tell a [`Checker`] of each access, barrier and fence, one lane at a time and on one
+//! Gangs tell a [`Checker`] of each access, barrier and fence, one lane at a time and on one
 //! thread. `order` works out what happens before what, and `shadow` keeps the accesses that still
 //! matter. Lock step counts for nothing.
 
 mod clock;
 mod order;
-mod plan;
 mod shadow;
+mod sites;
 
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-pub(super) use self::plan::Plan;
+pub(super) use self::sites::SiteTable;
 
 use self::order::Group;
-use self::plan::{Action, Site};
 use self::shadow::{Kind, Shadow, Stamp};
+use self::sites::{Action, Site};
 use super::memory::out_of_memory;
 use crate::ir::{AtomicOp, Line, Ordering, Scope};
 use crate::{AccessKind, Error, Fault, FaultKind, RacingAccess, Result};
@@ -44,7 +44,7 @@ pub(crate) fn is_check_requested() -> Result<bool> {
 
 /// The state of one launch.
 pub(super) struct Checker {
-    plan: Arc<Plan>,
+    site_table: Arc<SiteTable>,
     grid: [u32; 3],
     group_lanes: usize,
     subgroup_width: usize,
@@ -73,15 +73,19 @@ enum Finding {
 
 impl Checker {
     pub(super) fn new(
-        plan: Arc<Plan>,
+        site_table: Arc<SiteTable>,
         grid: [u32; 3],
         group_lanes: usize,
         subgroup_width: usize,
         room: usize,
     ) -> Self {
-        let buffers = plan.memories.iter().map(|_| Shadow::default()).collect();
+        let buffers = site_table
+            .memories
+            .iter()
+            .map(|_| Shadow::default())
+            .collect();
         Self {
-            plan,
+            site_table,
             grid,
             group_lanes,
             subgroup_width,
@@ -99,13 +103,13 @@ impl Checker {
             number,
             self.group_lanes,
             self.subgroup_width,
-            !self.plan.scopes.is_empty(),
+            !self.site_table.scopes.is_empty(),
         );
         self.running.insert(
             id,
             (
                 group,
-                self.plan
+                self.site_table
                     .memories
                     .iter()
                     .map(|_| Shadow::default())
@@ -147,18 +151,18 @@ impl Checker {
     /// Takes note of what the lanes of a group have just done at a site, in the order in which they
     /// did it.
     pub(super) fn access(&mut self, id: [u32; 3], number: u32, touches: &[Touch]) -> Result<()> {
-        let plan = &*self.plan;
-        let site = &self.plan.sites[number as usize];
+        let site_table = &*self.site_table;
+        let site = &self.site_table.sites[number as usize];
         let (group, shared) = self
             .running
             .get_mut(&id)
             .expect("a group that runs has started");
-        let is_shared = plan.memories[site.memory].is_shared;
-        let granule = plan.memories[site.memory].granule;
+        let is_shared = site_table.memories[site.memory].is_shared;
+        let granule = site_table.memories[site.memory].granule;
         let shadow = &mut if is_shared { shared } else { &mut self.buffers }[site.memory];
         let before = shadow.bytes;
         let mut visit = Visit {
-            scopes: &plan.scopes,
+            scopes: &site_table.scopes,
             site,
             number,
             is_shared,
@@ -171,7 +175,7 @@ impl Checker {
         }
         if !is_shared {
             let name = &site.array;
-            let kernel = &plan.kernel;
+            let kernel = &site_table.kernel;
             let full = || {
                 out_of_memory(
                     shadow.bytes,
@@ -188,7 +192,8 @@ impl Checker {
 
     fn explain(&self, site: &Site, position: usize, finding: Finding) -> Error {
         let describe = |stamp: Stamp| {
-            let (file, line) = Line::parts(self.plan.sites[stamp.site as usize].line.as_ref());
+            let (file, line) =
+                Line::parts(self.site_table.sites[stamp.site as usize].line.as_ref());
             let kind = match stamp.kind {
                 Kind::Read => AccessKind::Read,
                 Kind::Write => AccessKind::Write,
@@ -222,7 +227,7 @@ impl Checker {
         };
         let (file, line) = Line::parts(site.line.as_ref());
         Box::new(Fault {
-            kernel: self.plan.kernel.clone(),
+            kernel: self.site_table.kernel.clone(),
             file,
             line,
             kind,

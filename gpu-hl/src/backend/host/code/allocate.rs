@@ -1,4 +1,4 @@
-//! Lets values share registers, so that a strand's state stays small however long its kernel is.
+//! Lets values share registers, so that a gang's state stays small however long its kernel is.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;

@@ -4,7 +4,7 @@ use super::{
     Address, Code, Instruction, Jump, Op, Place, Reg, Regs, Shortcut, Uniform, Watched, may_wait,
     synchronises,
 };
-use crate::backend::host::check::Plan;
+use crate::backend::host::check::SiteTable;
 use crate::backend::host::functions;
 use crate::backend::host::memory::Allocation;
 use crate::ir::{
@@ -60,12 +60,12 @@ pub(super) fn flatten(kernel: &Kernel, code: &mut Code) {
             bytes: usize::MAX,
         };
     }
-    let plan = (kernel.watched.len() > 0).then(|| Plan::new(kernel));
+    let site_table = (kernel.watched.len() > 0).then(|| SiteTable::new(kernel));
     let mut flattener = Flattener {
         kernel,
         code,
         places,
-        plan,
+        site_table,
         labels: kernel.labels.map(|()| 0),
         open: Vec::new(),
         first_junction: 0,
@@ -77,7 +77,7 @@ pub(super) fn flatten(kernel: &Kernel, code: &mut Code) {
         flattener.first_junction = flattener.code.junctions;
         flattener.block(&routine.body);
     }
-    flattener.code.plan = flattener.plan.map(Into::into);
+    flattener.code.site_table = flattener.site_table.map(Into::into);
 }
 
 fn argument(kernel: &Kernel, param: Param) -> usize {
@@ -92,7 +92,7 @@ struct Flattener<'a> {
     kernel: &'a Kernel,
     code: &'a mut Code,
     places: Arena<Array, Place>,
-    plan: Option<Plan>,
+    site_table: Option<SiteTable>,
     /// The junction after each label's statement.
     labels: Arena<Label, usize>,
     /// For each junction whose `Join` is still to come, the instructions that go there when idle.
@@ -190,7 +190,7 @@ impl Flattener<'_> {
 
     /// What the checker is told after `stmt`, and the registers that it needs for that.
     fn watched(&mut self, stmt: &Stmt) -> Option<(Watched, Regs)> {
-        self.plan.as_ref()?;
+        self.site_table.as_ref()?;
         let event = match *stmt {
             Stmt::Barrier(Scope::Group) if !self.code.by_subgroup => Watched::GroupBarrier,
             Stmt::Barrier(Scope::Subgroup) => Watched::SubgroupBarrier,
@@ -198,7 +198,7 @@ impl Flattener<'_> {
             _ => {
                 let (&access, _) = stmt.access()?;
                 let address = self.address(access);
-                let site = self.plan.as_mut()?.add(self.kernel, stmt, address)?;
+                let site = self.site_table.as_mut()?.add(self.kernel, stmt, address)?;
                 let mut reads: Vec<_> = [access.index].into_iter().chain(access.guard).collect();
                 if let Stmt::Atomic {
                     op: AtomicOp::CompareExchange,
@@ -281,7 +281,7 @@ impl Flattener<'_> {
                 self.emit(Op::Barrier, &[], &[])
             }
             Stmt::Fence(Scope::Device) => self.emit(Op::Fence, &[], &[]),
-            // A group runs on one thread, and a strand in lock step.
+            // A group runs on one thread, and a gang in lock step.
             Stmt::Barrier(_) | Stmt::Fence(_) => {}
             Stmt::Sleep(_) => self.emit(Op::Pause, &[], &[]),
             Stmt::Comment(_) => {}

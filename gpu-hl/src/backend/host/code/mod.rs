@@ -1,6 +1,6 @@
 //! Flat code for a kernel.
 //!
-//! A strand has a mask of active lanes. Lanes that take another way than the rest are parked at a
+//! A gang has a mask of active lanes. Lanes that take another way than the rest are parked at a
 //! junction, and the `Join` of that junction, further on, makes them active again. Only `Repeat`
 //! and calls go backward. No instruction but `Join` ever runs without an active lane.
 //!
@@ -16,7 +16,7 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
-use super::check::Plan;
+use super::check::SiteTable;
 use super::functions::Function;
 use super::memory::Allocation;
 use crate::ir::{
@@ -38,14 +38,14 @@ pub(super) struct Code {
     /// For each lane.
     pub private_bytes: usize,
     pub subgroup_width: usize,
-    /// Whether each subgroup is a strand of its own, so that one can run while another waits.
+    /// Whether each subgroup is a gang of its own, so that one can run while another waits.
     pub by_subgroup: bool,
-    /// Whether several groups can run as one strand. Lock step then meets every barrier.
+    /// Whether several groups can run as one gang. Lock step then meets every barrier.
     pub batches: bool,
     /// The seed of the scheduler, if it is used.
     pub seed: Option<u64>,
     /// What the checker needs, if the kernel is watched for races.
-    pub plan: Option<Arc<Plan>>,
+    pub site_table: Option<Arc<SiteTable>>,
 }
 
 impl Code {
@@ -69,7 +69,7 @@ impl Code {
             by_subgroup,
             batches: !by_subgroup && !shares && kernel.watched.len() == 0,
             seed,
-            plan: None,
+            site_table: None,
         };
         flatten::flatten(kernel, &mut code);
         allocate::allocate(&mut code);
@@ -146,9 +146,9 @@ pub(super) enum Op {
     Fence,
     /// Tells the checker of the instruction before it, or of a statement that needs none.
     Watch(Watched),
-    /// Waits for the other strands of the group.
+    /// Waits for the other gangs of the group.
     Barrier,
-    /// Lets other strands run.
+    /// Lets other gangs run.
     Pause,
     /// Parks the lanes where the operand is false.
     Branch(Jump),
@@ -162,7 +162,7 @@ pub(super) enum Op {
     Call(usize),
     Enter,
     /// Copies its operands to the results of the latest `Call`, and goes on after that. Without
-    /// one, the strand ends.
+    /// one, the gang ends.
     Return,
     Print(Arc<[Box<str>]>),
 }
@@ -175,7 +175,7 @@ pub(super) enum Watched {
         address: Address,
         site: u32,
     },
-    /// Of a strand that is a whole group. Otherwise its team tells of it.
+    /// Of a gang that is a whole group. Otherwise its team tells of it.
     GroupBarrier,
     SubgroupBarrier,
     Fence(Scope),

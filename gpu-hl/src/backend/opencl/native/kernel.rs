@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 
 use super::parts::Part;
 use crate::Result;
-use crate::backend::driver::{c_string, own};
+use crate::backend::helpers::{c_string, downcast};
 use crate::backend::native::{KernelInfo, Slot};
 use crate::backend::opencl::context::Context;
 use crate::backend::opencl::image::Image;
@@ -80,7 +80,7 @@ impl Kernel {
             let (bytes, taken) = match slot {
                 Slot::Buffer { .. } | Slot::Constant => {
                     let region = launch.region(next)?;
-                    let memory = own::<Memory>(region.memory)?;
+                    let memory = downcast::<Memory>(region.memory)?;
                     let mut object = memory.handle.raw();
                     // Constant memory is scarce, and drivers count the whole buffer against it.
                     if region.offset > 0 && region.bytes > 0 || slot == Slot::Constant {

@@ -20,10 +20,10 @@ use super::build;
 use super::context::Context;
 use super::device::Device;
 use super::library::{Owned, query};
-use crate::backend::driver::unavailable;
 use crate::backend::native::{self, Binary, Code, Form, KernelInfo, Slot, Toolchain};
 use crate::backend::{Backend, DeviceKind, Program};
 use crate::cache::Key;
+use crate::error::unavailable;
 use crate::{Error, Result};
 
 const ARGUMENT_INFO: &str = "-cl-kernel-arg-info";

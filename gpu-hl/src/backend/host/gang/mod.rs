@@ -1,0 +1,274 @@
+//! A gang, as ISPC calls it: lanes that run in lock step. It is a subgroup, a group, or several
+//! groups.
+//!
+//! A gang has one program counter, and runs each instruction for all its active lanes before the
+//! next. So the cost of interpreting an instruction is shared among them.
+
+mod access;
+mod atomic;
+mod ids;
+mod image;
+mod mask;
+mod parts;
+mod print;
+mod ramp;
+mod registers;
+mod subgroup;
+mod watch;
+
+use std::sync::atomic::{Ordering, fence};
+
+use self::mask::Mask;
+use self::ramp::Ramp;
+use self::registers::Registers;
+use super::code::{Code, Instruction, Jump, Op, Reg, Shortcut, Uniform};
+use super::functions::Function;
+use super::launch::{Batch, OwnedLaunch};
+use super::memory::Allocation;
+use crate::Result;
+
+/// Why a gang stopped running.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Stop {
+    /// It can go on, but may be waiting for another.
+    Pause,
+    Barrier,
+    End,
+}
+
+/// All of its state is here and none on the stack, so it can stop between any two instructions.
+pub(super) struct Gang {
+    /// The next instruction.
+    next: usize,
+    /// The `Call`s that have not returned.
+    calls: Vec<usize>,
+    registers: Registers,
+    active: Mask,
+    /// The lanes at each junction.
+    parked: Vec<Mask>,
+    /// The lanes that sit out one instruction.
+    aside: Mask,
+    private: Allocation,
+    /// The most lanes that it can have.
+    capacity: usize,
+    batch: Batch,
+    /// The number of its lane 0 in the batch.
+    first: usize,
+}
+
+impl Gang {
+    pub(super) fn new(code: &Code, capacity: usize) -> Result<Self> {
+        Ok(Self {
+            next: 0,
+            calls: Vec::new(),
+            registers: Registers::new(code.registers, capacity)?,
+            active: Mask::new(capacity),
+            parked: (0..code.junctions).map(|_| Mask::new(capacity)).collect(),
+            aside: Mask::new(capacity),
+            private: Allocation::new(code.private_bytes * capacity)?,
+            capacity,
+            batch: Batch::default(),
+            first: 0,
+        })
+    }
+
+    /// Becomes `lanes` lanes of `batch` from `first` on, at the start of the kernel.
+    pub(super) fn start(&mut self, batch: Batch, first: usize, lanes: usize) {
+        (self.next, self.batch, self.first) = (0, batch, first);
+        self.active.reset(lanes);
+    }
+
+    /// `shared` is the memory of the gang's team, all of which is on this thread.
+    pub(super) fn run(&mut self, launch: &OwnedLaunch, shared: &Allocation) -> Stop {
+        while let Some(Instruction { op, reads, writes }) = launch.code.instructions.get(self.next)
+        {
+            self.next += 1;
+            match *op {
+                Op::Uniform(uniform) => self
+                    .registers
+                    .set(writes[0], Ramp::uniform(evaluate(uniform, launch))),
+                Op::Builtin(builtin) => self.builtin(launch, builtin, writes[0]),
+                Op::Apply(ref function, shortcut) => {
+                    self.apply(
+                        &**function,
+                        shortcut,
+                        [reads[0], reads[1], reads[2]],
+                        writes[0],
+                    );
+                }
+                Op::Copy => self.registers.copy(reads[0], writes[0], self.active.span()),
+                Op::Declare => self.registers.declare(reads[0], writes[0], &self.active),
+                Op::Assign => self.registers.assign(reads[0], writes[0], &self.active),
+                Op::Clear(place) => self.clear(launch, shared, place),
+                Op::Load(address) => self.guarded(address, reads, writes, |this, index, _| {
+                    this.load(launch, shared, address, index, writes);
+                }),
+                Op::Store(address) => {
+                    self.guarded(address, reads, writes, |this, index, values| {
+                        this.store(launch, shared, address, index, values);
+                    })
+                }
+                Op::Atomic(address, op, ordering) => {
+                    self.guarded(address, reads, writes, |this, index, operands| {
+                        this.atomic(
+                            launch,
+                            shared,
+                            address,
+                            (op, ordering),
+                            (index, operands),
+                            writes[0],
+                        );
+                    })
+                }
+                Op::Image { argument, usage } => {
+                    self.image(launch.image(argument), usage, reads, writes)
+                }
+                Op::Shuffle(mode) => self.shuffle(
+                    mode,
+                    launch.code.subgroup_width,
+                    reads[0],
+                    reads[1],
+                    writes[0],
+                ),
+                Op::Vote(vote) => self.vote(vote, launch.code.subgroup_width, reads[0], writes[0]),
+                Op::Match => self.match_any(launch.code.subgroup_width, reads[0], writes[0]),
+                Op::Check { site, length } => {
+                    if let Some(index) = self.failed_index(reads[0], reads[1]) {
+                        launch.report(site, index, evaluate(length, launch));
+                    }
+                }
+                Op::Fence => fence(Ordering::SeqCst),
+                Op::Watch(watched) => self.watch(launch, watched, reads),
+                Op::Barrier => return Stop::Barrier,
+                Op::Pause => return Stop::Pause,
+                Op::Branch(jump) => {
+                    divert(
+                        &mut self.registers,
+                        reads[0],
+                        &mut self.active,
+                        &mut self.parked[jump.junction],
+                    );
+                    self.skip_if_idle(jump);
+                }
+                Op::Leave(jump) => {
+                    self.parked[jump.junction].absorb(&mut self.active);
+                    self.next = jump.idle;
+                }
+                Op::Join(jump) => {
+                    self.active.absorb(&mut self.parked[jump.junction]);
+                    self.skip_if_idle(jump);
+                }
+                Op::Repeat(top) => self.next = top,
+                Op::Call(routine) => {
+                    self.calls.push(self.next - 1);
+                    self.hand_over(launch, reads, launch.code.entries[routine]);
+                }
+                Op::Enter => {}
+                Op::Return => match self.calls.pop() {
+                    Some(call) => self.hand_over(launch, reads, call),
+                    None => break,
+                },
+                Op::Print(ref pieces) => self.print(pieces, reads),
+            }
+        }
+        Stop::End
+    }
+
+    /// Makes `values` the results of the instruction `to`, and goes on after it.
+    fn hand_over(&mut self, launch: &OwnedLaunch, values: &[Reg], to: usize) {
+        for (&value, &result) in values.iter().zip(&launch.code.instructions[to].writes) {
+            self.registers.copy(value, result, self.active.span());
+        }
+        self.next = to + 1;
+    }
+
+    fn skip_if_idle(&mut self, jump: Jump) {
+        if self.active.is_empty() {
+            self.next = jump.idle;
+        }
+    }
+
+    fn apply(
+        &mut self,
+        function: &dyn Function,
+        shortcut: Shortcut,
+        operands: [Reg; 3],
+        result: Reg,
+    ) {
+        let registers = &mut self.registers;
+        let lanes = self.active.span();
+        let [x, y, z] = operands;
+        if let Some(first) = registers.ramp(x) {
+            let ramp = match (
+                shortcut,
+                first.as_uniform(),
+                registers.uniform(y),
+                registers.uniform(z),
+            ) {
+                (Shortcut::Select, Some(flag), ..) => {
+                    return registers.copy(if flag & 1 == 1 { y } else { z }, result, lanes);
+                }
+                (_, Some(x), Some(y), Some(z)) => Some(Ramp::uniform(function.one([x, y, z]))),
+                (Shortcut::Cast, ..) => first.cast(x.scalar, result.scalar, &lanes),
+                (Shortcut::Binary(op), ..) => registers
+                    .ramp(y)
+                    .and_then(|y| first.binary(op, y, x.scalar, &lanes)),
+                _ => None,
+            };
+            if let Some(ramp) = ramp {
+                return registers.set(result, ramp);
+            }
+        }
+        for operand in operands {
+            registers.materialize(operand, &lanes);
+        }
+        let (result, sources) = registers.write(result);
+        let operands = [sources.get(x), sources.get(y), sources.get(z)];
+        // Working on the gaps too is quicker than stepping over them, unless they are nearly all
+        // there is.
+        if self.active.count() * 16 >= lanes.len() {
+            function.many(operands, result, lanes);
+        } else {
+            self.active
+                .runs()
+                .for_each(|run| function.many(operands, result, run));
+        }
+    }
+
+    /// The `index`, cast to `U64`, of the first active lane where `ok` is false.
+    fn failed_index(&mut self, ok: Reg, index: Reg) -> Option<u64> {
+        divert(&mut self.registers, ok, &mut self.active, &mut self.aside);
+        let lane = self.aside.span().next()?;
+        self.active.absorb(&mut self.aside);
+        Some(ramp::integer(self.registers.lane(index, lane), index.scalar) as u64)
+    }
+}
+
+/// Moves the lanes of `active` where `condition` is false to `others`.
+fn divert(registers: &mut Registers, condition: Reg, active: &mut Mask, others: &mut Mask) {
+    match registers.truth(condition) {
+        Some(true) => {}
+        Some(false) => others.absorb(active),
+        None => {
+            registers.materialize(condition, &active.span());
+            active.split(registers.sources().get(condition), others);
+        }
+    }
+}
+
+fn evaluate(uniform: Uniform, launch: &OwnedLaunch) -> u64 {
+    match uniform {
+        Uniform::Bits(bits) => bits,
+        Uniform::Argument(argument) => launch.scalar(argument),
+        Uniform::Image { argument, fact } => launch
+            .image(argument)
+            .shape
+            .fact(fact, launch.image(argument).sampler)
+            .into(),
+        Uniform::SharedLength { element_bytes } => (launch.dynamic_bytes / element_bytes) as u64,
+        Uniform::Length {
+            argument,
+            element_bytes,
+        } => (launch.buffer(argument).bytes() / element_bytes) as u64,
+    }
+}
