@@ -33,24 +33,22 @@ extern crate self as gpu_hl;
 
 mod backend;
 pub mod cache;
-mod codegen;
 pub mod collective;
 mod element;
-mod error;
-mod fault;
 mod folders;
 mod fork;
 pub mod ir;
 pub mod lang;
 pub mod lazy;
 mod lru;
-mod math;
 pub mod primitives;
 mod runtime;
 pub mod snippet;
 mod sync;
 mod threads;
 pub mod tuning;
+
+use gpu_hl_compiler::{codegen, error, math};
 
 pub use backend::host::HostOptions;
 pub use backend::{AddressMode, Sampler};
@@ -62,9 +60,9 @@ pub use backend::{
 };
 pub use backend::{CachePreference, KernelAttributes};
 pub use codegen::Language;
-pub use element::{DType, Element, Number, Promote};
+pub use element::{Element, Number, Promote};
 pub use error::{Error, Result};
-pub use fault::{AccessKind, Fault, FaultKind, RacingAccess};
+pub use gpu_hl_compiler::{AccessKind, DType, Fault, FaultKind, RacingAccess};
 /// Makes a plain struct an [`Element`](trait@Element), and implements bytemuck's `Pod` and
 /// `Zeroable` for it.
 ///

@@ -22,7 +22,7 @@ const LAYERS: &[&[&str]] = &[
 ];
 
 /// Each is a file and what it may name all the same. The page gives the reasons.
-const UPWARD: &[(&str, &str)] = &[("error.rs", "snippet")];
+const UPWARD: &[(&str, &str)] = &[];
 const BACK_ENDS_NAMED: &[(&str, &str)] = &[
     ("backend/host/mod.rs", "cuda"),
     ("backend/native/code.rs", "cuda"),

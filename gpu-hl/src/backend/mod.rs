@@ -18,6 +18,11 @@ mod helpers;
 pub(crate) mod host;
 pub(crate) mod native;
 mod opencl;
+// The compiler's sample kernels, which the back ends' tests compile and run.
+#[cfg(test)]
+#[path = "../../compiler/src/codegen/samples.rs"]
+#[allow(dead_code, reason = "some serve only the printers' tests")]
+mod samples;
 mod traits;
 mod types;
 

@@ -251,7 +251,7 @@ pub fn build_with_codes(
     if codes.iter().all(|code| code.0.leaves <= FEW_PARTS) {
         return super::build(name, target, body);
     }
-    ir::with_deep_stack_here(|| super::build(name, target, body))
+    ir::with_deep_stack(|| super::build(name, target, body))
 }
 
 impl fmt::Debug for Code {

@@ -30,20 +30,14 @@ impl Stream {
                     before.set_complete();
                     if let Err(payload) = catch_unwind(AssertUnwindSafe(|| holding_up(closure))) {
                         let text = threads::panic_text(&*payload).unwrap_or("no message");
-                        _ = outcome.set(Some(Error::Panic {
-                            message: text.into(),
-                        }));
+                        _ = outcome.set(Some(Error::panic(text)));
                         // Dropping the payload can panic too.
                         _ = catch_unwind(AssertUnwindSafe(|| drop(payload)))
                             .map_err(std::mem::forget);
                     }
                     _ = outcome.set(None);
                 }))?;
-                let lost = || Error::Driver {
-                    call: "a stream's closure",
-                    code: 0,
-                    message: "it was never run".into(),
-                };
+                let lost = || Error::driver("a stream's closure", 0, "it was never run");
                 recorder.afterwards(super::order::Origin::Host, &[], move || {
                     noted.get().cloned().unwrap_or_else(|| Some(lost()))
                 });

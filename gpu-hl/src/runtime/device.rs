@@ -184,10 +184,7 @@ impl Device {
     }
 
     pub(crate) fn unsupported(&self, what: impl Into<String>) -> Error {
-        Error::Unsupported {
-            device: self.info().name.clone(),
-            what: what.into(),
-        }
+        Error::unsupported(self.info().name.clone(), what)
     }
 
     /// Refuses `what` if its `owner` is another device.

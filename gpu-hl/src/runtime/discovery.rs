@@ -71,7 +71,7 @@ impl Device {
             Some(selector) => {
                 Self::open(&selector.to_string_lossy()).map_err(|error| match error {
                     Error::InvalidArgument(why) => Error::invalid(format!("{VARIABLE}: {why}")),
-                    Error::Unavailable { what, reason } => {
+                    Error::Unavailable { what, reason, .. } => {
                         unavailable(format!("{what} ({VARIABLE})"), reason)
                     }
                     other => other,

@@ -7,16 +7,16 @@
 // how their elements correspond, `plan` keeps what of that shapes the code, `kernel` builds the
 // code, and `run` launches it.
 mod binding;
-mod c;
 mod call;
 mod definition;
-mod environment;
 mod expression;
 mod forms;
 mod geometry;
 mod kernel;
 mod plan;
 mod run;
+
+use gpu_hl_compiler::c::{self, environment};
 
 pub use binding::Binding;
 pub use c::Diagnostic;

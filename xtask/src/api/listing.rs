@@ -1,7 +1,7 @@
 //! A crate's public items as text, short enough to read in a review.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::{fs, mem};
 
 use anyhow::{Context, Result};
@@ -13,8 +13,13 @@ use serde_json::Value;
 const UNSTABLE: [&str; 3] = ["Freeze", "UnsafeUnpin", "StructuralPartialEq"];
 
 /// One line for each item in rustdoc's `json`, but for raw bindings, which their snapshots list.
-pub(super) fn of(json: &Path) -> Result<String> {
-    let mut crate_: Value = serde_json::from_str(&fs::read_to_string(json)?)?;
+///
+/// `parts` describe the crates from which it re-exports items as its own.
+pub(super) fn of(json: &Path, parts: &[PathBuf]) -> Result<String> {
+    let mut crate_ = read(json)?;
+    for part in parts {
+        super::merge::add(&mut crate_, read(part)?);
+    }
     let prelude = take_prelude(&mut crate_);
     let trimmed = json.with_extension("trimmed");
     fs::write(&trimmed, crate_.to_string())?;
@@ -52,6 +57,10 @@ pub(super) fn of(json: &Path) -> Result<String> {
         .into_iter()
         .for_each(|name| lines.add(format!("pub use prelude::{name}")));
     Ok(lines.finish())
+}
+
+fn read(json: &Path) -> Result<Value> {
+    Ok(serde_json::from_str(&fs::read_to_string(json)?)?)
 }
 
 /// Empties the prelude, which would list its items a second time, and gives their names.

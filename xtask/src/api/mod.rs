@@ -1,6 +1,7 @@
 //! `api`: rewrites the listings of the libraries' public items, or checks that they are current.
 
 mod listing;
+mod merge;
 
 use std::collections::BTreeSet;
 
@@ -18,6 +19,10 @@ const LIBRARIES: [(&str, &str); 5] = [
     ("gpu-hl-sys-support", "sys_support"),
 ];
 
+/// The packages behind `gpu-hl`. What it re-exports from them is listed under its own paths, and
+/// the rest of them is no part of any API.
+const PARTS: [(&str, &str); 1] = [("gpu-hl-compiler", "gpu_hl_compiler")];
+
 #[derive(clap::Args)]
 pub(crate) struct Args {
     /// Change nothing, and fail if a listing differs from the code.
@@ -28,7 +33,10 @@ pub(crate) struct Args {
 pub(crate) fn run(shell: &Shell, args: &Args) -> Result<()> {
     let cargo = workspace::cargo();
     let target = workspace::target().join("api");
-    let packages = LIBRARIES.map(|(package, _)| format!("--package={package}"));
+    let packages = LIBRARIES
+        .iter()
+        .chain(&PARTS)
+        .map(|(package, _)| format!("--package={package}"));
     // Rustdoc's JSON is unstable, and the variable that allows it would make Cargo rebuild a shared
     // folder.
     cmd!(
@@ -39,10 +47,17 @@ pub(crate) fn run(shell: &Shell, args: &Args) -> Result<()> {
     .env("RUSTDOCFLAGS", "-Z unstable-options --output-format json")
     .run()?;
 
+    let json = |library: &str| target.join(format!("doc/{library}.json"));
+    let all_parts = PARTS.map(|(_, library)| json(library));
     let mut current = true;
     for (package, library) in LIBRARIES {
         let path = format!("api/{package}.txt");
-        let listing = listing::of(&target.join(format!("doc/{library}.json")))?;
+        let parts = if package == "gpu-hl" {
+            &all_parts[..]
+        } else {
+            &[]
+        };
+        let listing = listing::of(&json(library), parts)?;
         if args.check {
             current &= agrees(&path, &shell.read_file(&path)?, &listing);
         } else {

@@ -11,10 +11,11 @@ use self::stranger::{Origin, Stranger, Tools};
 use crate::{setup, soft_cal, workspace};
 
 /// Each package that is published.
-const PACKAGES: [&str; 8] = [
+const PACKAGES: [&str; 9] = [
     "gpu-hl",
     "gpu-hl-cal-sys",
     "gpu-hl-cli",
+    "gpu-hl-compiler",
     "gpu-hl-cuda-sys",
     "gpu-hl-macros",
     "gpu-hl-opencl-sys",

@@ -52,10 +52,7 @@ impl Gpu {
     }
 
     pub(super) fn unsupported(&self, what: String) -> Error {
-        Error::Unsupported {
-            device: self.properties.info.name.clone(),
-            what,
-        }
+        Error::unsupported(self.properties.info.name.clone(), what)
     }
 }
 

@@ -24,7 +24,7 @@ impl backend::Memory for Image {
 }
 
 fn format(ty: ImageType) -> CALformat {
-    let family = match ty.channel {
+    let family = match ty.channel() {
         Channel::F16 | Channel::F32 => "FLOAT",
         Channel::Unorm8 | Channel::Unorm16 => "UNORM_INT",
         Channel::Snorm8 | Channel::Snorm16 => "SNORM_INT",
@@ -33,8 +33,8 @@ fn format(ty: ImageType) -> CALformat {
     };
     let name = format!(
         "CAL_FORMAT_{family}{}_{}",
-        ty.channel.stored().bits(),
-        ty.channels
+        ty.channel().stored().bits(),
+        ty.channels()
     );
     let mut formats = (0..=CALformat::CAL_FORMAT_FLOAT16_4.0).map(CALformat);
     formats

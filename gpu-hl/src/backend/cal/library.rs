@@ -46,11 +46,11 @@ pub(super) unsafe fn check(
                 .ok()
                 .and_then(|words| unsafe { text(words) })
                 .filter(|words| !words.is_empty());
-            Err(Error::Driver {
+            Err(Error::driver(
                 call,
-                code: code.0 as i32,
-                message: words.unwrap_or_else(|| format!("{code:?}")),
-            })
+                code.0 as i32,
+                words.unwrap_or_else(|| format!("{code:?}")),
+            ))
         }
     }
 }

@@ -206,11 +206,7 @@ impl Resource {
 }
 
 fn no_room(gpu: &Gpu, bytes: usize, detail: String) -> Error {
-    Error::OutOfMemory {
-        device: gpu.properties.info.name.clone(),
-        requested: bytes as u64,
-        detail,
-    }
+    Error::out_of_memory(gpu.properties.info.name.clone(), bytes as u64, detail)
 }
 
 impl Drop for Resource {

@@ -61,10 +61,7 @@ impl Executable {
                 linked
             })
         };
-        linked.map_err(|error| Error::Compile {
-            kernel: name.into(),
-            log: error.to_string(),
-        })?;
+        linked.map_err(|error| Error::compile(name, error.to_string()))?;
         Ok(Self {
             library,
             raw: Raw(image),
@@ -168,7 +165,7 @@ pub(super) struct Kernel {
 
 impl Kernel {
     pub(super) fn compile(gpu: &Gpu, lowered: &Lowered) -> Result<Self> {
-        let name = lowered.kernel.name();
+        let name = &lowered.kernel.name;
         let il::Shader {
             text,
             parameters,

@@ -144,14 +144,13 @@ impl backend::Adapter for Adapter {
         let mut greatest = 0;
         // SAFETY: the pointers are to live integers.
         unsafe { call!(cu.cuCtxGetStreamPriorityRange(&mut least, &mut greatest)) }?;
+        let mut target = Target::NVIDIA;
+        target.architecture = Architecture::Nvidia { major, minor };
+        target.max_shared_bytes = max_shared_bytes;
         Ok(Box::new(Device {
             context,
             compiler,
-            target: Target {
-                architecture: Architecture::Nvidia { major, minor },
-                max_shared_bytes,
-                ..Target::NVIDIA
-            },
+            target,
             concurrent_managed_access: self
                 .attribute(Attribute::CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS)?
                 != 0,

@@ -29,11 +29,7 @@ fn check(
 ) -> Result<()> {
     match outcome {
         Ok(nvrtcResult::NVRTC_SUCCESS) => Ok(()),
-        Ok(status) => Err(Error::Driver {
-            call,
-            code: status.0 as i32,
-            message: format!("{status:?}"),
-        }),
+        Ok(status) => Err(Error::driver(call, status.0 as i32, format!("{status:?}"))),
         Err(missing) => Err(unavailable(
             format_args!("`{call}` in {}", nvrtc.origin()),
             missing,
@@ -76,7 +72,7 @@ impl Compiler {
 
     /// Makes a cubin. It needs a deep stack.
     pub(crate) fn compile_kernel(&self, kernel: &Lowered) -> Result<Vec<u8>> {
-        self.compile(kernel.kernel.name(), &codegen::print(kernel, Dialect::Cuda))
+        self.compile(&kernel.kernel.name, &codegen::print(kernel, Dialect::Cuda))
     }
 
     pub(super) fn new(table: Nvrtc, capability: u32) -> Result<Self> {
@@ -194,10 +190,7 @@ impl Compiler {
                 call!(nvrtc.nvrtcCompileProgram(raw, options.len(), options.start()))
             {
                 let log = program.log().unwrap_or_else(|error| error.to_string());
-                return Err(Error::Compile {
-                    kernel: name.into(),
-                    log: format!("{error}\n{log}"),
-                });
+                return Err(Error::compile(name, format!("{error}\n{log}")));
             }
             Ok(program)
         }

@@ -98,7 +98,7 @@ impl backend::Device for Device {
 
     fn compile(&self, kernel: &Lowered) -> Result<Box<dyn backend::Program>> {
         let source = codegen::print(kernel, Dialect::Cuda);
-        let cubin = self.compiler.compile(kernel.kernel.name(), &source)?;
+        let cubin = self.compiler.compile(&kernel.kernel.name, &source)?;
         // SAFETY: NVRTC made the cubin from this source, and the cache gives back only what it was
         // given.
         Ok(Box::new(unsafe {

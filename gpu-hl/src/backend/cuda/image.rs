@@ -103,8 +103,8 @@ impl Image {
             Width: width,
             Height: height,
             Depth: depth,
-            Format: format(shape.ty.channel),
-            NumChannels: shape.ty.channels.into(),
+            Format: format(shape.ty.channel()),
+            NumChannels: shape.ty.channels() as u32,
             Flags: CUDA_ARRAY3D_SURFACE_LDST,
         }
     }
@@ -220,7 +220,7 @@ fn describe(sampler: Sampler, ty: ImageType) -> CUDA_TEXTURE_DESC {
         AddressMode::Wrap => CUaddress_mode::CU_TR_ADDRESS_MODE_WRAP,
         AddressMode::Mirror => CUaddress_mode::CU_TR_ADDRESS_MODE_MIRROR,
     };
-    let integers = if ty.channel.scalar().is_integer() {
+    let integers = if ty.channel().scalar().is_integer() {
         CU_TRSF_READ_AS_INTEGER
     } else {
         0

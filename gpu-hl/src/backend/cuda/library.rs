@@ -64,11 +64,7 @@ fn failure(cu: &Driver, call: &'static str, status: CUresult) -> Error {
         }
         _ => "",
     };
-    Error::Driver {
-        call,
-        code: status.0 as i32,
-        message,
-    }
+    Error::driver(call, status.0 as i32, message)
 }
 
 /// Turns the one failure that means "there is no such thing" into `None`.

@@ -168,11 +168,7 @@ pub(super) fn explain(context: &Context, kind: MemoryKind, bytes: usize, error: 
         true => format!("{free} of {total} bytes are free"),
         false => error.to_string(),
     };
-    Error::OutOfMemory {
-        device: context.name.clone(),
-        requested: bytes as u64,
-        detail,
-    }
+    Error::out_of_memory(context.name.clone(), bytes as u64, detail)
 }
 
 impl backend::Memory for Memory {

@@ -10,8 +10,9 @@ use cuda_sys::nvrtc::Nvrtc;
 
 use super::adapter::enumerate;
 use crate::Error;
+use crate::backend::samples;
 use crate::backend::{Argument, Launch, RawFault, Region};
-use crate::codegen::{Report, Tag, samples};
+use crate::codegen::{Report, Tag};
 use crate::ir::{Lowered, Target, Variant, with_deep_stack};
 
 const CONTEXT: CUcontext = without_provenance_mut(0xc0);
@@ -440,7 +441,7 @@ fn nvrtc_compiles_every_sample() {
                 misaligned: u64::MAX,
             }));
             for variant in variants {
-                kernel.fast_math = !variant.narrow;
+                kernel = kernel.with_fast_math(!variant.narrow);
                 let cubin = super::Compiler::offline(90).and_then(|nvrtc| {
                     nvrtc.compile_kernel(&Lowered::new(&kernel, &Target::NVIDIA, variant))
                 });

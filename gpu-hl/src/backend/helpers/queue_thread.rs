@@ -49,9 +49,5 @@ pub(in crate::backend) fn without_panic(work: impl FnOnce() -> Result<()>) -> Re
 }
 
 pub(in crate::backend) fn failure(reason: &str) -> Error {
-    Error::Driver {
-        call: "a command on a queue's thread",
-        code: -1,
-        message: reason.into(),
-    }
+    Error::driver("a command on a queue's thread", -1, reason)
 }

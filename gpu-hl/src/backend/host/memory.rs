@@ -11,11 +11,7 @@ use crate::backend::{Memory, Region};
 use crate::{Error, Result};
 
 pub(super) fn out_of_memory(bytes: usize, detail: impl Into<String>) -> Error {
-    Error::OutOfMemory {
-        device: NAME.into(),
-        requested: bytes as u64,
-        detail: detail.into(),
-    }
+    Error::out_of_memory(NAME, bytes as u64, detail)
 }
 
 /// The bytes of memory that this process can hope for: the machine's, or its container's if that is

@@ -22,11 +22,9 @@ impl Default for HostOptions {
     fn default() -> Self {
         // Consecutive items in consecutive lanes are moved as one slice, so a lane is best given
         // one item.
-        let target = Target {
-            architecture: Architecture::Other,
-            vector_bytes: 1,
-            ..Target::NVIDIA
-        };
+        let mut target = Target::NVIDIA;
+        target.architecture = Architecture::Other;
+        target.vector_bytes = 1;
         Self {
             target,
             seed: None,
@@ -103,15 +101,13 @@ impl HostOptions {
     /// implies [`like_h100`](Self::like_h100).
     #[must_use]
     pub fn compile_for_cuda(self, capability: u32) -> Self {
-        let architecture = Architecture::Nvidia {
+        let mut target = Target::NVIDIA;
+        target.architecture = Architecture::Nvidia {
             major: capability / 10,
             minor: capability % 10,
         };
         Self {
-            target: Target {
-                architecture,
-                ..Target::NVIDIA
-            },
+            target,
             cuda_capability: Some(capability),
             ..self
         }

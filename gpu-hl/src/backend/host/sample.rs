@@ -13,7 +13,7 @@ pub(super) fn sample(
     position: [f32; 3],
     stored: impl Fn(usize) -> u64,
 ) -> [u32; 4] {
-    let channel = shape.ty.channel;
+    let channel = shape.ty.channel();
     let channels = shape.ty.channels();
     let axes = shape.ty.axes();
     let mut first = [0; 3];

@@ -153,10 +153,7 @@ fn finish(
         {
             let log = query!(library.clGetProgramBuildInfo(raw, device, CL_PROGRAM_BUILD_LOG));
             let log = log.map_or_else(|error| error.to_string(), |log| log.text());
-            return Err(Error::Compile {
-                kernel: name.into(),
-                log: format!("{error}\n{log}"),
-            });
+            return Err(Error::compile(name, format!("{error}\n{log}")));
         }
     }
     Ok(program)

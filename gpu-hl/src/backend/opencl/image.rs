@@ -56,7 +56,7 @@ impl Images for Device {
             return Ok(false);
         }
         if writes
-            && ty.axes == 3
+            && ty.axes() == 3
             && !self
                 .ask(CL_DEVICE_EXTENSIONS)?
                 .text()
@@ -65,7 +65,7 @@ impl Images for Device {
             return Ok(false);
         }
         // PoCL lists this format, and its kernels read every pixel of it as 234.
-        if (ty.channel, ty.channels) == (Channel::F16, 1)
+        if (ty.channel(), ty.channels()) == (Channel::F16, 1)
             && self.context.properties.info.version.contains("PoCL")
         {
             return Ok(false);
@@ -284,7 +284,7 @@ fn object_type(ty: ImageType) -> cl_mem_object_type {
 }
 
 fn format(ty: ImageType) -> cl_image_format {
-    let image_channel_data_type = match ty.channel {
+    let image_channel_data_type = match ty.channel() {
         Channel::U8 => CL_UNSIGNED_INT8,
         Channel::I8 => CL_SIGNED_INT8,
         Channel::U16 => CL_UNSIGNED_INT16,
@@ -297,9 +297,10 @@ fn format(ty: ImageType) -> cl_image_format {
         Channel::Snorm8 => CL_SNORM_INT8,
         Channel::Unorm16 => CL_UNORM_INT16,
         Channel::Snorm16 => CL_SNORM_INT16,
+        other => unreachable!("{other:?} has no OpenCL format"),
     };
     cl_image_format {
-        image_channel_order: [CL_R, CL_RG, CL_RGBA][ty.channels.ilog2() as usize],
+        image_channel_order: [CL_R, CL_RG, CL_RGBA][ty.channels().ilog2() as usize],
         image_channel_data_type,
     }
 }

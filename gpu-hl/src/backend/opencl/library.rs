@@ -97,11 +97,7 @@ pub(super) fn failure(call: &'static str, code: cl_int) -> Error {
         }
         _ => "",
     };
-    Error::Driver {
-        call,
-        code,
-        message: format!("{name}{advice}"),
-    }
+    Error::driver(call, code, format!("{name}{advice}"))
 }
 
 /// What a query gave.

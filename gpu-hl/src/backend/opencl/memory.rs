@@ -128,11 +128,7 @@ pub(super) fn sub_buffer(
 }
 
 fn no_room(context: &Context, bytes: usize, detail: String) -> Error {
-    Error::OutOfMemory {
-        device: context.properties.info.name.clone(),
-        requested: bytes as u64,
-        detail,
-    }
+    Error::out_of_memory(context.properties.info.name.clone(), bytes as u64, detail)
 }
 
 /// Turns a failure to allocate into `OutOfMemory`, if that is what it means.

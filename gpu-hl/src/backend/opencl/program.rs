@@ -35,7 +35,7 @@ impl Program {
         let (pragma, option) = super::build::silence(context);
         let text = pragma.to_owned() + &source.text;
         let options = format!("{} {option}", options(properties, &source));
-        let program = build(context, lowered.kernel.name(), &text, &options)?;
+        let program = build(context, &lowered.kernel.name, &text, &options)?;
         // SAFETY: the handles are live, the name ends in NUL, and the new kernel has no other
         // owner.
         let kernel = unsafe {

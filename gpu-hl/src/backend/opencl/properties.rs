@@ -144,39 +144,34 @@ impl Properties {
         let extension_width = vendors
             .subgroup_width(&info.platform.name, kind)
             .filter(|_| max_group_extent[0] == max_group_size);
-        let target = Target {
-            subgroup_width: if inline_ptx {
-                Target::NVIDIA.subgroup_width
-            } else {
-                extension_width.unwrap_or(1)
-            },
-            architecture: match info.compute_capability {
-                Some(Version { major, minor }) if is_nvidia => {
-                    Architecture::Nvidia { major, minor }
-                }
-                _ => Architecture::Other,
-            },
-            max_group_size,
-            max_group_extent,
-            max_grid,
-            max_shared_bytes: shared_bytes.min(u32::MAX.into()) as u32,
-            // A processor runs a group on one thread, and nothing checks that it fits the stack.
-            max_group_private_bytes: if kind == DeviceKind::Cpu {
-                default_stack_bytes() / 4
-            } else {
-                u64::MAX
-            },
-            // Compilers for processors make their own vectors, across lanes.
-            vector_bytes: if kind == DeviceKind::Cpu { 1 } else { 16 },
-            f64: has("cl_khr_fp64"),
-            atomics_64: has("cl_khr_int64_base_atomics") && has("cl_khr_int64_extended_atomics"),
-            device_fences: device_fence != DeviceFence::Standard || fence_language.is_some(),
-            ..if inline_ptx {
-                Target::NVIDIA
-            } else {
-                Target::PORTABLE
-            }
+        let mut target = if inline_ptx {
+            Target::NVIDIA
+        } else {
+            Target::PORTABLE
         };
+        if !inline_ptx {
+            target.subgroup_width = extension_width.unwrap_or(1);
+        }
+        target.architecture = match info.compute_capability {
+            Some(Version { major, minor }) if is_nvidia => Architecture::Nvidia { major, minor },
+            _ => Architecture::Other,
+        };
+        target.max_group_size = max_group_size;
+        target.max_group_extent = max_group_extent;
+        target.max_grid = max_grid;
+        target.max_shared_bytes = shared_bytes.min(u32::MAX.into()) as u32;
+        // A processor runs a group on one thread, and nothing checks that it fits the stack.
+        target.max_group_private_bytes = if kind == DeviceKind::Cpu {
+            default_stack_bytes() / 4
+        } else {
+            u64::MAX
+        };
+        // Compilers for processors make their own vectors, across lanes.
+        target.vector_bytes = if kind == DeviceKind::Cpu { 1 } else { 16 };
+        target.f64 = has("cl_khr_fp64");
+        target.atomics_64 =
+            has("cl_khr_int64_base_atomics") && has("cl_khr_int64_extended_atomics");
+        target.device_fences = device_fence != DeviceFence::Standard || fence_language.is_some();
 
         let obstacle = if ["OpenCL 1.0", "OpenCL 1.1"]
             .iter()

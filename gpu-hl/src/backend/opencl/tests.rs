@@ -11,11 +11,11 @@ use opencl_sys::*;
 
 use super::adapter::{adapters, enumerate};
 use crate::Error;
+use crate::backend::samples;
 use crate::backend::{
     Argument, Device, DeviceKind, FaultRecord, Launch, Memory, Program, Queue, RawFault, Region,
 };
 use crate::codegen::Tag;
-use crate::codegen::samples;
 use crate::ir::{
     Builder, Builtin, Kernel, Lowered, MAX_PRIVATE_BYTES, Scalar, Scope, Variant, with_deep_stack,
 };

@@ -130,10 +130,10 @@ pub(super) fn build(name: &str, target: &Target, body: &dyn Fn()) -> Result<Kern
             );
         }
         if let Some(what) = trace.lacks.take() {
-            return Err(crate::Error::Unsupported {
-                device: format!("the device for `{name}`"),
+            return Err(crate::Error::unsupported(
+                format!("the device for `{name}`"),
                 what,
-            });
+            ));
         }
         guesses = trace.better_guesses();
         if trace.in_memory.len() == before {
@@ -142,11 +142,8 @@ pub(super) fn build(name: &str, target: &Target, body: &dyn Fn()) -> Result<Kern
             }
             wrong_guesses += 1;
             if wrong_guesses == MOST_WRONG_GUESSES {
-                let reason = "its references differ each time that it is built".into();
-                return Err(crate::Error::InvalidKernel {
-                    kernel: name.into(),
-                    reason,
-                });
+                let reason = "its references differ each time that it is built";
+                return Err(crate::Error::invalid_kernel(name, reason));
             }
         }
         in_memory = trace.in_memory;

@@ -251,6 +251,7 @@ fn take_apart(key: Node, shape: Shape, pieces: &mut Vec<(Val<u32>, u32)>) {
         Shape::Scalar(Scalar::I64) => number::<i64>(key, pieces),
         Shape::Scalar(Scalar::F32) => number::<f32>(key, pieces),
         Shape::Scalar(Scalar::F64) => number::<f64>(key, pieces),
+        Shape::Scalar(other) => unreachable!("no order is defined for {other}"),
         Shape::F16 => number::<f16>(key, pieces),
         Shape::BF16 => number::<bf16>(key, pieces),
         Shape::Array(item, _) => parts(key)

@@ -129,10 +129,6 @@ impl Placement {
     }
 
     pub(super) fn failure(self, reason: impl Into<String>) -> Error {
-        Error::Communication {
-            rank: self.rank,
-            size: self.size,
-            reason: reason.into(),
-        }
+        Error::communication(self.rank, self.size, reason)
     }
 }

@@ -4,7 +4,7 @@ use std::marker::PhantomData;
 
 use super::{Image, Pixel};
 use crate::backend::{ImageShape, Images};
-use crate::ir::{ImageType, ImageUse, Kernel, MAX_IMAGE_EXTENT};
+use crate::ir::{ImageType, ImageUse, KernelData, MAX_IMAGE_EXTENT};
 use crate::runtime::memory::OwnedSpan;
 use crate::runtime::profile::{self, ActivityKind};
 use crate::runtime::{Device, Source, Stream, closure};
@@ -41,7 +41,7 @@ impl Device {
     }
 
     /// Refuses a kernel that has an image parameter which the device cannot serve.
-    pub(in crate::runtime) fn check_images(&self, kernel: &Kernel) -> Result<()> {
+    pub(in crate::runtime) fn check_images(&self, kernel: &KernelData) -> Result<()> {
         kernel.images.iter().try_for_each(|(_, info)| {
             self.images(info.ty, info.usage == ImageUse::Store)
                 .map(drop)
@@ -133,11 +133,7 @@ impl Device {
         if bytes > limit {
             let device = self.info().name.clone();
             let detail = format!("its largest allocation has {limit}");
-            return Err(Error::OutOfMemory {
-                device,
-                requested: bytes,
-                detail,
-            });
+            return Err(Error::out_of_memory(device, bytes, detail));
         }
 
         Ok(ImageShape {

@@ -6,7 +6,7 @@ use super::config::GroupRules;
 use super::fit::Answers;
 use crate::backend::{self, RawFault};
 use crate::ir::{
-    self, Coverage, Kernel, Lowered, Param, Scalar, SiteInfo, SiteKind, Stmt, Variant,
+    self, Coverage, Kernel, KernelData, Lowered, Param, Scalar, SiteInfo, SiteKind, Stmt, Variant,
 };
 use crate::runtime::Device;
 use crate::runtime::order::Unread;
@@ -141,9 +141,7 @@ impl Compiled {
     pub(in crate::runtime) fn explain(&self, raw: RawFault) -> Option<Fault> {
         let site = self.sites.get(raw.site as usize)?;
         let kind = match site.kind {
-            SiteKind::Overflow(scalar) => FaultKind::Overflow {
-                integer: scalar.to_string(),
-            },
+            SiteKind::Overflow(scalar) => FaultKind::overflow(scalar.to_string()),
             SiteKind::DivisionByZero => FaultKind::DivisionByZero,
             SiteKind::Slice { ref array, signed } => {
                 let index = if signed {
@@ -151,14 +149,9 @@ impl Compiled {
                 } else {
                     raw.index.into()
                 };
-                FaultKind::OutOfSlice {
-                    array: array.to_string(),
-                    index,
-                }
+                FaultKind::out_of_slice(array.to_string(), index)
             }
-            SiteKind::Assertion(ref message) => FaultKind::Assertion {
-                message: message.to_string(),
-            },
+            SiteKind::Assertion(ref message) => FaultKind::assertion(message.to_string()),
             SiteKind::Index {
                 ref array,
                 signed,
@@ -180,24 +173,15 @@ impl Compiled {
                         raw.length.saturating_mul(width.into()) / u64::from(stride),
                     ),
                 };
-                FaultKind::OutOfRange {
-                    array: array.to_string(),
-                    index,
-                    length,
-                }
+                FaultKind::out_of_range(array.to_string(), index, length)
             }
         };
         let (file, line) = ir::Line::parts(site.line.as_ref());
-        Some(Fault {
-            kernel: self.name.clone(),
-            file,
-            line,
-            kind,
-        })
+        Some(Fault::new(self.name.clone(), file, line, kind))
     }
 }
 
-fn reads(kernel: &Kernel) -> Vec<Option<String>> {
+fn reads(kernel: &KernelData) -> Vec<Option<String>> {
     let read = |stmt: &Stmt| match stmt {
         Stmt::Store(..)
         | Stmt::Atomic {
@@ -215,7 +199,7 @@ fn reads(kernel: &Kernel) -> Vec<Option<String>> {
 }
 
 /// `reads` is what [`reads`] gave. A launch has a use for each parameter that is no scalar.
-fn unread(kernel: &Kernel, reads: &[Option<String>]) -> Unread {
+fn unread(kernel: &KernelData, reads: &[Option<String>]) -> Unread {
     let uses = kernel
         .params
         .iter()

@@ -4,10 +4,11 @@ mod arguments;
 mod compiled;
 mod config;
 mod fit;
-mod group_limit;
 mod launchable;
 mod program;
 mod repeat;
+
+use gpu_hl_compiler::group_limit;
 
 pub use arguments::{Arg, Arguments};
 pub(super) use compiled::Compiled;

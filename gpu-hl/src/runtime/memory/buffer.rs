@@ -58,15 +58,16 @@ impl<T: Element> Buffer<T> {
     }
 
     pub(in crate::runtime) fn bytes(device: &Device, len: usize) -> Result<usize> {
-        len.checked_mul(size_of::<T>())
-            .ok_or_else(|| Error::OutOfMemory {
-                device: device.info().name.clone(),
-                requested: u64::MAX,
-                detail: format!(
+        len.checked_mul(size_of::<T>()).ok_or_else(|| {
+            Error::out_of_memory(
+                device.info().name.clone(),
+                u64::MAX,
+                format!(
                     "{len} elements of {} bytes cannot be addressed",
                     size_of::<T>()
                 ),
-            })
+            )
+        })
     }
 
     /// What owns its bytes, unless that is the driver or a graph uses them. The caller has waited

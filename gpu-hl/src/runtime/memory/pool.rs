@@ -203,11 +203,7 @@ impl Pool {
 
     fn refusal(&self, state: &State, bytes: usize, why: &str) -> Error {
         let detail = format!("{why}, and buffers hold {} bytes", state.stats.in_use);
-        Error::OutOfMemory {
-            device: self.name.clone(),
-            requested: bytes as u64,
-            detail,
-        }
+        Error::out_of_memory(self.name.clone(), bytes as u64, detail)
     }
 }
 

@@ -122,10 +122,12 @@ impl Epoch {
             timeline.close(self)?;
         }
         // A stream closes its last epoch as it is dropped, unless the driver fails.
-        self.end().ok_or_else(|| Error::Driver {
-            call: "waiting for a dropped stream",
-            code: 0,
-            message: "the driver never said that its work had ended".into(),
+        self.end().ok_or_else(|| {
+            Error::driver(
+                "waiting for a dropped stream",
+                0,
+                "the driver never said that its work had ended",
+            )
         })
     }
 

@@ -346,11 +346,7 @@ impl Checks {
                 Failure::new(
                     position,
                     0..=u32::MAX,
-                    Error::Driver {
-                        call: "a kernel",
-                        code: 0,
-                        message,
-                    },
+                    Error::driver("a kernel", 0, message),
                 )
             }
         }

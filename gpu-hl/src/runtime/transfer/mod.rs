@@ -89,9 +89,5 @@ impl Stream {
 /// The error for a vector that cannot grow to `len` items.
 fn no_room<T>(len: usize, cause: &TryReserveError) -> Error {
     let requested = (len as u64).saturating_mul(size_of::<T>() as u64);
-    Error::OutOfMemory {
-        device: "the host".into(),
-        requested,
-        detail: cause.to_string(),
-    }
+    Error::out_of_memory("the host", requested, cause.to_string())
 }

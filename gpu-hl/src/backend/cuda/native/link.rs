@@ -69,9 +69,6 @@ pub(super) fn compile_ptx(context: &Context, name: &str, ptx: &str) -> Result<(V
         .to_owned();
     match cubin {
         Ok(cubin) => Ok((cubin, log)),
-        Err(error) => Err(Error::Compile {
-            kernel: name.into(),
-            log: format!("{error}\n{log}"),
-        }),
+        Err(error) => Err(Error::compile(name, format!("{error}\n{log}"))),
     }
 }

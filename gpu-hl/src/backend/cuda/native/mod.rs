@@ -74,13 +74,13 @@ impl Toolchain for Device {
                     code: OTHER_GPU, ..
                 }),
                 None,
-            ) => Err(Error::Unsupported {
-                device: self.context.name.clone(),
-                what: format!(
+            ) => Err(Error::unsupported(
+                self.context.name.clone(),
+                format!(
                     "`{}`, which is compiled for {} and has no PTX",
                     binary.name, binary.target
                 ),
-            }),
+            )),
             (loaded, _) => loaded,
         };
         Ok(Box::new(module?))

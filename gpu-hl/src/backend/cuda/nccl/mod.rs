@@ -66,11 +66,7 @@ fn check(
             .map(|text| text.trim())
             .filter(|text| !text.is_empty()),
     );
-    Err(Error::Driver {
-        call,
-        code: status.0 as i32,
-        message: texts.join(": "),
-    })
+    Err(Error::driver(call, status.0 as i32, texts.join(": ")))
 }
 
 pub(super) struct Network {

@@ -206,33 +206,18 @@ impl Checker {
                 number / width % height,
                 number / width / height,
             ];
-            RacingAccess {
-                kind,
-                lane: stamp.lane.into(),
-                group,
-                file,
-                line,
-            }
+            RacingAccess::new(kind, stamp.lane.into(), group, file, line)
         };
         let array = site.array.clone();
         let index = (position * site.size / site.element_bytes) as u64;
         let kind = match finding {
-            Finding::Race(old, new) => FaultKind::DataRace {
-                array,
-                index,
-                first: describe(old),
-                second: describe(new),
-            },
-            Finding::Unwritten => FaultKind::Unwritten { array, index },
+            Finding::Race(old, new) => {
+                FaultKind::data_race(array, index, describe(old), describe(new))
+            }
+            Finding::Unwritten => FaultKind::unwritten(array, index),
         };
         let (file, line) = Line::parts(site.line.as_ref());
-        Box::new(Fault {
-            kernel: self.site_table.kernel.clone(),
-            file,
-            line,
-            kind,
-        })
-        .into()
+        Box::new(Fault::new(self.site_table.kernel.clone(), file, line, kind)).into()
     }
 }
 

@@ -51,6 +51,7 @@ fn level(scope: Scope) -> usize {
         Scope::Subgroup => 0,
         Scope::Group => 1,
         Scope::Device => 2,
+        _ => unreachable!("the host lacks {scope:?}"),
     }
 }
 

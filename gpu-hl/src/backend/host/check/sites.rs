@@ -1,7 +1,7 @@
 //! What the checker needs to know of a kernel.
 
 use crate::backend::host::code::{Address, Place};
-use crate::ir::{Access, AtomicOp, Kernel, Line, Ordering, Scope, Stmt};
+use crate::ir::{AtomicOp, KernelData, Line, Ordering, Scope, Stmt};
 
 pub(in crate::backend::host) struct SiteTable {
     pub(super) kernel: String,
@@ -42,7 +42,7 @@ pub(super) enum Action {
 }
 
 impl SiteTable {
-    pub(in crate::backend::host) fn new(kernel: &Kernel) -> Self {
+    pub(in crate::backend::host) fn new(kernel: &KernelData) -> Self {
         let has_fence = |scope| {
             kernel
                 .statements()
@@ -66,11 +66,11 @@ impl SiteTable {
     /// The number of a new site for `stmt`, if it has an access that is watched.
     pub(in crate::backend::host) fn add(
         &mut self,
-        kernel: &Kernel,
+        kernel: &KernelData,
         stmt: &Stmt,
         address: Address,
     ) -> Option<u32> {
-        let (&Access { array, watch, .. }, count) = stmt.access()?;
+        let (access, count) = stmt.access()?;
         let (is_shared, key) = match address.place {
             Place::Buffer { argument, .. } => (false, argument),
             Place::Shared { offset, .. } => (true, offset),
@@ -81,8 +81,8 @@ impl SiteTable {
             Stmt::Store(..) => Action::Store,
             _ => Action::Load,
         };
-        let line = kernel.watched[watch?].clone();
-        let info = &kernel.arrays[array];
+        let line = kernel.watched[access.watch()?].clone();
+        let info = &kernel.arrays[access.array];
         let size = address.scalar.size();
         let element_bytes = info.layout.size();
         let known = self

@@ -8,11 +8,11 @@ use crate::backend::host::check::SiteTable;
 use crate::backend::host::functions;
 use crate::backend::host::memory::Allocation;
 use crate::ir::{
-    Access, Arena, Array, AtomicOp, BinaryOp, Expr, Extent, Handle, Image, ImageFact, Kernel,
+    Access, Arena, Array, AtomicOp, BinaryOp, Expr, Extent, Handle, Image, ImageFact, KernelData,
     Label, Param, Scalar, Scope, SiteKind, Space, Stmt, Value, Var,
 };
 
-pub(super) fn flatten(kernel: &Kernel, code: &mut Code) {
+pub(super) fn flatten(kernel: &KernelData, code: &mut Code) {
     code.registers = kernel.values.len() + kernel.vars.len();
     let (mut places, mut constants) = (Arena::<Array, Place>::default(), Vec::new());
     for (array, info) in kernel.arrays.iter() {
@@ -80,7 +80,7 @@ pub(super) fn flatten(kernel: &Kernel, code: &mut Code) {
     flattener.code.site_table = flattener.site_table.map(Into::into);
 }
 
-fn argument(kernel: &Kernel, param: Param) -> usize {
+fn argument(kernel: &KernelData, param: Param) -> usize {
     kernel
         .params
         .iter()
@@ -89,7 +89,7 @@ fn argument(kernel: &Kernel, param: Param) -> usize {
 }
 
 struct Flattener<'a> {
-    kernel: &'a Kernel,
+    kernel: &'a KernelData,
     code: &'a mut Code,
     places: Arena<Array, Place>,
     site_table: Option<SiteTable>,

@@ -90,6 +90,7 @@ macro_rules! floats {
                 MathFn::Remainder => two(M::remainder),
                 MathFn::NextAfter => two(M::nextafter),
                 MathFn::MulAdd => of_three($float::mul_add),
+                _ => unreachable!("the host lacks {function:?}"),
             }
         }
     )*};

@@ -94,6 +94,7 @@ macro_rules! with_type {
             Scalar::U64 => with_bits!(@ $name = u64, $body),
             Scalar::F32 => with_bits!(@ $name = f32, $body),
             Scalar::F64 => with_bits!(@ $name = f64, $body),
+            other => unreachable!("the host lacks {other}"),
         }
     };
 }

@@ -132,6 +132,7 @@ macro_rules! atomics {
                     AtomicOp::And => self.fetch_and(x, order),
                     AtomicOp::Or => self.fetch_or(x, order),
                     AtomicOp::Xor => self.fetch_xor(x, order),
+                    _ => unreachable!("the host lacks {op:?}"),
                 }
             }
         }

@@ -72,6 +72,7 @@ impl Gang {
             Builtin::SubgroupWidth => (subgroup, 0, ALL),
             Builtin::SubgroupId => (index / subgroup, 0, rest_of_subgroup()),
             Builtin::Lane => (index % subgroup, 1, rest_of_subgroup()),
+            _ => unreachable!("the host lacks {builtin:?}"),
         };
         (value.into(), step, length)
     }

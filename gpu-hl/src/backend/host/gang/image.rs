@@ -20,7 +20,7 @@ impl Gang {
         let shape = image.shape;
         let registers = &mut self.registers;
         let (position, values) = reads.split_at(shape.ty.axes());
-        with_bits!(shape.ty.channel.stored(), W => {
+        with_bits!(shape.ty.channel().stored(), W => {
             // SAFETY: if the image is written, only this launch touches it, and always through
             // atomics of a channel's size.
             let slots = unsafe { image.pixels.view().slots::<<W as Bits>::Atomic>() };

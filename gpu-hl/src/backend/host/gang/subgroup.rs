@@ -32,6 +32,7 @@ impl Gang {
                 Shuffle::Down if own + operand < width => lane + operand,
                 Shuffle::Up | Shuffle::Down => lane,
                 Shuffle::Xor => lane ^ operand,
+                _ => unreachable!("the host lacks {mode:?}"),
             }
         };
         with_bits!(value.scalar, W => {
@@ -69,6 +70,7 @@ impl Gang {
                 Vote::Any => (ballot != 0).into(),
                 Vote::All => (ballot.count_ones() as usize == width).into(),
                 Vote::Ballot => ballot,
+                _ => unreachable!("the host lacks {vote:?}"),
             });
             if subgroup == lanes {
                 return self.registers.set(result, outcome);

@@ -114,10 +114,10 @@ impl Toolchain for Device {
                 "`{}`, which is compiled for {}; build it again from source",
                 binary.name, binary.target
             );
-            return Err(Error::Unsupported {
-                device: context.properties.info.name.clone(),
+            return Err(Error::unsupported(
+                context.properties.info.name.clone(),
                 what,
-            });
+            ));
         }
         // SAFETY: a binary's bytes are those that its driver gave, and this device has that one's
         // identity.
