@@ -3,7 +3,7 @@
 
 mod compiler;
 
-use serde_json::Value;
+use cargo_metadata::diagnostic::Diagnostic;
 
 /// The twenty likeliest, as items, with `«»` around what the error underlines, and words that it
 /// has.
@@ -314,54 +314,85 @@ const PRELUDE: &str = "use gpu_hl::prelude::*; fn plain(x: f32) -> f32 { x } \
     #[derive(Clone, Copy, Element)] #[repr(C)] struct Point { x: f32 } \
     #[kernel] fn saxpy(alpha: f32, x: &[f32], y: &mut [f32]) { y[0] += alpha * x[0]; }";
 
-/// The compiler's diagnostics, without its closing remarks.
-fn diagnostics(program: &str, options: &[&str]) -> Vec<Value> {
-    let output = compiler::complaints(program, &[options, &["--error-format=json"]].concat());
-    let all = output
-        .lines()
-        .map(|line| serde_json::from_str::<Value>(line).expect(line));
-    all.filter(|diagnostic| diagnostic["spans"][0].is_object())
-        .collect()
+/// An error or a warning of the compiler.
+struct Message {
+    line_index: usize,
+    /// The line that it is about, with `«»` around what it underlines.
+    marked_line: String,
+    /// The message as the user sees it.
+    rendered: String,
 }
 
-/// Compiles all `cases` at once, each as a module on its own line, and gives their messages.
-fn check(prelude: &str, cases: &[(String, &str)], options: &[&str]) -> Vec<String> {
-    let modules = cases
-        .iter()
-        .enumerate()
-        .map(|(n, (code, _))| format!("pub mod case{n} {{ use super::*; {code} }}"));
-    let lines: Vec<_> = std::iter::once(prelude.to_owned()).chain(modules).collect();
-    let mut said = vec![Vec::new(); lines.len()];
-    for diagnostic in diagnostics(&lines.join("\n").replace(['«', '»'], ""), options) {
-        let span = diagnostic["spans"]
-            .as_array()
-            .unwrap()
+/// The compiler's messages, without its closing remarks, which are about no line.
+fn messages(program: &str, options: &[&str]) -> Vec<Message> {
+    let options = [options, &["--error-format=json"]].concat();
+    let mut messages = Vec::new();
+    for json in compiler::complaints(program, &options).lines() {
+        let diagnostic: Diagnostic = serde_json::from_str(json).expect(json);
+        if diagnostic.spans.is_empty() {
+            continue;
+        }
+        let span = diagnostic
+            .spans
             .iter()
-            .find(|span| span["is_primary"] == true)
+            .find(|span| span.is_primary)
             .unwrap();
-        let [line, start, end] = ["line_start", "column_start", "column_end"]
-            .map(|key| span[key].as_u64().unwrap() as usize - 1);
-        let text = span["text"][0]["text"].as_str().unwrap_or_default();
-        let marked = format!("{}«{}»{}", &text[..start], &text[start..end], &text[end..]);
-        said[line].push((marked, diagnostic["rendered"].as_str().unwrap().to_owned()));
+        let line = span.text.first().map_or("", |line| &line.text);
+        // The compiler counts lines and columns from 1.
+        let start = span.column_start - 1;
+        let end = span.column_end - 1;
+        messages.push(Message {
+            line_index: span.line_start - 1,
+            marked_line: format!("{}«{}»{}", &line[..start], &line[start..end], &line[end..]),
+            rendered: diagnostic.rendered.unwrap(),
+        });
     }
-    let mut failures: Vec<_> = said[0]
+    messages
+}
+
+/// Requires that each case gives exactly one message, which underlines what the case marks and has
+/// the case's words. Returns the messages.
+///
+/// All cases are compiled at once. The prelude is the program's first line, and each case is a
+/// module on a line of its own, so a message's line tells which case it belongs to.
+fn check(prelude: &str, cases: &[(String, &str)], options: &[&str]) -> Vec<String> {
+    let mut lines = vec![prelude.to_owned()];
+    for (n, (code, _)) in cases.iter().enumerate() {
+        lines.push(format!("pub mod case{n} {{ use super::*; {code} }}"));
+    }
+    let program = lines.join("\n").replace(['«', '»'], "");
+    let messages = messages(&program, options);
+    let mut by_line = vec![Vec::new(); lines.len()];
+    for message in &messages {
+        by_line[message.line_index].push(message);
+    }
+
+    // The prelude must give no message at all.
+    let mut failures: Vec<_> = by_line[0]
         .iter()
-        .map(|(_, rendered)| rendered.clone())
+        .map(|message| message.rendered.clone())
         .collect();
-    for ((line, said), (_, words)) in lines[1..].iter().zip(&said[1..]).zip(cases) {
-        if !matches!(&said[..], [(marked, rendered)] if marked == line && rendered.contains(words))
-        {
-            let all: String = said.iter().map(|(_, rendered)| rendered.as_str()).collect();
+    for (n, (_, words)) in cases.iter().enumerate() {
+        let line = &lines[n + 1];
+        let given = &by_line[n + 1];
+        let is_expected = match given[..] {
+            [only] => only.marked_line == *line && only.rendered.contains(words),
+            _ => false,
+        };
+        if !is_expected {
+            let all: String = given
+                .iter()
+                .map(|message| message.rendered.as_str())
+                .collect();
             failures.push(format!(
                 "{line}\nshould give one message there, with \"{words}\", and gave:\n{all}"
             ));
         }
     }
     assert!(failures.is_empty(), "{}", failures.join("\n"));
-    said.into_iter()
-        .flatten()
-        .map(|(_, rendered)| rendered)
+    messages
+        .into_iter()
+        .map(|message| message.rendered)
         .collect()
 }
 

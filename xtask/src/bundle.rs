@@ -2,8 +2,8 @@
 
 use std::path::{self, Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
-use serde_json::Value;
+use anyhow::{Result, bail, ensure};
+use cargo_metadata::Message;
 use xshell::{Shell, cmd};
 
 use crate::{setup, workspace};
@@ -26,22 +26,22 @@ impl Program {
             binary,
             profile,
         } = self;
-        let output = cmd!(
+        let command = cmd!(
             shell,
             "{cargo} rustc --package {package} --bin {binary} --profile {profile}"
         )
-        .args(["--message-format=json-render-diagnostics", "--"])
+        .args([workspace::JSON_MESSAGES, "--"])
         .args(rustc_flags)
-        .envs(setup::environment())
-        .read()?;
-        let messages = output
-            .lines()
-            .filter_map(|line| serde_json::from_str::<Value>(line).ok());
-        let mut executables =
-            messages.filter_map(|message| message["executable"].as_str().map(PathBuf::from));
-        executables
-            .next_back()
-            .with_context(|| format!("cargo did not say where {binary} is"))
+        .envs(setup::environment());
+        // The program is built after all that it depends on, so its message is the last.
+        for message in workspace::cargo_messages(command)?.into_iter().rev() {
+            if let Message::CompilerArtifact(artifact) = message
+                && let Some(executable) = artifact.executable
+            {
+                return Ok(executable.into());
+            }
+        }
+        bail!("cargo did not say where {binary} is")
     }
 }
 
@@ -56,16 +56,16 @@ pub(crate) fn write(
 ) -> Result<()> {
     // The shell stands in the checkout's root; the user means the folder that they stand in.
     let folder = shell.create_dir(path::absolute(folder)?)?;
+    let mut programs = Vec::new();
+    for program in [main].into_iter().chain(others) {
+        programs.push(program.build(shell, &["-C", "strip=symbols"])?);
+    }
     let mut bytes = 0;
-    let programs = [main]
-        .into_iter()
-        .chain(others)
-        .map(|program| program.build(shell, &["-C", "strip=symbols"]));
-    for file in programs.collect::<Result<Vec<_>>>()?.iter().chain(files) {
+    for file in programs.iter().chain(files) {
         shell.copy_file(file, &folder)?;
         bytes += file.metadata()?.len();
     }
-    // The suite is built unoptimised to save minutes, and is then mostly repetition.
+    // The suite is built unoptimised to save minutes, which makes it large but easy to compress.
     let plain = folder.join(main.binary);
     let packed = folder.join(format!("{}.gz", main.binary));
     shell.remove_path(&packed)?;
@@ -75,12 +75,9 @@ pub(crate) fn write(
         bytes += packed.metadata()?.len();
     }
     let script = folder.join("run.sh");
-    shell.write_file(
-        &script,
-        include_str!("bundle/run.sh")
-            .replace('\r', "")
-            .replace("@PROGRAM@", main.binary),
-    )?;
+    // Git may have checked the script out with Windows line ends, which a shell would refuse.
+    let template = include_str!("bundle/run.sh").replace('\r', "");
+    shell.write_file(&script, template.replace("@PROGRAM@", main.binary))?;
     #[cfg(unix)]
     std::fs::set_permissions(&script, std::os::unix::fs::PermissionsExt::from_mode(0o755))?;
 

@@ -6,7 +6,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use serde_json::Value;
+use cargo_metadata::Message;
 use xshell::{Shell, cmd};
 
 use crate::{setup, workspace};
@@ -56,34 +56,32 @@ pub(crate) fn run(shell: &Shell, args: &Args) -> Result<()> {
 fn generate(shell: &Shell, request: &str, source: &str) -> Result<Vec<(PathBuf, PathBuf)>> {
     let cargo = workspace::cargo();
     let packages = CRATES.map(|name| format!("--package=gpu-hl-{name}"));
-    let output = cmd!(
-        shell,
-        "{cargo} check --message-format=json-render-diagnostics {packages...}"
-    )
-    .envs(setup::environment())
-    .env("GPU_HL_BINDINGS", request)
-    .read()?;
-    let messages: Vec<Value> = output
-        .lines()
-        .map(serde_json::from_str)
-        .collect::<Result<_, _>>()?;
+    let command = cmd!(shell, "{cargo} check {packages...}")
+        .arg(workspace::JSON_MESSAGES)
+        .envs(setup::environment())
+        .env("GPU_HL_BINDINGS", request);
+    let mut build_scripts = Vec::new();
+    for message in workspace::cargo_messages(command)? {
+        if let Message::BuildScriptExecuted(script) = message {
+            build_scripts.push(script);
+        }
+    }
 
     let mut pairs = Vec::new();
     for name in CRATES {
         let package = format!("gpu-hl-{name}@");
-        let out = (messages.iter())
-            .filter(|message| {
-                message["package_id"]
-                    .as_str()
-                    .is_some_and(|id| id.contains(&package))
-            })
-            .find_map(|message| message["out_dir"].as_str())
+        let out = build_scripts
+            .iter()
+            .find(|script| script.package_id.repr.contains(&package))
+            .map(|script| &script.out_dir)
             .with_context(|| format!("cargo did not run the build script of {name}"))?;
         for snapshot in shell.read_dir(Path::new(name).join("snapshot"))? {
             if snapshot.ends_with("nccl.rs") && !setup::has_nccl() {
                 continue;
             }
-            let generated = Path::new(out).join(snapshot.file_name().unwrap_or_default());
+            let generated = out
+                .as_std_path()
+                .join(snapshot.file_name().unwrap_or_default());
             ensure!(
                 shell.read_file(generated.with_extension("source"))? == source,
                 "{} was not generated from headers (the reason is in {out}/../output); \

@@ -6,7 +6,6 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use gpu_hl::snippet::SnippetBuilder;
 use gpu_hl::{Order, Snippet};
 
 pub(crate) const INPUTS: [&str; 2] = ["a", "b"];
@@ -77,12 +76,10 @@ impl Options {
         if let Some(name) = self.file.as_deref().and_then(Path::file_name) {
             builder = builder.name(&name.to_string_lossy());
         }
-        inputs
-            .iter()
-            .copied()
-            .fold(builder, SnippetBuilder::input)
-            .output(OUTPUT)
-            .build()
+        for input in inputs {
+            builder = builder.input(input);
+        }
+        builder.output(OUTPUT).build()
     }
 }
 
@@ -96,26 +93,11 @@ fn read(path: &Path) -> Result<String> {
         bytes.len() as u64 <= MAX_FILE_BYTES,
         "the snippet is over 1 MiB"
     );
-    let utf16 = |unit: fn([u8; 2]) -> u16| {
-        String::from_utf16_lossy(
-            &bytes
-                .as_chunks()
-                .0
-                .iter()
-                .copied()
-                .map(unit)
-                .collect::<Vec<_>>(),
-        )
-    };
-    let text = match bytes[..] {
-        [0xff, 0xfe, ..] => utf16(u16::from_le_bytes),
-        [0xfe, 0xff, ..] => utf16(u16::from_be_bytes),
-        _ => String::from_utf8_lossy(&bytes).into_owned(),
-    };
+    // A byte order mark, if there is one, chooses between UTF-8 and UTF-16, and is left out.
+    let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
+    // A tool that ends every file with a newline byte leaves half a character at the end of UTF-16.
+    let text = text.trim_end_matches(char::REPLACEMENT_CHARACTER);
     // The error for a snippet that writes nothing would have no line to show.
-    ensure!(
-        !text.trim_start_matches('\u{feff}').trim().is_empty(),
-        "it is empty"
-    );
-    Ok(text)
+    ensure!(!text.trim().is_empty(), "it is empty");
+    Ok(text.to_owned())
 }

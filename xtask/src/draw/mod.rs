@@ -1,12 +1,15 @@
 //! Turns the benchmarks' results into the manual's charts and tables.
 
 mod speed;
-mod svg;
+mod style;
 mod throughput;
+
+use std::collections::BTreeSet;
 
 use anyhow::{Context, Result, ensure};
 use xshell::Shell;
 
+/// One line of the results.
 struct Row {
     name: String,
     device: String,
@@ -28,14 +31,13 @@ pub(crate) fn run(shell: &Shell, results: &str) -> Result<()> {
             .filter(|row| row.name.starts_with(prefix))
             .collect::<Vec<_>>()
     };
-    let groups = [("Dense", "prim-"), ("Segmented", "seg-")].map(|(title, prefix)| Group {
-        title,
-        rows: family(prefix),
-    });
-    let groups: Vec<_> = groups
-        .into_iter()
-        .filter(|group| !group.rows.is_empty())
-        .collect();
+    let mut groups = Vec::new();
+    for (title, prefix) in [("Dense", "prim-"), ("Segmented", "seg-")] {
+        let rows = family(prefix);
+        if !rows.is_empty() {
+            groups.push(Group { title, rows });
+        }
+    }
     let cliffs = family("cliff-");
     let sizes = family("size-");
     ensure!(
@@ -43,32 +45,31 @@ pub(crate) fn run(shell: &Shell, results: &str) -> Result<()> {
         "the results have no prim-, seg-, cliff- or size- row"
     );
 
-    let charts = [
-        (
-            "docs/speed.svg",
-            (!groups.is_empty()).then(|| speed::chart(&groups)),
-        ),
-        (
-            "docs/throughput.svg",
-            (!sizes.is_empty())
-                .then(|| throughput::chart(&sizes))
-                .transpose()?,
-        ),
-    ];
-    for (path, chart) in charts {
-        match chart {
-            Some(chart) => shell
-                .write_file(path, chart)
-                .map(|()| eprintln!("Wrote {path}."))?,
-            None => eprintln!("Left {path} alone: the results have none of its rows."),
+    // Both are drawn before either is written, so that an error changes no file.
+    let speed = (!groups.is_empty())
+        .then(|| speed::chart(&groups))
+        .transpose()?;
+    let throughput = (!sizes.is_empty())
+        .then(|| throughput::chart(&sizes))
+        .transpose()?;
+    for (path, chart) in [
+        ("docs/speed.svg", speed),
+        ("docs/throughput.svg", throughput),
+    ] {
+        if let Some(chart) = chart {
+            shell.write_file(path, chart)?;
+            eprintln!("Wrote {path}.");
+        } else {
+            eprintln!("Left {path} alone: the results have none of its rows.");
         }
     }
+
     for group in &groups {
         print_table(group.title, &group.rows);
         println!(
             "The geometric mean of the {} ratios is {}.\n",
             group.rows.len(),
-            figure(group.mean())
+            three_digits(group.geometric_mean())
         );
     }
     print_table("Cliffs", &cliffs);
@@ -79,11 +80,10 @@ pub(crate) fn run(shell: &Shell, results: &str) -> Result<()> {
 /// A row that comes twice has its later times.
 fn parse(results: &str) -> Result<Vec<Row>> {
     let mut rows: Vec<Row> = Vec::new();
-    for (index, line) in results
-        .lines()
-        .enumerate()
-        .filter(|(_, line)| !line.trim().is_empty())
-    {
+    for (index, line) in results.lines().enumerate() {
+        if line.trim().is_empty() {
+            continue;
+        }
         let row = Row::parse(line)
             .with_context(|| format!("line {} of the results cannot be drawn", index + 1))?;
         match rows.iter_mut().find(|earlier| earlier.name == row.name) {
@@ -122,6 +122,7 @@ impl Row {
         })
     }
 
+    /// How many times as fast as the peer we are.
     fn ratio(&self) -> f64 {
         self.peer_ms / self.ours_ms
     }
@@ -129,8 +130,9 @@ impl Row {
 
 impl Group<'_> {
     /// The geometric mean of the ratios.
-    fn mean(&self) -> f64 {
-        (self.rows.iter().map(|row| row.ratio().ln()).sum::<f64>() / self.rows.len() as f64).exp()
+    fn geometric_mean(&self) -> f64 {
+        let sum_of_logs: f64 = self.rows.iter().map(|row| row.ratio().ln()).sum();
+        (sum_of_logs / self.rows.len() as f64).exp()
     }
 }
 
@@ -138,38 +140,36 @@ fn print_table(title: &str, rows: &[&Row]) {
     if rows.is_empty() {
         return;
     }
-    println!(
-        "### {title}\n\nOn {}.\n\n| Row | Ours, ms | Peer, ms | Ratio |\n|---|---|---|---|",
-        cards(rows)
-    );
+    println!("### {title}\n");
+    println!("On {}.\n", device_names(rows));
+    println!("| Row | Ours, ms | Peer, ms | Ratio |");
+    println!("|---|---|---|---|");
     for row in rows {
         println!(
             "| `{}` | {} | {} | {} |",
             row.name,
-            figure(row.ours_ms),
-            figure(row.peer_ms),
-            figure(row.ratio())
+            three_digits(row.ours_ms),
+            three_digits(row.peer_ms),
+            three_digits(row.ratio())
         );
     }
     println!();
 }
 
 /// The names of the devices that the rows ran on.
-fn cards(rows: &[&Row]) -> String {
-    let names: std::collections::BTreeSet<_> = rows.iter().map(|row| row.device.as_str()).collect();
+fn device_names(rows: &[&Row]) -> String {
+    let names: BTreeSet<_> = rows.iter().map(|row| row.device.as_str()).collect();
     Vec::from_iter(names).join(" and ")
 }
 
 /// A positive number, to at least three significant digits.
-fn figure(number: f64) -> String {
-    format!(
-        "{number:.*}",
-        (2.0 - number.log10().floor()).max(0.0) as usize
-    )
+fn three_digits(number: f64) -> String {
+    let digits_before_point = number.log10().floor() + 1.0;
+    let decimals = (3.0 - digits_before_point).max(0.0) as usize;
+    format!("{number:.decimals$}")
 }
 
-/// The least and the greatest.
-fn extremes(numbers: impl Iterator<Item = f64>) -> (f64, f64) {
+fn min_and_max(numbers: impl Iterator<Item = f64>) -> (f64, f64) {
     numbers.fold((f64::INFINITY, f64::NEG_INFINITY), |(low, high), number| {
         (low.min(number), high.max(number))
     })

@@ -1,113 +1,154 @@
 //! Items a second against size, ours and CUB's, with a panel for each algorithm. All panels have
 //! the same log axes.
 
+use std::ops::Range;
+
 use anyhow::{Context, Result};
+use plotters::prelude::*;
 
-use super::svg::{BLUE, INK, ORANGE, Svg, WIDTH};
-use super::{Row, cards, extremes};
+use super::style::{self, Area, BLUE, ORANGE};
+use super::{Row, device_names, min_and_max};
 
-const TOP: f64 = 60.0;
-const PANEL_HEIGHT: f64 = 270.0;
-const PLOT_WIDTH: f64 = 315.0;
-const PLOT_HEIGHT: f64 = 195.0;
+const COLUMNS: usize = 2;
+const PANEL_HEIGHT: u32 = 270;
 
-/// The sides, in the order of a sample's rates.
-const SIDES: [(&str, &str); 2] = [("CUB", ORANGE), ("gpu-hl", BLUE)];
-
-struct Sample<'a> {
+struct Panel<'a> {
     algorithm: &'a str,
-    log2_items: u8,
-    log10_rates: [f64; 2],
+    samples: Vec<Sample>,
 }
 
-impl<'a> Sample<'a> {
-    fn of(row: &'a Row) -> Option<Self> {
-        let (algorithm, size) = row.name.strip_prefix("size-")?.rsplit_once('-')?;
-        let log2_items: u8 = size.parse().ok()?;
-        let log10_rates =
-            [row.peer_ms, row.ours_ms].map(|ms| (f64::from(log2_items).exp2() / ms * 1e3).log10());
-        Some(Self {
-            algorithm,
-            log2_items,
-            log10_rates,
-        })
-    }
+/// The rates, in items a second, at one size.
+struct Sample {
+    log2_items: i32,
+    log10_ours: f64,
+    log10_peer: f64,
+}
+
+struct Axes {
+    log2_items: Range<i32>,
+    log10_rate: Range<f64>,
 }
 
 pub(super) fn chart(rows: &[&Row]) -> Result<String> {
-    let sample =
-        |row| Sample::of(row).with_context(|| format!("`{}` is not size-ALGORITHM-LOG2", row.name));
-    let mut samples = rows
-        .iter()
-        .copied()
-        .map(sample)
-        .collect::<Result<Vec<_>>>()?;
-    let order: Vec<_> = samples.iter().map(|sample| sample.algorithm).collect();
-    samples.sort_by_key(|sample| {
-        (
-            order.iter().position(|&name| name == sample.algorithm),
-            sample.log2_items,
-        )
-    });
-    let (least, most) = extremes(samples.iter().map(|sample| sample.log2_items.into()));
-    let (low, high) = extremes(samples.iter().flat_map(|sample| sample.log10_rates));
-    let low = low.floor();
-    let high = high.floor() + 1.0;
-
+    let panels = panels(rows)?;
+    let axes = Axes::around(&panels);
+    let lines = panels.len().div_ceil(COLUMNS);
     let title = format!(
         "Items a second against the number of items, on {}",
-        cards(rows)
+        device_names(rows)
     );
-    let mut svg = Svg::default();
-    svg.heading((10.0, 16.0), &title);
-    for ((name, colour), left) in SIDES.into_iter().zip([110.0, 10.0]) {
-        svg.line(&[(left, 38.0), (left + 24.0, 38.0)], colour, 2.0);
-        svg.text((left + 30.0, 38.0), "start", colour, name);
-    }
-    svg.text((200.0, 38.0), "start", INK, "Each call is waited for.");
-
-    let panels: Vec<_> = samples
-        .chunk_by(|a, b| a.algorithm == b.algorithm)
-        .collect();
-    for (index, panel) in panels.iter().enumerate() {
-        let left = 60.0 + (index % 2) as f64 * WIDTH / 2.0;
-        let top = TOP + 35.0 + (index / 2) as f64 * PANEL_HEIGHT;
-        let x = |log: u8| left + (f64::from(log) - least) / (most - least).max(1.0) * PLOT_WIDTH;
-        let y = |log: f64| top + (high - log) / (high - low) * PLOT_HEIGHT;
-        svg.heading((left, top - 18.0), panel[0].algorithm);
-        for log in low as i32..=high as i32 {
-            svg.grid_line((left, y(log.into())), (left + PLOT_WIDTH, y(log.into())));
-            svg.text((left - 8.0, y(log.into())), "end", INK, &power(10, log));
+    let note = "Each call is waited for.";
+    style::chart(&title, note, lines as u32 * PANEL_HEIGHT, |body| {
+        for (area, panel) in body.split_evenly((lines, COLUMNS)).iter().zip(&panels) {
+            draw_panel(area, panel, &axes)?;
         }
-        for log in (least as u8..=most as u8).step_by(4) {
-            svg.grid_line((x(log), top), (x(log), y(low)));
-            svg.text(
-                (x(log), y(low) + 16.0),
-                "middle",
-                INK,
-                &power(2, log.into()),
-            );
-        }
-        for (side, (_, colour)) in SIDES.into_iter().enumerate() {
-            let points: Vec<_> = panel
-                .iter()
-                .map(|at| (x(at.log2_items), y(at.log10_rates[side])))
-                .collect();
-            svg.line(&points, colour, 2.0);
-            points.iter().for_each(|&point| svg.dot(point, colour));
-        }
-    }
-    Ok(svg.finish(&title, TOP + panels.len().div_ceil(2) as f64 * PANEL_HEIGHT))
+        Ok(())
+    })
 }
 
-fn power(base: u32, exponent: i32) -> String {
-    const RAISED: [char; 10] = ['⁰', '¹', '²', '³', '⁴', '⁵', '⁶', '⁷', '⁸', '⁹'];
-    let raise = |sign: char| {
-        sign.to_digit(10)
-            .map_or('⁻', |digit| RAISED[digit as usize])
+/// Groups the rows by algorithm, in the order in which the algorithms first appear.
+fn panels<'a>(rows: &[&'a Row]) -> Result<Vec<Panel<'a>>> {
+    let mut panels: Vec<Panel<'_>> = Vec::new();
+    for row in rows {
+        let (algorithm, sample) =
+            parse(row).with_context(|| format!("`{}` is not size-ALGORITHM-LOG2", row.name))?;
+        match panels.iter_mut().find(|panel| panel.algorithm == algorithm) {
+            Some(panel) => panel.samples.push(sample),
+            None => panels.push(Panel {
+                algorithm,
+                samples: vec![sample],
+            }),
+        }
+    }
+    for panel in &mut panels {
+        panel.samples.sort_by_key(|sample| sample.log2_items);
+    }
+    Ok(panels)
+}
+
+/// The algorithm and the sample of a row with a name like `size-sort-20`.
+fn parse(row: &Row) -> Option<(&str, Sample)> {
+    let (algorithm, size) = row.name.strip_prefix("size-")?.rsplit_once('-')?;
+    let log2_items: u8 = size.parse().ok()?;
+    let items = f64::from(log2_items).exp2();
+    let log10_rate = |ms: f64| (items / ms * 1e3).log10();
+    let sample = Sample {
+        log2_items: log2_items.into(),
+        log10_ours: log10_rate(row.ours_ms),
+        log10_peer: log10_rate(row.peer_ms),
     };
-    format!(
-        "{base}{}",
-        exponent.to_string().chars().map(raise).collect::<String>()
-    )
+    Some((algorithm, sample))
+}
+
+impl Axes {
+    /// Axes that hold every sample, with the rates between powers of ten.
+    fn around(panels: &[Panel<'_>]) -> Self {
+        let samples = || panels.iter().flat_map(|panel| &panel.samples);
+        let sizes = samples().map(|sample| f64::from(sample.log2_items));
+        let rates = samples().flat_map(|sample| [sample.log10_ours, sample.log10_peer]);
+        let (smallest, largest) = min_and_max(sizes);
+        let (slowest, fastest) = min_and_max(rates);
+        // An axis needs some length, even if only one size was run.
+        let largest = largest.max(smallest + 1.0);
+        Self {
+            log2_items: smallest as i32..largest as i32,
+            log10_rate: slowest.floor()..fastest.floor() + 1.0,
+        }
+    }
+}
+
+fn draw_panel(area: &Area<'_>, panel: &Panel<'_>, axes: &Axes) -> Result<()> {
+    let mut chart = ChartBuilder::on(area)
+        .caption(panel.algorithm, style::heading())
+        .margin(10)
+        .margin_right(25)
+        .x_label_area_size(25)
+        .y_label_area_size(45)
+        .build_cartesian_2d(axes.log2_items.clone(), axes.log10_rate.clone())?;
+    let decades = axes.log10_rate.end - axes.log10_rate.start;
+    chart
+        .configure_mesh()
+        .x_labels(6)
+        .x_label_formatter(&|&log| power(2, log))
+        .y_labels(decades as usize + 1)
+        .y_label_formatter(&|&log| power(10, log as i32))
+        .label_style(style::text())
+        .light_line_style(TRANSPARENT)
+        .bold_line_style(style::grid_line())
+        .axis_style(TRANSPARENT)
+        .draw()?;
+
+    let mut draw_curve = |name: &str, colour: RGBColor, rate: fn(&Sample) -> f64| {
+        let line = colour.filled().stroke_width(2);
+        let points = panel.samples.iter().map(|at| (at.log2_items, rate(at)));
+        chart
+            .draw_series(LineSeries::new(points, line).point_size(2))?
+            .label(name)
+            .legend(move |(x, y)| PathElement::new([(x, y), (x + 20, y)], line));
+        anyhow::Ok(())
+    };
+    // Ours comes second, and so is on top where the curves meet.
+    draw_curve("CUB", ORANGE, |sample| sample.log10_peer)?;
+    draw_curve("gpu-hl", BLUE, |sample| sample.log10_ours)?;
+
+    chart
+        .configure_series_labels()
+        .position(SeriesLabelPosition::LowerRight)
+        .margin(3)
+        .label_font(style::text())
+        .draw()?;
+    Ok(())
+}
+
+/// A power, with its exponent in superscript characters.
+fn power(base: u32, exponent: i32) -> String {
+    const SUPERSCRIPTS: [char; 10] = ['⁰', '¹', '²', '³', '⁴', '⁵', '⁶', '⁷', '⁸', '⁹'];
+    let mut text = base.to_string();
+    for character in exponent.to_string().chars() {
+        text.push(match character.to_digit(10) {
+            Some(digit) => SUPERSCRIPTS[digit as usize],
+            None => '⁻',
+        });
+    }
+    text
 }

@@ -101,6 +101,7 @@ fn line_endings_marks_and_comments_change_nothing() {
         windows.clone().into(),
         utf16(u16::to_le_bytes),
         utf16(u16::to_be_bytes),
+        [utf16(u16::to_le_bytes), b"\n".to_vec()].concat(),
         latin1,
     ] {
         sandbox.write("copy.c", bytes);
