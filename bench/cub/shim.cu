@@ -1,4 +1,4 @@
-// CUB's device-wide algorithms behind one C signature, for bench/src/rival/cub.rs. `cargo xtask bench` builds it.
+// CUB's device-wide algorithms behind one C signature, for bench/src/peer/cub.rs. `cargo xtask bench` builds it.
 //
 // Each is CUB's fastest form: counts and offsets have 32 bits, and a sort may end in either of two buffers.
 
@@ -30,7 +30,7 @@ struct alignas(16) Pair {
     __host__ __device__ Pair operator+(Pair other) const { return {x + other.x, y + other.y}; }
 };
 
-// `Call` in bench/src/rival/cub.rs.
+// `Call` in bench/src/peer/cub.rs.
 struct Call {
     void* scratch;  // If it is null, the call only sets `bytes`.
     std::size_t bytes;

@@ -11,7 +11,7 @@ use gpu_hl::Backend;
 use crate::rows::{Setup, Skip};
 use crate::timing::Work;
 
-pub(crate) struct Peer {
+pub(crate) struct CudaPeer {
     pub stream: Arc<CudaStream>,
 }
 
@@ -21,9 +21,9 @@ pub(crate) struct Kernel<'a> {
     stream: &'a CudaStream,
 }
 
-impl Peer {
+impl CudaPeer {
     /// A stream of its own on the card that the row runs on.
-    pub(crate) fn beside(setup: &Setup) -> Result<Self> {
+    pub(crate) fn new(setup: &Setup) -> Result<Self> {
         if setup.stream.device().info().backend != Backend::Cuda {
             bail!(Skip("its peer needs CUDA"));
         }

@@ -4,7 +4,7 @@
 mod cuda;
 mod data;
 mod items;
-mod rival;
+mod peer;
 mod rows;
 mod timing;
 

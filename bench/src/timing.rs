@@ -26,7 +26,7 @@ pub(crate) struct Work<'a> {
     finish: Box<dyn Fn() -> Result<()> + 'a>,
     /// What comes before each call, outside the timing. With it, each call is also waited for.
     prepare: Option<Box<dyn FnMut() -> Result<()> + 'a>>,
-    is_stand_in: bool,
+    is_check_only: bool,
 }
 
 impl<'a> Work<'a> {
@@ -39,7 +39,7 @@ impl<'a> Work<'a> {
             start: Box::new(start),
             finish: Box::new(finish),
             prepare: None,
-            is_stand_in: false,
+            is_check_only: false,
         }
     }
 
@@ -56,11 +56,11 @@ impl<'a> Work<'a> {
         Self::new(run, || Ok(()))
     }
 
-    /// Blocking work that is only there for its results, so that a race against it takes just two
-    /// calls.
-    pub(crate) fn stand_in(run: impl FnMut() -> Result<()> + 'a) -> Self {
+    /// Blocking work that is only there for its results, so that a comparison with it takes just
+    /// two calls.
+    pub(crate) fn check_only(run: impl FnMut() -> Result<()> + 'a) -> Self {
         Self {
-            is_stand_in: true,
+            is_check_only: true,
             ..Self::blocking(run)
         }
     }
@@ -101,15 +101,18 @@ impl<'a> Work<'a> {
         } else {
             SAMPLE_TIME
         };
-        (0..WARM_UP_SAMPLES).try_fold(1, |calls, _| {
-            Ok((time.as_nanos() / self.sample(calls)?.as_nanos().max(1)).max(1) as u32)
-        })
+        let mut calls = 1;
+        for _ in 0..WARM_UP_SAMPLES {
+            let nanos_per_call = self.sample(calls)?.as_nanos().max(1);
+            calls = (time.as_nanos() / nanos_per_call).max(1) as u32;
+        }
+        Ok(calls)
     }
 }
 
-/// Samples the two in turn.
-pub(crate) fn race(mut ours: Work<'_>, mut peer: Work<'_>) -> Result<Times> {
-    let (samples, calls) = if peer.is_stand_in {
+/// Samples the two in turn, so that a drift in the machine's speed affects both alike.
+pub(crate) fn compare(mut ours: Work<'_>, mut peer: Work<'_>) -> Result<Times> {
+    let (samples, calls) = if peer.is_check_only {
         (2, 1)
     } else {
         (SAMPLES, ours.calibrate()?.min(peer.calibrate()?))
@@ -126,14 +129,14 @@ pub(crate) fn race(mut ours: Work<'_>, mut peer: Work<'_>) -> Result<Times> {
     })
 }
 
-/// As [`race`], but each call starts on an idle device and is waited for, so that launches cannot
-/// hide one another.
-pub(crate) fn race_latency(ours: Work<'_>, peer: Work<'_>) -> Result<Times> {
-    race(ours.after(|| Ok(())), peer.after(|| Ok(())))
+/// As [`compare`], but each call starts on an idle device and is waited for, so that launches
+/// cannot hide one another.
+pub(crate) fn compare_latency(ours: Work<'_>, peer: Work<'_>) -> Result<Times> {
+    compare(ours.after(|| Ok(())), peer.after(|| Ok(())))
 }
 
-/// [`race`] or [`race_latency`].
-pub(crate) type Race = fn(Work<'_>, Work<'_>) -> Result<Times>;
+/// [`compare`] or [`compare_latency`].
+pub(crate) type Comparison = fn(Work<'_>, Work<'_>) -> Result<Times>;
 
 pub(crate) fn median_ms(mut times: Vec<Duration>) -> f64 {
     times.sort();

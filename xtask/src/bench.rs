@@ -80,10 +80,11 @@ pub(crate) fn run(shell: &Shell, args: &Args) -> Result<()> {
         return bundle::write(shell, folder, &BENCH, &[COMMAND], shim.as_slice());
     }
     let program = BENCH.build(shell, &[])?;
-    let beside = program.with_file_name(cub::file_name());
-    shell.remove_path(&beside)?;
+    // The benchmarks look for the shim in their own folder.
+    let installed_shim = program.with_file_name(cub::file_name());
+    shell.remove_path(&installed_shim)?;
     match shim {
-        Ok(Some(shim)) => shell.copy_file(shim, beside)?,
+        Ok(Some(shim)) => shell.copy_file(shim, installed_shim)?,
         Ok(None) => {}
         Err(error) => eprintln!("The rows that need CUB will be skipped: {error:#}"),
     }
@@ -101,14 +102,18 @@ pub(crate) fn run(shell: &Shell, args: &Args) -> Result<()> {
 /// What the benchmarks print, which is also passed on as it comes.
 fn echoed(mut command: Command) -> Result<String> {
     let mut child = command.stdout(Stdio::piped()).spawn()?;
-    let lines = BufReader::new(child.stdout.take().context("its output is a pipe")?).lines();
-    let lines: Result<Vec<_>, _> = lines
-        .map(|line| line.inspect(|line| println!("{line}")))
-        .collect();
+    let output = child.stdout.take().context("its output is a pipe")?;
+    let mut results = String::new();
+    for line in BufReader::new(output).lines() {
+        let line = line?;
+        println!("{line}");
+        results += &line;
+        results += "\n";
+    }
     let status = child.wait()?;
     ensure!(
         status.success(),
         "the benchmarks failed ({status}), so nothing is drawn"
     );
-    Ok(lines?.join("\n"))
+    Ok(results)
 }

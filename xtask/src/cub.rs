@@ -55,7 +55,7 @@ pub(crate) fn library(shell: &Shell, architecture: &str) -> Result<PathBuf> {
             shell,
             "{nvcc} {flags...} {search...} -arch={architecture} -o {partial} {SOURCE}"
         );
-        setup::run_aside(build).context("could not build the CUB shim")?;
+        setup::run_to_stderr(build).context("could not build the CUB shim")?;
         std::fs::rename(partial, &library)?;
     }
     Ok(library)

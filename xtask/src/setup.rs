@@ -155,8 +155,8 @@ fn install_debian_packages(shell: &Shell, packages: &[&str]) -> Result<()> {
         ])
     };
     // One unreachable source fails the update, though the others may have all that is needed.
-    run_aside(apt_get().arg("update")).ok();
-    run_aside(
+    run_to_stderr(apt_get().arg("update")).ok();
+    run_to_stderr(
         apt_get()
             .args(["install", "--no-install-recommends"])
             .args(missing),
@@ -164,7 +164,7 @@ fn install_debian_packages(shell: &Shell, packages: &[&str]) -> Result<()> {
 }
 
 /// Runs a tool with its output on stderr, since our stdout is for other programs to read.
-pub(crate) fn run_aside(command: Cmd<'_>) -> Result<()> {
+pub(crate) fn run_to_stderr(command: Cmd<'_>) -> Result<()> {
     let shown = command.to_string();
     eprintln!("$ {shown}");
     let status = Command::from(command)
@@ -244,7 +244,7 @@ fn install_with(shell: &Shell, layout: &str, folder: &Path, packages: &[&str]) -
         shell,
         "{python} -m pip install --quiet --no-deps --ignore-installed --only-binary :all: {layout} {partial}"
     );
-    run_aside(pip.args(packages).env("PIP_ROOT_USER_ACTION", "ignore"))
+    run_to_stderr(pip.args(packages).env("PIP_ROOT_USER_ACTION", "ignore"))
         .with_context(|| format!("could not get the Python packages {}", packages.join(", ")))?;
     shell.remove_path(folder)?;
     std::fs::rename(partial, folder)?;

@@ -47,7 +47,8 @@ pub(crate) fn run(shell: &Shell, args: &Args) -> Result<()> {
     if let Some(folder) = &args.bundle {
         return bundle::write(shell, folder, &SUITE, &[], &[soft_cal]);
     }
-    // After the first of the suite's options, clap takes every word for another.
+    // After the first of the suite's options, clap takes every word for another, `--suite-only`
+    // too.
     let options: Vec<_> = args
         .suite
         .iter()
@@ -88,10 +89,11 @@ fn cargo_test(shell: &Shell, present: &str) -> Result<bool> {
     for line in BufReader::new(first.stdout.take().context("cargo has no output")?).split(b'\n') {
         let line = String::from_utf8_lossy(&line?).trim_end().to_owned();
         println!("{line}");
-        let test = line
-            .strip_prefix("test ")
-            .and_then(|rest| rest.split_once(" ... ignored, "));
-        ignored.extend(test.map(|(name, reason)| (name.to_owned(), reason.to_owned())));
+        if let Some(rest) = line.strip_prefix("test ")
+            && let Some((name, reason)) = rest.split_once(" ... ignored, ")
+        {
+            ignored.push((name.to_owned(), reason.to_owned()));
+        }
     }
     let passed = first.wait()?.success();
 
@@ -103,16 +105,18 @@ fn cargo_test(shell: &Shell, present: &str) -> Result<bool> {
                 file!()
             );
         };
-        runnable.extend(present.lines().any(|line| line == *part).then_some(name));
+        if present.lines().any(|line| line == *part) {
+            runnable.push(name);
+        }
+    }
+    if runnable.is_empty() {
+        return Ok(passed);
     }
     // Only unit tests give reasons; the bindings' own harness decides for itself, and takes one
     // name at most.
-    let second = || {
-        test()
-            .args(["--lib", "--", "--ignored", "--exact"])
-            .args(&runnable)
-            .run()
-            .is_ok()
-    };
-    Ok((runnable.is_empty() || second()) && passed)
+    let second = test()
+        .args(["--lib", "--", "--ignored", "--exact"])
+        .args(&runnable);
+    let ignored_passed = second.run().is_ok();
+    Ok(passed && ignored_passed)
 }

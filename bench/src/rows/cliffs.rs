@@ -3,43 +3,43 @@
 //! An `odd` row has a length that is no power of two. In an `offset` row, inputs and outputs start
 //! at element 1 of their buffers, on both sides. Items are `u32` unless the name gives their size.
 
+use super::histograms::histogram;
+use super::reductions::sum;
 use super::scans::{Runs, run_lengths, scan, selection, sums_by_key};
 use super::sorts::{by_comparison, keys, pairs};
-use super::tallies::histogram;
-use super::totals::sum;
 use super::{Row, rows};
 use crate::items::Pair;
 use crate::items::Values::{
     Clustered, Constant, FewEven, FewOdd, LowEntropy, Random, Repeated, Sorted,
 };
-use crate::timing::race;
+use crate::timing::compare;
 
 const ITEMS: usize = 1 << 26;
 const ODD_ITEMS: usize = 70_000_027;
 
 pub(super) const ROWS: &[Row] = rows![setup:
-    "cliff-sum-odd" => sum::<u32>(setup, ODD_ITEMS, race),
-    "cliff-sum-offset" => sum::<u32>(&setup.offset()?, ITEMS, race),
-    "cliff-sum-1-byte" => sum::<u8>(setup, ITEMS, race),
-    "cliff-sum-2-bytes" => sum::<u16>(setup, ITEMS, race),
-    "cliff-sum-8-bytes" => sum::<u64>(setup, ITEMS, race),
-    "cliff-sum-16-bytes" => sum::<Pair>(setup, ITEMS, race),
+    "cliff-sum-odd" => sum::<u32>(setup, ODD_ITEMS, compare),
+    "cliff-sum-offset" => sum::<u32>(&setup.offset()?, ITEMS, compare),
+    "cliff-sum-1-byte" => sum::<u8>(setup, ITEMS, compare),
+    "cliff-sum-2-bytes" => sum::<u16>(setup, ITEMS, compare),
+    "cliff-sum-8-bytes" => sum::<u64>(setup, ITEMS, compare),
+    "cliff-sum-16-bytes" => sum::<Pair>(setup, ITEMS, compare),
 
-    "cliff-scan-odd" => scan::<u32>(setup, ODD_ITEMS, race),
-    "cliff-scan-offset" => scan::<u32>(&setup.offset()?, ITEMS, race),
-    "cliff-scan-1-byte" => scan::<u8>(setup, ITEMS, race),
-    "cliff-scan-2-bytes" => scan::<u16>(setup, ITEMS, race),
-    "cliff-scan-8-bytes" => scan::<u64>(setup, ITEMS, race),
-    "cliff-scan-16-bytes" => scan::<Pair>(setup, ITEMS, race),
+    "cliff-scan-odd" => scan::<u32>(setup, ODD_ITEMS, compare),
+    "cliff-scan-offset" => scan::<u32>(&setup.offset()?, ITEMS, compare),
+    "cliff-scan-1-byte" => scan::<u8>(setup, ITEMS, compare),
+    "cliff-scan-2-bytes" => scan::<u16>(setup, ITEMS, compare),
+    "cliff-scan-8-bytes" => scan::<u64>(setup, ITEMS, compare),
+    "cliff-scan-16-bytes" => scan::<Pair>(setup, ITEMS, compare),
 
-    "cliff-select-odd" => selection::<u32>(setup, ODD_ITEMS, Random, race),
-    "cliff-select-offset" => selection::<u32>(&setup.offset()?, ITEMS, Random, race),
-    "cliff-select-1-byte" => selection::<u8>(setup, ITEMS, Random, race),
-    "cliff-select-2-bytes" => selection::<u16>(setup, ITEMS, Random, race),
-    "cliff-select-8-bytes" => selection::<u64>(setup, ITEMS, Random, race),
-    "cliff-select-16-bytes" => selection::<Pair>(setup, ITEMS, Random, race),
-    "cliff-select-nearly-none" => selection::<u32>(setup, ITEMS, FewOdd, race),
-    "cliff-select-nearly-all" => selection::<u32>(setup, ITEMS, FewEven, race),
+    "cliff-select-odd" => selection::<u32>(setup, ODD_ITEMS, Random, compare),
+    "cliff-select-offset" => selection::<u32>(&setup.offset()?, ITEMS, Random, compare),
+    "cliff-select-1-byte" => selection::<u8>(setup, ITEMS, Random, compare),
+    "cliff-select-2-bytes" => selection::<u16>(setup, ITEMS, Random, compare),
+    "cliff-select-8-bytes" => selection::<u64>(setup, ITEMS, Random, compare),
+    "cliff-select-16-bytes" => selection::<Pair>(setup, ITEMS, Random, compare),
+    "cliff-select-nearly-none" => selection::<u32>(setup, ITEMS, FewOdd, compare),
+    "cliff-select-nearly-all" => selection::<u32>(setup, ITEMS, FewEven, compare),
 
     "cliff-sort-odd" => keys::<u32>(setup, ODD_ITEMS, Random),
     "cliff-sort-offset" => keys::<u32>(&setup.offset()?, ITEMS, Random),

@@ -16,9 +16,9 @@ use gpu_hl::prelude::*;
 use self::chains::{CHAINS, STEPS};
 use self::gravity::TILE;
 use super::{Row, Setup};
-use crate::cuda::{Kernel, Peer, pointer};
+use crate::cuda::{CudaPeer, Kernel, pointer};
 use crate::data::{check, random};
-use crate::timing::{Times, Work, race};
+use crate::timing::{Times, Work, compare};
 
 pub(super) const ROWS: &[Row] = &[
     Row {
@@ -45,20 +45,23 @@ pub(super) const ROWS: &[Row] = &[
 
 const GROUP: usize = 256;
 
-fn peer_kernel<'a>(peer: &'a Peer, name: &str) -> Result<Kernel<'a>> {
+fn peer_kernel<'a>(peer: &'a CudaPeer, name: &str) -> Result<Kernel<'a>> {
     let constants = format!("constexpr int CHAINS = {CHAINS}, STEPS = {STEPS}, TILE = {TILE};\n");
     peer.compile(&(constants + include_str!("kernels.cu")), name)
 }
 
 fn multiply_adds(setup: &Setup) -> Result<Times> {
-    let (stream, peer) = (&setup.stream, Peer::beside(setup)?);
-    let (lanes, rounds, factor, addend) = (setup.size(1 << 22), 64u32, 0.999f32, 0.25f32);
+    let stream = &setup.stream;
+    let peer = CudaPeer::new(setup)?;
+    let lanes = setup.size(1 << 22);
+    let rounds = 64u32;
+    let factor = 0.999f32;
+    let addend = 0.25f32;
     let start = random(lanes, 1, |rng| rng.f32());
-    let (mut x, theirs) = (stream.upload(&start)?, peer.stream.clone_htod(&start)?);
-    let (program, kernel) = (
-        chains::chains::compile(stream.device())?,
-        peer_kernel(&peer, "chains")?,
-    );
+    let mut x = stream.upload(&start)?;
+    let theirs = peer.stream.clone_htod(&start)?;
+    let program = chains::chains::compile(stream.device())?;
+    let kernel = peer_kernel(&peer, "chains")?;
     let config = LaunchConfig::linear(lanes).group(GROUP);
     let address = peer.address(&theirs);
     let mut params = [
@@ -78,7 +81,7 @@ fn multiply_adds(setup: &Setup) -> Result<Times> {
         "the peer's result is wrong"
     );
     check(&stream.download(&x)?, lanes, |i| expected[i])?;
-    race(
+    compare(
         Work::on(stream, || {
             program.launch(stream, config, (rounds, factor, addend, &mut x))
         }),
@@ -87,25 +90,21 @@ fn multiply_adds(setup: &Setup) -> Result<Times> {
 }
 
 fn bodies(setup: &Setup) -> Result<Times> {
-    let (stream, peer) = (&setup.stream, Peer::beside(setup)?);
-    let (count, softening) = (setup.size(1 << 17).next_multiple_of(TILE), 0.01f32);
+    let stream = &setup.stream;
+    let peer = CudaPeer::new(setup)?;
+    let count = setup.size(1 << 17).next_multiple_of(TILE);
+    let softening = 0.01f32;
     let floats = random(4 * count, 1, |rng| rng.f32());
-    let (bodies, mut pulls) = (
-        stream.upload::<Vec4<f32>>(bytemuck::cast_slice(&floats))?,
-        stream.zeros(count)?,
-    );
+    let bodies = stream.upload::<Vec4<f32>>(bytemuck::cast_slice(&floats))?;
+    let mut pulls = stream.zeros(count)?;
     let theirs = [
         peer.stream.clone_htod(&floats)?,
         peer.stream.alloc_zeros(4 * count)?,
     ];
-    let (program, kernel) = (
-        gravity::accelerate::<f32>::compile(stream.device())?,
-        peer_kernel(&peer, "accelerate")?,
-    );
-    let ([from, to], len) = (
-        theirs.each_ref().map(|buffer| peer.address(buffer)),
-        count as u32,
-    );
+    let program = gravity::accelerate::<f32>::compile(stream.device())?;
+    let kernel = peer_kernel(&peer, "accelerate")?;
+    let [from, to] = theirs.each_ref().map(|buffer| peer.address(buffer));
+    let len = count as u32;
     let mut params = [
         pointer(&softening),
         pointer(&from),
@@ -122,14 +121,14 @@ fn bodies(setup: &Setup) -> Result<Times> {
             (softening, &bodies, &mut pulls),
         )
     };
-    let times = race(Work::on(stream, ours), peer.work(launch))?;
+    let times = compare(Work::on(stream, ours), peer.work(launch))?;
     let expected = peer.stream.clone_dtoh(&theirs[1])?;
     check(
         bytemuck::cast_slice(&stream.download(&pulls)?),
         4 * count,
         |i| expected[i],
-    )
-    .map(|()| times)
+    )?;
+    Ok(times)
 }
 
 #[kernel]
@@ -141,33 +140,25 @@ fn gather(a: &[f32], index: &[u32], c: &mut [f32]) {
 }
 
 fn gathering(setup: &Setup) -> Result<Times> {
-    let (stream, peer, len) = (&setup.stream, Peer::beside(setup)?, setup.size(1 << 26));
-    let (a, index) = (
-        random(len, 1, |rng| rng.f32()),
-        random(len, 2, |rng| rng.u32(..len as u32)),
-    );
-    let (on_a, on_index, mut c) = (
-        stream.upload(&a)?,
-        stream.upload(&index)?,
-        stream.zeros(len)?,
-    );
-    let theirs = (
-        peer.stream.clone_htod(&a)?,
-        peer.stream.clone_htod(&index)?,
-        peer.stream.alloc_zeros::<f32>(len)?,
-    );
-    let (program, kernel) = (
-        gather::compile(stream.device())?,
-        peer_kernel(&peer, "gather")?,
-    );
-    let (addresses, count) = (
-        [
-            peer.address(&theirs.0),
-            peer.address(&theirs.1),
-            peer.address(&theirs.2),
-        ],
-        len as u32,
-    );
+    let stream = &setup.stream;
+    let peer = CudaPeer::new(setup)?;
+    let len = setup.size(1 << 26);
+    let a = random(len, 1, |rng| rng.f32());
+    let index = random(len, 2, |rng| rng.u32(..len as u32));
+    let device_a = stream.upload(&a)?;
+    let device_index = stream.upload(&index)?;
+    let mut c = stream.zeros(len)?;
+    let their_a = peer.stream.clone_htod(&a)?;
+    let their_index = peer.stream.clone_htod(&index)?;
+    let their_c = peer.stream.alloc_zeros::<f32>(len)?;
+    let program = gather::compile(stream.device())?;
+    let kernel = peer_kernel(&peer, "gather")?;
+    let addresses = [
+        peer.address(&their_a),
+        peer.address(&their_index),
+        peer.address(&their_c),
+    ];
+    let count = len as u32;
     let mut params = [
         pointer(&addresses[0]),
         pointer(&addresses[1]),
@@ -182,49 +173,54 @@ fn gathering(setup: &Setup) -> Result<Times> {
         program.launch(
             stream,
             LaunchConfig::linear(len).group(GROUP),
-            (&on_a, &on_index, &mut c),
+            (&device_a, &device_index, &mut c),
         )
     };
-    let times = race(Work::on(stream, ours), peer.work(launch))?;
-    check(&setup.download(&c)?, len, |i| a[index[i] as usize]).map(|()| times)
+    let times = compare(Work::on(stream, ours), peer.work(launch))?;
+    check(&setup.download(&c)?, len, |i| a[index[i] as usize])?;
+    Ok(times)
 }
 
 fn matrices(setup: &Setup) -> Result<Times> {
-    let (stream, peer, tiles) = (
-        &setup.stream,
-        Peer::beside(setup)?,
-        tiled::Tiles::fitting(setup.stream.device()),
-    );
+    let stream = &setup.stream;
+    let peer = CudaPeer::new(setup)?;
+    let tiles = tiled::Tiles::fitting(setup.stream.device());
     let n = setup.size(8192).next_multiple_of(256);
     let [a, b] = [1, 2].map(|seed| random(n * n, seed, |rng| rng.f32() - 0.5));
-    let (on_a, on_b, mut c) = (stream.upload(&a)?, stream.upload(&b)?, stream.zeros(n * n)?);
-    let (their_a, their_b) = (peer.stream.clone_htod(&a)?, peer.stream.clone_htod(&b)?);
+    let device_a = stream.upload(&a)?;
+    let device_b = stream.upload(&b)?;
+    let mut c = stream.zeros(n * n)?;
+    let their_a = peer.stream.clone_htod(&a)?;
+    let their_b = peer.stream.clone_htod(&b)?;
     // Its default mode has no TF32.
-    let (blas, mut their_c, side) = (
-        CudaBlas::new(peer.stream.clone())?,
-        peer.stream.alloc_zeros(n * n)?,
-        n as i32,
-    );
-    let (transa, transb, [m, k, lda, ldb, ldc]) = (CUBLAS_OP_N, CUBLAS_OP_N, [side; 5]);
+    let blas = CudaBlas::new(peer.stream.clone())?;
+    let mut their_c = peer.stream.alloc_zeros(n * n)?;
+    let side = n as i32;
     let config = GemmConfig {
-        transa,
-        transb,
-        m,
+        transa: CUBLAS_OP_N,
+        transb: CUBLAS_OP_N,
+        m: side,
         n: side,
-        k,
+        k: side,
         alpha: 1f32,
-        lda,
-        ldb,
+        lda: side,
+        ldb: side,
         beta: 0.0,
-        ldc,
+        ldc: side,
     };
     // SAFETY: each matrix has `n` by `n` elements. cuBLAS is column-major, so the factors change
     // places.
     let multiply = || Ok(unsafe { blas.gemm(config, &their_b, &their_a, &mut their_c) }?);
 
     let product = tiled::product::compile(stream.device(), tiles)?;
-    let ours = || product.launch(stream, tiles.config(n, n), (n as u32, &on_a, &on_b, &mut c));
-    let times = race(Work::on(stream, ours), peer.work(multiply))?;
+    let ours = || {
+        product.launch(
+            stream,
+            tiles.config(n, n),
+            (n as u32, &device_a, &device_b, &mut c),
+        )
+    };
+    let times = compare(Work::on(stream, ours), peer.work(multiply))?;
     let expected: Vec<f32> = peer.stream.clone_dtoh(&their_c)?;
     // The sums are near 7, and may be added in another order.
     let agree = setup

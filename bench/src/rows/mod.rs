@@ -1,17 +1,18 @@
 //! The rows, a module for each family.
 
+mod axes;
 mod cliffs;
 pub(crate) mod cold_start;
+mod histograms;
 mod kernels;
 mod quantized;
+mod reductions;
 mod runtime;
 mod scans;
 mod segments;
 mod sizes;
 mod snippets;
 mod sorts;
-mod tallies;
-mod totals;
 mod tracer;
 pub(crate) mod warm_start;
 
@@ -22,8 +23,8 @@ use anyhow::Result;
 use gpu_hl::{AsView, AsViewMut, Backend, Buffer, Device, Element, Stream, ViewMut};
 
 use crate::data;
-use crate::rival::Prepared;
-use crate::timing::{Times, Work, race};
+use crate::peer::Prepared;
+use crate::timing::{Times, Work, compare};
 
 /// The length of a primitive's input, and of a small one.
 const ITEMS: usize = 1 << 28;
@@ -52,9 +53,10 @@ pub(crate) fn all() -> impl Iterator<Item = &'static Row> {
         quantized::ROWS,
     ];
     let primitives = [
-        totals::ROWS,
+        reductions::ROWS,
         scans::ROWS,
-        tallies::ROWS,
+        histograms::ROWS,
+        axes::ROWS,
         sorts::ROWS,
         segments::ROWS,
     ];
@@ -140,55 +142,51 @@ impl Setup {
     }
 
     /// Times `ours`, which changes buffers that hold `inputs` before each call, and checks them
-    /// against `peer`'s results.
-    fn race_in_place<T: Element + Debug, const N: usize>(
+    /// against the peer's results.
+    fn compare_in_place<T: Element + Debug, const N: usize>(
         &self,
         inputs: [&[T]; N],
         ours: impl Fn(&mut [ViewMut<'_, T>; N]) -> gpu_hl::Result<()>,
-        peer: &Prepared<'_>,
+        theirs: &Prepared<'_>,
     ) -> Result<Times> {
         let stream = &self.stream;
-        let originals = inputs
-            .iter()
-            .map(|input| stream.upload(input))
-            .collect::<gpu_hl::Result<Vec<_>>>()?;
-        let mut buffers = inputs
-            .iter()
-            .map(|input| self.zeros(input.len()))
-            .collect::<Result<Vec<_>>>()?;
-        let views = buffers
-            .iter_mut()
-            .map(|buffer| buffer.slice_mut(self.first..))
-            .collect::<Result<Vec<_>, _>>()?;
-        let buffers = RefCell::new(<[_; N]>::try_from(views).expect("there is one for each input"));
+        let mut originals = Vec::new();
+        for input in inputs {
+            originals.push(stream.upload(input)?);
+        }
+        let mut buffers = Vec::new();
+        for input in inputs {
+            buffers.push(self.zeros(input.len())?);
+        }
+        let mut views = Vec::new();
+        for buffer in &mut buffers {
+            views.push(buffer.slice_mut(self.first..)?);
+        }
+        // Both `restore` and the timed call write to the views.
+        let views = RefCell::new(<[_; N]>::try_from(views).expect("there is one for each input"));
         let restore = || {
-            Ok(originals
-                .iter()
-                .zip(&mut *buffers.borrow_mut())
-                .try_for_each(|(from, to)| stream.copy(from, to))?)
+            for (original, view) in originals.iter().zip(&mut *views.borrow_mut()) {
+                stream.copy(original, view)?;
+            }
+            Ok(())
         };
-        let times = race(
-            Work::on(stream, || ours(&mut buffers.borrow_mut())).after(restore),
-            peer.work(),
-        )?;
-        for (result, buffer) in buffers.borrow().iter().enumerate() {
-            peer.check(result, stream, buffer.view())?;
+        let work = Work::on(stream, || ours(&mut views.borrow_mut())).after(restore);
+        let times = compare(work, theirs.work())?;
+        for (result, view) in views.borrow().iter().enumerate() {
+            theirs.check(result, stream, view.view())?;
         }
         Ok(times)
     }
 
     /// Times `ours` against a copy that reads and writes `traffic` bytes in all. The copy is CUDA's
     /// if that has the same card, so that a slow copy in another driver does not flatter us.
-    fn race_copy(&self, ours: Work<'_>, traffic: usize) -> Result<Times> {
-        let stream = self
-            .card_through_cuda()
-            .as_ref()
-            .unwrap_or(self.stream.device())
-            .stream()?;
-        let from = stream.upload(&data::random(traffic / 2 / size_of::<u64>(), 0, |rng| {
-            rng.u64(..)
-        }))?;
+    fn compare_with_copy(&self, ours: Work<'_>, traffic: usize) -> Result<Times> {
+        let cuda = self.card_through_cuda();
+        let stream = cuda.as_ref().unwrap_or(self.stream.device()).stream()?;
+        // A copy reads and writes each byte, so it takes half as many.
+        let words = traffic / 2 / size_of::<u64>();
+        let from = stream.upload(&data::random(words, 0, |rng| rng.u64(..)))?;
         let mut to = stream.zeros(from.len())?;
-        race(ours, Work::on(&stream, || stream.copy(&from, &mut to)))
+        compare(ours, Work::on(&stream, || stream.copy(&from, &mut to)))
     }
 }

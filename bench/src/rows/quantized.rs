@@ -6,9 +6,9 @@ use gpu_hl::collective;
 use gpu_hl::prelude::*;
 
 use super::{Row, Setup};
-use crate::cuda::{Peer, pointer};
+use crate::cuda::{CudaPeer, pointer};
 use crate::data::random;
-use crate::timing::{Times, Work, race};
+use crate::timing::{Times, Work, compare};
 
 pub(super) const ROWS: &[Row] = &[Row {
     name: "kernel-q4",
@@ -51,7 +51,7 @@ fn product(#[host] columns: usize, weights: &[u32], scales: &[bf16], x: &[bf16],
 
 fn multiply(setup: &Setup) -> Result<Times> {
     let stream = &setup.stream;
-    let peer = Peer::beside(setup)?;
+    let peer = CudaPeer::new(setup)?;
     let rows = setup
         .size(16384 * COLUMNS)
         .div_ceil(COLUMNS)
@@ -93,7 +93,7 @@ fn multiply(setup: &Setup) -> Result<Times> {
     let theirs =
         || unsafe { kernel.launch((rows * WARP / GROUP) as u32, GROUP as u32, &mut params) };
 
-    let times = race(Work::on(stream, ours), peer.work(theirs))?;
+    let times = compare(Work::on(stream, ours), peer.work(theirs))?;
     let expected = peer.stream.clone_dtoh(&their_y)?;
     // Ours are rounded to 8 bits, and the two may add in different orders.
     let is_close = |(ours, theirs): (&bf16, &f32)| {

@@ -7,9 +7,9 @@ use gpu_hl::native::Code;
 use gpu_hl::prelude::*;
 
 use super::{Row, Setup};
-use crate::cuda::Peer;
+use crate::cuda::CudaPeer;
 use crate::data::{check, random};
-use crate::timing::{Times, Work, race};
+use crate::timing::{Times, Work, compare};
 
 pub(super) const ROWS: &[Row] = &[
     Row {
@@ -96,52 +96,51 @@ impl Tiny {
 }
 
 /// Times `ours` against `launches` bare launches of the tiny kernel.
-fn race_launches(peer: &Peer, ours: Work<'_>, launches: usize) -> Result<Times> {
+fn compare_launches(peer: &CudaPeer, ours: Work<'_>, launches: usize) -> Result<Times> {
     let kernel = peer.compile(TINY_IN_C, "tiny")?;
-    let [a, b, c] = [1f32, 2.0, 0.0].map(|value| peer.stream.clone_htod(&[value; LANES]));
-    let a = a?;
-    let b = b?;
-    let c = c?;
-    let mut words = [&a, &b, &c].map(|buffer| peer.address(buffer));
-    let mut params = words.each_mut().map(|word| std::ptr::from_mut(word).cast());
+    let a = peer.stream.clone_htod(&[1f32; LANES])?;
+    let b = peer.stream.clone_htod(&[2f32; LANES])?;
+    let c = peer.stream.clone_htod(&[0f32; LANES])?;
+    let mut addresses = [&a, &b, &c].map(|buffer| peer.address(buffer));
+    let mut params = addresses
+        .each_mut()
+        .map(|address| std::ptr::from_mut(address).cast());
     // SAFETY: the kernel takes three pointers, and each has an element for every lane.
     let bare =
         || (0..launches).try_for_each(|_| unsafe { kernel.launch(1, LANES as u32, &mut params) });
-    let times = race(ours, peer.work(bare))?;
+    let times = compare(ours, peer.work(bare))?;
     check(&peer.stream.clone_dtoh(&c)?, LANES, |_| 3.0)?;
     Ok(times)
 }
 
 fn launch(setup: &Setup) -> Result<Times> {
-    let peer = Peer::beside(setup)?;
+    let peer = CudaPeer::new(setup)?;
     let stream = &setup.stream;
     let mut tiny = Tiny::new(&setup.stream)?;
-    let times = race_launches(&peer, Work::on(stream, || tiny.launch(stream)), 1)?;
-    tiny.check(stream).map(|()| times)
+    let times = compare_launches(&peer, Work::on(stream, || tiny.launch(stream)), 1)?;
+    tiny.check(stream)?;
+    Ok(times)
 }
 
 /// No launch has the buffers of a recent one, so each is checked and packed anew.
 fn launch_varied(setup: &Setup) -> Result<Times> {
-    let peer = Peer::beside(setup)?;
+    let peer = CudaPeer::new(setup)?;
     let stream = &setup.stream;
     let mut tiny = Tiny::new(&setup.stream)?;
-    let (mut others, mut turns) = (
-        [(); 2]
-            .map(|()| stream.zeros(LANES))
-            .into_iter()
-            .collect::<Result<Vec<_>, _>>()?,
-        (0..2).cycle(),
-    );
+    let mut spare_outputs = [stream.zeros(LANES)?, stream.zeros(LANES)?];
+    let mut turn = 0;
     let launch = || {
-        std::mem::swap(&mut tiny.buffers[2], &mut others[turns.next().unwrap_or(0)]);
+        std::mem::swap(&mut tiny.buffers[2], &mut spare_outputs[turn]);
+        turn = 1 - turn;
         tiny.launch(stream)
     };
-    let times = race_launches(&peer, Work::on(stream, launch), 1)?;
-    tiny.check(stream).map(|()| times)
+    let times = compare_launches(&peer, Work::on(stream, launch), 1)?;
+    tiny.check(stream)?;
+    Ok(times)
 }
 
 fn launch_native(setup: &Setup) -> Result<Times> {
-    let peer = Peer::beside(setup)?;
+    let peer = CudaPeer::new(setup)?;
     let stream = &setup.stream;
     let mut tiny = Tiny::new(&setup.stream)?;
     let module = stream.device().compile_native(&Code::cuda(TINY_IN_C))?;
@@ -155,33 +154,36 @@ fn launch_native(setup: &Setup) -> Result<Times> {
             (&*a, &*b, &mut *c),
         )
     };
-    let times = race_launches(&peer, Work::on(stream, launch), 1)?;
-    tiny.check(stream).map(|()| times)
+    let times = compare_launches(&peer, Work::on(stream, launch), 1)?;
+    tiny.check(stream)?;
+    Ok(times)
 }
 
 fn graph(setup: &Setup) -> Result<Times> {
-    let peer = Peer::beside(setup)?;
+    let peer = CudaPeer::new(setup)?;
     let stream = &setup.stream;
     let mut tiny = Tiny::new(&setup.stream)?;
     let (graph, ()) = stream
         .device()
         .record(|stream| (0..GRAPH_KERNELS).try_for_each(|_| tiny.launch(stream)))?;
-    let times = race_launches(
+    let times = compare_launches(
         &peer,
         Work::on(stream, || stream.replay(&graph)),
         GRAPH_KERNELS,
     )?;
-    tiny.check(stream).map(|()| times)
+    tiny.check(stream)?;
+    Ok(times)
 }
 
 fn alloc(setup: &Setup) -> Result<Times> {
     const BYTES: usize = 1 << 20;
-    let peer = Peer::beside(setup)?;
+    let peer = CudaPeer::new(setup)?;
     let stream = &setup.stream;
     // SAFETY: the memory is never read.
     let theirs = peer.work(|| Ok(unsafe { peer.stream.alloc::<u8>(BYTES) }.map(drop)?));
-    let times = race(Work::on(stream, || stream.zeros::<u8>(BYTES)), theirs)?;
-    check(&stream.download(&stream.zeros::<u8>(BYTES)?)?, BYTES, |_| 0).map(|()| times)
+    let times = compare(Work::on(stream, || stream.zeros::<u8>(BYTES)), theirs)?;
+    check(&stream.download(&stream.zeros::<u8>(BYTES)?)?, BYTES, |_| 0)?;
+    Ok(times)
 }
 
 fn gibibyte(setup: &Setup) -> Vec<u64> {
@@ -189,26 +191,29 @@ fn gibibyte(setup: &Setup) -> Vec<u64> {
 }
 
 fn upload(setup: &Setup) -> Result<Times> {
-    let peer = Peer::beside(setup)?;
+    let peer = CudaPeer::new(setup)?;
     let stream = &setup.stream;
     let data = gibibyte(setup);
     let mut ours = stream.zeros(data.len())?;
     let mut theirs = peer.stream.alloc_zeros::<u64>(data.len())?;
-    let times = race(
+    let times = compare(
         Work::on(stream, || stream.copy(&data, &mut ours)),
         peer.work(|| Ok(peer.stream.memcpy_htod(&data, &mut theirs)?)),
     )?;
-    check(&setup.download(&ours)?, data.len(), |i| data[i]).map(|()| times)
+    check(&setup.download(&ours)?, data.len(), |i| data[i])?;
+    Ok(times)
 }
 
 fn download(setup: &Setup) -> Result<Times> {
-    let peer = Peer::beside(setup)?;
+    let peer = CudaPeer::new(setup)?;
     let stream = &setup.stream;
     let data = gibibyte(setup);
     let from_ours = stream.upload(&data)?;
     let from_theirs = peer.stream.clone_htod(&data)?;
-    let [mut ours, mut theirs] = [(); 2].map(|()| vec![1; data.len()]);
-    let times = race(
+    // Ones, since the pages of a vector of zeros are not mapped until they are first written.
+    let mut ours = vec![1; data.len()];
+    let mut theirs = vec![1; data.len()];
+    let times = compare(
         Work::on(stream, || stream.copy(&from_ours, &mut ours)),
         peer.work(|| Ok(peer.stream.memcpy_dtoh(&from_theirs, &mut theirs)?)),
     )?;

@@ -7,8 +7,8 @@ use gpu_hl::primitives::Segments;
 
 use super::{Row, Setup};
 use crate::data::{check_sums, random};
-use crate::rival::{Rival, Task};
-use crate::timing::{Times, Work, race};
+use crate::peer::{PrimitivePeer, Task};
+use crate::timing::{Times, Work, compare};
 
 pub(super) const ROWS: &[Row] = &[
     Row {
@@ -75,54 +75,58 @@ impl Lengths {
             Self::Even(length) => length,
             Self::Skewed => (4.0 * (1.0 - rng.f64()).powf(-1.0 / 1.1)).min(1e7) as usize,
         };
-        let ends =
-            std::iter::successors(Some(0), |&end| (end < len).then(|| len.min(end + draw())));
-        ends.map(|end| end as u32).collect()
+        let mut offsets = vec![0];
+        let mut end = 0;
+        while end < len {
+            end = len.min(end + draw());
+            offsets.push(end as u32);
+        }
+        offsets
     }
 }
 
 fn sums(setup: &Setup, lengths: Lengths) -> Result<Times> {
     let stream = &setup.stream;
-    let rival = Rival::beside(setup)?;
+    let peer = PrimitivePeer::new(setup)?;
     let len = setup.size(ITEMS);
     let items = random(len, 1, |rng| rng.f32());
     let offsets = lengths.offsets(len);
     let count = offsets.len() - 1;
     let x = stream.upload(&items)?;
-    let on_offsets = stream.upload(&offsets)?;
+    let device_offsets = stream.upload(&offsets)?;
     let mut sums = stream.zeros::<f32>(count)?;
-    let peer = rival.prepare(Task::SumSegments {
+    let theirs = peer.prepare(Task::SumSegments {
         items: &items,
         offsets: &offsets,
     })?;
-    let ours = || stream.sum_segments(&x, Segments::offsets(&on_offsets), &mut sums);
-    let times = race(Work::on(stream, ours), peer.work())?;
-    peer.check_with(0, stream, sums.view(), check_sums)
-        .map(|()| times)
+    let ours = || stream.sum_segments(&x, Segments::offsets(&device_offsets), &mut sums);
+    let times = compare(Work::on(stream, ours), theirs.work())?;
+    theirs.check_with(0, stream, sums.view(), check_sums)?;
+    Ok(times)
 }
 
 fn sorts(setup: &Setup, lengths: Lengths) -> Result<Times> {
     let stream = &setup.stream;
-    let rival = Rival::beside(setup)?;
+    let peer = PrimitivePeer::new(setup)?;
     let len = setup.size(ITEMS);
     let keys = random(len, 1, |rng| rng.u32(..));
     let offsets = lengths.offsets(len);
-    let on_offsets = stream.upload(&offsets)?;
-    let peer = rival.prepare(Task::SortSegments {
+    let device_offsets = stream.upload(&offsets)?;
+    let theirs = peer.prepare(Task::SortSegments {
         keys: &keys,
         offsets: &offsets,
     })?;
-    setup.race_in_place(
+    setup.compare_in_place(
         [&keys],
-        |[keys]| stream.sort_segments(keys, Segments::offsets(&on_offsets)),
-        &peer,
+        |[keys]| stream.sort_segments(keys, Segments::offsets(&device_offsets)),
+        &theirs,
     )
 }
 
 /// The ranges fill the output in a random order. The peer is the faster of CUB's two calls.
 fn copies(setup: &Setup) -> Result<Times> {
     let stream = &setup.stream;
-    let rival = Rival::beside(setup)?;
+    let peer = PrimitivePeer::new(setup)?;
     let len = setup.size(ITEMS);
     let items = random(len, 1, |rng| rng.u32(..));
     let offsets = Lengths::Skewed.offsets(len);
@@ -136,20 +140,27 @@ fn copies(setup: &Setup) -> Result<Times> {
     }
 
     let x = stream.upload(&items)?;
-    let on_offsets = stream.upload(&offsets)?;
-    let on_places = stream.upload(&places)?;
+    let device_offsets = stream.upload(&offsets)?;
+    let device_places = stream.upload(&places)?;
     let mut output = stream.zeros::<u32>(len)?;
     let mut against = |by_bytes| {
-        let peer = rival.prepare(Task::CopyRanges {
+        let theirs = peer.prepare(Task::CopyRanges {
             items: &items,
             offsets: &offsets,
             places: &places,
             by_bytes,
         })?;
-        let ours =
-            || stream.copy_ranges(&x, Segments::offsets(&on_offsets), &on_places, &mut output);
-        let times = race(Work::on(stream, ours), peer.work())?;
-        peer.check(0, stream, output.view()).map(|()| times)
+        let ours = || {
+            stream.copy_ranges(
+                &x,
+                Segments::offsets(&device_offsets),
+                &device_places,
+                &mut output,
+            )
+        };
+        let times = compare(Work::on(stream, ours), theirs.work())?;
+        theirs.check(0, stream, output.view())?;
+        anyhow::Ok(times)
     };
     Ok(std::cmp::min_by(against(false)?, against(true)?, |x, y| {
         x.peer_ms.total_cmp(&y.peer_ms)

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::{Row, Setup};
 use crate::data::{check, random};
-use crate::timing::{Times, Work, race};
+use crate::timing::{Times, Work, compare};
 
 pub(super) const ROWS: &[Row] = &[
     Row {
@@ -56,11 +56,11 @@ fn two_a_plus_b<T: Number + std::fmt::Debug>(
 ) -> Result<Times> {
     let stream = &setup.stream;
     let snippet = Snippet::binary(TWO_A_PLUS_B)?;
-    let on_a = stream.upload(a)?.shaped(a_shape)?;
-    let on_b = stream.upload(b)?.shaped(b_shape)?;
-    let run = || snippet.run_as::<T>(stream, &on_a, &on_b);
+    let device_a = stream.upload(a)?.shaped(a_shape)?;
+    let device_b = stream.upload(b)?.shaped(b_shape)?;
+    let run = || snippet.run_as::<T>(stream, &device_a, &device_b);
     check(&setup.download(&run()?)?, a.len(), expected)?;
-    setup.race_copy(Work::on(stream, run), 2 * size_of_val(a) + size_of_val(b))
+    setup.compare_with_copy(Work::on(stream, run), 2 * size_of_val(a) + size_of_val(b))
 }
 
 fn floats(setup: &Setup) -> Result<Times> {
@@ -97,12 +97,16 @@ fn shift(setup: &Setup) -> Result<Times> {
     let stream = &setup.stream;
     let [z, y, x] = [setup.size(1000), 500, 500];
     let a = random_floats(z * y * x, 1);
-    let on_a = stream.upload(&a)?.shaped(&[z, y, x])?;
-    let run = || snippet.run(stream, &on_a);
-    let expected =
-        |i: usize| a[((i / (y * x) + 3) % z * y + (i / x + y - 5) % y) * x + (i + 7) % x];
+    let device_a = stream.upload(&a)?.shaped(&[z, y, x])?;
+    let run = || snippet.run(stream, &device_a);
+    let expected = |i: usize| {
+        let plane = (i / (y * x) + 3) % z;
+        let row = (i / x + y - 5) % y;
+        let column = (i + 7) % x;
+        a[(plane * y + row) * x + column]
+    };
     check(&setup.download(&run()?)?, a.len(), expected)?;
-    setup.race_copy(Work::on(stream, run), 2 * size_of_val(&*a))
+    setup.compare_with_copy(Work::on(stream, run), 2 * size_of_val(&*a))
 }
 
 fn host(setup: &Setup) -> Result<Times> {
@@ -112,16 +116,16 @@ fn host(setup: &Setup) -> Result<Times> {
     let a = random_floats(len, 1);
     let b = random_floats(len, 2);
     let mut c = vec![0.0; len];
-    let on_a = stream.upload(&a)?;
-    let on_b = stream.upload(&b)?;
-    let run = || snippet.run(stream, &on_a, &on_b);
+    let device_a = stream.upload(&a)?;
+    let device_b = stream.upload(&b)?;
+    let run = || snippet.run(stream, &device_a, &device_b);
     let rayon_loop = || {
         (&mut c, &a, &b)
             .into_par_iter()
             .for_each(|(c, a, b)| *c = 2.0 * a + b);
         Ok(())
     };
-    let times = race(Work::on(stream, run), Work::blocking(rayon_loop))?;
+    let times = compare(Work::on(stream, run), Work::blocking(rayon_loop))?;
     check(&setup.download(&run()?)?, len, |i| c[i])?;
     Ok(times)
 }

@@ -1,4 +1,4 @@
-//! Sorts, and their kin. Each call starts from the same keys, on both sides.
+//! Sorts, merges and the first keys of a sort. Each call starts from the same keys, on both sides.
 
 use anyhow::Result;
 use gpu_hl::prelude::*;
@@ -7,8 +7,8 @@ use rayon::prelude::*;
 use super::{ITEMS, Row, SMALL_ITEMS, Setup};
 use crate::items::Values::{Narrow, Random};
 use crate::items::{Item, Values};
-use crate::rival::{Rival, Task, Words};
-use crate::timing::{Times, Work, race};
+use crate::peer::{PrimitivePeer, RawItems, Task};
+use crate::timing::{Times, Work, compare};
 
 pub(super) const ROWS: &[Row] = &[
     Row {
@@ -44,7 +44,7 @@ pub(super) const ROWS: &[Row] = &[
     Row {
         name: "top-k",
         device: "cuda",
-        run: first,
+        run: top_k,
     },
     Row {
         name: "prim-small-sort",
@@ -59,66 +59,70 @@ pub(super) const ROWS: &[Row] = &[
 ];
 
 pub(super) fn keys<T: Item + Real>(setup: &Setup, len: usize, values: Values) -> Result<Times> {
-    let rival = Rival::beside(setup)?;
+    let peer = PrimitivePeer::new(setup)?;
     let keys = values.items::<T>(setup.size(len), 1);
-    setup.race_in_place(
+    setup.compare_in_place(
         [&keys],
         |[keys]| setup.stream.sort(keys),
-        &rival.prepare(Task::Sort(Words::of(&keys)))?,
+        &peer.prepare(Task::Sort(RawItems::of(&keys)))?,
     )
 }
 
 pub(super) fn pairs<T: Item + Real>(setup: &Setup, len: usize) -> Result<Times> {
-    let rival = Rival::beside(setup)?;
+    let peer = PrimitivePeer::new(setup)?;
     let [keys, values] = [1, 2].map(|seed| Random.items::<T>(setup.size(len), seed));
-    let peer = rival.prepare(Task::SortPairs(Words::of(&keys), Words::of(&values)))?;
-    setup.race_in_place(
+    let theirs = peer.prepare(Task::SortPairs(RawItems::of(&keys), RawItems::of(&values)))?;
+    setup.compare_in_place(
         [&keys, &values],
         |[keys, values]| setup.stream.sort_pairs(keys, values),
-        &peer,
+        &theirs,
     )
 }
 
 pub(super) fn by_comparison(setup: &Setup, len: usize, values: Values) -> Result<Times> {
-    let rival = Rival::beside(setup)?;
+    let peer = PrimitivePeer::new(setup)?;
     let keys = values.items(setup.size(len), 1);
-    let peer = rival.prepare(Task::MergeSort(&keys))?;
-    setup.race_in_place(
+    let theirs = peer.prepare(Task::MergeSort(&keys))?;
+    setup.compare_in_place(
         [&keys],
         |[keys]| setup.stream.sort_by(keys, op!(|a: u32, b: u32| a < b)),
-        &peer,
+        &theirs,
     )
 }
 
 fn merge(setup: &Setup) -> Result<Times> {
     let stream = &setup.stream;
-    let rival = Rival::beside(setup)?;
+    let peer = PrimitivePeer::new(setup)?;
     let len = setup.size(ITEMS);
     let [mut first, mut second] = [1, 2].map(|seed| Random.items::<u32>(len / 2, seed));
-    [&mut first, &mut second]
-        .into_iter()
-        .for_each(|keys| keys.par_sort_unstable());
+    first.par_sort_unstable();
+    second.par_sort_unstable();
     let x = stream.upload(&first)?;
     let y = stream.upload(&second)?;
     let mut merged = stream.zeros::<u32>(len)?;
-    let peer = rival.prepare(Task::Merge(&first, &second))?;
-    let times = race(
+    let theirs = peer.prepare(Task::Merge(&first, &second))?;
+    let times = compare(
         Work::on(stream, || stream.merge(&x, &y, &mut merged)),
-        peer.work(),
+        theirs.work(),
     )?;
-    peer.check(0, stream, merged.view()).map(|()| times)
+    theirs.check(0, stream, merged.view())?;
+    Ok(times)
 }
 
 /// CUB 3.0 has no such call, so it sorts all keys with their positions.
-fn first(setup: &Setup) -> Result<Times> {
+fn top_k(setup: &Setup) -> Result<Times> {
     let stream = &setup.stream;
-    let rival = Rival::beside(setup)?;
+    let peer = PrimitivePeer::new(setup)?;
     let len = setup.size(ITEMS);
     let keys = Random.items::<u32>(len, 1);
     let positions = Vec::from_iter(0..len as u32);
     let x = stream.upload(&keys)?;
-    let peer = rival.prepare(Task::SortPairs(Words::of(&keys), Words::of(&positions)))?;
+    let theirs = peer.prepare(Task::SortPairs(
+        RawItems::of(&keys),
+        RawItems::of(&positions),
+    ))?;
     let ours = || stream.argsort_first::<u32, _>(&x, 1024);
-    let times = race(Work::on(stream, ours).after(|| Ok(())), peer.work())?;
-    peer.check(1, stream, ours()?.view()).map(|()| times)
+    let times = compare(Work::on(stream, ours).after(|| Ok(())), theirs.work())?;
+    theirs.check(1, stream, ours()?.view())?;
+    Ok(times)
 }

@@ -5,9 +5,9 @@ use anyhow::{Result, ensure};
 use gpu_hl::prelude::*;
 
 use super::{Row, Setup};
-use crate::cuda::{Peer, pointer};
+use crate::cuda::{CudaPeer, pointer};
 use crate::data::check;
-use crate::timing::{Times, Work, race};
+use crate::timing::{Times, Work, compare};
 
 pub(super) const ROWS: &[Row] = &[Row {
     name: "kernel-trace",
@@ -183,7 +183,7 @@ fn scene() -> Vec<Sphere> {
 
 fn trace(setup: &Setup) -> Result<Times> {
     let stream = &setup.stream;
-    let peer = Peer::beside(setup)?;
+    let peer = CudaPeer::new(setup)?;
     let width = 1920u32;
     let height = setup.size(1920 * 1080).div_ceil(1920) as u32;
     let samples = 64u32;
@@ -216,7 +216,7 @@ fn trace(setup: &Setup) -> Result<Times> {
     let theirs =
         || unsafe { kernel.launch(pixels.div_ceil(GROUP) as u32, GROUP as u32, &mut params) };
 
-    let times = race(Work::on(stream, ours), peer.work(theirs))?;
+    let times = compare(Work::on(stream, ours), peer.work(theirs))?;
     let picture = stream.download(&picture)?;
     let is_as_on_the_host =
         |pixel: usize| picture[pixel] == shade(&scene, pixel as u32, width, height, samples);
@@ -227,6 +227,6 @@ fn trace(setup: &Setup) -> Result<Times> {
     let expected = peer.stream.clone_dtoh(&their_picture)?;
     check(bytemuck::cast_slice::<_, f32>(&picture), 3 * pixels, |i| {
         expected[i]
-    })
-    .map(|()| times)
+    })?;
+    Ok(times)
 }

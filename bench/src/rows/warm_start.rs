@@ -104,8 +104,8 @@ pub(crate) fn first_snippet(selector: &str) -> Result<()> {
     const LEN: usize = 1024;
     let stream = Device::open(selector)?.stream()?;
     let [a, b] = [1, 2].map(|seed| random(LEN, seed, |rng| rng.f32()));
-    let on_a = stream.upload(&a)?;
-    let on_b = stream.upload(&b)?;
+    let device_a = stream.upload(&a)?;
+    let device_b = stream.upload(&b)?;
     let mut c = stream.zeros::<f32>(LEN)?;
     stream.wait()?;
 
@@ -113,13 +113,13 @@ pub(crate) fn first_snippet(selector: &str) -> Result<()> {
     let snippet = Snippet::binary("c[idx] = 2 * a[idx] + b[idx];")?;
     snippet
         .call()
-        .with("a", &on_a)
-        .with("b", &on_b)
+        .with("a", &device_a)
+        .with("b", &device_b)
         .with("c", &mut c)
         .compile(&stream)?;
     let ready = start.elapsed();
     let stats = cache::stats();
-    snippet.run_into(&stream, &on_a, &on_b, &mut c)?;
+    snippet.run_into(&stream, &device_a, &device_b, &mut c)?;
     let found = stream.download(&c)?;
     let done = start.elapsed();
 

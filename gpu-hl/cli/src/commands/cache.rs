@@ -44,7 +44,13 @@ pub(crate) fn run(args: &Args) -> Result<()> {
     );
     super::print(&match args.action {
         _ if args.json => {
-            let object = json!({ "enabled": enabled, "folder": folder, "limit": limit, "entries": entries, "bytes": bytes });
+            let object = json!({
+                "enabled": enabled,
+                "folder": folder,
+                "limit": limit,
+                "entries": entries,
+                "bytes": bytes,
+            });
             format!("{object:#}")
         }
         Action::Show => {

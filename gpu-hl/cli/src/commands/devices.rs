@@ -62,21 +62,18 @@ impl Survey {
     }
 
     fn text(&self) -> String {
-        let devices = self
-            .found
-            .iter()
-            .map(|(info, opened)| entry(&info.selector, &describe(info, opened)));
-        let absent = |(backend, error): &(Backend, Error)| {
-            entry(&backend.to_string(), &format!("absent: {}", reason(error)))
-        };
+        let mut text = String::new();
+        for (info, opened) in &self.found {
+            text += &entry(&info.selector, &describe(info, opened));
+        }
+        for (backend, error) in &self.absent {
+            text += &entry(&backend.to_string(), &format!("absent: {}", reason(error)));
+        }
         let default = match &self.default {
             Ok(device) => device.info().selector.clone(),
             Err(error) => format!("none: {error}"),
         };
-        devices
-            .chain(self.absent.iter().map(absent))
-            .chain([entry("default", &default)])
-            .collect()
+        text + &entry("default", &default)
     }
 }
 
@@ -124,6 +121,11 @@ fn object(info: &DeviceInfo, opened: &gpu_hl::Result<Device>) -> Value {
 
 fn describe(info: &DeviceInfo, opened: &gpu_hl::Result<Device>) -> String {
     let device = opened.as_ref().ok();
+    let exactness = if info.exact_floats {
+        "exact"
+    } else {
+        "inexact"
+    };
     let mut lines = vec![
         line([Some(info.name.clone()), info.board_name.clone()]),
         line([
@@ -140,14 +142,7 @@ fn describe(info: &DeviceInfo, opened: &gpu_hl::Result<Device>) -> String {
         line([
             Some(format!("compute units: {}", info.compute_units)),
             info.core_clock_mhz.map(|clock| format!("{clock} MHz")),
-            Some(format!(
-                "{} floats",
-                if info.exact_floats {
-                    "exact"
-                } else {
-                    "inexact"
-                }
-            )),
+            Some(format!("{exactness} floats")),
         ]),
         line([
             Some(format!("memory: {}", size(info.total_memory))),
@@ -174,7 +169,9 @@ fn describe(info: &DeviceInfo, opened: &gpu_hl::Result<Device>) -> String {
         }
         Err(error) => lines.push(format!("unusable: {}", reason(error))),
     }
-    lines.extend((!info.extensions.is_empty()).then(|| list("extensions", &info.extensions)));
+    if !info.extensions.is_empty() {
+        lines.push(list("extensions", &info.extensions));
+    }
     lines.join("\n")
 }
 
@@ -186,14 +183,14 @@ fn line<const N: usize>(parts: [Option<String>; N]) -> String {
 /// A label and its words, on as many lines as they need.
 fn list(label: &str, words: &[String]) -> String {
     const WIDTH: usize = 100;
-    words.iter().fold(format!("{label}:"), |text, word| {
+    let mut text = format!("{label}:");
+    for word in words {
         let column = text.lines().next_back().map_or(0, str::len);
-        text + if column + word.len() < WIDTH {
-            " "
-        } else {
-            "\n  "
-        } + word
-    })
+        let fits = column + word.len() < WIDTH;
+        text += if fits { " " } else { "\n  " };
+        text += word;
+    }
+    text
 }
 
 fn features(device: &Device) -> Vec<String> {

@@ -41,3 +41,11 @@ fn size(bytes: u64) -> String {
         _ => format!("{:.1} GiB", (bytes >> 20) as f64 / 1024.0),
     }
 }
+
+/// The device that `--device` names, or else the best one.
+fn open_device(selector: Option<&str>) -> gpu_hl::Result<gpu_hl::Device> {
+    match selector {
+        Some(selector) => gpu_hl::Device::open(selector),
+        None => gpu_hl::Device::best(),
+    }
+}

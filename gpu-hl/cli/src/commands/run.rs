@@ -4,7 +4,7 @@ use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, ensure};
-use gpu_hl::{AnyArray, DType, Device, Snippet, Stream};
+use gpu_hl::{AnyArray, DType, Snippet, Stream};
 
 use super::Misuse;
 use crate::npy::{self, Reader};
@@ -51,10 +51,9 @@ pub(crate) fn run(args: &Args) -> Result<()> {
     let text = args.options.text(inline)?;
     let snippet = args.snippet(&text, inline, paths.len())?;
     let unwritable = || format!("cannot write `{}`", args.output.display());
-    args.dtype
-        .map(npy::check_type)
-        .transpose()
-        .with_context(unwritable)?;
+    if let Some(dtype) = args.dtype {
+        npy::check_type(dtype).with_context(unwritable)?;
+    }
     if let Some(file) = &args.options.file {
         let is_replaced = !files::is_standard(&args.output) && files::is_same(file, &args.output);
         ensure!(
@@ -65,37 +64,29 @@ pub(crate) fn run(args: &Args) -> Result<()> {
     }
     interrupt::install()?;
     let output = Output::prepare(&args.output).with_context(unwritable)?;
-    let used: Vec<_> = paths
-        .iter()
-        .copied()
-        .chain([&*args.output])
-        .chain(args.options.file.as_deref())
-        .collect();
-    args.spare_unread_inputs(&text, &paths, &output)
+    args.protect_unread_inputs(&text, &paths, &output)
         .with_context(unwritable)?;
-    let inputs = paths
-        .into_iter()
-        .map(|path| Input::check(path, &output))
-        .collect::<Result<Vec<_>>>()?;
-    let profile = args
-        .profile
-        .as_deref()
-        .map(|path| Profile::begin(path, &used))
-        .transpose()?;
+    let mut inputs = Vec::new();
+    for path in &paths {
+        inputs.push(Input::check(path, &output)?);
+    }
+    let mut profile = None;
+    if let Some(path) = &args.profile {
+        let mut other_files = paths.clone();
+        other_files.push(&args.output);
+        other_files.extend(args.options.file.as_deref());
+        profile = Some(Profile::begin(path, &other_files)?);
+    }
 
-    let stream = args
-        .device
-        .as_deref()
-        .map_or_else(Device::best, Device::open)?
-        .stream()?;
-    let arrays = inputs
-        .into_iter()
-        .map(|input| input.upload(&stream))
-        .collect::<Result<Vec<_>>>()?;
-    let mut call = INPUTS
-        .iter()
-        .zip(&arrays)
-        .fold(snippet.call(), |call, (name, array)| call.with(name, array));
+    let stream = super::open_device(args.device.as_deref())?.stream()?;
+    let mut arrays = Vec::new();
+    for input in inputs {
+        arrays.push(input.upload(&stream)?);
+    }
+    let mut call = snippet.call();
+    for (name, array) in INPUTS.iter().zip(&arrays) {
+        call = call.with(name, array);
+    }
     if let Some(dtype) = args.dtype {
         call = call.dtype(OUTPUT, dtype);
     }
@@ -104,7 +95,8 @@ pub(crate) fn run(args: &Args) -> Result<()> {
     stream.wait()?;
     // A trace that cannot be written is an error too, and so leaves the old output.
     let write = |file: &mut dyn std::io::Write| {
-        npy::write(&stream, &result, file).and_then(|()| profile.map_or(Ok(()), Profile::end))
+        npy::write(&stream, &result, file)?;
+        profile.map_or(Ok(()), Profile::end)
     };
     output.write(write).with_context(unwritable)
 }
@@ -138,9 +130,9 @@ impl Args {
         }
     }
 
-    /// Fails if the output would replace an input, or what may feed one, with nothing that comes
-    /// from it.
-    fn spare_unread_inputs(&self, text: &str, paths: &[&Path], output: &Output) -> Result<()> {
+    /// Fails if the output would overwrite data that the snippet never sees. That is an input which
+    /// it does not read, or whatever follows the array in a file that may be piped to an input.
+    fn protect_unread_inputs(&self, text: &str, paths: &[&Path], output: &Output) -> Result<()> {
         let replaced = Vec::from_iter(
             (0..paths.len()).filter(|&input| output.replaces(paths[input]).is_some()),
         );
@@ -155,10 +147,8 @@ impl Args {
             );
         }
         // Nobody can tell where a pipe comes from, so it may be the output's own file.
-        let old_bytes = output
-            .replaces(&self.output)
-            .filter(|_| paths.iter().any(|path| npy::is_pipe(path)));
-        if let Some(old_bytes) = old_bytes {
+        let reads_a_pipe = paths.iter().any(|path| npy::is_pipe(path));
+        if reads_a_pipe && let Some(old_bytes) = output.replaces(&self.output) {
             let array_bytes = Reader::open(&self.output)
                 .and_then(|reader| reader.array_bytes())
                 .unwrap_or(old_bytes);
@@ -171,6 +161,8 @@ impl Args {
         Ok(())
     }
 
+    /// Builds the snippet. If that fails through a likely slip on the command line, the error says
+    /// so.
     fn snippet(&self, text: &str, inline: Option<&OsStr>, inputs: usize) -> Result<Snippet> {
         self.options.build(text, inputs).map_err(|error| {
             if self.options.build(text, INPUTS.len()).is_ok() {

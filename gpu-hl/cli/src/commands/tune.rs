@@ -4,7 +4,6 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-use gpu_hl::Device;
 use gpu_hl::tuning::TuningFile;
 use indicatif::{ProgressBar, ProgressStyle};
 
@@ -50,9 +49,9 @@ pub(crate) fn run(args: &Args) -> Result<()> {
     let mut file = stored(&path)?;
     interrupt::install()?;
     if !args.merge.is_empty() {
-        args.merge
-            .iter()
-            .try_for_each(|other| TuningFile::read(other).map(|other| file.merge(&other)))?;
+        for other in &args.merge {
+            file.merge(&TuningFile::read(other)?);
+        }
         interrupt::deferred(|| file.write(&path))?;
         return super::print(&format!("stored in {}", path.display()));
     }
@@ -71,10 +70,7 @@ pub(crate) fn run(args: &Args) -> Result<()> {
         "no family matches; there are {}",
         names()
     );
-    let device = args
-        .device
-        .as_deref()
-        .map_or_else(Device::best, Device::open)?;
+    let device = super::open_device(args.device.as_deref())?;
     // A file that cannot be written shows before the search.
     interrupt::deferred(|| file.write(&path))?;
 

@@ -7,20 +7,24 @@ use gpu_hl::{Order, Result};
 
 use super::work::Work;
 
+/// The knobs whose names start with `name` and a dot, which are tuned together.
 pub(crate) struct Family {
     pub name: &'static str,
     pub(super) jobs: &'static [Job],
 }
 
+/// One call of a primitive, on inputs of some size.
 #[derive(Clone, Copy)]
 pub(super) struct Job {
     pub log2_items: u32,
     pub lengths: Lengths,
+    /// Whether it sorts in place, and so needs its outputs filled with random items before each
+    /// run.
     pub sorts: bool,
     pub run: fn(&mut Work<'_>) -> Result<()>,
 }
 
-/// Those of a job's segments.
+/// The lengths of a job's segments.
 #[derive(Clone, Copy)]
 pub(super) enum Lengths {
     None,
@@ -45,21 +49,21 @@ impl Job {
         }
     }
 
-    const fn of(self, log2_items: u32) -> Self {
+    const fn sized(self, log2_items: u32) -> Self {
         Self { log2_items, ..self }
     }
 
-    const fn within(self, lengths: Lengths) -> Self {
+    const fn segmented(self, lengths: Lengths) -> Self {
         Self {
             lengths,
-            ..self.of(26)
+            ..self.sized(26)
         }
     }
 }
 
 const SUM: Job = Job::new(|w| {
     w.stream
-        .copy(&w.stream.sum(w.coins)?, &mut w.first.slice_mut(..1)?)
+        .copy(&w.stream.sum(w.bits)?, &mut w.first.slice_mut(..1)?)
 });
 const ARGMAX: Job = Job::new(|w| {
     w.stream.copy(
@@ -67,7 +71,7 @@ const ARGMAX: Job = Job::new(|w| {
         &mut w.wide.slice_mut(..1)?,
     )
 });
-const SCAN: Job = Job::new(|w| w.stream.exclusive_sum(w.coins, &mut w.first));
+const SCAN: Job = Job::new(|w| w.stream.exclusive_sum(w.bits, &mut w.first));
 const SELECT: Job = Job::new(|w| {
     w.stream
         .select(w.random, op!(|x: u32| x & 1 == 1), &mut w.first)
@@ -92,7 +96,7 @@ const RUNS: Job = Job::new(|w| {
 const SHORT_BY_KEY: Job = Job::new(|w| {
     w.stream
         .reduce_by_key(
-            w.coins,
+            w.bits,
             w.random,
             op!(|x: u32, y: u32| x + y),
             &mut w.first,
@@ -102,7 +106,7 @@ const SHORT_BY_KEY: Job = Job::new(|w| {
 });
 const SHORT_RUNS: Job = Job::new(|w| {
     w.stream
-        .run_length_encode(w.coins, &mut w.first, &mut w.wide)
+        .run_length_encode(w.bits, &mut w.first, &mut w.wide)
         .map(drop)
 });
 const SORT: Job = Job::sort(|w| w.stream.sort(&mut w.first));
@@ -160,12 +164,12 @@ pub(crate) const FAMILIES: &[Family] = &[
     Family {
         name: "reduce_small",
         jobs: &[
-            SUM.of(14),
-            SUM.of(16),
-            SUM.of(17),
-            SUM.of(19),
-            SUM.of(21),
-            SUM.of(23),
+            SUM.sized(14),
+            SUM.sized(16),
+            SUM.sized(17),
+            SUM.sized(19),
+            SUM.sized(21),
+            SUM.sized(23),
         ],
     },
     Family {
@@ -175,11 +179,11 @@ pub(crate) const FAMILIES: &[Family] = &[
     Family {
         name: "scan_small",
         jobs: &[
-            SCAN.of(16),
-            SCAN.of(20),
-            SCAN.of(22),
-            SELECT.of(18),
-            SELECT.of(23),
+            SCAN.sized(16),
+            SCAN.sized(20),
+            SCAN.sized(22),
+            SELECT.sized(18),
+            SELECT.sized(23),
         ],
     },
     Family {
@@ -188,11 +192,11 @@ pub(crate) const FAMILIES: &[Family] = &[
     },
     Family {
         name: "reduce_by_key",
-        jobs: &[BY_KEY, SHORT_BY_KEY.of(26)],
+        jobs: &[BY_KEY, SHORT_BY_KEY.sized(26)],
     },
     Family {
         name: "run_length",
-        jobs: &[RUNS, SHORT_RUNS.of(26)],
+        jobs: &[RUNS, SHORT_RUNS.sized(26)],
     },
     Family {
         name: "histogram",
@@ -212,19 +216,29 @@ pub(crate) const FAMILIES: &[Family] = &[
     },
     Family {
         name: "sort_wide",
-        jobs: &[SORT_WIDE.of(27)],
+        jobs: &[SORT_WIDE.sized(27)],
     },
     Family {
         name: "sort_small",
-        jobs: &[SORT.of(16), SORT.of(18), SORT.of(20), SORT.of(21)],
+        jobs: &[
+            SORT.sized(16),
+            SORT.sized(18),
+            SORT.sized(20),
+            SORT.sized(21),
+        ],
     },
     Family {
         name: "sort_tiny",
-        jobs: &[SORT.of(8), SORT.of(10), SORT.of(11), SORT.of(12)],
+        jobs: &[
+            SORT.sized(8),
+            SORT.sized(10),
+            SORT.sized(11),
+            SORT.sized(12),
+        ],
     },
     Family {
         name: "sort_by",
-        jobs: &[SORT_BY.of(27)],
+        jobs: &[SORT_BY.sized(27)],
     },
     Family {
         name: "merge",
@@ -233,26 +247,26 @@ pub(crate) const FAMILIES: &[Family] = &[
     Family {
         name: "sort_segments",
         jobs: &[
-            SORT_SEGMENTS.within(Lengths::Even(8)),
-            SORT_SEGMENTS.within(Lengths::Even(256)),
-            SORT_SEGMENTS.within(Lengths::Skewed),
+            SORT_SEGMENTS.segmented(Lengths::Even(8)),
+            SORT_SEGMENTS.segmented(Lengths::Even(256)),
+            SORT_SEGMENTS.segmented(Lengths::Skewed),
         ],
     },
     Family {
         name: "sort_long_segments",
-        jobs: &[SORT_SEGMENTS.within(Lengths::Even(1 << 22))],
+        jobs: &[SORT_SEGMENTS.segmented(Lengths::Even(1 << 22))],
     },
     Family {
         name: "reduce_segments",
         jobs: &[
-            SUM_SEGMENTS.within(Lengths::Even(8)),
-            SUM_SEGMENTS.within(Lengths::Even(256)),
-            SUM_SEGMENTS.within(Lengths::Even(1 << 22)),
-            SUM_SEGMENTS.within(Lengths::Skewed),
+            SUM_SEGMENTS.segmented(Lengths::Even(8)),
+            SUM_SEGMENTS.segmented(Lengths::Even(256)),
+            SUM_SEGMENTS.segmented(Lengths::Even(1 << 22)),
+            SUM_SEGMENTS.segmented(Lengths::Skewed),
         ],
     },
     Family {
         name: "copy_ranges",
-        jobs: &[COPY.within(Lengths::Skewed)],
+        jobs: &[COPY.segmented(Lengths::Skewed)],
     },
 ];

@@ -1,8 +1,11 @@
-//! Climbs from a family's present tuning to the fastest of its neighbours, until none is faster.
+//! Searches for a family's fastest tuning by hill climbing.
 //!
-//! Candidates are compiled on all cores at once, and then timed one by one.
+//! The search times the neighbours of the best tuning so far, and moves to one that is faster. It
+//! ends when none is, or when its time is up. Candidates come in batches, which are compiled on all
+//! cores at once and then timed one by one.
 
 mod families;
+mod neighbours;
 mod work;
 
 use std::collections::HashSet;
@@ -12,10 +15,11 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 use gpu_hl::tuning::{Knob, Tuning, knobs};
-use gpu_hl::{Device, DeviceKind, Error};
+use gpu_hl::{Device, DeviceKind, Error, Stream};
 use indicatif::ProgressBar;
 
 pub(crate) use self::families::{FAMILIES, Family};
+use self::neighbours::neighbours;
 use self::work::{Inputs, Outcome};
 
 /// A candidate must be faster by this factor, so that noise changes nothing.
@@ -30,12 +34,13 @@ pub(crate) struct Search<'a> {
     device: &'a Device,
     log2_items: u32,
     inputs: Inputs,
-    time: Duration,
+    /// For each family.
+    time_limit: Duration,
     is_verbose: bool,
     bar: &'a ProgressBar,
 }
 
-/// The end of a search.
+/// The result of a search.
 pub(crate) struct Found {
     /// It has the family's knobs, and no others.
     pub tuning: Tuning,
@@ -51,24 +56,22 @@ impl<'a> Search<'a> {
     pub(crate) fn new(
         device: &'a Device,
         log2_items: Option<u32>,
-        time: Duration,
+        time_limit: Duration,
         is_verbose: bool,
         bar: &'a ProgressBar,
     ) -> Result<Self> {
-        let fitting = (device.info().total_memory / BYTES_PER_ITEM)
-            .max(1 << 10)
-            .ilog2();
-        let log2_items =
-            log2_items.unwrap_or(fitting.min(if device.info().kind == DeviceKind::Gpu {
-                28
-            } else {
-                22
-            }));
+        let room = device.info().total_memory / BYTES_PER_ITEM;
+        let fitting = room.max(1 << 10).ilog2();
+        let enough = match device.info().kind {
+            DeviceKind::Gpu => 28,
+            _ => 22,
+        };
+        let log2_items = log2_items.unwrap_or(fitting.min(enough));
         Ok(Self {
             device,
             log2_items,
             inputs: Inputs::new(&device.stream()?, log2_items)?,
-            time,
+            time_limit,
             is_verbose,
             bar,
         })
@@ -77,122 +80,133 @@ impl<'a> Search<'a> {
     /// Begins with the device's tuning, overlaid with `stored`.
     pub(crate) fn run(&self, family: &Family, stored: Option<&Tuning>) -> Result<Found> {
         let began = Instant::now();
-        let position = self.bar.position();
-        let stream = self.device.stream()?;
+        let bar_start = self.bar.position();
         self.bar.set_prefix(family.name);
-        stored.inspect(|stored| stream.set_tuning(stored));
-        let own = Vec::from_iter(
-            knobs()
-                .iter()
-                .filter(|knob| knob.name().split('.').next() == Some(family.name)),
-        );
-        let mut best = Tuning::clone(&stream.tuning());
-        let mut tried = HashSet::new();
-        let measure = |tuning: &Tuning| {
-            self.inputs
-                .measure(&stream, family, tuning, self.log2_items, true)
-        };
-        let first = measure(&best)?;
-        let mut least = first.time;
-        let mut waiting = neighbours(&best, &own);
-        tried.insert(best.clone());
+        let stream = self.device.stream()?;
+        if let Some(stored) = stored {
+            stream.set_tuning(stored);
+        }
+        let family_knobs: Vec<&Knob> = knobs()
+            .iter()
+            .filter(|knob| knob.name().split('.').next() == Some(family.name))
+            .collect();
 
-        let at_once = std::thread::available_parallelism()
-            .map_or(1, NonZero::get)
-            .min(self.room_to_compile());
-        while began.elapsed() < self.time {
-            waiting.retain(|candidate| !tried.contains(candidate));
-            let batch = Vec::from_iter(waiting.drain(..at_once.min(waiting.len())));
+        let mut best = Tuning::clone(&stream.tuning());
+        let initial = self
+            .inputs
+            .measure(&stream, family, &best, self.log2_items, true)?;
+        let mut best_time = initial.time;
+        let mut tried = HashSet::from([best.clone()]);
+        let mut queue = neighbours(&best, &family_knobs);
+
+        let batch_size = self.batch_size();
+        while began.elapsed() < self.time_limit {
+            queue.retain(|candidate| !tried.contains(candidate));
+            let batch: Vec<_> = queue.drain(..batch_size.min(queue.len())).collect();
             if batch.is_empty() {
                 break;
             }
             self.compile(family, &batch);
+
             let mut winner = None;
             for candidate in batch {
                 let changes = changes(&best, &candidate);
-                match measure(&candidate) {
-                    Ok(Outcome { time, digests }) => {
-                        let fault =
-                            "this is a fault in gpu-hl or in the driver, and worth reporting";
-                        ensure!(
-                            digests == first.digests,
-                            "{} gives other results with {changes}: {fault}",
-                            family.name
-                        );
-                        self.note(format_args!("{time:9.3?}  {changes}"));
-                        if time < least.mul_f64(MARGIN) {
-                            (least, winner) = (time, Some(candidate.clone()));
-                        }
-                    }
-                    // It needs more of something than the device has.
-                    Err(
-                        error @ (Error::Unsupported { .. }
-                        | Error::OutOfMemory { .. }
-                        | Error::Compile { .. }),
-                    ) => {
-                        self.note(format_args!("  refused  {changes}: {error}"));
-                    }
-                    Err(error) => {
-                        return Err(anyhow::Error::new(error).context(format!("with {changes}")));
-                    }
+                let time = self.time_candidate(&stream, family, &candidate, &initial, &changes)?;
+                if let Some(time) = time
+                    && time < best_time.mul_f64(MARGIN)
+                {
+                    best_time = time;
+                    winner = Some(candidate.clone());
                 }
                 tried.insert(candidate);
             }
             if let Some(winner) = winner {
-                // What was not tried for the old best comes first, so that every knob has its turn.
-                let carried = waiting
-                    .iter()
-                    .map(|candidate| applied(&winner, &best, candidate));
-                waiting = carried.collect::<Result<Vec<_>>>()?;
-                waiting.extend(neighbours(&winner, &own));
-                let mut seen = HashSet::new();
-                waiting.retain(|candidate| seen.insert(candidate.clone()));
+                queue = queue_after_move(&queue, &best, &winner, &family_knobs)?;
                 self.note(format_args!("     kept  {}", changes(&best, &winner)));
                 best = winner;
             }
-            self.bar.set_message(format!("{least:.3?}"));
-            let share = began.elapsed().div_duration_f64(self.time).min(1.0);
-            self.bar
-                .set_position(position + (share * Self::STEPS as f64) as u64);
+
+            self.bar.set_message(format!("{best_time:.3?}"));
+            let share = began.elapsed().div_duration_f64(self.time_limit).min(1.0);
+            let steps = (share * Self::STEPS as f64) as u64;
+            self.bar.set_position(bar_start + steps);
         }
-        self.bar.set_position(position + Self::STEPS);
-        let mut values = best
-            .iter()
-            .filter(|(name, _)| own.iter().any(|knob| knob.name() == *name));
-        let tuning = values.try_fold(Tuning::new(), |tuning, (name, value)| {
-            tuning.with(name, value)
-        })?;
+        self.bar.set_position(bar_start + Self::STEPS);
+
+        let mut tuning = Tuning::new();
+        for (name, value) in best.iter() {
+            if family_knobs.iter().any(|knob| knob.name() == name) {
+                tuning = tuning.with(name, value)?;
+            }
+        }
         Ok(Found {
             tuning,
-            before: first.time,
-            after: least,
+            before: initial.time,
+            after: best_time,
             tried: tried.len(),
         })
     }
 
-    /// An error here shows again when the candidate is timed.
+    /// The time that `candidate` takes, or `None` if the device cannot run it. It is an error if
+    /// its results are not those of `initial`. `changes` names the candidate in messages.
+    fn time_candidate(
+        &self,
+        stream: &Stream,
+        family: &Family,
+        candidate: &Tuning,
+        initial: &Outcome,
+        changes: &str,
+    ) -> Result<Option<Duration>> {
+        match self
+            .inputs
+            .measure(stream, family, candidate, self.log2_items, true)
+        {
+            Ok(Outcome { time, digests }) => {
+                ensure!(
+                    digests == initial.digests,
+                    "{} gives other results with {changes}: \
+                     this is a fault in gpu-hl or in the driver, and worth reporting",
+                    family.name
+                );
+                self.note(format_args!("{time:9.3?}  {changes}"));
+                Ok(Some(time))
+            }
+            // It needs more of something than the device has.
+            Err(
+                error @ (Error::Unsupported { .. }
+                | Error::OutOfMemory { .. }
+                | Error::Compile { .. }),
+            ) => {
+                self.note(format_args!("  refused  {changes}: {error}"));
+                Ok(None)
+            }
+            Err(error) => Err(anyhow::Error::new(error).context(format!("with {changes}"))),
+        }
+    }
+
+    /// Compiles the candidates' kernels by running each once, on a thread of its own.
     fn compile(&self, family: &Family, batch: &[Tuning]) {
+        let log2_items = self.log2_items.min(COMPILED_LOG2);
         let run = |tuning| {
-            self.inputs.measure(
-                &self.device.stream()?,
-                family,
-                tuning,
-                self.log2_items.min(COMPILED_LOG2),
-                false,
-            )
+            let stream = self.device.stream()?;
+            self.inputs
+                .measure(&stream, family, tuning, log2_items, false)
         };
         std::thread::scope(|scope| {
-            batch
-                .iter()
-                .for_each(|tuning| drop(scope.spawn(move || run(tuning))))
+            for tuning in batch {
+                // The result is not needed, since an error shows again when the candidate is timed.
+                scope.spawn(move || run(tuning));
+            }
         });
     }
 
-    fn room_to_compile(&self) -> usize {
-        (self.device.info().total_memory
-            / (BYTES_PER_ITEM << self.log2_items.min(COMPILED_LOG2))
-            / 2)
-        .max(1) as usize
+    /// How many candidates are compiled at once: one for each core, as far as half of the device's
+    /// memory holds their items.
+    fn batch_size(&self) -> usize {
+        let cores = std::thread::available_parallelism().map_or(1, NonZero::get);
+        let bytes_each = BYTES_PER_ITEM << self.log2_items.min(COMPILED_LOG2);
+        let fitting = self.device.info().total_memory / bytes_each / 2;
+        cores.min(fitting.max(1) as usize)
     }
 
     fn note(&self, line: fmt::Arguments<'_>) {
@@ -202,72 +216,41 @@ impl<'a> Search<'a> {
     }
 }
 
-/// The tunings that differ in one of the `own` knobs by up to two steps, or in the shape of a tile
-/// by a step in several.
-fn neighbours(tuning: &Tuning, own: &[&Knob]) -> Vec<Tuning> {
-    let moved = |steps: &[(&Knob, isize)]| {
-        steps
-            .iter()
-            .try_fold(tuning.clone(), |tuning, &(knob, step)| {
-                let place = knob
-                    .values()
-                    .iter()
-                    .position(|&value| Some(value) == tuning.get(knob.name()))?;
-                tuning
-                    .with(
-                        knob.name(),
-                        *knob.values().get(place.checked_add_signed(step)?)?,
-                    )
-                    .ok()
-            })
-    };
-    let singles = |steps: [isize; 2]| {
-        own.iter()
-            .flat_map(move |&knob| steps.map(|step| vec![(knob, step)]))
-    };
-    let mut moves = Vec::from_iter(singles([-1, 1]));
-    // These three compete for registers and shared memory.
-    let named = |end| own.iter().copied().find(|knob| knob.name().ends_with(end));
-    if let [Some(group), Some(items), Some(resident)] = [".group", ".items", ".resident"].map(named)
-    {
-        let trades = [
-            [1, 0, -1],
-            [0, 1, -1],
-            [1, -1, 0],
-            [0, 2, -1],
-            [2, 0, -1],
-            [2, 0, -2],
-            [1, 1, -1],
-            [1, -2, 0],
-        ];
-        for [x, y, z] in trades
-            .into_iter()
-            .flat_map(|trade| [trade, trade.map(|step: isize| -step)])
-        {
-            moves.push(vec![(group, x), (items, y), (resident, z)]);
+/// The candidates to try once the search has moved from `old_best` to `new_best`.
+fn queue_after_move(
+    queue: &[Tuning],
+    old_best: &Tuning,
+    new_best: &Tuning,
+    knobs: &[&Knob],
+) -> Result<Vec<Tuning>> {
+    // The changes that were still waiting come first, so that every knob has its turn.
+    let mut candidates = Vec::new();
+    for waiting in queue {
+        let mut candidate = new_best.clone();
+        for (name, value) in differences(old_best, waiting) {
+            candidate = candidate.with(name, value)?;
         }
+        candidates.push(candidate);
     }
-    moves.extend(singles([-2, 2]));
-    moves.iter().filter_map(|steps| moved(steps)).collect()
+    candidates.extend(neighbours(new_best, knobs));
+
+    let mut seen = HashSet::new();
+    candidates.retain(|candidate| seen.insert(candidate.clone()));
+    Ok(candidates)
 }
 
+/// The knobs that have another value in `to` than in `from`, with that value.
 fn differences<'a>(from: &'a Tuning, to: &'a Tuning) -> impl Iterator<Item = (&'a str, u32)> {
     to.iter()
         .filter(|&(name, value)| from.get(name) != Some(value))
 }
 
+/// The [`differences`], as text.
 fn changes(from: &Tuning, to: &Tuning) -> String {
-    Vec::from_iter(differences(from, to).map(|(name, value)| format!("{name} = {value}")))
-        .join(", ")
-}
-
-/// `base`, changed as `to` is from `from`.
-fn applied(base: &Tuning, from: &Tuning, to: &Tuning) -> Result<Tuning> {
-    Ok(
-        differences(from, to).try_fold(base.clone(), |tuning, (name, value)| {
-            tuning.with(name, value)
-        })?,
-    )
+    let settings: Vec<_> = differences(from, to)
+        .map(|(name, value)| format!("{name} = {value}"))
+        .collect();
+    settings.join(", ")
 }
 
 impl fmt::Display for Found {

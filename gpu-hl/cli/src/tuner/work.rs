@@ -17,7 +17,7 @@ pub(super) struct Inputs {
     /// Runs of 4096.
     runs: Buffer<u32>,
     /// Zeros and ones, so that runs are short and sums fit.
-    coins: Buffer<u32>,
+    bits: Buffer<u32>,
     /// Two of half the length, in which each item is from 1 to 7 above the one before.
     rising: [Buffer<u32>; 2],
     bytes: Buffer<u8>,
@@ -28,7 +28,7 @@ pub(super) struct Work<'a> {
     pub stream: &'a Stream,
     pub random: View<'a, u32>,
     pub runs: View<'a, u32>,
-    pub coins: View<'a, u32>,
+    pub bits: View<'a, u32>,
     pub rising: [View<'a, u32>; 2],
     /// Four for each item.
     pub bytes: View<'a, u8>,
@@ -60,20 +60,16 @@ impl Inputs {
         let random = stream.collect((&positions).map(op!(|i: u64| mixed(i + 1) as u32)))?;
         let bytes =
             stream.collect(counting(0..4u64 << log2_items).map(op!(|i: u64| mixed(i) as u8)))?;
-        let coins = stream.collect((&random).map(op!(|x: u32| x >> 31)))?;
+        let bits = stream.collect((&random).map(op!(|x: u32| x >> 31)))?;
         let half = random.len() / 2;
         let mut rising = [stream.zeros(half)?, stream.zeros(half)?];
         for (i, rising) in rising.iter_mut().enumerate() {
-            stream.exclusive_sum(
-                random
-                    .slice(i * half..(i + 1) * half)?
-                    .map(op!(|x: u32| 1 + x % 7)),
-                rising,
-            )?;
+            let part = random.slice(i * half..(i + 1) * half)?;
+            stream.exclusive_sum(part.map(op!(|x: u32| 1 + x % 7)), rising)?;
         }
         Ok(Self {
             random,
-            coins,
+            bits,
             rising,
             bytes,
             runs: stream.collect(positions.map(op!(|i: u64| (i >> 12) as u32)))?,
@@ -89,12 +85,14 @@ impl Inputs {
         log2_items: u32,
         is_timed: bool,
     ) -> Result<Outcome> {
-        let mut logarithms = 0.0;
+        let mut sum_of_logs = 0.0;
         let mut digests = Vec::new();
         for job in family.jobs {
+            // Only the job itself runs with `tuning`, and not what prepares or checks it.
             stream.set_tuning(&Tuning::new());
             let mut work = self.work(stream, job, 1 << job.log2_items.min(log2_items))?;
             stream.set_tuning(tuning);
+            // The first run compiles the kernels.
             work.time(job)?;
             if is_timed {
                 let began = Instant::now();
@@ -103,13 +101,14 @@ impl Inputs {
                     times.push(work.time(job)?);
                 }
                 times.sort();
-                logarithms += times[times.len() / 2].as_secs_f64().ln();
+                sum_of_logs += times[times.len() / 2].as_secs_f64().ln();
                 stream.set_tuning(&Tuning::new());
                 digests.push(work.digest()?);
             }
         }
+        let geometric_mean = (sum_of_logs / family.jobs.len() as f64).exp();
         Ok(Outcome {
-            time: Duration::from_secs_f64((logarithms / family.jobs.len() as f64).exp()),
+            time: Duration::from_secs_f64(geometric_mean),
             digests,
         })
     }
@@ -119,9 +118,11 @@ impl Inputs {
         let end = len as u32;
         let offsets = match job.lengths {
             Lengths::None => stream.zeros(0)?,
-            Lengths::Even(each) => stream.collect(
-                counting(0..end.div_ceil(each) + 1).map(op!(|i: u32| (i * each).min(end))),
-            )?,
+            Lengths::Even(each) => {
+                let segments = end.div_ceil(each);
+                let offset = op!(|i: u32| (i * each).min(end));
+                stream.collect(counting(0..segments + 1).map(offset))?
+            }
             Lengths::Skewed => {
                 // Pareto distributed, with a mean of about 35. The last takes what is left.
                 let length =
@@ -143,7 +144,7 @@ impl Inputs {
             stream,
             random,
             runs,
-            coins: self.coins.slice(..len)?,
+            bits: self.bits.slice(..len)?,
             rising: [
                 self.rising[0].slice(..len / 2)?,
                 self.rising[1].slice(..len / 2)?,
@@ -170,20 +171,18 @@ impl Work<'_> {
         self.stream.wait()?;
         let began = Instant::now();
         (job.run)(self)?;
-        self.stream.wait().map(|()| began.elapsed())
+        self.stream.wait()?;
+        Ok(began.elapsed())
     }
 
-    /// It depends on where each item is.
+    /// A hash of the outputs, which depends on where each item is.
     fn digest(&self) -> Result<u64> {
         let hash = op!(|(i, ((x, y), z)): (usize, ((u32, u32), u64))| {
             mixed(mixed(mixed(i as u64) ^ z) ^ ((x as u64) << 32 | y as u64))
         });
+        let outputs = zip(zip(&self.first, &self.second), &self.wide);
         self.stream
-            .wrapping_sum(
-                zip(zip(&self.first, &self.second), &self.wide)
-                    .enumerate()
-                    .map(hash),
-            )?
+            .wrapping_sum(outputs.enumerate().map(hash))?
             .read()
     }
 }

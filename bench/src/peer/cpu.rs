@@ -5,15 +5,15 @@ use std::cell::RefCell;
 use anyhow::{Context, Result};
 use bytemuck::Pod;
 
-use super::{Side, Task, Words};
+use super::{Implementation, RawItems, Task};
 use crate::timing::Work;
 
-pub(super) struct StandIn<'a> {
+pub(super) struct Cpu<'a> {
     task: Task<'a>,
     results: RefCell<Vec<Vec<u8>>>,
 }
 
-impl<'a> StandIn<'a> {
+impl<'a> Cpu<'a> {
     pub(super) fn new(task: Task<'a>) -> Self {
         Self {
             task,
@@ -22,9 +22,9 @@ impl<'a> StandIn<'a> {
     }
 }
 
-impl Side for StandIn<'_> {
+impl Implementation for Cpu<'_> {
     fn work(&self) -> Work<'_> {
-        Work::stand_in(|| {
+        Work::check_only(|| {
             self.results.replace(results(self.task));
             Ok(())
         })
@@ -50,12 +50,13 @@ fn results(task: Task<'_>) -> Vec<Vec<u8>> {
             vec![bytes([x[first]]), bytes([first as u64])]
         }
         Task::ExclusiveSum(x) => {
-            vec![
-                x.narrow(
-                    x.wide()
-                        .scan(0, |sum, item| Some(std::mem::replace(sum, add(*sum, item)))),
-                ),
-            ]
+            let mut sums = Vec::new();
+            let mut sum = 0;
+            for item in x.wide() {
+                sums.push(sum);
+                sum = add(sum, item);
+            }
+            vec![x.narrow(sums)]
         }
         Task::SelectOdd(x) => {
             let odd = x.wide().filter(|item| item & 1 == 1);
@@ -100,7 +101,8 @@ fn results(task: Task<'_>) -> Vec<Vec<u8>> {
     }
 }
 
-impl Words<'_> {
+impl RawItems<'_> {
+    /// The items, read as little-endian integers.
     fn wide(self) -> impl Iterator<Item = u128> + Clone {
         self.bytes.chunks(self.width).map(|item| {
             item.iter()

@@ -24,13 +24,12 @@ impl Staging {
         Ok(Self { stream, piece })
     }
 
+    /// The stream, and the first `len` bytes of the pinned memory.
     fn parts(&mut self, len: usize) -> (&Arc<CudaStream>, &mut [u8]) {
         // SAFETY: the memory is this value's alone and is initialised, and each copy from or to it
         // is waited for.
-        (
-            &self.stream,
-            &mut unsafe { std::slice::from_raw_parts_mut(self.piece, PIECE) }[..len],
-        )
+        let piece = unsafe { std::slice::from_raw_parts_mut(self.piece, PIECE) };
+        (&self.stream, &mut piece[..len])
     }
 
     /// Writes `bytes` to a buffer, from `start` on.
@@ -69,9 +68,8 @@ impl Staging {
 impl Drop for Staging {
     fn drop(&mut self) {
         // SAFETY: it came from `malloc_host`, and nothing uses it after this.
-        self.stream
-            .context()
-            .record_err(unsafe { result::free_host(self.piece.cast()) });
+        let freed = unsafe { result::free_host(self.piece.cast()) };
+        self.stream.context().record_err(freed);
     }
 }
 

@@ -10,8 +10,8 @@ use bytemuck::Pod;
 use cudarc::driver::{CudaSlice, result, sys};
 
 use super::staging::Staging;
-use super::{Side, Task, Words};
-use crate::cuda::Peer;
+use super::{Implementation, RawItems, Task};
+use crate::cuda::CudaPeer;
 use crate::rows::{Setup, Skip};
 use crate::timing::Work;
 
@@ -34,18 +34,18 @@ type Algorithm = unsafe extern "C" fn(*mut Call) -> c_int;
 /// primary one.
 pub(super) struct Library {
     shim: &'static libloading::Library,
-    peer: Peer,
+    peer: CudaPeer,
     staging: RefCell<Staging>,
     /// The element of its buffer at which each input and result starts.
     first: usize,
 }
 
 impl Library {
-    pub(super) fn beside(setup: &Setup) -> Result<Self> {
+    pub(super) fn new(setup: &Setup) -> Result<Self> {
         // The CUDA runtime within it has handlers for the process's exit, so it is never unloaded.
         static SHIM: OnceLock<libloading::Library> = OnceLock::new();
 
-        let peer = Peer::on_card_of(setup)?;
+        let peer = CudaPeer::on_card_of(setup)?;
         let staging = RefCell::new(Staging::new(peer.stream.clone())?);
         let first = setup.first;
         if let Some(shim) = SHIM.get() {
@@ -86,14 +86,11 @@ impl Library {
         if status == 0 {
             return Ok(());
         }
-        // SAFETY: that is the function's type, and it gives a static C string for any number.
-        let text = unsafe {
-            CStr::from_ptr(self
-                .shim
-                .get::<extern "C" fn(c_int) -> *const c_char>("shim_error_text")?(
-                status,
-            ))
-        };
+        type ErrorText = extern "C" fn(c_int) -> *const c_char;
+        // SAFETY: that is the function's type.
+        let error_text = unsafe { self.shim.get::<ErrorText>("shim_error_text") }?;
+        // SAFETY: it gives a static C string for any number.
+        let text = unsafe { CStr::from_ptr(error_text(status)) };
         bail!("CUB failed: {}", text.to_string_lossy())
     }
 }
@@ -101,20 +98,20 @@ impl Library {
 /// One of an algorithm's buffers.
 #[derive(Clone, Copy)]
 enum Role<'a> {
-    Input(Words<'a>),
+    Input(RawItems<'a>),
     /// A result of `len` items of `width` bytes.
     Output {
         len: usize,
         width: usize,
     },
     /// An input and a result. The result may also be in the next buffer, if that is a spare.
-    InPlace(Words<'a>),
+    InPlace(RawItems<'a>),
     /// So many bytes.
     Spare(usize),
 }
 
-/// A task in the shim's terms.
-struct Plan<'a> {
+/// A task in the shim's terms: the name of a function there, and its sizes and buffers.
+struct Signature<'a> {
     name: String,
     items: usize,
     segments: usize,
@@ -122,18 +119,19 @@ struct Plan<'a> {
 }
 
 fn input<T: Pod>(items: &[T]) -> Role<'_> {
-    Role::Input(Words::of(items))
+    Role::Input(RawItems::of(items))
 }
 
 /// A result with room for as much as `items`.
-fn like(items: Words<'_>) -> Role<'static> {
+fn output_like(items: RawItems<'_>) -> Role<'static> {
     Role::Output {
         len: items.len(),
         width: items.width,
     }
 }
 
-fn double(items: Words<'_>) -> Vec<Role<'_>> {
+/// An input and a spare of its size, between which a sort goes back and forth.
+fn double_buffer(items: RawItems<'_>) -> Vec<Role<'_>> {
     vec![Role::InPlace(items), Role::Spare(items.bytes.len())]
 }
 
@@ -146,56 +144,72 @@ fn segments(offsets: &[u32], len: usize) -> Result<usize> {
     Ok(offsets.len() - 1)
 }
 
-impl<'a> Plan<'a> {
+impl<'a> Signature<'a> {
     /// Fails unless the algorithm stays within the buffers.
     fn of(task: Task<'a>) -> Result<Self> {
         let one = |width| Role::Output { len: 1, width };
-        let plan = |name: &str, items, buffers| Self {
+        let signature = |name: &str, items, buffers| Self {
             name: name.into(),
             items,
             segments: 0,
             buffers,
         };
-        let sized =
-            |name, x: Words<'_>, buffers| plan(&format!("{name}_{}", x.width), x.len(), buffers);
+        let sized = |name, x: RawItems<'_>, buffers| {
+            signature(&format!("{name}_{}", x.width), x.len(), buffers)
+        };
         Ok(match task {
             Task::Sum(x) => sized("sum", x, vec![Role::Input(x), one(x.width)]),
-            Task::SumFloats(x) => plan("sum_floats", x.len(), vec![input(x), one(4)]),
-            Task::Argmax(x) => plan("argmax", x.len(), vec![input(x), one(4), one(8)]),
-            Task::ExclusiveSum(x) => sized("exclusive_sum", x, vec![Role::Input(x), like(x)]),
-            Task::SelectOdd(x) => sized("select_odd", x, vec![Role::Input(x), like(x), one(4)]),
+            Task::SumFloats(x) => signature("sum_floats", x.len(), vec![input(x), one(4)]),
+            Task::Argmax(x) => signature("argmax", x.len(), vec![input(x), one(4), one(8)]),
+            Task::ExclusiveSum(x) => {
+                sized("exclusive_sum", x, vec![Role::Input(x), output_like(x)])
+            }
+            Task::SelectOdd(x) => sized(
+                "select_odd",
+                x,
+                vec![Role::Input(x), output_like(x), one(4)],
+            ),
             Task::SumByKey(keys, x) => {
                 let buffers = vec![
                     input(keys),
                     input(x),
-                    like(Words::of(keys)),
-                    like(Words::of(x)),
+                    output_like(RawItems::of(keys)),
+                    output_like(RawItems::of(x)),
                     one(4),
                 ];
-                plan("sum_by_key", keys.len().min(x.len()), buffers)
+                signature("sum_by_key", keys.len().min(x.len()), buffers)
             }
-            Task::RunLengths(x) => plan(
+            Task::RunLengths(x) => signature(
                 "run_length_encode",
                 x.len(),
-                vec![input(x), like(Words::of(x)), like(Words::of(x)), one(4)],
+                vec![
+                    input(x),
+                    output_like(RawItems::of(x)),
+                    output_like(RawItems::of(x)),
+                    one(4),
+                ],
             ),
-            Task::Histogram(x) => plan(
+            Task::Histogram(x) => signature(
                 "histogram",
                 x.len(),
                 vec![input(x), Role::Output { len: 256, width: 4 }],
             ),
-            Task::Sort(keys) => sized("sort", keys, double(keys)),
+            Task::Sort(keys) => sized("sort", keys, double_buffer(keys)),
             Task::SortPairs(keys, x) => {
                 ensure!(
                     (keys.len(), keys.width) == (x.len(), x.width),
                     "the keys and the values differ in size"
                 );
-                sized("sort_pairs", keys, [double(keys), double(x)].concat())
+                sized(
+                    "sort_pairs",
+                    keys,
+                    [double_buffer(keys), double_buffer(x)].concat(),
+                )
             }
-            Task::MergeSort(keys) => plan(
+            Task::MergeSort(keys) => signature(
                 "merge_sort",
                 keys.len(),
-                vec![Role::InPlace(Words::of(keys))],
+                vec![Role::InPlace(RawItems::of(keys))],
             ),
             Task::Merge(first, second) => {
                 ensure!(
@@ -206,24 +220,28 @@ impl<'a> Plan<'a> {
                     len: 2 * first.len(),
                     width: 4,
                 };
-                plan(
+                signature(
                     "merge",
                     first.len(),
                     vec![input(first), input(second), merged],
                 )
             }
             Task::SumSegments { items, offsets } => {
-                let buffers = vec![input(items), input(offsets), like(Words::of(offsets))];
+                let buffers = vec![
+                    input(items),
+                    input(offsets),
+                    output_like(RawItems::of(offsets)),
+                ];
                 Self {
                     segments: segments(offsets, items.len())?,
-                    ..plan("sum_segments", items.len(), buffers)
+                    ..signature("sum_segments", items.len(), buffers)
                 }
             }
             Task::SortSegments { keys, offsets } => {
-                let buffers = [double(Words::of(keys)), vec![input(offsets)]].concat();
+                let buffers = [double_buffer(RawItems::of(keys)), vec![input(offsets)]].concat();
                 Self {
                     segments: segments(offsets, keys.len())?,
-                    ..plan("sort_segments", keys.len(), buffers)
+                    ..signature("sort_segments", keys.len(), buffers)
                 }
             }
             Task::CopyRanges {
@@ -249,11 +267,11 @@ impl<'a> Plan<'a> {
                     input(items),
                     input(offsets),
                     input(places),
-                    like(Words::of(items)),
+                    output_like(RawItems::of(items)),
                 ];
                 Self {
                     segments,
-                    ..plan(name, items.len(), buffers)
+                    ..signature(name, items.len(), buffers)
                 }
             }
         })
@@ -274,20 +292,20 @@ pub(super) struct Cub<'a> {
 
 impl<'a> Cub<'a> {
     pub(super) fn new(library: &'a Library, task: Task<'_>) -> Result<Self> {
-        let plan = Plan::of(task)?;
+        let signature = Signature::of(task)?;
         let peer = &library.peer;
         let stream = &library.peer.stream;
         // SAFETY: every algorithm in the shim has this type.
         let algorithm = *unsafe {
             library
                 .shim
-                .get::<Algorithm>(format!("shim_{}", plan.name).as_str())
+                .get::<Algorithm>(format!("shim_{}", signature.name).as_str())
         }?;
         let mut buffers = Vec::new();
         let mut results = Vec::new();
         let mut originals = Vec::new();
         let mut addresses = [0; 5];
-        for (index, role) in plan.buffers.into_iter().enumerate() {
+        for (index, role) in signature.buffers.into_iter().enumerate() {
             let (start, bytes) = match role {
                 Role::Input(items) | Role::InPlace(items) => {
                     (library.first * items.width, items.bytes.len())
@@ -311,8 +329,8 @@ impl<'a> Cub<'a> {
             }
             buffers.push(buffer);
         }
-        let items = plan.items.try_into()?;
-        let segments = plan.segments.try_into()?;
+        let items = signature.items.try_into()?;
+        let segments = signature.segments.try_into()?;
         let handle = stream.cu_stream();
         let call = Call {
             scratch: 0,
@@ -343,10 +361,10 @@ impl<'a> Cub<'a> {
 
     fn start(&self) -> Result<()> {
         self.library.peer.stream.context().bind_to_thread()?;
-        // SAFETY: the buffers are alive and as the plan has them, and the scratch memory is absent
-        // or as large as asked.
-        self.library
-            .check(unsafe { (self.algorithm)(self.call.as_ptr()) })
+        // SAFETY: the buffers are alive and as the signature has them, and the scratch memory is
+        // absent or as large as asked.
+        let status = unsafe { (self.algorithm)(self.call.as_ptr()) };
+        self.library.check(status)
     }
 
     fn restore(&self) -> Result<()> {
@@ -367,7 +385,7 @@ impl<'a> Cub<'a> {
     }
 }
 
-impl Side for Cub<'_> {
+impl Implementation for Cub<'_> {
     fn work(&self) -> Work<'_> {
         let work = self.library.peer.work(|| self.start());
         if self.originals.is_empty() {

@@ -1,8 +1,8 @@
 //! The peer of the primitives: CUB, or the CPU on tiny inputs where there is no CUB.
 
+mod cpu;
 mod cub;
 mod staging;
-mod stand_in;
 
 use std::fmt::Debug;
 
@@ -10,8 +10,8 @@ use anyhow::{Context, Result};
 use bytemuck::Pod;
 use gpu_hl::{AsView, Element, Stream, View};
 
+use self::cpu::Cpu;
 use self::cub::Cub;
-use self::stand_in::StandIn;
 use crate::data;
 use crate::rows::{Setup, Skip};
 use crate::timing::Work;
@@ -19,12 +19,12 @@ use crate::timing::Work;
 /// Items whose size is known at run time. Where a task takes these, they are unsigned integers, or
 /// at 16 bytes a [`Pair`](crate::items::Pair).
 #[derive(Clone, Copy)]
-pub(crate) struct Words<'a> {
+pub(crate) struct RawItems<'a> {
     bytes: &'a [u8],
     width: usize,
 }
 
-impl<'a> Words<'a> {
+impl<'a> RawItems<'a> {
     pub(crate) fn of<T: Pod>(items: &'a [T]) -> Self {
         Self {
             bytes: bytemuck::cast_slice(items),
@@ -41,15 +41,15 @@ impl<'a> Words<'a> {
 #[derive(Clone, Copy)]
 pub(crate) enum Task<'a> {
     /// The sum.
-    Sum(Words<'a>),
+    Sum(RawItems<'a>),
     /// The sum.
     SumFloats(&'a [f32]),
     /// The greatest item, and its first index as a `u64`.
     Argmax(&'a [f32]),
     /// The sums.
-    ExclusiveSum(Words<'a>),
+    ExclusiveSum(RawItems<'a>),
     /// The odd items, and their count.
-    SelectOdd(Words<'a>),
+    SelectOdd(RawItems<'a>),
     /// Each run's key, its sum, and the count of runs.
     SumByKey(&'a [u32], &'a [f32]),
     /// Each run's item, its length as a `u32`, and the count of runs.
@@ -57,9 +57,9 @@ pub(crate) enum Task<'a> {
     /// 256 counts.
     Histogram(&'a [u8]),
     /// The keys.
-    Sort(Words<'a>),
+    Sort(RawItems<'a>),
     /// The keys and the values.
-    SortPairs(Words<'a>, Words<'a>),
+    SortPairs(RawItems<'a>, RawItems<'a>),
     /// The keys.
     MergeSort(&'a [u32]),
     /// The keys of both.
@@ -81,22 +81,24 @@ pub(crate) enum Task<'a> {
     },
 }
 
-/// Whether CUB can run on this row's card. It is asked before any data is made.
-pub(crate) struct Rival(Option<cub::Library>);
+/// CUB, or `None` for the CPU. A row makes it before any data, so that it is skipped at once if CUB
+/// cannot run on its card.
+pub(crate) struct PrimitivePeer(Option<cub::Library>);
 
 /// A task whose data and scratch memory are in place.
-pub(crate) struct Prepared<'a>(Box<dyn Side + 'a>);
+pub(crate) struct Prepared<'a>(Box<dyn Implementation + 'a>);
 
-trait Side {
+/// CUB or the CPU, ready to do one task.
+trait Implementation {
     fn work(&self) -> Work<'_>;
 
     /// Fills `bytes` from a result of the latest call, from its byte `start` on.
     fn read(&self, result: usize, start: usize, bytes: &mut [u8]) -> Result<()>;
 }
 
-impl Rival {
-    pub(crate) fn beside(setup: &Setup) -> Result<Self> {
-        match cub::Library::beside(setup) {
+impl PrimitivePeer {
+    pub(crate) fn new(setup: &Setup) -> Result<Self> {
+        match cub::Library::new(setup) {
             Err(error) if setup.small && error.is::<Skip>() => {
                 eprintln!("the CPU stands in for CUB: {error}");
                 Ok(Self(None))
@@ -108,7 +110,7 @@ impl Rival {
     pub(crate) fn prepare<'a>(&'a self, task: Task<'a>) -> Result<Prepared<'a>> {
         Ok(Prepared(match &self.0 {
             Some(library) => Box::new(Cub::new(library, task)?),
-            None => Box::new(StandIn::new(task)),
+            None => Box::new(Cpu::new(task)),
         }))
     }
 }
@@ -136,7 +138,7 @@ impl Prepared<'_> {
         self.check_with(result, stream, ours, data::check_same)
     }
 
-    /// Holds `ours` against the start of a result, a piece at a time, so that the host needs little
+    /// Compares `ours` with the start of a result, a piece at a time, so that the host needs little
     /// new memory.
     pub(crate) fn check_with<T: Element, U: Pod + Send>(
         &self,
