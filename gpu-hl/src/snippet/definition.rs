@@ -5,8 +5,8 @@ use std::marker::PhantomData;
 use std::sync::{Arc, Mutex};
 
 use super::environment::{MAX_RANK, Operand, Role};
-use super::plan::Plan;
 use super::run::Prepared;
+use super::spec::KernelSpec;
 use super::{Binary, Call, General, Unary, c, kernel};
 use crate::lru::Lru;
 use crate::runtime::Shape;
@@ -44,8 +44,8 @@ pub(super) struct Definition {
     pub order: Order,
     pub interleaved: bool,
     pub fast_math: bool,
-    pub program: c::Program,
-    pub prepared: Mutex<Lru<(Device, Plan), Arc<Prepared>>>,
+    pub program: c::ParsedSnippet,
+    pub prepared: Mutex<Lru<(Device, KernelSpec), Arc<Prepared>>>,
 }
 
 /// Names a snippet's operands and sets its options. [`Snippet::builder`] makes one.
@@ -122,8 +122,8 @@ impl<Form> Snippet<Form> {
             )));
         }
         definition.check_rank(rank)?;
-        let plan = Plan::typical(definition, dtypes, rank, &language.target());
-        Ok(ir::with_deep_stack(|| kernel::build(definition, &plan))?
+        let spec = KernelSpec::typical(definition, dtypes, rank, &language.target());
+        Ok(ir::with_deep_stack(|| kernel::build(definition, &spec))?
             .kernel
             .source(language))
     }

@@ -8,7 +8,7 @@ use crate::{DType, Error, Result};
 
 /// An expression that is valid for the types of its numbers.
 pub(crate) struct Expression {
-    program: c::Program,
+    program: c::ParsedSnippet,
     /// Those of the numbers, and then the result's.
     dtypes: Vec<DType>,
 }

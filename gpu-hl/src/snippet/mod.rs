@@ -4,7 +4,7 @@
 //! number of operands.
 
 // `c` turns the text into IR for one element. A `Call` gathers the operands, `geometry` works out
-// how their elements correspond, `plan` keeps what of that shapes the code, `kernel` builds the
+// how their elements correspond, `spec` keeps what of that shapes the code, `kernel` builds the
 // code, and `run` launches it.
 mod binding;
 mod call;
@@ -13,8 +13,8 @@ mod expression;
 mod forms;
 mod geometry;
 mod kernel;
-mod plan;
 mod run;
+mod spec;
 
 use gpu_hl_compiler::c::{self, environment};
 

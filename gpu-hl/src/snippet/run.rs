@@ -9,8 +9,8 @@ use super::binding::{Bound, Elements};
 use super::definition::Definition;
 use super::environment::Role;
 use super::geometry::{self, Axes, Geometry};
-use super::kernel::{self, Divisor, Source};
-use super::plan::{self, Origin, Plan};
+use super::kernel::{self, ArgumentSource, Divisor};
+use super::spec::{self, KernelSpec, Origin};
 use crate::ir::{self, Constant, Scalar};
 use crate::lru::Lru;
 use crate::runtime::{Mode, Shape};
@@ -36,10 +36,10 @@ pub(super) enum Goal {
     Launch,
 }
 
-/// A plan's kernel on one device.
+/// A spec's kernel on one device.
 pub(super) struct Prepared {
     program: CompiledKernel,
-    sources: Vec<Source>,
+    sources: Vec<ArgumentSource>,
 }
 
 pub(super) fn run(
@@ -65,25 +65,25 @@ pub(super) fn run(
     if !definition.program.uses_shape() {
         geometry.collapse();
     }
-    let plan = Plan::new(
+    let spec = KernelSpec::new(
         definition,
         operands.iter().copied(),
         &geometry,
         stream.device().target(),
     );
-    let prepared = run.prepare(&plan)?;
+    let prepared = run.prepare(&spec)?;
 
     // New outputs, and copies of inputs that the kernel would overwrite too early.
     let mut made: SmallVec<[Option<Buffer<u8>>; 4]> = given.iter().map(|_| None).collect();
     for source in &prepared.sources {
-        if let Source::Array(operand, _) = *source {
+        if let ArgumentSource::Array(operand, _) = *source {
             made[operand] = run.make(operand, operands[operand], count)?;
         }
     }
     if count > 0 {
-        let arg = |&source: &Source| run.arg(source, &plan, &geometry, &made);
+        let arg = |&source: &ArgumentSource| run.arg(source, &spec, &geometry, &made);
         let args: SmallVec<[_; 8]> = prepared.sources.iter().map(arg).collect();
-        let config = LaunchConfig::linear(kernel::lanes(&plan, count));
+        let config = LaunchConfig::linear(kernel::lanes(&spec, count));
         match goal {
             Goal::Compile => prepared.program.compile_for(config, &args)?,
             Goal::Launch => prepared.program.launch_args(stream, config, &args)?,
@@ -169,7 +169,7 @@ impl<'a> Run<'a> {
                         texture.ty
                     )));
                 }
-                plan::texture(texture.ty)
+                spec::texture(texture.ty)
             }
             Given::SameAs(output) => (self.describe(output)?.0, Origin::SameAs(output)),
             Given::New(dtype) => (dtype, Origin::New),
@@ -237,12 +237,12 @@ impl<'a> Run<'a> {
         Ok(shape)
     }
 
-    fn prepare(&self, plan: &Plan) -> Result<Arc<Prepared>> {
-        let key = (self.stream.device().clone(), plan.clone());
+    fn prepare(&self, spec: &KernelSpec) -> Result<Arc<Prepared>> {
+        let key = (self.stream.device().clone(), spec.clone());
         if let Some(prepared) = lock(&self.definition.prepared).get(&key) {
             return Ok(prepared);
         }
-        let built = ir::with_deep_stack(|| kernel::build(self.definition, plan))?;
+        let built = ir::with_deep_stack(|| kernel::build(self.definition, spec))?;
         let size = built.kernel.size();
         let program = CompiledKernel::lazy(key.0.clone(), built.kernel);
         let prepared = Arc::new(Prepared {
@@ -275,16 +275,16 @@ impl<'a> Run<'a> {
 
     fn arg<'b>(
         &'b self,
-        source: Source,
-        plan: &Plan,
+        source: ArgumentSource,
+        spec: &KernelSpec,
         geometry: &Geometry,
         made: &'b [Option<Buffer<u8>>],
     ) -> Arg<'b> {
-        let word = |value: u64| Constant::from_bits(kernel::word(plan), value).into();
+        let word = |value: u64| Constant::from_bits(kernel::word(spec), value).into();
         let divisor =
-            |axis: usize| Divisor::new(geometry.extents[axis] as u64, kernel::word(plan).bits());
+            |axis: usize| Divisor::new(geometry.extents[axis] as u64, kernel::word(spec).bits());
         match source {
-            Source::Array(operand, mode) => {
+            ArgumentSource::Array(operand, mode) => {
                 let own = self.array(operand).map(|array| array.span);
                 let span = made[operand]
                     .as_ref()
@@ -295,25 +295,25 @@ impl<'a> Run<'a> {
                 );
                 Arg::span(
                     span.expect("an array is given or made"),
-                    plan.operands[operand].dtype.layout(),
+                    spec.operands[operand].dtype.layout(),
                     mode,
                 )
             }
-            Source::Part(operand, part) => match self.given[operand] {
+            ArgumentSource::Part(operand, part) => match self.given[operand] {
                 Given::Value(Bound::Number(_, parts)) => parts[part].into(),
                 _ => unreachable!("a scalar is given a number"),
             },
-            Source::Texture(operand) => match self.given[operand] {
+            ArgumentSource::Texture(operand) => match self.given[operand] {
                 Given::Value(Bound::Texture(texture)) => Arg::image(texture),
                 _ => unreachable!("a texture is given one"),
             },
-            Source::Count => word(geometry.count as u64),
-            Source::Extent(axis) => word(geometry.extents[axis] as u64),
-            Source::Multiplier(axis) => word(divisor(axis).multiplier),
-            Source::Shift(axis) => {
+            ArgumentSource::Count => word(geometry.count as u64),
+            ArgumentSource::Extent(axis) => word(geometry.extents[axis] as u64),
+            ArgumentSource::Multiplier(axis) => word(divisor(axis).multiplier),
+            ArgumentSource::Shift(axis) => {
                 Constant::from_bits(Scalar::U32, divisor(axis).shift.into()).into()
             }
-            Source::Stride(operand, axis) => word(
+            ArgumentSource::Stride(operand, axis) => word(
                 geometry.strides[operand]
                     .as_ref()
                     .map_or(0, |all| all[axis] as u64),

@@ -6,7 +6,7 @@ use std::fmt;
 
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 
-use super::source::{Source, Span};
+use super::source::{SnippetText, Span};
 
 /// The most characters shown of a word, and of the line on either side of the caret.
 const SHOWN: usize = 60;
@@ -50,7 +50,7 @@ pub struct Diagnostic {
 }
 
 impl Diagnostic {
-    pub(super) fn new(source: &Source, problem: Problem) -> Self {
+    pub(super) fn new(source: &SnippetText, problem: Problem) -> Self {
         let words: Vec<_> = problem
             .message
             .split(' ')

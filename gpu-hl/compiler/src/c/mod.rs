@@ -1,7 +1,7 @@
 //! The C front end: the text of a snippet to IR for one element.
 //!
 //! [`parse`] lexes, preprocesses and parses, and reports all that is wrong whatever the element
-//! types are. [`Program::lower`] then types the tree for given elements and emits it. No input
+//! types are. [`ParsedSnippet::lower`] then types the tree for given elements and emits it. No input
 //! makes either take more than linear time, or recurse deeper than the limits in [`limits`] allow.
 //! `docs/snippet-language.md` describes the language.
 
@@ -31,22 +31,22 @@ use self::ast::Tree;
 use self::environment::{Environment, Operand};
 use self::lexer::{Kind, Symbols, Token};
 use self::limits::{Cost, MAX_SOURCE_BYTES};
-use self::source::{Source, Span};
+use self::source::{SnippetText, Span};
 use self::typing::Typing;
 use crate::DType;
 use crate::ir::{self, Builder};
 
 /// A snippet that has been parsed, and is valid for some element types at least.
 #[derive(Debug)]
-pub struct Program {
-    source: Source,
+pub struct ParsedSnippet {
+    source: SnippetText,
     tree: Tree,
     operands: usize,
     cost: Cost,
 }
 
 /// Parses `source`, in which `operands` can be named. Errors call it `title`.
-pub fn parse(source: &str, title: &str, operands: &[Operand]) -> Result<Program, Diagnostic> {
+pub fn parse(source: &str, title: &str, operands: &[Operand]) -> Result<ParsedSnippet, Diagnostic> {
     parse_with(source, title, operands.len(), &|tokens, symbols| {
         parser::parse(tokens, symbols, operands)
     })
@@ -59,7 +59,7 @@ pub fn parse_expression(
     title: &str,
     operands: &[Operand],
     is_condition: bool,
-) -> Result<Program, Diagnostic> {
+) -> Result<ParsedSnippet, Diagnostic> {
     let grammar: &Grammar<'_> =
         &|tokens, symbols| parser::parse_expression(tokens, symbols, operands, is_condition);
     parse_with(source, title, operands.len() + 1, grammar)
@@ -72,10 +72,10 @@ fn parse_with(
     title: &str,
     operands: usize,
     grammar: &Grammar<'_>,
-) -> Result<Program, Diagnostic> {
-    let source = Source::new(title, source);
+) -> Result<ParsedSnippet, Diagnostic> {
+    let source = SnippetText::new(title, source);
     match ir::with_deep_stack(|| parse_text(&source.text, grammar)) {
-        Ok((tree, cost)) => Ok(Program {
+        Ok((tree, cost)) => Ok(ParsedSnippet {
             source,
             tree,
             operands,
@@ -110,7 +110,7 @@ pub fn check_name(name: &str) -> Result<(), String> {
     Err(format!("`{}` {why}", name.escape_debug()))
 }
 
-impl Program {
+impl ParsedSnippet {
     /// Gives the error that [`lower`](Self::lower) would for operands of these types, unless that
     /// is for its size.
     pub fn check(&self, dtypes: &[DType]) -> Result<(), Diagnostic> {

@@ -5,7 +5,7 @@
 
 use super::limits::MAX_SOURCE_BYTES;
 
-/// A range of bytes in [`Source::text`].
+/// A range of bytes in [`SnippetText::text`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) struct Span {
     pub start: u32,
@@ -23,13 +23,13 @@ impl Span {
 }
 
 #[derive(Debug)]
-pub(super) struct Source {
+pub(super) struct SnippetText {
     pub title: String,
     pub text: String,
     line_starts: Vec<u32>,
 }
 
-impl Source {
+impl SnippetText {
     pub(super) fn new(title: &str, text: &str) -> Self {
         let text = text.strip_prefix('\u{feff}').unwrap_or(text);
         // Whatever is left of this much is still over the limit, and so the rest need not be

@@ -7,7 +7,7 @@ use super::coefficients::{
     I0_FAR, I0_NEAR, I1_FAR, I1_NEAR, J0_NEAR, J1_NEAR, P0_FAR, P1_FAR, Q0_FAR, Q1_FAR, Y0_NEAR,
     Y1_NEAR,
 };
-use super::polynomial::{Piece, piecewise};
+use super::polynomial::{Interval, piecewise};
 use super::term::{Operand, Term};
 
 /// Where the polynomials in `x` end, and those in `1 / x` begin.
@@ -71,7 +71,7 @@ pub(super) fn y1(x: Term<'_>) -> Term<'_> {
 
 /// A modified function of a large `x`. The exponential is taken in halves, since it overflows
 /// before the result does.
-fn growing<'a>(factor: &[Piece], x: Term<'a>) -> Term<'a> {
+fn growing<'a>(factor: &[Interval], x: Term<'a>) -> Term<'a> {
     let root = (0.5 * x).exp();
     let result = piecewise(factor, 1.0 / x) / x.sqrt() * root * root;
     result.unless(x.eq(f64::INFINITY), x)

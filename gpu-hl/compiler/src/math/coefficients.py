@@ -126,7 +126,7 @@ def piece(function: Function, start: float, end: float, centre: float) -> str:
             polynomial = [struct.unpack("f", struct.pack("f", c))[0] for c in polynomial]
         numbers = ", ".join(show(float(c)) for c in polynomial)
         lists.append(textwrap.indent(textwrap.fill(numbers, 104, break_on_hyphens=False), " " * 12))
-    return f"""    Piece {{
+    return f"""    Interval {{
         end: {float(end)},
         centre: {float(centre)},
         single: &[\n{lists[0]},\n        ],
@@ -140,10 +140,10 @@ def main() -> None:
         "",
         '#![allow(clippy::approx_constant, clippy::excessive_precision, reason = "the numbers are fitted")]',
         "",
-        "use super::polynomial::Piece;",
+        "use super::polynomial::Interval;",
     ]
     for name, meaning, function, pieces in FITS:
-        lines += ["", f"/// {meaning}.", "#[rustfmt::skip]", f"pub(super) const {name}: &[Piece] = &["]
+        lines += ["", f"/// {meaning}.", "#[rustfmt::skip]", f"pub(super) const {name}: &[Interval] = &["]
         lines += [piece(function, *bounds) for bounds in pieces] + ["];"]
     path = Path(__file__).with_suffix(".rs")
     path.write_text("\n".join(lines) + "\n")

@@ -6,12 +6,12 @@
     reason = "the numbers are fitted"
 )]
 
-use super::polynomial::Piece;
+use super::polynomial::Interval;
 
 /// erfinv(x) / x, of w = -ln(1 - x²).
 #[rustfmt::skip]
-pub(super) const ERFINV_NEAR: &[Piece] = &[
-    Piece {
+pub(super) const ERFINV_NEAR: &[Interval] = &[
+    Interval {
         end: 6.25,
         centre: 3.0,
         single: &[
@@ -32,8 +32,8 @@ pub(super) const ERFINV_NEAR: &[Piece] = &[
 
 /// erfinv(x) / x, of sqrt(w).
 #[rustfmt::skip]
-pub(super) const ERFINV_FAR: &[Piece] = &[
-    Piece {
+pub(super) const ERFINV_FAR: &[Interval] = &[
+    Interval {
         end: 4.0,
         centre: 3.25,
         single: &[
@@ -48,7 +48,7 @@ pub(super) const ERFINV_FAR: &[Piece] = &[
             -2.7131624527580294e-07, 1.3155760748321638e-07, 6.854906430026906e-10, -1.5294532436152358e-08,
         ],
     },
-    Piece {
+    Interval {
         end: 8.0,
         centre: 6.0,
         single: &[
@@ -65,7 +65,7 @@ pub(super) const ERFINV_FAR: &[Piece] = &[
             -7.668515949927509e-17,
         ],
     },
-    Piece {
+    Interval {
         end: 16.0,
         centre: 12.0,
         single: &[
@@ -80,7 +80,7 @@ pub(super) const ERFINV_FAR: &[Piece] = &[
             1.394657601827562e-19, -1.1638529845289013e-20, 2.320795525493357e-21, -1.993987155755465e-22,
         ],
     },
-    Piece {
+    Interval {
         end: 28.0,
         centre: 22.0,
         single: &[
@@ -97,8 +97,8 @@ pub(super) const ERFINV_FAR: &[Piece] = &[
 
 /// erfcx(x), of x.
 #[rustfmt::skip]
-pub(super) const ERFCX_NEAR: &[Piece] = &[
-    Piece {
+pub(super) const ERFCX_NEAR: &[Interval] = &[
+    Interval {
         end: 0.5,
         centre: 0.0,
         single: &[
@@ -112,7 +112,7 @@ pub(super) const ERFCX_NEAR: &[Piece] = &[
             -0.00034609356892715057, 5.4734103496172964e-05,
         ],
     },
-    Piece {
+    Interval {
         end: 2.0,
         centre: 1.25,
         single: &[
@@ -127,7 +127,7 @@ pub(super) const ERFCX_NEAR: &[Piece] = &[
             3.773956047242811e-08, -1.0313740303719785e-08, 3.403575219638818e-09, -8.931446172413449e-10,
         ],
     },
-    Piece {
+    Interval {
         end: 4.0,
         centre: 3.0,
         single: &[
@@ -146,8 +146,8 @@ pub(super) const ERFCX_NEAR: &[Piece] = &[
 
 /// x erfcx(x), of 1 / x².
 #[rustfmt::skip]
-pub(super) const ERFCX_FAR: &[Piece] = &[
-    Piece {
+pub(super) const ERFCX_FAR: &[Interval] = &[
+    Interval {
         end: 0.0625,
         centre: 0.03125,
         single: &[
@@ -163,8 +163,8 @@ pub(super) const ERFCX_FAR: &[Piece] = &[
 
 /// J0(x), of x.
 #[rustfmt::skip]
-pub(super) const J0_NEAR: &[Piece] = &[
-    Piece {
+pub(super) const J0_NEAR: &[Interval] = &[
+    Interval {
         end: 2.0,
         centre: 0.0,
         single: &[
@@ -178,7 +178,7 @@ pub(super) const J0_NEAR: &[Piece] = &[
             3.361850453798824e-12, -3.22784526984168e-12, 1.257658591155575e-13,
         ],
     },
-    Piece {
+    Interval {
         end: 4.0,
         centre: 3.0,
         single: &[
@@ -192,7 +192,7 @@ pub(super) const J0_NEAR: &[Piece] = &[
             -4.5075474685829357e-10, -8.393463262933187e-12, 2.27836241572959e-12, 3.501038791870078e-14,
         ],
     },
-    Piece {
+    Interval {
         end: 6.0,
         centre: 5.0,
         single: &[
@@ -206,7 +206,7 @@ pub(super) const J0_NEAR: &[Piece] = &[
             4.8001026806046665e-11, 3.370555732398768e-11, -2.9440048630311455e-13, -1.4809946586017735e-13,
         ],
     },
-    Piece {
+    Interval {
         end: 8.0,
         centre: 7.0,
         single: &[
@@ -224,8 +224,8 @@ pub(super) const J0_NEAR: &[Piece] = &[
 
 /// (Y0(x) - 2 / π ln(x) J0(x)), of x.
 #[rustfmt::skip]
-pub(super) const Y0_NEAR: &[Piece] = &[
-    Piece {
+pub(super) const Y0_NEAR: &[Interval] = &[
+    Interval {
         end: 2.0,
         centre: 0.0,
         single: &[
@@ -239,7 +239,7 @@ pub(super) const Y0_NEAR: &[Piece] = &[
             -7.527679718754631e-10, -5.974128923669875e-12, 5.614394649042164e-12, -2.252502618925815e-13,
         ],
     },
-    Piece {
+    Interval {
         end: 4.0,
         centre: 3.0,
         single: &[
@@ -253,7 +253,7 @@ pub(super) const Y0_NEAR: &[Piece] = &[
             7.57586631710083e-10, 9.812056663671093e-12, -4.013935714700456e-12,
         ],
     },
-    Piece {
+    Interval {
         end: 6.0,
         centre: 5.0,
         single: &[
@@ -267,7 +267,7 @@ pub(super) const Y0_NEAR: &[Piece] = &[
             -1.8028789904999982e-10, -5.6826535448923e-11, 9.609038800649443e-13, 2.610695368461182e-13,
         ],
     },
-    Piece {
+    Interval {
         end: 8.0,
         centre: 7.0,
         single: &[
@@ -285,8 +285,8 @@ pub(super) const Y0_NEAR: &[Piece] = &[
 
 /// Hankel's P0(x), of 1 / x².
 #[rustfmt::skip]
-pub(super) const P0_FAR: &[Piece] = &[
-    Piece {
+pub(super) const P0_FAR: &[Interval] = &[
+    Interval {
         end: 0.015625,
         centre: 0.0,
         single: &[
@@ -302,8 +302,8 @@ pub(super) const P0_FAR: &[Piece] = &[
 
 /// x Q0(x), of 1 / x².
 #[rustfmt::skip]
-pub(super) const Q0_FAR: &[Piece] = &[
-    Piece {
+pub(super) const Q0_FAR: &[Interval] = &[
+    Interval {
         end: 0.015625,
         centre: 0.0,
         single: &[
@@ -319,8 +319,8 @@ pub(super) const Q0_FAR: &[Piece] = &[
 
 /// I0(x), of x².
 #[rustfmt::skip]
-pub(super) const I0_NEAR: &[Piece] = &[
-    Piece {
+pub(super) const I0_NEAR: &[Interval] = &[
+    Interval {
         end: 16.0,
         centre: 0.0,
         single: &[
@@ -332,7 +332,7 @@ pub(super) const I0_NEAR: &[Piece] = &[
             2.899753821777955e-17, 7.12565062193775e-20, 1.766773595330643e-22,
         ],
     },
-    Piece {
+    Interval {
         end: 64.0,
         centre: 16.0,
         single: &[
@@ -350,8 +350,8 @@ pub(super) const I0_NEAR: &[Piece] = &[
 
 /// I0(x) exp(-x) sqrt(x), of 1 / x.
 #[rustfmt::skip]
-pub(super) const I0_FAR: &[Piece] = &[
-    Piece {
+pub(super) const I0_FAR: &[Interval] = &[
+    Interval {
         end: 0.0625,
         centre: 0.03125,
         single: &[
@@ -363,7 +363,7 @@ pub(super) const I0_FAR: &[Piece] = &[
             52.11846930837778, 351.9132996547102, 5054.525574891339, 56859.83596688343,
         ],
     },
-    Piece {
+    Interval {
         end: 0.125,
         centre: 0.09375,
         single: &[
@@ -379,8 +379,8 @@ pub(super) const I0_FAR: &[Piece] = &[
 
 /// J1(x) / x, of x.
 #[rustfmt::skip]
-pub(super) const J1_NEAR: &[Piece] = &[
-    Piece {
+pub(super) const J1_NEAR: &[Interval] = &[
+    Interval {
         end: 2.0,
         centre: 0.0,
         single: &[
@@ -394,7 +394,7 @@ pub(super) const J1_NEAR: &[Piece] = &[
             -5.265718042361586e-13, -9.065597402810777e-14,
         ],
     },
-    Piece {
+    Interval {
         end: 4.0,
         centre: 3.0,
         single: &[
@@ -408,7 +408,7 @@ pub(super) const J1_NEAR: &[Piece] = &[
             -2.958596223361893e-11, -9.248203483070754e-13, 1.3310376629747215e-13,
         ],
     },
-    Piece {
+    Interval {
         end: 6.0,
         centre: 5.0,
         single: &[
@@ -422,7 +422,7 @@ pub(super) const J1_NEAR: &[Piece] = &[
             -6.537507672313916e-12, 2.146563197105608e-12, 2.1331454654414517e-14, -8.477993091026564e-15,
         ],
     },
-    Piece {
+    Interval {
         end: 8.0,
         centre: 7.0,
         single: &[
@@ -440,8 +440,8 @@ pub(super) const J1_NEAR: &[Piece] = &[
 
 /// (Y1(x) - 2 / π (ln(x) J1(x) - 1 / x)) / x, of x.
 #[rustfmt::skip]
-pub(super) const Y1_NEAR: &[Piece] = &[
-    Piece {
+pub(super) const Y1_NEAR: &[Interval] = &[
+    Interval {
         end: 2.0,
         centre: 0.0,
         single: &[
@@ -455,7 +455,7 @@ pub(super) const Y1_NEAR: &[Piece] = &[
             -5.5498595100900466e-11, -3.5237596472086236e-13, 3.509672900372485e-13, -1.301108417045203e-14,
         ],
     },
-    Piece {
+    Interval {
         end: 4.0,
         centre: 3.0,
         single: &[
@@ -469,7 +469,7 @@ pub(super) const Y1_NEAR: &[Piece] = &[
             5.158281274987734e-11, 1.3720091471423849e-12, -2.4166883937773084e-13,
         ],
     },
-    Piece {
+    Interval {
         end: 6.0,
         centre: 5.0,
         single: &[
@@ -483,7 +483,7 @@ pub(super) const Y1_NEAR: &[Piece] = &[
             5.1295411412511355e-12, -3.755987646617965e-12, -1.3876323553995551e-14,
         ],
     },
-    Piece {
+    Interval {
         end: 8.0,
         centre: 7.0,
         single: &[
@@ -501,8 +501,8 @@ pub(super) const Y1_NEAR: &[Piece] = &[
 
 /// Hankel's P1(x), of 1 / x².
 #[rustfmt::skip]
-pub(super) const P1_FAR: &[Piece] = &[
-    Piece {
+pub(super) const P1_FAR: &[Interval] = &[
+    Interval {
         end: 0.015625,
         centre: 0.0,
         single: &[
@@ -518,8 +518,8 @@ pub(super) const P1_FAR: &[Piece] = &[
 
 /// x Q1(x), of 1 / x².
 #[rustfmt::skip]
-pub(super) const Q1_FAR: &[Piece] = &[
-    Piece {
+pub(super) const Q1_FAR: &[Interval] = &[
+    Interval {
         end: 0.015625,
         centre: 0.0,
         single: &[
@@ -535,8 +535,8 @@ pub(super) const Q1_FAR: &[Piece] = &[
 
 /// I1(x) / x, of x².
 #[rustfmt::skip]
-pub(super) const I1_NEAR: &[Piece] = &[
-    Piece {
+pub(super) const I1_NEAR: &[Interval] = &[
+    Interval {
         end: 16.0,
         centre: 0.0,
         single: &[
@@ -548,7 +548,7 @@ pub(super) const I1_NEAR: &[Piece] = &[
             3.2474290546895865e-21, 7.268831952869043e-24,
         ],
     },
-    Piece {
+    Interval {
         end: 64.0,
         centre: 16.0,
         single: &[
@@ -566,8 +566,8 @@ pub(super) const I1_NEAR: &[Piece] = &[
 
 /// I1(x) exp(-x) sqrt(x), of 1 / x.
 #[rustfmt::skip]
-pub(super) const I1_FAR: &[Piece] = &[
-    Piece {
+pub(super) const I1_FAR: &[Interval] = &[
+    Interval {
         end: 0.0625,
         centre: 0.03125,
         single: &[
@@ -579,7 +579,7 @@ pub(super) const I1_FAR: &[Piece] = &[
             -10.361268713208421, -57.22658236968868, -381.9325285406256, -5388.222381603467, -60250.679704132424,
         ],
     },
-    Piece {
+    Interval {
         end: 0.125,
         centre: 0.09375,
         single: &[

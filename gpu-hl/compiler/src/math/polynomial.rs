@@ -2,8 +2,8 @@
 
 use super::term::{Operand, Term};
 
-/// A polynomial in `x - centre`, for an `x` from the end of the piece before up to `end`.
-pub(super) struct Piece {
+/// A polynomial in `x - centre`, for an `x` from the end of the interval before up to `end`.
+pub(super) struct Interval {
     pub end: f64,
     pub centre: f64,
     /// The coefficients for `F32`, from the constant on.
@@ -12,8 +12,8 @@ pub(super) struct Piece {
     pub double: &'static [f64],
 }
 
-/// The last piece also takes all that is past its end.
-pub(super) fn piecewise<'a>(pieces: &[Piece], x: Term<'a>) -> Term<'a> {
+/// The last interval also takes all that is past its end.
+pub(super) fn piecewise<'a>(pieces: &[Interval], x: Term<'a>) -> Term<'a> {
     match pieces {
         [] => unreachable!("a function has at least one piece"),
         [last] => last.at(x),
@@ -21,7 +21,7 @@ pub(super) fn piecewise<'a>(pieces: &[Piece], x: Term<'a>) -> Term<'a> {
     }
 }
 
-impl Piece {
+impl Interval {
     /// Horner's rule.
     fn at<'a>(&self, x: Term<'a>) -> Term<'a> {
         let mut coefficients = match x.is_single() {

@@ -10,7 +10,7 @@ use cuda_sys::{LoadError, MissingSymbol};
 use super::architecture;
 use crate::backend::helpers::{c_string, from_c_string, log_failure};
 use crate::cache::Key;
-use crate::codegen::{self, Dialect, Source};
+use crate::codegen::{self, Dialect, PrintedKernel};
 use crate::error::unavailable;
 use crate::ir::Lowered;
 use crate::{Error, Result};
@@ -126,7 +126,7 @@ impl Compiler {
         options
     }
 
-    pub(super) fn key(&self, source: &Source) -> Key {
+    pub(super) fn key(&self, source: &PrintedKernel) -> Key {
         self.identity
             .with_all(self.options(source.fast_math))
             .with(&source.text)
@@ -134,7 +134,7 @@ impl Compiler {
 
     /// Makes a cubin, or takes it from the cache without calling NVRTC. `name` is the kernel's, for
     /// errors.
-    pub(super) fn compile(&self, name: &str, source: &Source) -> Result<Vec<u8>> {
+    pub(super) fn compile(&self, name: &str, source: &PrintedKernel) -> Result<Vec<u8>> {
         let key = self.key(source);
         match key.load(|cubin| Ok(cubin.to_vec())) {
             Some(cubin) => Ok(cubin),
@@ -144,7 +144,7 @@ impl Compiler {
         }
     }
 
-    fn run(&self, name: &str, source: &Source) -> Result<Vec<u8>> {
+    fn run(&self, name: &str, source: &PrintedKernel) -> Result<Vec<u8>> {
         let file = &format!("{}.cu", source.entry);
         let options = &self.options(source.fast_math);
         self.translate(

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::context::Context;
 use super::function::{Function, Module};
 use crate::backend::{CacheSetting, KernelAttributes, Residency};
-use crate::codegen::{Slot, Source};
+use crate::codegen::{PrintedKernel, Slot};
 use crate::{Result, backend};
 
 #[derive(Debug)]
@@ -20,9 +20,9 @@ impl Program {
     pub(super) unsafe fn load(
         context: &Arc<Context>,
         cubin: &[u8],
-        source: Source,
+        source: PrintedKernel,
     ) -> Result<Self> {
-        let Source {
+        let PrintedKernel {
             entry,
             slots,
             dynamic_shared_bytes,

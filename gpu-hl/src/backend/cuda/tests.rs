@@ -246,13 +246,13 @@ fn an_integrated_chip_shares_nothing_with_other_processes() {
 
 #[test]
 fn each_thing_that_shapes_a_cubin_changes_its_key() {
-    use crate::codegen::{Dialect, Source, print};
+    use crate::codegen::{Dialect, PrintedKernel, print};
     let updated = table! { Nvrtc, "",
         nvrtcVersion(major: *mut c_int, minor: *mut c_int) { (*major, *minor) = (12, 2) }
         nvrtcGetNumSupportedArchs(count: *mut c_int) { *count = 1 }
         nvrtcGetSupportedArchs(list: *mut c_int) { *list = 90 }
     };
-    let key = |nvrtc, capability, source: &Source| {
+    let key = |nvrtc, capability, source: &PrintedKernel| {
         super::Compiler::new(nvrtc, capability).unwrap().key(source)
     };
     let source = print(
@@ -268,7 +268,7 @@ fn each_thing_that_shapes_a_cubin_changes_its_key() {
         key(
             nvrtc(),
             90,
-            &Source {
+            &PrintedKernel {
                 fast_math: true,
                 ..source.clone()
             }
@@ -279,7 +279,7 @@ fn each_thing_that_shapes_a_cubin_changes_its_key() {
         key(
             nvrtc(),
             90,
-            &Source {
+            &PrintedKernel {
                 text: format!("{} ", source.text),
                 ..source
             }

@@ -79,7 +79,7 @@ pub(super) fn max_group_size(
     Ok(lanes.min(room).min(properties.target.max_group_size.into()) as u32)
 }
 
-/// `in_rows` is as in [`codegen::Source`].
+/// `in_rows` is as in [`codegen::PrintedKernel`].
 ///
 /// # Safety
 /// `queue` is live and of the kernel's context, every argument is set, and the rest is as for
@@ -118,7 +118,7 @@ pub(super) unsafe fn enqueue(
     }
 }
 
-fn options(properties: &Properties, source: &codegen::Source) -> String {
+fn options(properties: &Properties, source: &codegen::PrintedKernel) -> String {
     let language = properties
         .fence_language
         .filter(|_| source.needs_opencl_2)

@@ -60,7 +60,7 @@ impl<'a> Element<'a> {
     fn is_split(&self, operand: usize) -> bool {
         let definition = self.frame.definition;
         definition.interleaved
-            && self.frame.plan.operands[operand].dtype.is_complex()
+            && self.frame.spec.operands[operand].dtype.is_complex()
             && definition.operands[operand].role != Role::Scalar
     }
 
@@ -69,7 +69,7 @@ impl<'a> Element<'a> {
         Recogniser {
             b,
             idx: self.idx,
-            bytes: word(self.frame.plan).size(),
+            bytes: word(self.frame.spec).size(),
             most_times,
         }
         .linear(index)
@@ -96,7 +96,7 @@ impl<'a> Element<'a> {
     fn locate(&self, b: &mut Builder, operand: usize, index: Value) -> (Access, Option<Value>) {
         let array = self.frame.array(operand);
         let width = self.dtype(operand).layout().width();
-        if self.frame.plan.operands[operand].strides.is_none() {
+        if self.frame.spec.operands[operand].strides.is_none() {
             return (Access::new(array, index, width), None);
         }
         let split = u32::from(self.is_split(operand));
@@ -113,13 +113,13 @@ impl<'a> Element<'a> {
         let offset = self.frame.offset(b, operand, &coordinates);
         let first = b.with_int(BinaryOp::Shl, offset, split.into());
         let part = b.with_int(BinaryOp::And, index, split.into());
-        let part = b.cast(part, word(self.frame.plan));
+        let part = b.cast(part, word(self.frame.spec));
         (Access::new(array, b.add(first, part), width), Some(ok))
     }
 
     /// The geometry's axis for the user's, unless that is past the rank.
     fn axis(&self, user: usize) -> Option<usize> {
-        (user < self.frame.plan.axes).then(|| self.frame.user_axis(user))
+        (user < self.frame.spec.axes).then(|| self.frame.user_axis(user))
     }
 
     /// `value` modulo a word.
@@ -164,7 +164,7 @@ impl Environment for Element<'_> {
     }
 
     fn index_of(&mut self, b: &mut Builder, coordinates: [Value; MAX_RANK]) -> Value {
-        let word = word(self.frame.plan);
+        let word = word(self.frame.spec);
         let mut index = b.int(word, 0);
         for (axis, &extent) in self.frame.extents.iter().enumerate().rev() {
             let coordinate = coordinates[self.frame.user_axis(axis)];
@@ -182,7 +182,7 @@ impl Environment for Element<'_> {
     }
 
     fn dtype(&self, operand: usize) -> DType {
-        let stored = self.frame.plan.operands[operand].dtype;
+        let stored = self.frame.spec.operands[operand].dtype;
         if self.is_split(operand) {
             stored.real()
         } else {

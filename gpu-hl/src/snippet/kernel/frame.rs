@@ -3,18 +3,18 @@
 
 use super::divisor::divide;
 use super::element::Usage;
-use super::{Source, word};
+use super::{ArgumentSource, word};
 use crate::Order;
 use crate::ir::{Array, BinaryOp, Builder, Image, Scalar, Value};
 use crate::runtime::Mode;
 use crate::snippet::definition::Definition;
 use crate::snippet::environment::Role;
-use crate::snippet::plan::{Origin, Plan, Stride};
+use crate::snippet::spec::{KernelSpec, Origin, Stride};
 
 pub(super) struct Frame<'a> {
     pub definition: &'a Definition,
-    pub plan: &'a Plan,
-    pub sources: Vec<Source>,
+    pub spec: &'a KernelSpec,
+    pub sources: Vec<ArgumentSource>,
     /// `N`, as a word.
     pub count: Value,
     /// As words, the fastest first.
@@ -41,16 +41,16 @@ impl<'a> Frame<'a> {
     pub(super) fn declare(
         b: &mut Builder,
         definition: &'a Definition,
-        plan: &'a Plan,
+        spec: &'a KernelSpec,
         usage: &[Usage],
     ) -> Self {
-        let sizes = 1..=word(plan).bounds().1 >> 1;
-        let count = b.param_in("N", word(plan), sizes.clone());
-        let sources = vec![Source::Count];
+        let sizes = 1..=word(spec).bounds().1 >> 1;
+        let count = b.param_in("N", word(spec), sizes.clone());
+        let sources = vec![ArgumentSource::Count];
         let slots = vec![Slot::default(); usage.len()];
         let mut frame = Self {
             definition,
-            plan,
+            spec,
             sources,
             count,
             extents: Vec::new(),
@@ -61,7 +61,7 @@ impl<'a> Frame<'a> {
 
         // An input shares its output's memory if each lane reads its own elements of that before it
         // writes them.
-        let shared = |operand: usize| match plan.operands[operand].origin {
+        let shared = |operand: usize| match spec.operands[operand].origin {
             Origin::SameAs(output) if !usage[operand].other && !usage[output].other => Some(output),
             _ => None,
         };
@@ -74,23 +74,24 @@ impl<'a> Frame<'a> {
             frame.slots[operand] = frame.slots[output].clone();
         }
 
-        for axis in 0..plan.axes {
+        for axis in 0..spec.axes {
             let name = format!("size{}", frame.user_axis(axis));
             frame
                 .extents
-                .push(b.param_in(&name, word(plan), sizes.clone()));
-            frame.sources.push(Source::Extent(axis));
-            if axis + 1 < plan.axes {
-                let multiplier = b.param(&format!("{name}_multiplier"), word(plan));
+                .push(b.param_in(&name, word(spec), sizes.clone()));
+            frame.sources.push(ArgumentSource::Extent(axis));
+            if axis + 1 < spec.axes {
+                let multiplier = b.param(&format!("{name}_multiplier"), word(spec));
                 let shift = b.param_in(
                     &format!("{name}_shift"),
                     Scalar::U32,
-                    0..=i128::from(word(plan).bits() - 1),
+                    0..=i128::from(word(spec).bits() - 1),
                 );
                 frame.divisors.push((multiplier, shift));
-                frame
-                    .sources
-                    .extend([Source::Multiplier(axis), Source::Shift(axis)]);
+                frame.sources.extend([
+                    ArgumentSource::Multiplier(axis),
+                    ArgumentSource::Shift(axis),
+                ]);
             }
         }
         frame
@@ -98,11 +99,11 @@ impl<'a> Frame<'a> {
 
     fn declare_operand(&mut self, b: &mut Builder, operand: usize, usage: &Usage) -> Slot {
         let info = &self.definition.operands[operand];
-        let planned = &self.plan.operands[operand];
+        let planned = &self.spec.operands[operand];
         let name = &*info.name;
         let layout = planned.dtype.layout();
         if let Origin::Texture(ty) = planned.origin {
-            self.sources.push(Source::Texture(operand));
+            self.sources.push(ArgumentSource::Texture(operand));
             return Slot {
                 texture: Some(b.texture(name, ty)),
                 ..Slot::default()
@@ -115,7 +116,7 @@ impl<'a> Frame<'a> {
                 vec![name.into()]
             };
             self.sources
-                .extend((0..names.len()).map(|part| Source::Part(operand, part)));
+                .extend((0..names.len()).map(|part| ArgumentSource::Part(operand, part)));
             return Slot {
                 parts: names
                     .iter()
@@ -136,7 +137,7 @@ impl<'a> Frame<'a> {
             Role::Output | Role::OutputTable => (b.buffer_mut(name, layout), Mode::Write),
             _ => (b.buffer(name, layout), Mode::Read),
         };
-        self.sources.push(Source::Array(operand, mode));
+        self.sources.push(ArgumentSource::Array(operand, mode));
         if !info.role.is_table() && planned.strides.is_none() {
             match self.anchor {
                 Some(anchor) => b.same_length(array, anchor),
@@ -147,16 +148,16 @@ impl<'a> Frame<'a> {
         for (axis, stride) in planned.strides.iter().flatten().enumerate() {
             match stride {
                 Stride::Zero => {}
-                Stride::One => steps.push((axis, b.int(word(self.plan), 1))),
+                Stride::One => steps.push((axis, b.int(word(self.spec), 1))),
                 Stride::Any => {
                     steps.push((
                         axis,
                         b.param(
                             &format!("{name}_stride{}", self.user_axis(axis)),
-                            word(self.plan),
+                            word(self.spec),
                         ),
                     ));
-                    self.sources.push(Source::Stride(operand, axis));
+                    self.sources.push(ArgumentSource::Stride(operand, axis));
                 }
             }
         }
@@ -170,7 +171,7 @@ impl<'a> Frame<'a> {
     /// Whether a lane keeps its elements of an output in registers and stores them all at its end.
     /// A new output that nothing else writes is always kept so, since it is not cleared.
     pub(super) fn holds_output(&self, operand: usize, usage: &Usage) -> bool {
-        !usage.other && (usage.own || self.plan.operands[operand].origin == Origin::New)
+        !usage.other && (usage.own || self.spec.operands[operand].origin == Origin::New)
     }
 
     pub(super) fn array(&self, operand: usize) -> Array {
@@ -180,7 +181,7 @@ impl<'a> Frame<'a> {
     /// The user's number for an axis, or the other way round.
     pub(super) fn user_axis(&self, axis: usize) -> usize {
         match self.definition.order {
-            Order::RowMajor => self.plan.axes - 1 - axis,
+            Order::RowMajor => self.spec.axes - 1 - axis,
             Order::ColumnMajor => axis,
         }
     }
@@ -196,7 +197,7 @@ impl<'a> Frame<'a> {
 
     /// The coordinates of a `position` below `N`, as words, the fastest first.
     pub(super) fn coordinates(&self, b: &mut Builder, position: Value) -> Vec<Value> {
-        let mut rest = b.cast(position, word(self.plan));
+        let mut rest = b.cast(position, word(self.spec));
         let mut coordinates = Vec::new();
         for (&extent, &(multiplier, shift)) in self.extents.iter().zip(&self.divisors) {
             let quotient = divide(b, rest, multiplier, shift);
@@ -204,13 +205,13 @@ impl<'a> Frame<'a> {
             coordinates.push(b.sub(rest, taken));
             rest = quotient;
         }
-        coordinates.extend((self.plan.axes > 0).then_some(rest));
+        coordinates.extend((self.spec.axes > 0).then_some(rest));
         coordinates
     }
 
     /// Where a strided array stores the element at `coordinates`.
     pub(super) fn offset(&self, b: &mut Builder, operand: usize, coordinates: &[Value]) -> Value {
-        let zero = b.int(word(self.plan), 0);
+        let zero = b.int(word(self.spec), 0);
         // The slowest first, so that a lane's items share all but the last term.
         self.slots[operand]
             .steps
@@ -225,7 +226,7 @@ impl<'a> Frame<'a> {
     /// A word as the `long` that the snippet sees. The mask changes nothing, and shows that
     /// arithmetic on the result can stay in the word's width.
     pub(super) fn widen(&self, b: &mut Builder, value: Value) -> Value {
-        let masked = b.with_int(BinaryOp::And, value, word(self.plan).bounds().1 >> 1);
+        let masked = b.with_int(BinaryOp::And, value, word(self.spec).bounds().1 >> 1);
         b.cast(masked, Scalar::I64)
     }
 }

@@ -15,7 +15,7 @@ use self::element::{Element, Held, Usage};
 use self::frame::Frame;
 use super::definition::Definition;
 use super::environment::Role;
-use super::plan::{Origin, Plan, Stride};
+use super::spec::{KernelSpec, Origin, Stride};
 use crate::Result;
 use crate::ir::{Access, BinaryOp, Builder, Builtin, Kernel, Scalar, Value};
 use crate::runtime::Mode;
@@ -23,12 +23,12 @@ use crate::runtime::Mode;
 pub(super) struct Built {
     pub kernel: Kernel,
     /// One for each parameter.
-    pub sources: Vec<Source>,
+    pub sources: Vec<ArgumentSource>,
 }
 
 /// Where an argument comes from. Operands and axes go by their positions in the geometry.
 #[derive(Clone, Copy, Debug)]
-pub(super) enum Source {
+pub(super) enum ArgumentSource {
     Array(usize, Mode),
     /// A part of a scalar operand.
     Part(usize, usize),
@@ -42,38 +42,38 @@ pub(super) enum Source {
 }
 
 /// The unsigned type of sizes, strides and coordinates. Its top bit is never set in them.
-pub(super) fn word(plan: &Plan) -> Scalar {
-    if plan.small { Scalar::U32 } else { Scalar::U64 }
+pub(super) fn word(spec: &KernelSpec) -> Scalar {
+    if spec.small { Scalar::U32 } else { Scalar::U64 }
 }
 
 /// How many lanes `count` elements need: one for each whole run of items, and one for each element
 /// left over.
-pub(super) fn lanes(plan: &Plan, count: usize) -> usize {
-    count / plan.items as usize + count % plan.items as usize
+pub(super) fn lanes(spec: &KernelSpec, count: usize) -> usize {
+    count / spec.items as usize + count % spec.items as usize
 }
 
 /// Call it on a deep stack.
-pub(super) fn build(definition: &Definition, plan: &Plan) -> Result<Built> {
-    let usage = probe(definition, plan)?;
+pub(super) fn build(definition: &Definition, spec: &KernelSpec) -> Result<Built> {
+    let usage = probe(definition, spec)?;
     let mut b = Builder::new(&definition.name);
     b.fast_math(definition.fast_math);
-    let frame = Frame::declare(&mut b, definition, plan, &usage);
+    let frame = Frame::declare(&mut b, definition, spec, &usage);
 
     let lane = b.builtin(Builtin::GlobalId(0));
     let length = frame.length(&mut b);
-    let runs = b.with_int(BinaryOp::Div, length, plan.items.into());
+    let runs = b.with_int(BinaryOp::Div, length, spec.items.into());
     let whole = b.lt(lane, runs);
     b.begin_if(whole);
     Lane {
         frame: &frame,
         usage: &usage,
         run: lane,
-        items: plan.items,
+        items: spec.items,
     }
     .emit(&mut b)?;
-    if plan.items > 1 && !plan.whole_rows {
+    if spec.items > 1 && !spec.whole_rows {
         b.begin_else();
-        let ahead = b.with_int(BinaryOp::Mul, runs, (plan.items - 1).into());
+        let ahead = b.with_int(BinaryOp::Mul, runs, (spec.items - 1).into());
         let index = b.add(lane, ahead);
         let inside = b.lt(index, length);
         b.begin_if(inside);
@@ -94,28 +94,28 @@ pub(super) fn build(definition: &Definition, plan: &Plan) -> Result<Built> {
 }
 
 /// Lowers the snippet once, into a kernel that is thrown away, to see how it uses each operand.
-fn probe(definition: &Definition, plan: &Plan) -> Result<Vec<Usage>> {
+fn probe(definition: &Definition, spec: &KernelSpec) -> Result<Vec<Usage>> {
     let mut b = Builder::new(&definition.name);
     let frame = Frame::declare(
         &mut b,
         definition,
-        plan,
+        spec,
         &vec![
             Usage {
                 own: false,
                 other: true
             };
-            plan.operands.len()
+            spec.operands.len()
         ],
     );
-    let position = b.param("position", word(plan));
+    let position = b.param("position", word(spec));
     let coordinates = frame.coordinates(&mut b, position);
     let mut element = Element::new(
         &mut b,
         &frame,
         position,
         coordinates,
-        vec![Held::Nothing; plan.operands.len()],
+        vec![Held::Nothing; spec.operands.len()],
     );
     definition.program.lower(&mut b, &mut element)?;
     Ok(element.usage)
@@ -130,7 +130,7 @@ struct Lane<'a> {
 }
 
 /// One access to a lane's own elements of an array.
-struct Piece {
+struct OwnAccess {
     access: Access,
     scalars: u32,
     /// How many times over the lane sees what it moves, which is more than once along a broadcast
@@ -141,7 +141,7 @@ struct Piece {
 impl Lane<'_> {
     fn emit(&self, b: &mut Builder) -> Result<()> {
         let Frame {
-            definition, plan, ..
+            definition, spec, ..
         } = *self.frame;
         let first = b.with_int(BinaryOp::Mul, self.run, self.items.into());
         let positions: Vec<_> = (0..self.items)
@@ -149,33 +149,33 @@ impl Lane<'_> {
             .collect();
         let coordinates = self.coordinates(b, &positions);
 
-        // For each operand that is held in registers, its pieces and the scalars of all its items.
-        let mut held: Vec<Option<(Vec<Piece>, Vec<Value>)>> = Vec::new();
+        // For each operand that is held in registers, its accesses and the scalars of all its items.
+        let mut held: Vec<Option<(Vec<OwnAccess>, Vec<Value>)>> = Vec::new();
         for (operand, (info, usage)) in definition.operands.iter().zip(self.usage).enumerate() {
-            let layout = plan.operands[operand].dtype.layout();
+            let layout = spec.operands[operand].dtype.layout();
             let in_registers = match info.role {
                 Role::Input => usage.own,
                 Role::Output => self.frame.holds_output(operand, usage),
                 Role::Table | Role::OutputTable | Role::Scalar | Role::Texture => false,
             };
             held.push(in_registers.then(|| {
-                let pieces = self.pieces(b, operand, &coordinates);
-                let scalars = match plan.operands[operand].origin {
+                let accesses = self.accesses(b, operand, &coordinates);
+                let scalars = match spec.operands[operand].origin {
                     Origin::New => {
                         vec![b.int(layout.scalar(), 0); (self.items * layout.width()) as usize]
                     }
-                    _ => pieces
+                    _ => accesses
                         .iter()
                         .flat_map(|p| b.load_many(p.access, p.scalars).repeat(p.repeats))
                         .collect(),
                 };
-                (pieces, scalars)
+                (accesses, scalars)
             }));
         }
 
         for (item, (&position, coordinates)) in positions.iter().zip(coordinates).enumerate() {
             let parts = |operand: usize| {
-                let width = plan.operands[operand].dtype.layout().width() as usize;
+                let width = spec.operands[operand].dtype.layout().width() as usize;
                 item * width..(item + 1) * width
             };
             let registers = (definition.operands.iter().zip(&held).enumerate()).map(
@@ -213,19 +213,19 @@ impl Lane<'_> {
             .iter()
             .zip(held)
             .filter(|(info, _)| info.role == Role::Output);
-        for (pieces, scalars) in outputs.filter_map(|(_, held)| held) {
-            for (piece, values) in pieces
+        for (accesses, scalars) in outputs.filter_map(|(_, held)| held) {
+            for (own, values) in accesses
                 .iter()
-                .zip(scalars.chunks(scalars.len() / pieces.len()))
+                .zip(scalars.chunks(scalars.len() / accesses.len()))
             {
-                b.store_many(piece.access, values);
+                b.store_many(own.access, values);
             }
         }
         Ok(())
     }
 
     fn coordinates(&self, b: &mut Builder, positions: &[Value]) -> Vec<Vec<Value>> {
-        if !self.frame.plan.whole_rows {
+        if !self.frame.spec.whole_rows {
             return positions
                 .iter()
                 .map(|&position| self.frame.coordinates(b, position))
@@ -233,7 +233,7 @@ impl Lane<'_> {
         }
         let first = self.frame.coordinates(b, positions[0]);
         // It changes nothing, and shows that adding an item's number cannot carry into the top bit.
-        let mask = (word(self.frame.plan).bounds().1 >> 1) - i128::from(self.items - 1);
+        let mask = (word(self.frame.spec).bounds().1 >> 1) - i128::from(self.items - 1);
         let start = b.with_int(BinaryOp::And, first[0], mask);
         let along = |item: u32| {
             [
@@ -245,36 +245,41 @@ impl Lane<'_> {
         (0..self.items).map(along).collect()
     }
 
-    fn pieces(&self, b: &mut Builder, operand: usize, coordinates: &[Vec<Value>]) -> Vec<Piece> {
-        let plan = self.frame.plan;
+    fn accesses(
+        &self,
+        b: &mut Builder,
+        operand: usize,
+        coordinates: &[Vec<Value>],
+    ) -> Vec<OwnAccess> {
+        let spec = self.frame.spec;
         let array = self.frame.array(operand);
-        let width = plan.operands[operand].dtype.layout().width();
-        let piece = |index, scalars, repeats| Piece {
+        let width = spec.operands[operand].dtype.layout().width();
+        let own = |index, scalars, repeats| OwnAccess {
             access: Access::new(array, index, scalars),
             scalars,
             repeats,
         };
-        let Some(strides) = &plan.operands[operand].strides else {
-            return vec![piece(self.run, self.items * width, 1)];
+        let Some(strides) = &spec.operands[operand].strides else {
+            return vec![own(self.run, self.items * width, 1)];
         };
         let mut offset = |item: usize| self.frame.offset(b, operand, &coordinates[item]);
         let constant = strides.iter().all(|&stride| stride == Stride::Zero);
         match strides[0] {
-            Stride::Zero if plan.whole_rows || constant => {
-                vec![piece(offset(0), width, self.items as usize)]
+            Stride::Zero if spec.whole_rows || constant => {
+                vec![own(offset(0), width, self.items as usize)]
             }
             // The array's fastest axis is the run's, so its other strides are multiples of the
             // items too.
-            Stride::One if plan.whole_rows => {
+            Stride::One if spec.whole_rows => {
                 let start = offset(0);
-                vec![piece(
+                vec![own(
                     b.with_int(BinaryOp::Shr, start, self.items.ilog2().into()),
                     self.items * width,
                     1,
                 )]
             }
             _ => (0..self.items as usize)
-                .map(|item| piece(offset(item), width, 1))
+                .map(|item| own(offset(item), width, 1))
                 .collect(),
         }
     }

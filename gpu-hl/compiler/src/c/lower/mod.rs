@@ -15,11 +15,11 @@ mod statement;
 use std::rc::Rc;
 
 use self::place::Binding;
-use super::Program;
+use super::ParsedSnippet;
 use super::ast::{AXES, LocalId, Tree};
 use super::diagnostic::Result;
 use super::limits::{MAX_VALUES, too_many_values};
-use super::source::{Source, Span};
+use super::source::{SnippetText, Span};
 use super::types::{Scalar, Type};
 use super::typing::Typing;
 use crate::c::environment::Environment;
@@ -27,11 +27,11 @@ use crate::ir::{self, Builder, Label, Value, Var};
 use crate::math::complex::Complex;
 
 pub(super) fn lower(
-    program: &Program,
+    program: &ParsedSnippet,
     b: &mut Builder,
     environment: &mut dyn Environment,
 ) -> Result<()> {
-    let Program { tree, source, .. } = program;
+    let ParsedSnippet { tree, source, .. } = program;
     let typing = Typing::of_tree(
         tree,
         (0..program.operands).map(|operand| environment.dtype(operand)),
@@ -159,7 +159,7 @@ struct Variable {
 
 struct Lowering<'a> {
     tree: &'a Tree,
-    source: &'a Source,
+    source: &'a SnippetText,
     typing: &'a Typing,
     b: &'a mut Builder,
     environment: &'a mut dyn Environment,

@@ -17,15 +17,16 @@ struct Macro {
     /// The number of parameters, with `...` as one; `None` without parentheses.
     parameters: Option<usize>,
     variadic: bool,
-    body: Vec<Piece>,
+    body: Vec<BodyToken>,
     /// Whether its expansion is being read, during which its name is not expanded.
     busy: Cell<bool>,
 }
 
-struct Piece {
+/// One token of a macro's replacement list.
+struct BodyToken {
     token: Token,
     parameter: Option<usize>,
-    /// Whether `##` joins it to the piece before.
+    /// Whether `##` joins it to the token before.
     pasted: bool,
 }
 
@@ -128,7 +129,7 @@ impl<'a> Macros<'a> {
                 "##" => pasted = true,
                 _ => {
                     let parameter = parameters.get(&token.symbol).copied();
-                    body.push(Piece {
+                    body.push(BodyToken {
                         token,
                         parameter,
                         pasted,
@@ -266,13 +267,14 @@ impl<'a> Macros<'a> {
         let mut output = Vec::new();
         // Where the tokens start that the next `##` would join to; an empty argument has none.
         let mut joinable = 0;
-        for (at, piece) in definition.body.iter().enumerate() {
-            let verbatim = piece.pasted || definition.body.get(at + 1).is_some_and(|p| p.pasted);
+        for (at, body_token) in definition.body.iter().enumerate() {
+            let verbatim =
+                body_token.pasted || definition.body.get(at + 1).is_some_and(|p| p.pasted);
             let own = [Token {
                 span,
-                ..piece.token
+                ..body_token.token
             }];
-            let mut tokens: &[Token] = match piece.parameter {
+            let mut tokens: &[Token] = match body_token.parameter {
                 None => &own,
                 Some(parameter) if verbatim => &arguments[parameter],
                 Some(parameter) => match &mut expanded[parameter] {
@@ -281,7 +283,7 @@ impl<'a> Macros<'a> {
                 },
             };
             self.spend(tokens.len().max(1), span)?;
-            if !piece.pasted {
+            if !body_token.pasted {
                 joinable = output.len();
             } else if let ([.., left], [right, rest @ ..]) = (&mut output[joinable..], tokens) {
                 *left = self.paste(span, *left, *right)?;

@@ -5,7 +5,7 @@ use crate::DType;
 use crate::c::builtins::{self, Builtin};
 use crate::c::literal::{Literal, number};
 use crate::c::types::Scalar;
-use crate::c::{Diagnostic, Program};
+use crate::c::{Diagnostic, ParsedSnippet};
 use crate::ir::{Constant, Stmt};
 
 const FOR_ANY_TYPE: &[&str] = &[
@@ -227,5 +227,5 @@ fn float_literals_round_once() {
 
 const _: fn() = || {
     fn shared_between_threads<T: Send + Sync>() {}
-    shared_between_threads::<(Program, Diagnostic)>();
+    shared_between_threads::<(ParsedSnippet, Diagnostic)>();
 };

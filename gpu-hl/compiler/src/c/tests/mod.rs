@@ -4,7 +4,7 @@ mod diagnostics;
 mod language;
 mod limits;
 
-use super::{Diagnostic, Program, parse};
+use super::{Diagnostic, ParsedSnippet, parse};
 use crate::DType;
 use crate::c::environment::{Environment, MAX_RANK, Operand, Role};
 use crate::ir::{self, Access, Array, Builder, Kernel, Scalar, Value};
@@ -17,7 +17,7 @@ const OPERANDS: [(&str, Role); 5] = [
     ("gain", Role::Scalar),
 ];
 
-fn try_parse(source: &str) -> Result<Program, Diagnostic> {
+fn try_parse(source: &str) -> Result<ParsedSnippet, Diagnostic> {
     parse(
         source,
         "test",
@@ -29,7 +29,7 @@ fn try_parse(source: &str) -> Result<Program, Diagnostic> {
 }
 
 #[track_caller]
-fn accept(source: &str) -> Program {
+fn accept(source: &str) -> ParsedSnippet {
     try_parse(source).unwrap_or_else(|error| panic!("{error}"))
 }
 
@@ -137,7 +137,7 @@ impl Environment for Vector {
 }
 
 /// Lowers one element, and panics unless the IR is valid.
-fn lower_as(program: &Program, dtype: DType) -> Result<(Kernel, Vector), Diagnostic> {
+fn lower_as(program: &ParsedSnippet, dtype: DType) -> Result<(Kernel, Vector), Diagnostic> {
     ir::with_deep_stack(|| {
         let mut b = Builder::new("test");
         let arrays = OPERANDS.map(|(name, role)| match role {

@@ -17,17 +17,18 @@ pub(super) struct Double<'a> {
 
 /// A double, or a literal.
 pub(super) trait Operand<'a>: Copy {
-    fn beside(self, peer: Double<'a>) -> Double<'a>;
+    /// It as a double of the same shader as `peer`.
+    fn into_double(self, peer: Double<'a>) -> Double<'a>;
 }
 
 impl<'a> Operand<'a> for Double<'a> {
-    fn beside(self, _: Self) -> Self {
+    fn into_double(self, _: Self) -> Self {
         self
     }
 }
 
 impl<'a> Operand<'a> for f64 {
-    fn beside(self, peer: Double<'a>) -> Double<'a> {
+    fn into_double(self, peer: Double<'a>) -> Double<'a> {
         peer.bits.peer(self.to_bits()).into()
     }
 }
@@ -68,7 +69,7 @@ impl<'a> Double<'a> {
     }
 
     pub(super) fn peer(self, value: f64) -> Self {
-        value.beside(self)
+        value.into_double(self)
     }
 
     pub(super) fn bits(self) -> Long<'a> {
@@ -101,13 +102,13 @@ impl<'a> Double<'a> {
     }
 
     fn with(self, name: &str, other: impl Operand<'a>) -> Self {
-        Self::of(&self.instruction(name, 2, &[other.beside(self).spell()]))
+        Self::of(&self.instruction(name, 2, &[other.into_double(self).spell()]))
     }
 
     /// It writes a pair of components, as it does in the programs that are known to have run on
     /// cards.
     fn compare(self, name: &str, other: impl Operand<'a>) -> Word<'a> {
-        self.instruction(name, 2, &[other.beside(self).spell()])[0]
+        self.instruction(name, 2, &[other.into_double(self).spell()])[0]
     }
 
     pub(super) fn eq(self, other: impl Operand<'a>) -> Word<'a> {
@@ -127,7 +128,7 @@ impl<'a> Double<'a> {
     }
 
     pub(super) fn gt(self, other: impl Operand<'a>) -> Word<'a> {
-        other.beside(self).lt(self)
+        other.into_double(self).lt(self)
     }
 
     pub(super) fn is_nan(self) -> Word<'a> {
@@ -145,7 +146,7 @@ impl<'a> Double<'a> {
     /// This, or `other` where `condition` holds.
     pub(super) fn unless(self, condition: Word<'a>, other: impl Operand<'a>) -> Self {
         let [own, other] =
-            [self, other.beside(self)].map(|double| Self::from(double.bits()).spell());
+            [self, other.into_double(self)].map(|double| Self::from(double.bits()).spell());
         Self::of(&self.text().compute_many(
             "cmov_logical",
             2,
@@ -183,7 +184,10 @@ impl<'a> Double<'a> {
         Self::of(&self.instruction(
             "dmad",
             2,
-            &[factor.beside(self).spell(), term.beside(self).spell()],
+            &[
+                factor.into_double(self).spell(),
+                term.into_double(self).spell(),
+            ],
         ))
     }
 
@@ -283,6 +287,6 @@ impl<'a, T: Operand<'a>> std::ops::Sub<T> for Double<'a> {
     type Output = Self;
 
     fn sub(self, other: T) -> Self {
-        self.with("dadd", -other.beside(self))
+        self.with("dadd", -other.into_double(self))
     }
 }

@@ -4,7 +4,7 @@ use super::double::Double;
 use super::integer::wrap;
 use super::interface::Parameter;
 use super::long::Long;
-use super::word::{Source, Word};
+use super::word::{SourceOperand, Word};
 use super::{Printer, convert, float, integer, maths};
 use crate::ir::{
     Approximation, Array, BinaryOp, Builtin, Expr, Param, Scalar, ScalarParam, Space, UnaryOp,
@@ -112,7 +112,7 @@ impl<'a> Printer<'a> {
 
     fn builtin(&mut self, builtin: Builtin, scalar: Scalar) -> Long<'a> {
         let text = self.text;
-        let id = |name, axis| text.word(Source::Id(name, axis));
+        let id = |name, axis| text.word(SourceOperand::Id(name, axis));
         Long::from(match builtin {
             Builtin::GlobalId(axis) if scalar.size() == 8 => {
                 return Long::product(id("vThreadGrpId", axis), self.group_size(axis))

@@ -1,7 +1,7 @@
 //! What a launch must give a shader: the words of `cb0`, and what each of its names is bound to.
 
 use super::Printer;
-use super::word::{Source, Word};
+use super::word::{SourceOperand, Word};
 use crate::ir::{Array, Image, ImageFact, ImageUse, Param, Stmt};
 
 /// The hardware's UAVs, which are all that a shader can write through.
@@ -57,7 +57,7 @@ pub enum Binding {
 impl<'a> Printer<'a> {
     pub(super) fn parameter(&mut self, parameter: Parameter) -> Word<'a> {
         let next = self.parameters.len();
-        self.text.word(Source::Parameter(
+        self.text.word(SourceOperand::Parameter(
             *self.parameters.entry(parameter).or_insert(next),
         ))
     }

@@ -4,7 +4,7 @@
 use super::Printer;
 use super::long::Long;
 use super::memory::Bank;
-use super::word::{Source, Word};
+use super::word::{SourceOperand, Word};
 use crate::ir::{Shuffle, Value, Vote};
 
 impl<'a> Printer<'a> {
@@ -13,7 +13,7 @@ impl<'a> Printer<'a> {
     }
 
     pub(super) fn local_index(&self) -> Word<'a> {
-        self.text.word(Source::Id("vTidInGrpFlat", 0))
+        self.text.word(SourceOperand::Id("vTidInGrpFlat", 0))
     }
 
     pub(super) fn lane(&self) -> Word<'a> {

@@ -7,7 +7,7 @@ use std::fmt::{Display, Write};
 
 use rustc_hash::FxHashMap;
 
-use super::word::{Source, Word};
+use super::word::{SourceOperand, Word};
 
 /// One operation of the IR can take a hundred instructions, so the limits on a kernel do not bound
 /// its text.
@@ -38,8 +38,8 @@ struct Function {
     number: usize,
     /// How deep its branches and loops nest, with those of what it calls.
     deepest: usize,
-    params: Vec<Source>,
-    results: Vec<Source>,
+    params: Vec<SourceOperand>,
+    results: Vec<SourceOperand>,
 }
 
 impl Text {
@@ -67,12 +67,12 @@ impl Text {
         self.bytes.get() > MAX_BYTES
     }
 
-    pub(super) fn word(&self, source: Source) -> Word<'_> {
+    pub(super) fn word(&self, source: SourceOperand) -> Word<'_> {
         Word { text: self, source }
     }
 
     pub(super) fn literal(&self, bits: u32) -> Word<'_> {
-        self.word(Source::Literal(bits))
+        self.word(SourceOperand::Literal(bits))
     }
 
     /// The number of the literal whose `xy` are `bits`.
@@ -99,7 +99,7 @@ impl Text {
             mask(count)
         ));
         (0..count as u8)
-            .map(|component| self.word(Source::Register(register, component)))
+            .map(|component| self.word(SourceOperand::Register(register, component)))
             .collect()
     }
 
@@ -111,7 +111,7 @@ impl Text {
     pub(super) fn variables(&self, count: usize) -> Vec<Word<'_>> {
         let registers: Vec<_> = (0..count.div_ceil(2)).map(|_| self.register()).collect();
         (0..count)
-            .map(|n| self.word(Source::Register(registers[n / 2], n as u8 % 2)))
+            .map(|n| self.word(SourceOperand::Register(registers[n / 2], n as u8 % 2)))
             .collect()
     }
 
@@ -126,20 +126,19 @@ impl Text {
     pub(super) fn vector(&self, words: &[Word<'_>]) -> String {
         let register = match words[0].source {
             _ if words.len() == 1 => return words[0].to_string(),
-            Source::Register(first, _)
+            SourceOperand::Register(first, _)
                 if words
                     .iter()
                     .zip(0..)
-                    .all(|(w, n)| w.source == Source::Register(first, n)) =>
+                    .all(|(w, n)| w.source == SourceOperand::Register(first, n)) =>
             {
                 first
             }
             _ => {
                 let register = self.register();
-                words
-                    .iter()
-                    .zip(0..)
-                    .for_each(|(&word, n)| self.word(Source::Register(register, n)).set(word));
+                words.iter().zip(0..).for_each(|(&word, n)| {
+                    self.word(SourceOperand::Register(register, n)).set(word)
+                });
                 register
             }
         };
@@ -184,7 +183,7 @@ impl Text {
             params,
             results,
         } = known.unwrap_or_else(|| self.define(name, args.len(), body));
-        let words = |sources: Vec<Source>| {
+        let words = |sources: Vec<SourceOperand>| {
             sources
                 .into_iter()
                 .map(|source| self.word(source))

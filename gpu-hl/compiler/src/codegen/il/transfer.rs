@@ -2,7 +2,7 @@
 
 use super::memory::Bank;
 use super::text::{Text, assign};
-use super::word::Source;
+use super::word::SourceOperand;
 
 /// A box of bytes that goes from `uav0` to `uav1`. Each end is its offset, its row pitch and its
 /// slice pitch.
@@ -44,10 +44,10 @@ impl Transfer {
         ["dcl_raw_uav_id(0)", "dcl_raw_uav_id(1)", "dcl_cb cb0[3]"]
             .iter()
             .for_each(|line| text.declare(line));
-        let [[width, rows, slices], from, to, [lanes, fills, pattern]] =
-            [0, 3, 6, 9].map(|first| [0, 1, 2].map(|n| text.word(Source::Parameter(first + n))));
+        let [[width, rows, slices], from, to, [lanes, fills, pattern]] = [0, 3, 6, 9]
+            .map(|first| [0, 1, 2].map(|n| text.word(SourceOperand::Parameter(first + n))));
 
-        let id = text.word(Source::Id("vAbsTidFlat", 0));
+        let id = text.word(SourceOperand::Id("vAbsTidFlat", 0));
         let line = id.with("udiv", lanes);
         let slice = line.with("udiv", rows);
         let row = line - slice * rows;
@@ -82,7 +82,7 @@ impl Transfer {
                         let bits = (text.word(place) - ahead - offset).clamp(0, 4) << 3;
                         bits.with("bfm", 0).unless(bits & 32, u32::MAX)
                     };
-                    let mask = before(width.source) & !before(Source::Literal(0));
+                    let mask = before(width.source) & !before(SourceOperand::Literal(0));
                     mask.then(|| target.store_part(address + offset, mask, word & mask));
                 }
             });

@@ -8,7 +8,7 @@ use super::text::Text;
 pub(super) const SIGN: u32 = 1 << 31;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Source {
+pub(super) enum SourceOperand {
     Literal(u32),
     /// With its component.
     Register(u32, u8),
@@ -21,16 +21,16 @@ pub(super) enum Source {
 #[derive(Clone, Copy)]
 pub(super) struct Word<'a> {
     pub text: &'a Text,
-    pub source: Source,
+    pub source: SourceOperand,
 }
 
-impl From<u32> for Source {
+impl From<u32> for SourceOperand {
     fn from(bits: u32) -> Self {
         Self::Literal(bits)
     }
 }
 
-impl From<Word<'_>> for Source {
+impl From<Word<'_>> for SourceOperand {
     fn from(word: Word<'_>) -> Self {
         word.source
     }
@@ -40,24 +40,24 @@ impl fmt::Display for Word<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let letter = |component: usize| ['x', 'y', 'z', 'w'][component];
         match self.source {
-            Source::Literal(bits) => write!(f, "l{}.x", self.text.intern(bits.into())),
-            Source::Register(number, component) => {
+            SourceOperand::Literal(bits) => write!(f, "l{}.x", self.text.intern(bits.into())),
+            SourceOperand::Register(number, component) => {
                 write!(f, "r{number}.{}", letter(component.into()))
             }
-            Source::Parameter(word) => write!(f, "cb0[{}].{}", word / 4, letter(word % 4)),
-            Source::Id(name, axis) => write!(f, "{name}.{}", letter(axis.into())),
+            SourceOperand::Parameter(word) => write!(f, "cb0[{}].{}", word / 4, letter(word % 4)),
+            SourceOperand::Id(name, axis) => write!(f, "{name}.{}", letter(axis.into())),
         }
     }
 }
 
 impl<'a> Word<'a> {
     /// Another word of the same shader.
-    pub(super) fn peer(self, other: impl Into<Source>) -> Self {
+    pub(super) fn peer(self, other: impl Into<SourceOperand>) -> Self {
         self.text.word(other.into())
     }
 
     pub(super) fn known(self) -> Option<u32> {
-        if let Source::Literal(bits) = self.source {
+        if let SourceOperand::Literal(bits) = self.source {
             Some(bits)
         } else {
             None
@@ -70,7 +70,7 @@ impl<'a> Word<'a> {
     }
 
     /// The result of an instruction with two sources.
-    pub(super) fn with(self, name: &str, other: impl Into<Source>) -> Self {
+    pub(super) fn with(self, name: &str, other: impl Into<SourceOperand>) -> Self {
         self.text
             .compute(name, format_args!("{self}, {}", self.peer(other)))
     }
@@ -79,8 +79,8 @@ impl<'a> Word<'a> {
     pub(super) fn with_two(
         self,
         name: &str,
-        second: impl Into<Source>,
-        third: impl Into<Source>,
+        second: impl Into<SourceOperand>,
+        third: impl Into<SourceOperand>,
     ) -> Self {
         self.text.compute(
             name,
@@ -94,8 +94,8 @@ impl<'a> Word<'a> {
     }
 
     /// Assigns to a variable.
-    pub(super) fn set(self, value: impl Into<Source>) {
-        let Source::Register(number, component) = self.source else {
+    pub(super) fn set(self, value: impl Into<SourceOperand>) {
+        let SourceOperand::Register(number, component) = self.source else {
             unreachable!("a variable is a register")
         };
         let mask = ["x___", "_y__", "__z_", "___w"][usize::from(component)];
@@ -104,7 +104,7 @@ impl<'a> Word<'a> {
     }
 
     /// This, or `other` where `condition` is not zero.
-    pub(super) fn unless(self, condition: Self, other: impl Into<Source>) -> Self {
+    pub(super) fn unless(self, condition: Self, other: impl Into<SourceOperand>) -> Self {
         match (condition.known(), self.peer(other)) {
             (Some(0), _) => self,
             (Some(_), other) => other,
@@ -125,19 +125,19 @@ impl<'a> Word<'a> {
         self.text.line(format_args!("break_logicalnz {self}"));
     }
 
-    pub(super) fn eq(self, other: impl Into<Source>) -> Self {
+    pub(super) fn eq(self, other: impl Into<SourceOperand>) -> Self {
         self.with("ieq", other)
     }
 
-    pub(super) fn ne(self, other: impl Into<Source>) -> Self {
+    pub(super) fn ne(self, other: impl Into<SourceOperand>) -> Self {
         self.with("ine", other)
     }
 
-    pub(super) fn lt(self, other: impl Into<Source>, signed: bool) -> Self {
+    pub(super) fn lt(self, other: impl Into<SourceOperand>, signed: bool) -> Self {
         self.with(if signed { "ilt" } else { "ult" }, other)
     }
 
-    pub(super) fn ge(self, other: impl Into<Source>, signed: bool) -> Self {
+    pub(super) fn ge(self, other: impl Into<SourceOperand>, signed: bool) -> Self {
         self.with(if signed { "ige" } else { "uge" }, other)
     }
 
@@ -160,7 +160,7 @@ impl<'a> Word<'a> {
     }
 
     /// The `bits`, fewer than 32, from `shift` up.
-    pub(super) fn field(self, shift: impl Into<Source>, bits: u32, signed: bool) -> Self {
+    pub(super) fn field(self, shift: impl Into<SourceOperand>, bits: u32, signed: bool) -> Self {
         self.peer(bits).with_two(
             if signed {
                 "ibit_extract"
@@ -185,7 +185,7 @@ impl<'a> Word<'a> {
 /// Each folds literals, and leaves out the instruction for its neutral operand.
 macro_rules! operators {
     ($($trait:ident $method:ident $name:literal $neutral:expr, $fold:expr;)*) => {$(
-        impl<'a, T: Into<Source>> std::ops::$trait<T> for Word<'a> {
+        impl<'a, T: Into<SourceOperand>> std::ops::$trait<T> for Word<'a> {
             type Output = Self;
 
             fn $method(self, other: T) -> Self {
@@ -231,7 +231,7 @@ impl std::ops::Not for Word<'_> {
     }
 }
 
-impl<T: Into<Source>> std::ops::Sub<T> for Word<'_> {
+impl<T: Into<SourceOperand>> std::ops::Sub<T> for Word<'_> {
     type Output = Self;
 
     fn sub(self, other: T) -> Self {

@@ -246,10 +246,10 @@ enum Agree {
     Group,
 }
 
-type Source = fn(&mut Builder, Value, Value) -> Value;
+type Origin = fn(&mut Builder, Value, Value) -> Value;
 
 /// Ways to make a value from a uniform `n` and from the lane's number.
-const SOURCES: &[(Agree, Source)] = &[
+const SOURCES: &[(Agree, Origin)] = &[
     (Agree::Group, |_, n, _| n),
     (Agree::Group, |b, _, _| b.builtin(Builtin::GroupId(0))),
     (Agree::Group, |b, _, lane| b.broadcast(lane)),

@@ -27,7 +27,7 @@ impl<'a> From<[Double<'a>; 2]> for Pair<'a> {
 
 impl<'a> Pair<'a> {
     pub(super) fn sum(x: Double<'a>, y: impl Operand<'a>) -> Self {
-        let (y, high) = (y.beside(x), x + y);
+        let (y, high) = (y.into_double(x), x + y);
         let taken = high - x;
         Self {
             high,
