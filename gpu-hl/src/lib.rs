@@ -31,12 +31,9 @@
 // What the macros write names this crate, also within it.
 extern crate self as gpu_hl;
 
-mod backend;
 pub mod cache;
 pub mod collective;
 mod element;
-mod folders;
-mod fork;
 pub mod ir;
 pub mod lang;
 pub mod lazy;
@@ -44,10 +41,9 @@ mod lru;
 pub mod primitives;
 mod runtime;
 pub mod snippet;
-mod sync;
-mod threads;
 pub mod tuning;
 
+use gpu_hl_backend::{self as backend, folders, fork, sync, threads};
 use gpu_hl_compiler::{codegen, error, math};
 
 pub use backend::host::HostOptions;
@@ -115,6 +111,7 @@ pub mod prelude {
     };
     pub use crate::lazy::{InPlace, Input, Output, constant, counting, discard, unzip, zip};
     pub use crate::primitives::{Bins, Scan, Segments, SortOrder};
+    #[doc(no_inline)]
     pub use crate::{
         AddressMode, Array, AsView, AsViewMut, Buffer, Complex, DType, Destination, Device,
         Element, Event, Feature, Image, LaunchConfig, Launchable, Norm, Order, Sampler, Snippet,

@@ -1,5 +1,5 @@
-//! Holds the source to docs/architecture.md: imports point one way, and only back ends name back
-//! ends.
+//! Holds the source to those rules of docs/architecture.md that the split into crates cannot keep:
+//! imports between this crate's modules point one way, and only back ends name back ends.
 
 use std::collections::{BTreeSet, HashMap};
 use std::fs;
@@ -13,16 +13,10 @@ const LAYERS: &[&[&str]] = &[
     &["lang", "snippet"],
     &["runtime"],
     &["tuning"],
-    &["backend"],
-    &["codegen", "cache", "element", "math"],
-    &["ir"],
-    &["fork", "lru", "threads"],
-    &["error"],
-    &["fault", "folders", "sync"],
+    &["cache", "element", "ir", "lru"],
 ];
 
-/// Each is a file and what it may name all the same. The page gives the reasons.
-const UPWARD: &[(&str, &str)] = &[];
+/// Each is a file and the back end that it may name all the same. The page gives the reasons.
 const BACK_ENDS_NAMED: &[(&str, &str)] = &[
     ("backend/host/mod.rs", "cuda"),
     ("backend/native/code.rs", "cuda"),
@@ -32,14 +26,14 @@ const BACK_ENDS_NAMED: &[(&str, &str)] = &[
 
 const BACK_ENDS: [&str; 4] = ["cuda", "opencl", "cal", "host"];
 
-struct Source {
-    /// From `src`.
+struct SourceFile {
+    /// From `src`. Those of the back ends' crate start with `backend/`.
     name: String,
     /// Every path in it that has a `::`, with groups multiplied out, and `super` resolved.
     paths: Vec<Vec<String>>,
 }
 
-impl Source {
+impl SourceFile {
     /// Comments and tests are left out.
     fn new(name: &str, text: &str) -> Self {
         let end = ["\n#[test]", "\n#[cfg(test)]\nmod tests {"]
@@ -61,6 +55,9 @@ impl Source {
         for path in &mut paths {
             match path.iter().take_while(|part| *part == "super").count() {
                 0 if path[0] == "gpu_hl" => path[0] = "crate".into(),
+                0 if path[0] == "crate" && name.starts_with("backend/") => {
+                    path.insert(1, "backend".into());
+                }
                 0 => {}
                 up => {
                     _ = path.splice(
@@ -114,27 +111,27 @@ fn paths(code: &str) -> Vec<Vec<String>> {
     all
 }
 
-fn sources(folder: &str) -> Vec<Source> {
-    let place = Path::new(env!("CARGO_MANIFEST_DIR"))
-        .join("src")
-        .join(folder);
-    let read = |entry: std::io::Result<fs::DirEntry>| {
-        let (path, name) = entry
-            .map(|entry| (entry.path(), entry.file_name().into_string().unwrap()))
-            .unwrap();
-        match name.as_str() {
-            "tests" | "tests.rs" => Vec::new(),
-            _ if path.is_dir() => sources(&format!("{folder}{name}/")),
-            _ if name.ends_with(".rs") => {
-                vec![Source::new(
-                    &format!("{folder}{name}"),
-                    &fs::read_to_string(path).unwrap(),
-                )]
-            }
-            _ => Vec::new(),
+/// The files under `place`, a path from this package, with names that start with `prefix`.
+fn sources(place: &str, prefix: &str) -> Vec<SourceFile> {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join(place);
+    let mut found = Vec::new();
+    for entry in fs::read_dir(folder).unwrap() {
+        let path = entry.unwrap().path();
+        let name = path.file_name().unwrap().to_str().unwrap();
+        if name == "tests" || name == "tests.rs" {
+            continue;
         }
-    };
-    fs::read_dir(place).unwrap().flat_map(read).collect()
+        if path.is_dir() {
+            found.extend(sources(
+                &format!("{place}/{name}"),
+                &format!("{prefix}{name}/"),
+            ));
+        } else if name.ends_with(".rs") {
+            let text = fs::read_to_string(&path).unwrap();
+            found.push(SourceFile::new(&format!("{prefix}{name}"), &text));
+        }
+    }
+    found
 }
 
 fn layer(module: &str) -> Option<usize> {
@@ -143,7 +140,7 @@ fn layer(module: &str) -> Option<usize> {
 
 #[test]
 fn imports_point_down() {
-    let (roots, sources): (Vec<_>, Vec<_>) = sources("")
+    let (roots, sources): (Vec<_>, Vec<_>) = sources("src", "")
         .into_iter()
         .partition(|source| source.name == "lib.rs");
     // What `lib.rs` exports counts as the module that it comes from.
@@ -169,13 +166,17 @@ fn imports_point_down() {
             }
         }
     }
-    assert_eq!(upward, BTreeSet::from_iter(UPWARD.iter().copied()));
+    assert_eq!(upward, BTreeSet::new());
 }
 
 #[test]
 fn only_a_back_end_names_itself() {
-    let (sources, mut named) = (sources(""), BTreeSet::new());
-    for source in sources.iter().filter(|source| source.name != "lib.rs") {
+    let mut files = sources("src", "");
+    files.extend(sources("backend/src", "backend/"));
+    // One exports the host's options, and the other lists the back ends.
+    files.retain(|file| !["lib.rs", "backend/discovery.rs"].contains(&file.name.as_str()));
+    let mut named = BTreeSet::new();
+    for source in &files {
         let is_above = source.folder(0) != "backend";
         for (path, back_end) in source
             .paths
@@ -204,7 +205,7 @@ fn only_a_back_end_names_itself() {
 fn every_form_of_a_path_is_read() {
     let text = "use crate::{a::{B, c::*},\n d};\n// crate::e\nfn f() { super::super::g::h::<i::J>(k); gpu_hl::l }\n#[test]\nm::n";
     let paths = Vec::from_iter(
-        Source::new("x/y.rs", text)
+        SourceFile::new("x/y.rs", text)
             .paths
             .iter()
             .map(|path| path.join("::")),

@@ -84,8 +84,8 @@ pub enum Error {
         message: String,
     },
 
-    /// The ranks of a `Communicator` did not meet, or lost each
-    /// other. The device stays usable.
+    /// The ranks of a [communicator](../gpu_hl/cluster/struct.Communicator.html) did not meet, or
+    /// lost each other. The device stays usable.
     #[error("communication failed on rank {rank} of {size}: {reason}")]
     #[non_exhaustive]
     Communication {

@@ -46,8 +46,8 @@ pub enum FaultKind {
         /// The type's name, such as `u8`.
         integer: String,
     },
-    /// The host's checking mode (`HostOptions::check`) found two accesses that conflict and
-    /// that nothing orders.
+    /// The host's [checking mode](../gpu_hl/struct.HostOptions.html#method.check) found two
+    /// accesses that conflict and that nothing orders.
     #[non_exhaustive]
     DataRace {
         /// The name of the array, as the second access has it.

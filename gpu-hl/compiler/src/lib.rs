@@ -10,6 +10,9 @@
 //! that is `#[doc(hidden)]`, and safe code still cannot use it to get past the validator or to
 //! remove a check.
 
+// A doc comment here cannot name an item of `gpu-hl` by its path. So it links to the item's page,
+// from where the comment appears in the documentation of `gpu-hl`.
+
 #[allow(missing_docs, reason = "internal, but for `Diagnostic`")]
 pub mod c;
 #[allow(missing_docs, reason = "internal, but for `Language`")]

@@ -8,56 +8,13 @@ use super::raw::{AsRaw, Handle};
 use crate::backend::{self, Adapter};
 use crate::error::unavailable;
 use crate::sync::lock;
-use crate::{Backend, DeviceInfo, DeviceKind, Error, HostOptions, Platform, Result};
+use crate::{Backend, DeviceInfo, DeviceKind, Error, HostOptions, Result};
 
 /// The environment variable that decides what [`Device::best`] gives.
 const VARIABLE: &str = "GPU_HL_DEVICE";
 
 /// The devices that were opened by a selector or a context, each with that as text.
 static OPEN: Mutex<Vec<(String, Weak<Shared>)>> = Mutex::new(Vec::new());
-
-impl Backend {
-    /// Its devices, which are not opened.
-    ///
-    /// # Errors
-    /// [`Error::Unavailable`], with what was tried, if its library is missing or finds no device.
-    pub fn devices(self) -> Result<Vec<DeviceInfo>> {
-        Ok(backend::adapters(self)?
-            .iter()
-            .map(|adapter| adapter.info().clone())
-            .collect())
-    }
-
-    /// Its platforms that have a device.
-    ///
-    /// # Errors
-    /// As [`devices`](Self::devices).
-    pub fn platforms(self) -> Result<Vec<Platform>> {
-        let mut platforms: Vec<_> = self
-            .devices()?
-            .into_iter()
-            .map(|info| info.platform)
-            .collect();
-        let mut seen = rustc_hash::FxHashSet::default();
-        platforms.retain(|platform| seen.insert(platform.clone()));
-        Ok(platforms)
-    }
-}
-
-impl Platform {
-    /// Its devices, which are not opened.
-    ///
-    /// # Errors
-    /// As [`Backend::devices`].
-    pub fn devices(&self) -> Result<Vec<DeviceInfo>> {
-        Ok(self
-            .backend
-            .devices()?
-            .into_iter()
-            .filter(|info| info.platform == *self)
-            .collect())
-    }
-}
 
 impl Device {
     /// Opens the device that `GPU_HL_DEVICE` selects. Without that, it is the first that can
@@ -217,7 +174,8 @@ fn rank(info: &DeviceInfo) -> u8 {
         DeviceKind::Accelerator => 1,
         // Several drivers may offer the same processor, in an order that their loader chooses.
         DeviceKind::Cpu if info.backend != Backend::Host && info.exact_floats => 2,
-        DeviceKind::Cpu | DeviceKind::Simulator => 3,
+        // Other processors, and simulators.
+        _ => 3,
     }
 }
 
@@ -276,12 +234,11 @@ fn a_device_answers_to_its_names_and_its_address() {
 fn of_two_drivers_for_a_processor_the_exact_one_is_better() {
     let host = Backend::Host.devices().unwrap().remove(0);
     let opencl = |kind, exact_floats| {
-        rank(&DeviceInfo {
-            backend: Backend::OpenCl,
-            kind,
-            exact_floats,
-            ..host.clone()
-        })
+        let mut info = host.clone();
+        info.backend = Backend::OpenCl;
+        info.kind = kind;
+        info.exact_floats = exact_floats;
+        rank(&info)
     };
     assert!(opencl(DeviceKind::Gpu, false) < opencl(DeviceKind::Cpu, true));
     assert!(opencl(DeviceKind::Cpu, true) < opencl(DeviceKind::Cpu, false));

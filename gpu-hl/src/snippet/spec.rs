@@ -1,5 +1,5 @@
-//! The specification of a snippet's kernel: all that its code depends on. Runs with equal specs share a kernel, whatever their
-//! sizes.
+//! The specification of a snippet's kernel: all that its code depends on. Runs with equal specs
+//! share a kernel, whatever their sizes.
 
 use smallvec::SmallVec;
 

@@ -21,7 +21,10 @@ const LIBRARIES: [(&str, &str); 5] = [
 
 /// The packages behind `gpu-hl`. What it re-exports from them is listed under its own paths, and
 /// the rest of them is no part of any API.
-const PARTS: [(&str, &str); 1] = [("gpu-hl-compiler", "gpu_hl_compiler")];
+const PARTS: [(&str, &str); 2] = [
+    ("gpu-hl-backend", "gpu_hl_backend"),
+    ("gpu-hl-compiler", "gpu_hl_compiler"),
+];
 
 #[derive(clap::Args)]
 pub(crate) struct Args {

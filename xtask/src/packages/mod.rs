@@ -11,8 +11,9 @@ use self::stranger::{Origin, Stranger, Tools};
 use crate::{setup, soft_cal, workspace};
 
 /// Each package that is published.
-const PACKAGES: [&str; 9] = [
+const PACKAGES: [&str; 10] = [
     "gpu-hl",
+    "gpu-hl-backend",
     "gpu-hl-cal-sys",
     "gpu-hl-cli",
     "gpu-hl-compiler",

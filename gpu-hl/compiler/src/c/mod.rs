@@ -1,9 +1,9 @@
 //! The C front end: the text of a snippet to IR for one element.
 //!
 //! [`parse`] lexes, preprocesses and parses, and reports all that is wrong whatever the element
-//! types are. [`ParsedSnippet::lower`] then types the tree for given elements and emits it. No input
-//! makes either take more than linear time, or recurse deeper than the limits in [`limits`] allow.
-//! `docs/snippet-language.md` describes the language.
+//! types are. [`ParsedSnippet::lower`] then types the tree for given elements and emits it. No
+//! input makes either take more than linear time, or recurse deeper than the limits in [`limits`]
+//! allow. `docs/snippet-language.md` describes the language.
 
 mod ast;
 mod builtins;

@@ -51,6 +51,10 @@ impl<H: Handle, T> Arena<H, T> {
         self.0.len()
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     pub fn get(&self, handle: H) -> Option<&T> {
         self.0.get(handle.index())
     }

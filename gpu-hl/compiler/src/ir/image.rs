@@ -88,7 +88,8 @@ pub struct ImageType {
 
 impl ImageType {
     /// The type with 1, 2 or 4 `channels` and 1 to 3 `axes`; nothing for other numbers.
-    /// `gpu_hl::Image::TYPE` gives the same from a Rust type.
+    /// [`Image::TYPE`](../struct.Image.html#associatedconstant.TYPE) gives the same from a Rust
+    /// type.
     pub const fn new(channel: Channel, channels: usize, axes: usize) -> Option<Self> {
         match (channels, axes) {
             (1 | 2 | 4, 1..=3) => Some(Self {

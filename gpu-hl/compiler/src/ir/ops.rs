@@ -290,7 +290,8 @@ pub enum AtomicOp {
 }
 
 impl AtomicOp {
-    pub(crate) fn arity(self) -> usize {
+    #[doc(hidden)]
+    pub fn arity(self) -> usize {
         match self {
             Self::Load => 0,
             Self::CompareExchange => 2,
@@ -298,7 +299,8 @@ impl AtomicOp {
         }
     }
 
-    pub(crate) fn takes(self, scalar: Scalar) -> bool {
+    #[doc(hidden)]
+    pub fn takes(self, scalar: Scalar) -> bool {
         let any = matches!(
             self,
             Self::Load | Self::Store | Self::Exchange | Self::CompareExchange | Self::Add

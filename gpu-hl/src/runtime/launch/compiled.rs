@@ -45,7 +45,7 @@ impl Compiled {
                 _ => Lowered::new,
             };
             let lowered = lower(kernel, target, variant);
-            let watched = lowered.kernel.watched.len() > 0;
+            let watched = !lowered.kernel.watched.is_empty();
             // A load that is kept only to be watched must not make a write-only buffer unfit.
             let reads = if watched {
                 reads(&Lowered::distrusting(kernel, target, variant).kernel)

@@ -117,15 +117,13 @@ impl Compiled {
 
     pub(super) fn attributes(&self, device: &Device) -> Result<KernelAttributes> {
         let fixed_lanes = self.groups.fixed.map(|size| size.iter().product());
-        let mut attributes = KernelAttributes {
-            max_group_size: fixed_lanes.unwrap_or(self.groups.most),
-            fixed_group: self.groups.fixed,
-            preferred_group_multiple: device.subgroup_width(),
-            shared_bytes: self.shared_bytes,
-            max_dynamic_shared_bytes: self.groups.shared_room,
-            private_bytes: self.private_bytes,
-            ..Default::default()
-        };
+        let mut attributes = KernelAttributes::default();
+        attributes.max_group_size = fixed_lanes.unwrap_or(self.groups.most);
+        attributes.fixed_group = self.groups.fixed;
+        attributes.preferred_group_multiple = device.subgroup_width();
+        attributes.shared_bytes = self.shared_bytes;
+        attributes.max_dynamic_shared_bytes = self.groups.shared_room;
+        attributes.private_bytes = self.private_bytes;
         self.raw.describe(&mut attributes).map(|()| attributes)
     }
 }

@@ -97,10 +97,7 @@ impl Untyped {
         let device = module.device();
         let refuse =
             |why: String| Error::invalid(format!("cannot declare the kernel `{name}`: {why}"));
-        let info = binary
-            .kernels
-            .iter()
-            .find(|kernel| kernel.symbol == binary.symbol_of(name));
+        let info = binary.kernel_info(name);
         let info = info.ok_or_else(|| refuse(module.has_only(binary.kernels())))?;
         let declared = if loaded.takes_samplers() {
             with_samplers(declared)

@@ -26,6 +26,8 @@ mod images;
 mod kernel;
 mod module;
 mod signature;
+#[cfg(test)]
+mod tests;
 
 pub use kernel::Kernel;
 pub use module::Module;

@@ -57,8 +57,8 @@ impl Device {
     /// [`Feature::CudaPrograms`], [`Feature::OpenClPrograms`] or [`Feature::IlPrograms`], whichever
     /// the code needs.
     pub fn compile_native(&self, code: &Code) -> Result<Module> {
-        let toolchain = self.toolchain(code.backend(), &code.form)?;
-        profile::on_host(ActivityKind::Compile, &code.name, 0, || {
+        let toolchain = self.toolchain(code.backend(), &code.language())?;
+        profile::on_host(ActivityKind::Compile, &code.title(), 0, || {
             code.cached(
                 toolchain.identity()?,
                 || toolchain.compile(code),
@@ -73,8 +73,16 @@ impl Device {
     /// [`Error::Unsupported`] if it was compiled for another kind of device, or with OpenCL, by
     /// another driver.
     pub fn load_native(&self, binary: &Binary) -> Result<Module> {
-        let what = format!("`{}`, which is compiled for {}", binary.name, binary.target);
-        Module::load(self, self.toolchain(binary.backend, &what)?, binary.clone())
+        let what = format!(
+            "`{}`, which is compiled for {}",
+            binary.name(),
+            binary.target()
+        );
+        Module::load(
+            self,
+            self.toolchain(binary.backend(), &what)?,
+            binary.clone(),
+        )
     }
 
     fn toolchain(&self, language: Backend, what: &dyn fmt::Display) -> Result<&dyn Toolchain> {
@@ -232,14 +240,14 @@ impl Module {
     pub(super) fn has_only<'a>(&self, names: impl Iterator<Item = &'a str>) -> String {
         let names: Vec<_> = names.map(|name| format!("`{name}`")).collect();
         match names.is_empty() {
-            true => format!("`{}` has none", self.binary().name),
-            false => format!("`{}` has only {}", self.binary().name, names.join(", ")),
+            true => format!("`{}` has none", self.binary().name()),
+            false => format!("`{}` has only {}", self.binary().name(), names.join(", ")),
         }
     }
 }
 
 impl fmt::Debug for Module {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Module(`{}` on {})", self.binary().name, self.device())
+        write!(f, "Module(`{}` on {})", self.binary().name(), self.device())
     }
 }

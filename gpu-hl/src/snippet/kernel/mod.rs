@@ -149,7 +149,8 @@ impl Lane<'_> {
             .collect();
         let coordinates = self.coordinates(b, &positions);
 
-        // For each operand that is held in registers, its accesses and the scalars of all its items.
+        // For each operand that is held in registers, its accesses and the scalars of all its
+        // items.
         let mut held: Vec<Option<(Vec<OwnAccess>, Vec<Value>)>> = Vec::new();
         for (operand, (info, usage)) in definition.operands.iter().zip(self.usage).enumerate() {
             let layout = spec.operands[operand].dtype.layout();

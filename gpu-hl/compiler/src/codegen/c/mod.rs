@@ -1,11 +1,12 @@
 //! Prints a lowered kernel as CUDA C or OpenCL C.
 //!
-//! A [`PrintPlan`] first decides which values get a local and which labels a `goto`. The [`Printer`]
-//! then walks the kernel once; each file here adds its methods for one kind of statement.
+//! A [`PrintPlan`] first decides which values get a local and which labels a `goto`. The
+//! [`Printer`] then walks the kernel once; each file here adds its methods for one kind of
+//! statement.
 //!
-//! Printing cannot fail, and takes time and space linear in the kernel. The text includes no header,
-//! and has the IR's meaning without resting on anything that C leaves undefined, given a compiler
-//! that does not fuse float operations unless [`PrintedKernel::fast_math`] is set.
+//! Printing cannot fail, and takes time and space linear in the kernel. The text includes no
+//! header, and has the IR's meaning without resting on anything that C leaves undefined, given a
+//! compiler that does not fuse float operations unless [`PrintedKernel::fast_math`] is set.
 
 mod arithmetic;
 mod atomic;
@@ -81,7 +82,8 @@ pub struct PrintedKernel {
     /// OpenCL only: whether a launch must put each group in one row, and give the size of a group
     /// as its global offset.
     pub in_rows: bool,
-    /// Whether it has a [`DeviceFence::Standard`](super::DeviceFence::Standard), which OpenCL C 1.2 lacks.
+    /// Whether it has a [`DeviceFence::Standard`](super::DeviceFence::Standard), which OpenCL C 1.2
+    /// lacks.
     pub needs_opencl_2: bool,
 }
 
@@ -174,8 +176,8 @@ pub(super) struct Printer<'a> {
     /// In OpenCL, the parameter with some buffer's offset. Its top byte is zero, which no compiler
     /// can know.
     pub any_offset: Option<String>,
-    /// For `pocl_barriers`: the label that ends the code between two barriers, and how many `if`s have a
-    /// number so far.
+    /// For `pocl_barriers`: the label that ends the code between two barriers, and how many `if`s
+    /// have a number so far.
     pub next_stop: String,
     pub passed_ifs: usize,
     needs_opencl_2: bool,

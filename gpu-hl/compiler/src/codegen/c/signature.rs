@@ -32,8 +32,8 @@ pub enum Slot {
     Sampler { argument: usize },
     /// Absent if nothing needs it.
     ImageFact { argument: usize, fact: ImageFact },
-    /// Where faults go: see [`Report`](crate::codegen::Report). Absent, as is the tag, if the kernel has no
-    /// checks.
+    /// Where faults go: see [`Report`](crate::codegen::Report). Absent, as is the tag, if the
+    /// kernel has no checks.
     Record,
     /// The launch's [`Tag`](crate::codegen::Tag), as a `u32`.
     Tag,

@@ -1,5 +1,5 @@
-//! Turns off the vectoriser of Intel's compiler for processors, which can crash on a kernel that has
-//! a loop.
+//! Turns off the vectoriser of Intel's compiler for processors, which can crash on a kernel that
+//! has a loop.
 
 use crate::codegen::c::Printer;
 use crate::ir::Stmt;

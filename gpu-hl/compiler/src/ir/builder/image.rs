@@ -8,19 +8,19 @@ use crate::ir::{
 
 impl Builder {
     /// Adds an image parameter that is only loaded from. Its argument is `&` of an
-    /// `gpu_hl::Image`.
+    /// [`Image`](../struct.Image.html).
     pub fn image(&mut self, name: &str, ty: ImageType) -> Image {
         self.add_image(name, ty, ImageUse::Load)
     }
 
     /// Adds an image parameter that is only stored to. Its argument is `&mut` of an
-    /// `gpu_hl::Image`.
+    /// [`Image`](../struct.Image.html).
     pub fn image_mut(&mut self, name: &str, ty: ImageType) -> Image {
         self.add_image(name, ty, ImageUse::Store)
     }
 
     /// Adds an image parameter that is sampled or loaded from. Its argument is a
-    /// `gpu_hl::Texture`, and a new sampler does not compile a new kernel.
+    /// [`Texture`](../struct.Texture.html), and a new sampler does not compile a new kernel.
     pub fn texture(&mut self, name: &str, ty: ImageType) -> Image {
         self.add_image(name, ty, ImageUse::Sample)
     }

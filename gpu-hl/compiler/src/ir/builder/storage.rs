@@ -66,8 +66,8 @@ impl Builder {
     }
 
     /// Adds the shared array that has as many elements as fit in a launch's
-    /// `LaunchConfig::shared_bytes`, perhaps none. It starts as zeros. A
-    /// kernel has at most one.
+    /// [`shared_bytes`](../struct.LaunchConfig.html#method.shared_bytes), perhaps none. It starts
+    /// as zeros. A kernel has at most one.
     pub fn shared_dynamic(&mut self, name: &str, element: impl Into<Layout>) -> Array {
         if self.kernel.dynamic_array().is_some() {
             self.complain(format!(

@@ -128,6 +128,6 @@ impl Lowered {
     /// Whether it can report a fault, and so needs a record to write to.
     #[inline]
     pub fn has_checks(&self) -> bool {
-        self.kernel.sites.len() > 0
+        !self.kernel.sites.is_empty()
     }
 }

@@ -1,0 +1,439 @@
+//! Turns statements into instructions, with a register for every value and variable.
+
+use super::{
+    Address, Code, Instruction, Jump, Op, Place, Reg, Regs, Shortcut, Uniform, Watched, may_wait,
+    synchronises,
+};
+use crate::host::check::SiteTable;
+use crate::host::functions;
+use crate::host::memory::Allocation;
+use crate::ir::{
+    Access, Arena, Array, AtomicOp, BinaryOp, Expr, Extent, Handle, Image, ImageFact, KernelData,
+    Label, Param, Scalar, Scope, SiteKind, Space, Stmt, Value, Var,
+};
+
+pub(super) fn flatten(kernel: &KernelData, code: &mut Code) {
+    code.registers = kernel.values.len() + kernel.vars.len();
+    let (mut places, mut constants) = (Arena::<Array, Place>::default(), Vec::new());
+    for (array, info) in kernel.arrays.iter() {
+        let reserve = |used: &mut usize, len: u32| {
+            let offset = *used;
+            let bytes = len as usize * info.layout.size();
+            *used += bytes.next_multiple_of(size_of::<u64>());
+            (offset, bytes)
+        };
+        places.push(match info.space {
+            Space::Buffer { writable, .. } => Place::Buffer {
+                argument: argument(kernel, Param::Buffer(array)),
+                writable,
+            },
+            Space::Shared { .. } if info.view_of.is_some() => places[info.view_of.unwrap_or(array)],
+            Space::Dynamic => Place::Shared {
+                offset: code.shared_bytes,
+                bytes: usize::MAX,
+            },
+            Space::Constant { .. } => {
+                let offset = constants.len().next_multiple_of(size_of::<u64>());
+                constants.resize(offset, 0);
+                for constant in info.table.iter().flat_map(|table| &table.scalars) {
+                    constants.extend(&constant.bits().to_le_bytes()[..constant.scalar().size()]);
+                }
+                Place::Constant {
+                    offset,
+                    bytes: constants.len() - offset,
+                }
+            }
+            Space::Shared { len } => {
+                let (offset, bytes) = reserve(&mut code.shared_bytes, len);
+                Place::Shared { offset, bytes }
+            }
+            Space::Private { len } => {
+                let (offset, bytes) = reserve(&mut code.private_bytes, len);
+                Place::Private { offset, bytes }
+            }
+        });
+    }
+    code.constants = Allocation::holding(&constants);
+    if let Some(array) = kernel.dynamic_array() {
+        places[array] = Place::Shared {
+            offset: code.shared_bytes,
+            bytes: usize::MAX,
+        };
+    }
+    let site_table = (!kernel.watched.is_empty()).then(|| SiteTable::new(kernel));
+    let mut flattener = Flattener {
+        kernel,
+        code,
+        places,
+        site_table,
+        labels: kernel.labels.map(|()| 0),
+        open: Vec::new(),
+        first_junction: 0,
+    };
+    flattener.until_join(|this, _| this.block(&kernel.body));
+    flattener.emit(Op::Return, &[], &[]);
+    for (_, routine) in kernel.routines.iter() {
+        flattener.code.entries.push(flattener.here());
+        flattener.first_junction = flattener.code.junctions;
+        flattener.block(&routine.body);
+    }
+    flattener.code.site_table = flattener.site_table.map(Into::into);
+}
+
+fn argument(kernel: &KernelData, param: Param) -> usize {
+    kernel
+        .params
+        .iter()
+        .position(|&other| other == param)
+        .expect("a kernel lists each of its parameters")
+}
+
+struct Flattener<'a> {
+    kernel: &'a KernelData,
+    code: &'a mut Code,
+    places: Arena<Array, Place>,
+    site_table: Option<SiteTable>,
+    /// The junction after each label's statement.
+    labels: Arena<Label, usize>,
+    /// For each junction whose `Join` is still to come, the instructions that go there when idle.
+    open: Vec<Vec<usize>>,
+    /// The first junction of the body that is being flattened.
+    first_junction: usize,
+}
+
+impl Flattener<'_> {
+    fn value(&self, value: Value) -> Reg {
+        Reg {
+            number: value.index() as u32,
+            scalar: self.kernel.scalar(value),
+        }
+    }
+
+    fn values(&self, values: &[Value]) -> Regs {
+        values.iter().map(|&value| self.value(value)).collect()
+    }
+
+    fn var(&self, var: Var) -> Reg {
+        Reg {
+            number: (self.kernel.values.len() + var.index()) as u32,
+            scalar: self.kernel.vars[var].scalar,
+        }
+    }
+
+    fn temporary(&mut self, scalar: Scalar) -> Reg {
+        self.code.registers += 1;
+        Reg {
+            number: self.code.registers as u32 - 1,
+            scalar,
+        }
+    }
+
+    fn here(&self) -> usize {
+        self.code.instructions.len()
+    }
+
+    fn emit(&mut self, op: Op, reads: &[Reg], writes: &[Reg]) {
+        self.code.instructions.push(Instruction {
+            op,
+            reads: reads.into(),
+            writes: writes.into(),
+        });
+    }
+
+    fn jump(&mut self, op: fn(Jump) -> Op, junction: usize, reads: &[Reg]) {
+        let here = self.here();
+        if let Some(idlers) = self.open.last_mut() {
+            idlers.push(here);
+        }
+        self.emit(
+            op(Jump {
+                junction,
+                idle: here + 1,
+            }),
+            reads,
+            &[],
+        );
+    }
+
+    /// Emits `inside`, which is given a junction, and then that junction's `Join`.
+    fn until_join(&mut self, inside: impl FnOnce(&mut Self, usize)) {
+        let junction = self.first_junction + self.open.len();
+        self.code.junctions = self.code.junctions.max(junction + 1);
+        self.open.push(Vec::new());
+        inside(self, junction);
+        let join = self.here();
+        for idler in self.open.pop().unwrap_or_default() {
+            if let Op::Branch(jump) | Op::Leave(jump) | Op::Join(jump) =
+                &mut self.code.instructions[idler].op
+            {
+                jump.idle = join;
+            }
+        }
+        self.jump(Op::Join, junction, &[]);
+    }
+
+    fn labelled(&mut self, label: Label, inside: impl FnOnce(&mut Self, usize)) {
+        self.until_join(|this, junction| {
+            this.labels[label] = junction;
+            inside(this, junction);
+        });
+    }
+
+    fn block(&mut self, block: &[Stmt]) {
+        for stmt in block {
+            self.statement(stmt);
+            if let Some((watched, reads)) = self.watched(stmt) {
+                self.emit(Op::Watch(watched), &reads, &[]);
+            }
+        }
+    }
+
+    /// What the checker is told after `stmt`, and the registers that it needs for that.
+    fn watched(&mut self, stmt: &Stmt) -> Option<(Watched, Regs)> {
+        self.site_table.as_ref()?;
+        let event = match *stmt {
+            Stmt::Barrier(Scope::Group) if !self.code.by_subgroup => Watched::GroupBarrier,
+            Stmt::Barrier(Scope::Subgroup) => Watched::SubgroupBarrier,
+            Stmt::Fence(scope) => Watched::Fence(scope),
+            _ => {
+                let (&access, _) = stmt.access()?;
+                let address = self.address(access);
+                let site = self.site_table.as_mut()?.add(self.kernel, stmt, address)?;
+                let mut reads: Vec<_> = [access.index].into_iter().chain(access.guard).collect();
+                if let Stmt::Atomic {
+                    op: AtomicOp::CompareExchange,
+                    operands,
+                    result,
+                    ..
+                } = stmt
+                {
+                    reads.extend([operands[0], *result]);
+                }
+                return Some((Watched::Access { address, site }, self.values(&reads)));
+            }
+        };
+        Some((event, Regs::new()))
+    }
+
+    fn statement(&mut self, stmt: &Stmt) {
+        if self.code.seed.is_some()
+            && (synchronises(stmt) || matches!(stmt, Stmt::Barrier(Scope::Subgroup)))
+        {
+            self.emit(Op::Pause, &[], &[]);
+        }
+        let reads = self.values(&stmt.operands());
+        let writes = self.values(stmt.results());
+        match *stmt {
+            Stmt::Let(_, ref expr) => self.expression(expr, &reads, writes[0]),
+            Stmt::Declare(var, _) => self.emit(Op::Declare, &reads, &[self.var(var)]),
+            Stmt::Assign(var, _) => self.emit(Op::Assign, &reads, &[self.var(var)]),
+            Stmt::Read(_, var) => self.emit(Op::Copy, &[self.var(var)], &writes),
+            Stmt::DeclareArray(array) => self.emit(Op::Clear(self.places[array]), &[], &[]),
+            Stmt::Load(_, access) => self.emit(Op::Load(self.address(access)), &reads, &writes),
+            Stmt::Store(access, _) => self.emit(Op::Store(self.address(access)), &reads, &[]),
+            Stmt::Atomic {
+                op,
+                access,
+                ordering,
+                ..
+            } => {
+                self.emit(
+                    Op::Atomic(self.address(access), op, ordering),
+                    &reads,
+                    &writes,
+                );
+            }
+            Stmt::Image(ref access) => {
+                let argument = argument(self.kernel, Param::Image(access.image));
+                self.emit(
+                    Op::Image {
+                        argument,
+                        usage: access.usage,
+                    },
+                    &reads,
+                    &writes,
+                );
+            }
+            Stmt::If {
+                ref then,
+                ref otherwise,
+                ..
+            } => self.branch(reads[0], then, otherwise),
+            Stmt::Block { label, ref body } => self.labelled(label, |this, _| this.block(body)),
+            Stmt::Loop { label, ref body } => self.labelled(label, |this, _| {
+                let top = this.here();
+                this.block(body);
+                if this.code.seed.is_some() || may_wait(stmt) {
+                    this.emit(Op::Pause, &[], &[]);
+                }
+                this.emit(Op::Repeat(top), &[], &[]);
+            }),
+            Stmt::For {
+                label,
+                counter,
+                ref body,
+                ..
+            } => {
+                self.counted(label, self.value(counter), reads[0], reads[1], body);
+            }
+            Stmt::Break(label) => self.jump(Op::Leave, self.labels[label], &[]),
+            Stmt::Barrier(Scope::Group) if self.code.by_subgroup => {
+                self.emit(Op::Barrier, &[], &[])
+            }
+            Stmt::Fence(Scope::Device) => self.emit(Op::Fence, &[], &[]),
+            // A group runs on one thread, and a gang in lock step.
+            Stmt::Barrier(_) | Stmt::Fence(_) => {}
+            Stmt::Sleep(_) => self.emit(Op::Pause, &[], &[]),
+            Stmt::Comment(_) => {}
+            Stmt::Call { routine, .. } => self.emit(Op::Call(routine.index()), &reads, &writes),
+            Stmt::Enter(_) => self.emit(Op::Enter, &[], &writes),
+            Stmt::Return(_) => self.emit(Op::Return, &reads, &[]),
+            Stmt::Print(ref pieces, _) => self.emit(Op::Print(pieces.clone()), &reads, &[]),
+            Stmt::Shuffle { mode, .. } => self.emit(Op::Shuffle(mode), &reads, &writes),
+            Stmt::Vote { vote, .. } => self.emit(Op::Vote(vote), &reads, &writes),
+            Stmt::Match { .. } => self.emit(Op::Match, &reads, &writes),
+            Stmt::Check { site, .. } => {
+                let length = match self.kernel.sites[site].kind {
+                    SiteKind::Index { length, .. } => self.extent(length),
+                    SiteKind::DivisionByZero
+                    | SiteKind::Overflow(_)
+                    | SiteKind::Assertion(_)
+                    | SiteKind::Slice { .. } => Uniform::Bits(0),
+                };
+                self.emit(
+                    Op::Check {
+                        site: site.index() as u32,
+                        length,
+                    },
+                    &reads,
+                    &[],
+                );
+            }
+            Stmt::Broadcast { .. } | Stmt::Line(_) => {
+                unreachable!("lowering removes broadcasts and lines")
+            }
+        }
+    }
+
+    fn branch(&mut self, condition: Reg, then: &[Stmt], otherwise: &[Stmt]) {
+        let when = |this: &mut Self, others| {
+            this.jump(Op::Branch, others, &[condition]);
+            this.block(then);
+        };
+        if otherwise.is_empty() {
+            return self.until_join(when);
+        }
+        self.until_join(|this, end| {
+            this.until_join(|this, others| {
+                when(this, others);
+                this.jump(Op::Leave, end, &[]);
+            });
+            this.block(otherwise);
+        });
+    }
+
+    fn counted(&mut self, label: Label, counter: Reg, start: Reg, end: Reg, body: &[Stmt]) {
+        let [one, next, more] =
+            [counter.scalar, counter.scalar, Scalar::Bool].map(|scalar| self.temporary(scalar));
+        self.emit(Op::Uniform(Uniform::Bits(1)), &[], &[one]);
+        self.emit(Op::Copy, &[start], &[counter]);
+        self.labelled(label, |this, exit| {
+            let top = this.here();
+            this.binary(BinaryOp::Lt, counter, end, more);
+            this.jump(Op::Branch, exit, &[more]);
+            this.block(body);
+            this.binary(BinaryOp::Add, counter, one, next);
+            this.emit(Op::Copy, &[next], &[counter]);
+            this.emit(Op::Repeat(top), &[], &[]);
+        });
+    }
+
+    fn expression(&mut self, expr: &Expr, reads: &[Reg], result: Reg) {
+        let from = reads.first().map_or(result.scalar, |first| first.scalar);
+        let integers = from.is_integer() && result.scalar.is_integer();
+        let op = match *expr {
+            Expr::Const(constant) => Op::Uniform(Uniform::Bits(constant.bits())),
+            Expr::Param(param) => Op::Uniform(self.extent(Extent::Param(param))),
+            Expr::Length(array) => Op::Uniform(self.extent(Extent::Length(array))),
+            Expr::Image(image, fact) => Op::Uniform(self.image_fact(image, fact)),
+            Expr::Builtin(builtin) => Op::Builtin(builtin),
+            Expr::Unary(op, _) => Op::Apply(functions::unary(op, from), Shortcut::None),
+            Expr::Binary(op, ..) => return self.binary(op, reads[0], reads[1], result),
+            Expr::Math(function, _) => Op::Apply(functions::math(function, from), Shortcut::None),
+            Expr::Fast(approximation, ref args) => {
+                return self.expression(&approximation.exact(args), reads, result);
+            }
+            Expr::Select(..) => Op::Apply(functions::select(result.scalar), Shortcut::Select),
+            Expr::Cast(_) if integers && from.size() == result.scalar.size() => Op::Copy,
+            Expr::Cast(_) if integers => {
+                Op::Apply(functions::cast(from, result.scalar), Shortcut::Cast)
+            }
+            Expr::Cast(_) => Op::Apply(functions::cast(from, result.scalar), Shortcut::None),
+            Expr::Bitcast(_) => Op::Copy,
+        };
+        let mut reads = Regs::from(reads);
+        if let Op::Apply(..) = op {
+            reads.resize(3, reads[0]);
+        }
+        self.emit(op, &reads, &[result]);
+    }
+
+    fn binary(&mut self, op: BinaryOp, x: Reg, mut y: Reg, result: Reg) {
+        if matches!(op, BinaryOp::Shl | BinaryOp::Shr) && y.scalar.size() != x.scalar.size() {
+            // Only the low bits of a count matter, and any cast keeps those.
+            let count = self.temporary(x.scalar);
+            self.emit(
+                Op::Apply(functions::cast(y.scalar, x.scalar), Shortcut::Cast),
+                &[y; 3],
+                &[count],
+            );
+            y = count;
+        }
+        let shortcut = if x.scalar.is_integer() {
+            Shortcut::Binary(op)
+        } else {
+            Shortcut::None
+        };
+        self.emit(
+            Op::Apply(functions::binary(op, x.scalar), shortcut),
+            &[x, y, x],
+            &[result],
+        );
+    }
+
+    fn extent(&self, extent: Extent) -> Uniform {
+        match extent {
+            Extent::Fixed(length) => Uniform::Bits(length),
+            Extent::Param(param) => Uniform::Argument(argument(self.kernel, Param::Scalar(param))),
+            Extent::Image(image, axis) => self.image_fact(image, ImageFact::Extent(axis)),
+            Extent::Length(array) if self.kernel.arrays[array].space == Space::Dynamic => {
+                Uniform::SharedLength {
+                    element_bytes: self.kernel.arrays[array].layout.size(),
+                }
+            }
+            Extent::Length(array) => Uniform::Length {
+                argument: argument(self.kernel, Param::Buffer(array)),
+                element_bytes: self.kernel.arrays[array].layout.size(),
+            },
+        }
+    }
+
+    fn image_fact(&self, image: Image, fact: ImageFact) -> Uniform {
+        Uniform::Image {
+            argument: argument(self.kernel, Param::Image(image)),
+            fact,
+        }
+    }
+
+    fn address(&self, access: Access) -> Address {
+        let info = &self.kernel.arrays[access.array];
+        Address {
+            place: self.places[access.array],
+            scalar: access.scalar_in(info),
+            array_scalar: info.layout.scalar,
+            stride: access.stride as usize,
+            offset: access.offset as usize,
+            guarded: access.guard.is_some(),
+        }
+    }
+}

@@ -1,0 +1,262 @@
+//! Flat code for a kernel.
+//!
+//! A gang has a mask of active lanes. Lanes that take another way than the rest are parked at a
+//! junction, and the `Join` of that junction, further on, makes them active again. Only `Repeat`
+//! and calls go backward. No instruction but `Join` ever runs without an active lane.
+//!
+//! A value cannot be used outside the block that defines it, so no parked lane ever needs an older
+//! value of it: an instruction may write any lanes of its result. Only `Assign`, and writes to
+//! memory, must keep to the mask.
+
+mod allocate;
+mod flatten;
+
+use std::fmt;
+use std::sync::Arc;
+
+use smallvec::SmallVec;
+
+use super::check::SiteTable;
+use super::functions::Function;
+use super::memory::Allocation;
+use crate::ir::{
+    AtomicOp, BinaryOp, Builtin, ImageFact, ImageUse, Lowered, Ordering, Scalar, Scope, Shuffle,
+    Stmt, Vote,
+};
+
+pub(super) struct Code {
+    pub instructions: Vec<Instruction>,
+    /// Where each subroutine starts. They follow the kernel's own instructions, and share no
+    /// register or junction.
+    pub entries: Vec<usize>,
+    pub registers: usize,
+    pub junctions: usize,
+    /// Those of the fixed arrays. The dynamic one follows.
+    pub shared_bytes: usize,
+    /// What the constant arrays hold.
+    pub constants: Allocation,
+    /// For each lane.
+    pub private_bytes: usize,
+    pub subgroup_width: usize,
+    /// Whether each subgroup is a gang of its own, so that one can run while another waits.
+    pub by_subgroup: bool,
+    /// Whether several groups can run as one gang. Lock step then meets every barrier.
+    pub batches: bool,
+    /// The seed of the scheduler, if it is used.
+    pub seed: Option<u64>,
+    /// What the checker needs, if the kernel is watched for races.
+    pub site_table: Option<Arc<SiteTable>>,
+}
+
+impl Code {
+    /// Recurses as deep as the kernel nests.
+    pub(super) fn new(lowered: &Lowered, seed: Option<u64>) -> Self {
+        let kernel = &lowered.kernel;
+        let by_subgroup = seed.is_some() || Stmt::walk(&kernel.body).any(may_wait);
+        let shares = kernel
+            .arrays
+            .iter()
+            .any(|(_, array)| array.space.is_shared());
+        let mut code = Self {
+            instructions: Vec::new(),
+            entries: Vec::new(),
+            registers: 0,
+            junctions: 0,
+            shared_bytes: 0,
+            constants: Allocation::holding(&[]),
+            private_bytes: 0,
+            subgroup_width: lowered.target.subgroup_width as usize,
+            by_subgroup,
+            batches: !by_subgroup && !shares && kernel.watched.is_empty(),
+            seed,
+            site_table: None,
+        };
+        flatten::flatten(kernel, &mut code);
+        allocate::allocate(&mut code);
+        code
+    }
+
+    /// The most bytes that a lane's own state takes.
+    pub(super) fn lane_bytes(&self) -> usize {
+        self.registers * size_of::<u64>() + self.private_bytes
+    }
+}
+
+impl fmt::Debug for Code {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Code")
+            .field("instructions", &self.instructions.len())
+            .finish_non_exhaustive()
+    }
+}
+
+/// Whether this is a loop that only another lane's doing may end.
+fn may_wait(stmt: &Stmt) -> bool {
+    matches!(stmt, Stmt::Loop { body, .. } if Stmt::walk(body).any(synchronises))
+}
+
+fn synchronises(stmt: &Stmt) -> bool {
+    matches!(stmt, Stmt::Atomic { .. } | Stmt::Fence(_) | Stmt::Sleep(_))
+}
+
+/// A register, and the type that it holds at this point.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Reg {
+    pub number: u32,
+    pub scalar: Scalar,
+}
+
+pub(super) type Regs = SmallVec<[Reg; 4]>;
+
+/// No register is both read and written.
+pub(super) struct Instruction {
+    pub op: Op,
+    pub reads: Regs,
+    pub writes: Regs,
+}
+
+pub(super) enum Op {
+    Uniform(Uniform),
+    Builtin(Builtin),
+    /// Applies a function to three operands; one that takes fewer is given its first again.
+    Apply(Box<dyn Function>, Shortcut),
+    Copy,
+    /// Copies to a variable, whose lanes are those now active.
+    Declare,
+    /// Copies the active lanes to a variable.
+    Assign,
+    /// Clears a private array.
+    Clear(Place),
+    Load(Address),
+    Store(Address),
+    Atomic(Address, AtomicOp, Ordering),
+    /// Reads the position, and then the channels of a store.
+    Image {
+        argument: usize,
+        usage: ImageUse,
+    },
+    Shuffle(Shuffle),
+    Vote(Vote),
+    Match,
+    /// Reads whether all is well, and the index to report if not.
+    Check {
+        site: u32,
+        length: Uniform,
+    },
+    Fence,
+    /// Tells the checker of the instruction before it, or of a statement that needs none.
+    Watch(Watched),
+    /// Waits for the other gangs of the group.
+    Barrier,
+    /// Lets other gangs run.
+    Pause,
+    /// Parks the lanes where the operand is false.
+    Branch(Jump),
+    /// Parks every active lane.
+    Leave(Jump),
+    /// Makes the parked lanes active too.
+    Join(Jump),
+    /// Goes back to this instruction.
+    Repeat(usize),
+    /// Copies its operands to the results of this subroutine's `Enter`, and goes on there.
+    Call(usize),
+    Enter,
+    /// Copies its operands to the results of the latest `Call`, and goes on after that. Without
+    /// one, the gang ends.
+    Return,
+    Print(Arc<[Box<str>]>),
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Watched {
+    /// Reads the index, the guard, and for a compare-exchange the value that it expected and the
+    /// one that it found.
+    Access {
+        address: Address,
+        site: u32,
+    },
+    /// Of a gang that is a whole group. Otherwise its team tells of it.
+    GroupBarrier,
+    SubgroupBarrier,
+    Fence(Scope),
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Jump {
+    pub junction: usize,
+    /// Where to go on if no lane is active afterwards: the next `Join` that can have any.
+    pub idle: usize,
+}
+
+/// A value that is the same throughout a launch.
+#[derive(Clone, Copy)]
+pub(super) enum Uniform {
+    Bits(u64),
+    Argument(usize),
+    Length {
+        argument: usize,
+        element_bytes: usize,
+    },
+    SharedLength {
+        element_bytes: usize,
+    },
+    Image {
+        argument: usize,
+        fact: ImageFact,
+    },
+}
+
+/// What an `Apply` computes, where knowing that can spare the work for each lane.
+#[derive(Clone, Copy)]
+pub(super) enum Shortcut {
+    None,
+    /// Of integers.
+    Binary(BinaryOp),
+    /// From an integer to an integer.
+    Cast,
+    Select,
+}
+
+/// Where an array is.
+#[derive(Clone, Copy)]
+pub(super) enum Place {
+    Buffer {
+        argument: usize,
+        writable: bool,
+    },
+    /// The dynamic array has `usize::MAX` bytes: it ends where the group's memory does.
+    Shared {
+        offset: usize,
+        bytes: usize,
+    },
+    Constant {
+        offset: usize,
+        bytes: usize,
+    },
+    /// In bytes for each lane. The lanes' copies of a scalar lie side by side.
+    Private {
+        offset: usize,
+        bytes: usize,
+    },
+}
+
+/// An access. Its instruction reads the index, the guard if it has one, and then the values that it
+/// takes.
+#[derive(Clone, Copy)]
+pub(super) struct Address {
+    pub place: Place,
+    /// The type that it moves, which the stride and the offset count.
+    pub scalar: Scalar,
+    pub array_scalar: Scalar,
+    pub stride: usize,
+    pub offset: usize,
+    pub guarded: bool,
+}
+
+impl Address {
+    /// Whether it touches only a part of a scalar of an array that other threads may write.
+    pub(super) fn is_partial(self) -> bool {
+        matches!(self.place, Place::Buffer { writable: true, .. })
+            && self.scalar.size() < self.array_scalar.size()
+    }
+}

@@ -1,0 +1,81 @@
+//! Shuffles and votes. A gang that has them is whole subgroups, each of which is all active or
+//! all parked.
+
+use super::Gang;
+use super::ramp::Ramp;
+use super::registers::write_ramp;
+use crate::host::code::Reg;
+use crate::host::word::with_bits;
+use crate::ir::{Shuffle, Vote};
+
+impl Gang {
+    pub(super) fn shuffle(
+        &mut self,
+        mode: Shuffle,
+        width: usize,
+        value: Reg,
+        operand: Reg,
+        result: Reg,
+    ) {
+        let lanes = self.active.span();
+        if let Some(bits) = self.registers.uniform(value) {
+            return self.registers.set(result, Ramp::uniform(bits));
+        }
+        self.registers.materialize(value, &lanes);
+        self.registers.materialize(operand, &lanes);
+        let source = |lane: usize, operand: u32| {
+            let own = lane & (width - 1);
+            let operand = operand as usize & (width - 1);
+            match mode {
+                Shuffle::Index => lane - own + operand,
+                Shuffle::Up if operand <= own => lane - operand,
+                Shuffle::Down if own + operand < width => lane + operand,
+                Shuffle::Up | Shuffle::Down => lane,
+                Shuffle::Xor => lane ^ operand,
+                _ => unreachable!("the host lacks {mode:?}"),
+            }
+        };
+        with_bits!(value.scalar, W => {
+            let (results, sources) = self.registers.write::<W>(result);
+            let values = sources.get::<W>(value);
+            let operands = sources.get::<u32>(operand);
+            lanes.for_each(|lane| results[lane] = values[source(lane, operands[lane])]);
+        });
+    }
+
+    pub(super) fn match_any(&mut self, width: usize, value: Reg, result: Reg) {
+        let lanes = self.active.span();
+        self.registers.materialize(value, &lanes);
+        with_bits!(value.scalar, W => {
+            let (results, sources) = self.registers.write::<u64>(result);
+            let subgroups = sources.get::<W>(value)[lanes.clone()].chunks(width);
+            for (values, results) in subgroups.zip(results[lanes].chunks_mut(width)) {
+                for (own, peers) in values.iter().zip(results) {
+                    *peers = values.iter().rev().fold(0, |peers, other| peers << 1 | u64::from(other == own));
+                }
+            }
+        });
+    }
+
+    pub(super) fn vote(&mut self, vote: Vote, width: usize, predicate: Reg, result: Reg) {
+        let lanes = self.active.span();
+        self.registers.materialize(predicate, &lanes);
+        for start in lanes.clone().step_by(width) {
+            let subgroup = start..start + width;
+            let flags = &self.registers.sources().get::<u8>(predicate)[subgroup.clone()];
+            let ballot = flags.iter().enumerate().fold(0, |ballot, (lane, flag)| {
+                ballot | u64::from(flag & 1) << lane
+            });
+            let outcome = Ramp::uniform(match vote {
+                Vote::Any => (ballot != 0).into(),
+                Vote::All => (ballot.count_ones() as usize == width).into(),
+                Vote::Ballot => ballot,
+                _ => unreachable!("the host lacks {vote:?}"),
+            });
+            if subgroup == lanes {
+                return self.registers.set(result, outcome);
+            }
+            write_ramp(self.registers.write(result).0, result, outcome, subgroup);
+        }
+    }
+}

@@ -1,0 +1,217 @@
+//! The host device: it runs lowered kernels on this process's own threads, and needs no driver.
+//!
+//! `code` flattens a kernel into instructions. A `gang` is some lanes that run them in lock step,
+//! one instruction over all its lanes at a time. A `team` is the gangs that share memory and
+//! barriers, and `launch` hands teams to threads, or to the seeded scheduler in `interleave`.
+//! `check` looks for data races, if it is asked to.
+//!
+//! Whatever a kernel does, it is never undefined behaviour here: writable buffers are only touched
+//! through atomics, and every access is bounds-checked again. As on a GPU that runs a subgroup in
+//! lock step, a lane may wait for another subgroup or for an earlier group, but not for a lane of
+//! its own subgroup.
+
+mod check;
+mod code;
+mod functions;
+mod gang;
+mod image;
+mod interleave;
+mod launch;
+mod memory;
+mod options;
+mod properties;
+mod queue;
+mod sample;
+mod team;
+#[cfg(test)]
+mod tests;
+mod word;
+
+use std::any::Any;
+use std::ptr::NonNull;
+use std::sync::{Arc, Mutex};
+
+pub use check::is_check_requested;
+pub use options::HostOptions;
+
+use self::code::Code;
+use self::launch::Threads;
+use self::memory::{Budget, HostMemory};
+use self::queue::HostQueue;
+use super::cuda::Compiler;
+use super::{
+    Adapter, Device, DeviceInfo, FaultRecord, FaultReport, Feature, Images, Memory, MemoryKind,
+    PeerLink, Peers, Program, Queue, RawFault,
+};
+use crate::Result;
+use crate::codegen::Tag;
+use crate::ir::{Lowered, Target};
+use crate::sync::lock;
+
+/// The device's name.
+const NAME: &str = "host";
+
+/// The host device. Its options are checked when it is opened.
+pub fn adapter(options: HostOptions) -> Arc<dyn Adapter> {
+    Arc::new(HostAdapter {
+        info: properties::describe(),
+        options,
+    })
+}
+
+#[derive(Debug)]
+struct HostAdapter {
+    info: DeviceInfo,
+    options: HostOptions,
+}
+
+impl Adapter for HostAdapter {
+    fn info(&self) -> &DeviceInfo {
+        &self.info
+    }
+
+    fn open(&self) -> Result<Box<dyn Device>> {
+        Ok(Box::new(HostDevice {
+            target: self.options.target()?,
+            kernel_group_limit: self.options.kernel_group_limit,
+            seed: self.options.seed,
+            checks: is_check_requested()? || self.options.checks,
+            nvrtc: self
+                .options
+                .cuda_capability
+                .map(Compiler::offline)
+                .transpose()?,
+            budget: Budget::new(self.info.total_memory),
+            threads: Arc::new(Threads::new(self.info.compute_units as usize)),
+        }))
+    }
+}
+
+#[derive(Debug)]
+struct HostDevice {
+    target: Target,
+    kernel_group_limit: u32,
+    seed: Option<u64>,
+    checks: bool,
+    nvrtc: Option<Compiler>,
+    budget: Arc<Budget>,
+    threads: Arc<Threads>,
+}
+
+impl Device for HostDevice {
+    fn target(&self) -> &Target {
+        &self.target
+    }
+
+    fn supports(&self, feature: Feature) -> bool {
+        matches!(feature, Feature::ManagedMemory | Feature::FreeMemory)
+    }
+
+    fn allocate(&self, _: MemoryKind, bytes: usize) -> Result<Box<dyn Memory>> {
+        Ok(Box::new(HostMemory::new(bytes, &self.budget)?))
+    }
+
+    unsafe fn register(&self, start: NonNull<u8>, bytes: usize) -> Result<Box<dyn Memory>> {
+        // SAFETY: the caller vouches for the bytes, and no command outlives the memory that it
+        // uses.
+        Ok(Box::new(unsafe { HostMemory::borrow(start, bytes) }))
+    }
+
+    fn images(&self) -> Option<&dyn Images> {
+        Some(self)
+    }
+
+    fn queue(&self, _: u32) -> Result<Box<dyn Queue>> {
+        Ok(Box::new(HostQueue::new(self.threads.clone())?))
+    }
+
+    fn peers(&self) -> Option<&dyn Peers> {
+        Some(self)
+    }
+
+    fn checks_everything(&self) -> bool {
+        true
+    }
+
+    fn finds_races(&self) -> bool {
+        self.checks
+    }
+
+    fn compile_as_emulated(&self, trusted: &dyn Fn() -> Lowered) -> Result<()> {
+        self.nvrtc
+            .as_ref()
+            .map_or(Ok(()), |nvrtc| nvrtc.compile_kernel(&trusted()).map(drop))
+    }
+
+    fn compile(&self, kernel: &Lowered) -> Result<Box<dyn Program>> {
+        let code = Arc::new(Code::new(kernel, self.seed));
+        let max_group_size = self.target.max_group_size.min(self.kernel_group_limit);
+        Ok(Box::new(HostProgram {
+            code,
+            max_group_size,
+            budget: self.budget.clone(),
+        }))
+    }
+
+    fn fault_record(&self) -> Result<Box<dyn FaultRecord>> {
+        Ok(Box::<HostRecord>::default())
+    }
+}
+
+impl Peers for HostDevice {
+    fn link(&self, peer: &dyn Device) -> Result<Option<PeerLink>> {
+        Ok((peer as &dyn Any).is::<Self>().then_some(PeerLink {
+            direct: true,
+            atomics: true,
+            performance_rank: 0,
+        }))
+    }
+}
+
+#[derive(Debug)]
+struct HostProgram {
+    code: Arc<Code>,
+    max_group_size: u32,
+    budget: Arc<Budget>,
+}
+
+impl Program for HostProgram {
+    fn max_group_size(&self) -> u32 {
+        self.max_group_size
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+struct HostRecord(Arc<Mutex<Vec<FaultReport>>>);
+
+impl HostRecord {
+    /// Keeps `fault` if it is the first in its report. A queue's launches run in order, so that is
+    /// the last or a new one.
+    fn report(&self, tag: Tag, fault: Result<RawFault>) {
+        let mut reports = lock(&self.0);
+        match reports
+            .last_mut()
+            .filter(|last| last.position == tag.report())
+        {
+            Some(last) => last.steps = *last.steps.start()..=tag.step(),
+            None => reports.push(FaultReport {
+                position: tag.report(),
+                steps: tag.step()..=tag.step(),
+                fault,
+            }),
+        }
+    }
+}
+
+impl FaultRecord for HostRecord {
+    fn take(&self, _used: usize) -> Vec<FaultReport> {
+        std::mem::take(&mut lock(&self.0))
+    }
+}
+
+/// The host's own type behind one of the traits' objects.
+fn downcast<T: Any>(object: &dyn Any) -> &T {
+    object
+        .downcast_ref()
+        .expect("an object is only passed to the device that made it")
+}
