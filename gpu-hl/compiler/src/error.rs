@@ -125,6 +125,7 @@ pub enum Error {
 // No other crate can write out a `#[non_exhaustive]` variant, so gpu-hl's own use these.
 #[doc(hidden)]
 impl Error {
+    #[cold]
     pub fn unsupported(device: impl Into<String>, what: impl Into<String>) -> Self {
         Self::Unsupported {
             device: device.into(),
@@ -132,6 +133,7 @@ impl Error {
         }
     }
 
+    #[cold]
     pub fn invalid_kernel(kernel: impl Into<String>, reason: impl Into<String>) -> Self {
         Self::InvalidKernel {
             kernel: kernel.into(),
@@ -139,6 +141,7 @@ impl Error {
         }
     }
 
+    #[cold]
     pub fn compile(kernel: impl Into<String>, log: impl Into<String>) -> Self {
         Self::Compile {
             kernel: kernel.into(),
@@ -146,6 +149,7 @@ impl Error {
         }
     }
 
+    #[cold]
     pub fn out_of_memory(
         device: impl Into<String>,
         requested: u64,
@@ -158,12 +162,14 @@ impl Error {
         }
     }
 
+    #[cold]
     pub fn panic(message: impl Into<String>) -> Self {
         Self::Panic {
             message: message.into(),
         }
     }
 
+    #[cold]
     pub fn communication(rank: usize, size: usize, reason: impl Into<String>) -> Self {
         Self::Communication {
             rank,
@@ -172,6 +178,7 @@ impl Error {
         }
     }
 
+    #[cold]
     pub fn driver(call: &'static str, code: i32, message: impl Into<String>) -> Self {
         Self::Driver {
             call,
@@ -180,6 +187,7 @@ impl Error {
         }
     }
 
+    #[cold]
     pub fn io(action: &'static str, path: &std::path::Path, cause: std::io::Error) -> Self {
         Self::Io {
             action,
@@ -188,12 +196,14 @@ impl Error {
         }
     }
 
+    #[cold]
     pub fn invalid(message: impl Into<String>) -> Self {
         Self::InvalidArgument(message.into())
     }
 }
 
 /// An [`Error::Unavailable`].
+#[cold]
 pub fn unavailable(what: impl fmt::Display, reason: impl fmt::Display) -> Error {
     Error::Unavailable {
         what: what.to_string(),

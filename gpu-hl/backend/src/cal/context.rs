@@ -332,7 +332,7 @@ impl Context {
                         WaitPolicy::Auto | WaitPolicy::Yield => std::thread::yield_now(),
                     },
                     result => {
-                        return super::library::check("calCtxIsEventDone", result, || {
+                        return super::library::check("calCtxIsEventDone", result, &|| {
                             library.runtime.calGetErrorString()
                         });
                     }

@@ -19,12 +19,12 @@ pub(super) struct Library {
 /// Calls a function of a table, and gives its failure as an error with the library's own words.
 macro_rules! call {
     ($library:ident.$table:ident.$function:ident($($argument:expr),*)) => {
-        $crate::cal::library::check(stringify!($function), $library.$table.$function($($argument),*), || {
+        $crate::cal::library::check(stringify!($function), $library.$table.$function($($argument),*), &|| {
             $library.runtime.calGetErrorString()
         })
     };
     ($compiler:ident.$function:ident($($argument:expr),*)) => {
-        $crate::cal::library::check(stringify!($function), $compiler.$function($($argument),*), || {
+        $crate::cal::library::check(stringify!($function), $compiler.$function($($argument),*), &|| {
             $compiler.calclGetErrorString()
         })
     };
@@ -36,7 +36,7 @@ pub(super) use call;
 pub(super) unsafe fn check(
     call: &'static str,
     result: Result<CALresult, MissingSymbol>,
-    explain: impl FnOnce() -> Result<*const c_char, MissingSymbol>,
+    explain: &dyn Fn() -> Result<*const c_char, MissingSymbol>,
 ) -> Result<()> {
     match result.map_err(|missing| unavailable(call, missing))? {
         CALresult::CAL_RESULT_OK | CALresult::CAL_RESULT_WARNING => Ok(()),
@@ -80,7 +80,7 @@ impl Library {
             match runtime.calInit() {
                 Ok(CALresult::CAL_RESULT_ALREADY) => {}
                 result => {
-                    check("calInit", result, || runtime.calGetErrorString()).map_err(|error| {
+                    check("calInit", result, &|| runtime.calGetErrorString()).map_err(|error| {
                         unavailable(
                             "CAL",
                             format!("{} was loaded, but {error}", runtime.origin()),

@@ -26,11 +26,13 @@ pub(super) fn check(
     match outcome {
         Ok(CUresult::CUDA_SUCCESS) => Ok(()),
         Ok(status) => Err(failure(cu, call, status)),
-        Err(missing) => Err(unavailable(
-            format_args!("`{call}` in {}", cu.origin()),
-            missing,
-        )),
+        Err(missing) => Err(lacks(cu, call, missing)),
     }
+}
+
+#[cold]
+fn lacks(cu: &Driver, call: &str, missing: MissingSymbol) -> Error {
+    unavailable(format_args!("`{call}` in {}", cu.origin()), missing)
 }
 
 #[cold]

@@ -1,7 +1,7 @@
 //! NVIDIA's GPUs, through the CUDA driver and NVRTC.
 //!
 //! A device is its primary context, so its memory can be handed to other CUDA libraries. Every
-//! object holds that context, and reaches the driver only through [`context::Context::current`],
+//! object holds that context, and reaches the driver only through `Context::current`,
 //! which makes it current on the calling thread.
 
 mod adapter;

@@ -8,6 +8,7 @@ pub(crate) fn retry_once<T>(call: impl Fn() -> Result<T>) -> Result<T> {
 }
 
 /// For a `Drop`, which has nobody to tell.
+#[inline(never)]
 pub(crate) fn log_failure(result: Result<()>) {
     if let Err(error) = result {
         tracing::debug!(%error, "could not release a driver's object");

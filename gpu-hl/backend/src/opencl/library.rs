@@ -61,11 +61,13 @@ impl Library {
         match function(&self.cl) {
             Ok((CL_SUCCESS, made)) => Ok(made),
             Ok((code, _)) => Err(failure(call, code)),
-            Err(missing) => Err(unavailable(
-                format_args!("`{call}` in {}", self.cl.origin()),
-                missing,
-            )),
+            Err(missing) => Err(self.lacks(call, missing)),
         }
+    }
+
+    #[cold]
+    fn lacks(&self, call: &str, missing: MissingSymbol) -> Error {
+        unavailable(format_args!("`{call}` in {}", self.cl.origin()), missing)
     }
 }
 
@@ -108,6 +110,10 @@ impl Answer {
     pub(super) fn ask(
         query: impl Fn(usize, *mut c_void, *mut usize) -> Result<()>,
     ) -> Result<Self> {
+        Self::ask_twice(&query)
+    }
+
+    fn ask_twice(query: &dyn Fn(usize, *mut c_void, *mut usize) -> Result<()>) -> Result<Self> {
         let mut size = 0;
         query(0, std::ptr::null_mut(), &mut size)?;
         let mut bytes = vec![0; size];

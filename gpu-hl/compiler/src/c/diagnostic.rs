@@ -23,6 +23,7 @@ pub(super) struct Problem {
 
 pub(super) type Result<T> = std::result::Result<T, Problem>;
 
+#[cold]
 pub(super) fn fail<T>(span: Span, message: impl Into<String>) -> Result<T> {
     Err(Problem {
         span,

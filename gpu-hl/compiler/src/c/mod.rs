@@ -2,7 +2,7 @@
 //!
 //! [`parse`] lexes, preprocesses and parses, and reports all that is wrong whatever the element
 //! types are. [`ParsedSnippet::lower`] then types the tree for given elements and emits it. No
-//! input makes either take more than linear time, or recurse deeper than the limits in [`limits`]
+//! input makes either take more than linear time, or recurse deeper than the limits in `limits`
 //! allow. `docs/snippet-language.md` describes the language.
 
 mod ast;

@@ -9,13 +9,15 @@ use crate::{Error, Result};
 // Lowering trusts what the validator has checked, and a launch trusts lowering. So the field is
 // private, and nothing lends it out for writing.
 #[derive(Clone, Debug)]
-pub struct Kernel(KernelData);
+pub struct Kernel {
+    data: KernelData,
+}
 
 impl Kernel {
     /// Validates `data`. It recurses over nested blocks, so it needs a deep stack.
     pub(super) fn new(data: KernelData) -> Result<Self> {
         match validate::validate(&data) {
-            Ok(()) => Ok(Self(data)),
+            Ok(()) => Ok(Self { data }),
             Err(reason) => Err(Error::invalid_kernel(data.name, reason)),
         }
     }
@@ -23,7 +25,7 @@ impl Kernel {
     /// The name that errors and profiles show.
     #[inline]
     pub fn name(&self) -> &str {
-        &self.0.name
+        &self.data.name
     }
 
     /// The same kernel with another answer to [`Builder::fast_math`](super::Builder::fast_math),
@@ -31,7 +33,7 @@ impl Kernel {
     #[doc(hidden)]
     #[must_use]
     pub fn with_fast_math(mut self, allowed: bool) -> Self {
-        self.0.fast_math = allowed;
+        self.data.fast_math = allowed;
         self
     }
 }
@@ -42,6 +44,6 @@ impl Deref for Kernel {
 
     #[inline]
     fn deref(&self) -> &KernelData {
-        &self.0
+        &self.data
     }
 }

@@ -25,6 +25,7 @@ impl<'a> Operand<'a> for Term<'a> {
 }
 
 impl<'a> Operand<'a> for f64 {
+    #[inline(never)]
     fn like(self, other: Term<'a>) -> Term<'a> {
         other.emit(|b| super::float(b, b.scalar(other.value), self))
     }
@@ -38,6 +39,7 @@ macro_rules! functions {
     )*};
 }
 
+// What emits an operation is never inlined: formulas are long, and gain nothing from it.
 impl<'a> Term<'a> {
     /// Emits `formula` of `arguments` into `b`.
     pub(super) fn compute<const N: usize, const M: usize>(
@@ -77,15 +79,18 @@ impl<'a> Term<'a> {
         self.builder.borrow().scalar(self.value) == Scalar::F32
     }
 
+    #[inline(never)]
     fn unary(self, op: UnaryOp) -> Self {
         self.emit(|b| b.unary(op, self.value))
     }
 
+    #[inline(never)]
     fn binary(self, op: BinaryOp, other: impl Operand<'a>) -> Self {
         let other = other.like(self);
         self.emit(|b| b.binary(op, self.value, other.value))
     }
 
+    #[inline(never)]
     fn call(self, function: MathFn) -> Self {
         self.emit(|b| b.math(function, &[self.value]))
     }
@@ -95,6 +100,7 @@ impl<'a> Term<'a> {
     functions!(call: ln_1p MathFn::Ln1p, tan MathFn::Tan, sinh MathFn::Sinh, asinh MathFn::Asinh);
 
     /// `self * factor + addend`, rounded once.
+    #[inline(never)]
     pub(super) fn mul_add(self, factor: impl Operand<'a>, addend: impl Operand<'a>) -> Self {
         let arguments = [self, factor.like(self), addend.like(self)].map(|term| term.value);
         self.emit(|b| b.math(MathFn::MulAdd, &arguments))

@@ -32,13 +32,25 @@ impl<X: Word, Y: Word, Z: Word, R: Word, F: Fn(X, Y, Z) -> R + Send + Sync> Func
         self.0(X::from_raw(x), Y::from_raw(y), Z::from_raw(z)).raw()
     }
 
-    fn many(&self, [x, y, z]: [&[u64]; 3], result: &mut [u64], lanes: Range<usize>) {
-        let result = &mut cast_slice_mut(result)[lanes.clone()];
-        let x = &cast_slice(x)[lanes.clone()];
-        let y = &cast_slice(y)[lanes.clone()];
-        let z = &cast_slice(z)[lanes];
+    fn many(&self, operands: [&[u64]; 3], result: &mut [u64], lanes: Range<usize>) {
+        let (x, y, z, result) = select_lanes(operands, result, lanes);
         each(&self.0, x, y, z, result);
     }
+}
+
+/// The `lanes` of three operands and of a result. It stands apart from `many` so that the hundreds
+/// of operations share one for each combination of types.
+#[inline]
+fn select_lanes<'a, X: Word, Y: Word, Z: Word, R: Word>(
+    [x, y, z]: [&'a [u64]; 3],
+    result: &'a mut [u64],
+    lanes: Range<usize>,
+) -> (&'a [X], &'a [Y], &'a [Z], &'a mut [R]) {
+    let result = &mut cast_slice_mut(result)[lanes.clone()];
+    let x = &cast_slice(x)[lanes.clone()];
+    let y = &cast_slice(y)[lanes.clone()];
+    let z = &cast_slice(z)[lanes];
+    (x, y, z, result)
 }
 
 #[inline(always)]

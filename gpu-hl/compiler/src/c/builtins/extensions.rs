@@ -32,16 +32,20 @@ struct Table(BTreeMap<String, Builtin>);
 const REAL_FORMS: [(&str, Arguments); 2] =
     [("", Arguments::Floating), ("f", Arguments::Fixed(F32))];
 
+// The first three are never inlined, since they have hundreds of callers that each run once.
 impl Table {
+    #[inline(never)]
     fn add(&mut self, name: impl Into<String>, builtin: Builtin) {
         self.0.insert(name.into(), builtin);
     }
 
+    #[inline(never)]
     fn function(&mut self, name: impl Into<String>, operation: Operation, arguments: Arguments) {
         self.add(name, Builtin::Function(Function::new(operation, arguments)));
     }
 
     /// A function whose arguments are converted to one type, and whose value to another.
+    #[inline(never)]
     fn typed(
         &mut self,
         name: impl Into<String>,

@@ -206,6 +206,11 @@ impl<'a> Parser<'a> {
     }
 
     fn unexpected<T>(&self, expected: &str) -> Result<T> {
+        self.refuse_next(expected).map(|never| match never {})
+    }
+
+    #[cold]
+    fn refuse_next(&self, expected: &str) -> Result<std::convert::Infallible> {
         let Some(token) = self.peek() else {
             return fail(self.previous, format!("expected {expected} after this"));
         };

@@ -39,6 +39,7 @@ impl Code {
         }
     }
 
+    #[inline(never)]
     pub(crate) fn call(function: &str, args: impl IntoIterator<Item = Self>) -> Self {
         Self::atom(format!("{function}({})", Self::list(args)))
     }

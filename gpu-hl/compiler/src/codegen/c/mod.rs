@@ -184,6 +184,7 @@ pub(super) struct Printer<'a> {
 }
 
 impl Printer<'_> {
+    #[inline(never)]
     pub(super) fn line(&mut self, text: impl AsRef<str>) {
         const MAX_INDENT: usize = 16;
         self.out

@@ -108,6 +108,12 @@ impl Printer<'_> {
         definition: &str,
         args: impl IntoIterator<Item = Code>,
     ) -> Code {
+        let name = self.define_helper(stem, scalar, definition);
+        Code::call(&name, args)
+    }
+
+    /// Adds a helper unless it is there, and gives its name.
+    fn define_helper(&mut self, stem: &str, scalar: Scalar, definition: &str) -> String {
         let name = format!("hl_{stem}_{scalar}");
         if self.prelude.defined.insert(name.clone()) {
             let text = definition.replace("$NAME", &name);
@@ -119,7 +125,7 @@ impl Printer<'_> {
                 .pick("static __device__ __forceinline__", "static inline");
             self.prelude.functions += &format!("{qualifiers} {text}\n\n");
         }
-        Code::call(&name, args)
+        name
     }
 }
 

@@ -72,6 +72,7 @@ impl<'a> Double<'a> {
         value.into_double(self)
     }
 
+    #[inline(never)]
     pub(super) fn bits(self) -> Long<'a> {
         Long {
             high: self.bits.high ^ if self.negated { SIGN } else { 0 },
@@ -101,12 +102,14 @@ impl<'a> Double<'a> {
             .compute_many(name, count, [&[self.spell()], others].concat().join(", "))
     }
 
+    #[inline(never)]
     fn with(self, name: &str, other: impl Operand<'a>) -> Self {
         Self::of(&self.instruction(name, 2, &[other.into_double(self).spell()]))
     }
 
     /// It writes a pair of components, as it does in the programs that are known to have run on
     /// cards.
+    #[inline(never)]
     fn compare(self, name: &str, other: impl Operand<'a>) -> Word<'a> {
         self.instruction(name, 2, &[other.into_double(self).spell()])[0]
     }
@@ -222,16 +225,18 @@ impl<'a> Double<'a> {
         args: [Self; N],
         body: impl FnOnce([Self; N]) -> [Self; M],
     ) -> [Self; M] {
-        let words = |doubles: &[Self]| {
-            doubles
-                .iter()
-                .flat_map(|double| double.bits().words())
-                .collect::<Vec<_>>()
-        };
-        let results = args[0].text().call(name, &words(&args), |params| {
-            words(&body(std::array::from_fn(|n| Self::of(&params[2 * n..]))))
+        let results = args[0].text().call(name, &Self::words_of(&args), |params| {
+            Self::words_of(&body(std::array::from_fn(|n| Self::of(&params[2 * n..]))))
         });
         std::array::from_fn(|n| Self::of(&results[2 * n..]))
+    }
+
+    fn words_of(doubles: &[Self]) -> Vec<Word<'a>> {
+        let mut words = Vec::new();
+        for double in doubles {
+            words.extend_from_slice(&double.bits().words());
+        }
+        words
     }
 
     /// Goldschmidt's iteration from the hardware's estimate, and then Markstein's correction, which

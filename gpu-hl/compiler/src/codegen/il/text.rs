@@ -42,12 +42,22 @@ struct Function {
     results: Vec<SourceOperand>,
 }
 
+/// Writes a function's instructions, given its parameters, and gives its results.
+type Body<'a, 'f> = Box<dyn FnOnce(&[Word<'a>]) -> Vec<Word<'a>> + 'f>;
+
 impl Text {
     pub(super) fn declare(&self, line: impl Display) {
         _ = writeln!(self.declarations.borrow_mut(), "{line}");
     }
 
     pub(super) fn line(&self, line: impl Display) {
+        self.write_line(&line);
+    }
+
+    // This and the other functions that write an instruction are called from thousands of places.
+    // Copies of them there would be much of this crate's build time.
+    #[inline(never)]
+    fn write_line(&self, line: &dyn Display) {
         const MAX_INDENT: usize = 16;
         if !self.is_too_long() {
             let mut body = self.body.borrow_mut();
@@ -93,18 +103,30 @@ impl Text {
         count: usize,
         operands: impl Display,
     ) -> Vec<Word<'_>> {
+        let register = self.instruction(&name, count, &operands);
+        self.components(register, count)
+    }
+
+    /// Writes an instruction whose results go to a new register, and gives that register.
+    #[inline(never)]
+    fn instruction(&self, name: &dyn Display, count: usize, operands: &dyn Display) -> u32 {
         let register = self.register();
         self.line(format_args!(
             "{name} r{register}.{}, {operands}",
             mask(count)
         ));
+        register
+    }
+
+    fn components(&self, register: u32, count: usize) -> Vec<Word<'_>> {
         (0..count as u8)
             .map(|component| self.word(SourceOperand::Register(register, component)))
             .collect()
     }
 
     pub(super) fn compute(&self, name: impl Display, operands: impl Display) -> Word<'_> {
-        self.compute_many(name, 1, operands)[0]
+        let register = self.instruction(&name, 1, &operands);
+        self.word(SourceOperand::Register(register, 0))
     }
 
     /// Words that can be assigned, two to a register as doubles need.
@@ -176,6 +198,15 @@ impl Text {
         args: &[Word<'a>],
         body: impl FnOnce(&[Word<'a>]) -> Vec<Word<'a>>,
     ) -> Vec<Word<'a>> {
+        self.call_boxed(name, args, Box::new(body))
+    }
+
+    fn call_boxed<'a>(
+        &'a self,
+        name: &str,
+        args: &[Word<'a>],
+        body: Body<'a, '_>,
+    ) -> Vec<Word<'a>> {
         let known = self.functions.borrow().get(name).cloned();
         let Function {
             number,
@@ -196,12 +227,7 @@ impl Text {
         self.copy(&words(results))
     }
 
-    fn define<'a>(
-        &'a self,
-        name: &str,
-        params: usize,
-        body: impl FnOnce(&[Word<'a>]) -> Vec<Word<'a>>,
-    ) -> Function {
+    fn define<'a>(&'a self, name: &str, params: usize, body: Body<'a, '_>) -> Function {
         let caller = self.body.take();
         let depth = self.depth.replace(0);
         let params = self.variables(params);

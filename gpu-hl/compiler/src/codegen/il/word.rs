@@ -50,6 +50,7 @@ impl fmt::Display for Word<'_> {
     }
 }
 
+// What writes an instruction is never inlined: the maths functions have thousands of such calls.
 impl<'a> Word<'a> {
     /// Another word of the same shader.
     pub(super) fn peer(self, other: impl Into<SourceOperand>) -> Self {
@@ -65,17 +66,20 @@ impl<'a> Word<'a> {
     }
 
     /// The result of an instruction with one source.
+    #[inline(never)]
     pub(super) fn apply(self, name: &str) -> Self {
         self.text.compute(name, self)
     }
 
     /// The result of an instruction with two sources.
+    #[inline(never)]
     pub(super) fn with(self, name: &str, other: impl Into<SourceOperand>) -> Self {
         self.text
             .compute(name, format_args!("{self}, {}", self.peer(other)))
     }
 
     /// The result of an instruction with three sources.
+    #[inline(never)]
     pub(super) fn with_two(
         self,
         name: &str,
@@ -94,6 +98,7 @@ impl<'a> Word<'a> {
     }
 
     /// Assigns to a variable.
+    #[inline(never)]
     pub(super) fn set(self, value: impl Into<SourceOperand>) {
         let SourceOperand::Register(number, component) = self.source else {
             unreachable!("a variable is a register")
@@ -104,6 +109,7 @@ impl<'a> Word<'a> {
     }
 
     /// This, or `other` where `condition` is not zero.
+    #[inline(never)]
     pub(super) fn unless(self, condition: Self, other: impl Into<SourceOperand>) -> Self {
         match (condition.known(), self.peer(other)) {
             (Some(0), _) => self,
@@ -147,6 +153,7 @@ impl<'a> Word<'a> {
     }
 
     /// Whether its top bit is set.
+    #[inline(never)]
     pub(super) fn is_negative(self) -> Self {
         self.known().map_or_else(
             || self.with("ishr", 31),
@@ -188,6 +195,7 @@ macro_rules! operators {
         impl<'a, T: Into<SourceOperand>> std::ops::$trait<T> for Word<'a> {
             type Output = Self;
 
+            #[inline(never)]
             fn $method(self, other: T) -> Self {
                 let other = self.peer(other);
                 match (self.known(), other.known()) {
@@ -214,6 +222,7 @@ operators! {
 impl std::ops::Neg for Word<'_> {
     type Output = Self;
 
+    #[inline(never)]
     fn neg(self) -> Self {
         self.known().map_or_else(
             || self.apply("inegate"),
@@ -225,6 +234,7 @@ impl std::ops::Neg for Word<'_> {
 impl std::ops::Not for Word<'_> {
     type Output = Self;
 
+    #[inline(never)]
     fn not(self) -> Self {
         self.known()
             .map_or_else(|| self.apply("inot"), |bits| self.peer(!bits))
