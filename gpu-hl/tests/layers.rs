@@ -13,7 +13,8 @@ const LAYERS: &[&[&str]] = &[
     &["lang", "snippet"],
     &["runtime"],
     &["tuning"],
-    &["cache", "element", "ir", "lru"],
+    &["cache", "element"],
+    &["ir", "lru"],
 ];
 
 /// Each is a file and the back end that it may name all the same. The page gives the reasons.
