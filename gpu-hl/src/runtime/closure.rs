@@ -5,9 +5,13 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, OnceLock};
 
 use super::Stream;
+use super::order::Origin;
 use crate::{Error, Result, fork, threads};
 
-thread_local!(static INSIDE: Cell<bool> = const { Cell::new(false) });
+thread_local! {
+    /// Whether this thread is within [`forbidding_waits`].
+    static INSIDE: Cell<bool> = const { Cell::new(false) };
+}
 
 impl Stream {
     /// Runs `closure` on another thread, after the earlier work and before the later. The caller
@@ -21,35 +25,43 @@ impl Stream {
     /// If a graph is being recorded.
     pub fn call(&self, closure: impl FnOnce() + Send + 'static) -> Result<()> {
         // After a failure the closure is dropped here, with the timeline held.
-        self.live("a closure")?.submit(&[], |recorder| {
-            holding_up(|| {
-                let before = recorder.close()?;
-                let outcome = Arc::new(OnceLock::new());
-                let noted = outcome.clone();
-                recorder.queue().call(Box::new(move || {
+        self.direct_timeline("a closure")?.submit(&[], |submitter| {
+            forbidding_waits(|| {
+                let before = submitter.close()?;
+                // Set once the closure has run, to its panic if it had one.
+                let result = Arc::new(OnceLock::new());
+                let shared_result = result.clone();
+                submitter.queue().call(Box::new(move || {
+                    // So the closure can view what earlier work wrote, without waiting.
                     before.set_complete();
-                    if let Err(payload) = catch_unwind(AssertUnwindSafe(|| holding_up(closure))) {
-                        let text = threads::panic_text(&*payload).unwrap_or("no message");
-                        _ = outcome.set(Some(Error::panic(text)));
-                        // Dropping the payload can panic too.
-                        _ = catch_unwind(AssertUnwindSafe(|| drop(payload)))
-                            .map_err(std::mem::forget);
-                    }
-                    _ = outcome.set(None);
+                    run_closure(closure, &shared_result);
                 }))?;
-                let lost = || Error::driver("a stream's closure", 0, "it was never run");
-                recorder.afterwards(super::order::Origin::Host, &[], move || {
-                    noted.get().cloned().unwrap_or_else(|| Some(lost()))
-                });
-                // Sends it on its way, and tells later work of a panic.
-                recorder.close().map(drop)
+                let find_error = move || match result.get() {
+                    Some(panic) => panic.clone(),
+                    None => Some(Error::driver("a stream's closure", 0, "it was never run")),
+                };
+                submitter.add_outcome(Origin::Host, &[], find_error);
+                // Closing the epoch makes sure that the closure starts, and lets later work hear of
+                // a panic.
+                submitter.close().map(drop)
             })
         })
     }
 }
 
+fn run_closure(closure: impl FnOnce(), result: &OnceLock<Option<Error>>) {
+    let Err(payload) = catch_unwind(AssertUnwindSafe(|| forbidding_waits(closure))) else {
+        _ = result.set(None);
+        return;
+    };
+    let message = threads::panic_text(&*payload).unwrap_or("no message");
+    _ = result.set(Some(Error::panic(message)));
+    // Dropping the payload can panic too.
+    _ = catch_unwind(AssertUnwindSafe(|| drop(payload))).map_err(std::mem::forget);
+}
+
 /// Runs `work`, which holds a stream up, and so must not wait for one.
-pub(super) fn holding_up<R>(work: impl FnOnce() -> R) -> R {
+pub(super) fn forbidding_waits<R>(work: impl FnOnce() -> R) -> R {
     struct Restore(bool);
     impl Drop for Restore {
         fn drop(&mut self) {

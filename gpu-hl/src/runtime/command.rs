@@ -6,7 +6,7 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 
 use super::launch::{Compiled, LaunchShape};
-use super::order::{Journal, Recorder, Unread};
+use super::order::{Journal, Submitter, Unread};
 use super::profile::ActivityKind;
 use super::{Mode, Span, Stream};
 use crate::backend::{
@@ -20,7 +20,7 @@ use crate::{Error, MemoryKind, Result};
 /// The memory that a command touches, and how.
 pub(super) type Uses<'u, 'a> = &'u [(Span<'a>, Mode)];
 
-/// It names no memory: that is in a list of uses that goes with it.
+/// Something for a queue to do. It names no memory: that is in a list of uses that goes with it.
 #[derive(Clone, Debug)]
 pub(super) enum Command<'c> {
     /// From the first use to the second, which is as long.
@@ -38,7 +38,8 @@ pub(super) enum Command<'c> {
     Launch(Dispatch<'c>),
 }
 
-/// A launch borrows its parts, since copying or counting them is a large share of its cost.
+/// A launch of a kernel. It borrows its parts, since copying or counting them is a large share of
+/// its cost.
 #[derive(Clone, Debug)]
 pub(super) struct Dispatch<'c> {
     pub kernel: Cow<'c, Arc<Compiled>>,
@@ -49,7 +50,8 @@ pub(super) struct Dispatch<'c> {
 
 pub(super) type Operands = SmallVec<[Operand; INLINE_ARGUMENTS]>;
 
-/// Its tag is a whole word, as an [`Argument`]'s is.
+/// What one parameter of a kernel is given. Its discriminant is a whole word, as an [`Argument`]'s
+/// is.
 #[derive(Clone, Copy, Debug)]
 #[repr(usize)]
 pub(super) enum Operand {
@@ -181,27 +183,27 @@ impl Command<'_> {
     /// Starts it as a command of its own.
     ///
     /// # Safety
-    /// `uses` are as the variant says, and have been admitted to the recorder's epoch.
+    /// `uses` are as the variant says, and have been admitted to the submitter's epoch.
     #[inline]
     pub(super) unsafe fn issue(
         &self,
-        recorder: &mut Recorder<'_>,
+        submitter: &mut Submitter<'_>,
         uses: Uses<'_, '_>,
     ) -> Result<()> {
-        let checked = self
-            .kernel()
-            .map(|kernel| recorder.enlist(kernel))
-            .transpose()?
-            .flatten();
-        let report = checked.map(|kernel| recorder.next_report(kernel));
+        // Only a launch of a kernel with checks gets a report in the fault record.
+        let checked = match self.kernel() {
+            Some(kernel) => submitter.keep_kernel(kernel)?,
+            None => None,
+        };
+        let report = checked.map(|kernel| submitter.next_report(kernel));
         let tag = Tag::new(report.unwrap_or(0), 0);
-        let issue = |recorder: &mut Recorder<'_>| {
+        let issue = |submitter: &mut Submitter<'_>| {
             // SAFETY: the epoch has ordered the uses, and keeps the kernel and the record.
-            unsafe { self.enqueue(recorder.queue(), uses, recorder.record(), tag) }?;
-            self.note(recorder.journal(), uses, report);
+            unsafe { self.enqueue(submitter.queue(), uses, submitter.fault_record(), tag) }?;
+            self.note(submitter.journal(), uses, report);
             Ok(())
         };
-        recorder.timed(|| self.describe(uses), issue)
+        submitter.timed(|| self.describe(uses), issue)
     }
 
     /// Starts it as a step of a replay, which has been noted in the journal as a whole.
@@ -210,18 +212,18 @@ impl Command<'_> {
     /// As for [`issue`](Self::issue).
     pub(super) unsafe fn issue_step(
         &self,
-        recorder: &mut Recorder<'_>,
+        submitter: &mut Submitter<'_>,
         uses: Uses<'_, '_>,
         tag: Tag,
     ) -> Result<()> {
         if let Some(kernel) = self.kernel() {
-            recorder.enlist(kernel)?;
+            submitter.keep_kernel(kernel)?;
         }
         // SAFETY: the epoch has ordered the uses, and keeps the kernel and the record.
-        let issue = |recorder: &mut Recorder<'_>| unsafe {
-            self.enqueue(recorder.queue(), uses, recorder.record(), tag)
+        let issue = |submitter: &mut Submitter<'_>| unsafe {
+            self.enqueue(submitter.queue(), uses, submitter.fault_record(), tag)
         };
-        recorder.timed(|| self.describe(uses), issue)
+        submitter.timed(|| self.describe(uses), issue)
     }
 
     /// What a profile shows of it: its kind, its name and the bytes that it moves.
@@ -293,21 +295,21 @@ impl Stream {
     /// `uses` are as the command says, and one that is written overlaps no other.
     #[inline]
     pub(super) unsafe fn run(&self, command: &Command<'_>, uses: Uses<'_, '_>) -> Result<()> {
-        match &self.tape {
-            Some(tape) => {
+        match &self.recording {
+            Some(recording) => {
                 uses.iter()
                     .try_for_each(|(span, _)| self.device().must_own("a buffer", span.device()))?;
-                lock(tape).push(command, uses);
+                lock(recording).push(command, uses);
                 Ok(())
             }
             None => {
                 let submit = || {
                     self.timeline
                         // SAFETY: the caller vouches for the uses, and `submit` admits them.
-                        .submit(uses, |recorder| unsafe { command.issue(recorder, uses) })
+                        .submit(uses, |submitter| unsafe { command.issue(submitter, uses) })
                 };
-                // A fault record or a back end's scratch memory is made before anything is
-                // enqueued.
+                // Trying again is safe: a fault record or a back end's scratch memory is made
+                // before anything is enqueued.
                 submit().or_else(|error| match error {
                     Error::OutOfMemory { .. } => {
                         self.device().pool().trim();

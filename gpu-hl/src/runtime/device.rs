@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::{Arc, Mutex, OnceLock, Weak};
 
-use super::order::{Records, Timeline};
+use super::order::{FaultRecordPool, Timeline};
 use super::{Pool, Stream, closure};
 use crate::backend::{self, Adapter};
 use crate::ir::Target;
@@ -37,7 +37,7 @@ pub(super) struct Shared {
     pinned_pool: Pool,
     streams: Mutex<Vec<Weak<Timeline>>>,
     pub programs: Mutex<Lru<Box<[u64]>, Arc<super::launch::Variants>>>,
-    pub records: Arc<Records>,
+    pub fault_records: Arc<FaultRecordPool>,
     tuning: OnceLock<Arc<Tuning>>,
     pub raw: Arc<dyn backend::Device>,
 }
@@ -51,7 +51,7 @@ impl Device {
         let [pool, pinned_pool] = [MemoryKind::Device, MemoryKind::Pinned]
             .map(|kind| Pool::new(raw.clone(), kind, &info));
         super::profile::from_environment()?;
-        let records = Arc::new(Records::new(raw.clone()));
+        let fault_records = Arc::new(FaultRecordPool::new(raw.clone()));
         Ok(Self(Arc::new(Shared {
             info,
             packs: raw.packs_launches(),
@@ -59,7 +59,7 @@ impl Device {
             pinned_pool,
             streams: Mutex::default(),
             programs: Mutex::default(),
-            records,
+            fault_records,
             tuning: OnceLock::new(),
             raw,
         })))
@@ -104,7 +104,7 @@ impl Device {
         Stream {
             timeline,
             priority,
-            tape: None,
+            recording: None,
             tuning: Mutex::default(),
             cleared_words: Mutex::default(),
         }
@@ -134,13 +134,13 @@ impl Device {
             .collect();
         let epochs = streams
             .iter()
-            .map(|stream| stream.recorder().close())
+            .map(|stream| stream.submitter().close())
             .collect::<Result<Vec<_>>>()?;
         epochs.iter().try_for_each(|epoch| epoch.wait())?;
         streams
             .iter()
             .zip(&epochs)
-            .try_for_each(|(stream, epoch)| stream.recorder().conclude(epoch))
+            .try_for_each(|(stream, epoch)| stream.submitter().report_through(epoch))
     }
 
     /// Whether it has `feature`. A call that needs one that it lacks returns

@@ -28,7 +28,7 @@ impl Event {
     /// [`Error::Fault`], each time, if a check failed in that work and its stream had not reported
     /// that before the event was made.
     pub fn wait(&self) -> Result<()> {
-        self.epoch.outcome()
+        self.epoch.wait_and_report()
     }
 
     /// Whether the work is done, without blocking.

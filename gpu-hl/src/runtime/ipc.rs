@@ -82,13 +82,13 @@ impl Stream {
     /// [`Error::Unsupported`] without [`Feature::Ipc`], if the buffer is borrowed, imported or
     /// tainted, and as [`wait`](Self::wait).
     pub unsafe fn export_buffer<T: Element>(&self, buffer: &mut Buffer<T>) -> Result<Vec<u8>> {
-        let timeline = self.live("an export")?;
+        let timeline = self.direct_timeline("an export")?;
         let span = buffer.view().span;
         self.device().must_own("a buffer", span.device())?;
         let token = self.device().ipc()?.export_memory(span.region().memory)?;
         // The zeros of a new buffer are written now, or they would later wipe what another process
         // has stored.
-        timeline.hand_over(span)?;
+        timeline.prepare_for_export(span)?;
         self.wait()?;
         let ticket = Ticket {
             element_bytes: size_of::<T>() as u64,
@@ -194,9 +194,9 @@ impl SharedEvent {
     pub fn record(&self, stream: &Stream) -> Result<()> {
         stream.device().must_own("the event", &self.device)?;
         let ipc = self.device.ipc()?;
-        let timeline = stream.live("a shared event")?;
-        timeline.submit(&[], |recorder| {
-            ipc.move_signal(&*self.signal, recorder.queue())
+        let timeline = stream.direct_timeline("a shared event")?;
+        timeline.submit(&[], |submitter| {
+            ipc.move_signal(&*self.signal, submitter.queue())
         })
     }
 
@@ -224,8 +224,8 @@ impl Stream {
     /// If the event is of another device, or the stream is recording a graph.
     pub fn after_shared(&self, event: &SharedEvent) -> Result<()> {
         self.device().must_own("the event", &event.device)?;
-        self.live("a shared event")?
-            .submit(&[], |recorder| recorder.queue().wait_for(&event.signal))
+        self.direct_timeline("a shared event")?
+            .submit(&[], |submitter| submitter.queue().wait_for(&event.signal))
     }
 }
 

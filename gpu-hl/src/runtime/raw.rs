@@ -20,7 +20,7 @@ use std::sync::Arc;
 use super::launch::sealed::Sealed as _;
 use super::memory::OwnedSpan;
 use super::native::{Kernel, Module};
-use super::order::{Epoch, Recorder};
+use super::order::{Epoch, Submitter};
 use super::profile::ActivityKind;
 use super::{
     AsView, AsViewMut, Buffer, CompiledKernel, Device, Event, Graph, Image, Mode, Pixel, Span,
@@ -122,8 +122,8 @@ impl Stream {
         }
         let mut work = Some(work);
         let mut result = None;
-        self.timeline.submit(&uses, |recorder| {
-            recorder.journal().unchecked(&uses);
+        self.timeline.submit(&uses, |submitter| {
+            submitter.journal().unchecked(&uses);
             let bytes = || uses.iter().map(|(span, _)| span.bytes).sum();
             let describe = || {
                 (
@@ -136,12 +136,12 @@ impl Stream {
                 )
             };
             let mut work = || result = work.take().map(|work| work(stream, handles));
-            let run = |_: &mut Recorder<'_>| {
+            let run = |_: &mut Submitter<'_>| {
                 self.device()
                     .interop()?
                     .lend(&*self.timeline.queue, &mut work)
             };
-            closure::holding_up(|| recorder.timed(describe, run))
+            closure::forbidding_waits(|| submitter.timed(describe, run))
         })?;
         Ok(result.expect("the work has run"))
     }
@@ -284,7 +284,7 @@ impl AsRaw for Device {
 impl AsRaw for Stream {
     fn as_raw(&self) -> Result<Handle> {
         self.device()
-            .handle(&*self.live("foreign work")?.queue, 0, "a stream")
+            .handle(&*self.direct_timeline("foreign work")?.queue, 0, "a stream")
     }
 }
 
@@ -386,7 +386,7 @@ fn surrender(span: Span<'_>) -> Result<Handle> {
     }
     let stream = span.device().stream()?;
     let handle = stream.with_raw([Access(span, Mode::Write)], |_, [handle]| handle)?;
-    stream.timeline.hand_over(span)?;
+    stream.timeline.prepare_for_export(span)?;
     span.disown();
     Ok(handle)
 }

@@ -1,6 +1,7 @@
 //! Wakes futures when their work completes, so that any executor can await it.
 //!
-//! One thread polls for all of them, and lives only while some are pending.
+//! One thread, the reactor, polls the drivers for all of them, and lives only while some are
+//! pending.
 
 use std::future::poll_fn;
 use std::sync::{Arc, Mutex, Weak};
@@ -16,12 +17,15 @@ use crate::{Result, threads};
 const SHORTEST_PAUSE: Duration = Duration::from_micros(10);
 const LONGEST_PAUSE: Duration = Duration::from_micros(500);
 
+/// A pending future. It owns this, and the reactor has a weak reference, so a future that is
+/// dropped is forgotten.
 struct Waiter {
     epoch: Arc<Epoch>,
     waker: Mutex<Waker>,
 }
 
 struct Reactor {
+    /// Waiters that the thread has not yet taken on.
     arrivals: Vec<Weak<Waiter>>,
     thread: Option<Thread>,
 }
@@ -36,20 +40,21 @@ pub(super) async fn completion(epoch: Arc<Epoch>) -> Result<()> {
     let mut waiter: Option<Arc<Waiter>> = None;
     poll_fn(|context| {
         // The waker is in place before the poll, so that no wake-up goes to an old one.
-        waiter
-            .iter()
-            .for_each(|waiter| lock(&waiter.waker).clone_from(context.waker()));
+        if let Some(waiter) = &waiter {
+            lock(&waiter.waker).clone_from(context.waker());
+        }
         if epoch.poll()? {
             return Poll::Ready(Ok(()));
         }
-        if waiter
+        let is_watched = waiter
             .as_ref()
-            .is_none_or(|waiter| Arc::weak_count(waiter) == 0)
-        {
-            watch(waiter.insert(Arc::new(Waiter {
+            .is_some_and(|waiter| Arc::weak_count(waiter) > 0);
+        if !is_watched {
+            let new = Arc::new(Waiter {
                 epoch: epoch.clone(),
                 waker: Mutex::new(context.waker().clone()),
-            })))?;
+            });
+            watch(waiter.insert(new))?;
         }
         Poll::Pending
     })
@@ -83,10 +88,10 @@ fn serve() {
             return;
         }
         drop(reactor);
-        let is_over = |waiter: &mut Weak<Waiter>| {
-            waiter
-                .upgrade()
-                .is_none_or(|w| w.epoch.poll().unwrap_or(true))
+        let is_over = |waiter: &mut Weak<Waiter>| match waiter.upgrade() {
+            // After an error the future is woken too, and meets the error itself.
+            Some(waiter) => waiter.epoch.poll().unwrap_or(true),
+            None => true,
         };
         // A waiter is let go of before it is woken, so that it can tell that it must ask again.
         let over: Vec<_> = pending

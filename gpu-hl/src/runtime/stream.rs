@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::{Arc, Mutex};
 
-use super::graph::Tape;
+use super::graph::Recording;
 use super::order::Timeline;
 use super::{Device, Event, closure};
 use crate::sync::lock;
@@ -19,7 +19,7 @@ pub struct Stream {
     pub(super) timeline: Arc<Timeline>,
     pub(super) priority: u32,
     /// Takes the commands instead of the timeline, while a graph is being recorded.
-    pub(super) tape: Option<Box<Mutex<Tape>>>,
+    pub(super) recording: Option<Box<Mutex<Recording>>>,
     /// Nothing while it is the device's.
     pub(super) tuning: Mutex<Option<Arc<Tuning>>>,
     pub(super) cleared_words: Mutex<Option<Buffer<u64>>>,
@@ -59,13 +59,14 @@ impl Stream {
     /// A place for zeros that one piece of work leaves to the next. A graph has none, since it can
     /// be replayed.
     pub(crate) fn cleared_words(&self) -> Option<&Mutex<Option<Buffer<u64>>>> {
-        self.tape.is_none().then_some(&self.cleared_words)
+        self.recording.is_none().then_some(&self.cleared_words)
     }
 
-    /// The timeline, for `what` a graph cannot hold.
-    pub(super) fn live(&self, what: &str) -> Result<&Timeline> {
+    /// The timeline, for work that cannot be recorded in a graph. `what` names that work in the
+    /// error.
+    pub(super) fn direct_timeline(&self, what: &str) -> Result<&Timeline> {
         closure::may_wait()?;
-        match self.tape {
+        match self.recording {
             Some(_) => Err(Error::invalid(format!(
                 "{what} cannot be recorded in a graph"
             ))),
@@ -81,7 +82,7 @@ impl Stream {
     /// wait for. A stream reports a fault once, here or in a download, and stays usable. What the
     /// faulty launch wrote goes on reading as an error.
     pub fn wait(&self) -> Result<()> {
-        self.live("a wait")?.wait()
+        self.direct_timeline("a wait")?.wait()
     }
 
     /// Whether the work so far is known to be done, without blocking.
@@ -90,9 +91,9 @@ impl Stream {
     /// As [`wait`](Self::wait), once it is done.
     pub fn is_idle(&self) -> Result<bool> {
         // A thread that holds the timeline is adding work, or waiting for some.
-        self.live("a query")?
-            .try_recorder()
-            .map_or(Ok(false), |mut recorder| recorder.is_idle())
+        self.direct_timeline("a query")?
+            .try_submitter()
+            .map_or(Ok(false), |mut submitter| submitter.is_idle())
     }
 
     /// Marks the work so far.
@@ -100,10 +101,10 @@ impl Stream {
     /// # Errors
     /// If the driver fails.
     pub fn event(&self) -> Result<Event> {
-        let mut recorder = self.live("an event")?.recorder();
-        let timestamp = recorder.queue().timestamp()?;
+        let mut submitter = self.direct_timeline("an event")?.submitter();
+        let timestamp = submitter.queue().timestamp()?;
         Ok(Event {
-            epoch: recorder.close()?,
+            epoch: submitter.close()?,
             timestamp,
             device: self.device().clone(),
         })
@@ -122,15 +123,15 @@ impl Stream {
     /// # Errors
     /// If an event is of another device.
     pub fn after_all<'a>(&self, events: impl IntoIterator<Item = &'a Event>) -> Result<()> {
-        let timeline = self.live("a wait for an event")?;
+        let timeline = self.direct_timeline("a wait for an event")?;
         let events = Vec::from_iter(events);
         events
             .iter()
             .try_for_each(|event| self.device().must_own("the event", &event.device))?;
-        timeline.submit(&[], |recorder| {
+        timeline.submit(&[], |submitter| {
             events
                 .iter()
-                .try_for_each(|event| recorder.follow(&event.epoch).map(drop))
+                .try_for_each(|event| submitter.order_after(&event.epoch).map(drop))
         })
     }
 }

@@ -1,4 +1,15 @@
-//! Tunings for models of device, as text.
+//! Tunings for models of device, as UTF-8 text.
+//!
+//! ```text
+//! gpu-hl tuning 1
+//!
+//! [back end: name of the device]
+//! family.knob = 256    # a comment
+//!
+//! end
+//! ```
+//!
+//! The last line shows that the file was not cut off.
 
 use std::collections::BTreeMap;
 use std::io::{ErrorKind, Read, Write};
@@ -40,9 +51,9 @@ impl TuningFile {
     pub fn read(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
         let mut text = String::new();
-        let read =
-            fs::File::open(path).and_then(|file| file.take(MOST_BYTES).read_to_string(&mut text));
-        read.map_err(|cause| Error::io("read", path, cause))?;
+        fs::File::open(path)
+            .and_then(|file| file.take(MOST_BYTES).read_to_string(&mut text))
+            .map_err(|cause| Error::io("read", path, cause))?;
         text.parse()
             .map_err(|error| Error::invalid(format!("`{}`: {error}", path.display())))
     }
@@ -52,6 +63,7 @@ impl TuningFile {
     /// # Errors
     /// If it cannot be written. The old file is then as it was.
     pub fn write(&self, path: impl AsRef<Path>) -> Result<()> {
+        // If it is a symbolic link, the file that it points to is replaced.
         let path = &fs::canonicalize(&path).unwrap_or_else(|_| path.as_ref().into());
         let folder = path
             .parent()
@@ -80,10 +92,9 @@ impl TuningFile {
     /// Overlays each of its tunings with that of `other` for the same model, and takes the other
     /// models too.
     pub fn merge(&mut self, other: &Self) {
-        other
-            .0
-            .iter()
-            .for_each(|(model, tuning)| self.0.entry(model.clone()).or_default().overlay(tuning));
+        for (model, tuning) in &other.0 {
+            self.0.entry(model.clone()).or_default().overlay(tuning);
+        }
     }
 
     pub(super) fn first(&self) -> Option<&Tuning> {
@@ -94,20 +105,25 @@ impl TuningFile {
     /// empty.
     pub(super) fn of_user() -> &'static Self {
         static FILE: LazyLock<TuningFile> = LazyLock::new(|| {
-            match TuningFile::path().map(TuningFile::read) {
-                Some(Ok(file)) => file,
-                Some(Err(error)) if !matches!(&error, Error::Io { cause, .. } if cause.kind() == ErrorKind::NotFound) =>
-                {
+            let Some(path) = TuningFile::path() else {
+                return TuningFile::default();
+            };
+            TuningFile::read(path).unwrap_or_else(|error| {
+                if !is_not_found(&error) {
                     tracing::warn!(%error, "ignoring the tuning file");
-                    TuningFile::default()
                 }
-                _ => TuningFile::default(),
-            }
+                TuningFile::default()
+            })
         });
         &FILE
     }
 }
 
+fn is_not_found(error: &Error) -> bool {
+    matches!(error, Error::Io { cause, .. } if cause.kind() == ErrorKind::NotFound)
+}
+
+/// The heading of a device's section.
 fn model(device: &DeviceInfo) -> String {
     format!(
         "{}: {}",
@@ -120,66 +136,37 @@ impl FromStr for TuningFile {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        let lines = text
-            .trim_start_matches('\u{feff}')
-            .lines()
-            .flat_map(|line| line.split('\r'));
-        let lines = (1..).zip(lines.map(str::trim));
-        let mut lines = lines.filter(|(_, line)| !line.is_empty() && !line.starts_with('#'));
-        match lines
-            .next()
-            .and_then(|(_, line)| line.strip_prefix(MAGIC)?.parse().ok())
-        {
-            Some(VERSION) => {}
-            Some(newer @ 2..) => {
-                return Err(Error::invalid(format!(
-                    "it has format {newer}, and this gpu-hl reads up to {VERSION}"
-                )));
-            }
-            _ => {
-                return Err(Error::invalid(format!(
-                    "a tuning file starts with `{MAGIC}{VERSION}`"
-                )));
-            }
-        }
+        let mut lines = significant_lines(text);
+        check_version(lines.next().map(|(_, line)| line))?;
+
         let mut file = Self::default();
         let mut section = None;
-        for (number, line) in lines.by_ref() {
+        while let Some((number, line)) = lines.next() {
             let bad = |why: &dyn fmt::Display| Error::invalid(format!("line {number}: {why}"));
             if line == "end" {
-                return lines
-                    .next()
-                    .map_or(Ok(file), |_| Err(bad(&"there is more after `end`")));
+                return match lines.next() {
+                    Some(_) => Err(bad(&"there is more after `end`")),
+                    None => Ok(file),
+                };
             }
-            if let Some(model) = line
-                .strip_prefix('[')
-                .and_then(|rest| rest.strip_suffix(']'))
-            {
+            if let Some(model) = parse_heading(line) {
                 section = Some(model);
                 continue;
             }
-            let line = line.split('#').next().unwrap_or(line);
-            let pair = line
-                .split_once('=')
-                .and_then(|(name, value)| Some((name.trim(), value.trim().parse().ok()?)));
-            let (name, value) =
-                pair.ok_or_else(|| bad(&"expected `[device]`, `knob = number` or `end`"))?;
-            let tuning = file
-                .0
-                .entry(
-                    section
-                        .ok_or_else(|| bad(&"a `[device]` must come first"))?
-                        .into(),
-                )
-                .or_default();
-            match knobs::find(name) {
-                Some(_) => {
-                    *tuning = std::mem::take(tuning)
-                        .with(name, value)
-                        .map_err(|error| bad(&error))?
-                }
+            let Some((name, value)) = parse_knob(line) else {
+                return Err(bad(&"expected `[device]`, `knob = number` or `end`"));
+            };
+            let Some(model) = section else {
+                return Err(bad(&"a `[device]` must come first"));
+            };
+
+            let tuning = file.0.entry(model.into()).or_default();
+            if knobs::find(name).is_some() {
+                let checked = std::mem::take(tuning).with(name, value);
+                *tuning = checked.map_err(|error| bad(&error))?;
+            } else {
                 // Another version of gpu-hl may have it.
-                None => tuning.set(name, value),
+                tuning.set(name, value);
             }
             if tuning.0.len() > MOST_KNOBS {
                 return Err(bad(&format_args!(
@@ -189,6 +176,44 @@ impl FromStr for TuningFile {
         }
         Err(Error::invalid("it is cut off: its last line is not `end`"))
     }
+}
+
+/// The lines that are neither blank nor comments, each with its number.
+fn significant_lines(text: &str) -> impl Iterator<Item = (u32, &str)> {
+    // An editor may have added a byte order mark, and any system's line ends.
+    let lines = text
+        .trim_start_matches('\u{feff}')
+        .lines()
+        .flat_map(|line| line.split('\r'))
+        .map(str::trim);
+    (1..)
+        .zip(lines)
+        .filter(|(_, line)| !line.is_empty() && !line.starts_with('#'))
+}
+
+fn check_version(first_line: Option<&str>) -> Result<()> {
+    let version = first_line.and_then(|line| line.strip_prefix(MAGIC)?.parse().ok());
+    match version {
+        Some(VERSION) => Ok(()),
+        Some(newer @ 2..) => Err(Error::invalid(format!(
+            "it has format {newer}, and this gpu-hl reads up to {VERSION}"
+        ))),
+        _ => Err(Error::invalid(format!(
+            "a tuning file starts with `{MAGIC}{VERSION}`"
+        ))),
+    }
+}
+
+/// Reads `[model]`.
+fn parse_heading(line: &str) -> Option<&str> {
+    line.strip_prefix('[')?.strip_suffix(']')
+}
+
+/// Reads `name = number`, which a comment may follow.
+fn parse_knob(line: &str) -> Option<(&str, u32)> {
+    let without_comment = line.split('#').next()?;
+    let (name, value) = without_comment.split_once('=')?;
+    Some((name.trim(), value.trim().parse().ok()?))
 }
 
 impl fmt::Display for TuningFile {

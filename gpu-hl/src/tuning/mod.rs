@@ -71,18 +71,12 @@ impl Tuning {
 
     /// A value for every knob.
     pub(crate) fn of_device(target: &Target, info: &DeviceInfo) -> Self {
-        let mut tuning = Self(
-            knobs()
-                .iter()
-                .map(|knob| (knob.name().into(), knob.modest))
-                .collect(),
-        );
+        let defaults = knobs().iter().map(|knob| (knob.name().into(), knob.modest));
+        let mut tuning = Self(defaults.collect());
         if let Architecture::Nvidia { .. } = target.architecture {
-            HOPPER
-                .first()
-                .into_iter()
-                .chain(HOPPER.get(info))
-                .for_each(|shipped| tuning.overlay(shipped));
+            for shipped in [HOPPER.first(), HOPPER.get(info)].into_iter().flatten() {
+                tuning.overlay(shipped);
+            }
         }
         if let Some(found) = TuningFile::of_user().get(info) {
             tuning.overlay(found);
@@ -92,20 +86,22 @@ impl Tuning {
 
     /// Gives the value of each knob of `family`, in a tuning that has them all.
     pub(crate) fn family<'a>(&'a self, family: &'a str) -> impl Fn(&str) -> usize + 'a {
-        let members = &self.0[self.0.partition_point(|(name, _)| **name < *family)..];
+        // The names are sorted, so the search can start at the family's first.
+        let first = self.0.partition_point(|(name, _)| **name < *family);
+        let members = &self.0[first..];
         move |name| {
-            let is_it = |whole: &str| {
+            // Whether `whole` is `family.name`. Comparing lengths first is the quickest way to say
+            // no.
+            let is_sought = |whole: &str| {
                 whole.len() == family.len() + 1 + name.len()
                     && whole
                         .strip_suffix(name)
                         .and_then(|rest| rest.strip_suffix('.'))
                         == Some(family)
             };
-            members
-                .iter()
-                .find(|(whole, _)| is_it(whole))
-                .expect("there is such a knob")
-                .1 as usize
+            let found = members.iter().find(|(whole, _)| is_sought(whole));
+            let (_, value) = found.expect("there is such a knob");
+            *value as usize
         }
     }
 

@@ -5,11 +5,11 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::watch::Watch;
+use super::watchdog::Watchdog;
 use super::{Placement, rendezvous};
 use crate::backend::{Network, RankLink, Transfer};
 use crate::runtime::command::Uses;
-use crate::runtime::order::{Origin, Recorder};
+use crate::runtime::order::{Origin, Submitter};
 use crate::runtime::profile::ActivityKind;
 use crate::runtime::{Device, Mode, Span, Stream, closure};
 use crate::{Error, Result, fork};
@@ -80,7 +80,7 @@ fn network(device: &Device) -> Result<Box<dyn Network>> {
 /// Dropping it waits for its calls.
 pub struct Communicator {
     pub(super) device: Device,
-    watch: Arc<Watch>,
+    watchdog: Arc<Watchdog>,
 }
 
 impl Communicator {
@@ -137,23 +137,23 @@ impl Communicator {
     ) -> Result<Self> {
         Ok(Self {
             device: device.clone(),
-            watch: Watch::join(link, placement, timeout)?,
+            watchdog: Watchdog::join(link, placement, timeout)?,
         })
     }
 
     /// This rank's number, from 0.
     pub fn rank(&self) -> usize {
-        self.watch.placement.rank
+        self.watchdog.placement.rank
     }
 
     /// The number of ranks.
     pub fn size(&self) -> usize {
-        self.watch.placement.size
+        self.watchdog.placement.size
     }
 
     /// Changes the time-out, for unfinished calls too.
     pub fn set_timeout(&mut self, timeout: Duration) {
-        self.watch.set_timeout(timeout);
+        self.watchdog.set_timeout(timeout);
     }
 
     /// Refuses the call `name` if it cannot be made on `stream` with this memory.
@@ -163,7 +163,7 @@ impl Communicator {
         name: &'static str,
         spans: impl IntoIterator<Item = Span<'a>>,
     ) -> Result<()> {
-        stream.live(name)?;
+        stream.direct_timeline(name)?;
         stream.device().must_own("the communicator", &self.device)?;
         for span in spans {
             stream.device().must_own("a buffer", span.device())?;
@@ -174,7 +174,7 @@ impl Communicator {
                 )));
             }
         }
-        self.watch.check()
+        self.watchdog.check()
     }
 
     /// # Safety
@@ -190,26 +190,24 @@ impl Communicator {
     ) -> Result<()> {
         self.check(stream, name, uses.iter().map(|&(span, _)| span))?;
         let timeline = &stream.timeline;
-        let origin = Origin::Communicator(Arc::as_ptr(&self.watch).addr());
+        let origin = Origin::Communicator(Arc::as_ptr(&self.watchdog).addr());
         // Other ranks would take tainted bytes for good ones. Ending the link makes their calls
         // fail instead.
         for &(sent, _) in uses.iter().filter(|(_, mode)| *mode != Mode::Rewrite) {
             if let Some(cause) = timeline.find_taint(sent, origin)? {
-                self.watch.fail(format!(
+                self.watchdog.fail(format!(
                     "{name} was given data that came from a fault: {}",
                     cause.report()
                 ));
-                return timeline.recorder().conclude_read(Some(cause));
+                return timeline.submitter().report_read(Some(cause));
             }
         }
-        let issue = |recorder: &mut Recorder<'_>| {
-            // SAFETY: the recorder has the queue to itself and has admitted the uses, and `self` is
-            // borrowed mutably.
-            let (number, watch) = (
-                unsafe { self.watch.run(name, recorder.queue(), transfers) }?,
-                self.watch.clone(),
-            );
-            recorder.afterwards(origin, uses, move || watch.outcome(number));
+        let issue = |submitter: &mut Submitter<'_>| {
+            // SAFETY: the submitter has the queue to itself and has admitted the uses, and `self`
+            // is borrowed mutably.
+            let number = unsafe { self.watchdog.run(name, submitter.queue(), transfers) }?;
+            let watchdog = self.watchdog.clone();
+            submitter.add_outcome(origin, uses, move || watchdog.outcome(number));
             Ok(())
         };
         let label = name.split_once(' ').map_or(name, |(_article, label)| label);
@@ -220,14 +218,14 @@ impl Communicator {
                 uses.iter().map(|(span, _)| span.bytes).sum(),
             )
         };
-        timeline.submit(uses, |recorder| recorder.timed(describe, issue))
+        timeline.submit(uses, |submitter| submitter.timed(describe, issue))
     }
 }
 
 impl Drop for Communicator {
     fn drop(&mut self) {
         if !fork::happened() {
-            self.watch.close(!closure::must_not_wait());
+            self.watchdog.close(!closure::must_not_wait());
         }
     }
 }

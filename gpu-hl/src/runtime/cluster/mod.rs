@@ -24,7 +24,7 @@ mod rendezvous;
 #[cfg(test)]
 mod tests;
 mod totals;
-mod watch;
+mod watchdog;
 
 pub use communicator::{Communicator, CommunicatorId};
 pub use placement::Placement;

@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 use std::{fs, thread};
 
-use super::watch::Watch;
+use super::watchdog::Watchdog;
 use super::{Communicator, Placement, Reduction, rendezvous};
 use crate::backend::{
     Closure, FaultRecord, Launch, Pitched, Queue, RankLink, Region, RendezvousId, Signal, Transfer,
@@ -373,7 +373,7 @@ fn a_call_that_waits_for_the_driver_does_not_hold_up_the_time_out() -> Result<()
         is_stuck: true.into(),
         ..Script::default()
     });
-    let watch = Watch::join(
+    let watchdog = Watchdog::join(
         Box::new(Scripted(script.clone())),
         Placement::new(1, 3)?,
         3 * SHORT,
@@ -382,9 +382,9 @@ fn a_call_that_waits_for_the_driver_does_not_hold_up_the_time_out() -> Result<()
     let start = Instant::now();
     // SAFETY: there are no transfers, and nothing else uses the queues.
     unsafe {
-        watch.run("the first", &*stream.timeline.queue, &[])?;
+        watchdog.run("the first", &*stream.timeline.queue, &[])?;
         refused(
-            watch.run("the second", &Held(script), &[]),
+            watchdog.run("the second", &Held(script), &[]),
             "the first did not end within 300ms",
         );
     }

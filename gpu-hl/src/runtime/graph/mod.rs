@@ -1,17 +1,17 @@
 //! Work that is recorded once and replayed.
 
-mod tape;
+mod recording;
 
 use std::fmt;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-pub(super) use self::tape::Tape;
-use self::tape::{Step, borrow};
+pub(super) use self::recording::Recording;
+use self::recording::{Step, borrow};
 use super::launch::Compiled;
 use super::memory::OwnedSpan;
-use super::order::{Journal, Recorder};
+use super::order::{Journal, Submitter};
 use super::{AsView, Device, Mode, Stream};
 use crate::codegen::Tag;
 use crate::sync::{get_mut, lock};
@@ -45,7 +45,9 @@ pub struct Graph {
     steps: Vec<Step>,
     /// The kernel of each step that has checks.
     checked: Arc<[Arc<Compiled>]>,
+    /// How data flows through the steps, for spreading taint.
     journal: Arc<Journal>,
+    /// The uses of all the steps, which a replay makes as one command.
     footprint: Vec<(OwnedSpan, Mode)>,
     pub(super) device: Device,
 }
@@ -68,13 +70,19 @@ impl Device {
         work: impl FnOnce(&Stream) -> Result<R>,
     ) -> Result<(Graph, R)> {
         let mut stream = self.stream()?;
-        stream.tape = Some(Box::default());
+        stream.recording = Some(Box::default());
         let result = work(&stream)?;
-        let steps = stream
-            .tape
-            .take()
-            .map(|mut tape| std::mem::take(get_mut(&mut tape)).finish())
-            .unwrap_or_default();
+        let graph = self.finish_recording(stream, may_capture)?;
+        Ok((graph, result))
+    }
+
+    /// Makes a graph of what `stream` has recorded. It is not generic, so that users' crates do not
+    /// compile it.
+    fn finish_recording(&self, mut stream: Stream, may_capture: bool) -> Result<Graph> {
+        let steps = match stream.recording.take() {
+            Some(mut recording) => std::mem::take(get_mut(&mut recording)).finish(),
+            None => Vec::new(),
+        };
 
         let kernels = steps.iter().filter_map(|step| step.command.kernel());
         let kernels: FxHashMap<_, _> = kernels
@@ -92,10 +100,10 @@ impl Device {
             )));
         }
         let mut captured = None;
-        let mut footprint = tape::footprint(&steps);
+        let mut footprint = recording::footprint(&steps);
         if may_capture && steps.iter().all(|step| step.command.can_be_captured()) {
             captured = self.0.raw.capture(&|queue, record| {
-                tape::numbered(&steps).try_for_each(|(number, Step { command, uses })| {
+                recording::numbered(&steps).try_for_each(|(number, Step { command, uses })| {
                     // SAFETY: each step was checked as it was recorded, and nothing runs until a
                     // replay, which orders the uses.
                     unsafe {
@@ -108,20 +116,15 @@ impl Device {
             // Each replay claims to write this byte, so that no two run at once.
             footprint.push((stream.zeros::<u8>(1)?.view().span.keep(), Mode::Overwrite));
         }
-        let kernels = kernels.into_values().collect();
-        let journal = tape::journal(&steps).into();
-        Ok((
-            Graph {
-                captured,
-                kernels,
-                steps,
-                checked,
-                journal,
-                footprint,
-                device: self.clone(),
-            },
-            result,
-        ))
+        Ok(Graph {
+            captured,
+            kernels: kernels.into_values().collect(),
+            journal: recording::journal(&steps).into(),
+            steps,
+            checked,
+            footprint,
+            device: self.clone(),
+        })
     }
 }
 
@@ -134,7 +137,7 @@ impl Stream {
     /// then been started.
     pub fn replay(&self, graph: &Graph) -> Result<()> {
         self.device().must_own("the graph", &graph.device)?;
-        if self.tape.is_some() {
+        if self.recording.is_some() {
             // SAFETY: each step was checked as it was recorded.
             return graph
                 .steps
@@ -143,8 +146,8 @@ impl Stream {
         }
         // SAFETY: `submit` admits the footprint.
         self.timeline
-            .submit(&borrow(&graph.footprint), |recorder| unsafe {
-                graph.issue(recorder)
+            .submit(&borrow(&graph.footprint), |submitter| unsafe {
+                graph.issue(submitter)
             })
     }
 
@@ -157,7 +160,7 @@ impl Stream {
         is_in_a_graph: bool,
         work: impl FnOnce(&Self) -> Result<R>,
     ) -> Result<R> {
-        if !is_in_a_graph || self.tape.is_some() {
+        if !is_in_a_graph || self.recording.is_some() {
             return work(self);
         }
         let (graph, result) = self.device().record_as(false, |stream| {
@@ -170,12 +173,12 @@ impl Stream {
 
 impl Graph {
     /// # Safety
-    /// The footprint has been admitted to the recorder's epoch.
-    unsafe fn issue(&self, recorder: &mut Recorder<'_>) -> Result<()> {
-        let report = recorder.next_report_of_graph(&self.checked)?;
+    /// The footprint has been admitted to the submitter's epoch.
+    unsafe fn issue(&self, submitter: &mut Submitter<'_>) -> Result<()> {
+        let report = submitter.next_report_of_graph(&self.checked)?;
         // SAFETY: the caller vouches for the footprint.
-        let started = unsafe { self.start_steps(recorder, report) };
-        recorder
+        let started = unsafe { self.start_steps(submitter, report) };
+        submitter
             .journal()
             .replay(self.journal.clone(), report, started.is_ok());
         started
@@ -183,23 +186,23 @@ impl Graph {
 
     /// # Safety
     /// As for [`issue`](Self::issue). `report` is the replay's place in the epoch's fault record.
-    unsafe fn start_steps(&self, recorder: &mut Recorder<'_>, report: Option<u32>) -> Result<()> {
+    unsafe fn start_steps(&self, submitter: &mut Submitter<'_>, report: Option<u32>) -> Result<()> {
         // A hook hears of each step, which a driver's graph would hide.
         if let Some(captured) = self.captured.as_ref().filter(|_| !super::profile::is_on()) {
-            recorder.enlist_graph(captured, &self.kernels);
+            submitter.keep_graph(captured, &self.kernels);
             // SAFETY: the footprint covers every step's uses and keeps other replays away; the
             // epoch keeps the rest.
             return unsafe {
-                recorder
+                submitter
                     .queue()
-                    .replay(&**captured, recorder.record().zip(report))
+                    .replay(&**captured, submitter.fault_record().zip(report))
             };
         }
-        tape::numbered(&self.steps).try_for_each(|(number, Step { command, uses })| {
+        recording::numbered(&self.steps).try_for_each(|(number, Step { command, uses })| {
             // SAFETY: each step was checked as it was recorded, and the footprint covers its uses.
             unsafe {
                 command.issue_step(
-                    recorder,
+                    submitter,
                     &borrow(uses),
                     Tag::new(report.unwrap_or(0), number),
                 )

@@ -100,7 +100,7 @@ impl Stream {
             shape,
             pixel: PhantomData,
         };
-        if self.tape.is_some() {
+        if self.recording.is_some() {
             // It can be read before any replay.
             device.stream()?.fill(&mut image, P::zeroed())?;
         }

@@ -37,76 +37,59 @@ pub(in crate::runtime) struct Compiled {
 
 impl Compiled {
     pub(super) fn new(device: &Device, kernel: &Kernel, variant: Variant) -> Result<Self> {
-        ir::with_deep_stack(|| {
-            let target = device.target();
-            let lower = match &device.0.raw {
-                raw if raw.finds_races() => Lowered::watched,
-                raw if raw.checks_everything() => Lowered::distrusting,
-                _ => Lowered::new,
-            };
-            let lowered = lower(kernel, target, variant);
-            let watched = !lowered.kernel.watched.is_empty();
-            // A load that is kept only to be watched must not make a write-only buffer unfit.
-            let reads = if watched {
-                reads(&Lowered::distrusting(kernel, target, variant).kernel)
-            } else {
-                reads(&lowered.kernel)
-            };
-            let unlowered = kernel;
-            let kernel = &lowered.kernel;
-            if let Some(lack) = lack(&lowered) {
-                return Err(
-                    device.unsupported(format!("{lack}, which the kernel `{}` needs", kernel.name))
-                );
-            }
-            device.check_images(kernel)?;
-            if kernel
-                .statements()
-                .any(|stmt| matches!(stmt, Stmt::Print(..)))
-            {
-                backend::stdout::expect_prints();
-            }
-            device
-                .0
-                .raw
-                .compile_as_emulated(&|| Lowered::new(unlowered, target, variant))?;
-            let raw = device.0.raw.compile(&lowered)?;
-            let room = target.max_group_private_bytes / kernel.private_bytes().max(1);
-            let most = raw
-                .max_group_size()
-                .min(target.max_group_size)
-                .min(room.try_into().unwrap_or(u32::MAX));
-            let step = if kernel.uses_subgroups() {
-                target.subgroup_width
-            } else {
-                1
-            };
-            let spare = target.max_shared_bytes - kernel.shared_bytes() as u32;
-            let shared_room = if kernel.dynamic_array().is_some() {
-                spare / 16 * 16
-            } else {
-                0
-            };
-            let sites = kernel.sites.iter().map(|(_, site)| site.clone()).collect();
-            Ok(Self {
-                raw,
-                unread: unread(kernel, &reads),
-                reads,
-                coverage: Coverage::of(unlowered),
-                groups: GroupRules {
-                    fixed: kernel.group_size,
-                    most,
-                    step,
-                    shared_room,
-                },
-                answers: Answers::default(),
-                shared_bytes: kernel.shared_bytes() as u32,
-                private_bytes: kernel.private_bytes(),
-                name: kernel.name.clone(),
-                sites,
-                watched,
-                _module: None,
-            })
+        ir::with_deep_stack(|| Self::compile(device, kernel, variant))
+    }
+
+    fn compile(device: &Device, unlowered: &Kernel, variant: Variant) -> Result<Self> {
+        let target = device.target();
+        let backend = &device.0.raw;
+
+        // Give the kernel its checks.
+        let lower = if backend.finds_races() {
+            Lowered::watched
+        } else if backend.checks_everything() {
+            Lowered::distrusting
+        } else {
+            Lowered::new
+        };
+        let lowered = lower(unlowered, target, variant);
+        let kernel = &lowered.kernel;
+        let watched = !kernel.watched.is_empty();
+        // A load that is kept only to be watched must not make a write-only buffer unfit.
+        let reads = if watched {
+            reads(&Lowered::distrusting(unlowered, target, variant).kernel)
+        } else {
+            reads(kernel)
+        };
+
+        // Refuse what the device cannot run, and compile the rest.
+        if let Some(missing) = missing_capability(&lowered) {
+            let name = &kernel.name;
+            return Err(device.unsupported(format!("{missing}, which the kernel `{name}` needs")));
+        }
+        device.check_images(kernel)?;
+        if kernel
+            .statements()
+            .any(|stmt| matches!(stmt, Stmt::Print(..)))
+        {
+            backend::stdout::expect_prints();
+        }
+        backend.compile_as_emulated(&|| Lowered::new(unlowered, target, variant))?;
+        let raw = backend.compile(&lowered)?;
+
+        Ok(Self {
+            groups: group_rules(&lowered, &*raw),
+            raw,
+            unread: unread(kernel, &reads),
+            reads,
+            coverage: Coverage::of(unlowered),
+            answers: Answers::default(),
+            shared_bytes: kernel.shared_bytes() as u32,
+            private_bytes: kernel.private_bytes(),
+            name: kernel.name.clone(),
+            sites: kernel.sites.iter().map(|(_, site)| site.clone()).collect(),
+            watched,
+            _module: None,
         })
     }
 
@@ -140,15 +123,18 @@ impl Compiled {
     /// What a fault that this kernel recorded means.
     pub(in crate::runtime) fn explain(&self, raw: RawFault) -> Option<Fault> {
         let site = self.sites.get(raw.site as usize)?;
+        let index_as = |signed: bool| {
+            if signed {
+                i128::from(raw.index as i64)
+            } else {
+                i128::from(raw.index)
+            }
+        };
         let kind = match site.kind {
             SiteKind::Overflow(scalar) => FaultKind::overflow(scalar.to_string()),
             SiteKind::DivisionByZero => FaultKind::DivisionByZero,
             SiteKind::Slice { ref array, signed } => {
-                let index = if signed {
-                    i128::from(raw.index as i64)
-                } else {
-                    raw.index.into()
-                };
+                let index = index_as(signed);
                 FaultKind::out_of_slice(array.to_string(), index)
             }
             SiteKind::Assertion(ref message) => FaultKind::assertion(message.to_string()),
@@ -159,11 +145,7 @@ impl Compiled {
                 width,
                 ..
             } => {
-                let index = if signed {
-                    i128::from(raw.index as i64)
-                } else {
-                    raw.index.into()
-                };
+                let index = index_as(signed);
                 // Rows of whole elements are told as elements; anything else in the kernel's own
                 // steps.
                 let (index, length) = match stride.is_multiple_of(width) {
@@ -181,6 +163,36 @@ impl Compiled {
     }
 }
 
+/// The sizes of group that a kernel can be launched with, once it is compiled to `program`.
+fn group_rules(
+    Lowered { kernel, target, .. }: &Lowered,
+    program: &dyn backend::Program,
+) -> GroupRules {
+    // The private arrays of all the lanes in a group must fit too.
+    let lanes_that_fit = target.max_group_private_bytes / kernel.private_bytes().max(1);
+    let most = program
+        .max_group_size()
+        .min(target.max_group_size)
+        .min(lanes_that_fit.try_into().unwrap_or(u32::MAX));
+    let step = if kernel.uses_subgroups() {
+        target.subgroup_width
+    } else {
+        1
+    };
+    let spare_shared_bytes = target.max_shared_bytes - kernel.shared_bytes() as u32;
+    let shared_room = match kernel.dynamic_array() {
+        Some(_) => spare_shared_bytes / 16 * 16,
+        None => 0,
+    };
+    GroupRules {
+        fixed: kernel.group_size,
+        most,
+        step,
+        shared_room,
+    }
+}
+
+/// For each parameter, its name if it is a buffer that the kernel may read.
 fn reads(kernel: &KernelData) -> Vec<Option<String>> {
     let read = |stmt: &Stmt| match stmt {
         Stmt::Store(..)
@@ -217,10 +229,13 @@ fn unread(kernel: &KernelData, reads: &[Option<String>]) -> Unread {
 }
 
 /// Something that the kernel needs and its target lacks.
-fn lack(Lowered { kernel, target, .. }: &Lowered) -> Option<String> {
+fn missing_capability(Lowered { kernel, target, .. }: &Lowered) -> Option<String> {
     let statements = || kernel.statements();
     let is_f64 = |&value: &ir::Value| kernel.scalar(value) == Scalar::F64;
-    let is_wide_atomic = |stmt: &Stmt| matches!(*stmt, Stmt::Atomic { result, .. } if kernel.scalar(result).size() == 8);
+    let is_wide_atomic = |stmt: &Stmt| match *stmt {
+        Stmt::Atomic { result, .. } => kernel.scalar(result).size() == 8,
+        _ => false,
+    };
     let group = kernel.group_size.unwrap_or([1; 3]);
     let too_long = group
         .iter()

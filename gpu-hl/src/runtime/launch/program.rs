@@ -83,15 +83,15 @@ impl Device {
 impl CompiledKernel {
     /// Compiles nothing until a launch shows which variant is needed.
     pub(crate) fn lazy(device: Device, kernel: Kernel) -> Self {
-        let (common, recent, others, settings) = Default::default();
+        let variants = Variants {
+            kernel,
+            common: OnceLock::new(),
+            recent: Recent::default(),
+            others: Mutex::default(),
+            settings: Mutex::default(),
+        };
         Self {
-            variants: Arc::new(Variants {
-                kernel,
-                common,
-                recent,
-                others,
-                settings,
-            }),
+            variants: Arc::new(variants),
             device,
         }
     }
@@ -117,20 +117,23 @@ impl CompiledKernel {
         config: LaunchConfig,
         args: &[Arg<'_>],
     ) -> Result<()> {
+        // The fast path, for a launch that the open epoch has made before: see `repeat`.
         let may_repeat = |_: &&Arc<Compiled>| {
             self.device.0.packs
                 && self.variants.recent.had(args)
-                && stream.tape.is_none()
+                && stream.recording.is_none()
                 && !profile::is_on()
         };
         let Some(common) = self.variants.common.get().filter(may_repeat) else {
             return self.launch_anew(stream, config, args, false);
         };
         closure::may_wait()?;
-        let repeated = repeat::repeat(&mut stream.timeline.recorder(), common, &config, args);
+        let repeated = repeat::repeat(&mut stream.timeline.submitter(), common, &config, args);
         repeated.unwrap_or_else(|| self.launch_anew(stream, config, args, true))
     }
 
+    /// Checks the arguments, picks the variant and submits the launch.
+    ///
     /// With `keep`, the stream is not recording, and the launch is kept to be repeated.
     #[inline(never)]
     fn launch_anew(
@@ -151,21 +154,14 @@ impl CompiledKernel {
         let target = self.device.target();
         let mut variant = bound.bind(&self.variants.kernel, args).map_err(refuse)?;
         variant.narrow &= config.is_narrow(target);
-        let kernel = match self
-            .variants
-            .common
-            .get()
-            .filter(|_| variant == Variant::COMMON)
-        {
-            Some(common) => Cow::Borrowed(common),
-            None => Cow::Owned(self.variant(variant)?),
+        let kernel = match self.variants.common.get() {
+            Some(common) if variant == Variant::COMMON => Cow::Borrowed(common),
+            _ => Cow::Owned(self.variant(variant)?),
         };
-        if let Some(name) = bound
-            .write_only
-            .iter()
-            .find_map(|&position| kernel.reads[position].as_ref())
-        {
-            return Err(refuse(format!("it reads `{name}`, which is write-only")));
+        for &position in &bound.write_only {
+            if let Some(name) = &kernel.reads[position] {
+                return Err(refuse(format!("it reads `{name}`, which is write-only")));
+            }
         }
         let shape = kernel.shape(&self.device, &config)?;
         if shape.grid.contains(&0) {
@@ -182,17 +178,17 @@ impl CompiledKernel {
         // SAFETY: `bind` and `shape` held the arguments and sizes against this variant. What is
         // written came from `&mut`, so overlaps nothing.
         unsafe { stream.run(&command, &bound.uses) }?;
-        match &command {
-            Command::Launch(dispatch) if keep && variant == Variant::COMMON => {
-                // The launch is made, so a failure here only costs the next one time.
-                _ = stream.timeline.submit(&bound.uses, |recorder| {
-                    // SAFETY: as above, and `submit` admits the uses.
-                    unsafe { repeat::keep(recorder, dispatch, &bound.uses, config, args) }
-                });
-                Ok(())
-            }
-            _ => Ok(()),
+        if keep
+            && variant == Variant::COMMON
+            && let Command::Launch(dispatch) = &command
+        {
+            // The launch is made, so a failure here only costs the next one time.
+            _ = stream.timeline.submit(&bound.uses, |submitter| {
+                // SAFETY: as above, and `submit` admits the uses.
+                unsafe { repeat::keep(submitter, dispatch, &bound.uses, config, args) }
+            });
         }
+        Ok(())
     }
 
     /// Compiles the variant that a launch with `config` and `args` would.

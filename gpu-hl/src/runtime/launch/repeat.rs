@@ -1,7 +1,10 @@
 //! Makes a launch again without checking, ordering or packing it, as loops of small kernels need.
 //!
-//! That holds for as long as the epoch of the first is open: it keeps the kernel and the record,
-//! and whatever conflicts with the launch's uses must close it.
+//! An epoch keeps a few of its launches in the driver's own form. A launch with the same kernel,
+//! sizes and arguments is then only handed to the driver again, and noted in the journal.
+//!
+//! That is sound for as long as the epoch is open. It keeps the kernel and the fault record alive,
+//! and any use that conflicts with the launch's would have had to close it.
 
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -11,7 +14,7 @@ use crate::Result;
 use crate::backend::{Launch, Packet};
 use crate::codegen::Tag;
 use crate::runtime::command::{Dispatch, Uses};
-use crate::runtime::order::Recorder;
+use crate::runtime::order::Submitter;
 
 /// How many launches an epoch keeps.
 const MAX_REPEATS: usize = 8;
@@ -22,7 +25,7 @@ const MAX_REPEATS: usize = 8;
 pub(super) struct Recent([AtomicU64; 2]);
 
 impl Recent {
-    /// Whether `args` seem to have been among them, as they now are.
+    /// Whether `args` seem to have been among them. They become the last.
     #[inline(always)]
     pub(super) fn had(&self, args: &[Arg<'_>]) -> bool {
         let mix = |digest: u64, arg: &Arg<'_>| {
@@ -86,23 +89,23 @@ impl Repeats {
 /// Makes the launch, if the open epoch has kept it and has room for it.
 #[inline(always)]
 pub(super) fn repeat(
-    recorder: &mut Recorder<'_>,
+    submitter: &mut Submitter<'_>,
     kernel: &Compiled,
     config: &LaunchConfig,
     args: &[Arg<'_>],
 ) -> Option<Result<()>> {
-    if !recorder.count() {
+    if !submitter.count_command() {
         return None;
     }
-    let position = recorder.repeats().position(kernel, config, args)?;
-    let kept = &recorder.repeats().0[position];
+    let position = submitter.repeats().position(kernel, config, args)?;
+    let kept = &submitter.repeats().0[position];
     let accesses = kept.accesses.clone();
-    let report = kept.checked.map(|kernel| recorder.next_report(kernel));
+    let report = kept.checked.map(|kernel| submitter.next_report(kernel));
     let tag = Tag::new(report.unwrap_or(0), 0);
     // SAFETY: the open epoch has made this very launch, so it holds the kernel and the record and
     // has the uses.
-    let launched = unsafe { recorder.repeats().0[position].packet.launch(tag) };
-    Some(launched.map(|()| recorder.journal().compute(accesses, report)))
+    let launched = unsafe { submitter.repeats().0[position].packet.launch(tag) };
+    Some(launched.map(|()| submitter.journal().compute(accesses, report)))
 }
 
 /// Keeps a launch for the open epoch to repeat, if there is room.
@@ -111,25 +114,27 @@ pub(super) fn repeat(
 /// `dispatch` and its `uses` are what `config` and `args` make, and the open epoch has admitted the
 /// uses.
 pub(super) unsafe fn keep(
-    recorder: &mut Recorder<'_>,
+    submitter: &mut Submitter<'_>,
     dispatch: &Dispatch<'_>,
     uses: Uses<'_, '_>,
     config: LaunchConfig,
     args: &[Arg<'_>],
 ) -> Result<()> {
-    if recorder.repeats().0.len() >= MAX_REPEATS {
+    if submitter.repeats().0.len() >= MAX_REPEATS {
         return Ok(());
     }
-    let checked = recorder.enlist(&dispatch.kernel)?;
+    let checked = submitter.keep_kernel(&dispatch.kernel)?;
     // SAFETY: the caller vouches for the launch, and the epoch keeps the kernel and the record.
-    let pack = |launch: &Launch<'_>| unsafe { recorder.queue().pack(launch) };
-    let Some(packet) = dispatch.with_launch(uses, recorder.record(), Tag::new(0, 0), pack)? else {
+    let pack = |launch: &Launch<'_>| unsafe { submitter.queue().pack(launch) };
+    let Some(packet) =
+        dispatch.with_launch(uses, submitter.fault_record(), Tag::new(0, 0), pack)?
+    else {
         return Ok(());
     };
     let kernel = std::ptr::from_ref::<Compiled>(&dispatch.kernel).addr();
     let keys = args.iter().map(Arg::key).collect();
-    let accesses = recorder.journal().accesses(uses, dispatch.kernel.unread);
-    recorder.repeats().0.push(Repeat {
+    let accesses = submitter.journal().accesses(uses, dispatch.kernel.unread);
+    submitter.repeats().0.push(Repeat {
         kernel,
         config,
         keys,

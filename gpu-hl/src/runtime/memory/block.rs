@@ -1,4 +1,10 @@
-//! Untyped memory: a driver's block, the use of it for one buffer, and a part of that.
+//! Untyped memory, at three levels.
+//!
+//! - A [`Block`] is what a driver allocated. A pool reuses it for one buffer after another. The
+//!   work in flight is tracked here, because that can outlast a buffer.
+//! - An [`Allocation`] is one buffer's use of a block. Taint is kept here, because a new buffer is
+//!   always clean.
+//! - A [`Span`] is some bytes of an allocation, and is what commands name.
 
 use std::any::Any;
 use std::ops::Range;
@@ -6,7 +12,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 
 use crate::backend::{Memory, Region};
-use crate::runtime::order::{Pass, Taint, Tracker};
+use crate::runtime::order::{AdmissionCache, Taint, Tracker};
 use crate::runtime::profile::{self, ActivityKind};
 use crate::runtime::{Device, closure};
 use crate::sync::{get_mut, lock};
@@ -70,20 +76,21 @@ impl Drop for Block {
             let memory = self.memory.take();
             let held = self.held.take();
             let tracker = std::mem::take(&mut self.tracker);
-            let heir = Self {
+            let moved = Self {
                 memory,
                 held,
                 tracker,
                 ..*self
             };
-            return closure::drop_elsewhere(move || drop(heir));
+            return closure::drop_elsewhere(move || drop(moved));
         }
-        if !self.tracker().drain()
-            && !self
-                .memory
+        let is_idle = self.tracker().drain();
+        let is_held_by_work = || {
+            self.memory
                 .as_ref()
                 .is_some_and(|memory| memory.is_held_by_work())
-        {
+        };
+        if !is_idle && !is_held_by_work() {
             tracing::error!(
                 "work may still be using {} bytes of {} memory, so they are leaked",
                 self.size,
@@ -103,7 +110,7 @@ pub(super) struct Allocation {
     /// No other allocation has ever had it, and it is not 0. It changes with what kernels may do to
     /// this one.
     serial: AtomicU64,
-    pass: Pass,
+    admission_cache: AdmissionCache,
     /// Made at its first use.
     taint: OnceLock<Arc<Taint>>,
     write_only: AtomicBool,
@@ -119,7 +126,7 @@ impl Allocation {
             block: Some(block),
             bytes,
             serial: new_serial().into(),
-            pass: Pass::default(),
+            admission_cache: AdmissionCache::default(),
             taint: OnceLock::new(),
             write_only: false.into(),
             disowned: false.into(),
@@ -234,8 +241,8 @@ impl<'a> Span<'a> {
     }
 
     #[inline]
-    pub(in crate::runtime) fn pass(self) -> &'a Pass {
-        &self.allocation.pass
+    pub(in crate::runtime) fn admission_cache(self) -> &'a AdmissionCache {
+        &self.allocation.admission_cache
     }
 
     #[inline]

@@ -37,37 +37,16 @@ impl<T: Element> Buffer<T> {
 
     /// Zeros. If `stream` is recording, they are zeros again at each replay.
     pub(in crate::runtime) fn allocate(stream: &Stream, len: usize) -> Result<Self> {
-        let buffer = Self::unrecorded(stream, len)?;
-        stream
-            .tape
-            .iter()
-            .for_each(|tape| lock(tape).adopt(buffer.view().span));
-        Ok(buffer)
+        allocate(stream, len, size_of::<T>()).map(Self::new)
     }
 
     /// Zeros, once.
     pub(in crate::runtime) fn unrecorded(stream: &Stream, len: usize) -> Result<Self> {
-        closure::may_wait()?;
-        let device = stream.device();
-        let bytes = Self::bytes(stream.device(), len)?;
-        Ok(Self::new(Allocation::new(
-            device,
-            device.pool().take(bytes, Some(stream.timeline.id))?,
-            bytes,
-        )))
+        allocate_unrecorded(stream, len, size_of::<T>()).map(Self::new)
     }
 
     pub(in crate::runtime) fn bytes(device: &Device, len: usize) -> Result<usize> {
-        len.checked_mul(size_of::<T>()).ok_or_else(|| {
-            Error::out_of_memory(
-                device.info().name.clone(),
-                u64::MAX,
-                format!(
-                    "{len} elements of {} bytes cannot be addressed",
-                    size_of::<T>()
-                ),
-            )
-        })
+        checked_bytes(device, len, size_of::<T>())
     }
 
     /// What owns its bytes, unless that is the driver or a graph uses them. The caller has waited
@@ -84,6 +63,38 @@ impl<T: Element> Buffer<T> {
             element: PhantomData,
         }
     }
+}
+
+// The bodies of the methods above. They are not generic, so that users' crates do not compile them.
+
+fn allocate(stream: &Stream, len: usize, element_bytes: usize) -> Result<Arc<Allocation>> {
+    let allocation = allocate_unrecorded(stream, len, element_bytes)?;
+    if let Some(recording) = &stream.recording {
+        lock(recording).adopt(allocation.span());
+    }
+    Ok(allocation)
+}
+
+fn allocate_unrecorded(
+    stream: &Stream,
+    len: usize,
+    element_bytes: usize,
+) -> Result<Arc<Allocation>> {
+    closure::may_wait()?;
+    let device = stream.device();
+    let bytes = checked_bytes(device, len, element_bytes)?;
+    let block = device.pool().take(bytes, Some(stream.timeline.id))?;
+    Ok(Allocation::new(device, block, bytes))
+}
+
+pub(super) fn checked_bytes(device: &Device, len: usize, element_bytes: usize) -> Result<usize> {
+    len.checked_mul(element_bytes).ok_or_else(|| {
+        Error::out_of_memory(
+            device.info().name.clone(),
+            u64::MAX,
+            format!("{len} elements of {element_bytes} bytes cannot be addressed"),
+        )
+    })
 }
 
 impl<T> Sealed for Buffer<T> {}

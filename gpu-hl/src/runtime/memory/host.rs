@@ -3,8 +3,10 @@
 use std::fmt;
 use std::marker::PhantomData;
 use std::ptr::NonNull;
+use std::sync::Arc;
 
 use super::block::{Allocation, Block};
+use super::buffer::checked_bytes;
 use super::view::sealed::Sealed;
 use super::{AsView, AsViewMut, Buffer, HostView, HostViewMut, Mapping, Span, View};
 use crate::runtime::command::Command;
@@ -95,34 +97,13 @@ impl<T: Element> HostBuffer<T> {
         len: usize,
     ) -> Result<Self> {
         const { assert!(align_of::<T>() <= 16, "host memory is aligned to 16 bytes") };
-        closure::may_wait()?;
-        let bytes = Buffer::<T>::bytes(device, len)?;
-        let block = match kind {
-            MemoryKind::Pinned => device.pinned_pool().take(bytes, None)?,
-            _ => Block::observe(kind, bytes, || {
-                Ok(Block::new(
-                    device.0.raw.allocate(kind, bytes.max(1))?,
-                    kind,
-                    bytes,
-                ))
-            })?,
-        };
-        Ok(Self(Buffer::new(Allocation::new(device, block, bytes))))
+        let allocation = allocate(device, kind, len, size_of::<T>())?;
+        Ok(Self(Buffer::new(allocation)))
     }
 
     fn zeros(device: &Device, kind: MemoryKind, len: usize) -> Result<Self> {
         let buffer = Self::uninitialised(device, kind, len)?;
-        let span = buffer.span();
-        let mapping = Mapping::new(buffer.span(), true)?;
-        // SAFETY: the mapping is for writing, and has this many bytes.
-        unsafe {
-            mapping
-                .elements::<u8>()
-                .cast::<u8>()
-                .write_bytes(0, span.bytes)
-        };
-        drop(mapping);
-        span.tracker().set_written(&span.range());
+        clear_on_host(buffer.span())?;
         Ok(buffer)
     }
 
@@ -155,19 +136,49 @@ impl<T: Element> HostBuffer<T> {
     pub fn into_vec(mut self) -> Result<Vec<T>> {
         drop(self.write()?);
         // Unregistering may wait for the device.
-        match (!closure::must_not_wait())
-            .then(|| self.0.take_held())
-            .flatten()
-            .and_then(|held| held.downcast().ok())
+        if !closure::must_not_wait()
+            && let Some(held) = self.0.take_held()
+            && let Ok(registered) = held.downcast()
         {
-            Some(data) => Ok(*data),
-            None => Ok(self.read()?.to_vec()),
+            return Ok(*registered);
         }
+        Ok(self.read()?.to_vec())
     }
 
     fn span(&self) -> Span<'_> {
         self.view().span
     }
+}
+
+/// Uninitialised memory. It is not generic, so that users' crates do not compile it.
+fn allocate(
+    device: &Device,
+    kind: MemoryKind,
+    len: usize,
+    element_bytes: usize,
+) -> Result<Arc<Allocation>> {
+    closure::may_wait()?;
+    let bytes = checked_bytes(device, len, element_bytes)?;
+    let block = match kind {
+        MemoryKind::Pinned => device.pinned_pool().take(bytes, None)?,
+        _ => Block::observe(kind, bytes, || {
+            let memory = device.0.raw.allocate(kind, bytes.max(1))?;
+            Ok(Block::new(memory, kind, bytes))
+        })?,
+    };
+    Ok(Allocation::new(device, block, bytes))
+}
+
+/// Writes zeros now. A device's buffer can leave that to its first command, but the host may look
+/// at this one before any.
+fn clear_on_host(span: Span<'_>) -> Result<()> {
+    let mapping = Mapping::new(span, true)?;
+    let start = mapping.elements::<u8>().cast::<u8>();
+    // SAFETY: the mapping is for writing, and has this many bytes.
+    unsafe { start.write_bytes(0, span.bytes) };
+    drop(mapping);
+    span.tracker().set_written(&span.range());
+    Ok(())
 }
 
 impl Stream {

@@ -1,5 +1,7 @@
 //! Keeps the blocks of dropped buffers for new ones, since drivers allocate slowly and wait for the
 //! device to free.
+//!
+//! Sizes are rounded up to one of a few *bins*, so that a block suits many later requests.
 
 use std::fmt;
 use std::sync::{Arc, Mutex};
@@ -130,10 +132,9 @@ impl Pool {
         let size = bin(bytes).min(self.max_allocation);
         let reused = state.bins.get_mut(&size).and_then(|blocks| {
             // The newest suit the stream that dropped them; the oldest is the likeliest to be idle.
-            let mut candidates = (0..blocks.len())
-                .rev()
-                .take(MAX_CANDIDATES)
-                .chain((blocks.len() > MAX_CANDIDATES).then_some(0));
+            let newest = (0..blocks.len()).rev().take(MAX_CANDIDATES);
+            let oldest = (blocks.len() > MAX_CANDIDATES).then_some(0);
+            let mut candidates = newest.chain(oldest);
             let found = candidates.find(|&i| blocks[i].tracker().recycle(bytes, stream))?;
             Some(blocks.remove(found))
         });
@@ -156,6 +157,8 @@ impl Pool {
         Ok(block)
     }
 
+    /// A new block from the driver: of the `binned` size if there is room, and otherwise of just
+    /// `bytes`.
     fn allocate(&self, state: &mut State, bytes: usize, binned: usize) -> Result<Box<Block>> {
         let room = state.limit.saturating_sub(state.stats.in_use);
         let exact = bytes.max(1);

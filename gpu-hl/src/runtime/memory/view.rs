@@ -141,37 +141,46 @@ impl<'a, T: Element> View<'a, T> {
     /// # Errors
     /// If `range` runs backwards or past the end.
     pub fn slice(self, range: impl RangeBounds<usize>) -> Result<Self> {
-        let len = self.len();
-        let start = match range.start_bound() {
-            Bound::Included(&start) => start,
-            Bound::Excluded(&before) => before.saturating_add(1),
-            Bound::Unbounded => 0,
-        };
-        let end = match range.end_bound() {
-            Bound::Included(&last) => last.saturating_add(1),
-            Bound::Excluded(&end) => end,
-            Bound::Unbounded => len,
-        };
-        if start > end || end > len {
-            return Err(Error::invalid(format!(
-                "{start}..{end} is not a range within {len} elements"
-            )));
-        }
-        Ok(Self::new(self.span.part(
-            start * size_of::<T>(),
-            (end - start) * size_of::<T>(),
-        )))
+        let start = range.start_bound().cloned();
+        let end = range.end_bound().cloned();
+        slice(self.span, size_of::<T>(), start, end).map(Self::new)
     }
 
     pub(super) fn describe(self, kind: &str, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let element = std::any::type_name::<T>();
         write!(
             f,
-            "{kind}([{}; {}] on {})",
-            std::any::type_name::<T>(),
+            "{kind}([{element}; {}] on {})",
             self.len(),
             self.device()
         )
     }
+}
+
+/// The body of [`View::slice`], which is compiled once for all types and kinds of range.
+fn slice(
+    span: Span<'_>,
+    element_bytes: usize,
+    start: Bound<usize>,
+    end: Bound<usize>,
+) -> Result<Span<'_>> {
+    let len = span.bytes / element_bytes;
+    let start = match start {
+        Bound::Included(start) => start,
+        Bound::Excluded(before) => before.saturating_add(1),
+        Bound::Unbounded => 0,
+    };
+    let end = match end {
+        Bound::Included(last) => last.saturating_add(1),
+        Bound::Excluded(end) => end,
+        Bound::Unbounded => len,
+    };
+    if start > end || end > len {
+        return Err(Error::invalid(format!(
+            "{start}..{end} is not a range within {len} elements"
+        )));
+    }
+    Ok(span.part(start * element_bytes, (end - start) * element_bytes))
 }
 
 impl<T: Element> ViewMut<'_, T> {

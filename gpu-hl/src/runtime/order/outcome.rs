@@ -1,51 +1,41 @@
-//! Which commands of an epoch failed, and how.
+//! Which commands of an epoch failed, and whether the user has heard of that.
+//!
+//! An [`Outcome`] is made before its commands have run, and is *unknown* at first. After the epoch
+//! has completed, the first thread to ask for its [`Failure`]s finds them, and it is *known* from
+//! then on. A [`Cause`] points at one of those failures, and is what tainted bytes carry.
+//!
+//! A failure is *reported* when a wait or a read has returned it to the user. One that never is
+//! gets logged, so that no fault passes in silence.
 
 use std::fmt;
 use std::ops::RangeInclusive;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, OnceLock};
 
+use super::fault_record::FaultReader;
 use super::taint::TaintSource;
-use crate::backend::{self, FaultRecord, FaultReport};
-use crate::runtime::launch::Compiled;
 use crate::sync::lock;
 use crate::{Error, Result};
 
-/// A device's empty fault records, which are slow to make.
-#[derive(Debug)]
-pub(in crate::runtime) struct Records {
-    spare: Mutex<Vec<Box<dyn FaultRecord>>>,
-    device: Arc<dyn backend::Device>,
-}
-
-impl Records {
-    pub(in crate::runtime) fn new(device: Arc<dyn backend::Device>) -> Self {
-        Self {
-            spare: Mutex::default(),
-            device,
-        }
-    }
-
-    pub(super) fn take(&self) -> Result<Box<dyn FaultRecord>> {
-        let spare = lock(&self.spare).pop();
-        spare.map_or_else(|| self.device.fault_record(), Ok)
-    }
-}
+/// The steps of a failure of which it cannot be told where in its command it happened.
+pub(super) const EVERY_STEP: RangeInclusive<u32> = 0..=u32::MAX;
 
 /// The failures in an epoch's fault record, or the failure of one command that is no kernel, such
 /// as a closure.
 ///
-/// It is shared by every stream and event that is ordered after the epoch. A failure that none of
-/// them reports is logged.
+/// It is shared by every stream and event that is ordered after the epoch.
 pub(super) struct Outcome {
     /// The id of the epoch's timeline.
     pub stream: u64,
     pub origin: Origin,
-    examine: Mutex<Option<Examine>>,
+    /// Taken and called to fill `failures`.
+    find_failures: Mutex<Option<FindFailures>>,
+    /// Empty while the outcome is unknown.
     failures: OnceLock<Vec<Failure>>,
-    /// Present from when failures are found until the journal has tainted what they wrote.
-    unsettled: Mutex<Option<TaintSource>>,
-    logged: AtomicBool,
+    /// Present from when failures are found until what they wrote has been tainted. Without it, the
+    /// process would seem to have no taint in between.
+    taint_to_come: Mutex<Option<TaintSource>>,
+    is_logged: AtomicBool,
 }
 
 /// The kind of work that an outcome is of.
@@ -55,141 +45,129 @@ pub(in crate::runtime) enum Origin {
     Kernels,
     /// A call of the communicator with this id.
     Communicator(usize),
-    /// A command that writes no device memory.
+    /// A command that writes no device memory, such as a closure.
     Host,
 }
 
 /// Called once, when the epoch has completed.
-type Examine = Box<dyn FnOnce() -> Vec<Failure> + Send>;
+type FindFailures = Box<dyn FnOnce() -> Vec<Failure> + Send>;
 
+/// What went wrong in one command.
 #[derive(Debug)]
-struct Failure {
+pub(super) struct Failure {
     /// No other failure has it.
     id: u64,
-    /// The command's place in the fault record.
+    /// The position of the command's report in the fault record. It is 0 if it is no kernel.
     report: u32,
     /// In a graph, the first step that faulted and the last. Those between them may have faulted
     /// too.
     steps: RangeInclusive<u32>,
     error: Error,
-    /// The id of an earlier failure that had tainted the command's input.
+    /// The id of an earlier failure that had tainted the command's input, and likely led to this
+    /// one.
     root: OnceLock<u64>,
+    /// Whether it has been reported on any stream.
     is_reported: AtomicBool,
     /// The streams on which a read has returned it or its root. Their waits leave it out.
-    told_streams: Mutex<Vec<u64>>,
+    read_on_streams: Mutex<Vec<u64>>,
 }
 
 /// The failure that some bytes came from.
 #[derive(Clone, Debug)]
 pub(in crate::runtime) struct Cause {
     outcome: Arc<Outcome>,
+    /// Its position among the outcome's failures.
     failure: usize,
     _counted: TaintSource,
 }
 
-/// An epoch's fault record, with what it takes to explain the reports in it.
-#[derive(Debug)]
-pub(super) struct Checks {
-    pub record: Box<dyn FaultRecord>,
-    /// The command that has each report.
-    pub reporters: Vec<Reporter>,
-    pub kernels: Vec<Arc<Compiled>>,
-    pub home: Arc<Records>,
-}
-
-/// A command with checks.
-#[derive(Debug)]
-pub(super) enum Reporter {
-    /// A launch of the kernel at this position among the epoch's.
-    Launch(usize),
-    /// A graph, with the kernel of each step.
-    Replay(Arc<[Arc<Compiled>]>),
-}
-
 impl Failure {
-    fn new(report: u32, steps: RangeInclusive<u32>, error: Error) -> Self {
+    pub(super) fn new(report: u32, steps: RangeInclusive<u32>, error: Error) -> Self {
         static NEXT_ID: AtomicU64 = AtomicU64::new(0);
-        let id = NEXT_ID.fetch_add(1, Relaxed);
         Self {
-            id,
+            id: NEXT_ID.fetch_add(1, Relaxed),
             report,
             steps,
             error,
             root: OnceLock::new(),
             is_reported: false.into(),
-            told_streams: Mutex::default(),
+            read_on_streams: Mutex::default(),
         }
     }
 
-    fn is_told_to(&self, stream: u64) -> bool {
-        lock(&self.told_streams).contains(&stream)
+    fn is_reported(&self) -> bool {
+        self.is_reported.load(Relaxed)
+    }
+
+    fn set_reported(&self) {
+        self.is_reported.store(true, Relaxed);
+    }
+
+    fn was_read_on(&self, stream: u64) -> bool {
+        lock(&self.read_on_streams).contains(&stream)
     }
 }
 
 impl Outcome {
-    fn new(stream: u64, origin: Origin, examine: Examine) -> Arc<Self> {
-        let examine = Mutex::new(Some(examine));
-        let failures = OnceLock::new();
+    fn new(stream: u64, origin: Origin, find_failures: FindFailures) -> Arc<Self> {
         Arc::new(Self {
             stream,
             origin,
-            examine,
-            failures,
-            unsettled: Mutex::default(),
-            logged: false.into(),
+            find_failures: Mutex::new(Some(find_failures)),
+            failures: OnceLock::new(),
+            taint_to_come: Mutex::default(),
+            is_logged: false.into(),
         })
     }
 
-    pub(super) fn of_kernels(stream: u64, checks: Checks) -> Arc<Self> {
-        Self::new(stream, Origin::Kernels, Box::new(|| checks.examine()))
+    pub(super) fn of_kernels(stream: u64, reader: FaultReader) -> Arc<Self> {
+        Self::new(stream, Origin::Kernels, Box::new(|| reader.read()))
     }
 
-    /// For a fault record of so many `reports` that cannot be read. Any of them may hold a fault.
+    /// For a fault record that cannot be read. Any of its `reports` may hold a fault, so all count
+    /// as failed with `error`.
     pub(super) fn of_lost_record(stream: u64, reports: usize, error: Error) -> Arc<Self> {
-        let failure = move |report| Failure::new(report, 0..=u32::MAX, error.clone());
-        Self::new(
-            stream,
-            Origin::Kernels,
-            Box::new(move || (0..reports as u32).map(failure).collect()),
-        )
+        let failure = move |report| Failure::new(report, EVERY_STEP, error.clone());
+        let find_failures = move || (0..reports as u32).map(failure).collect();
+        Self::new(stream, Origin::Kernels, Box::new(find_failures))
     }
 
+    /// For one command that is no kernel. `find_error` is called once it has completed.
     pub(super) fn of_command(
         stream: u64,
         origin: Origin,
-        examine: impl FnOnce() -> Option<Error> + Send + 'static,
+        find_error: impl FnOnce() -> Option<Error> + Send + 'static,
     ) -> Arc<Self> {
-        let failure = |error| Failure::new(0, 0..=0, error);
-        Self::new(
-            stream,
-            origin,
-            Box::new(move || Vec::from_iter(examine().map(failure))),
-        )
+        let find_failures = move || match find_error() {
+            Some(error) => vec![Failure::new(0, 0..=0, error)],
+            None => Vec::new(),
+        };
+        Self::new(stream, origin, Box::new(find_failures))
     }
 
     pub(super) fn is_of_kernels(&self) -> bool {
         self.origin == Origin::Kernels
     }
 
-    /// The epoch must have completed.
+    /// Makes it known, if it is not yet. The epoch must have completed.
     fn failures(&self) -> &[Failure] {
         self.failures.get_or_init(|| {
-            let failures = lock(&self.examine)
+            let failures = lock(&self.find_failures)
                 .take()
-                .map_or_else(Vec::new, |examine| examine());
+                .map_or_else(Vec::new, |find| find());
             if !failures.is_empty() {
-                *lock(&self.unsettled) = Some(TaintSource::new());
+                *lock(&self.taint_to_come) = Some(TaintSource::new());
             }
             failures
         })
     }
 
-    /// Its failures, or none if it has not been examined.
+    /// Its failures, or none while it is unknown.
     fn known_failures(&self) -> &[Failure] {
         self.failures.get().map_or(&[], Vec::as_slice)
     }
 
-    /// The epoch must have completed.
+    /// Makes it known, if it is not yet. The epoch must have completed.
     pub(super) fn has_failed(&self) -> bool {
         !self.failures().is_empty()
     }
@@ -202,62 +180,60 @@ impl Outcome {
         !self.known_failures().is_empty()
     }
 
-    /// Notes that all which its failures wrote has been tainted.
+    /// Notes that everything its failed commands wrote has been tainted.
     pub(super) fn set_settled(&self) {
-        *lock(&self.unsettled) = None;
+        *lock(&self.taint_to_come) = None;
     }
 
-    /// Whether a wait that is ordered after the epoch from now on has nothing to learn from it.
-    pub(super) fn is_spent(&self) -> bool {
-        self.failures.get().is_some_and(|failures| {
-            failures
-                .iter()
-                .all(|failure| failure.is_reported.load(Relaxed))
-        })
+    /// Whether it is known and has no failure left to report. Then a stream that is ordered after
+    /// the epoch from now on has nothing to learn from it.
+    pub(super) fn is_fully_reported(&self) -> bool {
+        self.failures
+            .get()
+            .is_some_and(|failures| failures.iter().all(Failure::is_reported))
     }
 
-    /// Logs the first failure that has not been reported, once. The epoch's stream calls this as it
-    /// lets go of an outcome, since a block in the pool can keep one for as long as the process
-    /// lives.
-    pub(super) fn log_if_unseen(&self) {
-        let unseen = self
-            .known_failures()
-            .iter()
-            .find(|failure| !failure.is_reported.load(Relaxed));
-        if let Some(failure) = unseen.filter(|_| !self.logged.swap(true, Relaxed)) {
+    /// Logs the first failure that has not been reported, once.
+    ///
+    /// The epoch's stream calls this as it lets go of an outcome. Leaving it to `drop` would not
+    /// do, since a block in the pool can keep the outcome for as long as the process lives.
+    pub(super) fn log_if_unreported(&self) {
+        let mut failures = self.known_failures().iter();
+        if let Some(failure) = failures.find(|failure| !failure.is_reported())
+            && !self.is_logged.swap(true, Relaxed)
+        {
             tracing::error!("no wait has reported this fault: {}", failure.error);
         }
     }
 
-    /// Notes that a read on `stream` has returned `cause`, which also explains the failures that it
-    /// led to. Returns whether that stream has now heard of all the failures here.
-    pub(super) fn tell(&self, stream: u64, cause: &Cause) -> bool {
+    /// Notes that a read on `stream` has returned `cause`. That reports it, and also the failures
+    /// that it led to. Returns whether reads on that stream have now reported all the failures
+    /// here.
+    pub(super) fn note_read(&self, stream: u64, cause: &Cause) -> bool {
         let id = cause.failure().id;
         let failures = self.known_failures();
-        let explained = failures
-            .iter()
-            .filter(|failure| failure.id == id || failure.root.get() == Some(&id));
-        for failure in explained.filter(|failure| !failure.is_told_to(stream)) {
-            failure.is_reported.store(true, Relaxed);
-            lock(&failure.told_streams).push(stream);
+        for failure in failures {
+            let is_explained = failure.id == id || failure.root.get() == Some(&id);
+            if is_explained && !failure.was_read_on(stream) {
+                failure.set_reported();
+                lock(&failure.read_on_streams).push(stream);
+            }
         }
-        !failures.is_empty() && failures.iter().all(|failure| failure.is_told_to(stream))
+        !failures.is_empty() && failures.iter().all(|failure| failure.was_read_on(stream))
     }
 
-    /// Gives the first failure of some completed epochs, apart from those that reads have told the
-    /// stream `except` of. It stands for all the failures of its outcome.
-    pub(super) fn report<'a>(
+    /// Gives the first failure among `outcomes`, whose epochs must have completed. With a `stream`,
+    /// it passes over those that a read on that stream has returned.
+    pub(super) fn report_first<'a>(
         outcomes: impl IntoIterator<Item = &'a Arc<Self>>,
-        except: Option<u64>,
+        stream: Option<u64>,
     ) -> Result<()> {
+        let was_read = |failure: &Failure| stream.is_some_and(|id| failure.was_read_on(id));
         for outcome in outcomes {
             let failures = outcome.failures();
-            let is_news =
-                |failure: &&Failure| except.is_none_or(|stream| !failure.is_told_to(stream));
-            if let Some(first) = failures.iter().find(is_news) {
-                failures
-                    .iter()
-                    .for_each(|failure| failure.is_reported.store(true, Relaxed));
+            if let Some(first) = failures.iter().find(|failure| !was_read(failure)) {
+                // One error stands for all the failures of its outcome.
+                failures.iter().for_each(Failure::set_reported);
                 return Err(first.error.clone());
             }
         }
@@ -268,19 +244,22 @@ impl Outcome {
 impl Cause {
     /// For bytes that hold no value yet, though no command has failed.
     pub(in crate::runtime) fn without_command(error: Error) -> Self {
-        let outcome = Outcome::of_command(u64::MAX, Origin::Host, || Some(error));
+        const NO_STREAM: u64 = u64::MAX;
+        let outcome = Outcome::of_command(NO_STREAM, Origin::Host, || Some(error));
         let cause = Self::find(&outcome, 0, 0).expect("it has that one failure");
         // Only a read makes it an error, so it is never logged.
-        outcome.logged.store(true, Relaxed);
+        outcome.is_logged.store(true, Relaxed);
         outcome.set_settled();
         cause
     }
 
-    /// The failure of one step of the command that has `report`. The epoch must have completed.
+    /// The failure, if there was one, in one step of the command that has `report`. The epoch must
+    /// have completed.
     pub(super) fn find(outcome: &Arc<Outcome>, report: u32, step: u32) -> Option<Self> {
-        let is_sought =
-            |failure: &Failure| failure.report == report && failure.steps.contains(&step);
-        let failure = outcome.failures().iter().position(is_sought)?;
+        let failure = outcome
+            .failures()
+            .iter()
+            .position(|failure| failure.report == report && failure.steps.contains(&step))?;
         Some(Self {
             outcome: outcome.clone(),
             failure,
@@ -297,9 +276,9 @@ impl Cause {
         self.failure().root.get_or_init(|| root.failure().id);
     }
 
-    /// The error, which the caller passes on to the user.
+    /// The error, which the caller must pass on to the user: it now counts as reported.
     pub(in crate::runtime) fn report(&self) -> Error {
-        self.failure().is_reported.store(true, Relaxed);
+        self.failure().set_reported();
         self.failure().error.clone()
     }
 }
@@ -312,47 +291,6 @@ impl PartialEq for Cause {
 
 impl Eq for Cause {}
 
-impl Checks {
-    fn examine(self) -> Vec<Failure> {
-        let reports = self.record.take(self.reporters.len());
-        let failures = reports
-            .into_iter()
-            .map(|report| self.explain(report))
-            .collect();
-        lock(&self.home.spare).push(self.record);
-        failures
-    }
-
-    fn explain(
-        &self,
-        FaultReport {
-            position,
-            steps,
-            fault,
-        }: FaultReport,
-    ) -> Failure {
-        let kernel = match &self.reporters[position as usize] {
-            Reporter::Launch(kernel) => self.kernels.get(*kernel),
-            Reporter::Replay(kernels) => kernels.get(*steps.start() as usize),
-        };
-        let raw = match fault {
-            Ok(raw) => raw,
-            Err(error) => return Failure::new(position, steps, error),
-        };
-        match kernel.and_then(|kernel| kernel.explain(raw)) {
-            Some(fault) => Failure::new(position, steps, Error::Fault(Box::new(fault))),
-            None => {
-                let message = format!("it left a damaged fault record: {raw:?}");
-                Failure::new(
-                    position,
-                    0..=u32::MAX,
-                    Error::driver("a kernel", 0, message),
-                )
-            }
-        }
-    }
-}
-
 impl fmt::Debug for Outcome {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_tuple("Outcome").field(&self.failures).finish()
@@ -361,6 +299,6 @@ impl fmt::Debug for Outcome {
 
 impl Drop for Outcome {
     fn drop(&mut self) {
-        self.log_if_unseen();
+        self.log_if_unreported();
     }
 }

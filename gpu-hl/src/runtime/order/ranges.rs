@@ -10,35 +10,34 @@ pub(in crate::runtime) struct Ranges(SmallVec<[Range<usize>; 1]>);
 
 impl Ranges {
     pub(in crate::runtime) fn from(range: Range<usize>) -> Self {
-        Self(
-            Some(range)
-                .into_iter()
-                .filter(|range| !range.is_empty())
-                .collect(),
-        )
+        let mut ranges = SmallVec::new();
+        if !range.is_empty() {
+            ranges.push(range);
+        }
+        Self(ranges)
     }
 
     /// The first run of the set's bytes that lie in `range`.
     pub(in crate::runtime) fn first_within(&self, range: &Range<usize>) -> Option<Range<usize>> {
-        let found = self
-            .0
-            .get(self.0.partition_point(|own| own.end <= range.start))?;
-        Some(found.start.max(range.start)..found.end.min(range.end))
-            .filter(|shared| !shared.is_empty())
+        let first = self.0.partition_point(|own| own.end <= range.start);
+        let found = self.0.get(first)?;
+        let overlap = found.start.max(range.start)..found.end.min(range.end);
+        (!overlap.is_empty()).then_some(overlap)
     }
 
     pub(in crate::runtime) fn remove(&mut self, range: &Range<usize>) {
+        // The set's ranges at `first..end` overlap `range`.
         let first = self.0.partition_point(|own| own.end <= range.start);
         let end = self.0.partition_point(|own| own.start < range.end);
-        if first < end && !range.is_empty() {
-            let kept = [
-                self.0[first].start..range.start,
-                range.end..self.0[end - 1].end,
-            ];
-            self.0.drain(first..end);
-            self.0
-                .insert_many(first, kept.into_iter().filter(|part| !part.is_empty()));
+        if first >= end || range.is_empty() {
+            return;
         }
+        // Of those, only what sticks out on either side is kept.
+        let before = self.0[first].start..range.start;
+        let after = range.end..self.0[end - 1].end;
+        let kept = [before, after].into_iter().filter(|part| !part.is_empty());
+        self.0.drain(first..end);
+        self.0.insert_many(first, kept);
     }
 }
 

@@ -9,10 +9,14 @@ use rangemap::RangeMap;
 use super::Cause;
 use crate::sync::lock;
 
+/// How many [`TaintSource`]s there are in the process.
 static TAINT_SOURCES: AtomicUsize = AtomicUsize::new(0);
 
-/// Held by all that taint can spread from: a run of tainted bytes, or a failure whose outputs are
-/// not marked yet.
+/// A token that is held by all that taint can spread from: a run of tainted bytes, or a failure
+/// whose outputs are not tainted yet.
+///
+/// Counting them lets [`Timeline::find_taint`](super::Timeline::find_taint) know that a buffer is
+/// clean without waiting for the work that writes it.
 #[derive(Debug)]
 pub(super) struct TaintSource(());
 
@@ -42,13 +46,14 @@ impl Drop for TaintSource {
 
 /// The tainted bytes of one allocation, as of the last epoch that was settled.
 ///
-/// Journals share it, because taint can pass through a temporary buffer that was dropped long
-/// before they are played.
+/// Journals share it with the allocation, because taint can pass through a temporary buffer that is
+/// dropped long before the epoch is settled.
 #[derive(Debug, Default)]
 pub(in crate::runtime) struct Taint {
     causes: Mutex<RangeMap<usize, Cause>>,
     /// Whether `causes` has an entry, which spares the usual case a lock.
     is_present: AtomicBool,
+    /// See [`exempt`](Self::exempt).
     is_exempt: AtomicBool,
 }
 
@@ -78,14 +83,14 @@ impl Taint {
         if self.is_clean() || bytes.is_empty() {
             return Vec::new();
         }
-        let within = |run: &Range<usize>| {
+        let relative = |run: &Range<usize>| {
             let start = run.start.max(bytes.start);
             let end = run.end.min(bytes.end);
             start - bytes.start..end - bytes.start
         };
         lock(&self.causes)
             .overlapping(bytes)
-            .map(|(run, cause)| (within(run), cause.clone()))
+            .map(|(run, cause)| (relative(run), cause.clone()))
             .collect()
     }
 

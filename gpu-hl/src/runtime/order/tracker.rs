@@ -1,63 +1,47 @@
 //! What is known of one block of memory: who may still be using which bytes, and which have never
 //! been written.
+//!
+//! Two uses *conflict* if they share a byte and at least one writes. The tracker need not remember
+//! every use. It is enough that waiting for those it lists also waits for those it has forgotten.
 
 use std::ops::Range;
 use std::sync::Arc;
 
 use smallvec::SmallVec;
 
-use super::Epoch;
-use super::ranges::Ranges;
+use super::{Epoch, Ranges};
 use crate::{Error, Result};
 
 /// How many uses a block remembers before a stream's own are merged.
 const MAX_USES: usize = 64;
 
-/// What a command does to some bytes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[repr(usize)]
-pub(crate) enum Mode {
-    Read,
-    /// It may read them, and may write them.
-    Write,
-    /// It may read them, and writes every one.
-    Rewrite,
-    /// It writes every one, and reads none before that, so they need no clearing.
-    Overwrite,
-    /// It may read and write them, and reads only what it or an earlier command has written, so
-    /// they need no clearing.
-    Scratch,
-}
-
-impl Mode {
-    /// Whether bytes that were never written must be cleared first.
-    pub(in crate::runtime) fn needs_clearing(self) -> bool {
-        !matches!(self, Self::Overwrite | Self::Scratch)
-    }
-
-    /// Whether nothing of the old bytes is left afterwards, unless the command read them.
-    pub(super) fn writes_all(self) -> bool {
-        matches!(self, Self::Rewrite | Self::Overwrite)
-    }
-}
-
 #[derive(Debug, Default)]
 pub(in crate::runtime) struct Tracker {
     uses: SmallVec<[Use; 2]>,
-    /// Bytes that stand for zeros, and hold anything.
+    /// Bytes that must read as zeros, but have not been cleared yet and may hold anything.
     pub(super) unwritten: Ranges,
-    /// How many views the host has for reading, and whether it has one for writing.
+    /// How many views the host has for reading. A view is a slice through which the host touches
+    /// the block directly.
     host_readers: usize,
+    /// Whether the host has a view for writing.
     host_writes: bool,
 }
 
+/// Bytes that some command of `epoch` touches.
 #[derive(Debug)]
 struct Use {
     bytes: Range<usize>,
     writes: bool,
-    /// Whether it also spans bytes that its stream never touched, and so was never ordered for.
+    /// Whether it came from [`Tracker::merge`]. It may then span bytes that its stream never
+    /// touched, and so was never admitted to.
     merged: bool,
     epoch: Arc<Epoch>,
+}
+
+impl Use {
+    fn overlaps(&self, bytes: &Range<usize>) -> bool {
+        self.bytes.start < bytes.end && bytes.start < self.bytes.end
+    }
 }
 
 fn covers(outer: &Range<usize>, inner: &Range<usize>) -> bool {
@@ -75,12 +59,12 @@ impl Tracker {
 
     /// Refuses a use that conflicts with a view of the host's.
     pub(super) fn check_views(&self, writes: bool) -> Result<()> {
-        match self.host_writes || writes && self.host_readers > 0 {
-            true => Err(Error::invalid(
+        if self.host_writes || (writes && self.host_readers > 0) {
+            return Err(Error::invalid(
                 "the host has a view of this memory, or leaked one; drop it first",
-            )),
-            false => Ok(()),
+            ));
         }
+        Ok(())
     }
 
     /// Keeps conflicting work away until `end_view`, and gives the epochs that the host must wait
@@ -89,12 +73,8 @@ impl Tracker {
         self.check_views(writes)?;
         self.host_writes = writes;
         self.host_readers += usize::from(!writes);
-        Ok(self
-            .uses
-            .iter()
-            .filter(|old| writes || old.writes)
-            .map(|old| old.epoch.clone())
-            .collect())
+        let conflicts = self.uses.iter().filter(|old| writes || old.writes);
+        Ok(conflicts.map(|old| old.epoch.clone()).collect())
     }
 
     pub(in crate::runtime) fn end_view(&mut self, writes: bool) {
@@ -102,38 +82,46 @@ impl Tracker {
         self.host_readers -= usize::from(!writes);
     }
 
-    /// Whether the open `epoch` has made this use already. Then nothing conflicts: that would have
-    /// closed it.
+    /// Whether the open `epoch` has been admitted to this use already. Then nothing conflicts with
+    /// it, because a conflicting use would have closed the epoch.
     pub(super) fn has(&self, bytes: &Range<usize>, writes: bool, epoch: &Arc<Epoch>) -> bool {
-        let same = |old: &Use| Arc::ptr_eq(&old.epoch, epoch) && !old.merged;
-        self.uses
-            .iter()
-            .any(|old| same(old) && covers(&old.bytes, bytes) && (old.writes || !writes))
+        self.uses.iter().any(|old| {
+            let was_admitted = Arc::ptr_eq(&old.epoch, epoch) && !old.merged;
+            was_admitted && covers(&old.bytes, bytes) && (old.writes || !writes)
+        })
     }
 
-    /// The epochs of other streams that must come before this use.
+    /// The epochs that must come before this use. Those of `stream` itself do so anyway, and are
+    /// left out.
     pub(super) fn conflicts(
         &self,
         bytes: &Range<usize>,
         writes: bool,
         stream: u64,
     ) -> impl Iterator<Item = &Arc<Epoch>> {
-        let overlaps = move |old: &Use| old.bytes.start < bytes.end && bytes.start < old.bytes.end;
-        let conflicts =
-            move |old: &&Use| old.epoch.stream != stream && (writes || old.writes) && overlaps(old);
-        self.uses.iter().filter(conflicts).map(|old| &old.epoch)
+        self.uses
+            .iter()
+            .filter(move |old| old.epoch.stream != stream)
+            .filter(move |old| (writes || old.writes) && old.overlaps(bytes))
+            .map(|old| &old.epoch)
     }
 
-    /// Adds a use that has been ordered after its conflicts, and forgets those that it stands in
-    /// for.
+    /// Adds a use that has been ordered after its conflicts, and forgets those that it supersedes.
     pub(super) fn add(&mut self, bytes: Range<usize>, writes: bool, epoch: &Arc<Epoch>) {
+        // An old use is superseded if the new one comes after it, and conflicts with everything
+        // that the old one does.
         self.uses.retain(|old| {
-            let follows = if old.epoch.stream == epoch.stream {
+            let can_stand_for_old = if old.epoch.stream == epoch.stream {
+                // A stream runs in order. But later readers wait only for writes, so a read cannot
+                // stand for a write.
                 writes || !old.writes
             } else {
+                // Only a write has waited for all of another stream's uses, and then only for those
+                // that share a byte with it.
                 writes && !old.bytes.is_empty()
             };
-            !(follows && covers(&bytes, &old.bytes) || old.epoch.is_spent())
+            let is_superseded = can_stand_for_old && covers(&bytes, &old.bytes);
+            !(is_superseded || old.epoch.can_be_forgotten())
         });
         if self.uses.len() >= MAX_USES {
             self.merge(false, epoch);
@@ -147,17 +135,18 @@ impl Tracker {
         });
     }
 
-    /// Replaces one stream's reads, or its writes, with one that spans them all and ends no
-    /// earlier.
+    /// Replaces the reads, or the writes, of `epoch`'s stream with one use by `epoch` that spans
+    /// them all. Other streams may then wait more than they need, but never less.
     fn merge(&mut self, writes: bool, epoch: &Arc<Epoch>) {
-        let chosen = |old: &Use| old.writes == writes && old.epoch.stream == epoch.stream;
-        let ranges = self
+        let is_chosen = |old: &Use| old.writes == writes && old.epoch.stream == epoch.stream;
+        let hull = self
             .uses
             .iter()
-            .filter(|old| chosen(old))
-            .map(|old| old.bytes.clone());
-        if let Some(bytes) = ranges.reduce(|a, b| a.start.min(b.start)..a.end.max(b.end)) {
-            self.uses.retain(|old| !chosen(old));
+            .filter(|old| is_chosen(old))
+            .map(|old| old.bytes.clone())
+            .reduce(|a, b| a.start.min(b.start)..a.end.max(b.end));
+        if let Some(bytes) = hull {
+            self.uses.retain(|old| !is_chosen(old));
             self.uses.push(Use {
                 bytes,
                 writes,
@@ -167,22 +156,31 @@ impl Tracker {
         }
     }
 
-    /// Readies the block to be a new buffer of `bytes`, unless a stream other than `stream` may
-    /// still be using it.
+    /// Readies the block to be a new buffer of `bytes` for `stream`. Returns false if another
+    /// stream may still be using it.
     pub(in crate::runtime) fn recycle(&mut self, bytes: usize, stream: Option<u64>) -> bool {
-        // The new buffer has a taint of its own, so only the order matters, not the faults.
-        self.uses
-            .retain(|old| match Some(old.epoch.stream) == stream {
-                true => !old.epoch.is_complete(),
-                false => !old.epoch.poll().unwrap_or(false),
-            });
-        (self.unwritten, self.host_readers, self.host_writes) = (Ranges::from(0..bytes), 0, false);
-        self.uses.iter().all(|old| Some(old.epoch.stream) == stream)
+        let is_own = |old: &Use| Some(old.epoch.stream) == stream;
+        // The new buffer has a taint of its own, so a complete use can go even if it is not
+        // settled.
+        self.uses.retain(|old| {
+            let is_complete = if is_own(old) {
+                // It is no obstacle, so it is not worth a call to the driver.
+                old.epoch.is_complete()
+            } else {
+                old.epoch.poll().unwrap_or(false)
+            };
+            !is_complete
+        });
+        self.unwritten = Ranges::from(0..bytes);
+        self.host_readers = 0;
+        self.host_writes = false;
+        self.uses.iter().all(is_own)
     }
 
     /// Waits until nothing uses the block. Returns false if the driver cannot tell.
     pub(in crate::runtime) fn drain(&mut self) -> bool {
-        // One failure may be passing, and giving up leaks the block.
+        // A failure may be transient, and giving up leaks the block, so each wait gets a second
+        // try.
         self.uses
             .drain(..)
             .all(|old| old.epoch.wait().or_else(|_| old.epoch.wait()).is_ok())

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::activity::Identity;
-use super::{Activity, ActivityKind, Track, courier};
+use super::{Activity, ActivityKind, Track, dispatcher};
 use crate::backend::nvtx;
 use crate::{Device, Result};
 
@@ -57,7 +57,7 @@ pub fn range(label: impl Into<Label>) -> Range {
     let label = label.into();
     let _mirrored = nvtx::range(&label.text, label.color);
     Range {
-        heard: courier::is_on().then(|| (label, this_thread(), Instant::now())),
+        heard: dispatcher::is_on().then(|| (label, this_thread(), Instant::now())),
         _mirrored,
     }
 }
@@ -67,7 +67,7 @@ impl Drop for Range {
         if let Some((Label { text, color }, track, start)) = self.heard.take() {
             let kind = ActivityKind::Range { color };
             let duration = start.elapsed();
-            courier::send(Activity {
+            dispatcher::send(Activity {
                 kind,
                 name: text.into(),
                 track,
@@ -83,11 +83,11 @@ impl Drop for Range {
 pub fn mark(label: impl Into<Label>) {
     let Label { text, color } = label.into();
     nvtx::mark(&text, color);
-    if courier::is_on() {
+    if dispatcher::is_on() {
         let kind = ActivityKind::Mark { color };
         let track = this_thread();
         let start = Instant::now();
-        courier::send(Activity {
+        dispatcher::send(Activity {
             kind,
             name: text.into(),
             track,
@@ -124,7 +124,7 @@ pub fn stop() -> Result<()> {
 
 fn set_running(running: bool) -> Result<()> {
     crate::fork::check()?;
-    courier::set_running(running);
+    dispatcher::set_running(running);
     Device::all_open()
         .iter()
         .try_for_each(|device| device.0.raw.set_profiling(running))
@@ -138,12 +138,12 @@ pub(in crate::runtime) fn on_host<T>(
     bytes: usize,
     work: impl FnOnce() -> Result<T>,
 ) -> Result<T> {
-    let start = courier::is_on().then(Instant::now);
+    let start = dispatcher::is_on().then(Instant::now);
     let result = work()?;
     if let Some(start) = start {
         let duration = start.elapsed();
         let bytes = bytes as u64;
-        courier::send(Activity {
+        dispatcher::send(Activity {
             kind,
             name: name.to_string(),
             track: this_thread(),

@@ -1,12 +1,15 @@
 //! A file in Chrome's trace format.
+//!
+//! That is a JSON array of events. Viewers show each in the row of its thread (`tid`), and group
+//! the rows by process (`pid`). Here a process is the host or a device, and a row is a [`Track`].
 
-use std::fmt::{self, Write as _};
 use std::fs::File;
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
+use json_writer::JSONObjectWriter;
 use rustc_hash::FxHashMap;
 
 use super::{Activity, ActivityKind, Hook, Track};
@@ -25,18 +28,23 @@ pub struct Trace {
     writer: Mutex<Option<io::Result<Writer>>>,
 }
 
+/// Viewers take a thread that has its process's number for the main one, so rows start far above.
+const FIRST_TID: usize = 1000;
+
 #[derive(Debug)]
 struct Writer {
     file: BufWriter<File>,
+    /// The moment from which the trace counts time.
     zero: Instant,
-    /// A trace's processes: the host, then the devices.
-    groups: Vec<Option<Arc<str>>>,
-    lanes: FxHashMap<Track, Lane>,
+    /// The host, which has no name, and then the devices. A `pid` is one more than a position here.
+    processes: Vec<Option<Arc<str>>>,
+    rows: FxHashMap<Track, Row>,
 }
 
 #[derive(Debug)]
-struct Lane {
-    number: usize,
+struct Row {
+    tid: usize,
+    /// The last name that the file gave it.
     name: Option<Arc<str>>,
     /// When a stream's last activity ended, in nanoseconds.
     end: u128,
@@ -62,16 +70,11 @@ impl Trace {
     /// # Errors
     /// [`Error::Io`], if any write has failed.
     pub fn finish(&self) -> Result<()> {
-        let end = |mut writer: Writer| {
-            writer
-                .file
-                .write_all(b"\n]\n")
-                .and_then(|()| writer.file.flush())
+        let finished = match lock(&self.writer).take() {
+            Some(writer) => writer.and_then(Writer::finish),
+            None => Ok(()),
         };
-        let ended = lock(&self.writer)
-            .take()
-            .map_or(Ok(()), |writer| writer.and_then(end));
-        ended.map_err(|error| Error::io("write", &self.path, error))
+        finished.map_err(|error| Error::io("write", &self.path, error))
     }
 }
 
@@ -88,11 +91,11 @@ impl Hook for Trace {
 
 impl Drop for Trace {
     fn drop(&mut self) {
-        if !crate::fork::happened() {
-            self.finish()
-                .unwrap_or_else(|error| tracing::error!(%error, "a trace is incomplete"));
-        } else {
+        if crate::fork::happened() {
+            // The buffered events are the parent's to write.
             std::mem::forget(crate::sync::get_mut(&mut self.writer).take());
+        } else if let Err(error) = self.finish() {
+            tracing::error!(%error, "a trace is incomplete");
         }
     }
 }
@@ -100,99 +103,128 @@ impl Drop for Trace {
 impl Writer {
     fn create(path: &Path) -> io::Result<Self> {
         let mut file = BufWriter::new(File::create(path)?);
-        file.write_all(br#"[{"ph":"M","name":"process_name","pid":1,"args":{"name":"threads"}}"#)?;
+        write_event(&mut file, "[", &process_name(1, "threads"))?;
         Ok(Self {
             file,
             zero: Instant::now(),
-            groups: vec![None],
-            lanes: FxHashMap::default(),
+            processes: vec![None],
+            rows: FxHashMap::default(),
         })
     }
 
-    fn write(
-        &mut self,
-        Activity {
-            kind,
-            name,
-            track,
-            start,
-            duration,
-            bytes,
-        }: &Activity,
-    ) -> io::Result<()> {
-        // Each event is one write, so that what has reached the file ends with a whole one.
-        let mut event =
-            |fields: fmt::Arguments<'_>| self.file.write_all(format!(",\n{{{fields}}}").as_bytes());
-        let known = self.groups.iter().position(|group| *group == track.device);
-        let pid = 1 + known.unwrap_or(self.groups.len());
-        if known.is_none() {
-            self.groups.push(track.device.clone());
-            let device = Json(track.device().unwrap_or_default());
-            event(format_args!(
-                r#""ph":"M","name":"process_name","pid":{pid},"args":{{"name":{device}}}"#
-            ))?;
-        }
-        // Viewers take a thread that has its process's number for the main one.
-        let number = 1000 + self.lanes.len();
-        let lane = self.lanes.entry(track.clone()).or_insert(Lane {
-            number,
+    fn finish(mut self) -> io::Result<()> {
+        self.file.write_all(b"\n]\n")?;
+        self.file.flush()
+    }
+
+    fn write(&mut self, activity: &Activity) -> io::Result<()> {
+        let track = &activity.track;
+        let pid = self.process_of(track)?;
+
+        let new_row = Row {
+            tid: FIRST_TID + self.rows.len(),
             name: None,
             end: 0,
-        });
-        let place = format!(r#""pid":{pid},"tid":{}"#, lane.number);
-        if lane
-            .name
-            .replace(track.name.clone())
-            .is_none_or(|old| old != track.name)
-        {
-            event(format_args!(
-                r#""ph":"M","name":"thread_name",{place},"args":{{"name":{}}}"#,
-                Json(&track.name)
-            ))?;
+        };
+        let row = self.rows.entry(track.clone()).or_insert(new_row);
+        if row.name.as_ref() != Some(&track.name) {
+            row.name = Some(track.name.clone());
+            let event = thread_name(pid, row.tid, &track.name);
+            write_event(&mut self.file, SEPARATOR, &event)?;
         }
 
         // Viewers drop a slice that overlaps its neighbour, as a stream's can seem to when its
         // clock is set anew.
-        let start = start
-            .saturating_duration_since(self.zero)
-            .as_nanos()
-            .max(lane.end);
+        let since_zero = activity.start.saturating_duration_since(self.zero);
+        let start = since_zero.as_nanos().max(row.end);
         if track.device.is_some() {
-            lane.end = start + duration.as_nanos();
+            row.end = start + activity.duration.as_nanos();
         }
-        let micros = |nanos: u128| format!("{}.{:03}", nanos / 1000, nanos % 1000);
-        let phase = match kind {
-            ActivityKind::Mark { .. } => r#""ph":"i","s":"t""#.into(),
-            _ => format!(r#""ph":"X","dur":{}"#, micros(duration.as_nanos())),
-        };
-        let args = match kind {
-            ActivityKind::Launch { grid, group } => {
-                format!(r#""grid":{grid:?},"group":{group:?},"bytes":{bytes}"#)
-            }
-            ActivityKind::Range { color } | ActivityKind::Mark { color } => color
-                .map(|rgb| format!(r##""color":"#{rgb:06x}""##))
-                .unwrap_or_default(),
-            _ => format!(r#""bytes":{bytes}"#),
-        };
-        let name = Json(name);
-        let start = micros(start);
-        event(format_args!(
-            r#"{phase},"name":{name},"cat":"{kind}","ts":{start},{place},"args":{{{args}}}"#
-        ))
+
+        let event = activity_event(activity, pid, row.tid, start);
+        write_event(&mut self.file, SEPARATOR, &event)
+    }
+
+    /// The `pid` of the track's device. The first time, that is named in the file.
+    fn process_of(&mut self, track: &Track) -> io::Result<usize> {
+        let mut known = self.processes.iter();
+        if let Some(position) = known.position(|device| *device == track.device) {
+            return Ok(position + 1);
+        }
+        self.processes.push(track.device.clone());
+        let pid = self.processes.len();
+        let event = process_name(pid, track.device().unwrap_or_default());
+        write_event(&mut self.file, SEPARATOR, &event)?;
+        Ok(pid)
     }
 }
 
-/// Shows text as a JSON string.
-struct Json<'a>(&'a str);
+/// What comes before each event but the first.
+const SEPARATOR: &str = ",\n";
 
-impl fmt::Display for Json<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_char('"')?;
-        self.0.chars().try_for_each(|c| match c {
-            '"' | '\\' => write!(f, "\\{c}"),
-            ..' ' => write!(f, "\\u{:04x}", u32::from(c)),
-            _ => f.write_char(c),
-        })?;
-        f.write_char('"')
-    }
+fn write_event(file: &mut BufWriter<File>, prefix: &str, event: &str) -> io::Result<()> {
+    // It is one write, so that what has reached the file always ends with a whole event.
+    file.write_all([prefix, event].concat().as_bytes())
+}
+
+/// The text of a JSON object, whose members `fill` writes.
+fn object(fill: impl FnOnce(&mut JSONObjectWriter<'_>)) -> String {
+    let mut text = String::new();
+    fill(&mut JSONObjectWriter::new(&mut text));
+    text
+}
+
+fn process_name(pid: usize, name: &str) -> String {
+    object(|event| {
+        event.value("ph", "M");
+        event.value("name", "process_name");
+        event.value("pid", pid as u64);
+        event.object("args").value("name", name);
+    })
+}
+
+fn thread_name(pid: usize, tid: usize, name: &str) -> String {
+    object(|event| {
+        event.value("ph", "M");
+        event.value("name", "thread_name");
+        event.value("pid", pid as u64);
+        event.value("tid", tid as u64);
+        event.object("args").value("name", name);
+    })
+}
+
+/// `start` is in nanoseconds.
+fn activity_event(activity: &Activity, pid: usize, tid: usize, start: u128) -> String {
+    let microseconds = |nanoseconds: u128| nanoseconds as f64 / 1000.0;
+    object(|event| {
+        if let ActivityKind::Mark { .. } = activity.kind {
+            // An instant, whose scope is its thread.
+            event.value("ph", "i");
+            event.value("s", "t");
+        } else {
+            // A complete event, which has a duration.
+            event.value("ph", "X");
+            event.value("dur", microseconds(activity.duration.as_nanos()));
+        }
+        event.value("name", &activity.name);
+        event.value("cat", &activity.kind.to_string());
+        event.value("ts", microseconds(start));
+        event.value("pid", pid as u64);
+        event.value("tid", tid as u64);
+
+        let mut args = event.object("args");
+        match activity.kind {
+            ActivityKind::Launch { grid, group } => {
+                args.value("grid", &grid[..]);
+                args.value("group", &group[..]);
+                args.value("bytes", activity.bytes);
+            }
+            ActivityKind::Range { color } | ActivityKind::Mark { color } => {
+                if let Some(rgb) = color {
+                    args.value("color", &format!("#{rgb:06x}"));
+                }
+            }
+            _ => args.value("bytes", activity.bytes),
+        }
+    })
 }

@@ -28,7 +28,7 @@ impl Stream {
         to: End<'_, &mut [u8]>,
         other: &Device,
     ) -> Result<()> {
-        self.live("a copy between devices")?;
+        self.direct_timeline("a copy between devices")?;
         let spans = from.adjacent().zip(to.adjacent());
         if let Some((from, to)) =
             spans.filter(|(from, to)| [from.kind(), to.kind()] == [MemoryKind::Device; 2])
@@ -42,53 +42,51 @@ impl Stream {
             return self.copy_with_peer(from, to);
         }
 
-        let visitor = other.stream()?;
+        // With no link, the bytes are downloaded from one device and uploaded to the other.
+        let other_stream = other.stream()?;
         let (reader, writer) = if from.device() == Some(other) {
-            (&visitor, self)
+            (&other_stream, self)
         } else {
-            (self, &visitor)
+            (self, &other_stream)
         };
         self.timeline.finish()?;
         // Taint does not stop the copy, as it does not stop a download. It goes along with the
         // bytes.
         let mut first_taint = None;
-        let mut passing = vec![
-            0;
-            if spans.is_some() {
-                from.bytes().min(PIECE_BYTES)
-            } else {
-                from.bytes()
-            }
-        ];
-        let mut pass = |from: End<'_, &[u8]>, to: End<'_, &mut [u8]>| {
-            let passing = &mut passing[..from.bytes()];
-            let taint = reader.read_end(from, as_room(passing))?;
+        let bounce_bytes = match spans {
+            Some(_) => from.bytes().min(PIECE_BYTES),
+            None => from.bytes(),
+        };
+        let mut bounce_buffer = vec![0; bounce_bytes];
+        let mut copy_through_host = |from: End<'_, &[u8]>, to: End<'_, &mut [u8]>| {
+            let bounce_buffer = &mut bounce_buffer[..from.bytes()];
+            let taint = reader.read_end(from, as_room(bounce_buffer))?;
             let written = to.span();
-            writer.copy_ends(
-                End {
-                    side: Side::Host(passing),
-                    shape: None,
-                },
-                to,
-            )?;
+            let on_host = End {
+                side: Side::Host(&*bounce_buffer),
+                shape: None,
+            };
+            writer.copy_ends(on_host, to)?;
             if let Some((span, cause)) = written.zip(taint) {
                 first_taint.get_or_insert_with(|| cause.clone());
-                writer.timeline.submit(&[(span, Mode::Write)], |recorder| {
-                    recorder.journal().inherit(span, cause);
-                    Ok(())
-                })?;
+                writer
+                    .timeline
+                    .submit(&[(span, Mode::Write)], |submitter| {
+                        submitter.journal().inherit(span, cause);
+                        Ok(())
+                    })?;
             }
             Ok::<_, Error>(())
         };
         match spans {
             Some((from, to)) => (0..from.bytes).step_by(PIECE_BYTES).try_for_each(|start| {
                 let bytes = PIECE_BYTES.min(from.bytes - start);
-                pass(from.part(start, bytes).into(), to.part(start, bytes).into())
+                copy_through_host(from.part(start, bytes).into(), to.part(start, bytes).into())
             })?,
-            None => pass(from, to)?,
+            None => copy_through_host(from, to)?,
         }
-        visitor.timeline.finish()?;
-        self.conclude_read(first_taint)
+        other_stream.timeline.finish()?;
+        self.report_read(first_taint)
     }
 
     /// The caller has borrowed `to` mutably. It is as long as `from`, and one of them is a peer's
@@ -111,7 +109,7 @@ impl Stream {
         // the command is issued.
         unsafe {
             self.timeline
-                .submit_with_peer(&uses, |recorder| Command::Copy.issue(recorder, &uses))
+                .submit_with_peer(&uses, |submitter| Command::Copy.issue(submitter, &uses))
         }
     }
 }

@@ -1,4 +1,8 @@
-//! The one copy.
+//! `Stream::copy`, for every pair of places.
+//!
+//! Each place is first reduced to an [`End`]: bytes on the host, on a device or in an image,
+//! perhaps with gaps between rows. What a queue cannot copy directly passes through a scratch
+//! buffer.
 
 use std::mem::MaybeUninit;
 
@@ -8,7 +12,7 @@ use super::{Destination, Source};
 use crate::backend::Pitched;
 use crate::runtime::command::Command;
 use crate::runtime::memory::Buffer;
-use crate::runtime::order::{Cause, Recorder};
+use crate::runtime::order::{Cause, Submitter};
 use crate::runtime::profile::ActivityKind;
 use crate::runtime::{AsView, Mode, Span, Stream};
 use crate::{Element, Error, Result};
@@ -37,38 +41,48 @@ impl Stream {
         to: &mut (impl Destination<T> + ?Sized),
     ) -> Result<()> {
         let axes_fit = from.arrangement().require_fit(to.arrangement());
-        let from = from.end();
-        let to = to.end_mut();
-        let element = size_of::<T>();
-        if let Some((from, to)) = from
-            .shape
-            .zip(to.shape)
-            .filter(|(from, to)| from.size != to.size)
+        self.copy_untyped(from.end(), to.end_mut(), size_of::<T>(), axes_fit)
+    }
+
+    /// The body of [`copy`](Self::copy), which is compiled once for all types.
+    fn copy_untyped(
+        &self,
+        from: End<'_, &[u8]>,
+        to: End<'_, &mut [u8]>,
+        element_bytes: usize,
+        axes_fit: Result<()>,
+    ) -> Result<()> {
+        if let (Some(from), Some(to)) = (from.shape, to.shape)
+            && from.size != to.size
         {
-            let [from, to] =
-                [from.size, to.size].map(|[row, rows, slices]| [row / element, rows, slices]);
+            let in_elements = |[row, rows, slices]: [usize; 3]| [row / element_bytes, rows, slices];
+            let from = in_elements(from.size);
+            let to = in_elements(to.size);
             return Err(Error::invalid(format!(
                 "cannot copy a window of {from:?} elements to one of {to:?}"
             )));
         }
         if from.bytes() != to.bytes() {
-            let from = from.bytes() / element;
-            let to = to.bytes() / element;
+            let from = from.bytes() / element_bytes;
+            let to = to.bytes() / element_bytes;
             return Err(Error::invalid(format!(
                 "cannot copy {from} elements to a place for {to}; slice the longer one"
             )));
         }
+        // Sizes that differ are the plainer mistake, so they are told first.
         axes_fit?;
-        match from
-            .device()
-            .zip(to.device())
-            .filter(|(source, target)| source != target)
+
+        if let (Some(source), Some(target)) = (from.device(), to.device())
+            && source != target
         {
-            Some((near, far) | (far, near)) if near == self.device() => {
-                self.copy_across(from, to, far)
+            if source == self.device() {
+                return self.copy_across(from, to, target);
             }
-            _ => self.copy_ends(from, to),
+            if target == self.device() {
+                return self.copy_across(from, to, source);
+            }
         }
+        self.copy_ends(from, to)
     }
 
     /// The two have as many bytes, and if both are boxes, are of one size. An end on another device
@@ -79,7 +93,7 @@ impl Stream {
         match (from.side, to.side) {
             (_, Side::Host(host)) => {
                 let taint = self.read_into_box(from, host, gaps)?;
-                self.conclude_read(taint)
+                self.report_read(taint)
             }
             (_, Side::Image(pixels)) => self.copy_to_image(from, pixels),
             (Side::Image(pixels), side) => self.copy_from_image(
@@ -92,7 +106,7 @@ impl Stream {
             (Side::Host(host), Side::Device(span)) => {
                 let packed = from.gaps().map(|shape| pack(host, shape));
                 let data = packed.as_deref().unwrap_or(host);
-                if gaps.is_none() && self.tape.is_none() {
+                if gaps.is_none() && self.recording.is_none() {
                     return self.write_span(data, span);
                 }
                 // A graph keeps this buffer, which is written now.
@@ -124,8 +138,8 @@ impl Stream {
     }
 
     /// The result of a read that found `taint` in its bytes.
-    pub(super) fn conclude_read(&self, taint: Option<Cause>) -> Result<()> {
-        self.timeline.recorder().conclude_read(taint)
+    pub(super) fn report_read(&self, taint: Option<Cause>) -> Result<()> {
+        self.timeline.submitter().report_read(taint)
     }
 
     /// Fills all of `to`, which has as many bytes as `from`, and gives the cause if one of those is
@@ -135,7 +149,7 @@ impl Stream {
         from: End<'_, &[u8]>,
         to: &mut [MaybeUninit<u8>],
     ) -> Result<Option<Cause>> {
-        self.live("a copy to ordinary host memory")?;
+        self.direct_timeline("a copy to ordinary host memory")?;
         match (from.side, from.gaps()) {
             (Side::Host(host), gaps) => {
                 let packed = gaps.map(|shape| pack(host, shape));
@@ -160,17 +174,24 @@ impl Stream {
         from: (Span<'_>, Option<Pitched>),
         to: (Span<'_>, Option<Pitched>),
     ) -> Result<()> {
-        let command = match from.1.or(to.1).map(|shape| Pitched::tight(shape.size)) {
-            Some(tight) => Command::CopyPitched(from.1.unwrap_or(tight), to.1.unwrap_or(tight)),
+        let (from, from_gaps) = from;
+        let (to, to_gaps) = to;
+        let command = match from_gaps.or(to_gaps) {
+            Some(shape) => {
+                // A side without gaps is a tight box of the other's size.
+                let tight = Pitched::tight(shape.size);
+                Command::CopyPitched(from_gaps.unwrap_or(tight), to_gaps.unwrap_or(tight))
+            }
             None => Command::Copy,
         };
-        let mode = if to.1.is_some() {
+        // The bytes in the gaps keep their values, so they must be cleared and keep their taint.
+        let mode = if to_gaps.is_some() {
             Mode::Write
         } else {
             Mode::Overwrite
         };
         // SAFETY: each box spans its side, and the two are of one size and do not overlap.
-        unsafe { self.run(&command, &[(from.0, Mode::Read), (to.0, mode)]) }
+        unsafe { self.run(&command, &[(from, Mode::Read), (to, mode)]) }
     }
 
     /// The caller has borrowed `to` mutably, and it is as long as `from` and apart from it.
@@ -185,35 +206,35 @@ impl Stream {
             return self.copy_span(self.upload(data)?.view().span, to);
         }
         let mut staging = Staging::for_copy(self.device(), data.len(), UPLOAD_THREADS);
-        let upload = |recorder: &mut Recorder<'_>| match &mut staging {
+        let upload = |submitter: &mut Submitter<'_>| match &mut staging {
             _ if to.bytes == 0 => Ok(()),
             // SAFETY: `submit` has ordered the write, and the region is as long as the data.
-            Some(staging) => unsafe { staging.upload(recorder.queue(), data, to) },
+            Some(staging) => unsafe { staging.upload(submitter.queue(), data, to) },
             // SAFETY: as above.
-            None => unsafe { recorder.queue().upload(data, to.region()) },
+            None => unsafe { submitter.queue().upload(data, to.region()) },
         };
         let describe = || (ActivityKind::Copy, "upload", to.bytes);
         let uses = [(to, Mode::Overwrite)];
-        self.timeline.submit(&uses, |recorder| {
-            recorder.timed(describe, upload)?;
-            recorder.journal().unchecked(&uses);
+        self.timeline.submit(&uses, |submitter| {
+            submitter.timed(describe, upload)?;
+            submitter.journal().unchecked(&uses);
             Ok(())
         })
     }
 
     fn read_span(&self, from: Span<'_>, to: &mut [MaybeUninit<u8>]) -> Result<Option<Cause>> {
         let mut staging = Staging::for_copy(self.device(), to.len(), DOWNLOAD_THREADS);
-        let download = |recorder: &mut Recorder<'_>| match &mut staging {
+        let download = |submitter: &mut Submitter<'_>| match &mut staging {
             _ if from.bytes == 0 => Ok(()),
             // SAFETY: `submit` has ordered the read after the writes, and the region is as long as
             // the slice.
-            Some(staging) => unsafe { staging.download(recorder.queue(), from, to) },
+            Some(staging) => unsafe { staging.download(submitter.queue(), from, to) },
             // SAFETY: as above.
-            None => unsafe { recorder.queue().download(from.region(), to) },
+            None => unsafe { submitter.queue().download(from.region(), to) },
         };
-        self.timeline.submit(&[(from, Mode::Read)], |recorder| {
-            recorder.timed(|| (ActivityKind::Copy, "download", from.bytes), download)?;
-            recorder.wait_for_taint(from)
+        self.timeline.submit(&[(from, Mode::Read)], |submitter| {
+            submitter.timed(|| (ActivityKind::Copy, "download", from.bytes), download)?;
+            submitter.wait_for_taint(from)
         })
     }
 }

@@ -11,7 +11,7 @@ use crate::{Element, MemoryKind, Result};
 #[derive(Debug)]
 #[must_use = "dropping it discards the elements"]
 pub struct Download<T: Element> {
-    landing: HostBuffer<T>,
+    pinned: HostBuffer<T>,
     event: Event,
 }
 
@@ -24,7 +24,7 @@ impl Stream {
     /// the stream panicked, or the host has no room.
     pub fn download<T: Element>(&self, from: &(impl Source<T> + ?Sized)) -> Result<Vec<T>> {
         let (data, taint) = self.download_with_taint(from)?;
-        self.conclude_read(taint).map(|()| data)
+        self.report_read(taint).map(|()| data)
     }
 
     /// As [`download`](Self::download), but returns tainted elements as the kernels left them. It
@@ -57,7 +57,7 @@ impl Stream {
         let from = from.end();
         let mut data = Vec::<T>::new();
         let bytes = from.bytes();
-        let len = from.bytes() / size_of::<T>();
+        let len = bytes / size_of::<T>();
         data.try_reserve_exact(len)
             .map_err(|error| super::no_room::<T>(len, &error))?;
         // SAFETY: The vector has room for this many bytes, which may hold anything as
@@ -77,12 +77,12 @@ impl Stream {
         &self,
         from: &(impl Source<T> + ?Sized),
     ) -> Result<Download<T>> {
-        self.live("a download")?;
+        self.direct_timeline("a download")?;
         let len = from.end().bytes() / size_of::<T>();
-        let mut landing = HostBuffer::uninitialised(self.device(), MemoryKind::Pinned, len)?;
-        self.copy_ends(from.end(), landing.end_mut())?;
+        let mut pinned = HostBuffer::uninitialised(self.device(), MemoryKind::Pinned, len)?;
+        self.copy_ends(from.end(), pinned.end_mut())?;
         Ok(Download {
-            landing,
+            pinned,
             event: self.event()?,
         })
     }
@@ -99,8 +99,8 @@ impl<T: Element> Download<T> {
     /// # Errors
     /// As [`Stream::download`].
     pub fn wait(self) -> Result<Vec<T>> {
-        self.event.epoch.outcome_apart_from_kernels()?;
-        self.landing.into_vec()
+        self.event.epoch.wait_and_report_except_kernels()?;
+        self.pinned.into_vec()
     }
 }
 

@@ -1,7 +1,7 @@
-//! The one fill.
+//! `Stream::fill`, for every kind of place and every size of value.
 
 use super::Destination;
-use super::end::sealed::Side;
+use super::end::sealed::{End, Side};
 use crate::backend::Pitched;
 use crate::runtime::command::Command;
 use crate::runtime::{AsView, Mode, Span, Stream};
@@ -21,13 +21,16 @@ impl Stream {
         to: &mut (impl Destination<T> + ?Sized),
         value: T,
     ) -> Result<()> {
-        let to = to.end_mut();
-        let value = bytemuck::bytes_of(&value);
+        self.fill_untyped(to.end_mut(), bytemuck::bytes_of(&value))
+    }
+
+    /// The body of [`fill`](Self::fill), which is compiled once for all types.
+    fn fill_untyped(&self, to: End<'_, &mut [u8]>, value: &[u8]) -> Result<()> {
         let bytes = to.bytes();
         let gaps = to.gaps();
         match (to.side, gaps) {
             (Side::Host(host), _) => {
-                self.live("a fill of ordinary host memory")?;
+                self.direct_timeline("a fill of ordinary host memory")?;
                 let shape = gaps.unwrap_or(Pitched::tight([bytes, 1, 1]));
                 for start in shape.rows() {
                     let elements = host[start..][..shape.size[0]].chunks_exact_mut(value.len());
@@ -47,19 +50,16 @@ impl Stream {
 
     /// The caller has borrowed `to` mutably, and it is a whole number of values.
     pub(super) fn fill_span(&self, to: Span<'_>, value: &[u8]) -> Result<()> {
-        let repeats = |&size: &usize| {
+        // A driver fills with a pattern of 4, 2 or 1 bytes. The widest is the fastest.
+        let can_be_pattern = |&size: &usize| {
             // A vector of the caller's is aligned for its elements only.
-            let fits = (to.offset | to.bytes).is_multiple_of(size)
+            let is_aligned = (to.offset | to.bytes).is_multiple_of(size)
                 && (size == 1 || to.kind().suits_kernels());
-            let tiles = value.len().is_multiple_of(size) || size.is_multiple_of(value.len());
-            fits && tiles
-                && value
-                    .iter()
-                    .skip(size)
-                    .zip(value)
-                    .all(|(later, earlier)| later == earlier)
+            let sizes_divide = value.len().is_multiple_of(size) || size.is_multiple_of(value.len());
+            let mut shifted = value.iter().skip(size).zip(value);
+            is_aligned && sizes_divide && shifted.all(|(later, earlier)| later == earlier)
         };
-        let Some(size) = [4, 2, 1].into_iter().find(repeats) else {
+        let Some(size) = [4, 2, 1].into_iter().find(can_be_pattern) else {
             return self.fill_by_doubling(to, value);
         };
         let pattern = value.iter().copied().cycle().take(size).collect();
@@ -67,8 +67,11 @@ impl Stream {
         unsafe { self.run(&Command::Fill(pattern), &[(to, Mode::Overwrite)]) }
     }
 
+    /// For a value that is no repetition of a short pattern. It uploads a few, and then keeps
+    /// copying what is filled to just behind itself.
     fn fill_by_doubling(&self, to: Span<'_>, value: &[u8]) -> Result<()> {
-        let seed = self.upload(&value.repeat(to.bytes.min(SEED_BYTES).div_ceil(value.len())))?;
+        let seed_values = to.bytes.min(SEED_BYTES).div_ceil(value.len());
+        let seed = self.upload(&value.repeat(seed_values))?;
         let mut done = seed.len();
         self.copy_span(seed.view().span, to.part(0, done))?;
         while done < to.bytes {

@@ -1,7 +1,7 @@
 //! Large copies to and from ordinary host memory.
 //!
 //! A driver stages those through pinned memory on one thread, which is several times slower than
-//! the bus. Here each of several threads has two pinned pieces: the device works on one while the
+//! the bus. Here each of several threads has two pinned buffers: the device works on one while the
 //! thread works on the other.
 
 use std::mem::MaybeUninit;
@@ -13,24 +13,24 @@ use crate::runtime::{AsView, Device, HostBuffer, Span};
 use crate::sync::lock;
 use crate::{DeviceKind, MemoryKind, Result};
 
-const PIECE_BYTES: usize = 2 << 20;
+const BUFFER_BYTES: usize = 2 << 20;
 /// Eight fill the bus, and more only queue for the driver's lock. A download's threads each move
 /// less.
 pub(super) const UPLOAD_THREADS: usize = 8;
 pub(super) const DOWNLOAD_THREADS: usize = 12;
-/// A thread is worth starting for this many pieces.
-const PIECES_PER_THREAD: usize = 2;
+/// A thread is worth starting for this many buffers.
+const BUFFERS_PER_THREAD: usize = 2;
 /// Below this many threads, the driver's own copy is as good.
 const MIN_THREADS: usize = 2;
 
 /// It comes from a pool, so it is made and dropped with no timeline held.
 pub(super) struct Staging {
-    pieces: Vec<HostBuffer<u8>>,
-    piece_bytes: usize,
+    buffers: Vec<HostBuffer<u8>>,
+    buffer_bytes: usize,
 }
 
-/// A piece in one thread's hands, which nothing else knows of.
-struct Piece<'a> {
+/// One of a thread's two pinned buffers. Nothing else knows of it, so it needs no tracking.
+struct StagingBuffer<'a> {
     span: Span<'a>,
     host: *mut u8,
     /// Follows the last command that used it.
@@ -41,20 +41,20 @@ impl Staging {
     /// Nothing if a copy of `bytes` is better left to the driver, or there is no pinned memory to
     /// be had.
     pub(super) fn for_copy(device: &Device, bytes: usize, most_threads: usize) -> Option<Self> {
-        let threads = bytes / (PIECE_BYTES * PIECES_PER_THREAD);
+        let threads = bytes / (BUFFER_BYTES * BUFFERS_PER_THREAD);
         if threads < MIN_THREADS || device.info().kind != DeviceKind::Gpu {
             return None;
         }
         let cores = thread::available_parallelism().map_or(1, usize::from);
-        Self::new(device, threads.min(cores).min(most_threads), PIECE_BYTES).ok()
+        Self::new(device, threads.min(cores).min(most_threads), BUFFER_BYTES).ok()
     }
 
-    fn new(device: &Device, threads: usize, piece_bytes: usize) -> Result<Self> {
-        let pieces = (0..2 * threads)
-            .map(|_| HostBuffer::uninitialised(device, MemoryKind::Pinned, piece_bytes));
+    fn new(device: &Device, threads: usize, buffer_bytes: usize) -> Result<Self> {
+        let buffers = (0..2 * threads)
+            .map(|_| HostBuffer::uninitialised(device, MemoryKind::Pinned, buffer_bytes));
         Ok(Self {
-            pieces: pieces.collect::<Result<_>>()?,
-            piece_bytes,
+            buffers: buffers.collect::<Result<_>>()?,
+            buffer_bytes,
         })
     }
 
@@ -67,29 +67,29 @@ impl Staging {
         to: Span<'_>,
     ) -> Result<()> {
         let parts = Mutex::new(
-            from.chunks(self.piece_bytes)
-                .zip((0..).step_by(self.piece_bytes)),
+            from.chunks(self.buffer_bytes)
+                .zip((0..).step_by(self.buffer_bytes)),
         );
         let next = || lock(&parts).next();
-        self.share_out(queue, |pieces| {
+        self.run_on_threads(queue, |buffers| {
             while let Some((part, offset)) = next() {
-                pieces.swap(0, 1);
-                let piece = &mut pieces[0];
-                piece.wait()?;
-                // SAFETY: the piece is idle and has room for the part, and the caller vouches for
+                buffers.swap(0, 1);
+                let buffer = &mut buffers[0];
+                buffer.wait()?;
+                // SAFETY: the buffer is idle and has room for the part, and the caller vouches for
                 // `to`.
                 unsafe {
-                    piece
+                    buffer
                         .host
                         .copy_from_nonoverlapping(part.as_ptr(), part.len());
                     queue.copy(
-                        piece.region(part.len()),
+                        buffer.region(part.len()),
                         to.part(offset, part.len()).region(),
                     )?;
-                    piece.signal = Some(queue.signal(None)?);
+                    buffer.signal = Some(queue.signal(None)?);
                 }
             }
-            pieces.iter_mut().try_for_each(Piece::wait)
+            buffers.iter_mut().try_for_each(StagingBuffer::wait)
         })
     }
 
@@ -102,44 +102,45 @@ impl Staging {
         to: &mut [MaybeUninit<u8>],
     ) -> Result<()> {
         let parts = Mutex::new(
-            to.chunks_mut(self.piece_bytes)
-                .zip((0..).step_by(self.piece_bytes)),
+            to.chunks_mut(self.buffer_bytes)
+                .zip((0..).step_by(self.buffer_bytes)),
         );
         let next = || lock(&parts).next();
-        self.share_out(queue, |pieces| {
-            // SAFETY: the piece is idle and has room for the part, and the caller vouches for
+        self.run_on_threads(queue, |buffers| {
+            // SAFETY: the buffer is idle and has room for the part, and the caller vouches for
             // `from`.
-            let start = |piece: &mut Piece<'_>| unsafe {
+            let start = |buffer: &mut StagingBuffer<'_>| unsafe {
                 let Some((part, offset)) = next() else {
                     return Ok::<_, crate::Error>(None);
                 };
                 queue.copy(
                     from.part(offset, part.len()).region(),
-                    piece.region(part.len()),
+                    buffer.region(part.len()),
                 )?;
-                piece.signal = Some(queue.signal(None)?);
+                buffer.signal = Some(queue.signal(None)?);
                 Ok(Some(part))
             };
-            let mut arriving = start(&mut pieces[0])?;
+            let mut arriving = start(&mut buffers[0])?;
             while let Some(part) = arriving {
-                arriving = start(&mut pieces[1])?;
-                pieces[0].wait()?;
-                // SAFETY: the part's bytes have arrived in the piece.
-                unsafe { copy_past_cache(pieces[0].host, part) };
-                pieces.swap(0, 1);
+                arriving = start(&mut buffers[1])?;
+                buffers[0].wait()?;
+                // SAFETY: the part's bytes have arrived in the buffer.
+                unsafe { copy_past_cache(buffers[0].host, part) };
+                buffers.swap(0, 1);
             }
             Ok(())
         })
     }
 
-    /// Runs `work` on a thread for each pair of pieces. It leaves them idle, unless it fails.
-    fn share_out(
+    /// Runs `work` on a thread for each pair of buffers. It leaves them idle, unless it fails.
+    fn run_on_threads(
         &mut self,
         queue: &dyn Queue,
-        work: impl Fn(&mut [Piece<'_>; 2]) -> Result<()> + Sync,
+        work: impl Fn(&mut [StagingBuffer<'_>; 2]) -> Result<()> + Sync,
     ) -> Result<()> {
-        let serve =
-            |pair: &[HostBuffer<u8>]| work(&mut [Piece::new(&pair[0])?, Piece::new(&pair[1])?]);
+        let serve = |pair: &[HostBuffer<u8>]| {
+            work(&mut [StagingBuffer::new(&pair[0])?, StagingBuffer::new(&pair[1])?])
+        };
         let outcome = thread::scope(|scope| {
             // The others take on the parts of a thread that cannot be started.
             let spawn = |pair| {
@@ -147,8 +148,8 @@ impl Staging {
                     .spawn_scoped(scope, move || serve(pair))
                     .ok()
             };
-            let threads: Vec<_> = self.pieces[2..].chunks(2).filter_map(spawn).collect();
-            let own = serve(&self.pieces[..2]);
+            let threads: Vec<_> = self.buffers[2..].chunks(2).filter_map(spawn).collect();
+            let own = serve(&self.buffers[..2]);
             let joined = threads.into_iter().map(|thread| {
                 thread
                     .join()
@@ -158,13 +159,13 @@ impl Staging {
         });
         if outcome.is_err() && queue.finish().is_err() {
             tracing::error!("copies may still be using pinned memory, so it is leaked");
-            std::mem::forget(std::mem::take(&mut self.pieces));
+            std::mem::forget(std::mem::take(&mut self.buffers));
         }
         outcome
     }
 }
 
-impl<'a> Piece<'a> {
+impl<'a> StagingBuffer<'a> {
     fn new(buffer: &'a HostBuffer<u8>) -> Result<Self> {
         let span = buffer.view().span;
         Ok(Self {
@@ -221,7 +222,7 @@ mod tests {
     use crate::runtime::Mode;
 
     #[test]
-    fn every_byte_passes_through_the_pieces() -> Result<()> {
+    fn every_byte_passes_through_the_buffers() -> Result<()> {
         let stream = Device::open("host")?.stream()?;
         for (threads, bytes) in [1, 3]
             .into_iter()
@@ -239,9 +240,9 @@ mod tests {
             let back: Vec<u8> = unsafe {
                 stream
                     .timeline
-                    .submit(&[(span, Mode::Overwrite)], |recorder| {
-                        up.upload(recorder.queue(), &data, span)?;
-                        down.download(recorder.queue(), span, &mut back)
+                    .submit(&[(span, Mode::Overwrite)], |submitter| {
+                        up.upload(submitter.queue(), &data, span)?;
+                        down.download(submitter.queue(), span, &mut back)
                     })?;
                 back.iter().map(|byte| byte.assume_init()).collect()
             };

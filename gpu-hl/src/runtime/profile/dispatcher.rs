@@ -1,5 +1,8 @@
-//! The thread that waits for timestamps and calls the hooks, so that the program's own threads do
-//! neither.
+//! The dispatcher: the thread that waits for timestamps and calls the hooks, so that the program's
+//! own threads do neither.
+//!
+//! Everything reaches it through one channel. So a hook hears of just the activities that were sent
+//! between its installation and its removal, in the order in which they were sent.
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, mpsc};
@@ -20,16 +23,21 @@ const POLL_PAUSE: Duration = Duration::from_micros(200);
 /// Whether there is a hook, and profiling has not been stopped.
 static ON: AtomicBool = AtomicBool::new(false);
 static STATE: Mutex<State> = Mutex::new(State {
-    courier: None,
+    dispatcher: None,
     hooks: 0,
     running: true,
 });
 
 struct State {
     /// Present while there are hooks.
-    courier: Option<(mpsc::Sender<Message>, ThreadId)>,
+    dispatcher: Option<Dispatcher>,
     hooks: usize,
     running: bool,
+}
+
+struct Dispatcher {
+    sender: mpsc::Sender<Message>,
+    thread: ThreadId,
 }
 
 enum Message {
@@ -37,7 +45,7 @@ enum Message {
     Remove(Arc<dyn Hook>),
     Host(Activity),
     Device(Pending),
-    /// Dropped when its turn comes.
+    /// The sender is dropped when its turn comes, which wakes the thread that is flushing.
     Flush(mpsc::Sender<()>),
 }
 
@@ -63,14 +71,12 @@ pub struct Installed(Arc<dyn Hook>);
 pub fn install(hook: Arc<dyn Hook>) -> Result<Installed> {
     fork::watch()?;
     let mut state = lock(&STATE);
-    if state.courier.is_none() {
+    if state.dispatcher.is_none() {
         let (sender, messages) = mpsc::channel();
-        state.courier = Some((
-            sender,
-            threads::spawn("profiler", || serve(messages))?
-                .thread()
-                .id(),
-        ));
+        let thread = threads::spawn("profiler", || serve(messages))?
+            .thread()
+            .id();
+        state.dispatcher = Some(Dispatcher { sender, thread });
     }
     state.hooks += 1;
     state.send(Message::Install(hook.clone()));
@@ -92,9 +98,9 @@ impl Installed {
         let (sender, done) = mpsc::channel();
         let state = lock(&STATE);
         if state
-            .courier
+            .dispatcher
             .as_ref()
-            .is_some_and(|(_, courier)| *courier != thread::current().id())
+            .is_some_and(|dispatcher| dispatcher.thread != thread::current().id())
         {
             state.send(Message::Flush(sender));
             drop(state);
@@ -124,14 +130,15 @@ impl fmt::Debug for Installed {
 
 impl State {
     fn send(&self, message: Message) {
-        if let Some((sender, _)) = &self.courier {
-            _ = sender.send(message);
+        if let Some(dispatcher) = &self.dispatcher {
+            _ = dispatcher.sender.send(message);
         }
     }
 
+    /// Brings [`ON`] up to date. With no hook left, it drops the sender, which ends the thread.
     fn publish(&mut self) {
         ON.store(self.hooks > 0 && self.running, Relaxed);
-        self.courier.take_if(|_| self.hooks == 0);
+        self.dispatcher.take_if(|_| self.hooks == 0);
     }
 }
 
@@ -192,10 +199,9 @@ fn serve(messages: mpsc::Receiver<Message>) {
                 continue;
             }
             Message::Remove(hook) => {
-                _ = hooks
-                    .iter()
-                    .position(|known| Arc::ptr_eq(known, &hook))
-                    .map(|position| hooks.remove(position));
+                if let Some(position) = hooks.iter().position(|known| Arc::ptr_eq(known, &hook)) {
+                    hooks.remove(position);
+                }
                 continue;
             }
             Message::Flush(_done) => {
@@ -208,7 +214,7 @@ fn serve(messages: mpsc::Receiver<Message>) {
         };
         match activity {
             Ok(activity) => {
-                // A hook that panics has had its say on standard error, and hears no more.
+                // A hook that panics has printed its message on standard error, and is removed.
                 hooks.retain(|hook| {
                     panic::catch_unwind(panic::AssertUnwindSafe(|| hook.record(&activity))).is_ok()
                 });

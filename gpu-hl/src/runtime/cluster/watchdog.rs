@@ -18,10 +18,10 @@ use crate::{Error, Result, threads};
 /// The pause between polls, once a wait has lasted that long.
 const PAUSE: Duration = Duration::from_millis(1);
 /// Ending a link is given this long, even if the time-out is shorter.
-const SHORTEST_FAREWELL: Duration = Duration::from_secs(10);
+const MIN_CLOSE_TIMEOUT: Duration = Duration::from_secs(10);
 
 #[derive(Debug)]
-pub(super) struct Watch {
+pub(super) struct Watchdog {
     pub placement: Placement,
     /// Absent once it has ended. It is locked before `state`, and stays locked while it ends.
     link: Mutex<Option<Box<dyn RankLink>>>,
@@ -45,7 +45,7 @@ struct State {
     ended: bool,
 }
 
-impl Watch {
+impl Watchdog {
     /// Waits until `link` has joined the other ranks.
     pub(super) fn join(
         link: Box<dyn RankLink>,
@@ -63,19 +63,19 @@ impl Watch {
             closing: false,
             ended: false,
         };
-        let watch = Arc::new(Self {
+        let watchdog = Arc::new(Self {
             placement,
             link: Some(link).into(),
             state: state.into(),
             changed: Condvar::new(),
         });
-        watch.settle("joining the other ranks")?;
-        for serve in [Self::count, Self::keep_time] {
-            let shared = watch.clone();
+        watchdog.wait_until_ready("joining the other ranks")?;
+        for serve in [Self::poll_transfers, Self::enforce_timeout] {
+            let shared = watchdog.clone();
             threads::spawn("watch", move || serve(&shared))
-                .map_err(|error| watch.fail(error.to_string()))?;
+                .map_err(|error| watchdog.fail(error.to_string()))?;
         }
-        Ok(watch)
+        Ok(watchdog)
     }
 
     pub(super) fn set_timeout(&self, timeout: Duration) {
@@ -103,9 +103,10 @@ impl Watch {
         if !lock(&self.state).pending.is_empty() {
             self.signal(name, queue)?;
         }
-        // SAFETY: the link was left ready, and is again, or dropped, when `settle` returns.
+        // SAFETY: the link was left ready, and is again, or dropped, when `wait_until_ready`
+        // returns.
         self.with_link(name, |link| unsafe { link.start(queue, transfers) })?;
-        self.settle(name)?;
+        self.wait_until_ready(name)?;
         let signal = self.signal(name, queue)?;
         let mut state = lock(&self.state);
         if state.pending.is_empty() {
@@ -136,7 +137,7 @@ impl Watch {
         if may_wait {
             let state =
                 self.wait_until(|state| state.pending.is_empty() || state.failure.is_some());
-            let time = state.timeout.max(SHORTEST_FAREWELL);
+            let time = state.timeout.max(MIN_CLOSE_TIMEOUT);
             let waited = self
                 .changed
                 .wait_timeout_while(state, time, |state| !state.ended);
@@ -161,7 +162,7 @@ impl Watch {
     }
 
     /// Waits until the link is ready, or has ended.
-    fn settle(&self, name: &str) -> Result<()> {
+    fn wait_until_ready(&self, name: &str) -> Result<()> {
         let start = Instant::now();
         let timeout = lock(&self.state).timeout;
         while !self.with_link(name, |link| link.is_ready())? {
@@ -203,7 +204,7 @@ impl Watch {
     }
 
     /// Waits for a transfer to watch, and has `look` at it. Nothing if there will be no more.
-    fn first<R>(
+    fn next_pending<R>(
         &self,
         look: impl FnOnce(&State, &(Arc<dyn Signal>, &'static str)) -> R,
     ) -> Option<R> {
@@ -217,15 +218,16 @@ impl Watch {
             .map(|first| look(&state, first))
     }
 
-    fn count(&self) {
-        while let Some((signal, name)) = self.first(|_, first| first.clone()) {
+    fn poll_transfers(&self) {
+        while let Some((signal, name)) = self.next_pending(|_, first| first.clone()) {
             match signal.is_complete() {
                 Ok(false) => thread::sleep(PAUSE),
                 Ok(true) => {
                     let mut state = lock(&self.state);
                     if state.failure.is_none() {
                         state.pending.pop_front();
-                        (state.done, state.since) = (state.done + 1, Instant::now());
+                        state.done += 1;
+                        state.since = Instant::now();
                         self.changed.notify_all();
                     }
                 }
@@ -234,9 +236,9 @@ impl Watch {
         }
     }
 
-    fn keep_time(&self) {
+    fn enforce_timeout(&self) {
         while let Some((name, time, timeout)) =
-            self.first(|state, first| (first.1, state.since.elapsed(), state.timeout))
+            self.next_pending(|state, first| (first.1, state.since.elapsed(), state.timeout))
         {
             if time > timeout {
                 self.time_out(name, timeout);

@@ -1,17 +1,19 @@
-//! What the open epoch keeps of each command.
+//! What the open epoch keeps of each command: the objects that the device needs until it has run
+//! it, and the notes that the host needs if it fails.
 
 use std::sync::Arc;
 
-use super::{EPOCH_COMMANDS, Recorder, State};
+use super::{EPOCH_COMMANDS, State, Submitter};
 use crate::backend::{FaultRecord, Graph};
 use crate::codegen::Tag;
 use crate::runtime::command::Uses;
 use crate::runtime::launch::{Compiled, Repeats};
-use crate::runtime::order::outcome::{Origin, Outcome, Reporter};
+use crate::runtime::order::fault_record::Reporter;
+use crate::runtime::order::outcome::{Origin, Outcome};
 use crate::runtime::order::{Epoch, Journal};
 use crate::{Error, Result};
 
-/// What an epoch has started, and keeps until it completes.
+/// What an epoch has started. It keeps the graphs and kernels alive until it is retired.
 #[derive(Debug, Default)]
 pub(super) struct Work {
     pub commands: u32,
@@ -25,37 +27,37 @@ pub(super) struct Notes {
     pub journal: Journal,
     /// The command that has each report of the fault record.
     pub reporters: Vec<Reporter>,
-    /// Those of commands that are no kernels.
+    /// The outcomes of commands that are no kernels. The kernels' is added as the epoch is closed.
     pub outcomes: Vec<Arc<Outcome>>,
     /// The epochs of other streams that it is ordered after.
-    pub followed: Vec<Arc<Epoch>>,
+    pub earlier: Vec<Arc<Epoch>>,
 }
 
 // Every command of an epoch can have a report to itself.
 const _: () = assert!(EPOCH_COMMANDS <= Tag::REPORTS);
 
-impl Recorder<'_> {
-    /// The open epoch's. It holds all that was admitted.
+impl Submitter<'_> {
+    /// The open epoch's journal. It holds the allocation of every use that was admitted.
     #[inline]
     pub(in crate::runtime) fn journal(&mut self) -> &mut Journal {
         &mut self.state.notes.journal
     }
 
-    /// The open epoch's, which end with it.
+    /// The launches that can be repeated while this epoch is open.
     #[inline]
     pub(in crate::runtime) fn repeats(&mut self) -> &mut Repeats {
         &mut self.state.repeats
     }
 
-    /// The open epoch's, if one of its kernels has checks.
+    /// The open epoch's fault record, if one of its kernels has checks.
     #[inline]
-    pub(in crate::runtime) fn record(&self) -> Option<&dyn FaultRecord> {
-        self.state.record.as_deref()
+    pub(in crate::runtime) fn fault_record(&self) -> Option<&dyn FaultRecord> {
+        self.state.fault_record.as_deref()
     }
 
-    /// Counts a command that needs no admission, if the open epoch has room for it.
+    /// Counts a command that needs no admission. Returns whether the open epoch has room for it.
     #[inline]
-    pub(in crate::runtime) fn count(&mut self) -> bool {
+    pub(in crate::runtime) fn count_command(&mut self) -> bool {
         self.state.work.commands += 1;
         self.state.work.commands <= EPOCH_COMMANDS
     }
@@ -63,13 +65,17 @@ impl Recorder<'_> {
     /// Keeps `kernel` until the open epoch completes. If it has checks, the epoch gets a record,
     /// and the result is the kernel's position for [`next_report`](Self::next_report).
     #[inline]
-    pub(in crate::runtime) fn enlist(&mut self, kernel: &Arc<Compiled>) -> Result<Option<usize>> {
+    pub(in crate::runtime) fn keep_kernel(
+        &mut self,
+        kernel: &Arc<Compiled>,
+    ) -> Result<Option<usize>> {
         let kernels = &mut self.state.work.kernels;
+        // Replays can make the list long, so only its end is searched. A duplicate does no harm.
         let recent = kernels.len().saturating_sub(EPOCH_COMMANDS as usize);
-        let position = match kernels[recent..]
+        let found = kernels[recent..]
             .iter()
-            .rposition(|known| Arc::ptr_eq(known, kernel))
-        {
+            .rposition(|known| Arc::ptr_eq(known, kernel));
+        let position = match found {
             Some(position) => recent + position,
             None => {
                 kernels.push(kernel.clone());
@@ -79,19 +85,19 @@ impl Recorder<'_> {
         if !kernel.has_checks() {
             return Ok(None);
         }
-        self.ensure_record()?;
+        self.ensure_fault_record()?;
         Ok(Some(position))
     }
 
-    /// Gives the command that is being added, a launch of an enlisted kernel, its place in the
-    /// record.
+    /// Gives the launch that is being added its report in the fault record. `kernel` is a position
+    /// from [`keep_kernel`](Self::keep_kernel).
     #[inline]
     pub(in crate::runtime) fn next_report(&mut self, kernel: usize) -> u32 {
         self.add_reporter(Reporter::Launch(kernel))
     }
 
     /// Keeps a driver's graph of `kernels` until the open epoch completes.
-    pub(in crate::runtime) fn enlist_graph(
+    pub(in crate::runtime) fn keep_graph(
         &mut self,
         graph: &Arc<dyn Graph>,
         kernels: &[Arc<Compiled>],
@@ -103,8 +109,8 @@ impl Recorder<'_> {
         }
     }
 
-    /// Gives the command that is being added, a replay, its place in the record. `steps` are its
-    /// launches with checks.
+    /// Gives the replay that is being added one report in the fault record for all of its `steps`,
+    /// which are its launches with checks. It needs none if it has none of those.
     pub(in crate::runtime) fn next_report_of_graph(
         &mut self,
         steps: &Arc<[Arc<Compiled>]>,
@@ -112,7 +118,7 @@ impl Recorder<'_> {
         if steps.is_empty() {
             return Ok(None);
         }
-        self.ensure_record()?;
+        self.ensure_fault_record()?;
         Ok(Some(self.add_reporter(Reporter::Replay(steps.clone()))))
     }
 
@@ -124,24 +130,25 @@ impl Recorder<'_> {
     }
 
     #[inline]
-    fn ensure_record(&mut self) -> Result<()> {
-        if self.state.record.is_none() {
-            self.state.record = Some(self.timeline.device.0.records.take()?);
+    fn ensure_fault_record(&mut self) -> Result<()> {
+        if self.state.fault_record.is_none() {
+            self.state.fault_record = Some(self.timeline.device.0.fault_records.take()?);
         }
         Ok(())
     }
 
-    /// Has `examine` called once the open epoch has completed, with a timeline perhaps held. Waits
-    /// and downloads report an error from it, which also taints what the command wrote of its
-    /// `uses`.
-    pub(in crate::runtime) fn afterwards(
+    /// Notes a command that is no kernel and can fail.
+    ///
+    /// `find_error` is called once the open epoch has completed, perhaps with a timeline locked.
+    /// Waits and reads report its error, which also taints what the command wrote of its `uses`.
+    pub(in crate::runtime) fn add_outcome(
         &mut self,
         origin: Origin,
         uses: Uses<'_, '_>,
-        examine: impl FnOnce() -> Option<Error> + Send + 'static,
+        find_error: impl FnOnce() -> Option<Error> + Send + 'static,
     ) {
-        let outcome = Outcome::of_command(self.timeline.id, origin, examine);
-        self.journal().exchange(uses, outcome.clone());
+        let outcome = Outcome::of_command(self.timeline.id, origin, find_error);
+        self.journal().with_outcome(uses, outcome.clone());
         self.state.notes.outcomes.push(outcome);
     }
 }

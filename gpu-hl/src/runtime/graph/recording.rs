@@ -1,6 +1,11 @@
-//! The list of commands that a recording makes.
+//! The list of commands that a stream collects while it records a graph.
+//!
+//! A buffer that is made during the recording must start each replay as zeros. As outside a graph,
+//! those are written only where a step could read them. So the recording tracks the unwritten bytes
+//! of such buffers itself, and adds the steps that clear them.
 
 use std::collections::hash_map::Entry;
+use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -12,11 +17,11 @@ use crate::runtime::order::{Cause, Journal, Ranges};
 use crate::runtime::{Mode, Span};
 
 #[derive(Debug, Default)]
-pub(in crate::runtime) struct Tape {
+pub(in crate::runtime) struct Recording {
     pub(super) steps: Vec<Step>,
     /// The buffers made during the recording, which each replay starts as zeros, with the bytes
-    /// that no step has written.
-    born: FxHashMap<usize, (OwnedSpan, Ranges)>,
+    /// that no step has written. The key is the allocation's identity.
+    new_buffers: FxHashMap<usize, (OwnedSpan, Ranges)>,
 }
 
 #[derive(Debug)]
@@ -31,13 +36,14 @@ pub(super) fn borrow(uses: &[(OwnedSpan, Mode)]) -> SmallVec<[(Span<'_>, Mode); 
         .collect()
 }
 
-impl Tape {
+impl Recording {
     /// Notes that `span` is the whole of a new buffer.
     pub(in crate::runtime) fn adopt(&mut self, span: Span<'_>) {
-        self.born
+        self.new_buffers
             .insert(span.identity(), (span.keep(), Ranges::from(span.range())));
     }
 
+    /// Adds `command`, after steps that clear what it could read of new buffers.
     pub(in crate::runtime) fn push(&mut self, command: &Command<'_>, uses: Uses<'_, '_>) {
         let mut uses: Vec<_> = uses
             .iter()
@@ -45,7 +51,7 @@ impl Tape {
             .collect();
         for (span, mode) in &mut uses {
             let span = span.borrow();
-            let Some((whole, unwritten)) = self.born.get_mut(&span.identity()) else {
+            let Some((whole, unwritten)) = self.new_buffers.get_mut(&span.identity()) else {
                 continue;
             };
             if !matches!(mode, Mode::Read | Mode::Scratch) {
@@ -53,19 +59,14 @@ impl Tape {
             }
             // New scratch memory holds nothing of an earlier replay, and so none of that replay's
             // taint.
-            if *mode == Mode::Scratch && unwritten.first_within(&span.range()) == Some(span.range())
-            {
+            let bytes = span.range();
+            if *mode == Mode::Scratch && unwritten.first_within(&bytes) == Some(bytes.clone()) {
                 *mode = Mode::Overwrite;
             }
-            while let Some(junk) = unwritten
-                .first_within(&span.range())
-                .filter(|_| mode.needs_clearing())
-            {
-                self.steps
-                    .push(Step::clear(whole.borrow().part(junk.start, junk.len())));
-                unwritten.remove(&junk);
+            if mode.needs_clearing() {
+                clear_unwritten(&mut self.steps, whole.borrow(), unwritten, &bytes);
             }
-            unwritten.remove(&span.range());
+            unwritten.remove(&bytes);
         }
         self.steps.push(Step {
             command: command.keep(),
@@ -76,25 +77,37 @@ impl Tape {
     /// Clears what no step wrote of the new buffers that the caller kept, and so may write between
     /// replays.
     pub(super) fn finish(mut self) -> Vec<Step> {
-        for (whole, mut unwritten) in self.born.into_values() {
-            let in_steps = || {
-                self.steps
-                    .iter()
-                    .flat_map(|step| &step.uses)
-                    .map(|(span, _)| span.borrow().identity())
-            };
+        for (whole, mut unwritten) in self.new_buffers.into_values() {
             let whole = whole.borrow();
-            let is_kept =
-                || whole.owners() > 1 + in_steps().filter(|&id| id == whole.identity()).count();
-            if unwritten.first_within(&whole.range()).is_some() && is_kept() {
-                while let Some(junk) = unwritten.first_within(&whole.range()) {
-                    self.steps
-                        .push(Step::clear(whole.part(junk.start, junk.len())));
-                    unwritten.remove(&junk);
-                }
+            let has_unwritten = unwritten.first_within(&whole.range()).is_some();
+            if has_unwritten && is_kept_by_caller(whole, &self.steps) {
+                clear_unwritten(&mut self.steps, whole, &mut unwritten, &whole.range());
             }
         }
         self.steps
+    }
+}
+
+/// Whether a new buffer has an owner other than the list of new buffers and the `steps`.
+fn is_kept_by_caller(whole: Span<'_>, steps: &[Step]) -> bool {
+    let owners_in_steps = steps
+        .iter()
+        .flat_map(|step| &step.uses)
+        .filter(|(span, _)| span.borrow().identity() == whole.identity())
+        .count();
+    whole.owners() > 1 + owners_in_steps
+}
+
+/// Adds steps that clear what is `unwritten` among the `bytes` of a `whole` buffer.
+fn clear_unwritten(
+    steps: &mut Vec<Step>,
+    whole: Span<'_>,
+    unwritten: &mut Ranges,
+    bytes: &Range<usize>,
+) {
+    while let Some(run) = unwritten.first_within(bytes) {
+        steps.push(Step::clear(whole.part(run.start, run.len())));
+        unwritten.remove(&run);
     }
 }
 
@@ -134,11 +147,8 @@ pub(super) fn journal(steps: &[Step]) -> Journal {
     for (number, Step { command, uses }) in numbered(steps) {
         let uses = borrow(uses);
         uses.iter().for_each(|&(span, _)| journal.hold(span));
-        command.note(
-            &mut journal,
-            &uses,
-            command.checked_kernel().map(|_| number),
-        );
+        let check = command.checked_kernel().map(|_| number);
+        command.note(&mut journal, &uses, check);
     }
     journal
 }
@@ -153,10 +163,14 @@ pub(super) fn footprint(steps: &[Step]) -> Vec<(OwnedSpan, Mode)> {
                 entry.insert(all.len());
                 all.push((span.clone(), *mode));
             }
-            Entry::Occupied(entry) if *mode != Mode::Read && all[*entry.get()].1 == Mode::Read => {
-                all[*entry.get()].1 = Mode::Write;
+            // The first use decides whether the bytes need clearing, so its mode stands, unless it
+            // only reads what a later step writes.
+            Entry::Occupied(entry) => {
+                let (_, first_mode) = &mut all[*entry.get()];
+                if *first_mode == Mode::Read && *mode != Mode::Read {
+                    *first_mode = Mode::Write;
+                }
             }
-            Entry::Occupied(_) => {}
         }
     }
     all
