@@ -328,6 +328,8 @@ fn queues_fill_copy_and_wait_for_each_other() {
         };
         // SAFETY: the regions are in range and aligned, and the read below waits for all of this.
         unsafe {
+            // An upload may still be under way when its call returns.
+            other.wait_for(&bench.queue.signal(None).unwrap()).unwrap();
             other.fill(part(1, 1), &[1]).unwrap();
             other.fill(part(2, 4), &[2, 3]).unwrap();
             other.fill(part(8, 4), &[4, 5, 6, 7]).unwrap();
