@@ -3,15 +3,20 @@
 /// The size of a new stack. Only the pages that are touched are ever backed by memory.
 const STACK_BYTES: usize = 64 << 20;
 
-/// A stack with so much left is kept, so that nested calls share one.
-const ENOUGH_BYTES: usize = 48 << 20;
-
-/// Runs `work` on this thread, on a stack that holds any walk over [`MAX_DEPTH`](super::MAX_DEPTH)
-/// levels.
+/// Runs `work` on this thread, on a new stack that holds any walk over
+/// [`MAX_DEPTH`](super::MAX_DEPTH) levels.
 ///
 /// It takes no lock and starts no thread, so it also works in the child of a fork.
+#[cfg(any(all(unix, target_arch = "aarch64"), target_arch = "x86_64"))]
 pub fn with_deep_stack<R>(work: impl FnOnce() -> R) -> R {
-    stacker::maybe_grow(ENOUGH_BYTES, STACK_BYTES, work)
+    let stack = corosensei::stack::DefaultStack::new(STACK_BYTES);
+    corosensei::on_stack(stack.expect("there is address space for a stack"), work)
+}
+
+/// As on the common targets. `stacker` serves all, but needs a C compiler for the target.
+#[cfg(not(any(all(unix, target_arch = "aarch64"), target_arch = "x86_64")))]
+pub fn with_deep_stack<R>(work: impl FnOnce() -> R) -> R {
+    stacker::grow(STACK_BYTES, work)
 }
 
 #[test]
