@@ -12,7 +12,7 @@ use syn::{
 use crate::body::{Body, LINTS};
 use crate::device::refuse_qualifiers;
 use crate::spans::stretch;
-use crate::types::{Types, last_segment, refuse_foreign, take_attribute};
+use crate::types::{Types, last_segment, make_static, refuse_foreign, take_attribute};
 
 /// What the signature comes to.
 #[derive(Default)]
@@ -25,7 +25,7 @@ struct Parameters {
     declarations: Vec<TokenStream>,
     patterns: Vec<(Pat, syn::Ident)>,
     /// Those of them whose code comes with the arguments.
-    late: Vec<TokenStream>,
+    with_code: Vec<TokenStream>,
 }
 
 pub(crate) fn expand(options: TokenStream, function: ItemFn) -> Result<TokenStream> {
@@ -61,7 +61,7 @@ pub(crate) fn expand(options: TokenStream, function: ItemFn) -> Result<TokenStre
         launch,
         declarations,
         patterns,
-        late,
+        with_code,
     } = parameters;
     let mut body = Body::new(types);
     body.note_parameters(&sig);
@@ -92,15 +92,15 @@ pub(crate) fn expand(options: TokenStream, function: ItemFn) -> Result<TokenStre
         "code",
     ]
     .map(|name| syn::Ident::new(name, Span::mixed_site()));
-    let (given, codes) = match late.is_empty() {
+    let (given, codes) = match with_code.is_empty() {
         true => (quote!(), quote!(&[])),
         false => (
-            quote!(#code_of: impl ::gpu_hl::lang::Arguments<'a, (#(#late,)*)>),
+            quote!(#code_of: impl ::gpu_hl::lang::Arguments<'a, (#(#with_code,)*)>),
             quote!(&::gpu_hl::__private::Passed::of(#code_of)?.codes),
         ),
     };
     // The code of operators and lazy inputs comes only with a launch.
-    let compile = late.is_empty().then(|| {
+    let compile = with_code.is_empty().then(|| {
         quote! {
             /// Compiles the kernel for `device`.
             #vis #safety fn compile(#device: &::gpu_hl::Device, #host) -> ::gpu_hl::Result<::gpu_hl::lang::TypedKernel<Self>> {
@@ -109,7 +109,7 @@ pub(crate) fn expand(options: TokenStream, function: ItemFn) -> Result<TokenStre
         }
     });
     let shown: Vec<_> = launch.iter().cloned().map(hide_static).collect();
-    let signature = late.is_empty().then(|| {
+    let signature = with_code.is_empty().then(|| {
         // A parameter that lacks its bound is reported where it is declared, and not here too.
         let mut lasting = sig.generics.clone();
         lasting
@@ -261,6 +261,9 @@ fn parse_options(options: TokenStream) -> Result<Vec<TokenStream>> {
                 Some("groups_per_unit") => {
                     value().map(|groups| quote!(::gpu_hl::lang::groups_per_unit(#groups);))?
                 }
+                Some("types") if crate::is_in_library() => {
+                    value().map(|types| quote!(let __binding = #types.bind();))?
+                }
                 Some("fast_math") => quote!(::gpu_hl::lang::fast_math();),
                 _ => {
                     return Err(option.error(
@@ -311,7 +314,7 @@ impl Parameters {
                     .last()
                     .is_some_and(|last| last.ident == "Reader" || last.ident == "Writer") =>
             {
-                let position = self.add_late(quote!(#ty));
+                let position = self.add_with_code(quote!(#ty));
                 self.declarations
                     .push(quote!(let #name = &<#ty>::declare(&__codes[#position], #text);));
                 self.patterns.push(((*input.pat).clone(), name));
@@ -337,7 +340,14 @@ impl Parameters {
                         quote!(),
                     )
                 }
-                _ => (quote!(#ty), quote!()),
+                _ => {
+                    // One of the library's structs of slices may be a parameter.
+                    let mut lasting = ty.clone();
+                    make_static(&mut lasting, |lifetime| {
+                        crate::is_in_library() && lifetime.ident == "_"
+                    });
+                    (quote!(#lasting), quote!())
+                }
             },
         };
         let declaration = stretch(
@@ -351,10 +361,10 @@ impl Parameters {
         Ok(())
     }
 
-    fn add_late(&mut self, ty: TokenStream) -> usize {
+    fn add_with_code(&mut self, ty: TokenStream) -> usize {
         self.launch.push(ty.clone());
-        self.late.push(ty);
-        self.late.len() - 1
+        self.with_code.push(ty);
+        self.with_code.len() - 1
     }
 
     fn add_operator(&mut self, name: &syn::Ident, operator: &syn::TypeImplTrait) -> Result<()> {
@@ -387,7 +397,7 @@ impl Parameters {
                 quote!(::gpu_hl::__private::tuple((#(#names),*))),
             ),
         };
-        let position = self.add_late(quote!(::gpu_hl::lang::Op<'static, #input, #output>));
+        let position = self.add_with_code(quote!(::gpu_hl::lang::Op<'static, #input, #output>));
         self.declarations.push(quote! {
             let #name = ::gpu_hl::__private::operator::<#input, #output>(&__codes[#position]);
             let #name = |#(#names: ::gpu_hl::lang::Val<#inputs>),*| #name(#packed);

@@ -32,7 +32,7 @@ pub fn derive_element(input: TokenStream) -> TokenStream {
 }
 
 /// Its fields must be types that kernels hold.
-#[proc_macro_derive(Data)]
+#[proc_macro_derive(Data, attributes(host))]
 pub fn derive_data(input: TokenStream) -> TokenStream {
     finish(syn::parse(input).and_then(|input| data::derive(&input)))
 }

@@ -105,7 +105,11 @@ impl Types {
             || ["Option", "Result", "Complex", "Vec2", "Vec3", "Vec4"]
                 .iter()
                 .any(|name| last.ident == name);
-        is_capitalized(&last.ident) && !is_associated && !is_value && !crate::is_in_library()
+        // The library spells the lifetime of such a struct, which keeps `HasHandle` out of its API.
+        let may_be_meant = !crate::is_in_library()
+            || last.ident == "Self"
+            || quote!(#last).to_string().contains('\'');
+        is_capitalized(&last.ident) && !is_associated && !is_value && may_be_meant
     }
 
     /// Returns whether they are a closure's.

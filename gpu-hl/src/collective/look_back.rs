@@ -4,6 +4,7 @@
 use std::marker::PhantomData;
 
 use crate::lang::Ordering::{Acquire, Relaxed, Release};
+use crate::lang::dynamic::Operand;
 use crate::lang::{
     self, Data, Items, Slice, Val, broadcast, device, local_index, packed_size, select, sleep,
     subgroup,
@@ -91,9 +92,7 @@ pub struct LookBack<T> {
 impl<T: Data> LookBack<T> {
     /// The length of the state for so many tiles.
     pub fn state_len(tiles: usize) -> usize {
-        tiles
-            .saturating_mul(Self::slot_len())
-            .saturating_add(HEADER)
+        look_back_state_len(packed_size::<T>(), tiles)
     }
 
     /// `state` has [`state_len`](Self::state_len) words, and is zeros when the launch starts.
@@ -161,9 +160,41 @@ impl<T: Data> LookBack<T> {
     /// The first half of [`prefix`](Self::prefix), which never waits. A group that has other work
     /// to do before it calls [`resolve`](Self::resolve), such as loading its next tile, seldom
     /// waits there either.
+    #[track_caller]
+    pub fn announce(self, tile: Val<usize>, total: Val<T>) {
+        let _binding = Operand::also_bind(T::SHAPE);
+        self.of_operands().announce_operand(tile, total.retyped());
+    }
+
+    /// The second half of [`prefix`](Self::prefix), for the same subgroup and the same `total`.
+    #[track_caller]
+    pub fn resolve(
+        self,
+        tile: Val<usize>,
+        total: Val<T>,
+        op: impl Fn(Val<T>, Val<T>) -> Val<T>,
+    ) -> Val<(T, bool)> {
+        let _binding = Operand::also_bind(T::SHAPE);
+        let op = |x: Val<Operand>, y: Val<Operand>| op(x.retyped(), y.retyped()).retyped();
+        self.of_operands()
+            .resolve_operand(tile, total.retyped(), &op)
+            .retyped()
+    }
+
+    fn of_operands(self) -> LookBack<Operand> {
+        LookBack {
+            state: self.state,
+            options: self.options,
+            total: PhantomData,
+        }
+    }
+}
+
+/// The algorithm, which Rust compiles once for all types.
+impl LookBack<Operand> {
     #[device]
     #[track_caller]
-    pub fn announce(self, tile: usize, total: T) {
+    fn announce_operand(self, tile: usize, total: Operand) {
         assert!(
             tile < self.room(),
             "the state of a look-back is too short for this tile"
@@ -175,11 +206,15 @@ impl<T: Data> LookBack<T> {
         }
     }
 
-    /// The second half of [`prefix`](Self::prefix), for the same subgroup and the same `total`.
     #[device]
     #[track_caller]
-    pub fn resolve(self, tile: usize, total: T, op: impl Fn(T, T) -> T) -> (T, bool) {
-        let mut prefix = Val::<T>::zeroed();
+    fn resolve_operand(
+        self,
+        tile: usize,
+        total: Operand,
+        op: &dyn Fn(Operand, Operand) -> Operand,
+    ) -> (Operand, bool) {
+        let mut prefix = Val::<Operand>::zeroed();
         // A tile that has no room was reported when it was announced, and does not wait.
         if (tile > 0) & (tile < self.room()) {
             // SAFETY: only the slots of this tile and of earlier ones are used, and they lie within
@@ -187,9 +222,9 @@ impl<T: Data> LookBack<T> {
             let board = unsafe { self.unchecked() };
             let tile = tile as u32;
             prefix = if self.options.repeatable {
-                board.left_to_right(tile, &op)
+                board.left_to_right(tile, op)
             } else {
-                board.by_windows(tile, &op)
+                board.by_windows(tile, op)
             };
             board.gather_subgroup();
             board.publish(tile, WHOLE, op(prefix, total));
@@ -222,12 +257,12 @@ impl<T: Data> LookBack<T> {
 
     /// Goes back a window at a time, and combines each as a tree.
     #[device]
-    fn by_windows(self, tile: u32, op: impl Fn(T, T) -> T) -> T {
+    fn by_windows(self, tile: u32, op: &dyn Fn(Operand, Operand) -> Operand) -> Operand {
         let part = subgroup();
         let lane = part.lane() as u32;
         let width = part.width() as u32;
         let mut end = tile;
-        let mut prefix = Val::<T>::zeroed();
+        let mut prefix = Val::<Operand>::zeroed();
         loop {
             let (mut sum, nearest) = self.window(tile, end);
             let farthest = nearest.min(width - 1);
@@ -253,11 +288,11 @@ impl<T: Data> LookBack<T> {
     /// Goes back to a whole total, and then forward a tile at a time. So all whole totals are those
     /// of one serial scan.
     #[device]
-    fn left_to_right(self, tile: u32, op: impl Fn(T, T) -> T) -> T {
+    fn left_to_right(self, tile: u32, op: &dyn Fn(Operand, Operand) -> Operand) -> Operand {
         let part = subgroup();
         let width = part.width() as u32;
         let mut end = tile;
-        let mut prefix = Val::<T>::zeroed();
+        let mut prefix = Val::<Operand>::zeroed();
         let mut has_begun = false;
         loop {
             let (total, nearest) = self.window(tile, end);
@@ -282,7 +317,7 @@ impl<T: Data> LookBack<T> {
     /// total, and the first lane whose total is whole, or 64. Only the lanes up to that one are
     /// waited for.
     #[device]
-    fn window(self, tile: u32, end: u32) -> (T, u32) {
+    fn window(self, tile: u32, end: u32) -> (Operand, u32) {
         let part = subgroup();
         let lane = part.lane() as u32;
         // The first tile's total is whole, so the lanes that read it again do not count.
@@ -298,7 +333,7 @@ impl<T: Data> LookBack<T> {
     }
 
     #[device]
-    fn publish(self, tile: u32, status: u32, total: T) {
+    fn publish(self, tile: u32, status: u32, total: Operand) {
         let mut state = self.state;
         let slot = HEADER + tile as usize * Self::slot_len();
         let tag = (status as u64) << STATUS_SHIFT;
@@ -334,7 +369,7 @@ impl<T: Data> LookBack<T> {
 
     /// A tile's status, and the total that goes with it.
     #[device]
-    fn read(self, tile: u32) -> (u32, T) {
+    fn read(self, tile: u32) -> (u32, Operand) {
         let slot = HEADER + tile as usize * Self::slot_len();
         let ordering = host!(if self.options.orders_memory {
             Acquire
@@ -346,7 +381,7 @@ impl<T: Data> LookBack<T> {
         match Self::packing() {
             Packing::OneWord => {
                 let word = self.state[slot].load(ordering);
-                (status_of(word), Val::<T>::from_words(&[word]))
+                (status_of(word), Val::<Operand>::from_words(&[word]))
             }
             Packing::TaggedWords => {
                 let words =
@@ -359,7 +394,7 @@ impl<T: Data> LookBack<T> {
                 }
                 (
                     status,
-                    Val::<T>::from_words(&Items::from_fn(words.len(), |i| words[i] as u32)),
+                    Val::<Operand>::from_words(&Items::from_fn(words.len(), |i| words[i] as u32)),
                 )
             }
             Packing::Apart => {
@@ -368,7 +403,7 @@ impl<T: Data> LookBack<T> {
                 let first = slot + 1 + (status == WHOLE) as usize * len;
                 (
                     status,
-                    Val::<T>::from_words(&Items::from_fn(len, |i| {
+                    Val::<Operand>::from_words(&Items::from_fn(len, |i| {
                         self.state[first + i].load(Relaxed)
                     })),
                 )
@@ -377,20 +412,25 @@ impl<T: Data> LookBack<T> {
     }
 
     fn packing() -> Packing {
-        match packed_size::<T>() {
-            0..8 => Packing::OneWord,
-            8..=16 => Packing::TaggedWords,
-            _ => Packing::Apart,
-        }
+        Packing::of(packed_size::<Operand>())
     }
 
-    /// The number of words for each tile.
     fn slot_len() -> usize {
-        match Self::packing() {
-            Packing::OneWord => 1,
-            Packing::TaggedWords => packed_size::<T>().div_ceil(4),
-            Packing::Apart => 1 + 2 * packed_size::<T>().div_ceil(8),
-        }
+        slot_len(packed_size::<Operand>())
+    }
+}
+
+/// As [`LookBack::state_len`], for totals of so many `bytes`.
+pub(crate) fn look_back_state_len(bytes: usize, tiles: usize) -> usize {
+    tiles.saturating_mul(slot_len(bytes)).saturating_add(HEADER)
+}
+
+/// The number of words for each tile, whose total has so many `bytes`.
+fn slot_len(bytes: usize) -> usize {
+    match Packing::of(bytes) {
+        Packing::OneWord => 1,
+        Packing::TaggedWords => bytes.div_ceil(4),
+        Packing::Apart => 1 + 2 * bytes.div_ceil(8),
     }
 }
 
@@ -402,4 +442,14 @@ enum Packing {
     TaggedWords,
     /// After a status that is released and acquired, with room for both totals.
     Apart,
+}
+
+impl Packing {
+    fn of(bytes: usize) -> Self {
+        match bytes {
+            0..8 => Self::OneWord,
+            8..=16 => Self::TaggedWords,
+            _ => Self::Apart,
+        }
+    }
 }

@@ -1,11 +1,11 @@
-//! Sorting a tile by a comparison: each lane sorts its own items, and runs are then merged in
-//! pairs.
+//! Sorting a tile by a comparison.
 
-use super::Tile;
-use super::merge::{merge_into, merge_path};
-use super::tile::known_lanes;
+use super::{MergeLayout, Merger, Rows, Tile};
 use crate::lang::Ordering::Relaxed;
-use crate::lang::{self, Data, Shared, Val, barrier, device, local_index, select};
+use crate::lang::{self, Data, Items, Shared, Val, barrier, device, local_index};
+
+/// The value of a row that is only a key.
+type Nothing = [u8; 0];
 
 /// The length of the scratch memory of [`merge_sort`].
 pub fn merge_sort_scratch(tile: Tile) -> Val<usize> {
@@ -16,8 +16,8 @@ pub fn merge_sort_scratch(tile: Tile) -> Val<usize> {
 /// other, the first stays first.
 ///
 /// For pairs, sort tuples. A comparison that contradicts itself gives the same items in an
-/// unspecified order. An odd number of items a lane is fastest. It has three barriers for each
-/// doubling from a subgroup to the group, and one more.
+/// unspecified order. An odd number of items a lane is fastest. It has two barriers for each
+/// doubling from a subgroup to the group, and two more.
 #[device]
 #[track_caller]
 pub fn merge_sort<T: Data>(
@@ -27,117 +27,54 @@ pub fn merge_sort<T: Data>(
     scratch: &mut [T],
 ) {
     tile.expect(items);
-    #[specialize]
-    if !tile.is_arranged_as(tile.arranged_as(Tile::blocked(tile.items))) {
-        host!(lang::refuse("a merge sort needs a blocked tile"));
-    }
-    let tile = tile.simplified();
-    sort_in_lane(items, |second, x, y| tile.has(second) && less(y, x));
-    let share = tile.share();
-    let mut own_scratch = host!(share.region(scratch, share.len()));
-    for level in 0..host!(share.lanes().ilog2()) {
-        merge_pairs(share, 1 << level, items, &less, &mut own_scratch);
-    }
-    #[specialize]
-    if tile.part().is_none() {
-        let mut scratch = host!(tile.region(scratch, tile.len()));
-        for level in host!(share.lanes().ilog2())..host!(tile.lanes().next_power_of_two().ilog2()) {
-            merge_pairs(tile, 1 << level, items, &less, &mut scratch);
-        }
-    }
-    tile.barrier();
-}
+    let layout = layout_of(tile);
+    let mut slots = tile.all_regions(scratch);
+    slots
+        .chunk(local_index(), tile.items)
+        .copy_from_slice(items);
 
-/// Sorts a lane's own items by odd-even transposition, which is stable and needs no index that is
-/// not known.
-///
-/// `swaps` gets the index of an item, the item before it and the item itself, and says whether they
-/// change places.
-#[device]
-pub(crate) fn sort_in_lane<T: Data>(items: &mut [T], swaps: impl Fn(usize, T, T) -> bool) {
-    #[unroll]
-    for round in 0..items.len() {
-        #[unroll]
-        for second in (1 + round % 2..items.len()).step_by(2) {
-            let x = items[second - 1];
-            let y = items[second];
-            (items[second - 1], items[second]) = select(swaps(second, x, y), (y, x), (x, y));
-        }
-    }
-}
-
-/// Merges the sorted runs of `lanes` lanes in pairs. `scratch` is as long as the tile.
-#[device]
-fn merge_pairs<T: Data>(
-    #[host] tile: Tile,
-    lanes: u32,
-    items: &mut [T],
-    less: impl Fn(T, T) -> bool,
-    scratch: &mut [T],
-) {
-    let lane = tile.lane() as u32;
-    let len = tile.items as u32;
-    let count = tile.count() as u32;
-    scratch.chunk(lane, tile.items).copy_from_slice(items);
-    tile.barrier();
-
-    let first_lane = lane & !(2 * lanes - 1);
-    let bound = |lane: u32| {
-        if tile.is_whole() && tile.lanes().is_power_of_two() {
-            lane * len
-        } else {
-            (lane * len).min(count)
-        }
-    };
-    let start = bound(first_lane);
-    let middle = bound(first_lane + lanes);
-    let end = bound(first_lane + 2 * lanes);
-    let before = bound(lane) - start;
-    // SAFETY: whatever the comparison answers, the search stays within the two runs, and those end
-    // within the tile.
-    let runs = unsafe { scratch.unchecked() };
-    let taken = merge_path((middle - start, end - middle), before, |i, j| {
-        less(runs[middle + j], runs[start + i])
+    let mut merger = Merger::new(layout, Rows::<T, Nothing>::of_keys(&mut slots));
+    let levels = tile.lanes().next_power_of_two().trailing_zeros();
+    let has_gap = any_in_tile(tile, |has_gap| {
+        merger.sort(levels, tile.count() as u32, &less, &mut || *has_gap = true);
     });
-    let i = start + taken;
-    let j = middle + before - taken;
-    let reached = merge_into(
-        scratch,
-        i..middle,
-        j..end,
-        items,
-        &mut items![0; tile.items],
-        &less,
-    );
+    // After a gap the items stay as they were, so that none is lost.
+    if !has_gap {
+        let own = Items::from_fn(tile.items, |item| slots[local_index() * tile.items + item]);
+        items.copy_from_slice(&own);
+    }
+    tile.barrier();
+}
 
-    // Only a comparison that contradicts itself makes a lane start elsewhere than the one before it
-    // ended. Items would then be lost, so the runs stay as they were.
-    if any_gap(tile, lane > first_lane && tile.has(0), i, reached) {
-        items.copy_from_slice(&scratch.chunk(lane, tile.items));
+#[track_caller]
+fn layout_of(tile: Tile) -> MergeLayout {
+    if !tile.is_arranged_as(tile.arranged_as(Tile::blocked(tile.items()))) {
+        lang::refuse("a merge sort needs a blocked tile");
+    }
+    MergeLayout {
+        items: tile.items,
+        finds_gaps: true,
+        is_within_subgroup: tile.part().is_some(),
     }
 }
 
-/// Whether any lane that `follows` another has a `start` that is not that one's `end`. It is a
-/// barrier of the tile.
+/// Whether `work` sets its flag in any lane of the tile. If the tile has several subgroups, `work`
+/// has a barrier.
 #[device]
-fn any_gap(#[host] tile: Tile, follows: bool, start: u32, end: u32) -> bool {
+fn any_in_tile(#[host] tile: Tile, work: impl FnOnce(&mut bool)) -> bool {
+    let mut is_set = false;
     #[specialize]
     if let Some(part) = tile.part() {
-        part.barrier();
-        part.any(follows & (part.shuffle_up(end, 1) != start))
+        work(&mut is_set);
+        part.any(is_set)
     } else {
-        // SAFETY: each lane writes its entry before the first barrier, and they are read only after
-        // it.
-        let mut ends = unsafe { Shared::<[u32]>::with_len(known_lanes()).uncleared() };
-        // SAFETY: the first lane writes it before the first barrier. In a loop, its readers have
-        // passed the caller's.
+        // SAFETY: the first lane writes it before the barrier of `work`.
         let mut found = unsafe { Shared::<u32>::new().uncleared() };
-        ends[local_index()] = end;
         if local_index() == 0 {
             *found = 0;
         }
-        barrier();
-        if follows && ends[local_index().max(1) - 1] != start {
+        work(&mut is_set);
+        if is_set {
             found.store(1, Relaxed);
         }
         barrier();

@@ -2,7 +2,7 @@
 
 use super::Tile;
 use super::tile::{known_lanes, width};
-use crate::lang::{Data, Items, Shared, Val, barrier, device, select, subgroup};
+use crate::lang::{Data, Items, Shared, Val, barrier, device, select};
 
 /// Whether each item starts a run: it is valid, and `differ(previous, item)` holds or nothing is
 /// before it.
@@ -98,7 +98,7 @@ fn is_last(#[host] tile: Tile, item: usize) -> bool {
 /// that is unspecified.
 #[device]
 fn shifted<T: Data>(#[host] tile: Tile, items: &[T], from_left: bool) -> Items<T> {
-    let part = host!(tile.part().unwrap_or_else(subgroup));
+    let part = tile.own_subgroup();
     // All is said for the left, and mirrored for the right.
     let mirrored = |index: usize, len: usize| if from_left { index } else { len - 1 - index };
     let item_at = |item: usize| items[mirrored(item, tile.items)];

@@ -94,7 +94,7 @@ pub fn radix_sort_pairs<K: RadixKey, V: Data>(
 #[device]
 fn by_words<T: Data>(items: &mut [T], mut permute: impl FnMut(&mut [u32])) {
     let count = items.len();
-    let len = host!(packed_size::<T>().div_ceil(4));
+    let len = packed_size::<T>().div_ceil(4);
     let mut words = Items::from_fn(count * len, |i| items[i / len].to_words::<u32>()[i % len]);
     #[unroll]
     for word in 0..len {

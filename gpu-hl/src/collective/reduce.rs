@@ -2,7 +2,8 @@
 
 use super::Tile;
 use super::scan::{across_subgroups, fold, no_prefix};
-use crate::lang::{Data, Subgroup, Val, device, subgroup};
+use crate::lang::dynamic::Operand;
+use crate::lang::{Data, Slice, Subgroup, Val, device};
 
 /// Combines the valid items in order, and gives that to every lane. With none, the result is
 /// unspecified.
@@ -12,22 +13,30 @@ use crate::lang::{Data, Subgroup, Val, device, subgroup};
 #[device]
 #[track_caller]
 pub fn reduce<T: Data>(#[host] tile: Tile, items: &[T], op: impl Fn(T, T) -> T) -> T {
-    let tile = tile.in_order(items);
+    with_operands(tile.in_order(items), items, &op, reduce_in_order)
+}
+
+#[device]
+fn reduce_in_order(
+    #[host] tile: Tile,
+    items: &[Operand],
+    op: &dyn Fn(Operand, Operand) -> Operand,
+) -> Operand {
     let share = tile.share();
-    let part = host!(tile.part().unwrap_or_else(subgroup));
-    let mut total = Val::<T>::zeroed();
+    let part = tile.own_subgroup();
+    let mut total = Val::<Operand>::zeroed();
     #[unroll]
     for row in 0..tile.rows() {
         let first = row * tile.chunk;
-        let own = fold(share, items, first..first + tile.chunk, &op);
-        let sum = in_first_lane(part, share, first, own, &op);
+        let own = fold(share, items, first..first + tile.chunk, op);
+        let sum = in_first_lane(part, share, first, own, op);
         if row == 0 {
             total = sum;
         } else if part.lane() == 0 && share.has(first) {
             total = op(total, sum);
         }
     }
-    finish(tile, part, total, &op)
+    finish(tile, part, total, op)
 }
 
 /// As [`reduce`], for an operator that commutes: any arrangement, with as few shuffles as a blocked
@@ -38,20 +47,45 @@ pub fn reduce<T: Data>(#[host] tile: Tile, items: &[T], op: impl Fn(T, T) -> T) 
 #[track_caller]
 pub fn reduce_unordered<T: Data>(#[host] tile: Tile, items: &[T], op: impl Fn(T, T) -> T) -> T {
     tile.expect(items);
-    let part = host!(tile.part().unwrap_or_else(subgroup));
-    let own = fold(tile, items, 0..tile.items, &op);
-    finish(tile, part, in_first_lane(part, tile, 0, own, &op), &op)
+    with_operands(tile, items, &op, reduce_in_any_order)
+}
+
+/// Combines a tile's items by an operator.
+type Reduction =
+    fn(Tile, &Slice<Operand>, &dyn Fn(Val<Operand>, Val<Operand>) -> Val<Operand>) -> Val<Operand>;
+
+/// Calls a `reduction`, which Rust compiles once for all types.
+fn with_operands<T: Data>(
+    tile: Tile,
+    items: &Slice<T>,
+    op: &dyn Fn(Val<T>, Val<T>) -> Val<T>,
+    reduction: Reduction,
+) -> Val<T> {
+    let _binding = Operand::also_bind(T::SHAPE);
+    let op = |x: Val<Operand>, y: Val<Operand>| op(x.retyped(), y.retyped()).retyped();
+    reduction(tile, &Slice::from_node(items.node()), &op).retyped()
+}
+
+#[device]
+fn reduce_in_any_order(
+    #[host] tile: Tile,
+    items: &[Operand],
+    op: &dyn Fn(Operand, Operand) -> Operand,
+) -> Operand {
+    let part = tile.own_subgroup();
+    let own = fold(tile, items, 0..tile.items, op);
+    finish(tile, part, in_first_lane(part, tile, 0, own, op), op)
 }
 
 /// Gives the first lane the `value`s of the lanes that have the item number `item`, combined.
 #[device]
-fn in_first_lane<T: Data>(
+fn in_first_lane(
     part: Subgroup,
     #[host] tile: Tile,
     item: usize,
-    mut value: T,
-    op: impl Fn(T, T) -> T,
-) -> T {
+    mut value: Operand,
+    op: &dyn Fn(Operand, Operand) -> Operand,
+) -> Operand {
     let mut distance = 1;
     #[unroll]
     while distance < part.width() {
@@ -67,11 +101,16 @@ fn in_first_lane<T: Data>(
 
 /// The tile's total, from that of each subgroup in its first lane.
 #[device]
-fn finish<T: Data>(#[host] tile: Tile, part: Subgroup, total: T, op: impl Fn(T, T) -> T) -> T {
+fn finish(
+    #[host] tile: Tile,
+    part: Subgroup,
+    total: Operand,
+    op: &dyn Fn(Operand, Operand) -> Operand,
+) -> Operand {
     #[specialize]
     if tile.part().is_some() {
         part.broadcast(total)
     } else {
-        across_subgroups(tile, total, 0, &op, no_prefix).total
+        across_subgroups(tile, total, 0, op, &mut no_prefix).total
     }
 }

@@ -5,15 +5,18 @@
 //! runs through its chunks once more. So an item costs two operations, and nothing but the items is
 //! kept while the prefix is awaited.
 //!
-//! Operators are `dyn` within, so that Rust compiles most of this once for each type of item.
+//! Behind the public functions the items are `Operand`s, so that Rust compiles the algorithm once
+//! for all types.
 
 use std::cell::Cell;
 use std::ops::Range;
 
 use super::Tile;
 use super::tile::{known_lanes, width};
+use crate::lang::dynamic::Operand;
+use crate::lang::summation::Summation;
 use crate::lang::{
-    Arithmetic, Data, Items, Shared, Subgroup, Val, barrier, device, local_index, subgroup,
+    Arithmetic, Data, Items, Shared, Slice, Subgroup, Val, barrier, device, local_index, subgroup,
     summation,
 };
 
@@ -54,7 +57,7 @@ pub fn inclusive_scan_with<T: Data>(
     op: impl Fn(T, T) -> T,
     prefix: impl FnOnce(T) -> (T, bool),
 ) -> (T, T) {
-    let part = host!(tile.part().unwrap_or_else(subgroup));
+    let part = tile.own_subgroup();
     scan(tile.in_order(items), true, items, &op, |total| {
         let (value, exists) = prefix(total);
         (
@@ -96,7 +99,7 @@ pub fn exclusive_scan_with<T: Data>(
     op: impl Fn(T, T) -> T,
     prefix: impl FnOnce(T) -> T,
 ) -> (T, T) {
-    let part = host!(tile.part().unwrap_or_else(subgroup));
+    let part = tile.own_subgroup();
     scan(tile.in_order(items), false, items, &op, |total| {
         (part.broadcast(prefix(total)), true)
     })
@@ -115,7 +118,7 @@ pub fn exclusive_sum<T: Arithmetic>(value: T) -> (T, T) {
 #[device]
 pub(super) fn sum_lanes<T: Arithmetic>(#[host] tile: Tile, value: T) -> (T, T) {
     #[specialize]
-    if host!(summation::is_integer::<T>()) {
+    if Summation::of::<T>().is_integer() {
         // Subtracting the lane's own value spares a shuffle. For floats it would not be exact.
         let mut sum = [value];
         let total = inclusive_scan_from(tile, &mut sum, T::ZERO, |x, y| x + y);
@@ -136,14 +139,33 @@ pub(super) fn no_prefix<T: Data>(_total: T) -> (T, bool) {
 }
 
 /// Returns the prefix and the total. An exclusive scan needs the prefix to exist.
-#[device]
 fn scan<T: Data>(
+    tile: Tile,
+    inclusive: Val<bool>,
+    items: &mut Slice<T>,
+    op: &dyn Fn(Val<T>, Val<T>) -> Val<T>,
+    prefix: impl FnOnce(Val<T>) -> Val<(T, bool)>,
+) -> Val<(T, T)> {
+    let _binding = Operand::also_bind(T::SHAPE);
+    let mut items = Slice::from_node(items.node());
+    let op = |x: Val<Operand>, y: Val<Operand>| op(x.retyped(), y.retyped()).retyped();
+    let mut prefix = Some(prefix);
+    let mut prefix = |total: Val<Operand>| {
+        let prefix = prefix.take().expect("a scan asks for its prefix once");
+        prefix(total.retyped()).retyped()
+    };
+    scan_operands(tile, inclusive, &mut items, &op, &mut prefix).retyped()
+}
+
+/// As [`scan`].
+#[device]
+fn scan_operands(
     #[host] tile: Tile,
     inclusive: bool,
-    items: &mut [T],
-    op: &dyn Fn(T, T) -> T,
-    prefix: impl FnOnce(T) -> (T, bool),
-) -> (T, T) {
+    items: &mut [Operand],
+    op: &dyn Fn(Operand, Operand) -> Operand,
+    prefix: &mut dyn FnMut(Operand) -> (Operand, bool),
+) -> (Operand, Operand) {
     #[specialize]
     if let Some(part) = tile.part() {
         let (value, total) = in_subgroup(part, tile, inclusive, items, op, prefix);
@@ -159,14 +181,14 @@ fn scan<T: Data>(
 }
 
 #[device]
-fn in_subgroup<T: Data>(
+fn in_subgroup(
     part: Subgroup,
     #[host] tile: Tile,
     inclusive: bool,
-    items: &mut [T],
-    op: &dyn Fn(T, T) -> T,
-    prefix: impl FnOnce(T) -> (T, bool),
-) -> ((T, bool), T) {
+    items: &mut [Operand],
+    op: &dyn Fn(Operand, Operand) -> Operand,
+    prefix: &mut dyn FnMut(Operand) -> (Operand, bool),
+) -> ((Operand, bool), Operand) {
     let total = begin(part, tile, inclusive, items, op);
     let total = if tile.is_whole() {
         part.shuffle(total, part.width() - 1)
@@ -180,12 +202,12 @@ fn in_subgroup<T: Data>(
 
 /// Combines those of a lane's `items` in `range` that are valid.
 #[device]
-pub(super) fn fold<T: Data>(
+pub(super) fn fold(
     #[host] tile: Tile,
-    items: &[T],
+    items: &[Operand],
     #[host] range: Range<Val<usize>>,
-    op: &dyn Fn(T, T) -> T,
-) -> T {
+    op: &dyn Fn(Operand, Operand) -> Operand,
+) -> Operand {
     let mut sum = items[range.start];
     #[unroll]
     for item in range.start + 1..range.end {
@@ -207,15 +229,15 @@ fn last_lane(#[host] tile: Tile, row: usize) -> usize {
 /// its part of the result, save that an exclusive scan's very first item is yet to come. Returns
 /// the total: in the last lane if the tile is whole, and otherwise in all.
 #[device]
-fn begin<T: Data>(
+fn begin(
     part: Subgroup,
     #[host] tile: Tile,
     inclusive: bool,
-    items: &mut [T],
-    op: &dyn Fn(T, T) -> T,
-) -> T {
+    items: &mut [Operand],
+    op: &dyn Fn(Operand, Operand) -> Operand,
+) -> Operand {
     let lane = part.lane();
-    let mut earlier_rows = Val::<T>::zeroed();
+    let mut earlier_rows = Val::<Operand>::zeroed();
     let lanes = host!(
         tile.count()
             .known()
@@ -278,12 +300,12 @@ fn begin<T: Data>(
 /// Completes what [`begin`] left, given what lies before the subgroup's tile and whether anything
 /// does.
 #[device]
-fn end<T: Data>(
+fn end(
     #[host] tile: Tile,
     inclusive: bool,
-    items: &mut [T],
-    before: (T, bool),
-    op: &dyn Fn(T, T) -> T,
+    items: &mut [Operand],
+    before: (Operand, bool),
+    op: &dyn Fn(Operand, Operand) -> Operand,
 ) {
     #[unroll]
     for item in 0..tile.items {
@@ -318,13 +340,13 @@ fn rake_len(subgroups: usize, width: usize) -> usize {
 
 /// Scans the subgroups' totals, which each has in the lane `holder`: a constant.
 #[device]
-pub(super) fn across_subgroups<T: Data>(
+pub(super) fn across_subgroups(
     #[host] tile: Tile,
-    total: T,
+    total: Operand,
     holder: usize,
-    op: &dyn Fn(T, T) -> T,
-    prefix: impl FnOnce(T) -> (T, bool),
-) -> Sums<T> {
+    op: &dyn Fn(Operand, Operand) -> Operand,
+    prefix: &mut dyn FnMut(Operand) -> (Operand, bool),
+) -> Sums<Operand> {
     let part = subgroup();
     let id = part.id();
     let subgroups = host!(known_lanes().div_ceil(width(part)));
@@ -337,12 +359,12 @@ pub(super) fn across_subgroups<T: Data>(
         .max(1);
     // SAFETY: one lane of each subgroup writes its entry before the first barrier, and they are
     // read only after it.
-    let mut totals = unsafe { Shared::<[T]>::with_len(subgroups).uncleared() };
+    let mut totals = unsafe { Shared::<[Operand]>::with_len(subgroups).uncleared() };
     // SAFETY: the first subgroup writes every entry before the last barrier, and they are read only
     // after it.
-    let mut befores = unsafe { Shared::<[T]>::with_len(rakes + 1).uncleared() };
+    let mut befores = unsafe { Shared::<[Operand]>::with_len(rakes + 1).uncleared() };
     // SAFETY: as above.
-    let mut whole = unsafe { Shared::<T>::new().uncleared() };
+    let mut whole = unsafe { Shared::<Operand>::new().uncleared() };
     // SAFETY: as above.
     let mut has_prefix = unsafe { Shared::<bool>::new().uncleared() };
     if part.lane() == holder % part.width() {
@@ -350,7 +372,7 @@ pub(super) fn across_subgroups<T: Data>(
     }
     barrier();
 
-    let mut in_rake = Val::<T>::zeroed();
+    let mut in_rake = Val::<Operand>::zeroed();
     if rake > 1 {
         let first = local_index() * rake;
         if first < filled {
@@ -368,7 +390,7 @@ pub(super) fn across_subgroups<T: Data>(
             .within(part)
             .valid(filled.div_ceil(rake));
         let last = |item: usize| ((upper.position(item) + 1) * rake).min(filled) - 1;
-        let mut sums = Items::<T>::from_fn(upper.items, |item| totals[last(item)]);
+        let mut sums = Items::<Operand>::from_fn(upper.items, |item| totals[last(item)]);
         let ((value, exists), total) = in_subgroup(part, upper, true, &mut sums, op, prefix);
         host!(is_known.set(exists.known()));
         #[unroll]

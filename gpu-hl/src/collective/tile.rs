@@ -231,6 +231,11 @@ impl Tile {
             .or_else(|| Some(subgroup()).filter(|&part| width(part) >= known_lanes()))
     }
 
+    /// The subgroup, or the part of one, in which this lane exchanges items without memory.
+    pub(super) fn own_subgroup(self) -> Subgroup {
+        self.part().unwrap_or_else(subgroup)
+    }
+
     /// The same positions as one chunk a lane, if they are that.
     pub(super) fn simplified(self) -> Self {
         if self.row_lanes() == 1 || self.rows() == 1 {
@@ -279,14 +284,29 @@ impl Tile {
     /// This tile's `len` items of the group's `scratch`.
     #[track_caller]
     pub(super) fn region<T: Data>(self, scratch: &Slice<T>, len: usize) -> Slice<T> {
-        if let Some((has, needs)) = scratch.len().known().zip(self.scratch_len(len).known())
+        self.require_scratch(scratch.len(), len);
+        scratch.chunk(self.part.map_or(0.into(), Subgroup::id), len.into())
+    }
+
+    /// What all tiles of the group need of `scratch` together, if each needs as many items as it
+    /// has.
+    #[track_caller]
+    pub(super) fn all_regions<T: Data>(self, scratch: &Slice<T>) -> Slice<T> {
+        self.require_scratch(scratch.len(), self.len());
+        scratch.chunk(Val::from(0usize), self.scratch_len(self.len()))
+    }
+
+    /// Refuses the kernel if a scratch memory that `has` so many items is too short for tiles that
+    /// need `len` each.
+    #[track_caller]
+    fn require_scratch(self, has: Val<usize>, len: usize) {
+        if let Some((has, needs)) = has.known().zip(self.scratch_len(len).known())
             && has < needs
         {
             lang::refuse(format_args!(
                 "this needs {needs} items of scratch memory, and is given {has}"
             ));
         }
-        scratch.chunk(self.part.map_or(0.into(), Subgroup::id), len.into())
     }
 
     /// Another arrangement of the same lanes and valid positions.

@@ -1,7 +1,7 @@
 //! Putting a kernel together at run time: its parameters, its options, and the target that it is
 //! for.
 
-use super::trace::{self, Node, Shape};
+use super::trace::{self, Node, TypeShape};
 use super::{Data, Slice, Storable, Target, Val};
 use crate::ir::{Kernel, Scalar};
 use crate::{Element, Error, Result};
@@ -127,11 +127,11 @@ impl<T: Data> Parameter for T {
     type Handle = Val<T>;
 
     fn declare(name: &str) -> Val<T> {
-        Val::from_node(parameter_of_shape(name, T::SHAPE))
+        Val::from_node(parameter_of_shape(name, T::SHAPE.resolved()))
     }
 }
 
-pub(crate) fn parameter_of_shape(name: &str, shape: Shape) -> Node {
+pub(crate) fn parameter_of_shape(name: &str, shape: TypeShape) -> Node {
     trace::with(|trace| {
         trace.make(shape, &mut |trace, scalar| {
             let passed = trace.builder.param(

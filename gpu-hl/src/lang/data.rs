@@ -5,7 +5,7 @@ use num_complex::Complex;
 
 use super::expansion::{Bits, all, array_items, compare, eq};
 use super::number::Primitive;
-use super::trace::{self, Node, Shape, Stamped};
+use super::trace::{self, Node, Stamped, TypeShape};
 use super::{Slice, Val};
 use crate::Element;
 use crate::ir::{BinaryOp, Constant, Scalar};
@@ -27,7 +27,7 @@ pub trait Data: Copy + 'static {
     #[doc(hidden)]
     type Parts: Copy + 'static;
     #[doc(hidden)]
-    const SHAPE: Shape;
+    const SHAPE: TypeShape;
     /// Whether it is a user's struct or enum.
     #[doc(hidden)]
     const IS_DERIVED: bool = false;
@@ -59,7 +59,7 @@ pub trait Data: Copy + 'static {
 
 /// The bytes that a `T` takes in a kernel's memory, where it has no padding and a `bool` is a byte.
 pub fn packed_size<T: Data>() -> usize {
-    T::SHAPE.bytes() as usize
+    T::SHAPE.resolved().bytes() as usize
 }
 
 /// A type whose `Val` derefs to its parts. Scalars do not, so that a literal's type can be inferred
@@ -83,7 +83,7 @@ macro_rules! scalars {
     ($($rust:ty: $shape:ident $(($scalar:ident))?, $bits:expr;)*) => {$(
         impl Data for $rust {
             type Parts = Stamped<Node>;
-            const SHAPE: Shape = Shape::$shape$((Scalar::$scalar))?;
+            const SHAPE: TypeShape = TypeShape::$shape$((Scalar::$scalar))?;
 
             fn split(node: Node) -> Stamped<Node> {
                 Stamped::new(node)
@@ -113,7 +113,7 @@ scalars! {
 
 impl<T: Data, const N: usize> Data for [T; N] {
     type Parts = Slice<T>;
-    const SHAPE: Shape = Shape::Array(&T::SHAPE, N as u32);
+    const SHAPE: TypeShape = TypeShape::Array(&T::SHAPE, N as u32);
 
     fn split(node: Node) -> Slice<T> {
         Slice::from_node(node)
@@ -148,6 +148,7 @@ impl<T: Data, const N: usize> Data for [T; N] {
 }
 
 /// The fields of a struct's node.
+#[inline(never)]
 pub fn fields<const N: usize>(node: Node) -> [Node; N] {
     let parts = trace::with(|trace| trace.parts(node));
     parts.try_into().expect("a node has the shape of its type")
@@ -159,6 +160,7 @@ pub(crate) fn parts(node: Node) -> Vec<Node> {
 }
 
 /// The node of a struct.
+#[inline(never)]
 pub fn record(fields: &[Node]) -> Node {
     trace::with(|trace| trace.list(fields.to_vec()))
 }
@@ -169,7 +171,7 @@ macro_rules! tuples {
 
         impl<$($type: Data),*> Data for ($($type,)*) {
             type Parts = ($(Val<$type>,)*);
-            const SHAPE: Shape = Shape::Struct(&[$($type::SHAPE),*]);
+            const SHAPE: TypeShape = TypeShape::Struct(&[$($type::SHAPE),*]);
 
             fn split(node: Node) -> Self::Parts {
                 let fields: [Node; [$($field),*].len()] = fields(node);
@@ -202,7 +204,7 @@ tuples! {
 
 impl<T: Data> Data for Complex<T> {
     type Parts = Complex<Val<T>>;
-    const SHAPE: Shape = Shape::Struct(&[T::SHAPE, T::SHAPE]);
+    const SHAPE: TypeShape = TypeShape::Struct(&[T::SHAPE, T::SHAPE]);
 
     fn split(node: Node) -> Self::Parts {
         let [re, im] = fields(node).map(Val::from_node);

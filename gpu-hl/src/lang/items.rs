@@ -17,16 +17,15 @@ impl<T: Data> Items<T> {
     /// The `len` items that `item` gives for each index in turn.
     #[track_caller]
     pub fn from_fn(len: Val<usize>, mut item: impl FnMut(Val<usize>) -> Val<T>) -> Self {
-        let len = len.node();
-        let len = trace::here(|trace| trace.require_count(len, "the number of items"));
-        Self::of((0..len as usize).map(|i| item(i.into()).get()))
+        Self::from_node(list_from_fn(len, &mut |index| item(index).node()))
     }
 
     /// New variables that start as these, which is what `let mut` makes.
     #[track_caller]
+    #[inline(never)]
     pub fn variable(self, name: &str) -> Self {
         Self::from_node(trace::here(|trace| {
-            trace.declare_items(self.node(), T::SHAPE, name)
+            trace.declare_items(self.node(), T::SHAPE.resolved(), name)
         }))
     }
 
@@ -47,6 +46,15 @@ impl<T: Data> Items<T> {
     pub(crate) fn from_node(node: Node) -> Self {
         Self(Slice::from_node(node))
     }
+}
+
+/// It is not generic, so that it is compiled once.
+#[track_caller]
+fn list_from_fn(len: Val<usize>, item: &mut dyn FnMut(Val<usize>) -> Node) -> Node {
+    let len = len.node();
+    let len = trace::here(|trace| trace.require_count(len, "the number of items"));
+    let items = (0..len as usize).map(|index| item(index.into()).now());
+    super::data::record(&Vec::from_iter(items))
 }
 
 impl<T> Clone for Items<T> {

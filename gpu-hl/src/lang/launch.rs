@@ -8,9 +8,9 @@ use std::marker::PhantomData;
 use smallvec::SmallVec;
 
 use super::expansion::Identity;
-use super::late::{Code, Key, Late};
+use super::fragment::{Code, Fragment, LaunchKey};
 use super::{Data, Storable, Texel};
-use crate::ir::{Kernel, Scalar, with_deep_stack};
+use crate::ir::{Constant, Kernel, Scalar, with_deep_stack};
 use crate::runtime::launchable::{Sealed, Setting, Usual};
 use crate::{
     Arg, AsView, AsViewMut, CompiledKernel, Device, Error, Image, LaunchConfig, Launchable, Result,
@@ -92,8 +92,15 @@ impl<'a> Passed<'a> {
     pub fn of<P>(arguments: impl Arguments<'a, P>) -> Result<Self> {
         let mut passed = Self::default();
         arguments.pass(&mut passed);
-        passed.codes.iter().try_for_each(Code::check)?;
-        passed.error.take().map_or(Ok(passed), Err)
+        passed.check()?;
+        Ok(passed)
+    }
+
+    /// Fails if an argument was put together wrongly.
+    #[inline(never)]
+    fn check(&mut self) -> Result<()> {
+        self.codes.iter().try_for_each(Code::check)?;
+        self.error.take().map_or(Ok(()), Err)
     }
 
     /// Launches the kernel that `identity` and these arguments' code stand for, which the device
@@ -105,7 +112,18 @@ impl<'a> Passed<'a> {
         identity: impl Hash,
         build: &dyn Fn() -> Result<Kernel>,
     ) -> Result<()> {
-        let mut key = Key::<128>::of((identity, self.codes.len()));
+        self.launch_by_key(stream, config, &mut LaunchKey::of(identity), build)
+    }
+
+    #[inline(never)]
+    fn launch_by_key(
+        &self,
+        stream: &Stream,
+        config: LaunchConfig,
+        key: &mut LaunchKey<128>,
+        build: &dyn Fn() -> Result<Kernel>,
+    ) -> Result<()> {
+        key.0.push(self.codes.len() as u64);
         self.codes.iter().for_each(|code| key.add_code(code));
         stream
             .device()
@@ -134,16 +152,17 @@ impl<'a> Passed<'a> {
         })
     }
 
-    pub(crate) fn late(&mut self, late: &Late<'a>) {
-        self.args.extend(late.args.iter().map(Arg::again));
-        self.codes.push(late.code.clone());
+    #[inline(never)]
+    pub(crate) fn fragment(&mut self, fragment: &Fragment<'a>) {
+        self.args.extend(fragment.args.iter().map(Arg::again));
+        self.codes.push(fragment.code.clone());
     }
 
-    /// Passes what [`Late::zip`] would give, without gathering the arguments twice.
+    /// Passes what [`Fragment::zip`] would give, without gathering the arguments twice.
     pub(crate) fn zipped<A: 'static, B: 'static, H: 'static>(
         &mut self,
-        first: Late<'a>,
-        second: Late<'a>,
+        first: Fragment<'a>,
+        second: Fragment<'a>,
         join: impl Fn(A, B) -> H + Send + Sync + 'static,
     ) {
         self.args.extend(first.args);
@@ -152,16 +171,19 @@ impl<'a> Passed<'a> {
     }
 
     pub(crate) fn value(&mut self, value: &impl Data) {
-        value.scalars(&mut |constant| {
-            self.args.push(
-                if constant.scalar() == Scalar::Bool {
-                    constant.cast(Scalar::U8)
-                } else {
-                    constant
-                }
-                .into(),
-            );
-        });
+        value.scalars(&mut |scalar| self.scalar(scalar));
+    }
+
+    #[inline(never)]
+    pub(crate) fn scalar(&mut self, scalar: Constant) {
+        // No driver takes a `bool`.
+        let is_bool = scalar.scalar() == Scalar::Bool;
+        let passed = if is_bool {
+            scalar.cast(Scalar::U8)
+        } else {
+            scalar
+        };
+        self.args.push(passed.into());
     }
 }
 

@@ -28,12 +28,13 @@
 mod assemble;
 mod atomic;
 mod data;
+pub(crate) mod dynamic;
 #[doc(hidden)]
 pub mod expansion;
+pub(crate) mod fragment;
 mod group;
 mod image;
 mod items;
-pub(crate) mod late;
 mod launch;
 mod math;
 mod nd_slice;
@@ -167,6 +168,7 @@ pub use items::Items;
 pub use launch::{Argument, Arguments, Signature, TypedKernel};
 pub(crate) use math::is_integer;
 pub use nd_slice::NdSlice;
+pub(crate) use number::Format;
 pub(crate) use number::sealed::Sealed as NumberSealed;
 pub use number::{Arithmetic, Bits, Float, Integer, Real};
 pub use operator::{Capture, Op};

@@ -123,7 +123,7 @@ impl<T: Data, const N: usize> NdSlice<T, N> {
         // SAFETY: where each index is below its limit, the extents fit the items, and so the
         // position is below their number.
         let item = trace::here(|trace| unsafe {
-            trace.item_on_axes(self.items.node(), T::SHAPE, position, &checks)
+            trace.item_on_axes(self.items.node(), T::SHAPE.resolved(), position, &checks)
         });
         Val::from_node(item)
     }

@@ -3,7 +3,7 @@
 use half::{bf16, f16};
 use num_complex::Complex;
 
-use super::trace::{self, Node, Shape, Trace};
+use super::trace::{self, Node, Trace, TypeShape};
 use super::{Data, Storable, Val};
 use crate::ir::{BinaryOp, Constant, Scalar, UnaryOp};
 
@@ -24,9 +24,7 @@ pub trait Arithmetic: Data + sealed::Sealed {
     /// The same, with `f32` for 16-bit floats.
     #[doc(hidden)]
     type SumTerm: Arithmetic;
-    /// What its sums are accumulated in.
-    #[doc(hidden)]
-    type SumTotal: Storable;
+
     #[doc(hidden)]
     #[track_caller]
     fn apply(op: BinaryOp, x: Val<Self>, y: Val<Self>) -> Val<Self>;
@@ -37,7 +35,6 @@ pub trait Arithmetic: Data + sealed::Sealed {
 /// A type that `as` converts from and `==` compares: a [`Real`] or `bool`.
 #[diagnostic::on_unimplemented(message = "`{Self}` is neither a number nor a `bool`")]
 pub trait Primitive: Data + sealed::Sealed {
-    const FORMAT: Format;
     fn from_constant(constant: Constant) -> Self;
 }
 
@@ -79,8 +76,8 @@ pub trait Float: Real + Storable {
 }
 
 /// How a number is held.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Format {
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Format {
     /// As what it is computed in.
     Plain(Scalar),
     /// As the bits of an `f16`.
@@ -90,6 +87,29 @@ pub enum Format {
 }
 
 impl Format {
+    pub(crate) fn of<T: Primitive>() -> Self {
+        Self::of_shape(T::SHAPE)
+    }
+
+    /// That of a number, or of the components of a complex number or a vector, which are all alike.
+    pub(crate) fn of_shape(shape: TypeShape) -> Self {
+        match shape {
+            TypeShape::Scalar(scalar) => Self::Plain(scalar),
+            TypeShape::F16 => Self::F16,
+            TypeShape::BF16 => Self::BF16,
+            TypeShape::Array(item, _) => Self::of_shape(*item),
+            TypeShape::Struct(fields) => Self::of_shape(fields[0]),
+            TypeShape::Variable(_) => Self::of_shape(shape.resolved()),
+            TypeShape::Selector(_) | TypeShape::Tag(_) => {
+                unreachable!("a reference or an enum is no number")
+            }
+        }
+    }
+
+    pub(crate) fn is_integer(self) -> bool {
+        matches!(self, Self::Plain(scalar) if scalar.is_integer())
+    }
+
     /// `x` as the scalar that it is computed in.
     pub(super) fn widen(self, trace: &mut Trace, x: Node) -> Node {
         match self {
@@ -117,6 +137,7 @@ impl Format {
     }
 
     #[track_caller]
+    #[inline(never)]
     pub(super) fn binary(self, op: BinaryOp, x: Node, y: Node) -> Node {
         let compute = |trace: &mut Trace| {
             let x = self.widen(trace, x);
@@ -135,6 +156,7 @@ impl Format {
         }
     }
 
+    #[inline(never)]
     pub(super) fn unary(self, op: UnaryOp, x: Node) -> Node {
         trace::with(|trace| {
             let x = self.widen(trace, x);
@@ -143,7 +165,8 @@ impl Format {
         })
     }
 
-    fn cast(self, x: Node, to: Self) -> Node {
+    #[inline(never)]
+    pub(crate) fn cast(self, x: Node, to: Self) -> Node {
         trace::with(|trace| match self == to {
             true => trace.read(x),
             false => {
@@ -155,21 +178,22 @@ impl Format {
 }
 
 /// What `node` holds, with each 16-bit float as an `f32`, and each reference as what it refers to.
-pub(super) fn widened(trace: &mut Trace, node: Node, shape: Shape) -> Node {
+pub(super) fn widened(trace: &mut Trace, node: Node, shape: TypeShape) -> Node {
     let node = trace.read(node);
     match shape {
-        Shape::Struct(&[Shape::Selector(Some(&target)), ..]) => {
+        TypeShape::Struct(&[TypeShape::Selector(Some(&target)), ..]) => {
             let place = trace.referred(node, target);
             widened(trace, place, target)
         }
-        Shape::Selector(_) => {
+        TypeShape::Selector(_) => {
             trace.refuse("a slice cannot be printed whole; print its items");
             node
         }
-        Shape::Scalar(_) | Shape::Tag(_) => node,
-        Shape::F16 => Format::F16.widen(trace, node),
-        Shape::BF16 => Format::BF16.widen(trace, node),
-        Shape::Array(..) | Shape::Struct(_) => {
+        TypeShape::Variable(_) => widened(trace, node, shape.resolved()),
+        TypeShape::Scalar(_) | TypeShape::Tag(_) => node,
+        TypeShape::F16 => Format::F16.widen(trace, node),
+        TypeShape::BF16 => Format::BF16.widen(trace, node),
+        TypeShape::Array(..) | TypeShape::Struct(_) => {
             let parts = trace.parts(node).into_iter().enumerate();
             let parts = parts
                 .map(|(i, part)| widened(trace, part, shape.part(i)))
@@ -180,11 +204,9 @@ pub(super) fn widened(trace: &mut Trace, node: Node, shape: Shape) -> Node {
 }
 
 macro_rules! reals {
-    ($rust:ty, $term:ty, $total:ty, $format:expr, $from_bits:expr, $zeros:expr, $one:expr, $least:expr, $greatest:expr) => {
+    ($rust:ty, $term:ty, $from_bits:expr, $zeros:expr, $one:expr, $least:expr, $greatest:expr) => {
         impl sealed::Sealed for $rust {}
         impl Primitive for $rust {
-            const FORMAT: Format = $format;
-
             fn from_constant(constant: Constant) -> Self {
                 $from_bits(constant.bits() as _)
             }
@@ -194,7 +216,6 @@ macro_rules! reals {
             const EMPTY_SUM: Self = $zeros[1];
             const ONE: Self = $one;
             type SumTerm = $term;
-            type SumTotal = $total;
 
             fn apply(op: BinaryOp, x: Val<Self>, y: Val<Self>) -> Val<Self> {
                 x.binary(op, y)
@@ -213,8 +234,8 @@ macro_rules! reals {
 }
 
 macro_rules! integers {
-    ($($rust:ty: $scalar:ident, $signed:ty, $unsigned:ty, $total:ty;)*) => {$(
-        reals!($rust, $rust, $total, Format::Plain(Scalar::$scalar), std::convert::identity, [0; 2], 1, Self::MIN, Self::MAX);
+    ($($rust:ty: $scalar:ident, $signed:ty, $unsigned:ty;)*) => {$(
+        reals!($rust, $rust, std::convert::identity, [0; 2], 1, Self::MIN, Self::MAX);
         impl Bits for $rust {}
         impl Integer for $rust {
             const BITS: u32 = Scalar::$scalar.bits();
@@ -224,21 +245,21 @@ macro_rules! integers {
     )*};
 }
 integers! {
-    i8: I8, i8, u8, i64;
-    u8: U8, i8, u8, i64;
-    i16: I16, i16, u16, i64;
-    u16: U16, i16, u16, i64;
-    i32: I32, i32, u32, i64;
-    u32: U32, i32, u32, i64;
-    i64: I64, i64, u64, [u64; 2];
-    u64: U64, i64, u64, [u64; 2];
-    isize: I64, isize, usize, [u64; 2];
-    usize: U64, isize, usize, [u64; 2];
+    i8: I8, i8, u8;
+    u8: U8, i8, u8;
+    i16: I16, i16, u16;
+    u16: U16, i16, u16;
+    i32: I32, i32, u32;
+    u32: U32, i32, u32;
+    i64: I64, i64, u64;
+    u64: U64, i64, u64;
+    isize: I64, isize, usize;
+    usize: U64, isize, usize;
 }
 
 macro_rules! floats {
-    ($($rust:ty: $bits:ty, $wide:ty, $format:expr, $zeros:expr, $one:expr;)*) => {$(
-        reals!($rust, $wide, $wide, $format, Self::from_bits, $zeros, $one, Self::NEG_INFINITY, Self::INFINITY);
+    ($($rust:ty: $bits:ty, $wide:ty, $zeros:expr, $one:expr;)*) => {$(
+        reals!($rust, $wide, Self::from_bits, $zeros, $one, Self::NEG_INFINITY, Self::INFINITY);
         impl Float for $rust {
             type Bits = $bits;
             type Wide = $wide;
@@ -246,17 +267,15 @@ macro_rules! floats {
     )*};
 }
 floats! {
-    f16: u16, f32, Format::F16, [f16::ZERO, f16::NEG_ZERO], f16::ONE;
-    bf16: u16, f32, Format::BF16, [bf16::ZERO, bf16::NEG_ZERO], bf16::ONE;
-    f32: u32, f32, Format::Plain(Scalar::F32), [0.0, -0.0], 1.0;
-    f64: u64, f64, Format::Plain(Scalar::F64), [0.0, -0.0], 1.0;
+    f16: u16, f32, [f16::ZERO, f16::NEG_ZERO], f16::ONE;
+    bf16: u16, f32, [bf16::ZERO, bf16::NEG_ZERO], bf16::ONE;
+    f32: u32, f32, [0.0, -0.0], 1.0;
+    f64: u64, f64, [0.0, -0.0], 1.0;
 }
 
 impl sealed::Sealed for bool {}
 impl Bits for bool {}
 impl Primitive for bool {
-    const FORMAT: Format = Format::Plain(Scalar::Bool);
-
     fn from_constant(constant: Constant) -> Self {
         constant.bits() != 0
     }
@@ -275,7 +294,6 @@ impl<T: Float> Arithmetic for Complex<T> {
         im: T::ZERO,
     };
     type SumTerm = Complex<T::Wide>;
-    type SumTotal = [T::SumTotal; 2];
 
     fn apply(op: BinaryOp, x: Val<Self>, y: Val<Self>) -> Val<Self> {
         let (re, im) = match op {
@@ -302,21 +320,25 @@ impl<T: Float> Arithmetic for Complex<T> {
 
 impl<T: Primitive> Val<T> {
     /// Its value, if that is known while the kernel is built.
+    #[inline(never)]
     pub fn known(self) -> Option<T> {
         self.get().node().constant().map(T::from_constant)
     }
 
     /// What `as` does: integers wrap, and a float saturates, with NaN giving 0.
+    #[inline(never)]
     pub fn cast<U: Real>(self) -> Val<U> {
-        Val::from_node(T::FORMAT.cast(self.node(), U::FORMAT))
+        Val::from_node(Format::of::<T>().cast(self.node(), Format::of::<U>()))
     }
 
+    #[inline(never)]
     pub(super) fn unary(self, op: UnaryOp) -> Self {
-        Self::from_node(T::FORMAT.unary(op, self.node()))
+        Self::from_node(Format::of::<T>().unary(op, self.node()))
     }
 
     #[track_caller]
+    #[inline(never)]
     pub(super) fn binary<U: Primitive>(self, op: BinaryOp, other: Self) -> Val<U> {
-        Val::from_node(T::FORMAT.binary(op, self.node(), other.node()))
+        Val::from_node(Format::of::<T>().binary(op, self.node(), other.node()))
     }
 }

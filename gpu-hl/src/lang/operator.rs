@@ -2,13 +2,15 @@
 
 use std::any::TypeId;
 use std::fmt;
+use std::hash::Hash;
 use std::marker::PhantomData;
 use std::rc::Rc;
 
-use super::late::{Code, Late};
+use super::dynamic::Types;
+use super::fragment::{Code, Fragment};
 use super::launch::{Argument, Passed};
-use super::trace::{self, Node, Shape};
-use super::{Data, Parameter, Storable, Texel, Val};
+use super::trace::{self, Node, TypeShape};
+use super::{Data, Format, Parameter, Storable, Texel, Val};
 use crate::ir::{Builder, Value};
 use crate::{Arg, Array, AsView, Buffer, Image, Texture, View};
 
@@ -59,7 +61,7 @@ use crate::{Arg, Array, AsView, Buffer, Image, Texture, View};
 /// ```
 pub struct Op<'a, In, Out> {
     /// Its handle is a [`Function`], and its arguments are only read.
-    pub(crate) late: Late<'a>,
+    pub(crate) fragment: Fragment<'a>,
     types: PhantomData<fn(In) -> Out>,
 }
 
@@ -81,7 +83,11 @@ impl<'a, In: Data, Out: Data> Op<'a, In, Out> {
         body: F,
     ) -> Self
     where
-        F: Fn(C::Handles, Val<In>) -> Val<Out> + Copy + Send + Sync + 'static,
+        F: Fn(<C::Parameters as Parameters>::Handles, Val<In>) -> Val<Out>
+            + Copy
+            + Send
+            + Sync
+            + 'static,
     {
         const {
             assert!(
@@ -91,34 +97,58 @@ impl<'a, In: Data, Out: Data> Op<'a, In, Out> {
         };
         let mut passed = Passed::default();
         captures.pass(&mut passed);
-        let declare: fn(&[&str]) -> C::Handles = C::declare;
-        let code = match passed.args.iter().any(Arg::is_column_major) {
-            true => Code::mistaken(COLUMN_MAJOR),
-            false => Code::new(
-                TypeId::of::<(F, C::Parameters)>(),
-                erase(declare, names, body),
-            ),
-        };
+        let declare = declarer::<C::Parameters, In, Out>(body);
+        let id = TypeId::of::<(F, C::Parameters)>();
         Self {
-            late: Late {
-                code,
-                args: passed.args.into_vec(),
-            },
+            fragment: closure_fragment(id, names, declare, passed),
             types,
         }
     }
 
-    /// `late` has a [`Function`] from `In` to `Out` for its handle, and only reads its arguments.
-    pub(crate) fn from_late(late: Late<'a>) -> Self {
+    /// `fragment` has a [`Function`] from `In` to `Out` for its handle, and only reads its
+    /// arguments.
+    pub(crate) fn from_fragment(fragment: Fragment<'a>) -> Self {
         Self {
-            late,
+            fragment,
             types: PhantomData,
         }
     }
 
+    /// The operator that does `function` to nodes. That captures nothing but what `identity` tells.
+    pub(crate) fn of_nodes(
+        identity: impl Hash,
+        function: impl Fn(Node) -> Node + Copy + Send + Sync + 'static,
+    ) -> Self {
+        let code = Code::new(identity, move |_| -> Function { Rc::new(function) });
+        Self::from_fragment(Fragment::without_arguments(code))
+    }
+
+    /// What `as` does to a number of the format `from`.
+    pub(crate) fn conversion(from: Format, to: Format) -> Self {
+        Self::of_nodes((from, to), move |number| from.cast(number, to))
+    }
+
+    /// The same operator, with type variables in place of types that they stand for, or the
+    /// reverse.
+    pub(crate) fn retyped<A: Data, B: Data>(self) -> Op<'a, A, B> {
+        Op::from_fragment(self.fragment)
+    }
+
+    /// The same operator, within which the type variables stand for `types`.
+    ///
+    /// One that only passes their values on does not need it.
+    pub(crate) fn with_types(self, types: Types) -> Self {
+        Self::from_fragment(self.fragment.with_types(types))
+    }
+
+    /// What `next` makes of this operator's result.
+    pub(crate) fn then<U: Data>(self, next: Op<'a, Out, U>) -> Op<'a, In, U> {
+        Op::from_fragment(self.fragment.zip(next.fragment, composed))
+    }
+
     /// Whether a graph may hold a buffer that it captures.
     pub(crate) fn is_in_a_graph(&self) -> bool {
-        self.late.args.iter().any(Arg::is_in_a_graph)
+        self.fragment.args.iter().any(Arg::is_in_a_graph)
     }
 
     /// The operator `outer`, which captures nothing and is given this one to call.
@@ -127,29 +157,60 @@ impl<'a, In: Data, Out: Data> Op<'a, In, Out> {
         outer: impl Fn(&dyn Fn(Val<In>) -> Val<Out>, Val<A>) -> Val<B> + Copy + Send + Sync + 'static,
     ) -> Op<'a, A, B> {
         debug_assert_eq!(size_of_val(&outer), 0);
-        Op::from_late(self.late.map((), move |inner: Function| -> Function {
-            let inner = move |input: Val<In>| Val::from_node(inner(input.get().node()));
+        Op::from_fragment(self.fragment.map((), move |inner: Function| -> Function {
+            let inner = move |input: Val<In>| Val::from_node(call(&inner, input.node()));
             Rc::new(move |input| outer(&inner, Val::from_node(input)).node())
         }))
     }
 }
 
-fn erase<H: Copy + 'static, In: Data, Out: Data>(
-    declare: fn(&[&str]) -> H,
-    names: &'static [&'static str],
-    body: impl Fn(H, Val<In>) -> Val<Out> + Copy + Send + Sync + 'static,
-) -> impl Fn(&str) -> Function + Send + Sync + 'static {
-    move |_| {
-        let handles = declare(names);
+/// Declares an operator's captures under their names, and gives the operator.
+type Declarer = Box<dyn Fn(&[&str]) -> Function + Send + Sync>;
+
+/// This is all of an `op!` that a user's crate compiles, besides its body.
+fn declarer<P: Parameters, In: Data, Out: Data>(
+    body: impl Fn(P::Handles, Val<In>) -> Val<Out> + Copy + Send + Sync + 'static,
+) -> Declarer {
+    Box::new(move |names| {
+        let handles = P::declare(names);
         Rc::new(move |input| body(handles, Val::from_node(input)).node())
+    })
+}
+
+/// The fragment of the closure that has the type `id`, and has captured what is `passed`.
+fn closure_fragment<'a>(
+    id: TypeId,
+    names: &'static [&'static str],
+    declare: Declarer,
+    passed: Passed<'a>,
+) -> Fragment<'a> {
+    let code = match passed.args.iter().any(Arg::is_column_major) {
+        true => Code::mistaken(COLUMN_MAJOR),
+        false => Code::new(id, move |_| declare(names)),
+    };
+    Fragment {
+        code,
+        args: passed.args.into_vec(),
     }
+}
+
+/// Calls an operator with what `input` holds now. The result is a value too, and no place.
+pub(crate) fn call(function: &Function, input: Node) -> Node {
+    // The caller's type variables mean nothing to the operator, which binds its own.
+    let _binding = Types::NONE.bind();
+    let result = function(trace::with(|trace| trace.read(input)));
+    trace::with(|trace| trace.read(result))
+}
+
+fn composed(first: Function, second: Function) -> Function {
+    Rc::new(move |input| call(&second, call(&first, input)))
 }
 
 /// Lets `body` write IR itself, from all the scalars of `inputs` to those of a value of the shape
 /// `result`.
 pub(crate) fn emit(
     inputs: &[Node],
-    result: Shape,
+    result: TypeShape,
     body: impl FnOnce(&mut Builder, Vec<Value>) -> Vec<Value>,
 ) -> Node {
     trace::with(|trace| {
@@ -167,13 +228,13 @@ pub fn operator<In: Data, Out: Data>(
     code: &Code,
 ) -> impl Fn(Val<In>) -> Val<Out> + Clone + use<In, Out> {
     let function: Function = code.declare("");
-    move |input| Val::from_node(function(input.get().node()))
+    move |input| Val::from_node(call(&function, input.node()))
 }
 
 impl<In, Out> Clone for Op<'_, In, Out> {
     fn clone(&self) -> Self {
         Self {
-            late: self.late.again(),
+            fragment: self.fragment.again(),
             types: PhantomData,
         }
     }
@@ -182,14 +243,14 @@ impl<In, Out> Clone for Op<'_, In, Out> {
 #[diagnostic::do_not_recommend]
 impl<'a, In: Data, Out: Data> Argument<'a, Op<'static, In, Out>> for &Op<'a, In, Out> {
     fn pass(self, passed: &mut Passed<'a>) {
-        passed.late(&self.late);
+        passed.fragment(&self.fragment);
     }
 }
 
 #[diagnostic::do_not_recommend]
 impl<'a, In: Data, Out: Data> Argument<'a, Op<'static, In, Out>> for Op<'a, In, Out> {
     fn pass(self, passed: &mut Passed<'a>) {
-        passed.late(&self.late);
+        passed.fragment(&self.fragment);
     }
 }
 
@@ -240,32 +301,42 @@ captures! {
 
 /// All that an operator captures, as nested pairs.
 pub trait Captures<'a> {
-    type Parameters: 'static;
-    type Handles: Copy + 'static;
+    type Parameters: Parameters;
     fn pass(self, passed: &mut Passed<'a>);
-    fn declare(names: &[&str]) -> Self::Handles;
 }
 
 impl Captures<'_> for () {
     type Parameters = ();
-    type Handles = ();
 
     fn pass(self, _: &mut Passed<'_>) {}
-
-    fn declare(_: &[&str]) {}
 }
 
 impl<'a, C: Capture<'a>, Rest: Captures<'a>> Captures<'a> for (C, Rest) {
     type Parameters = (C::Parameter, Rest::Parameters);
-    type Handles = (<C::Parameter as Parameter>::Handle, Rest::Handles);
 
     fn pass(self, passed: &mut Passed<'a>) {
         self.0.capture(passed);
         self.1.pass(passed);
     }
+}
+
+/// The parameters that an operator's captures become, as nested pairs.
+pub trait Parameters: 'static {
+    type Handles: Copy + 'static;
+    fn declare(names: &[&str]) -> Self::Handles;
+}
+
+impl Parameters for () {
+    type Handles = ();
+
+    fn declare(_: &[&str]) {}
+}
+
+impl<P: Parameter<Handle: Copy> + 'static, Rest: Parameters> Parameters for (P, Rest) {
+    type Handles = (P::Handle, Rest::Handles);
 
     fn declare(names: &[&str]) -> Self::Handles {
-        (C::Parameter::declare(names[0]), Rest::declare(&names[1..]))
+        (P::declare(names[0]), Rest::declare(&names[1..]))
     }
 }
 

@@ -5,7 +5,7 @@ use super::expansion::{
     Any, Bits, Fails, Missing, Tried, assert, eq, replace, scalars_or_zeros, tuple,
 };
 use super::number::Primitive;
-use super::trace::{Node, Shape};
+use super::trace::{Node, TypeShape};
 use super::{Data, Reference, Val, code, select};
 use crate::ir::Constant;
 
@@ -32,7 +32,7 @@ impl<T: Data> Composite for Option<T> {}
 
 impl<T: Data> Data for Option<T> {
     type Parts = OptionOnDevice<T>;
-    const SHAPE: Shape = Shape::Struct(&[bool::SHAPE, T::SHAPE]);
+    const SHAPE: TypeShape = TypeShape::Struct(&[bool::SHAPE, T::SHAPE]);
 
     fn split(node: Node) -> Self::Parts {
         let [is_some, value] = fields(node);

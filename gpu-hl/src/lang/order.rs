@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use super::data::Composite;
 use super::expansion::{Bits, eq, ge, gt, le, lt, ne};
-use super::trace::{Node, Shape};
+use super::trace::{Node, TypeShape};
 use super::{AsValue, Data, Float, Integer, Real, Val, code, select};
 use crate::ir::Constant;
 
@@ -32,7 +32,7 @@ impl Composite for Ordering {}
 
 impl Data for Ordering {
     type Parts = OrderingOnDevice;
-    const SHAPE: Shape = i32::SHAPE;
+    const SHAPE: TypeShape = i32::SHAPE;
 
     fn split(node: Node) -> OrderingOnDevice {
         OrderingOnDevice(Val::from_node(node))

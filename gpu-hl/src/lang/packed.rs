@@ -6,7 +6,7 @@ use bytemuck::{Pod, Zeroable};
 
 use super::data::{Composite, fields, record};
 use super::expansion::{Bits, Callee, all, assert, eq, lt, ops, some};
-use super::trace::{self, Node, Shape};
+use super::trace::{self, Node, TypeShape};
 use super::val::reinterpret;
 use super::{Data, Storable, Val, select};
 use crate::Element;
@@ -105,7 +105,7 @@ impl<T: Packable> Packed<T> {
             let mut word = [0; 8];
             word[..size].copy_from_slice(bytes.split_off(..size)?);
             let bits = u64::from_le_bytes(word);
-            if matches!(leaf, Shape::Tag(variants) if bits >= variants.into()) {
+            if matches!(leaf, TypeShape::Tag(variants) if bits >= variants.into()) {
                 return None;
             }
             scalars.push(bits);
@@ -126,10 +126,10 @@ impl<T: Packable> Packed<T> {
 }
 
 /// The shapes of the scalars of `shape`, in order.
-fn leaves(shape: Shape) -> Vec<Shape> {
+fn leaves(shape: TypeShape) -> Vec<TypeShape> {
     match shape {
-        Shape::Array(item, len) => leaves(*item).repeat(len as usize),
-        Shape::Struct(fields) => fields.iter().flat_map(|&field| leaves(field)).collect(),
+        TypeShape::Array(item, len) => leaves(*item).repeat(len as usize),
+        TypeShape::Struct(fields) => fields.iter().flat_map(|&field| leaves(field)).collect(),
         scalar => vec![scalar],
     }
 }
@@ -171,7 +171,7 @@ impl<T: Packable> Composite for Packed<T> {}
 
 impl<T: Packable> Data for Packed<T> {
     type Parts = PackedOnDevice<T>;
-    const SHAPE: Shape = Shape::Struct(&[T::Words::SHAPE]);
+    const SHAPE: TypeShape = TypeShape::Struct(&[T::Words::SHAPE]);
 
     fn split(node: Node) -> Self::Parts {
         let [words] = fields(node);
@@ -219,7 +219,7 @@ impl<T: Packable> Val<Packed<T>> {
             .into_iter()
             .zip(scalars)
             .filter_map(|(shape, scalar)| match shape {
-                Shape::Tag(variants) => Some(lt(Val::from_node(scalar), variants.into())),
+                TypeShape::Tag(variants) => Some(lt(Val::from_node(scalar), variants.into())),
                 _ => None,
             });
         (Val::from_node(value), all(checks))

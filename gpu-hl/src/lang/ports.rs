@@ -1,48 +1,65 @@
 //! A kernel's side of [lazy inputs and outputs](crate::lazy).
+//!
+//! A *port* is the code that reads or writes items. Ports pass items as nodes, which have no Rust
+//! type, so the code that joins them is compiled once for all types.
 
 use std::fmt;
+use std::marker::PhantomData;
 use std::rc::Rc;
 
-use super::late::Code;
-use super::{CacheHint, Data, Integer, Items, Slice, Val};
+use super::dynamic::Types;
+use super::fragment::Code;
+use super::trace::{self, Node};
+use super::{CacheHint, Data, Integer, Items, Slice, Val, packed_size};
 
 /// The `len` items from `index * len`, and how to get at them.
 #[derive(Clone, Copy)]
 pub(crate) struct Request {
     pub index: Val<usize>,
-    pub len: Val<usize>,
-    pub manner: Manner,
+    pub len: usize,
+    manner: Manner,
 }
 
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Manner {
+struct Manner {
     hint: CacheHint,
     unchecked: bool,
 }
 
 impl Request {
-    pub(crate) fn one(index: Val<usize>) -> Self {
+    /// For the item at `position`, with checks.
+    pub(crate) fn one(position: Val<usize>) -> Self {
         Self {
-            index,
-            len: 1.into(),
+            index: position,
+            len: 1,
             manner: Manner::default(),
         }
     }
 
+    /// For the item at `position`, in the same manner as this.
+    pub(crate) fn only(self, position: Val<usize>) -> Self {
+        Self {
+            index: position,
+            len: 1,
+            ..self
+        }
+    }
+
     /// The position of each item.
-    pub(crate) fn positions(self) -> Items<usize> {
-        Items::from_fn(self.len, |i| self.index * self.len + i)
+    pub(crate) fn positions(self) -> Vec<Val<usize>> {
+        let position = |i: usize| self.index * Val::from(self.len) + Val::from(i);
+        (0..self.len).map(position).collect()
     }
 
     /// That part of a buffer, which has at least the items of the input or output.
-    pub(crate) fn of<T: Data>(self, buffer: Slice<T>) -> Slice<T> {
-        let buffer = if self.manner.unchecked {
+    pub(crate) fn of<T: Data>(self, mut buffer: Slice<T>) -> Slice<T> {
+        if self.manner.unchecked {
             // SAFETY: whoever called `unchecked` has promised that the items are within the length.
-            unsafe { buffer.unchecked() }
-        } else {
-            buffer
-        };
-        buffer.hint(self.manner.hint).chunk(self.index, self.len)
+            buffer = unsafe { buffer.unchecked() };
+        }
+        buffer
+            .hint(self.manner.hint)
+            .chunk(self.index, self.len.into())
     }
 }
 
@@ -51,6 +68,41 @@ pub(crate) struct Port<F: ?Sized> {
     pub access: Rc<F>,
     /// The size of the narrowest element among its buffers.
     pub bytes: Option<usize>,
+}
+
+pub(crate) type ReadPort = Port<dyn Fn(Request) -> Vec<Node>>;
+pub(crate) type WritePort = Port<dyn Fn(Request, &[Node])>;
+
+impl ReadPort {
+    /// `read` gives values, and no places.
+    pub(crate) fn new(bytes: Option<usize>, read: impl Fn(Request) -> Vec<Node> + 'static) -> Self {
+        Self {
+            access: Rc::new(read),
+            bytes,
+        }
+    }
+
+    pub(crate) fn read(&self, request: Request) -> Vec<Node> {
+        // The caller's type variables mean nothing to the port, which binds its own.
+        let _binding = Types::NONE.bind();
+        (self.access)(request)
+    }
+}
+
+impl WritePort {
+    pub(crate) fn new(bytes: Option<usize>, write: impl Fn(Request, &[Node]) + 'static) -> Self {
+        Self {
+            access: Rc::new(write),
+            bytes,
+        }
+    }
+
+    /// `items` are values, and no places.
+    pub(crate) fn write(&self, request: Request, items: &[Node]) {
+        // The caller's type variables mean nothing to the port, which binds its own.
+        let _binding = Types::NONE.bind();
+        (self.access)(request, items);
+    }
 }
 
 impl<F: ?Sized> Clone for Port<F> {
@@ -62,24 +114,22 @@ impl<F: ?Sized> Clone for Port<F> {
     }
 }
 
-pub(crate) type Source<T> = Port<dyn Fn(Request) -> Items<T>>;
-pub(crate) type Drain<T> = Port<dyn Fn(Request, Slice<T>)>;
-
 macro_rules! ports {
     ($($(#[$doc:meta])* $name:ident $port:ident;)*) => {$(
         $(#[$doc])*
         #[derive(Clone)]
         pub struct $name<T: Data> {
-            pub(crate) port: $port<T>,
+            port: $port,
             len: Val<usize>,
             manner: Manner,
+            item: PhantomData<fn() -> T>,
         }
 
         impl<T: Data> $name<T> {
             #[doc(hidden)]
             pub fn declare(code: &Code, name: &str) -> Self {
                 let (port, len) = code.declare(name);
-                Self { port, len, manner: Manner::default() }
+                Self { port, len, manner: Manner::default(), item: PhantomData }
             }
 
             /// The number of items. It is the same in every lane, even if an earlier kernel
@@ -91,8 +141,7 @@ macro_rules! ports {
             /// How many items make a chunk that this target moves best, a power of two that is
             /// known when building.
             pub fn chunk_len(&self) -> Val<usize> {
-                let bytes = self.port.bytes.unwrap_or(size_of::<T>()).max(1);
-                (super::target().vector_bytes as usize / bytes.next_power_of_two()).max(1).into()
+                best_chunk_len(self.port.bytes.unwrap_or(packed_size::<T>()))
             }
 
             /// The same, with `hint` for its buffers.
@@ -124,10 +173,17 @@ ports! {
     /// of the kernel.
     ///
     /// An item beyond the length is unspecified, and reported if it is also beyond a buffer.
-    Reader Source;
+    Reader ReadPort;
     /// A kernel's parameter that takes any [`Output`](crate::lazy::Output), whose code becomes part
     /// of the kernel.
-    Writer Drain;
+    Writer WritePort;
+}
+
+fn best_chunk_len(item_bytes: usize) -> Val<usize> {
+    let vector_bytes = super::target().vector_bytes as usize;
+    (vector_bytes / item_bytes.max(1).next_power_of_two())
+        .max(1)
+        .into()
 }
 
 impl<T: Data> Reader<T> {
@@ -139,29 +195,45 @@ impl<T: Data> Reader<T> {
     /// The `len` items from `index * len`, where `len` is known when building. Buffers are read up
     /// to 16 bytes at a time.
     pub fn chunk<I: Integer>(&self, index: Val<I>, len: Val<usize>) -> Items<T> {
-        (self.port.access)(Request {
-            index: index.cast(),
-            len,
-            manner: self.manner,
-        })
+        Items::from_node(read_chunk(&self.port, self.manner, index.cast(), len))
     }
+}
+
+fn read_chunk(port: &ReadPort, manner: Manner, index: Val<usize>, len: Val<usize>) -> Node {
+    let len = trace::here(|trace| trace.require_count(len.node(), "a chunk's length")) as usize;
+    super::data::record(&port.read(Request { index, len, manner }))
 }
 
 impl<T: Data> Writer<T> {
     /// Writes one item.
     pub fn set<I: Integer>(&self, index: Val<I>, item: Val<T>) {
-        self.set_chunk(index, &Items::from_fn(1.into(), |_| item));
+        write_chunk(
+            &self.port,
+            self.manner,
+            index.cast(),
+            super::data::record(&[item.get().node()]),
+        );
     }
 
     /// Writes the items from `index * items.len()`. Buffers are written up to 16 bytes at a time.
     pub fn set_chunk<I: Integer>(&self, index: Val<I>, items: &Slice<T>) {
-        (self.port.access)(
-            Request {
-                index: index.cast(),
-                len: items.len(),
-                manner: self.manner,
-            },
-            *items.to_items(),
+        write_chunk(
+            &self.port,
+            self.manner,
+            index.cast(),
+            items.to_items().node(),
         );
     }
+}
+
+fn write_chunk(port: &WritePort, manner: Manner, index: Val<usize>, items: Node) {
+    let items = super::parts(items);
+    port.write(
+        Request {
+            index,
+            len: items.len(),
+            manner,
+        },
+        &items,
+    );
 }

@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut};
 
 use super::expansion::{Any, Bits, ops};
-use super::trace::{self, Node, Shape, Stamped};
+use super::trace::{self, Node, Stamped, TypeShape};
 use super::{
     Arithmetic, Data, IntoSequence, Items, Iter, Ref, Sequence, Shared, Slice, SliceRef, Val,
 };
@@ -49,11 +49,11 @@ macro_rules! references {
     ($($target:ty: $handle:ident, $pointee:expr, $refer:ident, $follow:ident, $equal:expr;)*) => {$(
         impl<T: Data> Data for Reference<$target> {
             type Parts = Pointer<$handle<T>>;
-            const SHAPE: Shape =
-                Shape::Struct(&[Shape::Selector($pointee), Shape::Scalar(Scalar::U64), Shape::Scalar(Scalar::U64)]);
+            const SHAPE: TypeShape =
+                TypeShape::Struct(&[TypeShape::Selector($pointee), TypeShape::Scalar(Scalar::U64), TypeShape::Scalar(Scalar::U64)]);
 
             fn split(node: Node) -> Self::Parts {
-                let target = $handle::from_node(trace::with(|trace| trace.$follow(node, T::SHAPE)));
+                let target = $handle::from_node(trace::with(|trace| trace.$follow(node, T::SHAPE.resolved())));
                 Pointer { scalars: Stamped::new(node), target }
             }
 
@@ -93,7 +93,7 @@ macro_rules! references {
             #[track_caller]
             pub(super) fn reference(self) -> Val<Reference<$target>> {
                 let node = self.node();
-                Val::from_node(trace::here(|trace| trace.$refer(node, T::SHAPE)))
+                Val::from_node(trace::here(|trace| trace.$refer(node, T::SHAPE.resolved())))
             }
         }
 

@@ -3,7 +3,7 @@
 
 use super::data::{Composite, fields, record};
 use super::expansion::{Bits, Fails, Held, Tried, assert, eq, zeros};
-use super::trace::{Node, Shape};
+use super::trace::{Node, TypeShape};
 use super::{Data, Val, code, select};
 use crate::ir::Constant;
 
@@ -13,7 +13,7 @@ use crate::ir::Constant;
 )]
 pub trait Payload: Copy + 'static {
     type Handle: PayloadHandle<Plain = Self>;
-    const PAYLOAD_SHAPE: Shape;
+    const PAYLOAD_SHAPE: TypeShape;
     fn payload_scalars(&self, each: &mut dyn FnMut(Constant));
     fn payload_sample(bits: Bits<'_>) -> Option<Self>;
 }
@@ -30,7 +30,7 @@ pub trait PayloadHandle: Held + 'static {
 #[diagnostic::do_not_recommend]
 impl<T: Data> Payload for T {
     type Handle = Val<T>;
-    const PAYLOAD_SHAPE: Shape = T::SHAPE;
+    const PAYLOAD_SHAPE: TypeShape = T::SHAPE;
 
     fn payload_scalars(&self, each: &mut dyn FnMut(Constant)) {
         self.scalars(each);
@@ -55,7 +55,7 @@ impl<T: Data> PayloadHandle for Val<T> {
 
 impl Payload for () {
     type Handle = ();
-    const PAYLOAD_SHAPE: Shape = Shape::Struct(&[]);
+    const PAYLOAD_SHAPE: TypeShape = TypeShape::Struct(&[]);
 
     fn payload_scalars(&self, _: &mut dyn FnMut(Constant)) {}
 
@@ -98,7 +98,7 @@ impl<T: Payload, E: Payload> Composite for Result<T, E> {}
 
 impl<T: Payload, E: Payload> Data for Result<T, E> {
     type Parts = ResultOnDevice<T::Handle, E::Handle>;
-    const SHAPE: Shape = Shape::Struct(&[bool::SHAPE, T::PAYLOAD_SHAPE, E::PAYLOAD_SHAPE]);
+    const SHAPE: TypeShape = TypeShape::Struct(&[bool::SHAPE, T::PAYLOAD_SHAPE, E::PAYLOAD_SHAPE]);
 
     fn split(node: Node) -> Self::Parts {
         let [is_err, value, error] = fields(node);

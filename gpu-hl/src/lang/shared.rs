@@ -4,7 +4,7 @@ use std::fmt;
 use std::ops::{Deref, DerefMut};
 
 use super::expansion::{Field, Lendable};
-use super::trace::{self, Node, Shape, Stamped, Trace};
+use super::trace::{self, Node, Stamped, Trace, TypeShape};
 use super::{Data, Slice, Val};
 use crate::ir::Array;
 
@@ -37,8 +37,8 @@ impl<T: Data> Shared<T> {
     #[track_caller]
     #[expect(clippy::new_without_default, reason = "it adds to the kernel")]
     pub fn new() -> Self {
-        let (node, array) = trace::here(|trace| match T::SHAPE {
-            Shape::Array(item, len) => fixed(trace, *item, len),
+        let (node, array) = trace::here(|trace| match T::SHAPE.resolved() {
+            TypeShape::Array(item, len) => fixed(trace, *item, len),
             shape => {
                 let (one, array) = fixed(trace, shape, 1);
                 (trace.parts(one)[0], array)
@@ -57,7 +57,11 @@ impl<T: Data> Shared<[T]> {
             let len = trace
                 .require_known(len, "the length of a shared array")
                 .unwrap_or(1);
-            fixed(trace, T::SHAPE, len.try_into().unwrap_or(u32::MAX))
+            fixed(
+                trace,
+                T::SHAPE.resolved(),
+                len.try_into().unwrap_or(u32::MAX),
+            )
         }))
     }
 
@@ -66,8 +70,13 @@ impl<T: Data> Shared<[T]> {
     #[track_caller]
     pub fn sized_at_launch() -> Self {
         Self::of(trace::here(|trace| {
-            let array = trace.builder.shared_dynamic(UNNAMED, T::SHAPE.layout());
-            (trace.whole(array, T::SHAPE.layout(), T::SHAPE), array)
+            let array = trace
+                .builder
+                .shared_dynamic(UNNAMED, T::SHAPE.resolved().layout());
+            (
+                trace.whole(array, T::SHAPE.resolved().layout(), T::SHAPE.resolved()),
+                array,
+            )
         }))
     }
 
@@ -92,10 +101,14 @@ impl<T: Content + ?Sized> Shared<T> {
     #[track_caller]
     pub fn view_as<U: Data>(&mut self) -> Shared<[U]> {
         Shared::of(trace::here(|trace| {
-            let array = trace
-                .builder
-                .shared_view(UNNAMED, self.1.get(), U::SHAPE.layout());
-            (trace.whole(array, U::SHAPE.layout(), U::SHAPE), array)
+            let array =
+                trace
+                    .builder
+                    .shared_view(UNNAMED, self.1.get(), U::SHAPE.resolved().layout());
+            (
+                trace.whole(array, U::SHAPE.resolved().layout(), U::SHAPE.resolved()),
+                array,
+            )
         }))
     }
 
@@ -112,14 +125,18 @@ impl<T: Content + ?Sized> Shared<T> {
     }
 
     pub(super) fn name(&self, name: &str) {
-        trace::with(|trace| match trace.builder.array_name(self.1.get()) {
-            old if old == UNNAMED => *old = name.into(),
-            _ => {}
-        });
+        name_array(self.1.get(), name);
     }
 }
 
-fn fixed(trace: &mut Trace, item: Shape, len: u32) -> (Node, Array) {
+fn name_array(array: Array, name: &str) {
+    trace::with(|trace| match trace.builder.array_name(array) {
+        old if old == UNNAMED => *old = name.into(),
+        _ => {}
+    });
+}
+
+fn fixed(trace: &mut Trace, item: TypeShape, len: u32) -> (Node, Array) {
     let array = trace.builder.shared(UNNAMED, item.layout(), len);
     (trace.whole(array, item.layout(), item), array)
 }

@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 use std::ops::{Range, RangeFrom, RangeFull, RangeInclusive, RangeTo, RangeToInclusive};
 
 use super::expansion::{le, lt};
-use super::trace::{self, Node, Run, Shape, Stamped};
+use super::trace::{self, Node, Run, Stamped, TypeShape};
 use super::{CacheHint, Data, Integer, Items, Reference, Val};
 use crate::ir::Scalar;
 
@@ -37,11 +37,9 @@ pub trait SliceIndex<T: Data> {
 impl<T: Data, I: Integer> SliceIndex<T> for Val<I> {
     type Output = Val<T>;
 
+    #[inline(never)]
     fn of(self, slice: Slice<T>) -> Val<T> {
-        let index = self.node();
-        Val::from_node(trace::here(|trace| {
-            trace.item(slice.node(), T::SHAPE, index)
-        }))
+        Val::from_node(slice.node().item(T::SHAPE, self.node()))
     }
 
     type Reference = Reference<T>;
@@ -61,9 +59,10 @@ macro_rules! ranges {
         impl<T: Data $(, $index: Integer)?> SliceIndex<T> for $range {
             type Output = Slice<T>;
 
+            #[inline(never)]
             fn of(self, slice: Slice<T>) -> Slice<T> {
                 let ($it, $len) = (self, slice.end());
-                Slice::from_node(part(slice.node(), T::SHAPE, $ends))
+                Slice::from_node(part(slice.node(), T::SHAPE.resolved(), $ends))
             }
 
             type Reference = Reference<[T]>;
@@ -96,7 +95,7 @@ fn after<I: Integer>(last: Val<I>) -> Node {
 }
 
 #[track_caller]
-fn part(array: Node, item: Shape, ends: [Node; 2]) -> Node {
+fn part(array: Node, item: TypeShape, ends: [Node; 2]) -> Node {
     trace::here(|trace| {
         let is_all = ends[1] == trace.len(array);
         let [start, end] = ends.map(|end| trace.cast(end, Scalar::U64));
@@ -115,6 +114,7 @@ impl<T: Data> Slice<T> {
     }
 
     /// The number of items.
+    #[inline(never)]
     pub fn len(&self) -> Val<usize> {
         Val::<usize>::from_node(self.end()).get()
     }
@@ -146,6 +146,7 @@ impl<T: Data> Slice<T> {
     /// A chunk of a whole buffer or shared array is aligned, so it is read and written up to 16
     /// bytes at a time. It is in range only as a whole.
     #[track_caller]
+    #[inline(never)]
     pub fn chunk<I: Integer>(&self, index: Val<I>, len: Val<usize>) -> Self {
         let index = index.node();
         let len = len.node();
@@ -155,12 +156,13 @@ impl<T: Data> Slice<T> {
                 .unwrap_or(0)
                 .try_into()
                 .unwrap_or(u32::MAX);
-            trace.chunk(self.node(), T::SHAPE, index, len)
+            trace.chunk(self.node(), T::SHAPE.resolved(), index, len)
         }))
     }
 
     /// Reads all the items. Their number must be known when the kernel is built.
     #[track_caller]
+    #[inline(never)]
     pub fn to_items(&self) -> Items<T> {
         Items::from_node(trace::here(|trace| trace.read(self.node())))
     }
@@ -175,7 +177,7 @@ impl<T: Data> Slice<T> {
             trace.refuse(format_args!(
                 "the slice is not known to have {N} items; take `[..{N}]` of it"
             ));
-            trace.zeros(<[T; N]>::SHAPE)
+            trace.zeros(<[T; N]>::SHAPE.resolved())
         }))
     }
 

@@ -6,102 +6,182 @@
 //! for 64. All of it works component by component, on the scalars of a value, so it is compiled
 //! once for all types.
 
+use super::dynamic::Type;
 use super::number::Format;
-use super::trace::{self, Node, Shape, Trace};
+use super::trace::{self, Node, Trace, TypeShape};
 use super::{Arithmetic, Data, Val};
-use crate::ir::{BinaryOp, Builder, Scalar, Value};
+use crate::ir::{BinaryOp, Builder, Constant, Scalar, Value};
 
 /// A total of this size stands for one that no longer fits in `i64`. Two of them can be added
 /// without wrapping.
-const BEYOND_RANGE: i128 = 1 << 61;
+const OUT_OF_RANGE: i128 = 1 << 61;
 
-/// Whether the components of a `T` are integers.
-pub(crate) const fn is_integer<T: Arithmetic>() -> bool {
-    !matches!(
-        component(T::SHAPE),
-        Format::F16 | Format::BF16 | Format::Plain(Scalar::F32 | Scalar::F64)
-    )
+/// How the items of one arithmetic type are added.
+#[derive(Clone, Copy, Debug, Hash)]
+pub(crate) struct Summation {
+    item: TypeShape,
 }
 
-/// The most items whose totals [`add_totals`] surely adds without wrapping.
-pub(crate) fn unguarded_len<T: Arithmetic>() -> u64 {
-    match component(T::SHAPE) {
-        Format::Plain(scalar) if scalar.is_integer() && scalar.bits() < 64 => {
-            1 << (63 - scalar.bits())
+impl Summation {
+    pub(crate) fn of<T: Arithmetic>() -> Self {
+        Self { item: T::SHAPE }
+    }
+
+    pub(crate) fn of_type(item: Type) -> Self {
+        Self { item: item.shape }
+    }
+
+    /// Whether the components of an item are integers.
+    pub(crate) fn is_integer(self) -> bool {
+        self.format().is_integer()
+    }
+
+    /// The type of its terms.
+    pub(crate) fn term(self) -> Type {
+        self.with_components(match self.format() {
+            Format::F16 | Format::BF16 => f32::SHAPE,
+            Format::Plain(scalar) => TypeShape::Scalar(scalar),
+        })
+    }
+
+    /// The type of its totals.
+    pub(crate) fn total(self) -> Type {
+        match self.format() {
+            _ if self.has_two_words() => self.with_components(<[u64; 2]>::SHAPE),
+            _ if self.is_integer() => self.with_components(i64::SHAPE),
+            _ => self.term(),
         }
-        _ => u64::MAX,
+    }
+
+    /// The most items whose totals [`add_totals`](Self::add_totals) surely adds without wrapping.
+    pub(crate) fn unguarded_len(self) -> u64 {
+        match self.format() {
+            Format::Plain(scalar) if scalar.is_integer() && scalar.bits() < 64 => {
+                1 << (63 - scalar.bits())
+            }
+            _ => u64::MAX,
+        }
+    }
+
+    pub(crate) fn to_term(self, item: Node) -> Node {
+        map(item, self.term().shape, &|trace, x| {
+            vec![widen(trace, self.format(), x)]
+        })
+    }
+
+    /// Rounds once.
+    pub(crate) fn term_to_item(self, term: Node) -> Node {
+        map(term, self.item, &|trace, x| {
+            vec![convert(trace, self.format(), x)]
+        })
+    }
+
+    pub(crate) fn to_total(self, item: Node) -> Node {
+        self.term_to_total(self.to_term(item))
+    }
+
+    pub(crate) fn term_to_total(self, term: Node) -> Node {
+        map(term, self.total().shape, &|trace, x| {
+            extend(&mut trace.builder, x)
+        })
+    }
+
+    /// The total that changes no other. For floats it is a negative zero, since a positive one
+    /// would change that.
+    pub(crate) fn neutral_total(self) -> Node {
+        let total = self.total().shape;
+        trace::with(|trace| {
+            trace.make(total, &mut |_, scalar| match scalar {
+                Scalar::F32 => Constant::from(-0f32).into(),
+                Scalar::F64 => Constant::from(-0f64).into(),
+                integer => Node::of(integer, 0),
+            })
+        })
+    }
+
+    /// Adds a `pair` of terms. Integers wrap.
+    pub(crate) fn add_terms(self, pair: Node) -> Node {
+        zip(pair, self.term().shape, add_each)
+    }
+
+    /// Adds a `pair` of totals.
+    pub(crate) fn add_totals(self, pair: Node) -> Node {
+        let add = if self.has_two_words() {
+            add_two_words
+        } else {
+            add_each
+        };
+        zip(pair, self.total().shape, add)
+    }
+
+    /// As [`add_totals`](Self::add_totals), for more items than
+    /// [`unguarded_len`](Self::unguarded_len). A total that grows too large stays too large.
+    pub(crate) fn add_guarded(self, pair: Node) -> Node {
+        zip(pair, self.total().shape, add_or_saturate)
+    }
+
+    /// Rounds once. It is a fault if an integer does not fit in its type.
+    pub(crate) fn total_to_item(self, total: Node) -> Node {
+        let format = self.format();
+        trace::here(|trace| {
+            let total = trace.values(total);
+            let mut items = Vec::new();
+            for words in total.chunks(if self.has_two_words() { 2 } else { 1 }) {
+                let item = convert(trace, format, words[0]);
+                items.push(item);
+                if format.is_integer() {
+                    check_narrowing(&mut trace.builder, words, item);
+                }
+            }
+            trace.with_values(self.item, items)
+        })
+    }
+
+    /// How the components of an item are held.
+    fn format(self) -> Format {
+        Format::of_shape(self.item)
+    }
+
+    fn has_two_words(self) -> bool {
+        matches!(self.format(), Format::Plain(Scalar::I64 | Scalar::U64))
+    }
+
+    fn with_components(self, component: TypeShape) -> Type {
+        Type::of_shape(self.item.with_leaves(&|_| component))
     }
 }
 
 pub(crate) fn to_term<T: Arithmetic>(item: Val<T>) -> Val<T::SumTerm> {
-    let format = component(T::SHAPE);
-    map(item, &|trace, x| vec![widen(trace, format, x)])
+    Val::from_node(Summation::of::<T>().to_term(item.node()))
 }
 
 /// Rounds once.
 pub(crate) fn from_term<T: Arithmetic>(term: Val<T::SumTerm>) -> Val<T> {
-    let format = component(T::SHAPE);
-    map(term, &|trace, x| vec![convert(trace, format, x)])
+    Val::from_node(Summation::of::<T>().term_to_item(term.node()))
 }
 
-pub(crate) fn to_total<T: Arithmetic>(item: Val<T>) -> Val<T::SumTotal> {
-    term_to_total::<T>(to_term(item))
-}
-
-fn term_to_total<T: Arithmetic>(term: Val<T::SumTerm>) -> Val<T::SumTotal> {
-    map(term, &|trace, x| extend(&mut trace.builder, x))
-}
-
-/// The product of two items as a total. It is a fault if a product of integers does not fit in
-/// their type.
-pub(crate) fn product<T: Arithmetic>(x: Val<T>, y: Val<T>) -> Val<T::SumTotal> {
-    if is_integer::<T>() {
+/// The product of two items as a term. It is a fault if a product of integers does not fit in their
+/// type.
+pub(crate) fn product<T: Arithmetic>(x: Val<T>, y: Val<T>) -> Val<T::SumTerm> {
+    if Summation::of::<T>().is_integer() {
         check_products(x.node(), y.node());
     }
-    term_to_total::<T>(to_term(x) * to_term(y))
-}
-
-pub(crate) fn add_totals<T: Arithmetic>(
-    x: Val<T::SumTotal>,
-    y: Val<T::SumTotal>,
-) -> Val<T::SumTotal> {
-    let add = if has_two_words(component(T::SHAPE)) {
-        add_two_words
-    } else {
-        add_each
-    };
-    zip(x, y, add)
-}
-
-/// As [`add_totals`], for more items than [`unguarded_len`]. A total that grows too large stays too
-/// large.
-pub(crate) fn add_guarded<T: Arithmetic>(
-    x: Val<T::SumTotal>,
-    y: Val<T::SumTotal>,
-) -> Val<T::SumTotal> {
-    zip(x, y, add_or_saturate)
-}
-
-/// Rounds once. It is a fault if an integer does not fit in its type.
-pub(crate) fn from_total<T: Arithmetic>(total: Val<T::SumTotal>) -> Val<T> {
-    Val::from_node(narrow(total.node(), T::SHAPE))
+    to_term(x) * to_term(y)
 }
 
 /// Whether adding an item to the integers `before`, which gave `after`, did not wrap.
 pub(crate) fn step_fits<T: Data>(before: Val<T>, after: Val<T>) -> Val<bool> {
-    zip(before, after, |b, before, after| {
-        let steps: Vec<_> = before
-            .iter()
-            .zip(after)
-            .map(|(&before, &after)| one_step_fits(b, before, after))
-            .collect();
+    let pair = super::data::record(&[before.node(), after.node()]);
+    Val::from_node(zip(pair, bool::SHAPE, |b, before, after| {
+        let step_fits = |(&before, &after)| one_step_fits(b, before, after);
+        let steps: Vec<_> = before.iter().zip(after).map(step_fits).collect();
         vec![all(b, &steps)]
-    })
+    }))
 }
 
 /// Reports that a sum does not fit in the integers of `T`, unless it `fits`.
 pub(crate) fn check_fits<T: Data>(fits: Val<bool>) {
-    let Format::Plain(scalar) = component(T::SHAPE) else {
+    let Format::Plain(scalar) = Format::of_shape(T::SHAPE) else {
         unreachable!("only integers are checked")
     };
     let fits = fits.node();
@@ -119,55 +199,43 @@ pub(crate) fn check_fits<T: Data>(fits: Val<bool>) {
 pub(crate) fn compensate<T: Data>(x: Val<(T, T)>, y: Val<(T, T)>, sum: Val<T>) -> Val<(T, T)> {
     Val::from_node(compensate_each(
         [x.node(), y.node(), sum.node()],
-        <(T, T)>::SHAPE,
+        <(T, T)>::SHAPE.resolved(),
     ))
 }
 
-/// How the components of an arithmetic type are held. All are alike.
-const fn component(shape: Shape) -> Format {
-    match shape {
-        Shape::Scalar(scalar) => Format::Plain(scalar),
-        Shape::F16 => Format::F16,
-        Shape::BF16 => Format::BF16,
-        Shape::Selector(_) | Shape::Tag(_) => {
-            panic!("a reference or an enum is no arithmetic type")
-        }
-        Shape::Array(item, _) => component(*item),
-        Shape::Struct(fields) => component(fields[0]),
-    }
-}
-
-fn has_two_words(format: Format) -> bool {
-    matches!(format, Format::Plain(Scalar::I64 | Scalar::U64))
-}
-
-/// The value whose scalars are what `each` makes of those of `from`.
-fn map<T: Data, U: Data>(from: Val<T>, each: &dyn Fn(&mut Trace, Value) -> Vec<Value>) -> Val<U> {
-    let from = from.node();
-    Val::from_node(trace::with(|trace| {
+/// The value of the shape `result` whose scalars are what `each` makes of those of `from`.
+fn map(from: Node, result: TypeShape, each: &dyn Fn(&mut Trace, Value) -> Vec<Value>) -> Node {
+    trace::with(|trace| {
         let values = trace
             .values(from)
             .into_iter()
             .flat_map(|value| each(trace, value))
             .collect();
-        trace.with_values(U::SHAPE, values)
-    }))
+        trace.with_values(result, values)
+    })
 }
 
-/// The value whose scalars are what `combine` makes of all those of `x` and `y`.
-fn zip<T: Data, U: Data>(
-    x: Val<T>,
-    y: Val<T>,
+/// The value of the shape `result` whose scalars are what `combine` makes of those of both halves
+/// of `pair`.
+fn zip(
+    pair: Node,
+    result: TypeShape,
     combine: fn(&mut Builder, &[Value], &[Value]) -> Vec<Value>,
-) -> Val<U> {
-    Val::from_node(super::operator::emit(
-        &[x.node(), y.node()],
-        U::SHAPE,
-        |b, values| {
-            let (x, y) = values.split_at(values.len() / 2);
-            combine(b, x, y)
-        },
-    ))
+) -> Node {
+    super::operator::emit(&[pair], result, |b, values| {
+        let (x, y) = values.split_at(values.len() / 2);
+        combine(b, x, y)
+    })
+}
+
+/// Reports a fault unless the integer `item` is all of the total that has these `words`.
+fn check_narrowing(b: &mut Builder, words: &[Value], item: Value) {
+    // It fits if extending it gives the total back.
+    let again = extend(b, item);
+    let is_same = |(&x, &y)| b.binary(BinaryOp::Eq, x, y);
+    let same: Vec<_> = again.iter().zip(words).map(is_same).collect();
+    let fits = all(b, &same);
+    b.check_sum(fits, b.scalar(item));
 }
 
 fn widen(trace: &mut Trace, format: Format, x: Value) -> Value {
@@ -193,33 +261,6 @@ fn extend(b: &mut Builder, x: Value) -> Vec<Value> {
     }
 }
 
-fn narrow(total: Node, shape: Shape) -> Node {
-    let format = component(shape);
-    trace::here(|trace| {
-        let total = trace.values(total);
-        let mut items = Vec::new();
-        for words in total.chunks(if has_two_words(format) { 2 } else { 1 }) {
-            let item = convert(trace, format, words[0]);
-            items.push(item);
-            if let Format::Plain(scalar) = format
-                && scalar.is_integer()
-            {
-                // An integer fits if extending it gives the total back.
-                let b = &mut trace.builder;
-                let again = extend(b, item);
-                let same: Vec<_> = again
-                    .iter()
-                    .zip(words)
-                    .map(|(&x, &y)| b.binary(BinaryOp::Eq, x, y))
-                    .collect();
-                let fits = all(b, &same);
-                b.check_sum(fits, scalar);
-            }
-        }
-        trace.with_values(shape, items)
-    })
-}
-
 fn all(b: &mut Builder, conditions: &[Value]) -> Value {
     conditions[1..].iter().fold(conditions[0], |so_far, &next| {
         b.binary(BinaryOp::And, so_far, next)
@@ -243,8 +284,8 @@ fn add_two_words(b: &mut Builder, x: &[Value], y: &[Value]) -> Vec<Value> {
 }
 
 fn add_or_saturate(b: &mut Builder, x: &[Value], y: &[Value]) -> Vec<Value> {
-    let above = b.int(Scalar::I64, BEYOND_RANGE);
-    let below = b.int(Scalar::I64, -BEYOND_RANGE);
+    let above = b.int(Scalar::I64, OUT_OF_RANGE);
+    let below = b.int(Scalar::I64, -OUT_OF_RANGE);
     let add = |(&x, &y)| {
         let sum = b.add(x, y);
         let within = [
@@ -289,7 +330,7 @@ fn check_products(x: Node, y: Node) {
     });
 }
 
-fn compensate_each(operands: [Node; 3], shape: Shape) -> Node {
+fn compensate_each(operands: [Node; 3], shape: TypeShape) -> Node {
     super::operator::emit(&operands, shape, |b, values| {
         let parts: Vec<_> = values.chunks(values.len() / 5).collect();
         let [x, x_excess, y, y_excess, sum] = parts[..] else {

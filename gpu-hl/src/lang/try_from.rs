@@ -4,7 +4,7 @@ use std::array::TryFromSliceError;
 use std::num::TryFromIntError;
 
 use super::expansion::{Bits, array_from_fn, eq, lt};
-use super::trace::{Node, Shape, Stamped};
+use super::trace::{Node, Stamped, TypeShape};
 use super::{Data, Integer, Slice, Val};
 use crate::ir::Constant;
 
@@ -13,7 +13,7 @@ macro_rules! errors {
     ($($error:ty: $example:expr;)*) => {$(
         impl Data for $error {
             type Parts = Stamped<Node>;
-            const SHAPE: Shape = Shape::Struct(&[]);
+            const SHAPE: TypeShape = TypeShape::Struct(&[]);
 
             fn split(node: Node) -> Stamped<Node> {
                 Stamped::new(node)

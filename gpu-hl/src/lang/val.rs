@@ -1,11 +1,15 @@
 //! A value of a kernel.
+//!
+//! A kernel's function is a long run of calls of these methods. Where they are `#[inline(never)]`,
+//! here and in the rest of the language, it is because optimising their copies would take a user's
+//! build much longer than the calls take when the kernel is built.
 
 use std::fmt;
 use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut};
 
 use super::data::Composite;
-use super::trace::{self, Node, Shape, Trace};
+use super::trace::{self, Node, Trace, TypeShape};
 use super::{Data, Integer, Items, Slice, Storable, packed_size};
 
 /// What a `T` is within a kernel: a constant, the result of an operation, or a place such as a
@@ -19,29 +23,29 @@ pub struct Val<T: Data>(T::Parts, PhantomData<*const ()>);
 
 impl<T: Data> Val<T> {
     /// The value whose scalars are all zero.
+    #[inline(never)]
     pub fn zeroed() -> Self {
-        Self::traced(|trace| trace.zeros(T::SHAPE))
+        Self::from_node(Node::zeros(T::SHAPE))
     }
 
     /// What it holds now.
+    #[inline(never)]
     pub fn get(self) -> Self {
-        let node = self.node();
-        Self::traced(|trace| trace.read(node))
+        Self::from_node(self.node().now())
     }
 
     /// A new variable that starts as this, which is what `let mut` makes.
     #[track_caller]
+    #[inline(never)]
     pub fn variable(self, name: &str) -> Self {
-        let node = self.node();
-        Self::from_node(trace::here(|trace| trace.declare(node, T::SHAPE, name)))
+        Self::from_node(self.node().to_variable(T::SHAPE, name))
     }
 
     /// Assigns to the place that this is.
     #[track_caller]
+    #[inline(never)]
     pub fn assign(&mut self, value: Self) {
-        let place = self.node();
-        let value = value.node();
-        trace::here(|trace| trace.assign(place, value));
+        self.node().assign(value.node());
     }
 
     /// What `clone_from` is in a kernel. `Clone`'s own would replace the handle, whatever branch it
@@ -63,24 +67,24 @@ impl<T: Data> Val<T> {
                 "a bit cast is between types of one size"
             )
         };
-        Val::from_node(reinterpret(self.node(), U::SHAPE))
+        Val::from_node(reinterpret(self.node(), U::SHAPE.resolved()))
     }
 
     /// Its [packed](packed_size) bytes, from the lowest of the first word, filled up with zeros.
     pub fn to_words<W: Integer>(self) -> Items<W> {
-        refuse_references(T::SHAPE);
+        refuse_references(T::SHAPE.resolved());
         let len = packed_size::<T>().div_ceil(size_of::<W>());
         Items::from_node(reinterpret(
             self.node(),
-            Shape::Array(const { &W::SHAPE }, len as u32),
+            TypeShape::Array(const { &W::SHAPE }, len as u32),
         ))
     }
 
     /// The value whose [words](Self::to_words) these are. Bytes that are missing are zero, and
     /// spare ones are ignored.
     pub fn from_words<W: Integer>(words: &Slice<W>) -> Self {
-        refuse_references(T::SHAPE);
-        Self::from_node(reinterpret(words.node(), T::SHAPE))
+        refuse_references(T::SHAPE.resolved());
+        Self::from_node(reinterpret(words.node(), T::SHAPE.resolved()))
     }
 
     #[doc(hidden)]
@@ -113,7 +117,7 @@ impl<T: Data> Val<T> {
 }
 
 /// A reference that was made of any bits could reach any memory.
-pub(super) fn refuse_references(shape: Shape) {
+pub(super) fn refuse_references(shape: TypeShape) {
     if shape.has_reference() {
         trace::with(|trace| {
             trace.refuse("a reference has no bits that a kernel can see; keep an index instead")
@@ -122,7 +126,7 @@ pub(super) fn refuse_references(shape: Shape) {
 }
 
 /// The bytes of `node` in another shape, cut short or filled up with zeros.
-pub(super) fn reinterpret(node: Node, shape: Shape) -> Node {
+pub(super) fn reinterpret(node: Node, shape: TypeShape) -> Node {
     trace::with(|trace| {
         let node = trace.read(node);
         let blank = trace.zeros(shape);
@@ -136,15 +140,15 @@ pub(super) fn reinterpret(node: Node, shape: Shape) -> Node {
 
 /// A constant.
 impl<T: Data> From<T> for Val<T> {
+    #[inline(never)]
     fn from(value: T) -> Self {
-        let mut scalars = Vec::new();
-        value.scalars(&mut |constant| scalars.push(constant));
-        Self::traced(|trace| trace.with_values(T::SHAPE, scalars))
+        Self::from_node(Node::of_constant(T::SHAPE, &|each| value.scalars(each)))
     }
 }
 
 /// `x` where `condition` holds, and `y` elsewhere. Unlike `if`, it computes both and never
 /// branches.
+#[inline(never)]
 pub fn select<T: Data>(condition: Val<bool>, x: Val<T>, y: Val<T>) -> Val<T> {
     let condition = condition.node();
     let x = x.node();

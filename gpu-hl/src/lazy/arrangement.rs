@@ -8,6 +8,7 @@
 use std::sync::Arc;
 
 use super::{Input, Lazy};
+use crate::lang::dynamic::Item;
 use crate::lang::{Data, op};
 use crate::runtime::Shape;
 use crate::{AsView, Error, Order, Result};
@@ -89,7 +90,7 @@ fn no_sequence(extents: &[usize]) -> Error {
     ))
 }
 
-impl<'a, T: Data> Lazy<'a, T> {
+impl<T: Data> Lazy<'_, T> {
     /// The items as they are stored, without a shape, for work whose result does not depend on
     /// their order.
     pub(crate) fn in_any_order(mut self) -> Self {
@@ -102,7 +103,9 @@ impl<'a, T: Data> Lazy<'a, T> {
         self.length.require_sequence();
         self
     }
+}
 
+impl Lazy<'_, Item> {
     /// The same array, with its items at the positions that `order` gives them. Items without a
     /// shape stay as they are.
     pub(super) fn reordered(mut self, order: Order) -> Self {
@@ -133,7 +136,8 @@ impl<'a, T: Data> Lazy<'a, T> {
                 reversed * extent + rest % extent
             )));
         }
-        let mut reordered = items.gather(digits.map(op!(|(_, reversed): (usize, usize)| reversed)));
+        let indices = digits.map(op!(|(_, reversed): (usize, usize)| reversed));
+        let mut reordered = items.gathered(indices);
         reordered.length.arrangement = Arrangement::new(&shape.extents, order);
         reordered
     }

@@ -5,9 +5,9 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use crate::ir::{Builder, Scalar, Value};
-use crate::lang::late::{Code, Late};
+use crate::lang::fragment::{Code, Fragment};
 use crate::lang::operator::{Function, emit};
-use crate::lang::trace::{Node, Shape};
+use crate::lang::trace::{Node, TypeShape};
 use crate::lang::{Data, Op, parameter_of_shape};
 use crate::snippet::Binding;
 use crate::snippet::Expression;
@@ -91,26 +91,28 @@ impl<In: CArguments, Out: CValue> Op<'_, In, Out> {
     /// Also [`Error::InvalidArgument`](crate::Error::InvalidArgument), for a name that is bad or
     /// used twice, or a value that is no number.
     pub fn c_with(expression: &str, scalars: &[(&str, Binding<'_>)]) -> Result<Self> {
-        let signature = Signature {
+        let prototype = Prototype {
             id: TypeId::of::<(In, Out)>(),
             arguments: In::NAMED,
             result: Out::IN_C,
             shape: Out::SHAPE,
         };
-        signature.late(expression, scalars).map(Self::from_late)
+        prototype
+            .fragment(expression, scalars)
+            .map(Self::from_fragment)
     }
 }
 
-struct Signature {
+struct Prototype {
     id: TypeId,
     arguments: &'static [(&'static str, DType)],
     result: DType,
     /// The result's.
-    shape: Shape,
+    shape: TypeShape,
 }
 
-impl Signature {
-    fn late<'a>(self, source: &str, scalars: &[(&str, Binding<'_>)]) -> Result<Late<'a>> {
+impl Prototype {
+    fn fragment<'a>(self, source: &str, scalars: &[(&str, Binding<'_>)]) -> Result<Fragment<'a>> {
         let Self {
             id,
             arguments,
@@ -127,10 +129,10 @@ impl Signature {
             parameters.extend(
                 parts
                     .iter()
-                    .map(|part| (name.to_string(), Shape::Scalar(part.scalar()))),
+                    .map(|part| (name.to_string(), TypeShape::Scalar(part.scalar()))),
             );
         }
-        let is_condition = matches!(shape, Shape::Scalar(Scalar::Bool));
+        let is_condition = matches!(shape, TypeShape::Scalar(Scalar::Bool));
         let expression = Arc::new(Expression::new(source, &numbers, result, is_condition)?);
         let widths: Arc<[_]> = numbers
             .iter()
@@ -155,8 +157,8 @@ impl Signature {
                 })
             })
         };
-        Ok(Late {
-            code: Code::new(("C", id, source, &numbers), declare),
+        Ok(Fragment {
+            code: Code::new((id, source, &numbers), declare),
             args,
         })
     }

@@ -1,13 +1,12 @@
 //! Items that a primitive changes where they are.
 
-use std::any::TypeId;
 use std::cell::Cell;
 
 use super::output::writing;
 use super::sources::reading;
 use super::{Arrangement, Lazy, Length, Sink};
-use crate::lang::late::{Code, Late};
-use crate::lang::trace::Node;
+use crate::lang::dynamic::{DynViewMut, Item};
+use crate::lang::fragment::{Code, Fragment};
 use crate::lang::{Slice, Storable, parameter};
 use crate::{AsView, AsViewMut, ViewMut};
 
@@ -70,47 +69,64 @@ impl<'a, V: AsViewMut<Item: Storable>> InPlace<'a> for &'a mut V {
     }
 }
 
-thread_local! {
-    /// The buffer that the input of a pair declared, until its output takes it.
-    static DECLARED: Cell<Option<Node>> = const { Cell::new(None) };
+/// As a [`Limited`], for a type that is known only at run time.
+pub(crate) struct DynLimited<'a> {
+    pub view: DynViewMut<'a>,
+    pub length: Length<'a>,
 }
 
 impl<'a, T: Storable> Limited<'a, T> {
+    pub(crate) fn erased(self) -> DynLimited<'a> {
+        DynLimited {
+            view: DynViewMut::of(self.view),
+            length: self.length,
+        }
+    }
+}
+
+thread_local! {
+    /// The buffer that the input of a pair declared, until its output takes it.
+    static DECLARED: Cell<Option<Slice<Item>>> = const { Cell::new(None) };
+}
+
+impl<'a> DynLimited<'a> {
+    /// All elements of `view`.
+    pub(crate) fn whole(view: DynViewMut<'a>) -> Self {
+        Self {
+            length: Length::exactly(view.view().len()),
+            view,
+        }
+    }
+
     /// An input and an output that are both these items.
     ///
     /// A kernel takes the input at most once, and the output only after the input, with no other
     /// such input between.
-    pub(crate) fn both_ways(self) -> (Lazy<'a, T>, Sink<'a, T>) {
-        let input = Code::new(("in place", TypeId::of::<T>()), |name| {
-            let buffer = parameter::<&mut [T]>(name);
-            DECLARED.set(Some(buffer.node()));
-            reading(buffer)
+    pub(crate) fn both_ways(self) -> (Lazy<'a, Item>, Sink<'a, Item>) {
+        let item = self.view.item();
+        let input = Code::new(item, move |name| {
+            let _binding = Item::is(item).bind();
+            let buffer = parameter::<&mut [Item]>(name);
+            DECLARED.set(Some(buffer));
+            reading(buffer, item)
         });
-        let output = Code::new(("the same place", TypeId::of::<T>()), |_| {
-            writing(Slice::<T>::from_node(
+        let output = Code::new(item, move |_| {
+            writing(
                 DECLARED.take().expect("the input of the pair comes first"),
-            ))
+                item,
+            )
         });
         let room = Length {
             arrangement: self.length.arrangement.clone(),
             ..Length::exactly(self.length.capacity)
         };
-        let sink = Sink::new(
-            Late {
-                code: output,
-                args: Vec::new(),
-            },
-            room,
-        );
+        let input = Fragment {
+            code: input,
+            args: vec![self.view.into_arg()],
+        };
         (
-            Lazy::new(
-                Late {
-                    code: input,
-                    args: vec![self.view.into()],
-                },
-                self.length,
-            ),
-            sink,
+            Lazy::new(input, self.length),
+            Sink::new(Fragment::without_arguments(output), room),
         )
     }
 }

@@ -1,22 +1,21 @@
 //! Lazy inputs, and the ways to combine them.
 
-use std::any::TypeId;
 use std::fmt;
 use std::marker::PhantomData;
-use std::rc::Rc;
 
-use super::{Arrangement, Length, counting};
-use crate::lang::expansion::{Passed, assert, lt, tuple};
-use crate::lang::late::Late;
-use crate::lang::operator::Function;
-use crate::lang::ports::{Port, Request, Source};
-use crate::lang::{Argument, Data, Integer, Items, Op, Reader, Real, Val, code, op};
-use crate::{AsView, Order, Result};
+use super::Length;
+use crate::lang::dynamic::{Dyn, Item, Type};
+use crate::lang::expansion::{Passed, assert, lt, record};
+use crate::lang::fragment::Fragment;
+use crate::lang::operator::{Function, call};
+use crate::lang::ports::{ReadPort, Request};
+use crate::lang::{Argument, Data, Format, Integer, Op, Reader, Real, Val, code};
+use crate::{AsView, Order, Result, View};
 
 /// Items that a kernel computes as it reads them. Making one does no work.
 pub struct Lazy<'a, T> {
-    /// Its handle is a [`Source<T>`].
-    pub(super) source: Late<'a>,
+    /// Its handle is a [`ReadPort`].
+    pub(super) port: Fragment<'a>,
     pub(crate) length: Length<'a>,
     /// Whether it is a buffer and no more, whose own checks are then all that an index needs.
     pub(crate) is_plain: bool,
@@ -38,8 +37,10 @@ pub trait Input<'a>: Sized {
 
     /// What `function` makes of each item.
     fn map<U: Data>(self, function: Op<'a, Self::Item, U>) -> Lazy<'a, U> {
-        let Lazy { source, length, .. } = self.lazy();
-        Lazy::new(source.zip(function.late, mapped::<Self::Item, U>), length)
+        self.lazy()
+            .retyped::<Item>()
+            .mapped(function.fragment)
+            .retyped()
     }
 
     /// Each item `as U`, which is how a sum gets a wider accumulator.
@@ -47,7 +48,11 @@ pub trait Input<'a>: Sized {
     where
         Self::Item: Real,
     {
-        self.map(op!(|x| x as U))
+        let from = Format::of::<Self::Item>();
+        self.lazy()
+            .retyped::<Item>()
+            .converted(from, Format::of::<U>())
+            .retyped()
     }
 
     /// The items of an array row by row, whichever way it is stored. Other inputs stay as they are.
@@ -66,38 +71,33 @@ pub trait Input<'a>: Sized {
     /// # Ok::<(), gpu_hl::Error>(())
     /// ```
     fn row_major(self) -> Lazy<'a, Self::Item> {
-        self.lazy().reordered(Order::RowMajor)
+        self.lazy()
+            .retyped::<Item>()
+            .reordered(Order::RowMajor)
+            .retyped()
     }
 
     /// Each item after its position.
     fn enumerate(self) -> Lazy<'a, (usize, Self::Item)> {
-        let items = self.lazy();
-        zip(counting(0..items.length.capacity), items)
+        self.lazy().retyped::<Item>().enumerated().retyped()
     }
 
     /// The items at `indices`. One that is out of range gives zeros, and is reported.
     fn gather<I: Input<'a, Item: Integer>>(self, indices: I) -> Lazy<'a, Self::Item> {
-        let items = self.lazy().in_sequence();
-        let Lazy {
-            source, mut length, ..
-        } = indices.lazy();
-        length.error = length.error.or(items.length.error.clone());
-        let items = if items.is_plain {
-            items.source
-        } else {
-            items.source.zip(items.length.late(), bounded::<Self::Item>)
-        };
-        Lazy::new(items.zip(source, gathered::<Self::Item, I::Item>), length)
+        let items = self
+            .lazy()
+            .retyped::<Item>()
+            .bounded(Type::of::<Self::Item>());
+        items.gathered(indices.cast::<usize>()).retyped()
     }
 
     /// The first `count` items, or all if there are fewer. The count is one number on the device,
     /// such as a select's result, so nothing waits for it.
     fn limit(self, count: &'a impl AsView<Item = u64>) -> Lazy<'a, Self::Item> {
-        let Lazy {
-            source, mut length, ..
-        } = self.lazy();
-        length.limit(count.view());
-        Lazy::new(source, length)
+        self.lazy()
+            .retyped::<Item>()
+            .limited_by(count.view())
+            .retyped()
     }
 }
 
@@ -107,90 +107,132 @@ pub trait Input<'a>: Sized {
 /// It is an error, when the result is used, unless they have one capacity, and if both are arrays,
 /// one shape.
 pub fn zip<'a, A: Input<'a>, B: Input<'a>>(first: A, second: B) -> Lazy<'a, (A::Item, B::Item)> {
-    let mut first = first.lazy();
-    let mut second = second.lazy();
-    let orders = first
-        .length
-        .arrangement
-        .order()
-        .zip(second.length.arrangement.order());
-    if orders.is_some_and(|(first, second)| first != second) {
-        first = first.row_major();
-        second = second.row_major();
+    first
+        .lazy()
+        .retyped::<Item>()
+        .zipped(second.lazy().retyped::<Item>())
+        .retyped()
+}
+
+/// What the generic methods do. It is compiled once, since it does not look into the items.
+impl<'a> Lazy<'a, Item> {
+    /// `function` is an operator's.
+    fn mapped(self, function: Fragment<'a>) -> Self {
+        let map = |inner: ReadPort, function: Function| {
+            ReadPort::new(inner.bytes, move |request| {
+                let items = inner.read(request).into_iter();
+                items.map(|item| call(&function, item)).collect()
+            })
+        };
+        Self::new(self.port.zip(function, map), self.length)
     }
 
-    let Lazy {
-        source, mut length, ..
-    } = first;
-    let other_capacity = second.length.capacity;
-    length.pair_with(second.length);
-    if length.capacity != other_capacity {
-        length.refuse(format!(
-            "inputs of {} and {other_capacity} items cannot go side by side",
-            length.capacity
-        ));
+    /// Each number of the format `from` as one of the format `to`.
+    pub(crate) fn converted(self, from: Format, to: Format) -> Self {
+        self.mapped(Op::<Item, Item>::conversion(from, to).fragment)
     }
-    Lazy::new(
-        source.zip(second.source, zipped::<A::Item, B::Item>),
-        length,
-    )
-}
 
-pub(super) fn source<T: Data>(
-    bytes: Option<usize>,
-    read: impl Fn(Request) -> Items<T> + 'static,
-) -> Source<T> {
-    Port {
-        access: Rc::new(read),
-        bytes,
+    fn enumerated(self) -> Self {
+        let positions = Length::exactly(self.length.capacity).positions();
+        positions.retyped::<Item>().zipped(self)
     }
-}
 
-fn mapped<T: Data, U: Data>(inner: Source<T>, function: Function) -> Source<U> {
-    source(inner.bytes, move |request| {
-        let items = (inner.access)(request);
-        Items::from_fn(request.len, |i| {
-            Val::from_node(function(items.at(i).node()))
-        })
-    })
-}
+    fn zipped(mut self, mut second: Self) -> Self {
+        let orders = self
+            .length
+            .arrangement
+            .order()
+            .zip(second.length.arrangement.order());
+        if orders.is_some_and(|(first, second)| first != second) {
+            self = self.reordered(Order::RowMajor);
+            second = second.reordered(Order::RowMajor);
+        }
 
-fn zipped<A: Data, B: Data>(first: Source<A>, second: Source<B>) -> Source<(A, B)> {
-    source(
-        first.bytes.into_iter().chain(second.bytes).min(),
-        move |request| {
-            let first = (first.access)(request);
-            let second = (second.access)(request);
-            Items::from_fn(request.len, |i| tuple((first.at(i), second.at(i))))
-        },
-    )
-}
+        let mut length = self.length;
+        let other_capacity = second.length.capacity;
+        length.pair_with(second.length);
+        if length.capacity != other_capacity {
+            length.refuse(format!(
+                "inputs of {} and {other_capacity} items cannot go side by side",
+                length.capacity
+            ));
+        }
+        let zip = |first: ReadPort, second: ReadPort| {
+            let bytes = first.bytes.into_iter().chain(second.bytes).min();
+            ReadPort::new(bytes, move |request| {
+                let pairs = first.read(request).into_iter().zip(second.read(request));
+                pairs
+                    .map(|(first, second)| record(&[first, second]))
+                    .collect()
+            })
+        };
+        Self::new(self.port.zip(second.port, zip), length)
+    }
 
-/// For requests of one item.
-fn bounded<T: Data>(inner: Source<T>, len: Val<usize>) -> Source<T> {
-    source(inner.bytes, move |request| {
-        let inside = lt(request.index, len);
-        assert(
-            inside,
-            "each index of a gather is below the number of items",
+    /// The same items of the type `item`, for requests of one, with zeros and a fault beyond them.
+    pub(crate) fn bounded(self, item: Type) -> Self {
+        let Self {
+            port,
+            length,
+            is_plain,
+            ..
+        } = self.in_sequence();
+        if is_plain {
+            return Self::new(port, length);
+        }
+        let bound = move |(inner, len): (ReadPort, Val<usize>)| {
+            ReadPort::new(inner.bytes, move |request| {
+                let _binding = Item::is(item).bind();
+                let is_inside = lt(request.index, len);
+                assert(
+                    is_inside,
+                    "each index of a gather is below the number of items",
+                );
+                let read = || Val::<Item>::from_node(inner.read(request)[0]);
+                vec![code! { if is_inside { read() } else { Val::<Item>::zeroed() } }.node()]
+            })
+        };
+        let with_len = port.zip(length.fragment(), |inner: ReadPort, len: Val<usize>| {
+            (inner, len)
+        });
+        Self::new(with_len.map(item, bound), length)
+    }
+
+    /// The items at `indices`. An index is checked only against the buffers that it reaches.
+    pub(crate) fn gathered(self, indices: Lazy<'a, usize>) -> Self {
+        let mut length = indices.length;
+        length.error = length.error.or(self.length.error);
+        let gather = |items: ReadPort, indices: ReadPort| {
+            ReadPort::new(indices.bytes, move |request| {
+                let item_at = |index| items.read(Request::one(Val::from_node(index)))[0];
+                indices.read(request).into_iter().map(item_at).collect()
+            })
+        };
+        Self::new(self.port.zip(indices.port, gather), length)
+    }
+
+    fn limited_by(mut self, count: View<'a, u64>) -> Self {
+        self.length.limit(count);
+        Self::new(self.port, self.length)
+    }
+
+    fn pass_as_reader(self, passed: &mut Passed<'a>) {
+        let Self { port, length, .. } = self.in_sequence();
+        passed.zipped(
+            port,
+            length.fragment(),
+            |port: ReadPort, len: Val<usize>| (port, len),
         );
-        code! { if inside { host!((inner.access)(request)) } else { items![Val::zeroed(); 1] } }
-    })
-}
-
-fn gathered<T: Data, I: Integer>(items: Source<T>, indices: Source<I>) -> Source<T> {
-    source(indices.bytes, move |request| {
-        let indices = (indices.access)(request);
-        Items::from_fn(request.len, |i| {
-            (items.access)(Request::one(indices.at(i).cast())).at(Val::from(0))
-        })
-    })
+        if let Some(error) = length.error {
+            passed.error.get_or_insert(*error);
+        }
+    }
 }
 
 impl<'a, T: Data> Lazy<'a, T> {
-    pub(super) fn new(source: Late<'a>, length: Length<'a>) -> Self {
+    pub(super) fn new(port: Fragment<'a>, length: Length<'a>) -> Self {
         Self {
-            source,
+            port,
             length,
             is_plain: false,
             item: PhantomData,
@@ -203,32 +245,33 @@ impl<'a, T: Data> Lazy<'a, T> {
     /// # Errors
     /// If it was put together from parts that do not fit, or from more than 1,024.
     pub fn capacity(&self) -> Result<usize> {
-        self.source.code.check()?;
+        self.port.code.check()?;
         self.length.capacity()
     }
 
-    /// Itself, as an input of `U` if that is the same type.
-    #[allow(clippy::result_large_err, reason = "both sides are the input")]
-    pub(crate) fn into_same<U: Data>(self) -> Result<Lazy<'a, U>, Self> {
-        if TypeId::of::<T>() != TypeId::of::<U>() {
-            return Err(self);
-        }
-        Ok(Lazy {
-            source: self.source,
+    /// The same items, as those of a type variable.
+    pub(crate) fn erased<const N: u8>(self) -> Lazy<'a, Dyn<N>> {
+        self.retyped()
+    }
+
+    /// The same items as `U`s, which are the same type once variables are resolved.
+    pub(crate) fn retyped<U>(self) -> Lazy<'a, U> {
+        Lazy {
+            port: self.port,
             length: self.length,
             is_plain: self.is_plain,
             item: PhantomData,
-        })
+        }
     }
 
     /// Whether its buffers start on multiples of 16 bytes.
     pub(crate) fn is_aligned(&self) -> bool {
-        self.source.args.iter().all(crate::Arg::is_aligned)
+        self.port.args.iter().all(crate::Arg::is_aligned)
     }
 
     /// Whether a graph may hold one of its buffers, or its length.
     pub(crate) fn is_in_a_graph(&self) -> bool {
-        self.source.args.iter().any(crate::Arg::is_in_a_graph)
+        self.port.args.iter().any(crate::Arg::is_in_a_graph)
             || self
                 .length
                 .counts
@@ -244,49 +287,6 @@ impl<'a, T: Data> Lazy<'a, T> {
     /// Whether the host knows that it has an item.
     pub(crate) fn is_never_empty(&self) -> bool {
         self.is_exact() && self.length.capacity > 0
-    }
-
-    /// Each item with the next: one fewer than there are items.
-    pub(crate) fn neighbours(self) -> Lazy<'a, (T, T)> {
-        let pairs = |inner: Source<T>| {
-            source(None, move |request: Request| {
-                let positions = request.positions();
-                let one = Val::from(1);
-                let item = |index| {
-                    (inner.access)(Request {
-                        index,
-                        len: one,
-                        ..request
-                    })
-                    .at(Val::from(0))
-                };
-                Items::from_fn(request.len, |i| {
-                    tuple((item(positions.at(i)), item(positions.at(i) + one)))
-                })
-            })
-        };
-        let Lazy {
-            source,
-            length:
-                Length {
-                    capacity,
-                    counts,
-                    error,
-                    ..
-                },
-            ..
-        } = self.in_sequence();
-        let counts = counts
-            .into_iter()
-            .map(|(count, less)| (count, less + 1))
-            .collect();
-        let length = Length {
-            capacity: capacity.saturating_sub(1),
-            counts,
-            arrangement: Arrangement::default(),
-            error,
-        };
-        Lazy::new(source.map((), pairs), length)
     }
 
     /// The numbers from 0 to its length, which is how a kernel is told that without its items.
@@ -320,22 +320,14 @@ impl<'a, T: Data> Input<'a> for &Lazy<'a, T> {
 #[diagnostic::do_not_recommend]
 impl<'a, I: Input<'a>> Argument<'a, Reader<I::Item>> for I {
     fn pass(self, passed: &mut Passed<'a>) {
-        let Lazy { source, length, .. } = self.lazy().in_sequence();
-        passed.zipped(
-            source,
-            length.late(),
-            |source: Source<I::Item>, len: Val<usize>| (source, len),
-        );
-        if let Some(error) = length.error {
-            passed.error.get_or_insert(*error);
-        }
+        self.lazy().retyped::<Item>().pass_as_reader(passed);
     }
 }
 
 impl<T> Clone for Lazy<'_, T> {
     fn clone(&self) -> Self {
         Self {
-            source: self.source.again(),
+            port: self.port.again(),
             length: self.length.clone(),
             is_plain: self.is_plain,
             item: PhantomData,

@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use super::Arrangement;
-use crate::lang::late::{Code, Late, MAX_PARTS, too_many_parts};
+use crate::lang::fragment::{Code, Fragment, MAX_PARTS, too_many_parts};
 use crate::lang::{Val, parameter};
 use crate::{Error, Result, View};
 
@@ -33,7 +33,7 @@ impl<'a> Length<'a> {
         }
     }
 
-    pub(super) fn limit(&mut self, count: View<'a, u64>) {
+    pub(crate) fn limit(&mut self, count: View<'a, u64>) {
         self.require_sequence();
         match crate::AsView::len(&count) {
             1 => self.add_counts([(count, 0)]),
@@ -90,7 +90,7 @@ impl<'a> Length<'a> {
 
     /// Its handle is a `Val<usize>`, whose range lets a kernel count in 32 bits if the capacity
     /// does.
-    pub(super) fn late(&self) -> Late<'a> {
+    pub(super) fn fragment(&self) -> Fragment<'a> {
         /// Those of lengths that the host knows, which nearly every launch has several of.
         static EXACT: LazyLock<[Code; 2]> =
             LazyLock::new(|| [false, true].map(|narrow| code(narrow, Vec::new())));
@@ -100,7 +100,7 @@ impl<'a> Length<'a> {
             counts => code(narrow, counts.iter().map(|&(_, less)| less).collect()),
         };
         let counts = self.counts.iter().map(|&(count, _)| count.into());
-        Late {
+        Fragment {
             code,
             args: [(self.capacity as u64).into()]
                 .into_iter()
@@ -112,18 +112,15 @@ impl<'a> Length<'a> {
 
 /// `fewer` has what is taken from each count.
 fn code(narrow: bool, fewer: Vec<usize>) -> Code {
-    Code::new(
-        ("length", narrow, fewer.clone()),
-        move |name: &str| -> Val<usize> {
-            let mut len = parameter::<usize>(&format!("{name}_len"));
-            for less in fewer.iter().map(|&less| Val::from(less)) {
-                let count = parameter::<&[u64]>(&format!("{name}_count"))
-                    .at(Val::from(0))
-                    .cast::<usize>();
-                len = len.min(count.max(less) - less);
-            }
-            // The second keeps sums of a few positions from wrapping.
-            len.min(if narrow { NARROW } else { usize::MAX >> 2 }.into())
-        },
-    )
+    Code::new((narrow, fewer.clone()), move |name: &str| -> Val<usize> {
+        let mut len = parameter::<usize>(&format!("{name}_len"));
+        for less in fewer.iter().map(|&less| Val::from(less)) {
+            let count = parameter::<&[u64]>(&format!("{name}_count"))
+                .at(Val::from(0))
+                .cast::<usize>();
+            len = len.min(count.max(less) - less);
+        }
+        // The second keeps sums of a few positions from wrapping.
+        len.min(if narrow { NARROW } else { usize::MAX >> 2 }.into())
+    })
 }

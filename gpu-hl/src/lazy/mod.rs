@@ -39,11 +39,11 @@
 //! ```
 
 mod arrangement;
-mod beside;
 mod c_operator;
 mod in_place;
 mod input;
 mod length;
+mod neighbours;
 mod output;
 mod result;
 mod sources;
@@ -56,5 +56,6 @@ pub use result::{Count, OnDevice};
 pub use sources::{constant, counting};
 
 pub(crate) use arrangement::Arrangement;
-pub(crate) use beside::Side;
+pub(crate) use in_place::DynLimited;
 pub(crate) use length::Length;
+pub(crate) use neighbours::{Side, inequality, is_edge};

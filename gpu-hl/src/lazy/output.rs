@@ -1,22 +1,21 @@
 //! Where results go.
 
-use std::any::TypeId;
 use std::fmt;
 use std::marker::PhantomData;
-use std::rc::Rc;
 
 use super::{Arrangement, Input, Lazy, Length, counting};
-use crate::lang::expansion::Passed;
-use crate::lang::late::{Code, Late};
-use crate::lang::operator::Function;
-use crate::lang::ports::{Drain, Port, Request, Source};
-use crate::lang::{Argument, Data, Items, Op, Slice, Storable, Val, Writer, code, op, parameter};
-use crate::{Arg, AsView, AsViewMut, Error, Result, ViewMut};
+use crate::lang::dynamic::{Dyn, DynViewMut, Item, Type};
+use crate::lang::expansion::{Passed, fields, record};
+use crate::lang::fragment::{Code, Fragment};
+use crate::lang::operator::{Function, call};
+use crate::lang::ports::{ReadPort, WritePort};
+use crate::lang::{Argument, Data, Op, Slice, Storable, Val, Writer, code, op, parameter};
+use crate::{Arg, AsViewMut, Error, Result, ViewMut};
 
 /// A place for items that a kernel may change on their way there.
 pub struct Sink<'a, T> {
-    /// Its handle is a [`Drain<T>`].
-    drain: Late<'a>,
+    /// Its handle is a [`WritePort`].
+    port: Fragment<'a>,
     /// Its room, which is never limited on the device.
     length: Length<'a>,
     item: PhantomData<fn(T)>,
@@ -37,23 +36,16 @@ pub trait Output<'a>: Sized {
 
     /// Takes items of another type, and keeps what `function` makes of each.
     fn map_from<U: Data>(self, function: Op<'a, U, Self::Item>) -> Sink<'a, U> {
-        let Sink { drain, length, .. } = self.sink();
-        Sink::new(drain.zip(function.late, mapped::<U, Self::Item>), length)
+        self.sink()
+            .retyped::<Item>()
+            .mapped(function.fragment)
+            .retyped()
     }
 }
 
 /// An output that takes any number of items and keeps none.
 pub fn discard<'a, T: Data>() -> Sink<'a, T> {
-    let code = Code::new(("discard", TypeId::of::<T>()), |_| {
-        drain::<T>(None, |_, _| {})
-    });
-    Sink::new(
-        Late {
-            code,
-            args: Vec::new(),
-        },
-        Length::exactly(usize::MAX),
-    )
+    Sink::nowhere().retyped()
 }
 
 /// An output of pairs, whose halves go to two outputs.
@@ -63,87 +55,128 @@ pub fn unzip<'a, A: Output<'a>, B: Output<'a>>(
     first: A,
     second: B,
 ) -> Sink<'a, (A::Item, B::Item)> {
-    let first = first.sink();
-    let second = second.sink();
-    let length = match (first.is_kept(), second.is_kept()) {
-        (_, false) => first.length,
-        (false, true) => second.length,
-        (true, true) => {
-            let mut length = first.length;
-            length.capacity = length.capacity.min(second.length.capacity);
-            length.pair_with(second.length);
-            length
-        }
-    };
-    Sink::new(
-        first.drain.zip(second.drain, unzipped::<A::Item, B::Item>),
-        length,
-    )
+    let first = first.sink().retyped::<Item>();
+    first.unzipped(second.sink().retyped()).retyped()
 }
 
-fn drain<T: Data>(bytes: Option<usize>, write: impl Fn(Request, Slice<T>) + 'static) -> Drain<T> {
-    Port {
-        access: Rc::new(write),
-        bytes,
+/// Writes `buffer`, whose elements have the type `item`.
+pub(super) fn writing(buffer: Slice<Item>, item: Type) -> WritePort {
+    WritePort::new(Some(item.bytes()), move |request, items| {
+        let _binding = Item::is(item).bind();
+        request
+            .of(buffer)
+            .copy_from_slice(&Slice::from_node(record(items)));
+    })
+}
+
+impl<'a> DynViewMut<'a> {
+    /// Its elements as an output.
+    pub(crate) fn output(self) -> Sink<'a, Item> {
+        let item = self.item();
+        let code = Code::new(item, move |name| {
+            let _binding = Item::is(item).bind();
+            writing(parameter::<&mut [Item]>(name), item)
+        });
+        let length = Length::exactly(self.view().len());
+        Sink::new(
+            Fragment {
+                code,
+                args: vec![self.into_arg()],
+            },
+            length,
+        )
     }
 }
 
-pub(super) fn writing<T: Storable>(buffer: Slice<T>) -> Drain<T> {
-    drain(Some(size_of::<T>()), move |request, items| {
-        request.of(buffer).copy_from_slice(&items)
-    })
-}
+/// What the generic functions do. It is compiled once, since it does not look into the items.
+impl<'a> Sink<'a, Item> {
+    fn nowhere() -> Self {
+        let code = Code::new((), |_| WritePort::new(None, |_, _| {}));
+        Self::new(
+            Fragment::without_arguments(code),
+            Length::exactly(usize::MAX),
+        )
+    }
 
-fn mapped<U: Data, T: Data>(inner: Drain<T>, function: Function) -> Drain<U> {
-    drain(inner.bytes, move |request, items: Slice<U>| {
-        (inner.access)(
-            request,
-            *Items::from_fn(request.len, |i| {
-                Val::from_node(function(items.at(i).node()))
-            }),
-        );
-    })
-}
-
-fn unzipped<A: Data, B: Data>(first: Drain<A>, second: Drain<B>) -> Drain<(A, B)> {
-    drain(
-        first.bytes.into_iter().chain(second.bytes).min(),
-        move |request, pairs: Slice<(A, B)>| {
-            (first.access)(request, *Items::from_fn(request.len, |i| pairs.at(i).0));
-            (second.access)(request, *Items::from_fn(request.len, |i| pairs.at(i).1));
-        },
-    )
-}
-
-fn masked<T: Data>(inner: Drain<T>, mask: Source<bool>) -> Drain<T> {
-    drain(inner.bytes, move |request, items: Slice<T>| {
-        let mask = (mask.access)(request);
-        let positions = request.positions();
-        let write = |index, item| {
-            (inner.access)(
-                Request {
-                    index,
-                    len: 1.into(),
-                    ..request
-                },
-                item,
-            )
+    /// `function` is an operator's.
+    fn mapped(self, function: Fragment<'a>) -> Self {
+        let map = |inner: WritePort, function: Function| {
+            WritePort::new(inner.bytes, move |request, items| {
+                let results = items.iter().map(|&item| call(&function, item));
+                inner.write(request, &Vec::from_iter(results));
+            })
         };
-        code! {
-            #[unroll]
-            for i in 0..request.len {
-                if mask[i] {
-                    write(positions[i], items.chunk(i, 1));
-                }
+        Self::new(self.port.zip(function, map), self.length)
+    }
+
+    fn unzipped(self, second: Self) -> Self {
+        let length = match (self.is_kept(), second.is_kept()) {
+            (_, false) => self.length,
+            (false, true) => second.length,
+            (true, true) => {
+                let mut length = self.length;
+                length.capacity = length.capacity.min(second.length.capacity);
+                length.pair_with(second.length);
+                length
             }
+        };
+        let unzip = |first: WritePort, second: WritePort| {
+            let bytes = first.bytes.into_iter().chain(second.bytes).min();
+            WritePort::new(bytes, move |request, pairs| {
+                let halves = pairs.iter().map(|&pair| fields::<2>(pair).into());
+                let (firsts, seconds): (Vec<_>, Vec<_>) = halves.unzip();
+                first.write(request, &firsts);
+                second.write(request, &seconds);
+            })
+        };
+        Self::new(self.port.zip(second.port, unzip), length)
+    }
+
+    /// Leaves each position as it is where `mask`, which has an item for each that is written, is
+    /// `false`.
+    pub(crate) fn only_where(self, mask: Lazy<'a, bool>) -> Self {
+        let masked = |inner: WritePort, mask: ReadPort| {
+            WritePort::new(inner.bytes, move |request, items| {
+                let places = mask.read(request).into_iter().zip(request.positions());
+                for ((is_written, position), &item) in places.zip(items) {
+                    let is_written = Val::<bool>::from_node(is_written);
+                    let write = || inner.write(request.only(position), &[item]);
+                    code! { if is_written { write() } };
+                }
+            })
+        };
+        Self::new(self.port.zip(mask.port, masked), self.length)
+    }
+
+    /// Takes `len` items, and drops those that do not fit without a fault.
+    pub(crate) fn dropping_up_to(self, len: usize) -> Self {
+        let room = self.capacity();
+        let fits = counting(0..len).map(op!(|position: usize| position < room));
+        let mut output = self.only_where(fits);
+        output.length.capacity = len;
+        output
+    }
+
+    fn pass_as_writer(self, passed: &mut Passed<'a>) {
+        let Self {
+            port, mut length, ..
+        } = self;
+        length.require_sequence();
+        passed.zipped(
+            port,
+            length.fragment(),
+            |port: WritePort, len: Val<usize>| (port, len),
+        );
+        if let Some(error) = length.error {
+            passed.error.get_or_insert(*error);
         }
-    })
+    }
 }
 
 impl<'a, T: Data> Sink<'a, T> {
-    pub(super) fn new(drain: Late<'a>, length: Length<'a>) -> Self {
+    pub(super) fn new(port: Fragment<'a>, length: Length<'a>) -> Self {
         Self {
-            drain,
+            port,
             length,
             item: PhantomData,
         }
@@ -161,22 +194,17 @@ impl<'a, T: Data> Sink<'a, T> {
 
     /// Whether its buffers start on multiples of 16 bytes. Work in place has them in its input.
     pub(crate) fn is_aligned(&self) -> bool {
-        self.drain.args.iter().all(Arg::is_aligned)
+        self.port.args.iter().all(Arg::is_aligned)
     }
 
-    /// Leaves each position as it is where `mask`, which has an item for each that is written, is
-    /// `false`.
-    pub(crate) fn only_where(self, mask: Lazy<'a, bool>) -> Self {
-        Self::new(self.drain.zip(mask.source, masked::<T>), self.length)
+    /// The same place, for the items of a type variable.
+    pub(crate) fn erased<const N: u8>(self) -> Sink<'a, Dyn<N>> {
+        self.retyped()
     }
 
-    /// Takes `len` items, and drops those that do not fit without a fault.
-    pub(crate) fn dropping_up_to(self, len: usize) -> Self {
-        let room = self.capacity();
-        let fits = counting(0..len).map(op!(|position: usize| position < room));
-        let mut output = self.only_where(fits);
-        output.length.capacity = len;
-        output
+    /// The same place for `U`s, which are the same type once variables are resolved.
+    pub(crate) fn retyped<U: Data>(self) -> Sink<'a, U> {
+        Sink::new(self.port, self.length)
     }
 
     /// Fails unless it has room for `len` items of `what`, such as "a scan".
@@ -200,10 +228,7 @@ impl<'a, T: Data> Sink<'a, T> {
 
     /// `input` and this output as two sequences in which items of the same coordinates have the
     /// same position, for work that makes each item of the output from one of the input.
-    pub(crate) fn aligned_with<U: Data>(
-        mut self,
-        input: Lazy<'a, U>,
-    ) -> Result<(Lazy<'a, U>, Self)> {
+    pub(crate) fn aligned_with(mut self, input: Lazy<'a, Item>) -> Result<(Lazy<'a, Item>, Self)> {
         let input = match self.length.arrangement.order() {
             Some(order) => input.reordered(order),
             None => input,
@@ -219,7 +244,7 @@ impl<'a, T: Data> Sink<'a, T> {
     /// items. That launch writes those, or the last of them after earlier launches that it depends
     /// on.
     pub(crate) fn rewrite(&mut self, len: usize) {
-        self.drain.args.iter_mut().for_each(|arg| arg.rewrite(len));
+        self.port.args.iter_mut().for_each(|arg| arg.rewrite(len));
     }
 
     /// Spares a new buffer its clearing, if it has no more than `len` items.
@@ -228,7 +253,7 @@ impl<'a, T: Data> Sink<'a, T> {
     /// The first launch that is given it writes all of the first `len` items.
     pub(crate) unsafe fn overwritten(mut self, len: usize) -> Self {
         // SAFETY: the caller promises it.
-        self.drain
+        self.port
             .args
             .iter_mut()
             .for_each(|arg| unsafe { arg.overwrite(len) });
@@ -248,7 +273,7 @@ impl<'a, T: Data> Output<'a> for &'a mut Sink<'_, T> {
     type Item = T;
 
     fn sink(self) -> Sink<'a, T> {
-        Sink::new(self.drain.again(), self.length.clone())
+        Sink::new(self.port.again(), self.length.clone())
     }
 }
 
@@ -256,17 +281,7 @@ impl<'a, T: Storable> Output<'a> for ViewMut<'a, T> {
     type Item = T;
 
     fn sink(self) -> Sink<'a, T> {
-        let code = Code::new(TypeId::of::<&mut [T]>(), |name| {
-            writing(parameter::<&mut [T]>(name))
-        });
-        let length = Length::exactly(self.len());
-        Sink::new(
-            Late {
-                code,
-                args: vec![self.into()],
-            },
-            length,
-        )
+        DynViewMut::of(self).output().retyped()
     }
 }
 
@@ -284,18 +299,7 @@ impl<'a, V: AsViewMut<Item: Storable>> Output<'a> for &'a mut V {
 #[diagnostic::do_not_recommend]
 impl<'a, O: Output<'a>> Argument<'a, Writer<O::Item>> for O {
     fn pass(self, passed: &mut Passed<'a>) {
-        let Sink {
-            drain, mut length, ..
-        } = self.sink();
-        length.require_sequence();
-        passed.zipped(
-            drain,
-            length.late(),
-            |drain: Drain<O::Item>, len: Val<usize>| (drain, len),
-        );
-        if let Some(error) = length.error {
-            passed.error.get_or_insert(*error);
-        }
+        self.sink().retyped::<Item>().pass_as_writer(passed);
     }
 }
 

@@ -2,19 +2,21 @@
 
 use std::fmt;
 
+use super::{Output, Sink, unzip};
+use crate::lang::dynamic::Item;
 use crate::lang::expansion::Passed;
 use crate::lang::{Capture, Parameter, Storable, Val, code, parameter};
 use crate::runtime::ViewSealed;
-use crate::{AsView, Buffer, Element, Result, Stream, View};
+use crate::{AsView, AsViewMut, Buffer, Element, Result, Stream, View};
 
 /// One `T` on a device, which [reads](Self::read) as an `R`.
 ///
 /// Nothing waits for it until then. It is also a view of that one element, so later work can take
 /// it where it is. An [operator](crate::lang::Op) that captures it sees the `R`.
 pub struct OnDevice<T, R = T> {
-    pub(crate) value: Buffer<T>,
+    value: Buffer<T>,
     /// For a least or greatest item, its position, or `u64::MAX` if there are no items.
-    pub(crate) position: Option<Buffer<u64>>,
+    position: Option<Buffer<u64>>,
     decode: fn(T, u64) -> R,
 }
 
@@ -31,6 +33,13 @@ impl<T: Element, R> OnDevice<T, R> {
         })
     }
 
+    /// As [`new`](Self::new), with a position.
+    pub(crate) fn with_position(stream: &Stream, decode: fn(T, u64) -> R) -> Result<Self> {
+        let mut result = Self::new(stream, decode)?;
+        result.position = Some(stream.zeros(1)?);
+        Ok(result)
+    }
+
     /// Waits for the work that computes it. In a graph, that is the latest replay.
     ///
     /// # Errors
@@ -44,6 +53,25 @@ impl<T: Element, R> OnDevice<T, R> {
             .as_ref()
             .map_or(Ok(0), |position| stream.get(position, 0))?;
         Ok((self.decode)(stream.get(&self.value, 0)?, position))
+    }
+}
+
+impl<T: Storable, R> OnDevice<T, R> {
+    /// Where a kernel writes it.
+    pub(crate) fn output(&mut self) -> Sink<'_, T> {
+        self.value.view_mut().sink()
+    }
+
+    /// Where a kernel writes its position and itself.
+    pub(crate) fn placed_output(&mut self) -> Sink<'_, (u64, Item)> {
+        let position = self.position.as_mut().expect("it was made with a position");
+        unzip(position.view_mut(), self.value.view_mut().sink().erased())
+    }
+}
+
+impl OnDevice<u32, bool> {
+    pub(crate) fn flag(stream: &Stream) -> Result<Self> {
+        Self::new(stream, |flag, _| flag != 0)
     }
 }
 

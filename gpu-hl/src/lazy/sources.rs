@@ -1,37 +1,45 @@
 //! Where lazy inputs begin.
 
-use std::any::TypeId;
 use std::ops::Range;
 
-use super::input::source;
 use super::{Arrangement, Input, Lazy, Length};
-use crate::lang::late::{Code, Late};
-use crate::lang::ports::Source;
-use crate::lang::{Data, Integer, Items, Slice, Storable, Texel, Val, op, parameter};
+use crate::lang::dynamic::{DynValue, DynView, Item, Type};
+use crate::lang::fragment::{Code, Fragment};
+use crate::lang::ports::{ReadPort, Request};
+use crate::lang::{Data, Format, Integer, Slice, Storable, Texel, Val, op, parameter, parts};
 use crate::{AsView, Image, Order, Texture, View};
 
-pub(super) fn reading<T: Storable>(buffer: Slice<T>) -> Source<T> {
-    source(Some(size_of::<T>()), move |request| {
-        request.of(buffer).to_items()
+/// Reads `buffer`, whose elements have the type `item`.
+pub(super) fn reading(buffer: Slice<Item>, item: Type) -> ReadPort {
+    ReadPort::new(Some(item.bytes()), move |request| {
+        let _binding = Item::is(item).bind();
+        parts(request.of(buffer).to_items().node())
     })
+}
+
+impl<'a> DynView<'a> {
+    /// Its elements as an input.
+    pub(crate) fn input(self) -> Lazy<'a, Item> {
+        let item = self.item;
+        let code = Code::new(item, move |name| {
+            let _binding = Item::is(item).bind();
+            reading(parameter::<&[Item]>(name), item)
+        });
+        let port = Fragment {
+            code,
+            args: vec![self.to_arg()],
+        };
+        let mut items = Lazy::new(port, Length::exactly(self.len()));
+        items.is_plain = true;
+        items
+    }
 }
 
 impl<'a, T: Storable> Input<'a> for View<'a, T> {
     type Item = T;
 
     fn lazy(self) -> Lazy<'a, T> {
-        let code = Code::new(TypeId::of::<&[T]>(), |name| {
-            reading(parameter::<&[T]>(name))
-        });
-        let mut lazy = Lazy::new(
-            Late {
-                code,
-                args: vec![self.into()],
-            },
-            Length::exactly(self.len()),
-        );
-        lazy.is_plain = true;
-        lazy
+        DynView::of(self).input().retyped()
     }
 }
 
@@ -76,33 +84,39 @@ pixels! {
     Texture<'a, P, N>, |texture| texture.image().size();
 }
 
-pub(super) fn positions() -> Late<'static> {
-    Late {
-        code: Code::new("positions", |_| source(None, |request| request.positions())),
-        args: Vec::new(),
-    }
+pub(super) fn positions() -> Fragment<'static> {
+    let read = |request: Request| request.positions().into_iter().map(Val::node).collect();
+    Fragment::without_arguments(Code::new((), move |_| ReadPort::new(None, read)))
 }
 
 /// The integers of `range`, in order.
 pub fn counting<'a, T: Integer>(range: Range<T>) -> Lazy<'a, T> {
-    let [start, end] = [range.start, range.end].map(|end| {
-        let mut int = 0;
-        end.scalars(&mut |constant| int = constant.to_int().unwrap_or(0));
-        int
-    });
-    let positions = Length::exactly((end - start).try_into().unwrap_or(0)).positions();
-    let first = range.start;
-    // Without a start, lowering knows how small the numbers are.
-    if start == 0 {
-        positions.cast()
-    } else {
-        positions.map(op!(|i| first + i as T))
+    integers(DynValue::of(&range.start), DynValue::of(&range.end)).retyped()
+}
+
+fn integers<'a>(start: DynValue, end: DynValue) -> Lazy<'a, Item> {
+    let [first, after_last] = [&start, &end].map(|bound| bound.to_int().unwrap_or(0));
+    let positions = Length::exactly((after_last - first).try_into().unwrap_or(0)).positions();
+    if first == 0 {
+        // Without a start, lowering knows how small the numbers are.
+        return positions
+            .erased()
+            .converted(Format::of::<usize>(), Format::of_shape(start.ty.shape));
     }
+
+    positions.map(op!(|position: usize| start + position as Item).with_types(Item::is(start.ty)))
 }
 
 /// `len` times `value`.
 pub fn constant<'a, T: Data>(value: T, len: usize) -> Lazy<'a, T> {
-    let repeat =
-        |value: Val<T>| source(None, move |request| Items::from_fn(request.len, |_| value));
-    Lazy::new(Late::value(value).map((), repeat), Length::exactly(len))
+    DynValue::of(&value).repeated(len).retyped()
+}
+
+impl DynValue {
+    /// As [`constant`].
+    pub(crate) fn repeated<'a>(self, len: usize) -> Lazy<'a, Item> {
+        let value = self;
+        let positions = Length::exactly(len).positions();
+        positions.map(op!(|_: usize| value).with_types(Item::is(value.ty)))
+    }
 }

@@ -5,37 +5,22 @@ use crate::lang::{Argument, Storable};
 use crate::sync::lock;
 use crate::{Arg, AsView, AsViewMut, Buffer, Result, Stream, ViewMut};
 
-/// A new buffer as a kernel's `&mut [T]`, which may be spared its clearing.
-pub(super) struct Scratch<'a, T>(ViewMut<'a, T>, bool);
+/// A new buffer as a kernel's `&mut [T]`, which is spared its clearing.
+pub(super) struct Scratch<'a, T>(ViewMut<'a, T>);
 
 impl<'a, T: Storable> Scratch<'a, T> {
     /// # Safety
-    /// If `is_spared`, nothing reads an item of the buffer before a kernel has written that item.
-    pub(super) unsafe fn new(buffer: &'a mut Buffer<T>, is_spared: bool) -> Self {
-        Self(buffer.view_mut(), is_spared)
-    }
-
-    /// # Safety
-    /// As [`new`](Self::new), for each.
-    pub(super) unsafe fn both<U: Storable>(
-        keys: &'a mut Buffer<T>,
-        values: &'a mut Buffer<U>,
-        is_spared: bool,
-    ) -> (Self, Scratch<'a, U>) {
-        (
-            Self(keys.view_mut(), is_spared),
-            Scratch(values.view_mut(), is_spared),
-        )
+    /// Nothing reads an item of the buffer before a kernel has written that item.
+    pub(super) unsafe fn new(buffer: &'a mut Buffer<T>) -> Self {
+        Self(buffer.view_mut())
     }
 }
 
 impl<'a, T: Storable> Argument<'a, &'static mut [T]> for Scratch<'a, T> {
     fn pass(self, passed: &mut Passed<'a>) {
         let mut arg = Arg::from(self.0);
-        if self.1 {
-            // SAFETY: whoever made it has promised that.
-            unsafe { arg.make_scratch() };
-        }
+        // SAFETY: whoever made it has promised that.
+        unsafe { arg.make_scratch() };
         passed.args.push(arg);
     }
 }

@@ -23,11 +23,8 @@ impl<'a> Segments<'a> {
     /// The ranges from each of `offsets` to the next: one fewer than there are offsets.
     pub fn offsets(offsets: impl Input<'a, Item: Integer>) -> Self {
         let offsets = offsets.lazy();
-        Self {
-            are_stored: offsets.is_plain,
-            ranges: offsets.cast::<u64>().neighbours(),
-            are_adjacent: true,
-        }
+        let are_stored = offsets.is_plain;
+        Self::of_offsets(offsets.cast(), are_stored)
     }
 
     /// The ranges from each of `starts` to the same of `ends`, in any order.
@@ -38,7 +35,7 @@ impl<'a> Segments<'a> {
         let starts = starts.lazy();
         let ends = ends.lazy();
         let are_stored = starts.is_plain && ends.is_plain;
-        let ranges = zip(starts, ends).map(op!(|(start, end)| (start as u64, end as u64)));
+        let ranges = zip(starts.cast::<u64>(), ends.cast::<u64>());
         Self {
             ranges,
             are_adjacent: false,
@@ -46,8 +43,16 @@ impl<'a> Segments<'a> {
         }
     }
 
+    fn of_offsets(offsets: Lazy<'a, u64>, are_stored: bool) -> Self {
+        Self {
+            ranges: offsets.adjacent_pairs(),
+            are_adjacent: true,
+            are_stored,
+        }
+    }
+
     /// Gives `work` the same segments, in a form that all kernels agree on.
-    pub(super) fn settled(
+    pub(super) fn with_stored(
         &self,
         stream: &Stream,
         work: impl FnOnce(&Segments<'_>) -> Result<()>,

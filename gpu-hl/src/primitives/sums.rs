@@ -1,39 +1,41 @@
 //! What all sums but prefix sums share: the operators that take items to a wider total and back.
 
-use crate::lang::{Arithmetic, Op, Val, op, summation};
+use super::running::Combiner;
+use crate::lang::Op;
+use crate::lang::dynamic::{Item, Type};
+use crate::lang::summation::Summation;
 use crate::lazy::{Input, Lazy, Output, Sink};
 
-pub(super) fn totals_of<'a, T: Arithmetic>(items: Lazy<'a, T>) -> Lazy<'a, T::SumTotal> {
+/// Each of `items`, which have the type `item`, as a total.
+pub(super) fn totals_of(items: Lazy<'_, Item>, item: Type) -> Lazy<'_, Item> {
+    let summation = Summation::of_type(item);
     // An `f32` is its own total, and an operator that does nothing would still cost a small call
     // some time.
-    items
-        .into_same()
-        .unwrap_or_else(|items| items.map(op!(|item: T| summation::to_total(item))))
+    if summation.total().shape == item.shape {
+        return items;
+    }
+    items.map(Op::of_nodes(summation, move |item| {
+        summation.to_total(item)
+    }))
 }
 
 /// Takes totals, and writes each as an item. An integer that does not fit is a fault.
-pub(super) fn as_items<'a, T: Arithmetic>(output: Sink<'a, T>) -> Sink<'a, T::SumTotal> {
-    output.map_from(op!(|total: T::SumTotal| summation::from_total::<T>(total)))
+pub(super) fn as_items(output: Sink<'_, Item>, summation: Summation) -> Sink<'_, Item> {
+    output.map_from(Op::of_nodes(summation, move |total| {
+        summation.total_to_item(total)
+    }))
 }
 
 /// Adds the totals of up to `len` items.
-pub(super) fn add<'a, T: Arithmetic>(
-    len: usize,
-) -> Op<'a, (T::SumTotal, T::SumTotal), T::SumTotal> {
-    if needs_guard::<T>(len) {
-        op!(|x: T::SumTotal, y: T::SumTotal| summation::add_guarded::<T>(x, y))
-    } else {
-        op!(|x: T::SumTotal, y: T::SumTotal| summation::add_totals::<T>(x, y))
-    }
+pub(super) fn adder(summation: Summation, len: usize) -> Combiner<'static> {
+    let add = match needs_guard(summation, len) {
+        true => Op::of_nodes(summation, move |pair| summation.add_guarded(pair)),
+        false => Op::of_nodes(summation, move |pair| summation.add_totals(pair)),
+    };
+    Combiner::compensated(summation.total(), add)
 }
 
 /// Whether the total of `len` items could wrap.
-pub(super) fn needs_guard<T: Arithmetic>(len: usize) -> bool {
-    len as u64 > summation::unguarded_len::<T>()
-}
-
-/// The total that changes no other. For floats it is a negative zero, since a positive one would
-/// change that.
-pub(super) fn neutral<T: Arithmetic>() -> Val<T::SumTotal> {
-    summation::to_total(-Val::<T>::zeroed())
+pub(super) fn needs_guard(summation: Summation, len: usize) -> bool {
+    len as u64 > summation.unguarded_len()
 }

@@ -164,7 +164,7 @@ pub fn knobs() -> &'static [Knob] {
             })
         };
         let mut knobs = Vec::from_iter(FAMILIES.iter().flat_map(of_family));
-        knobs.sort_by(|x, y| x.name.cmp(&y.name));
+        knobs.sort_unstable_by(|x, y| x.name.cmp(&y.name));
         knobs
     });
     &KNOBS

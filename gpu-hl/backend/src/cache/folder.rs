@@ -165,7 +165,7 @@ impl<'a> Folder<'a> {
         _ = remove(&self.path.join(TALLY));
         let mut entries = self.list(ENTRY)?;
         let mut bytes = total(&entries).bytes;
-        entries.sort_by_key(|file| file.age);
+        entries.sort_unstable_by_key(|file| file.age);
         while let Some(oldest) = entries.pop().filter(|_| bytes > self.swept_size()) {
             bytes -= remove(&oldest.path).map_or(0, |()| oldest.bytes);
         }

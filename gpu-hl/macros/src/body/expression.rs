@@ -236,9 +236,11 @@ impl Body {
             Expr::Reference(syn::ExprReference { expr: inner, .. }) => {
                 let place = self.place(inner, Access::Write)?;
                 self.reborrows = true;
-                match is_place(inner) || matches!(**inner, Expr::MethodCall(_)) {
+                // Rust infers a closure's parameters only if nothing stands between it and the
+                // call.
+                match is_place(inner) || matches!(**inner, Expr::MethodCall(_) | Expr::Closure(_)) {
                     true => at!(expr => (&mut #place)),
-                    false if self.admits_host_state || matches!(**inner, Expr::Closure(_)) => {
+                    false if self.admits_host_state => {
                         at!(expr, rt => (&mut #rt::Any(#place).__mutable("temporary")))
                     }
                     false => {

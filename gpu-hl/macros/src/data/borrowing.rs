@@ -24,14 +24,23 @@ pub(super) fn derive(
         .collect();
     let types = Types::new(&mut twin_generics)?;
     let mut twin_fields = Vec::new();
-    for syn::Field {
-        vis,
-        ident,
-        colon_token,
-        ty,
-        ..
-    } in fields
-    {
+    // The fields that are handles, and those that are plain Rust.
+    let mut members = Vec::new();
+    let mut host_members = Vec::new();
+    for (member, field) in fields.members().zip(fields) {
+        let syn::Field {
+            vis,
+            ident,
+            colon_token,
+            ty,
+            ..
+        } = field;
+        if super::is_on_host(field) {
+            twin_fields.push(quote!(#vis #ident #colon_token #ty));
+            host_members.push(member);
+            continue;
+        }
+        members.push(member);
         let mut handle = match ty {
             Type::Reference(reference) if matches!(*reference.elem, Type::Slice(_)) => {
                 types.handle(&reference.elem)?
@@ -54,7 +63,7 @@ pub(super) fn derive(
         Fields::Unnamed(_) => quote!((#(#twin_fields),*) #bounds;),
         _ => quote!(#bounds { #(#twin_fields),* }),
     };
-    let members: Vec<_> = fields.members().collect();
+
     let lifetimes = generics.lifetimes();
     let private = quote!(::gpu_hl::__private);
     let fallback = super::method_fallback(input, &twin_generics);
@@ -69,6 +78,7 @@ pub(super) fn derive(
             #[allow(dead_code)]
             fn read_fields #parameters(plain: &#name #arguments) #bounds {
                 #(let _ = &plain.#members;)*
+                #(let _ = &plain.#host_members;)*
             }
         };
 
@@ -104,15 +114,24 @@ pub(super) fn derive(
 
         impl #twin_parameters #private::Field for #twin #twin_arguments #bounds {
             fn blank() -> Self {
-                Self { #(#members: #private::Field::blank()),* }
+                Self {
+                    #(#members: #private::Field::blank(),)*
+                    #(#host_members: ::core::default::Default::default(),)*
+                }
             }
 
             fn now(self) -> Self {
-                Self { #(#members: #private::Field::now(self.#members)),* }
+                Self {
+                    #(#members: #private::Field::now(self.#members),)*
+                    #(#host_members: self.#host_members,)*
+                }
             }
 
             fn declare(self, name: &str) -> Self {
-                Self { #(#members: #private::Field::declare(self.#members, name)),* }
+                Self {
+                    #(#members: #private::Field::declare(self.#members, name),)*
+                    #(#host_members: self.#host_members,)*
+                }
             }
 
             fn to_place(self) -> #private::Node {

@@ -91,8 +91,8 @@ pub(super) fn derive(
         impl #parameters ::gpu_hl::lang::Data for #name #arguments #bounds {
             type Parts = #twin #arguments;
             const IS_DERIVED: bool = true;
-            const SHAPE: ::gpu_hl::__private::Shape = ::gpu_hl::__private::Shape::Struct(&[
-                ::gpu_hl::__private::Shape::Tag(#variant_count),
+            const SHAPE: ::gpu_hl::__private::TypeShape = ::gpu_hl::__private::TypeShape::Struct(&[
+                ::gpu_hl::__private::TypeShape::Tag(#variant_count),
                 #(<#types as ::gpu_hl::lang::Data>::SHAPE),*
             ]);
 

@@ -97,6 +97,10 @@ fn meets(param: &syn::TypeParam, further: &str) -> bool {
 
 /// The statements that try the type's plain `PartialEq` against a comparison of its fields.
 fn check(input: &DeriveInput) -> TokenStream {
+    // The library's own types have no `PartialEq` of their own.
+    if crate::is_in_library() {
+        return TokenStream::new();
+    }
     let name = &input.ident;
     // Generic code cannot ask whether a type has a trait, so a generic type is tried with `u32`s if
     // those will do.

@@ -14,6 +14,7 @@ pub(crate) fn derive(input: &DeriveInput) -> Result<TokenStream> {
     generics
         .type_params_mut()
         .for_each(|param| param.bounds.push(parse_quote!(::gpu_hl::lang::Data)));
+    refuse_host_fields(input)?;
     let value = match &input.data {
         Data::Struct(data) if generics.lifetimes().next().is_some() => {
             return borrowing::derive(input, &generics, &data.fields);
@@ -38,6 +39,35 @@ pub(crate) fn derive(input: &DeriveInput) -> Result<TokenStream> {
     });
     let fallback = method_fallback(input, &generics);
     Ok(quote!(#value #packable #fallback))
+}
+
+/// Whether it is marked `#[host]`, and so is plain Rust that is fixed while the kernel is built.
+fn is_on_host(field: &syn::Field) -> bool {
+    field
+        .attrs
+        .iter()
+        .any(|attribute| attribute.path().is_ident("host"))
+}
+
+/// Only the library's structs of slices may have such fields. A user's method could change one, and
+/// would do so once while the kernel is built.
+fn refuse_host_fields(input: &DeriveInput) -> Result<()> {
+    let fields: Vec<_> = match &input.data {
+        Data::Struct(data) => data.fields.iter().collect(),
+        Data::Enum(data) => data
+            .variants
+            .iter()
+            .flat_map(|variant| &variant.fields)
+            .collect(),
+        Data::Union(_) => Vec::new(),
+    };
+    match fields.into_iter().find(|field| is_on_host(field)) {
+        Some(field) if !crate::is_in_library() => Err(Error::new_spanned(
+            field,
+            "`#[host]` goes on a function's parameter, and not on a field",
+        )),
+        _ => Ok(()),
+    }
 }
 
 /// Ends the search for a method that the twin lacks at a type that explains why.

@@ -60,8 +60,8 @@ pub(super) fn derive(input: &DeriveInput, generics: &Generics, fields: &Fields) 
         impl #parameters ::gpu_hl::lang::Data for #name #arguments #bounds {
             type Parts = #twin #arguments;
             const IS_DERIVED: bool = true;
-            const SHAPE: ::gpu_hl::__private::Shape =
-                ::gpu_hl::__private::Shape::Struct(&[#(<#types as ::gpu_hl::lang::Data>::SHAPE),*]);
+            const SHAPE: ::gpu_hl::__private::TypeShape =
+                ::gpu_hl::__private::TypeShape::Struct(&[#(<#types as ::gpu_hl::lang::Data>::SHAPE),*]);
 
             fn split(node: ::gpu_hl::__private::Node) -> Self::Parts {
                 let fields = ::gpu_hl::__private::fields::<#count>(node);

@@ -37,7 +37,7 @@ pub(super) fn expand(mut block: ItemImpl) -> Result<TokenStream> {
         if block.trait_.is_none() {
             function.hold_result();
         }
-        let is_plain = plain::has_signature(&function.signature);
+        let is_plain = plain::has_signature(&function.signature) && !crate::is_in_library();
         *item = ImplItem::Verbatim(if is_plain {
             plain::function(&function, marker)
         } else {
@@ -95,7 +95,7 @@ fn inherent(block: &ItemImpl, generics: &Generics, methods: &[Method]) -> Result
                     .then(|| twin.pick(quote!(#visibility fn #picker), quote!()))
                     .transpose()?,
             );
-        } else {
+        } else if !(twin.has_receiver && crate::is_in_library()) {
             // No plain function has its name, so the twin can.
             functions.extend(twin.named(name.clone())?);
         }

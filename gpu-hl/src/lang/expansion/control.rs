@@ -23,6 +23,7 @@ pub struct Exit<T> {
 }
 
 impl<T: Held> Exit<T> {
+    #[inline(never)]
     fn at(scope: usize) -> Self {
         Self {
             scope,
@@ -32,21 +33,35 @@ impl<T: Held> Exit<T> {
         }
     }
 
+    #[inline(never)]
     pub fn block() -> Self {
         Self::at(trace::with(Trace::begin_block))
     }
 
+    #[inline(never)]
     pub fn endless() -> Self {
         Self::at(trace::with(Trace::begin_loop))
     }
 
+    #[inline(never)]
     pub fn branch(condition: Val<bool>) -> Self {
-        let condition = condition.get();
+        let (scope, known) = begin_branch(condition);
         Self {
-            known: condition.known(),
-            ..Self::at(trace::with(|trace| trace.begin_if(condition.node())))
+            known,
+            ..Self::at(scope)
         }
     }
+}
+
+/// Gives the scope, and the condition if that is known.
+fn begin_branch(condition: Val<bool>) -> (usize, Option<bool>) {
+    let condition = condition.get();
+    let scope = trace::with(|trace| trace.begin_if(condition.node()));
+    (scope, condition.known())
+}
+
+fn begin_else(scope: usize) {
+    trace::with(|trace| trace.begin_else(scope));
 }
 
 impl<T> Exit<T> {
@@ -56,19 +71,22 @@ impl<T> Exit<T> {
     }
 
     /// Begins the second side, if it is built.
+    #[inline(never)]
     pub fn otherwise(self) -> bool {
         if self.known.is_none() {
-            trace::with(|trace| trace.begin_else(self.scope));
+            begin_else(self.scope);
         }
         self.known != Some(true)
     }
 
     #[track_caller]
+    #[inline(never)]
     pub fn fall(self, value: T) {
         arrive(self.scope, Arrival::Falls, (self.to_node)(value));
     }
 
     #[track_caller]
+    #[inline(never)]
     pub fn leave(self, value: T) {
         arrive(self.scope, Arrival::Breaks, (self.to_node)(value));
     }
@@ -80,11 +98,13 @@ impl<T> Exit<T> {
     }
 
     /// Nothing if control cannot get here.
+    #[inline(never)]
     pub fn end(self) -> Option<T> {
         trace::with(Trace::end).map(self.from_node)
     }
 
     /// Where Rust needs a value in any case.
+    #[inline(never)]
     pub fn finish(self) -> T {
         (self.from_node)(trace::with(Trace::end).flatten())
     }
@@ -96,6 +116,7 @@ fn arrive(scope: usize, arrival: Arrival, value: Option<Node>) {
 }
 
 impl Exit<()> {
+    #[inline(never)]
     pub fn counted<I: Integer>(start: Val<I>, end: Val<I>) -> (Self, Val<I>) {
         let start = start.node();
         let end = end.node();
@@ -135,31 +156,29 @@ pub fn another_turn(turns: &mut u64) -> bool {
     }) > 0
 }
 
+const ONCE: &str = "the right side is built once";
+
 pub fn and(left: Val<bool>, right: impl FnOnce() -> Val<bool>) -> Val<bool> {
-    lazily(BinaryOp::And, left, right)
+    let mut right = Some(right);
+    lazily(BinaryOp::And, left, &mut || right.take().expect(ONCE)())
 }
 
 pub fn or(left: Val<bool>, right: impl FnOnce() -> Val<bool>) -> Val<bool> {
-    lazily(BinaryOp::Or, left, right)
+    let mut right = Some(right);
+    lazily(BinaryOp::Or, left, &mut || right.take().expect(ONCE)())
 }
 
-fn lazily(op: BinaryOp, left: Val<bool>, right: impl FnOnce() -> Val<bool>) -> Val<bool> {
-    // These two are not generic, so that they are compiled once.
-    fn begin(op: BinaryOp, left: Val<bool>) -> Option<usize> {
-        left.known()
-            .is_none()
-            .then(|| trace::with(|trace| trace.begin_right_side(op, left.node())))
-    }
-    fn end(scope: Option<usize>, op: BinaryOp, left: Val<bool>, right: Val<bool>) -> Val<bool> {
-        scope.map_or(right, |scope| {
-            Val::traced(|trace| trace.end_right_side(scope, op, left.node(), right.node()))
-        })
-    }
+/// It is not generic, so that it is compiled once.
+fn lazily(op: BinaryOp, left: Val<bool>, right: &mut dyn FnMut() -> Val<bool>) -> Val<bool> {
     let left = left.get();
-    if left.known() == Some(op == BinaryOp::Or) {
-        left
-    } else {
-        end(begin(op, left), op, left, right())
+    match left.known() {
+        Some(known) if known == (op == BinaryOp::Or) => left,
+        Some(_) => right(),
+        None => {
+            let scope = trace::with(|trace| trace.begin_right_side(op, left.node()));
+            let right = right().node();
+            Val::traced(|trace| trace.end_right_side(scope, op, left.node(), right))
+        }
     }
 }
 
@@ -182,7 +201,10 @@ where
                         .map(|&value| trace.builder.scalar(value))
                         .collect();
                     let (subroutine, parameters) = trace.builder.begin_subroutine(name, &scalars);
-                    (subroutine, trace.with_values(In::SHAPE, parameters))
+                    (
+                        subroutine,
+                        trace.with_values(In::SHAPE.resolved(), parameters),
+                    )
                 });
                 let result = body(Val::from_node(parameters)).node();
                 trace::with(|trace| {
@@ -196,6 +218,6 @@ where
         });
     Val::from_node(trace::here(|trace| {
         let results = trace.builder.call(subroutine, &arguments);
-        trace.with_values(Out::SHAPE, results)
+        trace.with_values(Out::SHAPE.resolved(), results)
     }))
 }

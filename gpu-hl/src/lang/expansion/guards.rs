@@ -7,7 +7,7 @@
 use std::ops::{Range, RangeFrom, RangeInclusive, RangeTo, RangeToInclusive};
 use std::panic::Location;
 
-use super::super::trace::{self, Node, Shape};
+use super::super::trace::{self, Node, TypeShape};
 use super::super::{
     ChunksExact, Data, ImageHandleMut, Items, Iter, NdSlice, Reader, Ref, Slice, SliceRef, Texel,
     Val, Writer, refuse,
@@ -165,7 +165,7 @@ impl Watched {
     /// A kernel computes the right side of `+=` first. Rust does so only for numbers.
     #[track_caller]
     pub fn require_any_order<T: Data>(self, _left: &Val<T>) {
-        if matches!(T::SHAPE, Shape::Struct(_)) && self.has_changed() {
+        if matches!(T::SHAPE, TypeShape::Struct(_)) && self.has_changed() {
             refuse(
                 "one side of this assignment changes what the other uses; compute the index first, with `let`",
             );

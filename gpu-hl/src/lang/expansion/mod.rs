@@ -33,12 +33,12 @@ pub use twins::*;
 pub use values::*;
 
 pub use super::data::{Composite, fields, record};
-pub use super::late::{Code, build_with_codes};
+pub use super::fragment::{Code, build_with_codes};
 pub use super::launch::Passed;
 pub use super::operator::operator;
 pub use super::option::some;
 pub use super::packed::packed_words;
 pub use super::result::{err, ok};
 pub use super::sequence::generators;
-pub use super::trace::{Node, Shape};
+pub use super::trace::{Node, TypeShape};
 pub use super::vector::geometry::ByComponent;

@@ -4,7 +4,7 @@
 //! to it. It implements the trait of the same name here, for the type itself, and `Val`'s operators
 //! call that.
 
-use super::super::number::Primitive;
+use super::super::number::{Format, Primitive};
 use super::super::{Arithmetic, Bits, Data, Integer, Real, Val};
 use crate::ir::{BinaryOp, UnaryOp};
 
@@ -42,12 +42,14 @@ macro_rules! binary {
 
         #[diagnostic::do_not_recommend]
         impl<T: $bound + $trait<U, Output = T>, U: Data> $assigning<U> for T {
+            #[inline(never)]
             fn $assign(place: &mut Val<T>, right: Val<U>) {
                 place.assign(T::$method(place.get(), right));
             }
         }
 
         #[track_caller]
+        #[inline(never)]
         pub fn $assign<T: $assigning<U>, U: Data>(place: &mut Val<T>, right: Val<U>) {
             T::$assign(place, right);
         }
@@ -97,7 +99,7 @@ macro_rules! shifts {
             type Output = T;
 
             fn $method(bits: Val<T>, count: Val<U>) -> Val<T> {
-                Val::from_node(T::FORMAT.binary(BinaryOp::$trait, bits.node(), count.node()))
+                Val::from_node(Format::of::<T>().binary(BinaryOp::$trait, bits.node(), count.node()))
             }
         }
     )*};

@@ -1,6 +1,6 @@
 //! Printing, asserting and commenting.
 
-use super::super::trace::{self, Node, Shape, Trace};
+use super::super::trace::{self, Node, Trace, TypeShape};
 use super::super::{Data, Val, number};
 use crate::ir::Value;
 
@@ -33,19 +33,19 @@ impl Print {
     pub fn value<T: Data>(mut self, value: Val<T>) -> Self {
         let node = value.node();
         trace::with(|trace| {
-            let node = number::widened(trace, node, T::SHAPE);
-            self.add(trace, node, T::SHAPE);
+            let node = number::widened(trace, node, T::SHAPE.resolved());
+            self.add(trace, node, T::SHAPE.resolved());
         });
         self
     }
 
-    fn add(&mut self, trace: &mut Trace, node: Node, shape: Shape) {
+    fn add(&mut self, trace: &mut Trace, node: Node, shape: TypeShape) {
         let brackets = match shape {
-            Shape::Struct(&[Shape::Selector(Some(&target)), ..]) => {
+            TypeShape::Struct(&[TypeShape::Selector(Some(&target)), ..]) => {
                 return self.add(trace, node, target);
             }
-            Shape::Array(..) => ['[', ']'],
-            Shape::Struct(_) => ['(', ')'],
+            TypeShape::Array(..) => ['[', ']'],
+            TypeShape::Struct(_) => ['(', ')'],
             _ => {
                 self.before.push(std::mem::take(&mut self.text));
                 return self.values.push(trace.value(node));

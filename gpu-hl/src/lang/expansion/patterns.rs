@@ -1,7 +1,7 @@
 //! Matching, and the enums that it takes apart.
 
 use super::super::number::Primitive;
-use super::super::trace::Shape;
+use super::super::trace::TypeShape;
 use super::super::{Data, Real, Ref, Val, select};
 use super::{Any, Composite, eq};
 use crate::ir::Constant;
@@ -93,7 +93,7 @@ pub fn plain<S: Subject>(_subject: &S) -> S::Plain {
 /// `==` does not count.
 #[track_caller]
 pub fn is_constant<T: Data>(value: Val<T>, constant: Val<T>) -> Val<bool> {
-    let Shape::Struct([Shape::Tag(_), ..]) = T::SHAPE else {
+    let TypeShape::Struct([TypeShape::Tag(_), ..]) = T::SHAPE else {
         return eq(value, constant);
     };
     let tags = [value.node(), constant.node()]
@@ -118,13 +118,14 @@ pub fn scalars_or_zeros<T: Data>(field: Option<&T>, each: &mut dyn FnMut(Constan
     }
 }
 
-pub(in crate::lang) fn zeros(shape: Shape, each: &mut dyn FnMut(Constant)) {
+pub(in crate::lang) fn zeros(shape: TypeShape, each: &mut dyn FnMut(Constant)) {
     match shape {
-        Shape::Scalar(scalar) => each(Constant::from_bits(scalar, 0)),
-        Shape::F16 | Shape::BF16 => each(0u16.into()),
-        Shape::Selector(_) | Shape::Tag(_) => each(0u32.into()),
-        Shape::Array(item, len) => (0..len).for_each(|_| zeros(*item, each)),
-        Shape::Struct(fields) => fields.iter().for_each(|&field| zeros(field, each)),
+        TypeShape::Scalar(scalar) => each(Constant::from_bits(scalar, 0)),
+        TypeShape::Variable(_) => zeros(shape.resolved(), each),
+        TypeShape::F16 | TypeShape::BF16 => each(0u16.into()),
+        TypeShape::Selector(_) | TypeShape::Tag(_) => each(0u32.into()),
+        TypeShape::Array(item, len) => (0..len).for_each(|_| zeros(*item, each)),
+        TypeShape::Struct(fields) => fields.iter().for_each(|&field| zeros(field, each)),
     }
 }
 

@@ -7,7 +7,7 @@ use num_complex::Complex;
 
 use super::super::number::Primitive;
 use super::super::shared::Content;
-use super::super::trace::{self, Node, Shape};
+use super::super::trace::{self, Node, TypeShape};
 use super::super::{Data, Items, Real, Ref, Shared, Slice, Val};
 use super::{le, lt};
 use crate::ir::BinaryOp;
@@ -45,7 +45,7 @@ impl<T: Data> Held for Val<T> {
     }
 
     fn from_node(node: Option<Node>) -> Self {
-        node.map_or_else(Val::zeroed, Val::from_node)
+        Val::from_node(or_zeros(node, T::SHAPE))
     }
 
     fn variable(self, name: &str) -> Self {
@@ -60,12 +60,16 @@ impl<T: Data> Held for Items<T> {
     }
 
     fn from_node(node: Option<Node>) -> Self {
-        node.map_or_else(|| Items::of(std::iter::empty()), Items::from_node)
+        Items::from_node(or_zeros(node, <[u8; 0]>::SHAPE))
     }
 
     fn variable(self, name: &str) -> Self {
         self.variable(name)
     }
+}
+
+fn or_zeros(node: Option<Node>, shape: TypeShape) -> Node {
+    node.unwrap_or_else(|| Node::zeros(shape))
 }
 
 /// What is read, or made a constant, where an expression uses it.
@@ -102,7 +106,7 @@ impl<T: Data> Operand for Val<T> {
     }
 
     fn receiver(self) -> Self {
-        if let Shape::Array(..) = T::SHAPE {
+        if let TypeShape::Array(..) = T::SHAPE {
             self
         } else {
             self.get()
@@ -173,10 +177,11 @@ pub trait Bound {
 }
 
 impl<T: Held> Bound for T {
+    #[inline(never)]
     fn name(&self, name: &str) {
-        self.to_node()
-            .into_iter()
-            .for_each(|node| trace::with(|trace| trace.name(node, name)));
+        if let Some(node) = self.to_node() {
+            node.set_name(name);
+        }
     }
 
     fn mutable(self, name: &str) -> Self {
@@ -185,6 +190,7 @@ impl<T: Held> Bound for T {
 }
 
 impl<T: Content + ?Sized> Bound for Shared<T> {
+    #[inline(never)]
     fn name(&self, name: &str) {
         self.name(name);
     }
@@ -448,9 +454,10 @@ pub fn literal<T: Data>(value: T) -> Val<T> {
 }
 
 #[track_caller]
+#[inline(never)]
 pub fn assign<T: Held>(place: &mut T, value: T) {
-    if let Some((place, value)) = place.to_node().zip(value.to_node()) {
-        trace::here(|trace| trace.assign(place, value));
+    if let (Some(place), Some(value)) = (place.to_node(), value.to_node()) {
+        place.assign(value);
     }
 }
 
@@ -511,6 +518,7 @@ macro_rules! tuples {
 }
 tuples!(A B C D E F G H);
 
+#[inline(never)]
 pub fn tuple<T: Tuple>(fields: T) -> Val<T::Data> {
     Val::from_parts(fields)
 }
@@ -564,8 +572,8 @@ pub fn eq<T: Data>(left: Val<T>, right: Val<T>) -> Val<bool> {
 
 #[track_caller]
 pub fn ne<T: Data>(left: Val<T>, right: Val<T>) -> Val<bool> {
-    match T::SHAPE {
-        Shape::Array(..) | Shape::Struct(_) => !T::equal(left, right),
+    match T::SHAPE.resolved() {
+        TypeShape::Array(..) | TypeShape::Struct(_) => !T::equal(left, right),
         _ => Val::from_node(compare(
             BinaryOp::Ne,
             BinaryOp::Or,
@@ -579,7 +587,7 @@ pub fn ne<T: Data>(left: Val<T>, right: Val<T>) -> Val<bool> {
 pub(in crate::lang) fn compare(
     op: BinaryOp,
     join: BinaryOp,
-    shape: Shape,
+    shape: TypeShape,
     sides: [Node; 2],
 ) -> Node {
     trace::with(|trace| {

@@ -68,7 +68,7 @@ impl<T: Real> Val<T> {
     /// The whole quotient whose remainder is [`rem_euclid`](Self::rem_euclid).
     #[track_caller]
     pub fn div_euclid(self, divisor: Self) -> Self {
-        if matches!(T::FORMAT, Format::F16 | Format::BF16) {
+        if matches!(Format::of::<T>(), Format::F16 | Format::BF16) {
             return self.cast::<f32>().div_euclid(divisor.cast()).cast();
         }
         let x = self.get();
@@ -98,7 +98,7 @@ impl<T: Real> Val<T> {
 }
 
 pub(crate) fn is_integer<T: Real>() -> bool {
-    matches!(T::FORMAT, Format::Plain(scalar) if scalar.is_integer())
+    Format::of::<T>().is_integer()
 }
 
 /// `base` to a whole power, by squaring. A known exponent leaves only the products.

@@ -21,7 +21,7 @@ use self::item::SameItem;
 use self::iter::{Walk, counter, increment};
 use super::expansion::{Tried, eq, gt, le, some};
 use super::number::Format;
-use super::trace::Shape;
+use super::trace::TypeShape;
 use super::{Arithmetic, Data, Integer, Real, Val};
 use crate::ir::BinaryOp;
 
@@ -590,8 +590,8 @@ fn accumulate<T: Arithmetic>(
     start: T,
 ) -> Val<T> {
     let format = match T::SHAPE {
-        Shape::F16 => Format::F16,
-        Shape::BF16 => Format::BF16,
+        TypeShape::F16 => Format::F16,
+        TypeShape::BF16 => Format::BF16,
         _ => {
             return items.fold(start.into(), |total, item| {
                 T::apply(op, total, item.value())

@@ -191,7 +191,7 @@ impl<T: Data> Slice<T> {
         Iter::indexed(slice.len(), move |position| {
             // SAFETY: an indexed iterator asks only for positions below its length.
             let item = trace::with(|trace| unsafe {
-                trace.item_in_range(slice.node(), T::SHAPE, position.node())
+                trace.item_in_range(slice.node(), T::SHAPE.resolved(), position.node())
             });
             Ref(Val::from_node(item))
         })

@@ -46,14 +46,6 @@ pub(in crate::lang) fn leave_function() {
     }
 }
 
-/// How often the kernel that is being built has been worked on.
-pub(in crate::lang) fn steps() -> u64 {
-    super::building()
-        .borrow()
-        .last()
-        .map_or(0, |trace| trace.steps)
-}
-
 impl Trace {
     /// Notes that the function at the current line is being built.
     pub(in crate::lang) fn enter_function(&mut self, name: &str) -> Result<(), Recursion> {

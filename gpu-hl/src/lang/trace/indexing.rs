@@ -3,7 +3,7 @@
 use super::memory::Base;
 use super::node::Kind;
 use super::variables::is_cell;
-use super::{Node, Run, Shape, Trace};
+use super::{Node, Run, Trace, TypeShape};
 use crate::ir::{BinaryOp, Scalar};
 
 /// A longer array of values is copied to memory to be indexed on the device.
@@ -18,7 +18,7 @@ impl Trace {
     }
 
     /// `array[index]`, where `index` is any integer.
-    pub(in crate::lang) fn item(&mut self, array: Node, item: Shape, index: Node) -> Node {
+    pub(in crate::lang) fn item(&mut self, array: Node, item: TypeShape, index: Node) -> Node {
         let index = self.read(index);
         if let Kind::List(list) = array.0 {
             let items = &self.lists[list as usize];
@@ -44,7 +44,7 @@ impl Trace {
     pub(in crate::lang) unsafe fn item_in_range(
         &mut self,
         array: Node,
-        item: Shape,
+        item: TypeShape,
         index: Node,
     ) -> Node {
         let Some(run) = self.as_run(array) else {
@@ -63,7 +63,7 @@ impl Trace {
     pub(in crate::lang) unsafe fn item_on_axes(
         &mut self,
         array: Node,
-        item: Shape,
+        item: TypeShape,
         position: Node,
         checks: &[[Node; 2]],
     ) -> Node {
@@ -85,7 +85,7 @@ impl Trace {
     pub(in crate::lang) fn chunk(
         &mut self,
         array: Node,
-        item: Shape,
+        item: TypeShape,
         index: Node,
         len: u32,
     ) -> Node {
@@ -109,7 +109,7 @@ impl Trace {
     pub(in crate::lang) fn part(
         &mut self,
         array: Node,
-        item: Shape,
+        item: TypeShape,
         start: Node,
         end: Node,
     ) -> Node {
@@ -210,7 +210,7 @@ impl Trace {
     }
 
     /// An item of a short array of values, chosen without memory.
-    fn choose(&mut self, array: Node, item: Shape, index: Node) -> Option<Node> {
+    fn choose(&mut self, array: Node, item: TypeShape, index: Node) -> Option<Node> {
         let items = self.parts(array);
         let are_values = self
             .leaves(array)
@@ -244,7 +244,7 @@ impl Trace {
     }
 
     /// `array` as memory. Variables cannot move there now, so they are noted for the next attempt.
-    pub(super) fn in_memory(&mut self, array: Node, item: Shape) -> Run {
+    pub(super) fn in_memory(&mut self, array: Node, item: TypeShape) -> Run {
         if let Some(run) = self.as_run(array) {
             return self.fixed(run);
         }
@@ -262,7 +262,7 @@ impl Trace {
         self.run(copy)
     }
 
-    fn table(&mut self, array: Node, item: Shape) -> Node {
+    fn table(&mut self, array: Node, item: TypeShape) -> Node {
         let layout = item.layout();
         let leaves = self.leaves(array);
         let count = self.parts(array).len() * layout.width() as usize;

@@ -7,7 +7,7 @@
 
 use super::node::Kind;
 use super::reference::Choice;
-use super::{Node, Place, Shape, Trace};
+use super::{Node, Place, Trace, TypeShape};
 use crate::ir::{Access, Array, AtomicOp, BinaryOp, CacheHint, Layout, Ordering, Scalar};
 
 /// The address `row * stride`, from which offsets count. All are in bytes.
@@ -45,13 +45,13 @@ pub(super) struct Cell {
 pub(in crate::lang) struct Run {
     pub base: Base,
     pub(super) offset: u64,
-    pub(super) item: Shape,
+    pub(super) item: TypeShape,
     pub(super) len: Node,
 }
 
 impl Trace {
     /// All of `array`, whose elements have `layout` and are seen as `item`, which has their size.
-    pub(in crate::lang) fn whole(&mut self, array: Array, layout: Layout, item: Shape) -> Node {
+    pub(in crate::lang) fn whole(&mut self, array: Array, layout: Layout, item: TypeShape) -> Node {
         let len = self.builder.length(array);
         let len = self.builder.as_constant(len).map_or(len.into(), Node::from);
         if item.bytes() != layout.size() as u64 {
@@ -109,7 +109,7 @@ impl Trace {
                         cells
                             .iter()
                             .map(|cell| {
-                                self.place_of(base, cell.offset, Shape::Scalar(cell.scalar))
+                                self.place_of(base, cell.offset, TypeShape::Scalar(cell.scalar))
                             })
                             .collect(),
                     )
@@ -167,9 +167,9 @@ impl Trace {
     }
 
     /// The place of a `shape` at `offset` from `base`.
-    pub(super) fn place_of(&mut self, base: Base, mut offset: u64, shape: Shape) -> Node {
+    pub(super) fn place_of(&mut self, base: Base, mut offset: u64, shape: TypeShape) -> Node {
         match shape {
-            Shape::Scalar(scalar) => {
+            TypeShape::Scalar(scalar) => {
                 self.cells.push(Cell {
                     base,
                     offset,
@@ -177,17 +177,20 @@ impl Trace {
                 });
                 Node(Kind::Cell(self.cells.len() as u32 - 1))
             }
-            Shape::F16 | Shape::BF16 => self.place_of(base, offset, Shape::Scalar(Scalar::U16)),
-            Shape::Selector(_) | Shape::Tag(_) => {
-                self.place_of(base, offset, Shape::Scalar(Scalar::U32))
+            TypeShape::Variable(_) => panic!("{}", super::UNRESOLVED),
+            TypeShape::F16 | TypeShape::BF16 => {
+                self.place_of(base, offset, TypeShape::Scalar(Scalar::U16))
             }
-            Shape::Array(item, len) => self.add_run(Run {
+            TypeShape::Selector(_) | TypeShape::Tag(_) => {
+                self.place_of(base, offset, TypeShape::Scalar(Scalar::U32))
+            }
+            TypeShape::Array(item, len) => self.add_run(Run {
                 base,
                 offset,
                 item: *item,
                 len: Node::size(len.into()),
             }),
-            Shape::Struct(fields) => {
+            TypeShape::Struct(fields) => {
                 let fields = fields.iter().map(|&field| {
                     offset += field.bytes();
                     self.place_of(base, offset - field.bytes(), field)
@@ -199,7 +202,7 @@ impl Trace {
     }
 
     /// A private array that starts as the array `node`.
-    pub(super) fn private_copy(&mut self, node: Node, item: Shape, name: &str) -> Node {
+    pub(super) fn private_copy(&mut self, node: Node, item: TypeShape, name: &str) -> Node {
         let len = self.parts(node).len() as u32;
         let escapes = self.references.may_escape(self.builder.next_array());
         let depth = if escapes {

@@ -7,6 +7,7 @@
 
 mod compute;
 mod control;
+mod current;
 mod guards;
 mod indexing;
 mod memory;
@@ -16,21 +17,24 @@ mod stamp;
 mod variables;
 
 use std::any::TypeId;
-use std::cell::RefCell;
+
 use std::fmt::Display;
 use std::panic::Location;
-use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub(super) use control::Arrival;
-pub(super) use guards::{Versions, abandon, leave_function, steps};
+pub(super) use current::{here, steps, with};
+pub(super) use guards::{Versions, abandon, leave_function};
 pub(super) use memory::Run;
-pub use node::{Node, Shape};
+pub(crate) use node::UNRESOLVED;
+pub(super) use node::VisitScalars;
+pub use node::{Node, TypeShape};
 pub(super) use stamp::Stamped;
 
 use crate::Result;
 use crate::ir::{Builder, Kernel, Subroutine, Target, Var};
+use current::Building;
 use node::Kind;
 use reference::{Guesses, References};
 
@@ -39,8 +43,6 @@ pub(super) type Place = &'static Location<'static>;
 
 /// Guesses settle after a few attempts, unless host code builds something else each time.
 const MOST_WRONG_GUESSES: u32 = 32;
-
-thread_local!(static BUILDING: Rc<RefCell<Vec<Trace>>> = Rc::default());
 
 pub(super) struct Trace {
     pub builder: Builder,
@@ -70,60 +72,20 @@ pub(super) struct Trace {
     steps: u64,
 }
 
-/// Runs `work` on the kernel that is being built.
-#[track_caller]
-pub(super) fn with<R>(work: impl FnOnce(&mut Trace) -> R) -> R {
-    work(begin_step(&mut building().borrow_mut()))
-}
-
-#[track_caller]
-fn begin_step(traces: &mut [Trace]) -> &mut Trace {
-    let trace = traces
-        .last_mut()
-        .expect("device code can only be called from a kernel, or within `lang::build`");
-    trace.steps += 1;
-    trace
-}
-
-/// It is not generic, so that little of [`with`] is compiled for each of its very many callers.
-fn building() -> Rc<RefCell<Vec<Trace>>> {
-    BUILDING.with(Rc::clone)
-}
-
-/// As [`with`], for what can fail or be refused, which is then blamed on the caller's line.
-#[track_caller]
-pub(super) fn here<R>(work: impl FnOnce(&mut Trace) -> R) -> R {
-    let place = Location::caller();
-    with(|trace| {
-        trace.go_to(place);
-        work(trace)
-    })
-}
-
 /// Runs `body` until it has shown which of its arrays need memory, and where its references may
 /// point.
 #[track_caller]
 pub(super) fn build(name: &str, target: &Target, body: &dyn Fn()) -> Result<Kernel> {
-    /// Ends the trace even if the body panics.
-    struct Building(usize);
-    impl Drop for Building {
-        fn drop(&mut self) {
-            building().borrow_mut().truncate(self.0);
-        }
-    }
     let mut in_memory = FxHashSet::default();
     let place = Location::caller();
     let mut guesses = Guesses::default();
     let mut wrong_guesses = 0;
     loop {
         let before = in_memory.len();
-        let _building = Building(building().borrow().len());
-        building()
-            .borrow_mut()
-            .push(Trace::new(name, target, place, in_memory, guesses));
+        let building = Building::begin(Trace::new(name, target, place, in_memory, guesses));
         let _era = stamp::Era::begin();
         guards::run(body);
-        let mut trace = building().borrow_mut().pop().expect("it was pushed above");
+        let mut trace = building.end();
         if !trace.scopes.is_empty() {
             trace.refuse(
                 "plain Rust left a branch or a loop of the kernel, as `host!(return)` does",

@@ -4,8 +4,8 @@ use super::Trace;
 use crate::ir::{Constant, Layout, Scalar, Value, Var};
 
 /// How a type is made of scalars. In memory they lie in order, with no padding.
-#[derive(Clone, Copy, Debug)]
-pub enum Shape {
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum TypeShape {
     /// One of them.
     Scalar(Scalar),
     /// The bits of an `f16`.
@@ -14,20 +14,26 @@ pub enum Shape {
     BF16,
     /// The `U32` that tells a reference's array. It has the shape of what is referred to, unless
     /// that is a slice.
-    Selector(Option<&'static Shape>),
+    Selector(Option<&'static TypeShape>),
     /// The `U32` that tells an enum's variant, of which there are so many.
     Tag(u32),
     /// So many items.
-    Array(&'static Shape, u32),
+    Array(&'static TypeShape, u32),
     /// Fields.
-    Struct(&'static [Shape]),
+    Struct(&'static [TypeShape]),
+    /// The type variable of this number. A trace is given only shapes that are
+    /// [`resolved`](Self::resolved), and so have none.
+    Variable(u8),
 }
 
-impl Shape {
+pub(crate) const UNRESOLVED: &str = "a type variable is resolved before it is used";
+
+impl TypeShape {
     pub(in crate::lang) const fn bytes(self) -> u64 {
         match self {
             Self::Scalar(scalar) => scalar.size() as u64,
             Self::F16 | Self::BF16 => 2,
+            Self::Variable(_) => panic!("{}", UNRESOLVED),
             Self::Selector(_) | Self::Tag(_) => 4,
             Self::Array(item, len) => item.bytes().saturating_mul(len as u64),
             Self::Struct(mut fields) => {
@@ -83,6 +89,7 @@ impl Shape {
             Self::F16 | Self::BF16 => Some(Scalar::U16),
             Self::Selector(_) | Self::Tag(_) => Some(Scalar::U32),
             Self::Array(item, _) => item.word(),
+            Self::Variable(_) => panic!("{UNRESOLVED}"),
             Self::Struct(fields) => fields
                 .iter()
                 .filter_map(|field| field.word())
@@ -201,26 +208,30 @@ impl Trace {
     /// A tree of that shape.
     pub(in crate::lang) fn make(
         &mut self,
-        shape: Shape,
+        shape: TypeShape,
         leaf: &mut dyn FnMut(&mut Self, Scalar) -> Node,
     ) -> Node {
         let parts = match shape {
-            Shape::Scalar(scalar) => return leaf(self, scalar),
-            Shape::F16 | Shape::BF16 => return leaf(self, Scalar::U16),
-            Shape::Selector(_) | Shape::Tag(_) => return leaf(self, Scalar::U32),
-            Shape::Array(item, len) => (0..len).map(|_| self.make(*item, leaf)).collect(),
-            Shape::Struct(fields) => fields.iter().map(|&field| self.make(field, leaf)).collect(),
+            TypeShape::Scalar(scalar) => return leaf(self, scalar),
+            TypeShape::F16 | TypeShape::BF16 => return leaf(self, Scalar::U16),
+            TypeShape::Variable(_) => panic!("{UNRESOLVED}"),
+            TypeShape::Selector(_) | TypeShape::Tag(_) => return leaf(self, Scalar::U32),
+            TypeShape::Array(item, len) => (0..len).map(|_| self.make(*item, leaf)).collect(),
+            TypeShape::Struct(fields) => {
+                fields.iter().map(|&field| self.make(field, leaf)).collect()
+            }
         };
         self.list(parts)
     }
 
-    pub(in crate::lang) fn zeros(&mut self, shape: Shape) -> Node {
+    #[inline(never)]
+    pub(in crate::lang) fn zeros(&mut self, shape: TypeShape) -> Node {
         self.make(shape, &mut |_, scalar| Node::of(scalar, 0))
     }
 
     pub(in crate::lang) fn with_values(
         &mut self,
-        shape: Shape,
+        shape: TypeShape,
         values: Vec<impl Into<Node>>,
     ) -> Node {
         let mut values = values.into_iter();
@@ -255,5 +266,55 @@ impl Trace {
             .into_iter()
             .map(|leaf| self.value(leaf))
             .collect()
+    }
+}
+
+/// Gives its argument the scalars of a value, in order.
+pub(in crate::lang) type VisitScalars<'a> = &'a dyn Fn(&mut dyn FnMut(Constant));
+
+/// What the typed layer does most often. These are not generic, so they are compiled once.
+impl Node {
+    /// What it holds now.
+    #[inline(never)]
+    pub(in crate::lang) fn now(self) -> Self {
+        super::with(|trace| trace.read(self))
+    }
+
+    #[inline(never)]
+    pub(in crate::lang) fn zeros(shape: TypeShape) -> Self {
+        super::with(|trace| trace.zeros(shape.resolved()))
+    }
+
+    #[inline(never)]
+    pub(in crate::lang) fn set_name(self, name: &str) {
+        super::with(|trace| trace.name(self, name));
+    }
+
+    /// New variables of that `shape` that start as this.
+    #[track_caller]
+    #[inline(never)]
+    pub(in crate::lang) fn to_variable(self, shape: TypeShape, name: &str) -> Self {
+        super::here(|trace| trace.declare(self, shape.resolved(), name))
+    }
+
+    #[track_caller]
+    #[inline(never)]
+    pub(in crate::lang) fn assign(self, value: Self) {
+        super::here(|trace| trace.assign(self, value));
+    }
+
+    /// The place `self[index]`, in an array whose items have the shape `item`.
+    #[track_caller]
+    #[inline(never)]
+    pub(in crate::lang) fn item(self, item: TypeShape, index: Self) -> Self {
+        super::here(|trace| trace.item(self, item.resolved(), index))
+    }
+
+    /// The constant of that `shape` whose scalars `visit` gives.
+    #[inline(never)]
+    pub(in crate::lang) fn of_constant(shape: TypeShape, visit: VisitScalars<'_>) -> Self {
+        let mut scalars = Vec::new();
+        visit(&mut |constant| scalars.push(constant));
+        super::with(|trace| trace.with_values(shape.resolved(), scalars))
     }
 }

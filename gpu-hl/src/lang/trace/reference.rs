@@ -16,7 +16,7 @@ use super::indexing::gcd;
 use super::memory::Base;
 use super::node::Kind;
 use super::variables::is_cell;
-use super::{Node, Place, Run, Shape, Trace};
+use super::{Node, Place, Run, Trace, TypeShape};
 use crate::ir::{Array, BinaryOp, Handle, Holder, Scalar, Value};
 
 const STORED: &str = "a reference cannot be kept in memory, be in an array that is indexed on the device, or be passed to \
@@ -75,7 +75,7 @@ impl References {
             .any(|&named| named == array)
     }
 
-    fn unit(&self, item: Shape) -> u64 {
+    fn unit(&self, item: TypeShape) -> u64 {
         self.assumed
             .units
             .get(&item.bytes())
@@ -96,7 +96,7 @@ fn array_of(selector: u64) -> Option<Array> {
 
 impl Trace {
     /// A reference to the items of `array`.
-    pub(in crate::lang) fn refer_to_items(&mut self, array: Node, item: Shape) -> Node {
+    pub(in crate::lang) fn refer_to_items(&mut self, array: Node, item: TypeShape) -> Node {
         let leaves = if self.as_run(array).is_some() {
             Vec::new()
         } else {
@@ -145,7 +145,7 @@ impl Trace {
     }
 
     /// A reference to `place`, which is as one to a slice of that one item.
-    pub(in crate::lang) fn refer_to(&mut self, place: Node, shape: Shape) -> Node {
+    pub(in crate::lang) fn refer_to(&mut self, place: Node, shape: TypeShape) -> Node {
         let one = match self.address_of(place) {
             Some((base, offset)) => self.add_run(Run {
                 base,
@@ -169,7 +169,7 @@ impl Trace {
 
     /// The items that `reference` refers to. If it is a variable, they follow what is assigned to
     /// it.
-    pub(in crate::lang) fn referred_items(&mut self, reference: Node, item: Shape) -> Node {
+    pub(in crate::lang) fn referred_items(&mut self, reference: Node, item: TypeShape) -> Node {
         let [selector, start, len] = self.parts(reference)[..] else {
             unreachable!("a reference has three scalars")
         };
@@ -217,7 +217,7 @@ impl Trace {
     }
 
     /// The place that `reference` refers to.
-    pub(in crate::lang) fn referred(&mut self, reference: Node, shape: Shape) -> Node {
+    pub(in crate::lang) fn referred(&mut self, reference: Node, shape: TypeShape) -> Node {
         let items = self.referred_items(reference, shape);
         let run = self.run(items);
         self.place_of(run.base, run.offset, shape)

@@ -35,14 +35,24 @@ pub struct Stamped<T>(T, u64);
 
 impl<T> Stamped<T> {
     pub(in crate::lang) fn new(item: T) -> Self {
-        Self(item, CURRENT.get())
+        Self(item, current_era())
     }
 
     pub(in crate::lang) fn get(self) -> T {
-        assert!(
-            self.1 == CURRENT.get(),
-            "a kernel's value was kept, and is used outside the build that made it"
-        );
+        require_current(self.1);
         self.0
     }
+}
+
+#[inline(never)]
+fn current_era() -> u64 {
+    CURRENT.get()
+}
+
+#[inline(never)]
+fn require_current(era: u64) {
+    assert!(
+        era == CURRENT.get(),
+        "a kernel's value was kept, and is used outside the build that made it"
+    );
 }

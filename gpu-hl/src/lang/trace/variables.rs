@@ -1,7 +1,7 @@
 //! Reading, declaring and assigning whole trees.
 
 use super::node::Kind;
-use super::{Node, Shape, Trace};
+use super::{Node, Trace, TypeShape};
 use crate::ir::Var;
 
 impl Trace {
@@ -30,7 +30,12 @@ impl Trace {
     }
 
     /// New places that start as the array `node`, whose items have the shape `item`.
-    pub(in crate::lang) fn declare_items(&mut self, node: Node, item: Shape, name: &str) -> Node {
+    pub(in crate::lang) fn declare_items(
+        &mut self,
+        node: Node,
+        item: TypeShape,
+        name: &str,
+    ) -> Node {
         let node = self.read(node);
         if self.in_memory.contains(self.place) && !item.has_reference() {
             return self.private_copy(node, item, name);
@@ -45,10 +50,10 @@ impl Trace {
     }
 
     /// New places that start as `node`.
-    pub(in crate::lang) fn declare(&mut self, node: Node, shape: Shape, name: &str) -> Node {
+    pub(in crate::lang) fn declare(&mut self, node: Node, shape: TypeShape, name: &str) -> Node {
         // References stay in variables, whatever the fields beside them need.
-        if let (Shape::Struct(fields), true) = (shape, shape.has_reference())
-            && !matches!(fields, [Shape::Selector(_), ..])
+        if let (TypeShape::Struct(fields), true) = (shape, shape.has_reference())
+            && !matches!(fields, [TypeShape::Selector(_), ..])
         {
             let parts = self.parts(node).into_iter().zip(fields);
             let places = parts

@@ -8,7 +8,7 @@ use bytemuck::{Pod, Zeroable};
 use super::data::{Composite, fields, record};
 use super::expansion::{Operand, Pick, Swizzle, ops};
 use super::number::sealed::Sealed;
-use super::trace::{Node, Shape};
+use super::trace::{Node, TypeShape};
 use super::{Arithmetic, Data, Real, Val};
 use crate::Element;
 use crate::ir::{BinaryOp, Constant, Layout};
@@ -102,7 +102,7 @@ macro_rules! vector {
 
         impl<T: Data> Data for $name<T> {
             type Parts = $name<Val<T>>;
-            const SHAPE: Shape = Shape::Struct(&[T::SHAPE; $len]);
+            const SHAPE: TypeShape = TypeShape::Struct(&[T::SHAPE; $len]);
 
             fn split(node: Node) -> Self::Parts {
                 fields::<$len>(node).map(Val::from_node).into()
@@ -128,7 +128,7 @@ macro_rules! vector {
             const ZERO: Self = Self { $($field: T::ZERO),* };
             const ONE: Self = Self { $($field: T::ONE),* };
             type SumTerm = $name<T::RealSumTerm>;
-            type SumTotal = [T::SumTotal; $len];
+
 
             fn apply(op: BinaryOp, left: Val<Self>, right: Val<Self>) -> Val<Self> {
                 $make($(T::apply(op, left.$field, right.$field)),*)

@@ -2,29 +2,32 @@
 
 use super::kernels::reduce_columns;
 use super::policy::Policy;
-use crate::lang::{Op, Storable, op};
-use crate::lazy::{Input, Lazy, Output, Sink, constant, counting};
-use crate::primitives::running::Running;
-use crate::primitives::{Segments, reduce_segments};
+use crate::lang::dynamic::{DynBuffer, DynValue, Item, Type};
+use crate::lang::op;
+use crate::lang::summation::Summation;
+use crate::lazy::{Input, Lazy, Output, Sink, counting};
+use crate::primitives::running::Combiner;
+use crate::primitives::{Segments, each, reduce_segments, sums};
 use crate::runtime::{Shape, with_fitting_groups};
-use crate::{Buffer, Error, LaunchConfig, Order, Result, Stream};
+use crate::{Error, LaunchConfig, Order, Result, Stream};
 
 /// A row-major array of `[outer, rows, columns]`, of which the rows are combined.
 #[derive(Clone, Copy)]
-struct Pass {
+struct Matrices {
     outer: usize,
     rows: usize,
     columns: usize,
 }
 
-pub(super) struct Plan {
+/// The passes of a reduction along axes.
+pub(super) struct AxesPlan {
     /// That of the result.
     pub shape: Vec<usize>,
     /// There are none if there are no items.
-    passes: Vec<Pass>,
+    passes: Vec<Matrices>,
 }
 
-impl Plan {
+impl AxesPlan {
     pub(super) fn new(len: usize, shape: &[usize], order: Order, axes: &[usize]) -> Result<Self> {
         if Shape::count(shape)? != len {
             return Err(Error::invalid(format!(
@@ -67,7 +70,7 @@ impl Plan {
             let extent: usize = run.iter().map(|&(extent, _)| extent).product();
             outer /= extent;
             match run[0].1 {
-                true => passes.push(Pass {
+                true => passes.push(Matrices {
                     outer,
                     rows: extent,
                     columns,
@@ -76,7 +79,7 @@ impl Plan {
             }
         }
         if passes.is_empty() {
-            passes.push(Pass {
+            passes.push(Matrices {
                 outer,
                 rows: 1,
                 columns,
@@ -87,107 +90,150 @@ impl Plan {
 }
 
 /// `output` has an item for each of the result's.
-pub(super) fn reduce<'a, T: Storable, R: Running<T>>(
+pub(super) fn reduce<'a>(
     stream: &Stream,
-    input: Lazy<'a, T>,
-    plan: &Plan,
-    start: T,
-    op: &Op<'a, (T, T), T>,
-    output: Sink<'a, T>,
+    input: Lazy<'a, Item>,
+    plan: &AxesPlan,
+    start: DynValue,
+    combiner: &Combiner<'a>,
+    output: Sink<'a, Item>,
 ) -> Result<()> {
+    let item = combiner.item();
     let Some((&last, earlier)) = plan.passes.split_last() else {
-        return stream.collect_into(constant(start, output.capacity()), output);
+        return each::collect(stream, item, start.repeated(output.capacity()), output);
     };
-    let mut so_far: Option<Buffer<T>> = None;
+    // What the passes so far have left, which the next one reads in place of the input.
+    let mut so_far: Option<DynBuffer> = None;
     for &pass in earlier {
-        let mut totals = stream.zeros(pass.outer * pass.columns)?;
-        let input = so_far.as_ref().map_or_else(|| input.clone(), Input::lazy);
-        run::<T, R>(stream, input, pass, None, op, (&mut totals).sink())?;
+        let mut totals = DynBuffer::zeros(stream, item, pass.outer * pass.columns)?;
+        let input = so_far
+            .as_ref()
+            .map_or_else(|| input.clone(), |totals| totals.view().input());
+        combine_rows(
+            stream,
+            input,
+            pass,
+            None,
+            combiner,
+            totals.view_mut().output(),
+        )?;
         so_far = Some(totals);
     }
-    run::<T, R>(
-        stream,
-        so_far.as_ref().map_or(input, Input::lazy),
-        last,
-        Some(start),
-        op,
-        output,
-    )
+    let input = so_far
+        .as_ref()
+        .map_or(input, |totals| totals.view().input());
+    combine_rows(stream, input, last, Some(&start), combiner, output)
 }
 
 /// `output` has an item for each column of each matrix.
-fn run<T: Storable, R: Running<T>>(
+fn combine_rows(
     stream: &Stream,
-    input: Lazy<'_, T>,
-    pass: Pass,
-    start: Option<T>,
-    op: &Op<'_, (T, T), T>,
-    mut output: Sink<'_, T>,
+    input: Lazy<'_, Item>,
+    matrices: Matrices,
+    start: Option<&DynValue>,
+    combiner: &Combiner<'_>,
+    mut output: Sink<'_, Item>,
 ) -> Result<()> {
-    let Pass {
+    let Matrices {
         outer,
         rows,
         columns,
-    } = pass;
+    } = matrices;
     if columns == 1 {
         let segments = Segments::offsets(counting(0..outer + 1).map(op!(|i: usize| i * rows)));
-        return reduce_segments::reduce::<T, R>(stream, input, segments, start, op.clone(), output);
+        return reduce_segments::reduce(stream, input, segments, start, combiner, output);
     }
     with_fitting_groups(|| {
-        combine_bands::<T, R>(stream, &input, pass, start, op, (&mut output).sink())
+        combine_bands(
+            stream,
+            &input,
+            matrices,
+            start,
+            combiner,
+            (&mut output).sink(),
+        )
     })
 }
 
-/// As [`run`], for rows of several columns.
-fn combine_bands<T: Storable, R: Running<T>>(
+/// As [`combine_rows`], for rows of several columns.
+fn combine_bands(
     stream: &Stream,
-    input: &Lazy<'_, T>,
-    pass: Pass,
-    start: Option<T>,
-    op: &Op<'_, (T, T), T>,
-    output: Sink<'_, T>,
+    input: &Lazy<'_, Item>,
+    matrices: Matrices,
+    start: Option<&DynValue>,
+    combiner: &Combiner<'_>,
+    output: Sink<'_, Item>,
 ) -> Result<()> {
-    let Pass {
+    let Matrices {
         outer,
         rows,
         columns,
-    } = pass;
-    let policy = Policy::new(stream, size_of::<T>(), columns, R::IS_COMPENSATED);
+    } = matrices;
+    let Combiner { op, running } = combiner;
+    let item = combiner.item();
+    let policy = Policy::new(stream, item.bytes(), columns, running.is_compensated);
     let lanes = outer * (columns / policy.chunk);
-    let band = policy.band(stream.device(), lanes, rows, columns * size_of::<T>());
+    let band = policy.band(stream.device(), lanes, rows, columns * item.bytes());
     let bands = rows.div_ceil(band);
     let len = outer * bands * columns;
-    let launch = |start: Option<T>, output: Sink<'_, T>| {
+    let launch = |start: Option<&DynValue>, output: Sink<'_, Item>| {
         // SAFETY: the kernel writes every column of every band.
         let output = unsafe { output.overwritten(len) };
-        let groups = (lanes * bands)
-            .div_ceil(policy.group)
-            .min(stream.device().target().max_grid[0] as usize);
-        let start = (start.unwrap_or_else(T::zeroed), start.is_some());
+        let most_groups = stream.device().target().max_grid[0] as usize;
+        let groups = (lanes * bands).div_ceil(policy.group).min(most_groups);
+        let start = DynValue::optional(start, item);
         let arguments = (
             input,
             [outer, rows, columns / policy.chunk],
             band,
-            start,
+            &start,
             op,
             output,
         );
-        reduce_columns::<T, R>::launch(stream, LaunchConfig::grid(groups), policy, arguments)
+        reduce_columns::launch(
+            stream,
+            LaunchConfig::grid(groups),
+            policy,
+            *running,
+            arguments,
+        )
     };
     if bands == 1 {
         return launch(start, output);
     }
-    let mut totals = stream.zeros(len)?;
-    launch(None, (&mut totals).sink())?;
-    run::<T, R>(
+    // Each band leaves a row, and those are combined in turn.
+    let mut totals = DynBuffer::zeros(stream, item, len)?;
+    launch(None, totals.view_mut().output())?;
+    combine_rows(
         stream,
-        (&totals).lazy(),
-        Pass {
+        totals.view().input(),
+        Matrices {
             rows: bands,
-            ..pass
+            ..matrices
         },
         start,
-        op,
+        combiner,
         output,
+    )
+}
+
+/// As [`reduce`], for the sums of items of the type `item`.
+pub(super) fn sum<'a>(
+    stream: &Stream,
+    item: Type,
+    input: Lazy<'a, Item>,
+    plan: &AxesPlan,
+    output: Sink<'a, Item>,
+) -> Result<()> {
+    let summation = Summation::of_type(item);
+    let adder = sums::adder(summation, input.capacity()?);
+    let zero = DynValue::zeroed(adder.item());
+    reduce(
+        stream,
+        sums::totals_of(input, item),
+        plan,
+        zero,
+        &adder,
+        sums::as_items(output, summation),
     )
 }

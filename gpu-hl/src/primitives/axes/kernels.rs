@@ -1,47 +1,49 @@
 //! Combining the rows of matrices, a lane for each few columns.
 
 use super::policy::Policy;
+use crate::lang::dynamic::{Carry, Item};
 use crate::lang::{CacheHint, Reader, Val, Writer};
 use crate::prelude::*;
 use crate::primitives::running::Running;
 
 /// Makes one row of each `band` rows of a row-major `[outer, rows, chunks]` array of chunks, after
 /// `start` if there is one.
-#[kernel(group = policy.group, groups_per_unit = policy.groups_per_unit)]
-pub(super) fn reduce_columns<T: Data, R: Running<T>>(
+#[kernel(types = running.types(), group = policy.group, groups_per_unit = policy.groups_per_unit)]
+pub(super) fn reduce_columns(
     #[host] policy: Policy,
-    input: Reader<T>,
+    #[host] running: Running,
+    input: Reader<Item>,
     shape: [usize; 3],
     band: usize,
-    start: (T, bool),
-    op: impl Fn(T, T) -> T,
-    output: Writer<T>,
+    start: Option<Item>,
+    op: impl Fn(Item, Item) -> Item,
+    output: Writer<Item>,
 ) {
     let [outer, rows, chunks] = shape;
     let chunk = policy.chunk;
-    let input = input.hint(host!(CacheHint::Streaming));
+    let input = input.hint(CacheHint::Streaming);
     let bands = rows.div_ceil(band);
     let is_whole = input.len() == outer * rows * chunks * chunk;
     assert!(is_whole, "the input must have all the items of its shape");
     let mut place = global_id();
     while place < outer * bands * chunks {
-        let mut totals = items![Val::<R>::zeroed(); chunk];
+        let mut totals = items![Val::<Carry>::zeroed(); chunk];
         if is_whole {
             let matrix = place / chunks / bands;
             let row = place / chunks % bands * band;
             let mut at = (matrix * rows + row) * chunks + place % chunks;
             let mut left = band.min(rows - row) - 1;
             let mut first_row = input.chunk(at, chunk);
-            if start.1 {
-                first_row = Items::from_fn(chunk, |column| op(start.0, first_row[column]));
+            if let Some(start) = start {
+                first_row = Items::from_fn(chunk, |column| op(start, first_row[column]));
             }
-            totals = Items::from_fn(chunk, |column| R::of(first_row[column]));
+            totals = Items::from_fn(chunk, |column| running.start(first_row[column]));
             // Whole batches of rows, and then the rest one by one.
             #[unroll]
-            for round in 0..host!(policy.rows_at_once.min(2)) {
+            for round in 0..policy.rows_at_once.min(2) {
                 let batch = if round == 0 { policy.rows_at_once } else { 1 };
                 while left >= batch {
-                    let mut values = items![Val::<T>::zeroed(); batch * chunk];
+                    let mut values = items![Val::<Item>::zeroed(); batch * chunk];
                     #[unroll]
                     for row in 0..batch {
                         values
@@ -55,7 +57,7 @@ pub(super) fn reduce_columns<T: Data, R: Running<T>>(
                         for row in 1..batch {
                             in_batch = op(in_batch, values[row * chunk + column]);
                         }
-                        totals[column] = R::join_by(totals[column], R::of(in_batch), &op);
+                        totals[column] = running.join(totals[column], running.start(in_batch), &op);
                     }
                     (at, left) = (at + batch * chunks, left - batch);
                 }
@@ -63,7 +65,7 @@ pub(super) fn reduce_columns<T: Data, R: Running<T>>(
         }
         output.set_chunk(
             place,
-            &Items::from_fn(chunk, |column| R::value(totals[column])),
+            &Items::from_fn(chunk, |column| running.total(totals[column])),
         );
         place += global_size();
     }

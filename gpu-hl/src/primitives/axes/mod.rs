@@ -4,12 +4,13 @@ mod dispatch;
 mod kernels;
 mod policy;
 
-use super::running::Compensated;
-use super::sums;
+use self::dispatch::AxesPlan;
+use super::running::Combiner;
+use crate::lang::dynamic::{DynValue, Item, Type};
 use crate::lang::{Arithmetic, Op, Storable};
 use crate::lazy::{Input, Output};
 use crate::runtime::Shape;
-use crate::{Array, AsView, Order, Result, Stream};
+use crate::{Array, AsView, AsViewMut, Order, Result, Stream};
 
 impl Stream {
     /// The sums of `array` along `axes`: an array with the other axes, in the same order. Each is
@@ -47,21 +48,12 @@ impl Stream {
         order: Order,
         axes: &[usize],
     ) -> Result<Array<T>> {
-        let input = input.lazy();
-        let len = input.capacity()?;
-        let plan = dispatch::Plan::new(len, shape, order, axes)?;
-        let totals = sums::totals_of(input.laid_out(shape, order)?);
-        let mut result = self.zeros(Shape::count(&plan.shape)?)?;
-        let output = sums::as_items((&mut result).sink());
-        let zero = bytemuck::Zeroable::zeroed();
-        dispatch::reduce::<_, Compensated<_>>(
-            self,
-            totals,
-            &plan,
-            zero,
-            &sums::add::<T>(len),
-            output,
-        )?;
+        let input = input.lazy().retyped::<Item>();
+        let plan = AxesPlan::new(input.capacity()?, shape, order, axes)?;
+        let input = input.laid_out(shape, order)?;
+        let mut result = self.zeros::<T>(Shape::count(&plan.shape)?)?;
+        let output = result.view_mut().sink().erased();
+        dispatch::sum(self, Type::of::<T>(), input, &plan, output)?;
         Array::new(result, &plan.shape, order)
     }
 
@@ -96,11 +88,13 @@ impl Stream {
         start: T,
         op: Op<'a, (T, T), T>,
     ) -> Result<Array<T>> {
-        let input = input.lazy();
-        let plan = dispatch::Plan::new(input.capacity()?, shape, order, axes)?;
+        let input = input.lazy().retyped::<Item>();
+        let plan = AxesPlan::new(input.capacity()?, shape, order, axes)?;
         let input = input.laid_out(shape, order)?;
-        let mut result = self.zeros(Shape::count(&plan.shape)?)?;
-        dispatch::reduce::<T, T>(self, input, &plan, start, &op, (&mut result).sink())?;
+        let mut result = self.zeros::<T>(Shape::count(&plan.shape)?)?;
+        let output = result.view_mut().sink().erased();
+        let combiner = Combiner::new(Type::of_element::<T>(), op.retyped());
+        dispatch::reduce(self, input, &plan, DynValue::of(&start), &combiner, output)?;
         Array::new(result, &plan.shape, order)
     }
 }

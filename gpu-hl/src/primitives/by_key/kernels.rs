@@ -5,23 +5,25 @@
 //! read, and only those of heads are read again.
 
 use crate::collective::group;
+use crate::lang::dynamic::{Key, Types, Value};
 use crate::lang::{Reader, Val, Writer};
 use crate::prelude::*;
-use crate::primitives::prefix::{Job, Part, Policy, Tally, run};
+use crate::primitives::prefix::{InputTile, ItemCount, Job, Policy, run};
 
 /// A tile's first row adds this to its number of heads, so that the scan forgets what it began
 /// with.
 const FIRST_ROW: u32 = 1 << 16;
 
 /// `values` come with whether they are heads.
-#[kernel(group = policy.group, groups_per_unit = policy.groups_per_unit)]
-pub(super) fn reduce_runs<K: Data, V: Data>(
+#[kernel(types = types, group = policy.group, groups_per_unit = policy.groups_per_unit)]
+pub(super) fn reduce_runs(
+    #[host] types: Types,
     #[host] policy: Policy,
-    keys: Reader<K>,
-    values: Reader<(bool, V)>,
-    op: impl Fn(V, V) -> V,
-    unique: Writer<K>,
-    totals: Writer<V>,
+    keys: Reader<Key>,
+    values: Reader<(bool, Value)>,
+    op: impl Fn(Value, Value) -> Value,
+    unique: Writer<Key>,
+    totals: Writer<Value>,
     count: Writer<u64>,
     state: &mut [u64],
     next_state: &mut [u64],
@@ -30,7 +32,7 @@ pub(super) fn reduce_runs<K: Data, V: Data>(
     // entries are read.
     let positions = unsafe { Shared::<[u16]>::with_len(policy.tile_len()).uncleared() };
     // SAFETY: as above.
-    let ended = unsafe { Shared::<[V]>::with_len(policy.tile_len()).uncleared() };
+    let ended = unsafe { Shared::<[Value]>::with_len(policy.tile_len()).uncleared() };
     run(
         policy,
         &host!(Reducing {
@@ -48,35 +50,35 @@ pub(super) fn reduce_runs<K: Data, V: Data>(
     );
 }
 
-struct Reducing<'k, K: Data, V: Data> {
-    keys: &'k Reader<K>,
-    values: &'k Reader<(bool, V)>,
-    op: &'k dyn Fn(Val<V>, Val<V>) -> Val<V>,
-    unique: &'k Writer<K>,
-    totals: &'k Writer<V>,
+struct Reducing<'k> {
+    keys: &'k Reader<Key>,
+    values: &'k Reader<(bool, Value)>,
+    op: &'k dyn Fn(Val<Value>, Val<Value>) -> Val<Value>,
+    unique: &'k Writer<Key>,
+    totals: &'k Writer<Value>,
     count: &'k Writer<u64>,
     /// For each head of a tile, where it is and the total of what the tile has of the run that it
     /// ends.
     positions: Shared<[u16]>,
-    ended: Shared<[V]>,
+    ended: Shared<[Value]>,
 }
 
-impl<K: Data, V: Data> Reducing<'_, K, V> {
+impl Reducing<'_> {
     /// This lane's values, after setting the bits of those that are `heads`.
     #[device]
-    fn load(&self, #[host] part: Part, heads: &mut u64) -> Items<V> {
-        let mut values = items![Val::<V>::zeroed(); part.items.items()];
-        part.visit(self.values, |item, (is_head, value): (bool, V)| {
+    fn load(&self, #[host] tile: InputTile, heads: &mut u64) -> Items<Value> {
+        let mut values = items![Val::<Value>::zeroed(); tile.items.items()];
+        tile.visit(self.values, |item, (is_head, value): (bool, Value)| {
             *heads |= (is_head as u64) << item;
             values[item] = value;
         });
-        *heads = part.packed(*heads);
+        *heads = tile.packed(*heads);
         values
     }
 
     /// Joins the heads and totals of two stretches of a tile.
     #[device]
-    fn join(&self, earlier: (u32, V), later: (u32, V)) -> (u32, V) {
+    fn join(&self, earlier: (u32, Value), later: (u32, Value)) -> (u32, Value) {
         (
             earlier.0 + later.0,
             if later.0 > 0 {
@@ -88,13 +90,18 @@ impl<K: Data, V: Data> Reducing<'_, K, V> {
     }
 
     #[device]
-    fn row_totals(&self, #[host] part: Part, heads: u64, values: &[V]) -> Items<(u32, V)> {
-        Items::from_fn(part.rows.items(), |row| {
-            let first = row * part.chunk();
+    fn row_totals(
+        &self,
+        #[host] tile: InputTile,
+        heads: u64,
+        values: &[Value],
+    ) -> Items<(u32, Value)> {
+        Items::from_fn(tile.rows.items(), |row| {
+            let first = row * tile.chunk();
             let mut total = values[first];
             #[unroll]
-            for item in first + 1..first + part.chunk() {
-                if part.items.has(item) {
+            for item in first + 1..first + tile.chunk() {
+                if tile.items.has(item) {
                     total = if heads >> item & 1 == 1 {
                         values[item]
                     } else {
@@ -102,7 +109,7 @@ impl<K: Data, V: Data> Reducing<'_, K, V> {
                     };
                 }
             }
-            (part.row_marks(heads, row).count_ones(), total)
+            (tile.row_marks(heads, row).count_ones(), total)
         })
     }
 
@@ -111,11 +118,11 @@ impl<K: Data, V: Data> Reducing<'_, K, V> {
     #[device]
     fn stage_row(
         &self,
-        #[host] part: Part,
+        #[host] tile: InputTile,
         row: usize,
         heads: u64,
-        values: &[V],
-        before: (u32, V),
+        values: &[Value],
+        before: (u32, Value),
     ) {
         let mut rank = before.0 % FIRST_ROW;
         let mut total = before.1;
@@ -124,69 +131,74 @@ impl<K: Data, V: Data> Reducing<'_, K, V> {
         // SAFETY: as above.
         let mut ended = unsafe { self.ended.unchecked() };
         #[unroll]
-        for item in row * part.chunk()..(row + 1) * part.chunk() {
+        for item in row * tile.chunk()..(row + 1) * tile.chunk() {
             if heads >> item & 1 == 1 {
-                (positions[rank], ended[rank]) = (part.items.position(item) as u16, total);
+                (positions[rank], ended[rank]) = (tile.items.position(item) as u16, total);
                 (rank, total) = (rank + 1, values[item]);
             } else if item == 0 && local_index() == 0 {
                 total = values[item];
-            } else if part.items.has(item) {
+            } else if tile.items.has(item) {
                 total = (self.op)(total, values[item]);
             }
         }
     }
 }
 
-impl<K: Data, V: Data> Job for Reducing<'_, K, V> {
-    type Sum = (Tally, V);
+impl Job for Reducing<'_> {
+    type Sum = (ItemCount, Value);
 
     fn len(&self) -> Val<usize> {
         self.values.len()
     }
 
     #[device]
-    fn combine(&self, earlier: (Tally, V), later: (Tally, V)) -> (Tally, V) {
-        let total = if Tally::count(later.0) > 0 {
+    fn combine(
+        &self,
+        earlier: (ItemCount, Value),
+        later: (ItemCount, Value),
+    ) -> (ItemCount, Value) {
+        let total = if later.0.items() > 0 {
             later.1
         } else {
             (self.op)(earlier.1, later.1)
         };
-        (Tally::sum(earlier.0, later.0), total)
+        (earlier.0.plus(later.0), total)
     }
 
     #[device]
-    fn total(&self, #[host] part: Part) -> (Tally, V) {
+    fn total(&self, #[host] tile: InputTile) -> (ItemCount, Value) {
         let mut heads = 0u64;
-        let values = self.load(part, &mut heads);
+        let values = self.load(tile, &mut heads);
         let (count, total) =
-            group::reduce(part.rows, &self.row_totals(part, heads, &values), |x, y| {
+            group::reduce(tile.rows, &self.row_totals(tile, heads, &values), |x, y| {
                 self.join(x, y)
             });
-        (Tally::of(count as usize), total)
+        (ItemCount::of(count as usize), total)
     }
 
     #[device]
     fn stage(
         &self,
-        #[host] part: Part,
-        loaded: impl FnOnce(),
-        totalled: impl FnOnce((Tally, V)),
-    ) -> (Tally, V) {
+        #[host] tile: InputTile,
+        loaded: &dyn Fn(),
+        totalled: &mut dyn FnMut((ItemCount, Value)),
+    ) -> (ItemCount, Value) {
         let mut heads = 0u64;
-        let values = self.load(part, &mut heads);
+        let values = self.load(tile, &mut heads);
         loaded();
-        let mut rows = self.row_totals(part, heads, &values);
+        let mut rows = self.row_totals(tile, heads, &values);
         rows[0].0 += select(local_index() == 0, FIRST_ROW, 0);
-        let own = group::exclusive_scan(part.rows, &mut rows, (0, Val::<V>::zeroed()), |x, y| {
-            self.join(x, y)
-        });
-        let total = (Tally::of((own.0 % FIRST_ROW) as usize), own.1);
+        let own =
+            group::exclusive_scan(tile.rows, &mut rows, (0, Val::<Value>::zeroed()), |x, y| {
+                self.join(x, y)
+            });
+        let total = (ItemCount::of((own.0 % FIRST_ROW) as usize), own.1);
         totalled(total);
         if heads != 0 {
             #[unroll]
-            for row in 0..part.rows.items() {
-                if part.row_marks(heads, row) != 0 {
-                    self.stage_row(part, row, heads, &values, rows[row]);
+            for row in 0..tile.rows.items() {
+                if tile.row_marks(heads, row) != 0 {
+                    self.stage_row(tile, row, heads, &values, rows[row]);
                 }
             }
         }
@@ -194,16 +206,21 @@ impl<K: Data, V: Data> Job for Reducing<'_, K, V> {
     }
 
     #[device]
-    fn write(&self, #[host] part: Part, before: (Tally, V), total: (Tally, V)) {
-        let first = Tally::count(before.0);
-        let count = Tally::count(total.0) as u32;
-        part.spread(self.unique, first, count, |i| {
-            self.keys[part.start + self.positions[i] as usize]
+    fn write(
+        &self,
+        #[host] tile: InputTile,
+        before: (ItemCount, Value),
+        total: (ItemCount, Value),
+    ) {
+        let first = before.0.items();
+        let count = total.0.items() as u32;
+        tile.spread(self.unique, first, count, &|i| {
+            self.keys[tile.start + self.positions[i] as usize]
         });
         // The very first item is a head, which ends no run. So the operator never sees the zeros
         // before it.
-        let skipped = part.is_first() as u32;
-        part.spread(self.totals, first.max(1) - 1, count - skipped, |i| {
+        let skipped = tile.is_first() as u32;
+        tile.spread(self.totals, first.max(1) - 1, count - skipped, &|i| {
             if i + skipped > 0 {
                 self.ended[i + skipped]
             } else if self.positions[0] > 0 {
@@ -212,9 +229,9 @@ impl<K: Data, V: Data> Job for Reducing<'_, K, V> {
                 before.1
             }
         });
-        if part.is_last(self.len()) {
+        if tile.is_last(self.len()) {
             let runs = first + count as usize;
-            part.spread(self.totals, runs - 1, 1, |_| self.combine(before, total).1);
+            tile.spread(self.totals, runs - 1, 1, &|_| self.combine(before, total).1);
             if local_index() == 0 {
                 self.count.set(0, runs as u64);
             }

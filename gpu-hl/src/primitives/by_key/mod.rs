@@ -2,9 +2,10 @@
 
 mod kernels;
 
-use super::prefix::{Demand, Family, Plan, Tally};
+use super::prefix::{Demand, Family, ItemCount, PrefixPlan};
+use crate::lang::dynamic::{Item, Key, Type, Value};
 use crate::lang::{Data, Op, packed_size};
-use crate::lazy::{Count, Input, Lazy, Output, Side, Sink, zip};
+use crate::lazy::{Count, Input, Lazy, Output, Side, Sink, inequality, zip};
 use crate::{Result, Stream};
 
 impl Stream {
@@ -24,15 +25,9 @@ impl Stream {
         unique_keys: impl Output<'a, Item = K>,
         totals: impl Output<'a, Item = V>,
     ) -> Result<Count> {
-        reduce(
-            self,
-            false,
-            keys.lazy(),
-            values.lazy(),
-            &op,
-            unique_keys.sink(),
-            totals.sink(),
-        )
+        let reduction = RunReduction::new::<K, V>(op, false);
+        let outputs = (unique_keys.sink().erased(), totals.sink().erased());
+        reduction.run(self, keys.lazy().erased(), values.lazy().erased(), outputs)
     }
 
     /// As [`reduce_by_key`](Self::reduce_by_key), and floats give the same bits in every run on one
@@ -48,56 +43,86 @@ impl Stream {
         unique_keys: impl Output<'a, Item = K>,
         totals: impl Output<'a, Item = V>,
     ) -> Result<Count> {
-        reduce(
-            self,
-            true,
-            keys.lazy(),
-            values.lazy(),
-            &op,
-            unique_keys.sink(),
-            totals.sink(),
-        )
+        let reduction = RunReduction::new::<K, V>(op, true);
+        let outputs = (unique_keys.sink().erased(), totals.sink().erased());
+        reduction.run(self, keys.lazy().erased(), values.lazy().erased(), outputs)
     }
 }
 
-fn reduce<'a, K: Data, V: Data>(
-    stream: &Stream,
+/// How the values of each run are combined.
+struct RunReduction<'a> {
+    key: Type,
+    value: Type,
+    keys_differ: Op<'a, (Item, Item), bool>,
+    op: Op<'a, (Value, Value), Value>,
     repeatable: bool,
-    keys: Lazy<'a, K>,
-    values: Lazy<'a, V>,
-    op: &Op<'a, (V, V), V>,
-    mut unique: Sink<'a, K>,
-    mut totals: Sink<'a, V>,
-) -> Result<Count> {
-    let values = zip(keys.clone().edges(Side::Before), values);
-    let mut count = Count::count(stream)?;
-    // SAFETY: the last tile writes it, and after an error it is dropped.
-    let mut counted = unsafe {
-        (&mut count.value)
-            .sink()
-            .overwritten(values.is_never_empty().into())
-    };
-    let item_bytes = packed_size::<K>().max(packed_size::<V>());
-    let staged_bytes = packed_size::<(u16, V)>();
-    let demand = Demand {
-        repeatable,
-        ..Demand::new(Family::ReduceByKey, item_bytes, staged_bytes)
-    };
-    Plan::new::<(Tally, V)>(stream, demand, values.capacity()?).launch(
-        stream,
-        &mut |config, policy, state, next_state| {
+}
+
+impl<'a> RunReduction<'a> {
+    fn new<K: Data, V: Data>(op: Op<'a, (V, V), V>, repeatable: bool) -> Self {
+        Self {
+            key: Type::of::<K>(),
+            value: Type::of::<V>(),
+            keys_differ: inequality::<K>(),
+            op: op.retyped(),
+            repeatable,
+        }
+    }
+
+    fn run(
+        self,
+        stream: &Stream,
+        keys: Lazy<'a, Key>,
+        values: Lazy<'a, Value>,
+        (mut unique, mut totals): (Sink<'a, Key>, Sink<'a, Value>),
+    ) -> Result<Count> {
+        let Self {
+            key,
+            value,
+            keys_differ,
+            op,
+            repeatable,
+        } = self;
+        let heads = keys
+            .clone()
+            .retyped::<Item>()
+            .edges(Side::Before, keys_differ);
+        let values = zip(heads, values);
+        let mut count = Count::count(stream)?;
+        // SAFETY: the last tile writes it, and after an error it is dropped.
+        let mut counted = unsafe { count.output().overwritten(values.is_never_empty().into()) };
+
+        // A tile stages the position and the total of each head.
+        let staged_bytes = size_of::<u16>() + value.bytes();
+        let sum_bytes = packed_size::<ItemCount>() + value.bytes();
+        let demand = Demand::new(
+            Family::ReduceByKey,
+            key.bytes().max(value.bytes()),
+            staged_bytes,
+            sum_bytes,
+        );
+        let plan = PrefixPlan::new(
+            stream,
+            Demand {
+                repeatable,
+                ..demand
+            },
+            values.capacity()?,
+        );
+        let types = Key::is(key).and(Value::is(value));
+        plan.launch(stream, &mut |config, policy, state, next_state| {
             let arguments = (
                 &keys,
                 &values,
-                op,
+                &op,
                 &mut unique,
                 &mut totals,
                 &mut counted,
                 state,
                 next_state,
             );
-            kernels::reduce_runs::launch(stream, config, policy, arguments)
-        },
-    )?;
-    Ok(count)
+            kernels::reduce_runs::launch(stream, config, types, policy, arguments)
+        })?;
+        Ok(count)
+    }
 }

@@ -2,50 +2,48 @@
 
 use super::policy::Policy;
 use crate::collective;
+use crate::lang::dynamic::{Item, Type};
 use crate::lang::{Ordering, Reader, Val, Writer};
 use crate::prelude::*;
-use crate::primitives::stretches::Path;
+use crate::primitives::load_balancing::MergePath;
 
 /// Items that lie within the input, and their place within the output.
 #[derive(Clone, Copy, Data)]
-struct Piece {
+struct Copied {
     from: usize,
     to: usize,
     len: usize,
 }
 
 /// `taken` has a bit for each item of the output, and starts as zeros.
-#[kernel(group = policy.sharing.group, groups_per_unit = policy.resident)]
-pub(super) fn copy_stretches<T: Data>(
+#[kernel(types = Item::is(item), group = policy.balance.group, groups_per_unit = policy.resident)]
+pub(super) fn copy_stretches(
+    #[host] item: Type,
     #[host] policy: Policy,
-    input: Reader<T>,
+    input: Reader<Item>,
     ranges: Reader<(u64, u64)>,
     offsets: &[u64],
     destinations: Reader<u64>,
-    output: Writer<T>,
+    output: Writer<Item>,
     taken: &mut [u32],
 ) {
-    let path = host!(Path::new(
-        ranges,
-        (!policy.is_direct).then_some(*offsets),
-        input.len()
-    ));
+    let path = MergePath::new(policy.balance, ranges, offsets, input.len());
     let part = subgroup();
-    let stretch = path.stretch(policy.sharing.least_steps);
+    let stretch = path.stretch();
     let mut batch = stretch.first;
     let mut clashes = 0u32;
-    while batch < stretch.beyond {
+    while batch < stretch.end_segment {
         let segment = batch + part.lane();
-        let mut piece = Piece {
+        let mut piece = Copied {
             from: 0,
             to: 0,
             len: 0,
         };
         assert!(
-            stretch.beyond <= destinations.len(),
+            stretch.end_segment <= destinations.len(),
             "each range must have a destination"
         );
-        if segment < stretch.beyond.min(destinations.len()) {
+        if segment < stretch.end_segment.min(destinations.len()) {
             let (began, end) = path.positions(segment);
             let place = destinations[segment] as usize;
             if path.check(segment) {
@@ -54,7 +52,7 @@ pub(super) fn copy_stretches<T: Data>(
                 let from = began.max(stretch.from);
                 let to = end.min(stretch.to);
                 if fits && from < to {
-                    piece = Piece {
+                    piece = Copied {
                         from: from + path.shift(segment),
                         to: place + (from - began),
                         len: to - from,
@@ -66,7 +64,7 @@ pub(super) fn copy_stretches<T: Data>(
         // This changes no piece, and lets the compiler count in 32 bits where the lengths allow.
         let from = piece.from.min(input.len());
         let to = piece.to.min(output.len());
-        let piece = Piece {
+        let piece = Copied {
             from,
             to,
             len: piece.len.min(input.len() - from).min(output.len() - to),
@@ -75,7 +73,7 @@ pub(super) fn copy_stretches<T: Data>(
         // The answer to a claim is looked at only after the copy, so that the two wait for memory
         // together.
         if policy.long > 1 {
-            let short = Piece {
+            let short = Copied {
                 len: if piece.len < policy.long {
                     piece.len
                 } else {
@@ -112,7 +110,7 @@ pub(super) fn copy_stretches<T: Data>(
             }
             waiting &= waiting - 1;
         }
-        batch = (batch + part.width()).min(stretch.beyond);
+        batch = (batch + part.width()).min(stretch.end_segment);
     }
     assert!(clashes == 0, "no two ranges may overlap in the output");
 }
@@ -120,7 +118,7 @@ pub(super) fn copy_stretches<T: Data>(
 /// Sets the bits that `piece` has of `word`, if that is `wanted`. Gives what the word was, and
 /// those bits.
 #[device]
-fn claim(wanted: bool, taken: &mut [u32], piece: Piece, word: usize) -> (u32, u32) {
+fn claim(wanted: bool, taken: &mut [u32], piece: Copied, word: usize) -> (u32, u32) {
     let end = piece.to + piece.len;
     let mut before = 0;
     let mut bits = 0;
@@ -141,7 +139,7 @@ fn claim(wanted: bool, taken: &mut [u32], piece: Piece, word: usize) -> (u32, u3
 /// # Safety
 /// The piece lies within the input and the output.
 #[device]
-unsafe fn copy_long<T: Data>(items: usize, input: &Reader<T>, output: &Writer<T>, piece: Piece) {
+unsafe fn copy_long(items: usize, input: &Reader<Item>, output: &Writer<Item>, piece: Copied) {
     // SAFETY: only items of the piece are read.
     let input = unsafe { input.unchecked() };
     // SAFETY: only items of the piece are written.
@@ -156,7 +154,7 @@ unsafe fn copy_long<T: Data>(items: usize, input: &Reader<T>, output: &Writer<T>
         let has = |item: usize| {
             (((item * part.width()) as i32) < left) & (item > 0 || done + part.lane() >= lead)
         };
-        let mut values = items![Val::<T>::zeroed(); items];
+        let mut values = items![Val::<Item>::zeroed(); items];
         #[unroll]
         for item in 0..items {
             if has(item) {
@@ -178,7 +176,7 @@ unsafe fn copy_long<T: Data>(items: usize, input: &Reader<T>, output: &Writer<T>
 /// # Safety
 /// Each piece lies within the input and the output, and together they have fewer than 2^31 items.
 #[device]
-unsafe fn copy_short<T: Data>(items: usize, input: &Reader<T>, output: &Writer<T>, piece: Piece) {
+unsafe fn copy_short(items: usize, input: &Reader<Item>, output: &Writer<Item>, piece: Copied) {
     // SAFETY: a position below the total is within its owner's piece.
     let input = unsafe { input.unchecked() };
     // SAFETY: as above.
@@ -188,7 +186,7 @@ unsafe fn copy_short<T: Data>(items: usize, input: &Reader<T>, output: &Writer<T
     let total = part.broadcast(total);
     let mut done = 0u32;
     while done < total {
-        let mut values = items![Val::<T>::zeroed(); items];
+        let mut values = items![Val::<Item>::zeroed(); items];
         let mut places = items![0usize; items];
         let position = |item: usize| done + (item * part.width() + part.lane()) as u32;
         #[unroll]

@@ -5,9 +5,10 @@ mod policy;
 
 use self::policy::Policy;
 use super::Segments;
-use super::stretches::lay_out;
+use super::load_balancing::lay_out;
+use crate::lang::dynamic::{Item, Type};
 use crate::lang::{Data, Integer};
-use crate::lazy::{Input, Output};
+use crate::lazy::{Input, Lazy, Output, Sink};
 use crate::runtime::with_fitting_groups;
 use crate::{Error, Result, Stream};
 
@@ -28,40 +29,56 @@ impl Stream {
         destinations: impl Input<'a, Item: Integer>,
         output: impl Output<'a, Item = T>,
     ) -> Result<()> {
-        let input = input.lazy();
-        let destinations = destinations.cast::<u64>();
-        let mut output = output.sink();
-        let len = input.capacity()?;
-        let count = segments.ranges.capacity()?;
-        let places = destinations.capacity()?;
-        if places != count {
-            return Err(Error::invalid(format!(
-                "{count} ranges need as many destinations, and there are {places}"
-            )));
-        }
-        if count == 0 {
-            return Ok(());
-        }
-        // Nothing overlaps where nothing is kept.
-        let is_kept = output.is_kept();
-        let offsets = lay_out(self, &segments, len)?;
-        with_fitting_groups(|| {
-            let policy = Policy::new(self, size_of::<T>(), segments.are_adjacent, is_kept);
-            let (config, _) = policy.sharing.launch(self.device(), &segments, len);
-            let mut taken = self.zeros::<u32>(if is_kept {
-                output.capacity().div_ceil(32)
-            } else {
-                0
-            })?;
-            let arguments = (
-                &input,
-                &segments.ranges,
-                &offsets,
-                &destinations,
-                &mut output,
-                &mut taken,
-            );
-            kernels::copy_stretches::launch(self, config, policy, arguments)
-        })
+        let input = input.lazy().erased();
+        copy(
+            self,
+            Type::of::<T>(),
+            input,
+            segments,
+            destinations.cast(),
+            output.sink().erased(),
+        )
     }
+}
+
+fn copy<'a>(
+    stream: &Stream,
+    item: Type,
+    input: Lazy<'a, Item>,
+    segments: Segments<'a>,
+    destinations: Lazy<'a, u64>,
+    mut output: Sink<'a, Item>,
+) -> Result<()> {
+    let len = input.capacity()?;
+    let count = segments.ranges.capacity()?;
+    let places = destinations.capacity()?;
+    if places != count {
+        return Err(Error::invalid(format!(
+            "{count} ranges need as many destinations, and there are {places}"
+        )));
+    }
+    if count == 0 {
+        return Ok(());
+    }
+    // Nothing overlaps where nothing is kept.
+    let is_kept = output.is_kept();
+    let offsets = lay_out(stream, &segments, len)?;
+    with_fitting_groups(|| {
+        let policy = Policy::new(stream, item.bytes(), segments.are_adjacent, is_kept);
+        let (config, _) = policy.balance.launch(stream.device(), &segments, len);
+        let mut taken = stream.zeros::<u32>(if is_kept {
+            output.capacity().div_ceil(32)
+        } else {
+            0
+        })?;
+        let arguments = (
+            &input,
+            &segments.ranges,
+            &offsets,
+            &destinations,
+            &mut output,
+            &mut taken,
+        );
+        kernels::copy_stretches::launch(stream, config, item, policy, arguments)
+    })
 }

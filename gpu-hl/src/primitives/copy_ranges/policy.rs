@@ -1,12 +1,12 @@
 //! The numbers that tune a copy of ranges.
 
 use crate::Stream;
-use crate::primitives::stretches::Sharing;
+use crate::primitives::load_balancing::LoadBalance;
 
 #[derive(Clone, Copy, Debug, Hash)]
 pub(super) struct Policy {
     /// It has more groups than fit at once, because short ranges cost more an item than long ones.
-    pub sharing: Sharing,
+    pub balance: LoadBalance,
     /// How many groups should fit on a unit at once, which limits registers.
     pub resident: usize,
     /// The fewest items of a range that a whole subgroup copies. Shorter ones are copied together.
@@ -14,8 +14,6 @@ pub(super) struct Policy {
     /// The items that a lane reads before it writes any, of a long range and of short ones.
     pub long_items: usize,
     pub short_items: usize,
-    /// Whether the segments are adjacent.
-    pub is_direct: bool,
     /// Whether overlaps in the output are looked for.
     pub claims: bool,
 }
@@ -30,19 +28,19 @@ impl Policy {
         let group = target.fit_group(knob("group"));
         let resident = knob("resident");
         let long_items = (knob("items") * 4 / bytes.max(1)).clamp(1, 2 * knob("items") - 1);
-        let sharing = Sharing {
+        let balance = LoadBalance {
+            is_direct,
             group,
             groups_per_unit: resident * knob("waves"),
             least_steps: 32 * width.max(2),
         };
         let long = if width == 1 { 1 } else { 2 * width };
         Self {
-            sharing,
+            balance,
             resident,
             long,
             long_items,
             short_items: long_items.div_ceil(2).min(4),
-            is_direct,
             claims,
         }
     }

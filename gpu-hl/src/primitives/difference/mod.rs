@@ -1,7 +1,9 @@
 //! Combining each item with its neighbour.
 
+use super::each;
 use crate::Result;
-use crate::lazy::Side;
+use crate::lang::dynamic::{Item, Type};
+use crate::lazy::{Lazy, Side, Sink};
 use crate::prelude::*;
 
 impl Stream {
@@ -15,11 +17,14 @@ impl Stream {
         op: Op<'a, (T, T), T>,
         output: impl Output<'a, Item = T>,
     ) -> Result<()> {
-        self.collect_into(
-            input
-                .lazy()
-                .beside(Side::Before)
-                .map(op.within(difference::<T>)),
+        let input = input.lazy().erased();
+        let output = output.sink().erased();
+        differences(
+            self,
+            Side::Before,
+            Type::of::<T>(),
+            input,
+            op.retyped(),
             output,
         )
     }
@@ -34,17 +39,35 @@ impl Stream {
         op: Op<'a, (T, T), T>,
         output: impl Output<'a, Item = T>,
     ) -> Result<()> {
-        self.collect_into(
-            input
-                .lazy()
-                .beside(Side::After)
-                .map(op.within(difference::<T>)),
+        let input = input.lazy().erased();
+        let output = output.sink().erased();
+        differences(
+            self,
+            Side::After,
+            Type::of::<T>(),
+            input,
+            op.retyped(),
             output,
         )
     }
 }
 
+fn differences<'a>(
+    stream: &Stream,
+    side: Side,
+    item: Type,
+    input: Lazy<'a, Item>,
+    op: Op<'a, (Item, Item), Item>,
+    output: Sink<'a, Item>,
+) -> Result<()> {
+    let differences = input.with_neighbour(side).map(op.within(difference));
+    each::collect(stream, item, differences, output)
+}
+
 #[device]
-fn difference<T: Data>(op: &dyn Fn((T, T)) -> T, (item, neighbour, exists): (T, T, bool)) -> T {
+fn difference(
+    op: &dyn Fn((Item, Item)) -> Item,
+    (item, neighbour, exists): (Item, Item, bool),
+) -> Item {
     if exists { op((item, neighbour)) } else { item }
 }

@@ -1,11 +1,17 @@
 //! Moving items from an input to an output.
 
+use crate::lang::dynamic::{Item, Type};
 use crate::lang::{Reader, Writer};
 use crate::prelude::*;
 
 /// The grid has a lane for each chunk, unless the device has no grid that large.
-#[kernel]
-pub(super) fn transfer<T: Data>(#[host] chunk: usize, input: Reader<T>, output: Writer<T>) {
+#[kernel(types = Item::is(item))]
+pub(super) fn transfer(
+    #[host] item: Type,
+    #[host] chunk: usize,
+    input: Reader<Item>,
+    output: Writer<Item>,
+) {
     let whole = input.len() / chunk;
     let mut i = global_id();
     while i < whole {

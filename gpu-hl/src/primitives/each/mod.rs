@@ -2,8 +2,9 @@
 
 mod kernels;
 
+use crate::lang::dynamic::{DynBuffer, Item, Type};
 use crate::lang::{Data, Op, Storable};
-use crate::lazy::{InPlace, Input, Lazy, Output, Sink};
+use crate::lazy::{DynLimited, InPlace, Input, Lazy, Output, Sink};
 use crate::runtime::with_fitting_groups;
 use crate::{Buffer, LaunchConfig, Result, Stream};
 
@@ -18,10 +19,8 @@ impl Stream {
     /// If there is no memory, the input's parts do not fit, or it is column-major: a buffer has no
     /// order.
     pub fn collect<'a, T: Storable>(&self, input: impl Input<'a, Item = T>) -> Result<Buffer<T>> {
-        let input = input.lazy();
-        let mut items = self.zeros(input.capacity()?)?;
-        self.collect_into(input, &mut items)?;
-        Ok(items)
+        let items = to_buffer(self, Type::of_element::<T>(), input.lazy().erased())?;
+        Ok(items.typed())
     }
 
     /// Writes the items of `input` to the start of `output`. Between two arrays each item keeps its
@@ -35,17 +34,12 @@ impl Stream {
         input: impl Input<'a, Item = T>,
         output: impl Output<'a, Item = T>,
     ) -> Result<()> {
-        let input = input.lazy();
-        let output = output.sink();
-        let len = input.capacity()?;
-        output.require(len, "collecting")?;
-        let output = if input.is_exact() {
-            // SAFETY: the kernel writes every item of the input.
-            unsafe { output.overwritten(len) }
-        } else {
-            output
-        };
-        transfer(self, input, output)
+        collect(
+            self,
+            Type::of::<T>(),
+            input.lazy().erased(),
+            output.sink().erased(),
+        )
     }
 
     /// Replaces each item with what `function` makes of it.
@@ -57,17 +51,54 @@ impl Stream {
         items: impl InPlace<'a, Item = T>,
         function: Op<'a, T, T>,
     ) -> Result<()> {
-        let (input, output) = items.limited().both_ways();
-        transfer(self, input.map(function), output)
+        replace_each(self, items.limited().erased(), function.retyped())
     }
 }
 
-fn transfer<'a, T: Data>(stream: &Stream, input: Lazy<'a, T>, output: Sink<'a, T>) -> Result<()> {
+/// As [`Stream::collect_into`], for items of the type `item`.
+pub(super) fn collect<'a>(
+    stream: &Stream,
+    item: Type,
+    input: Lazy<'a, Item>,
+    mut output: Sink<'a, Item>,
+) -> Result<()> {
+    let len = input.capacity()?;
+    output.require(len, "collecting")?;
+    if input.is_exact() {
+        // SAFETY: the kernel writes every item of the input.
+        output = unsafe { output.overwritten(len) };
+    }
+    transfer(stream, item, input, output)
+}
+
+/// As [`Stream::collect`], for items of the type `item`.
+pub(super) fn to_buffer(stream: &Stream, item: Type, input: Lazy<'_, Item>) -> Result<DynBuffer> {
+    let mut buffer = DynBuffer::zeros(stream, item, input.capacity()?)?;
+    collect(stream, item, input, buffer.view_mut().output())?;
+    Ok(buffer)
+}
+
+fn replace_each<'a>(
+    stream: &Stream,
+    items: DynLimited<'a>,
+    function: Op<'a, Item, Item>,
+) -> Result<()> {
+    let item = items.view.item();
+    let (input, output) = items.both_ways();
+    transfer(stream, item, input.map(function), output)
+}
+
+fn transfer<'a>(
+    stream: &Stream,
+    item: Type,
+    input: Lazy<'a, Item>,
+    output: Sink<'a, Item>,
+) -> Result<()> {
     let (input, mut output) = output.aligned_with(input)?;
     let target = stream.device().target();
     with_fitting_groups(|| {
         let group = target.fit_group(GROUP);
-        let chunk = target.vector_bytes as usize / size_of::<T>().max(1).next_power_of_two();
+        let chunk = target.vector_bytes as usize / item.bytes().max(1).next_power_of_two();
         // The items after the last whole chunk take a lane each.
         let chunk = chunk.clamp(1, 1 << group.ilog2());
         let groups = input
@@ -77,6 +108,7 @@ fn transfer<'a, T: Data>(stream: &Stream, input: Lazy<'a, T>, output: Sink<'a, T
         kernels::transfer::launch(
             stream,
             LaunchConfig::grid(groups).group(group),
+            item,
             chunk,
             (&input, &mut output),
         )

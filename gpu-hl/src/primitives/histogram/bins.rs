@@ -3,10 +3,12 @@
 use std::rc::Rc;
 
 use super::edges;
-use super::even::{self, Level};
+use super::even::{self, Bound, Level};
+use crate::lang::dynamic::{DynView, Item, Type, Value};
 use crate::lang::operator::Function;
 use crate::lang::trace::Node;
 use crate::lang::{Data, Op, Real, Storable, Val, code, op};
+use crate::lazy::Arrangement;
 use crate::{AsView, Error, Result};
 
 /// The bin of a sample that lies in none.
@@ -41,10 +43,7 @@ impl<'a, T: Real> Bins<'a, T> {
     where
         T: Level,
     {
-        Self::one(
-            count,
-            checked(count).and_then(|count| even::bin(count, low.value(), high.value())),
-        )
+        Bins::even_of(Type::of::<T>(), count, [low.value(), high.value()]).retyped()
     }
 
     /// A bin from each of `edges` to the next. A sample is compared with them exactly, whatever the
@@ -52,28 +51,8 @@ impl<'a, T: Real> Bins<'a, T> {
     ///
     /// An edge that is a NaN, or less than the one before it, is a fault of the histogram.
     pub fn edges<E: Real + Storable>(edges: &'a impl AsView<Item = E>) -> Self {
-        let is_sequence = crate::lazy::Arrangement::of(edges).require_sequence();
-        let count = edges.len().saturating_sub(1);
-        let bins = Self::one(
-            count,
-            is_sequence
-                .and(checked(count))
-                .map(|_| edges::bin(edges.view())),
-        );
-        Self {
-            are_in_order: Some(edges::are_in_order(edges.view())),
-            ..bins
-        }
-    }
-
-    fn one(count: usize, bin: Result<Op<'a, (T, usize), u32>>) -> Self {
-        Self {
-            count,
-            channels: 1,
-            sample: op!(|item: T, _: usize| item),
-            bin,
-            are_in_order: None,
-        }
+        let arrangement = Arrangement::of(edges);
+        Bins::between(Type::of::<T>(), DynView::of(edges.view()), &arrangement).retyped()
     }
 }
 
@@ -87,10 +66,50 @@ impl<'a, T: Real, const N: usize> Bins<'a, [T; N], T> {
                 "a histogram counts at least one channel, and no more than its items have"
             )
         };
+        let channels = channels.map(Bins::retyped);
+        let sample = op!(|item: [T; N], channel: usize| item[channel]);
+        Bins::of_channels(&channels, sample.retyped()).retyped()
+    }
+}
+
+/// [`Bins`] of types that are known only at run time.
+pub(super) type DynBins<'a> = Bins<'a, Item, Value>;
+
+impl<'a> DynBins<'a> {
+    /// As [`Bins::even`], for samples of the type `sample`.
+    fn even_of(sample: Type, count: usize, [low, high]: [Bound; 2]) -> Self {
+        let bin = checked(count).and_then(|count| even::bin(sample, count, low, high));
+        Self::one_channel(count, bin)
+    }
+
+    /// As [`Bins::edges`], for samples of the type `sample`.
+    fn between(sample: Type, edges: DynView<'a>, arrangement: &Arrangement) -> Self {
+        let count = edges.len().saturating_sub(1);
+        let is_valid = arrangement.require_sequence().and(checked(count));
+        let bins = Self::one_channel(count, is_valid.map(|_| edges::bin(sample, edges)));
+        Self {
+            are_in_order: Some(edges::are_in_order(edges)),
+            ..bins
+        }
+    }
+
+    fn one_channel(count: usize, bin: Result<Op<'a, (Item, usize), u32>>) -> Self {
+        let sample = op!(|item: Item, _: usize| item).retyped();
+        Self {
+            count,
+            channels: 1,
+            sample,
+            bin: bin.map(Op::retyped),
+            are_in_order: None,
+        }
+    }
+
+    /// As [`Bins::channels`].
+    fn of_channels(channels: &[Self], sample: Op<'a, (Item, usize), Value>) -> Self {
         let mut count = 0usize;
-        let mut bin = Ok(op!(|_: T, _: usize| OUTSIDE));
+        let mut bin = Ok(op!(|_: Value, _: usize| OUTSIDE));
         let mut are_in_order = None;
-        for (channel, bins) in channels.into_iter().enumerate() {
+        for (channel, bins) in channels.iter().cloned().enumerate() {
             let first = count as u32;
             count = count.saturating_add(bins.count);
             bin = bin.and_then(|earlier| Ok(with_channel(earlier, channel, first, bins.bin?)));
@@ -102,10 +121,23 @@ impl<'a, T: Real, const N: usize> Bins<'a, [T; N], T> {
         let bin = bin.and_then(|bin| checked(count).map(|_| bin));
         Self {
             count,
-            channels: USED,
-            sample: op!(|item: [T; N], channel: usize| item[channel]),
+            channels: channels.len(),
+            sample,
             bin,
             are_in_order,
+        }
+    }
+}
+
+impl<'a, P: Data, T: Data> Bins<'a, P, T> {
+    /// The same bins, with type variables in place of types that they stand for, or the reverse.
+    pub(super) fn retyped<Q: Data, U: Data>(self) -> Bins<'a, Q, U> {
+        Bins {
+            count: self.count,
+            channels: self.channels,
+            sample: self.sample.retyped(),
+            bin: self.bin.map(Op::retyped),
+            are_in_order: self.are_in_order,
         }
     }
 }
@@ -131,8 +163,8 @@ fn checked(count: usize) -> Result<u32> {
 
 /// Whether a bin passes both checks.
 fn both<'a>(first: Op<'a, usize, bool>, second: Op<'a, usize, bool>) -> Op<'a, usize, bool> {
-    Op::from_late(first.late.zip(
-        second.late,
+    Op::from_fragment(first.fragment.zip(
+        second.fragment,
         |first: Function, second: Function| -> Function {
             Rc::new(move |bin| {
                 (Val::<bool>::from_node(first(bin)) & Val::from_node(second(bin))).node()
@@ -142,29 +174,29 @@ fn both<'a>(first: Op<'a, usize, bool>, second: Op<'a, usize, bool>) -> Op<'a, u
 }
 
 /// `others`, save that `channel` has the bins of `own`, which are counted from `first` on.
-fn with_channel<'a, T: Data>(
-    others: Op<'a, (T, usize), u32>,
+fn with_channel<'a>(
+    others: Op<'a, (Value, usize), u32>,
     channel: usize,
     first: u32,
-    own: Op<'a, (T, usize), u32>,
-) -> Op<'a, (T, usize), u32> {
-    let moved = op!(|bin: u32| if bin == OUTSIDE { bin } else { first + bin });
-    let own = own
-        .late
-        .zip(moved.late, |own: Function, moved: Function| (own, moved));
-    let all = others.late.zip(
-        own,
-        |others: Function, (own, moved): (Function, Function)| (others, own, moved),
-    );
-    Op::from_late(all.map(
-        channel,
-        move |(others, own, moved): (Function, Function, Function)| -> Function {
-            Rc::new(move |arguments: Node| {
-                let asked = Val::<(T, usize)>::from_node(arguments).1;
-                let own = || Val::<u32>::from_node(moved(own(arguments)));
-                let others = || Val::<u32>::from_node(others(arguments));
-                code! { if asked == channel { own() } else { others() } }.node()
-            })
-        },
-    ))
+    own: Op<'a, (Value, usize), u32>,
+) -> Op<'a, (Value, usize), u32> {
+    let own = own.then(op!(|bin: u32| if bin == OUTSIDE {
+        bin
+    } else {
+        first + bin
+    }));
+    let choose = move |(others, own): (Function, Function)| -> Function {
+        Rc::new(move |arguments: Node| {
+            let asked = Val::<(Value, usize)>::from_node(arguments).1;
+            let own = || Val::<u32>::from_node(own(arguments));
+            let others = || Val::<u32>::from_node(others(arguments));
+            code! { if asked == channel { own() } else { others() } }.node()
+        })
+    };
+    let both = others
+        .fragment
+        .zip(own.fragment, |others: Function, own: Function| {
+            (others, own)
+        });
+    Op::from_fragment(both.map(channel, choose))
 }

@@ -4,21 +4,23 @@ use super::bins::OUTSIDE;
 use super::policy::Policy;
 use super::{Counter, Region};
 use crate::lang::Ordering::Relaxed;
+use crate::lang::dynamic::{Item, Types, Value};
 use crate::lang::{CacheHint, Reader, Val};
 use crate::prelude::*;
 
 /// Adds to `counts`.
-#[kernel(group = policy.group, groups_per_unit = policy.groups_per_unit)]
-pub(super) fn tally<P: Data, T: Real, C: Counter>(
+#[kernel(types = types, group = policy.group, groups_per_unit = policy.groups_per_unit)]
+pub(super) fn tally<C: Counter>(
+    #[host] types: Types,
     #[host] policy: Policy,
-    input: Reader<P>,
+    input: Reader<Item>,
     region: Region,
-    sample: impl Fn(P, usize) -> T,
-    bin: impl Fn(T, usize) -> u32,
+    sample: impl Fn(Item, usize) -> Value,
+    bin: impl Fn(Value, usize) -> u32,
     are_in_order: impl Fn(usize) -> bool,
     counts: &mut [C],
 ) {
-    if policy.job.has_edges {
+    if policy.task.has_edges {
         for bin in (global_id()..counts.len()).step_by(global_size()) {
             assert!(
                 are_in_order(bin),
@@ -26,13 +28,10 @@ pub(super) fn tally<P: Data, T: Real, C: Counter>(
             );
         }
     }
-    let channels = policy.job.channels;
-    let slots = policy.slots;
-    let copies = policy.copies;
     let mut add = |bin: u32, count: u32| {
         if count > 0 && bin != OUTSIDE {
             let before = counts[bin].fetch_add(count as C, Relaxed);
-            if policy.job.may_overflow {
+            if policy.task.may_overflow {
                 assert!(
                     before + count as C > before,
                     "each count of a histogram must fit its type"
@@ -40,76 +39,102 @@ pub(super) fn tally<P: Data, T: Real, C: Counter>(
             }
         }
     };
-
-    #[specialize]
-    if slots == 0 {
-        // A lane counts a run in one bin by itself, or else constant data would queue up at one
-        // address.
-        let mut runs = items![(OUTSIDE, 0u32); channels];
-        visit(policy, input, region, |item| {
-            #[unroll]
-            for channel in 0..channels {
-                let bin = bin(sample(item, channel), channel);
-                if bin != runs[channel].0 {
-                    add(runs[channel].0, runs[channel].1);
-                    runs[channel] = (bin, 0);
-                }
-                runs[channel].1 += 1;
-            }
-        });
-        #[unroll]
-        for channel in 0..channels {
-            add(runs[channel].0, runs[channel].1);
-        }
+    if policy.slots == 0 {
+        count_runs(policy, input, region, &sample, &bin, &mut add);
     } else {
-        let mut table = Shared::<[u32]>::with_len(slots * copies);
-        visit(policy, input, region, |item| {
-            #[unroll]
-            for channel in 0..channels {
-                let sample = sample(item, channel);
-                let slot = if policy.job.has_bytes {
-                    channel as u32 * 256 + sample as u8 as u32
-                } else {
-                    bin(sample, channel)
-                };
-                if policy.job.has_bytes || slot < slots as u32 {
-                    table[slot as usize * copies + local_index() % copies].fetch_add(1, Relaxed);
-                }
-            }
-        });
-        barrier();
-        for slot in (local_index()..slots).step_by(group_lanes()) {
-            let mut count = 0;
-            // Each lane starts in another bank.
-            for copy in 0..copies {
-                count += table[slot * copies + (slot + copy) % copies];
-            }
-            add(
-                if policy.job.has_bytes {
-                    bin(slot as u8 as T, slot / 256)
-                } else {
-                    slot as u32
-                },
-                count,
-            );
-        }
+        count_in_shared_memory(policy, input, region, &sample, &bin, &mut add);
     }
 }
 
-/// Gives each item of the input, or of the region if the job has one, to `count` in one lane of the
-/// grid.
+/// Gives `add` bins and their counts, where shared memory has no room for all bins.
+///
+/// A lane counts a run in one bin by itself, or else constant data would queue up at one address.
 #[device]
-fn visit<P: Data>(
+fn count_runs(
     #[host] policy: Policy,
-    input: &Reader<P>,
+    input: &Reader<Item>,
     region: Region,
-    mut count: impl FnMut(P),
+    sample: &dyn Fn(Item, usize) -> Value,
+    bin: &dyn Fn(Value, usize) -> u32,
+    add: &mut dyn FnMut(u32, u32),
 ) {
-    let input = input.hint(host!(CacheHint::Streaming));
+    let channels = policy.task.channels;
+    let mut runs = items![(OUTSIDE, 0u32); channels];
+    visit(policy, input, region, &mut |item| {
+        #[unroll]
+        for channel in 0..channels {
+            let bin = bin(sample(item, channel), channel);
+            if bin != runs[channel].0 {
+                add(runs[channel].0, runs[channel].1);
+                runs[channel] = (bin, 0);
+            }
+            runs[channel].1 += 1;
+        }
+    });
+    #[unroll]
+    for channel in 0..channels {
+        add(runs[channel].0, runs[channel].1);
+    }
+}
+
+/// Gives `add` bins and their counts, once the group has counted all its items.
+#[device]
+fn count_in_shared_memory(
+    #[host] policy: Policy,
+    input: &Reader<Item>,
+    region: Region,
+    sample: &dyn Fn(Item, usize) -> Value,
+    bin: &dyn Fn(Value, usize) -> u32,
+    add: &mut dyn FnMut(u32, u32),
+) {
+    let slots = policy.slots;
+    let copies = policy.copies;
+    let mut table = Shared::<[u32]>::with_len(slots * copies);
+    visit(policy, input, region, &mut |item| {
+        #[unroll]
+        for channel in 0..policy.task.channels {
+            let sample = sample(item, channel);
+            // Bytes are counted by their value, so that a bin is found once for each of 256.
+            let slot = if policy.task.has_bytes {
+                channel as u32 * 256 + sample as u8 as u32
+            } else {
+                bin(sample, channel)
+            };
+            if policy.task.has_bytes || slot < slots as u32 {
+                table[slot as usize * copies + local_index() % copies].fetch_add(1, Relaxed);
+            }
+        }
+    });
+    barrier();
+    for slot in (local_index()..slots).step_by(group_lanes()) {
+        let mut count = 0;
+        // Each lane starts in another bank.
+        for copy in 0..copies {
+            count += table[slot * copies + (slot + copy) % copies];
+        }
+        let bin = if policy.task.has_bytes {
+            bin(slot as u8 as Value, slot / 256)
+        } else {
+            slot as u32
+        };
+        add(bin, count);
+    }
+}
+
+/// Gives each item of the input, or of the region if the task has one, to `count` in one lane of
+/// the grid.
+#[device]
+fn visit(
+    #[host] policy: Policy,
+    input: &Reader<Item>,
+    region: Region,
+    count: &mut dyn FnMut(Item),
+) {
+    let input = input.hint(CacheHint::Streaming);
     let chunk = input.chunk_len();
     let mut at = global_id();
     #[specialize]
-    if policy.job.has_region {
+    if policy.task.has_region {
         // A row is cut at multiples of the chunk, so only its ends are read item by item.
         let pieces = (region.columns + chunk - 1).div_ceil(chunk);
         while at < region.rows * pieces {
@@ -135,7 +160,7 @@ fn visit<P: Data>(
     } else {
         let whole = input.len() / chunk;
         while at < whole {
-            let mut items = items![Val::<P>::zeroed(); policy.chunks * chunk];
+            let mut items = items![Val::<Item>::zeroed(); policy.chunks * chunk];
             #[unroll]
             for row in 0..policy.chunks {
                 if row == 0 || at + row * global_size() < whole {

@@ -11,11 +11,13 @@ use std::ops::Range;
 pub use bins::Bins;
 pub use even::Level;
 
+use self::bins::DynBins;
 use self::policy::Policy;
-use crate::lang::{Atomic, Data, Integer, Real, Storable, op};
+use crate::lang::dynamic::{DynViewMut, Item, Type, Value};
+use crate::lang::{Atomic, Data, Integer, Op, Real, Storable, op};
 use crate::lazy::{Arrangement, Input, Lazy};
 use crate::runtime::with_fitting_groups;
-use crate::{AsViewMut, Error, LaunchConfig, Result, Stream, ViewMut};
+use crate::{AsView, AsViewMut, Error, LaunchConfig, Result, Stream, ViewMut};
 
 impl Stream {
     /// Writes to `counts`, which are `u32` or `u64`, how many items of `input` lie in each of
@@ -31,13 +33,9 @@ impl Stream {
         counts: &mut impl AsViewMut<Item = C>,
     ) -> Result<()> {
         Arrangement::of(counts).require_sequence()?;
-        count(
-            self,
-            input.lazy().in_any_order(),
-            None,
-            bins,
-            counts.view_mut(),
-        )
+        let input = input.lazy().in_any_order().erased();
+        let histogram = Histogram::new(bins, None);
+        histogram.count(self, input, DynViewMut::of(counts.view_mut()))
     }
 
     /// As [`histogram`](Self::histogram), for some `columns` and `rows` of a picture whose rows
@@ -54,11 +52,12 @@ impl Stream {
         bins: Bins<'a, P, T>,
         counts: &mut impl AsViewMut<Item = C>,
     ) -> Result<()> {
-        let input = input.lazy();
+        let input = input.lazy().retyped::<Item>();
         input.require_rows(pitch)?;
         Arrangement::of(counts).require_sequence()?;
         let region = Region::new(input.capacity()?, pitch, columns, rows)?;
-        count(self, input, Some(region), bins, counts.view_mut())
+        let histogram = Histogram::new(bins, Some(region));
+        histogram.count(self, input, DynViewMut::of(counts.view_mut()))
     }
 }
 
@@ -101,47 +100,84 @@ impl Region {
     }
 }
 
-fn count<'a, P: Data, T: Real, C: Counter>(
-    stream: &Stream,
-    input: Lazy<'a, P>,
+/// What is counted, of types that are known only at run time.
+struct Histogram<'a> {
+    item: Type,
+    sample: Type,
+    bins: DynBins<'a>,
     region: Option<Region>,
-    bins: Bins<'a, P, T>,
-    mut counts: ViewMut<'_, C>,
-) -> Result<()> {
-    let capacity = input.capacity()?;
-    let total = bins.count()?;
-    if crate::AsView::len(&counts) != total {
-        return Err(Error::invalid(format!(
-            "a histogram of {total} bins needs as many counts, and has {counts:?}"
-        )));
+}
+
+impl<'a> Histogram<'a> {
+    fn new<P: Data, T: Real>(bins: Bins<'a, P, T>, region: Option<Region>) -> Self {
+        Self {
+            item: Type::of::<P>(),
+            sample: Type::of::<T>(),
+            bins: bins.retyped(),
+            region,
+        }
     }
-    stream.fill(&mut counts, C::ZERO)?;
-    let len = region.map_or(capacity, |region| region.rows * region.columns);
-    if len == 0 {
-        return Ok(());
+
+    /// `counts` are `u32` or `u64`.
+    fn count(self, stream: &Stream, input: Lazy<'a, Item>, counts: DynViewMut<'_>) -> Result<()> {
+        match counts.item().bytes() {
+            4 => self.count_as::<u32>(stream, input, counts.typed()),
+            _ => self.count_as::<u64>(stream, input, counts.typed()),
+        }
     }
-    let job = policy::Job {
-        channels: bins.channels,
-        has_bytes: size_of::<T>() == 1,
-        has_region: region.is_some(),
-        has_edges: bins.are_in_order.is_some(),
-        may_overflow: C::BITS == 32 && len > u32::MAX as usize,
-    };
-    // Checking the edges takes lanes too, and there may be more of them than of items.
-    let work = if job.has_edges { len.max(total) } else { len };
-    let are_in_order = bins.are_in_order.unwrap_or_else(|| op!(|_: usize| true));
-    let bin = bins.bin?;
-    with_fitting_groups(|| {
-        let policy = Policy::new(stream, job, total);
-        let config = LaunchConfig::grid(policy.groups(stream.device(), work));
-        let arguments = (
-            &input,
-            region.unwrap_or_default(),
-            &bins.sample,
-            &bin,
-            &are_in_order,
-            &mut counts,
-        );
-        kernels::tally::launch(stream, config, policy, arguments)
-    })
+
+    fn count_as<C: Counter>(
+        self,
+        stream: &Stream,
+        input: Lazy<'a, Item>,
+        mut counts: ViewMut<'_, C>,
+    ) -> Result<()> {
+        let Self {
+            item,
+            sample,
+            bins,
+            region,
+        } = self;
+        let capacity = input.capacity()?;
+        let total = bins.count()?;
+        if counts.len() != total {
+            return Err(Error::invalid(format!(
+                "a histogram of {total} bins needs as many counts, and has {counts:?}"
+            )));
+        }
+        stream.fill(&mut counts, C::ZERO)?;
+        let len = region.map_or(capacity, |region| region.rows * region.columns);
+        if len == 0 {
+            return Ok(());
+        }
+        let task = policy::Task {
+            channels: bins.channels,
+            has_bytes: sample.bytes() == 1,
+            has_region: region.is_some(),
+            has_edges: bins.are_in_order.is_some(),
+            may_overflow: C::BITS == 32 && len > u32::MAX as usize,
+        };
+        // Checking the edges takes lanes too, and there may be more of them than of items.
+        let work = if task.has_edges { len.max(total) } else { len };
+        let are_in_order = bins.are_in_order.unwrap_or_else(always_in_order);
+        let bin = bins.bin?;
+        let types = Item::is(item).and(Value::is(sample));
+        with_fitting_groups(|| {
+            let policy = Policy::new(stream, task, total);
+            let config = LaunchConfig::grid(policy.groups(stream.device(), work));
+            let arguments = (
+                &input,
+                region.unwrap_or_default(),
+                &bins.sample,
+                &bin,
+                &are_in_order,
+                &mut counts,
+            );
+            kernels::tally::launch(stream, config, types, policy, arguments)
+        })
+    }
+}
+
+fn always_in_order<'a>() -> Op<'a, usize, bool> {
+    op!(|_: usize| true)
 }

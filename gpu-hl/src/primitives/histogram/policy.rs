@@ -5,7 +5,7 @@ use crate::{Device, Stream};
 
 /// What a kernel is asked to do.
 #[derive(Clone, Copy, Debug, Hash)]
-pub(super) struct Job {
+pub(super) struct Task {
     pub channels: usize,
     /// Whether a sample is one byte. A slot is then a value in a channel, and not a bin.
     pub has_bytes: bool,
@@ -17,7 +17,7 @@ pub(super) struct Job {
 
 #[derive(Clone, Copy, Debug, Hash)]
 pub(super) struct Policy {
-    pub job: Job,
+    pub task: Task,
     pub group: usize,
     /// How many groups should fit on a unit at once, and how many times more are launched.
     pub groups_per_unit: usize,
@@ -34,7 +34,7 @@ pub(super) struct Policy {
 }
 
 impl Policy {
-    pub(super) fn new(stream: &Stream, job: Job, bins: usize) -> Self {
+    pub(super) fn new(stream: &Stream, task: Task, bins: usize) -> Self {
         let target = stream.device().target();
         let tuning = stream.tuning();
         let [group, groups_per_unit, waves, chunks] =
@@ -45,8 +45,8 @@ impl Policy {
             1
         };
         // Rounding up lets many numbers of bins share a kernel.
-        let slots = if job.has_bytes {
-            256 * job.channels
+        let slots = if task.has_bytes {
+            256 * task.channels
         } else {
             bins.next_power_of_two().max(256)
         };
@@ -57,7 +57,7 @@ impl Policy {
             _ => (group, groups_per_unit),
         };
         Self {
-            job,
+            task,
             group: target.fit_group(group),
             groups_per_unit: groups_per_unit.min((1536 / group).max(1)),
             slots: if room > 0 { slots } else { 0 },

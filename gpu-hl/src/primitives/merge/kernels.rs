@@ -5,17 +5,19 @@
 //! is checked once for each lane.
 
 use crate::collective::{merge_into, merge_path};
+use crate::lang::dynamic::{Item, Type};
 use crate::lang::{Reader, Val, Writer};
 use crate::prelude::*;
 
 /// For the start of each tile, and the end of the last, how many of the items before it come from
 /// `first`.
-#[kernel]
-pub(super) fn split<T: Data>(
+#[kernel(types = Item::is(item))]
+pub(super) fn split(
+    #[host] item: Type,
     #[host] tile_len: usize,
-    first: Reader<T>,
-    second: Reader<T>,
-    less: impl Fn(T, T) -> bool,
+    first: Reader<Item>,
+    second: Reader<Item>,
+    less: impl Fn(Item, Item) -> bool,
     splits: &mut [u64],
 ) {
     for tile in (global_id()..splits.len()).step_by(global_size()) {
@@ -26,20 +28,21 @@ pub(super) fn split<T: Data>(
     }
 }
 
-#[kernel(group = group)]
-pub(super) fn merge<T: Data>(
+#[kernel(types = Item::is(ty), group = group)]
+pub(super) fn merge(
+    #[host] ty: Type,
     #[host] group: usize,
     #[host] items: usize,
-    first: Reader<T>,
-    second: Reader<T>,
-    less: impl Fn(T, T) -> bool,
+    first: Reader<Item>,
+    second: Reader<Item>,
+    less: impl Fn(Item, Item) -> bool,
     splits: &[u64],
-    output: Writer<T>,
+    output: Writer<Item>,
 ) {
     let total = (first.len() + second.len()).min(output.len());
     let tile_len = group * items;
     // SAFETY: each tile writes every slot before it reads any.
-    let mut staged = unsafe { Shared::<[T]>::with_len(tile_len).uncleared() };
+    let mut staged = unsafe { Shared::<[Item]>::with_len(tile_len).uncleared() };
     // SAFETY: each lane writes its entry before a barrier, and entries are read only after that.
     let mut starts = unsafe { Shared::<[u32]>::with_len(group).uncleared() };
     // SAFETY: there is a split for the start and the end of each tile that the inputs have the
@@ -62,7 +65,7 @@ pub(super) fn merge<T: Data>(
         let end = (firsts + (second.len() - passed)).min(len) as u32;
         let loaded = Items::from_fn(items, |item| {
             let own = slot(item) as u32;
-            let mut value = Val::<T>::zeroed();
+            let mut value = Val::<Item>::zeroed();
             if own < middle {
                 // SAFETY: `taken + middle` is within the input.
                 value = unsafe { first.unchecked() }[taken + slot(item)];
@@ -87,7 +90,7 @@ pub(super) fn merge<T: Data>(
             less(runs[middle + j], runs[i])
         });
         starts[local_index()] = own;
-        let mut merged = items![Val::<T>::zeroed(); items];
+        let mut merged = items![Val::<Item>::zeroed(); items];
         let reached = merge_into(
             &staged,
             own..middle,

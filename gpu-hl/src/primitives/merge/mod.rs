@@ -2,8 +2,9 @@
 
 mod kernels;
 
-use super::SortOrder;
-use crate::lang::{Data, Op, Real, packed_size};
+use super::sort::DynOrder;
+use crate::lang::dynamic::{Item, Type};
+use crate::lang::{Data, Op, Real};
 use crate::lazy::{Input, Lazy, Output, Sink};
 use crate::runtime::with_fitting_groups;
 use crate::{LaunchConfig, Result, Stream};
@@ -22,7 +23,8 @@ impl Stream {
         second: impl Input<'a, Item = T>,
         output: impl Output<'a, Item = T>,
     ) -> Result<()> {
-        self.merge_by(first, second, SortOrder::ascending().less()?, output)
+        let less = DynOrder::ascending(Type::of::<T>()).less()?;
+        self.merge_by(first, second, less.retyped(), output)
     }
 
     /// As [`merge`](Self::merge), for inputs that are sorted by `less`. Among equal items, those of
@@ -40,21 +42,37 @@ impl Stream {
         less: Op<'a, (T, T), bool>,
         output: impl Output<'a, Item = T>,
     ) -> Result<()> {
-        let first = first.lazy();
-        let second = second.lazy();
-        let is_in_a_graph = first.is_in_a_graph() || second.is_in_a_graph() || less.is_in_a_graph();
-        self.undisturbed(is_in_a_graph, |stream| {
-            merge(stream, &first, &second, &less, output.sink())
-        })
+        let inputs = [first.lazy().erased(), second.lazy().erased()];
+        merge(
+            self,
+            Type::of::<T>(),
+            inputs,
+            less.retyped(),
+            output.sink().erased(),
+        )
     }
 }
 
-fn merge<'a, T: Data>(
+fn merge<'a>(
     stream: &Stream,
-    first: &Lazy<'a, T>,
-    second: &Lazy<'a, T>,
-    less: &Op<'a, (T, T), bool>,
-    output: Sink<'a, T>,
+    item: Type,
+    [first, second]: [Lazy<'a, Item>; 2],
+    less: Op<'a, (Item, Item), bool>,
+    output: Sink<'a, Item>,
+) -> Result<()> {
+    let is_in_a_graph = first.is_in_a_graph() || second.is_in_a_graph() || less.is_in_a_graph();
+    stream.undisturbed(is_in_a_graph, |stream| {
+        launch(stream, item, &first, &second, &less, output)
+    })
+}
+
+fn launch<'a>(
+    stream: &Stream,
+    item: Type,
+    first: &Lazy<'a, Item>,
+    second: &Lazy<'a, Item>,
+    less: &Op<'a, (Item, Item), bool>,
+    output: Sink<'a, Item>,
 ) -> Result<()> {
     let len = first.capacity()?.saturating_add(second.capacity()?);
     output.require(len, "a merge")?;
@@ -67,7 +85,7 @@ fn merge<'a, T: Data>(
     };
 
     let target = stream.device().target();
-    let bytes = packed_size::<T>().max(1);
+    let bytes = item.bytes().max(1);
     let tuning = stream.tuning();
     let [group, items] = ["group", "items"].map(tuning.family("merge"));
     // An odd number keeps neighbouring lanes on different banks.
@@ -82,15 +100,17 @@ fn merge<'a, T: Data>(
 
         let mut splits = stream.zeros::<u64>(tiles + 1)?;
         let arguments = (first, second, less, &mut splits);
-        kernels::split::<T>::launch(
+        kernels::split::launch(
             stream,
             grid((tiles + 1).div_ceil(group)),
+            item,
             group * items,
             arguments,
         )?;
-        kernels::merge::<T>::launch(
+        kernels::merge::launch(
             stream,
             grid(tiles),
+            item,
             group,
             items,
             (first, second, less, &splits, &mut output),

@@ -1,22 +1,20 @@
 //! The launches of a job.
 
-use super::policy::{Demand, MOST_SPANS, Pass, Policy};
-use crate::collective::LookBack;
-use crate::lang::{Data, packed_size};
+use super::policy::{Demand, MOST_SPANS, Phase, Policy};
+use crate::collective::look_back_state_len;
 use crate::primitives::scratch::{Scratch, Zeros};
 use crate::runtime::with_fitting_groups;
 use crate::{Buffer, LaunchConfig, Result, Stream};
 
 /// How a job is spread over a device.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Plan {
+pub(crate) struct PrefixPlan {
     policy: Policy,
     groups: usize,
     state_len: usize,
     /// What it was made from, in case it must be made again.
     demand: Demand,
     len: usize,
-    remake: fn(&Stream, Demand, usize) -> Self,
 }
 
 /// Launches a job's kernel with that state, and with words that it clears for a later launch.
@@ -26,21 +24,21 @@ type Launch<'a> =
 /// A device with few compute units may still run many groups at once.
 const LEAST_GROUPS: usize = 64;
 
-impl Plan {
-    /// For up to `len` items of a job whose totals are `S`s.
-    pub(crate) fn new<S: Data>(stream: &Stream, demand: Demand, len: usize) -> Self {
-        let policy = Policy::choose(stream, demand, packed_size::<S>(), len);
+impl PrefixPlan {
+    /// For up to `len` items.
+    pub(crate) fn new(stream: &Stream, demand: Demand, len: usize) -> Self {
+        let policy = Policy::choose(stream, demand, len);
         let tiles = len.div_ceil(policy.tile_len());
         let resident =
             stream.device().info().compute_units.max(1) as usize * policy.groups_per_unit;
-        let groups = tiles.min(if policy.pass == Pass::Spans {
+        let groups = tiles.min(if policy.phase == Phase::Spans {
             MOST_SPANS
         } else {
             resident.max(LEAST_GROUPS)
         });
-        let state_len = match policy.pass {
-            Pass::LookBack => LookBack::<S>::state_len(tiles),
-            Pass::Totals | Pass::Spans => groups.saturating_sub(1) * packed_size::<S>().div_ceil(8),
+        let state_len = match policy.phase {
+            Phase::LookBack => look_back_state_len(demand.sum_bytes, tiles),
+            Phase::Totals | Phase::Spans => groups.saturating_sub(1) * demand.sum_bytes.div_ceil(8),
         };
         Self {
             policy,
@@ -48,13 +46,12 @@ impl Plan {
             state_len,
             demand,
             len,
-            remake: Self::new::<S>,
         }
     }
 
     /// Whether the first launch is the one that writes the outputs.
     pub(crate) fn is_one_launch(self) -> bool {
-        self.policy.pass != Pass::Spans || self.groups <= 1
+        self.policy.phase != Phase::Spans || self.groups <= 1
     }
 
     pub(crate) fn launch(self, stream: &Stream, launch: &mut Launch<'_>) -> Result<()> {
@@ -70,7 +67,7 @@ impl Plan {
     /// The plan for smaller groups. Callers rely on [`is_one_launch`](Self::is_one_launch), so that
     /// stays true.
     fn refitted(self, stream: &Stream) -> Self {
-        let mut plan = (self.remake)(stream, self.demand, self.len);
+        let mut plan = Self::new(stream, self.demand, self.len);
         if self.is_one_launch() && !plan.is_one_launch() {
             plan.groups = 1;
         }
@@ -82,10 +79,10 @@ impl Plan {
             let mut next_state = stream.zeros(next_len)?;
             // SAFETY: the launch has a group if there are any words, and its last group writes them
             // all.
-            let words = unsafe { Scratch::new(&mut next_state, true) };
+            let words = unsafe { Scratch::new(&mut next_state) };
             launch(LaunchConfig::grid(self.groups), policy, state, words).map(|()| next_state)
         };
-        if self.policy.pass == Pass::LookBack && self.groups > 0 {
+        if self.policy.phase == Phase::LookBack && self.groups > 0 {
             let mut state = Zeros::take(stream, self.state_len)?;
             let next_len = Zeros::to_leave(stream, self.state_len);
             return launch(self.policy, &mut state, next_len)
@@ -95,7 +92,7 @@ impl Plan {
         if !self.is_one_launch() {
             launch(
                 Policy {
-                    pass: Pass::Totals,
+                    phase: Phase::Totals,
                     ..self.policy
                 },
                 &mut state,

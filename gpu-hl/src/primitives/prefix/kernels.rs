@@ -1,7 +1,7 @@
 //! Getting totals from tile to tile.
 
-use super::policy::Pass;
-use super::{Part, Policy};
+use super::policy::Phase;
+use super::{InputTile, Policy};
 use crate::collective::LookBack;
 use crate::lang::{Val, packed_size};
 use crate::prelude::*;
@@ -11,7 +11,8 @@ pub(crate) trait Job {
     /// All that later items need to know of a stretch of items.
     type Sum: Data;
 
-    /// The number of items. A [`Part`] is given only inputs and outputs that have at least as many.
+    /// The number of items. A [`InputTile`] is given only inputs and outputs that have at least as
+    /// many.
     fn len(&self) -> Val<usize>;
 
     /// The total of two stretches that follow each other.
@@ -20,7 +21,7 @@ pub(crate) trait Job {
 
     /// The total of a full tile, in every lane.
     #[device]
-    fn total(&self, #[host] part: Part) -> Self::Sum;
+    fn total(&self, #[host] tile: InputTile) -> Self::Sum;
 
     /// Puts all that [`write`](Self::write) needs in shared memory, and gives the tile's total.
     ///
@@ -29,15 +30,15 @@ pub(crate) trait Job {
     #[device]
     fn stage(
         &self,
-        #[host] part: Part,
-        loaded: impl FnOnce(),
-        totalled: impl FnOnce(Self::Sum),
+        #[host] tile: InputTile,
+        loaded: &dyn Fn(),
+        totalled: &mut dyn FnMut(Self::Sum),
     ) -> Self::Sum;
 
     /// Writes the results of the tile that is staged, given its `total`, and the total `before` it
     /// or zeros.
     #[device]
-    fn write(&self, #[host] part: Part, before: Self::Sum, total: Self::Sum);
+    fn write(&self, #[host] tile: InputTile, before: Self::Sum, total: Self::Sum);
 }
 
 /// The body of a job's kernel. It also clears `next_state`, for a later launch.
@@ -54,10 +55,10 @@ pub(crate) fn run<J: Job>(
         }
     }
     #[specialize]
-    match policy.pass {
-        Pass::LookBack => looking_back(policy, job, state),
-        Pass::Totals => total_span(policy, job, state),
-        Pass::Spans => finish_span(policy, job, state),
+    match policy.phase {
+        Phase::LookBack => looking_back(policy, job, state),
+        Phase::Totals => total_span(policy, job, state),
+        Phase::Spans => finish_span(policy, job, state),
     }
 }
 
@@ -93,17 +94,17 @@ fn looking_back<J: Job>(#[host] policy: Policy, #[host] job: &J, state: &mut [u6
     while index < whole {
         let mut next = index;
         // SAFETY: the tile is within the job's length.
-        let part = unsafe { Part::whole(policy, index) };
-        let totalled = |its_total: J::Sum| {
+        let tile = unsafe { InputTile::whole(policy, index) };
+        let mut totalled = |its_total: J::Sum| {
             announce(index, its_total);
             next = earlier.ticket_after(|| {
                 if staged < whole {
                     // SAFETY: as above.
-                    job.write(unsafe { Part::whole(policy, staged) }, *before, total);
+                    job.write(unsafe { InputTile::whole(policy, staged) }, *before, total);
                 }
             });
         };
-        total = job.stage(part, || resolve(staged, total), totalled);
+        total = job.stage(tile, &|| resolve(staged, total), &mut totalled);
         (staged, index) = (index, next);
     }
     // What is staged, and then perhaps the last tile, which is not full.
@@ -111,15 +112,15 @@ fn looking_back<J: Job>(#[host] policy: Policy, #[host] job: &J, state: &mut [u6
         if staged < tiles {
             resolve(staged, total);
             barrier();
-            job.write(Part::any(policy, staged, job.len()), *before, total);
+            job.write(InputTile::any(policy, staged, job.len()), *before, total);
         }
         if index >= tiles {
             break;
         }
         total = job.stage(
-            Part::any(policy, index, job.len()),
-            || {},
-            |total| announce(index, total),
+            InputTile::any(policy, index, job.len()),
+            &|| {},
+            &mut |total| announce(index, total),
         );
         (staged, index) = (index, tiles);
     }
@@ -148,7 +149,7 @@ fn total_span<J: Job>(#[host] policy: Policy, #[host] job: &J, state: &mut [u64]
         let mut sum = Val::<J::Sum>::zeroed();
         for index in first..end {
             // SAFETY: the tile `end` follows it.
-            let total = job.total(unsafe { Part::whole(policy, index) });
+            let total = job.total(unsafe { InputTile::whole(policy, index) });
             sum = if index == first {
                 total
             } else {
@@ -168,9 +169,8 @@ fn finish_span<J: Job>(#[host] policy: Policy, #[host] job: &J, state: &[u64]) {
     let mut before = Val::<J::Sum>::zeroed();
     if first < tiles {
         for group in 0..group_id() {
-            let total = Val::<J::Sum>::from_words(
-                &state.chunk(group, host!(packed_size::<J::Sum>().div_ceil(8))),
-            );
+            let total =
+                Val::<J::Sum>::from_words(&state.chunk(group, packed_size::<J::Sum>().div_ceil(8)));
             before = if group == 0 {
                 total
             } else {
@@ -179,10 +179,10 @@ fn finish_span<J: Job>(#[host] policy: Policy, #[host] job: &J, state: &[u64]) {
         }
     }
     for index in first..end.min(tiles) {
-        let part = Part::any(policy, index, job.len());
-        let total = job.stage(part, || {}, |_| after_collective(policy));
+        let tile = InputTile::any(policy, index, job.len());
+        let total = job.stage(tile, &|| {}, &mut |_| after_collective(policy));
         barrier();
-        job.write(part, before, total);
+        job.write(tile, before, total);
         before = if index == 0 {
             total
         } else {
@@ -193,27 +193,25 @@ fn finish_span<J: Job>(#[host] policy: Policy, #[host] job: &J, state: &[u64]) {
 
 /// A number of items in 48 bits, which a look-back publishes in one word with its status.
 #[derive(Clone, Copy, Data)]
-pub(crate) struct Tally {
+pub(crate) struct ItemCount {
     low: u32,
     high: u16,
 }
 
-impl Tally {
-    #[device]
-    pub(crate) fn of(count: usize) -> Tally {
-        Tally {
+#[device]
+impl ItemCount {
+    pub(crate) fn of(count: usize) -> ItemCount {
+        ItemCount {
             low: count as u32,
             high: (count >> 32) as u16,
         }
     }
 
-    #[device]
-    pub(crate) fn count(tally: Tally) -> usize {
-        (tally.high as usize) << 32 | tally.low as usize
+    pub(crate) fn items(self) -> usize {
+        (self.high as usize) << 32 | self.low as usize
     }
 
-    #[device]
-    pub(crate) fn sum(first: Tally, second: Tally) -> Tally {
-        Self::of(Self::count(first) + Self::count(second))
+    pub(crate) fn plus(self, other: ItemCount) -> ItemCount {
+        ItemCount::of(self.items() + other.items())
     }
 }

@@ -28,6 +28,8 @@ pub(crate) struct Demand {
     pub item_bytes: usize,
     /// The shared memory that each item of a tile needs.
     pub staged_bytes: usize,
+    /// The size of the job's [`Sum`](super::Job::Sum).
+    pub sum_bytes: usize,
     /// Whether floats must give the same bits in every run.
     pub repeatable: bool,
     /// Whether the output starts on a multiple of 16 bytes.
@@ -35,9 +37,15 @@ pub(crate) struct Demand {
 }
 
 impl Demand {
-    pub(crate) fn new(family: Family, item_bytes: usize, staged_bytes: usize) -> Self {
+    pub(crate) fn new(
+        family: Family,
+        item_bytes: usize,
+        staged_bytes: usize,
+        sum_bytes: usize,
+    ) -> Self {
         Self {
             family,
+            sum_bytes,
             item_bytes,
             staged_bytes,
             repeatable: false,
@@ -48,7 +56,7 @@ impl Demand {
 
 /// What one launch does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Pass {
+pub(super) enum Phase {
     /// Groups take tiles in order, and wait for the totals of those before.
     LookBack,
     /// A group totals a span of tiles, for `Spans`.
@@ -74,21 +82,28 @@ pub(crate) struct Policy {
     pub(super) spread: usize,
     pub(super) hint: CacheHint,
     pub(super) look_back: LookBackOptions,
-    pub(super) pass: Pass,
+    pub(super) phase: Phase,
 }
 
-/// The lanes of a group, the 4-byte items of a lane, and the bytes of a chunk.
+/// The size of a tile.
 #[derive(Clone, Copy)]
-struct Shape(usize, usize, usize);
+struct TileSize {
+    /// The lanes of a group.
+    group: usize,
+    /// The items of a lane.
+    items: usize,
+    /// How many of those lie side by side.
+    chunk: usize,
+}
 
 impl Policy {
     /// Whether the launch writes the output, and not only totals for the next.
     pub(crate) fn writes_results(self) -> bool {
-        self.pass != Pass::Totals
+        self.phase != Phase::Totals
     }
 
-    /// For up to `len` items, whose totals have `sum_bytes`.
-    pub(super) fn choose(stream: &Stream, demand: Demand, sum_bytes: usize, len: usize) -> Self {
+    /// For up to `len` items.
+    pub(super) fn choose(stream: &Stream, demand: Demand, len: usize) -> Self {
         let target = stream.device().target();
         let tuning = stream.tuning();
         let knob = tuning.family(match demand.family {
@@ -99,12 +114,12 @@ impl Policy {
             Family::ReduceByKey => "reduce_by_key",
             Family::Runs => "run_length",
         });
-        let shape = Shape(
-            knob("group"),
-            knob("items"),
-            knob("vector_bytes").min(target.vector_bytes as usize),
-        );
-        let (group, items, chunk) = shape.fit(target, demand, sum_bytes);
+        let vector_bytes = knob("vector_bytes").min(target.vector_bytes as usize);
+        let TileSize {
+            group,
+            items,
+            chunk,
+        } = TileSize::fitted(target, demand, knob("group"), knob("items"), vector_bytes);
         let is_nvidia = matches!(target.architecture, Architecture::Nvidia { .. });
         // Tickets have 32 bits.
         let looks_back =
@@ -129,10 +144,10 @@ impl Policy {
             look_back: LookBackOptions::default()
                 .poll_delay(knob("poll_delay") as u32)
                 .repeatable(demand.repeatable),
-            pass: if looks_back {
-                Pass::LookBack
+            phase: if looks_back {
+                Phase::LookBack
             } else {
-                Pass::Spans
+                Phase::Spans
             },
         }
     }
@@ -142,12 +157,18 @@ impl Policy {
     }
 }
 
-impl Shape {
-    /// The group, the items of a lane and the chunk, for items of any size and within the device's
-    /// limits.
-    fn fit(self, target: &Target, demand: Demand, sum_bytes: usize) -> (usize, usize, usize) {
-        let Self(group, items, vector_bytes) = self;
+impl TileSize {
+    /// For items of any size and within the device's limits, given the `group` and the `items` of a
+    /// lane that are best for items of four bytes.
+    fn fitted(
+        target: &Target,
+        demand: Demand,
+        group: usize,
+        items: usize,
+        vector_bytes: usize,
+    ) -> Self {
         let width = target.subgroup_width as usize;
+        let sum_bytes = demand.sum_bytes;
         let bytes = demand.item_bytes.max(1);
         let most_items = if let Family::Scan = demand.family {
             usize::MAX
@@ -189,6 +210,10 @@ impl Shape {
             items -= 1;
         }
         let chunk = chunk.min(1 << items.ilog2());
-        (subgroups * width, items - items % chunk, chunk)
+        Self {
+            group: subgroups * width,
+            items: items - items % chunk,
+            chunk,
+        }
     }
 }

@@ -1,10 +1,11 @@
 //! A total for each group, and then of those.
 
-use super::policy::{Pass, Policy};
+use super::policy::{Phase, Policy};
 use crate::collective::{Tile, group};
+use crate::lang::dynamic::Item;
 use crate::lang::{Ordering, Reader, Val, Writer, broadcast, packed_size};
 use crate::prelude::*;
-use crate::primitives::running::{Running, fold};
+use crate::primitives::running::Running;
 
 /// Writes whether there are items, and their total.
 ///
@@ -13,59 +14,78 @@ use crate::primitives::running::{Running, fold};
 ///
 /// # Safety
 /// The output has an item, and the grid has at most `groups`. If those are several, `totals` has
-/// the words of each, and in [`Pass::Both`] `arrivals` has a word.
-#[kernel(group = policy.group, groups_per_unit = policy.groups_per_unit)]
-pub(super) unsafe fn reduce<T: Data, R: Running<T>>(
+/// the words of each, and in [`Phase::Both`] `arrivals` has a word.
+#[kernel(types = running.types(), group = policy.group, groups_per_unit = policy.groups_per_unit)]
+pub(super) unsafe fn reduce(
     #[host] policy: Policy,
-    input: Reader<T>,
-    neutral: impl Fn(bool) -> T,
-    op: impl Fn(T, T) -> T,
-    in_lane: impl Fn(T, T) -> T,
-    output: Writer<(bool, T)>,
+    #[host] running: Running,
+    input: Reader<Item>,
+    neutral: impl Fn(bool) -> Item,
+    op: impl Fn(Item, Item) -> Item,
+    in_lane: impl Fn(Item, Item) -> Item,
+    output: Writer<(bool, Item)>,
     groups: usize,
     totals: &mut [u64],
     arrivals: &mut [u64],
 ) {
     // With no check left in it, a launch needs no record of faults, which a tiny one would notice.
-    let unchecked =
-        // SAFETY: the launch promises their lengths.
-        unsafe { host!((output.unchecked(), totals.unchecked(), arrivals.unchecked())) };
-    let (output, mut totals, mut arrivals) = host!(unchecked);
+    // SAFETY: the launch promises its length.
+    let output = unsafe { output.unchecked() };
+    // SAFETY: as above.
+    let mut totals = unsafe { totals.unchecked() };
+    // SAFETY: as above.
+    let mut arrivals = unsafe { arrivals.unchecked() };
     let neutral = neutral(true);
-    let words = host!(packed_size::<T>().div_ceil(8));
+    let words = packed_size::<Item>().div_ceil(8);
+
     let mut total = neutral;
-    if host!(policy.pass != Pass::Join) {
+    if policy.phase.reads_input() {
         let input = input.hint(policy.hint);
         let own = if policy.commutes {
-            by_lanes::<T, R>(policy, &input, neutral, &op, &in_lane)
+            by_lanes(policy, running, &input, neutral, &op, &in_lane)
         } else {
             by_subgroups(policy, &input, neutral, &op)
         };
-        total = group::reduce(Tile::blocked(1), &[own], &op);
+        total = combine_lanes(own, &op);
     }
     if groups > 1 {
-        if host!(policy.pass != Pass::Join) && local_index() == 0 {
+        if policy.phase.reads_input() && local_index() == 0 {
             totals
                 .chunk(group_id(), words)
                 .copy_from_slice(&total.to_words::<u64>());
         }
-        if host!(policy.pass == Pass::Totals)
-            || host!(policy.pass == Pass::Both) && !is_last(groups, &mut arrivals)
-        {
+        if !joins_totals(policy.phase, groups, &mut arrivals) {
             return;
         }
-        let each = groups.div_ceil(policy.group);
-        let first = local_index() * each;
-        let total_of = |group: usize| Val::<T>::from_words(&totals.chunk(group, words));
+        let per_lane = groups.div_ceil(policy.group);
+        let first = local_index() * per_lane;
+        let total_of = |group: usize| Val::<Item>::from_words(&totals.chunk(group, words));
         let own = if first < groups {
-            fold::<T, R>(first, (first + each).min(groups), &total_of, &op)
+            running.fold_range(first, (first + per_lane).min(groups), &total_of, &op)
         } else {
             neutral
         };
-        total = group::reduce(Tile::blocked(1), &[own], &op);
+        total = combine_lanes(own, &op);
     }
     if local_index() == 0 {
         output.set(0, (input.len() > 0, total));
+    }
+}
+
+/// The total of what all lanes of the group have.
+#[device]
+fn combine_lanes(own: Item, op: &dyn Fn(Item, Item) -> Item) -> Item {
+    group::reduce(Tile::blocked(1), &[own], op)
+}
+
+/// Whether this group combines the totals of all.
+#[device]
+fn joins_totals(#[host] phase: Phase, groups: usize, arrivals: &mut [u64]) -> bool {
+    #[specialize]
+    match phase {
+        Phase::Totals => false,
+        Phase::Join => true,
+        Phase::Both => is_last(groups, arrivals),
     }
 }
 
@@ -83,19 +103,20 @@ fn is_last(groups: usize, arrivals: &mut [u64]) -> bool {
 
 /// The groups take tiles in turn, and each lane totals its own items.
 #[device]
-fn by_lanes<T: Data, R: Running<T>>(
+fn by_lanes(
     #[host] policy: Policy,
-    input: &Reader<T>,
-    neutral: T,
-    op: &dyn Fn(T, T) -> T,
-    in_lane: &dyn Fn(T, T) -> T,
-) -> T {
-    let (count, chunk) = host!(policy.rows(input));
+    #[host] running: Running,
+    input: &Reader<Item>,
+    neutral: Item,
+    op: &dyn Fn(Item, Item) -> Item,
+    in_lane: &dyn Fn(Item, Item) -> Item,
+) -> Item {
+    let (count, chunk) = policy.items_and_chunk(input);
     let tile = Tile::striped(count).in_chunks(chunk);
-    let whole = input.len() / tile.size();
+    let whole_tiles = input.len() / tile.size();
     let mut index = group_id();
-    let mut running = R::of(neutral);
-    while index < whole {
+    let mut carry = running.start(neutral);
+    while index < whole_tiles {
         // SAFETY: the tile is whole.
         let items = unsafe { load(tile, chunk, input, index) };
         let mut sum = items[0];
@@ -103,25 +124,25 @@ fn by_lanes<T: Data, R: Running<T>>(
         for item in 1..items.len() {
             sum = in_lane(sum, items[item]);
         }
-        running = R::join_by(running, R::of(sum), op);
+        carry = running.join(carry, running.start(sum), op);
         index += group_count();
     }
-    let mut total = R::value(running);
+
     // All groups share what is left, from the one that was next.
-    let mut first = whole * tile.size() + (index - whole) * policy.group + local_index();
+    let mut total = running.total(carry);
+    let mut first =
+        whole_tiles * tile.size() + (index - whole_tiles) * policy.group + local_index();
     let at_once = count.min(16);
+    let read = |at: usize| {
+        // SAFETY: the position is compared with the length.
+        let input = unsafe { input.unchecked() };
+        if at < input.len() { input[at] } else { neutral }
+    };
     while first < input.len() {
-        let read = |at: usize| {
-            if at < input.len() {
-                // SAFETY: the position is compared with the length.
-                unsafe { input.unchecked() }.at(at)
-            } else {
-                neutral
-            }
-        };
+        let items = Items::from_fn(at_once, |turn| read(first + turn * global_size()));
         #[unroll]
-        for &item in Items::from_fn(at_once, |turn| read(first + turn * global_size())).iter() {
-            total = op(total, item);
+        for turn in 0..at_once {
+            total = op(total, items[turn]);
         }
         first += at_once * global_size();
     }
@@ -130,27 +151,28 @@ fn by_lanes<T: Data, R: Running<T>>(
 
 /// Each subgroup totals a stretch in order, and gives that in its first lane.
 #[device]
-fn by_subgroups<T: Data>(
+fn by_subgroups(
     #[host] policy: Policy,
-    input: &Reader<T>,
-    neutral: T,
-    op: &dyn Fn(T, T) -> T,
-) -> T {
+    input: &Reader<Item>,
+    neutral: Item,
+    op: &dyn Fn(Item, Item) -> Item,
+) -> Item {
     let part = subgroup();
-    let (count, chunk) = host!(policy.rows(input));
+    let (count, chunk) = policy.items_and_chunk(input);
     let tile = Tile::subgroup_striped(count).in_chunks(chunk).within(part);
-    let whole = input.len() / tile.size();
+    let whole_tiles = input.len() / tile.size();
     let subgroups = group_lanes() / part.width();
-    let share = (whole + 1).div_ceil(group_count() * subgroups);
+    // The items after the whole tiles count as one more.
+    let share = (whole_tiles + 1).div_ceil(group_count() * subgroups);
     let first = (group_id() * subgroups + part.id()) * share;
     let mut total = neutral;
-    for index in first..(first + share).min(whole) {
+    for index in first..(first + share).min(whole_tiles) {
         // SAFETY: the tile is whole.
         let items = unsafe { load(tile, chunk, input, index) };
         total = op(total, group::reduce(tile, &items, op));
     }
-    if (first <= whole) & (whole < first + share) {
-        let own = whole * tile.size() + part.lane() * count;
+    if (first <= whole_tiles) & (whole_tiles < first + share) {
+        let own = whole_tiles * tile.size() + part.lane() * count;
         let mut sum = neutral;
         for at in own..(own + count).min(input.len()) {
             sum = op(sum, input[at]);
@@ -166,15 +188,15 @@ fn by_subgroups<T: Data>(
 /// # Safety
 /// The tile number `index` lies within the input.
 #[device]
-unsafe fn load<T: Data>(
+unsafe fn load(
     #[host] tile: Tile,
     chunk: usize,
-    input: &Reader<T>,
+    input: &Reader<Item>,
     index: usize,
-) -> Items<T> {
+) -> Items<Item> {
     // SAFETY: the caller promises it.
     let input = unsafe { input.unchecked() };
-    let mut items = items![Val::<T>::zeroed(); tile.items()];
+    let mut items = items![Val::<Item>::zeroed(); tile.items()];
     #[unroll]
     for row in 0..tile.items() / chunk {
         let at = index * (tile.size() / chunk) + tile.position(row * chunk) / chunk;
@@ -183,50 +205,4 @@ unsafe fn load<T: Data>(
             .copy_from_slice(&input.chunk(at, chunk));
     }
     items
-}
-
-/// `op` for items that come after a flag that says whether they exist, so that it needs no neutral
-/// item.
-#[device]
-pub(super) fn lifted<T: Data>(
-    op: &dyn Fn((T, T)) -> T,
-    (x, y): ((bool, T), (bool, T)),
-) -> (bool, T) {
-    if x.0 & y.0 {
-        (true, op((x.1, y.1)))
-    } else {
-        select(x.0, x, y)
-    }
-}
-
-/// What loses to every other number. For floats that is a NaN.
-#[device]
-pub(super) fn worst<T: Real>(is_max: bool) -> T {
-    let nan = T::GREATEST * T::ZERO;
-    select(nan != nan, nan, select(is_max, T::LEAST, T::GREATEST))
-}
-
-/// `start`, combined with the total if there is one.
-#[device]
-pub(super) fn after_start<T: Data>(
-    op: &dyn Fn((T, T)) -> T,
-    (start, (exists, total)): (T, (bool, T)),
-) -> T {
-    if exists { op((start, total)) } else { start }
-}
-
-/// Of two items with their positions, the least or the greatest. A NaN loses, and a tie goes to
-/// `x`.
-#[device]
-pub(super) fn better<T: Real>(is_max: bool, x: (usize, T), y: (usize, T)) -> (usize, T) {
-    let is_no_worse = if is_max { x.1 >= y.1 } else { x.1 <= y.1 };
-    let is_nan = y.1 != y.1;
-    select(is_no_worse | is_nan, x, y)
-}
-
-/// As [`better`], and a tie goes to the earlier.
-#[device]
-pub(super) fn first_better<T: Real>(is_max: bool, x: (usize, T), y: (usize, T)) -> (usize, T) {
-    let (earlier, later) = select(x.0 < y.0, (x, y), (y, x));
-    better(is_max, earlier, later)
 }

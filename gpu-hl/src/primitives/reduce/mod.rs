@@ -2,14 +2,13 @@
 
 mod dispatch;
 mod kernels;
+mod monoids;
 mod policy;
 
-use self::dispatch::{Monoid, dispatch};
-use super::running::Compensated;
-use super::sums;
-use crate::lang::summation::from_total;
-use crate::lang::{Arithmetic, Data, Integer, Op, Real, Storable, Val, op, packed_size, select};
-use crate::lazy::{Count, Input, Lazy, OnDevice, Output, unzip};
+use self::monoids::Extreme;
+use crate::lang::dynamic::{DynValue, Type};
+use crate::lang::{Arithmetic, Data, Integer, Op, Real, Storable, packed_size};
+use crate::lazy::{Count, Input, Lazy, OnDevice};
 use crate::{Result, Stream};
 
 impl Stream {
@@ -35,24 +34,13 @@ impl Stream {
         &self,
         input: impl Input<'a, Item = T>,
     ) -> Result<OnDevice<T>> {
-        let totals = sums::totals_of(input.lazy());
-        let len = totals.capacity()?;
         let mut result = OnDevice::new(self, |sum, _| sum)?;
-        // With no items the total is the neutral one, which may be a negative zero.
-        let finish = op!(|(exists, total): (bool, T::SumTotal)| select(
-            exists,
-            from_total::<T>(total),
-            T::ZERO
-        ));
-        let output = (&mut result.value).map_from(finish);
-        let monoid = Monoid {
-            neutral: op!(|_| sums::neutral::<T>()),
-            op: sums::add::<T>(len),
-            // The few items that a lane has of one tile need no guard.
-            in_lane: sums::needs_guard::<T>(len).then(|| sums::add::<T>(0)),
-            commutes: true,
-        };
-        dispatch::<_, Compensated<_>>(self, totals, packed_size::<T>(), &monoid, output)?;
+        monoids::sum(
+            self,
+            Type::of::<T>(),
+            input.lazy().erased(),
+            result.output().erased(),
+        )?;
         Ok(result)
     }
 
@@ -69,12 +57,16 @@ impl Stream {
         &self,
         input: impl Input<'a, Item = T>,
     ) -> Result<OnDevice<T>> {
-        self.total(
-            input.lazy(),
-            packed_size::<T>(),
-            op!(|x: T, y: T| x + y),
-            |sum, _| sum,
-        )
+        let item = Type::of::<T>();
+        let mut result = OnDevice::new(self, |sum, _| sum)?;
+        monoids::wrapping_sum(
+            self,
+            item,
+            input.lazy().erased(),
+            item.bytes(),
+            result.output().erased(),
+        )?;
+        Ok(result)
     }
 
     /// `start` combined with all items, in order. `op` must be associative, and need not commute.
@@ -85,21 +77,12 @@ impl Stream {
         op: Op<'a, (T, T), T>,
     ) -> Result<OnDevice<T>> {
         let mut result = OnDevice::new(self, |total, _| total)?;
-        let output = (&mut result.value).map_from(op.clone().within(kernels::after_start::<T>));
-        let output = output.map_from(op!(|(_, total): (bool, (bool, T))| (start, total)));
-        let neutral = op!(|_| Val::<(bool, T)>::zeroed());
-        let op = op.within(kernels::lifted::<T>);
-        let input = input.map(op!(|item: T| (true, item)));
-        dispatch::<_, (bool, T)>(
+        let output = result.output().erased();
+        monoids::fold(
             self,
-            input,
-            packed_size::<T>(),
-            &Monoid {
-                neutral,
-                op,
-                in_lane: None,
-                commutes: false,
-            },
+            input.lazy().erased(),
+            DynValue::of(&start),
+            op.retyped(),
             output,
         )?;
         Ok(result)
@@ -111,7 +94,7 @@ impl Stream {
         &self,
         input: impl Input<'a, Item = T>,
     ) -> Result<OnDevice<T, Option<T>>> {
-        self.extreme::<T, false>(input.lazy())
+        self.extreme(Extreme::Least, input.lazy())
     }
 
     /// The greatest item, in the way of [`min`](Self::min).
@@ -119,7 +102,7 @@ impl Stream {
         &self,
         input: impl Input<'a, Item = T>,
     ) -> Result<OnDevice<T, Option<T>>> {
-        self.extreme::<T, true>(input.lazy())
+        self.extreme(Extreme::Greatest, input.lazy())
     }
 
     /// The first position of the least item, and that item. A NaN is chosen only if all items are
@@ -128,7 +111,7 @@ impl Stream {
         &self,
         input: impl Input<'a, Item = T>,
     ) -> Result<OnDevice<T, Option<(usize, T)>>> {
-        self.placed_extreme::<T, false>(input.lazy())
+        self.placed_extreme(Extreme::Least, input.lazy())
     }
 
     /// The first position of the greatest item, and that item. A NaN is chosen only if all items
@@ -137,7 +120,7 @@ impl Stream {
         &self,
         input: impl Input<'a, Item = T>,
     ) -> Result<OnDevice<T, Option<(usize, T)>>> {
-        self.placed_extreme::<T, true>(input.lazy())
+        self.placed_extreme(Extreme::Greatest, input.lazy())
     }
 
     /// The number of items that pass `predicate`.
@@ -146,13 +129,14 @@ impl Stream {
         input: impl Input<'a, Item = T>,
         predicate: Op<'a, T, bool>,
     ) -> Result<Count> {
-        let ones = input.map(predicate).map(op!(|passes: bool| passes as u64));
-        self.total(
-            ones,
+        let mut result = Count::count(self)?;
+        monoids::count(
+            self,
+            input.map(predicate),
             packed_size::<T>(),
-            op!(|x: u64, y: u64| x + y),
-            |count, _| count as usize,
-        )
+            result.output(),
+        )?;
+        Ok(result)
     }
 
     /// Whether an item passes `predicate`. On the device, that is a number that is not zero.
@@ -161,13 +145,14 @@ impl Stream {
         input: impl Input<'a, Item = T>,
         predicate: Op<'a, T, bool>,
     ) -> Result<OnDevice<u32, bool>> {
-        let flags = input.map(predicate).map(op!(|passes: bool| passes as u32));
-        self.total(
-            flags,
+        let mut result = OnDevice::flag(self)?;
+        monoids::any(
+            self,
+            input.map(predicate),
             packed_size::<T>(),
-            op!(|x: u32, y: u32| x | y),
-            |flag, _| flag != 0,
-        )
+            result.output(),
+        )?;
+        Ok(result)
     }
 
     /// Whether no item fails `predicate`. On the device, that is a number that is not zero.
@@ -176,72 +161,47 @@ impl Stream {
         input: impl Input<'a, Item = T>,
         predicate: Op<'a, T, bool>,
     ) -> Result<OnDevice<u32, bool>> {
-        let mut result = OnDevice::new(self, |flag, _| flag != 0)?;
-        let output = (&mut result.value).map_from(op!(|(_, passes): (bool, bool)| passes as u32));
-        let and = Monoid::commuting(op!(|_| true), op!(|x: bool, y: bool| x & y));
-        dispatch::<_, bool>(self, input.map(predicate), packed_size::<T>(), &and, output)?;
-        Ok(result)
-    }
-
-    /// For an `op` that commutes, and to which zero is neutral. `bytes` are read for each item.
-    fn total<T: Integer + Storable, R>(
-        &self,
-        input: Lazy<'_, T>,
-        bytes: usize,
-        op: Op<'_, (T, T), T>,
-        decode: fn(T, u64) -> R,
-    ) -> Result<OnDevice<T, R>> {
-        let mut result = OnDevice::new(self, decode)?;
-        let output = (&mut result.value).map_from(op!(|(_, total): (bool, T)| total));
-        dispatch::<_, T>(
+        let mut result = OnDevice::flag(self)?;
+        monoids::all(
             self,
-            input,
-            bytes,
-            &Monoid::commuting(op!(|_| T::ZERO), op),
-            output,
+            input.map(predicate),
+            packed_size::<T>(),
+            result.output(),
         )?;
         Ok(result)
     }
 
-    fn extreme<T: Real + Storable, const IS_MAX: bool>(
+    fn extreme<T: Real + Storable>(
         &self,
+        wanted: Extreme,
         input: Lazy<'_, T>,
     ) -> Result<OnDevice<T, Option<T>>> {
-        let mut result = OnDevice::new(self, |x, at| (at != u64::MAX).then_some(x))?;
-        let mut position = self.zeros(1)?;
-        let split = op!(|(exists, item): (bool, T)| (select(exists, 0, u64::MAX), item));
-        let op = op!(|x: T, y: T| if IS_MAX { x.max(y) } else { x.min(y) });
-        let monoid = Monoid::commuting(op!(|_| kernels::worst::<T>(IS_MAX)), op);
-        dispatch::<_, T>(
+        let mut result =
+            OnDevice::with_position(self, |item, at| (at != u64::MAX).then_some(item))?;
+        monoids::extreme(
             self,
-            input,
-            packed_size::<T>(),
-            &monoid,
-            unzip(&mut position, &mut result.value).map_from(split),
+            wanted,
+            Type::of::<T>(),
+            input.erased(),
+            result.placed_output(),
         )?;
-        result.position = Some(position);
         Ok(result)
     }
 
-    fn placed_extreme<T: Real + Storable, const IS_MAX: bool>(
+    fn placed_extreme<T: Real + Storable>(
         &self,
+        wanted: Extreme,
         input: Lazy<'_, T>,
     ) -> Result<OnDevice<T, Option<(usize, T)>>> {
         let decode = |item, at| (at != u64::MAX).then_some((at as usize, item));
-        let mut result = OnDevice::new(self, decode)?;
-        let mut position = self.zeros(1)?;
-        let split = op!(|(_, (at, item)): (bool, (usize, T))| (at as u64, item));
-        let output = unzip(&mut position, &mut result.value).map_from(split);
-        let monoid = Monoid {
-            neutral: op!(|_| (usize::MAX, kernels::worst::<T>(IS_MAX))),
-            op: op!(|x: (usize, T), y: (usize, T)| kernels::first_better(IS_MAX, x, y)),
-            in_lane: Some(op!(|x: (usize, T), y: (usize, T)| kernels::better(
-                IS_MAX, x, y
-            ))),
-            commutes: true,
-        };
-        dispatch::<_, (usize, T)>(self, input.enumerate(), packed_size::<T>(), &monoid, output)?;
-        result.position = Some(position);
+        let mut result = OnDevice::with_position(self, decode)?;
+        monoids::placed_extreme(
+            self,
+            wanted,
+            Type::of::<T>(),
+            input.erased(),
+            result.placed_output(),
+        )?;
         Ok(result)
     }
 }

@@ -1,11 +1,12 @@
 //! The numbers that tune a reduction.
 
 use crate::Stream;
-use crate::lang::{CacheHint, Data, Reader, Val, packed_size};
+use crate::lang::dynamic::Item;
+use crate::lang::{CacheHint, Reader, Val, packed_size};
 
 /// What one launch does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Pass {
+pub(super) enum Phase {
     /// Each group totals its items.
     Totals,
     /// One group combines those totals.
@@ -14,9 +15,15 @@ pub(super) enum Pass {
     Both,
 }
 
+impl Phase {
+    pub(super) fn reads_input(self) -> bool {
+        self != Self::Join
+    }
+}
+
 #[derive(Clone, Copy, Debug, Hash)]
 pub(super) struct Policy {
-    pub pass: Pass,
+    pub phase: Phase,
     pub group: usize,
     pub groups_per_unit: usize,
     /// The items that a lane reads before it combines any, a power of two.
@@ -31,14 +38,14 @@ pub(super) struct Policy {
 impl Policy {
     /// The items that a lane reads at once, and how many of them lie side by side. Only the input
     /// knows how narrow its buffers are, as when bytes are added up in 64 bits.
-    pub(super) fn rows<T: Data>(self, input: &Reader<T>) -> (Val<usize>, Val<usize>) {
+    pub(super) fn items_and_chunk(self, input: &Reader<Item>) -> Val<(usize, usize)> {
         let chunk = (input.chunk_len().known().unwrap_or(1) / self.narrowing).max(1);
-        let items = if packed_size::<T>() <= 16 && chunk > 1 {
+        let items = if packed_size::<Item>() <= 16 && chunk > 1 {
             self.items.max(2 * chunk)
         } else {
             self.items
         };
-        (items.into(), chunk.min(items).into())
+        (items, chunk.min(items)).into()
     }
 
     /// For up to `len` items that are read from elements of `bytes`, and become totals of
@@ -62,10 +69,10 @@ impl Policy {
         // share the registers.
         let is_widened = total_bytes >= 16 && total_bytes > bytes;
         let policy = Self {
-            pass: if target.forward_progress && target.atomics_64 {
-                Pass::Both
+            phase: if target.forward_progress && target.atomics_64 {
+                Phase::Both
             } else {
-                Pass::Totals
+                Phase::Totals
             },
             // Wide items need more registers than the lanes of a large group have.
             group: target.fit_group(if bytes > 16 {

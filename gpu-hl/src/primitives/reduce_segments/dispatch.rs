@@ -2,22 +2,22 @@
 
 use super::kernels::{join_parts, reduce_stretches};
 use super::policy::Policy;
-use crate::lang::{Op, Storable};
+use crate::lang::dynamic::{DynBuffer, DynValue, Item};
 use crate::lazy::{Lazy, Output, Sink};
 use crate::primitives::Segments;
-use crate::primitives::running::Running;
-use crate::primitives::stretches::lay_out;
+use crate::primitives::load_balancing::lay_out;
+use crate::primitives::running::Combiner;
 use crate::runtime::with_fitting_groups;
 use crate::{Result, Stream};
 
 /// Without a `start`, an empty segment gives zeros.
-pub(in crate::primitives) fn reduce<'a, T: Storable, R: Running<T>>(
+pub(in crate::primitives) fn reduce<'a>(
     stream: &Stream,
-    input: Lazy<'a, T>,
+    input: Lazy<'a, Item>,
     segments: Segments<'a>,
-    start: Option<T>,
-    op: Op<'a, (T, T), T>,
-    mut output: Sink<'a, T>,
+    start: Option<&DynValue>,
+    combiner: &Combiner<'a>,
+    mut output: Sink<'a, Item>,
 ) -> Result<()> {
     let len = input.capacity()?;
     let count = segments.ranges.capacity()?;
@@ -26,38 +26,34 @@ pub(in crate::primitives) fn reduce<'a, T: Storable, R: Running<T>>(
         return Ok(());
     }
     let offsets = lay_out(stream, &segments, len)?;
-    let start = (start.unwrap_or_else(T::zeroed), start.is_some());
+    let item = combiner.item();
+    let Combiner { op, running } = combiner;
+    let start = DynValue::optional(start, item);
     with_fitting_groups(|| {
-        let policy = Policy::new(stream, size_of::<T>(), segments.are_adjacent);
-        let (config, stretches) = policy.sharing.launch(stream.device(), &segments, len);
+        let policy = Policy::new(stream, item.bytes(), segments.are_adjacent);
+        let (config, stretches) = policy.balance.launch(stream.device(), &segments, len);
 
-        let mut parts = stream.zeros::<T>(2 * stretches)?;
+        let mut parts = DynBuffer::zeros(stream, item, 2 * stretches)?;
         let mut joins = stream.zeros::<[u64; 2]>(stretches)?;
-        // SAFETY: each subgroup writes its two parts and its join, whatever the segments are.
-        let scratch = unsafe {
-            (
-                (&mut parts).sink().overwritten(2 * stretches),
-                (&mut joins).sink().overwritten(stretches),
-            )
-        };
+        // SAFETY: each subgroup writes its two parts, whatever the segments are.
+        let new_parts = unsafe { parts.view_mut().output().overwritten(2 * stretches) };
+        // SAFETY: and so it does its join.
+        let new_joins = unsafe { (&mut joins).sink().overwritten(stretches) };
         let arguments = (
             &input,
             &segments.ranges,
             &offsets,
-            start,
-            &op,
+            &start,
+            op,
             &mut output,
-            scratch.0,
-            scratch.1,
+            new_parts,
+            new_joins,
         );
-        reduce_stretches::<T, R>::launch(stream, config, policy, arguments)?;
+        reduce_stretches::launch(stream, config, policy, *running, arguments)?;
+
         let mut results = (&mut output).sink();
         results.rewrite(if segments.ranges.is_exact() { count } else { 0 });
-        join_parts::<T, R>::launch(
-            stream,
-            config,
-            policy.sharing.group,
-            (&parts, &joins, start, &op, results),
-        )
+        let arguments = (parts.view(), &joins, &start, op, results);
+        join_parts::launch(stream, config, policy.balance.group, *running, arguments)
     })
 }

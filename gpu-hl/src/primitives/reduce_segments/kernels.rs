@@ -3,40 +3,38 @@
 
 use super::policy::Policy;
 use crate::collective;
-use crate::lang::{Ordering, Reader, Val, Writer, target};
+use crate::lang::dynamic::{Carry, Item};
+use crate::lang::{Ordering, Reader, Val, Writer, packed_size, target};
 use crate::prelude::*;
-use crate::primitives::running::{Running, fold};
-use crate::primitives::stretches::{Path, Stretch};
+use crate::primitives::load_balancing::{MergePath, Stretch};
+use crate::primitives::running::Running;
 
 /// Writes the result of each segment that lies within one stretch.
 ///
 /// A stretch has two `parts`: what it has of its first segment, if that began earlier, and what it
 /// has of its open one. Its join is twice that first segment, plus one if it has items here; and
 /// the stretch in which it began, which is its own if there is nothing to join.
-#[kernel(group = policy.sharing.group, groups_per_unit = policy.resident)]
-pub(super) fn reduce_stretches<T: Storable, R: Running<T>>(
+#[kernel(types = running.types(), group = policy.balance.group, groups_per_unit = policy.resident)]
+pub(super) fn reduce_stretches(
     #[host] policy: Policy,
-    input: Reader<T>,
+    #[host] running: Running,
+    input: Reader<Item>,
     ranges: Reader<(u64, u64)>,
     offsets: &[u64],
-    start: (T, bool),
-    op: impl Fn(T, T) -> T,
-    output: Writer<T>,
-    parts: Writer<T>,
+    start: Option<Item>,
+    op: impl Fn(Item, Item) -> Item,
+    output: Writer<Item>,
+    parts: Writer<Item>,
     joins: Writer<[u64; 2]>,
 ) {
-    let path = host!(Path::new(
-        ranges,
-        (!policy.is_direct).then_some(*offsets),
-        input.len()
-    ));
-    let stretch = path.stretch(policy.sharing.least_steps);
+    let path = MergePath::new(policy.balance, ranges, offsets, input.len());
+    let stretch = path.stretch();
     if subgroup().lane() == 0 {
-        parts.set(2 * stretch.id, Val::<T>::zeroed());
-        parts.set(2 * stretch.id + 1, Val::<T>::zeroed());
+        parts.set(2 * stretch.id, Val::<Item>::zeroed());
+        parts.set(2 * stretch.id + 1, Val::<Item>::zeroed());
     }
 
-    let deliver = |segment: usize, began: usize, total: T, has_items: bool| {
+    let deliver = |segment: usize, began: usize, total: Item, has_items: bool| {
         path.check(segment);
         if segment == stretch.open || segment == stretch.first && began < stretch.from {
             parts.set(2 * stretch.id + (segment == stretch.open) as usize, total);
@@ -46,17 +44,17 @@ pub(super) fn reduce_stretches<T: Storable, R: Running<T>>(
                 if has_items {
                     after(start, total, &op)
                 } else {
-                    start.0
+                    start.unwrap_or(Val::<Item>::zeroed())
                 },
             );
         }
     };
-    if stretch.first < stretch.beyond {
+    if stretch.first < stretch.end_segment {
         #[specialize]
         if subgroup().width() == 1 {
-            item_by_item::<T, R>(&path, stretch, input, &op, deliver);
+            item_by_item(running, &path, stretch, input, &op, deliver);
         } else {
-            tile_by_tile::<T, R>(policy, &path, stretch, input, &op, deliver);
+            tile_by_tile(running, policy, &path, stretch, input, &op, deliver);
         }
     }
 
@@ -66,10 +64,7 @@ pub(super) fn reduce_stretches<T: Storable, R: Running<T>>(
         if stretch.first < stretch.open {
             let (began, end) = path.positions(stretch.first);
             if began < stretch.from {
-                (owner, has_part) = (
-                    Stretch::owner(stretch, stretch.first, began),
-                    end > stretch.from,
-                );
+                (owner, has_part) = (stretch.owner(stretch.first, began), end > stretch.from);
             }
         }
         joins.set(
@@ -81,28 +76,32 @@ pub(super) fn reduce_stretches<T: Storable, R: Running<T>>(
 
 /// `total` after the start, if there is one.
 #[device]
-fn after<T: Data>(start: (T, bool), total: T, op: impl Fn(T, T) -> T) -> T {
-    if start.1 { op(start.0, total) } else { total }
+fn after(start: Option<Item>, total: Item, op: impl Fn(Item, Item) -> Item) -> Item {
+    match start {
+        Some(start) => op(start, total),
+        None => total,
+    }
 }
 
 /// Where a subgroup is one lane. `deliver` gets each segment, its first position, and its total
 /// here if it has one.
 #[device]
-fn item_by_item<T: Data, R: Running<T>>(
-    #[host] path: &Path,
+fn item_by_item(
+    #[host] running: Running,
+    #[host] path: &MergePath,
     stretch: Stretch,
-    input: &Reader<T>,
-    op: impl Fn(T, T) -> T,
-    deliver: impl Fn(usize, usize, T, bool),
+    input: &Reader<Item>,
+    op: impl Fn(Item, Item) -> Item,
+    deliver: impl Fn(usize, usize, Item, bool),
 ) {
-    for segment in stretch.first..stretch.beyond {
+    for segment in stretch.first..stretch.end_segment {
         let (began, end) = path.positions(segment);
         let shift = path.shift(segment);
         let from = began.max(stretch.from) + shift;
         let to = (end.min(stretch.to) + shift).min(input.len());
-        let mut total = Val::<T>::zeroed();
+        let mut total = Val::<Item>::zeroed();
         if from < to {
-            total = fold::<T, R>(from, to, &|index: usize| input[index], &op);
+            total = running.fold_range(from, to, &|index: usize| input[index], &op);
         }
         deliver(segment, began, total, from < to);
     }
@@ -111,13 +110,14 @@ fn item_by_item<T: Data, R: Running<T>>(
 /// As [`item_by_item`], for lanes that work together. A tile is scanned from the start of each
 /// segment in it, which leaves each segment's total at its last item.
 #[device]
-fn tile_by_tile<T: Data, R: Running<T>>(
+fn tile_by_tile(
+    #[host] running: Running,
     #[host] policy: Policy,
-    #[host] path: &Path,
+    #[host] path: &MergePath,
     stretch: Stretch,
-    input: &Reader<T>,
-    op: impl Fn(T, T) -> T,
-    deliver: impl Fn(usize, usize, T, bool),
+    input: &Reader<Item>,
+    op: impl Fn(Item, Item) -> Item,
+    deliver: impl Fn(usize, usize, Item, bool),
 ) {
     let part = subgroup();
     let lane = part.lane();
@@ -125,25 +125,19 @@ fn tile_by_tile<T: Data, R: Running<T>>(
     let items = policy.items;
     let tile = items * width;
     let lanes = part.id() * width;
-    let chunk = host!(
-        1usize
-            << (target().vector_bytes as usize / size_of::<T>().max(1))
-                .max(1)
-                .ilog2()
-    )
-    .min(items);
+    let chunk = widest_chunk().min(items);
     // For each lane, a bit for each of its items that starts a segment.
     let mut starts = Shared::<[u32]>::with_len(group_lanes());
     // SAFETY: a subgroup reads only its own share, and only after each of its lanes has written all
     // of theirs.
-    let mut scanned = unsafe { Shared::<[T]>::with_len(group_lanes() * items).uncleared() };
+    let mut scanned = unsafe { Shared::<[Item]>::with_len(group_lanes() * items).uncleared() };
     // SAFETY: as above.
-    let mut befores = unsafe { Shared::<[T]>::with_len(group_lanes()).uncleared() };
+    let mut befores = unsafe { Shared::<[Item]>::with_len(group_lanes()).uncleared() };
 
     let mut base = stretch.from / items * items;
     let mut segment = stretch.first;
     // The total of what earlier tiles have of the segment that is open.
-    let mut carry = Val::<R>::zeroed();
+    let mut carry = Val::<Carry>::zeroed();
     loop {
         let own = base + lane * items;
         let is_last = base + tile >= stretch.to;
@@ -151,7 +145,7 @@ fn tile_by_tile<T: Data, R: Running<T>>(
             !u32::MAX.unbounded_shl(position.saturating_sub(own).min(items) as u32)
         };
         let valid = bits_below(stretch.to) & !bits_below(stretch.from);
-        let mut values = items![Val::<T>::zeroed(); items];
+        let mut values = items![Val::<Item>::zeroed(); items];
         if path.is_direct() {
             values = load(input, own, items, valid);
         }
@@ -159,11 +153,12 @@ fn tile_by_tile<T: Data, R: Running<T>>(
         // The segments from `segment` to `next` end in this tile.
         let mut next = segment;
         'segments: loop {
-            let ahead =
-                |row: usize| path.positions((next + row * width + lane).min(stretch.beyond - 1));
+            let ahead = |row: usize| {
+                path.positions((next + row * width + lane).min(stretch.end_segment - 1))
+            };
             #[unroll]
             for &(began, end) in Items::from_fn(policy.rows, ahead).iter() {
-                let exists = next + lane < stretch.beyond;
+                let exists = next + lane < stretch.end_segment;
                 let at = began.max(stretch.from) - base;
                 if exists & (at < tile) {
                     starts[lanes + at / items].fetch_or(1u32 << (at % items), Ordering::Relaxed);
@@ -171,7 +166,7 @@ fn tile_by_tile<T: Data, R: Running<T>>(
                 let count = part
                     .ballot(exists & (is_last | (end <= base + tile)))
                     .trailing_ones() as usize;
-                next = (next + count).min(stretch.beyond);
+                next = (next + count).min(stretch.end_segment);
                 if count < width {
                     break 'segments;
                 }
@@ -180,7 +175,7 @@ fn tile_by_tile<T: Data, R: Running<T>>(
         if !path.is_direct() {
             values = gather(
                 path,
-                (segment, next.min(stretch.beyond - 1)),
+                (segment, next.min(stretch.end_segment - 1)),
                 input,
                 own,
                 items,
@@ -203,7 +198,7 @@ fn tile_by_tile<T: Data, R: Running<T>>(
         if next > segment {
             let is_continued = lanes_with_heads << (63 - lane) == 0;
             let total = if is_continued {
-                op(R::value(carry), in_tile)
+                op(running.total(carry), in_tile)
             } else {
                 in_tile
             };
@@ -215,12 +210,15 @@ fn tile_by_tile<T: Data, R: Running<T>>(
                     .chunk(place, chunk)
                     .copy_from_slice(&values.chunk(row, chunk));
             }
-            befores[lanes + lane] =
-                select(lane == 0, R::value(carry), part.shuffle_up(total, 1u32));
+            befores[lanes + lane] = select(
+                lane == 0,
+                running.total(carry),
+                part.shuffle_up(total, 1u32),
+            );
         }
-        let at_end = R::of(part.shuffle(in_tile, width - 1));
+        let at_end = running.start(part.shuffle(in_tile, width - 1));
         carry = if lanes_with_heads == 0 {
-            R::join_by(carry, at_end, &op)
+            running.join(carry, at_end, &op)
         } else {
             at_end
         };
@@ -249,10 +247,16 @@ fn tile_by_tile<T: Data, R: Running<T>>(
     }
 }
 
+/// The most items that the device moves at once, a power of two.
+fn widest_chunk() -> usize {
+    let fitting = target().vector_bytes as usize / packed_size::<Item>().max(1);
+    1 << fitting.max(1).ilog2()
+}
+
 /// Combines each lane's `total` with those before it, back to a lane that has a head, or else to
 /// the first.
 #[device]
-fn scan_lanes<T: Data>(mut total: T, lanes_with_heads: u64, op: impl Fn(T, T) -> T) -> T {
+fn scan_lanes(mut total: Item, lanes_with_heads: u64, op: impl Fn(Item, Item) -> Item) -> Item {
     let part = subgroup();
     let reach = ((lanes_with_heads | 1) << (63 - part.lane())).leading_zeros();
     let mut distance = 1u32;
@@ -269,10 +273,10 @@ fn scan_lanes<T: Data>(mut total: T, lanes_with_heads: u64, op: impl Fn(T, T) ->
 
 /// Those of the `items` from `first`, a multiple of that, which have a bit in `valid`.
 #[device]
-fn load<T: Data>(input: &Reader<T>, first: usize, items: usize, valid: u32) -> Items<T> {
+fn load(input: &Reader<Item>, first: usize, items: usize, valid: u32) -> Items<Item> {
     // SAFETY: each read is compared with the length.
     let input = unsafe { input.unchecked() };
-    let mut values = items![Val::<T>::zeroed(); items];
+    let mut values = items![Val::<Item>::zeroed(); items];
     if valid == u32::MAX >> (32 - items) && first / items < input.len() / items {
         values = input.chunk(first / items, items);
     } else {
@@ -289,15 +293,15 @@ fn load<T: Data>(input: &Reader<T>, first: usize, items: usize, valid: u32) -> I
 /// As [`load`], for positions that lie in the segments from `low` to `last`, which are anywhere in
 /// the input.
 #[device]
-fn gather<T: Data>(
-    #[host] path: &Path,
+fn gather(
+    #[host] path: &MergePath,
     (mut low, last): (usize, usize),
-    input: &Reader<T>,
+    input: &Reader<Item>,
     first: usize,
     items: usize,
     valid: u32,
-) -> Items<T> {
-    let mut values = items![Val::<T>::zeroed(); items];
+) -> Items<Item> {
+    let mut values = items![Val::<Item>::zeroed(); items];
     let mut end = 0;
     let mut shift = 0;
     #[unroll]
@@ -324,14 +328,15 @@ fn gather<T: Data>(
 }
 
 /// Each subgroup writes the result of the segment that began before its stretch and ends in it.
-#[kernel(group = group)]
-pub(super) fn join_parts<T: Storable, R: Running<T>>(
+#[kernel(types = running.types(), group = group)]
+pub(super) fn join_parts(
     #[host] group: usize,
-    parts: &[T],
+    #[host] running: Running,
+    parts: &[Item],
     joins: &[[u64; 2]],
-    start: (T, bool),
-    op: impl Fn(T, T) -> T,
-    output: Writer<T>,
+    start: Option<Item>,
+    op: impl Fn(Item, Item) -> Item,
+    output: Writer<Item>,
 ) {
     let part = subgroup();
     let id = group_id() * (group / part.width()) + part.id();
@@ -343,9 +348,9 @@ pub(super) fn join_parts<T: Storable, R: Running<T>>(
         let at = |index: usize| parts[(2 * (owner as usize + index) + 1).min(2 * id)];
         let each = count.div_ceil(part.width());
         let from = part.lane() * each;
-        let mut total = Val::<T>::zeroed();
+        let mut total = Val::<Item>::zeroed();
         if from < count {
-            total = fold::<T, R>(from, (from + each).min(count), &at, &op);
+            total = running.fold_range(from, (from + each).min(count), &at, &op);
         }
         let total = collective::subgroup::reduce(part, &[total], count.div_ceil(each), &op);
         if part.lane() == 0 {

@@ -6,8 +6,10 @@ mod policy;
 
 pub(super) use dispatch::reduce;
 
-use super::running::Compensated;
+use super::running::Combiner;
 use super::{Segments, sums};
+use crate::lang::dynamic::{DynValue, Item, Type};
+use crate::lang::summation::Summation;
 use crate::lang::{Arithmetic, Integer, Op, Storable, op, summation};
 use crate::lazy::{Input, Lazy, Output, Sink, zip};
 use crate::{Result, Stream};
@@ -24,7 +26,9 @@ impl Stream {
         segments: Segments<'a>,
         output: impl Output<'a, Item = T>,
     ) -> Result<()> {
-        sum_totals(self, sums::totals_of(input.lazy()), segments, output.sink())
+        let item = Type::of::<T>();
+        let totals = sums::totals_of(input.lazy().erased(), item);
+        sum_totals(self, item, totals, segments, output.sink().erased())
     }
 
     /// Writes to `output`, for each of `segments`, `start` combined with its items in order.
@@ -44,7 +48,17 @@ impl Stream {
         op: Op<'a, (T, T), T>,
         output: impl Output<'a, Item = T>,
     ) -> Result<()> {
-        reduce::<T, T>(self, input.lazy(), segments, Some(start), op, output.sink())
+        let combiner = Combiner::new(Type::of_element::<T>(), op.retyped());
+        let start = DynValue::of(&start);
+        let input = input.lazy().erased();
+        reduce(
+            self,
+            input,
+            segments,
+            Some(&start),
+            &combiner,
+            output.sink().erased(),
+        )
     }
 
     /// Writes to `y` the product of a sparse matrix and the vector `x`.
@@ -64,26 +78,31 @@ impl Stream {
         x: impl Input<'a, Item = T>,
         y: impl Output<'a, Item = T>,
     ) -> Result<()> {
-        let products =
-            zip(values, x.gather(columns)).map(op!(|(a, x): (T, T)| summation::product(a, x)));
-        sum_totals(self, products, Segments::offsets(offsets), y.sink())
+        let factors = zip(values, x.gather(columns));
+        let products = factors.map(op!(|(a, x): (T, T)| summation::product(a, x)));
+        let totals = sums::totals_of(products.erased(), Type::of::<T::SumTerm>());
+        let rows = Segments::offsets(offsets);
+        sum_totals(self, Type::of::<T>(), totals, rows, y.sink().erased())
     }
 }
 
-fn sum_totals<'a, T: Arithmetic>(
+/// Adds the `totals` of each segment, and writes the sum as an item of the type `item`.
+fn sum_totals<'a>(
     stream: &Stream,
-    totals: Lazy<'a, T::SumTotal>,
+    item: Type,
+    totals: Lazy<'a, Item>,
     segments: Segments<'a>,
-    output: Sink<'a, T>,
+    output: Sink<'a, Item>,
 ) -> Result<()> {
-    let add = sums::add::<T>(totals.capacity()?);
-    let zero = bytemuck::Zeroable::zeroed();
-    reduce::<_, Compensated<_>>(
+    let summation = Summation::of_type(item);
+    let adder = sums::adder(summation, totals.capacity()?);
+    let zero = DynValue::zeroed(adder.item());
+    reduce(
         stream,
         totals,
         segments,
-        Some(zero),
-        add,
-        sums::as_items(output),
+        Some(&zero),
+        &adder,
+        sums::as_items(output, summation),
     )
 }

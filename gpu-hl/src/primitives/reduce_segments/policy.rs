@@ -1,19 +1,17 @@
 //! The numbers that tune a reduction of segments.
 
 use crate::Stream;
-use crate::primitives::stretches::Sharing;
+use crate::primitives::load_balancing::LoadBalance;
 
 #[derive(Clone, Copy, Debug, Hash)]
 pub(super) struct Policy {
-    pub sharing: Sharing,
+    pub balance: LoadBalance,
     /// How many groups should fit on a unit at once, which limits registers.
     pub resident: usize,
     /// The segments that a lane reads the ends of before it looks at any.
     pub rows: usize,
     /// The adjacent items that a lane has of each tile: a power of two up to 32.
     pub items: usize,
-    /// Whether the segments are adjacent.
-    pub is_direct: bool,
 }
 
 impl Policy {
@@ -31,7 +29,8 @@ impl Policy {
             .fit_group(group.min(target.max_shared_bytes as usize / ((items + 1) * bytes + 16)));
         let least_steps = items * (2 * target.subgroup_width as usize).max(16);
         Self {
-            sharing: Sharing {
+            balance: LoadBalance {
+                is_direct,
                 group,
                 groups_per_unit: resident * waves,
                 least_steps,
@@ -39,7 +38,6 @@ impl Policy {
             resident,
             rows,
             items,
-            is_direct,
         }
     }
 }

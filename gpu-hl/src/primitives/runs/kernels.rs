@@ -4,9 +4,10 @@
 //! nothing but read. The item that stands for a run is read again.
 
 use crate::collective::{Tile, group};
+use crate::lang::dynamic::{Item, Type};
 use crate::lang::{Reader, Val, Writer};
 use crate::prelude::*;
-use crate::primitives::prefix::{Job, Part, Policy, Tally, run};
+use crate::primitives::prefix::{InputTile, ItemCount, Job, Policy, run};
 
 /// Which items of a run are marked.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -18,13 +19,14 @@ pub(super) enum Marked {
 }
 
 /// `runs` gets the item at the start of each run, and its length.
-#[kernel(group = policy.group, groups_per_unit = policy.groups_per_unit)]
-pub(super) fn encode<T: Data>(
+#[kernel(types = Item::is(item), group = policy.group, groups_per_unit = policy.groups_per_unit)]
+pub(super) fn encode(
+    #[host] item: Type,
     #[host] policy: Policy,
     #[host] marked: Marked,
     marks: Reader<bool>,
-    items: Reader<T>,
-    runs: Writer<(T, u64)>,
+    items: Reader<Item>,
+    runs: Writer<(Item, u64)>,
     count: Writer<u64>,
     state: &mut [u64],
     next_state: &mut [u64],
@@ -47,39 +49,39 @@ pub(super) fn encode<T: Data>(
     );
 }
 
-struct Encoding<'k, T: Data> {
+struct Encoding<'k> {
     marked: Marked,
     marks: &'k Reader<bool>,
-    items: &'k Reader<T>,
-    runs: &'k Writer<(T, u64)>,
+    items: &'k Reader<Item>,
+    runs: &'k Writer<(Item, u64)>,
     count: &'k Writer<u64>,
     /// Where the marks of a tile are.
     positions: Shared<[u16]>,
 }
 
-impl<T: Data> Encoding<'_, T> {
+impl Encoding<'_> {
     /// A bit for each of this lane's items.
     #[device]
-    fn load(&self, #[host] part: Part) -> u64 {
+    fn load(&self, #[host] tile: InputTile) -> u64 {
         let mut marks = 0u64;
-        part.visit(self.marks, |item, is_marked: bool| {
+        tile.visit(self.marks, |item, is_marked: bool| {
             marks |= (is_marked as u64) << item
         });
-        part.packed(marks)
+        tile.packed(marks)
     }
 
     #[device]
-    fn total_of(#[host] part: Part, marks: u64) -> (Tally, Tally) {
+    fn total_of(#[host] tile: InputTile, marks: u64) -> (ItemCount, ItemCount) {
         let end = if marks == 0 {
             0
         } else {
-            part.items.position(63 - marks.leading_zeros() as usize) as u32 + 1
+            tile.items.position(63 - marks.leading_zeros() as usize) as u32 + 1
         };
         let join = |x: (u32, u32), y: (u32, u32)| (x.0 + y.0, x.1.max(y.1));
         let (count, end) = group::reduce(Tile::blocked(1), &[(marks.count_ones(), end)], join);
         (
-            Tally::of(count as usize),
-            Tally::of(part.start + end as usize),
+            ItemCount::of(count as usize),
+            ItemCount::of(tile.start + end as usize),
         )
     }
 
@@ -88,51 +90,55 @@ impl<T: Data> Encoding<'_, T> {
     }
 }
 
-impl<T: Data> Job for Encoding<'_, T> {
+impl Job for Encoding<'_> {
     /// The number of marks, and the position after the last or zero.
-    type Sum = (Tally, Tally);
+    type Sum = (ItemCount, ItemCount);
 
     fn len(&self) -> Val<usize> {
         self.marks.len()
     }
 
     #[device]
-    fn combine(&self, earlier: (Tally, Tally), later: (Tally, Tally)) -> (Tally, Tally) {
+    fn combine(
+        &self,
+        earlier: (ItemCount, ItemCount),
+        later: (ItemCount, ItemCount),
+    ) -> (ItemCount, ItemCount) {
         (
-            Tally::sum(earlier.0, later.0),
-            select(Tally::count(later.0) > 0, later.1, earlier.1),
+            earlier.0.plus(later.0),
+            select(later.0.items() > 0, later.1, earlier.1),
         )
     }
 
     #[device]
-    fn total(&self, #[host] part: Part) -> (Tally, Tally) {
-        Self::total_of(part, self.load(part))
+    fn total(&self, #[host] tile: InputTile) -> (ItemCount, ItemCount) {
+        Self::total_of(tile, self.load(tile))
     }
 
     #[device]
     fn stage(
         &self,
-        #[host] part: Part,
-        loaded: impl FnOnce(),
-        totalled: impl FnOnce((Tally, Tally)),
-    ) -> (Tally, Tally) {
-        let marks = self.load(part);
+        #[host] tile: InputTile,
+        loaded: &dyn Fn(),
+        totalled: &mut dyn FnMut((ItemCount, ItemCount)),
+    ) -> (ItemCount, ItemCount) {
+        let marks = self.load(tile);
         loaded();
-        let total = Self::total_of(part, marks);
+        let total = Self::total_of(tile, marks);
         totalled(total);
-        let mut ranks = Items::from_fn(part.rows.items(), |row| {
-            part.row_marks(marks, row).count_ones()
+        let mut ranks = Items::from_fn(tile.rows.items(), |row| {
+            tile.row_marks(marks, row).count_ones()
         });
-        group::exclusive_scan(part.rows, &mut ranks, 0, |x, y| x + y);
+        group::exclusive_scan(tile.rows, &mut ranks, 0, |x, y| x + y);
         if marks != 0 {
             // SAFETY: a rank is below the number of the tile's items.
             let mut positions = unsafe { self.positions.unchecked() };
             #[unroll]
-            for row in 0..part.rows.items() {
-                let mut rest = part.row_marks(marks, row);
+            for row in 0..tile.rows.items() {
+                let mut rest = tile.row_marks(marks, row);
                 let mut rank = ranks[row];
                 while rest != 0 {
-                    positions[rank] = (part.items.position(row * part.chunk()) as u32
+                    positions[rank] = (tile.items.position(row * tile.chunk()) as u32
                         + rest.trailing_zeros()) as u16;
                     (rest, rank) = (rest & (rest - 1), rank + 1);
                 }
@@ -142,14 +148,19 @@ impl<T: Data> Job for Encoding<'_, T> {
     }
 
     #[device]
-    fn write(&self, #[host] part: Part, before: (Tally, Tally), total: (Tally, Tally)) {
-        let after = |rank: u32| part.start + self.positions[rank] as usize + 1;
-        let earlier_marks = Tally::count(before.0);
-        let earlier_end = Tally::count(before.1);
+    fn write(
+        &self,
+        #[host] tile: InputTile,
+        before: (ItemCount, ItemCount),
+        total: (ItemCount, ItemCount),
+    ) {
+        let after = |rank: u32| tile.start + self.positions[rank] as usize + 1;
+        let earlier_marks = before.0.items();
+        let earlier_end = before.1.items();
         let each = self.marks_per_run();
         let first = earlier_marks / each;
-        let runs = (earlier_marks + Tally::count(total.0)) / each;
-        part.spread(self.runs, first, (runs - first) as u32, |i| {
+        let runs = (earlier_marks + total.0.items()) / each;
+        tile.spread(self.runs, first, (runs - first) as u32, &|i| {
             let rank = (i + 1) * each as u32 - 1 - (earlier_marks % each) as u32;
             let start = if rank == 0 {
                 earlier_end
@@ -158,7 +169,7 @@ impl<T: Data> Job for Encoding<'_, T> {
             } - (each - 1);
             (self.items[start], (after(rank) - start) as u64)
         });
-        if part.is_last(self.len()) & (local_index() == 0) {
+        if tile.is_last(self.len()) & (local_index() == 0) {
             self.count.set(0, runs as u64);
         }
     }
@@ -166,13 +177,14 @@ impl<T: Data> Job for Encoding<'_, T> {
 
 /// `ends` has the position after each run. A group writes tiles of `items` a lane, and searches
 /// only the runs of a tile. Unless the output `is_kept`, they are only counted.
-#[kernel]
-pub(super) fn decode<T: Data>(
+#[kernel(types = Item::is(item))]
+pub(super) fn decode(
+    #[host] item: Type,
     items: usize,
     is_kept: bool,
-    values: Reader<T>,
+    values: Reader<Item>,
     ends: &[u64],
-    output: Writer<T>,
+    output: Writer<Item>,
     count: Writer<u64>,
 ) {
     let total = if values.len() == 0 {

@@ -3,9 +3,10 @@
 mod kernels;
 
 use self::kernels::Marked;
-use super::prefix::{Demand, Family, Plan, Tally};
-use crate::lang::{Data, Integer, op, packed_size};
-use crate::lazy::{Count, Input, Lazy, Output, Side, Sink, unzip, zip};
+use super::prefix::{Demand, Family, ItemCount, PrefixPlan};
+use crate::lang::dynamic::{Item, Type};
+use crate::lang::{Data, Integer, Op, op, packed_size};
+use crate::lazy::{Count, Input, Lazy, Output, Side, Sink, inequality, unzip, zip};
 use crate::runtime::with_fitting_groups;
 use crate::{LaunchConfig, Result, Stream};
 
@@ -28,15 +29,13 @@ impl Stream {
         unique: impl Output<'a, Item = T>,
         lengths: impl Output<'a, Item = u64>,
     ) -> Result<Count> {
-        let input = input.lazy();
-        let lasts = input.clone().edges(Side::After);
-        encode(
+        let runs = unzip(unique.sink().erased(), lengths);
+        all_runs(
             self,
-            packed_size::<T>(),
-            Marked::Last,
-            &lasts,
-            &input,
-            unzip(unique, lengths),
+            Type::of::<T>(),
+            input.lazy().erased(),
+            inequality::<T>(),
+            runs,
         )
     }
 
@@ -51,17 +50,13 @@ impl Stream {
         starts: impl Output<'a, Item = u64>,
         lengths: impl Output<'a, Item = u64>,
     ) -> Result<Count> {
-        let input = input.lazy();
-        let positions = input.positions().cast::<u64>();
-        let edges = zip(input.clone().edges(Side::Before), input.edges(Side::After));
-        let marks = edges.map(op!(|(is_first, is_last)| is_first != is_last));
-        encode(
+        let runs = unzip(starts, lengths);
+        long_runs(
             self,
-            packed_size::<T>(),
-            Marked::FirstAndLast,
-            &marks,
-            &positions,
-            unzip(starts, lengths),
+            Type::of::<T>(),
+            input.lazy().erased(),
+            inequality::<T>(),
+            runs,
         )
     }
 
@@ -76,72 +71,131 @@ impl Stream {
         lengths: impl Input<'a, Item: Integer>,
         output: impl Output<'a, Item = T>,
     ) -> Result<Count> {
-        let values = values.lazy();
-        let lengths = lengths.cast::<u64>();
-        let mut output = output.sink();
-        // Zipping gives each the length of the shorter.
-        let lengths = zip(lengths, values.positions()).map(op!(|(length, _)| length));
-        let mut ends = self.zeros(lengths.capacity()?)?;
-        let mut count = Count::count(self)?;
-        let values = zip(values, lengths.positions()).map(op!(|(value, _)| value));
-        self.inclusive_scan(
-            lengths,
-            op!(|x: u64, y: u64| x.saturating_add(y)),
-            &mut ends,
-        )?;
-        with_fitting_groups(|| {
-            let group = self.device().target().fit_group(DECODING_GROUP);
-            let room = if output.is_kept() {
-                output.capacity()
-            } else {
-                0
-            };
-            let groups = room
-                .div_ceil(group * DECODING_ITEMS)
-                .clamp(1, DECODING_GROUPS);
-            // SAFETY: the launch has a group, whose first lane writes it.
-            let counted = unsafe { (&mut count.value).sink().overwritten(1) };
-            let arguments = (
-                DECODING_ITEMS,
-                output.is_kept(),
-                &values,
-                &ends,
-                &mut output,
-                counted,
-            );
-            kernels::decode::launch(self, LaunchConfig::grid(groups).group(group), arguments)
-        })?;
-        Ok(count)
+        let values = values.lazy().erased();
+        decode(
+            self,
+            Type::of::<T>(),
+            values,
+            lengths.cast(),
+            output.sink().erased(),
+        )
     }
 }
 
-fn encode<T: Data>(
+/// As [`Stream::run_length_encode`].
+fn all_runs<'a>(
     stream: &Stream,
-    item_bytes: usize,
+    item: Type,
+    input: Lazy<'a, Item>,
+    differ: Op<'a, (Item, Item), bool>,
+    runs: Sink<'a, (Item, u64)>,
+) -> Result<Count> {
+    let lasts = input.clone().edges(Side::After, differ);
+    encode(
+        stream,
+        item.bytes(),
+        Marked::Last,
+        &lasts,
+        (&input, item),
+        runs,
+    )
+}
+
+/// As [`Stream::non_trivial_runs`].
+fn long_runs<'a>(
+    stream: &Stream,
+    item: Type,
+    input: Lazy<'a, Item>,
+    differ: Op<'a, (Item, Item), bool>,
+    runs: Sink<'a, (u64, u64)>,
+) -> Result<Count> {
+    let positions = input.positions().cast::<u64>().erased();
+    let firsts = input.clone().edges(Side::Before, differ.clone());
+    let lasts = input.edges(Side::After, differ);
+    // An item that is both is a run of one.
+    let marks = zip(firsts, lasts).map(op!(|(is_first, is_last)| is_first != is_last));
+    let labels = (&positions, Type::of::<u64>());
+    encode(
+        stream,
+        item.bytes(),
+        Marked::FirstAndLast,
+        &marks,
+        labels,
+        runs.retyped(),
+    )
+}
+
+/// Writes the length of each run, and the one of `labels` at its start. Each of `marks` is made
+/// from `read_bytes`.
+fn encode(
+    stream: &Stream,
+    read_bytes: usize,
     marked: Marked,
     marks: &Lazy<'_, bool>,
-    items: &Lazy<'_, T>,
-    mut runs: Sink<'_, (T, u64)>,
+    (labels, label): (&Lazy<'_, Item>, Type),
+    mut runs: Sink<'_, (Item, u64)>,
 ) -> Result<Count> {
-    let demand = Demand::new(Family::Runs, item_bytes, size_of::<u16>());
     let mut count = Count::count(stream)?;
     // SAFETY: the last tile writes it, and after an error it is dropped.
-    let mut counted = unsafe {
-        (&mut count.value)
-            .sink()
-            .overwritten(marks.is_never_empty().into())
-    };
-    Plan::new::<(Tally, Tally)>(stream, demand, marks.capacity()?).launch(
-        stream,
-        &mut |config, policy, state, next_state| {
-            kernels::encode::launch(
-                stream,
-                config,
-                policy,
-                marked,
-                (marks, items, &mut runs, &mut counted, state, next_state),
-            )
-        },
+    let mut counted = unsafe { count.output().overwritten(marks.is_never_empty().into()) };
+    let demand = Demand::new(
+        Family::Runs,
+        read_bytes,
+        size_of::<u16>(),
+        packed_size::<(ItemCount, ItemCount)>(),
+    );
+    let plan = PrefixPlan::new(stream, demand, marks.capacity()?);
+    plan.launch(stream, &mut |config, policy, state, next_state| {
+        let arguments = (marks, labels, &mut runs, &mut counted, state, next_state);
+        kernels::encode::launch(stream, config, label, policy, marked, arguments)
+    })?;
+    Ok(count)
+}
+
+/// As [`Stream::run_length_decode`].
+fn decode<'a>(
+    stream: &Stream,
+    item: Type,
+    values: Lazy<'a, Item>,
+    lengths: Lazy<'a, u64>,
+    mut output: Sink<'a, Item>,
+) -> Result<Count> {
+    // Zipping gives each the length of the shorter.
+    let lengths = zip(lengths, values.positions()).map(op!(|(length, _)| length));
+    let values = zip(values, lengths.positions()).map(op!(|(value, _)| value));
+    let mut ends = stream.zeros(lengths.capacity()?)?;
+    let mut count = Count::count(stream)?;
+    stream.inclusive_scan(
+        lengths,
+        op!(|x: u64, y: u64| x.saturating_add(y)),
+        &mut ends,
     )?;
+    with_fitting_groups(|| {
+        let group = stream.device().target().fit_group(DECODING_GROUP);
+        let room = if output.is_kept() {
+            output.capacity()
+        } else {
+            0
+        };
+        let groups = room
+            .div_ceil(group * DECODING_ITEMS)
+            .clamp(1, DECODING_GROUPS);
+        // SAFETY: the launch has a group, whose first lane writes it.
+        let counted = unsafe { count.output().overwritten(1) };
+        let arguments = (
+            DECODING_ITEMS,
+            output.is_kept(),
+            &values,
+            &ends,
+            &mut output,
+            counted,
+        );
+        kernels::decode::launch(
+            stream,
+            LaunchConfig::grid(groups).group(group),
+            item,
+            arguments,
+        )
+    })?;
     Ok(count)
 }

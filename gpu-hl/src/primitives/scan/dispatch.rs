@@ -1,168 +1,190 @@
 //! Every scan as a plain one.
 
-use super::kernels::{self, Kind};
-use super::{Scan, Stretches};
+use super::Restarts;
+use super::kernels::{self, ScanKind};
 use crate::Result;
-use crate::lang::{Val, packed_size};
+use crate::lang::dynamic::{DynValue, Item, Type};
+use crate::lang::summation::Summation;
 use crate::lazy::{Lazy, Side, Sink};
 use crate::prelude::*;
 use crate::primitives::Segments;
-use crate::primitives::prefix::{Demand, Family, Plan};
-use crate::primitives::running::Running;
+use crate::primitives::prefix::{Demand, Family, PrefixPlan};
+use crate::primitives::running::Combiner;
 use crate::runtime::with_fitting_groups;
 
 /// The lanes in a group that marks segments, and the most groups.
 const MARKING_GROUP: usize = 256;
 const MARKING_GROUPS: usize = 4096;
 
-impl<'a, T: Data> Scan<'a, T> {
+/// An item, after whether it is at the marked side of a stretch and whether it is in one.
+type MarkedItem = ((bool, bool), Item);
+
+/// A [`Scan`](super::Scan) of a type that is known only at run time.
+pub(super) struct DynScan<'a> {
+    pub combiner: Combiner<'a>,
+    pub start: Option<DynValue>,
+    pub is_exclusive: bool,
+    pub restarts: Restarts<'a>,
+    pub repeatable: bool,
+    /// Whether each item of the input gives one of the output.
+    pub writes_all: bool,
+    /// Whether the operator adds integers, whose sums must fit their type.
+    pub checks_overflow: bool,
+}
+
+/// Which end of a stretch its items are marked at, for [`DynScan::restarting`].
+pub(super) fn marked_side(is_exclusive: bool) -> Side {
+    if is_exclusive {
+        Side::After
+    } else {
+        Side::Before
+    }
+}
+
+/// As [`Stream::inclusive_sum`] and [`Stream::exclusive_sum`], for items of the type `item`.
+pub(super) fn prefix_sums<'a>(
+    stream: &Stream,
+    item: Type,
+    is_exclusive: bool,
+    mut input: Lazy<'a, Item>,
+    mut output: Sink<'a, Item>,
+) -> Result<()> {
+    let summation = Summation::of_type(item);
+    let term = summation.term();
+    if term.shape != item.shape {
+        input = input.map(Op::of_nodes(summation, move |item| summation.to_term(item)));
+        output = output.map_from(Op::of_nodes(summation, move |sum| {
+            summation.term_to_item(sum)
+        }));
+    }
+    let add = Op::of_nodes(summation, move |pair| summation.add_terms(pair));
+    // Integers need no wider type: their sums are all right if no step from one to the next has
+    // wrapped.
+    let is_integer = summation.is_integer();
+    let scan = DynScan {
+        combiner: if is_integer {
+            Combiner::new(term, add)
+        } else {
+            Combiner::compensated(term, add)
+        },
+        start: is_exclusive.then(|| DynValue::zeroed(term)),
+        is_exclusive,
+        restarts: Restarts::Never,
+        repeatable: false,
+        writes_all: true,
+        checks_overflow: is_integer,
+    };
+    scan.plain(stream, input, output)
+}
+
+impl<'a> DynScan<'a> {
     /// Whichever kind it is.
-    pub(super) fn dispatch(
+    pub(super) fn run(
         mut self,
         stream: &Stream,
-        input: Lazy<'a, T>,
-        output: Sink<'a, T>,
+        input: Lazy<'a, Item>,
+        output: Sink<'a, Item>,
     ) -> Result<()> {
         output.require(input.capacity()?, "a scan")?;
-        match std::mem::replace(&mut self.stretches, Stretches::Whole) {
-            Stretches::Whole => self.plain(stream, input, output),
-            Stretches::Runs(edges) => self.restarting(
-                stream,
-                zip(edges.map(op!(|is_edge| (is_edge, true))), input),
-                output,
-            ),
-            Stretches::Segments(segments) => self.segmented(stream, input, &segments, output),
+        match std::mem::replace(&mut self.restarts, Restarts::Never) {
+            Restarts::Never => self.plain(stream, input, output),
+            Restarts::Runs(edges) => {
+                let marks = edges.map(op!(|is_edge| (is_edge, true)));
+                self.restarting(stream, zip(marks, input), output)
+            }
+            Restarts::Segments(segments) => self.segmented(stream, input, &segments, output),
         }
     }
 
     /// Scans all items as one stretch.
-    pub(super) fn plain(
+    fn plain(
         self,
         stream: &Stream,
-        input: Lazy<'a, T>,
-        output: Sink<'a, T>,
-    ) -> Result<()> {
-        self.launch::<T>(stream, false, input, output)
-    }
-
-    /// The same, with an `R` for the total of earlier tiles. With `checks_overflow`, the operator
-    /// adds integers.
-    pub(super) fn launch<R: Running<T>>(
-        self,
-        stream: &Stream,
-        checks_overflow: bool,
-        input: Lazy<'a, T>,
-        output: Sink<'a, T>,
+        input: Lazy<'a, Item>,
+        mut output: Sink<'a, Item>,
     ) -> Result<()> {
         let len = input.capacity()?;
         output.require(len, "a scan")?;
         output.require_shape_of(&input)?;
+        let item = self.combiner.item();
+        let Combiner { op, running } = self.combiner;
         let demand = Demand {
             repeatable: self.repeatable,
             is_aligned: output.is_aligned() && input.is_aligned(),
-            ..Demand::new(Family::Scan, packed_size::<T>(), size_of::<T>())
+            ..Demand::new(
+                Family::Scan,
+                item.bytes(),
+                item.bytes(),
+                running.carry().bytes(),
+            )
         };
-        let plan = Plan::new::<R>(stream, demand, len);
+        let plan = PrefixPlan::new(stream, demand, len);
         let written = if input.is_exact() && self.writes_all {
             len
         } else {
             0
         };
-        let mut output = if plan.is_one_launch() {
+        if plan.is_one_launch() {
             // SAFETY: the one launch writes an item for each of the input's.
-            unsafe { output.overwritten(written) }
-        } else {
-            output
+            output = unsafe { output.overwritten(written) };
+        }
+        let kind = match self.start {
+            None => ScanKind::Inclusive,
+            Some(_) if self.is_exclusive => ScanKind::Exclusive,
+            Some(_) => ScanKind::InclusiveFrom,
         };
-        let (kind, start) = match self.start {
-            None => (
-                Kind::Inclusive,
-                counting(0..1usize).map(op!(|_| Val::<T>::zeroed())),
-            ),
-            Some(start) => (
-                if self.is_exclusive {
-                    Kind::Exclusive
-                } else {
-                    Kind::InclusiveFrom
-                },
-                constant(start, 1),
-            ),
-        };
+        let start = self.start.unwrap_or_else(|| DynValue::zeroed(item));
         plan.launch(stream, &mut |config, policy, state, next_state| {
             if policy.writes_results() {
                 output.rewrite(written);
             }
-            kernels::scan::<T, R>::launch(
+            let arguments = (&input, &start, &op, &mut output, state, next_state);
+            kernels::scan::launch(
                 stream,
                 config,
                 policy,
+                running,
                 kind,
-                checks_overflow,
-                (&input, &start, &self.op, &mut output, state, next_state),
+                self.checks_overflow,
+                arguments,
             )
         })
     }
 
-    /// Which end of a stretch its items are marked at, for [`restarting`](Self::restarting).
-    pub(super) fn marked_side(&self) -> Side {
-        if self.is_exclusive {
-            Side::After
-        } else {
-            Side::Before
-        }
-    }
-
-    /// Scans each stretch apart. An item comes with whether it is at the marked side of one, and
-    /// whether it is in one.
+    /// Scans each stretch apart.
     ///
     /// An inclusive scan forgets what came before the first item of a stretch. An exclusive one
     /// never needs the last, and puts the start in its place.
     fn restarting(
         self,
         stream: &Stream,
-        input: Lazy<'a, ((bool, bool), T)>,
-        output: Sink<'a, T>,
+        input: Lazy<'a, MarkedItem>,
+        output: Sink<'a, Item>,
     ) -> Result<()> {
-        let Self {
-            start,
-            is_exclusive,
-            op,
-            repeatable,
-            writes_all,
-            ..
-        } = self;
-        let input = match start {
-            None => input.map(op!(|((is_first, _), item): ((bool, bool), T)| (
-                is_first, item
-            ))),
-            Some(start) if is_exclusive => {
-                input.map(op!(|((is_last, _), item): ((bool, bool), T)| (
-                    is_last,
-                    select(is_last, start, item)
-                )))
+        let item = self.combiner.item();
+        let types = Item::is(item);
+        let op = self.combiner.op;
+        let flag = match self.start.clone() {
+            None => op!(|((is_first, _), item): MarkedItem| (is_first, item)),
+            Some(start) if self.is_exclusive => {
+                op!(|((is_last, _), item): MarkedItem| (is_last, select(is_last, start, item)))
+                    .with_types(types)
             }
-            Some(start) => input
-                .map(op!(|((is_first, is_inside), item): ((bool, bool), T)| (
-                    start, is_first, is_inside, item
-                )))
-                .map(op.clone().within(kernels::starting::<T>)),
+            Some(start) => {
+                op!(|((is_first, is_inside), item): MarkedItem| (start, is_first, is_inside, item))
+                    .with_types(types)
+                    .then(op.clone().within(kernels::starting))
+            }
         };
-        let start = start.filter(|_| is_exclusive).map(|start| (true, start));
-        let op = op.within(kernels::restarting::<T>);
-        let stretches = Stretches::Whole;
-        let scan = Scan {
-            start,
-            is_exclusive,
-            op,
-            stretches,
-            repeatable,
-            writes_all,
+        let flagged = Type::pair(Type::of::<bool>(), item);
+        let start = self.start.filter(|_| self.is_exclusive);
+        let scan = DynScan {
+            combiner: Combiner::new(flagged, op.within(kernels::restarting).retyped()),
+            start: start.map(|start| start.after_flag(true)),
+            ..self
         };
-        scan.plain(
-            stream,
-            input,
-            output.map_from(op!(|(_, total): (bool, T)| total)),
-        )
+        let output = output.map_from(op!(|(_, total): (bool, Item)| total));
+        scan.plain(stream, input.map(flag).erased(), output.erased())
     }
 
     /// An item in a gap is a stretch by itself, so the operator never sees it, and it is not
@@ -170,9 +192,9 @@ impl<'a, T: Data> Scan<'a, T> {
     fn segmented(
         self,
         stream: &Stream,
-        input: Lazy<'a, T>,
+        input: Lazy<'a, Item>,
         segments: &Segments<'_>,
-        output: Sink<'a, T>,
+        output: Sink<'a, Item>,
     ) -> Result<()> {
         let (marks, edges_before) = mark(stream, input.positions(), segments)?;
         let places = input.positions().map(op!(|position| kernels::place(
@@ -180,7 +202,7 @@ impl<'a, T: Data> Scan<'a, T> {
             &edges_before,
             position
         )));
-        let edges = match self.marked_side() {
+        let edges = match marked_side(self.is_exclusive) {
             Side::Before => (&places).map(op!(|(is_inside, is_first, _)| (
                 is_first | !is_inside,
                 is_inside
@@ -191,7 +213,7 @@ impl<'a, T: Data> Scan<'a, T> {
             ))),
         };
         let is_inside = places.map(op!(|(is_inside, _, _)| is_inside));
-        let scan = Scan {
+        let scan = DynScan {
             writes_all: false,
             ..self
         };

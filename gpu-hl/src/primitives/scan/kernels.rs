@@ -1,36 +1,46 @@
 //! Scanning a tile, and starting again at the edges of runs and segments.
 
-use std::marker::PhantomData;
-
 use crate::collective::group;
+use crate::lang::dynamic::{Carry, Item};
 use crate::lang::{Ordering, Reader, Val, Writer, summation};
 use crate::prelude::*;
-use crate::primitives::prefix::{Job, Part, Policy, run};
+use crate::primitives::prefix::{InputTile, Job, Policy, run};
 use crate::primitives::running::Running;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Kind {
+pub(super) enum ScanKind {
     Inclusive,
     /// Inclusive, with a start.
     InclusiveFrom,
     Exclusive,
 }
 
-/// `start` has one item, which a plain inclusive scan does not read.
-#[kernel(group = policy.group, groups_per_unit = policy.groups_per_unit)]
-pub(super) fn scan<T: Data, R: Running<T>>(
+impl ScanKind {
+    fn has_start(self) -> bool {
+        self != Self::Inclusive
+    }
+
+    fn is_exclusive(self) -> bool {
+        self == Self::Exclusive
+    }
+}
+
+/// A plain inclusive scan ignores `start`.
+#[kernel(types = running.types(), group = policy.group, groups_per_unit = policy.groups_per_unit)]
+pub(super) fn scan(
     #[host] policy: Policy,
-    #[host] kind: Kind,
+    #[host] running: Running,
+    #[host] kind: ScanKind,
     #[host] checks_overflow: bool,
-    input: Reader<T>,
-    start: Reader<T>,
-    op: impl Fn(T, T) -> T,
-    output: Writer<T>,
+    input: Reader<Item>,
+    start: Item,
+    op: impl Fn(Item, Item) -> Item,
+    output: Writer<Item>,
     state: &mut [u64],
     next_state: &mut [u64],
 ) {
     // SAFETY: a tile's items are written when it is staged, and only those are read.
-    let staged = unsafe { Shared::<[T]>::with_len(policy.tile_len()).uncleared() };
+    let staged = unsafe { Shared::<[Item]>::with_len(policy.tile_len()).uncleared() };
     let job = host!(Scanning {
         kind,
         checks_overflow,
@@ -39,75 +49,83 @@ pub(super) fn scan<T: Data, R: Running<T>>(
         op: &op,
         output,
         staged,
-        running: PhantomData::<R>
+        running
     });
     run(policy, &job, state, next_state);
 }
 
-struct Scanning<'k, T: Data, R> {
-    kind: Kind,
+struct Scanning<'k> {
+    kind: ScanKind,
     checks_overflow: bool,
-    input: &'k Reader<T>,
-    start: &'k Reader<T>,
-    op: &'k dyn Fn(Val<T>, Val<T>) -> Val<T>,
-    output: &'k Writer<T>,
+    input: &'k Reader<Item>,
+    start: Val<Item>,
+    op: &'k dyn Fn(Val<Item>, Val<Item>) -> Val<Item>,
+    output: &'k Writer<Item>,
     /// The inclusive scan of a tile by itself.
-    staged: Shared<[T]>,
-    running: PhantomData<R>,
+    staged: Shared<[Item]>,
+    running: Running,
 }
 
-impl<T: Data, R: Running<T>> Job for Scanning<'_, T, R> {
-    type Sum = R;
+impl Job for Scanning<'_> {
+    type Sum = Carry;
 
     fn len(&self) -> Val<usize> {
         self.input.len().min(self.output.len())
     }
 
     #[device]
-    fn combine(&self, earlier: R, later: R) -> R {
-        R::join_by(earlier, later, self.op)
+    fn combine(&self, earlier: Carry, later: Carry) -> Carry {
+        self.running.join(earlier, later, self.op)
     }
 
     #[device]
-    fn total(&self, #[host] part: Part) -> R {
-        R::of(group::reduce(part.items, &part.load(self.input), self.op))
+    fn total(&self, #[host] tile: InputTile) -> Carry {
+        self.running
+            .start(group::reduce(tile.items, &tile.load(self.input), self.op))
     }
 
     #[device]
-    fn stage(&self, #[host] part: Part, loaded: impl FnOnce(), totalled: impl FnOnce(R)) -> R {
-        let mut items = part.load(self.input);
+    fn stage(
+        &self,
+        #[host] tile: InputTile,
+        loaded: &dyn Fn(),
+        totalled: &mut dyn FnMut(Carry),
+    ) -> Carry {
+        let mut items = tile.load(self.input);
         loaded();
-        let total = R::of(group::inclusive_scan(part.items, &mut items, self.op));
+        let total = self
+            .running
+            .start(group::inclusive_scan(tile.items, &mut items, self.op));
         totalled(total);
         #[unroll]
-        for row in 0..part.rows.items() {
+        for row in 0..tile.rows.items() {
             self.staged
-                .chunk(part.rows.position(row), part.chunk())
-                .copy_from_slice(&items.chunk(row, part.chunk()));
+                .chunk(tile.rows.position(row), tile.chunk())
+                .copy_from_slice(&items.chunk(row, tile.chunk()));
         }
         total
     }
 
     #[device]
-    fn write(&self, #[host] part: Part, before: R, _total: R) {
-        let has_start = host!(self.kind != Kind::Inclusive);
-        let is_exclusive = host!(self.kind == Kind::Exclusive);
-        let mut before = R::value(before);
+    fn write(&self, #[host] tile: InputTile, before: Carry, _total: Carry) {
+        let has_start = self.kind.has_start();
+        let is_exclusive = self.kind.is_exclusive();
+        let mut before = self.running.total(before);
         if has_start {
-            before = if part.is_first() {
-                self.start[0]
+            before = if tile.is_first() {
+                self.start
             } else {
-                (self.op)(self.start[0], before)
+                (self.op)(self.start, before)
             };
         }
-        let after = |own: T| {
-            if has_start || !part.is_first() {
+        let after = |own: Item| {
+            if has_start || !tile.is_first() {
                 (self.op)(before, own)
             } else {
                 own
             }
         };
-        part.store(self.output, |index, len| {
+        tile.store(self.output, |index, len| {
             let own = self.staged.chunk(index, len).to_items();
             let inclusive = |i: usize| after(own[i]);
             let exclusive = |i: usize| {
@@ -126,17 +144,16 @@ impl<T: Data, R: Running<T>> Job for Scanning<'_, T, R> {
                     inclusive(i)
                 }
             });
-            #[specialize]
-            if host!(self.checks_overflow) {
+            if self.checks_overflow {
                 // The sum of all items is not among those of an exclusive scan, so it need not fit.
-                let is_unused = is_exclusive && part.start + (index + 1) * len == self.len();
+                let is_unused = is_exclusive && tile.start + (index + 1) * len == self.len();
                 let mut fits = true;
                 #[unroll]
                 for i in 0..len {
                     fits &= summation::step_fits(exclusive(i), inclusive(i))
                         | (i + 1 == len && is_unused);
                 }
-                summation::check_fits::<T>(fits);
+                summation::check_fits::<Item>(fits);
             }
             results
         });
@@ -145,10 +162,10 @@ impl<T: Data, R: Running<T>> Job for Scanning<'_, T, R> {
 
 /// `op` for items that say whether they forget all before them.
 #[device]
-pub(super) fn restarting<T: Data>(
-    op: &dyn Fn((T, T)) -> T,
-    (earlier, later): ((bool, T), (bool, T)),
-) -> (bool, T) {
+pub(super) fn restarting(
+    op: &dyn Fn((Item, Item)) -> Item,
+    (earlier, later): ((bool, Item), (bool, Item)),
+) -> (bool, Item) {
     (
         earlier.0 | later.0,
         if later.0 {
@@ -161,10 +178,10 @@ pub(super) fn restarting<T: Data>(
 
 /// An item, after `start` if a stretch begins with it.
 #[device]
-pub(super) fn starting<T: Data>(
-    op: &dyn Fn((T, T)) -> T,
-    (start, is_first, is_inside, item): (T, bool, bool, T),
-) -> (bool, T) {
+pub(super) fn starting(
+    op: &dyn Fn((Item, Item)) -> Item,
+    (start, is_first, is_inside, item): (Item, bool, bool, Item),
+) -> (bool, Item) {
     (
         is_first,
         if is_first & is_inside {

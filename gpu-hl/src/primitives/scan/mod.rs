@@ -3,10 +3,12 @@
 mod dispatch;
 mod kernels;
 
+use self::dispatch::{DynScan, marked_side, prefix_sums};
 use super::Segments;
-use super::running::Compensated;
-use crate::lang::{Arithmetic, Data, Op, Storable, op, summation};
-use crate::lazy::{InPlace, Input, Lazy, Output, Sink};
+use super::running::Combiner;
+use crate::lang::dynamic::{DynValue, Item, Type};
+use crate::lang::{Arithmetic, Data, Op, Storable};
+use crate::lazy::{InPlace, Input, Lazy, Output, Side, inequality};
 use crate::{Result, Stream};
 
 /// What [`Stream::scan`] and [`Stream::scan_in_place`] compute. Its operator must be associative,
@@ -17,32 +19,35 @@ pub struct Scan<'a, T> {
     op: Op<'a, (T, T), T>,
     start: Option<T>,
     is_exclusive: bool,
-    stretches: Stretches<'a>,
+    restarts: Restarts<'a>,
     repeatable: bool,
-    /// Whether each item of the input gives one of the output.
-    writes_all: bool,
 }
 
-/// What is scanned apart.
+/// Where a scan starts again.
 #[derive(Clone, Debug)]
-enum Stretches<'a> {
-    Whole,
+enum Restarts<'a> {
+    Never,
     /// Whether each item is at the marked side of its run.
     Runs(Lazy<'a, bool>),
     Segments(Segments<'a>),
 }
 
+impl<'a> Restarts<'a> {
+    fn runs<K: Data>(keys: Lazy<'a, K>, side: Side) -> Self {
+        Self::Runs(keys.retyped::<Item>().edges(side, inequality::<K>()))
+    }
+}
+
 impl<'a, T: Data> Scan<'a, T> {
     /// Gives each item combined with those before it.
     pub fn inclusive(op: Op<'a, (T, T), T>) -> Self {
-        let stretches = Stretches::Whole;
+        let restarts = Restarts::Never;
         Self {
             op,
             start: None,
             is_exclusive: false,
-            stretches,
+            restarts,
             repeatable: false,
-            writes_all: true,
         }
     }
 
@@ -66,10 +71,8 @@ impl<'a, T: Data> Scan<'a, T> {
     ///
     /// It replaces any earlier keys or segments.
     pub fn by_key(self, keys: impl Input<'a>) -> Self {
-        Self {
-            stretches: Stretches::Runs(keys.lazy().edges(self.marked_side())),
-            ..self
-        }
+        let restarts = Restarts::runs(keys.lazy(), marked_side(self.is_exclusive));
+        Self { restarts, ..self }
     }
 
     /// Scans each segment apart, and leaves the output as it is between them. Segments that overlap
@@ -78,7 +81,7 @@ impl<'a, T: Data> Scan<'a, T> {
     /// It replaces any earlier keys or segments.
     pub fn segments(self, segments: Segments<'a>) -> Self {
         Self {
-            stretches: Stretches::Segments(segments),
+            restarts: Restarts::Segments(segments),
             ..self
         }
     }
@@ -88,6 +91,18 @@ impl<'a, T: Data> Scan<'a, T> {
         Self {
             repeatable: true,
             ..self
+        }
+    }
+
+    fn erased(self) -> DynScan<'a> {
+        DynScan {
+            combiner: Combiner::new(Type::of::<T>(), self.op.retyped()),
+            start: self.start.as_ref().map(DynValue::of),
+            is_exclusive: self.is_exclusive,
+            restarts: self.restarts,
+            repeatable: self.repeatable,
+            writes_all: true,
+            checks_overflow: false,
         }
     }
 }
@@ -104,7 +119,7 @@ impl Stream {
         op: Op<'a, (T, T), T>,
         output: impl Output<'a, Item = T>,
     ) -> Result<()> {
-        Scan::inclusive(op).plain(self, input.lazy(), output.sink())
+        self.scan(input, Scan::inclusive(op), output)
     }
 
     /// Writes, for each item of `input`, `start` combined with those before it.
@@ -118,7 +133,7 @@ impl Stream {
         op: Op<'a, (T, T), T>,
         output: impl Output<'a, Item = T>,
     ) -> Result<()> {
-        Scan::exclusive(start, op).plain(self, input.lazy(), output.sink())
+        self.scan(input, Scan::exclusive(start, op), output)
     }
 
     /// Writes the sum of each item and those before it.
@@ -135,7 +150,8 @@ impl Stream {
         input: impl Input<'a, Item = T>,
         output: impl Output<'a, Item = T>,
     ) -> Result<()> {
-        prefix_sums(self, false, input.lazy(), output.sink())
+        let input = input.lazy().erased();
+        prefix_sums(self, Type::of::<T>(), false, input, output.sink().erased())
     }
 
     /// Writes, for each item, the sum of those before it, in the way of
@@ -148,7 +164,8 @@ impl Stream {
         input: impl Input<'a, Item = T>,
         output: impl Output<'a, Item = T>,
     ) -> Result<()> {
-        prefix_sums(self, true, input.lazy(), output.sink())
+        let input = input.lazy().erased();
+        prefix_sums(self, Type::of::<T>(), true, input, output.sink().erased())
     }
 
     /// Writes any [`Scan`] of `input`: with a start, by key, over segments, or with repeatable
@@ -162,7 +179,8 @@ impl Stream {
         scan: Scan<'a, T>,
         output: impl Output<'a, Item = T>,
     ) -> Result<()> {
-        scan.dispatch(self, input.lazy(), output.sink())
+        scan.erased()
+            .run(self, input.lazy().erased(), output.sink().erased())
     }
 
     /// Replaces `items` with a [`Scan`] of them.
@@ -174,34 +192,7 @@ impl Stream {
         items: impl InPlace<'a, Item = T>,
         scan: Scan<'a, T>,
     ) -> Result<()> {
-        let (input, output) = items.limited().both_ways();
-        scan.dispatch(self, input, output)
-    }
-}
-
-fn prefix_sums<'a, T: Arithmetic>(
-    stream: &Stream,
-    is_exclusive: bool,
-    input: Lazy<'a, T>,
-    output: Sink<'a, T>,
-) -> Result<()> {
-    // A constant condition keeps the other branch out of the user's build.
-    if const { summation::is_integer::<T>() } {
-        // Integers need no wider type: their sums are all right if no step from one to the next has
-        // wrapped.
-        addition(is_exclusive).launch::<T>(stream, true, input, output)
-    } else {
-        let input = input.map(op!(|item: T| summation::to_term(item)));
-        let output = output.map_from(op!(|sum: T::SumTerm| summation::from_term::<T>(sum)));
-        addition(is_exclusive).launch::<Compensated<T::SumTerm>>(stream, false, input, output)
-    }
-}
-
-fn addition<'a, T: Arithmetic>(is_exclusive: bool) -> Scan<'a, T> {
-    let add = op!(|x: T, y: T| x + y);
-    if is_exclusive {
-        Scan::exclusive(T::ZERO, add)
-    } else {
-        Scan::inclusive(add)
+        let (input, output) = items.limited().erased().both_ways();
+        scan.erased().run(self, input, output)
     }
 }

@@ -2,11 +2,13 @@
 
 mod kernels;
 
-use super::SortOrder;
-use crate::lang::{Data, Integer, Op, Real, op, select};
+use super::index_type::IndexType;
+use super::sort::DynOrder;
+use crate::lang::dynamic::{Item, Type};
+use crate::lang::{Arithmetic, Data, Integer, Op, Real, op, select};
 use crate::lazy::{Input, Lazy, Output, Sink};
 use crate::runtime::with_fitting_groups;
-use crate::{Error, LaunchConfig, Result, Stream};
+use crate::{LaunchConfig, Result, Stream};
 
 /// Small enough for any device, and large enough for all to be busy.
 const GROUP: usize = 256;
@@ -26,7 +28,8 @@ impl Stream {
         needles: impl Input<'a, Item = T>,
         places: impl Output<'a, Item = I>,
     ) -> Result<()> {
-        self.lower_bounds_by(sorted, needles, by_value()?, places)
+        let less = by_value(Type::of::<T>())?;
+        self.lower_bounds_by(sorted, needles, less.retyped(), places)
     }
 
     /// For each of `needles`, the number of items of `sorted` that are not greater: the last place
@@ -40,7 +43,8 @@ impl Stream {
         needles: impl Input<'a, Item = T>,
         places: impl Output<'a, Item = I>,
     ) -> Result<()> {
-        self.upper_bounds_by(sorted, needles, by_value()?, places)
+        let less = by_value(Type::of::<T>())?;
+        self.upper_bounds_by(sorted, needles, less.retyped(), places)
     }
 
     /// As [`lower_bounds`](Self::lower_bounds), among items that are sorted by `less`.
@@ -54,13 +58,17 @@ impl Stream {
         less: Op<'a, (T, T), bool>,
         places: impl Output<'a, Item = I>,
     ) -> Result<()> {
-        search(
+        let search = Search {
+            is_upper: false,
+            item: Type::of::<T>(),
+            place: IndexType::of::<I>(),
+            less: less.retyped(),
+        };
+        search.run(
             self,
-            false,
-            sorted.lazy(),
-            needles.lazy(),
-            less,
-            places.sink(),
+            sorted.lazy().erased(),
+            needles.lazy().erased(),
+            places.sink().erased(),
         )
     }
 
@@ -75,64 +83,63 @@ impl Stream {
         less: Op<'a, (T, T), bool>,
         places: impl Output<'a, Item = I>,
     ) -> Result<()> {
-        search(
+        let search = Search {
+            is_upper: true,
+            item: Type::of::<T>(),
+            place: IndexType::of::<I>(),
+            less: less.retyped(),
+        };
+        search.run(
             self,
-            true,
-            sorted.lazy(),
-            needles.lazy(),
-            less,
-            places.sink(),
+            sorted.lazy().erased(),
+            needles.lazy().erased(),
+            places.sink().erased(),
         )
     }
 }
 
 /// The order of a sort, except that the two zeros are equal. They are neighbours there, so it suits
 /// what a sort gives.
-fn by_value<'a, T: Real>() -> Result<Op<'a, (T, T), bool>> {
-    SortOrder::by_key(op!(|x: T| select(x == T::ZERO, T::ZERO, x))).less()
+fn by_value(item: Type) -> Result<Op<'static, (Item, Item), bool>> {
+    let key = op!(|x: Item| select(x == Item::ZERO, Item::ZERO, x));
+    DynOrder::by_key(key.with_types(Item::is(item)).retyped(), item)
+        .less()
+        .map(Op::retyped)
 }
 
-fn search<'a, T: Data, I: Integer>(
-    stream: &Stream,
+struct Search<'a> {
+    /// Whether a needle goes after the items that equal it.
     is_upper: bool,
-    sorted: Lazy<'a, T>,
-    needles: Lazy<'a, T>,
-    less: Op<'a, (T, T), bool>,
-    places: Sink<'a, I>,
-) -> Result<()> {
-    let (needles, places) = places.aligned_with(needles)?;
-    let len = sorted.capacity()?;
-    let count = needles.capacity()?;
-    places.require(count, "a search")?;
-    require_room::<I>(len, "places among", len)?;
-    let mut places = if needles.is_exact() {
-        // SAFETY: the kernel writes a place for every needle.
-        unsafe { places.overwritten(count) }
-    } else {
-        places
-    };
-    let target = stream.device().target();
-    with_fitting_groups(|| {
-        let group = target.fit_group(GROUP);
-        let config =
-            LaunchConfig::grid(count.div_ceil(group).min(target.max_grid[0] as usize)).group(group);
-        kernels::search::<T, I>::launch(
-            stream,
-            config,
-            (is_upper, &sorted, &needles, &less, &mut places),
-        )
-    })
+    item: Type,
+    place: IndexType,
+    less: Op<'a, (Item, Item), bool>,
 }
 
-/// Fails unless an `I` can hold `greatest`, which it needs for `what` so many `items`.
-pub(super) fn require_room<I: Integer>(greatest: usize, what: &str, items: usize) -> Result<()> {
-    let mut room = 0;
-    I::GREATEST.scalars(&mut |constant| room = constant.to_int().unwrap_or(0));
-    match greatest as i128 > room {
-        true => Err(Error::invalid(format!(
-            "a `{}` cannot hold the {what} {items} items",
-            std::any::type_name::<I>()
-        ))),
-        false => Ok(()),
+impl<'a> Search<'a> {
+    fn run(
+        self,
+        stream: &Stream,
+        sorted: Lazy<'a, Item>,
+        needles: Lazy<'a, Item>,
+        places: Sink<'a, Item>,
+    ) -> Result<()> {
+        let (needles, places) = places.aligned_with(needles)?;
+        let len = sorted.capacity()?;
+        let count = needles.capacity()?;
+        places.require(count, "a search")?;
+        self.place.require_room(len, "places among", len)?;
+        let mut places = places.map_from(self.place.conversion());
+        if needles.is_exact() {
+            // SAFETY: the kernel writes a place for every needle.
+            places = unsafe { places.overwritten(count) };
+        }
+        let target = stream.device().target();
+        with_fitting_groups(|| {
+            let group = target.fit_group(GROUP);
+            let groups = count.div_ceil(group).min(target.max_grid[0] as usize);
+            let config = LaunchConfig::grid(groups).group(group);
+            let arguments = (self.is_upper, &sorted, &needles, &self.less, &mut places);
+            kernels::search::launch(stream, config, self.item, arguments)
+        })
     }
 }

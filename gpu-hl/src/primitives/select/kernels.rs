@@ -5,33 +5,36 @@
 //! by side.
 
 use crate::collective::{Tile, group};
+use crate::lang::dynamic::{Item, Type};
 use crate::lang::{Reader, Val, Writer};
+use crate::lazy::is_edge;
 use crate::prelude::*;
-use crate::primitives::prefix::{Job, Part, Policy, Tally, run};
+use crate::primitives::prefix::{InputTile, ItemCount, Job, Policy, run};
 
 /// Within a tile, the counts of the ways share a word.
 const COUNT_BITS: usize = 16;
 
 /// Only the first `ways` outputs are written. `counts` gets those of the first two ways.
-#[kernel(group = policy.group, groups_per_unit = policy.groups_per_unit)]
-pub(super) fn split<T: Data, const N: usize>(
+#[kernel(types = Item::is(item), group = policy.group, groups_per_unit = policy.groups_per_unit)]
+pub(super) fn split<const N: usize>(
+    #[host] item: Type,
     #[host] policy: Policy,
     #[host] ways: usize,
-    input: Reader<(u32, T)>,
-    first: Writer<T>,
-    second: Writer<T>,
-    third: Writer<T>,
+    input: Reader<(u32, Item)>,
+    first: Writer<Item>,
+    second: Writer<Item>,
+    third: Writer<Item>,
     counts: Writer<(u64, u64)>,
     state: &mut [u64],
     next_state: &mut [u64],
 ) {
     // SAFETY: the ranks of the items that are staged are all the numbers below their count, and
     // only those are read.
-    let staged = unsafe { Shared::<[T]>::with_len(policy.tile_len()).uncleared() };
+    let staged = unsafe { Shared::<[Item]>::with_len(policy.tile_len()).uncleared() };
     let outputs = host!([first, second, third]);
     run(
         policy,
-        &host!(Splitting::<T, N> {
+        &host!(Splitting::<N> {
             input,
             outputs: &outputs[..ways],
             counts,
@@ -42,19 +45,19 @@ pub(super) fn split<T: Data, const N: usize>(
     );
 }
 
-struct Splitting<'k, T: Data, const N: usize> {
-    input: &'k Reader<(u32, T)>,
-    outputs: &'k [&'k Writer<T>],
+struct Splitting<'k, const N: usize> {
+    input: &'k Reader<(u32, Item)>,
+    outputs: &'k [&'k Writer<Item>],
     counts: &'k Writer<(u64, u64)>,
-    staged: Shared<[T]>,
+    staged: Shared<[Item]>,
 }
 
-impl<T: Data, const N: usize> Splitting<'_, T, N> {
+impl<const N: usize> Splitting<'_, N> {
     /// This lane's items, after setting their bits in the `marks` of their ways.
     #[device]
-    fn load(&self, #[host] part: Part, marks: &mut [u64]) -> Items<T> {
-        let mut items = items![Val::<T>::zeroed(); part.items.items()];
-        part.visit(self.input, |item, (its_way, value): (u32, T)| {
+    fn load(&self, #[host] tile: InputTile, marks: &mut [u64]) -> Items<Item> {
+        let mut items = items![Val::<Item>::zeroed(); tile.items.items()];
+        tile.visit(self.input, |item, (its_way, value): (u32, Item)| {
             items[item] = value;
             #[unroll]
             for way in 0..N {
@@ -63,7 +66,7 @@ impl<T: Data, const N: usize> Splitting<'_, T, N> {
         });
         #[unroll]
         for way in 0..N {
-            marks[way] = part.packed(marks[way]);
+            marks[way] = tile.packed(marks[way]);
         }
         items
     }
@@ -89,8 +92,8 @@ impl<T: Data, const N: usize> Splitting<'_, T, N> {
     }
 
     #[device]
-    fn widen(counts: u32) -> [Tally; N] {
-        Items::from_fn(N, |way| Tally::of(Self::count(counts, way) as usize)).to_array::<N>()
+    fn widen(counts: u32) -> [ItemCount; N] {
+        Items::from_fn(N, |way| ItemCount::of(Self::count(counts, way) as usize)).to_array::<N>()
     }
 
     /// The number of items of the ways before `way`.
@@ -108,27 +111,27 @@ impl<T: Data, const N: usize> Splitting<'_, T, N> {
         self.outputs.len() > N
     }
 
-    fn output(&self, way: Val<usize>) -> &Writer<T> {
+    fn output(&self, way: Val<usize>) -> &Writer<Item> {
         self.outputs[way.known().expect("the loop over the ways is unrolled")]
     }
 }
 
-impl<T: Data, const N: usize> Job for Splitting<'_, T, N> {
-    type Sum = [Tally; N];
+impl<const N: usize> Job for Splitting<'_, N> {
+    type Sum = [ItemCount; N];
 
     fn len(&self) -> Val<usize> {
         self.input.len()
     }
 
     #[device]
-    fn combine(&self, earlier: [Tally; N], later: [Tally; N]) -> [Tally; N] {
-        Items::from_fn(N, |way| Tally::sum(earlier[way], later[way])).to_array::<N>()
+    fn combine(&self, earlier: [ItemCount; N], later: [ItemCount; N]) -> [ItemCount; N] {
+        Items::from_fn(N, |way| earlier[way].plus(later[way])).to_array::<N>()
     }
 
     #[device]
-    fn total(&self, #[host] part: Part) -> [Tally; N] {
+    fn total(&self, #[host] tile: InputTile) -> [ItemCount; N] {
         let mut marks = items![0u64; N];
-        self.load(part, &mut marks);
+        self.load(tile, &mut marks);
         Self::widen(group::reduce(
             Tile::blocked(1),
             &[Self::pack(|way| marks[way])],
@@ -139,26 +142,26 @@ impl<T: Data, const N: usize> Job for Splitting<'_, T, N> {
     #[device]
     fn stage(
         &self,
-        #[host] part: Part,
-        loaded: impl FnOnce(),
-        totalled: impl FnOnce([Tally; N]),
-    ) -> [Tally; N] {
+        #[host] tile: InputTile,
+        loaded: &dyn Fn(),
+        totalled: &mut dyn FnMut([ItemCount; N]),
+    ) -> [ItemCount; N] {
         let mut marks = items![0u64; N];
         let staged = self.staged;
-        let items = self.load(part, &mut marks);
+        let items = self.load(tile, &mut marks);
         loaded();
-        let mut ranks = Items::from_fn(part.rows.items(), |row| {
-            Self::pack(|way| part.row_marks(marks[way], row))
+        let mut ranks = Items::from_fn(tile.rows.items(), |row| {
+            Self::pack(|way| tile.row_marks(marks[way], row))
         });
-        let counts = group::exclusive_scan(part.rows, &mut ranks, 0, |x, y| x + y);
+        let counts = group::exclusive_scan(tile.rows, &mut ranks, 0, |x, y| x + y);
         totalled(Self::widen(counts));
 
         #[unroll]
-        for item in 0..part.items.items() {
-            let row = item / part.chunk();
-            let mut place = Self::below(counts, N) + part.items.position(item) as u32
+        for item in 0..tile.items.items() {
+            let row = item / tile.chunk();
+            let mut place = Self::below(counts, N) + tile.items.position(item) as u32
                 - Self::below(ranks[row], N);
-            let mut is_kept = self.keeps_rest() & part.items.has(item);
+            let mut is_kept = self.keeps_rest() & tile.items.has(item);
             #[unroll]
             for way in 0..N {
                 let is_marked = marks[way] >> item & 1 == 1;
@@ -181,48 +184,52 @@ impl<T: Data, const N: usize> Job for Splitting<'_, T, N> {
     }
 
     #[device]
-    fn write(&self, #[host] part: Part, before: [Tally; N], total: [Tally; N]) {
+    fn write(&self, #[host] tile: InputTile, before: [ItemCount; N], total: [ItemCount; N]) {
         // SAFETY: the ways together have at most the tile's items.
         let staged = unsafe { self.staged.unchecked() };
-        let mut rest_before = part.start;
+        let mut rest_before = tile.start;
         let mut below = 0u32;
         #[unroll]
         for way in 0..N {
-            let count = Tally::count(total[way]) as u32;
-            part.spread(self.output(way), Tally::count(before[way]), count, |i| {
+            let count = total[way].items() as u32;
+            tile.spread(self.output(way), before[way].items(), count, &|i| {
                 staged[below + i]
             });
-            (rest_before, below) = (rest_before - Tally::count(before[way]), below + count);
+            (rest_before, below) = (rest_before - before[way].items(), below + count);
         }
         if self.keeps_rest() {
-            part.spread(
+            tile.spread(
                 self.output(N),
                 rest_before,
-                part.items.count() as u32 - below,
-                |i| staged[below + i],
+                tile.items.count() as u32 - below,
+                &|i| staged[below + i],
             );
         }
-        if part.is_last(self.len()) & (local_index() == 0) {
+        if tile.is_last(self.len()) & (local_index() == 0) {
             let totals = self.combine(before, total);
-            self.counts.set(
-                0,
-                (
-                    Tally::count(totals[0]) as u64,
-                    Tally::count(totals[N - 1]) as u64,
-                ),
-            );
+            self.counts
+                .set(0, (totals[0].items() as u64, totals[N - 1].items() as u64));
         }
     }
 }
 
 /// The first way for an item that passes `test`, and the second for others.
 #[device]
-pub(super) fn tested<T: Data>(test: &dyn Fn(T) -> bool, item: T) -> (u32, T) {
+pub(super) fn tested(test: &dyn Fn(Item) -> bool, item: Item) -> (u32, Item) {
     (!test(item) as u32, item)
 }
 
 /// Sends the items of the second way that fail `test` the third.
 #[device]
-pub(super) fn tested_again<T: Data>(test: &dyn Fn(T) -> bool, (way, item): (u32, T)) -> (u32, T) {
+pub(super) fn tested_again(test: &dyn Fn(Item) -> bool, (way, item): (u32, Item)) -> (u32, Item) {
     (way + (way == 1 && !test(item)) as u32, item)
+}
+
+/// The first way for an item that starts a run, and the second for others.
+#[device]
+pub(super) fn tested_for_head(
+    differ: &dyn Fn((Item, Item)) -> bool,
+    neighbours: (Item, Item, bool),
+) -> (u32, Item) {
+    (!is_edge(differ, neighbours) as u32, neighbours.0)
 }

@@ -1,22 +1,25 @@
 //! Stable sorts: by the digits of a key, by a comparison, and within segments.
 
-mod first;
 mod merge;
 mod order;
 mod policy;
 mod radix;
-mod rows;
+
 mod segmented;
+mod table;
 mod ties;
+mod top_k;
 
-pub use order::SortOrder;
-use rows::Table;
-
-use super::Segments;
+use self::table::Table;
+use super::index_type::IndexType;
+use super::{Segments, each};
+use crate::lang::dynamic::{DynBuffer, Item, Key, Type};
 use crate::lang::{Integer, Op, Real, Storable};
-use crate::lazy::{InPlace, Input, Limited};
+use crate::lazy::{DynLimited, InPlace, Input, Lazy};
 use crate::runtime::with_fitting_groups;
-use crate::{AsViewMut, Buffer, Result, Stream};
+use crate::{Buffer, Result, Stream};
+pub(super) use order::DynOrder;
+pub use order::SortOrder;
 
 impl Stream {
     /// Sorts numbers in ascending order.
@@ -40,11 +43,8 @@ impl Stream {
         items: impl InPlace<'a, Item = K>,
         order: SortOrder<'_, K>,
     ) -> Result<()> {
-        by_digits(
-            self,
-            Table::keys(items.limited(), &mut self.zeros(0)?),
-            order,
-        )
+        let table = Table::new(items.limited().erased(), None);
+        by_digits(self, table, order.erased())
     }
 
     /// Sorts `keys` as [`sort`](Self::sort) does, and moves each of `values` with its key. It is
@@ -70,7 +70,8 @@ impl Stream {
         values: impl InPlace<'a, Item = V>,
         order: SortOrder<'_, K>,
     ) -> Result<()> {
-        by_digits(self, Table::pairs(keys.limited(), values.limited()), order)
+        let table = Table::new(keys.limited().erased(), Some(values.limited().erased()));
+        by_digits(self, table, order.erased())
     }
 
     /// The positions of `keys` in the order that [`sort_pairs`](Self::sort_pairs) would give them.
@@ -94,20 +95,8 @@ impl Stream {
         keys: impl Input<'a, Item = K>,
         order: SortOrder<'_, K>,
     ) -> Result<Buffer<I>> {
-        let keys = keys.lazy();
-        let len = keys.capacity()?;
-        require_positions::<I>(len)?;
-        // One launch copies the keys, but all launches read their number.
-        self.undisturbed(keys.positions().is_in_a_graph(), |stream| {
-            let mut copy = stream.collect(&keys)?;
-            let mut positions = stream.collect(keys.positions().cast::<I>())?;
-            let copy = Limited {
-                view: copy.view_mut(),
-                length: keys.length,
-            };
-            stream.sort_pairs_with(copy, &mut positions, order)?;
-            Ok(positions)
-        })
+        let keys = Keys::new(keys.lazy(), order);
+        Ok(keys.argsort(self, IndexType::of::<I>())?.typed())
     }
 
     /// The first `count` positions of [`argsort`](Self::argsort), or all if there are fewer: the
@@ -136,11 +125,8 @@ impl Stream {
         count: usize,
         order: SortOrder<'_, K>,
     ) -> Result<Buffer<I>> {
-        let keys = keys.lazy();
-        let is_in_a_graph = keys.is_in_a_graph() || order.is_in_a_graph();
-        self.undisturbed(is_in_a_graph, |stream| {
-            first::positions(stream, &keys, count, order)
-        })
+        let keys = Keys::new(keys.lazy(), order);
+        Ok(top_k::positions(self, keys, count, IndexType::of::<I>())?.typed())
     }
 
     /// Sorts items so that none is `less` than one before it. It is stable.
@@ -155,11 +141,8 @@ impl Stream {
         items: impl InPlace<'a, Item = K>,
         less: Op<'_, (K, K), bool>,
     ) -> Result<()> {
-        by_comparison(
-            self,
-            Table::keys(items.limited(), &mut self.zeros(0)?),
-            &less,
-        )
+        let table = Table::new(items.limited().erased(), None);
+        by_comparison(self, table, less.retyped())
     }
 
     /// Sorts `keys` as [`sort_by`](Self::sort_by) does, and moves each of `values` with its key.
@@ -172,7 +155,8 @@ impl Stream {
         values: impl InPlace<'a, Item = V>,
         less: Op<'_, (K, K), bool>,
     ) -> Result<()> {
-        by_comparison(self, Table::pairs(keys.limited(), values.limited()), &less)
+        let table = Table::new(keys.limited().erased(), Some(values.limited().erased()));
+        by_comparison(self, table, less.retyped())
     }
 
     /// Sorts each segment as [`sort`](Self::sort) does. What lies in a gap stays as it is.
@@ -198,12 +182,8 @@ impl Stream {
         segments: Segments<'_>,
         order: SortOrder<'_, K>,
     ) -> Result<()> {
-        by_segments(
-            self,
-            Table::keys(items.limited(), &mut self.zeros(0)?),
-            &segments,
-            order,
-        )
+        let table = Table::new(items.limited().erased(), None);
+        by_segments(self, table, segments, order.erased())
     }
 
     /// Sorts each segment of `keys` as [`sort`](Self::sort) does, and moves each of `values` with
@@ -232,25 +212,53 @@ impl Stream {
         segments: Segments<'_>,
         order: SortOrder<'_, K>,
     ) -> Result<()> {
-        by_segments(
-            self,
-            Table::pairs(keys.limited(), values.limited()),
-            &segments,
-            order,
-        )
+        let table = Table::new(keys.limited().erased(), Some(values.limited().erased()));
+        by_segments(self, table, segments, order.erased())
     }
 }
 
-/// Fails unless an `I` holds every position among `len` keys.
-fn require_positions<I: Integer>(len: usize) -> Result<()> {
-    super::search::require_room::<I>(len.saturating_sub(1), "positions of", len)
+/// An input whose positions are to be sorted.
+struct Keys<'a> {
+    items: Lazy<'a, Item>,
+    item: Type,
+    order: DynOrder<'a>,
 }
 
-fn by_digits<K: Storable, V: Storable>(
-    stream: &Stream,
-    mut table: Table<'_, K, V>,
-    order: SortOrder<'_, K>,
-) -> Result<()> {
+impl<'a> Keys<'a> {
+    fn new<K: Storable>(items: Lazy<'a, K>, order: SortOrder<'a, K>) -> Self {
+        Self {
+            items: items.erased(),
+            item: Type::of_element::<K>(),
+            order: order.erased(),
+        }
+    }
+
+    /// As [`Stream::argsort_with`].
+    fn argsort(self, stream: &Stream, index: IndexType) -> Result<DynBuffer> {
+        let Self { items, item, order } = self;
+        require_positions(index, items.capacity()?)?;
+        // One launch copies the keys, but all launches read their number.
+        stream.undisturbed(items.positions().is_in_a_graph(), |stream| {
+            let mut keys = each::to_buffer(stream, item, items.clone())?;
+            let mut positions =
+                each::to_buffer(stream, index.ty, items.positions().map(index.conversion()))?;
+            let keys = DynLimited {
+                view: keys.view_mut(),
+                length: items.length,
+            };
+            let table = Table::new(keys, Some(DynLimited::whole(positions.view_mut())));
+            by_digits(stream, table, order)?;
+            Ok(positions)
+        })
+    }
+}
+
+/// Fails unless `index` holds every position among `len` keys.
+fn require_positions(index: IndexType, len: usize) -> Result<()> {
+    index.require_room(len.saturating_sub(1), "positions of", len)
+}
+
+fn by_digits(stream: &Stream, mut table: Table<'_>, order: DynOrder<'_>) -> Result<()> {
     let is_in_a_graph = table.is_in_a_graph() || order.is_in_a_graph();
     let key = order.key()?;
     stream.undisturbed(is_in_a_graph, |stream| {
@@ -266,28 +274,28 @@ fn by_digits<K: Storable, V: Storable>(
     })
 }
 
-fn by_comparison<K: Storable, V: Storable>(
+fn by_comparison(
     stream: &Stream,
-    mut table: Table<'_, K, V>,
-    less: &Op<'_, (K, K), bool>,
+    mut table: Table<'_>,
+    less: Op<'_, (Key, Key), bool>,
 ) -> Result<()> {
     let is_in_a_graph = table.is_in_a_graph() || less.is_in_a_graph();
     stream.undisturbed(is_in_a_graph, |stream| {
-        with_fitting_groups(|| merge::sort(stream, &mut table, less, false))
+        with_fitting_groups(|| merge::sort(stream, &mut table, &less, false))
     })
 }
 
-fn by_segments<K: Storable, V: Storable>(
+fn by_segments(
     stream: &Stream,
-    mut table: Table<'_, K, V>,
-    segments: &Segments<'_>,
-    order: SortOrder<'_, K>,
+    mut table: Table<'_>,
+    segments: Segments<'_>,
+    order: DynOrder<'_>,
 ) -> Result<()> {
     let is_in_a_graph =
         table.is_in_a_graph() || segments.ranges.is_in_a_graph() || order.is_in_a_graph();
     let key = order.key()?;
     stream.undisturbed(is_in_a_graph, |stream| {
-        segments.settled(stream, |segments| {
+        segments.with_stored(stream, |segments| {
             with_fitting_groups(|| segmented::sort(stream, &mut table, segments, &key))
         })
     })

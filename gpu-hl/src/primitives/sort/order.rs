@@ -1,6 +1,7 @@
 //! What items are sorted by: any key becomes one unsigned integer of several words.
 
 use std::fmt;
+use std::marker::PhantomData;
 use std::ops::Range;
 use std::rc::Rc;
 
@@ -8,10 +9,11 @@ use half::{bf16, f16};
 
 use crate::collective::RadixKey;
 use crate::ir::Scalar;
+use crate::lang::dynamic::{Key, Type, Value};
 use crate::lang::expansion::{array, array_items, eq, fields, lt};
-use crate::lang::late::Late;
+use crate::lang::fragment::Fragment;
 use crate::lang::operator::Function;
-use crate::lang::trace::{Node, Shape};
+use crate::lang::trace::{Node, TypeShape, UNRESOLVED};
 use crate::lang::{Data, Integer, Op, Real, Val, device, op, parts};
 use crate::{Error, Result};
 
@@ -51,19 +53,29 @@ pub(super) fn require_same_keys(are_same: bool) {
 #[derive(Clone)]
 #[must_use]
 pub struct SortOrder<'a, K> {
-    /// Its result has the shape `shape`, whatever its type says.
-    function: Op<'a, K, Words>,
-    shape: Shape,
+    order: DynOrder<'a>,
+    item: PhantomData<fn(K)>,
+}
+
+/// A [`SortOrder`] of a type that is known only at run time.
+#[derive(Clone)]
+pub(in crate::primitives) struct DynOrder<'a> {
+    /// Gives the key of an item.
+    function: Op<'a, Key, Value>,
+    /// That of the key.
+    shape: TypeShape,
     bits: Option<Range<u32>>,
     is_reversed: bool,
     is_identity: bool,
 }
 
 /// An order that has been checked.
-pub(super) struct Key<'a, K> {
-    pub words: Op<'a, K, Words>,
+pub(super) struct SortKey<'a> {
+    /// Gives the key of an item.
+    pub words: Op<'a, Key, Words>,
     pub bits: u32,
-    /// Whether it is a part of the item, which every kernel then agrees on.
+    /// Whether it is a part of the item, which every kernel then agrees on. A user's function might
+    /// give two keys for one item, so the kernels check that it does not.
     pub is_trusted: bool,
     /// Whether items with equal keys have the same bits, unless they are NaNs.
     pub is_whole_item: bool,
@@ -75,10 +87,7 @@ impl<K: Real> SortOrder<'_, K> {
     /// Numbers from the least to the greatest. Among floats -0 comes before +0, and all NaNs are
     /// equal and come last.
     pub fn ascending() -> Self {
-        Self {
-            is_identity: true,
-            ..Self::by_key(op!(|item: K| item))
-        }
+        Self::new(DynOrder::ascending(Type::of::<K>()))
     }
 
     /// Numbers from the greatest to the least, so NaNs come first.
@@ -92,32 +101,22 @@ impl<'a, K: Data> SortOrder<'a, K> {
     /// or struct of those, whose first field counts most. It may have 256 bits, and is computed
     /// several times for each item.
     pub fn by_key<R: Data>(key: Op<'a, K, R>) -> Self {
-        Self {
-            function: Op::from_late(key.late),
-            shape: R::SHAPE,
-            bits: None,
-            is_reversed: false,
-            is_identity: false,
-        }
+        Self::new(DynOrder::by_key(key.retyped(), Type::of::<R>()))
     }
 
     /// The opposite direction. Items with equal keys still stay in the order that they had.
-    pub fn reversed(self) -> Self {
-        Self {
-            is_reversed: !self.is_reversed,
-            ..self
-        }
+    pub fn reversed(mut self) -> Self {
+        self.order.is_reversed = !self.order.is_reversed;
+        self
     }
 
     /// Looks only at these bits of the key, which saves a pass for each eight that are left out.
     ///
     /// Bit 0 is the lowest of the last field. A signed number or a float counts as the unsigned
     /// integer that has its place in the order, and a NaN as the greatest such integer.
-    pub fn bits(self, bits: Range<u32>) -> Self {
-        Self {
-            bits: Some(bits),
-            ..self
-        }
+    pub fn bits(mut self, bits: Range<u32>) -> Self {
+        self.order.bits = Some(bits);
+        self
     }
 
     /// Whether one item comes strictly before another, as
@@ -126,6 +125,44 @@ impl<'a, K: Data> SortOrder<'a, K> {
     /// # Errors
     /// If the order has bits that its key has not, or more than 256.
     pub fn less(self) -> Result<Op<'a, (K, K), bool>> {
+        self.order.less().map(Op::retyped)
+    }
+
+    fn new(order: DynOrder<'a>) -> Self {
+        Self {
+            order,
+            item: PhantomData,
+        }
+    }
+
+    pub(super) fn erased(self) -> DynOrder<'a> {
+        self.order
+    }
+}
+
+impl<'a> DynOrder<'a> {
+    /// As [`SortOrder::ascending`], for numbers of the type `item`.
+    pub(in crate::primitives) fn ascending(item: Type) -> Self {
+        let identity = op!(|item: Key| item).retyped();
+        Self {
+            is_identity: true,
+            ..Self::by_key(identity, item)
+        }
+    }
+
+    /// As [`SortOrder::by_key`], for keys of the type `key`.
+    pub(in crate::primitives) fn by_key(function: Op<'a, Key, Value>, key: Type) -> Self {
+        Self {
+            function,
+            shape: key.shape,
+            bits: None,
+            is_reversed: false,
+            is_identity: false,
+        }
+    }
+
+    /// As [`SortOrder::less`].
+    pub(in crate::primitives) fn less(self) -> Result<Op<'a, (Key, Key), bool>> {
         Ok(self.key()?.less())
     }
 
@@ -134,7 +171,7 @@ impl<'a, K: Data> SortOrder<'a, K> {
         self.function.is_in_a_graph()
     }
 
-    pub(super) fn key(self) -> Result<Key<'a, K>> {
+    pub(super) fn key(self) -> Result<SortKey<'a>> {
         let all = width(self.shape);
         let bits = self.bits.unwrap_or(0..all);
         if bits.start > bits.end || bits.end > all {
@@ -148,59 +185,62 @@ impl<'a, K: Data> SortOrder<'a, K> {
                 "a key of {count} bits is too wide for a radix sort; use `sort_by`"
             )));
         }
-        let words = Op::from_late(to_words(
-            self.function.late,
+        let words = Op::from_fragment(to_words(
+            self.function.fragment,
             self.shape,
             bits,
             self.is_reversed,
         ));
-        Ok(Key {
+        Ok(SortKey {
             words,
             bits: count,
             is_trusted: self.is_identity,
             is_whole_item: self.is_identity && count == all,
-            is_float: matches!(
-                self.shape,
-                Shape::F16 | Shape::BF16 | Shape::Scalar(Scalar::F32 | Scalar::F64)
-            ),
+            is_float: Type::of_shape(self.shape).is_float(),
         })
     }
 }
 
-impl<'a, K: Data> Key<'a, K> {
-    pub(super) fn less(&self) -> Op<'a, (K, K), bool> {
-        Op::from_late(to_comparison(self.words.late.again(), self.bits))
+impl<'a> SortKey<'a> {
+    pub(super) fn less(&self) -> Op<'a, (Key, Key), bool> {
+        Op::from_fragment(to_comparison(self.words.fragment.again(), self.bits))
     }
 }
 
 impl<K> fmt::Debug for SortOrder<'_, K> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("SortOrder")
-            .field("bits", &self.bits)
-            .field("is_reversed", &self.is_reversed)
+            .field("bits", &self.order.bits)
+            .field("is_reversed", &self.order.is_reversed)
             .finish()
     }
 }
 
-fn width(shape: Shape) -> u32 {
+fn width(shape: TypeShape) -> u32 {
     match shape {
-        Shape::Scalar(Scalar::Bool) => 1,
-        Shape::Scalar(scalar) => scalar.bits(),
-        Shape::F16 | Shape::BF16 => 16,
+        TypeShape::Scalar(Scalar::Bool) => 1,
+        TypeShape::Scalar(scalar) => scalar.bits(),
+        TypeShape::F16 | TypeShape::BF16 => 16,
+        TypeShape::Variable(_) => panic!("{UNRESOLVED}"),
         // A reference is no key, and is refused as one that is too wide.
-        Shape::Tag(_) => u32::BITS,
-        Shape::Selector(_) => u32::MAX,
-        Shape::Array(item, len) => width(*item).saturating_mul(len),
-        Shape::Struct(fields) => fields
+        TypeShape::Tag(_) => u32::BITS,
+        TypeShape::Selector(_) => u32::MAX,
+        TypeShape::Array(item, len) => width(*item).saturating_mul(len),
+        TypeShape::Struct(fields) => fields
             .iter()
             .map(|&field| width(field))
             .fold(0, u32::saturating_add),
     }
 }
 
-fn to_words(function: Late<'_>, shape: Shape, bits: Range<u32>, is_reversed: bool) -> Late<'_> {
+fn to_words(
+    function: Fragment<'_>,
+    shape: TypeShape,
+    bits: Range<u32>,
+    is_reversed: bool,
+) -> Fragment<'_> {
     function.map(
-        (bits.clone(), is_reversed),
+        (shape, bits.clone(), is_reversed),
         move |function: Function| -> Function {
             let bits = bits.clone();
             Rc::new(move |item| {
@@ -212,7 +252,7 @@ fn to_words(function: Late<'_>, shape: Shape, bits: Range<u32>, is_reversed: boo
     )
 }
 
-fn to_comparison(words: Late<'_>, bits: u32) -> Late<'_> {
+fn to_comparison(words: Fragment<'_>, bits: u32) -> Fragment<'_> {
     words.map(bits, move |words: Function| -> Function {
         Rc::new(move |pair| {
             let [x, y] = fields(pair).map(|item| array_items(Val::<Words>::from_node(words(item))));
@@ -227,7 +267,7 @@ fn to_comparison(words: Late<'_>, bits: u32) -> Late<'_> {
 }
 
 /// Adds the key's bits to `pieces` from the lowest, up to 32 at a time, each with its width.
-fn take_apart(key: Node, shape: Shape, pieces: &mut Vec<(Val<u32>, u32)>) {
+fn take_apart(key: Node, shape: TypeShape, pieces: &mut Vec<(Val<u32>, u32)>) {
     fn number<K: RadixKey>(key: Node, pieces: &mut Vec<(Val<u32>, u32)>) {
         let ordered = K::to_ordered(Val::from_node(key));
         let width = K::Ordered::BITS;
@@ -238,27 +278,28 @@ fn take_apart(key: Node, shape: Shape, pieces: &mut Vec<(Val<u32>, u32)>) {
         );
     }
     match shape {
-        Shape::Scalar(Scalar::Bool) => pieces.push((Val::<bool>::from_node(key).cast(), 1)),
-        Shape::Scalar(Scalar::U8) => number::<u8>(key, pieces),
-        Shape::Scalar(Scalar::U16) => number::<u16>(key, pieces),
-        Shape::Scalar(Scalar::U32) | Shape::Selector(_) | Shape::Tag(_) => {
+        TypeShape::Scalar(Scalar::Bool) => pieces.push((Val::<bool>::from_node(key).cast(), 1)),
+        TypeShape::Scalar(Scalar::U8) => number::<u8>(key, pieces),
+        TypeShape::Scalar(Scalar::U16) => number::<u16>(key, pieces),
+        TypeShape::Scalar(Scalar::U32) | TypeShape::Selector(_) | TypeShape::Tag(_) => {
             number::<u32>(key, pieces)
         }
-        Shape::Scalar(Scalar::U64) => number::<u64>(key, pieces),
-        Shape::Scalar(Scalar::I8) => number::<i8>(key, pieces),
-        Shape::Scalar(Scalar::I16) => number::<i16>(key, pieces),
-        Shape::Scalar(Scalar::I32) => number::<i32>(key, pieces),
-        Shape::Scalar(Scalar::I64) => number::<i64>(key, pieces),
-        Shape::Scalar(Scalar::F32) => number::<f32>(key, pieces),
-        Shape::Scalar(Scalar::F64) => number::<f64>(key, pieces),
-        Shape::Scalar(other) => unreachable!("no order is defined for {other}"),
-        Shape::F16 => number::<f16>(key, pieces),
-        Shape::BF16 => number::<bf16>(key, pieces),
-        Shape::Array(item, _) => parts(key)
+        TypeShape::Scalar(Scalar::U64) => number::<u64>(key, pieces),
+        TypeShape::Scalar(Scalar::I8) => number::<i8>(key, pieces),
+        TypeShape::Scalar(Scalar::I16) => number::<i16>(key, pieces),
+        TypeShape::Scalar(Scalar::I32) => number::<i32>(key, pieces),
+        TypeShape::Scalar(Scalar::I64) => number::<i64>(key, pieces),
+        TypeShape::Scalar(Scalar::F32) => number::<f32>(key, pieces),
+        TypeShape::Scalar(Scalar::F64) => number::<f64>(key, pieces),
+        TypeShape::Scalar(other) => unreachable!("no order is defined for {other}"),
+        TypeShape::Variable(_) => panic!("{UNRESOLVED}"),
+        TypeShape::F16 => number::<f16>(key, pieces),
+        TypeShape::BF16 => number::<bf16>(key, pieces),
+        TypeShape::Array(item, _) => parts(key)
             .into_iter()
             .rev()
             .for_each(|part| take_apart(part, *item, pieces)),
-        Shape::Struct(fields) => {
+        TypeShape::Struct(fields) => {
             parts(key)
                 .into_iter()
                 .zip(fields)

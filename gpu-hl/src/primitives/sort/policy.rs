@@ -1,6 +1,7 @@
 //! The numbers that tune the sorts.
 
-use super::order::Key;
+use super::order::SortKey;
+use super::table::RowType;
 use crate::Stream;
 use crate::lang::{Architecture, Target};
 
@@ -13,7 +14,7 @@ pub(super) const TEAM: usize = 32;
 const RESERVE: usize = 1024;
 
 /// A pass of a radix sort.
-#[derive(Clone, Copy, Debug, Hash)]
+#[derive(Clone, Copy, Debug, Default, Hash)]
 pub(super) struct RadixPolicy {
     /// A multiple of [`TEAM`], and a power of two if it is below the radix.
     pub group: usize,
@@ -22,13 +23,10 @@ pub(super) struct RadixPolicy {
     /// The keys of a lane.
     pub items: usize,
     pub groups_per_unit: usize,
-    /// Whether a team finds its equal digits by votes, which takes a subgroup as wide as itself, or
-    /// in shared memory.
-    pub votes: bool,
     /// The keys that a lane ranks before it stages them, and loads as many of the next tile.
     pub batch: usize,
     /// Whether a tile looks back before it is staged, and not after.
-    pub looks_early: bool,
+    pub looks_back_early: bool,
     /// The earlier tiles that a lane reads at once when it looks back.
     pub window: usize,
     /// The nanoseconds between two looks at a tile that is not ready.
@@ -37,37 +35,34 @@ pub(super) struct RadixPolicy {
     /// off each other's banks.
     pub histogram_bytes: usize,
     /// Whether counts take two words, as they must from 2^30 items.
-    pub wide: bool,
+    pub has_wide_counts: bool,
 }
 
 impl RadixPolicy {
-    /// `bytes` are the sizes of an item and a value.
-    pub(super) fn new<K>(
+    pub(super) fn new(
         stream: &Stream,
-        bytes: [usize; 2],
-        key: &Key<'_, K>,
+        row: RowType,
+        key: &SortKey<'_>,
         capacity: usize,
         is_segmented: bool,
     ) -> Self {
         let target = stream.device().target();
         let tuning = stream.tuning();
-        let row = bytes[0] + bytes[1];
+        let row_bytes = row.bytes();
         let is_nvidia = matches!(target.architecture, Architecture::Nvidia { .. });
         // Large tiles would leave compute units idle.
         let is_small = capacity >> tuning.family("sort_small")("below_log2") == 0;
         // Each family is tuned for rows of some size.
-        let (family, tuned_row) = match bytes {
-            _ if is_small => ("sort_small", 4),
-            _ if row <= 4 => (
-                if is_segmented {
-                    "sort_long_segments"
-                } else {
-                    "sort"
-                },
-                4,
-            ),
-            [_, 0] => ("sort_wide", 8),
-            _ => ("sort_pairs", 8),
+        let (family, tuned_row) = if is_small {
+            ("sort_small", 4)
+        } else if row_bytes > 4 && row.has_values() {
+            ("sort_pairs", 8)
+        } else if row_bytes > 4 {
+            ("sort_wide", 8)
+        } else if is_segmented {
+            ("sort_long_segments", 4)
+        } else {
+            ("sort", 4)
         };
         let knob = tuning.family(family);
         let mut policy = Self {
@@ -77,11 +72,11 @@ impl RadixPolicy {
                 largest_group(target).max(TEAM)
             },
             digit_bits: (knob("digit_bits") as u32).max(key.bits.div_ceil(MOST_PASSES)),
-            items: (knob("items") * tuned_row / row.max(tuned_row)).max(1),
+            items: (knob("items") * tuned_row / row_bytes.max(tuned_row)).max(1),
             groups_per_unit: knob("resident"),
-            votes: target.subgroup_width as usize >= TEAM,
+
             batch: knob("batch"),
-            looks_early: knob("early") == 1,
+            looks_back_early: knob("early") == 1,
             window: knob("window"),
             poll_delay: knob("poll_delay") as u32,
             histogram_bytes: if is_nvidia && !is_small && !is_segmented {
@@ -89,15 +84,20 @@ impl RadixPolicy {
             } else {
                 0
             },
-            wide: capacity >= 1 << 30 || !is_nvidia,
+            has_wide_counts: capacity >= 1 << 30 || !is_nvidia,
         };
-        // Beside the teams' counters, each digit has two words for its position, and one to check a
-        // key function.
-        let extra_words = 2 + usize::from(!key.is_trusted);
-        let counters = |policy: &Self| {
-            (policy.teams() * if policy.votes { 1 } else { 2 } + extra_words) * policy.radix() * 4
+        // A team has a counter for each digit, and as many words to find peers in unless its lanes
+        // vote.
+        let team_words = if target.subgroup_width as usize >= TEAM {
+            1
+        } else {
+            2
         };
-        while policy.tile() * row + counters(&policy) > room(target) {
+        // Each digit also has two words for its position, and one to check a key function.
+        let digit_words = 2 + usize::from(!key.is_trusted);
+        let counter_bytes =
+            |policy: &Self| (policy.teams() * team_words + digit_words) * policy.radix() * 4;
+        while policy.tile() * row_bytes + counter_bytes(&policy) > room(target) {
             match policy {
                 Self { group: 257.., .. } => policy.group = policy.group.next_power_of_two() / 2,
                 Self { items: 2.., .. } => policy.items -= 1,
@@ -124,7 +124,7 @@ impl RadixPolicy {
 }
 
 /// A group that merges in shared memory.
-#[derive(Clone, Copy, Debug, Hash)]
+#[derive(Clone, Copy, Debug, Default, Hash)]
 pub(super) struct MergePolicy {
     /// A power of two.
     pub group: usize,
@@ -135,27 +135,25 @@ pub(super) struct MergePolicy {
 
 impl MergePolicy {
     /// For any sort that fits its one tile. Its lanes have few rows, so that they end soon.
-    pub(super) fn tiny(stream: &Stream, bytes: [usize; 2]) -> Self {
-        Self::fitted(stream, bytes, "sort_tiny")
+    pub(super) fn tiny(stream: &Stream, row: RowType) -> Self {
+        Self::fitted(stream, row, "sort_tiny")
     }
 
     /// For a sort of up to `capacity` rows by a comparison.
-    pub(super) fn whole(stream: &Stream, bytes: [usize; 2], capacity: usize) -> Self {
-        Some(Self::tiny(stream, bytes))
+    pub(super) fn whole(stream: &Stream, row: RowType, capacity: usize) -> Self {
+        Some(Self::tiny(stream, row))
             .filter(|tiny| capacity <= tiny.tile())
-            .unwrap_or_else(|| Self::fitted(stream, bytes, "sort_by"))
+            .unwrap_or_else(|| Self::fitted(stream, row, "sort_by"))
     }
 
     /// For the tiles that a sort by a comparison begins with. They may be several of this policy's,
     /// which spares passes.
-    pub(super) fn first(self, stream: &Stream, bytes: [usize; 2]) -> Self {
+    pub(super) fn first(self, stream: &Stream, row: RowType) -> Self {
         let target = stream.device().target();
         let mut group = (self.group * stream.tuning().family("sort_by")("first_tiles"))
             .min(largest_group(target));
         // Wide rows need more registers than the lanes of a large group have.
-        while group > self.group
-            && (bytes[0] + bytes[1] > 4 || !(Self { group, ..self }).fits(target, 4))
-        {
+        while group > self.group && (row.bytes() > 4 || !(Self { group, ..self }).fits(target, 4)) {
             group /= 2;
         }
         Self {
@@ -167,8 +165,8 @@ impl MergePolicy {
 
     /// For the segments that one lane sorts, and for the longer ones that fit a group. They have
     /// the same `items`.
-    pub(super) fn segments(stream: &Stream, bytes: [usize; 2]) -> [Self; 2] {
-        let longer = Self::fitted(stream, bytes, "sort_segments");
+    pub(super) fn segments(stream: &Stream, row: RowType) -> [Self; 2] {
+        let longer = Self::fitted(stream, row, "sort_segments");
         let [group, groups_per_unit] =
             ["short_group", "short_resident"].map(stream.tuning().family("sort_segments"));
         let group = longer
@@ -185,12 +183,12 @@ impl MergePolicy {
     }
 
     /// A family is tuned for rows of four bytes.
-    fn fitted(stream: &Stream, bytes: [usize; 2], family: &str) -> Self {
+    fn fitted(stream: &Stream, row: RowType, family: &str) -> Self {
         let target = stream.device().target();
-        let row = bytes[0] + bytes[1];
+        let row_bytes = row.bytes();
         let [group, items, groups_per_unit] =
             ["group", "items", "resident"].map(stream.tuning().family(family));
-        let mut policy = match row {
+        let mut policy = match row_bytes {
             ..=4 => Self {
                 group,
                 items,
@@ -198,12 +196,12 @@ impl MergePolicy {
             },
             _ => Self {
                 group,
-                items: (72 / row).min(items).min(9) | 1,
+                items: (72 / row_bytes).min(items).min(9) | 1,
                 groups_per_unit: groups_per_unit.min(1024 / group),
             },
         };
         policy.group = policy.group.min(largest_group(target));
-        while !policy.fits(target, row) {
+        while !policy.fits(target, row_bytes) {
             match policy {
                 Self {
                     items: 3..,
@@ -218,8 +216,8 @@ impl MergePolicy {
     }
 
     /// A lane also shares where its rows come from, and where it has split two runs.
-    fn fits(&self, target: &Target, row: usize) -> bool {
-        self.group * (self.items * row + 16) <= room(target)
+    fn fits(&self, target: &Target, row_bytes: usize) -> bool {
+        self.group * (self.items * row_bytes + 16) <= room(target)
     }
 
     pub(super) fn tile(&self) -> usize {

@@ -301,7 +301,7 @@ impl<'a> Span<'a> {
 
     /// # Panics
     /// If the part is not within this span.
-    pub(in crate::runtime) fn part(self, offset: usize, bytes: usize) -> Self {
+    pub(crate) fn part(self, offset: usize, bytes: usize) -> Self {
         assert!(
             offset <= self.bytes && bytes <= self.bytes - offset,
             "a part lies within its span"

@@ -56,7 +56,7 @@ impl<T: Element> Buffer<T> {
     }
 
     /// The same bytes, which are a whole number of `U`.
-    pub(super) fn reinterpret<U: Element>(self) -> Buffer<U> {
+    pub(crate) fn reinterpret<U: Element>(self) -> Buffer<U> {
         debug_assert_eq!(self.allocation.span().bytes % size_of::<U>(), 0);
         Buffer {
             allocation: self.allocation,

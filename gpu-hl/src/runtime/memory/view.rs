@@ -129,7 +129,7 @@ pub struct View<'a, T> {
 pub struct ViewMut<'a, T>(pub(crate) View<'a, T>);
 
 impl<'a, T: Element> View<'a, T> {
-    pub(super) fn new(span: Span<'a>) -> Self {
+    pub(crate) fn new(span: Span<'a>) -> Self {
         Self {
             span,
             element: PhantomData,

@@ -71,7 +71,7 @@ fn read(cubin: &[u8]) -> Result<Symbols, Box<dyn std::error::Error>> {
             _ => {}
         }
     }
-    found.kernels.sort();
+    found.kernels.sort_unstable();
     Ok(found)
 }
 

@@ -7,9 +7,10 @@
 
 use super::super::bins::OUTSIDE;
 use super::Even;
-use super::level::Value;
+use super::level::Bound;
 use super::search::{Binary, Candidates, float_in_binary, integer_in_binary};
 use crate::collective::RadixKey;
+use crate::lang::dynamic::Item;
 use crate::prelude::*;
 
 /// A float that positions are computed in.
@@ -23,7 +24,7 @@ pub(super) trait Position: Float + RadixKey + Into<f64> {
     fn nearest(value: f64) -> Self;
 
     /// The least that is no less than `value`. Of the two zeros, that is the negative one.
-    fn ceil(value: Value) -> Self;
+    fn ceil(value: Bound) -> Self;
 }
 
 macro_rules! positions {
@@ -36,7 +37,7 @@ macro_rules! positions {
                 value as Self
             }
 
-            fn ceil(value: Value) -> Self {
+            fn ceil(value: Bound) -> Self {
                 let neighbour = Self::nearest(value.to_f64());
                 let ceiling = if value.exceeds(neighbour.into()) { neighbour.next_up() } else { neighbour };
                 if ceiling == 0.0 { -0.0 } else { ceiling }
@@ -61,7 +62,7 @@ struct Estimate<F> {
 impl<F: Position> Estimate<F> {
     /// For distances from the sample `first`, in multiples of `unit`. Positions have the relative
     /// `error`.
-    fn new(bins: Even, first: Value, unit: f64, error: f64) -> Self {
+    fn new(bins: Even, first: Bound, unit: f64, error: f64) -> Self {
         let count = f64::from(bins.count);
         let last_bin = bins.count - 1;
         // Half the width is finite even where the whole is not.
@@ -120,8 +121,8 @@ fn candidates<F: Float>(
     }
 }
 
-/// For floats `T`, all of which `F` holds.
-pub(super) fn of_floats<T: Real, F: Position>(bins: Even) -> Op<'static, (T, usize), Candidates> {
+/// For floats, all of which `F` holds.
+pub(super) fn of_floats<F: Position>(bins: Even) -> Op<'static, (Item, usize), Candidates> {
     let first = F::ceil(bins.low);
     let end = F::ceil(bins.high);
     let error = if needs_no_rounding(bins) {
@@ -130,8 +131,8 @@ pub(super) fn of_floats<T: Real, F: Position>(bins: Even) -> Op<'static, (T, usi
         F::ERROR
     };
     // The distance between two floats may overflow, and that between their halves does not.
-    let estimate = Estimate::<F>::new(bins, Value::Float(first.into()), 2.0, error);
-    op!(|x: T, _: usize| {
+    let estimate = Estimate::<F>::new(bins, Bound::Float(first.into()), 2.0, error);
+    op!(|x: Item, _: usize| {
         let x = x as F;
         let half = 0.5f32 as F;
         // Bits are compared, since some devices take a subnormal float for zero.
@@ -158,14 +159,14 @@ fn needs_no_rounding(bins: Even) -> bool {
 }
 
 /// For integers, of which those from `first` to `last` lie in a bin.
-pub(super) fn of_integers<T: Real>(
+pub(super) fn of_integers(
     bins: Even,
     (first, last): (i128, i128),
-) -> Op<'static, (T, usize), Candidates> {
-    let estimate = Estimate::<f32>::new(bins, Value::Integer(first), 1.0, f32::ERROR);
+) -> Op<'static, (Item, usize), Candidates> {
+    let estimate = Estimate::<f32>::new(bins, Bound::Integer(first), 1.0, f32::ERROR);
     let longest_distance = (last - first) as u64;
     let first = first as u64;
-    op!(|x: T, _: usize| {
+    op!(|x: Item, _: usize| {
         let distance = x as u64 - first;
         candidates(
             estimate,

@@ -1,9 +1,10 @@
 //! Even bins of integers between integer bounds, by one multiplication.
 
 use super::super::bins::OUTSIDE;
-use super::level::Value;
+use super::level::Bound;
 use super::{Bin, Even};
-use crate::lang::{Real, op};
+use crate::lang::dynamic::{Item, Type};
+use crate::lang::op;
 
 /// `count / width` as a fixed-point number, rounded up. The excess, times an offset below `width`,
 /// stays below `1 / width` if the fraction has twice the bits of `width`, and so never reaches the
@@ -22,7 +23,7 @@ impl Exact {
     /// For bins that hold the samples from `first` to `last`. Their bounds must be integers, at
     /// most 2^64 apart.
     pub(super) fn new(bins: Even, (first, last): (i128, i128)) -> Option<Self> {
-        let [Value::Integer(low), Value::Integer(high)] = [bins.low, bins.high] else {
+        let [Bound::Integer(low), Bound::Integer(high)] = [bins.low, bins.high] else {
             return None;
         };
         let count = u128::from(bins.count);
@@ -41,7 +42,7 @@ impl Exact {
     }
 }
 
-pub(super) fn bin<T: Real>(exact: Exact) -> Bin<T> {
+pub(super) fn bin(sample: Type, exact: Exact) -> Bin {
     let Exact {
         low,
         inside: (first, more),
@@ -49,12 +50,12 @@ pub(super) fn bin<T: Real>(exact: Exact) -> Bin<T> {
         fraction: (upper, lower),
         is_narrow,
     } = exact;
-    if is_narrow && size_of::<T>() <= 4 {
+    if is_narrow && sample.bytes() <= 4 {
         let low = low as u32;
         let first = first as u32;
         let more = more as u32;
         let fraction = upper + u64::from(lower > 0);
-        return op!(|x: T, _: usize| {
+        return op!(|x: Item, _: usize| {
             let offset = x as u32 - low;
             let part =
                 (offset as u64 * (fraction >> 32) + offset.mul_high(fraction as u32) as u64) >> 32;
@@ -65,7 +66,7 @@ pub(super) fn bin<T: Real>(exact: Exact) -> Bin<T> {
             }
         });
     }
-    op!(|x: T, _: usize| {
+    op!(|x: Item, _: usize| {
         let offset = x as u64 - low;
         let carry = offset * upper + offset.mul_high(lower) < offset * upper;
         let bin = offset as u32 * whole + offset.mul_high(upper) as u32 + carry as u32;

@@ -4,8 +4,8 @@ use std::fmt;
 
 use half::{bf16, f16};
 
+pub(in super::super) use self::sealed::Bound;
 use self::sealed::Sealed;
-pub(super) use self::sealed::Value;
 
 /// A number that can bound [even bins](crate::primitives::Bins::even): any integer or float, and
 /// `i128` for a bound of 2^64.
@@ -15,13 +15,13 @@ pub trait Level: Sealed {}
 mod sealed {
     /// Two of one kind compare as their numbers do.
     #[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
-    pub enum Value {
+    pub enum Bound {
         Integer(i128),
         Float(f64),
     }
 
     pub trait Sealed: Copy {
-        fn value(self) -> Value;
+        fn value(self) -> Bound;
     }
 }
 
@@ -29,9 +29,9 @@ macro_rules! levels {
     ($($kind:ident |$x:ident| $value:expr, $($type:ty)*;)*) => {$($(
         impl Level for $type {}
         impl Sealed for $type {
-            fn value(self) -> Value {
+            fn value(self) -> Bound {
                 let $x = self;
-                Value::$kind($value)
+                Bound::$kind($value)
             }
         }
     )*)*};
@@ -42,7 +42,7 @@ levels! {
     Float |x| x, f64;
 }
 
-impl fmt::Display for Value {
+impl fmt::Display for Bound {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Integer(integer) => write!(f, "{integer}"),
@@ -51,7 +51,7 @@ impl fmt::Display for Value {
     }
 }
 
-impl Value {
+impl Bound {
     /// The nearest `f64`.
     pub(super) fn to_f64(self) -> f64 {
         match self {

@@ -10,29 +10,28 @@ mod integers;
 mod level;
 mod search;
 
-use std::rc::Rc;
-
+pub(super) use self::level::Bound;
 pub use self::level::Level;
-use self::level::Value;
-use self::search::Candidates;
+
 use super::bins::OUTSIDE;
-use crate::lang::operator::Function;
-use crate::lang::{Op, Real, op};
+use crate::lang::dynamic::{Item, Type};
+use crate::lang::{Op, op};
 use crate::{Error, Result};
 
-type Bin<T> = Op<'static, (T, usize), u32>;
+/// Gives the bin of a sample, whatever its channel.
+type Bin = Op<'static, (Item, usize), u32>;
 
 /// `count` bins from `low` to `high`. The bounds are finite and of one kind, and `low` is the
 /// lesser.
 #[derive(Clone, Copy)]
 struct Even {
     count: u32,
-    low: Value,
-    high: Value,
+    low: Bound,
+    high: Bound,
 }
 
 impl Even {
-    fn new(count: u32, low: Value, high: Value) -> Result<Self> {
+    fn new(count: u32, low: Bound, high: Bound) -> Result<Self> {
         let mistake = if !(low.to_f64().is_finite() && high.to_f64().is_finite()) {
             "has a bound that is not finite"
         } else if low >= high {
@@ -54,33 +53,22 @@ impl Even {
     }
 }
 
-pub(super) fn bin<T: Real + Level>(count: u32, low: Value, high: Value) -> Result<Bin<T>> {
+/// Finds the bin of a sample of the type `sample`.
+pub(super) fn bin(sample: Type, count: u32, low: Bound, high: Bound) -> Result<Bin> {
     let bins = Even::new(count, low, high)?;
-    let candidates = match [T::LEAST.value(), T::GREATEST.value()] {
-        [Value::Integer(least), Value::Integer(greatest)] => {
+    let types = Item::is(sample);
+    let candidates = match sample.integer_range() {
+        Some((least, greatest)) => {
             let Some(inside) = bins.integers_inside(least, greatest) else {
-                return Ok(op!(|_: T, _: usize| OUTSIDE));
+                return Ok(op!(|_: Item, _: usize| OUTSIDE));
             };
             if let Some(exact) = integers::Exact::new(bins, inside) {
-                return Ok(integers::bin(exact));
+                return Ok(integers::bin(sample, exact).with_types(types));
             }
             estimate::of_integers(bins, inside)
         }
-        _ if size_of::<T>() <= 4 => estimate::of_floats::<T, f32>(bins),
-        _ => estimate::of_floats::<T, f64>(bins),
+        None if sample.bytes() <= 4 => estimate::of_floats::<f32>(bins),
+        None => estimate::of_floats::<f64>(bins),
     };
-    Ok(then(candidates, search::bin(bins)))
-}
-
-/// What `search` makes of a sample's `candidates`.
-fn then<T: Real>(
-    candidates: Op<'static, (T, usize), Candidates>,
-    search: Op<'static, Candidates, u32>,
-) -> Bin<T> {
-    Op::from_late(candidates.late.zip(
-        search.late,
-        |candidates: Function, search: Function| -> Function {
-            Rc::new(move |sample| search(candidates(sample)))
-        },
-    ))
+    Ok(candidates.with_types(types).then(search::bin(bins)))
 }

@@ -5,6 +5,8 @@
 //! Both are computed in as many words as the bounds need.
 
 use super::Even;
+use crate::lang::dynamic::Item;
+use crate::lang::packed_size;
 use crate::prelude::*;
 
 /// A bound that is this many bits below the other one counts only by its sign.
@@ -35,7 +37,7 @@ pub(super) struct Candidates {
 /// For a finite `f32` or `f64`.
 #[device]
 pub(super) fn float_in_binary<F: Float>(x: F) -> Binary {
-    let is_short = host!(size_of::<F>() == 4);
+    let is_short = packed_size::<F>() == 4;
     let fraction_bits = select(is_short, f32::MANTISSA_DIGITS, f64::MANTISSA_DIGITS) - 1;
     let bias = select(is_short, f32::MAX_EXP, f64::MAX_EXP) - 1;
     let fraction = x.to_bits().bit_field(0, fraction_bits) as u64;
@@ -54,14 +56,14 @@ pub(super) fn float_in_binary<F: Float>(x: F) -> Binary {
 }
 
 #[device]
-pub(super) fn integer_in_binary<T: Real>(x: T) -> Binary {
-    let is_negative = x < T::ZERO;
+pub(super) fn integer_in_binary(x: Item) -> Binary {
+    let is_negative = x < Item::ZERO;
     let mantissa = select(is_negative, (x as i64).unsigned_abs(), x as u64);
     Binary {
         is_negative,
         mantissa,
         exponent: 0,
-        is_short: host!(size_of::<T>() < 4),
+        is_short: packed_size::<Item>() < 4,
     }
 }
 

@@ -1,43 +1,37 @@
 //! The kernels of a merge sort. At `level`, runs have `2^level` tiles.
 
-use super::super::rows::Rows;
-use super::stage::{Stage, Staging};
-use crate::collective::merge_path;
+use super::super::table::ReadOnlyRows;
+use super::{MergeConfig, MergeTile};
+use crate::collective::{Rows, merge_path};
 use crate::lang::Ordering::Relaxed;
 use crate::lang::Reader;
+use crate::lang::dynamic::{Key, Value};
 use crate::prelude::*;
 
 /// Sorts each tile, in place or into the spare rows.
-#[kernel]
-pub(super) fn sort_tiles<K: Storable, V: Storable>(
-    #[host] staging: Staging,
-    less: impl Fn(K, K) -> bool,
+#[kernel(types = config.types(), group = config.policy.group, groups_per_unit = config.policy.groups_per_unit)]
+pub(super) fn sort_tiles(
+    #[host] config: MergeConfig,
+    less: impl Fn(Key, Key) -> bool,
     rows: Reader<usize>,
-    keys: &mut [K],
-    values: &mut [V],
-    spare_keys: &mut [K],
-    spare_values: &mut [V],
+    home: Rows<'_, Key, Value>,
+    spare: Rows<'_, Key, Value>,
     to_spare: bool,
 ) {
-    let stage = Stage::<K, V>::new(staging);
-    let home = Rows::new(keys, values, staging.pairs);
-    let start = group_id() * staging.policy.tile();
+    let mut tile = MergeTile::new(config);
+    let start = group_id() * config.policy.tile();
     if start < rows.len() {
-        let len = (rows.len() - start).min(staging.policy.tile()) as u32;
+        let len = (rows.len() - start).min(config.policy.tile()) as u32;
         let place = |slot: u32| (start + slot as usize, slot < len);
-        let lanes = len.div_ceil(staging.policy.items as u32);
+        // A short tile needs only so many levels as reach across its lanes.
+        let lanes = len.div_ceil(config.policy.items as u32);
         let levels = 32 - (lanes - 1).leading_zeros();
-        stage.fill(home, &place);
-        stage.sort(levels, select(local_index() >> levels == 0, len, 0), &less);
+        tile.load(home, &place);
+        tile.sort(levels, select(local_index() >> levels == 0, len, 0), &less);
         if to_spare {
-            stage.drain(
-                home,
-                &place,
-                Rows::new(spare_keys, spare_values, staging.pairs),
-                &place,
-            );
+            tile.store(home, &place, spare, &place);
         } else {
-            stage.drain(home, &place, home, &place);
+            tile.store(home, &place, home, &place);
         }
     }
 }
@@ -75,18 +69,19 @@ fn agrees_with_neighbour(boundaries: &mut [u32], boundary: usize, taken: usize) 
 /// any tile's two do not fit, or a tile does not start where the one before it ends, the comparison
 /// contradicts itself, and `are_broken[level]` is set. `boundaries` has [`BOUNDARY_WORDS`] zeros
 /// for each tile, and is left so unless that happens.
-#[kernel(group = group)]
-pub(super) fn split_runs<K: Storable>(
+#[kernel(types = config.types(), group = group)]
+pub(super) fn split_runs(
+    #[host] config: MergeConfig,
     #[host] group: usize,
-    #[host] tile_len: usize,
-    less: impl Fn(K, K) -> bool,
+    less: impl Fn(Key, Key) -> bool,
     rows: Reader<usize>,
-    keys: &[K],
+    keys: &[Key],
     level: u32,
     are_broken: &mut [u32],
     boundaries: &mut [u32],
     splits: &mut [u64],
 ) {
+    let tile_len = config.policy.tile();
     let tile = global_id() / 2;
     let side = global_id() % 2;
     let mut found = Shared::<[usize]>::with_len(group);
@@ -115,34 +110,32 @@ pub(super) fn split_runs<K: Storable>(
 }
 
 /// Writes a tile of the merged runs, or copies it if `are_broken[level]` is set.
-#[kernel]
-pub(super) fn merge_runs<K: Storable, V: Storable>(
-    #[host] staging: Staging,
-    less: impl Fn(K, K) -> bool,
+#[kernel(types = config.types(), group = config.policy.group, groups_per_unit = config.policy.groups_per_unit)]
+pub(super) fn merge_runs(
+    #[host] config: MergeConfig,
+    less: impl Fn(Key, Key) -> bool,
     rows: Reader<usize>,
-    keys: &[K],
-    values: &[V],
+    source: ReadOnlyRows,
     level: u32,
     are_broken: &[u32],
     splits: &[u64],
-    merged_keys: &mut [K],
-    merged_values: &mut [V],
+    merged: Rows<'_, Key, Value>,
 ) {
-    let stage = Stage::<K, V>::new(staging);
-    let source = Rows::new(keys, values, staging.pairs);
-    let tile = group_id();
-    let tile_len = staging.policy.tile();
-    let first = tile * tile_len;
+    let mut tile = MergeTile::new(config);
+    let number = group_id();
+    let tile_len = config.policy.tile();
+    let first = number * tile_len;
     if first < rows.len() {
-        let (start, middle, _) = runs(tile, tile_len, level, rows.len());
+        let (start, middle, _) = runs(number, tile_len, level, rows.len());
         let len = (rows.len() - first).min(tile_len) as u32;
-        let before = splits[2 * tile] as usize;
-        let after = splits[2 * tile + 1] as usize;
-        let (left, lefts) = select(
-            are_broken[level] != 0,
-            (first, len),
-            (start + before, (after - before) as u32),
-        );
+        // The rows of the first run that come before the tile's start, and before its end.
+        let before = splits[2 * number] as usize;
+        let after = splits[2 * number + 1] as usize;
+
+        // The first `lefts` slots are filled from `left` on, and the others so that a slot lies at
+        // `right` plus its number. A copy takes all as one run.
+        let of_first_run = (start + before, (after - before) as u32);
+        let (left, lefts) = select(are_broken[level] != 0, (first, len), of_first_run);
         let right = middle + (first - start - before) - lefts as usize;
         // These change nothing, but show that positions have as few bits as the length.
         let left = left.min(rows.len());
@@ -153,10 +146,10 @@ pub(super) fn merge_runs<K: Storable, V: Storable>(
                 slot < len,
             )
         };
-        stage.fill(source, &origin);
-        stage.merge(staging.policy.group.trailing_zeros(), 0, lefts, len, &less);
-        let merged = Rows::new(merged_keys, merged_values, staging.pairs);
-        stage.drain(source, &origin, merged, |slot| {
+
+        tile.load(source, &origin);
+        tile.merge(lefts, len, &less);
+        tile.store(source, &origin, merged, &|slot| {
             (first + slot as usize, slot < len)
         });
     }

@@ -4,116 +4,111 @@
 //! After Green, McColl and Bader, "GPU Merge Path: A GPU Merging Algorithm".
 
 mod kernels;
-mod stage;
+mod tile;
 
-pub(super) use stage::{Stage, Staging};
+pub(super) use tile::{MergeConfig, MergeTile};
 
 use super::policy::{MergePolicy, light_group};
-use super::rows::Table;
-use crate::lang::{Op, Storable};
-use crate::primitives::scratch::Scratch;
+use super::table::{Spare, Table};
+use crate::lang::Op;
+use crate::lang::dynamic::Key;
 use crate::{AsViewMut, LaunchConfig, Result, Stream};
 
 /// `is_trusted` says that `less` cannot contradict itself.
-pub(super) fn sort<K: Storable, V: Storable>(
+pub(super) fn sort(
     stream: &Stream,
-    table: &mut Table<'_, K, V>,
-    less: &Op<'_, (K, K), bool>,
+    table: &mut Table<'_>,
+    less: &Op<'_, (Key, Key), bool>,
     is_trusted: bool,
 ) -> Result<()> {
-    let target = stream.device().target();
-    let capacity = table.positions.capacity()?;
+    let capacity = table.capacity()?;
     if capacity < 2 {
         return Ok(());
     }
-    let policy = MergePolicy::whole(stream, table.bytes(), capacity);
-    let staging = Staging {
+    let Table {
+        columns,
+        row,
+        positions,
+    } = table;
+    let policy = MergePolicy::whole(stream, *row, capacity);
+    let config = MergeConfig {
         policy,
-        pairs: table.pairs,
+        row: *row,
         is_trusted,
     };
     let tiles = capacity.div_ceil(policy.tile());
-    let passes = tiles.next_power_of_two().ilog2() as usize;
-    let grid = LaunchConfig::grid(tiles);
-    // Large tiles would leave compute units idle.
+    // A pass at `level` merges runs of `2^level` tiles.
+    let levels = tiles.next_power_of_two().ilog2();
+
+    // The first kernel may sort several tiles as one, which spares passes. With few rows that would
+    // leave compute units idle.
     let is_large = tiles >= 4 * stream.device().info().compute_units.max(1) as usize;
-    let first = if is_large {
-        policy.first(stream, table.bytes())
+    let first_policy = if is_large {
+        policy.first(stream, *row)
     } else {
         policy
     };
-    let skipped = (first.group / policy.group).ilog2() as usize;
-    let (mut spare_keys, mut spare_values) =
-        table.spare(stream, if passes > skipped { capacity } else { 0 })?;
-    let Table {
-        keys,
-        values,
-        positions,
-        ..
-    } = table;
+    let first_level = (first_policy.group / policy.group).ilog2();
+    let passes = levels - first_level;
 
-    // The last pass must end in the caller's rows.
-    let is_in_spare = (passes - skipped) % 2 == 1;
+    let mut spare = Spare::new(stream, *row, if passes > 0 { capacity } else { 0 })?;
     // SAFETY: a kernel that writes there writes every row below the length, and no row beyond it is
     // read.
-    let spare = unsafe { Scratch::both(&mut spare_keys, &mut spare_values, true) };
-    let arguments = (
-        less,
-        &*positions,
-        &mut *keys,
-        &mut *values,
-        spare.0,
-        spare.1,
-        is_in_spare,
-    );
-    kernels::sort_tiles::<K, V>::launch(
-        stream,
-        LaunchConfig::grid(capacity.div_ceil(first.tile())),
-        Staging {
-            policy: first,
-            ..staging
-        },
-        arguments,
-    )?;
-    if passes == skipped {
+    let mut spare = unsafe { spare.uncleared() };
+    let mut home = columns.reborrow();
+    // The last pass must end in the caller's rows.
+    let starts_in_spare = passes % 2 == 1;
+    let grid = LaunchConfig::grid(capacity.div_ceil(first_policy.tile()));
+    let first_config = MergeConfig {
+        policy: first_policy,
+        ..config
+    };
+    let arguments = (less, &*positions, &mut home, &mut spare, starts_in_spare);
+    kernels::sort_tiles::launch(stream, grid, first_config, arguments)?;
+    if passes == 0 {
         return Ok(());
     }
 
     let mut splits = stream.zeros::<u64>(2 * tiles)?;
-    // One buffer takes one clearing.
-    let mut checks = stream.zeros::<u32>(passes + tiles * kernels::BOUNDARY_WORDS)?;
+    // The flags of the levels and the boundaries of the tiles share a buffer, which takes only one
+    // clearing.
+    let mut checks = stream.zeros::<u32>(levels as usize + tiles * kernels::BOUNDARY_WORDS)?;
     stream.fill(&mut checks, 0)?;
-    let (mut are_broken, mut boundaries) = checks.split_at_mut(passes)?;
-    let mut from = (keys.view_mut(), values.view_mut());
-    let mut to = (spare_keys.view_mut(), spare_values.view_mut());
-    for level in skipped as u32..passes as u32 {
-        if level as usize > skipped || is_in_spare {
-            std::mem::swap(&mut from, &mut to);
-        }
-        let group = light_group(target);
-        let config = LaunchConfig::linear(2 * tiles);
+    let (mut are_broken, mut boundaries) = checks.split_at_mut(levels as usize)?;
+    let (mut from, mut to) = if starts_in_spare {
+        (spare, home)
+    } else {
+        (home, spare)
+    };
+    let group = light_group(stream.device().target());
+    for level in first_level..levels {
         let arguments = (
             less,
             &*positions,
-            &from.0,
+            from.keys(),
             level,
             &mut are_broken,
             &mut boundaries,
             &mut splits,
         );
-        kernels::split_runs::<K>::launch(stream, config, group, policy.tile(), arguments)?;
+        kernels::split_runs::launch(
+            stream,
+            LaunchConfig::linear(2 * tiles),
+            config,
+            group,
+            arguments,
+        )?;
         let arguments = (
             less,
             &*positions,
-            &from.0,
-            &from.1,
+            &from,
             level,
             &are_broken,
             &splits,
-            &mut to.0,
-            &mut to.1,
+            &mut to,
         );
-        kernels::merge_runs::<K, V>::launch(stream, grid, staging, arguments)?;
+        kernels::merge_runs::launch(stream, LaunchConfig::grid(tiles), config, arguments)?;
+        std::mem::swap(&mut from, &mut to);
     }
     Ok(())
 }

@@ -1,271 +1,127 @@
-//! Radix sort from the lowest digit, of all rows or of long segments.
+//! Radix sort from the least significant digit, of all rows or of long segments.
 //!
-//! Where groups can wait for each other it is Adinets and Merrill's "Onesweep": one histogram of
-//! all digits, and then one sweep for each, whose tiles look back. Elsewhere each digit has a
-//! count, and a scatter that adds up the counts.
+//! A key is cut into digits of up to eight bits. Each *pass* sorts the rows stably by one digit,
+//! from the caller's rows to a spare copy or back. Within a pass, a group takes a *tile* of rows,
+//! sorts it in shared memory ([`tile`]), and scatters each digit's rows to where that digit has got
+//! to. For that it must know how many rows with each digit lie in all earlier tiles.
+//!
+//! - Where groups can wait for each other, it is Adinets and Merrill's "Onesweep" ([`onesweep`]).
+//!   One [`histogram`] counts all digits up front. Each pass is then one kernel, whose tiles learn
+//!   the counts of earlier ones by decoupled [`look_back`]. The [`schedule`] skips digits that are
+//!   the same in all keys.
+//! - Elsewhere each pass is two kernels: one counts, and the other scatters
+//!   ([`count_and_scatter`]).
+//!
+//! The same kernels sort many long segments at once. A group's share of the work is a [`Piece`] of
+//! one segment, and a whole array is just one segment.
 
-mod counts;
-mod kernels;
-mod leading;
+mod buffers;
+mod config;
+mod count_and_scatter;
+mod histogram;
+mod leading_digits;
+mod look_back;
+mod onesweep;
 mod pieces;
+mod schedule;
 mod tile;
 
-pub(super) use pieces::{Piece, Pieces};
+pub(super) use config::RadixConfig;
+pub(super) use pieces::{Piece, PieceList};
 
 use super::merge;
-use super::order::{Key, WORDS};
-use super::policy::{MergePolicy, RadixPolicy};
-use super::rows::Table;
-use crate::lang::{Storable, Target};
-use crate::primitives::scratch::Scratch;
-use crate::{AsView, AsViewMut, Buffer, LaunchConfig, Result, Stream};
+use super::order::SortKey;
+use super::policy::MergePolicy;
+use super::table::{Columns, Spare, Table};
+use crate::lazy::Lazy;
+use crate::{AsView, Buffer, Result, Stream};
 
-/// The words before the first count. They hold the mask of the digits that vary, or a ticket
-/// counter for each pass.
-const HEADER: usize = 32;
-
-/// A second copy of a table's rows, once a sort has needed it. A graph keeps all that it allocates,
-/// so its sorts share one.
-pub(super) type Spare<K, V> = Option<(Buffer<K>, Buffer<V>)>;
-
-/// What shapes the kernels.
-#[derive(Clone, Copy, Debug, Hash)]
-pub(super) struct Plan {
-    policy: RadixPolicy,
-    /// The digits of a key.
-    digits: usize,
-    pairs: bool,
-    is_segmented: bool,
-    /// Whether rows with equal keys cannot be told apart, unless they are NaNs.
-    is_anonymous: bool,
-    is_float: bool,
-    /// Whether all kernels agree on the keys.
-    is_trusted: bool,
-    /// Whether the lowest digits may be left unsorted.
-    may_cut: bool,
-}
-
-impl Plan {
-    pub(super) fn new<K: Storable, V: Storable>(
-        stream: &Stream,
-        table: &Table<'_, K, V>,
-        key: &Key<'_, K>,
-        is_segmented: bool,
-    ) -> Self {
-        let policy = RadixPolicy::new(stream, table.bytes(), key, table.keys.len(), is_segmented);
-        let digits = key.bits.div_ceil(policy.digit_bits) as usize;
-        let pairs = table.pairs;
-        Self {
-            policy,
-            digits,
-            pairs,
-            is_segmented,
-            is_anonymous: key.is_whole_item && !pairs,
-            is_float: key.is_float,
-            is_trusted: key.is_trusted,
-            may_cut: false,
-        }
-    }
-
-    /// The most rows in a [`Piece`].
-    pub(super) fn piece_len(&self, target: &Target, capacity: usize) -> usize {
-        // Without look-back each group adds up the counts of all, so the groups must be few.
-        let least = if target.forward_progress {
-            1
-        } else {
-            (capacity / 1024).max(capacity.isqrt() * 8).max(1)
-        };
-        least.next_multiple_of(self.policy.tile())
-    }
-
-    /// The scratch memory of a segment's counts, and of those of its first piece.
-    pub(super) fn bytes_per_segment(&self) -> usize {
-        (self.digits + 1) * self.policy.radix() * self.words() * size_of::<u32>()
-    }
-
-    /// The words of a key.
-    fn key_words(&self) -> usize {
-        (self.digits * self.policy.digit_bits as usize)
-            .div_ceil(32)
-            .min(WORDS)
-    }
-
-    /// The words of a count.
-    fn words(&self) -> usize {
-        1 + usize::from(self.policy.wide)
-    }
-
-    /// The keys that a lane reads before it counts any, which divides its items.
-    fn histogram_batch(&self) -> usize {
-        (1..=16)
-            .rev()
-            .find(|&batch| self.policy.items.is_multiple_of(batch))
-            .unwrap_or(1)
-    }
-
-    /// The copies that a group keeps of the histogram: a power of two.
-    fn copies(&self) -> usize {
-        1 << (self.policy.histogram_bytes / (self.digits * self.policy.radix() * 4))
-            .clamp(1, 32)
-            .ilog2()
-    }
-}
-
-pub(super) fn sort<K: Storable, V: Storable>(
-    stream: &Stream,
-    table: &mut Table<'_, K, V>,
-    key: &Key<'_, K>,
-) -> Result<()> {
+/// Sorts all rows of `table` by `key`.
+pub(super) fn sort(stream: &Stream, table: &mut Table<'_>, key: &SortKey<'_>) -> Result<()> {
     if key.bits == 0 {
         return Ok(());
     }
-    if table.positions.capacity()? <= MergePolicy::tiny(stream, table.bytes()).tile() {
+    // One launch of a merge sort is over sooner than a pass for each digit.
+    if table.capacity()? <= MergePolicy::tiny(stream, table.row).tile() {
         return merge::sort(stream, table, &key.less(), key.is_trusted);
     }
     sort_rows(stream, table, key, &mut None, None)
 }
 
-/// Given a `cut` that holds zero, it may sort only by the bits from some one up, and then writes
-/// that one's number there.
-pub(super) fn sort_rows<K: Storable, V: Storable>(
+/// Sorts all rows of `table` by `key`, with a `spare` that is made if there is none yet.
+///
+/// If `lowest_bit` is given, which holds zero, the sort may skip the low bits. It stores there the
+/// lowest bit that it sorted by.
+pub(super) fn sort_rows(
     stream: &Stream,
-    table: &mut Table<'_, K, V>,
-    key: &Key<'_, K>,
-    spare: &mut Spare<K, V>,
-    cut: Option<&mut Buffer<u32>>,
+    table: &mut Table<'_>,
+    key: &SortKey<'_>,
+    spare: &mut Option<Spare>,
+    lowest_bit: Option<&mut Buffer<u32>>,
 ) -> Result<()> {
-    let target = stream.device().target();
-    let capacity = table.positions.capacity()?;
-    let plan = Plan {
-        may_cut: cut.is_some(),
-        ..Plan::new(stream, table, key, false)
+    let capacity = table.capacity()?;
+    let mut config = RadixConfig::new(stream, table, key, false)?;
+    config.may_skip_low_digits = lowest_bit.is_some();
+
+    // The pieces of a single segment are computed, and not listed.
+    let no_pieces = stream.zeros(0)?;
+    let no_counts = stream.zeros(0)?;
+    let piece_len = config.piece_len(stream.device().target(), capacity);
+    let pieces = PieceList {
+        piece_len,
+        most_pieces: capacity.div_ceil(piece_len),
+        most_segments: 1,
+        pieces: no_pieces.view(),
+        counts: no_counts.view(),
     };
-    let len = plan.piece_len(target, capacity);
-    let no_list = stream.zeros(0)?;
-    let no_count = stream.zeros(0)?;
-    let pieces = Pieces {
-        len,
-        most: capacity.div_ceil(len),
-        segments: 1,
-        list: no_list.view(),
-        count: no_count.view(),
-    };
-    sort_pieces(stream, table, key, plan, pieces, spare, cut)
+    sort_pieces(stream, table, key, config, pieces, spare, lowest_bit)
 }
 
-pub(super) fn sort_pieces<K: Storable, V: Storable>(
+/// Sorts each segment that `pieces` cover. The rest is as for [`sort_rows`].
+pub(super) fn sort_pieces(
     stream: &Stream,
-    table: &mut Table<'_, K, V>,
-    key: &Key<'_, K>,
-    plan: Plan,
-    pieces: Pieces<'_>,
-    spare: &mut Spare<K, V>,
-    cut: Option<&mut Buffer<u32>>,
+    table: &mut Table<'_>,
+    key: &SortKey<'_>,
+    config: RadixConfig,
+    pieces: PieceList<'_>,
+    spare: &mut Option<Spare>,
+    lowest_bit: Option<&mut Buffer<u32>>,
 ) -> Result<()> {
-    let device = stream.device();
-    let capacity = table.keys.len();
-    let (spare_keys, spare_values) = match spare {
-        Some(rows) => rows,
-        None => spare.insert(table.spare(stream, capacity)?),
+    // A graph keeps all that it allocates, so the steps of one sort share a spare.
+    let spare = match spare {
+        Some(spare) => spare,
+        None => spare.insert(Spare::new(stream, table.row, table.capacity()?)?),
     };
-    let Table {
-        keys,
-        values,
-        positions,
-        ..
-    } = table;
-    let Pieces {
-        len, list, count, ..
-    } = pieces;
-    let rows = &*positions;
-    let words = &key.words;
-    // An even number of passes ends in the caller's rows.
-    let passes = plan.digits.next_multiple_of(2) as u32;
-
-    if device.target().forward_progress {
-        let resident = device.info().compute_units.max(1) as usize * plan.policy.groups_per_unit;
-        // A group counts in 32 bits.
-        let grid = LaunchConfig::grid(resident.max(capacity >> 30).min(pieces.most));
-        let per_piece = plan.policy.radix() * plan.words();
-        let per_segment = plan.digits * plan.policy.radix() * plan.words();
-        let totals_len = HEADER + pieces.segments * per_segment;
-        let mut state = stream.zeros::<u32>(totals_len + HEADER + pieces.most * per_piece)?;
-        if plan.is_segmented {
-            // SAFETY: the kernel clears the words of the pieces and segments that there are, and no
-            // others are read.
-            let arguments = (count, per_segment, per_piece, totals_len, unsafe {
-                Scratch::new(&mut state, true)
-            });
-            kernels::clear::launch(stream, grid.group(plan.policy.group), arguments)?;
-        } else {
-            // One buffer is cleared at once.
-            stream.fill(&mut state, 0)?;
-        }
-        let (mut totals, mut chain) = state.split_at_mut(totals_len)?;
-        kernels::histogram::<K>::launch(
-            stream,
-            grid,
-            plan,
-            (words, rows, list, count, &*keys, &mut totals),
-        )?;
-        if let Some(cut) = cut {
-            let arguments = (words, rows, &*keys, &mut totals, cut);
-            leading::choose_digits::<K>::launch(stream, LaunchConfig::grid(1), plan, arguments)?;
-        }
-        for pass in 0..passes {
-            // SAFETY: if all kernels agree on the keys, a pass writes each row of each piece, and
-            // no other row is read.
-            let spare = unsafe { Scratch::both(spare_keys, spare_values, key.is_trusted) };
-            let arguments = (
-                words,
-                rows,
-                list,
-                count,
-                pass,
-                &totals,
-                &mut chain,
-                &mut *keys,
-                &mut *values,
-                spare.0,
-                spare.1,
-            );
-            kernels::sweep::<K, V>::launch(stream, grid, plan, arguments)?;
-        }
-        return Ok(());
+    let spare = if key.is_trusted {
+        // SAFETY: since all kernels agree on the keys, a pass writes each row of each piece, and no
+        // other row is read.
+        unsafe { spare.uncleared() }
+    } else {
+        spare.columns()
+    };
+    let sort = RadixSort {
+        config,
+        key,
+        rows: &table.positions,
+        pieces,
+        home: table.columns.reborrow(),
+        spare,
+    };
+    if stream.device().target().forward_progress {
+        onesweep::launch(stream, sort, lowest_bit)
+    } else {
+        count_and_scatter::launch(stream, sort)
     }
+}
 
-    let grid = LaunchConfig::grid(pieces.most);
-    let mut counts = stream.zeros::<u32>(pieces.most * plan.policy.radix())?;
-    for pass in 0..passes {
-        if (pass as usize) < plan.digits {
-            let source = if pass % 2 == 0 {
-                keys.view()
-            } else {
-                spare_keys.view()
-            };
-            kernels::count_digit::<K>::launch(
-                stream,
-                grid,
-                plan,
-                (words, rows, list, count, len, pass, source, &mut counts),
-            )?;
-        }
-        // SAFETY: as above.
-        let spare = unsafe { Scratch::both(spare_keys, spare_values, key.is_trusted) };
-        let arguments = (
-            words,
-            rows,
-            list,
-            count,
-            len,
-            pass,
-            &counts,
-            &mut *keys,
-            &mut *values,
-            spare.0,
-            spare.1,
-        );
-        kernels::scatter::<K, V>::launch(stream, grid, plan, arguments)?;
-    }
-    Ok(())
+/// All that the launches of one sort need.
+struct RadixSort<'a> {
+    config: RadixConfig,
+    key: &'a SortKey<'a>,
+    /// Tells a kernel the number of rows.
+    rows: &'a Lazy<'a, usize>,
+    pieces: PieceList<'a>,
+    /// The caller's rows, where the sort starts and ends.
+    home: Columns<'a>,
+    spare: Columns<'a>,
 }

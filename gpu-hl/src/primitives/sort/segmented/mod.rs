@@ -3,18 +3,17 @@
 //! The first kernel sorts the segments that fit a lane, and lists the others by their class. The
 //! second sorts the classes that fit a group, and the radix sort takes the rest, all at once.
 
-mod bins;
 mod check;
 mod kernels;
+mod lists;
 
-pub(super) use bins::{Bins, Classes, Listing, Lists};
+pub(super) use lists::{Classes, ListMemory, Listing, SegmentLists};
 
 use super::super::Segments;
-use super::merge::Staging;
-use super::order::Key;
+use super::merge::MergeConfig;
+use super::order::SortKey;
 use super::policy::{MergePolicy, light_group};
-use super::rows::Table;
-use crate::lang::Storable;
+use super::table::Table;
 use crate::{Buffer, LaunchConfig, Result, Stream};
 
 // The tally has the number of segments of each class from 1, and these.
@@ -34,11 +33,11 @@ pub(super) fn tally(stream: &Stream) -> Result<Buffer<u32>> {
     stream.zeros(LONG + 1)
 }
 
-pub(super) fn sort<K: Storable, V: Storable>(
+pub(super) fn sort(
     stream: &Stream,
-    table: &mut Table<'_, K, V>,
+    table: &mut Table<'_>,
     segments: &Segments<'_>,
-    key: &Key<'_, K>,
+    key: &SortKey<'_>,
 ) -> Result<()> {
     let device = stream.device();
     let ranges = &segments.ranges;
@@ -60,38 +59,18 @@ pub(super) fn sort<K: Storable, V: Storable>(
         return Ok(());
     }
 
-    let [short, _] = MergePolicy::segments(stream, table.bytes());
-    let less = key.less();
-    let staging = Staging::new(short, table, key);
+    let [short, _] = MergePolicy::segments(stream, table.row);
+    let config = MergeConfig::new(short, table.row, key);
     let grid = LaunchConfig::grid(count.div_ceil(short.group));
-    let mut bins = Bins::new(stream, table, key, count, short.items, tally)?;
-    let classes = bins.classes;
-    let (starts, piece_len, tally, lists, pieces) = bins.arguments();
-    let Table {
-        keys,
-        values,
-        positions,
-        ..
-    } = table;
+    let mut lists = SegmentLists::new(stream, table, key, count, short.items, tally)?;
+    let classes = lists.classes;
     let arguments = (
-        &less,
+        key.less(),
         ranges,
-        &*positions,
-        starts,
-        piece_len,
-        tally,
-        lists,
-        pieces,
-        keys,
-        values,
+        &table.positions,
+        &mut lists,
+        &mut table.columns,
     );
-    kernels::sort_short::<K, V>::launch(
-        stream,
-        grid,
-        staging,
-        capacity <= NARROW,
-        classes,
-        arguments,
-    )?;
-    bins.sort(stream, table, key, &mut None)
+    kernels::sort_short::launch(stream, grid, config, capacity <= NARROW, classes, arguments)?;
+    lists.sort(stream, table, key, &mut None)
 }

@@ -6,29 +6,31 @@
 
 use super::super::order::{Words, agree};
 use super::super::policy::TEAM;
-use super::super::radix::Piece;
-use super::super::rows::{Rows, sort_few};
-use super::super::segmented::{Classes, Listing, Lists};
+use super::super::segmented::{Classes, ListMemory, Listing};
+use super::super::table::RowType;
 use super::{BATCH, SHORT};
+use crate::collective::{Rows, sort_in_lane};
 use crate::lang::Reader;
+use crate::lang::dynamic::{Key, Value};
 use crate::prelude::*;
 
-/// Marks keys that are sorted by their `bits` from `cut[0]`, and says how many `words` that takes:
-/// none, if it is all bits.
-#[kernel(group = group)]
-pub(super) fn mark<K: Storable>(
+/// Marks keys that are sorted by their `bits` from `lowest_bit[0]`, and says how many `words` that
+/// takes: none, if it is all bits.
+#[kernel(types = row.types(), group = group)]
+pub(super) fn mark(
+    #[host] row: RowType,
     #[host] group: usize,
     #[host] bits: u32,
-    key: impl Fn(K) -> Words,
-    less: impl Fn(K, K) -> bool,
+    key: impl Fn(Key) -> Words,
+    less: impl Fn(Key, Key) -> bool,
     rows: Reader<usize>,
-    cut: &[u32],
-    keys: &[K],
+    lowest_bit: &[u32],
+    keys: &[Key],
     marks: &mut [u64],
     words: &mut [u64],
 ) {
     let len = rows.len();
-    let low = cut[0];
+    let low = lowest_bit[0];
     let team = subgroup().split(TEAM);
     let count = select(low == 0, 0, len / TEAM + 1);
     if global_id() == 0 {
@@ -80,27 +82,22 @@ pub(super) fn join(earlier: u32, later: u32) -> u32 {
 
 /// Each lane takes the runs that end in a word and have a descent. It sorts the short ones, and
 /// lists the others. `open_runs` has the [`last_run`] of all before each word.
-#[kernel(group = group)]
-pub(super) fn break_ties<K: Storable, V: Storable>(
+#[kernel(types = row.types(), group = group)]
+pub(super) fn break_ties(
+    #[host] row: RowType,
     #[host] group: usize,
-    #[host] pairs: bool,
+
     #[host] classes: Classes,
-    less: impl Fn(K, K) -> bool,
+    less: impl Fn(Key, Key) -> bool,
     marks: Reader<u64>,
     open_runs: &[u32],
-    list_starts: Lists,
-    piece_len: usize,
-    tally: &mut [u32],
-    lists: &mut [u64],
-    pieces: &mut [Piece],
-    keys: &mut [K],
-    values: &mut [V],
+    lists: ListMemory<'_>,
+    mut rows: Rows<'_, Key, Value>,
 ) {
     if group_id() * group >= marks.len() {
         return;
     }
-    let listing = Listing::new(classes, list_starts, piece_len, tally, lists, pieces);
-    let rows = Rows::new(keys, values, pairs);
+    let mut listing = Listing::new(classes, lists);
     let word = global_id();
     let (own, open) = if word < marks.len() {
         (marks[word], open_runs[word])
@@ -124,8 +121,8 @@ pub(super) fn break_ties<K: Storable, V: Storable>(
         let lowest = ends & !(ends - 1);
         let (start, len) = first_run(ends);
         if len <= SHORT {
-            let mut few = Items::from_fn(SHORT, |i| rows.get(start + select(i < len, i, 0)));
-            sort_few(&mut few, len as u32, &less);
+            let mut few = Items::from_fn(SHORT, |i| rows.row(start + select(i < len, i, 0)));
+            sort_in_lane(&mut few, len as u32, &less);
             #[unroll]
             for i in 0..SHORT {
                 rows.set_if(i < len, start + i, few[i]);

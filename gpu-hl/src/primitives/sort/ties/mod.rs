@@ -6,12 +6,12 @@
 
 mod kernels;
 
-use super::order::Key;
+use super::order::SortKey;
 use super::policy::{MergePolicy, TEAM, light_group};
-use super::radix;
-use super::rows::Table;
-use super::segmented::{self, Bins};
-use crate::lang::{Storable, op};
+use super::radix::{self, RadixConfig};
+use super::segmented::{self, SegmentLists};
+use super::table::Table;
+use crate::lang::op;
 use crate::lazy::Input;
 use crate::primitives::scratch::Scratch;
 use crate::{LaunchConfig, Result, Stream};
@@ -22,59 +22,60 @@ const SHORT: usize = 4;
 const BATCH: usize = 8;
 
 /// Whether it is likely to beat sorting by every digit.
-pub(super) fn is_worthwhile<K: Storable, V: Storable>(
-    stream: &Stream,
-    table: &Table<'_, K, V>,
-    key: &Key<'_, K>,
-) -> Result<bool> {
+pub(super) fn is_worthwhile(stream: &Stream, table: &Table<'_>, key: &SortKey<'_>) -> Result<bool> {
     let device = stream.device();
-    let capacity = table.positions.capacity()?;
-    let bytes = table.bytes();
-    let long_runs = (capacity / MergePolicy::segments(stream, bytes)[1].tile()) as u64;
-    let counts =
-        || long_runs * radix::Plan::new(stream, table, key, true).bytes_per_segment() as u64;
+    let capacity = table.capacity()?;
     // The runs of a key function that contradicts itself could be anything.
-    Ok(key.is_trusted
-        && key.bits > 32
-        && device.target().forward_progress
-        && device.subgroup_width() as usize >= TEAM
-        && (1 << stream.tuning().family("sort_wide")("ties_log2")..=segmented::NARROW).contains(&capacity)
-        && capacity > MergePolicy::tiny(stream, bytes).tile()
-        // Its lists and counts take memory, which must not be what keeps a sort from fitting.
-        && capacity as u64 * (bytes[0] + bytes[1]) as u64 + counts() <= device.info().total_memory / 4)
+    let suits_key = key.is_trusted && key.bits > 32;
+    let suits_device = device.target().forward_progress && device.subgroup_width() as usize >= TEAM;
+    if !(suits_key && suits_device) {
+        return Ok(false);
+    }
+    let least = 1 << stream.tuning().family("sort_wide")("ties_log2");
+    let is_tiny = capacity <= MergePolicy::tiny(stream, table.row).tile();
+    if is_tiny || !(least..=segmented::NARROW).contains(&capacity) {
+        return Ok(false);
+    }
+    // Its lists and counts take memory, which must not be what keeps a sort from fitting.
+    let [_, listed] = MergePolicy::segments(stream, table.row);
+    let long_runs = (capacity / listed.tile()) as u64;
+    let count_bytes =
+        long_runs * RadixConfig::new(stream, table, key, true)?.bytes_per_segment() as u64;
+    let row_bytes = capacity as u64 * table.row.bytes() as u64;
+    Ok(row_bytes + count_bytes <= device.info().total_memory / 4)
 }
 
-pub(super) fn sort<K: Storable, V: Storable>(
-    stream: &Stream,
-    table: &mut Table<'_, K, V>,
-    key: &Key<'_, K>,
-) -> Result<()> {
-    let capacity = table.positions.capacity()?;
+pub(super) fn sort(stream: &Stream, table: &mut Table<'_>, key: &SortKey<'_>) -> Result<()> {
+    let capacity = table.capacity()?;
     let group = light_group(stream.device().target());
-    let mut cut = stream.zeros::<u32>(1)?;
-    let mut spare = None;
-    radix::sort_rows(stream, table, key, &mut spare, Some(&mut cut))?;
-
-    // The end has a mark too.
-    let most_words = capacity / TEAM + 1;
     let less = key.less();
+
+    // Sort by the leading digits.
+    let mut lowest_bit = stream.zeros::<u32>(1)?;
+    let mut spare = None;
+    radix::sort_rows(stream, table, key, &mut spare, Some(&mut lowest_bit))?;
+
+    // Mark the heads of runs, and the descents. The end has a mark too.
+    let most_words = capacity / TEAM + 1;
     let mut marks = stream.zeros::<u64>(most_words)?;
     let mut words = stream.zeros::<u64>(1)?;
     // SAFETY: the kernel writes as many as it says in `words`, and no others are read.
-    let new_marks = unsafe { Scratch::new(&mut marks, true) };
+    let new_marks = unsafe { Scratch::new(&mut marks) };
     let resident = stream.device().info().compute_units.max(1) as usize * 2048 / group;
     let grid = LaunchConfig::grid(capacity.div_ceil(group * BATCH).min(resident));
+    let keys = table.columns.keys();
     let arguments = (
         &key.words,
         &less,
         &table.positions,
-        &cut,
-        &table.keys,
+        &lowest_bit,
+        keys,
         new_marks,
         &mut words,
     );
-    kernels::mark::<K>::launch(stream, grid, group, key.bits, arguments)?;
+    kernels::mark::launch(stream, grid, table.row, group, key.bits, arguments)?;
 
+    // Find the run that is open at the start of each word of marks.
     let marks = (&marks).limit(&words);
     let mut open_runs = stream.zeros::<u32>(most_words)?;
     let last_runs = (&marks)
@@ -82,29 +83,15 @@ pub(super) fn sort<K: Storable, V: Storable>(
         .map(op!(|(word, marks): (usize, u64)| kernels::last_run(
             word, marks
         )));
-    stream.exclusive_scan(
-        last_runs,
-        0,
-        op!(|x: u32, y: u32| kernels::join(x, y)),
-        &mut open_runs,
-    )?;
+    let join = op!(|x: u32, y: u32| kernels::join(x, y));
+    stream.exclusive_scan(last_runs, 0, join, &mut open_runs)?;
 
-    let mut bins = Bins::new(
-        stream,
-        table,
-        key,
-        capacity,
-        SHORT,
-        segmented::tally(stream)?,
-    )?;
-    let classes = bins.classes;
-    let (starts, piece_len, tally, lists, pieces) = bins.arguments();
-    let keys = &mut table.keys;
-    let values = &mut table.values;
+    // Sort the runs that have a descent.
+    let tally = segmented::tally(stream)?;
+    let mut lists = SegmentLists::new(stream, table, key, capacity, SHORT, tally)?;
+    let classes = lists.classes;
     let grid = LaunchConfig::linear(most_words);
-    let arguments = (
-        &less, &marks, &open_runs, starts, piece_len, tally, lists, pieces, keys, values,
-    );
-    kernels::break_ties::<K, V>::launch(stream, grid, group, table.pairs, classes, arguments)?;
-    bins.sort(stream, table, key, &mut spare)
+    let arguments = (&less, &marks, &open_runs, &mut lists, &mut table.columns);
+    kernels::break_ties::launch(stream, grid, table.row, group, classes, arguments)?;
+    lists.sort(stream, table, key, &mut spare)
 }

@@ -1,14 +1,19 @@
 //! Arguments that bring code with them: operators, lazy inputs and outputs.
+//!
+//! Such an argument is a [`Fragment`] of a kernel. Its [`Code`] declares parameters and gives a
+//! *handle*, such as a function that the kernel then calls. Its values are passed at each launch.
+//! Codes form a tree with an identity, by which a device finds the kernel that it has compiled.
 
-use std::any::Any;
+use std::any::{Any, TypeId};
 use std::fmt;
 use std::hash::{Hash, Hasher};
+use std::rc::Rc;
 use std::sync::Arc;
 
 use smallvec::SmallVec;
 
-use super::launch::Passed;
-use super::{Data, Val, parameter};
+use super::dynamic::Types;
+use super::operator::Function;
 use crate::ir::{self, Kernel, Target};
 use crate::{Arg, Error, Result};
 
@@ -32,9 +37,9 @@ pub(crate) fn too_many_parts() -> Error {
 }
 
 /// All that some values hash, which tells them apart. It has room for `N` words in place.
-pub(super) struct Key<const N: usize>(pub SmallVec<[u64; N]>);
+pub(super) struct LaunchKey<const N: usize>(pub SmallVec<[u64; N]>);
 
-impl<const N: usize> Key<N> {
+impl<const N: usize> LaunchKey<N> {
     #[inline]
     pub(super) fn of(values: impl Hash) -> Self {
         let mut key = Self(SmallVec::new());
@@ -76,7 +81,7 @@ macro_rules! as_one_word {
     )*};
 }
 
-impl<const N: usize> Hasher for Key<N> {
+impl<const N: usize> Hasher for LaunchKey<N> {
     as_one_word!(write_u8 u8, write_u32 u32, write_u64 u64, write_usize usize);
 
     fn write(&mut self, bytes: &[u8]) {
@@ -100,7 +105,7 @@ pub struct Code(Arc<Described<Declare>>);
 type Declare = dyn Fn(&[Option<Code>; 2], &str) -> Box<dyn Any> + Send + Sync;
 
 struct Described<F: ?Sized> {
-    key: Key<4>,
+    key: LaunchKey<8>,
     /// What it is made of, which is part of its identity.
     parts: [Option<Code>; 2],
     /// The number of codes without parts at the ends of that tree.
@@ -111,12 +116,13 @@ struct Described<F: ?Sized> {
 }
 
 impl Code {
-    /// `declare` adds the parameters under a name, and gives a handle. Codes with one `identity`
-    /// must do the same.
-    pub(crate) fn new<H: 'static>(
-        identity: impl Hash,
-        declare: impl Fn(&str) -> H + Send + Sync + 'static,
-    ) -> Self {
+    /// `declare` adds the parameters under a name, and gives a handle. It captures nothing but what
+    /// `identity` tells.
+    pub(crate) fn new<H: 'static, F>(identity: impl Hash, declare: F) -> Self
+    where
+        F: Fn(&str) -> H + Send + Sync + 'static,
+    {
+        let identity = (TypeId::of::<F>(), identity);
         Self::of_parts(identity, [None, None], move |_, name| declare(name))
     }
 
@@ -128,11 +134,7 @@ impl Code {
         const { assert!(size_of::<F>() == 0) };
         let declare =
             move |parts: &[_; 2], name: &str| join(part(parts, 0, name), part(parts, 1, name));
-        Self::of_parts(
-            std::any::TypeId::of::<F>(),
-            [Some(self), Some(other)],
-            declare,
-        )
+        Self::of_parts(TypeId::of::<F>(), [Some(self), Some(other)], declare)
     }
 
     fn of_parts<H: 'static>(
@@ -140,20 +142,15 @@ impl Code {
         parts: [Option<Self>; 2],
         declare: impl Fn(&[Option<Self>; 2], &str) -> H + Send + Sync + 'static,
     ) -> Self {
-        let leaves = parts
-            .iter()
-            .flatten()
-            .map(|part| part.0.leaves)
-            .sum::<usize>()
-            .max(1);
+        let (leaves, mistake) = leaves_and_mistake(&parts);
         if leaves > MAX_PARTS {
             return Self::over_the_limit();
         }
         let declare =
             move |parts: &[_; 2], name: &str| -> Box<dyn Any> { Box::new(declare(parts, name)) };
-        let mistake = parts.iter().flatten().find_map(|part| part.0.mistake);
+
         Self(Arc::new(Described {
-            key: Key::of(identity),
+            key: LaunchKey::of(identity),
             parts,
             leaves,
             mistake,
@@ -179,7 +176,7 @@ impl Code {
             unreachable!("no kernel is built with such a code")
         };
         Self(Arc::new(Described {
-            key: Key::of(()),
+            key: LaunchKey::of(()),
             parts: [None, None],
             leaves,
             mistake,
@@ -206,10 +203,24 @@ impl Code {
     }
 
     pub(crate) fn declare<H: 'static>(&self, name: &str) -> H {
+        // The caller's type variables mean nothing to the code, which binds its own.
+        let _binding = Types::NONE.bind();
+        self.declare_as_bound(name)
+    }
+
+    /// As [`declare`](Self::declare), with the types that are bound now.
+    fn declare_as_bound<H: 'static>(&self, name: &str) -> H {
         *(self.0.declare)(&self.0.parts, name)
             .downcast()
             .expect("the type of an argument says what its handle is")
     }
+}
+
+/// Those of a code that is made of `parts`.
+fn leaves_and_mistake(parts: &[Option<Code>; 2]) -> (usize, Option<&'static str>) {
+    let parts = parts.iter().flatten();
+    let leaves: usize = parts.clone().map(|part| part.0.leaves).sum();
+    (leaves.max(1), parts.clone().find_map(|part| part.0.mistake))
 }
 
 fn part<H: 'static>(parts: &[Option<Code>; 2], index: usize, name: &str) -> H {
@@ -262,20 +273,17 @@ impl fmt::Debug for Code {
 
 /// Code, and the arguments for the parameters that it adds.
 #[derive(Debug)]
-pub(crate) struct Late<'a> {
+pub(crate) struct Fragment<'a> {
     pub code: Code,
     pub args: Vec<Arg<'a>>,
 }
 
-impl<'a> Late<'a> {
-    /// Its handle is a `Val<T>`.
-    pub(crate) fn value<T: Data>(value: T) -> Self {
-        let mut passed = Passed::default();
-        passed.value(&value);
-        let declare: fn(&str) -> Val<T> = parameter::<T>;
+impl<'a> Fragment<'a> {
+    /// Code that has no parameters.
+    pub(crate) fn without_arguments(code: Code) -> Self {
         Self {
-            code: Code::new(std::any::TypeId::of::<Val<T>>(), declare),
-            args: passed.args.into_vec(),
+            code,
+            args: Vec::new(),
         }
     }
 
@@ -285,7 +293,7 @@ impl<'a> Late<'a> {
     where
         F: Fn(A) -> H + Send + Sync + 'static,
     {
-        let key = (std::any::TypeId::of::<F>(), identity);
+        let key = (TypeId::of::<F>(), identity);
         let parts = [Some(self.code), None];
         Self {
             code: Code::of_parts(key, parts, move |parts, name| join(part(parts, 0, name))),
@@ -308,6 +316,29 @@ impl<'a> Late<'a> {
             };
         }
         self.args.extend(other.args);
+        Self {
+            code,
+            args: self.args,
+        }
+    }
+
+    /// The same operator, with `types` bound while it declares its parameters and whenever it is
+    /// called.
+    pub(super) fn with_types(self, types: Types) -> Self {
+        let declare = move |parts: &[Option<Code>; 2], name: &str| -> Function {
+            let inner = parts[0].as_ref().expect("it has the operator as its part");
+            let _binding = types.bind();
+            let function: Function = inner.declare_as_bound(name);
+            Rc::new(move |input| {
+                let _binding = types.bind();
+                function(input)
+            })
+        };
+        let code = Code::of_parts(
+            (TypeId::of::<Types>(), types),
+            [Some(self.code), None],
+            declare,
+        );
         Self {
             code,
             args: self.args,

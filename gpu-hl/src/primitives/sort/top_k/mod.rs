@@ -6,44 +6,70 @@
 
 mod kernels;
 
-use super::order::Words;
+use super::order::{WORDS, Words};
 use super::policy::MergePolicy;
-use crate::lang::{Integer, Items, Storable, op, select};
-use crate::lazy::{InPlace, Input, Lazy, Output, discard};
-use crate::primitives::{Bins, SortOrder};
+use super::table::{RowType, Table};
+use super::{Keys, by_digits, require_positions};
+use crate::lang::dynamic::DynBuffer;
+use crate::lang::{Items, op, select};
+use crate::lazy::{DynLimited, Input, Lazy, Output, discard};
+use crate::primitives::index_type::IndexType;
+use crate::primitives::{Bins, each};
 use crate::{AsView, Buffer, LaunchConfig, Result, Stream};
 
 const DIGIT_BITS: u32 = 8;
 const RADIX: u32 = 1 << DIGIT_BITS;
 
-pub(super) fn positions<I: Integer + Storable, K: Storable>(
+/// As [`Stream::argsort_first_with`].
+pub(super) fn positions(
     stream: &Stream,
-    keys: &Lazy<'_, K>,
+    keys: Keys<'_>,
     count: usize,
-    order: SortOrder<'_, K>,
-) -> Result<Buffer<I>> {
-    let capacity = keys.capacity()?;
-    // Selecting saves nothing where one launch sorts all, or where most must be sorted anyway.
-    if capacity <= MergePolicy::tiny(stream, [size_of::<K>(), size_of::<I>()]).tile()
-        || count > capacity / 2
-    {
-        return stream.collect(
-            stream
-                .argsort_with::<I, K>(keys, order)?
-                .slice(..count.min(capacity))?,
-        );
-    }
-    super::require_positions::<I>(capacity)?;
+    index: IndexType,
+) -> Result<DynBuffer> {
+    let is_in_a_graph = keys.items.is_in_a_graph() || keys.order.is_in_a_graph();
+    stream.undisturbed(is_in_a_graph, |stream| {
+        let capacity = keys.items.capacity()?;
+        let row = RowType {
+            key: keys.item,
+            value: index.ty,
+        };
+        // Selecting saves nothing where one launch sorts all, or where most must be sorted anyway.
+        if capacity > MergePolicy::tiny(stream, row).tile() && count <= capacity / 2 {
+            return select_and_sort(stream, keys, count, index);
+        }
+        let all = keys.argsort(stream, index)?;
+        each::to_buffer(stream, index.ty, all.view().first(count).input())
+    })
+}
+
+fn select_and_sort(
+    stream: &Stream,
+    keys: Keys<'_>,
+    count: usize,
+    index: IndexType,
+) -> Result<DynBuffer> {
+    let Keys { items, item, order } = keys;
+    require_positions(index, items.capacity()?)?;
     let key = order.clone().key()?;
-    let words = keys.map(key.words);
+    let words = (&items).map(key.words.retyped());
+    // Kernels keep only so many words of a key in registers.
     let (chosen, len) = match key.bits {
         ..=32 => choose::<1>(stream, words, key.bits, count),
         33..=64 => choose::<2>(stream, words, key.bits, count),
-        _ => choose::<{ super::order::WORDS }>(stream, words, key.bits, count),
+        _ => choose::<WORDS>(stream, words, key.bits, count),
     }?;
-    let mut copy = stream.collect(keys.gather(chosen.limit(&len)))?;
-    let mut positions = stream.collect(chosen.cast::<I>())?;
-    stream.sort_pairs_with((&mut copy).limit_mut(&len), &mut positions, order)?;
+
+    let chosen_keys = items.bounded(item).gathered(chosen.limit(&len).cast());
+    let mut keys = each::to_buffer(stream, item, chosen_keys)?;
+    let mut positions = each::to_buffer(stream, index.ty, chosen.cast().map(index.conversion()))?;
+    let mut keys = DynLimited::whole(keys.view_mut());
+    keys.length.limit(len.view());
+    by_digits(
+        stream,
+        Table::new(keys, Some(DynLimited::whole(positions.view_mut()))),
+        order,
+    )?;
     Ok(positions)
 }
 
@@ -92,7 +118,9 @@ fn choose<const N: usize>(
     let mut equal = stream.zeros::<u64>(count)?;
     let [first, second] = [&mut lesser, &mut equal].map(|kept| {
         kept.map_from(op!(|(position, _): (usize, i32)| position as u64))
+            .erased()
             .dropping_up_to(capacity)
+            .retyped()
     });
     let (lessers, equals) = stream.partition_three_ways(
         (&keys)

@@ -1,13 +1,15 @@
 //! A kernel's view of the path through segments.
 
+use super::LoadBalance;
 use crate::lang::{Reader, Slice, Val};
 use crate::prelude::*;
 
 /// Segments of an input, laid end to end. A *position* counts the items as they are laid.
-pub(in crate::primitives) struct Path {
+pub(in crate::primitives) struct MergePath {
     ranges: Reader<(u64, u64)>,
-    /// What [`lay_out`](super::lay_out) made. Without them, a position is an index of the input.
-    offsets: Option<Slice<u64>>,
+    balance: LoadBalance,
+    /// What [`lay_out`](super::lay_out) made, which is nothing if the path is direct.
+    offsets: Slice<u64>,
     len: Val<usize>,
 }
 
@@ -22,7 +24,7 @@ pub(in crate::primitives) struct Stretch {
     /// last.
     pub open: usize,
     /// The first segment that has nothing to do with it.
-    pub beyond: usize,
+    pub end_segment: usize,
     /// The position of its first item.
     pub from: usize,
     /// The position after its last item, which is no less than `from` and within the input or the
@@ -34,31 +36,33 @@ pub(in crate::primitives) struct Stretch {
     steps: usize,
 }
 
+#[device]
 impl Stretch {
     /// The stretch that has the first item of `segment`, which starts at `position`.
-    #[device]
-    pub(in crate::primitives) fn owner(stretch: Stretch, segment: usize, position: usize) -> usize {
-        (position.saturating_sub(stretch.origin) + segment) / stretch.steps
+    pub(in crate::primitives) fn owner(self, segment: usize, position: usize) -> usize {
+        (position.saturating_sub(self.origin) + segment) / self.steps
     }
 }
 
-impl Path {
+impl MergePath {
     /// For an input of `len` items.
     pub(in crate::primitives) fn new(
+        balance: LoadBalance,
         ranges: &Reader<(u64, u64)>,
-        offsets: Option<Slice<u64>>,
+        offsets: &Slice<u64>,
         len: Val<usize>,
     ) -> Self {
         Self {
             ranges: ranges.clone(),
-            offsets,
+            balance,
+            offsets: *offsets,
             len,
         }
     }
 
     /// Whether a position is an index of the input.
     pub(in crate::primitives) fn is_direct(&self) -> bool {
-        self.offsets.is_none()
+        self.balance.is_direct
     }
 
     /// Its start and end in the input, as they were given. Past the last segment, both are zero.
@@ -76,12 +80,14 @@ impl Path {
     /// The positions at which `segment` starts and ends.
     #[device]
     pub(in crate::primitives) fn positions(&self, segment: usize) -> (usize, usize) {
-        #[specialize]
-        if let Some(offsets) = self.offsets {
-            (offsets[segment] as usize, offsets[segment + 1] as usize)
-        } else {
+        if self.is_direct() {
             let (start, end) = self.range(segment);
             ((start as usize).min(self.len), (end as usize).min(self.len))
+        } else {
+            (
+                self.offsets[segment] as usize,
+                self.offsets[segment + 1] as usize,
+            )
         }
     }
 
@@ -104,11 +110,11 @@ impl Path {
         is_range
     }
 
-    /// This subgroup's stretch, of at least `least_steps`.
+    /// This subgroup's stretch.
     ///
     /// Each segment ends in exactly one stretch, even if the offsets are not in order.
     #[device]
-    pub(in crate::primitives) fn stretch(&self, least_steps: usize) -> Stretch {
+    pub(in crate::primitives) fn stretch(&self) -> Stretch {
         let part = subgroup();
         let count = self.ranges.len();
         let subgroups = group_lanes() / part.width();
@@ -119,7 +125,9 @@ impl Path {
             (0, 0)
         };
         let total = end.saturating_sub(origin) + count;
-        let steps = total.div_ceil(group_count() * subgroups).max(least_steps);
+        let steps = total
+            .div_ceil(group_count() * subgroups)
+            .max(self.balance.least_steps);
         let bounds = [(id * steps).min(total), ((id + 1) * steps).min(total)];
 
         // How many segments end before each bound. Every lane probes, so a round divides the span
@@ -159,7 +167,7 @@ impl Path {
             id,
             first,
             open,
-            beyond: (open + 1).min(count),
+            end_segment: (open + 1).min(count),
             from,
             to,
             origin,

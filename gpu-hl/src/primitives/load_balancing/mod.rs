@@ -1,5 +1,5 @@
-//! Sharing segments out evenly, whatever their lengths (Merrill and Garland, "Merge-based parallel
-//! sparse matrix-vector multiplication").
+//! Load balancing: sharing segments out evenly, whatever their lengths (Merrill and Garland,
+//! "Merge-based parallel sparse matrix-vector multiplication").
 //!
 //! The segments are laid end to end. A path runs through them with one step for each item and one
 //! for each segment's end, and every subgroup takes an equal stretch of that path. So a long
@@ -7,7 +7,7 @@
 
 mod path;
 
-pub(super) use path::{Path, Stretch};
+pub(super) use path::{MergePath, Stretch};
 
 use super::Segments;
 use crate::lang::op;
@@ -16,16 +16,18 @@ use crate::{AsViewMut, Buffer, Device, LaunchConfig, Result, Stream};
 
 /// How many stretches there are.
 #[derive(Clone, Copy, Debug, Hash)]
-pub(super) struct Sharing {
+pub(super) struct LoadBalance {
     /// The lanes in a group, a multiple of the subgroup width.
     pub group: usize,
     /// The most groups for each compute unit.
     pub groups_per_unit: usize,
     /// The fewest steps that are worth a subgroup.
     pub least_steps: usize,
+    /// Whether the segments are adjacent, so that they lie end to end as they are.
+    pub is_direct: bool,
 }
 
-impl Sharing {
+impl LoadBalance {
     /// The launch for `segments` of up to `len` items, and its number of subgroups.
     pub(super) fn launch(
         self,
@@ -34,12 +36,13 @@ impl Sharing {
         len: usize,
     ) -> (LaunchConfig, usize) {
         let count = segments.ranges.length.capacity;
-        let steps = if segments.are_adjacent {
+        // Segments that are not adjacent may overlap, and each may have all items.
+        let items = if self.is_direct {
             len
         } else {
             len.saturating_mul(count)
-        }
-        .saturating_add(count);
+        };
+        let steps = items.saturating_add(count);
         let subgroups = self.group / device.subgroup_width() as usize;
         let most = device.info().compute_units as usize * self.groups_per_unit;
         let groups = steps

@@ -8,7 +8,7 @@ use crate::prelude::*;
 /// A tile that has items. A lane holds rows of them, each one chunk, which is read and scanned
 /// where it lies.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Part {
+pub(crate) struct InputTile {
     pub items: Tile,
     /// The same with each chunk as one item.
     pub rows: Tile,
@@ -19,7 +19,7 @@ pub(crate) struct Part {
     policy: Policy,
 }
 
-impl Part {
+impl InputTile {
     /// The tile number `index`.
     ///
     /// # Safety
@@ -69,7 +69,7 @@ impl Part {
     #[device]
     pub(crate) fn visit<T: Data>(self, input: &Reader<T>, mut each: impl FnMut(usize, T)) {
         if self.is_whole {
-            // SAFETY: a whole part lies within the input.
+            // SAFETY: a whole tile lies within the input.
             let input = unsafe { input.unchecked() }.hint(self.policy.hint);
             #[unroll]
             for row in 0..self.rows.items() {
@@ -162,7 +162,7 @@ impl Part {
         output: &Writer<T>,
         first: usize,
         count: u32,
-        item: impl Fn(u32) -> T,
+        item: &dyn Fn(u32) -> T,
     ) {
         let room = output.len().max(first) - first;
         assert!(

@@ -1,0 +1,268 @@
+//! Each kind of reduction as a monoid, for any type of items.
+
+use super::dispatch::{Monoid, dispatch};
+use crate::Result;
+use crate::lang::Val;
+use crate::lang::dynamic::{DynValue, Item, Type};
+use crate::lang::summation::Summation;
+use crate::lazy::{Lazy, Sink};
+use crate::prelude::*;
+use crate::primitives::running::Combiner;
+use crate::primitives::sums;
+
+/// Which end of the order is wanted.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Extreme {
+    Least,
+    Greatest,
+}
+
+pub(super) fn sum(
+    stream: &Stream,
+    item: Type,
+    input: Lazy<'_, Item>,
+    output: Sink<'_, Item>,
+) -> Result<()> {
+    let summation = Summation::of_type(item);
+    let totals = sums::totals_of(input, item);
+    let len = totals.capacity()?;
+    let monoid = Monoid {
+        combiner: sums::adder(summation, len),
+        neutral: Op::of_nodes(summation, move |_| summation.neutral_total()),
+        // The few items that a lane has of one tile need no guard.
+        in_lane: sums::needs_guard(summation, len).then(|| sums::adder(summation, 0).op),
+        commutes: true,
+    };
+    let finish = Op::of_nodes(summation, move |result| {
+        let (exists, total) = *Val::<(bool, Item)>::from_node(result);
+        let sum = Val::<Item>::from_node(summation.total_to_item(total.node()));
+        // With no items the total is the neutral one, which may be a negative zero.
+        let _binding = Item::is(item).bind();
+        select(exists, sum, Val::zeroed()).node()
+    });
+    dispatch(
+        stream,
+        totals,
+        item.bytes(),
+        &monoid,
+        output.map_from(finish),
+    )
+}
+
+/// The sum of integers of the type `item`, for each of which `read_bytes` are read.
+pub(super) fn wrapping_sum(
+    stream: &Stream,
+    item: Type,
+    input: Lazy<'_, Item>,
+    read_bytes: usize,
+    output: Sink<'_, Item>,
+) -> Result<()> {
+    let add = op!(|x: Item, y: Item| x + y).with_types(Item::is(item));
+    let monoid = Monoid::commuting(Combiner::new(item, add), zero(item));
+    dispatch(stream, input, read_bytes, &monoid, total_only(output))
+}
+
+/// The number of `flags` that are set.
+pub(super) fn count(
+    stream: &Stream,
+    flags: Lazy<'_, bool>,
+    read_bytes: usize,
+    output: Sink<'_, u64>,
+) -> Result<()> {
+    let ones = flags.map(op!(|is_set: bool| is_set as u64));
+    wrapping_sum(
+        stream,
+        Type::of::<u64>(),
+        ones.erased(),
+        read_bytes,
+        output.erased(),
+    )
+}
+
+/// One if any of `flags` is set, and otherwise zero.
+pub(super) fn any(
+    stream: &Stream,
+    flags: Lazy<'_, bool>,
+    read_bytes: usize,
+    output: Sink<'_, u32>,
+) -> Result<()> {
+    let item = Type::of::<u32>();
+    let ones = flags.map(op!(|is_set: bool| is_set as u32));
+    let or = Combiner::new(item, op!(|x: u32, y: u32| x | y).retyped());
+    dispatch(
+        stream,
+        ones.erased(),
+        read_bytes,
+        &Monoid::commuting(or, zero(item)),
+        total_only(output.erased()),
+    )
+}
+
+/// One if all of `flags` are set, and otherwise zero.
+pub(super) fn all(
+    stream: &Stream,
+    flags: Lazy<'_, bool>,
+    read_bytes: usize,
+    output: Sink<'_, u32>,
+) -> Result<()> {
+    let and = Combiner::new(Type::of::<bool>(), op!(|x: bool, y: bool| x & y).retyped());
+    let monoid = Monoid::commuting(and, op!(|_: bool| true).retyped());
+    let output = output.map_from(op!(|(_, are_set): (bool, bool)| are_set as u32));
+    dispatch(
+        stream,
+        flags.erased(),
+        read_bytes,
+        &monoid,
+        output.retyped(),
+    )
+}
+
+/// `start` combined with all items in order.
+///
+/// An operator need have no neutral item, so each item gets a flag, and one without it is neutral.
+pub(super) fn fold<'a>(
+    stream: &Stream,
+    input: Lazy<'a, Item>,
+    start: DynValue,
+    op: Op<'a, (Item, Item), Item>,
+    output: Sink<'a, Item>,
+) -> Result<()> {
+    let item = start.ty;
+    let flagged = Type::pair(Type::of::<bool>(), item);
+    let with_start =
+        op!(|(_, total): (bool, (bool, Item))| (start, total)).with_types(Item::is(item));
+    let output = output.map_from(with_start.then(op.clone().within(after_start)));
+    let input = input.map(op!(|item: Item| (true, item)));
+    let monoid = Monoid {
+        combiner: Combiner::new(flagged, op.within(combine_flagged).retyped()),
+        neutral: zero(flagged),
+        in_lane: None,
+        commutes: false,
+    };
+    dispatch(
+        stream,
+        input.erased(),
+        item.bytes(),
+        &monoid,
+        output.retyped(),
+    )
+}
+
+/// Writes zero and the least or greatest number, or `u64::MAX` if there is none.
+pub(super) fn extreme(
+    stream: &Stream,
+    wanted: Extreme,
+    item: Type,
+    input: Lazy<'_, Item>,
+    output: Sink<'_, (u64, Item)>,
+) -> Result<()> {
+    let types = Item::is(item);
+    let (neutral, op) = match wanted {
+        Extreme::Least => (op!(|_| worst(false)), op!(|x: Item, y: Item| x.min(y))),
+        Extreme::Greatest => (op!(|_| worst(true)), op!(|x: Item, y: Item| x.max(y))),
+    };
+    let monoid = Monoid::commuting(
+        Combiner::new(item, op.with_types(types)),
+        neutral.with_types(types),
+    );
+    let output = output.map_from(op!(|(exists, number): (bool, Item)| (
+        select(exists, 0, u64::MAX),
+        number
+    )));
+    dispatch(stream, input, item.bytes(), &monoid, output)
+}
+
+/// As [`extreme`], with the number's first position in place of zero.
+pub(super) fn placed_extreme(
+    stream: &Stream,
+    wanted: Extreme,
+    item: Type,
+    input: Lazy<'_, Item>,
+    output: Sink<'_, (u64, Item)>,
+) -> Result<()> {
+    let types = Item::is(item);
+    let (neutral, op, in_lane) = match wanted {
+        Extreme::Least => (
+            op!(|_: bool| (usize::MAX, worst(false))),
+            op!(|x: Placed, y: Placed| first_better(false, x, y)),
+            op!(|x: Placed, y: Placed| better(false, x, y)),
+        ),
+        Extreme::Greatest => (
+            op!(|_: bool| (usize::MAX, worst(true))),
+            op!(|x: Placed, y: Placed| first_better(true, x, y)),
+            op!(|x: Placed, y: Placed| better(true, x, y)),
+        ),
+    };
+    let placed = Type::pair(Type::of::<usize>(), item);
+    let monoid = Monoid {
+        combiner: Combiner::new(placed, op.with_types(types).retyped()),
+        neutral: neutral.with_types(types).retyped(),
+        in_lane: Some(in_lane.with_types(types).retyped()),
+        commutes: true,
+    };
+    let output = output.map_from(op!(|(_, (at, number)): (bool, Placed)| (at as u64, number)));
+    dispatch(
+        stream,
+        input.enumerate().erased(),
+        item.bytes(),
+        &monoid,
+        output.retyped(),
+    )
+}
+
+/// The value of the type `item` whose scalars are all zero.
+fn zero(item: Type) -> Op<'static, bool, Item> {
+    op!(|_| Val::<Item>::zeroed()).with_types(Item::is(item))
+}
+
+/// Leaves out whether there were any items.
+fn total_only(output: Sink<'_, Item>) -> Sink<'_, (bool, Item)> {
+    output.map_from(op!(|(_, total): (bool, Item)| total))
+}
+
+/// `op` for items that come after a flag that says whether they exist.
+#[device]
+fn combine_flagged(
+    op: &dyn Fn((Item, Item)) -> Item,
+    (x, y): ((bool, Item), (bool, Item)),
+) -> (bool, Item) {
+    if x.0 & y.0 {
+        (true, op((x.1, y.1)))
+    } else {
+        select(x.0, x, y)
+    }
+}
+
+/// `start`, combined with the total if there is one.
+#[device]
+fn after_start(
+    op: &dyn Fn((Item, Item)) -> Item,
+    (start, (exists, total)): (Item, (bool, Item)),
+) -> Item {
+    if exists { op((start, total)) } else { start }
+}
+
+/// What loses to every other number. For floats that is a NaN.
+#[device]
+fn worst(is_max: bool) -> Item {
+    let nan = Item::GREATEST * Item::ZERO;
+    select(nan != nan, nan, select(is_max, Item::LEAST, Item::GREATEST))
+}
+
+/// A number after its position.
+type Placed = (usize, Item);
+
+/// The least or the greatest of two. A NaN loses, and a tie goes to `x`.
+#[device]
+fn better(is_max: bool, x: Placed, y: Placed) -> Placed {
+    let is_no_worse = if is_max { x.1 >= y.1 } else { x.1 <= y.1 };
+    let is_nan = y.1 != y.1;
+    select(is_no_worse | is_nan, x, y)
+}
+
+/// As [`better`], and a tie goes to the earlier.
+#[device]
+fn first_better(is_max: bool, x: Placed, y: Placed) -> Placed {
+    let (earlier, later) = select(x.0 < y.0, (x, y), (y, x));
+    better(is_max, earlier, later)
+}
