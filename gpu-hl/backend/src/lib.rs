@@ -24,8 +24,6 @@ pub mod cache;
 mod cal;
 pub mod cuda;
 mod discovery;
-pub mod folders;
-pub mod fork;
 mod helpers;
 pub mod host;
 pub mod native;
@@ -35,8 +33,6 @@ mod opencl;
 #[path = "../../compiler/src/codegen/samples.rs"]
 #[allow(dead_code, reason = "some serve only the printers' tests")]
 mod samples;
-pub mod sync;
-pub mod threads;
 #[allow(missing_docs, reason = "internal")]
 mod traits;
 mod types;
@@ -45,6 +41,6 @@ use gpu_hl_compiler::{AccessKind, DType, Error, Fault, FaultKind, RacingAccess, 
 use gpu_hl_compiler::{codegen, error, ir};
 
 pub use discovery::adapters;
-pub use helpers::{nvtx, stdout};
+pub use helpers::{folders, fork, nvtx, stdout, sync, threads};
 pub use traits::*;
 pub use types::*;

@@ -4,7 +4,7 @@
 use std::marker::PhantomData;
 
 use crate::lang::Ordering::{Acquire, Relaxed, Release};
-use crate::lang::dynamic::Operand;
+use crate::lang::dynamic::Combined;
 use crate::lang::{
     self, Data, Items, Slice, Val, broadcast, device, local_index, packed_size, select, sleep,
     subgroup,
@@ -162,8 +162,8 @@ impl<T: Data> LookBack<T> {
     /// waits there either.
     #[track_caller]
     pub fn announce(self, tile: Val<usize>, total: Val<T>) {
-        let _binding = Operand::also_bind(T::SHAPE);
-        self.of_operands().announce_operand(tile, total.retyped());
+        let _binding = Combined::also_bind(T::SHAPE);
+        self.erased().announce_erased(tile, total.retyped());
     }
 
     /// The second half of [`prefix`](Self::prefix), for the same subgroup and the same `total`.
@@ -174,14 +174,14 @@ impl<T: Data> LookBack<T> {
         total: Val<T>,
         op: impl Fn(Val<T>, Val<T>) -> Val<T>,
     ) -> Val<(T, bool)> {
-        let _binding = Operand::also_bind(T::SHAPE);
-        let op = |x: Val<Operand>, y: Val<Operand>| op(x.retyped(), y.retyped()).retyped();
-        self.of_operands()
-            .resolve_operand(tile, total.retyped(), &op)
+        let _binding = Combined::also_bind(T::SHAPE);
+        let op = |x: Val<Combined>, y: Val<Combined>| op(x.retyped(), y.retyped()).retyped();
+        self.erased()
+            .resolve_erased(tile, total.retyped(), &op)
             .retyped()
     }
 
-    fn of_operands(self) -> LookBack<Operand> {
+    fn erased(self) -> LookBack<Combined> {
         LookBack {
             state: self.state,
             options: self.options,
@@ -191,10 +191,10 @@ impl<T: Data> LookBack<T> {
 }
 
 /// The algorithm, which Rust compiles once for all types.
-impl LookBack<Operand> {
+impl LookBack<Combined> {
     #[device]
     #[track_caller]
-    fn announce_operand(self, tile: usize, total: Operand) {
+    fn announce_erased(self, tile: usize, total: Combined) {
         assert!(
             tile < self.room(),
             "the state of a look-back is too short for this tile"
@@ -208,13 +208,13 @@ impl LookBack<Operand> {
 
     #[device]
     #[track_caller]
-    fn resolve_operand(
+    fn resolve_erased(
         self,
         tile: usize,
-        total: Operand,
-        op: &dyn Fn(Operand, Operand) -> Operand,
-    ) -> (Operand, bool) {
-        let mut prefix = Val::<Operand>::zeroed();
+        total: Combined,
+        op: &dyn Fn(Combined, Combined) -> Combined,
+    ) -> (Combined, bool) {
+        let mut prefix = Val::<Combined>::zeroed();
         // A tile that has no room was reported when it was announced, and does not wait.
         if (tile > 0) & (tile < self.room()) {
             // SAFETY: only the slots of this tile and of earlier ones are used, and they lie within
@@ -257,12 +257,12 @@ impl LookBack<Operand> {
 
     /// Goes back a window at a time, and combines each as a tree.
     #[device]
-    fn by_windows(self, tile: u32, op: &dyn Fn(Operand, Operand) -> Operand) -> Operand {
+    fn by_windows(self, tile: u32, op: &dyn Fn(Combined, Combined) -> Combined) -> Combined {
         let part = subgroup();
         let lane = part.lane() as u32;
         let width = part.width() as u32;
         let mut end = tile;
-        let mut prefix = Val::<Operand>::zeroed();
+        let mut prefix = Val::<Combined>::zeroed();
         loop {
             let (mut sum, nearest) = self.window(tile, end);
             let farthest = nearest.min(width - 1);
@@ -288,11 +288,11 @@ impl LookBack<Operand> {
     /// Goes back to a whole total, and then forward a tile at a time. So all whole totals are those
     /// of one serial scan.
     #[device]
-    fn left_to_right(self, tile: u32, op: &dyn Fn(Operand, Operand) -> Operand) -> Operand {
+    fn left_to_right(self, tile: u32, op: &dyn Fn(Combined, Combined) -> Combined) -> Combined {
         let part = subgroup();
         let width = part.width() as u32;
         let mut end = tile;
-        let mut prefix = Val::<Operand>::zeroed();
+        let mut prefix = Val::<Combined>::zeroed();
         let mut has_begun = false;
         loop {
             let (total, nearest) = self.window(tile, end);
@@ -317,7 +317,7 @@ impl LookBack<Operand> {
     /// total, and the first lane whose total is whole, or 64. Only the lanes up to that one are
     /// waited for.
     #[device]
-    fn window(self, tile: u32, end: u32) -> (Operand, u32) {
+    fn window(self, tile: u32, end: u32) -> (Combined, u32) {
         let part = subgroup();
         let lane = part.lane() as u32;
         // The first tile's total is whole, so the lanes that read it again do not count.
@@ -333,7 +333,7 @@ impl LookBack<Operand> {
     }
 
     #[device]
-    fn publish(self, tile: u32, status: u32, total: Operand) {
+    fn publish(self, tile: u32, status: u32, total: Combined) {
         let mut state = self.state;
         let slot = HEADER + tile as usize * Self::slot_len();
         let tag = (status as u64) << STATUS_SHIFT;
@@ -369,7 +369,7 @@ impl LookBack<Operand> {
 
     /// A tile's status, and the total that goes with it.
     #[device]
-    fn read(self, tile: u32) -> (u32, Operand) {
+    fn read(self, tile: u32) -> (u32, Combined) {
         let slot = HEADER + tile as usize * Self::slot_len();
         let ordering = host!(if self.options.orders_memory {
             Acquire
@@ -381,7 +381,7 @@ impl LookBack<Operand> {
         match Self::packing() {
             Packing::OneWord => {
                 let word = self.state[slot].load(ordering);
-                (status_of(word), Val::<Operand>::from_words(&[word]))
+                (status_of(word), Val::<Combined>::from_words(&[word]))
             }
             Packing::TaggedWords => {
                 let words =
@@ -394,7 +394,7 @@ impl LookBack<Operand> {
                 }
                 (
                     status,
-                    Val::<Operand>::from_words(&Items::from_fn(words.len(), |i| words[i] as u32)),
+                    Val::<Combined>::from_words(&Items::from_fn(words.len(), |i| words[i] as u32)),
                 )
             }
             Packing::Apart => {
@@ -403,7 +403,7 @@ impl LookBack<Operand> {
                 let first = slot + 1 + (status == WHOLE) as usize * len;
                 (
                     status,
-                    Val::<Operand>::from_words(&Items::from_fn(len, |i| {
+                    Val::<Combined>::from_words(&Items::from_fn(len, |i| {
                         self.state[first + i].load(Relaxed)
                     })),
                 )
@@ -412,11 +412,11 @@ impl LookBack<Operand> {
     }
 
     fn packing() -> Packing {
-        Packing::of(packed_size::<Operand>())
+        Packing::of(packed_size::<Combined>())
     }
 
     fn slot_len() -> usize {
-        slot_len(packed_size::<Operand>())
+        slot_len(packed_size::<Combined>())
     }
 }
 

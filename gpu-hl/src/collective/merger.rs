@@ -29,14 +29,14 @@ pub(crate) struct Merger<'a, K, V> {
     layout: MergeLayout,
     /// The slots of all lanes of the group.
     pub slots: Rows<'a, K, V>,
-    /// Where each lane began in the first of two runs, if gaps are looked for.
+    /// Where each lane began in the first of two runs, if gaps are looked for across subgroups.
     starts: &'a mut [u32],
 }
 
 #[device]
 impl<K: Data, V: Data> Merger<'_, K, V> {
     pub(crate) fn new(#[host] layout: MergeLayout, slots: Rows<'_, K, V>) -> Self {
-        let starts_len = if layout.finds_gaps {
+        let starts_len = if layout.finds_gaps && !layout.is_within_subgroup {
             group_lanes() + 1
         } else {
             1
@@ -94,7 +94,8 @@ impl<K: Data, V: Data> Merger<'_, K, V> {
         let own = (local_index() * items) as u32;
         let is_active = (own < end) & (start < middle) & (middle < end);
         let mut merged = items![Val::<(K, V)>::zeroed(); items];
-        // The next slot of the first run.
+        // This lane's first slot of the first run, and its next.
+        let mut first_left = 0u32;
         let mut left = 0u32;
         if is_active {
             // The comparison sees only real keys, also where its answer is not needed.
@@ -108,7 +109,8 @@ impl<K: Data, V: Data> Merger<'_, K, V> {
             });
             left = start + taken;
             let mut right = middle + (own - start - taken);
-            if self.layout.finds_gaps {
+            first_left = left;
+            if self.layout.finds_gaps && !self.layout.is_within_subgroup {
                 self.starts[local_index()] = left;
             }
 
@@ -130,14 +132,28 @@ impl<K: Data, V: Data> Merger<'_, K, V> {
         }
         // All lanes have read the runs before any overwrites them.
         self.wait(level);
+        // Within a subgroup, a lane learns where its successor began with no memory.
+        let can_shuffle = self.layout.is_within_subgroup && subgroup().width() > 1;
+        let shuffled = if can_shuffle {
+            subgroup().shuffle_down(first_left, 1)
+        } else {
+            left
+        };
         if is_active {
             #[unroll]
             for item in 0..items {
                 self.slots.set(local_index() * items + item, merged[item]);
             }
             let has_successor = own + (items as u32) < end;
-            if self.layout.finds_gaps && has_successor && self.starts[local_index() + 1] != left {
-                on_gap();
+            if self.layout.finds_gaps && has_successor {
+                let successors_first = if self.layout.is_within_subgroup {
+                    shuffled
+                } else {
+                    self.starts[local_index() + 1]
+                };
+                if successors_first != left {
+                    on_gap();
+                }
             }
         }
     }

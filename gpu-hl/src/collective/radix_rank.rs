@@ -94,7 +94,7 @@ pub fn radix_digits(bits: Val<u32>) -> Tile {
         bits: known_bits(bits),
         ..RankLayout::default()
     };
-    Tile::blocked(layout.own_digits().into()).valid(layout.radix().into())
+    Tile::blocked(layout.own_buckets().into()).valid(layout.radix().into())
 }
 
 /// Ranks the valid items by the low `bits` of their `digits`. Items with one digit keep their
@@ -160,7 +160,7 @@ pub fn radix_rank_with(
     }
     barrier();
 
-    let counts = ranker.digit_counts();
+    let counts = ranker.bucket_counts();
     counted(&counts);
     let starts = ranker.scan(&counts);
     barrier();

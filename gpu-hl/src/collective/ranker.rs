@@ -1,16 +1,18 @@
 //! Ranking items by a digit, for [`radix_rank`](super::group::radix_rank) and for the tiles of the
 //! device-wide radix sort. It follows Adinets and Merrill, "Onesweep".
 //!
-//! An item's *rank* is its position once the tile is sorted by the digit, stably. The tile is cut
-//! into stretches, one for each *team* of lanes, and a team has a counter for each digit.
+//! An item's *bucket* is the value of its digit, and its *rank* is its position once the tile is
+//! sorted stably by that. The tile is cut into stretches, one for each *team* of lanes, and a team
+//! has a counter for each bucket.
 //!
 //! 1. [`count`](Ranker::count): each team makes a histogram of its stretch.
-//! 2. [`digit_counts`](Ranker::digit_counts): the lane that looks after a digit adds up the teams'
-//!    counts of it.
-//! 3. [`scan`](Ranker::scan): a prefix sum over digits and teams turns each counter into the rank
-//!    of its team's first item with that digit.
-//! 4. [`next_rank`](Ranker::next_rank): a team takes its stretch a row at a time. The lanes that
-//!    have one digit, its *peers*, find each other, and one of them advances the counter for all.
+//! 2. [`bucket_counts`](Ranker::bucket_counts): the lane that looks after a bucket adds up the
+//!    teams' counts of it.
+//! 3. [`scan`](Ranker::scan): a prefix sum over buckets and teams turns each counter into the rank
+//!    of its team's first item in that bucket.
+//! 4. [`next_rank`](Ranker::next_rank): a team takes its stretch in *rounds* of one item a lane.
+//!    The lanes that have one bucket, its *peers*, find each other, and one of them advances the
+//!    counter for all.
 //!
 //! The caller puts a barrier after the first and the third step, and may do other work between any
 //! two.
@@ -33,7 +35,7 @@ pub(crate) struct RankLayout {
 }
 
 impl RankLayout {
-    /// The values of a digit.
+    /// The number of buckets.
     pub(crate) fn radix(self) -> usize {
         1 << self.bits
     }
@@ -49,20 +51,20 @@ impl RankLayout {
         self.team_lanes <= lang::target().subgroup_width as usize
     }
 
-    /// How many adjacent digits a lane looks after.
-    pub(crate) fn own_digits(self) -> usize {
+    /// How many adjacent buckets a lane looks after.
+    pub(crate) fn own_buckets(self) -> usize {
         self.radix().div_ceil(known_lanes()).next_power_of_two()
     }
 
-    /// Calls `work` for each digit that this lane looks after, with its number among those and its
-    /// value.
+    /// Calls `work` for each bucket that this lane looks after, with its number among those and
+    /// among all.
     #[device]
-    pub(crate) fn for_own_digits(self, work: &mut dyn FnMut(usize, usize)) {
+    pub(crate) fn for_own_buckets(self, work: &mut dyn FnMut(usize, usize)) {
         #[unroll]
-        for own in 0..self.own_digits() {
-            let digit = local_index() * self.own_digits() + own;
-            if digit < self.radix() {
-                work(own, digit);
+        for own in 0..self.own_buckets() {
+            let bucket = local_index() * self.own_buckets() + own;
+            if bucket < self.radix() {
+                work(own, bucket);
             }
         }
     }
@@ -93,10 +95,10 @@ impl RankLayout {
 pub(crate) struct Ranker<'a> {
     #[host]
     layout: RankLayout,
-    /// For each team and digit: first a count, and then the next rank.
+    /// For each team and bucket: first a count, and then the next rank.
     counters: &'a mut [u32],
-    /// For each team and digit, a bit for each lane that has it, unless they vote. It is zeros
-    /// between rows.
+    /// For each team and bucket, a bit for each lane that has it, unless they vote. It is zeros
+    /// between rounds.
     peers: &'a mut [u32],
 }
 
@@ -127,43 +129,43 @@ impl Ranker<'_> {
         layout.wait_for_team();
         #[unroll]
         for turn in 0..layout.radix().div_ceil(layout.team_lanes) {
-            let digit = turn * layout.team_lanes + layout.team_lane();
-            if layout.radix() >= layout.team_lanes || digit < layout.radix() {
-                self.counters[layout.team() * layout.radix() + digit] = 0;
+            let bucket = turn * layout.team_lanes + layout.team_lane();
+            if layout.radix() >= layout.team_lanes || bucket < layout.radix() {
+                self.counters[layout.team() * layout.radix() + bucket] = 0;
             }
         }
         layout.wait_for_team();
     }
 
     /// Counts an item of the stretch of `team`.
-    pub(crate) fn count(&mut self, team: usize, digit: u32) {
-        self.counters[team * self.layout.radix() + digit as usize].fetch_add(1, Relaxed);
+    pub(crate) fn count(&mut self, team: usize, bucket: u32) {
+        self.counters[team * self.layout.radix() + bucket as usize].fetch_add(1, Relaxed);
     }
 
-    /// For each of this lane's own digits, how many items of the tile have it.
-    pub(crate) fn digit_counts(&self) -> Items<u32> {
+    /// For each of this lane's own buckets, how many items of the tile it has.
+    pub(crate) fn bucket_counts(&self) -> Items<u32> {
         let layout = self.layout;
-        let mut counts = items![0u32; layout.own_digits()];
-        layout.for_own_digits(&mut |own, digit| {
+        let mut counts = items![0u32; layout.own_buckets()];
+        layout.for_own_buckets(&mut |own, bucket| {
             #[unroll]
             for team in 0..layout.teams {
-                counts[own] += self.counters[team * layout.radix() + digit];
+                counts[own] += self.counters[team * layout.radix() + bucket];
             }
         });
         counts
     }
 
-    /// Turns the counts into ranks, and gives the first rank of each of this lane's own digits.
+    /// Turns the counts into ranks, and gives the first rank of each of this lane's own buckets.
     ///
-    /// It has the group wait before it changes a counter.
-    pub(crate) fn scan(&mut self, digit_counts: &[u32]) -> Items<u32> {
+    /// The prefix sum in it has barriers, which all come before it changes a counter.
+    pub(crate) fn scan(&mut self, bucket_counts: &[u32]) -> Items<u32> {
         let layout = self.layout;
-        let first_ranks = sums_below(digit_counts);
-        layout.for_own_digits(&mut |own, digit| {
+        let first_ranks = sums_below(bucket_counts);
+        layout.for_own_buckets(&mut |own, bucket| {
             let mut rank = first_ranks[own];
             #[unroll]
             for team in 0..layout.teams {
-                let counter = team * layout.radix() + digit;
+                let counter = team * layout.radix() + bucket;
                 let count = self.counters[counter];
                 self.counters[counter] = rank;
                 rank += count;
@@ -172,17 +174,17 @@ impl Ranker<'_> {
         first_ranks
     }
 
-    /// The rank of this lane's item in its team's next row. The whole team calls it.
-    pub(crate) fn next_rank(&mut self, digit: u32) -> u32 {
+    /// The rank of this lane's item in its team's next round. The whole team calls it.
+    pub(crate) fn next_rank(&mut self, bucket: u32) -> u32 {
         let layout = self.layout;
-        let counter = layout.team() * layout.radix() + digit as usize;
+        let counter = layout.team() * layout.radix() + bucket as usize;
         let lane = layout.team_lane() as u32;
         let (earlier_peers, is_last_peer) = if layout.team_lanes == 1 {
             (0, true)
         } else if layout.team_lanes > 32 {
-            place_among(peers_by_votes::<u64>(layout, digit), lane)
+            place_among(peers_by_votes::<u64>(layout, bucket), lane)
         } else if layout.votes() {
-            place_among(peers_by_votes::<u32>(layout, digit), lane)
+            place_among(peers_by_votes::<u32>(layout, bucket), lane)
         } else {
             self.peers[counter].fetch_or(1 << lane, Relaxed);
             layout.wait_for_team();
@@ -200,15 +202,15 @@ impl Ranker<'_> {
         rank
     }
 
-    /// As [`next_rank`](Self::next_rank), in any order among the team's items with that digit. It
+    /// As [`next_rank`](Self::next_rank), in any order among the team's items in that bucket. It
     /// is much cheaper.
-    pub(crate) fn any_rank(&mut self, digit: u32) -> u32 {
-        let counter = self.layout.team() * self.layout.radix() + digit as usize;
+    pub(crate) fn any_rank(&mut self, bucket: u32) -> u32 {
+        let counter = self.layout.team() * self.layout.radix() + bucket as usize;
         self.counters[counter].fetch_add(1, Relaxed)
     }
 }
 
-/// For each of this lane's own digits, the sum of the `counts` of all lower digits in all lanes.
+/// For each of this lane's own buckets, the sum of the `counts` of all lower buckets in all lanes.
 #[device]
 pub(crate) fn sums_below<I: Integer>(counts: &[I]) -> Items<I> {
     let mut sums = items![I::ZERO; counts.len()];
@@ -231,19 +233,19 @@ fn place_among<Mask: Integer>(peers: Mask, lane: u32) -> (u32, bool) {
     ((peers & earlier).count_ones(), peers & later == Mask::ZERO)
 }
 
-/// A bit for each lane of the team that has this lane's digit.
+/// A bit for each lane of the team that has this lane's bucket.
 #[device]
-fn peers_by_votes<Mask: Integer>(#[host] layout: RankLayout, digit: u32) -> Mask {
+fn peers_by_votes<Mask: Integer>(#[host] layout: RankLayout, bucket: u32) -> Mask {
     let team = subgroup().split(layout.team_lanes);
-    // On NVIDIA's GPUs, matching a byte is eight ballots in the fewest instructions.
+    // On NVIDIA's GPUs, `match_any` of a byte is hand-written PTX, which is shorter than this loop.
     if is_nvidia() && (layout.bits == 7 || layout.bits == 8) {
-        return team.match_any(digit as u8) as Mask;
+        return team.match_any(bucket as u8) as Mask;
     }
     let mut others = Mask::ZERO;
-    // Of the ways to say this, NVIDIA's compiler makes the least of this one.
+    // Of the ways to write this, this one compiles to the fewest instructions.
     #[unroll]
     for bit in 0..layout.bits {
-        let is_clear = digit & 1 << bit == 0;
+        let is_clear = bucket & 1 << bit == 0;
         let zeros = team.ballot(is_clear) as Mask;
         others |= select(is_clear, !zeros, zeros);
     }

@@ -2,7 +2,7 @@
 
 use super::Tile;
 use super::scan::{across_subgroups, fold, no_prefix};
-use crate::lang::dynamic::Operand;
+use crate::lang::dynamic::Combined;
 use crate::lang::{Data, Slice, Subgroup, Val, device};
 
 /// Combines the valid items in order, and gives that to every lane. With none, the result is
@@ -13,18 +13,18 @@ use crate::lang::{Data, Slice, Subgroup, Val, device};
 #[device]
 #[track_caller]
 pub fn reduce<T: Data>(#[host] tile: Tile, items: &[T], op: impl Fn(T, T) -> T) -> T {
-    with_operands(tile.in_order(items), items, &op, reduce_in_order)
+    with_erased_items(tile.in_order(items), items, &op, reduce_in_order)
 }
 
 #[device]
 fn reduce_in_order(
     #[host] tile: Tile,
-    items: &[Operand],
-    op: &dyn Fn(Operand, Operand) -> Operand,
-) -> Operand {
+    items: &[Combined],
+    op: &dyn Fn(Combined, Combined) -> Combined,
+) -> Combined {
     let share = tile.share();
     let part = tile.own_subgroup();
-    let mut total = Val::<Operand>::zeroed();
+    let mut total = Val::<Combined>::zeroed();
     #[unroll]
     for row in 0..tile.rows() {
         let first = row * tile.chunk;
@@ -47,31 +47,34 @@ fn reduce_in_order(
 #[track_caller]
 pub fn reduce_unordered<T: Data>(#[host] tile: Tile, items: &[T], op: impl Fn(T, T) -> T) -> T {
     tile.expect(items);
-    with_operands(tile, items, &op, reduce_in_any_order)
+    with_erased_items(tile, items, &op, reduce_in_any_order)
 }
 
 /// Combines a tile's items by an operator.
-type Reduction =
-    fn(Tile, &Slice<Operand>, &dyn Fn(Val<Operand>, Val<Operand>) -> Val<Operand>) -> Val<Operand>;
+type Reduction = fn(
+    Tile,
+    &Slice<Combined>,
+    &dyn Fn(Val<Combined>, Val<Combined>) -> Val<Combined>,
+) -> Val<Combined>;
 
 /// Calls a `reduction`, which Rust compiles once for all types.
-fn with_operands<T: Data>(
+fn with_erased_items<T: Data>(
     tile: Tile,
     items: &Slice<T>,
     op: &dyn Fn(Val<T>, Val<T>) -> Val<T>,
     reduction: Reduction,
 ) -> Val<T> {
-    let _binding = Operand::also_bind(T::SHAPE);
-    let op = |x: Val<Operand>, y: Val<Operand>| op(x.retyped(), y.retyped()).retyped();
+    let _binding = Combined::also_bind(T::SHAPE);
+    let op = |x: Val<Combined>, y: Val<Combined>| op(x.retyped(), y.retyped()).retyped();
     reduction(tile, &Slice::from_node(items.node()), &op).retyped()
 }
 
 #[device]
 fn reduce_in_any_order(
     #[host] tile: Tile,
-    items: &[Operand],
-    op: &dyn Fn(Operand, Operand) -> Operand,
-) -> Operand {
+    items: &[Combined],
+    op: &dyn Fn(Combined, Combined) -> Combined,
+) -> Combined {
     let part = tile.own_subgroup();
     let own = fold(tile, items, 0..tile.items, op);
     finish(tile, part, in_first_lane(part, tile, 0, own, op), op)
@@ -83,9 +86,9 @@ fn in_first_lane(
     part: Subgroup,
     #[host] tile: Tile,
     item: usize,
-    mut value: Operand,
-    op: &dyn Fn(Operand, Operand) -> Operand,
-) -> Operand {
+    mut value: Combined,
+    op: &dyn Fn(Combined, Combined) -> Combined,
+) -> Combined {
     let mut distance = 1;
     #[unroll]
     while distance < part.width() {
@@ -104,9 +107,9 @@ fn in_first_lane(
 fn finish(
     #[host] tile: Tile,
     part: Subgroup,
-    total: Operand,
-    op: &dyn Fn(Operand, Operand) -> Operand,
-) -> Operand {
+    total: Combined,
+    op: &dyn Fn(Combined, Combined) -> Combined,
+) -> Combined {
     #[specialize]
     if tile.part().is_some() {
         part.broadcast(total)

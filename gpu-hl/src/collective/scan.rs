@@ -5,15 +5,15 @@
 //! runs through its chunks once more. So an item costs two operations, and nothing but the items is
 //! kept while the prefix is awaited.
 //!
-//! Behind the public functions the items are `Operand`s, so that Rust compiles the algorithm once
-//! for all types.
+//! Behind the public functions the items are of the type variable `Combined`, so that Rust compiles
+//! the algorithm once for all types.
 
 use std::cell::Cell;
 use std::ops::Range;
 
 use super::Tile;
 use super::tile::{known_lanes, width};
-use crate::lang::dynamic::Operand;
+use crate::lang::dynamic::Combined;
 use crate::lang::summation::Summation;
 use crate::lang::{
     Arithmetic, Data, Items, Shared, Slice, Subgroup, Val, barrier, device, local_index, subgroup,
@@ -146,26 +146,26 @@ fn scan<T: Data>(
     op: &dyn Fn(Val<T>, Val<T>) -> Val<T>,
     prefix: impl FnOnce(Val<T>) -> Val<(T, bool)>,
 ) -> Val<(T, T)> {
-    let _binding = Operand::also_bind(T::SHAPE);
+    let _binding = Combined::also_bind(T::SHAPE);
     let mut items = Slice::from_node(items.node());
-    let op = |x: Val<Operand>, y: Val<Operand>| op(x.retyped(), y.retyped()).retyped();
+    let op = |x: Val<Combined>, y: Val<Combined>| op(x.retyped(), y.retyped()).retyped();
     let mut prefix = Some(prefix);
-    let mut prefix = |total: Val<Operand>| {
+    let mut prefix = |total: Val<Combined>| {
         let prefix = prefix.take().expect("a scan asks for its prefix once");
         prefix(total.retyped()).retyped()
     };
-    scan_operands(tile, inclusive, &mut items, &op, &mut prefix).retyped()
+    scan_erased(tile, inclusive, &mut items, &op, &mut prefix).retyped()
 }
 
 /// As [`scan`].
 #[device]
-fn scan_operands(
+fn scan_erased(
     #[host] tile: Tile,
     inclusive: bool,
-    items: &mut [Operand],
-    op: &dyn Fn(Operand, Operand) -> Operand,
-    prefix: &mut dyn FnMut(Operand) -> (Operand, bool),
-) -> (Operand, Operand) {
+    items: &mut [Combined],
+    op: &dyn Fn(Combined, Combined) -> Combined,
+    prefix: &mut dyn FnMut(Combined) -> (Combined, bool),
+) -> (Combined, Combined) {
     #[specialize]
     if let Some(part) = tile.part() {
         let (value, total) = in_subgroup(part, tile, inclusive, items, op, prefix);
@@ -185,10 +185,10 @@ fn in_subgroup(
     part: Subgroup,
     #[host] tile: Tile,
     inclusive: bool,
-    items: &mut [Operand],
-    op: &dyn Fn(Operand, Operand) -> Operand,
-    prefix: &mut dyn FnMut(Operand) -> (Operand, bool),
-) -> ((Operand, bool), Operand) {
+    items: &mut [Combined],
+    op: &dyn Fn(Combined, Combined) -> Combined,
+    prefix: &mut dyn FnMut(Combined) -> (Combined, bool),
+) -> ((Combined, bool), Combined) {
     let total = begin(part, tile, inclusive, items, op);
     let total = if tile.is_whole() {
         part.shuffle(total, part.width() - 1)
@@ -204,10 +204,10 @@ fn in_subgroup(
 #[device]
 pub(super) fn fold(
     #[host] tile: Tile,
-    items: &[Operand],
+    items: &[Combined],
     #[host] range: Range<Val<usize>>,
-    op: &dyn Fn(Operand, Operand) -> Operand,
-) -> Operand {
+    op: &dyn Fn(Combined, Combined) -> Combined,
+) -> Combined {
     let mut sum = items[range.start];
     #[unroll]
     for item in range.start + 1..range.end {
@@ -233,11 +233,11 @@ fn begin(
     part: Subgroup,
     #[host] tile: Tile,
     inclusive: bool,
-    items: &mut [Operand],
-    op: &dyn Fn(Operand, Operand) -> Operand,
-) -> Operand {
+    items: &mut [Combined],
+    op: &dyn Fn(Combined, Combined) -> Combined,
+) -> Combined {
     let lane = part.lane();
-    let mut earlier_rows = Val::<Operand>::zeroed();
+    let mut earlier_rows = Val::<Combined>::zeroed();
     let lanes = host!(
         tile.count()
             .known()
@@ -303,9 +303,9 @@ fn begin(
 fn end(
     #[host] tile: Tile,
     inclusive: bool,
-    items: &mut [Operand],
-    before: (Operand, bool),
-    op: &dyn Fn(Operand, Operand) -> Operand,
+    items: &mut [Combined],
+    before: (Combined, bool),
+    op: &dyn Fn(Combined, Combined) -> Combined,
 ) {
     #[unroll]
     for item in 0..tile.items {
@@ -342,11 +342,11 @@ fn rake_len(subgroups: usize, width: usize) -> usize {
 #[device]
 pub(super) fn across_subgroups(
     #[host] tile: Tile,
-    total: Operand,
+    total: Combined,
     holder: usize,
-    op: &dyn Fn(Operand, Operand) -> Operand,
-    prefix: &mut dyn FnMut(Operand) -> (Operand, bool),
-) -> Sums<Operand> {
+    op: &dyn Fn(Combined, Combined) -> Combined,
+    prefix: &mut dyn FnMut(Combined) -> (Combined, bool),
+) -> Sums<Combined> {
     let part = subgroup();
     let id = part.id();
     let subgroups = host!(known_lanes().div_ceil(width(part)));
@@ -359,12 +359,12 @@ pub(super) fn across_subgroups(
         .max(1);
     // SAFETY: one lane of each subgroup writes its entry before the first barrier, and they are
     // read only after it.
-    let mut totals = unsafe { Shared::<[Operand]>::with_len(subgroups).uncleared() };
+    let mut totals = unsafe { Shared::<[Combined]>::with_len(subgroups).uncleared() };
     // SAFETY: the first subgroup writes every entry before the last barrier, and they are read only
     // after it.
-    let mut befores = unsafe { Shared::<[Operand]>::with_len(rakes + 1).uncleared() };
+    let mut befores = unsafe { Shared::<[Combined]>::with_len(rakes + 1).uncleared() };
     // SAFETY: as above.
-    let mut whole = unsafe { Shared::<Operand>::new().uncleared() };
+    let mut whole = unsafe { Shared::<Combined>::new().uncleared() };
     // SAFETY: as above.
     let mut has_prefix = unsafe { Shared::<bool>::new().uncleared() };
     if part.lane() == holder % part.width() {
@@ -372,7 +372,7 @@ pub(super) fn across_subgroups(
     }
     barrier();
 
-    let mut in_rake = Val::<Operand>::zeroed();
+    let mut in_rake = Val::<Combined>::zeroed();
     if rake > 1 {
         let first = local_index() * rake;
         if first < filled {
@@ -390,7 +390,7 @@ pub(super) fn across_subgroups(
             .within(part)
             .valid(filled.div_ceil(rake));
         let last = |item: usize| ((upper.position(item) + 1) * rake).min(filled) - 1;
-        let mut sums = Items::<Operand>::from_fn(upper.items, |item| totals[last(item)]);
+        let mut sums = Items::<Combined>::from_fn(upper.items, |item| totals[last(item)]);
         let ((value, exists), total) = in_subgroup(part, upper, true, &mut sums, op, prefix);
         host!(is_known.set(exists.known()));
         #[unroll]

@@ -129,7 +129,13 @@ impl<'a> Lazy<'a, Item> {
 
     /// Each number of the format `from` as one of the format `to`.
     pub(crate) fn converted(self, from: Format, to: Format) -> Self {
-        self.mapped(Op::<Item, Item>::conversion(from, to).fragment)
+        let convert = move |inner: ReadPort| {
+            ReadPort::new(inner.bytes, move |request| {
+                let numbers = inner.read(request).into_iter();
+                numbers.map(|number| from.cast(number, to)).collect()
+            })
+        };
+        Self::new(self.port.map((from, to), convert), self.length)
     }
 
     fn enumerated(self) -> Self {

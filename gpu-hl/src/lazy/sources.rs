@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::{Arrangement, Input, Lazy, Length};
 use crate::lang::dynamic::{DynValue, DynView, Item, Type};
 use crate::lang::fragment::{Code, Fragment};
+use crate::lang::operator::{Function, call};
 use crate::lang::ports::{ReadPort, Request};
 use crate::lang::{Data, Format, Integer, Slice, Storable, Texel, Val, op, parameter, parts};
 use crate::{AsView, Image, Order, Texture, View};
@@ -115,8 +116,14 @@ pub fn constant<'a, T: Data>(value: T, len: usize) -> Lazy<'a, T> {
 impl DynValue {
     /// As [`constant`].
     pub(crate) fn repeated<'a>(self, len: usize) -> Lazy<'a, Item> {
-        let value = self;
-        let positions = Length::exactly(len).positions();
-        positions.map(op!(|_: usize| value).with_types(Item::is(value.ty)))
+        let repeat = |value: Function| {
+            ReadPort::new(None, move |request| {
+                vec![call(&value, Val::from(true).node()); request.len]
+            })
+        };
+        Lazy::new(
+            self.into_op().fragment.map((), repeat),
+            Length::exactly(len),
+        )
     }
 }

@@ -39,12 +39,12 @@ impl<'a> Row<'a> {
     }
 
     pub(super) fn record(&mut self, entry: &'a Entry, outcome: Outcome) {
-        let verdict = match &outcome {
+        let result = match &outcome {
             Outcome::Passed => format!("ok ({:.1?})", self.clock.elapsed()),
             Outcome::Failed(_) => "FAILED".into(),
             Outcome::Skipped(reason) => format!("ignored, {reason}"),
         };
-        println!("test {}::{} ... {verdict}", self.device.label, entry.name);
+        println!("test {}::{} ... {result}", self.device.label, entry.name);
         self.results.push((entry, outcome));
         self.start_clock();
     }
@@ -110,9 +110,9 @@ pub(super) fn summarise(
         failed,
         skipped,
     } = Tally::of(rows.iter().flat_map(|row| &row.results));
-    let verdict = if failed == 0 { "ok" } else { "FAILED" };
+    let result = if failed == 0 { "ok" } else { "FAILED" };
     println!(
-        "\ntest result: {verdict}. {passed} passed; {failed} failed; {skipped} ignored; 0 measured; \
+        "\ntest result: {result}. {passed} passed; {failed} failed; {skipped} ignored; 0 measured; \
          {filtered_out} filtered out; finished in {:.2}s",
         time.as_secs_f64()
     );

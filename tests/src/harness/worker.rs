@@ -81,10 +81,10 @@ pub(super) fn serve(selector: &Selector, full: bool, entries: &[&Entry]) {
 
 /// The outcome that `line` announces, if any, for a case that has printed `output`.
 pub(super) fn outcome(line: &str, output: &str) -> Option<Outcome> {
-    let verdict = line.strip_prefix(MARK)?;
-    Some(match verdict.strip_prefix("skipped") {
+    let result = line.strip_prefix(MARK)?;
+    Some(match result.strip_prefix("skipped") {
         Some(reason) => Outcome::Skipped(reason.trim().into()),
-        None if verdict == "passed" => Outcome::Passed,
+        None if result == "passed" => Outcome::Passed,
         None => Outcome::Failed(output.into()),
     })
 }

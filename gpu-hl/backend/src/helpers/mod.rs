@@ -3,11 +3,15 @@
 mod cleanup;
 mod downcast;
 mod ffi;
+pub mod folders;
+pub mod fork;
 mod lazy_clear;
 pub mod nvtx;
 mod per_sampler;
 pub(crate) mod queue_thread;
 pub mod stdout;
+pub mod sync;
+pub mod threads;
 
 pub(crate) use cleanup::{log_failure, retry_once};
 pub(crate) use downcast::downcast;

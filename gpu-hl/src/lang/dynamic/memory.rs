@@ -15,8 +15,7 @@ pub(crate) struct DynBuffer {
 
 impl DynBuffer {
     pub(crate) fn zeros(stream: &Stream, item: Type, len: usize) -> Result<Self> {
-        // A size that cannot be addressed is refused like any other that is too large.
-        let bytes = stream.zeros(len.saturating_mul(item.bytes()))?;
+        let bytes = Buffer::for_elements(stream, len, item.bytes())?;
         Ok(Self { bytes, item })
     }
 

@@ -11,7 +11,7 @@
 //! #[kernel(types = types)]
 //! fn reverse(#[host] types: Types, from: &[Item], to: &mut [Item]) { .. }
 //!
-//! reverse::launch(stream, config, Item::is(Type::of_element::<T>()), (&from, &mut to))
+//! reverse::launch(stream, config, Item::is(Type::of_element::<T>()), (from, &mut to))
 //! ```
 //!
 //! A variable has no size in Rust, so what the host holds of it has a type of its own: a
@@ -26,4 +26,4 @@ pub(crate) use memory::{DynBuffer, DynView, DynViewMut};
 use types::Binding;
 pub(crate) use types::{Type, Types};
 pub(crate) use value::DynValue;
-pub(crate) use variable::{Carry, Dyn, Item, Key, Operand, Value};
+pub(crate) use variable::{Carry, Combined, Dyn, Item, Key, Value};

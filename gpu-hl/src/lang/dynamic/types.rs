@@ -7,7 +7,7 @@ use std::sync::OnceLock;
 use rustc_hash::FxBuildHasher;
 
 use crate::ir::{Layout, Scalar};
-use crate::lang::number::Format;
+
 use crate::lang::trace::TypeShape;
 use crate::lang::{Data, Storable};
 
@@ -60,12 +60,10 @@ impl Type {
 
     /// The least and the greatest value, if it is a single integer.
     pub(crate) fn integer_range(self) -> Option<(i128, i128)> {
-        let Format::Plain(scalar) = Format::of_shape(self.shape) else {
-            return None;
-        };
-        let count = 1i128 << scalar.bits();
-        let least = if scalar.is_signed() { -count / 2 } else { 0 };
-        scalar.is_integer().then_some((least, least + count - 1))
+        match self.shape {
+            TypeShape::Scalar(scalar) if scalar.is_integer() => Some(scalar.bounds()),
+            _ => None,
+        }
     }
 }
 
@@ -190,8 +188,8 @@ impl TypeShape {
 
 /// A copy of `shapes` that lasts as long as the program, as the parts of a shape must.
 ///
-/// Equal lists share one copy. They are kept in a hash table that only grows, so finding one takes
-/// no lock, which another thread could hold during a fork.
+/// Equal lists share one copy. They are kept in a hash table that only grows, so every launch can
+/// find one without taking a lock.
 fn intern(shapes: &[TypeShape]) -> &'static [TypeShape] {
     struct Entry {
         shapes: Vec<TypeShape>,

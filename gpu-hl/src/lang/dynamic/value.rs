@@ -8,7 +8,7 @@ use super::{Item, Type};
 use crate::ir::Constant;
 use crate::lang::expansion::{Passed, zeros};
 use crate::lang::trace::VisitScalars;
-use crate::lang::{Argument, Capture, Data};
+use crate::lang::{Argument, Capture, Data, Op, Val, op};
 
 /// A value on the host, which kernels and operators see as a `T`.
 #[derive(Clone, Debug)]
@@ -53,6 +53,12 @@ impl DynValue {
         }
     }
 
+    /// The operator that gives it, whatever its argument.
+    pub(crate) fn into_op(self) -> Op<'static, bool, Item> {
+        let value = self;
+        op!(|_| value).with_types(Item::is(value.ty))
+    }
+
     /// The integer that it is.
     pub(crate) fn to_int(&self) -> Option<i128> {
         self.scalars.first()?.to_int()
@@ -66,6 +72,14 @@ impl DynValue {
             scalars,
             seen_as: PhantomData,
         }
+    }
+}
+
+impl Type {
+    /// The operator that gives the value whose scalars are all zero, whatever its argument. It takes no
+    /// parameters of the kernel.
+    pub(crate) fn zeros_op(self) -> Op<'static, bool, Item> {
+        op!(|_| Val::<Item>::zeroed()).with_types(Item::is(self))
     }
 }
 

@@ -17,7 +17,7 @@ pub(crate) type Value = Dyn<2>;
 pub(crate) type Carry = Dyn<3>;
 
 /// What a collective combines, while its caller's variables keep their meaning.
-pub(crate) type Operand = Dyn<4>;
+pub(crate) type Combined = Dyn<4>;
 
 /// The type variable number `N`.
 ///

@@ -22,7 +22,7 @@ pub enum TypeShape {
     /// Fields.
     Struct(&'static [TypeShape]),
     /// The type variable of this number. A trace is given only shapes that are
-    /// [`resolved`](Self::resolved), and so have none.
+    /// resolved, and so have none.
     Variable(u8),
 }
 

@@ -129,7 +129,6 @@ macro_rules! vector {
             const ONE: Self = Self { $($field: T::ONE),* };
             type SumTerm = $name<T::RealSumTerm>;
 
-
             fn apply(op: BinaryOp, left: Val<Self>, right: Val<Self>) -> Val<Self> {
                 $make($(T::apply(op, left.$field, right.$field)),*)
             }

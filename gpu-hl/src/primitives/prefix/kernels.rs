@@ -11,7 +11,7 @@ pub(crate) trait Job {
     /// All that later items need to know of a stretch of items.
     type Sum: Data;
 
-    /// The number of items. A [`InputTile`] is given only inputs and outputs that have at least as
+    /// The number of items. An [`InputTile`] is given only inputs and outputs that have at least as
     /// many.
     fn len(&self) -> Val<usize>;
 

@@ -58,7 +58,7 @@ pub(super) fn wrapping_sum(
     output: Sink<'_, Item>,
 ) -> Result<()> {
     let add = op!(|x: Item, y: Item| x + y).with_types(Item::is(item));
-    let monoid = Monoid::commuting(Combiner::new(item, add), zero(item));
+    let monoid = Monoid::commuting(Combiner::new(item, add), item.zeros_op());
     dispatch(stream, input, read_bytes, &monoid, total_only(output))
 }
 
@@ -93,7 +93,7 @@ pub(super) fn any(
         stream,
         ones.erased(),
         read_bytes,
-        &Monoid::commuting(or, zero(item)),
+        &Monoid::commuting(or, item.zeros_op()),
         total_only(output.erased()),
     )
 }
@@ -135,7 +135,7 @@ pub(super) fn fold<'a>(
     let input = input.map(op!(|item: Item| (true, item)));
     let monoid = Monoid {
         combiner: Combiner::new(flagged, op.within(combine_flagged).retyped()),
-        neutral: zero(flagged),
+        neutral: flagged.zeros_op(),
         in_lane: None,
         commutes: false,
     };
@@ -208,11 +208,6 @@ pub(super) fn placed_extreme(
         &monoid,
         output.retyped(),
     )
-}
-
-/// The value of the type `item` whose scalars are all zero.
-fn zero(item: Type) -> Op<'static, bool, Item> {
-    op!(|_| Val::<Item>::zeroed()).with_types(Item::is(item))
 }
 
 /// Leaves out whether there were any items.

@@ -133,7 +133,9 @@ impl<'a> DynScan<'a> {
             Some(_) if self.is_exclusive => ScanKind::Exclusive,
             Some(_) => ScanKind::InclusiveFrom,
         };
-        let start = self.start.unwrap_or_else(|| DynValue::zeroed(item));
+        let start = self
+            .start
+            .map_or_else(|| item.zeros_op(), DynValue::into_op);
         plan.launch(stream, &mut |config, policy, state, next_state| {
             if policy.writes_results() {
                 output.rewrite(written);

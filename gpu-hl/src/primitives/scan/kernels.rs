@@ -25,7 +25,7 @@ impl ScanKind {
     }
 }
 
-/// A plain inclusive scan ignores `start`.
+/// `start` ignores its argument, and a plain inclusive scan ignores `start`.
 #[kernel(types = running.types(), group = policy.group, groups_per_unit = policy.groups_per_unit)]
 pub(super) fn scan(
     #[host] policy: Policy,
@@ -33,7 +33,7 @@ pub(super) fn scan(
     #[host] kind: ScanKind,
     #[host] checks_overflow: bool,
     input: Reader<Item>,
-    start: Item,
+    start: impl Fn(bool) -> Item,
     op: impl Fn(Item, Item) -> Item,
     output: Writer<Item>,
     state: &mut [u64],
@@ -41,6 +41,7 @@ pub(super) fn scan(
 ) {
     // SAFETY: a tile's items are written when it is staged, and only those are read.
     let staged = unsafe { Shared::<[Item]>::with_len(policy.tile_len()).uncleared() };
+    let start = start(true);
     let job = host!(Scanning {
         kind,
         checks_overflow,

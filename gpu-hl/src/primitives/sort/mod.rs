@@ -4,7 +4,6 @@ mod merge;
 mod order;
 mod policy;
 mod radix;
-
 mod segmented;
 mod table;
 mod ties;

@@ -9,7 +9,7 @@ use half::{bf16, f16};
 
 use crate::collective::RadixKey;
 use crate::ir::Scalar;
-use crate::lang::dynamic::{Key, Type, Value};
+use crate::lang::dynamic::{Item, Key, Type};
 use crate::lang::expansion::{array, array_items, eq, fields, lt};
 use crate::lang::fragment::Fragment;
 use crate::lang::operator::Function;
@@ -57,12 +57,15 @@ pub struct SortOrder<'a, K> {
     item: PhantomData<fn(K)>,
 }
 
+/// The result of a key function.
+type SortedBy = Item;
+
 /// A [`SortOrder`] of a type that is known only at run time.
 #[derive(Clone)]
 pub(in crate::primitives) struct DynOrder<'a> {
-    /// Gives the key of an item.
-    function: Op<'a, Key, Value>,
-    /// That of the key.
+    /// Gives what an item is sorted by.
+    function: Op<'a, Key, SortedBy>,
+    /// That of a [`SortedBy`].
     shape: TypeShape,
     bits: Option<Range<u32>>,
     is_reversed: bool,
@@ -74,8 +77,8 @@ pub(super) struct SortKey<'a> {
     /// Gives the key of an item.
     pub words: Op<'a, Key, Words>,
     pub bits: u32,
-    /// Whether it is a part of the item, which every kernel then agrees on. A user's function might
-    /// give two keys for one item, so the kernels check that it does not.
+    /// Whether no function of the user's computes it, so that every kernel agrees on it. Such a
+    /// function might give two keys for one item.
     pub is_trusted: bool,
     /// Whether items with equal keys have the same bits, unless they are NaNs.
     pub is_whole_item: bool,
@@ -151,7 +154,7 @@ impl<'a> DynOrder<'a> {
     }
 
     /// As [`SortOrder::by_key`], for keys of the type `key`.
-    pub(in crate::primitives) fn by_key(function: Op<'a, Key, Value>, key: Type) -> Self {
+    pub(in crate::primitives) fn by_key(function: Op<'a, Key, SortedBy>, key: Type) -> Self {
         Self {
             function,
             shape: key.shape,

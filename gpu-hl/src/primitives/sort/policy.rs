@@ -6,7 +6,7 @@ use crate::Stream;
 use crate::lang::{Architecture, Target};
 
 /// A sort keeps a bit for each of its passes in one word.
-const MOST_PASSES: u32 = 32;
+pub(super) const MOST_PASSES: u32 = 32;
 /// The lanes that rank a stretch of keys together, and have counters of their own.
 pub(super) const TEAM: usize = 32;
 
@@ -74,7 +74,6 @@ impl RadixPolicy {
             digit_bits: (knob("digit_bits") as u32).max(key.bits.div_ceil(MOST_PASSES)),
             items: (knob("items") * tuned_row / row_bytes.max(tuned_row)).max(1),
             groups_per_unit: knob("resident"),
-
             batch: knob("batch"),
             looks_back_early: knob("early") == 1,
             window: knob("window"),

@@ -35,7 +35,9 @@ impl RowType {
 pub(super) struct Table<'a> {
     pub columns: Columns<'a>,
     pub row: RowType,
-    /// Tells a kernel the number of rows.
+    /// The numbers from zero to that of the rows. Kernels take it only for its length, which may be
+    /// known
+    /// only on the device.
     pub positions: Lazy<'a, usize>,
 }
 
@@ -66,8 +68,8 @@ impl<'a> Table<'a> {
         self.positions.capacity()
     }
 
-    /// Whether a graph may hold the rows or their number. All of a sort's launches must find those
-    /// as it left them.
+    /// Whether a graph may hold the rows or their number. Its replay could change them between two
+    /// launches of a sort, unless that runs [`undisturbed`](Stream::undisturbed).
     pub(super) fn is_in_a_graph(&self) -> bool {
         let Columns { keys, values } = &self.columns;
         let is_held = |column: &DynViewMut<'_>| column.view().to_arg().is_in_a_graph();
@@ -100,7 +102,9 @@ impl Spare {
         }
     }
 
-    /// As [`columns`](Self::columns), without clearing them first.
+    /// As [`columns`](Self::columns). The first launch that uses a new buffer has it cleared, and
+    /// this
+    /// spares that.
     ///
     /// # Safety
     /// Nothing reads a row before a kernel has written it.

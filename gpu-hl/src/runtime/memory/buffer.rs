@@ -58,10 +58,14 @@ impl<T: Element> Buffer<T> {
     /// The same bytes, which are a whole number of `U`.
     pub(crate) fn reinterpret<U: Element>(self) -> Buffer<U> {
         debug_assert_eq!(self.allocation.span().bytes % size_of::<U>(), 0);
-        Buffer {
-            allocation: self.allocation,
-            element: PhantomData,
-        }
+        Buffer::new(self.allocation)
+    }
+}
+
+impl Buffer<u8> {
+    /// The bytes of `len` elements whose type is known only at run time, as zeros.
+    pub(crate) fn for_elements(stream: &Stream, len: usize, element_bytes: usize) -> Result<Self> {
+        allocate(stream, len, element_bytes).map(Self::new)
     }
 }
 

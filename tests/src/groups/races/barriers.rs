@@ -157,7 +157,7 @@ pub(super) fn between_groups(_: &Context) -> Result<()> {
     let Err(Error::Fault(fault)) = run(&device, [3, 1, 2], by_column) else {
         bail!("no race was found")
     };
-    let text = "in the kernel `suspect`: a data race on `data[0]`: nothing orders a write by lane 0 of group 0 at \
+    let text = "in the kernel `planted`: a data race on `data[0]`: nothing orders a write by lane 0 of group 0 at \
         src/main.rs:7 and a write by lane 0 of group [0, 0, 1] at src/main.rs:7";
     ensure!(
         matches!(fault.kind, FaultKind::DataRace { .. }) && fault.to_string() == text,

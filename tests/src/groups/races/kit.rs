@@ -41,7 +41,7 @@ pub(super) fn run(
     grid: [usize; 3],
     build: impl FnOnce(&mut Builder, Start),
 ) -> gpu_hl::Result<Vec<u32>> {
-    let program = compile(device, "suspect", |b| {
+    let program = compile(device, "planted", |b| {
         let [data, flags] = ["data", "flags"].map(|name| b.buffer_mut(name, Scalar::U32));
         let [lane, group] =
             [Builtin::LocalIndex, Builtin::GroupId(0)].map(|builtin| b.builtin(builtin));
@@ -93,7 +93,7 @@ pub(super) fn race(groups: usize, build: impl Fn(&mut Builder, Start)) -> Result
                 };
                 ensure!(
                     (&*fault.kernel, &fault.file, fault.line)
-                        == ("suspect", &second.file, second.line),
+                        == ("planted", &second.file, second.line),
                     "{fault:?}"
                 );
                 let mut sides = [first, second];

@@ -48,7 +48,7 @@ impl RadixConfig {
         })
     }
 
-    /// The most rows in a [`Piece`](super::Piece). With look-back that is one tile.
+    /// The most rows in a piece. With look-back that is one tile.
     pub(in super::super) fn piece_len(self, target: &Target, capacity: usize) -> usize {
         if target.forward_progress {
             return self.policy.tile();
@@ -73,12 +73,12 @@ impl RadixConfig {
         self.row.types()
     }
 
-    /// The values of a digit.
+    /// The number of buckets.
     pub(super) fn radix(self) -> usize {
         self.policy.radix()
     }
 
-    /// How a group ranks a tile, and which digits each of its lanes looks after.
+    /// How a group ranks a tile, and which buckets each of its lanes looks after.
     pub(super) fn ranking(self) -> RankLayout {
         RankLayout {
             bits: self.policy.digit_bits,

@@ -48,7 +48,7 @@ pub(super) fn launch(stream: &Stream, sort: RadixSort<'_>) -> Result<()> {
     Ok(())
 }
 
-/// Writes, for each piece and each value of the digit of `pass`, how many keys have it.
+/// Writes, for each piece and each bucket of `pass`, how many keys it has.
 #[kernel(types = config.types(), group = config.policy.group, groups_per_unit = config.policy.groups_per_unit)]
 fn count_digit(
     #[host] config: RadixConfig,
@@ -75,8 +75,8 @@ fn count_digit(
         counters[config.digit(key_of(keys[position]), pass)].fetch_add(1, Relaxed);
     }
     barrier();
-    config.ranking().for_own_digits(&mut |_, digit| {
-        counts[group_id() * config.radix() + digit] = counters[digit];
+    config.ranking().for_own_buckets(&mut |_, bucket| {
+        counts[group_id() * config.radix() + bucket] = counters[bucket];
     });
 }
 
@@ -116,36 +116,36 @@ fn scatter(
         return;
     }
 
-    // For each of this lane's digits: the keys of the whole segment, and those of earlier pieces.
+    // For each of this lane's buckets: the keys of the whole segment, and those of earlier pieces.
     let ranking = config.ranking();
-    let mut in_segment = items![0usize; ranking.own_digits()];
-    let mut in_earlier_pieces = items![0usize; ranking.own_digits()];
+    let mut in_segment = items![0usize; ranking.own_buckets()];
+    let mut in_earlier_pieces = items![0usize; ranking.own_buckets()];
     let first_piece = piece.first_piece as usize;
     let segment_pieces = (piece.segment_end - piece.segment_start).div_ceil(piece_len);
     for other in first_piece..first_piece + segment_pieces {
-        ranking.for_own_digits(&mut |own, digit| {
-            let count = counts[other * config.radix() + digit] as usize;
+        ranking.for_own_buckets(&mut |own, bucket| {
+            let count = counts[other * config.radix() + bucket] as usize;
             in_segment[own] += count;
             in_earlier_pieces[own] += select(other < group_id(), count, 0);
         });
     }
     let lower_keys = sums_below(&in_segment);
 
-    let mut in_earlier_tiles = items![0usize; ranking.own_digits()];
+    let mut in_earlier_tiles = items![0usize; ranking.own_buckets()];
     let mut keys = sorter.load_keys(piece);
     for start in (piece.start..piece.end).step_by(config.policy.tile()) {
         let tile = piece.starting_at(start);
         let next = piece.starting_at(piece.end.min(start + config.policy.tile()));
 
-        let digits = sorter.count_digits(tile, &keys, &key_of);
+        let buckets = sorter.count_buckets(tile, &keys, &key_of);
         let values = sorter.load_values(tile);
         barrier();
-        let tile_counts = sorter.digit_counts();
+        let tile_counts = sorter.bucket_counts();
         let first_ranks = sorter.scan_counts(&tile_counts);
-        ranking.for_own_digits(&mut |own, digit| {
+        ranking.for_own_buckets(&mut |own, bucket| {
             let prefix = lower_keys[own] + in_earlier_pieces[own] + in_earlier_tiles[own];
             sorter.set_destination(
-                digit,
+                bucket,
                 first_ranks[own],
                 tile_counts[own],
                 piece.segment_start + prefix,
@@ -153,14 +153,14 @@ fn scatter(
             in_earlier_tiles[own] += tile_counts[own] as usize;
         });
         barrier();
-        sorter.stage(tile, &mut keys, &values, &digits, next, &key_of);
+        sorter.stage(tile, &mut keys, &values, &buckets, next, &key_of);
         barrier();
         sorter.scatter(tile, true, &key_of);
     }
     if !config.is_trusted {
-        ranking.for_own_digits(&mut |own, digit| {
-            let expected = counts[group_id() * config.radix() + digit] as usize;
-            require_same_count(config, digit, in_earlier_tiles[own], expected);
+        ranking.for_own_buckets(&mut |own, bucket| {
+            let expected = counts[group_id() * config.radix() + bucket] as usize;
+            require_same_count(config, bucket, in_earlier_tiles[own], expected);
         });
     }
 }

@@ -13,7 +13,7 @@ use crate::prelude::*;
 /// others keep the counts aligned.
 pub(super) const HEADER: usize = 32;
 
-/// For each segment, pass and digit, the number of keys. It starts as zeros.
+/// For each segment, pass and bucket, the number of keys. It starts as zeros.
 #[derive(Data)]
 pub(super) struct Histogram<'a> {
     #[host]
@@ -27,7 +27,7 @@ impl RadixConfig {
         self.histogram_counters() * self.count_words()
     }
 
-    /// The counters of one segment, a row of digits for each pass.
+    /// The counters of one segment, all buckets of one pass after those of another.
     fn histogram_counters(self) -> usize {
         self.digits * self.radix()
     }
@@ -57,9 +57,9 @@ impl Histogram<'_> {
         self.words[0] = passes;
     }
 
-    /// How many keys of `segment` have `digit` in `pass`.
-    pub(super) fn keys_with(&self, segment: u32, pass: u32, digit: usize) -> usize {
-        let index = self.index(segment, pass as usize * self.config.radix() + digit);
+    /// How many keys of `segment` are in `bucket` in `pass`.
+    pub(super) fn keys_with(&self, segment: u32, pass: u32, bucket: usize) -> usize {
+        let index = self.index(segment, pass as usize * self.config.radix() + bucket);
         let high = if self.config.policy.has_wide_counts {
             self.words[index + 1]
         } else {
@@ -68,7 +68,7 @@ impl Histogram<'_> {
         (high as usize) << 32 | self.words[index] as usize
     }
 
-    /// `counter` is `pass * radix + digit`.
+    /// `counter` is `pass * radix + bucket`.
     fn add_to(&mut self, segment: u32, counter: usize, count: u32) {
         let index = self.index(segment, counter);
         let before = self.words[index].fetch_add(count, Relaxed);

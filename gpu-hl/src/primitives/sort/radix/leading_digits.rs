@@ -47,8 +47,8 @@ pub(super) fn choose_digits(
     for lower in 0..config.digits {
         let pass = (config.digits - 1 - lower) as u32;
         let mut squares = 0f32;
-        config.ranking().for_own_digits(&mut |_, digit| {
-            let count = histogram.keys_with(0, pass, digit) as f32;
+        config.ranking().for_own_buckets(&mut |_, bucket| {
+            let count = histogram.keys_with(0, pass, bucket) as f32;
             squares += count * count;
         });
         let chance_of_tie = group::reduce(Tile::blocked(1), &[squares], |x, y| x + y) / (len * len);

@@ -1,9 +1,13 @@
 //! Radix sort from the least significant digit, of all rows or of long segments.
 //!
-//! A key is cut into digits of up to eight bits. Each *pass* sorts the rows stably by one digit,
-//! from the caller's rows to a spare copy or back. Within a pass, a group takes a *tile* of rows,
-//! sorts it in shared memory ([`tile`]), and scatters each digit's rows to where that digit has got
-//! to. For that it must know how many rows with each digit lie in all earlier tiles.
+//! A *row* is a [`Key`](crate::lang::dynamic::Key) and perhaps a value. The function `key_of` turns
+//! the former into an unsigned integer of several [`Words`](super::order::Words), and that is cut
+//! into *digits* of up to eight bits. The value that a digit has is a row's *bucket*.
+//!
+//! Each *pass* sorts the rows stably by one digit, from the caller's rows to a spare copy or back.
+//! Within a pass, a group takes a *tile* of rows, sorts it in shared memory ([`tile`]), and
+//! scatters each bucket's rows to where that bucket has got to. For that it must know how many rows
+//! of each bucket lie in all earlier tiles.
 //!
 //! - Where groups can wait for each other, it is Adinets and Merrill's "Onesweep" ([`onesweep`]).
 //!   One [`histogram`] counts all digits up front. Each pass is then one kernel, whose tiles learn
@@ -12,8 +16,15 @@
 //! - Elsewhere each pass is two kernels: one counts, and the other scatters
 //!   ([`count_and_scatter`]).
 //!
-//! The same kernels sort many long segments at once. A group's share of the work is a [`Piece`] of
-//! one segment, and a whole array is just one segment.
+//! Three things add branches to both:
+//!
+//! - The same kernels sort many long segments at once. A group's share of the work is a *piece* of
+//!   one segment ([`pieces`]), and a whole array is just one segment.
+//! - A user's key function is not *trusted*. It might give two keys for one row, and rows would
+//!   then be lost, so the kernels check that their counts agree.
+//! - Wide keys may be sorted by only their [`leading_digits`].
+//!
+//! Rows that fit one tile of the merge sort go to that instead.
 
 mod buffers;
 mod config;
@@ -27,7 +38,7 @@ mod schedule;
 mod tile;
 
 pub(super) use config::RadixConfig;
-pub(super) use pieces::{Piece, PieceList};
+pub(super) use pieces::{PieceEntry, PieceList};
 
 use super::merge;
 use super::order::SortKey;
@@ -50,8 +61,8 @@ pub(super) fn sort(stream: &Stream, table: &mut Table<'_>, key: &SortKey<'_>) ->
 
 /// Sorts all rows of `table` by `key`, with a `spare` that is made if there is none yet.
 ///
-/// If `lowest_bit` is given, which holds zero, the sort may skip the low bits. It stores there the
-/// lowest bit that it sorted by.
+/// If `lowest_bit` is given, which holds zero, the sort may skip the low bits. The rows are then
+/// sorted by the bits from the one that it stores there. It stays zero if they are sorted by all.
 pub(super) fn sort_rows(
     stream: &Stream,
     table: &mut Table<'_>,
@@ -87,7 +98,7 @@ pub(super) fn sort_pieces(
     spare: &mut Option<Spare>,
     lowest_bit: Option<&mut Buffer<u32>>,
 ) -> Result<()> {
-    // A graph keeps all that it allocates, so the steps of one sort share a spare.
+    // `ties` sorts twice. A graph keeps all that it allocates, so the two share a spare.
     let spare = match spare {
         Some(spare) => spare,
         None => spare.insert(Spare::new(stream, table.row, table.capacity()?)?),
@@ -118,7 +129,7 @@ pub(super) fn sort_pieces(
 struct RadixSort<'a> {
     config: RadixConfig,
     key: &'a SortKey<'a>,
-    /// Tells a kernel the number of rows.
+    /// As [`Table::positions`].
     rows: &'a Lazy<'a, usize>,
     pieces: PieceList<'a>,
     /// The caller's rows, where the sort starts and ends.

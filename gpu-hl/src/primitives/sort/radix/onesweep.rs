@@ -1,23 +1,31 @@
 //! The passes of a Onesweep sort, each of which reads and writes the rows once.
 //!
-//! A tile goes through these phases, which [`TileSorter`] and [`DigitLookBack`] carry out:
+//! A tile goes through these phases, which [`TileSorter`] and [`BucketLookBack`] carry out:
 //!
-//! 1. *Load* its keys.
-//! 2. *Count* their digits, and *announce* the counts to later tiles.
-//! 3. *Scan* the counts, which gives each digit its place in the tile.
-//! 4. *Rank* the keys, and *stage* the rows in shared memory in that order.
-//! 5. *Look back* at earlier tiles, which gives each digit its place in the output.
+//! 1. *Load* its keys, and later its values.
+//! 2. *Count* the keys of each bucket, and *announce* the counts to later tiles.
+//! 3. *Scan* the counts, which gives each bucket its place in the tile.
+//! 4. *Rank* the keys, *stage* the rows in shared memory in that order, and clear the counters.
+//! 5. *Look back* at earlier tiles, which gives each bucket its place in the output.
 //! 6. *Scatter* the staged rows to the output.
 //!
-//! A group stays for many tiles, and has three under way. While it stages the *current* tile, it
-//! loads the *next* into the registers that come free. It scatters the *previous* one only after
-//! announcing the current one's counts. So other groups get those early, and this one has work to
-//! do until it needs theirs.
+//! A group stays for many tiles, and has three under way. One turn of its loop does this, from left
+//! to right:
+//!
+//! ```text
+//! previous tile:                  scatter
+//! current tile:   count, announce         scan   rank and stage   look back
+//! next tile:                                     load keys
+//! ```
+//!
+//! Announcing comes first, since other groups wait for it. The scatter then gives earlier tiles
+//! time to announce theirs. It cannot come later, because there is shared memory for only one
+//! staged tile. The next tile's keys go into the registers that staging frees.
 
 use super::super::order::Words;
 use super::buffers::Buffers;
 use super::histogram::{self, Histogram, count_all_digits};
-use super::look_back::{self, DigitLookBack};
+use super::look_back::{self, BucketLookBack};
 use super::pieces::{ListedPieces, Pieces, RowRange};
 use super::schedule::{PassKind, PassSchedule};
 use super::tile::{TileSorter, require_same_count};
@@ -45,8 +53,8 @@ pub(super) fn launch(
     } = sort;
     let key_of = &key.words;
 
-    // As many groups as run at once. A group of the histogram counts in 32 bits, so it gets at most
-    // 2^30 rows.
+    // As many groups as run at once. A group of the histogram counts in 32 bits, so it gets fewer
+    // than 2^31 rows.
     let compute_units = stream.device().info().compute_units.max(1) as usize;
     let groups = (compute_units * config.policy.groups_per_unit).max(rows.capacity()? >> 30);
     let grid = LaunchConfig::grid(groups.min(pieces.most_pieces));
@@ -64,6 +72,7 @@ pub(super) fn launch(
         let arguments = (pieces, segment_words, tile_words, histogram_len, state);
         clear_listed::launch(stream, grid.group(config.policy.group), arguments)?;
     } else {
+        // New zeros are written when they are first used, which would clear each part by itself.
         stream.fill(&mut state, 0)?;
     }
     let (mut histogram, mut look_back) = state.split_at_mut(histogram_len)?;
@@ -135,7 +144,7 @@ fn sweep(
             }
         }
         PassKind::Sort => {
-            let look_back = DigitLookBack {
+            let look_back = BucketLookBack {
                 config,
                 words: look_back,
                 earlier_sorts: schedule.sorts_before(pass),
@@ -159,7 +168,7 @@ struct Sweep<'a> {
     config: RadixConfig,
     pass: u32,
     histogram: Histogram<'a>,
-    look_back: DigitLookBack<'a>,
+    look_back: BucketLookBack<'a>,
     sorter: TileSorter<'a>,
 }
 
@@ -182,10 +191,11 @@ impl Sweep<'_> {
 
             // Count, and announce.
             let lower_keys = self.lower_keys(current, tile);
-            let digits = self.sorter.count_digits(tile, &keys, key_of);
+            let buckets = self.sorter.count_buckets(tile, &keys, key_of);
             let values = self.sorter.load_values(tile);
+            // This also completes the staging and the destinations of the previous tile.
             barrier();
-            let counts = self.sorter.digit_counts();
+            let counts = self.sorter.bucket_counts();
             self.announce(current, tile, &lower_keys, &counts);
 
             // Scatter the previous tile, while the number of the next is on its way.
@@ -194,8 +204,8 @@ impl Sweep<'_> {
                 self.sorter.scatter(tiles.range(previous), true, key_of);
             }
 
-            // Scan. Its barriers let all lanes finish with the previous tile, and that of the
-            // broadcast lets all see the ranks.
+            // Scan. After its barriers all lanes are done with the staged rows of the previous
+            // tile, and after that of the broadcast all see the scanned counters.
             let first_ranks = self.sorter.scan_counts(&counts);
             let next = broadcast(ticket);
 
@@ -207,7 +217,7 @@ impl Sweep<'_> {
                 tile,
                 &mut keys,
                 &values,
-                &digits,
+                &buckets,
                 tiles.range_or_empty(next),
                 key_of,
             );
@@ -226,37 +236,37 @@ impl Sweep<'_> {
         self.sorter.scatter(tiles.range(previous), false, key_of);
     }
 
-    /// For each of this lane's digits, how many keys of the whole segment have a lower one. Only a
-    /// segment's first tile needs that, and the others get zeros.
+    /// For each of this lane's buckets, how many keys of the whole segment are in lower ones. Only
+    /// a segment's first tile needs that, and the others get zeros.
     fn lower_keys(&self, number: u32, tile: RowRange) -> Items<usize> {
         let ranking = self.config.ranking();
-        let mut keys = items![0usize; ranking.own_digits()];
+        let mut keys = items![0usize; ranking.own_buckets()];
         if number == tile.first_piece {
-            ranking.for_own_digits(&mut |own, digit| {
-                keys[own] = self.histogram.keys_with(tile.segment, self.pass, digit);
+            ranking.for_own_buckets(&mut |own, bucket| {
+                keys[own] = self.histogram.keys_with(tile.segment, self.pass, bucket);
             });
             keys = sums_below(&keys);
         }
         keys
     }
 
-    /// Tells later tiles the `counts` of this lane's digits in the tile of this `number`.
+    /// Tells later tiles the `counts` of this lane's buckets in the tile of this `number`.
     fn announce(&mut self, number: u32, tile: RowRange, lower_keys: &[usize], counts: &[u32]) {
         let is_first = number == tile.first_piece;
-        self.config.ranking().for_own_digits(&mut |own, digit| {
+        self.config.ranking().for_own_buckets(&mut |own, bucket| {
             self.look_back
-                .announce(number, is_first, digit, lower_keys[own], counts[own]);
+                .announce(number, is_first, bucket, lower_keys[own], counts[own]);
         });
     }
 
-    /// Waits for earlier tiles to say where this lane's digits go, and tells the sorter.
+    /// Waits for earlier tiles to say where this lane's buckets go, and tells the sorter.
     fn look_back(&mut self, number: u32, tile: RowRange, first_ranks: &[u32], counts: &[u32]) {
-        self.config.ranking().for_own_digits(&mut |own, digit| {
+        self.config.ranking().for_own_buckets(&mut |own, bucket| {
             let prefix =
                 self.look_back
-                    .exclusive_prefix(number, tile.first_piece, digit, counts[own]);
+                    .exclusive_prefix(number, tile.first_piece, bucket, counts[own]);
             self.sorter.set_destination(
-                digit,
+                bucket,
                 first_ranks[own],
                 counts[own],
                 tile.segment_start + prefix,
@@ -264,18 +274,18 @@ impl Sweep<'_> {
         });
     }
 
-    /// Reports a fault unless the pass has found as many keys with each digit as the histogram did.
+    /// Reports a fault unless the pass has found as many keys in each bucket as the histogram did.
     /// The tile is the last of its segment.
     fn check_counts(&self, number: u32, tile: RowRange) {
         let config = self.config;
         // A lane reads the prefix that its neighbour has just published.
         barrier();
-        config.ranking().for_own_digits(&mut |_, digit| {
-            let expected = self.histogram.keys_with(tile.segment, self.pass, digit);
+        config.ranking().for_own_buckets(&mut |_, bucket| {
+            let expected = self.histogram.keys_with(tile.segment, self.pass, bucket);
             require_same_count(
                 config,
-                digit,
-                self.look_back.counted(number, digit),
+                bucket,
+                self.look_back.counted(number, bucket),
                 expected,
             );
         });

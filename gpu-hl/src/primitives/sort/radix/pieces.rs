@@ -10,10 +10,11 @@ use crate::lang::expansion::{HasHandle, Passed};
 use crate::lang::{Argument, Parameter, code, parameter};
 use crate::prelude::*;
 
-/// An entry in the list of pieces. All pieces of a segment have the same.
+/// An entry in the list of pieces, which tells only a piece's segment. The piece's own rows follow
+/// from its number, as a [`RowRange`].
 #[derive(Clone, Copy, Element)]
 #[repr(C)]
-pub(in super::super) struct Piece {
+pub(in super::super) struct PieceEntry {
     pub segment_start: u64,
     pub segment_end: u64,
     /// The number of its segment's first piece.
@@ -30,7 +31,7 @@ pub(in super::super) struct PieceList<'a> {
     pub most_pieces: usize,
     pub most_segments: usize,
     /// As [`ListedPieces::pieces`].
-    pub pieces: View<'a, Piece>,
+    pub pieces: View<'a, PieceEntry>,
     /// As [`ListedPieces::counts`].
     pub counts: View<'a, u32>,
 }
@@ -38,7 +39,7 @@ pub(in super::super) struct PieceList<'a> {
 /// The list of pieces that an earlier kernel has made. It is empty if all rows are one segment.
 #[derive(Data)]
 pub(super) struct ListedPieces<'a> {
-    pieces: &'a [Piece],
+    pieces: &'a [PieceEntry],
     /// The number of pieces, and then that of segments.
     counts: &'a [u32],
 }
@@ -59,7 +60,7 @@ impl Parameter for ListedPieces<'static> {
     type Handle = <Self as HasHandle>::Handle;
 
     fn declare(name: &str) -> Self::Handle {
-        let pieces = parameter::<&[Piece]>(name);
+        let pieces = parameter::<&[PieceEntry]>(name);
         let counts = parameter::<&[u32]>(&format!("{name}_counts"));
         code!(ListedPieces { pieces, counts })
     }
@@ -125,7 +126,7 @@ impl Pieces<'_> {
         let piece = if self.config.is_segmented {
             self.listed.pieces[number]
         } else {
-            Piece {
+            PieceEntry {
                 segment_start: 0,
                 segment_end: self.rows as u64,
                 first_piece: 0,

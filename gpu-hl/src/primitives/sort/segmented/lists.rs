@@ -1,4 +1,4 @@
-//! ListStarts of segments by their length.
+//! Lists of segments by their length.
 //!
 //! The host makes room for them as [`SegmentLists`]. A kernel that finds segments fills them in
 //! through a [`Listing`], and later kernels sort what is listed.
@@ -6,7 +6,7 @@
 use super::super::merge::MergeConfig;
 use super::super::order::SortKey;
 use super::super::policy::MergePolicy;
-use super::super::radix::{self, Piece, PieceList, RadixConfig};
+use super::super::radix::{self, PieceEntry, PieceList, RadixConfig};
 use super::super::table::{Spare, Table};
 use super::{LONG, NARROW, PIECES, kernels};
 use crate::Result;
@@ -79,7 +79,7 @@ pub(in super::super) struct SegmentLists {
     most_long: usize,
     tally: Buffer<u32>,
     entries: Buffer<u64>,
-    pieces: Buffer<Piece>,
+    pieces: Buffer<PieceEntry>,
 }
 
 impl SegmentLists {
@@ -177,7 +177,7 @@ pub(in super::super) struct ListMemory<'a> {
     piece_len: usize,
     pub tally: &'a mut [u32],
     entries: &'a mut [u64],
-    pieces: &'a mut [Piece],
+    pieces: &'a mut [PieceEntry],
 }
 
 #[diagnostic::do_not_recommend]
@@ -189,7 +189,7 @@ impl Parameter for ListMemory<'static> {
         let piece_len = parameter::<usize>("piece_len");
         let tally = parameter::<&mut [u32]>("tally");
         let entries = parameter::<&mut [u64]>("entries");
-        let pieces = parameter::<&mut [Piece]>("pieces");
+        let pieces = parameter::<&mut [PieceEntry]>("pieces");
         code!(ListMemory {
             starts,
             piece_len,
@@ -267,7 +267,7 @@ impl Listing<'_> {
             let segment = self.lists.tally[LONG].fetch_add(1, Relaxed);
             let first_piece = self.lists.tally[PIECES].fetch_add(count, Relaxed);
             for number in first_piece..first_piece + count {
-                self.lists.pieces[number] = Piece {
+                self.lists.pieces[number] = PieceEntry {
                     segment_start: start as u64,
                     segment_end: (start + len) as u64,
                     first_piece,

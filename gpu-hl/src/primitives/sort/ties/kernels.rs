@@ -86,7 +86,6 @@ pub(super) fn join(earlier: u32, later: u32) -> u32 {
 pub(super) fn break_ties(
     #[host] row: RowType,
     #[host] group: usize,
-
     #[host] classes: Classes,
     less: impl Fn(Key, Key) -> bool,
     marks: Reader<u64>,
