@@ -164,10 +164,10 @@ impl Command<'_> {
         self.kernel().filter(|kernel| kernel.has_checks())
     }
 
-    /// Tells `journal`, which holds the `uses`, how data flows through it. It has a `check` if it
+    /// Tells `journal`, which holds the `uses`, how data flows through it. It has a `slot` if it
     /// can fault.
     #[inline]
-    pub(super) fn note(&self, journal: &mut Journal, uses: Uses<'_, '_>, check: Option<u32>) {
+    pub(super) fn note(&self, journal: &mut Journal, uses: Uses<'_, '_>, slot: Option<u32>) {
         let unread = match self {
             Self::Prefetch(_) => return,
             Self::Copy => return journal.copy(uses[0].0, uses[1].0),
@@ -177,7 +177,7 @@ impl Command<'_> {
             }
         };
         let accesses = journal.accesses(uses, unread);
-        journal.compute(accesses, check);
+        journal.compute(accesses, slot);
     }
 
     /// Starts it as a command of its own.
@@ -190,17 +190,17 @@ impl Command<'_> {
         submitter: &mut Submitter<'_>,
         uses: Uses<'_, '_>,
     ) -> Result<()> {
-        // Only a launch of a kernel with checks gets a report in the fault record.
+        // Only a launch of a kernel with checks gets a slot in the fault record.
         let checked = match self.kernel() {
             Some(kernel) => submitter.keep_kernel(kernel)?,
             None => None,
         };
-        let report = checked.map(|kernel| submitter.next_report(kernel));
-        let tag = Tag::new(report.unwrap_or(0), 0);
+        let slot = checked.map(|kernel| submitter.next_slot(kernel));
+        let tag = Tag::new(slot.unwrap_or(0), 0);
         let issue = |submitter: &mut Submitter<'_>| {
             // SAFETY: the epoch has ordered the uses, and keeps the kernel and the record.
             unsafe { self.enqueue(submitter.queue(), uses, submitter.fault_record(), tag) }?;
-            self.note(submitter.journal(), uses, report);
+            self.note(submitter.journal(), uses, slot);
             Ok(())
         };
         submitter.timed(|| self.describe(uses), issue)

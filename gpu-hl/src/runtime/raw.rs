@@ -10,8 +10,8 @@
 //! | [`Kernel`], [`CompiledKernel`] | [`AsRaw`] | With its module | As its module |
 //! | [`Graph`] | [`AsRaw`], on CUDA | | Launch it in [`Stream::with_raw`] |
 //!
-//! All of it needs [`Feature::RawHandles`](crate::Feature::RawHandles), which the host device
-//! lacks. On CAL, an event has no handle.
+//! All of it needs [`Feature::RawHandles`], which the host device lacks. On CAL, an event has no
+//! handle.
 
 use std::any::Any;
 use std::marker::PhantomData;
@@ -123,7 +123,7 @@ impl Stream {
         let mut work = Some(work);
         let mut result = None;
         self.timeline.submit(&uses, |submitter| {
-            submitter.journal().unchecked(&uses);
+            submitter.journal().cannot_fault(&uses);
             let bytes = || uses.iter().map(|(span, _)| span.bytes).sum();
             let describe = || {
                 (

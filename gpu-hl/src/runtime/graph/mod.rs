@@ -175,18 +175,18 @@ impl Graph {
     /// # Safety
     /// The footprint has been admitted to the submitter's epoch.
     unsafe fn issue(&self, submitter: &mut Submitter<'_>) -> Result<()> {
-        let report = submitter.next_report_of_graph(&self.checked)?;
+        let slot = submitter.next_slot_of_graph(&self.checked)?;
         // SAFETY: the caller vouches for the footprint.
-        let started = unsafe { self.start_steps(submitter, report) };
+        let started = unsafe { self.start_steps(submitter, slot) };
         submitter
             .journal()
-            .replay(self.journal.clone(), report, started.is_ok());
+            .replay(self.journal.clone(), slot, started.is_ok());
         started
     }
 
     /// # Safety
-    /// As for [`issue`](Self::issue). `report` is the replay's place in the epoch's fault record.
-    unsafe fn start_steps(&self, submitter: &mut Submitter<'_>, report: Option<u32>) -> Result<()> {
+    /// As for [`issue`](Self::issue). `slot` is the replay's, in the epoch's fault record.
+    unsafe fn start_steps(&self, submitter: &mut Submitter<'_>, slot: Option<u32>) -> Result<()> {
         // A hook hears of each step, which a driver's graph would hide.
         if let Some(captured) = self.captured.as_ref().filter(|_| !super::profile::is_on()) {
             submitter.keep_graph(captured, &self.kernels);
@@ -195,7 +195,7 @@ impl Graph {
             return unsafe {
                 submitter
                     .queue()
-                    .replay(&**captured, submitter.fault_record().zip(report))
+                    .replay(&**captured, submitter.fault_record().zip(slot))
             };
         }
         recording::numbered(&self.steps).try_for_each(|(number, Step { command, uses })| {
@@ -204,7 +204,7 @@ impl Graph {
                 command.issue_step(
                     submitter,
                     &borrow(uses),
-                    Tag::new(report.unwrap_or(0), number),
+                    Tag::new(slot.unwrap_or(0), number),
                 )
             }
         })

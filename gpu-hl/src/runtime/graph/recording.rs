@@ -147,8 +147,8 @@ pub(super) fn journal(steps: &[Step]) -> Journal {
     for (number, Step { command, uses }) in numbered(steps) {
         let uses = borrow(uses);
         uses.iter().for_each(|&(span, _)| journal.hold(span));
-        let check = command.checked_kernel().map(|_| number);
-        command.note(&mut journal, &uses, check);
+        let step = command.checked_kernel().map(|_| number);
+        command.note(&mut journal, &uses, step);
     }
     journal
 }

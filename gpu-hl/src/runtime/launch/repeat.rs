@@ -100,12 +100,12 @@ pub(super) fn repeat(
     let position = submitter.repeats().position(kernel, config, args)?;
     let kept = &submitter.repeats().0[position];
     let accesses = kept.accesses.clone();
-    let report = kept.checked.map(|kernel| submitter.next_report(kernel));
-    let tag = Tag::new(report.unwrap_or(0), 0);
+    let slot = kept.checked.map(|kernel| submitter.next_slot(kernel));
+    let tag = Tag::new(slot.unwrap_or(0), 0);
     // SAFETY: the open epoch has made this very launch, so it holds the kernel and the record and
     // has the uses.
     let launched = unsafe { submitter.repeats().0[position].packet.launch(tag) };
-    Some(launched.map(|()| submitter.journal().compute(accesses, report)))
+    Some(launched.map(|()| submitter.journal().compute(accesses, slot)))
 }
 
 /// Keeps a launch for the open epoch to repeat, if there is room.

@@ -1,4 +1,4 @@
-//! The host's views of memory that a device can also use.
+//! Mappings: slices through which the host touches memory that a device can also use.
 
 use std::fmt;
 use std::marker::PhantomData;
@@ -25,7 +25,7 @@ impl<'a> Mapping<'a> {
     /// Waits for the work that conflicts, and fails if the span is tainted.
     pub(in crate::runtime) fn new(span: Span<'a>, writes: bool) -> Result<Self> {
         fork::check()?;
-        let conflicts = span.tracker().begin_view(writes)?;
+        let conflicts = span.tracker().begin_mapping(writes)?;
         let mut mapping = Self {
             span,
             writes,
@@ -38,7 +38,7 @@ impl<'a> Mapping<'a> {
         if let Some(cause) = span.taint().cause(&span.range()) {
             return Err(cause.report());
         }
-        // SAFETY: earlier work has ended, and the tracker refuses later work and views that
+        // SAFETY: earlier work has ended, and the tracker refuses later work and mappings that
         // conflict.
         mapping.start = Some(unsafe { span.region().memory.map(writes) }?);
         Ok(mapping)
@@ -70,7 +70,7 @@ impl Drop for Mapping<'_> {
         match self.start.map_or(Ok(()), |start| unsafe {
             self.span.region().memory.unmap(start)
         }) {
-            Ok(()) => self.span.tracker().end_view(self.writes),
+            Ok(()) => self.span.tracker().end_mapping(self.writes),
             Err(error) => {
                 tracing::error!(%error, "a host view could not be ended, so work cannot use its buffer")
             }

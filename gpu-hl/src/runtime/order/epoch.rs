@@ -1,6 +1,6 @@
 //! A run of one stream's commands that share a signal, a fault record and a journal.
 //!
-//! An epoch goes through four states, and never back:
+//! An epoch goes through five states, and never back:
 //!
 //! | State | Meaning | Reached by |
 //! |---|---|---|
@@ -8,6 +8,7 @@
 //! | Closed | Its signal is in the queue, so it can be waited for. | [`Epoch::close`] |
 //! | Complete | The host knows that the device has run it. | [`Epoch::wait`], [`Epoch::poll`] |
 //! | Settled | The taints are up to date with its commands. | [`Epoch::settle`] |
+//! | Retired | Its timeline has dropped it, with its kernels and graphs. | `retire_through` |
 //!
 //! Trackers, events and other streams share it, so any thread may be the one to move it on.
 

@@ -1,7 +1,7 @@
 //! Turns what kernels left in an epoch's fault record into errors, and recycles the record.
 //!
 //! A kernel writes only numbers: which of its checks failed, an index and a length. The names and
-//! the line come from the compiled kernel, so the host must remember which command had each report.
+//! the line come from the compiled kernel, so the host must remember which command had each slot.
 
 use std::sync::{Arc, Mutex};
 
@@ -36,21 +36,21 @@ impl FaultRecordPool {
     }
 }
 
-/// The command that has one report of a fault record.
+/// The command that has one slot of a fault record.
 #[derive(Debug)]
-pub(super) enum Reporter {
+pub(super) enum SlotOwner {
     /// A launch of the kernel at this position among the epoch's.
     Launch(usize),
     /// A replay of a graph, with the kernel of each step.
     Replay(Arc<[Arc<Compiled>]>),
 }
 
-/// A closed epoch's fault record, with what it takes to explain the reports in it.
+/// A closed epoch's fault record, with what it takes to explain the slots in it.
 #[derive(Debug)]
 pub(super) struct FaultReader {
     pub record: Box<dyn FaultRecord>,
-    /// The command that has each report.
-    pub reporters: Vec<Reporter>,
+    /// The command that has each slot.
+    pub slot_owners: Vec<SlotOwner>,
     /// The epoch's kernels.
     pub kernels: Vec<Arc<Compiled>>,
     /// Where the record goes once it has been read.
@@ -58,27 +58,27 @@ pub(super) struct FaultReader {
 }
 
 impl FaultReader {
-    /// Gives a failure for each report that was filled in. The epoch must have completed.
+    /// Gives a failure for each slot that was filled in. The epoch must have completed.
     pub(super) fn read(self) -> Vec<Failure> {
-        let reports = self.record.take(self.reporters.len());
-        let failures = reports
+        let filled = self.record.take(self.slot_owners.len());
+        let failures = filled
             .into_iter()
-            .map(|report| self.explain(report))
+            .map(|contents| self.explain(contents))
             .collect();
         lock(&self.pool.spare).push(self.record);
         failures
     }
 
-    fn explain(&self, report: FaultReport) -> Failure {
+    fn explain(&self, contents: FaultReport) -> Failure {
         let FaultReport {
             position,
             steps,
             fault,
-        } = report;
-        let kernel = match &self.reporters[position as usize] {
-            Reporter::Launch(kernel) => self.kernels.get(*kernel),
-            // The report describes the fault of the first step that had one.
-            Reporter::Replay(kernels) => kernels.get(*steps.start() as usize),
+        } = contents;
+        let kernel = match &self.slot_owners[position as usize] {
+            SlotOwner::Launch(kernel) => self.kernels.get(*kernel),
+            // The slot describes the fault of the first step that had one.
+            SlotOwner::Replay(kernels) => kernels.get(*steps.start() as usize),
         };
         let raw = match fault {
             Ok(raw) => raw,
@@ -86,7 +86,7 @@ impl FaultReader {
             Err(error) => return Failure::new(position, steps, error),
         };
         let Some(fault) = kernel.and_then(|kernel| kernel.explain(raw)) else {
-            // The report names no check of the kernel, so its steps cannot be trusted either.
+            // The slot names no check of the kernel, so its steps cannot be trusted either.
             let error = Error::driver(
                 "a kernel",
                 0,

@@ -4,8 +4,10 @@
 //! has completed, the first thread to ask for its [`Failure`]s finds them, and it is *known* from
 //! then on. A [`Cause`] points at one of those failures, and is what tainted bytes carry.
 //!
-//! A failure is *reported* when a wait or a read has returned it to the user. One that never is
-//! gets logged, so that no fault passes in silence.
+//! A failure is *reported* once the user has been given an error that stands for it. A wait's error
+//! stands for all the failures of one outcome. A read's stands for one failure, and those that it
+//! led to. If an outcome is let go with failures that are not reported, the first of them is
+//! logged. So the user hears of every outcome that failed, but not of every failure in it.
 
 use std::fmt;
 use std::ops::RangeInclusive;
@@ -57,8 +59,8 @@ type FindFailures = Box<dyn FnOnce() -> Vec<Failure> + Send>;
 pub(super) struct Failure {
     /// No other failure has it.
     id: u64,
-    /// The position of the command's report in the fault record. It is 0 if it is no kernel.
-    report: u32,
+    /// The command's slot in the fault record. It is 0 if it is no kernel.
+    slot: u32,
     /// In a graph, the first step that faulted and the last. Those between them may have faulted
     /// too.
     steps: RangeInclusive<u32>,
@@ -82,11 +84,11 @@ pub(in crate::runtime) struct Cause {
 }
 
 impl Failure {
-    pub(super) fn new(report: u32, steps: RangeInclusive<u32>, error: Error) -> Self {
+    pub(super) fn new(slot: u32, steps: RangeInclusive<u32>, error: Error) -> Self {
         static NEXT_ID: AtomicU64 = AtomicU64::new(0);
         Self {
             id: NEXT_ID.fetch_add(1, Relaxed),
-            report,
+            slot,
             steps,
             error,
             root: OnceLock::new(),
@@ -124,11 +126,11 @@ impl Outcome {
         Self::new(stream, Origin::Kernels, Box::new(|| reader.read()))
     }
 
-    /// For a fault record that cannot be read. Any of its `reports` may hold a fault, so all count
+    /// For a fault record that cannot be read. Any of its `slots` may hold a fault, so all count
     /// as failed with `error`.
-    pub(super) fn of_lost_record(stream: u64, reports: usize, error: Error) -> Arc<Self> {
-        let failure = move |report| Failure::new(report, EVERY_STEP, error.clone());
-        let find_failures = move || (0..reports as u32).map(failure).collect();
+    pub(super) fn of_lost_record(stream: u64, slots: usize, error: Error) -> Arc<Self> {
+        let failure = move |slot| Failure::new(slot, EVERY_STEP, error.clone());
+        let find_failures = move || (0..slots as u32).map(failure).collect();
         Self::new(stream, Origin::Kernels, Box::new(find_failures))
     }
 
@@ -253,13 +255,13 @@ impl Cause {
         cause
     }
 
-    /// The failure, if there was one, in one step of the command that has `report`. The epoch must
+    /// The failure, if there was one, in one step of the command that has `slot`. The epoch must
     /// have completed.
-    pub(super) fn find(outcome: &Arc<Outcome>, report: u32, step: u32) -> Option<Self> {
+    pub(super) fn find(outcome: &Arc<Outcome>, slot: u32, step: u32) -> Option<Self> {
         let failure = outcome
             .failures()
             .iter()
-            .position(|failure| failure.report == report && failure.steps.contains(&step))?;
+            .position(|failure| failure.slot == slot && failure.steps.contains(&step))?;
         Some(Self {
             outcome: outcome.clone(),
             failure,

@@ -63,6 +63,10 @@ impl Taint {
     }
 
     /// Makes the allocation count as clean from now on, whatever writes it.
+    ///
+    /// It is for the zeroed words that one primitive leaves on a stream for the next, in
+    /// `primitives/scratch.rs`. They are zeros even after a fault, and must not carry it to an
+    /// unrelated call.
     pub(in crate::runtime) fn exempt(&self) {
         self.is_exempt.store(true, Ordering::Release);
     }

@@ -20,10 +20,10 @@ pub(in crate::runtime) struct Tracker {
     uses: SmallVec<[Use; 2]>,
     /// Bytes that must read as zeros, but have not been cleared yet and may hold anything.
     pub(super) unwritten: Ranges,
-    /// How many views the host has for reading. A view is a slice through which the host touches
-    /// the block directly.
+    /// How many mappings the host has for reading. A mapping is what is behind a `HostView`: a
+    /// slice through which the host touches the block directly.
     host_readers: usize,
-    /// Whether the host has a view for writing.
+    /// Whether the host has a mapping for writing.
     host_writes: bool,
 }
 
@@ -57,8 +57,8 @@ impl Tracker {
         self.unwritten.first_within(bytes).is_some()
     }
 
-    /// Refuses a use that conflicts with a view of the host's.
-    pub(super) fn check_views(&self, writes: bool) -> Result<()> {
+    /// Refuses a use that conflicts with a mapping of the host's.
+    pub(super) fn check_mappings(&self, writes: bool) -> Result<()> {
         if self.host_writes || (writes && self.host_readers > 0) {
             return Err(Error::invalid(
                 "the host has a view of this memory, or leaked one; drop it first",
@@ -67,17 +67,17 @@ impl Tracker {
         Ok(())
     }
 
-    /// Keeps conflicting work away until `end_view`, and gives the epochs that the host must wait
-    /// for.
-    pub(in crate::runtime) fn begin_view(&mut self, writes: bool) -> Result<Vec<Arc<Epoch>>> {
-        self.check_views(writes)?;
+    /// Keeps conflicting work away until `end_mapping`, and gives the epochs that the host must
+    /// wait for.
+    pub(in crate::runtime) fn begin_mapping(&mut self, writes: bool) -> Result<Vec<Arc<Epoch>>> {
+        self.check_mappings(writes)?;
         self.host_writes = writes;
         self.host_readers += usize::from(!writes);
         let conflicts = self.uses.iter().filter(|old| writes || old.writes);
         Ok(conflicts.map(|old| old.epoch.clone()).collect())
     }
 
-    pub(in crate::runtime) fn end_view(&mut self, writes: bool) {
+    pub(in crate::runtime) fn end_mapping(&mut self, writes: bool) {
         self.host_writes = false;
         self.host_readers -= usize::from(!writes);
     }

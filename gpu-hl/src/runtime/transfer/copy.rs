@@ -217,7 +217,7 @@ impl Stream {
         let uses = [(to, Mode::Overwrite)];
         self.timeline.submit(&uses, |submitter| {
             submitter.timed(describe, upload)?;
-            submitter.journal().unchecked(&uses);
+            submitter.journal().cannot_fault(&uses);
             Ok(())
         })
     }

@@ -1,8 +1,9 @@
 //! What each command read and wrote, kept until it is known which commands failed.
 //!
 //! This file writes a journal as commands are submitted, and `settle` reads it. Every launch writes
-//! to one and few are ever read, so it is laid out for cheap writing: flat lists that refer to each
-//! other by position, with no reference counted for a command.
+//! to one and few have taint to spread, so it is laid out for cheap writing: flat lists that refer
+//! to each other by position. Admission counts a reference to the taint of each use. A launch that
+//! skips admission, being cached or repeated, counts none.
 
 mod settle;
 
@@ -23,7 +24,8 @@ pub(in crate::runtime) struct Journal {
     taints: Vec<Arc<Taint>>,
     /// The commands' uses. A launch that is repeated refers to the same ones again.
     accesses: Vec<Access>,
-    /// One for each command.
+    /// What happened, in order. Most commands add one. A prefetch adds none, a replay adds one for
+    /// its whole graph, and a download adds only its probe.
     entries: Vec<Entry>,
 }
 
@@ -48,28 +50,28 @@ struct Access {
 
 /// How data flows through one command.
 ///
-/// A command that can fault has a `check`, the number under which its failure is looked up. In an
-/// epoch's journal that is the position of its report in the fault record. In a graph's journal it
-/// is its step: the count of the launches with checks that come before it in the graph.
+/// A command that can fault has a `slot` in the epoch's fault record, under which its failure is
+/// looked up. A graph has no record of its own. So in a graph's journal, `slot` holds the command's
+/// *step*: the count of the launches with checks that come before it in the graph.
 #[derive(Debug)]
 enum Entry {
     /// Anything that it writes may depend on anything that it reads. Launches and fills are such.
     Compute {
         accesses: Accesses,
-        check: Option<u32>,
+        slot: Option<u32>,
     },
     /// The same, for a command that is no kernel and has an outcome to itself, such as a transfer
-    /// between ranks.
+    /// between the processes of a cluster.
     WithOutcome {
         accesses: Accesses,
         outcome: Arc<Outcome>,
     },
     /// Each byte of the access at this position goes to the same byte of the next access.
     Copy(usize),
-    /// The commands of a graph, which share one report.
+    /// One run of a graph, which is a recorded list of commands. They share one slot.
     Replay {
         graph: Arc<Journal>,
-        check: Option<u32>,
+        slot: Option<u32>,
         /// If not, the driver refused one of them, and any may not have run.
         all_started: bool,
     },
@@ -142,12 +144,12 @@ impl Journal {
 
     /// Notes a command whose outputs may all depend on all of its inputs.
     #[inline]
-    pub(in crate::runtime) fn compute(&mut self, accesses: Accesses, check: Option<u32>) {
-        self.entries.push(Entry::Compute { accesses, check });
+    pub(in crate::runtime) fn compute(&mut self, accesses: Accesses, slot: Option<u32>) {
+        self.entries.push(Entry::Compute { accesses, slot });
     }
 
-    /// Notes a command that has no checks, and may read all that it uses.
-    pub(in crate::runtime) fn unchecked(&mut self, uses: Uses<'_, '_>) {
+    /// Notes a command that has no checks, and may read all that its modes allow.
+    pub(in crate::runtime) fn cannot_fault(&mut self, uses: Uses<'_, '_>) {
         let accesses = self.accesses(uses, Unread::default());
         self.compute(accesses, None);
     }
@@ -171,12 +173,12 @@ impl Journal {
     pub(in crate::runtime) fn replay(
         &mut self,
         graph: Arc<Self>,
-        check: Option<u32>,
+        slot: Option<u32>,
         all_started: bool,
     ) {
         self.entries.push(Entry::Replay {
             graph,
-            check,
+            slot,
             all_started,
         });
     }

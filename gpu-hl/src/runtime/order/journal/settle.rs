@@ -11,7 +11,7 @@ use super::{Access, Entry, Journal};
 use crate::runtime::order::outcome::Outcome;
 use crate::runtime::order::{Cause, Mode, Taint};
 
-/// Given an entry's `check` and a step within that command, gives its fault if it had one. A replay
+/// Given an entry's `slot` and a step within that command, gives its fault if it had one. A replay
 /// has a step for each launch with checks, and any other command has only step 0.
 type FindFault<'a> = &'a dyn Fn(u32, u32) -> Option<Cause>;
 
@@ -29,7 +29,7 @@ impl Journal {
         }
 
         let of_kernels = outcomes.iter().find(|outcome| outcome.is_of_kernels());
-        let find_fault = |report, step| Cause::find(of_kernels?, report, step);
+        let find_fault = |slot, step| Cause::find(of_kernels?, slot, step);
         self.propagate(&find_fault, true);
         for outcome in outcomes {
             outcome.set_settled();
@@ -54,8 +54,8 @@ impl Journal {
         };
         for entry in &self.entries {
             match entry {
-                Entry::Compute { accesses, check } => {
-                    let fault = check.and_then(|check| find_fault(check, 0));
+                Entry::Compute { accesses, slot } => {
+                    let fault = slot.and_then(|slot| find_fault(slot, 0));
                     taints.compute(&self.accesses[accesses.clone()], fault);
                 }
                 Entry::WithOutcome { accesses, outcome } => {
@@ -67,11 +67,11 @@ impl Journal {
                 }
                 Entry::Replay {
                     graph,
-                    check,
+                    slot,
                     all_started,
                 } => {
-                    // What the graph's own journal calls a check is a step of this replay.
-                    let find_in_replay = |step, _| find_fault((*check)?, step);
+                    // The graph's own journal has a step of this replay in place of each slot.
+                    let find_in_replay = |step, _| find_fault((*slot)?, step);
                     graph.propagate(&find_in_replay, *all_started);
                 }
                 Entry::Inherit { access, cause } => {

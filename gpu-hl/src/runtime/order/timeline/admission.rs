@@ -125,7 +125,7 @@ impl Submitter<'_> {
         if tracker.has(&bytes, writes, &self.state.open) {
             return Ok(Admission::Done);
         }
-        tracker.check_views(writes)?;
+        tracker.check_mappings(writes)?;
         for epoch in tracker.conflicts(&bytes, writes, self.timeline.id) {
             if !self.order_after(epoch)? {
                 return Ok(Admission::MustClose(epoch.clone()));

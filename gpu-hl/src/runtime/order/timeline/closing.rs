@@ -68,7 +68,7 @@ impl Submitter<'_> {
         };
         let Notes {
             journal,
-            reporters,
+            slot_owners,
             mut outcomes,
             mut earlier,
         } = replace(&mut state.notes, next_notes);
@@ -76,11 +76,11 @@ impl Submitter<'_> {
         // Its fault record becomes the outcome of its kernels.
         if let Some(record) = state.fault_record.take() {
             let outcome = match record_lost {
-                Some(error) => Outcome::of_lost_record(*id, reporters.len(), error),
+                Some(error) => Outcome::of_lost_record(*id, slot_owners.len(), error),
                 None => {
                     let reader = FaultReader {
                         record,
-                        reporters,
+                        slot_owners,
                         kernels: work.kernels.clone(),
                         pool: device.0.fault_records.clone(),
                     };

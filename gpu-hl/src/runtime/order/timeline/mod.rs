@@ -1,7 +1,10 @@
 //! One stream's queue, with the work that is in flight on it.
 //!
-//! Commands enter through [`Timeline::submit`]. Each of the other files has one stage of their
-//! life:
+//! Commands enter through [`Timeline::submit`], or its variant for a peer's memory. The exception
+//! is a launch that the open epoch has made before: `launch/repeat.rs` takes the [`Submitter`] and
+//! makes it again, with no admission.
+//!
+//! Each of the other files has one stage of a command's life:
 //!
 //! | File | Stage |
 //! |---|---|

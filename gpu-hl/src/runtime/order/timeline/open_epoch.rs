@@ -8,7 +8,7 @@ use crate::backend::{FaultRecord, Graph};
 use crate::codegen::Tag;
 use crate::runtime::command::Uses;
 use crate::runtime::launch::{Compiled, Repeats};
-use crate::runtime::order::fault_record::Reporter;
+use crate::runtime::order::fault_record::SlotOwner;
 use crate::runtime::order::outcome::{Origin, Outcome};
 use crate::runtime::order::{Epoch, Journal};
 use crate::{Error, Result};
@@ -25,15 +25,15 @@ pub(super) struct Work {
 #[derive(Debug, Default)]
 pub(super) struct Notes {
     pub journal: Journal,
-    /// The command that has each report of the fault record.
-    pub reporters: Vec<Reporter>,
+    /// The command that has each slot of the fault record.
+    pub slot_owners: Vec<SlotOwner>,
     /// The outcomes of commands that are no kernels. The kernels' is added as the epoch is closed.
     pub outcomes: Vec<Arc<Outcome>>,
     /// The epochs of other streams that it is ordered after.
     pub earlier: Vec<Arc<Epoch>>,
 }
 
-// Every command of an epoch can have a report to itself.
+// Every command of an epoch can have a slot to itself.
 const _: () = assert!(EPOCH_COMMANDS <= Tag::REPORTS);
 
 impl Submitter<'_> {
@@ -56,6 +56,10 @@ impl Submitter<'_> {
     }
 
     /// Counts a command that needs no admission. Returns whether the open epoch has room for it.
+    ///
+    /// A launch that turns out to be no repeat is counted again as it is submitted. That only makes
+    /// the epoch close, and the host wait for the device, a little sooner. Slots and the journal's
+    /// entries are not numbered by this count.
     #[inline]
     pub(in crate::runtime) fn count_command(&mut self) -> bool {
         self.state.work.commands += 1;
@@ -63,7 +67,7 @@ impl Submitter<'_> {
     }
 
     /// Keeps `kernel` until the open epoch completes. If it has checks, the epoch gets a record,
-    /// and the result is the kernel's position for [`next_report`](Self::next_report).
+    /// and the result is the kernel's position for [`next_slot`](Self::next_slot).
     #[inline]
     pub(in crate::runtime) fn keep_kernel(
         &mut self,
@@ -89,11 +93,11 @@ impl Submitter<'_> {
         Ok(Some(position))
     }
 
-    /// Gives the launch that is being added its report in the fault record. `kernel` is a position
+    /// Gives the launch that is being added its slot in the fault record. `kernel` is a position
     /// from [`keep_kernel`](Self::keep_kernel).
     #[inline]
-    pub(in crate::runtime) fn next_report(&mut self, kernel: usize) -> u32 {
-        self.add_reporter(Reporter::Launch(kernel))
+    pub(in crate::runtime) fn next_slot(&mut self, kernel: usize) -> u32 {
+        self.add_slot(SlotOwner::Launch(kernel))
     }
 
     /// Keeps a driver's graph of `kernels` until the open epoch completes.
@@ -109,9 +113,9 @@ impl Submitter<'_> {
         }
     }
 
-    /// Gives the replay that is being added one report in the fault record for all of its `steps`,
+    /// Gives the replay that is being added one slot in the fault record for all of its `steps`,
     /// which are its launches with checks. It needs none if it has none of those.
-    pub(in crate::runtime) fn next_report_of_graph(
+    pub(in crate::runtime) fn next_slot_of_graph(
         &mut self,
         steps: &Arc<[Arc<Compiled>]>,
     ) -> Result<Option<u32>> {
@@ -119,14 +123,14 @@ impl Submitter<'_> {
             return Ok(None);
         }
         self.ensure_fault_record()?;
-        Ok(Some(self.add_reporter(Reporter::Replay(steps.clone()))))
+        Ok(Some(self.add_slot(SlotOwner::Replay(steps.clone()))))
     }
 
     #[inline]
-    fn add_reporter(&mut self, reporter: Reporter) -> u32 {
-        let reporters = &mut self.state.notes.reporters;
-        reporters.push(reporter);
-        reporters.len() as u32 - 1
+    fn add_slot(&mut self, owner: SlotOwner) -> u32 {
+        let slot_owners = &mut self.state.notes.slot_owners;
+        slot_owners.push(owner);
+        slot_owners.len() as u32 - 1
     }
 
     #[inline]

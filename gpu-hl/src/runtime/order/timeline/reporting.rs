@@ -1,9 +1,12 @@
 //! Which failures a stream's waits and reads return.
 //!
-//! - A wait returns any failure that the stream is ordered after, once. For that, the timeline
-//!   keeps a list of the outcomes that it has not reported.
+//! - A wait returns the first failure since the last wait, in all the work that the stream is
+//!   ordered after. It passes over those that the stream's downloads have reported. No later wait
+//!   returns the others: if they are in another outcome of this stream, the first there is logged.
+//!   For this, the timeline keeps a list of the outcomes that it has not reported.
 //! - A read returns the cause of the taint in its own bytes, every time. If they are clean, it
-//!   returns only a failure that is no kernel's, such as a closure's panic.
+//!   returns only a failure that is no kernel's, such as a panic in a closure that the stream ran
+//!   on the host.
 
 use std::sync::Arc;
 
@@ -29,7 +32,8 @@ impl Timeline {
     }
 
     /// The cause, if `span` is tainted after the work so far. It waits for that work only if it has
-    /// to. A communicator asks this before it sends data to other ranks.
+    /// to. A communicator, which links the processes of a cluster, asks this before it sends data,
+    /// because taint cannot follow the data there.
     ///
     /// Earlier calls of that `sender` are not waited for. If one of them fails, so do all its later
     /// ones.
