@@ -194,6 +194,10 @@ const IN_A_KERNEL: &[(&str, &str)] = &[
 
 const ITEMS: &[(&str, &str)] = &[
     (
+        "#[derive(Clone, Copy, Data)] struct S { «#[host] n: u32» }",
+        "`#[host]` goes on a function's parameter",
+    ),
+    (
         "#[kernel] fn k(x: &[f32]) -> «f32» { x[0] } fn f(d: &Device) { k::compile(d); }",
         "a kernel returns nothing",
     ),

@@ -81,3 +81,16 @@ pub fn total(points: &[Point], out: &mut [f32], #[host] turns: usize, weigh: imp
 pub fn run(stream: &Stream, points: &Buffer<Point>, out: &mut Buffer<f32>, scale: f32) -> gpu_hl::Result<()> {
     total::launch(stream, LaunchConfig::linear(out.len()), 8, (points, out, op!(|mass: f32| mass * scale)))
 }
+
+#[device]
+fn for_each_index(len: usize, work: &mut dyn FnMut(usize)) {
+    for index in 0..len {
+        work(index);
+    }
+}
+
+/// The type of `index` comes from the function that the closure is passed to.
+#[kernel]
+pub fn doubled(x: &[u32], y: &mut [u32]) {
+    for_each_index(y.len(), &mut |index| y[index] = 2 * x[index + 1]);
+}

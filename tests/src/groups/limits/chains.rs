@@ -30,6 +30,12 @@ fn chain<'a>(
 pub(super) fn within_the_limit(context: &Context) -> Result<()> {
     let stream = context.device.stream()?;
     let x = stream.upload(&[1u32, 0])?;
+    // A gather adds its indices and their bound, and a constant is one part.
+    chain(&x, 500, |items| items.gather(&x)).capacity()?;
+    chain(&x, 500, |items| {
+        zip(items, constant(1u32, 2)).map(op!(|(x, y)| x + y))
+    })
+    .capacity()?;
     let mut result = stream.zeros::<u32>(2)?;
     let input = chain(&x, 1000, |items| items.map(op!(|x: u32| x + 1)));
     let output = (0..1000).fold((&mut result).sink(), |output, _| {
