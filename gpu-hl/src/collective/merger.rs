@@ -9,8 +9,9 @@
 //! would be lost. That is a *gap*. The caller is told, and goes back to the rows that it had.
 
 use super::{Rows, merge_path};
-use crate::lang::{self, Val};
-use crate::prelude::*;
+use crate::lang::{
+    self, Data, Items, Shared, Val, barrier, device, group_lanes, local_index, select, subgroup,
+};
 
 /// What is fixed when a [`Merger`] is built.
 #[derive(Clone, Copy, Debug, Default, Hash)]
@@ -33,7 +34,7 @@ pub(crate) struct Merger<'a, K, V> {
     starts: &'a mut [u32],
 }
 
-#[device]
+#[device(only)]
 impl<K: Data, V: Data> Merger<'_, K, V> {
     pub(crate) fn new(#[host] layout: MergeLayout, slots: Rows<'_, K, V>) -> Self {
         let starts_len = if layout.finds_gaps && !layout.is_within_subgroup {

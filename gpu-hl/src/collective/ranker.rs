@@ -20,8 +20,10 @@
 use super::scan::exclusive_sum;
 use super::tile::known_lanes;
 use crate::lang::Ordering::Relaxed;
-use crate::lang::{self, Architecture};
-use crate::prelude::*;
+use crate::lang::{
+    self, Architecture, Data, Integer, Items, Shared, barrier, device, local_index, select,
+    subgroup,
+};
 
 /// What is fixed when a [`Ranker`] is built.
 #[derive(Clone, Copy, Debug, Default, Hash)]
@@ -102,7 +104,7 @@ pub(crate) struct Ranker<'a> {
     peers: &'a mut [u32],
 }
 
-#[device]
+#[device(only)]
 impl Ranker<'_> {
     /// `counters` are zeros, or are [reset](Self::reset) first.
     pub(crate) fn new(#[host] layout: RankLayout, counters: &mut [u32]) -> Self {

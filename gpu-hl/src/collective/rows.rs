@@ -1,7 +1,6 @@
 //! Keys with a value beside each, in two arrays.
 
-use crate::lang::{Val, packed_size};
-use crate::prelude::*;
+use crate::lang::{Data, Integer, Shared, Val, device, packed_size};
 
 /// What a sort moves. If a `V` has no bytes, there are only keys, and `values` is never touched.
 #[derive(Data)]
@@ -15,7 +14,7 @@ fn has_values<V: Data>() -> bool {
     packed_size::<V>() > 0
 }
 
-#[device]
+#[device(only)]
 impl<K: Data, V: Data> Rows<'_, K, V> {
     /// `len` rows of shared memory.
     ///

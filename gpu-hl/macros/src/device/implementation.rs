@@ -16,7 +16,8 @@ pub(super) struct Method {
     is_plain: bool,
 }
 
-pub(super) fn expand(mut block: ItemImpl) -> Result<TokenStream> {
+/// Unless it `has_plain_forms`, only kernels can call its functions.
+pub(super) fn expand(mut block: ItemImpl, has_plain_forms: bool) -> Result<TokenStream> {
     let outer: Vec<_> = block
         .generics
         .type_params()
@@ -37,7 +38,7 @@ pub(super) fn expand(mut block: ItemImpl) -> Result<TokenStream> {
         if block.trait_.is_none() {
             function.hold_result();
         }
-        let is_plain = plain::has_signature(&function.signature) && !crate::is_in_library();
+        let is_plain = has_plain_forms && plain::has_signature(&function.signature);
         *item = ImplItem::Verbatim(if is_plain {
             plain::function(&function, marker)
         } else {
@@ -53,7 +54,7 @@ pub(super) fn expand(mut block: ItemImpl) -> Result<TokenStream> {
     let mut generics = block.generics.clone();
     let Some((path, _)) = &block.trait_ else {
         bound_by_data(&mut generics, false);
-        let twins = inherent(&block, &generics, &methods)?;
+        let twins = inherent(&block, &generics, &methods, has_plain_forms)?;
         return Ok(quote!(#block #twins));
     };
     if let Some(twins) = operators::expand(&block, path, &methods)? {
@@ -74,7 +75,12 @@ pub(super) fn expand(mut block: ItemImpl) -> Result<TokenStream> {
     Ok(quote!(#block #pickers))
 }
 
-fn inherent(block: &ItemImpl, generics: &Generics, methods: &[Method]) -> Result<TokenStream> {
+fn inherent(
+    block: &ItemImpl,
+    generics: &Generics,
+    methods: &[Method],
+    has_plain_forms: bool,
+) -> Result<TokenStream> {
     let self_type = &block.self_ty;
     let (parameters, _, bounds) = generics.split_for_impl();
     let mut functions = TokenStream::new();
@@ -95,7 +101,7 @@ fn inherent(block: &ItemImpl, generics: &Generics, methods: &[Method]) -> Result
                     .then(|| twin.pick(quote!(#visibility fn #picker), quote!()))
                     .transpose()?,
             );
-        } else if !(twin.has_receiver && crate::is_in_library()) {
+        } else if has_plain_forms || !twin.has_receiver {
             // No plain function has its name, so the twin can.
             functions.extend(twin.named(name.clone())?);
         }

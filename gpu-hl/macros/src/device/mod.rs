@@ -30,7 +30,10 @@ use twin::Twin;
 pub(crate) fn expand(options: TokenStream, input: TokenStream) -> Result<TokenStream> {
     let marker = Marker::parse(options.clone())?;
     match syn::parse2(input.clone()) {
-        Ok(Item::Impl(item)) if marker == Marker::None => implementation::expand(item),
+        Ok(Item::Impl(item)) if marker == Marker::None => implementation::expand(item, true),
+        Ok(Item::Impl(item)) if marker == Marker::Only && crate::is_in_library() => {
+            implementation::expand(item, false)
+        }
         Ok(Item::Trait(item)) if marker == Marker::None => traits::expand(item),
         Ok(Item::Impl(_) | Item::Trait(_)) => Err(Error::new(
             proc_macro2::Span::call_site(),

@@ -146,6 +146,7 @@ impl<'a, const N: u8> Argument<'a, &'static mut [Dyn<N>]> for &'a mut DynViewMut
     }
 }
 
+#[doc(hidden)]
 #[diagnostic::do_not_recommend]
 impl<const N: u8> Parameter for &[Dyn<N>] {
     type Handle = Slice<Dyn<N>>;
@@ -159,6 +160,7 @@ impl<const N: u8> Parameter for &[Dyn<N>] {
     }
 }
 
+#[doc(hidden)]
 #[diagnostic::do_not_recommend]
 impl<const N: u8> Parameter for &mut [Dyn<N>] {
     type Handle = Slice<Dyn<N>>;

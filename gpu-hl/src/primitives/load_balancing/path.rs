@@ -36,7 +36,7 @@ pub(in crate::primitives) struct Stretch {
     steps: usize,
 }
 
-#[device]
+#[device(only)]
 impl Stretch {
     /// The stretch that has the first item of `segment`, which starts at `position`.
     pub(in crate::primitives) fn owner(self, segment: usize, position: usize) -> usize {

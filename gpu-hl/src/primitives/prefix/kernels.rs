@@ -198,7 +198,7 @@ pub(crate) struct ItemCount {
     high: u16,
 }
 
-#[device]
+#[device(only)]
 impl ItemCount {
     pub(crate) fn of(count: usize) -> ItemCount {
         ItemCount {

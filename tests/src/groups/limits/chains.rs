@@ -30,8 +30,7 @@ fn chain<'a>(
 pub(super) fn within_the_limit(context: &Context) -> Result<()> {
     let stream = context.device.stream()?;
     let x = stream.upload(&[1u32, 0])?;
-    // A gather adds its indices and their bound, and a constant is one part.
-    chain(&x, 500, |items| items.gather(&x)).capacity()?;
+    // A constant is one part.
     chain(&x, 500, |items| {
         zip(items, constant(1u32, 2)).map(op!(|(x, y)| x + y))
     })

@@ -61,7 +61,7 @@ pub(in super::super) struct MergeTile<'a> {
     has_gap: &'a mut [u32],
 }
 
-#[device]
+#[device(only)]
 impl MergeTile<'_> {
     pub(in super::super) fn new(#[host] config: MergeConfig) -> Self {
         // SAFETY: `load` comes first, and writes every slot.

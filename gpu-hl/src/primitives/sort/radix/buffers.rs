@@ -40,7 +40,7 @@ impl RadixConfig {
     }
 }
 
-#[device]
+#[device(only)]
 impl Buffers<'_> {
     pub(super) fn with_input(&self, work: &mut dyn FnMut(Rows<'_, Key, Value>)) {
         if self.reads_from_spare {

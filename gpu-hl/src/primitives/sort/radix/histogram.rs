@@ -46,7 +46,7 @@ impl RadixConfig {
     }
 }
 
-#[device]
+#[device(only)]
 impl Histogram<'_> {
     /// A bit for each pass whose digit is not the same in all keys of some segment.
     pub(super) fn varying_digits(&self) -> u32 {
@@ -139,7 +139,7 @@ struct GroupCounts<'a> {
     varying_digits: &'a mut [u32],
 }
 
-#[device]
+#[device(only)]
 impl GroupCounts<'_> {
     fn new(#[host] config: RadixConfig) -> Self {
         let mut counters =

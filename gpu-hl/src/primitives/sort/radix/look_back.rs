@@ -49,7 +49,7 @@ pub(super) struct BucketLookBack<'a> {
     pub earlier_sorts: u32,
 }
 
-#[device]
+#[device(only)]
 impl BucketLookBack<'_> {
     /// Takes the next tile, whose number only the first lane learns.
     ///

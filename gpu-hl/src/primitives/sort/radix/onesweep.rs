@@ -172,7 +172,7 @@ struct Sweep<'a> {
     sorter: TileSorter<'a>,
 }
 
-#[device]
+#[device(only)]
 impl Sweep<'_> {
     /// Takes tiles until there are none left.
     fn sort_tiles(&mut self, tiles: &Pieces<'_>, key_of: &dyn Fn(Key) -> Words) {

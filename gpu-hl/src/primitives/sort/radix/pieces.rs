@@ -44,7 +44,7 @@ pub(super) struct ListedPieces<'a> {
     counts: &'a [u32],
 }
 
-#[device]
+#[device(only)]
 impl ListedPieces<'_> {
     pub(super) fn piece_count(&self) -> u32 {
         self.counts[0]
@@ -99,7 +99,7 @@ pub(super) struct RowRange {
     pub first_piece: u32,
 }
 
-#[device]
+#[device(only)]
 impl RowRange {
     /// Those of its rows that lie at `start` or after, which is at most its end.
     pub(super) fn starting_at(self, start: usize) -> Self {
@@ -111,7 +111,7 @@ impl RowRange {
     }
 }
 
-#[device]
+#[device(only)]
 impl Pieces<'_> {
     pub(super) fn count(&self) -> u32 {
         if self.config.is_segmented {

@@ -26,7 +26,7 @@ pub(super) struct PassSchedule {
     copying: u32,
 }
 
-#[device]
+#[device(only)]
 impl PassSchedule {
     /// `varying_digits` has a bit for each digit in which the keys differ.
     pub(super) fn new(varying_digits: u32) -> Self {

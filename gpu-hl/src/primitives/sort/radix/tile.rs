@@ -41,7 +41,7 @@ pub(super) struct TileSorter<'a> {
     rank_ranges: &'a mut [u32],
 }
 
-#[device]
+#[device(only)]
 impl TileSorter<'_> {
     pub(super) fn new(
         #[host] config: RadixConfig,

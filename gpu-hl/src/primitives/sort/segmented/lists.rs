@@ -226,7 +226,7 @@ pub(in super::super) struct Listing<'a> {
     firsts: &'a mut [u64],
 }
 
-#[device]
+#[device(only)]
 impl Listing<'_> {
     pub(in super::super) fn new(#[host] classes: Classes, lists: ListMemory<'_>) -> Self {
         let mut counts = Shared::<[u32]>::with_len(PIECES);
