@@ -37,7 +37,9 @@ program=$(dirname "$0")/@PROGRAM@
 if [ ! -e "$program" ]; then
     gzip -dc "$program.gz" >"$program.$$"
     chmod +x "$program.$$"
-    mv "$program.$$" "$program"
+    # Another run may have unpacked it meanwhile, and starts its workers from that very file.
+    mv -n "$program.$$" "$program" || [ -e "$program" ]
+    rm -f "$program.$$"
 fi
 
 ${RUNNER:-} "$program" "$@"
