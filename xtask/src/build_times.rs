@@ -161,7 +161,7 @@ mod tests {
 
     #[test]
     fn the_largest_program_calls_every_primitive() {
-        let listing = fs::read_to_string(workspace::root().join("api/gpu-hl.txt")).unwrap();
+        let listing = fs::read_to_string(workspace::root().join("docs/api/gpu-hl.txt")).unwrap();
         let primitives: Vec<_> = listing
             .lines()
             .filter_map(stream_method)

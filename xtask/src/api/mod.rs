@@ -54,7 +54,7 @@ pub(crate) fn run(shell: &Shell, args: &Args) -> Result<()> {
     let all_parts = PARTS.map(|(_, library)| json(library));
     let mut current = true;
     for (package, library) in LIBRARIES {
-        let path = format!("api/{package}.txt");
+        let path = format!("docs/api/{package}.txt");
         let parts = if package == "gpu-hl" {
             &all_parts[..]
         } else {

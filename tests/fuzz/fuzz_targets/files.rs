@@ -4,11 +4,11 @@
 #![no_main]
 
 #[allow(dead_code, reason = "no data is read")]
-#[path = "../../gpu-hl/cli/src/npy/element.rs"]
+#[path = "../../../gpu-hl/cli/src/npy/element.rs"]
 mod element;
-#[path = "../../gpu-hl/cli/src/npy/header.rs"]
+#[path = "../../../gpu-hl/cli/src/npy/header.rs"]
 mod header;
-#[path = "../../gpu-hl/cli/src/npy/literal.rs"]
+#[path = "../../../gpu-hl/cli/src/npy/literal.rs"]
 mod literal;
 
 use gpu_hl::native::Binary;

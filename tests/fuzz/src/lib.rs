@@ -2,11 +2,11 @@
 
 #![allow(dead_code, unused_imports, reason = "what runs a shader is left out")]
 
-#[path = "../../tests/soft-cal/src/alu/mod.rs"]
+#[path = "../../soft-cal/src/alu/mod.rs"]
 mod alu;
-#[path = "../../tests/soft-cal/src/format.rs"]
+#[path = "../../soft-cal/src/format.rs"]
 mod format;
-#[path = "../../tests/soft-cal/src/il/mod.rs"]
+#[path = "../../soft-cal/src/il/mod.rs"]
 mod il;
 
 const LANES: usize = 64;
