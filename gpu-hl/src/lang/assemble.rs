@@ -1,9 +1,10 @@
 //! Putting a kernel together at run time: its parameters, its options, and the target that it is
 //! for.
 
+use super::dynamic::Type;
 use super::trace::{self, Node, TypeShape};
 use super::{Data, Slice, Storable, Target, Val};
-use crate::ir::{Kernel, Scalar};
+use crate::ir::{Array, Builder, Kernel, Layout, Scalar};
 use crate::{Element, Error, Result};
 
 /// Builds the kernel that `body` describes for `target`, which is what [`kernel`](super::kernel)
@@ -147,16 +148,30 @@ pub(crate) fn parameter_of_shape(name: &str, shape: TypeShape) -> Node {
     })
 }
 
+/// Adds a buffer of `item`s to the kernel's parameters with `declare`, and gives a slice of all of
+/// it.
+pub(super) fn buffer_parameter(
+    name: &str,
+    item: Type,
+    declare: fn(&mut Builder, &str, Layout) -> Array,
+) -> Node {
+    trace::with(|trace| {
+        let array = declare(&mut trace.builder, name, item.layout);
+        trace.whole(array, item.layout, item.shape)
+    })
+}
+
 macro_rules! buffers {
     ($([$($generics:tt)*] $slice:ty, $item:ty, $stored:ty, $declare:ident;)*) => {$(
         impl<$($generics)*> Parameter for $slice {
             type Handle = Slice<$item>;
 
             fn declare(name: &str) -> Slice<$item> {
-                Slice::from_node(trace::with(|trace| {
-                    let array = trace.builder.$declare(name, <$stored>::LAYOUT);
-                    trace.whole(array, <$stored>::LAYOUT, <$item>::SHAPE)
-                }))
+                let item = Type {
+                    shape: <$item>::SHAPE,
+                    layout: <$stored>::LAYOUT,
+                };
+                Slice::from_node(buffer_parameter(name, item, Builder::$declare))
             }
         }
     )*};

@@ -70,13 +70,9 @@ impl<T: Data> Shared<[T]> {
     #[track_caller]
     pub fn sized_at_launch() -> Self {
         Self::of(trace::here(|trace| {
-            let array = trace
-                .builder
-                .shared_dynamic(UNNAMED, T::SHAPE.resolved().layout());
-            (
-                trace.whole(array, T::SHAPE.resolved().layout(), T::SHAPE.resolved()),
-                array,
-            )
+            let item = T::SHAPE.resolved();
+            let array = trace.builder.shared_dynamic(UNNAMED, item.layout());
+            (trace.whole(array, item.layout(), item), array)
         }))
     }
 
@@ -101,14 +97,11 @@ impl<T: Content + ?Sized> Shared<T> {
     #[track_caller]
     pub fn view_as<U: Data>(&mut self) -> Shared<[U]> {
         Shared::of(trace::here(|trace| {
-            let array =
-                trace
-                    .builder
-                    .shared_view(UNNAMED, self.1.get(), U::SHAPE.resolved().layout());
-            (
-                trace.whole(array, U::SHAPE.resolved().layout(), U::SHAPE.resolved()),
-                array,
-            )
+            let item = U::SHAPE.resolved();
+            let array = trace
+                .builder
+                .shared_view(UNNAMED, self.1.get(), item.layout());
+            (trace.whole(array, item.layout(), item), array)
         }))
     }
 

@@ -1,8 +1,9 @@
 //! Buffers and views whose elements' type is known only at run time.
 
 use super::{Dyn, Type, Value};
+use crate::ir::Builder;
+use crate::lang::assemble::buffer_parameter;
 use crate::lang::expansion::Passed;
-use crate::lang::trace;
 use crate::lang::{Argument, Capture, Parameter, Slice, Storable};
 use crate::runtime::{Mode, Span};
 use crate::{Arg, AsView, Buffer, Result, Stream, View, ViewMut};
@@ -152,11 +153,7 @@ impl<const N: u8> Parameter for &[Dyn<N>] {
     type Handle = Slice<Dyn<N>>;
 
     fn declare(name: &str) -> Self::Handle {
-        let Type { shape, layout } = Dyn::<N>::bound();
-        Slice::from_node(trace::with(|trace| {
-            let array = trace.builder.buffer(name, layout);
-            trace.whole(array, layout, shape)
-        }))
+        Slice::from_node(buffer_parameter(name, Dyn::<N>::bound(), Builder::buffer))
     }
 }
 
@@ -166,10 +163,10 @@ impl<const N: u8> Parameter for &mut [Dyn<N>] {
     type Handle = Slice<Dyn<N>>;
 
     fn declare(name: &str) -> Self::Handle {
-        let Type { shape, layout } = Dyn::<N>::bound();
-        Slice::from_node(trace::with(|trace| {
-            let array = trace.builder.buffer_mut(name, layout);
-            trace.whole(array, layout, shape)
-        }))
+        Slice::from_node(buffer_parameter(
+            name,
+            Dyn::<N>::bound(),
+            Builder::buffer_mut,
+        ))
     }
 }
