@@ -8,26 +8,34 @@ use crate::ir::{Layout, Scalar};
 
 macro_rules! dtypes {
     ($($variant:ident $rust:ty, $scalar:ident $width:literal, $numpy:literal $short:literal;)*) => {
-        /// A number type, as a value.
+        /// An element type, as a value.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         #[non_exhaustive]
         pub enum DType {
             $(#[doc = concat!("`", stringify!($rust), "`, NumPy's `", $numpy, "`.")] $variant,)*
+            /// `bool`, which only tensors hold. It is stored as a byte, and any but zero is true.
+            Bool,
         }
 
         impl DType {
-            /// Every type.
+            /// Every number type, which is all but [`Bool`](Self::Bool).
             pub const ALL: &[Self] = &[$(Self::$variant),*];
 
             /// How kernels see an element.
             #[inline]
             pub const fn layout(self) -> Layout {
-                match self { $(Self::$variant => Layout::new(Scalar::$scalar, $width),)* }
+                match self {
+                    $(Self::$variant => Layout::new(Scalar::$scalar, $width),)*
+                    Self::Bool => Layout::new(Scalar::U8, 1),
+                }
             }
 
             /// NumPy's name, and Rust's.
             const fn names(self) -> [&'static str; 2] {
-                match self { $(Self::$variant => [$numpy, $short],)* }
+                match self {
+                    $(Self::$variant => [$numpy, $short],)*
+                    Self::Bool => ["bool"; 2],
+                }
             }
         }
     };
@@ -70,6 +78,12 @@ impl DType {
         (self as u8) < Self::F16 as u8
     }
 
+    /// Whether it is a float, real or complex.
+    #[inline]
+    pub const fn is_floating(self) -> bool {
+        !self.is_integer() && !matches!(self, Self::Bool)
+    }
+
     /// The type of a complex number's parts; any other type itself.
     #[inline]
     pub const fn real(self) -> Self {
@@ -90,6 +104,10 @@ impl DType {
     /// assert_eq!(DType::F16.promote(DType::BF16), DType::F32);
     /// ```
     pub const fn promote(self, other: Self) -> Self {
+        match (self, other) {
+            (Self::Bool, other) | (other, Self::Bool) => return other,
+            _ => {}
+        }
         let mut i = 0;
         while !(Self::ALL[i].holds(self) && Self::ALL[i].holds(other)) {
             i += 1;

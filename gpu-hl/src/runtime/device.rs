@@ -101,13 +101,7 @@ impl Device {
             streams.retain(|stream| stream.strong_count() > 0);
         }
         streams.push(Arc::downgrade(&timeline));
-        Stream {
-            timeline,
-            priority,
-            recording: None,
-            tuning: Mutex::default(),
-            cleared_words: Mutex::default(),
-        }
+        Stream::new(timeline, priority)
     }
 
     pub(super) fn tuning(&self) -> &Arc<Tuning> {

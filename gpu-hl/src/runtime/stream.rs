@@ -1,7 +1,9 @@
 //! An ordered sequence of work.
 
+use std::any::Any;
 use std::fmt;
-use std::sync::{Arc, Mutex};
+use std::panic::{RefUnwindSafe, UnwindSafe};
+use std::sync::{Arc, Mutex, OnceLock, Weak};
 
 use super::graph::Recording;
 use super::order::Timeline;
@@ -16,16 +18,73 @@ use crate::{Buffer, Error, Result};
 /// then it is ordered as it was submitted, with nothing to do on your part. Dropping a stream waits
 /// for its work.
 pub struct Stream {
+    /// It is first, so that the work has ended before the other fields are dropped.
+    shutdown: Arc<Shutdown>,
     pub(super) timeline: Arc<Timeline>,
     pub(super) priority: u32,
     /// Takes the commands instead of the timeline, while a graph is being recorded.
     pub(super) recording: Option<Box<Mutex<Recording>>>,
     /// Nothing while it is the device's.
-    pub(super) tuning: Mutex<Option<Arc<Tuning>>>,
-    pub(super) cleared_words: Mutex<Option<Buffer<u64>>>,
+    pub(super) tuning: Arc<Mutex<Option<Arc<Tuning>>>>,
+    cleared_words: Mutex<Option<Buffer<u64>>>,
+    companion: OnceLock<Companion>,
 }
 
+/// Ends a timeline when the last stream that uses it is dropped.
+struct Shutdown(Arc<Timeline>);
+
+/// State that a higher layer keeps for a stream, and that may outlive it.
+enum Companion {
+    /// In the user's stream.
+    Owned(Arc<dyn Any + Send + Sync>),
+    /// In the twin of that stream, which the companion owns.
+    Owner(Weak<dyn Any + Send + Sync>),
+}
+
+// A panic leaves a companion as it leaves the timeline: behind locks of its own.
+impl UnwindSafe for Companion {}
+impl RefUnwindSafe for Companion {}
+
 impl Stream {
+    pub(super) fn new(timeline: Arc<Timeline>, priority: u32) -> Self {
+        Self {
+            shutdown: Arc::new(Shutdown(timeline.clone())),
+            timeline,
+            priority,
+            recording: None,
+            tuning: Arc::default(),
+            cleared_words: Mutex::default(),
+            companion: OnceLock::new(),
+        }
+    }
+
+    /// The stream's one companion. The first call has `make` make it from a twin of this stream,
+    /// which takes work in the same order and stays usable after this one is dropped.
+    pub(crate) fn companion<T: Any + Send + Sync>(&self, make: fn(Self) -> T) -> Arc<T> {
+        let companion = self.companion.get_or_init(|| {
+            Companion::Owned(Arc::<T>::new_cyclic(|owner| {
+                make(Self {
+                    shutdown: self.shutdown.clone(),
+                    timeline: self.timeline.clone(),
+                    priority: self.priority,
+                    recording: None,
+                    tuning: self.tuning.clone(),
+                    cleared_words: Mutex::default(),
+                    companion: Companion::Owner(owner.clone()).into(),
+                })
+            }))
+        });
+        let shared = match companion {
+            Companion::Owned(companion) => companion.clone(),
+            Companion::Owner(owner) => owner.upgrade().expect("a twin lives in its companion"),
+        };
+        shared.downcast().expect("all companions have one type")
+    }
+
+    /// Whether its work goes into a graph, and does not run.
+    pub(crate) fn is_recording(&self) -> bool {
+        self.recording.is_some()
+    }
     /// The device that it runs on.
     pub fn device(&self) -> &Device {
         &self.timeline.device
@@ -138,11 +197,25 @@ impl Stream {
 
 impl Drop for Stream {
     fn drop(&mut self) {
+        let Some(Companion::Owned(companion)) = self.companion.take() else {
+            return;
+        };
+        drop(companion);
+        // The twin keeps the timeline open, so the wait is not left to the shutdown. A failure is
+        // the twin's to report.
+        if Arc::strong_count(&self.shutdown) > 1 && !closure::must_not_wait() {
+            _ = self.timeline.finish();
+        }
+    }
+}
+
+impl Drop for Shutdown {
+    fn drop(&mut self) {
         if closure::must_not_wait() {
-            let timeline = self.timeline.clone();
+            let timeline = self.0.clone();
             return closure::drop_elsewhere(move || timeline.shut_down());
         }
-        self.timeline.shut_down();
+        self.0.shut_down();
     }
 }
 

@@ -28,7 +28,7 @@ impl Scalar {
     pub(super) fn read_from(dtype: DType) -> Self {
         match dtype {
             DType::I8 => Self::I8,
-            DType::U8 => Self::U8,
+            DType::U8 | DType::Bool => Self::U8,
             DType::I16 => Self::I16,
             DType::U16 => Self::U16,
             DType::I32 => Self::I32,

@@ -13,7 +13,7 @@ use crate::ir::{Builder, MathFn, UnaryOp, Value};
 type Parts<'a> = [Term<'a>; 2];
 
 /// `function` of `z`, if it is an elementary function of one argument.
-pub(crate) fn elementary(b: &mut Builder, function: MathFn, z: Complex) -> Option<Complex> {
+pub fn elementary(b: &mut Builder, function: MathFn, z: Complex) -> Option<Complex> {
     Some(match function {
         MathFn::Exp => complex::exp(b, z),
         MathFn::Ln => complex::log(b, z),

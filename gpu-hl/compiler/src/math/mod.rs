@@ -26,7 +26,7 @@ pub fn float(b: &mut Builder, scalar: Scalar, value: f64) -> Value {
 }
 
 /// A function of one float.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Special {
     ErfInv,
     ErfcInv,
