@@ -36,6 +36,9 @@ const INTEL_WHEELS: [&str; 3] = [
     "tbb==2023.2.0",
 ];
 
+/// What tensors are tested against. It is the last version for Python 3.10.
+const NUMPY_WHEEL: &str = "numpy==2.2.6";
+
 /// Oclgrind installs no vendor file, so that it is never chosen by accident.
 const OCLGRIND: [&str; 3] = [
     "/usr/lib/oclgrind/liboclgrind-rt-icd.so",
@@ -62,6 +65,7 @@ pub(crate) fn run(shell: &Shell, args: &Args) -> Result<()> {
     } else {
         install_wheels(shell, &wheels(), &WHEELS)?;
     }
+    install_wheels(shell, &python_packages(), &[NUMPY_WHEEL])?;
     if args.nccl {
         install_wheels(shell, &nccl_wheel(), &[NCCL_WHEEL])?;
     }
@@ -90,6 +94,7 @@ pub(crate) fn environment() -> Vec<(&'static str, PathBuf)> {
         ),
         ("GPU_HL_NCCL_LIBRARY", nccl_wheel().join("nvidia/nccl/lib")),
         ("OCL_ICD_VENDORS", vendors()),
+        ("PYTHONPATH", python_packages()),
     ];
     all.into_iter()
         .filter(|(name, path)| env::var_os(name).is_none() && path.is_dir())
@@ -112,6 +117,10 @@ fn nccl_wheel() -> PathBuf {
 
 fn intel_wheels() -> PathBuf {
     workspace::target().join("setup/intel-opencl")
+}
+
+fn python_packages() -> PathBuf {
+    workspace::target().join("setup/python")
 }
 
 fn vendors() -> PathBuf {

@@ -4,8 +4,8 @@ use anyhow::{Result, bail};
 use clap::ValueEnum;
 use gpu_hl::{Backend, Device, DeviceInfo, DeviceKind, HostOptions};
 
-use super::c_compiler;
 use super::options::Part;
+use super::{c_compiler, python_with_numpy};
 
 /// Names a device, to another process too: one of gpu-hl's selectors, or one of the suite's two for
 /// the host.
@@ -160,6 +160,11 @@ impl Inventory {
             c_compiler()
                 .err()
                 .map(|error| (Part::Cc, format!("{error:#}"))),
+        );
+        absent.extend(
+            python_with_numpy()
+                .err()
+                .map(|error| (Part::Numpy, format!("{error:#}"))),
         );
         Self {
             devices: listed.iter().map(Found::listed).chain([stand_in]).collect(),

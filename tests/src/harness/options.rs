@@ -74,6 +74,8 @@ pub(super) enum Part {
     Nvrtc,
     /// A C compiler.
     Cc,
+    /// Python with NumPy 2.
+    Numpy,
 }
 
 impl Options {

@@ -26,3 +26,16 @@ pub(crate) fn c_compiler() -> Result<Command> {
     );
     Ok(compiler())
 }
+
+/// A Python that can import NumPy 2, which `cargo xtask setup` installs.
+pub(crate) fn python_with_numpy() -> Result<Command> {
+    const PROBE: &str = "import numpy; assert int(numpy.__version__.split('.')[0]) >= 2";
+
+    let program = if cfg!(windows) { "python" } else { "python3" };
+    let probe = Command::new(program)
+        .args(["-c", PROBE])
+        .output()
+        .with_context(|| format!("`{program}` does not start"))?;
+    ensure!(probe.status.success(), "`{program}` has no NumPy 2");
+    Ok(Command::new(program))
+}
