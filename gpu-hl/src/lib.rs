@@ -34,6 +34,7 @@ extern crate self as gpu_hl;
 pub mod cache;
 pub mod collective;
 mod element;
+mod generator;
 pub mod ir;
 pub mod lang;
 pub mod lazy;
@@ -41,6 +42,7 @@ mod lru;
 pub mod primitives;
 mod runtime;
 pub mod snippet;
+pub mod tensor;
 pub mod tuning;
 
 use gpu_hl_backend::{self as backend, folders, fork, sync, threads};
@@ -90,6 +92,7 @@ pub use runtime::{
 pub use runtime::{Image, Norm, Pixel, SharedEvent, Texture};
 pub use runtime::{cluster, profile, raw};
 pub use snippet::Snippet;
+pub use tensor::Tensor;
 
 /// What the macros' output refers to. It is no part of the API.
 #[doc(hidden)]
@@ -111,6 +114,7 @@ pub mod prelude {
     };
     pub use crate::lazy::{InPlace, Input, Output, constant, counting, discard, unzip, zip};
     pub use crate::primitives::{Bins, Scan, Segments, SortOrder};
+    pub use crate::tensor::{AnyTensor, KeepDims, Tensor};
     #[doc(no_inline)]
     pub use crate::{
         AddressMode, Array, AsView, AsViewMut, Buffer, Complex, DType, Destination, Device,

@@ -7,10 +7,13 @@ use std::path::Path;
 
 /// From the top. A module uses only those of later rows.
 const LAYERS: &[&[&str]] = &[
+    &["tensor"],
     &["primitives"],
     &["prelude"],
     &["lazy", "collective"],
-    &["lang", "snippet"],
+    &["snippet"],
+    &["generator"],
+    &["lang"],
     &["runtime"],
     &["tuning"],
     &["cache", "element"],

@@ -53,6 +53,19 @@ pub fn build(name: &str, target: &Target, body: impl Fn()) -> Result<Kernel> {
     trace::build(name, target, &body)
 }
 
+/// Exchanges `builder` with that of the kernel that is being built.
+pub(crate) fn swap_builder(builder: &mut Builder) {
+    trace::with(|trace| std::mem::swap(&mut trace.builder, builder));
+}
+
+/// Runs code of the kernel language on a `builder` that [`swap_builder`] has taken out.
+pub(crate) fn with_builder<R>(builder: &mut Builder, code: impl FnOnce() -> R) -> R {
+    swap_builder(builder);
+    let result = code();
+    swap_builder(builder);
+    result
+}
+
 /// The facts of the device that the kernel is being built for.
 pub fn target() -> Target {
     trace::with(|trace| trace.target.clone())

@@ -37,18 +37,18 @@ pub(crate) fn too_many_parts() -> Error {
 }
 
 /// All that some values hash, which tells them apart. It has room for `N` words in place.
-pub(super) struct LaunchKey<const N: usize>(pub SmallVec<[u64; N]>);
+pub(crate) struct LaunchKey<const N: usize>(pub SmallVec<[u64; N]>);
 
 impl<const N: usize> LaunchKey<N> {
     #[inline]
-    pub(super) fn of(values: impl Hash) -> Self {
+    pub(crate) fn of(values: impl Hash) -> Self {
         let mut key = Self(SmallVec::new());
         values.hash(&mut key);
         key
     }
 
     /// Adds the identity of `code` and of all its parts.
-    pub(super) fn add_code(&mut self, mut code: &Code) {
+    pub(crate) fn add_code(&mut self, mut code: &Code) {
         // A chain grows along its first part or its second, so recursing only into the smaller
         // keeps the stack shallow.
         loop {

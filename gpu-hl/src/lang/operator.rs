@@ -202,6 +202,17 @@ pub(crate) fn call(function: &Function, input: Node) -> Node {
     trace::with(|trace| trace.read(result))
 }
 
+/// As [`call`], from all the scalars of an input of that `shape` to those of the result.
+pub(crate) fn call_on_scalars(
+    function: &Function,
+    shape: TypeShape,
+    scalars: &[Value],
+) -> Vec<Value> {
+    let input = trace::with(|trace| trace.with_values(shape, scalars.to_vec()));
+    let result = call(function, input);
+    trace::with(|trace| trace.values(result))
+}
+
 fn composed(first: Function, second: Function) -> Function {
     Rc::new(move |input| call(&second, call(&first, input)))
 }

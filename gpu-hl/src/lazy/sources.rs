@@ -8,7 +8,7 @@ use crate::lang::fragment::{Code, Fragment};
 use crate::lang::operator::{Function, call};
 use crate::lang::ports::{ReadPort, Request};
 use crate::lang::{Data, Format, Integer, Slice, Storable, Texel, Val, op, parameter, parts};
-use crate::{AsView, Image, Order, Texture, View};
+use crate::{Array, AsView, Error, Image, Order, Texture, View};
 
 /// Reads `buffer`, whose elements have the type `item`.
 pub(super) fn reading(buffer: Slice<Item>, item: Type) -> ReadPort {
@@ -51,6 +51,23 @@ impl<'a, V: AsView<Item: Storable>> Input<'a> for &'a V {
         let mut items = self.view().lazy();
         items.length.arrangement = Arrangement::of(self);
         items
+    }
+}
+
+impl<'a, T: Storable> Lazy<'a, T> {
+    /// The items of an array of a view, for as long as that borrows them.
+    pub(crate) fn of_array(array: Array<T, View<'a, T>>) -> Self {
+        let arrangement = Arrangement::of(&array);
+        let mut items = array.into_inner().lazy();
+        items.length.arrangement = arrangement;
+        items
+    }
+
+    /// An input that gives `error` when it is used.
+    pub(crate) fn failed(error: Error) -> Self {
+        let mut length = Length::exactly(0);
+        length.error = Some(error.into());
+        Self::new(positions(), length)
     }
 }
 

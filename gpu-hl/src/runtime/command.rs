@@ -299,6 +299,15 @@ impl Stream {
             Some(recording) => {
                 uses.iter()
                     .try_for_each(|(span, _)| self.device().must_own("a buffer", span.device()))?;
+                if uses
+                    .iter()
+                    .any(|&(span, mode)| mode != Mode::Read && span.holds_a_value())
+                {
+                    return Err(Error::invalid(
+                        "a graph cannot write a tensor, since a replay would change what was computed from it; \
+                         use `into_array` first",
+                    ));
+                }
                 lock(recording).push(command, uses);
                 Ok(())
             }

@@ -23,6 +23,7 @@ pub mod raw;
 mod reactor;
 mod stream;
 mod transfer;
+mod zeros;
 
 pub use device::Device;
 pub use event::Event;
@@ -43,3 +44,4 @@ pub(crate) use image::BoundImage;
 pub(crate) use launch::{sealed as launchable, with_fitting_groups};
 pub(crate) use memory::{Shape, Span, ViewSealed};
 pub(crate) use order::Mode;
+pub(crate) use zeros::Zeros;

@@ -81,6 +81,11 @@ impl Stream {
         shared.downcast().expect("all companions have one type")
     }
 
+    /// Fails within a closure on a stream, where waiting for anything could deadlock.
+    pub(crate) fn may_wait() -> Result<()> {
+        closure::may_wait()
+    }
+
     /// Whether its work goes into a graph, and does not run.
     pub(crate) fn is_recording(&self) -> bool {
         self.recording.is_some()
@@ -117,7 +122,7 @@ impl Stream {
 
     /// A place for zeros that one piece of work leaves to the next. A graph has none, since it can
     /// be replayed.
-    pub(crate) fn cleared_words(&self) -> Option<&Mutex<Option<Buffer<u64>>>> {
+    pub(super) fn cleared_words(&self) -> Option<&Mutex<Option<Buffer<u64>>>> {
         self.recording.is_none().then_some(&self.cleared_words)
     }
 

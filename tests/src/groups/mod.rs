@@ -32,6 +32,7 @@ mod snippets;
 mod sort;
 mod streams;
 mod sums;
+mod tensors;
 mod tuning;
 mod waiting;
 
@@ -86,6 +87,10 @@ pub(crate) const ALL: &[Group] = &[
     Group {
         name: "scans",
         cases: scans::CASES,
+    },
+    Group {
+        name: "tensors",
+        cases: tensors::CASES,
     },
     Group {
         name: "sums",

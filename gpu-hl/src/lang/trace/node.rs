@@ -58,6 +58,18 @@ impl TypeShape {
         )
     }
 
+    /// The types of its scalars, in order.
+    pub(crate) fn scalars(self) -> Vec<Scalar> {
+        match self {
+            Self::Scalar(scalar) => vec![scalar],
+            Self::F16 | Self::BF16 => vec![Scalar::U16],
+            Self::Selector(_) | Self::Tag(_) => vec![Scalar::U32],
+            Self::Array(item, len) => item.scalars().repeat(len as usize),
+            Self::Struct(fields) => fields.iter().flat_map(|field| field.scalars()).collect(),
+            Self::Variable(_) => panic!("{UNRESOLVED}"),
+        }
+    }
+
     /// The shape of its field or item `i`.
     pub(in crate::lang) fn part(self, i: usize) -> Self {
         match self {

@@ -2,7 +2,8 @@
 
 use super::policy::{Demand, MOST_SPANS, Phase, Policy};
 use crate::collective::look_back_state_len;
-use crate::primitives::scratch::{Scratch, Zeros};
+use crate::primitives::scratch::Scratch;
+use crate::runtime::Zeros;
 use crate::runtime::with_fitting_groups;
 use crate::{Buffer, LaunchConfig, Result, Stream};
 

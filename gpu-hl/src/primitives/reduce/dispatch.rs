@@ -6,7 +6,8 @@ use crate::lang::Op;
 use crate::lang::dynamic::Item;
 use crate::lazy::{Input, Lazy, Output, Sink, discard};
 use crate::primitives::running::Combiner;
-use crate::primitives::scratch::{Scratch, Zeros};
+use crate::primitives::scratch::Scratch;
+use crate::runtime::Zeros;
 use crate::runtime::with_fitting_groups;
 use crate::{Buffer, LaunchConfig, Result, Stream};
 

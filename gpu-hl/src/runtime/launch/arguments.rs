@@ -72,6 +72,14 @@ impl<'a> Arg<'a> {
         }
     }
 
+    /// The scalar that it is, if it is one.
+    pub(crate) fn constant(&self) -> Option<Constant> {
+        match self.0 {
+            Kind::Scalar(value) => Some(value),
+            _ => None,
+        }
+    }
+
     /// Whether it is no buffer, or one that starts on a multiple of 16 bytes.
     pub(crate) fn is_aligned(&self) -> bool {
         !matches!(self.0, Kind::Buffer { span, .. } if !span.offset.is_multiple_of(16))

@@ -143,6 +143,10 @@ impl AnyArray {
         })
     }
 
+    pub(crate) fn into_bytes(self) -> Buffer<u8> {
+        self.bytes
+    }
+
     pub(crate) fn span(&self) -> Span<'_> {
         self.bytes().span
     }

@@ -114,6 +114,8 @@ pub(super) struct Allocation {
     /// Made at its first use.
     taint: OnceLock<Arc<Taint>>,
     write_only: AtomicBool,
+    /// Whether it holds a tensor, which a replay of a graph must not change.
+    holds_a_value: AtomicBool,
     /// Whether its memory has been given to the caller.
     disowned: AtomicBool,
     device: Device,
@@ -129,6 +131,7 @@ impl Allocation {
             admission_cache: AdmissionCache::default(),
             taint: OnceLock::new(),
             write_only: false.into(),
+            holds_a_value: false.into(),
             disowned: false.into(),
             device: device.clone(),
         })
@@ -287,6 +290,15 @@ impl<'a> Span<'a> {
     #[inline]
     pub(in crate::runtime) fn is_write_only(self) -> bool {
         self.allocation.write_only.load(Relaxed)
+    }
+
+    /// Says whether its allocation holds a tensor. No graph may then be recorded that writes it.
+    pub(crate) fn set_holds_a_value(self, holds: bool) {
+        self.allocation.holds_a_value.store(holds, Relaxed);
+    }
+
+    pub(in crate::runtime) fn holds_a_value(self) -> bool {
+        self.allocation.holds_a_value.load(Relaxed)
     }
 
     /// Leaves its memory to the caller, once it is dropped.

@@ -27,6 +27,7 @@ mod annotate;
 mod clock;
 mod dispatcher;
 mod environment;
+mod naming;
 mod summary;
 mod trace;
 
@@ -36,5 +37,7 @@ pub use annotate::{Label, Range, mark, name_thread, range, start, stop};
 pub use dispatcher::{Installed, install};
 pub(super) use dispatcher::{Pending, is_on};
 pub(super) use environment::from_environment;
+pub(super) use naming::launch_name;
+pub(crate) use naming::naming_launches;
 pub use summary::{Summary, SummaryRow};
 pub use trace::Trace;

@@ -234,7 +234,10 @@ impl<'a> Submitter<'a> {
         let end = self.queue().timestamp()?;
         let activity = Pending {
             kind,
-            name: name.into(),
+            name: match kind {
+                ActivityKind::Launch { .. } => profile::launch_name(name),
+                _ => name.into(),
+            },
             bytes,
             track,
             timestamps: [begin, end],

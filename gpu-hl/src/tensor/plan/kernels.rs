@@ -1,0 +1,90 @@
+//! Gathers the stored tasks that one pass over memory can give.
+
+use super::readers;
+use super::stages::{Stages, long_extents};
+use super::work::Work;
+use crate::generator::layout::Extents;
+use crate::tensor::graph::{AxisMask, Operation};
+
+pub(super) struct Kernel {
+    pub stage: usize,
+    /// The space of its points, without any axes of one element.
+    pub extents: Extents,
+    pub reduced: AxisMask,
+    pub outputs: Vec<usize>,
+    pub work: Work,
+    /// Whether its one output is made by writing into the memory of another task.
+    pub is_update: bool,
+}
+
+/// The kernels, in an order in which they can run.
+pub(super) fn gather(stages: &Stages<'_>) -> Vec<Kernel> {
+    let is_output =
+        |&task: &usize| stages.decisions[task].is_stored && stages.tasks[task].operation.is_some();
+    let mut outputs: Vec<_> = (0..stages.tasks.len()).filter(is_output).collect();
+    // An update comes after the others of its stage, which may still read what it overwrites.
+    outputs.sort_by_key(|&task| (stages.decisions[task].stage, stages.in_place[task]));
+
+    let mut kernels: Vec<Kernel> = Vec::new();
+    for task in outputs {
+        let own = Kernel::of(stages, task);
+        let mut same_stage = kernels
+            .iter_mut()
+            .rev()
+            .take_while(|kernel| kernel.stage == own.stage);
+        if !same_stage.any(|kernel| kernel.absorb(stages, &own)) {
+            kernels.push(own);
+        }
+    }
+    kernels
+}
+
+impl Kernel {
+    fn of(stages: &Stages<'_>, task: usize) -> Self {
+        let own = &stages.tasks[task];
+        let decision = &stages.decisions[task];
+        let is_update = stages.in_place[task];
+        let (extents, reduced) = match (&decision.rows, &own.operation) {
+            (Some(rows), _) => (rows.extents.clone(), rows.reduced),
+            (_, Some(Operation::Assign(_))) if is_update => {
+                (long_extents(&stages.tasks[own.inputs[1]].shape), 0)
+            }
+            _ if is_update => (long_extents(&readers::domain(stages.tasks, own)), 0),
+            _ => (long_extents(&own.shape), 0),
+        };
+        let work = stages.work(task, decision.stage);
+        Self {
+            stage: decision.stage,
+            extents,
+            reduced,
+            outputs: vec![task],
+            work,
+            is_update,
+        }
+    }
+
+    /// Takes on the outputs of `other`, if the two run over the same points and share something.
+    fn absorb(&mut self, stages: &Stages<'_>, other: &Self) -> bool {
+        let rows_agree = self.reduced == other.reduced || self.reduced == 0 || other.reduced == 0;
+        let is_alike =
+            self.extents == other.extents && rows_agree && !self.is_update && !other.is_update;
+        if !is_alike || !other.work.overlaps(&self.work, stages.tasks) {
+            return false;
+        }
+        let mut work = self.work.clone();
+        work.add(&other.work);
+        let mut amount = work.amount(stages.tasks);
+        // Two kernels would compile no faster than this one.
+        amount.cost /= 2;
+        if !stages
+            .limits
+            .allow(amount, self.outputs.len() + other.outputs.len())
+        {
+            return false;
+        }
+        self.work = work;
+        self.reduced |= other.reduced;
+        self.outputs.extend(&other.outputs);
+        true
+    }
+}

@@ -1,0 +1,105 @@
+//! Launches a plan's kernels.
+
+use std::sync::Arc;
+
+use smallvec::SmallVec;
+
+use super::{Binding, CompiledPlan, Step};
+use crate::generator::{Callee, Literal, Operands, Place};
+use crate::runtime::profile;
+use crate::tensor::graph::{ForeignFunction, Storage};
+use crate::{Result, Stream};
+
+/// What one evaluation gives its plan, and gets from it. Lists go by the positions of tasks.
+pub(in crate::tensor) struct Run<'a> {
+    pub stream: &'a Stream,
+    /// At first those of the stored tasks, and at the end those of the roots.
+    pub storages: Vec<Option<Storage>>,
+    /// Whether the graph will have no more use for a task. It is needed only for updates in place.
+    pub is_expendable: Vec<bool>,
+    /// The stored tasks whose memory has been overwritten.
+    pub spent: Vec<usize>,
+    pub literals: &'a [Literal],
+    pub functions: &'a [ForeignFunction],
+    pub place_of: &'a dyn Fn(usize) -> Place,
+}
+
+impl CompiledPlan {
+    pub(in crate::tensor) fn run(&self, run: &mut Run<'_>) -> Result<()> {
+        let was_stored: SmallVec<[bool; 64]> = match run.is_expendable.is_empty() {
+            true => SmallVec::new(),
+            false => run.storages.iter().map(Option::is_some).collect(),
+        };
+        for step in &self.steps {
+            for &binding in &step.buffers {
+                match binding {
+                    Binding::Read(_) => {}
+                    Binding::New { task, bytes } => {
+                        run.storages[task] = Some(Storage::new(run.stream.zeros(bytes)?))
+                    }
+                    Binding::Updated { task, base } => {
+                        run.storages[task] = Some(run.writable(step, base, was_stored[base])?)
+                    }
+                }
+            }
+            run.launch(step)?;
+            for &task in &step.last_uses {
+                run.storages[task] = None;
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Run<'_> {
+    fn storage(&self, task: usize) -> &Storage {
+        self.storages[task]
+            .as_ref()
+            .expect("a task is stored before it is loaded")
+    }
+
+    /// The memory of `base` if nothing else will ever read it, and otherwise a copy.
+    fn writable(&mut self, step: &Step, base: usize, is_in_graph: bool) -> Result<Storage> {
+        let storage = self.storage(base);
+        let is_last_use =
+            step.last_uses.contains(&base) && !step.buffers.contains(&Binding::Read(base));
+        let is_unshared = Arc::strong_count(&storage.buffer) == 1 + usize::from(is_in_graph);
+        if is_last_use && is_unshared && (!is_in_graph || self.is_expendable[base]) {
+            let storage = storage.clone();
+            self.spent.extend(is_in_graph.then_some(base));
+            return Ok(storage);
+        }
+        storage.copy(self.stream)
+    }
+
+    fn launch(&self, step: &Step) -> Result<()> {
+        let span = |binding: &Binding| match *binding {
+            Binding::Read(task) | Binding::New { task, .. } | Binding::Updated { task, .. } => {
+                self.storage(task).span()
+            }
+        };
+        let buffers: SmallVec<[_; 8]> = step.buffers.iter().map(span).collect();
+        let scalars: SmallVec<[_; 16]> = step
+            .literals
+            .iter()
+            .map(|&literal| self.literals[literal])
+            .collect();
+        let callee = |&function: &usize| &*self.functions[function].0 as &dyn Callee;
+        let callees: SmallVec<[_; 2]> = step.functions.iter().map(callee).collect();
+        let operands = Operands {
+            buffers: &buffers,
+            scalars: &scalars,
+            callees: &callees,
+        };
+
+        let name = || {
+            let place = (self.place_of)(step.last_output);
+            format!("tensor at {}:{}", place.file(), place.line())
+        };
+        // SAFETY: a new buffer has one element for each point of the kernel, or for each row, and
+        // is stored to there. The buffers that are written are new, or have no other reader.
+        profile::naming_launches(&name, || unsafe {
+            step.launcher.launch(self.stream, "tensor", &operands)
+        })
+    }
+}
