@@ -39,6 +39,8 @@ pub mod ir;
 pub mod lang;
 pub mod lazy;
 mod lru;
+#[cfg(feature = "npy")]
+pub mod npy;
 pub mod primitives;
 mod runtime;
 pub mod snippet;

@@ -1,7 +1,10 @@
 //! What a file's name and identity tell, for refusing an output that would destroy something.
 
+use std::fs::File;
+use std::io::{self, Read};
 use std::path::Path;
 
+use gpu_hl::npy;
 use same_file::Handle;
 
 /// The extensions of formats that hold data, pictures, text or code, and that are not `.npy`.
@@ -18,6 +21,23 @@ pub(crate) fn is_standard(path: &Path) -> bool {
 pub(crate) fn is_named_npy(path: &Path) -> bool {
     path.extension()
         .is_some_and(|extension| extension.eq_ignore_ascii_case("npy"))
+}
+
+/// Whether the file begins as a `.npy` file does.
+pub(crate) fn starts_as_npy(path: &Path) -> io::Result<bool> {
+    let mut start = Vec::new();
+    File::open(path)?
+        .take(npy::MAGIC.len() as u64)
+        .read_to_end(&mut start)?;
+    Ok(start == npy::MAGIC)
+}
+
+/// Whether opening or reading `path` may wait for another process.
+pub(crate) fn is_pipe(path: &Path) -> bool {
+    is_standard(path)
+        || path
+            .metadata()
+            .is_ok_and(|found| !found.is_file() && !found.is_dir())
 }
 
 /// The format other than `.npy` that the name says, if it says one.

@@ -3,6 +3,7 @@
 //! At any other time such a signal ends the process at once, as usual.
 
 use std::ffi::c_int;
+use std::io::{self, Write};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 use std::sync::{Arc, LazyLock};
 
@@ -54,6 +55,20 @@ pub(crate) fn deferred<R>(work: impl FnOnce() -> R) -> R {
 pub(crate) fn check() -> Result<()> {
     ensure!(PENDING.load(SeqCst) == 0, "the command was interrupted");
     Ok(())
+}
+
+/// A writer that fails as [`check`] does.
+pub(crate) struct Interruptible<W>(pub W);
+
+impl<W: Write> Write for Interruptible<W> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        check().map_err(io::Error::other)?;
+        self.0.write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush()
+    }
 }
 
 /// Whether the caller has chosen that `signal` does nothing, as `nohup` does.

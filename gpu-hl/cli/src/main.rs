@@ -4,7 +4,6 @@
 mod commands;
 mod files;
 mod interrupt;
-mod npy;
 mod output;
 mod profile;
 mod snippet;

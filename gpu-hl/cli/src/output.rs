@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use tempfile::NamedTempFile;
 
-use crate::{files, interrupt, npy};
+use crate::{files, interrupt};
 
 /// The most symbolic links that are followed, as on Linux.
 const MAX_LINKS: usize = 40;
@@ -44,7 +44,7 @@ impl Output {
                 // A rename would get past the file's own permissions.
                 drop(File::options().write(true).open(&path)?);
                 let is_for_arrays =
-                    files::is_named_npy(given) || old.len() == 0 || npy::starts_as_npy(&path)?;
+                    files::is_named_npy(given) || old.len() == 0 || files::starts_as_npy(&path)?;
                 ensure!(
                     is_for_arrays,
                     "it holds something other than a .npy array; remove it, or name another output"

@@ -148,7 +148,7 @@ impl Stream {
 }
 
 impl Device {
-    fn interop(&self) -> Result<&dyn Interop> {
+    pub(super) fn interop(&self) -> Result<&dyn Interop> {
         crate::fork::check()?;
         self.0
             .raw

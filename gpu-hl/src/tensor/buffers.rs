@@ -109,7 +109,7 @@ impl<T: DataType> Tensor<T> {
         })
     }
 
-    fn into_untyped(self) -> Result<Untyped> {
+    pub(super) fn into_untyped(self) -> Result<Untyped> {
         self.value.map_err(|failure| failure.error.clone())
     }
 

@@ -18,17 +18,23 @@
 mod arguments;
 mod basic;
 mod buffers;
+mod display;
+pub mod dlpack;
 mod element;
 mod elementwise;
+#[cfg(feature = "npy")]
+mod files;
 mod graph;
+#[cfg(feature = "ndarray")]
+mod ndarrays;
 mod operand;
 mod operators;
 mod plan;
 mod products;
 mod site;
 mod statistics;
+mod strided;
 
-use std::fmt;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
@@ -37,6 +43,8 @@ pub use self::element::{
     Bitwise, ComplexFloating, DataType, Floating, Integral, Known, Numeric, Ordered, RealFloating,
     Unknown,
 };
+#[cfg(feature = "npy")]
+pub use self::files::save_npz;
 use self::graph::{Graph, Untyped};
 use self::operand::Input;
 pub use self::operand::{Operand, Typed};
@@ -358,15 +366,6 @@ impl<T> Clone for Tensor<T> {
         Self {
             value: self.value.clone(),
             element: PhantomData,
-        }
-    }
-}
-
-impl<T: DataType> fmt::Debug for Tensor<T> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match &self.value {
-            Ok(tensor) => write!(f, "Tensor({tensor:?})"),
-            Err(failure) => write!(f, "Tensor(error: {})", failure.error),
         }
     }
 }

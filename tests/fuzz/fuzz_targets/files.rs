@@ -1,20 +1,14 @@
-//! A tuning file, a saved program or a `.npy` header is refused, or is written back as what reads
+//! A tuning file, a saved program or a `.npy` file is refused, or is written back as what reads
 //! the same.
 
 #![no_main]
 
-#[allow(dead_code, reason = "no data is read")]
-#[path = "../../../gpu-hl/cli/src/npy/element.rs"]
-mod element;
-#[path = "../../../gpu-hl/cli/src/npy/header.rs"]
-mod header;
-#[path = "../../../gpu-hl/cli/src/npy/literal.rs"]
-mod literal;
+use std::sync::LazyLock;
 
 use gpu_hl::native::Binary;
+use gpu_hl::npy::{self, Reader};
 use gpu_hl::tuning::TuningFile;
-
-use self::header::Header;
+use gpu_hl::{Device, Stream};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     tuning(bytes);
@@ -40,12 +34,22 @@ fn program(bytes: &[u8]) {
     }
 }
 
-fn npy(mut bytes: &[u8]) {
-    if let Ok((header, _)) = Header::read(&mut bytes) {
-        let (again, _) = Header::read(&mut &header.to_bytes().unwrap()[..]).unwrap();
-        assert_eq!(
-            (again.data_bytes().ok(), again.shape),
-            (header.data_bytes().ok(), header.shape)
-        );
+fn npy(bytes: &[u8]) {
+    static STREAM: LazyLock<Stream> =
+        LazyLock::new(|| Device::open("host").unwrap().stream().unwrap());
+
+    let rewrite = |reader: Reader<'_>| {
+        let mut file = Vec::new();
+        npy::write(&STREAM, &reader.upload(&STREAM).unwrap(), &mut file).unwrap();
+        file
+    };
+    if let Ok(reader) = Reader::new(bytes)
+        && reader.array_bytes() <= bytes.len() as u64
+    {
+        let shape = reader.shape().to_vec();
+        let written = rewrite(reader);
+        let again = Reader::new(&written[..]).unwrap();
+        assert_eq!(again.shape(), shape);
+        assert_eq!(rewrite(again), written);
     }
 }

@@ -46,6 +46,7 @@ pub(crate) fn run(shell: &Shell, args: &Args) -> Result<()> {
         shell,
         "{cargo} doc --no-deps --lib --no-default-features --target-dir {target} {packages...}"
     )
+    .arg("--features=gpu-hl/ndarray,gpu-hl/npy")
     .env("RUSTC_BOOTSTRAP", "1")
     .env("RUSTDOCFLAGS", "-Z unstable-options --output-format json")
     .run()?;

@@ -60,6 +60,12 @@ impl Interop for Device {
         self.context.current().map(drop)
     }
 
+    fn synchronize(&self) -> Result<()> {
+        let cu = self.context.current()?;
+        // SAFETY: it takes no arguments, and the context is current.
+        unsafe { call!(cu.cuCtxSynchronize()) }
+    }
+
     fn pointer_info(&self, address: u64) -> Result<Option<PointerInfo>> {
         let mut space = 0u32;
         let mut managed = 0u32;

@@ -32,6 +32,12 @@ pub trait Interop {
         self.enter().map(|()| work())
     }
 
+    /// Blocks until all work in the context is done, that of other libraries too. Asked only of
+    /// back ends whose memory is shared by its address.
+    fn synchronize(&self) -> Result<()> {
+        Ok(())
+    }
+
     /// Asked only with [`Feature::PointerInfo`](crate::Feature::PointerInfo).
     fn pointer_info(&self, _address: u64) -> Result<Option<PointerInfo>> {
         Ok(None)

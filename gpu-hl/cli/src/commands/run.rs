@@ -1,13 +1,15 @@
 //! `gpu-hl run`: a snippet from one or two `.npy` files to a third.
 
 use std::ffi::{OsStr, OsString};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, ensure};
+use gpu_hl::npy::{self, Reader};
 use gpu_hl::{AnyArray, DType, Snippet, Stream};
 
 use super::Misuse;
-use crate::npy::{self, Reader};
+use crate::interrupt::Interruptible;
 use crate::output::Output;
 use crate::profile::Profile;
 use crate::snippet::{self, INPUTS, OUTPUT};
@@ -51,9 +53,11 @@ pub(crate) fn run(args: &Args) -> Result<()> {
     let text = args.options.text(inline)?;
     let snippet = args.snippet(&text, inline, paths.len())?;
     let unwritable = || format!("cannot write `{}`", args.output.display());
-    if let Some(dtype) = args.dtype {
-        npy::check_type(dtype).with_context(unwritable)?;
-    }
+    ensure!(
+        args.dtype != Some(DType::BF16),
+        "{}: the .npy format has no bfloat16; ask for another --dtype, such as float32",
+        unwritable()
+    );
     if let Some(file) = &args.options.file {
         let is_replaced = !files::is_standard(&args.output) && files::is_same(file, &args.output);
         ensure!(
@@ -94,8 +98,8 @@ pub(crate) fn run(args: &Args) -> Result<()> {
     // A fault must show before the first byte goes into a pipe, where it cannot be taken back.
     stream.wait()?;
     // A trace that cannot be written is an error too, and so leaves the old output.
-    let write = |file: &mut dyn std::io::Write| {
-        npy::write(&stream, &result, file)?;
+    let write = |file: &mut dyn io::Write| {
+        npy::write(&stream, &result, Interruptible(file))?;
         profile.map_or(Ok(()), Profile::end)
     };
     output.write(write).with_context(unwritable)
@@ -147,11 +151,10 @@ impl Args {
             );
         }
         // Nobody can tell where a pipe comes from, so it may be the output's own file.
-        let reads_a_pipe = paths.iter().any(|path| npy::is_pipe(path));
+        let reads_a_pipe = paths.iter().any(|path| files::is_pipe(path));
         if reads_a_pipe && let Some(old_bytes) = output.replaces(&self.output) {
-            let array_bytes = Reader::open(&self.output)
-                .and_then(|reader| reader.array_bytes())
-                .unwrap_or(old_bytes);
+            let array_bytes =
+                Reader::open(&self.output).map_or(old_bytes, |reader| reader.array_bytes());
             let rest = old_bytes.saturating_sub(array_bytes);
             ensure!(
                 rest == 0,
@@ -189,7 +192,7 @@ struct Input<'a> {
     path: &'a Path,
     /// A pipe is not opened until its turn: whoever feeds it may be waiting for the input before it
     /// to be read.
-    reader: Option<Reader>,
+    reader: Option<Reader<'static>>,
     /// The length of its file, if the output will replace that.
     replaced_bytes: Option<u64>,
 }
@@ -201,7 +204,7 @@ impl<'a> Input<'a> {
             reader: None,
             replaced_bytes: output.replaces(path),
         };
-        if !npy::is_pipe(path) {
+        if !files::is_pipe(path) {
             input.reader = Some(input.open()?);
         }
         Ok(input)
@@ -209,11 +212,14 @@ impl<'a> Input<'a> {
 
     /// Reads the header, and fails if the output would replace more than the array that it
     /// describes.
-    fn open(&self) -> Result<Reader> {
-        let reader = Reader::open(self.path).with_context(|| unreadable(self.path))?;
-        let array_bytes = reader
-            .array_bytes()
-            .with_context(|| unreadable(self.path))?;
+    fn open(&self) -> Result<Reader<'static>> {
+        let reader = if files::is_standard(self.path) {
+            Reader::new(io::stdin())
+        } else {
+            Reader::open(self.path)
+        };
+        let reader = reader.with_context(|| unreadable(self.path))?;
+        let array_bytes = reader.array_bytes();
         let unread = self.replaced_bytes.unwrap_or(0).saturating_sub(array_bytes);
         ensure!(
             unread == 0,

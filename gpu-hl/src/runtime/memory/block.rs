@@ -259,6 +259,11 @@ impl<'a> Span<'a> {
         self.taint().exempt();
     }
 
+    /// Whether it lies in device memory that another library owns, and so must not be written.
+    pub(crate) fn is_imported(self) -> bool {
+        self.kind() == MemoryKind::Device && self.block().held.is_some()
+    }
+
     pub(in crate::runtime) fn is_whole(self) -> bool {
         self.bytes == self.allocation.bytes
     }

@@ -3,6 +3,7 @@
 mod array;
 mod block;
 mod buffer;
+mod foreign;
 mod global;
 mod host;
 mod mapping;

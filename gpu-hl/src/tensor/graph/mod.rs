@@ -278,7 +278,7 @@ impl Untyped {
         }
         let contents = self.graph().lock()?;
         let is_used = contents.nodes[self.0.node].uses > 0;
-        Ok(!is_used && Arc::strong_count(&self.storage()?.buffer) == OWN_REFERENCES)
+        Ok(!is_used && self.storage()?.is_writable(OWN_REFERENCES))
     }
 }
 

@@ -159,6 +159,12 @@ impl Storage {
         Ok(Self::new(copy))
     }
 
+    /// Whether the holder of so many `references` to the buffer may write it. Nobody may write
+    /// memory that another library owns.
+    pub(in crate::tensor) fn is_writable(&self, references: usize) -> bool {
+        Arc::strong_count(&self.buffer) == references && !self.span().is_imported()
+    }
+
     pub(in crate::tensor) fn span(&self) -> Span<'_> {
         self.buffer.view().span.part(self.offset, self.bytes)
     }

@@ -1,7 +1,5 @@
 //! Launches a plan's kernels.
 
-use std::sync::Arc;
-
 use smallvec::SmallVec;
 
 use super::{Binding, CompiledPlan, Step};
@@ -63,7 +61,7 @@ impl Run<'_> {
         let storage = self.storage(base);
         let is_last_use =
             step.last_uses.contains(&base) && !step.buffers.contains(&Binding::Read(base));
-        let is_unshared = Arc::strong_count(&storage.buffer) == 1 + usize::from(is_in_graph);
+        let is_unshared = storage.is_writable(1 + usize::from(is_in_graph));
         if is_last_use && is_unshared && (!is_in_graph || self.is_expendable[base]) {
             let storage = storage.clone();
             self.spent.extend(is_in_graph.then_some(base));

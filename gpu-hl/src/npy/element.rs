@@ -2,11 +2,13 @@
 
 use std::ffi::c_long;
 use std::fmt;
+use std::io::Result;
 
-use anyhow::{Result, bail, ensure};
-use gpu_hl::DType;
+use super::{damaged, unsupported};
+use crate::DType;
 
-const CODES: [(&str, DType); 13] = [
+const CODES: [(&str, DType); 14] = [
+    ("b1", DType::Bool),
     ("i1", DType::I8),
     ("u1", DType::U8),
     ("i2", DType::I16),
@@ -83,12 +85,6 @@ pub(super) struct Element {
 }
 
 impl Element {
-    const BOOL: Self = Self {
-        dtype: DType::U8,
-        code: "b1",
-        swapped: false,
-    };
-
     pub(super) fn native(dtype: DType) -> Result<Self> {
         match CODES.iter().find(|(_, known)| *known == dtype) {
             Some(&(code, _)) => Ok(Self {
@@ -96,14 +92,16 @@ impl Element {
                 code,
                 swapped: false,
             }),
-            None => {
-                bail!("the .npy format has no {dtype}; ask for another --dtype, such as float32")
-            }
+            None => Err(unsupported(format!(
+                "the .npy format has no {dtype}; convert it to float32"
+            ))),
         }
     }
 
     pub(super) fn parse(descr: &str) -> Result<Self> {
-        ensure!(descr.len() <= 32, "its type is unknown");
+        if descr.len() > 32 {
+            return Err(damaged("its type is unknown"));
+        }
         let code = code_of(descr.strip_prefix(['<', '>', '=', '|']).unwrap_or(descr));
         if let Some(&(code, dtype)) = CODES.iter().find(|(known, _)| *known == code) {
             return Ok(Self {
@@ -112,20 +110,19 @@ impl Element {
                 swapped: descr.starts_with(FOREIGN),
             });
         }
+        let descr = descr.escape_debug();
         let held = match code.as_bytes() {
-            b"b1" => return Ok(Self::BOOL),
             b"f12" | b"f16" | b"c24" | b"c32" => "long doubles",
             [b'O', ..] => "Python objects",
             [b'S' | b'U' | b'a', ..] => "strings",
             [b'M', ..] => "datetimes",
             [b'm', ..] => "timedeltas",
             [b'V', ..] => "raw bytes",
-            _ => bail!("its type `{}` is unknown", descr.escape_debug()),
+            _ => return Err(damaged(format!("its type `{descr}` is unknown"))),
         };
-        bail!(
-            "it holds {held} (`{}`), which a snippet cannot compute with",
-            descr.escape_debug()
-        )
+        Err(unsupported(format!(
+            "it holds {held} (`{descr}`), which a device cannot compute with"
+        )))
     }
 
     /// Turns whole elements as they are stored into those of `dtype` on this machine.
@@ -133,7 +130,7 @@ impl Element {
         // The parts of a complex number are swapped each by itself.
         match self.dtype.real().size() {
             // NumPy takes any byte but 0 as true.
-            1 if self.code == Self::BOOL.code => bytes
+            1 if self.dtype == DType::Bool => bytes
                 .iter_mut()
                 .for_each(|byte| *byte = u8::from(*byte != 0)),
             2 if self.swapped => map_words(bytes, |word| u16::from_be_bytes(word).to_le_bytes()),

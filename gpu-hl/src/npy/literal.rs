@@ -1,7 +1,9 @@
 //! The few Python literals that a header holds. The caller says what comes next, so no input makes
 //! this recurse.
 
-use anyhow::{Error, Result, anyhow};
+use std::io::{Error, Result};
+
+use super::damaged;
 
 /// The text that is still to be read. It never starts with white space.
 pub(super) struct Cursor<'a>(&'a str);
@@ -86,9 +88,9 @@ impl<'a> Cursor<'a> {
 
     fn lacks(&self, wanted: &str) -> Error {
         let found: String = self.0.chars().take(24).collect();
-        anyhow!(
-            "its header is malformed: expected {wanted} at {:?}",
-            found.trim_end()
-        )
+        let found = found.trim_end();
+        damaged(format!(
+            "its header is malformed: expected {wanted} at {found:?}"
+        ))
     }
 }
