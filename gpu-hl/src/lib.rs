@@ -42,6 +42,7 @@ mod lru;
 #[cfg(feature = "npy")]
 pub mod npy;
 pub mod primitives;
+pub mod random;
 mod runtime;
 pub mod snippet;
 pub mod tensor;

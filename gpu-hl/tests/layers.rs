@@ -10,7 +10,7 @@ const LAYERS: &[&[&str]] = &[
     &["tensor"],
     &["primitives"],
     &["prelude"],
-    &["lazy", "collective"],
+    &["lazy", "collective", "random"],
     &["snippet"],
     &["generator"],
     &["lang"],

@@ -21,6 +21,7 @@ mod merge;
 mod prefix;
 mod reduce;
 mod reduce_segments;
+pub(crate) mod rows;
 mod running;
 mod runs;
 mod scan;

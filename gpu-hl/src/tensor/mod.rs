@@ -18,6 +18,8 @@
 mod arguments;
 mod basic;
 mod buffers;
+mod counting;
+mod cumulative;
 mod display;
 pub mod dlpack;
 mod element;
@@ -31,7 +33,12 @@ mod operand;
 mod operators;
 mod plan;
 mod products;
+mod quantiles;
+mod random;
+mod rows;
+mod searching;
 mod site;
+mod sorting;
 mod statistics;
 mod strided;
 
@@ -39,6 +46,7 @@ use std::marker::PhantomData;
 use std::sync::Arc;
 
 pub use self::arguments::{Axes, KeepDims, Whole, Wholes};
+pub use self::counting::Binning;
 pub use self::element::{
     Bitwise, ComplexFloating, DataType, Floating, Integral, Known, Numeric, Ordered, RealFloating,
     Unknown,
@@ -49,6 +57,8 @@ use self::graph::{Graph, Untyped};
 use self::operand::Input;
 pub use self::operand::{Operand, Typed};
 pub use self::plan::{Plan, PlannedKernel};
+pub use self::random::Random;
+pub use self::searching::Side;
 use self::site::Site;
 use crate::{DType, Error, Result, Stream, View};
 
@@ -153,6 +163,20 @@ impl<T: DataType> Tensor<T> {
         make: impl FnOnce(&Untyped, Site, Input<'_>) -> Result<Untyped>,
     ) -> Tensor<U> {
         self.derive(site, |tensor, site| make(tensor, site, other.as_input()?))
+    }
+
+    /// One of several results that `make` takes from `shared` work, or the error of that.
+    fn result_from<S, U: DataType>(
+        &self,
+        site: Site,
+        shared: &Result<S>,
+        make: impl FnOnce(&S) -> Result<Untyped>,
+    ) -> Tensor<U> {
+        Tensor::new(
+            self.graph(),
+            site,
+            shared.as_ref().map_err(Clone::clone).and_then(make),
+        )
     }
 
     fn untyped(&self) -> Result<&Untyped> {

@@ -34,6 +34,10 @@ impl DynBuffer {
         }
     }
 
+    pub(crate) fn into_bytes(self) -> Buffer<u8> {
+        self.bytes
+    }
+
     /// The same buffer with the type that its elements have.
     pub(crate) fn typed<T: Storable>(self) -> Buffer<T> {
         debug_assert_eq!(self.item.shape, T::SHAPE);
@@ -49,6 +53,11 @@ pub(crate) struct DynView<'a> {
 }
 
 impl<'a> DynView<'a> {
+    /// `span` holds whole elements of the type `item`.
+    pub(crate) fn new(span: Span<'a>, item: Type) -> Self {
+        Self { span, item }
+    }
+
     pub(crate) fn of<T: Storable>(view: View<'a, T>) -> Self {
         Self {
             span: view.span,

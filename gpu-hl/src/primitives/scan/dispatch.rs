@@ -42,7 +42,7 @@ pub(super) fn marked_side(is_exclusive: bool) -> Side {
 }
 
 /// As [`Stream::inclusive_sum`] and [`Stream::exclusive_sum`], for items of the type `item`.
-pub(super) fn prefix_sums<'a>(
+pub(in crate::primitives) fn prefix_sums<'a>(
     stream: &Stream,
     item: Type,
     is_exclusive: bool,
@@ -75,6 +75,28 @@ pub(super) fn prefix_sums<'a>(
         checks_overflow: is_integer,
     };
     scan.plain(stream, input, output)
+}
+
+/// As [`Stream::inclusive_scan`], for items of the type `item`. It starts again at each item for
+/// which `restarts` is true.
+pub(in crate::primitives) fn inclusive<'a>(
+    stream: &Stream,
+    item: Type,
+    input: Lazy<'a, Item>,
+    op: Op<'a, (Item, Item), Item>,
+    restarts: Option<Lazy<'a, bool>>,
+    output: Sink<'a, Item>,
+) -> Result<()> {
+    let scan = DynScan {
+        combiner: Combiner::new(item, op),
+        start: None,
+        is_exclusive: false,
+        restarts: restarts.map_or(Restarts::Never, Restarts::Runs),
+        repeatable: false,
+        writes_all: true,
+        checks_overflow: false,
+    };
+    scan.run(stream, input, output)
 }
 
 impl<'a> DynScan<'a> {

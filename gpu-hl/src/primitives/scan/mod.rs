@@ -3,7 +3,8 @@
 mod dispatch;
 mod kernels;
 
-use self::dispatch::{DynScan, marked_side, prefix_sums};
+use self::dispatch::{DynScan, marked_side};
+pub(super) use self::dispatch::{inclusive, prefix_sums};
 use super::Segments;
 use super::running::Combiner;
 use crate::lang::dynamic::{DynValue, Item, Type};

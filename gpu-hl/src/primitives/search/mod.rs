@@ -4,7 +4,7 @@ mod kernels;
 
 use super::index_type::IndexType;
 use super::sort::DynOrder;
-use crate::lang::dynamic::{Item, Type};
+use crate::lang::dynamic::{DynView, Item, Type};
 use crate::lang::{Arithmetic, Data, Integer, Op, Real, op, select};
 use crate::lazy::{Input, Lazy, Output, Sink};
 use crate::runtime::with_fitting_groups;
@@ -96,6 +96,23 @@ impl Stream {
             places.sink().erased(),
         )
     }
+}
+
+/// As [`Stream::lower_bounds`] or [`Stream::upper_bounds`], for `places` that are `i64`s.
+pub(super) fn bounds<'a>(
+    stream: &Stream,
+    is_upper: bool,
+    sorted: DynView<'a>,
+    needles: DynView<'a>,
+    places: Sink<'a, Item>,
+) -> Result<()> {
+    let search = Search {
+        is_upper,
+        item: sorted.item,
+        place: IndexType::of::<i64>(),
+        less: by_value(sorted.item)?,
+    };
+    search.run(stream, sorted.input(), needles.input(), places)
 }
 
 /// The order of a sort, except that the two zeros are equal. They are neighbours there, so it suits

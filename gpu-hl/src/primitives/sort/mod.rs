@@ -12,7 +12,7 @@ mod top_k;
 use self::table::Table;
 use super::index_type::IndexType;
 use super::{Segments, each};
-use crate::lang::dynamic::{DynBuffer, Item, Key, Type};
+use crate::lang::dynamic::{DynBuffer, DynViewMut, Item, Key, Type};
 use crate::lang::{Integer, Op, Real, Storable};
 use crate::lazy::{DynLimited, InPlace, Input, Lazy};
 use crate::runtime::with_fitting_groups;
@@ -249,6 +249,21 @@ impl<'a> Keys<'a> {
             by_digits(stream, table, order)?;
             Ok(positions)
         })
+    }
+}
+
+/// Sorts real `keys` in ascending order, whole or by `segments`, and moves any `values` with them.
+pub(super) fn ascending<'a>(
+    stream: &Stream,
+    keys: DynViewMut<'a>,
+    values: Option<DynViewMut<'a>>,
+    segments: Option<Segments<'_>>,
+) -> Result<()> {
+    let order = DynOrder::ascending(keys.item());
+    let table = Table::new(DynLimited::whole(keys), values.map(DynLimited::whole));
+    match segments {
+        Some(segments) => by_segments(stream, table, segments, order),
+        None => by_digits(stream, table, order),
     }
 }
 
