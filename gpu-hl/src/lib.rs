@@ -117,11 +117,11 @@ pub mod prelude {
     };
     pub use crate::lazy::{InPlace, Input, Output, constant, counting, discard, unzip, zip};
     pub use crate::primitives::{Bins, Scan, Segments, SortOrder};
-    pub use crate::tensor::{AnyTensor, KeepDims, Tensor};
+    pub use crate::tensor::{AnyTensor, KeepDims, NewAxis, Tensor};
     #[doc(no_inline)]
     pub use crate::{
         AddressMode, Array, AsView, AsViewMut, Buffer, Complex, DType, Destination, Device,
         Element, Event, Feature, Image, LaunchConfig, Launchable, Norm, Order, Sampler, Snippet,
-        Source, Stream, Texture, View, ViewMut, bf16, f16,
+        Source, Stream, Texture, View, ViewMut, bf16, f16, s,
     };
 }

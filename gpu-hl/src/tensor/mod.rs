@@ -19,6 +19,7 @@ mod arguments;
 mod basic;
 mod buffers;
 mod counting;
+mod creation;
 mod cumulative;
 mod display;
 pub mod dlpack;
@@ -27,6 +28,8 @@ mod elementwise;
 #[cfg(feature = "npy")]
 mod files;
 mod graph;
+mod indexing;
+mod manipulation;
 #[cfg(feature = "ndarray")]
 mod ndarrays;
 mod operand;
@@ -47,6 +50,7 @@ use std::sync::Arc;
 
 pub use self::arguments::{Axes, KeepDims, Whole, Wholes};
 pub use self::counting::Binning;
+pub use self::creation::{meshgrid, meshgrid_ij};
 pub use self::element::{
     Bitwise, ComplexFloating, DataType, Floating, Integral, Known, Numeric, Ordered, RealFloating,
     Unknown,
@@ -54,6 +58,8 @@ pub use self::element::{
 #[cfg(feature = "npy")]
 pub use self::files::save_npz;
 use self::graph::{Graph, Untyped};
+pub use self::indexing::{Interval, NewAxis, Selection, Selector};
+pub use self::manipulation::{Padding, broadcast_arrays};
 use self::operand::Input;
 pub use self::operand::{Operand, Typed};
 pub use self::plan::{Plan, PlannedKernel};
