@@ -6,6 +6,7 @@ mod data;
 mod items;
 mod peer;
 mod rows;
+mod tensors;
 mod timing;
 
 use std::process::{ExitCode, Termination};
@@ -28,12 +29,29 @@ struct Args {
     /// Use tiny inputs, to check that the rows work. Their names then end in `/small`.
     #[arg(long)]
     small: bool,
+    #[command(flatten)]
+    peers: tensors::Options,
     /// Be one of the processes that `runtime-warm-start` times.
     #[arg(long, hide = true, value_name = "SELECTOR")]
     first_snippet: Option<String>,
     /// Be the process that `start-sort` times.
     #[arg(long, hide = true, value_name = "SELECTOR")]
     first_sort: Option<String>,
+    /// Be one of the processes that `array-first-call` times.
+    #[arg(long, hide = true, value_name = "SELECTOR")]
+    first_softmax: Option<String>,
+}
+
+impl Args {
+    fn wants(&self, row: &str) -> bool {
+        let matches = |filter: &String| format!("{row}$").contains(filter);
+        self.filters.is_empty() || self.filters.iter().any(matches)
+    }
+
+    /// A row's name in the output.
+    fn full_name(&self, row: &str) -> String {
+        format!("{row}{}", if self.small { "/small" } else { "" })
+    }
 }
 
 fn main() -> ExitCode {
@@ -44,26 +62,19 @@ fn main() -> ExitCode {
     if let Some(selector) = &args.first_sort {
         return rows::cold_start::first_sort(selector, args.small).report();
     }
+    if let Some(selector) = &args.first_softmax {
+        return tensors::first_call::first_softmax(selector, args.small).report();
+    }
     // The rows leave the user's cache alone.
     let mut settings = gpu_hl::cache::settings();
     settings.enabled = false;
     gpu_hl::cache::configure(settings);
-    let wanted = |row: &&Row| {
-        args.filters.is_empty()
-            || args
-                .filters
-                .iter()
-                .any(|filter| format!("{}$", row.name).contains(filter))
-    };
-    let rows: Vec<_> = rows::all().filter(wanted).collect();
-    if rows.is_empty() {
-        eprintln!(
-            "no row matches; there are {}",
-            rows::all()
-                .map(|row| row.name)
-                .collect::<Vec<_>>()
-                .join(", ")
-        );
+    let rows: Vec<_> = rows::all().filter(|row| args.wants(row.name)).collect();
+    let programs: Vec<_> = tensors::all().filter(|row| args.wants(row.name)).collect();
+    if rows.is_empty() && programs.is_empty() {
+        let mut names: Vec<_> = rows::all().map(|row| row.name).collect();
+        names.extend(tensors::all().map(|row| row.name));
+        eprintln!("no row matches; there are {}", names.join(", "));
         return ExitCode::from(2);
     }
     let mut status = ExitCode::SUCCESS;
@@ -78,7 +89,15 @@ fn main() -> ExitCode {
             }
         }
     }
-    status
+    open.iter().for_each(|device| device.pool().trim());
+    match tensors::run(&programs, &args) {
+        Ok(true) => status,
+        Ok(false) => ExitCode::FAILURE,
+        Err(error) => {
+            eprintln!("the rows of tensors FAILED: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
 }
 
 /// The row's devices are added to `open`, so that later rows need not open them or compile their
@@ -107,7 +126,7 @@ fn report(row: &Row, args: &Args, open: &mut Vec<Device>) -> Result<()> {
         }
     }
     let times = (row.run)(&setup)?;
-    let name = format!("{}{}", row.name, if args.small { "/small" } else { "" });
+    let name = args.full_name(row.name);
     let ours = times.ours_ms;
     let peer = times.peer_ms;
     println!(

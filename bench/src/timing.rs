@@ -129,6 +129,13 @@ pub(crate) fn compare(mut ours: Work<'_>, mut peer: Work<'_>) -> Result<Times> {
     })
 }
 
+/// The median milliseconds of a call, for work whose peer runs in another process.
+pub(crate) fn alone(mut work: Work<'_>) -> Result<f64> {
+    let calls = work.calibrate()?;
+    let samples = (0..SAMPLES).map(|_| work.sample(calls));
+    Ok(median_ms(samples.collect::<Result<_>>()?))
+}
+
 /// As [`compare`], but each call starts on an idle device and is waited for, so that launches
 /// cannot hide one another.
 pub(crate) fn compare_latency(ours: Work<'_>, peer: Work<'_>) -> Result<Times> {

@@ -53,7 +53,7 @@ pub(crate) struct Args {
     #[arg(long, conflicts_with = "cub_arch")]
     no_cub: bool,
 
-    /// The benchmarks' options: filters, --device and --small. `-- --help` lists them.
+    /// The benchmarks' options: filters, --device, --small and more. `-- --help` lists them.
     #[arg(allow_hyphen_values = true, value_name = "OPTIONS")]
     options: Vec<String>,
 }

@@ -76,7 +76,7 @@ fn sample(selector: &str, folder: &Path, cache: &str) -> Result<Sample> {
 
 /// The last line that this program prints, with its cache in `folder` and `on` or `off`, and the
 /// drivers' caches off.
-pub(super) fn in_new_process(args: &[&str], folder: &Path, cache: &str) -> Result<String> {
+pub(crate) fn in_new_process(args: &[&str], folder: &Path, cache: &str) -> Result<String> {
     let mut command = Command::new(std::env::current_exe()?);
     command
         .args(args)

@@ -1,0 +1,186 @@
+//! The rows of tensors: programs as a NumPy user writes them, against the same in Python.
+
+mod arrays;
+mod fields;
+pub(crate) mod first_call;
+mod peers;
+mod python;
+mod trial;
+
+use std::time::Instant;
+
+use anyhow::Result;
+use gpu_hl::Device;
+use serde_json::json;
+
+pub(crate) use self::peers::Options;
+use self::peers::Peers;
+use self::trial::Trial;
+use crate::Args;
+
+/// Checks our result, and gives the milliseconds of a call.
+type Run = fn(&mut Trial) -> Result<f64>;
+
+pub(crate) struct Program {
+    pub name: &'static str,
+    run: Run,
+    /// The name of the same program in `peers.py`.
+    python: &'static str,
+    dtype: &'static str,
+    full_sizes: &'static [usize],
+    /// The sizes with `--small`.
+    tiny_sizes: &'static [usize],
+    peers: &'static [&'static str],
+    times_first_call: bool,
+}
+
+impl Program {
+    fn sizes(&self, small: bool) -> &'static [usize] {
+        if small {
+            self.tiny_sizes
+        } else {
+            self.full_sizes
+        }
+    }
+}
+
+/// A row of `f32` against all peers, for a function of `arrays`.
+macro_rules! array {
+    ($name:literal, $function:ident, $full:expr, $tiny:expr) => {
+        Program {
+            name: $name,
+            run: arrays::$function,
+            python: stringify!($function),
+            dtype: "float32",
+            full_sizes: &$full,
+            tiny_sizes: &$tiny,
+            peers: &["cupy", "torch", "compile", "jax"],
+            times_first_call: false,
+        }
+    };
+}
+
+/// The four rows against CuPy for a function of `fields`.
+macro_rules! field {
+    ($function:ident, large: $large:expr, odd: $odd:expr, small: $small:expr, tiny: $tiny:expr) => {
+        &[
+            field!($function, "", f32, "float32", $large, $tiny),
+            field!($function, "-f64", f64, "float64", $large, $tiny),
+            field!($function, "-odd", f32, "float32", $odd, $tiny),
+            field!($function, "-small", f32, "float32", $small, $tiny),
+        ]
+    };
+    ($function:ident, $suffix:literal, $type:ty, $dtype:literal, $full:expr, $tiny:expr) => {
+        Program {
+            name: concat!("program-", stringify!($function), $suffix),
+            run: fields::$function::<$type>,
+            python: stringify!($function),
+            dtype: $dtype,
+            full_sizes: &$full,
+            tiny_sizes: &$tiny,
+            peers: &["cupy"],
+            times_first_call: false,
+        }
+    };
+}
+
+const SOFTMAX: Program = array!("array-softmax", softmax, [32768, 4096], [9, 300]);
+
+const ARRAYS: &[Program] = &[
+    array!("array-black-scholes", black_scholes, [1 << 26], [1001]),
+    SOFTMAX,
+    array!("array-standardize", standardize, [1 << 20, 200], [300, 10]),
+    array!("array-transpose", transpose, [10_000], [50]),
+    array!("array-heat", heat, [8192, 100], [24, 10]),
+    Program {
+        // JAX has not been seen to finish this.
+        peers: &["cupy", "torch", "compile"],
+        ..array!("array-kmeans", kmeans, [1 << 20, 64, 32], [100, 6, 8])
+    },
+    array!("array-nbody", nbody, [16384], [50]),
+    array!("array-monte-carlo", monte_carlo, [1 << 28], [1 << 12]),
+    array!("array-mandelbrot", mandelbrot, [2048, 300], [16, 20]),
+    array!("array-cg", cg, [512, 50], [16, 10]),
+    array!("array-small", black_scholes, [1000], [10]),
+    Program {
+        name: "array-first-call",
+        run: first_call::of_ours,
+        peers: &["jax"],
+        times_first_call: true,
+        ..SOFTMAX
+    },
+    array!("random-normal", normal, [1 << 28], [1 << 12]),
+];
+
+const FIELDS: [&[Program]; 5] = [
+    field!(lattice, large: [2048, 2048, 10], odd: [1001, 1999, 10], small: [32, 64, 10], tiny: [7, 9, 2]),
+    field!(edges, large: [8192, 8192], odd: [4999, 7001], small: [64, 64], tiny: [19, 33]),
+    field!(pagerank, large: [1 << 21, 1 << 25, 10], odd: [999_983, 9_999_991, 10], small: [500, 4000, 10], tiny: [51, 401, 3]),
+    field!(binomial, large: [1 << 16, 128], odd: [50_001, 101], small: [10, 32], tiny: [11, 7]),
+    field!(network, large: [1 << 16, 784, 128, 10], odd: [50_001, 333, 77, 7], small: [16, 64, 32, 10], tiny: [9, 21, 11, 3]),
+];
+
+pub(crate) fn all() -> impl Iterator<Item = &'static Program> {
+    ARRAYS.iter().chain(FIELDS.into_iter().flatten())
+}
+
+/// Runs `programs`, and says whether none failed.
+pub(crate) fn run(programs: &[&Program], args: &Args) -> Result<bool> {
+    if programs.is_empty() {
+        return Ok(true);
+    }
+    let device = match (
+        Device::open(args.device.as_deref().unwrap_or("cuda")),
+        &args.device,
+    ) {
+        (Err(error), None) => {
+            for program in programs {
+                eprintln!("{}: skipped: {error}", program.name);
+            }
+            return Ok(true);
+        }
+        (outcome, _) => outcome?,
+    };
+    device.pool().trim();
+    let mut peers = Peers::new(&args.peers, programs, &device, args.small)?;
+    let mut all_passed = true;
+    for program in programs {
+        if let Err(error) = report(program, &device, &mut peers, args) {
+            eprintln!("{}: FAILED: {error:#}", program.name);
+            all_passed = false;
+        }
+    }
+    Ok(all_passed)
+}
+
+fn report(program: &Program, device: &Device, peers: &mut Peers, args: &Args) -> Result<()> {
+    let start = Instant::now();
+    let outcome = (program.run)(&mut Trial::new(device, program, args.small)?);
+    // The peers get the memory that we used.
+    device.pool().trim();
+    let name = args.full_name(program.name);
+    // They are timed even if ours failed, so that a later run can be given their times.
+    let times = peers.time(&name, program)?;
+    let mut line = json!({ "row": name, "device": device.info().name, "peers": times });
+    let ours = outcome.inspect_err(|_| eprintln!("{line}"))?;
+    line["ours_ms"] = ours.into();
+
+    let seconds = start.elapsed().as_secs_f64();
+    match times.iter().min_by(|a, b| a.1.total_cmp(b.1)) {
+        Some((peer, &peer_ms)) => {
+            line["peer_ms"] = peer_ms.into();
+            println!("{line}");
+            let ratio = peer_ms / ours;
+            eprintln!(
+                "{name}: ratio {ratio:.3} ({ours:.4} ms against {peer_ms:.4} ms of {peer}) on \
+                 {device}, in {seconds:.2} s"
+            );
+        }
+        None if args.peers.no_peers => {
+            println!("{line}");
+            eprintln!("{name}: {ours:.4} ms on {device}, in {seconds:.2} s");
+        }
+        None => eprintln!("{name}: skipped: it has no peer; ours is right, and took {ours:.4} ms"),
+    }
+    Ok(())
+}
