@@ -6,8 +6,9 @@
 use std::ops::RangeInclusive;
 
 use self::sealed::Layout;
+use super::arguments::AxisList;
 use super::element::{Class, mean_type, sum_type, widened};
-use super::graph::{Operation, Source, Untyped};
+use super::graph::Untyped;
 use super::operand::HostScalar;
 use super::{Bitwise, DataType, Ordered, Site, Tensor};
 use crate::generator::{Combine, Reducer};
@@ -181,7 +182,7 @@ fn edges_of(x: &Untyped, site: Site, layout: Layout<'_>) -> Result<Untyped> {
     match layout {
         Layout::Even { count, range } => even_edges(x, site, count, range),
         Layout::Edges(edges) => {
-            x.require_same_stream(site, edges)?;
+            x.check_stream(site, edges)?;
             check_edges(edges, site)?;
             Ok(edges.clone())
         }
@@ -276,13 +277,13 @@ fn most_precise(x: &Untyped, dtype: DType) -> DType {
 /// The least and the greatest element of `x`, which has some, as the `dtype` that `T` is. It waits
 /// for them.
 fn extremes<T: Element>(x: &Untyped, site: Site, dtype: DType) -> Result<[T; 2]> {
-    let flat = x.flattened(site)?.cast(site, dtype)?;
+    let x = x.cast(site, dtype)?;
     let extreme = |is_max: bool| {
         let reducer = Reducer::Extreme {
             is_max,
             skips_nan: false,
         };
-        flat.moved(site, Operation::Reduce { reducer, axes: 1 }, &[])
+        x.extreme(site, &AxisList::ALL, reducer)
     };
     let least = extreme(false)?;
     let greatest = extreme(true)?;
@@ -373,7 +374,7 @@ fn tally(
         }
         return Untyped::from_bytes(graph, site, counts.reinterpret(), DType::I64, &[count]);
     };
-    x.require_same_stream(site, weights)?;
+    x.check_stream(site, weights)?;
     if weights.shape() != x.shape() {
         let [own, theirs] = [x.shape(), weights.shape()];
         return Err(site.refuse(format_args!(
@@ -391,14 +392,7 @@ fn tally(
         let is_inside = bins.binary(site, BinaryOp::Lt, count)?;
         let terms = weights.flattened(site)?.cast(site, computed)?;
         let positions = bins.cast(site, DType::I64)?;
-        let sources = [&sums, &terms, &is_inside, &positions].map(Source::Tensor);
-        sums = graph.pending(
-            site,
-            Operation::Scatter(Combine::Add),
-            &sources,
-            computed,
-            sums.shape().into(),
-        )?;
+        sums = sums.scattered(site, &[positions], &terms, Some(&is_inside), Combine::Add)?;
     }
     sums.cast(site, sum_type(weights.dtype()))
 }

@@ -1,7 +1,8 @@
 //! Running sums and products along an axis.
 
 use super::element::{sum_type, widened};
-use super::graph::{ForeignFunction, Operation, Source, Untyped};
+use super::graph::{ForeignFunction, Untyped};
+use super::manipulation::Region;
 use super::operand::HostScalar;
 use super::rows::item_type;
 use super::{DataType, Site, Tensor, Whole};
@@ -142,16 +143,6 @@ fn after_initial(totals: &Untyped, site: Site, accumulation: Accumulation) -> Re
     let mut shape = Extents::from_slice(totals.shape());
     shape[totals.rank() - 1] += 1;
     let longer = Untyped::full(totals.graph(), site, initial, totals.dtype(), &shape)?;
-    if totals.count() == 0 {
-        return Ok(longer);
-    }
-    let (region, _) = longer.part_of_rows(1..longer.row_len());
-    let sources = [Source::Tensor(&longer), Source::Tensor(totals)];
-    totals.graph().pending(
-        site,
-        Operation::Assign(region.into()),
-        &sources,
-        totals.dtype(),
-        shape,
-    )
+    let rest = Region::whole(&shape).narrowed(totals.rank() - 1, 1, totals.row_len());
+    longer.assigned(site, rest, totals)
 }

@@ -40,6 +40,7 @@ mod quantiles;
 mod random;
 mod rows;
 mod searching;
+mod sets;
 mod site;
 mod sorting;
 mod statistics;
@@ -65,6 +66,7 @@ pub use self::operand::{Operand, Typed};
 pub use self::plan::{Plan, PlannedKernel};
 pub use self::random::Random;
 pub use self::searching::Side;
+pub use self::sets::Unique;
 use self::site::Site;
 use crate::{DType, Error, Result, Stream, View};
 

@@ -1,11 +1,11 @@
 //! Tensors as the inputs and outputs of primitives, which work along rows: the last axis.
 
 use std::ops::Range;
-use std::sync::Arc;
 
 use super::Site;
 use super::arguments::resolve_axis;
-use super::graph::{IndexMap, Move, Operation, Source, Untyped};
+use super::graph::Untyped;
+use super::manipulation::Region;
 use crate::generator::layout::Extents;
 use crate::lang::dynamic::{DynBuffer, DynView, Type};
 use crate::lang::trace::TypeShape;
@@ -25,14 +25,6 @@ pub(super) fn item_type(dtype: DType) -> Type {
 impl Untyped {
     pub(super) fn stream(&self) -> &Stream {
         &self.graph().stream
-    }
-
-    /// Fails unless `other` is on this tensor's stream.
-    pub(super) fn require_same_stream(&self, site: Site, other: &Self) -> Result<()> {
-        if !Arc::ptr_eq(self.graph(), other.graph()) {
-            return Err(site.refuse("its tensors are on different streams; move one with `to`"));
-        }
-        Ok(())
     }
 
     /// The same values with a number's type. A stored `bool` may be any byte, and this makes it 0
@@ -68,33 +60,10 @@ impl Untyped {
 
     /// The `range` of each row, which lies within it.
     pub(super) fn part(&self, site: Site, range: Range<usize>) -> Result<Self> {
-        let (map, shape) = self.part_of_rows(range);
-        self.viewed(site, map, &shape)
-    }
-
-    /// The view of the `range` of each row, and its shape.
-    pub(super) fn part_of_rows(&self, range: Range<usize>) -> (IndexMap, Extents) {
-        let last = self.rank() - 1;
-        let mut shape = Extents::from_slice(self.shape());
-        shape[last] = range.len();
-        let moves = shape
-            .iter()
-            .enumerate()
-            .map(|(axis, &extent)| Move::along(axis, 1, extent));
-        let mut map = IndexMap::from_start(moves, self.rank());
-        map.starts[last] = range.start as i64;
-        (map, shape)
-    }
-
-    /// The elements of this tensor of one axis at `positions`, which are `i64`.
-    pub(super) fn at_positions(&self, site: Site, positions: &Self) -> Result<Self> {
-        let sources = [Source::Tensor(self), Source::Tensor(positions)];
-        self.graph().pending(
+        let whole = Region::whole(self.shape());
+        self.region(
             site,
-            Operation::Gather,
-            &sources,
-            self.dtype(),
-            positions.shape().into(),
+            whole.narrowed(self.rank() - 1, range.start, range.len()),
         )
     }
 

@@ -53,7 +53,7 @@ fn search(sorted: &Untyped, site: Site, values: Input<'_>, side: Side) -> Result
     }
     let dtype = Class::Ordered.admit(site, Input::common_type(&[sorted.into(), values]))?;
     let values = values.to_tensor(site, dtype, sorted)?.as_numbers(site)?;
-    sorted.require_same_stream(site, &values)?;
+    sorted.check_stream(site, &values)?;
     if sorted.count() == 0 || values.count() == 0 {
         return Untyped::full(
             sorted.graph(),

@@ -23,7 +23,7 @@ pub(super) struct Region {
 }
 
 impl Region {
-    fn whole(shape: &[usize]) -> Self {
+    pub(super) fn whole(shape: &[usize]) -> Self {
         Self {
             map: IndexMap::identity(shape),
             shape: shape.into(),
@@ -31,7 +31,7 @@ impl Region {
     }
 
     /// Of a region that has the whole of `axis`, the `length` elements there from `start` on.
-    fn narrowed(mut self, axis: usize, start: usize, length: usize) -> Self {
+    pub(super) fn narrowed(mut self, axis: usize, start: usize, length: usize) -> Self {
         self.map.starts[axis] = start as i64;
         self.map.moves[axis] = Move::along(axis, 1, length);
         self.shape[axis] = length;
