@@ -391,7 +391,10 @@ fn tally(
         let bins = Untyped::from_bytes(graph, site, bins, DType::U32, &[x.count()])?;
         let is_inside = bins.binary(site, BinaryOp::Lt, count)?;
         let terms = weights.flattened(site)?.cast(site, computed)?;
-        let positions = bins.cast(site, DType::I64)?;
+        // A scatter checks the positions that it skips too.
+        let positions = bins
+            .binary(site, BinaryOp::Min, count - 1)?
+            .cast(site, DType::I64)?;
         sums = sums.scattered(site, &[positions], &terms, Some(&is_inside), Combine::Add)?;
     }
     sums.cast(site, sum_type(weights.dtype()))
