@@ -278,7 +278,8 @@ fn merge_moments(b: &mut Builder, x: &[Value], y: &[Value]) -> Total {
     let count = b.add(x[0], y[0]);
     // Two empty totals must not make 0 / 0.
     let divisor = b.with_int(BinaryOp::Max, count, 1);
-    let share = b.div(y[0], divisor);
+    // An error in the share only scales a distance, which is small beside the mean.
+    let share = b.fast_div(y[0], divisor);
     let distance = b.sub(y[1], x[1]);
     let mean = b.math(MathFn::MulAdd, &[distance, share, x[1]]);
 

@@ -26,7 +26,9 @@ pub(super) fn broadcast_shapes<'a>(
 ) -> Result<Extents> {
     let mut common = Extents::new();
     for shape in shapes {
-        if common[..] != *shape && !shape.is_empty() {
+        if common.is_empty() {
+            common = Extents::from_slice(shape);
+        } else if !shape.is_empty() && !common.iter().eq(shape) {
             let refusal = || {
                 site.refuse(format_args!(
                     "the shapes {common:?} and {shape:?} do not broadcast"

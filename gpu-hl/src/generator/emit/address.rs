@@ -11,12 +11,12 @@ use crate::generator::spec::Number;
 use crate::generator::{Expr, ExprId, Index, Place, divide};
 use crate::ir::{BinaryOp, Constant, Scalar, Value};
 
-/// `variable + constant`.
+/// `variable * alignment + constant`. Counting in aligned runs spares each wide access a shift.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Linear {
     pub variable: Option<Value>,
     pub constant: i64,
-    /// A power of two that the variable is a multiple of.
+    /// A power of two.
     pub alignment: i64,
     /// Whether the variable is known not to be negative.
     pub is_natural: bool,
@@ -35,7 +35,7 @@ impl Linear {
         }
     }
 
-    /// A value that is not negative, and is a multiple of `alignment`.
+    /// `alignment` times a value that is not negative.
     pub(super) fn natural(value: Value, alignment: i64) -> Self {
         Self {
             variable: Some(value),
@@ -148,10 +148,21 @@ impl Emitter<'_> {
 
     /// The one value that `linear` stands for.
     pub(super) fn total(&mut self, linear: Linear) -> Value {
-        match linear.variable {
+        match self.counted_in(linear, 1) {
             Some(variable) => self.with_constant(BinaryOp::Add, variable, linear.constant),
             None => self.word(linear.constant),
         }
+    }
+
+    /// The variable part of `linear` in units of `run`, which divides its alignment.
+    pub(super) fn counted_in(&mut self, linear: Linear, run: i64) -> Option<Value> {
+        let variable = linear.variable?;
+        Some(self.with_constant(BinaryOp::Mul, variable, linear.alignment / run))
+    }
+
+    /// A parameter in units of `run`, which divides it.
+    fn parameter_in(&mut self, slot: usize, run: i64) -> Value {
+        self.with_constant(BinaryOp::Shr, self.numbers[slot], run.ilog2().into())
     }
 
     pub(super) fn index(&mut self, point: &mut Point, index: &Index<Number>) -> Linear {
@@ -172,30 +183,37 @@ impl Emitter<'_> {
 
     fn scaled(&mut self, x: Linear, factor: Number) -> Linear {
         match factor {
-            Number::Fixed(0) => Linear::fixed(0),
-            Number::Fixed(factor) => Linear {
-                variable: x
-                    .variable
-                    .map(|variable| self.with_constant(BinaryOp::Mul, variable, factor)),
-                constant: x.constant * factor,
-                alignment: (x.alignment << factor.trailing_zeros()).min(Linear::ALIGNED),
-                is_natural: x.variable.is_none() || x.is_natural && factor > 0,
-            },
+            Number::Fixed(factor) if x.variable.is_none() || factor == 0 => {
+                Linear::fixed(x.constant * factor)
+            }
+            Number::Fixed(factor) => {
+                let twos = factor.trailing_zeros();
+                Linear {
+                    variable: x.variable.map(|variable| {
+                        self.with_constant(BinaryOp::Mul, variable, factor >> twos)
+                    }),
+                    constant: x.constant * factor,
+                    alignment: x.alignment << twos,
+                    is_natural: x.is_natural && factor > 0,
+                }
+            }
             Number::Parameter { .. } if x.variable.is_none() && x.constant == 0 => x,
             Number::Parameter {
                 slot,
                 is_aligned,
                 is_negative,
             } => {
+                let alignment = if is_aligned {
+                    self.spec.schedule.vector as i64
+                } else {
+                    1
+                };
                 let whole = self.total(x);
+                let factor = self.parameter_in(slot, alignment);
                 Linear {
-                    variable: Some(self.binary(BinaryOp::Mul, whole, self.numbers[slot])),
+                    variable: Some(self.binary(BinaryOp::Mul, whole, factor)),
                     constant: 0,
-                    alignment: if is_aligned {
-                        self.spec.schedule.vector as i64
-                    } else {
-                        1
-                    },
+                    alignment,
                     is_natural: x.is_natural && x.constant >= 0 && !is_negative,
                 }
             }
@@ -203,13 +221,15 @@ impl Emitter<'_> {
     }
 
     fn sum(&mut self, x: Linear, y: Linear) -> Linear {
+        let alignment = x.alignment.min(y.alignment);
+        let variables = [x, y].map(|linear| self.counted_in(linear, alignment));
         Linear {
-            variable: match (x.variable, y.variable) {
-                (Some(x), Some(y)) => Some(self.binary(BinaryOp::Add, x, y)),
-                _ => x.variable.or(y.variable),
+            variable: match variables {
+                [Some(x), Some(y)] => Some(self.binary(BinaryOp::Add, x, y)),
+                [x, y] => x.or(y),
             },
             constant: x.constant + y.constant,
-            alignment: x.alignment.min(y.alignment),
+            alignment,
             is_natural: x.is_natural && y.is_natural,
         }
     }
@@ -225,7 +245,19 @@ impl Emitter<'_> {
                 axis,
                 shift,
                 period: Some(period),
-            } => self.wrapped(point.coordinates[axis].plus(shift), period),
+            } => {
+                let coordinate = point.coordinates[axis].plus(shift);
+                let items = if point.is_single {
+                    1
+                } else {
+                    self.spec.schedule.tiles[axis].items as i64
+                };
+                // Another point of the tile is within the period, and may have computed what is wanted.
+                if (0..items).contains(&coordinate.constant) {
+                    return coordinate;
+                }
+                self.wrapped(coordinate, period)
+            }
             Expr::Fixed(value) => Linear::fixed(value),
             Expr::Quotient(ref dividend, divisor) => {
                 let dividend = self.index(point, dividend);
@@ -263,21 +295,29 @@ impl Emitter<'_> {
     /// A coordinate that is less than one period out of range, modulo the period.
     fn wrapped(&mut self, coordinate: Linear, period: Number) -> Linear {
         // If the period is whole runs of adjacent elements, a run wraps as one and stays adjacent.
-        let run = match period {
-            Number::Parameter {
-                is_aligned: true, ..
-            } => coordinate.alignment.min(self.spec.schedule.vector as i64),
-            _ => 1,
+        let Number::Parameter {
+            slot, is_aligned, ..
+        } = period
+        else {
+            unreachable!("a period is a parameter")
+        };
+        let run = if is_aligned {
+            coordinate.alignment.min(self.spec.schedule.vector as i64)
+        } else {
+            1
         };
         let within_run = coordinate.constant.rem_euclid(run);
-        let start = coordinate.plus(-within_run);
-        let unwrapped = self.total(start);
-        let period = self.number(period);
-        let wrapped = if start.constant < 0 {
+        let runs = coordinate.constant.div_euclid(run);
+        let unwrapped = match self.counted_in(coordinate, run) {
+            Some(start) => self.with_constant(BinaryOp::Add, start, runs),
+            None => self.word(runs),
+        };
+        let period = self.parameter_in(slot, run);
+        let wrapped = if runs < 0 {
             let is_before = self.with_constant(BinaryOp::Lt, unwrapped, 0);
             let moved = self.binary(BinaryOp::Add, unwrapped, period);
             self.select(is_before, moved, unwrapped)
-        } else if start.constant > 0 {
+        } else if runs > 0 {
             let is_after = self.binary(BinaryOp::Le, period, unwrapped);
             let moved = self.binary(BinaryOp::Sub, unwrapped, period);
             self.select(is_after, moved, unwrapped)
@@ -292,14 +332,12 @@ impl Emitter<'_> {
             && dividend.alignment % divisor == 0
         {
             // The points of a tile then share a quotient, and each knows its remainder.
-            let shift = divisor.ilog2().into();
             let quotient = Linear {
-                variable: dividend
-                    .variable
-                    .map(|variable| self.with_constant(BinaryOp::Shr, variable, shift)),
                 constant: dividend.constant.div_euclid(divisor),
-                alignment: dividend.alignment / divisor,
-                is_natural: dividend.is_natural,
+                alignment: dividend
+                    .variable
+                    .map_or(Linear::ALIGNED, |_| dividend.alignment / divisor),
+                ..dividend
             };
             return (
                 quotient,

@@ -171,12 +171,12 @@ impl Emitter<'_> {
     ) -> Vec<Point> {
         for (&axis, &tile) in axes.iter().zip(tiles).rev() {
             let items = self.spec.schedule.tiles[axis].items;
-            let start = self.with_constant(BinaryOp::Mul, tile, items as i64);
             if self.spec.schedule.tiles[axis].fit != Fit::Overlap {
-                points = along(&points, axis, Linear::natural(start, items as i64), items);
+                points = along(&points, axis, Linear::natural(tile, items as i64), items);
                 continue;
             }
 
+            let start = self.with_constant(BinaryOp::Mul, tile, items as i64);
             let extent = self.number(self.program.axes[axis].extent);
             let last_start = self.with_constant(BinaryOp::Add, extent, -(items as i64));
             let moved_start = self.binary(BinaryOp::Min, start, last_start);

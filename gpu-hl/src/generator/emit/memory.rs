@@ -135,21 +135,17 @@ impl Emitter<'_> {
 
     /// The number of the run of `run` elements that holds `address`.
     fn row(&mut self, address: Linear, run: usize) -> Value {
-        let variable = address.variable.map(|mut variable| {
-            if address.is_natural {
-                // It changes nothing, and shows that adding a constant cannot wrap. The device then
-                // adds that as part of the access.
-                let mask = self.spec.word.bounds().1 as i64;
-                variable = self.with_constant(BinaryOp::And, variable, mask);
-            }
-            self.with_constant(BinaryOp::Shr, variable, run.ilog2().into())
-        });
         let constant = address.constant.div_euclid(run as i64);
-        self.total(Linear {
-            variable,
-            constant,
-            ..address
-        })
+        let Some(mut variable) = self.counted_in(address, run as i64) else {
+            return self.word(constant);
+        };
+        if address.is_natural && constant > 0 {
+            // It changes nothing, and shows that adding the constant cannot wrap. The device then adds
+            // that as part of the access.
+            let mask = self.spec.word.bounds().1 as i64 >> run.ilog2();
+            variable = self.with_constant(BinaryOp::And, variable, mask);
+        }
+        self.with_constant(BinaryOp::Add, variable, constant)
     }
 
     /// Makes each of `stores` at all of `points`.
@@ -189,8 +185,9 @@ impl Emitter<'_> {
         {
             let find = |constant: i64| {
                 pending.iter().position(|other| {
-                    let same_run =
-                        other.address.variable == address.variable && other.condition == condition;
+                    let same_run = other.address.variable == address.variable
+                        && other.address.alignment == address.alignment
+                        && other.condition == condition;
                     same_run && other.address.constant == constant
                 })
             };

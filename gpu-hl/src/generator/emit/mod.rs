@@ -104,6 +104,9 @@ impl<'a> Emitter<'a> {
     ) -> Self {
         let program = &spec.program;
         b.group_size([spec.schedule.group as u32, 1, 1]);
+        if let Some(groups) = spec.schedule.groups_per_unit {
+            b.groups_per_unit(groups as u32);
+        }
         b.fast_math(program.fast_math);
 
         let arrays = program.buffers.iter().map(|buffer| match buffer.mode {

@@ -40,6 +40,8 @@ pub(super) struct Schedule {
     pub patch_width: Option<usize>,
     /// How many tiles a lane takes, which lie a whole line or patch apart.
     pub repeats: usize,
+    /// How many groups must fit on a compute unit, if large tiles would leave too few.
+    pub groups_per_unit: Option<usize>,
     pub rows: Rows,
 }
 
@@ -121,6 +123,7 @@ impl Schedule {
             vector: 1,
             patch_width: None,
             repeats: 1,
+            groups_per_unit: None,
             rows: Rows {
                 team: 1,
                 team_is_adjacent: false,
@@ -181,11 +184,16 @@ impl Schedule {
         }
     }
 
-    /// About the instructions for one point along the axes that are not covered whole.
+    /// About the instructions for one point along the axes that are not covered whole. What is done only
+    /// once for a row does not count.
     fn point_cost(&self, survey: &Survey<'_>) -> usize {
+        let once_for_a_row = match self.reduced.first() {
+            Some(_) => survey.cost - survey.cost_along_any(survey.program.reduced_axes()),
+            None => 0,
+        };
         let whole = (0..self.tiles.len()).filter(|&axis| self.tiles[axis].fit == Fit::Whole);
         let copies = whole.map(|axis| survey.cost_along(axis) * (self.tiles[axis].items - 1));
-        survey.cost + copies.sum::<usize>()
+        (survey.cost - once_for_a_row + copies.sum::<usize>()).max(1)
     }
 }
 

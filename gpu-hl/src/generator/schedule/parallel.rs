@@ -42,7 +42,8 @@ impl Schedule {
         let items = self.vector.min(room);
         let has_whole_axes = self.tile_points() > 1;
         if has_whole_axes {
-            // The lane's elements are adjacent already, along those.
+            // The lane's elements are adjacent already, along those. Several tiles share its set-up.
+            self.repeats = NARROW_REPEATS.min(power_of_two_within(room / 4));
         } else if stores_are_aligned(survey, axis, items) {
             let fit = if items > 1 { Fit::Leftover } else { Fit::Exact };
             self.tiles[axis] = Tile { items, fit };
@@ -78,6 +79,8 @@ impl Schedule {
         let height = power_of_two_within(limits.into_iter().min().unwrap_or(1));
         self.tiles[slow] = Tile::covering(survey.extent(slow), height);
         self.use_patches(survey, slow, 32);
+        // With fewer lanes on a unit, none would compute while the others load.
+        self.groups_per_unit = (width * height >= 16).then_some(2);
     }
 
     /// An axis along which a large access is dense, while it is scattered along the fastest.

@@ -78,7 +78,9 @@ impl Schedule {
             .vector_along(fast)
             .max(survey.vector_along(self.reduced[0]))
             .min(4);
-        let mut room = MAX_TILE_COST / self.point_cost(survey);
+        let once_for_a_row = survey.cost.saturating_sub(self.point_cost(survey));
+        let mut room =
+            (MAX_TILE_COST / self.point_cost(survey)).min(MAX_LANE_COST / once_for_a_row.max(1));
         // There must be tiles enough, when teams are as large as they get.
         room = room.min(16 * self.count_tiles(survey, &self.parallel) / survey.busy_lanes());
         for (position, most) in [4, 8].into_iter().enumerate().take(self.parallel.len()) {

@@ -4,7 +4,7 @@ use super::power_of_two_within;
 use crate::Device;
 use crate::generator::program::AxisSet;
 use crate::generator::spec::MAX_FIXED;
-use crate::generator::{Expr, Index, Program};
+use crate::generator::{Expr, ExprId, Index, Program};
 
 pub(super) struct Survey<'a> {
     pub program: &'a Program,
@@ -86,14 +86,27 @@ impl<'a> Survey<'a> {
 
     /// The part of the cost that differs from point to point along `axis`.
     pub(super) fn cost_along(&self, axis: usize) -> usize {
-        let varies = |id: &super::super::ExprId| self.dependences[id.position()] >> axis & 1 == 1;
-        let exprs: usize = self
+        self.cost_along_any(1 << axis)
+    }
+
+    /// The same for several axes.
+    pub(super) fn cost_along_any(&self, axes: AxisSet) -> usize {
+        let varies = |&id: &ExprId| {
+            let own = self.dependences[id.position()];
+            own & axes != 0
+                || matches!(self.program.expr(id), Expr::Reduce { .. })
+                    && axes & self.program.reduced_axes() != 0
+        };
+        let exprs = self
             .program
             .ids()
             .filter(varies)
-            .map(|id| self.program.cost(id))
-            .sum();
-        exprs + self.program.stores.len()
+            .map(|id| self.program.cost(id));
+        let stores = self
+            .accesses
+            .iter()
+            .filter(|access| access.is_store && access.axes & axes != 0);
+        exprs.sum::<usize>() + stores.count()
     }
 
     /// How many elements apart an access is at neighbouring points. Nothing if that varies.

@@ -22,9 +22,9 @@ pub(super) use self::view::{IndexMap, Move};
 use super::plan::{CompiledPlan, Plan};
 use super::site::Site;
 use crate::generator::Literal;
-use crate::generator::layout::Extents;
+use crate::generator::layout::{self, Extents};
 use crate::lru::Lru;
-use crate::runtime::Shape;
+
 use crate::sync::lock;
 use crate::{DType, Result, Stream};
 
@@ -200,7 +200,7 @@ impl Graph {
     ) -> Untyped {
         let node = contents
             .nodes
-            .insert(state, dtype, shape.clone(), site.place);
+            .insert(state, dtype, Extents::from_slice(&shape), site.place);
         contents.nodes[node].is_held = true;
         Untyped(Arc::new(Handle {
             node,
@@ -229,15 +229,15 @@ impl Graph {
 
 /// Gives the number of elements, unless the shape is too large for a node.
 pub(super) fn check_shape(site: Site, shape: &[usize]) -> Result<usize> {
-    // Even with no elements, so that no product of some of the extents overflows.
-    let nonzero: Extents = shape.iter().map(|&extent| extent.max(1)).collect();
     if shape.len() > AxisMask::BITS as usize {
         return Err(site.too_many_axes(shape.len()));
     }
-    match Shape::count(&nonzero) {
-        Ok(count) if count <= MAX_ELEMENTS => Ok(if shape.contains(&0) { 0 } else { count }),
-        _ => Err(site.refuse(format_args!("the shape {shape:?} has too many elements"))),
+    // Even with no elements, so that no product of some of the extents overflows.
+    let multiply = |product: usize, &extent: &usize| product.saturating_mul(extent.max(1));
+    if shape.iter().fold(1, multiply) > MAX_ELEMENTS {
+        return Err(site.refuse(format_args!("the shape {shape:?} has too many elements")));
     }
+    Ok(layout::count(shape))
 }
 
 impl Untyped {

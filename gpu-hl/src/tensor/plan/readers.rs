@@ -19,6 +19,8 @@ pub(super) struct Reads {
     indirect_ways: usize,
     /// Whether one of those ways is more than a small shift.
     pub is_scattered: bool,
+    /// Whether one of them is at coordinates that come from data.
+    pub is_gathered: bool,
     /// Whether element-wise work leads from it into a reduction.
     pub feeds_reduction: bool,
 }
@@ -188,7 +190,10 @@ pub(super) fn count_reads(tasks: &[Task], roots: &[usize], in_place: &[bool]) ->
                         own.is_scattered || other == Movement::Other,
                     ),
                 },
-                Operation::Gather if number == 0 => reads.add_indirect(points, 1, true),
+                Operation::Gather if number == 0 => {
+                    reads.add_indirect(points, 1, true);
+                    reads.is_gathered = true;
+                }
                 Operation::Assign(_) if in_place[position] => {
                     reads.add_direct(tasks[input].count())
                 }

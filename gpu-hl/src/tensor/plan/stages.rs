@@ -16,6 +16,9 @@ use crate::tensor::graph::{AxisMask, Operation};
 /// About how many instructions a GPU does in the time that it moves a byte.
 const COST_OF_A_BYTE: usize = 10;
 
+/// The same for 32 bytes from a random place in its cache.
+const COST_OF_A_SECTOR: usize = 128;
+
 /// The most items of a reduction that are always written out one by one.
 const ALWAYS_FOLDED: usize = 8;
 
@@ -412,7 +415,20 @@ impl<'a> Stages<'a> {
         let storing = (2 * own.bytes())
             .saturating_mul(COST_OF_A_BYTE)
             .saturating_add(self.limits.launch_cost);
-        code_grows || repeats.saturating_mul(amount.cost - 1) > storing
+        // A load from a random place moves a whole sector, and a stored task would need only one.
+        let extra_sectors = if reads.is_gathered {
+            amount.loads.saturating_sub(1)
+        } else {
+            0
+        };
+        let gathering = reads
+            .points()
+            .saturating_mul(extra_sectors * COST_OF_A_SECTOR);
+        code_grows
+            || repeats
+                .saturating_mul(amount.cost - 1)
+                .saturating_add(gathering)
+                > storing
     }
 
     /// An assignment or a scatter that writes into the memory of its base.
