@@ -1,0 +1,119 @@
+//! Random programs, fused and unfused, against ndarray. `GPU_HL_SEED` chooses others.
+
+mod choices;
+mod idioms;
+mod language;
+mod model;
+mod run;
+mod writer;
+
+use std::collections::HashSet;
+use std::panic::{self, AssertUnwindSafe};
+
+use anyhow::{Result, anyhow};
+use gpu_hl::{Backend, DType, Device, Feature};
+
+use self::idioms::Idiom;
+use self::language::Step;
+use self::writer::Program;
+use super::dice::Dice;
+use crate::harness::{Context, seed, skip};
+
+/// The most elements in the values of a program. The largest fills a device of two cores.
+const SIZES: &[usize] = &[30, 300, 3000, 3000, 20_000];
+
+pub(super) fn views(context: &Context) -> Result<()> {
+    check_programs(context, idioms::VIEWS, SIZES, 1)
+}
+
+pub(super) fn updates(context: &Context) -> Result<()> {
+    check_programs(context, idioms::UPDATES, SIZES, 2)
+}
+
+pub(super) fn reductions(context: &Context) -> Result<()> {
+    check_programs(context, idioms::REDUCTIONS, SIZES, 3)
+}
+
+pub(super) fn products(context: &Context) -> Result<()> {
+    check_programs(context, idioms::PRODUCTS, SIZES, 4)
+}
+
+pub(super) fn stencils(context: &Context) -> Result<()> {
+    check_programs(context, idioms::STENCILS, SIZES, 5)
+}
+
+pub(super) fn loops(context: &Context) -> Result<()> {
+    check_programs(context, idioms::LOOPS, &[30, 200], 6)
+}
+
+/// A GPU takes its tallest tiles, and splits rows most, only for this many elements.
+pub(super) fn large(context: &Context) -> Result<()> {
+    if context.is_slow() {
+        return Err(skip("it is too long for a simulator"));
+    }
+    let theme = [idioms::VIEWS, idioms::REDUCTIONS, idioms::PRODUCTS, idioms::STENCILS].concat();
+    let sizes: &[_] = match context.device.info().compute_units {
+        ..32 => &[150_000],
+        _ => &[150_000, 2_000_000],
+    };
+    check_seeds(context, &theme, sizes, 7, 20)
+}
+
+/// Each case has a `number` of its own, so that they start from different seeds.
+fn check_programs(context: &Context, theme: &[Idiom], sizes: &[usize], number: u64) -> Result<()> {
+    // Elsewhere, compiling takes most of the time.
+    let is_host = context.device.info().backend == Backend::Host;
+    let usual = if is_host && context.selector.as_str() != "nvrtc" { 8 } else { 2 };
+    let sizes = if context.is_slow() { &sizes[..2] } else { sizes };
+    check_seeds(context, theme, sizes, number, if context.full { 20 * usual } else { usual })
+}
+
+fn check_seeds(context: &Context, theme: &[Idiom], sizes: &[usize], number: u64, count: usize) -> Result<()> {
+    let device = &context.device;
+    let mut dtypes = vec![DType::F32, DType::F32, DType::I32, DType::I32, DType::I64];
+    dtypes.extend(device.supports(Feature::F64).then_some(DType::F64));
+    let mut dice = Dice(seed()? << 8 | number);
+    for position in 0..count {
+        let program = idioms::write_program(dice.bits(), dice.pick(&dtypes), theme, dice.pick(sizes));
+        for fuses in [true, false] {
+            if let Err(error) = attempt(device, &program, &program.steps, fuses) {
+                let (steps, error) = shrink(device, &program, fuses, error);
+                let listing: Vec<_> = steps.iter().map(|step| format!("    {step:?}")).collect();
+                let heading = format!("program {position}, of {}, with fusion {fuses}", program.dtype);
+                return Err(error.context(format!("{heading}:\n{}", listing.join("\n"))));
+            }
+        }
+    }
+    Ok(())
+}
+
+fn attempt(device: &Device, program: &Program, steps: &[Step], fuses: bool) -> Result<()> {
+    let run = AssertUnwindSafe(|| run::run(device, program, steps, fuses));
+    panic::catch_unwind(run).unwrap_or_else(|_| Err(anyhow!("it panicked")))
+}
+
+/// The steps that lead to the earliest value that is wrong when it alone is read, and their error.
+/// If there is none, it gives the whole program, and `error`.
+fn shrink(device: &Device, program: &Program, fuses: bool, error: anyhow::Error) -> (Vec<Step>, anyhow::Error) {
+    const MOST_TRIES: usize = 150;
+
+    for (end, step) in program.steps.iter().enumerate().take(MOST_TRIES) {
+        let Step::Let(last, _) = *step else { continue };
+        let mut needed = HashSet::from([last]);
+        let mut steps = vec![Step::Read(last)];
+        for step in program.steps[..=end].iter().rev() {
+            if let Step::Let(value, operation) = step
+                && needed.contains(value)
+            {
+                let inputs = operation.inputs().into_iter();
+                steps.extend(inputs.filter(|&input| needed.insert(input)).map(Step::Drop));
+                steps.push(step.clone());
+            }
+        }
+        steps.reverse();
+        if let Err(error) = attempt(device, program, &steps, fuses) {
+            return (steps, error);
+        }
+    }
+    (program.steps.clone(), error)
+}
