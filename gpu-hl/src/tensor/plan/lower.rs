@@ -170,12 +170,10 @@ impl Lowering<'_> {
                 (through(region, &point), None, Combine::Replace)
             }
             Some(Operation::Scatter(combine)) => {
-                let condition = self.value(own.inputs[2], &point);
-                (
-                    self.subscripts(own, &own.inputs[3..], &own.shape, &point, None),
-                    Some(condition),
-                    combine,
-                )
+                // Where nothing is stored, an index that is out of range is no fault.
+                let condition = Some(self.value(own.inputs[2], &point));
+                let target = self.subscripts(own, &own.inputs[3..], &own.shape, &point, condition);
+                (target, condition, combine)
             }
             _ => unreachable!("nothing else updates in place"),
         };
