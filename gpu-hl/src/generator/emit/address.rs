@@ -234,7 +234,20 @@ impl Emitter<'_> {
         }
     }
 
+    /// A quotient and a remainder share their dividend, so without the point's memory of terms each
+    /// reshape of a chain would double the time that this takes.
     fn term(&mut self, point: &mut Point, term: ExprId) -> Linear {
+        if let Some(&known) = point.terms.get(&term) {
+            return known;
+        }
+        let linear = self.compute_term(point, term);
+        if self.program.expr(term).index().is_some() {
+            point.terms.insert(term, linear);
+        }
+        linear
+    }
+
+    fn compute_term(&mut self, point: &mut Point, term: ExprId) -> Linear {
         match *self.program.expr(term) {
             Expr::Coordinate {
                 axis,

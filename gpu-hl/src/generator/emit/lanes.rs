@@ -1,9 +1,11 @@
 //! Which points a lane has.
 
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::address::Linear;
 use super::{Emitter, Values};
+use crate::generator::ExprId;
 use crate::generator::schedule::Fit;
 use crate::generator::spec::Number;
 use crate::ir::{BinaryOp, Builtin, Value};
@@ -19,6 +21,8 @@ pub(super) struct Point {
     pub is_single: bool,
     /// For each expression.
     pub values: Vec<Option<Values>>,
+    /// The terms that are computed from other terms.
+    pub terms: FxHashMap<ExprId, Linear>,
 }
 
 impl Emitter<'_> {
@@ -29,6 +33,7 @@ impl Emitter<'_> {
             is_own: None,
             is_single: false,
             values: vec![None; self.program.exprs.len()],
+            terms: FxHashMap::default(),
         }
     }
 
