@@ -1,8 +1,8 @@
 //! Gathers the stored tasks that one pass over memory can give.
 
-use super::readers;
 use super::stages::{Stages, long_extents};
 use super::work::Work;
+use super::{Task, readers};
 use crate::generator::layout::Extents;
 use crate::tensor::graph::{AxisMask, Operation};
 
@@ -15,10 +15,20 @@ pub(super) struct Kernel {
     pub work: Work,
     /// Whether its one output is made by writing into the memory of another task.
     pub is_update: bool,
+    /// The roots that are computed from its outputs, and so would be spoiled by a fault in it.
+    serves: RootSet,
+    /// The roots that are computed from every operation in it that can fault.
+    may_spoil: RootSet,
 }
 
+/// One bit for each root. The highest stands for all that have no bit of their own.
+type RootSet = u128;
+
+const OTHER_ROOTS: RootSet = 1 << (RootSet::BITS - 1);
+
 /// The kernels, in an order in which they can run.
-pub(super) fn gather(stages: &Stages<'_>) -> Vec<Kernel> {
+pub(super) fn gather(stages: &Stages<'_>, roots: &[usize]) -> Vec<Kernel> {
+    let dependents = find_dependents(stages.tasks, roots);
     let is_output =
         |&task: &usize| stages.decisions[task].is_stored && stages.tasks[task].operation.is_some();
     let mut outputs: Vec<_> = (0..stages.tasks.len()).filter(is_output).collect();
@@ -27,7 +37,7 @@ pub(super) fn gather(stages: &Stages<'_>) -> Vec<Kernel> {
 
     let mut kernels: Vec<Kernel> = Vec::new();
     for task in outputs {
-        let own = Kernel::of(stages, task);
+        let own = Kernel::of(stages, task, &dependents);
         let mut same_stage = kernels
             .iter_mut()
             .rev()
@@ -39,8 +49,22 @@ pub(super) fn gather(stages: &Stages<'_>) -> Vec<Kernel> {
     kernels
 }
 
+/// For each task, the roots that are computed from it.
+fn find_dependents(tasks: &[Task], roots: &[usize]) -> Vec<RootSet> {
+    let mut dependents = vec![0; tasks.len()];
+    for (number, &root) in roots.iter().enumerate() {
+        dependents[root] |= 1 << number.min(RootSet::BITS as usize - 1);
+    }
+    for (position, task) in tasks.iter().enumerate().rev() {
+        for &input in &task.inputs {
+            dependents[input] |= dependents[position];
+        }
+    }
+    dependents
+}
+
 impl Kernel {
-    fn of(stages: &Stages<'_>, task: usize) -> Self {
+    fn of(stages: &Stages<'_>, task: usize, dependents: &[RootSet]) -> Self {
         let own = &stages.tasks[task];
         let decision = &stages.decisions[task];
         let is_update = stages.in_place[task];
@@ -53,7 +77,13 @@ impl Kernel {
             _ => (long_extents(&own.shape), 0),
         };
         let work = stages.work(task, decision.stage);
+        let may_spoil = work
+            .operations()
+            .filter(|&task| stages.tasks[task].can_fault(stages.tasks))
+            .fold(!0, |set, task| set & dependents[task] & !OTHER_ROOTS);
         Self {
+            serves: dependents[task],
+            may_spoil,
             stage: decision.stage,
             extents,
             reduced,
@@ -71,6 +101,12 @@ impl Kernel {
         if !is_alike || !other.work.overlaps(&self.work, stages.tasks) {
             return false;
         }
+        // A fault spoils all that its launch writes, and must reach no root that does not need it.
+        let serves = self.serves | other.serves;
+        let may_spoil = self.may_spoil & other.may_spoil;
+        if serves & !may_spoil != 0 {
+            return false;
+        }
         let mut work = self.work.clone();
         work.add(&other.work);
         let mut amount = work.amount(stages.tasks);
@@ -83,6 +119,8 @@ impl Kernel {
             return false;
         }
         self.work = work;
+        self.serves = serves;
+        self.may_spoil = may_spoil;
         self.reduced |= other.reduced;
         self.outputs.extend(&other.outputs);
         true

@@ -91,6 +91,12 @@ impl Task {
         self.count() * self.dtype.size()
     }
 
+    /// `tasks` has its inputs.
+    fn can_fault(&self, tasks: &[Self]) -> bool {
+        let first = self.operation.as_ref().zip(self.inputs.first());
+        first.is_some_and(|(operation, &input)| operation.can_fault(tasks[input].dtype))
+    }
+
     fn is_movement(&self) -> bool {
         self.operation.as_ref().is_some_and(Operation::is_movement)
     }
@@ -110,7 +116,7 @@ impl CompiledPlan {
         let mut limits = Limits::new(device, fuses);
         loop {
             let stages = Stages::new(&tasks, &roots, limits);
-            let kernels = kernels::gather(&stages);
+            let kernels = kernels::gather(&stages, &roots);
             let mut steps: Vec<_> = kernels
                 .iter()
                 .map(|kernel| lower::step(&stages, kernel, device))

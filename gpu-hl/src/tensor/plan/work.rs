@@ -86,6 +86,12 @@ impl Work {
         self.0.dedup();
     }
 
+    /// The tasks that are computed, and not loaded. Some may come several times.
+    pub(super) fn operations(&self) -> impl Iterator<Item = usize> {
+        let computed = self.0.iter().filter(|item| !item.is_load);
+        computed.map(|item| item.task)
+    }
+
     pub(super) fn needs(&self, task: usize) -> bool {
         self.0.binary_search_by_key(&task, |item| item.task).is_ok()
     }
