@@ -201,7 +201,13 @@ impl Untyped {
         inputs: &[Input<'_>],
     ) -> Result<Self> {
         let shape = broadcast_shapes(site, inputs.iter().map(Input::shape))?;
-        let dtype = class.admit(site, Input::common_type(inputs))?;
+        let common = Input::common_type(inputs);
+        let mut dtype = class.admit(site, common)?;
+        if dtype != common && inputs.iter().all(|input| matches!(input, Input::Tensor(_))) {
+            // NumPy makes a float of each integer operand by itself, so `i8` and `u8` give `f16`.
+            let types = inputs.iter().map(|&input| Input::common_type(&[input]));
+            dtype = types.fold(DType::F16, DType::promote);
+        }
         let mut converted: SmallVec<[Converted<'_>; 3]> = SmallVec::new();
         for input in inputs {
             converted.push(input.converted(site, dtype)?);
