@@ -31,7 +31,9 @@ macro_rules! with_type {
 /// The tensor of one axis whose elements have these bytes.
 pub(super) fn from_bytes(stream: &Stream, dtype: DType, bytes: &[u8]) -> Result<AnyTensor> {
     fn upload<T: Known + bytemuck::Pod>(stream: &Stream, bytes: &[u8]) -> AnyTensor {
-        let elements = bytes.chunks(size_of::<T>()).map(bytemuck::pod_read_unaligned::<T>);
+        let elements = bytes
+            .chunks(size_of::<T>())
+            .map(bytemuck::pod_read_unaligned::<T>);
         Tensor::from_slice(stream, &elements.collect::<Vec<_>>()).into_any()
     }
 
@@ -49,7 +51,12 @@ pub(super) fn to_bytes(x: &AnyTensor) -> Result<Vec<u8>> {
     }
 
     if x.dtype() == DType::Bool {
-        return Ok(x.typed::<bool>()?.to_vec()?.into_iter().map(u8::from).collect());
+        return Ok(x
+            .typed::<bool>()?
+            .to_vec()?
+            .into_iter()
+            .map(u8::from)
+            .collect());
     }
     with_type!(x.dtype(), download(x))
 }

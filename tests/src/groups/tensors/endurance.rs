@@ -43,7 +43,10 @@ pub(super) fn loop_without_reading(selector: &Selector) -> Result<()> {
     let compiled = Arc::new(AtomicUsize::new(0));
     let counter = compiled.clone();
     let hook = profile::install(Arc::new(move |activity: &Activity| {
-        counter.fetch_add((activity.kind == ActivityKind::Compile).into(), Ordering::Relaxed);
+        counter.fetch_add(
+            (activity.kind == ActivityKind::Compile).into(),
+            Ordering::Relaxed,
+        );
     }))?;
 
     let mut expected = [1u32, 2, 3, 4, 5, 6, 7, 8];
@@ -56,7 +59,11 @@ pub(super) fn loop_without_reading(selector: &Selector) -> Result<()> {
         }
         stream.wait()?;
         hook.flush();
-        Ok((heap::live(), device.pool().stats().in_use, compiled.load(Ordering::Relaxed)))
+        Ok((
+            heap::live(),
+            device.pool().stats().in_use,
+            compiled.load(Ordering::Relaxed),
+        ))
     };
     let before = measure_after(WARM_UP)?;
     let after = measure_after(steps)?;
@@ -80,24 +87,46 @@ fn large_graphs(stream: &Stream) -> Result<()> {
     const WIDTH: i32 = 2000;
 
     let start = Tensor::from_slice(stream, &[1, 2, 3, 4, 5, 6]);
-    let chain = |step: fn(Tensor<i32>) -> Tensor<i32>| (0..DEPTH).fold(start.clone(), |x, _| step(x));
-    same(&chain(|x| x + 1).to_vec()?, &[1, 2, 3, 4, 5, 6].map(|x| x + DEPTH as i32))?;
+    let chain =
+        |step: fn(Tensor<i32>) -> Tensor<i32>| (0..DEPTH).fold(start.clone(), |x, _| step(x));
+    same(
+        &chain(|x| x + 1).to_vec()?,
+        &[1, 2, 3, 4, 5, 6].map(|x| x + DEPTH as i32),
+    )?;
     same(&chain(|x| x.flip(0)).to_vec()?, &[1, 2, 3, 4, 5, 6])?;
     same(&chain(|x| x.roll(1, 0)).to_vec()?, &[5, 6, 1, 2, 3, 4])?;
     // Four such shuffles give the first order again.
-    same(&chain(|x| x.reshape([2, 3]).t().flatten()).to_vec()?, &[1, 2, 3, 4, 5, 6])?;
+    same(
+        &chain(|x| x.reshape([2, 3]).t().flatten()).to_vec()?,
+        &[1, 2, 3, 4, 5, 6],
+    )?;
     // As a tree, this would have 2^DEPTH leaves.
     same(&chain(|x| x.maximum(&x)).to_vec()?, &[1, 2, 3, 4, 5, 6])?;
     drop(chain(|x| x * 3));
 
     let parts: Vec<_> = (0..WIDTH).map(|part| &start + part).collect();
-    let total = parts.iter().fold(start.zeros_like(), |total, part| total + part);
-    same(&total.to_vec()?, &[1, 2, 3, 4, 5, 6].map(|x| x * WIDTH + WIDTH * (WIDTH - 1) / 2))?;
+    let total = parts
+        .iter()
+        .fold(start.zeros_like(), |total, part| total + part);
+    same(
+        &total.to_vec()?,
+        &[1, 2, 3, 4, 5, 6].map(|x| x * WIDTH + WIDTH * (WIDTH - 1) / 2),
+    )?;
     let all = Tensor::concat(&parts.iter().collect::<Vec<_>>(), 0);
-    same(&all.to_vec()?, &(0..WIDTH).flat_map(|part| part + 1..=part + 6).collect::<Vec<_>>())?;
+    same(
+        &all.to_vec()?,
+        &(0..WIDTH)
+            .flat_map(|part| part + 1..=part + 6)
+            .collect::<Vec<_>>(),
+    )?;
 
     let parts: Vec<_> = (0..WIDTH).map(|part| &start * part).collect();
-    tensor::evaluate(&parts.iter().map(|part| part as &dyn Evaluate).collect::<Vec<_>>())?;
+    tensor::evaluate(
+        &parts
+            .iter()
+            .map(|part| part as &dyn Evaluate)
+            .collect::<Vec<_>>(),
+    )?;
     same(&parts[7].to_vec()?, &[7, 14, 21, 28, 35, 42])
 }
 
@@ -117,7 +146,9 @@ pub(super) fn threads_share_tensors(context: &Context) -> Result<()> {
     };
     thread::scope(|scope| {
         let threads = [1, 2, 3, 4].map(|addend| scope.spawn(move || work(addend)));
-        threads.into_iter().try_for_each(|thread| thread.join().map_err(|_| anyhow!("a thread panicked"))?)
+        threads
+            .into_iter()
+            .try_for_each(|thread| thread.join().map_err(|_| anyhow!("a thread panicked"))?)
     })?;
     same(&shared.to_vec()?, &[10, 20, 30])
 }
@@ -134,8 +165,15 @@ pub(super) fn tensors_outlive_their_stream(context: &Context) -> Result<()> {
     let sum = pending + later;
     drop(x);
     let read = thread::spawn(move || sum.to_vec());
-    same(&read.join().map_err(|_| anyhow!("the thread panicked"))??, &[12, 24, 36])?;
+    same(
+        &read.join().map_err(|_| anyhow!("the thread panicked"))??,
+        &[12, 24, 36],
+    )?;
 
-    ensure!(pool.stats().in_use <= in_use, "the last tensor left memory in use: {:?}", pool.stats());
+    ensure!(
+        pool.stats().in_use <= in_use,
+        "the last tensor left memory in use: {:?}",
+        pool.stats()
+    );
     Ok(())
 }

@@ -13,8 +13,13 @@ use crate::harness::{Context, same};
 /// Small whole numbers in memory, and the same on the host.
 fn matrix(stream: &Stream, rows: usize, columns: usize) -> (Tensor<f32>, Vec<f32>) {
     let mut dice = Dice((rows * columns) as u64);
-    let elements: Vec<_> = (0..rows * columns).map(|_| dice.within(-9..=9) as f32).collect();
-    (Tensor::from_slice(stream, &elements).reshape([rows, columns]), elements)
+    let elements: Vec<_> = (0..rows * columns)
+        .map(|_| dice.within(-9..=9) as f32)
+        .collect();
+    (
+        Tensor::from_slice(stream, &elements).reshape([rows, columns]),
+        elements,
+    )
 }
 
 /// The launches that `work` makes.
@@ -37,11 +42,18 @@ pub(super) fn softmax_is_one_kernel(context: &Context) -> Result<()> {
         let launches = launches(&stream, || softmax.evaluate())?;
         ensure!(launches.len() == 1, "{launches:?}");
 
-        for (found, row) in softmax.to_vec()?.chunks(columns).zip(elements.chunks(columns)) {
+        for (found, row) in softmax
+            .to_vec()?
+            .chunks(columns)
+            .zip(elements.chunks(columns))
+        {
             let total: f64 = row.iter().map(|&x| f64::from(x).exp()).sum();
             for (&found, &x) in found.iter().zip(row) {
                 let ratio = f64::from(found) * total / f64::from(x).exp();
-                ensure!((ratio - 1.0).abs() < 1e-5, "a result is {ratio} times what it should be");
+                ensure!(
+                    (ratio - 1.0).abs() < 1e-5,
+                    "a result is {ratio} times what it should be"
+                );
             }
         }
     }
@@ -62,14 +74,29 @@ pub(super) fn k_means_makes_no_large_temporary(context: &Context) -> Result<()> 
         stream.wait()?;
         context.device.pool().trim();
         let activities = heard(|| Ok(labels.evaluate()?))?;
-        let allocations = activities.iter().filter(|activity| activity.kind == ActivityKind::Allocation);
+        let allocations = activities
+            .iter()
+            .filter(|activity| activity.kind == ActivityKind::Allocation);
         let allocated: u64 = allocations.map(|allocation| allocation.bytes).sum();
         // The distances may be stored where they are costly, but never the differences.
-        let limit = if dimensions == 3 { points * CENTRES * 2 } else { points * CENTRES * 8 };
-        ensure!((1..limit as u64).contains(&allocated), "{allocated} bytes were allocated");
+        let limit = if dimensions == 3 {
+            points * CENTRES * 2
+        } else {
+            points * CENTRES * 8
+        };
+        ensure!(
+            (1..limit as u64).contains(&allocated),
+            "{allocated} bytes were allocated"
+        );
 
         let nearest = |point: &[f32]| {
-            let distance = |centre: &[f32]| point.iter().zip(centre).map(|(a, b)| (a - b).powi(2)).sum::<f32>() as u32;
+            let distance = |centre: &[f32]| {
+                point
+                    .iter()
+                    .zip(centre)
+                    .map(|(a, b)| (a - b).powi(2))
+                    .sum::<f32>() as u32
+            };
             let distances = centres_on_host.chunks(dimensions).map(distance);
             distances.zip(0i64..).min().map(|(_, label)| label)
         };
@@ -87,15 +114,25 @@ pub(super) fn one_pass_gives_several_results(context: &Context) -> Result<()> {
     let greatest = x.max(..);
     let made = launches(&stream, || tensor::evaluate(&[&sum, &squares, &greatest]))?;
     ensure!(made.len() == 1, "{made:?}");
-    let expected = [elements.iter().sum(), elements.iter().map(|x| x * x).sum(), 9.0];
+    let expected = [
+        elements.iter().sum(),
+        elements.iter().map(|x| x * x).sum(),
+        9.0,
+    ];
     same(&[sum.item()?, squares.item()?, greatest.item()?], &expected)?;
 
     let doubled = &x * 2;
     let is_positive = x.gt(0);
     let made = launches(&stream, || tensor::evaluate(&[&doubled, &is_positive]))?;
     ensure!(made.len() == 1, "{made:?}");
-    same(&doubled.to_vec()?, &elements.iter().map(|x| x * 2.0).collect::<Vec<_>>())?;
-    same(&is_positive.to_vec()?, &elements.iter().map(|&x| x > 0.0).collect::<Vec<_>>())
+    same(
+        &doubled.to_vec()?,
+        &elements.iter().map(|x| x * 2.0).collect::<Vec<_>>(),
+    )?;
+    same(
+        &is_positive.to_vec()?,
+        &elements.iter().map(|&x| x > 0.0).collect::<Vec<_>>(),
+    )
 }
 
 pub(super) fn a_stencil_takes_several_steps_a_launch(context: &Context) -> Result<()> {
@@ -126,19 +163,29 @@ pub(super) fn profiles_name_the_users_line(context: &Context) -> Result<()> {
     let (y, line) = ((&x * 2 + 1).abs(), line!());
     let made = launches(&stream, || y.evaluate())?;
     let place = format!("fusion.rs:{line}");
-    ensure!(made.len() == 1 && made[0].name.contains(&place), "{place} is not in {made:?}");
+    ensure!(
+        made.len() == 1 && made[0].name.contains(&place),
+        "{place} is not in {made:?}"
+    );
 
     // The same kernel serves another line, under that line's name.
     let (y, line) = ((&x * 2 + 1).abs(), line!());
     let made = launches(&stream, || y.evaluate())?;
     let place = format!("fusion.rs:{line}");
-    ensure!(made.len() == 1 && made[0].name.contains(&place), "{place} is not in {made:?}");
+    ensure!(
+        made.len() == 1 && made[0].name.contains(&place),
+        "{place} is not in {made:?}"
+    );
     Ok(())
 }
 
 pub(super) fn fusion_changes_no_bits(context: &Context) -> Result<()> {
     let mut dice = Dice(crate::harness::seed()?);
-    let mut draw = || (0..1001).map(|_| dice.within(-40_000..=40_000) as f32 / 9973.0).collect::<Vec<_>>();
+    let mut draw = || {
+        (0..1001)
+            .map(|_| dice.within(-40_000..=40_000) as f32 / 9973.0)
+            .collect::<Vec<_>>()
+    };
     let inputs = [draw(), draw()];
     let mut dtypes = vec![DType::F16, DType::BF16, DType::F32];
     dtypes.extend(context.device.supports(Feature::F64).then_some(DType::F64));
@@ -148,7 +195,10 @@ pub(super) fn fusion_changes_no_bits(context: &Context) -> Result<()> {
         for fuses in [true, false] {
             let stream = context.device.stream()?;
             stream.set_fusion(fuses)?;
-            let [x, y] = inputs.each_ref().map(|input| Tensor::from_slice(&stream, input).cast_to(dtype));
+            let [x, y] = inputs
+                .each_ref()
+                .map(|input| Tensor::from_slice(&stream, input).cast_to(dtype));
+            tensor::evaluate(&[&x, &y])?;
             // A compiler that contracts the first line, or keeps more digits, changes the bits.
             let z = (&x * &y + &x) * 0.1;
             let z = (&z * &z + 0.3).sqrt() / (y.exp() + &x * 0.1);

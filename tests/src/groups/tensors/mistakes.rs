@@ -31,7 +31,7 @@ pub(super) fn name_their_place(context: &Context) -> Result<()> {
     names!(x.mean([1, -1]), "`mean`", "[2, 3]", "twice");
     names!(x.at(2), "`at`", "[2, 3]");
     names!(x.at(s![..0]).max(0), "`max`", "[0, 3]");
-    names!(x.cast::<u8>() + 256, "256", "u8");
+    names!(x.cast::<u8>() + 256, "256", "uint8");
     names!(&x * &elsewhere, "`*`", "different streams");
     names!(x.broadcast_to([1i64 << 60, 2, 3]), "too many");
     names!(x.reshape([[6].as_slice(), &[1; 16]].concat()), "17 axes");

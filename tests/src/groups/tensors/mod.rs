@@ -6,11 +6,11 @@ mod elements;
 mod endurance;
 mod fusion;
 mod levels;
-mod random;
-mod sorting;
 mod mistakes;
 mod numpy;
 mod programs;
+mod random;
+mod sorting;
 
 use crate::harness::Case;
 
@@ -23,28 +23,73 @@ pub(crate) const CASES: &[Case] = &[
     Case::new("random_programs_of_loops", programs::loops),
     Case::new("random_programs_of_large_tensors", programs::large).full(),
     Case::new("numpy_agrees_on_a_sample", numpy::a_sample),
-    Case::new("numpy_agrees_on_each_function_and_type", numpy::each_function_and_type).once(),
-    Case::new("numpy_agrees_on_every_combination", numpy::every_combination).once().full(),
-    Case::new("numpy_is_asked_of_every_function", numpy::no_function_is_left_out).once(),
+    Case::new(
+        "numpy_agrees_on_each_function_and_type",
+        numpy::each_function_and_type,
+    )
+    .once(),
+    Case::new(
+        "numpy_agrees_on_every_combination",
+        numpy::every_combination,
+    )
+    .once()
+    .full(),
+    Case::new(
+        "numpy_is_asked_of_every_function",
+        numpy::no_function_is_left_out,
+    )
+    .once(),
     Case::new("softmax_is_one_kernel", fusion::softmax_is_one_kernel),
-    Case::new("k_means_makes_no_large_temporary", fusion::k_means_makes_no_large_temporary),
-    Case::new("one_pass_gives_several_results", fusion::one_pass_gives_several_results),
-    Case::new("a_stencil_takes_several_steps_a_launch", fusion::a_stencil_takes_several_steps_a_launch),
-    Case::new("profiles_name_the_users_line", fusion::profiles_name_the_users_line),
+    Case::new(
+        "k_means_makes_no_large_temporary",
+        fusion::k_means_makes_no_large_temporary,
+    ),
+    Case::new(
+        "one_pass_gives_several_results",
+        fusion::one_pass_gives_several_results,
+    ),
+    Case::new(
+        "a_stencil_takes_several_steps_a_launch",
+        fusion::a_stencil_takes_several_steps_a_launch,
+    ),
+    Case::new(
+        "profiles_name_the_users_line",
+        fusion::profiles_name_the_users_line,
+    ),
     Case::new("fusion_changes_no_bits", fusion::fusion_changes_no_bits),
     Case::new("narrow_types_widen", accuracy::narrow_types_widen),
-    Case::new("long_sums_along_any_axis", accuracy::long_sums_along_any_axis),
+    Case::new(
+        "long_sums_along_any_axis",
+        accuracy::long_sums_along_any_axis,
+    ),
     Case::new("variance_far_from_zero", accuracy::variance_far_from_zero),
-    Case::new("variance_far_from_zero_in_f64", accuracy::variance_far_from_zero_in_f64),
+    Case::new(
+        "variance_far_from_zero_in_f64",
+        accuracy::variance_far_from_zero_in_f64,
+    ),
     Case::new("mistakes_name_their_place", mistakes::name_their_place).once(),
-    Case::new("mistakes_travel_to_the_first_read", mistakes::travel_to_the_first_read).once(),
-    Case::new("faults_spoil_only_their_own", mistakes::faults_spoil_only_their_own),
+    Case::new(
+        "mistakes_travel_to_the_first_read",
+        mistakes::travel_to_the_first_read,
+    )
+    .once(),
+    Case::new(
+        "faults_spoil_only_their_own",
+        mistakes::faults_spoil_only_their_own,
+    ),
     Case::new("a_long_loop_stays_flat", endurance::a_long_loop),
     Case::new("a_million_steps_stay_flat", endurance::a_million_steps).full(),
     Case::child("loop_without_reading", endurance::loop_without_reading),
-    Case::new("no_graph_overflows_a_small_stack", endurance::no_graph_overflows_a_small_stack).once(),
+    Case::new(
+        "no_graph_overflows_a_small_stack",
+        endurance::no_graph_overflows_a_small_stack,
+    )
+    .once(),
     Case::new("threads_share_tensors", endurance::threads_share_tensors),
-    Case::new("tensors_outlive_their_stream", endurance::tensors_outlive_their_stream),
+    Case::new(
+        "tensors_outlive_their_stream",
+        endurance::tensors_outlive_their_stream,
+    ),
     Case::new(
         "kernels_and_primitives_take_tensors",
         levels::kernels_and_primitives_take_tensors,

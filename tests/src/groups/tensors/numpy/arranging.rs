@@ -9,14 +9,25 @@ use super::family::{Family, families, function};
 
 const UNARY: Family = Family::UNARY;
 const ALONG_AXES: Family = Family::ALONG_AXES;
-const MATRICES: Family = UNARY.shaped(&[&[&[1, 1]], &[&[0, 3]], &[&[8, 12]], &[&[7, 3]], &[&[2, 5, 6]]]);
+const MATRICES: Family = UNARY.shaped(&[
+    &[&[1, 1]],
+    &[&[0, 3]],
+    &[&[8, 12]],
+    &[&[7, 3]],
+    &[&[2, 5, 6]],
+]);
 
 /// The one operand only brings the stream.
 const CREATION: Family = UNARY.of("b").shaped(&[&[&[]]]).holding(&[[Usual; 2]]);
 
 /// The second operand has the indices, and the third has new values.
 const INDEXED: Family = UNARY
-    .shaped(&[&[&[7, 8], &[5], &[8]], &[&[9, 7, 4], &[2, 3], &[]], &[&[7, 7], &[0], &[1]], &[&[8, 7], &[], &[7]]])
+    .shaped(&[
+        &[&[7, 8], &[5], &[8]],
+        &[&[9, 7, 4], &[2, 3], &[]],
+        &[&[7, 7], &[0], &[1]],
+        &[&[8, 7], &[], &[7]],
+    ])
     .holding(&[[Usual, Natural]]);
 
 /// Positions from -3 to 3.
@@ -128,6 +139,8 @@ pub(super) const FAMILIES: &[Family] = families! {
         a.take(&indices(b), 1) => "np.take(a, indices(b), 1)";
         assigned(a, indices(b), c) => "assigned(a, indices(b), c)";
         assigned(a, s![indices(b), 2], b) => "assigned(a, np.s_[indices(b), 2], b)";
+    }
+    INDEXED.of("iufc") => {
         added_at(a, indices(b), c) => "added_at(a, indices(b), c)";
     }
     INDEXED.shaped(&[&[&[7], &[7]], &[&[8, 9], &[8, 9]], &[&[7, 8, 9], &[7, 1, 9]]]) => {

@@ -57,7 +57,9 @@ pub(super) struct Types(pub &'static str);
 impl Types {
     /// NumPy has no `bf16`.
     pub(super) fn members(self) -> Vec<DType> {
-        use DType::{Bool, ComplexF32, ComplexF64, F16, F32, F64, I8, I16, I32, I64, U8, U16, U32, U64};
+        use DType::{
+            Bool, ComplexF32, ComplexF64, F16, F32, F64, I8, I16, I32, I64, U8, U16, U32, U64,
+        };
         let of_kind = |kind| match kind {
             'b' => vec![Bool],
             'i' => vec![I8, I16, I32, I64],
@@ -74,7 +76,16 @@ impl Family {
     pub(super) const UNARY: Self = Self {
         types: Types("biufc"),
         mixes_types: false,
-        shapes: &[&[&[]], &[&[0]], &[&[3, 0, 2]], &[&[1]], &[&[67]], &[&[4, 8]], &[&[5, 1, 7]], &[&[2, 3, 4, 3]]],
+        shapes: &[
+            &[&[]],
+            &[&[0]],
+            &[&[3, 0, 2]],
+            &[&[1]],
+            &[&[67]],
+            &[&[4, 8]],
+            &[&[5, 1, 7]],
+            &[&[2, 3, 4, 3]],
+        ],
         values: &[[Values::Usual; 2], [Values::Extreme; 2]],
         ulps: 0.0,
         scale: 0.0,
@@ -97,16 +108,31 @@ impl Family {
 
     /// For a tensor that has at least one axis.
     pub(super) const ALONG_AXES: Self = Self {
-        shapes: &[&[&[0]], &[&[3, 0, 2]], &[&[1]], &[&[67]], &[&[4, 40]], &[&[33, 3]], &[&[5, 1, 7]], &[&[2, 3, 4, 3]]],
+        shapes: &[
+            &[&[0]],
+            &[&[3, 0, 2]],
+            &[&[1]],
+            &[&[67]],
+            &[&[4, 40]],
+            &[&[33, 3]],
+            &[&[5, 1, 7]],
+            &[&[2, 3, 4, 3]],
+        ],
         ..Self::UNARY
     };
 
     pub(super) const fn of(self, kinds: &'static str) -> Self {
-        Self { types: Types(kinds), ..self }
+        Self {
+            types: Types(kinds),
+            ..self
+        }
     }
 
     pub(super) const fn of_one_type(self) -> Self {
-        Self { mixes_types: false, ..self }
+        Self {
+            mixes_types: false,
+            ..self
+        }
     }
 
     pub(super) const fn shaped(self, shapes: &'static [&'static [&'static [usize]]]) -> Self {
@@ -118,7 +144,11 @@ impl Family {
     }
 
     pub(super) const fn within(self, ulps: f64, scale: f64) -> Self {
-        Self { ulps, scale, ..self }
+        Self {
+            ulps,
+            scale,
+            ..self
+        }
     }
 }
 

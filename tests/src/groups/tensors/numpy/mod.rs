@@ -31,9 +31,18 @@ struct Trial {
 }
 
 fn functions() -> impl Iterator<Item = (&'static Family, &'static Function)> {
-    let families = [arithmetic::FAMILIES, arranging::FAMILIES, statistics::FAMILIES];
+    let families = [
+        arithmetic::FAMILIES,
+        arranging::FAMILIES,
+        statistics::FAMILIES,
+    ];
     let families = families.into_iter().flatten();
-    families.flat_map(|family| family.functions.iter().map(move |function| (family, function)))
+    families.flat_map(|family| {
+        family
+            .functions
+            .iter()
+            .map(move |function| (family, function))
+    })
 }
 
 /// For each function and each type, a trial with every choice of shapes and of values.
@@ -41,8 +50,19 @@ fn trials() -> Vec<Vec<Trial>> {
     let mut all = Vec::new();
     for (family, function) in functions() {
         for dtype in family.types.members() {
-            let trial = |shapes, values| Trial { family, function, dtype, shapes, values };
-            let of_shapes = |&shapes| family.values.iter().map(move |&values| trial(shapes, values));
+            let trial = |shapes, values| Trial {
+                family,
+                function,
+                dtype,
+                shapes,
+                values,
+            };
+            let of_shapes = |&shapes| {
+                family
+                    .values
+                    .iter()
+                    .map(move |&values| trial(shapes, values))
+            };
             all.push(family.shapes.iter().flat_map(of_shapes).collect());
         }
     }
@@ -60,7 +80,11 @@ pub(super) fn every_combination(context: &Context) -> Result<()> {
 }
 
 pub(super) fn a_sample(context: &Context) -> Result<()> {
-    let usual = if context.device.info().backend == Backend::OpenCl { 25 } else { 100 };
+    let usual = if context.device.info().backend == Backend::OpenCl {
+        25
+    } else {
+        100
+    };
     let count = if context.full { 20 * usual } else { usual };
     let all = trials().concat();
     let mut dice = Dice(seed()?);
@@ -70,7 +94,11 @@ pub(super) fn a_sample(context: &Context) -> Result<()> {
 
 /// Fails with the first difference of each function that has one.
 fn check(context: &Context, trials: &[Trial], dice: Dice) -> Result<()> {
-    let mut tester = Tester { oracle: Oracle::start()?, stream: context.device.stream()?, dice };
+    let mut tester = Tester {
+        oracle: Oracle::start()?,
+        stream: context.device.stream()?,
+        dice,
+    };
     let mut failed = Vec::new();
     for trial in trials {
         let Function { rust, numpy, .. } = trial.function;
@@ -82,7 +110,11 @@ fn check(context: &Context, trials: &[Trial], dice: Dice) -> Result<()> {
             failed.push(rust);
         }
     }
-    ensure!(failed.is_empty(), "{} functions differ from NumPy's", failed.len());
+    ensure!(
+        failed.is_empty(),
+        "{} functions differ from NumPy's",
+        failed.len()
+    );
     Ok(())
 }
 
@@ -94,12 +126,18 @@ struct Tester {
 
 impl Tester {
     fn difference(&mut self, trial: &Trial) -> Result<Option<String>> {
-        let Trial { family, function, .. } = trial;
+        let Trial {
+            family, function, ..
+        } = trial;
         let mut arguments = self.choose_axes(trial.shapes[0].len());
         let mut messages = Vec::new();
         for (position, shape) in trial.shapes.iter().enumerate() {
             let is_mixed = position > 0 && family.mixes_types && self.dice.one_in(2);
-            let dtype = if is_mixed { self.dice.pick(&family.types.members()) } else { trial.dtype };
+            let dtype = if is_mixed {
+                self.dice.pick(&family.types.members())
+            } else {
+                trial.dtype
+            };
             let (operand, message) = self.operand(dtype, shape, trial.values[position.min(1)])?;
             arguments.operands.push(operand);
             messages.push(message);
@@ -120,28 +158,51 @@ impl Tester {
             Err(error) => request["error"] = error.to_string().into(),
         }
         let answer = self.oracle.ask(&request)?;
-        let difference = answer["difference"].as_str().context("the answer has no difference")?;
-        let Arguments { operands, axis, axes } = arguments;
+        let difference = answer["difference"]
+            .as_str()
+            .context("the answer has no difference")?;
+        let Arguments {
+            operands,
+            axis,
+            axes,
+        } = arguments;
         let types: Vec<_> = operands.iter().map(Tensor::dtype).collect();
         let inputs = format!("{types:?} {:?}, axis {axis}, axes {axes:?}", trial.shapes);
         Ok((!difference.is_empty()).then(|| format!("{inputs}: {difference}")))
     }
 
     fn lacks_f64(&self, error: &anyhow::Error) -> bool {
-        !self.stream.device().supports(Feature::F64) && error.to_string().contains("does not support f64")
+        !self.stream.device().supports(Feature::F64)
+            && error.to_string().contains("does not support f64")
     }
 
     fn choose_axes(&mut self, rank: usize) -> Arguments {
         let order = self.dice.permutation(rank);
-        let mut axes: Vec<_> = order.iter().map(|&axis| axis as i64 - self.dice.pick(&[0, rank as i64])).collect();
+        let mut axes: Vec<_> = order
+            .iter()
+            .map(|&axis| axis as i64 - self.dice.pick(&[0, rank as i64]))
+            .collect();
         axes.truncate(1 + self.dice.below(rank.max(1)));
-        Arguments { operands: Vec::new(), axis: axes.first().copied().unwrap_or(0), axes }
+        Arguments {
+            operands: Vec::new(),
+            axis: axes.first().copied().unwrap_or(0),
+            axes,
+        }
     }
 
     /// A tensor that lies in memory in one of several ways, and the same for the oracle.
-    fn operand(&mut self, dtype: DType, shape: &[usize], values: Values) -> Result<(AnyTensor, Value)> {
+    fn operand(
+        &mut self,
+        dtype: DType,
+        shape: &[usize],
+        values: Values,
+    ) -> Result<(AnyTensor, Value)> {
         let mut stored = shape.to_vec();
-        let layout = if shape.is_empty() { 0 } else { self.dice.below(5) };
+        let layout = if shape.is_empty() {
+            0
+        } else {
+            self.dice.below(5)
+        };
         let (view, in_numpy): (fn(&AnyTensor) -> AnyTensor, _) = match layout {
             1 => {
                 stored.reverse();
@@ -170,8 +231,19 @@ impl Tester {
 
 /// The functions that compute nothing that NumPy does. Other cases test them.
 const WITHOUT_COUNTERPART: &[&str] = &[
-    "dtype", "evaluate", "from_slice", "into_any", "is_empty", "item", "len", "plan", "rank", "shape", "stream",
-    "to_vec", "typed",
+    "dtype",
+    "evaluate",
+    "from_slice",
+    "into_any",
+    "is_empty",
+    "item",
+    "len",
+    "plan",
+    "rank",
+    "shape",
+    "stream",
+    "to_vec",
+    "typed",
 ];
 
 /// The functions that the tables call through helpers.
@@ -179,15 +251,28 @@ const CALLED_BY_HELPERS: &[&str] = &["add_at", "set", "unique_all"];
 
 pub(super) fn no_function_is_left_out(_: &Context) -> Result<()> {
     let listing = include_str!("../../../../../docs/api/gpu-hl.txt");
-    let paths = listing.lines().filter_map(|line| line.strip_prefix("pub fn gpu_hl::tensor::"));
+    let paths = listing
+        .lines()
+        .filter_map(|line| line.strip_prefix("pub fn gpu_hl::tensor::"));
     let names: Vec<_> = paths.filter_map(name_of_tensor_function).collect();
-    ensure!(names.contains(&"matmul"), "the API's listing has no tensors; run `cargo xtask api`");
+    ensure!(
+        names.contains(&"matmul"),
+        "the API's listing has no tensors; run `cargo xtask api`"
+    );
 
     let is_called = |name: &str| {
-        let calls = ['.', ':'].map(|before| ["(", "::<"].map(|after| format!("{before}{name}{after}")));
-        functions().any(|(_, function)| calls.as_flattened().iter().any(|call| function.rust.contains(call)))
+        let calls =
+            ['.', ':'].map(|before| ["(", "::<"].map(|after| format!("{before}{name}{after}")));
+        functions().any(|(_, function)| {
+            calls
+                .as_flattened()
+                .iter()
+                .any(|call| function.rust.contains(call))
+        })
     };
-    let is_missing = |name: &&str| !is_called(name) && !CALLED_BY_HELPERS.contains(name) && !WITHOUT_COUNTERPART.contains(name);
+    let is_missing = |name: &&str| {
+        !is_called(name) && !CALLED_BY_HELPERS.contains(name) && !WITHOUT_COUNTERPART.contains(name)
+    };
     let missing: Vec<_> = names.into_iter().filter(is_missing).collect();
     ensure!(missing.is_empty(), "no table calls {missing:?}");
     Ok(())

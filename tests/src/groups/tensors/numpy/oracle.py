@@ -76,6 +76,11 @@ def difference(found: np.ndarray, expected: np.ndarray, ulps: float, scale: floa
     """How two arrays differ, or nothing. With no `ulps` to spare, the sign of a zero counts too."""
     if (found.dtype, found.shape) != (expected.dtype, expected.shape):
         return f"it is {found.dtype} {found.shape}, not {expected.dtype} {expected.shape}"
+    if expected.dtype.kind == "c" and not np.all(np.isfinite(expected)):
+        # One part may be right although the other is infinite. Beside a NaN it means nothing.
+        is_nan = np.isnan(found) & np.isnan(expected)
+        parts = [np.where(is_nan, 0, np.stack([z.real, z.imag])) for z in (found, expected)]
+        return difference(*parts, ulps, scale)
     agrees = found == expected
     if expected.dtype.kind in "fc":
         agrees = agrees | np.isnan(found) & np.isnan(expected)

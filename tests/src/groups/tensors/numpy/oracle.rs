@@ -22,10 +22,17 @@ impl Oracle {
     pub(super) fn start() -> Result<Self> {
         let mut python = python_with_numpy().map_err(|error| skip(format!("{error:#}")))?;
         python.args(["-c", include_str!("oracle.py")]);
-        let mut process = python.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
+        let mut process = python
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .spawn()?;
         let requests = process.stdin.take().context("Python has no input")?;
         let answers = BufReader::new(process.stdout.take().context("Python has no output")?);
-        Ok(Self { process, requests, answers })
+        Ok(Self {
+            process,
+            requests,
+            answers,
+        })
     }
 
     pub(super) fn ask(&mut self, request: &Value) -> Result<Value> {
@@ -56,8 +63,12 @@ pub(super) fn type_name(dtype: DType) -> String {
 }
 
 pub(super) fn encode(x: &AnyTensor) -> Result<Value> {
-    let digits = elements::to_bytes(x)?.into_iter().flat_map(|byte| [byte >> 4, byte & 15]);
-    let bytes: String = digits.filter_map(|digit| char::from_digit(digit.into(), 16)).collect();
+    let digits = elements::to_bytes(x)?
+        .into_iter()
+        .flat_map(|byte| [byte >> 4, byte & 15]);
+    let bytes: String = digits
+        .filter_map(|digit| char::from_digit(digit.into(), 16))
+        .collect();
     Ok(json!({"dtype": type_name(x.dtype()), "shape": x.shape(), "bytes": bytes}))
 }
 
@@ -65,6 +76,9 @@ pub(super) fn encode(x: &AnyTensor) -> Result<Value> {
 pub(super) fn decode(stream: &Stream, dtype: DType, array: &Value) -> Result<AnyTensor> {
     let digits = array["bytes"].as_str().context("an array has bytes")?;
     let byte = |start: usize| u8::from_str_radix(&digits[start..start + 2], 16);
-    let bytes = (0..digits.len()).step_by(2).map(byte).collect::<Result<Vec<_>, _>>()?;
+    let bytes = (0..digits.len())
+        .step_by(2)
+        .map(byte)
+        .collect::<Result<Vec<_>, _>>()?;
     elements::from_bytes(stream, dtype, &bytes)
 }

@@ -11,14 +11,25 @@ const ALONG_AXES: Family = Family::ALONG_AXES;
 
 /// Sums may be rounded in any order, so their values stay far from overflow.
 const SUMS: Family = UNARY.holding(&[[Usual; 2], [Special; 2]]).within(8.0, 8.0);
-const PRODUCTS: Family = Family::BROADCAST.of("iufc").holding(&[[Usual; 2]]).within(8.0, 32.0);
+const PRODUCTS: Family = Family::BROADCAST
+    .of("iufc")
+    .holding(&[[Usual; 2]])
+    .within(8.0, 32.0);
 
 /// Of two zeros, NumPy gives either.
-const EXTREMES: Family = UNARY.of("biuf").holding(&[[Usual; 2], [Special; 2], [Extreme; 2]]).within(f64::MIN_POSITIVE, 0.0);
+const EXTREMES: Family = UNARY
+    .of("biuf")
+    .holding(&[[Usual; 2], [Special; 2], [Extreme; 2]])
+    .within(f64::MIN_POSITIVE, 0.0);
 
 fn all_unique(x: &AnyTensor) -> [AnyTensor; 4] {
     let unique = x.unique_all();
-    [unique.values, unique.indices.into_any(), unique.inverse_indices.into_any(), unique.counts.into_any()]
+    [
+        unique.values,
+        unique.indices.into_any(),
+        unique.inverse_indices.into_any(),
+        unique.counts.into_any(),
+    ]
 }
 
 pub(super) const FAMILIES: &[Family] = families! {

@@ -17,7 +17,11 @@ impl Writer {
             7 => most.next_multiple_of(8).saturating_sub(8),
             _ => most - self.dice.below(most.div_ceil(2)),
         };
-        if (1..=most).contains(&extent) { extent } else { self.extent(most) }
+        if (1..=most).contains(&extent) {
+            extent
+        } else {
+            self.extent(most)
+        }
     }
 
     pub(super) fn new_shape(&mut self) -> Vec<usize> {
@@ -29,7 +33,11 @@ impl Writer {
             extents.push(extent);
             room /= extent;
         }
-        self.dice.permutation(rank).into_iter().map(|axis| extents[axis]).collect()
+        self.dice
+            .permutation(rank)
+            .into_iter()
+            .map(|axis| extents[axis])
+            .collect()
     }
 
     /// Another shape with as many elements: neighbouring axes are joined, and others are split.
@@ -43,7 +51,9 @@ impl Writer {
         }
         let mut regrouped = Vec::new();
         for extent in joined {
-            let divisors: Vec<_> = (1..=extent.min(128)).filter(|&n| extent.is_multiple_of(n)).collect();
+            let divisors: Vec<_> = (1..=extent.min(128))
+                .filter(|&n| extent.is_multiple_of(n))
+                .collect();
             let divisor = self.dice.pick(&divisors);
             match self.dice.below(3) {
                 0 if regrouped.len() < 4 => regrouped.extend([divisor, extent / divisor]),
@@ -61,8 +71,16 @@ impl Writer {
         let span = (len - 1) * step;
         let lowest = self.dice.below(extent - span);
         match self.dice.one_in(4) {
-            true => Subscript::Range { first: lowest + span, len, step: -(step as isize) },
-            false => Subscript::Range { first: lowest, len, step: step as isize },
+            true => Subscript::Range {
+                first: lowest + span,
+                len,
+                step: -(step as isize),
+            },
+            false => Subscript::Range {
+                first: lowest,
+                len,
+                step: step as isize,
+            },
         }
     }
 
@@ -94,18 +112,35 @@ impl Writer {
     /// At least one of `rank` axes, in rising order.
     pub(super) fn axes(&mut self, rank: usize) -> Vec<usize> {
         let certain = self.dice.below(rank);
-        (0..rank).filter(|&axis| axis == certain || self.dice.one_in(4)).collect()
+        (0..rank)
+            .filter(|&axis| axis == certain || self.dice.one_in(4))
+            .collect()
     }
 
     pub(super) fn arithmetic(&mut self) -> Arithmetic {
         use Arithmetic::{Add, Maximum, Minimum, Multiply, Subtract};
-        self.dice.pick(&[Add, Add, Add, Subtract, Subtract, Subtract, Multiply, Multiply, Minimum, Maximum])
+        self.dice.pick(&[
+            Add, Add, Add, Subtract, Subtract, Subtract, Multiply, Multiply, Minimum, Maximum,
+        ])
     }
 
     /// One that can go along that many axes.
     pub(super) fn reduction(&mut self, axes: usize) -> Reduction {
         use Reduction::{Any, ArgMax, ArgMin, CountNonzero, Max, Min, Sum};
-        match self.dice.pick(&[Sum, Sum, Sum, Sum, Sum, Sum, Min, Max, ArgMin, ArgMax, CountNonzero, Any]) {
+        match self.dice.pick(&[
+            Sum,
+            Sum,
+            Sum,
+            Sum,
+            Sum,
+            Sum,
+            Min,
+            Max,
+            ArgMin,
+            ArgMax,
+            CountNonzero,
+            Any,
+        ]) {
             ArgMin | ArgMax if axes > 1 => Sum,
             reduction => reduction,
         }
@@ -124,7 +159,10 @@ impl Writer {
         }
         let mut shape = shape.to_vec();
         if self.dice.one_in(2) {
-            shape.iter_mut().filter(|_| self.dice.one_in(2)).for_each(|extent| *extent = 1);
+            shape
+                .iter_mut()
+                .filter(|_| self.dice.one_in(2))
+                .for_each(|extent| *extent = 1);
             shape.drain(..self.dice.below(shape.len() + 1) / 2);
         }
         self.fresh(&shape)
@@ -136,7 +174,10 @@ impl Writer {
             0 | 1 => {
                 let order = self.dice.permutation(shape.len());
                 let mut stored = shape.to_vec();
-                order.iter().zip(shape).for_each(|(&axis, &extent)| stored[axis] = extent);
+                order
+                    .iter()
+                    .zip(shape)
+                    .for_each(|(&axis, &extent)| stored[axis] = extent);
                 let x = self.input(&stored);
                 self.define(Operation::Permute(x, order))
             }

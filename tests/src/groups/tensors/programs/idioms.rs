@@ -9,9 +9,28 @@ use crate::groups::tensors::dice::Dice;
 /// Makes a new value from one that has at least one axis.
 pub(super) type Idiom = fn(&mut Writer, Value) -> Value;
 
-pub(super) const VIEWS: &[Idiom] = &[slice, slice, permute, reshape, broadcast, roll, concat, elementwise, elementwise];
-pub(super) const UPDATES: &[Idiom] = &[assign, assign, assign_from_itself, take, scatter, add_at, elementwise];
-pub(super) const REDUCTIONS: &[Idiom] = &[reduce, reduce, normalize, normalize, moments, elementwise];
+pub(super) const VIEWS: &[Idiom] = &[
+    slice,
+    slice,
+    permute,
+    reshape,
+    broadcast,
+    roll,
+    concat,
+    elementwise,
+    elementwise,
+];
+pub(super) const UPDATES: &[Idiom] = &[
+    assign,
+    assign,
+    assign_from_itself,
+    take,
+    scatter,
+    add_at,
+    elementwise,
+];
+pub(super) const REDUCTIONS: &[Idiom] =
+    &[reduce, reduce, normalize, normalize, moments, elementwise];
 pub(super) const PRODUCTS: &[Idiom] = &[matmul, distances, normalize];
 pub(super) const STENCILS: &[Idiom] = &[periodic_stencil, inner_stencil, shrinking_stencil];
 pub(super) const LOOPS: &[Idiom] = &[long_loop];
@@ -19,13 +38,24 @@ const OTHERS: &[Idiom] = &[cumulative_sum, add_transpose, elementwise];
 
 /// A program of which about half is from `theme`, with values of up to about `size` elements.
 pub(super) fn write_program(seed: u64, dtype: DType, theme: &[Idiom], size: usize) -> Program {
-    let program = Program { dtype, steps: Vec::new(), values: Vec::new() };
-    let mut writer = Writer { program, dice: Dice(seed), size, live: Vec::new() };
+    let program = Program {
+        dtype,
+        steps: Vec::new(),
+        values: Vec::new(),
+    };
+    let mut writer = Writer {
+        program,
+        dice: Dice(seed),
+        size,
+        live: Vec::new(),
+    };
     let idioms = writer.dice.within(2..=7);
     for _ in 0..idioms {
         let family = match writer.dice.one_in(2) {
             true => theme,
-            false => writer.dice.pick(&[VIEWS, VIEWS, VIEWS, UPDATES, REDUCTIONS, REDUCTIONS, PRODUCTS, STENCILS, OTHERS]),
+            false => writer.dice.pick(&[
+                VIEWS, VIEWS, VIEWS, UPDATES, REDUCTIONS, REDUCTIONS, PRODUCTS, STENCILS, OTHERS,
+            ]),
         };
         let idiom = writer.dice.pick(family);
         let x = choose_subject(&mut writer);
@@ -40,7 +70,10 @@ pub(super) fn write_program(seed: u64, dtype: DType, theme: &[Idiom], size: usiz
     }
 
     if writer.dice.one_in(2) {
-        writer.program.steps.push(Step::Evaluate(writer.live.clone()));
+        writer
+            .program
+            .steps
+            .push(Step::Evaluate(writer.live.clone()));
     }
     for position in writer.dice.permutation(writer.live.len()) {
         writer.program.steps.push(Step::Read(writer.live[position]));
@@ -102,7 +135,11 @@ fn concat(w: &mut Writer, x: Value) -> Value {
         let mut own = shape.clone();
         own[axis] = w.part_of(shape[axis]);
         let range = w.range_of(own[axis], shape[axis]);
-        let part = if w.dice.one_in(2) { w.slice_along(x, axis, range) } else { w.fresh(&own) };
+        let part = if w.dice.one_in(2) {
+            w.slice_along(x, axis, range)
+        } else {
+            w.fresh(&own)
+        };
         parts.insert(w.dice.below(parts.len() + 1), part);
     }
     w.define(Operation::Concat(parts, axis))
@@ -152,7 +189,9 @@ fn assign(w: &mut Writer, x: Value) -> Value {
     if w.dice.one_in(2) {
         new = w.binary(Arithmetic::Add, old, new);
     }
-    w.release(old);
+    if new != old {
+        w.release(old);
+    }
     w.define(Operation::Assign { x, at, new })
 }
 
@@ -178,7 +217,11 @@ fn take(w: &mut Writer, x: Value) -> Value {
     let len = w.extent(shape[axis] + 3);
     let [a, b] = [(); 2].map(|()| w.fresh(&[len]));
     let product = w.binary(Arithmetic::Multiply, a, b);
-    let indices = w.define(Operation::WithScalar(Arithmetic::Remainder, product, shape[axis] as i64));
+    let indices = w.define(Operation::WithScalar(
+        Arithmetic::Remainder,
+        product,
+        shape[axis] as i64,
+    ));
     w.define(Operation::Take { x, indices, axis })
 }
 
@@ -187,7 +230,9 @@ fn scatter(w: &mut Writer, x: Value) -> Value {
     let extent = shape[0];
     shape[0] = w.part_of(extent);
     let rows = w.dice.permutation(extent).into_iter().take(shape[0]);
-    let rows = rows.map(|row| row as i64 - w.dice.pick(&[0, extent as i64])).collect();
+    let rows = rows
+        .map(|row| row as i64 - w.dice.pick(&[0, extent as i64]))
+        .collect();
     let new = w.operand(&shape);
     w.define(Operation::Scatter { x, rows, new })
 }
@@ -196,7 +241,9 @@ fn add_at(w: &mut Writer, x: Value) -> Value {
     let mut shape = w.shape(x);
     let extent = shape[0] as i64;
     shape[0] = w.extent(2 * shape[0]);
-    let rows = (0..shape[0]).map(|_| w.dice.within(-extent..=extent - 1)).collect();
+    let rows = (0..shape[0])
+        .map(|_| w.dice.within(-extent..=extent - 1))
+        .collect();
     let addend = w.operand(&shape);
     let [x, addend] = [x, addend].map(|value| w.summable(value, shape[0] + 1));
     w.define(Operation::AddAt { x, rows, addend })
@@ -253,8 +300,15 @@ fn as_matrix(w: &mut Writer, x: Value) -> (Value, [usize; 3]) {
     let shape = w.shape(x);
     let columns: usize = shape[w.dice.below(shape.len())..].iter().product();
     let rows = w.len(x) / columns;
-    let third = w.extent((16 * w.size / w.len(x)).min(2 * w.size / rows.max(columns)).max(2));
-    (w.define(Operation::Reshape(x, vec![rows, columns])), [rows, columns, third])
+    let third = w.extent(
+        (16 * w.size / w.len(x))
+            .min(2 * w.size / rows.max(columns))
+            .max(2),
+    );
+    (
+        w.define(Operation::Reshape(x, vec![rows, columns])),
+        [rows, columns, third],
+    )
 }
 
 fn matmul(w: &mut Writer, x: Value) -> Value {
@@ -288,7 +342,12 @@ fn distances(w: &mut Writer, x: Value) -> Value {
 }
 
 /// Takes `steps` of the same random `step`, and keeps only the latest state.
-fn repeat(w: &mut Writer, x: Value, steps: i64, step: impl Fn(&mut Writer, Value) -> Value) -> Value {
+fn repeat(
+    w: &mut Writer,
+    x: Value,
+    steps: i64,
+    step: impl Fn(&mut Writer, Value) -> Value,
+) -> Value {
     let choices = w.dice.clone();
     let mut state = x;
     for _ in 0..steps {
@@ -317,9 +376,14 @@ fn periodic_step(w: &mut Writer, x: Value) -> Value {
 /// The subscripts of the points of `x` that are off its border, and the sum of their neighbours.
 fn sum_neighbours(w: &mut Writer, x: Value) -> (Vec<Subscript>, Value) {
     let shape = w.shape(x);
-    let long_axes: Vec<_> = (0..shape.len()).filter(|&axis| shape[axis] > 2).take(3).collect();
+    let long_axes: Vec<_> = (0..shape.len())
+        .filter(|&axis| shape[axis] > 2)
+        .take(3)
+        .collect();
     let mut inner = w.whole(x);
-    long_axes.iter().for_each(|&axis| inner[axis] = Subscript::run(1, shape[axis] - 2));
+    long_axes
+        .iter()
+        .for_each(|&axis| inner[axis] = Subscript::run(1, shape[axis] - 2));
     let mut total = w.define(Operation::Slice(x, inner.clone()));
     for axis in long_axes {
         for first in [0, 2] {
@@ -361,7 +425,13 @@ fn long_loop(w: &mut Writer, x: Value) -> Value {
     let source = w.fresh(&shape);
     let step = |w: &mut Writer, mut x: Value| {
         for _ in 0..w.dice.within(1..=2) {
-            let idiom: Idiom = w.dice.pick(&[periodic_step, inner_step, normalize, roll, assign_from_itself]);
+            let idiom: Idiom = w.dice.pick(&[
+                periodic_step,
+                inner_step,
+                normalize,
+                roll,
+                assign_from_itself,
+            ]);
             x = idiom(w, x);
         }
         let x = w.binary(Arithmetic::Add, x, source);

@@ -22,7 +22,11 @@ pub(super) enum Step {
 #[derive(Clone, Debug)]
 pub(super) enum Operation {
     /// Elements that are drawn from `seed`, and uploaded as `stored`.
-    Input { shape: Vec<usize>, seed: u64, stored: DType },
+    Input {
+        shape: Vec<usize>,
+        seed: u64,
+        stored: DType,
+    },
     Full(Vec<usize>, i64),
     Arange(usize),
 
@@ -30,15 +34,35 @@ pub(super) enum Operation {
     Permute(Value, Vec<usize>),
     Reshape(Value, Vec<usize>),
     Broadcast(Value, Vec<usize>),
-    Roll { x: Value, shift: i64, axis: usize },
+    Roll {
+        x: Value,
+        shift: i64,
+        axis: usize,
+    },
     Concat(Vec<Value>, usize),
 
-    Assign { x: Value, at: Vec<Subscript>, new: Value },
+    Assign {
+        x: Value,
+        at: Vec<Subscript>,
+        new: Value,
+    },
     /// The indices are the elements of a tensor.
-    Take { x: Value, indices: Value, axis: usize },
+    Take {
+        x: Value,
+        indices: Value,
+        axis: usize,
+    },
     /// Replaces rows, of which `rows` names none twice.
-    Scatter { x: Value, rows: Vec<i64>, new: Value },
-    AddAt { x: Value, rows: Vec<i64>, addend: Value },
+    Scatter {
+        x: Value,
+        rows: Vec<i64>,
+        new: Value,
+    },
+    AddAt {
+        x: Value,
+        rows: Vec<i64>,
+        addend: Value,
+    },
 
     Binary(Arithmetic, Value, Value),
     WithScalar(Arithmetic, Value, i64),
@@ -46,7 +70,12 @@ pub(super) enum Operation {
     /// Where the first is less than the second, the third, and elsewhere the fourth.
     Select([Value; 4]),
 
-    Reduce { reduction: Reduction, x: Value, axes: Vec<usize>, keeps_dims: bool },
+    Reduce {
+        reduction: Reduction,
+        x: Value,
+        axes: Vec<usize>,
+        keeps_dims: bool,
+    },
     Matmul(Value, Value),
     CumulativeSum(Value, usize),
 }
@@ -54,7 +83,11 @@ pub(super) enum Operation {
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Subscript {
     /// `len` elements from `first` on, which is the highest of them if `step` is negative.
-    Range { first: usize, len: usize, step: isize },
+    Range {
+        first: usize,
+        len: usize,
+        step: isize,
+    },
     Index(usize),
     NewAxis,
 }
@@ -107,7 +140,11 @@ impl Operation {
 
 impl Subscript {
     pub(super) fn run(first: usize, len: usize) -> Self {
-        Self::Range { first, len, step: 1 }
+        Self::Range {
+            first,
+            len,
+            step: 1,
+        }
     }
 }
 

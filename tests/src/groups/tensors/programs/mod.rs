@@ -23,27 +23,28 @@ use crate::harness::{Context, seed, skip};
 const SIZES: &[usize] = &[30, 300, 3000, 3000, 20_000];
 
 pub(super) fn views(context: &Context) -> Result<()> {
-    check_programs(context, idioms::VIEWS, SIZES, 1)
+    check_programs(context, idioms::VIEWS, 1)
 }
 
 pub(super) fn updates(context: &Context) -> Result<()> {
-    check_programs(context, idioms::UPDATES, SIZES, 2)
+    check_programs(context, idioms::UPDATES, 2)
 }
 
 pub(super) fn reductions(context: &Context) -> Result<()> {
-    check_programs(context, idioms::REDUCTIONS, SIZES, 3)
+    check_programs(context, idioms::REDUCTIONS, 3)
 }
 
 pub(super) fn products(context: &Context) -> Result<()> {
-    check_programs(context, idioms::PRODUCTS, SIZES, 4)
+    check_programs(context, idioms::PRODUCTS, 4)
 }
 
 pub(super) fn stencils(context: &Context) -> Result<()> {
-    check_programs(context, idioms::STENCILS, SIZES, 5)
+    check_programs(context, idioms::STENCILS, 5)
 }
 
 pub(super) fn loops(context: &Context) -> Result<()> {
-    check_programs(context, idioms::LOOPS, &[30, 200], 6)
+    let count = usual_count(context).div_ceil(4);
+    check_seeds(context, idioms::LOOPS, &[30, 200], 6, count)
 }
 
 /// A GPU takes its tallest tiles, and splits rows most, only for this many elements.
@@ -51,7 +52,13 @@ pub(super) fn large(context: &Context) -> Result<()> {
     if context.is_slow() {
         return Err(skip("it is too long for a simulator"));
     }
-    let theme = [idioms::VIEWS, idioms::REDUCTIONS, idioms::PRODUCTS, idioms::STENCILS].concat();
+    let theme = [
+        idioms::VIEWS,
+        idioms::REDUCTIONS,
+        idioms::PRODUCTS,
+        idioms::STENCILS,
+    ]
+    .concat();
     let sizes: &[_] = match context.device.info().compute_units {
         ..32 => &[150_000],
         _ => &[150_000, 2_000_000],
@@ -59,27 +66,49 @@ pub(super) fn large(context: &Context) -> Result<()> {
     check_seeds(context, &theme, sizes, 7, 20)
 }
 
-/// Each case has a `number` of its own, so that they start from different seeds.
-fn check_programs(context: &Context, theme: &[Idiom], sizes: &[usize], number: u64) -> Result<()> {
-    // Elsewhere, compiling takes most of the time.
-    let is_host = context.device.info().backend == Backend::Host;
-    let usual = if is_host && context.selector.as_str() != "nvrtc" { 8 } else { 2 };
-    let sizes = if context.is_slow() { &sizes[..2] } else { sizes };
-    check_seeds(context, theme, sizes, number, if context.full { 20 * usual } else { usual })
+fn check_programs(context: &Context, theme: &[Idiom], number: u64) -> Result<()> {
+    let sizes = if context.is_slow() {
+        &SIZES[..2]
+    } else {
+        SIZES
+    };
+    check_seeds(context, theme, sizes, number, usual_count(context))
 }
 
-fn check_seeds(context: &Context, theme: &[Idiom], sizes: &[usize], number: u64, count: usize) -> Result<()> {
+fn usual_count(context: &Context) -> usize {
+    // Elsewhere, compiling takes most of the time.
+    let is_host = context.device.info().backend == Backend::Host;
+    let count = if is_host && context.selector.as_str() != "nvrtc" {
+        12
+    } else {
+        2
+    };
+    if context.full { 20 * count } else { count }
+}
+
+/// Checks `count` programs. Each case has a `number` of its own, so that their seeds differ.
+fn check_seeds(
+    context: &Context,
+    theme: &[Idiom],
+    sizes: &[usize],
+    number: u64,
+    count: usize,
+) -> Result<()> {
     let device = &context.device;
     let mut dtypes = vec![DType::F32, DType::F32, DType::I32, DType::I32, DType::I64];
     dtypes.extend(device.supports(Feature::F64).then_some(DType::F64));
     let mut dice = Dice(seed()? << 8 | number);
     for position in 0..count {
-        let program = idioms::write_program(dice.bits(), dice.pick(&dtypes), theme, dice.pick(sizes));
+        let program =
+            idioms::write_program(dice.bits(), dice.pick(&dtypes), theme, dice.pick(sizes));
         for fuses in [true, false] {
             if let Err(error) = attempt(device, &program, &program.steps, fuses) {
                 let (steps, error) = shrink(device, &program, fuses, error);
                 let listing: Vec<_> = steps.iter().map(|step| format!("    {step:?}")).collect();
-                let heading = format!("program {position}, of {}, with fusion {fuses}", program.dtype);
+                let heading = format!(
+                    "program {position}, of {}, with fusion {fuses}",
+                    program.dtype
+                );
                 return Err(error.context(format!("{heading}:\n{}", listing.join("\n"))));
             }
         }
@@ -94,7 +123,12 @@ fn attempt(device: &Device, program: &Program, steps: &[Step], fuses: bool) -> R
 
 /// The steps that lead to the earliest value that is wrong when it alone is read, and their error.
 /// If there is none, it gives the whole program, and `error`.
-fn shrink(device: &Device, program: &Program, fuses: bool, error: anyhow::Error) -> (Vec<Step>, anyhow::Error) {
+fn shrink(
+    device: &Device,
+    program: &Program,
+    fuses: bool,
+    error: anyhow::Error,
+) -> (Vec<Step>, anyhow::Error) {
     const MOST_TRIES: usize = 150;
 
     for (end, step) in program.steps.iter().enumerate().take(MOST_TRIES) {

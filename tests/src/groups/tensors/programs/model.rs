@@ -59,9 +59,19 @@ pub(super) fn compute(operation: &Operation, values: &[Model]) -> Model {
             all.map_collect(|a, b, &c, &d| if a < b { c } else { d })
         }
 
-        Operation::Reduce { reduction, x, axes, keeps_dims } => reduce(*reduction, get(x), axes, *keeps_dims),
+        Operation::Reduce {
+            reduction,
+            x,
+            axes,
+            keeps_dims,
+        } => reduce(*reduction, get(x), axes, *keeps_dims),
         Operation::Matmul(x, y) => {
-            let [x, y] = [x, y].map(|value| get(value).view().into_dimensionality::<Ix2>().expect("it is a matrix"));
+            let [x, y] = [x, y].map(|value| {
+                get(value)
+                    .view()
+                    .into_dimensionality::<Ix2>()
+                    .expect("it is a matrix")
+            });
             x.dot(&y).into_dyn()
         }
         Operation::CumulativeSum(x, axis) => {
@@ -92,7 +102,9 @@ fn common_shape(operands: &[&Model]) -> Vec<usize> {
 }
 
 fn wrapped(indices: impl Iterator<Item = i64>, extent: usize) -> Vec<usize> {
-    indices.map(|index| index.rem_euclid(extent as i64) as usize).collect()
+    indices
+        .map(|index| index.rem_euclid(extent as i64) as usize)
+        .collect()
 }
 
 fn slices(subscripts: &[Subscript]) -> Vec<SliceInfoElem> {
@@ -100,7 +112,11 @@ fn slices(subscripts: &[Subscript]) -> Vec<SliceInfoElem> {
         Subscript::Range { first, len, step } => {
             let first = first as isize;
             let last = first + (len as isize - 1) * step;
-            SliceInfoElem::Slice { start: first.min(last), end: Some(first.max(last) + 1), step }
+            SliceInfoElem::Slice {
+                start: first.min(last),
+                end: Some(first.max(last) + 1),
+                step,
+            }
         }
         Subscript::Index(index) => SliceInfoElem::Index(index as isize),
         Subscript::NewAxis => SliceInfoElem::NewAxis,
@@ -111,7 +127,10 @@ fn slices(subscripts: &[Subscript]) -> Vec<SliceInfoElem> {
 fn scatter(x: &Model, rows: &[i64], new: &Model, combine: fn(i64, i64) -> i64) -> Model {
     let mut x = x.clone();
     let new = broadcast(new, &[&[rows.len()], &x.shape()[1..]].concat());
-    for (row, new) in wrapped(rows.iter().copied(), x.shape()[0]).into_iter().zip(new.outer_iter()) {
+    for (row, new) in wrapped(rows.iter().copied(), x.shape()[0])
+        .into_iter()
+        .zip(new.outer_iter())
+    {
         let mut row = x.index_axis_mut(Axis(0), row);
         row.zip_mut_with(&new, |old, &new| *old = combine(*old, new));
     }
@@ -134,10 +153,19 @@ fn reduce(reduction: Reduction, x: &Model, axes: &[usize], keeps_dims: bool) -> 
     let kept: Vec<_> = (0..x.ndim()).filter(|axis| !axes.contains(axis)).collect();
     let row_len = axes.iter().map(|&axis| x.shape()[axis]).product();
     let rows = x.view().permuted_axes(IxDyn(&[&kept, axes].concat()));
-    let rows = from_rows(&[x.len() / row_len, row_len], rows.iter().copied().collect());
+    let rows = from_rows(
+        &[x.len() / row_len, row_len],
+        rows.iter().copied().collect(),
+    );
     let results = rows.map_axis(Axis(1), |row| reduce_row(reduction, row));
 
-    let extent = |axis| if kept.contains(&axis) { Some(x.shape()[axis]) } else { keeps_dims.then_some(1) };
+    let extent = |axis| {
+        if kept.contains(&axis) {
+            Some(x.shape()[axis])
+        } else {
+            keeps_dims.then_some(1)
+        }
+    };
     let shape: Vec<_> = (0..x.ndim()).filter_map(extent).collect();
     from_rows(&shape, results.into_iter().collect())
 }

@@ -20,7 +20,11 @@ struct Run<'a> {
 
 /// `steps` are the program's, or some of them.
 pub(super) fn run(device: &Device, program: &Program, steps: &[Step], fuses: bool) -> Result<()> {
-    let mut run = Run { stream: device.stream()?, program, tensors: HashMap::new() };
+    let mut run = Run {
+        stream: device.stream()?,
+        program,
+        tensors: HashMap::new(),
+    };
     run.stream.set_fusion(fuses)?;
     for step in steps {
         run.take(step).with_context(|| format!("at {step:?}"))?;
@@ -34,16 +38,25 @@ impl Run<'_> {
             Step::Let(value, operation) => {
                 let model = &self.program.values[value.0];
                 let tensor = self.compute(operation, model)?.cast_to(self.program.dtype);
-                ensure!(tensor.shape() == model.shape(), "{tensor:?} is not of {:?}", model.shape());
+                ensure!(
+                    tensor.shape() == model.shape(),
+                    "{tensor:?} is not of {:?}",
+                    model.shape()
+                );
                 self.tensors.insert(*value, tensor);
             }
             Step::Drop(value) => drop(self.tensors.remove(value)),
             Step::Read(value) => {
                 let expected = self.program.values[value.0].iter().map(|&x| x as f64);
-                same(&download(&self.tensors[value])?, &expected.collect::<Vec<_>>())?;
+                same(
+                    &download(&self.tensors[value])?,
+                    &expected.collect::<Vec<_>>(),
+                )?;
             }
             Step::Evaluate(values) => {
-                let tensors = values.iter().map(|value| &self.tensors[value] as &dyn Evaluate);
+                let tensors = values
+                    .iter()
+                    .map(|value| &self.tensors[value] as &dyn Evaluate);
                 tensor::evaluate(&tensors.collect::<Vec<_>>())?;
             }
         }
@@ -69,19 +82,30 @@ impl Run<'_> {
             Operation::Reshape(x, shape) => get(x).reshape(shape),
             Operation::Broadcast(x, shape) => get(x).broadcast_to(shape),
             Operation::Roll { x, shift, axis } => get(x).roll(*shift, *axis),
-            Operation::Concat(parts, axis) => Tensor::concat(&parts.iter().map(get).collect::<Vec<_>>(), *axis),
+            Operation::Concat(parts, axis) => {
+                Tensor::concat(&parts.iter().map(get).collect::<Vec<_>>(), *axis)
+            }
 
             Operation::Assign { x, at, new } => changed(x, &|x| x.set(selectors(at), get(new))),
             Operation::Take { x, indices, axis } => get(x).take(&get(indices).cast::<i32>(), *axis),
-            Operation::Scatter { x, rows, new } => changed(x, &|x| x.set(Tensor::from_slice(stream, rows), get(new))),
-            Operation::AddAt { x, rows, addend } => changed(x, &|x| x.add_at(Tensor::from_slice(stream, rows), get(addend))),
+            Operation::Scatter { x, rows, new } => {
+                changed(x, &|x| x.set(Tensor::from_slice(stream, rows), get(new)))
+            }
+            Operation::AddAt { x, rows, addend } => changed(x, &|x| {
+                x.add_at(Tensor::from_slice(stream, rows), get(addend))
+            }),
 
             Operation::Binary(arithmetic, x, y) => calculate(*arithmetic, get(x), get(y)),
             Operation::WithScalar(arithmetic, x, y) => calculate(*arithmetic, get(x), *y),
             Operation::Abs(x) => get(x).abs(),
             Operation::Select([a, b, c, d]) => get(a).lt(get(b)).select(get(c), get(d)),
 
-            Operation::Reduce { reduction, x, axes, keeps_dims } => match keeps_dims {
+            Operation::Reduce {
+                reduction,
+                x,
+                axes,
+                keeps_dims,
+            } => match keeps_dims {
                 true => reduce(*reduction, get(x), KeepDims(axes)),
                 false => reduce(*reduction, get(x), axes),
             },
@@ -129,7 +153,9 @@ fn reduce(reduction: Reduction, x: &AnyTensor, axes: impl Axes) -> AnyTensor {
 fn upload(stream: &Stream, model: &Model, dtype: DType) -> Result<AnyTensor> {
     fn converted<T: Known>(stream: &Stream, model: &Model, convert: fn(i64) -> T) -> AnyTensor {
         let elements: Vec<_> = model.iter().copied().map(convert).collect();
-        Tensor::from_slice(stream, &elements).reshape(model.shape()).into_any()
+        Tensor::from_slice(stream, &elements)
+            .reshape(model.shape())
+            .into_any()
     }
 
     Ok(match dtype {

@@ -66,9 +66,15 @@ impl Writer {
 
     pub(super) fn input(&mut self, shape: &[usize]) -> Value {
         let own = self.program.dtype;
-        let stored = self.dice.pick(&[own, own, own, own, own, DType::I8, DType::I16, DType::F16]);
+        let stored = self
+            .dice
+            .pick(&[own, own, own, own, own, DType::I8, DType::I16, DType::F16]);
         let seed = self.dice.bits();
-        self.define(Operation::Input { shape: shape.to_vec(), seed, stored })
+        self.define(Operation::Input {
+            shape: shape.to_vec(),
+            seed,
+            stored,
+        })
     }
 
     /// `x`, or its remainder if an element's magnitude is over `limit`.
@@ -76,7 +82,11 @@ impl Writer {
         if self.program.values[x.0].iter().all(|x| x.abs() <= limit) {
             return x;
         }
-        self.define(Operation::WithScalar(Arithmetic::Remainder, x, limit.min(13)))
+        self.define(Operation::WithScalar(
+            Arithmetic::Remainder,
+            x,
+            limit.min(13),
+        ))
     }
 
     /// `x`, made so small that any sum of `terms` of its elements is exact.
@@ -97,17 +107,31 @@ impl Writer {
         self.define(Operation::Binary(arithmetic, x, y))
     }
 
-    pub(super) fn reduce(&mut self, reduction: Reduction, mut x: Value, axes: &[usize], keeps_dims: bool) -> Value {
+    pub(super) fn reduce(
+        &mut self,
+        reduction: Reduction,
+        mut x: Value,
+        axes: &[usize],
+        keeps_dims: bool,
+    ) -> Value {
         if reduction == Reduction::Sum {
             let shape = self.shape(x);
             x = self.summable(x, axes.iter().map(|&axis| shape[axis]).product());
         }
-        self.define(Operation::Reduce { reduction, x, axes: axes.to_vec(), keeps_dims })
+        self.define(Operation::Reduce {
+            reduction,
+            x,
+            axes: axes.to_vec(),
+            keeps_dims,
+        })
     }
 
     /// The subscripts that take all of `x`.
     pub(super) fn whole(&self, x: Value) -> Vec<Subscript> {
-        self.shape(x).into_iter().map(|extent| Subscript::run(0, extent)).collect()
+        self.shape(x)
+            .into_iter()
+            .map(|extent| Subscript::run(0, extent))
+            .collect()
     }
 
     /// The view of `x` with `subscript` along one axis.
