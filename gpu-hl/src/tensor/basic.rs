@@ -2,8 +2,6 @@
 
 use std::sync::Arc;
 
-use smallvec::SmallVec;
-
 use super::Site;
 use super::element::Class;
 use super::graph::{
@@ -40,6 +38,16 @@ pub(super) fn broadcast_shapes<'a>(
     Ok(common)
 }
 
+/// The one shape that all of `shapes` have, but for those with no axes.
+#[inline]
+fn shared_shape<'a>(shapes: impl Iterator<Item = &'a [usize]>) -> Option<&'a [usize]> {
+    let mut with_axes = shapes.filter(|shape| !shape.is_empty());
+    let first = with_axes.next().unwrap_or(&[]);
+    with_axes
+        .all(|shape| shape.iter().eq(first))
+        .then_some(first)
+}
+
 impl Untyped {
     /// `value` everywhere.
     pub(super) fn full(
@@ -54,19 +62,13 @@ impl Untyped {
             Operation::Literal(value.literal(site, dtype)?),
             &[],
             dtype,
-            shape.into(),
+            shape,
         )
     }
 
     /// The `i64`s from 0 up to `len`.
     pub(super) fn positions(graph: &Arc<Graph>, site: Site, len: usize) -> Result<Self> {
-        graph.pending(
-            site,
-            Operation::Positions,
-            &[],
-            DType::I64,
-            Extents::from_slice(&[len]),
-        )
+        graph.pending(site, Operation::Positions, &[], DType::I64, &[len])
     }
 
     /// The elements in `bytes`, which lie row by row and are as many as `shape` has. No graph may
@@ -103,7 +105,7 @@ impl Untyped {
             operation,
             &[Source::Tensor(self)],
             self.dtype(),
-            shape.into(),
+            shape,
         )
     }
 
@@ -170,13 +172,8 @@ impl Untyped {
             return Ok(self.clone());
         }
         let cast = Operation::Apply(Function::Cast);
-        self.graph().pending(
-            site,
-            cast,
-            &[Source::Tensor(self)],
-            dtype,
-            self.shape().into(),
-        )
+        self.graph()
+            .pending(site, cast, &[Source::Tensor(self)], dtype, self.shape())
     }
 
     /// `function` of this and `others`, which are broadcast, and promoted to one type of `class`.
@@ -187,9 +184,13 @@ impl Untyped {
         class: Class,
         others: &[Input<'_>],
     ) -> Result<Self> {
-        let mut inputs: SmallVec<[Input<'_>; 3]> = SmallVec::from_slice(&[self.into()]);
-        inputs.extend_from_slice(others);
-        Self::apply_to(self.graph(), site, function, class, &inputs)
+        let apply =
+            |inputs: &[Input<'_>]| Self::apply_to(self.graph(), site, function, class, inputs);
+        match *others {
+            [] => apply(&[self.into()]),
+            [second] => apply(&[self.into(), second]),
+            _ => apply(&[&[self.into()], others].concat()),
+        }
     }
 
     /// As [`apply`](Self::apply), where the first operand may be a scalar.
@@ -200,7 +201,14 @@ impl Untyped {
         class: Class,
         inputs: &[Input<'_>],
     ) -> Result<Self> {
-        let shape = broadcast_shapes(site, inputs.iter().map(Input::shape))?;
+        let broadcast;
+        let shape = match shared_shape(inputs.iter().map(Input::shape)) {
+            Some(shape) => shape,
+            None => {
+                broadcast = broadcast_shapes(site, inputs.iter().map(Input::shape))?;
+                &broadcast
+            }
+        };
         let common = Input::common_type(inputs);
         let mut dtype = class.admit(site, common)?;
         if dtype != common && inputs.iter().all(|input| matches!(input, Input::Tensor(_))) {
@@ -208,18 +216,28 @@ impl Untyped {
             let types = inputs.iter().map(|&input| Input::common_type(&[input]));
             dtype = types.fold(DType::F16, DType::promote);
         }
-        let mut converted: SmallVec<[Converted<'_>; 3]> = SmallVec::new();
-        for input in inputs {
-            converted.push(input.converted(site, dtype)?);
+        let add = |sources: &[Source<'_>]| {
+            graph.pending(
+                site,
+                Operation::Apply(function),
+                sources,
+                result_type(function, dtype),
+                shape,
+            )
+        };
+        // A small program spends much of its time here, so the usual cases gather no list.
+        match inputs {
+            [only] => add(&[only.converted(site, dtype)?.source()]),
+            [first, second] => add(&[
+                first.converted(site, dtype)?.source(),
+                second.converted(site, dtype)?.source(),
+            ]),
+            _ => {
+                let converted = inputs.iter().map(|input| input.converted(site, dtype));
+                let converted: Vec<_> = converted.collect::<Result<_>>()?;
+                add(&Vec::from_iter(converted.iter().map(Converted::source)))
+            }
         }
-        let sources: SmallVec<[Source<'_>; 3]> = converted.iter().map(Converted::source).collect();
-        graph.pending(
-            site,
-            Operation::Apply(function),
-            &sources,
-            result_type(function, dtype),
-            shape,
-        )
     }
 
     /// An operation of the IR on this and `other`, of any type.
@@ -250,7 +268,7 @@ impl Untyped {
             Operation::Apply(Function::Select),
             &sources,
             dtype,
-            shape,
+            &shape,
         )
     }
 
@@ -278,7 +296,7 @@ impl Untyped {
         };
         operands[0]
             .graph()
-            .pending(site, call, &sources, dtype, shape)
+            .pending(site, call, &sources, dtype, &shape)
     }
 }
 

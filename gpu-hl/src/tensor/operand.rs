@@ -129,6 +129,7 @@ impl<'a> Input<'a> {
     }
 
     /// It with the type `dtype`.
+    #[inline(always)]
     pub(super) fn converted(self, site: Site, dtype: DType) -> Result<Converted<'a>> {
         Ok(match self {
             Self::Tensor(tensor) if tensor.dtype() == dtype => {

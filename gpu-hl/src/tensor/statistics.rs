@@ -167,7 +167,7 @@ impl Untyped {
             },
             &sources,
             dtype,
-            shape,
+            &shape,
         )
     }
 

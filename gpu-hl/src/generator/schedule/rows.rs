@@ -187,11 +187,18 @@ impl Schedule {
             } else {
                 UNROLL
             };
-            let limits = [
-                most,
-                chunks.div_ceil(self.rows.team),
-                MAX_LANE_COST / 4 / chunk_cost,
-            ];
+            // Chunks that are loaded take registers, and those that are only computed do not.
+            let reduced = survey.program.reduced_axes();
+            let loads_chunks = survey
+                .accesses
+                .iter()
+                .any(|access| access.axes & reduced != 0);
+            let room = if loads_chunks {
+                MAX_LANE_COST / 4
+            } else {
+                MAX_LANE_COST
+            };
+            let limits = [most, chunks.div_ceil(self.rows.team), room / chunk_cost];
             self.rows.unroll = power_of_two_within(limits.into_iter().min().unwrap_or(1));
         }
     }

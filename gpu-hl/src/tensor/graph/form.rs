@@ -37,19 +37,23 @@ impl Form {
             walk: nodes.begin_walk(),
         };
         // Each entry is a node, and how many of its inputs have been seen to.
-        let mut path: SmallVec<[(NodeId, usize); 32]> = SmallVec::new();
+        let mut path: Vec<(NodeId, usize)> = Vec::with_capacity(64);
         for &root in roots {
-            path.push((root, 0));
-            while let Some((id, seen)) = path.pop() {
-                if nodes.position(id, form.walk).is_some() {
+            path.extend(
+                nodes
+                    .position(root, form.walk)
+                    .is_none()
+                    .then_some((root, 0)),
+            );
+            while let Some((id, seen)) = path.last_mut() {
+                let Some(&input) = nodes[*id].inputs().get(*seen) else {
+                    nodes[*id].mark = (form.walk, form.add(nodes, *id)?);
+                    path.pop();
                     continue;
-                }
-                match nodes[id].inputs().get(seen) {
-                    Some(&input) => path.extend([(id, seen + 1), (input, 0)]),
-                    None => {
-                        let position = form.add(nodes, id)?;
-                        nodes[id].mark = (form.walk, position);
-                    }
+                };
+                *seen += 1;
+                if nodes.position(input, form.walk).is_none() {
+                    path.push((input, 0));
                 }
             }
             form.roots.push(nodes[root].mark.1);
@@ -96,8 +100,9 @@ impl Form {
             _ => operation.hash(key),
         }
         key.0.push((inputs.len() as u64) << 8 | node.dtype as u64);
-        key.0
-            .extend(inputs.iter().map(|&input| nodes[input].mark.1 as u64));
+        inputs
+            .iter()
+            .for_each(|&input| key.0.push(nodes[input].mark.1 as u64));
         if !matches!(operation, Operation::Apply(_)) {
             node.shape[..].hash(key);
         }

@@ -86,6 +86,7 @@ impl Graph {
     }
 
     /// Fails within a closure on a stream, which the holder of the lock may be waiting for.
+    #[inline]
     fn lock(&self) -> Result<MutexGuard<'_, Contents>> {
         Stream::may_wait()?;
         let mut contents = lock(&self.contents);
@@ -133,13 +134,7 @@ impl Graph {
         if contents.nodes.orphaned_bytes as u64 > self.stream.device().info().total_memory / 16 {
             contents.free_orphans(self);
         }
-        Ok(self.hold(
-            &mut contents,
-            site,
-            State::Stored(storage),
-            dtype,
-            shape.into(),
-        ))
+        Ok(self.hold(&mut contents, site, State::Stored(storage), dtype, shape))
     }
 
     /// A tensor that is computed from `sources`, which suit the operation.
@@ -149,15 +144,15 @@ impl Graph {
         mut operation: Operation,
         sources: &[Source<'_>],
         dtype: DType,
-        shape: Extents,
+        shape: &[usize],
     ) -> Result<Untyped> {
         for source in sources {
             if matches!(source, Source::Tensor(tensor) if !Arc::ptr_eq(tensor.graph(), self)) {
                 return Err(site.refuse("its tensors are on different streams; move one with `to`"));
             }
         }
-        if check_shape(site, &shape)? == 0 {
-            return self.stored(site, Storage::new(self.stream.zeros(0)?), dtype, &shape);
+        if check_shape(site, shape)? == 0 {
+            return self.stored(site, Storage::new(self.stream.zeros(0)?), dtype, shape);
         }
 
         let mut contents = self.lock()?;
@@ -168,7 +163,7 @@ impl Graph {
                 Source::Tensor(tensor) => tensor.0.node,
                 Source::Literal(literal) => {
                     let state = State::Pending(Operation::Literal(literal), Inputs::new());
-                    nodes.insert(state, literal.dtype, Extents::new(), site.place)
+                    nodes.insert(state, literal.dtype, &[], site.place)
                 }
             });
         }
@@ -190,22 +185,21 @@ impl Graph {
         Ok(tensor)
     }
 
+    #[inline(always)]
     fn hold(
         self: &Arc<Self>,
         contents: &mut Contents,
         site: Site,
         state: State,
         dtype: DType,
-        shape: Extents,
+        shape: &[usize],
     ) -> Untyped {
-        let node = contents
-            .nodes
-            .insert(state, dtype, Extents::from_slice(&shape), site.place);
+        let node = contents.nodes.insert(state, dtype, shape, site.place);
         contents.nodes[node].is_held = true;
         Untyped(Arc::new(Handle {
             node,
             dtype,
-            shape,
+            shape: Extents::from_slice(shape),
             storage: OnceLock::new(),
             graph: self.clone(),
         }))

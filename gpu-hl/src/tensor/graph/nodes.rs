@@ -2,7 +2,7 @@
 
 use std::ops::{Index, IndexMut};
 
-use super::node::{Inputs, Node, NodeId, Operation, State};
+use super::node::{Node, NodeId, Operation, State};
 use crate::DType;
 use crate::generator::Place;
 use crate::generator::layout::Extents;
@@ -12,6 +12,8 @@ use crate::generator::layout::Extents;
 pub(super) struct Nodes {
     all: Vec<Node>,
     free: Vec<NodeId>,
+    /// Nodes that have lost a user, which is yet to be counted.
+    ending_uses: Vec<NodeId>,
     last_serial: u64,
     last_walk: u64,
     /// The pending nodes that are work, oldest first, each with its serial. It also has nodes that
@@ -23,38 +25,53 @@ pub(super) struct Nodes {
 
 impl Nodes {
     /// Adds a node that is neither held nor used.
+    #[inline(always)]
     pub(super) fn insert(
         &mut self,
         state: State,
         dtype: DType,
-        shape: Extents,
+        shape: &[usize],
         place: Place,
     ) -> NodeId {
+        let id = self.free.pop().unwrap_or_else(|| self.grow(place));
         self.last_serial += 1;
-        let node = Node {
-            state,
-            dtype,
-            shape,
+        // A node is large, so the one that was there is changed where it lies.
+        let node = &mut self.all[id];
+        node.state = state;
+        node.dtype = dtype;
+        if !node.shape.iter().eq(shape) {
+            node.shape = Extents::from_slice(shape);
+        }
+        node.place = place;
+        node.serial = self.last_serial;
+        node.was_computed = false;
+        node.is_shunned = false;
+        self.link(id);
+        id
+    }
+
+    /// Adds a free position.
+    #[cold]
+    fn grow(&mut self, place: Place) -> NodeId {
+        self.all.push(Node {
+            state: State::Free,
+            dtype: DType::Bool,
+            shape: Extents::new(),
             place,
             uses: 0,
             is_held: false,
-            serial: self.last_serial,
+            serial: 0,
             depth: 0,
             footprint: 0,
             was_computed: false,
             is_shunned: false,
             mark: (0, 0),
-        };
-        let id = match self.free.pop() {
-            Some(id) => {
-                self.all[id] = node;
-                id
-            }
-            None => {
-                self.all.push(node);
-                self.all.len() - 1
-            }
-        };
+        });
+        self.all.len() - 1
+    }
+
+    /// Counts a new node among the users of its inputs, and lists it if it is work.
+    fn link(&mut self, id: NodeId) {
         for position in 0..self[id].inputs().len() {
             let input = self[id].inputs()[position];
             self[input].uses += 1;
@@ -63,19 +80,22 @@ impl Nodes {
         if self.is_work(id) {
             self.backlog.push((id, self.last_serial));
         }
-        id
     }
 
     /// Works out a node's depth and footprint from those of its inputs.
+    #[inline]
     pub(super) fn measure(&mut self, id: NodeId) {
+        let node = &self[id];
         let mut depth = 0;
-        let mut footprint = self[id].storage().map_or(0, |_| self[id].count());
-        for &input in self[id].inputs() {
-            depth = depth.max(self[input].depth + 1);
-            footprint = footprint.max(self[input].footprint);
+        let mut footprint = node.storage().map_or(0, |_| node.count());
+        for &input in node.inputs() {
+            let input = &self[input];
+            depth = depth.max(input.depth + 1);
+            footprint = footprint.max(input.footprint);
         }
-        self[id].depth = depth;
-        self[id].footprint = footprint;
+        let node = &mut self[id];
+        node.depth = depth;
+        node.footprint = footprint;
     }
 
     /// Whether a node is pending, and is more than a source or a view of one. A program may hold
@@ -108,26 +128,28 @@ impl Nodes {
     /// Gives a node a state that is not pending, and frees all that only it kept alive.
     pub(super) fn settle(&mut self, id: NodeId, state: State) {
         // A list in place of recursion, since a chain can be long.
-        let mut unused = self.replace_state(id, state);
-        while let Some(input) = unused.pop() {
-            self[input].uses -= 1;
-            if self[input].uses == 0 && !self[input].is_held {
-                unused.extend(self.replace_state(input, State::Free));
+        self.replace_state(id, state);
+        self.measure(id);
+        while let Some(input) = self.ending_uses.pop() {
+            let node = &mut self[input];
+            node.uses -= 1;
+            if node.uses == 0 && !node.is_held {
+                self.replace_state(input, State::Free);
             }
         }
     }
 
-    /// Gives the inputs that it had.
-    fn replace_state(&mut self, id: NodeId, state: State) -> Inputs {
+    /// Adds the inputs that it had to `ending_uses`.
+    #[inline(always)]
+    fn replace_state(&mut self, id: NodeId, state: State) {
         if matches!(state, State::Free) {
             self.free.push(id);
         }
-        let old = std::mem::replace(&mut self[id].state, state);
-        self.measure(id);
-        match old {
-            State::Pending(_, inputs) => inputs,
-            _ => Inputs::new(),
-        }
+        let node = &mut self.all[id];
+        node.inputs()
+            .iter()
+            .for_each(|&input| self.ending_uses.push(input));
+        node.state = state;
     }
 
     /// A number that no node is marked with.

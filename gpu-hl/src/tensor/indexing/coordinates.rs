@@ -133,12 +133,7 @@ impl Untyped {
             .chain(coordinates)
             .map(Source::Tensor)
             .collect();
-        self.graph().pending(
-            site,
-            Operation::Gather,
-            &sources,
-            self.dtype(),
-            shape.into(),
-        )
+        self.graph()
+            .pending(site, Operation::Gather, &sources, self.dtype(), shape)
     }
 }

@@ -1,7 +1,7 @@
 //! Where a mask is true. The host waits for how often that is, since shapes depend on it.
 
 use crate::generator::Reducer;
-use crate::generator::layout::{Extents, row_major_strides};
+use crate::generator::layout::row_major_strides;
 use crate::ir::BinaryOp;
 use crate::lazy::counting;
 use crate::tensor::arguments::AxisList;
@@ -70,13 +70,9 @@ impl Untyped {
             reducer: Reducer::Sum,
             axes: AxisList::ALL.mask(site, ones.shape())?,
         };
-        let total = self.graph().pending(
-            site,
-            sum,
-            &[Source::Tensor(&ones)],
-            DType::I64,
-            Extents::new(),
-        )?;
+        let total = self
+            .graph()
+            .pending(site, sum, &[Source::Tensor(&ones)], DType::I64, &[])?;
         let stored = View::<i64>::new(total.storage()?.span());
         Ok(self.graph().stream.download(&stored)?[0] as usize)
     }

@@ -242,7 +242,7 @@ impl Untyped {
             Operation::Scatter(combine),
             &sources,
             self.dtype(),
-            self.shape().into(),
+            self.shape(),
         )
     }
 }

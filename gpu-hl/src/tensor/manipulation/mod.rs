@@ -65,7 +65,7 @@ impl Untyped {
         let sources = [Source::Tensor(self), Source::Tensor(&value)];
         let assign = Operation::Assign(region.map.into());
         self.graph()
-            .pending(site, assign, &sources, self.dtype(), self.shape().into())
+            .pending(site, assign, &sources, self.dtype(), self.shape())
     }
 
     /// This tensor with a new axis of one element, which becomes `axis`.

@@ -3,7 +3,7 @@
 use super::stages::{Stages, long_extents};
 use super::work::Work;
 use super::{Task, readers};
-use crate::generator::layout::Extents;
+use crate::generator::layout::{self, Extents};
 use crate::tensor::graph::{AxisMask, Operation};
 
 pub(super) struct Kernel {
@@ -98,7 +98,12 @@ impl Kernel {
         let rows_agree = self.reduced == other.reduced || self.reduced == 0 || other.reduced == 0;
         let is_alike =
             self.extents == other.extents && rows_agree && !self.is_update && !other.is_update;
-        if !is_alike || !other.work.overlaps(&self.work, stages.tasks) {
+        // Sharing a single number saves no traffic, but a small kernel is worth saving for its launch.
+        let is_small = stages
+            .limits
+            .is_bound_by_launch(layout::count(&self.extents));
+        let counts = |task: usize| is_small || stages.tasks[task].count() > 1;
+        if !is_alike || !other.work.overlaps(&self.work, &counts) {
             return false;
         }
         // A fault spoils all that its launch writes, and must reach no root that does not need it.

@@ -6,7 +6,7 @@
 //! A fused assignment asks for its value even outside the region, where that is thrown away. Such a
 //! value may be anything, but it must neither touch memory outside a buffer nor report a fault.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::kernels::Kernel;
@@ -67,8 +67,18 @@ pub(super) fn step(stages: &Stages<'_>, kernel: &Kernel, device: &Device) -> Ste
         buffers,
         literals,
         functions,
+        values,
         ..
     } = lowering;
+    let is_operation = |&task: &usize| {
+        let own = &stages.tasks[task];
+        !stages.is_loaded(task, kernel.stage) && !own.inputs.is_empty() && !own.is_movement()
+    };
+    let computed = values
+        .keys()
+        .map(|&(task, _)| task)
+        .chain(kernel.outputs.iter().copied());
+    let operations: FxHashSet<usize> = computed.filter(is_operation).collect();
     let amount = kernel.work.amount(stages.tasks);
     let points = layout::count(&kernel.extents);
     let bytes_moved = |is_read: bool| {
@@ -85,7 +95,7 @@ pub(super) fn step(stages: &Stages<'_>, kernel: &Kernel, device: &Device) -> Ste
     Step {
         bytes_read: bytes_moved(true),
         bytes_written: bytes_moved(false),
-        operations: amount.operations,
+        operations: operations.len(),
         launcher: Launcher::new(builder.program, device),
         buffers,
         literals,

@@ -60,6 +60,12 @@ impl Limits {
         })
     }
 
+    /// Whether a kernel with so many points takes no longer than its launch, if it moves a few floats for
+    /// each.
+    pub(super) fn is_bound_by_launch(self, points: usize) -> bool {
+        points <= self.launch_cost / (16 * COST_OF_A_BYTE)
+    }
+
     /// Whether a kernel may do this much, and have so many `outputs`.
     pub(super) fn allow(self, amount: Amount, outputs: usize) -> bool {
         let within = |count: usize, limit: usize| count <= limit >> self.tightness;

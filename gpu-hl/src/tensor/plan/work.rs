@@ -28,7 +28,6 @@ pub(super) struct Amount {
     pub footprint: usize,
     /// The literals, and the values that functions have captured.
     pub parameters: usize,
-    pub operations: usize,
 }
 
 impl Work {
@@ -96,11 +95,11 @@ impl Work {
         self.0.binary_search_by_key(&task, |item| item.task).is_ok()
     }
 
-    /// Whether the two need one task that is more than a single element.
-    pub(super) fn overlaps(&self, other: &Self, tasks: &[Task]) -> bool {
+    /// Whether the two need one task that `counts`.
+    pub(super) fn overlaps(&self, other: &Self, counts: &dyn Fn(usize) -> bool) -> bool {
         self.0
             .iter()
-            .any(|item| tasks[item.task].count() > 1 && other.needs(item.task))
+            .any(|item| counts(item.task) && other.needs(item.task))
     }
 
     pub(super) fn amount(&self, tasks: &[Task]) -> Amount {
@@ -120,10 +119,9 @@ impl Work {
                 }
                 Some(Operation::Literal(_)) => amount.parameters += 1,
                 Some(Operation::Call { function, .. }) => {
-                    amount.parameters += function.0.arguments.len();
-                    amount.operations += 1;
+                    amount.parameters += function.0.arguments.len()
                 }
-                _ => amount.operations += 1,
+                _ => {}
             }
         }
         amount
