@@ -87,8 +87,12 @@ impl Archive {
 
         let loaded = load(&mut reader)?;
         // The verifying reader fails at the first byte past the stated size.
-        _ = reader.data.read(&mut [0])?;
-        Ok(loaded)
+        match reader.data.read(&mut [0]) {
+            Ok(0) => Ok(loaded),
+            _ => Err(damaged(format!(
+                "it does not end after its stated {stated_bytes} bytes"
+            ))),
+        }
     }
 }
 

@@ -28,7 +28,15 @@ impl<T: Known> Tensor<T> {
     #[track_caller]
     pub fn from_ndarray<D: Dimension>(stream: &Stream, array: &ArrayRef<T, D>) -> Self {
         Self::create(stream, Site::here("from_ndarray"), |graph, site| {
-            check_shape(site, array.shape())?;
+            if check_shape(site, array.shape())? == 0 {
+                return Untyped::from_bytes(
+                    graph,
+                    site,
+                    stream.zeros(0)?,
+                    T::DATA_TYPE,
+                    array.shape(),
+                );
+            }
             let distinct = without_repeats(array.view().into_dyn());
             let packed = match distinct.as_slice_memory_order() {
                 Some(_) => distinct.view().into(),
@@ -78,9 +86,6 @@ fn upload(
     strides: &[isize],
 ) -> Result<Untyped> {
     let buffer = graph.stream.upload(bytes)?;
-    if bytes.is_empty() {
-        return Untyped::from_bytes(graph, site, buffer, dtype, shape);
-    }
     let strides: Vec<_> = strides.iter().map(|&stride| stride as i64).collect();
     let footprint = Footprint::of(shape, &strides).expect("the array is in memory");
     let flat = Untyped::from_bytes(graph, site, buffer, dtype, &[footprint.len])?;

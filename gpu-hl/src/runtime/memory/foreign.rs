@@ -88,7 +88,7 @@ impl Device {
             && let Err(error) = interop.synchronize()
         {
             let bytes = exported.len();
-            tracing::error!(%error, "work may still be using {bytes} exported bytes, so they are leaked");
+            tracing::error!(%error, "{bytes} exported bytes may still be in use, so they leak");
             std::mem::forget(exported);
         }
     }

@@ -173,22 +173,30 @@ impl Style {
 
     fn digits(self, value: f64, is_scientific: bool) -> Digits {
         let shortest = self.shortest(value);
-        let text = if is_scientific {
+        let shortest = if is_scientific {
             format!("{shortest:e}")
         } else {
             format!("{shortest}")
         };
-        let digits = Digits::parse(&self.signed(text));
-        let Some(precision) = self
+        let needed = Digits::parse(&shortest).fraction.len();
+        let decimals = self
             .precision
-            .filter(|&precision| precision < digits.fraction.len())
-        else {
-            return digits;
-        };
-        let text = if is_scientific {
-            format!("{value:.precision$e}")
+            .map_or(needed, |precision| precision.min(needed));
+        let rounded = if is_scientific {
+            format!("{value:.decimals$e}")
         } else {
-            format!("{value:.precision$}")
+            format!("{value:.decimals$}")
+        };
+
+        // Where two decimals are equally near, Rust's shortest is the greater and NumPy's the even
+        // one.
+        let is_exact = rounded
+            .parse()
+            .is_ok_and(|decimal| self.round(decimal) == value);
+        let text = if is_exact || decimals < needed {
+            rounded
+        } else {
+            shortest
         };
         let mut digits = Digits::parse(&self.signed(text));
         digits

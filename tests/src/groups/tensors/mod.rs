@@ -2,12 +2,16 @@
 
 mod accuracy;
 mod dice;
+mod dlpack;
 mod elements;
 mod endurance;
+mod files;
 mod fusion;
 mod levels;
 mod mistakes;
+mod ndarrays;
 mod numpy;
+mod printing;
 mod programs;
 mod random;
 mod sorting;
@@ -15,6 +19,29 @@ mod sorting;
 use crate::harness::Case;
 
 pub(crate) const CASES: &[Case] = &[
+    Case::new("files_with_numpy", files::with_numpy),
+    Case::new("bad_files", files::bad_files),
+    Case::new("files_are_whole_or_absent", files::whole_or_not_at_all),
+    Case::new("printing_as_numpy", printing::as_numpy),
+    Case::new(
+        "printing_summaries_and_errors",
+        printing::summaries_and_errors,
+    ),
+    Case::new("ndarray_in_every_layout", ndarrays::every_layout),
+    Case::new("dlpack_imports", dlpack::imports),
+    Case::new(
+        "dlpack_import_is_never_written",
+        dlpack::an_import_is_never_written,
+    ),
+    Case::new(
+        "dlpack_owner_outlasts_the_work",
+        dlpack::an_owner_outlasts_the_work,
+    ),
+    Case::new("dlpack_exports", dlpack::exports),
+    Case::new("dlpack_with_numpy", dlpack::python::with_numpy),
+    Case::new("dlpack_with_cupy", dlpack::python::with_cupy),
+    Case::new("dlpack_with_pytorch", dlpack::python::with_pytorch),
+    Case::child("embed_python", dlpack::python::embed_python),
     Case::new("random_programs_of_views", programs::views),
     Case::new("random_programs_of_updates", programs::updates),
     Case::new("random_programs_of_reductions", programs::reductions),
