@@ -6,9 +6,10 @@ use std::sync::{Arc, Mutex, OnceLock};
 use smallvec::SmallVec;
 
 use super::emit::{self, Stage};
+use super::schedule::Hardware;
 use super::spec::Instance;
 use super::{Expr, Program};
-use crate::ir::{self, Builder, Constant, Value};
+use crate::ir::{self, Builder, Constant, Kernel, Target, Value};
 use crate::lang::fragment::LaunchKey;
 use crate::runtime::{Mode, Span, Zeros, with_fitting_groups};
 use crate::sync::lock;
@@ -59,6 +60,30 @@ struct Prepared {
     kernels: OnceLock<SmallVec<[CompiledKernel; 2]>>,
 }
 
+/// The kernel of a program that reduces nothing, for a target of which no device is at hand.
+pub(crate) fn kernel(
+    mut program: Program,
+    target: &Target,
+    name: &str,
+    callees: &[&dyn Callee],
+) -> Result<Kernel> {
+    /// About as many as a large GPU has.
+    const COMPUTE_UNITS: usize = 128;
+
+    program.collapse();
+    let Instance { spec, .. } = Instance::new(
+        &program,
+        Hardware {
+            target,
+            compute_units: COMPUTE_UNITS,
+        },
+    );
+    ir::with_deep_stack(|| emit::kernel(name, target, &spec, Stage::Whole, callees))
+}
+
+/// What is done with each of a program's kernels.
+type Action<'a> = &'a dyn Fn(&CompiledKernel, LaunchConfig, &[Arg<'_>]) -> Result<()>;
+
 impl Launcher {
     pub(crate) fn new(mut program: Program, device: &Device) -> Self {
         program.collapse();
@@ -98,6 +123,28 @@ impl Launcher {
         name: &str,
         operands: &Operands<'_>,
     ) -> Result<()> {
+        self.each_kernel(stream, name, operands, &|kernel, config, args| {
+            kernel.launch_args(stream, config, args)
+        })
+    }
+
+    /// Compiles what [`launch`](Self::launch) would, and starts nothing.
+    pub(crate) fn compile(
+        &self,
+        stream: &Stream,
+        name: &str,
+        operands: &Operands<'_>,
+    ) -> Result<()> {
+        self.each_kernel(stream, name, operands, &CompiledKernel::compile_for)
+    }
+
+    fn each_kernel(
+        &self,
+        stream: &Stream,
+        name: &str,
+        operands: &Operands<'_>,
+        action: Action<'_>,
+    ) -> Result<()> {
         let mut is_first_attempt = true;
         with_fitting_groups(|| {
             let mut prepared = lock(&self.prepared);
@@ -106,7 +153,7 @@ impl Launcher {
             }
             let current = prepared.clone();
             drop(prepared);
-            current.launch(stream, name, &self.program, operands)
+            current.each_kernel(stream, name, &self.program, operands, action)
         })
     }
 }
@@ -114,7 +161,7 @@ impl Launcher {
 impl Prepared {
     fn new(program: &Program, device: &Device) -> Arc<Self> {
         Arc::new(Self {
-            instance: Instance::new(program, device),
+            instance: Instance::new(program, Hardware::of(device)),
             kernels: OnceLock::new(),
         })
     }
@@ -159,12 +206,13 @@ impl Prepared {
         Ok(self.kernels.get_or_init(|| kernels))
     }
 
-    fn launch(
+    fn each_kernel(
         &self,
         stream: &Stream,
         name: &str,
         program: &Program,
         operands: &Operands<'_>,
+        action: Action<'_>,
     ) -> Result<()> {
         let Instance {
             ref spec,
@@ -213,8 +261,8 @@ impl Prepared {
         }
 
         for (kernel, grid) in kernels.iter().zip([groups * splits, groups]) {
-            kernel.launch_args(
-                stream,
+            action(
+                kernel,
                 LaunchConfig::grid(grid).group(spec.schedule.group),
                 &args,
             )?;

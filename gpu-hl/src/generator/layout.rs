@@ -2,6 +2,8 @@
 
 use smallvec::SmallVec;
 
+use crate::Order;
+
 /// The extent of each axis.
 pub(crate) type Extents = SmallVec<[usize; 4]>;
 
@@ -33,6 +35,31 @@ pub(crate) fn row_major_strides(extents: &[usize]) -> Strides {
         // Only a shape with no elements can overflow, and its strides are never used.
         strides[axis - 1] = strides[axis].wrapping_mul(extents[axis] as i64);
     }
+    strides
+}
+
+/// A list with an item for each axis, turned so that the axis which runs fastest in `order` comes
+/// last. Doing it again undoes it.
+pub(crate) fn fastest_last(extents: &[usize], order: Order) -> Extents {
+    match order {
+        Order::RowMajor => Extents::from_slice(extents),
+        Order::ColumnMajor => extents.iter().rev().copied().collect(),
+    }
+}
+
+/// The strides of an array that is stored in `order` with no gaps, when it is broadcast to `rank`
+/// axes. They are 0 wherever it has one element.
+pub(crate) fn broadcast_strides(extents: &[usize], order: Order, rank: usize) -> Strides {
+    let mut own = row_major_strides(&fastest_last(extents, order));
+    if order == Order::ColumnMajor {
+        own.reverse();
+    }
+    let mut strides = Strides::from_elem(0, rank - extents.len());
+    strides.extend(
+        own.into_iter()
+            .zip(extents)
+            .map(|(stride, &extent)| if extent == 1 { 0 } else { stride }),
+    );
     strides
 }
 

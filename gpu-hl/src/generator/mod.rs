@@ -23,12 +23,14 @@ mod program;
 mod reducer;
 mod schedule;
 mod spec;
+mod transfer;
 
 pub(crate) use divisor::{Divisor, divide};
 pub(crate) use function::Function;
 pub(crate) use index::Index;
-pub(crate) use launch::{Callee, Launcher, Literal, Operands, Routine};
+pub(crate) use launch::{Callee, Launcher, Literal, Operands, Routine, kernel};
 pub(crate) use program::{
     BufferInfo, CalleeInfo, Combine, Expr, ExprId, Place, Program, ProgramBuilder, Store,
 };
 pub(crate) use reducer::Reducer;
+pub(crate) use transfer::transfer;

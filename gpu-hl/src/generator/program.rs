@@ -5,6 +5,7 @@ use std::panic::Location;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use super::transfer::Transfer;
 use super::{Function, Index, Reducer};
 use crate::DType;
 use crate::ir::Scalar;
@@ -38,6 +39,7 @@ pub(crate) struct Program<N = i64> {
     pub stores: Vec<Store<N>>,
     /// Calls that run once for each point, for what they do to memory of their own.
     pub effects: Vec<ExprId>,
+    pub(super) transfer: Option<Transfer>,
     pub fast_math: bool,
 }
 
@@ -328,6 +330,7 @@ impl ProgramBuilder {
             exprs: Vec::new(),
             stores: Vec::new(),
             effects: Vec::new(),
+            transfer: None,
             fast_math: false,
         };
         Self {

@@ -5,16 +5,15 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::program::Axis;
-use super::schedule::{Fit, Schedule};
+use super::schedule::{Fit, Hardware, Schedule};
 use super::{Divisor, Expr, ExprId, Index, Program, Store};
-use crate::Device;
 use crate::ir::{Constant, Scalar};
 
 /// The greatest stride or divisor that is part of a kernel, as the 3 of x, y and z is.
 pub(super) const MAX_FIXED: i64 = 4;
 
 /// The greatest index that 32 bits hold, with room for a lane to step past the end of its row.
-const MAX_NARROW: i128 = i32::MAX as i128 - (1 << 26);
+pub(super) const MAX_NARROW: i128 = i32::MAX as i128 - (1 << 26);
 
 /// An extent, a stride or an offset.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -87,8 +86,8 @@ struct Numbers {
 }
 
 impl Instance {
-    pub(super) fn new(program: &Program, device: &Device) -> Self {
-        let (schedule, splits) = Schedule::choose(program, device);
+    pub(super) fn new(program: &Program, hardware: Hardware<'_>) -> Self {
+        let (schedule, splits) = Schedule::choose(program, hardware);
         let word = word_for(program);
         let mut numbers = Numbers {
             word,
@@ -244,6 +243,7 @@ impl Numbers {
             scalars: program.scalars.clone(),
             callees: program.callees.clone(),
             effects: program.effects.clone(),
+            transfer: program.transfer,
             fast_math: program.fast_math,
         }
     }

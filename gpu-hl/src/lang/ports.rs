@@ -27,13 +27,18 @@ struct Manner {
 }
 
 impl Request {
-    /// For the item at `position`, with checks.
-    pub(crate) fn one(position: Val<usize>) -> Self {
+    /// For the `len` items from `index * len`, with checks.
+    pub(crate) fn chunk(index: Val<usize>, len: usize) -> Self {
         Self {
-            index: position,
-            len: 1,
+            index,
+            len,
             manner: Manner::default(),
         }
+    }
+
+    /// For the item at `position`, with checks.
+    pub(crate) fn one(position: Val<usize>) -> Self {
+        Self::chunk(position, 1)
     }
 
     /// For the item at `position`, in the same manner as this.

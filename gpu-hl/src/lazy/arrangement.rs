@@ -5,13 +5,19 @@
 //! must agree. Wherever positions are visible, as in a scan or an `argmax`, the arrangement must
 //! not be column-major: the result would depend on the storage.
 
+use std::rc::Rc;
 use std::sync::Arc;
 
 use super::{Input, Lazy};
+use crate::generator::{Divisor, divide, layout};
+use crate::ir::{Constant, Scalar};
 use crate::lang::dynamic::Item;
-use crate::lang::{Data, op};
+use crate::lang::fragment::{Code, Fragment};
+use crate::lang::operator::{Function, emit};
+use crate::lang::trace::TypeShape;
+use crate::lang::{Data, Op, parameter_of_shape};
 use crate::runtime::Shape;
-use crate::{AsView, Error, Order, Result};
+use crate::{Arg, AsView, Error, Order, Result};
 
 /// The shape of items that have two or more axes. The default is for items that have only a length.
 #[derive(Clone, Debug, Default)]
@@ -105,6 +111,62 @@ impl<T: Data> Lazy<'_, T> {
     }
 }
 
+/// The operator from a position in `order` to that where an array of `shape`, which is stored in
+/// the other order, has the same coordinates.
+fn stored_position<'a>(shape: &Shape, order: Order) -> Op<'a, usize, usize> {
+    const PARAMETERS: [&str; 4] = ["extent", "multiplier", "shift", "stride"];
+
+    let extents = layout::fastest_last(&shape.extents, order);
+    let strides = layout::broadcast_strides(&extents, Order::ColumnMajor, extents.len());
+    let is_narrow = layout::count(&extents) <= i32::MAX as usize;
+    let word = if is_narrow { Scalar::U32 } else { Scalar::U64 };
+
+    // The slowest axis of `order` has a stride of 1, and its coordinate is what the divisions
+    // leave.
+    let mut args = Vec::new();
+    for (&extent, &stride) in extents
+        .iter()
+        .zip(&strides)
+        .rev()
+        .filter(|&(_, &stride)| stride > 1)
+    {
+        let Divisor { multiplier, shift } = Divisor::new(extent as u64, word.bits());
+        let numbers = [extent as u64, multiplier, shift.into(), stride as u64];
+        args.extend(numbers.map(|number| Arg::from(Constant::from_bits(word, number))));
+    }
+
+    let count = args.len();
+    let declare = move |_: &str| -> Function {
+        let names = PARAMETERS.iter().cycle().take(count);
+        let parameters =
+            Vec::from_iter(names.map(|name| parameter_of_shape(name, TypeShape::Scalar(word))));
+        Rc::new(move |position| {
+            emit(
+                &[&[position], &parameters[..]].concat(),
+                usize::SHAPE,
+                |b, values| {
+                    let mut rest = b.cast(values[0], word);
+                    let mut offset = b.int(word, 0);
+                    for &[extent, multiplier, shift, stride] in values[1..].as_chunks().0 {
+                        let quotient = divide(b, rest, multiplier, shift);
+                        let taken = b.mul(quotient, extent);
+                        let coordinate = b.sub(rest, taken);
+                        let step = b.mul(coordinate, stride);
+                        offset = b.add(offset, step);
+                        rest = quotient;
+                    }
+                    let stored = b.add(offset, rest);
+                    vec![b.cast(stored, Scalar::U64)]
+                },
+            )
+        })
+    };
+    Op::from_fragment(Fragment {
+        code: Code::new((word, count), declare),
+        args,
+    })
+}
+
 impl Lazy<'_, Item> {
     /// The same array, with its items at the positions that `order` gives them. Items without a
     /// shape stay as they are.
@@ -121,22 +183,8 @@ impl Lazy<'_, Item> {
             );
         }
 
-        // A position is a number whose digits are the coordinates. The other order has those digits
-        // in reverse.
         let items = self.in_any_order();
-        let mut digits = items
-            .positions()
-            .map(op!(|position: usize| (position, 0usize)));
-        for extent in Shape::fastest_first(&shape.extents, order)
-            .into_iter()
-            .filter(|&extent| extent > 1)
-        {
-            digits = digits.map(op!(|(rest, reversed): (usize, usize)| (
-                rest / extent,
-                reversed * extent + rest % extent
-            )));
-        }
-        let indices = digits.map(op!(|(_, reversed): (usize, usize)| reversed));
+        let indices = items.positions().map(stored_position(&shape, order));
         let mut reordered = items.gathered(indices);
         reordered.length.arrangement = Arrangement::new(&shape.extents, order);
         reordered

@@ -47,6 +47,7 @@ mod neighbours;
 mod output;
 mod result;
 mod sources;
+mod transfer;
 
 pub use c_operator::{CArguments, CValue};
 pub use in_place::{InPlace, Limited};
@@ -59,3 +60,4 @@ pub(crate) use arrangement::Arrangement;
 pub(crate) use in_place::DynLimited;
 pub(crate) use length::Length;
 pub(crate) use neighbours::{Side, inequality, is_edge};
+pub(crate) use transfer::transfer;

@@ -15,9 +15,9 @@ use crate::{Arg, AsViewMut, Error, Result, ViewMut};
 /// A place for items that a kernel may change on their way there.
 pub struct Sink<'a, T> {
     /// Its handle is a [`WritePort`].
-    port: Fragment<'a>,
+    pub(super) port: Fragment<'a>,
     /// Its room, which is never limited on the device.
-    length: Length<'a>,
+    pub(super) length: Length<'a>,
     item: PhantomData<fn(T)>,
 }
 

@@ -1,5 +1,6 @@
 //! What a caller passes to a snippet.
 
+use crate::generator::Literal;
 use crate::ir::Constant;
 use crate::runtime::{BoundImage, Shape, Span};
 use crate::{AnyArray, AsView, AsViewMut, Complex, DType, Number, Pixel, Texture, bf16, f16};
@@ -19,7 +20,8 @@ pub(super) enum Bound<'a> {
 
 #[derive(Clone, Debug)]
 pub(super) struct Elements<'a> {
-    pub span: Span<'a>,
+    /// Nothing for a tensor that is yet to be computed.
+    pub span: Option<Span<'a>>,
     pub dtype: DType,
     pub shape: Shape,
     /// Whether it was borrowed mutably.
@@ -27,24 +29,39 @@ pub(super) struct Elements<'a> {
 }
 
 impl<'a> Binding<'a> {
-    fn typed<V: AsView<Item: Number>>(elements: &'a V, writable: bool) -> Self {
-        let span = elements.view().span;
-        let shape = Shape::of(elements);
+    /// The elements in `span`, which the caller has to itself if they are `writable`. A call with
+    /// no span can only be made [a function](super::Call::into_function).
+    pub(crate) fn elements(
+        span: Option<Span<'a>>,
+        dtype: DType,
+        shape: Shape,
+        writable: bool,
+    ) -> Self {
         Self(Bound::Array(Elements {
             span,
-            dtype: V::Item::DTYPE,
+            dtype,
             shape,
             writable,
         }))
     }
 
+    pub(crate) fn literal(Literal { dtype, bits }: Literal) -> Self {
+        let parts = bits.map(|bits| Constant::from_bits(dtype.layout().scalar(), bits));
+        Self(Bound::Number(dtype, parts))
+    }
+
+    fn typed<V: AsView<Item: Number>>(elements: &'a V, writable: bool) -> Self {
+        let span = elements.view().span;
+        Self::elements(Some(span), V::Item::DTYPE, Shape::of(elements), writable)
+    }
+
     fn untyped(array: &'a AnyArray, writable: bool) -> Self {
-        Self(Bound::Array(Elements {
-            span: array.span(),
-            dtype: array.dtype(),
-            shape: array.shape.clone(),
+        Self::elements(
+            Some(array.span()),
+            array.dtype(),
+            array.shape.clone(),
             writable,
-        }))
+        )
     }
 }
 

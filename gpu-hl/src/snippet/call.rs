@@ -1,10 +1,13 @@
 //! Gathers a run's operands by name, and hands back its new outputs.
 
-use super::Binding;
+use std::sync::Arc;
+
 use super::binding::Bound;
 use super::definition::Definition;
 use super::environment::Role;
-use super::run::{self, Given, Goal};
+use super::operands::{Given, Operands};
+use super::run::{self, Goal};
+use super::{Binding, ElementFunction};
 use crate::{AnyArray, Array, DType, Error, Number, Result, Stream};
 
 /// One run of a snippet, being set up. No method fails: mistakes are reported by
@@ -33,7 +36,7 @@ use crate::{AnyArray, Array, DType, Error, Number, Result, Stream};
 #[derive(Debug)]
 #[must_use = "nothing happens until `run`"]
 pub struct Call<'a> {
-    definition: &'a Definition,
+    definition: &'a Arc<Definition>,
     given: Vec<Given<'a>>,
     shape: Option<&'a [usize]>,
     mistake: Option<String>,
@@ -41,10 +44,10 @@ pub struct Call<'a> {
 
 /// The outputs that a run made: those that the caller did not supply.
 #[derive(Debug)]
-pub struct Outputs(pub(super) Vec<(String, AnyArray)>);
+pub struct Outputs(pub(crate) Vec<(String, AnyArray)>);
 
 impl<'a> Call<'a> {
-    pub(super) fn new(definition: &'a Definition) -> Self {
+    pub(super) fn new(definition: &'a Arc<Definition>) -> Self {
         Self {
             definition,
             given: vec![Given::Nothing; definition.operands.len()],
@@ -93,7 +96,7 @@ impl<'a> Call<'a> {
     /// [`Error::Snippet`] if the text makes no sense for these types; [`Error::OutOfMemory`]. An
     /// index out of range comes from a later wait or download, as [`Error::Fault`].
     pub fn run(self, stream: &Stream) -> Result<Outputs> {
-        self.finish(stream, Goal::Launch)
+        run::run(&self.operands()?, stream, Goal::Launch)
     }
 
     /// Compiles what [`run`](Self::run) would, and starts nothing. A later run with operands like
@@ -102,13 +105,22 @@ impl<'a> Call<'a> {
     /// # Errors
     /// As [`run`](Self::run).
     pub fn compile(self, stream: &Stream) -> Result<()> {
-        self.finish(stream, Goal::Compile).map(drop)
+        run::run(&self.operands()?, stream, Goal::Compile).map(drop)
     }
 
-    fn finish(self, stream: &Stream, goal: Goal) -> Result<Outputs> {
-        match self.mistake {
+    /// The call as an element-wise function, unless it needs a kernel of its own.
+    pub(crate) fn into_function(self) -> Result<Option<ElementFunction>> {
+        ElementFunction::new(&self.operands()?)
+    }
+
+    fn operands(&self) -> Result<Operands<'_>> {
+        match &self.mistake {
             Some(mistake) => Err(self.definition.refusal(mistake)),
-            None => run::run(self.definition, stream, &self.given, self.shape, goal),
+            None => Ok(Operands {
+                definition: self.definition,
+                given: &self.given,
+                asked: self.shape,
+            }),
         }
     }
 

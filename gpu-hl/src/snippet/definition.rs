@@ -4,19 +4,23 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::sync::{Arc, Mutex};
 
+use super::body::{Body, Footprint};
 use super::environment::{MAX_RANK, Operand, Role};
-use super::run::Prepared;
-use super::spec::KernelSpec;
-use super::{Binary, Call, General, Unary, c, kernel};
+use super::geometry::Geometry;
+use super::program::{self, Invocation};
+use super::run::{Prepared, RunKey};
+use super::signature::{self, Signature};
+use super::{Binary, Call, General, Unary, c};
+use crate::generator::{self, layout};
 use crate::lru::Lru;
 use crate::runtime::Shape;
-use crate::{DType, Device, Error, Language, Order, Result, ir};
+use crate::{DType, Error, Language, Order, Result, ir};
 
 /// A few lines of C that compute one element, and so a kernel for any shapes, element types and
 /// device.
 ///
-/// It is compiled when it first meets a device and a mix of types, and keeps up to 256 such
-/// kernels. A clone shares them. `docs/snippets.md` tells what a snippet can do, and
+/// It is compiled when it first meets a device and a mix of types, and the device keeps the
+/// kernel. `docs/snippets.md` tells what a snippet can do, and
 /// `docs/snippet-language.md` what C it takes.
 ///
 /// ```
@@ -45,7 +49,12 @@ pub(super) struct Definition {
     pub interleaved: bool,
     pub fast_math: bool,
     pub program: c::ParsedSnippet,
-    pub prepared: Mutex<Lru<(Device, KernelSpec), Arc<Prepared>>>,
+    /// Of the text, the operands and the options. Snippets that agree in those share their kernels.
+    pub digest: [u8; 32],
+    /// They spare a run of a new shape the lowering of the text.
+    pub footprints: Mutex<Lru<Signature, Arc<Footprint>>>,
+    /// They spare a run that is like an earlier one all planning.
+    pub prepared: Mutex<Lru<RunKey, Arc<Prepared>>>,
 }
 
 /// Names a snippet's operands and sets its options. [`Snippet::builder`] makes one.
@@ -113,7 +122,7 @@ impl<Form> Snippet<Form> {
     /// If the number of types is wrong, the snippet makes no sense for them, or it uses the shape
     /// and `rank` is over 8.
     pub fn source(&self, language: Language, dtypes: &[DType], rank: usize) -> Result<String> {
-        let definition = &*self.definition;
+        let definition = &self.definition;
         if dtypes.len() != definition.operands.len() {
             let wanted = definition.operands.len();
             let given = dtypes.len();
@@ -122,14 +131,74 @@ impl<Form> Snippet<Form> {
             )));
         }
         definition.check_rank(rank)?;
-        let spec = KernelSpec::typical(definition, dtypes, rank, &language.target());
-        Ok(ir::with_deep_stack(|| kernel::build(definition, &spec))?
-            .kernel
-            .source(language))
+        for (operand, &dtype) in dtypes.iter().enumerate() {
+            definition.check_dtype(operand, dtype)?;
+        }
+
+        let shape = typical_shape(if definition.program.uses_shape() {
+            rank
+        } else {
+            1
+        });
+        let arrays = dtypes.iter().map(|_| None);
+        let geometry = Geometry::new(&shape, layout::count(&shape), Order::RowMajor, arrays);
+        let types = signature::typical_operands(definition, dtypes);
+        let signature = Signature::new(definition, types, &geometry);
+        let body = Arc::new(Body::new(definition, signature, &geometry)?);
+
+        let (program, _) = program::build(definition, &body, &geometry);
+        let invocation = Invocation {
+            definition,
+            body: &body,
+            arguments: &[],
+        };
+        let kernel = generator::kernel(
+            program,
+            &language.target(),
+            &definition.name,
+            &[&invocation],
+        )?;
+        Ok(kernel.source(language))
+    }
+
+    /// The same snippet, without the methods of its form.
+    pub(crate) fn general(&self) -> Snippet {
+        Snippet {
+            definition: self.definition.clone(),
+            form: PhantomData,
+        }
+    }
+
+    /// Its operands, in the order in which they were named.
+    pub(crate) fn operands(&self) -> &[Operand] {
+        &self.definition.operands
+    }
+
+    pub(crate) fn order(&self) -> Order {
+        self.definition.order
     }
 }
 
+/// A shape of up to 8 axes that gets the usual kernel: none is short, and rows hold whole accesses.
+fn typical_shape(rank: usize) -> Vec<usize> {
+    let mut shape = vec![8; rank];
+    if let Some(row) = shape.last_mut() {
+        *row = 256;
+    }
+    shape
+}
+
 impl Definition {
+    pub(super) fn check_dtype(&self, operand: usize, dtype: DType) -> Result<()> {
+        if dtype != DType::Bool {
+            return Ok(());
+        }
+        let name = &self.operands[operand].name;
+        Err(self.refusal(format!(
+            "`{name}` is bool, which a snippet does not take; use u8"
+        )))
+    }
+
     pub(super) fn refusal(&self, why: impl fmt::Display) -> Error {
         Error::invalid(format!("cannot run `{}`: {why}", self.name))
     }
@@ -307,6 +376,8 @@ impl SnippetBuilder<'_> {
         {
             return Err(self.refusal("it has no output".into()));
         }
+        // Hashing a long text recurses, with large frames in a debug build.
+        let digest = ir::with_deep_stack(|| blake3::hash(format!("{self:?}").as_bytes())).into();
         let Self {
             source,
             name,
@@ -324,6 +395,8 @@ impl SnippetBuilder<'_> {
             interleaved,
             fast_math,
             program,
+            digest,
+            footprints: Mutex::default(),
             prepared: Mutex::default(),
         };
         Ok(Snippet {

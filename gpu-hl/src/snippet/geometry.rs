@@ -1,41 +1,32 @@
-//! Broadcasting: which stored element each array has at each index.
+//! Which stored element each array has at each index.
 //!
-//! Axes here are listed from the one along which `idx` runs fastest, which makes both orders one
+//! Axes here are listed so that `idx` runs fastest along the last, which makes both orders one
 //! case.
 
 use smallvec::SmallVec;
 
 use crate::Order;
+use crate::generator::layout::{self, Extents, Strides};
 use crate::runtime::Shape;
 
-pub(super) type Axes = SmallVec<[usize; 4]>;
-
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub(super) struct Geometry {
     pub count: usize,
-    pub extents: Axes,
-    /// For each operand, its step along each axis; nothing if it is stored in the order of `idx`,
-    /// or has no shape.
-    pub strides: SmallVec<[Option<Axes>; 4]>,
+    pub extents: Extents,
+    /// For each operand. Nothing if it is stored in the order of `idx`, or has no shape.
+    pub strides: SmallVec<[Option<Strides>; 4]>,
 }
 
 /// The shape that `shapes` broadcast to, if they do, in the user's order.
 pub(super) fn broadcast<'a>(
     shapes: impl Iterator<Item = &'a [usize]>,
     order: Order,
-) -> Option<Axes> {
-    let mut common = Axes::new();
+) -> Option<Extents> {
+    let mut common = Extents::new();
     for shape in shapes {
-        common.resize(common.len().max(shape.len()), 1);
-        for (common, extent) in common.iter_mut().zip(Shape::fastest_first(shape, order)) {
-            match (*common, extent) {
-                (1, _) => *common = extent,
-                _ if extent == 1 || extent == *common => {}
-                _ => return None,
-            }
-        }
+        common = layout::broadcast(&common, &layout::fastest_last(shape, order))?;
     }
-    Some(Shape::fastest_first(&common, order))
+    Some(layout::fastest_last(&common, order))
 }
 
 impl Geometry {
@@ -46,19 +37,20 @@ impl Geometry {
         order: Order,
         arrays: impl Iterator<Item = Option<&'a Shape>>,
     ) -> Self {
-        let extents = Shape::fastest_first(shape, order);
+        let extents = layout::fastest_last(shape, order);
+        let adjacent = layout::broadcast_strides(&extents, Order::RowMajor, extents.len());
         let strided = |array: &Shape| {
-            let own = Shape::fastest_first(
-                &steps(&Shape::fastest_first(&array.extents, array.order)),
-                array.order,
-            );
-            let mut strides = Shape::fastest_first(&own, order);
-            strides.resize(extents.len(), 0);
-            Some(strides).filter(|strides| *strides != steps(&extents))
+            // Listing an array's axes in reverse turns each order into the other.
+            let stored = if array.order == order {
+                Order::RowMajor
+            } else {
+                Order::ColumnMajor
+            };
+            let own_extents = layout::fastest_last(&array.extents, order);
+            let strides = layout::broadcast_strides(&own_extents, stored, extents.len());
+            (strides != adjacent).then_some(strides)
         };
-        let strides = arrays
-            .map(|array| array.filter(|_| count > 0).and_then(strided))
-            .collect();
+        let strides = arrays.map(|array| array.and_then(strided)).collect();
         Self {
             count,
             extents,
@@ -66,7 +58,8 @@ impl Geometry {
         }
     }
 
-    /// Keeps only the axes that some array needs told apart, since each costs a division.
+    /// Keeps only the axes that some array needs told apart. Each costs a division wherever the
+    /// snippet computes an index of its own.
     pub(super) fn collapse(&mut self) {
         if self.strides.iter().all(Option::is_none) {
             return self.extents.clear();
@@ -76,43 +69,29 @@ impl Geometry {
                 self.remove(axis);
             }
         }
-        for axis in (1..self.extents.len()).rev() {
-            let inner = self.extents[axis - 1];
-            if self
-                .strides
-                .iter()
-                .flatten()
-                .all(|strides| strides[axis] == strides[axis - 1] * inner)
-            {
-                self.extents[axis - 1] *= self.extents[axis];
-                self.remove(axis);
+        for inner in (1..self.extents.len()).rev() {
+            let extent = self.extents[inner];
+            let runs_on = |strides: &Strides| strides[inner - 1] == strides[inner] * extent as i64;
+            if self.strides.iter().flatten().all(runs_on) {
+                self.extents[inner] *= self.extents[inner - 1];
+                self.remove(inner - 1);
             }
         }
     }
 
     fn remove(&mut self, axis: usize) {
         self.extents.remove(axis);
-        self.strides
-            .iter_mut()
-            .flatten()
-            .for_each(|strides| _ = strides.remove(axis));
+        for strides in self.strides.iter_mut().flatten() {
+            strides.remove(axis);
+        }
     }
-}
-
-/// The strides of adjacent elements, with 0 for an axis that has only one.
-fn steps(extents: &[usize]) -> Axes {
-    let step = |product: &mut usize, &extent: &usize| {
-        let step = std::mem::replace(product, *product * extent);
-        Some(if extent == 1 { 0 } else { step })
-    };
-    extents.iter().scan(1, step).collect()
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    fn collapsed(shapes: &[(&[usize], Order)]) -> (Vec<usize>, Vec<Option<Vec<usize>>>) {
+    fn collapsed(shapes: &[(&[usize], Order)]) -> (Vec<usize>, Vec<Option<Vec<i64>>>) {
         let arrays: Vec<_> = shapes
             .iter()
             .map(|&(extents, order)| Shape {
@@ -121,21 +100,14 @@ mod tests {
             })
             .collect();
         let shape = broadcast(shapes.iter().map(|(extents, _)| *extents), Order::RowMajor).unwrap();
-        let mut geometry = Geometry::new(
-            &shape,
-            shape.iter().product(),
-            Order::RowMajor,
-            arrays.iter().map(Some),
-        );
+        let count = shape.iter().product();
+        let mut geometry = Geometry::new(&shape, count, Order::RowMajor, arrays.iter().map(Some));
         geometry.collapse();
-        (
-            geometry.extents.to_vec(),
-            geometry
-                .strides
-                .into_iter()
-                .map(|strides| strides.map(|s| s.to_vec()))
-                .collect(),
-        )
+        let strides = geometry
+            .strides
+            .into_iter()
+            .map(|strides| strides.map(|all| all.to_vec()));
+        (geometry.extents.to_vec(), strides.collect())
     }
 
     #[test]
@@ -155,11 +127,11 @@ mod tests {
         );
         assert_eq!(
             collapsed(&[(&[2, 3, 4], RowMajor), (&[3, 4], RowMajor)]),
-            (vec![12, 2], vec![None, Some(vec![1, 0])])
+            (vec![2, 12], vec![None, Some(vec![0, 1])])
         );
         assert_eq!(
             collapsed(&[(&[2, 3], ColumnMajor)]),
-            (vec![3, 2], vec![Some(vec![2, 1])])
+            (vec![2, 3], vec![Some(vec![1, 2])])
         );
     }
 }

@@ -3,18 +3,21 @@
 //! Start at [`Snippet`]. The other types here are its forms, and the parts of a call with any
 //! number of operands.
 
-// `c` turns the text into IR for one element. A `Call` gathers the operands, `geometry` works out
-// how their elements correspond, `spec` keeps what of that shapes the code, `kernel` builds the
-// code, and `run` launches it.
+// `c` turns the text into IR for one element. A `Call` gathers the `operands`, whose types make a
+// `signature` and whose shapes a `geometry`. For those, the `body` is the C as a function,
+// `program` has the generator call it for each element, and `run` launches that.
 mod binding;
+mod body;
 mod call;
 mod definition;
 mod expression;
 mod forms;
+mod function;
 mod geometry;
-mod kernel;
+mod operands;
+mod program;
 mod run;
-mod spec;
+mod signature;
 
 use gpu_hl_compiler::c::{self, environment};
 
@@ -24,4 +27,6 @@ pub use call::{Call, Outputs};
 pub use definition::{Snippet, SnippetBuilder};
 pub use forms::{Binary, General, Unary};
 
+pub(crate) use body::Passed;
 pub(crate) use expression::Expression;
+pub(crate) use function::ElementFunction;

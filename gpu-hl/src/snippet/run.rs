@@ -5,29 +5,18 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 
 use super::Outputs;
-use super::binding::{Bound, Elements};
-use super::definition::Definition;
-use super::environment::Role;
-use super::geometry::{self, Axes, Geometry};
-use super::kernel::{self, ArgumentSource, Divisor};
-use super::spec::{self, KernelSpec, Origin};
-use crate::ir::{self, Constant, Scalar};
+use super::binding::Bound;
+use super::body::Body;
+use super::operands::{Given, Operands};
+use super::program::{self, Invocation};
+use super::signature::{OperandTypes, Origin};
+use crate::generator::layout::{self, Extents};
+use crate::generator::{self, Launcher};
+use crate::ir::Constant;
 use crate::lru::Lru;
-use crate::runtime::{Mode, Shape};
+use crate::runtime::{Mode, Span};
 use crate::sync::lock;
-use crate::{
-    AnyArray, Arg, AsView, Buffer, CompiledKernel, DType, Error, LaunchConfig, Result, Stream,
-};
-
-/// What a call says of one operand. It suits the operand's role.
-#[derive(Clone, Debug)]
-pub(super) enum Given<'a> {
-    Nothing,
-    Value(Bound<'a>),
-    New(DType),
-    /// An input that is the output at this position, which has a value.
-    SameAs(usize),
-}
+use crate::{AnyArray, Arg, AsView, Buffer, Device, Error, Result, Stream};
 
 /// How far a call goes.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -36,288 +25,190 @@ pub(super) enum Goal {
     Launch,
 }
 
-/// A spec's kernel on one device.
+/// All that a [`Prepared`] run depends on.
+#[derive(PartialEq, Eq, Hash)]
+pub(super) struct RunKey {
+    device: Device,
+    types: OperandTypes,
+    /// The rank, the order and the extents of each array, and then the shape that was asked for.
+    shapes: SmallVec<[usize; 24]>,
+}
+
+/// What calls with the same types and shapes have in common.
 pub(super) struct Prepared {
-    program: CompiledKernel,
-    sources: Vec<ArgumentSource>,
+    body: Arc<Body>,
+    /// In the user's order.
+    shape: Extents,
+    /// Nothing if there are no elements.
+    launcher: Option<Launcher>,
+    /// The operand behind each of the program's buffers.
+    buffers: Vec<usize>,
+    sizes: Vec<Constant>,
 }
 
-pub(super) fn run(
-    definition: &Definition,
-    stream: &Stream,
-    given: &[Given<'_>],
-    shape: Option<&[usize]>,
-    goal: Goal,
-) -> Result<Outputs> {
-    let run = Run {
-        definition,
-        stream,
-        given,
-        goal,
+/// For each operand, its buffer if it is a new output, or the copy of an input that the kernel
+/// would overwrite too early.
+type Made = SmallVec<[Option<Buffer<u8>>; 4]>;
+
+pub(super) fn run(operands: &Operands<'_>, stream: &Stream, goal: Goal) -> Result<Outputs> {
+    check_devices(operands, stream.device())?;
+    let prepared = prepare(operands, stream.device())?;
+    let made = prepared.make_buffers(operands, stream, goal)?;
+    if let Some(launcher) = &prepared.launcher {
+        prepared.start(launcher, operands, &made, stream, goal)?;
+    }
+
+    let definition = operands.definition;
+    let mut outputs = Vec::new();
+    for (operand, buffer) in made.into_iter().enumerate() {
+        if let (Some(bytes), (dtype, Origin::New)) =
+            (buffer, prepared.body.signature.operands[operand])
+        {
+            let array = AnyArray::new(bytes, dtype, &prepared.shape, definition.order)?;
+            outputs.push((definition.operands[operand].name.clone(), array));
+        }
+    }
+    Ok(Outputs(outputs))
+}
+
+fn check_devices(operands: &Operands<'_>, device: &Device) -> Result<()> {
+    for (operand, info) in operands.definition.operands.iter().enumerate() {
+        let span = match operands.given[operand] {
+            Given::Value(Bound::Texture(texture)) => Some(texture.span),
+            _ => operands.array(operand).and_then(|array| array.span),
+        };
+        if let Some(span) = span.filter(|span| span.device() != device) {
+            device.must_own(&format!("`{}`", info.name), span.device())?;
+        }
+    }
+    Ok(())
+}
+
+fn prepare(operands: &Operands<'_>, device: &Device) -> Result<Arc<Prepared>> {
+    let definition = operands.definition;
+    let mut key = RunKey {
+        device: device.clone(),
+        types: operands.types()?,
+        shapes: SmallVec::new(),
     };
-    let operands = (0..given.len())
-        .map(|operand| run.describe(operand))
-        .collect::<Result<SmallVec<[_; 4]>>>()?;
-    let shape = run.shape(shape)?;
-    let count = Shape::count(&shape)?;
-    let shapes = (0..given.len()).map(|operand| run.shaped(operand).map(|array| &array.shape));
-    let mut geometry = Geometry::new(&shape, count, definition.order, shapes);
-    if !definition.program.uses_shape() {
-        geometry.collapse();
+    for shape in operands.shapes().flatten() {
+        key.shapes
+            .extend_from_slice(&[shape.extents.len(), shape.order as usize]);
+        key.shapes.extend_from_slice(&shape.extents);
     }
-    let spec = KernelSpec::new(
-        definition,
-        operands.iter().copied(),
-        &geometry,
-        stream.device().target(),
-    );
-    let prepared = run.prepare(&spec)?;
-
-    // New outputs, and copies of inputs that the kernel would overwrite too early.
-    let mut made: SmallVec<[Option<Buffer<u8>>; 4]> = given.iter().map(|_| None).collect();
-    for source in &prepared.sources {
-        if let ArgumentSource::Array(operand, _) = *source {
-            made[operand] = run.make(operand, operands[operand], count)?;
-        }
+    if let Some(asked) = operands.asked {
+        key.shapes.push(asked.len());
+        key.shapes.extend_from_slice(asked);
     }
-    if count > 0 {
-        let arg = |&source: &ArgumentSource| run.arg(source, &spec, &geometry, &made);
-        let args: SmallVec<[_; 8]> = prepared.sources.iter().map(arg).collect();
-        let config = LaunchConfig::linear(kernel::lanes(&spec, count));
-        match goal {
-            Goal::Compile => prepared.program.compile_for(config, &args)?,
-            Goal::Launch => prepared.program.launch_args(stream, config, &args)?,
-        }
+    if let Some(prepared) = lock(&definition.prepared).get(&key) {
+        return Ok(prepared);
     }
 
-    let new = made.into_iter().zip(operands).zip(&definition.operands);
-    let outputs = new.filter_map(|((bytes, (dtype, origin)), operand)| {
-        let array = AnyArray::new(
-            bytes.filter(|_| origin == Origin::New)?,
-            dtype,
-            &shape,
-            definition.order,
-        );
-        Some(array.map(|array| (operand.name.clone(), array)))
-    });
-    outputs.collect::<Result<_>>().map(Outputs)
+    let (body, geometry) = operands.body(key.types.clone())?;
+    let mut prepared = Prepared {
+        body: Arc::new(body),
+        shape: layout::fastest_last(&geometry.extents, definition.order),
+        launcher: None,
+        buffers: Vec::new(),
+        sizes: Vec::new(),
+    };
+    if geometry.count > 0 {
+        let (program, buffers) = program::build(definition, &prepared.body, &geometry);
+        prepared.launcher = Some(Launcher::new(program, device));
+        prepared.buffers = buffers;
+        prepared.sizes = prepared.body.sizes();
+    }
+    // A launcher keeps its kernel alive.
+    let size = definition.program.operations() + key.shapes.len();
+    Ok(Lru::share(
+        &definition.prepared,
+        key,
+        Arc::new(prepared),
+        size,
+    ))
 }
 
-struct Run<'a> {
-    definition: &'a Definition,
-    stream: &'a Stream,
-    given: &'a [Given<'a>],
-    goal: Goal,
-}
-
-impl<'a> Run<'a> {
-    /// The caller's array for an operand.
-    fn array(&self, operand: usize) -> Option<&'a Elements<'a>> {
-        match self.given[operand] {
-            Given::Value(Bound::Array(ref array)) => Some(array),
-            Given::SameAs(output) => self.array(output),
-            _ => None,
-        }
-    }
-
-    /// The same, if it takes part in broadcasting.
-    fn shaped(&self, operand: usize) -> Option<&'a Elements<'a>> {
-        self.array(operand)
-            .filter(|_| !self.definition.operands[operand].role.is_table())
-    }
-
-    fn with_role(&self, role: Role) -> impl Iterator<Item = (&'a str, &'a Elements<'a>)> {
-        let operands = self
-            .definition
-            .operands
-            .iter()
-            .enumerate()
-            .filter(move |(_, operand)| operand.role == role);
-        operands.filter_map(|(position, operand)| Some((&*operand.name, self.array(position)?)))
-    }
-
-    fn describe(&self, operand: usize) -> Result<(DType, Origin)> {
-        let name = &self.definition.operands[operand].name;
-        let role = self.definition.operands[operand].role;
-        if let Some(array) = self
-            .array(operand)
-            .filter(|array| array.span.device() != self.stream.device())
-        {
-            self.stream
-                .device()
-                .must_own(&format!("`{name}`"), array.span.device())?;
-        }
-        if let Some(table) = self.array(operand).filter(|_| role.is_table()) {
-            self.definition.check_table(name, &table.shape)?;
-        }
-        Ok(match self.given[operand] {
-            Given::Value(Bound::Number(dtype, _) | Bound::Array(Elements { dtype, .. })) => {
-                (dtype, Origin::Caller)
+impl Prepared {
+    fn make_buffers(&self, operands: &Operands<'_>, stream: &Stream, goal: Goal) -> Result<Made> {
+        let count = layout::count(&self.shape);
+        let mut made = Made::new();
+        for (operand, &(dtype, origin)) in self.body.signature.operands.iter().enumerate() {
+            if origin != Origin::New && !self.body.needs_copy(operand) {
+                made.push(None);
+                continue;
             }
-            Given::Value(Bound::Texture(texture)) => {
-                self.stream
-                    .device()
-                    .must_own(&format!("`{name}`"), texture.span.device())?;
-                if let Some(axes) = self
-                    .definition
-                    .program
-                    .texture_axes(operand)
-                    .filter(|&axes| axes != texture.ty.axes())
-                {
-                    return Err(self.definition.refusal(format!(
-                        "`{name}` is {}, and is sampled with `tex{axes}D`",
-                        texture.ty
-                    )));
-                }
-                spec::texture(texture.ty)
+            let Some(bytes) = count.checked_mul(dtype.size()) else {
+                return Err(Error::invalid(format!(
+                    "{count} elements of {dtype} cannot be addressed"
+                )));
+            };
+            let buffer = stream.zeros::<u8>(bytes)?;
+            let original = operands.array(operand).and_then(|array| array.span);
+            if let Some(original) = original.filter(|_| goal == Goal::Launch) {
+                stream.copy_span(original, buffer.view().span)?;
             }
-            Given::SameAs(output) => (self.describe(output)?.0, Origin::SameAs(output)),
-            Given::New(dtype) => (dtype, Origin::New),
-            Given::Nothing if role == Role::Output => {
-                let promoted = self
-                    .with_role(Role::Input)
-                    .map(|(_, array)| array.dtype)
-                    .reduce(DType::promote);
-                let untyped = || {
-                    self.definition.refusal(format!(
-                        "`{name}` has no input to take its type from; give it one"
-                    ))
-                };
-                (promoted.ok_or_else(untyped)?, Origin::New)
-            }
-            Given::Nothing => {
-                return Err(self
-                    .definition
-                    .refusal(format!("`{name}` was given no value")));
-            }
-        })
+            made.push(Some(buffer));
+        }
+        Ok(made)
     }
 
-    /// The shape of the run.
-    fn shape(&self, asked: Option<&[usize]>) -> Result<Axes> {
-        let arrays = || {
-            self.with_role(Role::Input)
-                .chain(self.with_role(Role::Output))
-        };
-        if asked.is_none() && arrays().next().is_none() {
-            return Err(self
-                .definition
-                .refusal("it has no array to take a shape from; give it one"));
-        }
-        let order = self.definition.order;
-        let Some(shape) = geometry::broadcast(
-            arrays()
-                .map(|(_, array)| &*array.shape.extents)
-                .chain(asked),
-            order,
-        ) else {
-            let each =
-                arrays().map(|(name, array)| format!("`{name}` is {:?}", array.shape.extents));
-            let each: Vec<_> = each
-                .chain(asked.map(|shape| format!("{shape:?} was asked for")))
-                .collect();
-            return Err(self
-                .definition
-                .refusal(format!("the shapes do not broadcast: {}", each.join(", "))));
-        };
-        let count = Shape::count(&shape)?;
-        // An output that broadcasts to the shape, and has as many elements, lacks at most some axes
-        // of extent 1.
-        let whole = |array: &Elements<'_>| array.span.size() / array.dtype.size() == count;
-        if let Some((name, array)) = self
-            .with_role(Role::Output)
-            .find(|(_, array)| !whole(array))
-        {
-            let own = &array.shape.extents;
-            return Err(self.definition.refusal(format!(
-                "the output `{name}` is {own:?}, and must be {shape:?}"
-            )));
-        }
-        self.definition.check_rank(shape.len())?;
-        Ok(shape)
-    }
-
-    fn prepare(&self, spec: &KernelSpec) -> Result<Arc<Prepared>> {
-        let key = (self.stream.device().clone(), spec.clone());
-        if let Some(prepared) = lock(&self.definition.prepared).get(&key) {
-            return Ok(prepared);
-        }
-        let built = ir::with_deep_stack(|| kernel::build(self.definition, spec))?;
-        let size = built.kernel.size();
-        let program = CompiledKernel::lazy(key.0.clone(), built.kernel);
-        let prepared = Arc::new(Prepared {
-            program,
-            sources: built.sources,
-        });
-        Ok(Lru::share(&self.definition.prepared, key, prepared, size))
-    }
-
-    /// The buffer for an array parameter, unless it is the caller's.
-    fn make(
+    fn start(
         &self,
-        operand: usize,
-        (dtype, origin): (DType, Origin),
-        count: usize,
-    ) -> Result<Option<Buffer<u8>>> {
-        if origin == Origin::Caller {
-            return Ok(None);
-        }
-        let bytes = count.checked_mul(dtype.size());
-        let bytes = bytes.ok_or_else(|| {
-            Error::invalid(format!("{count} elements of {dtype} cannot be addressed"))
-        })?;
-        let buffer = self.stream.zeros::<u8>(bytes)?;
-        if let Some(original) = self.array(operand).filter(|_| self.goal == Goal::Launch) {
-            self.stream.copy_span(original.span, buffer.view().span)?;
-        }
-        Ok(Some(buffer))
-    }
+        launcher: &Launcher,
+        operands: &Operands<'_>,
+        made: &Made,
+        stream: &Stream,
+        goal: Goal,
+    ) -> Result<()> {
+        let definition = operands.definition;
+        let span = |operand: usize| {
+            let made = made[operand].as_ref().map(|buffer| buffer.view().span);
+            made.or_else(|| operands.array(operand)?.span)
+                .expect("an array is given or made")
+        };
 
-    fn arg<'b>(
-        &'b self,
-        source: ArgumentSource,
-        spec: &KernelSpec,
-        geometry: &Geometry,
-        made: &'b [Option<Buffer<u8>>],
-    ) -> Arg<'b> {
-        let word = |value: u64| Constant::from_bits(kernel::word(spec), value).into();
-        let divisor =
-            |axis: usize| Divisor::new(geometry.extents[axis] as u64, kernel::word(spec).bits());
-        match source {
-            ArgumentSource::Array(operand, mode) => {
-                let own = self.array(operand).map(|array| array.span);
-                let span = made[operand]
-                    .as_ref()
-                    .map(|buffer| buffer.view().span)
-                    .or(own);
-                debug_assert!(
-                    mode == Mode::Read || self.array(operand).is_none_or(|array| array.writable)
-                );
-                Arg::span(
-                    span.expect("an array is given or made"),
-                    spec.operands[operand].dtype.layout(),
-                    mode,
-                )
+        let mut arguments: SmallVec<[Arg<'_>; 8]> = SmallVec::new();
+        for (operand, info) in definition.operands.iter().enumerate() {
+            let layout = self.body.signature.dtype(operand).layout();
+            match operands.given[operand] {
+                Given::Value(Bound::Texture(texture)) => arguments.push(Arg::image(texture)),
+                Given::Value(Bound::Number(_, parts)) => {
+                    arguments.extend(
+                        parts[..layout.width() as usize]
+                            .iter()
+                            .map(|&part| part.into()),
+                    );
+                }
+                _ if self.body.is_indexed(operand) => {
+                    let mode = if info.role.is_written() {
+                        Mode::Write
+                    } else {
+                        Mode::Read
+                    };
+                    arguments.push(Arg::span(span(operand), layout, mode));
+                }
+                _ => {}
             }
-            ArgumentSource::Part(operand, part) => match self.given[operand] {
-                Given::Value(Bound::Number(_, parts)) => parts[part].into(),
-                _ => unreachable!("a scalar is given a number"),
-            },
-            ArgumentSource::Texture(operand) => match self.given[operand] {
-                Given::Value(Bound::Texture(texture)) => Arg::image(texture),
-                _ => unreachable!("a texture is given one"),
-            },
-            ArgumentSource::Count => word(geometry.count as u64),
-            ArgumentSource::Extent(axis) => word(geometry.extents[axis] as u64),
-            ArgumentSource::Multiplier(axis) => word(divisor(axis).multiplier),
-            ArgumentSource::Shift(axis) => {
-                Constant::from_bits(Scalar::U32, divisor(axis).shift.into()).into()
-            }
-            ArgumentSource::Stride(operand, axis) => word(
-                geometry.strides[operand]
-                    .as_ref()
-                    .map_or(0, |all| all[axis] as u64),
-            ),
+        }
+        arguments.extend(self.sizes.iter().map(|&size| size.into()));
+
+        let buffers: SmallVec<[Span<'_>; 4]> =
+            self.buffers.iter().map(|&operand| span(operand)).collect();
+        let invocation = Invocation {
+            definition,
+            body: &self.body,
+            arguments: &arguments,
+        };
+        let passed = generator::Operands {
+            buffers: &buffers,
+            scalars: &[],
+            callees: &[&invocation],
+        };
+        match goal {
+            Goal::Compile => launcher.compile(stream, &definition.name, &passed),
+            // SAFETY: only a new output is overwritten. It has one element for each point, which
+            // the point stores.
+            Goal::Launch => unsafe { launcher.launch(stream, &definition.name, &passed) },
         }
     }
 }

@@ -320,7 +320,7 @@ impl ForeignFunction {
         Self::of_fragment(&op.fragment, In::SHAPE, Out::SHAPE)
     }
 
-    fn of_fragment(
+    pub(super) fn of_fragment(
         fragment: &Fragment<'_>,
         input: TypeShape,
         output: TypeShape,

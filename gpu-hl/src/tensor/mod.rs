@@ -30,6 +30,7 @@ mod files;
 mod graph;
 mod indexing;
 mod manipulation;
+mod mapping;
 #[cfg(feature = "ndarray")]
 mod ndarrays;
 mod operand;
@@ -42,6 +43,7 @@ mod rows;
 mod searching;
 mod sets;
 mod site;
+mod snippets;
 mod sorting;
 mod statistics;
 mod strided;
@@ -68,6 +70,7 @@ pub use self::random::Random;
 pub use self::searching::Side;
 pub use self::sets::Unique;
 use self::site::Site;
+pub use self::snippets::{SnippetCall, SnippetOutputs};
 use crate::{DType, Error, Result, Stream, View};
 
 /// The most axes that a tensor has.

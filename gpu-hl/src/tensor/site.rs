@@ -36,6 +36,14 @@ impl Site {
         ))
     }
 
+    /// An error from elsewhere, which names this call if it is about its arguments.
+    pub(super) fn locate(self, error: Error) -> Error {
+        match error {
+            Error::InvalidArgument(reason) => self.refuse(reason),
+            other => other,
+        }
+    }
+
     pub(super) fn too_many_axes(self, rank: usize) -> Error {
         self.refuse(format_args!(
             "it needs {rank} axes, and a tensor has at most {MAX_RANK}"

@@ -44,8 +44,13 @@ impl Emitter<'_> {
 
     /// The kernel of a program that reduces nothing.
     pub(super) fn parallel_kernel(&mut self) {
-        let schedule = &self.spec.schedule;
         let group = self.builtin(Builtin::GroupId(0));
+        self.complete_group(group);
+    }
+
+    /// Does the lane's part of the work of the group with this number.
+    pub(super) fn complete_group(&mut self, group: Value) {
+        let schedule = &self.spec.schedule;
         let lane = self.builtin(Builtin::LocalId(0));
         if schedule.repeats > 1 {
             let first = self.with_constant(BinaryOp::Mul, group, schedule.repeats as i64);

@@ -9,6 +9,7 @@ use crate::generator::function::{Parts, from_stored, to_stored};
 use crate::generator::spec::Number;
 use crate::generator::{Combine, Expr, ExprId, Index};
 use crate::ir::{Access, AtomicOp, BinaryOp, Ordering, Value};
+use crate::runtime::Mode;
 
 /// The most elements that a lane loads before it computes anything, which all take registers.
 const MAX_EARLY_LOADS: usize = 64;
@@ -64,6 +65,10 @@ impl Emitter<'_> {
             let rows = self.with_constant(BinaryOp::Shr, len[0], run.ilog2().into());
             self.is_below(row, rows)
         });
+
+        // The lane that owns the point may be storing to this element.
+        let is_rewritten = self.program.buffers[buffer].mode == Mode::Rewrite;
+        let guard = self.both(guard, point.is_own.filter(|_| is_rewritten));
 
         let width = dtype.layout().width() as usize;
         let scalars = self.once(Key::Load(buffer, row, run, guard), |this| {
@@ -134,7 +139,7 @@ impl Emitter<'_> {
     }
 
     /// The number of the run of `run` elements that holds `address`.
-    fn row(&mut self, address: Linear, run: usize) -> Value {
+    pub(super) fn row(&mut self, address: Linear, run: usize) -> Value {
         let constant = address.constant.div_euclid(run as i64);
         let Some(mut variable) = self.counted_in(address, run as i64) else {
             return self.word(constant);

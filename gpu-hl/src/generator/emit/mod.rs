@@ -10,6 +10,7 @@ mod memory;
 mod rows;
 mod split;
 mod team;
+mod transfer;
 mod values;
 
 use rustc_hash::FxHashMap;
@@ -125,7 +126,11 @@ impl<'a> Emitter<'a> {
         let numbers = spec
             .numbers
             .iter()
-            .map(|name| b.param(name, spec.word))
+            .map(|name| match program.transfer {
+                // A transfer works its numbers out from its length.
+                Some(_) => b.int(spec.word, 0),
+                None => b.param(name, spec.word),
+            })
             .collect();
         let is_split = spec.schedule.rows.is_split;
         let partials = is_split.then(|| b.buffer_mut("partials", Scalar::U64));
@@ -152,7 +157,9 @@ impl<'a> Emitter<'a> {
     }
 
     fn run(&mut self) {
-        if self.spec.schedule.reduced.is_empty() {
+        if self.program.transfer.is_some() {
+            self.transfer_kernel();
+        } else if self.spec.schedule.reduced.is_empty() {
             self.parallel_kernel();
         } else {
             self.row_kernel();
@@ -161,6 +168,9 @@ impl<'a> Emitter<'a> {
 
     /// Runs the program's stores and effects at `points`.
     fn complete(&mut self, points: &mut [Point]) {
+        if self.program.transfer.is_some() {
+            return self.move_chunk(points);
+        }
         let stores: Vec<usize> = (0..self.program.stores.len()).collect();
         let roots = self
             .program

@@ -17,12 +17,39 @@ use smallvec::SmallVec;
 use self::survey::Survey;
 use super::Program;
 use crate::Device;
+use crate::ir::Target;
 
 /// The usual number of lanes in a group.
-const GROUP: usize = 256;
+pub(super) const GROUP: usize = 256;
 
 /// About the most instructions that a lane's code should have, which bounds the time to compile it.
 const MAX_LANE_COST: usize = 2048;
+
+/// All that a schedule needs to know of a device.
+#[derive(Clone, Copy)]
+pub(super) struct Hardware<'a> {
+    pub target: &'a Target,
+    pub compute_units: usize,
+}
+
+impl<'a> Hardware<'a> {
+    pub(super) fn of(device: &'a Device) -> Self {
+        Self {
+            target: device.target(),
+            compute_units: device.info().compute_units.max(1) as usize,
+        }
+    }
+
+    /// The largest group of at most `lanes` that is a power of two.
+    pub(super) fn fit_group(self, lanes: usize) -> usize {
+        power_of_two_within(self.target.fit_group(lanes))
+    }
+
+    /// How many adjacent elements of `bytes` make an access as wide as the device likes.
+    pub(super) fn vector(self, bytes: usize) -> usize {
+        power_of_two_within(self.target.vector_bytes as usize / bytes)
+    }
+}
 
 #[derive(Clone, Debug, Hash)]
 pub(super) struct Schedule {
@@ -108,8 +135,8 @@ impl Tile {
 
 impl Schedule {
     /// Also gives the number of groups that each row is split among.
-    pub(super) fn choose(program: &Program, device: &Device) -> (Self, usize) {
-        let survey = Survey::new(program, device);
+    pub(super) fn choose(program: &Program, hardware: Hardware<'_>) -> (Self, usize) {
+        let survey = Survey::new(program, hardware);
         let backwards = || (0..program.axes.len()).rev();
         let mut schedule = Self {
             group: survey.fit_group(GROUP),

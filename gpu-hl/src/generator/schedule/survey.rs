@@ -1,14 +1,13 @@
 //! What a program does to memory along each axis, and how much work it is.
 
-use super::power_of_two_within;
-use crate::Device;
+use super::Hardware;
 use crate::generator::program::AxisSet;
 use crate::generator::spec::MAX_FIXED;
 use crate::generator::{Expr, ExprId, Index, Program};
 
 pub(super) struct Survey<'a> {
     pub program: &'a Program,
-    device: &'a Device,
+    hardware: Hardware<'a>,
     dependences: Vec<AxisSet>,
     pub accesses: Vec<Access<'a>>,
     /// About the instructions for one point.
@@ -33,7 +32,7 @@ impl Access<'_> {
 }
 
 impl<'a> Survey<'a> {
-    pub(super) fn new(program: &'a Program, device: &'a Device) -> Self {
+    pub(super) fn new(program: &'a Program, hardware: Hardware<'a>) -> Self {
         let dependences = program.dependences();
         let access = |buffer: usize, address: &'a Index, is_store| Access {
             buffer,
@@ -58,7 +57,7 @@ impl<'a> Survey<'a> {
         let cost = program.ids().map(|id| program.cost(id)).sum::<usize>() + program.stores.len();
         Self {
             program,
-            device,
+            hardware,
             dependences,
             accesses,
             cost: cost.max(1),
@@ -71,17 +70,17 @@ impl<'a> Survey<'a> {
 
     /// Whether the device gains from lanes that take several points, as GPUs do.
     pub(super) fn likes_tiles(&self) -> bool {
-        self.device.target().vector_bytes > 1
+        self.hardware.target.vector_bytes > 1
     }
 
     /// How many lanes keep the device busy.
     pub(super) fn busy_lanes(&self) -> usize {
-        self.device.info().compute_units.max(1) as usize * 1024
+        self.hardware.compute_units * 1024
     }
 
     /// The largest group of at most `lanes` that is a power of two.
     pub(super) fn fit_group(&self, lanes: usize) -> usize {
-        power_of_two_within(self.device.target().fit_group(lanes))
+        self.hardware.fit_group(lanes)
     }
 
     /// The part of the cost that differs from point to point along `axis`.
@@ -159,7 +158,8 @@ impl<'a> Survey<'a> {
             .iter()
             .filter(|access| access.moves_along(axis));
         let widest = moving.map(|access| access.bytes).max().unwrap_or(4);
-        power_of_two_within(self.device.target().vector_bytes as usize / widest)
+        let transfer = self.program.transfer;
+        transfer.map_or(self.hardware.vector(widest), |transfer| transfer.items)
     }
 
     /// Whether runs of `items` along `axis` start on multiples of `items`, and are dense.

@@ -147,8 +147,8 @@ impl Graph {
         shape: &[usize],
     ) -> Result<Untyped> {
         for source in sources {
-            if matches!(source, Source::Tensor(tensor) if !Arc::ptr_eq(tensor.graph(), self)) {
-                return Err(site.refuse("its tensors are on different streams; move one with `to`"));
+            if let Source::Tensor(tensor) = source {
+                self.must_own(site, tensor)?;
             }
         }
         if check_shape(site, shape)? == 0 {
@@ -212,6 +212,22 @@ impl Graph {
         let outcome = contents.evaluate(self, &ids);
         self.catch_up(&mut contents);
         outcome
+    }
+
+    /// As [`evaluate`](Self::evaluate), for the operands of a call, which are refused if they are
+    /// on another stream.
+    pub(super) fn evaluate_own(self: &Arc<Self>, site: Site, tensors: &[&Untyped]) -> Result<()> {
+        tensors
+            .iter()
+            .try_for_each(|tensor| self.must_own(site, tensor))?;
+        self.evaluate(tensors)
+    }
+
+    fn must_own(self: &Arc<Self>, site: Site, tensor: &Untyped) -> Result<()> {
+        if Arc::ptr_eq(tensor.graph(), self) {
+            return Ok(());
+        }
+        Err(site.refuse("its tensors are on different streams; move one with `to`"))
     }
 
     /// What [`evaluate`](Self::evaluate) would do.

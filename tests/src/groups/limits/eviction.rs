@@ -36,12 +36,8 @@ pub(super) fn make_many_kernels(selector: &Selector) -> Result<()> {
         Ok(())
     };
 
-    bounded("operators", &|number| {
-        let sum = stream.collect(x.map(Op::<u32, u32>::c(&format!("a + {number}"))?))?;
-        same(&stream.download(&sum)?, &[1 + number as u32])
-    })?;
-
-    // Each mix of types is a kernel of the snippet's.
+    // Each mix of types is a kernel. These come first, since in a cache that is full they would
+    // replace larger kernels, and the first round would add nothing to compare with.
     let add = Snippet::builder("c[idx] = p + q + r + s;")
         .scalar("p")
         .scalar("q")
@@ -64,6 +60,11 @@ pub(super) fn make_many_kernels(selector: &Selector) -> Result<()> {
             &stream.download(&call.run(&stream)?.take::<u32>("c")?)?,
             &[4],
         )
+    })?;
+
+    bounded("operators", &|number| {
+        let sum = stream.collect(x.map(Op::<u32, u32>::c(&format!("a + {number}"))?))?;
+        same(&stream.download(&sum)?, &[1 + number as u32])
     })?;
 
     // Each mix of aligned and unaligned views is a variant of one kernel.

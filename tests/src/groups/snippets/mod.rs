@@ -81,6 +81,10 @@ pub(crate) const CASES: &[Case] = &[
     Case::new("mixed_widths", sizes::mixed_widths),
     Case::new("rows_at_the_edges", sizes::rows_at_the_edges),
     Case::new("no_elements", sizes::no_elements),
+    Case::new(
+        "in_place_with_spare_lanes",
+        sizes::in_place_with_spare_lanes,
+    ),
     Case::new("around_2_to_the_31", huge::around_2_to_the_31).full(),
     Case::new("beyond_2_to_the_32", huge::beyond_2_to_the_32).full(),
     Case::new("huge_broadcast", huge::broadcast).full(),

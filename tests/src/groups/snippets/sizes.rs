@@ -145,3 +145,13 @@ pub(super) fn no_elements(context: &Context) -> Result<()> {
     }
     Ok(())
 }
+
+/// Rows of an odd length leave some lanes with nothing of their own to do. They must not see an
+/// element that has been replaced, which here would be a division by zero.
+pub(super) fn in_place_with_spare_lanes(context: &Context) -> Result<()> {
+    let stream = context.device.stream()?;
+    let snippet = Snippet::binary("c[idx] = b[idx] / a[idx];")?;
+    let mut a = stream.upload(&[2; 5 * 301])?.shaped(&[5, 301])?;
+    snippet.run_in_place(&stream, &mut a, &stream.upload(&[1; 301])?)?;
+    holds(&stream, &a, &[0; 5 * 301])
+}

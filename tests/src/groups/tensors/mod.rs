@@ -7,6 +7,7 @@ mod elements;
 mod endurance;
 mod files;
 mod fusion;
+mod functions;
 mod levels;
 mod mistakes;
 mod ndarrays;
@@ -116,6 +117,19 @@ pub(crate) const CASES: &[Case] = &[
     Case::new(
         "tensors_outlive_their_stream",
         endurance::tensors_outlive_their_stream,
+    Case::new("functions_operators_fuse", functions::operators_fuse),
+    Case::new(
+        "functions_operators_that_capture_buffers_run_at_once",
+        functions::operators_that_capture_buffers_run_at_once,
+    ),
+    Case::new("functions_snippets_fuse", functions::snippets_fuse),
+    Case::new(
+        "functions_other_snippets_run_at_once",
+        functions::other_snippets_run_at_once,
+    ),
+    Case::new(
+        "functions_mistakes_name_the_call",
+        functions::mistakes_name_the_call,
     ),
     Case::new(
         "kernels_and_primitives_take_tensors",

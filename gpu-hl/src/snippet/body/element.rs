@@ -6,9 +6,10 @@ use rustc_hash::FxHashMap;
 
 use super::frame::Frame;
 use super::own::Recogniser;
-use super::word;
+use super::{Body, Footprint};
 use crate::DType;
 use crate::ir::{Access, AtomicOp, BinaryOp, Builder, Ordering, Scalar, Value, Var};
+use crate::snippet::definition::Definition;
 use crate::snippet::environment::{Environment, MAX_RANK, Role};
 
 /// Where a snippet reads or writes an array.
@@ -27,11 +28,15 @@ pub(super) enum Held {
 }
 
 pub(super) struct Element<'a> {
-    frame: &'a Frame<'a>,
+    definition: &'a Definition,
+    body: &'a Body,
+    frame: &'a Frame,
     idx: Value,
-    coordinates: Vec<Value>,
+    /// Its own, if the snippet asks for them.
+    coordinates: &'a [Value],
     pub held: Vec<Held>,
-    pub usage: Vec<Usage>,
+    /// What the snippet has touched so far.
+    pub footprint: Footprint,
     /// Coordinates that were handed out, each with its axis: they need no wrapping along it.
     inside: FxHashMap<Value, usize>,
 }
@@ -39,37 +44,43 @@ pub(super) struct Element<'a> {
 impl<'a> Element<'a> {
     pub(super) fn new(
         b: &mut Builder,
-        frame: &'a Frame<'a>,
+        definition: &'a Definition,
+        body: &'a Body,
+        frame: &'a Frame,
         position: Value,
-        coordinates: Vec<Value>,
+        coordinates: &'a [Value],
         held: Vec<Held>,
     ) -> Self {
-        let idx = b.cast(position, Scalar::I64);
         let usage = vec![Usage::default(); held.len()];
         Self {
+            definition,
+            body,
             frame,
-            idx,
+            idx: frame.widen(b, position),
             coordinates,
             held,
-            usage,
+            footprint: Footprint {
+                usage,
+                uses_coordinates: false,
+            },
             inside: FxHashMap::default(),
         }
     }
 
     /// Whether the snippet indexes the operand's parts, not its elements.
     fn is_split(&self, operand: usize) -> bool {
-        let definition = self.frame.definition;
+        let definition = self.definition;
         definition.interleaved
-            && self.frame.spec.operands[operand].dtype.is_complex()
+            && self.body.signature.dtype(operand).is_complex()
             && definition.operands[operand].role != Role::Scalar
     }
 
     fn recognise(&self, b: &Builder, index: Value) -> Option<super::own::Linear> {
-        let most_times = 1 + i128::from(self.frame.definition.interleaved);
+        let most_times = 1 + i128::from(self.definition.interleaved);
         Recogniser {
             b,
             idx: self.idx,
-            bytes: word(self.frame.spec).size(),
+            bytes: self.body.signature.word.size(),
             most_times,
         }
         .linear(index)
@@ -82,7 +93,7 @@ impl<'a> Element<'a> {
         let own = self
             .recognise(b, index)
             .filter(|linear| linear.times == 1 + i128::from(split));
-        let usage = &mut self.usage[operand];
+        let usage = &mut self.footprint.usage[operand];
         *(if own.is_some() {
             &mut usage.own
         } else {
@@ -96,12 +107,12 @@ impl<'a> Element<'a> {
     fn locate(&self, b: &mut Builder, operand: usize, index: Value) -> (Access, Option<Value>) {
         let array = self.frame.array(operand);
         let width = self.dtype(operand).layout().width();
-        if self.frame.spec.operands[operand].strides.is_none() {
+        if self.frame.slots[operand].strides.is_none() {
             return (Access::new(array, index, width), None);
         }
         let split = u32::from(self.is_split(operand));
         let ok = b.check_index(
-            &self.frame.definition.operands[operand].name,
+            &self.definition.operands[operand].name,
             index,
             self.frame.count,
             1 + split,
@@ -113,13 +124,13 @@ impl<'a> Element<'a> {
         let offset = self.frame.offset(b, operand, &coordinates);
         let first = b.with_int(BinaryOp::Shl, offset, split.into());
         let part = b.with_int(BinaryOp::And, index, split.into());
-        let part = b.cast(part, word(self.frame.spec));
+        let part = b.cast(part, self.body.signature.word);
         (Access::new(array, b.add(first, part), width), Some(ok))
     }
 
     /// The geometry's axis for the user's, unless that is past the rank.
     fn axis(&self, user: usize) -> Option<usize> {
-        (user < self.frame.spec.axes).then(|| self.frame.user_axis(user))
+        (user < self.frame.extents.len()).then(|| self.frame.user_axis(user))
     }
 
     /// `value` modulo a word.
@@ -147,7 +158,10 @@ impl Environment for Element<'_> {
 
     fn coordinates(&mut self, b: &mut Builder, index: Value) -> [Value; MAX_RANK] {
         let words = match self.recognise(b, index) {
-            Some(linear) if linear.times == 1 => self.coordinates.clone(),
+            Some(linear) if linear.times == 1 && self.body.footprint.uses_coordinates => {
+                self.footprint.uses_coordinates = true;
+                self.coordinates.to_vec()
+            }
             _ => {
                 let position = Self::wrap(b, index, self.frame.count);
                 self.frame.coordinates(b, position)
@@ -164,9 +178,9 @@ impl Environment for Element<'_> {
     }
 
     fn index_of(&mut self, b: &mut Builder, coordinates: [Value; MAX_RANK]) -> Value {
-        let word = word(self.frame.spec);
+        let word = self.body.signature.word;
         let mut index = b.int(word, 0);
-        for (axis, &extent) in self.frame.extents.iter().enumerate().rev() {
+        for (axis, &extent) in self.frame.extents.iter().enumerate() {
             let coordinate = coordinates[self.frame.user_axis(axis)];
             let inside = self.inside.get(&coordinate) == Some(&axis);
             let wrapped = if inside {
@@ -182,7 +196,7 @@ impl Environment for Element<'_> {
     }
 
     fn dtype(&self, operand: usize) -> DType {
-        let stored = self.frame.spec.operands[operand].dtype;
+        let stored = self.body.signature.dtype(operand);
         if self.is_split(operand) {
             stored.real()
         } else {
@@ -209,7 +223,7 @@ impl Environment for Element<'_> {
             _ => {
                 let (access, ok) = self.locate(b, operand, index);
                 let layout = self.dtype(operand).layout();
-                let values = if self.frame.definition.operands[operand].role.is_written() {
+                let values = if self.definition.operands[operand].role.is_written() {
                     // Another lane may be writing the other part.
                     b.load_many(access.offset(parts.start as u32), parts.len() as u32)
                 } else {
@@ -241,7 +255,7 @@ impl Environment for Element<'_> {
         let Some(channel) = channel else {
             return channels[0];
         };
-        let name = &self.frame.definition.operands[operand].name;
+        let name = &self.definition.operands[operand].name;
         let count = b.constant(channels.len() as u64);
         b.check_index(&format!("{name}.channels"), channel, count, 1);
         let zero = b.int(b.scalar(channels[0]), 0);
@@ -265,7 +279,7 @@ impl Environment for Element<'_> {
     ) -> Value {
         // Even at the lane's own index, so that the output is cleared if it is new, and is never
         // held in registers.
-        self.usage[operand].other = true;
+        self.footprint.usage[operand].other = true;
         let (access, ok) = self.locate(b, operand, index);
         let apply =
             |b: &mut Builder| b.atomic_at(op, access.offset(part), values, Ordering::Relaxed);

@@ -1,15 +1,9 @@
 //! Running a lazy input to its end.
 
-mod kernels;
-
 use crate::lang::dynamic::{DynBuffer, Item, Type};
 use crate::lang::{Data, Op, Storable};
-use crate::lazy::{DynLimited, InPlace, Input, Lazy, Output, Sink};
-use crate::runtime::with_fitting_groups;
-use crate::{Buffer, LaunchConfig, Result, Stream};
-
-/// Small enough for any device, and large enough for all to be busy.
-const GROUP: usize = 256;
+use crate::lazy::{DynLimited, InPlace, Input, Lazy, Output, Sink, transfer};
+use crate::{Buffer, Result, Stream};
 
 impl Stream {
     /// A new buffer with the items of `input`. Beyond a length that is on the device, it holds
@@ -86,31 +80,4 @@ fn replace_each<'a>(
     let item = items.view.item();
     let (input, output) = items.both_ways();
     transfer(stream, item, input.map(function), output)
-}
-
-fn transfer<'a>(
-    stream: &Stream,
-    item: Type,
-    input: Lazy<'a, Item>,
-    output: Sink<'a, Item>,
-) -> Result<()> {
-    let (input, mut output) = output.aligned_with(input)?;
-    let target = stream.device().target();
-    with_fitting_groups(|| {
-        let group = target.fit_group(GROUP);
-        let chunk = target.vector_bytes as usize / item.bytes().max(1).next_power_of_two();
-        // The items after the last whole chunk take a lane each.
-        let chunk = chunk.clamp(1, 1 << group.ilog2());
-        let groups = input
-            .capacity()?
-            .div_ceil(group * chunk)
-            .min(target.max_grid[0] as usize);
-        kernels::transfer::launch(
-            stream,
-            LaunchConfig::grid(groups).group(group),
-            item,
-            chunk,
-            (&input, &mut output),
-        )
-    })
 }

@@ -1,0 +1,46 @@
+//! The kernel of a program that moves items between ports.
+
+use super::Emitter;
+use super::lanes::Point;
+use crate::generator::spec::Number;
+use crate::generator::transfer::Transfer;
+use crate::ir::{BinaryOp, Builtin, Scalar};
+
+impl Emitter<'_> {
+    pub(super) fn transfer_kernel(&mut self) {
+        // From here on the axis is as long as the input, which only the device may know.
+        let length = (self.routines[Transfer::LENGTH])(self.b, &[])[0];
+        let extent = self.cast(length, self.spec.word);
+        let items = self.spec.schedule.tiles[0].items;
+        let tiles = self.with_constant(BinaryOp::Shr, extent, items.ilog2().into());
+        for (number, value) in [
+            (self.program.axes[0].extent, extent),
+            (self.spec.blocks, tiles),
+        ] {
+            if let Number::Parameter { slot, .. } = number {
+                self.numbers[slot] = value;
+            }
+        }
+
+        // Leftover points take a lane each. The grid goes round again if it has too few.
+        let group_size = self.spec.schedule.group;
+        let leftover = self.with_constant(BinaryOp::And, extent, items as i64 - 1);
+        let lanes = self.binary(BinaryOp::Add, tiles, leftover);
+        let rounded_up = self.with_constant(BinaryOp::Add, lanes, group_size as i64 - 1);
+        let groups = self.with_constant(BinaryOp::Shr, rounded_up, group_size.ilog2().into());
+        let first = self.builtin(Builtin::GroupId(0));
+        let step = self.builtin(Builtin::GroupCount(0));
+        self.repeat([first, groups, step], Self::complete_group);
+    }
+
+    /// Moves the items at `points`, which are a tile or a single point.
+    pub(super) fn move_chunk(&mut self, points: &[Point]) {
+        let chunk = self.row(points[0].coordinates[0], points.len());
+        let unsigned = self.cast(chunk, self.spec.word.unsigned());
+        let operands = [
+            self.cast(unsigned, Scalar::U64),
+            self.b.constant(points.len() as u64),
+        ];
+        (self.routines[Transfer::MOVE])(self.b, &operands);
+    }
+}
