@@ -6,8 +6,8 @@ mod dlpack;
 mod elements;
 mod endurance;
 mod files;
-mod fusion;
 mod functions;
+mod fusion;
 mod levels;
 mod mistakes;
 mod ndarrays;
@@ -117,6 +117,7 @@ pub(crate) const CASES: &[Case] = &[
     Case::new(
         "tensors_outlive_their_stream",
         endurance::tensors_outlive_their_stream,
+    ),
     Case::new("functions_operators_fuse", functions::operators_fuse),
     Case::new(
         "functions_operators_that_capture_buffers_run_at_once",

@@ -238,12 +238,15 @@ const WITHOUT_COUNTERPART: &[&str] = &[
     "is_empty",
     "item",
     "len",
+    "map",
     "plan",
     "rank",
     "shape",
     "stream",
     "to_vec",
     "typed",
+    "zip_map",
+    "zip_map3",
 ];
 
 /// The functions that the tables call through helpers.
