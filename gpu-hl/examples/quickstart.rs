@@ -1,4 +1,4 @@
-//! Runs three kernels on the best device of this machine, and checks what they computed.
+//! Runs tensors and snippets on the best device of this machine, and checks what they computed.
 
 use anyhow::{Result, bail, ensure};
 use gpu_hl::prelude::*;
@@ -9,13 +9,12 @@ fn main() -> Result<()> {
     let stream = device.stream()?;
     println!("Running on {device}");
 
-    // A column and a row broadcast to a matrix, as in NumPy.
+    // A column and a row broadcast to a matrix, as in NumPy. The operations are fused.
     const SIDE: usize = 1000;
     let steps: Vec<f32> = (0..SIDE).map(|step| step as f32).collect();
-    let row = stream.upload(&steps)?;
-    let column = stream.upload(&steps)?.shaped(&[SIDE, 1])?;
-    let hypot = Snippet::binary("c[idx] = sqrt(a[idx] * a[idx] + b[idx] * b[idx]);")?;
-    let distances = hypot.run(&stream, &column, &row)?;
+    let row = Tensor::from_slice(&stream, &steps);
+    let column = row.reshape([SIDE, 1]);
+    let distances = (column.square() + row.square()).sqrt();
 
     // Arithmetic and square roots round the same way on every device.
     let mut expected: Vec<f32> = steps
@@ -33,19 +32,19 @@ fn main() -> Result<()> {
             .all(|(x, y)| (x - y).abs() <= tolerance)
     };
     ensure!(
-        agree(&stream.download(&distances)?, &expected),
+        agree(&distances.to_vec()?, &expected),
         "the distances are wrong"
     );
     println!("ok: {:?} distances match the CPU's", distances.shape());
 
-    // A snippet can use coordinates, and read or write any element.
+    // A snippet is a kernel in a few lines of C. It can read or write any element.
     let mirror = Snippet::unary(
         "CoordsNDFromIdx(idx, sSize);
          pos[1] = sSize.s[1] - 1 - pos[1];
          long to; IdxNDFromCoords(pos, sSize, to);
          c[to] = a[idx];",
     )?;
-    let mirrored = mirror.run(&stream, &distances)?;
+    let mirrored = mirror.run(&stream, &distances.view()?)?;
     expected.chunks_mut(SIDE).for_each(<[f32]>::reverse);
     ensure!(
         agree(&stream.download(&mirrored)?, &expected),
@@ -57,7 +56,7 @@ fn main() -> Result<()> {
     let next = Snippet::builder("c[idx] = a[idx + 1];")
         .name("next")
         .unary()?;
-    next.run(&stream, &row)?;
+    next.run(&stream, &row.view()?)?;
     match stream.wait() {
         Err(error @ gpu_hl::Error::Fault(_)) => println!("ok: caught a bug on purpose: {error}"),
         other => bail!("a read past the end gave {other:?}"),

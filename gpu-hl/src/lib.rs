@@ -5,15 +5,21 @@
 //! use gpu_hl::prelude::*;
 //!
 //! let stream = Device::best()?.stream()?;
-//! let a = stream.upload(&[1.0f32, 2.0, 3.0])?;
-//! let c = Snippet::unary("c[idx] = a[idx] * a[N - 1 - idx];")?.run(&stream, &a)?;
-//! assert_eq!(stream.download(&c)?, [3.0, 4.0, 3.0]);
+//! let x = Tensor::from_slice(&stream, &[1.0f32, 2.0, 6.0]);
+//! let deviations = &x - x.mean(..);
+//! assert_eq!(deviations.to_vec()?, [-2.0, -1.0, 3.0]);
+//!
+//! // What operators cannot say is a kernel, here as a snippet of C.
+//! let snippet = Snippet::unary("c[idx] = a[idx] * a[N - 1 - idx];")?;
+//! let products = snippet.run(&stream, &x.view()?)?;
+//! assert_eq!(stream.download(&products)?, [6.0, 4.0, 6.0]);
 //! # Ok::<(), gpu_hl::Error>(())
 //! ```
 //!
 //! | To | Start at |
 //! |---|---|
 //! | Choose where to run | [`Device`] |
+//! | Compute with arrays, as in NumPy | [`tensor`] |
 //! | Move data, and start and await work | [`Stream`], [`Event`] |
 //! | Hold data | [`Buffer`], [`Array`], [`View`] |
 //! | Sample pictures and volumes | [`Image`], [`Texture`] |

@@ -40,9 +40,22 @@ pub(crate) fn run(shell: &Shell, results: &str) -> Result<()> {
     }
     let cliffs = family("cliff-");
     let sizes = family("size-");
+    let tensors = [
+        ("Arrays", "array-"),
+        ("Random numbers", "random-"),
+        ("Programs", "program-"),
+    ];
+    let tensors = tensors.map(|(title, prefix)| Group {
+        title,
+        rows: family(prefix),
+    });
+    let tensors: Vec<_> = tensors
+        .iter()
+        .filter(|group| !group.rows.is_empty())
+        .collect();
     ensure!(
-        groups.len() + cliffs.len() + sizes.len() > 0,
-        "the results have no prim-, seg-, cliff- or size- row"
+        groups.len() + tensors.len() + cliffs.len() + sizes.len() > 0,
+        "the results have no prim-, seg-, cliff-, size-, array-, random- or program- row"
     );
 
     // Both are drawn before either is written, so that an error changes no file.
@@ -64,13 +77,15 @@ pub(crate) fn run(shell: &Shell, results: &str) -> Result<()> {
         }
     }
 
-    for group in &groups {
+    for group in groups.iter().chain(tensors) {
         print_table(group.title, &group.rows);
-        println!(
-            "The geometric mean of the {} ratios is {}.\n",
-            group.rows.len(),
-            three_digits(group.geometric_mean())
-        );
+        if group.rows.len() > 1 {
+            println!(
+                "The geometric mean of the {} ratios is {}.\n",
+                group.rows.len(),
+                three_digits(group.geometric_mean())
+            );
+        }
     }
     print_table("Cliffs", &cliffs);
     print_table("Sizes", &sizes);
