@@ -8,6 +8,7 @@ mod endurance;
 mod files;
 mod functions;
 mod fusion;
+mod indexing;
 mod levels;
 mod mistakes;
 mod ndarrays;
@@ -15,11 +16,40 @@ mod numpy;
 mod printing;
 mod programs;
 mod random;
+mod shapes;
 mod sorting;
 
 use crate::harness::Case;
 
 pub(crate) const CASES: &[Case] = &[
+    Case::new("shapes_ranges", shapes::ranges),
+    Case::new("shapes_grids_and_matrices", shapes::grids_and_matrices),
+    Case::new("shapes_rearranging", shapes::rearranging),
+    Case::new("shapes_joining", shapes::joining),
+    Case::new("shapes_borders", shapes::borders),
+    Case::new("shapes_creation_mistakes", shapes::creation_mistakes),
+    Case::new("shapes_rearranging_mistakes", shapes::rearranging_mistakes),
+    Case::new("indexing_slices", indexing::slices),
+    Case::new("indexing_tensors_of_indices", indexing::tensors_of_indices),
+    Case::new("indexing_masks", indexing::masks),
+    Case::new(
+        "indexing_assignments_read_old_values",
+        indexing::assignments_read_old_values,
+    ),
+    Case::new(
+        "indexing_the_last_value_wins",
+        indexing::the_last_value_wins,
+    ),
+    Case::new(
+        "indexing_every_repeat_is_added",
+        indexing::every_repeat_is_added,
+    ),
+    Case::new("indexing_selections_fuse", indexing::selections_fuse),
+    Case::new("indexing_mistakes", indexing::mistakes),
+    Case::new(
+        "indexing_indices_out_of_range_are_faults",
+        indexing::indices_out_of_range_are_faults,
+    ),
     Case::new("files_with_numpy", files::with_numpy),
     Case::new("bad_files", files::bad_files),
     Case::new("files_are_whole_or_absent", files::whole_or_not_at_all),
