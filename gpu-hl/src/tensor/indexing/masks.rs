@@ -85,7 +85,7 @@ impl Untyped {
         let count = self.count_true(site)?;
         let mut positions = stream.zeros::<i64>(count)?;
         if count > 0 {
-            stream.select_flagged(counting(0..self.count() as i64), &flags, &mut positions)?;
+            stream.select_flagged(counting(0..self.count() as i64), flags, &mut positions)?;
         }
         Self::from_bytes(
             self.graph(),

@@ -106,7 +106,7 @@ fn repeated_positions(counts: &Untyped, site: Site) -> Result<Untyped> {
 
     // An element of the result belongs to the first run that ends after it.
     let mut ends = stream.zeros::<i64>(counts.count())?;
-    stream.inclusive_sum(&stored_counts, &mut ends)?;
+    stream.inclusive_sum(stored_counts, &mut ends)?;
     let total = stream.download(&ends.slice(last..)?)?[0];
     let shape = to_extents(site, &[total])?;
     check_shape(site, &shape)?;
