@@ -113,11 +113,21 @@ const ARRAYS: &[Program] = &[
 ];
 
 const FIELDS: [&[Program]; 5] = [
-    field!(lattice, large: [2048, 2048, 10], odd: [1001, 1999, 10], small: [32, 64, 10], tiny: [7, 9, 2]),
-    field!(edges, large: [8192, 8192], odd: [4999, 7001], small: [64, 64], tiny: [19, 33]),
-    field!(pagerank, large: [1 << 21, 1 << 25, 10], odd: [999_983, 9_999_991, 10], small: [500, 4000, 10], tiny: [51, 401, 3]),
-    field!(binomial, large: [1 << 16, 128], odd: [50_001, 101], small: [10, 32], tiny: [11, 7]),
-    field!(network, large: [1 << 16, 784, 128, 10], odd: [50_001, 333, 77, 7], small: [16, 64, 32, 10], tiny: [9, 21, 11, 3]),
+    field!(lattice,
+        large: [2048, 2048, 10], odd: [1001, 1999, 10],
+        small: [32, 64, 10], tiny: [7, 9, 2]),
+    field!(edges,
+        large: [8192, 8192], odd: [4999, 7001],
+        small: [64, 64], tiny: [19, 33]),
+    field!(pagerank,
+        large: [1 << 21, 1 << 25, 10], odd: [999_983, 9_999_991, 10],
+        small: [500, 4000, 10], tiny: [51, 401, 3]),
+    field!(binomial,
+        large: [1 << 16, 128], odd: [50_001, 101],
+        small: [10, 32], tiny: [11, 7]),
+    field!(network,
+        large: [1 << 16, 784, 128, 10], odd: [50_001, 333, 77, 7],
+        small: [16, 64, 32, 10], tiny: [9, 21, 11, 3]),
 ];
 
 pub(crate) fn all() -> impl Iterator<Item = &'static Program> {

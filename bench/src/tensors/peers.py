@@ -220,7 +220,8 @@ def repeated(function: Callable, steps: int) -> Callable:
 
 @functools.cache
 def compiled_loop(function: Callable, steps: int) -> Callable:
-    return repeated(jit(repeated(function, STEPS_COMPILED_TOGETHER)), steps // STEPS_COMPILED_TOGETHER)
+    several_steps = jit(repeated(function, STEPS_COMPILED_TOGETHER))
+    return repeated(several_steps, steps // STEPS_COMPILED_TOGETHER)
 
 
 @functools.cache
