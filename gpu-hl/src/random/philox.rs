@@ -4,8 +4,8 @@
 use crate::lang::device;
 
 const ROUNDS: u32 = 10;
-const FIRST_MULTIPLIER: u64 = 0xD251_1F53;
-const SECOND_MULTIPLIER: u64 = 0xCD9E_8D57;
+const FIRST_MULTIPLIER: u32 = 0xD251_1F53;
+const SECOND_MULTIPLIER: u32 = 0xCD9E_8D57;
 /// What each round adds to the key's words: the fractions of the golden ratio and of √3.
 const FIRST_INCREMENT: u32 = 0x9E37_79B9;
 const SECOND_INCREMENT: u32 = 0xBB67_AE85;
@@ -20,14 +20,15 @@ pub fn philox(counter: [u32; 4], key: [u32; 2]) -> [u32; 4] {
     let mut words = counter;
     #[unroll]
     for round in 0..ROUNDS {
-        // One widening multiplication gives both halves of a product.
-        let first = words[0] as u64 * FIRST_MULTIPLIER;
-        let second = words[2] as u64 * SECOND_MULTIPLIER;
+        // NVIDIA's assembler makes one widening multiplication of both halves of a product. From a
+        // product of `u64`s it makes an addition too.
+        let first_high = words[0].mul_high(FIRST_MULTIPLIER);
+        let second_high = words[2].mul_high(SECOND_MULTIPLIER);
         words = [
-            (second >> 32) as u32 ^ words[1] ^ (key[0] + round * FIRST_INCREMENT),
-            second as u32,
-            (first >> 32) as u32 ^ words[3] ^ (key[1] + round * SECOND_INCREMENT),
-            first as u32,
+            second_high ^ words[1] ^ (key[0] + round * FIRST_INCREMENT),
+            words[2] * SECOND_MULTIPLIER,
+            first_high ^ words[3] ^ (key[1] + round * SECOND_INCREMENT),
+            words[0] * FIRST_MULTIPLIER,
         ];
     }
     words
