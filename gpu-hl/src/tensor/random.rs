@@ -46,15 +46,20 @@ use crate::{DType, Result, Stream, bf16, f16};
 #[doc(alias = "default_rng", alias = "Generator", alias = "rand")]
 pub struct Random {
     graph: Arc<Graph>,
+    /// An error if the stream takes no tensors. Every draw carries it.
+    admission: Result<()>,
     seed: u64,
     draws: u64,
 }
 
 impl Random {
     /// A source whose numbers are fixed by `seed`.
+    #[track_caller]
     pub fn new(stream: &Stream, seed: u64) -> Self {
+        let (graph, admission) = super::graph_for(stream, Site::here("Random::new"));
         Self {
-            graph: Graph::of(stream),
+            graph,
+            admission,
             seed,
             draws: 0,
         }
@@ -131,6 +136,7 @@ impl Random {
         let number = self.draws;
         self.draws += 1;
         let outcome = to_extents(site, shape).and_then(|shape| {
+            self.admission.clone()?;
             let count = check_shape(site, &shape)?;
             make(Draw {
                 graph: &self.graph,

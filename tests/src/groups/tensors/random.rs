@@ -356,6 +356,10 @@ pub(super) fn mistakes(context: &Context) -> Result<()> {
         random.poisson(Complex::new(1.0f32, 0.0), [3]).to_vec(),
         &["real"],
     )?;
+    let recorded = context
+        .device
+        .record(|stream| Random::new(stream, SEED).uniform::<f32>([1]).evaluate());
+    refused(recorded, &["while a graph is recorded"])?;
     let means = Tensor::from_slice(&stream, &[1.0f32, 2.0]);
     refused(random.poisson(&means, [3]).to_vec(), &["[2]", "[3]"]).map(drop)
 }
