@@ -20,15 +20,17 @@ pub fn philox(counter: [u32; 4], key: [u32; 2]) -> [u32; 4] {
     let mut words = counter;
     #[unroll]
     for round in 0..ROUNDS {
-        // NVIDIA's assembler makes one widening multiplication of both halves of a product. From a
-        // product of `u64`s it makes an addition too.
+        // NVIDIA's assembler takes both halves of a product in one instruction, if they are
+        // computed one right after the other. A product of `u64`s costs it an addition too.
         let first_high = words[0].mul_high(FIRST_MULTIPLIER);
+        let first_low = words[0] * FIRST_MULTIPLIER;
         let second_high = words[2].mul_high(SECOND_MULTIPLIER);
+        let second_low = words[2] * SECOND_MULTIPLIER;
         words = [
             second_high ^ words[1] ^ (key[0] + round * FIRST_INCREMENT),
-            words[2] * SECOND_MULTIPLIER,
+            second_low,
             first_high ^ words[3] ^ (key[1] + round * SECOND_INCREMENT),
-            words[0] * FIRST_MULTIPLIER,
+            first_low,
         ];
     }
     words

@@ -27,9 +27,9 @@ fn sample_len(context: &Context) -> usize {
     }
 }
 
-/// Pearson's chi-square test that `samples` have the distribution function `cdf`, in the bins between
-/// `edges` and beyond both ends. A bin has its upper edge. Right samples fail it about one time in a
-/// million.
+/// Pearson's chi-square test that `samples` have the distribution function `cdf`, in the bins
+/// between `edges` and beyond both ends. A bin has its upper edge. Right samples fail it about one
+/// time in a million.
 fn fits(
     samples: impl IntoIterator<Item = f64>,
     edges: &[f64],
@@ -222,7 +222,8 @@ pub(super) fn only_the_position_counts(context: &Context) -> Result<()> {
     same(&doubled().to_vec()?, &expected)?;
     stream.set_fusion(true)?;
 
-    // Another draw or another seed shares nothing with it, and a draw counts even if it is not read.
+    // Another draw or another seed shares nothing with it, and a draw counts even if it is not
+    // read.
     drop(random.normal::<f32>([1]));
     for mut other in [random, Random::new(&stream, SEED ^ (1 << 63))] {
         let numbers = other.normal::<f32>([1024]).to_vec()?;
