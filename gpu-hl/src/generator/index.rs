@@ -165,7 +165,15 @@ impl ProgramBuilder {
                 });
             }
         }
-        let moved = self.clamped(index, period).plus(shift.rem_euclid(end));
+        // A roll of a roll takes one remainder, which neighbours in a stencil then share.
+        let start = match index.only_term().map(|term| self.program.expr(term)) {
+            Some(Expr::Remainder(dividend, divisor)) if *divisor == end => dividend.clone(),
+            _ => self.clamped(index, period),
+        };
+        let mut moved = start.plus(shift.rem_euclid(end));
+        if self.program.range(&moved).0 >= end.into() {
+            moved.offset -= end;
+        }
         self.divided(&moved, end).1
     }
 

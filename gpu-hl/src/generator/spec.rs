@@ -80,6 +80,7 @@ enum Role {
 struct Numbers {
     word: Scalar,
     vector: i64,
+    tells_aligned_offsets: bool,
     known: FxHashMap<(Role, i64), Number>,
     names: Vec<&'static str>,
     values: Vec<Constant>,
@@ -92,6 +93,7 @@ impl Instance {
         let mut numbers = Numbers {
             word,
             vector: schedule.vector as i64,
+            tells_aligned_offsets: tells_aligned_offsets(program, schedule.vector),
             known: FxHashMap::default(),
             names: Vec::new(),
             values: Vec::new(),
@@ -175,6 +177,20 @@ fn leftover_points(program: &Program, schedule: &Schedule) -> usize {
         }
         _ => 0,
     }
+}
+
+/// Whether the kernel is told which of its offsets are aligned. With many, each mix of aligned ones and
+/// others would be a kernel of its own.
+fn tells_aligned_offsets(program: &Program, vector: usize) -> bool {
+    const FEW: usize = 3;
+
+    let offsets = || {
+        program
+            .indices()
+            .map(|index| index.offset)
+            .filter(|&offset| offset != 0)
+    };
+    offsets().count() <= FEW || offsets().all(|offset| offset % vector as i64 == 0)
 }
 
 /// 32 bits if no index, no part of one and no count of points needs more.
@@ -413,7 +429,9 @@ impl Numbers {
         let is_address = matches!(role, Role::Stride(_) | Role::Offset | Role::Period(_));
         let number = Number::Parameter {
             slot: self.values.len(),
-            is_aligned: is_address && value % self.vector == 0,
+            is_aligned: is_address
+                && value % self.vector == 0
+                && (role != Role::Offset || self.tells_aligned_offsets),
             is_negative: value < 0,
         };
         self.push(value, name);

@@ -202,6 +202,7 @@ macro_rules! scalars {
     (@each $class:tt |$value:ident| $scalar:expr; $($type:ty),*) => {$(
         impl From<$type> for Input<'_> {
             #[inline]
+            #[allow(clippy::useless_conversion, reason = "the same line serves the narrower floats")]
             fn from($value: $type) -> Self {
                 Self::Scalar($scalar)
             }

@@ -8,7 +8,7 @@ use super::operand::Input;
 use super::{Operand, Site, Tensor};
 use crate::generator::Function;
 use crate::ir::{BinaryOp, UnaryOp};
-use crate::{Complex, bf16, f16};
+use crate::{Complex, DType, bf16, f16};
 
 impl<T: DataType> Tensor<T> {
     /// `function` of each element.
@@ -42,7 +42,7 @@ impl<T: DataType> Tensor<T> {
         })
     }
 
-    /// Replaces it with `result`, which must have its shape, as after NumPy's `x += y`.
+    /// Replaces it with `result`, which keeps its shape and its type, as after NumPy's `x += y`.
     fn update(&mut self, site: Site, result: &Self) {
         *self = self.combine(site, result, |old, site, new| {
             let new = new.to_tensor(site, result.dtype(), old)?;
@@ -53,8 +53,26 @@ impl<T: DataType> Tensor<T> {
                     old.shape()
                 )));
             }
-            Ok(new)
+            if kind(new.dtype()) > kind(old.dtype()) {
+                return Err(site.refuse(format_args!(
+                    "a result of {} cannot be stored as {}; use `cast_to`",
+                    new.dtype(),
+                    old.dtype()
+                )));
+            }
+            new.cast(site, old.dtype())
         });
+    }
+}
+
+/// NumPy's kinds of type, in the order in which each takes the values of those before it.
+fn kind(dtype: DType) -> u8 {
+    match dtype {
+        DType::Bool => 0,
+        _ if dtype.is_complex() => 4,
+        _ if dtype.is_floating() => 3,
+        _ if dtype.layout().scalar().is_signed() => 2,
+        _ => 1,
     }
 }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 
 use super::form::Form;
-use super::node::{NodeId, Operation, State, Storage};
+use super::node::{Node, NodeId, Operation, State, Storage};
 use super::{Contents, Graph};
 use crate::generator::layout;
 use crate::tensor::plan::{CompiledPlan, Plan, Run};
@@ -140,8 +140,7 @@ impl Contents {
         compiled_plan
     }
 
-    /// Launches the kernels that store `roots`. After a failure, the graph is as it was, but for
-    /// any buffer that was being updated in place.
+    /// Launches the kernels that store `roots`. After a failure, every node still has its value.
     fn compute(&mut self, graph: &Graph, roots: &[NodeId]) -> Result<()> {
         let form = Form::new(&mut self.nodes, roots)?;
         let compiled_plan = self.compiled_plan(graph, &form);
@@ -172,17 +171,30 @@ impl Contents {
             storages, spent, ..
         } = run;
         if let Err(error) = outcome {
-            for position in spent {
-                self.nodes
-                    .settle(form.ids[position], State::Failed(error.clone().into()));
+            // What was computed from an overwritten buffer is kept, since it cannot be computed again.
+            for (position, &id) in form.ids.iter().enumerate().filter(|_| !spent.is_empty()) {
+                if let Some(storage) = &storages[compiled_plan.stand_in(position)]
+                    && self.nodes[id].operation().is_some()
+                {
+                    self.nodes.settle(id, State::Stored(storage.clone()));
+                }
+            }
+            for id in spent.into_iter().map(|position| form.ids[position]) {
+                if self.nodes[id].storage().is_some() {
+                    self.nodes.settle(id, State::Failed(error.clone().into()));
+                }
             }
             return Err(error);
         }
 
+        let is_movement = |node: &Node| node.operation().is_some_and(Operation::is_movement);
         for &id in &form.ids {
-            let node = &mut self.nodes[id];
-            node.was_computed |=
-                !node.inputs().is_empty() && !node.operation().is_some_and(Operation::is_movement);
+            // One view costs nothing to compute again, but a loop can pile them up.
+            let node = &self.nodes[id];
+            let is_work = node.inputs().first().is_some_and(|&first| {
+                !is_movement(node) || self.nodes.is_work(first) && is_movement(&self.nodes[first])
+            });
+            self.nodes[id].was_computed |= is_work;
         }
         for (&root, &position) in roots.iter().zip(&form.roots) {
             // Storing one root frees another that only it used.

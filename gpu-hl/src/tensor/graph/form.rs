@@ -22,13 +22,25 @@ pub(super) struct Form {
     /// Each with its position. A loop's literal is one parameter, however many steps use it.
     pub literals: SmallVec<[(Literal, Place, usize); 16]>,
     pub functions: Vec<ForeignFunction>,
+    /// The places whose literals have several values. Those share no parameters, or each pattern of
+    /// repeats among the values would be a kernel of its own.
+    varying: Vec<Place>,
     walk: u64,
 }
 
 impl Form {
     /// Fails if the roots depend on a node that has failed.
     pub(super) fn new(nodes: &mut Nodes, roots: &[NodeId]) -> Result<Self> {
+        let first_try = Self::with_varying(nodes, roots, Vec::new())?;
+        if first_try.varying.is_empty() {
+            return Ok(first_try);
+        }
+        Self::with_varying(nodes, roots, first_try.varying)
+    }
+
+    fn with_varying(nodes: &mut Nodes, roots: &[NodeId], varying: Vec<Place>) -> Result<Self> {
         let mut form = Self {
+            varying,
             ids: Vec::with_capacity(64),
             roots: SmallVec::new(),
             key: LaunchKey::of(()),
@@ -80,13 +92,18 @@ impl Form {
 
         match operation {
             &Operation::Literal(literal) => {
-                let is_same = |&&(other, place, position): &&(Literal, Place, usize)| {
-                    other == literal
-                        && std::ptr::eq(place, node.place)
+                let is_here = |place: Place| std::ptr::eq(place, node.place);
+                let is_alike = |&&(other, place, position): &&(Literal, Place, usize)| {
+                    is_here(place)
+                        && other.dtype == literal.dtype
                         && nodes[self.ids[position]].shape == node.shape
                 };
-                if let Some(&(_, _, earlier)) = self.literals.iter().find(is_same) {
-                    return Ok(earlier);
+                if !self.varying.iter().copied().any(is_here) {
+                    match self.literals.iter().find(is_alike) {
+                        Some(&(other, _, earlier)) if other == literal => return Ok(earlier),
+                        Some(_) => self.varying.push(node.place),
+                        None => {}
+                    }
                 }
                 self.literals.push((literal, node.place, position));
                 std::mem::discriminant(operation).hash(key);

@@ -36,8 +36,12 @@ struct Finding {
 impl Node {
     /// Whether it is cheap to compute again, and far larger than what it is computed from.
     fn is_better_pending(&self) -> bool {
-        self.is_shunned
-            || self.depth <= SHALLOW && is_bulky(self.count(), self.dtype, self.footprint)
+        let is_cheap = self.depth <= SHALLOW && !self.is_scatter();
+        self.is_shunned || is_cheap && is_bulky(self.count(), self.dtype, self.footprint)
+    }
+
+    fn is_scatter(&self) -> bool {
+        matches!(self.operation(), Some(Operation::Scatter(_)))
     }
 }
 
@@ -115,12 +119,14 @@ impl Nodes {
             findings[position] = finding;
         }
 
-        // A long reduction that is computed now and needed later costs little to keep.
+        // A long reduction that is computed now and needed later costs little to keep. A scatter must be kept, since it would add floats in another order the next time.
         self.find_wanted(&work, walk, &mut findings);
         for (position, &id) in work.iter().enumerate().rev() {
             let finding = &mut findings[position];
             finding.survives |= self[id].is_held;
-            finding.is_root |= finding.survives && finding.is_wanted && self.is_long_reduction(id);
+            let is_kept =
+                self.is_long_reduction(id) || self[id].is_scatter() && !self[id].is_shunned;
+            finding.is_root |= finding.survives && finding.is_wanted && is_kept;
             if finding.survives && !finding.is_root {
                 self.listed_inputs(id, walk)
                     .for_each(|input| findings[input].survives = true);

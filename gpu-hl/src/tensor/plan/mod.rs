@@ -7,10 +7,12 @@
 //!    stored, by the bytes that would move and the operations that would be repeated.
 //! 3. [`kernels`] gathers the stored nodes of one stage that one pass can give.
 //! 4. [`lower`] turns each kernel into a program for the generator.
-//! 5. [`run`] launches those, with the buffers and the literals of one evaluation.
+//! 5. [`order`] puts those in an order that keeps few temporaries alive.
+//! 6. [`run`] launches them, with the buffers and the literals of one evaluation.
 
 mod kernels;
 mod lower;
+mod order;
 mod readers;
 mod run;
 mod stages;
@@ -117,7 +119,7 @@ impl CompiledPlan {
         loop {
             let stages = Stages::new(&tasks, &roots, limits);
             let kernels = kernels::gather(&stages, &roots);
-            let mut steps: Vec<_> = kernels
+            let steps: Vec<_> = kernels
                 .iter()
                 .map(|kernel| lower::step(&stages, kernel, device))
                 .collect();
@@ -128,6 +130,7 @@ impl CompiledPlan {
             match limits.halved() {
                 Some(tighter) if !fits => limits = tighter,
                 _ => {
+                    let mut steps = order::by_need(steps, tasks.len());
                     find_last_uses(&mut steps, &roots, tasks.len());
                     return Self { steps, stand_ins };
                 }

@@ -1,5 +1,7 @@
 //! Launches a plan's kernels.
 
+use std::sync::Arc;
+
 use smallvec::SmallVec;
 
 use super::{Binding, CompiledPlan, Step};
@@ -11,7 +13,7 @@ use crate::{Result, Stream};
 /// What one evaluation gives its plan, and gets from it. Lists go by the positions of tasks.
 pub(in crate::tensor) struct Run<'a> {
     pub stream: &'a Stream,
-    /// At first those of the stored tasks, and at the end those of the roots.
+    /// At first those of the stored tasks, and at the end those of the roots. After a failure, they are those that were finished and still needed.
     pub storages: Vec<Option<Storage>>,
     /// Whether the graph will have no more use for a task. It is needed only for updates in place.
     pub is_expendable: Vec<bool>,
@@ -29,18 +31,25 @@ impl CompiledPlan {
             false => run.storages.iter().map(Option::is_some).collect(),
         };
         for step in &self.steps {
+            let outcome = run
+                .allocate(step, &was_stored)
+                .and_then(|()| run.launch(step));
             for &binding in &step.buffers {
                 match binding {
-                    Binding::Read(_) => {}
-                    Binding::New { task, bytes } => {
-                        run.storages[task] = Some(Storage::new(run.stream.zeros(bytes)?))
+                    Binding::New { task, .. } | Binding::Updated { task, .. }
+                        if outcome.is_err() =>
+                    {
+                        run.storages[task] = None
                     }
-                    Binding::Updated { task, base } => {
-                        run.storages[task] = Some(run.writable(step, base, was_stored[base])?)
+                    Binding::Updated { task, base } if was_stored[base] => {
+                        let is_overwritten =
+                            Arc::ptr_eq(&run.storage(task).buffer, &run.storage(base).buffer);
+                        run.spent.extend(is_overwritten.then_some(base));
                     }
+                    _ => {}
                 }
             }
-            run.launch(step)?;
+            outcome?;
             for &task in &step.last_uses {
                 run.storages[task] = None;
             }
@@ -56,16 +65,30 @@ impl Run<'_> {
             .expect("a task is stored before it is loaded")
     }
 
+    /// Gives each output of `step` its memory.
+    fn allocate(&mut self, step: &Step, was_stored: &[bool]) -> Result<()> {
+        for &binding in &step.buffers {
+            match binding {
+                Binding::Read(_) => {}
+                Binding::New { task, bytes } => {
+                    self.storages[task] = Some(Storage::new(self.stream.zeros(bytes)?))
+                }
+                Binding::Updated { task, base } => {
+                    self.storages[task] = Some(self.writable(step, base, was_stored[base])?)
+                }
+            }
+        }
+        Ok(())
+    }
+
     /// The memory of `base` if nothing else will ever read it, and otherwise a copy.
-    fn writable(&mut self, step: &Step, base: usize, is_in_graph: bool) -> Result<Storage> {
+    fn writable(&self, step: &Step, base: usize, is_in_graph: bool) -> Result<Storage> {
         let storage = self.storage(base);
         let is_last_use =
             step.last_uses.contains(&base) && !step.buffers.contains(&Binding::Read(base));
         let is_unshared = storage.is_writable(1 + usize::from(is_in_graph));
         if is_last_use && is_unshared && (!is_in_graph || self.is_expendable[base]) {
-            let storage = storage.clone();
-            self.spent.extend(is_in_graph.then_some(base));
-            return Ok(storage);
+            return Ok(storage.clone());
         }
         storage.copy(self.stream)
     }

@@ -27,6 +27,9 @@ const ALWAYS_FOLDED: usize = 8;
 const MAX_STENCIL_COST: usize = 800;
 const MAX_STENCIL_LOADS: usize = 130;
 
+/// The longest chain of movements in one kernel.
+const MAX_MOVES: usize = 12;
+
 /// How large a kernel may grow.
 #[derive(Clone, Copy)]
 pub(super) struct Limits {
@@ -95,6 +98,8 @@ pub(super) struct Decision {
     pub is_folded: bool,
     /// Those of the long reductions of its stage that it depends on.
     pub rows: Option<Rows>,
+    /// The length of the chain of movements that ends with it.
+    moves: usize,
     /// Empty for a movement, whose work is worked out from its source's.
     work: Work,
 }
@@ -185,8 +190,8 @@ impl<'a> Stages<'a> {
         for &root in roots {
             stages.decisions[root].is_stored = true;
         }
-        for task in 0..tasks.len() {
-            if stages.reads[task].is_needed && tasks[task].operation.is_some() {
+        for (task, own) in tasks.iter().enumerate() {
+            if stages.reads[task].is_needed && own.operation.is_some() {
                 stages.decide(task);
             }
         }
@@ -226,6 +231,12 @@ impl<'a> Stages<'a> {
         let own_rows = self.own_rows(task, &domain);
         self.join_stage(task, &domain, own_rows.clone());
         if own.is_movement() {
+            // Each of a chain of rolls and reshapes may need parameters and a division of its own.
+            let moves = self.decisions[own.inputs[0]].moves + 1;
+            let decision = &mut self.decisions[task];
+            decision.is_cut = moves > MAX_MOVES;
+            decision.is_stored |= decision.is_cut;
+            decision.moves = if decision.is_cut { 0 } else { moves };
             return;
         }
 

@@ -10,6 +10,7 @@ mod functions;
 mod fusion;
 mod indexing;
 mod levels;
+mod loops;
 mod mistakes;
 mod ndarrays;
 mod numpy;
@@ -143,6 +144,27 @@ pub(crate) const CASES: &[Case] = &[
         endurance::no_graph_overflows_a_small_stack,
     )
     .once(),
+    Case::new(
+        "varying_values_compile_few_kernels",
+        loops::varying_values_compile_few_kernels,
+    )
+    .once(),
+    Case::new("far_rolls_compose", loops::far_rolls_compose),
+    Case::new(
+        "temporaries_do_not_pile_up",
+        loops::temporaries_do_not_pile_up,
+    )
+    .once(),
+    Case::new(
+        "a_failed_read_loses_no_update",
+        loops::a_failed_read_loses_no_update,
+    )
+    .once(),
+    Case::new("a_scatter_is_made_once", loops::a_scatter_is_made_once),
+    Case::new(
+        "assigning_operators_keep_the_type",
+        loops::assigning_operators_keep_the_type,
+    ),
     Case::new("threads_share_tensors", endurance::threads_share_tensors),
     Case::new(
         "tensors_outlive_their_stream",
