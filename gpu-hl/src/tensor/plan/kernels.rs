@@ -1,5 +1,7 @@
 //! Gathers the stored tasks that one pass over memory can give.
 
+use rustc_hash::FxHashMap;
+
 use super::stages::{Stages, long_extents};
 use super::work::Work;
 use super::{Task, readers};
@@ -59,6 +61,21 @@ fn find_dependents(tasks: &[Task], roots: &[usize]) -> Vec<RootSet> {
         for &input in &task.inputs {
             dependents[input] |= dependents[position];
         }
+    }
+
+    // The results of one call share its faults, so whatever needs one of them counts for all.
+    let mut calls: FxHashMap<_, Vec<usize>> = FxHashMap::default();
+    for (position, task) in tasks.iter().enumerate() {
+        if let Some(Operation::Call { .. }) = task.operation {
+            calls
+                .entry((task.operand, &task.inputs))
+                .or_default()
+                .push(position);
+        }
+    }
+    for results in calls.values() {
+        let all = results.iter().fold(0, |set, &task| set | dependents[task]);
+        results.iter().for_each(|&task| dependents[task] = all);
     }
     dependents
 }
