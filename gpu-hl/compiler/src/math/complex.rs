@@ -189,9 +189,11 @@ pub fn sqrt(b: &mut Builder, z: Complex) -> Complex {
     let mean = b.mul(sum, half);
     let root = b.unary(UnaryOp::Sqrt, mean);
     let large = b.mul(root, undo);
+    // As in C, an infinite imaginary part decides the result, even beside a NaN.
+    let at_infinity = b.eq(im_size, infinity);
+    let large = b.select(at_infinity, infinity, large);
     let doubled = b.add(large, large);
     let at_origin = is_zero(b, large);
-    let at_infinity = b.eq(im_size, infinity);
     let small = b.div(im_size, doubled);
     let as_large = b.binary(BinaryOp::Or, at_origin, at_infinity);
     let small = b.select(as_large, large, small);
