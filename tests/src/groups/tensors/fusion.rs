@@ -112,8 +112,11 @@ pub(super) fn one_pass_gives_several_results(context: &Context) -> Result<()> {
     let sum = x.sum(..);
     let squares = x.square().sum(..);
     let greatest = x.max(..);
+    let plan = tensor::plan(&[&sum, &squares, &greatest])?;
+    ensure!(plan.kernels().len() == 1, "{plan}");
+    // Some devices need a second launch to join the groups' totals.
     let made = launches(&stream, || tensor::evaluate(&[&sum, &squares, &greatest]))?;
-    ensure!(made.len() == 1, "{made:?}");
+    ensure!(made.len() == plan.kernels()[0].launches, "{made:?}");
     let expected = [
         elements.iter().sum(),
         elements.iter().map(|x| x * x).sum(),

@@ -140,7 +140,8 @@ pub(super) const FAMILIES: &[Family] = families! {
         assigned(a, indices(b), c) => "assigned(a, indices(b), c)";
         assigned(a, s![indices(b), 2], b) => "assigned(a, np.s_[indices(b), 2], b)";
     }
-    INDEXED.of("iufc") => {
+    // Floats that meet in one element are added in any order.
+    INDEXED.of("iufc").within(4.0, 8.0) => {
         added_at(a, indices(b), c) => "added_at(a, indices(b), c)";
     }
     INDEXED.shaped(&[&[&[7], &[7]], &[&[8, 9], &[8, 9]], &[&[7, 8, 9], &[7, 1, 9]]]) => {

@@ -22,6 +22,9 @@ const EXTREMES: Family = UNARY
     .holding(&[[Usual; 2], [Special; 2], [Extreme; 2]])
     .within(f64::MIN_POSITIVE, 0.0);
 
+/// Shapes whose rows are shared by a team of lanes, or by several groups.
+const LONG: &[&[&[usize]]] = &[&[&[9001]], &[&[3, 2500]], &[&[700, 12]]];
+
 fn all_unique(x: &AnyTensor) -> [AnyTensor; 4] {
     let unique = x.unique_all();
     [
@@ -50,6 +53,14 @@ pub(super) const FAMILIES: &[Family] = families! {
     SUMS.holding(&[[Usual; 2]]).within(64.0, 1e-3) => {
         a.norm(axes) => "precisely(lambda x: np.sqrt(np.sum(np.abs(x * 1.0) ** 2, axes)), a)";
         a.prod(axes) => "precisely(np.prod, a, axis=axes)";
+    }
+    SUMS.shaped(LONG) => {
+        a.mean(axes) => "precisely(np.mean, a, axis=axes)";
+        a.var(axes) => "precisely(np.var, a, axis=axes)";
+    }
+    EXTREMES.shaped(LONG) => {
+        a.nanmax(axes) => "np.nanmax(a, axes)";
+        a.argmin(axis) => "np.argmin(a, axis)";
     }
     EXTREMES.of("biufc") => {
         a.any(axes) => "np.any(a, axes)";

@@ -31,10 +31,10 @@ pub(super) const UPDATES: &[Idiom] = &[
 ];
 pub(super) const REDUCTIONS: &[Idiom] =
     &[reduce, reduce, normalize, normalize, moments, elementwise];
-pub(super) const PRODUCTS: &[Idiom] = &[matmul, distances, normalize];
+pub(super) const PRODUCTS: &[Idiom] = &[matmul, wide_matmul, distances, normalize];
 pub(super) const STENCILS: &[Idiom] = &[periodic_stencil, inner_stencil, shrinking_stencil];
 pub(super) const LOOPS: &[Idiom] = &[long_loop];
-const OTHERS: &[Idiom] = &[cumulative_sum, add_transpose, elementwise];
+const OTHERS: &[Idiom] = &[cumulative_sum, add_transpose, store_as_another_type, divide];
 
 /// A program of which about half is from `theme`, with values of up to about `size` elements.
 pub(super) fn write_program(seed: u64, dtype: DType, theme: &[Idiom], size: usize) -> Program {
@@ -55,6 +55,7 @@ pub(super) fn write_program(seed: u64, dtype: DType, theme: &[Idiom], size: usiz
             true => theme,
             false => writer.dice.pick(&[
                 VIEWS, VIEWS, VIEWS, UPDATES, REDUCTIONS, REDUCTIONS, PRODUCTS, STENCILS, OTHERS,
+                OTHERS,
             ]),
         };
         let idiom = writer.dice.pick(family);
@@ -167,6 +168,24 @@ fn elementwise(w: &mut Writer, mut x: Value) -> Value {
         };
     }
     x
+}
+
+fn store_as_another_type(w: &mut Writer, x: Value) -> Value {
+    let x = w.bounded(x, i8::MAX.into());
+    let dtype = w
+        .dice
+        .pick(&[DType::I8, DType::I16, DType::BF16, DType::ComplexF32]);
+    w.define(Operation::StoredAs(x, dtype))
+}
+
+/// No divisor is zero, but a kernel that reads beside them finds zeros, and must report no fault.
+fn divide(w: &mut Writer, x: Value) -> Value {
+    let divisors = w.input(&w.shape(x));
+    let divisors = w.define(Operation::WithScalar(Arithmetic::Maximum, divisors, 2));
+    w.program.steps.push(Step::Evaluate(vec![divisors]));
+    let remainders = w.define(Operation::Binary(Arithmetic::Remainder, x, divisors));
+    let next: Idiom = w.dice.pick(&[concat, inner_step, assign_from_itself]);
+    next(w, remainders)
 }
 
 /// Adds the corner of `x` in which two axes are equally long to its own transpose.
@@ -318,6 +337,21 @@ fn matmul(w: &mut Writer, x: Value) -> Value {
         false => ([w.fresh(&[third, rows]), x], rows),
     };
     let [left, right] = factors.map(|factor| w.multipliable(factor, terms));
+    w.define(Operation::Matmul(left, right))
+}
+
+/// A product of new matrices that has enough elements for tiles of them to lie in patches.
+fn wide_matmul(w: &mut Writer, _: Value) -> Value {
+    let side = w.size.isqrt() as i64;
+    let [rows, columns] = [(); 2].map(|()| {
+        let extent = w.dice.within(side / 2..=side) as usize;
+        extent.next_multiple_of(w.dice.pick(&[1, 8]))
+    });
+    let terms = w.dice.within(9..=20) as usize;
+    let [left, right] = [[rows, terms], [terms, columns]].map(|shape| {
+        let factor = w.fresh(&shape);
+        w.multipliable(factor, terms)
+    });
     w.define(Operation::Matmul(left, right))
 }
 

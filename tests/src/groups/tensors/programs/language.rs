@@ -67,6 +67,8 @@ pub(super) enum Operation {
     Binary(Arithmetic, Value, Value),
     WithScalar(Arithmetic, Value, i64),
     Abs(Value),
+    /// The same elements, after they have been computed and stored as another type.
+    StoredAs(Value, DType),
     /// Where the first is less than the second, the third, and elsewhere the fourth.
     Select([Value; 4]),
 
@@ -124,6 +126,7 @@ impl Operation {
             | Self::Roll { x, .. }
             | Self::WithScalar(_, x, _)
             | Self::Abs(x)
+            | Self::StoredAs(x, _)
             | Self::Reduce { x, .. }
             | Self::CumulativeSum(x, _) => vec![x],
             Self::Assign { x, new: y, .. }

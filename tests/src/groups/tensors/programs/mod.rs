@@ -76,12 +76,11 @@ fn check_programs(context: &Context, theme: &[Idiom], number: u64) -> Result<()>
 }
 
 fn usual_count(context: &Context) -> usize {
-    // Elsewhere, compiling takes most of the time.
-    let is_host = context.device.info().backend == Backend::Host;
-    let count = if is_host && context.selector.as_str() != "nvrtc" {
-        12
-    } else {
-        2
+    // Compiling takes most of the time, but on the host.
+    let count = match context.device.info().backend {
+        Backend::OpenCl => 1,
+        Backend::Host if context.selector.as_str() != "nvrtc" => 12,
+        _ => 5,
     };
     if context.full { 20 * count } else { count }
 }

@@ -50,6 +50,7 @@ pub(super) fn compute(operation: &Operation, values: &[Model]) -> Model {
             pairs.map_collect(|&x, &y| calculate(*arithmetic, x, y))
         }
         Operation::WithScalar(arithmetic, x, y) => get(x).mapv(|x| calculate(*arithmetic, x, *y)),
+        Operation::StoredAs(x, _) => get(x).clone(),
         Operation::Abs(x) => get(x).mapv(i64::abs),
         Operation::Select(operands) => {
             let operands = operands.each_ref().map(get);

@@ -97,6 +97,11 @@ impl Run<'_> {
 
             Operation::Binary(arithmetic, x, y) => calculate(*arithmetic, get(x), get(y)),
             Operation::WithScalar(arithmetic, x, y) => calculate(*arithmetic, get(x), *y),
+            Operation::StoredAs(x, dtype) => {
+                let stored = get(x).cast_to(*dtype);
+                stored.evaluate()?;
+                stored
+            }
             Operation::Abs(x) => get(x).abs(),
             Operation::Select([a, b, c, d]) => get(a).lt(get(b)).select(get(c), get(d)),
 
