@@ -11,7 +11,7 @@ const LAYERS: &[&[&str]] = &[
     &["primitives"],
     &["prelude"],
     &["lazy", "collective", "random"],
-    &["snippet"],
+    &["snippet", "npy"],
     &["generator"],
     &["lang"],
     &["runtime"],
@@ -26,6 +26,10 @@ const BACK_ENDS_NAMED: &[(&str, &str)] = &[
     ("backend/native/code.rs", "cuda"),
     ("backend/helpers/nvtx.rs", "cuda"),
     ("runtime/discovery.rs", "host"),
+    ("runtime/memory/foreign.rs", "cuda"),
+    ("runtime/memory/foreign.rs", "host"),
+    ("tensor/dlpack/mod.rs", "cuda"),
+    ("tensor/dlpack/mod.rs", "host"),
 ];
 
 const BACK_ENDS: [&str; 4] = ["cuda", "opencl", "cal", "host"];

@@ -1,5 +1,6 @@
 //! Loops keep few temporaries and stop compiling, and a tensor keeps its value whatever else is read.
 
+use std::hash::{DefaultHasher, Hasher};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
@@ -12,7 +13,9 @@ use crate::harness::{Context, same};
 
 /// A number below `end` that follows no short pattern.
 fn scrambled(step: usize, end: usize) -> usize {
-    gpu_hl::random::philox([step as u32, 0, 0, 0], [0, 0])[0] as usize % end
+    let mut hasher = DefaultHasher::new();
+    hasher.write_usize(step);
+    hasher.finish() as usize % end
 }
 
 /// The kernels that `work` compiles.
