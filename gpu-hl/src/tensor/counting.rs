@@ -367,12 +367,20 @@ fn tally(
 ) -> Result<Untyped> {
     let graph = x.graph();
     let Some(weights) = weights else {
-        let mut counts = x.stream().zeros::<u64>(count)?;
-        if x.count() > 0 {
-            x.stream()
-                .histogram(bins, Bins::even(count, 0, count as u32), &mut counts)?;
+        let stream = x.stream();
+        let even = Bins::even(count, 0, count as u32);
+        if u32::try_from(x.count()).is_err() {
+            let mut counts = stream.zeros::<u64>(count)?;
+            stream.histogram(bins, even, &mut counts)?;
+            return Untyped::from_bytes(graph, site, counts.reinterpret(), DType::I64, &[count]);
         }
-        return Untyped::from_bytes(graph, site, counts.reinterpret(), DType::I64, &[count]);
+        // Not every device adds 64 bits atomically.
+        let mut counts = stream.zeros::<u32>(count)?;
+        if x.count() > 0 {
+            stream.histogram(bins, even, &mut counts)?;
+        }
+        let counts = Untyped::from_bytes(graph, site, counts.reinterpret(), DType::U32, &[count])?;
+        return counts.cast(site, DType::I64);
     };
     x.check_stream(site, weights)?;
     if weights.shape() != x.shape() {
