@@ -230,24 +230,11 @@ impl Tester {
 }
 
 /// The functions that compute nothing that NumPy does. Other cases test them.
-const WITHOUT_COUNTERPART: &[&str] = &[
-    "dtype",
-    "evaluate",
-    "from_slice",
-    "into_any",
-    "is_empty",
-    "item",
-    "len",
-    "map",
-    "plan",
-    "rank",
-    "shape",
-    "stream",
-    "to_vec",
-    "typed",
-    "zip_map",
-    "zip_map3",
-];
+const WITHOUT_COUNTERPART: &str = "\
+    apply apply_as dtype evaluate from_any_array from_array from_buffer from_dlpack \
+    from_ndarray from_slice into_any into_any_array into_array into_dlpack is_empty item len \
+    map plan rank save_npy save_npz shape stream to to_ndarray to_vec typed view view_mut \
+    zip_map zip_map3";
 
 /// The functions that the tables call through helpers.
 const CALLED_BY_HELPERS: &[&str] = &["add_at", "set", "unique_all"];
@@ -256,7 +243,7 @@ pub(super) fn no_function_is_left_out(_: &Context) -> Result<()> {
     let listing = include_str!("../../../../../docs/api/gpu-hl.txt");
     let paths = listing
         .lines()
-        .filter_map(|line| line.strip_prefix("pub fn gpu_hl::tensor::"));
+        .filter_map(|line| line.strip_prefix("pub fn gpu_hl::"));
     let names: Vec<_> = paths.filter_map(name_of_tensor_function).collect();
     ensure!(
         names.contains(&"matmul"),
@@ -273,19 +260,23 @@ pub(super) fn no_function_is_left_out(_: &Context) -> Result<()> {
                 .any(|call| function.rust.contains(call))
         })
     };
+    let exempt: Vec<_> = WITHOUT_COUNTERPART.split_whitespace().collect();
     let is_missing = |name: &&str| {
-        !is_called(name) && !CALLED_BY_HELPERS.contains(name) && !WITHOUT_COUNTERPART.contains(name)
+        !is_called(name) && !CALLED_BY_HELPERS.contains(name) && !exempt.contains(name)
     };
     let missing: Vec<_> = names.into_iter().filter(is_missing).collect();
     ensure!(missing.is_empty(), "no table calls {missing:?}");
     Ok(())
 }
 
-/// For a path within the module, if it is that of a method of tensors or of a free function.
+/// For a path within the crate, if it is that of a method of tensors or of a function in their
+/// module.
 fn name_of_tensor_function(path: &str) -> Option<&str> {
-    let signature = match path.strip_prefix("Tensor<") {
+    let in_module = path.strip_prefix("tensor::");
+    let item = in_module.unwrap_or(path);
+    let signature = match item.strip_prefix("Tensor<") {
         Some(rest) => rest.split_once(">::")?.1,
-        None => path.strip_prefix("AnyTensor::").unwrap_or(path),
+        None => item.strip_prefix("AnyTensor::").or(in_module)?,
     };
     let name = signature.split(['(', '<']).next()?;
     name.starts_with(char::is_lowercase).then_some(name)
