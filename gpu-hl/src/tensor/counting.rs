@@ -125,8 +125,9 @@ impl<T: Ordered> Tensor<T> {
 
     /// As [`histogram`](Self::histogram), with the sum of the elements' `weights` in each bin.
     ///
-    /// The weights have this tensor's shape. Floats are added as `f64` if the device has that, in
-    /// an order that may differ from one run to the next. Sums of integers wrap at 64 bits.
+    /// The weights have this tensor's shape. Floats are added as `f64` if the device can do so
+    /// atomically, in an order that may differ from one run to the next. Sums of integers wrap at
+    /// 64 bits.
     #[track_caller]
     pub fn histogram_weighted<B: Binning<T>, W: DataType>(
         &self,
@@ -392,7 +393,10 @@ fn tally(
 
     // Each weight is added to its bin's total by itself, and a total in `f32` would soon stop
     // growing.
-    let computed = most_precise(x, weights.dtype());
+    let computed = match x.stream().device().supports(Feature::Atomics64) {
+        true => most_precise(x, weights.dtype()),
+        false => widened(sum_type(weights.dtype())),
+    };
     let mut sums = Untyped::full(graph, site, HostScalar::Integer(0), computed, &[count])?;
     if x.count() > 0 {
         let bins = x.stream().collect(bins)?.reinterpret();
