@@ -224,6 +224,7 @@ pub(super) const FAMILIES: &[Family] = families! {
         a * b => "a * b";
         a / (b + 0.25) => "a / (b + 0.25)";
         (a + 0.25).pow(b) => "precisely(np.power, a + 0.25, b)";
-        a.cast::<f32>().with_imag(b.cast::<f32>()) => "a.astype('float32') + 1j * b.astype('float32')";
+        a.cast::<f32>().with_imag(b.cast::<f32>()) =>
+            "a.astype('float32') + 1j * b.astype('float32')";
     }
 };

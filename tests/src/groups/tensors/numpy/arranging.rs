@@ -66,7 +66,8 @@ pub(super) const FAMILIES: &[Family] = families! {
         Tensor::linspace(a.stream(), -1.0f32, 2.0, 50) => "np.linspace(-1, 2, 50, dtype='float32')";
         Tensor::linspace(a.stream(), 4.0f64, 2.0, 1) => "np.linspace(4, 2, 1)";
         Tensor::linspace_exclusive(a.stream(), 0.0f64, 1.0, 7) => "np.linspace(0, 1, 7, False)";
-        Tensor::<f32>::radius(a.stream(), [4, 5]) => "np.float32(np.hypot(centred(4)[:, None], centred(5)))";
+        Tensor::<f32>::radius(a.stream(), [4, 5]) =>
+            "np.float32(np.hypot(centred(4)[:, None], centred(5)))";
     }
     UNARY.shaped(&[&[&[3], &[5], &[2]], &[&[1], &[0], &[4]]]) => {
         tensor::meshgrid([a, b, c]) => "np.meshgrid(a, b, c)";
@@ -112,7 +113,8 @@ pub(super) const FAMILIES: &[Family] = families! {
         a.at(s![1..-1]) => "a[1:-1]";
         a.at(s![..., -100..100;3]) => "a[..., -100:100:3]";
         a.at(s![-2..0;-2]) => "a[-2:0:-2]";
-        assigned(a, s![..., 1..], a.at(s![..., ..-1])) => "assigned(a, np.s_[..., 1:], a[..., :-1])";
+        assigned(a, s![..., 1..], a.at(s![..., ..-1])) =>
+            "assigned(a, np.s_[..., 1:], a[..., :-1])";
         assigned(a, s![..;-2], a.at(s![..;2])) => "assigned(a, np.s_[::-2], a[::2])";
         assigned(a, a.ne(0), a.at(a.ne(0)).flip(0)) => "assigned(a, a != 0, a[a != 0][::-1])";
     }
@@ -147,7 +149,13 @@ pub(super) const FAMILIES: &[Family] = families! {
     INDEXED.shaped(&[&[&[7], &[7]], &[&[8, 9], &[8, 9]], &[&[7, 8, 9], &[7, 1, 9]]]) => {
         a.take_along_axis(&indices(b), axis) => "np.take_along_axis(a, indices(b), axis)";
     }
-    INDEXED.shaped(&[&[&[0], &[0]], &[&[9], &[9]], &[&[5, 3], &[5]], &[&[5, 3], &[1]], &[&[5], &[4]]]) => {
+    INDEXED.shaped(&[
+        &[&[0], &[0]],
+        &[&[9], &[9]],
+        &[&[5, 3], &[5]],
+        &[&[5, 3], &[1]],
+        &[&[5], &[4]],
+    ]) => {
         a.repeat(b.cast::<i64>(), 0) => "np.repeat(a, b.real.astype(int), 0)";
     }
 };

@@ -154,7 +154,7 @@ impl Tester {
         let results = (function.call)(&arguments).map_err(anyhow::Error::from);
         match results.and_then(|results| results.iter().map(oracle::encode).collect()) {
             Ok(results) => request["results"] = Value::Array(results),
-            Err(error) if self.lacks_f64(&error) => return Ok(None),
+            Err(error) if self.lacks_a_feature(&error) => return Ok(None),
             Err(error) => request["error"] = error.to_string().into(),
         }
         let answer = self.oracle.ask(&request)?;
@@ -171,9 +171,17 @@ impl Tester {
         Ok((!difference.is_empty()).then(|| format!("{inputs}: {difference}")))
     }
 
-    fn lacks_f64(&self, error: &anyhow::Error) -> bool {
-        !self.stream.device().supports(Feature::F64)
-            && error.to_string().contains("does not support f64")
+    /// Whether `error` is for a feature that the device says it does not have.
+    fn lacks_a_feature(&self, error: &anyhow::Error) -> bool {
+        let message = error.to_string();
+        let features = [
+            (Feature::F64, "f64"),
+            (Feature::Atomics64, "64-bit atomics"),
+        ];
+        features.into_iter().any(|(feature, name)| {
+            !self.stream.device().supports(feature)
+                && message.contains(&format!("does not support {name}"))
+        })
     }
 
     fn choose_axes(&mut self, rank: usize) -> Arguments {
@@ -197,6 +205,12 @@ impl Tester {
         shape: &[usize],
         values: Values,
     ) -> Result<(AnyTensor, Value)> {
+        // Extreme values lead to subnormal numbers, which such a device may take for zero.
+        let may_flush = !self.stream.device().info().exact_floats;
+        let values = match values {
+            Values::Extreme if may_flush && !dtype.is_integer() => Values::Special,
+            _ => values,
+        };
         let mut stored = shape.to_vec();
         let layout = if shape.is_empty() {
             0

@@ -29,23 +29,40 @@ def decode(message: Message) -> np.ndarray:
     return elements.reshape(message["shape"])
 
 
-def draw_integers(random: np.random.Generator, dtype: np.dtype, count: int, values: str) -> np.ndarray:
+def draw_integers(
+    random: np.random.Generator, dtype: np.dtype, count: int, values: str
+) -> np.ndarray:
     limits = np.iinfo(dtype)
     if values == "Extreme":
-        edges = [limits.min, limits.min + 1, limits.max, limits.max - 1, 0, 1, max(-1, limits.min), 2]
+        edges = [
+            limits.min,
+            limits.min + 1,
+            limits.max,
+            limits.max - 1,
+            0,
+            1,
+            max(-1, limits.min),
+            2,
+        ]
         anything = random.integers(limits.min, limits.max, count, dtype)
-        return np.where(random.random(count) < 0.5, random.choice(np.array(edges, dtype), count), anything)
+        return np.where(
+            random.random(count) < 0.5, random.choice(np.array(edges, dtype), count), anything
+        )
     if values == "Natural":
         return random.integers(0, 7, count, dtype)
     small = random.integers(max(-9, limits.min), 10, count, dtype)
     return np.where(small == 0, dtype.type(3), small) if values == "Nonzero" else small
 
 
-def draw_floats(random: np.random.Generator, dtype: np.dtype, count: int, values: str) -> np.ndarray:
+def draw_floats(
+    random: np.random.Generator, dtype: np.dtype, count: int, values: str
+) -> np.ndarray:
     if values == "Natural":
         return random.integers(0, 7, count)
     # Half of them are whole or nearly, so that some are equal.
-    usual = np.where(random.random(count) < 0.5, random.normal(0, 2, count), random.integers(-6, 7, count) / 2)
+    usual = np.where(
+        random.random(count) < 0.5, random.normal(0, 2, count), random.integers(-6, 7, count) / 2
+    )
     if values in ("Usual", "Nonzero"):
         return usual
     limits = np.finfo(dtype)
@@ -68,7 +85,9 @@ def make(request: Message) -> Message:
     elif dtype.kind == "f":
         elements = draw_floats(random, dtype, count, values)
     else:
-        elements = draw_floats(random, dtype, 2 * count, values).astype(np.float64).view(np.complex128)
+        elements = (
+            draw_floats(random, dtype, 2 * count, values).astype(np.float64).view(np.complex128)
+        )
     return encode(elements.astype(dtype).reshape(request["shape"]))
 
 
@@ -87,7 +106,9 @@ def difference(found: np.ndarray, expected: np.ndarray, ulps: float, scale: floa
         if ulps > 0:
             limits = np.finfo(expected.dtype)
             wide = expected.astype(np.complex128)
-            bound = ulps * float(limits.eps) * np.maximum(np.abs(wide), max(scale, float(limits.tiny)))
+            bound = (
+                ulps * float(limits.eps) * np.maximum(np.abs(wide), max(scale, float(limits.tiny)))
+            )
             agrees = agrees | np.isfinite(expected) & (np.abs(found - wide) <= bound)
         elif expected.dtype.kind == "f":
             agrees = agrees & (np.isnan(expected) | (np.signbit(found) == np.signbit(expected)))
@@ -115,7 +136,11 @@ def check(request: Message) -> Message:
         return {"difference": f"there are {len(request['results'])} results, not {len(expected)}"}
     for found, wanted in zip(request["results"], expected, strict=True):
         if text := difference(decode(found), np.asarray(wanted), request["ulps"], request["scale"]):
-            shown = "".join(f"\n{name} = {operand!r}" for name, operand in operands.items() if operand.size <= 40)
+            shown = "".join(
+                f"\n{name} = {operand!r}"
+                for name, operand in operands.items()
+                if operand.size <= 40
+            )
             return {"difference": text + shown}
     return {"difference": ""}
 
@@ -134,7 +159,11 @@ def precisely(function: Callable[..., Any], *operands: np.ndarray, **options: ob
 
 def by_element(function: Callable[[float], float], x: np.ndarray) -> np.ndarray:
     """A function of Python's floats, with the type that NumPy gives a sine."""
-    return np.array([function(float(element)) for element in x.flat]).reshape(x.shape).astype(np.sin(x).dtype)
+    return (
+        np.array([function(float(element)) for element in x.flat])
+        .reshape(x.shape)
+        .astype(np.sin(x).dtype)
+    )
 
 
 def from_c(name: str, x: np.ndarray) -> np.ndarray:
@@ -146,7 +175,9 @@ def from_c(name: str, x: np.ndarray) -> np.ndarray:
 
 
 def bessel_i1(x: float) -> float:
-    return sum((x / 2) ** (2 * k + 1) / (math.factorial(k) * math.factorial(k + 1)) for k in range(50))
+    return sum(
+        (x / 2) ** (2 * k + 1) / (math.factorial(k) * math.factorial(k + 1)) for k in range(50)
+    )
 
 
 def erfinv(x: float) -> float:
@@ -166,7 +197,9 @@ def rust_cast(x: np.ndarray, dtype: str) -> np.ndarray:
         return x.astype(dtype)
     limits = np.iinfo(dtype)
     reals = np.nan_to_num(x.real.astype(np.float64))
-    return np.array([min(max(int(real), limits.min), limits.max) for real in reals.flat], dtype).reshape(x.shape)
+    return np.array(
+        [min(max(int(real), limits.min), limits.max) for real in reals.flat], dtype
+    ).reshape(x.shape)
 
 
 def assigned(x: np.ndarray, index: object, value: object) -> np.ndarray:

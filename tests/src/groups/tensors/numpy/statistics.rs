@@ -101,24 +101,37 @@ pub(super) const FAMILIES: &[Family] = families! {
 
     SUMS.shaped(ALONG_AXES.shapes) => {
         a.cumulative_sum(axis) => "precisely(np.cumulative_sum, a, axis=axis)";
-        a.cumulative_sum_with(axis, true) => "precisely(np.cumulative_sum, a, axis=axis, include_initial=True)";
+        a.cumulative_sum_with(axis, true) =>
+            "precisely(np.cumulative_sum, a, axis=axis, include_initial=True)";
     }
     SUMS.shaped(ALONG_AXES.shapes).holding(&[[Usual; 2]]).within(64.0, 1e-3) => {
         a.cumulative_prod(axis) => "precisely(np.cumulative_prod, a, axis=axis)";
-        a.cumulative_prod_with(axis, true) => "precisely(np.cumulative_prod, a, axis=axis, include_initial=True)";
+        a.cumulative_prod_with(axis, true) =>
+            "precisely(np.cumulative_prod, a, axis=axis, include_initial=True)";
     }
     // NumPy fails for some shapes with no elements.
     SUMS.of("iuf").shaped(&[&[&[1]], &[&[67]], &[&[4, 40]], &[&[5, 1, 7]], &[&[2, 3, 4, 3]]]) => {
         a.median(axes) => "precisely(np.median, a, axis=axes)";
-        a.quantile(0.3, KeepDims(axes)) => "precisely(np.quantile, a, q=0.3, axis=axes, keepdims=True)";
+        a.quantile(0.3, KeepDims(axes)) =>
+            "precisely(np.quantile, a, q=0.3, axis=axes, keepdims=True)";
     }
-    SUMS.of("iuf").holding(&[[Usual; 2]]).shaped(&[&[&[1], &[1]], &[&[0], &[0]], &[&[67], &[67]], &[&[9, 8], &[9, 8]]]) => {
+    SUMS.of("iuf").holding(&[[Usual; 2]]).shaped(&[
+        &[&[1], &[1]],
+        &[&[0], &[0]],
+        &[&[67], &[67]],
+        &[&[9, 8], &[9, 8]],
+    ]) => {
         a.histogram(4) => "np.histogram(a, 4)";
         a.histogram((4, -2.0..=6.0)) => "np.histogram(a, 4, (-2, 6))";
-        a.histogram(&Tensor::from_slice(a.stream(), &[-3.0f32, 0.5, 1.0, 4.0])) => "np.histogram(a, np.float32([-3, 0.5, 1, 4]))";
-        a.histogram_weighted((4, -2.0..=6.0), &b.cast::<f32>()) => "np.histogram(a, 4, (-2, 6), weights=b.astype('float32'))";
+        a.histogram(&Tensor::from_slice(a.stream(), &[-3.0f32, 0.5, 1.0, 4.0])) =>
+            "np.histogram(a, np.float32([-3, 0.5, 1, 4]))";
+        a.histogram_weighted((4, -2.0..=6.0), &b.cast::<f32>()) =>
+            "np.histogram(a, 4, (-2, 6), weights=b.astype('float32'))";
     }
-    SUMS.of("biu").holding(&[[Natural, Usual], [Usual; 2]]).shaped(&[&[&[1], &[1]], &[&[67], &[67]]]) => {
+    SUMS.of("biu").holding(&[[Natural, Usual], [Usual; 2]]).shaped(&[
+        &[&[1], &[1]],
+        &[&[67], &[67]],
+    ]) => {
         a.bincount(0) => "np.bincount(a.astype(int))";
         a.bincount_weighted(&b.cast::<f64>(), 12) => "np.bincount(a.astype(int), b, 12)";
     }
@@ -136,10 +149,19 @@ pub(super) const FAMILIES: &[Family] = families! {
     ]) => {
         a.matmul(b) => "precisely(np.matmul, a, b)";
     }
-    PRODUCTS.shaped(&[&[&[0], &[0]], &[&[33], &[33]], &[&[4, 1, 10], &[3, 10]], &[&[3, 1], &[3, 4]]]) => {
+    PRODUCTS.shaped(&[
+        &[&[0], &[0]],
+        &[&[33], &[33]],
+        &[&[4, 1, 10], &[3, 10]],
+        &[&[3, 1], &[3, 4]],
+    ]) => {
         a.vecdot(b, -1) => "precisely(np.vecdot, a, b)";
     }
-    PRODUCTS.shaped(&[&[&[3, 4, 5], &[5, 2, 3]], &[&[0, 4, 2], &[2, 2, 0]], &[&[3, 4, 5], &[5, 2, 1]]]) => {
+    PRODUCTS.shaped(&[
+        &[&[3, 4, 5], &[5, 2, 3]],
+        &[&[0, 4, 2], &[2, 2, 0]],
+        &[&[3, 4, 5], &[5, 2, 1]],
+    ]) => {
         a.tensordot(b, [0, -1], [2, 0]) => "precisely(np.tensordot, a, b, axes=([0, -1], [2, 0]))";
         a.tensordot(b, [0; 0], [0; 0]) => "precisely(np.tensordot, a, b, axes=0)";
     }

@@ -94,8 +94,12 @@ fn check_seeds(
     count: usize,
 ) -> Result<()> {
     let device = &context.device;
-    let mut dtypes = vec![DType::F32, DType::F32, DType::I32, DType::I32, DType::I64];
-    dtypes.extend(device.supports(Feature::F64).then_some(DType::F64));
+    let mut dtypes = vec![DType::F32, DType::F32, DType::I32, DType::I32];
+    // `add_at` adds atomically.
+    if device.supports(Feature::Atomics64) {
+        dtypes.push(DType::I64);
+        dtypes.extend(device.supports(Feature::F64).then_some(DType::F64));
+    }
     let mut dice = Dice(seed()? << 8 | number);
     for position in 0..count {
         let program =
