@@ -95,7 +95,8 @@ pub(super) const FAMILIES: &[Family] = families! {
         a.minimum(b) => "np.minimum(a, b)";
         a.fmax(b) => "np.fmax(a, b)";
         a.fmin(b) => "np.fmin(a, b)";
-        a.clip(b, c) => "np.clip(a, b, c)";
+        // Three types are promoted two at a time, which `np.clip` does not do.
+        a.clip(b, c) => "np.minimum(np.maximum(a, b), c)";
     }
     BROADCAST.of("iuf").holding(&[[Usual, Nonzero], [Extreme, Nonzero]]) => {
         a / b => "rust_divide(a, b)";
@@ -108,7 +109,8 @@ pub(super) const FAMILIES: &[Family] = families! {
         a % b => "np.fmod(a, b)";
         a.floor_divide(b) => "a // b";
         a.remainder(b) => "a % b";
-        a.nextafter(b) => "np.nextafter(a, b)";
+        // Of two zeros, C and the array API standard give the second. NumPy does not in `f16`.
+        a.nextafter(b) => "np.where(a == b, b, np.nextafter(a, b))";
     }
     // A NaN's sign differs between devices.
     BROADCAST.of("f").holding(&[[Extreme, Usual]]) => {

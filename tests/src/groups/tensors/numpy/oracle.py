@@ -157,6 +157,13 @@ def precisely(function: Callable[..., Any], *operands: np.ndarray, **options: ob
     return np.asarray(function(*wide, **options)).astype(dtype)
 
 
+def pairwise(function: Callable[..., Any], x: np.ndarray, axes: tuple[int, ...]) -> np.ndarray:
+    """A reduction along `axes`. NumPy adds in pairs, and so accurately, only along the last."""
+    last_axes = tuple(range(-len(axes), 0))
+    rows = np.ascontiguousarray(np.moveaxis(x, axes, last_axes))
+    return precisely(function, rows, axis=last_axes)
+
+
 def by_element(function: Callable[[float], float], x: np.ndarray) -> np.ndarray:
     """A function of Python's floats, with the type that NumPy gives a sine."""
     return (

@@ -55,8 +55,8 @@ pub(super) const FAMILIES: &[Family] = families! {
         a.prod(axes) => "precisely(np.prod, a, axis=axes)";
     }
     SUMS.shaped(LONG) => {
-        a.mean(axes) => "precisely(np.mean, a, axis=axes)";
-        a.var(axes) => "precisely(np.var, a, axis=axes)";
+        a.mean(axes) => "pairwise(np.mean, a, axes)";
+        a.var(axes) => "pairwise(np.var, a, axes)";
     }
     EXTREMES.shaped(LONG) => {
         a.nanmax(axes) => "np.nanmax(a, axes)";
@@ -121,7 +121,9 @@ pub(super) const FAMILIES: &[Family] = families! {
         &[&[67], &[67]],
         &[&[9, 8], &[9, 8]],
     ]) => {
-        a.histogram(4) => "np.histogram(a, 4)";
+        // NumPy computes the edges for `f16` in `f16`, so those agree only where they are exact.
+        a.round().histogram(4) => "np.histogram(np.round(a), 4)";
+        a.cast::<f32>().histogram(7) => "np.histogram(a.astype('float32'), 7)";
         a.histogram((4, -2.0..=6.0)) => "np.histogram(a, 4, (-2, 6))";
         a.histogram(&Tensor::from_slice(a.stream(), &[-3.0f32, 0.5, 1.0, 4.0])) =>
             "np.histogram(a, np.float32([-3, 0.5, 1, 4]))";
