@@ -14,7 +14,8 @@ use crate::{Complex, DType, Result, bf16, f16};
 /// stand beside a complex one of its precision.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` does not go with a tensor of `{T}`",
-    note = "tensors of different types do not mix: give one the other's type, as with `.cast::<{T}>()`"
+    note = "tensors of different types do not mix: give one the other's type, as with `.cast::<{T}>()`",
+    note = "a float goes only with a tensor of floats, so cast a tensor of integers first, as with `.cast::<f32>()`"
 )]
 pub trait Operand<T>: sealed::AsInput {}
 

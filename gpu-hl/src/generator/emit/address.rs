@@ -388,7 +388,7 @@ impl Emitter<'_> {
             position = b.select(guard, position, zero);
         }
         b.at(place.file(), place.line());
-        let is_inside = b.check_index("tensor", position, extent, 1);
+        let is_inside = b.check_index("the indexed axis", position, extent, 1);
         let safe = b.select(is_inside, position, zero);
         b.cast(safe, self.spec.word)
     }
