@@ -8,7 +8,10 @@ use crate::sandbox::{COPY, Sandbox, failed, succeeded};
 fn no_target_needs_a_device() {
     for (target, marks) in [
         ("cuda", ["__global__ void", "float"]),
-        ("opencl", ["__kernel void", "float"]),
+        (
+            "opencl",
+            ["__kernel __attribute__((reqd_work_group_size", "float"],
+        ),
         ("il", ["il_cs_2_0\n", "uav_raw_store"]),
     ] {
         let sandbox = Sandbox::new(&[]);

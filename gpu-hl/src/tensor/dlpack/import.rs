@@ -61,7 +61,10 @@ pub(super) unsafe fn import(
     }
     let dtype = element_type(site, &described, wanted)?;
     // SAFETY: the description is valid.
-    let (shape, strides) = unsafe { layout(site, &described) }?;
+    let (shape, mut strides) = unsafe { layout(site, &described) }?;
+    for stride in &mut strides {
+        *stride = with_its_sign(*stride, dtype.size());
+    }
     if shape.contains(&0) {
         return Untyped::from_bytes(&graph, site, stream.zeros(0)?, dtype, &shape);
     }
@@ -138,4 +141,13 @@ unsafe fn layout(site: Site, described: &DLTensor) -> Result<(Extents, Strides)>
         read(described.strides)
     };
     Ok((shape, strides))
+}
+
+/// A stride in elements of `size` bytes. CuPy 14 divides a negative stride in bytes as an unsigned
+/// number, which gives a huge one that leads to the same addresses.
+fn with_its_sign(stride: i64, size: usize) -> i64 {
+    let bytes = u64::try_from(stride)
+        .ok()
+        .and_then(|stride| stride.checked_mul(size as u64));
+    bytes.map_or(stride, |bytes| bytes as i64 / size as i64)
 }

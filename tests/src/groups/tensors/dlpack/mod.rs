@@ -106,6 +106,8 @@ pub(super) fn imports(context: &Context) -> Result<()> {
     same(&read((3, &[2, 3], &[1, 8]))?, &[3, 11, 19, 4, 12, 20])?;
     same(&read((23, &[2, 3], &[-12, -2]))?, &[23, 21, 19, 11, 9, 7])?;
     same(&read((5, &[2, 1, 2], &[0, i64::MIN, 1]))?, &[5, 6, 5, 6])?;
+    // A stride of -2, as CuPy gives it.
+    same(&read((23, &[3], &[(1 << 62) - 2]))?, &[23, 21, 19])?;
     // As many elements as the run that they lie in, but not the same ones.
     same(&read((0, &[2, 2], &[0, 3]))?, &[0, 3, 0, 3])?;
     same(&read((2, &[3, 2], &[1, 1]))?, &[2, 3, 3, 4, 4, 5])?;
