@@ -36,8 +36,8 @@ const INTEL_WHEELS: [&str; 3] = [
     "tbb==2023.2.0",
 ];
 
-/// What tensors are tested against. It is the last version for Python 3.10.
-const NUMPY_WHEEL: &str = "numpy==2.2.6";
+/// What tensors are tested against. It needs Python 3.11.
+const NUMPY_WHEEL: &str = "numpy==2.4.6";
 
 /// Oclgrind installs no vendor file, so that it is never chosen by accident.
 const OCLGRIND: [&str; 3] = [

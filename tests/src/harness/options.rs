@@ -74,7 +74,7 @@ pub(super) enum Part {
     Nvrtc,
     /// A C compiler.
     Cc,
-    /// Python with NumPy 2.
+    /// Python with NumPy 2.3 or later.
     Numpy,
 }
 

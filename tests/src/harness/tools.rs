@@ -27,15 +27,19 @@ pub(crate) fn c_compiler() -> Result<Command> {
     Ok(compiler())
 }
 
-/// A Python that can import NumPy 2, which `cargo xtask setup` installs.
+/// A Python that can import NumPy 2.3 or later, which `cargo xtask setup` installs. Earlier
+/// versions print floats in another way.
 pub(crate) fn python_with_numpy() -> Result<Command> {
-    const PROBE: &str = "import numpy; assert int(numpy.__version__.split('.')[0]) >= 2";
+    const PROBE: &str = "import numpy; assert numpy.lib.NumpyVersion(numpy.__version__) >= '2.3.0'";
 
     let program = if cfg!(windows) { "python" } else { "python3" };
     let probe = Command::new(program)
         .args(["-c", PROBE])
         .output()
         .with_context(|| format!("`{program}` does not start"))?;
-    ensure!(probe.status.success(), "`{program}` has no NumPy 2");
+    ensure!(
+        probe.status.success(),
+        "`{program}` has no NumPy 2.3 or later"
+    );
     Ok(Command::new(program))
 }

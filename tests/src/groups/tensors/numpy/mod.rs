@@ -293,5 +293,6 @@ fn name_of_tensor_function(path: &str) -> Option<&str> {
         None => item.strip_prefix("AnyTensor::").or(in_module)?,
     };
     let name = signature.split(['(', '<']).next()?;
-    name.starts_with(char::is_lowercase).then_some(name)
+    // What is left of a path is an item of a module below, such as `dlpack`.
+    (name.starts_with(char::is_lowercase) && !name.contains("::")).then_some(name)
 }
