@@ -4,8 +4,7 @@ use anyhow::{Result, ensure};
 use gpu_hl::Error;
 use gpu_hl::prelude::*;
 
-use super::kit::holds;
-use crate::harness::{Context, Due, refused, with_memory};
+use crate::harness::{Context, Due, refused, same, with_memory};
 
 /// The powers of two leave different remainders by this prime, so an index that loses its high bits
 /// shows.
@@ -106,9 +105,10 @@ pub(super) fn beyond_2_to_the_32(context: &Context) -> Result<()> {
             matches!(&error, Error::Fault(fault) if fault.kind == kind),
             "{error}"
         );
-        holds(
-            &stream,
-            &c,
+        // The fault has tainted the result.
+        refused(stream.download(&c), &["out of range"])?;
+        same(
+            &stream.download_ignoring_faults(&c)?,
             &[(N - 1) % PERIOD as u64, (1 << 32) % PERIOD as u64, 0],
         )?;
         let end = Snippet::unary("c[idx] = a[idx];")?.run(&stream, &a.slice(n - PERIOD..)?)?;
