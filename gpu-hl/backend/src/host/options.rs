@@ -23,7 +23,7 @@ impl Default for HostOptions {
         // Consecutive items in consecutive lanes are moved as one slice, so a lane is best given
         // one item.
         let mut target = Target::NVIDIA;
-        target.architecture = Architecture::Other;
+        target.architecture = Architecture::Processor;
         target.vector_bytes = 1;
         Self {
             target,
@@ -37,10 +37,14 @@ impl Default for HostOptions {
 
 impl HostOptions {
     /// Sets the number of lanes in a subgroup, which is 32 by default. Opening the device fails
-    /// unless it is a power of two from 1 to 64.
+    /// unless it is a power of two from 1 to 64. Primitives then take the paths of a GPU with such
+    /// subgroups, and not those for processors.
     #[must_use]
     pub fn subgroup_width(mut self, lanes: u32) -> Self {
         self.target.subgroup_width = lanes;
+        if self.target.is_processor() {
+            self.target.architecture = Architecture::Other;
+        }
         self
     }
 

@@ -154,6 +154,7 @@ impl Properties {
         }
         target.architecture = match info.compute_capability {
             Some(Version { major, minor }) if is_nvidia => Architecture::Nvidia { major, minor },
+            _ if kind == DeviceKind::Cpu => Architecture::Processor,
             _ => Architecture::Other,
         };
         target.max_group_size = max_group_size;

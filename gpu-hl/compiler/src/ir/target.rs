@@ -44,6 +44,9 @@ pub enum Architecture {
         /// Its second number.
         minor: u32,
     },
+    /// A processor: the host device, or one of OpenCL's CPU devices. It runs a group on one core,
+    /// and does best with few lanes that each have a long run of work.
+    Processor,
     /// Anything else.
     Other,
 }
@@ -75,6 +78,12 @@ impl Target {
         forward_progress: false,
         ..Self::NVIDIA
     };
+
+    /// Whether its architecture is [`Architecture::Processor`].
+    #[doc(hidden)]
+    pub fn is_processor(&self) -> bool {
+        self.architecture == Architecture::Processor
+    }
 
     /// Whether any device's subgroups can have so many `lanes`.
     #[doc(hidden)]

@@ -142,7 +142,7 @@ pub(super) fn generics_and_specialising(context: &Context) -> Result<()> {
         )?;
         let (width, is_nvidia) = (
             device.subgroup_width(),
-            device.target().architecture != Architecture::Other,
+            matches!(device.target().architecture, Architecture::Nvidia { .. }),
         );
         same(
             &stream.download(&facts)?,

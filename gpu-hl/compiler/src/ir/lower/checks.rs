@@ -126,7 +126,7 @@ impl Rewriter<'_> {
         let is_buffer = matches!(self.old.arrays[access.array].space, Space::Buffer { .. });
         if is_buffer
             && self.trust == Trust::Given
-            && self.target.architecture != Architecture::Other
+            && matches!(self.target.architecture, Architecture::Nvidia { .. })
         {
             let mut terms = Vec::new();
             let mut rows = 0;
