@@ -41,7 +41,16 @@ pub(crate) fn blank<T: Pod + Send>(len: usize) -> Vec<T> {
 /// Fails unless the sums, which are of positive numbers, differ by no more than the order of
 /// addition explains.
 pub(crate) fn check_sums(got: &[f32], expected: &[f32]) -> Result<()> {
-    let is_near = |i: usize| (got[i] - expected[i]).abs() <= 2e-5 * expected[i];
+    check_within(got, expected, |sum| 2e-5 * sum)
+}
+
+/// Fails unless each element differs from the expected one by at most `allowed(expected)`.
+pub(crate) fn check_within(
+    got: &[f32],
+    expected: &[f32],
+    allowed: impl Fn(f32) -> f32 + Sync,
+) -> Result<()> {
+    let is_near = |i: usize| (got[i] - expected[i]).abs() <= allowed(expected[i]);
     check(got, expected.len(), |i| {
         if is_near(i) { got[i] } else { expected[i] }
     })

@@ -5,7 +5,9 @@ mod cuda;
 mod data;
 mod items;
 mod peer;
+mod python;
 mod rows;
+mod sweep;
 mod tensors;
 mod timing;
 
@@ -15,6 +17,7 @@ use std::time::Instant;
 use anyhow::Result;
 use clap::Parser;
 use gpu_hl::{Backend, Device};
+use serde_json::json;
 
 use self::rows::{Row, Setup, Skip};
 
@@ -31,6 +34,8 @@ struct Args {
     small: bool,
     #[command(flatten)]
     peers: tensors::Options,
+    #[command(flatten)]
+    sweep: sweep::Options,
     /// Be one of the processes that `runtime-warm-start` times.
     #[arg(long, hide = true, value_name = "SELECTOR")]
     first_snippet: Option<String>,
@@ -69,6 +74,9 @@ fn main() -> ExitCode {
     let mut settings = gpu_hl::cache::settings();
     settings.enabled = false;
     gpu_hl::cache::configure(settings);
+    if args.sweep.against_numpy {
+        return sweep::run(&args).report();
+    }
     let rows: Vec<_> = rows::all().filter(|row| args.wants(row.name)).collect();
     let programs: Vec<_> = tensors::all().filter(|row| args.wants(row.name)).collect();
     if rows.is_empty() && programs.is_empty() {
@@ -116,7 +124,10 @@ fn report(row: &Row, args: &Args, open: &mut Vec<Device>) -> Result<()> {
     };
     // No row inherits the memory of another.
     open.iter().for_each(|device| device.pool().trim());
-    let setup = Setup::new(&device, args.small)?;
+    let setup = Setup {
+        times_rust: !args.peers.no_peers,
+        ..Setup::new(&device, args.small)?
+    };
     let peers = (device.info().backend == Backend::OpenCl)
         .then(|| setup.card_through_cuda())
         .flatten();
@@ -128,15 +139,14 @@ fn report(row: &Row, args: &Args, open: &mut Vec<Device>) -> Result<()> {
     let times = (row.run)(&setup)?;
     let name = args.full_name(row.name);
     let ours = times.ours_ms;
-    let peer = times.peer_ms;
-    println!(
-        "{}",
-        serde_json::json!({ "row": name, "device": device.info().name, "ours_ms": ours, "peer_ms": peer })
-    );
-    let ratio = peer / ours;
+    let mut line = json!({ "row": name, "device": device.info().name, "ours_ms": ours });
+    let mut summary = format!("{ours:.4} ms");
+    if let Some(peer) = times.peer_ms {
+        line["peer_ms"] = peer.into();
+        summary = format!("ratio {:.3} ({summary} against {peer:.4} ms)", peer / ours);
+    }
+    println!("{line}");
     let seconds = start.elapsed().as_secs_f64();
-    eprintln!(
-        "{name}: ratio {ratio:.3} ({ours:.4} ms against {peer:.4} ms) on {device}, in {seconds:.2} s"
-    );
+    eprintln!("{name}: {summary} on {device}, in {seconds:.2} s");
     Ok(())
 }

@@ -17,7 +17,7 @@ const WAITED_SAMPLE_TIME: Duration = Duration::from_millis(2);
 /// The median time of one call of each.
 pub(crate) struct Times {
     pub ours_ms: f64,
-    pub peer_ms: f64,
+    pub peer_ms: Option<f64>,
 }
 
 /// Work that can be started many times over, and then waited for.
@@ -56,6 +56,14 @@ impl<'a> Work<'a> {
         Self::new(run, || Ok(()))
     }
 
+    /// Blocking work that cannot fail.
+    pub(crate) fn plain(mut run: impl FnMut() + 'a) -> Self {
+        Self::blocking(move || {
+            run();
+            Ok(())
+        })
+    }
+
     /// Blocking work that is only there for its results, so that a comparison with it takes just
     /// two calls.
     pub(crate) fn check_only(run: impl FnMut() -> Result<()> + 'a) -> Self {
@@ -75,7 +83,7 @@ impl<'a> Work<'a> {
     }
 
     /// The mean time of a call.
-    fn sample(&mut self, calls: u32) -> Result<Duration> {
+    pub(crate) fn sample(&mut self, calls: u32) -> Result<Duration> {
         if let Some(prepare) = &mut self.prepare {
             let mut total = Duration::ZERO;
             for _ in 0..calls {
@@ -125,7 +133,7 @@ pub(crate) fn compare(mut ours: Work<'_>, mut peer: Work<'_>) -> Result<Times> {
     }
     Ok(Times {
         ours_ms: median_ms(our_times),
-        peer_ms: median_ms(peer_times),
+        peer_ms: Some(median_ms(peer_times)),
     })
 }
 

@@ -29,7 +29,7 @@ fn cold_start(setup: &Setup) -> Result<Times> {
     let line = in_new_process(&args, tempfile::tempdir()?.path(), "off")?;
     Ok(Times {
         ours_ms: line.parse()?,
-        peer_ms: LIMIT_MS,
+        peer_ms: Some(LIMIT_MS),
     })
 }
 

@@ -4,7 +4,7 @@
 #[path = "../../../gpu-hl/examples/peak_rate/chains.rs"]
 mod chains;
 #[path = "../../../gpu-hl/examples/nbody/gravity.rs"]
-mod gravity;
+pub(super) mod gravity;
 #[path = "../../../gpu-hl/examples/matrix_product/tiled.rs"]
 mod tiled;
 

@@ -4,6 +4,7 @@ mod axes;
 mod cliffs;
 pub(crate) mod cold_start;
 mod histograms;
+mod host;
 mod kernels;
 mod quantized;
 mod reductions;
@@ -24,7 +25,7 @@ use gpu_hl::{AsView, AsViewMut, Backend, Buffer, Device, Element, Stream, ViewMu
 
 use crate::data;
 use crate::peer::Prepared;
-use crate::timing::{Times, Work, compare};
+use crate::timing::{self, Times, Work, compare};
 
 /// The length of a primitive's input, and of a small one.
 const ITEMS: usize = 1 << 28;
@@ -37,9 +38,12 @@ pub(crate) struct Row {
     pub run: fn(&Setup) -> Result<Times>,
 }
 
-/// Rows for CUDA, each a name and what it does with the [`Setup`].
+/// Rows for CUDA or another device, each a name and what it does with the [`Setup`].
 macro_rules! rows {
-    ($setup:ident: $($name:expr => $run:expr,)*) => { &[$(Row { name: $name, device: "cuda", run: |$setup| $run }),*] };
+    (on $device:literal, $setup:ident: $($name:expr => $run:expr,)*) => {
+        &[$(Row { name: $name, device: $device, run: |$setup| $run }),*]
+    };
+    ($setup:ident: $($rows:tt)*) => { rows!(on "cuda", $setup: $($rows)*) };
 }
 use rows;
 
@@ -63,7 +67,7 @@ pub(crate) fn all() -> impl Iterator<Item = &'static Row> {
     basics
         .into_iter()
         .chain(primitives)
-        .chain([cliffs::ROWS, sizes::ROWS, cold_start::ROWS])
+        .chain([cliffs::ROWS, sizes::ROWS, cold_start::ROWS, host::ROWS])
         .flatten()
 }
 
@@ -80,6 +84,8 @@ impl std::fmt::Display for Skip {
 pub(crate) struct Setup {
     pub stream: Stream,
     pub small: bool,
+    /// Whether a peer in plain Rust is timed, or only run for its results.
+    pub times_rust: bool,
     /// The element of its buffer at which each input and output starts.
     pub first: usize,
 }
@@ -89,6 +95,7 @@ impl Setup {
         Ok(Self {
             stream: device.stream()?,
             small,
+            times_rust: true,
             first: 0,
         })
     }
@@ -176,6 +183,18 @@ impl Setup {
             theirs.check(result, stream, view.view())?;
         }
         Ok(times)
+    }
+
+    fn compare_with_rust(&self, ours: Work<'_>, mut peer: Work<'_>) -> Result<Times> {
+        if self.times_rust {
+            return compare(ours, peer);
+        }
+        let ours_ms = timing::alone(ours)?;
+        peer.sample(1)?;
+        Ok(Times {
+            ours_ms,
+            peer_ms: None,
+        })
     }
 
     /// Times `ours` against a copy that reads and writes `traffic` bytes in all. The copy is CUDA's

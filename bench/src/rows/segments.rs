@@ -163,6 +163,8 @@ fn copies(setup: &Setup) -> Result<Times> {
         anyhow::Ok(times)
     };
     Ok(std::cmp::min_by(against(false)?, against(true)?, |x, y| {
-        x.peer_ms.total_cmp(&y.peer_ms)
+        x.peer_ms
+            .partial_cmp(&y.peer_ms)
+            .expect("a time is a number")
     }))
 }

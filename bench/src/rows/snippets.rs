@@ -3,11 +3,10 @@
 use anyhow::Result;
 use gpu_hl::Number;
 use gpu_hl::prelude::*;
-use rayon::prelude::*;
 
 use super::{Row, Setup};
 use crate::data::{check, random};
-use crate::timing::{Times, Work, compare};
+use crate::timing::{Times, Work};
 
 pub(super) const ROWS: &[Row] = &[
     Row {
@@ -35,14 +34,9 @@ pub(super) const ROWS: &[Row] = &[
         device: "opencl",
         run: floats,
     },
-    Row {
-        name: "snippet-host",
-        device: "host",
-        run: host,
-    },
 ];
 
-const TWO_A_PLUS_B: &str = "c[idx] = 2 * a[idx] + b[idx];";
+pub(super) const TWO_A_PLUS_B: &str = "c[idx] = 2 * a[idx] + b[idx];";
 
 fn random_floats(len: usize, seed: u32) -> Vec<f32> {
     random(len, seed, |rng| rng.f32() - 0.5)
@@ -107,25 +101,4 @@ fn shift(setup: &Setup) -> Result<Times> {
     };
     check(&setup.download(&run()?)?, a.len(), expected)?;
     setup.compare_with_copy(Work::on(stream, run), 2 * size_of_val(&*a))
-}
-
-fn host(setup: &Setup) -> Result<Times> {
-    let stream = &setup.stream;
-    let snippet = Snippet::binary(TWO_A_PLUS_B)?;
-    let len = setup.size(1 << 24);
-    let a = random_floats(len, 1);
-    let b = random_floats(len, 2);
-    let mut c = vec![0.0; len];
-    let device_a = stream.upload(&a)?;
-    let device_b = stream.upload(&b)?;
-    let run = || snippet.run(stream, &device_a, &device_b);
-    let rayon_loop = || {
-        (&mut c, &a, &b)
-            .into_par_iter()
-            .for_each(|(c, a, b)| *c = 2.0 * a + b);
-        Ok(())
-    };
-    let times = compare(Work::on(stream, run), Work::blocking(rayon_loop))?;
-    check(&setup.download(&run()?)?, len, |i| c[i])?;
-    Ok(times)
 }

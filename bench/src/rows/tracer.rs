@@ -1,12 +1,13 @@
-//! A path tracer in everyday Rust, against the same in CUDA C. Neither fuses operations, so their
-//! pictures have the same bits.
+//! A path tracer in everyday Rust, against the same in CUDA C, or as plain Rust. None fuses
+//! operations, so their pictures have the same bits.
 
 use anyhow::{Result, ensure};
 use gpu_hl::prelude::*;
+use rayon::prelude::*;
 
 use super::{Row, Setup};
 use crate::cuda::{CudaPeer, pointer};
-use crate::data::check;
+use crate::data::{check, check_same};
 use crate::timing::{Times, Work, compare};
 
 pub(super) const ROWS: &[Row] = &[Row {
@@ -228,5 +229,32 @@ fn trace(setup: &Setup) -> Result<Times> {
     check(bytemuck::cast_slice::<_, f32>(&picture), 3 * pixels, |i| {
         expected[i]
     })?;
+    Ok(times)
+}
+
+/// Its first rays meet about 2^24 spheres.
+pub(super) fn on_the_host(setup: &Setup) -> Result<Times> {
+    let stream = &setup.stream;
+    let width = 320u32;
+    let height = setup.size(180) as u32;
+    let samples = 4u32;
+    let pixels = (width * height) as usize;
+    let scene = scene();
+    let our_scene = stream.upload(&scene)?;
+    let mut picture = stream.zeros(pixels)?;
+    let mut expected = vec![Vec3::splat(0.0f32); pixels];
+
+    let ours = || {
+        let arguments = (width, height, samples, &our_scene, &mut picture);
+        render::launch(stream, LaunchConfig::linear(pixels), arguments)
+    };
+    let peer = || {
+        let colours = expected.par_iter_mut().enumerate();
+        colours.for_each(|(pixel, colour)| {
+            *colour = shade(&scene, pixel as u32, width, height, samples);
+        });
+    };
+    let times = setup.compare_with_rust(Work::on(stream, ours), Work::plain(peer))?;
+    check_same(&stream.download(&picture)?, &expected)?;
     Ok(times)
 }

@@ -58,7 +58,10 @@ fn warm_start(setup: &Setup) -> Result<Times> {
     let [ours_ms, peer_ms] = medians(|sample| sample.ready);
     let [warm_ms, cold_ms] = medians(|sample| sample.done);
     eprintln!("runtime-warm-start: to the first result, {warm_ms:.4} ms against {cold_ms:.4} ms");
-    Ok(Times { ours_ms, peer_ms })
+    Ok(Times {
+        ours_ms,
+        peer_ms: Some(peer_ms),
+    })
 }
 
 fn sample(selector: &str, folder: &Path, cache: &str) -> Result<Sample> {

@@ -9,9 +9,10 @@ use anyhow::Result;
 use gpu_hl::prelude::*;
 use serde_json::Value;
 
-use super::python::Peer;
+use super::peers::SCRIPT;
 use super::trial::Trial;
 use super::{SOFTMAX, arrays};
+use crate::python::Peer;
 use crate::rows::warm_start::in_new_process;
 
 /// There are few samples, because Python takes seconds to start.
@@ -34,7 +35,7 @@ pub(super) fn of_ours(trial: &mut Trial) -> Result<f64> {
 }
 
 pub(super) fn of_peer(name: &'static str, request: &Value) -> Result<f64> {
-    let peers = (0..PROCESSES).map(|_| Peer::start(name));
+    let peers = (0..PROCESSES).map(|_| Peer::start(SCRIPT, name));
     let mut peers = peers.collect::<Result<Vec<_>>>()?;
     for peer in &mut peers {
         peer.answer()?;

@@ -4,7 +4,6 @@ mod arrays;
 mod fields;
 pub(crate) mod first_call;
 mod peers;
-mod python;
 mod trial;
 
 use std::time::Instant;
@@ -14,7 +13,7 @@ use gpu_hl::Device;
 use serde_json::json;
 
 pub(crate) use self::peers::Options;
-use self::peers::Peers;
+use self::peers::{NUMPY, Peers};
 use self::trial::Trial;
 use crate::Args;
 
@@ -23,6 +22,8 @@ type Run = fn(&mut Trial) -> Result<f64>;
 
 pub(crate) struct Program {
     pub name: &'static str,
+    /// The selector of the device that it is meant for.
+    device: &'static str,
     run: Run,
     /// The name of the same program in `peers.py`.
     python: &'static str,
@@ -49,6 +50,7 @@ macro_rules! array {
     ($name:literal, $function:ident, $full:expr, $tiny:expr) => {
         Program {
             name: $name,
+            device: "cuda",
             run: arrays::$function,
             python: stringify!($function),
             dtype: "float32",
@@ -73,6 +75,7 @@ macro_rules! field {
     ($function:ident, $suffix:literal, $type:ty, $dtype:literal, $full:expr, $tiny:expr) => {
         Program {
             name: concat!("program-", stringify!($function), $suffix),
+            device: "cuda",
             run: fields::$function::<$type>,
             python: stringify!($function),
             dtype: $dtype,
@@ -112,6 +115,19 @@ const ARRAYS: &[Program] = &[
     array!("random-normal", normal, [1 << 28], [1 << 12]),
 ];
 
+const ON_THE_HOST: &[Program] = &[
+    Program {
+        device: "host",
+        peers: &[NUMPY],
+        ..array!("host-softmax", softmax, [4096, 4096], [9, 300])
+    },
+    Program {
+        device: "host",
+        peers: &[NUMPY],
+        ..array!("host-heat", heat, [2048, 100], [24, 10])
+    },
+];
+
 const FIELDS: [&[Program]; 5] = [
     field!(lattice,
         large: [2048, 2048, 10], odd: [1001, 1999, 10],
@@ -131,16 +147,25 @@ const FIELDS: [&[Program]; 5] = [
 ];
 
 pub(crate) fn all() -> impl Iterator<Item = &'static Program> {
-    ARRAYS.iter().chain(FIELDS.into_iter().flatten())
+    [ARRAYS]
+        .into_iter()
+        .chain(FIELDS)
+        .chain([ON_THE_HOST])
+        .flatten()
 }
 
 /// Runs `programs`, and says whether none failed.
 pub(crate) fn run(programs: &[&Program], args: &Args) -> Result<bool> {
-    if programs.is_empty() {
-        return Ok(true);
+    let mut all_passed = true;
+    for programs in programs.chunk_by(|a, b| a.device == b.device) {
+        all_passed &= run_on_one_device(programs, args)?;
     }
+    Ok(all_passed)
+}
+
+fn run_on_one_device(programs: &[&Program], args: &Args) -> Result<bool> {
     let device = match (
-        Device::open(args.device.as_deref().unwrap_or("cuda")),
+        Device::open(args.device.as_deref().unwrap_or(programs[0].device)),
         &args.device,
     ) {
         (Err(error), None) => {

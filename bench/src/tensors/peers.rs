@@ -8,18 +8,20 @@ use anyhow::{Context, Result};
 use gpu_hl::{Backend, Device};
 use serde_json::{Value, json};
 
-use super::python::Peer;
 use super::{Program, first_call};
+use crate::python::Peer;
 use crate::timing::SAMPLES;
+
+pub(super) const SCRIPT: &str = include_str!("peers.py");
 
 /// Each peer's milliseconds for one row.
 pub(super) type PeerTimes = BTreeMap<String, f64>;
 
 #[derive(clap::Args)]
 pub(crate) struct Options {
-    /// In the rows of tensors, start no Python, and print only our times.
+    /// In the rows of tensors and of the host, time no peer, and print only our times.
     #[arg(long)]
-    pub(super) no_peers: bool,
+    pub no_peers: bool,
     /// In the rows of tensors, start no Python, and take its times from an earlier run's output.
     #[arg(long, value_name = "RESULTS", conflicts_with = "no_peers")]
     peers_from: Option<PathBuf>,
@@ -29,13 +31,15 @@ pub(super) enum Peers {
     Live {
         peers: Vec<Peer>,
         small: bool,
+        stands_in: bool,
     },
     /// The lines of an earlier run on the same kind of device.
     Recorded(Vec<Value>),
 }
 
-/// NumPy stands in for the peers on tiny inputs, so that their programs can be tried anywhere.
-const STAND_IN: &str = "numpy";
+/// The one peer that needs no GPU. It also stands in for the others on tiny inputs, so that their
+/// programs can be tried anywhere.
+pub(super) const NUMPY: &str = "numpy";
 
 impl Peers {
     /// Has the peers of `programs` load and compile them all, side by side, and waits for that.
@@ -50,11 +54,12 @@ impl Peers {
             return Self::recorded(file, device).with_context(failure);
         }
         let has_cuda = device.info().backend == Backend::Cuda;
+        let stands_in = small && !has_cuda;
         let mut names = Vec::new();
-        if has_cuda {
-            names.extend(programs.iter().flat_map(|program| program.peers));
-        } else if small {
-            names.push(STAND_IN);
+        names.extend(programs.iter().flat_map(|program| program.peers));
+        names.retain(|&name| has_cuda || name == NUMPY);
+        if stands_in {
+            names.push(NUMPY);
         }
         names.sort_unstable();
         names.dedup();
@@ -65,14 +70,14 @@ impl Peers {
         let start = Instant::now();
         let mut peers = Vec::new();
         for name in names {
-            match Peer::start(name) {
+            match Peer::start(SCRIPT, name) {
                 Ok(peer) => peers.push(peer),
                 Err(error) => eprintln!("{name} is left out: {error:#}"),
             }
         }
         for peer in &mut peers {
             for program in programs {
-                if runs(peer, program) && !program.times_first_call {
+                if runs(peer, program, stands_in) && !program.times_first_call {
                     peer.ask(&request(program, small, 0));
                 }
             }
@@ -88,7 +93,11 @@ impl Peers {
             "The peers loaded and compiled in {:.0} s.",
             start.elapsed().as_secs_f64()
         );
-        Ok(Self::Live { peers, small })
+        Ok(Self::Live {
+            peers,
+            small,
+            stands_in,
+        })
     }
 
     fn recorded(file: &Path, device: &Device) -> Result<Self> {
@@ -104,8 +113,12 @@ impl Peers {
 
     /// Times the peers of the row `name`, one at a time. One that fails is reported and left out.
     pub(super) fn time(&mut self, name: &str, program: &Program) -> Result<PeerTimes> {
-        let (peers, small) = match self {
-            Self::Live { peers, small } => (peers, *small),
+        let (peers, small, stands_in) = match self {
+            Self::Live {
+                peers,
+                small,
+                stands_in,
+            } => (peers, *small, *stands_in),
             Self::Recorded(lines) => {
                 return match lines
                     .iter()
@@ -117,7 +130,10 @@ impl Peers {
             }
         };
         let mut times = PeerTimes::new();
-        for peer in peers.iter_mut().filter(|peer| runs(peer, program)) {
+        for peer in peers
+            .iter_mut()
+            .filter(|peer| runs(peer, program, stands_in))
+        {
             let outcome = if program.times_first_call {
                 first_call::of_peer(peer.name, &request(program, small, 0))
             } else {
@@ -132,8 +148,8 @@ impl Peers {
     }
 }
 
-fn runs(peer: &Peer, program: &Program) -> bool {
-    peer.name == STAND_IN || program.peers.contains(&peer.name)
+fn runs(peer: &Peer, program: &Program, stands_in: bool) -> bool {
+    stands_in || program.peers.contains(&peer.name)
 }
 
 fn request(program: &Program, small: bool, samples: usize) -> Value {

@@ -1,4 +1,4 @@
-//! The Python peers. Each is a process that runs `peers.py`, which describes the requests.
+//! The Python peers. Each is a process whose script answers requests, in JSON, a line at a time.
 
 use std::io::{BufRead, BufReader, Write};
 use std::process::{Child, ChildStdin, Command, Stdio};
@@ -8,12 +8,10 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, anyhow, bail};
 use serde_json::Value;
 
-const SCRIPT: &str = include_str!("peers.py");
-
 /// How long a peer may take to load, or to answer one request.
 const TIME_LIMIT: Duration = Duration::from_secs(90);
 
-pub(super) struct Peer {
+pub(crate) struct Peer {
     pub name: &'static str,
     process: Child,
     requests: ChildStdin,
@@ -26,9 +24,9 @@ pub(super) struct Peer {
 
 impl Peer {
     /// Starts it, and does not wait. Its first [`answer`](Self::answer) says whether it loaded.
-    pub(super) fn start(name: &'static str) -> Result<Self> {
+    pub(crate) fn start(script: &str, name: &'static str) -> Result<Self> {
         let mut process = Command::new("python3")
-            .args(["-c", SCRIPT, name])
+            .args(["-c", script, name])
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .spawn()
@@ -51,7 +49,7 @@ impl Peer {
     }
 
     /// Sends a request, and does not wait.
-    pub(super) fn ask(&mut self, request: &Value) {
+    pub(crate) fn ask(&mut self, request: &Value) {
         if self.unanswered == 0 {
             self.busy_since = Instant::now();
         }
@@ -61,7 +59,7 @@ impl Peer {
     }
 
     /// Waits for the next answer. A peer that passes the time limit is ended.
-    pub(super) fn answer(&mut self) -> Result<Value> {
+    pub(crate) fn answer(&mut self) -> Result<Value> {
         self.unanswered -= 1;
         let time_left = TIME_LIMIT.saturating_sub(self.busy_since.elapsed());
         let (line, time) = self.answers.recv_timeout(time_left).map_err(|error| {
@@ -80,7 +78,7 @@ impl Peer {
     }
 
     /// The milliseconds that it gives for a request.
-    pub(super) fn time(&mut self, request: &Value) -> Result<f64> {
+    pub(crate) fn time(&mut self, request: &Value) -> Result<f64> {
         self.ask(request);
         self.answer()?["ms"]
             .as_f64()
@@ -89,7 +87,7 @@ impl Peer {
 
     /// Waits until it has answered every request. A program that fails here fails again, and is
     /// reported, when it is timed.
-    pub(super) fn finish(&mut self) {
+    pub(crate) fn finish(&mut self) {
         while self.unanswered > 0 {
             _ = self.answer();
         }
