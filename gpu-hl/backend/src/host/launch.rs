@@ -1,19 +1,16 @@
-//! Cuts a grid into batches of groups, and runs them on several threads.
+//! Cuts a grid into batches of groups, and runs those that a thread claims.
 //!
 //! Batches are claimed in order, and a thread finishes those that it has claimed in order. So the
 //! earliest group that has not ended is always running, and a later one may wait for it.
 
-use std::ops::Range;
-use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError, RwLock};
-
-use rayon_core::{ThreadPool, ThreadPoolBuilder};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use super::check::Checker;
-use super::code::Code;
+use super::code::{Code, Op};
 use super::image::OwnedImage;
 use super::memory::{OwnedRegion, View};
 use super::team::Team;
+use super::threads::Claims;
 use super::{HostProgram, HostRecord, downcast, interleave};
 use crate::codegen::Tag;
 use crate::helpers::queue_thread::without_panic;
@@ -26,8 +23,6 @@ const BATCH_LANES: usize = 1024;
 /// The most bytes of registers and private arrays in such a batch, so that they stay in a core's
 /// cache.
 const BATCH_BYTES: usize = 512 << 10;
-/// The most batches that a thread claims at once. Neighbouring batches touch neighbouring memory.
-const CLAIM: u64 = 64;
 /// The checker may take one part in this many of the free memory, and a few times that for what
 /// many lanes read.
 const CHECKER_SHARE: u64 = 8;
@@ -50,8 +45,6 @@ pub(super) struct OwnedLaunch {
     arguments: Vec<OwnedArgument>,
     record: Option<HostRecord>,
     tag: Tag,
-    /// The first batch that no thread has claimed.
-    next: AtomicU64,
     failure: OnceLock<Error>,
     /// In the checking mode, until it has found something.
     checker: Mutex<Option<Checker>>,
@@ -105,7 +98,6 @@ impl OwnedLaunch {
                 .record
                 .map(|record| downcast::<HostRecord>(record).clone()),
             tag: launch.tag,
-            next: AtomicU64::new(0),
             failure: OnceLock::new(),
         }
     }
@@ -186,16 +178,36 @@ impl OwnedLaunch {
         }
     }
 
-    fn claim(&self, count: u64) -> Option<Range<u64>> {
-        let first = self.next.fetch_add(count, Ordering::Relaxed);
-        (first < self.batches()).then(|| first..self.batches().min(first + count))
+    /// Roughly how many nanoseconds it takes on one core. `None` if that cannot be known, as with a
+    /// loop whose length depends on data, or if it may wait for something.
+    pub(super) fn cost(&self) -> Option<u64> {
+        let instructions = &self.code.instructions;
+        let is_open_ended = |op: &Op| matches!(op, Op::Repeat(_) | Op::Call(_) | Op::Print(_));
+        if self.is_serial() || instructions.iter().any(|one| is_open_ended(&one.op)) {
+            return None;
+        }
+        let lanes = self.group_lanes() as u64 * u64::from(self.batch_groups);
+        (lanes * instructions.len() as u64).checked_mul(self.batches())
     }
 
-    /// Runs batches, `count` at a time, until none is left or some thread has failed.
-    fn work(&self, count: u64) {
+    /// Whether one thread must run all of it, as for the checker and the seeded scheduler.
+    pub(super) fn is_serial(&self) -> bool {
+        self.code.seed.is_some() || self.code.site_table.is_some()
+    }
+
+    /// Whether a group may wait for an earlier one.
+    pub(super) fn groups_may_wait(&self) -> bool {
+        self.code.by_subgroup
+    }
+
+    /// Runs the batches that `claims` gives, until none is left or some thread has failed.
+    pub(super) fn work(&self, claims: Claims<'_>) {
         let outcome = without_panic(|| {
+            if let Some(seed) = self.code.seed {
+                return interleave::run(self, seed);
+            }
             let mut team = Team::new(self)?;
-            for number in std::iter::from_fn(|| self.claim(count)).flatten() {
+            for number in claims.flatten() {
                 team.start(self, self.batch(number));
                 while !team.is_done() {
                     // The group that this one waits for may be the one that failed.
@@ -213,69 +225,9 @@ impl OwnedLaunch {
             _ = self.failure.set(error);
         }
     }
-}
 
-/// The threads that help a device's queues with their launches.
-#[derive(Debug)]
-pub(super) struct Threads {
-    cores: usize,
-    /// Started by the first launch that can use it. If it cannot start, queues work alone.
-    pool: OnceLock<Option<ThreadPool>>,
-}
-
-impl Threads {
-    pub(super) fn new(cores: usize) -> Self {
-        Self {
-            cores,
-            pool: OnceLock::new(),
-        }
-    }
-
-    fn pool(&self) -> Option<&ThreadPool> {
-        let builder = || {
-            ThreadPoolBuilder::new()
-                .num_threads(self.cores - 1)
-                .thread_name(|n| format!("gpu-hl {n}"))
-        };
-        self.pool.get_or_init(|| builder().build().ok()).as_ref()
-    }
-
-    /// Runs `launch` to its end, on this thread and on those of the pool that are free.
-    pub(super) fn run(&self, launch: OwnedLaunch) -> Result<()> {
-        if let Some(seed) = launch.code.seed {
-            return interleave::run(&launch, seed);
-        }
-        let threads = if launch.code.site_table.is_some() {
-            1
-        } else {
-            launch.batches().min(self.cores as u64)
-        };
-        // A group that waits for the one before it would hold up all of its claim.
-        let count = if launch.code.by_subgroup {
-            1
-        } else {
-            (launch.batches() / (16 * threads)).clamp(1, CLAIM)
-        };
-
-        // Each thread holds the lock while it works. Taking the launch back thus waits for those
-        // that have joined in, and not for those that are still busy with another queue's launch.
-        let shared = Arc::new(RwLock::new(Some(launch)));
-        let work = move |shared: &RwLock<Option<OwnedLaunch>>| {
-            if let Ok(Some(launch)) = shared.read().as_deref() {
-                launch.work(count);
-            }
-        };
-        for pool in (1..threads).filter_map(|_| self.pool()) {
-            let shared = shared.clone();
-            pool.spawn(move || work(&shared));
-        }
-        work(&shared);
-        let launch = shared
-            .write()
-            .unwrap_or_else(PoisonError::into_inner)
-            .take();
-        launch
-            .and_then(|launch| launch.failure.into_inner())
-            .map_or(Ok(()), Err)
+    /// The first failure of any thread, once all have ended their work.
+    pub(super) fn outcome(self) -> Result<()> {
+        self.failure.into_inner().map_or(Ok(()), Err)
     }
 }

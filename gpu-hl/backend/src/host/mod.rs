@@ -25,6 +25,7 @@ mod sample;
 mod team;
 #[cfg(test)]
 mod tests;
+mod threads;
 mod word;
 
 use std::any::Any;
@@ -35,9 +36,9 @@ pub use check::is_check_requested;
 pub use options::HostOptions;
 
 use self::code::Code;
-use self::launch::Threads;
 use self::memory::{Budget, HostMemory};
 use self::queue::HostQueue;
+use self::threads::Threads;
 use super::cuda::Compiler;
 use super::{
     Adapter, Device, DeviceInfo, FaultRecord, FaultReport, Feature, Images, Memory, MemoryKind,

@@ -5,8 +5,9 @@ use std::mem::MaybeUninit;
 use std::sync::{Arc, mpsc};
 
 use super::image;
-use super::launch::{OwnedLaunch, Threads};
+use super::launch::OwnedLaunch;
 use super::memory::OwnedRegion;
+use super::threads::Threads;
 use crate::helpers::queue_thread::{STAGED_BYTES, ThreadSignal, failure, without_panic};
 use crate::threads::spawn;
 use crate::{Closure, FaultRecord, ImageCopy, Launch, Pitched, Queue, Region, Signal};
@@ -173,7 +174,8 @@ impl Queue for HostQueue {
         // which follows the launch's end.
         let launch = unsafe { OwnedLaunch::new(launch) };
         let threads = self.threads.clone();
-        self.run(move || threads.run(launch))
+        let cost = launch.cost();
+        self.run(move || threads.run(launch, cost))
     }
 
     fn call(&self, closure: Closure) -> Result<()> {
