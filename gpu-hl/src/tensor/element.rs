@@ -49,6 +49,9 @@ pub trait Known: DataType + Operand<Self> + Copy + PartialEq + Debug + Send + Sy
     fn as_stored(values: &[Self]) -> &[Self::Stored];
 
     #[doc(hidden)]
+    fn into_stored(values: Vec<Self>) -> Vec<Self::Stored>;
+
+    #[doc(hidden)]
     fn from_stored(stored: Vec<Self::Stored>) -> Vec<Self>;
 }
 
@@ -118,6 +121,10 @@ macro_rules! numbers {
                 values
             }
 
+            fn into_stored(values: Vec<Self>) -> Vec<Self> {
+                values
+            }
+
             fn from_stored(stored: Vec<Self>) -> Vec<Self> {
                 stored
             }
@@ -154,6 +161,10 @@ impl Known for bool {
 
     fn as_stored(values: &[Self]) -> &[u8] {
         bytemuck::cast_slice(values)
+    }
+
+    fn into_stored(values: Vec<Self>) -> Vec<u8> {
+        bytemuck::cast_vec(values)
     }
 
     fn from_stored(stored: Vec<u8>) -> Vec<Self> {

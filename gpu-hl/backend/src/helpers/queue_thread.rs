@@ -38,8 +38,13 @@ impl Signal for ThreadSignal {
     fn seconds_since(&self, start: &dyn Signal) -> Result<f64> {
         let start = downcast::<Self>(start)?.0.wait().clone()?;
         let end = self.0.wait().clone()?;
-        Ok((end - start).as_secs_f64() - (start - end).as_secs_f64())
+        Ok(seconds_between(start, end))
     }
+}
+
+/// It is negative if `end` is the earlier.
+pub(crate) fn seconds_between(start: Instant, end: Instant) -> f64 {
+    (end - start).as_secs_f64() - (start - end).as_secs_f64()
 }
 
 /// Runs `work`, and turns a panic into an error.
@@ -48,6 +53,6 @@ pub(crate) fn without_panic(work: impl FnOnce() -> Result<()>) -> Result<()> {
         .unwrap_or_else(|panic| Err(failure(panic_text(&*panic).unwrap_or("it panicked"))))
 }
 
-pub(crate) fn failure(reason: &str) -> Error {
+fn failure(reason: &str) -> Error {
     Error::driver("a command on a queue's thread", -1, reason)
 }

@@ -3,12 +3,15 @@
 use std::alloc::{Layout, alloc_zeroed, dealloc};
 use std::ptr::NonNull;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 use super::word::Slot;
 use super::{NAME, downcast};
 use crate::{Error, Result};
 use crate::{Memory, Region};
+
+/// Allocations start on a multiple of this, so that no vector straddles two lines of the cache.
+const CACHE_LINE: usize = 64;
 
 pub(super) fn out_of_memory(bytes: usize, detail: impl Into<String>) -> Error {
     Error::out_of_memory(NAME, bytes as u64, detail)
@@ -47,6 +50,23 @@ fn physical() -> Option<u64> {
     (GetPhysicallyInstalledSystemMemory(&mut kibibytes) != 0).then_some(kibibytes << 10)
 }
 
+/// Asks Linux to back the bytes with huge pages where whole ones fit. First touching them is then
+/// several times as fast. Other systems take no such advice.
+#[cfg_attr(not(target_os = "linux"), expect(unused_variables))]
+pub(super) fn prefer_huge_pages(start: *mut u8, bytes: usize) {
+    #[cfg(target_os = "linux")]
+    {
+        const HUGE_PAGE: usize = 2 << 20;
+        let skipped = start.addr().next_multiple_of(HUGE_PAGE) - start.addr();
+        let whole = bytes.saturating_sub(skipped) / HUGE_PAGE * HUGE_PAGE;
+        if whole > 0 {
+            let first = start.wrapping_add(skipped).cast();
+            // SAFETY: this advice changes no byte, and a refusal leaves the pages as they are.
+            unsafe { libc::madvise(first, whole, libc::MADV_HUGEPAGE) };
+        }
+    }
+}
+
 /// Counts a device's buffers. A system that overcommits would grant more than it has, and later
 /// kill the process.
 #[derive(Debug)]
@@ -66,17 +86,51 @@ impl Budget {
     pub(super) fn free(&self) -> u64 {
         self.total - self.used.load(Ordering::Relaxed)
     }
+
+    fn reserve(self: &Arc<Self>, bytes: usize) -> Result<Reservation> {
+        let total = self.total;
+        let full = |used| {
+            out_of_memory(
+                bytes,
+                format!("{used} of the machine's {total} bytes are in use"),
+            )
+        };
+        let with = |used: u64| used.checked_add(bytes as u64).filter(|&sum| sum <= total);
+        self.used
+            .fetch_update(Ordering::Relaxed, Ordering::Relaxed, with)
+            .map_err(full)?;
+        Ok(Reservation {
+            budget: self.clone(),
+            bytes: bytes as u64,
+        })
+    }
 }
 
-/// Bytes that start as zeros, on a multiple of 16. They are only reached through raw pointers and
+/// Bytes that count against a budget until this is dropped.
+#[derive(Debug)]
+struct Reservation {
+    budget: Arc<Budget>,
+    bytes: u64,
+}
+
+impl Drop for Reservation {
+    fn drop(&mut self) {
+        self.budget.used.fetch_sub(self.bytes, Ordering::Relaxed);
+    }
+}
+
+/// Bytes that start as zeros, on a cache line. They are only reached through raw pointers and
 /// [`Slot`]s.
 #[derive(Debug)]
 pub(super) struct Allocation {
     start: NonNull<u8>,
     bytes: usize,
-    budget: Option<Arc<Budget>>,
-    /// Whether they are a caller's instead, which may be unaligned and are not freed.
-    borrowed: bool,
+    /// What the allocator gave. Absent if the bytes are a caller's instead, which may be unaligned
+    /// and are not freed.
+    owned: Option<(NonNull<u8>, Layout)>,
+    reservation: Option<Reservation>,
+    /// Whether they are still the zeros that they started as.
+    is_untouched: AtomicBool,
 }
 
 // SAFETY: it owns its bytes, and every way to touch them is unsafe and rules out races.
@@ -86,14 +140,22 @@ unsafe impl Sync for Allocation {}
 
 impl Allocation {
     pub(super) fn new(bytes: usize) -> Result<Self> {
+        let refused = || out_of_memory(bytes, "the system refused them");
+        // Asked for the alignment, the allocator would write the zeros itself, even to new pages.
+        let layout =
+            Layout::array::<u8>(bytes.saturating_add(CACHE_LINE)).map_err(|_| refused())?;
         // SAFETY: the layout's size is not zero.
-        let start =
-            Self::layout(bytes).and_then(|layout| NonNull::new(unsafe { alloc_zeroed(layout) }));
+        let base = NonNull::new(unsafe { alloc_zeroed(layout) }).ok_or_else(refused)?;
+        let padding = base.addr().get().next_multiple_of(CACHE_LINE) - base.addr().get();
+        // SAFETY: the layout has a cache line to spare.
+        let start = unsafe { base.add(padding) };
+        prefer_huge_pages(start.as_ptr(), bytes);
         Ok(Self {
-            start: start.ok_or_else(|| out_of_memory(bytes, "the system refused them"))?,
+            start,
             bytes,
-            budget: None,
-            borrowed: false,
+            owned: Some((base, layout)),
+            reservation: None,
+            is_untouched: true.into(),
         })
     }
 
@@ -108,10 +170,6 @@ impl Allocation {
                 .copy_from_nonoverlapping(bytes.as_ptr(), bytes.len())
         };
         copy
-    }
-
-    fn layout(bytes: usize) -> Option<Layout> {
-        Layout::from_size_align(bytes.max(1), 16).ok()
     }
 
     pub(super) fn view(&self, offset: usize, bytes: usize) -> View<'_> {
@@ -129,12 +187,9 @@ impl Allocation {
 
 impl Drop for Allocation {
     fn drop(&mut self) {
-        if let Some(layout) = Self::layout(self.bytes).filter(|_| !self.borrowed) {
+        if let Some((base, layout)) = self.owned {
             // SAFETY: `new` allocated it with this layout.
-            unsafe { dealloc(self.start.as_ptr(), layout) };
-        }
-        if let Some(budget) = &self.budget {
-            budget.used.fetch_sub(self.bytes as u64, Ordering::Relaxed);
+            unsafe { dealloc(base.as_ptr(), layout) };
         }
     }
 }
@@ -175,7 +230,7 @@ pub(super) struct HostMemory(Arc<Allocation>);
 
 impl Memory for HostMemory {
     unsafe fn map(&self, _: bool) -> Result<NonNull<u8>> {
-        Ok(self.0.start)
+        Ok(self.touch().start)
     }
 }
 
@@ -183,33 +238,38 @@ impl HostMemory {
     /// # Safety
     /// The bytes are initialised, and are reached only through the result for as long as it or a
     /// command uses them.
-    pub(super) unsafe fn borrow(start: NonNull<u8>, bytes: usize) -> Self {
-        Self(Arc::new(Allocation {
+    pub(super) unsafe fn borrow(
+        start: NonNull<u8>,
+        bytes: usize,
+        budget: Option<&Arc<Budget>>,
+    ) -> Result<Self> {
+        Ok(Self(Arc::new(Allocation {
             start,
             bytes,
-            budget: None,
-            borrowed: true,
-        }))
+            owned: None,
+            reservation: budget.map(|budget| budget.reserve(bytes)).transpose()?,
+            is_untouched: false.into(),
+        })))
     }
 
     pub(super) fn new(bytes: usize, budget: &Arc<Budget>) -> Result<Self> {
-        let total = budget.total;
-        let full = |used| {
-            out_of_memory(
-                bytes,
-                format!("{used} of the machine's {total} bytes are in use"),
-            )
-        };
-        let with = |used: u64| used.checked_add(bytes as u64).filter(|&sum| sum <= total);
-        budget
-            .used
-            .fetch_update(Ordering::Relaxed, Ordering::Relaxed, with)
-            .map_err(full)?;
-        let refund = |_: &Error| _ = budget.used.fetch_sub(bytes as u64, Ordering::Relaxed);
-        let mut allocation = Allocation::new(bytes).inspect_err(refund)?;
-        allocation.budget = Some(budget.clone());
+        let reservation = budget.reserve(bytes)?;
+        let mut allocation = Allocation::new(bytes)?;
+        allocation.reservation = Some(reservation);
         Ok(Self(Arc::new(allocation)))
     }
+
+    /// Its bytes, for something that may write them.
+    fn touch(&self) -> &Arc<Allocation> {
+        self.0.is_untouched.store(false, Ordering::Relaxed);
+        &self.0
+    }
+}
+
+/// Whether no command and no mapping has been given the memory of `region`, so that it is zeros.
+pub(super) fn is_untouched(region: Region<'_>) -> bool {
+    let HostMemory(allocation) = downcast(region.memory);
+    allocation.is_untouched.load(Ordering::Relaxed)
 }
 
 /// A region that keeps its memory alive, for a command that runs later.
@@ -222,7 +282,7 @@ pub(super) struct OwnedRegion {
 impl OwnedRegion {
     pub(super) fn new(region: Region<'_>) -> Self {
         Self {
-            allocation: downcast::<HostMemory>(region.memory).0.clone(),
+            allocation: downcast::<HostMemory>(region.memory).touch().clone(),
             offset: region.offset,
             bytes: region.bytes,
         }

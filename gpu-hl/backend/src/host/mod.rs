@@ -115,7 +115,13 @@ impl Device for HostDevice {
     unsafe fn register(&self, start: NonNull<u8>, bytes: usize) -> Result<Box<dyn Memory>> {
         // SAFETY: the caller vouches for the bytes, and no command outlives the memory that it
         // uses.
-        Ok(Box::new(unsafe { HostMemory::borrow(start, bytes) }))
+        Ok(Box::new(unsafe { HostMemory::borrow(start, bytes, None) }?))
+    }
+
+    unsafe fn adopt(&self, start: NonNull<u8>, bytes: usize) -> Result<Option<Box<dyn Memory>>> {
+        // SAFETY: as for `register`.
+        let memory = unsafe { HostMemory::borrow(start, bytes, Some(&self.budget)) }?;
+        Ok(Some(Box::new(memory)))
     }
 
     fn images(&self) -> Option<&dyn Images> {

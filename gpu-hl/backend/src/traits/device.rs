@@ -51,6 +51,15 @@ pub trait Device: Any + Controls + Debug + Send + Sync {
     /// They are initialised, outlive the result, and are reached only through it meanwhile.
     unsafe fn register(&self, start: NonNull<u8>, bytes: usize) -> Result<Box<dyn Memory>>;
 
+    /// Makes the caller's bytes serve as device memory, if this device's is ordinary host memory.
+    /// No room is `OutOfMemory`.
+    ///
+    /// # Safety
+    /// As for [`register`](Self::register), and they start on a multiple of 16.
+    unsafe fn adopt(&self, _start: NonNull<u8>, _bytes: usize) -> Result<Option<Box<dyn Memory>>> {
+        Ok(None)
+    }
+
     /// What makes its images, if it has any.
     fn images(&self) -> Option<&dyn Images> {
         None

@@ -170,7 +170,11 @@ impl Drop for Allocation {
             match block.kind {
                 _ if !block.pooled => drop(block),
                 MemoryKind::Pinned => device.pinned_pool().put(block, true),
-                _ => device.pool().put(block, !disowned),
+                _ => {
+                    // Kept vectors would pile up, since the next one brings its own memory.
+                    let is_reusable = !disowned && block.held.is_none();
+                    device.pool().put(block, is_reusable);
+                }
             }
         };
         match self.block.take() {
@@ -261,7 +265,8 @@ impl<'a> Span<'a> {
 
     /// Whether it lies in device memory that another library owns, and so must not be written.
     pub(crate) fn is_imported(self) -> bool {
-        self.kind() == MemoryKind::Device && self.block().held.is_some()
+        let block = self.block();
+        block.kind == MemoryKind::Device && block.held.is_some() && !block.pooled
     }
 
     pub(in crate::runtime) fn is_whole(self) -> bool {

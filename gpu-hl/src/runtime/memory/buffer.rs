@@ -3,14 +3,20 @@
 use std::any::Any;
 use std::fmt;
 use std::marker::PhantomData;
+use std::ptr::NonNull;
 use std::sync::Arc;
 
-use super::block::Allocation;
+use super::block::{Allocation, Block};
 use super::view::sealed::Sealed;
 use super::{AsView, AsViewMut, View};
 use crate::runtime::{Device, Stream, closure};
 use crate::sync::lock;
 use crate::{Element, Error, Result};
+
+/// Kernels take every buffer to start on a multiple of this.
+pub(super) const ALIGNMENT: usize = 16;
+/// A vector with fewer bytes is quickly copied, and its buffer can then be dropped without a wait.
+const LEAST_ADOPTED_BYTES: usize = 64 << 10;
 
 /// Elements in a device's memory. A [`Stream`] makes, fills and reads it; [`AsView`] gives its
 /// length and its parts.
@@ -43,6 +49,21 @@ impl<T: Element> Buffer<T> {
     /// Zeros, once.
     pub(in crate::runtime) fn unrecorded(stream: &Stream, len: usize) -> Result<Self> {
         allocate_unrecorded(stream, len, size_of::<T>()).map(Self::new)
+    }
+
+    /// A buffer in the memory of `data`, or `data` again if it must be copied.
+    pub(in crate::runtime) fn adopt(stream: &Stream, mut data: Vec<T>) -> Result<Self, Vec<T>> {
+        let bytes = size_of_val(&*data);
+        // Spare room would be held, and counted nowhere.
+        if data.capacity() / 2 > data.len() {
+            return Err(data);
+        }
+        // SAFETY: the block keeps the vector, untouched, until after it has dropped the memory.
+        let Some(block) = (unsafe { adopt(stream, data.as_mut_ptr().cast(), bytes) }) else {
+            return Err(data);
+        };
+        let block = block.holding(Box::new(data));
+        Ok(Self::new(Allocation::new(stream.device(), block, bytes)))
     }
 
     pub(in crate::runtime) fn bytes(device: &Device, len: usize) -> Result<usize> {
@@ -89,6 +110,19 @@ fn allocate_unrecorded(
     let bytes = checked_bytes(device, len, element_bytes)?;
     let block = device.pool().take(bytes, Some(stream.timeline.id))?;
     Ok(Allocation::new(device, block, bytes))
+}
+
+/// # Safety
+/// The bytes are initialised, outlive the result, and are reached only through it meanwhile.
+unsafe fn adopt(stream: &Stream, start: *mut u8, bytes: usize) -> Option<Box<Block>> {
+    // Each replay of a graph uploads the data anew, so the buffer cannot be their only copy.
+    let may_adopt = bytes >= LEAST_ADOPTED_BYTES
+        && start.addr().is_multiple_of(ALIGNMENT)
+        && !stream.is_recording()
+        && closure::may_wait().is_ok();
+    let start = NonNull::new(start).filter(|_| may_adopt)?;
+    // SAFETY: the caller vouches for the bytes, and they are aligned.
+    unsafe { stream.device().pool().adopt(start, bytes) }
 }
 
 pub(super) fn checked_bytes(device: &Device, len: usize, element_bytes: usize) -> Result<usize> {

@@ -5,13 +5,11 @@ use std::ptr::NonNull;
 use std::sync::Arc;
 
 use super::block::{Allocation, Block};
+use super::buffer::ALIGNMENT;
 use super::{AsView, Buffer, Span};
 use crate::raw::{Handle, Ownership};
 use crate::runtime::{Device, Stream, closure};
 use crate::{Backend, Error, MemoryKind, Result};
-
-/// Kernels take every buffer to start on a multiple of this.
-const ALIGNMENT: usize = 16;
 
 impl Stream {
     /// A buffer around another library's `bytes` at `start`, and the offset of `start` in it. The

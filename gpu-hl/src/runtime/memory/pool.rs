@@ -4,6 +4,7 @@
 //! Sizes are rounded up to one of a few *bins*, so that a block suits many later requests.
 
 use std::fmt;
+use std::ptr::NonNull;
 use std::sync::{Arc, Mutex};
 
 use rustc_hash::FxHashMap;
@@ -152,9 +153,26 @@ impl Pool {
                 block
             }
         };
-        state.stats.in_use += block.size;
-        state.stats.peak = state.stats.peak.max(state.stats.in_use);
+        state.add_in_use(block.size);
         Ok(block)
+    }
+
+    /// A block around the caller's bytes, if the device can use them where they are and there is
+    /// room without emptying the cache. It counts as in use until it is [`put`](Self::put) back.
+    ///
+    /// # Safety
+    /// As for [`Device::adopt`].
+    pub(super) unsafe fn adopt(&self, start: NonNull<u8>, bytes: usize) -> Option<Box<Block>> {
+        let mut state = lock(&self.state);
+        if state.stats.in_use + state.stats.cached + bytes > state.limit {
+            return None;
+        }
+        // SAFETY: the contract is the same.
+        let memory = unsafe { self.device.adopt(start, bytes) }.ok()??;
+        let mut block = Block::new(memory, self.kind, bytes);
+        block.pooled = true;
+        state.add_in_use(bytes);
+        Some(block)
     }
 
     /// A new block from the driver: of the `binned` size if there is room, and otherwise of just
@@ -211,6 +229,11 @@ impl Pool {
 }
 
 impl State {
+    fn add_in_use(&mut self, bytes: usize) {
+        self.stats.in_use += bytes;
+        self.stats.peak = self.stats.peak.max(self.stats.in_use);
+    }
+
     fn cache_room(&self) -> usize {
         self.cache_limit
             .min(self.limit.saturating_sub(self.stats.in_use))

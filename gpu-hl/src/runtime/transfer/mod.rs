@@ -43,6 +43,24 @@ impl Stream {
         Ok(buffer)
     }
 
+    /// As [`upload`](Self::upload), but the host device does not copy a large vector: the buffer
+    /// takes over its memory. Dropping such a buffer waits for the work that uses it.
+    ///
+    /// ```
+    /// use gpu_hl::prelude::*;
+    ///
+    /// let stream = Device::best()?.stream()?;
+    /// let ones = stream.upload_vec(vec![1u32; 1 << 20])?;
+    /// assert_eq!(stream.sum(&ones)?.read()?, 1 << 20);
+    /// # Ok::<(), gpu_hl::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// [`Error::OutOfMemory`].
+    pub fn upload_vec<T: Element>(&self, data: Vec<T>) -> Result<Buffer<T>> {
+        Buffer::adopt(self, data).or_else(|data| self.upload(&data))
+    }
+
     /// Makes a buffer that holds `items`.
     ///
     /// # Errors

@@ -36,6 +36,26 @@ impl<T: Known> Tensor<T> {
         })
     }
 
+    /// As [`from_slice`](Self::from_slice), but the host device [does not
+    /// copy](Stream::upload_vec) a large vector.
+    ///
+    /// ```
+    /// use gpu_hl::prelude::*;
+    ///
+    /// let stream = Device::best()?.stream()?;
+    /// let image = Tensor::from_vec(&stream, vec![0.5f32; 480 * 640]).reshape([480, 640]);
+    /// assert_eq!(image.sum(1).to_vec()?, [320.0; 480]);
+    /// # Ok::<(), gpu_hl::Error>(())
+    /// ```
+    #[track_caller]
+    pub fn from_vec(stream: &Stream, data: Vec<T>) -> Self {
+        Self::create(stream, Site::here("from_vec"), |graph, site| {
+            let shape = [data.len()];
+            let bytes = stream.upload_vec(T::into_stored(data))?.reinterpret();
+            Untyped::from_bytes(graph, site, bytes, T::DATA_TYPE, &shape)
+        })
+    }
+
     /// Zeros, or `false`. They take no memory until they are stored.
     #[track_caller]
     #[doc(alias = "empty")]
