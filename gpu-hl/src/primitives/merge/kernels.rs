@@ -9,6 +9,15 @@ use crate::lang::dynamic::{Item, Type};
 use crate::lang::{Reader, Val, Writer};
 use crate::prelude::*;
 
+/// Reports a fault unless a check has found that each item is written once.
+#[device]
+pub(super) fn require_sorted(joins_up: bool) {
+    assert!(
+        joins_up,
+        "the inputs of a merge must be sorted by its comparison"
+    );
+}
+
 /// For the start of each tile, and the end of the last, how many of the items before it come from
 /// `first`.
 #[kernel(types = Item::is(item))]
@@ -103,10 +112,7 @@ pub(super) fn merge(
         // The last lane with items takes all that are left.
         let is_last = before + items as u32 >= end;
         let lane_joins_up = is_last | (reached == starts[(local_index() + 1) % group]);
-        assert!(
-            tile_joins_up & lane_joins_up,
-            "the inputs of a merge must be sorted by its comparison"
-        );
+        require_sorted(tile_joins_up & lane_joins_up);
         staged.chunk(local_index(), items).copy_from_slice(&merged);
         barrier();
 

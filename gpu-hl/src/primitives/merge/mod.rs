@@ -1,6 +1,7 @@
 //! Merging two sorted inputs, cut into tiles along the merge path.
 
 mod kernels;
+pub(super) mod processor;
 
 use super::sort::DynOrder;
 use crate::lang::dynamic::{Item, Type};
@@ -93,27 +94,25 @@ fn launch<'a>(
     let room = target.max_shared_bytes as usize / 2;
     with_fitting_groups(|| {
         let group = target.fit_group(group.min(room / (items * bytes)));
-        let tiles = len.div_ceil(group * items);
-        let grid = |groups: usize| {
-            LaunchConfig::grid(groups.min(target.max_grid[0] as usize)).group(group)
+        let tile_len = if target.is_processor() {
+            processor::TILE_LEN
+        } else {
+            group * items
         };
+        let tiles = len.div_ceil(tile_len);
+        let grid = |groups: usize| LaunchConfig::grid(groups.min(target.max_grid[0] as usize));
 
         let mut splits = stream.zeros::<u64>(tiles + 1)?;
-        let arguments = (first, second, less, &mut splits);
-        kernels::split::launch(
-            stream,
-            grid((tiles + 1).div_ceil(group)),
-            item,
-            group * items,
-            arguments,
-        )?;
-        kernels::merge::launch(
-            stream,
-            grid(tiles),
-            item,
-            group,
-            items,
-            (first, second, less, &splits, &mut output),
-        )
+        if tiles > 1 || !target.is_processor() {
+            let config = grid((tiles + 1).div_ceil(group)).group(group);
+            let arguments = (first, second, less, &mut splits);
+            kernels::split::launch(stream, config, item, tile_len, arguments)?;
+        }
+        let arguments = (first, second, less, &splits, &mut output);
+        if target.is_processor() {
+            processor::merge::launch(stream, grid(tiles), item, arguments)
+        } else {
+            kernels::merge::launch(stream, grid(tiles), item, group, items, arguments)
+        }
     })
 }

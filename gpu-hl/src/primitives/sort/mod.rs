@@ -3,6 +3,7 @@
 mod merge;
 mod order;
 mod policy;
+mod processor;
 mod radix;
 mod segmented;
 mod table;
@@ -276,6 +277,9 @@ fn by_digits(stream: &Stream, mut table: Table<'_>, order: DynOrder<'_>) -> Resu
     let is_in_a_graph = table.is_in_a_graph() || order.is_in_a_graph();
     let key = order.key()?;
     stream.undisturbed(is_in_a_graph, |stream| {
+        if stream.device().target().is_processor() {
+            return processor::sort(stream, &mut table, &key);
+        }
         // Each launch leaves the table in a stable order of its rows, so any sort can start again
         // from there.
         with_fitting_groups(|| {

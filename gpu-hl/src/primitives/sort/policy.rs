@@ -4,6 +4,7 @@ use super::order::SortKey;
 use super::table::RowType;
 use crate::Stream;
 use crate::lang::{Architecture, Target};
+use crate::primitives::merge::processor::TILE_LEN;
 
 /// A sort keeps a bit for each of its passes in one word.
 pub(super) const MOST_PASSES: u32 = 32;
@@ -140,6 +141,13 @@ impl MergePolicy {
 
     /// For a sort of up to `capacity` rows by a comparison.
     pub(super) fn whole(stream: &Stream, row: RowType, capacity: usize) -> Self {
+        if stream.device().target().is_processor() {
+            return Self {
+                group: 1,
+                items: TILE_LEN,
+                groups_per_unit: 1,
+            };
+        }
         Some(Self::tiny(stream, row))
             .filter(|tiny| capacity <= tiny.tile())
             .unwrap_or_else(|| Self::fitted(stream, row, "sort_by"))

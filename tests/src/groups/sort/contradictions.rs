@@ -5,7 +5,7 @@ use anyhow::{Context as _, Result};
 use gpu_hl::prelude::*;
 use gpu_hl::primitives::SortOrder;
 
-use super::kit::{Bench, positions, random, words};
+use super::kit::{Bench, LANE_ROWS, positions, random, words};
 use crate::harness::{refused, same};
 
 const UNSORTED: &str = "the inputs of a merge must be sorted";
@@ -107,6 +107,9 @@ pub(super) fn comparisons(bench: &Bench) -> Result<()> {
 /// or that writes it.
 pub(super) fn key_functions(bench: &Bench) -> Result<()> {
     let stream = &bench.stream;
+    if stream.device().target().is_processor() {
+        return key_functions_on_a_processor(stream);
+    }
     // The low byte is the key. Five items come before the one at position 32.
     let key = |position: u32| match position {
         0..5 => 0,
@@ -133,6 +136,25 @@ pub(super) fn key_functions(bench: &Bench) -> Result<()> {
     let sorted = stream.download(&sort(7)?)?;
     items.sort_by_key(|&item| item as u8);
     same(&sorted, &items)
+}
+
+/// A group has one lane there, so a key can differ only between groups, or between calls.
+fn key_functions_on_a_processor(stream: &Stream) -> Result<()> {
+    let items = words(3 * LANE_ROWS, 6, u32::MAX);
+    let by_group = op!(|item: u32| item + group_id() as u32 * 0x3000_0000);
+    let mut sorted = stream.upload(&items)?;
+    stream.sort_with(&mut sorted, SortOrder::by_key(by_group))?;
+    is_permutation(stream.download(&sorted)?, &items)?;
+
+    // Each place that calls it counts its own calls.
+    let by_call = op!(|item: u32| {
+        let mut calls = Shared::<[u32]>::with_len(1);
+        calls[0] += 1;
+        item + calls[0] * 0x3000_0000
+    });
+    let mut sorted = stream.upload(&items[..1000])?;
+    stream.sort_with(&mut sorted, SortOrder::by_key(by_call))?;
+    refused(stream.wait(), &[TWO_KEYS]).map(drop)
 }
 
 /// The positions are distinct, or there is a fault.

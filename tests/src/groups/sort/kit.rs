@@ -11,6 +11,11 @@ use proptest::test_runner::{Config, RngSeed, TestCaseError, TestRunner};
 
 use crate::harness::{Context, same};
 
+/// The most rows that a processor sorts by insertion alone.
+pub(super) const LANE_REACH: usize = 24;
+/// The most rows that a processor sorts in one launch.
+pub(super) const LANE_ROWS: usize = 1 << 14;
+
 /// A device, and how much to ask of it.
 pub(super) struct Bench {
     pub stream: Stream,

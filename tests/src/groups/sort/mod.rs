@@ -11,6 +11,7 @@ mod merging;
 mod nans;
 mod search;
 mod segments;
+mod skewed;
 mod ties;
 mod types;
 
@@ -33,6 +34,15 @@ pub(crate) const CASES: &[Case] = &[
         ties::pairs_in_a_graph(&Bench::new(context)?)
     }),
     Case::new("tied_scratch", ties::scratch_in_a_graph).once(),
+    Case::new("skewed_pairs", |context| {
+        skewed::pairs(&Bench::new(context)?)
+    }),
+    Case::new("skewed_floats", |context| {
+        skewed::floats_in_a_graph(&Bench::new(context)?)
+    }),
+    Case::new("skewed_wide_keys", |context| {
+        skewed::wide_keys(&Bench::new(context)?)
+    }),
     Case::new("comparisons", |context| {
         by_comparison::check(&Bench::new(context)?)
     }),

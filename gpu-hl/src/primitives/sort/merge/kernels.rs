@@ -38,7 +38,7 @@ pub(super) fn sort_tiles(
 
 /// The start, the middle and the end of the two runs that a tile is merged from.
 #[device]
-fn runs(tile: usize, tile_len: usize, level: u32, len: usize) -> (usize, usize, usize) {
+pub(super) fn runs(tile: usize, tile_len: usize, level: u32, len: usize) -> (usize, usize, usize) {
     let start = (tile >> (level + 1) << (level + 1)) * tile_len;
     let run = tile_len << level;
     (start, (start + run).min(len), (start + 2 * run).min(len))

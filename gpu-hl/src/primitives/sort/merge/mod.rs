@@ -4,6 +4,7 @@
 //! After Green, McColl and Bader, "GPU Merge Path: A GPU Merging Algorithm".
 
 mod kernels;
+mod processor;
 mod tile;
 
 pub(super) use tile::{MergeConfig, MergeTile};
@@ -30,6 +31,7 @@ pub(super) fn sort(
         row,
         positions,
     } = table;
+    let is_processor = stream.device().target().is_processor();
     let policy = MergePolicy::whole(stream, *row, capacity);
     let config = MergeConfig {
         policy,
@@ -43,7 +45,7 @@ pub(super) fn sort(
     // The first kernel may sort several tiles as one, which spares passes. With few rows that would
     // leave compute units idle.
     let is_large = tiles >= 4 * stream.device().info().compute_units.max(1) as usize;
-    let first_policy = if is_large {
+    let first_policy = if is_large && !is_processor {
         policy.first(stream, *row)
     } else {
         policy
@@ -51,7 +53,8 @@ pub(super) fn sort(
     let first_level = (first_policy.group / policy.group).ilog2();
     let passes = levels - first_level;
 
-    let mut spare = Spare::new(stream, *row, if passes > 0 { capacity } else { 0 })?;
+    let needs_spare = passes > 0 || is_processor;
+    let mut spare = Spare::new(stream, *row, if needs_spare { capacity } else { 0 })?;
     // SAFETY: a kernel that writes there writes every row below the length, and no row beyond it is
     // read.
     let mut spare = unsafe { spare.uncleared() };
@@ -64,7 +67,11 @@ pub(super) fn sort(
         ..config
     };
     let arguments = (less, &*positions, &mut home, &mut spare, starts_in_spare);
-    kernels::sort_tiles::launch(stream, grid, first_config, arguments)?;
+    if is_processor {
+        processor::sort_tiles::launch(stream, grid, *row, arguments)?;
+    } else {
+        kernels::sort_tiles::launch(stream, grid, first_config, arguments)?;
+    }
     if passes == 0 {
         return Ok(());
     }
@@ -107,7 +114,12 @@ pub(super) fn sort(
             &splits,
             &mut to,
         );
-        kernels::merge_runs::launch(stream, LaunchConfig::grid(tiles), config, arguments)?;
+        let grid = LaunchConfig::grid(tiles);
+        if is_processor {
+            processor::merge_runs::launch(stream, grid, *row, arguments)?;
+        } else {
+            kernels::merge_runs::launch(stream, grid, config, arguments)?;
+        }
         std::mem::swap(&mut from, &mut to);
     }
     Ok(())

@@ -2,6 +2,8 @@
 //!
 //! The first kernel sorts the segments that fit a lane, and lists the others by their class. The
 //! second sorts the classes that fit a group, and the radix sort takes the rest, all at once.
+//!
+//! On a [`processor`], one lane sorts each segment, whatever its length.
 
 mod check;
 mod kernels;
@@ -13,7 +15,10 @@ use super::super::Segments;
 use super::merge::MergeConfig;
 use super::order::SortKey;
 use super::policy::{MergePolicy, light_group};
+use super::processor;
 use super::table::Table;
+use crate::lang::{op, select};
+use crate::lazy::Input;
 use crate::{Buffer, LaunchConfig, Result, Stream};
 
 // The tally has the number of segments of each class from 1, and these.
@@ -57,6 +62,11 @@ pub(super) fn sort(
     )?;
     if capacity < 2 || key.bits == 0 {
         return Ok(());
+    }
+    if target.is_processor() {
+        // No row moves if a segment is at fault.
+        let sound = op!(|range: (u64, u64)| select(tally[IS_REFUSED] == 0, range, (0, 0)));
+        return processor::sort_segments(stream, table, ranges.map(sound), key);
     }
 
     let [short, _] = MergePolicy::segments(stream, table.row);
