@@ -17,6 +17,7 @@ mod each;
 mod histogram;
 mod index_type;
 mod load_balancing;
+mod loops;
 mod merge;
 mod prefix;
 mod reduce;

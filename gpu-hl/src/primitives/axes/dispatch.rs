@@ -2,6 +2,7 @@
 
 use super::kernels::reduce_columns;
 use super::policy::Policy;
+use super::processor::{self, Lanes, reduce_patches};
 use crate::lang::dynamic::{DynBuffer, DynValue, Item, Type};
 use crate::lang::op;
 use crate::lang::summation::Summation;
@@ -13,10 +14,10 @@ use crate::{Error, LaunchConfig, Order, Result, Stream};
 
 /// A row-major array of `[outer, rows, columns]`, of which the rows are combined.
 #[derive(Clone, Copy)]
-struct Matrices {
-    outer: usize,
-    rows: usize,
-    columns: usize,
+pub(super) struct Matrices {
+    pub outer: usize,
+    pub rows: usize,
+    pub columns: usize,
 }
 
 /// The passes of a reduction along axes.
@@ -139,7 +140,7 @@ fn combine_rows(
         rows,
         columns,
     } = matrices;
-    if columns == 1 {
+    if columns == 1 && !stream.device().target().is_processor() {
         let segments = Segments::offsets(counting(0..outer + 1).map(op!(|i: usize| i * rows)));
         return reduce_segments::reduce(stream, input, segments, start, combiner, output);
     }
@@ -155,7 +156,7 @@ fn combine_rows(
     })
 }
 
-/// As [`combine_rows`], for rows of several columns.
+/// As [`combine_rows`], for rows of several columns, and on a processor for any.
 fn combine_bands(
     stream: &Stream,
     input: &Lazy<'_, Item>,
@@ -173,15 +174,26 @@ fn combine_bands(
     let item = combiner.item();
     let policy = Policy::new(stream, item.bytes(), columns, running.is_compensated);
     let lanes = outer * (columns / policy.chunk);
-    let band = policy.band(stream.device(), lanes, rows, columns * item.bytes());
+    let target = stream.device().target();
+    let band = match target.is_processor() {
+        true => processor::band(matrices),
+        false => policy.band(stream.device(), lanes, rows, columns * item.bytes()),
+    };
     let bands = rows.div_ceil(band);
     let len = outer * bands * columns;
     let launch = |start: Option<&DynValue>, output: Sink<'_, Item>| {
         // SAFETY: the kernel writes every column of every band.
         let output = unsafe { output.overwritten(len) };
-        let most_groups = stream.device().target().max_grid[0] as usize;
-        let groups = (lanes * bands).div_ceil(policy.group).min(most_groups);
         let start = DynValue::optional(start, item);
+        if target.is_processor() {
+            let config = LaunchConfig::grid(processor::groups(matrices, band));
+            // Only sums are compensated.
+            let lanes = Lanes::choose(target, matrices, running.is_compensated);
+            let arguments = (input, [outer, rows, columns], band, &start, op, output);
+            return reduce_patches::launch(stream, config, lanes, *running, arguments);
+        }
+        let most_groups = target.max_grid[0] as usize;
+        let groups = (lanes * bands).div_ceil(policy.group).min(most_groups);
         let arguments = (
             input,
             [outer, rows, columns / policy.chunk],

@@ -3,6 +3,7 @@
 mod dispatch;
 mod kernels;
 mod policy;
+mod processor;
 
 use self::dispatch::AxesPlan;
 use super::running::Combiner;

@@ -8,7 +8,7 @@ use crate::collective::group;
 use crate::lang::dynamic::{Key, Types, Value};
 use crate::lang::{Reader, Val, Writer};
 use crate::prelude::*;
-use crate::primitives::prefix::{InputTile, ItemCount, Job, Policy, run};
+use crate::primitives::prefix::{InputTile, ItemCount, Job, Policy, Walk, run};
 
 /// A tile's first row adds this to its number of heads, so that the scan forgets what it began
 /// with.
@@ -236,5 +236,38 @@ impl Job for Reducing<'_> {
                 self.count.set(0, runs as u64);
             }
         }
+    }
+}
+
+impl Walk for Reducing<'_> {
+    #[device]
+    fn walk(&self, #[host] tile: InputTile, before: (ItemCount, Value)) -> (ItemCount, Value) {
+        // SAFETY: a tile lies within the job's length.
+        let values = unsafe { self.values.unchecked() };
+        // SAFETY: the count is below the number of the items that have been read.
+        let mut positions = unsafe { self.positions.unchecked() };
+        // SAFETY: as above.
+        let mut ended = unsafe { self.ended.unchecked() };
+        let (starts_with_head, mut since_head) = values[tile.start];
+        let mut count = starts_with_head as usize;
+        positions[0] = 0;
+        for position in tile.start + 1..tile.end() {
+            let (is_head, value) = values[position];
+            if is_head {
+                if tile.writes_results() {
+                    positions[count] = (position - tile.start) as u16;
+                    ended[count] = since_head;
+                }
+                count += 1;
+                since_head = value;
+            } else {
+                since_head = (self.op)(since_head, value);
+            }
+        }
+        let total = (ItemCount::of(count), since_head);
+        if tile.writes_results() {
+            self.write(tile, before, total);
+        }
+        total
     }
 }

@@ -3,9 +3,10 @@
 use super::policy::Policy;
 use crate::collective;
 use crate::lang::dynamic::{Item, Type};
-use crate::lang::{Ordering, Reader, Val, Writer};
+use crate::lang::{Ordering, Reader, Val, Writer, target};
 use crate::prelude::*;
-use crate::primitives::load_balancing::MergePath;
+use crate::primitives::load_balancing::{MergePath, worker};
+use crate::primitives::loops;
 
 /// Items that lie within the input, and their place within the output.
 #[derive(Clone, Copy, Data)]
@@ -28,7 +29,7 @@ pub(super) fn copy_stretches(
     taken: &mut [u32],
 ) {
     let path = MergePath::new(policy.balance, ranges, offsets, input.len());
-    let part = subgroup();
+    let part = worker();
     let stretch = path.stretch();
     let mut batch = stretch.first;
     let mut clashes = 0u32;
@@ -144,6 +145,11 @@ unsafe fn copy_long(items: usize, input: &Reader<Item>, output: &Writer<Item>, p
     let input = unsafe { input.unchecked() };
     // SAFETY: only items of the piece are written.
     let output = unsafe { output.unchecked() };
+    if target().is_processor() {
+        return loops::each_position(0, piece.len, &mut |offset| {
+            output.set(piece.to + offset, input[piece.from + offset]);
+        });
+    }
     let part = subgroup();
     let lead = piece.to % part.width();
     let mut done = 0;

@@ -22,6 +22,16 @@ impl Policy {
     /// For items of `bytes`.
     pub(super) fn new(stream: &Stream, bytes: usize, is_direct: bool, claims: bool) -> Self {
         let target = stream.device().target();
+        if target.is_processor() {
+            return Self {
+                balance: LoadBalance::of_processor(is_direct),
+                resident: 1,
+                long: 1,
+                long_items: 1,
+                short_items: 1,
+                claims,
+            };
+        }
         let tuning = stream.tuning();
         let knob = tuning.family("copy_ranges");
         let width = target.subgroup_width as usize;

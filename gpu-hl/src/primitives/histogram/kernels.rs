@@ -2,7 +2,7 @@
 
 use super::bins::OUTSIDE;
 use super::policy::Policy;
-use super::{Counter, Region};
+use super::{Counter, Region, processor};
 use crate::lang::Ordering::Relaxed;
 use crate::lang::dynamic::{Item, Types, Value};
 use crate::lang::{CacheHint, Reader, Val};
@@ -130,6 +130,9 @@ fn visit(
     region: Region,
     count: &mut dyn FnMut(Item),
 ) {
+    if policy.is_processor {
+        return processor::visit_share(policy, input, region, count);
+    }
     let input = input.hint(CacheHint::Streaming);
     let chunk = input.chunk_len();
     let mut at = global_id();

@@ -5,6 +5,7 @@ mod edges;
 mod even;
 mod kernels;
 mod policy;
+mod processor;
 
 use std::ops::Range;
 

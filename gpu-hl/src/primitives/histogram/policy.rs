@@ -1,6 +1,7 @@
 //! The numbers that tune a histogram.
 
 use crate::lang::Architecture;
+use crate::primitives::loops;
 use crate::{Device, Stream};
 
 /// What a kernel is asked to do.
@@ -31,6 +32,7 @@ pub(super) struct Policy {
     pub chunks: usize,
     /// The fewest items that are worth a lane.
     least_items: usize,
+    pub is_processor: bool,
 }
 
 impl Policy {
@@ -52,6 +54,21 @@ impl Policy {
         };
         // How many copies fit on a unit, with a little left for the driver.
         let room = (target.max_shared_bytes as usize * 7 / 8 / 4).min(1 << 16) / slots;
+        if target.is_processor() {
+            return Self {
+                task,
+                group: loops::vector_lanes(target),
+                groups_per_unit: 1,
+                // A core that is late then holds up little.
+                waves: 8,
+                slots: if room > 0 { slots } else { 0 },
+                copies: 1,
+                chunks: 1,
+                // Adding a group's counters to the result takes an atomic operation each.
+                least_items: slots.clamp(1 << 9, 1 << 13) * 2,
+                is_processor: true,
+            };
+        }
         let (group, groups_per_unit) = match room {
             1.. if room < groups_per_unit => (2 * group, room.min(2)),
             _ => (group, groups_per_unit),
@@ -65,6 +82,7 @@ impl Policy {
             chunks,
             waves,
             least_items: 32,
+            is_processor: false,
         }
     }
 

@@ -2,12 +2,14 @@
 //! "Merge-based parallel sparse matrix-vector multiplication").
 //!
 //! The segments are laid end to end. A path runs through them with one step for each item and one
-//! for each segment's end, and every subgroup takes an equal stretch of that path. So a long
+//! for each segment's end, and every [`worker`] takes an equal stretch of that path. So a long
 //! segment is split, and many empty ones are too.
 
 mod path;
+mod worker;
 
 pub(super) use path::{MergePath, Stretch};
+pub(super) use worker::worker;
 
 use super::Segments;
 use crate::lang::op;
@@ -17,7 +19,7 @@ use crate::{AsViewMut, Buffer, Device, LaunchConfig, Result, Stream};
 /// How many stretches there are.
 #[derive(Clone, Copy, Debug, Hash)]
 pub(super) struct LoadBalance {
-    /// The lanes in a group, a multiple of the subgroup width.
+    /// The lanes in a group, a multiple of the subgroup width. On a processor it is one.
     pub group: usize,
     /// The most groups for each compute unit.
     pub groups_per_unit: usize,
@@ -27,8 +29,20 @@ pub(super) struct LoadBalance {
     pub is_direct: bool,
 }
 
+/// The most stretches on a processor. It is the same for any number of cores, and so are sums.
+const PROCESSOR_STRETCHES: usize = 256;
+
 impl LoadBalance {
-    /// The launch for `segments` of up to `len` items, and its number of subgroups.
+    pub(super) fn of_processor(is_direct: bool) -> Self {
+        Self {
+            group: 1,
+            groups_per_unit: 1,
+            least_steps: 1 << 14,
+            is_direct,
+        }
+    }
+
+    /// The launch for `segments` of up to `len` items, and its number of stretches.
     pub(super) fn launch(
         self,
         device: &Device,
@@ -43,6 +57,10 @@ impl LoadBalance {
             len.saturating_mul(count)
         };
         let steps = items.saturating_add(count);
+        if device.target().is_processor() {
+            let groups = (steps / self.least_steps).clamp(1, PROCESSOR_STRETCHES);
+            return (LaunchConfig::grid(groups), groups);
+        }
         let subgroups = self.group / device.subgroup_width() as usize;
         let most = device.info().compute_units as usize * self.groups_per_unit;
         let groups = steps

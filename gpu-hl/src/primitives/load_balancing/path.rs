@@ -1,6 +1,6 @@
 //! A kernel's view of the path through segments.
 
-use super::LoadBalance;
+use super::{LoadBalance, worker};
 use crate::lang::{Reader, Slice, Val};
 use crate::prelude::*;
 
@@ -13,7 +13,7 @@ pub(in crate::primitives) struct MergePath {
     len: Val<usize>,
 }
 
-/// A subgroup's share of a path.
+/// A worker's share of a path.
 #[derive(Clone, Copy, Data)]
 pub(in crate::primitives) struct Stretch {
     /// Its number in the grid.
@@ -110,15 +110,15 @@ impl MergePath {
         is_range
     }
 
-    /// This subgroup's stretch.
+    /// This worker's stretch.
     ///
     /// Each segment ends in exactly one stretch, even if the offsets are not in order.
     #[device]
     pub(in crate::primitives) fn stretch(&self) -> Stretch {
-        let part = subgroup();
+        let part = worker();
         let count = self.ranges.len();
         let subgroups = group_lanes() / part.width();
-        let id = group_id() * subgroups + part.id();
+        let id = part.id();
         let (origin, end) = if count > 0 {
             (self.positions(0).0, self.positions(count - 1).1)
         } else {

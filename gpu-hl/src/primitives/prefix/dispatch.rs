@@ -25,6 +25,11 @@ type Launch<'a> =
 /// A device with few compute units may still run many groups at once.
 const LEAST_GROUPS: usize = 64;
 
+/// The items that are worth a span on a processor.
+const SERIAL_SPAN: usize = 1 << 14;
+/// Several spans take a second launch, and read the input twice. Fewer than these gain nothing.
+const LEAST_SERIAL_SPANS: usize = 4;
+
 impl PrefixPlan {
     /// For up to `len` items.
     pub(crate) fn new(stream: &Stream, demand: Demand, len: usize) -> Self {
@@ -32,7 +37,12 @@ impl PrefixPlan {
         let tiles = len.div_ceil(policy.tile_len());
         let resident =
             stream.device().info().compute_units.max(1) as usize * policy.groups_per_unit;
-        let groups = tiles.min(if policy.phase == Phase::Spans {
+        let groups = tiles.min(if policy.is_serial {
+            match len / SERIAL_SPAN {
+                ..LEAST_SERIAL_SPANS => 1,
+                spans => spans.min(MOST_SPANS),
+            }
+        } else if policy.phase == Phase::Spans {
             MOST_SPANS
         } else {
             resident.max(LEAST_GROUPS)
@@ -53,6 +63,11 @@ impl PrefixPlan {
     /// Whether the first launch is the one that writes the outputs.
     pub(crate) fn is_one_launch(self) -> bool {
         self.policy.phase != Phase::Spans || self.groups <= 1
+    }
+
+    /// Whether a group is one lane of a processor.
+    pub(crate) fn is_serial(self) -> bool {
+        self.policy.is_serial
     }
 
     pub(crate) fn launch(self, stream: &Stream, launch: &mut Launch<'_>) -> Result<()> {

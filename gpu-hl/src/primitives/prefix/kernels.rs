@@ -41,9 +41,17 @@ pub(crate) trait Job {
     fn write(&self, #[host] tile: InputTile, before: Self::Sum, total: Self::Sum);
 }
 
+/// What a primitive does with a tile where the group is one lane.
+pub(crate) trait Walk: Job {
+    /// Gives the tile's total. If it [writes results](InputTile::writes_results), this writes them,
+    /// given the total `before` it or zeros.
+    #[device]
+    fn walk(&self, #[host] tile: InputTile, before: Self::Sum) -> Self::Sum;
+}
+
 /// The body of a job's kernel. It also clears `next_state`, for a later launch.
 #[device]
-pub(crate) fn run<J: Job>(
+pub(crate) fn run<J: Walk>(
     #[host] policy: Policy,
     #[host] job: &J,
     state: &mut [u64],
@@ -143,13 +151,18 @@ fn span<J: Job>(#[host] policy: Policy, #[host] job: &J) -> (usize, usize, usize
 }
 
 #[device]
-fn total_span<J: Job>(#[host] policy: Policy, #[host] job: &J, state: &mut [u64]) {
+fn total_span<J: Walk>(#[host] policy: Policy, #[host] job: &J, state: &mut [u64]) {
     let (first, end, tiles) = span(policy, job);
     if end < tiles {
         let mut sum = Val::<J::Sum>::zeroed();
         for index in first..end {
             // SAFETY: the tile `end` follows it.
-            let total = job.total(unsafe { InputTile::whole(policy, index) });
+            let tile = unsafe { InputTile::whole(policy, index) };
+            let total = if policy.is_serial {
+                job.walk(tile, sum)
+            } else {
+                job.total(tile)
+            };
             sum = if index == first {
                 total
             } else {
@@ -164,7 +177,7 @@ fn total_span<J: Job>(#[host] policy: Policy, #[host] job: &J, state: &mut [u64]
 }
 
 #[device]
-fn finish_span<J: Job>(#[host] policy: Policy, #[host] job: &J, state: &[u64]) {
+fn finish_span<J: Walk>(#[host] policy: Policy, #[host] job: &J, state: &[u64]) {
     let (first, end, tiles) = span(policy, job);
     let mut before = Val::<J::Sum>::zeroed();
     if first < tiles {
@@ -180,9 +193,14 @@ fn finish_span<J: Job>(#[host] policy: Policy, #[host] job: &J, state: &[u64]) {
     }
     for index in first..end.min(tiles) {
         let tile = InputTile::any(policy, index, job.len());
-        let total = job.stage(tile, &|| {}, &mut |_| after_collective(policy));
-        barrier();
-        job.write(tile, before, total);
+        let total = if policy.is_serial {
+            job.walk(tile, before)
+        } else {
+            let total = job.stage(tile, &|| {}, &mut |_| after_collective(policy));
+            barrier();
+            job.write(tile, before, total);
+            total
+        };
         before = if index == 0 {
             total
         } else {

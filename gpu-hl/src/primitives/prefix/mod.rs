@@ -3,6 +3,8 @@
 //! A primitive is a [`Job`], which can total a tile, stage one in shared memory, and write that
 //! out. A [`PrefixPlan`] chooses the tiles and how totals get from one to the next, and [`run`] is
 //! the body of the kernel that does so.
+//!
+//! On a processor a group is one lane, which takes each tile from end to end: see [`Walk`].
 
 mod dispatch;
 mod kernels;
@@ -10,6 +12,6 @@ mod policy;
 mod tile;
 
 pub(super) use dispatch::PrefixPlan;
-pub(super) use kernels::{ItemCount, Job, run};
+pub(super) use kernels::{ItemCount, Job, Walk, run};
 pub(super) use policy::{Demand, Family, Policy};
 pub(super) use tile::InputTile;

@@ -3,6 +3,7 @@
 use crate::Stream;
 use crate::collective::LookBackOptions;
 use crate::lang::{Architecture, CacheHint, Target};
+use crate::primitives::loops;
 
 /// Except in a scan, a lane keeps a bit for each of its items in one word.
 const MOST_ITEMS: usize = 64;
@@ -10,6 +11,8 @@ const MOST_ITEMS: usize = 64;
 const LARGEST_TILE: usize = 1 << 15;
 /// The most groups without look-back. Each adds up the totals of all before it.
 pub(super) const MOST_SPANS: usize = 256;
+/// What a processor stages of a tile, which its nearest cache holds.
+const PROCESSOR_TILE_BYTES: usize = 4096;
 
 /// Primitives that are tuned together.
 #[derive(Clone, Copy, Debug)]
@@ -83,6 +86,8 @@ pub(crate) struct Policy {
     pub(super) hint: CacheHint,
     pub(super) look_back: LookBackOptions,
     pub(super) phase: Phase,
+    /// Whether a group is one lane, which [walks](super::Walk) through its tiles.
+    pub is_serial: bool,
 }
 
 /// The size of a tile.
@@ -105,6 +110,9 @@ impl Policy {
     /// For up to `len` items.
     pub(super) fn choose(stream: &Stream, demand: Demand, len: usize) -> Self {
         let target = stream.device().target();
+        if target.is_processor() {
+            return Self::serial(demand);
+        }
         let tuning = stream.tuning();
         let knob = tuning.family(match demand.family {
             // Large tiles would leave compute units idle.
@@ -149,6 +157,27 @@ impl Policy {
             } else {
                 Phase::Spans
             },
+            is_serial: false,
+        }
+    }
+
+    fn serial(demand: Demand) -> Self {
+        let items = match demand.family {
+            Family::Scan => loops::tile_len(loops::block_len(demand.item_bytes)),
+            _ => (PROCESSOR_TILE_BYTES / demand.staged_bytes.max(1)).max(1),
+        };
+        Self {
+            group: 1,
+            groups_per_unit: 1,
+            items,
+            chunk: 1,
+            hides_marks: false,
+            stores_chunks: false,
+            spread: 1,
+            hint: CacheHint::Normal,
+            look_back: LookBackOptions::default(),
+            phase: Phase::Spans,
+            is_serial: true,
         }
     }
 

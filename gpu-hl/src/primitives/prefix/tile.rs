@@ -54,6 +54,16 @@ impl InputTile {
         self.policy.chunk.into()
     }
 
+    pub(crate) fn writes_results(self) -> bool {
+        self.policy.writes_results()
+    }
+
+    /// The position after its last item.
+    #[device]
+    pub(crate) fn end(self) -> usize {
+        self.start + self.items.count()
+    }
+
     #[device]
     pub(crate) fn is_first(self) -> bool {
         self.index == 0

@@ -1,6 +1,7 @@
 //! A total for each group, and then of those.
 
 use super::policy::{Phase, Policy};
+use super::processor;
 use crate::collective::{Tile, group};
 use crate::lang::dynamic::Item;
 use crate::lang::{Ordering, Reader, Val, Writer, broadcast, packed_size};
@@ -39,7 +40,9 @@ pub(super) unsafe fn reduce(
     let words = packed_size::<Item>().div_ceil(8);
 
     let mut total = neutral;
-    if policy.phase.reads_input() {
+    if policy.phase.reads_input() && policy.is_processor {
+        total = processor::total_of_share(policy, running, input, neutral, &op, &in_lane);
+    } else if policy.phase.reads_input() {
         let input = input.hint(policy.hint);
         let own = if policy.commutes {
             by_lanes(policy, running, &input, neutral, &op, &in_lane)
@@ -57,15 +60,19 @@ pub(super) unsafe fn reduce(
         if !joins_totals(policy.phase, groups, &mut arrivals) {
             return;
         }
-        let per_lane = groups.div_ceil(policy.group);
-        let first = local_index() * per_lane;
         let total_of = |group: usize| Val::<Item>::from_words(&totals.chunk(group, words));
-        let own = if first < groups {
-            running.fold_range(first, (first + per_lane).min(groups), &total_of, &op)
+        if policy.is_processor {
+            total = running.fold_range(0, groups, &total_of, &op);
         } else {
-            neutral
-        };
-        total = combine_lanes(own, &op);
+            let per_lane = groups.div_ceil(policy.group);
+            let first = local_index() * per_lane;
+            let own = if first < groups {
+                running.fold_range(first, (first + per_lane).min(groups), &total_of, &op)
+            } else {
+                neutral
+            };
+            total = combine_lanes(own, &op);
+        }
     }
     if local_index() == 0 {
         output.set(0, (input.len() > 0, total));

@@ -4,6 +4,7 @@ mod dispatch;
 mod kernels;
 mod monoids;
 mod policy;
+mod processor;
 
 use self::monoids::Extreme;
 use crate::lang::dynamic::{DynValue, Type};

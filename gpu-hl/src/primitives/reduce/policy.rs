@@ -3,6 +3,11 @@
 use crate::Stream;
 use crate::lang::dynamic::Item;
 use crate::lang::{CacheHint, Reader, Val, packed_size};
+use crate::primitives::loops;
+
+/// The items that are worth a group on a processor, and the most groups there.
+const PROCESSOR_ITEMS: usize = 1 << 13;
+const PROCESSOR_GROUPS: usize = 256;
 
 /// What one launch does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -33,6 +38,7 @@ pub(super) struct Policy {
     pub hint: CacheHint,
     /// Whether the operator commutes, so that a lane can combine items that are not neighbours.
     pub commutes: bool,
+    pub is_processor: bool,
 }
 
 impl Policy {
@@ -58,22 +64,40 @@ impl Policy {
         commutes: bool,
     ) -> (Self, usize) {
         let device = stream.device();
+        let target = device.target();
+        let phase = if target.forward_progress && target.atomics_64 {
+            Phase::Both
+        } else {
+            Phase::Totals
+        };
+        if target.is_processor() {
+            let policy = Self {
+                phase,
+                group: if commutes {
+                    loops::vector_lanes(target)
+                } else {
+                    1
+                },
+                groups_per_unit: 1,
+                items: 1,
+                narrowing: 1,
+                hint: CacheHint::Normal,
+                commutes,
+                is_processor: true,
+            };
+            return (policy, (len / PROCESSOR_ITEMS).clamp(1, PROCESSOR_GROUPS));
+        }
         let tuning = stream.tuning();
         let bytes = bytes.max(1).next_power_of_two();
         let is_small =
             (len.saturating_mul(bytes) / 4) >> tuning.family("reduce_small")("below_log2") == 0;
-        let target = device.target();
         let knob = tuning.family(if is_small { "reduce_small" } else { "reduce" });
         let items = (knob("items") * 4 / bytes).clamp(1, knob("items").max(64));
         // Totals of several words that are wider than the items would spill, unless fewer groups
         // share the registers.
         let is_widened = total_bytes >= 16 && total_bytes > bytes;
         let policy = Self {
-            phase: if target.forward_progress && target.atomics_64 {
-                Phase::Both
-            } else {
-                Phase::Totals
-            },
+            phase,
             // Wide items need more registers than the lanes of a large group have.
             group: target.fit_group(if bytes > 16 {
                 knob("group").min(128)
@@ -89,6 +113,7 @@ impl Policy {
                 CacheHint::Normal
             },
             commutes,
+            is_processor: false,
         };
         // A device that tells of few compute units may still run many groups at once.
         let most = (device.info().compute_units as usize * policy.groups_per_unit * knob("waves"))

@@ -39,6 +39,12 @@ pub(in crate::primitives) fn reduce<'a>(
         let new_parts = unsafe { parts.view_mut().output().overwritten(2 * stretches) };
         // SAFETY: and so it does its join.
         let new_joins = unsafe { (&mut joins).sink().overwritten(stretches) };
+        let written = if segments.ranges.is_exact() { count } else { 0 };
+        // No segment lies in several stretches if a processor has only one.
+        let is_one_launch = stretches == 1 && stream.device().target().is_processor();
+        if is_one_launch {
+            output.rewrite(written);
+        }
         let arguments = (
             &input,
             &segments.ranges,
@@ -50,9 +56,12 @@ pub(in crate::primitives) fn reduce<'a>(
             new_joins,
         );
         reduce_stretches::launch(stream, config, policy, *running, arguments)?;
+        if is_one_launch {
+            return Ok(());
+        }
 
         let mut results = (&mut output).sink();
-        results.rewrite(if segments.ranges.is_exact() { count } else { 0 });
+        results.rewrite(written);
         let arguments = (parts.view(), &joins, &start, op, results);
         join_parts::launch(stream, config, policy.balance.group, *running, arguments)
     })

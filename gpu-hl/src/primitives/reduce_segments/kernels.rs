@@ -6,7 +6,8 @@ use crate::collective;
 use crate::lang::dynamic::{Carry, Item};
 use crate::lang::{Ordering, Reader, Val, Writer, packed_size, target};
 use crate::prelude::*;
-use crate::primitives::load_balancing::{MergePath, Stretch};
+use crate::primitives::load_balancing::{MergePath, Stretch, worker};
+use crate::primitives::loops;
 use crate::primitives::running::Running;
 
 /// Writes the result of each segment that lies within one stretch.
@@ -29,7 +30,7 @@ pub(super) fn reduce_stretches(
 ) {
     let path = MergePath::new(policy.balance, ranges, offsets, input.len());
     let stretch = path.stretch();
-    if subgroup().lane() == 0 {
+    if worker().lane() == 0 {
         parts.set(2 * stretch.id, Val::<Item>::zeroed());
         parts.set(2 * stretch.id + 1, Val::<Item>::zeroed());
     }
@@ -51,14 +52,14 @@ pub(super) fn reduce_stretches(
     };
     if stretch.first < stretch.end_segment {
         #[specialize]
-        if subgroup().width() == 1 {
+        if worker().width() == 1 {
             item_by_item(running, &path, stretch, input, &op, deliver);
         } else {
             tile_by_tile(running, policy, &path, stretch, input, &op, deliver);
         }
     }
 
-    if subgroup().lane() == 0 {
+    if worker().lane() == 0 {
         let mut owner = stretch.id;
         let mut has_part = false;
         if stretch.first < stretch.open {
@@ -83,7 +84,7 @@ fn after(start: Option<Item>, total: Item, op: impl Fn(Item, Item) -> Item) -> I
     }
 }
 
-/// Where a subgroup is one lane. `deliver` gets each segment, its first position, and its total
+/// Where a worker is one lane. `deliver` gets each segment, its first position, and its total
 /// here if it has one.
 #[device]
 fn item_by_item(
@@ -101,7 +102,13 @@ fn item_by_item(
         let to = (end.min(stretch.to) + shift).min(input.len());
         let mut total = Val::<Item>::zeroed();
         if from < to {
-            total = running.fold_range(from, to, &|index: usize| input[index], &op);
+            total = if target().is_processor() {
+                // SAFETY: `to` is cut to the length.
+                let input = unsafe { input.unchecked() };
+                loops::fold(running, (from, to), &|index| input[index], &op, &op)
+            } else {
+                running.fold_range(from, to, &|index: usize| input[index], &op)
+            };
         }
         deliver(segment, began, total, from < to);
     }
@@ -338,8 +345,8 @@ pub(super) fn join_parts(
     op: impl Fn(Item, Item) -> Item,
     output: Writer<Item>,
 ) {
-    let part = subgroup();
-    let id = group_id() * (group / part.width()) + part.id();
+    let part = worker();
+    let id = part.id();
     let [segment, owner] = joins[id];
     if (owner as usize) < id {
         // The open parts of the stretches from the owner on, and then this one's first part, if it
@@ -352,7 +359,11 @@ pub(super) fn join_parts(
         if from < count {
             total = running.fold_range(from, (from + each).min(count), &at, &op);
         }
-        let total = collective::subgroup::reduce(part, &[total], count.div_ceil(each), &op);
+        let total = if target().is_processor() {
+            total
+        } else {
+            collective::subgroup::reduce(subgroup(), &[total], count.div_ceil(each), &op)
+        };
         if part.lane() == 0 {
             output.set(segment / 2, after(start, total, &op));
         }

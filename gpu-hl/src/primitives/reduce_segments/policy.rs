@@ -18,6 +18,14 @@ impl Policy {
     /// For items of `bytes`.
     pub(super) fn new(stream: &Stream, bytes: usize, is_direct: bool) -> Self {
         let target = stream.device().target();
+        if target.is_processor() {
+            return Self {
+                balance: LoadBalance::of_processor(is_direct),
+                resident: 1,
+                rows: 1,
+                items: 1,
+            };
+        }
         let tuning = stream.tuning();
         let bytes = bytes.max(1);
         let [group, resident, waves, items, rows] =

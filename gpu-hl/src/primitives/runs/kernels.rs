@@ -5,9 +5,10 @@
 
 use crate::collective::{Tile, group};
 use crate::lang::dynamic::{Item, Type};
-use crate::lang::{Reader, Val, Writer};
+use crate::lang::{Reader, Val, Writer, target};
 use crate::prelude::*;
-use crate::primitives::prefix::{InputTile, ItemCount, Job, Policy, run};
+use crate::primitives::loops;
+use crate::primitives::prefix::{InputTile, ItemCount, Job, Policy, Walk, run};
 
 /// Which items of a run are marked.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -175,6 +176,36 @@ impl Job for Encoding<'_> {
     }
 }
 
+impl Walk for Encoding<'_> {
+    #[device]
+    fn walk(
+        &self,
+        #[host] tile: InputTile,
+        before: (ItemCount, ItemCount),
+    ) -> (ItemCount, ItemCount) {
+        // SAFETY: a tile lies within the job's length.
+        let marks = unsafe { self.marks.unchecked() };
+        // SAFETY: the count is below the number of the marks that have been read.
+        let mut positions = unsafe { self.positions.unchecked() };
+        let mut count = 0usize;
+        loops::each_position(tile.start, tile.end(), &mut |position| {
+            // The next overwrites it unless it is marked. A branch would often be mispredicted.
+            positions[count] = (position - tile.start) as u16;
+            count += marks[position] as usize;
+        });
+        let end = if count > 0 {
+            positions[count - 1] as usize + 1
+        } else {
+            0
+        };
+        let total = (ItemCount::of(count), ItemCount::of(tile.start + end));
+        if tile.writes_results() {
+            self.write(tile, before, total);
+        }
+        total
+    }
+}
+
 /// `ends` has the position after each run. A group writes tiles of `items` a lane, and searches
 /// only the runs of a tile. Unless the output `is_kept`, they are only counted.
 #[kernel(types = Item::is(item))]
@@ -208,9 +239,18 @@ pub(super) fn decode(
         let last = run_at(ends, run, values.len() - 1, end - 1);
         let mut position = start + local_index();
         while position < end {
-            run = run_at(ends, run, last, position);
-            output.set(position, values[run]);
-            position += group_lanes();
+            if target().is_processor() {
+                // The group is one lane, which writes run after run.
+                let run_end = (ends[run] as usize).min(end);
+                let value = values[run];
+                loops::each_position(position, run_end, &mut |at| output.set(at, value));
+                position = run_end;
+                run += 1;
+            } else {
+                run = run_at(ends, run, last, position);
+                output.set(position, values[run]);
+                position += group_lanes();
+            }
         }
         start += group_count() * size;
     }

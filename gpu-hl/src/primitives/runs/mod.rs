@@ -171,19 +171,21 @@ fn decode<'a>(
         &mut ends,
     )?;
     with_fitting_groups(|| {
-        let group = stream.device().target().fit_group(DECODING_GROUP);
+        let target = stream.device().target();
+        let (group, items) = match target.is_processor() {
+            true => (1, DECODING_GROUP * DECODING_ITEMS),
+            false => (target.fit_group(DECODING_GROUP), DECODING_ITEMS),
+        };
         let room = if output.is_kept() {
             output.capacity()
         } else {
             0
         };
-        let groups = room
-            .div_ceil(group * DECODING_ITEMS)
-            .clamp(1, DECODING_GROUPS);
+        let groups = room.div_ceil(group * items).clamp(1, DECODING_GROUPS);
         // SAFETY: the launch has a group, whose first lane writes it.
         let counted = unsafe { count.output().overwritten(1) };
         let arguments = (
-            DECODING_ITEMS,
+            items,
             output.is_kept(),
             &values,
             &ends,

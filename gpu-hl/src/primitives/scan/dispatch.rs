@@ -5,7 +5,7 @@ use super::kernels::{self, ScanKind};
 use crate::Result;
 use crate::lang::dynamic::{DynValue, Item, Type};
 use crate::lang::summation::Summation;
-use crate::lazy::{Lazy, Side, Sink};
+use crate::lazy::{Lazy, Side, Sink, discard};
 use crate::prelude::*;
 use crate::primitives::Segments;
 use crate::primitives::prefix::{Demand, Family, PrefixPlan};
@@ -146,8 +146,8 @@ impl<'a> DynScan<'a> {
         } else {
             0
         };
-        if plan.is_one_launch() {
-            // SAFETY: the one launch writes an item for each of the input's.
+        if plan.is_one_launch() || plan.is_serial() {
+            // SAFETY: the one launch that is given it writes an item for each of the input's.
             output = unsafe { output.overwritten(written) };
         }
         let kind = match self.start {
@@ -162,7 +162,11 @@ impl<'a> DynScan<'a> {
             if policy.writes_results() {
                 output.rewrite(written);
             }
-            let arguments = (&input, &start, &op, &mut output, state, next_state);
+            let output = match policy.is_serial && !policy.writes_results() {
+                true => discard(),
+                false => (&mut output).sink(),
+            };
+            let arguments = (&input, &start, &op, output, state, next_state);
             kernels::scan::launch(
                 stream,
                 config,

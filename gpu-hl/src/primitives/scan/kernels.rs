@@ -16,11 +16,11 @@ pub(super) enum ScanKind {
 }
 
 impl ScanKind {
-    fn has_start(self) -> bool {
+    pub(super) fn has_start(self) -> bool {
         self != Self::Inclusive
     }
 
-    fn is_exclusive(self) -> bool {
+    pub(super) fn is_exclusive(self) -> bool {
         self == Self::Exclusive
     }
 }
@@ -55,16 +55,32 @@ pub(super) fn scan(
     run(policy, &job, state, next_state);
 }
 
-struct Scanning<'k> {
-    kind: ScanKind,
-    checks_overflow: bool,
-    input: &'k Reader<Item>,
+pub(super) struct Scanning<'k> {
+    pub kind: ScanKind,
+    pub checks_overflow: bool,
+    pub input: &'k Reader<Item>,
     start: Val<Item>,
-    op: &'k dyn Fn(Val<Item>, Val<Item>) -> Val<Item>,
-    output: &'k Writer<Item>,
+    pub op: &'k dyn Fn(Val<Item>, Val<Item>) -> Val<Item>,
+    pub output: &'k Writer<Item>,
     /// The inclusive scan of a tile by itself.
     staged: Shared<[Item]>,
-    running: Running,
+    pub running: Running,
+}
+
+impl Scanning<'_> {
+    /// What comes before `tile`: the start if there is one, and the total of the `earlier` tiles.
+    #[device]
+    pub(super) fn before(&self, #[host] tile: InputTile, earlier: Carry) -> Item {
+        let mut before = self.running.total(earlier);
+        if self.kind.has_start() {
+            before = if tile.is_first() {
+                self.start
+            } else {
+                (self.op)(self.start, before)
+            };
+        }
+        before
+    }
 }
 
 impl Job for Scanning<'_> {
@@ -111,14 +127,7 @@ impl Job for Scanning<'_> {
     fn write(&self, #[host] tile: InputTile, before: Carry, _total: Carry) {
         let has_start = self.kind.has_start();
         let is_exclusive = self.kind.is_exclusive();
-        let mut before = self.running.total(before);
-        if has_start {
-            before = if tile.is_first() {
-                self.start
-            } else {
-                (self.op)(self.start, before)
-            };
-        }
+        let before = self.before(tile, before);
         let after = |own: Item| {
             if has_start || !tile.is_first() {
                 (self.op)(before, own)

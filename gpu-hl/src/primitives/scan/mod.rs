@@ -2,6 +2,7 @@
 
 mod dispatch;
 mod kernels;
+mod processor;
 
 use self::dispatch::{DynScan, marked_side};
 pub(super) use self::dispatch::{inclusive, prefix_sums};

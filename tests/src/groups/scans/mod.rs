@@ -30,6 +30,7 @@ pub(crate) const CASES: &[Case] = &[
         sweep(unhurried(context)?, &VARIANTS[8..])
     }),
     Case::new("other_hosts", other_hosts).once(),
+    Case::new("on_a_processor", on_a_processor),
     Case::new("faults", |context| contracts::faults(unhurried(context)?)),
     Case::new("refusals", contracts::refusals).once(),
     Case::new("special_floats", |context| {
@@ -105,6 +106,40 @@ fn unhurried(context: &Context) -> Result<&Context> {
     } else {
         Ok(context)
     }
+}
+
+/// Either side of a processor's blocks and tiles, and of the lengths that several groups share.
+fn on_a_processor(context: &Context) -> Result<()> {
+    if !context.device.target().is_processor() || context.is_slow() {
+        return Err(skip("it is for processors"));
+    }
+    let stream = context.device.stream()?;
+    let variants = if compiles_slowly(context) {
+        &[]
+    } else {
+        VARIANTS
+    };
+    let lens = [
+        8, 9, 10, 15, 16, 17, 129, 130, 528, 545, 683, 16_383, 16_384, 65_535, 65_536,
+    ];
+    let short = lens.into_iter().map(|len| (len, 0));
+    // A capacity for several groups, of which some or all have no items.
+    let trials = short.chain([(0, 70_000), (200, 70_000), (70_001, 20_000)]);
+    for (i, (len, spare)) in trials.enumerate() {
+        let trial = Trial {
+            len,
+            run: [u32::MAX, 700, 3, 1][i % 4],
+            seed: i as u32,
+            offset: 1,
+            spare: Some(spare),
+        };
+        let is_varied = context.full || len < 1000 || spare > 0;
+        trial.check(
+            &stream,
+            KERNELS.iter().chain(variants.iter().filter(|_| is_varied)),
+        )?;
+    }
+    Ok(())
 }
 
 /// The hosts share the variants out for their generated inputs, but under `--full` each takes all.

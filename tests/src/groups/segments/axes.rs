@@ -5,7 +5,7 @@ use gpu_hl::prelude::*;
 use proptest::prelude::*;
 
 use super::kit::{Map, holds};
-use crate::harness::{Context, refused, same};
+use crate::harness::{Context, refused, same, skip};
 
 fn check(stream: &Stream, shape: &[usize], order: Order, axes: &[usize]) -> Result<()> {
     let items: Vec<_> = (0..shape.iter().product()).map(Map::at).collect();
@@ -59,6 +59,34 @@ pub(super) fn in_order(context: &Context) -> Result<()> {
         }
     }
     generated(context)
+}
+
+/// Either side of a processor's lanes, strips and bands, in order and as sums.
+pub(super) fn on_a_processor(context: &Context) -> Result<()> {
+    if !context.device.target().is_processor() || context.is_slow() {
+        return Err(skip("it is for processors"));
+    }
+    let stream = context.device.stream()?;
+    for shape @ [outer, rows, columns] in [
+        [3, 127, 1],
+        [300, 131, 1],
+        [2, 65_537, 1],
+        [2, 4400, 15],
+        [2, 4096, 16],
+        [2, 4097, 17],
+        [3, 35, 2049],
+        [5000, 2, 3],
+    ] {
+        check(&stream, &shape, Order::RowMajor, &[1]).with_context(|| format!("in {shape:?}"))?;
+        let items = Vec::from_iter((0..outer * rows * columns).map(|i| i as u32 % 1009));
+        let mut expected = vec![0; outer * columns];
+        for (i, item) in items.iter().enumerate() {
+            expected[i / (rows * columns) * columns + i % columns] += item;
+        }
+        let sums = stream.sum_axes(&stream.upload(&items)?.shaped(&shape)?, &[1])?;
+        same(&stream.download(&sums)?, &expected).with_context(|| format!("sums in {shape:?}"))?;
+    }
+    Ok(())
 }
 
 /// Two axes that may be longer than a subgroup, and then many short ones.

@@ -66,6 +66,21 @@ pub(super) fn of_bytes(context: &Context) -> Result<()> {
     check(&stream, &Vec::from_iter(0..=255u8), 11, -3, 200)
 }
 
+/// Several groups share it, and their shares end within rows.
+pub(super) fn large_region(context: &Context) -> Result<()> {
+    const PITCH: usize = 301;
+    let stream = context.device.stream()?;
+    let height = if context.is_slow() { 5 } else { 200 };
+    let pixels = Vec::from_iter((0..PITCH * height).map(|i| noise(i) as u8));
+    let inside = pixels.chunks(PITCH).skip(1).flat_map(|row| &row[3..290]);
+    let expected = tally(256, inside.map(|&pixel| Some(pixel.into())));
+    let input = stream.upload(&pixels)?;
+    writes(&stream, 9, &expected, |mut counts| {
+        let bins = Bins::even(256, 0, 256);
+        stream.histogram_region(&input, PITCH, [3..290, 1..height], bins, &mut counts)
+    })
+}
+
 pub(super) fn integers(context: &Context) -> Result<()> {
     of_bytes(context)?;
     let stream = context.device.stream()?;

@@ -165,6 +165,13 @@ impl Layout {
                 .filter(|&power| power < most)
                 .map(|power| Self::adjacent(0, vec![1 << power; 1 << (most - power)])),
         );
+        if context.device.target().is_processor() {
+            // A processor's stretches are longer, and so are its tiles.
+            let lengths = [9, 10, 129, 130, 16_107, 0, 40_000, 0, 1];
+            all.push(Self::adjacent(1, lengths));
+            all.push(Self::adjacent(1, lengths).scattered());
+            all.push(Self::adjacent(0, (0..12_000).map(|i| i % 7)));
+        }
         all.extend(around.skip(3 * 6).map(|len| Self::adjacent(0, [len, 2])));
         all
     }

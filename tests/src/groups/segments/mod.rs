@@ -25,12 +25,14 @@ pub(crate) const CASES: &[Case] = &[
     Case::new("sparse_product", reductions::sparse_product),
     Case::new("generated_products", reductions::generated_products),
     Case::new("axes_in_order", axes::in_order),
+    Case::new("axes_on_a_processor", axes::on_a_processor),
     Case::new("axes_refused", axes::refusals).once(),
     Case::new("copy", copies::any_ranges),
     Case::new("copy_bad_ranges", copies::bad_ranges).racy(),
     Case::new("histogram_of_integers", histograms::integers),
     Case::new("histogram_of_floats", histograms::floats),
     Case::new("histogram_of_pixels", histograms::pixels),
+    Case::new("histogram_of_a_large_region", histograms::large_region),
     Case::new("generated_histograms", histograms::generated),
     Case::new("histogram_of_exact_even_bins", exact_bins::even_bins),
     Case::new("histogram_of_other_edges", exact_bins::edges_of_other_types),
@@ -63,6 +65,7 @@ fn every_width(context: &Context) -> Result<()> {
     for options in [
         host().subgroup_width(1),
         host(),
+        host().subgroup_width(32),
         host().subgroup_width(64),
         host().like_h100().interleave(5),
     ] {
