@@ -14,6 +14,7 @@ pub(crate) struct Selector(String);
 
 const LIKE_H100: &str = "like-h100";
 const NVRTC: &str = "nvrtc";
+const INTERPRETER: &str = "interpreter";
 
 impl Selector {
     pub(super) fn new(text: &str) -> Self {
@@ -28,6 +29,7 @@ impl Selector {
     /// the selector.
     pub(crate) fn host_options(&self) -> Option<HostOptions> {
         match self.as_str() {
+            INTERPRETER => Some(HostOptions::default().interpret()),
             LIKE_H100 => Some(HostOptions::default().like_h100()),
             NVRTC => Some(HostOptions::default().compile_for_cuda(90)),
             _ => None,
@@ -68,6 +70,12 @@ impl Found {
     }
 
     fn stand_in(selector: &str) -> Self {
+        if selector == INTERPRETER {
+            return Self::new(
+                selector,
+                "the host with its interpreter, checking for races",
+            );
+        }
         let also = if selector == NVRTC {
             ", with every kernel also compiled by NVRTC"
         } else {
@@ -167,7 +175,11 @@ impl Inventory {
                 .map(|error| (Part::Numpy, format!("{error:#}"))),
         );
         Self {
-            devices: listed.iter().map(Found::listed).chain([stand_in]).collect(),
+            devices: listed
+                .iter()
+                .map(Found::listed)
+                .chain([Found::stand_in(INTERPRETER), stand_in])
+                .collect(),
             absent,
         }
     }

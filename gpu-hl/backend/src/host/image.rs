@@ -1,9 +1,11 @@
 //! Images, which are stored row by row.
 
 use super::memory::{HostMemory, OwnedRegion};
+use super::sample::sample;
+use super::word::{Bits, Slot, Word, with_bits};
 use super::{HostDevice, downcast};
 use crate::Result;
-use crate::ir::ImageType;
+use crate::ir::{ImageType, ImageUse};
 use crate::{Direction, ImageCopy, ImageShape, Images, Memory, Queue, Region, Sampler};
 
 /// The most pixels along an axis.
@@ -53,6 +55,40 @@ impl OwnedImage {
             shape: *shape,
             sampler,
         }
+    }
+
+    /// One lane's access, which gives the channels that it reads. `operands` are the position, and
+    /// then the channels of a store. It indexes a slice, so a bad position panics and touches nothing.
+    pub(super) fn access(&self, usage: ImageUse, operands: &[u64]) -> [u64; 4] {
+        let shape = self.shape;
+        let (position, values) = operands.split_at(shape.ty.axes());
+        let at = [0, 1, 2].map(|axis| position.get(axis).map_or(0, |&bits| bits as u32));
+        let mut channels = [0; 4];
+        with_bits!(shape.ty.channel().stored(), W => {
+            // SAFETY: if the image is written, only its launch touches it, and always through
+            // atomics of a channel's size.
+            let slots = unsafe { self.pixels.view().slots::<<W as Bits>::Atomic>() };
+            let pixel = || {
+                let [x, y, z] = at.map(|coordinate| coordinate as usize);
+                let [width, height, _] = shape.size;
+                let first = ((z * height + y) * width + x) * shape.ty.channels();
+                &slots[first..][..shape.ty.channels()]
+            };
+            match usage {
+                ImageUse::Load => for (slot, channel) in pixel().iter().zip(&mut channels) {
+                    *channel = slot.read().raw();
+                },
+                ImageUse::Store => for (slot, &value) in pixel().iter().zip(values) {
+                    slot.write(W::from_raw(value));
+                },
+                ImageUse::Sample => {
+                    let sampler = self.sampler.expect("a texture's argument has a sampler");
+                    let stored = |index: usize| slots[index].read().raw();
+                    channels = sample(shape, sampler, at.map(f32::from_bits), stored).map(u64::from);
+                }
+            }
+        });
+        channels
     }
 }
 

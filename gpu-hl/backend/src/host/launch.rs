@@ -9,6 +9,7 @@ use super::check::Checker;
 use super::code::{Code, Op};
 use super::image::OwnedImage;
 use super::memory::{OwnedRegion, View};
+use super::native::Program;
 use super::team::Team;
 use super::threads::Claims;
 use super::{HostProgram, HostRecord, downcast, interleave};
@@ -23,6 +24,13 @@ const BATCH_LANES: usize = 1024;
 /// The most bytes of registers and private arrays in such a batch, so that they stay in a core's
 /// cache.
 const BATCH_BYTES: usize = 512 << 10;
+/// The most lanes in a row of a batch that native code runs: enough to hide the cost of a call.
+const NATIVE_ROW: u32 = 4096;
+/// The fewest batches of a launch with native code, if it has as many groups, since each group may
+/// be long.
+const NATIVE_BATCHES: u64 = 64;
+/// How many of the interpreter's instructions native code does for a lane in that time, roughly.
+const NATIVE_STEPS_PER_NANOSECOND: u64 = 32;
 /// The checker may take one part in this many of the free memory, and a few times that for what
 /// many lanes read.
 const CHECKER_SHARE: u64 = 8;
@@ -36,6 +44,8 @@ enum OwnedArgument {
 /// A launch that owns what it uses.
 pub(super) struct OwnedLaunch {
     pub code: Arc<Code>,
+    /// The kernel's native code, unless it is interpreted.
+    native: Option<Arc<Program>>,
     pub grid: [u32; 3],
     pub group: [u32; 3],
     /// The most groups in a batch.
@@ -62,7 +72,15 @@ impl OwnedLaunch {
     /// While the launch runs, nothing else touches a writable buffer, and nothing writes a
     /// read-only one.
     pub(super) unsafe fn new(launch: &Launch<'_>) -> Self {
-        let HostProgram { code, budget, .. } = downcast(launch.program);
+        let HostProgram {
+            code,
+            native,
+            budget,
+            ..
+        } = downcast(launch.program);
+        let native = native
+            .as_ref()
+            .and_then(|native| native.program(launch.group[0]));
         let checker = code.site_table.clone().map(|site_table| {
             let lanes = launch.group.iter().product::<u32>();
             let room = budget.free() / CHECKER_SHARE;
@@ -74,11 +92,6 @@ impl OwnedLaunch {
                 room as usize,
             )
         });
-        let lanes = if code.batches {
-            (BATCH_BYTES / code.lane_bytes().max(1)).min(BATCH_LANES) as u32
-        } else {
-            0
-        };
         let arguments = launch.arguments.iter().map(|argument| match *argument {
             Argument::Buffer(region) => OwnedArgument::Buffer(OwnedRegion::new(region)),
             Argument::Scalar(bits) => OwnedArgument::Scalar(bits),
@@ -91,7 +104,8 @@ impl OwnedLaunch {
             checker: Mutex::new(checker),
             grid: launch.grid,
             group: launch.group,
-            batch_groups: (lanes / launch.group.iter().product::<u32>()).clamp(1, launch.grid[0]),
+            batch_groups: batch_groups(launch, code, native.is_some()),
+            native: native.cloned(),
             dynamic_bytes: launch.extras.shared_bytes as usize,
             arguments: arguments.collect(),
             record: launch
@@ -187,7 +201,12 @@ impl OwnedLaunch {
             return None;
         }
         let lanes = self.group_lanes() as u64 * u64::from(self.batch_groups);
-        (lanes * instructions.len() as u64).checked_mul(self.batches())
+        let steps = (lanes * instructions.len() as u64).checked_mul(self.batches())?;
+        Some(if self.native.is_some() {
+            steps / NATIVE_STEPS_PER_NANOSECOND
+        } else {
+            steps
+        })
     }
 
     /// Whether one thread must run all of it, as for the checker and the seeded scheduler.
@@ -206,12 +225,15 @@ impl OwnedLaunch {
             if let Some(seed) = self.code.seed {
                 return interleave::run(self, seed);
             }
+            if let Some(program) = &self.native {
+                return program.run(self, claims.flatten().map(|number| self.batch(number)));
+            }
             let mut team = Team::new(self)?;
             for number in claims.flatten() {
                 team.start(self, self.batch(number));
                 while !team.is_done() {
                     // The group that this one waits for may be the one that failed.
-                    if self.failure.get().is_some() {
+                    if self.has_failed() {
                         return Ok(());
                     }
                     if !team.round(self) {
@@ -222,12 +244,34 @@ impl OwnedLaunch {
             Ok(())
         });
         if let Err(error) = outcome {
-            _ = self.failure.set(error);
+            self.fail(error);
         }
+    }
+
+    pub(super) fn fail(&self, error: Error) {
+        _ = self.failure.set(error);
+    }
+
+    pub(super) fn has_failed(&self) -> bool {
+        self.failure.get().is_some()
     }
 
     /// The first failure of any thread, once all have ended their work.
     pub(super) fn outcome(self) -> Result<()> {
         self.failure.into_inner().map_or(Ok(()), Err)
     }
+}
+
+/// The most groups in a batch of `launch`.
+fn batch_groups(launch: &Launch<'_>, code: &Code, is_native: bool) -> u32 {
+    let most = if is_native && !code.by_subgroup {
+        let groups: u64 = launch.grid.iter().map(|&count| u64::from(count)).product();
+        (groups / NATIVE_BATCHES).min((NATIVE_ROW / launch.group[0]).into()) as u32
+    } else if code.batches {
+        let lanes = (BATCH_BYTES / code.lane_bytes().max(1)).min(BATCH_LANES) as u32;
+        lanes / launch.group.iter().product::<u32>()
+    } else {
+        1
+    };
+    most.clamp(1, launch.grid[0])
 }

@@ -1,14 +1,16 @@
 //! The host device: it runs lowered kernels on this process's own threads, and needs no driver.
 //!
-//! `code` flattens a kernel into instructions. A `gang` is some lanes that run them in lock step,
-//! one instruction over all its lanes at a time. A `team` is the gangs that share memory and
-//! barriers, and `launch` hands teams to threads, or to the seeded scheduler in `interleave`.
-//! `check` looks for data races, if it is asked to.
+//! `native` compiles a kernel to the processor's instructions. `launch` cuts its grid into batches,
+//! which `threads` shares among the cores.
 //!
-//! Whatever a kernel does, it is never undefined behaviour here: writable buffers are only touched
-//! through atomics, and every access is bounds-checked again. As on a GPU that runs a subgroup in
-//! lock step, a lane may wait for another subgroup or for an earlier group, but not for a lane of
-//! its own subgroup.
+//! The interpreter runs what `native` cannot, and all that is checked for races (`check`) or run by
+//! the seeded scheduler (`interleave`). `code` flattens a kernel into its instructions. A `gang` is
+//! some lanes that run them in lock step, one instruction over all its lanes at a time. A `team` is
+//! the gangs that share memory and barriers. It touches writable buffers only through atomics, and
+//! checks the bounds of every access again.
+//!
+//! As on a GPU that runs a subgroup in lock step, a lane may wait for another subgroup or for an
+//! earlier group, but not for a lane of its own subgroup.
 
 mod check;
 mod code;
@@ -17,11 +19,19 @@ mod gang;
 mod image;
 mod interleave;
 mod launch;
+mod layout;
 mod memory;
+#[cfg_attr(
+    not(all(feature = "jit", any(target_arch = "x86_64", target_arch = "aarch64"))),
+    path = "native/absent.rs"
+)]
+mod native;
 mod options;
+mod print;
 mod properties;
 mod queue;
 mod sample;
+mod subgroup;
 mod team;
 #[cfg(test)]
 mod tests;
@@ -37,6 +47,7 @@ pub use options::HostOptions;
 
 use self::code::Code;
 use self::memory::{Budget, HostMemory};
+use self::native::Native;
 use self::queue::HostQueue;
 use self::threads::Threads;
 use super::cuda::Compiler;
@@ -55,7 +66,7 @@ const NAME: &str = "host";
 /// The host device. Its options are checked when it is opened.
 pub fn adapter(options: HostOptions) -> Arc<dyn Adapter> {
     Arc::new(HostAdapter {
-        info: properties::describe(),
+        info: properties::describe(options.why_interpreted()),
         options,
     })
 }
@@ -76,6 +87,7 @@ impl Adapter for HostAdapter {
             target: self.options.target()?,
             kernel_group_limit: self.options.kernel_group_limit,
             seed: self.options.seed,
+            is_native: self.options.why_interpreted().is_none(),
             checks: is_check_requested()? || self.options.checks,
             nvrtc: self
                 .options
@@ -93,6 +105,7 @@ struct HostDevice {
     target: Target,
     kernel_group_limit: u32,
     seed: Option<u64>,
+    is_native: bool,
     checks: bool,
     nvrtc: Option<Compiler>,
     budget: Arc<Budget>,
@@ -152,9 +165,13 @@ impl Device for HostDevice {
 
     fn compile(&self, kernel: &Lowered) -> Result<Box<dyn Program>> {
         let code = Arc::new(Code::new(kernel, self.seed));
+        let native = self
+            .is_native
+            .then(|| Native::new(kernel, code.layout.clone()));
         let max_group_size = self.target.max_group_size.min(self.kernel_group_limit);
         Ok(Box::new(HostProgram {
             code,
+            native: native.flatten(),
             max_group_size,
             budget: self.budget.clone(),
         }))
@@ -178,6 +195,7 @@ impl Peers for HostDevice {
 #[derive(Debug)]
 struct HostProgram {
     code: Arc<Code>,
+    native: Option<Native>,
     max_group_size: u32,
     budget: Arc<Budget>,
 }

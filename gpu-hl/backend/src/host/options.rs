@@ -14,13 +14,14 @@ pub struct HostOptions {
     target: Target,
     pub(super) seed: Option<u64>,
     pub(super) checks: bool,
+    interprets: bool,
     pub(super) cuda_capability: Option<u32>,
     pub(super) kernel_group_limit: u32,
 }
 
 impl Default for HostOptions {
     fn default() -> Self {
-        // Consecutive items in consecutive lanes are moved as one slice, so a lane is best given
+        // Consecutive items in consecutive lanes are moved as one vector, so a lane is best given
         // one item.
         let mut target = Target::NVIDIA;
         target.architecture = Architecture::Processor;
@@ -29,6 +30,7 @@ impl Default for HostOptions {
             target,
             seed: None,
             checks: false,
+            interprets: false,
             cuda_capability: None,
             kernel_group_limit: u32::MAX,
         }
@@ -76,6 +78,15 @@ impl HostOptions {
         }
     }
 
+    /// Interprets kernels, and does not compile them to native code. The results are the same.
+    #[must_use]
+    pub fn interpret(self) -> Self {
+        Self {
+            interprets: true,
+            ..self
+        }
+    }
+
     /// Keeps 128 groups running at once on one thread, and switches between their subgroups at
     /// barriers, fences and atomics in an order that `seed` decides. It is slow, and the same seed
     /// gives the same order.
@@ -114,6 +125,21 @@ impl HostOptions {
             target,
             cuda_capability: Some(capability),
             ..self
+        }
+    }
+
+    /// Why kernels are interpreted, unless they are compiled.
+    pub(super) fn why_interpreted(&self) -> Option<&'static str> {
+        let is_posing = matches!(self.target.architecture, Architecture::Nvidia { .. });
+        if self.checks || super::is_check_requested().unwrap_or(false) {
+            Some("it checks for races")
+        } else if self.interprets
+            || self.seed.is_some()
+            || is_posing && std::env::var_os("NATIVE").is_none()
+        {
+            Some("its options ask for that")
+        } else {
+            super::native::obstacle()
         }
     }
 

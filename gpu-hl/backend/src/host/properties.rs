@@ -7,7 +7,8 @@ use crate::{Backend, Controls, DeviceInfo, DeviceKind, Maker, Platform, Version}
 const VENDOR: &str = "gpu-hl";
 const VERSION: &str = concat!("gpu-hl ", env!("CARGO_PKG_VERSION"));
 
-pub(super) fn describe() -> DeviceInfo {
+/// `why_interpreted` is the reason why kernels are not compiled, if they are not.
+pub(super) fn describe(why_interpreted: Option<&str>) -> DeviceInfo {
     let backend = Backend::Host;
     let total_memory = memory::installed();
     let name = NAME.into();
@@ -28,7 +29,10 @@ pub(super) fn describe() -> DeviceInfo {
         vendor: VENDOR.into(),
         maker: Maker::recognise(None, &processor_vendor()),
         kind: DeviceKind::Cpu,
-        version: VERSION.into(),
+        version: match why_interpreted {
+            None => format!("{VERSION}, native code"),
+            Some(reason) => format!("{VERSION}, interpreted because {reason}"),
+        },
         version_number: Version::find(VERSION),
         driver_version: env!("CARGO_PKG_VERSION").into(),
         extensions: Vec::new(),

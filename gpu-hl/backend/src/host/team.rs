@@ -29,7 +29,7 @@ impl Team {
         Ok(Self {
             gangs: gangs.collect::<Result<_>>()?,
             gang_lanes,
-            shared: Allocation::new(launch.code.shared_bytes + launch.dynamic_bytes)?,
+            shared: Allocation::new(launch.code.layout.shared_bytes + launch.dynamic_bytes)?,
             batch: Batch::default(),
             ready: Vec::new(),
             arrived: Vec::new(),

@@ -379,7 +379,8 @@ impl Stmt {
         }
     }
 
-    pub(crate) fn blocks(&self) -> impl Iterator<Item = &Block> {
+    /// The blocks directly within it.
+    pub fn blocks(&self) -> impl Iterator<Item = &Block> {
         let blocks = match self {
             Self::If {
                 then, otherwise, ..

@@ -1,6 +1,7 @@
 //! What the checker needs to know of a kernel.
 
-use crate::host::code::{Address, Place};
+use crate::host::code::Address;
+use crate::host::layout::Place;
 use crate::ir::{AtomicOp, KernelData, Line, Ordering, Scope, Stmt};
 
 pub(in crate::host) struct SiteTable {

@@ -1,70 +1,20 @@
 //! Turns statements into instructions, with a register for every value and variable.
 
-use super::{
-    Address, Code, Instruction, Jump, Op, Place, Reg, Regs, Shortcut, Uniform, Watched, may_wait,
-    synchronises,
-};
+use super::{Address, Code, Instruction, Jump, Op, Reg, Regs, Shortcut, Watched};
 use crate::host::check::SiteTable;
 use crate::host::functions;
-use crate::host::memory::Allocation;
+use crate::host::layout::{self, Uniform, argument, may_wait, synchronises};
 use crate::ir::{
-    Access, Arena, Array, AtomicOp, BinaryOp, Expr, Extent, Handle, Image, ImageFact, KernelData,
-    Label, Param, Scalar, Scope, SiteKind, Space, Stmt, Value, Var,
+    Access, Arena, AtomicOp, BinaryOp, Expr, Handle, KernelData, Label, Param, Scalar, Scope, Stmt,
+    Value, Var,
 };
 
 pub(super) fn flatten(kernel: &KernelData, code: &mut Code) {
     code.registers = kernel.values.len() + kernel.vars.len();
-    let (mut places, mut constants) = (Arena::<Array, Place>::default(), Vec::new());
-    for (array, info) in kernel.arrays.iter() {
-        let reserve = |used: &mut usize, len: u32| {
-            let offset = *used;
-            let bytes = len as usize * info.layout.size();
-            *used += bytes.next_multiple_of(size_of::<u64>());
-            (offset, bytes)
-        };
-        places.push(match info.space {
-            Space::Buffer { writable, .. } => Place::Buffer {
-                argument: argument(kernel, Param::Buffer(array)),
-                writable,
-            },
-            Space::Shared { .. } if info.view_of.is_some() => places[info.view_of.unwrap_or(array)],
-            Space::Dynamic => Place::Shared {
-                offset: code.shared_bytes,
-                bytes: usize::MAX,
-            },
-            Space::Constant { .. } => {
-                let offset = constants.len().next_multiple_of(size_of::<u64>());
-                constants.resize(offset, 0);
-                for constant in info.table.iter().flat_map(|table| &table.scalars) {
-                    constants.extend(&constant.bits().to_le_bytes()[..constant.scalar().size()]);
-                }
-                Place::Constant {
-                    offset,
-                    bytes: constants.len() - offset,
-                }
-            }
-            Space::Shared { len } => {
-                let (offset, bytes) = reserve(&mut code.shared_bytes, len);
-                Place::Shared { offset, bytes }
-            }
-            Space::Private { len } => {
-                let (offset, bytes) = reserve(&mut code.private_bytes, len);
-                Place::Private { offset, bytes }
-            }
-        });
-    }
-    code.constants = Allocation::holding(&constants);
-    if let Some(array) = kernel.dynamic_array() {
-        places[array] = Place::Shared {
-            offset: code.shared_bytes,
-            bytes: usize::MAX,
-        };
-    }
     let site_table = (!kernel.watched.is_empty()).then(|| SiteTable::new(kernel));
     let mut flattener = Flattener {
         kernel,
         code,
-        places,
         site_table,
         labels: kernel.labels.map(|()| 0),
         open: Vec::new(),
@@ -80,18 +30,9 @@ pub(super) fn flatten(kernel: &KernelData, code: &mut Code) {
     flattener.code.site_table = flattener.site_table.map(Into::into);
 }
 
-fn argument(kernel: &KernelData, param: Param) -> usize {
-    kernel
-        .params
-        .iter()
-        .position(|&other| other == param)
-        .expect("a kernel lists each of its parameters")
-}
-
 struct Flattener<'a> {
     kernel: &'a KernelData,
     code: &'a mut Code,
-    places: Arena<Array, Place>,
     site_table: Option<SiteTable>,
     /// The junction after each label's statement.
     labels: Arena<Label, usize>,
@@ -228,7 +169,9 @@ impl Flattener<'_> {
             Stmt::Declare(var, _) => self.emit(Op::Declare, &reads, &[self.var(var)]),
             Stmt::Assign(var, _) => self.emit(Op::Assign, &reads, &[self.var(var)]),
             Stmt::Read(_, var) => self.emit(Op::Copy, &[self.var(var)], &writes),
-            Stmt::DeclareArray(array) => self.emit(Op::Clear(self.places[array]), &[], &[]),
+            Stmt::DeclareArray(array) => {
+                self.emit(Op::Clear(self.code.layout.places[array]), &[], &[])
+            }
             Stmt::Load(_, access) => self.emit(Op::Load(self.address(access)), &reads, &writes),
             Stmt::Store(access, _) => self.emit(Op::Store(self.address(access)), &reads, &[]),
             Stmt::Atomic {
@@ -293,13 +236,7 @@ impl Flattener<'_> {
             Stmt::Vote { vote, .. } => self.emit(Op::Vote(vote), &reads, &writes),
             Stmt::Match { .. } => self.emit(Op::Match, &reads, &writes),
             Stmt::Check { site, .. } => {
-                let length = match self.kernel.sites[site].kind {
-                    SiteKind::Index { length, .. } => self.extent(length),
-                    SiteKind::DivisionByZero
-                    | SiteKind::Overflow(_)
-                    | SiteKind::Assertion(_)
-                    | SiteKind::Slice { .. } => Uniform::Bits(0),
-                };
+                let length = layout::reported_length(self.kernel, site);
                 self.emit(
                     Op::Check {
                         site: site.index() as u32,
@@ -352,10 +289,9 @@ impl Flattener<'_> {
         let from = reads.first().map_or(result.scalar, |first| first.scalar);
         let integers = from.is_integer() && result.scalar.is_integer();
         let op = match *expr {
-            Expr::Const(constant) => Op::Uniform(Uniform::Bits(constant.bits())),
-            Expr::Param(param) => Op::Uniform(self.extent(Extent::Param(param))),
-            Expr::Length(array) => Op::Uniform(self.extent(Extent::Length(array))),
-            Expr::Image(image, fact) => Op::Uniform(self.image_fact(image, fact)),
+            Expr::Const(_) | Expr::Param(_) | Expr::Length(_) | Expr::Image(..) => {
+                Op::Uniform(layout::uniform(self.kernel, expr))
+            }
             Expr::Builtin(builtin) => Op::Builtin(builtin),
             Expr::Unary(op, _) => Op::Apply(functions::unary(op, from), Shortcut::None),
             Expr::Binary(op, ..) => return self.binary(op, reads[0], reads[1], result),
@@ -401,34 +337,10 @@ impl Flattener<'_> {
         );
     }
 
-    fn extent(&self, extent: Extent) -> Uniform {
-        match extent {
-            Extent::Fixed(length) => Uniform::Bits(length),
-            Extent::Param(param) => Uniform::Argument(argument(self.kernel, Param::Scalar(param))),
-            Extent::Image(image, axis) => self.image_fact(image, ImageFact::Extent(axis)),
-            Extent::Length(array) if self.kernel.arrays[array].space == Space::Dynamic => {
-                Uniform::SharedLength {
-                    element_bytes: self.kernel.arrays[array].layout.size(),
-                }
-            }
-            Extent::Length(array) => Uniform::Length {
-                argument: argument(self.kernel, Param::Buffer(array)),
-                element_bytes: self.kernel.arrays[array].layout.size(),
-            },
-        }
-    }
-
-    fn image_fact(&self, image: Image, fact: ImageFact) -> Uniform {
-        Uniform::Image {
-            argument: argument(self.kernel, Param::Image(image)),
-            fact,
-        }
-    }
-
     fn address(&self, access: Access) -> Address {
         let info = &self.kernel.arrays[access.array];
         Address {
-            place: self.places[access.array],
+            place: self.code.layout.places[access.array],
             scalar: access.scalar_in(info),
             array_scalar: info.layout.scalar,
             stride: access.stride as usize,

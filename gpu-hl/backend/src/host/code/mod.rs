@@ -18,10 +18,9 @@ use smallvec::SmallVec;
 
 use super::check::SiteTable;
 use super::functions::Function;
-use super::memory::Allocation;
+use super::layout::{Layout, Place, Uniform, may_wait};
 use crate::ir::{
-    AtomicOp, BinaryOp, Builtin, ImageFact, ImageUse, Lowered, Ordering, Scalar, Scope, Shuffle,
-    Stmt, Vote,
+    AtomicOp, BinaryOp, Builtin, ImageUse, Lowered, Ordering, Scalar, Scope, Shuffle, Stmt, Vote,
 };
 
 pub(super) struct Code {
@@ -31,12 +30,7 @@ pub(super) struct Code {
     pub entries: Vec<usize>,
     pub registers: usize,
     pub junctions: usize,
-    /// Those of the fixed arrays. The dynamic one follows.
-    pub shared_bytes: usize,
-    /// What the constant arrays hold.
-    pub constants: Allocation,
-    /// For each lane.
-    pub private_bytes: usize,
+    pub layout: Arc<Layout>,
     pub subgroup_width: usize,
     /// Whether each subgroup is a gang of its own, so that one can run while another waits.
     pub by_subgroup: bool,
@@ -53,21 +47,16 @@ impl Code {
     pub(super) fn new(lowered: &Lowered, seed: Option<u64>) -> Self {
         let kernel = &lowered.kernel;
         let by_subgroup = seed.is_some() || Stmt::walk(&kernel.body).any(may_wait);
-        let shares = kernel
-            .arrays
-            .iter()
-            .any(|(_, array)| array.space.is_shared());
+        let layout = Arc::new(Layout::new(kernel));
         let mut code = Self {
             instructions: Vec::new(),
             entries: Vec::new(),
             registers: 0,
             junctions: 0,
-            shared_bytes: 0,
-            constants: Allocation::holding(&[]),
-            private_bytes: 0,
             subgroup_width: lowered.target.subgroup_width as usize,
             by_subgroup,
-            batches: !by_subgroup && !shares && kernel.watched.is_empty(),
+            batches: !by_subgroup && !layout.has_shared && kernel.watched.is_empty(),
+            layout,
             seed,
             site_table: None,
         };
@@ -78,7 +67,7 @@ impl Code {
 
     /// The most bytes that a lane's own state takes.
     pub(super) fn lane_bytes(&self) -> usize {
-        self.registers * size_of::<u64>() + self.private_bytes
+        self.registers * size_of::<u64>() + self.layout.private_bytes
     }
 }
 
@@ -88,15 +77,6 @@ impl fmt::Debug for Code {
             .field("instructions", &self.instructions.len())
             .finish_non_exhaustive()
     }
-}
-
-/// Whether this is a loop that only another lane's doing may end.
-fn may_wait(stmt: &Stmt) -> bool {
-    matches!(stmt, Stmt::Loop { body, .. } if Stmt::walk(body).any(synchronises))
-}
-
-fn synchronises(stmt: &Stmt) -> bool {
-    matches!(stmt, Stmt::Atomic { .. } | Stmt::Fence(_) | Stmt::Sleep(_))
 }
 
 /// A register, and the type that it holds at this point.
@@ -188,24 +168,6 @@ pub(super) struct Jump {
     pub idle: usize,
 }
 
-/// A value that is the same throughout a launch.
-#[derive(Clone, Copy)]
-pub(super) enum Uniform {
-    Bits(u64),
-    Argument(usize),
-    Length {
-        argument: usize,
-        element_bytes: usize,
-    },
-    SharedLength {
-        element_bytes: usize,
-    },
-    Image {
-        argument: usize,
-        fact: ImageFact,
-    },
-}
-
 /// What an `Apply` computes, where knowing that can spare the work for each lane.
 #[derive(Clone, Copy)]
 pub(super) enum Shortcut {
@@ -215,29 +177,6 @@ pub(super) enum Shortcut {
     /// From an integer to an integer.
     Cast,
     Select,
-}
-
-/// Where an array is.
-#[derive(Clone, Copy)]
-pub(super) enum Place {
-    Buffer {
-        argument: usize,
-        writable: bool,
-    },
-    /// The dynamic array has `usize::MAX` bytes: it ends where the group's memory does.
-    Shared {
-        offset: usize,
-        bytes: usize,
-    },
-    Constant {
-        offset: usize,
-        bytes: usize,
-    },
-    /// In bytes for each lane. The lanes' copies of a scalar lie side by side.
-    Private {
-        offset: usize,
-        bytes: usize,
-    },
 }
 
 /// An access. Its instruction reads the index, the guard if it has one, and then the values that it

@@ -8,8 +8,9 @@ use super::mask::Mask;
 use super::ramp::Ramp;
 use super::registers::{Registers, Sources, write_ramp};
 use super::{Gang, divert};
-use crate::host::code::{Address, Place, Reg};
+use crate::host::code::{Address, Reg};
 use crate::host::launch::OwnedLaunch;
+use crate::host::layout::Place;
 use crate::host::memory::{Allocation, View};
 use crate::host::word::{Bits, Slot, Word, with_bits};
 use crate::ir::Scalar;
@@ -49,7 +50,7 @@ pub(super) fn view<'a>(
             bytes: usize::MAX,
         } => shared.view(offset, launch.dynamic_bytes),
         Place::Shared { offset, bytes } => shared.view(offset, bytes),
-        Place::Constant { offset, bytes } => launch.code.constants.view(offset, bytes),
+        Place::Constant { offset, bytes } => launch.code.layout.constants.view(offset, bytes),
         Place::Private { offset, bytes } => private.view(offset * capacity, bytes * capacity),
     }
 }

@@ -21,7 +21,7 @@ use std::sync::atomic::{Ordering, fence};
 use self::mask::Mask;
 use self::ramp::Ramp;
 use self::registers::Registers;
-use super::code::{Code, Instruction, Jump, Op, Reg, Shortcut, Uniform};
+use super::code::{Code, Instruction, Jump, Op, Reg, Shortcut};
 use super::functions::Function;
 use super::launch::{Batch, OwnedLaunch};
 use super::memory::Allocation;
@@ -65,7 +65,7 @@ impl Gang {
             active: Mask::new(capacity),
             parked: (0..code.junctions).map(|_| Mask::new(capacity)).collect(),
             aside: Mask::new(capacity),
-            private: Allocation::new(code.private_bytes * capacity)?,
+            private: Allocation::new(code.layout.private_bytes * capacity)?,
             capacity,
             batch: Batch::default(),
             first: 0,
@@ -86,7 +86,7 @@ impl Gang {
             match *op {
                 Op::Uniform(uniform) => self
                     .registers
-                    .set(writes[0], Ramp::uniform(evaluate(uniform, launch))),
+                    .set(writes[0], Ramp::uniform(uniform.evaluate(launch))),
                 Op::Builtin(builtin) => self.builtin(launch, builtin, writes[0]),
                 Op::Apply(ref function, shortcut) => {
                     self.apply(
@@ -134,7 +134,7 @@ impl Gang {
                 Op::Match => self.match_any(launch.code.subgroup_width, reads[0], writes[0]),
                 Op::Check { site, length } => {
                     if let Some(index) = self.failed_index(reads[0], reads[1]) {
-                        launch.report(site, index, evaluate(length, launch));
+                        launch.report(site, index, length.evaluate(launch));
                     }
                 }
                 Op::Fence => fence(Ordering::SeqCst),
@@ -253,22 +253,5 @@ fn divert(registers: &mut Registers, condition: Reg, active: &mut Mask, others: 
             registers.materialize(condition, &active.span());
             active.split(registers.sources().get(condition), others);
         }
-    }
-}
-
-fn evaluate(uniform: Uniform, launch: &OwnedLaunch) -> u64 {
-    match uniform {
-        Uniform::Bits(bits) => bits,
-        Uniform::Argument(argument) => launch.scalar(argument),
-        Uniform::Image { argument, fact } => launch
-            .image(argument)
-            .shape
-            .fact(fact, launch.image(argument).sampler)
-            .into(),
-        Uniform::SharedLength { element_bytes } => (launch.dynamic_bytes / element_bytes) as u64,
-        Uniform::Length {
-            argument,
-            element_bytes,
-        } => (launch.buffer(argument).bytes() / element_bytes) as u64,
     }
 }

@@ -5,6 +5,7 @@ use super::Gang;
 use super::ramp::Ramp;
 use super::registers::write_ramp;
 use crate::host::code::Reg;
+use crate::host::subgroup;
 use crate::host::word::with_bits;
 use crate::ir::{Shuffle, Vote};
 
@@ -23,23 +24,11 @@ impl Gang {
         }
         self.registers.materialize(value, &lanes);
         self.registers.materialize(operand, &lanes);
-        let source = |lane: usize, operand: u32| {
-            let own = lane & (width - 1);
-            let operand = operand as usize & (width - 1);
-            match mode {
-                Shuffle::Index => lane - own + operand,
-                Shuffle::Up if operand <= own => lane - operand,
-                Shuffle::Down if own + operand < width => lane + operand,
-                Shuffle::Up | Shuffle::Down => lane,
-                Shuffle::Xor => lane ^ operand,
-                _ => unreachable!("the host lacks {mode:?}"),
-            }
-        };
         with_bits!(value.scalar, W => {
             let (results, sources) = self.registers.write::<W>(result);
             let values = sources.get::<W>(value);
             let operands = sources.get::<u32>(operand);
-            lanes.for_each(|lane| results[lane] = values[source(lane, operands[lane])]);
+            lanes.for_each(|lane| results[lane] = values[subgroup::source(mode, width, lane, operands[lane])]);
         });
     }
 
@@ -50,8 +39,8 @@ impl Gang {
             let (results, sources) = self.registers.write::<u64>(result);
             let subgroups = sources.get::<W>(value)[lanes.clone()].chunks(width);
             for (values, results) in subgroups.zip(results[lanes].chunks_mut(width)) {
-                for (own, peers) in values.iter().zip(results) {
-                    *peers = values.iter().rev().fold(0, |peers, other| peers << 1 | u64::from(other == own));
+                for (lane, peers) in results.iter_mut().enumerate() {
+                    *peers = subgroup::peers(values, lane);
                 }
             }
         });
@@ -63,15 +52,8 @@ impl Gang {
         for start in lanes.clone().step_by(width) {
             let subgroup = start..start + width;
             let flags = &self.registers.sources().get::<u8>(predicate)[subgroup.clone()];
-            let ballot = flags.iter().enumerate().fold(0, |ballot, (lane, flag)| {
-                ballot | u64::from(flag & 1) << lane
-            });
-            let outcome = Ramp::uniform(match vote {
-                Vote::Any => (ballot != 0).into(),
-                Vote::All => (ballot.count_ones() as usize == width).into(),
-                Vote::Ballot => ballot,
-                _ => unreachable!("the host lacks {vote:?}"),
-            });
+            let flags = flags.iter().map(|flag| flag & 1 == 1);
+            let outcome = Ramp::uniform(subgroup::vote(vote, flags));
             if subgroup == lanes {
                 return self.registers.set(result, outcome);
             }

@@ -1,0 +1,36 @@
+//! Stands in for the compiler in a build without it, so that every kernel is interpreted.
+
+use std::sync::Arc;
+
+use super::launch::{Batch, OwnedLaunch};
+use super::layout::Layout;
+use crate::Result;
+use crate::ir::Lowered;
+
+pub(super) fn obstacle() -> Option<&'static str> {
+    Some(match cfg!(feature = "jit") {
+        true => "gpu-hl makes no code for this kind of processor",
+        false => "gpu-hl was built without its feature `jit`",
+    })
+}
+
+#[derive(Debug)]
+pub(super) enum Native {}
+
+pub(super) enum Program {}
+
+impl Native {
+    pub(super) fn new(_: &Lowered, _: Arc<Layout>) -> Option<Self> {
+        None
+    }
+
+    pub(super) fn program(&self, _: u32) -> Option<&Arc<Program>> {
+        match *self {}
+    }
+}
+
+impl Program {
+    pub(super) fn run(&self, _: &OwnedLaunch, _: impl Iterator<Item = Batch>) -> Result<()> {
+        match *self {}
+    }
+}

@@ -1,0 +1,145 @@
+//! Conversions, with the meaning of Rust's `as`.
+
+use cranelift_codegen::ir::{InstBuilder, types};
+
+use super::Emitter;
+use super::form::{Clif, Form, Vectors, scalar_type, vector_type};
+use crate::ir::Scalar;
+
+impl Emitter<'_, '_> {
+    pub(super) fn cast(&mut self, x: &Form, to: Scalar) -> Form {
+        let from = x.scalar;
+        if from == to {
+            return x.clone();
+        }
+        let vectors = match x.as_uniform() {
+            Some(_) => None,
+            None => self.vector_cast(x, to),
+        };
+        match vectors {
+            Some(vectors) => Form::varying(to, vectors, self.cast_ramp(x, to).into()),
+            None => self.unrolled(to, std::slice::from_ref(x), |this, x| {
+                this.scalar_cast(from, to, x[0])
+            }),
+        }
+    }
+
+    pub(super) fn bitcast(&mut self, x: &Form, to: Scalar) -> Form {
+        if x.scalar.is_integer() && to.is_integer() {
+            return self.cast(x, to);
+        }
+        let ty = match x.as_uniform() {
+            Some(_) => scalar_type(to),
+            None => vector_type(to),
+        };
+        self.lanewise(to, std::slice::from_ref(x), |this, x| this.view(ty, x[0]))
+    }
+
+    fn scalar_cast(&mut self, from: Scalar, to: Scalar, x: Clif) -> Clif {
+        let ty = scalar_type(to);
+        match (from.is_float(), to.is_float()) {
+            (false, false) => self.resize(x, from.is_signed(), ty),
+            (true, true) if to == Scalar::F64 => self.b.ins().fpromote(ty, x),
+            (true, true) => self.b.ins().fdemote(ty, x),
+            (false, true) if from == Scalar::U64 => self.b.ins().fcvt_from_uint(ty, x),
+            (false, true) => {
+                let wide = self.resize(x, from.is_signed(), types::I64);
+                self.b.ins().fcvt_from_sint(ty, wide)
+            }
+            (true, false) if to.size() < 4 => {
+                let integer = self.b.ins().fcvt_to_sint_sat(types::I32, x);
+                let clamped = self.clamp(integer, to);
+                self.b.ins().ireduce(ty, clamped)
+            }
+            (true, false) if to.is_signed() => self.b.ins().fcvt_to_sint_sat(ty, x),
+            (true, false) => self.b.ins().fcvt_to_uint_sat(ty, x),
+        }
+    }
+
+    /// Brings signed 32-bit integers into the range of a narrower type.
+    fn clamp(&mut self, x: Clif, to: Scalar) -> Clif {
+        let (least, greatest) = to.bounds();
+        let [least, greatest] =
+            [least, greatest].map(|bound| self.int(self.type_of(x), bound as i64));
+        let raised = self.b.ins().smax(x, least);
+        self.b.ins().smin(raised, greatest)
+    }
+
+    /// Returns nothing if no vector instructions do it.
+    fn vector_cast(&mut self, x: &Form, to: Scalar) -> Option<Vectors> {
+        let from = x.scalar;
+        let mut xs = self.vectors(x);
+        if from == Scalar::Bool {
+            xs = self.map(&xs, |this, x| this.b.ins().ushr_imm(x, 31));
+        }
+        let is_wide = from.size() == 8;
+        Some(match (from, to) {
+            (Scalar::F32, Scalar::F64) => {
+                xs.iter().flat_map(|&x| self.to_doubles(from, x)).collect()
+            }
+            (Scalar::F64, Scalar::F32) => {
+                let halves = self.map(&xs, |this, x| this.b.ins().fvdemote(x));
+                let pairs = halves.chunks(2).map(|pair| [pair[0], pair[1]]);
+                pairs
+                    .map(|pair| self.pick(types::F32X4, pair, [0, 1, 4, 5]))
+                    .collect()
+            }
+            (Scalar::F64, _) | (Scalar::F32, Scalar::I64 | Scalar::U64) => return None,
+            (Scalar::F32, Scalar::U32) => self.map(&xs, |this, x| {
+                this.b.ins().fcvt_to_uint_sat(types::I32X4, x)
+            }),
+            (Scalar::F32, _) => self.map(&xs, |this, x| {
+                let integer = this.b.ins().fcvt_to_sint_sat(types::I32X4, x);
+                if to == Scalar::I32 {
+                    integer
+                } else {
+                    this.clamp(integer, to)
+                }
+            }),
+            _ if to.is_float() && is_wide => return None,
+            (Scalar::U32, Scalar::F32) => {
+                self.map(&xs, |this, x| this.b.ins().fcvt_from_uint(types::F32X4, x))
+            }
+            (_, Scalar::F32) => {
+                self.map(&xs, |this, x| this.b.ins().fcvt_from_sint(types::F32X4, x))
+            }
+            (_, Scalar::F64) => xs.iter().flat_map(|&x| self.to_doubles(from, x)).collect(),
+            (_, Scalar::I64 | Scalar::U64) if is_wide => xs,
+            (_, Scalar::I64 | Scalar::U64) => xs
+                .iter()
+                .flat_map(|&x| self.widen(from.is_signed(), x))
+                .collect(),
+            (Scalar::Bool, _) => xs,
+            _ if is_wide => {
+                let low = self.low_halves(&xs);
+                self.normalize(to, low)
+            }
+            _ => self.normalize(to, xs),
+        })
+    }
+
+    /// Four 32-bit integers as 64-bit ones.
+    pub(super) fn widen(&mut self, is_signed: bool, x: Clif) -> [Clif; 2] {
+        match is_signed {
+            true => [self.b.ins().swiden_low(x), self.b.ins().swiden_high(x)],
+            false => [self.b.ins().uwiden_low(x), self.b.ins().uwiden_high(x)],
+        }
+    }
+
+    /// Four lanes of a `scalar` of at most 32 bits as `f64`s.
+    pub(super) fn to_doubles(&mut self, scalar: Scalar, x: Clif) -> [Clif; 2] {
+        // x86-64 has instructions only for the low half.
+        let high = self.pick(self.type_of(x), [x; 2], [2, 3, 2, 3]);
+        [x, high].map(|half| match scalar {
+            Scalar::F32 => self.b.ins().fvpromote_low(half),
+            Scalar::U32 => {
+                let wide = self.b.ins().uwiden_low(half);
+                self.b.ins().fcvt_from_uint(types::F64X2, wide)
+            }
+            _ => {
+                let wide = self.b.ins().swiden_low(half);
+                self.b.ins().fcvt_from_sint(types::F64X2, wide)
+            }
+        })
+    }
+}

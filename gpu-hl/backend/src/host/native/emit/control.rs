@@ -1,0 +1,357 @@
+//! Branches and loops.
+//!
+//! Where the lanes agree, these are plain jumps. Where they may not, lanes that take another way
+//! are *parked*: their bits move from the mask of active lanes to a variable, and come back at the
+//! end of the statement.
+
+use cranelift_codegen::ir::condcodes::IntCC;
+use cranelift_codegen::ir::{self as clif, InstBuilder, types};
+use cranelift_frontend::Variable;
+use smallvec::smallvec;
+
+use super::Emitter;
+use super::form::{Clif, Form, Hints, Proof};
+use crate::host::native::divergence::is_selection;
+use crate::ir::{BinaryOp, Constant, Label, Scalar, Stmt, UnaryOp, Value};
+
+/// What is known of the statements around the one at hand.
+#[derive(Default)]
+pub(super) struct Flow {
+    /// Whether all of the gang's lanes are sure to be active.
+    pub is_whole: bool,
+    /// Within an `if` whose arms both run, the lanes for which this one counts.
+    pub selected: Option<Form>,
+    /// The masks and counters of those statements, which a suspension must keep.
+    pub kept: Vec<Variable>,
+    exits: Vec<Exit>,
+    /// Where to go when no lane is left active: the nearest places at which some come back.
+    idle: Vec<clif::Block>,
+}
+
+/// The end of a labelled statement.
+struct Exit {
+    label: Label,
+    block: clif::Block,
+    /// The lanes that have left it, if they need not all leave together.
+    parked: Option<Variable>,
+    /// How many times some have been parked there so far.
+    departures: usize,
+}
+
+impl Emitter<'_, '_> {
+    pub(super) fn start_whole(&mut self) {
+        let all = self.all_lanes();
+        self.b.def_var(self.active, all);
+        self.flow.is_whole = true;
+    }
+
+    pub(super) fn start_with(&mut self, active: Clif) {
+        self.b.def_var(self.active, active);
+        self.flow.is_whole = self.width == 1;
+    }
+
+    fn all_lanes(&mut self) -> Clif {
+        self.int(types::I32, (1 << self.width) - 1)
+    }
+
+    pub(super) fn active_bits(&mut self) -> Clif {
+        match self.flow.is_whole {
+            true => self.all_lanes(),
+            false => self.b.use_var(self.active),
+        }
+    }
+
+    /// That all lanes are active.
+    pub(super) fn whole(&mut self) -> Proof {
+        if self.flow.is_whole {
+            return Proof::new();
+        }
+        let [active, all] = [self.active_bits(), self.all_lanes()];
+        smallvec![self.b.ins().icmp(IntCC::Equal, active, all)]
+    }
+
+    /// Whether each lane is active, as a `Bool`.
+    pub(super) fn active_lanes(&mut self) -> Form {
+        let active = self.active_bits();
+        let active = self.b.ins().splat(types::I32X4, active);
+        let vectors = (0..self.width).step_by(4).map(|first| {
+            let own = self.pattern(types::I32X4, |lane| 1 << (first + lane));
+            let kept = self.b.ins().band(active, own);
+            self.b.ins().icmp(IntCC::Equal, kept, own)
+        });
+        let vectors = vectors.collect();
+        let hints = Hints {
+            all: Some(self.whole()),
+            ..Hints::default()
+        };
+        Form::varying(Scalar::Bool, vectors, hints)
+    }
+
+    /// A bit for each lane in which a `Bool` is true, from its vectors.
+    pub(super) fn lane_bits(&mut self, flag: &Form) -> Clif {
+        if let Some(flag) = flag.as_uniform() {
+            let [all, none] = [self.all_lanes(), self.int(types::I32, 0)];
+            return self.b.ins().select(flag, all, none);
+        }
+        let wide = flag.hints().and_then(|hints| hints.wide.clone());
+        let vectors = wide.unwrap_or_else(|| self.vectors(flag));
+        let lanes = self.width / vectors.len();
+        let mut bits = self.int(types::I32, 0);
+        for (n, vector) in vectors.into_iter().enumerate() {
+            let part = self.b.ins().vhigh_bits(types::I32, vector);
+            let placed = self.b.ins().ishl_imm(part, (n * lanes) as i64);
+            bits = self.b.ins().bor(bits, placed);
+        }
+        bits
+    }
+
+    /// The same, from its hints where they tell.
+    fn hinted_bits(&mut self, flag: &Form) -> Clif {
+        let hints = flag.hints().cloned().unwrap_or_default();
+        let done = self.b.create_block();
+        let bits = self.b.append_block_param(done, types::I32);
+        let outcomes = [(hints.all, (1 << self.width) - 1), (hints.none, 0)];
+        let mut is_hinted = false;
+        for (proof, outcome) in outcomes {
+            let Some(proof) = proof else { continue };
+            let otherwise = self.b.create_block();
+            self.require(&proof, otherwise);
+            let outcome = self.int(types::I32, outcome);
+            self.b.ins().jump(done, &[outcome.into()]);
+            self.enter(otherwise);
+            is_hinted = true;
+        }
+        if is_hinted {
+            let here = self.b.current_block().expect("a block is being written");
+            self.b.set_cold_block(here);
+        }
+        let computed = self.lane_bits(flag);
+        self.b.ins().jump(done, &[computed.into()]);
+        self.enter(done);
+        bits
+    }
+
+    pub(super) fn branch(
+        &mut self,
+        stmt: &Stmt,
+        condition: Value,
+        then: &[Stmt],
+        otherwise: &[Stmt],
+    ) {
+        let condition = self.get(condition);
+        match condition.as_uniform() {
+            Some(condition) => self.jump_on(condition, [then, otherwise]),
+            None if is_selection(stmt) => self.select_on(&condition, [then, otherwise]),
+            None => self.mask_on(&condition, [then, otherwise]),
+        }
+    }
+
+    fn jump_on(&mut self, condition: Clif, arms: [&[Stmt]; 2]) {
+        let [then, otherwise, end] = self.new_blocks();
+        self.b.ins().brif(condition, then, &[], otherwise, &[]);
+        let was_whole = self.flow.is_whole;
+        let mut is_whole = was_whole;
+        for (block, arm) in [then, otherwise].into_iter().zip(arms) {
+            self.enter(block);
+            self.flow.is_whole = was_whole;
+            self.block(arm);
+            is_whole &= self.flow.is_whole;
+            self.b.ins().jump(end, &[]);
+        }
+        self.enter(end);
+        self.flow.is_whole = is_whole;
+    }
+
+    fn select_on(&mut self, condition: &Form, arms: [&[Stmt]; 2]) {
+        let outer = self.flow.selected.take();
+        let opposite = self.unary(UnaryOp::Not, condition);
+        for (own, arm) in [condition.clone(), opposite].into_iter().zip(arms) {
+            self.flow.selected = Some(match &outer {
+                Some(outer) => self.binary(BinaryOp::And, outer, &own),
+                None => own,
+            });
+            self.block(arm);
+        }
+        self.flow.selected = outer;
+    }
+
+    fn mask_on(&mut self, condition: &Form, [then, otherwise]: [&[Stmt]; 2]) {
+        let was_whole = self.flow.is_whole;
+        let departures = self.departures();
+        let waiting = self.new_mask();
+        self.park_unless(condition, waiting);
+        self.arm(then);
+        if !otherwise.is_empty() {
+            let [done, rest] = [self.active, waiting].map(|mask| self.b.use_var(mask));
+            self.b.def_var(self.active, rest);
+            self.b.def_var(waiting, done);
+            self.arm(otherwise);
+        }
+        self.rejoin(waiting, was_whole, departures);
+    }
+
+    /// Runs `body` if any lane is active.
+    fn arm(&mut self, body: &[Stmt]) {
+        let end = self.b.create_block();
+        self.flow.idle.push(end);
+        self.skip_if_idle();
+        self.block(body);
+        self.flow.idle.pop();
+        self.merge(end);
+    }
+
+    pub(super) fn labelled(&mut self, label: Label, body: impl FnOnce(&mut Self)) {
+        let was_whole = self.flow.is_whole;
+        let departures = self.departures();
+        let block = self.b.create_block();
+        let parked = self.divergence.labels[label].then(|| self.new_mask());
+        self.flow.idle.extend(parked.map(|_| block));
+        self.flow.exits.push(Exit {
+            label,
+            block,
+            parked,
+            departures: 0,
+        });
+        body(self);
+        self.flow.exits.pop();
+        self.merge(block);
+        match parked {
+            Some(parked) => {
+                self.flow.idle.pop();
+                self.rejoin(parked, was_whole, departures);
+            }
+            None => self.flow.is_whole = was_whole && self.departures() == departures,
+        }
+    }
+
+    pub(super) fn repeat(&mut self, label: Label, body: impl FnOnce(&mut Self)) {
+        self.labelled(label, |this| {
+            let [top, unreached] = this.new_blocks();
+            this.b.ins().jump(top, &[]);
+            this.b.switch_to_block(top);
+            this.flow.is_whole &= !this.divergence.thins[label];
+            body(this);
+            this.b.ins().jump(top, &[]);
+            this.b.seal_block(top);
+            this.enter(unreached);
+        });
+    }
+
+    pub(super) fn counted(
+        &mut self,
+        label: Label,
+        counter: Value,
+        [start, end]: [Value; 2],
+        body: &[Stmt],
+    ) {
+        let start = self.get(start);
+        let mut held = self.hold(&start, start.as_uniform().is_none());
+        let outer = self.flow.kept.len();
+        self.flow.kept.extend(held.parts());
+        self.repeat(label, |this| {
+            let now = this.current(&held);
+            let end = this.get(end);
+            let has_more = this.binary(BinaryOp::Lt, &now, &end);
+            this.leave_unless(&has_more, label);
+            this.define(counter, now);
+            this.block(body);
+
+            let now = this.current(&held);
+            let one = this.constant(Constant::from_int(now.scalar, 1));
+            let next = this.binary(BinaryOp::Add, &now, &one);
+            this.set(&mut held, &next);
+        });
+        self.flow.kept.truncate(outer);
+    }
+
+    /// Has all active lanes go on after the statement `label`.
+    pub(super) fn leave(&mut self, label: Label) {
+        let exit = self.exit(label);
+        let target = match exit.parked {
+            None => exit.block,
+            Some(parked) => {
+                exit.departures += 1;
+                let never = self.constant(false.into());
+                self.park_unless(&never, parked);
+                *self
+                    .flow
+                    .idle
+                    .last()
+                    .expect("the label's own end is among them")
+            }
+        };
+        self.b.ins().jump(target, &[]);
+        let unreached = self.b.create_block();
+        self.enter(unreached);
+    }
+
+    /// For a `label` whose statement is the innermost.
+    fn leave_unless(&mut self, condition: &Form, label: Label) {
+        let Exit { block, parked, .. } = *self.exit(label);
+        match (condition.as_uniform(), parked) {
+            (Some(condition), _) => self.require(&[condition], block),
+            (None, parked) => {
+                self.park_unless(condition, parked.expect("its lanes can disagree"));
+                self.skip_if_idle();
+            }
+        }
+    }
+
+    fn exit(&mut self, label: Label) -> &mut Exit {
+        let exit = self.flow.exits.iter_mut().rfind(|exit| exit.label == label);
+        exit.expect("a break is within its label")
+    }
+
+    /// It grows whenever lanes are parked at the end of a statement that is still open.
+    fn departures(&self) -> usize {
+        self.flow.exits.iter().map(|exit| exit.departures).sum()
+    }
+
+    /// An empty one, which is kept until `rejoin`.
+    fn new_mask(&mut self) -> Variable {
+        let mask = self.b.declare_var(types::I32);
+        let none = self.int(types::I32, 0);
+        self.b.def_var(mask, none);
+        self.flow.kept.push(mask);
+        mask
+    }
+
+    fn park_unless(&mut self, condition: &Form, parked: Variable) {
+        let bits = self.hinted_bits(condition);
+        let active = self.active_bits();
+        let staying = self.b.ins().band(active, bits);
+        let leaving = self.b.ins().bxor(active, staying);
+        let earlier = self.b.use_var(parked);
+        let all_parked = self.b.ins().bor(earlier, leaving);
+        self.b.def_var(parked, all_parked);
+        self.b.def_var(self.active, staying);
+        self.flow.is_whole = false;
+    }
+
+    /// Makes `parked` lanes active again at the end of a statement. `was_whole` and `departures`
+    /// are from its start.
+    fn rejoin(&mut self, parked: Variable, was_whole: bool, departures: usize) {
+        self.flow.kept.pop();
+        let has_lost_lanes = self.departures() != departures;
+        if was_whole && !has_lost_lanes {
+            return self.start_whole();
+        }
+        let [active, parked] = [self.active, parked].map(|mask| self.b.use_var(mask));
+        let active = self.b.ins().bor(active, parked);
+        self.start_with(active);
+        if has_lost_lanes {
+            self.skip_if_idle();
+        }
+    }
+
+    fn skip_if_idle(&mut self) {
+        let idle = *self
+            .flow
+            .idle
+            .last()
+            .expect("the other lanes are parked somewhere");
+        let active = self.b.use_var(self.active);
+        self.require(&[active], idle);
+        self.flow.is_whole = false;
+    }
+}

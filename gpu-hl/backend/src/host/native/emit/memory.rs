@@ -1,0 +1,435 @@
+//! Loads and stores, and the checks that come before them.
+
+use std::mem::offset_of;
+
+use cranelift_codegen::ir::condcodes::IntCC;
+use cranelift_codegen::ir::{BlockArg, InstBuilder, Type, types};
+
+use super::form::{Clif, Form, Proof, Vectors, scalar_type, together, vector_type};
+use super::{ACCESS, Emitter, FIXED};
+use crate::host::layout::Place;
+use crate::host::native::frame::{Header, Word};
+use crate::ir::{Access, Array, Handle, Scalar, Site, Value};
+
+/// A `Stmt::Check`.
+#[derive(Clone, Copy)]
+pub(super) struct Check {
+    pub ok: Value,
+    pub site: Site,
+    pub index: Value,
+}
+
+/// An access's `n`th scalar is at `start + index * row + n * column + lane * lane_step`.
+pub(super) struct Addresses {
+    pub scalar: Scalar,
+    pub index: Form,
+    start: Clif,
+    row: i64,
+    column: i64,
+    lane_step: i64,
+}
+
+/// Where every lane of a gang goes.
+enum Targets {
+    /// The first lane's address, and the bytes from each lane's to the next.
+    Even(Clif, i64),
+    Scattered,
+}
+
+impl Emitter<'_, '_> {
+    pub(super) fn load(&mut self, results: &[Value], access: Access) {
+        let at = self.addresses(access);
+        let scalars = vec![at.scalar; results.len()];
+        let ty = scalar_type(at.scalar);
+        let one = |this: &mut Self, address: Clif, _: &[Clif]| {
+            let columns = (0..results.len()).map(|n| this.column(&at, address, n));
+            let columns: Vec<_> = columns.collect();
+            columns
+                .iter()
+                .map(|&it| this.b.ins().load(ty, ACCESS, it, 0))
+                .collect()
+        };
+        let all = |this: &mut Self, targets: &Targets| this.load_all(&at, targets, results.len());
+        let forms = self.access(access, &at, &[], &scalars, one, all);
+        for (&result, form) in results.iter().zip(forms) {
+            self.define(result, form);
+        }
+    }
+
+    pub(super) fn store(&mut self, access: Access, values: &[Value]) {
+        let at = self.addresses(access);
+        let values = self.forms(values);
+        let one = |this: &mut Self, address: Clif, scalars: &[Clif]| {
+            for (n, &value) in scalars.iter().enumerate() {
+                let address = this.column(&at, address, n);
+                this.b.ins().store(ACCESS, value, address, 0);
+            }
+            Vec::new()
+        };
+        let all = |this: &mut Self, targets: &Targets| {
+            this.store_all(&at, targets, &values);
+            Vec::new()
+        };
+        self.access(access, &at, &values, &[], one, all);
+    }
+
+    /// Makes an access by `all` where every lane is active and in range, and otherwise by `one` for
+    /// each lane that is. If the lanes cannot differ, `one` serves them all.
+    fn access(
+        &mut self,
+        access: Access,
+        at: &Addresses,
+        values: &[Form],
+        results: &[Scalar],
+        one: impl Fn(&mut Self, Clif, &[Clif]) -> Vec<Clif>,
+        all: impl FnOnce(&mut Self, &Targets) -> Vec<Form>,
+    ) -> Vec<Form> {
+        let check = self.check.take_if(|check| Some(check.ok) == access.guard);
+        self.finish_check();
+        let guard = access.guard.map(|guard| self.get(guard));
+        let operands = [std::slice::from_ref(&at.index), values].concat();
+        let is_uniform = (self.width == 1 || at.lane_step == 0)
+            && operands
+                .iter()
+                .chain(&guard)
+                .all(|form| form.as_uniform().is_some());
+        let one_lane = |this: &mut Self, lane: Clif, scalars: &[Clif]| {
+            let address = this.address(at, scalars[0], lane);
+            one(this, address, &scalars[1..])
+        };
+
+        // The quick path.
+        let ramp = at.index.ramp();
+        let in_range = guard.as_ref().map(|guard| self.proof_of_all(guard));
+        let mut proof = in_range.unwrap_or_default();
+        if !is_uniform {
+            let adjacent = ramp.as_ref().map_or(&[][..], |ramp| &ramp.proof);
+            proof = together(&[&self.whole(), &proof, adjacent]);
+        }
+        let [slow, done] = self.new_blocks();
+        self.require(&proof, slow);
+        let lane = self.int(types::I64, 0);
+        let quick = if is_uniform {
+            let scalars: Vec<_> = operands.iter().map(|form| self.lane(form, 0)).collect();
+            let loaded = one_lane(self, lane, &scalars).into_iter();
+            loaded
+                .map(|value| Form::uniform(at.scalar, value))
+                .collect()
+        } else {
+            // Each lane is in range, and a 32-bit index is then below 2^31: the ramp has not wrapped.
+            let targets = ramp.map_or(Targets::Scattered, |ramp| {
+                let first = self.address(at, ramp.first, lane);
+                Targets::Even(first, ramp.step.wrapping_mul(at.row) + at.lane_step)
+            });
+            all(self, &targets)
+        };
+        if proof.is_empty() {
+            return quick;
+        }
+        let merged = quick
+            .iter()
+            .map(|form| self.parameter_like(form, done))
+            .collect();
+        let args = self.arguments(&quick, is_uniform);
+        self.b.ins().jump(done, &args);
+
+        // The slow path.
+        self.b.set_cold_block(slow);
+        self.enter(slow);
+        check.into_iter().for_each(|check| self.report(check));
+        let forms = if is_uniform {
+            results.iter().map(|&scalar| self.zero(scalar)).collect()
+        } else {
+            let bits = self.wanted_lanes(guard.as_ref());
+            self.each_lane(bits, &operands, results, one_lane)
+        };
+        let args = self.arguments(&forms, is_uniform);
+        self.b.ins().jump(done, &args);
+        self.enter(done);
+        merged
+    }
+
+    /// New parameters of `block` for a value that is held as `form` is.
+    fn parameter_like(&mut self, form: &Form, block: cranelift_codegen::ir::Block) -> Form {
+        let scalar = form.scalar;
+        if form.as_uniform().is_some() {
+            return Form::uniform(
+                scalar,
+                self.b.append_block_param(block, scalar_type(scalar)),
+            );
+        }
+        let vectors = (0..self.vector_count(scalar))
+            .map(|_| self.b.append_block_param(block, vector_type(scalar)));
+        Form::varying(scalar, vectors.collect(), Default::default())
+    }
+
+    fn arguments(&mut self, forms: &[Form], is_uniform: bool) -> Vec<BlockArg> {
+        let parts = forms.iter().flat_map(|form| match is_uniform {
+            true => form.as_uniform().into_iter().collect(),
+            false => self.vectors(form),
+        });
+        parts.map(BlockArg::from).collect()
+    }
+
+    /// The bits of the active lanes whose `guard` holds.
+    pub(super) fn wanted_lanes(&mut self, guard: Option<&Form>) -> Clif {
+        let active = self.active_bits();
+        guard.map_or(active, |guard| {
+            let allowed = self.lane_bits(guard);
+            self.b.ins().band(active, allowed)
+        })
+    }
+
+    /// That a `Bool` is true in all lanes.
+    fn proof_of_all(&mut self, flag: &Form) -> Proof {
+        self.truth(flag, true).unwrap_or_else(|| {
+            let vectors = self.vectors(flag).into_iter();
+            let all = vectors.reduce(|x, y| self.b.ins().band(x, y));
+            let bits = self
+                .b
+                .ins()
+                .vhigh_bits(types::I32, all.expect("a gang has lanes"));
+            smallvec::smallvec![self.b.ins().icmp_imm(IntCC::Equal, bits, 0b1111)]
+        })
+    }
+
+    fn load_all(&mut self, at: &Addresses, targets: &Targets, columns: usize) -> Vec<Form> {
+        let scalar = at.scalar;
+        let ty = scalar_type(scalar);
+        let size = scalar.size() as i64;
+        let column = |n| {
+            let vectors = match *targets {
+                Targets::Even(first, 0) => {
+                    let address = self.column(at, first, n);
+                    let value = self.b.ins().load(ty, ACCESS, address, 0);
+                    self.vectors(&Form::uniform(scalar, value))
+                }
+                Targets::Even(first, step) if step == size && scalar != Scalar::Bool => {
+                    let address = self.column(at, first, n);
+                    self.load_adjacent(scalar, address)
+                }
+                _ => self.assemble(scalar, |this, lane| {
+                    let address = this.target(at, targets, lane, n);
+                    this.b.ins().load(ty, ACCESS, address, 0)
+                }),
+            };
+            Form::varying(scalar, vectors, Default::default())
+        };
+        (0..columns).map(column).collect()
+    }
+
+    fn store_all(&mut self, at: &Addresses, targets: &Targets, values: &[Form]) {
+        if let Targets::Even(first, step) = *targets
+            && step == at.scalar.size() as i64
+            && at.scalar != Scalar::Bool
+        {
+            for (n, form) in values.iter().enumerate() {
+                let address = self.column(at, first, n);
+                self.store_adjacent(form, address);
+            }
+            return;
+        }
+        for lane in 0..self.width {
+            for (n, form) in values.iter().enumerate() {
+                let address = self.target(at, targets, lane, n);
+                let value = self.lane(form, lane);
+                self.b.ins().store(ACCESS, value, address, 0);
+            }
+        }
+    }
+
+    fn load_adjacent(&mut self, scalar: Scalar, address: Clif) -> Vectors {
+        let ty = vector_type(scalar);
+        let bytes = scalar.size() as i32 * ty.lane_count() as i32;
+        let count = self.vector_count(scalar) as i32;
+        let vector = |n| {
+            let offset = n * bytes;
+            if bytes == 16 {
+                return self.b.ins().load(ty, ACCESS, address, offset);
+            }
+            let packed = self
+                .b
+                .ins()
+                .load(packed_type(scalar), ACCESS, address, offset);
+            let holder = packed_type(scalar)
+                .by(16 / bytes as u32)
+                .expect("it fills 128 bits");
+            let mut vector = self.b.ins().scalar_to_vector(holder, packed);
+            vector = self.view([types::I8X16, types::I16X8][scalar.size() - 1], vector);
+            while self.type_of(vector) != ty {
+                vector = match scalar.is_signed() {
+                    true => self.b.ins().swiden_low(vector),
+                    false => self.b.ins().uwiden_low(vector),
+                };
+            }
+            vector
+        };
+        (0..count).map(vector).collect()
+    }
+
+    fn store_adjacent(&mut self, form: &Form, address: Clif) {
+        let size = form.scalar.size() as u8;
+        let bytes = i32::from(size) * vector_type(form.scalar).lane_count() as i32;
+        for (n, mut value) in self.vectors(form).into_iter().enumerate() {
+            if bytes < 16 {
+                let holder = packed_type(form.scalar).by(16 / bytes as u32);
+                let holder = holder.expect("it fills 128 bits");
+                let packed =
+                    self.pick_bytes(holder, [value; 2], |n| (n / size * 4 + n % size) % 16);
+                value = self.b.ins().extractlane(packed, 0);
+            }
+            self.b.ins().store(ACCESS, value, address, n as i32 * bytes);
+        }
+    }
+
+    pub(super) fn addresses(&mut self, access: Access) -> Addresses {
+        let scalar = access.scalar_in(&self.kernel.arrays[access.array]);
+        let size = scalar.size() as i64;
+        let place = self.unit.layout.places[access.array];
+        let (column, lane_step) = match place {
+            Place::Private { .. } => (size * self.width as i64, size),
+            _ => (size, 0),
+        };
+        let base = self.base(place);
+        Addresses {
+            scalar,
+            index: self.get(access.index),
+            start: self
+                .b
+                .ins()
+                .iadd_imm(base, i64::from(access.offset) * column),
+            row: i64::from(access.stride) * column,
+            column,
+            lane_step,
+        }
+    }
+
+    fn base(&mut self, place: Place) -> Clif {
+        let (start, offset) = match place {
+            Place::Buffer { argument, .. } => (self.word(Word::Buffer(argument), types::I64), 0),
+            Place::Constant { offset, .. } => (self.word(Word::Constants, types::I64), offset),
+            Place::Private { offset, .. } => {
+                (self.frame, size_of::<Header>() + offset * self.width)
+            }
+            Place::Shared { offset, .. } => {
+                let field = offset_of!(Header, shared) as i32;
+                (
+                    self.b.ins().load(types::I64, FIXED, self.frame, field),
+                    offset,
+                )
+            }
+        };
+        self.b.ins().iadd_imm(start, offset as i64)
+    }
+
+    /// That of the first scalar that `lane` touches, given its `index`.
+    pub(super) fn address(&mut self, at: &Addresses, index: Clif, lane: Clif) -> Clif {
+        let index = self.resize(index, false, types::I64);
+        let row = self.b.ins().imul_imm(index, at.row);
+        let address = self.b.ins().iadd(at.start, row);
+        if at.lane_step == 0 {
+            return address;
+        }
+        let own = self.b.ins().imul_imm(lane, at.lane_step);
+        self.b.ins().iadd(address, own)
+    }
+
+    /// That of the `n`th scalar, given that of the first.
+    fn column(&mut self, at: &Addresses, first: Clif, n: usize) -> Clif {
+        match n {
+            0 => first,
+            _ => self.b.ins().iadd_imm(first, n as i64 * at.column),
+        }
+    }
+
+    fn target(&mut self, at: &Addresses, targets: &Targets, lane: usize, n: usize) -> Clif {
+        let first = match *targets {
+            Targets::Even(first, step) => {
+                self.b.ins().iadd_imm(first, step.wrapping_mul(lane as i64))
+            }
+            Targets::Scattered => {
+                let index = self.lane(&at.index, lane);
+                let lane = self.int(types::I64, lane as i64);
+                self.address(at, index, lane)
+            }
+        };
+        self.column(at, first, n)
+    }
+
+    /// Clears a private array for all lanes. Those that are not active are outside its scope.
+    pub(super) fn clear(&mut self, array: Array) {
+        let place = self.unit.layout.places[array];
+        let Place::Private { bytes, .. } = place else {
+            unreachable!("only private arrays are declared");
+        };
+        if bytes == 0 {
+            return;
+        }
+        let ty = if self.width == 1 {
+            types::I64
+        } else {
+            types::I64X2
+        };
+        let zero = self.int(ty, 0);
+        let start = self.base(place);
+        let end = self
+            .b
+            .ins()
+            .iadd_imm(start, (bytes.next_multiple_of(8) * self.width) as i64);
+        self.count(start, end, ty.bytes().into(), |this, address| {
+            this.b.ins().store(ACCESS, zero, address, 0);
+        });
+    }
+
+    /// Makes the check that no access has taken over.
+    pub(super) fn finish_check(&mut self) {
+        let Some(check) = self.check.take() else {
+            return;
+        };
+        let [doubtful, done] = self.new_blocks();
+        let ok = self.get(check.ok);
+        let proof = self.proof_of_all(&ok);
+        self.require(&proof, doubtful);
+        self.b.ins().jump(done, &[]);
+        self.b.set_cold_block(doubtful);
+        self.enter(doubtful);
+        self.report(check);
+        self.merge(done);
+    }
+
+    /// Notes in the header the first active lane that fails `check`, unless it has a fault already.
+    fn report(&mut self, check: Check) {
+        let fields = [
+            offset_of!(Header, fault_site),
+            offset_of!(Header, fault_index),
+        ];
+        let ok = self.get(check.ok);
+        let passed = self.lane_bits(&ok);
+        let active = self.active_bits();
+        let failed = self.b.ins().band_not(active, passed);
+        let earlier = self
+            .b
+            .ins()
+            .load(types::I32, ACCESS, self.frame, fields[0] as i32);
+        let none = self.int(types::I32, 0);
+        let failed = self.b.ins().select(earlier, none, failed);
+
+        let [faulty, done] = self.new_blocks();
+        self.inherit_coldness([faulty, done]);
+        self.b.ins().brif(failed, faulty, &[], done, &[]);
+        self.enter(faulty);
+        let index = self.get(check.index);
+        let value = self.lowest_lane(&index, failed);
+        let index = self.resize(value, index.scalar.is_signed(), types::I64);
+        let site = self.int(types::I32, check.site.index() as i64 + 1);
+        for (value, field) in [site, index].into_iter().zip(fields) {
+            self.b.ins().store(ACCESS, value, self.frame, field as i32);
+        }
+        self.merge(done);
+    }
+}
+
+/// The integer that holds four lanes of a narrow type, as memory has them.
+fn packed_type(scalar: Scalar) -> Type {
+    [types::I32, types::I64][scalar.size() - 1]
+}
