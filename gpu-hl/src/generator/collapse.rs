@@ -1,7 +1,7 @@
 //! Makes a program as small as it can be: each axis costs a division, and ends runs of adjacent
 //! elements.
 
-use super::{Expr, ExprId, Index, Program, Store};
+use super::{Combine, Expr, ExprId, Index, Program, Store};
 
 impl Program {
     /// Merges the axes that no index tells apart, and drops what no store or effect needs.
@@ -39,9 +39,13 @@ impl Program {
         let step =
             |index: &Index, term: Option<ExprId>| term.map_or(0, |term| index.coefficient(term));
 
+        let keeps_order = (self.stores.iter()).any(|store| store.combine == Combine::KeepLast);
         for &(outer, outer_term) in &plain {
             for &(inner, inner_term) in &plain {
                 if outer == inner || self.axes[outer].is_reduced != self.axes[inner].is_reduced {
+                    continue;
+                }
+                if keeps_order && inner != outer + 1 {
                     continue;
                 }
                 let extent = self.axes[inner].extent;

@@ -168,7 +168,8 @@ impl Prepared {
 
     fn stages(&self, device: &Device) -> &'static [Stage] {
         let target = device.target();
-        if self.instance.splits == 1 || target.forward_progress && target.atomics_64 {
+        let can_join = target.forward_progress && target.atomics_64 && !target.is_processor();
+        if self.instance.splits == 1 || can_join {
             &[Stage::Whole]
         } else {
             &[Stage::Totals, Stage::Join]
@@ -295,6 +296,13 @@ impl Prepared {
             .filter(|(axis, _)| !axis.is_reduced);
         let rows_in_tile: usize = parallel.map(|(_, tile)| tile.items).product();
         let words_in_row: usize = program.exprs.iter().map(total_len).sum();
-        groups * spec.schedule.teams() * rows_in_tile * words_in_row * splits
+        let teams = if spec.schedule.sweep.is_some() {
+            let tiles_along =
+                |&axis: &usize| spec.schedule.tiles[axis].count(program.axes[axis].extent as usize);
+            spec.schedule.parallel.iter().map(tiles_along).product()
+        } else {
+            groups * spec.schedule.teams()
+        };
+        teams * rows_in_tile * words_in_row * splits
     }
 }

@@ -160,6 +160,9 @@ pub(crate) struct Store<N = i64> {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Combine {
     Replace,
+    /// Replaces it, and of the points that store to one element the last wins, counted row by row.
+    /// It is only for a processor.
+    KeepLast,
     /// Atomically, for scalars of 32 or 64 bits.
     Add,
     /// Atomically, for integers of 32 or 64 bits.
@@ -385,6 +388,28 @@ impl ProgramBuilder {
             },
             dtype,
         )
+    }
+
+    /// The element of `dtype` that lies in the result of `call` from the scalar `first` on.
+    pub(crate) fn returned(&mut self, call: ExprId, first: usize, dtype: DType) -> ExprId {
+        let returned = Expr::Returned {
+            call,
+            first,
+            choices: 1,
+            choice: Index::constant(0),
+        };
+        self.add(returned, dtype)
+    }
+
+    /// Has every point replace the element at `address` by `value`.
+    pub(crate) fn store(&mut self, buffer: usize, address: Index, value: ExprId) {
+        self.program.stores.push(Store {
+            buffer,
+            address,
+            value,
+            condition: None,
+            combine: Combine::Replace,
+        });
     }
 
     /// A function that cannot fault.

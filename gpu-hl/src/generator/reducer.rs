@@ -89,6 +89,11 @@ impl Reduction {
         matches!(self.reducer, Reducer::Sum | Reducer::Dot) && self.dtype.is_floating()
     }
 
+    /// Whether its error grows with the length of a chain of additions.
+    pub(super) fn rounds_sums(self) -> bool {
+        self.adds_floats() || self.reducer == Reducer::SquaredDeviations
+    }
+
     /// Whether swapping two totals can change a bit of their combination.
     pub(super) fn depends_on_order(self) -> bool {
         self.reducer == Reducer::SquaredDeviations

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::program::Axis;
-use super::schedule::{Fit, Hardware, Schedule};
+use super::schedule::{Cuts, Fit, Hardware, Schedule, Strip};
 use super::{Divisor, Expr, ExprId, Index, Program, Store};
 use crate::ir::{Constant, Scalar};
 
@@ -41,7 +41,8 @@ pub(super) struct Spec {
     /// For each store, whether its address is always within its buffer.
     pub stores_inside: Vec<bool>,
     /// How many *blocks* lie along each of the parallel axes but the last. A block is a patch if
-    /// there are patches, and otherwise a tile.
+    /// there are patches, and otherwise a tile. On a processor, blocks and chunks are lines, and
+    /// the first axis does not count.
     pub blocks_along: SmallVec<[Number; 4]>,
     /// How many chunks lie along each of the reduced axes but the last.
     pub chunks_along: SmallVec<[Number; 4]>,
@@ -52,6 +53,8 @@ pub(super) struct Spec {
     /// The groups that cover the parallel axes once.
     pub groups: Number,
     pub splits: Number,
+    /// On a processor, those of the parallel axes and those of the reduced ones, if they are cut.
+    pub strips: [Option<Strip<Number>>; 2],
 }
 
 /// A spec, and what a launch passes to it.
@@ -88,7 +91,7 @@ struct Numbers {
 
 impl Instance {
     pub(super) fn new(program: &Program, hardware: Hardware<'_>) -> Self {
-        let (schedule, splits) = Schedule::choose(program, hardware);
+        let (schedule, Cuts { splits, strips }) = Schedule::choose(program, hardware);
         let word = word_for(program);
         let mut numbers = Numbers {
             word,
@@ -101,17 +104,20 @@ impl Instance {
 
         let tiles_along =
             |&axis: &usize| schedule.tiles[axis].count(program.axes[axis].extent as usize);
-        let mut blocks_along: SmallVec<[usize; 4]> =
-            schedule.parallel.iter().map(tiles_along).collect();
-        let chunks_along: SmallVec<[usize; 4]> = schedule.reduced.iter().map(tiles_along).collect();
+        let [mut blocks_along, chunks_along] =
+            [&schedule.parallel, &schedule.reduced].map(|axes| {
+                let counted = axes.iter().skip(usize::from(strips.is_some()));
+                counted.map(tiles_along).collect::<SmallVec<[usize; 4]>>()
+            });
         if let Some(width) = schedule.patch_width {
             blocks_along[0] = blocks_along[0].div_ceil(width);
             blocks_along[1] = blocks_along[1].div_ceil(schedule.teams() / width);
         }
         let blocks: usize = blocks_along.iter().product();
-        let groups = match schedule.patch_width {
-            Some(_) => blocks.div_ceil(schedule.repeats),
-            None => (blocks + leftover_points(program, &schedule))
+        let groups = match (strips, schedule.patch_width) {
+            (Some([strip, _]), _) => strip.across * blocks.div_ceil(strip.height),
+            (_, Some(_)) => blocks.div_ceil(schedule.repeats),
+            _ => (blocks + leftover_points(program, &schedule))
                 .div_ceil(schedule.teams() * schedule.repeats),
         };
 
@@ -153,10 +159,16 @@ impl Instance {
             ),
             groups: match splits {
                 1 => Number::Fixed(1),
-                _ if blocks_along.is_empty() => Number::Fixed(1),
+                _ if schedule.parallel.is_empty() => Number::Fixed(1),
                 _ => numbers.divisor_of(Role::Count(numbers.values.len()), groups as i64),
             },
             splits: numbers.count_if(splits > 1, splits, "splits"),
+            strips: strips.map_or([None; 2], |[strip, row_strip]| {
+                [
+                    (!schedule.parallel.is_empty()).then(|| numbers.strip(strip, &blocks_along)),
+                    (splits > 1).then(|| numbers.strip(row_strip, &chunks_along)),
+                ]
+            }),
             numbers: numbers.names,
             schedule,
         };
@@ -412,6 +424,19 @@ impl Numbers {
             radices.push(self.divisor_of(Role::Count(self.values.len()), count as i64));
         }
         radices
+    }
+
+    /// `lines_along` has the counts of tiles along all axes but the first.
+    fn strip(&mut self, strip: Strip, lines_along: &[usize]) -> Strip<Number> {
+        let has_lines = !lines_along.is_empty();
+        Strip {
+            width: self.count_if(true, strip.width, "width"),
+            height: self.count_if(has_lines, strip.height, "height"),
+            across: match has_lines {
+                true => self.divisor_of(Role::Count(self.values.len()), strip.across as i64),
+                false => Number::Fixed(1),
+            },
+        }
     }
 
     /// A count that is 1 unless it `varies`.

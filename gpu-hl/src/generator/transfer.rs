@@ -9,7 +9,7 @@ use std::any::TypeId;
 use smallvec::SmallVec;
 
 use super::emit::{self, Stage};
-use super::schedule::{GROUP, Hardware};
+use super::schedule::{GROUP, Hardware, MAX_LANES, transfer_groups};
 use super::spec::{Instance, MAX_NARROW};
 use super::{Callee, ProgramBuilder};
 use crate::ir::{self, Kernel};
@@ -67,15 +67,18 @@ pub(crate) fn transfer(
     }
 
     with_fitting_groups(|| {
-        let group = hardware.fit_group(GROUP);
+        let is_processor = device.target().is_processor();
+        let group = hardware.fit_group(if is_processor { MAX_LANES } else { GROUP });
         let mut key = LaunchKey::<128>::of((TypeId::of::<Transfer>(), transfer, is_narrow, group));
         key.0.extend_from_slice(&identities);
         let kernel =
             device.kept_program(&key.0, &|| transfer.kernel(device, is_narrow, &callees))?;
         // The groups go round until all is done, so any number of them serves.
-        let groups = capacity
-            .div_ceil(group * transfer.items)
-            .min(device.target().max_grid[0] as usize);
+        let groups = match is_processor {
+            true => transfer_groups(capacity),
+            false => capacity.div_ceil(group * transfer.items),
+        };
+        let groups = groups.min(device.target().max_grid[0] as usize);
         kernel.launch_args(stream, LaunchConfig::grid(groups).group(group), &args)
     })
 }

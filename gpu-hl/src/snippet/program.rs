@@ -6,9 +6,7 @@ use super::body::{Body, Passed};
 use super::definition::Definition;
 use super::geometry::Geometry;
 use super::signature::Origin;
-use crate::generator::{
-    BufferInfo, Callee, Combine, Expr, Index, Program, ProgramBuilder, Routine, Store,
-};
+use crate::generator::{BufferInfo, Callee, Expr, Index, Program, ProgramBuilder, Routine};
 use crate::ir::Builder;
 use crate::runtime::Mode;
 use crate::{Arg, DType};
@@ -83,20 +81,8 @@ pub(super) fn build(
 
     for (output, first) in body.returned() {
         let (buffer, address) = arrays.own_element(&mut builder, output);
-        let returned = Expr::Returned {
-            call,
-            first,
-            choices: 1,
-            choice: Index::constant(0),
-        };
-        let value = builder.add(returned, builder.program.buffers[buffer].dtype);
-        builder.program.stores.push(Store {
-            buffer,
-            address,
-            value,
-            condition: None,
-            combine: Combine::Replace,
-        });
+        let value = builder.returned(call, first, builder.program.buffers[buffer].dtype);
+        builder.store(buffer, address, value);
     }
 
     // A call without effects may be repeated by a spare lane, which must not see a changed element.

@@ -4,8 +4,7 @@ use super::basic::broadcast_shapes;
 use super::graph::{ForeignFunction, Untyped, check_shape};
 use super::{Known, Site, Tensor};
 use crate::generator::{
-    BufferInfo, Callee, Combine, Expr, Index, Launcher, Operands, Program, ProgramBuilder, Routine,
-    Store, layout,
+    BufferInfo, Callee, Expr, Index, Launcher, Operands, Program, ProgramBuilder, Routine, layout,
 };
 use crate::ir::Builder;
 use crate::lang::fragment::Fragment;
@@ -182,13 +181,7 @@ impl<'a> Operator<'a> {
             guard: None,
         };
         let call = builder.add(call, self.dtype);
-        let returned = Expr::Returned {
-            call,
-            first: 0,
-            choices: 1,
-            choice: Index::constant(0),
-        };
-        let value = builder.add(returned, self.dtype);
+        let value = builder.returned(call, 0, self.dtype);
 
         let buffer = builder.buffer(BufferInfo {
             name: "output".into(),
@@ -197,13 +190,7 @@ impl<'a> Operator<'a> {
             mode: Mode::Overwrite,
         });
         let address = builder.position(&coordinates, shape);
-        builder.program.stores.push(Store {
-            buffer,
-            address,
-            value,
-            condition: None,
-            combine: Combine::Replace,
-        });
+        builder.store(buffer, address, value);
         builder.program
     }
 }

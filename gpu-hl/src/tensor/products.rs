@@ -116,11 +116,7 @@ fn vecdot(left: &Untyped, site: Site, right: Input<'_>, axis: i64) -> Result<Unt
     let [left, right] = promoted(left, site, right)?;
     let [left_last, right_last] = [&left, &right].map(|tensor| {
         let axis = resolve_axis(site, axis, tensor.shape())?;
-        let order: Extents = (0..tensor.rank())
-            .filter(|&other| other != axis)
-            .chain([axis])
-            .collect();
-        tensor.permuted(site, &order)
+        tensor.with_axis_last(site, axis)
     });
     let [mut left_last, right_last] = [left_last?, right_last?];
     if left_last.shape().last() != right_last.shape().last() {

@@ -67,6 +67,13 @@ impl Untyped {
         )
     }
 
+    /// The view in which `axis` comes after all others.
+    pub(super) fn with_axis_last(&self, site: Site, axis: usize) -> Result<Self> {
+        let mut order: Extents = (0..self.rank()).collect();
+        order[axis..].rotate_left(1);
+        self.permuted(site, &order)
+    }
+
     /// What `work` makes of the rows along `axis`, with that axis back in its place. A tensor of no
     /// axes counts as one row.
     pub(super) fn along(
@@ -81,11 +88,9 @@ impl Untyped {
             self
         };
         let axis = resolve_axis(site, axis, tensor.shape())?;
-        let mut order: Extents = (0..tensor.rank()).collect();
-        order[axis..].rotate_left(1);
-        let result = work(&tensor.permuted(site, &order)?)?;
+        let result = work(&tensor.with_axis_last(site, axis)?)?;
 
-        order.sort_unstable();
+        let mut order: Extents = (0..tensor.rank()).collect();
         order[axis..].rotate_right(1);
         result.permuted(site, &order)
     }

@@ -266,7 +266,8 @@ impl Emitter<'_> {
                     self.spec.schedule.tiles[axis].items as i64
                 };
                 // Another point of the tile is within the period, and may have computed what is wanted.
-                if (0..items).contains(&coordinate.constant) {
+                if (0..items).contains(&coordinate.constant) || point.interior_axes >> axis & 1 == 1
+                {
                     return coordinate;
                 }
                 self.wrapped(coordinate, period)

@@ -6,6 +6,7 @@ use smallvec::SmallVec;
 use super::address::Linear;
 use super::{Emitter, Values};
 use crate::generator::ExprId;
+use crate::generator::program::AxisSet;
 use crate::generator::schedule::Fit;
 use crate::generator::spec::Number;
 use crate::ir::{BinaryOp, Builtin, Value};
@@ -19,6 +20,8 @@ pub(super) struct Point {
     pub is_own: Option<Value>,
     /// Whether it stands alone, as a leftover does, and not in a tile.
     pub is_single: bool,
+    /// The axes along which none of its neighbours wraps around.
+    pub interior_axes: AxisSet,
     /// For each expression.
     pub values: Vec<Option<Values>>,
     /// The terms that are computed from other terms.
@@ -32,6 +35,7 @@ impl Emitter<'_> {
             coordinates: SmallVec::from_elem(Linear::fixed(0), self.program.axes.len()),
             is_own: None,
             is_single: false,
+            interior_axes: 0,
             values: vec![None; self.program.exprs.len()],
             terms: FxHashMap::default(),
         }
@@ -163,8 +167,13 @@ impl Emitter<'_> {
             is_own,
             ..self.origin()
         };
-        let mut points = self.spread(vec![first], &schedule.parallel, tiles);
-        for (axis, tile) in schedule.tiles.iter().enumerate() {
+        let points = self.spread(vec![first], &schedule.parallel, tiles);
+        self.along_whole_axes(points)
+    }
+
+    /// Each of `points` at all coordinates along the axes that one tile covers.
+    pub(super) fn along_whole_axes(&self, mut points: Vec<Point>) -> Vec<Point> {
+        for (axis, tile) in self.spec.schedule.tiles.iter().enumerate() {
             if tile.fit == Fit::Whole {
                 points = along(&points, axis, Linear::fixed(0), tile.items);
             }

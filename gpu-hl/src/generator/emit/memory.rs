@@ -144,7 +144,7 @@ impl Emitter<'_> {
         let Some(mut variable) = self.counted_in(address, run as i64) else {
             return self.word(constant);
         };
-        if address.is_natural && constant > 0 {
+        if address.is_natural && constant > 0 && !self.target.is_processor() {
             // It changes nothing, and shows that adding the constant cannot wrap. The device then adds
             // that as part of the access.
             let mask = self.spec.word.bounds().1 as i64 >> run.ilog2();
@@ -233,19 +233,25 @@ impl Emitter<'_> {
             // the address is proved to be within the buffer's length. A launch asserts that length.
             access = unsafe { access.unchecked() };
         }
-        let atomic = match self.program.stores[store].combine {
-            Combine::Replace => return self.b.store_many(access.guard(condition), scalars),
-            Combine::Add => AtomicOp::Add,
-            Combine::Max => AtomicOp::Max,
+        let (atomic, plain) = match self.program.stores[store].combine {
+            Combine::Replace | Combine::KeepLast => {
+                return self.b.store_many(access.guard(condition), scalars);
+            }
+            Combine::Add => (AtomicOp::Add, BinaryOp::Add),
+            Combine::Max => (AtomicOp::Max, BinaryOp::Max),
         };
+        let is_serial = (self.spec.schedule.sweep).is_some_and(|sweep| sweep.is_serial);
         self.when(condition, |this| {
             for (part, &scalar) in scalars.iter().enumerate() {
-                this.b.atomic_at(
-                    atomic,
-                    access.offset(part as u32),
-                    &[scalar],
-                    Ordering::Relaxed,
-                );
+                let access = access.offset(part as u32);
+                if is_serial {
+                    let old = this.b.load_many(access, 1)[0];
+                    let new = this.b.binary(plain, old, scalar);
+                    this.b.store_many(access, &[new]);
+                } else {
+                    this.b
+                        .atomic_at(atomic, access, &[scalar], Ordering::Relaxed);
+                }
             }
         });
     }

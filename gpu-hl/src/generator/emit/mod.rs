@@ -7,6 +7,7 @@
 mod address;
 mod lanes;
 mod memory;
+mod processor;
 mod rows;
 mod split;
 mod team;
@@ -21,7 +22,7 @@ use super::function::{Parts, Signature, from_stored};
 use super::program::AxisSet;
 use super::spec::{Number, Spec};
 use super::{Callee, Function, Program, Reducer, Routine};
-use crate::ir::{Array, BinaryOp, Builder, Constant, Kernel, Scalar, Target, Value};
+use crate::ir::{Array, BinaryOp, Builder, Constant, Kernel, Scalar, Target, Value, Var};
 use crate::runtime::Mode;
 use crate::{Result, lang};
 
@@ -32,7 +33,8 @@ pub(super) enum Stage {
     Whole,
     /// Each group totals its part of a row.
     Totals,
-    /// A second launch joins those, on a device that cannot order memory between groups.
+    /// A second launch joins those, on a processor or a device that cannot order memory between
+    /// groups.
     Join,
 }
 
@@ -159,6 +161,8 @@ impl<'a> Emitter<'a> {
     fn run(&mut self) {
         if self.program.transfer.is_some() {
             self.transfer_kernel();
+        } else if self.spec.schedule.sweep.is_some() {
+            self.processor_kernel();
         } else if self.spec.schedule.reduced.is_empty() {
             self.parallel_kernel();
         } else {
@@ -220,7 +224,16 @@ impl<'a> Emitter<'a> {
 
     /// Emits `body` for a counter that starts at `first`, and grows by `step` while it is below
     /// `end`.
-    fn repeat(&mut self, [first, end, step]: [Value; 3], body: impl FnOnce(&mut Self, Value)) {
+    fn repeat(&mut self, range: [Value; 3], body: impl FnOnce(&mut Self, Value)) {
+        self.repeat_from(range, body);
+    }
+
+    /// The same, and gives the counter.
+    fn repeat_from(
+        &mut self,
+        [first, end, step]: [Value; 3],
+        body: impl FnOnce(&mut Self, Value),
+    ) -> Var {
         let counter = self.b.var("turn", first);
         let label = self.b.begin_loop();
         self.in_block(|this| {
@@ -232,5 +245,6 @@ impl<'a> Emitter<'a> {
             this.b.assign(counter, next);
         });
         self.b.end();
+        counter
     }
 }

@@ -7,6 +7,7 @@
 use super::address::Linear;
 use super::lanes::Point;
 use super::{Emitter, Stage};
+use crate::generator::program::AxisSet;
 use crate::generator::reducer::{Reduction, Total, add_compensated, select};
 use crate::generator::schedule::Fit;
 use crate::generator::spec::Number;
@@ -54,29 +55,33 @@ impl<'a> Emitter<'a> {
         let seat = self.seat();
         let (tiles, is_inside) = self.find_tile(seat.group, seat.team, true);
         let mut rows = self.parallel_points(&tiles, Some(is_inside));
-        let (passes, row_stores) = self.passes();
+        self.complete_rows(&mut rows, &seat);
+    }
 
+    /// Does the lane's part of all passes along `rows`, and of their stores.
+    pub(super) fn complete_rows(&mut self, rows: &mut [Point], seat: &Seat) {
+        let (passes, row_stores) = self.passes();
         if self.spec.schedule.rows.is_split {
             let pass = &passes[0];
             if self.stage != Stage::Join {
-                let totals = self.run_pass(pass, &mut rows, &seat);
-                self.save_partials(&totals, &seat);
+                let totals = self.run_pass(pass, rows, seat);
+                self.save_partials(&totals, seat);
             }
             if self.stage != Stage::Totals {
-                let is_last = self.is_last_split(&seat);
+                let is_last = self.is_last_split(seat);
                 self.when(is_last, |this| {
-                    let totals = this.join_partials(pass, rows.len(), &seat);
-                    this.finish_pass(pass, &mut rows, &totals);
-                    this.store_rows(&mut rows, &row_stores, &seat);
+                    let totals = this.join_partials(pass, rows.len(), seat);
+                    this.finish_pass(pass, rows, &totals);
+                    this.store_rows(rows, &row_stores, seat);
                 });
             }
             return;
         }
         for pass in &passes {
-            let totals = self.run_pass(pass, &mut rows, &seat);
-            self.finish_pass(pass, &mut rows, &totals);
+            let totals = self.run_pass(pass, rows, seat);
+            self.finish_pass(pass, rows, &totals);
         }
-        self.store_rows(&mut rows, &row_stores, &seat);
+        self.store_rows(rows, &row_stores, seat);
     }
 
     fn seat(&mut self) -> Seat {
@@ -88,18 +93,23 @@ impl<'a> Emitter<'a> {
             let (member, team) = self.divide(lane, Number::Fixed(schedule.teams() as i64));
             (team, member)
         };
-        // Groups that start together have neighbouring rows, and so read neighbouring memory.
-        let number = self.builtin(Builtin::GroupId(0));
-        let (split, group) = if schedule.rows.is_split {
-            self.divide(number, self.spec.groups)
-        } else {
-            (self.word(0), number)
-        };
+        let (split, group) = self.split_and_group();
         Seat {
             group,
             split,
             team,
             member,
+        }
+    }
+
+    /// Those two of the group's [`Seat`].
+    pub(super) fn split_and_group(&mut self) -> (Value, Value) {
+        // Groups that start together have neighbouring rows, and so read neighbouring memory.
+        let number = self.builtin(Builtin::GroupId(0));
+        if self.spec.schedule.rows.is_split {
+            self.divide(number, self.spec.groups)
+        } else {
+            (self.word(0), number)
         }
     }
 
@@ -167,14 +177,18 @@ impl<'a> Emitter<'a> {
     /// Gives the team's total for each row and reduction, with the reductions of a row side by
     /// side.
     fn run_pass(&mut self, pass: &Pass<'_>, rows: &mut [Point], seat: &Seat) -> Vec<Total> {
-        self.hoist_invariants(pass, rows);
+        self.hoist_invariants(&pass.roots, self.program.reduced_axes(), rows);
         let schedule = &self.spec.schedule;
         let totals = if schedule.rows.is_resident {
             self.run_chunks(pass, rows, seat.member, false)
         } else {
             let running = self.start_running(pass, rows.len(), schedule.rows.is_compensated);
-            self.run_loop(pass, rows, seat, &running);
-            self.run_leftover(pass, rows, seat, &running);
+            if schedule.sweep.is_some() {
+                self.run_strip(pass, rows, seat, &running);
+            } else {
+                self.run_loop(pass, rows, seat, &running);
+                self.run_leftover(pass, rows, seat, &running);
+            }
             running
                 .iter()
                 .map(|running| self.read_running(running))
@@ -183,17 +197,22 @@ impl<'a> Emitter<'a> {
         self.combine_team(pass, totals)
     }
 
-    /// Computes what is the same all along a row, so that no loop does.
-    fn hoist_invariants(&mut self, pass: &Pass<'_>, rows: &mut [Point]) {
-        let is_needed = self.program.needed_by(pass.roots.iter().copied());
+    /// Computes what `roots` need that is the same all along `axes`, so that no loop does.
+    pub(super) fn hoist_invariants(
+        &mut self,
+        roots: &[ExprId],
+        axes: AxisSet,
+        points: &mut [Point],
+    ) {
+        let is_needed = self.program.needed_by(roots.iter().copied());
         for id in self.program.ids() {
             let is_value = matches!(
                 self.program.expr(id),
                 Expr::Load { .. } | Expr::Apply { .. } | Expr::Fold { .. } | Expr::Call { .. }
             );
-            if is_value && is_needed[id.position()] && !self.varies_along_row(id) {
-                for row in rows.iter_mut() {
-                    self.value(row, id);
+            if is_value && is_needed[id.position()] && self.dependences[id.position()] & axes == 0 {
+                for point in points.iter_mut() {
+                    self.value(point, id);
                 }
             }
         }
@@ -260,7 +279,12 @@ impl<'a> Emitter<'a> {
     }
 
     /// Adds the items at `points`, which come row after row, straight to the running totals.
-    fn add_points(&mut self, pass: &Pass<'_>, mut points: Vec<Point>, running: &[Running]) {
+    pub(super) fn add_points(
+        &mut self,
+        pass: &Pass<'_>,
+        mut points: Vec<Point>,
+        running: &[Running],
+    ) {
         self.load_early(&mut points, &pass.roots);
         let per_row = points.len() * pass.reduces.len() / running.len().max(1);
         let running_by_row = running.chunks(pass.reduces.len().max(1));

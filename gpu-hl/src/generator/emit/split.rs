@@ -9,19 +9,30 @@ use crate::generator::reducer::Total;
 use crate::ir::{Access, AtomicOp, BinaryOp, Builder, Builtin, Ordering, Scalar, Scope, Value};
 
 impl Emitter<'_> {
-    /// Where the partial totals of the lane's team and `split` are, as one row of `words` words.
-    fn partials_of(&mut self, seat: &Seat, split: Value, words: usize) -> Access {
-        let first_team =
-            self.with_constant(BinaryOp::Mul, seat.group, self.spec.schedule.teams() as i64);
-        let team = self.binary(BinaryOp::Add, first_team, seat.team);
-        let splits = self.number(self.spec.splits);
-        let first_row = self.binary(BinaryOp::Mul, team, splits);
-        let row = self.binary(BinaryOp::Add, first_row, split);
-        let access = Access::new(
-            self.partials.expect("split rows have partials"),
-            row,
-            words as u32,
-        );
+    /// Where one `word` is of the `words` that hold the totals of the lane's team and `split`.
+    fn partial(&mut self, seat: &Seat, split: Value, word: u32, words: usize) -> Access {
+        let schedule = &self.spec.schedule;
+        let partials = self.partials.expect("split rows have partials");
+        let access = if schedule.sweep.is_some() {
+            // Neighbouring rows have adjacent words, which a processor moves as a vector.
+            let mut teams = self.number(self.spec.blocks);
+            if let Some(&axis) = schedule.parallel.first() {
+                let extent = self.number(self.program.axes[axis].extent);
+                teams = self.binary(BinaryOp::Mul, teams, extent);
+            }
+            let [split, teams, team] = [split, teams, seat.team].map(|x| self.cast(x, Scalar::I64));
+            let first_line = self.b.with_int(BinaryOp::Mul, split, words as i128);
+            let line = self.b.with_int(BinaryOp::Add, first_line, word.into());
+            let line_start = self.b.mul(line, teams);
+            Access::new(partials, self.b.add(line_start, team), 1)
+        } else {
+            let first_team = self.with_constant(BinaryOp::Mul, seat.group, schedule.teams() as i64);
+            let team = self.binary(BinaryOp::Add, first_team, seat.team);
+            let splits = self.number(self.spec.splits);
+            let first_row = self.binary(BinaryOp::Mul, team, splits);
+            let row = self.binary(BinaryOp::Add, first_row, split);
+            Access::new(partials, row, words as u32).offset(word)
+        };
         // SAFETY: a launch makes room for these words for each split of each team of each group.
         unsafe { access.unchecked() }
     }
@@ -34,9 +45,9 @@ impl Emitter<'_> {
                 .flatten()
                 .map(|&part| to_word(this.b, part))
                 .collect();
-            let access = this.partials_of(seat, seat.split, words.len());
-            for (offset, word) in words.into_iter().enumerate() {
-                this.b.store_many(access.offset(offset as u32), &[word]);
+            for (&word, offset) in words.iter().zip(0..) {
+                let access = this.partial(seat, seat.split, offset, words.len());
+                this.b.store_many(access, &[word]);
             }
         });
     }
@@ -88,12 +99,12 @@ impl Emitter<'_> {
         let splits = self.number(self.spec.splits);
         let step = self.word(self.spec.schedule.rows.team as i64);
         self.repeat([seat.member, splits, step], |this, split| {
-            let access = this.partials_of(seat, split, words);
             let mut offsets = 0..;
             let mut partials: Vec<Total> = Vec::new();
             for total in &empty {
                 let load = |(&part, offset): (&Value, u32)| {
-                    let word = this.b.load_many(access.offset(offset), 1)[0];
+                    let access = this.partial(seat, split, offset, words);
+                    let word = this.b.load_many(access, 1)[0];
                     from_word(this.b, word, this.b.scalar(part))
                 };
                 partials.push(total.iter().zip(&mut offsets).map(load).collect());

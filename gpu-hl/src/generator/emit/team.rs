@@ -21,6 +21,9 @@ impl Emitter<'_> {
 
     fn combine_lanes(&mut self, reduction: Reduction, mut total: Total) -> Total {
         let schedule = &self.spec.schedule;
+        if schedule.sweep.is_some() && schedule.rows.team > 1 {
+            return self.combine_through_memory(reduction, &total, 1, schedule.rows.team);
+        }
         let mut distance = if schedule.rows.team_is_adjacent {
             1
         } else {
@@ -89,7 +92,11 @@ impl Emitter<'_> {
         b.barrier(Scope::Group);
 
         let own_bits = (count - 1) * distance;
-        let first = b.with_int(BinaryOp::And, lane, (lanes as usize - 1 - own_bits) as i128);
+        let first = match self.spec.schedule.sweep {
+            // The whole group is the team, so a processor combines its totals once, as scalars.
+            Some(_) => b.constant(0u32),
+            None => b.with_int(BinaryOp::And, lane, (lanes as usize - 1 - own_bits) as i128),
+        };
         let mut totals = Vec::new();
         for member in 0..count {
             let other = b.with_int(BinaryOp::Add, first, (member * distance) as i128);

@@ -4,7 +4,7 @@ use super::Emitter;
 use super::lanes::Point;
 use crate::generator::spec::Number;
 use crate::generator::transfer::Transfer;
-use crate::ir::{BinaryOp, Builtin, Scalar};
+use crate::ir::{BinaryOp, Builtin, Scalar, Value};
 
 impl Emitter<'_> {
     pub(super) fn transfer_kernel(&mut self) {
@@ -22,6 +22,10 @@ impl Emitter<'_> {
             }
         }
 
+        if self.spec.schedule.sweep.is_some() {
+            return self.transfer_strips(extent);
+        }
+
         // Leftover points take a lane each. The grid goes round again if it has too few.
         let group_size = self.spec.schedule.group;
         let leftover = self.with_constant(BinaryOp::And, extent, items as i64 - 1);
@@ -31,6 +35,26 @@ impl Emitter<'_> {
         let first = self.builtin(Builtin::GroupId(0));
         let step = self.builtin(Builtin::GroupCount(0));
         self.repeat([first, groups, step], Self::complete_group);
+    }
+
+    /// Shares the items out evenly among a processor's groups, in whole vectors.
+    fn transfer_strips(&mut self, extent: Value) {
+        let lanes = self.spec.schedule.group as i64;
+        let group = self.builtin(Builtin::GroupId(0));
+        let groups = self.builtin(Builtin::GroupCount(0));
+        let all_lanes = self.with_constant(BinaryOp::Mul, groups, lanes);
+        let rounded_up = self.binary(BinaryOp::Add, extent, all_lanes);
+        let rounded_up = self.with_constant(BinaryOp::Add, rounded_up, -1);
+        let steps = self.binary(BinaryOp::Div, rounded_up, all_lanes);
+        let width = self.with_constant(BinaryOp::Mul, steps, lanes);
+        let start = self.binary(BinaryOp::Mul, group, width);
+        let end = self.end_of_run(start, width, extent);
+        self.along_line(
+            Some(0),
+            [start, end],
+            vec![self.origin()],
+            &|this, points| this.move_chunk(&points),
+        );
     }
 
     /// Moves the items at `points`, which are a tile or a single point.

@@ -7,13 +7,17 @@
 //! With reduced axes, each tile of the parallel axes has a *row* to run along. A *team* of lanes
 //! shares it, in *chunks*, which are the tiles of the reduced axes. If there are too few rows to
 //! keep the device busy, each is *split* among several groups.
+//!
+//! A processor shares its points out in [another way](processor).
 
 mod parallel;
+mod processor;
 mod rows;
 mod survey;
 
 use smallvec::SmallVec;
 
+pub(super) use self::processor::{MAX_LANES, Strip, Sweep, transfer_groups};
 use self::survey::Survey;
 use super::Program;
 use crate::Device;
@@ -24,6 +28,9 @@ pub(super) const GROUP: usize = 256;
 
 /// About the most instructions that a lane's code should have, which bounds the time to compile it.
 const MAX_LANE_COST: usize = 2048;
+
+/// The most times that a lane adds to a float without carrying the rounding error along.
+pub(super) const MAX_PLAIN_ADDITIONS: usize = 32;
 
 /// All that a schedule needs to know of a device.
 #[derive(Clone, Copy)]
@@ -70,6 +77,16 @@ pub(super) struct Schedule {
     /// How many groups must fit on a compute unit, if large tiles would leave too few.
     pub groups_per_unit: Option<usize>,
     pub rows: Rows,
+    /// Only a processor has one.
+    pub sweep: Option<Sweep>,
+}
+
+/// The sizes that go with a schedule, and are no part of its kernel.
+pub(super) struct Cuts {
+    /// The number of groups that each row is split among.
+    pub splits: usize,
+    /// On a processor, those of the parallel axes and those of the reduced ones.
+    pub strips: Option<[Strip; 2]>,
 }
 
 /// A tile's size along one axis.
@@ -134,8 +151,7 @@ impl Tile {
 }
 
 impl Schedule {
-    /// Also gives the number of groups that each row is split among.
-    pub(super) fn choose(program: &Program, hardware: Hardware<'_>) -> (Self, usize) {
+    pub(super) fn choose(program: &Program, hardware: Hardware<'_>) -> (Self, Cuts) {
         let survey = Survey::new(program, hardware);
         let backwards = || (0..program.axes.len()).rev();
         let mut schedule = Self {
@@ -159,14 +175,21 @@ impl Schedule {
                 is_split: false,
                 is_compensated: false,
             },
+            sweep: None,
         };
-        schedule.unroll_short_axes(&survey);
-        if schedule.reduced.is_empty() {
-            schedule.tile_parallel_axes(&survey);
-            return (schedule, 1);
+        if hardware.target.is_processor() {
+            let cuts = schedule.sweep_strips(&survey);
+            return (schedule, cuts);
         }
-        let splits = schedule.share_rows(&survey);
-        (schedule, splits)
+        schedule.unroll_short_axes(&survey);
+        let splits = if schedule.reduced.is_empty() {
+            schedule.tile_parallel_axes(&survey);
+            1
+        } else {
+            schedule.share_rows(&survey)
+        };
+        let strips = None;
+        (schedule, Cuts { splits, strips })
     }
 
     /// The teams in a group, which are its lanes if nothing is reduced.

@@ -84,7 +84,7 @@ impl Schedule {
     }
 
     /// An axis along which a large access is dense, while it is scattered along the fastest.
-    fn transposed_axis(&self, survey: &Survey<'_>, fast: usize) -> Option<usize> {
+    pub(super) fn transposed_axis(&self, survey: &Survey<'_>, fast: usize) -> Option<usize> {
         let is_scattered = |access: &&Access<'_>| {
             survey
                 .stride(access, fast)

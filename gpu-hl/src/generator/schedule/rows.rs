@@ -1,7 +1,9 @@
 //! Teams and tiles for a program with reductions.
 
 use super::survey::Survey;
-use super::{Fit, MAX_LANE_COST, Schedule, Tile, move_to, power_of_two_within};
+use super::{
+    Fit, MAX_LANE_COST, MAX_PLAIN_ADDITIONS, Schedule, Tile, move_to, power_of_two_within,
+};
 use crate::generator::{Expr, Reducer};
 use crate::runtime::Zeros;
 
@@ -10,9 +12,6 @@ const UNROLL: usize = 4;
 
 /// The most points of a row that a lane keeps in registers.
 const MAX_RESIDENT_POINTS: usize = 32;
-
-/// The most times that a lane adds to a float without carrying the rounding error along.
-const MAX_PLAIN_ADDITIONS: usize = 32;
 
 impl Schedule {
     /// Gives the number of groups that each row is split among.
@@ -51,7 +50,7 @@ impl Schedule {
     }
 
     /// Whether each element is read many times over, as in a matrix product.
-    fn is_outer_product(&self, survey: &Survey<'_>) -> bool {
+    pub(super) fn is_outer_product(&self, survey: &Survey<'_>) -> bool {
         let all_points = survey.points(!0);
         let mut footprints = survey
             .accesses
@@ -239,7 +238,7 @@ impl Schedule {
 }
 
 /// Whether anything along a row needs the result of a reduction of it.
-fn has_later_passes(survey: &Survey<'_>) -> bool {
+pub(super) fn has_later_passes(survey: &Survey<'_>) -> bool {
     let program = survey.program;
     let passes = program.passes();
     let reduced = program.reduced_axes();

@@ -121,6 +121,29 @@ impl<'a> Survey<'a> {
         Some(stride)
     }
 
+    /// How far an index moves between most neighbours along `axis`, which are those that lie
+    /// between the same ends of its remainders and clamps. Nothing if that varies.
+    pub(super) fn usual_stride(&self, index: &Index, axis: usize) -> Option<i64> {
+        let mut stride = 0i64;
+        for &(term, coefficient) in &index.terms {
+            let of_term = match *self.program.expr(term) {
+                _ if self.dependences[term.position()] >> axis & 1 == 0 => 0,
+                Expr::Coordinate { .. } => 1,
+                Expr::Remainder(ref inner, _) | Expr::Clamp(ref inner, _) => {
+                    self.usual_stride(inner, axis)?
+                }
+                _ => return None,
+            };
+            stride = stride.checked_add(of_term.checked_mul(coefficient)?)?;
+        }
+        Some(stride)
+    }
+
+    /// Whether an expression differs from point to point.
+    pub(super) fn varies(&self, id: ExprId) -> bool {
+        self.dependences[id.position()] != 0
+    }
+
     /// Whether neighbouring points along `axis` touch elements that are next to each other, or
     /// nearly.
     pub(super) fn is_dense(&self, access: &Access<'_>, axis: usize) -> bool {

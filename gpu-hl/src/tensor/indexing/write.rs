@@ -122,9 +122,11 @@ fn scatter(
         return Ok(x.clone());
     }
     let is_ambiguous = combine == Combine::Replace && places.may_repeat;
-    let condition = is_ambiguous
-        .then(|| is_last_of_its_place(site, places))
-        .transpose()?;
+    let (combine, condition) = match is_ambiguous {
+        false => (combine, None),
+        true if x.graph().stream.device().target().is_processor() => (Combine::KeepLast, None),
+        true => (combine, Some(is_last_of_its_place(site, places)?)),
+    };
     let dtype = if combine == Combine::Add {
         atomic_type(x.dtype())
     } else {

@@ -54,12 +54,12 @@ pub(super) fn step(stages: &Stages<'_>, kernel: &Kernel, device: &Device) -> Ste
         values: FxHashMap::default(),
     };
     for &output in &kernel.outputs {
-        let store = if kernel.is_update {
-            lowering.update(output)
+        if kernel.is_update {
+            let store = lowering.update(output);
+            lowering.builder.program.stores.push(store);
         } else {
-            lowering.output(output)
-        };
-        lowering.builder.program.stores.push(store);
+            lowering.store_output(output);
+        }
     }
 
     let Lowering {
@@ -153,20 +153,17 @@ impl Lowering<'_> {
         buffer
     }
 
-    /// The store of each element of `task` in a new buffer.
-    fn output(&mut self, task: usize) -> Store {
+    /// Stores each element of `task` in a new buffer.
+    fn store_output(&mut self, task: usize) {
         let own = &self.tasks[task];
         let coordinates = self.point_in(&own.shape);
-        Store {
-            value: self.value(task, &coordinates),
-            buffer: self.buffer(Binding::New {
-                task,
-                bytes: own.bytes(),
-            }),
-            address: self.builder.position(&coordinates, &own.shape),
-            condition: None,
-            combine: Combine::Replace,
-        }
+        let value = self.value(task, &coordinates);
+        let buffer = self.buffer(Binding::New {
+            task,
+            bytes: own.bytes(),
+        });
+        let address = self.builder.position(&coordinates, &own.shape);
+        self.builder.store(buffer, address, value);
     }
 
     /// The store of an assignment or a scatter in the memory of its base.
@@ -273,18 +270,20 @@ impl Lowering<'_> {
                 let rank = at.len() - usize::from(is_run);
                 let operands = self.values_of(&own.inputs, &at[..rank]);
                 let guard = self.builder.inside(&at[..rank], &own.shape);
+                let call = Expr::Call {
+                    callee,
+                    operands,
+                    guard,
+                };
+                let call = self.builder.add(call, DType::Bool);
+                if !is_run {
+                    return self.builder.returned(call, first, own.dtype);
+                }
                 Expr::Returned {
-                    call: self.builder.add(
-                        Expr::Call {
-                            callee,
-                            operands,
-                            guard,
-                        },
-                        DType::Bool,
-                    ),
+                    call,
                     first,
-                    choices: own.shape.get(rank).copied().unwrap_or(1),
-                    choice: at.get(rank).cloned().unwrap_or(Index::constant(0)),
+                    choices: own.shape[rank],
+                    choice: at[rank].clone(),
                 }
             }
             Operation::View(ref map) => {

@@ -16,7 +16,10 @@ use crate::tensor::graph::{AxisMask, Operation};
 /// About how many instructions a GPU does in the time that it moves a byte.
 const COST_OF_A_BYTE: usize = 10;
 
-/// The same for 32 bytes from a random place in its cache.
+/// The same for a processor, which counts an instruction on a vector once for each lane.
+const COST_OF_A_BYTE_ON_A_PROCESSOR: usize = 2;
+
+/// The same for 32 bytes from a random place in a GPU's cache.
 const COST_OF_A_SECTOR: usize = 128;
 
 /// The most items of a reduction that are always written out one by one.
@@ -36,7 +39,9 @@ pub(super) struct Limits {
     fuses: bool,
     /// Whether lanes take tiles, whose points share their neighbours.
     has_tiles: bool,
-    /// About how many instructions the device does in the time of a launch.
+    /// About how many instructions the device does in the time that it moves a byte.
+    byte_cost: usize,
+    /// The same for the time of a launch.
     launch_cost: usize,
     /// How many times the limits below have been halved.
     tightness: u32,
@@ -46,10 +51,20 @@ impl Limits {
     pub(super) fn new(device: &Device, fuses: bool) -> Self {
         let has_tiles = device.target().vector_bytes > 1;
         let per_unit = if has_tiles { 1 << 19 } else { 1 << 14 };
+        let (byte_cost, launch_cost) = if device.target().is_processor() {
+            // A small launch runs on one core, and a plan must not depend on how many there are.
+            (COST_OF_A_BYTE_ON_A_PROCESSOR, 1 << 15)
+        } else {
+            (
+                COST_OF_A_BYTE,
+                per_unit * device.info().compute_units as usize,
+            )
+        };
         Self {
             fuses,
             has_tiles,
-            launch_cost: per_unit * device.info().compute_units as usize,
+            byte_cost,
+            launch_cost,
             tightness: 0,
         }
     }
@@ -66,7 +81,7 @@ impl Limits {
     /// Whether a kernel with so many points takes no longer than its launch, if it moves a few floats for
     /// each.
     pub(super) fn is_bound_by_launch(self, points: usize) -> bool {
-        points <= self.launch_cost / (16 * COST_OF_A_BYTE)
+        points <= self.launch_cost / (16 * self.byte_cost)
     }
 
     /// Whether a kernel may do this much, and have so many `outputs`.
@@ -342,7 +357,7 @@ impl<'a> Stages<'a> {
         let amount = self.decisions[task].work.amount(self.tasks);
         let again = amount
             .bytes
-            .saturating_add(amount.cost.saturating_mul(own.count()) / COST_OF_A_BYTE);
+            .saturating_add(amount.cost.saturating_mul(own.count()) / self.limits.byte_cost);
         is_shared && again > 2 * own.bytes() && !is_bulky(own.count(), own.dtype, amount.footprint)
     }
 
@@ -429,8 +444,14 @@ impl<'a> Stages<'a> {
         // compile.
         let code_grows = ways > 1 && amount.cost.saturating_mul(ways) > MAX_STENCIL_COST / 4;
         let repeats = reads.points().saturating_sub(own.count());
+        // Neighbours share much of what `repeats` counts for each of them.
+        let byte_cost = if is_stencil {
+            COST_OF_A_BYTE
+        } else {
+            self.limits.byte_cost
+        };
         let storing = (2 * own.bytes())
-            .saturating_mul(COST_OF_A_BYTE)
+            .saturating_mul(byte_cost)
             .saturating_add(self.limits.launch_cost);
         // A load from a random place moves a whole sector, and a stored task would need only one.
         let extra_sectors = if reads.is_gathered {

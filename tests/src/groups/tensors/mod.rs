@@ -19,6 +19,7 @@ mod programs;
 mod random;
 mod shapes;
 mod sorting;
+mod strips;
 
 use crate::harness::Case;
 
@@ -116,6 +117,14 @@ pub(crate) const CASES: &[Case] = &[
         fusion::profiles_name_the_users_line,
     ),
     Case::new("fusion_changes_no_bits", fusion::fusion_changes_no_bits),
+    Case::new("strips_of_movements", strips::movements),
+    Case::new("strips_of_reductions", strips::reductions),
+    Case::new("strips_of_split_reductions", strips::split_reductions).once(),
+    Case::new("strips_of_products", strips::products),
+    Case::new(
+        "strips_keep_the_last_value",
+        strips::the_last_value_wins_row_by_row,
+    ),
     Case::new("narrow_types_widen", accuracy::narrow_types_widen),
     Case::new(
         "long_sums_along_any_axis",
