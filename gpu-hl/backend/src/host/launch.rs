@@ -9,7 +9,7 @@ use super::check::Checker;
 use super::code::{Code, Op};
 use super::image::OwnedImage;
 use super::memory::{OwnedRegion, View};
-use super::native::Program;
+use super::native::Native;
 use super::team::Team;
 use super::threads::Claims;
 use super::{HostProgram, HostRecord, downcast, interleave};
@@ -45,7 +45,7 @@ enum OwnedArgument {
 pub(super) struct OwnedLaunch {
     pub code: Arc<Code>,
     /// The kernel's native code, unless it is interpreted.
-    native: Option<Arc<Program>>,
+    native: Option<Arc<Native>>,
     pub grid: [u32; 3],
     pub group: [u32; 3],
     /// The most groups in a batch.
@@ -80,7 +80,7 @@ impl OwnedLaunch {
         } = downcast(launch.program);
         let native = native
             .as_ref()
-            .and_then(|native| native.program(launch.group[0]));
+            .filter(|native| native.serves(launch.group[0]));
         let checker = code.site_table.clone().map(|site_table| {
             let lanes = launch.group.iter().product::<u32>();
             let room = budget.free() / CHECKER_SHARE;
@@ -225,8 +225,8 @@ impl OwnedLaunch {
             if let Some(seed) = self.code.seed {
                 return interleave::run(self, seed);
             }
-            if let Some(program) = &self.native {
-                return program.run(self, claims.flatten().map(|number| self.batch(number)));
+            if let Some(native) = &self.native {
+                return native.run(self, claims.flatten().map(|number| self.batch(number)));
             }
             let mut team = Team::new(self)?;
             for number in claims.flatten() {

@@ -171,7 +171,7 @@ impl Device for HostDevice {
         let max_group_size = self.target.max_group_size.min(self.kernel_group_limit);
         Ok(Box::new(HostProgram {
             code,
-            native: native.flatten(),
+            native: native.flatten().map(Arc::new),
             max_group_size,
             budget: self.budget.clone(),
         }))
@@ -195,7 +195,7 @@ impl Peers for HostDevice {
 #[derive(Debug)]
 struct HostProgram {
     code: Arc<Code>,
-    native: Option<Native>,
+    native: Option<Arc<Native>>,
     max_group_size: u32,
     budget: Arc<Budget>,
 }

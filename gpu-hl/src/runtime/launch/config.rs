@@ -317,9 +317,14 @@ impl LaunchConfig {
                 .ilog2()
         };
         let lanes = u64::from(best.unwrap_or_else(usual));
-        // Rows of 32 keep accesses along x together.
-        let rows = if self.size[1] > 1 && !self.counts_groups && lanes % 32 == 0 {
-            lanes / 32
+        // Rows of 32 keep accesses along x together. A processor runs a row as one loop, so it does
+        // best with the longest.
+        let row = match target.is_processor() {
+            true => self.size[0].clamp(32, lanes.max(32)).next_power_of_two(),
+            false => 32,
+        };
+        let rows = if self.size[1] > 1 && !self.counts_groups && lanes % row == 0 {
+            lanes / row
         } else {
             1
         };

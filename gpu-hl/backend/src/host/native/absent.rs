@@ -17,19 +17,14 @@ pub(super) fn obstacle() -> Option<&'static str> {
 #[derive(Debug)]
 pub(super) enum Native {}
 
-pub(super) enum Program {}
-
 impl Native {
     pub(super) fn new(_: &Lowered, _: Arc<Layout>) -> Option<Self> {
         None
     }
 
-    pub(super) fn program(&self, _: u32) -> Option<&Arc<Program>> {
+    pub(super) fn serves(&self, _: u32) -> bool {
         match *self {}
     }
-}
-
-impl Program {
     pub(super) fn run(&self, _: &OwnedLaunch, _: impl Iterator<Item = Batch>) -> Result<()> {
         match *self {}
     }

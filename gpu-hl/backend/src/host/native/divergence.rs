@@ -56,6 +56,10 @@ impl Divergence {
         None
     }
 
+    pub(super) fn has_varying_operand(&self, stmt: &Stmt) -> bool {
+        stmt.operands().iter().any(|&operand| self.values[operand])
+    }
+
     pub(super) fn is_masked(&self, assignment: &Stmt) -> bool {
         self.masked.contains(&std::ptr::from_ref(assignment))
     }
@@ -106,7 +110,7 @@ struct Walk<'a> {
 impl Walk<'_> {
     fn block(&mut self, block: &[Stmt]) {
         for stmt in block {
-            let differs = stmt.operands().iter().any(|&x| self.found.values[x]);
+            let differs = self.found.has_varying_operand(stmt);
             match *stmt {
                 Stmt::Declare(var, _) => {
                     self.depths[var] = self.open.len();

@@ -18,6 +18,8 @@ pub(super) struct Header {
     pub end_group: u32,
     /// The position of the gang's first lane in its group.
     pub local: [u32; 3],
+    /// Code that never suspends runs the lanes from `local[0]` up to this.
+    pub end_lane: u32,
     /// The `LocalIndex` of the first lane in the gang's row.
     pub row_start: u32,
     /// The site of the first failed check plus one, or zero.

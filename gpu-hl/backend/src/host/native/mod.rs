@@ -45,7 +45,7 @@ pub(super) struct Native {
     layout: Arc<Layout>,
     subgroup_width: u32,
     widest: u32,
-    programs: [OnceLock<Option<Arc<Program>>>; WIDTHS.len()],
+    programs: [OnceLock<Option<Program>>; WIDTHS.len()],
 }
 
 impl Native {
@@ -73,13 +73,18 @@ impl Native {
         Some(native)
     }
 
-    /// The code for groups with `row` lanes along axis 0. Whole gangs must fill such a row.
-    pub(super) fn program(&self, row: u32) -> Option<&Arc<Program>> {
+    /// Whether it has code for groups with `row` lanes along axis 0. It may compile that now.
+    pub(super) fn serves(&self, row: u32) -> bool {
+        self.program(row).is_some()
+    }
+
+    /// The widest code whose gangs fill `row` lanes.
+    fn program(&self, row: u32) -> Option<&Program> {
         let widths = WIDTHS.iter().map(|&(width, _)| width).zip(&self.programs);
         widths
             .filter(|&(width, _)| width <= self.widest && row.is_multiple_of(width))
             .find_map(|(width, program)| {
-                let compile = || with_deep_stack(|| self.compile(width)).map(Arc::new);
+                let compile = || with_deep_stack(|| self.compile(width));
                 program.get_or_init(compile).as_ref()
             })
     }
@@ -127,7 +132,7 @@ impl fmt::Debug for Native {
 }
 
 /// A kernel's code for one width of gang.
-pub(super) struct Program {
+struct Program {
     entry: Entry,
     width: usize,
     frame_bytes: usize,

@@ -2,12 +2,13 @@
 
 use std::ops::Range;
 
-use super::Program;
 use super::frame::{Header, Word};
 use super::lifetimes::{Exchange, Suspension};
+use super::{Native, Program};
 use crate::Result;
+
 use crate::host::launch::{Batch, OwnedLaunch};
-use crate::host::memory::Allocation;
+use crate::host::memory::{Allocation, out_of_memory};
 use crate::host::subgroup;
 
 /// Where a gang of the group at hand is.
@@ -20,16 +21,16 @@ enum State {
     Ended,
 }
 
-impl Program {
-    /// Runs `batches` of `launch`, which is one of this program's kernel.
+impl Native {
+    /// Runs `batches` of `launch`, which is one of this kernel's that it [`serves`](Self::serves).
     pub(in crate::host) fn run(
         &self,
         launch: &OwnedLaunch,
         batches: impl Iterator<Item = Batch>,
     ) -> Result<()> {
-        let mut runner = Runner::new(launch, self)?;
+        let mut runner = Runner::new(self, launch, launch.group[0])?;
         for batch in batches.take_while(|_| !launch.has_failed()) {
-            runner.run(batch);
+            runner.run(batch)?;
         }
         Ok(())
     }
@@ -37,6 +38,7 @@ impl Program {
 
 /// What one thread needs to run groups. It is reused from batch to batch.
 struct Runner<'a> {
+    native: &'a Native,
     launch: &'a OwnedLaunch,
     program: &'a Program,
     table: Vec<u64>,
@@ -44,10 +46,16 @@ struct Runner<'a> {
     frames: Allocation,
     states: Vec<State>,
     _shared: Allocation,
+    /// The runner of gangs of one lane, once a gang has retreated.
+    one_by_one: Option<Box<Self>>,
 }
 
 impl<'a> Runner<'a> {
-    fn new(launch: &'a OwnedLaunch, program: &'a Program) -> Result<Self> {
+    /// With the code for rows of `row` lanes.
+    fn new(native: &'a Native, launch: &'a OwnedLaunch, row: u32) -> Result<Self> {
+        let program = native
+            .program(row)
+            .ok_or_else(|| out_of_memory(0, "the system refused memory for a kernel's code"))?;
         let gangs = match program.suspensions.is_empty() {
             true => 1,
             false => launch.group_lanes() / program.width,
@@ -65,6 +73,8 @@ impl<'a> Runner<'a> {
             frames: Allocation::new(gangs * program.frame_bytes)?,
             states: vec![State::Ended; gangs],
             _shared: shared,
+            native,
+            one_by_one: None,
         };
         for gang in 0..gangs {
             runner.header(gang).shared = shared_start;
@@ -73,17 +83,18 @@ impl<'a> Runner<'a> {
         Ok(runner)
     }
 
-    fn run(&mut self, batch: Batch) {
+    fn run(&mut self, batch: Batch) -> Result<()> {
         let [first, y, z] = batch.first;
-        let groups = first..first + batch.groups;
+        let mut groups = first..first + batch.groups;
         let has_rows = self.launch.group_lanes() > self.launch.group[0] as usize;
         if !self.program.suspensions.is_empty() {
             groups.for_each(|x| self.run_group([x, y, z]));
+            Ok(())
         } else if has_rows && self.launch.code.layout.has_shared {
             // The shared memory serves one group at a time.
-            groups.for_each(|x| self.run_rows([x, y, z], x + 1));
+            groups.try_for_each(|x| self.run_rows([x, y, z], x + 1))
         } else {
-            self.run_rows(batch.first, groups.end);
+            self.run_rows(batch.first, groups.end)
         }
     }
 
@@ -123,15 +134,60 @@ impl<'a> Runner<'a> {
 
     /// Runs the first row of lanes in all the groups, then the second, and so on. Rows that follow
     /// one another in the grid tend to do so in memory.
-    fn run_rows(&mut self, first: [u32; 3], end_group: u32) {
-        let lanes = self.launch.group_lanes() as u32;
-        for lane in (0..lanes).step_by(self.launch.group[0] as usize) {
-            self.place(0, lane);
-            let header = self.header(0);
-            header.group = first;
-            header.end_group = end_group;
-            self.call(0, 0);
+    fn run_rows(&mut self, first: [u32; 3], end_group: u32) -> Result<()> {
+        let row = self.launch.group[0];
+        for row_start in (0..self.launch.group_lanes() as u32).step_by(row as usize) {
+            self.run_lanes(first, end_group, row_start, 0..row)?;
         }
+        Ok(())
+    }
+
+    /// Runs `lanes` of the row at `row_start`, in each group from `first` up to `end_group`.
+    fn run_lanes(
+        &mut self,
+        first: [u32; 3],
+        end_group: u32,
+        row_start: u32,
+        lanes: Range<u32>,
+    ) -> Result<()> {
+        let [mut x, y, z] = first;
+        let mut lane = lanes.start;
+        while x < end_group {
+            // The rest of a group in which a gang has retreated takes a call of its own.
+            let end = if lane == lanes.start {
+                end_group
+            } else {
+                x + 1
+            };
+            self.place(0, row_start + lane);
+            let header = self.header(0);
+            header.group = [x, y, z];
+            header.end_group = end;
+            header.end_lane = lanes.end;
+            if self.call(0, 0) == 0 {
+                (x, lane) = (end, lanes.start);
+                continue;
+            }
+
+            let header = self.header(0);
+            (x, lane) = (header.group[0], header.local[0]);
+            let gang = lane..lane + self.program.width as u32;
+            lane = gang.end;
+            self.one_by_one()?
+                .run_lanes([x, y, z], x + 1, row_start, gang)?;
+            if lane == lanes.end {
+                (x, lane) = (x + 1, lanes.start);
+            }
+        }
+        Ok(())
+    }
+
+    fn one_by_one(&mut self) -> Result<&mut Self> {
+        let runner = match self.one_by_one.take() {
+            Some(runner) => runner,
+            None => Box::new(Self::new(self.native, self.launch, 1)?),
+        };
+        Ok(self.one_by_one.insert(runner))
     }
 
     fn run_group(&mut self, group: [u32; 3]) {

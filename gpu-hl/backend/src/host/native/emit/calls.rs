@@ -1,6 +1,5 @@
 //! Calls of subroutines, whose values pass through the frame, and of callbacks.
 
-use std::mem::offset_of;
 use std::sync::Arc;
 
 use cranelift_codegen::ir::{InstBuilder, Signature, types};
@@ -10,7 +9,7 @@ use super::form::{Clif, Form, Vectors, scalar_type, vector_type};
 use super::{ACCESS, Emitter};
 use crate::host::layout::argument;
 use crate::host::native::callback::{self, Callback};
-use crate::host::native::frame::{Header, Word};
+use crate::host::native::frame::Word;
 use crate::ir::{ImageAccess, Param, Routine, Scalar, Stmt, Value};
 
 impl Emitter<'_, '_> {
@@ -22,10 +21,7 @@ impl Emitter<'_, '_> {
         };
         self.pass(args, params);
         // The subroutine reads its position from the header.
-        let fields = [offset_of!(Header, group), offset_of!(Header, local)];
-        for (value, field) in self.position.into_iter().flatten().zip(fields) {
-            self.b.ins().store(ACCESS, value, self.frame, field as i32);
-        }
+        self.publish_position();
         let active = self.active_bits();
         let address = self.unit.entries[&routine] as usize;
         let signature = self.unit.machine.entry_signature();

@@ -23,6 +23,8 @@ pub(super) struct Flow {
     pub selected: Option<Form>,
     /// The masks and counters of those statements, which a suspension must keep.
     pub kept: Vec<Variable>,
+    /// Where the code starts again if a proof fails, until it has had an effect.
+    pub retreat: Option<clif::Block>,
     exits: Vec<Exit>,
     /// Where to go when no lane is left active: the nearest places at which some come back.
     idle: Vec<clif::Block>,
@@ -36,6 +38,8 @@ struct Exit {
     parked: Option<Variable>,
     /// How many times some have been parked there so far.
     departures: usize,
+    /// Whether the code has had an effect on some way there.
+    has_had_effect: bool,
 }
 
 impl Emitter<'_, '_> {
@@ -139,27 +143,41 @@ impl Emitter<'_, '_> {
         otherwise: &[Stmt],
     ) {
         let condition = self.get(condition);
-        match condition.as_uniform() {
-            Some(condition) => self.jump_on(condition, [then, otherwise]),
-            None if is_selection(stmt) => self.select_on(&condition, [then, otherwise]),
-            None => self.mask_on(&condition, [then, otherwise]),
+        let arms = [then, otherwise];
+        if let Some(condition) = condition.as_uniform() {
+            let [then, otherwise] = self.new_blocks();
+            self.b.ins().brif(condition, then, &[], otherwise, &[]);
+            self.either_arm([then, otherwise], arms);
+        } else if is_selection(stmt) {
+            self.select_on(&condition, arms);
+        } else if let Some(blocks) = self.assume_agreement(&condition) {
+            self.either_arm(blocks, arms);
+        } else {
+            self.mask_on(&condition, arms);
         }
     }
 
-    fn jump_on(&mut self, condition: Clif, arms: [&[Stmt]; 2]) {
-        let [then, otherwise, end] = self.new_blocks();
-        self.b.ins().brif(condition, then, &[], otherwise, &[]);
+    /// Writes the arms of an `if` whose lanes all go to one of the `blocks`.
+    fn either_arm(&mut self, blocks: [clif::Block; 2], arms: [&[Stmt]; 2]) {
+        let end = self.b.create_block();
+        let retreat = self.flow.retreat;
+        let mut retreat_after = retreat;
         let was_whole = self.flow.is_whole;
         let mut is_whole = was_whole;
-        for (block, arm) in [then, otherwise].into_iter().zip(arms) {
+        for (block, arm) in blocks.into_iter().zip(arms) {
             self.enter(block);
+            self.flow.retreat = retreat;
             self.flow.is_whole = was_whole;
             self.block(arm);
             is_whole &= self.flow.is_whole;
+            if !matches!(arm.last(), Some(Stmt::Break(_))) {
+                retreat_after = retreat_after.and(self.flow.retreat);
+            }
             self.b.ins().jump(end, &[]);
         }
         self.enter(end);
         self.flow.is_whole = is_whole;
+        self.flow.retreat = retreat_after;
     }
 
     fn select_on(&mut self, condition: &Form, arms: [&[Stmt]; 2]) {
@@ -211,9 +229,17 @@ impl Emitter<'_, '_> {
             block,
             parked,
             departures: 0,
+            has_had_effect: false,
         });
         body(self);
-        self.flow.exits.pop();
+        if self
+            .flow
+            .exits
+            .pop()
+            .is_some_and(|exit| exit.has_had_effect)
+        {
+            self.flow.retreat = None;
+        }
         self.merge(block);
         match parked {
             Some(parked) => {
@@ -224,13 +250,20 @@ impl Emitter<'_, '_> {
         }
     }
 
-    pub(super) fn repeat(&mut self, label: Label, body: impl FnOnce(&mut Self)) {
+    /// Writes the loop `stmt`, which repeats `round`.
+    pub(super) fn repeat(&mut self, stmt: &Stmt, label: Label, mut round: impl FnMut(&mut Self)) {
+        // To start again after a loop could take long.
+        self.flow.retreat = None;
         self.labelled(label, |this| {
+            let is_whole = this.flow.is_whole && !this.divergence.thins[label];
+            if this.gains_from_quick_copy(stmt) {
+                this.quick_copy(stmt, &mut round);
+            }
             let [top, unreached] = this.new_blocks();
             this.b.ins().jump(top, &[]);
             this.b.switch_to_block(top);
-            this.flow.is_whole &= !this.divergence.thins[label];
-            body(this);
+            this.flow.is_whole = is_whole;
+            round(this);
             this.b.ins().jump(top, &[]);
             this.b.seal_block(top);
             this.enter(unreached);
@@ -239,6 +272,7 @@ impl Emitter<'_, '_> {
 
     pub(super) fn counted(
         &mut self,
+        stmt: &Stmt,
         label: Label,
         counter: Value,
         [start, end]: [Value; 2],
@@ -248,7 +282,7 @@ impl Emitter<'_, '_> {
         let mut held = self.hold(&start, start.as_uniform().is_none());
         let outer = self.flow.kept.len();
         self.flow.kept.extend(held.parts());
-        self.repeat(label, |this| {
+        self.repeat(stmt, label, |this| {
             let now = this.current(&held);
             let end = this.get(end);
             let has_more = this.binary(BinaryOp::Lt, &now, &end);
@@ -266,8 +300,12 @@ impl Emitter<'_, '_> {
 
     /// Has all active lanes go on after the statement `label`.
     pub(super) fn leave(&mut self, label: Label) {
+        let Flow {
+            is_whole, retreat, ..
+        } = self.flow;
         let exit = self.exit(label);
-        let target = match exit.parked {
+        exit.has_had_effect |= retreat.is_none();
+        let target = match exit.parked.filter(|_| !is_whole) {
             None => exit.block,
             Some(parked) => {
                 exit.departures += 1;
@@ -283,11 +321,20 @@ impl Emitter<'_, '_> {
         self.b.ins().jump(target, &[]);
         let unreached = self.b.create_block();
         self.enter(unreached);
+        // No lane comes here, so none is missing where this meets other code.
+        self.flow.is_whole = true;
     }
 
     /// For a `label` whose statement is the innermost.
     fn leave_unless(&mut self, condition: &Form, label: Label) {
         let Exit { block, parked, .. } = *self.exit(label);
+        if condition.as_uniform().is_none()
+            && let Some([staying, leaving]) = self.assume_agreement(condition)
+        {
+            self.enter(leaving);
+            self.b.ins().jump(block, &[]);
+            return self.enter(staying);
+        }
         match (condition.as_uniform(), parked) {
             (Some(condition), _) => self.require(&[condition], block),
             (None, parked) => {

@@ -167,6 +167,7 @@ impl Emitter<'_, '_> {
         let ramp = Ramp {
             first,
             step: 1,
+            is_ordered: true,
             proof: Proof::new(),
         };
         Form::varying(scalar, vectors.collect(), Some(ramp).into())

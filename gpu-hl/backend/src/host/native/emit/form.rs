@@ -47,6 +47,8 @@ pub(super) struct Hints {
 pub(super) struct Ramp {
     pub first: Clif,
     pub step: i64,
+    /// Whether the proof also shows that it does not wrap.
+    pub is_ordered: bool,
     pub proof: Proof,
 }
 
@@ -93,6 +95,7 @@ impl Form {
             Shape::Uniform(first, _) => Some(Ramp {
                 first: *first,
                 step: 0,
+                is_ordered: true,
                 proof: Proof::new(),
             }),
             Shape::Varying(_, hints) => hints.ramp.clone(),

@@ -85,8 +85,10 @@ impl Emitter<'_, '_> {
             } else {
                 &mut least
             }) = last;
-            // The ends are in order unless the ramp wraps.
-            proof.push(self.scalar_binary(BinaryOp::Lt, scalar, least, greatest));
+            if !ramp.is_ordered {
+                // The ends are in order unless the ramp wraps.
+                proof.push(self.scalar_binary(BinaryOp::Lt, scalar, least, greatest));
+            }
         }
         Bounds {
             least,
@@ -164,6 +166,7 @@ impl Emitter<'_, '_> {
         (step.abs() <= MAX_STEP).then(|| Ramp {
             first: self.scalar_binary(op, scalar, left.first, right.first),
             step: step as i64,
+            is_ordered: false,
             proof,
         })
     }
@@ -231,6 +234,7 @@ impl Emitter<'_, '_> {
                 Some(Ramp {
                     first: self.b.ins().select(is_x, x.first, y.first),
                     step: x.step,
+                    is_ordered: x.is_ordered && y.is_ordered,
                     proof: smallvec![self.any_holds(&x.proof, &y.proof)],
                 })
             }
@@ -240,9 +244,11 @@ impl Emitter<'_, '_> {
 
     pub(super) fn cast_ramp(&mut self, x: &Form, to: Scalar) -> Option<Ramp> {
         let mut ramp = x.ramp().filter(|_| has_ramps(to))?;
-        if to.size() > x.scalar.size() {
+        let widens = to.size() > x.scalar.size();
+        if widens {
             ramp.proof = self.bounds(x.scalar, &ramp).proof;
         }
+        ramp.is_ordered = widens && (to.is_signed() || !x.scalar.is_signed());
         ramp.first = self.resize(ramp.first, x.scalar.is_signed(), scalar_type(to));
         Some(ramp)
     }

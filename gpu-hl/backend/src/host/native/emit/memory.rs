@@ -100,6 +100,12 @@ impl Emitter<'_, '_> {
 
         // The quick path.
         let ramp = at.index.ramp();
+        // A guard that depends on data, and is not a check's, may well fail often.
+        let is_hinted = |guard: &Form| guard.hints().is_some_and(|hints| hints.all.is_some());
+        let is_expected = access
+            .guard
+            .is_some_and(|guard| self.checked.contains(&guard))
+            || guard.as_ref().is_none_or(is_hinted);
         let in_range = guard.as_ref().map(|guard| self.proof_of_all(guard));
         let mut proof = in_range.unwrap_or_default();
         if !is_uniform {
@@ -107,7 +113,9 @@ impl Emitter<'_, '_> {
             proof = together(&[&self.whole(), &proof, adjacent]);
         }
         let [slow, done] = self.new_blocks();
-        self.require(&proof, slow);
+
+        let retreat = self.retreat().filter(|_| is_expected);
+        self.require(&proof, retreat.unwrap_or(slow));
         let lane = self.int(types::I64, 0);
         let quick = if is_uniform {
             let scalars: Vec<_> = operands.iter().map(|form| self.lane(form, 0)).collect();
@@ -123,7 +131,7 @@ impl Emitter<'_, '_> {
             });
             all(self, &targets)
         };
-        if proof.is_empty() {
+        if proof.is_empty() || retreat.is_some() {
             return quick;
         }
         let merged = quick
@@ -389,6 +397,9 @@ impl Emitter<'_, '_> {
         let [doubtful, done] = self.new_blocks();
         let ok = self.get(check.ok);
         let proof = self.proof_of_all(&ok);
+        if let Some(retreat) = self.retreat() {
+            return self.require(&proof, retreat);
+        }
         self.require(&proof, doubtful);
         self.b.ins().jump(done, &[]);
         self.b.set_cold_block(doubtful);

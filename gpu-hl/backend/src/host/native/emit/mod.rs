@@ -1,9 +1,9 @@
 //! Writes a kernel and its subroutines in Cranelift's IR.
 //!
-//! Much of it takes two paths. The quick one relies on a [`Proof`](form::Proof), a few scalar tests
-//! which show that all lanes are active, in range and adjacent in memory. The other goes lane by
-//! lane. Cranelift moves pure instructions to their uses, so the vectors of indices and of
-//! conditions that only the second path needs cost nothing on the first.
+//! Much of it has two paths. The quick one relies on a [`Proof`](form::Proof), a few scalar tests
+//! which show that all lanes are active, in range and adjacent in memory. The slow one goes lane by
+//! lane, and `speculation` keeps it out of the way. Cranelift moves pure instructions to their uses,
+//! so the vectors of indices and of conditions cost nothing on a path that does not need them.
 
 mod atomic;
 mod calls;
@@ -15,6 +15,7 @@ mod hints;
 mod lanes;
 mod memory;
 mod scalar;
+mod speculation;
 mod storage;
 mod suspend;
 mod vector;
@@ -25,7 +26,7 @@ use std::sync::Arc;
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{self as clif, InstBuilder, MemFlags, StackSlot, Type, types};
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext, Variable};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::control::Flow;
 use self::form::{Clif, Form};
@@ -157,6 +158,7 @@ impl<'a> Unit<'a> {
             vars: FxHashMap::default(),
             declared: Vec::new(),
             check: None,
+            checked: FxHashSet::default(),
             resumptions: Vec::new(),
             saved: 0..0,
             lane_slot: b.create_sized_stack_slot(empty_slot.clone()),
@@ -194,6 +196,8 @@ struct Emitter<'f, 'a> {
     declared: Vec<Var>,
     /// A check that the next access may make on its slow path.
     check: Option<Check>,
+    /// The conditions of the checks so far, which are false only at a fault.
+    checked: FxHashSet<Value>,
     /// Where the code goes on after each suspension.
     resumptions: Vec<clif::Block>,
     /// Where in the frame the variables are during a suspension.
@@ -209,29 +213,55 @@ const ACCESS: MemFlags = MemFlags::new().with_notrap();
 const FIXED: MemFlags = ACCESS.with_readonly().with_can_move();
 
 impl Emitter<'_, '_> {
-    /// Runs `body` for each gang in one row of each of the header's groups.
+    /// Runs `body` for the header's lanes in each of the header's groups. If a gang retreats, it
+    /// returns 1, with that gang's position in the header.
     fn for_each_gang(&mut self, body: &[Stmt]) {
-        let first_group = self.header(offset_of!(Header, group));
+        // A call of a subroutine writes these fields, so they are read once.
+        let [first_group, first_lane] =
+            [offset_of!(Header, group), offset_of!(Header, local)].map(|field| {
+                self.b
+                    .ins()
+                    .load(types::I32, ACCESS, self.frame, field as i32)
+            });
         let end_group = self.header(offset_of!(Header, end_group));
-        let row = self.group_size(0);
         self.count(first_group, end_group, 1, |this, group| {
-            let zero = this.b.ins().iconst(types::I32, 0);
-            let gang = |this: &mut Self, lane| {
-                this.position = Some([group, lane]);
-                this.start_whole();
-                this.block(body);
-            };
+            let gang = |this: &mut Self, lane| this.one_gang(body, [group, lane]);
             if this
                 .kernel
                 .group_size
                 .is_some_and(|size| size[0] as usize == this.width)
             {
+                let zero = this.int(types::I32, 0);
                 gang(this, zero);
             } else {
-                this.count(zero, row, this.width as i64, gang);
+                let end_lane = this.header(offset_of!(Header, end_lane));
+                this.count(first_lane, end_lane, this.width as i64, gang);
             }
         });
         self.stop(0);
+    }
+
+    fn one_gang(&mut self, body: &[Stmt], position: [Clif; 2]) {
+        let [retreat, done] = self.new_blocks();
+        self.position = Some(position);
+        self.start_whole();
+        self.flow.retreat = self.has_separable_lanes(body).then_some(retreat);
+        self.block(body);
+        self.b.ins().jump(done, &[]);
+
+        self.b.set_cold_block(retreat);
+        self.enter(retreat);
+        self.publish_position();
+        self.stop(1);
+        self.enter(done);
+    }
+
+    /// Writes the gang's position to the header, if it is only in registers.
+    fn publish_position(&mut self) {
+        let fields = [offset_of!(Header, group), offset_of!(Header, local)];
+        for (value, field) in self.position.into_iter().flatten().zip(fields) {
+            self.b.ins().store(ACCESS, value, self.frame, field as i32);
+        }
     }
 
     /// A loop of at least one round, whose counter comes to `end` exactly.
@@ -250,7 +280,10 @@ impl Emitter<'_, '_> {
 
     fn block(&mut self, block: &[Stmt]) {
         let outer = self.declared.len();
-        block.iter().for_each(|stmt| self.statement(stmt));
+        for stmt in block {
+            self.statement(stmt);
+            self.note_effects(stmt);
+        }
         self.finish_check();
         self.declared.truncate(outer);
     }
@@ -277,14 +310,17 @@ impl Emitter<'_, '_> {
                 ref operands,
                 ..
             } => self.atomic(result, op, access, operands),
-            Stmt::Check { ok, site, index } => self.check = Some(Check { ok, site, index }),
+            Stmt::Check { ok, site, index } => {
+                self.checked.insert(ok);
+                self.check = Some(Check { ok, site, index });
+            }
             Stmt::If {
                 condition,
                 ref then,
                 ref otherwise,
             } => self.branch(stmt, condition, then, otherwise),
             Stmt::Block { label, ref body } => self.labelled(label, |this| this.block(body)),
-            Stmt::Loop { label, ref body } => self.repeat(label, |this| {
+            Stmt::Loop { label, ref body } => self.repeat(stmt, label, |this| {
                 this.block(body);
                 this.suspend_if_needed(stmt);
             }),
@@ -294,7 +330,7 @@ impl Emitter<'_, '_> {
                 start,
                 end,
                 ref body,
-            } => self.counted(label, counter, [start, end], body),
+            } => self.counted(stmt, label, counter, [start, end], body),
             Stmt::Break(label) => self.leave(label),
             Stmt::Barrier(_) | Stmt::Sleep(_) => self.suspend_if_needed(stmt),
             Stmt::Shuffle { .. } | Stmt::Vote { .. } | Stmt::Match { .. } => self.exchange(stmt),

@@ -36,6 +36,11 @@ pub(super) struct Held {
 }
 
 impl Held {
+    pub(super) fn all_parts(&self) -> &[Variable] {
+        &self.parts
+    }
+
+    /// Those that anything reads so far.
     pub(super) fn parts(&self) -> &[Variable] {
         let has_idle_ramp = self.packing.has_ramp() && self.packing.step.is_none();
         &self.parts[..self.parts.len() - 2 * usize::from(has_idle_ramp)]
@@ -195,6 +200,7 @@ impl Emitter<'_, '_> {
         let (vectors, rest) = parts.split_at(self.vector_count(packing.scalar));
         let ramp = packing.step.map(|step| Ramp {
             first: rest[0],
+            is_ordered: false,
             step,
             proof: smallvec![rest[1]],
         });
