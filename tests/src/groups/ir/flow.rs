@@ -1,4 +1,4 @@
-//! Generated control flow around barriers does what it does on the host.
+//! Generated control flow around barriers does what it does in the host's interpreter.
 
 use anyhow::{Context as _, Result, ensure};
 use gpu_hl::ir::BinaryOp::{Add, And, Eq, Lt, Mul, Shr, Xor};
@@ -15,7 +15,10 @@ const LANES: u32 = GROUP * GROUPS;
 const STATEMENTS: u32 = 24;
 
 pub(super) fn generated(context: &Context) -> Result<()> {
-    let (host, first) = (Device::host(HostOptions::default())?, seed()? << 32);
+    let (host, first) = (
+        Device::host(HostOptions::default().interpret())?,
+        seed()? << 32,
+    );
     // PoCL 3.1 gets kernels 12 and 13 wrong if they jump over their barriers.
     let numbers = if context.full { 0..200 } else { 12..15 };
     numbers.map(|number| first + number).try_for_each(|number| {

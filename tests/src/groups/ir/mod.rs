@@ -5,6 +5,7 @@ mod atomics;
 mod debugging;
 mod faults;
 mod flow;
+mod gangs;
 pub(super) mod kit;
 mod lanes;
 mod launches;
@@ -69,6 +70,7 @@ pub(crate) const CASES: &[Case] = &[
     Case::new("ids", lanes::ids),
     Case::new("control_flow", lanes::control_flow),
     Case::new("generated_control_flow", flow::generated),
+    Case::new("generated_kernels", gangs::agree_with_the_interpreter),
     Case::new("barriers", lanes::barriers),
     Case::new("subgroups", lanes::subgroups),
     Case::new("subgroups_of_any_width", lanes::subgroups_of_any_width).once(),
