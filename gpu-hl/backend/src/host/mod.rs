@@ -157,10 +157,13 @@ impl Device for HostDevice {
         self.checks
     }
 
-    fn compile_as_emulated(&self, trusted: &dyn Fn() -> Lowered) -> Result<()> {
-        self.nvrtc
-            .as_ref()
-            .map_or(Ok(()), |nvrtc| nvrtc.compile_kernel(&trusted()).map(drop))
+    fn compile_as_emulated(&self, trusted: &dyn Fn(&Target) -> Lowered) -> Result<()> {
+        let Some(nvrtc) = &self.nvrtc else {
+            return Ok(());
+        };
+        let mut target = self.target.clone();
+        target.lacking_functions = Target::NVIDIA.lacking_functions;
+        nvrtc.compile_kernel(&trusted(&target)).map(drop)
     }
 
     fn compile(&self, kernel: &Lowered) -> Result<Box<dyn Program>> {

@@ -1,6 +1,6 @@
 //! How the host device can be made to behave like other devices.
 
-use crate::ir::{Architecture, Target};
+use crate::ir::{Architecture, LackingFunctions, Target};
 use crate::{Error, Result};
 
 /// Settings of the host device, for testing without a GPU the paths that a GPU takes.
@@ -144,8 +144,10 @@ impl HostOptions {
     }
 
     pub(super) fn target(&self) -> Result<Target> {
-        match self.target.subgroup_width {
-            width if Target::is_subgroup_width(width) => Ok(self.target.clone()),
+        let mut target = self.target.clone();
+        target.lacking_functions = LackingFunctions::ALL;
+        match target.subgroup_width {
+            width if Target::is_subgroup_width(width) => Ok(target),
             width => Err(Error::invalid(format!(
                 "the host device's subgroup width must be a power of two from 1 to 64, not {width}"
             ))),

@@ -7,13 +7,21 @@ use super::library::{Answer, Library, query};
 use super::vendors::Vendors;
 use crate::Result;
 use crate::codegen::{DeviceFence, OpenClCompiler};
-use crate::ir::{Architecture, Target};
+use crate::ir::{Architecture, MathFn, Target};
 use crate::{Backend, DeviceInfo, DeviceKind, Maker, Platform, Version};
 
 const NVIDIA_VENDOR_ID: u64 = 0x10de;
 
 /// The name of Mesa's platform.
 pub(super) const RUSTICL: &str = "rusticl";
+
+/// The `f32` functions in which libclc, the maths library of rusticl, misses the stated bounds.
+const WRONG_IN_LIBCLC: &[MathFn] = &[
+    MathFn::NextAfter,
+    MathFn::Erfc,
+    MathFn::Gamma,
+    MathFn::LnGamma,
+];
 
 /// Drivers for processors offer more, but keep every lane's values on one thread's stack across a
 /// barrier.
@@ -169,6 +177,10 @@ impl Properties {
         };
         // Compilers for processors make their own vectors, across lanes.
         target.vector_bytes = if kind == DeviceKind::Cpu { 1 } else { 16 };
+        if compiler.has_libclc {
+            target.lacking_functions.single = WRONG_IN_LIBCLC;
+            target.lacking_functions.approximated = WRONG_IN_LIBCLC;
+        }
         target.f64 = has("cl_khr_fp64");
         target.atomics_64 =
             has("cl_khr_int64_base_atomics") && has("cl_khr_int64_extended_atomics");

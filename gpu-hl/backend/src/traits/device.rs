@@ -121,8 +121,9 @@ pub trait Device: Any + Controls + Debug + Send + Sync {
     }
 
     /// For a device that emulates another: also compiles a kernel with that one's compiler, to show
-    /// that it would build there. `trusted` lowers it without the checks that its author skipped.
-    fn compile_as_emulated(&self, _trusted: &dyn Fn() -> Lowered) -> Result<()> {
+    /// that it would build there. `trusted` lowers it for a target, without the checks that its
+    /// author skipped.
+    fn compile_as_emulated(&self, _trusted: &dyn Fn(&Target) -> Lowered) -> Result<()> {
         Ok(())
     }
 

@@ -71,6 +71,10 @@ impl<H: Handle, T> Arena<H, T> {
         self.0.iter_mut()
     }
 
+    pub(crate) fn into_values(self) -> impl Iterator<Item = T> {
+        self.0.into_iter()
+    }
+
     /// A side table with one entry for each of these.
     pub fn map<U>(&self, f: impl FnMut(&T) -> U) -> Arena<H, U> {
         Arena(self.0.iter().map(f).collect(), PhantomData)

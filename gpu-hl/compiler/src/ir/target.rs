@@ -1,5 +1,7 @@
 //! What kernels need to know of a device.
 
+use super::MathFn;
+
 /// The facts that shape a kernel's code. It names no back end.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
@@ -31,6 +33,36 @@ pub struct Target {
     /// Whether a group that has started keeps running while another waits for it, as look-back
     /// needs.
     pub forward_progress: bool,
+    #[doc(hidden)]
+    pub lacking_functions: LackingFunctions,
+}
+
+/// The maths functions that a device does not have, or not within the stated errors. Lowering puts
+/// gpu-hl's own formulas in their place. `MulAdd` is always left to the device.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct LackingFunctions {
+    /// Those of `F32`.
+    pub single: &'static [MathFn],
+    /// Those of `F64`.
+    pub double: &'static [MathFn],
+    /// Those of `F32` that the device computes after all, where a kernel allows approximations.
+    pub approximated: &'static [MathFn],
+}
+
+impl LackingFunctions {
+    /// For a device whose library is complete.
+    pub const NONE: Self = Self {
+        single: &[],
+        double: &[],
+        approximated: &[],
+    };
+
+    /// For a device that has no library.
+    pub const ALL: Self = Self {
+        single: MathFn::ALL,
+        double: MathFn::ALL,
+        approximated: &[],
+    };
 }
 
 /// A family of hardware.
@@ -66,6 +98,7 @@ impl Target {
         atomics_64: true,
         device_fences: true,
         forward_progress: true,
+        lacking_functions: LackingFunctions::NONE,
     };
 
     /// A device of which only a common OpenCL GPU's abilities are assumed.

@@ -1,18 +1,23 @@
-"""Writes coefficients.rs, the polynomials behind the special functions. It needs mpmath.
+"""Writes coefficients.rs, the polynomials behind the maths functions. It needs mpmath.
 
-Each polynomial interpolates its function at Chebyshev's nodes, and is cut off where the
+A special function's polynomial interpolates it at Chebyshev's nodes, and is cut off where the
 rest of the Chebyshev series is below a quarter of a unit in the last place.
+
+The library's polynomials must be as short as can be. Each is a least-squares fit at those nodes,
+weighted by the effect of its error on the function that uses it.
 """
 
 import struct
 import textwrap
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from pathlib import Path
 
 from mpmath import mp, mpc, mpf
 
 mp.dps = 40
 NODES = 40
+BITS = (24, 53)
 Function = Callable[[mpf], mpf]
 
 
@@ -84,6 +89,72 @@ FITS = [
 ]
 
 
+@dataclass
+class WeightedFit:
+    """A polynomial of the library."""
+
+    name: str
+    meaning: str
+    function: Function
+    start: float
+    # For f32, and for f64.
+    ends: tuple[float, float]
+    # The relative error of the final result, for each unit of error in the polynomial.
+    weight: Function
+    # How great that error may be, for f32 and for f64.
+    allowed: tuple[float, float]
+
+
+def roundings(count: float) -> tuple[float, float]:
+    return count / 2**24, count / 2**53
+
+
+def odd_tail(function: Function) -> Function:
+    """(f(x) - x) / x³, of x²."""
+    return lambda z: (function(mp.sqrt(z)) - mp.sqrt(z)) / mp.sqrt(z) ** 3
+
+
+WEIGHTED_FITS = [
+    WeightedFit(
+        "EXP", "(exp(x) - 1 - x) / x², of x", lambda x: (mp.expm1(x) - x) / x**2,
+        -0.3467, (0.3467, 0.3467), lambda x: abs(x * x / mp.expm1(x)), roundings(0.4),
+    ),
+    WeightedFit(
+        "ATANH", "2 (atanh(x) - x) / x³, of x²", lambda z: 2 * odd_tail(mp.atanh)(z),
+        0, (0.02944, 0.02944), lambda z: z / 2, roundings(0.1),
+    ),
+    WeightedFit(
+        "ATANH_TAIL", "2 (atanh(x) - x - x³ / 3) / x⁵, of x²",
+        lambda z: 2 * (odd_tail(mp.atanh)(z) - mpf(1) / 3) / z,
+        0, (0.02944, 0.02944), lambda z: z * z / 2, roundings(1 / 2048),
+    ),
+    WeightedFit(
+        "CBRT", "An estimate of cbrt(x), of x", mp.cbrt,
+        0.707, (1.415, 1.415), lambda x: 1 / mp.cbrt(x), (1.5e-3, 2e-6),
+    ),
+    WeightedFit(
+        "SIN", "(sin(x) - x) / x³, of x²", odd_tail(mp.sin),
+        0, (0.625, 0.617), lambda z: z, roundings(0.2),
+    ),
+    WeightedFit(
+        "COS", "(cos(x) - 1) / x², of x²", lambda z: (mp.cos(mp.sqrt(z)) - 1) / z,
+        0, (0.625, 0.617), lambda z: z / mp.cos(mp.sqrt(z)), roundings(0.2),
+    ),
+    WeightedFit(
+        "ASIN", "(asin(x) - x) / x³, of x²", odd_tail(mp.asin),
+        0, (0.25, 0.25), lambda z: z, roundings(0.2),
+    ),
+    WeightedFit(
+        "ATAN", "(atan(x) - x) / x³, of x²", odd_tail(mp.atan),
+        0, (1, 1), lambda z: z, roundings(0.5),
+    ),
+    WeightedFit(
+        "LN_ERFC", "ln(erfc(x)) / x, of x", lambda x: mp.log(mp.erfc(x)) / x,
+        0, (4, 6), lambda x: x * mp.erfc(x) / mp.erf(x), roundings(1),
+    ),
+]  # fmt: skip
+
+
 def chebyshev_series(function: Function, start: mpf, end: mpf) -> tuple[list[mpf], mpf]:
     """The coefficients, and the size by which their error is measured."""
     angles = [mp.pi * (k + 0.5) / NODES for k in range(NODES)]
@@ -115,16 +186,50 @@ def shortest_single(value: float) -> str:
     return next(text for text in texts if struct.pack("f", float(text)) == bits)
 
 
+def rounded(value: mpf, bits: int) -> float:
+    return struct.unpack("f", struct.pack("f", value))[0] if bits == 24 else float(value)
+
+
 def piece(function: Function, start: float, end: float, centre: float) -> str:
     series, size = chebyshev_series(function, mpf(start), mpf(end))
-    lists = []
-    for bits, show in [(24, shortest_single), (53, repr)]:
+    polynomials = []
+    for bits in BITS:
         allowed = size / 2 ** (bits + 2)
         count = next(n for n in range(2, NODES) if mp.norm(series[n:], 1) < allowed)
-        polynomial = powers(series[:count], start, end, centre)
-        if bits == 24:
-            polynomial = [struct.unpack("f", struct.pack("f", c))[0] for c in polynomial]
-        numbers = ", ".join(show(float(c)) for c in polynomial)
+        polynomials.append([rounded(c, bits) for c in powers(series[:count], start, end, centre)])
+    return interval(polynomials, end, centre)
+
+
+@mp.workdps(120)
+def shortest_fit(fit: WeightedFit, end: float, allowed: float, bits: int) -> list[float]:
+    cosines = [mp.cospi((k + 0.5) / (2 * NODES)) for k in range(2 * NODES)]
+    nodes = [(fit.start + end + (end - fit.start) * cosine) / 2 for cosine in cosines]
+    # Where an error hardly matters, the polynomial must still stay near its function.
+    weights = [max(fit.weight(x), 16 * allowed) for x in nodes]
+    wanted = [w * fit.function(x) for x, w in zip(nodes, weights)]
+    columns = [[w * x**n for x, w in zip(nodes, weights)] for n in range(NODES)]
+    products = mp.matrix([[mp.fdot(row, column) for column in columns] for row in columns])
+
+    def solve(values: list[mpf], first: int, count: int) -> list[mpf]:
+        """The coefficients of the powers from `first` on, by the normal equations."""
+        right = [mp.fdot(column, values) for column in columns[first:count]]
+        return list(mp.lu_solve(products[first:count, first:count], right))
+
+    def rest(polynomial: list[mpf]) -> list[mpf]:
+        return [value - mp.fdot(zip(polynomial, row)) for value, *row in zip(wanted, *columns)]
+
+    count = next(n for n in range(2, NODES) if mp.norm(rest(solve(wanted, 0, n)), "inf") < allowed)
+    # The later coefficients make up for the rounding of the earlier ones.
+    polynomial = []
+    for first in range(count):
+        polynomial.append(rounded(solve(rest(polynomial), first, count)[0], bits))
+    return polynomial
+
+
+def interval(polynomials: list[list[float]], end: float, centre: float) -> str:
+    lists = []
+    for polynomial, show in zip(polynomials, [shortest_single, repr]):
+        numbers = ", ".join(map(show, polynomial))
         lists.append(textwrap.indent(textwrap.fill(numbers, 104, break_on_hyphens=False), " " * 12))
     return f"""    Interval {{
         end: {float(end)},
@@ -136,7 +241,7 @@ def piece(function: Function, start: float, end: float, centre: float) -> str:
 
 def main() -> None:
     lines = [
-        "//! The polynomials behind the special functions. `coefficients.py` writes this file.",
+        "//! The polynomials behind the maths functions. `coefficients.py` writes this file.",
         "",
         '#![allow(clippy::approx_constant, clippy::excessive_precision, reason = "the numbers are fitted")]',
         "",
@@ -145,6 +250,11 @@ def main() -> None:
     for name, meaning, function, pieces in FITS:
         lines += ["", f"/// {meaning}.", "#[rustfmt::skip]", f"pub(super) const {name}: &[Interval] = &["]
         lines += [piece(function, *bounds) for bounds in pieces] + ["];"]
+    for fit in WEIGHTED_FITS:
+        polynomials = [shortest_fit(fit, *case) for case in zip(fit.ends, fit.allowed, BITS)]
+        text = textwrap.dedent(interval(polynomials, fit.ends[1], 0)).removesuffix(",")
+        lines += ["", f"/// {fit.meaning}.", "#[rustfmt::skip]"]
+        lines += [f"pub(super) const {fit.name}: Interval = {text};"]
     path = Path(__file__).with_suffix(".rs")
     path.write_text("\n".join(lines) + "\n")
 

@@ -1,5 +1,5 @@
-//! The maths that no device's library is trusted to have, written once on the IR's builder for
-//! snippets and Rust kernels.
+//! The maths that gpu-hl writes itself, once, on the IR's builder. Snippets and Rust kernels get
+//! from here what C's library does not have, and `library` stands in for C's on some devices.
 //!
 //! Every function takes `F32`s or `F64`s and computes in that type. `docs/numerics.md` states the
 //! errors.
@@ -8,6 +8,7 @@ mod bessel;
 mod coefficients;
 pub mod complex;
 pub mod elementary;
+pub(crate) mod library;
 mod normal;
 mod polynomial;
 mod term;

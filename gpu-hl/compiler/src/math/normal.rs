@@ -34,14 +34,19 @@ pub(super) fn inverse_cdf(probability: Term<'_>) -> Term<'_> {
     0.0 - SQRT_2 * erfcinv(probability * 2.0)
 }
 
-/// `exp(x²) erfc(x)`.
-pub(super) fn erfcx(x: Term<'_>) -> Term<'_> {
+/// `erfcx(|x|)`.
+pub(super) fn erfcx_of_size(x: Term<'_>) -> Term<'_> {
     let size = x.abs();
-    let of_size = size.split_at(
+    size.split_at(
         4.0,
         || piecewise(ERFCX_NEAR, size),
         || piecewise(ERFCX_FAR, 1.0 / (x * x)) / size,
-    );
+    )
+}
+
+/// `exp(x²) erfc(x)`.
+pub(super) fn erfcx(x: Term<'_>) -> Term<'_> {
+    let of_size = erfcx_of_size(x);
     let reflected = || {
         // The result has overflowed long before this bound, which keeps the square finite.
         let x = x.clamp(-30.0, 0.0);

@@ -21,25 +21,25 @@ pub(super) fn piecewise<'a>(pieces: &[Interval], x: Term<'a>) -> Term<'a> {
     }
 }
 
+/// The polynomial with these coefficients, from the constant on, by Horner's rule.
+pub(super) fn horner<'a>(coefficients: &[f64], x: Term<'a>) -> Term<'a> {
+    let (highest, lower) = coefficients.split_last().unwrap_or((&0.0, &[]));
+    lower.iter().rfold(highest.like(x), |sum, &coefficient| {
+        sum.mul_add(x, coefficient)
+    })
+}
+
 impl Interval {
-    /// Horner's rule.
-    fn at<'a>(&self, x: Term<'a>) -> Term<'a> {
-        let mut coefficients = match x.is_single() {
-            true => self
-                .single
-                .iter()
-                .map(|&coefficient| coefficient.into())
-                .collect(),
+    pub(super) fn at<'a>(&self, x: Term<'a>) -> Term<'a> {
+        let coefficients = match x.is_single() {
+            true => self.single.iter().copied().map(f64::from).collect(),
             false => self.double.to_vec(),
         };
-        let highest = coefficients.pop().unwrap_or_default().like(x);
         let offset = if self.centre == 0.0 {
             x
         } else {
             x - self.centre
         };
-        coefficients.iter().rfold(highest, |sum, &coefficient| {
-            sum.mul_add(offset, coefficient)
-        })
+        horner(&coefficients, offset)
     }
 }

@@ -1,12 +1,12 @@
 //! Values of the IR with Rust's operators, so that a formula reads as it does on paper.
 
 use std::cell::RefCell;
-use std::ops::{Add, Div, Mul, Neg, Sub};
+use std::ops::{Add, BitAnd, BitOr, BitXor, Div, Mul, Neg, Not, Range, Rem, Shl, Shr, Sub};
 
-use crate::ir::{BinaryOp, Builder, MathFn, Scalar, UnaryOp, Value};
+use crate::ir::{BinaryOp, Builder, Constant, MathFn, Scalar, UnaryOp, Value};
 
-/// A float or a `Bool`, with the builder that it is in. Each operation on it emits an instruction
-/// at once.
+/// A float, an unsigned integer or a `Bool`, with the builder that it is in. Each operation on it
+/// emits an instruction at once.
 #[derive(Clone, Copy)]
 pub(super) struct Term<'a> {
     builder: &'a RefCell<Builder>,
@@ -28,6 +28,13 @@ impl<'a> Operand<'a> for f64 {
     #[inline(never)]
     fn like(self, other: Term<'a>) -> Term<'a> {
         other.emit(|b| super::float(b, b.scalar(other.value), self))
+    }
+}
+
+impl<'a> Operand<'a> for u64 {
+    #[inline(never)]
+    fn like(self, other: Term<'a>) -> Term<'a> {
+        other.emit(|b| b.int(b.scalar(other.value), self.into()))
     }
 }
 
@@ -75,8 +82,54 @@ impl<'a> Term<'a> {
         }
     }
 
+    pub(super) fn scalar(self) -> Scalar {
+        self.builder.borrow().scalar(self.value)
+    }
+
+    /// Whether it has 32 bits.
     pub(super) fn is_single(self) -> bool {
-        self.builder.borrow().scalar(self.value) == Scalar::F32
+        self.scalar().size() == 4
+    }
+
+    /// `single` if it has 32 bits, and else `double`.
+    pub(super) fn pick<T>(self, single: T, double: T) -> T {
+        if self.is_single() { single } else { double }
+    }
+
+    #[inline(never)]
+    pub(super) fn cast(self, to: Scalar) -> Self {
+        self.emit(|b| b.cast(self.value, to))
+    }
+
+    #[inline(never)]
+    fn bit_cast(self, single: Scalar, double: Scalar) -> Self {
+        let to = self.pick(single, double);
+        self.emit(|b| b.bit_cast(self.value, to))
+    }
+
+    /// A float's bits, as an unsigned integer.
+    pub(super) fn to_bits(self) -> Self {
+        self.bit_cast(Scalar::U32, Scalar::U64)
+    }
+
+    /// The float that has this integer's bits.
+    pub(super) fn to_float(self) -> Self {
+        self.bit_cast(Scalar::F32, Scalar::F64)
+    }
+
+    pub(super) fn has_top_bit(self) -> Self {
+        self.bit_cast(Scalar::I32, Scalar::I64).lt(0)
+    }
+
+    /// The entry of `table` at this index, or the last one, as an `I32`.
+    pub(super) fn look_up(self, name: &str, table: &[u8]) -> Self {
+        let index = self.binary(BinaryOp::Min, table.len() as u64 - 1);
+        let entries = Vec::from_iter(table.iter().map(|&entry| Constant::from(entry)));
+        let entry = self.emit(|b| {
+            let array = b.constant_array(name, Scalar::U8, &entries);
+            b.load(array, index.value)
+        });
+        entry.cast(Scalar::I32)
     }
 
     #[inline(never)]
@@ -96,6 +149,7 @@ impl<'a> Term<'a> {
     }
 
     functions!(unary: abs UnaryOp::Abs, sqrt UnaryOp::Sqrt, round_ties_even UnaryOp::RoundTiesEven);
+    functions!(unary: floor UnaryOp::Floor);
     functions!(call: exp MathFn::Exp, ln MathFn::Ln, sin MathFn::Sin, cos MathFn::Cos, erfc MathFn::Erfc);
     functions!(call: ln_1p MathFn::Ln1p, tan MathFn::Tan, sinh MathFn::Sinh, asinh MathFn::Asinh);
 
@@ -134,6 +188,23 @@ impl<'a> Term<'a> {
         other.like(self).lt(self)
     }
 
+    pub(super) fn ge(self, other: impl Operand<'a>) -> Self {
+        other.like(self).binary(BinaryOp::Le, self)
+    }
+
+    pub(super) fn is_nan(self) -> Self {
+        self.binary(BinaryOp::Ne, self)
+    }
+
+    pub(super) fn is_finite(self) -> Self {
+        self.abs().lt(f64::INFINITY)
+    }
+
+    /// The infinities are whole.
+    pub(super) fn is_whole(self) -> Self {
+        self.eq(self.round_ties_even())
+    }
+
     /// This term, but `other` where `condition` holds. Both are computed.
     pub(super) fn unless(self, condition: Self, other: impl Operand<'a>) -> Self {
         let other = other.like(self);
@@ -144,6 +215,54 @@ impl<'a> Term<'a> {
     pub(super) fn clamp(self, least: f64, greatest: f64) -> Self {
         self.unless(self.lt(least), least)
             .unless(self.gt(greatest), greatest)
+    }
+
+    /// A NaN stays a NaN.
+    pub(super) fn at_most(self, greatest: f64) -> Self {
+        self.unless(self.gt(greatest), greatest)
+    }
+
+    /// `usual`, but `rare` where this condition holds. It is computed only there.
+    pub(super) fn replace<const N: usize>(
+        self,
+        usual: [Self; N],
+        rare: impl FnOnce() -> [Self; N],
+    ) -> [Self; N] {
+        Self::update(usual, |_| {
+            self.builder.borrow_mut().begin_if(self.value);
+            rare()
+        })
+    }
+
+    /// What `step` makes of `start` when it is called with each `U32` of `counts` in turn.
+    pub(super) fn repeat<const N: usize>(
+        counts: Range<u32>,
+        start: [Self; N],
+        step: impl FnOnce(Self, [Self; N]) -> [Self; N],
+    ) -> [Self; N] {
+        Self::update(start, |read| {
+            let counter = start[0].emit(|b| {
+                let [first, end] = [counts.start, counts.end].map(|count| b.constant(count));
+                b.begin_for(first, end).1
+            });
+            step(counter, read())
+        })
+    }
+
+    /// Keeps `start` in variables, and gives their values after a block that assigns to them.
+    /// `open_block` begins the block and gives the new values. It is passed a way to read the old.
+    fn update<const N: usize>(
+        start: [Self; N],
+        open_block: impl FnOnce(&dyn Fn() -> [Self; N]) -> [Self; N],
+    ) -> [Self; N] {
+        let builder = start[0].builder;
+        let vars = start.map(|term| builder.borrow_mut().var("part", term.value));
+        let read = || vars.map(|var| start[0].emit(|b| b.read(var)));
+        for (var, term) in vars.into_iter().zip(open_block(&read)) {
+            builder.borrow_mut().assign(var, term.value);
+        }
+        builder.borrow_mut().end();
+        read()
     }
 
     /// `above` where this term is over `bound`, and else `below`, also for a NaN. Only that one is
@@ -176,7 +295,13 @@ macro_rules! operators {
                 self.binary(BinaryOp::$op, right)
             }
         }
+    )*};
+}
+operators!(Add add Add, Sub sub Sub, Mul mul Mul, Div div Div, Rem rem Rem);
+operators!(BitAnd bitand And, BitOr bitor Or, BitXor bitxor Xor, Shl shl Shl, Shr shr Shr);
 
+macro_rules! operators_of_numbers {
+    ($($trait:ident $method:ident $op:ident),*) => {$(
         impl<'a> $trait<Term<'a>> for f64 {
             type Output = Term<'a>;
 
@@ -186,7 +311,15 @@ macro_rules! operators {
         }
     )*};
 }
-operators!(Add add Add, Sub sub Sub, Mul mul Mul, Div div Div);
+operators_of_numbers!(Add add Add, Sub sub Sub, Mul mul Mul, Div div Div);
+
+impl Not for Term<'_> {
+    type Output = Self;
+
+    fn not(self) -> Self {
+        self.unary(UnaryOp::Not)
+    }
+}
 
 impl Neg for Term<'_> {
     type Output = Self;

@@ -74,7 +74,7 @@ impl Compiled {
         {
             backend::stdout::expect_prints();
         }
-        backend.compile_as_emulated(&|| Lowered::new(unlowered, target, variant))?;
+        backend.compile_as_emulated(&|emulated| Lowered::new(unlowered, emulated, variant))?;
         let raw = backend.compile(&lowered)?;
 
         Ok(Self {

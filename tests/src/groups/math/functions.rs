@@ -72,8 +72,13 @@ pub(super) fn on_variables<T: Float>(context: &Context) -> Result<()> {
         .iter()
         .map(|&function| T::rows(function, more))
         .collect();
+    check(&context.device, &rows)
+}
+
+/// Has `device` compute `rows`, which has as many for each function, and judges the results.
+pub(super) fn check<T: Float>(device: &Device, rows: &[Vec<Row<T>>]) -> Result<()> {
     let len = rows[0].len();
-    let program = compile(&context.device, "functions", |b| {
+    let program = compile(device, "functions", |b| {
         let (args, out, i) = (
             b.buffer("args", T::LAYOUT),
             b.buffer_mut("out", T::LAYOUT),
@@ -86,7 +91,7 @@ pub(super) fn on_variables<T: Float>(context: &Context) -> Result<()> {
             b.store(out, row, result);
         }
     })?;
-    let stream = context.device.stream()?;
+    let stream = device.stream()?;
     let args: Vec<_> = rows.iter().flatten().flat_map(|row| row.args).collect();
     let mut out = stream.zeros::<T>(rows.len() * len)?;
     program.launch(
@@ -94,7 +99,7 @@ pub(super) fn on_variables<T: Float>(context: &Context) -> Result<()> {
         LaunchConfig::linear(len).group(GROUP),
         (&stream.upload(&args)?, &mut out),
     )?;
-    judge(&context.device, &rows, &stream.download(&out)?)
+    judge(device, rows, &stream.download(&out)?)
 }
 
 /// A compiler folds these calls, and by other code than the device runs.

@@ -4,6 +4,7 @@
 mod fast;
 mod functions;
 mod halves;
+mod library;
 mod methods;
 mod nans;
 mod reference;
@@ -16,6 +17,22 @@ pub(crate) const CASES: &[Case] = &[
     Case::new("functions_f64", functions::on_variables::<f64>),
     Case::new("constant_arguments_f32", functions::on_constants::<f32>),
     Case::new("constant_arguments_f64", functions::on_constants::<f64>).full(),
+    Case::new("library_is_near_libm_f64", library::is_near_libm).once(),
+    Case::new("library_reduces_angles", library::reduces_angles).once(),
+    Case::new(
+        "library_keeps_exact_results_f32",
+        library::keeps_exact_results::<f32>,
+    )
+    .once(),
+    Case::new(
+        "library_keeps_exact_results_f64",
+        library::keeps_exact_results::<f64>,
+    )
+    .once(),
+    Case::new(
+        "many_calls_agree_with_few",
+        library::many_calls_agree_with_few,
+    ),
     Case::new("special_methods_f32", special::as_methods::<f32>),
     Case::new("special_methods_f64", special::as_methods::<f64>),
     Case::new("special_in_snippets_f32", special::in_snippets::<f32>),

@@ -116,17 +116,23 @@ impl Float for f32 {
     }
 }
 
-/// libm's `f64` functions have 29 bits to spare. They are the host device's too, and so are held
-/// against the table.
+/// libm's `f64` functions have 29 bits to spare.
 fn by_way_of_f64(function: MathFn, args: [f32; 3]) -> f32 {
-    let [x, y, _] = args.map(f64::from);
+    match function {
+        MathFn::MulAdd => args[0].mul_add(args[1], args[2]),
+        MathFn::NextAfter => libm::nextafterf(args[0], args[1]),
+        _ => by_libm(function, args.map(f64::from)) as f32,
+    }
+}
+
+pub(super) fn by_libm(function: MathFn, [x, y, z]: [f64; 3]) -> f64 {
     let unary: fn(f64) -> f64 = match function {
-        MathFn::MulAdd => return args[0].mul_add(args[1], args[2]),
-        MathFn::NextAfter => return libm::nextafterf(args[0], args[1]),
-        MathFn::Pow => return libm::pow(x, y) as f32,
-        MathFn::Atan2 => return libm::atan2(x, y) as f32,
-        MathFn::Hypot => return libm::hypot(x, y) as f32,
-        MathFn::Remainder => return libm::remainder(x, y) as f32,
+        MathFn::MulAdd => return x.mul_add(y, z),
+        MathFn::NextAfter => return libm::nextafter(x, y),
+        MathFn::Pow => return libm::pow(x, y),
+        MathFn::Atan2 => return libm::atan2(x, y),
+        MathFn::Hypot => return libm::hypot(x, y),
+        MathFn::Remainder => return libm::remainder(x, y),
         MathFn::Exp => libm::exp,
         MathFn::Exp2 => libm::exp2,
         MathFn::Exp10 => libm::exp10,
@@ -135,7 +141,10 @@ fn by_way_of_f64(function: MathFn, args: [f32; 3]) -> f32 {
         MathFn::Log2 => libm::log2,
         MathFn::Log10 => libm::log10,
         MathFn::Ln1p => libm::log1p,
-        MathFn::Logb => |x| libm::log2(x.abs()).floor(),
+        MathFn::Logb => |x| match x.is_finite() && x != 0.0 {
+            true => libm::ilogb(x).into(),
+            false => libm::log2(x.abs()),
+        },
         MathFn::Cbrt => libm::cbrt,
         MathFn::Rsqrt => |x| x.sqrt().recip(),
         MathFn::Sin => libm::sin,
@@ -156,7 +165,7 @@ fn by_way_of_f64(function: MathFn, args: [f32; 3]) -> f32 {
         MathFn::LnGamma => libm::lgamma,
         _ => panic!("{function:?} has no reference"),
     };
-    unary(x) as f32
+    unary(x)
 }
 
 /// How far `found` is from `expected`, in units of the last place of the latter.

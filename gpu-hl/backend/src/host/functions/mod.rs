@@ -134,11 +134,12 @@ pub(super) fn binary(op: BinaryOp, scalar: Scalar) -> Box<dyn Function> {
     with_type!(scalar, T => of::<T>(op))
 }
 
+/// Lowering has spelt out every function but the multiply-add.
 pub(super) fn math(function: MathFn, scalar: Scalar) -> Box<dyn Function> {
-    if scalar == Scalar::F32 {
-        float::math_f32(function)
-    } else {
-        float::math_f64(function)
+    match (function, scalar) {
+        (MathFn::MulAdd, Scalar::F32) => of_three(f32::mul_add),
+        (MathFn::MulAdd, _) => of_three(f64::mul_add),
+        _ => unreachable!("the host lacks {function:?}"),
     }
 }
 

@@ -29,7 +29,7 @@ impl<'a> Printer<'a> {
                 self.define(result, value);
                 if text.needs_doubles.take() && !self.lowered.target.f64 {
                     self.lacks(
-                        "f64, in which it also computes the accurate functions and the `%` of f32",
+                        "f64, which it also needs for the accurate functions and the `%` of f32",
                     );
                 }
             }

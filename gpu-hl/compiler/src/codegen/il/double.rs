@@ -68,10 +68,6 @@ impl<'a> Double<'a> {
         self.bits.low.text
     }
 
-    pub(super) fn peer(self, value: f64) -> Self {
-        value.into_double(self)
-    }
-
     #[inline(never)]
     pub(super) fn bits(self) -> Long<'a> {
         Long {
@@ -155,11 +151,6 @@ impl<'a> Double<'a> {
             2,
             format_args!("{condition}, {other}, {own}"),
         ))
-    }
-
-    /// Kept within `limit` of zero. A NaN stays.
-    pub(super) fn within(self, limit: f64) -> Self {
-        self.unless(self.abs().gt(limit), self.peer(limit).copysign(self))
     }
 
     /// A variable that starts as this.
@@ -271,6 +262,28 @@ impl std::ops::Neg for Double<'_> {
             negated: !self.negated,
             ..self
         }
+    }
+}
+
+impl std::ops::Rem for Double<'_> {
+    type Output = Self;
+
+    /// Long division, 50 bits at a time. Each remainder is a multiple of its divisor's last place,
+    /// and so exact.
+    fn rem(self, other: Self) -> Self {
+        Self::call("fmod", [self, other], |[x, y]| {
+            let divisor = y.abs();
+            let is_undefined = !x.is_finite() | y.is_nan() | y.eq(0.0);
+            let rest = x.abs().variable();
+            let least = divisor.exponent();
+            x.text().repeat(|| {
+                (is_undefined | rest.lt(divisor)).then_break();
+                let step = divisor.ldexp((rest.exponent() - least - 50).with("imax", 0));
+                let left = (-(rest / step).round_ties_even()).mul_add(step, rest);
+                rest.set(left.unless(left.lt(0.0), left + step));
+            });
+            [rest.copysign(x).unless(is_undefined, f64::NAN)]
+        })[0]
     }
 }
 

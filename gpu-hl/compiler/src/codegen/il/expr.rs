@@ -5,10 +5,10 @@ use super::integer::wrap;
 use super::interface::Parameter;
 use super::long::Long;
 use super::word::{SourceOperand, Word};
-use super::{Printer, convert, float, integer, maths};
+use super::{Printer, convert, float, integer};
 use crate::ir::{
-    Approximation, Array, BinaryOp, Builtin, Expr, Param, Scalar, ScalarParam, Space, UnaryOp,
-    Value,
+    Approximation, Array, BinaryOp, Builtin, Expr, MathFn, Param, Scalar, ScalarParam, Space,
+    UnaryOp, Value,
 };
 
 impl<'a> Printer<'a> {
@@ -42,17 +42,20 @@ impl<'a> Printer<'a> {
                 Scalar::F64 => float::binary_double(op, self.value(x).into(), self.value(y)),
                 operand => integer::binary(op, operand, self.value(x), self.value(y)),
             },
-            Expr::Math(function, ref args) if scalar == Scalar::F32 => {
-                float::function_single(function, &self.words(args)).into()
+            Expr::Math(MathFn::MulAdd, ref args) if scalar == Scalar::F32 => {
+                self.text.needs_doubles.set(true);
+                let [x, y, z] = [0, 1, 2].map(|n| self.word(args[n]));
+                x.with_two("fma", y, z).into()
             }
-            Expr::Math(function, ref args) => maths::function(
-                function,
-                &args
-                    .iter()
-                    .map(|&arg| Double::from(self.value(arg)))
-                    .collect::<Vec<_>>(),
-            )
-            .bits(),
+            Expr::Math(MathFn::MulAdd, ref args) => {
+                let [x, y, z] = [0, 1, 2].map(|n| Double::from(self.value(args[n])));
+                x.mul_add(y, z).bits()
+            }
+            // Lowering leaves the others only for a chip without doubles, which refuses the kernel.
+            Expr::Math(_, ref args) => {
+                self.text.needs_doubles.set(true);
+                self.value(args[0])
+            }
             Expr::Fast(approximation, ref args) => {
                 self.expression(scalar, &approximation.exact(args))
             }

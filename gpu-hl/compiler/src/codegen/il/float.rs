@@ -9,9 +9,14 @@ use std::f32::consts::{LN_2, LOG2_E};
 use super::convert::{narrow, to_half, widen};
 use super::double::Double;
 use super::long::Long;
-use super::maths;
 use super::word::{SIGN, Word};
 use crate::ir::{Approximation, BinaryOp, MathFn, UnaryOp};
+
+/// The functions that `approximate` has.
+pub(super) const APPROXIMATED: &[MathFn] = {
+    use MathFn::{Cos, Exp, Exp2, Ln, Log2, Rsqrt, Sin};
+    &[Rsqrt, Exp2, Exp, Log2, Ln, Sin, Cos]
+};
 
 /// The hardware's own form of a function of `f32`s, if it has one.
 pub(super) fn approximate<'a>(approximation: Approximation, args: &[Word<'a>]) -> Option<Word<'a>> {
@@ -59,7 +64,7 @@ pub(super) fn binary_single<'a>(op: BinaryOp, x: Word<'a>, y: Word<'a>) -> Word<
             });
             results[0]
         }
-        BinaryOp::Rem => narrow(maths::fmod(widen(x), widen(y))),
+        BinaryOp::Rem => narrow(widen(x) % widen(y)),
         BinaryOp::Min | BinaryOp::Max => {
             let is_less = rank(x).lt(rank(y), true);
             let chosen = if op == BinaryOp::Min {
@@ -92,33 +97,6 @@ fn rank(x: Word<'_>) -> Word<'_> {
     x ^ x.is_negative() >> 1
 }
 
-pub(super) fn function_single<'a>(function: MathFn, args: &[Word<'a>]) -> Word<'a> {
-    let x = args[0];
-    match function {
-        MathFn::MulAdd => {
-            x.text.needs_doubles.set(true);
-            x.with_two("fma", args[1], args[2])
-        }
-        MathFn::NextAfter => {
-            let y = args[1];
-            let is_zero = (x << 1).eq(0);
-            let next = (x - 1).unless(rank(x).lt(rank(y), true) ^ x.is_negative(), x + 1);
-            let next = next
-                .unless(is_zero, y & SIGN | 1)
-                .unless(x.eq(y) | is_zero & (y << 1).eq(0), y);
-            next.unless(x.with("ne", x) | y.with("ne", y), f32::NAN.to_bits())
-        }
-        _ => x
-            .text
-            .call(&format!("{}f", function.c_name()), args, |args| {
-                vec![narrow(maths::function(
-                    function,
-                    &args.iter().copied().map(widen).collect::<Vec<_>>(),
-                ))]
-            })[0],
-    }
-}
-
 pub(super) fn unary_double(op: UnaryOp, x: Double<'_>) -> Double<'_> {
     match op {
         UnaryOp::Neg => -x,
@@ -140,7 +118,7 @@ pub(super) fn binary_double<'a>(op: BinaryOp, x: Double<'a>, second: Long<'a>) -
         BinaryOp::Sub => x - y,
         BinaryOp::Mul => x * y,
         BinaryOp::Div => x / y,
-        BinaryOp::Rem => maths::fmod(x, y),
+        BinaryOp::Rem => x % y,
         BinaryOp::Min => y.unless(x.lt(y) | x.eq(y) & x.is_sign_negative() | y.is_nan(), x),
         BinaryOp::Max => y.unless(x.gt(y) | x.eq(y) & y.is_sign_negative() | y.is_nan(), x),
         BinaryOp::CopySign => x.copysign(y),

@@ -14,7 +14,6 @@ mod image;
 mod integer;
 mod interface;
 mod long;
-mod maths;
 mod memory;
 mod report;
 mod subgroup;
@@ -29,7 +28,9 @@ pub use report::Format;
 use rustc_hash::FxHashMap;
 pub use transfer::Transfer;
 
-use crate::ir::{Arena, Array, Image, KernelData, Lowered, Stmt, Target, Value, Var};
+use crate::ir::{
+    Arena, Array, Image, KernelData, LackingFunctions, Lowered, Stmt, Target, Value, Var,
+};
 use long::Long;
 use text::Text;
 use word::Word;
@@ -50,6 +51,15 @@ pub const fn target(wavefront: u32, f64: bool) -> Target {
         max_shared_bytes: LDS_BYTES - 4 * MAX_GROUP_SIZE,
         f64,
         atomics_64: false,
+        // The formulas need a fused multiply-add, which only chips with double precision have.
+        lacking_functions: if f64 {
+            LackingFunctions {
+                approximated: float::APPROXIMATED,
+                ..LackingFunctions::ALL
+            }
+        } else {
+            LackingFunctions::NONE
+        },
         ..Target::PORTABLE
     }
 }

@@ -35,7 +35,7 @@ fn a_function_is_printed_once() {
     let text = shader(&mapping(3, |b, x| b.math(MathFn::Exp, &[x])), true).text;
     let count = |start: &str| {
         text.lines()
-            .filter(|line| line.starts_with(start) && line.ends_with("; expf"))
+            .filter(|line| line.starts_with(start) && line.ends_with(", exp_f32"))
             .count()
     };
     assert_eq!([count("func"), count("call")], [1, 3], "{text}");

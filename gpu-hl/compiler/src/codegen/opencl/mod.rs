@@ -16,7 +16,7 @@ pub struct OpenClCompiler {
     /// Whether it is Intel's for processors, whose vectoriser can crash on a kernel that has a
     /// loop.
     pub crashes_on_loops: bool,
-    /// Whether its maths library is libclc, some of whose `f32` functions miss the stated bounds.
+    /// Whether its maths library is libclc, whose `f32` multiply-add needs a correction.
     pub has_libclc: bool,
 }
 

@@ -7,6 +7,7 @@ mod expand;
 mod facts;
 mod ids;
 mod images;
+mod maths;
 mod prune;
 mod range;
 mod rewrite;
@@ -47,6 +48,7 @@ pub struct Variant {
 /// - there is no `Broadcast`, `Line` or `SubgroupWidth`, and no subgroup operation or builtin at a
 ///   width of 1;
 /// - `FloatToBfloat` is left only for NVIDIA's compute capability 8.0 and later;
+/// - no function is called that the target lacks;
 /// - with subgroup operations, a group is a whole number of subgroups.
 #[derive(Debug)]
 pub struct Lowered {
@@ -95,7 +97,8 @@ impl Lowered {
     }
 
     fn with(kernel: &Kernel, target: &Target, variant: Variant, trust: Trust) -> Self {
-        let mut kernel = expand::expand(KernelData::clone(kernel), target);
+        let kernel = expand::expand(KernelData::clone(kernel), target);
+        let mut kernel = maths::expand(kernel, target);
         prune::flatten(&mut kernel);
         let mut kernel = rewrite::rewrite(&kernel, target, variant, trust);
         // A device that checks everything has no use for a copy of a loop without its checks.
