@@ -10,6 +10,7 @@ mod headers;
 mod packages;
 mod setup;
 mod soft_cal;
+mod test_arm;
 mod test_gpu;
 mod workspace;
 
@@ -29,6 +30,8 @@ enum Command {
     Api(api::Args),
     /// Run all tests: the workspace's own, and the suite on every device.
     TestGpu(test_gpu::Args),
+    /// Run the suite's cases for the host on 64-bit Arm, under qemu.
+    TestArm(test_arm::Args),
     /// Try the last commit from crates outside the checkout: by git, packaged, and installed.
     Packages,
     /// Time gpu-hl against its peers, and print one JSON object for each row; or time builds.
@@ -46,6 +49,7 @@ fn main() -> Result<()> {
         Command::Headers(args) => headers::run(&shell, &args),
         Command::Api(args) => api::run(&shell, &args),
         Command::TestGpu(args) => test_gpu::run(&shell, &args),
+        Command::TestArm(args) => test_arm::run(&shell, &args),
         Command::Packages => packages::run(&shell),
         Command::Bench(args) => bench::run(&shell, &args),
         Command::SoftCal(args) => soft_cal::run(&shell, &args),

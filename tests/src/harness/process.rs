@@ -6,8 +6,10 @@ use std::sync::mpsc::{self, Receiver};
 use std::time::{Duration, Instant};
 use std::{env, thread};
 
+use super::built_program;
+
 pub(super) fn this_program() -> io::Result<Command> {
-    env::current_exe().map(Command::new)
+    env::current_exe().map(built_program)
 }
 
 /// Dropping it ends the process.

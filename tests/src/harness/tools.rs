@@ -1,9 +1,26 @@
 //! Other programs that cases run.
 
 use std::env;
+use std::ffi::OsString;
+use std::path::PathBuf;
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
+
+/// The emulator that the suite runs under, if it was built for another processor.
+pub(crate) fn emulator() -> Option<OsString> {
+    env::var_os("GPU_HL_TEST_EMULATOR")
+}
+
+/// A program that was built for the same processor as the suite.
+pub(crate) fn built_program(path: PathBuf) -> Command {
+    let Some(emulator) = emulator() else {
+        return Command::new(path);
+    };
+    let mut command = Command::new(emulator);
+    command.arg(path);
+    command
+}
 
 /// The system's C compiler: what `CC` names, or else `cc`.
 pub(crate) fn c_compiler() -> Result<Command> {

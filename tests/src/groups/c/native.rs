@@ -6,7 +6,7 @@ use std::process::Command;
 use anyhow::{Result, bail, ensure};
 
 use super::{Noted, ROWS, split};
-use crate::harness::{c_compiler, skip};
+use crate::harness::{built_program, c_compiler, skip};
 
 /// They settle what C leaves open as the snippet language does.
 const FLAGS: [&str; 5] = [
@@ -99,7 +99,7 @@ pub(super) fn run(program: &str) -> Result<Vec<Vec<Wanted>>> {
     )?;
 
     let mut rows: Vec<_> = ROWS.iter().map(|_| Vec::new()).collect();
-    for line in output(&mut Command::new(executable))?.lines() {
+    for line in output(&mut built_program(executable))?.lines() {
         let (row, wanted) = Wanted::parse(line)?;
         rows[row].push(wanted);
     }

@@ -8,7 +8,7 @@ use anyhow::{Context as _, Result, ensure};
 use gpu_hl::Device;
 
 use super::shapes::SHAPES;
-use crate::harness::{Context, Selector, child, heap, skip};
+use crate::harness::{Context, Selector, child, emulator, heap, skip};
 
 /// The variable that gives the child a shape's position and its size.
 const SHAPE: &str = "GPU_HL_TEST_SHAPE";
@@ -54,6 +54,9 @@ pub(super) fn compile_all_shapes(selector: &Selector) -> Result<()> {
 }
 
 pub(super) fn in_instructions(context: &Context) -> Result<()> {
+    if emulator().is_some() {
+        return Err(skip("valgrind cannot count under an emulator"));
+    }
     Command::new("valgrind")
         .arg("--version")
         .output()
