@@ -32,6 +32,11 @@ pub(crate) const CASES: &[Case] = &[
         "threads_share_everything",
         threads::threads_share_everything,
     ),
+    Case::new(
+        "calls_from_every_thread_of_rayon",
+        threads::calls_from_every_thread_of_rayon,
+    )
+    .once(),
     Case::new("many_first_calls", processes::many_first_calls),
     Case::child("race_to_open", processes::race_to_open),
     Case::new(

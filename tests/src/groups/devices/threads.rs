@@ -126,3 +126,29 @@ pub(super) fn threads_share_everything(context: &Context) -> Result<()> {
     });
     threads.map(drop)
 }
+
+/// No thread of rayon's is free to help, and they wait for one another's work on a shared stream.
+pub(super) fn calls_from_every_thread_of_rayon(context: &Context) -> Result<()> {
+    let device = &context.device;
+    let program = adder(device)?;
+    let shared = device.stream()?;
+    let len = 1 << 18;
+    let work = |n: u32| -> Result<()> {
+        let own = device.stream()?;
+        let mut x = own.zeros::<u32>(len)?;
+        let mut y = own.zeros::<u32>(len)?;
+        own.fill(&mut x, n)?;
+        own.call(|| ())?;
+        program.launch(&shared, lanes(len), (&x, 5u32, &mut y))?;
+        same(&own.download(&y)?, &vec![n + 5; len])
+    };
+    // Nothing that a thread does between the two meetings can count on another thread of the pool.
+    let all = Barrier::new(rayon_core::current_num_threads());
+    let outcomes = rayon_core::broadcast(|thread| {
+        all.wait();
+        let outcome = work(thread.index() as u32 + 1);
+        all.wait();
+        outcome
+    });
+    outcomes.into_iter().collect()
+}

@@ -17,6 +17,17 @@ pub(crate) const CASES: &[Case] = &[
         "transfers_complex_f64",
         transfers::between_guards::<Complex<f64>>,
     ),
+    Case::new(
+        "large_fills_and_windows",
+        transfers::large_fills_and_windows,
+    )
+    .once(),
+    Case::new("vectors_by_value", transfers::vectors_by_value),
+    Case::new(
+        "the_host_takes_over_a_vector",
+        transfers::the_host_takes_over_a_vector,
+    )
+    .once(),
     Case::new("mistakes_are_refused", transfers::mistakes_are_refused),
     Case::new("beyond_two_gibibytes", transfers::beyond_two_gibibytes).full(),
     Case::new("beyond_32_bit_indices", transfers::beyond_32_bit_indices).full(),

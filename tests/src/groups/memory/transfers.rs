@@ -1,6 +1,6 @@
 //! Uploads, downloads, copies and fills touch their own elements and no others.
 
-use anyhow::{Context as _, Result};
+use anyhow::{Context as _, Result, ensure};
 use gpu_hl::ir::{BinaryOp, Scalar};
 use gpu_hl::prelude::*;
 use gpu_hl::{AnyArray, Element, HostOptions};
@@ -168,5 +168,64 @@ pub(super) fn beyond_32_bit_indices(context: &Context) -> Result<()> {
     same(&stream.download(&y.slice(last - 2..)?)?, &[0, 0, 1])?;
     drop(y);
     context.device.pool().trim();
+    Ok(())
+}
+
+/// The host device cuts these into pieces for its threads.
+pub(super) fn large_fills_and_windows(context: &Context) -> Result<()> {
+    let stream = context.device.stream()?;
+    let extents = [1021, 1031, 3];
+    let len = extents.iter().product();
+    let mut from = stream.zeros::<u16>(len)?;
+    stream.fill(&mut from.slice_mut(1..len - 1)?, 0x0102)?;
+    let mut model = vec![0x0102u16; len];
+    model[0] = 0;
+    model[len - 1] = 0;
+    same(&stream.download(&from)?, &model)?;
+
+    let data = Vec::from_iter((0..len).map(|i| (i % 65_521) as u16));
+    stream.copy(&data, &mut from)?;
+    let mut to = stream.zeros::<u16>(len)?;
+    stream.copy(
+        &from.window(extents, [0..1020, 0..1030, 0..3])?,
+        &mut to.window_mut(extents, [1..1021, 1..1031, 0..3])?,
+    )?;
+    let moved = |i: usize| match (i % 1021, i / 1021 % 1031) {
+        (0, _) | (_, 0) => 0,
+        _ => data[i - 1022],
+    };
+    same(&stream.download(&to)?, &Vec::from_iter((0..len).map(moved)))
+}
+
+pub(super) fn vectors_by_value(context: &Context) -> Result<()> {
+    let stream = context.device.stream()?;
+    for len in [0, 1, (16 << 10) - 1, 16 << 10, 20_001] {
+        let data = junk::<u32>(5, len);
+        let mut copy = stream.zeros::<u32>(len)?;
+        // The buffer is dropped while the copy may still be using it.
+        stream.copy(&stream.upload_vec(data.clone())?, &mut copy)?;
+        same(&stream.download(&copy)?, &data)?;
+    }
+    let flags = Vec::from_iter((0..70_000).map(|i| i % 3 == 0));
+    same(&Tensor::from_vec(&stream, flags.clone()).to_vec()?, &flags)
+}
+
+pub(super) fn the_host_takes_over_a_vector(_: &Context) -> Result<()> {
+    const BYTES: usize = 1 << 20;
+    let device = Device::host(HostOptions::default())?;
+    let stream = device.stream()?;
+    let pool = device.pool();
+
+    let mut buffer = stream.upload_vec(vec![7u8; BYTES])?;
+    stream.set(&mut buffer, 1, 8)?;
+    same(&stream.download(&buffer.slice(..3)?)?, &[7, 8, 7])?;
+    let stats = pool.stats();
+    ensure!(stats.misses == 0 && stats.in_use == BYTES, "{stats:?}");
+
+    pool.set_limit(Some(2 * BYTES - 1));
+    refused(stream.upload_vec(vec![7u8; BYTES]), &["limit"])?;
+    drop(buffer);
+    let stats = pool.stats();
+    ensure!(stats.in_use == 0 && stats.cached == 0, "{stats:?}");
     Ok(())
 }

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use gpu_hl::Error;
 use gpu_hl::prelude::*;
 use pollster::block_on;
@@ -115,4 +115,34 @@ pub(super) fn futures(context: &Context) -> Result<()> {
         &["index 2"],
     )
     .map(drop)
+}
+
+/// A launch returns before its work is done, and that goes on although nobody waits or asks.
+pub(super) fn work_goes_on_by_itself(context: &Context) -> Result<()> {
+    let mut brake = Brake::new(&context.device)?;
+    let stream = context.device.stream()?;
+    // The second round finds the stream as a wait has left it.
+    for _ in 0..2 {
+        let mut pause = Duration::from_millis(100);
+        loop {
+            brake.apply(&stream)?;
+            std::thread::sleep(pause);
+            let was_done = stream.is_idle()?;
+            stream.wait()?;
+            if was_done {
+                break;
+            }
+            // A busy machine may need longer.
+            pause *= 2;
+            ensure!(pause.as_secs() < 10, "the work did not start by itself");
+        }
+    }
+    for _ in 0..4 {
+        brake.apply(&stream)?;
+        if !stream.is_idle()? {
+            return Ok(());
+        }
+        brake.lengthen();
+    }
+    bail!("a long launch did not return until it was done")
 }

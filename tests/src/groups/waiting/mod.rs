@@ -8,6 +8,7 @@ use crate::harness::Case;
 
 pub(crate) const CASES: &[Case] = &[
     Case::new("queries", events::queries),
+    Case::new("work_goes_on_by_itself", events::work_goes_on_by_itself).once(),
     Case::new("elapsed_time", events::elapsed_time),
     Case::new("priorities", events::priorities),
     Case::new("wait_lists", events::wait_lists),
