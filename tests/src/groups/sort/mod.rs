@@ -25,7 +25,7 @@ use crate::harness::{Case, Context};
 pub(crate) const CASES: &[Case] = &[
     Case::new("numbers", |context| by_key::numbers(&Bench::new(context)?)),
     Case::new("records_in_a_graph", |context| {
-        by_key::records_in_a_graph(&Bench::new(context)?)
+        on_both_kinds(context, by_key::records_in_a_graph)
     })
     .once(),
     Case::new("argsort", |context| by_key::argsort(&Bench::new(context)?)),
@@ -64,45 +64,48 @@ pub(crate) const CASES: &[Case] = &[
     })
     .racy(),
     Case::new("contradicting_top_k", |context| {
-        contradictions::top_k(&Bench::new(context)?)
+        on_both_kinds(context, contradictions::top_k)
     })
     .once(),
     Case::new("merges_after_nans", |context| {
-        contradictions::merges_after_nans(&Bench::new(context)?)
+        on_both_kinds(context, contradictions::merges_after_nans)
     })
     .once(),
     Case::new("nans_in_every_call", |context| {
-        nans::in_every_call(&Bench::new(context)?)
+        on_both_kinds(context, nans::in_every_call)
     })
     .once(),
     Case::new("merges_of_numbers", |context| {
-        merging::numbers(&Bench::new(context)?)
+        on_both_kinds(context, merging::numbers)
     })
     .once(),
     Case::new("first_positions_of_orders", |context| {
-        first::orders(&Bench::new(context)?)
+        on_both_kinds(context, first::orders)
     })
     .once(),
     Case::new("offsets", |context| {
-        segments::offsets(&Bench::new(context)?)
+        on_both_kinds(context, segments::offsets)
     })
     .once(),
-    Case::new("orders", |context| types::orders(&Bench::new(context)?)).once(),
+    Case::new("orders", |context| on_both_kinds(context, types::orders)).once(),
     Case::new("searches_by_a_comparison", |context| {
-        search::by_comparison(&Bench::new(context)?)
+        on_both_kinds(context, search::by_comparison)
     })
     .once(),
-    Case::new("refusals", |context| types::refusals(&Bench::new(context)?)).once(),
+    Case::new("refusals", |context| {
+        on_both_kinds(context, types::refusals)
+    })
+    .once(),
     Case::new("beside_replays", |context| {
-        disturbed::by_replays(&Bench::new(context)?)
+        on_both_kinds(context, disturbed::by_replays)
     })
     .once(),
     Case::new("reads_beside_replays", |context| {
-        disturbed::reads_by_replays(&Bench::new(context)?)
+        on_both_kinds(context, disturbed::reads_by_replays)
     })
     .once(),
     Case::new("lazy_segments", |context| {
-        disturbed::by_lazy_segments(&Bench::new(context)?)
+        on_both_kinds(context, disturbed::by_lazy_segments)
     })
     .once(),
     Case::new("at_other_widths", at_other_widths).once(),
@@ -115,6 +118,13 @@ pub(crate) const CASES: &[Case] = &[
     Case::new("beyond_32_bits", huge::keys).full(),
     Case::new("segments_beyond_32_bits", huge::segments).full(),
 ];
+
+/// Runs `check` on the host with the kernels for processors, and with those for GPUs.
+fn on_both_kinds(context: &Context, check: fn(&Bench) -> Result<()>) -> Result<()> {
+    check(&Bench::new(context)?)?;
+    let like_a_gpu = Device::host(HostOptions::default().like_h100())?;
+    check(&Bench::on(&like_a_gpu, context.full, false)?).context("like an H100")
+}
 
 fn checking(context: &Context, options: HostOptions) -> Result<Bench> {
     Bench::on(&Device::host(options.check())?, context.full, true)
