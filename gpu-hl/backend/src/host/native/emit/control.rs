@@ -146,7 +146,11 @@ impl Emitter<'_, '_> {
         let arms = [then, otherwise];
         if let Some(condition) = condition.as_uniform() {
             let [then, otherwise] = self.new_blocks();
-            self.b.ins().brif(condition, then, &[], otherwise, &[]);
+            if matches!(arms[1].last(), Some(Stmt::Break(_))) {
+                self.branch_away(condition, then, otherwise);
+            } else {
+                self.b.ins().brif(condition, then, &[], otherwise, &[]);
+            }
             self.either_arm([then, otherwise], arms);
         } else if is_selection(stmt) {
             self.select_on(&condition, arms);

@@ -1,6 +1,6 @@
 //! How a value of the kernel is held by a gang.
 
-use cranelift_codegen::ir::condcodes::IntCC;
+use cranelift_codegen::ir::condcodes::{CondCode, IntCC};
 use cranelift_codegen::ir::{self as clif, Endianness, InstBuilder, MemFlags, Type, types};
 use smallvec::{SmallVec, smallvec};
 
@@ -279,9 +279,25 @@ impl Emitter<'_, '_> {
     pub(super) fn require(&mut self, proof: &[Clif], otherwise: clif::Block) {
         for &condition in proof {
             let next = self.b.create_block();
-            self.b.ins().brif(condition, next, &[], otherwise, &[]);
+            self.branch_away(condition, next, otherwise);
             self.enter(next);
         }
+    }
+
+    /// Goes to `next` if `condition` holds, and else to `away`, which may lie outside a loop.
+    ///
+    /// Cranelift visits a branch's first target last, and hoists nothing out of a loop once it has
+    /// visited a block outside it. So `away` is made the first target.
+    pub(super) fn branch_away(&mut self, condition: Clif, next: clif::Block, away: clif::Block) {
+        let dfg = &self.b.func.dfg;
+        let source = dfg.value_def(condition).inst().map(|inst| dfg.insts[inst]);
+        let fails = match source {
+            Some(clif::InstructionData::IntCompare { cond, args, .. }) => {
+                self.b.ins().icmp(cond.complement(), args[0], args[1])
+            }
+            _ => self.b.ins().icmp_imm(IntCC::Equal, condition, 0),
+        };
+        self.b.ins().brif(fails, away, &[], next, &[]);
     }
 }
 

@@ -144,7 +144,14 @@ impl Emitter<'_, '_> {
         // The slow path.
         self.b.set_cold_block(slow);
         self.enter(slow);
-        check.into_iter().for_each(|check| self.report(check));
+        if let Some(check) = check {
+            // A uniform check has failed here. Not asking again spares the quick path its result.
+            let ok = match is_uniform {
+                true => self.constant(false.into()),
+                false => self.get(check.ok),
+            };
+            self.report(check, &ok);
+        }
         let forms = if is_uniform {
             results.iter().map(|&scalar| self.zero(scalar)).collect()
         } else {
@@ -404,18 +411,17 @@ impl Emitter<'_, '_> {
         self.b.ins().jump(done, &[]);
         self.b.set_cold_block(doubtful);
         self.enter(doubtful);
-        self.report(check);
+        self.report(check, &ok);
         self.merge(done);
     }
 
     /// Notes in the header the first active lane that fails `check`, unless it has a fault already.
-    fn report(&mut self, check: Check) {
+    fn report(&mut self, check: Check, ok: &Form) {
         let fields = [
             offset_of!(Header, fault_site),
             offset_of!(Header, fault_index),
         ];
-        let ok = self.get(check.ok);
-        let passed = self.lane_bits(&ok);
+        let passed = self.lane_bits(ok);
         let active = self.active_bits();
         let failed = self.b.ins().band_not(active, passed);
         let earlier = self
