@@ -32,7 +32,7 @@ use crate::ir::{KernelData, Lowered, Stmt, with_deep_stack};
 
 /// The widths of gangs, each with the most statements that a kernel may have at that width. The
 /// time to compile grows with both. A larger kernel is interpreted.
-const WIDTHS: [(u32, usize); 4] = [(16, 400), (8, 1500), (4, 6000), (1, 40_000)];
+const WIDTHS: [(u32, usize); 4] = [(16, 300), (8, 1500), (4, 6000), (1, 40_000)];
 
 /// Why this process cannot run native code, if it cannot.
 pub(super) fn obstacle() -> Option<&'static str> {
@@ -55,6 +55,10 @@ impl Native {
         let subgroup_width = lowered.target.subgroup_width;
         let size = kernel.statements().filter(|stmt| is_work(stmt)).count();
         let (mut widest, _) = WIDTHS.into_iter().find(|&(_, most)| size <= most)?;
+        if widest == 8 && kernel.group_size == Some([16, 1, 1]) {
+            // One gang then has no barriers, which is worth the time to compile it.
+            widest = 16;
+        }
         if kernel.uses_subgroups() {
             widest = widest.min(subgroup_width);
         }

@@ -11,6 +11,10 @@ use crate::host::launch::{Batch, OwnedLaunch};
 use crate::host::memory::{Allocation, out_of_memory};
 use crate::host::subgroup;
 
+/// A loop with atomics pauses in each round, though it seldom waits. The thread gives way to others
+/// once in this many.
+const PATIENCE: u64 = 256;
+
 /// Where a gang of the group at hand is.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum State {
@@ -198,6 +202,7 @@ impl<'a> Runner<'a> {
         self.states.fill(State::Ready(0));
 
         let per_subgroup = (self.launch.code.subgroup_width / self.program.width).max(1);
+        let mut idle_rounds = 0_u64;
         // The group that this one waits for may be one that has failed.
         while !self.launch.has_failed() {
             let mut has_moved = false;
@@ -214,7 +219,10 @@ impl<'a> Runner<'a> {
             {
                 self.release(0..gangs);
             } else if !has_moved {
-                std::thread::yield_now();
+                idle_rounds += 1;
+                if idle_rounds % PATIENCE == 0 {
+                    std::thread::yield_now();
+                }
             }
         }
     }

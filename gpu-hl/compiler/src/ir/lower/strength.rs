@@ -10,6 +10,9 @@ use super::rewrite::Rewriter;
 use crate::ir::BinaryOp::{self, Add, And, Div, Le, Mul, MulHigh, Rem, RemEuclid, Shl, Shr, Sub};
 use crate::ir::{Constant, Expr, Scalar, Value};
 
+/// Few vectors of adjacent lanes lie within one row that is shorter than this.
+const SHORTEST_ROW: i128 = 48;
+
 impl Rewriter<'_> {
     /// A cheaper form of `x op y` for integers, if there is one. The result is known to lie in
     /// `range`, which that form alone might not show.
@@ -33,6 +36,15 @@ impl Rewriter<'_> {
             // NVRTC narrows the reduced form to 16 bits, which takes more instructions than its
             // own.
             (Rem, ..) if self.new.scalar(x).size() < 4 && self.facts.range(x).low < 0 => {
+                return None;
+            }
+            // A processor's compiler can tell from a division, and not from the reduced form, that adjacent
+            // lanes are in one row of an array.
+            (Div | Rem, _, Some(row @ SHORTEST_ROW..))
+                if self.target.is_processor()
+                    && row.count_ones() > 1
+                    && self.new.scalar(x) == Scalar::U32 =>
+            {
                 return None;
             }
             (Div | Rem | RemEuclid, _, Some(divisor)) if divisor != 0 => {

@@ -12,6 +12,11 @@ impl Emitter<'_, '_> {
         if from == to {
             return x.clone();
         }
+        if x.as_uniform().is_none()
+            && let Some(bytes) = self.cast_bytes(x, to)
+        {
+            return self.with_bytes(to, bytes);
+        }
         let vectors = match x.as_uniform() {
             Some(_) => None,
             None => self.vector_cast(x, to),
@@ -118,7 +123,7 @@ impl Emitter<'_, '_> {
         })
     }
 
-    /// Four 32-bit integers as 64-bit ones.
+    /// The integers of a vector, each twice as wide.
     pub(super) fn widen(&mut self, is_signed: bool, x: Clif) -> [Clif; 2] {
         match is_signed {
             true => [self.b.ins().swiden_low(x), self.b.ins().swiden_high(x)],

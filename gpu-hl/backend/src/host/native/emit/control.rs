@@ -97,6 +97,9 @@ impl Emitter<'_, '_> {
             let [all, none] = [self.all_lanes(), self.int(types::I32, 0)];
             return self.b.ins().select(flag, all, none);
         }
+        if let Some(bytes) = self.bytes(flag) {
+            return self.b.ins().vhigh_bits(types::I32, bytes);
+        }
         let wide = flag.hints().and_then(|hints| hints.wide.clone());
         let vectors = wide.unwrap_or_else(|| self.vectors(flag));
         let lanes = self.width / vectors.len();
@@ -300,6 +303,7 @@ impl Emitter<'_, '_> {
             this.set(&mut held, &next);
         });
         self.flow.kept.truncate(outer);
+        self.release(held.all_parts());
     }
 
     /// Has all active lanes go on after the statement `label`.
@@ -360,7 +364,7 @@ impl Emitter<'_, '_> {
 
     /// An empty one, which is kept until `rejoin`.
     fn new_mask(&mut self) -> Variable {
-        let mask = self.b.declare_var(types::I32);
+        let mask = self.variable(types::I32);
         let none = self.int(types::I32, 0);
         self.b.def_var(mask, none);
         self.flow.kept.push(mask);
@@ -383,6 +387,7 @@ impl Emitter<'_, '_> {
     /// are from its start.
     fn rejoin(&mut self, parked: Variable, was_whole: bool, departures: usize) {
         self.flow.kept.pop();
+        self.release(&[parked]);
         let has_lost_lanes = self.departures() != departures;
         if was_whole && !has_lost_lanes {
             return self.start_whole();

@@ -49,9 +49,8 @@ impl Emitter<'_, '_> {
         let scalar = op.result(from).expect("the kernel is valid");
         let operands = std::slice::from_ref(x);
         match op {
-            UnaryOp::HalfToFloat | UnaryOp::FloatToHalf | UnaryOp::FloatToBfloat => {
-                self.in_rust(functions::unary(op, from), scalar, operands)
-            }
+            UnaryOp::HalfToFloat => self.half_to_float(x),
+            UnaryOp::FloatToHalf => self.float_to_half(x),
             _ if from.is_float() => {
                 self.lanewise(scalar, operands, |this, x| this.float_unary(op, x[0]))
             }
@@ -74,6 +73,9 @@ impl Emitter<'_, '_> {
         if operands.iter().all(|form| form.as_uniform().is_some()) {
             return self.unrolled(scalar, &operands, one);
         }
+        if let Some(bytes) = self.binary_bytes(op, x, y) {
+            return self.with_bytes(scalar, bytes);
+        }
         let (vectors, wide) = self.vector_binary(op, x, y).unwrap_or_else(|| {
             let form = match op.is_division() {
                 true => self.looped(scalar, &operands, one),
@@ -90,6 +92,9 @@ impl Emitter<'_, '_> {
         let scalar = x.scalar;
         if let [Some(condition), Some(x), Some(y)] = [condition, x, y].map(Form::as_uniform) {
             return Form::uniform(scalar, self.scalar_select(condition, x, y));
+        }
+        if let Some(bytes) = self.select_bytes(condition, x, y) {
+            return self.with_bytes(scalar, bytes);
         }
         let vectors = self.vector_select(condition, x, y);
         Form::varying(scalar, vectors, self.select_hints(condition, x, y))

@@ -40,6 +40,8 @@ pub(super) struct Hints {
     pub none: Option<Proof>,
     /// The `Bool` in lanes of 64 bits, as a comparison of such lanes gives it.
     pub wide: Option<Vectors>,
+    /// All sixteen lanes of a byte or a `Bool` in one vector.
+    pub bytes: Option<Clif>,
 }
 
 /// Where its proof holds, lane `n` of an integer is `first + n * step`, wrapped to its type.

@@ -1,23 +1,14 @@
-//! Loads and stores, and the checks that come before them.
+//! Loads and stores.
 
 use std::mem::offset_of;
 
-use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{BlockArg, InstBuilder, Type, types};
 
-use super::form::{Clif, Form, Proof, Vectors, scalar_type, together, vector_type};
+use super::form::{Clif, Form, Vectors, scalar_type, together, vector_type};
 use super::{ACCESS, Emitter, FIXED};
 use crate::host::layout::Place;
 use crate::host::native::frame::{Header, Word};
-use crate::ir::{Access, Array, Handle, Scalar, Site, Value};
-
-/// A `Stmt::Check`.
-#[derive(Clone, Copy)]
-pub(super) struct Check {
-    pub ok: Value,
-    pub site: Site,
-    pub index: Value,
-}
+use crate::ir::{Access, Array, Scalar, Value};
 
 /// An access's `n`th scalar is at `start + index * row + n * column + lane * lane_step`.
 pub(super) struct Addresses {
@@ -144,14 +135,9 @@ impl Emitter<'_, '_> {
         // The slow path.
         self.b.set_cold_block(slow);
         self.enter(slow);
-        if let Some(check) = check {
-            // A uniform check has failed here. Not asking again spares the quick path its result.
-            let ok = match is_uniform {
-                true => self.constant(false.into()),
-                false => self.get(check.ok),
-            };
-            self.report(check, &ok);
-        }
+        check
+            .into_iter()
+            .for_each(|check| self.report(check, is_uniform));
         let forms = if is_uniform {
             results.iter().map(|&scalar| self.zero(scalar)).collect()
         } else {
@@ -195,19 +181,6 @@ impl Emitter<'_, '_> {
         })
     }
 
-    /// That a `Bool` is true in all lanes.
-    fn proof_of_all(&mut self, flag: &Form) -> Proof {
-        self.truth(flag, true).unwrap_or_else(|| {
-            let vectors = self.vectors(flag).into_iter();
-            let all = vectors.reduce(|x, y| self.b.ins().band(x, y));
-            let bits = self
-                .b
-                .ins()
-                .vhigh_bits(types::I32, all.expect("a gang has lanes"));
-            smallvec::smallvec![self.b.ins().icmp_imm(IntCC::Equal, bits, 0b1111)]
-        })
-    }
-
     fn load_all(&mut self, at: &Addresses, targets: &Targets, columns: usize) -> Vec<Form> {
         let scalar = at.scalar;
         let ty = scalar_type(scalar);
@@ -221,6 +194,10 @@ impl Emitter<'_, '_> {
                 }
                 Targets::Even(first, step) if step == size && scalar != Scalar::Bool => {
                     let address = self.column(at, first, n);
+                    if self.fits_bytes(scalar) {
+                        let bytes = self.b.ins().load(types::I8X16, ACCESS, address, 0);
+                        return self.with_bytes(scalar, bytes);
+                    }
                     self.load_adjacent(scalar, address)
                 }
                 _ => self.assemble(scalar, |this, lane| {
@@ -283,6 +260,11 @@ impl Emitter<'_, '_> {
     }
 
     fn store_adjacent(&mut self, form: &Form, address: Clif) {
+        if self.fits_bytes(form.scalar) {
+            let bytes = self.narrowed(form);
+            self.b.ins().store(ACCESS, bytes, address, 0);
+            return;
+        }
         let size = form.scalar.size() as u8;
         let bytes = i32::from(size) * vector_type(form.scalar).lane_count() as i32;
         for (n, mut value) in self.vectors(form).into_iter().enumerate() {
@@ -394,55 +376,6 @@ impl Emitter<'_, '_> {
         self.count(start, end, ty.bytes().into(), |this, address| {
             this.b.ins().store(ACCESS, zero, address, 0);
         });
-    }
-
-    /// Makes the check that no access has taken over.
-    pub(super) fn finish_check(&mut self) {
-        let Some(check) = self.check.take() else {
-            return;
-        };
-        let [doubtful, done] = self.new_blocks();
-        let ok = self.get(check.ok);
-        let proof = self.proof_of_all(&ok);
-        if let Some(retreat) = self.retreat() {
-            return self.require(&proof, retreat);
-        }
-        self.require(&proof, doubtful);
-        self.b.ins().jump(done, &[]);
-        self.b.set_cold_block(doubtful);
-        self.enter(doubtful);
-        self.report(check, &ok);
-        self.merge(done);
-    }
-
-    /// Notes in the header the first active lane that fails `check`, unless it has a fault already.
-    fn report(&mut self, check: Check, ok: &Form) {
-        let fields = [
-            offset_of!(Header, fault_site),
-            offset_of!(Header, fault_index),
-        ];
-        let passed = self.lane_bits(ok);
-        let active = self.active_bits();
-        let failed = self.b.ins().band_not(active, passed);
-        let earlier = self
-            .b
-            .ins()
-            .load(types::I32, ACCESS, self.frame, fields[0] as i32);
-        let none = self.int(types::I32, 0);
-        let failed = self.b.ins().select(earlier, none, failed);
-
-        let [faulty, done] = self.new_blocks();
-        self.inherit_coldness([faulty, done]);
-        self.b.ins().brif(failed, faulty, &[], done, &[]);
-        self.enter(faulty);
-        let index = self.get(check.index);
-        let value = self.lowest_lane(&index, failed);
-        let index = self.resize(value, index.scalar.is_signed(), types::I64);
-        let site = self.int(types::I32, check.site.index() as i64 + 1);
-        for (value, field) in [site, index].into_iter().zip(fields) {
-            self.b.ins().store(ACCESS, value, self.frame, field as i32);
-        }
-        self.merge(done);
     }
 }
 

@@ -6,11 +6,14 @@
 //! so the vectors of indices and of conditions cost nothing on a path that does not need them.
 
 mod atomic;
+mod bytes;
 mod calls;
 mod cast;
+mod check;
 mod control;
 mod expression;
 mod form;
+mod half;
 mod hints;
 mod lanes;
 mod memory;
@@ -28,9 +31,9 @@ use cranelift_codegen::ir::{self as clif, InstBuilder, MemFlags, StackSlot, Type
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext, Variable};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use self::check::Check;
 use self::control::Flow;
 use self::form::{Clif, Form};
-use self::memory::Check;
 use self::storage::{Binding, Held};
 use super::callback::Callback;
 use super::divergence::Divergence;
@@ -157,6 +160,8 @@ impl<'a> Unit<'a> {
             values: FxHashMap::default(),
             vars: FxHashMap::default(),
             declared: Vec::new(),
+            spare: FxHashMap::default(),
+            variable_types: vec![types::I32],
             check: None,
             checked: FxHashSet::default(),
             resumptions: Vec::new(),
@@ -194,6 +199,9 @@ struct Emitter<'f, 'a> {
     vars: FxHashMap<Var, Held>,
     /// The variables that are in scope.
     declared: Vec<Var>,
+    /// Cranelift's variables whose scope has ended. Each costs it memory for every block.
+    spare: FxHashMap<Type, Vec<Variable>>,
+    variable_types: Vec<Type>,
     /// A check that the next access may make on its slow path.
     check: Option<Check>,
     /// The conditions of the checks so far, which are false only at a fault.
@@ -285,7 +293,11 @@ impl Emitter<'_, '_> {
             self.note_effects(stmt);
         }
         self.finish_check();
-        self.declared.truncate(outer);
+        for var in self.declared.split_off(outer) {
+            if let Some(held) = self.vars.remove(&var) {
+                self.release(held.all_parts());
+            }
+        }
     }
 
     fn statement(&mut self, stmt: &Stmt) {

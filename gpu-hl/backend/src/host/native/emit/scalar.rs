@@ -1,7 +1,7 @@
 //! Arithmetic on one scalar. It also runs on lanes that hold anything, so none of it can trap.
 
 use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
-use cranelift_codegen::ir::{InstBuilder, types};
+use cranelift_codegen::ir::{InstBuilder, InstructionData, types};
 
 use super::Emitter;
 use super::form::{Clif, scalar_type, vector_type};
@@ -81,7 +81,12 @@ impl Emitter<'_, '_> {
         let ty = scalar_type(scalar);
         let one = self.int(ty, 1);
         if !scalar.is_signed() {
-            let divisor = self.b.ins().umax(y, one);
+            // Cranelift turns a division by a constant into a product.
+            let divisor = if self.is_positive_constant(y) {
+                y
+            } else {
+                self.b.ins().umax(y, one)
+            };
             return match op {
                 BinaryOp::Div => self.b.ins().udiv(x, divisor),
                 _ => self.b.ins().urem(x, divisor),
@@ -103,6 +108,12 @@ impl Emitter<'_, '_> {
             BinaryOp::Rem => remainder,
             _ => self.raise_remainder(remainder, divisor),
         }
+    }
+
+    fn is_positive_constant(&self, x: Clif) -> bool {
+        let dfg = &self.b.func.dfg;
+        let definition = dfg.value_def(x).inst().map(|inst| dfg.insts[inst]);
+        matches!(definition, Some(InstructionData::UnaryImm { imm, .. }) if imm.bits() > 0)
     }
 
     /// Adds the divisor's magnitude to a remainder that is negative, in a scalar or a vector.

@@ -9,6 +9,7 @@ use cranelift_codegen::ir::{self as clif, InstBuilder};
 
 use super::Emitter;
 use super::form::Form;
+use super::storage::Held;
 use crate::host::native::lifetimes::Suspension;
 use crate::ir::{ImageUse, Stmt};
 
@@ -78,13 +79,10 @@ impl Emitter<'_, '_> {
         self.b.switch_to_block(top);
         self.start_whole();
         let assigned = Stmt::walk(std::slice::from_ref(stmt)).filter_map(|inner| match inner {
-            Stmt::Assign(var, _) if self.declared.contains(var) => Some(var),
+            Stmt::Assign(var, _) => self.vars.get(var),
             _ => None,
         });
-        let variables: Vec<_> = assigned
-            .flat_map(|var| self.vars[var].all_parts())
-            .copied()
-            .collect();
+        let variables: Vec<_> = assigned.flat_map(Held::all_parts).copied().collect();
         let checkpoint: Vec<_> = variables.iter().map(|&it| self.b.use_var(it)).collect();
         self.flow.retreat = Some(retreat);
         round(self);

@@ -129,10 +129,26 @@ impl Emitter<'_, '_> {
             step: None,
         };
         let types = self.part_types(packing);
-        let parts = types.iter().map(|&ty| self.b.declare_var(ty)).collect();
+        let parts = types.iter().map(|&ty| self.variable(ty)).collect();
         let mut held = Held { packing, parts };
         self.set(&mut held, form);
         held
+    }
+
+    pub(super) fn variable(&mut self, ty: Type) -> Variable {
+        let spare = self.spare.get_mut(&ty).and_then(Vec::pop);
+        spare.unwrap_or_else(|| {
+            let variable = self.b.declare_var(ty);
+            self.variable_types.push(ty);
+            variable
+        })
+    }
+
+    pub(super) fn release(&mut self, variables: &[Variable]) {
+        for &variable in variables {
+            let ty = self.variable_types[variable.as_u32() as usize];
+            self.spare.entry(ty).or_default().push(variable);
+        }
     }
 
     pub(super) fn set(&mut self, held: &mut Held, form: &Form) {

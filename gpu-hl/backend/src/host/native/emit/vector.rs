@@ -51,6 +51,7 @@ impl Emitter<'_, '_> {
         let vectors = invert(self, vectors);
         let hints = Hints {
             ramp: None,
+            bytes: old.bytes.map(|bytes| self.b.ins().bnot(bytes)),
             all: old.none,
             none: old.all,
             wide: old.wide.map(|wide| invert(self, wide)),
